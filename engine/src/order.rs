@@ -1,0 +1,129 @@
+//! The one total order of values, as comparisons and as index keys that sort the same way.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+use ordered_float::OrderedFloat;
+
+use crate::Value;
+
+/// A number as the nearest float and what that rounded away, so that integers beyond 2^53 keep
+/// their exact place among floats. NaN sorts last.
+fn number(value: &Value) -> (OrderedFloat<f64>, i16) {
+    match *value {
+        Value::Int(int) => {
+            let near = int as f64;
+            (OrderedFloat(near), (i128::from(int) - near as i128) as i16)
+        }
+        _ => (OrderedFloat(value.as_float().unwrap_or(f64::NAN)), 0),
+    }
+}
+
+impl Value {
+    /// The place of this value's type in `ORDER BY`. Only values of one rank compare with `<`.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Map(_) => 1,
+            Self::Node(_) => 2,
+            Self::Edge(_) => 3,
+            Self::List(_) => 4,
+            Self::Path(_) => 5,
+            Self::Temporal(value) => 6 + value.kind(),
+            Self::Str(_) => 12,
+            Self::Bool(_) => 13,
+            Self::Int(_) | Self::Float(_) => 14,
+            Self::Null => 15,
+        }
+    }
+
+    /// Appends bytes that sort as the value does, and of which no other value's are a prefix.
+    /// What no property can hold is just its rank, which matches no stored key.
+    pub(crate) fn write_key(&self, key: &mut Vec<u8>) {
+        key.push(self.rank());
+        match self {
+            Self::Bool(value) => key.push(u8::from(*value)),
+            Self::Int(_) | Self::Float(_) => {
+                let (near, rest) = number(self);
+                let bits = if near.is_nan() { f64::NAN } else { near.0 + 0.0 }.to_bits();
+                key.extend((if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }).to_be_bytes());
+                key.extend((rest ^ i16::MIN).to_be_bytes());
+            }
+            Self::Str(text) => write_text_key(text, key),
+            Self::List(items) => {
+                items.iter().for_each(|item| item.write_key(key));
+                key.push(0);
+            }
+            Self::Temporal(value) => {
+                let (first, second, zone) = value.tie_break();
+                key.extend((value.position() ^ i128::MIN).to_be_bytes());
+                key.extend((first ^ i64::MIN).to_be_bytes());
+                key.extend((second ^ i64::MIN).to_be_bytes());
+                write_text_key(zone, key);
+            }
+            Self::Null | Self::Map(_) | Self::Node(_) | Self::Edge(_) | Self::Path(_) => {}
+        }
+    }
+}
+
+/// UTF-8 has no byte 0xFF, so adding one to each byte frees zero to end the text.
+fn write_text_key(text: &str, key: &mut Vec<u8>) {
+    key.extend(text.bytes().map(|byte| byte + 1));
+    key.push(0);
+}
+
+impl Ord for Value {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Int(_) | Self::Float(_), Self::Int(_) | Self::Float(_)) => {
+                number(self).cmp(&number(other))
+            }
+            (Self::Str(a), Self::Str(b)) => a.cmp(b),
+            (Self::Node(a), Self::Node(b)) => a.cmp(b),
+            (Self::Edge(a), Self::Edge(b)) => a.id.cmp(&b.id),
+            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            (Self::List(a), Self::List(b)) => a.cmp(b),
+            (Self::Map(a), Self::Map(b)) => a.len().cmp(&b.len()).then_with(|| a.cmp(b)),
+            (Self::Path(a), Self::Path(b)) => (a.start, &a.edges).cmp(&(b.start, &b.edges)),
+            (Self::Temporal(a), Self::Temporal(b)) => {
+                (a.kind(), a.position(), a.tie_break()).cmp(&(b.kind(), b.position(), b.tie_break()))
+            }
+            _ => self.rank().cmp(&other.rank()),
+        }
+    }
+}
+
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Null => state.write_u8(0),
+            Self::Bool(value) => value.hash(state),
+            Self::Int(value) => value.hash(state),
+            Self::Float(value) if value.fract() == 0.0 && value.abs() <= i64::MAX as f64 => {
+                (*value as i64).hash(state);
+            }
+            Self::Float(value) => OrderedFloat(*value).hash(state),
+            Self::Str(value) => value.hash(state),
+            Self::List(value) => value.hash(state),
+            Self::Map(value) => value.hash(state),
+            Self::Temporal(value) => value.hash(state),
+            Self::Node(value) => value.hash(state),
+            Self::Edge(value) => value.id.hash(state),
+            Self::Path(value) => value.hash(state),
+        }
+    }
+}
