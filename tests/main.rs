@@ -1,1 +1,5 @@
 //! The real binary, end to end.
+
+mod history;
+mod recording;
+mod support;

@@ -1,0 +1,1 @@
+//! Bulk loading of CSV files with neo4j-admin headers.

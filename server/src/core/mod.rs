@@ -1,0 +1,1 @@
+//! The operations on history, free of any transport.

@@ -1,0 +1,1 @@
+//! The history commands, end to end.

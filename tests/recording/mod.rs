@@ -1,0 +1,1 @@
+//! The recording commands, end to end.

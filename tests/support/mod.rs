@@ -1,0 +1,143 @@
+//! Runs the real binary where it can touch nothing of the user's.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+/// The path of the binary under test.
+pub const CHRONICLE: &str = env!("CARGO_BIN_EXE_chronicle");
+
+/// The root of the repository.
+pub fn repository() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+/// A scratch folder that is the user's home and the current folder of what runs in it.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// `CHRONICLE_HOME`.
+    pub fn home(&self) -> PathBuf {
+        self.path().join("chronicle")
+    }
+
+    /// Writes a file, and the folders above it, at a path relative to the sandbox.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Any program, with no display, key or token: only `PATH` is inherited. The zone is UTC.
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.path()).stdin(Stdio::null());
+        command
+            .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot"));
+        command.env("HOME", self.path()).env("USERPROFILE", self.path());
+        command.env("CHRONICLE_HOME", self.home()).env("TZ", "UTC").env("LANG", "C.UTF-8");
+        command
+    }
+
+    /// `chronicle` with these arguments, not yet started.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(CHRONICLE);
+        command.args(arguments);
+        command
+    }
+
+    /// The stdout of a run that must succeed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        succeeds(self.command(arguments).output().unwrap())
+    }
+
+    /// The stdout, as JSON, of a run that must succeed.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> serde_json::Value {
+        serde_json::from_str(&self.ok(arguments)).unwrap()
+    }
+
+    /// The stderr of a run that must fail with an error message rather than a crash.
+    #[track_caller]
+    pub fn fails(&self, arguments: &[&str]) -> String {
+        fails(self.command(arguments).output().unwrap())
+    }
+
+    /// The rows of a query on the sandbox's history.
+    #[track_caller]
+    pub fn rows(&self, query: &str) -> serde_json::Value {
+        self.json(&["query", "--format", "json", query])["rows"].take()
+    }
+
+    /// Runs with `input` on stdin.
+    pub fn pipe(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
+        let mut command = self.command(arguments);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
+        std::thread::scope(|scope| {
+            // The program may rightly stop reading early.
+            scope.spawn(move || stdin.write_all(input).is_ok());
+            child.wait_with_output().unwrap()
+        })
+    }
+}
+
+/// The stdout of a run that must have succeeded.
+#[track_caller]
+pub fn succeeds(output: Output) -> String {
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{}\n{stdout}\n{stderr}", output.status);
+    stdout
+}
+
+/// The stderr of a run that must have ended in an error message rather than a crash.
+#[track_caller]
+pub fn fails(output: Output) -> String {
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 2)), "{}\n{stderr}", output.status);
+    stderr
+}
+
+/// Asserts that `text` holds `part`, and shows the text if not.
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is missing from:\n{text}");
+}
+
+/// A child process that ends with the test, even one that fails.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Polls until `probe` gives a value. The deadline is generous: it only turns a hang into a failure.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
