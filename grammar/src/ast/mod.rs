@@ -1,0 +1,49 @@
+//! The syntax tree: plain owned data, with byte spans into the query's text.
+//!
+//! The tree records what was written and checks no meaning: clause order, scopes and types are
+//! the binder's business. Operator chains are flat and height is capped at
+//! [`MAX_HEIGHT`](crate::MAX_HEIGHT), so cloning, comparing and dropping a tree are safe.
+
+mod expression;
+mod pattern;
+mod statement;
+mod types;
+
+pub use expression::*;
+pub use pattern::*;
+pub use statement::*;
+pub use types::Type;
+
+/// A range of bytes in the query's text.
+///
+/// All spans are equal, so that `==` on trees compares structure: `ORDER BY a.x` finds the
+/// `a.x` of its `RETURN`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// A variable, label, type, key or dotted function name, without its backticks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
