@@ -85,9 +85,8 @@ impl Ord for Value {
             (Self::List(a), Self::List(b)) => a.cmp(b),
             (Self::Map(a), Self::Map(b)) => a.len().cmp(&b.len()).then_with(|| a.cmp(b)),
             (Self::Path(a), Self::Path(b)) => (a.start, &a.edges).cmp(&(b.start, &b.edges)),
-            (Self::Temporal(a), Self::Temporal(b)) => {
-                (a.kind(), a.position(), a.tie_break()).cmp(&(b.kind(), b.position(), b.tie_break()))
-            }
+            (Self::Temporal(a), Self::Temporal(b)) => (a.kind(), a.position(), a.tie_break())
+                .cmp(&(b.kind(), b.position(), b.tie_break())),
             _ => self.rank().cmp(&other.rank()),
         }
     }

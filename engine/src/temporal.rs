@@ -48,7 +48,8 @@ impl Temporal {
 
     /// The name of the Cypher type.
     pub fn type_name(&self) -> &'static str {
-        ["DATETIME", "LOCAL DATETIME", "DATE", "TIME", "LOCAL TIME", "DURATION"][self.kind() as usize]
+        ["DATETIME", "LOCAL DATETIME", "DATE", "TIME", "LOCAL TIME", "DURATION"]
+            [self.kind() as usize]
     }
 
     /// The place of this variant in `ORDER BY`.
@@ -85,7 +86,9 @@ impl Temporal {
     /// What orders two values of one variant at the same position.
     pub(crate) fn tie_break(&self) -> (i64, i64, &str) {
         match self {
-            Self::DateTime { offset, zone, .. } => ((*offset).into(), 0, zone.as_deref().unwrap_or("")),
+            Self::DateTime { offset, zone, .. } => {
+                ((*offset).into(), 0, zone.as_deref().unwrap_or(""))
+            }
             Self::Time { offset, .. } => ((*offset).into(), 0, ""),
             Self::Duration(d) => (d.months, d.days, ""),
             _ => (0, 0, ""),

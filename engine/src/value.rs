@@ -10,7 +10,9 @@ use crate::Temporal;
 pub struct NodeId(pub u64);
 
 /// A label, an edge type or a property key, as its number in the store's [`Catalog`](crate::Catalog).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Name(pub u32);
 
 /// An edge with all that never changes about it, so that following it reads nothing more.

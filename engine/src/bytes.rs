@@ -1,0 +1,73 @@
+//! Variable-length integers, and a reader that reports damage instead of panicking.
+
+use crate::{Error, Result};
+
+/// Appends LEB128: seven bits a byte, lowest first.
+pub(crate) fn put_uint(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+/// Appends a zigzag integer, which is short when near zero on either side.
+pub(crate) fn put_int(out: &mut Vec<u8>, value: i64) {
+    put_uint(out, ((value << 1) ^ (value >> 63)) as u64);
+}
+
+/// Appends a length, then the bytes.
+pub(crate) fn put_slice(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_uint(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+/// The bytes that are still to be read.
+pub(crate) struct Reader<'a>(pub &'a [u8]);
+
+#[cold]
+fn cut_short() -> Error {
+    Error::damaged("a record is cut short")
+}
+
+impl<'a> Reader<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Result<u8> {
+        self.0.split_off_first().copied().ok_or_else(cut_short)
+    }
+
+    #[inline]
+    pub fn uint(&mut self) -> Result<u64> {
+        let mut value = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.byte()?;
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(value);
+            }
+        }
+        Err(Error::damaged("a number is too long"))
+    }
+
+    #[inline]
+    pub fn int(&mut self) -> Result<i64> {
+        self.uint().map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+    }
+
+    #[inline]
+    pub fn slice(&mut self) -> Result<&'a [u8]> {
+        let length = self.uint()? as usize;
+        self.0.split_off(..length).ok_or_else(cut_short)
+    }
+
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (head, rest) = self.0.split_first_chunk().ok_or_else(cut_short)?;
+        self.0 = rest;
+        Ok(*head)
+    }
+}

@@ -1,0 +1,93 @@
+//! The names and indexes that a store knows.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use crate::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IndexKind {
+    /// Finds nodes by equality, range and order. A node that lacks one of the keys is left out.
+    Range,
+    /// A range index that refuses a second node with the same values.
+    Unique,
+    /// Finds nodes by the words in their strings.
+    FullText,
+}
+
+/// An index over the nodes that have any of `labels`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Index {
+    /// Random, so that a dropped index's files are never taken for another's.
+    pub(crate) id: u32,
+    pub name: String,
+    pub kind: IndexKind,
+    pub labels: Vec<Name>,
+    pub keys: Vec<Name>,
+}
+
+impl Index {
+    pub(crate) fn covers(&self, labels: &[Name]) -> bool {
+        self.labels.iter().any(|label| labels.contains(label))
+    }
+}
+
+/// Labels, edge types and property keys share one numbering, which only grows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    stamp: u64,
+    names: IndexSet<Arc<str>, FxBuildHasher>,
+    indexes: Vec<Index>,
+}
+
+impl Catalog {
+    /// Differs between any two catalogs that differ, even if one was never committed.
+    pub fn stamp(&self) -> u64 {
+        self.stamp
+    }
+
+    /// `None` if nothing was ever stored under this name.
+    pub fn find(&self, text: &str) -> Option<Name> {
+        self.names.get_index_of(text).map(|at| Name(at as u32))
+    }
+
+    /// Empty for a name from another store.
+    pub fn text(&self, name: Name) -> Arc<str> {
+        self.names.get_index(name.0 as usize).cloned().unwrap_or_default()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = (Name, &str)> {
+        self.names.iter().zip(0..).map(|(text, number)| (Name(number), &**text))
+    }
+
+    pub fn indexes(&self) -> &[Index] {
+        &self.indexes
+    }
+
+    pub fn index(&self, name: &str) -> Option<&Index> {
+        self.indexes.iter().find(|index| index.name == name)
+    }
+
+    pub(crate) fn add_name(&mut self, text: &str) -> Name {
+        self.restamp();
+        Name(self.names.insert_full(text.into()).0 as u32)
+    }
+
+    pub(crate) fn indexes_mut(&mut self) -> &mut Vec<Index> {
+        self.restamp();
+        &mut self.indexes
+    }
+
+    fn restamp(&mut self) {
+        self.stamp = random();
+    }
+}
+
+/// From the system's entropy, so that no two processes draw the same.
+pub(crate) fn random() -> u64 {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+}

@@ -1,0 +1,75 @@
+//! What can go wrong in a store.
+
+use std::path::PathBuf;
+
+/// A failed read or write. A write that fails leaves the store as it was.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot open the store in {}: {}", .0.0.display(), .0.1)]
+    Open(Box<(PathBuf, String)>),
+    #[error(
+        "this store has format version {0}, but this build reads up to {max}: upgrade Chronicle",
+        max = crate::FORMAT_VERSION
+    )]
+    NewerFormat(u64),
+    #[error("the store is damaged: {0}")]
+    Damaged(Box<str>),
+    #[error("cannot read or write the store: {0}")]
+    Io(Box<str>),
+    #[error("the full-text index failed: {0}")]
+    Text(Box<str>),
+    /// A value that no property can hold.
+    #[error("{0}")]
+    Unstorable(Box<str>),
+    /// A write that would break a unique index or leave an edge without a node.
+    #[error("{0}")]
+    Constraint(Box<str>),
+    /// An index that clashes with another, or is not there.
+    #[error("{0}")]
+    Schema(Box<str>),
+    #[error("node {0} does not exist")]
+    NoSuchNode(u64),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn damaged(what: &str) -> Self {
+        Self::Damaged(what.into())
+    }
+}
+
+impl From<redb::Error> for Error {
+    fn from(error: redb::Error) -> Self {
+        match error {
+            redb::Error::Corrupted(what) => Self::Damaged(what.into()),
+            redb::Error::Io(cause) => cause.into(),
+            other => Self::Io(other.to_string().into()),
+        }
+    }
+}
+
+macro_rules! through_redb {
+    ($($source:ident),*) => {$(
+        impl From<redb::$source> for Error {
+            fn from(error: redb::$source) -> Self {
+                redb::Error::from(error).into()
+            }
+        }
+    )*};
+}
+
+through_redb!(StorageError, DatabaseError, TableError, TransactionError, CommitError);
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error.to_string().into())
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(error: tantivy::TantivyError) -> Self {
+        Self::Text(error.to_string().into())
+    }
+}

@@ -1,0 +1,119 @@
+//! The read interface, which snapshots, write transactions and views all offer.
+
+use crate::text::{Hit, TextQuery};
+use crate::{Catalog, Edge, Index, IndexKind, Map, Name, NodeId, Result, Seek, Value};
+
+/// What can hold properties.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entity {
+    Node(NodeId),
+    Edge(Edge),
+}
+
+impl From<NodeId> for Entity {
+    fn from(node: NodeId) -> Self {
+        Self::Node(node)
+    }
+}
+
+impl From<Edge> for Entity {
+    fn from(edge: Edge) -> Self {
+        Self::Edge(edge)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Out,
+    In,
+}
+
+/// Decides whether a search may return a node.
+pub type Keep<'a> = &'a dyn Fn(NodeId) -> Result<bool>;
+
+/// A property graph that does not change while it is borrowed.
+///
+/// Methods that take `into` append to it. A node that is not there has no labels, properties or
+/// edges. Reading a record costs one seek for each 32 consecutive ids.
+pub trait Graph {
+    fn catalog(&self) -> &Catalog;
+
+    fn contains(&self, node: NodeId) -> Result<bool>;
+
+    fn labels(&self, node: NodeId) -> Result<Vec<Name>>;
+
+    fn has_label(&self, node: NodeId, label: Name) -> Result<bool>;
+
+    /// Null if absent. A value over 128 bytes costs another seek.
+    fn property(&self, of: Entity, key: Name) -> Result<Value>;
+
+    fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>>;
+
+    /// A node's edges of one type, or of all. One seek, then one chunk for each hundred or two.
+    /// Loads no properties. A loop is both outgoing and incoming.
+    fn expand(
+        &self,
+        node: NodeId,
+        direction: Direction,
+        kind: Option<Name>,
+        into: &mut Vec<Edge>,
+    ) -> Result<()>;
+
+    /// The edges of one type from one node to another. One seek, however many others they have.
+    fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;
+
+    /// Up to `limit` nodes with a label, or any nodes, in order of id and starting at `from`.
+    fn scan(
+        &self,
+        label: Option<Name>,
+        from: NodeId,
+        limit: usize,
+        into: &mut Vec<NodeId>,
+    ) -> Result<()>;
+
+    /// The next `limit` nodes of an index range, or fewer at its end. One seek a call.
+    fn seek(&self, seek: &mut Seek, limit: usize, into: &mut Vec<NodeId>) -> Result<()>;
+
+    /// Reads nothing in a store; a view counts.
+    fn node_count(&self, label: Option<Name>) -> Result<u64>;
+
+    /// Reads nothing in a store; a view counts.
+    fn edge_count(&self, kind: Option<Name>) -> Result<u64>;
+
+    /// The best `limit` matches in a full-text index that `keep` accepts, by BM25.
+    fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>>;
+
+    /// About how many nodes of a full-text index match, and how many it has in all, in the whole
+    /// store: what it takes to weigh a word by its rarity.
+    fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)>;
+
+    /// A property by the text of its key.
+    fn get(&self, of: Entity, key: &str) -> Result<Value> {
+        self.catalog().find(key).map_or(Ok(Value::Null), |key| self.property(of, key))
+    }
+
+    /// All properties by the text of their keys.
+    fn property_map(&self, of: Entity) -> Result<Map> {
+        let properties = self.properties(of)?.into_iter();
+        Ok(properties.map(|(key, value)| (self.catalog().text(key), value)).collect())
+    }
+
+    /// The first node with this label and property value: a seek if an index serves, or a scan.
+    fn find(&self, label: Name, key: Name, value: &Value) -> Result<Option<NodeId>> {
+        let serves = |index: &&Index| {
+            index.kind != IndexKind::FullText && index.labels == [label] && index.keys == [key]
+        };
+        let mut nodes = Vec::new();
+        if let Some(index) = self.catalog().indexes().iter().find(serves) {
+            self.seek(&mut Seek::equal(index, std::slice::from_ref(value)), 1, &mut nodes)?;
+            return Ok(nodes.pop());
+        }
+        self.scan(Some(label), NodeId(0), usize::MAX, &mut nodes)?;
+        for node in nodes {
+            if !value.is_null() && self.property(node.into(), key)? == *value {
+                return Ok(Some(node));
+            }
+        }
+        Ok(None)
+    }
+}

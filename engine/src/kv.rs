@@ -1,0 +1,134 @@
+//! The one redb table that holds everything, behind one type for both kinds of transaction.
+
+use std::ops::Bound;
+
+use redb::{ReadableTable, TableDefinition};
+
+use crate::{Error, Result};
+
+type Bytes = &'static [u8];
+type Table<'t> = redb::Table<'t, Bytes, Bytes>;
+
+const TABLE: TableDefinition<Bytes, Bytes> = TableDefinition::new("graph");
+
+/// The first byte of a key says what it holds. `docs/format.md` describes each.
+#[derive(Clone, Copy)]
+pub(crate) enum Space {
+    Head = 0,
+    Catalog = 1,
+    Outbox = 2,
+    Labels = 3,
+    Nodes = 4,
+    Edges = 5,
+    Outgoing = 6,
+    Incoming = 7,
+    Index = 8,
+    Blobs = 9,
+    Side = 10,
+}
+
+impl Space {
+    pub fn key(self, parts: &[&[u8]]) -> Vec<u8> {
+        let mut key = Vec::with_capacity(32);
+        key.push(self as u8);
+        parts.iter().for_each(|part| key.extend_from_slice(part));
+        key
+    }
+}
+
+/// The first key past all that start with `prefix`, which begins with a [`Space`].
+pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
+    let mut end = prefix.to_vec();
+    while end.pop_if(|byte| *byte == u8::MAX).is_some() {}
+    if let Some(last) = end.last_mut() {
+        *last += 1;
+    }
+    end
+}
+
+self_cell::self_cell! {
+    pub(crate) struct Writing {
+        owner: redb::WriteTransaction,
+        #[not_covariant]
+        dependent: Table,
+    }
+}
+
+pub(crate) enum Kv {
+    Read(Box<redb::ReadOnlyTable<Bytes, Bytes>>),
+    Write(Writing),
+}
+
+impl Kv {
+    pub fn reading(tx: &redb::ReadTransaction) -> Result<Self> {
+        Ok(Self::Read(Box::new(tx.open_table(TABLE)?)))
+    }
+
+    pub fn writing(tx: redb::WriteTransaction) -> Result<Self> {
+        Ok(Self::Write(Writing::try_new(tx, |tx| tx.open_table(TABLE))?))
+    }
+
+    /// One seek. `read` sees the value where it lies in the page cache.
+    pub fn get<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
+        match self {
+            Self::Read(table) => table.get(key)?.map(|found| read(found.value())).transpose(),
+            Self::Write(cell) => cell.with_dependent(|_, table| {
+                table.get(key)?.map(|found| read(found.value())).transpose()
+            }),
+        }
+    }
+
+    /// Visits the keys in `from..to` for as long as `visit` returns true.
+    pub fn scan(
+        &self,
+        from: &[u8],
+        to: &[u8],
+        reverse: bool,
+        mut visit: impl FnMut(&[u8], &[u8]) -> Result<bool>,
+    ) -> Result<()> {
+        if from >= to {
+            return Ok(());
+        }
+        let bounds = (Bound::Included(from), Bound::Excluded(to));
+        let mut walk = |mut range: redb::Range<'_, Bytes, Bytes>| {
+            while let Some(entry) = if reverse { range.next_back() } else { range.next() } {
+                let (key, value) = entry?;
+                if !visit(key.value(), value.value())? {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        match self {
+            Self::Read(table) => walk(table.range(bounds)?),
+            Self::Write(cell) => cell.with_dependent(|_, table| walk(table.range(bounds)?)),
+        }
+    }
+
+    pub fn put(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.change(|table| table.insert(key, value).map(drop))
+    }
+
+    pub fn remove(&mut self, key: &[u8]) -> Result<()> {
+        self.change(|table| table.remove(key).map(drop))
+    }
+
+    /// Removes the keys in `from..to`.
+    pub fn clear(&mut self, from: &[u8], to: &[u8]) -> Result<()> {
+        self.change(|table| table.retain_in(from..to, |_, _| false))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        match self {
+            Self::Read(_) => Ok(()),
+            Self::Write(cell) => Ok(cell.into_owner().commit()?),
+        }
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut Table<'_>) -> redb::Result) -> Result<()> {
+        match self {
+            Self::Read(_) => Err(Error::Io("a snapshot cannot be written to".into())),
+            Self::Write(cell) => Ok(cell.with_dependent_mut(|_, table| change(table))?),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Reading a store as it was at one moment.
+
+use std::sync::Arc;
+
+use crate::blocks::Blocks;
+use crate::head::{Counter, Head};
+use crate::kv::{Kv, Space, prefix_end};
+use crate::packed::{Link, PackedSet};
+use crate::record::{self, Record};
+use crate::seek::split_key;
+use crate::text::{self, Hit, TextQuery};
+use crate::{
+    Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Store, Value, blobs,
+};
+
+/// A store at one commit. Holding one keeps the file from reusing freed pages, so drop it soon.
+pub struct Snapshot {
+    pub(crate) kv: Kv,
+    pub(crate) store: Store,
+    pub(crate) head: Head,
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) nodes: Blocks,
+    pub(crate) edges: Blocks,
+    pub(crate) members: PackedSet,
+    pub(crate) outgoing: PackedSet,
+    pub(crate) incoming: PackedSet,
+}
+
+/// A zero ends the name of the side table, so no table's keys fall among another's.
+pub(crate) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
+    Space::Side.key(&[table.as_bytes(), &[0], key])
+}
+
+impl Snapshot {
+    pub(crate) fn new(store: &Store, kv: Kv) -> Result<Self> {
+        let head = kv.get(&[Space::Head as u8], Head::decode)?.unwrap_or_default();
+        Ok(Self {
+            catalog: store.catalog(&kv, head.get(Counter::CatalogStamp))?,
+            kv,
+            head,
+            store: store.clone(),
+            nodes: Blocks::new(Space::Nodes),
+            edges: Blocks::new(Space::Edges),
+            members: PackedSet::new(Space::Labels),
+            outgoing: PackedSet::new(Space::Outgoing),
+            incoming: PackedSet::new(Space::Incoming),
+        })
+    }
+
+    /// A value from a side table: bytes that a host keeps beside the graph, in its transactions.
+    pub fn side_get(&self, table: &str, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        self.kv.get(&side_key(table, key), |value| Ok(value.to_vec()))
+    }
+
+    /// Visits a side table's keys from `from` up to but without `to`, or to its end, for as long
+    /// as `visit` returns true.
+    pub fn side_range(
+        &self,
+        table: &str,
+        from: &[u8],
+        to: Option<&[u8]>,
+        reverse: bool,
+        mut visit: impl FnMut(&[u8], &[u8]) -> bool,
+    ) -> Result<()> {
+        let start = side_key(table, &[]);
+        let to = to.map_or_else(|| prefix_end(&start), |to| side_key(table, to));
+        let from = side_key(table, from);
+        self.kv.scan(&from, &to, reverse, |key, value| Ok(visit(&key[start.len()..], value)))
+    }
+
+    /// A side table's keys and values that start with `prefix`, in order.
+    pub fn side_prefix(&self, table: &str, prefix: &[u8]) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        let mut found = Vec::new();
+        self.side_range(table, prefix, None, false, |key, value| {
+            let within = key.starts_with(prefix);
+            found.extend(within.then(|| (key.to_vec(), value.to_vec())));
+            within
+        })?;
+        Ok(found)
+    }
+
+    #[inline]
+    pub(crate) fn read<T>(&self, of: Entity, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        match of {
+            Entity::Node(node) => self.nodes.read(&self.kv, node.0, read),
+            Entity::Edge(edge) => self.edges.read(&self.kv, edge.id, read),
+        }
+    }
+
+    fn links(
+        &self,
+        direction: Direction,
+        from: Link,
+        to: Link,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let set = if direction == Direction::Out { &self.outgoing } else { &self.incoming };
+        set.range(&self.kv, from, to, |link| {
+            let (near, far) = (NodeId(link.owner), NodeId(link.other));
+            let (from, to) = if direction == Direction::Out { (near, far) } else { (far, near) };
+            into.push(Edge { id: link.edge, kind: Name(link.kind), from, to });
+            true
+        })
+    }
+}
+
+impl Graph for Snapshot {
+    fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    fn contains(&self, node: NodeId) -> Result<bool> {
+        self.read(node.into(), |bytes| Ok(!bytes.is_empty()))
+    }
+
+    fn labels(&self, node: NodeId) -> Result<Vec<Name>> {
+        let mut labels = Vec::new();
+        self.read(node.into(), |bytes| record::read_labels(bytes, |l| labels.push(l)).map(drop))?;
+        Ok(labels)
+    }
+
+    fn has_label(&self, node: NodeId, label: Name) -> Result<bool> {
+        let mut found = false;
+        self.read(node.into(), |bytes| {
+            record::read_labels(bytes, |l| found |= l == label).map(drop)
+        })?;
+        Ok(found)
+    }
+
+    fn property(&self, of: Entity, key: Name) -> Result<Value> {
+        self.read(of, |bytes| match record::find(bytes, key)? {
+            Some(stored) => blobs::load(&self.kv, stored),
+            None => Ok(Value::Null),
+        })
+    }
+
+    fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>> {
+        let properties = self.read(of, Record::decode)?.properties;
+        properties.iter().map(|(key, stored)| Ok((*key, blobs::load(&self.kv, stored)?))).collect()
+    }
+
+    fn expand(
+        &self,
+        node: NodeId,
+        direction: Direction,
+        kind: Option<Name>,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let from = Link { owner: node.0, kind: kind.map_or(0, |k| k.0), ..Link::default() };
+        let to = Link { owner: node.0, kind: kind.map_or(u32::MAX, |k| k.0), ..Link::MAX };
+        self.links(direction, from, to, into)
+    }
+
+    fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {
+        let first = Link { owner: from.0, kind: kind.0, other: to.0, edge: 0 };
+        self.links(Direction::Out, first, Link { edge: u64::MAX, ..first }, into)
+    }
+
+    fn scan(
+        &self,
+        label: Option<Name>,
+        from: NodeId,
+        limit: usize,
+        into: &mut Vec<NodeId>,
+    ) -> Result<()> {
+        let first = membership(label, from);
+        let full = into.len().saturating_add(limit);
+        self.members.range(&self.kv, first, Link { other: u64::MAX, ..first }, |link| {
+            into.extend((into.len() < full).then_some(NodeId(link.other)));
+            into.len() < full
+        })
+    }
+
+    fn seek(&self, seek: &mut Seek, limit: usize, into: &mut Vec<NodeId>) -> Result<()> {
+        if limit == 0 {
+            return Ok(());
+        }
+        let (full, mut last) = (into.len().saturating_add(limit), None);
+        self.kv.scan(&seek.from, &seek.to, seek.descending, |key, _| {
+            into.push(split_key(key)?.1);
+            last = (into.len() == full).then(|| key.to_vec());
+            Ok(last.is_none())
+        })?;
+        seek.advance(last);
+        Ok(())
+    }
+
+    fn node_count(&self, label: Option<Name>) -> Result<u64> {
+        Ok(self.head.get(Counter::Nodes(label)))
+    }
+
+    fn edge_count(&self, kind: Option<Name>) -> Result<u64> {
+        Ok(self.head.get(Counter::Edges(kind)))
+    }
+
+    fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
+        text::Reader::open(self, index)?.search(query, limit, keep)
+    }
+
+    fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
+        text::Reader::open(self, index)?.frequency(query)
+    }
+}
+
+/// Says that a node has a label or, with none, that it exists.
+pub(crate) fn membership(label: Option<Name>, node: NodeId) -> Link {
+    Link { owner: label.map_or(0, |l| u64::from(l.0) + 1), other: node.0, ..Link::default() }
+}

@@ -1,0 +1,20 @@
+//! Full-text search.
+//!
+//! The index is derived, and can be deleted at any time. A write only notes the node in an outbox,
+//! inside its transaction. Once enough have gathered, the writer feeds them to tantivy, whose
+//! commit records how far it got. A search reads that index and a small one, made in memory, of
+//! the nodes still in the outbox: it sees every commit, and never waits for indexing.
+
+mod indexes;
+pub(crate) mod outbox;
+mod query;
+mod reader;
+mod tokens;
+mod upkeep;
+
+pub(crate) use indexes::TextIndexes;
+pub use query::{Occur, Phrase, TextQuery};
+pub use reader::Hit;
+pub(crate) use reader::Reader;
+pub use tokens::{Token, fold, is_unspaced, tokens};
+pub(crate) use upkeep::{Upkeep, rebuild};

@@ -1,0 +1,289 @@
+//! Changing nodes, edges and side tables, all or nothing.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::head::Counter;
+use crate::kv::Space;
+use crate::packed::Link;
+use crate::record::Record;
+use crate::snapshot::{membership, side_key};
+use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value, blobs};
+
+/// One thing that a transaction did; see [`WriteTx::journal`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Change {
+    Created(Entity),
+    /// With the labels and properties that it had.
+    Deleted {
+        of: Entity,
+        labels: Vec<Name>,
+        properties: Vec<(Name, Value)>,
+    },
+    /// A property was set to another value, or removed.
+    Property {
+        of: Entity,
+        key: Name,
+    },
+    Label {
+        node: NodeId,
+        label: Name,
+        added: bool,
+    },
+}
+
+/// A write transaction. It reads as a [`Snapshot`] that shows its own changes.
+///
+/// Records and links are buffered and written in key order, so one large transaction is the
+/// fastest way to load. After any error the transaction must be given up.
+pub struct WriteTx {
+    pub(crate) state: Snapshot,
+    journal: Option<Vec<Change>>,
+}
+
+impl Deref for WriteTx {
+    type Target = Snapshot;
+
+    fn deref(&self) -> &Snapshot {
+        &self.state
+    }
+}
+
+impl WriteTx {
+    pub(crate) fn new(state: Snapshot) -> Self {
+        Self { state, journal: None }
+    }
+
+    /// The number of a label, edge type or property key, which is made if it is new.
+    pub fn name(&mut self, text: &str) -> Name {
+        let catalog = &mut self.state.catalog;
+        catalog.find(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
+    }
+
+    /// Starts or stops noting changes, and returns those noted so far.
+    pub fn journal(&mut self, on: bool) -> Vec<Change> {
+        std::mem::replace(&mut self.journal, on.then(Vec::new)).unwrap_or_default()
+    }
+
+    /// Null properties are left out.
+    pub fn create_node(&mut self, labels: &[Name], properties: &[(Name, Value)]) -> Result<NodeId> {
+        let node = NodeId(self.state.head.add(Counter::NextNode, 1));
+        let mut record = self.new_record(properties)?;
+        self.set_member(None, node, true)?;
+        for label in labels {
+            if !record.labels.contains(label) {
+                record.labels.push(*label);
+                self.set_member(Some(*label), node, true)?;
+            }
+        }
+        self.reindex(node, &Record::default(), &record)?;
+        self.put_record(node.into(), &record)?;
+        self.note(Change::Created(node.into()));
+        Ok(node)
+    }
+
+    /// Any number of edges may join the same two nodes.
+    pub fn create_edge(
+        &mut self,
+        from: NodeId,
+        kind: Name,
+        to: NodeId,
+        properties: &[(Name, Value)],
+    ) -> Result<Edge> {
+        self.require(from)?;
+        self.require(to)?;
+        let edge = Edge { id: self.state.head.add(Counter::NextEdge, 1), kind, from, to };
+        self.set_links(edge, true)?;
+        if !properties.is_empty() {
+            let record = self.new_record(properties)?;
+            self.put_record(edge.into(), &record)?;
+        }
+        self.note(Change::Created(edge.into()));
+        Ok(edge)
+    }
+
+    /// Sets these properties and keeps the others. Null removes one. An edge must still exist.
+    pub fn set_properties(&mut self, of: Entity, properties: &[(Name, Value)]) -> Result<()> {
+        if let Entity::Node(node) = of {
+            self.require(node)?;
+        }
+        let old = self.read(of, Record::decode)?;
+        let (mut new, mut replaced) = (old.clone(), Vec::new());
+        for (key, value) in properties {
+            let stored = self.store_value(value)?;
+            if new.get(*key) != stored.as_deref() {
+                self.note(Change::Property { of, key: *key });
+            }
+            replaced.extend(new.replace(*key, stored));
+        }
+        if new != old {
+            if let Entity::Node(node) = of {
+                self.reindex(node, &old, &new)?;
+            }
+            self.put_record(of, &new)?;
+        }
+        replaced.iter().try_for_each(|stored| blobs::release(&mut self.state.kv, stored))
+    }
+
+    /// Adds or removes a label. False if it already was so.
+    pub fn set_label(&mut self, node: NodeId, label: Name, present: bool) -> Result<bool> {
+        self.require(node)?;
+        let old = self.read(node.into(), Record::decode)?;
+        if old.labels.contains(&label) == present {
+            return Ok(false);
+        }
+        let mut new = old.clone();
+        new.labels.retain(|other| *other != label);
+        new.labels.extend(present.then_some(label));
+        self.set_member(Some(label), node, present)?;
+        self.reindex(node, &old, &new)?;
+        self.put_record(node.into(), &new)?;
+        self.note(Change::Label { node, label, added: present });
+        Ok(true)
+    }
+
+    /// False if the edge was already gone.
+    pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
+        let (link, mut exists) = (links(edge).0, false);
+        self.outgoing.range(&self.kv, link, link, |_| {
+            exists = true;
+            false
+        })?;
+        if exists {
+            self.set_links(edge, false)?;
+            self.remove_record(edge.into())?;
+        }
+        Ok(exists)
+    }
+
+    /// Deletes all of a node's edges and returns them.
+    pub fn detach(&mut self, node: NodeId) -> Result<Vec<Edge>> {
+        let edges = self.edges_of(node)?;
+        for edge in &edges {
+            self.set_links(*edge, false)?;
+            self.remove_record((*edge).into())?;
+        }
+        Ok(edges)
+    }
+
+    /// Refuses a node that has edges. False if the node was already gone.
+    pub fn delete_node(&mut self, node: NodeId) -> Result<bool> {
+        if !self.contains(node)? {
+            return Ok(false);
+        }
+        if !self.edges_of(node)?.is_empty() {
+            let message = format!("cannot delete node {}: it still has relationships", node.0);
+            return Err(Error::Constraint(message.into()));
+        }
+        let old = self.read(node.into(), Record::decode)?;
+        self.reindex(node, &old, &Record::default())?;
+        self.set_member(None, node, false)?;
+        old.labels.iter().try_for_each(|label| self.set_member(Some(*label), node, false))?;
+        self.remove_record(node.into())?;
+        Ok(true)
+    }
+
+    /// Writes to a side table; see [`Snapshot::side_get`].
+    pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
+        self.state.kv.put(&side_key(table, key), value)
+    }
+
+    pub fn side_remove(&mut self, table: &str, key: &[u8]) -> Result<()> {
+        self.state.kv.remove(&side_key(table, key))
+    }
+
+    /// Durable once it returns.
+    pub(crate) fn commit(self) -> Result<()> {
+        let mut state = self.state;
+        let kv = &mut state.kv;
+        state.nodes.flush(kv)?;
+        state.edges.flush(kv)?;
+        state.members.flush(kv)?;
+        state.outgoing.flush(kv)?;
+        state.incoming.flush(kv)?;
+        if state.head.get(Counter::CatalogStamp) != state.catalog.stamp() {
+            state.head.set(Counter::CatalogStamp, state.catalog.stamp());
+            let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
+            kv.put(&[Space::Catalog as u8], &json)?;
+        }
+        kv.put(&[Space::Head as u8], &state.head.encode())?;
+        state.kv.commit()
+    }
+
+    fn require(&self, node: NodeId) -> Result<()> {
+        if self.contains(node)? { Ok(()) } else { Err(Error::NoSuchNode(node.0)) }
+    }
+
+    /// Loops count once.
+    fn edges_of(&self, node: NodeId) -> Result<Vec<Edge>> {
+        let mut edges = Vec::new();
+        self.expand(node, Direction::In, None, &mut edges)?;
+        edges.retain(|edge| edge.from != node);
+        self.expand(node, Direction::Out, None, &mut edges)?;
+        Ok(edges)
+    }
+
+    fn note(&mut self, change: Change) {
+        if let Some(journal) = &mut self.journal {
+            journal.push(change);
+        }
+    }
+
+    fn store_value(&mut self, value: &Value) -> Result<Option<Vec<u8>>> {
+        (!value.is_null()).then(|| blobs::store(&mut self.state.kv, value)).transpose()
+    }
+
+    fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
+        let mut record = Record::default();
+        for (key, value) in properties {
+            if let Some(repeated) = record.replace(*key, self.store_value(value)?) {
+                blobs::release(&mut self.state.kv, &repeated)?;
+            }
+        }
+        Ok(record)
+    }
+
+    fn put_record(&mut self, of: Entity, record: &Record) -> Result<()> {
+        self.put_bytes(of, &record.encode())
+    }
+
+    fn put_bytes(&mut self, of: Entity, bytes: &[u8]) -> Result<()> {
+        let state = &mut self.state;
+        match of {
+            Entity::Node(node) => state.nodes.write(&mut state.kv, node.0, bytes),
+            Entity::Edge(edge) => state.edges.write(&mut state.kv, edge.id, bytes),
+        }
+    }
+
+    fn remove_record(&mut self, of: Entity) -> Result<()> {
+        let Record { labels, properties } = self.read(of, Record::decode)?;
+        if self.journal.is_some() {
+            let properties = self.properties(of)?;
+            self.note(Change::Deleted { of, labels, properties });
+        }
+        properties.iter().try_for_each(|(_, stored)| blobs::release(&mut self.state.kv, stored))?;
+        self.put_bytes(of, &[])
+    }
+
+    fn set_member(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
+        let state = &mut self.state;
+        state.head.add(Counter::Nodes(label), if present { 1 } else { -1 });
+        state.members.set(&mut state.kv, membership(label, node), present)
+    }
+
+    fn set_links(&mut self, edge: Edge, present: bool) -> Result<()> {
+        let (state, (outgoing, incoming)) = (&mut self.state, links(edge));
+        for kind in [None, Some(edge.kind)] {
+            state.head.add(Counter::Edges(kind), if present { 1 } else { -1 });
+        }
+        state.outgoing.set(&mut state.kv, outgoing, present)?;
+        state.incoming.set(&mut state.kv, incoming, present)
+    }
+}
+
+/// An edge as its source and as its target list it.
+fn links(edge: Edge) -> (Link, Link) {
+    let outgoing = Link { owner: edge.from.0, kind: edge.kind.0, other: edge.to.0, edge: edge.id };
+    (outgoing, Link { owner: edge.to.0, other: edge.from.0, ..outgoing })
+}
