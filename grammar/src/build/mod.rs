@@ -1,0 +1,88 @@
+//! Turns pest's output into the syntax tree, and keeps that tree low.
+
+mod atoms;
+mod case;
+mod clauses;
+mod literals;
+mod operators;
+mod patterns;
+mod statements;
+mod types;
+
+use crate::MAX_HEIGHT;
+use crate::ast::{Expr, ExprKind, Name, Span};
+use crate::cursor::Node;
+use crate::error::{Result, SyntaxError};
+use crate::parser::Rule;
+
+#[derive(Default)]
+pub(crate) struct Builder {
+    /// How many calls of `subtree` are under way.
+    depth: usize,
+    /// The height of the tallest thing built so far in the current subtree.
+    height: usize,
+}
+
+impl Builder {
+    /// Builds a subtree with a height of its own, on a stack that is large enough.
+    fn subtree<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        // Parentheses recurse without adding height.
+        if self.depth > MAX_HEIGHT + crate::MAX_NESTING {
+            return Err(SyntaxError::too_deep(span));
+        }
+        let beside = std::mem::take(&mut self.height);
+        self.depth += 1;
+        let built = stacker::maybe_grow(256 << 10, 2 << 20, || build(self));
+        self.depth -= 1;
+        self.height = self.height.max(beside);
+        built
+    }
+
+    /// Counts one level on top of all that the current subtree holds.
+    fn rise(&mut self, span: Span) -> Result<()> {
+        self.height += 1;
+        if self.height > MAX_HEIGHT { Err(SyntaxError::too_deep(span)) } else { Ok(()) }
+    }
+
+    /// An expression one level above its parts.
+    fn above(&mut self, kind: ExprKind, span: Span) -> Result<Expr> {
+        self.rise(span)?;
+        Ok(Expr { kind, span })
+    }
+
+    /// Builds each of `node`'s children of one rule.
+    fn each<'t, T>(
+        &mut self,
+        node: &Node<'t>,
+        rule: Rule,
+        build: impl Fn(&mut Self, &Node<'t>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        node.all(rule).map(|child| build(self, &child)).collect()
+    }
+
+    /// The expression in an optional part such as `WHERE ...` or `LIMIT ...`.
+    fn part(&mut self, node: &Node, rule: Rule) -> Result<Option<Expr>> {
+        node.find(rule).map(|part| self.expr(&part.get(Rule::expr)?)).transpose()
+    }
+}
+
+/// A name, variable or parameter without its `$` and backticks.
+fn name(node: &Node) -> Name {
+    let text = node.text().trim_start_matches('$');
+    let text = match text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
+        Some(quoted) => quoted.replace("``", "`"),
+        None => text.to_owned(),
+    };
+    Name { text, span: node.span() }
+}
+
+/// The `a.b.c` among `node`'s children.
+fn dotted_name(node: &Node) -> Result<Name> {
+    let dotted = node.get(Rule::dotted_name)?;
+    let parts: Vec<_> = dotted.children().map(|part| name(&part).text).collect();
+    Ok(Name { text: parts.join("."), span: dotted.span() })
+}
+
+fn variable(name: &Name) -> Expr {
+    Expr { kind: ExprKind::Variable(name.text.clone()), span: name.span }
+}

@@ -1,0 +1,66 @@
+//! Type names and their synonyms.
+
+use crate::ast::Type;
+use crate::cursor::Node;
+use crate::error::{Result, SyntaxError, quote};
+use crate::parser::Rule;
+
+/// Lists of lists go no deeper than this.
+const MAX_DEPTH: usize = 16;
+
+pub(super) fn union(node: &Node) -> Result<Type> {
+    union_at(node, 0)
+}
+
+fn union_at(node: &Node, depth: usize) -> Result<Type> {
+    if depth > MAX_DEPTH {
+        return Err(SyntaxError::limit(
+            node.span(),
+            format!("a type is nested more than {MAX_DEPTH} deep"),
+        ));
+    }
+    let mut options =
+        node.all(Rule::type_part).map(|node| part(&node, depth)).collect::<Result<Vec<_>>>()?;
+    Ok(if options.len() == 1 { options.remove(0) } else { Type::Union(options) })
+}
+
+fn part(node: &Node, depth: usize) -> Result<Type> {
+    let name = node.get(Rule::type_name)?;
+    let word: String = name.text().trim_end_matches('?').split_whitespace().collect();
+    let inner = node.find(Rule::type_union).map(|inner| union_at(&inner, depth + 1)).transpose()?;
+    let found = match (word.to_ascii_uppercase().as_str(), inner) {
+        ("LIST" | "ARRAY", inner) => Type::List(inner.unwrap_or(Type::Any).into()),
+        ("ANY", inner) => inner.unwrap_or(Type::Any),
+        (_, Some(_)) => return Err(node.error("only LIST and ANY take a type in angle brackets")),
+        (word, None) => simple(word).ok_or_else(|| {
+            name.error(format!("unknown type {}", quote(name.text()))).hint(
+                "use BOOLEAN, INTEGER, FLOAT, STRING, DATE, [LOCAL] TIME, [LOCAL] DATETIME, DURATION, \
+                 NODE, RELATIONSHIP, PATH, MAP, LIST<...> or ANY",
+            )
+        })?,
+    };
+    Ok(if node.has(Rule::NOT) { Type::NotNull(found.into()) } else { found })
+}
+
+fn simple(word: &str) -> Option<Type> {
+    Some(match word {
+        "NOTHING" => Type::Nothing,
+        "NULL" => Type::Null,
+        "BOOLEAN" | "BOOL" => Type::Boolean,
+        "INTEGER" | "INT" | "SIGNEDINTEGER" => Type::Integer,
+        "FLOAT" => Type::Float,
+        "NUMBER" => Type::Union(vec![Type::Integer, Type::Float]),
+        "STRING" | "VARCHAR" => Type::String,
+        "DATE" => Type::Date,
+        "LOCALTIME" => Type::LocalTime,
+        "TIME" | "ZONEDTIME" => Type::Time,
+        "LOCALDATETIME" => Type::LocalDateTime,
+        "DATETIME" | "ZONEDDATETIME" => Type::DateTime,
+        "DURATION" => Type::Duration,
+        "NODE" | "VERTEX" => Type::Node,
+        "RELATIONSHIP" | "EDGE" => Type::Relationship,
+        "PATH" => Type::Path,
+        "MAP" => Type::Map,
+        _ => return None,
+    })
+}

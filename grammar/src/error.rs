@@ -1,0 +1,48 @@
+//! Why a text is not Cypher.
+
+use crate::ast::Span;
+
+/// A refusal that points at the text and, where it can, offers a way forward.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+    pub hint: Option<String>,
+    /// The text may be valid, but is too long or nested too deeply.
+    pub limit: bool,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, SyntaxError>;
+
+impl SyntaxError {
+    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { span, message: message.into(), hint: None, limit: false }
+    }
+
+    pub(crate) fn limit(span: Span, message: impl Into<String>) -> Self {
+        Self { limit: true, ..Self::new(span, message) }
+    }
+
+    pub(crate) fn too_deep(span: Span) -> Self {
+        Self::limit(
+            span,
+            format!("the query is nested more than {} levels deep", crate::MAX_HEIGHT),
+        )
+        .hint("split it into steps with WITH")
+    }
+
+    pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+/// A piece of the query as a message quotes it: short, on one line, without control characters.
+pub(crate) fn quote(text: &str) -> String {
+    const SHOWN: usize = 30;
+    let mut quoted = String::from("`");
+    for c in text.chars().take(SHOWN) {
+        if c.is_control() { quoted.extend(c.escape_default()) } else { quoted.push(c) }
+    }
+    quoted + if text.chars().nth(SHOWN).is_some() { "...`" } else { "`" }
+}

@@ -1,0 +1,121 @@
+//! Hints for what people bring from SQL, older Cypher and parts of Neo4j that Chronicle lacks.
+
+use crate::diagnose::Site;
+
+const OLD_INDEX: &str = "write `CREATE INDEX FOR (n:Label) ON (n.key)`";
+const OLD_CONSTRAINT: &str = "write `CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE`";
+const ONLY_UNIQUE: &str = "only uniqueness constraints are supported";
+const INDEX_KINDS: &str = "only range, text and full-text indexes are supported";
+const PATH_GROUP: &str =
+    "quantified path patterns are not supported; quantify one relationship, as in `-[:T]->{1,3}`";
+const ARROW: &str = "a relationship is written `-->`, `<--`, `--` or `-[:TYPE]->`";
+const QUOTES: &str = "strings take straight quotes: `'` or `\"`";
+const ADMIN: &str = "there are no users, roles or named databases: a store is one graph";
+const DYNAMIC: &str =
+    "a label cannot be a parameter; to match one, write `WHERE $name IN labels(n)`";
+
+/// Runs of tokens, and the hint for each. The refused token is marked `^`, and `?` is any token.
+const HABITS: &[(&str, &str)] = &[
+    ("^SELECT", "Cypher reads with `MATCH (n:Label) RETURN n.key`"),
+    ("^INSERT", "Cypher adds with `CREATE (:Label {key: value})`"),
+    ("^UPDATE", "Cypher updates with `MATCH (n) SET n.key = value`"),
+    ("^FROM", "there is no FROM: start with `MATCH (n:Label)`"),
+    ("^GROUP BY", "there is no GROUP BY: the columns that are not aggregates are the groups"),
+    ("^HAVING", "there is no HAVING: write `WITH key, count(*) AS n WHERE n > 1`"),
+    ("^JOIN", "there is no JOIN: match a pattern, as in `(a)-[:TYPE]->(b)`"),
+    ("^LIKE", "use CONTAINS, STARTS WITH, ENDS WITH or `=~`"),
+    ("^ILIKE", "use `toLower(text) CONTAINS ...` or `=~ '(?i)...'`"),
+    ("^BETWEEN", "write `low <= x <= high`"),
+    ("^NOT IN", "write `NOT x IN list`"),
+    ("^NOT CONTAINS", "write `NOT text CONTAINS ...`"),
+    ("^NOT STARTS", "write `NOT text STARTS WITH ...`"),
+    ("^NOT ENDS", "write `NOT text ENDS WITH ...`"),
+    ("^NULLS", "nulls sort last; to put them first, sort by `x IS NULL DESC`"),
+    ("IN ( ? ^,", "a list takes square brackets: `x IN [1, 2]`"),
+    ("IS ^TRUE", "write `= true`"),
+    ("IS ^FALSE", "write `= false`"),
+    ("^STARTS", "write `STARTS WITH`"),
+    ("^ENDS", "write `ENDS WITH`"),
+    ("= ^=", "equality is a single `=`"),
+    ("^& &", "write AND"),
+    ("& ^&", "write AND"),
+    ("^!", "write NOT"),
+    ("^- -", "comments start with `//`"),
+    ("- - ? ^?", "comments start with `//`"),
+    (": ? ^- ?", "a label with a dash in it needs backticks"),
+    (", ^}", "remove the comma"),
+    (", ^]", "remove the comma"),
+    (", ^)", "remove the comma"),
+    ("^#", "comments start with `//`"),
+    ("- ^>", ARROW),
+    ("- ^(", ARROW),
+    ("] ^>", ARROW),
+    ("] ^(", ARROW),
+    (") ^[", ARROW),
+    (": ? ^..", "a length starts with `*`, as in `[:TYPE*1..3]`"),
+    ("^‘", QUOTES),
+    ("^’", QUOTES),
+    ("^“", QUOTES),
+    ("^”", QUOTES),
+    ("^—", "this is a long dash; write `-`"),
+    ("^–", "this is a long dash; write `-`"),
+    ("^−", "this is a Unicode minus sign; write `-`"),
+    ("; ^?", "this takes one statement at a time"),
+    ("{ ? ^}", "a map holds `key: value` pairs, and a parameter is written `$name`"),
+    ("^LOAD CSV", "LOAD CSV is not supported; use `chronicle import`, or UNWIND a parameter"),
+    ("^USING", "planner hints are not supported: indexes are chosen without them"),
+    ("^IN TRANSACTIONS", "IN TRANSACTIONS is not supported: a statement is one transaction"),
+    ("^FINISH", "FINISH is not supported; a query that writes may simply end"),
+    ("^CYPHER", "query options are not supported; leave out the CYPHER prefix"),
+    ("^START", "START is gone; write `MATCH (n) WHERE id(n) = ...`"),
+    ("CREATE ^UNIQUE", "CREATE UNIQUE is gone; use MERGE"),
+    ("INDEX ON ^:", OLD_INDEX),
+    ("CONSTRAINT ON ^(", OLD_CONSTRAINT),
+    ("CONSTRAINT ? ^ON", OLD_CONSTRAINT),
+    ("^ASSERT", OLD_CONSTRAINT),
+    ("IS ^NOT NULL", ONLY_UNIQUE),
+    ("IS ^::", ONLY_UNIQUE),
+    ("^KEY", ONLY_UNIQUE),
+    ("^VECTOR INDEX", INDEX_KINDS),
+    ("^POINT INDEX", INDEX_KINDS),
+    ("^LOOKUP INDEX", INDEX_KINDS),
+    ("^BTREE INDEX", INDEX_KINDS),
+    ("^DATABASE", ADMIN),
+    ("^DATABASES", ADMIN),
+    ("CREATE ^USER", ADMIN),
+    ("SHOW ^USERS", ADMIN),
+    ("^GRANT", ADMIN),
+    ("SHOW ^LABELS", "write `CALL db.labels()`"),
+    ("SHOW ^?", "SHOW lists INDEXES, CONSTRAINTS, QUERIES, PROCEDURES or FUNCTIONS"),
+    ("^SHORTEST", "write `ANY SHORTEST`, `ALL SHORTEST` or `shortestPath(...)`"),
+    (") ^( (", PATH_GROUP),
+    (") ) ^{", PATH_GROUP),
+    (") ) ^+", PATH_GROUP),
+    (") ) ^*", PATH_GROUP),
+    ("^NORMALIZED", "IS NORMALIZED is not supported; write `text = normalize(text)`"),
+    ("extract ( ? IN ? ^|", "extract() is gone; write `[x IN list | expression]`"),
+    ("filter ( ? IN ? ^WHERE", "filter() is gone; write `[x IN list WHERE condition]`"),
+    (
+        "^WHERE",
+        "WHERE follows MATCH, WITH or YIELD, once; to filter results, put `WITH ... WHERE` before RETURN",
+    ),
+    ("LIMIT ? ^ORDER", "the order is ORDER BY, SKIP, LIMIT"),
+    ("LIMIT ? ^SKIP", "the order is ORDER BY, SKIP, LIMIT"),
+    ("LIMIT ? ^OFFSET", "the order is ORDER BY, SKIP, LIMIT"),
+];
+
+/// The hint of the first habit that fits the tokens around the error.
+pub(crate) fn recognise(site: &Site) -> Option<&'static str> {
+    if site.is(-1, ":") && site.word(0).starts_with('$') {
+        return Some(DYNAMIC);
+    }
+    HABITS.iter().find(|(run, _)| fits(run, site)).map(|(_, hint)| *hint)
+}
+
+fn fits(run: &str, site: &Site) -> bool {
+    let before = run.split(' ').take_while(|word| !word.starts_with('^')).count() as isize;
+    run.split(' ').zip(-before..).all(|(word, offset)| match word.trim_start_matches('^') {
+        "?" => !site.word(offset).is_empty(),
+        word => site.is(offset, word),
+    })
+}

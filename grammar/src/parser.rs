@@ -1,0 +1,103 @@
+//! The way in: check the limits, run pest on a stack that fits, build the tree.
+
+use std::sync::LazyLock;
+
+use pest::Parser;
+
+use crate::ast::{Expr, Mode, Signature, Span, Statement};
+use crate::build::Builder;
+use crate::cursor::Node;
+use crate::diagnose::{diagnose, unclosed};
+use crate::error::{Result, SyntaxError};
+use crate::tokens::Scanner;
+use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "cypher.pest"]
+struct Cypher;
+
+/// Stack for one level of nesting in pest's generated code, with room to spare in a debug build.
+const STACK_PER_LEVEL: usize = 64 << 10;
+
+/// Parses one statement, with or without a final `;`.
+pub fn parse(text: &str) -> Result<Statement> {
+    let mut mode = Mode::Run;
+    let mut nodes = run(Rule::whole_statement, text)?.into_iter();
+    loop {
+        let node = nodes.next().ok_or_else(|| missing(text))?;
+        match node.rule() {
+            Rule::EXPLAIN => mode = Mode::Explain,
+            Rule::PROFILE => mode = Mode::Profile,
+            _ => return Builder::default().statement(&node, mode),
+        }
+    }
+}
+
+/// Parses one expression, such as a parameter's value typed at a prompt.
+pub fn parse_expression(text: &str) -> Result<Expr> {
+    Builder::default()
+        .expr(run(Rule::whole_expression, text)?.first().ok_or_else(|| missing(text))?)
+}
+
+/// Parses `ns.name(a :: STRING, n :: INTEGER = 3) :: (column, other)`. What follows the
+/// parameters is optional, and for a function is a type.
+pub fn parse_signature(text: &str) -> Result<Signature> {
+    let nodes = run(Rule::whole_signature, text)?;
+    Builder::default().signature(nodes.first().ok_or_else(|| missing(text))?)
+}
+
+/// Every keyword, in upper case and in order. None is reserved.
+pub fn keywords() -> &'static [String] {
+    static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let mut words: Vec<_> =
+            Rule::all_rules().iter().filter_map(|rule| keyword(*rule)).collect();
+        words.sort();
+        words
+    });
+    &KEYWORDS
+}
+
+/// The word that `rule` matches, if it is a keyword's.
+pub(crate) fn keyword(rule: Rule) -> Option<String> {
+    let name = format!("{rule:?}");
+    let is_keyword = name.starts_with(|c: char| c.is_ascii_uppercase())
+        && !matches!(rule, Rule::EOI | Rule::WHITESPACE | Rule::COMMENT);
+    is_keyword.then(|| name.trim_end_matches('_').to_owned())
+}
+
+fn run(rule: Rule, text: &str) -> Result<Vec<Node<'_>>> {
+    let stack = (levels(text)? + 4) * STACK_PER_LEVEL;
+    match stacker::maybe_grow(stack, stack, || Cypher::parse(rule, text)) {
+        Ok(pairs) => Ok(pairs.map(Node::new).collect()),
+        Err(error) => Err(diagnose(text, &error)),
+    }
+}
+
+/// Refuses what one pass over the tokens can, and says how deep pest may have to recurse. Should
+/// that fall short, pest's own guard returns an error.
+fn levels(text: &str) -> Result<usize> {
+    if text.len() > MAX_LENGTH {
+        let message = format!("the query is longer than {} MiB", MAX_LENGTH >> 20);
+        return Err(SyntaxError::limit(Span::default(), message).hint("pass data as parameters"));
+    }
+    let (mut open, mut deepest, mut cases) = (0_usize, 0, 0);
+    for token in Scanner::new(text) {
+        match &text[token.span.range()] {
+            _ if !token.closed => return Err(unclosed(token)),
+            "(" | "[" | "{" => open += 1,
+            ")" | "]" | "}" => open = open.saturating_sub(1),
+            word => cases += usize::from(word.eq_ignore_ascii_case("case")),
+        }
+        if open > MAX_NESTING {
+            let message = format!("brackets are nested more than {MAX_NESTING} deep");
+            return Err(SyntaxError::limit(token.span, message)
+                .hint("split the query into steps with WITH"));
+        }
+        deepest = deepest.max(open);
+    }
+    Ok(deepest + cases.min(MAX_HEIGHT))
+}
+
+fn missing(text: &str) -> SyntaxError {
+    SyntaxError::new(Span { start: 0, end: text.len() }, "nothing to parse")
+}

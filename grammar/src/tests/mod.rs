@@ -1,0 +1,6 @@
+//! The parser through its public functions.
+
+mod errors;
+mod limits;
+mod shapes;
+mod text;
