@@ -60,7 +60,7 @@ pub enum IndexKind {
     Unique,
 }
 
-/// `CREATE [OR REPLACE] QUERY name(parameters) [IF NOT EXISTS] [DESCRIPTION '...'] AS body`.
+/// `CREATE [OR REPLACE] QUERY name(parameters) [IF NOT EXISTS] [DESCRIPTION '...'] [TOOL] AS body`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QueryDefinition {
     pub name: Name,
@@ -68,6 +68,8 @@ pub struct QueryDefinition {
     pub if_not_exists: bool,
     pub parameters: Vec<Parameter>,
     pub description: Option<String>,
+    /// Marked for a host to offer as a tool of its own.
+    pub tool: bool,
     pub body: Query,
 }
 

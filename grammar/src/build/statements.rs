@@ -68,6 +68,7 @@ impl Builder {
             if_not_exists: node.has(Rule::if_not_exists),
             parameters: self.declarations(node)?,
             description: node.find(Rule::string).as_ref().map(literals::string).transpose()?,
+            tool: node.has(Rule::TOOL),
             body: self.query(&node.get(Rule::query)?)?,
         })
     }

@@ -178,11 +178,12 @@ fn indexes_keep_their_parts() {
 #[test]
 fn stored_queries_keep_their_source() {
     let text =
-        "// c\nCREATE QUERY a.b($n :: LIST<INT>= []) DESCRIPTION 'd' AS USE v(1) RETURN $n ;";
+        "// c\nCREATE QUERY a.b($n :: LIST<INT>= []) DESCRIPTION 'd' TOOL AS USE v(1) RETURN $n ;";
     let parsed = parse(text).unwrap();
     assert_eq!(&text[parsed.span.range()], &text[5..text.len() - 2]);
     let StatementKind::CreateQuery(query) = parsed.kind else { panic!() };
     assert_eq!(&text[query.body.span.range()], "USE v(1) RETURN $n");
+    assert!(query.tool);
     assert_eq!(query.parameters[0].declared.to_string(), "LIST<INTEGER>");
     assert_eq!((query.name.text.as_str(), query.description.as_deref()), ("a.b", Some("d")));
 }

@@ -1,1 +1,71 @@
-//! Functions of values alone.
+//! Every function and operator that needs only values. Aggregates, and functions that read the
+//! graph, belong to the executor.
+
+mod arithmetic;
+mod comparison;
+mod conversion;
+mod lists;
+mod maths;
+mod registry;
+mod rounding;
+mod scalars;
+mod strings;
+mod subscript;
+mod time;
+mod types;
+
+pub use conversion::float_text;
+pub use registry::{Function, all, find};
+pub use types::{Types, conforms};
+
+use crate::{Error, ErrorKind, Result, Value};
+
+/// The operators, with Cypher's rules for null.
+pub mod operators {
+    pub use super::arithmetic::{add, arithmetic, divide, negate};
+    pub use super::comparison::{compare, contained_in, equals};
+    pub use super::subscript::{index, slice};
+}
+
+/// What a function may know of the statement that calls it.
+pub struct Env {
+    /// When the statement began.
+    pub now: jiff::Timestamp,
+    /// The size of the largest string or list that may be built.
+    pub max_bytes: usize,
+}
+
+impl Env {
+    /// Refuses a string of this size before it is allocated.
+    fn fits_text(&self, bytes: usize) -> Result<()> {
+        if bytes <= self.max_bytes {
+            return Ok(());
+        }
+        let message = format!(
+            "a value of {} MiB would pass the query's memory limit",
+            bytes.div_ceil(1 << 20)
+        );
+        Err(Error::new(ErrorKind::LimitExceeded, message))
+    }
+
+    fn fits_list(&self, items: usize) -> Result<()> {
+        self.fits_text(items.saturating_mul(size_of::<Value>()))
+    }
+}
+
+fn type_error(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::TypeError, message)
+}
+
+fn argument_error(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::ArgumentError, message)
+}
+
+fn overflow() -> Error {
+    Error::new(ErrorKind::ArithmeticError, "the result is too large for a 64-bit integer")
+        .with_hint("convert an operand with toFloat()")
+}
+
+fn count(size: usize) -> Value {
+    Value::Int(size as i64)
+}

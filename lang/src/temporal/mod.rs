@@ -1,1 +1,45 @@
-//! Temporal functions.
+//! Cypher's calendar: building, parsing, truncating and subtracting dates, times and durations.
+//!
+//! The engine only stores and orders a [`Temporal`]. Here each of the five kinds of instant is
+//! taken apart into a [`Moment`], so that one piece of code serves them all. The default time
+//! zone is UTC.
+
+mod access;
+mod between;
+mod calendar;
+mod construct;
+pub(crate) mod duration;
+mod fields;
+mod moment;
+mod text;
+mod zone;
+
+pub(crate) use access::field;
+pub(crate) use between::{Unit, between};
+pub(crate) use construct::{construct, current, from_epoch, truncate};
+pub(crate) use moment::{Kind, shift};
+
+use crate::{Error, ErrorKind, Result, Temporal};
+use moment::Moment;
+
+const SECOND: i64 = 1_000_000_000;
+const MINUTE: i64 = 60 * SECOND;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+
+/// Reads ISO 8601 text as the function named `kind` does: `date`, `datetime`, `duration`...
+pub(crate) fn parse(kind: &str, text: &str) -> Result<Temporal> {
+    match Kind::ALL.into_iter().find(|known| known.function() == kind) {
+        Some(kind) => text::parse(kind, text, jiff::Timestamp::now()),
+        None => duration::parse(text).map(Temporal::Duration),
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::ArgumentError, message)
+}
+
+/// The start of a text, for a message.
+fn excerpt(text: &str) -> String {
+    format!("'{}'", text.chars().take(60).collect::<String>().escape_debug())
+}

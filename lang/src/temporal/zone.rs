@@ -1,0 +1,93 @@
+//! Fixed offsets and named time zones.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::{DAY, SECOND, excerpt, invalid};
+use crate::Result;
+
+#[derive(Clone)]
+pub(super) enum Zone {
+    /// Seconds east of UTC.
+    Fixed(i32),
+    Named(Arc<str>, TimeZone),
+}
+
+impl Zone {
+    pub const UTC: Self = Self::Fixed(0);
+
+    /// `Z`, `+01:00`, `-0130` or `Europe/Stockholm`.
+    pub fn parse(text: &str) -> Result<Self> {
+        if let Some(offset) = parse_offset(text) {
+            return Ok(Self::Fixed(offset));
+        }
+        let rules = TimeZone::get(&text.replace(' ', "_")).ok();
+        let named = rules.and_then(|rules| Some(Self::Named(rules.iana_name()?.into(), rules)));
+        named.ok_or_else(|| {
+            invalid(format!("unknown time zone {}", excerpt(text)))
+                .with_hint("write a name such as 'Europe/Stockholm', or an offset up to '+18:00'")
+        })
+    }
+
+    /// The zone of a stored value. One that this machine does not know keeps its offset.
+    pub fn stored(name: Option<&Arc<str>>, offset: i32) -> Self {
+        name.map_or(Self::Fixed(offset), |name| {
+            let fixed = || {
+                TimeZone::fixed(
+                    jiff::tz::Offset::from_seconds(offset).unwrap_or(jiff::tz::Offset::UTC),
+                )
+            };
+            Self::Named(name.clone(), TimeZone::get(name).unwrap_or_else(|_| fixed()))
+        })
+    }
+
+    pub fn name(&self) -> Option<Arc<str>> {
+        if let Self::Named(name, _) = self { Some(name.clone()) } else { None }
+    }
+
+    /// The offset at `instant`, in nanoseconds since the epoch.
+    pub fn offset_at(&self, instant: i128) -> i32 {
+        // The calendar repeats every 400 years, which brings any year within jiff's reach.
+        const CYCLE: i128 = 146_097 * 86_400;
+        match self {
+            Self::Fixed(offset) => *offset,
+            Self::Named(_, rules) => {
+                let seconds = instant.div_euclid(SECOND.into()).max(-10 * CYCLE);
+                let seconds = if seconds > CYCLE { CYCLE + seconds % CYCLE } else { seconds };
+                rules
+                    .to_offset(Timestamp::from_second(seconds as i64).unwrap_or_default())
+                    .seconds()
+            }
+        }
+    }
+
+    /// The instant at which clocks here show `local`. A time that they show twice takes the
+    /// `preferred` offset, or else the earlier; one that they skip moves on by the gap.
+    pub fn instant_of(&self, local: i128, preferred: Option<i32>) -> i128 {
+        let with = |offset: i32| local - i128::from(offset) * i128::from(SECOND);
+        let before = self.offset_at(local - i128::from(DAY));
+        let after = self.offset_at(local + i128::from(DAY));
+        let mut offsets = preferred.into_iter().chain([before, after]);
+        with(offsets.find(|offset| self.offset_at(with(*offset)) == *offset).unwrap_or(before))
+    }
+}
+
+/// `Z`, or a sign and `HH`, `HHMM` or `HHMMSS`, with or without colons.
+pub(super) fn parse_offset(text: &str) -> Option<i32> {
+    let (sign, rest) = match text.split_at_checked(1)? {
+        ("Z" | "z", "") => return Some(0),
+        ("+", rest) => (1, rest),
+        ("-", rest) => (-1, rest),
+        _ => return None,
+    };
+    let [hours, minutes, seconds] = super::text::clock(rest)?.map(|part| part.unwrap_or(0));
+    let size = (hours * 60 + minutes) * 60 + seconds;
+    (minutes < 60 && seconds < 60 && size <= 18 * 3600).then_some(sign * size as i32)
+}
+
+/// `Z` or `+01:00`, with seconds only if there are some.
+pub(super) fn offset_text(offset: i32) -> String {
+    crate::Temporal::Time { nanos: 0, offset }.to_string().split_off("00:00".len())
+}
