@@ -1,6 +1,7 @@
 //! The parser through its public functions.
 
 mod errors;
+mod fuzz;
 mod limits;
 mod shapes;
 mod text;
