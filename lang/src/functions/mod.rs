@@ -11,6 +11,8 @@ mod rounding;
 mod scalars;
 mod strings;
 mod subscript;
+#[cfg(test)]
+mod tests;
 mod time;
 mod types;
 

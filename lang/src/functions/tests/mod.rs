@@ -1,0 +1,3 @@
+//! Functions and operators.
+
+mod properties;
