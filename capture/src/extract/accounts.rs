@@ -1,0 +1,63 @@
+//! Customers and projects, which text names only after a word that says so: `Customer: Acme`.
+
+use super::entity::{Entity, Label};
+use super::text::{is_capitalised, is_unspaced, words};
+use super::vocabulary::{Vocabulary, Words};
+
+const MAX_WORDS: usize = 4;
+const MAX_UNSPACED_CHARS: usize = 14;
+
+/// Adds the customers and projects that `line` introduces.
+pub fn find(vocabulary: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
+    for range in words(line) {
+        let (cue, after) = (&line[range.clone()], &line[range.end..]);
+        let introduces = |cues: &Words| {
+            if cue.starts_with(is_unspaced) { cues.suffix(cue).is_some() } else { cues.has(cue) }
+        };
+        let label = match () {
+            () if !after.starts_with([' ', ':', '：']) => continue,
+            () if introduces(&vocabulary.before_customer) => Label::Customer,
+            () if introduces(&vocabulary.before_project) => Label::Project,
+            () => continue,
+        };
+        found.extend(name(vocabulary, after).map(|name| Entity::new(label, name)));
+    }
+}
+
+/// The proper name that `text` begins with, without a legal form such as `GmbH`.
+fn name<'t>(vocabulary: &Vocabulary, text: &'t str) -> Option<&'t str> {
+    let labelled = text.trim_start().starts_with([':', '：']);
+    let text = text.trim_start_matches([' ', ':', '：']);
+    let mut end = 0;
+    for range in words(text).take(MAX_WORDS) {
+        let (gap, word) = (&text[end..range.start], &text[range.clone()]);
+        if word.starts_with(is_unspaced) {
+            let fits = labelled
+                && range.start == 0
+                && (2..=MAX_UNSPACED_CHARS).contains(&word.chars().count());
+            return fits.then_some(word).or((end > 0).then(|| &text[..end]));
+        }
+        let common = vocabulary.stop.has(word)
+            || vocabulary.vague.has(word)
+            || vocabulary.interface.has(word);
+        let ordinary = common
+            || (end == 0 && vocabulary.not_names.has(word))
+            || vocabulary.before_person.has(word);
+        let proper = is_capitalised(word)
+            && word.len() > 2
+            && !word.contains(|c: char| c.is_ascii_digit() || c == '_');
+        if !matches!(gap, "" | " " | " & ")
+            || !proper
+            || ordinary
+            || vocabulary.organisations.has(word)
+            || text[range.end..].starts_with(':') && end > 0
+        {
+            break;
+        }
+        end = range.end;
+    }
+    // `Customer Maya Chen wrote` is a person.
+    let personal =
+        text[..end].split_once(' ').is_some_and(|(first, _)| vocabulary.given_names.has(first));
+    (end > 0 && !personal).then(|| &text[..end])
+}

@@ -1,0 +1,108 @@
+//! What a URL says: which site, which page, and what was searched for.
+
+use url::Url;
+
+use super::rules::Rule;
+use super::text::{fold, head};
+use super::vocabulary::Vocabulary;
+use crate::privacy::MASKS;
+
+const MAX_URL_BYTES: usize = 4096;
+
+/// A URL that names a page.
+pub struct Address {
+    url: Url,
+    /// Without `www.`, and empty for a local file.
+    pub host: String,
+    /// The decoded path, query and fragment, which is what the tables' patterns see.
+    pub rest: String,
+}
+
+impl Address {
+    /// Reads a URL, also as an address bar shows it, without its scheme.
+    pub fn parse(url: &str) -> Option<Address> {
+        let url = head(url.trim(), MAX_URL_BYTES);
+        let schemeless =
+            !url.contains("://") && !url.starts_with("about:") && !url.starts_with("data:");
+        let url = if schemeless { Url::parse(&format!("https://{url}")) } else { Url::parse(url) }
+            .ok()?;
+        if !matches!(url.scheme(), "http" | "https" | "file") {
+            return None;
+        }
+        let host = url.host_str().unwrap_or_default();
+        let host = host.strip_prefix("www.").unwrap_or(host).to_owned();
+        let rest = decode(&url[url::Position::BeforePath..]);
+        Some(Address { url, host, rest })
+    }
+
+    /// The host and any port, which tells one local server from another.
+    pub fn site(&self) -> String {
+        self.url.port().map_or_else(|| self.host.clone(), |port| format!("{}:{port}", self.host))
+    }
+
+    /// The last part of the path.
+    pub fn leaf(&self) -> String {
+        decode(self.url.path().rsplit('/').next().unwrap_or_default())
+    }
+
+    /// What identifies the page within its site: not tracking parameters, nor a place in the page.
+    pub fn page(&self, words: &Vocabulary) -> String {
+        let mut page = decode(self.url.path().trim_end_matches('/'));
+        let identifies =
+            |key: &str| !key.starts_with("utm_") && !words.tracking_parameters.has(key);
+        for (at, (key, value)) in
+            self.url.query_pairs().filter(|(key, _)| identifies(key)).enumerate()
+        {
+            page += &format!("{}{key}={value}", if at == 0 { '?' } else { '&' });
+        }
+        if let Some(route) = self.url.fragment().filter(|fragment| fragment.contains('/')) {
+            page += &format!("#{}", decode(route));
+        }
+        page
+    }
+
+    /// The words searched for. On a site that the tables do not know, they are the parameter that
+    /// a page of results repeats in its title.
+    pub fn search(&self, title: &str, rules: &[&Rule]) -> Option<String> {
+        let routed = self
+            .url
+            .fragment()
+            .map(|route| route.split_once('?').map_or(route, |(_, query)| query));
+        let pairs = self
+            .url
+            .query_pairs()
+            .chain(url::form_urlencoded::parse(routed.unwrap_or_default().as_bytes()));
+        let pairs: Vec<_> = pairs.filter(|(_, value)| is_search_text(value)).collect();
+        let mut listed = rules.iter().flat_map(|rule| &rule.search);
+        let found = listed
+            .find_map(|name| pairs.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)))
+            .or_else(|| {
+                let (place, title) =
+                    (fold(&format!("{}{}", self.host, self.url.path())), fold(title));
+                let searches = |text: &str| {
+                    ["search", "such", "recherch", "busca", "query", "result"]
+                        .iter()
+                        .any(|stem| text.contains(stem))
+                };
+                let repeated = pairs
+                    .iter()
+                    .filter(|(_, value)| value.len() > 3 && title.contains(&fold(value)));
+                repeated
+                    .filter(|(key, _)| searches(&place) || searches(&fold(key)))
+                    .max_by_key(|(_, value)| value.len())
+            });
+        found.map(|(_, value)| value.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// Whether a person could have typed this: it is no address, mask or undecodable bytes.
+fn is_search_text(value: &str) -> bool {
+    value.contains(char::is_alphanumeric)
+        && !value.contains("://")
+        && !value.contains(char::REPLACEMENT_CHARACTER)
+        && !MASKS.contains(&value)
+}
+
+fn decode(text: &str) -> String {
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+}

@@ -1,0 +1,262 @@
+//! Learns interface chrome: the lines that recur on most of the different screens of one app or site.
+//!
+//! Dropping a line of real content costs more than keeping a menu, so every rule here errs towards
+//! keeping. A model holds only hashes of lines, never their text.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::rules::Rules;
+use super::text::{has_clock, is_unspaced, line_hash, words};
+
+/// How many different screens a model remembers.
+const MAX_SAMPLES: usize = 16;
+/// How many lines of a screen it remembers, half from each end.
+const MAX_LINES: usize = 400;
+/// With this many screens, more of them no longer change what counts as chrome by much.
+const MATURE_SAMPLES: usize = 4;
+/// After this long a screen is sampled again, so that a redesign is learned.
+const REFRESH_MILLIS: i64 = 86_400_000;
+/// Lines wider than this read as content rather than as labels.
+const LABEL_WIDTH: usize = 45;
+
+/// A line's hash, with the lowest bit set if the line is wide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Line(u32);
+
+impl Line {
+    /// `Inbox (3)` and `Inbox (12)` are one line; `BILL-3` and `Maya 10:12` keep their numbers.
+    fn new(text: &str) -> Line {
+        let text = text.trim();
+        let width: usize = text.chars().map(|c| 1 + usize::from(is_unspaced(c))).sum();
+        let counts = width <= LABEL_WIDTH
+            && text.contains(char::is_alphabetic)
+            && !has_clock(text)
+            && !text.contains(['-', '#', '=', '$'])
+            && text.split(|c: char| !c.is_ascii_digit()).all(|number| number.len() <= 3);
+        let hash = line_hash(text.bytes().filter(|byte| !(counts && byte.is_ascii_digit())));
+        Line(hash & !1 | u32::from(width > LABEL_WIDTH))
+    }
+
+    fn is_wide(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// The lines of a screen that are not blank, as a model compares them.
+pub fn lines(text: &str) -> Vec<Line> {
+    filled(text).map(Line::new).collect()
+}
+
+fn filled(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.trim().is_empty())
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Sample {
+    /// The hash of what it stands for: a title, a site or an app. None if the title says nothing.
+    key: Option<u32>,
+    millis: i64,
+    lines: Vec<Line>,
+}
+
+/// A few different screens of one app, one site or the whole desktop.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Model {
+    samples: Vec<Sample>,
+    /// On how many samples each line is.
+    counts: FxHashMap<Line, u8>,
+}
+
+impl Model {
+    /// Whether it has seen too few screens to be trusted with the last word.
+    pub fn is_young(&self) -> bool {
+        self.samples.len() < MATURE_SAMPLES
+    }
+
+    /// Considers a screen, of which `key` admits one. Tells whether the model changed.
+    pub fn learn(&mut self, key: Option<&str>, millis: i64, lines: &[Line]) -> bool {
+        let key = key.map(|key| line_hash(key.bytes()));
+        let earlier = self.samples.iter().position(|sample| key.is_some() && sample.key == key);
+        if lines.len() < 3
+            || earlier.is_some_and(|at| millis - self.samples[at].millis < REFRESH_MILLIS)
+        {
+            return false;
+        }
+        let mut lines = lines.to_vec();
+        if lines.len() > MAX_LINES {
+            lines.drain(MAX_LINES / 2..lines.len() - MAX_LINES / 2);
+        }
+        let places: FxHashMap<Line, usize> =
+            lines.iter().enumerate().map(|(at, line)| (*line, at)).collect();
+        let mut others =
+            self.samples.iter().enumerate().rev().filter(|(at, _)| Some(*at) != earlier);
+        if !others.all(|(_, other)| differs(&lines, &places, &other.lines, key.is_none())) {
+            return false;
+        }
+        if let Some(at) = earlier.or((self.samples.len() == MAX_SAMPLES).then_some(0)) {
+            for line in self.samples.remove(at).lines.into_iter().collect::<FxHashSet<_>>() {
+                match self.counts.get_mut(&line) {
+                    Some(count) if *count > 1 => *count -= 1,
+                    _ => _ = self.counts.remove(&line),
+                }
+            }
+        }
+        places.keys().for_each(|line| *self.counts.entry(*line).or_default() += 1);
+        self.samples.push(Sample { key, millis, lines });
+        true
+    }
+
+    fn recurs(&self, line: Line) -> bool {
+        let (count, of) =
+            (usize::from(self.counts.get(&line).copied().unwrap_or(0)), self.samples.len());
+        match line.is_wide() {
+            true => count >= 3 && count * 10 >= of * 7,
+            false => (count >= 2 && count * 10 >= of * 7) || (count >= 4 && count * 2 >= of),
+        }
+    }
+}
+
+/// Whether two samples are different screens, rather than one screen scrolled or edited. Without a
+/// title to go by, what they share must be labels that stay in place.
+fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled: bool) -> bool {
+    let (mut shared, mut in_place, mut wide) = (0, 0, 0);
+    for (at, line) in old.iter().enumerate() {
+        if let Some(&now) = places.get(line) {
+            shared += 1;
+            in_place += usize::from(now == at || new.len() - now == old.len() - at);
+            wide += usize::from(line.is_wide());
+        }
+    }
+    let own = (old.len() - shared).min(places.len().saturating_sub(shared));
+    if untitled {
+        own >= 3 && wide <= 3 && (shared - in_place) * 5 <= shared.max(15)
+    } else {
+        own >= 1 || old.len() > shared && new.len() > shared
+    }
+}
+
+/// `text` without its chrome and blank lines. `lines` are those of `text`.
+pub fn strip(rules: &Rules, text: &str, lines: &[Line], models: &[&Model]) -> String {
+    let texts: Vec<&str> = filled(text).collect();
+    let mut chrome: Vec<bool> =
+        lines.iter().map(|line| models.iter().any(|model| model.recurs(*line))).collect();
+    // Chrome comes in blocks. One recurring line amid content is a name or a closing brace.
+    let mut start = 0;
+    for run in chrome.chunk_by_mut(|a, b| a == b) {
+        let end = start + run.len();
+        let labels = texts[start..end]
+            .iter()
+            .filter(|text| text.contains(char::is_alphabetic))
+            .take(2)
+            .count();
+        if labels < if start == 0 || end == texts.len() { 1 } else { 2 } {
+            run.fill(false);
+        }
+        start = end;
+    }
+    mark_menus(rules, &texts, &mut chrome);
+    let kept: Vec<&str> = texts
+        .iter()
+        .zip(chrome)
+        .filter(|(_, chrome)| !chrome)
+        .map(|(text, _)| text.trim_end())
+        .collect();
+    kept.join("\n")
+}
+
+/// Marks what the tables know as interface, which serves apps and sites that were seen only once:
+/// a menu bar, and a column of labels of which most are known.
+fn mark_menus(rules: &Rules, texts: &[&str], chrome: &mut [bool]) {
+    /// Labels that the tables lack may lie this far apart within one menu.
+    const MAX_UNKNOWN: usize = 2;
+    const MIN_KNOWN: usize = 4;
+    let mut menu: Vec<usize> = Vec::new();
+    let close = |menu: &mut Vec<usize>, chrome: &mut [bool]| {
+        if let [first, .., last] = menu[..]
+            && menu.len() >= MIN_KNOWN
+        {
+            chrome[first..=last].fill(true);
+        }
+        menu.clear();
+    };
+    for (at, text) in texts.iter().enumerate() {
+        if chrome[at] {
+            continue;
+        }
+        let (mut known, mut total) = (0, 0);
+        for word in words(text)
+            .take(16)
+            .map(|word| &text[word])
+            .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            total += usize::from(!rules.words.stop.has(word) || rules.words.interface.has(word));
+            known += usize::from(rules.words.interface.has(word));
+        }
+        let punctuated = text.ends_with(['.', ';', '。', ':', '{', ')']) && !text.ends_with("...");
+        if known >= 5 && known * 4 >= total * 3 && !punctuated && !text.contains([',', ':']) {
+            chrome[at] = true;
+        }
+        if known > 0 && known * 3 >= total * 2 && !punctuated {
+            menu.push(at);
+        } else if total > 3 || punctuated || menu.last().is_some_and(|last| at - last > MAX_UNKNOWN)
+        {
+            close(&mut menu, chrome);
+        }
+    }
+    close(&mut menu, chrome);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Learns the screens, each a title and a text, and strips the last.
+    fn check(screens: &[(Option<&str>, String)]) -> String {
+        let mut model = Model::default();
+        for (title, text) in screens {
+            model.learn(*title, 0, &lines(text));
+        }
+        let (_, text) = screens.last().unwrap();
+        strip(&Rules::new("").unwrap(), text, &lines(text), &[&model])
+    }
+
+    #[test]
+    fn drops_a_sidebar_and_its_counter_but_not_a_name_that_recurs() {
+        let screen = |n| {
+            (
+                Some(["a", "b", "c"][n]),
+                format!("Akten\nFristen ({n})\nthing {n}001\nMaya Chen\nmore {n}002"),
+            )
+        };
+        assert_eq!(check(&[screen(0), screen(1), screen(2)]), "thing 2001\nMaya Chen\nmore 2002");
+    }
+
+    #[test]
+    fn keeps_what_stays_while_one_document_is_edited() {
+        let screens: Vec<_> =
+            (0..9).map(|n| (Some("a"), format!("Lease\nParties\nRent\nedit {n}000"))).collect();
+        assert_eq!(check(&screens), screens[8].1);
+    }
+
+    #[test]
+    fn keeps_a_terminal_that_scrolls() {
+        let screen = |top: u32| {
+            (None, (top..top + 30).map(|n| format!("row-{n}")).collect::<Vec<_>>().join("\n"))
+        };
+        let screens: Vec<_> = (0..8).map(|step| screen(step * 4)).collect();
+        assert_eq!(check(&screens), screens[7].1);
+    }
+
+    #[test]
+    fn learns_from_conversations_that_share_one_title() {
+        let screen = |who| (None, format!("星标\n群聊\n{who} 10:01\n{who}的问题\n{who}的回答"));
+        assert_eq!(check(&[screen("甲"), screen("乙")]), "乙 10:01\n乙的问题\n乙的回答");
+    }
+
+    #[test]
+    fn knows_a_common_menu_at_first_sight() {
+        let text = "Mute\nStop Video\nParticipants\nAI Companion\nChat\nLeave\nMaya Chen";
+        assert_eq!(check(&[(None, text.into())]), "Maya Chen");
+    }
+}

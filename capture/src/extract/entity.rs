@@ -1,0 +1,160 @@
+//! What extraction finds: labelled things whose ids do not depend on how they were spelled.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::text::{fold, shorten, slug};
+
+/// Names longer than this are cut; no title that a person reads is longer.
+const MAX_NAME_CHARS: usize = 200;
+
+/// The label of a derived node. Shards store the position, so new labels go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Label {
+    App,
+    Window,
+    Site,
+    Page,
+    Screen,
+    Search,
+    Topic,
+    File,
+    Ticket,
+    Pr,
+    Symbol,
+    Person,
+    Project,
+    Customer,
+    Meeting,
+    Task,
+}
+
+impl Label {
+    pub const ALL: [Label; 16] = {
+        use Label::*;
+        [
+            App, Window, Site, Page, Screen, Search, Topic, File, Ticket, Pr, Symbol, Person,
+            Project, Customer, Meeting, Task,
+        ]
+    };
+
+    pub fn as_str(self) -> &'static str {
+        const NAMES: [&str; 16] = [
+            "app", "window", "site", "page", "screen", "search", "topic", "file", "ticket", "pr",
+            "symbol", "person", "project", "customer", "meeting", "task",
+        ];
+        NAMES[self as usize]
+    }
+
+    /// The details that nodes with this label have.
+    pub fn details(self) -> &'static [Detail] {
+        match self {
+            Label::App => &[Detail::Kind],
+            Label::Window => &[Detail::App, Detail::Kind],
+            Label::Page => &[Detail::Url, Detail::Kind],
+            Label::Screen => &[Detail::App, Detail::Url, Detail::Kind],
+            Label::File | Label::Ticket | Label::Pr => &[Detail::Project],
+            Label::Task => &[Detail::Kind, Detail::Subject],
+            _ => &[],
+        }
+    }
+
+    /// The label that an id begins with, and the rest of the id.
+    pub fn of(id: &str) -> Option<(Label, &str)> {
+        let (prefix, rest) = id.split_once(':')?;
+        Some((Label::ALL.into_iter().find(|label| label.as_str() == prefix)?, rest))
+    }
+}
+
+/// How sure one sighting is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Certainty {
+    /// It only has the right shape, and stays out of the graph until another sighting confirms it.
+    Guess,
+    /// Some text names it.
+    Named,
+    /// A title or an address gives it exactly.
+    Opened,
+}
+
+/// A property that only some labels have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Detail {
+    App,
+    Kind,
+    Url,
+    Project,
+    Subject,
+}
+
+impl Detail {
+    pub const ALL: [Detail; 5] =
+        [Detail::App, Detail::Kind, Detail::Url, Detail::Project, Detail::Subject];
+
+    pub fn as_str(self) -> &'static str {
+        ["app", "kind", "url", "project", "subject"][self as usize]
+    }
+}
+
+/// One sighting of a thing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Entity {
+    pub label: Label,
+    pub id: Arc<str>,
+    pub name: Arc<str>,
+    pub details: Vec<(Detail, Arc<str>)>,
+    pub certainty: Certainty,
+}
+
+impl Entity {
+    /// An entity that its name identifies.
+    pub fn new(label: Label, name: &str) -> Entity {
+        Entity::keyed(label, &slug(name), name)
+    }
+
+    /// An entity with the id `label:key`.
+    pub fn keyed(label: Label, key: &str, name: &str) -> Entity {
+        Entity {
+            label,
+            id: format!("{}:{}", label.as_str(), shorten(key)).into(),
+            name: name[..name.char_indices().nth(MAX_NAME_CHARS).map_or(name.len(), |(at, _)| at)]
+                .into(),
+            details: Vec::new(),
+            certainty: Certainty::Named,
+        }
+    }
+
+    /// A file. Its id keeps punctuation, because `a-b.ts` and `a_b.ts` are two files.
+    pub fn file(name: &str, project: Option<&str>) -> Entity {
+        let key = fold(name).split_whitespace().collect::<Vec<_>>().join("+");
+        match project {
+            Some(project) => Entity::keyed(Label::File, &format!("{}/{key}", slug(project)), name)
+                .with(Detail::Project, project),
+            None => Entity::keyed(Label::File, &key, name),
+        }
+    }
+
+    /// A pull request or a ticket whose number means something only within its repository or site.
+    pub fn numbered(label: Label, prefix: &str, number: &str, within: Option<&str>) -> Entity {
+        let name = format!("{prefix}{number}");
+        match within {
+            Some(within) => Entity::keyed(label, &format!("{}/{number}", fold(within)), &name)
+                .with(Detail::Project, within),
+            None => Entity::keyed(label, number, &name),
+        }
+    }
+
+    pub fn with(mut self, detail: Detail, value: &str) -> Entity {
+        self.details.push((detail, value.into()));
+        self
+    }
+
+    pub fn rated(self, certainty: Certainty) -> Entity {
+        Entity { certainty, ..self }
+    }
+
+    pub fn detail(&self, detail: Detail) -> Option<&Arc<str>> {
+        self.details.iter().find(|(key, _)| *key == detail).map(|(_, value)| value)
+    }
+}

@@ -1,0 +1,213 @@
+//! File names, in titles and in running text.
+
+use super::entity::Entity;
+use super::text::{is_capitalised, is_hiragana, is_spaced, is_unspaced, tail};
+use super::vocabulary::Vocabulary;
+
+/// File systems allow no longer a name.
+const MAX_NAME_BYTES: usize = 255;
+
+/// The most words before the last that an unquoted name is taken to have.
+const MAX_EXTRA_WORDS: usize = 6;
+
+/// Whether people name such files in prose, with spaces, rather than as identifiers.
+pub fn is_document(words: &Vocabulary, name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| words.document_extensions.has(extension))
+}
+
+/// The name of the file, if `path` is one from end to end. An editor's word is taken for any extension.
+pub fn in_title<'t>(words: &Vocabulary, path: &'t str, trusted: bool) -> Option<&'t str> {
+    let name = path.rsplit(['/', '\\']).next()?.trim();
+    if words.bare_files.has(name) {
+        return Some(name);
+    }
+    // State may follow the name: `plan.dwg*`, `scan.pdf (page 2 of 9)`, `logo.psd @ 50% (RGB/8)`.
+    let named = |(dot, _): (usize, &str)| {
+        let extension = extension_at(path, dot);
+        let (end, start) = (
+            dot + 1 + extension.len(),
+            path[..dot].rfind(['/', '\\']).map_or(0, |slash| slash + 1),
+        );
+        let rest = path[end..].trim_start();
+        let name = path[start..end].trim_start_matches(['[', '*', ' ']);
+        let known =
+            words.code_extensions.has(extension) || words.document_extensions.has(extension);
+        let plausible = trusted && extension.starts_with(|c: char| c.is_ascii_alphabetic());
+        let ends =
+            rest.is_empty() || rest.starts_with(['(', '（', '[', ']', '@', '*', '•', '+', ':']);
+        (ends && (plausible || (known && dot > start && !words.not_files.has(name))))
+            .then_some(name)
+    };
+    path.match_indices('.').find_map(named)
+}
+
+/// Adds the files that `line` mentions.
+pub fn find(words: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
+    for (dot, _) in line.match_indices('.') {
+        let extension = extension_at(line, dot);
+        let document = words.document_extensions.has(extension);
+        if !document && !words.code_extensions.has(extension) {
+            continue;
+        }
+        let (before, after) =
+            (tail(&line[..dot], MAX_NAME_BYTES), &line[dot + 1 + extension.len()..]);
+        let goes_on = after.starts_with(is_spaced)
+            || after.starts_with(['_', '/', '@', '='])
+            || (after.starts_with('(')
+                && !document
+                && !after[1..].starts_with(|c: char| c.is_ascii_digit()))
+            || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_spaced));
+        // `Lenght.Do` is two sentences run together; `SCAN.PDF` and `model.R` are files.
+        let mixed_case = is_capitalised(extension)
+            && extension.contains(char::is_lowercase)
+            && extension != "Rmd";
+        if goes_on || mixed_case {
+            continue;
+        }
+        let stem =
+            if document { document_stem(words, before, after) } else { token(before, false) };
+        let name = &line[dot - stem.len()..line.len() - after.len()];
+        if !stem.is_empty()
+            && is_file(words, &before[..before.len() - stem.len()], name, stem, extension, after)
+        {
+            found.push(Entity::file(name, None));
+        }
+    }
+}
+
+fn extension_at(text: &str, dot: usize) -> &str {
+    let rest = &text[dot + 1..];
+    &rest[..rest.bytes().take(12).take_while(u8::is_ascii_alphanumeric).count()]
+}
+
+/// The unbroken name that `text` ends with. Code is named in one script, so `修改export` ends in `export`.
+fn token(text: &str, any_script: bool) -> &str {
+    let any_script = any_script || text.ends_with(is_unspaced);
+    let inside = |c: char| {
+        is_spaced(c) || matches!(c, '_' | '-' | '.' | '+') || (any_script && is_unspaced(c))
+    };
+    let token = &text[text.trim_end_matches(inside).len()..];
+    let token = token.rsplit("..").next().unwrap_or(token).trim_start_matches(['-', '+']);
+    if token.ends_with(['.', '-']) { "" } else { token }
+}
+
+/// The part of `before` that belongs to a document's name.
+fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t str {
+    for (open, close) in [
+        ('"', '"'),
+        ('“', '”'),
+        ('„', '“'),
+        ('«', '»'),
+        ('「', '」'),
+        ('《', '》'),
+        ('\'', '\''),
+        ('`', '`'),
+    ] {
+        if let Some((_, quoted)) = before.rsplit_once(open).filter(|_| after.starts_with(close)) {
+            return quoted.rsplit(['/', '\\']).next().unwrap_or(quoted).trim_start();
+        }
+    }
+    // `Report (1).pdf`, `报告（终稿）.docx`
+    let copy = before
+        .strip_suffix([')', '）'])
+        .and_then(|rest| rest.rfind(['(', '（']))
+        .filter(|open| before.len() - open < 24);
+    let base = copy.map_or(before, |open| before[..open].trim_end());
+    let last = token(base, true);
+    let mut start = base.len() - last.len();
+    if last.contains(is_unspaced) {
+        return &before[start + unspaced_start(words, last)..];
+    }
+    if last.is_empty() {
+        return "";
+    }
+    // Whoever joins words with underscores or hyphens leaves no spaces in the same name.
+    let dated =
+        last.starts_with(|c: char| c.is_ascii_digit()) && !last.contains(char::is_alphabetic);
+    if last.contains('_') || (last.contains('-') && !dated) {
+        return &before[start..];
+    }
+    let mut reach = start;
+    for _ in 0..MAX_EXTRA_WORDS {
+        let Some(rest) = before[..reach].strip_suffix(" - ").or(before[..reach].strip_suffix(' '))
+        else {
+            break;
+        };
+        let word = token(rest, false);
+        if word.is_empty()
+            || word.contains(['.', '_'])
+            || words.before_file.has(word)
+            || words.stop.has(word)
+        {
+            break;
+        }
+        reach = rest.len() - word.len();
+        let numeric = word.starts_with(|c: char| c.is_ascii_digit());
+        if before[..reach].ends_with([':', '/']) && numeric || !(is_capitalised(word) || numeric) {
+            break;
+        }
+        // A plain lower-case name is complete: `Send Maya notes.pdf`.
+        if !numeric
+            && (is_capitalised(last)
+                || last.contains(|c: char| c.is_ascii_digit())
+                || words.vague.has(last))
+        {
+            start = reach;
+        }
+    }
+    &before[start..]
+}
+
+/// Where a name begins in a run of Chinese or Japanese: after the last word that introduces one.
+fn unspaced_start(words: &Vocabulary, run: &str) -> usize {
+    let ends = run
+        .char_indices()
+        .map(|(at, c)| at + c.len_utf8())
+        .filter(|end| run[*end..].chars().nth(1).is_some());
+    let introduces = |end: &usize| {
+        !run[*end..].starts_with(is_hiragana) && words.before_file.suffix(&run[..*end]).is_some()
+    };
+    ends.filter(introduces)
+        .last()
+        .map_or(0, |end| end + usize::from(run[end..].starts_with(['_', '-'])))
+}
+
+/// Tells a file from a product (`Node.js`), a host (`docs.rs`) and a member (`console.log`).
+fn is_file(
+    words: &Vocabulary,
+    before: &str,
+    name: &str,
+    stem: &str,
+    extension: &str,
+    after: &str,
+) -> bool {
+    let word = before.rsplit(' ').next().unwrap_or(before);
+    let in_path = before.ends_with(['/', '\\']);
+    if before.ends_with("//")
+        || before.ends_with(['@', '*', '$', '}', '%'])
+        || stem.starts_with("www.")
+    {
+        return false;
+    }
+    if word.contains("://") || word.starts_with("www.") {
+        return words.document_extensions.has(extension);
+    }
+    if in_path {
+        return true;
+    }
+    let receiver = stem.split('.').next().unwrap_or(stem);
+    if words.not_files.has(name)
+        || (words.receivers.has(receiver) && !words.document_extensions.has(extension))
+    {
+        return false;
+    }
+    if !words.ambiguous_extensions.has(extension) {
+        return stem.contains(char::is_alphabetic) || stem.len() > 3;
+    }
+    let in_expression = before.trim_end().ends_with(['=', '(', '+', '!', '&', '{', '.'])
+        || after.starts_with([';', '['])
+        || after.starts_with(" =");
+    let plain =
+        stem.chars().count() > 2 && stem.contains(char::is_alphabetic) && !stem.contains('.');
+    plain && !in_expression
+}

@@ -1,0 +1,230 @@
+//! Near-duplicates: which ids name the same thing, judged by the ids alone.
+//!
+//! Ids that might be the same share a [`family`]. [`resolve`] depends only on who is in the family,
+//! never on the order in which they came, so a fresh fold merges exactly what the live one did.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::entity::{Certainty, Label};
+use super::text::{is_unspaced, tail};
+
+/// An id, and the surest sighting of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub id: Arc<str>,
+    pub certainty: Certainty,
+}
+
+/// An id without its project or date: `pr:882` for `pr:acme/billing/882`.
+pub fn short_id(id: &str) -> Option<String> {
+    let (label, key) = Label::of(id)?;
+    let (_, short) = key.rsplit_once('/')?;
+    matches!(label, Label::File | Label::Pr | Label::Ticket | Label::Meeting)
+        .then(|| format!("{}:{short}", label.as_str()))
+}
+
+/// The key shared by all ids that could merge with, confirm or be short for this one.
+pub fn family(id: &str) -> Option<String> {
+    let (label, key) = Label::of(id)?;
+    let name = last_part(key);
+    let family = match label {
+        // A pull request and an issue share their repository's numbers.
+        Label::Pr => return Some(format!("#{name}")),
+        Label::Ticket => {
+            return Some(
+                name.split_once('-')
+                    .map_or(format!("#{name}"), |(project, _)| format!("{project}-")),
+            );
+        }
+        Label::File => {
+            let word = name.rsplit('+').next().unwrap_or(name);
+            let stem = word.rsplit_once('.').map_or(word, |(stem, _)| stem);
+            let last = stem.rfind(is_unspaced).unwrap_or(0);
+            word[last..].to_owned()
+        }
+        Label::Person => skeleton(key.split('-').next().unwrap_or(key)),
+        Label::Topic => topic_outline(key),
+        Label::Meeting | Label::Customer | Label::Project => name.to_owned(),
+        _ => return None,
+    };
+    Some(format!("{}:{}", label.as_str(), tail(&family, 100)))
+}
+
+/// The id that `member` goes by among its `family`, or none if it is an unconfirmed guess.
+pub fn resolve<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
+    let (label, key) = Label::of(&member.id)?;
+    let own = (member.certainty > Certainty::Guess).then_some(&member.id);
+    let sure = || family.iter().filter(|other| other.certainty > Certainty::Guess);
+    match label {
+        // `BILL-142` is confirmed by any sure `BILL` ticket, and never merged with one.
+        Label::Ticket if last_part(key).contains('-') => sure().next().map(|_| &member.id),
+        Label::Ticket | Label::Pr if !key.contains('/') => {
+            let fits = |other: &&Member| own.is_none() || other.id.starts_with(label.as_str());
+            only(sure().filter(fits).filter(|other| other.id.contains('/'))).or(own)
+        }
+        Label::Pr => own.or_else(|| only(sure().filter(|other| key_of(other) == key))),
+        Label::File => file(member, family).or(own),
+        Label::Person => person(key, sure().collect()),
+        Label::Topic => sure().min_by_key(|other| spelling(other)).map(|best| &best.id),
+        _ => own,
+    }
+}
+
+fn key_of(member: &Member) -> &str {
+    member.id.split_once(':').map_or("", |(_, key)| key)
+}
+
+fn last_part(key: &str) -> &str {
+    key.rsplit('/').next().unwrap_or(key)
+}
+
+fn only<'f>(mut members: impl Iterator<Item = &'f Member>) -> Option<&'f Arc<str>> {
+    members.next().filter(|_| members.next().is_none()).map(|member| &member.id)
+}
+
+/// The likeliest spelling sorts first: misreadings add digits and split letters in two.
+fn spelling(member: &Member) -> (usize, usize, &str) {
+    (member.id.bytes().filter(u8::is_ascii_digit).count(), member.id.len(), &member.id)
+}
+
+/// A file of no known project is the one such file that has one. Running text does not show where
+/// a name with spaces begins, so a mention also yields to the one opened file that ends alike.
+fn file<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
+    let name = key_of(member);
+    if name.contains('/') {
+        return None;
+    }
+    let in_projects = |name| {
+        family
+            .iter()
+            .filter(move |other| key_of(other).rsplit_once('/').is_some_and(|(_, own)| own == name))
+    };
+    if in_projects(name).next().is_some() || member.certainty == Certainty::Opened {
+        return only(in_projects(name));
+    }
+    let ends = |long: &str, short: &str| {
+        long.strip_suffix(short).is_some_and(|rest| rest.ends_with(|c| c == '+' || is_unspaced(c)))
+    };
+    let alike = |other: &&Member| {
+        let other = last_part(key_of(other));
+        ends(other, name) || ends(name, other)
+    };
+    let opened =
+        only(family.iter().filter(|other| other.certainty == Certainty::Opened).filter(alike))?;
+    only(in_projects(opened.strip_prefix("file:")?)).or(Some(opened))
+}
+
+/// `Maya` is the one Maya there is; `Maya R. Chen` and a misread `Maya Chcn` are `Maya Chen`.
+fn person<'f>(key: &str, sure: Vec<&'f Member>) -> Option<&'f Arc<str>> {
+    let outline =
+        |key: &str| key.split('-').filter(|word| word.len() > 1).map(skeleton).collect::<Vec<_>>();
+    let best = |wanted: &[String]| {
+        sure.iter()
+            .filter(|other| outline(key_of(other)) == wanted)
+            .min_by_key(|other| spelling(other))
+            .map(|best| &best.id)
+    };
+    if key.contains('-') && outline(key).len() > 1 {
+        return best(&outline(key));
+    }
+    let own = sure.iter().find(|other| key_of(other) == key).map(|own| &own.id);
+    let first = |key: &str| key.split('-').next().map(str::to_owned);
+    let namesakes = sure.iter().filter(|other| first(key_of(other)) == first(key));
+    let mut full = namesakes.map(|other| outline(key_of(other))).filter(|words| words.len() > 1);
+    match full.next() {
+        Some(one) if !key.contains('-') && full.all(|other| other == one) => best(&one),
+        _ => own,
+    }
+}
+
+/// A topic without plurals, word order and, if there are words enough to be safe, misreadings.
+fn topic_outline(key: &str) -> String {
+    let singular = |word: &str| match (word.strip_suffix("ies"), word.strip_suffix('s')) {
+        (Some(stem), _) if stem.len() > 2 => format!("{stem}y"),
+        (_, Some(stem)) if stem.len() > 3 && !stem.ends_with(['s', 'u', 'i']) => stem.to_owned(),
+        _ => word.to_owned(),
+    };
+    let mut words: Vec<_> = key.split('-').map(singular).collect();
+    if words.len() > 1 {
+        words.iter_mut().for_each(|word| *word = skeleton(word));
+        words.sort();
+    }
+    words.join("-")
+}
+
+/// `text` with the letters that OCR confuses made alike. Numbers are left as they are.
+pub fn skeleton(text: &str) -> String {
+    let mut skeleton = String::with_capacity(text.len());
+    let (mut chars, mut previous) = (text.chars().peekable(), ' ');
+    while let Some(c) = chars.next() {
+        let next = chars.peek().copied().unwrap_or(' ');
+        let in_word = (previous.is_ascii_lowercase() || next.is_ascii_lowercase())
+            && !previous.is_ascii_digit()
+            && !next.is_ascii_digit();
+        match c {
+            'm' => skeleton.push_str("rn"),
+            'd' => skeleton.push_str("cl"),
+            'e' => skeleton.push('c'),
+            '1' if in_word => skeleton.push('l'),
+            '0' if in_word => skeleton.push('o'),
+            c => skeleton.push(c),
+        }
+        previous = c;
+    }
+    skeleton
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `?` marks a guess and `!` an opened thing. Gives what each id goes by.
+    fn check(ids: &str) -> String {
+        let member = |id: &str| {
+            let certainty = [("?", Certainty::Guess), ("!", Certainty::Opened)]
+                .iter()
+                .find(|(mark, _)| id.ends_with(mark))
+                .map_or(Certainty::Named, |found| found.1);
+            Member { id: id.trim_end_matches(['?', '!']).into(), certainty }
+        };
+        let all: Vec<_> = ids.split(' ').map(member).collect();
+        let resolved = all.iter().map(|one| {
+            let kin: Vec<_> =
+                all.iter().filter(|other| family(&other.id) == family(&one.id)).cloned().collect();
+            resolve(one, &kin).map_or("-".into(), |id| id.to_string())
+        });
+        resolved.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn merges_only_what_is_unambiguous() {
+        for (ids, expected) in [
+            ("file:a.ts file:web/a.ts!", "file:web/a.ts file:web/a.ts"),
+            ("file:a.ts file:web/a.ts! file:api/a.ts!", "file:a.ts file:web/a.ts file:api/a.ts"),
+            ("file:final.xlsx file:q3+final.xlsx!", "file:q3+final.xlsx file:q3+final.xlsx"),
+            ("file:final.xlsx! file:q3+final.xlsx!", "file:final.xlsx! file:q3+final.xlsx!"),
+            ("file:做排班.xlsx file:排班.xlsx!", "file:排班.xlsx file:排班.xlsx"),
+            ("pr:7 pr:a/b/7! pr:8?", "pr:a/b/7 pr:a/b/7 -"),
+            ("pr:7? ticket:a/b/7!", "ticket:a/b/7 ticket:a/b/7"),
+            ("ticket:bill-1! ticket:bill-2? ticket:xm-200?", "ticket:bill-1 ticket:bill-2 -"),
+            (
+                "person:maya person:maya-chen person:maya-r-chen",
+                "person:maya-chen person:maya-chen person:maya-chen",
+            ),
+            (
+                "person:maya person:maya-chen person:maya-li",
+                "person:maya person:maya-chen person:maya-li",
+            ),
+            (
+                "person:tom-berg person:torn-berg? person:tom-yum?",
+                "person:tom-berg person:tom-berg -",
+            ),
+            ("topic:acme-exports topic:acme-export", "topic:acme-export topic:acme-export"),
+            ("topic:modern topic:modem", "topic:modern topic:modem"),
+        ] {
+            assert_eq!(check(ids), expected.replace('!', ""));
+        }
+    }
+}

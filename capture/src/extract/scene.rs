@@ -1,0 +1,252 @@
+//! Where a frame was taken: all that its app, title and URL say without its text.
+
+use rustc_hash::FxHashMap;
+
+use super::address::Address;
+use super::entity::{Certainty, Detail, Entity, Label};
+use super::rules::{Kind, Pattern, Rule, Rules, app_key};
+use super::text::{lower, slug};
+use super::{files, people, title};
+
+/// The setting of one frame.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub app: Entity,
+    /// The page if the frame has an address, and otherwise the window.
+    pub place: Entity,
+    pub site: Option<Entity>,
+    pub kind: Kind,
+    /// The part of the title that says what the work is about; empty if no part does.
+    pub heading: String,
+    /// The file that is open.
+    pub file: Option<Entity>,
+    /// What the title and the address identify, the open file included.
+    pub named: Vec<Entity>,
+    /// The repository that `#12` refers to here.
+    pub repo: Option<String>,
+    /// In a call: the meeting's name, which is empty if the title gives none.
+    pub call: Option<String>,
+    /// Whether one title stands for unrelated contents, as in a terminal or an untitled chat.
+    pub shared_title: bool,
+}
+
+/// What the named groups of the tables' patterns caught. The first catch of a name stands.
+#[derive(Default)]
+struct Groups<'r>(FxHashMap<&'r str, String>);
+
+impl<'r> Groups<'r> {
+    fn catch(&mut self, patterns: impl Iterator<Item = &'r Pattern>, text: &str) {
+        for regex in patterns.filter(|pattern| pattern.matches(text)).filter_map(Pattern::regex) {
+            let Some(captures) = regex.captures(text) else { continue };
+            for name in regex.capture_names().flatten() {
+                if let Some(found) = captures.name(name) {
+                    self.0.entry(name).or_insert_with(|| found.as_str().trim().to_owned());
+                }
+            }
+        }
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str).filter(|found| !found.is_empty())
+    }
+}
+
+impl Scene {
+    pub fn read(rules: &Rules, app: &str, window: &str, url: Option<&str>) -> Scene {
+        let app_rules = rules.app(app);
+        let app_kind = kind_of(&app_rules).unwrap_or_default();
+        let address = url.and_then(Address::parse);
+        let full = title::without_app(window, app, &app_rules);
+        let site_rules = match &address {
+            Some(address) => rules.site(&address.host),
+            None if app_kind == Kind::Browsing => {
+                rules.site_by_suffix(title::parts(&full).pop().map_or("", |last| &full[last]))
+            }
+            None => Vec::new(),
+        };
+
+        let mut groups = Groups::default();
+        if let Some(address) = &address {
+            groups.0.extend(address.search(&full, &site_rules).map(|search| ("search", search)));
+            groups.catch(site_rules.iter().flat_map(|rule| &rule.urls), &address.rest);
+        }
+        groups.catch(site_rules.iter().chain(&app_rules).flat_map(|rule| &rule.titles), &full);
+        let short = match &address {
+            None if site_rules.is_empty() => full,
+            _ => title::without_site(
+                &full,
+                address.as_ref().map_or("", |address| &address.host),
+                &site_rules,
+            ),
+        };
+
+        let by_default =
+            if address.is_some() && app_kind == Kind::Other { Kind::Browsing } else { app_kind };
+        let kind = refine(kind_of(&site_rules).unwrap_or(by_default), &groups);
+        let untitled =
+            short.is_empty() || app_key(&short) == app_key(app) || is_suffix(&short, &app_rules);
+        let app = Entity::keyed(Label::App, &slug(&app_key(app)), app)
+            .with(Detail::Kind, &app_kind.name());
+        let place = match &address {
+            Some(address) => {
+                page(rules, address, &groups, &short).with(Detail::Url, url.unwrap_or_default())
+            }
+            None => {
+                let name = if short.is_empty() { &app.name } else { short.as_str() };
+                let key = format!("{}/{}", slug(&app_key(&app.name)), slug(name));
+                Entity::keyed(Label::Window, &key, name).with(Detail::App, &app.name)
+            }
+        };
+        let site = address.as_ref().filter(|address| !address.host.is_empty()).map(Address::site);
+        let repo = groups.get("repo").map(|repo| repo.replace(' ', ""));
+        let project =
+            groups.get("project").or(repo.as_deref().and_then(|repo| repo.rsplit('/').next()));
+        let project = project.filter(|project| !rules.words.vague.has(project));
+        let file = open_file(rules, kind, &groups, &short, address.as_ref())
+            .map(|name| Entity::file(&name, project));
+
+        let mut named: Vec<_> = file.iter().cloned().collect();
+        named.extend(identified(rules, &groups, repo.as_deref().or(site.as_deref())));
+        named.extend(project.map(|project| Entity::new(Label::Project, project)));
+        named.iter_mut().for_each(|entity| entity.certainty = Certainty::Opened);
+        Scene {
+            heading: if untitled {
+                String::new()
+            } else {
+                heading(kind, &groups, &short, file.as_ref())
+            },
+            file: file.map(|file| file.rated(Certainty::Opened)),
+            call: groups.0.remove("meeting"),
+            shared_title: untitled || matches!(kind, Kind::Terminal | Kind::Meeting),
+            site: site.map(|site| Entity::keyed(Label::Site, &site, &site)),
+            place: place.with(Detail::Kind, &kind.name()),
+            app,
+            kind,
+            named,
+            repo,
+        }
+    }
+}
+
+fn kind_of(rules: &[&Rule]) -> Option<Kind> {
+    rules.iter().find_map(|rule| rule.kind)
+}
+
+fn is_suffix(title: &str, rules: &[&Rule]) -> bool {
+    rules.iter().flat_map(|rule| &rule.suffixes).any(|suffix| lower(suffix) == lower(title))
+}
+
+/// What a page turned out to be says more than what its site is for.
+fn refine(kind: Kind, groups: &Groups) -> Kind {
+    let caught = |names: &[&str]| names.iter().any(|name| groups.get(name).is_some());
+    match kind {
+        _ if groups.0.contains_key("meeting") => Kind::Meeting,
+        _ if caught(&["pr", "mr"]) => Kind::Review,
+        _ if caught(&["ticket", "issue"]) => Kind::Tickets,
+        Kind::Browsing | Kind::Reading if caught(&["search"]) => Kind::Search,
+        kind => kind,
+    }
+}
+
+fn page(rules: &Rules, address: &Address, groups: &Groups, title: &str) -> Entity {
+    let within = match (groups.get("search"), groups.get("page")) {
+        (Some(search), _) => format!("/search/{}", slug(search)),
+        (_, Some(page)) => page.to_owned(),
+        _ => address.page(&rules.words),
+    };
+    let key = format!("{}{within}", address.site()).replace(char::is_whitespace, "+");
+    Entity::keyed(Label::Page, &key, if title.is_empty() { &key } else { title })
+}
+
+fn open_file(
+    rules: &Rules,
+    kind: Kind,
+    groups: &Groups,
+    title: &str,
+    address: Option<&Address>,
+) -> Option<String> {
+    let words = &rules.words;
+    if let Some(name) =
+        groups.get("file").and_then(|path| files::in_title(words, path, kind == Kind::Coding))
+    {
+        return Some(name.to_owned());
+    }
+    // These titles are sentences, which at most mention a file.
+    if matches!(
+        kind,
+        Kind::Chat | Kind::Mail | Kind::Search | Kind::Tickets | Kind::Review | Kind::Terminal
+    ) {
+        return None;
+    }
+    let parts = title::parts(title);
+    let titled = parts.iter().enumerate().find_map(|(at, part)| {
+        let name = files::in_title(words, &title[part.clone()], false)?;
+        match files::is_document(words, name) {
+            // A document's own name may hold a separator: `Lease - signed.pdf - Preview`.
+            true if at > 0
+                && parts[..at].iter().all(|part| title[part.end..].starts_with(" - ")) =>
+            {
+                files::in_title(words, &title[..part.end], false)
+                    .filter(|_| kind != Kind::Other)
+                    .or(Some(name))
+            }
+            true => Some(name),
+            false => Some(name).filter(|name| {
+                !name.contains(' ') && !matches!(kind, Kind::Browsing | Kind::Reading)
+            }),
+        }
+    });
+    let served = address.map(Address::leaf).filter(|leaf| {
+        let local =
+            address.is_some_and(|address| address.host.is_empty()) && !leaf.ends_with(".html");
+        files::in_title(words, leaf, false).is_some() && (local || files::is_document(words, leaf))
+    });
+    titled.map(str::to_owned).or(served)
+}
+
+fn identified(
+    rules: &Rules,
+    groups: &Groups,
+    within: Option<&str>,
+) -> impl Iterator<Item = Entity> {
+    let numbered = |group, label, prefix| {
+        groups.get(group).map(|number| Entity::numbered(label, prefix, number, within))
+    };
+    let plain = |group, label| groups.get(group).map(|name| Entity::new(label, name));
+    [
+        numbered("pr", Label::Pr, "PR "),
+        numbered("mr", Label::Pr, "MR "),
+        numbered("issue", Label::Ticket, "#"),
+        groups.get("ticket").map(|key| Entity::new(Label::Ticket, &key.to_uppercase())),
+        plain("search", Label::Search),
+        plain("customer", Label::Customer),
+        groups.get("person").and_then(|name| people::labelled(&rules.words, name)),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+fn heading(kind: Kind, groups: &Groups, title: &str, file: Option<&Entity>) -> String {
+    if let Some(found) = ["search", "subject", "meeting"].iter().find_map(|group| groups.get(group))
+    {
+        return found.to_owned();
+    }
+    match (kind, file) {
+        (
+            Kind::Coding
+            | Kind::Terminal
+            | Kind::Chat
+            | Kind::Meeting
+            | Kind::Media
+            | Kind::Files
+            | Kind::Calendar,
+            _,
+        ) => String::new(),
+        (_, Some(file)) => file
+            .name
+            .rsplit_once('.')
+            .map_or(&*file.name, |(stem, _)| stem)
+            .replace(['_', '-'], " "),
+        _ => title::parts(title).first().map_or(title, |first| &title[first.clone()]).to_owned(),
+    }
+}

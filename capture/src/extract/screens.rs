@@ -1,0 +1,139 @@
+//! Sorts the frames of one window or page into screens: groups that show much the same thing.
+//!
+//! One title can stand for many contents (a terminal, a chat app), and one content arrives many
+//! times, scrolled a little or misread a little. A screen is the unit that a reader wants once.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::text::line_hash;
+
+/// How many screens of a place can still be recognised.
+const MAX_SCREENS: usize = 24;
+const MAX_LINES: usize = 200;
+const MAX_STITCHED_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Known {
+    screen: u64,
+    /// The lines of its best frame: the hash of each, and of its outline.
+    lines: Vec<(u32, u32)>,
+    /// The hash of its latest frame's whole text.
+    latest: u32,
+}
+
+/// The screens lately seen in one window or page, the latest last. It holds only hashes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Screens(Vec<Known>);
+
+/// Where a frame belongs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Placement {
+    pub screen: u64,
+    /// Whether the frame says something that the screen's best frame so far does not.
+    pub fresh: bool,
+}
+
+impl Screens {
+    /// Places a frame by its text without chrome. A new screen takes the number `next`.
+    pub fn place(&mut self, content: &str, next: u64) -> Placement {
+        let mut lines: Vec<_> = content
+            .lines()
+            .map(str::trim)
+            .map(|line| (line_hash(line.bytes()), outline(line)))
+            .collect();
+        if lines.len() > MAX_LINES {
+            lines.drain(MAX_LINES / 2..lines.len() - MAX_LINES / 2);
+        }
+        let whole = line_hash(content.bytes());
+        let outlines: FxHashSet<u32> = lines.iter().map(|line| line.1).collect();
+        let overlap = |known: &Known| match known.lines.len().min(lines.len()) {
+            0 => 50,
+            fewer => {
+                known.lines.iter().filter(|line| outlines.contains(&line.1)).count() * 100 / fewer
+            }
+        };
+        let best = self
+            .0
+            .iter()
+            .map(overlap)
+            .enumerate()
+            .filter(|(_, percent)| *percent >= 50)
+            .max_by_key(|(_, percent)| *percent);
+        let Some((at, _)) = best else {
+            if self.0.len() == MAX_SCREENS {
+                self.0.remove(0);
+            }
+            self.0.push(Known { screen: next, lines, latest: whole });
+            return Placement { screen: next, fresh: true };
+        };
+
+        let mut known = self.0.remove(at);
+        let (exact, rough): (FxHashSet<u32>, FxHashSet<u32>) = known.lines.iter().copied().unzip();
+        let adds = lines.iter().any(|line| !rough.contains(&line.1));
+        // A misreading does not repeat itself; a corrected typo does.
+        let respells = known.latest == whole
+            && lines.len() >= known.lines.len()
+            && lines.iter().any(|line| !exact.contains(&line.0));
+        let placement = Placement { screen: known.screen, fresh: adds || respells };
+        if placement.fresh {
+            known.lines = lines;
+        }
+        known.latest = whole;
+        self.0.push(known);
+        placement
+    }
+}
+
+/// The `newer` text of a screen, with the lines of the `older` that have scrolled off its edges.
+pub fn stitch(older: &str, newer: &str) -> String {
+    let (old, new): (Vec<_>, Vec<_>) = (older.lines().collect(), newer.lines().collect());
+    let find = |line: Option<&&str>| {
+        let mut same = (0..old.len()).filter(|at| Some(&old[*at]) == line);
+        same.next()
+            .filter(|_| same.next().is_none() && older.len() + newer.len() <= MAX_STITCHED_BYTES)
+    };
+    let above = find(new.first()).map_or(&[][..], |at| &old[..at]);
+    let below = find(new.last()).map_or(&[][..], |at| &old[at + 1..]);
+    let shown: FxHashSet<_> = new.iter().collect();
+    let gone = |line: &&&str| !shown.contains(line);
+    above
+        .iter()
+        .filter(gone)
+        .chain(&new)
+        .chain(below.iter().filter(gone))
+        .copied()
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The hash of a line without the differences that OCR makes up.
+fn outline(line: &str) -> u32 {
+    line_hash(super::kin::skeleton(line).bytes().filter(|byte| *byte != b' '))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stitches_what_scrolled_away_but_not_what_was_edited() {
+        assert_eq!(stitch("a\nb\nc", "b\nc\nd"), "a\nb\nc\nd");
+        assert_eq!(stitch("b\nc\nd", "a\nb\nc"), "a\nb\nc\nd");
+        assert_eq!(stitch("a\nb\nc", "A\nb\nC"), "A\nb\nC");
+    }
+
+    #[test]
+    fn only_new_content_replaces_a_screens_text() {
+        let mut screens = Screens::default();
+        let mut place = |text: &str, next| {
+            let Placement { screen, fresh } = screens.place(&text.replace('|', "\n"), next);
+            (screen, fresh)
+        };
+        assert_eq!(place("the modern way|two|total 10|four", 1), (1, true));
+        assert_eq!(place("two|total 10|four", 2), (1, false), "scrolled");
+        assert_eq!(place("the rnodern way|two|total 10|four", 3), (1, false), "misread");
+        assert_eq!(place("another|job|entirely", 4), (4, true));
+        assert_eq!(place("the modern way|two|total 11|four", 5), (1, true), "edited");
+    }
+}

@@ -1,0 +1,87 @@
+//! Takes a window title down to its subject: no app name, no site name, no passing state.
+
+use std::ops::Range;
+
+use super::rules::{Rule, app_key};
+use super::text::{fold, head};
+
+const SEPARATORS: [&str; 7] = [" - ", " – ", " — ", " | ", " · ", " ‹ ", "｜"];
+const MAX_TITLE_BYTES: usize = 1024;
+
+/// Where the parts of a title lie, between its separators.
+pub fn parts(title: &str) -> Vec<Range<usize>> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for (at, _) in title.char_indices() {
+        if let Some(separator) =
+            SEPARATORS.iter().find(|separator| at >= start && title[at..].starts_with(**separator))
+        {
+            parts.push(start..at);
+            start = at + separator.len();
+        }
+    }
+    parts.push(start..title.len());
+    parts
+}
+
+/// The title without invisible marks, doubled spaces and the app's own name.
+pub fn without_app(title: &str, app: &str, rules: &[&Rule]) -> String {
+    let invisible = |c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    let title = head(title, MAX_TITLE_BYTES).replace(invisible, "");
+    let mut title = title.split_whitespace().collect::<Vec<_>>().join(" ");
+    let app = app_key(app);
+    let names_app = |part: &str| {
+        // A version or an edition may follow: `Obsidian v1.8.9`, `Adobe Acrobat Pro (64-bit)`.
+        let part = app_key(part);
+        let begins = |name: &str| part.strip_prefix(name).is_some_and(is_edition);
+        begins(&app)
+            || rules.iter().flat_map(|rule| &rule.suffixes).any(|suffix| begins(&app_key(suffix)))
+    };
+    let parts = parts(&title);
+    // Only a profile's name may come after the app's.
+    if let Some(at) = (parts.len().saturating_sub(2).max(1)..parts.len())
+        .find(|at| names_app(&title[parts[*at].clone()]))
+    {
+        title.truncate(parts[at - 1].end);
+    }
+    without_noise(title, rules)
+}
+
+fn is_edition(rest: &str) -> bool {
+    let versioned =
+        |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with('(');
+    rest.is_empty() || (rest.starts_with(' ') && rest.split_whitespace().all(versioned))
+}
+
+/// A page's title without the name of its site.
+pub fn without_site(title: &str, host: &str, rules: &[&Rule]) -> String {
+    let squash = |text: &str| fold(text).replace(|c: char| !c.is_alphanumeric(), "");
+    let labels: Vec<_> =
+        host.rsplit('.').skip(1).map(squash).filter(|label| label.len() > 3).collect();
+    let mut title = without_noise(title.to_owned(), rules);
+    while let [.., kept, last] = parts(&title).as_slice() {
+        let last = &title[last.clone()];
+        let listed = rules.iter().flat_map(|rule| &rule.suffixes).any(|suffix| suffix == last);
+        let squashed = squash(last);
+        // `Jest` on jestjs.io, and `Acme Jira` on jira.acme.example.
+        let like_host = |label: &String| {
+            (squashed.len() > 3 && label.starts_with(&squashed))
+                || (squashed.contains(label) && last.split(' ').count() <= 3)
+        };
+        if !listed && !labels.iter().any(like_host) {
+            break;
+        }
+        title.truncate(kept.end);
+    }
+    without_noise(title, rules)
+}
+
+fn without_noise(mut title: String, rules: &[&Rule]) -> String {
+    for regex in rules.iter().flat_map(|rule| &rule.noise).filter_map(|pattern| pattern.regex()) {
+        while let Some(found) =
+            regex.find(&title).filter(|found| !found.is_empty() && found.len() < title.len())
+        {
+            title.replace_range(found.range(), "");
+        }
+    }
+    title.trim().to_owned()
+}

@@ -1,0 +1,217 @@
+//! The edit log: corrections that every fold applies, so that no rebuild undoes them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use chronicle_engine::{Snapshot, WriteTx};
+use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::fold::Fold;
+use super::lookup::{normal, only_entity};
+use super::table::Table;
+use super::tally::Id;
+use super::{Error, History, Result};
+use crate::extract::Label;
+use crate::privacy::Masked;
+
+const EDITS: Table<Vec<Edit>> = Table::new("edits");
+
+const MAX_NAME_CHARS: usize = 200;
+
+/// One correction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Edit {
+    pub id: u64,
+    pub ts: Timestamp,
+    pub op: Op,
+}
+
+/// What an edit does. The log stores the position, so new operations go last.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Op {
+    Merge {
+        from: Arc<str>,
+        into: Arc<str>,
+    },
+    Rename {
+        id: Arc<str>,
+        name: Arc<str>,
+    },
+    /// Undoes an automatic merge.
+    Separate {
+        id: Arc<str>,
+    },
+    /// Keeps an entity out of the graph. Its evidence stays.
+    Drop {
+        id: Arc<str>,
+    },
+}
+
+impl Op {
+    pub(super) fn ids(&self) -> impl Iterator<Item = &Id> {
+        let (first, second) = match self {
+            Op::Merge { from, into } => (from, Some(into)),
+            Op::Rename { id, .. } | Op::Separate { id } | Op::Drop { id } => (id, None),
+        };
+        std::iter::once(first).chain(second)
+    }
+}
+
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.op {
+            Op::Merge { from, into } => write!(f, "merge {from} into {into}"),
+            Op::Rename { id, name } => write!(f, "rename {id} to \"{name}\""),
+            Op::Separate { id } => write!(f, "keep {id} apart"),
+            Op::Drop { id } => write!(f, "drop {id}"),
+        }
+    }
+}
+
+/// The edits in force, oldest first.
+pub fn edits(graph: &Snapshot) -> Result<Vec<Edit>> {
+    Ok(EDITS.get(graph, [])?.unwrap_or_default())
+}
+
+/// The edits, arranged for the fold.
+#[derive(Default)]
+pub(super) struct Log {
+    edits: Vec<Edit>,
+    changed: bool,
+    named: FxHashSet<Id>,
+    /// Where an id leads: to another, or nowhere.
+    targets: FxHashMap<Id, Option<Id>>,
+    renamed: FxHashMap<Id, Id>,
+}
+
+impl Log {
+    pub fn load(graph: &Snapshot) -> Result<Log> {
+        Ok(Log::new(edits(graph)?, false))
+    }
+
+    fn new(edits: Vec<Edit>, changed: bool) -> Log {
+        let mut log = Log { changed, ..Log::default() };
+        for Edit { op, .. } in &edits {
+            log.named.extend(op.ids().cloned());
+            match op.clone() {
+                Op::Merge { from, into } => _ = log.targets.insert(from, Some(into)),
+                Op::Drop { id } => _ = log.targets.insert(id, None),
+                Op::Rename { id, name } => _ = log.renamed.insert(id, name),
+                Op::Separate { .. } => {}
+            }
+        }
+        Log { edits, ..log }
+    }
+
+    pub fn replace(&mut self, edits: Vec<Edit>) {
+        *self = Log::new(edits, true);
+    }
+
+    pub fn save(&self, tx: &mut WriteTx) -> Result<()> {
+        if self.changed { EDITS.put(tx, [], &self.edits) } else { Ok(()) }
+    }
+
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// Whether an edit names this id. If so, no automatic merge takes it away.
+    pub fn names(&self, id: &Id) -> bool {
+        self.named.contains(id)
+    }
+
+    pub fn name(&self, id: &Id) -> Option<&Id> {
+        self.renamed.get(id)
+    }
+
+    pub fn merged(&self) -> impl Iterator<Item = &Id> {
+        self.targets.iter().filter(|(_, target)| target.is_some()).map(|(id, _)| id)
+    }
+
+    /// Where the edits lead from `id`. They hold no circle: a merge is always into a live node.
+    pub fn apply(&self, mut id: Id) -> Option<Id> {
+        for _ in 0..self.targets.len() {
+            let Some(target) = self.targets.get(&id) else { break };
+            id = target.clone()?;
+        }
+        Some(id)
+    }
+}
+
+impl History {
+    /// Makes `from` part of `into`. Either may be a short id.
+    pub fn merge(&self, from: &str, into: &str) -> Result<Edit> {
+        self.write(|fold| {
+            let (from, into) = (only_entity(fold.tx, from)?, only_entity(fold.tx, into)?);
+            if from == into {
+                return Err(Error::Refused(format!("both of these are {into} already")));
+            }
+            let label = |id: &Id| Label::of(id).map(|(label, _)| label);
+            if let Some(label) = [label(&from), label(&into)]
+                .into_iter()
+                .flatten()
+                .find(|label| matches!(label, Label::Screen | Label::Task))
+            {
+                return Err(Error::Refused(format!(
+                    "a {} cannot be merged: it is made anew from its frames",
+                    label.as_str()
+                )));
+            }
+            fold.edit(Op::Merge { from, into })
+        })
+    }
+
+    /// Gives an entity another name. Its id stays.
+    pub fn rename(&self, id: &str, name: &Masked) -> Result<Edit> {
+        self.write(|fold| {
+            let id = only_entity(fold.tx, id)?;
+            fold.rename(id, name)
+        })
+    }
+
+    /// Takes back the edit with this number, or the merge of the entity with this id. Returns the
+    /// edit that was taken back or, for an automatic merge, the new one that keeps the two apart.
+    pub fn undo(&self, edit: &str) -> Result<Edit> {
+        self.write(|fold| {
+            let (number, id) = (edit.trim().trim_start_matches('#').parse().ok(), normal(edit));
+            let mut edits = fold.registry.log.edits().to_vec();
+            let meant = |edit: &Edit| Some(edit.id) == number || matches!(&edit.op, Op::Merge { from: gone, .. } | Op::Drop { id: gone } if *gone == id);
+            if let Some(at) = edits.iter().position(meant) {
+                let undone = edits.remove(at);
+                fold.stale.extend(undone.op.ids().cloned());
+                fold.registry.set_edits(fold.tx, edits)?;
+                return Ok(undone);
+            }
+            match fold.registry.resolve(fold.tx, &id)? {
+                Some(target) if target != id => fold.edit(Op::Separate { id }),
+                _ => Err(Error::NoEdit(edit.to_owned())),
+            }
+        })
+    }
+}
+
+impl Fold<'_> {
+    pub fn rename(&mut self, id: Id, name: &str) -> Result<Edit> {
+        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
+            return Err(Error::Refused(format!(
+                "the name of {id} must be text of 1 to {MAX_NAME_CHARS} characters"
+            )));
+        }
+        self.edit(Op::Rename { id, name: name.into() })
+    }
+
+    pub fn edit(&mut self, op: Op) -> Result<Edit> {
+        self.stale.extend(op.ids().cloned());
+        self.meta.last_edit += 1;
+        let edit = Edit { id: self.meta.last_edit, ts: Timestamp::now(), op };
+        let edits = self.registry.log.edits().iter().chain([&edit]).cloned().collect();
+        self.registry.set_edits(self.tx, edits)?;
+        Ok(edit)
+    }
+}

@@ -1,0 +1,32 @@
+//! What can go wrong in a history.
+
+use std::path::PathBuf;
+
+/// A failed operation, which has changed nothing.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] chronicle_engine::Error),
+    #[error(transparent)]
+    Home(#[from] crate::Error),
+    #[error("this history has schema version {0}, but this build reads up to {max}: upgrade Chronicle", max = super::schema::VERSION)]
+    NewerSchema(u32),
+    #[error("{}: {message}", path.display())]
+    Rules { path: PathBuf, message: String },
+    #[error("there is no session {0}; `chronicle sessions` lists them")]
+    NoSession(u64),
+    #[error("there is no entity `{0}`; `chronicle graph find` gives ids")]
+    NoEntity(String),
+    #[error("`{id}` could be any of {}", candidates.join(", "))]
+    Ambiguous { id: String, candidates: Vec<String> },
+    #[error(
+        "`{0}` is neither the number of an edit nor the id of a merged entity; `chronicle graph merges` lists both"
+    )]
+    NoEdit(String),
+    /// A change that makes no sense, or that the next build would undo.
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

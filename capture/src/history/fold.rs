@@ -1,0 +1,216 @@
+//! Keeps the graph equal to the fold of the shards under the edit log, within one transaction.
+//!
+//! Callers change shards and edits; [`Fold::finish`] does the rest. Whatever only grew is added to
+//! the graph. Nothing is ever subtracted: a node that lost anything is stale, and is folded again
+//! from the shards in which it occurs.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use chronicle_engine::WriteTx;
+use rustc_hash::FxHashSet;
+
+use super::registry::Registry;
+use super::schema::{Meta, Names};
+use super::settle::settle;
+use super::shard::{self, ShardKey, Sighting};
+use super::tally::{ALL_TIME, Aliases, EdgeKey, Id, Node, Tally};
+use super::{Result, learning, sessions};
+use crate::extract::Label;
+
+const HOURS_A_DAY: u32 = 24;
+
+/// A shard as it is stored, and as it is to be.
+struct Draft {
+    old: Vec<Sighting>,
+    new: Vec<Sighting>,
+}
+
+/// One transaction's changes to a history.
+pub struct Fold<'t> {
+    pub tx: &'t mut WriteTx,
+    pub names: Names,
+    pub meta: Meta,
+    pub registry: Registry,
+    /// Nodes to fold again whatever else happens.
+    pub stale: BTreeSet<Id>,
+    /// Whether a node that loses its last evidence goes even if the user has added to it.
+    pub erasing: bool,
+    /// How many nodes and edges have been made, changed or removed.
+    pub changed: usize,
+    stored_meta: Meta,
+    drafts: BTreeMap<ShardKey, Draft>,
+}
+
+impl<'t> Fold<'t> {
+    pub fn new(tx: &'t mut WriteTx) -> Result<Fold<'t>> {
+        let meta = Meta::load(tx)?;
+        Ok(Fold {
+            names: Names::of(&**tx)?,
+            registry: Registry::load(tx)?,
+            stored_meta: meta.clone(),
+            meta,
+            tx,
+            stale: BTreeSet::new(),
+            erasing: false,
+            changed: 0,
+            drafts: BTreeMap::new(),
+        })
+    }
+
+    /// A shard's sightings, to change at will.
+    pub fn shard(&mut self, key: ShardKey) -> Result<&mut Vec<Sighting>> {
+        Ok(match self.drafts.entry(key) {
+            Entry::Occupied(draft) => &mut draft.into_mut().new,
+            Entry::Vacant(slot) => {
+                let old = shard::load(self.tx, key)?;
+                &mut slot.insert(Draft { new: old.clone(), old }).new
+            }
+        })
+    }
+
+    /// Brings the graph up to date, and returns how many nodes and edges that changed.
+    pub fn finish(mut self) -> Result<usize> {
+        self.settle()?;
+        let mut drafts = std::mem::take(&mut self.drafts);
+        drafts.retain(|_, draft| draft.old != draft.new);
+        for (key, draft) in &drafts {
+            shard::save(self.tx, *key, &draft.new)?;
+            sessions::follow(self.tx, &self.names, *key, &draft.old, &draft.new)?;
+        }
+        let shards = drafts.iter().map(|(key, draft)| (*key, &draft.old[..], &draft.new[..]));
+        for id in self.registry.register(self.tx, shards)? {
+            learning::forget(self.tx, &id)?;
+        }
+        self.stale.extend(self.registry.regrouped(self.tx)?);
+
+        let growth = self.compare(&drafts)?;
+        drop(drafts);
+        let refolded = self.refold()?;
+        self.write(growth, refolded)?;
+
+        self.registry.save(self.tx)?;
+        if self.meta != self.stored_meta {
+            self.meta.save(self.tx)?;
+        }
+        Ok(self.changed)
+    }
+
+    /// Gives every sighting of the days that were touched its setting.
+    fn settle(&mut self) -> Result<()> {
+        let mut days = BTreeSet::new();
+        for (key, draft) in &mut self.drafts {
+            draft.new.sort_by_key(|sighting| (sighting.start, sighting.node));
+            // A day's first frame follows the last of the day before.
+            days.extend(
+                [key.hour, key.hour.saturating_add(1)]
+                    .map(|hour| (hour - hour % HOURS_A_DAY, key.session)),
+            );
+        }
+        for (midnight, session) in days {
+            let hours = midnight.saturating_sub(1)..=midnight.saturating_add(HOURS_A_DAY - 1);
+            for key in shard::keys(self.tx, hours.clone())?
+                .into_iter()
+                .filter(|key| key.session == session)
+            {
+                self.shard(key)?;
+            }
+            let keys = ShardKey { hour: *hours.start(), session }..=ShardKey {
+                hour: *hours.end(),
+                session,
+            };
+            let own = self.drafts.range_mut(keys).filter(|(key, _)| key.session == session);
+            let (eve, mut day): (Vec<_>, Vec<_>) = own.partition(|(key, _)| key.hour < midnight);
+            let earlier = eve
+                .iter()
+                .flat_map(|(_, draft)| &draft.new)
+                .rfind(|sighting| sighting.facts.shown.is_some());
+            let settings = settle(
+                &day.iter().flat_map(|(_, draft)| &draft.new).collect::<Vec<_>>(),
+                earlier,
+                session,
+            );
+            day.iter_mut()
+                .flat_map(|(_, draft)| &mut draft.new)
+                .zip(settings)
+                .for_each(|(sighting, setting)| sighting.setting = setting);
+        }
+        Ok(())
+    }
+
+    /// What the shards have gained. Whatever they have lost makes a node stale.
+    fn compare(&mut self, drafts: &BTreeMap<ShardKey, Draft>) -> Result<Tally> {
+        let (mut growth, mut aliases, mut shrunk) =
+            (Tally::default(), Aliases::default(), Vec::new());
+        for (key, draft) in drafts {
+            self.registry.resolve_all(self.tx, &draft.old, &mut aliases)?;
+            self.registry.resolve_all(self.tx, &draft.new, &mut aliases)?;
+            let (old, mut new) = (
+                Tally::of(&draft.old, &aliases, ALL_TIME),
+                Tally::of(&draft.new, &aliases, ALL_TIME),
+            );
+            for (id, was) in old.nodes {
+                match new.nodes.remove(&id) {
+                    Some(now) if now == was => {}
+                    now => match now.and_then(|now| node_growth(&was, now)) {
+                        Some(more) => _ = new.nodes.insert(id, more),
+                        None => _ = self.stale.insert(id),
+                    },
+                }
+            }
+            for (edge, was) in old.edges {
+                match new.edges.remove(&edge) {
+                    Some(now) if now == was => {}
+                    now => match now.and_then(|now| now.growth(&was)) {
+                        Some(more) => _ = new.edges.insert(edge, more),
+                        None => shrunk.push(edge),
+                    },
+                }
+            }
+            growth.absorb(new, key.hour, self.meta.half_life_hours, |_| true);
+        }
+        shrunk.sort();
+        shrunk.into_iter().try_for_each(|edge| self.spoil(edge))?;
+        growth.nodes.retain(|id, _| !self.stale.contains(id));
+        growth
+            .edges
+            .retain(|(from, _, to), _| !self.stale.contains(from) && !self.stale.contains(to));
+        Ok(growth)
+    }
+
+    /// Has an edge folded again, with whichever of its ends is cheaper to fold.
+    fn spoil(&mut self, (from, _, to): EdgeKey) -> Result<()> {
+        if !self.stale.contains(&from) && !self.stale.contains(&to) {
+            let mut cost =
+                |id: &Id| self.registry.entry(self.tx, id).map(|entry| entry.shards().len());
+            let is_task = matches!(Label::of(&from), Some((Label::Task, _)));
+            let end = if is_task || cost(&from)? <= cost(&to)? { from } else { to };
+            self.stale.insert(end);
+        }
+        Ok(())
+    }
+
+    /// The stale nodes and their edges, from every shard in which they occur.
+    fn refold(&mut self) -> Result<Tally> {
+        let (mut tally, mut aliases) = (Tally::default(), Aliases::default());
+        if self.stale.is_empty() {
+            return Ok(tally);
+        }
+        let stale: FxHashSet<&Id> = self.stale.iter().collect();
+        for key in self.registry.shards_of(self.tx, &self.stale)? {
+            let sightings = shard::load(self.tx, key)?;
+            self.registry.resolve_all(self.tx, &sightings, &mut aliases)?;
+            let shard = Tally::of(&sightings, &aliases, ALL_TIME);
+            tally.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));
+        }
+        Ok(tally)
+    }
+}
+
+/// What must be added to `was` to give `now`, if adding can.
+fn node_growth(was: &Node, mut now: Node) -> Option<Node> {
+    let total = now.total.growth(&was.total)?;
+    let (known, length): (FxHashSet<_>, _) = (was.evidence.iter().collect(), now.evidence.len());
+    now.evidence.retain(|node| !known.contains(node));
+    (length - now.evidence.len() == known.len()).then_some(Node { total, evidence: now.evidence })
+}

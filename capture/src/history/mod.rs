@@ -1,0 +1,116 @@
+//! The only way into the store: `graph = fold(facts, edits)`.
+//!
+//! ```text
+//! Redacted ─► evidence ─► facts ─► shards ─► tally ─► nodes and edges
+//!                ▲                              ▲
+//!             learning                  registry, edits
+//! ```
+//!
+//! Every method of [`History`] is one transaction, after which the graph is what a full build would
+//! give. Only what a user's query created stands outside the fold.
+
+mod build;
+mod changes;
+mod decay;
+mod edits;
+mod error;
+mod evidence;
+mod facts;
+mod fold;
+mod learning;
+mod lookup;
+mod nodes;
+mod registry;
+mod schema;
+mod scope;
+mod sessions;
+mod settle;
+mod shard;
+mod sums;
+mod table;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use chronicle_engine::Store;
+
+pub use build::{Built, half_life_hours};
+pub use changes::on_change;
+pub use decay::decayed;
+pub use edits::{Edit, Op, edits};
+pub use error::{Error, Result};
+pub use evidence::Appended;
+pub use lookup::{find, similar};
+pub use scope::{Scope, scope};
+pub use sessions::{Forgotten, NewSession, Session};
+
+use crate::extract::Rules;
+use crate::home::Home;
+use fold::Fold;
+
+/// The file in the home folder that extends the extraction tables.
+const RULES_FILE: &str = "extract.toml";
+
+/// A recorded history. Clones share it, and so may any number of processes.
+#[derive(Clone)]
+pub struct History {
+    store: Store,
+    rules_file: Option<PathBuf>,
+    rules: Arc<OnceLock<Rules>>,
+}
+
+impl History {
+    /// Opens the history in `home`, making both if need be. Loads nothing that grows with it.
+    pub fn open(home: &Home) -> Result<History> {
+        home.create()?;
+        History::on(Store::open(home.store())?, Some(home.root().join(RULES_FILE)))
+    }
+
+    /// A history that lasts as long as its clones.
+    pub fn in_memory() -> Result<History> {
+        History::on(Store::in_memory()?, None)
+    }
+
+    fn on(store: Store, rules_file: Option<PathBuf>) -> Result<History> {
+        if !schema::is_installed(&store.snapshot()?)? {
+            store.write(schema::install)?;
+        }
+        Ok(History { store, rules_file, rules: Arc::default() })
+    }
+
+    /// The store, to read. A query that writes to it must pass its changes to [`on_change`].
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The extraction tables, read when first needed: a process that only reads never pays for them.
+    fn rules(&self) -> Result<&Rules> {
+        if let Some(rules) = self.rules.get() {
+            return Ok(rules);
+        }
+        let fault =
+            |message| Error::Rules { path: self.rules_file.clone().unwrap_or_default(), message };
+        let own = match self.rules_file.as_ref().map(std::fs::File::open) {
+            None => String::new(),
+            Some(Err(error)) if error.kind() == ErrorKind::NotFound => String::new(),
+            Some(file) => file
+                .and_then(|file| std::io::read_to_string(crate::import::decoded(file)))
+                .map_err(|error| fault(error.to_string()))?,
+        };
+        let rules = Rules::new(&own).map_err(fault)?;
+        Ok(self.rules.get_or_init(|| rules))
+    }
+
+    fn write<T>(&self, change: impl FnOnce(&mut Fold) -> Result<T>) -> Result<T> {
+        self.store.write(|tx| {
+            let mut fold = Fold::new(tx)?;
+            let value = change(&mut fold)?;
+            fold.finish()?;
+            Ok(value)
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! Sessions: starting, stopping and forgetting a recording.
+
+use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::learning::Learning;
+use super::schema::{Evidence, Meta, Names, datetime, integer, seconds};
+use super::shard::{self, ShardKey, Sighting};
+use super::table::Table;
+use super::{Error, History, Result};
+use crate::privacy::Masked;
+use crate::record::{Event, kind};
+
+const SESSIONS: Table<Row> = Table::new("sessions");
+
+/// What a session is started with.
+#[derive(Clone, Copy, Default)]
+pub struct NewSession<'a> {
+    pub label: Option<&'a Masked>,
+    pub start: Timestamp,
+    /// When it is to stop by itself.
+    pub until: Option<Timestamp>,
+    /// Seconds between samples, if not the setting's.
+    pub interval: Option<f64>,
+}
+
+/// A recording.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub id: u64,
+    pub label: Option<String>,
+    pub start: Timestamp,
+    /// When it is, or was, to stop by itself.
+    pub until: Option<Timestamp>,
+    /// None while it runs.
+    pub end: Option<Timestamp>,
+    pub interval: Option<f64>,
+    pub frames: u64,
+}
+
+/// What went with a session.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Forgotten {
+    pub frames: usize,
+    pub events: usize,
+    pub utterances: usize,
+    /// Its screenshots, relative to the home folder. The files are the caller's to delete.
+    pub images: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Row {
+    session: Session,
+    node: u64,
+    millis: i64,
+    /// The hours of its first and last shards.
+    hours: (u32, u32),
+}
+
+impl Row {
+    fn load(graph: &Snapshot, id: u64) -> Result<Row> {
+        SESSIONS.get(graph, id.to_be_bytes())?.ok_or(Error::NoSession(id))
+    }
+
+    fn save(&self, tx: &mut WriteTx, names: &Names) -> Result<()> {
+        let Session { id, label, start, until, end, interval, frames } = &self.session;
+        let time = |time: &Option<Timestamp>| {
+            time.map_or(Value::Null, |time| datetime(time.as_millisecond()))
+        };
+        let properties = [
+            (names.id, format!("session:{id}").into()),
+            (names.number, integer(*id)),
+            (names.name, label.clone().unwrap_or_else(|| format!("Session {id}")).into()),
+            (names.label, label.as_deref().into()),
+            (names.start, datetime(start.as_millisecond())),
+            (names.until, time(until)),
+            (names.end, time(end)),
+            (names.interval, (*interval).into()),
+            (names.secs, seconds(self.millis)),
+            (names.count, integer(*frames)),
+        ];
+        tx.set_properties(NodeId(self.node).into(), &properties)?;
+        SESSIONS.put(tx, id.to_be_bytes(), self)
+    }
+
+    /// The event that marks its start or stop.
+    fn event(&self, kind: &str, ts: Timestamp) -> Event {
+        Event {
+            ts,
+            kind: kind.into(),
+            text: self.session.label.clone().unwrap_or_default(),
+            app: None,
+        }
+    }
+}
+
+impl History {
+    /// Opens a session and writes its `session_start` event.
+    pub fn start_session(&self, new: NewSession) -> Result<Session> {
+        self.write(|fold| {
+            fold.meta.last_session += 1;
+            let (id, label) =
+                (fold.meta.last_session, new.label.map(|label| label.trim().to_owned()));
+            fold.meta.running_sessions.push(id);
+            let NewSession { start, until, interval, .. } = new;
+            let session = Session {
+                id,
+                label: label.filter(|label| !label.is_empty()),
+                start,
+                until,
+                end: None,
+                interval,
+                frames: 0,
+            };
+            let (node, hour) = (
+                fold.tx.create_node(&[fold.names.session], &[])?,
+                shard::hour(start.as_millisecond()),
+            );
+            let row = Row { session, node: node.0, millis: 0, hours: (hour, hour) };
+            row.save(fold.tx, &fold.names)?;
+            fold.mark(row.event(kind::SESSION_START, start), (id, node))?;
+            Ok(row.session)
+        })
+    }
+
+    /// Ends a session, writes its `session_stop` event, and reads its frames again without the
+    /// chrome that has been learned since. False if it had ended already.
+    pub fn stop_session(&self, id: u64, at: Timestamp) -> Result<bool> {
+        // A mistake in the user's tables must not keep a recording running.
+        let rules = self.rules().inspect_err(|error| tracing::warn!("{error}")).ok();
+        self.write(|fold| {
+            let mut row = Row::load(fold.tx, id)?;
+            if row.session.end.is_some() {
+                return Ok(false);
+            }
+            let end = at.max(row.session.start);
+            row.session.end = Some(end);
+            row.save(fold.tx, &fold.names)?;
+            fold.meta.running_sessions.retain(|running| *running != id);
+            if let Some(rules) = rules {
+                let mut learning = Learning::default();
+                shards(fold.tx, id)?
+                    .into_iter()
+                    .try_for_each(|key| fold.reread(rules, key, |_| true, Some(&mut learning)))?;
+            }
+            fold.mark(row.event(kind::SESSION_STOP, end), (id, NodeId(row.node)))?;
+            Ok(true)
+        })
+    }
+
+    pub fn session(&self, id: u64) -> Result<Option<Session>> {
+        Ok(SESSIONS.get(&self.store.snapshot()?, id.to_be_bytes())?.map(|row| row.session))
+    }
+
+    /// The sessions that have not ended, oldest first. Reads one row for each, and one more.
+    pub fn running_sessions(&self) -> Result<Vec<Session>> {
+        let graph = self.store.snapshot()?;
+        Meta::load(&graph)?
+            .running_sessions
+            .iter()
+            .map(|id| Ok(Row::load(&graph, *id)?.session))
+            .collect()
+    }
+
+    /// Removes a session with its evidence, and all that was known only from it.
+    pub fn forget_session(&self, id: u64) -> Result<Forgotten> {
+        self.write(|fold| {
+            let mut forgotten = Forgotten::default();
+            let mut nodes = vec![node(fold.tx, id)?];
+            for key in shards(fold.tx, id)? {
+                for sighting in std::mem::take(fold.shard(key)?) {
+                    *match sighting.evidence {
+                        Evidence::Frame => &mut forgotten.frames,
+                        Evidence::Utterance => &mut forgotten.utterances,
+                        Evidence::Event | Evidence::Memory => &mut forgotten.events,
+                    } += 1;
+                    nodes.push(NodeId(sighting.node));
+                }
+            }
+            for node in nodes {
+                forgotten.images.extend(
+                    fold.tx.property(node.into(), fold.names.image)?.as_str().map(str::to_owned),
+                );
+                fold.tx.detach(node)?;
+                fold.tx.delete_node(node)?;
+            }
+            SESSIONS.remove(fold.tx, id.to_be_bytes())?;
+            fold.meta.running_sessions.retain(|running| *running != id);
+            fold.erasing = true;
+            Ok(forgotten)
+        })
+    }
+}
+
+pub(super) fn node(graph: &Snapshot, id: u64) -> Result<NodeId> {
+    Ok(NodeId(Row::load(graph, id)?.node))
+}
+
+pub(super) fn shards(graph: &Snapshot, id: u64) -> Result<Vec<ShardKey>> {
+    let (first, last) = Row::load(graph, id)?.hours;
+    Ok(shard::keys(graph, first..=last)?.into_iter().filter(|key| key.session == id).collect())
+}
+
+/// Keeps a session's totals in step with one of its shards.
+pub(super) fn follow(
+    tx: &mut WriteTx,
+    names: &Names,
+    key: ShardKey,
+    old: &[Sighting],
+    new: &[Sighting],
+) -> Result<()> {
+    let Some(mut row) = SESSIONS.get(tx, key.session.to_be_bytes())? else { return Ok(()) };
+    for (sightings, sign) in [(new, 1), (old, -1)] {
+        for frame in sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame) {
+            row.session.frames = row.session.frames.saturating_add_signed(sign);
+            row.millis += sign * frame.millis;
+        }
+    }
+    row.hours = (row.hours.0.min(key.hour), row.hours.1.max(key.hour));
+    row.save(tx, names)
+}

@@ -1,0 +1,85 @@
+//! Works out what each sighting takes from those around it: its task, its meeting, the frame before.
+//!
+//! The unit is one UTC day of one session. That bounds the cost of a write, and makes the result the
+//! same in whatever order the evidence arrived.
+
+use std::sync::Arc;
+
+use super::shard::{Before, Setting, Sighting};
+use crate::extract::meetings::{self, Moment};
+use crate::extract::tasks::{self, Step};
+
+/// After a longer absence, a frame follows nothing.
+const MAX_GAP_MILLIS: i64 = 30 * 60_000;
+
+/// The setting of each of a day's sightings, which are in order of time. `earlier` is the last
+/// frame of the hour before the day.
+pub fn settle(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> Vec<Setting> {
+    let mut settings = vec![Setting::default(); day.len()];
+    follow(day, earlier, &mut settings);
+    meet(day, &mut settings);
+    work(day, session, &mut settings);
+    settings
+}
+
+fn follow(day: &[&Sighting], earlier: Option<&Sighting>, settings: &mut [Setting]) {
+    let as_before = |frame: &Sighting| {
+        let (shown, app) = (frame.facts.shown.as_ref()?, frame.facts.app.clone()?);
+        Some(Before {
+            end: frame.end(),
+            app,
+            focus: shown.focus.clone(),
+            screen: shown.screen.clone(),
+        })
+    };
+    let mut last = earlier.and_then(as_before);
+    for (sighting, setting) in day.iter().zip(settings) {
+        // A clipboard event that names no app happened in the one that was in front.
+        if sighting.facts.shown.is_some() || sighting.facts.handled.is_some() {
+            setting.before =
+                last.clone().filter(|last| sighting.start - last.end <= MAX_GAP_MILLIS);
+        }
+        last = as_before(sighting).or(last);
+    }
+}
+
+fn meet(day: &[&Sighting], settings: &mut [Setting]) {
+    let calls = day.iter().zip(settings).filter_map(|(sighting, setting)| {
+        let fallback = sighting.facts.shown.as_ref().map(|shown| &*shown.place.name);
+        let name = sighting.facts.call.as_deref()?;
+        Some((Moment { start: sighting.start, end: sighting.end(), name, fallback }, setting))
+    });
+    let (moments, settings): (Vec<_>, Vec<_>) = calls.unzip();
+    let mut settings = settings.into_iter();
+    for (meeting, length) in meetings::group(&moments) {
+        let meeting = Arc::new(meeting);
+        settings.by_ref().take(length).for_each(|setting| setting.meeting = Some(meeting.clone()));
+    }
+}
+
+fn work(day: &[&Sighting], session: u64, settings: &mut [Setting]) {
+    let frames = day.iter().zip(settings).filter_map(|(sighting, setting)| {
+        let shown = sighting.facts.shown.as_ref()?;
+        let step = Step {
+            start: sighting.start,
+            millis: sighting.millis,
+            screen: &shown.screen,
+            place: &shown.place,
+            meeting: setting.meeting.clone(),
+            entities: &sighting.facts.entities,
+            topics: &shown.topics,
+        };
+        Some((step, setting))
+    });
+    let (steps, mut settings): (Vec<_>, Vec<_>) = frames.unzip();
+    let owner = if session == 0 { String::new() } else { format!("-{session}") };
+    for task in tasks::split(&steps, &owner) {
+        let entity = Arc::new(task.entity);
+        for at in task.steps {
+            let topics = steps[at].topics.iter().map(|(topic, _)| topic);
+            settings[at].task_topics =
+                topics.filter(|topic| task.topics.contains(&topic.id)).cloned().collect();
+            settings[at].task = Some(entity.clone());
+        }
+    }
+}

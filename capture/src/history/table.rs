@@ -1,0 +1,52 @@
+//! Typed rows in the engine's side tables, where the history keeps what is not part of the graph.
+
+use std::marker::PhantomData;
+
+use chronicle_engine::{Snapshot, WriteTx};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Result;
+
+/// A side table whose values are `T` in postcard's encoding.
+pub struct Table<T>(&'static str, PhantomData<fn() -> T>);
+
+impl<T: Serialize + DeserializeOwned> Table<T> {
+    pub const fn new(name: &'static str) -> Self {
+        Table(name, PhantomData)
+    }
+
+    pub fn get(&self, graph: &Snapshot, key: impl AsRef<[u8]>) -> Result<Option<T>> {
+        graph.side_get(self.0, key.as_ref())?.map(|bytes| self.decode(&bytes)).transpose()
+    }
+
+    pub fn put(&self, tx: &mut WriteTx, key: impl AsRef<[u8]>, row: &T) -> Result<()> {
+        let bytes = postcard::to_stdvec(row).map_err(|error| self.damaged(error))?;
+        Ok(tx.side_put(self.0, key.as_ref(), &bytes)?)
+    }
+
+    pub fn remove(&self, tx: &mut WriteTx, key: impl AsRef<[u8]>) -> Result<()> {
+        Ok(tx.side_remove(self.0, key.as_ref())?)
+    }
+
+    /// The keys from `from` up to but without `to`, or to the end. Decodes no row.
+    pub fn keys(&self, graph: &Snapshot, from: &[u8], to: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
+        let mut keys = Vec::new();
+        graph.side_range(self.0, from, to, false, |key, _| {
+            keys.push(key.to_vec());
+            true
+        })?;
+        Ok(keys)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T> {
+        postcard::from_bytes(bytes).map_err(|error| self.damaged(error))
+    }
+
+    pub fn damaged(&self, cause: impl std::fmt::Display) -> super::Error {
+        chronicle_engine::Error::Damaged(
+            format!("a row of `{}` is unreadable: {cause}", self.0).into(),
+        )
+        .into()
+    }
+}
