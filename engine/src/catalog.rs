@@ -82,7 +82,7 @@ impl Catalog {
         &mut self.indexes
     }
 
-    fn restamp(&mut self) {
+    pub(crate) fn restamp(&mut self) {
         self.stamp = random();
     }
 }

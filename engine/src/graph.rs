@@ -80,6 +80,11 @@ pub trait Graph {
     /// Reads nothing in a store; a view counts.
     fn edge_count(&self, kind: Option<Name>) -> Result<u64>;
 
+    /// Whether a property index is known to hold every node with its label. Reads nothing.
+    fn is_complete(&self, _: &Index) -> bool {
+        false
+    }
+
     /// The best `limit` matches in a full-text index that `keep` accepts, by BM25.
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>>;
 

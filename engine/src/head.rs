@@ -20,6 +20,10 @@ pub(crate) enum Counter {
     OutboxEnd(u32),
     /// The entry up to which that outbox has been emptied.
     OutboxStart(u32),
+    /// The keys in a property index.
+    Indexed(u32),
+    /// One if a property was ever stored under this name.
+    IsKey(Name),
 }
 
 impl Counter {
@@ -34,6 +38,8 @@ impl Counter {
             Self::Edges(Some(kind)) => (2, kind.0),
             Self::OutboxEnd(index) => (3, index),
             Self::OutboxStart(index) => (4, index),
+            Self::Indexed(index) => (5, index),
+            Self::IsKey(key) => (6, key.0),
         };
         u64::from(subject) << 3 | tag
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::catalog::random;
+use crate::head::Counter;
 use crate::kv::prefix_end;
 use crate::record::Record;
 use crate::seek::{index_key, split_key};
@@ -43,6 +44,7 @@ impl WriteTx {
         };
         let all = Seek::equal(&index, &[]);
         self.state.kv.clear(&all.from, &all.to)?;
+        self.state.head.set(Counter::Indexed(index.id), 0);
         outbox::discard(self, &index)?;
         Arc::make_mut(&mut self.state.catalog).indexes_mut().retain(|other| *other != index);
         Ok(())
@@ -62,6 +64,7 @@ impl WriteTx {
                 continue;
             }
             if was && let Some(key) = self.key_of(index, node, old)? {
+                self.state.head.add(Counter::Indexed(index.id), -1);
                 self.state.kv.remove(&key)?;
             }
             if is && let Some(key) = self.key_of(index, node, new)? {
@@ -84,6 +87,7 @@ impl WriteTx {
                 Err(clash(self, index, split_key(taken)?.1))
             })?;
         }
+        self.state.head.add(Counter::Indexed(index.id), 1);
         self.state.kv.put(key, &[])
     }
 }

@@ -47,6 +47,11 @@ impl Snapshot {
         })
     }
 
+    /// Whether a property was ever stored under this name.
+    pub fn is_key(&self, name: Name) -> bool {
+        self.head.get(Counter::IsKey(name)) != 0
+    }
+
     /// A value from a side table: bytes that a host keeps beside the graph, in its transactions.
     pub fn side_get(&self, table: &str, key: &[u8]) -> Result<Option<Vec<u8>>> {
         self.kv.get(&side_key(table, key), |value| Ok(value.to_vec()))
@@ -191,6 +196,11 @@ impl Graph for Snapshot {
 
     fn edge_count(&self, kind: Option<Name>) -> Result<u64> {
         Ok(self.head.get(Counter::Edges(kind)))
+    }
+
+    fn is_complete(&self, index: &crate::Index) -> bool {
+        let labelled = index.labels.iter().map(|label| self.head.get(Counter::Nodes(Some(*label))));
+        self.head.get(Counter::Indexed(index.id)) == labelled.sum::<u64>()
     }
 
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {

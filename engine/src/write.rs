@@ -61,6 +61,12 @@ impl WriteTx {
         catalog.find(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
     }
 
+    /// Gives the catalog a new [stamp](crate::Catalog::stamp), for a host whose own definitions
+    /// changed and which caches by it.
+    pub fn restamp(&mut self) {
+        Arc::make_mut(&mut self.state.catalog).restamp();
+    }
+
     /// Starts or stops noting changes, and returns those noted so far.
     pub fn journal(&mut self, on: bool) -> Vec<Change> {
         std::mem::replace(&mut self.journal, on.then(Vec::new)).unwrap_or_default()
@@ -111,7 +117,7 @@ impl WriteTx {
         let old = self.read(of, Record::decode)?;
         let (mut new, mut replaced) = (old.clone(), Vec::new());
         for (key, value) in properties {
-            let stored = self.store_value(value)?;
+            let stored = self.store_value(*key, value)?;
             if new.get(*key) != stored.as_deref() {
                 self.note(Change::Property { of, key: *key });
             }
@@ -230,14 +236,18 @@ impl WriteTx {
         }
     }
 
-    fn store_value(&mut self, value: &Value) -> Result<Option<Vec<u8>>> {
-        (!value.is_null()).then(|| blobs::store(&mut self.state.kv, value)).transpose()
+    fn store_value(&mut self, key: Name, value: &Value) -> Result<Option<Vec<u8>>> {
+        if value.is_null() {
+            return Ok(None);
+        }
+        self.state.head.set(Counter::IsKey(key), 1);
+        blobs::store(&mut self.state.kv, value).map(Some)
     }
 
     fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
         let mut record = Record::default();
         for (key, value) in properties {
-            if let Some(repeated) = record.replace(*key, self.store_value(value)?) {
+            if let Some(repeated) = record.replace(*key, self.store_value(*key, value)?) {
                 blobs::release(&mut self.state.kv, &repeated)?;
             }
         }

@@ -1,6 +1,11 @@
 //! Errors that point at the query's text and offer a way forward.
 
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
+
+use chronicle_engine::Error as StoreError;
+use chronicle_grammar::SyntaxError;
+use chronicle_grammar::ast::Span;
 
 /// What went wrong, by the openCypher TCK's name where it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,14 +37,17 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    span: Option<Range<usize>>,
     hint: Option<String>,
+    names_its_query: bool,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), hint: None }))
+        let message = message.into();
+        Self(Box::new(Details { kind, message, span: None, hint: None, names_its_query: false }))
     }
 
     /// Adds a suggested fix.
@@ -51,6 +59,59 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The bytes of the query's text that are at fault.
+    pub fn span(&self) -> Option<Range<usize>> {
+        self.0.span.clone()
+    }
+
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The message, then the line of `query` at fault with the place marked, and the hint.
+    pub fn render(&self, query: &str) -> String {
+        crate::pointer::render(&self.0.message, query, self.span(), self.hint())
+    }
+
+    /// Says where, unless something more exact already has.
+    pub(crate) fn at(mut self, span: Span) -> Self {
+        self.0.span.get_or_insert(span.range());
+        self
+    }
+
+    /// Suggests the candidate that `wrong` is most likely a slip for, if any is close.
+    pub(crate) fn suggesting<'c>(
+        self,
+        wrong: &str,
+        candidates: impl IntoIterator<Item = &'c str>,
+    ) -> Self {
+        match crate::pointer::did_you_mean(wrong, candidates) {
+            Some(hint) => self.with_hint(hint),
+            None => self,
+        }
+    }
+
+    /// For an error within a stored query, whose text is not the caller's.
+    pub(crate) fn in_query(mut self, name: &str, line: Option<usize>) -> Self {
+        self.0.span = None;
+        let is_everyones = matches!(self.0.kind, ErrorKind::Cancelled | ErrorKind::LimitExceeded);
+        if !std::mem::replace(&mut self.0.names_its_query, true) && !is_everyones {
+            let line = line.map_or(String::new(), |line| format!(", line {line}"));
+            self.0.message += &format!(" (in stored query `{name}`{line})");
+        }
+        self
+    }
+}
+
+impl Display for ErrorKind {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
 }
 
 impl Display for Error {
@@ -60,3 +121,25 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<SyntaxError> for Error {
+    fn from(error: SyntaxError) -> Self {
+        let kind = if error.limit { ErrorKind::LimitExceeded } else { ErrorKind::SyntaxError };
+        let mut converted = Self::new(kind, error.message).at(error.span);
+        converted.0.hint = error.hint;
+        converted
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        let kind = match error {
+            StoreError::Unstorable(_) => ErrorKind::TypeError,
+            StoreError::Constraint(_) => ErrorKind::ConstraintValidationFailed,
+            StoreError::Schema(_) => ErrorKind::SemanticError,
+            StoreError::NoSuchNode(_) => ErrorKind::EntityNotFound,
+            _ => ErrorKind::StorageError,
+        };
+        Self::new(kind, error.to_string())
+    }
+}

@@ -1,0 +1,156 @@
+//! Binding the patterns that are to be made: `CREATE` and `MERGE`.
+
+use chronicle_grammar::ast::{
+    self, Direction, Labels, NodePattern, RelationshipPattern, SetItem, Span,
+};
+
+use super::expr::HAS_PROPERTIES;
+use super::pattern::conflict;
+use super::scope::already_bound;
+use super::{Binder, Ty, Visible, invalid};
+use crate::Result;
+use crate::functions::Types;
+use crate::plan::{Expr, Merge, Op, Slot, Step, Update};
+
+impl Binder<'_> {
+    pub(super) fn create(
+        &mut self,
+        pattern: &ast::Pattern,
+        merging: bool,
+        into: &mut Vec<Update>,
+    ) -> Result<()> {
+        if pattern.shortest.is_some() {
+            return Err(invalid(pattern.span, "a shortest path can be matched, but not created"));
+        }
+        let mut left = self.create_node(&pattern.start, pattern.steps.is_empty(), merging, into)?;
+        let mut parts = vec![Expr::Slot(left)];
+        for (edge, node) in &pattern.steps {
+            let right = self.create_node(node, false, merging, into)?;
+            parts.push(Expr::Slot(self.create_edge(edge, (left, right), merging, into)?));
+            left = right;
+        }
+        if let Some(name) = &pattern.variable {
+            into.push(Update::Let(self.declare_path(name)?, Expr::Path(parts)));
+        }
+        Ok(())
+    }
+
+    fn create_node(
+        &mut self,
+        node: &NodePattern,
+        alone: bool,
+        merging: bool,
+        into: &mut Vec<Update>,
+    ) -> Result<Slot> {
+        if let Some(name) = node.variable.as_ref().filter(|name| self.locate(&name.text).is_some())
+        {
+            let (bound, ty) = self.variable(&name.text, name.span)?;
+            if alone || node.labels.is_some() || node.properties.is_some() {
+                return Err(
+                    already_bound(name).with_hint("use another name, or SET to change this node")
+                );
+            } else if !ty.may_be(Types::NODE) {
+                return Err(conflict(name, ty, Types::NODE));
+            }
+            return Ok(bound.as_slot().unwrap_or_else(|| {
+                into.push(Update::Let(self.frame.width, bound));
+                self.frame.add_slot()
+            }));
+        }
+        let Some(labels) = node.labels.as_ref().map_or(Some(Vec::new()), Labels::conjunction)
+        else {
+            return Err(invalid(node.span, "a new node takes plain labels, as in `:A:B`"));
+        };
+        let labels = labels.into_iter().map(|label| self.key(&label.text)).collect();
+        let properties = self.initial(node.properties.as_ref(), node.filter.as_ref())?;
+        let slot = match &node.variable {
+            Some(name) => self.frame.add(&name.text, Ty::of(Types::NODE)),
+            None => self.frame.add_slot(),
+        };
+        into.push(Update::CreateNode { slot, labels, properties, merging });
+        Ok(slot)
+    }
+
+    fn create_edge(
+        &mut self,
+        edge: &RelationshipPattern,
+        (left, right): (Slot, Slot),
+        merging: bool,
+        into: &mut Vec<Update>,
+    ) -> Result<Slot> {
+        if let Some(name) = edge.variable.as_ref().filter(|name| self.locate(&name.text).is_some())
+        {
+            return Err(already_bound(name));
+        } else if edge.length.is_some() {
+            return Err(invalid(edge.span, "a new relationship cannot have a variable length"));
+        }
+        let Some(Labels::Name(kind)) = &edge.types else {
+            return Err(invalid(edge.span, "a new relationship needs exactly one type")
+                .with_hint("as in -[:knows]->"));
+        };
+        let (from, to) = match edge.direction {
+            Direction::Left => (right, left),
+            Direction::Either if !merging => {
+                return Err(invalid(edge.span, "a new relationship needs one direction")
+                    .with_hint("as in -[:knows]->"));
+            }
+            Direction::Right | Direction::Either => (left, right),
+        };
+        let properties = self.initial(edge.properties.as_ref(), edge.filter.as_ref())?;
+        let slot = match &edge.variable {
+            Some(name) => self.frame.add(&name.text, Ty::of(Types::RELATIONSHIP)),
+            None => self.frame.add_slot(),
+        };
+        into.push(Update::CreateEdge {
+            slot,
+            from,
+            kind: self.key(&kind.text),
+            to,
+            properties,
+            merging,
+        });
+        Ok(slot)
+    }
+
+    fn initial(
+        &mut self,
+        properties: Option<&ast::Expr>,
+        filter: Option<&ast::Expr>,
+    ) -> Result<Option<Expr>> {
+        if let Some(filter) = filter {
+            return Err(invalid(filter.span, "what is being created cannot have a WHERE"));
+        }
+        properties.map(|map| Ok(self.typed(map, HAS_PROPERTIES)?.0)).transpose()
+    }
+
+    pub(super) fn merge(
+        &mut self,
+        pattern: &ast::Pattern,
+        [on_create, on_match]: [&[SetItem]; 2],
+        span: Span,
+    ) -> Result<Step> {
+        let mut updates = Vec::new();
+        let ((), made) =
+            self.nested(Visible::All, |binder| binder.create(pattern, true, &mut updates))?;
+        let patterns = std::slice::from_ref(pattern);
+        let (mut find, found) =
+            self.nested(Visible::All, |binder| binder.patterns(patterns, None))?;
+        let mut create = vec![Step::new(Op::Update(updates), made.width, "CREATE")];
+        for (steps, frame) in [(&mut create, &made), (&mut find, &found)] {
+            let slots = made.variables.keys().filter_map(|name| frame.variables.get(name));
+            let exprs = slots.map(|(slot, _)| Expr::Slot(*slot)).collect();
+            steps.push(Step::new(Op::Project(exprs), made.variables.len(), ""));
+        }
+        for (name, (_, ty)) in &made.variables {
+            self.frame.add(name, *ty);
+        }
+        let (find, create) = (self.finish(find), self.finish(create));
+        let merge =
+            Merge { find, create, on_create: self.set(on_create)?, on_match: self.set(on_match)? };
+        Ok(Step::new(
+            Op::Merge(Box::new(merge)),
+            self.frame.width,
+            self.quote(pattern.span.to(span)),
+        ))
+    }
+}

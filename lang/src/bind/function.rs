@@ -1,0 +1,228 @@
+//! Binding function calls, and finding the aggregates in an expression.
+
+use std::ops::RangeInclusive;
+
+use chronicle_grammar::ast::{self, ExprKind, MapItem, Name, Span};
+
+use super::expr::{HAS_PROPERTIES, Typed};
+use super::{Binder, Ty, invalid};
+use crate::functions::{self, Types};
+use crate::plan::{Aggregate, Callee, Expr, Fold, GraphFunction};
+use crate::{Error, Result};
+
+/// Signature and description.
+const AGGREGATES: &[(Fold, &str, &str)] = &[
+    (Fold::Avg, "avg(value)", "The mean of numbers or durations."),
+    (Fold::Collect, "collect(value)", "A list of the values that are not null."),
+    (Fold::Count, "count(value)", "How many values are not null; count(*) counts rows."),
+    (Fold::Max, "max(value)", "The greatest value."),
+    (Fold::Min, "min(value)", "The least value."),
+    (Fold::PercentileCont, "percentileCont(number, share)", "A percentile, interpolated."),
+    (
+        Fold::PercentileDisc,
+        "percentileDisc(number, share)",
+        "A percentile that is one of the values.",
+    ),
+    (Fold::Stdev, "stDev(number)", "The standard deviation of a sample."),
+    (Fold::StdevP, "stDevP(number)", "The standard deviation of a whole population."),
+    (Fold::Sum, "sum(value)", "The sum of numbers or durations."),
+];
+
+const READERS: &[(GraphFunction, &str, &str)] = &[
+    (GraphFunction::Keys, "keys(map | node | relationship)", "The property keys."),
+    (GraphFunction::Labels, "labels(node)", "The labels."),
+    (
+        GraphFunction::Properties,
+        "properties(map | node | relationship)",
+        "The properties, as a map.",
+    ),
+    (GraphFunction::Type, "type(relationship)", "The type."),
+];
+
+fn name_in(signature: &str) -> &str {
+    signature.split('(').next().unwrap_or_default()
+}
+
+fn look_up<T: Copy>(table: &[(T, &str, &str)], name: &str) -> Option<T> {
+    table
+        .iter()
+        .find(|(_, signature, _)| name_in(signature).eq_ignore_ascii_case(name))
+        .map(|row| row.0)
+}
+
+/// The name, signature and description of each function that needs the graph or many rows.
+pub(crate) fn special_functions() -> impl Iterator<Item = [&'static str; 3]> {
+    let texts =
+        AGGREGATES.iter().map(|row| (row.1, row.2)).chain(READERS.iter().map(|row| (row.1, row.2)));
+    let exists =
+        ("exists(pattern | property)", "Whether a pattern has a match, or a property a value.");
+    texts
+        .chain([exists])
+        .map(|(signature, description)| [name_in(signature), signature, description])
+}
+
+pub(super) fn misplaced_aggregate(span: Span) -> Error {
+    invalid(span, "an aggregate cannot stand here")
+        .with_hint("compute it in WITH or RETURN, and use its alias")
+}
+
+fn check_count(name: &Name, given: usize, allowed: RangeInclusive<usize>) -> Result<()> {
+    let wanted = match (*allowed.start(), *allowed.end()) {
+        _ if allowed.contains(&given) => return Ok(()),
+        (1, 1) => "1 argument".into(),
+        (least, most) if least == most => format!("{least} arguments"),
+        (least, most) => format!("{least} to {most} arguments"),
+    };
+    Err(invalid(name.span, format!("this function takes {wanted}, not {given}")))
+}
+
+impl Binder<'_> {
+    pub(super) fn function(
+        &mut self,
+        name: &Name,
+        distinct: bool,
+        arguments: &[ast::Expr],
+    ) -> Result<Typed> {
+        if look_up(AGGREGATES, &name.text).is_some() {
+            return Err(misplaced_aggregate(name.span));
+        } else if distinct {
+            return Err(invalid(name.span, "only an aggregate takes DISTINCT"));
+        }
+        if let Some(function) = self.setting.host.functions.get(&name.text) {
+            let formals = &function.signature.parameters;
+            let required = formals.iter().take_while(|formal| formal.default.is_none()).count();
+            check_count(name, arguments.len(), required..=formals.len())?;
+            let defaults =
+                formals[arguments.len()..].iter().filter_map(|formal| formal.default.as_ref());
+            let bound = arguments.iter().chain(defaults).map(|argument| Ok(self.expr(argument)?.0));
+            Ok((Expr::Call(Callee::Host(function.clone()), bound.collect::<Result<_>>()?), Ty::ANY))
+        } else if let Some(function) = look_up(READERS, &name.text) {
+            check_count(name, arguments.len(), 1..=1)?;
+            let (takes, gives) = match function {
+                GraphFunction::Labels => (Types::NODE, Ty::list_of(Types::STRING)),
+                GraphFunction::Type => (Types::RELATIONSHIP, Ty::of(Types::STRING)),
+                GraphFunction::Keys => (HAS_PROPERTIES, Ty::list_of(Types::STRING)),
+                GraphFunction::Properties => (HAS_PROPERTIES, Ty::of(Types::MAP)),
+            };
+            Ok((
+                Expr::Call(Callee::Graph(function), vec![self.typed(&arguments[0], takes)?.0]),
+                gives,
+            ))
+        } else if let Some(function) = functions::find(&name.text) {
+            if !function.accepts(arguments.len()) {
+                return Err(
+                    invalid(name.span, "wrong number of arguments").with_hint(function.signature())
+                );
+            }
+            let bound = arguments
+                .iter()
+                .enumerate()
+                .map(|(at, e)| Ok(self.typed(e, function.param(at))?.0));
+            Ok((
+                Expr::Call(Callee::Pure(function), bound.collect::<Result<_>>()?),
+                Ty::of(function.returns),
+            ))
+        } else if name.text == "exists" {
+            check_count(name, arguments.len(), 1..=1)?;
+            let exists = match &arguments[0].kind {
+                ExprKind::Pattern(pattern) => self.pattern_exists(pattern)?,
+                _ => Expr::Not(Box::new(Expr::IsNull(Box::new(self.expr(&arguments[0])?.0)))),
+            };
+            Ok((exists, Ty::of(Types::BOOLEAN)))
+        } else {
+            let known =
+                functions::all().map(|f| f.name).chain(special_functions().map(|row| row[0]));
+            let hosts = self.setting.host.functions.values().map(|f| &*f.signature.name.text);
+            Err(invalid(name.span, format!("unknown function `{}`", self.quote(name.span)))
+                .with_hint("SHOW FUNCTIONS lists them")
+                .suggesting(&name.text, hosts.chain(known.collect::<Vec<_>>())))
+        }
+    }
+
+    /// Binds one of the calls that [`find_aggregates`] found.
+    pub(super) fn aggregate(&mut self, call: &ast::Expr) -> Result<(Aggregate, Ty)> {
+        let ExprKind::Function { name, distinct, arguments } = &call.kind else {
+            let count = Aggregate { fold: Fold::Count, distinct: false, arguments: Vec::new() };
+            return Ok((count, Ty::of(Types::INTEGER)));
+        };
+        let fold = look_up(AGGREGATES, &name.text).unwrap_or(Fold::Count);
+        let count = 1 + usize::from(matches!(fold, Fold::PercentileCont | Fold::PercentileDisc));
+        check_count(name, arguments.len(), count..=count)?;
+        let wanted = match fold {
+            Fold::Count | Fold::Collect | Fold::Min | Fold::Max => Types::ANY,
+            Fold::Sum | Fold::Avg => Types::NUMBER.or(Types::DURATION),
+            _ => Types::NUMBER,
+        };
+        let bound = arguments.iter().map(|argument| self.typed(argument, wanted));
+        let (arguments, types): (Vec<Expr>, Vec<Ty>) = bound.collect::<Result<_>>()?;
+        if arguments.iter().any(Expr::is_random) {
+            return Err(invalid(call.span, "an aggregate cannot take a random value")
+                .with_hint("draw it in a WITH before"));
+        }
+        let ty = match fold {
+            Fold::Count => Ty::of(Types::INTEGER),
+            Fold::Collect => Ty::list_of(types[0].types),
+            Fold::Min | Fold::Max => types[0],
+            _ => Ty::of(wanted),
+        };
+        Ok((Aggregate { fold, distinct: *distinct, arguments }, ty))
+    }
+}
+
+pub(super) fn is_aggregate(expr: &ast::Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Function { name, .. } => look_up(AGGREGATES, &name.text).is_some(),
+        other => *other == ExprKind::CountStar,
+    }
+}
+
+/// The outermost aggregates that are evaluated on the expression's own row.
+pub(super) fn find_aggregates(expr: &ast::Expr) -> Vec<&ast::Expr> {
+    let (mut pending, mut found) = (vec![expr], Vec::new());
+    while let Some(expr) = pending.pop() {
+        match &expr.kind {
+            _ if is_aggregate(expr) => found.push(expr),
+            ExprKind::List(all)
+            | ExprKind::Logic(_, all)
+            | ExprKind::Function { arguments: all, .. } => {
+                pending.extend(all);
+            }
+            ExprKind::Map(entries) => pending.extend(entries.iter().map(|(_, value)| value)),
+            ExprKind::Property(one, _)
+            | ExprKind::HasLabels(one, _)
+            | ExprKind::Not(one)
+            | ExprKind::Negate(one)
+            | ExprKind::IsNull { operand: one, .. }
+            | ExprKind::IsType { operand: one, .. }
+            | ExprKind::ListComprehension { list: one, .. }
+            | ExprKind::Quantified { list: one, .. } => pending.push(one),
+            ExprKind::Index(a, b)
+            | ExprKind::Predicate(_, a, b)
+            | ExprKind::Reduce { initial: a, list: b, .. } => {
+                pending.extend([&**a, b]);
+            }
+            ExprKind::Slice { list, from, to } => {
+                pending
+                    .extend([Some(&**list), from.as_deref(), to.as_deref()].into_iter().flatten());
+            }
+            ExprKind::Comparison(first, rest) => {
+                pending.extend(rest.iter().map(|r| &r.1).chain([&**first]))
+            }
+            ExprKind::Arithmetic(first, rest) => {
+                pending.extend(rest.iter().map(|r| &r.1).chain([&**first]))
+            }
+            ExprKind::Case { subject, branches, otherwise } => {
+                pending.extend(branches.iter().flat_map(|(when, then)| [when, then]));
+                pending.extend(subject.as_deref().into_iter().chain(otherwise.as_deref()));
+            }
+            ExprKind::MapProjection(_, items) => {
+                pending.extend(items.iter().filter_map(|item| match item {
+                    MapItem::Entry(_, value) => Some(value),
+                    _ => None,
+                }))
+            }
+            _ => {}
+        }
+    }
+    found
+}

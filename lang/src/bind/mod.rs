@@ -1,0 +1,144 @@
+//! From a syntax tree to a plan: names become slots, and meaningless queries are refused.
+
+mod call;
+mod create;
+mod expr;
+mod function;
+mod mentions;
+mod pattern;
+mod projection;
+mod query;
+mod scope;
+mod subquery;
+mod update;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use chronicle_engine::{Graph, Map, Snapshot};
+use chronicle_grammar::ast::{self, Span};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+pub(crate) use function::special_functions;
+pub(crate) use mentions::Mention;
+use query::Ending;
+use scope::{Frame, Ty, Visible};
+
+use crate::exec::Budget;
+use crate::host::Host;
+use crate::plan::{Key, Plan, Rewrites, Slot, StoredPlan};
+use crate::{Error, ErrorKind, Result};
+
+/// What binding needs beside the query and the graph.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'s> {
+    pub host: &'s Host,
+    pub rewrites: Rewrites,
+    pub budget: &'s Budget,
+    /// Only their names count, and only for a `CALL` without parentheses.
+    pub given: &'s Map,
+}
+
+/// A query, ready to run.
+pub(crate) struct Bound {
+    pub plan: Plan,
+    pub columns: Vec<String>,
+    /// In the order that the plan numbers them, each with its first use.
+    pub parameters: IndexMap<String, Span>,
+    /// Optional parameters, and whether each was given. The plan is good only while that holds.
+    pub assumed: Vec<(String, bool)>,
+    pub mentions: Vec<Mention>,
+}
+
+pub(crate) fn bind(
+    setting: Setting,
+    graph: &Snapshot,
+    query: &ast::Query,
+    text: &str,
+) -> Result<Bound> {
+    let library = Library::default();
+    let mut binder = Binder::new(setting, graph, &library, text);
+    let (plan, columns) = binder.query(query, Ending::Statement, &ast::Imports::All)?;
+    let columns = columns.into_iter().map(|(name, _)| name).collect();
+    let Binder { parameters, assumed, mentions, .. } = binder;
+    // A query that writes may well be the first to use a name.
+    let mentions = if plan.writes() { Vec::new() } else { mentions };
+    Ok(Bound { plan, columns, parameters, assumed, mentions })
+}
+
+/// Refuses a stored query that could never run.
+pub(crate) fn check_definition(
+    setting: Setting,
+    graph: &Snapshot,
+    definition: &ast::QueryDefinition,
+    text: &str,
+) -> Result<()> {
+    Binder::new(setting, graph, &Library::default(), text).definition(definition).map(drop)
+}
+
+/// The stored queries that one statement reaches, each bound once.
+#[derive(Default)]
+struct Library {
+    /// By name, and whether it is the built-in one.
+    bound: RefCell<FxHashMap<(String, bool), Arc<StoredPlan>>>,
+    /// Those being bound, outermost first.
+    calling: RefCell<Vec<(String, bool)>>,
+}
+
+struct Binder<'b> {
+    setting: Setting<'b>,
+    graph: &'b Snapshot,
+    library: &'b Library,
+    text: &'b str,
+    /// The variables of the row being built.
+    frame: Frame,
+    /// Those of the rows around it, outermost first.
+    outer: Vec<Frame>,
+    /// Every variable read so far, as its frame's level and its slot.
+    reads: Vec<(usize, Slot)>,
+    parameters: IndexMap<String, Span>,
+    assumed: Vec<(String, bool)>,
+    mentions: Vec<Mention>,
+    /// In a stored query, which can use only the parameters that it declares.
+    is_stored: bool,
+    is_builtin: bool,
+}
+
+impl<'b> Binder<'b> {
+    fn new(setting: Setting<'b>, graph: &'b Snapshot, library: &'b Library, text: &'b str) -> Self {
+        Self {
+            setting,
+            graph,
+            library,
+            text,
+            frame: Frame::new(Visible::None),
+            outer: Vec::new(),
+            reads: Vec::new(),
+            parameters: IndexMap::new(),
+            assumed: Vec::new(),
+            mentions: Vec::new(),
+            is_stored: false,
+            is_builtin: false,
+        }
+    }
+
+    fn key(&self, text: &str) -> Key {
+        Key { text: text.into(), name: self.graph.catalog().find(text) }
+    }
+
+    /// The start of some source text, for `EXPLAIN`.
+    fn quote(&self, span: Span) -> String {
+        const LENGTH: usize = 100;
+        let text = self.text.get(span.range()).unwrap_or_default();
+        match text.len() > LENGTH {
+            true => format!("{}…", &text[..text.floor_char_boundary(LENGTH)]),
+            false => text.to_owned(),
+        }
+    }
+}
+
+/// The TCK calls all that is found before a query runs a syntax error.
+fn invalid(span: Span, message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::SyntaxError, message).at(span)
+}

@@ -1,0 +1,285 @@
+//! Binding the patterns that are to be found.
+
+use chronicle_grammar::ast::{
+    self, ComparisonOp, ExprKind, Labels, Name, NodePattern, RelationshipPattern, Type,
+};
+use rustc_hash::FxHashMap;
+
+use super::mentions::Role;
+use super::scope::already_bound;
+use super::{Binder, Ty, Visible, invalid};
+use crate::Result;
+use crate::functions::Types;
+use crate::plan::{
+    Condition, Expr, Key, NamedPath, Op, Pattern, PatternEdge, PatternNode, Slot, Step,
+    plan_pattern,
+};
+
+/// A pattern in the making.
+#[derive(Default)]
+struct Draft<'a> {
+    pattern: Pattern,
+    /// Variables of rows further out, copied into this row.
+    imported: FxHashMap<&'a str, Slot>,
+    /// Each node's place in the pattern, by slot.
+    places: FxHashMap<Slot, usize>,
+    nodes: Vec<(&'a NodePattern, Slot)>,
+    edges: Vec<&'a RelationshipPattern>,
+}
+
+pub(super) fn variables(pattern: &ast::Pattern) -> impl Iterator<Item = &Name> {
+    let steps = pattern.steps.iter().flat_map(|(edge, node)| [&edge.variable, &node.variable]);
+    std::iter::once(&pattern.start.variable).chain(steps).flatten()
+}
+
+fn name_of(variable: &Option<Name>) -> String {
+    variable.as_ref().map_or(String::new(), |name| name.text.clone())
+}
+
+pub(super) fn conflict(name: &Name, ty: Ty, wanted: Types) -> crate::Error {
+    invalid(
+        name.span,
+        format!("`{}` is a {}, and cannot be used as a {wanted}", name.text, ty.types),
+    )
+}
+
+impl Binder<'_> {
+    /// The steps that find all of `patterns` and pass `filter`. New variables join this row.
+    pub(super) fn patterns(
+        &mut self,
+        patterns: &[ast::Pattern],
+        filter: Option<&ast::Expr>,
+    ) -> Result<Vec<Step>> {
+        let (mut draft, mut imports) = (Draft::default(), Vec::new());
+        for name in patterns.iter().flat_map(variables) {
+            let is_outer = self.locate(&name.text).is_some_and(|(depth, ..)| depth > 0);
+            if is_outer && !draft.imported.contains_key(&*name.text) {
+                imports.push((self.frame.add_slot(), self.variable(&name.text, name.span)?.0));
+                draft.imported.insert(&name.text, self.frame.width - 1);
+            }
+        }
+        let first_new = self.frame.width;
+        for pattern in patterns {
+            self.chain(pattern, &mut draft)?;
+        }
+        let Draft { mut pattern, nodes, edges, .. } = draft;
+        (pattern.first_new, pattern.width) = (first_new, self.frame.width);
+        for (node, slot) in nodes {
+            self.node_conditions(node, slot, &mut pattern.conditions)?;
+        }
+        for (written, edge) in edges.into_iter().zip(&mut pattern.edges) {
+            self.edge_conditions(written, edge, &mut pattern.conditions)?;
+        }
+        for (at, node) in pattern.nodes.iter().enumerate().filter(|(_, node)| node.slot < first_new)
+        {
+            // Crossing an edge checks its ends, but nothing would check this one.
+            if !pattern.edges.iter().any(|edge| edge.left == at || edge.right == at) {
+                let expr = Expr::IsType(
+                    Box::new(Expr::Slot(node.slot)),
+                    Type::NotNull(Box::new(Type::Node)),
+                );
+                pattern
+                    .conditions
+                    .push(Condition { expr, text: format!("{} IS NOT NULL", node.name) });
+            }
+        }
+        pattern.conditions.extend(self.conditions(filter)?);
+        let mut steps = plan_pattern(&pattern, self.graph, self.setting.rewrites)?;
+        self.setting.budget.check()?;
+        if !imports.is_empty() {
+            steps.insert(0, Step::new(Op::Let(imports), first_new, "from the outer row"));
+        }
+        Ok(steps)
+    }
+
+    fn chain<'a>(&mut self, written: &'a ast::Pattern, draft: &mut Draft<'a>) -> Result<()> {
+        let mut left = self.node(&written.start, draft)?;
+        let mut parts = vec![Expr::Slot(draft.pattern.nodes[left].slot)];
+        for (edge, node) in &written.steps {
+            let ty = if edge.length.is_some() {
+                Ty::list_of(Types::RELATIONSHIP)
+            } else {
+                Ty::of(Types::RELATIONSHIP)
+            };
+            let slot = self.element(&edge.variable, ty, draft)?;
+            if edge.variable.is_some() && draft.pattern.edges.iter().any(|other| other.slot == slot)
+            {
+                return Err(invalid(edge.span, "one relationship cannot stand in a pattern twice"));
+            }
+            let right = self.node(node, draft)?;
+            let text = self.quote(edge.span);
+            let text = text
+                .split_once('[')
+                .map_or("", |(_, inside)| inside.trim_end_matches([']', '-', '>']));
+            draft.pattern.edges.push(PatternEdge {
+                slot,
+                left,
+                right,
+                direction: edge.direction,
+                kinds: Vec::new(),
+                length: edge.length,
+                each_edge: Vec::new(),
+                shortest: None,
+                is_read: edge.variable.is_some() || written.variable.is_some(),
+                text: text.into(),
+            });
+            draft.edges.push(edge);
+            parts.push(Expr::Slot(slot));
+            left = right;
+        }
+        let path = written.variable.as_ref().map(|name| self.declare_path(name)).transpose()?;
+        match (written.shortest, draft.pattern.edges.last_mut(), path) {
+            (Some(which), Some(edge), _) if written.steps.len() == 1 => {
+                edge.shortest = Some((which, path))
+            }
+            (Some(_), ..) => {
+                return Err(invalid(
+                    written.span,
+                    "a shortest path takes exactly one relationship",
+                ));
+            }
+            (None, _, Some(slot)) => {
+                draft.pattern.paths.push(NamedPath {
+                    slot,
+                    name: name_of(&written.variable),
+                    expr: Expr::Path(parts),
+                });
+            }
+            (None, _, None) => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn declare_path(&mut self, name: &Name) -> Result<Slot> {
+        if !name.text.is_empty() && self.locate(&name.text).is_some() {
+            return Err(already_bound(name));
+        }
+        Ok(self.frame.add(&name.text, Ty::of(Types::PATH)))
+    }
+
+    /// The node's place in the pattern.
+    fn node<'a>(&mut self, node: &'a NodePattern, draft: &mut Draft<'a>) -> Result<usize> {
+        let slot = self.element(&node.variable, Ty::of(Types::NODE), draft)?;
+        draft.nodes.push((node, slot));
+        Ok(*draft.places.entry(slot).or_insert_with(|| {
+            draft.pattern.nodes.push(PatternNode { slot, name: name_of(&node.variable) });
+            draft.pattern.nodes.len() - 1
+        }))
+    }
+
+    /// The slot of a node or relationship, which is new unless its variable is bound.
+    fn element(&mut self, variable: &Option<Name>, wanted: Ty, draft: &Draft) -> Result<Slot> {
+        let Some(name) = variable else { return Ok(self.frame.add_slot()) };
+        match self.locate(&name.text) {
+            None => Ok(self.frame.add(&name.text, wanted)),
+            Some((_, _, ty)) if !ty.may_be(wanted.types) => Err(conflict(name, ty, wanted.types)),
+            Some((_, slot, _)) => Ok(draft.imported.get(&*name.text).copied().unwrap_or(slot)),
+        }
+    }
+
+    fn node_conditions(
+        &mut self,
+        node: &NodePattern,
+        slot: Slot,
+        into: &mut Vec<Condition>,
+    ) -> Result<()> {
+        let name = name_of(&node.variable);
+        let tests = match &node.labels {
+            Some(Labels::And(all)) => &all[..],
+            other => other.as_slice(),
+        };
+        for labels in tests {
+            let expr = Expr::HasLabels(
+                Box::new(Expr::Slot(slot)),
+                self.label_test(Some(Role::Label), labels),
+            );
+            let text = if let Labels::Name(label) = labels {
+                format!("{name}:{}", label.text)
+            } else {
+                self.quote(node.span)
+            };
+            into.push(Condition { expr, text });
+        }
+        self.inline(&name, slot, node.properties.as_ref(), node.filter.as_ref(), into)
+    }
+
+    fn edge_conditions(
+        &mut self,
+        written: &RelationshipPattern,
+        edge: &mut PatternEdge,
+        into: &mut Vec<Condition>,
+    ) -> Result<()> {
+        let kinds = written.types.as_ref().map(|types| self.alternatives(types));
+        let is_plain = kinds.as_ref().is_none_or(Option::is_some);
+        edge.kinds = kinds.flatten().unwrap_or_default();
+        let name = name_of(&written.variable);
+        let conditions = |binder: &mut Self, slot: Slot, into: &mut Vec<Condition>| {
+            if let Some(types) = written.types.as_ref().filter(|_| !is_plain) {
+                let expr = Expr::HasLabels(
+                    Box::new(Expr::Slot(slot)),
+                    binder.label_test(Some(Role::Type), types),
+                );
+                into.push(Condition { expr, text: binder.quote(written.span) });
+            }
+            binder.inline(&name, slot, written.properties.as_ref(), written.filter.as_ref(), into)
+        };
+        if written.length.is_none() {
+            return conditions(self, edge.slot, into);
+        }
+        let mut each = Vec::new();
+        self.nested(Visible::All, |binder| {
+            let slot = binder.frame.add(&name, Ty::of(Types::RELATIONSHIP));
+            conditions(binder, slot, &mut each)
+        })?;
+        edge.each_edge = each.into_iter().map(|condition| condition.expr).collect();
+        Ok(())
+    }
+
+    /// The types in `:A` or `:A|B`, which adjacency can be asked for directly.
+    fn alternatives(&mut self, types: &Labels) -> Option<Vec<Key>> {
+        let options =
+            if let Labels::Or(all) = types { &all[..] } else { std::slice::from_ref(types) };
+        let mut keys = Vec::new();
+        for option in options {
+            let Labels::Name(name) = option else { return None };
+            keys.push(self.mention(Some(Role::Type), name));
+        }
+        keys.sort_by(|a, b| a.text.cmp(&b.text));
+        keys.dedup();
+        Some(keys)
+    }
+
+    /// The conditions in `{key: value}` and `WHERE` within a node or relationship.
+    fn inline(
+        &mut self,
+        name: &str,
+        slot: Slot,
+        properties: Option<&ast::Expr>,
+        filter: Option<&ast::Expr>,
+        into: &mut Vec<Condition>,
+    ) -> Result<()> {
+        if let Some(properties) = properties {
+            let ExprKind::Map(entries) = &properties.kind else {
+                return Err(invalid(
+                    properties.span,
+                    "a parameter cannot stand for the properties to match",
+                )
+                .with_hint("name each one: {id: $id}"));
+            };
+            for (key, value) in entries {
+                let property =
+                    Expr::Property(Box::new(Expr::Slot(slot)), self.mention(Some(Role::Key), key));
+                let expr = Expr::Comparison(
+                    Box::new(property),
+                    vec![(ComparisonOp::Equal, self.expr(value)?.0)],
+                );
+                into.push(Condition {
+                    expr,
+                    text: format!("{name}.{} = {}", key.text, self.quote(value.span)),
+                });
+            }
+        }
+        into.extend(self.conditions(filter)?);
+        Ok(())
+    }
+}

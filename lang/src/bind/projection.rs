@@ -1,0 +1,275 @@
+//! Binding `WITH` and `RETURN`: grouping, `DISTINCT`, `ORDER BY`, `SKIP`, `LIMIT` and `WHERE`.
+
+use chronicle_engine::Value;
+use chronicle_grammar::ast::{
+    self, Clause, ClauseKind, ExprKind, Name, Projection, ProjectionItem,
+};
+use rustc_hash::FxHashSet;
+
+use super::expr::Typed;
+use super::function::{find_aggregates, is_aggregate};
+use super::{Binder, Frame, Ty, invalid};
+use crate::Result;
+use crate::plan::{Aggregation, Condition, Expr, Op, Slot, Sort, Step};
+
+const NOT_PASSED: &str = "the WITH before does not pass it on";
+const NOT_GROUPED: &str =
+    "beside an aggregate, only a variable or property that is also a column of its own can be used";
+const NOT_PROJECTED: &str = "after DISTINCT or an aggregate, only the columns can be used";
+
+/// Only these grouping keys may be used beside an aggregate.
+fn is_simple(expr: &ast::Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Property(of, _) => is_simple(of),
+        other => matches!(other, ExprKind::Variable(_)),
+    }
+}
+
+/// What follows the items.
+struct Tail {
+    keys: Vec<(Expr, bool)>,
+    conditions: Vec<Condition>,
+}
+
+impl Binder<'_> {
+    pub(super) fn projection(
+        &mut self,
+        projection: &Projection,
+        clause: &Clause,
+        filter: Option<&ast::Expr>,
+        steps: &mut Vec<Step>,
+    ) -> Result<()> {
+        let items = self.items(projection, clause)?;
+        let groups = items.iter().any(|item| !find_aggregates(&item.expr).is_empty());
+        let before: Vec<String> = self.frame.variables.keys().cloned().collect();
+        let mut bound = match groups {
+            true => self.group(&items, &before, steps)?,
+            false => items.iter().map(|item| self.expr(&item.expr)).collect::<Result<_>>()?,
+        };
+        if groups || projection.distinct {
+            steps.push(self.project(&items, bound));
+            steps.extend(projection.distinct.then(|| Step::new(Op::Distinct, items.len(), "")));
+            self.frame.lost = Some((before.clone(), NOT_PROJECTED));
+            let tail = self.tail_of_columns(&items, projection, filter)?;
+            self.tail(tail, projection, steps)?;
+        } else {
+            let tail = self.tail_of_both(&items, &mut bound, projection, filter, steps)?;
+            self.tail(tail, projection, steps)?;
+            steps.push(self.project(&items, bound));
+        }
+        self.frame.lost = Some((before, NOT_PASSED));
+        Ok(())
+    }
+
+    /// The items, with `*` spelled out.
+    fn items(&self, projection: &Projection, clause: &Clause) -> Result<Vec<ProjectionItem>> {
+        let is_return = matches!(clause.kind, ClauseKind::Return(_));
+        let mut seen = FxHashSet::default();
+        for ProjectionItem { expr, name, aliased } in &projection.items {
+            if !seen.insert(&name.text) {
+                return Err(invalid(
+                    name.span,
+                    format!("there are two columns named `{}`", name.text),
+                ));
+            } else if !is_return && !aliased && !matches!(expr.kind, ExprKind::Variable(_)) {
+                return Err(invalid(expr.span, "an expression in WITH needs a name")
+                    .with_hint("add AS name"));
+            }
+        }
+        let mut names = match projection.star {
+            true if self.frame.imports_star => self.names_in_sight(),
+            true => self.frame.variables.keys().cloned().collect(),
+            false => Vec::new(),
+        };
+        if projection.star && names.is_empty() && is_return && self.outer.len() <= 1 {
+            return Err(invalid(clause.span, "there are no variables for `*` to return"));
+        }
+        names.sort();
+        let starred = names.into_iter().filter(|name| !seen.contains(name)).map(|text| {
+            let expr = ast::Expr { kind: ExprKind::Variable(text.clone()), span: clause.span };
+            ProjectionItem { expr, name: Name { text, span: clause.span }, aliased: false }
+        });
+        Ok(starred.chain(projection.items.iter().cloned()).collect())
+    }
+
+    /// Starts a new row with the items as its variables.
+    fn project(&mut self, items: &[ProjectionItem], bound: Vec<Typed>) -> Step {
+        let names = items.iter().map(|item| item.name.text.clone());
+        self.new_row(names.zip(bound).collect())
+    }
+
+    /// Starts a new row with just these variables of the present one.
+    pub(super) fn keep_only(&mut self, names: Vec<String>) -> Step {
+        let kept = names.into_iter().filter_map(|name| {
+            let (slot, ty) = *self.frame.variables.get(&name)?;
+            Some((name, (Expr::Slot(slot), ty)))
+        });
+        self.new_row(kept.collect())
+    }
+
+    fn new_row(&mut self, columns: Vec<(String, Typed)>) -> Step {
+        self.frame = Frame::new(self.frame.visible.clone());
+        let detail = columns.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");
+        let exprs = columns.into_iter().map(|(name, (expr, ty))| {
+            self.frame.add(&name, ty);
+            expr
+        });
+        Step::new(Op::Project(exprs.collect()), self.frame.width, detail)
+    }
+
+    /// Adds the step that groups, and binds the items on the row that it gives.
+    fn group(
+        &mut self,
+        items: &[ProjectionItem],
+        before: &[String],
+        steps: &mut Vec<Step>,
+    ) -> Result<Vec<Typed>> {
+        let mut frame = Frame::new(self.frame.visible.clone());
+        frame.lost = Some((before.to_vec(), NOT_GROUPED));
+        let (mut keys, mut aggregates, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+        let calls: Vec<Vec<&ast::Expr>> =
+            items.iter().map(|item| find_aggregates(&item.expr)).collect();
+        let mut bound: Vec<Option<Typed>> = vec![None; items.len()];
+        for (at, item) in items.iter().enumerate().filter(|(at, _)| calls[*at].is_empty()) {
+            let ((key, ty), slot) = (self.expr(&item.expr)?, frame.add_slot());
+            match &item.expr.kind {
+                ExprKind::Variable(name) => _ = frame.variables.insert(name.clone(), (slot, ty)),
+                _ if is_simple(&item.expr) => frame.projected.push((item.expr.clone(), slot, ty)),
+                _ => {}
+            }
+            keys.push(key);
+            texts.push(self.quote(item.expr.span));
+            bound[at] = Some((Expr::Slot(slot), ty));
+        }
+        for call in calls.into_iter().flatten() {
+            self.setting.budget.tick(frame.projected.len())?;
+            if frame.projected.iter().all(|(known, ..)| known != call) {
+                let ((aggregate, ty), slot) = (self.aggregate(call)?, frame.add_slot());
+                frame.projected.push((call.clone(), slot, ty));
+                aggregates.push(aggregate);
+                texts.push(self.quote(call.span));
+            }
+        }
+        let plan = Aggregation { keys, aggregates, keyed_by: None };
+        steps.push(Step::new(Op::Aggregate(Box::new(plan)), frame.width, texts.join(", ")));
+        self.frame = frame;
+        items
+            .iter()
+            .zip(bound)
+            .map(|(item, key)| key.map_or_else(|| self.expr(&item.expr), Ok))
+            .collect()
+    }
+
+    /// Binds `ORDER BY` and `WHERE` on the new row, where an item's expression stands for its column.
+    fn tail_of_columns(
+        &mut self,
+        items: &[ProjectionItem],
+        projection: &Projection,
+        filter: Option<&ast::Expr>,
+    ) -> Result<Tail> {
+        let columns = items.iter().zip(self.frame.variables.values());
+        let all: Vec<(ast::Expr, Slot, Ty)> =
+            columns.map(|(i, (slot, ty))| (i.expr.clone(), *slot, *ty)).collect();
+        let mut keys = Vec::new();
+        for key in &projection.order {
+            let is_mixed = !find_aggregates(&key.expr).is_empty();
+            let usable =
+                |e: &ast::Expr| !is_mixed || *e == key.expr || is_simple(e) || is_aggregate(e);
+            self.frame.projected = all.iter().filter(|(expr, ..)| usable(expr)).cloned().collect();
+            keys.push((self.expr(&key.expr)?.0, key.descending));
+        }
+        self.frame.projected = all;
+        let conditions = self.conditions(filter)?;
+        self.frame.projected.clear();
+        Ok(Tail { keys, conditions })
+    }
+
+    /// Binds `ORDER BY` and `WHERE` so that they see the items as well as the variables from before.
+    ///
+    /// Only the items that they read are computed first. The rest wait until `LIMIT` has had its say.
+    fn tail_of_both(
+        &mut self,
+        items: &[ProjectionItem],
+        bound: &mut [Typed],
+        projection: &Projection,
+        filter: Option<&ast::Expr>,
+        steps: &mut Vec<Step>,
+    ) -> Result<Tail> {
+        if projection.order.is_empty() && filter.is_none() {
+            return Ok(Tail { keys: Vec::new(), conditions: Vec::new() });
+        }
+        let start = self.frame.width;
+        for (at, (item, (expr, ty))) in items.iter().zip(&*bound).enumerate() {
+            self.frame
+                .variables
+                .insert(item.name.text.clone(), (expr.as_slot().unwrap_or(start + at), *ty));
+        }
+        let mut keys = Vec::new();
+        for key in &projection.order {
+            let expr = self.expr(&key.expr)?.0;
+            // Under a limit, a later key is computed only for the rows that tie on the earlier.
+            let item = expr.as_slot().and_then(|slot| bound.get(slot.checked_sub(start)?));
+            let inlined = item.filter(|(item, _)| projection.limit.is_some() && is_cheap(item));
+            keys.push((inlined.map_or(expr, |(item, _)| item.clone()), key.descending));
+        }
+        let conditions = self.conditions(filter)?;
+        let exprs = keys.iter().map(|(expr, _)| expr).chain(conditions.iter().map(|c| &c.expr));
+        let read: FxHashSet<Slot> = exprs.flat_map(|expr| expr.reads(0)).collect();
+        let (mut first, mut names) = (Vec::new(), Vec::new());
+        for ((slot, (expr, _)), item) in
+            (start..).zip(bound).zip(items).filter(|((slot, _), _)| read.contains(slot))
+        {
+            first.push((slot, std::mem::replace(expr, Expr::Slot(slot))));
+            names.push(&*item.name.text);
+            self.frame.width = slot + 1;
+        }
+        if !first.is_empty() {
+            steps.push(Step::new(Op::Let(first), self.frame.width, names.join(", ")));
+        }
+        Ok(Tail { keys, conditions })
+    }
+
+    fn tail(
+        &mut self,
+        Tail { keys, conditions }: Tail,
+        projection: &Projection,
+        steps: &mut Vec<Step>,
+    ) -> Result<()> {
+        let width = self.frame.width;
+        if !keys.is_empty() {
+            let text = |key: &ast::SortItem| {
+                self.quote(key.expr.span) + if key.descending { " DESC" } else { "" }
+            };
+            let detail = projection.order.iter().map(text).collect::<Vec<_>>().join(", ");
+            steps.push(Step::new(
+                Op::Sort(Box::new(Sort { keys, top: Vec::new(), presorted: false })),
+                width,
+                detail,
+            ));
+        }
+        for (count, op) in
+            [(&projection.skip, Op::Skip as fn(Expr) -> Op), (&projection.limit, Op::Limit)]
+        {
+            let Some(count) = count else { continue };
+            let (expr, _) = self.typed(count, crate::functions::Types::INTEGER)?;
+            if !expr.reads(0).is_empty() {
+                return Err(invalid(
+                    count.span,
+                    "SKIP and LIMIT cannot depend on the rows that they count",
+                ));
+            } else if matches!(expr, Expr::Const(Value::Int(..0))) {
+                return Err(invalid(count.span, "SKIP and LIMIT cannot be negative"));
+            }
+            steps.push(Step::new(op(expr), width, self.quote(count.span)));
+        }
+        if !conditions.is_empty() {
+            steps.push(Step { filters: conditions, ..Step::new(Op::Filter, width, "") });
+        }
+        Ok(())
+    }
+}
+
+/// Whether it is better computed twice for a few rows than once for all.
+fn is_cheap(expr: &Expr) -> bool {
+    expr.as_property().is_some()
+}

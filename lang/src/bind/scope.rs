@@ -1,0 +1,197 @@
+//! Which variables can be seen, where they lie, and what is known of their types.
+
+use chronicle_grammar::ast::{self, ExprKind, Name, Span};
+use indexmap::IndexMap;
+
+use super::{Binder, invalid};
+use crate::functions::Types;
+use crate::plan::{Expr, Slot};
+use crate::{Error, Result};
+
+/// The types that a value may have, and if it is a list, that its items may have.
+#[derive(Clone, Copy)]
+pub(super) struct Ty {
+    pub types: Types,
+    pub items: Types,
+}
+
+impl Ty {
+    pub const ANY: Self = Self::of(Types::ANY);
+
+    pub const fn of(types: Types) -> Self {
+        Self { types, items: Types::ANY }
+    }
+
+    pub const fn list_of(items: Types) -> Self {
+        Self { types: Types::LIST, items }
+    }
+
+    /// Null fits everywhere.
+    pub fn may_be(self, wanted: Types) -> bool {
+        self.types == Types::NULL || self.types.overlaps(wanted)
+    }
+
+    pub fn is_only(self, types: Types) -> bool {
+        self.types != Types::NULL && self.types.or(types) == types
+    }
+
+    pub fn require(self, wanted: Types, span: Span) -> Result<()> {
+        match self.may_be(wanted) {
+            true => Ok(()),
+            false => Err(invalid(span, format!("expected {wanted}, but this is {}", self.types))),
+        }
+    }
+}
+
+/// Which variables of the frames further out can be seen.
+#[derive(Clone)]
+pub(super) enum Visible {
+    All,
+    Only(Vec<String>),
+    None,
+}
+
+/// The variables of one row.
+#[derive(Clone)]
+pub(super) struct Frame {
+    pub variables: IndexMap<String, (Slot, Ty)>,
+    pub width: usize,
+    pub visible: Visible,
+    /// Expressions whose values a projection has put in slots, and which stand for those.
+    pub projected: Vec<(ast::Expr, Slot, Ty)>,
+    /// Variables that the last projection left behind, and why.
+    pub lost: Option<(Vec<String>, &'static str)>,
+    /// `WITH *` takes in the outer variables, as at the start of `CALL { }`.
+    pub imports_star: bool,
+}
+
+impl Frame {
+    pub fn new(visible: Visible) -> Self {
+        Self {
+            variables: IndexMap::new(),
+            width: 0,
+            visible,
+            projected: Vec::new(),
+            lost: None,
+            imports_star: false,
+        }
+    }
+
+    pub fn add_slot(&mut self) -> Slot {
+        self.width += 1;
+        self.width - 1
+    }
+
+    /// Gives a variable a new slot, hiding any other of that name.
+    pub fn add(&mut self, name: &str, ty: Ty) -> Slot {
+        let slot = self.add_slot();
+        self.variables.insert(name.into(), (slot, ty));
+        slot
+    }
+
+    fn shows_outer(&self, name: &str) -> bool {
+        match &self.visible {
+            Visible::All => true,
+            Visible::Only(names) => names.iter().any(|other| other == name),
+            Visible::None => false,
+        }
+    }
+}
+
+impl Binder<'_> {
+    /// Binds `work` in a row of its own, and returns that row's frame too.
+    pub(super) fn nested<T>(
+        &mut self,
+        visible: Visible,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Frame)> {
+        self.outer.push(std::mem::replace(&mut self.frame, Frame::new(visible)));
+        let result = crate::with_stack(|| work(self));
+        let around = self.outer.pop().unwrap_or_else(|| Frame::new(Visible::None));
+        let inner = std::mem::replace(&mut self.frame, around);
+        Ok((result?, inner))
+    }
+
+    /// Innermost first.
+    fn frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::once(&self.frame).chain(self.outer.iter().rev())
+    }
+
+    /// How many frames out a variable lies, its slot and its type.
+    pub(super) fn locate(&self, name: &str) -> Option<(usize, Slot, Ty)> {
+        for (depth, frame) in self.frames().enumerate() {
+            if let Some((slot, ty)) = frame.variables.get(name) {
+                return Some((depth, *slot, *ty));
+            }
+            frame.shows_outer(name).then_some(())?;
+        }
+        None
+    }
+
+    pub(super) fn variable(&mut self, name: &str, span: Span) -> Result<(Expr, Ty)> {
+        let (depth, slot, ty) = self.locate(name).ok_or_else(|| self.unknown(name, span))?;
+        Ok((self.read(depth, slot), ty))
+    }
+
+    fn read(&mut self, depth: usize, slot: Slot) -> Expr {
+        self.reads.push((self.outer.len() - depth, slot));
+        Expr::variable(depth, slot)
+    }
+
+    /// The slot of an expression that has been projected. From a row further in, only
+    /// `variable.key` is recognised, and only if that row has no such variable of its own.
+    pub(super) fn projected(&mut self, expr: &ast::Expr) -> Result<Option<(Expr, Ty)>> {
+        let root = match &expr.kind {
+            ExprKind::Variable(name) if self.locate(name).is_some() => return Ok(None),
+            ExprKind::Variable(name) => Some(name),
+            ExprKind::Property(of, _) if let ExprKind::Variable(name) = &of.kind => Some(name),
+            _ => None,
+        };
+        let mut found = None;
+        for (depth, frame) in self.frames().enumerate() {
+            self.setting.budget.tick(1 + frame.projected.len())?;
+            let known = frame.projected.iter().find(|(known, ..)| known == expr);
+            found = known.map(|(_, slot, ty)| (depth, *slot, *ty));
+            let looks_out =
+                |name: &String| !frame.variables.contains_key(name) && frame.shows_outer(name);
+            if found.is_some() || !root.is_some_and(looks_out) {
+                break;
+            }
+        }
+        Ok(found.map(|(depth, slot, ty)| (self.read(depth, slot), ty)))
+    }
+
+    /// Adds a variable that this row must not have yet.
+    pub(super) fn declare(&mut self, name: &Name, ty: Ty) -> Result<Slot> {
+        if self.frame.variables.contains_key(&name.text) {
+            return Err(already_bound(name));
+        }
+        Ok(self.frame.add(&name.text, ty))
+    }
+
+    /// The names that can be seen from here, with no repeats, in order.
+    pub(super) fn names_in_sight(&self) -> Vec<String> {
+        let names = self.frames().flat_map(|frame| frame.variables.keys());
+        let mut names: Vec<String> =
+            names.filter(|name| self.locate(name).is_some()).cloned().collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    pub(super) fn unknown(&self, name: &str, span: Span) -> Error {
+        let error = invalid(span, format!("unknown variable `{name}`"));
+        let mut lost = self.frames().filter_map(|frame| frame.lost.as_ref());
+        if let Some((_, why)) = lost.find(|(names, _)| names.iter().any(|other| other == name)) {
+            error.with_hint(*why)
+        } else if self.frames().any(|frame| frame.variables.contains_key(name)) {
+            error.with_hint(format!("import it into the subquery: CALL ({name}) {{ ... }}"))
+        } else {
+            error.suggesting(name, self.names_in_sight().iter().map(String::as_str))
+        }
+    }
+}
+
+pub(super) fn already_bound(name: &Name) -> Error {
+    invalid(name.span, format!("variable `{}` is already bound", name.text))
+}

@@ -1,0 +1,161 @@
+//! Rows in batches, and how one step hands them to the next.
+
+use chronicle_engine::Value;
+
+use super::Cx;
+use super::budget::{Budget, Gauge};
+use crate::plan::Step;
+use crate::{Error, Result};
+
+const MAX_ROWS: usize = 1024;
+/// A batch also goes on once this much has been allocated while it filled.
+const MAX_BYTES: usize = 1 << 20;
+
+/// Why rows stopped flowing.
+pub(crate) enum Halt {
+    /// Whoever was taking them has enough.
+    Enough,
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+pub(crate) type Flow = Result<(), Halt>;
+
+/// Takes batches. It may move the values out of them.
+pub(crate) type Sink<'s> = &'s mut dyn FnMut(&mut Batch) -> Flow;
+
+/// Lets a failure through, and takes having enough as the end.
+pub(crate) fn settle(flow: Flow) -> Result<()> {
+    if let Err(Halt::Failed(error)) = flow { Err(error) } else { Ok(()) }
+}
+
+/// Rows of one width, end to end.
+#[derive(Default)]
+pub(crate) struct Batch {
+    width: usize,
+    len: usize,
+    values: Vec<Value>,
+}
+
+impl Batch {
+    /// The one empty row that every plan starts from.
+    pub fn unit() -> Self {
+        Self { len: 1, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &[Value]> {
+        (0..self.len).map(|at| self.row(at))
+    }
+
+    pub fn row(&self, at: usize) -> &[Value] {
+        &self.values[at * self.width..][..self.width]
+    }
+
+    pub fn row_mut(&mut self, at: usize) -> &mut [Value] {
+        &mut self.values[at * self.width..][..self.width]
+    }
+
+    fn push(&mut self, row: &[Value]) {
+        self.width = row.len();
+        self.values.extend_from_slice(row);
+        self.len += 1;
+    }
+
+    fn clear(&mut self) {
+        self.values.clear();
+        self.len = 0;
+    }
+}
+
+/// Any number of rows, held within the memory limit.
+pub(super) struct Table<'b> {
+    pub rows: Batch,
+    gauge: Gauge<'b>,
+}
+
+impl<'b> Table<'b> {
+    pub fn new(budget: &'b Budget, rows: Batch) -> Self {
+        Self { rows, gauge: Gauge::new(budget) }
+    }
+
+    pub fn push(&mut self, row: &[Value]) -> Result<()> {
+        self.rows.push(row);
+        self.gauge.grew(row.len(), |scale| scale.add(&self.rows.values))
+    }
+
+    pub fn extend(&mut self, batch: &Batch) -> Flow {
+        Ok(batch.rows().try_for_each(|row| self.push(row))?)
+    }
+}
+
+/// Where a step puts its rows: it fills in `row`, then calls [`Out::emit`].
+///
+/// The first batches are small, so that `LIMIT 1` and `EXISTS` cost one row and not a thousand.
+pub(super) struct Out<'o> {
+    pub row: Vec<Value>,
+    cx: &'o Cx<'o>,
+    step: &'o Step,
+    batch: Batch,
+    room: usize,
+    flushed_at: usize,
+    next: Sink<'o>,
+}
+
+impl<'o> Out<'o> {
+    pub fn new(cx: &'o Cx<'o>, step: &'o Step, rows_in: usize, next: Sink<'o>) -> Self {
+        let (room, flushed_at) = (rows_in.clamp(1, MAX_ROWS), cx.run.budget.allocated());
+        Self { row: Vec::new(), cx, step, batch: Batch::default(), room, flushed_at, next }
+    }
+
+    /// Moves an input row into `row`, with room for the slots that the step fills.
+    #[inline]
+    pub fn take(&mut self, input: &mut [Value]) {
+        self.row.clear();
+        self.row.extend(input.iter_mut().map(std::mem::take));
+        self.row.resize(self.step.width, Value::Null);
+    }
+
+    #[inline]
+    pub fn emit(&mut self) -> Flow {
+        if self.passes()? { self.send() } else { Ok(()) }
+    }
+
+    /// Whether `row` passes the step's filters.
+    #[inline]
+    pub fn passes(&self) -> Result<bool> {
+        self.cx.run.budget.tick(1)?;
+        self.cx.all_hold(self.step.filters.iter().map(|filter| &filter.expr), &self.row)
+    }
+
+    /// Emits `row` without checking it.
+    #[inline]
+    pub fn send(&mut self) -> Flow {
+        self.batch.push(&self.row);
+        let made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);
+        let is_heavy = made + size_of_val(&self.batch.values[..]) > MAX_BYTES;
+        if self.batch.len >= self.room || is_heavy { self.flush() } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self) -> Flow {
+        if self.batch.len == 0 {
+            return Ok(());
+        }
+        if let Some(profile) = &self.cx.run.profile {
+            profile.count(self.step, self.batch.len);
+        }
+        let flow = (self.next)(&mut self.batch);
+        self.batch.clear();
+        self.room = (self.room * 4).min(MAX_ROWS);
+        self.flushed_at = self.cx.run.budget.allocated();
+        flow
+    }
+}

@@ -1,0 +1,233 @@
+//! A query's limits of time, memory and depth, and its cancellation.
+//!
+//! Weighing every value would cost more than making it. So the executor only adds up what it
+//! allocates, and whatever holds values weighs them each time that sum has grown by a sixteenth of
+//! the limit.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use chronicle_engine::{Edge, Value};
+use rustc_hash::FxHashSet;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Lists and maps may lie this deep within one another.
+const MAX_VALUE_DEPTH: usize = 256;
+pub(super) const VALUE_BYTES: usize = size_of::<Value>();
+/// The clock is read once in this many units of work, each about one row.
+const WORK_PER_CHECK: usize = 1024;
+/// Values at least this large are worth recognising when they are met again.
+const LARGE_BYTES: usize = 2048;
+const REMEMBERED_SHAPES: usize = 8;
+
+/// How deep a value is, and how large it would be with nothing shared.
+type Shape = (usize, usize);
+
+pub(crate) struct Budget {
+    deadline: Option<(Instant, Duration)>,
+    cancel: Option<Arc<AtomicBool>>,
+    limit: usize,
+    work: Cell<usize>,
+    allocated: Cell<usize>,
+    held: Cell<usize>,
+    shapes: RefCell<Vec<(Value, Shape)>>,
+}
+
+impl Budget {
+    pub fn new(time: Option<Duration>, memory: usize, cancel: Option<Arc<AtomicBool>>) -> Self {
+        Self {
+            deadline: time.and_then(|time| Some((Instant::now().checked_add(time)?, time))),
+            cancel,
+            limit: memory,
+            work: Cell::new(0),
+            allocated: Cell::new(0),
+            held: Cell::new(0),
+            shapes: RefCell::default(),
+        }
+    }
+
+    /// Notes work done. Every loop that input can make long calls this.
+    #[inline]
+    pub fn tick(&self, work: usize) -> Result<()> {
+        self.work.set(self.work.get() + work);
+        if self.work.get() < WORK_PER_CHECK { Ok(()) } else { self.check() }
+    }
+
+    /// Fails if the query was cancelled or is out of time.
+    #[cold]
+    pub fn check(&self) -> Result<()> {
+        self.work.set(0);
+        if self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Error::new(ErrorKind::Cancelled, "the query was cancelled"));
+        }
+        match self.deadline {
+            Some((deadline, time)) if Instant::now() >= deadline => {
+                let message = format!("the query ran past its time limit of {time:?}");
+                Err(Error::new(ErrorKind::LimitExceeded, message)
+                    .with_hint("narrow it, bound its paths as in `*1..3`, or raise the limit"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn allocated(&self) -> usize {
+        self.allocated.get()
+    }
+
+    pub fn available(&self) -> usize {
+        self.limit.saturating_sub(self.held.get())
+    }
+
+    /// Notes a value that was just made or read.
+    #[inline]
+    pub fn made(&self, value: Value) -> Result<Value> {
+        let bytes = own_bytes(&value);
+        if bytes > 0 {
+            self.allocated.set(self.allocated.get().wrapping_add(bytes));
+            self.tick(bytes / 256)?;
+        }
+        Ok(value)
+    }
+
+    /// Notes a new list or map, and refuses one too deep or large to compare, print or drop.
+    pub fn built(&self, value: Value) -> Result<Value> {
+        if self.shape(&value)?.0 > MAX_VALUE_DEPTH {
+            let message = format!("lists and maps can be nested at most {MAX_VALUE_DEPTH} deep");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        self.made(value)
+    }
+
+    /// Counts memory that is kept until the query ends.
+    pub fn keep(&self, bytes: usize) -> Result<()> {
+        self.held.set(self.held.get().saturating_add(bytes));
+        if self.held.get() > self.limit { Err(self.exhausted()) } else { Ok(()) }
+    }
+
+    /// The size of a value with nothing shared, as it would be written out.
+    pub fn full_size(&self, value: &Value) -> Result<usize> {
+        Ok(self.shape(value)?.1 + VALUE_BYTES)
+    }
+
+    fn shape(&self, value: &Value) -> Result<Shape> {
+        let own = own_bytes(value);
+        if !matches!(value, Value::List(_) | Value::Map(_)) {
+            return Ok((0, own));
+        }
+        let is_it = |(known, _): &&(Value, Shape)| address(known) == address(value);
+        if own >= LARGE_BYTES
+            && let Some((_, shape)) = self.shapes.borrow().iter().find(is_it)
+        {
+            return Ok(*shape);
+        }
+        self.tick(1 + own / 256)?;
+        let (mut depth, mut size) = (0, own);
+        for item in items(value) {
+            let shape = self.shape(item)?;
+            (depth, size) = (depth.max(shape.0), size + shape.1);
+            if size > self.limit {
+                return Err(self.exhausted());
+            }
+        }
+        if own >= LARGE_BYTES && size < self.limit / (4 * REMEMBERED_SHAPES) {
+            let mut shapes = self.shapes.borrow_mut();
+            shapes.truncate(REMEMBERED_SHAPES - 1);
+            shapes.insert(0, (value.clone(), (depth + 1, size)));
+        }
+        Ok((depth + 1, size))
+    }
+
+    fn exhausted(&self) -> Error {
+        let message =
+            format!("the query needs more than its memory limit of {} MB", self.limit >> 20);
+        Error::new(ErrorKind::LimitExceeded, message)
+            .with_hint("add a LIMIT, collect or write less at once, or raise the limit")
+    }
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_list().into_iter().flatten().chain(value.as_map().into_iter().flat_map(|m| m.values()))
+}
+
+/// What a value has on the heap, without what its items have there.
+#[inline]
+fn own_bytes(value: &Value) -> usize {
+    match value {
+        Value::Str(text) => 32 + text.len(),
+        Value::List(list) => 32 + list.len() * VALUE_BYTES,
+        // A B-tree node has room for eleven entries.
+        Value::Map(map) => 64 + map.len().next_multiple_of(11) * (VALUE_BYTES + 24),
+        Value::Path(path) => 80 + path.edges.len() * size_of::<Edge>(),
+        Value::Temporal(_) => 64,
+        _ => 0,
+    }
+}
+
+fn address(value: &Value) -> usize {
+    match value {
+        Value::Str(text) => text.as_ptr().addr(),
+        Value::List(list) => list.as_ptr().addr(),
+        Value::Map(map) => Arc::as_ptr(map).addr(),
+        Value::Path(path) => Arc::as_ptr(path).addr(),
+        _ => 0,
+    }
+}
+
+/// Weighs values, counting a large one that many share only once.
+#[derive(Default)]
+pub(super) struct Scale {
+    pub bytes: usize,
+    seen: FxHashSet<usize>,
+}
+
+impl Scale {
+    pub fn add<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) {
+        for value in values {
+            let own = own_bytes(value);
+            self.bytes += VALUE_BYTES;
+            if own > 0 && (own < LARGE_BYTES || self.seen.insert(address(value))) {
+                self.bytes += own;
+                self.add(value.as_list().unwrap_or_default());
+                value.as_map().into_iter().for_each(|map| self.add(map.values()));
+            }
+        }
+    }
+}
+
+/// One holder's share of the memory limit, given back when it is dropped.
+pub(super) struct Gauge<'b> {
+    budget: &'b Budget,
+    weighed_at: usize,
+    share: usize,
+}
+
+impl<'b> Gauge<'b> {
+    pub fn new(budget: &'b Budget) -> Self {
+        Self { budget, weighed_at: budget.allocated(), share: 0 }
+    }
+
+    /// Notes that the holder has room for `values` more, and weighs all it has if that is due.
+    #[inline]
+    pub fn grew(&mut self, values: usize, weigh: impl FnOnce(&mut Scale)) -> Result<()> {
+        let budget = self.budget;
+        budget.allocated.set(budget.allocated().wrapping_add(values * VALUE_BYTES));
+        if budget.allocated().wrapping_sub(self.weighed_at) <= budget.limit / 16 {
+            return Ok(());
+        }
+        let mut scale = Scale::default();
+        weigh(&mut scale);
+        self.weighed_at = budget.allocated();
+        budget.held.set(budget.held.get() - std::mem::replace(&mut self.share, scale.bytes));
+        budget.keep(scale.bytes)?;
+        budget.check()
+    }
+}
+
+impl Drop for Gauge<'_> {
+    fn drop(&mut self) {
+        self.budget.held.set(self.budget.held.get() - self.share);
+    }
+}

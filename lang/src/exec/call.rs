@@ -1,0 +1,114 @@
+//! Calling subqueries, stored queries, procedures and views.
+
+use chronicle_engine::Value;
+use chronicle_grammar::ast::Type;
+
+use super::{Bindings, Cx, Flow, Halt};
+use crate::host::{Context, ViewFactory};
+use crate::plan::{Expr, Formal, Source};
+use crate::{Error, ErrorKind, Result, functions};
+
+impl Cx<'_> {
+    /// Gives `each` the rows that a source has for `row`.
+    pub(super) fn call(
+        &self,
+        source: &Source,
+        row: &[Value],
+        each: &mut dyn FnMut(&[Value]) -> Flow,
+    ) -> Flow {
+        match source {
+            Source::Subquery(plan) => {
+                self.within(row).run(plan, &mut |batch| batch.rows().try_for_each(&mut *each))
+            }
+            Source::Stored(query, arguments) => {
+                let arguments = self.arguments(&query.name, &query.formals, arguments, row)?;
+                let inner = Cx { bindings: Bindings::new(&arguments), ..*self };
+                let mut is_callers = false;
+                let flow = inner.run(&query.plan, &mut |batch| {
+                    batch.rows().try_for_each(&mut *each).inspect_err(|_| is_callers = true)
+                });
+                flow.map_err(|halt| match halt {
+                    Halt::Failed(error) if !is_callers => error.in_query(&query.name, None).into(),
+                    other => other,
+                })
+            }
+            Source::Procedure(procedure, formals, arguments) => {
+                let arguments = self.arguments(procedure.name(), formals, arguments, row)?;
+                let rows = procedure.call(&Context { cx: self }, &arguments)?;
+                self.run.budget.check()?;
+                rows.into_iter().try_for_each(|row| {
+                    let row = row.into_iter().map(|value| self.run.budget.made(value));
+                    each(&row.collect::<Result<Vec<_>>>()?)
+                })
+            }
+        }
+    }
+
+    /// Evaluates arguments on `row`, fills in defaults, and checks their types.
+    pub(super) fn arguments(
+        &self,
+        callee: &str,
+        formals: &[Formal],
+        given: &[Option<Expr>],
+        row: &[Value],
+    ) -> Result<Vec<Value>> {
+        let mut values = Vec::with_capacity(formals.len());
+        for (at, formal) in formals.iter().enumerate() {
+            let value = match (given.get(at), &formal.default) {
+                (Some(Some(expr)), _) => self.eval(expr, row)?,
+                (_, Some(default)) => {
+                    Cx { bindings: Bindings::new(&values), ..*self }.eval(default, &[])?
+                }
+                (_, None) => {
+                    let message = format!("`{callee}` needs a value for `{}`", formal.name);
+                    return Err(Error::new(ErrorKind::ParameterMissing, message));
+                }
+            };
+            values.push(self.conform(value, &formal.declared, callee, &formal.name)?);
+        }
+        Ok(values)
+    }
+
+    /// An integer serves as a float, and since JSON has no times, a string as one of those.
+    pub(super) fn conform(
+        &self,
+        value: Value,
+        declared: &Type,
+        callee: &str,
+        name: &str,
+    ) -> Result<Value> {
+        if functions::conforms(&value, declared) {
+            return Ok(value);
+        }
+        let wanted = if let Type::NotNull(inner) = declared { inner } else { declared };
+        let conversion = match (&value, wanted) {
+            (Value::Int(_), Type::Float) => functions::find("toFloat"),
+            (Value::Str(_), Type::Date) => functions::find("date"),
+            (Value::Str(_), Type::LocalTime) => functions::find("localtime"),
+            (Value::Str(_), Type::Time) => functions::find("time"),
+            (Value::Str(_), Type::LocalDateTime) => functions::find("localdatetime"),
+            (Value::Str(_), Type::DateTime) => functions::find("datetime"),
+            (Value::Str(_), Type::Duration) => functions::find("duration"),
+            _ => None,
+        };
+        let Some(conversion) = conversion else {
+            let found = value.type_name();
+            let message = format!("`{name}` of `{callee}` must be {declared}, not {found}");
+            return Err(Error::new(ErrorKind::TypeError, message));
+        };
+        conversion.call(&[value], &self.run.env())
+    }
+
+    /// Runs `work` on a view, or on the graph in use if the host makes none for these arguments.
+    pub fn in_view(
+        &self,
+        view: &ViewFactory,
+        arguments: &[Value],
+        work: impl FnOnce(&Cx) -> Flow,
+    ) -> Flow {
+        match view(self.snapshot, arguments)? {
+            Some(view) => work(&Cx { graph: &view.over(self.snapshot), ..*self }),
+            None => work(self),
+        }
+    }
+}

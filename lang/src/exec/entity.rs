@@ -1,0 +1,186 @@
+//! Reading properties and labels from whatever has them.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use chronicle_engine::{Edge, Entity, Map, NodeId, Path, Value};
+
+use super::Cx;
+use crate::plan::{GraphFunction, Key, LabelTest};
+use crate::rows::Details;
+use crate::{Error, ErrorKind, Result, temporal};
+
+pub(super) fn expected(wanted: &str, found: &Value) -> Error {
+    Error::new(ErrorKind::TypeError, format!("expected {wanted}, but found {}", found.type_name()))
+}
+
+#[inline]
+pub(super) fn entity(value: &Value) -> Option<Entity> {
+    match value {
+        Value::Node(node) => Some(Entity::Node(*node)),
+        Value::Edge(edge) => Some(Entity::Edge(*edge)),
+        _ => None,
+    }
+}
+
+#[inline]
+pub(super) fn node_or_null(value: &Value) -> Result<Option<NodeId>> {
+    match value {
+        Value::Node(node) => Ok(Some(*node)),
+        Value::Null => Ok(None),
+        other => Err(expected("a node", other)),
+    }
+}
+
+/// An edge, or if `many` a list of them. `None` if it is or holds null.
+pub(super) fn edges_in(value: &Value, many: bool) -> Result<Option<Vec<Edge>>> {
+    let items = value.as_list().filter(|_| many).unwrap_or(std::slice::from_ref(value));
+    let edges = items.iter().map(|item| match item {
+        Value::Edge(edge) => Ok(Some(*edge)),
+        Value::Null => Ok(None),
+        other => Err(expected("a relationship", other)),
+    });
+    edges.collect()
+}
+
+/// A path from its first node and its edges or lists of edges.
+pub(super) fn path(parts: &[Value]) -> Result<Value> {
+    let Some(start) = parts.first().and_then(Value::as_node) else { return Ok(Value::Null) };
+    let mut path = Path { start, edges: Vec::new() };
+    for part in &parts[1..] {
+        let Some(edges) = edges_in(part, true)? else { return Ok(Value::Null) };
+        path.edges.extend(edges);
+    }
+    Ok(path.into())
+}
+
+impl Cx<'_> {
+    pub(super) fn is_deleted(&self, entity: Entity) -> bool {
+        self.run.deleted.borrow().contains(&entity)
+    }
+
+    pub(super) fn require_alive(&self, entity: Entity) -> Result<()> {
+        if !self.is_deleted(entity) {
+            return Ok(());
+        }
+        let what = if let Entity::Node(_) = entity { "node" } else { "relationship" };
+        Err(Error::new(ErrorKind::EntityNotFound, format!("this {what} has been deleted"))
+            .with_hint("read what you need into a variable with WITH before DELETE"))
+    }
+
+    #[inline]
+    pub(super) fn property(&self, of: &Value, key: &Key) -> Result<Value> {
+        let Some(entity) = entity(of) else { return field(of, &key.text) };
+        let value = match key.resolve(self.graph) {
+            Some(name) => self.graph.property(entity, name)?,
+            None => Value::Null,
+        };
+        if value.is_null() {
+            self.require_alive(entity)?;
+        }
+        self.run.budget.made(value)
+    }
+
+    /// All properties of a node or relationship, or the entries of a map.
+    pub(super) fn properties(&self, of: &Value) -> Result<Map> {
+        match (entity(of), of) {
+            (Some(entity), _) => {
+                self.require_alive(entity)?;
+                let properties = self.graph.property_map(entity)?.into_iter();
+                properties.map(|(key, value)| Ok((key, self.run.budget.made(value)?))).collect()
+            }
+            (None, Value::Map(map)) => Ok(Map::clone(map)),
+            (None, other) => Err(expected("a map, a node or a relationship", other)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_labels(&self, of: &Value, test: &LabelTest) -> Result<Option<bool>> {
+        match entity(of) {
+            Some(entity) => self.passes(entity, test).map(Some),
+            None if of.is_null() => Ok(None),
+            None => Err(expected("a node or a relationship", of)),
+        }
+    }
+
+    fn passes(&self, of: Entity, test: &LabelTest) -> Result<bool> {
+        Ok(match (test, of) {
+            (LabelTest::Is(label), Entity::Node(node)) => match label.resolve(self.graph) {
+                Some(label) => self.graph.has_label(node, label)?,
+                None => false,
+            },
+            (LabelTest::Is(kind), Entity::Edge(edge)) => {
+                kind.resolve(self.graph) == Some(edge.kind)
+            }
+            (LabelTest::Any, Entity::Node(node)) => !self.graph.labels(node)?.is_empty(),
+            (LabelTest::Any, Entity::Edge(_)) => true,
+            (LabelTest::Not(inner), _) => !self.passes(of, inner)?,
+            (LabelTest::And(tests) | LabelTest::Or(tests), _) => {
+                let decisive = matches!(test, LabelTest::Or(_));
+                for test in tests {
+                    if self.passes(of, test)? == decisive {
+                        return Ok(decisive);
+                    }
+                }
+                !decisive
+            }
+        })
+    }
+
+    /// Reads the labels and properties of every node and relationship within `values`.
+    pub fn describe(&self, values: &[Value]) -> Result<()> {
+        values.iter().try_for_each(|value| match value {
+            Value::List(items) => self.describe(items),
+            Value::Map(map) => {
+                map.values().try_for_each(|v| self.describe(std::slice::from_ref(v)))
+            }
+            Value::Path(path) => {
+                let edges = path.edges.iter().map(|edge| Entity::from(*edge));
+                path.nodes().map(Entity::from).chain(edges).try_for_each(|of| self.describe_one(of))
+            }
+            other => entity(other).map_or(Ok(()), |of| self.describe_one(of)),
+        })
+    }
+
+    fn describe_one(&self, of: Entity) -> Result<()> {
+        self.run.budget.tick(1)?;
+        if let Entry::Vacant(entry) = self.run.described.borrow_mut().entry(of) {
+            let labels = match of {
+                Entity::Node(node) => self.graph.labels(node)?,
+                Entity::Edge(edge) => vec![edge.kind],
+            };
+            let labels = labels.into_iter().map(|label| self.graph.catalog().text(label)).collect();
+            let properties = Arc::new(self.graph.property_map(of)?);
+            self.run
+                .budget
+                .keep(self.run.budget.full_size(&Value::Map(Arc::clone(&properties)))?)?;
+            entry.insert(Details { labels, properties });
+        }
+        Ok(())
+    }
+
+    pub(super) fn graph_function(&self, function: GraphFunction, of: &Value) -> Result<Value> {
+        let catalog = self.graph.catalog();
+        Ok(match (function, of) {
+            (_, Value::Null) => Value::Null,
+            (GraphFunction::Labels, Value::Node(node)) => {
+                self.require_alive((*node).into())?;
+                self.graph.labels(*node)?.into_iter().map(|label| catalog.text(label)).collect()
+            }
+            (GraphFunction::Labels, other) => return Err(expected("a node", other)),
+            (GraphFunction::Type, Value::Edge(edge)) => catalog.text(edge.kind).into(),
+            (GraphFunction::Type, other) => return Err(expected("a relationship", other)),
+            (GraphFunction::Keys, _) => self.properties(of)?.into_keys().collect(),
+            (GraphFunction::Properties, _) => self.properties(of)?.into(),
+        })
+    }
+}
+
+fn field(of: &Value, key: &str) -> Result<Value> {
+    match of {
+        Value::Null => Ok(Value::Null),
+        Value::Map(map) => Ok(map.get(key).cloned().unwrap_or_default()),
+        Value::Temporal(value) => temporal::field(value, key),
+        other => Err(expected(&format!("something with a property `{key}`"), other)),
+    }
+}

@@ -1,0 +1,145 @@
+//! Crossing one relationship of a pattern.
+
+use chronicle_engine::{Direction as Side, Edge, NodeId, Value};
+use chronicle_grammar::ast::{Direction, Length};
+
+use super::entity::{edges_in, node_or_null};
+use super::{Cx, Flow, Out};
+use crate::Result;
+use crate::plan::{Hop, Walk};
+
+pub(super) const ONE_HOP: Length = Length { min: 1, max: Some(1) };
+
+/// Whether an earlier relationship of the match has used this edge.
+fn is_used(hop: &Hop, edge: &Edge, row: &[Value]) -> bool {
+    let is_it = |value: &Value| matches!(value, Value::Edge(other) if other.id == edge.id);
+    let holds_it =
+        |value: &Value| is_it(value) || value.as_list().is_some_and(|l| l.iter().any(is_it));
+    hop.apart_from.iter().any(|slot| holds_it(&row[*slot]))
+}
+
+impl Cx<'_> {
+    pub(super) fn expand(
+        &self,
+        hop: &Hop,
+        walk: &Walk,
+        edges: &mut Vec<Edge>,
+        out: &mut Out,
+    ) -> Flow {
+        if let Walk::Known { from_is_bound } = walk {
+            return self.follow(hop, *from_is_bound, out);
+        }
+        let from = node_or_null(&out.row[hop.from])?;
+        let to = if hop.to_is_bound { node_or_null(&out.row[hop.to])? } else { None };
+        let Some(from) = from.filter(|_| to.is_some() == hop.to_is_bound) else { return Ok(()) };
+        match (walk, hop.length, to) {
+            (Walk::Shortest { all, path }, _, Some(to)) => {
+                self.shortest(hop, (from, to), *all, *path, out)
+            }
+            (Walk::Reach, Some(length), _) => self.reach(hop, from, to, length, out),
+            (_, Some(length), _) => self.all_trails(hop, from, to, length, out),
+            (_, None, _) => {
+                self.edges(hop, hop.direction, from, to, &out.row, edges)?;
+                edges.iter().try_for_each(|edge| {
+                    out.row[hop.edge] = Value::Edge(*edge);
+                    out.row[hop.to] = Value::Node(edge.other(from));
+                    out.emit()
+                })
+            }
+        }
+    }
+
+    /// Fills `edges` with those that the hop may take from `node`, to `to` if that is given.
+    pub(super) fn edges(
+        &self,
+        hop: &Hop,
+        direction: Direction,
+        node: NodeId,
+        to: Option<NodeId>,
+        row: &[Value],
+        edges: &mut Vec<Edge>,
+    ) -> Result<()> {
+        edges.clear();
+        let named = hop.kinds.iter().filter_map(|kind| kind.resolve(self.graph)).map(Some);
+        for kind in named.chain(hop.kinds.is_empty().then_some(None)) {
+            for (side, barred) in [(Side::Out, Direction::Left), (Side::In, Direction::Right)] {
+                let before = edges.len();
+                match (kind, to, side) {
+                    _ if direction == barred => continue,
+                    (Some(kind), Some(to), Side::Out) => {
+                        self.graph.between(node, kind, to, edges)?
+                    }
+                    (Some(kind), Some(to), Side::In) => {
+                        self.graph.between(to, kind, node, edges)?
+                    }
+                    _ => self.graph.expand(node, side, kind, edges)?,
+                }
+                if side == Side::In && direction == Direction::Either {
+                    // Loops have come once already, as outgoing edges.
+                    edges.extract_if(before.., |edge| edge.from == edge.to).for_each(drop);
+                }
+            }
+        }
+        self.run.budget.tick(1 + edges.len())?;
+        if to.is_some() || !hop.apart_from.is_empty() {
+            edges.retain(|edge| {
+                to.is_none_or(|to| edge.other(node) == to) && !is_used(hop, edge, row)
+            });
+        }
+        if !hop.each_edge.is_empty() || !hop.each_node.is_empty() {
+            let inner = self.within(row);
+            for edge in std::mem::take(edges) {
+                if inner.all_hold(&hop.each_edge, &[edge.into()])?
+                    && inner.all_hold(&hop.each_node, &[edge.other(node).into()])?
+                {
+                    edges.push(edge);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Matches an edge, or a list of them, that an earlier clause found.
+    fn follow(&self, hop: &Hop, from_is_bound: bool, out: &mut Out) -> Flow {
+        let Some(edges) = edges_in(&out.row[hop.edge], hop.length.is_some())? else {
+            return Ok(());
+        };
+        let (length, count) = (hop.length.unwrap_or(ONE_HOP), edges.len() as u64);
+        if count < length.min || length.max.is_some_and(|max| count > max) {
+            return Ok(());
+        }
+        for edge in &edges {
+            let is_kind = hop.kinds.is_empty()
+                || hop.kinds.iter().any(|kind| kind.resolve(self.graph) == Some(edge.kind));
+            if !is_kind
+                || is_used(hop, edge, &out.row)
+                || self.is_deleted((*edge).into())
+                || !self.within(&out.row).all_hold(&hop.each_edge, &[(*edge).into()])?
+            {
+                return Ok(());
+            }
+        }
+        let mut starts = match edges.first() {
+            _ if from_is_bound => node_or_null(&out.row[hop.from])?.into_iter().collect(),
+            Some(first) => vec![first.from, first.to],
+            None if hop.to_is_bound => node_or_null(&out.row[hop.to])?.into_iter().collect(),
+            None => vec![],
+        };
+        starts.dedup();
+        for start in starts {
+            let end = edges.iter().try_fold(start, |at, edge| {
+                let forwards = edge.from == at && hop.direction != Direction::Left;
+                let backwards = edge.to == at && hop.direction != Direction::Right;
+                (forwards || backwards).then(|| edge.other(at))
+            });
+            out.row[hop.from] = start.into();
+            if let Some(end) =
+                end.filter(|end| !hop.to_is_bound || out.row[hop.to] == (*end).into())
+            {
+                out.row[hop.to] = end.into();
+                out.emit()?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! The aggregate functions. Nulls never reach them.
+
+use chronicle_engine::{Temporal, Value};
+
+use crate::functions::{Env, operators};
+use crate::plan::Fold;
+use crate::{Error, ErrorKind, Result};
+
+pub(super) enum Accumulator {
+    Count(i64),
+    /// The sum, least or greatest so far, null at first, and how many values there were.
+    Running(Value, i64),
+    /// Every value, and for a percentile its share.
+    All(Vec<Value>, f64),
+}
+
+fn not_a_number(value: &Value) -> Error {
+    Error::new(
+        ErrorKind::TypeError,
+        format!("this aggregate takes numbers, not a {}", value.type_name()),
+    )
+}
+
+impl Accumulator {
+    pub fn new(fold: Fold) -> Self {
+        match fold {
+            Fold::Count => Self::Count(0),
+            Fold::Sum | Fold::Avg | Fold::Min | Fold::Max => Self::Running(Value::Null, 0),
+            _ => Self::All(Vec::new(), 0.0),
+        }
+    }
+
+    /// True if the value is kept beside the others.
+    #[inline]
+    pub fn add(&mut self, fold: Fold, value: Value, env: &Env) -> Result<bool> {
+        match self {
+            Self::Count(count) => *count += 1,
+            Self::Running(best, count) if matches!(fold, Fold::Min | Fold::Max) => {
+                if *count == 0 || if fold == Fold::Min { value < *best } else { value > *best } {
+                    *best = value;
+                }
+                *count += 1;
+            }
+            Self::Running(sum, count) => {
+                let value = match value {
+                    Value::Int(int) if fold == Fold::Avg => Value::Float(int as f64),
+                    Value::Int(_) | Value::Float(_) => value,
+                    _ if matches!(value.as_temporal(), Some(Temporal::Duration(_))) => value,
+                    _ => return Err(not_a_number(&value)),
+                };
+                *sum = if *count == 0 { value } else { operators::add(sum, &value, env)? };
+                *count += 1;
+            }
+            Self::All(_, _) if fold != Fold::Collect && value.as_float().is_none() => {
+                return Err(not_a_number(&value));
+            }
+            Self::All(values, _) => values.push(value),
+        }
+        Ok(matches!(self, Self::All(..)))
+    }
+
+    pub fn set_percentile(&mut self, given: &Value) -> Result<()> {
+        let Some(given) = given.as_float().filter(|share| (0.0..=1.0).contains(share)) else {
+            return Err(Error::new(
+                ErrorKind::ArgumentError,
+                "a percentile must be from 0.0 to 1.0",
+            ));
+        };
+        if let Self::All(_, share) = self {
+            *share = given;
+        }
+        Ok(())
+    }
+
+    pub fn values(&self) -> &[Value] {
+        match self {
+            Self::Count(_) => &[],
+            Self::Running(value, _) => std::slice::from_ref(value),
+            Self::All(values, _) => values,
+        }
+    }
+
+    pub fn finish(self, fold: Fold) -> Result<Value> {
+        Ok(match (self, fold) {
+            (Self::Count(count), _) | (Self::Running(_, count @ 0), Fold::Sum) => count.into(),
+            (Self::Running(sum, count @ 1..), Fold::Avg) => operators::divide(&sum, &count.into())?,
+            (Self::Running(value, _), _) => value,
+            (Self::All(values, _), Fold::Stdev) => deviation(&values, 1.0).into(),
+            (Self::All(values, _), Fold::StdevP) => deviation(&values, 0.0).into(),
+            (Self::All(values, _), Fold::Collect) => values.into(),
+            (Self::All(values, _), _) if values.is_empty() => Value::Null,
+            (Self::All(mut values, share), _) => {
+                values.sort();
+                percentile(&values, share, fold == Fold::PercentileCont)
+            }
+        })
+    }
+}
+
+/// `lost` is the degrees of freedom that the mean takes: one for a sample.
+fn deviation(values: &[Value], lost: f64) -> f64 {
+    let numbers = || values.iter().filter_map(Value::as_float);
+    let count = values.len() as f64;
+    if count < 2.0 {
+        return 0.0;
+    }
+    let mean = numbers().sum::<f64>() / count;
+    (numbers().map(|x| (x - mean).powi(2)).sum::<f64>() / (count - lost)).sqrt()
+}
+
+fn percentile(sorted: &[Value], share: f64, interpolate: bool) -> Value {
+    if !interpolate {
+        let rank = (share * sorted.len() as f64).ceil() as usize;
+        return sorted[rank.clamp(1, sorted.len()) - 1].clone();
+    }
+    let place = share * (sorted.len() - 1) as f64;
+    let [low, high] =
+        [place.floor(), place.ceil()].map(|at| sorted[at as usize].as_float().unwrap_or(0.0));
+    Value::Float(if low == high { low } else { low + (high - low) * place.fract() })
+}

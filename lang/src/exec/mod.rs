@@ -1,0 +1,331 @@
+//! Running plans.
+//!
+//! Each step takes a batch of rows and pushes batches to the next, so an operator is a plain loop
+//! and needs no state to resume from. A step that needs all its input, such as a sort, holds it
+//! until the steps before it have finished. So does every step that writes, which is what keeps a
+//! clause from reading its own writes; see [`write`].
+
+mod aggregate;
+mod batch;
+mod budget;
+mod call;
+mod entity;
+mod eval;
+mod expand;
+mod fold;
+mod nested;
+mod nodes;
+mod paths;
+mod profile;
+mod shortest;
+mod sort;
+mod update;
+mod write;
+
+use std::cell::RefCell;
+
+use chronicle_engine::{Entity, Graph, Snapshot, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use batch::Out;
+pub(crate) use batch::{Batch, Flow, Halt, Sink, settle};
+pub(crate) use budget::Budget;
+use budget::Gauge;
+pub(crate) use profile::Profile;
+pub(crate) use write::Writer;
+
+use crate::functions::Env;
+use crate::host::Host;
+use crate::plan::{Expr, Join, Key, Op, Plan, Step};
+use crate::rows::Details;
+use crate::{Error, ErrorKind, Result};
+
+/// What lasts for one statement.
+pub(crate) struct Run<'r> {
+    pub host: &'r Host,
+    pub budget: Budget,
+    pub profile: Option<Profile>,
+    /// The nodes and relationships in the result, as the graph that gave them showed them.
+    pub described: RefCell<FxHashMap<Entity, Details>>,
+    now: jiff::Timestamp,
+    patterns: RefCell<FxHashMap<std::sync::Arc<str>, regex::Regex>>,
+    deleted: RefCell<FxHashSet<Entity>>,
+}
+
+impl<'r> Run<'r> {
+    pub fn new(host: &'r Host, budget: Budget, profile: bool) -> Self {
+        Self {
+            host,
+            budget,
+            profile: profile.then(Profile::default),
+            described: RefCell::default(),
+            now: jiff::Timestamp::now(),
+            patterns: RefCell::default(),
+            deleted: RefCell::default(),
+        }
+    }
+
+    fn env(&self) -> Env {
+        Env { now: self.now, max_bytes: self.budget.available() }
+    }
+
+    fn timed<T>(&self, step: &Step, work: impl FnOnce() -> T) -> T {
+        crate::with_stack(|| match &self.profile {
+            Some(profile) => profile.time(step, work),
+            None => work(),
+        })
+    }
+}
+
+/// The variables that an expression can see beside its own row.
+#[derive(Clone, Copy)]
+pub(crate) struct Bindings<'b> {
+    parameters: &'b [Value],
+    outer: Option<(&'b [Value], &'b Bindings<'b>)>,
+}
+
+impl<'b> Bindings<'b> {
+    pub fn new(parameters: &'b [Value]) -> Self {
+        Self { parameters, outer: None }
+    }
+
+    fn within(&'b self, row: &'b [Value]) -> Self {
+        Self { parameters: self.parameters, outer: Some((row, self)) }
+    }
+}
+
+/// All that reading needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Cx<'c> {
+    pub run: &'c Run<'c>,
+    /// The store itself, whatever view is in use.
+    pub snapshot: &'c Snapshot,
+    pub graph: &'c dyn Graph,
+    pub bindings: Bindings<'c>,
+}
+
+/// What a step remembers from one batch to the next.
+enum State<'c> {
+    None,
+    /// Rows still to skip, or to let through.
+    Left(usize),
+    Seen(Box<(FxHashSet<Box<[Value]>>, Gauge<'c>)>),
+    Groups(Box<aggregate::Groups<'c>>),
+    Sorter(Box<sort::Sorter<'c>>),
+}
+
+impl<'c> Cx<'c> {
+    pub fn new(run: &'c Run<'c>, snapshot: &'c Snapshot, bindings: Bindings<'c>) -> Self {
+        Self { run, snapshot, graph: snapshot, bindings }
+    }
+
+    /// The context of a subquery or comprehension that is evaluated on `row`.
+    fn within<'w>(&'w self, row: &'w [Value]) -> Cx<'w> {
+        Cx { bindings: self.bindings.within(row), ..*self }
+    }
+
+    /// Runs a plan that does not write. Gives [`Halt::Enough`] only if `sink` did.
+    pub fn run(&self, plan: &Plan, sink: Sink) -> Flow {
+        self.run_steps(&plan.steps, &mut Batch::unit(), sink)
+    }
+
+    fn run_steps(&self, steps: &[Step], input: &mut Batch, sink: Sink) -> Flow {
+        let mut sink_has_enough = false;
+        let sink = &mut |batch: &mut Batch| sink(batch).inspect_err(|_| sink_has_enough = true);
+        let mut states = steps.iter().map(|step| self.start(step)).collect::<Result<Vec<_>>>()?;
+        settle(self.push(steps, &mut states, input, sink))?;
+        for (at, step) in steps.iter().enumerate() {
+            let state = std::mem::replace(&mut states[at], State::None);
+            let next = &mut |batch: &mut Batch| {
+                self.push(&steps[at + 1..], &mut states[at + 1..], batch, sink)
+            };
+            let mut out = Out::new(self, step, 1, next);
+            settle(match state {
+                State::Groups(groups) => self.run.timed(step, || groups.finish(&mut out)),
+                State::Sorter(sorter) => self.run.timed(step, || sorter.finish(&mut out)),
+                _ => Ok(()),
+            })?;
+        }
+        if sink_has_enough { Err(Halt::Enough) } else { Ok(()) }
+    }
+
+    fn start<'s>(&'s self, step: &'s Step) -> Result<State<'s>> {
+        Ok(match &step.op {
+            Op::Skip(count) | Op::Limit(count) => State::Left(self.row_count(count)?),
+            Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.gauge()))),
+            Op::Aggregate(groups) => State::Groups(Box::new(aggregate::Groups::new(self, groups))),
+            Op::Sort(sort) => State::Sorter(Box::new(sort::Sorter::new(self, sort)?)),
+            _ => State::None,
+        })
+    }
+
+    /// Takes a batch through the first step, which pushes what it gives through the others.
+    fn push(&self, steps: &[Step], states: &mut [State], input: &mut Batch, sink: Sink) -> Flow {
+        let (Some((step, steps)), Some((state, states))) =
+            (steps.split_first(), states.split_first_mut())
+        else {
+            return if input.len() == 0 { Ok(()) } else { sink(input) };
+        };
+        self.run.timed(step, || match state {
+            State::Groups(groups) => Ok(groups.add(input)?),
+            State::Sorter(sorter) => sorter.add(input),
+            _ => {
+                let next = &mut |batch: &mut Batch| self.push(steps, states, batch, sink);
+                let (mut out, mut edges) = (Out::new(self, step, input.len(), next), Vec::new());
+                for at in 0..input.len() {
+                    if matches!((&step.op, &*state), (Op::Limit(_), State::Left(0))) {
+                        break;
+                    }
+                    self.row(step, state, input.row_mut(at), &mut edges, &mut out)?;
+                }
+                out.flush()?;
+                let is_full = matches!((&step.op, &*state), (Op::Limit(_), State::Left(0)));
+                if is_full { Err(Halt::Enough) } else { Ok(()) }
+            }
+        })
+    }
+
+    /// `edges` is scratch space that lasts for the batch.
+    #[inline]
+    fn row(
+        &self,
+        step: &Step,
+        state: &mut State,
+        input: &mut [Value],
+        edges: &mut Vec<chronicle_engine::Edge>,
+        out: &mut Out,
+    ) -> Flow {
+        match &step.op {
+            Op::Project(exprs) => {
+                self.eval_into(exprs, input, &mut out.row)?;
+                return out.emit();
+            }
+            Op::Apply(source, join) => return self.apply(source, *join, step.width, input, out),
+            _ => out.take(input),
+        }
+        match (&step.op, state) {
+            (Op::Let(exprs), _) => {
+                for (slot, expr) in exprs {
+                    out.row[*slot] = self.eval(expr, &out.row)?;
+                }
+                out.emit()
+            }
+            (Op::Unwind(list, slot), _) => self.unwind(list, *slot, out),
+            (Op::Nodes(slot, access), _) => self.nodes(*slot, access, out),
+            (Op::Expand(hop, walk), _) => self.expand(hop, walk, edges, out),
+            (Op::CountNodes(key), _) => self.count(key, |name| self.graph.node_count(name), out),
+            (Op::CountEdges(key), _) => self.count(key, |name| self.graph.edge_count(name), out),
+            (Op::Union(plans), _) => {
+                plans.iter().try_for_each(|plan| self.run(plan, &mut |batch| forward(batch, out)))
+            }
+            (Op::Use(view, arguments, plan), _) => {
+                let mut values = Vec::new();
+                self.eval_into(arguments, &[], &mut values)?;
+                self.in_view(&**view, &values, |cx| {
+                    cx.run(plan, &mut |batch| {
+                        if !std::ptr::addr_eq(cx.graph, self.graph) {
+                            batch.rows().try_for_each(|row| cx.describe(row))?;
+                        }
+                        forward(batch, out)
+                    })
+                })
+            }
+            (Op::Skip(_), State::Left(left)) if *left > 0 => {
+                *left -= 1;
+                Ok(())
+            }
+            (Op::Limit(_), State::Left(left)) => {
+                *left -= 1;
+                out.emit()
+            }
+            (_, State::Seen(state)) => {
+                let (seen, gauge) = &mut **state;
+                if seen.contains(&out.row[..]) {
+                    return Ok(self.run.budget.tick(1)?);
+                }
+                seen.insert(out.row[..].into());
+                gauge.grew(step.width + 2, |scale| {
+                    scale.bytes += seen.capacity() * 40;
+                    scale.add(seen.iter().flatten());
+                })?;
+                out.emit()
+            }
+            _ => out.emit(),
+        }
+    }
+
+    fn unwind(&self, list: &Expr, slot: usize, out: &mut Out) -> Flow {
+        let list = self.eval(list, &out.row)?;
+        let items = match &list {
+            Value::Null => &[],
+            other => other.as_list().unwrap_or(std::slice::from_ref(other)),
+        };
+        let mut gauge = self.gauge();
+        gauge.grew(items.len(), |scale| scale.add([&list]))?;
+        items.iter().try_for_each(|item| {
+            out.row[slot] = item.clone();
+            out.emit()
+        })
+    }
+
+    fn count(
+        &self,
+        key: &Option<Key>,
+        count: impl Fn(Option<chronicle_engine::Name>) -> chronicle_engine::Result<u64>,
+        out: &mut Out,
+    ) -> Flow {
+        let count = match key.as_ref().map(|key| key.resolve(self.graph)) {
+            Some(None) => 0,
+            name => count(name.flatten())?,
+        };
+        out.row[0] = Value::Int(count as i64);
+        out.emit()
+    }
+
+    /// The value of a `SKIP` or `LIMIT`.
+    fn row_count(&self, count: &Expr) -> Result<usize> {
+        match self.eval(count, &[])? {
+            Value::Int(count @ 0..) => Ok(usize::try_from(count).unwrap_or(usize::MAX)),
+            other => {
+                let found =
+                    if other.as_int().is_some() { "negative one" } else { other.type_name() };
+                let message = format!("SKIP and LIMIT take a whole number from 0, not a {found}");
+                Err(Error::new(ErrorKind::SyntaxError, message))
+            }
+        }
+    }
+
+    fn gauge(&self) -> Gauge<'c> {
+        Gauge::new(&self.run.budget)
+    }
+
+    fn apply(
+        &self,
+        source: &crate::plan::Source,
+        join: Join,
+        width: usize,
+        input: &[Value],
+        out: &mut Out,
+    ) -> Flow {
+        out.row.clear();
+        out.row.extend_from_slice(input);
+        out.row.resize(width, Value::Null);
+        let mut found = false;
+        self.call(source, input, &mut |row| {
+            if join == Join::Unit {
+                return Ok(());
+            }
+            found = true;
+            out.row[width - row.len()..].clone_from_slice(row);
+            out.emit()
+        })?;
+        if found || join == Join::Each { Ok(()) } else { out.emit() }
+    }
+}
+
+fn forward(batch: &mut Batch, out: &mut Out) -> Flow {
+    (0..batch.len()).try_for_each(|at| {
+        out.take(batch.row_mut(at));
+        out.emit()
+    })
+}

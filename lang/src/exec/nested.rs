@@ -1,0 +1,94 @@
+//! Expressions that loop over a list or run a plan.
+
+use chronicle_engine::Value;
+use chronicle_grammar::ast::{Quantifier, SubqueryKind};
+
+use super::{Cx, Halt, settle};
+use crate::Result;
+use crate::plan::{Expr, Plan};
+
+impl Cx<'_> {
+    pub(super) fn comprehension(
+        &self,
+        list: &Expr,
+        filter: &Expr,
+        map: &Expr,
+        row: &[Value],
+    ) -> Result<Value> {
+        let Some(items) = self.list(list, row)? else { return Ok(Value::Null) };
+        let (inner, mut gauge, mut kept) = (self.within(row), self.gauge(), Vec::new());
+        for item in items.chunks(1) {
+            self.run.budget.tick(1)?;
+            if inner.truth(filter, item)? == Some(true) {
+                kept.push(inner.eval(map, item)?);
+                gauge.grew(1, |scale| scale.add(&kept))?;
+            }
+        }
+        self.run.budget.built(kept.into())
+    }
+
+    pub(super) fn quantified(
+        &self,
+        quantifier: Quantifier,
+        list: &Expr,
+        filter: &Expr,
+        row: &[Value],
+    ) -> Result<Option<bool>> {
+        let Some(items) = self.list(list, row)? else { return Ok(None) };
+        let (inner, mut met, mut unknown) = (self.within(row), false, false);
+        for item in items.chunks(1) {
+            self.run.budget.tick(1)?;
+            match (quantifier, inner.truth(filter, item)?) {
+                (_, None) => unknown = true,
+                (Quantifier::Any, Some(true)) => return Ok(Some(true)),
+                (Quantifier::All, Some(false)) | (Quantifier::None, Some(true)) => {
+                    return Ok(Some(false));
+                }
+                (Quantifier::Single, Some(true)) if met => return Ok(Some(false)),
+                (_, Some(truth)) => met |= truth,
+            }
+        }
+        Ok((!unknown).then_some(match quantifier {
+            Quantifier::All | Quantifier::None => true,
+            Quantifier::Any | Quantifier::Single => met,
+        }))
+    }
+
+    pub(super) fn reduce(
+        &self,
+        initial: &Expr,
+        list: &Expr,
+        step: &Expr,
+        row: &[Value],
+    ) -> Result<Value> {
+        let mut total = self.eval(initial, row)?;
+        let Some(items) = self.list(list, row)? else { return Ok(Value::Null) };
+        let (inner, mut gauge) = (self.within(row), self.gauge());
+        for item in items.iter() {
+            self.run.budget.tick(1)?;
+            total = inner.eval(step, &[total, item.clone()])?;
+            gauge.grew(0, |scale| scale.add([&total]))?;
+        }
+        Ok(total)
+    }
+
+    pub(super) fn subquery(&self, kind: SubqueryKind, plan: &Plan, row: &[Value]) -> Result<Value> {
+        let (mut count, mut items, mut gauge) = (0, Vec::new(), self.gauge());
+        settle(self.within(row).run(plan, &mut |batch| {
+            count += batch.len();
+            match kind {
+                SubqueryKind::Exists => Err(Halt::Enough),
+                SubqueryKind::Count => Ok(()),
+                SubqueryKind::Collect => {
+                    items.extend(batch.rows().filter_map(|row| row.first().cloned()));
+                    Ok(gauge.grew(batch.len(), |scale| scale.add(&items))?)
+                }
+            }
+        }))?;
+        match kind {
+            SubqueryKind::Exists => Ok((count > 0).into()),
+            SubqueryKind::Count => Ok((count as i64).into()),
+            SubqueryKind::Collect => self.run.budget.built(items.into()),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Finding nodes by label, id or index.
+
+use std::ops::Bound;
+
+use chronicle_engine::{Index, Name, NodeId, Seek, Value};
+
+use super::{Cx, Flow, Out};
+use crate::Result;
+use crate::plan::{Access, Expr, Probe, Slot};
+
+/// How many ids to fetch each time: few at first, in case few are wanted.
+fn portions() -> impl Iterator<Item = usize> {
+    [8, 64, 512].into_iter().chain(std::iter::repeat(4096))
+}
+
+type Each<'e> = &'e mut dyn FnMut(NodeId) -> Flow;
+
+impl Cx<'_> {
+    pub(super) fn nodes(&self, slot: Slot, access: &Access, out: &mut Out) -> Flow {
+        let (mut seeks, mut ids) = (Vec::new(), Vec::new());
+        match access {
+            Access::Seek { index, equal, last, .. } => {
+                seeks = self.seeks(index, equal, last, &out.row)?
+            }
+            Access::Ids(list) => ids = self.distinct_items(list, &out.row)?,
+            _ => {}
+        }
+        let emit = &mut |node| {
+            out.row[slot] = Value::Node(node);
+            out.emit()
+        };
+        match access {
+            Access::Scan(label) => match label.as_ref().map(|label| label.resolve(self.graph)) {
+                Some(None) => Ok(()),
+                label => self.scan(label.flatten(), emit),
+            },
+            Access::Ids(_) => ids.iter().try_for_each(|id| {
+                let id = id.as_float().filter(|id| *id >= 0.0 && id.fract() == 0.0);
+                match id.map(|id| NodeId(id as u64)) {
+                    Some(node) if self.graph.contains(node)? => emit(node),
+                    _ => Ok(()),
+                }
+            }),
+            Access::Seek { descending, .. } => {
+                seeks.into_iter().try_for_each(|seek| self.seek(seek, *descending, emit))
+            }
+            Access::Ordered { index, descending: true } => {
+                self.unindexed(index, emit)?;
+                self.seek(Seek::equal(index, &[]), true, emit)
+            }
+            Access::Ordered { index, descending: false } => {
+                self.seek(Seek::equal(index, &[]), false, emit)?;
+                self.unindexed(index, emit)
+            }
+        }
+    }
+
+    fn scan(&self, label: Option<Name>, each: Each) -> Flow {
+        let (mut from, mut nodes) = (NodeId(0), Vec::new());
+        for portion in portions() {
+            self.graph.scan(label, from, portion, &mut nodes)?;
+            let next = nodes.last().filter(|_| nodes.len() == portion).map(|last| last.0 + 1);
+            nodes.drain(..).try_for_each(&mut *each)?;
+            let Some(next) = next else { break };
+            from = NodeId(next);
+        }
+        Ok(())
+    }
+
+    fn seek(&self, seek: Seek, descending: bool, each: Each) -> Flow {
+        let (mut seek, mut nodes) = (if descending { seek.descending() } else { seek }, Vec::new());
+        for portion in portions() {
+            self.graph.seek(&mut seek, portion, &mut nodes)?;
+            let is_last = nodes.len() < portion;
+            nodes.drain(..).try_for_each(&mut *each)?;
+            if is_last {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The nodes with an index's label that lack its property.
+    fn unindexed(&self, index: &Index, each: Each) -> Flow {
+        if self.graph.is_complete(index) {
+            return Ok(());
+        }
+        self.scan(Some(index.labels[0]), &mut |node| {
+            self.run.budget.tick(1)?;
+            if self.graph.property(node.into(), index.keys[0])?.is_null() {
+                each(node)
+            } else {
+                Ok(())
+            }
+        })
+    }
+
+    fn seeks(
+        &self,
+        index: &Index,
+        equal: &[Expr],
+        last: &Probe,
+        row: &[Value],
+    ) -> Result<Vec<Seek>> {
+        let mut values = Vec::new();
+        self.eval_into(equal, row, &mut values)?;
+        // A list compares with null and NaN inside it in ways that its key does not show.
+        let bound = |bound: &Bound<Expr>| -> Result<Bound<Value>> {
+            let (Bound::Included(expr) | Bound::Excluded(expr)) = bound else {
+                return Ok(Bound::Unbounded);
+            };
+            Ok(match self.eval(expr, row)? {
+                Value::List(_) => Bound::Unbounded,
+                value => bound.as_ref().map(|_| value),
+            })
+        };
+        Ok(match last {
+            Probe::Range(low, high) => {
+                vec![Seek::range(index, &values, bound(low)?.as_ref(), bound(high)?.as_ref())]
+            }
+            Probe::Prefix(text) => {
+                let text = self.eval(text, row)?;
+                text.as_str()
+                    .map(|text| Seek::starting_with(index, &values, text))
+                    .into_iter()
+                    .collect()
+            }
+            Probe::In(list) => {
+                let items = self.distinct_items(list, row)?.into_iter();
+                items.map(|item| Seek::equal(index, &[&values[..], &[item]].concat())).collect()
+            }
+        })
+    }
+
+    fn distinct_items(&self, list: &Expr, row: &[Value]) -> Result<Vec<Value>> {
+        let mut items = self.list(list, row)?.map_or(Vec::new(), |items| items.to_vec());
+        items.sort();
+        items.dedup();
+        Ok(items)
+    }
+}

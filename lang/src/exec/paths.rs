@@ -1,0 +1,126 @@
+//! Variable-length relationships: every path, or only where paths end.
+
+use chronicle_engine::{Edge, NodeId, Value};
+use chronicle_grammar::ast::{Direction, Length};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Cx, Flow, Halt, Out};
+use crate::plan::Hop;
+
+impl Cx<'_> {
+    pub(super) fn all_trails(
+        &self,
+        hop: &Hop,
+        from: NodeId,
+        to: Option<NodeId>,
+        length: Length,
+        out: &mut Out,
+    ) -> Flow {
+        self.trails(hop, from, length, out, &mut |trail, end, out| {
+            if to.is_some_and(|to| to != end) {
+                return Ok(());
+            }
+            out.row[hop.to] = end.into();
+            if hop.is_read {
+                let mut edges: Vec<Value> = trail.iter().map(|edge| (*edge).into()).collect();
+                if hop.reversed {
+                    edges.reverse();
+                }
+                out.row[hop.edge] = self.run.budget.made(edges.into())?;
+            }
+            out.emit()
+        })
+    }
+
+    /// Visits, depth first, each path from `from` of a fitting length that repeats no edge.
+    pub(super) fn trails(
+        &self,
+        hop: &Hop,
+        from: NodeId,
+        length: Length,
+        out: &mut Out,
+        visit: &mut dyn FnMut(&[Edge], NodeId, &mut Out) -> Flow,
+    ) -> Flow {
+        let (mut trail, mut used) = (Vec::<Edge>::new(), FxHashSet::default());
+        // Each entry is a step yet to be tried: from how long a trail, along what, to where.
+        let mut pending: Vec<(usize, Option<Edge>, NodeId)> = vec![(0, None, from)];
+        let (mut edges, mut gauge) = (Vec::new(), self.gauge());
+        while let Some((depth, edge, node)) = pending.pop() {
+            for undone in trail.drain(depth..) {
+                used.remove(&undone.id);
+            }
+            used.extend(edge.map(|edge| edge.id));
+            trail.extend(edge);
+            let hops = trail.len() as u64;
+            if hops >= length.min {
+                visit(&trail, node, out)?;
+            }
+            if length.max.is_none_or(|max| hops < max) {
+                self.edges(hop, hop.direction, node, None, &out.row, &mut edges)?;
+                let fresh = edges.iter().rev().filter(|edge| !used.contains(&edge.id));
+                pending.extend(fresh.map(|edge| (trail.len(), Some(*edge), edge.other(node))));
+                gauge.grew(edges.len(), |scale| scale.bytes += size_of_val(&pending[..]))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Emits each node that a trail of at most `length.max` edges ends at, breadth first.
+    ///
+    /// A shortest walk is a trail, so that is every node within reach; but the start itself only
+    /// if it lies on a cycle. Without a direction, a cycle is where two branches of the search meet.
+    pub(super) fn reach(
+        &self,
+        hop: &Hop,
+        from: NodeId,
+        to: Option<NodeId>,
+        length: Length,
+        out: &mut Out,
+    ) -> Flow {
+        let max = length.max.unwrap_or(u64::MAX);
+        let arrive = |node: NodeId, out: &mut Out| -> Result<bool, Halt> {
+            if to.is_none_or(|to| to == node) {
+                out.row[hop.to] = node.into();
+                out.emit()?;
+            }
+            Ok(to == Some(node))
+        };
+        let mut came_back = length.min == 0;
+        if came_back && arrive(from, out)? {
+            return Ok(());
+        }
+        // For each node, its distance and the first edge on the way to it.
+        let mut seen: FxHashMap<NodeId, (u64, Option<u64>)> =
+            FxHashMap::from_iter([(from, (0, None))]);
+        let (mut queue, mut edges) = (std::collections::VecDeque::from([from]), Vec::new());
+        while let Some(node) = queue.pop_front() {
+            let (distance, branch) = seen[&node];
+            if distance >= max {
+                break;
+            }
+            self.edges(hop, hop.direction, node, None, &out.row, &mut edges)?;
+            for edge in &edges {
+                let (next, branch) = (edge.other(node), branch.or(Some(edge.id)));
+                let Some(&(other_distance, other_branch)) = seen.get(&next) else {
+                    seen.insert(next, (distance + 1, branch));
+                    queue.push_back(next);
+                    if arrive(next, out)? {
+                        return Ok(());
+                    }
+                    continue;
+                };
+                let closes_cycle = match next == from {
+                    true => node == from || branch != Some(edge.id),
+                    false => hop.direction == Direction::Either && other_branch != branch,
+                };
+                if !came_back && closes_cycle && distance + 1 + other_distance <= max {
+                    came_back = true;
+                    if arrive(from, out)? {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! `shortestPath` and `allShortestPaths`: a breadth-first search from both ends.
+
+use std::collections::hash_map::Entry;
+
+use chronicle_engine::{Edge, NodeId, Path, Value};
+use chronicle_grammar::ast::{Direction, Length};
+use rustc_hash::FxHashMap;
+
+use super::expand::ONE_HOP;
+use super::{Cx, Flow, Halt, Out, settle};
+use crate::Result;
+use crate::plan::{Hop, Slot};
+
+/// The search from one end.
+struct Half {
+    direction: Direction,
+    depth: u64,
+    frontier: Vec<NodeId>,
+    /// For each node, its distance and the last of its arrivals.
+    seen: FxHashMap<NodeId, (u64, Option<usize>)>,
+    /// An edge on a shortest way to a node, and the arrival at that node before it.
+    arrivals: Vec<(Edge, Option<usize>)>,
+}
+
+impl Half {
+    fn new(end: NodeId, direction: Direction) -> Self {
+        let seen = FxHashMap::from_iter([(end, (0, None))]);
+        Self { direction, depth: 0, frontier: vec![end], seen, arrivals: Vec::new() }
+    }
+
+    /// Visits each shortest way from `node` back to this half's end.
+    fn ways(&self, node: NodeId, visit: &mut dyn FnMut(&[Edge]) -> Flow) -> Flow {
+        let Some(first) = self.seen[&node].1 else { return visit(&[]) };
+        let (mut way, mut pending) = (Vec::new(), vec![(0, node, first)]);
+        while let Some((depth, node, arrival)) = pending.pop() {
+            let (edge, other_arrival) = self.arrivals[arrival];
+            pending.extend(other_arrival.map(|arrival| (depth, node, arrival)));
+            way.truncate(depth);
+            way.push(edge);
+            let before = edge.other(node);
+            match self.seen[&before].1 {
+                Some(arrival) => pending.push((depth + 1, before, arrival)),
+                None => visit(&way)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Cx<'_> {
+    /// From a node to itself only the empty path counts, as in Neo4j.
+    pub(super) fn shortest(
+        &self,
+        hop: &Hop,
+        (from, to): (NodeId, NodeId),
+        all: bool,
+        path: Option<Slot>,
+        out: &mut Out,
+    ) -> Flow {
+        let length = hop.length.unwrap_or(ONE_HOP);
+        let max = if from == to { 0 } else { length.max.unwrap_or(u64::MAX) };
+        let Some((halves, middle)) = self.meet(hop, (from, to), max, &out.row)? else {
+            return Ok(());
+        };
+        let (found, mut is_wanted) = (std::cell::Cell::new(false), true);
+        let mut offer = |edges: &[Edge], out: &mut Out| {
+            out.row[hop.edge] = match (hop.length, edges) {
+                (None, [only]) => (*only).into(),
+                _ => self.run.budget.made(edges.iter().copied().collect())?,
+            };
+            if let Some(slot) = path {
+                out.row[slot] = Path { start: from, edges: edges.to_vec() }.into();
+            }
+            if !out.passes()? {
+                return Ok(());
+            }
+            found.set(true);
+            out.send().inspect_err(|_| is_wanted = false)?;
+            if all { Ok(()) } else { Err(Halt::Enough) }
+        };
+        let least = halves[0].depth + halves[1].depth;
+        if least >= length.min {
+            settle(middle.iter().try_for_each(|node| {
+                halves[0].ways(*node, &mut |back| {
+                    halves[1].ways(*node, &mut |on| {
+                        offer(&back.iter().rev().chain(on).copied().collect::<Vec<_>>(), out)
+                    })
+                })
+            }))?;
+        }
+        // A condition on the whole path turned those down, so try each greater length in turn.
+        for hops in length.min.max(least + 1)..=max {
+            let (exactly, mut any_so_long) = (Length { min: hops, max: Some(hops) }, false);
+            if !found.get() {
+                settle(self.trails(hop, from, exactly, out, &mut |trail, end, out| {
+                    any_so_long = true;
+                    if end == to { offer(trail, out) } else { Ok(()) }
+                }))?;
+            }
+            if !any_so_long {
+                break;
+            }
+        }
+        if is_wanted { Ok(()) } else { Err(Halt::Enough) }
+    }
+
+    /// Widens the smaller half until the two touch, and returns the nodes where they do.
+    fn meet(
+        &self,
+        hop: &Hop,
+        (from, to): (NodeId, NodeId),
+        max: u64,
+        row: &[Value],
+    ) -> Result<Option<([Half; 2], Vec<NodeId>)>> {
+        for end in [from, to] {
+            if !self.within(row).all_hold(&hop.each_node, &[end.into()])? {
+                return Ok(None);
+            }
+        }
+        let backwards = match hop.direction {
+            Direction::Right => Direction::Left,
+            Direction::Left => Direction::Right,
+            Direction::Either => Direction::Either,
+        };
+        let mut halves = [Half::new(from, hop.direction), Half::new(to, backwards)];
+        let (mut middle, mut edges) = (Vec::from_iter((from == to).then_some(from)), Vec::new());
+        while middle.is_empty() {
+            let [a, b] = &mut halves;
+            let (near, far) = if a.frontier.len() <= b.frontier.len() { (a, b) } else { (b, a) };
+            if near.frontier.is_empty() || near.depth + far.depth >= max {
+                return Ok(None);
+            }
+            near.depth += 1;
+            for node in std::mem::take(&mut near.frontier) {
+                self.edges(hop, near.direction, node, None, row, &mut edges)?;
+                for edge in &edges {
+                    let next = edge.other(node);
+                    let touches = far.seen.contains_key(&next);
+                    if !touches && !middle.is_empty() {
+                        continue;
+                    }
+                    let (distance, last) = match near.seen.entry(next) {
+                        Entry::Occupied(entry) => entry.into_mut(),
+                        Entry::Vacant(entry) => {
+                            near.frontier.push(next);
+                            middle.extend(touches.then_some(next));
+                            entry.insert((near.depth, None))
+                        }
+                    };
+                    if *distance == near.depth {
+                        near.arrivals.push((*edge, last.replace(near.arrivals.len())));
+                    }
+                }
+            }
+        }
+        Ok(Some((halves, middle)))
+    }
+}

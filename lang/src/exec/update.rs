@@ -1,0 +1,182 @@
+//! The changes that `CREATE`, `SET`, `REMOVE` and `DELETE` make for one row.
+
+use chronicle_engine::{Entity, Error as StoreError, Graph, Map, Name, NodeId, Value};
+
+use super::entity::{entity, expected, node_or_null};
+use super::{Bindings, Writer};
+use crate::plan::{Expr, Key, Update};
+use crate::{Error, ErrorKind, Result};
+
+/// What a new node or relationship counts towards the memory limit, beside its properties.
+const ENTITY_BYTES: usize = 64;
+
+impl Writer<'_> {
+    pub(super) fn update(
+        &mut self,
+        updates: &[Update],
+        bindings: Bindings,
+        row: &mut [Value],
+    ) -> Result<()> {
+        updates.iter().try_for_each(|update| self.change(update, bindings, row))
+    }
+
+    fn change(&mut self, update: &Update, bindings: Bindings, row: &mut [Value]) -> Result<()> {
+        let eval = |writer: &Self, expr| writer.reader(bindings).eval(expr, row);
+        match update {
+            Update::CreateNode { slot, labels, properties, merging } => {
+                let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
+                let labels: Vec<Name> = labels.iter().map(|label| self.name(label)).collect();
+                row[*slot] = self.tx.create_node(&labels, &properties)?.into();
+                self.stats.nodes_created += 1;
+                self.stats.labels_added += labels.len() as u64;
+            }
+            Update::CreateEdge { slot, from, kind, to, properties, merging } => {
+                let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
+                let (from, kind, to) =
+                    (self.end(&row[*from])?, self.name(kind), self.end(&row[*to])?);
+                row[*slot] = self.tx.create_edge(from, kind, to, &properties)?.into();
+                self.stats.relationships_created += 1;
+            }
+            Update::Let(slot, expr) => row[*slot] = eval(self, expr)?,
+            Update::SetProperty { target, key, value } => {
+                let Some(target) = self.target(&eval(self, target)?)? else { return Ok(()) };
+                let key = match eval(self, key)? {
+                    Value::Str(key) => key,
+                    other => return Err(expected("a string as the key", &other)),
+                };
+                self.set(target, Map::from([(key, eval(self, value)?)]))?;
+            }
+            Update::SetProperties { target, value, keep_others } => {
+                let Some(target) = self.target(&eval(self, target)?)? else { return Ok(()) };
+                let mut map = self.reader(bindings).properties(&eval(self, value)?)?;
+                if !keep_others {
+                    for key in self.tx.property_map(target)?.into_keys() {
+                        map.entry(key).or_default();
+                    }
+                }
+                self.set(target, map)?;
+            }
+            Update::SetLabel { target, label, present } => {
+                let Some(node) = node_or_null(&eval(self, target)?)? else { return Ok(()) };
+                self.target(&node.into())?;
+                if *present {
+                    let label = self.name(label);
+                    self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
+                } else if let Some(label) = label.resolve(&**self.tx) {
+                    self.stats.labels_removed += u64::from(self.tx.set_label(node, label, false)?);
+                }
+            }
+            Update::Delete { target, detach } => self.delete(&eval(self, target)?, *detach)?,
+        }
+        Ok(())
+    }
+
+    fn name(&mut self, key: &Key) -> Name {
+        key.name.unwrap_or_else(|| self.tx.name(&key.text))
+    }
+
+    /// What is to be changed, or `None` for null.
+    fn target(&self, value: &Value) -> Result<Option<Entity>> {
+        match entity(value) {
+            Some(entity) => {
+                self.reader(Bindings::new(&[])).require_alive(entity).map(|()| Some(entity))
+            }
+            None if value.is_null() => Ok(None),
+            None => Err(expected("a node or a relationship", value)),
+        }
+    }
+
+    fn end(&self, value: &Value) -> Result<NodeId> {
+        self.target(value)?;
+        node_or_null(value)?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::SemanticError,
+                "cannot create a relationship to a node that is null",
+            )
+        })
+    }
+
+    fn initial(
+        &mut self,
+        properties: Option<&Expr>,
+        merging: bool,
+        bindings: Bindings,
+        row: &[Value],
+    ) -> Result<Vec<(Name, Value)>> {
+        self.run.budget.keep(ENTITY_BYTES)?;
+        let Some(properties) = properties else { return Ok(Vec::new()) };
+        let reader = self.reader(bindings);
+        let mut map = reader.properties(&reader.eval(properties, row)?)?;
+        let is_unequal =
+            |value: &Value| value.is_null() || value.as_float().is_some_and(f64::is_nan);
+        if merging && let Some((key, _)) = map.iter().find(|(_, value)| is_unequal(value)) {
+            let message = format!("cannot MERGE on `{key}`, which is null or NaN");
+            return Err(Error::new(ErrorKind::SemanticError, message)
+                .with_hint("merge on what identifies it, and SET the rest"));
+        }
+        map.retain(|_, value| !value.is_null());
+        self.named(map)
+    }
+
+    fn set(&mut self, target: Entity, map: Map) -> Result<()> {
+        let properties = self.named(map)?;
+        Ok(self.tx.set_properties(target, &properties)?)
+    }
+
+    /// Removing a key that was never used does not make it known.
+    fn named(&mut self, map: Map) -> Result<Vec<(Name, Value)>> {
+        let mut properties = Vec::with_capacity(map.len());
+        for (key, value) in map {
+            if !value.is_null() || self.tx.catalog().find(&key).is_some() {
+                self.run.budget.keep(self.run.budget.full_size(&value)?)?;
+                self.stats.properties_set += 1;
+                properties.push((self.tx.name(&key), value));
+            }
+        }
+        Ok(properties)
+    }
+
+    fn delete(&mut self, value: &Value, detach: bool) -> Result<()> {
+        let run = self.run;
+        let is_news = |entity: Entity| run.deleted.borrow_mut().insert(entity);
+        match value {
+            Value::Null => {}
+            Value::Edge(edge) => {
+                is_news((*edge).into());
+                self.stats.relationships_deleted += u64::from(self.tx.delete_edge(*edge)?);
+            }
+            Value::Node(node) => {
+                for edge in if detach { self.tx.detach(*node)? } else { Vec::new() } {
+                    self.stats.relationships_deleted += u64::from(is_news(edge.into()));
+                }
+                if is_news((*node).into()) {
+                    self.doomed.push(*node);
+                }
+            }
+            Value::Path(path) => {
+                path.edges.iter().try_for_each(|edge| self.delete(&(*edge).into(), detach))?;
+                path.nodes().try_for_each(|node| self.delete(&node.into(), detach))?;
+            }
+            other => return Err(expected("a node, a relationship or a path to delete", other)),
+        }
+        Ok(())
+    }
+
+    /// Removes the deleted nodes that have no relationships left. At the `end`, all must be so.
+    pub(super) fn bury(&mut self, end: bool) -> Result<()> {
+        let doomed = std::mem::take(if end { &mut self.attached } else { &mut self.doomed });
+        for node in doomed {
+            self.run.budget.tick(8)?;
+            match self.tx.delete_node(node) {
+                Ok(deleted) => self.stats.nodes_deleted += u64::from(deleted),
+                Err(StoreError::Constraint(_)) if !end => self.attached.push(node),
+                Err(StoreError::Constraint(message)) => {
+                    return Err(Error::new(ErrorKind::ConstraintVerificationFailed, message)
+                        .with_hint("DETACH DELETE removes a node with its relationships"));
+                }
+                Err(other) => return Err(other.into()),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Running plans that write.
+//!
+//! Such a plan is cut at each step that writes. The steps before the cut run to their end, and only
+//! then is the graph changed, row by row. So every clause sees all that earlier clauses did and
+//! nothing of later ones, and no scan ever meets what it caused.
+
+use chronicle_engine::{NodeId, Value, WriteTx};
+
+use super::batch::Table;
+use super::{Batch, Bindings, Cx, Flow, Run, Sink, settle};
+use crate::plan::{Join, Merge, Op, Plan, Source, Step};
+use crate::{Result, Stats};
+
+pub(crate) struct Writer<'w> {
+    pub(super) run: &'w Run<'w>,
+    pub(super) tx: &'w mut WriteTx,
+    pub(super) stats: Stats,
+    /// Nodes that this clause has deleted, whose relationships a later row may yet delete.
+    pub(super) doomed: Vec<NodeId>,
+    /// Those of earlier clauses that still had relationships.
+    pub(super) attached: Vec<NodeId>,
+}
+
+impl<'w> Writer<'w> {
+    /// Runs a whole statement.
+    pub fn run(
+        run: &'w Run,
+        tx: &'w mut WriteTx,
+        plan: &Plan,
+        parameters: &[Value],
+        sink: Sink,
+    ) -> Result<Stats> {
+        let mut writer =
+            Self { run, tx, stats: Stats::default(), doomed: Vec::new(), attached: Vec::new() };
+        settle(writer.plan(plan, Bindings::new(parameters), sink))?;
+        writer.bury(true)?;
+        Ok(writer.stats)
+    }
+
+    pub(super) fn reader<'r>(&'r self, bindings: Bindings<'r>) -> Cx<'r> {
+        Cx::new(self.run, self.tx, bindings)
+    }
+
+    fn plan(&mut self, plan: &Plan, bindings: Bindings, sink: Sink) -> Flow {
+        let (run, mut steps) = (self.run, &plan.steps[..]);
+        let mut table = Table::new(&run.budget, Batch::unit());
+        while let Some(cut) = steps.iter().position(|step| step.writes) {
+            if cut > 0 {
+                let mut read = Table::new(&run.budget, Batch::default());
+                let reader = self.reader(bindings);
+                reader
+                    .run_steps(&steps[..cut], &mut table.rows, &mut |batch| read.extend(batch))?;
+                table = read;
+            }
+            let (step, mut written) = (&steps[cut], Table::new(&run.budget, Batch::default()));
+            run.timed(step, || {
+                table
+                    .rows
+                    .rows()
+                    .try_for_each(|row| self.row(step, bindings, row, &mut written))?;
+                self.bury(false)
+            })?;
+            if let Some(profile) = &run.profile {
+                profile.count(step, written.rows.len());
+            }
+            (table, steps) = (written, &steps[cut + 1..]);
+        }
+        self.reader(bindings).run_steps(steps, &mut table.rows, sink)
+    }
+
+    fn rows(&mut self, plan: &Plan, bindings: Bindings) -> Result<Table<'w>> {
+        let mut table = Table::new(&self.run.budget, Batch::default());
+        settle(self.plan(plan, bindings, &mut |batch| table.extend(batch)))?;
+        Ok(table)
+    }
+
+    fn row(
+        &mut self,
+        step: &Step,
+        bindings: Bindings,
+        input: &[Value],
+        out: &mut Table,
+    ) -> Result<()> {
+        self.run.budget.tick(8)?;
+        let mut row = input.to_vec();
+        row.resize(step.width, Value::Null);
+        match &step.op {
+            Op::Update(updates) => {
+                self.update(updates, bindings, &mut row)?;
+                out.push(&row)
+            }
+            Op::Merge(merge) => self.merge(merge, bindings, row, out),
+            Op::Union(plans) => plans
+                .iter()
+                .try_for_each(|plan| settle(self.plan(plan, bindings, &mut |b| out.extend(b)))),
+            Op::Apply(source, join) => {
+                let found = match source {
+                    Source::Subquery(plan) => self.rows(plan, bindings.within(input))?,
+                    Source::Stored(query, given) => {
+                        let arguments = self.reader(bindings).arguments(
+                            &query.name,
+                            &query.formals,
+                            given,
+                            input,
+                        )?;
+                        self.rows(&query.plan, Bindings::new(&arguments))
+                            .map_err(|e| e.in_query(&query.name, None))?
+                    }
+                    // Procedures only read.
+                    Source::Procedure(..) => return Ok(()),
+                };
+                if *join == Join::Unit || (*join == Join::Optional && found.rows.len() == 0) {
+                    return out.push(&row);
+                }
+                found.rows.rows().try_for_each(|tail| {
+                    row[step.width - tail.len()..].clone_from_slice(tail);
+                    out.push(&row)
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn merge(
+        &mut self,
+        merge: &Merge,
+        bindings: Bindings,
+        mut row: Vec<Value>,
+        out: &mut Table,
+    ) -> Result<()> {
+        let (mut found, mut updates) =
+            (self.rows(&merge.find, bindings.within(&row))?, &merge.on_match);
+        if found.rows.len() == 0 {
+            (found, updates) = (self.rows(&merge.create, bindings.within(&row))?, &merge.on_create);
+        }
+        found.rows.rows().try_for_each(|tail| {
+            let start = row.len() - tail.len();
+            row[start..].clone_from_slice(tail);
+            self.update(updates, bindings, &mut row)?;
+            out.push(&row)
+        })
+    }
+}

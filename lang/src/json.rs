@@ -1,0 +1,74 @@
+//! Values to and from JSON.
+
+use chronicle_engine::{Map, Path, Value};
+use serde_json::{Value as Json, json};
+
+use crate::Rows;
+
+/// Floats that JSON has no number for.
+const NON_FINITE: [(&str, f64); 3] =
+    [("NaN", f64::NAN), ("Infinity", f64::INFINITY), ("-Infinity", f64::NEG_INFINITY)];
+
+/// A path's first node, then each relationship and the node after it.
+pub(crate) fn elements(path: &Path) -> impl Iterator<Item = Value> + '_ {
+    let steps = path.edges.iter().zip(path.nodes().skip(1));
+    let steps = steps.flat_map(|(edge, node)| [Value::from(*edge), node.into()]);
+    std::iter::once(path.start.into()).chain(steps)
+}
+
+impl Rows {
+    /// A value of this result as JSON. What JSON lacks is an object with a key that starts with
+    /// `$`: `$node`, `$rel`, `$path` or `$float`. Times are strings.
+    pub fn json(&self, value: &Value) -> Json {
+        let object = |map: Option<&Map>| -> Json {
+            map.into_iter().flatten().map(|(key, value)| (&**key, self.json(value))).collect()
+        };
+        match value {
+            Value::Null => Json::Null,
+            Value::Bool(value) => (*value).into(),
+            Value::Int(value) => (*value).into(),
+            Value::Float(_) => match NON_FINITE.iter().find(|(_, float)| *value == (*float).into())
+            {
+                Some((name, _)) => json!({ "$float": name }),
+                None => value.as_float().into(),
+            },
+            Value::Str(text) => (&**text).into(),
+            Value::List(items) => items.iter().map(|item| self.json(item)).collect(),
+            Value::Map(map) => object(Some(map)),
+            Value::Temporal(value) => value.to_string().into(),
+            Value::Node(node) => json!({
+                "$node": node.0,
+                "labels": self.labels(value),
+                "properties": object(self.properties(value)),
+            }),
+            Value::Edge(edge) => json!({
+                "$rel": edge.id,
+                "type": self.labels(value).first(),
+                "start": edge.from.0,
+                "end": edge.to.0,
+                "properties": object(self.properties(value)),
+            }),
+            Value::Path(path) => {
+                json!({ "$path": elements(path).map(|part| self.json(&part)).collect::<Json>() })
+            }
+        }
+    }
+}
+
+/// A parameter from JSON. `{"$float": "NaN"}` is that float, and an integer past 64 bits is a float.
+pub fn value_from_json(json: &Json) -> Value {
+    match json {
+        Json::Null => Value::Null,
+        Json::Bool(value) => (*value).into(),
+        Json::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Value::Int),
+        Json::String(text) => text.as_str().into(),
+        Json::Array(items) => items.iter().map(value_from_json).collect(),
+        Json::Object(map) => {
+            let tag = map.get("$float").and_then(Json::as_str).filter(|_| map.len() == 1);
+            match NON_FINITE.iter().find(|(name, _)| Some(*name) == tag) {
+                Some((_, float)) => (*float).into(),
+                None => Value::map(map.iter().map(|(key, value)| (&**key, value_from_json(value)))),
+            }
+        }
+    }
+}

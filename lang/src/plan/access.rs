@@ -1,0 +1,183 @@
+//! Choosing how to find the nodes for one variable: by id, through an index, or by scanning.
+
+use std::ops::Bound;
+
+use chronicle_engine::{Graph, Index, IndexKind, Name};
+use chronicle_grammar::ast::{ComparisonOp, PredicateOp};
+
+use super::{Access, Expr, Key, LabelTest, Probe, Slot};
+use crate::Result;
+
+/// What a condition says of a value, given something that can be computed first.
+#[derive(Clone, Copy)]
+enum Fact<'e> {
+    Compares(ComparisonOp, &'e Expr),
+    In(&'e Expr),
+    StartsWith(&'e Expr),
+    Exists,
+}
+
+/// What the conditions on one node variable say of it.
+#[derive(Default)]
+pub(super) struct Facts<'e> {
+    labels: Vec<&'e Key>,
+    id: Vec<Fact<'e>>,
+    properties: Vec<(Name, Fact<'e>)>,
+}
+
+impl<'e> Facts<'e> {
+    /// `is_known` tells whether a slot is filled by the time these nodes are looked for.
+    pub fn gather(
+        slot: Slot,
+        conditions: impl Iterator<Item = &'e Expr>,
+        is_known: impl Fn(Slot) -> bool,
+    ) -> Self {
+        let mut facts = Self::default();
+        let usable = |expr: &Expr| expr.reads(0).into_iter().all(&is_known) && !expr.is_random();
+        for condition in conditions {
+            match condition {
+                Expr::HasLabels(of, LabelTest::Is(label)) if of.as_slot() == Some(slot) => {
+                    facts.labels.push(label);
+                }
+                Expr::Comparison(first, rest) => {
+                    let mut left = &**first;
+                    for (op, right) in rest {
+                        if usable(right) {
+                            facts.note(slot, left, Fact::Compares(*op, right));
+                        } else if usable(left) {
+                            facts.note(slot, right, Fact::Compares(mirrored(*op), left));
+                        }
+                        left = right;
+                    }
+                }
+                Expr::Predicate(PredicateOp::In, pair) if usable(&pair[1]) => {
+                    facts.note(slot, &pair[0], Fact::In(&pair[1]));
+                }
+                Expr::Predicate(PredicateOp::StartsWith, pair) if usable(&pair[1]) => {
+                    facts.note(slot, &pair[0], Fact::StartsWith(&pair[1]));
+                }
+                Expr::Not(inner) => {
+                    if let Expr::IsNull(subject) = &**inner {
+                        facts.note(slot, subject, Fact::Exists);
+                    }
+                }
+                _ => {}
+            }
+        }
+        facts
+    }
+
+    fn note(&mut self, slot: Slot, subject: &Expr, fact: Fact<'e>) {
+        if let Some((of, Key { name: Some(key), .. })) = subject.as_property()
+            && of == slot
+        {
+            self.properties.push((*key, fact));
+        } else if subject.as_function_of_slot() == Some(("id", slot)) {
+            self.id.push(fact);
+        }
+    }
+
+    /// The rarest of the labels, and how many nodes have it; or none, and how many there are.
+    pub fn population(&self, graph: &dyn Graph) -> Result<(Option<&'e Key>, f64)> {
+        let mut rarest = (None, graph.node_count(None)?);
+        for label in &self.labels {
+            let count = label.name.map_or(Ok(0), |name| graph.node_count(Some(name)))?;
+            if count <= rarest.1 {
+                rarest = (Some(*label), count);
+            }
+        }
+        Ok((rarest.0, rarest.1 as f64))
+    }
+
+    /// The cheapest way in, about how many nodes it gives, and how `EXPLAIN` describes it.
+    pub fn best(&self, graph: &dyn Graph, use_indexes: bool) -> Result<(Access, f64, String)> {
+        let (label, count) = self.population(graph)?;
+        let detail = label.map_or(String::new(), |label| format!(":{}", label.text));
+        // The plan outlives today's count, so a scan never looks as cheap as a seek.
+        let mut best = (Access::Scan(label.cloned()), count + 10.0, detail);
+        if !use_indexes {
+            return Ok(best);
+        }
+        for fact in &self.id {
+            let ids = match fact {
+                Fact::Compares(ComparisonOp::Equal, id) => Expr::List(vec![(*id).clone()]),
+                Fact::In(ids) => (*ids).clone(),
+                _ => continue,
+            };
+            return Ok((Access::Ids(ids), 1.0, " by id()".into()));
+        }
+        for index in graph.catalog().indexes().iter().filter(|index| self.has_label_of(index)) {
+            let count = graph.node_count(Some(index.labels[0]))? as f64;
+            if let Some((access, rows)) = self.seek(index, count)
+                && rows < best.1
+            {
+                let keys: Vec<_> = index.keys.iter().map(|k| graph.catalog().text(*k)).collect();
+                let label = graph.catalog().text(index.labels[0]);
+                best = (access, rows, format!(":{label} by {}", keys.join(", ")));
+            }
+        }
+        Ok(best)
+    }
+
+    fn has_label_of(&self, index: &Index) -> bool {
+        index.kind != IndexKind::FullText
+            && matches!(index.labels[..], [only] if self.labels.iter().any(|l| l.name == Some(only)))
+    }
+
+    fn about(&self, key: Name) -> impl Iterator<Item = Fact<'e>> {
+        self.properties.iter().filter(move |(name, _)| *name == key).map(|(_, fact)| *fact)
+    }
+
+    /// An index leaves out nodes that lack one of its keys, so a fact must rule those out too.
+    fn seek(&self, index: &Index, count: f64) -> Option<(Access, f64)> {
+        if index.keys.iter().any(|key| self.about(*key).next().is_none()) {
+            return None;
+        }
+        let equal_to = |key: &Name| {
+            self.about(*key).find_map(|fact| match fact {
+                Fact::Compares(ComparisonOp::Equal, value) => Some(value.clone()),
+                _ => None,
+            })
+        };
+        let equal: Vec<Expr> = index.keys.iter().map_while(equal_to).collect();
+        let (last, rows) = match index.keys.get(equal.len()) {
+            None => {
+                let rows = if index.kind == IndexKind::Unique { 1.0 } else { 1.5 };
+                (Probe::Range(Bound::Unbounded, Bound::Unbounded), rows)
+            }
+            Some(key) => self.probe(*key, count * 0.05f64.powi(equal.len() as i32)),
+        };
+        Some((Access::Seek { index: index.clone(), equal, last, descending: false }, rows))
+    }
+
+    fn probe(&self, key: Name, count: f64) -> (Probe, f64) {
+        let (mut low, mut high, mut share) = (Bound::Unbounded, Bound::Unbounded, 1.0);
+        for fact in self.about(key) {
+            let (end, bound) = match fact {
+                Fact::In(list) => return (Probe::In(list.clone()), 5.0),
+                Fact::StartsWith(text) => return (Probe::Prefix(text.clone()), 2.0 + count * 0.01),
+                Fact::Compares(ComparisonOp::Greater, v) => (&mut low, Bound::Excluded(v)),
+                Fact::Compares(ComparisonOp::GreaterOrEqual, v) => (&mut low, Bound::Included(v)),
+                Fact::Compares(ComparisonOp::Less, v) => (&mut high, Bound::Excluded(v)),
+                Fact::Compares(ComparisonOp::LessOrEqual, v) => (&mut high, Bound::Included(v)),
+                Fact::Compares(..) | Fact::Exists => continue,
+            };
+            if matches!(end, Bound::Unbounded) {
+                *end = bound.cloned();
+                share *= if share == 1.0 { 0.3 } else { 0.03 };
+            }
+        }
+        (Probe::Range(low, high), 2.0 + count * share)
+    }
+}
+
+/// `a op b` as `b op a`.
+fn mirrored(op: ComparisonOp) -> ComparisonOp {
+    match op {
+        ComparisonOp::Less => ComparisonOp::Greater,
+        ComparisonOp::LessOrEqual => ComparisonOp::GreaterOrEqual,
+        ComparisonOp::Greater => ComparisonOp::Less,
+        ComparisonOp::GreaterOrEqual => ComparisonOp::LessOrEqual,
+        same => same,
+    }
+}

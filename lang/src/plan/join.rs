@@ -1,0 +1,361 @@
+//! Choosing the order in which a pattern is matched.
+//!
+//! From each possible start the planner keeps taking the cheapest next move, and then keeps the
+//! start whose moves cost least in all. Every condition is checked as soon as its slots are filled.
+
+use chronicle_engine::Graph;
+use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier, Shortest};
+
+use super::access::Facts;
+use super::{Condition, Expr, Hop, Op, Pattern, PatternEdge, Rewrites, Slot, Step, Walk};
+use crate::{Error, ErrorKind, Result};
+
+/// Patterns with more nodes than this are planned from their cheapest start alone.
+const MAX_STARTS: usize = 8;
+/// Planning time grows with the square of a pattern's size.
+const MAX_NODES: usize = 500;
+/// What a seek costs, in edges read.
+const SEEK_COST: f64 = 10.0;
+
+pub(crate) fn plan_pattern(
+    pattern: &Pattern,
+    graph: &dyn Graph,
+    rewrites: Rewrites,
+) -> Result<Vec<Step>> {
+    if pattern.nodes.len().max(pattern.edges.len()) > MAX_NODES {
+        let message =
+            format!("one MATCH can have at most {MAX_NODES} nodes and relationships each");
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
+    let planner = Planner::new(pattern, graph, rewrites)?;
+    let mut best = planner.plan_from(None)?;
+    if rewrites.join_order && !pattern.edges.is_empty() && pattern.nodes.len() <= MAX_STARTS {
+        for (start, node) in pattern.nodes.iter().enumerate() {
+            if node.slot >= pattern.first_new {
+                let other = planner.plan_from(Some(start))?;
+                best = if other.cost < best.cost { other } else { best };
+            }
+        }
+    }
+    Ok(best.steps)
+}
+
+struct Planner<'p> {
+    pattern: &'p Pattern,
+    graph: &'p dyn Graph,
+    rewrites: Rewrites,
+    /// For each condition, the slots that it waits for.
+    needs: Vec<Vec<Slot>>,
+    /// For each node, the conditions that read it and how many nodes its labels allow.
+    nodes: Vec<(Vec<&'p Expr>, f64)>,
+}
+
+/// A plan so far.
+struct Partial {
+    steps: Vec<Step>,
+    first_new: Slot,
+    /// By slot, from `first_new`.
+    filled: Vec<bool>,
+    crossed: Vec<bool>,
+    checked: Vec<bool>,
+    /// For each node, the best way in, until a slot that its conditions read is filled.
+    starts: Vec<Option<(Step, f64)>>,
+    rows: f64,
+    cost: f64,
+}
+
+impl Partial {
+    fn has(&self, slot: Slot) -> bool {
+        slot.checked_sub(self.first_new).is_none_or(|at| self.filled[at])
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Move {
+    Start(usize),
+    /// An edge, from its right end if true.
+    Cross(usize, bool),
+}
+
+/// A move, with what it costs and the rows that it gives for each row that it takes.
+type Priced = (Move, f64, f64);
+
+impl<'p> Planner<'p> {
+    fn new(pattern: &'p Pattern, graph: &'p dyn Graph, rewrites: Rewrites) -> Result<Self> {
+        let everything = || (pattern.first_new..pattern.width).collect();
+        let needs: Vec<Vec<Slot>> = (pattern.conditions.iter())
+            .map(|c| if c.expr.is_random() { everything() } else { c.expr.reads(0) })
+            .collect();
+        let mut nodes = Vec::new();
+        for node in &pattern.nodes {
+            let reading =
+                pattern.conditions.iter().zip(&needs).filter(|(_, n)| n.contains(&node.slot));
+            let conditions: Vec<&Expr> = reading.map(|(condition, _)| &condition.expr).collect();
+            let facts = Facts::gather(node.slot, conditions.iter().copied(), |_| false);
+            nodes.push((conditions, facts.population(graph)?.1.max(1.0)));
+        }
+        Ok(Self { pattern, graph, rewrites, needs, nodes })
+    }
+
+    fn plan_from(&self, start: Option<usize>) -> Result<Partial> {
+        let pattern = self.pattern;
+        let mut plan = Partial {
+            steps: Vec::new(),
+            first_new: pattern.first_new,
+            filled: vec![false; pattern.width - pattern.first_new],
+            crossed: vec![false; pattern.edges.len()],
+            checked: vec![false; pattern.conditions.len()],
+            starts: vec![None; pattern.nodes.len()],
+            rows: 1.0,
+            cost: 0.0,
+        };
+        self.settle(&mut plan);
+        if let Some(start) = start {
+            let first = self.price_start(&mut plan, start)?;
+            self.take(&mut plan, first);
+        }
+        while let Some(next) = self.cheapest(&mut plan)? {
+            self.take(&mut plan, next);
+        }
+        if plan.crossed.contains(&false) {
+            let message = "a variable-length relationship's conditions depend on itself";
+            return Err(Error::new(ErrorKind::SemanticError, message));
+        }
+        Ok(plan)
+    }
+
+    fn cheapest(&self, plan: &mut Partial) -> Result<Option<Priced>> {
+        let mut moves = Vec::new();
+        for at in (0..self.pattern.edges.len()).filter(|at| !plan.crossed[*at]) {
+            for reversed in [false, true] {
+                moves.extend(self.price_crossing(plan, at, reversed)?);
+            }
+        }
+        for (at, node) in self.pattern.nodes.iter().enumerate() {
+            if !plan.has(node.slot) {
+                moves.push(self.price_start(plan, at)?);
+            }
+        }
+        let weight =
+            |(_, cost, rows): &Priced| if self.rewrites.join_order { cost + rows } else { 0.0 };
+        Ok(moves.into_iter().min_by(|a, b| weight(a).total_cmp(&weight(b))))
+    }
+
+    fn price_start(&self, plan: &mut Partial, at: usize) -> Result<Priced> {
+        if plan.starts[at].is_none() {
+            let node = &self.pattern.nodes[at];
+            let facts = Facts::gather(node.slot, self.nodes[at].0.iter().copied(), |s| plan.has(s));
+            let (access, rows, detail) = facts.best(self.graph, self.rewrites.index_seek)?;
+            let op = Op::Nodes(node.slot, access);
+            let step = Step::new(op, self.pattern.width, format!("{}{detail}", node.name));
+            plan.starts[at] = Some((step, rows));
+        }
+        let rows = plan.starts[at].as_ref().map_or(0.0, |(_, rows)| *rows);
+        Ok((Move::Start(at), SEEK_COST + rows, rows))
+    }
+
+    fn price_crossing(&self, plan: &Partial, at: usize, reversed: bool) -> Result<Option<Priced>> {
+        let edge = &self.pattern.edges[at];
+        let (near, far) = if reversed { (edge.right, edge.left) } else { (edge.left, edge.right) };
+        let [has_near, has_far] = [near, far].map(|end| plan.has(self.pattern.nodes[end].slot));
+        let priced = |cost, rows| Ok(Some((Move::Cross(at, reversed), cost, rows)));
+        if !edge.each_edge.iter().flat_map(|each| each.reads(1)).all(|slot| plan.has(slot)) {
+            return Ok(None);
+        } else if plan.has(edge.slot) {
+            return if reversed { Ok(None) } else { priced(1.0, 1.0) };
+        } else if edge.shortest.is_some() {
+            // It goes last, so that its search sees every condition on the path.
+            let others = self.pattern.edges.iter().zip(&plan.crossed);
+            let is_last = others.into_iter().all(|(edge, done)| *done || edge.shortest.is_some())
+                && self.pattern.nodes.iter().all(|node| plan.has(node.slot));
+            return if is_last && !reversed { priced(SEEK_COST, 1.0) } else { Ok(None) };
+        } else if !has_near {
+            return Ok(None);
+        }
+        let degree = self.edge_count(edge)? / self.nodes[near].1;
+        let hops = edge.length.map_or(1, |length| length.max.unwrap_or(4).clamp(1, 4));
+        let paths = if hops == 1 { degree } else { degree.max(1.5).powi(hops as i32) };
+        match (has_far, edge.length) {
+            (false, _) => priced(SEEK_COST + paths, paths),
+            (true, None) if !edge.kinds.is_empty() => priced(SEEK_COST + degree.ln_1p(), 0.3),
+            (true, _) => priced(SEEK_COST + paths, 0.3),
+        }
+    }
+
+    fn edge_count(&self, edge: &PatternEdge) -> Result<f64> {
+        let mut count = if edge.kinds.is_empty() { self.graph.edge_count(None)? } else { 0 };
+        for kind in edge.kinds.iter().filter_map(|kind| kind.name) {
+            count += self.graph.edge_count(Some(kind))?;
+        }
+        Ok(count.max(1) as f64 * if edge.direction == Direction::Either { 2.0 } else { 1.0 })
+    }
+
+    fn take(&self, plan: &mut Partial, (chosen, cost, rows): Priced) {
+        plan.cost += plan.rows * cost;
+        plan.rows *= rows;
+        match chosen {
+            Move::Start(at) => {
+                plan.steps.extend(plan.starts[at].take().map(|(step, _)| step));
+                self.fill(plan, self.pattern.nodes[at].slot);
+            }
+            Move::Cross(at, reversed) => {
+                let edge = &self.pattern.edges[at];
+                plan.steps.push(self.crossing(plan, edge, reversed));
+                plan.crossed[at] = true;
+                let ends = [edge.left, edge.right].map(|end| self.pattern.nodes[end].slot);
+                let path = edge.shortest.and_then(|(_, path)| path);
+                ends.into_iter()
+                    .chain([edge.slot])
+                    .chain(path)
+                    .for_each(|slot| self.fill(plan, slot));
+            }
+        }
+        self.settle(plan);
+    }
+
+    fn fill(&self, plan: &mut Partial, slot: Slot) {
+        if plan.has(slot) {
+            return;
+        }
+        plan.filled[slot - plan.first_new] = true;
+        for needs in self.needs.iter().filter(|needs| needs.len() > 1 && needs.contains(&slot)) {
+            for (node, start) in self.pattern.nodes.iter().zip(&mut plan.starts) {
+                start.take_if(|_| needs.contains(&node.slot));
+            }
+        }
+    }
+
+    fn crossing(&self, plan: &Partial, edge: &PatternEdge, reversed: bool) -> Step {
+        let (near, far) = if reversed { (edge.right, edge.left) } else { (edge.left, edge.right) };
+        let (near, far) = (&self.pattern.nodes[near], &self.pattern.nodes[far]);
+        let direction = match (edge.direction, reversed) {
+            (Direction::Right, true) => Direction::Left,
+            (Direction::Left, true) => Direction::Right,
+            (same, _) => same,
+        };
+        let may_share = |other: &PatternEdge| {
+            other.kinds.is_empty()
+                || edge.kinds.is_empty()
+                || other.kinds.iter().any(|kind| edge.kinds.contains(kind))
+        };
+        let crossed = self.pattern.edges.iter().zip(&plan.crossed).filter(|(_, done)| **done);
+        let hop = Hop {
+            from: near.slot,
+            to: far.slot,
+            to_is_bound: plan.has(far.slot) || far.slot == near.slot,
+            edge: edge.slot,
+            direction,
+            reversed,
+            kinds: edge.kinds.clone(),
+            length: edge.length,
+            each_edge: edge.each_edge.clone(),
+            each_node: Vec::new(),
+            apart_from: crossed
+                .filter(|(other, _)| may_share(other))
+                .map(|(e, _)| e.slot)
+                .collect(),
+            is_read: edge.is_read || self.pattern.edges.len() > 1,
+        };
+        let walk = match edge.shortest {
+            _ if plan.has(edge.slot) => Walk::Known { from_is_bound: plan.has(near.slot) },
+            Some((which, path)) => Walk::Shortest { all: which == Shortest::All, path },
+            None => Walk::All,
+        };
+        let (left, right) = match direction {
+            Direction::Right => ("-", "->"),
+            Direction::Left => ("<-", "-"),
+            Direction::Either => ("-", "-"),
+        };
+        let detail = format!("({}){left}[{}]{right}({})", near.name, edge.text, far.name);
+        Step::new(Op::Expand(Box::new(hop), walk), self.pattern.width, detail)
+    }
+
+    /// Adds the conditions and the named paths whose slots are now all filled.
+    fn settle(&self, plan: &mut Partial) {
+        self.check(plan);
+        for path in &self.pattern.paths {
+            if !plan.has(path.slot) && path.expr.reads(0).into_iter().all(|slot| plan.has(slot)) {
+                let op = Op::Let(vec![(path.slot, path.expr.clone())]);
+                plan.steps.push(Step::new(op, self.pattern.width, &path.name));
+                self.fill(plan, path.slot);
+                self.check(plan);
+            }
+        }
+    }
+
+    fn check(&self, plan: &mut Partial) {
+        for (at, condition) in self.pattern.conditions.iter().enumerate() {
+            if plan.checked[at] || !self.needs[at].iter().all(|slot| plan.has(*slot)) {
+                continue;
+            }
+            plan.checked[at] = true;
+            if plan.steps.is_empty() {
+                plan.steps.push(Step::new(Op::Filter, self.pattern.width, ""));
+            }
+            let Some(step) = plan.steps.last_mut() else { continue };
+            if step.op.implies(&condition.expr) {
+                continue;
+            }
+            if !matches!(&step.op, Op::Nodes(_, access) if !matches!(access, super::Access::Scan(_)))
+            {
+                plan.rows *= selectivity(&condition.expr);
+            }
+            if self.rewrites.prune_search {
+                prune_search(step, condition);
+            }
+            step.filters.push(condition.clone());
+        }
+    }
+}
+
+impl Op {
+    /// Whether the condition is the very label that this scans or seeks.
+    fn implies(&self, condition: &Expr) -> bool {
+        use super::{Access, LabelTest};
+        let (Self::Nodes(slot, access), Expr::HasLabels(of, LabelTest::Is(label))) =
+            (self, condition)
+        else {
+            return false;
+        };
+        of.as_slot() == Some(*slot)
+            && match access {
+                Access::Scan(scanned) => scanned.as_ref() == Some(label),
+                Access::Seek { index, .. } => label.name == Some(index.labels[0]),
+                Access::Ids(_) | Access::Ordered { .. } => false,
+            }
+    }
+}
+
+/// A guess at the share of rows that pass.
+fn selectivity(condition: &Expr) -> f64 {
+    match condition {
+        Expr::Comparison(_, rest) if matches!(rest[..], [(ComparisonOp::Equal, _)]) => 0.02,
+        _ => 0.5,
+    }
+}
+
+/// Lets a shortest-path search apply `all(x IN nodes(p) WHERE ...)` and its kin at each step,
+/// instead of trying ever longer paths until one passes.
+fn prune_search(step: &mut Step, condition: &Condition) {
+    let (
+        Op::Expand(hop, Walk::Shortest { path, .. }),
+        Expr::Quantified { quantifier, list, filter },
+    ) = (&mut step.op, &condition.expr)
+    else {
+        return;
+    };
+    let each = match quantifier {
+        Quantifier::All => (**filter).clone(),
+        Quantifier::None => Expr::Not(filter.clone()),
+        Quantifier::Any | Quantifier::Single => return,
+    };
+    if each.is_random() || each.reads(1).iter().any(|s| *s == hop.edge || Some(*s) == *path) {
+        return;
+    }
+    match list.as_function_of_slot() {
+        Some(("nodes", of)) if Some(of) == *path => hop.each_node.push(each),
+        Some(("relationships", of)) if Some(of) == *path => hop.each_edge.push(each),
+        _ if list.as_slot() == Some(hop.edge) => hop.each_edge.push(each),
+        _ => {}
+    }
+}

@@ -1,0 +1,293 @@
+//! Plans: what the binder and the planner make, and the executor runs.
+//!
+//! A plan is a list of steps through which rows flow, starting from one empty row. The binder turns
+//! most clauses into steps directly; a pattern goes through [`join`], which picks the order.
+
+mod access;
+mod explain;
+mod expr;
+mod join;
+mod pattern;
+mod rewrite;
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use chronicle_engine::Index;
+use chronicle_grammar::ast::{Direction, Length, Type};
+
+pub(crate) use explain::explain;
+pub(crate) use expr::{Callee, Expr, GraphFunction, Key, LabelTest, Slot};
+pub(crate) use join::plan_pattern;
+pub(crate) use pattern::{NamedPath, Pattern, PatternEdge, PatternNode};
+pub(crate) use rewrite::{Rewrites, rewrite};
+
+use crate::host::{Procedure, ViewFactory};
+
+#[derive(Clone, Default)]
+pub(crate) struct Plan {
+    pub steps: Vec<Step>,
+}
+
+impl Plan {
+    pub fn writes(&self) -> bool {
+        self.steps.iter().any(|step| step.writes)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub op: Op,
+    /// The slots in each row that comes out.
+    pub width: usize,
+    /// A row comes out only if all of these are true of it.
+    pub filters: Vec<Condition>,
+    /// What `EXPLAIN` shows after the operator's name.
+    pub detail: String,
+    pub writes: bool,
+}
+
+impl Step {
+    pub fn new(op: Op, width: usize, detail: impl Into<String>) -> Self {
+        let writes =
+            matches!(op, Op::Update(_) | Op::Merge(_)) || op.plans().into_iter().any(Plan::writes);
+        Self { op, width, filters: Vec::new(), detail: detail.into(), writes }
+    }
+}
+
+/// A predicate, with the text that it came from.
+#[derive(Clone)]
+pub(crate) struct Condition {
+    pub expr: Expr,
+    pub text: String,
+}
+
+#[derive(Clone)]
+pub(crate) enum Op {
+    /// Does nothing but apply the step's filters.
+    Filter,
+    /// Fills slots, in order.
+    Let(Vec<(Slot, Expr)>),
+    /// Makes a new row.
+    Project(Vec<Expr>),
+    Unwind(Expr, Slot),
+    Nodes(Slot, Access),
+    Expand(Box<Hop>, Walk),
+    /// Gives the keys, then the aggregates, of each group.
+    Aggregate(Box<Aggregation>),
+    /// One row with a count that the store keeps.
+    CountNodes(Option<Key>),
+    CountEdges(Option<Key>),
+    Distinct,
+    Sort(Box<Sort>),
+    Skip(Expr),
+    Limit(Expr),
+    /// Runs a source for each row, and joins the rows that it gives onto the end of that row.
+    Apply(Source, Join),
+    /// The rows of each plan in turn.
+    Union(Vec<Plan>),
+    /// The rows of a plan that reads a view.
+    Use(Arc<ViewFactory>, Vec<Expr>, Plan),
+    Update(Vec<Update>),
+    Merge(Box<Merge>),
+}
+
+impl Op {
+    /// The plans directly within this operator, apart from those in expressions.
+    pub fn plans(&self) -> Vec<&Plan> {
+        match self {
+            Self::Apply(Source::Subquery(plan), _) | Self::Use(_, _, plan) => vec![plan],
+            Self::Apply(Source::Stored(query, _), _) => vec![&query.plan],
+            Self::Union(plans) => plans.iter().collect(),
+            Self::Merge(merge) => vec![&merge.find, &merge.create],
+            _ => vec![],
+        }
+    }
+}
+
+/// How to find nodes. It may find too many: the conditions that led to it are still checked.
+#[derive(Clone)]
+pub(crate) enum Access {
+    Scan(Option<Key>),
+    /// The nodes with the ids in a list.
+    Ids(Expr),
+    Seek {
+        index: Index,
+        equal: Vec<Expr>,
+        last: Probe,
+        descending: bool,
+    },
+    /// All nodes with the index's label in its order, those without the property as nulls.
+    Ordered {
+        index: Index,
+        descending: bool,
+    },
+}
+
+/// What is known of the index key after those that are equal to something.
+#[derive(Clone)]
+pub(crate) enum Probe {
+    Range(Bound<Expr>, Bound<Expr>),
+    Prefix(Expr),
+    In(Expr),
+}
+
+/// One relationship of a pattern, as it is to be crossed.
+#[derive(Clone)]
+pub(crate) struct Hop {
+    pub from: Slot,
+    pub to: Slot,
+    /// `to` already holds a node, so only edges that reach it count.
+    pub to_is_bound: bool,
+    /// Takes the edge or, with a `length`, the list of them in the order they were written.
+    pub edge: Slot,
+    /// As seen from `from`.
+    pub direction: Direction,
+    /// The pattern has `to` on the left.
+    pub reversed: bool,
+    /// Empty for any.
+    pub kinds: Vec<Key>,
+    pub length: Option<Length>,
+    /// Conditions on each edge or node along the way, which is alone in the row that they see.
+    pub each_edge: Vec<Expr>,
+    pub each_node: Vec<Expr>,
+    /// Slots with edges that this match has already used.
+    pub apart_from: Vec<Slot>,
+    /// Whether anything reads the list in `edge`.
+    pub is_read: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Walk {
+    /// Each edge, or with a length each path that repeats no edge.
+    All,
+    /// Each node at the end of such a path, once.
+    Reach,
+    /// The edge slot is already filled: this finds or checks its ends.
+    Known { from_is_bound: bool },
+    /// The shortest path that passes the step's filters, or all that are that short.
+    Shortest { all: bool, path: Option<Slot> },
+}
+
+#[derive(Clone)]
+pub(crate) struct Aggregation {
+    pub keys: Vec<Expr>,
+    pub aggregates: Vec<Aggregate>,
+    /// The one slot that all keys depend on, so that a node met again needs no key read.
+    pub keyed_by: Option<Slot>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Aggregate {
+    pub fold: Fold,
+    pub distinct: bool,
+    /// None for `count(*)`; a percentile has two.
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fold {
+    Count,
+    Sum,
+    Avg,
+    Min,
+    Max,
+    Collect,
+    Stdev,
+    StdevP,
+    PercentileCont,
+    PercentileDisc,
+}
+
+#[derive(Clone)]
+pub(crate) struct Sort {
+    /// True for descending.
+    pub keys: Vec<(Expr, bool)>,
+    /// Only as many rows as these add up to are wanted.
+    pub top: Vec<Expr>,
+    /// Rows arrive in order of the first key, so reading can stop once enough have come.
+    pub presorted: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    /// Sees the row as its outer one.
+    Subquery(Plan),
+    /// `None` stands for an argument's default.
+    Stored(Arc<StoredPlan>, Vec<Option<Expr>>),
+    Procedure(Arc<Procedure>, Arc<[Formal]>, Vec<Option<Expr>>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Join {
+    Each,
+    /// With nulls if the source gives nothing.
+    Optional,
+    /// The row goes on once and unchanged, whatever the source gives.
+    Unit,
+}
+
+/// A stored query, ready to run with its arguments as the parameters.
+pub(crate) struct StoredPlan {
+    pub name: String,
+    pub formals: Arc<[Formal]>,
+    pub columns: Vec<String>,
+    pub plan: Plan,
+}
+
+/// A parameter of a stored query or a procedure.
+pub(crate) struct Formal {
+    pub name: String,
+    pub declared: Type,
+    /// Sees the arguments before it as parameters.
+    pub default: Option<Expr>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Update {
+    /// `merging` refuses null properties, which `MERGE` could never find again.
+    CreateNode {
+        slot: Slot,
+        labels: Vec<Key>,
+        properties: Option<Expr>,
+        merging: bool,
+    },
+    CreateEdge {
+        slot: Slot,
+        from: Slot,
+        kind: Key,
+        to: Slot,
+        properties: Option<Expr>,
+        merging: bool,
+    },
+    /// Names a path that was just created.
+    Let(Slot, Expr),
+    SetProperty {
+        target: Expr,
+        key: Expr,
+        value: Expr,
+    },
+    SetProperties {
+        target: Expr,
+        value: Expr,
+        keep_others: bool,
+    },
+    SetLabel {
+        target: Expr,
+        label: Key,
+        present: bool,
+    },
+    Delete {
+        target: Expr,
+        detach: bool,
+    },
+}
+
+/// Both plans see the row as their outer one, and give the pattern's new variables.
+#[derive(Clone)]
+pub(crate) struct Merge {
+    pub find: Plan,
+    pub create: Plan,
+    pub on_match: Vec<Update>,
+    pub on_create: Vec<Update>,
+}

@@ -1,0 +1,197 @@
+//! Named rewrites of a finished list of steps. None changes an answer.
+
+use chronicle_engine::{Graph, Index, IndexKind};
+use chronicle_grammar::ast::Direction;
+
+use super::{Access, Aggregation, Expr, Fold, Key, Op, Probe, Slot, Step, Walk};
+
+/// Which optimisations to make. Tests turn each off and compare the rows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rewrites {
+    /// Find nodes by id or through an index.
+    pub index_seek: bool,
+    /// Start a pattern at its cheaper end, instead of where it is written.
+    pub join_order: bool,
+    /// Check conditions on a shortest path during its search.
+    pub prune_search: bool,
+    /// Read counts that the store keeps.
+    pub stored_count: bool,
+    /// Sort only as many rows as a `LIMIT` wants.
+    pub top_k: bool,
+    /// Read an index in the order wanted, and stop early.
+    pub index_order: bool,
+    /// Visit each node once where only the distinct ends of paths matter.
+    pub reach: bool,
+    /// Read a node's grouping keys once.
+    pub group_by_node: bool,
+}
+
+impl Default for Rewrites {
+    fn default() -> Self {
+        Self::from_bits(u8::MAX)
+    }
+}
+
+impl Rewrites {
+    pub fn from_bits(bits: u8) -> Self {
+        let on = |bit: u8| bits >> bit & 1 == 1;
+        Self {
+            index_seek: on(0),
+            join_order: on(1),
+            prune_search: on(2),
+            stored_count: on(3),
+            top_k: on(4),
+            index_order: on(5),
+            reach: on(6),
+            group_by_node: on(7),
+        }
+    }
+}
+
+pub(crate) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrites) {
+    if rewrites.stored_count {
+        stored_count(steps);
+    }
+    for at in 0..steps.len() {
+        let Some((step, after)) = steps[at..].split_first_mut() else { break };
+        match &mut step.op {
+            Op::Sort(sort) if rewrites.top_k && step.filters.is_empty() => sort.top = top_k(after),
+            Op::Aggregate(groups) if rewrites.group_by_node => groups.keyed_by = keyed_by(groups),
+            Op::Expand(hop, walk @ Walk::All) if rewrites.reach => {
+                let is_plain = hop.length.is_some_and(|length| length.min <= 1) && !hop.is_read;
+                if is_plain && ignores_repeats(after) {
+                    *walk = Walk::Reach;
+                }
+            }
+            _ => {}
+        }
+    }
+    if rewrites.index_order {
+        index_order(steps, graph);
+    }
+}
+
+/// `MATCH (n:label) RETURN count(n)` and `MATCH ()-[r:type]->() RETURN count(*)`.
+fn stored_count(steps: &mut Vec<Step>) {
+    let plain = steps.iter().take(3).take_while(|step| step.filters.is_empty());
+    let ops: Vec<&Op> = plain.map(|step| &step.op).collect();
+    let counts_rows = |groups: &Aggregation| {
+        groups.keys.is_empty()
+            && matches!(&groups.aggregates[..], [only] if only.fold == Fold::Count
+                && !only.distinct
+                && only.arguments.iter().all(|argument| argument.as_slot().is_some()))
+    };
+    let (replaced, op, key) = match ops[..] {
+        [Op::Nodes(_, Access::Scan(label)), Op::Aggregate(groups), ..] if counts_rows(groups) => {
+            (2, Op::CountNodes(label.clone()), label.as_ref())
+        }
+        [Op::Nodes(_, Access::Scan(None)), Op::Expand(hop, Walk::All), Op::Aggregate(groups)]
+            if counts_rows(groups)
+                && hop.direction != Direction::Either
+                && hop.kinds.len() <= 1
+                && hop.length.is_none()
+                && !hop.to_is_bound =>
+        {
+            (3, Op::CountEdges(hop.kinds.first().cloned()), hop.kinds.first())
+        }
+        _ => return,
+    };
+    let detail = key.map_or(String::new(), |key| format!(":{}", key.text));
+    steps.splice(..replaced, [Step::new(op, 1, detail)]);
+}
+
+/// The `SKIP` and `LIMIT` that directly follow a sort, or nothing without a limit.
+fn top_k(after: &[Step]) -> Vec<Expr> {
+    let op = |at: usize| after.get(at).map(|step| &step.op);
+    let counts = match (op(0), op(1)) {
+        (Some(Op::Limit(limit)), _) => vec![limit.clone()],
+        (Some(Op::Skip(skip)), Some(Op::Limit(limit))) if after[0].filters.is_empty() => {
+            vec![skip.clone(), limit.clone()]
+        }
+        _ => vec![],
+    };
+    if counts.iter().any(Expr::is_random) { vec![] } else { counts }
+}
+
+fn keyed_by(groups: &Aggregation) -> Option<Slot> {
+    let mut slots =
+        groups.keys.iter().map(|key| key.as_property().map(|(slot, _)| slot).or(key.as_slot()));
+    let first = slots.next()??;
+    slots.all(|slot| slot == Some(first)).then_some(first)
+}
+
+/// Whether these steps give the same for a row that comes twice as for one that comes once.
+fn ignores_repeats(steps: &[Step]) -> bool {
+    for step in steps {
+        match &step.op {
+            _ if step.filters.iter().any(|filter| filter.expr.is_random()) => return false,
+            Op::Filter => {}
+            Op::Project(exprs) if !exprs.iter().any(Expr::is_random) => {}
+            Op::Distinct => return true,
+            Op::Aggregate(groups) => {
+                let once =
+                    |a: &super::Aggregate| a.distinct || matches!(a.fold, Fold::Min | Fold::Max);
+                return groups.aggregates.iter().all(once)
+                    && !groups.keys.iter().any(Expr::is_random);
+            }
+            _ => return false,
+        }
+    }
+    false
+}
+
+/// Where a plan starts with the nodes that a limited sort orders by, reads them in that order.
+fn index_order(steps: &mut [Step], graph: &dyn Graph) -> Option<()> {
+    let sort_at = steps.iter().position(|step| matches!(step.op, Op::Sort(_)))?;
+    let (before, rest) = steps.split_at_mut(sort_at);
+    let Op::Sort(sort) = &mut rest[0].op else { return None };
+    let (first, descending) = sort.keys.first().filter(|_| !sort.top.is_empty())?;
+    let (start, between) = before.split_first_mut()?;
+    let (slot, key) = trace(first, between)?;
+    let Op::Nodes(found, access) = &mut start.op else { return None };
+    let key = key.name.filter(|_| *found == slot)?;
+    match access {
+        Access::Seek { last: Probe::In(_), .. } => return None,
+        Access::Seek { index, equal, descending: down, .. }
+            if index.keys.get(equal.len()) == Some(&key) =>
+        {
+            *down = *descending;
+        }
+        Access::Scan(Some(Key { name: Some(label), .. })) => {
+            let serves = |index: &&Index| {
+                index.kind != IndexKind::FullText && index.labels == [*label] && index.keys == [key]
+            };
+            let index = graph.catalog().indexes().iter().find(serves)?.clone();
+            start.detail += &format!(" by {}", graph.catalog().text(key));
+            *access = Access::Ordered { index, descending: *descending };
+        }
+        _ => return None,
+    }
+    start.detail += if *descending { " descending" } else { " ascending" };
+    sort.presorted = true;
+    Some(())
+}
+
+/// The property, as of before `steps`, that `expr` is after them, if they keep rows in order.
+fn trace<'s>(expr: &'s Expr, steps: &'s [Step]) -> Option<(Slot, &'s Key)> {
+    let split = |expr: &'s Expr| match expr.as_property() {
+        Some((slot, key)) => Some((slot, Some(key))),
+        None => Some((expr.as_slot()?, None)),
+    };
+    let (mut slot, mut key) = split(expr)?;
+    for step in steps.iter().rev() {
+        let source = match &step.op {
+            _ if step.writes => return None,
+            Op::Project(exprs) => Some(exprs.get(slot)?),
+            Op::Let(exprs) => exprs.iter().find(|(filled, _)| *filled == slot).map(|(_, e)| e),
+            Op::Filter | Op::Unwind(..) | Op::Nodes(..) | Op::Expand(..) => None,
+            Op::Apply(..) | Op::Distinct => None,
+            _ => return None,
+        };
+        if let Some(source) = source {
+            let (earlier, inner) = split(source)?;
+            (slot, key) = (earlier, key.xor(inner).map(Some).or(key.is_none().then_some(None))?);
+        }
+    }
+    Some((slot, key?))
+}

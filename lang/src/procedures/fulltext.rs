@@ -1,0 +1,83 @@
+//! `db.index.fulltext.queryNodes`, and the part of Lucene's syntax that it reads.
+
+use std::sync::LazyLock;
+
+use chronicle_engine::Value;
+use chronicle_engine::text::{Occur, Phrase, TextQuery};
+use regex::Regex;
+
+use super::Table;
+use crate::host::Context;
+use crate::{Error, ErrorKind, Result};
+
+const MAX_PHRASES: usize = 1024;
+
+pub(super) fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
+    let (Some(index), Some(text)) = (arguments[0].as_str(), arguments[1].as_str()) else {
+        return Ok(Vec::new());
+    };
+    let (mut skip, mut limit) = (0, usize::MAX);
+    for (key, value) in arguments[2].as_map().into_iter().flatten() {
+        match (&**key, value.as_int().and_then(|count| usize::try_from(count).ok())) {
+            ("skip", Some(count)) => skip = count,
+            ("limit", Some(count)) => limit = count,
+            _ => {
+                return Err(invalid(format!(
+                    "bad option `{key}`: give `limit` or `skip` a whole number"
+                )));
+            }
+        }
+    }
+    let hits = graph.search(index, &parse(text)?, limit.saturating_add(skip), &|_| Ok(true))?;
+    Ok(hits
+        .iter()
+        .skip(skip)
+        .map(|hit| vec![hit.node.into(), f64::from(hit.score).into()])
+        .collect())
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::ArgumentError, message)
+}
+
+/// Words and `"phrases"`, each with an optional `+` or `-` before it and `*` or `^2` after it,
+/// and `AND`, `OR` and `NOT` between them, which as in Lucene only mark their neighbours.
+fn parse(text: &str) -> Result<TextQuery> {
+    static PIECE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"([+-]?)(?:"([^"]*)"?|([^ \t\r\n"^]+))(?:\^([0-9.]+))?"#).ok()
+    });
+    let (mut phrases, mut next) = (Vec::<Phrase>::new(), Occur::Should);
+    for piece in PIECE.iter().flat_map(|piece| piece.captures_iter(text)) {
+        let part = |at| piece.get(at).map_or("", |found| found.as_str());
+        match part(3) {
+            "OR" | "||" => continue,
+            "NOT" => next = Occur::MustNot,
+            "AND" | "&&" => {
+                let last = phrases.last_mut().filter(|last| last.occur == Occur::Should);
+                last.into_iter().for_each(|last| last.occur = Occur::Must);
+                next = Occur::Must;
+            }
+            word if word.starts_with(['(', '~']) || word.ends_with('~') => {
+                return Err(invalid(format!(
+                    "full-text search has no groups or fuzzy words: `{word}`"
+                ))
+                .with_hint("put it in double quotes to search for it as it stands"));
+            }
+            word => {
+                let occur = match (part(1), std::mem::replace(&mut next, Occur::Should)) {
+                    ("+", _) => Occur::Must,
+                    ("-", _) => Occur::MustNot,
+                    (_, occur) => occur,
+                };
+                let (text, boost) = ([part(2), word].concat(), part(4).parse().unwrap_or(1.0));
+                phrases.push(Phrase { text, occur, prefix: word.ends_with('*'), boost });
+            }
+        }
+        if phrases.len() > MAX_PHRASES {
+            return Err(invalid(format!(
+                "a full-text search can have at most {MAX_PHRASES} words"
+            )));
+        }
+    }
+    Ok(TextQuery(phrases))
+}

@@ -1,0 +1,70 @@
+//! The procedures that every database has.
+
+mod fulltext;
+mod listings;
+
+use std::sync::Arc;
+
+use chronicle_engine::Value;
+
+use crate::Result;
+use crate::host::{Context, Procedure};
+
+type Table = Result<Vec<Vec<Value>>>;
+type Body = fn(&Context, &[Value]) -> Table;
+
+/// Signature, description and body. A signature is parsed only when a query names it.
+const BUILT_IN: &[(&str, &str, Body)] = &[
+    (
+        "db.awaitIndexes(seconds :: INTEGER = 300)",
+        "Returns at once, since an index is ready when its statement ends. For scripts written for Neo4j.",
+        |_, _| Ok(Vec::new()),
+    ),
+    (
+        "db.constraints() :: (name, type, entityType, labelsOrTypes, properties)",
+        "The unique constraints.",
+        listings::constraints,
+    ),
+    ("db.functions() :: (name, signature, description)", "The functions.", listings::functions),
+    (
+        "db.index.fulltext.queryNodes(index :: STRING NOT NULL, query :: STRING, options :: MAP = {}) \
+         :: (node :: NODE, score :: FLOAT)",
+        "Searches a full-text index, best match first. Options: limit, skip.",
+        fulltext::query_nodes,
+    ),
+    (
+        "db.indexes() :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint)",
+        "The indexes.",
+        listings::indexes,
+    ),
+    ("db.labels() :: (label :: STRING)", "The labels in use.", listings::labels),
+    ("db.procedures() :: (name, signature, description)", "The procedures.", listings::procedures),
+    (
+        "db.propertyKeys() :: (propertyKey :: STRING)",
+        "The property keys that have been used.",
+        listings::property_keys,
+    ),
+    (
+        "db.queries(name :: STRING = null) \
+         :: (name, signature, description, builtin, tool, parameters, source)",
+        "The stored queries, or the one with this name.",
+        listings::queries,
+    ),
+    (
+        "db.relationshipTypes() :: (relationshipType :: STRING)",
+        "The relationship types in use.",
+        listings::relationship_types,
+    ),
+];
+
+fn make((signature, description, body): &(&str, &str, Body)) -> Option<Arc<Procedure>> {
+    Procedure::new(signature, description, Box::new(*body)).ok().map(Arc::new)
+}
+
+pub(crate) fn find(name: &str) -> Option<Arc<Procedure>> {
+    BUILT_IN.iter().find(|(signature, ..)| signature.split('(').next() == Some(name)).and_then(make)
+}
+
+pub(crate) fn all() -> impl Iterator<Item = Arc<Procedure>> {
+    BUILT_IN.iter().filter_map(make)
+}

@@ -1,0 +1,134 @@
+//! Statements that define things: indexes, constraints and stored queries.
+
+use chronicle_engine::{Graph, Index, IndexKind, WriteTx};
+use chronicle_grammar::ast::{
+    self, IndexDefinition, Name, QueryDefinition, Statement, StatementKind,
+};
+
+use crate::bind::{self, Setting};
+use crate::{Error, ErrorKind, Result, Stats, stored};
+
+fn refused(name: &Name, message: String) -> Error {
+    Error::new(ErrorKind::SemanticError, message).at(name.span)
+}
+
+pub(crate) fn define(
+    tx: &mut WriteTx,
+    setting: Setting,
+    statement: &Statement,
+    text: &str,
+) -> Result<Stats> {
+    let mut stats = Stats::default();
+    match &statement.kind {
+        StatementKind::CreateIndex(index) => stats.indexes_added = create_index(tx, index)?.into(),
+        StatementKind::DropIndex { name, if_exists } => {
+            stats.indexes_removed = drop_index(tx, name, false, *if_exists)?.into();
+        }
+        StatementKind::DropConstraint { name, if_exists } => {
+            stats.indexes_removed = drop_index(tx, name, true, *if_exists)?.into();
+        }
+        StatementKind::CreateQuery(query) => {
+            let source = &text[statement.span.range()];
+            stats.queries_stored = create_query(tx, setting, query, text, source)?.into();
+        }
+        StatementKind::DropQuery { name, if_exists } => {
+            stats.queries_dropped = drop_query(tx, setting, name, *if_exists)?.into();
+        }
+        StatementKind::Query(_) => {}
+    }
+    Ok(stats)
+}
+
+fn create_index(tx: &mut WriteTx, definition: &IndexDefinition) -> Result<bool> {
+    let Some(label) = definition.labels.first() else { return Ok(false) };
+    if definition.on_relationships {
+        return Err(refused(label, "only nodes can have indexes and constraints".into()));
+    }
+    let (kind, prefix) = match definition.kind {
+        ast::IndexKind::Range | ast::IndexKind::Text => (IndexKind::Range, "index"),
+        ast::IndexKind::Unique => (IndexKind::Unique, "unique"),
+        ast::IndexKind::FullText => (IndexKind::FullText, "fulltext"),
+    };
+    let [labels, keys] = [&definition.labels, &definition.properties]
+        .map(|names| names.iter().map(|name| tx.name(&name.text)).collect::<Vec<_>>());
+    let given = definition.name.as_ref().map(|name| &name.text);
+    // A full-text index is called by its name, so a second name for the same thing is of use.
+    let does_the_same = |index: &Index| {
+        (index.kind, &index.labels, &index.keys) == (kind, &labels, &keys)
+            && (kind != IndexKind::FullText || given.is_none())
+    };
+    let mut existing = tx.catalog().indexes().iter();
+    if let Some(other) = existing.find(|index| Some(&index.name) == given || does_the_same(index)) {
+        let message = format!("this index already exists, as `{}`", other.name);
+        let error = refused(definition.name.as_ref().unwrap_or(label), message);
+        return if definition.if_not_exists {
+            Ok(false)
+        } else {
+            Err(error.with_hint("add IF NOT EXISTS"))
+        };
+    }
+    let name = given.cloned().unwrap_or_else(|| {
+        let parts = definition.labels.iter().chain(&definition.properties);
+        let mut name = parts.fold(prefix.to_owned(), |name, part| format!("{name}_{}", part.text));
+        while tx.catalog().index(&name).is_some() {
+            name.push('_');
+        }
+        name
+    });
+    tx.create_index(&name, kind, &labels, &keys)?;
+    Ok(true)
+}
+
+fn drop_index(tx: &mut WriteTx, name: &Name, constraint: bool, if_exists: bool) -> Result<bool> {
+    let [what, other] = if constraint { ["constraint", "INDEX"] } else { ["index", "CONSTRAINT"] };
+    match tx.catalog().index(&name.text) {
+        Some(index) if (index.kind == IndexKind::Unique) == constraint => {
+            Ok(tx.drop_index(&name.text).map(|()| true)?)
+        }
+        Some(_) => Err(refused(name, format!("`{}` is no {what}", name.text))
+            .with_hint(format!("use DROP {other}"))),
+        None if if_exists => Ok(false),
+        None => Err(refused(name, format!("there is no {what} named `{}`", name.text))
+            .suggesting(&name.text, tx.catalog().indexes().iter().map(|index| &*index.name))),
+    }
+}
+
+/// `text` is what the spans point into, and `source` the part of it to keep.
+fn create_query(
+    tx: &mut WriteTx,
+    setting: Setting,
+    definition: &QueryDefinition,
+    text: &str,
+    source: &str,
+) -> Result<bool> {
+    let name = &definition.name;
+    let existing = stored::find(setting.host, tx, &name.text, false)?;
+    if existing.is_some() && definition.if_not_exists {
+        return Ok(false);
+    } else if existing.as_ref().is_some_and(|query| query.builtin)
+        || setting.host.procedure(&name.text).is_some()
+    {
+        return Err(
+            refused(name, format!("`{}` is built in", name.text)).with_hint("choose another name")
+        );
+    } else if existing.is_some() && !definition.or_replace {
+        let message = format!("a stored query named `{}` already exists", name.text);
+        return Err(refused(name, message).with_hint("use CREATE OR REPLACE QUERY"));
+    }
+    stored::put(tx, &name.text, Some(source))?;
+    bind::check_definition(setting, tx, definition, text)?;
+    Ok(true)
+}
+
+fn drop_query(tx: &mut WriteTx, setting: Setting, name: &Name, if_exists: bool) -> Result<bool> {
+    match stored::find(setting.host, tx, &name.text, false)? {
+        Some(query) if query.builtin => Err(refused(name, format!("`{}` is built in", name.text))),
+        Some(_) => stored::put(tx, &name.text, None).map(|()| true),
+        None if if_exists => Ok(false),
+        None => Err(refused(name, format!("there is no stored query named `{}`", name.text))
+            .suggesting(
+                &name.text,
+                stored::all(setting.host, tx)?.iter().map(|query| &*query.name),
+            )),
+    }
+}

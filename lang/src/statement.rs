@@ -1,0 +1,210 @@
+//! One statement, from its text to its rows.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use chronicle_engine::{Graph, Map, Snapshot, Value, WriteTx};
+use chronicle_grammar::ast::{Mode, Statement, StatementKind};
+use rustc_hash::FxHashMap;
+
+use crate::bind::{self, Bound, Setting};
+use crate::exec::{Batch, Bindings, Budget, Cx, Flow, Run, Writer, settle};
+use crate::host::Host;
+use crate::plan::{Rewrites, explain};
+use crate::{Error, ErrorKind, Result, Rows, schema};
+
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+const MEMORY_BYTES: usize = 1 << 30;
+const CACHED_PLANS: usize = 256;
+/// A longer statement is rarely run twice, and its plan is large.
+const CACHED_TEXT_BYTES: usize = 16 << 10;
+
+/// Limits for one statement.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Refuses a statement that could write, before it runs.
+    pub read_only: bool,
+    /// By default ten seconds for a read, and none for a write. `Duration::MAX` is none.
+    pub timeout: Option<Duration>,
+    /// Bytes that the statement may hold. By default 1 GiB.
+    pub memory: Option<usize>,
+    /// Setting this, from any thread, stops the statement.
+    pub cancel: Option<Arc<AtomicBool>>,
+    /// Runs the statement as if it began with `USE name(arguments)`.
+    pub view: Option<(String, Vec<Value>)>,
+}
+
+impl Options {
+    fn budget(&self, writes: bool) -> Budget {
+        let timeout = self.timeout.or((!writes).then_some(READ_TIMEOUT));
+        Budget::new(timeout, self.memory.unwrap_or(MEMORY_BYTES), self.cancel.clone())
+    }
+}
+
+pub(crate) enum Prepared {
+    Query(Mode, Bound),
+    Definition(Statement),
+}
+
+impl Prepared {
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Query(mode, bound) => *mode != Mode::Explain && bound.plan.writes(),
+            Self::Definition(_) => true,
+        }
+    }
+}
+
+/// Plans by text, kept while the catalog stays the same and the graph about the same size.
+#[derive(Default)]
+pub(crate) struct PlanCache(Mutex<(Epoch, FxHashMap<String, Arc<Prepared>>)>);
+
+/// The catalog's stamp, and the magnitude of the graph.
+type Epoch = (u64, u32);
+
+/// A statement and all that it is to run with, but for the graph.
+pub(crate) struct Request<'r> {
+    pub host: &'r Host,
+    pub plans: &'r PlanCache,
+    pub rewrites: Rewrites,
+    pub text: &'r str,
+    pub parameters: &'r Map,
+    pub options: &'r Options,
+}
+
+impl Request<'_> {
+    pub fn prepare(&self, graph: &Snapshot) -> Result<Arc<Prepared>> {
+        let size = graph.node_count(None)? + graph.edge_count(None)?;
+        let epoch = (graph.catalog().stamp(), size.leading_zeros());
+        let cache = || self.plans.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = Some(cache())
+            .filter(|cache| cache.0 == epoch)
+            .and_then(|c| c.1.get(self.text).cloned());
+        let prepared = match cached.filter(|prepared| self.suits(prepared)) {
+            Some(prepared) => prepared,
+            None => {
+                let (prepared, mut cache) = (Arc::new(self.compile(graph)?), cache());
+                if cache.0 != epoch || cache.1.len() >= CACHED_PLANS {
+                    *cache = (epoch, FxHashMap::default());
+                }
+                if self.text.len() <= CACHED_TEXT_BYTES {
+                    cache.1.insert(self.text.into(), Arc::clone(&prepared));
+                }
+                prepared
+            }
+        };
+        if prepared.writes() && (self.options.read_only || self.options.view.is_some()) {
+            return Err(Error::new(
+                ErrorKind::ReadOnly,
+                "this statement writes, and only reading is allowed here",
+            ));
+        }
+        Ok(prepared)
+    }
+
+    fn suits(&self, prepared: &Prepared) -> bool {
+        let Prepared::Query(_, bound) = prepared else { return true };
+        bound.assumed.iter().all(|(name, given)| self.parameters.contains_key(&**name) == *given)
+    }
+
+    fn setting<'s>(&'s self, budget: &'s Budget) -> Setting<'s> {
+        Setting { host: self.host, rewrites: self.rewrites, budget, given: self.parameters }
+    }
+
+    fn compile(&self, graph: &Snapshot) -> Result<Prepared> {
+        let (statement, budget) =
+            (chronicle_grammar::parse(self.text)?, self.options.budget(false));
+        match &statement.kind {
+            StatementKind::Query(query) => Ok(Prepared::Query(
+                statement.mode,
+                bind::bind(self.setting(&budget), graph, query, self.text)?,
+            )),
+            _ if statement.mode == Mode::Run => Ok(Prepared::Definition(statement)),
+            _ => Err(Error::new(ErrorKind::SyntaxError, "only a query has a plan to show")
+                .at(statement.span)),
+        }
+    }
+
+    /// Runs a statement that does not write.
+    pub fn read(&self, graph: &Snapshot, prepared: &Prepared) -> Result<Rows> {
+        let Prepared::Query(mode, bound) = prepared else { return Ok(Rows::default()) };
+        let mut result = Rows { columns: bound.columns.clone(), ..Rows::default() };
+        result.warnings =
+            bound.mentions.iter().filter_map(|mention| mention.warning(graph)).collect();
+        if *mode == Mode::Explain {
+            result.plan = Some(explain(&bound.plan, &|_| String::new()));
+            return Ok(result);
+        }
+        let run = Run::new(self.host, self.options.budget(false), *mode == Mode::Profile);
+        let arguments = self.arguments(bound, &run.budget)?;
+        let mut work = |cx: &Cx| {
+            cx.run(&bound.plan, &mut |batch| gather(&mut result, batch, &run.budget))?;
+            Ok(result.rows.iter().try_for_each(|row| cx.describe(row))?)
+        };
+        let cx = Cx::new(&run, graph, Bindings::new(&arguments));
+        settle(match &self.options.view {
+            Some((name, arguments)) => cx.in_view(&*self.host.view(name)?, arguments, work),
+            None => work(&cx),
+        })?;
+        Ok(conclude(result, run, bound))
+    }
+
+    /// Runs any statement. After an error the transaction must be given up.
+    pub fn write(&self, tx: &mut WriteTx, prepared: &Prepared) -> Result<Rows> {
+        let (mut result, budget) = (Rows::default(), self.options.budget(true));
+        let (mode, bound) = match prepared {
+            Prepared::Query(mode, bound) => (mode, bound),
+            Prepared::Definition(statement) => {
+                result.stats = schema::define(tx, self.setting(&budget), statement, self.text)?;
+                return Ok(result);
+            }
+        };
+        result.columns = bound.columns.clone();
+        let run = Run::new(self.host, budget, *mode == Mode::Profile);
+        let arguments = self.arguments(bound, &run.budget)?;
+        tx.journal(!self.host.hooks.is_empty());
+        result.stats = Writer::run(&run, tx, &bound.plan, &arguments, &mut |b| {
+            gather(&mut result, b, &run.budget)
+        })?;
+        let cx = Cx::new(&run, tx, Bindings::new(&[]));
+        result.rows.iter().try_for_each(|row| cx.describe(row))?;
+        let changes = tx.journal(false);
+        if !changes.is_empty() {
+            self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))?;
+        }
+        Ok(conclude(result, run, bound))
+    }
+
+    /// The parameters, in the plan's order.
+    fn arguments(&self, bound: &Bound, budget: &Budget) -> Result<Vec<Value>> {
+        budget.check()?;
+        let values =
+            bound.parameters.iter().map(|(name, span)| match self.parameters.get(&**name) {
+                Some(value) => budget.built(value.clone()),
+                None => Err(Error::new(
+                    ErrorKind::ParameterMissing,
+                    format!("parameter `${name}` has no value"),
+                )
+                .at(*span)
+                .suggesting(name, self.parameters.keys().map(|key| &**key))),
+            });
+        values.collect()
+    }
+}
+
+fn gather(result: &mut Rows, batch: &mut Batch, budget: &Budget) -> Flow {
+    for at in (0..batch.len()).filter(|_| !result.columns.is_empty()) {
+        let row: Vec<Value> = batch.row_mut(at).iter_mut().map(std::mem::take).collect();
+        row.iter().try_for_each(|value| budget.keep(budget.full_size(value)?))?;
+        budget.keep(size_of::<Vec<Value>>() * 2)?;
+        result.rows.push(row);
+    }
+    Ok(())
+}
+
+fn conclude(result: Rows, run: Run, bound: &Bound) -> Rows {
+    let plan =
+        run.profile.as_ref().map(|profile| explain(&bound.plan, &|step| profile.describe(step)));
+    Rows { plan, described: run.described.into_inner(), ..result }
+}

@@ -1,0 +1,74 @@
+//! Where stored queries are kept: the host's in its program, users' in the store, both as source.
+
+use chronicle_engine::{Snapshot, WriteTx};
+use chronicle_grammar::ast::{QueryDefinition, StatementKind};
+
+use crate::host::Host;
+use crate::{Error, ErrorKind, Result};
+
+const TABLE: &str = "queries";
+
+/// A whole `CREATE QUERY` statement.
+pub(crate) struct Stored {
+    pub name: String,
+    pub source: String,
+    pub builtin: bool,
+}
+
+impl Stored {
+    pub fn parse(&self) -> Result<QueryDefinition> {
+        let parsed = chronicle_grammar::parse(&self.source).map_err(|e| self.locate(e.into()))?;
+        match parsed.kind {
+            StatementKind::CreateQuery(definition) => Ok(definition),
+            _ => Err(self.locate(Error::new(ErrorKind::SyntaxError, "expected CREATE QUERY"))),
+        }
+    }
+
+    /// Puts the line of this source into an error, whose span would mean nothing to the caller.
+    pub fn locate(&self, error: Error) -> Error {
+        let before = error.span().and_then(|span| self.source.get(..span.start));
+        error.in_query(&self.name, before.map(|text| text.matches('\n').count() + 1))
+    }
+}
+
+fn users(name: &[u8], source: &[u8]) -> Stored {
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Stored { name: text(name), source: text(source), builtin: false }
+}
+
+fn builtin(name: &str, source: &str) -> Stored {
+    Stored { name: name.into(), source: source.into(), builtin: true }
+}
+
+/// A later version of the host may bring a query with a name that a user already has. Each keeps
+/// calling their own.
+pub(crate) fn find(
+    host: &Host,
+    graph: &Snapshot,
+    name: &str,
+    for_builtin: bool,
+) -> Result<Option<Stored>> {
+    let builtin = host.queries.get(name).map(|source| builtin(name, source));
+    if for_builtin && builtin.is_some() {
+        return Ok(builtin);
+    }
+    let source = graph.side_get(TABLE, name.as_bytes())?;
+    Ok(source.map(|source| users(name.as_bytes(), &source)).or(builtin))
+}
+
+pub(crate) fn all(host: &Host, graph: &Snapshot) -> Result<Vec<Stored>> {
+    let mut all: Vec<_> = graph.side_prefix(TABLE, &[])?.iter().map(|(k, v)| users(k, v)).collect();
+    all.extend(host.queries.iter().map(|(name, source)| builtin(name, source)));
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all.dedup_by(|a, b| a.name == b.name);
+    Ok(all)
+}
+
+/// Stores a user's query, or with no source removes it.
+pub(crate) fn put(tx: &mut WriteTx, name: &str, source: Option<&str>) -> Result<()> {
+    tx.restamp();
+    Ok(match source {
+        Some(source) => tx.side_put(TABLE, name.as_bytes(), source.as_bytes()),
+        None => tx.side_remove(TABLE, name.as_bytes()),
+    }?)
+}
