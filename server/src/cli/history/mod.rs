@@ -1,10 +1,204 @@
-//! The history commands.
+//! The commands that read, load and correct a history. Each translates to one call of the core.
 
-#[derive(clap::Subcommand)]
-pub enum Command {}
+mod graph;
+mod import;
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, bail};
+use chronicle_capture::home::Home;
+use clap::{Args, Subcommand};
+use serde::Serialize;
+
+pub use import::import;
+
+use crate::core::{ContextArgs, Core, ForgetArgs, Page, SearchArgs, SessionsArgs};
+use crate::terminal;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print what an agent should know to do a task.
+    Context {
+        /// Such as "finish the Acme export" or "what did I do yesterday afternoon". Without one,
+        /// the latest work.
+        task: Vec<String>,
+        /// Only the last N minutes.
+        #[arg(long, value_name = "N")]
+        minutes: Option<u32>,
+        #[command(flatten)]
+        scope: Scope,
+        /// The most to print, in tokens of 4 bytes [default: 2000].
+        #[arg(long, value_name = "TOKENS")]
+        budget: Option<u32>,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Search screen text, events, transcripts and memories.
+    Search {
+        /// Words that must all occur, taken literally. Double quotes keep a phrase together.
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Only in apps whose name holds this.
+        #[arg(long)]
+        app: Option<String>,
+        #[command(flatten)]
+        period: Period,
+        #[command(flatten)]
+        scope: Scope,
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// List recordings, newest first.
+    Sessions {
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Say whether anything is being recorded, and how much history there is.
+    Status {
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Load a synthetic workday to try things on.
+    Demo {
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Read and correct the knowledge graph.
+    Graph {
+        #[command(subcommand)]
+        command: graph::Command,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Delete a recording and all that was learned from it.
+    Forget {
+        /// The recording's id, from `chronicle sessions`.
+        #[arg(long, value_name = "N")]
+        session: u64,
+        /// Do not ask first.
+        #[arg(long)]
+        yes: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// Only this recording.
+    #[arg(long, value_name = "N")]
+    session: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Period {
+    /// Not before this: "2h ago", "yesterday", 2026-03-02 or "2026-03-02 14:30".
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Not after this. A day includes all of itself.
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Paging {
+    /// Show at most N.
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+    /// Skip the first N.
+    #[arg(long, value_name = "N")]
+    offset: Option<u32>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Output {
+    /// Print JSON.
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+impl Output {
+    fn print<T: Serialize>(self, result: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+        if self.json { terminal::print_json(result) } else { terminal::print(&text(result)) }
+    }
+
+    fn text(self, result: &(impl Serialize + Display)) -> Result<()> {
+        self.print(result, ToString::to_string)
+    }
+}
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
-        match self {}
+    pub fn run(self) -> Result<()> {
+        let core = Core::open(&Home::from_env()?)?;
+        match self {
+            Self::Context { task, minutes, scope: Scope { session }, budget, output } => output
+                .text(&core.context(&ContextArgs {
+                    task: task.join(" "),
+                    minutes,
+                    session,
+                    budget,
+                })?),
+            Self::Search { query, app, period, scope: Scope { session }, paging, output } => {
+                let (Period { since, until }, Paging { limit, offset }) = (period, paging);
+                let query = query.join(" ");
+                output.text(&core.search(&SearchArgs {
+                    query,
+                    app,
+                    since,
+                    until,
+                    session,
+                    limit,
+                    offset,
+                })?)
+            }
+            Self::Sessions { paging: Paging { limit, offset }, output } => {
+                output.print(&core.sessions(&SessionsArgs { limit, offset })?, table)
+            }
+            Self::Status { output } => output.text(&core.status()?),
+            Self::Demo { output } => output.text(&core.demo()?),
+            Self::Graph { command, output } => command.run(&core, output),
+            Self::Forget { session, yes, output } => {
+                if !yes {
+                    confirm(&core, session)?;
+                }
+                output.text(&core.forget(&ForgetArgs { session })?)
+            }
+        }
     }
+}
+
+fn confirm(core: &Core, session: u64) -> Result<()> {
+    let rows = core.rows("list_sessions", [("session", core.session(Some(session))?)])?;
+    if !io::stdin().is_terminal() {
+        bail!("deleting session {session} cannot be undone: add --yes to go ahead");
+    }
+    for row in rows {
+        let [start, frames, label] =
+            ["start", "frames", "label"].map(|column| Page::cell(&row, column));
+        terminal::note(&format!("Session {session}, started {start}, {frames} frames. {label}"));
+    }
+    terminal::note("Delete it for good? [y/N]");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+        bail!("nothing was deleted");
+    }
+    Ok(())
+}
+
+fn table(page: &Page) -> String {
+    if page.rows.is_empty() {
+        return page.to_string();
+    }
+    let header: Vec<_> = page.columns.iter().map(|column| Page::heading(column)).collect();
+    let rows = page
+        .rows
+        .iter()
+        .map(|row| page.columns.iter().map(|column| Page::cell(row, column)).collect());
+    format!("{}\n{}", terminal::table(&header, rows), page.footer().unwrap_or_default())
 }

@@ -1,0 +1,21 @@
+// Someone chose to write a memory down, so one that bears on the task always goes in.
+CREATE QUERY context_notes($sources :: LIST<MAP>, $words :: STRING)
+DESCRIPTION 'Lines of the pack: memories that hold words of the task or name what its sources do'
+AS
+CALL () {
+  UNWIND text.keywords($words) AS keyword
+  WITH keyword WHERE NOT keyword.weak
+  RETURN keyword.stem AS word, keyword.prefix AS prefix
+  UNION
+  UNWIND $sources[..6] AS entry
+  WITH entry.source AS source
+  MATCH (source)-[:holds]->(thing:ticket|pr|file)
+  RETURN DISTINCT thing.name AS word, false AS prefix LIMIT 8
+}
+CALL text.search('notes', word, {prefix: prefix, label: 'memory', limit: 10}) YIELD node AS memory
+WITH memory, count(*) AS words
+ORDER BY words DESC, memory.ts DESC LIMIT 3
+RETURN {
+  parent: 'notes', score: CASE WHEN words > 1 THEN 1.5 ELSE 0.7 END,
+  text: '- memory ' + toString(memory.id) + time.format(memory.ts, ', %a %d %b: ') + text.code(memory.text, 400)
+} AS item

@@ -1,0 +1,14 @@
+CREATE QUERY find_entities($query :: STRING, $label :: STRING = null, $scope :: MAP = null)
+DESCRIPTION 'Up to 500 entities with this id, or whose names hold these words'
+AS
+USE scope($scope)
+CALL () {
+  CALL history.find($query) YIELD node RETURN node
+  UNION
+  CALL text.search('entities', $query, {prefix: true, label: $label, limit: 500}) YIELD node RETURN node
+}
+WITH node, labels(node)[0] AS label WHERE $label IS NULL OR label = $label
+RETURN node.id AS id, label, node.name AS name, node.secs AS secs, time.local(node.last) AS last_seen,
+  node.frames[..3] AS frames
+ORDER BY toLower($query) IN [node.id, toLower(node.name)] DESC, node.heat DESC, id
+LIMIT 500

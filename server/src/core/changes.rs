@@ -1,0 +1,205 @@
+//! The operations that write: loading records, correcting the graph, and forgetting.
+
+use std::fmt::{self, Display, Formatter};
+use std::io::{ErrorKind, Read};
+
+use anyhow::{Context, Result};
+use chronicle_capture::demo;
+use chronicle_capture::history::{self, Edit, History, NewSession};
+use chronicle_capture::import::{self, Report};
+use chronicle_capture::privacy::Rules;
+use chronicle_capture::settings::Settings;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Core, Refusal, counted};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BuildArgs {
+    /// Extract from the evidence again, rather than only fold what was extracted.
+    pub full: bool,
+    pub session: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MergeArgs {
+    pub from: String,
+    pub into: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RenameArgs {
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UndoArgs {
+    /// An edit's number, or the id of an entity that was merged away.
+    pub edit: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ForgetArgs {
+    pub session: u64,
+}
+
+/// What a change did: its figures for a program, and a sentence for a person.
+#[derive(Debug, Serialize)]
+pub struct Done<T> {
+    #[serde(flatten)]
+    facts: T,
+    message: String,
+}
+
+impl<T> Display for Done<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Edited {
+    edit: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Demo {
+    session: u64,
+    /// False if it was there already.
+    loaded: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Forgotten {
+    session: u64,
+    frames: usize,
+    events: usize,
+    utterances: usize,
+}
+
+impl Core {
+    /// The history, set to the half-life that is configured now.
+    pub fn writer(&self) -> Result<&History> {
+        self.history.set_half_life_hours(Settings::load(&self.home)?.half_life_hours()?)?;
+        Ok(&self.history)
+    }
+
+    /// The exclusions and masks that are configured now.
+    pub fn rules(&self) -> Result<Rules> {
+        Ok(Rules::new(&Settings::load(&self.home)?)?)
+    }
+
+    /// Adds records, one JSON object a line. Lines that are no record are reported, not fatal.
+    pub fn import(&self, lines: impl Read, progress: impl FnMut(&Report)) -> Result<Report> {
+        import::jsonl(self.writer()?, lines, &self.rules()?, progress).map_err(
+            |error| match error {
+                import::Error::History(error) => refusal(error),
+                other => Refusal::Invalid(other.to_string()).into(),
+            },
+        )
+    }
+
+    /// Loads the demo as a session that ended just now, unless it is there.
+    pub fn demo(&self) -> Result<Done<Demo>> {
+        let earlier = self.rows("list_sessions", [("label", demo::LABEL.into())])?;
+        if let Some(session) = earlier.first().and_then(|row| row["id"].as_u64()) {
+            let message = format!(
+                "The demo is already there as session {session}. For a fresh one, first run \
+                 `chronicle forget --session {session}`."
+            );
+            return Ok(Done { facts: Demo { session, loaded: false }, message });
+        }
+        let (history, rules, end) = (self.writer()?, self.rules()?, Timestamp::now());
+        let records = demo::records(end);
+        let start = records.first().map_or(end, |record| record.ts());
+        let records: Vec<_> =
+            records.into_iter().filter_map(|record| rules.redact(record)).collect();
+        let label = rules.mask_text(demo::LABEL);
+        let new = NewSession { label: Some(&label), start, until: Some(end), interval: None };
+        let session = history.start_session(new)?.id;
+        let frames = counted(history.append(&records, Some(session))?.frames, "frame");
+        history.stop_session(session, end)?;
+        let message = format!(
+            "Loaded a synthetic workday as session {session} ({frames}).\n\
+             Try it:    chronicle context \"finish the Acme export\"\n\
+             Remove it: chronicle forget --session {session}"
+        );
+        Ok(Done { facts: Demo { session, loaded: true }, message })
+    }
+
+    pub fn build(&self, arguments: &BuildArgs) -> Result<Done<history::Built>> {
+        self.session(arguments.session)?;
+        let facts = self.writer()?.build(arguments.full, arguments.session).map_err(refusal)?;
+        let history::Built { nodes, edges, changed, .. } = facts;
+        let shards = counted(facts.shards, "shard");
+        let message =
+            format!("Folded {shards}: {nodes} nodes and {edges} edges, {changed} changed.");
+        Ok(Done { facts, message })
+    }
+
+    pub fn merge(&self, arguments: &MergeArgs) -> Result<Done<Edited>> {
+        self.writer()?.merge(&arguments.from, &arguments.into).map(edited).map_err(refusal)
+    }
+
+    pub fn rename(&self, arguments: &RenameArgs) -> Result<Done<Edited>> {
+        let name = self.rules()?.mask_text(&arguments.name);
+        self.writer()?.rename(&arguments.id, &name).map(edited).map_err(refusal)
+    }
+
+    pub fn undo(&self, arguments: &UndoArgs) -> Result<Done<Edited>> {
+        let edit = self.writer()?.undo(&arguments.edit).map_err(refusal)?;
+        let is_new = history::edits(&self.history.store().snapshot()?)?.contains(&edit);
+        let message = format!("Undid edit {}: {edit}.", edit.id);
+        // An automatic merge is undone by an edit of its own.
+        Ok(if is_new { edited(edit) } else { Done { facts: Edited { edit: edit.id }, message } })
+    }
+
+    /// Removes a session, what was known only from it, and its screenshots.
+    pub fn forget(&self, &ForgetArgs { session }: &ForgetArgs) -> Result<Done<Forgotten>> {
+        // Not `writer`: a mistake in the settings must never stand in the way of deleting.
+        let gone = self.history.forget_session(session).map_err(refusal)?;
+        let remove = |image: &String| {
+            let path = self.home.root().join(image);
+            let removed = std::fs::remove_file(&path);
+            let failure = removed.err().filter(|error| error.kind() != ErrorKind::NotFound)?;
+            Some((path, failure))
+        };
+        let failures: Vec<_> = gone.images.iter().filter_map(remove).collect();
+        let left = counted(failures.len(), "screenshot");
+        if let Some((path, failure)) = failures.into_iter().next() {
+            return Err(failure).with_context(|| {
+                format!(
+                    "session {session} is deleted, but {left} could not be, such as {}",
+                    path.display()
+                )
+            });
+        }
+        let history::Forgotten { frames, events, utterances, .. } = gone;
+        let parts = [(frames, "frame"), (events, "event"), (utterances, "utterance")];
+        let parts = parts.map(|(count, noun)| counted(count, noun)).join(", ");
+        let facts = Forgotten { session, frames, events, utterances };
+        Ok(Done { facts, message: format!("Deleted session {session}: {parts}.") })
+    }
+}
+
+fn edited(edit: Edit) -> Done<Edited> {
+    let id = edit.id;
+    let message = format!("Edit {id}: {edit}. To take it back: chronicle graph undo {id}");
+    Done { facts: Edited { edit: id }, message }
+}
+
+/// Tells the caller's mistakes from failures of the store.
+fn refusal(error: history::Error) -> anyhow::Error {
+    use history::Error::{Ambiguous, NoEdit, NoEntity, NoSession, Refused};
+    match error {
+        NoSession(_) | NoEntity(_) | NoEdit(_) => Refusal::NotFound(error.to_string()).into(),
+        Ambiguous { .. } | Refused(_) => Refusal::Invalid(error.to_string()).into(),
+        other => other.into(),
+    }
+}

@@ -1,0 +1,111 @@
+//! What ties the language to a history: scopes, edits made through Cypher, and look-ups that only
+//! the fold can answer.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use chronicle_capture::history::{self, History, Scope};
+use chronicle_lang::{Database, Error, ErrorKind, Result, Value};
+
+use super::procedures::arguments::{Fields, count, invalid, string};
+use super::time;
+
+pub fn register(db: &mut Database, history: &History) -> Result<()> {
+    db.register_view("scope", |snapshot, arguments| match arguments {
+        [] | [Value::Null] => Ok(None),
+        [map @ Value::Map(_)] => history::scope(snapshot, &scope(map)?).map_err(failure),
+        _ => Err(invalid("scope takes one map, such as {session: 3} or {from: $a, to: $b}")),
+    });
+    db.on_change(|tx, changes| history::on_change(tx, changes).map_err(failure));
+    db.register_procedure(
+        "history.find(id :: STRING) :: (node)",
+        "The entities that a full, short or merged-away id may mean",
+        |graph, arguments| {
+            let mut rows = Vec::new();
+            for node in history::find(graph.snapshot(), string(&arguments[0])).map_err(failure)? {
+                rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
+            }
+            Ok(rows)
+        },
+    )?;
+    db.register_procedure("history.edits() :: (id, text)", "The edits in force", |graph, _| {
+        let edits = history::edits(graph.snapshot()).map_err(failure)?.into_iter();
+        Ok(edits.map(|edit| vec![count(edit.id as usize), edit.to_string().into()]).collect())
+    })?;
+    db.register_procedure(
+        "history.similar(threshold :: FLOAT = 0.85) :: (one, other, similarity)",
+        "Pairs of entities whose names are at least this alike, from 0 to 1",
+        |graph, arguments| {
+            let pairs = history::similar(&**graph, arguments[0].as_float().unwrap_or(1.0));
+            let pairs = pairs.map_err(failure)?.into_iter();
+            Ok(pairs
+                .map(|(one, other, alike)| vec![one.into(), other.into(), alike.into()])
+                .collect())
+        },
+    )?;
+    let half_life = HalfLife { history: history.clone(), known: Mutex::default() };
+    db.register_function(
+        "decayed(heat :: FLOAT, now :: ZONED DATETIME) :: FLOAT",
+        move |arguments| {
+            let Some((heat, now)) = arguments[0].as_float().zip(time::timestamp(&arguments[1]))
+            else {
+                return Ok(Value::Null);
+            };
+            Ok(history::decayed(heat, now.as_millisecond(), half_life.hours()?).into())
+        },
+    )
+}
+
+/// The stored half-life, kept for a moment: `decayed` runs once a row, and opening the store for
+/// each would cost more than the query, but another process may change it.
+struct HalfLife {
+    history: History,
+    known: Mutex<Option<(Instant, Option<f64>)>>,
+}
+
+impl HalfLife {
+    fn hours(&self) -> Result<Option<f64>> {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, hours)) =
+            known.filter(|(read, _)| read.elapsed() < Duration::from_millis(20))
+        {
+            return Ok(hours);
+        }
+        let hours = history::half_life_hours(&self.history.store().snapshot()?).map_err(failure)?;
+        *known = Some((Instant::now(), hours));
+        Ok(hours)
+    }
+}
+
+fn failure(error: history::Error) -> Error {
+    match error {
+        history::Error::Store(error) => error.into(),
+        history::Error::Refused(why) => Error::new(ErrorKind::ConstraintVerificationFailed, why),
+        other => invalid(other.to_string()),
+    }
+}
+
+fn scope(map: &Value) -> Result<Scope> {
+    let fields = Fields::only(map, &["session", "from", "to"])?;
+    let id = |value: &Value| u64::try_from(value.as_int()?).ok();
+    let sessions =
+        fields.get("session", "a session's id or a list of them", |value| match value {
+            Value::List(ids) if !ids.is_empty() => ids.iter().map(id).collect(),
+            one => Some(vec![id(one)?]),
+        })?;
+    let now = jiff::ZonedDateTime::now();
+    let moment = |key, bound| {
+        fields.get(key, "a datetime, a date, or words such as '2h ago'", |value| match value {
+            Value::Str(text) => time::moment(text, bound, &now),
+            Value::Temporal(local) => {
+                time::timestamp(value).or_else(|| time::moment(&local.to_string(), bound, &now))
+            }
+            _ => None,
+        })
+    };
+    Ok(Scope {
+        sessions: sessions.unwrap_or_default(),
+        from: moment("from", time::Bound::Start)?,
+        to: moment("to", time::Bound::End)?,
+    })
+}

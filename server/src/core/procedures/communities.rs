@@ -1,0 +1,140 @@
+//! Groups of nodes that are tied more to each other than to the rest.
+//!
+//! Nodes first move to whichever neighbouring group raises modularity most, as in the Louvain
+//! method. Groups are then joined by how much of one's weight leads to the other, and not by
+//! modularity, whose idea of "much" depends on the size of the graph: it would cut a lone group
+//! into pieces, and join small groups in a large graph.
+
+use std::collections::BTreeMap;
+
+/// Moves settle within a few rounds; this only guards against floats that never agree.
+const MAX_ROUNDS: usize = 12;
+
+/// An undirected graph over the nodes `0..n`.
+pub struct Ties(Vec<BTreeMap<usize, f64>>);
+
+impl Ties {
+    /// Weights between one pair add up. Loops and weights that are not positive are ignored.
+    pub fn new(nodes: usize, links: impl IntoIterator<Item = (usize, usize, f64)>) -> Self {
+        let mut ties = vec![BTreeMap::new(); nodes];
+        for (a, b, weight) in links {
+            if a != b && weight > 0.0 && weight.is_finite() {
+                *ties[a].entry(b).or_default() += weight;
+                *ties[b].entry(a).or_default() += weight;
+            }
+        }
+        Self(ties)
+    }
+
+    /// For each node, the groups it is tied to and the share of its weight that goes to each. A
+    /// node with no ties is wholly its own group. A group that sends at least the share `join` of
+    /// its weight to another becomes part of it.
+    pub fn shares(&self, join: f64) -> Vec<BTreeMap<usize, f64>> {
+        let degrees: Vec<f64> = self.0.iter().map(|ties| ties.values().sum()).collect();
+        let mut groups: Vec<usize> = (0..self.0.len()).collect();
+        self.move_nodes(&degrees, &mut groups);
+        while self.join_groups(&degrees, &mut groups, join) {}
+        let shares = |node: usize| {
+            let mut shares = self.by_group(node, &groups);
+            shares.values_mut().for_each(|weight| *weight /= degrees[node]);
+            if shares.is_empty() { BTreeMap::from([(groups[node], 1.0)]) } else { shares }
+        };
+        (0..groups.len()).map(shares).collect()
+    }
+
+    fn by_group(&self, node: usize, groups: &[usize]) -> BTreeMap<usize, f64> {
+        let mut weights = BTreeMap::new();
+        for (other, weight) in &self.0[node] {
+            *weights.entry(groups[*other]).or_default() += weight;
+        }
+        weights
+    }
+
+    fn move_nodes(&self, degrees: &[f64], groups: &mut [usize]) {
+        let total: f64 = degrees.iter().sum();
+        let mut volumes = degrees.to_vec();
+        for _ in 0..MAX_ROUNDS {
+            let mut moved = false;
+            for (node, degree) in degrees.iter().enumerate() {
+                let (old, weights) = (groups[node], self.by_group(node, groups));
+                volumes[old] -= degree;
+                let gain = |group: usize| {
+                    weights.get(&group).unwrap_or(&0.0) - volumes[group] * degree / total
+                };
+                let better =
+                    |best, group: &usize| if gain(*group) > gain(best) { *group } else { best };
+                let new = weights.keys().fold(old, better);
+                volumes[new] += degree;
+                groups[node] = new;
+                moved |= new != old;
+            }
+            if !moved {
+                break;
+            }
+        }
+    }
+
+    /// One round of joins, the strongest first, in which no group takes part twice.
+    fn join_groups(&self, degrees: &[f64], groups: &mut [usize], join: f64) -> bool {
+        let mut volumes = vec![0.0; groups.len()];
+        let mut cuts: BTreeMap<(usize, usize), f64> = BTreeMap::new();
+        for (node, ties) in self.0.iter().enumerate() {
+            volumes[groups[node]] += degrees[node];
+            for (other, weight) in ties.iter().filter(|(other, _)| groups[**other] != groups[node])
+            {
+                *cuts.entry((groups[node], groups[*other])).or_default() += weight;
+            }
+        }
+        let pulls = cuts.into_iter().map(|((from, into), cut)| (cut / volumes[from], from, into));
+        let mut pulls: Vec<_> = pulls.filter(|(pull, ..)| *pull >= join).collect();
+        pulls.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut target: Vec<Option<usize>> = vec![None; groups.len()];
+        for (_, from, into) in &pulls {
+            if target[*from].is_none() && target[*into].is_none_or(|target| target == *into) {
+                (target[*from], target[*into]) = (Some(*into), Some(*into));
+            }
+        }
+        groups.iter_mut().for_each(|group| *group = target[*group].unwrap_or(*group));
+        !pulls.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A walk among `groups` groups of six that sometimes strays, to another group or to a hub.
+    fn walk(groups: usize, seed: u64) -> Ties {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let hub = 6 * groups;
+        let visits: Vec<usize> = (0..200 * groups)
+            .map(|step| match rng.usize(..100) {
+                0..8 => hub,
+                8..12 => rng.usize(..hub),
+                _ => step / 200 * 6 + rng.usize(..6),
+            })
+            .collect();
+        Ties::new(hub + 1, visits.windows(2).map(|pair| (pair[0], pair[1], 1.0)))
+    }
+
+    #[test]
+    fn planted_groups_are_found_whatever_their_number() {
+        for (groups, seed) in
+            [1, 2, 5, 20].into_iter().flat_map(|n| (0..5).map(move |seed| (n, seed)))
+        {
+            let shares = walk(groups, seed).shares(0.33);
+            let main =
+                |node: usize| *shares[node].iter().max_by(|a, b| a.1.total_cmp(b.1)).unwrap().0;
+            for (a, b) in (0..6 * groups).flat_map(|a| (0..a).map(move |b| (a, b))) {
+                assert_eq!(main(a) == main(b), a / 6 == b / 6, "{groups} groups, seed {seed}");
+            }
+            assert!(groups < 5 || shares[6 * groups].values().all(|share| *share < 0.4));
+        }
+    }
+
+    #[test]
+    fn a_node_without_ties_is_its_own_group() {
+        let shares = Ties::new(2, [(0, 0, 1.0), (0, 1, f64::NAN)]).shares(0.33);
+        assert_eq!(shares, [BTreeMap::from([(0, 1.0)]), BTreeMap::from([(1, 1.0)])]);
+    }
+}

@@ -1,0 +1,87 @@
+//! `graph.*`: ranking and grouping nodes.
+
+use chronicle_engine::Graph;
+use chronicle_lang::{Result, Value};
+use rustc_hash::FxHashMap;
+
+use super::arguments::{Fields, count, invalid, list};
+use super::communities::Ties;
+use super::pagerank::Walk;
+use super::{Procedure, Rows};
+
+pub const PROCEDURES: &[Procedure] = &[
+    (
+        "graph.pagerank(seeds :: LIST<ANY>, options :: MAP = {}) :: (node, rank)",
+        "Personalised PageRank from nodes or {node, weight} maps, best first. Options: types, \
+         weight, damping, maxEdges, maxDegree",
+        pagerank,
+    ),
+    (
+        "graph.communities(links :: LIST<ANY>, options :: MAP = {}) :: (node, community, share)",
+        "Groups the ends of [a, b, weight] links, and gives the share of each one's weight that \
+         leads into each group. Option: join",
+        communities,
+    ),
+    ("graph.counts() :: (label, nodes)", "How many nodes have each label", counts),
+];
+
+fn pagerank(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let options =
+        Fields::only(&arguments[1], &["types", "weight", "damping", "maxEdges", "maxDegree"])?;
+    let find = |name| graph.catalog().find(name);
+    let types = options.get("types", "a list of strings", |types| {
+        types.as_list()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>()
+    })?;
+    let damping = options.get("damping", "a number from 0 to 0.99", |damping| {
+        damping.as_float().filter(|damping| (0.0..=0.99).contains(damping))
+    })?;
+    let walk = Walk {
+        types: types.map(|types| types.into_iter().filter_map(find).collect()),
+        weight: options.string("weight")?.and_then(find),
+        damping: damping.unwrap_or(0.8),
+        max_edges: options.size("maxEdges")?.unwrap_or(50_000),
+        max_degree: options.size("maxDegree")?.unwrap_or(usize::MAX),
+    };
+    let seed = |seed: &Value| {
+        let node = seed.as_node().or(Fields(seed).get("node", "a node", Value::as_node)?);
+        let node = node.ok_or_else(|| invalid("a seed must be a node or {node, weight}"))?;
+        Ok((node, Fields(seed).number("weight")?.unwrap_or(1.0)))
+    };
+    let seeds = list(&arguments[0]).iter().map(seed).collect::<Result<Vec<_>>>()?;
+    let ranks = walk.rank(graph, &seeds)?.into_iter();
+    Ok(ranks.map(|(node, rank)| vec![node.into(), rank.into()]).collect())
+}
+
+fn communities(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let join = Fields::only(&arguments[1], &["join"])?.number("join")?.unwrap_or(0.33);
+    let (mut nodes, mut numbers, mut links) = (Vec::new(), FxHashMap::default(), Vec::new());
+    for link in list(&arguments[0]) {
+        let (ends, weight) = match list(link) {
+            [a, b] => ([a, b], Some(1.0)),
+            [a, b, weight] => ([a, b], weight.as_float()),
+            _ => return Err(invalid("a link must be [a, b] or [a, b, weight]")),
+        };
+        let [a, b] = ends.map(|end| {
+            *numbers.entry(end).or_insert_with(|| {
+                nodes.push(end);
+                nodes.len() - 1
+            })
+        });
+        links.push((a, b, weight.ok_or_else(|| invalid("a link's weight must be a number"))?));
+    }
+    let shares = Ties::new(nodes.len(), links).shares(join);
+    let rows = nodes.into_iter().zip(shares).flat_map(|(node, shares)| {
+        shares.into_iter().map(|(group, share)| vec![node.clone(), count(group), share.into()])
+    });
+    Ok(rows.collect())
+}
+
+fn counts(graph: &dyn Graph, _: &[Value]) -> Result<Rows> {
+    let mut rows = Vec::new();
+    // The catalog names keys and edge types too, but no node has those as a label.
+    for (name, text) in graph.catalog().names() {
+        let nodes = graph.node_count(Some(name))?;
+        rows.extend((nodes > 0).then(|| vec![text.into(), count(nodes as usize)]));
+    }
+    Ok(rows)
+}

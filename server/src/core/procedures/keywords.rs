@@ -1,0 +1,186 @@
+//! The words of a request that are worth searching for, in any language of `words.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use chronicle_engine::text::{fold, is_unspaced};
+use rustc_hash::FxHashSet;
+
+/// A request may be a whole pasted document; its first words say what it is about.
+const MAX_KEYWORDS: usize = 24;
+const MIN_STEM_CHARS: usize = 4;
+/// Cutting here lets a compound find its first half: `Nebenkostenabrechnung`, `Nebenkosten`.
+const MAX_STEM_CHARS: usize = 9;
+
+#[derive(Debug, PartialEq)]
+pub struct Keyword {
+    /// Folded, and without its ending if `prefix` is set.
+    pub stem: String,
+    /// Whether any word that starts with `stem` counts.
+    pub prefix: bool,
+    /// Whether it would fit any request, like "write" or "summary".
+    pub weak: bool,
+}
+
+struct Language {
+    stop: FxHashSet<String>,
+    weak: FxHashSet<String>,
+}
+
+static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
+    #[derive(serde::Deserialize)]
+    struct Lists {
+        stop: String,
+        weak: String,
+    }
+    let table: BTreeMap<String, Lists> =
+        toml::from_str(include_str!("words.toml")).expect("words.toml is valid");
+    let set = |words: &str| fold(words).split_whitespace().map(String::from).collect();
+    let language = |lists: Lists| Language { stop: set(&lists.stop), weak: set(&lists.weak) };
+    table.into_iter().map(|(code, lists)| (code, language(lists))).collect()
+});
+
+/// The distinct keywords of `text`, in order. Names like `BILL-142` and `export.ts` stay whole,
+/// and unspaced scripts give overlapping pairs of characters.
+pub fn keywords(text: &str) -> Vec<Keyword> {
+    let text = fold(text);
+    let words = spaced_words(&text);
+    let languages = languages_of(&words);
+    let spaced = words.iter().filter(|word| !languages.iter().any(|l| l.stop.contains(**word)));
+    let spaced = spaced.filter(|word| word.chars().nth(1).is_some()).map(|word| {
+        let stem = stem(word);
+        Keyword {
+            stem: stem.unwrap_or(word).to_owned(),
+            prefix: stem.is_some(),
+            weak: languages.iter().any(|language| language.weak.contains(*word)),
+        }
+    });
+    let runs = text.split(|c| !is_unspaced(c) || matches!(c, '\u{3041}'..='\u{309f}'));
+    let mut seen = FxHashSet::default();
+    let all = spaced.chain(runs.flat_map(pairs));
+    all.filter(|keyword| seen.insert(keyword.stem.clone())).take(MAX_KEYWORDS).collect()
+}
+
+fn spaced_words(text: &str) -> Vec<&str> {
+    let joins = |c| matches!(c, '-' | '.' | '_');
+    let pieces = text.split(|c: char| is_unspaced(c) || !(c.is_alphanumeric() || joins(c)));
+    let pieces = pieces.map(|piece| piece.trim_matches(joins));
+    // "per-tenant" is two words; "bill-142" is one name.
+    let words = pieces.flat_map(|piece| {
+        let is_prose = piece.chars().all(|c| c.is_alphabetic() || c == '-');
+        piece.split(move |c| is_prose && c == '-')
+    });
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+/// English, and the languages that know most of the words: "war" and "die" are only sometimes
+/// grammar.
+fn languages_of(words: &[&str]) -> Vec<&'static Language> {
+    let known = |language: &Language| {
+        words.iter().filter(|w| language.stop.contains(**w) || language.weak.contains(**w)).count()
+    };
+    let most = LANGUAGES.values().map(known).max().unwrap_or(0);
+    let chosen =
+        LANGUAGES.iter().filter(|(code, language)| *code == "en" || known(language) == most);
+    chosen.map(|(_, language)| language).collect()
+}
+
+/// What the word's other forms start with, or `None` for names and short words. The language is
+/// not known, so this only drops the endings that most European languages share.
+fn stem(word: &str) -> Option<&str> {
+    let long_enough = |stem: &&str| stem.chars().count() >= MIN_STEM_CHARS;
+    if !long_enough(&word) || !word.chars().all(char::is_alphabetic) {
+        return None;
+    }
+    let mut stem = word;
+    for ending in ["ing", "ed", "ies", "es", "en", "s"] {
+        if let Some(shorter) = word.strip_suffix(ending).filter(long_enough) {
+            stem = shorter;
+            break;
+        }
+    }
+    for _ in 0..2 {
+        let shorter = stem.strip_suffix(|c| "aeiouyаеиоуыэюяь".contains(c));
+        stem = shorter.filter(long_enough).unwrap_or(stem);
+    }
+    Some(stem.char_indices().nth(MAX_STEM_CHARS).map_or(stem, |(end, _)| &stem[..end]))
+}
+
+/// The pairs of characters in a run, between the listed words that it holds.
+fn pairs(run: &str) -> Vec<Keyword> {
+    let (mut found, mut rest, mut before) = (Vec::new(), run, None);
+    while let Some(c) = rest.chars().next() {
+        let ends = rest.char_indices().map(|(at, c)| at + c.len_utf8()).take(4);
+        let listed = ends.filter_map(|end| {
+            let word = &rest[..end];
+            let weak = LANGUAGES.values().any(|language| language.weak.contains(word));
+            (weak || LANGUAGES.values().any(|l| l.stop.contains(word))).then_some((word, weak))
+        });
+        if let Some((word, weak)) = listed.last() {
+            found.extend(weak.then(|| Keyword { stem: word.to_owned(), prefix: false, weak }));
+            (rest, before) = (&rest[word.len()..], None);
+        } else {
+            let pair = before.replace(c).map(|first| String::from_iter([first, c]));
+            found.extend(pair.map(|stem| Keyword { stem, prefix: false, weak: false }));
+            rest = &rest[c.len_utf8()..];
+        }
+    }
+    found
+}
+
+/// Whether `folded`, which [`fold`] gave, holds `stem` at the start of a word.
+pub fn mentions(folded: &str, stem: &str) -> bool {
+    let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+    let anywhere = !stem.starts_with(in_word);
+    // A short word or a number is not the start of a longer one.
+    let whole = stem.ends_with(|c: char| c.is_numeric())
+        || stem.ends_with(in_word) && stem.chars().count() < MIN_STEM_CHARS;
+    folded.match_indices(stem).any(|(at, _)| {
+        (anywhere || !folded[..at].ends_with(in_word))
+            && !(whole && folded[at + stem.len()..].starts_with(in_word))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A `*` marks a prefix and brackets a weak word.
+    #[track_caller]
+    fn check(text: &str, expected: &str) {
+        let show = |k: Keyword| {
+            let word = format!("{}{}", k.stem, if k.prefix { "*" } else { "" });
+            if k.weak { format!("({word})") } else { word }
+        };
+        assert_eq!(keywords(text).into_iter().map(show).collect::<Vec<_>>().join(" "), expected);
+    }
+
+    #[test]
+    fn grammar_goes_and_names_stay_whole() {
+        check(
+            "Fix the per-tenant limiting in api.rs for OPS-7.",
+            "(fix) tenant* limit* api.rs ops-7",
+        );
+        check("what's Zoë's invoices", "zoe invoic*");
+        check("?! \"", "");
+    }
+
+    #[test]
+    fn a_word_is_grammar_only_in_its_own_language() {
+        check("why did the job die", "job die");
+        check("Schreib die Mahnungen für mich", "(schreib*) mahnung*");
+    }
+
+    #[test]
+    fn unspaced_scripts_give_pairs() {
+        check("帮我总结一下导出方案的问题", "(总结) 导出 出方 方案 问题");
+        check("請求書を確認してください", "請求 求書 (確認)");
+    }
+
+    #[test]
+    fn a_mention_starts_a_word() {
+        assert!(mentions("two invoices", "invoic") && mentions("改export.ts后", "export.ts"));
+        assert!(!mentions("reinvoice", "invoic") && !mentions("label", "lab"));
+        assert!(!mentions("bill-1420", "bill-142"));
+    }
+}

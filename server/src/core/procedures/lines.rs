@@ -1,0 +1,157 @@
+//! The distinct lines of several documents, each with the signs of whether it says something.
+
+use chronicle_engine::text::{fold, is_unspaced, tokens};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::keywords::mentions;
+
+/// A longer line is a paragraph, and is split into sentences so that it can be quoted in part.
+const MAX_LINE_BYTES: usize = 320;
+/// Past this many lines of one document, only those with a keyword are kept.
+const MAX_LINES: usize = 200;
+/// This many labels in a row are a menu.
+const MENU_LINES: usize = 5;
+
+#[derive(Debug, Default)]
+pub struct Line<'t> {
+    pub document: usize,
+    pub position: usize,
+    pub text: &'t str,
+    /// Words; two characters of an unspaced script count as one.
+    pub words: usize,
+    /// How many of the keywords it holds.
+    pub matches: usize,
+    /// How many of its longer words are in one or two of the other documents as well.
+    pub echoes: usize,
+    /// How many of its words are numbers, codes or identifiers.
+    pub figures: usize,
+    /// The position of the byline, such as "Ana Silva 10:12", that it stands under. A byline's is
+    /// its own.
+    pub byline: Option<usize>,
+    /// Whether it is one of a run of short labels.
+    pub menu: bool,
+}
+
+/// The lines of `documents` in order, leaving out any that came before.
+pub fn lines<'t>(documents: &[&'t str], keywords: &[&str]) -> Vec<Line<'t>> {
+    let mut seen = FxHashSet::default();
+    let mut holders: FxHashMap<String, FxHashSet<usize>> = FxHashMap::default();
+    let (mut all, mut terms) = (Vec::new(), Vec::new());
+    for (document, text) in documents.iter().enumerate() {
+        let (start, mut byline) = (all.len(), None);
+        for (position, text) in text.lines().flat_map(sentences).enumerate() {
+            let folded = fold(text);
+            let matches = keywords.iter().filter(|stem| mentions(&folded, stem)).count();
+            if position >= MAX_LINES && matches == 0 {
+                byline = None;
+                continue;
+            }
+            if is_byline(text) {
+                byline = Some(position);
+            } else if !text.contains(char::is_alphanumeric) || !seen.insert(folded.replace(' ', ""))
+            {
+                continue;
+            }
+            let words: Vec<_> = tokens(text).into_iter().filter(|token| !token.is_part).collect();
+            let pairs = words.iter().filter(|word| word.term.starts_with(is_unspaced)).count();
+            let line = Line {
+                document,
+                position,
+                text,
+                words: words.len() - pairs / 2,
+                matches,
+                figures: text
+                    .split(|c: char| c == ' ' || is_unspaced(c))
+                    .filter(|w| is_figure(w))
+                    .count(),
+                byline,
+                ..Line::default()
+            };
+            let long = words.into_iter().map(|word| word.term).filter(|term| term.len() >= 5);
+            let long: FxHashSet<_> = long.collect();
+            for term in &long {
+                holders.entry(term.clone()).or_default().insert(document);
+            }
+            all.push(line);
+            terms.push(long);
+        }
+        let is_label = |line: &Line| line.words <= 3 && line.byline.is_none() && line.figures == 0;
+        for run in all[start..].chunk_by_mut(|a, b| is_label(a) && is_label(b)) {
+            let menu = run.len() >= MENU_LINES;
+            run.iter_mut().for_each(|line| line.menu = menu);
+        }
+    }
+    for (line, terms) in all.iter_mut().zip(terms) {
+        line.echoes = terms.iter().filter(|term| (2..=3).contains(&holders[*term].len())).count();
+    }
+    all
+}
+
+/// A line in pieces of at most [`MAX_LINE_BYTES`], cut after a sentence or else a word.
+fn sentences(line: &str) -> impl Iterator<Item = &str> {
+    let mut rest = line.trim();
+    std::iter::from_fn(move || {
+        let head = &rest[..rest.floor_char_boundary(MAX_LINE_BYTES)];
+        let after = |marks: &[&str]| {
+            let ends = marks.iter().filter_map(|mark| Some(head.rfind(mark)? + mark.len()));
+            ends.max().filter(|_| head.len() < rest.len())
+        };
+        let end = after(&[". ", "? ", "! ", "。", "；"]).or_else(|| after(&[" ", "，"]));
+        let (piece, tail) = rest.split_at(end.unwrap_or(head.len()));
+        rest = tail.trim_start();
+        (!piece.is_empty()).then(|| piece.trim_end())
+    })
+}
+
+/// A name and a time of day, as chats put above each message.
+fn is_byline(line: &str) -> bool {
+    let line = line.trim_end_matches(['A', 'P', 'M', 'a', 'p', 'm', ' ']);
+    let Some((name, clock)) = line.rsplit_once(' ') else { return false };
+    let is_clock = clock.split_once(':').is_some_and(|(hour, minute)| {
+        hour.parse::<u8>().is_ok() && minute.len() == 2 && minute.parse::<u8>().is_ok()
+    });
+    is_clock && name.split(' ').count() <= 3 && !name.contains(|c: char| c.is_numeric() || c == ':')
+}
+
+fn is_figure(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    let mut pairs = word.chars().zip(word.chars().skip(1));
+    word.contains(|c: char| c.is_numeric() || c == '_' || c == '.')
+        || pairs.any(|(a, b)| a.is_alphabetic() && b.is_uppercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeats_go_and_the_rest_is_described() {
+        let chat = "Ana Silva 10:12 AM\nthe ledger total is off by 3 cents\n}\nSave";
+        let found = lines(&[chat, "save\nledger_rows() fails"], &["total"]);
+        let facts: Vec<_> = found
+            .iter()
+            .map(|l| (l.document, l.position, l.matches, l.figures, l.echoes, l.byline))
+            .collect();
+        let (said, alone) = (Some(0), None);
+        assert_eq!(
+            facts[1..],
+            [(0, 1, 1, 1, 1, said), (0, 3, 0, 0, 0, said), (1, 1, 0, 1, 1, alone)]
+        );
+    }
+
+    #[test]
+    fn a_run_of_labels_is_a_menu() {
+        let found = lines(&["File\nEdit\nView\nGo to\nHelp\nThis one is a sentence\nDone"], &[]);
+        let menu: Vec<_> = found.iter().map(|line| line.menu).collect();
+        assert_eq!(menu, [true, true, true, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_paragraph_is_split_without_loss() {
+        for text in ["One more sentence. ".repeat(50), "字".repeat(500)] {
+            let pieces: Vec<_> = sentences(&text).collect();
+            assert!(pieces.iter().all(|piece| piece.len() <= MAX_LINE_BYTES));
+            assert_eq!(pieces.concat().replace(' ', ""), text.replace(' ', ""));
+        }
+    }
+}

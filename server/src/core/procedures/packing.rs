@@ -1,0 +1,84 @@
+//! Choosing the lines of an outline that are worth most within a number of bytes.
+
+/// One line of an outline, or several.
+pub struct Item {
+    /// An earlier item without which this one makes no sense, such as its heading.
+    pub parent: Option<usize>,
+    /// Its size, line break included.
+    pub bytes: usize,
+    /// Higher goes in first. An item without one goes in only for the sake of a child.
+    pub score: Option<f64>,
+}
+
+/// The items that fit, each followed by its children, which keep their order.
+pub fn pack(items: &[Item], mut room: usize) -> Vec<usize> {
+    let scored = items.iter().enumerate().filter_map(|(i, item)| Some((i, item.score?)));
+    let mut queue: Vec<_> = scored.collect();
+    queue.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut chosen = vec![false; items.len()];
+    for (item, _) in queue {
+        let (mut missing, mut bytes) = (Vec::new(), 0);
+        let mut next = Some(item);
+        while let Some(i) = next.filter(|i| !chosen[*i] && bytes <= room) {
+            missing.push(i);
+            bytes += items[i].bytes;
+            next = items[i].parent;
+        }
+        if bytes <= room {
+            room -= bytes;
+            missing.into_iter().for_each(|i| chosen[i] = true);
+        }
+    }
+
+    let mut children = vec![Vec::new(); items.len()];
+    let mut stack = Vec::new();
+    for i in (0..items.len()).rev().filter(|i| chosen[*i]) {
+        items[i].parent.map_or(&mut stack, |parent| &mut children[parent]).push(i);
+    }
+    let mut order = Vec::new();
+    while let Some(i) = stack.pop() {
+        order.push(i);
+        stack.append(&mut children[i]);
+    }
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_lines_go_in_under_their_headings() {
+        let item = |parent, bytes, score| Item { parent, bytes, score };
+        let items = [
+            item(None, 5, None),
+            item(None, 5, None),
+            item(Some(1), 10, Some(3.0)),
+            item(Some(0), 50, Some(2.0)),
+            item(Some(1), 10, Some(1.0)),
+        ];
+        assert_eq!(pack(&items, 30), [1, 2, 4]);
+        assert_eq!(pack(&items, 70), [0, 3, 1, 2]);
+        assert_eq!(pack(&items, 14), [0_usize; 0]);
+    }
+
+    #[test]
+    fn nothing_is_over_budget_or_without_its_parent() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let items: Vec<_> = (0..30)
+                .map(|i| Item {
+                    parent: (i > 0 && rng.bool()).then(|| rng.usize(..i)),
+                    bytes: rng.usize(1..40),
+                    score: rng.bool().then(|| rng.f64()),
+                })
+                .collect();
+            let room = rng.usize(..400);
+            let order = pack(&items, room);
+            assert!(order.iter().map(|i| items[*i].bytes).sum::<usize>() <= room);
+            for (at, i) in order.iter().enumerate() {
+                assert!(items[*i].parent.is_none_or(|parent| order[..at].contains(&parent)));
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! `text.*`: searching, comparing and quoting text.
+
+use chronicle_engine::text::fold;
+use chronicle_engine::{Graph, NodeId};
+use chronicle_lang::{Result, Value};
+
+use super::arguments::{Fields, count, invalid, list, size, string};
+use super::literal::Literal;
+use super::{Function, Procedure, Rows, duplicates, keywords, lines, quoting};
+
+pub const PROCEDURES: &[Procedure] = &[
+    (
+        "text.search(index :: STRING, text :: STRING, options :: MAP = {}) :: (node, score)",
+        "Nodes of a full-text index that hold every word, punctuation included. Options: limit, \
+         prefix, label, and by property equals, contains and between",
+        search,
+    ),
+    (
+        "text.rarity(index :: STRING, text :: STRING, options :: MAP = {}) :: (rarity)",
+        "From 1 if a single node of a full-text index matches, down towards 0. Option: prefix",
+        rarity,
+    ),
+    (
+        "text.fold(texts :: LIST<ANY>, threshold :: FLOAT = 0.8) :: (position, original)",
+        "For each text, the position of the first that shares this much of its words with it",
+        fold_duplicates,
+    ),
+    (
+        "text.lines(texts :: LIST<ANY>, stems :: LIST<ANY> = []) \
+         :: (document, position, line, words, matches, echoes, figures, byline, menu)",
+        "The distinct lines of several texts, with signs of how much each says",
+        distinct_lines,
+    ),
+];
+
+pub const FUNCTIONS: &[Function] = &[
+    // The words of a request that are worth searching for, as {stem, prefix, weak}.
+    ("text.keywords(text :: STRING) :: LIST<MAP>", |arguments| {
+        let entry = |keyword: keywords::Keyword| {
+            let keywords::Keyword { stem, prefix, weak } = keyword;
+            Value::map([("stem", stem.into()), ("prefix", prefix.into()), ("weak", weak.into())])
+        };
+        Ok(keywords::keywords(string(&arguments[0])).into_iter().map(entry).collect())
+    }),
+    // Whether a word of the text starts with the stem, whatever its case and accents.
+    ("text.mentions(text :: STRING, stem :: STRING) :: BOOLEAN", |arguments| {
+        let [text, stem] = [0, 1].map(|i| fold(string(&arguments[i])));
+        Ok(keywords::mentions(&text, &stem).into())
+    }),
+    // The part of the text that best shows the query's words, or null if it has none.
+    (
+        "text.snippet(text :: STRING, query :: STRING, bytes :: INTEGER = 200) :: STRING",
+        |arguments| {
+            let query = Literal::new(string(&arguments[1]));
+            Ok(query.snippet(string(&arguments[0]), size(&arguments[2])).into())
+        },
+    ),
+    // The text on one line, cut to a length, without control or invisible characters.
+    ("text.plain(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
+        Ok(quoting::plain(string(&arguments[0]), size(&arguments[1])).into())
+    }),
+    // text.plain as a Markdown code span that the text cannot end.
+    ("text.code(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
+        Ok(quoting::code(string(&arguments[0]), size(&arguments[1])).into())
+    }),
+    // text.plain as a Markdown block quote.
+    ("text.quote(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
+        Ok(quoting::quote(string(&arguments[0]), size(&arguments[1])).into())
+    }),
+    // Strings and integers with a separator between them; nulls are left out.
+    ("text.join(parts :: LIST<ANY>, separator :: STRING = '') :: STRING", |arguments| {
+        let parts =
+            list(&arguments[0]).iter().filter(|part| !part.is_null()).map(|part| match part {
+                Value::Str(text) => Ok(text.to_string()),
+                Value::Int(number) => Ok(number.to_string()),
+                other => Err(invalid(format!("text.join cannot join a {}", other.type_name()))),
+            });
+        Ok(parts.collect::<Result<Vec<_>>>()?.join(string(&arguments[1])).into())
+    }),
+];
+
+fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let known = ["limit", "prefix", "label", "equals", "contains", "between"];
+    let options = Fields::only(&arguments[2], &known)?;
+    let label = options.string("label")?.map(|label| graph.catalog().find(label));
+    let equals = options.entries("equals")?;
+    let contains = options.entries("contains")?.into_iter();
+    let contains: Vec<_> = contains.map(|(key, part)| (key, fold(string(part)))).collect();
+    let mut between = Vec::new();
+    for (key, bounds) in options.entries("between")? {
+        match list(bounds) {
+            [Value::Null, Value::Null] => {}
+            [from, to] => between.push((key, from, to)),
+            _ => {
+                return Err(invalid(format!(
+                    "`between.{key}` must be [from, to]; either may be null"
+                )));
+            }
+        }
+    }
+    let keep = |node: NodeId| {
+        let get = |key| graph.get(node.into(), key);
+        let mut kept = match label {
+            Some(label) => label.map_or(Ok(false), |label| graph.has_label(node, label))?,
+            None => true,
+        };
+        for (key, wanted) in &equals {
+            kept = kept && get(key)? == **wanted;
+        }
+        for (key, part) in &contains {
+            kept = kept && get(key)?.as_str().is_some_and(|text| fold(text).contains(part));
+        }
+        for (key, from, to) in &between {
+            // Null sorts last, so it is no upper bound, and a missing property is out of range.
+            let value = get(key)?;
+            kept = kept && (from.is_null() || value >= **from) && value < **to;
+        }
+        Ok(kept)
+    };
+    let (index, text) = (string(&arguments[0]), Literal::new(string(&arguments[1])));
+    let limit = options.size("limit")?.unwrap_or(100);
+    let hits = text.search(graph, index, options.flag("prefix")?, limit, &keep)?;
+    Ok(hits.into_iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]).collect())
+}
+
+fn rarity(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let prefix = Fields::only(&arguments[2], &["prefix"])?.flag("prefix")?;
+    let query = Literal::new(string(&arguments[1])).query(prefix);
+    let (matching, all) = graph.frequency(string(&arguments[0]), &query)?;
+    let (matching, all) = (matching.max(1) as f64, all.max(1) as f64);
+    Ok(vec![vec![((all / matching).ln_1p() / all.ln_1p()).into()]])
+}
+
+fn strings(value: &Value) -> Vec<&str> {
+    list(value).iter().map(string).collect()
+}
+
+fn fold_duplicates(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let threshold = arguments[1].as_float().unwrap_or(1.0);
+    let originals = duplicates::originals(&strings(&arguments[0]), threshold).into_iter();
+    Ok(originals.enumerate().map(|(position, first)| vec![count(position), count(first)]).collect())
+}
+
+fn distinct_lines(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let row = |line: lines::Line| {
+        let mut row = vec![count(line.document), count(line.position), line.text.into()];
+        row.extend([line.words, line.matches, line.echoes, line.figures].map(count));
+        row.extend([line.byline.map(count).into(), line.menu.into()]);
+        row
+    };
+    Ok(lines::lines(&strings(&arguments[0]), &strings(&arguments[1]))
+        .into_iter()
+        .map(row)
+        .collect())
+}

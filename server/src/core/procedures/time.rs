@@ -1,0 +1,155 @@
+//! `time.*`: reading and writing times as people do, in the machine's time zone.
+
+use chronicle_engine::Graph;
+use chronicle_lang::{Result, Temporal, Value};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+use super::arguments::{invalid, string};
+use super::{Function, Procedure, Rows, periods};
+
+/// A time phrase is never far into a request, and the rest is only read for its first keywords.
+const MAX_SENTENCE_BYTES: usize = 4096;
+
+pub const PROCEDURES: &[Procedure] = &[(
+    "time.period(text :: STRING, now :: ZONED DATETIME = null) :: (start, end, latest, rest)",
+    "One row: the past period that the text names, or nulls; whether it means the latest work; \
+     and its other words",
+    period,
+)];
+
+pub const FUNCTIONS: &[Function] = &[
+    // RFC 3339 on the local clock, with its offset.
+    ("time.local(moment :: ZONED DATETIME) :: STRING", |arguments| {
+        Ok(local(zoned(&arguments[0])?.timestamp()).into())
+    }),
+    // strftime on the local clock.
+    ("time.format(moment :: ZONED DATETIME, format :: STRING) :: STRING", |arguments| {
+        let text = jiff::fmt::strtime::format(string(&arguments[1]), &zoned(&arguments[0])?);
+        Ok(text.map_err(|error| invalid(error.to_string()))?.into())
+    }),
+    // Two local times, as in `Mon 02 Mar 09:00-09:45`.
+    ("time.span(start :: ZONED DATETIME, end :: ZONED DATETIME) :: STRING", |arguments| {
+        Ok(span(&zoned(&arguments[0])?, &zoned(&arguments[1])?).into())
+    }),
+    // A length of time in round figures, as in `1h 20m`.
+    ("time.length(seconds :: FLOAT) :: STRING", |arguments| {
+        Ok(arguments[0].as_float().map(length).into())
+    }),
+];
+
+/// A datetime value, to the millisecond.
+pub fn value(moment: Timestamp) -> Value {
+    Temporal::from_epoch_millis(moment.as_millisecond()).into()
+}
+
+/// The moment of a datetime value, if it is one and lies within the years ±9999.
+pub fn timestamp(value: &Value) -> Option<Timestamp> {
+    Timestamp::from_millisecond(value.as_temporal()?.epoch_millis()?).ok()
+}
+
+fn zoned(value: &Value) -> Result<ZonedDateTime> {
+    let moment =
+        timestamp(value).ok_or_else(|| invalid("expected a datetime in the years ±9999"))?;
+    Ok(moment.to_zoned_datetime(TimeZone::system()))
+}
+
+/// RFC 3339 on the local clock.
+pub fn local(moment: Timestamp) -> String {
+    moment.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+}
+
+/// Names the day once if it can, and the offsets if the clocks changed in between.
+fn span(start: &ZonedDateTime, end: &ZonedDateTime) -> String {
+    let (first, second) = match (start.offset() == end.offset(), start.date() == end.date()) {
+        (true, true) => ("%a %d %b %H:%M-", "%H:%M"),
+        (true, false) => ("%a %d %b %H:%M to ", "%a %d %b %H:%M"),
+        (false, _) => ("%a %d %b %H:%M (UTC%:z) to ", "%a %d %b %H:%M (UTC%:z)"),
+    };
+    format!("{}{}", start.strftime(first), end.strftime(second))
+}
+
+/// `45s`, `20m`, `1h 20m` or `130h`.
+pub fn length(seconds: f64) -> String {
+    let minutes = (seconds / 60.0).round() as u64;
+    match (minutes / 60, minutes % 60) {
+        _ if seconds < 59.5 => format!("{}s", seconds.round() as u64),
+        (0, minutes) => format!("{minutes}m"),
+        (hours, 0) | (hours @ 24.., _) => format!("{hours}h"),
+        (hours, minutes) => format!("{hours}h {minutes}m"),
+    }
+}
+
+fn period(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let now = if arguments[1].is_null() { ZonedDateTime::now() } else { zoned(&arguments[1])? };
+    let text = string(&arguments[0]);
+    let reading = periods::read(&text[..text.floor_char_boundary(MAX_SENTENCE_BYTES)], &now);
+    let (start, end) =
+        reading.period.map(|period| (value(period.start), value(period.end))).unzip();
+    Ok(vec![vec![start.into(), end.into(), reading.latest.into(), reading.rest.into()]])
+}
+
+/// Which end of a period such as "yesterday" is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bound {
+    Start,
+    End,
+}
+
+/// The moment that `text` names, in RFC 3339, in local time or in words such as "2h ago". Every
+/// word must be understood.
+pub fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp> {
+    let text = text.trim();
+    let on_local_clock = || {
+        let clock = text.parse().ok().filter(|_| text.contains(':'))?;
+        now.time_zone().to_timestamp(clock).ok()
+    };
+    let in_words = |text: &str| {
+        let reading = periods::read(text, now);
+        let mut others = reading.rest.split(|c: char| !c.is_alphanumeric());
+        let period =
+            reading.period.filter(|_| others.all(|word| matches!(word, "" | "the" | "this")))?;
+        Some(reading.moment.unwrap_or(if bound == Bound::Start {
+            period.start
+        } else {
+            period.end
+        }))
+    };
+    let whole_day = || {
+        let day: jiff::civil::Date = text.parse().ok()?;
+        let day = if bound == Bound::Start { day } else { day.tomorrow().ok()? };
+        Some(day.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp())
+    };
+    let exact = text.parse().ok().or_else(on_local_clock).or_else(whole_day);
+    let spelled = || [text.into(), format!("{text} ago"), format!("at {text}")].into_iter();
+    exact.or_else(|| spelled().find_map(|text: String| in_words(&text)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moment_may_be_written_many_ways() {
+        let now = "2026-08-14T17:10[America/Los_Angeles]".parse().unwrap();
+        let read = |text, bound| moment(text, bound, &now).map(|moment| moment.to_string());
+        for text in
+            ["2h ago", "2h", "120 minutes ago", "15:10", "2026-08-14 15:10", "2026-08-14T22:10:00Z"]
+        {
+            assert_eq!(read(text, Bound::Start).as_deref(), Some("2026-08-14T22:10:00Z"), "{text}");
+        }
+        for text in ["yesterday", "2026-08-13"] {
+            assert_eq!(read(text, Bound::Start).unwrap(), "2026-08-13T07:00:00Z");
+            assert_eq!(read(text, Bound::End).unwrap(), "2026-08-14T07:00:00Z");
+        }
+        for text in ["", "soon", "03/04/2026", "yesterday or so"] {
+            assert_eq!(read(text, Bound::Start), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn lengths_are_round() {
+        let lengths = [0.0, 44.6, 59.9, 1190.0, 3599.0, 4800.0, 468_100.0].map(length);
+        assert_eq!(lengths, ["0s", "45s", "1m", "20m", "1h", "1h 20m", "130h"]);
+    }
+}

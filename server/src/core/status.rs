@@ -1,0 +1,100 @@
+//! What has been recorded, and whether recording is going on.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::page::Row;
+use super::{Core, Page, time};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SessionsArgs {
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub home: PathBuf,
+    /// The process that holds the capture lock.
+    pub capture_pid: Option<u32>,
+    pub paused: bool,
+    pub paused_until: Option<String>,
+    /// Rows of `list_sessions`.
+    pub running_sessions: Vec<Row>,
+    /// The row of `history_span`.
+    #[serde(flatten)]
+    pub span: Row,
+    /// Nodes by label.
+    pub counts: BTreeMap<String, u64>,
+}
+
+impl Core {
+    pub fn sessions(&self, arguments: &SessionsArgs) -> Result<Page> {
+        self.page("list_sessions", [], arguments.limit, arguments.offset)
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        let pause: Option<jiff::Timestamp> = None;
+        let count = |row: Row| (Page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
+        Ok(Status {
+            home: self.home.root().to_owned(),
+            capture_pid: None,
+            paused: pause.is_some(),
+            paused_until: pause.map(time::local),
+            running_sessions: self.rows("list_sessions", [("running", true.into())])?,
+            span: self.rows("history_span", [])?.pop().unwrap_or_default(),
+            counts: self.rows("graph_counts", [])?.into_iter().map(count).collect(),
+        })
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Home: {}", self.home.display())?;
+        match (self.paused, &self.paused_until, self.capture_pid) {
+            (true, Some(until), _) => writeln!(f, "Capture: paused until {until}"),
+            (true, None, _) => writeln!(f, "Capture: paused until `chronicle resume`"),
+            (_, _, Some(pid)) => writeln!(f, "Capture: held by process {pid}"),
+            (_, _, None) => writeln!(f, "Capture: no process is capturing"),
+        }?;
+        for session in &self.running_sessions {
+            let [id, start] = ["id", "start"].map(|column| Page::cell(session, column));
+            let label = session["label"]
+                .is_string()
+                .then(|| format!(" {}", Page::quoted(session, "label")));
+            writeln!(f, "Recording: session {id}{} since {start}", label.unwrap_or_default())?;
+        }
+        let span = |column| Some(Page::cell(&self.span, column)).filter(|cell| !cell.is_empty());
+        if let Some(since) = span("gap_since") {
+            writeln!(
+                f,
+                "Gap: nothing captured since {since}: {}",
+                Page::quoted(&self.span, "gap_cause")
+            )?;
+        }
+        match span("first_frame").zip(span("last_frame")) {
+            Some((first, last)) => writeln!(f, "History: {first} to {last}"),
+            None => {
+                writeln!(f, "History: no frames; try `chronicle demo` or `chronicle record 10m`")
+            }
+        }?;
+        let count = |label: &str| self.counts.get(label).copied().unwrap_or(0);
+        let stored = [
+            ("session", "Sessions"),
+            ("frame", "frames"),
+            ("event", "events"),
+            ("utterance", "utterances"),
+            ("memory", "memories"),
+        ];
+        let listed: Vec<_> =
+            stored.iter().map(|(label, name)| format!("{name}: {}", count(label))).collect();
+        let others = self.counts.values().sum::<u64>()
+            - stored.iter().map(|(label, _)| count(label)).sum::<u64>();
+        writeln!(f, "{}, entities: {others}", listed.join(", "))
+    }
+}
