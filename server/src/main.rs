@@ -10,6 +10,8 @@
 
 mod cli;
 mod core;
+mod query;
+mod repl;
 mod terminal;
 
 use std::io;

@@ -1,10 +1,14 @@
 //! The command line.
 
+mod database;
 mod history;
 mod recording;
 
 use anyhow::Result;
+use chronicle_capture::home::Home;
 use clap::{Parser, Subcommand};
+
+use crate::core::Core;
 
 /// Records your screen as a knowledge graph and serves it to agents.
 #[derive(Parser)]
@@ -20,6 +24,12 @@ enum Command {
     Recording(recording::Command),
     #[command(flatten)]
     History(history::Command),
+    /// Run Cypher on your history, or on a graph database of its own
+    Query(database::Query),
+    /// Type Cypher at a prompt, with completion and history
+    Repl(database::Connection),
+    /// Load JSONL records into your history, or CSV files into a graph database
+    Import(database::Import),
 }
 
 /// Runs the command that the process was started with.
@@ -29,5 +39,20 @@ pub fn run() -> Result<()> {
     match command {
         Command::Recording(command) => command.run(),
         Command::History(command) => command.run(),
+        Command::Query(command) => command.run(),
+        Command::Repl(connection) => connection.repl(),
+        Command::Import(command) => command.run(),
     }
+}
+
+/// Opens the history, and loads the demo into an empty one if `CHRONICLE_DEMO` says to.
+pub fn open(home: &Home) -> Result<Core> {
+    let core = Core::open(home)?;
+    let wanted = std::env::var("CHRONICLE_DEMO").unwrap_or_default().to_lowercase();
+    if matches!(wanted.trim(), "1" | "true" | "yes" | "on")
+        && core.rows("graph_counts", [])?.is_empty()
+    {
+        core.demo()?;
+    }
+    Ok(core)
 }

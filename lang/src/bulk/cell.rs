@@ -1,0 +1,154 @@
+//! The value in a typed cell. Spellings with one meaning are read; those with two are refused.
+
+use std::borrow::Cow;
+
+use chronicle_engine::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Scalar {
+    String,
+    Integer,
+    Float,
+    Boolean,
+    /// Named after the function that reads it.
+    Temporal(&'static str),
+}
+
+impl Scalar {
+    pub fn named(name: &str) -> Option<Self> {
+        let temporal = ["date", "datetime", "localdatetime", "time", "localtime", "duration"];
+        Some(match name {
+            "string" | "char" => Self::String,
+            "byte" | "short" | "int" | "integer" | "long" => Self::Integer,
+            "float" | "double" => Self::Float,
+            "boolean" | "bool" => Self::Boolean,
+            _ => Self::Temporal(temporal.into_iter().find(|kind| *kind == name)?),
+        })
+    }
+
+    /// Null for an empty cell. In a `comma_separated` file, `1,234` is a thousand and more.
+    pub fn read(self, cell: &str, list: bool, comma_separated: bool) -> Result<Value, String> {
+        if cell.is_empty() || (self != Self::String && cell.trim().is_empty()) {
+            return Ok(Value::Null);
+        }
+        if list {
+            let items = cell.split(';').map(|item| self.read_one(item, comma_separated));
+            return items.collect::<Result<Vec<_>, _>>().map(Value::from);
+        }
+        self.read_one(cell, comma_separated)
+    }
+
+    fn read_one(self, cell: &str, comma_separated: bool) -> Result<Value, String> {
+        let text = cell.trim();
+        let not = |wanted: &str| format!("`{text:.80}` is not {wanted}");
+        match self {
+            Self::String => Ok(cell.into()),
+            Self::Integer => (text.parse::<i64>().ok())
+                .or_else(|| whole(&plain_number(text, comma_separated)?))
+                .map(Value::from)
+                .ok_or_else(|| not("a 64-bit integer; write it like 1234")),
+            Self::Float => (text.parse::<f64>().ok())
+                .or_else(|| plain_number(text, comma_separated)?.parse().ok())
+                .map(Value::from)
+                .ok_or_else(|| not("a number with one reading; write it like 1234.5")),
+            Self::Boolean => match text.to_ascii_lowercase().as_str() {
+                "true" | "t" | "yes" | "y" | "1" => Ok(true.into()),
+                "false" | "f" | "no" | "n" | "0" => Ok(false.into()),
+                _ => Err(not("true or false")),
+            },
+            Self::Temporal(kind) => {
+                crate::temporal::parse(kind, &iso(text)).map(Value::from).map_err(|_| {
+                    not(&format!("an ISO 8601 {kind}; dates are written like 2026-03-02T09:00:00Z"))
+                })
+            }
+        }
+    }
+}
+
+/// Data frames write a column of integers that has gaps as `12.0`. `12.000` may be 12,000.
+fn whole(text: &str) -> Option<i64> {
+    text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(text).parse().ok()
+}
+
+/// A number without its grouping marks and with a decimal point, unless it could be read two ways.
+fn plain_number(text: &str, comma_separated: bool) -> Option<String> {
+    let text = text.replace('\u{2212}', "-");
+    let decimal = text.rfind(['.', ',']).filter(|last| {
+        let (mark, before) = (&text[*last..=*last], &text[..*last]);
+        !before.contains(mark)
+    });
+    let (whole, fraction) = match decimal.map(|at| (&text[..at], &text[at..])) {
+        Some((whole, rest))
+            if rest.starts_with(',') && rest.len() == 4 && may_be_a_group(whole) =>
+        {
+            comma_separated.then_some((text.as_str(), None))?
+        }
+        Some((whole, rest)) => (whole, Some(&rest[1..])),
+        None => (text.as_str(), None),
+    };
+    let mut groups = whole.split([',', '.', ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}']);
+    let mut plain = groups.next()?.to_owned();
+    for group in groups {
+        plain.push_str(Some(group).filter(|group| group.len() == 3)?);
+    }
+    plain.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
+    Some(plain)
+}
+
+fn may_be_a_group(digits: &str) -> bool {
+    let digits = digits.trim_start_matches(['-', '+']);
+    (1..=3).contains(&digits.len()) && !digits.starts_with('0')
+}
+
+/// Year-first dates as spreadsheets and databases write them: `2026/3/2 09:00`.
+fn iso(text: &str) -> Cow<'_, str> {
+    let (date, time) =
+        text.split_once([' ', 'T']).map_or((text, None), |(date, time)| (date, Some(time)));
+    let numbers: Option<Vec<u16>> =
+        date.split(['-', '/', '.']).map(|part| part.parse().ok()).collect();
+    let Some(&[year @ 1000..=9999, month, day]) = numbers.as_deref() else { return text.into() };
+    let time = time.map(|time| {
+        let zero = if time.find(':') == Some(1) { "0" } else { "" };
+        format!("T{zero}{}", time.replace(" UTC", "Z").replace(' ', ""))
+    });
+    format!("{year}-{month:02}-{day:02}{}", time.unwrap_or_default()).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_with_one_reading_are_read_and_the_rest_refused() {
+        let float = |text, commas| {
+            Scalar::Float.read(text, false, commas).ok().and_then(|value| value.as_float())
+        };
+        for text in
+            ["1234.5", "1,234.5", "1.234,5", "1 234,5", "1'234.50", "1234,500", " 1.2345e3 "]
+        {
+            assert_eq!(
+                (float(text, true), float(text, false)),
+                (Some(1234.5), Some(1234.5)),
+                "{text}"
+            );
+        }
+        assert_eq!((float("1,234", true), float("1,234", false)), (Some(1234.0), None));
+        assert_eq!(float("0,125", false), Some(0.125));
+        assert_eq!(float("1.234.567", false), Some(1_234_567.0));
+        for text in ["1,2,3", "1.2.3", "12 kg", ",", "é,1"] {
+            assert_eq!(float(text, true), None, "{text}");
+        }
+
+        let integer =
+            |text| Scalar::Integer.read(text, false, true).ok().and_then(|value| value.as_int());
+        assert_eq!(["12.0", "1,200", "\u{2212}3"].map(integer), [Some(12), Some(1200), Some(-3)]);
+        assert_eq!(["12.000", "1.5", "9223372036854775808"].map(integer), [None; 3]);
+    }
+
+    #[test]
+    fn only_year_first_dates_are_respelled() {
+        assert_eq!(iso("2026/3/2 9:00"), "2026-03-02T09:00");
+        assert_eq!(iso("2026-03-02 09:00:00 +01:00"), "2026-03-02T09:00:00+01:00");
+        assert_eq!(iso("02/03/2026"), "02/03/2026");
+    }
+}

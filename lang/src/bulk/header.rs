@@ -1,0 +1,131 @@
+//! The header of a neo4j-admin CSV file: `id:ID(people)`, `born:date`, `tags:string[]`, `:LABEL`.
+
+use super::cell::Scalar;
+
+/// What a column holds. A `space` is a set of ids that must be unique among themselves.
+#[derive(Debug, PartialEq)]
+pub(super) enum Column {
+    Id {
+        key: String,
+        space: String,
+        label: Option<String>,
+    },
+    Labels,
+    Start {
+        space: String,
+    },
+    End {
+        space: String,
+    },
+    Type,
+    Property {
+        key: String,
+        scalar: Scalar,
+        list: bool,
+    },
+    Ignored,
+    /// Spreadsheets pad a table with these; they must stay empty.
+    Unnamed,
+}
+
+/// Whether these cells are meant as a header, however faulty the rest of it is.
+pub(super) fn is_header<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+    cells.any(|cell| {
+        matches!(column(cell), Ok(Column::Id { .. } | Column::Start { .. } | Column::End { .. }))
+    })
+}
+
+/// The columns of a node file or of a relationship file.
+pub(super) fn parse<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<Column>, String> {
+    let mut columns: Vec<Column> = cells.map(column).collect::<Result<_, _>>()?;
+    let mut keys = rustc_hash::FxHashSet::default();
+    for column in &columns {
+        if let Column::Id { key, .. } | Column::Property { key, .. } = column
+            && !keys.insert(key.clone())
+        {
+            return Err(format!("two columns are named `{key}`"));
+        }
+    }
+    // A bare `:ID` is kept as `id`, unless that name is taken.
+    for column in &mut columns {
+        if let Column::Id { key, .. } = column
+            && key.is_empty()
+            && !keys.contains("id")
+        {
+            *key = "id".into();
+        }
+    }
+
+    let count =
+        |wanted: fn(&Column) -> bool| columns.iter().filter(|column| wanted(column)).count();
+    let ids = count(|column| matches!(column, Column::Id { .. }));
+    let labels = count(|column| matches!(column, Column::Labels));
+    let starts = count(|column| matches!(column, Column::Start { .. }));
+    let ends = count(|column| matches!(column, Column::End { .. }));
+    let types = count(|column| matches!(column, Column::Type));
+    match (ids, labels, starts, ends, types) {
+        (1, _, 0, 0, 0) | (0, 0, 1, 1, 1) => Ok(columns),
+        (0, ..) => {
+            Err("a relationship file has one each of :START_ID, :END_ID and :TYPE, and no :LABEL"
+                .into())
+        }
+        _ => Err("a node file has one :ID column, and no :START_ID, :END_ID or :TYPE".into()),
+    }
+}
+
+fn column(cell: &str) -> Result<Column, String> {
+    let cell = cell.trim().trim_matches('"');
+    let (field, options) = bracketed(cell, '{', '}');
+    let (typed, space) = bracketed(field, '(', ')');
+    let Some((key, kind)) = typed.rsplit_once(':') else {
+        let text = Column::Property { key: cell.into(), scalar: Scalar::String, list: false };
+        return Ok(if cell.is_empty() { Column::Unnamed } else { text });
+    };
+    let (key, space, kind) =
+        (key.trim().to_owned(), space.to_owned(), kind.trim().to_ascii_lowercase());
+
+    let mut label = None;
+    for option in options.split(',').filter(|option| !option.trim().is_empty()) {
+        match option
+            .split_once(':')
+            .map(|(name, value)| (name.trim(), value.trim().trim_matches('\'')))
+        {
+            Some(("label", value)) if kind == "id" => label = Some(value.to_owned()),
+            // Ids are always kept as strings.
+            Some(("id-type", _)) => {}
+            _ => {
+                return Err(format!(
+                    "column `{cell}`: the option `{}` is not supported",
+                    option.trim()
+                ));
+            }
+        }
+    }
+    Ok(match kind.as_str() {
+        "id" => Column::Id { key, space, label },
+        "label" => Column::Labels,
+        "start_id" => Column::Start { space },
+        "end_id" => Column::End { space },
+        "type" => Column::Type,
+        "ignore" => Column::Ignored,
+        _ => {
+            let item = kind.strip_suffix("[]");
+            let scalar = Scalar::named(item.unwrap_or(&kind)).ok_or_else(|| {
+                format!(
+                    "column `{cell}`: unknown type `{kind}`; use string, long, double, boolean, date, \
+                     datetime, localdatetime, time, localtime or duration, with [] for a list"
+                )
+            })?;
+            if key.is_empty() {
+                return Err(format!("column `{cell}` needs a name before the colon"));
+            }
+            Column::Property { key, scalar, list: item.is_some() }
+        }
+    })
+}
+
+/// Splits `a(b)` into `a` and `b`.
+fn bracketed(text: &str, open: char, close: char) -> (&str, &str) {
+    let parts = text.strip_suffix(close).and_then(|text| text.rsplit_once(open));
+    parts.map_or((text, ""), |(before, inside)| (before.trim_end(), inside.trim()))
+}

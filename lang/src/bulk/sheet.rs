@@ -1,0 +1,178 @@
+//! A CSV file as people save it: any Unicode encoding, separator and line ending, with a title
+//! above the header and blank rows anywhere.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use csv::{ByteRecord, StringRecord};
+
+use super::header::{self, Column};
+use crate::{Error, ErrorKind, Result};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+
+/// The header must end within this many bytes.
+const HEAD_BYTES: u64 = 1 << 20;
+
+/// The header must be among this many rows.
+const HEAD_ROWS: usize = 20;
+
+/// Read after the file. The parser closes an open quote at the end without a word, so this row
+/// turning up inside a cell is the only sign that a stray quote swallowed the rows after it.
+const END: &str = "\n\u{4}\n";
+
+pub(super) struct Sheet<'a> {
+    pub path: &'a Path,
+    pub bytes: u64,
+    pub columns: Vec<Column>,
+    pub titles: StringRecord,
+    separator: u8,
+}
+
+impl<'a> Sheet<'a> {
+    /// Reads the header, and keeps no file open.
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let failed = |error: io::Error| invalid(path, error);
+        let metadata = path.metadata().map_err(failed)?;
+        if !metadata.is_file() {
+            return Err(invalid(path, "not a regular file"));
+        }
+        let mut head = Vec::new();
+        decode(path)
+            .and_then(|text| text.take(HEAD_BYTES).read_to_end(&mut head))
+            .map_err(failed)?;
+
+        // The separator is the one that cuts the header into the most columns.
+        let header = |separator: u8| {
+            let rows = parser(separator).from_reader(&head[..]).into_byte_records().take(HEAD_ROWS);
+            let mut rows = rows.flatten().map(StringRecord::from_byte_record_lossy);
+            Some((rows.find(|row| header::is_header(row.iter()))?, separator))
+        };
+        let found =
+            SEPARATORS.into_iter().rev().filter_map(header).max_by_key(|(titles, _)| titles.len());
+        let Some((titles, separator)) = found else {
+            let hint = "nodes need a header like `id:ID,name,:LABEL`, relationships `:START_ID,:END_ID,:TYPE`";
+            return Err(invalid(path, "no header with an :ID or :START_ID column").with_hint(hint));
+        };
+        let mut sheet =
+            Self { path, bytes: metadata.len(), columns: Vec::new(), titles, separator };
+        sheet.columns = header::parse(sheet.titles.iter())
+            .map_err(|why| sheet.error(start(&sheet.titles), why))?;
+        Ok(sheet)
+    }
+
+    pub fn holds_nodes(&self) -> bool {
+        self.columns.iter().any(|column| matches!(column, Column::Id { .. }))
+    }
+
+    /// Whether a comma inside a number is likelier to group thousands than to start decimals.
+    pub fn comma_separated(&self) -> bool {
+        self.separator == b','
+    }
+
+    /// Calls `each` with every row of data. Each has a cell for every named column.
+    pub fn read(&self, mut each: impl FnMut(&StringRecord) -> Result<()>) -> Result<()> {
+        let text = decode(self.path).map_err(|error| invalid(self.path, error))?;
+        let mut reader = parser(self.separator).from_reader(text.chain(END.as_bytes()));
+        let width = self
+            .columns
+            .iter()
+            .rposition(|column| *column != Column::Unnamed)
+            .map_or(0, |last| last + 1);
+        let mut bytes = ByteRecord::new();
+        while reader.read_byte_record(&mut bytes).map_err(|error| invalid(self.path, error))? {
+            let at = bytes.position().map_or(0, csv::Position::byte);
+            if at <= start(&self.titles) {
+                continue;
+            }
+            if bytes.as_slice().ends_with(END.as_bytes()) {
+                return Err(self.error(at, "a quote opens here and never closes"));
+            }
+            let row = StringRecord::from_byte_record(bytes)
+                .map_err(|_| self.error(at, "the text is not UTF-8; save the file as CSV UTF-8"))?;
+            let blank = row.as_slice().trim().is_empty() || row.as_slice() == END.trim();
+            // Files joined with `cat` repeat their header.
+            if !blank && row.as_slice().trim_start_matches('\u{feff}') != self.titles.as_slice() {
+                let unnamed =
+                    |index| self.columns.get(index).is_none_or(|column| *column == Column::Unnamed);
+                let stray = row
+                    .iter()
+                    .enumerate()
+                    .find(|(index, cell)| unnamed(*index) && !cell.trim().is_empty());
+                if let Some((index, _)) = stray {
+                    let error =
+                        self.error(at, format!("cell {} has no column in the header", index + 1));
+                    return Err(error
+                        .with_hint("put double quotes around a value that holds the separator"));
+                }
+                if row.len() < width {
+                    return Err(self.error(
+                        at,
+                        format!("the row has {} of the header's {width} cells", row.len()),
+                    ));
+                }
+                each(&row)?;
+            }
+            bytes = row.into_byte_record();
+        }
+        Ok(())
+    }
+
+    /// An error in the row that starts at byte `at`.
+    pub fn error(&self, at: u64, why: impl Display) -> Error {
+        let line = line_at(self.path, at).unwrap_or_default();
+        Error::new(ErrorKind::ArgumentError, format!("{}, line {line}: {why}", self.path.display()))
+    }
+}
+
+/// Where a row starts in the decoded text.
+pub(super) fn start(row: &StringRecord) -> u64 {
+    row.position().map_or(0, csv::Position::byte)
+}
+
+/// Counted only when there is an error to report. The parser's own count is of line feeds, and
+/// stops short of the blank lines before a row.
+fn line_at(path: &Path, at: u64) -> io::Result<u64> {
+    let (mut line, mut previous) = (1, 0);
+    for (offset, byte) in (0..).zip(BufReader::new(decode(path)?).bytes()) {
+        let byte = byte?;
+        match byte {
+            b'\n' if previous == b'\r' => {}
+            b'\n' | b'\r' => line += 1,
+            _ if offset >= at => break,
+            _ => {}
+        }
+        previous = byte;
+    }
+    Ok(line)
+}
+
+/// The file as UTF-8, without its byte-order mark.
+fn decode(path: &Path) -> io::Result<impl Read + use<>> {
+    let mut file = File::open(path)?;
+    let mut first = Vec::new();
+    file.by_ref().take(2).read_to_end(&mut first)?;
+    // UTF-16 without a mark shows itself by the zero half of its first letter.
+    let mark: &[u8] = match first[..] {
+        [1..=255, 0] => b"\xff\xfe",
+        [0, 1..=255] => b"\xfe\xff",
+        _ => b"",
+    };
+    let bytes = mark.chain(io::Cursor::new(first)).chain(file);
+    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes))
+}
+
+fn parser(separator: u8) -> csv::ReaderBuilder {
+    let mut parser = csv::ReaderBuilder::new();
+    parser.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
+    parser
+}
+
+fn invalid(path: &Path, why: impl Display) -> Error {
+    Error::new(ErrorKind::ArgumentError, format!("{}: {why}", path.display()))
+}

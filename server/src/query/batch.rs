@@ -1,0 +1,91 @@
+//! `query --batch`: a line of JSON in, a line of JSON out, for programs that keep one process open.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use chronicle_lang::{Database, Error, ErrorKind, Map, Options};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Answer;
+use crate::terminal;
+
+const LINE_BYTES: u64 = 64 << 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Request<'a> {
+    #[serde(borrow)]
+    query: Cow<'a, str>,
+    params: Option<serde_json::Map<String, serde_json::Value>>,
+}
+
+/// Answers lines until stdin ends. `defaults` fill in the parameters that a line leaves out.
+pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()> {
+    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
+    let on_terminal = output.is_terminal();
+    let (mut line, mut reply) = (Vec::new(), Vec::new());
+    loop {
+        line.clear();
+        let length = input
+            .by_ref()
+            .take(LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .context("cannot read the input")?;
+        if length == 0 {
+            return Ok(());
+        }
+        let started = Instant::now();
+        let rows = if length as u64 == LINE_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n').context("cannot read the input")?;
+            Err(Error::new(
+                ErrorKind::LimitExceeded,
+                format!("a line is at most {} MiB", LINE_BYTES >> 20),
+            ))
+        } else {
+            match line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii() {
+                [] => continue,
+                request => run(db, request, defaults, options),
+            }
+        };
+
+        reply.clear();
+        match rows {
+            Ok(rows) => serde_json::to_writer(&mut reply, &Answer::new(&rows, started.elapsed()))?,
+            Err(error) => {
+                let message =
+                    error.hint().map_or(error.to_string(), |hint| format!("{error}; {hint}"));
+                let error = json!({"kind": error.kind().to_string(), "message": message});
+                serde_json::to_writer(&mut reply, &json!({"error": error}))?;
+            }
+        }
+        reply.push(b'\n');
+        if on_terminal {
+            terminal::print(&String::from_utf8_lossy(&reply))?;
+        } else {
+            output
+                .write_all(&reply)
+                .and_then(|()| output.flush())
+                .map_err(terminal::write_error)?;
+        }
+    }
+}
+
+fn run(
+    db: &Database,
+    line: &[u8],
+    defaults: &Map,
+    options: &Options,
+) -> Result<chronicle_lang::Rows, Error> {
+    let request: Request = serde_json::from_slice(line).map_err(|why| {
+        Error::new(
+            ErrorKind::ArgumentError,
+            format!(r#"a line must be {{"query": "...", "params": {{...}}}}: {why}"#),
+        )
+    })?;
+    let mut parameters = defaults.clone();
+    parameters.append(&mut super::parameters(&request.params.unwrap_or_default()));
+    db.query_with(&request.query, &parameters, options)
+}

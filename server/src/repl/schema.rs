@@ -1,0 +1,70 @@
+//! `:schema`: what the graph holds. Counts are exact; properties and ends come from a sample, so
+//! that it is quick on any graph.
+
+use anyhow::Result;
+use chronicle_lang::{Rows, Value};
+
+use crate::terminal;
+
+const SAMPLE: usize = 500;
+
+pub(super) fn describe(ask: impl Fn(&str) -> Result<Rows>) -> Result<String> {
+    let column = |query: &str| -> Result<Vec<String>> {
+        let rows = ask(query)?;
+        Ok(rows.rows.iter().map(|row| text(&rows, &row[0])).collect())
+    };
+    let keys = |pattern: &str| {
+        let query = format!(
+            "MATCH {pattern} WITH x LIMIT {SAMPLE} UNWIND keys(x) AS key RETURN DISTINCT key ORDER BY key"
+        );
+        column(&query).map(|keys| keys.join(", "))
+    };
+    let count = |pattern: &str| {
+        column(&format!("MATCH {pattern} RETURN count(x)")).map(|count| count.concat())
+    };
+    let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
+
+    let mut rows = Vec::new();
+    for label in column("CALL db.labels()")? {
+        let pattern = format!("(x:{})", quoted(&label));
+        rows.push(vec![format!("(:{label})"), count(&pattern)?, keys(&pattern)?]);
+    }
+    for kind in column("CALL db.relationshipTypes()")? {
+        let pattern = format!("(a)-[x:{}]->(b)", quoted(&kind));
+        let ends = |end: &str| {
+            let query = format!(
+                "MATCH {pattern} WITH {end} LIMIT {SAMPLE} UNWIND labels({end}) AS label RETURN DISTINCT label ORDER BY label"
+            );
+            column(&query).map(|labels| match labels.len() {
+                1..=3 => format!(":{}", labels.join("|")),
+                _ => String::new(),
+            })
+        };
+        let anonymous = format!("()-[x:{}]->()", quoted(&kind));
+        rows.push(vec![
+            format!("({})-[:{kind}]->({})", ends("a")?, ends("b")?),
+            count(&anonymous)?,
+            keys(&anonymous)?,
+        ]);
+    }
+    let mut described = terminal::table(&["pattern", "count", "properties"], rows);
+
+    let indexes = ask("SHOW INDEXES YIELD name, type, labelsOrTypes, properties")?;
+    if !indexes.rows.is_empty() {
+        let cells =
+            indexes.rows.iter().map(|row| row.iter().map(|value| text(&indexes, value)).collect());
+        described +=
+            &format!("\n{}", terminal::table(&["index", "type", "labels", "properties"], cells));
+    }
+    Ok(described)
+}
+
+fn text(rows: &Rows, value: &Value) -> String {
+    match value {
+        Value::Str(text) => text.to_string(),
+        Value::List(items) => {
+            items.iter().map(|item| text(rows, item)).collect::<Vec<_>>().join(", ")
+        }
+        _ => rows.text(value),
+    }
+}

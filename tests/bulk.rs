@@ -1,0 +1,94 @@
+//! `chronicle import --db`: CSV files with neo4j-admin headers.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, assert_has};
+
+const PEOPLE: &str = "\
+id:ID,name,born:date,height:double,tags:string[],active:boolean,:LABEL
+1,\"Ada, \"\"the first\"\"\",1815-12-10,1.65,maths;notes,true,Person;Author
+007,张伟,,,,false,Person
+";
+const KNOWS: &str = ":START_ID,:END_ID,since:long,:TYPE\n1,007,1840,KNOWS\n1,007,,KNOWS\n";
+
+fn rows(sandbox: &Sandbox, query: &str) -> Value {
+    sandbox.json(&["query", "--db", "db", "--format", "json", query])["rows"].take()
+}
+
+fn load(people: impl AsRef<[u8]>) -> Value {
+    let sandbox = Sandbox::new();
+    sandbox.write("people.csv", people);
+    sandbox.write("knows.csv", KNOWS);
+    assert_has(
+        &sandbox.ok(&["import", "--db", "db", "knows.csv", "people.csv"]),
+        "2 nodes and 2 relationships",
+    );
+    rows(
+        &sandbox,
+        "MATCH (a:Author:Person)-[k:KNOWS]->(b) RETURN properties(a), a.born.year, k.since, properties(b) ORDER BY k.since",
+    )
+}
+
+#[test]
+fn typed_columns_load_and_ids_stay_strings() {
+    let ada = json!({"id": "1", "name": "Ada, \"the first\"", "born": "1815-12-10", "height": 1.65, "tags": ["maths", "notes"], "active": true});
+    let wei = json!({"id": "007", "name": "张伟", "active": false});
+    assert_eq!(load(PEOPLE), json!([[ada, 1815, 1840, wei], [ada, 1815, null, wei]]));
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_graph() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let spreadsheet = "sep=;\r\nPeople;;;;;;;\r\n\r\n id:id ;name;born:Date;height:Double;tags:string[];active:boolean;:label;\r\n\
+        1 ;\"Ada, \"\"the first\"\"\";1815/12/10;1,65;\"maths;notes\";TRUE;\"Person; Author\";\r\n;;;;;;;\r\n007;张伟;;;;no;Person;";
+    let clean = load(PEOPLE);
+    for variant in [
+        format!("\u{feff}{PEOPLE}").into_bytes(),
+        PEOPLE.replace('\n', "\r").into_bytes(),
+        utf16(&format!("\u{feff}{}", PEOPLE.replace(',', "\t").replace("Ada\t", "Ada,"))),
+        utf16(PEOPLE),
+        spreadsheet.into(),
+    ] {
+        assert_eq!(load(&variant), clean, "{}", String::from_utf8_lossy(&variant));
+    }
+}
+
+#[test]
+fn id_spaces_keep_equal_ids_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "code:ID(a){label:A},x:IGNORE\n1,no\n");
+    sandbox.write("b.csv", ":ID(b),:LABEL\n1,B\n");
+    sandbox.write("r.csv", ":START_ID(a),:END_ID(b),:TYPE\n1,1,R\n");
+    sandbox.ok(&["import", "--db", "db", "a.csv", "b.csv", "r.csv"]);
+    assert_eq!(
+        rows(&sandbox, "MATCH (a:A)-[:R]->(b:B) RETURN properties(a), b.id"),
+        json!([[{"code": "1"}, "1"]])
+    );
+}
+
+#[test]
+fn a_fault_is_named_by_line_and_nothing_is_loaded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("people.csv", PEOPLE);
+    let faults: [(&[u8], &str); 11] = [
+        (b"id:ID,n:int\r\na,1\r\n\r\nb,many\r\n", "line 4: column `n:int`: `many`"),
+        (b"id:ID,text\na,\"two\nlines\"\n007,again\n", "line 4: another node has the id `007`"),
+        (b":START_ID,:END_ID,:TYPE\n1,007,T\n1,8,T\n", "line 3: column `:END_ID`: no node"),
+        (b"id:ID,name\na,\"open\nb,swallowed\n", "line 2: a quote opens"),
+        (b"id:ID,name\na,b,c\n", "line 2: cell 3"),
+        (b"id:ID,name\na\n", "line 2: the row has 1"),
+        (b"id:ID,name\na,Ren\xe9e\n", "line 2: the text is not UTF-8"),
+        (b"id:ID,on:date\na,01/02/2026\n", "line 2: column `on:date`"),
+        (b"id:ID;n:double\na;1,234\n", "one reading"),
+        (b"id:ID,at:point\n", "line 1: column `at:point`: unknown type"),
+        (b"", "no header"),
+    ];
+    for (content, message) in faults {
+        sandbox.write("bad.csv", content);
+        let error = sandbox.fails(&["import", "--db", "db", "people.csv", "bad.csv"]);
+        assert_has(&error, "bad.csv");
+        assert_has(&error, message);
+        assert_eq!(rows(&sandbox, "MATCH (n) RETURN count(n)"), json!([[0]]));
+    }
+    assert_has(&sandbox.fails(&["import", "people.csv"]), "--db");
+}

@@ -1,0 +1,169 @@
+//! The REPL, typed at in a real terminal.
+
+use crate::query::ENDLESS;
+use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, succeeds};
+
+const COLUMNS: usize = 60;
+
+/// A tmux server of its own, which ends with the test.
+struct Terminal<'a>(&'a Sandbox);
+
+impl<'a> Terminal<'a> {
+    fn open(sandbox: &'a Sandbox, arguments: &[&str]) -> Self {
+        let (terminal, columns) = (Self(sandbox), COLUMNS.to_string());
+        terminal.tmux(&["new-session", "-d", "-s", "keep", "cat"]);
+        terminal.tmux(
+            &[
+                &["new-session", "-d", "-s", "repl", "-x", &columns, "-y", "80", CHRONICLE, "repl"],
+                arguments,
+            ]
+            .concat(),
+        );
+        terminal.shows("chronicle>");
+        terminal
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        succeeds(
+            self.0
+                .program("tmux")
+                .args(["-u", "-f", "/dev/null", "-S", "tmux"])
+                .args(arguments)
+                .output()
+                .unwrap(),
+        )
+    }
+
+    fn press(&self, key: &str) {
+        self.tmux(&["send-keys", "-t", "repl", key]);
+    }
+
+    fn write(&self, text: &str) {
+        // tmux reads a final semicolon as the end of its own command.
+        let text = text.strip_suffix(';').map_or(text.to_owned(), |text| format!("{text}\\;"));
+        self.tmux(&["send-keys", "-t", "repl", "-l", &text]);
+    }
+
+    /// Types a line, and waits for `expected` and then the next prompt.
+    fn enter(&self, text: &str, expected: &str) -> String {
+        self.write(text);
+        self.press("Enter");
+        self.answers(expected)
+    }
+
+    fn answers(&self, expected: &str) -> String {
+        self.wait(expected, |screen| {
+            screen.contains(expected) && screen.trim_end().ends_with("chronicle>")
+        })
+    }
+
+    fn shows(&self, expected: &str) -> String {
+        self.wait(expected, |screen| screen.contains(expected))
+    }
+
+    fn wait(&self, what: &str, ready: impl Fn(&str) -> bool) -> String {
+        eventually(what, || {
+            Some(self.tmux(&["capture-pane", "-t", "repl", "-p"])).filter(|screen| ready(screen))
+        })
+    }
+
+    fn quit(self) {
+        self.press("C-d");
+        eventually("the REPL to end", || {
+            (!self.tmux(&["list-sessions"]).contains("repl")).then_some(())
+        });
+    }
+}
+
+impl Drop for Terminal<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let screen = self
+                .0
+                .program("tmux")
+                .args(["-S", "tmux", "capture-pane", "-t", "repl", "-p"])
+                .output();
+            eprintln!(
+                "{}",
+                String::from_utf8_lossy(&screen.map(|output| output.stdout).unwrap_or_default())
+            );
+        }
+        let _ = self.0.program("tmux").args(["-S", "tmux", "kill-server"]).output();
+    }
+}
+
+#[test]
+fn statements_span_lines_and_tables_fit() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox, &["--db", ":memory:"]);
+    terminal.write("UNWIND ['导出方案', 'plain', '\\u001b[2J', reduce(s = '', n IN range(1, 60) | s + '长')] AS t");
+    terminal.press("Enter");
+    terminal.shows("...>");
+    let screen = terminal.enter("RETURN t, 6 * 7 AS n;", "4 rows in ");
+    assert_has(&screen, r"│ \u001b[2J");
+    let width =
+        |line: &str| line.chars().map(|character| if character > '\u{3000}' { 2 } else { 1 }).sum();
+    let widths: Vec<usize> =
+        screen.lines().filter(|line| line.starts_with(['┌', '│', '└'])).map(width).collect();
+    assert!(
+        widths.len() > 7 && widths.iter().all(|width| *width == widths[0] && *width <= COLUMNS),
+        "{screen}"
+    );
+
+    let coloured = terminal.tmux(&["capture-pane", "-t", "repl", "-p", "-e"]);
+    assert_has(&coloured, "[34mRETURN");
+    assert_has(&coloured, "[32m'plain'");
+}
+
+#[test]
+fn tab_completes_keywords_and_what_the_graph_holds() {
+    let sandbox = Sandbox::new();
+    let setup = "CREATE (:Invoice {amount: 1250})-[:BILLED_TO]->(); CREATE QUERY overdue_total() AS RETURN 77 * 100 AS n";
+    sandbox.ok(&["query", "--db", "db", setup]);
+    let terminal = Terminal::open(&sandbox, &["--db", "db"]);
+    let complete = |typed: &str, completed: &str| {
+        terminal.write(typed);
+        terminal.press("Tab");
+        terminal.shows(completed);
+    };
+    complete("matc", "> MATCH");
+    complete(" (i:inv", "(i:Invoice");
+    complete(")-[:b", "[:BILLED_TO");
+    complete("]->() RETURN i.am", "i.amount");
+    terminal.enter(";", "1250");
+    complete("CALL overd", "CALL overdue_total");
+    terminal.enter(";", "7700");
+}
+
+#[test]
+fn commands_cancelling_and_history() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox, &["--db", "db", "--timeout", "0"]);
+    terminal.enter(":help", ":schema");
+    terminal.enter("CREATE (:Invoice {total: 1})-[:PAID_BY]->(:Customer);", "2 nodes created");
+    terminal.enter(":schema", "(:Invoice)-[:PAID_BY]->(:Customer)");
+    terminal.enter(":param half => 20 + 1", "$half = 21");
+    terminal.enter("RETURN hlaf;", "^^^^");
+
+    terminal.write(&format!("RETURN 'go' + 'ing'; {ENDLESS};"));
+    terminal.press("Enter");
+    terminal.shows("going");
+    terminal.press("C-c");
+    terminal.answers("cancelled");
+    terminal.enter("RETURN $half * 2000;", "42000");
+    terminal.quit();
+
+    let terminal = Terminal::open(&sandbox, &["--db", "db"]);
+    terminal.press("Up");
+    terminal.shows("RETURN $half * 2000;");
+}
+
+#[test]
+fn without_a_terminal_it_reads_lines() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.pipe(
+        &["repl", "--db", ":memory:"],
+        ":param n => 6\nRETURN $n\n  * 7 AS answer;\n:quit\nRETURN 1 / 0;",
+    );
+    assert_has(&succeeds(output), "42");
+}
