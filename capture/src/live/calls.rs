@@ -1,0 +1,75 @@
+//! Recognises calls, during which no input does not mean that nobody is there.
+
+use std::sync::LazyLock;
+
+use regex::RegexBuilder;
+use serde::Deserialize;
+
+use super::probe::Focus;
+
+#[derive(Deserialize)]
+struct Table {
+    call: Vec<Call>,
+}
+
+#[derive(Deserialize)]
+struct Call {
+    app: Option<Pattern>,
+    title: Option<Pattern>,
+    url: Option<Pattern>,
+    /// Titles that are not calls after all.
+    except: Option<Pattern>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Pattern(regex::Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = regex::Error;
+
+    fn try_from(source: String) -> Result<Pattern, regex::Error> {
+        RegexBuilder::new(&source).case_insensitive(true).build().map(Pattern)
+    }
+}
+
+pub(super) fn is_call(focus: &Focus) -> bool {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        toml::from_str(include_str!("calls.toml")).expect("the built-in table is valid")
+    });
+    let title = focus.accessible_title.as_ref().unwrap_or(&focus.title);
+    let finds = |pattern: &Option<Pattern>, text: &str| {
+        pattern.as_ref().map(|pattern| pattern.0.is_match(text))
+    };
+    TABLE.call.iter().any(|call| {
+        let found = [
+            finds(&call.app, &focus.app),
+            finds(&call.title, title),
+            finds(&call.url, focus.url.as_deref().unwrap_or("")),
+        ];
+        !found.contains(&Some(false)) && finds(&call.except, title) != Some(true)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_told_from_the_rest_of_its_app() {
+        for (title, expected) in [
+            ("Zoom Meeting", true),
+            ("Meet - Weekly sync - Google Chrome", true),
+            ("Weekly sync | Microsoft Teams", true),
+            ("Zoom Cloud Meetings", false),
+            ("Chat | Dana Lee | Microsoft Teams", false),
+            ("Notes on the Zoom Meeting", false),
+        ] {
+            assert_eq!(
+                is_call(&Focus { title: title.into(), ..Focus::default() }),
+                expected,
+                "{title}"
+            );
+        }
+    }
+}

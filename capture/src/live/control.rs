@@ -1,0 +1,150 @@
+//! How processes agree on capture without a daemon: two locks and two small files in the home folder.
+//! The system drops a lock when its holder dies, however it dies.
+
+use std::fs::{File, TryLockError};
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::home::Home;
+use crate::{Error, Result};
+
+/// Held by the one process that captures.
+const CAPTURE_LOCK: &str = "capture.lock";
+/// Shared by all processes that could capture.
+const READY_LOCK: &str = "run/ready.lock";
+const WISHES_LOCK: &str = "run/wishes.lock";
+const WISHES: &str = "run/wishes.json";
+const PULSE: &str = "run/pulse.json";
+
+/// A break in capture that the user asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    /// `None` until it is resumed.
+    pub until: Option<Timestamp>,
+}
+
+/// What any process may ask of the one that captures, which looks twice a second.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Wishes {
+    pub pause: Option<Pause>,
+    /// A session that is running but not here, such as the demo while it loads, wants no capture.
+    pub sessions: Vec<Wish>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Wish {
+    pub id: u64,
+    /// Tells the session from one with the same number in a store that replaced its own.
+    pub start: Timestamp,
+    pub stop: bool,
+}
+
+impl Wishes {
+    pub fn read(home: &Home) -> Wishes {
+        read(home, WISHES).unwrap_or_default()
+    }
+
+    pub fn edit<T>(home: &Home, change: impl FnOnce(&mut Wishes) -> T) -> Result<T> {
+        home.create()?;
+        let turn = home.lock_file(WISHES_LOCK)?;
+        turn.lock().map_err(Error::file("lock", &home.root().join(WISHES_LOCK)))?;
+        let mut wishes = Wishes::read(home);
+        let answer = change(&mut wishes);
+        write(home, WISHES, &wishes).map(|()| answer)
+    }
+
+    pub fn pause_at(&self, now: Timestamp) -> Option<Pause> {
+        self.pause.filter(|pause| pause.until.is_none_or(|until| now < until))
+    }
+}
+
+/// The capturing process's sign of life. If it is left behind, the next one knows since when
+/// nothing was captured.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pulse {
+    pub pid: u32,
+    pub at: Timestamp,
+    /// Why capture was not working then.
+    pub gap: Option<String>,
+}
+
+impl Pulse {
+    pub fn read(home: &Home) -> Option<Pulse> {
+        read(home, PULSE)
+    }
+
+    /// Capture must go on without it, as on a full disk.
+    pub fn write(&self, home: &Home) {
+        if let Err(error) = write(home, PULSE, self) {
+            tracing::debug!("{error}");
+        }
+    }
+
+    pub fn remove(home: &Home) {
+        let _ = std::fs::remove_file(home.root().join(PULSE));
+    }
+}
+
+fn read<T: DeserializeOwned>(home: &Home, name: &str) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(home.root().join(name)).ok()?).ok()
+}
+
+fn write(home: &Home, name: &str, value: &impl Serialize) -> Result<()> {
+    home.write(
+        name,
+        &serde_json::to_vec(value).map_err(|error| Error::Recording(error.to_string()))?,
+    )
+}
+
+/// The right to capture, for as long as the file is open; `None` if another process has it.
+pub(super) fn take_capture_lock(home: &Home) -> Option<File> {
+    home.lock_file(CAPTURE_LOCK).ok().filter(|file| file.try_lock().is_ok())
+}
+
+/// Tells the others, for as long as the file is open, that this process can see a screen.
+pub(super) fn declare_ready(home: &Home) -> Option<File> {
+    home.lock_file(READY_LOCK).ok().filter(|file| file.lock_shared().is_ok())
+}
+
+pub(super) fn anyone_ready(home: &Home) -> bool {
+    File::open(home.root().join(READY_LOCK))
+        .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+}
+
+pub(super) fn anyone_capturing(home: &Home) -> bool {
+    File::open(home.root().join(CAPTURE_LOCK))
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// The id of the process that holds `capture.lock`, if one does.
+pub fn capturing(home: &Home) -> Option<u32> {
+    Pulse::read(home).filter(|_| anyone_capturing(home)).map(|pulse| pulse.pid)
+}
+
+/// Why the process that should be capturing is not, if so.
+pub fn gap(home: &Home) -> Option<String> {
+    Pulse::read(home).filter(|_| anyone_capturing(home))?.gap
+}
+
+/// The pause in force at `now`, if any.
+pub fn paused(home: &Home, now: Timestamp) -> Option<Pause> {
+    Wishes::read(home).pause_at(now)
+}
+
+/// Pauses whichever process captures, now or later, for `length` or until [`resume`].
+pub fn pause(home: &Home, length: Option<std::time::Duration>) -> Result<Pause> {
+    let pause =
+        Pause { until: length.and_then(|length| Timestamp::now().checked_add(length).ok()) };
+    Wishes::edit(home, |wishes| *wishes.pause.insert(pause))
+}
+
+/// Ends a pause. False if there was none.
+pub fn resume(home: &Home) -> Result<bool> {
+    Wishes::edit(home, |wishes| {
+        let was_paused = wishes.pause_at(Timestamp::now()).is_some();
+        wishes.pause = None;
+        was_paused
+    })
+}

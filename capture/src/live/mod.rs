@@ -1,0 +1,34 @@
+//! Live capture: from the window in front to records.
+//!
+//! ```text
+//! probe ─► observer ─► turn ─► scribe (ocr, timeline) ─► ledger ─► History
+//! sees     decides,    keeps   reads pixels; makes       masks,
+//!          then reads  time    frames and events         writes
+//! ```
+//!
+//! Any process may [`start`], [`stop`] and [`pause`]; the one whose [`Capturer`] holds
+//! `capture.lock` does the capturing.
+
+mod calls;
+mod capturer;
+mod control;
+mod doctor;
+mod duration;
+mod fault;
+mod ledger;
+mod observer;
+mod ocr;
+mod picture;
+mod probe;
+mod scribe;
+mod sessions;
+mod timeline;
+mod turn;
+mod watchdog;
+
+pub use capturer::{Capturer, Role};
+pub use control::{Pause, capturing, gap, pause, paused, resume};
+pub use doctor::{Check, Status, doctor, shortcomings};
+pub use duration::parse_duration;
+use fault::Fault;
+pub use sessions::{Plan, start, stop};

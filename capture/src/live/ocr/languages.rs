@@ -1,0 +1,63 @@
+//! Which of tesseract's languages a user needs.
+
+/// ISO 639-1 codes with tesseract's names for them.
+const NAMES: &str = "af:afr am:amh ar:ara bg:bul bn:ben ca:cat cs:ces da:dan de:deu el:ell es:spa et:est fa:fas fi:fin \
+    fr:fra gu:guj he:heb hi:hin hr:hrv hu:hun id:ind it:ita ja:jpn kn:kan ko:kor lt:lit lv:lav ml:mal mr:mar ms:msa \
+    nb:nor nl:nld nn:nor no:nor pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sr:srp sv:swe sw:swa ta:tam te:tel th:tha \
+    tr:tur uk:ukr ur:urd vi:vie";
+
+/// The `ocr_languages` setting, or else the languages of the user's locale.
+pub(crate) fn wanted(setting: &[String]) -> Vec<String> {
+    if setting.is_empty() {
+        for_locales(sys_locale::get_locales())
+    } else {
+        setting
+            .iter()
+            .flat_map(|item| item.split(['+', ',']))
+            .map(|name| name.trim().to_owned())
+            .collect()
+    }
+}
+
+/// Each language costs time and memory, so two at most, and then English for code and addresses.
+fn for_locales(locales: impl Iterator<Item = String>) -> Vec<String> {
+    let mut names = Vec::new();
+    for name in locales.filter_map(|locale| name(&locale.to_lowercase())) {
+        if names.len() < 2 && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names.into_iter().chain(["eng"]).map(String::from).collect()
+}
+
+fn name(locale: &str) -> Option<&'static str> {
+    let parts: Vec<_> = locale.split(['-', '_', '.']).collect();
+    if parts[0] == "zh" {
+        let traditional = !parts.contains(&"hans")
+            && ["hant", "tw", "hk", "mo"].iter().any(|part| parts.contains(part));
+        return Some(if traditional { "chi_tra" } else { "chi_sim" });
+    }
+    NAMES
+        .split(' ')
+        .filter_map(|pair| pair.split_once(':'))
+        .find(|(code, _)| *code == parts[0])
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn languages_follow_the_locale() {
+        for (locales, expected) in [
+            ("C", "eng"),
+            ("en-US", "eng"),
+            ("zh_CN.UTF-8 zh-Hans-HK", "chi_sim+eng"),
+            ("zh-TW en de-AT fr", "chi_tra+deu+eng"),
+        ] {
+            assert_eq!(for_locales(locales.split(' ').map(String::from)).join("+"), expected);
+        }
+        assert_eq!(wanted(&["jpn+eng".into()]), ["jpn", "eng"]);
+    }
+}

@@ -1,0 +1,267 @@
+//! Pixels: comparing them, blacking them out and encoding them.
+
+/// A rectangle in pixels, or in a screen's own units.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+pub(crate) struct Rect {
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl Rect {
+    pub fn new(x: i32, y: i32, width: i32, height: i32) -> Rect {
+        Rect { x, y, width, height }
+    }
+
+    pub fn area(self) -> i64 {
+        i64::from(self.width) * i64::from(self.height)
+    }
+
+    /// What the two have in common, if anything.
+    pub fn meet(self, other: Rect) -> Option<Rect> {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let right = self.x.saturating_add(self.width).min(other.x.saturating_add(other.width));
+        let bottom = self.y.saturating_add(self.height).min(other.y.saturating_add(other.height));
+        (right > x && bottom > y)
+            .then(|| Rect::new(x, y, right.saturating_sub(x), bottom.saturating_sub(y)))
+    }
+
+    pub fn grown(self, by: i32) -> Rect {
+        Rect::new(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
+    }
+
+    /// Where this part of `whole` lies in a picture of `whole`, whatever the picture's scale.
+    pub fn within(self, whole: Rect, picture: Rect) -> Option<Rect> {
+        let part = self.meet(whole)?;
+        let scale = |length: i32| {
+            (i64::from(length) * i64::from(picture.width) / i64::from(whole.width)) as i32
+        };
+        Rect::new(
+            scale(part.x - whole.x),
+            scale(part.y - whole.y),
+            scale(part.width),
+            scale(part.height),
+        )
+        .meet(picture)
+    }
+}
+
+/// Rows of pixels of `N` bytes each, from the top left.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Pixels<const N: usize> {
+    pub width: usize,
+    pub height: usize,
+    pub bytes: Vec<u8>,
+}
+
+/// Red, green and blue.
+pub(crate) type Picture = Pixels<3>;
+pub(crate) type Gray = Pixels<1>;
+
+impl<const N: usize> Pixels<N> {
+    pub fn rect(&self) -> Rect {
+        Rect::new(0, 0, self.width as i32, self.height as i32)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        self.bytes.chunks_exact((self.width * N).max(1))
+    }
+
+    /// Where in `bytes` each row of the part of `rect` that lies inside the picture is.
+    fn spans(&self, rect: Rect) -> impl Iterator<Item = std::ops::Range<usize>> + use<N> {
+        let (rect, width) = (rect.meet(self.rect()).unwrap_or_default(), self.width);
+        (rect.y..rect.y + rect.height).map(move |y| {
+            let start = (y as usize * width + rect.x as usize) * N;
+            start..start + rect.width as usize * N
+        })
+    }
+
+    pub fn crop(&self, rect: Rect) -> Pixels<N> {
+        let rect = rect.meet(self.rect()).unwrap_or_default();
+        let mut bytes = Vec::with_capacity(rect.area() as usize * N);
+        self.spans(rect).for_each(|span| bytes.extend_from_slice(&self.bytes[span]));
+        Pixels { width: rect.width as usize, height: rect.height as usize, bytes }
+    }
+
+    /// Copies `part` to `rect`, which is as large as it and lies inside.
+    #[cfg(all(target_os = "linux", not(feature = "xcap")))]
+    pub fn paste(&mut self, part: &Pixels<N>, rect: Rect) {
+        for (span, row) in
+            self.spans(rect).zip(part.rows()).filter(|(span, row)| span.len() == row.len())
+        {
+            self.bytes[span].copy_from_slice(row);
+        }
+    }
+
+    pub fn black_out(&mut self, rect: Rect) {
+        self.spans(rect).for_each(|span| self.bytes[span].fill(0));
+    }
+
+    /// The smallest rectangle around all that differs from `before`; `None` if nothing does, or
+    /// only a caret, which blinks on a screen that is otherwise still.
+    pub fn change_from(&self, before: &Pixels<N>) -> Option<Rect> {
+        if (self.width, self.height) != (before.width, before.height) {
+            return Some(self.rect());
+        }
+        let (mut left, mut right, mut top, mut bottom) = (usize::MAX, 0, usize::MAX, 0);
+        for (y, (now, then)) in
+            self.rows().zip(before.rows()).enumerate().filter(|(_, (now, then))| now != then)
+        {
+            let differs = |(a, b): (&u8, &u8)| a != b;
+            left = left.min(now.iter().zip(then).position(differs).unwrap_or(0) / N);
+            right = right.max(now.iter().zip(then).rposition(differs).unwrap_or(0) / N + 1);
+            (top, bottom) = (top.min(y), y + 1);
+        }
+        let change = (bottom > 0).then(|| {
+            Rect::new(left as i32, top as i32, (right - left) as i32, (bottom - top) as i32)
+        });
+        change.filter(|change| change.width > 2 || change.height > 80)
+    }
+}
+
+impl Picture {
+    /// From rows of `stride` bytes with four bytes a pixel, of which `order` names the red, green
+    /// and blue. Works in place, as a screen's worth of pixels is most of the recorder's memory.
+    pub fn from_padded(
+        mut bytes: Vec<u8>,
+        width: usize,
+        stride: usize,
+        order: [usize; 3],
+    ) -> Picture {
+        let height =
+            if stride >= width * 4 { bytes.len().checked_div(stride).unwrap_or(0) } else { 0 };
+        let mut row = vec![0; width * 3];
+        for y in 0..height {
+            let (padded, _) = bytes[y * stride..][..width * 4].as_chunks::<4>();
+            for (to, from) in row.as_chunks_mut::<3>().0.iter_mut().zip(padded) {
+                *to = [from[order[0] & 3], from[order[1] & 3], from[order[2] & 3]];
+            }
+            bytes[y * width * 3..][..width * 3].copy_from_slice(&row);
+        }
+        bytes.truncate(width * height * 3);
+        bytes.shrink_to_fit();
+        Picture { width, height, bytes }
+    }
+
+    pub fn gray(&self) -> Gray {
+        let shade = |&[red, green, blue]: &[u8; 3]| {
+            ((77 * red as u16 + 150 * green as u16 + 29 * blue as u16) >> 8) as u8
+        };
+        Gray {
+            width: self.width,
+            height: self.height,
+            bytes: self.bytes.as_chunks().0.iter().map(shade).collect(),
+        }
+    }
+
+    /// Half as wide and high.
+    fn halved(&self) -> Picture {
+        let (width, height) = (self.width / 2, self.height / 2);
+        let at = |x: usize, y: usize, channel: usize| {
+            u16::from(self.bytes[(y * self.width + x) * 3 + channel])
+        };
+        let mean = |x, y, channel| {
+            (at(x, y, channel)
+                + at(x + 1, y, channel)
+                + at(x, y + 1, channel)
+                + at(x + 1, y + 1, channel))
+                / 4
+        };
+        let bytes = (0..height).flat_map(|y| {
+            (0..width).flat_map(move |x| [0, 1, 2].map(|channel| mean(2 * x, 2 * y, channel) as u8))
+        });
+        Picture { width, height, bytes: bytes.collect() }
+    }
+}
+
+/// A picture wider than this comes from a screen with two pixels to the point.
+pub(crate) const DENSE_WIDTH: usize = 2600;
+
+/// A picture as lossy WebP, the form in which it is stored and in which it waits to be.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Screenshot {
+    pub webp: Vec<u8>,
+    /// The picture it was made from, which may have been larger.
+    original: Rect,
+}
+
+impl Screenshot {
+    /// `None` for a picture that is empty or too large for WebP.
+    pub fn new(picture: &Picture) -> Option<Screenshot> {
+        let webp =
+            if picture.width > DENSE_WIDTH { encode(&picture.halved()) } else { encode(picture) }?;
+        Some(Screenshot { webp, original: picture.rect() })
+    }
+
+    /// With these parts of the original picture blacked out.
+    pub fn without(self, parts: &[Rect]) -> Option<Screenshot> {
+        if parts.is_empty() {
+            return Some(self);
+        }
+        let mut picture = self.decode()?;
+        for part in parts {
+            picture.black_out(part.grown(3).within(self.original, picture.rect())?);
+        }
+        Some(Screenshot { webp: encode(&picture)?, ..self })
+    }
+
+    fn decode(&self) -> Option<Picture> {
+        let image = webp::Decoder::new(&self.webp).decode().filter(|image| !image.is_alpha())?;
+        Some(Picture {
+            width: image.width() as usize,
+            height: image.height() as usize,
+            bytes: image.to_vec(),
+        })
+    }
+}
+
+fn encode(picture: &Picture) -> Option<Vec<u8>> {
+    let mut config = webp::WebPConfig::new().ok()?;
+    // Small text stays legible at this quality; slower methods save a tenth for twice the time.
+    (config.quality, config.method) = (45.0, 2);
+    let encoder =
+        webp::Encoder::from_rgb(&picture.bytes, picture.width as u32, picture.height as u32);
+    (!picture.bytes.is_empty())
+        .then(|| encoder.encode_advanced(&config).ok().map(|webp| webp.to_vec()))?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn white(width: usize, height: usize) -> Picture {
+        Picture { width, height, bytes: vec![255; width * height * 3] }
+    }
+
+    #[test]
+    fn a_caret_is_no_change_but_a_letter_is() {
+        let (before, mut after) = (white(100, 50), white(100, 50));
+        assert_eq!(after.change_from(&before), None);
+        after.black_out(Rect::new(10, 5, 1, 18));
+        assert_eq!(after.gray().change_from(&before.gray()), None);
+        after.black_out(Rect::new(12, 10, 6, 9));
+        assert_eq!(after.gray().change_from(&before.gray()), Some(Rect::new(10, 5, 8, 18)));
+        assert_eq!(white(9, 9).change_from(&before), Some(Rect::new(0, 0, 9, 9)));
+    }
+
+    #[test]
+    fn padded_rows_are_packed_in_the_given_order() {
+        let picture =
+            Picture::from_padded(vec![1, 2, 3, 0, 9, 9, 4, 5, 6, 0, 9, 9], 1, 6, [2, 1, 0]);
+        assert_eq!((picture.height, picture.bytes), (2, vec![3, 2, 1, 6, 5, 4]));
+    }
+
+    #[test]
+    fn blacking_out_follows_a_picture_that_was_stored_smaller() {
+        let shot = Screenshot::new(&white(2800, 64))
+            .unwrap()
+            .without(&[Rect::new(2000, 0, 400, 64)])
+            .unwrap();
+        let gray = shot.decode().unwrap().gray();
+        assert_eq!(gray.width, 1400);
+        assert!(gray.crop(Rect::new(1000, 0, 200, 32)).bytes.iter().all(|shade| *shade < 30));
+        assert!(gray.crop(Rect::new(0, 0, 980, 32)).bytes.iter().all(|shade| *shade > 225));
+        assert_eq!(Screenshot::new(&white(0, 0)), None);
+    }
+}

@@ -1,0 +1,32 @@
+//! Tells from two counters whether a copy happened in the window that is still in front.
+
+use super::Copied;
+
+/// The window and the clipboard's serial number at the last look.
+#[derive(Default)]
+pub(super) struct Copies(Option<(u64, u64)>);
+
+impl Copies {
+    /// What is on the clipboard at the first look was copied before recording began.
+    pub fn observe(&mut self, window: u64, serial: u64) -> Option<Copied> {
+        let (last_window, last_serial) = self.0.replace((window, serial))?;
+        (serial != last_serial).then_some(if window == last_window {
+            Copied::Here { by: None }
+        } else {
+            Copied::Elsewhere
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_counts_only_if_the_focus_stayed() {
+        let mut copies = Copies::default();
+        let seen =
+            [(1, 7), (1, 8), (2, 9), (2, 9)].map(|(window, serial)| copies.observe(window, serial));
+        assert_eq!(seen, [None, Some(Copied::Here { by: None }), Some(Copied::Elsewhere), None]);
+    }
+}

@@ -1,0 +1,62 @@
+//! Blocking D-Bus calls with a time limit.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zbus::connection::Builder;
+use zbus::{DynamicType, OwnedVariant, Type};
+
+use crate::live::probe::tree::Stalled;
+
+const TIMEOUT: Duration = Duration::from_millis(1500);
+pub(super) const DAEMON: Object = ("org.freedesktop.DBus", "/org/freedesktop/DBus");
+pub(super) const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
+
+/// A bus name and a path.
+pub(super) type Object<'a> = (&'a str, &'a str);
+
+pub(super) struct Bus(zbus::Connection);
+
+impl Bus {
+    pub fn connect(address: Builder<'_>) -> Option<Bus> {
+        zbus::block_on(address.method_timeout(TIMEOUT).build()).ok().map(Bus)
+    }
+
+    /// `None` if the object has no such method, or refuses.
+    pub fn call<T: DeserializeOwned + Type>(
+        &self,
+        (name, path): Object,
+        interface: &str,
+        method: &str,
+        arguments: &(impl Serialize + DynamicType),
+    ) -> Result<Option<T>, Stalled> {
+        match zbus::block_on(self.0.call_method(
+            Some(name),
+            path,
+            Some(interface),
+            method,
+            arguments,
+        )) {
+            Ok(reply) => Ok(reply.body().deserialize().ok()),
+            Err(zbus::Error::MethodError(..)) => Ok(None),
+            Err(_) => Err(Stalled),
+        }
+    }
+
+    pub fn get<T: TryFrom<OwnedVariant>>(
+        &self,
+        object: Object,
+        interface: &str,
+        property: &str,
+    ) -> Result<Option<T>, Stalled> {
+        let value: Option<OwnedVariant> =
+            self.call(object, PROPERTIES, "Get", &(interface, property))?;
+        Ok(value.and_then(|value| T::try_from(value).ok()))
+    }
+
+    /// Calling a name that nobody owns would start its service.
+    pub fn has(&self, name: &str) -> bool {
+        matches!(self.call(DAEMON, DAEMON.0, "NameHasOwner", &name), Ok(Some(true)))
+    }
+}

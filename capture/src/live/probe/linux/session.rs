@@ -1,0 +1,76 @@
+//! What the desktop session tells over D-Bus: whether it is locked, how long it has been idle, and
+//! where its accessibility bus is.
+
+use std::time::Duration;
+
+use zbus::connection::Builder;
+
+use super::bus::{Bus, Object, PROPERTIES};
+
+const ACCESSIBILITY: Object = ("org.a11y.Bus", "/org/a11y/bus");
+const LOGIN: Object = ("org.freedesktop.login1", "/org/freedesktop/login1/session/auto");
+const GNOME_IDLE: Object = ("org.gnome.Mutter.IdleMonitor", "/org/gnome/Mutter/IdleMonitor/Core");
+/// Each has an interface of the same name.
+const SCREEN_SAVERS: [Object; 5] = [
+    ("org.freedesktop.ScreenSaver", "/org/freedesktop/ScreenSaver"),
+    ("org.gnome.ScreenSaver", "/org/gnome/ScreenSaver"),
+    ("org.cinnamon.ScreenSaver", "/org/cinnamon/ScreenSaver"),
+    ("org.mate.ScreenSaver", "/org/mate/ScreenSaver"),
+    ("org.xfce.ScreenSaver", "/org/xfce/ScreenSaver"),
+];
+
+pub(super) struct Session {
+    user: Option<Bus>,
+    system: Option<Bus>,
+}
+
+impl Session {
+    pub fn connect() -> Session {
+        Session {
+            user: Bus::connect(Builder::session()),
+            system: Bus::connect(Builder::system()).filter(|bus| bus.has(LOGIN.0)),
+        }
+    }
+
+    pub fn locked(&self) -> bool {
+        let hinted = |bus: &Bus| {
+            matches!(bus.get(LOGIN, "org.freedesktop.login1.Session", "LockedHint"), Ok(Some(true)))
+        };
+        let saving = |bus: &Bus| {
+            SCREEN_SAVERS.iter().any(|saver| {
+                bus.has(saver.0)
+                    && matches!(bus.call(*saver, saver.0, "GetActive", &()), Ok(Some(true)))
+            })
+        };
+        self.system.as_ref().is_some_and(hinted) || self.user.as_ref().is_some_and(saving)
+    }
+
+    /// GNOME under Wayland tells this nowhere else.
+    pub fn idle(&self) -> Option<Duration> {
+        let bus = self.user.as_ref().filter(|bus| bus.has(GNOME_IDLE.0))?;
+        bus.call(GNOME_IDLE, GNOME_IDLE.0, "GetIdletime", &()).ok()?.map(Duration::from_millis)
+    }
+
+    /// Chromium, Firefox and Qt expose their windows only if this is on when they start.
+    pub fn enable_accessibility(&self) {
+        if let Some(bus) = &self.user {
+            let arguments = ("org.a11y.Status", "IsEnabled", zbus::Variant::from(true));
+            // If it fails, `doctor` shows the consequence and its fix.
+            let _: Result<Option<()>, _> = bus.call(ACCESSIBILITY, PROPERTIES, "Set", &arguments);
+        }
+    }
+
+    pub fn accessibility_bus(&self) -> Option<Bus> {
+        let told = || {
+            self.user
+                .as_ref()?
+                .call::<String>(ACCESSIBILITY, ACCESSIBILITY.0, "GetAddress", &())
+                .ok()?
+        };
+        let address = std::env::var("AT_SPI_BUS_ADDRESS")
+            .ok()
+            .filter(|address| !address.is_empty())
+            .or_else(told)?;
+        Bus::connect(Builder::address(address.as_str()))
+    }
+}

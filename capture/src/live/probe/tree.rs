@@ -1,0 +1,242 @@
+//! Walks an accessibility tree, on any system, within a budget: every question is answered by the
+//! app's own main thread, so an endless walk would be felt there.
+
+use std::time::{Duration, Instant};
+
+const MAX_NODES: usize = 2500;
+const MAX_TIME: Duration = Duration::from_millis(1500);
+const MAX_TEXT_BYTES: usize = 64 << 10;
+/// An app should not be asked to list more children than this at once.
+pub(super) const MAX_CHILDREN: usize = 1000;
+
+/// Stands for a child in the text of its parent.
+pub(super) const EMBEDDED: char = '\u{fffc}';
+
+/// The text that a window exposes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Text {
+    pub text: String,
+    /// The walk ended early, so more may be on screen.
+    pub partial: bool,
+}
+
+/// How a node takes part in the text.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Part {
+    /// Off screen, or a password field: neither it nor its children are read.
+    Unseen,
+    /// Lines of its own, which stand for all below it.
+    Lines(String),
+    /// Words that continue the line, and stand for all below them.
+    Words(String),
+    /// Its text is that of its children; `inline` if they continue the line. Some apps give the
+    /// words `around` the children too, with an [`EMBEDDED`] in the place of each.
+    Group { inline: bool, around: String },
+}
+
+/// The app stopped answering, or has more children than may be listed.
+#[derive(Debug)]
+pub(super) struct Stalled;
+
+pub(super) trait Tree {
+    type Node;
+
+    fn part(&self, node: &Self::Node) -> Result<Part, Stalled>;
+
+    fn children(&self, node: &Self::Node) -> Result<Vec<Self::Node>, Stalled>;
+
+    /// Whether this is a web page; `None` if it is off screen, with all below it.
+    fn is_page(&self, node: &Self::Node) -> Result<Option<bool>, Stalled>;
+}
+
+/// A form field's value after its label, which is often all that marks it as a secret.
+pub(super) fn labelled(label: &str, value: &str) -> Part {
+    let label = label.trim().trim_end_matches([':', '：']);
+    Part::Lines(if label.is_empty() || value.is_empty() || value.contains('\n') {
+        value.into()
+    } else {
+        format!("{label}: {value}")
+    })
+}
+
+/// What the walk has still to do.
+enum Next<N> {
+    Node(N),
+    Words(String),
+}
+
+/// Puts children in their places among the words around them. More children than places means that
+/// the words are children too.
+fn weave<N>(around: &str, children: Vec<N>) -> Vec<Next<N>> {
+    let mut children = children.into_iter().map(Next::Node);
+    if children.len() > around.matches(EMBEDDED).count() {
+        return children.collect();
+    }
+    around
+        .split(EMBEDDED)
+        .flat_map(|words| [Some(Next::Words(words.into())), children.next()])
+        .flatten()
+        .collect()
+}
+
+/// The visible text below `root`, in reading order.
+pub(super) fn text<T: Tree>(tree: &T, root: T::Node) -> Text {
+    let deadline = Instant::now() + MAX_TIME;
+    let mut raw = String::new();
+    let (mut visited, mut partial) = (0, false);
+    let mut stack = vec![Next::Node(root)];
+    while let Some(next) = stack.pop() {
+        let node = match next {
+            Next::Node(node) => node,
+            Next::Words(words) => {
+                raw.push_str(&words);
+                continue;
+            }
+        };
+        visited += 1;
+        let in_budget =
+            visited <= MAX_NODES && raw.len() <= MAX_TEXT_BYTES && Instant::now() < deadline;
+        match if in_budget { tree.part(&node) } else { Err(Stalled) } {
+            Err(Stalled) => {
+                partial = true;
+                break;
+            }
+            Ok(Part::Unseen) => {}
+            Ok(Part::Lines(text)) => raw.extend(["\n", &text, "\n"]),
+            Ok(Part::Words(text)) => raw.push_str(&text),
+            Ok(Part::Group { inline, around }) => {
+                if !inline {
+                    raw.push('\n');
+                    stack.push(Next::Words("\n".into()));
+                }
+                let children =
+                    tree.children(&node).inspect_err(|_| partial = true).unwrap_or_default();
+                stack.extend(weave(&around, children).into_iter().rev());
+            }
+        }
+    }
+    let raw = raw.replace([EMBEDDED, '\u{feff}', '\0'], "").replace('\r', "\n");
+    let lines: Vec<_> = raw.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let mut text = lines.join("\n");
+    if text.len() > 2 * MAX_TEXT_BYTES {
+        text.truncate(text.floor_char_boundary(2 * MAX_TEXT_BYTES));
+        partial = true;
+    }
+    Text { text, partial }
+}
+
+/// The web pages on show in a browser's window, outermost only.
+pub(super) fn pages<T: Tree>(tree: &T, window: T::Node) -> Vec<T::Node> {
+    let deadline = Instant::now() + MAX_TIME;
+    let (mut stack, mut pages) = (vec![window], Vec::new());
+    for _ in 0..MAX_NODES {
+        let Some(node) = stack.pop().filter(|_| Instant::now() < deadline) else { break };
+        match tree.is_page(&node) {
+            Err(Stalled) => break,
+            Ok(None) => {}
+            Ok(Some(true)) => pages.push(node),
+            Ok(Some(false)) => {
+                stack.extend(tree.children(&node).unwrap_or_default().into_iter().rev())
+            }
+        }
+    }
+    pages
+}
+
+/// The whole lines of a window into a longer text, so that no secret is cut in half at either end.
+pub(super) fn whole_lines(text: &str, cut_at_start: bool, cut_at_end: bool) -> &str {
+    let start = if cut_at_start {
+        text.find('\n').or_else(|| text.find(' ')).map_or(0, |at| at + 1)
+    } else {
+        0
+    };
+    let text = &text[start..];
+    &text[..if cut_at_end {
+        text.rfind('\n').or_else(|| text.rfind(' ')).unwrap_or(text.len())
+    } else {
+        text.len()
+    }]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// Node `n` is `nodes[n]`, a part with its children; beyond them, the tree never ends.
+    struct Fake {
+        nodes: Vec<(Option<Part>, Vec<usize>)>,
+        asked: Cell<usize>,
+    }
+
+    impl Tree for Fake {
+        type Node = usize;
+
+        fn part(&self, node: &usize) -> Result<Part, Stalled> {
+            self.asked.set(self.asked.get() + 1);
+            self.nodes
+                .get(*node)
+                .map_or(Ok(group(false, "")), |(part, _)| part.clone().ok_or(Stalled))
+        }
+
+        fn children(&self, node: &usize) -> Result<Vec<usize>, Stalled> {
+            Ok(self.nodes.get(*node).map_or(vec![*node; 10], |(_, children)| children.clone()))
+        }
+
+        fn is_page(&self, node: &usize) -> Result<Option<bool>, Stalled> {
+            self.part(node)
+                .map(|part| (part != Part::Unseen).then_some(matches!(part, Part::Lines(_))))
+        }
+    }
+
+    fn group(inline: bool, around: &str) -> Part {
+        Part::Group { inline, around: around.into() }
+    }
+
+    fn fake(nodes: Vec<(Option<Part>, Vec<usize>)>) -> Fake {
+        Fake { nodes, asked: Cell::new(0) }
+    }
+
+    #[test]
+    fn inline_parts_share_a_line_and_unseen_ones_are_left_out() {
+        let tree = fake(vec![
+            (Some(group(false, "")), vec![1, 2, 4, 5]),
+            (Some(Part::Words("See ".into())), vec![]),
+            (Some(group(true, "(\u{fffc})")), vec![3]),
+            (Some(Part::Words("PR 882\u{fffc}".into())), vec![]),
+            (Some(Part::Unseen), vec![3]),
+            (Some(labelled("Name:", "Maya")), vec![]),
+        ]);
+        assert_eq!(
+            text(&tree, 0),
+            Text { text: "See (PR 882)\nName: Maya".into(), partial: false }
+        );
+        assert_eq!(pages(&tree, 0), [5]);
+    }
+
+    #[test]
+    fn r2_an_endless_tree_is_left_at_the_budget() {
+        let tree = fake(Vec::new());
+        assert!(text(&tree, 0).partial);
+        assert!(pages(&tree, 0).is_empty());
+        assert!(tree.asked.get() <= 2 * MAX_NODES);
+    }
+
+    #[test]
+    fn r2_an_app_that_stops_answering_is_not_asked_again() {
+        let tree = fake(vec![
+            (Some(group(false, "")), vec![1, 2, 2, 2]),
+            (Some(Part::Lines("a".into())), vec![]),
+            (None, vec![]),
+        ]);
+        assert_eq!(text(&tree, 0), Text { text: "a".into(), partial: true });
+        assert_eq!(tree.asked.get(), 3);
+    }
+
+    #[test]
+    fn half_lines_are_dropped() {
+        assert_eq!(whole_lines("ail.com\nkept\ndana@co", true, true), "kept");
+        assert_eq!(whole_lines("a\nb", false, false), "a\nb");
+    }
+}

@@ -1,0 +1,200 @@
+//! The thread behind the sampler: it turns pixels into text, at a pace, and samples into writes.
+//!
+//! Samples wait here, in order and in memory only, until OCR has time for them. Waiting drops no
+//! text, and makes it cheaper: one run of tesseract then serves several samples.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::ledger::Ledger;
+use super::observer::{Content, Policy};
+use super::ocr::{Reader, languages};
+use super::timeline::{Sample, Shown, Sight, Step, Timeline};
+use crate::history::{History, Session};
+use crate::home::Home;
+use crate::record::{Record, TextSource};
+use crate::{Error, Result};
+
+/// The OCR time that each sample earns: 6% of a core at the default interval.
+const OCR_SECS_PER_SAMPLE: f64 = 0.3;
+const OCR_SECS_SAVED: f64 = 2.0;
+/// Past either limit, OCR runs whatever it costs.
+const MAX_WAIT: Duration = Duration::from_secs(20);
+const MAX_UNREAD_BYTES: usize = 6 << 20;
+
+pub(super) enum Order {
+    Sample(Sample<Option<Content>>, Arc<Policy>),
+    /// An event for this session.
+    Note(Option<u64>, Record),
+    /// End this session, once all before it is written.
+    Stop(Session, Timestamp),
+}
+
+/// Dropping it waits until all that it was sent is written.
+pub(super) struct Scribe(Option<(SyncSender<Order>, JoinHandle<()>)>);
+
+impl Scribe {
+    /// `gap` is the one that an earlier recorder left open.
+    pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Scribe> {
+        // Bounded, as a sample may hold a screen's worth of pixels.
+        let (orders, inbox) = mpsc::sync_channel(24);
+        let work = move || {
+            let mut desk = Desk::new(Ledger::new(home, history), gap);
+            inbox.into_iter().for_each(|order| desk.take(order));
+            desk.clear();
+        };
+        let thread = std::thread::Builder::new().name("scribe".into()).spawn(work);
+        Ok(Scribe(Some((orders, thread.map_err(|error| Error::Recording(error.to_string()))?))))
+    }
+
+    pub fn send(&self, order: Order) {
+        // Were the thread to die, the sampler must not go on as if it were recording.
+        assert!(
+            self.0.as_ref().is_some_and(|(orders, _)| orders.send(order).is_ok()),
+            "the recorder's writing thread has died"
+        );
+    }
+}
+
+impl Drop for Scribe {
+    fn drop(&mut self) {
+        if let Some((orders, thread)) = self.0.take() {
+            drop(orders);
+            let _ = thread.join();
+        }
+    }
+}
+
+struct Desk {
+    waiting: VecDeque<(Instant, Order)>,
+    reader: Reader,
+    ocr_secs: f64,
+    /// The last OCR fault, which is told once.
+    ocr_fault: Option<String>,
+    policy: Arc<Policy>,
+    /// The last content, which a sample that found no change repeats.
+    shown: Shown,
+    timeline: Timeline,
+    ledger: Ledger,
+}
+
+impl Desk {
+    fn new(ledger: Ledger, gap: Option<String>) -> Desk {
+        Desk {
+            waiting: VecDeque::new(),
+            reader: Reader::default(),
+            ocr_secs: OCR_SECS_SAVED,
+            ocr_fault: None,
+            policy: Arc::default(),
+            shown: Shown::default(),
+            timeline: Timeline::new(gap),
+            ledger,
+        }
+    }
+
+    fn take(&mut self, mut order: Order) {
+        let mut urgent = matches!(order, Order::Stop(..));
+        if let Order::Sample(sample, policy) = &mut order {
+            self.policy = policy.clone();
+            self.ocr_secs = (self.ocr_secs + OCR_SECS_PER_SAMPLE).min(OCR_SECS_SAVED);
+            match &mut sample.sight {
+                Sight::Window { content: Some(Content { pieces: Some(pieces), .. }), .. } => {
+                    self.reader.queue(pieces)
+                }
+                Sight::Gap(_) => urgent = true,
+                _ => {}
+            }
+        }
+        self.waiting.push_back((Instant::now(), order));
+        let overdue = self.waiting.front().is_some_and(|(since, _)| since.elapsed() >= MAX_WAIT);
+        if urgent
+            || overdue
+            || self.ocr_secs > 0.0
+            || !(1..MAX_UNREAD_BYTES).contains(&self.reader.unread_bytes())
+        {
+            self.clear();
+        }
+    }
+
+    /// Reads and writes all that is waiting.
+    fn clear(&mut self) {
+        if self.reader.unread_bytes() > 0 {
+            let started = Instant::now();
+            let read = self.reader.read(&languages::wanted(&self.policy.settings.ocr_languages));
+            // Debt is limited, so that a busy minute does not slow the next hour.
+            self.ocr_secs = (self.ocr_secs - started.elapsed().as_secs_f64()).max(-OCR_SECS_SAVED);
+            let fault = read.err().map(|fault| fault.to_string());
+            if let Some(fault) = fault.as_ref().filter(|_| fault != self.ocr_fault) {
+                tracing::warn!("a window's text was not read: {fault}");
+            }
+            self.ocr_fault = fault;
+        }
+        while let Some((_, order)) = self.waiting.pop_front() {
+            match order {
+                Order::Sample(sample, policy) => self.write(sample, &policy),
+                Order::Note(session, event) => {
+                    self.ledger.add(Step::Append(session, vec![event]), &self.policy.rules)
+                }
+                Order::Stop(session, at) => self.ledger.stop(session, at),
+            }
+        }
+        self.ledger.write(&self.policy.settings);
+        self.reader.forget_old();
+    }
+
+    fn write(&mut self, sample: Sample<Option<Content>>, policy: &Policy) {
+        let Sample { at, interval, session, sight } = sample;
+        let mut sight = sight.map(|content| self.show(content, at.wall, policy));
+        if let Some(why) = self.ledger.overflow().filter(|_| sight != Sight::Off) {
+            sight = Sight::Gap(why);
+        }
+        for step in self.timeline.step(Sample { at, interval, session, sight }) {
+            self.ledger.add(step, &policy.rules);
+        }
+    }
+
+    /// Content as text, with its screenshot if that could be cleared of secrets.
+    fn show(&mut self, content: Option<Content>, at: Timestamp, policy: &Policy) -> Shown {
+        let Some(Content { exposed, pieces, mut screenshot }) = content else {
+            return self.shown.clone();
+        };
+        let source = if exposed.is_empty() { TextSource::None } else { TextSource::Accessibility };
+        self.shown = Shown { text: exposed, source, screenshot: None };
+        match pieces.map(|pieces| self.reader.reading(&pieces, &policy.rules)) {
+            None => {}
+            Some(None) => screenshot = screenshot.filter(|_| !policy.rules.masks()),
+            Some(Some(reading)) => {
+                if policy.rules.masks() {
+                    screenshot =
+                        screenshot.and_then(|screenshot| screenshot.without(&reading.unsafe_parts));
+                }
+                if !reading.text.is_empty() {
+                    self.shown = Shown {
+                        text: merge(&self.shown.text, &reading.text),
+                        source: TextSource::Ocr,
+                        screenshot: None,
+                    };
+                }
+            }
+        }
+        Shown {
+            screenshot: screenshot.and_then(|screenshot| self.ledger.keep(screenshot.webp, at)),
+            ..self.shown.clone()
+        }
+    }
+}
+
+/// What OCR read, after those exposed lines that it missed or misread.
+fn merge(exposed: &str, read: &str) -> String {
+    exposed
+        .lines()
+        .filter(|line| !read.contains(line.trim()))
+        .chain([read])
+        .collect::<Vec<_>>()
+        .join("\n")
+}

@@ -1,0 +1,238 @@
+//! What may be stored: excluded and private windows are dropped, and secrets are masked.
+//!
+//! [`Redacted`] and [`Masked`] have no constructor but [`Rules`], and the store accepts nothing
+//! else, so a write that skips masking does not compile.
+
+mod secrets;
+#[cfg(test)]
+mod tests;
+mod windows;
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
+
+use crate::record::{Event, Record, TextSource, kind};
+use crate::settings::Settings;
+use crate::{Error, Result};
+pub(crate) use secrets::Secret;
+use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
+use windows::Exclusions;
+pub(crate) use windows::{Verdict, Window, browser, is_lock_screen};
+
+/// The placeholders that stand for secrets in stored text.
+pub const MASKS: [&str; 7] = [EMAIL, KEY, TOKEN, PASSWORD, PRIVATE_KEY, CARD, CUSTOM];
+
+/// A record that passed the exclusions and had its secrets masked.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Redacted(Record);
+
+impl Redacted {
+    pub fn record(&self) -> &Record {
+        &self.0
+    }
+
+    pub fn into_record(self) -> Record {
+        self.0
+    }
+
+    /// For a frame whose picture could not be written.
+    pub(crate) fn without_screenshot(mut self) -> Redacted {
+        if let Record::Frame(frame) = &mut self.0 {
+            frame.screenshot = None;
+        }
+        self
+    }
+}
+
+impl Deref for Redacted {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        &self.0
+    }
+}
+
+/// Free text, such as a label or a memory, that had its secrets masked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Masked(String);
+
+impl Deref for Masked {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// The built-in privacy rules with the user's additions. The default is that of the default settings.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    exclusions: Exclusions,
+    patterns: Vec<Regex>,
+    /// `redaction` is off, which leaves the user's own patterns and all exclusions in force.
+    keep_secrets: bool,
+}
+
+impl Rules {
+    /// Fails if one of the user's patterns is not a regular expression.
+    pub fn new(settings: &Settings) -> Result<Rules> {
+        let compile = |pattern: &String| {
+            Regex::new(pattern).map_err(|error| {
+                Error::Setting(format!("`mask_patterns` has a bad pattern: {error}"))
+            })
+        };
+        Ok(Rules {
+            exclusions: Exclusions::new(settings),
+            patterns: settings.mask_patterns.iter().map(compile).collect::<Result<_>>()?,
+            keep_secrets: !settings.redaction,
+        })
+    }
+
+    /// Masks every field of a record; `None` if it must not be stored at all.
+    pub fn redact(&self, mut record: Record) -> Option<Redacted> {
+        let fields = match &mut record {
+            Record::Frame(frame) => {
+                let (url, private) = (frame.url.as_deref(), frame.private.then_some(true));
+                if self.exclusions.excludes(&Window {
+                    app: &frame.app,
+                    title: &frame.window,
+                    url,
+                    private,
+                    ..Window::default()
+                }) {
+                    return None;
+                }
+                self.mask(&mut frame.text, frame.source == TextSource::Ocr);
+                [Some(&mut frame.app), Some(&mut frame.window), frame.url.as_mut()]
+            }
+            Record::Event(event) => {
+                if self.excludes_event(event) {
+                    return None;
+                }
+                self.mask(&mut event.text, false);
+                if is_input(event) && !self.keep_secrets && secrets::is_lone_password(&event.text) {
+                    event.text = PASSWORD.into();
+                }
+                [Some(&mut event.kind), event.app.as_mut(), None]
+            }
+            Record::Transcript(cue) => {
+                [Some(&mut cue.speaker), Some(&mut cue.meeting), Some(&mut cue.text)]
+            }
+        };
+        fields.into_iter().flatten().for_each(|field| self.mask(field, false));
+        Some(Redacted(record))
+    }
+
+    /// Masks text that is not a record.
+    pub fn mask_text(&self, text: &str) -> Masked {
+        let mut text = text.to_owned();
+        self.mask(&mut text, false);
+        Masked(text)
+    }
+
+    /// For records that come one after another, as in a file.
+    pub fn stream(&self) -> Stream<'_> {
+        Stream { rules: self, hidden: BTreeMap::new() }
+    }
+
+    /// Decides how much of a live window may be read.
+    pub(crate) fn judge(&self, window: &Window) -> Verdict {
+        self.exclusions.judge(window)
+    }
+
+    /// Whether anything is masked at all; if not, a picture needs no checking.
+    pub(crate) fn masks(&self) -> bool {
+        !self.keep_secrets || !self.patterns.is_empty()
+    }
+
+    /// The secrets in `text`, in order and apart. `misread` says that OCR produced the text.
+    pub(crate) fn secrets(&self, text: &str, misread: bool) -> Vec<Secret> {
+        let mut found = if self.keep_secrets || text.is_empty() {
+            Vec::new()
+        } else {
+            secrets::find(text, misread)
+        };
+        let custom = self
+            .patterns
+            .iter()
+            .flat_map(|pattern| pattern.find_iter(text))
+            .filter(|hit| !hit.is_empty());
+        found.extend(custom.map(|hit| Secret { range: hit.range(), mask: CUSTOM }));
+        found.sort_by_key(|secret| secret.range.start);
+        found.dedup_by(|next, kept| {
+            let overlaps = next.range.start < kept.range.end;
+            if overlaps {
+                kept.range.end = kept.range.end.max(next.range.end);
+            }
+            overlaps
+        });
+        found
+    }
+
+    fn mask(&self, text: &mut String, misread: bool) {
+        let secrets = self.secrets(text, misread);
+        if secrets.is_empty() {
+            return;
+        }
+        let mut masked = String::with_capacity(text.len());
+        let mut from = 0;
+        for secret in secrets {
+            masked.extend([&text[from..secret.range.start], secret.mask]);
+            from = secret.range.end;
+        }
+        *text = masked + &text[from..];
+    }
+
+    fn excludes_event(&self, event: &Event) -> bool {
+        let app = Window { app: event.app.as_deref().unwrap_or_default(), ..Window::default() };
+        self.exclusions.excludes(&match event.kind.as_str() {
+            kind::WINDOW_FOCUS => Window { title: &event.text, ..app },
+            kind::URL_CHANGE => Window { url: Some(&event.text), ..app },
+            _ => app,
+        })
+    }
+}
+
+fn is_input(event: &Event) -> bool {
+    [kind::CLIPBOARD, kind::TYPED].contains(&event.kind.as_str())
+}
+
+/// Redacts a sequence of records, and also drops the events that happened while an excluded frame
+/// before them was in front: an event seldom names its app, yet may hold a copied password.
+#[derive(Debug)]
+pub struct Stream<'a> {
+    rules: &'a Rules,
+    /// The start and end of each excluded frame.
+    hidden: BTreeMap<Timestamp, Timestamp>,
+}
+
+impl Stream<'_> {
+    /// As [`Rules::redact`].
+    pub fn redact(&mut self, record: Record) -> Option<Redacted> {
+        let start = record.ts();
+        let secs = match &record {
+            // A frame with no duration is one sample, which stands for the usual interval.
+            Record::Frame(frame) => Some(if frame.duration > 0.0 { frame.duration } else { 5.0 }),
+            Record::Event(event)
+                if is_input(event)
+                    || [kind::WINDOW_FOCUS, kind::URL_CHANGE].contains(&event.kind.as_str()) =>
+            {
+                if self.hidden.range(..=start).next_back().is_some_and(|(_, end)| start < *end) {
+                    return None;
+                }
+                None
+            }
+            _ => None,
+        };
+        let redacted = self.rules.redact(record);
+        if let (None, Some(secs)) = (&redacted, secs) {
+            let end = SignedDuration::try_from_secs_f64(secs)
+                .and_then(|length| start.checked_add(length));
+            self.hidden.insert(start, end.unwrap_or(Timestamp::MAX));
+        }
+        redacted
+    }
+}

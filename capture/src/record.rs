@@ -1,0 +1,290 @@
+//! The one form in which anything enters Chronicle, from the screen, a file or the demo.
+//!
+//! A [`Record`] is still raw: only [`crate::privacy::Rules::redact`] makes it storable.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+/// The longest text one field may hold. A full screen of text is about a hundredth of this.
+pub const MAX_TEXT_BYTES: usize = 4 << 20;
+
+/// The longest one record may last: a week. More is a mistake of units.
+const MAX_DURATION_SECS: f64 = 7.0 * 86_400.0;
+
+/// The kinds of [`Event`] that Chronicle itself writes or understands.
+pub mod kind {
+    pub const APP_SWITCH: &str = "app_switch";
+    pub const WINDOW_FOCUS: &str = "window_focus";
+    pub const URL_CHANGE: &str = "url_change";
+    pub const CLIPBOARD: &str = "clipboard";
+    /// Only ever pushed from outside: the recorder does not see keystrokes.
+    pub const TYPED: &str = "typed";
+    pub const IDLE_START: &str = "idle_start";
+    pub const IDLE_END: &str = "idle_end";
+    pub const SESSION_START: &str = "session_start";
+    pub const SESSION_STOP: &str = "session_stop";
+    /// Capture should be running and is not; the text says why.
+    pub const GAP_START: &str = "gap_start";
+    pub const GAP_END: &str = "gap_end";
+}
+
+/// One piece of evidence, before masking.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Record {
+    Frame(Frame),
+    Event(Event),
+    Transcript(Transcript),
+}
+
+/// What one window showed for a stretch of time.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Frame {
+    pub ts: Timestamp,
+    /// In seconds.
+    pub duration: f64,
+    pub app: String,
+    /// The window's title; empty if it has none.
+    pub window: String,
+    pub url: Option<String>,
+    pub text: String,
+    /// The source knows this to be a private window, so it is never stored.
+    pub private: bool,
+    /// Relative to the home folder. Never read from JSON, or a pushed record could make
+    /// Chronicle serve or delete any file.
+    pub screenshot: Option<String>,
+    pub source: TextSource,
+}
+
+/// Where a frame's text came from, which says how far to trust its spelling.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum TextSource {
+    /// It arrived with the record.
+    #[default]
+    Import,
+    Accessibility,
+    Ocr,
+    /// The recorder read no text.
+    None,
+}
+
+impl TextSource {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            TextSource::Import => "import",
+            TextSource::Accessibility => "accessibility",
+            TextSource::Ocr => "ocr",
+            TextSource::None => "none",
+        }
+    }
+}
+
+/// Something that happened at one moment.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Event {
+    pub ts: Timestamp,
+    /// Usually one of [`kind`].
+    pub kind: String,
+    pub text: String,
+    /// The app it happened in, where that is known.
+    pub app: Option<String>,
+}
+
+/// One cue of a meeting's transcript.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Transcript {
+    pub ts: Timestamp,
+    /// In seconds.
+    pub duration: f64,
+    /// Empty if unknown.
+    pub speaker: String,
+    /// Empty if unknown.
+    pub meeting: String,
+    pub text: String,
+}
+
+/// Why some JSON is not a record. It names the field and never quotes free text, which is unmasked.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct RecordError(String);
+
+impl Record {
+    /// When it began.
+    pub fn ts(&self) -> Timestamp {
+        match self {
+            Record::Frame(frame) => frame.ts,
+            Record::Event(event) => event.ts,
+            Record::Transcript(cue) => cue.ts,
+        }
+    }
+
+    /// Reads one JSON object. A record without `ts` happens at `now`.
+    pub fn from_json(json: &str, now: Timestamp) -> Result<Record, RecordError> {
+        let value = serde_json::from_str(json).map_err(|error| {
+            let message = error.to_string();
+            let cause = message.split(" at line ").next().unwrap_or_default();
+            RecordError(format!("not valid JSON: {cause} at column {}", error.column()))
+        })?;
+        Record::from_value(value, now)
+    }
+
+    /// As [`Record::from_json`]. Keys and the type may be in any letter case; unknown keys are ignored.
+    pub fn from_value(value: Value, now: Timestamp) -> Result<Record, RecordError> {
+        let Value::Object(object) = value else {
+            return Err(RecordError("a record must be a JSON object".into()));
+        };
+        let mut fields = Fields(
+            object.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect(),
+        );
+        let ts = fields.time()?.unwrap_or(now);
+        match fields.text("type")?.trim().to_lowercase().as_str() {
+            "frame" => Ok(Record::Frame(Frame {
+                ts,
+                duration: fields.duration()?,
+                app: fields.required("app")?,
+                window: fields.text("window")?,
+                url: fields.optional("url")?,
+                text: fields.text("text")?,
+                private: fields.flag("private")? | fields.flag("incognito")?,
+                screenshot: None,
+                source: TextSource::Import,
+            })),
+            "event" => Ok(Record::Event(Event {
+                ts,
+                kind: fields.required("kind")?.to_lowercase(),
+                text: fields.text("text")?,
+                app: fields.optional("app")?,
+            })),
+            "transcript" => Ok(Record::Transcript(Transcript {
+                ts,
+                duration: fields.duration()?,
+                speaker: fields.optional("speaker")?.unwrap_or_default(),
+                meeting: fields.optional("meeting")?.unwrap_or_default(),
+                text: fields.required("text")?,
+            })),
+            _ => Err(RecordError(r#"`type` must be "frame", "event" or "transcript""#.into())),
+        }
+    }
+}
+
+/// The fields of one JSON record, taken out one by one. `null` counts as absent.
+struct Fields(Map<String, Value>);
+
+impl Fields {
+    fn take(&mut self, key: &str) -> Option<Value> {
+        self.0.remove(key).filter(|value| !value.is_null())
+    }
+
+    fn text(&mut self, key: &str) -> Result<String, RecordError> {
+        match self.take(key) {
+            None => Ok(String::new()),
+            Some(Value::String(text)) if text.len() <= MAX_TEXT_BYTES => Ok(text),
+            Some(Value::String(_)) => {
+                Err(RecordError(format!("`{key}` is longer than {} MiB", MAX_TEXT_BYTES >> 20)))
+            }
+            Some(_) => Err(RecordError(format!("`{key}` must be a string"))),
+        }
+    }
+
+    fn optional(&mut self, key: &str) -> Result<Option<String>, RecordError> {
+        Ok(Some(self.text(key)?.trim().to_owned()).filter(|text| !text.is_empty()))
+    }
+
+    fn required(&mut self, key: &str) -> Result<String, RecordError> {
+        self.optional(key)?.ok_or_else(|| RecordError(format!("`{key}` is missing")))
+    }
+
+    fn flag(&mut self, key: &str) -> Result<bool, RecordError> {
+        match self.take(key) {
+            None => Ok(false),
+            Some(Value::Bool(flag)) => Ok(flag),
+            Some(_) => Err(RecordError(format!("`{key}` must be true or false"))),
+        }
+    }
+
+    fn duration(&mut self) -> Result<f64, RecordError> {
+        let secs = match self.take("duration") {
+            None => Some(0.0),
+            Some(Value::String(text)) => text.trim().parse().ok(),
+            Some(value) => value.as_f64(),
+        };
+        secs.filter(|secs| (0.0..=MAX_DURATION_SECS).contains(secs)).ok_or_else(|| {
+            RecordError(format!(
+                "`duration` must be a number of seconds from 0 to {MAX_DURATION_SECS} (a week)"
+            ))
+        })
+    }
+
+    fn time(&mut self) -> Result<Option<Timestamp>, RecordError> {
+        const EXAMPLE: &str = "such as 2026-03-02T09:00:00Z";
+        let text = match self.take("ts") {
+            None => return Ok(None),
+            Some(Value::String(text)) => text,
+            Some(_) => {
+                return Err(RecordError(format!("`ts` must be an RFC 3339 string, {EXAMPLE}")));
+            }
+        };
+        let text = text.trim();
+        match text.parse::<Timestamp>() {
+            // The bounds keep every later sum of a time and a duration in range.
+            Ok(ts) if (0..=253_370_764_800).contains(&ts.as_second()) => Ok(Some(ts)),
+            Ok(_) => {
+                Err(RecordError(format!("`ts` {text} is not between the years 1970 and 9998")))
+            }
+            Err(_) if text.parse::<jiff::civil::DateTime>().is_ok() => Err(RecordError(format!(
+                "`ts` {text} has no time zone: add Z or an offset, {EXAMPLE}"
+            ))),
+            Err(_) => Err(RecordError(format!("`ts` is not an RFC 3339 time, {EXAMPLE}"))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(json: &str) -> Result<Record, String> {
+        Record::from_json(json, Timestamp::constant(1_000, 0)).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn reads_a_frame_however_it_is_spelled() {
+        let expected = Record::Frame(Frame {
+            ts: "2026-03-02T09:00:00Z".parse().unwrap(),
+            duration: 120.0,
+            app: "Code".into(),
+            ..Frame::default()
+        });
+        for json in [
+            r#"{"type":"frame","ts":"2026-03-02T09:00:00Z","duration":120,"app":"Code","url":null}"#,
+            r#"{"Type":"Frame","TS":"2026-03-02 10:00:00+01:00","duration":"120","app":" Code","other":1}"#,
+            r#"{"type":"frame","ts":"2026-03-02T09:00:00.000z","duration":1.2e2,"app":"Code","screenshot":"/etc/passwd"}"#,
+        ] {
+            assert_eq!(read(json), Ok(expected.clone()), "{json}");
+        }
+    }
+
+    #[test]
+    fn a_record_without_a_time_happens_now() {
+        assert_eq!(read(r#"{"type":"event","kind":"typed"}"#).unwrap().ts().as_second(), 1_000);
+    }
+
+    #[test]
+    fn errors_name_the_field() {
+        for (json, expected) in [
+            ("[]", "JSON object"),
+            (r#"{"type":"frame""#, "not valid JSON"),
+            (r#"{"type":"picture"}"#, "`type`"),
+            (r#"{"type":"frame"}"#, "`app` is missing"),
+            (r#"{"type":"frame","app":3}"#, "`app` must be a string"),
+            (r#"{"type":"frame","app":"a","duration":-1}"#, "`duration`"),
+            (r#"{"type":"frame","app":"a","duration":"NaN"}"#, "`duration`"),
+            (r#"{"type":"frame","app":"a","private":"no"}"#, "`private`"),
+            (r#"{"type":"event","kind":"typed","ts":"2026-03-02T09:00:00"}"#, "no time zone"),
+            (r#"{"type":"event","kind":"typed","ts":"01/02/2026"}"#, "RFC 3339"),
+            (r#"{"type":"event","kind":"typed","ts":"1900-01-01T00:00:00Z"}"#, "1970"),
+        ] {
+            let message = read(json).unwrap_err();
+            assert!(message.contains(expected), "{json}: {message}");
+        }
+    }
+}

@@ -1,0 +1,360 @@
+//! The user's settings: `settings.toml` in the home folder, holding only what differs from the defaults.
+
+use std::io::{ErrorKind, Read};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use toml_edit::{DocumentMut, Item};
+
+use crate::home::Home;
+use crate::privacy::Rules;
+use crate::{Error, Result};
+
+const FILE: &str = "settings.toml";
+const MAX_FILE_BYTES: u64 = 1 << 20;
+const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
+
+/// The shortest and longest time between two samples, in seconds.
+pub const INTERVALS: std::ops::RangeInclusive<f64> = 0.1..=3600.0;
+
+/// Every setting. An unknown key is an error: a misspelt exclusion must not pass in silence.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub capture_interval: f64,
+    pub idle_threshold: f64,
+    pub screenshots: bool,
+    pub ocr: bool,
+    pub ocr_languages: Vec<String>,
+    pub clipboard: bool,
+    pub redaction: bool,
+    pub always_on: bool,
+    pub excluded_apps: Vec<String>,
+    pub excluded_sites: Vec<String>,
+    pub excluded_titles: Vec<String>,
+    pub mask_patterns: Vec<String>,
+    pub record_unverified_browsers: bool,
+    pub graph_half_life_hours: Option<f64>,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            capture_interval: 5.0,
+            idle_threshold: 300.0,
+            screenshots: true,
+            ocr: true,
+            ocr_languages: Vec::new(),
+            clipboard: true,
+            redaction: true,
+            always_on: false,
+            excluded_apps: Vec::new(),
+            excluded_sites: Vec::new(),
+            excluded_titles: Vec::new(),
+            mask_patterns: Vec::new(),
+            record_unverified_browsers: false,
+            graph_half_life_hours: None,
+        }
+    }
+}
+
+impl Settings {
+    /// Every key with its meaning, in the order in which they are shown.
+    pub const KEYS: [(&str, &str); 14] = [
+        ("capture_interval", "seconds between samples"),
+        ("idle_threshold", "seconds without input before you count as away; 0 for never"),
+        ("screenshots", "keep a picture of the focused window"),
+        ("ocr", "read text from pixels where an app exposes none"),
+        ("ocr_languages", "tesseract languages; empty follows your locale"),
+        ("clipboard", "record copied text"),
+        ("redaction", "mask addresses, keys, tokens, passwords and cards"),
+        ("always_on", "capture between sessions too"),
+        ("excluded_apps", "apps never recorded, besides the built-in ones"),
+        ("excluded_sites", "sites never recorded, with their subdomains"),
+        ("excluded_titles", "windows never recorded, by words in their title"),
+        ("mask_patterns", "your own regular expressions to mask"),
+        ("record_unverified_browsers", "record browser windows that may be private"),
+        ("graph_half_life_hours", "how fast old activity fades in the graph; 0 for never"),
+    ];
+
+    /// Reads the settings; with no file, the defaults.
+    pub fn load(home: &Home) -> Result<Settings> {
+        Settings::parse(&read(home)?).map_err(|cause| in_file(home, &cause))
+    }
+
+    /// The value of one key as JSON; `null` where it is unset.
+    pub fn get(&self, key: &str) -> Result<serde_json::Value> {
+        let key = known(key)?;
+        Ok(serde_json::to_value(self).map(|mut all| all[key].take()).unwrap_or_default())
+    }
+
+    /// Sets one key from words as typed at a shell: one word, or for a list one per item.
+    pub fn set(home: &Home, key: &str, words: &[String]) -> Result<Settings> {
+        let key = known(key)?;
+        let wrong = |expected| Error::Setting(format!("`{key}` takes {expected}"));
+        let value: toml_edit::Value = match (Settings::default().get(key)?, words) {
+            (serde_json::Value::Array(_), _) => words.iter().collect(),
+            (serde_json::Value::Bool(_), [word]) => {
+                switch(word).ok_or_else(|| wrong("on or off"))?.into()
+            }
+            (_, [word]) => number(word).ok_or_else(|| wrong("a number"))?.into(),
+            _ => return Err(wrong("one value")),
+        };
+        edit(home, |document| document[key] = Item::Value(value))
+    }
+
+    /// Sets several keys from JSON, all of them or none; `null` returns a key to its default.
+    pub fn update(
+        home: &Home,
+        values: &serde_json::Map<String, serde_json::Value>,
+    ) -> Result<Settings> {
+        let mut changes = Vec::new();
+        for (key, json) in values {
+            let key = known(key)?;
+            let wrong = || Error::Setting(format!("`{key}` cannot be {json}"));
+            let value: Option<toml_edit::Value> = match json {
+                serde_json::Value::Null => None,
+                serde_json::Value::Bool(on) => Some((*on).into()),
+                serde_json::Value::Number(number) => {
+                    Some(number.as_f64().ok_or_else(wrong)?.into())
+                }
+                serde_json::Value::String(text) => Some(text.into()),
+                serde_json::Value::Array(items) => Some(
+                    items
+                        .iter()
+                        .map(serde_json::Value::as_str)
+                        .collect::<Option<_>>()
+                        .ok_or_else(wrong)?,
+                ),
+                serde_json::Value::Object(_) => return Err(wrong()),
+            };
+            changes.push((key, value));
+        }
+        edit(home, |document| {
+            for (key, value) in changes {
+                document[key] = value.map_or(Item::None, Item::Value);
+            }
+        })
+    }
+
+    /// Returns one key to its default.
+    pub fn reset(home: &Home, key: &str) -> Result<Settings> {
+        let key = known(key)?;
+        edit(home, |document| drop(document.remove(key)))
+    }
+
+    /// The graph's half-life: the setting, else `CHRONICLE_HALF_LIFE_HOURS`, else 72. `None` is no decay.
+    pub fn half_life_hours(&self) -> Result<Option<f64>> {
+        self.half_life_given(std::env::var("CHRONICLE_HALF_LIFE_HOURS").ok().as_deref())
+    }
+
+    fn half_life_given(&self, variable: Option<&str>) -> Result<Option<f64>> {
+        let hours = match (
+            self.graph_half_life_hours,
+            variable.filter(|text| !text.trim().is_empty()),
+        ) {
+            (Some(hours), _) => hours,
+            (None, Some(text)) => number(text).filter(|hours| *hours >= 0.0).ok_or_else(|| {
+                Error::Setting(format!(
+                    "CHRONICLE_HALF_LIFE_HOURS is `{text}`; it must be a number of hours, or `off`"
+                ))
+            })?,
+            (None, None) => DEFAULT_HALF_LIFE_HOURS,
+        };
+        Ok((hours > 0.0).then_some(hours))
+    }
+
+    fn parse(text: &str) -> std::result::Result<Settings, String> {
+        let settings: Settings = toml::from_str(text).map_err(|error| error.to_string())?;
+        if !INTERVALS.contains(&settings.capture_interval) {
+            return Err(format!(
+                "`capture_interval` must be from {} to {} seconds",
+                INTERVALS.start(),
+                INTERVALS.end()
+            ));
+        }
+        let spans = [
+            ("idle_threshold", settings.idle_threshold),
+            ("graph_half_life_hours", settings.graph_half_life_hours.unwrap_or(0.0)),
+        ];
+        if let Some((key, _)) = spans.iter().find(|(_, value)| !(0.0..=1e9).contains(value)) {
+            return Err(format!("`{key}` must be from 0 to 1000000000"));
+        }
+        if !settings.mask_patterns.is_empty() {
+            Rules::new(&settings).map_err(|error| error.to_string())?;
+        }
+        Ok(settings)
+    }
+}
+
+fn path(home: &Home) -> PathBuf {
+    home.root().join(FILE)
+}
+
+fn in_file(home: &Home, cause: &str) -> Error {
+    Error::Setting(format!("{}: {}", path(home).display(), cause.trim_end()))
+}
+
+/// The file's text, whichever Unicode encoding an editor saved it in.
+fn read(home: &Home) -> Result<String> {
+    let path = path(home);
+    let file = match std::fs::File::open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(String::new()),
+        opened => opened.map_err(Error::file("read", &path))?,
+    };
+    if file.metadata().map_err(Error::file("read", &path))?.len() > MAX_FILE_BYTES {
+        return Err(in_file(home, "the file is larger than 1 MiB"));
+    }
+    let mut text = String::new();
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    decoder.read_to_string(&mut text).map_err(Error::file("read", &path))?;
+    Ok(text)
+}
+
+/// Changes the file, keeping its comments, if the result is valid.
+fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> {
+    home.create()?;
+    let turn = home.lock_file("run/settings.lock")?;
+    turn.lock().map_err(Error::file("lock", &path(home)))?;
+    let mut document: DocumentMut =
+        read(home)?.parse().map_err(|error| in_file(home, &format!("{error}")))?;
+    change(&mut document);
+    let text = document.to_string();
+    let settings = Settings::parse(&text).map_err(Error::Setting)?;
+    home.write(FILE, text.as_bytes())?;
+    Ok(settings)
+}
+
+/// The key that `typed` spells, in any letter case and with dashes or underscores.
+fn known(typed: &str) -> Result<&'static str> {
+    let spelled = typed.to_lowercase().replace('-', "_");
+    let keys = Settings::KEYS.map(|(key, _)| key);
+    keys.into_iter().find(|key| *key == spelled).ok_or_else(|| {
+        let close = keys
+            .into_iter()
+            .find(|key| key.contains(&spelled) || strsim::jaro_winkler(key, &spelled) > 0.9);
+        let hint = close
+            .map_or("`chronicle config` lists them".into(), |key| format!("did you mean `{key}`?"));
+        Error::Setting(format!("there is no setting `{typed}`; {hint}"))
+    })
+}
+
+/// Reads the ways in which people write yes and no.
+pub(crate) fn switch(word: &str) -> Option<bool> {
+    match word.trim().to_lowercase().as_str() {
+        "on" | "true" | "yes" | "1" => Some(true),
+        "off" | "false" | "no" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// A finite number, where `off` is zero.
+fn number(word: &str) -> Option<f64> {
+    let word = word.trim();
+    if word.eq_ignore_ascii_case("off") {
+        Some(0.0)
+    } else {
+        word.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn home_with(bytes: &[u8]) -> (tempfile::TempDir, Home) {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        home.write(FILE, bytes).unwrap();
+        (folder, home)
+    }
+
+    #[test]
+    fn every_field_is_a_listed_key() {
+        let fields = serde_json::to_value(Settings::default()).unwrap();
+        let mut fields: Vec<_> = fields.as_object().unwrap().keys().map(String::as_str).collect();
+        let mut keys = Settings::KEYS.map(|(key, _)| key);
+        fields.sort_unstable();
+        keys.sort_unstable();
+        assert_eq!(fields, keys);
+    }
+
+    #[test]
+    fn setting_a_key_keeps_comments_and_other_keys() {
+        let (_folder, home) = home_with(b"# mine\nocr = false\n");
+        Settings::set(&home, "Capture-Interval", &["2".into()]).unwrap();
+        let settings = Settings::load(&home).unwrap();
+        assert_eq!((settings.ocr, settings.capture_interval), (false, 2.0));
+        assert!(read(&home).unwrap().starts_with("# mine"));
+        assert_eq!(Settings::reset(&home, "capture_interval").unwrap().capture_interval, 5.0);
+    }
+
+    #[test]
+    fn a_bad_value_changes_nothing() {
+        let (_folder, home) = home_with(b"ocr = false\n");
+        for (key, word, expected) in [
+            ("capture_interval", "0", "from 0.1 to 3600"),
+            ("idle_threshold", "soon", "a number"),
+            ("ocr", "maybe", "on or off"),
+            ("mask_patterns", "(", "mask_patterns"),
+            ("screenshot", "on", "did you mean `screenshots`"),
+        ] {
+            let message = Settings::set(&home, key, &[word.into()]).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
+        }
+        assert_eq!(read(&home).unwrap(), "ocr = false\n");
+    }
+
+    #[test]
+    fn several_keys_change_together_or_not_at_all() {
+        let (_folder, home) = home_with(b"ocr = false\n");
+        let update = |json: serde_json::Value| Settings::update(&home, json.as_object().unwrap());
+        assert!(
+            update(serde_json::json!({"ocr": null, "clipboard": 3}))
+                .unwrap_err()
+                .to_string()
+                .contains("clipboard")
+        );
+        assert!(!Settings::load(&home).unwrap().ocr);
+        let settings = update(
+            serde_json::json!({"ocr": null, "excluded_apps": ["Signal"], "idle_threshold": 60}),
+        )
+        .unwrap();
+        assert_eq!(
+            settings,
+            Settings {
+                excluded_apps: vec!["Signal".into()],
+                idle_threshold: 60.0,
+                ..Settings::default()
+            }
+        );
+    }
+
+    #[test]
+    fn reads_the_file_as_notepad_saves_it() {
+        let text = "\u{feff}excluded_apps = ['微信']\r\ncapture_interval = 2\r\n";
+        for bytes in
+            [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+        {
+            let (_folder, home) = home_with(&bytes);
+            assert_eq!(Settings::load(&home).unwrap().excluded_apps, ["微信"]);
+        }
+    }
+
+    #[test]
+    fn a_misspelt_key_in_the_file_is_named() {
+        let (_folder, home) = home_with(b"exclude_apps = ['Signal']\n");
+        assert!(Settings::load(&home).unwrap_err().to_string().contains("exclude_apps"));
+    }
+
+    #[test]
+    fn the_half_life_setting_overrides_its_variable() {
+        let unset = Settings::default();
+        let set = Settings { graph_half_life_hours: Some(24.0), ..Settings::default() };
+        assert_eq!(unset.half_life_given(None).unwrap(), Some(72.0));
+        assert_eq!(unset.half_life_given(Some("off")).unwrap(), None);
+        assert_eq!(unset.half_life_given(Some("6")).unwrap(), Some(6.0));
+        assert_eq!(set.half_life_given(Some("0")).unwrap(), Some(24.0));
+        assert!(unset.half_life_given(Some("-1")).is_err());
+    }
+}
