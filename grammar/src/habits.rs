@@ -8,6 +8,7 @@ const ONLY_UNIQUE: &str = "only uniqueness constraints are supported";
 const INDEX_KINDS: &str = "only range, text and full-text indexes are supported";
 const PATH_GROUP: &str =
     "quantified path patterns are not supported; quantify one relationship, as in `-[:T]->{1,3}`";
+const SHORTEST: &str = "only `SHORTEST 1`, `ANY SHORTEST` and `ALL SHORTEST` are supported";
 const ARROW: &str = "a relationship is written `-->`, `<--`, `--` or `-[:TYPE]->`";
 const QUOTES: &str = "strings take straight quotes: `'` or `\"`";
 const ADMIN: &str = "there are no users, roles or named databases: a store is one graph";
@@ -86,8 +87,13 @@ const HABITS: &[(&str, &str)] = &[
     ("SHOW ^USERS", ADMIN),
     ("^GRANT", ADMIN),
     ("SHOW ^LABELS", "write `CALL db.labels()`"),
+    ("SHOW ^? INDEXES", "write `SHOW INDEXES WHERE type = 'RANGE'`, or `'FULLTEXT'`"),
+    ("SHOW ^? CONSTRAINTS", "write `SHOW CONSTRAINTS`: all of them are uniqueness constraints"),
+    ("( ? ^IS", "a label follows a colon, as in `(n:Label)`"),
+    ("IS NOT ^TRUE", "write `coalesce(x, false) = false`"),
     ("SHOW ^?", "SHOW lists INDEXES, CONSTRAINTS, QUERIES, PROCEDURES or FUNCTIONS"),
-    ("^SHORTEST", "write `ANY SHORTEST`, `ALL SHORTEST` or `shortestPath(...)`"),
+    ("^SHORTEST", SHORTEST),
+    ("SHORTEST ^?", SHORTEST),
     (") ^( (", PATH_GROUP),
     (") ) ^{", PATH_GROUP),
     (") ) ^+", PATH_GROUP),

@@ -4,7 +4,7 @@
 //! refuses a text, `diagnose` says why. This crate opens no store and checks no meaning.
 //!
 //! No text makes it panic, overflow the stack or backtrack exponentially: past [`MAX_LENGTH`],
-//! [`MAX_NESTING`] or [`MAX_HEIGHT`] it returns an error.
+//! [`MAX_TOKENS`], [`MAX_NESTING`] or [`MAX_HEIGHT`] it returns an error.
 //!
 //! ```
 //! let error = chronicle_grammar::parse("MATCH (n) RETRUN n").unwrap_err();
@@ -30,6 +30,10 @@ pub use tokens::{Token, TokenKind, tokenize};
 
 /// The most bytes that a statement may have.
 pub const MAX_LENGTH: usize = 16 << 20;
+
+/// The most words, literals and symbols that a statement may have. Each costs some hundred bytes
+/// while it is parsed.
+pub const MAX_TOKENS: usize = 2_000_000;
 
 /// The most brackets that may be open at once.
 pub const MAX_NESTING: usize = 200;

@@ -10,7 +10,7 @@ use crate::cursor::Node;
 use crate::diagnose::{diagnose, unclosed};
 use crate::error::{Result, SyntaxError};
 use crate::tokens::Scanner;
-use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING};
+use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "cypher.pest"]
@@ -81,7 +81,11 @@ fn levels(text: &str) -> Result<usize> {
         return Err(SyntaxError::limit(Span::default(), message).hint("pass data as parameters"));
     }
     let (mut open, mut deepest, mut cases) = (0_usize, 0, 0);
-    for token in Scanner::new(text) {
+    for (count, token) in Scanner::new(text).enumerate() {
+        if count == MAX_TOKENS {
+            let message = format!("the query has more than {MAX_TOKENS} words and symbols");
+            return Err(SyntaxError::limit(token.span, message).hint("pass data as parameters"));
+        }
         match &text[token.span.range()] {
             _ if !token.closed => return Err(unclosed(token)),
             "(" | "[" | "{" => open += 1,

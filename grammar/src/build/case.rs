@@ -6,6 +6,9 @@ use crate::cursor::Node;
 use crate::error::Result;
 use crate::parser::Rule;
 
+/// The levels that the rewrite puts above a test.
+const ADDED_HEIGHT: usize = 5;
+
 impl Builder {
     pub(super) fn case(&mut self, node: &Node) -> Result<ExprKind> {
         let (mut subject, mut otherwise, mut after_else) = (None, None, false);
@@ -30,27 +33,33 @@ impl Builder {
                 .hint("write `CASE value WHEN ...`")
         })?;
 
-        // `[it IN [subject] | CASE WHEN it > 3 ... END][0]` computes the subject once.
+        // `CASE [it IN [subject] | CASE WHEN it > 3 THEN 0 ... END][0] WHEN 0 THEN ... END` computes
+        // the subject once, and leaves the results outside, where they may hold aggregates.
         let span = node.span();
+        let at = |kind| Expr { kind, span };
         let it = Name { text: " subject".into(), span: subject.span };
-        let branches = self.each(node, Rule::branch, |this, branch| {
+        let (mut choices, mut branches) = (Vec::new(), Vec::new());
+        for (branch, number) in node.all(Rule::branch).zip(0..) {
             let mut tests =
-                this.each(branch, Rule::case_test, |this, test| this.case_test(&it, test))?;
+                self.each(&branch, Rule::case_test, |this, test| this.case_test(&it, test))?;
             let test = match tests.len() {
                 1 => tests.remove(0),
-                _ => Expr { kind: ExprKind::Logic(LogicOp::Or, tests), span: branch.span() },
+                _ => at(ExprKind::Logic(LogicOp::Or, tests)),
             };
-            Ok((test, this.expr(&branch.get(Rule::expr)?)?))
-        })?;
-        self.height += 2;
-        let map = self.above(ExprKind::Case { subject: None, branches, otherwise }, span)?;
-        let list = Expr { kind: ExprKind::List(vec![*subject]), span }.into();
-        let once =
-            ExprKind::ListComprehension { variable: it, list, filter: None, map: Some(map.into()) };
-        Ok(ExprKind::Index(
-            self.above(once, span)?.into(),
-            Expr { kind: ExprKind::Int(0), span }.into(),
-        ))
+            choices.push((test, at(ExprKind::Int(number))));
+            branches.push((at(ExprKind::Int(number)), self.expr(&branch.get(Rule::expr)?)?));
+        }
+        let chosen = at(ExprKind::ListComprehension {
+            variable: it,
+            list: at(ExprKind::List(vec![*subject])).into(),
+            filter: None,
+            map: Some(
+                at(ExprKind::Case { subject: None, branches: choices, otherwise: None }).into(),
+            ),
+        });
+        self.height += ADDED_HEIGHT;
+        let subject = at(ExprKind::Index(chosen.into(), at(ExprKind::Int(0)).into()));
+        Ok(ExprKind::Case { subject: Some(subject.into()), branches, otherwise })
     }
 
     fn case_test(&mut self, subject: &Name, node: &Node) -> Result<Expr> {

@@ -16,7 +16,7 @@ impl Builder {
         while let Some(inner) = chain.find(Rule::shortest).or_else(|| chain.find(Rule::chain)) {
             if chain.has(Rule::ALLSHORTESTPATHS) || chain.has(Rule::ALL) {
                 shortest = Some(Shortest::All);
-            } else if chain.has(Rule::SHORTESTPATH) || chain.has(Rule::ANY_) {
+            } else if chain.has(Rule::SHORTESTPATH) || chain.has(Rule::SHORTEST) {
                 shortest = Some(Shortest::One);
             }
             chain = inner;

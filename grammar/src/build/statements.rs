@@ -4,7 +4,7 @@ use super::{Builder, clauses, dotted_name, literals, name, types, variable};
 use crate::ast::{
     Call, Clause, ClauseKind, Expr, ExprKind, IndexDefinition, IndexKind, Labels, Mode, Name,
     Parameter, Projection, ProjectionItem, Query, QueryDefinition, Signature, SingleQuery,
-    Statement, StatementKind, Type, Yields,
+    Statement, StatementKind, Type, YieldItem, Yields,
 };
 use crate::cursor::Node;
 use crate::error::{Result, SyntaxError, quote};
@@ -154,7 +154,7 @@ impl Builder {
             name: Name { text: procedure.ok_or_else(|| node.misplaced())?.into(), span },
             arguments: Some(argument.into_iter().collect()),
             yields: match clauses::yields(node)? {
-                Yields::Nothing => Yields::All,
+                Yields::Nothing => default_columns(node),
                 yields => yields,
             },
             filter: self.part(node, Rule::filter)?,
@@ -175,6 +175,17 @@ impl Builder {
         let only = SingleQuery { view: None, clauses: clauses.collect(), span };
         Ok(Query { parts: vec![only], all: false, span })
     }
+}
+
+/// What `SHOW` gives without `YIELD`: all columns, except where they would not fit a screen.
+fn default_columns(show: &Node) -> Yields {
+    let columns: &[&str] = match (show.has(Rule::QUERIES), show.has(Rule::QUERY)) {
+        (true, _) => &["name", "signature", "description", "builtin"],
+        (_, true) => &["source"],
+        _ => return Yields::All,
+    };
+    let names = columns.iter().map(|text| Name { text: (*text).into(), span: show.span() });
+    Yields::Items(names.map(|name| YieldItem { column: name.clone(), variable: name }).collect())
 }
 
 /// Returns what was yielded, in its order.

@@ -1,7 +1,7 @@
 //! Long and deep texts parse or are refused, on a thread with the default 2 MiB stack.
 
 use crate::ast::ExprKind;
-use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, parse, parse_expression};
+use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS, parse, parse_expression};
 
 /// An opening, a closing, and how many brackets the opening leaves open.
 const WRAPPERS: [(&str, &str, usize); 13] = [
@@ -76,5 +76,6 @@ fn long_runs_stay_flat() {
 
 #[test]
 fn length_is_capped() {
+    assert!(parse(&";".repeat(MAX_TOKENS + 1)).unwrap_err().limit);
     assert!(parse(&" ".repeat(MAX_LENGTH + 1)).unwrap_err().limit);
 }

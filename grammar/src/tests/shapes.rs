@@ -146,13 +146,14 @@ fn columns_are_named_by_their_text() {
 fn shorthands_become_plain_clauses() {
     for (short, long) in [
         ("SHOW INDEXES", "CALL db.indexes() YIELD *"),
-        ("SHOW QUERY a.b WHERE x", "CALL db.queries('a.b') YIELD * WHERE x"),
+        ("SHOW QUERY a.b WHERE x", "CALL db.queries('a.b') YIELD source WHERE x"),
         (
             "SHOW FUNCTIONS YIELD b, a AS c ORDER BY c WHERE b",
             "CALL db.functions() YIELD b, a AS c WITH * ORDER BY c WHERE b RETURN b, c",
         ),
         ("MATCH (n) ORDER BY n OFFSET 1 RETURN n", "MATCH (n) WITH * ORDER BY n SKIP 1 RETURN n"),
         ("MATCH p = ALL SHORTEST (a)--+(b)", "MATCH p = allShortestPaths((a)-[*]-(b))"),
+        ("MATCH SHORTEST 1 (a)--+(b)", "MATCH shortestPath((a)-[*]-(b))"),
         ("NODETACH DELETE n;", "DELETE n"),
         ("SET n.k = 1", "SET n['k'] = 1"),
     ] {

@@ -62,8 +62,11 @@ pub struct Function {
     pub returns: Types,
     /// Within one statement, equal arguments give equal results.
     pub deterministic: bool,
-    params: Vec<Types>,
-    required: usize,
+    pub params: Vec<Types>,
+    /// How many of the parameters must be given.
+    pub required: usize,
+    /// The last parameter may be repeated.
+    pub variadic: bool,
     definition: &'static Definition,
 }
 
@@ -119,6 +122,7 @@ impl Entry {
                     .map(|param| Types::from(&param.declared))
                     .collect(),
                 required: parsed.parameters.iter().filter(|param| param.default.is_none()).count(),
+                variadic: definition.variadic,
                 definition,
             }
         })
@@ -133,7 +137,7 @@ impl Function {
 
     /// Whether it takes this many arguments.
     pub fn accepts(&self, count: usize) -> bool {
-        count >= self.required && (count <= self.params.len() || self.definition.variadic)
+        count >= self.required && (count <= self.params.len() || self.variadic)
     }
 
     /// The types that the argument at `index` may have.

@@ -1,5 +1,8 @@
 //! Functions of strings. Lengths and positions count Unicode code points.
 
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use unicode_normalization::UnicodeNormalization;
 
 use super::registry::{Args, Definition, define};
@@ -121,31 +124,36 @@ fn replace(args: Args, env: &Env) -> Result<Value> {
 }
 
 fn split(args: Args, env: &Env) -> Result<Value> {
-    let separators = args.list(1).unwrap_or(&args[1..]);
+    let (text, separators) = (subject(args), args.list(1).unwrap_or(&args[1..]));
     if separators.iter().any(Value::is_null) {
         return Ok(Value::Null);
     }
-    let mut pieces = vec![subject(args)];
-    for separator in separators {
-        let separator = separator
-            .as_str()
-            .ok_or_else(|| type_error("the separators of split() must be strings"))?;
-        let mut finer = Vec::new();
-        for piece in pieces {
-            // The empty separator lies between characters, but not at the ends.
-            let wanted = |part: &&str| !separator.is_empty() || !part.is_empty();
-            if piece.is_empty() {
-                finer.push(piece);
-                continue;
-            }
-            for part in piece.split(separator).filter(wanted) {
-                env.fits_list(2 * finer.len())?;
-                finer.push(part);
-            }
-        }
-        pieces = finer;
+    let separators: Option<Vec<&str>> = separators.iter().map(Value::as_str).collect();
+    let separators =
+        separators.ok_or_else(|| type_error("the separators of split() must be strings"))?;
+    if separators.contains(&"") {
+        return between(text, text.char_indices().skip(1).map(|(at, _)| at..at), env);
+    } else if let [only] = separators[..] {
+        return between(text, text.match_indices(only).map(|(at, _)| at..at + only.len()), env);
     }
-    Ok(pieces.into_iter().collect())
+    // One pass, however many separators there are, by an automaton with a state for each byte.
+    env.fits_list(separators.iter().map(|separator| separator.len()).sum())?;
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    let finder = builder.build(separators);
+    let finder = finder.map_err(|_| argument_error("split() has too many separators"))?;
+    between(text, finder.find_iter(text).map(|found| found.range()), env)
+}
+
+fn between(text: &str, cuts: impl Iterator<Item = Range<usize>>, env: &Env) -> Result<Value> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for cut in cuts {
+        // Each piece is a value and an allocation of its own.
+        env.fits_list(2 * pieces.len())?;
+        pieces.push(&text[start..cut.start]);
+        start = cut.end;
+    }
+    Ok(pieces.into_iter().chain([&text[start..]]).collect())
 }
 
 fn normalize(args: Args, env: &Env) -> Result<Value> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::{DAY, SECOND, excerpt, invalid};
 use crate::Result;
@@ -23,7 +23,7 @@ impl Zone {
         if let Some(offset) = parse_offset(text) {
             return Ok(Self::Fixed(offset));
         }
-        let rules = TimeZone::get(&text.replace(' ', "_")).ok();
+        let rules = rules_of(&text.replace(' ', "_"));
         let named = rules.and_then(|rules| Some(Self::Named(rules.iana_name()?.into(), rules)));
         named.ok_or_else(|| {
             invalid(format!("unknown time zone {}", excerpt(text)))
@@ -39,7 +39,7 @@ impl Zone {
                     jiff::tz::Offset::from_seconds(offset).unwrap_or(jiff::tz::Offset::UTC),
                 )
             };
-            Self::Named(name.clone(), TimeZone::get(name).unwrap_or_else(|_| fixed()))
+            Self::Named(name.clone(), rules_of(name).unwrap_or_else(fixed))
         })
     }
 
@@ -72,6 +72,12 @@ impl Zone {
         let mut offsets = preferred.into_iter().chain([before, after]);
         with(offsets.find(|offset| self.offset_at(with(*offset)) == *offset).unwrap_or(before))
     }
+}
+
+/// The bundled database comes first, so that a query gives the same on every machine: systems'
+/// copies differ on times before 1970. The system's may know a newer zone.
+fn rules_of(name: &str) -> Option<TimeZone> {
+    TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::get(name)).ok()
 }
 
 /// `Z`, or a sign and `HH`, `HHMM` or `HHMMSS`, with or without colons.

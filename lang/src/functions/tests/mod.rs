@@ -1,3 +1,4 @@
 //! Functions and operators.
 
 mod properties;
+mod tables;
