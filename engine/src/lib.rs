@@ -43,6 +43,8 @@ mod seek;
 mod snapshot;
 mod store;
 mod temporal;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod value;
 mod view;

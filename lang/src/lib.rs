@@ -50,6 +50,8 @@ mod schema;
 mod statement;
 mod stored;
 mod temporal;
+#[cfg(test)]
+mod tests;
 
 pub use chronicle_engine::{Edge, Map, NodeId, Path, Temporal, Value};
 pub use database::{Database, Transaction};

@@ -144,7 +144,7 @@ pub(super) fn document(
 }
 
 fn tokenizers() -> TokenizerManager {
-    let manager = TokenizerManager::new();
+    let manager = TokenizerManager::default();
     manager.register(TOKENIZER, TextAnalyzer::from(Tokenizer));
     manager
 }

@@ -254,7 +254,7 @@ impl Binder<'_> {
             span = span.to(operand.span);
             operands.push((*op, right));
         }
-        Ok((Expr::Arithmetic(Box::new(bound), operands), ty))
+        Ok((Expr::Arithmetic(Box::new(bound), operands, span), ty))
     }
 
     fn case(

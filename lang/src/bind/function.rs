@@ -95,7 +95,14 @@ impl Binder<'_> {
             let defaults =
                 formals[arguments.len()..].iter().filter_map(|formal| formal.default.as_ref());
             let bound = arguments.iter().chain(defaults).map(|argument| Ok(self.expr(argument)?.0));
-            Ok((Expr::Call(Callee::Host(function.clone()), bound.collect::<Result<_>>()?), Ty::ANY))
+            Ok((
+                Expr::Call(
+                    Callee::Host(function.clone()),
+                    bound.collect::<Result<_>>()?,
+                    name.span,
+                ),
+                Ty::ANY,
+            ))
         } else if let Some(function) = look_up(READERS, &name.text) {
             check_count(name, arguments.len(), 1..=1)?;
             let (takes, gives) = match function {
@@ -105,7 +112,11 @@ impl Binder<'_> {
                 GraphFunction::Properties => (HAS_PROPERTIES, Ty::of(Types::MAP)),
             };
             Ok((
-                Expr::Call(Callee::Graph(function), vec![self.typed(&arguments[0], takes)?.0]),
+                Expr::Call(
+                    Callee::Graph(function),
+                    vec![self.typed(&arguments[0], takes)?.0],
+                    name.span,
+                ),
                 gives,
             ))
         } else if let Some(function) = functions::find(&name.text) {
@@ -119,7 +130,7 @@ impl Binder<'_> {
                 .enumerate()
                 .map(|(at, e)| Ok(self.typed(e, function.param(at))?.0));
             Ok((
-                Expr::Call(Callee::Pure(function), bound.collect::<Result<_>>()?),
+                Expr::Call(Callee::Pure(function), bound.collect::<Result<_>>()?, name.span),
                 Ty::of(function.returns),
             ))
         } else if name.text == "exists" {

@@ -123,7 +123,7 @@ impl Binder<'_> {
 
     fn clause(&mut self, clause: &Clause, alone: bool, steps: &mut Vec<Step>) -> Result<()> {
         self.setting.budget.tick(self.frame.width / 8)?;
-        let mut updates = Vec::new();
+        let (first, mut updates) = (steps.len(), Vec::new());
         match &clause.kind {
             ClauseKind::Match { optional: false, patterns, filter } => {
                 steps.extend(self.patterns(patterns, filter.as_ref())?);
@@ -168,11 +168,12 @@ impl Binder<'_> {
         match steps.last_mut() {
             _ if updates.is_empty() => {}
             // A script of many CREATEs would otherwise copy its ever wider row for each.
-            Some(Step { op: Op::Update(before), width, .. })
+            Some(Step { op: Op::Update(before), width, span, .. })
                 if creates_blindly(&before[before.len() - 1..]) && creates_blindly(&updates) =>
             {
                 before.extend(updates);
                 *width = self.frame.width;
+                *span = span.map(|span| span.to(clause.span));
             }
             _ => steps.push(Step::new(
                 Op::Update(updates),
@@ -180,6 +181,7 @@ impl Binder<'_> {
                 self.quote(clause.span),
             )),
         }
+        steps[first..].iter_mut().for_each(|step| step.span = Some(clause.span));
         Ok(())
     }
 

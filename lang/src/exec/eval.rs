@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chronicle_engine::{Map, Value};
-use chronicle_grammar::ast::{ComparisonOp, LogicOp, PredicateOp};
+use chronicle_grammar::ast::{ArithmeticOp, ComparisonOp, LogicOp, PredicateOp};
 
 use super::Cx;
 use super::entity::{expected, path};
@@ -107,25 +107,19 @@ impl Cx<'_> {
             Expr::Negate(operand) => operators::negate(&eval(operand)?),
             Expr::Logic(op, operands) => self.logic(*op, operands, row).map(Value::from),
             Expr::Comparison(first, rest) => self.comparison(first, rest, row).map(Value::from),
-            Expr::Arithmetic(first, rest) => {
-                rest.iter().try_fold(eval(first)?, |left, (op, right)| {
-                    let value = operators::arithmetic(
-                        *op,
-                        &left,
-                        &self.eval(right, row)?,
-                        &self.run.env(),
-                    )?;
-                    // Appending a map or list to a list makes it deeper.
-                    if value.as_list().is_some() { budget.built(value) } else { budget.made(value) }
-                })
+            Expr::Arithmetic(first, rest, span) => {
+                self.arithmetic(first, rest, row).map_err(|error| error.at(*span))
             }
             Expr::Predicate(op, pair) => self.predicate(*op, &eval(&pair[0])?, &eval(&pair[1])?),
             Expr::IsNull(operand) => Ok(eval(operand)?.is_null().into()),
             Expr::IsType(operand, wanted) => Ok(conforms(&eval(operand)?, wanted).into()),
-            Expr::Call(callee, arguments) => budget.made(match &arguments[..] {
-                [only] => self.function(callee, &mut [eval(only)?])?,
-                _ => self.function(callee, &mut all(arguments)?)?,
-            }),
+            Expr::Call(callee, arguments, span) => {
+                let value = match &arguments[..] {
+                    [only] => self.function(callee, &mut [eval(only)?]),
+                    _ => self.function(callee, &mut all(arguments)?),
+                };
+                budget.made(value.map_err(|error| error.at(*span))?)
+            }
             Expr::Case { subject, branches, otherwise } => {
                 let subject = subject.as_deref().map(eval).transpose()?;
                 for (when, then) in branches {
@@ -238,10 +232,24 @@ impl Cx<'_> {
         Ok(result)
     }
 
+    fn arithmetic(
+        &self,
+        first: &Expr,
+        rest: &[(ArithmeticOp, Expr)],
+        row: &[Value],
+    ) -> Result<Value> {
+        rest.iter().try_fold(self.eval(first, row)?, |left, (op, right)| {
+            match operators::arithmetic(*op, &left, &self.eval(right, row)?, &self.run.env())? {
+                // Appending a map to a list makes it deeper.
+                list @ Value::List(_) => self.run.budget.built(list),
+                other => self.run.budget.made(other),
+            }
+        })
+    }
+
     fn predicate(&self, op: PredicateOp, left: &Value, right: &Value) -> Result<Value> {
         if op == PredicateOp::In {
-            self.run.budget.tick(right.as_list().map_or(0, |items| items.len() / 8))?;
-            return Ok(operators::contained_in(left, right)?.into());
+            return self.run.lists.contains(left, right, &self.run.budget).map(Value::from);
         }
         let (Value::Str(text), Value::Str(part)) = (left, right) else { return Ok(Value::Null) };
         self.run.budget.tick(text.len() / 256)?;

@@ -13,6 +13,7 @@ mod entity;
 mod eval;
 mod expand;
 mod fold;
+mod membership;
 mod nested;
 mod nodes;
 mod paths;
@@ -49,6 +50,7 @@ pub(crate) struct Run<'r> {
     pub described: RefCell<FxHashMap<Entity, Details>>,
     now: jiff::Timestamp,
     patterns: RefCell<FxHashMap<std::sync::Arc<str>, regex::Regex>>,
+    lists: membership::Lists,
     deleted: RefCell<FxHashSet<Entity>>,
 }
 
@@ -61,6 +63,7 @@ impl<'r> Run<'r> {
             described: RefCell::default(),
             now: jiff::Timestamp::now(),
             patterns: RefCell::default(),
+            lists: membership::Lists::default(),
             deleted: RefCell::default(),
         }
     }
@@ -69,10 +72,15 @@ impl<'r> Run<'r> {
         Env { now: self.now, max_bytes: self.budget.available() }
     }
 
-    fn timed<T>(&self, step: &Step, work: impl FnOnce() -> T) -> T {
-        crate::with_stack(|| match &self.profile {
+    /// Does a step's work, on its account in the profile and in any error.
+    fn as_step(&self, step: &Step, work: impl FnOnce() -> Flow) -> Flow {
+        let flow = crate::with_stack(|| match &self.profile {
             Some(profile) => profile.time(step, work),
             None => work(),
+        });
+        flow.map_err(|halt| match halt {
+            Halt::Failed(error) => step.blame(error).into(),
+            enough => enough,
         })
     }
 }
@@ -141,8 +149,8 @@ impl<'c> Cx<'c> {
             };
             let mut out = Out::new(self, step, 1, next);
             settle(match state {
-                State::Groups(groups) => self.run.timed(step, || groups.finish(&mut out)),
-                State::Sorter(sorter) => self.run.timed(step, || sorter.finish(&mut out)),
+                State::Groups(groups) => self.run.as_step(step, || groups.finish(&mut out)),
+                State::Sorter(sorter) => self.run.as_step(step, || sorter.finish(&mut out)),
                 _ => Ok(()),
             })?;
         }
@@ -166,7 +174,7 @@ impl<'c> Cx<'c> {
         else {
             return if input.len() == 0 { Ok(()) } else { sink(input) };
         };
-        self.run.timed(step, || match state {
+        self.run.as_step(step, || match state {
             State::Groups(groups) => Ok(groups.add(input)?),
             State::Sorter(sorter) => sorter.add(input),
             _ => {

@@ -53,12 +53,12 @@ impl<'w> Writer<'w> {
                 table = read;
             }
             let (step, mut written) = (&steps[cut], Table::new(&run.budget, Batch::default()));
-            run.timed(step, || {
+            run.as_step(step, || {
                 table
                     .rows
                     .rows()
                     .try_for_each(|row| self.row(step, bindings, row, &mut written))?;
-                self.bury(false)
+                Ok(self.bury(false)?)
             })?;
             if let Some(profile) = &run.profile {
                 profile.count(step, written.rows.len());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use chronicle_engine::{Graph, Name, Value};
 use chronicle_grammar::ast::{
-    ArithmeticOp, ComparisonOp, LogicOp, PredicateOp, Quantifier, SubqueryKind, Type,
+    ArithmeticOp, ComparisonOp, LogicOp, PredicateOp, Quantifier, Span, SubqueryKind, Type,
 };
 
 use super::Plan;
@@ -79,11 +79,11 @@ pub(crate) enum Expr {
     Negate(Box<Expr>),
     Logic(LogicOp, Vec<Expr>),
     Comparison(Box<Expr>, Vec<(ComparisonOp, Expr)>),
-    Arithmetic(Box<Expr>, Vec<(ArithmeticOp, Expr)>),
+    Arithmetic(Box<Expr>, Vec<(ArithmeticOp, Expr)>, Span),
     Predicate(PredicateOp, Box<[Expr; 2]>),
     IsNull(Box<Expr>),
     IsType(Box<Expr>, Type),
-    Call(Callee, Vec<Expr>),
+    Call(Callee, Vec<Expr>, Span),
     Case {
         subject: Option<Box<Expr>>,
         branches: Vec<(Expr, Expr)>,
@@ -145,7 +145,7 @@ impl Expr {
             | Self::IsType(one, _) => vec![one],
             Self::List(all)
             | Self::Logic(_, all)
-            | Self::Call(_, all)
+            | Self::Call(_, all, _)
             | Self::Path(all)
             | Self::Subquery { captures: all, .. } => all.iter().collect(),
             Self::Map { base, entries, .. } => {
@@ -156,7 +156,7 @@ impl Expr {
             Self::Comparison(first, rest) => {
                 rest.iter().map(|(_, e)| e).chain([&**first]).collect()
             }
-            Self::Arithmetic(first, rest) => {
+            Self::Arithmetic(first, rest, _) => {
                 rest.iter().map(|(_, e)| e).chain([&**first]).collect()
             }
             Self::Case { subject, branches, otherwise } => {
@@ -185,7 +185,7 @@ impl Expr {
     pub fn is_random(&self) -> bool {
         let mut random = false;
         self.walk(&mut |expr, _| {
-            random |= matches!(expr, Self::Call(Callee::Pure(f), _) if !f.deterministic);
+            random |= matches!(expr, Self::Call(Callee::Pure(f), ..) if !f.deterministic);
         });
         random
     }
@@ -205,7 +205,7 @@ impl Expr {
     /// The name and slot, if this is a built-in function of one variable.
     pub fn as_function_of_slot(&self) -> Option<(&str, Slot)> {
         match self {
-            Self::Call(Callee::Pure(function), arguments) if arguments.len() == 1 => {
+            Self::Call(Callee::Pure(function), arguments, _) if arguments.len() == 1 => {
                 Some((function.name, arguments[0].as_slot()?))
             }
             _ => None,

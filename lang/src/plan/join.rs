@@ -132,7 +132,14 @@ impl<'p> Planner<'p> {
             }
         }
         for (at, node) in self.pattern.nodes.iter().enumerate() {
-            if !plan.has(node.slot) {
+            // Connecting two nodes by such an edge costs as much as finding the second by it.
+            let leads_here = |(chosen, ..): &Priced| {
+                let Move::Cross(edge, _) = chosen else { return false };
+                let edge = &self.pattern.edges[*edge];
+                (edge.left == at || edge.right == at)
+                    && (edge.length.is_some() || edge.kinds.is_empty())
+            };
+            if !plan.has(node.slot) && !moves.iter().any(leads_here) {
                 moves.push(self.price_start(plan, at)?);
             }
         }

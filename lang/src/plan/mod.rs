@@ -14,7 +14,7 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use chronicle_engine::Index;
-use chronicle_grammar::ast::{Direction, Length, Type};
+use chronicle_grammar::ast::{Direction, Length, Span, Type};
 
 pub(crate) use explain::explain;
 pub(crate) use expr::{Callee, Expr, GraphFunction, Key, LabelTest, Slot};
@@ -22,6 +22,7 @@ pub(crate) use join::plan_pattern;
 pub(crate) use pattern::{NamedPath, Pattern, PatternEdge, PatternNode};
 pub(crate) use rewrite::{Rewrites, rewrite};
 
+use crate::Error;
 use crate::host::{Procedure, ViewFactory};
 
 #[derive(Clone, Default)]
@@ -44,6 +45,8 @@ pub(crate) struct Step {
     pub filters: Vec<Condition>,
     /// What `EXPLAIN` shows after the operator's name.
     pub detail: String,
+    /// The clause to blame for an error that has no more exact place.
+    pub span: Option<Span>,
     pub writes: bool,
 }
 
@@ -51,7 +54,14 @@ impl Step {
     pub fn new(op: Op, width: usize, detail: impl Into<String>) -> Self {
         let writes =
             matches!(op, Op::Update(_) | Op::Merge(_)) || op.plans().into_iter().any(Plan::writes);
-        Self { op, width, filters: Vec::new(), detail: detail.into(), writes }
+        Self { op, width, filters: Vec::new(), detail: detail.into(), span: None, writes }
+    }
+
+    pub fn blame(&self, error: Error) -> Error {
+        match self.span {
+            Some(span) => error.at(span),
+            None => error,
+        }
     }
 }
 

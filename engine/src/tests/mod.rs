@@ -1,0 +1,6 @@
+//! The store against a model too simple to be wrong, and its promises one by one.
+
+mod model;
+mod order;
+mod search;
+mod store;

@@ -1,0 +1,110 @@
+//! Full-text search sees every commit, whatever state its files are in.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+
+use crate::text::{Occur, Phrase, TextQuery};
+use crate::{Error, Graph, IndexKind, Name, NodeId, Result, Store};
+
+const NOTE: Name = Name(0);
+const TEXT: Name = Name(1);
+
+fn index(store: &Store) -> Result<()> {
+    store.write(|tx| {
+        let (note, text) = (tx.name("note"), tx.name("text"));
+        tx.create_index("notes", IndexKind::FullText, &[note], &[text])
+    })
+}
+
+fn find(graph: &dyn Graph, query: &TextQuery) -> Result<BTreeSet<u64>> {
+    let hits = graph.search("notes", query, usize::MAX, &|_| Ok(true))?;
+    let found: BTreeSet<u64> = hits.iter().map(|hit| hit.node.0).collect();
+    assert_eq!(found.len(), hits.len(), "a node came twice");
+    Ok(found)
+}
+
+#[test]
+fn phrases_match_as_people_mean_them() -> Result<()> {
+    let store = Store::in_memory()?;
+    index(&store)?;
+    let texts = [
+        "明天中午评审导出方案",
+        "明 天 中 午 开 会",
+        "修改export.ts后重跑",
+        "Café C++ amountUsd",
+        "ts export c",
+    ];
+    store.write(|tx| {
+        texts.iter().try_for_each(|t| tx.create_node(&[NOTE], &[(TEXT, (*t).into())]).map(drop))
+    })?;
+    let cases: [(&str, &[u64]); 9] = [
+        ("中午", &[0, 1]),
+        ("导出方案", &[0]),
+        ("会", &[1]),
+        ("export.ts", &[2]),
+        ("CAFE", &[3]),
+        ("c++", &[3]),
+        ("usd", &[3]),
+        ("export c", &[4]),
+        ("\" --", &[]),
+    ];
+    for _ in ["from the outbox", "from the index"] {
+        for (words, expected) in cases {
+            let found = find(&store.snapshot()?, &TextQuery::words(Occur::Must, words))?;
+            assert_eq!(Vec::from_iter(found), expected, "{words}");
+        }
+        let prefix = TextQuery(vec![Phrase { prefix: true, ..Phrase::new(Occur::Should, "expo") }]);
+        assert_eq!(store.snapshot()?.frequency("notes", &prefix)?, (2, 5));
+        store.rebuild_text()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn search_agrees_with_the_graph() -> Result<()> {
+    let (rng, folder) = (&mut Rng::with_seed(3), tempfile::tempdir()?);
+    let peers = [Store::open(&folder)?, Store::open(&folder)?];
+    index(&peers[0])?;
+    let mut model = BTreeMap::<u64, u8>::new();
+    let check = |graph: &dyn Graph, model: &BTreeMap<u64, u8>, word: u8| -> Result<()> {
+        let expected =
+            model.iter().filter(|(_, has)| **has == word).map(|(node, _)| *node).collect();
+        assert_eq!(find(graph, &TextQuery::words(Occur::Should, &format!("w{word}")))?, expected);
+        Ok(())
+    };
+    for round in 0..24 {
+        let mut draft = model.clone();
+        let outcome = peers[round % 2].write(|tx| {
+            for _ in 0..rng.usize(..90) {
+                let (old, word) =
+                    (draft.keys().nth(rng.usize(..=draft.len() * 2)).copied(), rng.u8(..4));
+                let text = [(TEXT, format!("w{word}").into())];
+                match old.map(NodeId) {
+                    Some(node) if word == 0 => _ = (tx.delete_node(node)?, draft.remove(&node.0)),
+                    Some(node) => {
+                        _ = (tx.set_properties(node.into(), &text)?, draft.insert(node.0, word))
+                    }
+                    None => _ = draft.insert(tx.create_node(&[NOTE], &text)?.0, word),
+                }
+            }
+            check(&**tx, &draft, 1)?;
+            if round % 5 == 2 { Err(Error::NoSuchNode(0)) } else { Ok(()) }
+        });
+        assert_eq!(outcome.is_err(), round % 5 == 2, "{outcome:?}");
+        model = if outcome.is_ok() { draft } else { model };
+        for entry in std::fs::read_dir(folder.path().join("text"))? {
+            match entry?.path() {
+                path if path.is_dir() && round == 9 => std::fs::remove_dir_all(path)?,
+                path if path.is_dir() && round == 16 => {
+                    std::fs::write(path.join("meta.json"), "{")?
+                }
+                _ => {}
+            }
+        }
+        for store in peers.iter().chain([&Store::open(&folder)?]) {
+            check(&store.snapshot()?, &model, rng.u8(..4))?;
+        }
+    }
+    Ok(())
+}

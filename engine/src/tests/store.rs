@@ -1,0 +1,87 @@
+//! Opening, sharing and refusing.
+
+use crate::kv::Space;
+use crate::{Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Store};
+
+#[test]
+fn a_newer_format_is_refused() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mut kv = Store::open(&folder)?.begin()?.state.kv;
+    kv.put(&[Space::Head as u8], &[FORMAT_VERSION as u8 + 1])?;
+    kv.commit()?;
+    assert!(matches!(Store::open(&folder), Err(Error::NewerFormat(v)) if v == FORMAT_VERSION + 1));
+    Ok(())
+}
+
+#[test]
+fn a_file_that_is_no_store_is_named_and_left_alone() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("graph.redb");
+    std::fs::write(&file, "shopping list ".repeat(500))?;
+    let message = Store::open(&folder).err().map(|error| error.to_string()).unwrap_or_default();
+    assert!(message.contains(&*folder.path().to_string_lossy()), "{message}");
+    assert_eq!(std::fs::read_to_string(file)?, "shopping list ".repeat(500));
+    Ok(())
+}
+
+#[test]
+fn handles_that_open_and_write_at_once_lose_nothing() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let count_up = || -> Result<()> {
+        let store = Store::open(folder.path().join("new"))?;
+        (0..10).try_for_each(|_| {
+            store.write(|tx| {
+                let key = tx.name("n");
+                match tx.property(NodeId(0).into(), key)?.as_int() {
+                    Some(count) => {
+                        tx.set_properties(NodeId(0).into(), &[(key, (count + 1).into())])
+                    }
+                    None => tx.create_node(&[], &[(key, 1.into())]).map(drop),
+                }
+            })
+        })
+    };
+    std::thread::scope(|scope| {
+        [(); 4].map(|()| scope.spawn(count_up)).into_iter().try_for_each(|t| t.join().unwrap())
+    })?;
+    let graph = Store::open(folder.path().join("new"))?.snapshot()?;
+    assert_eq!(graph.get(NodeId(0).into(), "n")?, 40.into());
+    Ok(())
+}
+
+#[test]
+fn a_unique_index_refuses_a_second_holder() -> Result<()> {
+    let store = Store::in_memory()?;
+    let add = |id: crate::Value| {
+        store.write(|tx| {
+            let (label, key) = (tx.name("file"), tx.name("id"));
+            tx.create_node(&[label], &[(key, id)])
+        })
+    };
+    let constrain = || {
+        store.write(|tx| {
+            let (label, key) = (tx.name("file"), tx.name("id"));
+            tx.create_index("ids", IndexKind::Unique, &[label], &[key])
+        })
+    };
+    let (_, twin) = (add(1.into())?, add(1.into())?);
+    assert!(matches!(constrain(), Err(Error::Constraint(_))));
+    store.write(|tx| tx.delete_node(twin))?;
+    constrain()?;
+    assert!(matches!(add(1.0.into()), Err(Error::Constraint(_))));
+    add("1".into())?;
+    assert_eq!(store.snapshot()?.node_count(None)?, 2);
+    Ok(())
+}
+
+#[test]
+fn side_tables_keep_apart() -> Result<()> {
+    let store = Store::in_memory()?;
+    let entries = [("a", "k1"), ("a", "k2"), ("a", "l"), ("ab", "k3")];
+    store.write(|tx| {
+        entries.iter().try_for_each(|(table, key)| tx.side_put(table, key.as_bytes(), b""))
+    })?;
+    let keys = |prefix: &[u8]| store.snapshot()?.side_prefix("a", prefix).map(|found| found.len());
+    assert_eq!((keys(b"")?, keys(b"k")?, keys(b"m")?), (3, 2, 0));
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Chronicle's database inside another program: `cargo run -p chronicle-lang --example embed`.
+
+use chronicle_lang::{Database, Map, Result, Value};
+
+fn main() -> Result<()> {
+    // `Database::open("some/folder")` keeps it on disk, shared with other processes.
+    let mut db = Database::in_memory()?;
+
+    db.register_procedure(
+        "text.words(text :: STRING NOT NULL) :: (word :: STRING)",
+        "The words of a text.",
+        |_graph, arguments| {
+            let words = arguments[0].as_str().unwrap_or_default().split_whitespace();
+            Ok(words.map(|word| vec![Value::from(word)]).collect())
+        },
+    )?;
+
+    // Both notes are stored, or neither.
+    db.transaction(|tx| {
+        ["graphs join things", "indexes find things"].into_iter().try_for_each(|text| {
+            let add = "CREATE (n:note {text: $text})
+                       WITH n CALL text.words(n.text) YIELD word
+                       MERGE (w:word {text: word}) CREATE (n)-[:has]->(w)";
+            tx.query(add, &Map::from([("text".into(), text.into())])).map(drop)
+        })
+    })?;
+
+    let shared =
+        "MATCH (w:word)<-[:has]-(n) WITH w, count(n) AS notes WHERE notes > 1 RETURN w, notes";
+    let found = db.query(shared, &Map::new())?;
+    for row in &found.rows {
+        println!("{} is in {} notes", found.text(&row[0]), found.text(&row[1]));
+    }
+    assert_eq!(found.rows.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn the_example_runs() -> Result<()> {
+    main()
+}

@@ -1,0 +1,48 @@
+//! `IN` on a long list that many rows share, as a lookup instead of a search.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use chronicle_engine::Value;
+use rustc_hash::FxHashSet;
+
+use super::Budget;
+use crate::Result;
+use crate::functions::operators;
+
+const SHORTEST: usize = 32;
+const REMEMBERED: usize = 4;
+
+struct Recent {
+    list: Arc<[Value]>,
+    /// Made when the list is met again.
+    items: Option<FxHashSet<Value>>,
+}
+
+#[derive(Default)]
+pub(super) struct Lists(RefCell<Vec<Recent>>);
+
+impl Lists {
+    pub fn contains(&self, item: &Value, list: &Value, budget: &Budget) -> Result<Option<bool>> {
+        // For these, and not for NaN or anything that can hold null, `=` is the equality of sets.
+        let is_plain =
+            matches!(item, Value::Int(_) | Value::Str(_) | Value::Node(_) | Value::Edge(_));
+        if let Value::List(list) = list
+            && is_plain
+            && list.len() >= SHORTEST
+        {
+            let mut recent = self.0.borrow_mut();
+            if let Some(known) = recent.iter_mut().find(|known| Arc::ptr_eq(&known.list, list)) {
+                let items = known.items.get_or_insert_with(|| list.iter().cloned().collect());
+                let found = items.contains(item);
+                return Ok((found || !items.contains(&Value::Null)).then_some(found));
+            }
+            // A list that nothing else holds cannot be met again.
+            recent.retain(|known| Arc::strong_count(&known.list) > 1);
+            recent.truncate(REMEMBERED - 1);
+            recent.insert(0, Recent { list: Arc::clone(list), items: None });
+        }
+        budget.tick(list.as_list().map_or(0, |items| items.len() / 8))?;
+        operators::contained_in(item, list)
+    }
+}

@@ -1,0 +1,126 @@
+//! Past a limit: an error, and an unchanged graph. Below it: an answer.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::{check, database};
+use crate::{ErrorKind, Map, Options};
+
+const CLIQUE: &str = "UNWIND range(1, 12) AS i CREATE (:n {i: i});
+    MATCH (a:n), (b:n) WHERE a.i < b.i CREATE (a)-[:r]->(b)";
+
+/// None of these would end within a year.
+const ENDLESS: &[&str] = &[
+    "MATCH (a)-[*]-(b) RETURN count(*)",
+    "MATCH p = shortestPath((a {i: 1})-[*]-(b {i: 2})) WHERE length(p) < 0 RETURN p",
+    "WITH range(1, 9999) AS l RETURN any(a IN l WHERE any(b IN l WHERE any(c IN l WHERE any(d IN l WHERE d < 0))))",
+    "CREATE (:new) WITH 1 AS x MATCH (a)-[*]-(b) WHERE a.i + b.i < 0 SET a.seen = true",
+];
+
+fn refused(text: &str, options: &Options, kind: ErrorKind, words: &str) {
+    let db = database(CLIQUE);
+    let error = db.query_with(text, &Map::new(), options).expect_err(text);
+    assert!(error.kind() == kind && error.message().contains(words), "{text:.200}: {error}");
+    check(&db, "MATCH (n) RETURN count(n), count(n.seen)", &["12 | 0"]);
+}
+
+#[test]
+fn time_runs_out() {
+    let options = Options { timeout: Some(Duration::from_millis(50)), ..Options::default() };
+    ENDLESS.iter().for_each(|text| refused(text, &options, ErrorKind::LimitExceeded, "time limit"));
+}
+
+#[test]
+fn another_thread_can_cancel() {
+    for text in ENDLESS {
+        let cancel = Arc::new(AtomicBool::new(false));
+        let options = Options {
+            cancel: Some(cancel.clone()),
+            timeout: Some(Duration::MAX),
+            ..Options::default()
+        };
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(100));
+            cancel.store(true, Ordering::Relaxed);
+        });
+        refused(text, &options, ErrorKind::Cancelled, "cancelled");
+    }
+}
+
+#[test]
+fn memory_runs_out() {
+    let options =
+        Options { memory: Some(2 << 20), timeout: Some(Duration::MAX), ..Options::default() };
+    for text in [
+        "RETURN size(range(1, 9999999999))",
+        "MATCH p = ()-[*]-() RETURN p",
+        "MATCH p = ()-[*]-() RETURN size(collect(p))",
+        "MATCH p = ()-[*]-() WITH DISTINCT p RETURN count(*)",
+        "MATCH p = ()-[*]-() RETURN count(DISTINCT p)",
+        "MATCH p = ()-[*]-() WITH p, count(*) AS c RETURN max(c)",
+        "MATCH p = ()-[*]-() WITH p ORDER BY length(p) RETURN count(*)",
+        "MATCH (a)-[*]-() SET a.seen = true",
+        "RETURN COLLECT { MATCH ()-[*]-(b) RETURN b.i }",
+        "RETURN size([a IN range(1, 9999) | range(1, 9999)])",
+        "RETURN size(reduce(s = 'ab', i IN range(1, 99) | s + s))",
+        "RETURN size(reduce(l = [1], i IN range(1, 99) | [l, l]))",
+        "FOREACH (a IN range(1, 9999) | FOREACH (b IN range(1, 9999) | CREATE ()))",
+    ] {
+        refused(text, &options, ErrorKind::LimitExceeded, "memory");
+    }
+}
+
+/// What is shared, or dropped on the way, is not held.
+#[test]
+fn streaming_fits_in_little_memory() {
+    let (db, options) = (
+        database(""),
+        Options { memory: Some(2 << 20), timeout: Some(Duration::MAX), ..Options::default() },
+    );
+    for (text, expected) in [
+        (
+            "UNWIND range(1, 300) AS a UNWIND range(1, 300) AS b WITH a * b AS c ORDER BY c DESC LIMIT 1 RETURN c",
+            90_000,
+        ),
+        (
+            "WITH range(1, 9999) AS big UNWIND range(1, 999) AS i WITH * ORDER BY i RETURN count(big)",
+            999,
+        ),
+        ("RETURN size(reduce(l = [], i IN range(1, 999) | l + i))", 999),
+    ] {
+        assert_eq!(
+            db.query_with(text, &Map::new(), &options).expect(text).rows,
+            [[expected.into()]]
+        );
+    }
+}
+
+#[test]
+fn depth_is_bounded() {
+    let chain = format!("WITH 1 AS a {} RETURN 1", "WITH [a] AS a ".repeat(300));
+    let brackets = format!("RETURN {}1{}", "(".repeat(5000), ")".repeat(5000));
+    let reduced = "RETURN size(reduce(l = [], i IN range(1, 99999) | [l]))";
+    let appended = "RETURN size(reduce(l = [], i IN range(1, 99999) | [] + {l: l}))";
+    for text in [&chain, &brackets, reduced, appended] {
+        refused(text, &Options::default(), ErrorKind::LimitExceeded, "");
+    }
+}
+
+#[test]
+fn long_and_deep_queries_run() {
+    let db = database("CREATE ()");
+    let nested = |open: &str, core: &str, close: &str| {
+        format!("{}{core}{}", open.repeat(100), close.repeat(100))
+    };
+    check(&db, &format!("RETURN {} AS x", nested("abs(-", "1", ")")), &["1"]);
+    check(
+        &db,
+        &format!("RETURN {} AS x", nested("EXISTS { MATCH (n) WHERE ", "true", " }")),
+        &["true"],
+    );
+    check(&db, &nested("CALL { ", "RETURN 1 AS x", " } RETURN x"), &["1"]);
+    check(&db, &format!("WITH 0 AS x {} RETURN x", "WITH x + 1 AS x ".repeat(3000)), &["3000"]);
+    check(&db, &format!("RETURN 0{} AS x", " + 1".repeat(10_000)), &["10000"]);
+    check(&db, &format!("RETURN size('{}') AS x", "a".repeat(1 << 20)), &["1048576"]);
+}
