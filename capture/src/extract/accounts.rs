@@ -49,7 +49,7 @@ fn name<'t>(vocabulary: &Vocabulary, text: &'t str) -> Option<&'t str> {
         if !matches!(gap, "" | " " | " & ")
             || !proper
             || ordinary
-            || vocabulary.organisations.has(word)
+            || vocabulary.legal_forms.has(word)
             || text[range.end..].starts_with(':') && end > 0
         {
             break;

@@ -61,38 +61,55 @@ impl Address {
         page
     }
 
-    /// The words searched for. On a site that the tables do not know, they are the parameter that
-    /// a page of results repeats in its title.
-    pub fn search(&self, title: &str, rules: &[&Rule]) -> Option<String> {
-        let routed = self
-            .url
-            .fragment()
-            .map(|route| route.split_once('?').map_or(route, |(_, query)| query));
-        let pairs = self
+    /// The words searched for. On a site that the tables do not know, they are what a page of
+    /// results has in a usual parameter, or repeats in its title.
+    pub fn search(&self, title: &str, rules: &[&Rule], words: &Vocabulary) -> Option<String> {
+        let route = self.url.fragment().unwrap_or_default();
+        let routed = url::form_urlencoded::parse(
+            route.split_once('?').map_or(route, |(_, query)| query).as_bytes(),
+        );
+        let pairs: Vec<_> = self
             .url
             .query_pairs()
-            .chain(url::form_urlencoded::parse(routed.unwrap_or_default().as_bytes()));
-        let pairs: Vec<_> = pairs.filter(|(_, value)| is_search_text(value)).collect();
-        let mut listed = rules.iter().flat_map(|rule| &rule.search);
+            .chain(routed)
+            .filter(|(_, value)| is_search_text(value))
+            .collect();
+        let listed = rules
+            .iter()
+            .flat_map(|rule| &rule.search)
+            .find_map(|name| pairs.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)));
+
+        let (title, shows_results) = (
+            fold(title),
+            is_about_search(&self.host)
+                || is_about_search(self.url.path())
+                || is_about_search(route),
+        );
+        let repeats = |value: &str| value.len() > 3 && title.contains(&fold(value));
+        let likely = pairs.iter().filter(|(key, value)| match words.search_parameters.has(key) {
+            true => shows_results || repeats(value),
+            false => repeats(value) && (shows_results || is_about_search(key)),
+        });
         let found = listed
-            .find_map(|name| pairs.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)))
-            .or_else(|| {
-                let (place, title) =
-                    (fold(&format!("{}{}", self.host, self.url.path())), fold(title));
-                let searches = |text: &str| {
-                    ["search", "such", "recherch", "busca", "query", "result"]
-                        .iter()
-                        .any(|stem| text.contains(stem))
-                };
-                let repeated = pairs
-                    .iter()
-                    .filter(|(_, value)| value.len() > 3 && title.contains(&fold(value)));
-                repeated
-                    .filter(|(key, _)| searches(&place) || searches(&fold(key)))
-                    .max_by_key(|(_, value)| value.len())
-            });
-        found.map(|(_, value)| value.split_whitespace().collect::<Vec<_>>().join(" "))
+            .or(likely.max_by_key(|(_, value)| value.len()))
+            .map(|(_, value)| value.to_string());
+
+        let in_path = self
+            .url
+            .path()
+            .split_once("/search/")
+            .map(|(_, rest)| decode(rest.split('/').next().unwrap_or(rest)).replace('+', " "));
+        let in_path =
+            in_path.filter(|text| is_search_text(text) && (text.contains(' ') || !text.is_ascii()));
+        found.or(in_path).map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "))
     }
+}
+
+fn is_about_search(text: &str) -> bool {
+    let text = text.to_ascii_lowercase().replace("research", "");
+    ["search", "suche", "recherche", "busca", "ricerca", "zoek", "query", "results"]
+        .iter()
+        .any(|stem| text.contains(stem))
 }
 
 /// Whether a person could have typed this: it is no address, mask or undecodable bytes.

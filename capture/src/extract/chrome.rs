@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::kin::skeleton;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
 
@@ -25,7 +26,7 @@ const LABEL_WIDTH: usize = 45;
 pub struct Line(u32);
 
 impl Line {
-    /// `Inbox (3)` and `Inbox (12)` are one line; `BILL-3` and `Maya 10:12` keep their numbers.
+    /// `Inbox (3)` and `Inbox (12)` are one line, and so is a misread one; `BILL-3` and `Maya 10:12` keep their numbers.
     fn new(text: &str) -> Line {
         let text = text.trim();
         let width: usize = text.chars().map(|c| 1 + usize::from(is_unspaced(c))).sum();
@@ -34,7 +35,8 @@ impl Line {
             && !has_clock(text)
             && !text.contains(['-', '#', '=', '$'])
             && text.split(|c: char| !c.is_ascii_digit()).all(|number| number.len() <= 3);
-        let hash = line_hash(text.bytes().filter(|byte| !(counts && byte.is_ascii_digit())));
+        let hash =
+            line_hash(skeleton(text).bytes().filter(|byte| !(counts && byte.is_ascii_digit())));
         Line(hash & !1 | u32::from(width > LABEL_WIDTH))
     }
 
@@ -130,7 +132,7 @@ fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled
     }
     let own = (old.len() - shared).min(places.len().saturating_sub(shared));
     if untitled {
-        own >= 3 && wide <= 3 && (shared - in_place) * 5 <= shared.max(15)
+        own >= 3 && wide <= 3 && (shared - in_place) * 5 <= shared
     } else {
         own >= 1 || old.len() > shared && new.len() > shared
     }

@@ -53,9 +53,9 @@ pub fn find(words: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
             (tail(&line[..dot], MAX_NAME_BYTES), &line[dot + 1 + extension.len()..]);
         let goes_on = after.starts_with(is_spaced)
             || after.starts_with(['_', '/', '@', '='])
-            || (after.starts_with('(')
-                && !document
-                && !after[1..].starts_with(|c: char| c.is_ascii_digit()))
+            || after.strip_prefix('(').is_some_and(|rest| {
+                rest.starts_with(|c: char| c.is_ascii() && !c.is_ascii_digit())
+            })
             || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_spaced));
         // `Lenght.Do` is two sentences run together; `SCAN.PDF` and `model.R` are files.
         let mixed_case = is_capitalised(extension)
@@ -150,7 +150,7 @@ fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t st
         if !numeric
             && (is_capitalised(last)
                 || last.contains(|c: char| c.is_ascii_digit())
-                || words.vague.has(last))
+                || (words.vague.has(last) && !words.given_names.has(word)))
         {
             start = reach;
         }
@@ -189,7 +189,9 @@ fn is_file(
     {
         return false;
     }
-    if word.contains("://") || word.starts_with("www.") {
+    let host = word.split_once('/').and_then(|(first, _)| first.rsplit_once('.'));
+    if word.contains("://") || host.is_some_and(|(name, domain)| name.len() > 1 && domain.len() > 1)
+    {
         return words.document_extensions.has(extension);
     }
     if in_path {
@@ -197,7 +199,9 @@ fn is_file(
     }
     let receiver = stem.split('.').next().unwrap_or(stem);
     if words.not_files.has(name)
-        || (words.receivers.has(receiver) && !words.document_extensions.has(extension))
+        || (words.receivers.has(receiver)
+            && (!words.document_extensions.has(extension)
+                || words.ambiguous_extensions.has(extension)))
     {
         return false;
     }

@@ -58,7 +58,8 @@ impl Rules {
             .iter()
             .filter(|entity| entity.label == Label::Person && entity.certainty > Certainty::Guess);
         let people: Vec<&str> = people.map(|person| &*person.name).collect();
-        let topics = topics::find(&self.words, &scene.heading, content, &people);
+        let prose = if scene.kind == Kind::Terminal { "" } else { content };
+        let topics = topics::find(&self.words, &scene.heading, prose, &people);
         (entities, topics)
     }
 
@@ -77,10 +78,12 @@ impl Rules {
 
     fn scan(&self, text: &str, kind: Kind, repo: Option<&str>, found: &mut Vec<Entity>) {
         let text = text::head(text, MAX_TEXT_BYTES);
-        for line in text.lines() {
+        let lines: Vec<&str> =
+            [""].into_iter().chain(text.lines().map(str::trim)).chain([""]).collect();
+        for &[above, line, below] in lines.array_windows() {
             references::find(&self.words, line, kind, repo, found);
             files::find(&self.words, line, found);
-            people::find(&self.words, line, kind, found);
+            people::find(&self.words, [above, line, below], kind, found);
             accounts::find(&self.words, line, found);
         }
         found.extend(symbols::find(text, kind));

@@ -97,12 +97,10 @@ fn read(
         || key.contains(|c: char| c.is_ascii_digit())
         || serial.starts_with('0')
         || words.before_code.ends(before);
-    let among_colleagues = matches!(kind, Kind::Chat | Kind::Meeting)
+    let among_colleagues = matches!(kind, Kind::Chat | Kind::Meeting | Kind::Review)
         && key.len() > 2
         && (2..=4).contains(&serial.len());
-    let likely = !year
-        && serial.len() > 1
-        && (matches!(kind, Kind::Tickets | Kind::Review) || among_colleagues);
+    let likely = !year && serial.len() > 1 && (kind == Kind::Tickets || among_colleagues);
     let sure =
         !unlikely && (likely || words.before_ticket.ends(before) || before.ends_with("/browse/"));
     Some(ticket.rated(if sure { Certainty::Named } else { Certainty::Guess }))

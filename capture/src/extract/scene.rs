@@ -67,7 +67,9 @@ impl Scene {
 
         let mut groups = Groups::default();
         if let Some(address) = &address {
-            groups.0.extend(address.search(&full, &site_rules).map(|search| ("search", search)));
+            groups.0.extend(
+                address.search(&full, &site_rules, &rules.words).map(|search| ("search", search)),
+            );
             groups.catch(site_rules.iter().flat_map(|rule| &rule.urls), &address.rest);
         }
         groups.catch(site_rules.iter().chain(&app_rules).flat_map(|rule| &rule.titles), &full);

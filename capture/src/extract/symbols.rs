@@ -2,7 +2,7 @@
 
 use super::entity::{Entity, Label};
 use super::rules::Kind;
-use super::text::{slug, words};
+use super::text::{head, slug, words};
 
 /// A screen of code has hundreds; only those it dwells on say what it is about.
 const MAX_PER_SCREEN: usize = 6;
@@ -38,7 +38,7 @@ pub fn find(text: &str, kind: Kind) -> Vec<Entity> {
                 || (after
                     .strip_prefix('.')
                     .is_some_and(|rest| rest.starts_with(char::is_alphabetic))
-                    && !after.contains('('));
+                    && !head(after, 40).contains('('));
             if in_name
                 || !is_identifier(word, in_code && (defined || after.starts_with(['(', ':', '<'])))
             {

@@ -1,8 +1,10 @@
 //! Splits a day's frames into tasks: stretches in which the same screens and topics keep returning.
 //!
 //! People glance at mail and come back, so a switch of window means little. A task ends where the
-//! minutes before a switch and the minutes after it have almost nothing in common.
+//! minutes before a switch and the minutes after it have almost nothing in common. Stretches that are
+//! alike are then grouped, and named after the group's leading topic.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,13 +17,19 @@ const MINUTE: i64 = 60_000;
 /// A longer absence ends a task.
 const MAX_GAP: i64 = 5 * MINUTE;
 /// How far to look on each side of a switch.
-const HORIZON: i64 = 8 * MINUTE;
+const HORIZON: i64 = 10 * MINUTE;
 /// And at how many visits at most, which bounds the cost when frames have no duration.
 const HORIZON_VISITS: usize = 60;
-/// Anything shorter is a detour.
+/// No cut leaves a shorter piece.
 const MIN_LENGTH: i64 = 4 * MINUTE;
 /// The cosine under which two sides of a switch are different work.
 const UNRELATED: f64 = 0.25;
+/// The cosine from which two stretches, however far apart, are the same work.
+const SAME_WORK: f64 = 0.35;
+/// Other work is part of the task around it if it takes less than this.
+const MAX_DETOUR: i64 = 8 * MINUTE;
+/// A topic that is on screen for less of the time was only passed by.
+const MIN_TOPIC_PERCENT: i64 = 6;
 const MAX_TOPICS: usize = 3;
 
 /// One frame, as far as tasks are concerned.
@@ -45,37 +53,94 @@ pub struct Task {
 
 /// Consecutive steps on one screen.
 struct Visit {
-    first: usize,
+    steps: Range<usize>,
     start: i64,
     end: i64,
     /// What it showed, as numbers, and how telling each is.
     features: Vec<(usize, f64)>,
 }
 
+/// Visits between two cuts.
+struct Stretch {
+    steps: Range<usize>,
+    start: i64,
+    end: i64,
+    /// Stretches of the same work have the same number.
+    group: usize,
+}
+
+/// For how long each feature was shown.
+type Profile = BTreeMap<usize, f64>;
+
 /// The tasks of `steps`, which are in order of time. `owner` keeps the ids of two sessions apart.
 pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     let (visits, features) = visits(steps);
-    let mut cuts = Vec::new();
+    let (mut stretches, mut groups) = (Vec::<Stretch>::new(), Vec::new());
     for run in visits.chunk_by(|a, b| b.start - a.end <= MAX_GAP) {
-        cuts.push(run[0].first);
-        cuts.extend(boundaries(run, features).into_iter().map(|at| run[at].first));
-    }
-    cuts.push(steps.len());
-
-    let mut tasks: Vec<Task> = Vec::new();
-    for cut in cuts.windows(2) {
-        let mut task = describe(steps, cut[0]..cut[1], owner);
-        let resumes = |last: &mut Task| {
-            let end = &steps[last.steps.end - 1];
-            last.entity.name == task.entity.name
-                && steps[cut[0]].start - (end.start + end.millis) <= MAX_GAP
-        };
-        if let Some(last) = tasks.pop_if(resumes) {
-            task = describe(steps, last.steps.start..cut[1], owner);
+        let mut cuts = vec![0];
+        cuts.extend(boundaries(run, features).into_iter().chain([run.len()]));
+        let first_of_run = stretches.len();
+        for part in cuts.windows(2).map(|cut| &run[cut[0]..cut[1]]) {
+            let (first, last) = (&part[0], &part[part.len() - 1]);
+            let mut stretch = Stretch {
+                steps: first.steps.start..last.steps.end,
+                start: first.start,
+                end: last.end,
+                group: join(&mut groups, part),
+            };
+            let resumed = match &stretches[first_of_run..] {
+                [.., last] if last.group == stretch.group => 1,
+                [.., earlier, detour]
+                    if earlier.group == stretch.group && detour.end - detour.start < MAX_DETOUR =>
+                {
+                    2
+                }
+                _ => 0,
+            };
+            if let Some(earlier) = stretches.drain(stretches.len() - resumed..).next() {
+                (stretch.steps.start, stretch.start) = (earlier.steps.start, earlier.start);
+            }
+            stretches.push(stretch);
         }
-        tasks.push(task);
     }
-    tasks
+    let mut members = vec![Vec::new(); groups.len()];
+    stretches
+        .iter()
+        .for_each(|stretch| members[stretch.group].extend(&steps[stretch.steps.clone()]));
+    let leaders: Vec<_> = members.iter().map(|steps| leaders(steps)).collect();
+    stretches
+        .into_iter()
+        .map(|stretch| describe(steps, stretch.steps, &leaders[stretch.group], owner))
+        .collect()
+}
+
+/// Adds visits to the group that they are most like, or to a new one, and returns its number.
+fn join(groups: &mut Vec<Profile>, visits: &[Visit]) -> usize {
+    let mut own = Profile::new();
+    for visit in visits {
+        let millis = (visit.end - visit.start).max(1000) as f64;
+        visit.features.iter().for_each(|(feature, weight)| {
+            *own.entry(*feature).or_default() += millis * weight * weight
+        });
+    }
+    let size = |profile: &Profile| profile.values().sum::<f64>();
+    let cosine = |group: &Profile| {
+        let shared: f64 = own
+            .iter()
+            .filter_map(|(feature, millis)| Some((millis * group.get(feature)?).sqrt()))
+            .sum();
+        shared / (size(&own) * size(group)).sqrt()
+    };
+    let likest = groups
+        .iter()
+        .map(cosine)
+        .enumerate()
+        .filter(|(_, cosine)| *cosine >= SAME_WORK)
+        .max_by(|a, b| a.1.total_cmp(&b.1));
+    let at = likest.map_or(groups.len(), |(at, _)| at);
+    groups.resize_with(groups.len().max(at + 1), Profile::new);
+    own.into_iter().for_each(|(feature, millis)| *groups[at].entry(feature).or_default() += millis);
+    at
 }
 
 fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
@@ -84,9 +149,9 @@ fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
     for (at, step) in steps.iter().enumerate() {
         let end = step.start + step.millis;
         if let Some(last) = visits.last_mut().filter(|last| {
-            steps[last.first].screen.id == step.screen.id && step.start - last.end <= MAX_GAP
+            steps[last.steps.start].screen.id == step.screen.id && step.start - last.end <= MAX_GAP
         }) {
-            last.end = last.end.max(end);
+            (last.steps.end, last.end) = (at + 1, last.end.max(end));
             continue;
         }
         let telling = |entity: &&Arc<Entity>| {
@@ -101,7 +166,12 @@ fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
                     (*numbers.entry(&entity.id).or_insert(next), weight)
                 },
             );
-        visits.push(Visit { first: at, start: step.start, end, features: features.collect() });
+        visits.push(Visit {
+            steps: at..at + 1,
+            start: step.start,
+            end,
+            features: features.collect(),
+        });
     }
     (visits, numbers.len())
 }
@@ -159,43 +229,72 @@ fn likeness(run: &[Visit], at: usize, sums: &mut [[f64; 2]]) -> f64 {
     shared / (sizes[0] * sizes[1]).sqrt().max(1.0)
 }
 
-/// Names a task after the topic that held the screen longest, favouring one seen in several places.
-fn describe(steps: &[Step], range: Range<usize>, owner: &str) -> Task {
-    let mut places: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
-    let mut shown: FxHashMap<(&str, &str), (i64, &Entity, u16)> = FxHashMap::default();
-    for step in &steps[range.clone()] {
-        let millis = step.millis.max(1000);
-        places.entry(&step.place.id).or_insert((0, step.place)).0 += millis;
+/// How much a frame's title says about the work. People choose those of tickets and documents.
+fn telling(step: &Step) -> i64 {
+    let is_open = |entity: &Arc<Entity>| {
+        entity.label == Label::Ticket && entity.certainty == Certainty::Opened
+    };
+    match step.place.detail(Detail::Kind).map(|kind| &**kind) {
+        _ if step.entities.iter().any(is_open) => 6,
+        Some("review" | "writing" | "slides" | "design") => 4,
+        Some("coding" | "mail" | "spreadsheet" | "search" | "reading") => 3,
+        Some("browsing" | "dashboard" | "other") => 2,
+        _ => 1,
+    }
+}
+
+/// What a group of stretches is about, best first: the topics that held the screen longest,
+/// favouring those seen in several places. If none held it for long, its main window or page.
+fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
+    let mut shown: FxHashMap<(&str, &str), (i64, &Entity, i64)> = FxHashMap::default();
+    let (mut places, mut held, mut total) =
+        (FxHashMap::default(), FxHashMap::<&str, i64>::default(), 0);
+    for step in steps {
+        let (millis, telling) = (step.millis.max(1000), telling(step));
+        total += millis;
+        places.entry(&*step.place.id).or_insert((0, step.place)).0 += millis * telling;
         for (topic, score) in step.topics {
-            shown.entry((&topic.id, &step.place.id)).or_insert((0, topic, *score)).0 += millis;
+            shown
+                .entry((&topic.id, &step.place.id))
+                .or_insert((0, topic, telling * i64::from(*score)))
+                .0 += millis;
+            *held.entry(&topic.id).or_default() += millis;
         }
     }
     let mut topics: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
-    for (millis, topic, score) in shown.values() {
+    for (millis, topic, score) in shown
+        .into_values()
+        .filter(|(_, topic, _)| held[&*topic.id] * 100 >= total * MIN_TOPIC_PERCENT)
+    {
         let sum = topics.entry(&topic.id).or_insert((0, topic));
-        *sum = (sum.0 + millis.isqrt() * i64::from(*score), sum.1.min(topic));
+        *sum = (sum.0 + millis.isqrt() * score, sum.1.min(topic));
     }
-    let (places, topics) = (heaviest(places), heaviest(topics));
-    let subject = places[0];
-    let start = Timestamp::from_millisecond(steps[range.start].start).unwrap_or_default();
-    let key = format!("{}{owner}", start.strftime("%Y-%m-%dT%H%M%S"));
-    // Time spent mostly in a call is that meeting, whatever was looked up meanwhile.
-    let meeting = steps[range.clone()]
+    let most = if topics.is_empty() { 1 } else { MAX_TOPICS };
+    heaviest(if topics.is_empty() { places } else { topics }).into_iter().take(most).collect()
+}
+
+/// Names a task after its group's first leader, unless it was spent mostly in a call.
+fn describe(steps: &[Step], range: Range<usize>, leaders: &[&Entity], owner: &str) -> Task {
+    let own = &steps[range.clone()];
+    let mut places: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
+    own.iter().for_each(|step| {
+        places.entry(&step.place.id).or_insert((0, step.place)).0 += step.millis.max(1000)
+    });
+    let subject = heaviest(places)[0];
+    let meeting = own
         .iter()
         .filter(|step| step.place.id == subject.id)
         .find_map(|step| step.meeting.as_deref());
+    let start = Timestamp::from_millisecond(own[0].start).unwrap_or_default();
+    let key = format!("{}{owner}", start.strftime("%Y-%m-%dT%H%M%S"));
     let entity = Entity::keyed(
         Label::Task,
         &key,
-        &meeting.or(topics.first().copied()).unwrap_or(subject).name,
+        &meeting.or(leaders.first().copied()).unwrap_or(subject).name,
     )
     .with(Detail::Kind, subject.detail(Detail::Kind).map_or("other", |kind| kind))
     .with(Detail::Subject, &subject.name);
-    Task {
-        entity,
-        steps: range,
-        topics: topics.iter().take(MAX_TOPICS).map(|topic| topic.id.clone()).collect(),
-    }
+    Task { entity, steps: range, topics: leaders.iter().map(|leader| leader.id.clone()).collect() }
 }
 
 fn heaviest<'a>(weights: FxHashMap<&str, (i64, &'a Entity)>) -> Vec<&'a Entity> {

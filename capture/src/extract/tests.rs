@@ -1,1 +1,160 @@
+//! What extraction makes of real conventions. The cases are in `cases.txt`; all names are invented.
 
+use std::collections::BTreeSet;
+
+use super::kin::{self, Member};
+use super::*;
+
+/// The names of the entities on one frame with one of `labels`, unconfirmed guesses left out.
+fn found(rules: &Rules, scene: &Scene, text: &str, labels: &[Label]) -> BTreeSet<String> {
+    let (mut entities, topics) = rules.read_frame(scene, text);
+    entities.extend(topics.into_iter().map(|(topic, _)| topic));
+    let members: Vec<_> = entities
+        .iter()
+        .map(|entity| Member { id: entity.id.clone(), certainty: entity.certainty })
+        .collect();
+    let stands = |member: &Member| {
+        let family: Vec<_> = members
+            .iter()
+            .filter(|other| kin::family(&other.id) == kin::family(&member.id))
+            .cloned()
+            .collect();
+        kin::resolve(member, &family) == Some(&member.id)
+    };
+    let standing = entities
+        .iter()
+        .zip(&members)
+        .filter(|(entity, member)| labels.contains(&entity.label) && stands(member));
+    standing.map(|(entity, _)| format!("{}:{}", entity.label.as_str(), entity.name)).collect()
+}
+
+#[test]
+fn cases() {
+    let (rules, mut failures, mut count) = (Rules::new("").unwrap(), Vec::new(), 0);
+    let mut scene = Scene::read(&rules, "", "", None);
+    for line in
+        include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("//"))
+    {
+        let (input, expected) = line.split_once(" =>").unwrap_or((line, ""));
+        let expected: BTreeSet<_> = expected
+            .split(';')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(String::from)
+            .collect();
+        let mut text = input.replace('¶', "\n");
+        if let Some(header) = input.strip_prefix("@ ") {
+            let parts: Vec<_> = header.split(" @ ").collect();
+            scene = Scene::read(&rules, parts[0], parts[1], parts.get(2).copied());
+            text.clear();
+        }
+        // These labels are always compared, and the others where a case names them.
+        let mut labels = vec![
+            Label::File,
+            Label::Ticket,
+            Label::Pr,
+            Label::Person,
+            Label::Search,
+            Label::Customer,
+        ];
+        labels.extend(expected.iter().filter_map(|item| Label::of(item)).map(|(label, _)| label));
+        let mut actual = found(&rules, &scene, &text, &labels);
+        if !text.is_empty() {
+            actual = &actual - &(&found(&rules, &scene, "", &labels) - &expected);
+        }
+        let about = [
+            Some(format!("title:{}", scene.place.name)),
+            Some(format!("kind:{}", scene.kind.name())),
+            scene.call.as_ref().map(|name| format!("call:{name}")),
+        ];
+        let asked = |fact: &String| {
+            expected.iter().any(|item| item.split(':').next() == fact.split(':').next())
+        };
+        actual.extend(
+            about
+                .into_iter()
+                .flatten()
+                .filter(|fact| asked(fact) || (text.is_empty() && fact.starts_with("call:"))),
+        );
+        count += 1;
+        if actual != expected {
+            failures.push(format!(
+                "{input}\n    lacks {:?}, has {:?}",
+                &expected - &actual,
+                &actual - &expected
+            ));
+        }
+    }
+    assert!(
+        failures.is_empty(),
+        "{} of {count} cases fail:\n{}",
+        failures.len(),
+        failures.join("\n")
+    );
+}
+
+#[test]
+fn a_users_table_teaches_new_apps_sites_and_words() {
+    let own = r#"
+        [[app]]
+        names = ["Aktenwerk"]
+        kind = "writing"
+        titles = ['^Akte (?<ticket>\d+/\d+): (?<customer>.+)']
+        [[site]]
+        names = ["bib.example"]
+        search = ["frage"]
+        [words]
+        ticket_keys = "XM"
+    "#;
+    let rules = Rules::new(own).unwrap();
+    let read = |scene, text| {
+        Vec::from_iter(found(
+            &rules,
+            &scene,
+            text,
+            &[Label::Ticket, Label::Customer, Label::Search],
+        ))
+    };
+    assert_eq!(
+        read(Scene::read(&rules, "aktenwerk.exe", "Akte 17/26: Nordholz", None), "XM-200"),
+        ["customer:Nordholz", "ticket:17/26", "ticket:XM-200"]
+    );
+    assert_eq!(
+        read(
+            Scene::read(&rules, "Safari", "Treffer", Some("https://bib.example/?frage=miete")),
+            ""
+        ),
+        ["search:miete"]
+    );
+}
+
+/// Screen text is untrusted, and the scanners slice it by hand.
+#[test]
+fn no_text_makes_extraction_panic() {
+    let pieces: Vec<_> = "Maya|Chen|van|田中|太郎|何静|さん|김민수|é|İ|ß|👩‍💻|\u{200b}|\u{3000}| | | |\n|.|..|pdf|ts|.xlsx|-| - | — | · |_|/|\\|:|：|10:12|#|!|@|(|)|（|）|[|\"|「|」|'s|,|, |PR|AB|7|见|的|Kunde|Dr.|%ff|?q=|&".split('|').collect();
+    let (rules, mut random) = (Rules::new("").unwrap(), fastrand::Rng::with_seed(1));
+    for _ in 0..3000 {
+        let app =
+            random.choice(["Code", "Slack", "Safari", "Word", "zoom.us", "iTerm2", ""]).unwrap();
+        let mut text = |most| {
+            (0..random.usize(..most)).map(|_| *random.choice(&pieces).unwrap()).collect::<String>()
+        };
+        let (title, url, text) = (text(8), format!("https://a.example/{}", text(6)), text(24));
+        let scene = Scene::read(&rules, app, &title, random.bool().then_some(&url));
+        let content = chrome::strip(&rules, &text, &chrome::lines(&text), &[]);
+        let entities = rules
+            .read_frame(&scene, &content)
+            .0
+            .into_iter()
+            .chain(rules.read_text(&text))
+            .chain(rules.read_speaker(&title));
+        for entity in entities {
+            assert!(
+                !entity.name.trim().is_empty(),
+                "a nameless {} in {title:?} {text:?}",
+                entity.id
+            );
+            kin::family(&entity.id);
+        }
+    }
+}

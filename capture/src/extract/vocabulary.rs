@@ -78,10 +78,10 @@ macro_rules! vocabulary {
 }
 
 vocabulary! {
-    stop, vague, interface, tracking_parameters,
+    stop, vague, interface, tracking_parameters, search_parameters,
     code_extensions, document_extensions, ambiguous_extensions, bare_files, not_files, receivers, before_file,
     ticket_keys, not_ticket_keys, before_ticket, before_code,
-    before_customer, before_project, organisations,
-    given_names, surnames, name_characters, name_particles, not_names, not_name_endings,
-    before_person, addressing, after_person, honorifics, days,
+    before_customer, before_project, legal_forms, organisations,
+    given_names, surnames, surname_endings, name_characters, name_particles, not_names, not_name_endings,
+    before_person, addressing, recipients, before_by, jobs, sign_offs, after_person, honorifics, days,
 }

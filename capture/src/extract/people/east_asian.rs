@@ -1,27 +1,29 @@
 //! Chinese, Japanese and Korean names: a surname first, and no capitals to mark them.
 
-use super::in_position;
+use std::ops::Range;
+
+use super::position::Line;
 use crate::extract::entity::{Certainty, Entity, Label};
-use crate::extract::rules::Kind;
 use crate::extract::text::{is_han, is_hangul, is_hiragana, is_unspaced};
 use crate::extract::vocabulary::Vocabulary;
 
-pub fn find(vocabulary: &Vocabulary, line: &str, kind: Kind, found: &mut Vec<Entity>) {
+/// Where a name ends, and how sure that is.
+type Reading = (usize, Certainty);
+
+pub fn find(line: &Line, found: &mut Vec<Entity>) {
     let mut next = 0;
-    for (at, c) in line.char_indices() {
-        if at < next || !(is_han(c) || is_hangul(c)) {
-            continue;
-        }
-        let (before, text) = line.split_at(at);
-        let read = if is_hangul(c) {
-            korean(vocabulary, before, text, kind)
-        } else {
-            han(vocabulary, before, text, kind)
+    for (at, c) in line.text.char_indices() {
+        let readings = match c {
+            _ if at < next => continue,
+            _ if is_hangul(c) => Vec::from_iter(korean(line, at)),
+            _ if is_han(c) => spaced(line, at)
+                .map_or_else(|| joined(line, at), |end| vec![(end, Certainty::Named)]),
+            _ => continue,
         };
-        for (name, certainty) in read {
-            found.push(Entity::new(Label::Person, name).rated(certainty));
+        for (end, certainty) in readings {
+            found.push(Entity::new(Label::Person, &line.text[at..end]).rated(certainty));
             if certainty > Certainty::Guess {
-                next = at + name.len();
+                next = end;
             }
         }
     }
@@ -32,98 +34,103 @@ fn leading(text: &str, most: usize, test: impl Fn(char) -> bool) -> &str {
     &text[..text.chars().take(most).take_while(|c| test(*c)).map(char::len_utf8).sum()]
 }
 
-fn korean<'t>(
-    vocabulary: &Vocabulary,
-    before: &str,
-    text: &'t str,
-    kind: Kind,
-) -> Vec<(&'t str, Certainty)> {
-    let name = leading(text, 3, is_hangul);
-    let after = &text[name.len()..];
-    let shaped = !before.ends_with(is_hangul)
-        && name.chars().count() == 3
-        && vocabulary.surnames.prefix(name).is_some();
-    if !shaped || vocabulary.not_name_endings.suffix(name).is_some() {
-        return Vec::new();
-    }
-    let addressed = vocabulary.after_person.prefix(after.trim_start()).is_some();
-    let placed = !after.starts_with(is_hangul) && in_position(vocabulary, before, after, kind);
-    vec![(name, if addressed || placed { Certainty::Named } else { Certainty::Guess })]
+/// Not a department, a place, a title or an everyday word.
+fn is_personal(vocabulary: &Vocabulary, part: &str) -> bool {
+    vocabulary.not_name_endings.suffix(part).is_none()
+        && !vocabulary.not_names.has(part)
+        && !vocabulary.before_person.has(part)
 }
 
-/// The names that may begin `text`: one sure name, or guesses at how long it is.
-fn han<'t>(
-    vocabulary: &Vocabulary,
-    before: &str,
-    text: &'t str,
-    kind: Kind,
-) -> Vec<(&'t str, Certainty)> {
-    let opens = !before.ends_with(is_han);
-    let surname = vocabulary.surnames.prefix(text);
-    let personal = |given: &str| {
-        vocabulary.not_name_endings.suffix(given).is_none() && !vocabulary.not_names.has(given)
-    };
-    let typical = |given: &str| given.chars().all(|c| vocabulary.name_characters.has_char(c));
-    let sure = |end: usize| vec![(&text[..end], Certainty::Named)];
+/// How many of a given name's characters are usual in one, and how many it has.
+fn usual(vocabulary: &Vocabulary, given: &str) -> (usize, usize) {
+    (
+        given.chars().filter(|c| vocabulary.name_characters.has_char(*c)).count(),
+        given.chars().count(),
+    )
+}
 
-    // Japanese puts a space after the surname: `田中 太郎`.
-    let family = leading(text, 3, is_han);
-    if let Some(rest) = text[family.len()..].strip_prefix([' ', '\u{3000}']).filter(|_| opens) {
-        let given = if rest.starts_with(is_han) {
-            leading(rest, 3, is_han)
-        } else {
-            leading(rest, 4, is_hiragana)
-        };
-        let given =
-            given.strip_suffix(['様', '氏']).or(given.strip_suffix("さん")).unwrap_or(given);
-        let after = &rest[given.len()..];
-        let known = surname == Some(family);
-        let ends = !after.starts_with(is_han) || vocabulary.after_person.begins(after);
-        let by_form = known && typical(given) && family.chars().count() + given.chars().count() > 2;
-        let whole = vocabulary.surnames.has_char(family.chars().next().unwrap_or(' ')) && !known;
-        let plausible = known
-            || (!whole || typical(given))
-                && personal(family)
-                && !vocabulary.before_person.has(family)
-                && given.chars().any(|c| vocabulary.name_characters.has_char(c));
-        let next_name = !known && vocabulary.surnames.prefix(given).is_some();
-        if !given.is_empty()
-            && ends
-            && personal(given)
-            && !next_name
-            && (by_form || plausible && in_position(vocabulary, before, after, kind))
-        {
-            return sure(text.len() - after.len());
-        }
+fn korean(line: &Line, at: usize) -> Option<Reading> {
+    let name = leading(&line.text[at..], 3, is_hangul);
+    let range = at..at + name.len();
+    let shaped = !line.before(&range).ends_with(is_hangul) && name.chars().count() == 3;
+    if !shaped || line.words.surnames.prefix(name).is_none() || !is_personal(line.words, name) {
+        return None;
     }
+    let after = line.after(&range);
+    let sure = line.words.after_person.prefix(after.trim_start()).is_some()
+        || (!after.starts_with(is_hangul) && line.places(&range));
+    Some((range.end, if sure { Certainty::Named } else { Certainty::Guess }))
+}
 
-    let Some(surname) = surname else { return Vec::new() };
-    let rest = &text[surname.len()..];
+/// The end of a Japanese name that has a space after its surname: `田中 太郎`.
+fn spaced(line: &Line, at: usize) -> Option<usize> {
+    let (vocabulary, (before, text)) = (line.words, line.text.split_at(at));
+    if before.ends_with(is_han) {
+        return None;
+    }
+    let family = leading(text, 4, is_han);
+    let rest = text[family.len()..].strip_prefix([' ', '\u{3000}'])?;
+    let in_kana = rest.starts_with(is_hiragana);
+    let given = if in_kana { leading(rest, 5, is_hiragana) } else { leading(rest, 3, is_han) };
+    let given =
+        ["様", "氏", "さん"].iter().find_map(|title| given.strip_suffix(title)).unwrap_or(given);
+    let after = &rest[given.len()..];
+    let name = at..line.text.len() - after.len();
+    let ends = !after.starts_with(is_han) || vocabulary.after_person.begins(after);
+    if given.is_empty() || !ends || !is_personal(vocabulary, given) || vocabulary.jobs.has(given) {
+        return None;
+    }
+    let (usual, length) = usual(vocabulary, given);
+    let sure = if vocabulary.surnames.has(family) {
+        // One character alone is more often a word than a Japanese surname.
+        (usual > 0 && (usual == length || family.chars().count() > 1)) || line.places(&name)
+    } else {
+        // Two Chinese names side by side, or a name and a word, look the same.
+        let chinese = |part| {
+            vocabulary
+                .surnames
+                .prefix(part)
+                .is_some_and(|surname| surname.chars().count() == 1 && part != surname)
+        };
+        let apart = chinese(given) || (chinese(family) && usual < length);
+        usual > 0 && !apart && is_personal(vocabulary, family) && line.places(&name)
+    };
+    sure.then_some(name.end)
+}
+
+/// A name without a space: one sure reading, or guesses at how long it is.
+fn joined(line: &Line, at: usize) -> Vec<Reading> {
     let mut guesses = Vec::new();
+    let Some(surname) = line.words.surnames.prefix(&line.text[at..]) else { return guesses };
     for length in [2, 1] {
-        let given = leading(rest, length, is_han);
-        let (end, after) = (surname.len() + given.len(), &rest[given.len()..]);
+        let given = leading(&line.text[at + surname.len()..], length, is_han);
+        let name = at..at + surname.len() + given.len();
         if given.chars().count() < length
-            || !personal(given)
-            || vocabulary.not_names.has(&text[..end])
+            || !is_personal(line.words, given)
+            || !is_personal(line.words, &line.text[name.clone()])
         {
             continue;
         }
-        let closes = !after.starts_with(is_han);
-        let long = text[..end].chars().count() > 2;
-        let alone = opens && !before.ends_with(is_unspaced) && !after.starts_with(is_unspaced);
-        let placed = || in_position(vocabulary, before, after, kind);
-        let introduced = opens || vocabulary.addressing.ends(before);
-        let by_form = typical(given)
-            && long
-            && (opens && closes || introduced && length == 2 && (closes || !opens));
-        if by_form || (alone || typical(given) && (opens || closes) && (long || closes)) && placed()
-        {
-            return sure(end);
+        let (usual, _) = usual(line.words, given);
+        // A Japanese surname of several characters says more than a Chinese one.
+        let typical = usual == length || (usual > 0 && surname.chars().count() > 1);
+        if is_sure(line, &name, typical) {
+            return vec![(name.end, Certainty::Named)];
         }
-        if typical(given) {
-            guesses.push((&text[..end], Certainty::Guess));
-        }
+        guesses.extend(typical.then_some((name.end, Certainty::Guess)));
     }
     guesses
+}
+
+/// Nothing marks where such a name begins or ends, so each side needs a boundary or a cue.
+fn is_sure(line: &Line, name: &Range<usize>, typical: bool) -> bool {
+    let (before, after) = (line.before(name), line.after(name));
+    let (opens, closes) = (!before.ends_with(is_han), !after.starts_with(is_han));
+    let long = line.text[name.clone()].chars().count() > 2;
+    let addressed = line.words.addressing.ends(before) && before.ends_with(is_han);
+    let alone = !before.ends_with(is_unspaced) && !after.starts_with(is_unspaced);
+    if typical && long && ((opens && closes) || addressed) {
+        return true;
+    }
+    (alone || (typical && (closes || (opens && long)))) && line.places(name)
 }

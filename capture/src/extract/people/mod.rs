@@ -5,17 +5,25 @@
 
 mod cased;
 mod east_asian;
+mod position;
 
 use super::entity::{Entity, Label};
 use super::rules::Kind;
-use super::text::{has_clock, head, is_unspaced, starts_with_clock, words};
+use super::text::{head, is_unspaced};
 use super::vocabulary::Vocabulary;
+use position::Line;
 
-/// Adds the people that `line` names.
-pub fn find(vocabulary: &Vocabulary, line: &str, kind: Kind, found: &mut Vec<Entity>) {
-    cased::find(vocabulary, line, kind, found);
-    if !line.is_ascii() {
-        east_asian::find(vocabulary, line, kind, found);
+/// Adds the people that the line `text` names, given the lines above and below it.
+pub fn find(
+    words: &Vocabulary,
+    [above, text, below]: [&str; 3],
+    kind: Kind,
+    found: &mut Vec<Entity>,
+) {
+    let line = Line { words, kind, above, text, below };
+    cased::find(&line, found);
+    if !text.is_ascii() {
+        east_asian::find(&line, found);
     }
 }
 
@@ -41,34 +49,4 @@ pub fn labelled(vocabulary: &Vocabulary, label: &str) -> Option<Entity> {
         && name.starts_with(char::is_alphabetic)
         && !parts.iter().any(impersonal);
     personal.then(|| Entity::new(Label::Person, &parts.join(" ")))
-}
-
-/// Whether what stands `before` and `after` a phrase on its line says that it is somebody's name.
-fn in_position(vocabulary: &Vocabulary, before: &str, after: &str, kind: Kind) -> bool {
-    let opens_line = !before.ends_with(char::is_alphanumeric)
-        && before.len() < 8
-        && !before.contains(char::is_alphanumeric);
-    let rest = after.trim_start_matches([' ', '\t', ',', '·', '•', '(', '（', '[', '-', '–', '—']);
-    let converses = matches!(kind, Kind::Chat | Kind::Meeting);
-    (opens_line && kind != Kind::Calendar && is_timestamp(vocabulary, rest))
-        || (opens_line && kind == Kind::Meeting && rest.is_empty())
-        || (opens_line && converses && after.starts_with([':', '：']))
-        || before.ends_with('@')
-        || after.trim_start().starts_with("<[email]")
-        || has_role(vocabulary, before)
-        || vocabulary.after_person.begins(after)
-}
-
-/// `From:`, `Assignee` or `reviewed by`. Cues that are also everyday words need their colon.
-fn has_role(vocabulary: &Vocabulary, before: &str) -> bool {
-    let labelled = before.trim_end().ends_with([':', '：']);
-    vocabulary.before_person.ends(before) || (labelled && vocabulary.addressing.ends(before))
-}
-
-/// Whether `text` is nothing but a message's time: `10:12`, `Yesterday at 4:02 PM`, `午後 3:15`.
-fn is_timestamp(vocabulary: &Vocabulary, text: &str) -> bool {
-    let of_time =
-        |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) || vocabulary.days.has(word);
-    let ranged = text.contains(['–', '~']) || (starts_with_clock(text) && text.contains('-'));
-    text.len() < 40 && has_clock(text) && !ranged && words(text).all(|word| of_time(&text[word]))
 }

@@ -1,0 +1,361 @@
+//! What a history does, one promise a test.
+
+use chronicle_engine::WriteTx;
+
+use super::*;
+use crate::history::{Error, Result, decayed, edits, find, on_change, similar};
+
+/// The lines of a scope that contain `part`, with one property.
+fn select(history: &History, scope: &Scope, part: &str, key: &str) -> Vec<String> {
+    let edges = part.contains('>');
+    scoped(history, scope, |other| other == key)
+        .into_iter()
+        .filter(|line| line.contains(part) && line.contains("->") == edges)
+        .collect()
+}
+
+fn all(history: &History, part: &str, key: &str) -> Vec<String> {
+    select(history, &Scope::default(), part, key)
+}
+
+fn node(history: &History, id: &str) -> NodeId {
+    find(&history.store().snapshot().unwrap(), id).unwrap()[0]
+}
+
+/// Writes as a query would.
+fn query<T>(
+    history: &History,
+    change: impl FnOnce(&mut WriteTx) -> chronicle_engine::Result<T>,
+) -> Result<T> {
+    history.store().write(|tx| {
+        tx.journal(true);
+        let value = change(tx)?;
+        let changes = tx.journal(false);
+        on_change(tx, &changes).map(|()| value)
+    })
+}
+
+fn set(history: &History, node: NodeId, key: &str, value: &str) -> Result<()> {
+    query(history, |tx| {
+        let key = tx.name(key);
+        tx.set_properties(node.into(), &[(key, value.into())])
+    })
+}
+
+fn morning() -> Vec<Record> {
+    vec![
+        frame(0, 100, "Code", "export.ts — billing", "// BILL-142: amount_usd"),
+        copy(50, "rows.ts"),
+        frame(
+            100,
+            50,
+            "Safari",
+            "Acme export spec @ https://docs.example/spec",
+            "Owner Maya Chen, ticket BILL-142",
+        ),
+        frame(150, 10, "Safari", "csv - Google Search @ https://www.google.com/search?q=csv", ""),
+        frame(160, 600, "zoom.us", "Zoom Meeting", ""),
+        speech(200, "Maya Chen", "Sprint review", "The Acme export needs PR 882."),
+    ]
+}
+
+#[test]
+fn evidence_gives_every_observed_edge() {
+    let typed = Record::Event(Event {
+        ts: at(60),
+        kind: "typed".into(),
+        text: "PR 882".into(),
+        app: Some("Slack".into()),
+    });
+    let history = history(&[]);
+    session(&history, &[morning(), vec![typed]].concat());
+    let lines = scoped(&history, &Scope::default(), |key| key == "secs");
+    for expected in [
+        "app:code -has_window-> window:code/export-ts-billing secs=100",
+        "app:safari -visited-> page:docs.example/spec secs=50",
+        "page:docs.example/spec -on_site-> site:docs.example secs=50",
+        "page:docs.example/spec -shows-> person:maya-chen secs=50",
+        "page:docs.example/spec -about-> topic:acme-export secs=50",
+        "site:google.com -searched-> search:csv secs=10",
+        "person:maya-chen -co_occurs-> ticket:bill-142 secs=50",
+        "app:code -switched_to-> app:safari secs=50",
+        "file:billing/export.ts -then-> page:docs.example/spec secs=50",
+        "person:maya-chen -spoke_in-> meeting:2026-03-02/sprint-review secs=8",
+        "meeting:2026-03-02/sprint-review -discussed-> pr:882 secs=8",
+        "meeting:2026-03-02/sprint-review -discussed-> topic:acme-export secs=8",
+        "app:code -copied-> file:rows.ts secs=0",
+        "app:slack -typed-> pr:882 secs=0",
+        "session:1 -captured-> frame#1",
+        "symbol:amount_usd -seen_in-> frame#1",
+        "ticket:bill-142 secs=150",
+        "meeting:2026-03-02/sprint-review secs=600",
+        "session:1 secs=760",
+    ] {
+        assert!(lines.contains(expected), "no {expected} in {lines:#?}");
+    }
+}
+
+/// Case S5.
+#[test]
+fn spellings_merge_but_different_things_do_not() {
+    let records = [
+        frame(0, 10, "Mail", "a", "Customer: ACME\nticket BILL-142"),
+        frame(10, 10, "Mail", "b", "Customer: Acme\nticket BILL-143"),
+        frame(20, 10, "Safari", "c @ https://github.com/acme/billing/pull/882", ""),
+        frame(30, 10, "Safari", "d @ https://github.com/acme/web/pull/882", ""),
+    ];
+    let history = history(&records);
+    assert_eq!(all(&history, "customer:", "secs"), ["customer:acme secs=20"]);
+    assert_eq!(
+        all(&history, "ticket:", "name"),
+        ["ticket:bill-142 name=BILL-142", "ticket:bill-143 name=BILL-143"]
+    );
+    assert_eq!(
+        all(&history, "pr:", "name"),
+        ["pr:acme/billing/882 name=PR 882", "pr:acme/web/882 name=PR 882"]
+    );
+    assert!(matches!(history.rename("pr:882", &masked("x")), Err(Error::Ambiguous { .. })));
+
+    let before = everything(&history);
+    assert_eq!(history.append(&redacted(&records), None).unwrap().duplicates, 4);
+    assert_same(&everything(&history), &before, "imported twice");
+}
+
+#[test]
+fn merges_and_renames_can_be_undone() {
+    let history = history(
+        &[morning(), vec![frame(900, 7, "Mail", "a", "see export.ts, says Maja Chen")]].concat(),
+    );
+    let before = everything(&history);
+    assert_eq!(
+        all(&history, "file:billing", "aliases"),
+        ["file:billing/export.ts aliases=file:export.ts"]
+    );
+    let graph = history.store().snapshot().unwrap();
+    let pairs: Vec<_> =
+        similar(&graph, 0.85).unwrap().iter().map(|pair| (pair.0, pair.1)).collect();
+    assert_eq!(pairs, [(node(&history, "person:maja-chen"), node(&history, "person:Maya Chen"))]);
+
+    let merge = history.merge("person:maja-chen", "person:maya-chen").unwrap();
+    let rename = history.rename("person:maja-chen", &masked("Maya C.")).unwrap();
+    let separate = history.undo("file:export.ts").unwrap();
+    assert_eq!(all(&history, "person:", "name"), ["person:maya-chen name=Maya C."]);
+    assert_eq!(all(&history, "person:", "secs"), ["person:maya-chen secs=65"]);
+    assert_eq!(
+        all(&history, "export.ts", "secs"),
+        ["file:billing/export.ts secs=100", "file:export.ts secs=7"]
+    );
+
+    for edit in [merge, separate, rename] {
+        assert_eq!(history.undo(&edit.id.to_string()).unwrap(), edit);
+    }
+    assert_same(&everything(&history), &before, "undone");
+}
+
+#[test]
+fn a_scope_is_exact_at_its_edges() {
+    // From 23:40 to 00:20, then on until 00:30.
+    let history = history(&[
+        frame(2400, 2400, "Code", "a.rs — x", "one"),
+        frame(4800, 600, "Code", "b.rs — x", "two"),
+    ]);
+    let span = |from, to| Scope { from: Some(at(from)), to: Some(at(to)), ..Scope::default() };
+    assert_eq!(select(&history, &span(0, 3600), "file:", "secs"), ["file:x/a.rs secs=1200"]);
+    assert_eq!(
+        select(&history, &span(3600, 4800), "file:", "first"),
+        ["file:x/a.rs first=2026-03-03T00:00Z"]
+    );
+    assert_eq!(
+        select(&history, &span(3600, 4860), "frame#", "secs"),
+        ["frame#1 secs=1200", "frame#2 secs=60"]
+    );
+    assert_eq!(
+        select(&history, &span(3600, 4860), "-then->", "count"),
+        ["file:x/a.rs -then-> file:x/b.rs count=1"]
+    );
+    assert!(select(&history, &span(4800, 9000), "-then->", "count").is_empty());
+    assert!(scoped(&history, &span(3000, 3000), |_| true).is_empty());
+}
+
+#[test]
+fn a_scope_shows_only_its_sessions() {
+    let history = history(&[]);
+    for (secs, text) in [(10, "a\nb\nfirst"), (20, "a\nb\nsecond"), (40, "a\nb\nthird")] {
+        session(&history, &[frame(secs, secs, "Code", "a.rs — x", text)]);
+    }
+    let of = |sessions: &[u64]| Scope { sessions: sessions.into(), ..Scope::default() };
+    assert_eq!(select(&history, &of(&[1, 3]), "file:", "secs"), ["file:x/a.rs secs=50"]);
+    assert_eq!(select(&history, &of(&[2]), "screen:", "text"), ["screen:1 text=a\nb\nsecond"]);
+    assert!(matches!(
+        crate::history::scope(&history.store().snapshot().unwrap(), &of(&[4])),
+        Err(Error::NoSession(4))
+    ));
+}
+
+#[test]
+fn heat_halves_with_each_half_life() {
+    let history = history(&[frame(0, 99, "Code", "a.rs", "")]);
+    let worth = |half_life: Option<f64>| {
+        history.set_half_life_hours(half_life).unwrap();
+        let heat = history
+            .store()
+            .snapshot()
+            .unwrap()
+            .get(node(&history, "file:a.rs").into(), "heat")
+            .unwrap();
+        decayed(heat.as_float().unwrap(), at(72 * 3600 + 1800).as_millisecond(), half_life).round()
+    };
+    assert_eq!([Some(72.0), Some(36.0), None].map(worth), [50.0, 25.0, 100.0]);
+}
+
+#[test]
+fn a_forgotten_session_leaves_nothing_and_takes_no_more() {
+    let history = history(&[]);
+    let id = session(&history, &morning());
+    history.rename("person:maya-chen", &masked("Maya")).unwrap();
+    set(&history, node(&history, "ticket:bill-142"), "note", "mine").unwrap();
+    assert_eq!(history.forget_session(id).unwrap().frames, 4);
+    assert!(matches!(history.append(&redacted(&morning()), Some(id)), Err(Error::NoSession(1))));
+    history.build(true, None).unwrap();
+
+    let graph = history.store().snapshot().unwrap();
+    assert_eq!((everything(&history), edits(&graph).unwrap()), Default::default());
+    for table in ["shards", "ids", "families", "screens", "sessions"] {
+        assert!(graph.side_prefix(table, &[]).unwrap().is_empty(), "{table}");
+    }
+}
+
+#[test]
+fn facts_outlive_their_frames() {
+    let history = history(&morning());
+    let before = all(&history, "ticket:", "secs");
+    let expire = |tx: &mut WriteTx| {
+        let mut frames = Vec::new();
+        tx.scan(tx.catalog().find("frame"), NodeId(0), usize::MAX, &mut frames)?;
+        frames
+            .into_iter()
+            .try_for_each(|frame| tx.detach(frame).and_then(|_| tx.delete_node(frame)).map(drop))
+    };
+    history.store().write(expire).unwrap();
+    history.build(true, None).unwrap();
+    assert_eq!(all(&history, "ticket:", "secs"), before);
+    assert_eq!(all(&history, "screen:1", "text"), ["screen:1"]);
+}
+
+#[test]
+fn what_a_query_changes_is_kept_or_refused() {
+    let history = history(&morning());
+    let (maya, file, rows) = (
+        node(&history, "person:maya-chen"),
+        node(&history, "file:export.ts"),
+        node(&history, "file:rows.ts"),
+    );
+    let link = |from, kind: &str, to| {
+        query(&history, |tx| {
+            let kind = tx.name(kind);
+            tx.create_edge(from, kind, to, &[])
+        })
+    };
+    let own = query(&history, |tx| {
+        let (label, id) = (tx.name("person"), tx.name("id"));
+        tx.create_node(&[label], &[(id, "mine".into())])
+    });
+    link(maya, "then", own.unwrap()).unwrap();
+    link(maya, "works_on", file).unwrap();
+    set(&history, maya, "name", "Maya (PM)").unwrap();
+    set(&history, maya, "team", "billing").unwrap();
+    query(&history, |tx| tx.detach(rows).and_then(|_| tx.delete_node(rows))).unwrap();
+
+    let mut cited = Vec::new();
+    history.store().snapshot().unwrap().expand(file, Direction::Out, None, &mut cited).unwrap();
+    let seen_in = history.store().snapshot().unwrap().catalog().find("seen_in");
+    let cited = cited.into_iter().find(|edge| Some(edge.kind) == seen_in).unwrap();
+    for refused in [
+        set(&history, maya, "secs", "0"),
+        set(&history, maya, "name", " "),
+        set(&history, cited.to, "text", "other"),
+        link(maya, "then", file).map(drop),
+        query(&history, |tx| tx.delete_edge(cited)).map(drop),
+        query(&history, |tx| tx.detach(cited.to).and_then(|_| tx.delete_node(cited.to))).map(drop),
+    ] {
+        assert!(matches!(refused, Err(Error::Refused(_))), "{refused:?}");
+    }
+
+    let before = everything(&history);
+    history.build(true, None).unwrap();
+    assert_same(&everything(&history), &before, "rebuilt");
+    assert_eq!(all(&history, "person:", "name"), ["person:maya-chen name=Maya (PM)"]);
+    assert_eq!(all(&history, "file:", ""), ["file:billing/export.ts"]);
+
+    history.merge("person:maya-chen", "ticket:bill-142").unwrap();
+    assert_eq!(all(&history, "ticket:", "team"), ["ticket:bill-142 team=billing"]);
+    assert_eq!(all(&history, "-> mine", ""), ["ticket:bill-142 -then-> mine"]);
+    history.undo("file:rows.ts").unwrap();
+    assert_eq!(all(&history, "file:rows", ""), ["file:rows.ts"]);
+}
+
+#[test]
+fn a_memory_is_linked_to_what_it_names() {
+    let history = history(&morning());
+    history.remember(&masked("Maya Chen wants the Acme export by Friday"), at(5000)).unwrap();
+    assert_eq!(
+        all(&history, "-> memory#", ""),
+        ["person:maya-chen -seen_in-> memory#1", "topic:acme-export -seen_in-> memory#1"]
+    );
+}
+
+#[test]
+fn early_frames_lose_their_chrome_once_it_is_learned() {
+    let history = history(&[]);
+    for (secs, name) in [(0, "a"), (5, "b")] {
+        let text = format!("Akten\nvorlage.docx\nabout {name}");
+        history.append(&redacted(&[frame(secs, 5, "Aktenwerk", name, &text)]), None).unwrap();
+    }
+    assert_eq!(
+        all(&history, "screen:", "text"),
+        ["screen:1 text=about a", "screen:2 text=about b"]
+    );
+    assert!(all(&history, "file:", "").is_empty());
+}
+
+#[test]
+fn tasks_survive_a_glance_and_end_with_their_topic() {
+    let work = |minute: i64| match minute {
+        9 => frame(minute * 60, 60, "Mail", "Inbox", ""),
+        0..20 => frame(
+            minute * 60,
+            60,
+            "Word",
+            ["Acme export spec", "Acme export notes"][minute as usize % 2],
+            "",
+        ),
+        _ => frame(
+            minute * 60,
+            60,
+            "Word",
+            ["Hiring plan", "Hiring plan draft"][minute as usize % 2],
+            "",
+        ),
+    };
+    let history = history(&(0..35).chain(50..55).map(work).collect::<Vec<_>>());
+    let tasks = scoped(&history, &Scope::default(), |key| key == "name" || key == "secs");
+    let tasks: Vec<_> =
+        tasks.iter().filter(|line| line.starts_with("task:") && !line.contains("->")).collect();
+    assert_eq!(
+        tasks,
+        [
+            "task:2026-03-02T230000 name=Acme export secs=1200",
+            "task:2026-03-02T232000 name=Hiring plan secs=900",
+            "task:2026-03-02T235000 name=Hiring plan secs=300"
+        ]
+    );
+}
+
+#[test]
+fn a_mistake_in_the_users_tables_names_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("extract.toml"), "\u{feff}[[app]]\r\nnames = 3").unwrap();
+    let history = History::open(&crate::home::Home::at(folder.path())).unwrap();
+    let message = history.append(&redacted(&morning()), None).unwrap_err().to_string();
+    assert!(message.contains("extract.toml") && message.contains("line 2"), "{message}");
+}
