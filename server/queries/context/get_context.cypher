@@ -13,7 +13,7 @@ CREATE QUERY get_context(
 DESCRIPTION 'The context pack for a task, as lines of Markdown within a budget of tokens'
 AS
 CALL time.period($task, $now) YIELD start, end, latest, rest
-WITH *, {session: $session, from: $now - duration({minutes: $minutes})} AS asked
+WITH *, {session: $session, from: $now - duration({minutes: 1}) * $minutes} AS asked
 WITH *, CASE WHEN start IS NOT NULL THEN
   {session: $session, from: CASE WHEN asked.from > start THEN asked.from ELSE start END, to: end}
 END AS named

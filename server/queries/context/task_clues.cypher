@@ -15,4 +15,9 @@ CALL (keyword) {
 }
 RETURN source, keyword.stem AS word,
   rarity * CASE WHEN keyword.weak THEN 0.2 ELSE 1 END AS worth,
-  CASE WHEN text.mentions(source.name, keyword.stem) THEN 2.0 ELSE 1.0 END AS strength
+  CASE
+    WHEN text.mentions(source.name, keyword.stem) THEN 2.0
+    // A word somewhere on a page that was only glanced at may never have been read.
+    WHEN source.secs < 300 THEN 0.6
+    ELSE 1.0
+  END AS strength

@@ -22,6 +22,7 @@ WITH source, collect(clue) AS clues,
   sum(clue.worth * clue.strength) AS pull
 ORDER BY pull DESC LIMIT 60
 WITH collect({node: source, weight: pull, clues: clues, hit: hit}) AS seeds
+WITH *, [k IN text.keywords($words) WHERE size(k.stem) >= 8 AND NOT k.weak | k.stem] AS long
 
 // One entry for each source in each thread that it is tied to.
 CALL (seeds) {
@@ -30,22 +31,31 @@ CALL (seeds) {
   CALL threads(seeds) YIELD source, thread, share
   RETURN source, null AS seed, {thread: thread, share: share} AS place
 }
-WITH source, head(collect(seed)) AS seed, collect(place) AS places, max(place.share) AS settled
+WITH source, long, head(collect(seed)) AS seed, collect(place) AS places,
+  max(place.share) AS settled
+
+// The index finds words by their start. Here the candidates are few enough to look inside their
+// words too, for languages that write "Versammlung" into "Eigentümerversammlung".
+WITH *, coalesce(seed.clues, []) + [stem IN long WHERE
+  none(clue IN coalesce(seed.clues, []) WHERE clue.word = stem)
+  AND text.mentions(source.name + ' ' + left(coalesce(source.text, ''), 2000), stem)
+  | {word: stem, strength: 1.0}] AS clues
 UNWIND places AS place
 WITH collect({
   source: source, thread: place.thread, share: place.share, settled: settled,
-  belongs: CASE WHEN place.share > 0.7 THEN 1.0 ELSE place.share / 0.7 END,
-  clues: coalesce(seed.clues, []), hit: coalesce(seed.hit, 0), pull: coalesce(seed.weight, 0)
+  belongs: CASE WHEN place.share > 0.75 THEN 1.0 ELSE (place.share - 0.15) / 0.6 END,
+  clues: clues, hit: coalesce(seed.hit, 0), pull: coalesce(seed.weight, 0)
 }) AS members
 
-// Each word adds at most its worth, so covering more words beats repeating one.
+// Each word adds at most its worth, so covering more words beats repeating one. Words that stand
+// together on one screen count again: they are less likely to be there by chance.
 WITH members, COLLECT {
   UNWIND members AS member UNWIND member.clues AS clue
-  WITH member.thread AS thread, clue.word AS word, max(clue.worth) AS worth,
-    sum(clue.strength * member.belongs ^ 2) AS amount
-  WITH thread, word, worth * amount / (amount + 1) AS score
-  WITH thread, sum(score) AS score, sum(CASE word WHEN '' THEN 0 ELSE score END) AS fit,
-    collect({word: word, score: score}) AS words
+  WITH member.thread AS thread, clue.word AS word, coalesce(max(clue.worth), 0.8) AS worth,
+    sum(clue.strength * member.belongs ^ 2) AS amount, max(member.hit * member.belongs ^ 2) AS peak
+  WITH thread, word, peak, worth * amount / (amount + 1) AS score
+  WITH thread, sum(score) + 0.15 * max(peak) AS score, collect({word: word, score: score}) AS words,
+    sum(CASE word WHEN '' THEN 0 ELSE score END) AS fit
   RETURN {id: thread, fit: fit, words: words} ORDER BY score DESC LIMIT 4
 } AS ranked
 WITH members, ranked[0] AS best, ranked[1..] AS others
@@ -62,7 +72,9 @@ WITH members, best, chosen, reduce(top = 0.01, m IN members |
 
 UNWIND members AS member
 WITH best, member, CASE
-  WHEN member.thread IN chosen AND member.share >= 0.4
+  // What is often visited has had every chance to show where it belongs.
+  WHEN member.thread IN chosen
+    AND member.share >= CASE WHEN member.source.count > 12 AND member.hit = 0 THEN 0.47 ELSE 0.35 END
     THEN 0.7 * member.belongs + 0.2 * member.pull / top
       + 0.1 * (1 - 1 / (1 + member.source.secs / 300))
   // An inbox or a board belongs to no thread, but may still be the best match there is.

@@ -17,18 +17,21 @@ CALL (near) {
   WITH DISTINCT switch
   RETURN [startNode(switch), endNode(switch), switch.count] AS link
   UNION ALL
-  // A page read once has two switches, which may both be chance. It also belongs with whatever
-  // filled that stretch of work.
-  UNWIND near AS screen
-  WITH screen WHERE screen.count <= 12
-  MATCH (stretch:task)-[:includes]->(screen:screen)
-  WITH stretch, collect(screen) AS brief
-  CALL (stretch) {
-    MATCH (stretch)-[spent:includes]->(main)
-    RETURN main, spent.secs / (stretch.secs + 1) AS part ORDER BY part DESC LIMIT 4
+  // A page read once, or a call, has two switches, and both may be chance. It also belongs with
+  // what filled the minutes before and after it.
+  UNWIND near AS source
+  WITH source WHERE source.count <= 12 OR source:meeting OR source.kind = 'meeting'
+  WITH source LIMIT 60
+  CALL (source) {
+    MATCH (frame:frame) WHERE frame.ts < source.first AND frame.ts > source.first - duration('PT12M')
+    RETURN frame.screen AS id ORDER BY frame.ts DESC LIMIT 14
+    UNION ALL
+    MATCH (frame:frame) WHERE frame.ts >= source.last AND frame.ts < source.last + duration('PT12M')
+    RETURN frame.screen AS id ORDER BY frame.ts LIMIT 14
   }
-  UNWIND brief AS screen
-  RETURN [screen, main, 3 * part] AS link
+  WITH source, id, count(*) AS frames
+  MATCH (other:screen {id: id})
+  RETURN [source, other, 0.2 * frames] AS link
   UNION ALL
   // The same ticket, pull request or file, unless it is everywhere.
   UNWIND near AS source
@@ -42,6 +45,15 @@ CALL (near) {
   MATCH (source)-[:holds]-(other:meeting|screen)
   WHERE source:meeting OR other:meeting
   RETURN [source, other, 1] AS link
+  UNION ALL
+  // The window may not be known as a call's, but it was in front while someone spoke.
+  UNWIND near AS source
+  WITH source WHERE source:screen AND source.last < source.first + duration('PT2H')
+  CALL (source) {
+    MATCH (cue:utterance) WHERE cue.ts >= source.first AND cue.ts < source.last RETURN cue LIMIT 1
+  }
+  MATCH (meeting:meeting)-[:seen_in]->(cue)
+  RETURN [source, meeting, source.secs / (meeting.secs + 60)] AS link
   UNION ALL
   // A screen with no ties is a thread of its own.
   UNWIND near AS source

@@ -33,4 +33,12 @@ pub const QUERIES: &[(&str, &str)] = queries![
     history / main_entities,
     history / main_transitions,
     history / history_span,
+    agent / get_frame,
+    agent / frame_surroundings,
+    agent / get_evidence,
+    agent / learn_from_recording,
+    agent / activity_summary,
+    agent / list_meetings,
+    agent / meeting_transcript,
+    agent / memory_links,
 ];

@@ -5,6 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use chronicle_capture::live;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::page::Row;
@@ -39,13 +41,13 @@ impl Core {
     }
 
     pub fn status(&self) -> Result<Status> {
-        let pause: Option<jiff::Timestamp> = None;
+        let pause = live::paused(&self.home, Timestamp::now());
         let count = |row: Row| (Page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
         Ok(Status {
             home: self.home.root().to_owned(),
-            capture_pid: None,
+            capture_pid: live::capturing(&self.home),
             paused: pause.is_some(),
-            paused_until: pause.map(time::local),
+            paused_until: pause.and_then(|pause| pause.until).map(time::local),
             running_sessions: self.rows("list_sessions", [("running", true.into())])?,
             span: self.rows("history_span", [])?.pop().unwrap_or_default(),
             counts: self.rows("graph_counts", [])?.into_iter().map(count).collect(),

@@ -15,7 +15,7 @@ use crate::terminal;
 pub fn import(files: &[PathBuf]) -> Result<()> {
     // A mistyped name should not leave an import half done.
     files.iter().try_for_each(|path| open(path).map(drop))?;
-    let core = crate::core::Core::open(&Home::from_env()?)?;
+    let core = crate::cli::open(&Home::from_env()?)?;
     let mut rejected = 0;
     for path in files {
         let (name, spinner) = (path.display(), ProgressBar::new_spinner());

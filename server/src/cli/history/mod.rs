@@ -134,7 +134,7 @@ impl Output {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        let core = Core::open(&Home::from_env()?)?;
+        let core = super::open(&Home::from_env()?)?;
         match self {
             Self::Context { task, minutes, scope: Scope { session }, budget, output } => output
                 .text(&core.context(&ContextArgs {

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 /// Moves settle within a few rounds; this only guards against floats that never agree.
 const MAX_ROUNDS: usize = 12;
+const LOYALTY_PASSES: usize = 3;
 
 /// An undirected graph over the nodes `0..n`.
 pub struct Ties(Vec<BTreeMap<usize, f64>>);
@@ -34,18 +35,36 @@ impl Ties {
         let mut groups: Vec<usize> = (0..self.0.len()).collect();
         self.move_nodes(&degrees, &mut groups);
         while self.join_groups(&degrees, &mut groups, join) {}
-        let shares = |node: usize| {
-            let mut shares = self.by_group(node, &groups);
-            shares.values_mut().for_each(|weight| *weight /= degrees[node]);
-            if shares.is_empty() { BTreeMap::from([(groups[node], 1.0)]) } else { shares }
-        };
-        (0..groups.len()).map(shares).collect()
+        // A hub is in some group only because it has to be, so a tie to it says little. Each pass
+        // discounts the ties to nodes that the one before found torn between groups.
+        let mut loyalty = vec![1.0; groups.len()];
+        let mut shares: Vec<BTreeMap<usize, f64>> = Vec::new();
+        for _ in 0..LOYALTY_PASSES {
+            shares =
+                (0..groups.len()).map(|node| self.shares_of(node, &groups, &loyalty)).collect();
+            for (node, shares) in shares.iter().enumerate() {
+                loyalty[node] = shares.get(&groups[node]).map_or(0.0, |own| own.powi(3)).max(0.01);
+            }
+        }
+        shares
     }
 
-    fn by_group(&self, node: usize, groups: &[usize]) -> BTreeMap<usize, f64> {
+    fn shares_of(&self, node: usize, groups: &[usize], loyalty: &[f64]) -> BTreeMap<usize, f64> {
+        let mut shares = self.by_group(node, groups, |other| loyalty[other]);
+        let total: f64 = shares.values().sum();
+        shares.values_mut().for_each(|weight| *weight /= total);
+        if shares.is_empty() { BTreeMap::from([(groups[node], 1.0)]) } else { shares }
+    }
+
+    fn by_group(
+        &self,
+        node: usize,
+        groups: &[usize],
+        scale: impl Fn(usize) -> f64,
+    ) -> BTreeMap<usize, f64> {
         let mut weights = BTreeMap::new();
         for (other, weight) in &self.0[node] {
-            *weights.entry(groups[*other]).or_default() += weight;
+            *weights.entry(groups[*other]).or_default() += weight * scale(*other);
         }
         weights
     }
@@ -56,7 +75,7 @@ impl Ties {
         for _ in 0..MAX_ROUNDS {
             let mut moved = false;
             for (node, degree) in degrees.iter().enumerate() {
-                let (old, weights) = (groups[node], self.by_group(node, groups));
+                let (old, weights) = (groups[node], self.by_group(node, groups, |_| 1.0));
                 volumes[old] -= degree;
                 let gain = |group: usize| {
                     weights.get(&group).unwrap_or(&0.0) - volumes[group] * degree / total

@@ -11,6 +11,8 @@ const MAX_KEYWORDS: usize = 24;
 const MIN_STEM_CHARS: usize = 4;
 /// Cutting here lets a compound find its first half: `Nebenkostenabrechnung`, `Nebenkosten`.
 const MAX_STEM_CHARS: usize = 9;
+/// A stem this long is not inside another word by chance.
+const MIN_INFIX_CHARS: usize = 8;
 
 #[derive(Debug, PartialEq)]
 pub struct Keyword {
@@ -128,10 +130,11 @@ fn pairs(run: &str) -> Vec<Keyword> {
     found
 }
 
-/// Whether `folded`, which [`fold`] gave, holds `stem` at the start of a word.
+/// Whether `folded`, which [`fold`] gave, holds `stem` at the start of a word, or a long one
+/// anywhere.
 pub fn mentions(folded: &str, stem: &str) -> bool {
     let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
-    let anywhere = !stem.starts_with(in_word);
+    let anywhere = !stem.starts_with(in_word) || stem.chars().count() >= MIN_INFIX_CHARS;
     // A short word or a number is not the start of a longer one.
     let whole = stem.ends_with(|c: char| c.is_numeric())
         || stem.ends_with(in_word) && stem.chars().count() < MIN_STEM_CHARS;
@@ -181,6 +184,7 @@ mod tests {
     fn a_mention_starts_a_word() {
         assert!(mentions("two invoices", "invoic") && mentions("改export.ts后", "export.ts"));
         assert!(!mentions("reinvoice", "invoic") && !mentions("label", "lab"));
+        assert!(mentions("jahresabrechnung", "abrechnun"));
         assert!(!mentions("bill-1420", "bill-142"));
     }
 }

@@ -39,7 +39,7 @@ impl<'t> Literal<'t> {
             for key in keys.iter().filter(|_| !pieces.is_empty()) {
                 texts.extend(graph.property(node.into(), *key)?.as_str().map(comparable));
             }
-            Ok(pieces.iter().all(|piece| texts.iter().any(|text| text.contains(piece))))
+            Ok(pieces.iter().all(|piece| texts.iter().any(|text| find(text, piece).is_some())))
         };
         let search = |query: &TextQuery, pieces: &[String]| {
             graph.search(index, query, limit, &|node| Ok(keep(node)? && holds_all(node, pieces)?))
@@ -64,7 +64,8 @@ impl<'t> Literal<'t> {
         let (mut best, mut most) = (None, 0);
         for line in text.lines() {
             let folded = comparable(line);
-            let places: Vec<usize> = pieces.iter().filter_map(|piece| folded.find(piece)).collect();
+            let places: Vec<usize> =
+                pieces.iter().filter_map(|piece| find(&folded, piece)).collect();
             if places.len() > most {
                 (best, most) = (places.iter().min().map(|at| (line, *at)), places.len());
             }
@@ -83,6 +84,13 @@ impl<'t> Literal<'t> {
             start => plain(&format!("…{}", &line[start..]), max_bytes),
         })
     }
+}
+
+/// Where `piece` first is. A number is never part of a longer one: `BILL-14` is not in `BILL-142`.
+fn find(text: &str, piece: &str) -> Option<usize> {
+    let goes_on = |at: usize| text[at + piece.len()..].starts_with(char::is_numeric);
+    let mut places = text.match_indices(piece).map(|(at, _)| at);
+    places.find(|at| !(piece.ends_with(char::is_numeric) && goes_on(*at)))
 }
 
 /// Folded, with one kind of apostrophe, single spaces, and none between unspaced characters.

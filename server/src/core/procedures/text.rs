@@ -42,7 +42,7 @@ pub const FUNCTIONS: &[Function] = &[
         };
         Ok(keywords::keywords(string(&arguments[0])).into_iter().map(entry).collect())
     }),
-    // Whether a word of the text starts with the stem, whatever its case and accents.
+    // Whether a word of the text starts with the stem, or holds a long one, in any case.
     ("text.mentions(text :: STRING, stem :: STRING) :: BOOLEAN", |arguments| {
         let [text, stem] = [0, 1].map(|i| fold(string(&arguments[i])));
         Ok(keywords::mentions(&text, &stem).into())

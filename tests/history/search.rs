@@ -1,0 +1,131 @@
+//! `chronicle search`.
+
+use serde_json::json;
+
+use super::{assert_lacks, column, demo, frame, imported, minutes_ago};
+use crate::support::{Sandbox, assert_has};
+
+/// A history with one window for each text.
+fn showing(texts: &[&str]) -> Sandbox {
+    let frames = texts.iter().zip(1..).map(|(text, n)| {
+        frame(&minutes_ago(100 - n), &format!("App{n}"), &format!("Window{n}"), text)
+    });
+    imported(frames)
+}
+
+#[track_caller]
+fn check(sandbox: &Sandbox, query: &str, expected: &[&str]) {
+    let mut found = column(&sandbox.json(&["search", "--json", "--", query]), "snippet");
+    found.sort();
+    assert_eq!(found, expected, "{query}");
+}
+
+/// Case S1.
+#[test]
+fn chinese_is_found_however_it_is_spaced() {
+    let sandbox = showing(&["明天中午评审导出方案", "明 天 中 午 开 会", "修改export.ts后重跑"]);
+    check(&sandbox, "中午", &["明 天 中 午 开 会", "明天中午评审导出方案"]);
+    check(&sandbox, "export.ts", &["修改export.ts后重跑"]);
+    check(&sandbox, "跑", &["修改export.ts后重跑"]);
+}
+
+/// Case S2.
+#[test]
+fn punctuation_is_literal() {
+    let sandbox = showing(&[
+        "join at zoom.us now",
+        "zoom us in",
+        "BILL-142 is open",
+        "BILL-1420 and bill 142",
+        "error: timeout",
+        "a timeout is no error",
+        "written in C++",
+        "written in C",
+        "Don’t panic",
+        "don t",
+    ]);
+    check(&sandbox, "zoom.us", &["join at zoom.us now"]);
+    check(&sandbox, "BILL-142 is", &["BILL-142 is open"]);
+    check(&sandbox, "BILL-142", &["BILL-142 is open"]);
+    check(&sandbox, "error: timeout", &["error: timeout"]);
+    check(&sandbox, "C++", &["written in C++"]);
+    check(&sandbox, "don't", &["Don’t panic"]);
+    check(&sandbox, "AND", &["BILL-1420 and bill 142"]);
+    check(&sandbox, "\"no error\"", &["a timeout is no error"]);
+    for query in ["\"", "", " ", "(", "*", "-", "\\", "a:[b TO", "$x {y} '"] {
+        check(&sandbox, query, &[]);
+    }
+}
+
+#[test]
+fn case_accents_and_the_rest_of_an_identifier_do_not_matter() {
+    let sandbox = showing(&["Café Zürich", "call buildMonthlyCsv()", "set amount_usd"]);
+    check(&sandbox, "CAFE zurich", &["Café Zürich"]);
+    for query in ["monthly", "MonthlyCsv", "buildmonthlycsv"] {
+        check(&sandbox, query, &["call buildMonthlyCsv()"]);
+    }
+    check(&sandbox, "usd", &["set amount_usd"]);
+}
+
+/// Case S4.
+#[test]
+fn many_large_duplicates_give_a_short_reply_that_can_be_paged() {
+    let page: String =
+        (0..250).map(|n| format!("Row {n} of the ledger {:.<180} nil\n", "")).collect();
+    assert!(page.len() > 50_000);
+    let copies = (0..200).map(|n| {
+        frame(
+            &minutes_ago(300 - n),
+            "Ledger",
+            "Ledger",
+            &format!("{page}The invoice is overdue\nSaved {n} s ago"),
+        )
+    });
+    let others = (0..14).map(|n| {
+        frame(&minutes_ago(50 - n), "Mail", &format!("Letter {n}"), &format!("invoice {n}{n}7"))
+    });
+    let sandbox = imported(copies.chain(others));
+
+    let reply = sandbox.ok(&["search", "invoice"]);
+    assert!(reply.len() < 4 * 4000);
+    assert_has(&reply, "- frame ");
+    assert_has(&reply, "5 more left out: continue with offset 10");
+    let rest = sandbox.ok(&["search", "invoice", "--offset", "10"]);
+    assert_lacks(&rest, "left out");
+    let both = reply + &rest;
+    assert_eq!(both.matches("> The invoice is overdue").count(), 1);
+    assert_eq!(both.matches("> invoice ").count(), 14);
+    assert_has(&both, "199 more like it");
+}
+
+#[test]
+fn speech_and_the_clipboard_are_searched() {
+    let sandbox = demo();
+    let hits = sandbox.json(&["search", "touches money", "--json"]);
+    assert_eq!(
+        (&hits["rows"][0]["type"], &hits["rows"][0]["speaker"]),
+        (&json!("utterance"), &json!("Luis Ortega"))
+    );
+    let types = column(&sandbox.json(&["search", "1249.8999999999999", "--json"]), "type");
+    assert!(types.contains(&"event".into()) && types.contains(&"frame".into()), "{types:?}");
+}
+
+#[test]
+fn filters_narrow_by_time_and_app() {
+    let sandbox = imported([
+        frame("2026-03-02T09:00:00Z", "Google Chrome", "One", "budget draft"),
+        frame("2026-03-03T09:00:00Z", "Slack", "Two", "budget approved"),
+    ]);
+    let titles = |flags: &[&str]| {
+        column(&sandbox.json(&[&["search", "budget", "--json"], flags].concat()), "title")
+    };
+    assert_eq!(titles(&["--app", "chrome"]), ["One"]);
+    assert_eq!(titles(&["--since", "2026-03-03"]), ["Two"]);
+    assert_eq!(titles(&["--until", "2026-03-02"]), ["One"]);
+    assert_has(
+        &sandbox.fails(&["search", "budget", "--since", "soonish"]),
+        "`soonish` is not a time",
+    );
+    assert_has(&sandbox.fails(&["search", "budget", "--limit", "0"]), "limit");
+    assert_eq!(sandbox.ok(&["search", "absent"]), "Nothing found.\n");
+}
