@@ -112,10 +112,11 @@ fn is_about_search(text: &str) -> bool {
         .any(|stem| text.contains(stem))
 }
 
-/// Whether a person could have typed this: it is no address, mask or undecodable bytes.
+/// Whether a person could have typed this: it is no address, list filter, mask or undecodable bytes.
 fn is_search_text(value: &str) -> bool {
     value.contains(char::is_alphanumeric)
         && !value.contains("://")
+        && !value.starts_with("is:")
         && !value.contains(char::REPLACEMENT_CHARACTER)
         && !MASKS.contains(&value)
 }

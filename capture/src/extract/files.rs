@@ -57,10 +57,10 @@ pub fn find(words: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
                 rest.starts_with(|c: char| c.is_ascii() && !c.is_ascii_digit())
             })
             || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_spaced));
-        // `Lenght.Do` is two sentences run together; `SCAN.PDF` and `model.R` are files.
+        // `Thanks.Do` is two sentences run together; `SCAN.PDF` and `model.Rmd` are files.
         let mixed_case = is_capitalised(extension)
             && extension.contains(char::is_lowercase)
-            && extension != "Rmd";
+            && !extension.starts_with('R');
         if goes_on || mixed_case {
             continue;
         }

@@ -46,11 +46,17 @@ impl Rules {
     /// The entities and topics of a frame, given its text without chrome.
     pub fn read_frame(&self, scene: &Scene, content: &str) -> (Vec<Entity>, Vec<Topic>) {
         let mut found = scene.named.clone();
+        if scene.kind == Kind::Media {
+            return (found, Vec::new());
+        }
         // A title that is the open file's name would only give that name again, less exactly.
         let title = if scene.file.is_some() { "" } else { &scene.place.name };
         self.scan(title, scene.kind, scene.repo.as_deref(), &mut found);
-        if scene.kind == Kind::Media {
-            return (scene.named.clone(), Vec::new());
+        // A page that is titled and addressed by one code may be in a tracker that the tables lack.
+        if let Some(url) = scene.place.detail(Detail::Url)
+            && let Some(code) = title.split([' ', ':']).next().filter(|code| url.contains(code))
+        {
+            references::find(&self.words, code, Kind::Review, None, &mut found);
         }
         self.scan(content, scene.kind, scene.repo.as_deref(), &mut found);
         let entities = distinct(found);

@@ -97,10 +97,13 @@ fn read(
         || key.contains(|c: char| c.is_ascii_digit())
         || serial.starts_with('0')
         || words.before_code.ends(before);
-    let among_colleagues = matches!(kind, Kind::Chat | Kind::Meeting | Kind::Review)
-        && key.len() > 2
-        && (2..=4).contains(&serial.len());
-    let likely = !year && serial.len() > 1 && (kind == Kind::Tickets || among_colleagues);
+    let usual = key.len() > 2 && (2..=4).contains(&serial.len());
+    let among_colleagues = matches!(kind, Kind::Chat | Kind::Meeting | Kind::Review);
+    // `[OPS-402] Printer` is how trackers begin their titles and the subjects of their mail.
+    let tagged = before.ends_with(['[', '【']);
+    let likely = !year
+        && serial.len() > 1
+        && (kind == Kind::Tickets || (usual && (among_colleagues || tagged)));
     let sure =
         !unlikely && (likely || words.before_ticket.ends(before) || before.ends_with("/browse/"));
     Some(ticket.rated(if sure { Certainty::Named } else { Certainty::Guess }))

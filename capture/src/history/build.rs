@@ -32,7 +32,7 @@ impl History {
     /// Folds the graph again from its shards. A `full` build first reads the evidence again, of one
     /// session or of all history, which applies changed tables to the past.
     pub fn build(&self, full: bool, session: Option<u64>) -> Result<Built> {
-        let rules = full.then(|| self.rules()).transpose()?;
+        let rules = full.then(|| self.read_rules()).transpose()?;
         self.store.write(|tx| {
             let mut fold = Fold::new(tx)?;
             let keys = match session {
@@ -40,7 +40,7 @@ impl History {
                 None => shard::keys(fold.tx, 0..=u32::MAX)?,
             };
             let mut changed = 0;
-            if let Some(rules) = rules {
+            if let Some(rules) = &rules {
                 // A few days at a time, so that memory does not grow with the history.
                 for keys in keys.chunks(64) {
                     keys.iter().try_for_each(|key| fold.reread(rules, *key, |_| true, None))?;

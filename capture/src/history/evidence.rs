@@ -38,7 +38,7 @@ impl History {
     /// Stores records, in any order, as part of a session or outside any. A record that is there
     /// already adds nothing. Chrome is learned from the whole batch before any of it is read.
     pub fn append(&self, records: &[Redacted], session: Option<u64>) -> Result<Appended> {
-        let rules = self.rules()?;
+        let rules = self.rules();
         self.write(|fold| {
             fold.append(rules, records.iter().map(Redacted::record).collect(), session)
         })
@@ -59,7 +59,7 @@ impl History {
         if text.trim().is_empty() {
             return Err(Error::Refused("a memory needs some text".into()));
         }
-        let rules = self.rules()?;
+        let rules = self.rules();
         self.write(|fold| {
             let stamp =
                 Stamp { start: at.as_millisecond(), millis: 0, fingerprint: 0, session: None };

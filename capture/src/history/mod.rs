@@ -32,7 +32,8 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, read_to_string};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -50,6 +51,7 @@ pub use sessions::{Forgotten, NewSession, Session};
 
 use crate::extract::Rules;
 use crate::home::Home;
+use crate::import::decoded;
 use fold::Fold;
 
 /// The file in the home folder that extends the extraction tables.
@@ -87,22 +89,29 @@ impl History {
         &self.store
     }
 
-    /// The extraction tables, read when first needed: a process that only reads never pays for them.
-    fn rules(&self) -> Result<&Rules> {
-        if let Some(rules) = self.rules.get() {
-            return Ok(rules);
-        }
+    /// The extraction tables as they are now.
+    fn read_rules(&self) -> Result<Rules> {
         let fault =
             |message| Error::Rules { path: self.rules_file.clone().unwrap_or_default(), message };
-        let own = match self.rules_file.as_ref().map(std::fs::File::open) {
+        let own = match self.rules_file.as_ref().map(File::open) {
             None => String::new(),
             Some(Err(error)) if error.kind() == ErrorKind::NotFound => String::new(),
             Some(file) => file
-                .and_then(|file| std::io::read_to_string(crate::import::decoded(file)))
+                .and_then(|file| read_to_string(decoded(file)))
                 .map_err(|error| fault(error.to_string()))?,
         };
-        let rules = Rules::new(&own).map_err(fault)?;
-        Ok(self.rules.get_or_init(|| rules))
+        Rules::new(&own).map_err(fault)
+    }
+
+    /// The tables for new evidence, read when first needed. A mistake in the user's file must not
+    /// cost them a recording, so it is only a warning here; a full build catches up later.
+    fn rules(&self) -> &Rules {
+        self.rules.get_or_init(|| {
+            self.read_rules().unwrap_or_else(|error| {
+                tracing::warn!("{error}\nUsing the built-in tables. Once it is fixed, run `chronicle graph build --full`.");
+                Rules::new("").unwrap_or_default()
+            })
+        })
     }
 
     fn write<T>(&self, change: impl FnOnce(&mut Fold) -> Result<T>) -> Result<T> {

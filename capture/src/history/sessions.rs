@@ -128,8 +128,6 @@ impl History {
     /// Ends a session, writes its `session_stop` event, and reads its frames again without the
     /// chrome that has been learned since. False if it had ended already.
     pub fn stop_session(&self, id: u64, at: Timestamp) -> Result<bool> {
-        // A mistake in the user's tables must not keep a recording running.
-        let rules = self.rules().inspect_err(|error| tracing::warn!("{error}")).ok();
         self.write(|fold| {
             let mut row = Row::load(fold.tx, id)?;
             if row.session.end.is_some() {
@@ -139,11 +137,9 @@ impl History {
             row.session.end = Some(end);
             row.save(fold.tx, &fold.names)?;
             fold.meta.running_sessions.retain(|running| *running != id);
-            if let Some(rules) = rules {
-                let mut learning = Learning::default();
-                shards(fold.tx, id)?
-                    .into_iter()
-                    .try_for_each(|key| fold.reread(rules, key, |_| true, Some(&mut learning)))?;
+            let mut learning = Learning::default();
+            for key in shards(fold.tx, id)? {
+                fold.reread(self.rules(), key, |_| true, Some(&mut learning))?;
             }
             fold.mark(row.event(kind::SESSION_STOP, end), (id, NodeId(row.node)))?;
             Ok(true)

@@ -352,10 +352,11 @@ fn tasks_survive_a_glance_and_end_with_their_topic() {
 }
 
 #[test]
-fn a_mistake_in_the_users_tables_names_the_file() {
+fn a_mistake_in_the_users_tables_is_named_and_loses_nothing() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("extract.toml"), "\u{feff}[[app]]\r\nnames = 3").unwrap();
     let history = History::open(&crate::home::Home::at(folder.path())).unwrap();
-    let message = history.append(&redacted(&morning()), None).unwrap_err().to_string();
+    assert_eq!(history.append(&redacted(&morning()), None).unwrap().frames, 4);
+    let message = history.build(true, None).unwrap_err().to_string();
     assert!(message.contains("extract.toml") && message.contains("line 2"), "{message}");
 }
