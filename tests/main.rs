@@ -1,6 +1,8 @@
 //! The real binary, end to end.
 
+mod agents;
 mod bulk;
+mod clients;
 mod history;
 mod query;
 mod recording;

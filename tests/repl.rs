@@ -3,7 +3,7 @@
 use crate::query::ENDLESS;
 use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, succeeds};
 
-const COLUMNS: usize = 60;
+const COLUMNS: usize = 72;
 
 /// A tmux server of its own, which ends with the test.
 struct Terminal<'a>(&'a Sandbox);

@@ -8,8 +8,12 @@
 // `println!` panics when the reader has gone; `terminal::print` does not.
 #![deny(clippy::print_stdout)]
 
+mod agent;
 mod cli;
+mod clients;
 mod core;
+mod http;
+mod mcp;
 mod query;
 mod repl;
 mod terminal;

@@ -3,6 +3,7 @@
 mod database;
 mod history;
 mod recording;
+mod servers;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
@@ -30,6 +31,10 @@ enum Command {
     Repl(database::Connection),
     /// Load JSONL records into your history, or CSV files into a graph database
     Import(database::Import),
+    /// Serve an agent over MCP on stdio, or set up a client to start it
+    Mcp(servers::Mcp),
+    /// Serve REST and MCP over HTTP
+    Serve(servers::Serve),
 }
 
 /// Runs the command that the process was started with.
@@ -42,6 +47,8 @@ pub fn run() -> Result<()> {
         Command::Query(command) => command.run(),
         Command::Repl(connection) => connection.repl(),
         Command::Import(command) => command.run(),
+        Command::Mcp(command) => command.run(),
+        Command::Serve(command) => command.run(),
     }
 }
 

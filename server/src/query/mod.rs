@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use chronicle_capture::home::Home;
-use chronicle_lang::{Database, ErrorKind, Map, Options, Rows, Value};
+use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows, Value};
 
 pub use batch::run_batch;
 pub use output::{Answer, Format, print, summary};
@@ -102,27 +102,39 @@ impl Script<'_> {
                 return Err(anyhow!("cancelled before statement {}", index + 1));
             }
             let started = Instant::now();
-            let rows = db.query_with(statement, parameters, options).map_err(|error| {
-                let mut message = error.render(statement);
-                let limits = [("time limit", "--timeout"), ("memory limit", "--memory")];
-                if let Some((limit, flag)) = limits.iter().find(|(limit, _)| {
-                    error.kind() == ErrorKind::LimitExceeded && error.message().contains(limit)
-                }) {
-                    message += &format!(
-                        "
-{flag} sets the {limit}."
-                    );
-                }
-                let at = offset + error.span().map_or(0, |span| span.start);
-                let line = 1 + self.text.bytes().take(at).filter(|byte| *byte == b'\n').count();
-                match (self.name, index) {
-                    (Some(name), _) => anyhow!("{}, line {line}: {message}", name.display()),
-                    (None, 0) => anyhow!(message),
-                    (None, _) => anyhow!("statement {}: {message}", index + 1),
-                }
-            })?;
+            let rows = db.query_with(statement, parameters, options);
+            let rows = rows.map_err(|error| self.explain(&error, index, offset, statement))?;
             show(&rows, started.elapsed())?;
         }
         Ok(())
+    }
+
+    /// The error of the statement that starts at byte `offset`, placed in the whole script.
+    fn explain(
+        &self,
+        error: &Error,
+        index: usize,
+        offset: usize,
+        statement: &str,
+    ) -> anyhow::Error {
+        let mut message = error.render(statement);
+        for (limit, flag) in [("time limit", "--timeout"), ("memory limit", "--memory")] {
+            if error.kind() == ErrorKind::LimitExceeded && error.message().contains(limit) {
+                message += &format!("\n{flag} sets the {limit}.");
+            }
+        }
+        let Some(name) = self.name else {
+            return if index == 0 {
+                anyhow!(message)
+            } else {
+                anyhow!("statement {}: {message}", index + 1)
+            };
+        };
+        let at = offset + error.span().map_or(0, |span| span.start);
+        let line = 1 + self.text.bytes().take(at).filter(|byte| *byte == b'\n').count();
+        // The position after the message counts from the statement; the file's line replaces it.
+        let after = message.strip_prefix(error.message()).unwrap_or_default();
+        let pointer = after.find('\n').map_or("", |end| &after[end..]);
+        anyhow!("{}, line {line}: {}{pointer}", name.display(), error.message())
     }
 }

@@ -1,0 +1,22 @@
+// A frame has one app and one window or page, so the first two groups each add up to the time recorded.
+// It may have several topics.
+CREATE QUERY activity_summary($scope :: MAP = null, $limit :: INTEGER = 8)
+DESCRIPTION 'Time spent by app, kind of work, site and topic: the largest of each, and how many others'
+AS
+USE scope($scope)
+CALL () {
+  MATCH (n:app) RETURN 0 AS place, 'app' AS group, n.name AS name, n.id AS id, n.secs AS secs
+  UNION ALL
+  MATCH (n:window|page)
+  RETURN 1 AS place, 'kind of work' AS group, coalesce(n.kind, 'other') AS name, null AS id, sum(n.secs) AS secs
+  UNION ALL
+  MATCH (n:site) RETURN 2 AS place, 'site' AS group, n.name AS name, n.id AS id, n.secs AS secs
+  UNION ALL
+  MATCH (n:topic) RETURN 3 AS place, 'topic' AS group, n.name AS name, n.id AS id, n.secs AS secs
+}
+WITH * WHERE secs > 0
+WITH * ORDER BY secs DESC, name
+WITH place, group, sum(secs) AS total, collect({name: name, id: id, secs: secs}) AS entries
+RETURN group, CASE WHEN place < 3 THEN total END AS secs, entries[..$limit] AS top,
+  size(entries[$limit..]) AS left_out
+ORDER BY place

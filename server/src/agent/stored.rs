@@ -1,0 +1,114 @@
+//! A user's stored queries as tools: those created with `TOOL` before `AS`.
+
+use chronicle_lang::{Database, Value};
+use serde_json::Map;
+
+use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply, cypher, tool};
+
+/// Clients cut longer names, some after adding the server's.
+const NAME_BYTES: usize = 48;
+
+const ROWS: usize = 50;
+
+pub struct StoredTool {
+    pub name: String,
+    pub about: String,
+    /// The query's own, and `offset` unless it has one.
+    pub params: Vec<Param>,
+    query: String,
+    pages_itself: bool,
+}
+
+impl StoredTool {
+    /// Whatever the query says, it runs read-only.
+    pub const EFFECT: Effect = Effect::Reads;
+
+    pub fn all(call: &Call) -> Result<Vec<Self>, Failure> {
+        let listing = "CALL db.queries() YIELD name, description, parameters, tool WHERE tool \
+                       RETURN name, description, parameters ORDER BY name";
+        // Without the built-in queries, which are no tools and would all be parsed.
+        let users_own = Database::new(call.core()?.db().store().clone());
+        let rows = users_own.query(listing, &Default::default()).map_err(anyhow::Error::from)?;
+        let mut tools: Vec<Self> = Vec::new();
+        for stored in rows.rows.iter().map(|row| Self::describe(row)) {
+            let taken =
+                tool(&stored.name).is_some() || tools.iter().any(|other| other.name == stored.name);
+            if taken || stored.name.len() > NAME_BYTES {
+                tracing::warn!(
+                    "stored query `{}` is no tool: its name is taken or too long",
+                    stored.query
+                );
+            } else {
+                tools.push(stored);
+            }
+        }
+        Ok(tools)
+    }
+
+    fn describe(row: &[Value]) -> Self {
+        let query = row[0].as_str().unwrap_or_default().to_owned();
+        let about = row[1]
+            .as_str()
+            .map_or_else(|| format!("Runs the user's stored query {query}."), String::from);
+        let mut params: Vec<Param> =
+            row[2].as_list().unwrap_or_default().iter().filter_map(param).collect();
+        let pages_itself = params.iter().any(|param| param.name == "offset");
+        if !pages_itself {
+            params.push(Param::integer(
+                "offset",
+                0,
+                1_000_000,
+                "How many rows to skip; a reply names the next offset.",
+            ));
+        }
+        // Model APIs refuse any other character in a tool's name.
+        let name = query.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+        Self { name, about, params, query, pages_itself }
+    }
+
+    pub fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, serde_json::Value>,
+    ) -> Result<Reply, Failure> {
+        let mut arguments = Arguments::check(&self.params, arguments)?;
+        let offset = if self.pages_itself { None } else { arguments.0.remove("offset") };
+        let offset = offset.and_then(|offset| offset.as_u64()).unwrap_or(0) as usize;
+        let text = format!("CALL `{}`", self.query.replace('`', "``"));
+        let rows = cypher::query(call, &text, &arguments.0, &call.options())?;
+        Ok(Reply::new((), cypher::markdown(&rows, ROWS, offset))?)
+    }
+}
+
+fn param(declared: &Value) -> Option<Param> {
+    let field = |name: &str| declared.as_map()?.get(name)?.as_str();
+    let (name, declared_type, default) = (field("name")?, field("type")?, field("default"));
+    // A parameter with no type is taken to be like its default.
+    let like_default = || match serde_json::from_str(&default?.to_lowercase()).ok()? {
+        serde_json::Value::Bool(_) => Some("BOOLEAN"),
+        serde_json::Value::Number(number) => {
+            Some(if number.is_f64() { "FLOAT" } else { "INTEGER" })
+        }
+        serde_json::Value::Array(_) => Some("LIST<ANY>"),
+        _ => None,
+    };
+    let kind = kind(like_default().filter(|_| declared_type == "ANY").unwrap_or(declared_type));
+    let about = default.map_or(declared_type.into(), |default| {
+        format!("{declared_type}; the default is {default}")
+    });
+    Some(Param { required: default.is_none(), ..Param::new(name, kind, &about) })
+}
+
+/// The language reads times from strings, and a flat schema has no way to say "anything".
+fn kind(declared: &str) -> Kind {
+    match declared.trim_end_matches(" NOT NULL") {
+        "INTEGER" => Kind::Integer { min: i64::MIN, max: i64::MAX },
+        "FLOAT" => Kind::Number,
+        "BOOLEAN" => Kind::Boolean,
+        "MAP" => Kind::Object,
+        other => match other.strip_prefix("LIST<").and_then(|item| item.strip_suffix('>')) {
+            Some(item) => Kind::List(Box::new(kind(item))),
+            None => Kind::TEXT,
+        },
+    }
+}

@@ -1,0 +1,182 @@
+//! Who may talk to the server. Any web page can send requests to a loopback port, and can point its
+//! own host name at it, so `Origin` and `Host` are checked on every route, token or no token.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use subtle::ConstantTimeEq;
+use url::{Host, Url};
+
+use super::refusal;
+
+/// `CHRONICLE_PUBLIC_URL`, if it is set.
+pub fn public_url() -> Result<Option<Url>> {
+    let Some(text) = variable("CHRONICLE_PUBLIC_URL")? else { return Ok(None) };
+    let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.map(Some)
+        .context("CHRONICLE_PUBLIC_URL must be a URL like https://example.trycloudflare.com")
+}
+
+fn variable(name: &str) -> Result<Option<String>> {
+    let Some(value) = std::env::var_os(name) else { return Ok(None) };
+    let value = value.to_str().with_context(|| format!("{name} is not valid Unicode"))?.trim();
+    Ok((!value.is_empty()).then(|| value.to_owned()))
+}
+
+/// Has no `Debug`, so that the token cannot reach a log.
+pub struct Guard {
+    token: Option<String>,
+    public: Option<Url>,
+    /// The name or address given to `--host`.
+    host: String,
+    exposed: bool,
+}
+
+impl Guard {
+    /// Refuses a server that others could reach and that has no token.
+    pub fn from_env(host: &str, address: IpAddr) -> Result<Self> {
+        let (token, public) = (variable("CHRONICLE_TOKEN")?, public_url()?);
+        let exposed = !address.to_canonical().is_loopback();
+        let fix =
+            "set CHRONICLE_TOKEN to a long random string, such as `openssl rand -hex 32` prints";
+        match &token {
+            Some(token) => ensure!(
+                token.bytes().all(|byte| byte.is_ascii_graphic()),
+                "CHRONICLE_TOKEN must be printable ASCII with no spaces, to fit in a header"
+            ),
+            None => {
+                ensure!(!exposed, "{host} is open to other machines: {fix}");
+                ensure!(
+                    public.as_ref().is_none_or(is_local),
+                    "CHRONICLE_PUBLIC_URL is open to others: {fix}"
+                );
+            }
+        }
+        Ok(Self { token, public, host: host.to_ascii_lowercase(), exposed })
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    fn check(&self, request: &Request) -> Result<(), (StatusCode, &'static str)> {
+        let all = |name| {
+            request.headers().get_all(name).into_iter().map(|value| value.to_str().unwrap_or(""))
+        };
+        let mut hosts = all(header::HOST).peekable();
+        if hosts.peek().is_none() || !hosts.all(|host| self.knows_host(host)) {
+            let why = "this Host is not allowed; behind a tunnel, set CHRONICLE_PUBLIC_URL to its address";
+            return Err((StatusCode::FORBIDDEN, why));
+        }
+        // Images and scripts that another site embeds carry no Origin, and their timing tells tales.
+        let fetch = |name: &str, value: &str| {
+            request.headers().get(name).is_some_and(|found| found == value)
+        };
+        let embedded = fetch("sec-fetch-site", "cross-site") && fetch("sec-fetch-mode", "no-cors");
+        if embedded || !all(header::ORIGIN).all(|origin| self.knows_origin(origin)) {
+            return Err((StatusCode::FORBIDDEN, "requests from other sites are not allowed"));
+        }
+        match &self.token {
+            Some(token)
+                if !matches!(request.uri().path(), "/" | "/health")
+                    && !presents(request, token) =>
+            {
+                Err((
+                    StatusCode::UNAUTHORIZED,
+                    "send CHRONICLE_TOKEN as `Authorization: Bearer <token>`",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn knows_host(&self, authority: &str) -> bool {
+        let plain = !authority.contains(['@', '/', '\\', '?', '#']);
+        let Some(url) = Url::parse(&format!("http://{authority}")).ok().filter(|_| plain) else {
+            return false;
+        };
+        // Rebinding needs a name, so an exposed server may be called by any of its addresses.
+        is_local(&url)
+            || self.public.as_ref().is_some_and(|public| public.host() == url.host())
+            || (self.exposed && (url.domain().is_none() || url.domain() == Some(&self.host)))
+    }
+
+    fn knows_origin(&self, origin: &str) -> bool {
+        let Ok(url) = Url::parse(origin) else { return false };
+        (matches!(url.scheme(), "http" | "https") && is_local(&url))
+            || self.public.as_ref().is_some_and(|public| public.origin() == url.origin())
+    }
+}
+
+fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Whether the request carries the token: as a header, in the path for MCP clients that cannot
+/// send one, or in the query for a browser that opens the reference.
+fn presents(request: &Request, token: &str) -> bool {
+    let is_token = |offer: &[u8]| bool::from(offer.ct_eq(token.as_bytes()));
+    let uri = request.uri();
+    let bearer = request
+        .headers()
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '));
+    let in_path = uri.path().strip_prefix("/mcp/").map(percent_encoding::percent_decode_str);
+    let query = uri.query().filter(|_| uri.path() == "/docs").unwrap_or("");
+    bearer.is_some_and(|(scheme, offer)| {
+        scheme.eq_ignore_ascii_case("bearer") && is_token(offer.trim().as_bytes())
+    }) || in_path.is_some_and(|offer| is_token(&offer.collect::<Vec<u8>>()))
+        || url::form_urlencoded::parse(query.as_bytes())
+            .any(|(name, offer)| name == "token" && is_token(offer.as_bytes()))
+}
+
+/// The middleware in front of every route.
+pub async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    let mut response = match guard.check(&request) {
+        Ok(()) => next.run(request).await,
+        Err((status, why)) => refusal(status, why),
+    };
+    if response.status() == StatusCode::UNAUTHORIZED {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
+    // Replies hold screen text: no browser may run, keep or frame one.
+    for (name, value) in [
+        (
+            header::CONTENT_SECURITY_POLICY,
+            "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+        ),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::REFERRER_POLICY, "no-referrer"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_exposed_server_answers_to_its_addresses_and_its_name() {
+        for exposed in [false, true] {
+            let guard = Guard { token: None, public: None, host: "desk.lan".into(), exposed };
+            assert_eq!(guard.knows_host("192.0.2.7:3030"), exposed);
+            assert_eq!(guard.knows_host("Desk.lan:3030"), exposed);
+            assert!(guard.knows_host("[::1]:3030"));
+            assert!(!guard.knows_host("other.example"));
+            assert!(!guard.knows_host("other.example@localhost"));
+        }
+    }
+}

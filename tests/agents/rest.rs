@@ -1,0 +1,133 @@
+//! REST: the same answers as the command line, and every change that it can make.
+
+use serde_json::json;
+
+use super::{Server, with_demo};
+use crate::support::{Sandbox, assert_has};
+
+#[test]
+fn routes_and_commands_give_the_same_json() {
+    let sandbox = with_demo();
+    let server = Server::start(&sandbox, &[]);
+    let twins: [(&str, &[&str]); 8] = [
+        (
+            "/context?task=finish+the+Acme+export&session=1",
+            &["context", "finish the Acme export", "--session", "1"],
+        ),
+        ("/search?query=amount_usd", &["search", "amount_usd"]),
+        ("/sessions", &["sessions"]),
+        ("/graph", &["graph", "show"]),
+        ("/graph/find?query=maya", &["graph", "find", "maya"]),
+        ("/graph/node?id=pr:882&limit=5", &["graph", "node", "pr:882", "--limit", "5"]),
+        ("/graph/tasks", &["graph", "tasks"]),
+        ("/graph/merges", &["graph", "merges"]),
+    ];
+    for (path, command) in twins {
+        let (rest, cli) =
+            (server.get(path).json(200), sandbox.json(&[command, &["--json"]].concat()));
+        // A pack opens with the time, which moves between the two calls.
+        let part = |answer: serde_json::Value| {
+            answer.get("markdown").map_or(answer.clone(), |_| answer["frames"].clone())
+        };
+        assert_eq!(part(rest), part(cli), "{path}");
+    }
+    let pack = server.get("/context?task=finish+the+Acme+export&format=markdown");
+    assert_eq!(pack.headers["content-type"], "text/markdown; charset=utf-8");
+    assert!(pack.text.starts_with("# Computer context (Chronicle)"));
+    assert_has(&pack.text, "export.ts");
+}
+
+#[test]
+fn a_history_is_loaded_corrected_and_forgotten() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[("CHRONICLE_DEMO", "1")]);
+    let name = || server.get("/graph/node?id=person:maya-chen").json(200)["name"].take();
+    server.post("/graph/rename", json!({"id": "person:maya-chen", "name": "M. Chen"})).json(200);
+    server.post("/graph/build", json!({"full": true})).json(200);
+    assert_eq!(name(), "M. Chen");
+    let edit = server.get("/graph/merges").json(200)["rows"][0]["undo"].take();
+    server.post("/graph/undo", json!({"edit": edit})).json(200);
+    assert_eq!(name(), "Maya Chen");
+
+    let steps = server.get("/sessions/1/steps?limit=50").json(200);
+    let times: Vec<_> = steps["rows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| step["time"].as_str().unwrap())
+        .collect();
+    assert!(times.len() > 5 && times.is_sorted(), "{steps}");
+    let activity = server.get("/activity").json(200);
+    assert_eq!(activity["groups"][0]["secs"], server.get("/sessions").json(200)["rows"][0]["secs"]);
+
+    server.send("DELETE", "/sessions/1", &[], "").json(200);
+    server.send("DELETE", "/sessions/1", &[], "").json(404);
+    server.get("/graph/node?id=person:maya-chen").json(404);
+}
+
+#[test]
+fn the_demo_goes_only_into_an_empty_store() {
+    let sandbox = Sandbox::new();
+    Server::start(&sandbox, &[]).post("/memories", json!({"text": "mine"})).json(200);
+    assert_eq!(
+        Server::start(&sandbox, &[("CHRONICLE_DEMO", "1")]).get("/sessions").json(200)["total"],
+        0
+    );
+}
+
+#[test]
+fn added_records_are_masked_and_a_faulty_list_adds_nothing() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let frame = json!({"type": "frame", "duration": 5, "app": "Mail", "window": "Inbox", "text": "from dana@corp.example"});
+    assert_has(
+        &server.post("/add", json!([frame, {"type": "poem"}])).json(400).to_string(),
+        "record 2",
+    );
+    assert_eq!(sandbox.rows("MATCH (f:frame) RETURN count(f)"), json!([[0]]));
+    assert_eq!(server.post("/add", frame).json(200)["frames"], 1);
+    assert_eq!(server.get("/frames/1").json(200)["text"], "from [email]");
+}
+
+#[test]
+fn queries_write_only_when_told_to() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let query = "CREATE (n:Note {stars: $stars}) RETURN n.stars";
+    let refused = server.post("/query", json!({"query": query, "params": {"stars": 3}})).json(400);
+    assert_eq!(refused["error"]["kind"], "ReadOnly");
+    let answer = server
+        .post("/query", json!({"query": query, "params": {"stars": 3}, "write": true}))
+        .json(200);
+    assert_eq!((&answer["rows"], &answer["stats"]["nodes_created"]), (&json!([[3]]), &json!(1)));
+}
+
+#[test]
+fn settings_change_together_or_not_at_all() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    server.post("/settings", json!({"ocr": false, "capture_interval": -1})).json(400);
+    assert_eq!(server.get("/settings").json(200)["ocr"], true);
+    server.post("/settings", json!({"ocr": false, "excluded_apps": ["Diary"]})).json(200);
+    assert_eq!(server.get("/settings").json(200)["ocr"], false);
+    assert_eq!(
+        server.post("/add", json!({"type": "frame", "app": "Diary", "text": "x"})).json(200)["excluded"],
+        1
+    );
+
+    server.post("/pause", json!({"duration": "15m"})).json(200);
+    assert_eq!(sandbox.json(&["status", "--json"])["paused"], true);
+    server.post("/resume", json!({})).json(200);
+    assert_eq!(server.get("/status").json(200)["paused"], false);
+}
+
+#[test]
+fn the_reference_lists_every_route_and_loads_nothing() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let page = server.get("/docs").text;
+    for path in server.get("/openapi.json").json(200)["paths"].as_object().unwrap().keys() {
+        assert_has(&page, &format!(" {path}"));
+    }
+    assert!(!page.contains("src=") && !page.contains("href=\"http") && !page.contains("<link"));
+}
