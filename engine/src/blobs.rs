@@ -57,14 +57,16 @@ pub(crate) fn release(kv: &mut Kv, stored: &[u8]) -> Result<()> {
 }
 
 fn fetch(kv: &Kv, hash: &[u8]) -> Result<Value> {
-    let found = kv.get(&Space::Blobs.key(&[hash]), |blob| {
-        let mut reader = Reader(blob);
-        let (_uses, length) = (reader.uint()?, reader.uint()? as usize);
-        let length = length.min(blob.len().saturating_mul(MAX_RATIO));
-        let plain = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(reader.0, length));
-        codec::decode(&plain.map_err(|_| Error::damaged("a long value does not decompress"))?)
-    })?;
-    found.ok_or_else(|| Error::damaged("a long value is missing"))
+    kv.get(&Space::Blobs.key(&[hash]), decode)?
+        .ok_or_else(|| Error::damaged("a long value is missing"))
+}
+
+pub(crate) fn decode(blob: &[u8]) -> Result<Value> {
+    let mut reader = Reader(blob);
+    let (_uses, length) = (reader.uint()?, reader.uint()? as usize);
+    let length = length.min(blob.len().saturating_mul(MAX_RATIO));
+    let plain = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(reader.0, length));
+    codec::decode(&plain.map_err(|_| Error::damaged("a long value does not decompress"))?)
 }
 
 /// Changes a blob's number of uses, removing it at zero. False if there is no such blob.

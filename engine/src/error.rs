@@ -13,6 +13,18 @@ pub enum Error {
         max = crate::FORMAT_VERSION
     )]
     NewerFormat(u64),
+    /// Never reaches a caller: the store migrates.
+    #[doc(hidden)]
+    #[error("this store has an earlier format")]
+    OlderFormat,
+    /// Never reaches a caller: the store opens the new file.
+    #[doc(hidden)]
+    #[error("the store's file has been replaced")]
+    Retired,
+    #[error(
+        "the disk that holds the store is full; nothing was lost: free some space and try again"
+    )]
+    DiskFull,
     #[error("the store is damaged: {0}")]
     Damaged(Box<str>),
     #[error("cannot read or write the store: {0}")]
@@ -64,7 +76,10 @@ through_redb!(StorageError, DatabaseError, TableError, TransactionError, CommitE
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::Io(error.to_string().into())
+        match error.kind() {
+            std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => Self::DiskFull,
+            _ => Self::Io(error.to_string().into()),
+        }
     }
 }
 

@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::bytes::{Reader, put_uint};
-use crate::{Error, Name, Result};
-
-/// The version of the stored bytes. A store with a higher one is refused.
-pub const FORMAT_VERSION: u64 = 1;
+use crate::{Error, FORMAT_VERSION, Name, Result};
 
 /// What a number in the head counts.
 #[derive(Clone, Copy)]
@@ -50,11 +47,16 @@ impl Counter {
 pub(crate) struct Head(BTreeMap<u64, u64>);
 
 impl Head {
+    /// The head of a file that another has replaced: version zero.
+    pub const RETIRED: [u8; 1] = [0];
+
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let mut reader = Reader(bytes);
-        let version = reader.uint()?;
-        if version > FORMAT_VERSION {
-            return Err(Error::NewerFormat(version));
+        match reader.uint()? {
+            0 => return Err(Error::Retired),
+            FORMAT_VERSION => {}
+            version if version < FORMAT_VERSION => return Err(Error::OlderFormat),
+            version => return Err(Error::NewerFormat(version)),
         }
         let pairs = std::iter::from_fn(|| {
             (!reader.is_empty()).then(|| Ok((reader.uint()?, reader.uint()?)))

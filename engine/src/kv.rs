@@ -46,6 +46,13 @@ pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
     end
 }
 
+/// redb checks a page's checksum only when asked to, and may panic on one that is damaged.
+#[inline]
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    outcome.unwrap_or_else(|_| Err(Error::damaged("a page of its file cannot be read")))
+}
+
 self_cell::self_cell! {
     pub(crate) struct Writing {
         owner: redb::WriteTransaction,
@@ -70,12 +77,12 @@ impl Kv {
 
     /// One seek. `read` sees the value where it lies in the page cache.
     pub fn get<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
-        match self {
+        guarded(|| match self {
             Self::Read(table) => table.get(key)?.map(|found| read(found.value())).transpose(),
             Self::Write(cell) => cell.with_dependent(|_, table| {
                 table.get(key)?.map(|found| read(found.value())).transpose()
             }),
-        }
+        })
     }
 
     /// Visits the keys in `from..to` for as long as `visit` returns true.
@@ -99,10 +106,10 @@ impl Kv {
             }
             Ok(())
         };
-        match self {
+        guarded(|| match self {
             Self::Read(table) => walk(table.range(bounds)?),
             Self::Write(cell) => cell.with_dependent(|_, table| walk(table.range(bounds)?)),
-        }
+        })
     }
 
     pub fn put(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
@@ -118,17 +125,22 @@ impl Kv {
         self.change(|table| table.retain_in(from..to, |_, _| false))
     }
 
+    /// Copies all of `source` into an empty table.
+    pub fn fill_from(&mut self, source: &Self) -> Result<()> {
+        source.scan(&[], &[u8::MAX], false, |key, value| self.put(key, value).map(|()| true))
+    }
+
     pub fn commit(self) -> Result<()> {
         match self {
             Self::Read(_) => Ok(()),
-            Self::Write(cell) => Ok(cell.into_owner().commit()?),
+            Self::Write(cell) => guarded(|| Ok(cell.into_owner().commit()?)),
         }
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Table<'_>) -> redb::Result) -> Result<()> {
         match self {
             Self::Read(_) => Err(Error::Io("a snapshot cannot be written to".into())),
-            Self::Write(cell) => Ok(cell.with_dependent_mut(|_, table| change(table))?),
+            Self::Write(cell) => guarded(|| Ok(cell.with_dependent_mut(|_, table| change(table))?)),
         }
     }
 }

@@ -33,7 +33,8 @@ pub(crate) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 
 impl Snapshot {
     pub(crate) fn new(store: &Store, kv: Kv) -> Result<Self> {
-        let head = kv.get(&[Space::Head as u8], Head::decode)?.unwrap_or_default();
+        let head = kv.get(&[Space::Head as u8], Head::decode)?;
+        let head = head.ok_or_else(|| crate::Error::damaged("its first record is missing"))?;
         Ok(Self {
             catalog: store.catalog(&kv, head.get(Counter::CatalogStamp))?,
             kv,

@@ -1,18 +1,18 @@
 //! Opening a store, and sharing it between threads and processes.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use redb::{ConcurrencyMode, Database, ReadOnlyDatabase, ReadableDatabase};
+use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
 
-use crate::kv::{Kv, Space};
+use crate::file::{self, CACHE_BYTES, Swap, builder};
+use crate::kv::{Kv, Space, guarded};
+use crate::migrate::{MIGRATIONS, migrate};
 use crate::text::{self, TextIndexes};
 use crate::{Catalog, Error, Result, Snapshot, WriteTx};
 
-const FILE: &str = "graph.redb";
-/// redb's default is 1 GiB, and every process has its own.
-const CACHE_BYTES: usize = 64 << 20;
+/// How often one call follows a replaced file or a failed handle before it gives up.
+const ATTEMPTS: usize = 4;
 
 /// A graph in a folder, or in memory. Clones share it, and so may any number of processes.
 ///
@@ -39,18 +39,12 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn builder() -> redb::Builder {
-    let mut builder = Database::builder();
-    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
-    builder
-}
-
 impl Store {
     /// Opens the store in `folder`, creating both if need be. Loads nothing that grows with it.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let store = Self::with(Some(std::path::absolute(folder)?), None);
-        match create(folder).and_then(|()| store.snapshot()) {
+        match file::create(folder).and_then(|()| store.snapshot()) {
             Ok(_) => Ok(store),
             Err(Error::Io(cause)) => Err(Error::Open(Box::new((folder.into(), cause.into())))),
             Err(other) => Err(other),
@@ -62,7 +56,9 @@ impl Store {
         let backend = redb::backends::InMemoryBackend::new();
         let database =
             Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(backend)?;
-        initialise(&database)?;
+        let mut kv = Kv::writing(database.begin_write()?)?;
+        file::initialise(&mut kv)?;
+        kv.commit()?;
         Ok(Self::with(None, Some(Handle::Writing(Arc::new(database)))))
     }
 
@@ -78,14 +74,13 @@ impl Store {
 
     /// The store as of the latest commit by any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let snapshot = || {
+        self.persistently(|| {
             let tx = match self.reader()? {
                 Handle::Reading(database) => database.begin_read()?,
                 Handle::Writing(database) => database.begin_read()?,
             };
             Snapshot::new(self, Kv::reading(&tx)?)
-        };
-        snapshot().inspect_err(|error| self.recover_from(error))
+        })
     }
 
     /// Runs `change` in a transaction, which is durable once this returns `Ok` and leaves no trace
@@ -108,16 +103,21 @@ impl Store {
     }
 
     pub(crate) fn begin(&self) -> Result<WriteTx> {
-        let begin = || Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?);
-        let retry = |error| {
-            self.recover_from(&error);
-            if let Error::Io(_) = error { begin() } else { Err(error) }
-        };
-        begin().or_else(retry).map(WriteTx::new)
+        self.persistently(|| self.begin_once())
+    }
+
+    pub(crate) fn begin_once(&self) -> Result<WriteTx> {
+        guarded(|| {
+            Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?).map(WriteTx::new)
+        })
     }
 
     pub(crate) fn commit(&self, tx: WriteTx) -> Result<()> {
-        tx.commit().inspect_err(|error| self.recover_from(error))
+        tx.commit().inspect_err(|_| self.close())
+    }
+
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        self.0.folder.as_deref()
     }
 
     pub(crate) fn text(&self) -> &TextIndexes {
@@ -137,10 +137,33 @@ impl Store {
         Ok(Arc::clone(&cached))
     }
 
-    /// After a failed write, a full disk for one, redb refuses everything until it is reopened.
-    fn recover_from(&self, error: &Error) {
-        if matches!(error, Error::Io(_)) && self.0.folder.is_some() {
-            *lock(&self.0.handle) = None;
+    /// Starts a transaction, on a newly opened file if the open one will not do. After a failed
+    /// write, a full disk for one, redb refuses everything until it is reopened.
+    fn persistently<T>(&self, start: impl Fn() -> Result<T>) -> Result<T> {
+        for attempt in 1..ATTEMPTS {
+            match (guarded(&start), self.folder()) {
+                (Err(Error::Io(_) | Error::DiskFull), Some(_)) if attempt == 1 => self.close(),
+                (Err(Error::Retired), Some(folder)) => {
+                    self.close();
+                    Swap::begin(folder)?;
+                }
+                (Err(Error::OlderFormat), _) => {
+                    let mut kv = Kv::writing(self.writer()?.begin_write()?)?;
+                    migrate(&mut kv, MIGRATIONS)?;
+                    kv.commit()?;
+                }
+                (outcome, _) => return outcome,
+            }
+        }
+        guarded(start)
+    }
+
+    /// Lets go of the file, and of all that was read from it. The next use opens it again.
+    pub(crate) fn close(&self) {
+        if self.folder().is_some() {
+            let handle = lock(&self.0.handle).take();
+            drop(handle);
+            self.0.text.close();
         }
     }
 
@@ -171,34 +194,6 @@ impl Store {
     }
 
     fn file(&self) -> PathBuf {
-        self.0.folder.clone().unwrap_or_default().join(FILE)
+        file::path(self.folder().unwrap_or(Path::new("")))
     }
-}
-
-/// Makes the file under another name first, so that no peer or crash meets half of one.
-fn create(folder: &Path) -> Result<()> {
-    let (file, draft) = (folder.join(FILE), folder.join("graph.new"));
-    if file.exists() {
-        return Ok(());
-    }
-    if folder.is_file() {
-        return Err(Error::Io("that is a file, and a store is a folder".into()));
-    }
-    fs::create_dir_all(folder)?;
-    let turn = File::create(folder.join("create.lock"))?;
-    turn.lock()?;
-    if !file.exists() {
-        File::create(&draft)?;
-        initialise(&builder().create(&draft)?)?;
-        fs::rename(&draft, &file)?;
-        #[cfg(unix)]
-        File::open(folder)?.sync_all()?;
-    }
-    Ok(())
-}
-
-fn initialise(database: &Database) -> Result<()> {
-    let mut kv = Kv::writing(database.begin_write()?)?;
-    kv.put(&[Space::Head as u8], &crate::head::Head::default().encode())?;
-    kv.commit()
 }

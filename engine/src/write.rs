@@ -200,8 +200,14 @@ impl WriteTx {
     }
 
     /// Durable once it returns.
-    pub(crate) fn commit(self) -> Result<()> {
-        let mut state = self.state;
+    pub(crate) fn commit(mut self) -> Result<()> {
+        self.flush()?;
+        self.state.kv.commit()
+    }
+
+    /// Writes all that is buffered to the table.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        let state = &mut self.state;
         let kv = &mut state.kv;
         state.nodes.flush(kv)?;
         state.edges.flush(kv)?;
@@ -213,8 +219,7 @@ impl WriteTx {
             let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
             kv.put(&[Space::Catalog as u8], &json)?;
         }
-        kv.put(&[Space::Head as u8], &state.head.encode())?;
-        state.kv.commit()
+        kv.put(&[Space::Head as u8], &state.head.encode())
     }
 
     fn require(&self, node: NodeId) -> Result<()> {

@@ -2,5 +2,6 @@
 
 mod model;
 mod order;
+mod replace;
 mod search;
 mod store;

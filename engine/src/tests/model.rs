@@ -233,6 +233,7 @@ fn the_store_agrees_with_the_model() -> Result<()> {
                 other => model = other.map(|()| draft)?,
             }
             let (graph, (view, seen)) = (store.snapshot()?, model.view(rng));
+            store.check()?;
             model.check(&graph, rng)?;
             seen.check(&view.over(&graph), rng)?;
         }

@@ -1,6 +1,7 @@
 //! Opening, sharing and refusing.
 
 use crate::kv::Space;
+use crate::migrate::{Migration, migrate};
 use crate::{Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Store};
 
 #[test]
@@ -10,6 +11,20 @@ fn a_newer_format_is_refused() -> Result<()> {
     kv.put(&[Space::Head as u8], &[FORMAT_VERSION as u8 + 1])?;
     kv.commit()?;
     assert!(matches!(Store::open(&folder), Err(Error::NewerFormat(v)) if v == FORMAT_VERSION + 1));
+    Ok(())
+}
+
+#[test]
+fn migrations_run_in_order_and_once() -> Result<()> {
+    let store = Store::in_memory()?;
+    let mut kv = store.begin()?.state.kv;
+    kv.put(&[Space::Head as u8], &[2, 9])?;
+    let steps: [Migration; 3] =
+        [|kv| kv.put(b"a", b""), |kv| kv.put(b"b", b"2"), |kv| kv.put(b"b", b"3")];
+    migrate(&mut kv, &steps)?;
+    let get = |key: &[u8]| kv.get(key, |value| Ok(value.to_vec()));
+    assert_eq!((get(b"a")?, get(b"b")?), (None, Some(b"3".into())));
+    assert_eq!(get(&[Space::Head as u8])?, Some(vec![4, 9]));
     Ok(())
 }
 

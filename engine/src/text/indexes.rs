@@ -35,12 +35,17 @@ impl TextIndexes {
         Self { folder, in_memory: Mutex::default(), searchers: Mutex::default() }
     }
 
+    /// Lets go of the open indexes.
+    pub fn close(&self) {
+        lock(&self.searchers).clear();
+    }
+
     fn path(&self, index: &Index) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(format!("{:08x}-{TOKENIZER}", index.id)))
     }
 
     /// Held while writing to any of the indexes. `None` if a peer has it and `wait` is false.
-    pub(super) fn take_turn(&self, wait: bool) -> Result<Option<Turn>> {
+    pub fn take_turn(&self, wait: bool) -> Result<Option<Turn>> {
         let Some(folder) = &self.folder else { return Ok(Some(Turn { _file: None })) };
         fs::create_dir_all(folder)?;
         let file = fs::File::create(folder.join("write.lock"))?;
@@ -81,7 +86,7 @@ impl TextIndexes {
     }
 
     /// Deletes the files of every index but these.
-    pub(super) fn keep_only(&self, indexes: &[Index], _: &Turn) -> Result<()> {
+    pub fn keep_only(&self, indexes: &[Index], _: &Turn) -> Result<()> {
         let is_kept = |id: &u32| indexes.iter().any(|index| index.id == *id);
         lock(&self.in_memory).retain(|id, _| is_kept(id));
         lock(&self.searchers).retain(|id, _| is_kept(id));
@@ -98,7 +103,7 @@ impl TextIndexes {
 }
 
 /// Proof that no other process is writing to the indexes.
-pub(super) struct Turn {
+pub(crate) struct Turn {
     _file: Option<fs::File>,
 }
 

@@ -1,0 +1,112 @@
+//! The store's file: making it, opening it, and putting another in its place.
+//!
+//! redb leaves deleted values in freed pages, so erasing means writing a new file. Other processes
+//! have the old one open, and must not go on writing to it. The order that is safe in any crash:
+//!
+//! 1. Holding the folder's lock and the old file's write transaction, write the draft.
+//! 2. Commit a mark to the old file that says it is retired. This is the moment of change.
+//! 3. Rename the draft over it.
+//!
+//! Whoever meets the mark takes the lock and opens the file anew, first doing step 3 if need be.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use redb::{ConcurrencyMode, Database, ReadableDatabase};
+
+use crate::head::Head;
+use crate::kv::{Kv, Space, guarded};
+use crate::{Error, Result};
+
+/// redb's default is 1 GiB, and every process has its own.
+pub(crate) const CACHE_BYTES: usize = 64 << 20;
+
+pub(crate) fn builder() -> redb::Builder {
+    let mut builder = Database::builder();
+    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
+    builder
+}
+
+pub(crate) fn path(folder: &Path) -> PathBuf {
+    folder.join("graph.redb")
+}
+
+/// Makes the folder and an empty store in it, unless there is one.
+pub(crate) fn create(folder: &Path) -> Result<()> {
+    if path(folder).exists() {
+        return Ok(());
+    }
+    let swap = Swap::begin(folder)?;
+    if !path(folder).exists() {
+        swap.write_draft(initialise)?;
+        swap.finish()?;
+    }
+    Ok(())
+}
+
+pub(crate) fn initialise(kv: &mut Kv) -> Result<()> {
+    kv.put(&[Space::Head as u8], &Head::default().encode())
+}
+
+/// The folder's lock: while this lives, nobody else replaces the file.
+pub(crate) struct Swap<'f> {
+    folder: &'f Path,
+    _lock: File,
+}
+
+impl<'f> Swap<'f> {
+    /// Waits for a peer's swap, and settles one that a crash cut short.
+    pub fn begin(folder: &'f Path) -> Result<Self> {
+        if folder.is_file() {
+            return Err(Error::Io("that is a file, and a store is a folder".into()));
+        }
+        fs::create_dir_all(folder)?;
+        let lock = File::create(folder.join("swap.lock"))?;
+        lock.lock()?;
+        let swap = Self { folder, _lock: lock };
+        if swap.draft().exists() && path(folder).exists() {
+            swap.settle()?;
+        }
+        Ok(swap)
+    }
+
+    /// Puts the draft in place if the old file is retired, and otherwise removes it.
+    pub fn settle(&self) -> Result<()> {
+        let is_retired = guarded(|| {
+            let kv = Kv::reading(&builder().open(path(self.folder))?.begin_read()?)?;
+            Ok(matches!(kv.get(&[Space::Head as u8], Head::decode), Err(Error::Retired)))
+        })?;
+        if is_retired { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
+    }
+
+    /// The draft is whole and synced once this returns, and gone if it fails.
+    pub fn write_draft(&self, fill: impl FnOnce(&mut Kv) -> Result<()>) -> Result<()> {
+        let write = || {
+            File::create(self.draft())?;
+            let database = builder().create(self.draft())?;
+            let mut kv = Kv::writing(database.begin_write()?)?;
+            fill(&mut kv)?;
+            kv.commit()?;
+            database.close()?;
+            self.sync_folder()
+        };
+        write().inspect_err(|_| _ = fs::remove_file(self.draft()))
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        fs::rename(self.draft(), path(self.folder))?;
+        self.sync_folder()
+    }
+
+    fn draft(&self) -> PathBuf {
+        self.folder.join("graph.new")
+    }
+
+    /// Windows cannot open a folder as a file, and journals its renames.
+    fn sync_folder(&self) -> Result<()> {
+        if cfg!(unix) {
+            File::open(self.folder)?.sync_all()?;
+        }
+        Ok(())
+    }
+}

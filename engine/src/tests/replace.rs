@@ -1,0 +1,168 @@
+//! Erasing, copying, restoring and checking.
+
+use std::fs;
+use std::path::Path;
+
+use crate::file::Swap;
+use crate::head::Head;
+use crate::kv::Space;
+use crate::text::{Occur, TextQuery};
+use crate::{Error, Graph, IndexKind, NodeId, Result, Store};
+
+fn add(store: &Store, text: &str) -> Result<NodeId> {
+    store.write(|tx| {
+        let (label, key) = (tx.name("note"), tx.name("text"));
+        if tx.catalog().indexes().is_empty() {
+            tx.create_index("words", IndexKind::FullText, &[label], &[key])?;
+            tx.create_index("texts", IndexKind::Range, &[label], &[key])?;
+        }
+        tx.create_node(&[label], &[(key, text.into())])
+    })
+}
+
+/// Counts terms in the index itself, deleted documents' too.
+fn occurrences(folder: &Path, word: &str) -> Result<u64> {
+    let mut count = 0;
+    for entry in fs::read_dir(folder.join("text"))? {
+        if let Ok(index) = tantivy::Index::open_in_dir(entry?.path()) {
+            let term = tantivy::Term::from_field_text(index.schema().get_field("text")?, word);
+            count += index.reader()?.searcher().doc_freq(&term)?;
+        }
+    }
+    let file = fs::read(folder.join("graph.redb"))?;
+    Ok(count + file.windows(word.len()).filter(|bytes| *bytes == word.as_bytes()).count() as u64)
+}
+
+fn hits(store: &Store, word: &str) -> Result<u64> {
+    Ok(store.snapshot()?.frequency("words", &TextQuery::words(Occur::Must, word))?.0)
+}
+
+#[test]
+fn erasing_leaves_no_trace_and_peers_follow() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (store, writer, reader) =
+        (Store::open(&folder)?, Store::open(&folder)?, Store::open(&folder)?);
+    let secret = add(&writer, "canary")?;
+    add(&writer, "sparrow")?;
+    store.rebuild_text()?;
+    assert!(hits(&reader, "canary")? == 1 && occurrences(folder.path(), "canary")? >= 2);
+    let before = reader.snapshot()?;
+
+    assert!(
+        store
+            .erase(|tx| tx.delete_node(secret).and(tx.set_properties(secret.into(), &[])))
+            .is_err()
+    );
+    assert_eq!(hits(&reader, "canary")?, 1);
+    store.erase(|tx| tx.delete_node(secret))?;
+    assert_eq!(occurrences(folder.path(), "canary")?, 0);
+    assert!(before.contains(secret)?);
+
+    add(&writer, "sparrow")?;
+    for peer in [&store, &writer, &reader, &Store::open(&folder)?] {
+        assert_eq!((hits(peer, "canary")?, hits(peer, "sparrow")?), (0, 2));
+        peer.check()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn no_write_is_lost_to_a_peers_erasing() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    add(&Store::open(&folder)?, "first")?;
+    let work = |erases: bool| {
+        let store = Store::open(&folder)?;
+        (0..if erases { 5 } else { 60 }).try_for_each(|_| match erases {
+            true => store.erase(|tx| tx.create_node(&[], &[]).map(drop)),
+            false => add(&store, "more").and_then(|_| hits(&store, "more")).map(drop),
+        })
+    };
+    std::thread::scope(|scope| {
+        let threads = [true, true, false, false].map(|erases| scope.spawn(move || work(erases)));
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })?;
+    let store = Store::open(&folder)?;
+    assert_eq!((store.snapshot()?.node_count(None)?, hits(&store, "more")?), (131, 120));
+    store.check()
+}
+
+/// The process died with its draft written, before or after it marked the old file.
+#[test]
+fn a_swap_that_was_cut_short_is_settled() -> Result<()> {
+    for marked in [false, true] {
+        let (folder, other) = (tempfile::tempdir()?, Store::in_memory()?);
+        let store = Store::open(&folder)?;
+        add(&store, "old").and(add(&other, "new"))?;
+        Swap::begin(folder.path())?.write_draft(|kv| kv.fill_from(&other.snapshot()?.kv))?;
+        if marked {
+            let mut kv = store.begin()?.state.kv;
+            kv.put(&[Space::Head as u8], &Head::RETIRED)?;
+            kv.commit()?;
+        }
+        assert_eq!(hits(&Store::open(&folder)?, "new")?, u64::from(marked));
+        assert_eq!(hits(&store, "old")?, u64::from(!marked));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_copy_restores_under_a_peer() -> Result<()> {
+    let (folder, copy) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let (store, peer) = (Store::open(&folder)?, Store::open(&folder)?);
+    add(&store, "kept")?;
+    store.snapshot()?.copy_to(copy.path())?;
+    assert!(store.snapshot()?.copy_to(copy.path()).is_err());
+    add(&peer, "later")?;
+    assert_eq!(hits(&peer, "later")?, 1);
+    store.restore(&Store::open(&copy)?.snapshot()?)?;
+    add(&peer, "other")?;
+    assert_eq!([hits(&peer, "kept")?, hits(&peer, "later")?, hits(&peer, "other")?], [1, 0, 1]);
+    Ok(())
+}
+
+#[test]
+fn check_finds_a_missing_key_of_any_kind() -> Result<()> {
+    use Space::{Blobs, Incoming, Index, Labels, Nodes, Outgoing};
+    for space in [Labels, Nodes, Outgoing, Incoming, Index, Blobs] {
+        let store = Store::in_memory()?;
+        let node = add(&store, &"long ".repeat(50))?;
+        store.write(|tx| tx.create_edge(node, crate::Name(0), node, &[]))?;
+        store.check()?;
+        store.write(|tx| tx.state.kv.clear(&[space as u8], &[space as u8 + 1]))?;
+        assert!(matches!(store.check(), Err(Error::Damaged(_))), "space {}", space as u8);
+    }
+    Ok(())
+}
+
+/// Each page in turn: the store is either whole, as the page was free, or said to be damaged.
+#[test]
+fn a_zeroed_page_is_an_error_and_the_file_is_left_alone() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    Store::open(&folder)?.write(|tx| {
+        let key = tx.name("n");
+        (0..3000).try_for_each(|n| tx.create_node(&[key], &[(key, n.into())]).map(drop))
+    })?;
+    let (file, mut damaged) = (folder.path().join("graph.redb"), 0);
+    let whole = fs::read(&file)?;
+    for (at, _) in
+        whole.chunks(4096).enumerate().filter(|(_, page)| page.iter().any(|byte| *byte != 0))
+    {
+        let mut bytes = whole.clone();
+        bytes[at * 4096..][..4096].fill(0);
+        fs::write(&file, &bytes)?;
+        let read = Store::open(&folder).and_then(|store| {
+            let graph = store.snapshot()?;
+            let values = (0..3000).map(|id| graph.get(NodeId(id).into(), "n"));
+            let values = values.collect::<Result<crate::Value>>();
+            store.check().and(values)
+        });
+        match read {
+            Ok(values) => assert_eq!(values, (0..3000).collect(), "page {at}"),
+            Err(Error::Damaged(_) | Error::Open(_)) => damaged += 1,
+            Err(other) => panic!("page {at}: {other}"),
+        }
+        assert!(fs::read(&file)? == bytes, "page {at}: the file was changed");
+    }
+    assert!(damaged > 5, "{damaged}");
+    Ok(())
+}
