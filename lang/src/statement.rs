@@ -16,6 +16,7 @@ use crate::{Error, ErrorKind, Result, Rows, schema};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: usize = 1 << 30;
+const MAX_WARNINGS: usize = 8;
 const CACHED_PLANS: usize = 256;
 /// A longer statement is rarely run twice, and its plan is large.
 const CACHED_TEXT_BYTES: usize = 16 << 10;
@@ -130,8 +131,12 @@ impl Request<'_> {
     pub fn read(&self, graph: &Snapshot, prepared: &Prepared) -> Result<Rows> {
         let Prepared::Query(mode, bound) = prepared else { return Ok(Rows::default()) };
         let mut result = Rows { columns: bound.columns.clone(), ..Rows::default() };
-        result.warnings =
-            bound.mentions.iter().filter_map(|mention| mention.warning(graph)).collect();
+        result.warnings = bound
+            .mentions
+            .iter()
+            .filter_map(|mention| mention.warning(graph))
+            .take(MAX_WARNINGS)
+            .collect();
         if *mode == Mode::Explain {
             result.plan = Some(explain(&bound.plan, &|_| String::new()));
             return Ok(result);

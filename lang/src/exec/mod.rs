@@ -37,7 +37,7 @@ pub(crate) use write::Writer;
 
 use crate::functions::Env;
 use crate::host::Host;
-use crate::plan::{Expr, Join, Key, Op, Plan, Step};
+use crate::plan::{Callee, Expr, Join, Key, Op, Plan, Step};
 use crate::rows::Details;
 use crate::{Error, ErrorKind, Result};
 
@@ -263,6 +263,15 @@ impl<'c> Cx<'c> {
     }
 
     fn unwind(&self, list: &Expr, slot: usize, out: &mut Out) -> Flow {
+        if let Some((first, last, step)) = self.range(list, &out.row)? {
+            let all = std::iter::successors(Some(first), |at| at.checked_add(step));
+            return all
+                .take_while(|at| if step > 0 { *at <= last } else { *at >= last })
+                .try_for_each(|at| {
+                    out.row[slot] = Value::Int(at);
+                    out.emit()
+                });
+        }
         let list = self.eval(list, &out.row)?;
         let items = match &list {
             Value::Null => &[],
@@ -273,6 +282,22 @@ impl<'c> Cx<'c> {
         items.iter().try_for_each(|item| {
             out.row[slot] = item.clone();
             out.emit()
+        })
+    }
+
+    /// The ends and step of a valid `range(...)`, which can be unwound without being built.
+    fn range(&self, list: &Expr, row: &[Value]) -> Result<Option<(i64, i64, i64)>> {
+        let Expr::Call(Callee::Pure(function), arguments, _) = list else { return Ok(None) };
+        let mut values = Vec::new();
+        if function.name == "range" {
+            self.eval_into(arguments, row, &mut values)?;
+        }
+        Ok(match values[..] {
+            [Value::Int(first), Value::Int(last)] => Some((first, last, 1)),
+            [Value::Int(first), Value::Int(last), Value::Int(step)] if step != 0 => {
+                Some((first, last, step))
+            }
+            _ => None,
         })
     }
 

@@ -88,6 +88,7 @@ fn streaming_fits_in_little_memory() {
             999,
         ),
         ("RETURN size(reduce(l = [], i IN range(1, 999) | l + i))", 999),
+        ("UNWIND range(9999999999, 0, -2) AS i RETURN i % 10 SKIP 1 LIMIT 1", 7),
     ] {
         assert_eq!(
             db.query_with(text, &Map::new(), &options).expect(text).rows,
