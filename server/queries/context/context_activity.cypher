@@ -27,12 +27,15 @@ CALL (blocks) {
   // The newest blocks always go in, and older ones as there is room.
   UNWIND range(size(blocks) - 1, 0, -1) AS age
   WITH age, blocks[age].block AS block, blocks[age].related AS related
+  // A block may be named after an interruption. Among the task's own blocks that would mislead.
+  WITH *, NOT coalesce(block.subject, block.name) CONTAINS block.name AND (NOT related OR $overview
+    OR any(s IN $sources[..8] WHERE s.source.name CONTAINS block.name)) AS topical
   RETURN block.first AS ts, {
     parent: 'doing',
     score: CASE WHEN $overview THEN 1.4 WHEN age < 2 THEN 1.3 WHEN related THEN 0.9 / age ELSE 0.2 END,
     text: '- ' + time.span(block.first, block.last) + ' (' + time.length(block.secs) + ') '
       + coalesce(block.kind, 'other') + ': ' + text.code(coalesce(block.subject, block.name), 70)
-      + CASE WHEN block.subject CONTAINS block.name THEN '' ELSE ', topic ' + text.code(block.name, 40) END
+      + CASE WHEN topical THEN ', topic ' + text.code(block.name, 40) ELSE '' END
   } AS item
   UNION ALL
   UNWIND blocks AS entry

@@ -3,7 +3,7 @@ DESCRIPTION 'Lines of the pack: the entities on the sources, and how they are re
 AS
 USE scope($scope)
 UNWIND $sources AS entry
-WITH entry.source AS source, entry.weight AS weight
+WITH entry.source AS source, entry.weight * CASE WHEN entry.source.secs < 300 THEN 0.5 ELSE 1 END AS weight
 MATCH (source)-[:holds|discussed]->(thing)
 WITH thing, source, weight, labels(thing)[0] AS label
 ORDER BY weight DESC
@@ -36,8 +36,10 @@ CALL (entries, things) {
   MATCH (one)-[edge:then|co_occurs|discussed|spoke_in|is_a|part_of|works_on|competes_with|located_in
     |researching|mentions|listed_in|uses|related_to]->(other)
   // That two things were seen together says least.
-  WITH * ORDER BY type(edge) = 'co_occurs', edge.secs DESC, one.id, other.id LIMIT 4
-  WITH collect(text.code(one.name, 60) + ' ' + type(edge) + ' ' + text.code(other.name, 60)) AS relations
+  WITH * ORDER BY type(edge) = 'co_occurs', edge.secs DESC, one.id, other.id
+  WITH CASE WHEN one.id < other.id THEN [one, other] ELSE [other, one] END AS pair,
+    head(collect(text.code(one.name, 60) + ' ' + type(edge) + ' ' + text.code(other.name, 60))) AS relation
+  WITH collect(relation)[..4] AS relations
   UNWIND range(0, size(relations) - 1) AS rank
   RETURN {parent: 'graph', score: CASE rank WHEN 0 THEN 1 ELSE 0.3 END, text: '- ' + relations[rank]} AS item
 }

@@ -2,7 +2,7 @@
 // how much it seems to say, so a tight budget cuts filler from every screen before it drops one.
 CREATE QUERY context_quotes(
   $sources :: LIST<MAP>,
-  $visible :: NODE = null,
+  $visible :: MAP = null,
   $words :: STRING = '',
   $scope :: MAP = null
 )
@@ -35,6 +35,7 @@ WITH COLLECT {
         + CASE WHEN entry.outdated THEN ' · older version' ELSE '' END
     END
   }
+  ORDER BY entry.weight * CASE WHEN source.secs < 300 THEN 0.8 ELSE 1 END DESC
 } AS documents
 WITH [{
   key: 'visible', text: $visible.content, name: $visible.title,
@@ -82,7 +83,8 @@ CALL (documents) {
     score: CASE
       WHEN l.says = 0 THEN null
       // The best line of each source goes in before the rest of any.
-      WHEN rank = 0 THEN CASE document WHEN 0 THEN 1 ELSE weight * (l.says + 0.3) END
+      WHEN document = 0 AND rank < 2 THEN 1 - rank / 3.0
+      WHEN rank = 0 THEN weight * (l.says + 0.3)
       // Each further line is worth a little less, so that a long page cannot take all the room.
       ELSE weight * l.says / (1 + rank / 40.0)
     END

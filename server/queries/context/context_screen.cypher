@@ -1,4 +1,4 @@
-// `visible` is the frame that is on screen, or null: an old frame is never passed off as the present.
+// `visible` is what is on screen, or null: an old frame is never passed off as the present.
 CREATE QUERY context_screen($scope :: MAP = null, $now :: ZONED DATETIME = datetime())
 DESCRIPTION 'A line of the pack: the window that has focus, or how stale the last frame is'
 AS
@@ -15,7 +15,7 @@ WITH *, CASE
   }
 END AS fresh
 WITH *, text.code(frame.app, 40) + ' · ' + text.code(coalesce(frame.title, ''), 120) AS window
-RETURN CASE WHEN fresh THEN frame END AS visible, {
+RETURN CASE WHEN fresh THEN frame {.screen, .title, .content} END AS visible, {
   key: 'visible', parent: 'now', score: 1.9, frames: [id IN [frame.id] WHERE id IS NOT NULL],
   text: CASE
     WHEN frame IS NULL THEN 'Unknown: there is no frame.'

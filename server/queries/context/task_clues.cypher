@@ -14,7 +14,7 @@ CALL (keyword) {
   RETURN source
 }
 RETURN source, keyword.stem AS word,
-  rarity * CASE WHEN keyword.weak THEN 0.2 ELSE 1 END AS worth,
+  rarity * CASE WHEN keyword.weak THEN 0.15 ELSE 1 END AS worth,
   CASE
     WHEN text.mentions(source.name, keyword.stem) THEN 2.0
     // A word somewhere on a page that was only glanced at may never have been read.

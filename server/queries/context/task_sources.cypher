@@ -15,7 +15,7 @@ CALL () {
   UNWIND range(0, size(ids) - 1) AS age
   MATCH (source:screen {id: ids[age]})
   RETURN source,
-    {word: '', worth: CASE WHEN $latest THEN 0.9 ELSE 0.12 END, strength: 0.8 ^ age} AS clue
+    {word: '', worth: CASE WHEN $latest THEN 0.7 ELSE 0.16 END, strength: 0.8 ^ age} AS clue
 }
 WITH source, collect(clue) AS clues,
   sum(CASE clue.word WHEN '' THEN 0 ELSE clue.worth * clue.strength END) AS hit,

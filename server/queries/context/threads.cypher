@@ -31,7 +31,7 @@ CALL (near) {
   }
   WITH source, id, count(*) AS frames
   MATCH (other:screen {id: id})
-  RETURN [source, other, 0.2 * frames] AS link
+  RETURN [source, other, frames * CASE WHEN other.count > 12 THEN 0.2 ELSE 0.05 END] AS link
   UNION ALL
   // The same ticket, pull request or file, unless it is everywhere.
   UNWIND near AS source
@@ -53,7 +53,7 @@ CALL (near) {
     MATCH (cue:utterance) WHERE cue.ts >= source.first AND cue.ts < source.last RETURN cue LIMIT 1
   }
   MATCH (meeting:meeting)-[:seen_in]->(cue)
-  RETURN [source, meeting, source.secs / (meeting.secs + 60)] AS link
+  RETURN [source, meeting, source.secs / (source.secs + meeting.secs + 1)] AS link
   UNION ALL
   // A screen with no ties is a thread of its own.
   UNWIND near AS source

@@ -29,6 +29,13 @@ struct Language {
     weak: FxHashSet<String>,
 }
 
+impl Language {
+    /// How many of the words are in its lists.
+    fn knows(&self, words: &[&str]) -> usize {
+        words.iter().filter(|word| self.stop.contains(**word) || self.weak.contains(**word)).count()
+    }
+}
+
 static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
     #[derive(serde::Deserialize)]
     struct Lists {
@@ -78,13 +85,17 @@ fn spaced_words(text: &str) -> Vec<&str> {
 /// English, and the languages that know most of the words: "war" and "die" are only sometimes
 /// grammar.
 fn languages_of(words: &[&str]) -> Vec<&'static Language> {
-    let known = |language: &Language| {
-        words.iter().filter(|w| language.stop.contains(**w) || language.weak.contains(**w)).count()
-    };
-    let most = LANGUAGES.values().map(known).max().unwrap_or(0);
-    let chosen =
-        LANGUAGES.iter().filter(|(code, language)| *code == "en" || known(language) == most);
+    let most = LANGUAGES.values().map(|language| language.knows(words)).max().unwrap_or(0);
+    let chosen = LANGUAGES.iter().filter(|(code, l)| *code == "en" || l.knows(words) == most);
     chosen.map(|(_, language)| language).collect()
+}
+
+/// Whether `word` is mere grammar in the language that the folded `sentence` is clearly in.
+pub fn is_grammar(word: &str, sentence: &str) -> bool {
+    let words = spaced_words(sentence);
+    let mut ranked: Vec<_> = LANGUAGES.values().map(|l| (l.knows(&words), l)).collect();
+    ranked.sort_by_key(|(known, _)| std::cmp::Reverse(*known));
+    ranked[0].0 >= ranked[1].0 + 2 && ranked[0].1.stop.contains(word)
 }
 
 /// What the word's other forms start with, or `None` for names and short words. The language is

@@ -8,6 +8,7 @@ use chronicle_engine::text::fold;
 use jiff::civil::{Date, Time};
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
+use super::keywords::is_grammar;
 use super::time_words::{Meaning, Unit, Word, scan};
 
 /// The hours at which the morning, afternoon, evening and night start and end.
@@ -28,7 +29,11 @@ pub struct Reading {
 /// Reads the time phrases of `text`. Periods lie in the past: deadlines are left alone.
 pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
     let mut rest = fold(text).replace('’', "'");
-    let words = scan(&rest);
+    let mut words = scan(&rest);
+    // "Hier" is yesterday in French, but only "here" in German.
+    words.retain(|word| {
+        !(matches!(word.meaning, Meaning::Day(_)) && is_grammar(&rest[word.span.clone()], &rest))
+    });
     let mut phrase = Phrase::default();
     let mut deadline = false;
     let mut used = Vec::new();
@@ -247,11 +252,12 @@ mod tests {
 
     #[test]
     fn weeks_months_and_dates() {
-        check("last week|上周|la semaine dernière", "08-03 00:00 to 08-10 00:00");
+        check("last week|总结一下上周|la semaine dernière", "08-03 00:00 to 08-10 00:00");
         check(
             "上周二|Tuesday last week|4 August|Aug 4th|2026-08-04|8月4日",
             "08-04 00:00 to 08-05 00:00",
         );
+        check("总结一下周五", "08-14 00:00 to 08-15 00:00");
         check("last Friday", "08-07 00:00 to 08-08 00:00");
         check("Monday and Tuesday", "08-10 00:00 to 08-12 00:00");
         check("last month", "07-01 00:00 to 08-01 00:00");
@@ -268,6 +274,7 @@ mod tests {
     #[test]
     fn what_is_no_past_time_is_left_alone() {
         check("finish it by Monday morning|下周二的评审|tomorrow morning|it may take 3 days", "");
+        check("mach hier bitte weiter", "");
         check("99999999999999999999 days ago|9999999 months ago|31 February|the 03:00 window", "");
     }
 

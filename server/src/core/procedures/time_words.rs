@@ -55,6 +55,7 @@ pub enum Meaning {
     At,
     Future,
     Latest,
+    Other,
 }
 
 impl Meaning {
@@ -87,6 +88,7 @@ struct Language {
     future: String,
     latest: String,
     clock: String,
+    other: String,
 }
 
 /// Every spelling, longest first.
@@ -118,7 +120,7 @@ fn spellings(language: &Language) -> Vec<(String, Meaning)> {
     add(&language.months, &mut (1..=12).map(Meaning::MonthName));
     add(&language.units, &mut [Minutes, Hours, Days, Weeks, Months].into_iter().map(Meaning::Unit));
     add(&language.numbers, &mut (1..).map(Meaning::Number));
-    let Language { ago, last, since, future, latest, clock, .. } = language;
+    let Language { ago, last, since, future, latest, clock, other, .. } = language;
     let marks = [
         Meaning::Ago,
         Meaning::Last,
@@ -126,8 +128,12 @@ fn spellings(language: &Language) -> Vec<(String, Meaning)> {
         Meaning::Future,
         Meaning::Latest,
         Meaning::At,
+        Meaning::Other,
     ];
-    add(&[ago, last, since, future, latest, clock].map(String::clone), &mut marks.into_iter());
+    add(
+        &[ago, last, since, future, latest, clock, other].map(String::clone),
+        &mut marks.into_iter(),
+    );
 
     // In 上周二 the week and the weekday share a character.
     let mut joined = Vec::new();
