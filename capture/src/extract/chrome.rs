@@ -220,7 +220,7 @@ mod tests {
             model.learn(*title, 0, &lines(text));
         }
         let (_, text) = screens.last().unwrap();
-        strip(&Rules::new("").unwrap(), text, &lines(text), &[&model])
+        strip(Rules::built_in(), text, &lines(text), &[&model])
     }
 
     #[test]

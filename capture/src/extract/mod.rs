@@ -34,7 +34,7 @@ use rustc_hash::FxHashMap;
 pub use entity::{Certainty, Detail, Entity, Label};
 pub use rules::{Kind, Rules};
 pub use scene::Scene;
-pub use topics::Topic;
+use topics::Topic;
 
 /// Text past this is kept and searchable, but not read for entities.
 const MAX_TEXT_BYTES: usize = 64 << 10;
@@ -42,9 +42,12 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 /// A directory listing or a company's address book says little about any one entry.
 const MAX_ENTITIES: usize = 48;
 
+/// A frame's entities and its topics.
+pub type Findings = (Vec<Entity>, Vec<Topic>);
+
 impl Rules {
     /// The entities and topics of a frame, given its text without chrome.
-    pub fn read_frame(&self, scene: &Scene, content: &str) -> (Vec<Entity>, Vec<Topic>) {
+    pub fn read_frame(&self, scene: &Scene, content: &str) -> Findings {
         let mut found = scene.named.clone();
         if scene.kind == Kind::Media {
             return (found, Vec::new());

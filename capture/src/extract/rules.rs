@@ -155,6 +155,11 @@ pub struct Rules {
 }
 
 impl Rules {
+    pub fn built_in() -> &'static Rules {
+        static RULES: OnceLock<Rules> = OnceLock::new();
+        RULES.get_or_init(|| Rules::new("").expect("the built-in tables are constants, and tested"))
+    }
+
     /// The built-in tables, after the user's own, which is TOML in the same form.
     pub fn new(own: &str) -> Result<Rules, String> {
         let own = Table::parse(own)?;

@@ -28,8 +28,8 @@ const UNRELATED: f64 = 0.25;
 const SAME_WORK: f64 = 0.35;
 /// Other work is part of the task around it if it takes less than this.
 const MAX_DETOUR: i64 = 8 * MINUTE;
-/// A topic that is on screen for less of the time was only passed by.
-const MIN_TOPIC_PERCENT: i64 = 6;
+/// A topic with less than one in this many of the main window's weight was only passed by.
+const PASSING_SHARE: i64 = 3;
 const MAX_TOPICS: usize = 3;
 
 /// One frame, as far as tasks are concerned.
@@ -107,11 +107,20 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     stretches
         .iter()
         .for_each(|stretch| members[stretch.group].extend(&steps[stretch.steps.clone()]));
-    let leaders: Vec<_> = members.iter().map(|steps| leaders(steps)).collect();
-    stretches
-        .into_iter()
-        .map(|stretch| describe(steps, stretch.steps, &leaders[stretch.group], owner))
-        .collect()
+    let shared: Vec<_> = members.iter().map(|steps| leaders(steps)).collect();
+    let task = |stretch: Stretch| {
+        let (range, group) = (stretch.steps, stretch.group);
+        // A stretch that never showed what its group is named after is named by itself.
+        let (own, lead) = (&steps[range.clone()], shared[group][0]);
+        let shows = |step: &Step| {
+            step.place.id == lead.id || step.topics.iter().any(|(topic, _)| topic.id == lead.id)
+        };
+        match own.iter().any(shows) {
+            true => describe(steps, range, &shared[group], owner),
+            false => describe(steps, range, &leaders(&Vec::from_iter(own)), owner),
+        }
+    };
+    stretches.into_iter().map(task).collect()
 }
 
 /// Adds visits to the group that they are most like, or to a new one, and returns its number.
@@ -237,8 +246,8 @@ fn telling(step: &Step) -> i64 {
     match step.place.detail(Detail::Kind).map(|kind| &**kind) {
         _ if step.entities.iter().any(is_open) => 6,
         Some("review" | "writing" | "slides" | "design") => 4,
-        Some("coding" | "mail" | "spreadsheet" | "search" | "reading") => 3,
-        Some("browsing" | "dashboard" | "other") => 2,
+        Some("coding" | "mail" | "spreadsheet" | "search") => 3,
+        Some("terminal" | "reading" | "browsing" | "dashboard" | "other") => 2,
         _ => 1,
     }
 }
@@ -247,27 +256,23 @@ fn telling(step: &Step) -> i64 {
 /// favouring those seen in several places. If none held it for long, its main window or page.
 fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
     let mut shown: FxHashMap<(&str, &str), (i64, &Entity, i64)> = FxHashMap::default();
-    let (mut places, mut held, mut total) =
-        (FxHashMap::default(), FxHashMap::<&str, i64>::default(), 0);
+    let (mut places, mut held) = (FxHashMap::default(), FxHashMap::<&str, i64>::default());
     for step in steps {
         let (millis, telling) = (step.millis.max(1000), telling(step));
-        total += millis;
         places.entry(&*step.place.id).or_insert((0, step.place)).0 += millis * telling;
         for (topic, score) in step.topics {
-            shown
-                .entry((&topic.id, &step.place.id))
-                .or_insert((0, topic, telling * i64::from(*score)))
-                .0 += millis;
-            *held.entry(&topic.id).or_default() += millis;
+            let worth = telling * i64::from(*score);
+            shown.entry((&topic.id, &step.place.id)).or_insert((0, topic, worth)).0 += millis;
+            *held.entry(&topic.id).or_default() += millis * telling;
         }
     }
+    let least = places.values().map(|(weight, _)| weight / PASSING_SHARE).max().unwrap_or(0);
     let mut topics: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
-    for (millis, topic, score) in shown
-        .into_values()
-        .filter(|(_, topic, _)| held[&*topic.id] * 100 >= total * MIN_TOPIC_PERCENT)
+    for (millis, topic, worth) in
+        shown.into_values().filter(|(_, topic, _)| held[&*topic.id] >= least)
     {
         let sum = topics.entry(&topic.id).or_insert((0, topic));
-        *sum = (sum.0 + millis.isqrt() * score, sum.1.min(topic));
+        *sum = (sum.0 + millis.isqrt() * worth, sum.1.min(topic));
     }
     let most = if topics.is_empty() { 1 } else { MAX_TOPICS };
     heaviest(if topics.is_empty() { places } else { topics }).into_iter().take(most).collect()

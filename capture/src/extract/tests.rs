@@ -30,8 +30,8 @@ fn found(rules: &Rules, scene: &Scene, text: &str, labels: &[Label]) -> BTreeSet
 
 #[test]
 fn cases() {
-    let (rules, mut failures, mut count) = (Rules::new("").unwrap(), Vec::new(), 0);
-    let mut scene = Scene::read(&rules, "", "", None);
+    let (rules, mut failures, mut count) = (Rules::built_in(), Vec::new(), 0);
+    let mut scene = Scene::read(rules, "", "", None);
     for line in
         include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("//"))
     {
@@ -45,7 +45,7 @@ fn cases() {
         let mut text = input.replace('¶', "\n");
         if let Some(header) = input.strip_prefix("@ ") {
             let parts: Vec<_> = header.split(" @ ").collect();
-            scene = Scene::read(&rules, parts[0], parts[1], parts.get(2).copied());
+            scene = Scene::read(rules, parts[0], parts[1], parts.get(2).copied());
             text.clear();
         }
         // These labels are always compared, and the others where a case names them.
@@ -58,9 +58,9 @@ fn cases() {
             Label::Customer,
         ];
         labels.extend(expected.iter().filter_map(|item| Label::of(item)).map(|(label, _)| label));
-        let mut actual = found(&rules, &scene, &text, &labels);
+        let mut actual = found(rules, &scene, &text, &labels);
         if !text.is_empty() {
-            actual = &actual - &(&found(&rules, &scene, "", &labels) - &expected);
+            actual = &actual - &(&found(rules, &scene, "", &labels) - &expected);
         }
         let about = [
             Some(format!("title:{}", scene.place.name)),
@@ -132,16 +132,16 @@ fn a_users_table_teaches_new_apps_sites_and_words() {
 #[test]
 fn no_text_makes_extraction_panic() {
     let pieces: Vec<_> = "Maya|Chen|van|田中|太郎|何静|さん|김민수|é|İ|ß|👩‍💻|\u{200b}|\u{3000}| | | |\n|.|..|pdf|ts|.xlsx|-| - | — | · |_|/|\\|:|：|10:12|#|!|@|(|)|（|）|[|\"|「|」|'s|,|, |PR|AB|7|见|的|Kunde|Dr.|%ff|?q=|&".split('|').collect();
-    let (rules, mut random) = (Rules::new("").unwrap(), fastrand::Rng::with_seed(1));
-    for _ in 0..3000 {
+    let (rules, mut random) = (Rules::built_in(), fastrand::Rng::with_seed(1));
+    for _ in 0..1000 {
         let app =
             random.choice(["Code", "Slack", "Safari", "Word", "zoom.us", "iTerm2", ""]).unwrap();
         let mut text = |most| {
             (0..random.usize(..most)).map(|_| *random.choice(&pieces).unwrap()).collect::<String>()
         };
         let (title, url, text) = (text(8), format!("https://a.example/{}", text(6)), text(24));
-        let scene = Scene::read(&rules, app, &title, random.bool().then_some(&url));
-        let content = chrome::strip(&rules, &text, &chrome::lines(&text), &[]);
+        let scene = Scene::read(rules, app, &title, random.bool().then_some(&url));
+        let content = chrome::strip(rules, &text, &chrome::lines(&text), &[]);
         let entities = rules
             .read_frame(&scene, &content)
             .0

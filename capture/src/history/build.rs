@@ -7,6 +7,7 @@ use super::fold::Fold;
 use super::registry::Registry;
 use super::schema::Meta;
 use super::{Error, History, Result, sessions, shard};
+use crate::extract::Rules;
 
 /// A shorter half-life than a shard means little, and would leave `heat` no precision.
 const MIN_HALF_LIFE_HOURS: f64 = 0.01;
@@ -32,7 +33,7 @@ impl History {
     /// Folds the graph again from its shards. A `full` build first reads the evidence again, of one
     /// session or of all history, which applies changed tables to the past.
     pub fn build(&self, full: bool, session: Option<u64>) -> Result<Built> {
-        let rules = full.then(|| self.read_rules()).transpose()?;
+        let own = if full { self.own_rules()? } else { None };
         self.store.write(|tx| {
             let mut fold = Fold::new(tx)?;
             let keys = match session {
@@ -40,7 +41,8 @@ impl History {
                 None => shard::keys(fold.tx, 0..=u32::MAX)?,
             };
             let mut changed = 0;
-            if let Some(rules) = &rules {
+            if full {
+                let rules = own.as_ref().unwrap_or_else(|| Rules::built_in());
                 // A few days at a time, so that memory does not grow with the history.
                 for keys in keys.chunks(64) {
                     keys.iter().try_for_each(|key| fold.reread(rules, *key, |_| true, None))?;

@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::Fold;
 use super::learning::Learning;
+use super::reading::{self, Reading};
 use super::schema::{Evidence, datetime, integer, seconds, to_millis};
 use super::shard::{self, Facts, Setting, ShardKey, Sighting};
 use super::sums::Properties;
 use super::{Error, History, Result, facts, sessions};
-use crate::extract::chrome::{self, Line};
+use crate::extract::Rules;
 use crate::extract::text::hash;
-use crate::extract::{Rules, Scene};
 use crate::privacy::{Masked, Redacted};
 use crate::record::{Event, Frame, Record, Transcript};
 
@@ -127,23 +127,18 @@ impl Fold<'_> {
         let mut known =
             self.fingerprints(stamped.iter().map(|(_, stamp)| stamp.key().hour).collect())?;
 
-        let (mut learning, mut scenes, mut seen) =
-            (Learning::default(), Vec::new(), FxHashSet::default());
-        for (record, stamp) in &stamped {
-            if let Record::Frame(frame) = record
-                && !known.contains_key(&stamp.fingerprint)
-                && seen.insert(stamp.fingerprint)
-            {
-                let (scene, lines) = (
-                    Scene::read(rules, &frame.app, &frame.window, frame.url.as_deref()),
-                    chrome::lines(&frame.text),
-                );
-                learning.observe(self.tx, &scene, stamp.start, &lines)?;
-                scenes.push((scene, lines));
-            }
-        }
+        let (mut learning, mut seen) = (Learning::default(), FxHashSet::default());
+        let new = stamped.iter().filter(|(_, stamp)| {
+            !known.contains_key(&stamp.fingerprint) && seen.insert(stamp.fingerprint)
+        });
+        let frames: Vec<&Frame> = new
+            .filter_map(
+                |(record, _)| if let Record::Frame(frame) = record { Some(frame) } else { None },
+            )
+            .collect();
+        let mut readings = reading::read(self.tx, rules, &mut learning, &frames)?.into_iter();
 
-        let (mut appended, mut scenes) = (Appended::default(), scenes.into_iter());
+        let mut appended = Appended::default();
         for (record, stamp) in &stamped {
             let (id, node) = match (known.get(&stamp.fingerprint), record) {
                 (Some(&(key, id, node, millis)), _) => {
@@ -154,9 +149,9 @@ impl Fold<'_> {
                     (id, node)
                 }
                 (None, Record::Frame(frame)) => {
-                    let Some((scene, lines)) = scenes.next() else { continue };
+                    let Some(reading) = readings.next() else { continue };
                     appended.frames += 1;
-                    self.store_frame(rules, &mut learning, frame, stamp, &scene, &lines)?
+                    self.store_frame(&mut learning, frame, stamp, reading)?
                 }
                 (None, Record::Event(event)) => {
                     appended.events += 1;
@@ -202,22 +197,15 @@ impl Fold<'_> {
 
     fn store_frame(
         &mut self,
-        rules: &Rules,
         learning: &mut Learning,
         frame: &Frame,
         stamp: &Stamp,
-        scene: &Scene,
-        lines: &[Line],
+        reading: Reading,
     ) -> Result<(u64, u64)> {
-        let names = self.names;
-        let content = learning.strip(self.tx, rules, scene, &frame.text, lines)?;
-        let placement = learning.place(
-            self.tx,
-            scene,
-            &content,
-            self.meta.last_evidence[Evidence::Frame as usize] + 1,
-        )?;
-        let mut properties = facts::frame_properties(&names, scene, &content, placement);
+        let (names, Reading { scene, content, findings }) = (self.names, reading);
+        let id = self.meta.last_evidence[Evidence::Frame as usize] + 1;
+        let placement = learning.place(self.tx, &scene, &content, id)?;
+        let mut properties = facts::frame_properties(&names, &scene, &content, placement);
         properties.extend([
             (names.secs, seconds(stamp.millis)),
             (names.app, frame.app.as_str().into()),
@@ -231,10 +219,10 @@ impl Fold<'_> {
             Evidence::Frame,
             stamp,
             properties,
-            facts::of_frame(rules, scene, &content, placement),
+            facts::of_frame(&scene, findings, placement),
         )?;
-        if !lines.is_empty() {
-            learning.stripped(scene, (stamp.key(), node));
+        if !content.is_empty() {
+            learning.stripped(&scene, (stamp.key(), node));
         }
         Ok((id, node))
     }

@@ -11,15 +11,14 @@ use super::schema::{Evidence, Link, Names};
 use super::shard::{Facts, ShardKey, Shown};
 use super::sums::Properties;
 use crate::extract::screens::Placement;
-use crate::extract::{Detail, Entity, Label, Rules, Scene, chrome};
+use crate::extract::{Detail, Entity, Findings, Label, Rules, Scene, chrome};
 use crate::record::kind;
 
 fn shared(entities: Vec<Entity>) -> Vec<Arc<Entity>> {
     entities.into_iter().map(Arc::new).collect()
 }
 
-pub fn of_frame(rules: &Rules, scene: &Scene, content: &str, placement: Placement) -> Facts {
-    let (entities, topics) = rules.read_frame(scene, content);
+pub fn of_frame(scene: &Scene, (entities, topics): Findings, placement: Placement) -> Facts {
     let (entities, place) = (shared(entities), Arc::new(scene.place.clone()));
     let mut screen = Entity::keyed(Label::Screen, &placement.screen.to_string(), &place.name);
     screen
@@ -114,8 +113,8 @@ impl Fold<'_> {
                     let mut content = text(names.content).to_owned();
                     if let Some(learning) = &mut learning {
                         let raw = text(names.text);
-                        let stripped =
-                            learning.strip(self.tx, rules, &scene, raw, &chrome::lines(raw))?;
+                        learning.recall(self.tx, &scene)?;
+                        let stripped = learning.strip(rules, &scene, raw, &chrome::lines(raw));
                         if stripped.len() >= content.len() {
                             continue;
                         }
@@ -127,7 +126,7 @@ impl Fold<'_> {
                     if !properties.is_empty() {
                         self.tx.set_properties(node.into(), &properties)?;
                     }
-                    of_frame(rules, &scene, &content, *placement)
+                    of_frame(&scene, rules.read_frame(&scene, &content), *placement)
                 }
                 (Evidence::Event, _) => {
                     of_event(rules, text(names.kind), get(names.app), text(names.text))

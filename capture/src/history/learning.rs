@@ -95,22 +95,18 @@ impl Learning {
         Ok(())
     }
 
-    /// A frame's text without chrome.
-    pub fn strip(
-        &mut self,
-        graph: &Snapshot,
-        rules: &Rules,
-        scene: &Scene,
-        text: &str,
-        lines: &[Line],
-    ) -> Result<String> {
-        contexts(scene)
-            .try_for_each(|(id, _)| row(&mut self.chrome, &CHROME, graph, id).map(drop))?;
+    /// Reads the models for a scene that has not been observed in this transaction.
+    pub fn recall(&mut self, graph: &Snapshot, scene: &Scene) -> Result<()> {
+        contexts(scene).try_for_each(|(id, _)| row(&mut self.chrome, &CHROME, graph, id).map(drop))
+    }
+
+    /// A frame's text without chrome, once its scene has been observed or recalled.
+    pub fn strip(&self, rules: &Rules, scene: &Scene, text: &str, lines: &[Line]) -> String {
         let models: Vec<&Model> = contexts(scene)
             .filter_map(|(id, _)| self.chrome.get(id))
             .map(|(chrome, _)| &chrome.model)
             .collect();
-        Ok(chrome::strip(rules, text, lines, &models))
+        chrome::strip(rules, text, lines, &models)
     }
 
     /// Notes a frame that was just stripped, to be stripped again if a young model learns more.

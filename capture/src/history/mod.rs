@@ -20,6 +20,7 @@ mod fold;
 mod learning;
 mod lookup;
 mod nodes;
+mod reading;
 mod registry;
 mod schema;
 mod scope;
@@ -62,7 +63,7 @@ const RULES_FILE: &str = "extract.toml";
 pub struct History {
     store: Store,
     rules_file: Option<PathBuf>,
-    rules: Arc<OnceLock<Rules>>,
+    rules: Arc<OnceLock<Option<Rules>>>,
 }
 
 impl History {
@@ -89,29 +90,27 @@ impl History {
         &self.store
     }
 
-    /// The extraction tables as they are now.
-    fn read_rules(&self) -> Result<Rules> {
-        let fault =
-            |message| Error::Rules { path: self.rules_file.clone().unwrap_or_default(), message };
-        let own = match self.rules_file.as_ref().map(File::open) {
-            None => String::new(),
-            Some(Err(error)) if error.kind() == ErrorKind::NotFound => String::new(),
-            Some(file) => file
-                .and_then(|file| read_to_string(decoded(file)))
-                .map_err(|error| fault(error.to_string()))?,
-        };
-        Rules::new(&own).map_err(fault)
+    /// The extraction tables with the user's file as it is now; none if there is no such file.
+    fn own_rules(&self) -> Result<Option<Rules>> {
+        let Some(path) = &self.rules_file else { return Ok(None) };
+        let fault = |message| Error::Rules { path: path.clone(), message };
+        match File::open(path).and_then(|file| read_to_string(decoded(file))) {
+            Ok(own) => Rules::new(&own).map(Some).map_err(fault),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(fault(error.to_string())),
+        }
     }
 
     /// The tables for new evidence, read when first needed. A mistake in the user's file must not
     /// cost them a recording, so it is only a warning here; a full build catches up later.
     fn rules(&self) -> &Rules {
-        self.rules.get_or_init(|| {
-            self.read_rules().unwrap_or_else(|error| {
-                tracing::warn!("{error}\nUsing the built-in tables. Once it is fixed, run `chronicle graph build --full`.");
-                Rules::new("").unwrap_or_default()
-            })
-        })
+        let warn = |error: &Error| {
+            tracing::warn!(
+                "{error}\nUsing the built-in tables. Once it is fixed, run `chronicle graph build --full`."
+            )
+        };
+        let own = self.rules.get_or_init(|| self.own_rules().inspect_err(warn).ok().flatten());
+        own.as_ref().unwrap_or_else(|| Rules::built_in())
     }
 
     fn write<T>(&self, change: impl FnOnce(&mut Fold) -> Result<T>) -> Result<T> {

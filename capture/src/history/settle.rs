@@ -5,12 +5,17 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::shard::{Before, Setting, Sighting};
 use crate::extract::meetings::{self, Moment};
 use crate::extract::tasks::{self, Step};
 
 /// After a longer absence, a frame follows nothing.
 const MAX_GAP_MILLIS: i64 = 30 * 60_000;
+
+/// How long a call may run before its first word and after its last.
+const CALL_MARGIN_MILLIS: i64 = 5 * 60_000;
 
 /// The setting of each of a day's sightings, which are in order of time. `earlier` is the last
 /// frame of the hour before the day.
@@ -44,9 +49,24 @@ fn follow(day: &[&Sighting], earlier: Option<&Sighting>, settings: &mut [Setting
 }
 
 fn meet(day: &[&Sighting], settings: &mut [Setting]) {
+    let mut spoken: FxHashMap<&str, (i64, i64)> = FxHashMap::default();
+    for cue in day.iter().filter(|sighting| sighting.facts.shown.is_none()) {
+        if let Some(name) = &cue.facts.call {
+            spoken.entry(name).or_insert((cue.start, cue.end())).1 = cue.end();
+        }
+    }
     let calls = day.iter().zip(settings).filter_map(|(sighting, setting)| {
         let fallback = sighting.facts.shown.as_ref().map(|shown| &*shown.place.name);
-        let name = sighting.facts.call.as_deref()?;
+        // Whatever its app, a window that has a transcript's name while that runs is the call.
+        let during = |(start, end): &(i64, i64)| {
+            sighting.end() >= start - CALL_MARGIN_MILLIS
+                && sighting.start <= end + CALL_MARGIN_MILLIS
+        };
+        let name = sighting
+            .facts
+            .call
+            .as_deref()
+            .or(fallback.filter(|title| spoken.get(title).is_some_and(during)))?;
         Some((Moment { start: sighting.start, end: sighting.end(), name, fallback }, setting))
     });
     let (moments, settings): (Vec<_>, Vec<_>) = calls.unzip();

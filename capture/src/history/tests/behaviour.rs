@@ -295,6 +295,13 @@ fn what_a_query_changes_is_kept_or_refused() {
 }
 
 #[test]
+fn a_window_named_like_a_running_transcript_is_that_meeting() {
+    let window = |secs| frame(secs, 300, "Teams", "Beirat | Microsoft Teams", "");
+    let history = history(&[window(0), speech(10, "Maya Chen", "Beirat", "hello"), window(3000)]);
+    assert_eq!(all(&history, "meeting:", "secs"), ["meeting:2026-03-02/beirat secs=300"]);
+}
+
+#[test]
 fn a_memory_is_linked_to_what_it_names() {
     let history = history(&morning());
     history.remember(&masked("Maya Chen wants the Acme export by Friday"), at(5000)).unwrap();

@@ -4,6 +4,7 @@ mod behaviour;
 mod property;
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use chronicle_engine::{Direction, Graph, NodeId, Value};
 use jiff::Timestamp;
@@ -47,13 +48,14 @@ fn speech(secs: i64, speaker: &str, meeting: &str, text: &str) -> Record {
     })
 }
 
+static PRIVACY: LazyLock<Rules> = LazyLock::new(Rules::default);
+
 fn redacted(records: &[Record]) -> Vec<Redacted> {
-    let rules = Rules::default();
-    records.iter().map(|record| rules.redact(record.clone()).unwrap()).collect()
+    records.iter().map(|record| PRIVACY.redact(record.clone()).unwrap()).collect()
 }
 
 fn masked(text: &str) -> Masked {
-    Rules::default().mask_text(text)
+    PRIVACY.mask_text(text)
 }
 
 fn history(records: &[Record]) -> History {

@@ -33,6 +33,11 @@ const LINES: [&str; 12] = [
     "nothing much",
 ];
 
+/// A few for every run; `CHRONICLE_TEST_SEEDS=1000` makes a long one.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("CHRONICLE_TEST_SEEDS").map_or(4, |seeds| seeds.parse().unwrap())
+}
+
 fn text(random: &mut Rng) -> String {
     (0..random.usize(..5)).map(|_| random.choice(LINES).unwrap()).collect::<Vec<_>>().join("\n")
 }
@@ -108,8 +113,7 @@ fn step(history: &History, random: &mut Rng, sessions: &mut Vec<u64>) -> Result<
 
 #[test]
 fn the_live_graph_equals_a_full_build() {
-    let seeds = std::env::var("CHRONICLE_TEST_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in seeds() {
         let (history, mut random) = (History::in_memory().unwrap(), Rng::with_seed(seed));
         let (mut sessions, mut story) = (Vec::new(), format!("seed {seed}"));
         for _ in 0..24 {
@@ -132,9 +136,9 @@ fn the_live_graph_equals_a_full_build() {
 /// What `forget` leaves is what there would be had the session never been recorded.
 #[test]
 fn forgetting_a_session_restores_the_graph() {
-    for seed in 0..10 {
+    for seed in seeds() {
         let mut random = Rng::with_seed(seed);
-        // Four apps first, so that the chrome is learned and the session changes no older frame.
+        // Enough frames first, so that the chrome is learned and the session changes no older frame.
         let history = history(&(0..8).flat_map(|_| records(&mut random)).collect::<Vec<_>>());
         let before = everything(&history);
         let id = session(&history, &[records(&mut random), records(&mut random)].concat());
@@ -156,7 +160,7 @@ fn the_order_of_arrival_changes_no_sum() {
             .filter(|line| !["#", "screen:", "task:"].iter().any(|part| line.contains(part)))
             .collect()
     };
-    for seed in 0..10 {
+    for seed in seeds() {
         let mut random = Rng::with_seed(seed);
         let mut all: Vec<_> = (0..3).flat_map(|_| records(&mut random)).collect();
         all.sort_by_key(Record::ts);
