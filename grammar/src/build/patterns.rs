@@ -115,6 +115,7 @@ impl Builder {
                 .children()
                 .filter(|part| !matches!(part.rule(), Rule::bang | Rule::close_paren));
             let parts = parts.map(|part| match part.rule() {
+                Rule::name if part.text() == "``" => Err(part.error("a label cannot be empty")),
                 Rule::name => Ok(Labels::Name(name(&part))),
                 Rule::wildcard => Ok(Labels::Wildcard),
                 _ => this.labels(&part),

@@ -57,6 +57,7 @@ fn impossible_shapes_are_refused() {
     check("«CALL p() YIELD *» RETURN 1", "stands alone", "");
     check("FOREACH (x IN [] | «MATCH (n)»)", "clauses that write", "UNWIND");
     check("SET «n.a += 1»", "SET cannot", "n.key + value");
+    check("CREATE (:«``»)", "cannot be empty", "");
     check("REMOVE «n»", "REMOVE takes", "DELETE");
     check("RETURN [«1» | 2]", "comprehension starts", "");
     check("RETURN («a {.b}»)-->()", "expected a node", "");
