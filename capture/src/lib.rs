@@ -11,7 +11,7 @@
 
 pub mod demo;
 mod error;
-pub mod extract;
+mod extract;
 pub mod history;
 pub mod home;
 pub mod import;

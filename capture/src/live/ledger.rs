@@ -100,7 +100,9 @@ impl Ledger {
         while let Some(entry) = self.backlog.front() {
             match entry {
                 Entry::Lengthen(secs) => {
-                    drop(self.frame.map(|frame| self.history.lengthen(frame, *secs)).transpose()?)
+                    if let Some(frame) = self.frame {
+                        self.history.lengthen(frame, *secs)?;
+                    }
                 }
                 Entry::Stop(session, at) => close(&self.home, &self.history, session, *at)?,
                 Entry::Append { session, records, has_frame } => {

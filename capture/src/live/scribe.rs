@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -45,8 +45,13 @@ impl Scribe {
         let (orders, inbox) = mpsc::sync_channel(24);
         let work = move || {
             let mut desk = Desk::new(Ledger::new(home, history), gap);
-            inbox.into_iter().for_each(|order| desk.take(order));
-            desk.clear();
+            loop {
+                match inbox.recv_timeout(MAX_WAIT) {
+                    Ok(order) => desk.take(order),
+                    Err(RecvTimeoutError::Timeout) => desk.clear(),
+                    Err(RecvTimeoutError::Disconnected) => break desk.clear(),
+                }
+            }
         };
         let thread = std::thread::Builder::new().name("scribe".into()).spawn(work);
         Ok(Scribe(Some((orders, thread.map_err(|error| Error::Recording(error.to_string()))?))))

@@ -101,6 +101,10 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
         close(home, &history, session, end)?;
         stopped.extend(history.session(session.id)?);
     }
+    if Wishes::read(home).sessions.is_empty() && !control::anyone_capturing(home) {
+        // A recorder that was killed left it, and has nothing more to hand over.
+        Pulse::remove(home);
+    }
     Ok(stopped)
 }
 

@@ -35,7 +35,7 @@ pub(super) enum Sight<C> {
     Away,
     /// Capture is not working, for this reason.
     Gap(String),
-    /// Nobody wants capture any more.
+    /// Capture ends here.
     Off,
 }
 

@@ -80,7 +80,7 @@ impl Turn<'_> {
             turn.send(turn.now(), Sight::Off);
             Pulse::remove(home);
         } else {
-            turn.send(turn.now(), turn.gap.clone().map_or(Sight::Hidden, Sight::Gap));
+            turn.send(turn.now(), turn.gap.clone().map_or(Sight::Off, Sight::Gap));
             turn.pulse();
         }
         still_wanted.map(drop)
@@ -253,6 +253,7 @@ impl Turn<'_> {
             .ok()
             .and_then(|_| ready.take().or_else(|| control::declare_ready(self.home)));
         let worked = seen.is_ok();
+        tracing::debug!("sampled in {:?}", self.began.elapsed().saturating_sub(at.steady));
         // A pause that came while the screen was being read covers that reading too.
         match Wishes::read(self.home).pause_at(Timestamp::now()) {
             Some(pause) => self.rest(describe(pause)),

@@ -197,7 +197,7 @@ fn torn_off(after: &str) -> usize {
     while let Some(rest) = after[taken..].strip_prefix([' ', '\n']) {
         let word = &rest[..rest.find(|c: char| !c.is_ascii_graphic()).unwrap_or(rest.len())];
         let mixed = (has_digit(word) && word.contains(|c: char| c.is_ascii_alphabetic()))
-            || (word.len() > 5 && changes(word) * 3 > word.len());
+            || (word.len() > 5 && changes(word) * 4 > word.len());
         let ticket = word.split_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
         if word.len() < 3 || !mixed || ticket {
             break;

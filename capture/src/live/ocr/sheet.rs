@@ -4,9 +4,9 @@ use super::pieces::Piece;
 use crate::live::picture::Gray;
 
 /// Blank pixels around each piece.
-const MARGIN: usize = 14;
+const MARGIN: usize = 10;
 /// Tesseract's memory grows with the sheet.
-const MAX_PIXELS: usize = 3_000_000;
+const MAX_PIXELS: usize = 2_400_000;
 const MAX_HEIGHT: usize = 16_000;
 
 pub(super) struct Sheet<'a> {
@@ -15,10 +15,10 @@ pub(super) struct Sheet<'a> {
     places: Vec<(&'a Piece, usize)>,
 }
 
-/// Tesseract reads letters of a screen's usual size far better at twice that size.
+/// Tesseract reads small letters better at twice their size; larger ones only more slowly.
 fn scale(piece: &Piece) -> usize {
     let height = piece.pixels.height;
-    let small_line = height < 26;
+    let small_line = height < 16;
     let block = height > 56 && !piece.busy && piece.pixels.bytes.len() * 4 <= MAX_PIXELS;
     if small_line || block { 2 } else { 1 }
 }
@@ -173,11 +173,11 @@ mod tests {
         };
         let tsv = [
             "level\tpage_num\n4\t1\t1\t1\t1\t0\t0\t0\t9\t9\t-1\t\n".into(),
-            word(1, 14, "96.5", "Acme"),
-            word(1, 14, "20", "export"),
-            word(2, 62, "10", "@)"),
-            word(3, 110, "90", "导"),
-            word(3, 110, "90", "出"),
+            word(1, 10, "96.5", "Acme"),
+            word(1, 10, "20", "export"),
+            word(2, 50, "10", "@)"),
+            word(3, 90, "90", "导"),
+            word(3, 90, "90", "出"),
             word(4, 9999, "90", "outside"),
         ];
         assert_eq!(sheet.texts(&tsv.concat()), ["Acme export", "", "导出"]);

@@ -34,7 +34,7 @@ pub(super) enum Part {
     Group { inline: bool, around: String },
 }
 
-/// The app stopped answering, or has more children than may be listed.
+/// The app stopped answering, or has more than may be asked for at once.
 #[derive(Debug)]
 pub(super) struct Stalled;
 

@@ -46,12 +46,14 @@ impl Record {
         if let Some(id) = self.attach {
             return follow(home, id, &interrupted).map(drop);
         }
+        // Found out first, so that it takes no time from the session.
+        let lack = live::shortcomings(&Settings::load(home)?);
         let session = live::start(
             home,
             &Plan { duration: self.duration, label: self.label, interval: self.interval },
         )?;
         let id = session.id;
-        if let Some(lack) = live::shortcomings(&Settings::load(home)?) {
+        if let Some(lack) = lack {
             terminal::note(&format!("warning: {lack}"));
         }
         if let Some(other) =

@@ -39,7 +39,9 @@ impl Bus {
             arguments,
         )) {
             Ok(reply) => Ok(reply.body().deserialize().ok()),
-            Err(zbus::Error::MethodError(..)) => Ok(None),
+            Err(zbus::Error::MethodError(..) | zbus::Error::FDO(_) | zbus::Error::DBus(_)) => {
+                Ok(None)
+            }
             Err(_) => Err(Stalled),
         }
     }

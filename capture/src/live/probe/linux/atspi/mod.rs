@@ -98,18 +98,18 @@ impl Accessibility {
                 .filter(|app| app.name.eq_ignore_ascii_case(&focus.app))
                 .collect();
         }
-        // A browser's accessible title has more in it, but starts with the page's title too.
-        let first_part = [" - ", " – ", " — ", " -- ", ": "]
+        // A browser's accessible title has more before and after its own name, which comes last.
+        let last_part = [" - ", " – ", " — ", " -- ", ": "]
             .iter()
-            .filter_map(|dash| focus.title.find(dash))
-            .min();
-        let stem = &focus.title[..first_part.unwrap_or(focus.title.len())];
-        let windows = apps.into_iter().flat_map(|app| windows(&nodes, app).unwrap_or_default());
-        let mut named: Vec<_> = windows.filter(|window| window.title.contains(stem)).collect();
-        if named.len() > 1 || focus.is_browser() {
-            named.retain(|window| window.active);
-        }
-        named.pop().filter(|_| named.is_empty())
+            .filter_map(|dash| focus.title.rfind(dash))
+            .max();
+        let stem = &focus.title[..last_part.unwrap_or(focus.title.len())];
+        let mut windows: Vec<_> =
+            apps.into_iter().flat_map(|app| windows(&nodes, app).unwrap_or_default()).collect();
+        // Chromium marks no window as active; then the title alone must single one out.
+        let any_active = windows.iter().any(|window| window.active);
+        windows.retain(|window| window.title.contains(stem) && window.active == any_active);
+        windows.pop().filter(|_| windows.is_empty())
     }
 
     /// Adds the accessible title, the address and the page's bounds, as far as they can be read.

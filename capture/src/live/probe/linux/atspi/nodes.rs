@@ -31,6 +31,8 @@ mod role {
     /// Check box, label, list item, menu item, tab, radio button, status bar, tree item: they show their name.
     pub const NAMED: [u32; 8] = [7, 29, 32, 35, 37, 44, 54, 91];
     pub const MENU: u32 = 33;
+    /// Terminal and text.
+    pub const TEXT_VIEWS: [u32; 2] = [60, 61];
 }
 
 /// An app's bus name and the object's path.
@@ -89,13 +91,26 @@ impl Nodes<'_> {
         Ok(self.0.call(object(node), ACCESSIBLE, "GetRole", &())?.map(|role| (role, state)))
     }
 
-    fn text(&self, node: &Node) -> Result<String, Stalled> {
-        let length = self.0.get(object(node), TEXT, "CharacterCount")?.unwrap_or(0);
+    fn text(&self, node: &Node, role: u32) -> Result<String, Stalled> {
+        // Asking an object for text that it lacks puts a warning in its app's log.
+        let interfaces: Vec<String> =
+            self.0.call(object(node), ACCESSIBLE, "GetInterfaces", &())?.unwrap_or_default();
+        let has_text = interfaces.iter().any(|name| name == TEXT);
+        let length = if has_text {
+            self.0.get(object(node), TEXT, "CharacterCount")?.unwrap_or(0)
+        } else {
+            0
+        };
         if length <= 0 {
             return Ok(String::new());
         }
-        let (start, end) =
-            if length > LONG_TEXT { self.shown_range(node, length)? } else { (0, length) };
+        // Chromium finds the offset at a point by measuring every character, which froze it for a
+        // minute on a long page. So only native text views are asked, and the rest is left to OCR.
+        let (start, end) = match length {
+            ..=LONG_TEXT => (0, length),
+            _ if role::TEXT_VIEWS.contains(&role) => self.shown_range(node, length)?,
+            _ => return Err(Stalled),
+        };
         let text: String =
             self.0.call(object(node), TEXT, "GetText", &(start, end))?.unwrap_or_default();
         Ok(tree::whole_lines(&text, start > 0, end < length).to_owned())
@@ -133,7 +148,7 @@ impl Tree for Nodes<'_> {
             return Ok(Part::Unseen);
         }
         let (inline, cell) = (role::INLINE.contains(&role), role::CELLS.contains(&role));
-        let mut text = self.text(node)?;
+        let mut text = self.text(node, role)?;
         if text.is_empty() && (cell || role::NAMED.contains(&role)) {
             let count = self.0.get::<i32>(object(node), ACCESSIBLE, "ChildCount")?;
             // A closed menu's items are many, and none of them is on screen.

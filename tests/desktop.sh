@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# A private test desktop: Xvfb, openbox, a session bus and the accessibility bus.
+#   desktop.sh CMD [ARGS...]          runs CMD inside it, then stops what it started
+#   desktop.sh --sway CMD [ARGS...]   the same with headless sway, which will not run as root
+set -eu
+if [ -z "${DESK_DIR:-}" ]; then
+  DESK_DIR=$(mktemp -d)
+  # An app that is still closing may write there meanwhile.
+  trap 'rm -rf "$DESK_DIR" 2>/dev/null || { sleep 2; rm -rf "$DESK_DIR"; }' EXIT
+  export DESK_DIR XDG_RUNTIME_DIR=$DESK_DIR/run XDG_CONFIG_HOME=$DESK_DIR/config
+  export XDG_CACHE_HOME=$DESK_DIR/cache XDG_DATA_HOME=$DESK_DIR/data GSETTINGS_BACKEND=memory GTK_USE_PORTAL=0
+  mkdir -m 700 "$XDG_RUNTIME_DIR" "$XDG_CONFIG_HOME"
+  unset DISPLAY WAYLAND_DISPLAY SWAYSOCK HYPRLAND_INSTANCE_SIGNATURE AT_SPI_BUS_ADDRESS NO_AT_BRIDGE
+  dbus-run-session -- bash "$0" "$@"
+  exit
+fi
+# Whether the real session is locked must not matter here.
+export DBUS_SYSTEM_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS
+
+pids=()
+# A test may have left the display server frozen.
+trap '{ kill "${pids[@]}"; kill -CONT "${pids[@]}"; } 2>/dev/null || true; wait' EXIT
+start() {
+  "$@" >>"$DESK_DIR/log" 2>&1 &
+  pids+=($!)
+}
+await() {
+  for _ in $(seq 900); do
+    "$@" >/dev/null 2>&1 && return
+    sleep 0.1
+  done
+  echo "desktop.sh: gave up waiting for: $*" >&2
+  cat "$DESK_DIR/log" >&2
+  exit 1
+}
+has_sway() { ls "$XDG_RUNTIME_DIR"/sway-ipc.*.sock "$XDG_RUNTIME_DIR"/wayland-1; }
+has_window_manager() { xprop -root _NET_SUPPORTING_WM_CHECK | grep -q 'window id'; }
+has_accessibility() {
+  dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.NameHasOwner \
+    string:org.a11y.Bus | grep -q true
+}
+
+if [ "$1" = --sway ]; then
+  shift
+  printf 'output * resolution 1920x1080\nxwayland disable\n' >"$DESK_DIR/sway.conf"
+  start env WLR_BACKENDS=headless WLR_RENDERER=pixman WLR_LIBINPUT_NO_DEVICES=1 sway -c "$DESK_DIR/sway.conf"
+  await has_sway
+  SWAYSOCK=$(ls "$XDG_RUNTIME_DIR"/sway-ipc.*.sock)
+  export XDG_SESSION_TYPE=wayland WAYLAND_DISPLAY=wayland-1 SWAYSOCK
+else
+  start Xvfb -displayfd 3 -screen 0 1920x1080x24 -s 0 -nolisten tcp -noreset 3>"$DESK_DIR/display"
+  await test -s "$DESK_DIR/display"
+  DISPLAY=:$(cat "$DESK_DIR/display")
+  export XDG_SESSION_TYPE=x11 DISPLAY
+  start openbox
+  await has_window_manager
+fi
+export DESK_DISPLAY_PID=${pids[0]}
+for launcher in /usr/libexec/at-spi-bus-launcher /usr/lib/at-spi-bus-launcher; do
+  [ ! -x "$launcher" ] || break
+done
+start "$launcher" --launch-immediately
+await has_accessibility
+"$@"

@@ -1,0 +1,80 @@
+//! Screenshots and OCR. `.ci/cross` runs these again with the xcap and tesseract features.
+
+use super::desktop::Desktop;
+use crate::support::{CHRONICLE, assert_has, succeeds};
+
+#[test]
+fn p3_an_excluded_window_beside_or_above_the_focused_one_is_in_no_image_or_text() {
+    let desktop = Desktop::start();
+    desktop.terminal(
+        "Vault beside",
+        &["-class", "KeePassXC", "-geometry", "30x5+1300+100"],
+        "CANARY-7731",
+    );
+    desktop.terminal(
+        "Vault above",
+        &["-class", "KeePassXC", "-geometry", "30x3+200+400"],
+        "CANARY-7731",
+    );
+    desktop.run("wmctrl", &["-r", "Vault above", "-b", "add,above"]);
+    let _recorder = desktop.record_counting();
+    desktop.await_samples(2);
+    desktop.terminal("Work", &["-geometry", "80x24+50+50"], "quarterly numbers");
+    desktop.frame("f.text CONTAINS 'quarterly numbers' AND f.image IS NOT NULL");
+    desktop.sandbox.ok(&["stop"]);
+    assert_has(&desktop.screenshots().concat(), "quarterly numbers");
+    desktop.assert_never_stored(&["CANARY", "7731-", "Vault", "KeePass"]);
+}
+
+#[test]
+fn p4_secrets_that_only_ocr_can_see_are_masked_and_blacked_out() {
+    let desktop = Desktop::start();
+    let key = format!("sk-{}", "proj-4eC39HqLyjWDarjtT1zdp7dcXq81Lm");
+    let text = format!(
+        "dana@host: ~/billing\nmail maya@corp.example today\nexport KEY={key}\npay 4111 1111 1111 1111\nthe lazy brown fox"
+    );
+    desktop.terminal("Dark terminal", &["-bg", "black", "-fg", "gray"], &text);
+    let _recorder = desktop.record();
+    let frame = desktop.frame("f.text CONTAINS 'lazy brown fox' AND f.image IS NOT NULL");
+    desktop.sandbox.ok(&["stop"]);
+    assert_eq!(frame["source"], "ocr");
+    for part in ["dana@host: ~/billing", "mail [email] today", "[key]", "pay [card]"] {
+        assert_has(frame["text"].as_str().unwrap(), part);
+    }
+    assert_has(&desktop.screenshots().concat(), "lazy brown fox");
+    desktop.assert_never_stored(&["maya@", "corp.example", "4eC39", "WDarjt", "Xq81", "4111 1111"]);
+}
+
+#[test]
+fn ocr_follows_the_locale_and_later_changes() {
+    let desktop = Desktop::start();
+    desktop.terminal("Chinese", &["-fd", "Noto Sans CJK SC"], "明天中午开会");
+    let mut command = desktop.command(CHRONICLE, &["record", "--interval", "0.5"]);
+    let _recorder = desktop.spawn(command.env("LANG", "zh_CN.UTF-8"));
+    desktop.frame("f.text CONTAINS '中午'");
+    desktop.run("xdotool", &["type", "another sentence\n"]);
+    desktop.frame("f.text CONTAINS '中午' AND f.text CONTAINS 'another sentence'");
+}
+
+#[test]
+fn the_doctor_really_reads_the_window_and_stores_nothing() {
+    let desktop = Desktop::start();
+    desktop.editor("notes.txt", "some words");
+    let mut doctor = desktop.command(CHRONICLE, &["doctor", "--json"]);
+    let report: serde_json::Value =
+        serde_json::from_str(&succeeds(doctor.output().unwrap())).unwrap();
+    let checks = report["checks"].as_array().unwrap();
+    assert!(checks.iter().all(|check| check["status"] == "ok"), "{report}");
+    for (name, part) in [
+        ("text", "characters from Mousepad"),
+        ("screenshot", " kB"),
+        ("ocr", "reading eng"),
+        ("idle", "last input"),
+    ] {
+        assert_has(
+            checks.iter().find(|check| check["name"] == name).unwrap()["detail"].as_str().unwrap(),
+            part,
+        );
+    }
+    assert_eq!(desktop.sandbox.rows("MATCH (f:frame) RETURN f.id"), serde_json::json!([]));
+}
