@@ -47,6 +47,14 @@ fn a_file_as_people_save_it_gives_the_same_graph() {
         PEOPLE.replace('\n', "\r").into_bytes(),
         utf16(&format!("\u{feff}{}", PEOPLE.replace(',', "\t").replace("Ada\t", "Ada,"))),
         utf16(PEOPLE),
+        PEOPLE.replace(",,,,", ",,NA,,").replace("1815-12-10", "10 Dec 1815").into_bytes(),
+        PEOPLE
+            .replace(',', "; ")
+            .replace("Ada;  ", "Ada, ")
+            .replace(';', "|")
+            .replace("s|n", "s;n")
+            .replace("n|A", "n;A")
+            .into_bytes(),
         spreadsheet.into(),
     ] {
         assert_eq!(load(&variant), clean, "{}", String::from_utf8_lossy(&variant));
@@ -70,7 +78,7 @@ fn id_spaces_keep_equal_ids_apart() {
 fn a_fault_is_named_by_line_and_nothing_is_loaded() {
     let sandbox = Sandbox::new();
     sandbox.write("people.csv", PEOPLE);
-    let faults: [(&[u8], &str); 11] = [
+    let faults: [(&[u8], &str); 12] = [
         (b"id:ID,n:int\r\na,1\r\n\r\nb,many\r\n", "line 4: column `n:int`: `many`"),
         (b"id:ID,text\na,\"two\nlines\"\n007,again\n", "line 4: another node has the id `007`"),
         (b":START_ID,:END_ID,:TYPE\n1,007,T\n1,8,T\n", "line 3: column `:END_ID`: no node"),
@@ -81,6 +89,7 @@ fn a_fault_is_named_by_line_and_nothing_is_loaded() {
         (b"id:ID,on:date\na,01/02/2026\n", "line 2: column `on:date`"),
         (b"id:ID;n:double\na;1,234\n", "one reading"),
         (b"id:ID,at:point\n", "line 1: column `at:point`: unknown type"),
+        (b"id:ID,n:int,:LABEL\na,1,A\nTotal,1,\n", "line 3: this looks like a row of totals"),
         (b"", "no header"),
     ];
     for (content, message) in faults {

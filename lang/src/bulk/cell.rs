@@ -4,6 +4,13 @@ use std::borrow::Cow;
 
 use chronicle_engine::Value;
 
+/// How R, spreadsheets and databases write a missing number or date.
+const GAPS: [&str; 6] = ["", "NA", "N/A", "#N/A", "NULL", "\\N"];
+
+/// Dates that do not start with the year and still have one reading.
+const OTHER_DATES: [&str; 7] =
+    ["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d. %B %Y"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Scalar {
     String,
@@ -28,7 +35,8 @@ impl Scalar {
 
     /// Null for an empty cell. In a `comma_separated` file, `1,234` is a thousand and more.
     pub fn read(self, cell: &str, list: bool, comma_separated: bool) -> Result<Value, String> {
-        if cell.is_empty() || (self != Self::String && cell.trim().is_empty()) {
+        let is_gap = || GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell.trim()));
+        if cell.is_empty() || (self != Self::String && is_gap()) {
             return Ok(Value::Null);
         }
         if list {
@@ -100,8 +108,16 @@ fn may_be_a_group(digits: &str) -> bool {
     (1..=3).contains(&digits.len()) && !digits.starts_with('0')
 }
 
-/// Year-first dates as spreadsheets and databases write them: `2026/3/2 09:00`.
+/// Dates as spreadsheets and databases write them: `2026/3/2 09:00`, `2 March 2026`.
 fn iso(text: &str) -> Cow<'_, str> {
+    if !text.bytes().take(4).all(|byte| byte.is_ascii_digit()) {
+        let date =
+            OTHER_DATES.iter().find_map(|format| jiff::civil::Date::strptime(format, text).ok());
+        // `02.03.26` could be of any century.
+        return date
+            .filter(|date| date.year() >= 1000)
+            .map_or(text.into(), |date| date.to_string().into());
+    }
     let (date, time) =
         text.split_once([' ', 'T']).map_or((text, None), |(date, time)| (date, Some(time)));
     let numbers: Option<Vec<u16>> =
@@ -146,9 +162,10 @@ mod tests {
     }
 
     #[test]
-    fn only_year_first_dates_are_respelled() {
+    fn only_dates_with_one_reading_are_respelled() {
         assert_eq!(iso("2026/3/2 9:00"), "2026-03-02T09:00");
         assert_eq!(iso("2026-03-02 09:00:00 +01:00"), "2026-03-02T09:00:00+01:00");
-        assert_eq!(iso("02/03/2026"), "02/03/2026");
+        assert_eq!(["2 March 2026", "Mar 2, 2026", "02.03.2026"].map(iso), ["2026-03-02"; 3]);
+        assert_eq!(["02/03/2026", "02.03.26"].map(iso), ["02/03/2026", "02.03.26"]);
     }
 }

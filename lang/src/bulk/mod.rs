@@ -131,6 +131,14 @@ impl<'a> Loader<'a> {
             Error::new(error.kind(), at_row(error.to_string()).to_string())
         };
         if let Some((space, id)) = id {
+            if self.labels.is_empty()
+                && id.eq_ignore_ascii_case("total")
+                && sheet.columns.contains(&Column::Labels)
+            {
+                return Err(at_row(
+                    "this looks like a row of totals; delete it, or give it a label".into(),
+                ));
+            }
             let Entry::Vacant(free) = self.spaces.entry(space).or_default().entry(id.into()) else {
                 return Err(at_row(format!("another node has the id `{id:.80}`")).with_hint(
                     "if ids repeat across files, give each kind an id space, as in `id:ID(people)`",

@@ -81,6 +81,9 @@ impl<'a> Sheet<'a> {
             .iter()
             .rposition(|column| *column != Column::Unnamed)
             .map_or(0, |last| last + 1);
+        // A header written `a, b, c` says that the spaces belong to the separator.
+        let spaced =
+            self.titles.len() > 1 && self.titles.iter().skip(1).all(|title| title.starts_with(' '));
         let mut bytes = ByteRecord::new();
         while reader.read_byte_record(&mut bytes).map_err(|error| invalid(self.path, error))? {
             let at = bytes.position().map_or(0, csv::Position::byte);
@@ -113,7 +116,7 @@ impl<'a> Sheet<'a> {
                         format!("the row has {} of the header's {width} cells", row.len()),
                     ));
                 }
-                each(&row)?;
+                if spaced { each(&unspaced(&row))? } else { each(&row)? }
             }
             bytes = row.into_byte_record();
         }
@@ -125,6 +128,18 @@ impl<'a> Sheet<'a> {
         let line = line_at(self.path, at).unwrap_or_default();
         Error::new(ErrorKind::ArgumentError, format!("{}, line {line}: {why}", self.path.display()))
     }
+}
+
+/// The parser takes a quote after a space for part of the value.
+fn unspaced(row: &StringRecord) -> StringRecord {
+    let bare = |cell: &str| {
+        let Some(cell) = cell.strip_prefix(' ') else { return cell.to_owned() };
+        let quoted = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
+        quoted.map_or(cell.to_owned(), |text| text.replace("\"\"", "\""))
+    };
+    let mut tidy: StringRecord = row.iter().map(bare).collect();
+    tidy.set_position(row.position().cloned());
+    tidy
 }
 
 /// Where a row starts in the decoded text.
