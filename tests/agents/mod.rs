@@ -1,6 +1,8 @@
 //! The doors that agents use: MCP over stdio and HTTP, and REST.
 
 mod guards;
+#[cfg(target_os = "linux")]
+mod live;
 mod peers;
 mod protocol;
 mod rest;
@@ -22,31 +24,36 @@ fn with_demo() -> Sandbox {
 }
 
 /// `chronicle serve` on a free loopback port.
-struct Server {
+pub struct Server {
     _process: Running,
     base: String,
 }
 
-struct Answer {
-    status: u16,
-    headers: ureq::http::HeaderMap,
-    text: String,
+pub struct Answer {
+    pub status: u16,
+    pub headers: ureq::http::HeaderMap,
+    pub text: String,
 }
 
 impl Answer {
     #[track_caller]
-    fn json(&self, status: u16) -> Value {
+    pub fn json(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}", self.text);
         serde_json::from_str(&self.text).unwrap()
     }
 }
 
 impl Server {
-    /// Its stderr goes to `serve.log` in the sandbox.
-    fn start(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Self {
-        let log = sandbox.write("serve.log", "");
+    pub fn start(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Self {
         let mut command = sandbox.command(&["serve", "--port", "0"]);
-        command.envs(variables.iter().copied()).stderr(std::fs::File::create(&log).unwrap());
+        command.envs(variables.iter().copied());
+        Self::spawn(sandbox, command)
+    }
+
+    /// Its stderr goes to `serve.log` in the sandbox.
+    fn spawn(sandbox: &Sandbox, mut command: Command) -> Self {
+        let log = sandbox.write("serve.log", "");
+        command.stderr(std::fs::File::create(&log).unwrap());
         let mut process = Running(command.spawn().unwrap());
         let base = eventually("the server to listen", || {
             let log = std::fs::read_to_string(&log).unwrap();
@@ -58,7 +65,7 @@ impl Server {
         Self { _process: process, base }
     }
 
-    fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
         let agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)
@@ -78,11 +85,11 @@ impl Server {
         }
     }
 
-    fn get(&self, path: &str) -> Answer {
+    pub fn get(&self, path: &str) -> Answer {
         self.send("GET", path, &[], "")
     }
 
-    fn post(&self, path: &str, body: Value) -> Answer {
+    pub fn post(&self, path: &str, body: Value) -> Answer {
         self.send("POST", path, &[], &body.to_string())
     }
 }

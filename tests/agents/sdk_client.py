@@ -1,4 +1,4 @@
-"""Uses all that a Chronicle server offers, through the official MCP SDK. Run by peers.rs.
+"""Uses all that a Chronicle server offers, through the official MCP SDK. Run by live.rs.
 
 sdk_client.py legacy|auto BINARY-OR-URL
 """
@@ -33,8 +33,6 @@ CALLS: list[tuple[str, dict[str, Any], str]] = [
     ("fetch", {"id": "pr:882"}, "PR 882"),
     ("remember", {"text": "BILL-142 is done"}, "ticket:bill-142"),
     ("rebuild_graph", {"session": 1}, "nodes"),
-    ("start_recording", {"duration": "10m", "label": "by the SDK"}, "Recording session"),
-    ("stop_recording", {}, "Stopped session"),
 ]
 RESOURCES = {
     "chronicle://context/current": "# Computer context (Chronicle)",
@@ -62,12 +60,18 @@ async def main(mode: str, server: str) -> None:
     async with Client(server if server.startswith("http") else local, mode=mode) as client:
         assert "get_context" in (client.instructions or "")
         listed = {tool.name for tool in (await client.list_tools()).tools}
-        assert listed == {name for name, _, _ in CALLS}, listed
+        assert listed == {name for name, _, _ in CALLS} | {"start_recording", "stop_recording"}, (
+            listed
+        )
         for name, arguments, expected in CALLS:
             text = await call(client, name, arguments)
             assert expected in text, (name, text)
 
         # The ids in one reply lead somewhere.
+        started = await call(client, "start_recording", {"duration": "10m", "label": "by the SDK"})
+        session = int(re.findall(r"session (\d+)", started)[0])
+        stopped = await call(client, "stop_recording", {"session": session})
+        assert f"Stopped session {session}" in stopped, stopped
         hit = json.loads(await call(client, "search", {"query": "amount_usd"}))["results"][0]
         assert "amount_usd" in await call(client, "fetch", {"id": hit["id"]})
         meeting = re.findall("`(meeting:[^`]+)`", await call(client, "list_meetings", {}))[0]
@@ -85,6 +89,7 @@ async def main(mode: str, server: str) -> None:
             (message,) = (await client.get_prompt(name, arguments)).messages
             assert isinstance(message.content, TextContent) and expected in message.content.text
         print(client.protocol_version)
+        print(await call(client, "get_context", {"task": "what was the numbat figure?"}))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Effect::{Adds, Overwrites, Reads, Settles};
 use super::Method::{Get, Post};
-use super::{Arguments, Call, Failure, Kind, Operation, Param, Reply};
+use super::{Arguments, Call, Cause, Failure, Kind, Operation, Param, Reply};
 use crate::core::{Core, Page, Row};
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -83,6 +83,11 @@ fn start(call: &Call, arguments: &Arguments) -> Result<Reply> {
         label: arguments.text("label").map(String::from),
         interval: arguments.0.get("interval").and_then(|seconds| seconds.as_f64()),
     };
+    if !call.captures() && live::capturing(call.home()).is_none() {
+        let why = "this server was started with --no-record, and no other process is there to capture; \
+                   ask the user to run `chronicle serve`, or `chronicle record` themselves";
+        return Err(Failure::new(Cause::Conflict, why).into());
+    }
     let (core, session) = (call.core()?, live::start(call.home(), &plan)?);
     let end = session.until.map_or("stop_recording".into(), crate::core::time::local);
     let mut text = format!("Recording session {} until {end}.", session.id);

@@ -23,11 +23,18 @@ pub struct Service {
     /// Opened by the first call that needs it, so that a client's start-up never waits.
     core: Mutex<Option<Core>>,
     slots: Arc<Semaphore>,
+    /// Whether this process stands by to capture.
+    captures: bool,
 }
 
 impl Service {
-    pub fn new(home: Home) -> Arc<Self> {
-        Arc::new(Self { home, core: Mutex::new(None), slots: Arc::new(Semaphore::new(SLOTS)) })
+    pub fn new(home: Home, captures: bool) -> Arc<Self> {
+        Arc::new(Self {
+            home,
+            core: Mutex::new(None),
+            slots: Arc::new(Semaphore::new(SLOTS)),
+            captures,
+        })
     }
 
     /// Opens the store if it is not open yet. A failure is tried again by the next call.
@@ -81,6 +88,10 @@ pub struct Call {
 impl Call {
     pub(super) fn home(&self) -> &Home {
         &self.service.home
+    }
+
+    pub(super) fn captures(&self) -> bool {
+        self.service.captures
     }
 
     /// Read-only, limited in time and memory, and cancelled when the caller leaves.

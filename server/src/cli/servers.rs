@@ -26,7 +26,7 @@ impl Serve {
     pub fn run(self) -> Result<()> {
         let server = http::Server::bind(&self.host, self.port)?;
         let home = Home::from_env()?;
-        let service = Service::new(home.clone());
+        let service = Service::new(home.clone(), true);
         service.core()?;
         let _capturer = Capturer::spawn(home, Role::AlwaysOn);
         until_stopped(server.run(service))
@@ -78,7 +78,7 @@ impl Mcp {
             McpCommand::Stdio(Stdio { no_record }) => {
                 let home = Home::from_env()?;
                 let _capturer = (!no_record).then(|| Capturer::spawn(home.clone(), Role::Sessions));
-                until_stopped(mcp::serve_stdio(Service::new(home)))
+                until_stopped(mcp::serve_stdio(Service::new(home, !no_record)))
             }
             McpCommand::Clients { json } => list_clients(json),
             McpCommand::Config { client } => {
