@@ -24,7 +24,7 @@ ORDER BY block.last DESC
 WITH collect({block: block, related: related}) AS blocks
 
 CALL (blocks) {
-  // The newest blocks always go in, and older ones as there is room.
+  // The newest block always goes in, and older ones as there is room.
   UNWIND range(size(blocks) - 1, 0, -1) AS age
   WITH age, blocks[age].block AS block, blocks[age].related AS related
   // A block may be named after an interruption. Among the task's own blocks that would mislead.
@@ -32,7 +32,7 @@ CALL (blocks) {
     OR any(s IN $sources[..8] WHERE s.source.name CONTAINS block.name)) AS topical
   RETURN block.first AS ts, {
     parent: 'doing',
-    score: CASE WHEN $overview THEN 1.4 WHEN age < 2 THEN 1.3 WHEN related THEN 0.9 / age ELSE 0.2 END,
+    score: CASE WHEN $overview THEN 1.4 WHEN age = 0 THEN 1.3 WHEN related THEN 0.9 / sqrt(age) ELSE 0.3 END,
     text: '- ' + time.span(block.first, block.last) + ' (' + time.length(block.secs) + ') '
       + coalesce(block.kind, 'other') + ': ' + text.code(coalesce(block.subject, block.name), 70)
       + CASE WHEN topical THEN ', topic ' + text.code(block.name, 40) ELSE '' END
@@ -66,6 +66,6 @@ CALL (blocks) {
   WITH * ORDER BY switch.count DESC, one.name, other.name LIMIT 3
   WITH collect(text.code(one.name, 30) + ' → ' + text.code(other.name, 30)) AS usual
   WHERE size(usual) > 0
-  RETURN null AS ts, {parent: 'doing', score: 1, text: '- Usual app switches: ' + text.join(usual, ', ')} AS item
+  RETURN null AS ts, {parent: 'doing', score: 0.7, text: '- Usual app switches: ' + text.join(usual, ', ')} AS item
 }
 RETURN item ORDER BY ts

@@ -25,7 +25,7 @@ CALL (entries, things) {
   WITH rank, entries[rank] AS entry
   RETURN {
     key: entry.thing.id, parent: 'graph', frames: entry.frames,
-    score: CASE WHEN rank < 4 THEN 1.1 ELSE 1.8 / rank END,
+    score: CASE WHEN rank < 2 THEN 1.1 WHEN rank < 4 THEN 0.8 ELSE 1.8 / rank END,
     text: '- ' + entry.label + ' ' + text.code(entry.thing.name, 60) + ' (' + text.code(entry.thing.id, 200)
       + ') ' + time.length(entry.thing.secs)
       + CASE size(entry.frames) WHEN 0 THEN '' WHEN 1 THEN ', frame ' ELSE ', frames ' END
@@ -41,6 +41,6 @@ CALL (entries, things) {
     head(collect(text.code(one.name, 60) + ' ' + type(edge) + ' ' + text.code(other.name, 60))) AS relation
   WITH collect(relation)[..4] AS relations
   UNWIND range(0, size(relations) - 1) AS rank
-  RETURN {parent: 'graph', score: CASE rank WHEN 0 THEN 1 ELSE 0.3 END, text: '- ' + relations[rank]} AS item
+  RETURN {parent: 'graph', score: CASE rank WHEN 0 THEN 0.7 ELSE 0.3 END, text: '- ' + relations[rank]} AS item
 }
 RETURN item

@@ -83,7 +83,7 @@ CALL (documents) {
     score: CASE
       WHEN l.says = 0 THEN null
       // The best line of each source goes in before the rest of any.
-      WHEN document = 0 AND rank < 2 THEN 1 - rank / 3.0
+      WHEN document = 0 AND rank < 2 THEN 0.6 + 0.4 * weight - 0.1 * rank
       WHEN rank = 0 THEN weight * (l.says + 0.3)
       // Each further line is worth a little less, so that a long page cannot take all the room.
       ELSE weight * l.says / (1 + rank / 40.0)

@@ -20,7 +20,7 @@ CALL (matched, overview) {
   RETURN match.source AS source, match.weight * CASE WHEN overview THEN 0.5 ELSE 1 END AS weight
   UNION ALL
   WITH overview WHERE overview
-  MATCH (source:screen|meeting)
+  CALL () { MATCH (source:screen) RETURN source UNION ALL MATCH (source:meeting) RETURN source }
   WITH source ORDER BY source.secs DESC LIMIT 60
   WITH collect(source) AS longest, max(source.secs) + 1 AS most
   UNWIND longest AS source

@@ -7,7 +7,9 @@ CALL () {
   UNION
   CALL text.search('entities', $query, {prefix: true, label: $label, limit: 500}) YIELD node RETURN node
 }
-WITH node, labels(node)[0] AS label WHERE $label IS NULL OR label = $label
+// A task is named after its topic, so a topic would come once for every stretch of work on it.
+WITH node, labels(node)[0] AS label
+WHERE coalesce(label = $label, label <> 'task' OR node.id = $query)
 RETURN node.id AS id, label, node.name AS name, node.secs AS secs, time.local(node.last) AS last_seen,
   node.frames[..3] AS frames
 ORDER BY toLower($query) IN [node.id, toLower(node.name)] DESC, node.heat DESC, id
