@@ -15,6 +15,7 @@ mod extract;
 pub mod history;
 pub mod home;
 pub mod import;
+pub mod keeping;
 pub mod live;
 pub mod privacy;
 pub mod record;

@@ -35,6 +35,9 @@ pub struct Settings {
     pub mask_patterns: Vec<String>,
     pub record_unverified_browsers: bool,
     pub graph_half_life_hours: Option<f64>,
+    pub screenshot_retention_days: f64,
+    pub text_retention_days: f64,
+    pub disk_cap_gb: f64,
 }
 
 impl Default for Settings {
@@ -54,13 +57,16 @@ impl Default for Settings {
             mask_patterns: Vec::new(),
             record_unverified_browsers: false,
             graph_half_life_hours: None,
+            screenshot_retention_days: 14.0,
+            text_retention_days: 0.0,
+            disk_cap_gb: 10.0,
         }
     }
 }
 
 impl Settings {
     /// Every key with its meaning, in the order in which they are shown.
-    pub const KEYS: [(&str, &str); 14] = [
+    pub const KEYS: [(&str, &str); 17] = [
         ("capture_interval", "seconds between samples"),
         ("idle_threshold", "seconds without input before you count as away; 0 for never"),
         ("screenshots", "keep a picture of the focused window"),
@@ -75,6 +81,9 @@ impl Settings {
         ("mask_patterns", "your own regular expressions to mask"),
         ("record_unverified_browsers", "record browser windows that may be private"),
         ("graph_half_life_hours", "how fast old activity fades in the graph; 0 for never"),
+        ("screenshot_retention_days", "how long screenshots are kept; 0 for ever"),
+        ("text_retention_days", "how long frames, events and speech are kept; 0 for ever"),
+        ("disk_cap_gb", "the most that the history takes of the disk; 0 for no limit"),
     ];
 
     /// Reads the settings; with no file, the defaults.
@@ -176,6 +185,9 @@ impl Settings {
         let spans = [
             ("idle_threshold", settings.idle_threshold),
             ("graph_half_life_hours", settings.graph_half_life_hours.unwrap_or(0.0)),
+            ("screenshot_retention_days", settings.screenshot_retention_days),
+            ("text_retention_days", settings.text_retention_days),
+            ("disk_cap_gb", settings.disk_cap_gb),
         ];
         if let Some((key, _)) = spans.iter().find(|(_, value)| !(0.0..=1e9).contains(value)) {
             return Err(format!("`{key}` must be from 0 to 1000000000"));

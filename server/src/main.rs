@@ -14,6 +14,7 @@ mod clients;
 mod core;
 mod http;
 mod mcp;
+mod panics;
 mod query;
 mod repl;
 mod terminal;
@@ -22,7 +23,7 @@ use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match cli::run() {
+    match panics::guard(cli::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<terminal::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {

@@ -24,7 +24,7 @@ const CHROME: Table<Chrome> = Table::new("chrome");
 const SCREENS: Table<Screens> = Table::new("screens");
 
 /// Stands where an app's id would, for the taskbar or dock that every app's frames show.
-const DESKTOP: &str = "desktop";
+pub const DESKTOP: &str = "desktop";
 
 const MAX_PROVISIONAL: usize = 200;
 
@@ -149,11 +149,12 @@ impl Learning {
     }
 }
 
-/// Drops what was learned of an app, a site or a place that no longer occurs.
+/// Drops what was learned of an app, a site, a place or the desktop.
 pub fn forget(tx: &mut WriteTx, id: &str) -> Result<()> {
     match Label::of(id) {
         Some((Label::App | Label::Site, _)) => CHROME.remove(tx, key(id)),
         Some((Label::Window | Label::Page, _)) => SCREENS.remove(tx, key(id)),
+        None if id == DESKTOP => CHROME.remove(tx, key(id)),
         _ => Ok(()),
     }
 }

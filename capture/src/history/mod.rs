@@ -9,21 +9,26 @@
 //! Every method of [`History`] is one transaction, after which the graph is what a full build would
 //! give. Only what a user's query created stands outside the fold.
 
+mod audit;
 mod build;
 mod changes;
 mod decay;
 mod edits;
 mod error;
 mod evidence;
+mod expiry;
 mod facts;
 mod fold;
+mod forget;
 mod learning;
 mod lookup;
 mod nodes;
+mod pattern;
 mod reading;
 mod registry;
 mod schema;
 mod scope;
+mod selection;
 mod sessions;
 mod settle;
 mod shard;
@@ -46,9 +51,12 @@ pub use decay::decayed;
 pub use edits::{Edit, Op, edits};
 pub use error::{Error, Result};
 pub use evidence::Appended;
+pub(crate) use forget::{Images, images};
 pub use lookup::{find, similar};
+pub use pattern::Pattern;
 pub use scope::{Scope, scope};
-pub use sessions::{Forgotten, NewSession, Session};
+pub use selection::{Forgotten, Selection};
+pub use sessions::{NewSession, Session};
 
 use crate::extract::Rules;
 use crate::home::Home;

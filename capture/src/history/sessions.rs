@@ -1,6 +1,6 @@
-//! Sessions: starting, stopping and forgetting a recording.
+//! Sessions: starting and stopping a recording.
 
-use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
+use chronicle_engine::{NodeId, Snapshot, Value, WriteTx};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -37,17 +37,6 @@ pub struct Session {
     pub end: Option<Timestamp>,
     pub interval: Option<f64>,
     pub frames: u64,
-}
-
-/// What went with a session.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Forgotten {
-    pub frames: usize,
-    pub events: usize,
-    pub utterances: usize,
-    /// Its screenshots, relative to the home folder. The files are the caller's to delete.
-    pub images: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -159,35 +148,26 @@ impl History {
             .map(|id| Ok(Row::load(&graph, *id)?.session))
             .collect()
     }
+}
 
-    /// Removes a session with its evidence, and all that was known only from it.
-    pub fn forget_session(&self, id: u64) -> Result<Forgotten> {
-        self.write(|fold| {
-            let mut forgotten = Forgotten::default();
-            let mut nodes = vec![node(fold.tx, id)?];
-            for key in shards(fold.tx, id)? {
-                for sighting in std::mem::take(fold.shard(key)?) {
-                    *match sighting.evidence {
-                        Evidence::Frame => &mut forgotten.frames,
-                        Evidence::Utterance => &mut forgotten.utterances,
-                        Evidence::Event | Evidence::Memory => &mut forgotten.events,
-                    } += 1;
-                    nodes.push(NodeId(sighting.node));
-                }
-            }
-            for node in nodes {
-                forgotten.images.extend(
-                    fold.tx.property(node.into(), fold.names.image)?.as_str().map(str::to_owned),
-                );
-                fold.tx.detach(node)?;
-                fold.tx.delete_node(node)?;
-            }
-            SESSIONS.remove(fold.tx, id.to_be_bytes())?;
-            fold.meta.running_sessions.retain(|running| *running != id);
-            fold.erasing = true;
-            Ok(forgotten)
-        })
-    }
+/// Every session, oldest first.
+pub(super) fn all(graph: &Snapshot) -> Result<Vec<Session>> {
+    let rows = SESSIONS.keys(graph, &[], None)?.into_iter().map(|key| SESSIONS.get(graph, key));
+    rows.filter_map(Result::transpose).map(|row| Ok(row?.session)).collect()
+}
+
+/// Removes a session whose evidence is gone.
+pub(super) fn remove(tx: &mut WriteTx, id: u64) -> Result<()> {
+    let node = node(tx, id)?;
+    tx.detach(node)?;
+    tx.delete_node(node)?;
+    SESSIONS.remove(tx, id.to_be_bytes())
+}
+
+pub(super) fn remove_label(tx: &mut WriteTx, names: &Names, id: u64) -> Result<()> {
+    let mut row = Row::load(tx, id)?;
+    row.session.label = None;
+    row.save(tx, names)
 }
 
 pub(super) fn node(graph: &Snapshot, id: u64) -> Result<NodeId> {

@@ -10,6 +10,7 @@ use super::timeline::Step;
 use crate::Result;
 use crate::history::{self, History, Session};
 use crate::home::Home;
+use crate::keeping::Retention;
 use crate::privacy::{Redacted, Rules};
 use crate::record::Record;
 use crate::settings::Settings;
@@ -26,6 +27,7 @@ enum Entry {
 pub(super) struct Ledger {
     home: Home,
     history: History,
+    retention: Retention,
     backlog: VecDeque<Entry>,
     /// Screenshots by path. Each is written just before its frame, and never without it.
     images: HashMap<String, Vec<u8>>,
@@ -37,6 +39,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn new(home: Home, history: History) -> Ledger {
         Ledger {
+            retention: Retention::new(home.clone(), history.clone()),
             home,
             history,
             backlog: VecDeque::new(),
@@ -81,6 +84,7 @@ impl Ledger {
     }
 
     pub fn write(&mut self, settings: &Settings) {
+        self.retention.admit(self.images.values().map(|webp| webp.len() as u64).sum());
         let written = self.write_backlog(settings);
         // After a failure the frames still wait, but their pictures are the first thing to do without.
         self.images.clear();

@@ -7,12 +7,17 @@ use serde_json::json;
 
 use super::Effect::{Adds, Overwrites, Settles};
 use super::Method::{Delete, Post};
-use super::{Arguments, Call, Failure, Kind, Operation, Param, Reply, session_param};
-use crate::core::Page;
+use super::{Arguments, Call, Failure, Kind, Operation, Param, Reply, session_param, time_params};
+use crate::core::{ForgetArgs, Page};
 
 pub(super) fn operations() -> Vec<Operation> {
     let entity = |name| Param::text(name, "An entity's id.").required();
     let records = Param::new("records", Kind::List(Box::new(Kind::Object)), RECORDS).required();
+    let conditions = [
+        session_param(),
+        Param::text("app", "Only in this app, by its name or whole words of it."),
+        Param::text("matching", "Only what holds this text, in any letter case."),
+    ];
     vec![
         Operation::tool(
             "remember",
@@ -53,8 +58,15 @@ pub(super) fn operations() -> Vec<Operation> {
         })
         .at(Post, "/graph/undo")
         .takes([Param::text("edit", "The `undo` of a row of /graph/merges.").required()]),
-        Operation::new("forget", Overwrites, "Deletes a recording and all that was learned from it.", |call, arguments| {
-            Reply::data(call.core()?.forget(&arguments.parse()?)?)
+        Operation::new("forget", Overwrites, "Previews or deletes what meets all the conditions, and all that was learned from it.", |call, arguments| {
+            let arguments: ForgetArgs = arguments.parse()?;
+            Reply::data(call.core()?.forget(&arguments.selection()?, arguments.yes)?)
+        })
+        .at(Post, "/forget")
+        .takes(conditions.into_iter().chain(time_params()).map(Param::narrowing))
+        .takes([Param::flag("yes", "Delete for good, rather than preview.")]),
+        Operation::new("forget_session", Overwrites, "Deletes a recording and all that was learned from it.", |call, arguments| {
+            Reply::data(call.core()?.forget(&arguments.parse::<ForgetArgs>()?.selection()?, true)?)
         })
         .at(Delete, "/sessions/{session}")
         .takes([Param::id("session", "The recording's id.").required()]),

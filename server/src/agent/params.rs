@@ -95,11 +95,20 @@ pub struct Param {
     pub about: String,
     pub required: bool,
     pub default: Option<Value>,
+    /// Whether leaving it out does more, so that an empty value must not count as that.
+    pub narrows: bool,
 }
 
 impl Param {
     pub fn new(name: &str, kind: Kind, about: &str) -> Self {
-        Self { name: name.into(), kind, about: about.into(), required: false, default: None }
+        Self {
+            name: name.into(),
+            kind,
+            about: about.into(),
+            required: false,
+            default: None,
+            narrows: false,
+        }
     }
 
     pub fn text(name: &str, about: &str) -> Self {
@@ -121,6 +130,10 @@ impl Param {
 
     pub fn required(self) -> Self {
         Self { required: true, ..self }
+    }
+
+    pub fn narrowing(self) -> Self {
+        Self { narrows: true, ..self }
     }
 
     pub fn or(self, default: impl Into<Value>) -> Self {
@@ -172,7 +185,9 @@ impl Arguments {
         for param in params {
             let Param { name, kind, .. } = param;
             // Clients fill what they mean to leave out with null, or with nothing.
-            let left_out = |value: &Value| value.is_null() || (*value == "" && !param.required);
+            let left_out = |value: &Value| {
+                value.is_null() || (*value == "" && !param.required && !param.narrows)
+            };
             let value = match given.remove(name).filter(|value| !left_out(value)) {
                 Some(value) => Some(
                     kind.coerce(value).ok_or_else(|| format!("`{name}` must be {}", kind.wanted())),

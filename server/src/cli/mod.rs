@@ -2,6 +2,7 @@
 
 mod database;
 mod history;
+mod keeping;
 mod recording;
 mod servers;
 
@@ -25,6 +26,8 @@ enum Command {
     Recording(recording::Command),
     #[command(flatten)]
     History(history::Command),
+    #[command(flatten)]
+    Keeping(keeping::Command),
     /// Run Cypher on your history, or on a graph database of its own
     Query(database::Query),
     /// Type Cypher at a prompt, with completion and history
@@ -44,6 +47,7 @@ pub fn run() -> Result<()> {
     match command {
         Command::Recording(command) => command.run(),
         Command::History(command) => command.run(),
+        Command::Keeping(command) => command.run(),
         Command::Query(command) => command.run(),
         Command::Repl(connection) => connection.repl(),
         Command::Import(command) => command.run(),

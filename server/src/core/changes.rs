@@ -1,9 +1,9 @@
-//! The operations that write: loading records, correcting the graph, and forgetting.
+//! The operations that write: loading records and correcting the graph.
 
 use std::fmt::{self, Display, Formatter};
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chronicle_capture::demo;
 use chronicle_capture::history::{self, Edit, History, NewSession};
 use chronicle_capture::import::{self, Report};
@@ -43,12 +43,6 @@ pub struct UndoArgs {
     pub edit: String,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ForgetArgs {
-    pub session: u64,
-}
-
 /// What a change did: its figures for a program, and a sentence for a person.
 #[derive(Debug, Serialize)]
 pub struct Done<T> {
@@ -75,19 +69,19 @@ pub struct Demo {
     loaded: bool,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Forgotten {
-    session: u64,
-    frames: usize,
-    events: usize,
-    utterances: usize,
-}
-
 impl Core {
     /// The history, set to the half-life that is configured now.
     pub fn writer(&self) -> Result<&History> {
         self.history.set_half_life_hours(Settings::load(&self.home)?.half_life_hours()?)?;
         Ok(&self.history)
+    }
+
+    /// An import's `progress`, which also applies the retention settings after each batch.
+    fn tidying(&self, mut progress: impl FnMut(&Report)) -> impl FnMut(&Report) {
+        move |report| {
+            self.retention.enforce();
+            progress(report);
+        }
     }
 
     /// The exclusions and masks that are configured now.
@@ -97,7 +91,7 @@ impl Core {
 
     /// Adds records, one JSON object a line. Lines that are no record are reported, not fatal.
     pub fn import(&self, lines: impl Read, progress: impl FnMut(&Report)) -> Result<Report> {
-        import::jsonl(self.writer()?, lines, &self.rules()?, progress).map_err(
+        import::jsonl(self.writer()?, lines, &self.rules()?, self.tidying(progress)).map_err(
             |error| match error {
                 import::Error::History(error) => refusal(error),
                 other => Refusal::Invalid(other.to_string()).into(),
@@ -159,33 +153,6 @@ impl Core {
         // An automatic merge is undone by an edit of its own.
         Ok(if is_new { edited(edit) } else { Done { facts: Edited { edit: edit.id }, message } })
     }
-
-    /// Removes a session, what was known only from it, and its screenshots.
-    pub fn forget(&self, &ForgetArgs { session }: &ForgetArgs) -> Result<Done<Forgotten>> {
-        // Not `writer`: a mistake in the settings must never stand in the way of deleting.
-        let gone = self.history.forget_session(session).map_err(refusal)?;
-        let remove = |image: &String| {
-            let path = self.home.root().join(image);
-            let removed = std::fs::remove_file(&path);
-            let failure = removed.err().filter(|error| error.kind() != ErrorKind::NotFound)?;
-            Some((path, failure))
-        };
-        let failures: Vec<_> = gone.images.iter().filter_map(remove).collect();
-        let left = counted(failures.len(), "screenshot");
-        if let Some((path, failure)) = failures.into_iter().next() {
-            return Err(failure).with_context(|| {
-                format!(
-                    "session {session} is deleted, but {left} could not be, such as {}",
-                    path.display()
-                )
-            });
-        }
-        let history::Forgotten { frames, events, utterances, .. } = gone;
-        let parts = [(frames, "frame"), (events, "event"), (utterances, "utterance")];
-        let parts = parts.map(|(count, noun)| counted(count, noun)).join(", ");
-        let facts = Forgotten { session, frames, events, utterances };
-        Ok(Done { facts, message: format!("Deleted session {session}: {parts}.") })
-    }
 }
 
 fn edited(edit: Edit) -> Done<Edited> {
@@ -195,7 +162,7 @@ fn edited(edit: Edit) -> Done<Edited> {
 }
 
 /// Tells the caller's mistakes from failures of the store.
-fn refusal(error: history::Error) -> anyhow::Error {
+pub(super) fn refusal(error: history::Error) -> anyhow::Error {
     use history::Error::{Ambiguous, NoEdit, NoEntity, NoSession, Refused};
     match error {
         NoSession(_) | NoEntity(_) | NoEdit(_) => Refusal::NotFound(error.to_string()).into(),

@@ -32,7 +32,8 @@ impl ForgetArgs {
     /// Fixes times such as "2h ago", so that a preview and what follows it mean the same.
     pub fn selection(&self) -> Result<Selection, Refusal> {
         let pattern = |name: &str, text: &Option<String>| {
-            let blank = || Refusal::Invalid(format!("`{name}` is blank, which would match everything"));
+            let blank =
+                || Refusal::Invalid(format!("`{name}` is blank, which would match everything"));
             text.as_deref().map(|text| Pattern::new(text).ok_or_else(blank)).transpose()
         };
         let (from, to) = bounds(self.since.as_deref(), self.until.as_deref())?;
@@ -81,10 +82,12 @@ impl Core {
     }
 
     fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
-        let own = "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
+        let own =
+            "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
         let rows = self.db.query(own, &Map::new())?.rows;
         let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
-        let names: Vec<String> = matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();
+        let names: Vec<String> =
+            matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();
         for name in names.iter().filter(|_| delete) {
             let statement = format!("DROP QUERY `{}` IF EXISTS", name.replace('`', "``"));
             self.db.query(&statement, &Map::new())?;
@@ -135,7 +138,10 @@ impl Forgotten {
         ];
         let counts = counts.into_iter().filter(|(count, _)| *count > 0);
         let query = |name: &String| format!("the stored query {}", quoting::code(name, 80));
-        counts.map(|(count, noun)| counted(count, noun)).chain(self.queries.iter().map(query)).collect()
+        counts
+            .map(|(count, noun)| counted(count, noun))
+            .chain(self.queries.iter().map(query))
+            .collect()
     }
 }
 

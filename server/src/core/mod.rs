@@ -6,6 +6,7 @@
 
 mod changes;
 mod context;
+mod forgetting;
 mod graph;
 mod hooks;
 mod page;
@@ -14,14 +15,18 @@ mod queries;
 mod search;
 mod status;
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use chronicle_capture::history::History;
 use chronicle_capture::home::Home;
+use chronicle_capture::keeping::Retention;
 use chronicle_lang::{Database, Map, Options, Rows, Value};
 use jiff::ZonedDateTime;
 
-pub use changes::{BuildArgs, ForgetArgs, MergeArgs, RenameArgs, UndoArgs};
+pub use changes::{BuildArgs, MergeArgs, RenameArgs, UndoArgs};
 pub use context::ContextArgs;
+pub use forgetting::ForgetArgs;
 pub use graph::{EntityArgs, FindArgs, MergesArgs, SummaryArgs, TasksArgs};
 pub use page::{Page, Row};
 pub use procedures::{quoting, time};
@@ -42,6 +47,7 @@ pub enum Refusal {
 pub struct Core {
     home: Home,
     history: History,
+    retention: Arc<Retention>,
     db: Database,
     options: Options,
 }
@@ -57,7 +63,8 @@ impl Core {
         for (name, source) in queries::QUERIES {
             db.define_query(name, *source);
         }
-        Ok(Self { home: home.clone(), history, db, options: Options::default() })
+        let retention = Arc::new(Retention::new(home.clone(), history.clone()));
+        Ok(Self { home: home.clone(), history, retention, db, options: Options::default() })
     }
 
     /// For a user's own queries. It has the stored queries, the procedures and `USE scope(...)`.

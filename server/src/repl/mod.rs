@@ -17,6 +17,9 @@ use reedline::Signal;
 use crate::query::{self, Format, Script, Target};
 use crate::terminal;
 
+/// What was typed, kept beside the database.
+pub const HISTORY_FILE: &str = "repl-history";
+
 const COMMANDS: [&str; 6] = ["help", "schema", "param", "format", "quit", "exit"];
 
 /// More rows would only scroll past.
@@ -60,7 +63,7 @@ struct Repl {
 
 impl Repl {
     fn converse(&mut self) -> Result<()> {
-        let history = self.target.folder().map(|folder| folder.join("repl-history"));
+        let history = self.target.folder().map(|folder| folder.join(HISTORY_FILE));
         let mut editor = editor::open(history, complete::Completions(self.target.clone()))?;
         terminal::print(concat!(
             "Chronicle ",

@@ -1,6 +1,7 @@
 //! Histories in memory, and their graphs as lines of text.
 
 mod behaviour;
+mod keeping;
 mod property;
 
 use std::collections::BTreeSet;

@@ -4,16 +4,15 @@ mod graph;
 mod import;
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use chronicle_capture::home::Home;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
 pub use import::import;
 
-use crate::core::{ContextArgs, Core, ForgetArgs, Page, SearchArgs, SessionsArgs};
+use crate::core::{ContextArgs, Page, SearchArgs, SessionsArgs};
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -72,17 +71,6 @@ pub enum Command {
     Graph {
         #[command(subcommand)]
         command: graph::Command,
-        #[command(flatten)]
-        output: Output,
-    },
-    /// Delete a recording and all that was learned from it.
-    Forget {
-        /// The recording's id, from `chronicle sessions`.
-        #[arg(long, value_name = "N")]
-        session: u64,
-        /// Do not ask first.
-        #[arg(long)]
-        yes: bool,
         #[command(flatten)]
         output: Output,
     },
@@ -162,33 +150,8 @@ impl Command {
             Self::Status { output } => output.text(&core.status()?),
             Self::Demo { output } => output.text(&core.demo()?),
             Self::Graph { command, output } => command.run(&core, output),
-            Self::Forget { session, yes, output } => {
-                if !yes {
-                    confirm(&core, session)?;
-                }
-                output.text(&core.forget(&ForgetArgs { session })?)
-            }
         }
     }
-}
-
-fn confirm(core: &Core, session: u64) -> Result<()> {
-    let rows = core.rows("list_sessions", [("session", core.session(Some(session))?)])?;
-    if !io::stdin().is_terminal() {
-        bail!("deleting session {session} cannot be undone: add --yes to go ahead");
-    }
-    for row in rows {
-        let [start, frames, label] =
-            ["start", "frames", "label"].map(|column| Page::cell(&row, column));
-        terminal::note(&format!("Session {session}, started {start}, {frames} frames. {label}"));
-    }
-    terminal::note("Delete it for good? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-        bail!("nothing was deleted");
-    }
-    Ok(())
 }
 
 fn table(page: &Page) -> String {

@@ -1,0 +1,174 @@
+//! A backup's bytes: a plain tar file that opens with a manifest and closes with a checksum.
+//!
+//! An archive may come from anywhere. Only regular files with the names that a backup has are
+//! taken from it, and each is made anew, so no path, link or mode in it has any effect.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tar::{Archive, Builder, EntryType, Header};
+
+const MANIFEST: &str = "chronicle-backup.json";
+const CHECKSUM: &str = "checksum";
+const VERSION: u32 = 1;
+const MAX_MANIFEST_BYTES: u64 = 4096;
+
+/// The user's own files, which go with the history.
+pub const CONFIGURATION: [&str; 2] = ["settings.toml", "extract.toml"];
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+    made: Timestamp,
+}
+
+/// Whether a backup may hold a file of this name. None leads out of a folder on any system.
+pub fn is_allowed(name: &str) -> bool {
+    let is_plain = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_'))
+    };
+    match name.split_once('/') {
+        Some(("store", file)) => is_plain(file),
+        Some(("screenshots", path)) => path.split('/').all(is_plain),
+        _ => CONFIGURATION.contains(&name),
+    }
+}
+
+/// Adds what passes through it to the checksum.
+struct Hashing<'h, R>(R, &'h mut blake3::Hasher);
+
+impl<R: Read> Read for Hashing<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        self.1.update(&buffer[..length]);
+        Ok(length)
+    }
+}
+
+fn hashing<'h, R>(hash: &'h mut blake3::Hasher, name: &str, size: u64, data: R) -> Hashing<'h, R> {
+    Hashing(data, hash.update(name.as_bytes()).update(&[0]).update(&size.to_le_bytes()))
+}
+
+pub struct Writer<'f> {
+    tar: Builder<BufWriter<&'f File>>,
+    hash: blake3::Hasher,
+    made: Timestamp,
+}
+
+impl<'f> Writer<'f> {
+    pub fn new(file: &'f File, made: Timestamp) -> io::Result<Writer<'f>> {
+        let tar = Builder::new(BufWriter::with_capacity(1 << 20, file));
+        let mut writer = Writer { tar, hash: blake3::Hasher::new(), made };
+        writer.add_bytes(MANIFEST, &serde_json::to_vec(&Manifest { version: VERSION, made })?)?;
+        Ok(writer)
+    }
+
+    pub fn add_file(&mut self, name: &str, file: File) -> io::Result<()> {
+        let size = file.metadata()?.len();
+        self.add(name, size, file.take(size))
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.add_bytes(CHECKSUM, self.hash.finalize().to_hex().as_bytes())?;
+        self.tar.into_inner()?.flush()
+    }
+
+    fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.add(name, bytes.len() as u64, bytes)
+    }
+
+    fn add(&mut self, name: &str, size: u64, data: impl Read) -> io::Result<()> {
+        let mut header = Header::new_gnu();
+        header.set_entry_type(EntryType::Regular);
+        header.set_size(size);
+        header.set_mode(0o600);
+        header.set_mtime(self.made.as_second().unsigned_abs());
+        self.tar.append_data(&mut header, name, hashing(&mut self.hash, name, size, data))
+    }
+}
+
+/// Unpacks a whole and unchanged backup into an empty folder, and tells when it was made.
+pub fn unpack(file: File, folder: &Path) -> io::Result<Timestamp> {
+    let invalid = |why: &str| io::Error::new(ErrorKind::InvalidData, why);
+    // The tar reader's own messages quote raw bytes of the file.
+    let damaged = || invalid("it is damaged or cut short");
+    let (mut archive, mut hash) = (Archive::new(BufReader::new(file)), blake3::Hasher::new());
+    let mut entries = archive.entries()?;
+
+    let first = entries.next().and_then(Result::ok);
+    let first = first.filter(|entry| *entry.path_bytes() == *MANIFEST.as_bytes());
+    let manifest = first.and_then(|entry| {
+        let (size, entry) = (entry.size(), entry.take(MAX_MANIFEST_BYTES));
+        serde_json::from_reader::<_, Manifest>(hashing(&mut hash, MANIFEST, size, entry)).ok()
+    });
+    let manifest = manifest.ok_or_else(|| invalid("it is not a file from `chronicle backup`"))?;
+    if manifest.version > VERSION {
+        return Err(invalid("a later version of Chronicle made it: upgrade this one"));
+    }
+
+    for entry in entries {
+        let entry = entry.map_err(|_| damaged())?;
+        let (name, size) =
+            (String::from_utf8_lossy(&entry.path_bytes()).into_owned(), entry.size());
+        if name == CHECKSUM {
+            let stated = io::read_to_string(entry.take(MAX_MANIFEST_BYTES)).ok();
+            let is_whole = stated.as_deref() == Some(hash.finalize().to_hex().as_str());
+            return if is_whole { Ok(manifest.made) } else { Err(damaged()) };
+        }
+        if entry.header().entry_type() != EntryType::Regular || !is_allowed(&name) {
+            return Err(invalid(&format!("it holds `{name:.100}`, which no backup does")));
+        }
+        let path = folder.join(&name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        let mut copy = tempfile::NamedTempFile::new_in(folder)?;
+        io::copy(&mut hashing(&mut hash, &name, size, entry), &mut copy)?;
+        copy.as_file().sync_data()?;
+        copy.persist_noclobber(path)?;
+    }
+    Err(damaged())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A backup with a right checksum and one more entry, whose name is written unchecked.
+    fn unpack_with(name: &str, kind: EntryType) -> (io::Result<Timestamp>, usize) {
+        let scratch = tempfile::tempdir().unwrap();
+        let (path, into) = (scratch.path().join("backup"), scratch.path().join("into"));
+        let name = name.replace("SCRATCH", scratch.path().to_str().unwrap());
+        let file = File::create(&path).unwrap();
+        let mut writer = Writer::new(&file, Timestamp::now()).unwrap();
+        let mut header = Header::new_gnu();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_entry_type(kind);
+        header.set_size(0);
+        header.set_cksum();
+        writer.tar.append(&header, hashing(&mut writer.hash, &name, 0, io::empty())).unwrap();
+        writer.finish().unwrap();
+        (unpack(File::open(path).unwrap(), &into), fs::read_dir(scratch.path()).unwrap().count())
+    }
+
+    #[test]
+    fn only_regular_files_with_known_names_are_unpacked() {
+        let (outcome, made) = unpack_with("screenshots/2026-03-02/a.webp", EntryType::Regular);
+        assert_eq!((outcome.is_ok(), made), (true, 2));
+        for (name, kind) in [
+            ("../outside", EntryType::Regular),
+            ("screenshots/../../outside", EntryType::Regular),
+            (r"screenshots/a\..\..\..\outside", EntryType::Regular),
+            ("SCRATCH/outside", EntryType::Regular),
+            ("run/wishes.json", EntryType::Regular),
+            ("screenshots/link", EntryType::Symlink),
+            ("settings.toml", EntryType::Link),
+        ] {
+            let (outcome, made) = unpack_with(name, kind);
+            assert!(outcome.unwrap_err().to_string().contains("which no backup does"), "{name}");
+            assert_eq!(made, 1, "{name}");
+        }
+    }
+}
