@@ -12,6 +12,7 @@ mod agent;
 mod cli;
 mod clients;
 mod core;
+mod export;
 mod http;
 mod mcp;
 mod panics;

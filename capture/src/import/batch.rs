@@ -11,6 +11,8 @@ const MAX_BYTES: usize = 16 << 20;
 
 const MAX_PROBLEMS: usize = 20;
 
+const COUNTS_PER_PROGRESS: usize = 4096;
+
 pub struct Batch<'a, P> {
     history: &'a History,
     privacy: Stream<'a>,
@@ -43,6 +45,21 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
             self.flush()
         } else {
             Ok(())
+        }
+    }
+
+    /// Notes that one more event, row or cue was read.
+    pub fn count(&mut self) {
+        self.report.lines += 1;
+        if self.report.lines.is_multiple_of(COUNTS_PER_PROGRESS) {
+            (self.progress)(&self.report);
+        }
+    }
+
+    /// Notes what is left out on purpose. `why` reads on from "3 events".
+    pub fn skip(&mut self, why: &'static str, count: usize) {
+        if count > 0 {
+            *self.report.skipped.entry(why).or_default() += count;
         }
     }
 

@@ -45,7 +45,7 @@ pub fn jsonl(
 }
 
 /// Reads up to the next LF, CRLF or CR, and keeps only a little more than a line may have.
-fn read_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+pub(super) fn read_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
     line.clear();
     loop {
         let buffer = file.fill_buf()?;

@@ -14,7 +14,7 @@ use std::ops::Deref;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
-use crate::record::{Event, Record, TextSource, kind};
+use crate::record::{Event, Frame, Record, TextSource, kind};
 use crate::settings::Settings;
 use crate::{Error, Result};
 pub(crate) use secrets::Secret;
@@ -95,14 +95,7 @@ impl Rules {
     pub fn redact(&self, mut record: Record) -> Option<Redacted> {
         let fields = match &mut record {
             Record::Frame(frame) => {
-                let (url, private) = (frame.url.as_deref(), frame.private.then_some(true));
-                if self.exclusions.excludes(&Window {
-                    app: &frame.app,
-                    title: &frame.window,
-                    url,
-                    private,
-                    ..Window::default()
-                }) {
+                if self.excludes(frame) {
                     return None;
                 }
                 self.mask(&mut frame.text, frame.source == TextSource::Ocr);
@@ -124,6 +117,17 @@ impl Rules {
         };
         fields.into_iter().flatten().for_each(|field| self.mask(field, false));
         Some(Redacted(record))
+    }
+
+    /// Whether a frame's app, title, address or flag keeps it out.
+    pub(crate) fn excludes(&self, frame: &Frame) -> bool {
+        self.exclusions.excludes(&Window {
+            app: &frame.app,
+            title: &frame.window,
+            url: frame.url.as_deref(),
+            private: frame.private.then_some(true),
+            ..Window::default()
+        })
     }
 
     /// Masks text that is not a record.

@@ -8,6 +8,7 @@ mod changes;
 mod connector;
 mod cypher;
 mod evidence;
+mod export;
 mod failure;
 mod params;
 mod reads;
@@ -40,6 +41,7 @@ pub fn operations() -> &'static [Operation] {
             recording::operations(),
             changes::operations(),
             connector::operations(),
+            export::operations(),
         ];
         families.into_iter().flatten().collect()
     });
@@ -84,6 +86,8 @@ pub struct Operation {
     pub body: Option<&'static str>,
     /// The schema of the data, for the tools that return it as structured content.
     pub output: Option<Value>,
+    /// What REST may answer with.
+    pub media_types: &'static [&'static str],
     run: Run,
 }
 
@@ -98,6 +102,7 @@ impl Operation {
             params: Vec::new(),
             body: None,
             output: None,
+            media_types: &["application/json"],
             run,
         }
     }
@@ -140,6 +145,8 @@ pub struct Reply {
     pub data: Value,
     pub text: String,
     pub image: Option<Image>,
+    /// A file that REST sends in place of the data.
+    pub download: Option<crate::export::Export>,
 }
 
 #[derive(Serialize)]
@@ -160,7 +167,7 @@ impl Reply {
                 "\n\nThe reply is too long: {lines} more lines were left out. Ask for less, or page."
             );
         }
-        Ok(Self { data: serde_json::to_value(data)?, text, image: None })
+        Ok(Self { data: serde_json::to_value(data)?, text, image: None, download: None })
     }
 
     /// From a result of the core, which renders itself.

@@ -149,12 +149,17 @@ fn read_script(file: Option<&Path>) -> Result<String> {
 
 #[derive(Args)]
 pub struct Import {
-    /// JSONL records for your history; with --db, CSV files with neo4j-admin headers
+    /// JSONL records, ActivityWatch exports, screenpipe databases, or WebVTT, SRT and Whisper
+    /// transcripts; with --db, CSV files with neo4j-admin headers
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Load nodes and relationships into the plain graph database in DIR, all or nothing
     #[arg(long, value_name = "DIR")]
     db: Option<PathBuf>,
+    /// When a transcript's recording began, such as "2026-03-02 10:00" [default: the file's
+    /// modification time less its length]
+    #[arg(long, value_name = "TIME", conflicts_with = "db")]
+    start: Option<String>,
 }
 
 impl Import {
@@ -169,7 +174,7 @@ impl Import {
                     file.display()
                 );
             }
-            return super::history::import(&self.files);
+            return super::history::import(&self.files, self.start.as_deref());
         };
         let (db, started) = (query::open_plain(&folder)?, Instant::now());
         let bar = ProgressBar::no_length()

@@ -32,7 +32,7 @@ enum Command {
     Query(database::Query),
     /// Type Cypher at a prompt, with completion and history
     Repl(database::Connection),
-    /// Load JSONL records into your history, or CSV files into a graph database
+    /// Load records, transcripts and other recorders' data, or CSV files into a graph database
     Import(database::Import),
     /// Serve an agent over MCP on stdio, or set up a client to start it
     Mcp(servers::Mcp),

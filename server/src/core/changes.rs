@@ -91,12 +91,17 @@ impl Core {
 
     /// Adds records, one JSON object a line. Lines that are no record are reported, not fatal.
     pub fn import(&self, lines: impl Read, progress: impl FnMut(&Report)) -> Result<Report> {
-        import::jsonl(self.writer()?, lines, &self.rules()?, self.tidying(progress)).map_err(
-            |error| match error {
-                import::Error::History(error) => refusal(error),
-                other => Refusal::Invalid(other.to_string()).into(),
-            },
-        )
+        import::jsonl(self.writer()?, lines, &self.rules()?, self.tidying(progress))
+            .map_err(stopped)
+    }
+
+    /// As [`Core::import`], for a file in any format that Chronicle knows.
+    pub fn import_file(
+        &self,
+        file: import::Source,
+        progress: impl FnMut(&Report),
+    ) -> Result<Report> {
+        import::any(self.writer()?, file, &self.rules()?, self.tidying(progress)).map_err(stopped)
     }
 
     /// Loads the demo as a session that ended just now, unless it is there.
@@ -168,5 +173,12 @@ pub(super) fn refusal(error: history::Error) -> anyhow::Error {
         NoSession(_) | NoEntity(_) | NoEdit(_) => Refusal::NotFound(error.to_string()).into(),
         Ambiguous { .. } | Refused(_) => Refusal::Invalid(error.to_string()).into(),
         other => other.into(),
+    }
+}
+
+fn stopped(error: import::Error) -> anyhow::Error {
+    match error {
+        import::Error::History(error) => refusal(error),
+        other => Refusal::Invalid(other.to_string()).into(),
     }
 }

@@ -33,6 +33,8 @@ pub const QUERIES: &[(&str, &str)] = queries![
     history / main_entities,
     history / main_transitions,
     history / history_span,
+    export / export_graph,
+    export / export_outline,
     agent / get_frame,
     agent / frame_surroundings,
     agent / get_evidence,

@@ -90,6 +90,9 @@ fn describe(Route { operation, params, .. }: &Route) -> Value {
         json!({"name": param.name, "in": place.name(), "required": param.required, "schema": param.schema()})
     });
     let mut content = json!({"application/json": {"schema": {"type": ["object", "array"]}}});
+    for other in operation.media_types.iter().filter(|kind| **kind != "application/json") {
+        content[other] = json!({"schema": {"type": "string"}});
+    }
     if rest::format_param(operation).is_some() {
         content["text/markdown"] = json!({"schema": {"type": "string"}});
     }

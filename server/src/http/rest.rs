@@ -1,5 +1,7 @@
 //! Each operation as a route: arguments from the path, the query and a JSON body.
 
+mod download;
+
 use std::sync::Arc;
 
 use axum::Router;
@@ -10,7 +12,7 @@ use axum::routing::{MethodFilter, on};
 use serde_json::{Map, Value, json};
 
 use super::{BODY_BYTES, json_response, refusal};
-use crate::agent::{Cause, Failure, Kind, Method, Operation, Param, Service, operations};
+use crate::agent::{Cause, Failure, Kind, Method, Operation, Param, Reply, Service, operations};
 
 pub(super) fn routes(service: &Arc<Service>) -> Router {
     operations().iter().fold(Router::new(), |router, operation| {
@@ -52,6 +54,7 @@ async fn answer(
         Some(_) => return refusal(StatusCode::BAD_REQUEST, "`format` must be json or markdown"),
     };
     match service.run(move |call| operation.call(call, arguments)).await {
+        Ok(Reply { download: Some(export), .. }) => download::respond(service.clone(), export),
         Ok(reply) if markdown => {
             ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], reply.text).into_response()
         }

@@ -8,6 +8,8 @@ use crate::core::{
     BuildArgs, Core, EntityArgs, FindArgs, MergeArgs, MergesArgs, RenameArgs, SummaryArgs,
     TasksArgs, UndoArgs,
 };
+use crate::export::{Export, ExportArgs, Format};
+use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -44,6 +46,19 @@ pub enum Command {
         scope: Scope,
         #[command(flatten)]
         paging: Paging,
+    },
+    /// Print the graph and its evidence for another tool.
+    Export {
+        /// [default: md]
+        #[arg(long, ignore_case = true)]
+        format: Option<Format>,
+        #[command(flatten)]
+        scope: Scope,
+        #[command(flatten)]
+        period: Period,
+        /// Whose history this is, which keeps pooled exports apart [default: me].
+        #[arg(long, value_name = "NAME")]
+        source: Option<String>,
     },
     /// List stretches of work, newest first.
     Tasks {
@@ -102,6 +117,20 @@ impl Command {
                 let entity = core.entity(&EntityArgs { id, session, limit, offset })?;
                 output.print(&entity, |entity| {
                     format!("{}\n\n{}", entity.heading(), table(&entity.neighbours))
+                })
+            }
+            Self::Export {
+                format,
+                scope: Scope { session },
+                period: Period { since, until },
+                source,
+            } => {
+                let format = format.unwrap_or(if output.json { Format::Json } else { Format::Md });
+                let export =
+                    Export::new(core, &ExportArgs { format, session, since, until, source })?;
+                let written = export.write(std::io::stdout());
+                written.map_err(|error| {
+                    error.downcast().map_or_else(|other| other, terminal::write_error)
                 })
             }
             Self::Tasks {

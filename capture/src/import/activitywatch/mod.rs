@@ -1,0 +1,198 @@
+//! ActivityWatch exports: window time while the user was there, with the tab or file that was open.
+//!
+//! An export lists each watcher's events apart, newest first, and may name a bucket's type only
+//! after them. So all events go to a [`spool`] first, and come back in order for the [`timeline`].
+
+mod spool;
+mod timeline;
+
+use std::io::Read;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::batch::Batch;
+use super::json::{self, Fields, Want};
+use super::{Error, LAST_MILLIS, Report};
+use crate::privacy::Rules;
+use spool::Spool;
+use timeline::Timeline;
+
+const WINDOWS: &str = "currentwindow";
+const PRESENCE: &str = "afkstatus";
+const TABS: &str = "web.tab.current";
+const FILES: &str = "app.editor.activity";
+
+/// A machine may be left alone for months, but a longer event is a mistake of units.
+const MAX_SECS: f64 = 366.0 * 86_400.0;
+
+/// An event of any watcher. Times are milliseconds.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Event {
+    start: i64,
+    end: i64,
+    bucket: usize,
+    app: String,
+    title: String,
+    url: String,
+    file: String,
+    project: String,
+    private: bool,
+}
+
+#[derive(Default)]
+struct Bucket {
+    id: String,
+    kind: String,
+    host: String,
+    events: usize,
+    without_length: usize,
+}
+
+impl Bucket {
+    fn is_unknown(&self) -> bool {
+        ![WINDOWS, PRESENCE, TABS, FILES].contains(&self.kind.as_str())
+    }
+
+    /// A browser's extension cannot learn the name of its machine.
+    fn may_be_on(&self, host: &str) -> bool {
+        ["", "unknown", host].contains(&self.host.as_str())
+    }
+}
+
+pub fn import<P: FnMut(&Report)>(
+    file: impl Read,
+    rules: &Rules,
+    batch: &mut Batch<P>,
+) -> Result<(), Error> {
+    let mut export = Export { buckets: Vec::new(), spool: Spool::new()?, batch };
+    json::walk(file, &mut export)?;
+    let Export { buckets, spool, batch } = export;
+
+    let windows = buckets.iter().filter(|bucket| bucket.kind == WINDOWS);
+    let mut hosts: Vec<_> = windows.map(|bucket| bucket.host.as_str()).collect();
+    hosts.sort_unstable();
+    hosts.dedup();
+    for bucket in &buckets {
+        if bucket.is_unknown() {
+            batch.skip("in buckets of other types", bucket.events);
+        } else if bucket.kind == WINDOWS {
+            batch.skip("of no length", bucket.without_length);
+        } else if !hosts.iter().any(|host| bucket.may_be_on(host)) {
+            batch.skip("without their machine's window bucket (export all buckets)", bucket.events);
+        }
+    }
+    for host in hosts {
+        let of = |kind: &str| -> Vec<usize> {
+            let fits = |bucket: &Bucket| match kind {
+                WINDOWS => bucket.host == host,
+                _ => bucket.may_be_on(host) && bucket.events > 0,
+            };
+            (0..buckets.len())
+                .filter(|at| buckets[*at].kind == kind && fits(&buckets[*at]))
+                .collect()
+        };
+        let watched = !of(PRESENCE).is_empty();
+        if !watched {
+            let host = rules.mask_text(host);
+            let note = format!("no AFK events for `{:.60}`, so all its window time counts", &*host);
+            batch.report.notes.push(note);
+        }
+        let mut queries = Vec::new();
+        for kind in [WINDOWS, PRESENCE, TABS, FILES] {
+            queries.push(spool.select(&of(kind))?);
+        }
+        let [windows, presence, tabs, files] = &mut queries[..] else { continue };
+        let presence = watched.then(|| spool.read(presence)).transpose()?;
+        let (tabs, files) = (spool.read(tabs)?, spool.read(files)?);
+        let mut timeline = Timeline::new(rules, &buckets, presence, tabs, files)?;
+        spool.read(windows)?.try_for_each(|window| timeline.add(&window?, batch))?;
+    }
+    Ok(())
+}
+
+/// An export as it is being read.
+struct Export<'b, 'h, P> {
+    buckets: Vec<Bucket>,
+    spool: Spool,
+    batch: &'b mut Batch<'h, P>,
+}
+
+impl<P: FnMut(&Report)> json::Reader for Export<'_, '_, P> {
+    fn wants(&mut self, path: &[String]) -> Want {
+        match path {
+            [] => Want::Parts,
+            [top] if top == "buckets" => Want::Parts,
+            [_, id] => {
+                self.buckets.push(Bucket { id: id.clone(), ..Bucket::default() });
+                Want::Parts
+            }
+            [_, _, key] if key == "events" => Want::Parts,
+            [_, _, key] if key == "type" || key == "hostname" => Want::Whole,
+            [_, _, _, _] => Want::Whole,
+            _ => Want::Nothing,
+        }
+    }
+
+    fn take(&mut self, path: &[String], value: Value) -> Result<(), Error> {
+        let number = self.buckets.len().saturating_sub(1);
+        let Some(bucket) = self.buckets.last_mut() else { return Ok(()) };
+        if let [_, _, key] = path {
+            let field = if key == "type" { &mut bucket.kind } else { &mut bucket.host };
+            *field = value.as_str().unwrap_or_default().trim().to_lowercase();
+            return Ok(());
+        }
+        bucket.events += 1;
+        self.batch.count();
+        if bucket.is_unknown() && !bucket.kind.is_empty() {
+            return Ok(());
+        }
+        match event(value, number) {
+            Ok(Some(event)) if event.end > event.start => self.spool.push(&event)?,
+            Ok(Some(_)) => bucket.without_length += 1,
+            Ok(None) => {}
+            Err(why) => self.batch.reject(self.batch.report.lines, why.into()),
+        }
+        Ok(())
+    }
+}
+
+/// None for time away: only presence counts, so that it wins where the two overlap.
+fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
+    let mut fields = Fields::of(value);
+    let micros = moment(&fields.text("timestamp"))
+        .ok_or("`timestamp` must be a time from 1970 on, such as 2026-03-02T09:00:00Z")?;
+    let secs = match fields.take("duration") {
+        Value::Null => 0.0,
+        given => json::number(&given)
+            .filter(|secs| *secs <= MAX_SECS)
+            .ok_or("`duration` must be a number of seconds, at most a year")?,
+    };
+    // Rounding both ends, not the length, keeps events that touched touching.
+    let millis = |micros: i64| (micros + 500) / 1000;
+    let mut data = Fields::of(fields.take("data"));
+    let incognito = data.take("incognito");
+    let event = Event {
+        start: millis(micros),
+        end: millis(micros + (secs.max(0.0) * 1e6).round() as i64),
+        bucket,
+        app: data.text("app").trim().into(),
+        title: data.text("title"),
+        url: data.text("url").trim().into(),
+        file: data.text("file"),
+        project: data.text("project"),
+        private: incognito == true
+            || incognito.as_str().is_some_and(|word| word.eq_ignore_ascii_case("true")),
+    };
+    Ok((!data.text("status").trim().eq_ignore_ascii_case("afk")).then_some(event))
+}
+
+/// Microseconds since 1970. ActivityWatch keeps UTC, so a time without an offset is that.
+fn moment(text: &str) -> Option<i64> {
+    let text = text.trim().trim_end_matches(" UTC");
+    let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
+    let moment: Timestamp = text.parse().ok().or_else(in_utc)?;
+    (0..=LAST_MILLIS).contains(&moment.as_millisecond()).then(|| moment.as_microsecond())
+}

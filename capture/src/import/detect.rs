@@ -1,0 +1,123 @@
+//! Tells a file's format from its first bytes, whatever its name.
+
+use std::io::{self, BufReader, Cursor, Read};
+
+use serde::Deserializer;
+use serde::de::{self, IgnoredAny, MapAccess, Visitor};
+
+use super::{Format, decoded};
+
+/// Enough for any header and the first cue of a transcript.
+const HEAD_BYTES: u64 = 8 << 10;
+
+/// Whisper writes its whole text before the key that gives it away. This is some 300 hours of it.
+const JSON_HEAD_BYTES: u64 = 32 << 20;
+
+/// The format, and the whole file again as UTF-8. What is nothing else is taken for JSON Lines,
+/// whose reader says best what is wrong with it.
+pub fn detect<'f>(mut file: impl Read + 'f) -> io::Result<(Format, Box<dyn Read + 'f>)> {
+    let raw = head(&mut file)?;
+    let is_database = raw.starts_with(b"SQLite format 3\0");
+    let mark: &[u8] = match raw[..] {
+        [1..=127, 0, 1..=127, 0, ..] => b"\xff\xfe",
+        [0, 1..=127, 0, 1..=127, ..] => b"\xfe\xff",
+        _ => b"",
+    };
+    let mut file = decoded(mark.chain(Cursor::new(raw)).chain(file));
+    let mut seen = head(&mut file)?;
+    let text = String::from_utf8_lossy(&seen).into_owned();
+    let text = text.trim_start();
+    let format = if is_database {
+        Format::Screenpipe
+    } else if text.starts_with('{') {
+        let rest = Copying { from: (&mut file).take(JSON_HEAD_BYTES), to: &mut seen };
+        by_keys(text.as_bytes().chain(rest))
+    } else if text.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("WEBVTT")) {
+        Format::WebVtt
+    } else if text.split(['\n', '\r']).any(super::transcript::is_timing) {
+        Format::Srt
+    } else {
+        Format::Jsonl
+    };
+    Ok((format, Box::new(Cursor::new(seen).chain(file))))
+}
+
+fn head(file: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    file.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// Reads the first object as far as the first key that only one format has.
+fn by_keys(json: impl Read) -> Format {
+    struct Keys<'f>(&'f mut Format);
+
+    impl<'de> Visitor<'de> for Keys<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+            while let Some(key) = map.next_key::<String>()? {
+                *self.0 = match key.to_lowercase().as_str() {
+                    "buckets" => Format::ActivityWatch,
+                    "segments" => Format::Whisper,
+                    "type" => Format::Jsonl,
+                    _ => {
+                        map.next_value::<IgnoredAny>()?;
+                        continue;
+                    }
+                };
+                return Err(de::Error::custom("seen enough"));
+            }
+            Ok(())
+        }
+    }
+
+    let mut format = Format::Jsonl;
+    // A mistake in the file is for the format's own reader to report.
+    _ = serde_json::Deserializer::from_reader(BufReader::new(json))
+        .deserialize_map(Keys(&mut format));
+    format
+}
+
+/// Keeps what is read, since a pipe cannot be read twice.
+struct Copying<'b, R> {
+    from: R,
+    to: &'b mut Vec<u8>,
+}
+
+impl<R: Read> Read for Copying<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.from.read(buffer)?;
+        self.to.extend_from_slice(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_format_is_found_and_no_byte_is_lost() {
+        let long = "导出 ".repeat(9000);
+        for (text, expected) in [
+            (format!("\n {{\"text\": \"{long}\", \"segments\": []}}"), Format::Whisper),
+            (format!("{{\"text\": \"{long}\", \"type\": \"event\"}}\n{{}}"), Format::Jsonl),
+            ("{\"buckets\": {}}".into(), Format::ActivityWatch),
+            ("WEBVTT\n".into(), Format::WebVtt),
+            ("1\r00:00:01,000 --> 00:00:02,000\rhi".into(), Format::Srt),
+            ("{\"type\":\"event\",\"text\":\"0:01.000 --> 0:02.000\"}".into(), Format::Jsonl),
+            (String::new(), Format::Jsonl),
+        ] {
+            let unmarked_utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            for bytes in [text.as_bytes(), &unmarked_utf16] {
+                let (format, file) = detect(bytes).unwrap();
+                assert_eq!((format, io::read_to_string(file).unwrap()), (expected, text.clone()));
+            }
+        }
+    }
+}

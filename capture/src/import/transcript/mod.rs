@@ -1,0 +1,100 @@
+//! Transcripts of one meeting: WebVTT, SRT and Whisper's JSON. Each cue becomes an utterance.
+
+mod captions;
+mod speakers;
+mod whisper;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::batch::Batch;
+use super::detect::detect;
+use super::{Error, Format, LAST_MILLIS, Report};
+use crate::record::{Record, Transcript};
+pub use captions::is_timing;
+use speakers::Speakers;
+
+/// No recording lasts a week; a later time is a mistake of units.
+const MAX_MILLIS: i64 = 7 * 86_400_000;
+
+/// Times are milliseconds from the start of the recording.
+#[derive(Debug, Default, PartialEq)]
+struct Cue {
+    start: i64,
+    end: i64,
+    speaker: String,
+    text: String,
+}
+
+/// Takes each cue, or why it is none, with its line or number.
+type Each<'e> = &'e mut dyn FnMut(usize, Result<Cue, &'static str>) -> Result<(), Error>;
+
+/// The meeting is named after the file. Without a `start`, it ended when the file was last saved.
+pub fn import<P: FnMut(&Report)>(
+    file: impl Read,
+    path: Option<&Path>,
+    start: Option<Timestamp>,
+    batch: &mut Batch<P>,
+) -> Result<(), Error> {
+    let (start, source) = match start {
+        Some(start) => (start, "as given"),
+        None => (
+            start_of(path)?,
+            "the file's modification time less its length; `--start` sets another",
+        ),
+    };
+    if !(0..=LAST_MILLIS).contains(&start.as_millisecond()) {
+        return Err(Error::Format("a transcript must start between the years 1970 and 9998"));
+    }
+    let clock = start.to_zoned_datetime(TimeZone::system()).strftime("%F %T %:z").to_string();
+    batch.report.notes.push(format!("it starts at {clock}, {source}"));
+
+    let meeting = path.map(meeting_name).unwrap_or_default();
+    let store = |Cue { start: from, end, speaker, text }, batch: &mut Batch<P>| {
+        let ts = start.checked_add(SignedDuration::from_millis(from)).unwrap_or(start);
+        let (duration, bytes) = ((end - from).max(0) as f64 / 1000.0, text.len());
+        let cue = Transcript { ts, duration, speaker, meeting: meeting.clone(), text };
+        batch.add(Record::Transcript(cue), bytes)
+    };
+    let mut speakers = Speakers::default();
+    read(file, batch.report.format, &mut |place, cue| {
+        batch.count();
+        match cue {
+            Ok(cue) if cue.text.is_empty() => batch.skip("without text", 1),
+            Ok(cue) => speakers.push(cue).into_iter().try_for_each(|cue| store(cue, batch))?,
+            Err(why) => batch.reject(place, why.into()),
+        }
+        Ok(())
+    })?;
+    speakers.finish().into_iter().try_for_each(|cue| store(cue, batch))
+}
+
+fn read(file: impl Read, format: Format, each: Each) -> Result<(), Error> {
+    if format == Format::Whisper { whisper::read(file, each) } else { captions::read(file, each) }
+}
+
+fn start_of(path: Option<&Path>) -> Result<Timestamp, Error> {
+    let unknown = || Error::Format("a transcript does not say when it began: give `--start TIME`");
+    let file = File::open(path.ok_or_else(unknown)?).map_err(Error::Open)?;
+    let saved = file.metadata().and_then(|about| about.modified()).map_err(Error::Open)?;
+    let ((format, text), mut length) = (detect(file).map_err(Error::Open)?, 0);
+    read(text, format, &mut |_, cue| {
+        length = cue.map_or(length, |cue| length.max(cue.end));
+        Ok(())
+    })?;
+    // Whole seconds, because copying a file often loses the rest.
+    let saved = Timestamp::try_from(saved).map_err(|_| unknown())?.as_second();
+    Timestamp::from_millisecond(saved * 1000 - length).map_err(|_| unknown())
+}
+
+/// `Sprint review` from `Sprint_review.transcript.vtt` or `Sprint review.m4a.srt`.
+fn meeting_name(path: &Path) -> String {
+    const ENDINGS: [&str; 7] = ["transcript", "cc", "mp3", "mp4", "m4a", "wav", "webm"];
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_ending = |(_, ending): &(&str, &str)| ENDINGS.contains(&&*ending.to_lowercase());
+    stem.rsplit_once('.').filter(is_ending).map_or(&*stem, |(name, _)| name).replace('_', " ")
+}

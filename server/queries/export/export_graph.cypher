@@ -1,0 +1,10 @@
+// A node's row has no target. The relationships follow the nodes, those of one source together.
+CREATE QUERY export_graph()
+DESCRIPTION 'Every node, then every relationship, as plain values'
+AS
+MATCH (n)
+RETURN id(n) AS node, labels(n) AS names, properties(n) AS properties, null AS target
+UNION ALL
+MATCH (n)
+CALL (n) { MATCH (n)-[r]->(other) RETURN r, other }
+RETURN id(n) AS node, [type(r)] AS names, properties(r) AS properties, id(other) AS target
