@@ -37,6 +37,7 @@ fn every_route_checks_origin_and_host() {
             ("Origin", "http://localhost.other.example"),
             ("Origin", "null"),
             ("Host", "other.example"),
+            ("X-Forwarded-For", "192.0.2.7"),
             ("Host", "127.0.0.1.other.example:3030"),
         ] {
             assert_eq!(

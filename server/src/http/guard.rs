@@ -81,7 +81,15 @@ impl Guard {
         if embedded || !all(header::ORIGIN).all(|origin| self.knows_origin(origin)) {
             return Err((StatusCode::FORBIDDEN, "requests from other sites are not allowed"));
         }
+        // A tunnel that rewrites Host would otherwise put an open server on the internet.
+        let relayed = ["forwarded", "x-forwarded-for"]
+            .iter()
+            .any(|name| request.headers().contains_key(*name));
         match &self.token {
+            None if relayed => Err((
+                StatusCode::FORBIDDEN,
+                "to serve through a proxy or tunnel, set CHRONICLE_TOKEN",
+            )),
             Some(token)
                 if !matches!(request.uri().path(), "/" | "/health")
                     && !presents(request, token) =>

@@ -100,6 +100,12 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
         .fallback(async || {
             refusal(StatusCode::NOT_FOUND, "there is no such route; /docs lists them")
         })
+        .method_not_allowed_fallback(async || {
+            refusal(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "this route takes another method; /docs lists them",
+            )
+        })
         .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::screen))
 }
 
