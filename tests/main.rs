@@ -4,6 +4,7 @@ mod agents;
 mod bulk;
 mod clients;
 mod history;
+mod keeping;
 mod query;
 mod recording;
 mod repl;

@@ -93,7 +93,9 @@ fn labels_and_names_that_match_go_and_their_owners_stay() {
     let (history, label) = (History::in_memory().unwrap(), masked("Zebu talks"));
     let new = NewSession { label: Some(&label), start: at(0), ..NewSession::default() };
     let id = history.start_session(new).unwrap().id;
-    history.append(&redacted(&[frame(1, 60, "Code", "a.ts", "BILL-1 BILL-2")]), Some(id)).unwrap();
+    history
+        .append(&redacted(&[frame(1, 60, "Code", "a.ts", "ticket BILL-1 and BILL-2")]), Some(id))
+        .unwrap();
     history.stop_session(id, at(99)).unwrap();
     history.rename("ticket:bill-1", &masked("The zebu ticket")).unwrap();
     history.rename("ticket:bill-2", &masked("Rounding")).unwrap();

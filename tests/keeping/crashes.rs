@@ -1,0 +1,306 @@
+//! Several processes capture, import, query, build, forget and search in one home folder, while
+//! they are killed or their disk fails. Whatever was acknowledged must hold.
+//!
+//! `CHRONICLE_TEST_CRASHES` sets the number of mishaps and `CHRONICLE_TEST_SEED` the seed. The
+//! seed fixes each process's choices; how they interleave is up to the system.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+
+use super::disks::Faults;
+use super::*;
+use crate::recording::desktop::Desktop;
+use crate::support::{CHRONICLE, Running};
+
+/// After this many mishaps all is verified, and a new home folder keeps the test quick.
+const MISHAPS_A_ROUND: usize = 50;
+/// Enough that the text indexes are fed every few imports.
+const FRAMES_A_BATCH: u64 = 40;
+const NOTES_A_RUN: usize = 5;
+const HANG: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Job {
+    Capture,
+    Import,
+    Notes,
+    Build,
+    Forget,
+    Search,
+}
+
+/// What is known of one imported file, all of whose frames hold its word.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Batch {
+    Present,
+    Absent,
+    /// An import or a forget was cut short. Either is whole or nothing.
+    Either,
+}
+
+#[derive(Default)]
+struct Ledger {
+    batches: BTreeMap<String, Batch>,
+    notes: BTreeSet<u64>,
+    /// The ids of the captured frames that a reader has been shown.
+    captured: BTreeSet<u64>,
+    mishaps: BTreeMap<Job, usize>,
+}
+
+impl Ledger {
+    /// Whether there have been enough mishaps, and an acknowledged write of each kind.
+    fn is_full(&self, mishaps: usize) -> bool {
+        let has = |wanted| self.batches.values().any(|batch| *batch == wanted);
+        self.mishaps.values().sum::<usize>() >= mishaps
+            && has(Batch::Present)
+            && has(Batch::Absent)
+            && !(self.notes.is_empty() || self.captured.is_empty())
+    }
+}
+
+struct Round<'d> {
+    sandbox: &'d Sandbox,
+    /// A command on the desktop, whose environment each run takes.
+    template: Command,
+    /// Without it, processes are killed instead.
+    faults: Option<Faults>,
+    ledger: Mutex<Ledger>,
+    failed: AtomicBool,
+}
+
+/// One process after another at one job.
+struct Worker<'r> {
+    round: &'r Round<'r>,
+    job: Job,
+    random: Rng,
+    /// How far a run gets, in milliseconds or in calls. It adapts, so that on any machine most
+    /// runs meet a mishap, and at any point of their work.
+    reach: f64,
+}
+
+impl Worker<'_> {
+    /// Whether the command succeeded, and what it printed in any case.
+    fn run(&mut self, arguments: &[&str], input: &str) -> (bool, String) {
+        let Round { sandbox, template, faults, ledger, .. } = self.round;
+        let scratch = tempfile::tempdir_in(sandbox.path()).unwrap();
+        let (log, errors) = (scratch.path().join("fault"), scratch.path().join("errors"));
+        // Some runs are left in peace, so that there is always something to lose.
+        let is_spared = self.random.u8(..4) == 0;
+        let at = if is_spared { 1e12 } else { self.random.f64() * self.reach };
+        let mut command = sandbox.command(arguments);
+        command.envs(template.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        if let Some(faults) = faults {
+            let more = self.random.choice(["0", "0", "3", "1000000"]).unwrap();
+            faults.preload(&mut command).env("FAULT_LOG", &log).env("FAULT_MORE", more);
+            command.env("FAULT_AT", (at as u64 + 1).to_string());
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child =
+            Running(command.stderr(fs::File::create(&errors).unwrap()).spawn().unwrap());
+        // It may have failed already. Input and output both fit in a pipe.
+        let _ = child.0.stdin.take().unwrap().write_all(input.as_bytes());
+        let began = Instant::now();
+        let status = loop {
+            if let Some(status) = child.0.try_wait().unwrap() {
+                break status;
+            }
+            assert!(began.elapsed() < HANG, "{arguments:?} hangs");
+            if faults.is_none() && began.elapsed().as_secs_f64() * 1000.0 >= at {
+                child.0.kill().unwrap();
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        };
+        let (mut output, errors) = (String::new(), fs::read_to_string(errors).unwrap());
+        child.0.stdout.take().unwrap().read_to_string(&mut output).unwrap();
+
+        let (killed, faulted) = (status.signal() == Some(9), log.exists());
+        let excused = killed || (faulted && status.code() == Some(1));
+        assert!(status.success() || excused, "{arguments:?}: {status}\n{errors}");
+        assert!(!errors.contains("panicked"), "{arguments:?}: {errors}");
+        if killed || faulted {
+            self.reach *= 1.1;
+            *ledger.lock().unwrap().mishaps.entry(self.job).or_default() += 1;
+        } else if !is_spared {
+            self.reach *= 0.7;
+        }
+        (status.success(), output)
+    }
+
+    fn batch(&mut self, wanted: impl Fn(&str, Batch) -> bool) -> Option<String> {
+        let ledger = self.round.ledger.lock().unwrap();
+        let words = ledger.batches.iter().filter(|(word, batch)| wanted(word, **batch));
+        self.random.choice(words.map(|(word, _)| word.clone()).collect::<Vec<_>>())
+    }
+
+    fn step(&mut self) {
+        let ledger = &self.round.ledger;
+        match self.job {
+            Job::Capture => drop(self.run(&["record", "2s", "--interval", "0.1"], "")),
+            Job::Build => drop(self.run(&["graph", "build", "--full"], "")),
+            Job::Import => {
+                let word: String = (0..12).map(|_| self.random.lowercase()).collect();
+                let start = hours_ago(self.random.i64(2..100));
+                let frame = |n: u64| {
+                    let ts = start + SignedDuration::from_secs(5 * n as i64);
+                    line(
+                        ts,
+                        "Code",
+                        &format!("{word}.ts"),
+                        &format!("{word}\nticket BILL-{}", n % 3),
+                    )
+                };
+                let lines: String = (0..FRAMES_A_BATCH).map(frame).collect();
+                let done = self.run(&["import", "-"], &lines).0;
+                let batch = if done { Batch::Present } else { Batch::Either };
+                ledger.lock().unwrap().batches.insert(word, batch);
+            }
+            Job::Notes => {
+                let ids: Vec<u64> = (0..NOTES_A_RUN).map(|_| self.random.u32(..).into()).collect();
+                let create =
+                    |id| format!("{}\n", json!({"query": format!("CREATE (:note {{id: {id}}})")}));
+                let output =
+                    self.run(&["query", "--batch"], &ids.iter().map(create).collect::<String>()).1;
+                let answers = output.split_inclusive('\n').zip(ids);
+                let done = answers.filter(|(it, _)| it.ends_with('\n') && it.contains("\"rows\""));
+                ledger.lock().unwrap().notes.extend(done.map(|(_, id)| id));
+            }
+            Job::Forget => {
+                // Some batches are never forgotten, or nothing would be left to lose.
+                let Some(word) = self.batch(|word, batch| word < "n" && batch != Batch::Absent)
+                else {
+                    return;
+                };
+                let done = self.run(&["forget", "--matching", &word, "--yes"], "").0;
+                let batch = if done { Batch::Absent } else { Batch::Either };
+                ledger.lock().unwrap().batches.insert(word, batch);
+            }
+            Job::Search => {
+                let word = self.batch(|_, _| true).unwrap_or("none".into());
+                let query = format!(
+                    "RETURN {}, COLLECT {{ MATCH (f:frame) WHERE f.app <> 'Code' RETURN f.id }}",
+                    found_and_stored(&word)
+                );
+                if let (true, output) = self.run(&["query", "--format", "json", &query], "") {
+                    let row = serde_json::from_str::<serde_json::Value>(&output).unwrap()["rows"]
+                        [0]
+                    .take();
+                    assert!(
+                        row[0] == row[1] && (row[0] == 0 || row[0] == FRAMES_A_BATCH),
+                        "{word}: {row}"
+                    );
+                    ledger.lock().unwrap().captured.extend(numbers(&row[2]));
+                }
+            }
+        }
+    }
+}
+
+/// Stops the other workers if this one fails.
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        self.round.failed.fetch_or(std::thread::panicking(), Ordering::Relaxed);
+    }
+}
+
+/// Two Cypher columns: how many frames hold a word by the index, and by the store.
+fn found_and_stored(word: &str) -> String {
+    format!(
+        "COUNT {{ CALL db.index.fulltext.queryNodes('evidence', '{word}', {{limit: 1000}}) YIELD node RETURN node }} AS found, \
+         COUNT {{ MATCH (f:frame) WHERE f.title = '{word}.ts' }} AS stored"
+    )
+}
+
+fn numbers(list: &serde_json::Value) -> BTreeSet<u64> {
+    list.as_array().unwrap().iter().map(|number| number.as_u64().unwrap()).collect()
+}
+
+fn verify(sandbox: &Sandbox, ledger: &Ledger) {
+    // Search comes before `check`, which would mend it.
+    for (word, batch) in &ledger.batches {
+        let row = sandbox.rows(&format!("RETURN {}", found_and_stored(word)))[0].take();
+        let (whole, none) = (row == json!([FRAMES_A_BATCH, FRAMES_A_BATCH]), row == json!([0, 0]));
+        let holds = (whole && *batch != Batch::Absent) || (none && *batch != Batch::Present);
+        assert!(holds, "{word} should be {batch:?}, but is {row}");
+        if *batch == Batch::Absent {
+            assert_eq!(traces(sandbox, word), [""; 0], "{word}");
+        }
+    }
+    for (label, known) in [("note", &ledger.notes), ("frame", &ledger.captured)] {
+        let stored =
+            numbers(&sandbox.rows(&format!("MATCH (n:{label}) RETURN collect(n.id)"))[0][0]);
+        assert_eq!(known - &stored, BTreeSet::new(), "lost: {label}");
+    }
+    let checked = sandbox.json(&["check", "--json"]);
+    assert_eq!((&checked["repaired"], &checked["missing_screenshots"]), (&json!(0), &json!(0)));
+}
+
+fn torment(with_faults: bool) {
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let (mut left, seed) = (number("CHRONICLE_TEST_CRASHES", 30), number("CHRONICLE_TEST_SEED", 1));
+    let (desktop, mut random) = (Desktop::start(), Rng::with_seed(seed as u64));
+    // A title that keeps changing makes a frame of every sample.
+    let ticking = "while :; do printf '\\033]2;tick %s\\007' $((n += 1)); sleep 0.1; done";
+    desktop.launch(&mut desktop.command("xterm", &["-T", "tick", "-e", "sh", "-c", ticking]));
+    desktop.focus("tick");
+    let jobs =
+        [Job::Capture, Job::Import, Job::Import, Job::Notes, Job::Build, Job::Forget, Job::Search];
+    let mut reaches = jobs.map(|_| if with_faults { 300.0 } else { 3000.0 });
+    while left > 0 {
+        let sandbox = &desktop.sandbox;
+        let _ = fs::remove_dir_all(sandbox.home());
+        sandbox.write("chronicle/settings.toml", "ocr = false\nredaction = false\n");
+        let template = desktop.command(CHRONICLE, &[""; 0]);
+        let faults = with_faults.then(|| Faults::new(sandbox));
+        let round =
+            Round { sandbox, template, faults, ledger: Mutex::default(), failed: false.into() };
+        let wanted = left.min(MISHAPS_A_ROUND);
+        let began = Instant::now();
+        std::thread::scope(|scope| {
+            for (job, reach) in jobs.into_iter().zip(&mut reaches) {
+                let mut worker =
+                    Worker { round: &round, job, random: random.fork(), reach: *reach };
+                let round = &round;
+                scope.spawn(move || {
+                    while !round.ledger.lock().unwrap().is_full(wanted)
+                        && !round.failed.load(Ordering::Relaxed)
+                    {
+                        assert!(began.elapsed() < 3 * HANG, "some kind of write never succeeds");
+                        worker.step();
+                        // Or the quick jobs would have all the mishaps.
+                        std::thread::sleep(Duration::from_millis(worker.random.u64(..400)));
+                    }
+                    *reach = worker.reach;
+                });
+            }
+        });
+        let ledger = round.ledger.into_inner().unwrap();
+        left = left.saturating_sub(ledger.mishaps.values().sum());
+        verify(sandbox, &ledger);
+        let count = |wanted| ledger.batches.values().filter(|batch| **batch == wanted).count();
+        println!(
+            "{:?}; verified {} imports, {} forgets, {} notes and {} captured frames",
+            ledger.mishaps,
+            count(Batch::Present),
+            count(Batch::Absent),
+            ledger.notes.len(),
+            ledger.captured.len()
+        );
+    }
+}
+
+#[test]
+fn killed_processes_lose_nothing_that_was_acknowledged() {
+    torment(false);
+}
+
+#[test]
+fn a_failing_disk_loses_nothing_that_was_acknowledged() {
+    torment(true);
+}

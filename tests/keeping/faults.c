@@ -1,0 +1,60 @@
+/* Preloaded into the binary under test, this makes its calls on files under FAULT_FOLDER fail.
+ *
+ *   FAULT_FULL=path   while that file exists, whatever needs space gives ENOSPC
+ *   FAULT_AT=n        the nth call gives EIO, and so do the next FAULT_MORE
+ *   FAULT_LOG=path    is made at the first failure
+ */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static atomic_long calls;
+
+static long number(const char *name) {
+    const char *text = getenv(name);
+    return text ? atol(text) : 0;
+}
+
+static int path_fails(const char *path, int needs_space) {
+    const char *folder = getenv("FAULT_FOLDER"), *full = getenv("FAULT_FULL");
+    const char *log = getenv("FAULT_LOG");
+    if (!folder || strncmp(path, folder, strlen(folder)) != 0) return 0;
+    long at = number("FAULT_AT"), call = ++calls;
+    int is_full = needs_space && full && access(full, F_OK) == 0;
+    if (!is_full && !(at && call >= at && call <= at + number("FAULT_MORE"))) return 0;
+    if (log) close(creat(log, 0600));
+    errno = is_full ? ENOSPC : EIO;
+    return 1;
+}
+
+static int fails(int fd, int needs_space) {
+    char link[64], path[4096] = {0};
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return readlink(link, path, sizeof path - 1) > 0 && path_fails(path, needs_space);
+}
+
+#define WRAP(type, name, parameters, arguments, failing)                                    \
+    type name parameters {                                                                  \
+        type(*real) parameters = dlsym(RTLD_NEXT, #name);                                   \
+        return failing ? -1 : real arguments;                                               \
+    }
+
+WRAP(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), fails(fd, 1))
+WRAP(ssize_t, writev, (int fd, const struct iovec *parts, int n), (fd, parts, n), fails(fd, 1))
+/* A store's first page has its space already, and is written on every opening. */
+WRAP(ssize_t, pwrite64, (int fd, const void *data, size_t size, off64_t at), (fd, data, size, at),
+     fails(fd, at > 0))
+WRAP(ssize_t, pread64, (int fd, void *data, size_t size, off64_t at), (fd, data, size, at),
+     fails(fd, 0))
+WRAP(int, ftruncate64, (int fd, off64_t size), (fd, size), fails(fd, 0))
+WRAP(int, fsync, (int fd), (fd), fails(fd, 0))
+WRAP(int, fdatasync, (int fd), (fd), fails(fd, 0))
+WRAP(int, rename, (const char *from, const char *to), (from, to), path_fails(to, 0))
+WRAP(int, unlink, (const char *path), (path), path_fails(path, 0))

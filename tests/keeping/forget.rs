@@ -1,0 +1,105 @@
+//! After `forget`, a canary is in no query result, file or index term.
+
+use serde_json::json;
+
+use super::*;
+use crate::agents::Server;
+use crate::support::assert_has;
+
+const CANARY: &str = "quetzalith";
+
+#[track_caller]
+fn assert_gone(sandbox: &Sandbox) {
+    assert_eq!(traces(sandbox, CANARY), [""; 0]);
+    assert_eq!(sandbox.json(&["search", CANARY, "--json"])["total"], 0);
+    assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
+}
+
+#[test]
+fn text_is_forgotten_wherever_it_got_to_while_a_server_runs() {
+    let sandbox = Sandbox::new();
+    let long = format!("{}\nQuetzalith merger\n", "a line that makes this long\n".repeat(20));
+    let shown = [(hours_ago(5), "ticket BILL-142 is open"), (hours_ago(4), &long)];
+    let pictures = record(&sandbox, Some("Quetzalith talks"), &shown, 100);
+    let others = [
+        json!({"type": "frame", "app": "Safari", "window": "Plan", "url": "https://quetzalith.example/a"}),
+        json!({"type": "frame", "app": "Word", "window": "QUETZALITH.docx", "text": "terms"}),
+        json!({"type": "event", "kind": "clipboard", "text": "quetzalith_id"}),
+        json!({"type": "transcript", "speaker": "Ana Quetzalith", "meeting": "Sync", "text": "hi"}),
+    ];
+    import(&sandbox, others.map(|record| format!("{record}\n")).concat());
+    sandbox.ok(&["graph", "rename", "ticket:bill-142", "Quetzalith ticket"]);
+    sandbox.rows(
+        "MATCH (t:ticket) SET t.note = 'for Quetzalith' \
+         CREATE (:idea {text: ['quetzalith'], rank: 1})-[:related_to {why: 'Quetzalith'}]->(t)",
+    );
+    sandbox.rows("CREATE QUERY deal() AS RETURN 'quetzalith' AS name");
+    let repl = sandbox.write("chronicle/repl-history", "RETURN 1;\nRETURN<\\n>'Quetzalith';\n");
+    // What a recorder and a backup leave when they are killed.
+    sandbox.write("chronicle/screenshots/2026-03-02/.tmp123", CANARY);
+    sandbox.ok(&["check"]);
+    sandbox.write("chronicle/run/scratch/store/graph.redb", CANARY);
+    let server = Server::start(&sandbox, &[]);
+    server.post("/memories", json!({"text": "Quetzalith signs on Friday"})).json(200);
+    assert_ne!(server.get("/search?query=quetzalith").json(200)["total"], 0);
+    let before = traces(&sandbox, CANARY).join("\n");
+    for place in ["store/graph.redb", ".webp", "index term", "query result"] {
+        assert_has(&before, place);
+    }
+
+    let preview = sandbox.command(&["forget", "--matching", "quetzalith"]).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&preview.stdout), "would delete 3 frames, 1 screenshot");
+    assert_has(&crate::support::fails(preview), "--yes");
+    assert_eq!(traces(&sandbox, CANARY).join("\n"), before);
+
+    sandbox.ok(&["forget", "--matching", "quetzalith", "--yes"]);
+    assert_gone(&sandbox);
+    assert_eq!(pictures.iter().map(|path| path.exists()).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(fs::read_to_string(repl).unwrap(), "RETURN 1;\n");
+    let kept = "MATCH (i:idea)-[:related_to]->(t), (s:session) RETURN i.rank, t.name, s.count";
+    assert_eq!(sandbox.rows(kept), json!([[1, "BILL-142", 1]]));
+
+    // The server follows to the new file, for reading and for writing.
+    assert_eq!(server.get("/search?query=quetzalith").json(200)["total"], 0);
+    server.post("/memories", json!({"text": "afterwards"})).json(200);
+    assert_eq!(sandbox.json(&["search", "afterwards", "--json"])["total"], 1);
+}
+
+#[test]
+fn a_session_a_time_and_an_app_are_each_forgotten_without_trace() {
+    let (since, until) = (hours_ago(7).to_string(), hours_ago(4).to_string());
+    let selections: [&[&str]; 3] =
+        [&["--session", "1"], &["--since", &since, "--until", &until], &["--app", "code"]];
+    for selection in selections {
+        let sandbox = Sandbox::new();
+        let shown = [(hours_ago(6), "Quetzalith merger"), (hours_ago(5), "quetzalith.ts")];
+        record(&sandbox, Some("Talks"), &shown, 100);
+        import(&sandbox, [8, 3].map(|n| line(hours_ago(n), "Xcode", "a.swift", "kept")).concat());
+        sandbox.ok(&["check"]);
+        let gone = sandbox.json(&[&["forget", "--yes", "--json"], selection].concat());
+        assert_eq!((&gone["frames"], &gone["screenshots"]), (&json!(2), &json!(2)));
+        assert_gone(&sandbox);
+        assert_eq!(frames(&sandbox), 2);
+    }
+}
+
+#[test]
+fn rest_previews_unless_told_yes_and_nothing_blank_widens_a_selection() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, Some("Talks"), &[(hours_ago(2), CANARY), (hours_ago(1), "kept")], 100);
+    let server = Server::start(&sandbox, &[]);
+    for blank in ["matching", "app", "since", "until"] {
+        server.post("/forget", json!({"session": 1, blank: "", "yes": true})).json(400);
+        sandbox.fails(&["forget", "--session", "1", &format!("--{blank}"), " ", "--yes"]);
+    }
+    server.post("/forget", json!({"yes": true})).json(400);
+    server.post("/forget", json!({"session": 9, "yes": true})).json(404);
+    assert_has(&sandbox.ok(&["forget", "--app", "Slack"]), "Nothing matches");
+
+    let preview = server.post("/forget", json!({"matching": CANARY})).json(200);
+    assert_eq!((&preview["deleted"], &preview["apps"]), (&json!(false), &json!({"Code": 1})));
+    assert_eq!(frames(&sandbox), 2);
+    server.post("/forget", json!({"matching": CANARY, "yes": true})).json(200);
+    assert_gone(&sandbox);
+    assert_eq!(frames(&sandbox), 1);
+}
