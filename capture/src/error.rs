@@ -16,6 +16,9 @@ pub enum Error {
     /// The screen cannot be captured, or a session cannot start or stop.
     #[error("{0}")]
     Recording(String),
+    /// The store is damaged, which trying again will not mend.
+    #[error("{0}")]
+    Damaged(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

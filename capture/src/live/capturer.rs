@@ -90,6 +90,9 @@ fn stand_by(home: &Home, role: Role, leash: &Leash) {
                 && let Err(error) = Turn::take(home, role, &mut ready, leash)
             {
                 tracing::warn!("cannot capture: {error}");
+                if matches!(error, crate::Error::Damaged(_)) {
+                    return;
+                }
                 rest = RETRY;
             }
         }

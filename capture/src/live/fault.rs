@@ -22,6 +22,11 @@ impl From<Fault> for crate::Error {
 
 impl From<crate::history::Error> for crate::Error {
     fn from(error: crate::history::Error) -> crate::Error {
-        crate::Error::Recording(error.to_string())
+        match error {
+            crate::history::Error::Store(chronicle_engine::Error::Damaged(_)) => {
+                crate::Error::Damaged(error.to_string())
+            }
+            _ => crate::Error::Recording(error.to_string()),
+        }
     }
 }
