@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::kin::skeleton;
+use super::kin::skeleton_bytes;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
 
@@ -35,8 +35,9 @@ impl Line {
             && !has_clock(text)
             && !text.contains(['-', '#', '=', '$'])
             && text.split(|c: char| !c.is_ascii_digit()).all(|number| number.len() <= 3);
-        let hash =
-            line_hash(skeleton(text).bytes().filter(|byte| !(counts && byte.is_ascii_digit())));
+        let hash = line_hash(
+            skeleton_bytes(text).into_iter().filter(|byte| !(counts && byte.is_ascii_digit())),
+        );
         Line(hash & !1 | u32::from(width > LABEL_WIDTH))
     }
 

@@ -154,24 +154,27 @@ fn topic_outline(key: &str) -> String {
     words.join("-")
 }
 
+fn skeleton(text: &str) -> String {
+    String::from_utf8_lossy(&skeleton_bytes(text)).into_owned()
+}
+
 /// `text` with the letters that OCR confuses made alike. Numbers are left as they are.
-pub fn skeleton(text: &str) -> String {
-    let mut skeleton = String::with_capacity(text.len());
-    let (mut chars, mut previous) = (text.chars().peekable(), ' ');
-    while let Some(c) = chars.next() {
-        let next = chars.peek().copied().unwrap_or(' ');
-        let in_word = (previous.is_ascii_lowercase() || next.is_ascii_lowercase())
-            && !previous.is_ascii_digit()
-            && !next.is_ascii_digit();
-        match c {
-            'm' => skeleton.push_str("rn"),
-            'd' => skeleton.push_str("cl"),
-            'e' => skeleton.push('c'),
-            '1' if in_word => skeleton.push('l'),
-            '0' if in_word => skeleton.push('o'),
-            c => skeleton.push(c),
+pub fn skeleton_bytes(text: &str) -> Vec<u8> {
+    let mut skeleton = Vec::with_capacity(2 * text.len());
+    let mut previous = b' ';
+    for (at, &byte) in text.as_bytes().iter().enumerate() {
+        let in_word = || {
+            let around = [previous, text.as_bytes().get(at + 1).copied().unwrap_or(b' ')];
+            around.iter().any(u8::is_ascii_lowercase) && !around.iter().any(u8::is_ascii_digit)
+        };
+        match byte {
+            b'm' => skeleton.extend(*b"rn"),
+            b'd' => skeleton.extend(*b"cl"),
+            b'1' if in_word() => skeleton.push(b'l'),
+            b'0' if in_word() => skeleton.push(b'o'),
+            _ => skeleton.push(if byte == b'e' { b'c' } else { byte }),
         }
-        previous = c;
+        previous = byte;
     }
     skeleton
 }

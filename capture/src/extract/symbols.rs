@@ -32,6 +32,9 @@ pub fn find(text: &str, kind: Kind) -> Vec<Entity> {
             let (before, word, after) =
                 (&line[..range.start], &line[range.clone()], &line[range.end..]);
             let defined = DEFINERS.contains(&std::mem::replace(&mut previous, word));
+            if !word.bytes().skip(1).any(|byte| byte == b'_' || byte.is_ascii_uppercase()) {
+                continue;
+            }
             // The stem of a file, or part of a path or an address.
             let in_name = before.ends_with(['/', '\\', '?', '&', '#'])
                 || after.starts_with(['/', '\\'])

@@ -36,7 +36,12 @@ pub fn is_capitalised(word: &str) -> bool {
 
 /// `text` in lower case, copied only if it has to change.
 pub fn lower(text: &str) -> Cow<'_, str> {
-    if text.chars().any(char::is_uppercase) { text.to_lowercase().into() } else { text.into() }
+    let cased = if text.is_ascii() {
+        text.bytes().any(|byte| byte.is_ascii_uppercase())
+    } else {
+        text.chars().any(char::is_uppercase)
+    };
+    if cased { text.to_lowercase().into() } else { text.into() }
 }
 
 /// `text` without differences of case, accent and character width.

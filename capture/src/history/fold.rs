@@ -197,8 +197,12 @@ impl<'t> Fold<'t> {
             return Ok(tally);
         }
         let stale: FxHashSet<&Id> = self.stale.iter().collect();
-        for key in self.registry.shards_of(self.tx, &self.stale)? {
-            let sightings = shard::load(self.tx, key)?;
+        let (members, mut keys) = (self.registry.members(self.tx, &self.stale)?, BTreeSet::new());
+        for id in &members {
+            keys.extend(self.registry.entry(self.tx, id)?.shards());
+        }
+        for key in keys {
+            let sightings = shard::load_where(self.tx, key, |entity| members.contains(&entity.id))?;
             self.registry.resolve_all(self.tx, &sightings, &mut aliases)?;
             let shard = Tally::of(&sightings, &aliases, ALL_TIME);
             tally.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));

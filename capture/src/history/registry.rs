@@ -154,13 +154,9 @@ impl Registry {
         Ok(())
     }
 
-    /// The shards in which anything occurs that stands for one of `nodes`.
-    pub fn shards_of(
-        &mut self,
-        graph: &Snapshot,
-        nodes: &BTreeSet<Id>,
-    ) -> Result<BTreeSet<ShardKey>> {
-        let (mut shards, mut families) = (BTreeSet::new(), FxHashSet::default());
+    /// The ids that stand for one of `nodes`.
+    pub fn members(&mut self, graph: &Snapshot, nodes: &BTreeSet<Id>) -> Result<FxHashSet<Id>> {
+        let (mut members, mut families) = (FxHashSet::default(), FxHashSet::default());
         let merged: Vec<Id> = self.log.merged().cloned().collect();
         for id in nodes.iter().chain(&merged) {
             if kin::family(id).is_some_and(|family| !families.insert(family)) {
@@ -168,11 +164,11 @@ impl Registry {
             }
             for relative in self.relatives(graph, id)? {
                 if self.resolve(graph, &relative)?.is_some_and(|target| nodes.contains(&target)) {
-                    shards.extend(self.entry(graph, &relative)?.shards());
+                    members.insert(relative);
                 }
             }
         }
-        Ok(shards)
+        Ok(members)
     }
 
     /// Follows the shards from `old` to `new`, and returns the ids that now occur nowhere.

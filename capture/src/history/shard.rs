@@ -172,18 +172,41 @@ impl<E> Sighting<E> {
 
 /// A shard's sightings in order of time; none if there is no such shard.
 pub fn load(graph: &Snapshot, key: ShardKey) -> Result<Vec<Sighting>> {
-    let (entities, sightings) = SHARDS.get(graph, key.bytes())?.unwrap_or_default();
-    let mut most = None;
-    sightings
-        .iter()
-        .for_each(|sighting| _ = sighting.map(|at| most = most.max(Some(*at as usize))));
-    if most.is_some_and(|most| most >= entities.len()) {
-        return Err(SHARDS.damaged("an entity is missing"));
+    read(graph, key, None)
+}
+
+/// Only those that involve an entity that is `wanted`.
+pub fn load_where(
+    graph: &Snapshot,
+    key: ShardKey,
+    wanted: impl Fn(&Entity) -> bool,
+) -> Result<Vec<Sighting>> {
+    read(graph, key, Some(&wanted))
+}
+
+fn read(
+    graph: &Snapshot,
+    key: ShardKey,
+    wanted: Option<&dyn Fn(&Entity) -> bool>,
+) -> Result<Vec<Sighting>> {
+    let (entities, stored) = SHARDS.get(graph, key.bytes())?.unwrap_or_default();
+    let chosen: Vec<bool> =
+        entities.iter().map(|entity| wanted.is_none_or(|wanted| wanted(entity))).collect();
+    let mut sightings = Vec::new();
+    for sighting in &stored {
+        let (mut whole, mut involved) = (true, wanted.is_none());
+        sighting.map(|at| match chosen.get(*at as usize) {
+            Some(chosen) => involved |= chosen,
+            None => whole = false,
+        });
+        if !whole {
+            return Err(SHARDS.damaged("an entity is missing"));
+        }
+        if involved {
+            sightings.push(sighting.map(|at| Arc::clone(&entities[*at as usize])));
+        }
     }
-    Ok(sightings
-        .iter()
-        .map(|sighting| sighting.map(|at| Arc::clone(&entities[*at as usize])))
-        .collect())
+    Ok(sightings)
 }
 
 pub fn save(tx: &mut WriteTx, key: ShardKey, sightings: &[Sighting]) -> Result<()> {

@@ -67,7 +67,7 @@ pub(super) fn read_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Resu
     }
 }
 
-/// The record on a line, if it is not blank. A JSON array written one record a line is read too.
+/// The record on a line, unless it is blank or a comment. A JSON array written one record a line is read too.
 fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
     if line.len() > MAX_LINE_BYTES {
         return Err(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20));
@@ -80,6 +80,7 @@ fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
         .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\u{1e}'));
     match line.strip_suffix(',').unwrap_or(line) {
         "" | "[" | "]" => Ok(None),
+        remark if ["#", "//", "```"].iter().any(|mark| remark.starts_with(mark)) => Ok(None),
         "{" => Err("a record must be on one line: `jq -c` makes it so".into()),
         list if list.starts_with("[{") => {
             Err("this is a list, not one record a line: `jq -c '.[]'` makes it so".into())
@@ -115,6 +116,7 @@ mod tests {
             FILE.replace('\n', "\r\n").into_bytes(),
             FILE.replace('\n', "\r").into_bytes(),
             FILE.trim_end().into(),
+            FILE.replace("\n\n", "\n// a comment\n").into_bytes(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             marked.into_bytes(),
