@@ -3,6 +3,7 @@
 mod agents;
 mod bulk;
 mod clients;
+mod formats;
 mod history;
 mod keeping;
 mod query;
