@@ -21,6 +21,11 @@ const REFRESH_MILLIS: i64 = 86_400_000;
 /// Lines wider than this read as content rather than as labels.
 const LABEL_WIDTH: usize = 45;
 
+/// Different screens share at most this many wide lines: a banner and a footer.
+const MAX_SHARED_WIDE: usize = 12;
+/// A longer line is a paragraph, however often it recurs.
+const MAX_CHROME_BYTES: usize = 400;
+
 /// A line's hash, with the lowest bit set if the line is wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Line(u32);
@@ -135,15 +140,19 @@ fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled
     if untitled {
         own >= 3 && wide <= 3 && (shared - in_place) * 5 <= shared
     } else {
-        own >= 1 || old.len() > shared && new.len() > shared
+        // Two drafts of one text have two titles, but share more prose than any footer holds.
+        let own_wide = places.keys().filter(|line| line.is_wide()).count().saturating_sub(wide);
+        own >= 1 && (wide <= 2 || wide <= own_wide.min(MAX_SHARED_WIDE))
     }
 }
 
 /// `text` without its chrome and blank lines. `lines` are those of `text`.
 pub fn strip(rules: &Rules, text: &str, lines: &[Line], models: &[&Model]) -> String {
     let texts: Vec<&str> = filled(text).collect();
-    let mut chrome: Vec<bool> =
-        lines.iter().map(|line| models.iter().any(|model| model.recurs(*line))).collect();
+    let recurs = |(line, text): (&Line, &&str)| {
+        text.len() <= MAX_CHROME_BYTES && models.iter().any(|model| model.recurs(*line))
+    };
+    let mut chrome: Vec<bool> = lines.iter().zip(&texts).map(recurs).collect();
     // Chrome comes in blocks. One recurring line amid content is a name or a closing brace.
     let mut start = 0;
     for run in chrome.chunk_by_mut(|a, b| a == b) {
@@ -240,6 +249,16 @@ mod tests {
         let screens: Vec<_> =
             (0..9).map(|n| (Some("a"), format!("Lease\nParties\nRent\nedit {n}000"))).collect();
         assert_eq!(check(&screens), screens[8].1);
+    }
+
+    #[test]
+    fn keeps_the_text_that_several_drafts_share() {
+        let clause = |n| {
+            format!("Clause {n}001: the tenant pays the rent on the first day of each month.\n")
+        };
+        let draft = |title| (Some(title), (0..4).map(clause).collect::<String>() + title);
+        let screens = ["a", "b", "c", "d"].map(draft);
+        assert_eq!(check(&screens), screens[3].1);
     }
 
     #[test]

@@ -160,16 +160,14 @@ fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t st
 
 /// Where a name begins in a run of Chinese or Japanese: after the last word that introduces one.
 fn unspaced_start(words: &Vocabulary, run: &str) -> usize {
-    let ends = run
+    let mut ends = run
         .char_indices()
         .map(|(at, c)| at + c.len_utf8())
         .filter(|end| run[*end..].chars().nth(1).is_some());
     let introduces = |end: &usize| {
         !run[*end..].starts_with(is_hiragana) && words.before_file.suffix(&run[..*end]).is_some()
     };
-    ends.filter(introduces)
-        .last()
-        .map_or(0, |end| end + usize::from(run[end..].starts_with(['_', '-'])))
+    ends.rfind(introduces).map_or(0, |end| end + usize::from(run[end..].starts_with(['_', '-'])))
 }
 
 /// Tells a file from a product (`Node.js`), a host (`docs.rs`) and a member (`console.log`).

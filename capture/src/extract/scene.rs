@@ -181,22 +181,20 @@ fn open_file(
         return None;
     }
     let parts = title::parts(title);
+    let on_the_web = matches!(kind, Kind::Browsing | Kind::Reading) && address.is_some();
     let titled = parts.iter().enumerate().find_map(|(at, part)| {
-        let name = files::in_title(words, &title[part.clone()], false)?;
-        match files::is_document(words, name) {
-            // A document's own name may hold a separator: `Lease - signed.pdf - Preview`.
-            true if at > 0
-                && parts[..at].iter().all(|part| title[part.end..].starts_with(" - ")) =>
-            {
-                files::in_title(words, &title[..part.end], false)
-                    .filter(|_| kind != Kind::Other)
-                    .or(Some(name))
-            }
-            true => Some(name),
-            false => Some(name).filter(|name| {
-                !name.contains(' ') && !matches!(kind, Kind::Browsing | Kind::Reading)
-            }),
+        let name = files::in_title(words, title[part.clone()].rsplit(": ").next()?, false)?;
+        if !files::is_document(words, name) {
+            return (!name.contains(' ') && !on_the_web && kind != Kind::Browsing).then_some(name);
         }
+        // `How to open report.pdf` is an article.
+        if on_the_web && name.split(' ').any(|word| words.stop.has(word)) {
+            return None;
+        }
+        // A document's own name may hold a separator: `Lease - signed.pdf - Preview`.
+        let hyphenated = parts[..at].iter().all(|part| title[part.end..].starts_with(" - "));
+        let whole = (at > 0 && hyphenated && kind != Kind::Other).then(|| &title[..part.end]);
+        whole.and_then(|whole| files::in_title(words, whole, false)).or(Some(name))
     });
     let served = address.map(Address::leaf).filter(|leaf| {
         let local =

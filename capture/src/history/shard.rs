@@ -19,7 +19,9 @@ use crate::extract::screens::Placement;
 pub const HOUR_MILLIS: i64 = 3_600_000;
 
 /// Each entity is stored once, and sightings refer to it by position.
-const SHARDS: Table<(Vec<Arc<Entity>>, Vec<Sighting<u32>>)> = Table::new("shards");
+type Row = (Vec<Arc<Entity>>, Vec<Sighting<u32>>);
+
+const SHARDS: Table<Row> = Table::new("shards");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ShardKey {
