@@ -1,5 +1,6 @@
 //! `chronicle context`.
 
+use chronicle_capture::{history::History, home::Home, privacy::Rules};
 use serde_json::{Value, json};
 
 use super::{assert_lacks, demo, frame, import, imported, minutes_ago};
@@ -20,6 +21,12 @@ fn work(start: i64, windows: &[(&str, &str, &str)]) -> Vec<Value> {
         frame(&minutes_ago(start - minute), app, title, text)
     };
     (0..45).map(visit).collect()
+}
+
+/// Only agents store memories, so this writes one as the server would.
+fn remember(sandbox: &Sandbox, text: &str) {
+    let history = History::open(&Home::at(sandbox.home())).unwrap();
+    history.remember(&Rules::default().mask_text(text), jiff::Timestamp::now()).unwrap();
 }
 
 /// Two matters for one customer, and later an unrelated one.
@@ -169,6 +176,18 @@ fn a_transcript_needs_no_window() {
         &sandbox.ok(&["context", "plan the warehouse move"]),
         "> Ana Silva: Order forty crates first.",
     );
+}
+
+#[test]
+fn a_memory_comes_with_the_work_that_it_names() {
+    let sandbox = demo();
+    for text in ["BILL-142 must not ship while Maya is away", "Water the office plants"] {
+        remember(&sandbox, text);
+    }
+    let pack = sandbox.ok(&["context", "finish the Acme export"]);
+    assert_has(section(&pack, "Notes"), "must not ship while Maya is away");
+    assert_lacks(&pack, "office plants");
+    assert_has(&sandbox.ok(&["search", "plants"]), "- memory 2");
 }
 
 /// Case R1.

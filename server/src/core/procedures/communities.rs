@@ -104,7 +104,14 @@ impl Ties {
                 *cuts.entry((groups[node], groups[*other])).or_default() += weight;
             }
         }
-        let pulls = cuts.into_iter().map(|((from, into), cut)| (cut / volumes[from], from, into));
+        // Weights are counts, and a share of few is uncertain: a small group gets the benefit of
+        // one standard error, or a short piece of work would fall into halves by chance.
+        let pull = |cut: f64, volume: f64| {
+            let share = cut / volume;
+            share + (share * (1.0 - share).max(0.0) / volume.max(1.0)).sqrt()
+        };
+        let pulls =
+            cuts.into_iter().map(|((from, into), cut)| (pull(cut, volumes[from]), from, into));
         let mut pulls: Vec<_> = pulls.filter(|(pull, ..)| *pull >= join).collect();
         pulls.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut target: Vec<Option<usize>> = vec![None; groups.len()];
