@@ -64,6 +64,7 @@ fn p2_a_browser_that_hides_its_state_gives_only_its_name_until_the_risk_is_accep
     desktop.sandbox.ok(&["stop"]);
     desktop.frame("f.app = 'Chromium' AND f.secs > 0");
     desktop.assert_never_stored(&["Clinic", "dermatology", &url]);
+    desktop.terminal("Where the doctor is run", &[], "");
     let report = desktop.run(CHRONICLE, &["doctor"]);
     for part in [
         "does not tell whether its window is private",
@@ -74,6 +75,7 @@ fn p2_a_browser_that_hides_its_state_gives_only_its_name_until_the_risk_is_accep
     }
 
     desktop.sandbox.ok(&["config", "record_unverified_browsers", "on"]);
+    desktop.focus("Clinic hours");
     let _recorder = desktop.record();
     desktop.frame("f.title CONTAINS 'Clinic hours' AND f.text CONTAINS 'dermatology'");
 }

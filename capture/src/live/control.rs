@@ -108,7 +108,8 @@ pub(super) fn declare_ready(home: &Home) -> Option<File> {
     home.lock_file(READY_LOCK).ok().filter(|file| file.lock_shared().is_ok())
 }
 
-pub(super) fn anyone_ready(home: &Home) -> bool {
+/// Whether some process stands ready to record a session that is started now.
+pub fn anyone_ready(home: &Home) -> bool {
     File::open(home.root().join(READY_LOCK))
         .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }

@@ -9,7 +9,7 @@ use super::ocr::{self, Reader, languages, pieces};
 use super::picture::{Gray, Screenshot};
 use super::probe::{Focus, Probe};
 use super::watchdog::{Watchdog, disabled};
-use super::{Fault, control};
+use super::{Fault, control, withheld};
 use crate::history::History;
 use crate::home::Home;
 use crate::privacy::{Rules, Verdict};
@@ -56,15 +56,6 @@ impl Check {
 
 const OFF: &str = "off in the settings";
 
-/// How to let a browser tell whether a window is private.
-const BROWSER_FIX: &str = if cfg!(target_os = "linux") {
-    "restart the browser with ACCESSIBILITY_ENABLED=1 in its environment, or after a recording has begun"
-} else if cfg!(target_os = "macos") {
-    "allow it under System Settings > Privacy & Security > Automation"
-} else {
-    "use Chrome, Edge, Brave or Firefox"
-};
-
 /// What this process, on this machine, can capture now.
 pub fn doctor(home: &Home) -> Vec<Check> {
     let loaded = Settings::load(home)
@@ -82,6 +73,11 @@ pub fn doctor(home: &Home) -> Vec<Check> {
         Err,
     );
     checks.extend(screen.unwrap_or_else(|fault| vec![Check::required("display", Err(fault))]));
+    let held_back = withheld::last(home)
+        .filter(|_| !policy.settings.record_unverified_browsers)
+        .map(|app| withheld::fault(&app));
+    let untold = held_back.filter(|fault| checks.iter().all(|check| check.detail != fault.cause));
+    checks.extend(untold.map(|fault| Check::optional("browser", Err(fault))));
     checks.push(Check::optional("ocr", try_ocr(&policy.settings)));
     let recorder = match (
         control::paused(home, jiff::Timestamp::now()),
@@ -160,14 +156,7 @@ fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Chec
             "the window in front is excluded or private, so it was not read",
             "try again from another window",
         )),
-        Verdict::AppOnly => Some(Fault::new(
-            format!(
-                "{app} does not tell whether its window is private, or which site it shows, so only its name and time are recorded"
-            ),
-            format!(
-                "{BROWSER_FIX}; or accept the risk with `chronicle config record_unverified_browsers on`"
-            ),
-        )),
+        Verdict::AppOnly => Some(withheld::fault(app)),
     };
     if let Some(fault) = fault {
         return vec![Check::optional("window", Err(fault))];
@@ -198,7 +187,8 @@ fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Chec
         Check::optional("screenshot", screenshot),
     ];
     if focus.is_browser() {
-        let hidden = || Fault::new(format!("{app} does not tell its address"), BROWSER_FIX);
+        let hidden =
+            || Fault::new(format!("{app} does not tell its address"), withheld::BROWSER_FIX);
         checks.push(Check::optional(
             "address",
             focus.url.as_ref().map(|_| format!("read from {app}")).ok_or_else(hidden),

@@ -25,9 +25,10 @@ mod sessions;
 mod timeline;
 mod turn;
 mod watchdog;
+mod withheld;
 
 pub use capturer::{Capturer, Role};
-pub use control::{Pause, capturing, gap, pause, paused, resume};
+pub use control::{Pause, anyone_ready, capturing, gap, pause, paused, resume};
 pub use doctor::{Check, Status, doctor, shortcomings};
 pub use duration::parse_duration;
 use fault::Fault;

@@ -61,8 +61,8 @@ pub(super) struct Observer {
     copied: Option<u64>,
     image_bytes: i64,
     hasher: RandomState,
-    /// The last picture's fault, which is told once.
-    picture_fault: Option<Fault>,
+    /// In a row.
+    failed_pictures: u32,
 }
 
 impl Observer {
@@ -75,7 +75,7 @@ impl Observer {
             copied: None,
             image_bytes: IMAGE_BYTES_SAVED,
             hasher: RandomState::new(),
-            picture_fault: None,
+            failed_pictures: 0,
         }
     }
 
@@ -208,11 +208,12 @@ impl Observer {
     /// The window's pixels; of a browser only the page, as its tabs name other pages.
     fn picture(&mut self, focus: &Focus) -> Option<Picture> {
         let picture = self.probe.picture(focus);
-        let fault = picture.as_ref().err().cloned();
-        if let Some(fault) = fault.as_ref().filter(|_| fault != self.picture_fault) {
-            tracing::info!("no picture: {fault}");
+        self.failed_pictures =
+            if picture.is_ok() { 0 } else { self.failed_pictures.saturating_add(1) };
+        // One failure is only a window that moved or closed.
+        if let (Err(fault), 3) = (&picture, self.failed_pictures) {
+            tracing::warn!("no screenshots and no OCR: {fault}");
         }
-        self.picture_fault = fault;
         let picture = picture.ok()?;
         match focus.page {
             Some((window, page)) => Some(picture.crop(page.within(window, picture.rect())?)),

@@ -15,6 +15,7 @@ use super::scribe::{Order, Scribe};
 use super::sessions::close;
 use super::timeline::{self, Moment, Sample, Sight};
 use super::watchdog::Watchdog;
+use super::withheld;
 use crate::Result;
 use crate::history::{History, Session};
 use crate::home::Home;
@@ -252,7 +253,7 @@ impl Turn<'_> {
             .as_ref()
             .ok()
             .and_then(|_| ready.take().or_else(|| control::declare_ready(self.home)));
-        let worked = seen.is_ok();
+        let worked = seen.as_ref().map(|sight| withheld::note(self.home, sight)).is_ok();
         tracing::debug!("sampled in {:?}", self.began.elapsed().saturating_sub(at.steady));
         // A pause that came while the screen was being read covers that reading too.
         match Wishes::read(self.home).pause_at(Timestamp::now()) {

@@ -109,6 +109,12 @@ impl Accessibility {
         // Chromium marks no window as active; then the title alone must single one out.
         let any_active = windows.iter().any(|window| window.active);
         windows.retain(|window| window.title.contains(stem) && window.active == any_active);
+        if windows.len() > 1 {
+            let goes_on = |rest: &str| rest.trim_start().starts_with(char::is_alphanumeric);
+            windows.retain(|window| {
+                window.title.strip_prefix(stem).is_some_and(|rest| !goes_on(rest))
+            });
+        }
         windows.pop().filter(|_| windows.is_empty())
     }
 
