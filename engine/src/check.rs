@@ -23,6 +23,16 @@ impl Store {
     /// and other processes may write meanwhile.
     pub fn check(&self) -> Result<()> {
         let graph = self.snapshot()?;
+        self.check_pages()?;
+        let mut audit = Audit { graph: &graph, uses: BTreeMap::new(), labels: 0 };
+        audit.nodes()?;
+        audit.edges()?;
+        audit.long_values()?;
+        audit.indexes()
+    }
+
+    /// Verifies the checksum of every page that holds data, which reading does not.
+    pub(crate) fn check_pages(&self) -> Result<()> {
         if let Some(folder) = self.folder() {
             let mut builder = file::builder();
             builder.set_check_integrity_on_open(true);
@@ -34,11 +44,7 @@ impl Store {
                 other => Ok(other.map(drop)?),
             })?;
         }
-        let mut audit = Audit { graph: &graph, uses: BTreeMap::new(), labels: 0 };
-        audit.nodes()?;
-        audit.edges()?;
-        audit.long_values()?;
-        audit.indexes()
+        Ok(())
     }
 }
 

@@ -56,6 +56,9 @@ impl From<redb::Error> for Error {
     fn from(error: redb::Error) -> Self {
         match error {
             redb::Error::Corrupted(what) => Self::Damaged(what.into()),
+            redb::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
+                Self::Damaged(cause.to_string().into())
+            }
             redb::Error::Io(cause) => cause.into(),
             other => Self::Io(other.to_string().into()),
         }

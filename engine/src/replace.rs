@@ -30,7 +30,11 @@ impl Store {
         change: impl FnOnce(&mut WriteTx) -> Result<T, E>,
     ) -> Result<T, E> {
         match self.folder() {
-            Some(folder) => self.replace(folder, change, None),
+            Some(folder) => {
+                // A copy would give damaged bytes a good checksum.
+                self.snapshot().and_then(|_| self.check_pages())?;
+                self.replace(folder, change, None)
+            }
             None => self.write(change),
         }
     }

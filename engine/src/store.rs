@@ -47,6 +47,9 @@ impl Store {
         match file::create(folder).and_then(|()| store.snapshot()) {
             Ok(_) => Ok(store),
             Err(Error::Io(cause)) => Err(Error::Open(Box::new((folder.into(), cause.into())))),
+            Err(Error::Damaged(cause)) => {
+                Err(Error::Damaged(format!("{cause} (in {})", folder.display()).into()))
+            }
             Err(other) => Err(other),
         }
     }

@@ -51,7 +51,7 @@ pub(crate) fn did_you_mean<'c>(
     candidates: impl IntoIterator<Item = &'c str>,
 ) -> Option<String> {
     let (lower, length) = (wrong.to_lowercase(), wrong.chars().count());
-    let allowed = if length > 64 { 0 } else { (length + 1) / 3 };
+    let allowed = if length > 64 { 0 } else { length / 3 };
     let near = candidates
         .into_iter()
         .filter(|c| *c != wrong && c.chars().count().abs_diff(length) <= allowed);

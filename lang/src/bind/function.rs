@@ -125,14 +125,17 @@ impl Binder<'_> {
                     invalid(name.span, "wrong number of arguments").with_hint(function.signature())
                 );
             }
-            let bound = arguments
-                .iter()
-                .enumerate()
-                .map(|(at, e)| Ok(self.typed(e, function.param(at))?.0));
-            Ok((
-                Expr::Call(Callee::Pure(function), bound.collect::<Result<_>>()?, name.span),
-                Ty::of(function.returns),
-            ))
+            let bound = arguments.iter().enumerate().map(|(at, argument)| {
+                let (bound, ty) = self.expr(argument)?;
+                let fits = ty.require(function.param(at), argument.span);
+                fits.map(|()| bound).map_err(|error| error.with_hint(function.signature()))
+            });
+            let bound = bound.collect::<Result<_>>()?;
+            let call = match function.name {
+                "coalesce" => Expr::Coalesce(bound),
+                _ => Expr::Call(Callee::Pure(function), bound, name.span),
+            };
+            Ok((call, Ty::of(function.returns)))
         } else if name.text == "exists" {
             check_count(name, arguments.len(), 1..=1)?;
             let exists = match &arguments[0].kind {

@@ -183,7 +183,7 @@ impl Binder<'_> {
         let error = invalid(span, format!("unknown variable `{name}`"));
         let mut lost = self.frames().filter_map(|frame| frame.lost.as_ref());
         if let Some((_, why)) = lost.find(|(names, _)| names.iter().any(|other| other == name)) {
-            error.with_hint(*why)
+            invalid(span, format!("variable `{name}` cannot be used here")).with_hint(*why)
         } else if self.frames().any(|frame| frame.variables.contains_key(name)) {
             error.with_hint(format!("import it into the subquery: CALL ({name}) {{ ... }}"))
         } else {

@@ -120,6 +120,10 @@ impl Cx<'_> {
                 };
                 budget.made(value.map_err(|error| error.at(*span))?)
             }
+            Expr::Coalesce(options) => {
+                let mut values = options.iter().map(eval);
+                values.find(|value| !matches!(value, Ok(Value::Null))).unwrap_or(Ok(Value::Null))
+            }
             Expr::Case { subject, branches, otherwise } => {
                 let subject = subject.as_deref().map(eval).transpose()?;
                 for (when, then) in branches {

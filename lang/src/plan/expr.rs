@@ -84,6 +84,8 @@ pub(crate) enum Expr {
     IsNull(Box<Expr>),
     IsType(Box<Expr>, Type),
     Call(Callee, Vec<Expr>, Span),
+    /// Unlike a call, it evaluates no more than it needs.
+    Coalesce(Vec<Expr>),
     Case {
         subject: Option<Box<Expr>>,
         branches: Vec<(Expr, Expr)>,
@@ -146,6 +148,7 @@ impl Expr {
             Self::List(all)
             | Self::Logic(_, all)
             | Self::Call(_, all, _)
+            | Self::Coalesce(all)
             | Self::Path(all)
             | Self::Subquery { captures: all, .. } => all.iter().collect(),
             Self::Map { base, entries, .. } => {
