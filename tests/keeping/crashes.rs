@@ -221,7 +221,7 @@ fn numbers(list: &serde_json::Value) -> BTreeSet<u64> {
     list.as_array().unwrap().iter().map(|number| number.as_u64().unwrap()).collect()
 }
 
-fn verify(sandbox: &Sandbox, ledger: &Ledger) {
+fn verify(sandbox: &Sandbox, ledger: &Ledger, with_faults: bool) {
     // Search comes before `check`, which would mend it.
     for (word, batch) in &ledger.batches {
         let row = sandbox.rows(&format!("RETURN {}", found_and_stored(word)))[0].take();
@@ -238,7 +238,9 @@ fn verify(sandbox: &Sandbox, ledger: &Ledger) {
         assert_eq!(known - &stored, BTreeSet::new(), "lost: {label}");
     }
     let checked = sandbox.json(&["check", "--json"]);
-    assert_eq!((&checked["repaired"], &checked["missing_screenshots"]), (&json!(0), &json!(0)));
+    assert_eq!(checked["repaired"], 0);
+    // A commit may report an error and yet stand. The recorder has then given up its screenshot.
+    assert!(with_faults || checked["missing_screenshots"] == 0, "{checked}");
 }
 
 fn torment(with_faults: bool) {
@@ -249,8 +251,16 @@ fn torment(with_faults: bool) {
     let ticking = "while :; do printf '\\033]2;tick %s\\007' $((n += 1)); sleep 0.1; done";
     desktop.launch(&mut desktop.command("xterm", &["-T", "tick", "-e", "sh", "-c", ticking]));
     desktop.focus("tick");
-    let jobs =
-        [Job::Capture, Job::Import, Job::Import, Job::Notes, Job::Build, Job::Forget, Job::Search];
+    let jobs = [
+        Job::Capture,
+        Job::Import,
+        Job::Import,
+        Job::Notes,
+        Job::Build,
+        Job::Forget,
+        Job::Forget,
+        Job::Search,
+    ];
     let mut reaches = jobs.map(|_| if with_faults { 300.0 } else { 3000.0 });
     while left > 0 {
         let sandbox = &desktop.sandbox;
@@ -274,7 +284,8 @@ fn torment(with_faults: bool) {
                         assert!(began.elapsed() < 3 * HANG, "some kind of write never succeeds");
                         worker.step();
                         // Or the quick jobs would have all the mishaps.
-                        std::thread::sleep(Duration::from_millis(worker.random.u64(..400)));
+                        let rest = if job == Job::Search { 3000 } else { 400 };
+                        std::thread::sleep(Duration::from_millis(worker.random.u64(..rest)));
                     }
                     *reach = worker.reach;
                 });
@@ -282,7 +293,7 @@ fn torment(with_faults: bool) {
         });
         let ledger = round.ledger.into_inner().unwrap();
         left = left.saturating_sub(ledger.mishaps.values().sum());
-        verify(sandbox, &ledger);
+        verify(sandbox, &ledger, with_faults);
         let count = |wanted| ledger.batches.values().filter(|batch| **batch == wanted).count();
         println!(
             "{:?}; verified {} imports, {} forgets, {} notes and {} captured frames",

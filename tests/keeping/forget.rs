@@ -83,6 +83,20 @@ fn a_session_a_time_and_an_app_are_each_forgotten_without_trace() {
     }
 }
 
+/// A recorder on its last frame has withdrawn its sign of life, but still holds the lock.
+#[test]
+fn a_screenshot_whose_frame_is_on_its_way_is_no_stray() {
+    let sandbox = Sandbox::new();
+    let picture = sandbox.write("chronicle/screenshots/2026-03-02/090000000-0.webp", "");
+    let recorder = fs::File::open(sandbox.write("chronicle/capture.lock", "")).unwrap();
+    recorder.lock().unwrap();
+    sandbox.ok(&["forget", "--app", "Slack", "--yes"]);
+    assert!(picture.exists());
+    recorder.unlock().unwrap();
+    sandbox.ok(&["forget", "--app", "Slack", "--yes"]);
+    assert!(!picture.exists());
+}
+
 #[test]
 fn rest_previews_unless_told_yes_and_nothing_blank_widens_a_selection() {
     let sandbox = Sandbox::new();

@@ -85,7 +85,7 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
 /// replaced only if told to. Other processes may have the store open, but none may be capturing.
 pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     let file = File::open(from).map_err(Error::file("open", from))?;
-    if live::capturing(home).is_some() {
+    if live::anyone_capturing(home) {
         let way = "run `chronicle stop`, and turn `always_on` off if it is on";
         return Err(Refused(format!("the screen is being recorded: first {way}")));
     }

@@ -31,13 +31,13 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
     let _workshop = Workshop::enter(home)?;
     let lately = SystemTime::now() - IN_FLIGHT;
     history.forget(selection, |chosen, known| {
-        let is_recording = live::capturing(home).is_some();
+        let screenshots = files::under(home, &home.screenshots())?;
+        let is_recording = live::anyone_capturing(home);
         // A stray screenshot could show anything, so it goes too.
         let goes = |file: &files::Found| {
             let is_awaited = is_recording && file.modified > lately;
             chosen.contains(&*file.name) || !(known.contains(&*file.name) || is_awaited)
         };
-        let screenshots = files::under(home, &home.screenshots())?;
         Ok(screenshots.iter().filter(|file| goes(file)).try_for_each(files::Found::delete)?)
     })
 }

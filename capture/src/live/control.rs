@@ -114,7 +114,7 @@ pub fn anyone_ready(home: &Home) -> bool {
         .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
-pub(super) fn anyone_capturing(home: &Home) -> bool {
+pub(crate) fn anyone_capturing(home: &Home) -> bool {
     File::open(home.root().join(CAPTURE_LOCK))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

@@ -28,6 +28,7 @@ mod watchdog;
 mod withheld;
 
 pub use capturer::{Capturer, Role};
+pub(crate) use control::anyone_capturing;
 pub use control::{Pause, anyone_ready, capturing, gap, pause, paused, resume};
 pub use doctor::{Check, Status, doctor, shortcomings};
 pub use duration::parse_duration;
