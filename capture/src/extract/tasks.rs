@@ -28,8 +28,6 @@ const UNRELATED: f64 = 0.25;
 const SAME_WORK: f64 = 0.35;
 /// Other work is part of the task around it if it takes less than this.
 const MAX_DETOUR: i64 = 8 * MINUTE;
-/// A topic with less than one in this many of the main window's weight was only passed by.
-const PASSING_SHARE: i64 = 3;
 const MAX_TOPICS: usize = 3;
 
 /// One frame, as far as tasks are concerned.
@@ -263,10 +261,11 @@ fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
         for (topic, score) in step.topics {
             let worth = telling * i64::from(*score);
             shown.entry((&topic.id, &step.place.id)).or_insert((0, topic, worth)).0 += millis;
-            *held.entry(&topic.id).or_default() += millis * telling;
+            *held.entry(&topic.id).or_default() += millis * telling * telling;
         }
     }
-    let least = places.values().map(|(weight, _)| weight / PASSING_SHARE).max().unwrap_or(0);
+    // A topic that was only passed by names nothing. A glance at a ticket says more than one at the news.
+    let least = places.values().map(|(weight, _)| weight / 2).max().unwrap_or(0);
     let mut topics: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
     for (millis, topic, worth) in
         shown.into_values().filter(|(_, topic, _)| held[&*topic.id] >= least)

@@ -213,10 +213,8 @@ fn unspaced(vocabulary: &Vocabulary, run: &str, offset: usize, found: &mut Vec<C
             continue;
         }
         let piece = &run[start..at];
-        let piece = vocabulary
-            .vague
-            .suffix(piece)
-            .map_or(piece, |vague| &piece[..piece.len() - vague.len()]);
+        let stem = vocabulary.vague.suffix(piece).map(|vague| &piece[..piece.len() - vague.len()]);
+        let piece = stem.filter(|stem| stem.chars().count() > 3).unwrap_or(piece);
         let length = piece.chars().count();
         if (2..=MAX_UNSPACED_CHARS).contains(&length)
             && !vocabulary.interface.has(piece)
