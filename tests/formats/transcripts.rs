@@ -77,4 +77,9 @@ fn what_cannot_be_read_is_named() {
     assert_has(&sandbox.fails(&["import", "b.srt"]), "line 3 is not UTF-8");
     assert_has(&sandbox.fails(&["import", "a.vtt"]), "a.vtt: line 8");
     assert_eq!(utterances(&sandbox).len(), 1);
+
+    let prose = sandbox.pipe(&["import", "-"], "Maya: hello").stdout;
+    assert_has(&String::from_utf8(prose).unwrap(), "does not begin like");
+    sandbox.write("empty.vtt", "");
+    assert_has(&sandbox.ok(&["import", "empty.vtt"]), "the file is empty");
 }

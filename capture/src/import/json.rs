@@ -119,8 +119,8 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
     }
 }
 
-/// Python writes two things that are not JSON: `NaN`, as a score of Whisper's, and half of an emoji,
-/// where a title was cut. Neither should cost the whole file, so each is overwritten in place.
+/// Python writes things that are not JSON: `NaN` or `-Infinity` as a score of Whisper's, and half of
+/// an emoji where a title was cut. None should cost the whole file, so each is overwritten in place.
 struct Mended<R> {
     file: R,
     /// Up to a comma, which nothing that needs mending contains.
@@ -148,6 +148,12 @@ impl<R: BufRead> Mended<R> {
             match (self.string, rest[0]) {
                 (None, b'"') => self.string = Some(0),
                 (None, b'N') if rest.starts_with(b"NaN") => rest[..3].copy_from_slice(b"[] "),
+                (None, b'-' | b'I') => {
+                    let mut words = [&b"-Infinity"[..], b"Infinity"].into_iter();
+                    if let Some(word) = words.find(|word| rest.starts_with(word)) {
+                        rest[..word.len()].copy_from_slice(&b"[]       "[..word.len()]);
+                    }
+                }
                 // Old Windows tools end a file with Ctrl-Z.
                 (None, 0x1a) => rest[0] = b' ',
                 (Some(_), b'"') => self.string = None,
@@ -211,8 +217,8 @@ mod tests {
     #[test]
     fn only_what_is_not_json_is_mended() {
         assert_eq!(
-            items(br#"[NaN, "a, NaN \" \ud83d", "\ud83d\ude00 \\ud83d \ude00"]"#),
-            Ok(json!([[], "a, NaN \" \u{fffd}", "😀 \\ud83d \u{fffd}"]))
+            items(br#"[NaN, -Infinity, -1, "a, NaN \" \ud83d", "\ud83d\ude00 \\ud83d \ude00"]"#),
+            Ok(json!([[], [], -1, "a, NaN \" \u{fffd}", "😀 \\ud83d \u{fffd}"]))
         );
     }
 

@@ -77,7 +77,14 @@ pub fn any(
 ) -> Result<Report, Error> {
     let (format, file) = detect::detect(content).map_err(Error::Open)?;
     if format == Format::Jsonl {
-        return jsonl(history, file, rules, progress);
+        let mut report = jsonl(history, file, rules, progress)?;
+        let records = [report.frames, report.events, report.utterances, report.duplicates];
+        if records == [0; 4] && report.excluded == 0 {
+            let note = "no line is a record, and the file does not begin like an ActivityWatch \
+                export, a screenpipe database, or a WebVTT, SRT or Whisper transcript";
+            report.notes.push(if report.rejected == 0 { "the file is empty" } else { note }.into());
+        }
+        return Ok(report);
     }
     let mut batch = Batch::new(history, rules, progress);
     batch.report.format = format;
