@@ -17,6 +17,8 @@ RETURN source, keyword.stem AS word,
   rarity * CASE WHEN keyword.weak THEN 0.15 ELSE 1 END AS worth,
   CASE
     WHEN text.mentions(source.name, keyword.stem) THEN 2.0
+    // A line of a word or two is probably a button that has not been learned as chrome yet.
+    WHEN text.snippet(source.text, keyword.stem) =~ '[\\p{Latin}\\p{Cyrillic}]+( [\\p{Latin}\\p{Cyrillic}]+)?' THEN 0.4
     // A word somewhere on a page that was only glanced at may never have been read.
     WHEN source.secs < 300 THEN 0.6
     ELSE 1.0

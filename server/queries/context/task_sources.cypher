@@ -51,8 +51,11 @@ WITH collect({
 // together on one screen count again: they are less likely to be there by chance.
 WITH members, COLLECT {
   UNWIND members AS member UNWIND member.clues AS clue
+  // An inbox mentions everything, so a word counts only as far as its screen belongs. But a screen
+  // with the word in its title is no inbox, and counts fully where it belongs most.
+  WITH *, CASE WHEN clue.strength > 1 AND member.share = member.settled THEN 1 ELSE member.belongs ^ 2 END AS trust
   WITH member.thread AS thread, clue.word AS word, coalesce(max(clue.worth), 0.8) AS worth,
-    sum(clue.strength * member.belongs ^ 2) AS amount, max(member.hit * member.belongs ^ 2) AS peak
+    sum(clue.strength * trust) AS amount, max(member.hit * trust) AS peak
   WITH thread, word, peak, worth * amount / (amount + 1) AS score
   WITH thread, sum(score) + 0.15 * max(peak) AS score, collect({word: word, score: score}) AS words,
     sum(CASE word WHEN '' THEN 0 ELSE score END) AS fit
