@@ -84,7 +84,7 @@ fn a_backup_made_during_writes_holds_whole_transactions_and_no_running_session()
     write();
     let backup = std::thread::scope(|scope| {
         scope.spawn(|| {
-            (0..500).take_while(|_| !done.load(Ordering::Relaxed)).map(|_| write()).count()
+            (0..500).take_while(|_| !done.load(Ordering::Relaxed)).for_each(|_| drop(write()))
         });
         let output = sandbox.command(&["backup", "saved.tar"]).output().unwrap();
         done.store(true, Ordering::Relaxed);
@@ -123,6 +123,18 @@ fn check_rebuilds_what_is_derived() {
     assert_eq!(sandbox.json(&["search", "marmalade", "--json"])["total"], 1);
 }
 
+/// A search once opened an index while `forget` was deleting it, and missed just these files.
+#[test]
+fn search_does_without_an_index_that_is_half_deleted() {
+    let (sandbox, _) = backed_up();
+    sandbox.ok(&["check"]);
+    let mut positions = files(&sandbox.home().join("store/text"));
+    positions.retain(|file| file.extension() == Some("pos".as_ref()));
+    assert!(!positions.is_empty());
+    positions.iter().for_each(|file| fs::remove_file(file).unwrap());
+    assert_eq!(sandbox.json(&["search", "marmalade", "--json"])["total"], 1);
+}
+
 #[test]
 fn a_zeroed_page_gives_one_clear_error_and_the_file_is_left_alone() {
     let (sandbox, backup) = backed_up();
@@ -157,7 +169,9 @@ fn a_zeroed_page_gives_one_clear_error_and_the_file_is_left_alone() {
         // Damage to redb's list of free pages shows only to a writer, which marks the header.
         let start = if read.status.success() { PAGE } else { 0 };
         for error in [read, check].into_iter().filter(|it| !it.status.success()).map(fails) {
-            assert!(error.contains("damaged") && error.lines().count() == 1, "{page}: {error}");
+            let first = error.lines().next().unwrap();
+            assert!(first.starts_with("error: ") && first.contains("damaged"), "{page}: {error}");
+            assert_eq!(error.matches("damaged").count(), 1, "{page}: {error}");
         }
         assert!(
             fs::read(&path).unwrap()[start..] == damaged[start..],

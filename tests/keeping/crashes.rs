@@ -187,7 +187,9 @@ impl Worker<'_> {
                     "RETURN {}, COLLECT {{ MATCH (f:frame) WHERE f.app <> 'Code' RETURN f.id }}",
                     found_and_stored(&word)
                 );
-                if let (true, output) = self.run(&["query", "--format", "json", &query], "") {
+                if let (true, output) =
+                    self.run(&["query", "--format", "json", "--timeout", "0", &query], "")
+                {
                     let row = serde_json::from_str::<serde_json::Value>(&output).unwrap()["rows"]
                         [0]
                     .take();

@@ -7,7 +7,7 @@ use tantivy::query::{Bm25StatisticsProvider, Query};
 use tantivy::schema::Field;
 use tantivy::{ReloadPolicy, Searcher, Term};
 
-use super::indexes::{NODE_FIELD, builder, document, watermark};
+use super::indexes::{NODE_FIELD, TEXT, builder, document, watermark};
 use super::{TextQuery, outbox, upkeep};
 use crate::indexing::covered;
 use crate::kv::Kv;
@@ -35,7 +35,12 @@ pub(super) struct Searchers {
 }
 
 fn searcher(index: &tantivy::Index) -> Result<Searcher> {
-    Ok(index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher())
+    let found = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
+    // If a peer is deleting the index, tantivy takes a missing file of positions for an empty one.
+    for segment in found.segment_readers() {
+        segment.inverted_index(TEXT)?;
+    }
+    Ok(found)
 }
 
 impl Searchers {

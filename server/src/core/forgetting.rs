@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use chronicle_capture::history::{self, Pattern, Selection};
 use chronicle_capture::keeping;
-use chronicle_lang::Map;
+use chronicle_lang::{Map, Options};
 use serde::{Deserialize, Serialize};
 
 use super::changes::refusal;
@@ -64,7 +65,9 @@ impl Core {
     ///
     /// It reads no setting: a mistake there must never stand in the way of deleting.
     pub fn forget(&self, selection: &Selection, delete: bool) -> Result<Forgotten> {
-        self.session(selection.session)?;
+        if let Some(id) = selection.session {
+            self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
+        }
         let (mut queries, mut repl_lines) = (Vec::new(), 0);
         // These go first, so that writing the store anew erases them too.
         if let Some(pattern) = selection.everywhere() {
@@ -84,7 +87,9 @@ impl Core {
     fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
         let own =
             "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
-        let rows = self.db.query(own, &Map::new())?.rows;
+        // It may have to wait for another process that is forgetting.
+        let patient = Options { timeout: Some(Duration::MAX), ..Options::default() };
+        let rows = self.db.query_with(own, &Map::new(), &patient)?.rows;
         let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
         let names: Vec<String> =
             matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();
