@@ -118,8 +118,11 @@ impl Node {
                 .element
                 .GetCurrentPatternAs::<IUIAutomationTextPattern>(UIA_TextPatternId)?
                 .GetVisibleRanges()?;
-            let text =
-                |at| Ok(String::from_utf16_lossy(&ranges.GetElement(at)?.GetText(MAX_CHARACTERS)?));
+            let text = |at| {
+                let units = ranges.GetElement(at)?.GetText(MAX_CHARACTERS)?;
+                let cut = units.len() >= MAX_CHARACTERS as usize;
+                Ok(tree::whole_lines(&String::from_utf16_lossy(&units), false, cut).to_owned())
+            };
             (0..ranges.Length()?.min(200)).map(text).collect::<Win<Vec<_>>>()
         };
         Ok(answered(read())?.map(|lines| lines.join("\n")))
