@@ -10,6 +10,9 @@ use std::collections::BTreeMap;
 /// Moves settle within a few rounds; this only guards against floats that never agree.
 const MAX_ROUNDS: usize = 12;
 const LOYALTY_PASSES: usize = 3;
+/// A node with this share in its own group counts fully. Asking for more would let a close-knit
+/// group draw in the members of a looser one.
+const LOYAL_SHARE: f64 = 0.55;
 
 /// An undirected graph over the nodes `0..n`.
 pub struct Ties(Vec<BTreeMap<usize, f64>>);
@@ -43,7 +46,8 @@ impl Ties {
             shares =
                 (0..groups.len()).map(|node| self.shares_of(node, &groups, &loyalty)).collect();
             for (node, shares) in shares.iter().enumerate() {
-                loyalty[node] = shares.get(&groups[node]).map_or(0.0, |own| own.powi(3)).max(0.01);
+                let own = shares.get(&groups[node]).unwrap_or(&0.0);
+                loyalty[node] = (own / LOYAL_SHARE).powi(3).clamp(0.01, 1.0);
             }
         }
         shares
