@@ -172,6 +172,9 @@ def measure(run: Run, seconds: int) -> bool:
     print(f"serve's peak memory: {int(peak[1]) // 1024 if peak else '?'} MB")
     print(f"titles shown: {shown}, lost: {sorted(unseen)}")
     print(f"frames pushed: {run.pushed}, lost: {sorted(dropped)}")
+    gaps = "MATCH (e:event {kind: 'gap_start'}) RETURN e.text"
+    print("gaps in capture:", json.loads(run.chronicle("query", "--format", "json", gaps))["rows"])
+    print(f"machine load at the end: {os.getloadavg()[0]:.0f}")
     print(f"errors: {len(run.errors)}", *run.errors[:10], sep="\n")
     return not (run.errors or unseen or dropped)
 

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Running, Sandbox, assert_has, fails, succeeds};
+use crate::support::{Running, Sandbox, assert_has, succeeds};
 
 /// Takes far longer than any test waits, in little memory.
 pub const ENDLESS: &str = "UNWIND range(1, 2000) AS a UNWIND range(1, 2000) AS b UNWIND range(1, 2000) AS c \
@@ -143,7 +143,7 @@ fn an_interrupt_undoes_the_running_statement() {
             .output()
             .unwrap(),
     );
-    assert_has(&fails(process.wait_with_output().unwrap()), "cancelled");
+    assert_has(&crate::support::fails(process.wait_with_output().unwrap()), "cancelled");
     assert_eq!(
         sandbox.ok(&["query", "--db", "db", "--format", "csv", "MATCH (n) RETURN count(n) AS n"]),
         "n\n0\n"

@@ -169,3 +169,15 @@ fn serve_captures_between_sessions_only_when_always_on() {
     server.post("/settings", json!({"always_on": true, "capture_interval": 0.5})).json(200);
     assert_eq!(desktop.frame("f.title = 'unasked'")["session"], json!(null));
 }
+
+#[test]
+fn a_server_that_may_not_record_has_serve_do_it() {
+    let desktop = Desktop::start();
+    desktop.terminal("by proxy", &[], "");
+    let _server = serve(&desktop, &[]);
+    let mut agent = Agent::reading(&desktop.sandbox);
+    eventually("serve to stand by", || {
+        (agent.result("start_recording", json!({}))["isError"] == false).then_some(())
+    });
+    assert_eq!(desktop.frame("f.title = 'by proxy'")["session"], 1);
+}

@@ -83,7 +83,7 @@ fn start(call: &Call, arguments: &Arguments) -> Result<Reply> {
         label: arguments.text("label").map(String::from),
         interval: arguments.0.get("interval").and_then(|seconds| seconds.as_f64()),
     };
-    if !call.captures() && live::capturing(call.home()).is_none() {
+    if !call.captures() && !live::anyone_ready(call.home()) {
         let why = "this server was started with --no-record, and no other process is there to capture; \
                    ask the user to run `chronicle serve`, or `chronicle record` themselves";
         return Err(Failure::new(Cause::Conflict, why).into());
