@@ -1,7 +1,7 @@
 //! Exports, read by Chronicle itself, by Neo4j's linter and by networkx.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -18,6 +18,12 @@ const LINT: &str = r#"
       const { diagnostics } = lintCypherQuery(statement, { defaultLanguage: "CYPHER 5" });
       for (const { message } of diagnostics) console.log(`line ${index + 1}: ${message}`);
     });"#;
+
+fn tool(name: &str) -> PathBuf {
+    let path = Path::new(CHRONICLE).parent().unwrap().with_file_name("tools").join(name);
+    assert!(path.exists(), "{} is missing: `./dev test` installs it", path.display());
+    path
+}
 
 /// The demo, a frame with a troublesome title, and what a user might add by hand.
 fn history() -> Sandbox {
@@ -90,9 +96,7 @@ fn cypher_loads_back_equal_and_passes_neo4js_linter() {
 
     let lint = |file: &str| {
         let mut node = sandbox.program("node");
-        // Where `./dev test` installs it.
-        let target = Path::new(CHRONICLE).ancestors().nth(2).unwrap();
-        node.env("NODE_PATH", target.join("tools/cypher-linter/node_modules"));
+        node.env("NODE_PATH", tool("cypher-linter/node_modules"));
         succeeds(node.args(["-e", LINT, file]).output().unwrap())
     };
     assert_eq!(lint("all.cypher"), "");
@@ -146,7 +150,7 @@ fn json_holds_exactly_its_scope() {
 fn networkx_reads_the_graphml() {
     let sandbox = history();
     sandbox.write("all.graphml", export(&sandbox, "graphml", &[]));
-    let mut python = sandbox.program("python3");
+    let mut python = sandbox.program(tool("bin/python3"));
     python.arg(repository().join("tests/formats/read_graphml.py")).arg("all.graphml");
     let read: Value = serde_json::from_str(&succeeds(python.output().unwrap())).unwrap();
 
