@@ -52,10 +52,12 @@ impl Database {
         }
         let stamp = graph.catalog().stamp();
         drop(graph);
+        // Waiting for another writer counts as time.
+        let budget = options.budget(true);
         self.store.write(|tx| match tx.catalog().stamp() == stamp {
-            true => request.write(tx, &prepared),
+            true => request.write(tx, &prepared, budget),
             // Another writer changed the indexes or names while this one waited.
-            false => request.write(tx, &*request.prepare(tx)?),
+            false => request.write(tx, &*request.prepare(tx)?, budget),
         })
     }
 
@@ -182,6 +184,8 @@ impl Transaction<'_> {
         if !prepared.writes() {
             return request.read(self.tx, &prepared);
         }
-        request.write(self.tx, &prepared).inspect_err(|error| self.failure = Some(error.clone()))
+        request
+            .write(self.tx, &prepared, options.budget(true))
+            .inspect_err(|error| self.failure = Some(error.clone()))
     }
 }

@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn budget(&self, writes: bool) -> Budget {
+    pub(crate) fn budget(&self, writes: bool) -> Budget {
         let timeout = self.timeout.or((!writes).then_some(READ_TIMEOUT));
         Budget::new(timeout, self.memory.unwrap_or(MEMORY_BYTES), self.cancel.clone())
     }
@@ -156,8 +156,9 @@ impl Request<'_> {
     }
 
     /// Runs any statement. After an error the transaction must be given up.
-    pub fn write(&self, tx: &mut WriteTx, prepared: &Prepared) -> Result<Rows> {
-        let (mut result, budget) = (Rows::default(), self.options.budget(true));
+    pub fn write(&self, tx: &mut WriteTx, prepared: &Prepared, budget: Budget) -> Result<Rows> {
+        let mut result = Rows::default();
+        budget.check()?;
         let (mode, bound) = match prepared {
             Prepared::Query(mode, bound) => (mode, bound),
             Prepared::Definition(statement) => {

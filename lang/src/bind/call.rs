@@ -53,13 +53,14 @@ impl Binder<'_> {
                     .with_hint(format!("rename it: YIELD {column} AS other")));
             }
         }
-        let mut step = Step::new(
+        let step = Step::new(
             Op::Apply(source, join(&columns, call.optional)),
             self.frame.width,
             &call.name.text,
         );
-        step.filters = self.conditions(call.filter.as_ref())?;
         steps.push(step);
+        let filters = self.conditions(call.filter.as_ref())?;
+        steps.extend(Step::filter(filters, self.frame.width));
         Ok(())
     }
 

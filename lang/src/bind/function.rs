@@ -131,6 +131,7 @@ impl Binder<'_> {
                 fits.map(|()| bound).map_err(|error| error.with_hint(function.signature()))
             });
             let bound = bound.collect::<Result<_>>()?;
+            self.random_calls += usize::from(!function.deterministic);
             let call = match function.name {
                 "coalesce" => Expr::Coalesce(bound),
                 _ => Expr::Call(Callee::Pure(function), bound, name.span),
@@ -192,10 +193,15 @@ pub(super) fn is_aggregate(expr: &ast::Expr) -> bool {
 
 /// The outermost aggregates that are evaluated on the expression's own row.
 pub(super) fn find_aggregates(expr: &ast::Expr) -> Vec<&ast::Expr> {
+    find(expr, is_aggregate)
+}
+
+/// The outermost parts that are `wanted`, among those evaluated on the expression's own row.
+pub(super) fn find(expr: &ast::Expr, wanted: impl Fn(&ast::Expr) -> bool) -> Vec<&ast::Expr> {
     let (mut pending, mut found) = (vec![expr], Vec::new());
     while let Some(expr) = pending.pop() {
         match &expr.kind {
-            _ if is_aggregate(expr) => found.push(expr),
+            _ if wanted(expr) => found.push(expr),
             ExprKind::List(all)
             | ExprKind::Logic(_, all)
             | ExprKind::Function { arguments: all, .. } => {

@@ -100,6 +100,8 @@ struct Binder<'b> {
     parameters: IndexMap<String, Span>,
     assumed: Vec<(String, bool)>,
     mentions: Vec<Mention>,
+    /// How many calls of `rand()` and its kin have been bound.
+    random_calls: usize,
     /// In a stored query, which can use only the parameters that it declares.
     is_stored: bool,
     is_builtin: bool,
@@ -118,6 +120,7 @@ impl<'b> Binder<'b> {
             parameters: IndexMap::new(),
             assumed: Vec::new(),
             mentions: Vec::new(),
+            random_calls: 0,
             is_stored: false,
             is_builtin: false,
         }

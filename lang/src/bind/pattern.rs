@@ -6,6 +6,7 @@ use chronicle_grammar::ast::{
 use rustc_hash::FxHashMap;
 
 use super::mentions::Role;
+use super::projection::NOT_PASSED;
 use super::scope::already_bound;
 use super::{Binder, Ty, Visible, invalid};
 use crate::Result;
@@ -19,6 +20,8 @@ use crate::plan::{
 #[derive(Default)]
 struct Draft<'a> {
     pattern: Pattern,
+    /// Slots below this are filled already.
+    first_new: Slot,
     /// Variables of rows further out, copied into this row.
     imported: FxHashMap<&'a str, Slot>,
     /// Each node's place in the pattern, by slot.
@@ -58,11 +61,11 @@ impl Binder<'_> {
                 draft.imported.insert(&name.text, self.frame.width - 1);
             }
         }
-        let first_new = self.frame.width;
+        draft.first_new = self.frame.width;
         for pattern in patterns {
             self.chain(pattern, &mut draft)?;
         }
-        let Draft { mut pattern, nodes, edges, .. } = draft;
+        let Draft { mut pattern, first_new, nodes, edges, .. } = draft;
         (pattern.first_new, pattern.width) = (first_new, self.frame.width);
         for (node, slot) in nodes {
             self.node_conditions(node, slot, &mut pattern.conditions)?;
@@ -129,6 +132,12 @@ impl Binder<'_> {
         }
         let path = written.variable.as_ref().map(|name| self.declare_path(name)).transpose()?;
         match (written.shortest, draft.pattern.edges.last_mut(), path) {
+            (Some(_), Some(edge), _) if edge.slot < draft.first_new => {
+                return Err(invalid(
+                    written.span,
+                    "a shortest path cannot use relationships that are already bound",
+                ));
+            }
             (Some(which), Some(edge), _) if written.steps.len() == 1 => {
                 edge.shortest = Some((which, path))
             }
@@ -171,6 +180,10 @@ impl Binder<'_> {
     fn element(&mut self, variable: &Option<Name>, wanted: Ty, draft: &Draft) -> Result<Slot> {
         let Some(name) = variable else { return Ok(self.frame.add_slot()) };
         match self.locate(&name.text) {
+            // Within a projection, a name from before it must not pass for a new variable.
+            None if self.why_lost(&name.text).is_some_and(|why| why != NOT_PASSED) => {
+                Err(self.unknown(&name.text, name.span))
+            }
             None => Ok(self.frame.add(&name.text, wanted)),
             Some((_, _, ty)) if !ty.may_be(wanted.types) => Err(conflict(name, ty, wanted.types)),
             Some((_, slot, _)) => Ok(draft.imported.get(&*name.text).copied().unwrap_or(slot)),

@@ -7,12 +7,12 @@ use chronicle_grammar::ast::{
 use rustc_hash::FxHashSet;
 
 use super::expr::Typed;
-use super::function::{find_aggregates, is_aggregate};
+use super::function::{find, find_aggregates, is_aggregate};
 use super::{Binder, Frame, Ty, invalid};
 use crate::Result;
 use crate::plan::{Aggregation, Condition, Expr, Op, Slot, Sort, Step};
 
-const NOT_PASSED: &str = "the WITH before does not pass it on";
+pub(super) const NOT_PASSED: &str = "the WITH before does not pass it on";
 const NOT_GROUPED: &str =
     "beside an aggregate, only a variable or property that is also a column of its own can be used";
 const NOT_PROJECTED: &str = "after DISTINCT or an aggregate, only the columns can be used";
@@ -167,7 +167,14 @@ impl Binder<'_> {
         projection: &Projection,
         filter: Option<&ast::Expr>,
     ) -> Result<Tail> {
-        let columns = items.iter().zip(self.frame.variables.values());
+        // A name that a column gives a new meaning has that meaning here.
+        let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
+        let renamed: FxHashSet<&String> =
+            items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
+        let is_renamed = |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Variable(name) if renamed.contains(name));
+        let columns = items.iter().zip(self.frame.variables.values()).filter(|(item, _)| {
+            !find_aggregates(&item.expr).is_empty() || find(&item.expr, is_renamed).is_empty()
+        });
         let all: Vec<(ast::Expr, Slot, Ty)> =
             columns.map(|(i, (slot, ty))| (i.expr.clone(), *slot, *ty)).collect();
         let mut keys = Vec::new();
@@ -262,9 +269,7 @@ impl Binder<'_> {
             }
             steps.push(Step::new(op(expr), width, self.quote(count.span)));
         }
-        if !conditions.is_empty() {
-            steps.push(Step { filters: conditions, ..Step::new(Op::Filter, width, "") });
-        }
+        steps.extend(Step::filter(conditions, width));
         Ok(())
     }
 }

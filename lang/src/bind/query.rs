@@ -165,12 +165,12 @@ impl Binder<'_> {
             ClauseKind::Remove(items) => updates = self.remove(items)?,
             ClauseKind::Delete { detach, targets } => updates = self.delete(targets, *detach)?,
         }
+        let is_blind = !updates.is_empty() && creates_blindly(&updates);
+        let follows_blind = std::mem::replace(&mut self.frame.created_blindly, is_blind);
         match steps.last_mut() {
             _ if updates.is_empty() => {}
             // A script of many CREATEs would otherwise copy its ever wider row for each.
-            Some(Step { op: Op::Update(before), width, span, .. })
-                if creates_blindly(&before[before.len() - 1..]) && creates_blindly(&updates) =>
-            {
+            Some(Step { op: Op::Update(before), width, span, .. }) if follows_blind && is_blind => {
                 before.extend(updates);
                 *width = self.frame.width;
                 *span = span.map(|span| span.to(clause.span));

@@ -63,6 +63,8 @@ pub(super) struct Frame {
     pub lost: Option<(Vec<String>, &'static str)>,
     /// `WITH *` takes in the outer variables, as at the start of `CALL { }`.
     pub imports_star: bool,
+    /// The last clause was a `CREATE` that the next one can be joined to.
+    pub created_blindly: bool,
 }
 
 impl Frame {
@@ -74,6 +76,7 @@ impl Frame {
             projected: Vec::new(),
             lost: None,
             imports_star: false,
+            created_blindly: false,
         }
     }
 
@@ -179,11 +182,15 @@ impl Binder<'_> {
         names
     }
 
+    pub(super) fn why_lost(&self, name: &str) -> Option<&'static str> {
+        let mut lost = self.frames().filter_map(|frame| frame.lost.as_ref());
+        lost.find(|(names, _)| names.iter().any(|other| other == name)).map(|(_, why)| *why)
+    }
+
     pub(super) fn unknown(&self, name: &str, span: Span) -> Error {
         let error = invalid(span, format!("unknown variable `{name}`"));
-        let mut lost = self.frames().filter_map(|frame| frame.lost.as_ref());
-        if let Some((_, why)) = lost.find(|(names, _)| names.iter().any(|other| other == name)) {
-            invalid(span, format!("variable `{name}` cannot be used here")).with_hint(*why)
+        if let Some(why) = self.why_lost(name) {
+            invalid(span, format!("variable `{name}` cannot be used here")).with_hint(why)
         } else if self.frames().any(|frame| frame.variables.contains_key(name)) {
             error.with_hint(format!("import it into the subquery: CALL ({name}) {{ ... }}"))
         } else {

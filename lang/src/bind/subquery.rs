@@ -53,10 +53,11 @@ impl Binder<'_> {
         bind: impl FnOnce(&mut Self) -> Result<Plan>,
     ) -> Result<Expr> {
         let (start, level) = (self.reads.len(), self.outer.len());
+        let random_calls = self.random_calls;
         let plan = Arc::new(bind(self)?);
         let outer = self.reads[start..].iter().filter(|(of, _)| *of <= level);
         let captures = outer.map(|(of, slot)| Expr::variable(level - of, *slot)).collect();
-        Ok(Expr::Subquery { kind, plan, captures })
+        Ok(Expr::Subquery { kind, plan, captures, is_random: self.random_calls > random_calls })
     }
 
     /// Matches one pattern in a row of its own, and keeps what `pick` makes of each match.

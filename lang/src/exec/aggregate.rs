@@ -8,7 +8,7 @@ use super::budget::Gauge;
 use super::fold::Accumulator;
 use super::{Batch, Cx, Flow, Out};
 use crate::Result;
-use crate::plan::Aggregation;
+use crate::plan::{Aggregation, Fold};
 
 /// Groups come out in the order in which they were first met.
 pub(super) struct Groups<'c> {
@@ -51,6 +51,9 @@ impl<'c> Groups<'c> {
                     Some(argument) => self.cx.eval(argument, row)?,
                     None => Value::Bool(true),
                 };
+                if aggregate.distinct || matches!(aggregate.fold, Fold::Min | Fold::Max) {
+                    self.cx.run.budget.touch(std::slice::from_ref(&value))?;
+                }
                 if value.is_null() || (aggregate.distinct && !self.seen.insert((at, value.clone())))
                 {
                     continue;
@@ -86,6 +89,7 @@ impl<'c> Groups<'c> {
             return Ok(*group);
         }
         self.cx.eval_into(&self.plan.keys, row, key)?;
+        self.cx.run.budget.touch(key)?;
         let group = self.keys.get_index_of(&key[..]).unwrap_or_else(|| self.open(key));
         self.of_node.extend(node.map(|node| (node, group)));
         Ok(group)

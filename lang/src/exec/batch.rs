@@ -3,7 +3,7 @@
 use chronicle_engine::Value;
 
 use super::Cx;
-use super::budget::{Budget, Gauge};
+use super::budget::{Budget, Gauge, Scale};
 use crate::plan::Step;
 use crate::{Error, Result};
 
@@ -145,6 +145,18 @@ impl<'o> Out<'o> {
         if self.batch.len >= self.room || is_heavy { self.flush() } else { Ok(()) }
     }
 
+    /// What this step has made and holds while the next steps run.
+    fn bytes(&self) -> usize {
+        let mut made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);
+        if made > MAX_BYTES / 16 {
+            // Much of that may be gone already.
+            let mut scale = Scale::default();
+            scale.add(&self.batch.values);
+            made = made.min(scale.bytes);
+        }
+        made + size_of_val(&self.batch.values[..]) + size_of_val(&self.row[..])
+    }
+
     pub fn flush(&mut self) -> Flow {
         if self.batch.len == 0 {
             return Ok(());
@@ -152,7 +164,9 @@ impl<'o> Out<'o> {
         if let Some(profile) = &self.cx.run.profile {
             profile.count(self.step, self.batch.len);
         }
+        let held = self.cx.run.budget.hold(self.bytes())?;
         let flow = (self.next)(&mut self.batch);
+        drop(held);
         self.batch.clear();
         self.room = (self.room * 4).min(MAX_ROWS);
         self.flushed_at = self.cx.run.budget.allocated();

@@ -56,6 +56,16 @@ impl Budget {
         if self.work.get() < WORK_PER_CHECK { Ok(()) } else { self.check() }
     }
 
+    /// Notes the work of comparing or hashing these values.
+    #[inline]
+    pub fn touch(&self, values: &[Value]) -> Result<()> {
+        values.iter().try_for_each(|value| match value {
+            Value::List(_) | Value::Map(_) => self.tick(self.shape(value)?.1 / 256),
+            Value::Str(text) => self.tick(text.len() / 256),
+            _ => Ok(()),
+        })
+    }
+
     /// Fails if the query was cancelled or is out of time.
     #[cold]
     pub fn check(&self) -> Result<()> {
@@ -105,6 +115,12 @@ impl Budget {
     pub fn keep(&self, bytes: usize) -> Result<()> {
         self.held.set(self.held.get().saturating_add(bytes));
         if self.held.get() > self.limit { Err(self.exhausted()) } else { Ok(()) }
+    }
+
+    /// Counts memory for as long as the result lives.
+    pub(super) fn hold(&self, bytes: usize) -> Result<Gauge<'_>> {
+        let gauge = Gauge { budget: self, weighed_at: self.allocated(), share: bytes };
+        self.keep(bytes).map(|()| gauge)
     }
 
     /// The size of a value with nothing shared, as it would be written out.

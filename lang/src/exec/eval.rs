@@ -13,6 +13,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// Compiled regular expressions that one query keeps.
 const MAX_PATTERNS: usize = 32;
+/// Ends a comment that a pattern in `(?x)` mode may end with, and means nothing in that mode.
+const NEWLINE: char = '\n';
 
 impl Cx<'_> {
     #[inline]
@@ -225,7 +227,7 @@ impl Cx<'_> {
         let (mut left, mut result) = (self.eval(first, row)?, Some(true));
         for (op, right) in rest {
             let right = self.eval(right, row)?;
-            self.run.budget.tick(left.as_list().map_or(0, |items| items.len() / 8))?;
+            self.run.budget.touch(std::slice::from_ref(&left))?;
             match operators::compare(*op, &left, &right) {
                 Some(false) => return Ok(Some(false)),
                 None => result = None,
@@ -273,7 +275,7 @@ impl Cx<'_> {
         }
         // Compiled bare first, so that a stray `)` cannot close the group around it.
         let whole = regex::Regex::new(pattern)
-            .and_then(|_| regex::Regex::new(&format!(r"\A(?:{pattern})\z")));
+            .and_then(|_| regex::Regex::new(&format!(r"\A(?:{pattern}(?x){NEWLINE})\z")));
         let whole = whole.map_err(|error| {
             let cause = error.to_string();
             let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");

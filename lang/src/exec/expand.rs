@@ -3,6 +3,8 @@
 use chronicle_engine::{Direction as Side, Edge, NodeId, Value};
 use chronicle_grammar::ast::{Direction, Length};
 
+use rustc_hash::FxHashSet;
+
 use super::entity::{edges_in, node_or_null};
 use super::{Cx, Flow, Out};
 use crate::Result;
@@ -105,7 +107,8 @@ impl Cx<'_> {
             return Ok(());
         };
         let (length, count) = (hop.length.unwrap_or(ONE_HOP), edges.len() as u64);
-        if count < length.min || length.max.is_some_and(|max| count > max) {
+        let repeats = edges.iter().collect::<FxHashSet<_>>().len() < edges.len();
+        if repeats || count < length.min || length.max.is_some_and(|max| count > max) {
             return Ok(());
         }
         for edge in &edges {

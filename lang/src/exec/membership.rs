@@ -42,7 +42,7 @@ impl Lists {
             recent.truncate(REMEMBERED - 1);
             recent.insert(0, Recent { list: Arc::clone(list), items: None });
         }
-        budget.tick(list.as_list().map_or(0, |items| items.len() / 8))?;
+        budget.touch(std::slice::from_ref(list))?;
         operators::contained_in(item, list)
     }
 }

@@ -248,6 +248,7 @@ impl<'c> Cx<'c> {
             }
             (_, State::Seen(state)) => {
                 let (seen, gauge) = &mut **state;
+                self.run.budget.touch(&out.row)?;
                 if seen.contains(&out.row[..]) {
                     return Ok(self.run.budget.tick(1)?);
                 }

@@ -25,7 +25,10 @@ impl Cx<'_> {
             Access::Ids(list) => ids = self.distinct_items(list, &out.row)?,
             _ => {}
         }
-        let emit = &mut |node| {
+        let emit = &mut |node: NodeId| {
+            if self.is_deleted(node.into()) {
+                return Ok(());
+            }
             out.row[slot] = Value::Node(node);
             out.emit()
         };

@@ -1,13 +1,14 @@
 //! `ORDER BY`, keeping only the rows that a `LIMIT` can want.
 
 use std::cmp::Ordering;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use chronicle_engine::Value;
 
 use super::budget::Gauge;
 use super::{Batch, Cx, Flow, Halt, Out};
-use crate::Result;
 use crate::plan::Sort;
+use crate::{Error, Result};
 
 /// The keys, then the row.
 type Entry = Box<[Value]>;
@@ -48,6 +49,7 @@ impl<'c> Sorter<'c> {
             // Later keys are not read for a row that has lost on the first.
             for (key, _) in &self.sort.keys {
                 entry.push(self.cx.eval(key, batch.row(at))?);
+                self.cx.run.budget.touch(&entry[entry.len() - 1..])?;
                 if self.is_trimmed
                     && compare(self.sort, &entry, &self.entries[self.wanted - 1]).is_gt()
                 {
@@ -66,7 +68,7 @@ impl<'c> Sorter<'c> {
             })?;
             let full = if self.is_trimmed { self.wanted.saturating_mul(2) } else { self.wanted };
             if self.entries.len() >= full {
-                self.trim();
+                self.trim()?;
                 self.is_trimmed = true;
             }
         }
@@ -74,7 +76,7 @@ impl<'c> Sorter<'c> {
     }
 
     pub fn finish(mut self, out: &mut Out) -> Flow {
-        self.trim();
+        self.trim()?;
         for mut entry in std::mem::take(&mut self.entries) {
             out.take(&mut entry[self.sort.keys.len()..]);
             out.emit()?;
@@ -82,8 +84,20 @@ impl<'c> Sorter<'c> {
         out.flush()
     }
 
-    fn trim(&mut self) {
-        self.entries.sort_by(|a, b| compare(self.sort, a, b));
+    fn trim(&mut self) -> Result<()> {
+        let (sort, budget) = (self.sort, &self.cx.run.budget);
+        // A sort cannot be told to stop, so running out of time unwinds out of it.
+        let sorted = catch_unwind(AssertUnwindSafe(|| {
+            self.entries.sort_by(|a, b| {
+                match budget.tick(1).and_then(|()| budget.touch(&a[..sort.keys.len()])) {
+                    Ok(()) => compare(sort, a, b),
+                    Err(error) => resume_unwind(Box::new(error)),
+                }
+            });
+        }));
         self.entries.truncate(self.wanted);
+        sorted.map_err(|cause| {
+            *cause.downcast::<Error>().unwrap_or_else(|panic| resume_unwind(panic))
+        })
     }
 }

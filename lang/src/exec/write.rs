@@ -53,11 +53,15 @@ impl<'w> Writer<'w> {
                 table = read;
             }
             let (step, mut written) = (&steps[cut], Table::new(&run.budget, Batch::default()));
+            let cut_before = self.stats.relationships_deleted;
             run.as_step(step, || {
                 table
                     .rows
                     .rows()
                     .try_for_each(|row| self.row(step, bindings, row, &mut written))?;
+                if self.stats.relationships_deleted > cut_before {
+                    self.doomed.append(&mut self.attached);
+                }
                 Ok(self.bury(false)?)
             })?;
             if let Some(profile) = &run.profile {

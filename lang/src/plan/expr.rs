@@ -115,6 +115,7 @@ pub(crate) enum Expr {
         kind: SubqueryKind,
         plan: Arc<Plan>,
         captures: Vec<Expr>,
+        is_random: bool,
     },
 }
 
@@ -188,6 +189,7 @@ impl Expr {
     pub fn is_random(&self) -> bool {
         let mut random = false;
         self.walk(&mut |expr, _| {
+            random |= matches!(expr, Self::Subquery { is_random: true, .. });
             random |= matches!(expr, Self::Call(Callee::Pure(f), ..) if !f.deterministic);
         });
         random

@@ -169,7 +169,10 @@ impl<'p> Planner<'p> {
         if !edge.each_edge.iter().flat_map(|each| each.reads(1)).all(|slot| plan.has(slot)) {
             return Ok(None);
         } else if plan.has(edge.slot) {
-            return if reversed { Ok(None) } else { priced(1.0, 1.0) };
+            // An empty list of edges says nothing of where it lies.
+            let is_adrift =
+                edge.length.is_some_and(|length| length.min == 0) && !has_near && !has_far;
+            return if reversed || is_adrift { Ok(None) } else { priced(1.0, 1.0) };
         } else if edge.shortest.is_some() {
             // It goes last, so that its search sees every condition on the path.
             let others = self.pattern.edges.iter().zip(&plan.crossed);

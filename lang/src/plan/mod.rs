@@ -41,7 +41,7 @@ pub(crate) struct Step {
     pub op: Op,
     /// The slots in each row that comes out.
     pub width: usize,
-    /// A row comes out only if all of these are true of it.
+    /// A row comes out only if all of these are true of it. A step that writes has none.
     pub filters: Vec<Condition>,
     /// What `EXPLAIN` shows after the operator's name.
     pub detail: String,
@@ -55,6 +55,11 @@ impl Step {
         let writes =
             matches!(op, Op::Update(_) | Op::Merge(_)) || op.plans().into_iter().any(Plan::writes);
         Self { op, width, filters: Vec::new(), detail: detail.into(), span: None, writes }
+    }
+
+    /// A step that only checks conditions, if there are any.
+    pub fn filter(filters: Vec<Condition>, width: usize) -> Option<Self> {
+        (!filters.is_empty()).then(|| Self { filters, ..Self::new(Op::Filter, width, "") })
     }
 
     pub fn blame(&self, error: Error) -> Error {

@@ -28,6 +28,18 @@ pub(super) fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
             }
         }
     }
+    let keys = graph.catalog().index(index).into_iter().flat_map(|index| &index.keys);
+    for field in keys.map(|key| format!("{}:", graph.catalog().text(*key))) {
+        if text
+            .split_whitespace()
+            .any(|word| word.trim_start_matches(['+', '-']).starts_with(&field))
+        {
+            return Err(invalid(format!(
+                "full-text search cannot pick one property, as `{field}` does"
+            ))
+            .with_hint("leave that out, or make an index of that property alone"));
+        }
+    }
     let hits = graph.search(index, &parse(text)?, limit.saturating_add(skip), &|_| Ok(true))?;
     Ok(hits
         .iter()

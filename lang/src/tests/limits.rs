@@ -10,8 +10,10 @@ use crate::{ErrorKind, Map, Options};
 const CLIQUE: &str = "UNWIND range(1, 12) AS i CREATE (:n {i: i});
     MATCH (a:n), (b:n) WHERE a.i < b.i CREATE (a)-[:r]->(b)";
 
-/// None of these would end within a year.
+/// None of these would end within hours.
 const ENDLESS: &[&str] = &[
+    "WITH range(1, 50000) AS l UNWIND range(1, 999999) AS i WITH l, i ORDER BY l RETURN count(i)",
+    "WITH range(1, 50000) AS l UNWIND range(1, 9999999999) AS i RETURN count(DISTINCT l)",
     "MATCH (a)-[*]-(b) RETURN count(*)",
     "MATCH p = shortestPath((a {i: 1})-[*]-(b {i: 2})) WHERE length(p) < 0 RETURN p",
     "WITH range(1, 9999) AS l RETURN any(a IN l WHERE any(b IN l WHERE any(c IN l WHERE any(d IN l WHERE d < 0))))",
@@ -52,7 +54,9 @@ fn another_thread_can_cancel() {
 fn memory_runs_out() {
     let options =
         Options { memory: Some(2 << 20), timeout: Some(Duration::MAX), ..Options::default() };
+    let wide: String = (0..600).map(|n| format!("UNWIND [1] AS a{n} ")).collect();
     for text in [
+        &format!("{wide} RETURN 1"),
         "RETURN size(range(1, 9999999999))",
         "MATCH p = ()-[*]-() RETURN p",
         "MATCH p = ()-[*]-() RETURN size(collect(p))",
