@@ -16,6 +16,8 @@ const MAX_STARTS: usize = 8;
 const MAX_NODES: usize = 500;
 /// What a seek costs, in edges read.
 const SEEK_COST: f64 = 10.0;
+/// At most what looking a node up by its key gives.
+const FEW_ROWS: f64 = 5.0;
 
 pub(crate) fn plan_pattern(
     pattern: &Pattern,
@@ -131,6 +133,7 @@ impl<'p> Planner<'p> {
                 moves.extend(self.price_crossing(plan, at, reversed)?);
             }
         }
+        let can_cross = !moves.is_empty();
         for (at, node) in self.pattern.nodes.iter().enumerate() {
             // Connecting two nodes by such an edge costs as much as finding the second by it.
             let leads_here = |(chosen, ..): &Priced| {
@@ -140,7 +143,9 @@ impl<'p> Planner<'p> {
                     && (edge.length.is_some() || edge.kinds.is_empty())
             };
             if !plan.has(node.slot) && !moves.iter().any(leads_here) {
-                moves.push(self.price_start(plan, at)?);
+                // A second start multiplies the rows, which its own price does not show.
+                let start = self.price_start(plan, at)?;
+                moves.extend((!can_cross || start.2 <= FEW_ROWS).then_some(start));
             }
         }
         let weight =
@@ -182,7 +187,8 @@ impl<'p> Planner<'p> {
         } else if !has_near {
             return Ok(None);
         }
-        let degree = self.edge_count(edge)? / self.nodes[near].1;
+        // The count is of edges between any labels; parallel edges are rare.
+        let degree = (self.edge_count(edge)? / self.nodes[near].1).min(self.nodes[far].1);
         let hops = edge.length.map_or(1, |length| length.max.unwrap_or(4).clamp(1, 4));
         let paths = if hops == 1 { degree } else { degree.max(1.5).powi(hops as i32) };
         match (has_far, edge.length) {
