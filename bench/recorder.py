@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what recording costs, on the private test desktop, at 1920 x 1080.
 
-    tests/desktop.sh python3 bench/recorder.py SCENE [--samples N] [--interval SECONDS] [--act-every N]
+    tests/desktop.sh python3 bench/recorder.py SCENE [OPTIONS]
 
 Scenes:
     still     an editor that nobody touches
@@ -36,7 +36,13 @@ CPU_BUDGET = {"still": 0.5, "exposed": 3.0, "ocr": 10.0}
 MEMORY_BUDGET_MB = 80
 DISK_BUDGET_MB = 100
 CHROMIUM = [
-    *("chromium", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *(
+        "chromium",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+    ),
     *("--disable-component-update", "--disable-sync", "--disable-smooth-scrolling"),
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
@@ -52,7 +58,10 @@ def run(*command: str) -> str:
 
 
 def focus(title: str) -> None:
-    while title not in subprocess.run(["wmctrl", "-l"], capture_output=True, text=True, check=False).stdout:
+    while (
+        title
+        not in subprocess.run(["wmctrl", "-l"], capture_output=True, text=True, check=False).stdout
+    ):
         time.sleep(0.2)
     run("wmctrl", "-a", title)
 
@@ -63,7 +72,9 @@ class Work:
     def __init__(self, scene: str, folder: Path, stack: ExitStack) -> None:
         self.scene, self.folder, self.stack = scene, folder, stack
         self.random = random.Random(1)
-        prose = "".join(file.read_text() for file in sorted((ROOT / "capture/src/live").glob("*.rs")))
+        prose = "".join(
+            file.read_text() for file in sorted((ROOT / "capture/src/live").glob("*.rs"))
+        )
         self.words = sorted(set(re.findall(r"\b[a-z]{3,10}\b", prose)))
         self.typed: list[str] = []
         self.steps = 0
@@ -72,19 +83,51 @@ class Work:
         self.write_page()
         if scene == "ocr":
             xterm = ["xterm", "-fa", "DejaVu Sans Mono", "-fs", "11"]
-            self.open("Reading", *xterm, "-T", "Reading", "-e", "bash", "-c", PAGER, str(folder / "page.txt"))
+            self.open(
+                "Reading",
+                *xterm,
+                "-T",
+                "Reading",
+                "-e",
+                "bash",
+                "-c",
+                PAGER,
+                str(folder / "page.txt"),
+            )
             shell = 'cat "$0"; exec cat >/dev/null'
-            self.open("notes.txt", *xterm, "-bg", "black", "-fg", "gray", "-T", "notes.txt", "-e", "sh", "-c", shell, str(notes))
+            self.open(
+                "notes.txt",
+                *xterm,
+                "-bg",
+                "black",
+                "-fg",
+                "gray",
+                "-T",
+                "notes.txt",
+                "-e",
+                "sh",
+                "-c",
+                shell,
+                str(notes),
+            )
             return
         if scene == "exposed":
             as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-            self.open("Reading", *CHROMIUM, *as_root, f"--user-data-dir={folder}/chromium", (folder / "page.html").as_uri())
+            self.open(
+                "Reading",
+                *CHROMIUM,
+                *as_root,
+                f"--user-data-dir={folder}/chromium",
+                (folder / "page.html").as_uri(),
+            )
         self.open("notes.txt", "mousepad", "--disable-server", str(notes))
         run("xdotool", "key", "ctrl+End")
 
     def open(self, title: str, *command: str) -> None:
         environment = {**os.environ, "ACCESSIBILITY_ENABLED": "1"}
-        app = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        app = subprocess.Popen(
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         self.stack.enter_context(app)
         self.stack.callback(app.terminate)
         focus(title)
@@ -98,7 +141,9 @@ class Work:
         (self.folder / "page.txt").write_text("\n".join(lines) + "\n")
         body = "".join(f"<p>{line} <a href=#>{self.line(1)}</a></p>" for line in lines)
         start = "<script>history.scrollRestoration = 'manual'</script>"
-        (self.folder / "page.html").write_text(f"<title>Reading</title>{start}<body style='font: 16px sans-serif'>{body}")
+        (self.folder / "page.html").write_text(
+            f"<title>Reading</title>{start}<body style='font: 16px sans-serif'>{body}"
+        )
 
     def step(self) -> None:
         at, self.steps = self.steps % CYCLE, self.steps + 1
@@ -106,7 +151,7 @@ class Work:
             return
         if at < 6:
             self.typed.append(self.line(8))
-            run("xdotool", "type", "--delay", "1", self.typed[-1] + "\n")
+            run("xdotool", "type", "--delay", "1", self.typed[-1] + "\r")
         elif at == 6:
             self.write_page()
             focus("Reading")
@@ -126,7 +171,9 @@ def cpu_seconds(pid: int) -> float:
 def memory_mb(pid: int | str) -> float:
     """The proportional set size, which shares each page among the processes that map it."""
     with suppress(OSError):
-        if found := re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE):
+        if found := re.search(
+            r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE
+        ):
             return int(found[1]) * 1024 / 1e6
     return 0.0
 
@@ -137,7 +184,11 @@ def watch_memory(recorder: subprocess.Popen[str], totals: list[float]) -> None:
             lists = Path(f"/proc/{recorder.pid}/task").glob("*/children")
             children = [child for file in lists for child in file.read_text().split()]
             # Until it has started its own program, a child shows its parent's memory.
-            others = [child for child in children if Path(f"/proc/{child}/comm").read_text() == "tesseract\n"]
+            others = [
+                child
+                for child in children
+                if Path(f"/proc/{child}/comm").read_text() == "tesseract\n"
+            ]
             totals.append(memory_mb(recorder.pid) + sum(map(memory_mb, others)))
         time.sleep(0.1)
 
@@ -147,7 +198,9 @@ def disk_mb(folder: Path) -> float:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("scene", choices=list(CPU_BUDGET))
     parser.add_argument("--samples", type=int, default=120)
     parser.add_argument("--interval", type=float, default=DEFAULT_INTERVAL)
@@ -159,11 +212,15 @@ def main() -> int:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         home = folder / "home"
-        os.environ.update(HOME=str(folder), CHRONICLE_HOME=str(home), CHRONICLE_LOG="debug", LANG="C.UTF-8")
+        os.environ.update(
+            HOME=str(folder), CHRONICLE_HOME=str(home), CHRONICLE_LOG="debug", LANG="C.UTF-8"
+        )
         work = Work(options.scene, folder, stack)
         run(CHRONICLE, "config", "idle_threshold", "0")
         command = [CHRONICLE, "record", "--interval", str(options.interval)]
-        recorder = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
+        recorder = stack.enter_context(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        )
         stack.callback(recorder.terminate)
         assert recorder.stderr is not None
         totals: list[float] = []
@@ -174,7 +231,12 @@ def main() -> int:
         samples = (line for line in recorder.stderr if "sampled in" in line)
         for count, _ in enumerate(samples, start=-CYCLE):
             if count == 0:
-                began, cpu, store, steps = time.monotonic(), cpu_seconds(recorder.pid), disk_mb(home / "store"), work.steps
+                began, cpu, store, steps = (
+                    time.monotonic(),
+                    cpu_seconds(recorder.pid),
+                    disk_mb(home / "store"),
+                    work.steps,
+                )
             if count == options.samples:
                 break
             own.append(memory_mb(recorder.pid))
@@ -199,15 +261,22 @@ def main() -> int:
             "typed_lines_stored_exactly": sum(line in stored for line in work.typed),
             "cpu_percent": round(100 * cpu / elapsed, 2),
             "peak_mb_with_children": round(max(totals), 1),
-            "own_mb_by_tenth": [round(max(own[at : at + tenth])) for at in range(0, 10 * tenth, tenth) if at < len(own)],
+            "own_mb_by_tenth": [
+                round(max(own[at : at + tenth]))
+                for at in range(0, 10 * tenth, tenth)
+                if at < len(own)
+            ],
             "store_mb_a_day": round((disk_mb(home / "store") - store) / days, 1),
             # Screenshots are paced by the sample, after a first megabyte that is free.
-            "screenshots_mb_a_day": round(1 + max(disk_mb(home / "screenshots") - 1, 0) * SAMPLES_A_DAY / len(own), 1),
+            "screenshots_mb_a_day": round(
+                1 + max(disk_mb(home / "screenshots") - 1, 0) * SAMPLES_A_DAY / len(own), 1
+            ),
         }
     print(json.dumps(figures))
     values = {name: value for name, value in figures.items() if isinstance(value, int | float)}
     over = {
-        "CPU": options.interval == DEFAULT_INTERVAL and values["cpu_percent"] >= CPU_BUDGET[options.scene],
+        "CPU": options.interval == DEFAULT_INTERVAL
+        and values["cpu_percent"] >= CPU_BUDGET[options.scene],
         "memory": values["peak_mb_with_children"] >= MEMORY_BUDGET_MB,
         "disk": values["store_mb_a_day"] + values["screenshots_mb_a_day"] >= DISK_BUDGET_MB,
     }

@@ -4,7 +4,8 @@
 use std::time::{Duration, Instant};
 
 const MAX_NODES: usize = 2500;
-const MAX_TIME: Duration = Duration::from_millis(1500);
+/// Generous, because the price of giving up on a busy machine is OCR, which makes it busier.
+const MAX_TIME: Duration = Duration::from_secs(3);
 const MAX_TEXT_BYTES: usize = 64 << 10;
 /// An app should not be asked to list more children than this at once.
 pub(super) const MAX_CHILDREN: usize = 1000;

@@ -68,6 +68,8 @@ const NO_DISPLAY: &str = "run Chronicle inside your desktop session, or set DISP
 impl Probe for Linux {
     fn prepare(&mut self) {
         self.session.enable_accessibility();
+        #[cfg(target_env = "gnu")]
+        give_back_large_blocks();
     }
 
     fn presence(&mut self) -> Presence {
@@ -113,6 +115,20 @@ impl Probe for Linux {
     fn checks(&mut self) -> Vec<Check> {
         vec![self.display.check(), self.accessibility.check(&self.session)]
     }
+}
+
+/// Left to itself, glibc learns to keep freed blocks as large as a screen's pixels, which is some
+/// 20 MB that the recorder holds between samples and while tesseract runs.
+#[cfg(target_env = "gnu")]
+#[expect(unsafe_code, reason = "the allocator is tuned through C")]
+fn give_back_large_blocks() {
+    use std::ffi::c_int;
+    const M_MMAP_THRESHOLD: c_int = -3;
+    // SAFETY: this is its signature in malloc.h, and it refuses values that it cannot use.
+    unsafe extern "C" {
+        safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+    }
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
 }
 
 /// The name of a process's program.
