@@ -233,7 +233,7 @@ impl Desktop {
         )
     }
 
-    /// What tesseract reads in each stored screenshot.
+    /// What tesseract reads in each stored screenshot, looking for scattered words rather than a page.
     pub fn screenshots(&self) -> Vec<String> {
         let read = |file: PathBuf| {
             succeeds(
@@ -241,7 +241,7 @@ impl Desktop {
                     .program("tesseract")
                     .env("OMP_THREAD_LIMIT", "1")
                     .arg(file)
-                    .arg("stdout")
+                    .args(["stdout", "--psm", "11"])
                     .output()
                     .unwrap(),
             )

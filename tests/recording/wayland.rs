@@ -24,7 +24,12 @@ fn r4_p3_the_compositor_names_the_window_and_only_that_window_is_seen() {
     foot(&desktop, "org.keepassxc.KeePassXC", "Vault beside", "CANARY-7731");
     foot(&desktop, "org.keepassxc.KeePassXC", "Vault above", "CANARY-7731");
     desktop.run("swaymsg", &["floating enable, resize set 500 200, move position 1200 500"]);
-    foot(&desktop, "foot", "Native window", "quarterly numbers");
+    foot(
+        &desktop,
+        "foot",
+        "Native window",
+        &"\n  these are the quarterly numbers for the board".repeat(6),
+    );
     let mut command = desktop.command(CHRONICLE, &["record", "--interval", "0.5"]);
     let _recorder = desktop.spawn(command.env("DISPLAY", x11.variable("DISPLAY")));
     let frame = desktop.frame("f.text CONTAINS 'quarterly numbers' AND f.image IS NOT NULL");
