@@ -183,3 +183,13 @@ fn a_session_narrows_any_query() {
     );
     assert_has(&sandbox.fails(&["query", "--session", "9", query]), "session 9");
 }
+
+#[test]
+fn float_parameters_come_back_to_the_last_digit() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let floats = json!((0..500).map(|_| rng.f64() * 1e6).collect::<Vec<_>>());
+    let request = json!({"query": "RETURN $x", "params": {"x": floats}});
+    let sandbox = Sandbox::new();
+    let output = succeeds(sandbox.pipe(&in_memory(&["--batch"]), format!("{request}\n")));
+    assert_has(&output, &floats.to_string());
+}
