@@ -69,11 +69,14 @@ fn r1_a_hung_display_is_a_gap_that_is_told_and_heals() {
         .unwrap_or_default();
     assert!(!now.contains("before the freeze"), "{pack}");
 
+    eventually("`record` to tell of the gap", || {
+        desktop.log().contains("Not recording: the screen does not answer").then_some(())
+    });
+
     signal("CONT", desktop.variable("DESK_DISPLAY_PID"));
     desktop.event("e.kind = 'gap_end'");
     desktop.editor("later.txt", "after the thaw");
     desktop.frame("f.text CONTAINS 'after the thaw'");
-    assert_has(&desktop.log(), "Not recording: the screen does not answer");
 }
 
 #[test]

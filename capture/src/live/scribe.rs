@@ -5,7 +5,8 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -26,6 +27,9 @@ const OCR_SECS_SAVED: f64 = 2.0;
 /// Past either limit, OCR runs whatever it costs.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 const MAX_UNREAD_BYTES: usize = 6 << 20;
+/// How far sampling may run ahead while OCR is slow or another process holds the store. It is in
+/// bytes, since most samples are tiny and a few hold a screen's worth of pixels.
+const MAX_QUEUED_BYTES: usize = 48 << 20;
 
 pub(super) enum Order {
     Sample(Sample<Option<Content>>, Arc<Policy>),
@@ -35,40 +39,68 @@ pub(super) enum Order {
     Stop(Session, Timestamp),
 }
 
+impl Order {
+    fn bytes(&self) -> usize {
+        const OVERHEAD: usize = 1024;
+        let Self::Sample(Sample { sight: Sight::Window { content: Some(content), .. }, .. }, _) =
+            self
+        else {
+            return OVERHEAD;
+        };
+        let pixels: usize =
+            content.pieces.iter().flatten().map(|piece| piece.pixels.bytes.len()).sum();
+        OVERHEAD
+            + content.exposed.len()
+            + pixels
+            + content.screenshot.as_ref().map_or(0, |image| image.webp.len())
+    }
+}
+
 /// Dropping it waits until all that it was sent is written.
-pub(super) struct Scribe(Option<(SyncSender<Order>, JoinHandle<()>)>);
+pub(super) struct Scribe {
+    thread: Option<(Sender<Order>, JoinHandle<()>)>,
+    queued_bytes: Arc<AtomicUsize>,
+}
 
 impl Scribe {
     /// `gap` is the one that an earlier recorder left open.
     pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Scribe> {
-        // Bounded, as a sample may hold a screen's worth of pixels.
-        let (orders, inbox) = mpsc::sync_channel(24);
+        let (orders, inbox) = mpsc::channel::<Order>();
+        let queued_bytes = Arc::new(AtomicUsize::new(0));
+        let queued = Arc::clone(&queued_bytes);
         let work = move || {
             let mut desk = Desk::new(Ledger::new(home, history), gap);
             loop {
                 match inbox.recv_timeout(MAX_WAIT) {
-                    Ok(order) => desk.take(order),
+                    Ok(order) => {
+                        queued.fetch_sub(order.bytes(), Ordering::Relaxed);
+                        desk.take(order);
+                    }
                     Err(RecvTimeoutError::Timeout) => desk.clear(),
                     Err(RecvTimeoutError::Disconnected) => break desk.clear(),
                 }
             }
         };
         let thread = std::thread::Builder::new().name("scribe".into()).spawn(work);
-        Ok(Scribe(Some((orders, thread.map_err(|error| Error::Recording(error.to_string()))?))))
+        let thread = thread.map_err(|error| Error::Recording(error.to_string()))?;
+        Ok(Scribe { thread: Some((orders, thread)), queued_bytes })
     }
 
     pub fn send(&self, order: Order) {
+        let Some((orders, thread)) = &self.thread else { return };
+        while self.queued_bytes.load(Ordering::Relaxed) > MAX_QUEUED_BYTES && !thread.is_finished()
+        {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        self.queued_bytes.fetch_add(order.bytes(), Ordering::Relaxed);
         // Were the thread to die, the sampler must not go on as if it were recording.
-        assert!(
-            self.0.as_ref().is_some_and(|(orders, _)| orders.send(order).is_ok()),
-            "the recorder's writing thread has died"
-        );
+        assert!(orders.send(order).is_ok(), "the recorder's writing thread has died");
     }
 }
 
 impl Drop for Scribe {
     fn drop(&mut self) {
-        if let Some((orders, thread)) = self.0.take() {
+        if let Some((orders, thread)) = self.thread.take() {
             drop(orders);
             let _ = thread.join();
         }
