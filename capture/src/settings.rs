@@ -1,5 +1,7 @@
 //! The user's settings: `settings.toml` in the home folder, holding only what differs from the defaults.
 
+mod keys;
+
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
@@ -9,6 +11,7 @@ use toml_edit::{DocumentMut, Item};
 use crate::home::Home;
 use crate::privacy::Rules;
 use crate::{Error, Result};
+pub use keys::saved_key;
 
 const FILE: &str = "settings.toml";
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -38,6 +41,21 @@ pub struct Settings {
     pub screenshot_retention_days: f64,
     pub text_retention_days: f64,
     pub disk_cap_gb: f64,
+    pub llm_provider: Option<String>,
+    pub llm_model: Option<String>,
+    pub llm_base_url: Option<String>,
+    pub llm_auto_tune: bool,
+    pub llm_daily_calls: f64,
+    pub llm_prompt_tokens: Option<f64>,
+    pub llm_timeout: f64,
+    pub ask_provider: Option<String>,
+    pub ask_model: Option<String>,
+    pub ask_base_url: Option<String>,
+    /// Only a sign that a key is saved; [`saved_key`] reads it.
+    #[serde(skip_deserializing)]
+    pub openai_api_key: Option<&'static str>,
+    #[serde(skip_deserializing)]
+    pub anthropic_api_key: Option<&'static str>,
 }
 
 impl Default for Settings {
@@ -60,13 +78,25 @@ impl Default for Settings {
             screenshot_retention_days: 14.0,
             text_retention_days: 0.0,
             disk_cap_gb: 10.0,
+            llm_provider: None,
+            llm_model: None,
+            llm_base_url: None,
+            llm_auto_tune: true,
+            llm_daily_calls: 100.0,
+            llm_prompt_tokens: None,
+            llm_timeout: 120.0,
+            ask_provider: None,
+            ask_model: None,
+            ask_base_url: None,
+            openai_api_key: None,
+            anthropic_api_key: None,
         }
     }
 }
 
 impl Settings {
     /// Every key with its meaning, in the order in which they are shown.
-    pub const KEYS: [(&str, &str); 17] = [
+    pub const KEYS: [(&str, &str); 29] = [
         ("capture_interval", "seconds between samples"),
         ("idle_threshold", "seconds without input before you count as away; 0 for never"),
         ("screenshots", "keep a picture of the focused window"),
@@ -84,11 +114,24 @@ impl Settings {
         ("screenshot_retention_days", "how long screenshots are kept; 0 for ever"),
         ("text_retention_days", "how long frames, events and speech are kept; 0 for ever"),
         ("disk_cap_gb", "the most that the history takes of the disk; 0 for no limit"),
+        ("llm_provider", "who runs the model, or off; if not set, openai once its key is found"),
+        ("llm_model", "the model for refinement and context files"),
+        ("llm_base_url", "the provider's address, if not its usual one"),
+        ("llm_auto_tune", "let the model refine a recording when it ends"),
+        ("llm_daily_calls", "the most calls to models in a day; 0 for no limit"),
+        ("llm_prompt_tokens", "the most that one call sends"),
+        ("llm_timeout", "seconds to wait for a model's reply"),
+        ("ask_provider", "who answers `ask`, or off; if not set, as llm_provider"),
+        ("ask_model", "the model for `ask`"),
+        ("ask_base_url", "the address for `ask`"),
+        ("openai_api_key", "your key for openai; it is never shown or backed up"),
+        ("anthropic_api_key", "your key for anthropic, likewise"),
     ];
 
     /// Reads the settings; with no file, the defaults.
     pub fn load(home: &Home) -> Result<Settings> {
-        Settings::parse(&read(home)?).map_err(|cause| in_file(home, &cause))
+        let settings = Settings::parse(&read(home)?).map_err(|cause| in_file(home, &cause))?;
+        Ok(keys::noted(home, settings))
     }
 
     /// The value of one key as JSON; `null` where it is unset.
@@ -101,6 +144,9 @@ impl Settings {
     pub fn set(home: &Home, key: &str, words: &[String]) -> Result<Settings> {
         let key = known(key)?;
         let wrong = |expected| Error::Setting(format!("`{key}` takes {expected}"));
+        if let (true, [word]) = (is_text(key), words) {
+            return Settings::update(home, &[(key.into(), (**word).into())].into_iter().collect());
+        }
         let value: toml_edit::Value = match (Settings::default().get(key)?, words) {
             (serde_json::Value::Array(_), _) => words.iter().collect(),
             (serde_json::Value::Bool(_), [word]) => {
@@ -117,9 +163,13 @@ impl Settings {
         home: &Home,
         values: &serde_json::Map<String, serde_json::Value>,
     ) -> Result<Settings> {
-        let mut changes = Vec::new();
+        let (mut changes, mut secrets) = (Vec::new(), Vec::new());
         for (key, json) in values {
             let key = known(key)?;
+            if keys::is_key(key) {
+                secrets.extend(keys::Change::new(key, json)?);
+                continue;
+            }
             let wrong = || Error::Setting(format!("`{key}` cannot be {json}"));
             let value: Option<toml_edit::Value> = match json {
                 serde_json::Value::Null => None,
@@ -127,7 +177,8 @@ impl Settings {
                 serde_json::Value::Number(number) => {
                     Some(number.as_f64().ok_or_else(wrong)?.into())
                 }
-                serde_json::Value::String(text) => Some(text.into()),
+                serde_json::Value::String(text) if is_text(key) && text.trim().is_empty() => None,
+                serde_json::Value::String(text) => Some(text.trim().into()),
                 serde_json::Value::Array(items) => Some(
                     items
                         .iter()
@@ -139,17 +190,18 @@ impl Settings {
             };
             changes.push((key, value));
         }
-        edit(home, |document| {
+        let settings = edit(home, |document| {
             for (key, value) in changes {
                 document[key] = value.map_or(Item::None, Item::Value);
             }
-        })
+        })?;
+        secrets.iter().try_for_each(|secret| secret.apply(home))?;
+        Ok(keys::noted(home, settings))
     }
 
     /// Returns one key to its default.
     pub fn reset(home: &Home, key: &str) -> Result<Settings> {
-        let key = known(key)?;
-        edit(home, |document| drop(document.remove(key)))
+        Settings::update(home, &[(key.into(), serde_json::Value::Null)].into_iter().collect())
     }
 
     /// The graph's half-life: the setting, else `CHRONICLE_HALF_LIFE_HOURS`, else 72. `None` is no decay.
@@ -174,7 +226,15 @@ impl Settings {
     }
 
     fn parse(text: &str) -> std::result::Result<Settings, String> {
-        let settings: Settings = toml::from_str(text).map_err(|error| error.to_string())?;
+        let settings: Settings = toml::from_str(text).map_err(|error: toml::de::Error| {
+            match error.message().contains("_api_key`") {
+                // The usual message would repeat the line, key and all.
+                true => {
+                    "a key does not belong in this file: save it with `chronicle config`".into()
+                }
+                false => error.to_string(),
+            }
+        })?;
         if !INTERVALS.contains(&settings.capture_interval) {
             return Err(format!(
                 "`capture_interval` must be from {} to {} seconds",
@@ -188,9 +248,16 @@ impl Settings {
             ("screenshot_retention_days", settings.screenshot_retention_days),
             ("text_retention_days", settings.text_retention_days),
             ("disk_cap_gb", settings.disk_cap_gb),
+            ("llm_daily_calls", settings.llm_daily_calls),
         ];
         if let Some((key, _)) = spans.iter().find(|(_, value)| !(0.0..=1e9).contains(value)) {
             return Err(format!("`{key}` must be from 0 to 1000000000"));
+        }
+        if settings.llm_prompt_tokens.is_some_and(|tokens| !(2000.0..=1e6).contains(&tokens)) {
+            return Err("`llm_prompt_tokens` must be from 2000 to 1000000".into());
+        }
+        if !(0.1..=3600.0).contains(&settings.llm_timeout) {
+            return Err("`llm_timeout` must be from 0.1 to 3600 seconds".into());
         }
         if !settings.mask_patterns.is_empty() {
             Rules::new(&settings).map_err(|error| error.to_string())?;
@@ -234,7 +301,12 @@ fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> 
     let text = document.to_string();
     let settings = Settings::parse(&text).map_err(Error::Setting)?;
     home.write(FILE, text.as_bytes())?;
-    Ok(settings)
+    Ok(keys::noted(home, settings))
+}
+
+/// Whether a key's value is one piece of text.
+fn is_text(key: &str) -> bool {
+    keys::is_key(key) || ["_provider", "_model", "_url"].iter().any(|end| key.ends_with(end))
 }
 
 /// The key that `typed` spells, in any letter case and with dashes or underscores.

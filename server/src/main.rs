@@ -15,6 +15,7 @@ mod core;
 mod export;
 mod http;
 mod mcp;
+mod models;
 mod panics;
 mod query;
 mod repl;

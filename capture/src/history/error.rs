@@ -24,6 +24,8 @@ pub enum Error {
         "`{0}` is neither the number of an edit nor the id of a merged entity; `chronicle graph merges` lists both"
     )]
     NoEdit(String),
+    #[error("something was forgotten while the model was answering, so its reply was dropped")]
+    Outdated,
     /// A change that makes no sense, or that the next build would undo.
     #[error("{0}")]
     Refused(String),

@@ -8,7 +8,7 @@ use super::changes::is_derived;
 use super::fold::Fold;
 use super::forget::Images;
 use super::schema::{Evidence, Names, datetime};
-use super::{Error, History, Result};
+use super::{Error, History, Result, replies};
 
 /// A memory was written down on purpose, and never expires.
 const EXPIRING: [Evidence; 3] = [Evidence::Frame, Evidence::Event, Evidence::Utterance];
@@ -75,6 +75,8 @@ impl History {
 
 impl Fold<'_> {
     fn expire(&mut self, nodes: &[NodeId]) -> Result<()> {
+        // A reply may repeat any text that its model was sent.
+        replies::clear(self.tx, "")?;
         for &node in nodes {
             // A screen holds a copy of its best frames' text.
             if let Value::Str(screen) = self.tx.property(node.into(), self.names.screen)? {

@@ -9,7 +9,7 @@ use super::fold::Fold;
 use super::schema::{Evidence, Names};
 use super::selection::{Findings, Forgotten, Selection};
 use super::shard::ShardKey;
-use super::{History, Result, learning, sessions};
+use super::{History, Result, learning, replies, sessions};
 
 /// A fold holds its shards in memory, but each fold reads the rest of the history again.
 const SHARDS_A_FOLD: usize = 512;
@@ -37,6 +37,7 @@ impl History {
             let found = selection.find(tx)?;
             delete(&found.images, &images(tx)?.into_iter().map(|(_, path)| path).collect())?;
             remove(tx, &found)?;
+            replies::end_epoch(tx)?;
             Ok(found.summary)
         })
     }

@@ -17,7 +17,6 @@ use crate::settings::Settings;
 
 /// One finding of [`doctor`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Check {
     pub name: &'static str,
     pub status: Status,

@@ -49,6 +49,9 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Cause> {
     if let Some(error) = error.downcast_ref::<chronicle_lang::Error>() {
         return Some(error.kind().into());
     }
+    if error.is::<crate::models::Error>() {
+        return Some(Cause::Conflict);
+    }
     if let Some(history::Error::Home(error)) = error.downcast_ref() {
         return cause(error);
     }

@@ -10,6 +10,7 @@ mod cypher;
 mod evidence;
 mod export;
 mod failure;
+mod models;
 mod params;
 mod reads;
 mod recording;
@@ -40,6 +41,7 @@ pub fn operations() -> &'static [Operation] {
             cypher::operations(),
             recording::operations(),
             changes::operations(),
+            models::operations(),
             connector::operations(),
             export::operations(),
         ];

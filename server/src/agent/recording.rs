@@ -11,6 +11,7 @@ use super::Effect::{Adds, Overwrites, Reads, Settles};
 use super::Method::{Get, Post};
 use super::{Arguments, Call, Cause, Failure, Kind, Operation, Param, Reply};
 use crate::core::{Core, Page, Row};
+use crate::models;
 
 pub(super) fn operations() -> Vec<Operation> {
     let duration = |unless| {
@@ -47,7 +48,9 @@ pub(super) fn operations() -> Vec<Operation> {
         })
         .at(Post, "/resume"),
         Operation::new("doctor", Reads, "What this machine can capture, and how to fix the rest.", |call, _| {
-            Reply::data(json!({"checks": live::doctor(call.home())}))
+            let mut checks = live::doctor(call.home());
+            checks.push(models::check(call.home()));
+            Reply::data(json!({"checks": checks}))
         })
         .at(Get, "/doctor"),
         Operation::new("settings", Reads, "The settings.", |call, _| Reply::data(Settings::load(call.home())?))
@@ -56,6 +59,10 @@ pub(super) fn operations() -> Vec<Operation> {
             body: Some("settings"),
             ..Operation::new("change_settings", Overwrites, "Changes settings, all or none.", |call, arguments| {
                 let changes = arguments.0.get("settings").and_then(|changes| changes.as_object());
+                for (key, value) in changes.into_iter().flatten() {
+                    let checked = models::check_setting(key, value.as_str().unwrap_or_default());
+                    checked.map_err(|why| Failure::invalid(why.to_string()))?;
+                }
                 Reply::data(Settings::update(call.home(), changes.unwrap_or(&Default::default()))?)
             })
             .at(Post, "/settings")

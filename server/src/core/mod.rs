@@ -4,6 +4,7 @@
 //! JSON and displays as compact Markdown, so the command line, MCP and REST only translate. Every
 //! read is a stored query from [`queries`]; this code checks arguments and renders rows.
 
+mod ask;
 mod changes;
 mod context;
 mod forgetting;
@@ -24,6 +25,7 @@ use chronicle_capture::keeping::Retention;
 use chronicle_lang::{Database, Map, Options, Rows, Value};
 use jiff::ZonedDateTime;
 
+pub use ask::AskArgs;
 pub use changes::{BuildArgs, MergeArgs, RenameArgs, UndoArgs};
 pub use context::ContextArgs;
 pub use forgetting::ForgetArgs;
@@ -74,6 +76,10 @@ impl Core {
 
     pub fn home(&self) -> &Home {
         &self.home
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
     }
 
     /// The same history, read under these limits.

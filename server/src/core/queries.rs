@@ -33,6 +33,7 @@ pub const QUERIES: &[(&str, &str)] = queries![
     history / main_entities,
     history / main_transitions,
     history / history_span,
+    models / cited_frames,
     export / export_graph,
     export / export_outline,
     agent / get_frame,

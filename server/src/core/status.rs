@@ -33,6 +33,9 @@ pub struct Status {
     pub span: Row,
     /// Nodes by label.
     pub counts: BTreeMap<String, u64>,
+    /// What is sent to which model.
+    pub models: Vec<String>,
+    pub last_llm_error: Option<String>,
 }
 
 impl Core {
@@ -43,7 +46,10 @@ impl Core {
     pub fn status(&self) -> Result<Status> {
         let pause = live::paused(&self.home, Timestamp::now());
         let count = |row: Row| (Page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
+        let models = crate::models::status(self)?;
         Ok(Status {
+            models: models.sends,
+            last_llm_error: models.problem.or(models.last_llm_error),
             home: self.home.root().to_owned(),
             capture_pid: live::capturing(&self.home),
             paused: pause.is_some(),
@@ -97,6 +103,11 @@ impl Display for Status {
             stored.iter().map(|(label, name)| format!("{name}: {}", count(label))).collect();
         let others = self.counts.values().sum::<u64>()
             - stored.iter().map(|(label, _)| count(label)).sum::<u64>();
-        writeln!(f, "{}, entities: {others}", listed.join(", "))
+        writeln!(f, "{}, entities: {others}", listed.join(", "))?;
+        match self.models.as_slice() {
+            [] => writeln!(f, "Models: off"),
+            sends => writeln!(f, "Models:\n- {}", sends.join("\n- ")),
+        }?;
+        self.last_llm_error.iter().try_for_each(|error| writeln!(f, "Last model error: {error}"))
     }
 }

@@ -12,7 +12,8 @@ use serde::Serialize;
 
 pub use import::import;
 
-use crate::core::{ContextArgs, Page, SearchArgs, SessionsArgs};
+use crate::core::{AskArgs, ContextArgs, Page, SearchArgs, SessionsArgs};
+use crate::models::Keys;
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -47,6 +48,18 @@ pub enum Command {
         scope: Scope,
         #[command(flatten)]
         paging: Paging,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Answer a question from your history, with a model; without one, print the evidence.
+    Ask {
+        #[arg(required = true)]
+        question: Vec<String>,
+        /// Only the last N minutes.
+        #[arg(long, value_name = "N")]
+        minutes: Option<u32>,
+        #[command(flatten)]
+        scope: Scope,
         #[command(flatten)]
         output: Output,
     },
@@ -143,6 +156,13 @@ impl Command {
                     limit,
                     offset,
                 })?)
+            }
+            Self::Ask { question, minutes, scope: Scope { session }, output } => {
+                let arguments = AskArgs { question: question.join(" "), session, minutes };
+                let answer = core.ask(&arguments, Keys::AlsoHere)?;
+                output.text(&answer)?;
+                answer.note.iter().for_each(|note| terminal::note(note));
+                answer.error.map_or(Ok(()), |error| Err(anyhow::anyhow!(error)))
             }
             Self::Sessions { paging: Paging { limit, offset }, output } => {
                 output.print(&core.sessions(&SessionsArgs { limit, offset })?, table)

@@ -44,6 +44,7 @@ impl Config {
                 items.iter().map(show).filter(|item| !value.contains(item)).collect();
             value.splice(..0, kept);
         }
+        value.iter().try_for_each(|word| crate::models::check_setting(key, word))?;
         let settings = match verb.as_deref() {
             _ if self.reset => Settings::reset(home, key)?,
             Some("unset") => Settings::reset(home, key)?,

@@ -72,7 +72,8 @@ fn pause(home: &Home, length: Option<Duration>) -> Result<()> {
 }
 
 fn doctor(home: &Home, json: bool) -> Result<()> {
-    let checks = live::doctor(home);
+    let mut checks = live::doctor(home);
+    checks.push(crate::models::check(home));
     if json {
         terminal::print_json(&serde_json::json!({ "checks": checks }))?;
     } else {

@@ -1,0 +1,73 @@
+//! API keys. They are set like settings, but each has a file of its own in `keys/`, so that no
+//! listing, backup or shared `settings.toml` holds one.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::Settings;
+use crate::home::Home;
+use crate::{Error, Result};
+
+/// What is shown in place of a key.
+const SAVED: &str = "(saved)";
+const MAX_KEY_BYTES: usize = 4096;
+
+pub(super) fn is_key(setting: &str) -> bool {
+    setting.ends_with("_api_key")
+}
+
+fn path(home: &Home, setting: &str) -> PathBuf {
+    home.root().join("keys").join(setting)
+}
+
+/// The key that was saved under a setting such as `openai_api_key`.
+pub fn saved_key(home: &Home, setting: &str) -> Result<Option<String>> {
+    let path = path(home, setting);
+    match std::fs::read_to_string(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => Ok(Some(read.map_err(Error::file("read", &path))?.trim().into())),
+    }
+}
+
+/// The settings, with a sign for each key that is saved.
+pub(super) fn noted(home: &Home, settings: Settings) -> Settings {
+    let sign = |setting| path(home, setting).exists().then_some(SAVED);
+    Settings {
+        openai_api_key: sign("openai_api_key"),
+        anthropic_api_key: sign("anthropic_api_key"),
+        ..settings
+    }
+}
+
+/// A key to save or, if empty, to delete.
+pub(super) struct Change<'a> {
+    setting: &'static str,
+    key: &'a str,
+}
+
+impl<'a> Change<'a> {
+    /// None for the sign of a saved key, which a form may send back as it got it.
+    pub fn new(setting: &'static str, value: &'a Value) -> Result<Option<Change<'a>>> {
+        let fits = |key: &&str| {
+            key.len() <= MAX_KEY_BYTES && key.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        let key = if value.is_null() { Some("") } else { value.as_str().map(str::trim) };
+        let key = key.filter(fits).ok_or_else(|| {
+            Error::Setting(format!("`{setting}` takes a key: one word of plain ASCII"))
+        })?;
+        Ok((key != SAVED).then_some(Change { setting, key }))
+    }
+
+    pub fn apply(&self, home: &Home) -> Result<()> {
+        if !self.key.is_empty() {
+            return home.write(&format!("keys/{}", self.setting), self.key.as_bytes());
+        }
+        let path = path(home, self.setting);
+        match std::fs::remove_file(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(Error::file("delete", &path)),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Which model the settings and variables choose. Nothing here opens a connection.
+
+use std::time::Duration;
+
+use chronicle_capture::home::Home;
+use chronicle_capture::settings::{Settings, saved_key};
+use url::{Host, Url};
+
+use super::provider::{Kind, PROVIDERS, named};
+use super::{Error, Result, variables};
+
+const PROMPT_TOKENS: f64 = 8000.0;
+/// Ollama gives a model 4,096 tokens, reply included, and silently cuts what does not fit.
+const LOCAL_PROMPT_TOKENS: f64 = 3000.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Refinement, context files and pipes.
+    Write,
+    Ask,
+}
+
+/// Where a key may come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keys {
+    Own,
+    /// Also the current folder's `.env`: only for a command that the user has just typed there.
+    AlsoHere,
+}
+
+pub struct Key {
+    pub secret: String,
+    pub source: &'static str,
+}
+
+pub struct Choice {
+    pub kind: &'static Kind,
+    pub model: String,
+    pub base_url: Url,
+    pub key: Option<Key>,
+    pub timeout: Duration,
+    pub prompt_bytes: usize,
+}
+
+impl Choice {
+    /// None if models are off.
+    pub fn read(home: &Home, purpose: Purpose, keys: Keys) -> Result<Option<Choice>> {
+        let variable = |name| variables::find(home, name).map(|(value, _)| value);
+        let forced = variable("CHRONICLE_LLM").map(|name| named(&name, "CHRONICLE_LLM"));
+        let forced = forced.transpose()?;
+        if matches!(forced, Some(None)) {
+            return Ok(None);
+        }
+        let settings = Settings::load(home)?;
+        let setting =
+            |name: &Option<String>, key| name.as_ref().map(|name| named(name, key)).transpose();
+        let (set, openai) = (setting(&settings.llm_provider, "`llm_provider`")?, &PROVIDERS[0]);
+        let is_ask = purpose == Purpose::Ask;
+        let for_ask = setting(&settings.ask_provider, "`ask_provider`")?.filter(|_| is_ask);
+        let kind = match for_ask.or(forced).or(set) {
+            Some(Some(kind)) => kind,
+            None if key(home, openai, keys)?.is_some() => openai,
+            _ => return Ok(None),
+        };
+
+        // A model's name and address belong to the provider that they were set for.
+        let is_for = |owner: Option<&Kind>| owner.is_none_or(|owner| owner.name == kind.name);
+        let is_set = is_for(set.flatten().or(forced.flatten()).or(Some(openai)));
+        let is_main = is_for(forced.or(set).flatten().or(Some(openai)));
+        let model = (settings.ask_model.filter(|_| is_ask))
+            .or_else(|| variable("CHRONICLE_LLM_MODEL").filter(|_| is_main))
+            .or(settings.llm_model.filter(|_| is_set))
+            .or(kind.model.map(String::from))
+            .ok_or_else(|| {
+                let key = if is_set { "llm_model" } else { "ask_model" };
+                Error::Setup(format!(
+                    "say which of {}'s models: `chronicle config {key} NAME`",
+                    kind.name
+                ))
+            })?;
+        let given_url = (settings.ask_base_url.filter(|_| is_ask))
+            .or_else(|| kind.url_variable.and_then(variable))
+            .or(settings.llm_base_url.filter(|_| is_set));
+        let base_url = base_url(given_url.as_deref().unwrap_or(kind.base_url))?;
+
+        let key = key(home, kind, keys)?;
+        if let (None, None, Some(setting)) = (&key, &given_url, kind.key_setting) {
+            return Err(Error::Setup(format!(
+                "{} needs a key: set {}, or run `chronicle config {setting} KEY`",
+                kind.name,
+                setting.to_uppercase()
+            )));
+        }
+        let usual = if kind.key_setting.is_some() { PROMPT_TOKENS } else { LOCAL_PROMPT_TOKENS };
+        let prompt_bytes = 4 * settings.llm_prompt_tokens.unwrap_or(usual) as usize;
+        let timeout = Duration::from_secs_f64(settings.llm_timeout);
+        Ok(Some(Choice { kind, model, base_url, key, timeout, prompt_bytes }))
+    }
+
+    /// The base URL without the password or query that may be a secret.
+    pub fn address(&self) -> String {
+        let origin = self.base_url.origin().ascii_serialization();
+        origin + self.base_url.path().trim_end_matches('/')
+    }
+
+    pub fn is_local(&self) -> bool {
+        match self.base_url.host() {
+            Some(Host::Domain(name)) => name == "localhost",
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            None => false,
+        }
+    }
+
+    /// Such as `openai (gpt-4.1-mini) at https://api.openai.com/v1`.
+    pub fn destination(&self) -> String {
+        format!("{} ({}) at {}", self.kind.name, self.model, self.address())
+    }
+}
+
+pub fn base_url(text: &str) -> Result<Url> {
+    let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
+    Url::parse(text).ok().filter(is_web).ok_or_else(|| {
+        Error::Setup("a model's base URL must be like http://127.0.0.1:8080/v1".into())
+    })
+}
+
+fn key(home: &Home, kind: &Kind, keys: Keys) -> Result<Option<Key>> {
+    let Some(setting) = kind.key_setting else { return Ok(None) };
+    let variable = setting.to_uppercase();
+    let found = match variables::find(home, &variable) {
+        None => saved_key(home, setting)?.filter(|it| !it.is_empty()).map(|it| (it, "settings")),
+        found => found,
+    };
+    let here = || variables::find_here(&variable).filter(|_| keys == Keys::AlsoHere);
+    match found.or_else(here) {
+        Some((secret, source)) if !secret.bytes().all(|byte| byte.is_ascii_graphic()) => Err(
+            Error::Setup(format!("{variable} from the {source} is not one word of plain ASCII")),
+        ),
+        found => Ok(found.map(|(secret, source)| Key { secret, source })),
+    }
+}

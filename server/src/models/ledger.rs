@@ -1,0 +1,52 @@
+//! How many calls all processes have made today. It is a file, so that forgetting does not reset it.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
+
+use chronicle_capture::home::Home;
+
+use super::{Error, Result};
+
+fn path(home: &Home) -> PathBuf {
+    home.root().join("run").join("model-calls")
+}
+
+fn today() -> String {
+    jiff::ZonedDateTime::now().date().to_string()
+}
+
+/// The file holds a local date and that day's count.
+fn count(text: &[u8], day: &str) -> u64 {
+    let count = str::from_utf8(text).ok().and_then(|text| text.strip_prefix(day));
+    count.and_then(|count| count.trim().parse().ok()).unwrap_or(0)
+}
+
+pub fn calls_today(home: &Home) -> u64 {
+    count(&fs::read(path(home)).unwrap_or_default(), &today())
+}
+
+/// Counts a call, unless that would pass the cap. A cap of 0 is none.
+pub fn spend(home: &Home, cap: u64) -> Result<()> {
+    let spend = || -> io::Result<bool> {
+        fs::create_dir_all(home.root().join("run"))?;
+        let mut options = File::options();
+        let mut file = options.read(true).write(true).create(true).open(path(home))?;
+        file.lock()?;
+        let (mut text, day) = (Vec::new(), today());
+        file.read_to_end(&mut text)?;
+        let made = count(&text, &day);
+        if cap > 0 && made >= cap {
+            return Ok(false);
+        }
+        let line = format!("{day} {}\n", made.saturating_add(1));
+        file.rewind()?;
+        file.write_all(line.as_bytes())?;
+        file.set_len(line.len() as u64).map(|()| true)
+    };
+    match spend() {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::DailyCap(cap)),
+        Err(error) => Err(Error::Setup(format!("cannot write {}: {error}", path(home).display()))),
+    }
+}

@@ -1,0 +1,185 @@
+//! Language models, which are optional. This is the only code in Chronicle that opens a connection.
+//!
+//! ```text
+//! Model ─► mask ─► size cap ─► cache ─► daily cap ─► Provider ─► Wire (retries)
+//! ```
+//!
+//! A call runs outside any transaction. Its reply counts only if, when it comes, the same model is
+//! still on and nothing has been forgotten.
+
+mod anthropic;
+mod choice;
+mod error;
+mod ledger;
+mod openai;
+mod provider;
+mod status;
+mod variables;
+mod wire;
+
+use chronicle_capture::history::{self, Epoch};
+use chronicle_capture::privacy::Rules;
+use chronicle_capture::settings::Settings;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::core::{Core, time};
+use choice::Choice;
+pub use choice::{Keys, Purpose};
+pub use error::{Error, Result};
+use provider::Provider;
+pub use provider::{Tool, ToolCall};
+pub use status::{check, notice, status};
+use wire::Wire;
+
+/// Kept among the replies, since a server's complaint may quote what it was sent.
+const LAST_ERROR: &str = "last-error";
+
+/// Masks are longer than some of what they replace.
+const MASK_ALLOWANCE: usize = 128;
+
+/// The model that is configured for a purpose.
+pub struct Model {
+    core: Core,
+    purpose: Purpose,
+    keys: Keys,
+    choice: Choice,
+    epoch: Epoch,
+    /// With the built-in masks on, even where `redaction` is off for what stays on the machine.
+    rules: Rules,
+    daily_calls: u64,
+    reads_cache: bool,
+}
+
+impl Model {
+    /// None if models are off. Open it before reading what it is to be sent.
+    pub fn open(core: &Core, purpose: Purpose) -> Result<Option<Model>> {
+        Model::open_with(core, purpose, Keys::Own)
+    }
+
+    pub fn open_with(core: &Core, purpose: Purpose, keys: Keys) -> Result<Option<Model>> {
+        let Some(choice) = Choice::read(core.home(), purpose, keys)? else { return Ok(None) };
+        let settings = Settings { redaction: true, ..Settings::load(core.home())? };
+        Ok(Some(Model {
+            core: core.clone(),
+            purpose,
+            keys,
+            choice,
+            epoch: core.history().epoch()?,
+            rules: Rules::new(&settings)?,
+            daily_calls: settings.llm_daily_calls.ceil() as u64,
+            reads_cache: true,
+        }))
+    }
+
+    /// The same model, asked afresh whatever it has said before.
+    pub fn uncached(self) -> Model {
+        Model { reads_cache: false, ..self }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.choice.model
+    }
+
+    pub fn provider(&self) -> &'static str {
+        self.choice.kind.name
+    }
+
+    /// The provider, the model and the address, for people.
+    pub fn destination(&self) -> String {
+        self.choice.destination()
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// How many bytes the user's part of a prompt may have beside this system prompt.
+    pub fn room(&self, system: &str) -> usize {
+        self.choice.prompt_bytes.saturating_sub(system.len() + MASK_ALLOWANCE)
+    }
+
+    pub fn complete(&self, system: &str, user: &str) -> Result<String> {
+        self.call(system, user, &[], |provider, system, user| {
+            let text = provider.complete(system, user)?;
+            let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
+            Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(Error::Garbled)
+        })
+    }
+
+    pub fn call_tools(&self, system: &str, user: &str, tools: &[Tool]) -> Result<Vec<ToolCall>> {
+        self.call(system, user, tools, |provider, system, user| {
+            provider.call_tools(system, user, tools)
+        })
+    }
+
+    fn call<T: Serialize + DeserializeOwned>(
+        &self,
+        system: &str,
+        user: &str,
+        tools: &[Tool],
+        ask: impl FnOnce(&dyn Provider, &str, &str) -> Result<T>,
+    ) -> Result<T> {
+        let history = self.core.history();
+        let [system, user] = [system, user].map(|text| self.rules.mask_text(text));
+        let tools = if tools.is_empty() { String::new() } else { json!(tools).to_string() };
+        let prompt = json!([self.destination(), *system, *user, tools]).to_string();
+        let key = format!("reply/{}", blake3::hash(prompt.as_bytes()));
+        let answer = || {
+            let (bytes, cap) = (system.len() + user.len() + tools.len(), self.choice.prompt_bytes);
+            if bytes > cap {
+                return Err(Error::TooLarge { tokens: bytes.div_ceil(4), cap: cap / 4 });
+            }
+            if let Some(known) = history.reply(&key)?.filter(|_| self.reads_cache) {
+                return Ok(known);
+            }
+            ledger::spend(self.core.home(), self.daily_calls)?;
+            let wire = Wire { to: &self.choice, permit: &|| self.permit() };
+            let reply = ask(&*(self.choice.kind.connect)(wire), &system, &user)?;
+            self.permit()?;
+            let reply = history.keep_reply(self.epoch, &key, json!(reply), &self.rules)?;
+            if history.reply(LAST_ERROR)?.is_some() {
+                history.discard_replies(LAST_ERROR)?;
+            }
+            Ok(reply)
+        };
+        let reply = answer().inspect_err(|error| self.note(error))?;
+        serde_json::from_value(reply).map_err(|_| Error::Garbled)
+    }
+
+    /// Whether the user still wants what they wanted when the model was opened.
+    fn permit(&self) -> Result<()> {
+        let now = Choice::read(self.core.home(), self.purpose, self.keys).ok().flatten();
+        if now.is_none_or(|now| now.destination() != self.destination()) {
+            Err(Error::TurnedOff)
+        } else if self.core.history().epoch()? != self.epoch {
+            Err(history::Error::Outdated.into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The caller hears of the error anyway, so a failure to note it is let pass.
+    fn note(&self, error: &Error) {
+        let note = json!({"message": error.to_string(), "at": time::local(Timestamp::now())});
+        let _ = self.core.history().keep_reply(self.epoch, LAST_ERROR, note, &self.rules);
+    }
+}
+
+/// Refuses a provider or an address that could never work, before it is saved as a setting.
+pub fn check_setting(key: &str, value: &str) -> Result<()> {
+    match (&*key.to_lowercase().replace('-', "_"), value.trim()) {
+        (_, "") => Ok(()),
+        (key @ ("llm_provider" | "ask_provider"), name) => {
+            provider::named(name, &format!("`{key}`")).map(drop)
+        }
+        ("llm_base_url" | "ask_base_url", url) => choice::base_url(url).map(drop),
+        _ => Ok(()),
+    }
+}

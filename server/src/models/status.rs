@@ -1,0 +1,127 @@
+//! What goes where, in words that every door shows alike.
+
+use anyhow::Result;
+use chronicle_capture::home::Home;
+use chronicle_capture::live::{self, Check};
+use chronicle_capture::settings::Settings;
+use serde::Serialize;
+
+use super::choice::{Choice, Keys, Purpose};
+use super::provider::{Kind, PROVIDERS};
+use super::{LAST_ERROR, ledger};
+use crate::core::Core;
+
+/// The state of models as this process sees it.
+#[derive(Serialize)]
+pub struct Status {
+    enabled: bool,
+    #[serde(flatten)]
+    main: Destination,
+    ask: Option<Destination>,
+    /// Why the settings cannot work.
+    pub problem: Option<String>,
+    pub sends: Vec<String>,
+    pub last_llm_error: Option<String>,
+    last_llm_error_at: Option<String>,
+    calls_today: u64,
+    daily_calls: u64,
+    providers: &'static [Kind],
+}
+
+#[derive(Default, Serialize)]
+struct Destination {
+    provider: Option<&'static str>,
+    model: Option<String>,
+    base_url: Option<String>,
+    local: Option<bool>,
+    key_source: Option<&'static str>,
+}
+
+impl From<&Choice> for Destination {
+    fn from(choice: &Choice) -> Self {
+        Destination {
+            provider: Some(choice.kind.name),
+            model: Some(choice.model.clone()),
+            base_url: Some(choice.address()),
+            local: Some(choice.is_local()),
+            key_source: choice.key.as_ref().map(|key| key.source),
+        }
+    }
+}
+
+struct Choices {
+    main: Option<Choice>,
+    ask: Option<Choice>,
+    problem: Option<String>,
+    settings: Settings,
+}
+
+impl Choices {
+    fn read(home: &Home) -> Choices {
+        let [main, ask] =
+            [Purpose::Write, Purpose::Ask].map(|it| Choice::read(home, it, Keys::Own));
+        Choices {
+            problem: main.as_ref().err().or(ask.as_ref().err()).map(ToString::to_string),
+            main: main.ok().flatten(),
+            ask: ask.ok().flatten(),
+            settings: Settings::load(home).unwrap_or_default(),
+        }
+    }
+
+    fn refinement(&self) -> Option<String> {
+        let when = match self.settings.llm_auto_tune {
+            true => "When a recording ends, and on `graph tune`,",
+            false => "On `graph tune`,",
+        };
+        let to = self.main.as_ref()?.destination();
+        Some(format!("{when} its titles, addresses and masked text go to {to}."))
+    }
+
+    fn sends(&self) -> Vec<String> {
+        let sentence = |what, to: &Choice| format!("{what} to {}.", to.destination());
+        let files = "Context files and prompt pipes send their evidence";
+        let files = self.main.as_ref().map(|to| sentence(files, to));
+        let ask = "Ask sends your question and the matching history";
+        let ask = self.ask.as_ref().map(|to| sentence(ask, to));
+        [self.refinement(), files, ask].into_iter().flatten().collect()
+    }
+}
+
+pub fn status(core: &Core) -> Result<Status> {
+    let choices = Choices::read(core.home());
+    let last = core.history().reply(LAST_ERROR)?.unwrap_or_default();
+    Ok(Status {
+        enabled: choices.main.is_some(),
+        main: choices.main.as_ref().map(Destination::from).unwrap_or_default(),
+        ask: choices.ask.as_ref().map(Destination::from),
+        sends: choices.sends(),
+        last_llm_error: last["message"].as_str().map(String::from),
+        last_llm_error_at: last["at"].as_str().map(String::from),
+        calls_today: ledger::calls_today(core.home()),
+        daily_calls: choices.settings.llm_daily_calls.ceil() as u64,
+        problem: choices.problem,
+        providers: &PROVIDERS,
+    })
+}
+
+/// What to tell someone who starts a recording, if a model is on.
+pub fn notice(home: &Home) -> Option<String> {
+    Choices::read(home).refinement()
+}
+
+/// The line of `doctor`. It calls no model.
+pub fn check(home: &Home) -> Check {
+    let choices = Choices::read(home);
+    let sends = choices.sends().join(" ");
+    let (status, detail, fix) = match choices.problem {
+        Some(problem) => {
+            let fix = "correct it, or run `chronicle config llm_provider off`";
+            (live::Status::Warning, format!("{problem}. {sends}").trim().into(), Some(fix.into()))
+        }
+        None if sends.is_empty() => {
+            (live::Status::Ok, "off: nothing is sent anywhere".into(), None)
+        }
+        None => (live::Status::Ok, sends, None),
+    };
+    Check { name: "models", status, detail, fix }
+}

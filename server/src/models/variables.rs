@@ -1,0 +1,67 @@
+//! The variables that choose a model: from the environment, or else from a `.env` file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use chronicle_capture::home::Home;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// A variable's value and where it was found. A variable that is set, even to nothing, hides the
+/// home folder's `.env`.
+pub fn find(home: &Home, name: &str) -> Option<(String, &'static str)> {
+    let found = match std::env::var_os(name) {
+        Some(value) => (value.to_string_lossy().trim().to_owned(), "environment"),
+        None => (in_file(&home.root().join(".env"), name)?, "home .env"),
+    };
+    Some(found).filter(|(value, _)| !value.is_empty())
+}
+
+/// The same from the current folder's `.env`, which belongs to some other project.
+pub fn find_here(name: &str) -> Option<(String, &'static str)> {
+    let value = in_file(Path::new(".env"), name).filter(|_| std::env::var_os(name).is_none())?;
+    Some((value, "current .env")).filter(|(value, _)| !value.is_empty())
+}
+
+fn in_file(path: &Path, name: &str) -> Option<String> {
+    let (file, mut bytes) = (path.is_file().then(|| File::open(path))?.ok()?, Vec::new());
+    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    decoder.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    in_text(&String::from_utf8_lossy(&bytes), name)
+}
+
+/// Each line is read by itself, so that one in another dialect does not hide those after it.
+fn in_text(text: &str, name: &str) -> Option<String> {
+    let lines = text.split(['\n', '\r']).filter(|line| line.contains(name));
+    let pairs = lines.filter_map(|line| dotenvy::from_read_iter(line.as_bytes()).next()?.ok());
+    pairs.filter(|(key, _)| key == name).map(|(_, value)| value.trim().to_owned()).next_back()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_file_as_people_write_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |bytes: &[u8]| {
+            std::fs::write(folder.path().join(".env"), bytes).unwrap();
+            in_file(&folder.path().join(".env"), "KEY")
+        };
+        for text in [
+            "KEY=abc",
+            "\u{feff}KEY=abc\r\nOTHER=1\r\n",
+            "export KEY='abc' # mine\n",
+            "BROKEN=\"never closed\nnot a line\n  KEY = \"abc\"\n",
+            "KEY=old\n# KEY=older\nKEY=abc\nMY_KEY=other\n",
+        ] {
+            assert_eq!(read(text.as_bytes()).as_deref(), Some("abc"), "{text}");
+        }
+        let notepad: Vec<u8> =
+            "\u{feff}KEY=abc\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(&notepad).as_deref(), Some("abc"));
+        assert_eq!(read(b"# caf\xe9\nKEY=abc").as_deref(), Some("abc"));
+        assert_eq!(read(b"# KEY=abc"), None);
+    }
+}

@@ -1,0 +1,174 @@
+//! JSON over HTTP to one provider, and what to do when that fails.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use ureq::http::HeaderMap;
+use ureq::tls::{RootCerts, TlsConfig};
+
+use super::choice::Choice;
+use super::{Error, Result};
+use crate::core::quoting;
+
+const RETRIES: u32 = 3;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+/// A server that asks for more patience than this is given up on.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const MAX_REPLY_BYTES: u64 = 4 << 20;
+
+/// The error types and codes of an account that cannot pay. Waiting does not help.
+const NO_CREDIT: [&str; 6] = [
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "billing_not_active",
+    "billing_error",
+    "spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+];
+
+pub struct Wire<'a> {
+    pub to: &'a Choice,
+    /// Asked before every request: the model may have been turned off since the last.
+    pub permit: &'a dyn Fn() -> Result<()>,
+}
+
+/// A failed try.
+struct Fault {
+    error: Error,
+    is_passing: bool,
+    asked_wait: Option<Duration>,
+}
+
+impl Wire<'_> {
+    /// Posts `body` to a path below the base URL, again after a failure that may pass.
+    pub fn post(&self, path: &str, headers: &[(&str, &str)], body: &Value) -> Result<Value> {
+        let (agent, body) = (self.agent(), body.to_string());
+        let mut url = self.to.base_url.clone();
+        url.set_path(&format!("{}{path}", self.to.base_url.path().trim_end_matches('/')));
+        let mut retries = 0;
+        loop {
+            (self.permit)()?;
+            let request = headers.iter().fold(
+                agent.post(url.as_str()).content_type("application/json"),
+                |request, (name, value)| request.header(*name, *value),
+            );
+            let fault = match self.read(request.send(&body)) {
+                Ok(reply) => return Ok(reply),
+                Err(fault) => fault,
+            };
+            let wait = fault.asked_wait.unwrap_or(FIRST_WAIT * (1 << retries));
+            if !fault.is_passing || retries == RETRIES || wait > LONGEST_WAIT {
+                return Err(fault.error);
+            }
+            std::thread::sleep(wait);
+            retries += 1;
+        }
+    }
+
+    /// It follows no redirect, which would take the key and the text to an address nobody chose.
+    fn agent(&self) -> ureq::Agent {
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let config = ureq::Agent::config_builder()
+            .tls_config(tls.build())
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(self.to.timeout))
+            .user_agent(concat!("chronicle/", env!("CARGO_PKG_VERSION")));
+        if self.to.is_local() { config.proxy(None) } else { config }.build().new_agent()
+    }
+
+    fn read(
+        &self,
+        response: Result<ureq::http::Response<ureq::Body>, ureq::Error>,
+    ) -> Result<Value, Fault> {
+        let (head, mut body) = response.map_err(|error| self.unanswered(&error))?.into_parts();
+        let bytes = body.with_config().limit(MAX_REPLY_BYTES).read_to_vec();
+        let bytes = bytes.map_err(|error| self.unanswered(&error))?;
+        let (status, json) = (head.status.as_u16(), serde_json::from_slice::<Value>(&bytes).ok());
+        match json {
+            Some(reply) if head.status.is_success() && reply["error"].is_null() => Ok(reply),
+            None if head.status.is_success() => {
+                Err(Fault { error: Error::Garbled, is_passing: false, asked_wait: None })
+            }
+            json => Err(self.refused(status, &head.headers, &json.unwrap_or_default())),
+        }
+    }
+
+    fn unanswered(&self, error: &ureq::Error) -> Fault {
+        use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
+        let why = match error {
+            Timeout(_) => {
+                format!("no reply within {} s (`llm_timeout`)", self.to.timeout.as_secs_f64())
+            }
+            other => other.to_string(),
+        };
+        Fault {
+            error: Error::Unreachable(self.to.address(), why),
+            is_passing: matches!(
+                error,
+                Timeout(_) | Io(_) | ConnectionFailed | HostNotFound | Protocol(_)
+            ),
+            asked_wait: None,
+        }
+    }
+
+    fn refused(&self, status: u16, headers: &HeaderMap, body: &Value) -> Fault {
+        let detail = &body["error"];
+        let text = |key| detail[key].as_str().unwrap_or_default();
+        let said = detail.as_str().or(detail["message"].as_str()).unwrap_or("it gave no reason");
+        let hidden = self.to.key.as_ref().map(|key| said.replace(&key.secret, "[key]"));
+        let message = quoting::plain(hidden.as_deref().unwrap_or(said), 400);
+        let is_unpaid = |word: &&str| text("type").ends_with(word) || text("code").ends_with(word);
+        // Anthropic says it only in words.
+        if NO_CREDIT.iter().any(is_unpaid) || message.contains("credit balance is too low") {
+            return Fault { error: Error::NoCredit(message), is_passing: false, asked_wait: None };
+        }
+        Fault {
+            error: Error::Api { status, param: text("param").into(), message },
+            is_passing: matches!(status, 408 | 409 | 429 | 500..)
+                && headers.get("x-should-retry").is_none_or(|wish| wish != "false"),
+            asked_wait: asked_wait(headers, Timestamp::now()),
+        }
+    }
+}
+
+/// From `retry-after-ms`, or else `Retry-After` in seconds or as a date.
+fn asked_wait(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name| header(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let date = || {
+        let then =
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header("retry-after")?);
+        Some(then.ok()?.duration_since(now).as_secs_f64().max(0.0))
+    };
+    let millis = number("retry-after-ms").map(|millis| millis / 1000.0);
+    let secs = millis.or_else(|| number("retry-after")).or_else(date)?;
+    Some(Duration::try_from_secs_f64(secs).unwrap_or(Duration::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_says_how_long_to_wait() {
+        let now = "2026-03-02T09:00:00Z".parse().unwrap();
+        let wait = |headers: &[(&'static str, &str)]| {
+            let pair =
+                |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
+            asked_wait(&headers.iter().map(pair).collect(), now).map(|wait| wait.as_secs_f64())
+        };
+        assert_eq!(wait(&[("retry-after-ms", "250"), ("retry-after", "9")]), Some(0.25));
+        assert_eq!(wait(&[("retry-after", "9")]), Some(9.0));
+        assert_eq!(wait(&[("retry-after", "Mon, 02 Mar 2026 09:00:30 GMT")]), Some(30.0));
+        assert_eq!(wait(&[("retry-after", "Mon, 02 Mar 2026 08:00:00 GMT")]), Some(0.0));
+        assert!(wait(&[("retry-after", "1e999")]) > Some(120.0));
+        for senseless in ["soon", "-1", "NaN"] {
+            assert_eq!(wait(&[("retry-after", senseless)]), None);
+        }
+    }
+}
