@@ -1,90 +1,113 @@
-//! Long values: compressed, stored once under their hash, and kept out of the records so that
-//! scanning numbers never reads text.
+//! Long values, which are kept out of the records so that scanning numbers never reads text.
+//!
+//! They are numbered as they come, so a block holds neighbours in time. A value that comes again
+//! within one era of numbers is stored once. Looking no further back keeps a write's cost from
+//! growing with the store.
 
-use std::cell::RefCell;
-
-use zstd::bulk::{Compressor, Decompressor};
-
+use crate::blocks::PER_BLOCK;
 use crate::bytes::{Reader, put_uint};
 use crate::codec::{self, BLOB};
-use crate::kv::{Kv, Space};
-use crate::{Error, Result, Value};
+use crate::head::Counter;
+use crate::kv::Space;
+use crate::{Error, Result, Snapshot, Value};
 
 /// Encoded values longer than this are stored apart.
 const INLINE_BYTES: usize = 128;
+/// A value that would take a block past this starts the next. Reading one decompresses its block.
+const BLOCK_BYTES: usize = 32 << 10;
+const PER_ERA: u64 = 32_768;
 const HASH_BYTES: usize = 16;
-/// No zstd frame expands further than this, so a longer stated length is damage.
-const MAX_RATIO: usize = 1 << 16;
 
-thread_local! {
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
-}
-
-/// The bytes that stand for `value` in a record. Pair each call with one [`release`].
-pub(crate) fn store(kv: &mut Kv, value: &Value) -> Result<Vec<u8>> {
-    let mut plain = Vec::with_capacity(16);
-    codec::encode(value, &mut plain)?;
-    if plain.len() <= INLINE_BYTES {
-        return Ok(plain);
-    }
-    let hash = blake3::hash(&plain);
-    let hash = &hash.as_bytes()[..HASH_BYTES];
-    if !count(kv, hash, 1)? {
-        let mut blob = vec![1];
-        put_uint(&mut blob, plain.len() as u64);
-        blob.extend(COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&plain))?);
-        kv.put(&Space::Blobs.key(&[hash]), &blob)?;
-    }
-    Ok([&[BLOB], hash].concat())
-}
-
-/// Costs one seek and a decompression for a long value, and nothing for a short one.
+/// The number of the long value that these bytes of a record stand for, if they do.
 #[inline]
-pub(crate) fn load(kv: &Kv, stored: &[u8]) -> Result<Value> {
-    match stored.split_first() {
-        Some((&BLOB, hash)) => fetch(kv, hash),
-        _ => codec::decode(stored),
+pub(crate) fn number(stored: &[u8]) -> Result<Option<u64>> {
+    stored.strip_prefix(&[BLOB]).map(|number| Reader(number).uint()).transpose()
+}
+
+/// Where the number and the uses of a value are kept.
+pub(crate) fn uses_key(number: u64, plain: &[u8]) -> Vec<u8> {
+    let era = (number / PER_ERA) as u32;
+    Space::Uses.key(&[&era.to_be_bytes(), &blake3::hash(plain).as_bytes()[..HASH_BYTES]])
+}
+
+fn missing() -> Error {
+    Error::damaged("a long value is missing")
+}
+
+impl Snapshot {
+    /// The bytes that stand for `value` in a record. Pair each call with one [`Self::release`].
+    pub(crate) fn keep(&mut self, value: &Value) -> Result<Vec<u8>> {
+        let mut plain = Vec::with_capacity(16);
+        codec::encode(value, &mut plain)?;
+        if plain.len() <= INLINE_BYTES {
+            return Ok(plain);
+        }
+        let mut next = self.data.head.get(Counter::NextLongValue);
+        if self.data.long_values.size_around(&self.kv, next)? + plain.len() > BLOCK_BYTES {
+            next = next.next_multiple_of(PER_BLOCK);
+        }
+        let key = uses_key(next, &plain);
+        let (number, uses) = self.uses(&key)?.unwrap_or((next, 0));
+        if uses == 0 {
+            self.data.head.set(Counter::NextLongValue, next + 1);
+            self.data.long_values.write(&mut self.kv, number, &plain)?;
+        }
+        self.set_uses(&key, number, uses + 1)?;
+        let mut stored = vec![BLOB];
+        put_uint(&mut stored, number);
+        Ok(stored)
     }
-}
 
-/// Gives up one use of a stored value.
-pub(crate) fn release(kv: &mut Kv, stored: &[u8]) -> Result<()> {
-    match stored.split_first() {
-        Some((&BLOB, hash)) => count(kv, hash, -1).map(drop),
-        _ => Ok(()),
-    }
-}
-
-fn fetch(kv: &Kv, hash: &[u8]) -> Result<Value> {
-    kv.get(&Space::Blobs.key(&[hash]), decode)?
-        .ok_or_else(|| Error::damaged("a long value is missing"))
-}
-
-pub(crate) fn decode(blob: &[u8]) -> Result<Value> {
-    let mut reader = Reader(blob);
-    let (_uses, length) = (reader.uint()?, reader.uint()? as usize);
-    let length = length.min(blob.len().saturating_mul(MAX_RATIO));
-    let plain = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(reader.0, length));
-    codec::decode(&plain.map_err(|_| Error::damaged("a long value does not decompress"))?)
-}
-
-/// Changes a blob's number of uses, removing it at zero. False if there is no such blob.
-fn count(kv: &mut Kv, hash: &[u8], change: i64) -> Result<bool> {
-    let key = Space::Blobs.key(&[hash]);
-    let found = kv.get(&key, |blob| {
-        let mut reader = Reader(blob);
-        Ok((reader.uint()?.saturating_add_signed(change), reader.0.to_vec()))
-    })?;
-    match found {
-        None => return Ok(false),
-        Some((0, _)) => kv.remove(&key)?,
-        Some((uses, rest)) => {
-            let mut blob = Vec::with_capacity(rest.len() + 2);
-            put_uint(&mut blob, uses);
-            blob.extend(rest);
-            kv.put(&key, &blob)?;
+    /// For a long value this may cost a seek and a decompression.
+    #[inline]
+    pub(crate) fn load(&self, stored: &[u8]) -> Result<Value> {
+        match number(stored)? {
+            Some(number) => self.long_value(number, codec::decode),
+            None => codec::decode(stored),
         }
     }
-    Ok(true)
+
+    /// Whether `stored` is a long value that is just `value`.
+    pub(crate) fn is_kept_as(&self, stored: &[u8], value: &Value) -> Result<bool> {
+        let (Some(number), mut plain) = (number(stored)?, Vec::new()) else { return Ok(false) };
+        Ok(codec::encode(value, &mut plain).is_ok()
+            && self.long_value(number, |kept| Ok(kept == plain))?)
+    }
+
+    /// Gives up one use of a stored value.
+    pub(crate) fn release(&mut self, stored: &[u8]) -> Result<()> {
+        let Some(number) = number(stored)? else { return Ok(()) };
+        let key = self.long_value(number, |plain| Ok(uses_key(number, plain)))?;
+        match self.uses(&key)?.ok_or_else(missing)? {
+            (_, uses @ 2..) => self.set_uses(&key, number, uses - 1),
+            _ => {
+                self.kv.remove(&key)?;
+                self.data.long_values.write(&mut self.kv, number, &[])
+            }
+        }
+    }
+
+    pub(crate) fn long_value<T>(
+        &self,
+        number: u64,
+        read: impl FnOnce(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        self.data.long_values.read(&self.kv, number, |plain| {
+            if plain.is_empty() { Err(missing()) } else { read(plain) }
+        })
+    }
+
+    /// A value's number, and how many properties hold it.
+    pub(crate) fn uses(&self, key: &[u8]) -> Result<Option<(u64, u64)>> {
+        self.kv.get(key, |entry| {
+            let mut reader = Reader(entry);
+            Ok((reader.uint()?, reader.uint()?))
+        })
+    }
+
+    fn set_uses(&mut self, key: &[u8], number: u64, uses: u64) -> Result<()> {
+        let mut entry = Vec::new();
+        [number, uses].into_iter().for_each(|number| put_uint(&mut entry, number));
+        self.kv.put(key, &entry)
+    }
 }

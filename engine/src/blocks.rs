@@ -1,17 +1,38 @@
-//! Records by id, 32 to a key, so that neighbours in time share one seek.
+//! Records by id, 32 to a key, so that neighbours in time share one seek. Blocks of long values
+//! are compressed whole, so that what neighbours have in common is stored about once.
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
+use zstd::bulk::{Compressor, Decompressor};
 
 use crate::bytes::{Reader, put_uint};
 use crate::kv::{Kv, Space};
 use crate::{Error, Result};
 
-const PER_BLOCK: u64 = 32;
-/// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
-const CACHE_BYTES: usize = 48 << 20;
+pub(crate) const PER_BLOCK: u64 = 32;
+/// No zstd frame expands further than this, so a longer stated length is damage.
+const MAX_RATIO: usize = 1 << 16;
+
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+fn compress(plain: &[u8]) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    put_uint(&mut out, plain.len() as u64);
+    out.extend(COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(plain))?);
+    Ok(out)
+}
+
+fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut reader = Reader(bytes);
+    let length = (reader.uint()? as usize).min(bytes.len().saturating_mul(MAX_RATIO));
+    let plain = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(reader.0, length));
+    plain.map_err(|_| Error::damaged("a long value does not decompress"))
+}
 
 /// `ends[i]` is where record `i` ends in `data`. An absent record is empty.
 #[derive(Default)]
@@ -50,80 +71,104 @@ impl Block {
     }
 }
 
-#[derive(Default)]
 struct Cache {
+    space: Space,
     blocks: FxHashMap<u64, Box<Block>>,
-    /// Read since clean blocks were last dropped.
+    /// Read or written since clean blocks were last dropped.
     loaded: usize,
+    /// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
+    room: usize,
 }
 
-/// One transaction's window on the node records or the edge records.
+impl Cache {
+    fn key(&self, number: u64) -> Vec<u8> {
+        self.space.key(&[&number.to_be_bytes()])
+    }
+
+    fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
+        if self.loaded > self.room {
+            self.blocks.retain(|_, block| block.dirty);
+            self.loaded = 0;
+        }
+        let space = self.space;
+        Ok(match self.blocks.entry(number) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let block = kv.get(&space.key(&[&number.to_be_bytes()]), |bytes| match space {
+                    Space::LongValues => Block::decode(&decompress(bytes)?),
+                    _ => Block::decode(bytes),
+                })?;
+                let block = block.unwrap_or_default();
+                self.loaded += block.data.len() + size_of::<Block>();
+                entry.insert(Box::new(block))
+            }
+        })
+    }
+}
+
+/// A window on the records of nodes, of edges, or of long values.
 pub(crate) struct Blocks {
-    space: Space,
     cache: RefCell<Cache>,
+    dirty: Vec<u64>,
     dirty_bytes: usize,
 }
 
 impl Blocks {
-    pub fn new(space: Space) -> Self {
-        Self { space, cache: RefCell::default(), dirty_bytes: 0 }
+    pub fn new(space: Space, room: usize) -> Self {
+        let cache = RefCell::new(Cache { space, blocks: FxHashMap::default(), loaded: 0, room });
+        Self { cache, dirty: Vec::new(), dirty_bytes: 0 }
     }
 
-    /// One seek, unless this transaction has met the block.
+    /// One seek, unless the block has been read before.
     #[inline]
     pub fn read<T>(&self, kv: &Kv, id: u64, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         let mut cache = self.cache.borrow_mut();
         let block = match cache.blocks.get(&(id / PER_BLOCK)) {
             Some(block) => block,
-            None => &*load(&mut cache, self.space, kv, id / PER_BLOCK)?,
+            None => &*cache.load(kv, id / PER_BLOCK)?,
         };
         read(&block.data[block.span(id)])
     }
 
+    /// The bytes of all the records in the block that `id` falls in.
+    pub fn size_around(&mut self, kv: &Kv, id: u64) -> Result<usize> {
+        Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.data.len())
+    }
+
     /// Replaces a record; no bytes remove it.
     pub fn write(&mut self, kv: &mut Kv, id: u64, record: &[u8]) -> Result<()> {
-        let block = load(self.cache.get_mut(), self.space, kv, id / PER_BLOCK)?;
+        let cache = self.cache.get_mut();
+        let block = cache.load(kv, id / PER_BLOCK)?;
         let span = block.span(id);
         let growth = (record.len() as u32).wrapping_sub(span.len() as u32);
         let slot = (id % PER_BLOCK) as usize;
         block.ends[slot..].iter_mut().for_each(|end| *end = end.wrapping_add(growth));
-        self.dirty_bytes += record.len().saturating_sub(span.len());
+        let added = record.len().saturating_sub(span.len());
+        self.dirty_bytes += added;
         if !std::mem::replace(&mut block.dirty, true) {
+            self.dirty.push(id / PER_BLOCK);
             self.dirty_bytes += block.data.len() + size_of::<Block>();
         }
         block.data.splice(span, record.iter().copied());
-        if self.dirty_bytes > CACHE_BYTES { self.flush(kv) } else { Ok(()) }
+        cache.loaded += added;
+        if self.dirty_bytes > cache.room { self.flush(kv) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
-        let mut dirty: Vec<_> = self.cache.get_mut().blocks.extract_if(|_, b| b.dirty).collect();
-        dirty.sort_unstable_by_key(|(number, _)| *number);
+        let cache = self.cache.get_mut();
+        self.dirty.sort_unstable();
         self.dirty_bytes = 0;
-        for (number, block) in dirty {
-            let key = self.space.key(&[&number.to_be_bytes()]);
-            if block.data.is_empty() { kv.remove(&key)? } else { kv.put(&key, &block.encode())? }
+        for number in self.dirty.drain(..) {
+            let key = cache.key(number);
+            let Some(block) = cache.blocks.get_mut(&number) else { continue };
+            block.dirty = false;
+            block.data.shrink_to_fit();
+            match cache.space {
+                _ if block.data.is_empty() => kv.remove(&key)?,
+                Space::LongValues => kv.put(&key, &compress(&block.encode())?)?,
+                _ => kv.put(&key, &block.encode())?,
+            }
         }
         Ok(())
     }
-}
-
-fn load<'c>(
-    cache: &'c mut Cache,
-    space: Space,
-    kv: &Kv,
-    number: u64,
-) -> Result<&'c mut Box<Block>> {
-    if cache.loaded > CACHE_BYTES {
-        cache.blocks.retain(|_, block| block.dirty);
-        cache.loaded = 0;
-    }
-    Ok(match cache.blocks.entry(number) {
-        Entry::Occupied(entry) => entry.into_mut(),
-        Entry::Vacant(entry) => {
-            let key = space.key(&[&number.to_be_bytes()]);
-            let block = kv.get(&key, Block::decode)?.unwrap_or_default();
-            cache.loaded += block.data.len() + size_of::<Block>();
-            entry.insert(Box::new(block))
-        }
-    })
 }

@@ -72,6 +72,13 @@ impl Catalog {
         self.indexes.iter().find(|index| index.name == name)
     }
 
+    /// The range or unique index on just this label and key.
+    pub fn index_on(&self, label: Name, key: Name) -> Option<&Index> {
+        self.indexes.iter().find(|index| {
+            index.kind != IndexKind::FullText && index.labels == [label] && index.keys == [key]
+        })
+    }
+
     pub(crate) fn add_name(&mut self, text: &str) -> Name {
         self.restamp();
         Name(self.names.insert_full(text.into()).0 as u32)

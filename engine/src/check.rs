@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
-use crate::bytes::Reader;
-use crate::codec::BLOB;
-use crate::head::Counter;
+use crate::blobs;
+use crate::chunk::Link;
+use crate::head::{Counter, Head};
 use crate::indexing::sorted_keys;
 use crate::kv::{Space, guarded};
-use crate::packed::{Link, PackedSet};
+use crate::packed::PackedSet;
 use crate::record::Record;
 use crate::{
-    Edge, Entity, Error, Graph, IndexKind, Name, NodeId, Result, Seek, Snapshot, Store, file,
+    Direction, Edge, Entity, Error, Graph, IndexKind, Name, NodeId, Result, Seek, Snapshot, Store,
+    codec, file,
 };
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {
@@ -22,11 +23,13 @@ impl Store {
     /// Reads the whole store, and gives [`Error::Damaged`] for the first fault. It changes nothing,
     /// and other processes may write meanwhile.
     pub fn check(&self) -> Result<()> {
+        self.shelf().clear();
         let graph = self.snapshot()?;
         self.check_pages()?;
-        let mut audit = Audit { graph: &graph, uses: BTreeMap::new(), labels: 0 };
+        let mut audit = Audit { graph: &graph, uses: BTreeMap::new(), counts: Head::default() };
         audit.nodes()?;
         audit.edges()?;
+        require(audit.counts.counts_alike(&graph.data.head), "a stored count is wrong")?;
         audit.long_values()?;
         audit.indexes()
     }
@@ -50,10 +53,10 @@ impl Store {
 
 struct Audit<'g> {
     graph: &'g Snapshot,
-    /// How often each long value is used, by its hash.
-    uses: BTreeMap<Vec<u8>, u64>,
-    /// How many labels the records have in all.
-    labels: u64,
+    /// How often each long value is used, by its number.
+    uses: BTreeMap<u64, u64>,
+    /// The nodes and edges found.
+    counts: Head,
 }
 
 impl Audit<'_> {
@@ -70,7 +73,7 @@ impl Audit<'_> {
                 page.len() < 4096
             })?;
             let Some(last) = page.last() else { return Ok(()) };
-            from = Link { edge: last.edge.saturating_add(1), ..*last };
+            from = last.next();
             page.drain(..).try_for_each(&mut visit)?;
         }
     }
@@ -78,37 +81,37 @@ impl Audit<'_> {
     fn record(&mut self, of: Entity) -> Result<Record> {
         let record = self.graph.read(of, Record::decode)?;
         for (_, stored) in &record.properties {
-            match stored.split_first() {
-                Some((&BLOB, hash)) => *self.uses.entry(hash.into()).or_default() += 1,
-                _ => _ = crate::codec::decode(stored)?,
+            match blobs::number(stored)? {
+                Some(number) => *self.uses.entry(number).or_default() += 1,
+                None => _ = codec::decode(stored)?,
             }
         }
-        self.labels += record.labels.len() as u64;
         Ok(record)
     }
 
     fn nodes(&mut self) -> Result<()> {
-        let (graph, mut counts) = (self.graph, BTreeMap::<Option<Name>, u64>::new());
-        Self::links(graph, &graph.members, |link| {
-            let (node, label) =
-                (NodeId(link.other), link.owner.checked_sub(1).map(|l| Name(l as u32)));
-            *counts.entry(label).or_default() += 1;
-            match label {
-                Some(label) => {
-                    require(graph.has_label(node, label)?, "a node lacks a label that lists it")
-                }
-                None => self
-                    .record(node.into())
-                    .and(require(graph.contains(node)?, "a node is missing")),
+        let graph = self.graph;
+        let members = |label| {
+            let mut nodes = Vec::new();
+            graph.scan(label, NodeId(0), usize::MAX, &mut nodes).map(|()| nodes)
+        };
+        for node in members(None)? {
+            require(graph.read(node.into(), |bytes| Ok(!bytes.is_empty()))?, "a node is missing")?;
+            self.counts.add(Counter::Nodes(None), 1);
+            for label in self.record(node.into())?.labels {
+                require(graph.has_label(node, label)?, "a label does not list a node that has it")?;
+                self.counts.add(Counter::Nodes(Some(label)), 1);
             }
-        })?;
-        let listed = counts.iter().filter(|(label, _)| label.is_some()).map(|(_, count)| count);
-        require(listed.sum::<u64>() == self.labels, "a label does not list a node that has it")?;
-        self.counts(&counts, Counter::Nodes)
+        }
+        graph.catalog.names().try_for_each(|(label, _)| {
+            let listed = members(Some(label))?.len() as u64;
+            let found = self.counts.get(Counter::Nodes(Some(label)));
+            require(listed == found, "a node lacks a label that lists it")
+        })
     }
 
     fn edges(&mut self) -> Result<()> {
-        let (graph, mut counts) = (self.graph, BTreeMap::<Option<Name>, u64>::new());
+        let graph = self.graph;
         // Sums of hashes compare the two sets in constant memory.
         let (mut difference, hasher) = (0u64, RandomState::new());
         let hash = |edge: Edge| hasher.hash_one(edge);
@@ -118,46 +121,38 @@ impl Audit<'_> {
             from: NodeId(from),
             to: NodeId(to),
         };
-        Self::links(graph, &graph.outgoing, |link| {
+        Self::links(graph, &graph.data.outgoing, |link| {
             let edge = edge(link, link.owner, link.other);
-            [None, Some(edge.kind)]
-                .into_iter()
-                .for_each(|kind| *counts.entry(kind).or_default() += 1);
+            self.counts.add(Counter::Edges(None), 1);
+            self.counts.add(Counter::Edges(Some(edge.kind)), 1);
+            self.counts.add_ends(&graph.labels(edge.from)?, Direction::Out, edge.kind, 1);
             difference = difference.wrapping_add(hash(edge));
             self.record(edge.into())?;
             require(graph.contains(edge.from)?, "an edge starts at no node")
         })?;
-        Self::links(graph, &graph.incoming, |link| {
-            difference = difference.wrapping_sub(hash(edge(link, link.other, link.owner)));
-            require(graph.contains(NodeId(link.owner))?, "an edge ends at no node")
+        Self::links(graph, &graph.data.incoming, |link| {
+            let edge = edge(link, link.other, link.owner);
+            self.counts.add_ends(&graph.labels(edge.to)?, Direction::In, edge.kind, 1);
+            difference = difference.wrapping_sub(hash(edge));
+            require(graph.contains(edge.to)?, "an edge ends at no node")
         })?;
-        require(difference == 0, "outgoing and incoming edges differ")?;
-        self.counts(&counts, Counter::Edges)
+        require(difference == 0, "outgoing and incoming edges differ")
     }
 
-    fn counts(
-        &self,
-        found: &BTreeMap<Option<Name>, u64>,
-        counter: fn(Option<Name>) -> Counter,
-    ) -> Result<()> {
-        let mut names = self.graph.catalog.names().map(|(name, _)| Some(name)).chain([None]);
-        let agree = names.all(|name| {
-            self.graph.head.get(counter(name)) == found.get(&name).copied().unwrap_or(0)
-        });
-        require(agree, "a stored count is wrong")
-    }
-
-    fn long_values(&mut self) -> Result<()> {
-        let (kv, space) = (&self.graph.kv, Space::Blobs as u8);
-        kv.scan(&[space], &[space + 1], false, |key, blob| {
-            let uses = self.uses.remove(&key[1..]);
-            require(
-                uses == Some(Reader(blob).uint()?),
-                "a long value has the wrong number of uses",
-            )?;
-            crate::blobs::decode(blob).map(|_| true)
+    fn long_values(&self) -> Result<()> {
+        let (graph, space, mut listed) = (self.graph, Space::Uses as u8, 0);
+        for (&number, &uses) in &self.uses {
+            let key = graph.long_value(number, |plain| {
+                codec::decode(plain).map(|_| blobs::uses_key(number, plain))
+            })?;
+            let is_right = graph.uses(&key)? == Some((number, uses));
+            require(is_right, "a long value has the wrong number of uses")?;
+        }
+        graph.kv.scan(&[space], &[space + 1], false, |_, _| {
+            listed += 1;
+            Ok(true)
         })?;
-        require(self.uses.is_empty(), "a long value is missing")
+        require(listed == self.uses.len(), "a long value is kept that nothing uses")
     }
 
     fn indexes(&self) -> Result<()> {
@@ -166,7 +161,7 @@ impl Audit<'_> {
                 (Seek::equal(index, &[]), format!("index `{}` is wrong", index.name));
             let mut expected = sorted_keys(self.graph, index)?.into_iter();
             require(
-                self.graph.head.get(Counter::Indexed(index.id)) == expected.len() as u64,
+                self.graph.data.head.get(Counter::Indexed(index.id)) == expected.len() as u64,
                 &wrong,
             )?;
             self.graph.kv.scan(&all.from, &all.to, false, |key, _| {

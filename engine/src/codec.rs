@@ -11,7 +11,7 @@ const INT: u8 = 2;
 const FLOAT: u8 = 3;
 const STR: u8 = 4;
 const LIST: u8 = 5;
-/// Stands for a value that is stored apart; its hash follows.
+/// Stands for a value that is stored apart; its number follows.
 pub(crate) const BLOB: u8 = 6;
 /// Plus [`Temporal::kind`].
 const TEMPORAL: u8 = 8;

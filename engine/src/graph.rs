@@ -1,7 +1,7 @@
 //! The read interface, which snapshots, write transactions and views all offer.
 
 use crate::text::{Hit, TextQuery};
-use crate::{Catalog, Edge, Index, IndexKind, Map, Name, NodeId, Result, Seek, Value};
+use crate::{Catalog, Edge, Index, Map, Name, NodeId, Result, Seek, Value};
 
 /// What can hold properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +34,8 @@ pub type Keep<'a> = &'a dyn Fn(NodeId) -> Result<bool>;
 /// A property graph that does not change while it is borrowed.
 ///
 /// Methods that take `into` append to it. A node that is not there has no labels, properties or
-/// edges. Reading a record costs one seek for each 32 consecutive ids.
+/// edges. Reading a record costs one seek for each 32 consecutive ids, and testing a label one for
+/// each 4,096. What has been read is kept in memory, within a limit, until another process commits.
 pub trait Graph {
     fn catalog(&self) -> &Catalog;
 
@@ -59,6 +60,23 @@ pub trait Graph {
         into: &mut Vec<Edge>,
     ) -> Result<()>;
 
+    /// As [`Graph::expand`], but only the edges whose other end has `label`.
+    fn expand_to(
+        &self,
+        node: NodeId,
+        direction: Direction,
+        kind: Option<Name>,
+        label: Name,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let mut edges = Vec::new();
+        self.expand(node, direction, kind, &mut edges)?;
+        for edge in edges {
+            into.extend(self.has_label(edge.other(node), label)?.then_some(edge));
+        }
+        Ok(())
+    }
+
     /// The edges of one type from one node to another. One seek, however many others they have.
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;
 
@@ -79,6 +97,12 @@ pub trait Graph {
 
     /// Reads nothing in a store; a view counts.
     fn edge_count(&self, kind: Option<Name>) -> Result<u64>;
+
+    /// How many edges leave or reach the nodes with a label, or an upper bound. Costs as
+    /// [`Graph::edge_count`].
+    fn end_count(&self, _label: Name, _: Direction, kind: Option<Name>) -> Result<u64> {
+        self.edge_count(kind)
+    }
 
     /// Whether a property index is known to hold every node with its label. Reads nothing.
     fn is_complete(&self, _: &Index) -> bool {
@@ -105,11 +129,8 @@ pub trait Graph {
 
     /// The first node with this label and property value: a seek if an index serves, or a scan.
     fn find(&self, label: Name, key: Name, value: &Value) -> Result<Option<NodeId>> {
-        let serves = |index: &&Index| {
-            index.kind != IndexKind::FullText && index.labels == [label] && index.keys == [key]
-        };
         let mut nodes = Vec::new();
-        if let Some(index) = self.catalog().indexes().iter().find(serves) {
+        if let Some(index) = self.catalog().index_on(label, key) {
             self.seek(&mut Seek::equal(index, std::slice::from_ref(value)), 1, &mut nodes)?;
             return Ok(nodes.pop());
         }

@@ -8,9 +8,7 @@ use crate::kv::prefix_end;
 use crate::record::Record;
 use crate::seek::{index_key, split_key};
 use crate::text::outbox;
-use crate::{
-    Error, Graph, Index, IndexKind, Name, NodeId, Result, Seek, Snapshot, Value, WriteTx, blobs,
-};
+use crate::{Error, Graph, Index, IndexKind, Name, NodeId, Result, Seek, Snapshot, Value, WriteTx};
 
 impl WriteTx {
     /// Indexes the nodes that have any of `labels`. A full-text index is built after the commit.
@@ -44,7 +42,7 @@ impl WriteTx {
         };
         let all = Seek::equal(&index, &[]);
         self.state.kv.clear(&all.from, &all.to)?;
-        self.state.head.set(Counter::Indexed(index.id), 0);
+        self.state.data.head.set(Counter::Indexed(index.id), 0);
         outbox::discard(self, &index)?;
         Arc::make_mut(&mut self.state.catalog).indexes_mut().retain(|other| *other != index);
         Ok(())
@@ -64,7 +62,7 @@ impl WriteTx {
                 continue;
             }
             if was && let Some(key) = self.key_of(index, node, old)? {
-                self.state.head.add(Counter::Indexed(index.id), -1);
+                self.state.data.head.add(Counter::Indexed(index.id), -1);
                 self.state.kv.remove(&key)?;
             }
             if is && let Some(key) = self.key_of(index, node, new)? {
@@ -76,7 +74,7 @@ impl WriteTx {
 
     fn key_of(&self, index: &Index, node: NodeId, record: &Record) -> Result<Option<Vec<u8>>> {
         index_key(index, node, |key| {
-            record.get(key).map_or(Ok(Value::Null), |stored| blobs::load(&self.kv, stored))
+            record.get(key).map_or(Ok(Value::Null), |stored| self.load(stored))
         })
     }
 
@@ -87,7 +85,7 @@ impl WriteTx {
                 Err(clash(self, index, split_key(taken)?.1))
             })?;
         }
-        self.state.head.add(Counter::Indexed(index.id), 1);
+        self.state.data.head.add(Counter::Indexed(index.id), 1);
         self.state.kv.put(key, &[])
     }
 }

@@ -23,8 +23,9 @@ pub(crate) enum Space {
     Outgoing = 6,
     Incoming = 7,
     Index = 8,
-    Blobs = 9,
-    Side = 10,
+    LongValues = 9,
+    Uses = 10,
+    Side = 11,
 }
 
 impl Space {

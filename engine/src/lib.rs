@@ -29,8 +29,10 @@
 mod blobs;
 mod blocks;
 mod bytes;
+mod cache;
 mod catalog;
 mod check;
+mod chunk;
 mod codec;
 mod error;
 mod file;
@@ -38,6 +40,7 @@ mod graph;
 mod head;
 mod indexing;
 mod kv;
+mod members;
 mod migrate;
 mod order;
 mod packed;

@@ -75,6 +75,7 @@ impl Ord for Value {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Float(a), Self::Float(b)) => OrderedFloat(*a).cmp(&OrderedFloat(*b)),
             (Self::Int(_) | Self::Float(_), Self::Int(_) | Self::Float(_)) => {
                 number(self).cmp(&number(other))
             }

@@ -1,116 +1,117 @@
-//! A sorted set of links, delta-coded in chunks. It holds adjacency and label membership.
+//! One direction of adjacency: a sorted set of links, in chunks.
 //!
-//! A hub spans many chunks and many small nodes share one, so both scan at the speed of decoding.
+//! A hub spans many chunks and many small nodes share one, so both scan at the speed of memory.
 //! A chunk's key is an upper bound on its links: the first key at or after a link is its chunk.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::Result;
-use crate::bytes::{Reader, put_int, put_slice, put_uint};
+use crate::bytes::Reader;
+use crate::chunk::{Chunk, Link};
 use crate::kv::{Kv, Space};
 
 const CHUNK_LINKS: usize = 192;
 /// Changes wait in memory, sorted, until there are this many or the transaction commits.
 const PENDING_LINKS: usize = 500_000;
+/// The chunks that have been read are dropped past this many bytes.
+const CACHE_BYTES: usize = 24 << 20;
 
-/// For adjacency: a node, an edge type, the neighbour and the edge's id.
-/// For labels: the label, zero, a node and zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Link {
-    pub owner: u64,
-    pub kind: u32,
-    pub other: u64,
-    pub edge: u64,
+fn key(space: Space, link: Link) -> Vec<u8> {
+    let [owner, other, edge] = [link.owner, link.other, link.edge].map(u64::to_be_bytes);
+    space.key(&[&owner, &link.kind.to_be_bytes(), &other, &edge])
 }
 
-impl Link {
-    pub const MAX: Self = Self { owner: u64::MAX, kind: u32::MAX, other: u64::MAX, edge: u64::MAX };
+fn from_key(key: &[u8]) -> Result<Link> {
+    let mut reader = Reader(key);
+    reader.byte()?;
+    Ok(Link {
+        owner: u64::from_be_bytes(reader.array()?),
+        kind: u32::from_be_bytes(reader.array()?),
+        other: u64::from_be_bytes(reader.array()?),
+        edge: u64::from_be_bytes(reader.array()?),
+    })
+}
 
-    fn key(&self, space: Space) -> Vec<u8> {
-        let [owner, other, edge] = [self.owner, self.other, self.edge].map(u64::to_be_bytes);
-        space.key(&[&owner, &self.kind.to_be_bytes(), &other, &edge])
+/// A chunk that is known to hold every stored link in `low..=high`.
+struct Stretch {
+    low: Link,
+    high: Link,
+    chunk: Chunk,
+}
+
+impl Stretch {
+    /// One seek.
+    fn read(kv: &Kv, space: Space, link: Link) -> Result<Self> {
+        let mut found = Self { low: link, high: Link::MAX, chunk: Chunk::default() };
+        kv.scan(&key(space, link), &[space as u8 + 1], false, |key, bytes| {
+            (found.high, found.chunk) = (from_key(key)?, Chunk::decode(bytes)?);
+            found.low = found.chunk.first().map_or(link, |first| first.min(link));
+            Ok(false)
+        })?;
+        Ok(found)
     }
 
-    fn from_key(key: &[u8]) -> Result<Self> {
-        let mut reader = Reader(key);
-        reader.byte()?;
-        Ok(Self {
-            owner: u64::from_be_bytes(reader.array()?),
-            kind: u32::from_be_bytes(reader.array()?),
-            other: u64::from_be_bytes(reader.array()?),
-            edge: u64::from_be_bytes(reader.array()?),
-        })
+    #[inline]
+    fn holds(&self, link: Link) -> bool {
+        self.low <= link && link <= self.high
     }
 }
 
-/// Each run of one owner and kind carries its length in bytes, so that a reader can skip it.
-fn encode(links: &[Link]) -> Vec<u8> {
-    let (mut out, mut run, mut owner) = (Vec::new(), Vec::new(), 0);
-    for group in links.chunk_by(|a, b| (a.owner, a.kind) == (b.owner, b.kind)) {
-        let mut last = Link::default();
-        for link in group {
-            put_uint(&mut run, link.other - last.other);
-            put_int(&mut run, link.edge.wrapping_sub(last.edge) as i64);
-            last = *link;
-        }
-        put_uint(&mut out, last.owner - owner);
-        put_uint(&mut out, last.kind.into());
-        put_slice(&mut out, &run);
-        run.clear();
-        owner = last.owner;
-    }
-    out
-}
-
-/// Visits a chunk's links in `from..=to`. False once `visit` or the range says to stop.
-#[inline]
-fn decode(
-    chunk: &[u8],
-    from: Link,
-    to: Link,
-    visit: &mut impl FnMut(Link) -> bool,
-) -> Result<bool> {
-    let (mut groups, mut owner) = (Reader(chunk), 0u64);
-    while !groups.is_empty() {
-        owner = owner.wrapping_add(groups.uint()?);
-        let (kind, mut run) = (groups.uint()? as u32, Reader(groups.slice()?));
-        if (owner, kind) < (from.owner, from.kind) {
-            continue;
-        }
-        let mut link = Link { owner, kind, other: 0, edge: 0 };
-        while !run.is_empty() {
-            link.other = link.other.wrapping_add(run.uint()?);
-            link.edge = link.edge.wrapping_add_signed(run.int()?);
-            if link > to || (link >= from && !visit(link)) {
-                return Ok(false);
-            }
-        }
-    }
-    Ok(true)
-}
-
-/// The chunk read last, known to hold every stored link in `from..=to`.
 #[derive(Default)]
-struct Recent {
-    range: Option<(Link, Link)>,
-    chunk: Vec<u8>,
+struct Cache {
+    by_high: BTreeMap<Link, Arc<Stretch>>,
+    recent: Option<Arc<Stretch>>,
+    bytes: usize,
+}
+
+impl Cache {
+    /// The stretch that `link` lies in.
+    #[inline]
+    fn find(&mut self, kv: &Kv, space: Space, link: Link) -> Result<&Stretch> {
+        let stretch = match self.recent.take() {
+            Some(recent) if recent.holds(link) => recent,
+            _ => self.fetch(kv, space, link)?,
+        };
+        Ok(self.recent.insert(stretch))
+    }
+
+    fn fetch(&mut self, kv: &Kv, space: Space, link: Link) -> Result<Arc<Stretch>> {
+        if let Some((_, known)) = self.by_high.range(link..).next().filter(|(_, s)| s.holds(link)) {
+            return Ok(Arc::clone(known));
+        }
+        if self.bytes > CACHE_BYTES {
+            *self = Self::default();
+        }
+        let stretch = Arc::new(Stretch::read(kv, space, link)?);
+        self.forget(stretch.high);
+        self.bytes += stretch.chunk.size();
+        self.by_high.insert(stretch.high, Arc::clone(&stretch));
+        Ok(stretch)
+    }
+
+    fn forget(&mut self, high: Link) {
+        self.recent = None;
+        self.bytes -= self.by_high.remove(&high).map_or(0, |stretch| stretch.chunk.size());
+    }
 }
 
 pub(crate) struct PackedSet {
     space: Space,
-    recent: RefCell<Recent>,
+    cache: RefCell<Cache>,
     /// True for a link to add, false for one to remove.
     pending: BTreeMap<Link, bool>,
 }
 
 impl PackedSet {
     pub fn new(space: Space) -> Self {
-        Self { space, recent: RefCell::default(), pending: BTreeMap::new() }
+        Self { space, cache: RefCell::default(), pending: BTreeMap::new() }
     }
 
     /// Visits the links in `from..=to` in order, for as long as `visit` returns true.
-    /// One seek, or none when the range lies in the chunk read last.
+    /// One seek for each chunk that has not been read before.
+    #[inline]
     pub fn range(
         &self,
         kv: &Kv,
@@ -138,29 +139,22 @@ impl PackedSet {
         Ok(())
     }
 
+    #[inline]
     fn stored(
         &self,
         kv: &Kv,
-        from: Link,
+        mut from: Link,
         to: Link,
         visit: &mut impl FnMut(Link) -> bool,
     ) -> Result<()> {
-        let mut recent = self.recent.borrow_mut();
-        if recent.range.is_some_and(|(low, high)| low <= from && to <= high) {
-            return decode(&recent.chunk, from, to, visit).map(drop);
-        }
-        let mut low = from;
-        kv.scan(&from.key(self.space), &self.end(), false, |key, chunk| {
-            let high = Link::from_key(key)?;
-            let more = decode(chunk, from, to, visit)? && high < to;
-            if more {
-                low = Link { edge: high.edge.saturating_add(1), ..high };
-            } else {
-                recent.range = Some((low, high));
-                chunk.clone_into(&mut recent.chunk);
+        let mut cache = self.cache.borrow_mut();
+        loop {
+            let Stretch { high, chunk, .. } = cache.find(kv, self.space, from)?;
+            if !chunk.visit(from, to, visit) || *high >= to || high.next() <= from {
+                return Ok(());
             }
-            Ok(more)
-        })
+            from = high.next();
+        }
     }
 
     pub fn set(&mut self, kv: &mut Kv, link: Link, present: bool) -> Result<()> {
@@ -170,18 +164,15 @@ impl PackedSet {
 
     /// Merges the pending changes in, rewriting each touched chunk once.
     pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
-        self.recent.get_mut().range = None;
         let mut pending = std::mem::take(&mut self.pending).into_iter().peekable();
         while let Some((first, _)) = pending.peek() {
-            let (mut high, mut stored) = (Link::MAX, Vec::new());
-            kv.scan(&first.key(self.space), &self.end(), false, |key, chunk| {
-                high = Link::from_key(key)?;
-                decode(chunk, Link::default(), Link::MAX, &mut |link| {
-                    stored.push(link);
-                    true
-                })?;
-                Ok(false)
-            })?;
+            let Stretch { high, chunk, .. } = Stretch::read(kv, self.space, *first)?;
+            self.cache.get_mut().forget(high);
+            let mut stored = Vec::with_capacity(CHUNK_LINKS);
+            chunk.visit(Link::default(), Link::MAX, &mut |link| {
+                stored.push(link);
+                true
+            });
             let (mut stored, mut links) = (stored.into_iter().peekable(), Vec::new());
             while let Some((link, add)) = pending.next_if(|(link, _)| *link <= high) {
                 links.extend(std::iter::from_fn(|| stored.next_if(|old| *old < link)));
@@ -196,18 +187,14 @@ impl PackedSet {
 
     fn replace_chunk(&self, kv: &mut Kv, high: Link, links: &[Link]) -> Result<()> {
         if links.is_empty() {
-            return kv.remove(&high.key(self.space));
+            return kv.remove(&key(self.space, high));
         }
         let pieces = links.len().div_ceil(CHUNK_LINKS);
         let mut pieces = links.chunks(links.len().div_ceil(pieces)).peekable();
         while let Some(piece) = pieces.next() {
             let bound = if pieces.peek().is_some() { piece[piece.len() - 1] } else { high };
-            kv.put(&bound.key(self.space), &encode(piece))?;
+            kv.put(&key(self.space, bound), &Chunk::encode(piece))?;
         }
         Ok(())
-    }
-
-    fn end(&self) -> [u8; 1] {
-        [self.space as u8 + 1]
     }
 }

@@ -2,28 +2,23 @@
 
 use std::sync::Arc;
 
-use crate::blocks::Blocks;
-use crate::head::{Counter, Head};
+use crate::cache::Loan;
+use crate::chunk::Link;
+use crate::head::Counter;
 use crate::kv::{Kv, Space, prefix_end};
-use crate::packed::{Link, PackedSet};
 use crate::record::{self, Record};
 use crate::seek::split_key;
 use crate::text::{self, Hit, TextQuery};
 use crate::{
-    Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Store, Value, blobs,
+    Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Store, Value,
 };
 
 /// A store at one commit. Holding one keeps the file from reusing freed pages, so drop it soon.
 pub struct Snapshot {
     pub(crate) kv: Kv,
     pub(crate) store: Store,
-    pub(crate) head: Head,
     pub(crate) catalog: Arc<Catalog>,
-    pub(crate) nodes: Blocks,
-    pub(crate) edges: Blocks,
-    pub(crate) members: PackedSet,
-    pub(crate) outgoing: PackedSet,
-    pub(crate) incoming: PackedSet,
+    pub(crate) data: Loan,
 }
 
 /// A zero ends the name of the side table, so no table's keys fall among another's.
@@ -33,24 +28,14 @@ pub(crate) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 
 impl Snapshot {
     pub(crate) fn new(store: &Store, kv: Kv) -> Result<Self> {
-        let head = kv.get(&[Space::Head as u8], Head::decode)?;
-        let head = head.ok_or_else(|| crate::Error::damaged("its first record is missing"))?;
-        Ok(Self {
-            catalog: store.catalog(&kv, head.get(Counter::CatalogStamp))?,
-            kv,
-            head,
-            store: store.clone(),
-            nodes: Blocks::new(Space::Nodes),
-            edges: Blocks::new(Space::Edges),
-            members: PackedSet::new(Space::Labels),
-            outgoing: PackedSet::new(Space::Outgoing),
-            incoming: PackedSet::new(Space::Incoming),
-        })
+        let data = store.shelf().lend(&kv)?;
+        let catalog = store.catalog(&kv, data.head.get(Counter::CatalogStamp))?;
+        Ok(Self { kv, store: store.clone(), catalog, data })
     }
 
     /// Whether a property was ever stored under this name.
     pub fn is_key(&self, name: Name) -> bool {
-        self.head.get(Counter::IsKey(name)) != 0
+        self.data.head.get(Counter::IsKey(name)) != 0
     }
 
     /// A value from a side table: bytes that a host keeps beside the graph, in its transactions.
@@ -88,26 +73,37 @@ impl Snapshot {
     #[inline]
     pub(crate) fn read<T>(&self, of: Entity, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         match of {
-            Entity::Node(node) => self.nodes.read(&self.kv, node.0, read),
-            Entity::Edge(edge) => self.edges.read(&self.kv, edge.id, read),
+            Entity::Node(node) => self.data.nodes.read(&self.kv, node.0, read),
+            Entity::Edge(edge) => self.data.edges.read(&self.kv, edge.id, read),
         }
     }
 
+    /// Appends the edges of the links in a range, if `keep` accepts their other ends.
+    #[inline]
     fn links(
         &self,
         direction: Direction,
-        from: Link,
-        to: Link,
+        (from, to): (Link, Link),
         into: &mut Vec<Edge>,
+        mut keep: impl FnMut(NodeId) -> bool,
     ) -> Result<()> {
-        let set = if direction == Direction::Out { &self.outgoing } else { &self.incoming };
+        let set =
+            if direction == Direction::Out { &self.data.outgoing } else { &self.data.incoming };
         set.range(&self.kv, from, to, |link| {
             let (near, far) = (NodeId(link.owner), NodeId(link.other));
             let (from, to) = if direction == Direction::Out { (near, far) } else { (far, near) };
-            into.push(Edge { id: link.edge, kind: Name(link.kind), from, to });
+            if keep(far) {
+                into.push(Edge { id: link.edge, kind: Name(link.kind), from, to });
+            }
             true
         })
     }
+}
+
+/// The first and the last link that a node can have of one type, or of all.
+fn links_of(node: NodeId, kind: Option<Name>) -> (Link, Link) {
+    let from = Link { owner: node.0, kind: kind.map_or(0, |k| k.0), ..Link::default() };
+    (from, Link { owner: node.0, kind: kind.map_or(u32::MAX, |k| k.0), ..Link::MAX })
 }
 
 impl Graph for Snapshot {
@@ -116,7 +112,7 @@ impl Graph for Snapshot {
     }
 
     fn contains(&self, node: NodeId) -> Result<bool> {
-        self.read(node.into(), |bytes| Ok(!bytes.is_empty()))
+        self.data.members.has(&self.kv, None, node)
     }
 
     fn labels(&self, node: NodeId) -> Result<Vec<Name>> {
@@ -126,23 +122,19 @@ impl Graph for Snapshot {
     }
 
     fn has_label(&self, node: NodeId, label: Name) -> Result<bool> {
-        let mut found = false;
-        self.read(node.into(), |bytes| {
-            record::read_labels(bytes, |l| found |= l == label).map(drop)
-        })?;
-        Ok(found)
+        self.data.members.has(&self.kv, Some(label), node)
     }
 
     fn property(&self, of: Entity, key: Name) -> Result<Value> {
         self.read(of, |bytes| match record::find(bytes, key)? {
-            Some(stored) => blobs::load(&self.kv, stored),
+            Some(stored) => self.load(stored),
             None => Ok(Value::Null),
         })
     }
 
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>> {
         let properties = self.read(of, Record::decode)?.properties;
-        properties.iter().map(|(key, stored)| Ok((*key, blobs::load(&self.kv, stored)?))).collect()
+        properties.iter().map(|(key, stored)| Ok((*key, self.load(stored)?))).collect()
     }
 
     fn expand(
@@ -152,14 +144,30 @@ impl Graph for Snapshot {
         kind: Option<Name>,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        let from = Link { owner: node.0, kind: kind.map_or(0, |k| k.0), ..Link::default() };
-        let to = Link { owner: node.0, kind: kind.map_or(u32::MAX, |k| k.0), ..Link::MAX };
-        self.links(direction, from, to, into)
+        self.links(direction, links_of(node, kind), into, |_| true)
+    }
+
+    fn expand_to(
+        &self,
+        node: NodeId,
+        direction: Direction,
+        kind: Option<Name>,
+        label: Name,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let mut outcome = Ok(());
+        self.links(direction, links_of(node, kind), into, |other| {
+            self.data.members.has(&self.kv, Some(label), other).unwrap_or_else(|error| {
+                outcome = Err(error);
+                false
+            })
+        })?;
+        outcome
     }
 
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {
         let first = Link { owner: from.0, kind: kind.0, other: to.0, edge: 0 };
-        self.links(Direction::Out, first, Link { edge: u64::MAX, ..first }, into)
+        self.links(Direction::Out, (first, Link { edge: u64::MAX, ..first }), into, |_| true)
     }
 
     fn scan(
@@ -169,10 +177,9 @@ impl Graph for Snapshot {
         limit: usize,
         into: &mut Vec<NodeId>,
     ) -> Result<()> {
-        let first = membership(label, from);
         let full = into.len().saturating_add(limit);
-        self.members.range(&self.kv, first, Link { other: u64::MAX, ..first }, |link| {
-            into.extend((into.len() < full).then_some(NodeId(link.other)));
+        self.data.members.scan(&self.kv, label, from, |node| {
+            into.extend((into.len() < full).then_some(node));
             into.len() < full
         })
     }
@@ -192,16 +199,21 @@ impl Graph for Snapshot {
     }
 
     fn node_count(&self, label: Option<Name>) -> Result<u64> {
-        Ok(self.head.get(Counter::Nodes(label)))
+        Ok(self.data.head.get(Counter::Nodes(label)))
     }
 
     fn edge_count(&self, kind: Option<Name>) -> Result<u64> {
-        Ok(self.head.get(Counter::Edges(kind)))
+        Ok(self.data.head.get(Counter::Edges(kind)))
+    }
+
+    fn end_count(&self, label: Name, direction: Direction, kind: Option<Name>) -> Result<u64> {
+        Ok(self.data.head.get(Counter::Ends(label, direction, kind)))
     }
 
     fn is_complete(&self, index: &crate::Index) -> bool {
-        let labelled = index.labels.iter().map(|label| self.head.get(Counter::Nodes(Some(*label))));
-        self.head.get(Counter::Indexed(index.id)) == labelled.sum::<u64>()
+        let labelled =
+            index.labels.iter().map(|label| self.data.head.get(Counter::Nodes(Some(*label))));
+        self.data.head.get(Counter::Indexed(index.id)) == labelled.sum::<u64>()
     }
 
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
@@ -211,9 +223,4 @@ impl Graph for Snapshot {
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
         text::Reader::open(self, index)?.frequency(query)
     }
-}
-
-/// Says that a node has a label or, with none, that it exists.
-pub(crate) fn membership(label: Option<Name>, node: NodeId) -> Link {
-    Link { owner: label.map_or(0, |l| u64::from(l.0) + 1), other: node.0, ..Link::default() }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
 
+use crate::cache::Shelf;
 use crate::file::{self, CACHE_BYTES, Swap, builder};
 use crate::kv::{Kv, Space, guarded};
 use crate::migrate::{MIGRATIONS, migrate};
@@ -24,6 +25,7 @@ struct Shared {
     folder: Option<PathBuf>,
     handle: Mutex<Option<Handle>>,
     catalog: Mutex<Arc<Catalog>>,
+    shelf: Shelf,
     text: TextIndexes,
 }
 
@@ -71,6 +73,7 @@ impl Store {
             folder,
             handle: Mutex::new(handle),
             catalog: Mutex::default(),
+            shelf: Shelf::default(),
             text,
         }))
     }
@@ -123,6 +126,10 @@ impl Store {
         self.0.folder.as_deref()
     }
 
+    pub(crate) fn shelf(&self) -> &Shelf {
+        &self.0.shelf
+    }
+
     pub(crate) fn text(&self) -> &TextIndexes {
         &self.0.text
     }
@@ -161,8 +168,10 @@ impl Store {
         guarded(start)
     }
 
-    /// Lets go of the file, and of all that was read from it. The next use opens it again.
-    pub(crate) fn close(&self) {
+    /// Lets go of the file, and of the memory that holds what was read from it. The next use opens
+    /// it again, so a program that lives long may call this whenever it falls idle.
+    pub fn close(&self) {
+        self.0.shelf.clear();
         if self.folder().is_some() {
             let handle = lock(&self.0.handle).take();
             drop(handle);

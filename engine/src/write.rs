@@ -3,12 +3,12 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::chunk::Link;
 use crate::head::Counter;
 use crate::kv::Space;
-use crate::packed::Link;
 use crate::record::Record;
-use crate::snapshot::{membership, side_key};
-use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value, blobs};
+use crate::snapshot::side_key;
+use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value};
 
 /// One thing that a transaction did; see [`WriteTx::journal`].
 #[derive(Clone, Debug, PartialEq)]
@@ -74,7 +74,7 @@ impl WriteTx {
 
     /// Null properties are left out.
     pub fn create_node(&mut self, labels: &[Name], properties: &[(Name, Value)]) -> Result<NodeId> {
-        let node = NodeId(self.state.head.add(Counter::NextNode, 1));
+        let node = NodeId(self.state.data.head.add(Counter::NextNode, 1));
         let mut record = self.new_record(properties)?;
         self.set_member(None, node, true)?;
         for label in labels {
@@ -99,7 +99,7 @@ impl WriteTx {
     ) -> Result<Edge> {
         self.require(from)?;
         self.require(to)?;
-        let edge = Edge { id: self.state.head.add(Counter::NextEdge, 1), kind, from, to };
+        let edge = Edge { id: self.state.data.head.add(Counter::NextEdge, 1), kind, from, to };
         self.set_links(edge, true)?;
         if !properties.is_empty() {
             let record = self.new_record(properties)?;
@@ -117,6 +117,9 @@ impl WriteTx {
         let old = self.read(of, Record::decode)?;
         let (mut new, mut replaced) = (old.clone(), Vec::new());
         for (key, value) in properties {
+            if new.get(*key).map_or(Ok(false), |stored| self.is_kept_as(stored, value))? {
+                continue;
+            }
             let stored = self.store_value(*key, value)?;
             if new.get(*key) != stored.as_deref() {
                 self.note(Change::Property { of, key: *key });
@@ -129,7 +132,7 @@ impl WriteTx {
             }
             self.put_record(of, &new)?;
         }
-        replaced.iter().try_for_each(|stored| blobs::release(&mut self.state.kv, stored))
+        replaced.iter().try_for_each(|stored| self.state.release(stored))
     }
 
     /// Adds or removes a label. False if it already was so.
@@ -143,6 +146,13 @@ impl WriteTx {
         new.labels.retain(|other| *other != label);
         new.labels.extend(present.then_some(label));
         self.set_member(Some(label), node, present)?;
+        for direction in [Direction::Out, Direction::In] {
+            let mut edges = Vec::new();
+            self.expand(node, direction, None, &mut edges)?;
+            for edge in edges {
+                self.state.data.head.add_ends(&[label], direction, edge.kind, sign(present));
+            }
+        }
         self.reindex(node, &old, &new)?;
         self.put_record(node.into(), &new)?;
         self.note(Change::Label { node, label, added: present });
@@ -152,7 +162,7 @@ impl WriteTx {
     /// False if the edge was already gone.
     pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
         let (link, mut exists) = (links(edge).0, false);
-        self.outgoing.range(&self.kv, link, link, |_| {
+        self.data.outgoing.range(&self.kv, link, link, |_| {
             exists = true;
             false
         })?;
@@ -202,24 +212,21 @@ impl WriteTx {
     /// Durable once it returns.
     pub(crate) fn commit(mut self) -> Result<()> {
         self.flush()?;
-        self.state.kv.commit()
+        self.state.kv.commit()?;
+        self.state.data.is_committed = true;
+        Ok(())
     }
 
     /// Writes all that is buffered to the table.
     pub(crate) fn flush(&mut self) -> Result<()> {
         let state = &mut self.state;
         let kv = &mut state.kv;
-        state.nodes.flush(kv)?;
-        state.edges.flush(kv)?;
-        state.members.flush(kv)?;
-        state.outgoing.flush(kv)?;
-        state.incoming.flush(kv)?;
-        if state.head.get(Counter::CatalogStamp) != state.catalog.stamp() {
-            state.head.set(Counter::CatalogStamp, state.catalog.stamp());
+        if state.data.head.get(Counter::CatalogStamp) != state.catalog.stamp() {
+            state.data.head.set(Counter::CatalogStamp, state.catalog.stamp());
             let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
             kv.put(&[Space::Catalog as u8], &json)?;
         }
-        kv.put(&[Space::Head as u8], &state.head.encode())
+        state.data.flush(kv)
     }
 
     fn require(&self, node: NodeId) -> Result<()> {
@@ -245,15 +252,15 @@ impl WriteTx {
         if value.is_null() {
             return Ok(None);
         }
-        self.state.head.set(Counter::IsKey(key), 1);
-        blobs::store(&mut self.state.kv, value).map(Some)
+        self.state.data.head.set(Counter::IsKey(key), 1);
+        self.state.keep(value).map(Some)
     }
 
     fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
         let mut record = Record::default();
         for (key, value) in properties {
             if let Some(repeated) = record.replace(*key, self.store_value(*key, value)?) {
-                blobs::release(&mut self.state.kv, &repeated)?;
+                self.state.release(&repeated)?;
             }
         }
         Ok(record)
@@ -266,8 +273,8 @@ impl WriteTx {
     fn put_bytes(&mut self, of: Entity, bytes: &[u8]) -> Result<()> {
         let state = &mut self.state;
         match of {
-            Entity::Node(node) => state.nodes.write(&mut state.kv, node.0, bytes),
-            Entity::Edge(edge) => state.edges.write(&mut state.kv, edge.id, bytes),
+            Entity::Node(node) => state.data.nodes.write(&mut state.kv, node.0, bytes),
+            Entity::Edge(edge) => state.data.edges.write(&mut state.kv, edge.id, bytes),
         }
     }
 
@@ -277,24 +284,32 @@ impl WriteTx {
             let properties = self.properties(of)?;
             self.note(Change::Deleted { of, labels, properties });
         }
-        properties.iter().try_for_each(|(_, stored)| blobs::release(&mut self.state.kv, stored))?;
+        properties.iter().try_for_each(|(_, stored)| self.state.release(stored))?;
         self.put_bytes(of, &[])
     }
 
     fn set_member(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
         let state = &mut self.state;
-        state.head.add(Counter::Nodes(label), if present { 1 } else { -1 });
-        state.members.set(&mut state.kv, membership(label, node), present)
+        state.data.head.add(Counter::Nodes(label), sign(present));
+        state.data.members.set(&mut state.kv, label, node, present)
     }
 
     fn set_links(&mut self, edge: Edge, present: bool) -> Result<()> {
         let (state, (outgoing, incoming)) = (&mut self.state, links(edge));
         for kind in [None, Some(edge.kind)] {
-            state.head.add(Counter::Edges(kind), if present { 1 } else { -1 });
+            state.data.head.add(Counter::Edges(kind), sign(present));
         }
-        state.outgoing.set(&mut state.kv, outgoing, present)?;
-        state.incoming.set(&mut state.kv, incoming, present)
+        for (node, direction) in [(edge.from, Direction::Out), (edge.to, Direction::In)] {
+            let labels = state.labels(node)?;
+            state.data.head.add_ends(&labels, direction, edge.kind, sign(present));
+        }
+        state.data.outgoing.set(&mut state.kv, outgoing, present)?;
+        state.data.incoming.set(&mut state.kv, incoming, present)
     }
+}
+
+fn sign(present: bool) -> i64 {
+    if present { 1 } else { -1 }
 }
 
 /// An edge as its source and as its target list it.

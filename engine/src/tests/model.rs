@@ -117,6 +117,11 @@ impl Model {
                     |e| near(e) == *node && kind.is_none_or(|kind| kind == e.kind),
                     |into| graph.expand(*node, direction, kind, into),
                 )?;
+                let has_label = |e: &Edge| self.nodes[&e.other(*node)].0.contains(&key);
+                self.expect_edges(
+                    |e| near(e) == *node && kind.is_none_or(|kind| kind == e.kind) && has_label(e),
+                    |into| graph.expand_to(*node, direction, kind, key, into),
+                )?;
             }
         }
         for (edge, properties) in self.edges.iter().skip(rng.usize(..7)).step_by(7) {

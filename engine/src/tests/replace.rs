@@ -122,8 +122,8 @@ fn a_copy_restores_under_a_peer() -> Result<()> {
 
 #[test]
 fn check_finds_a_missing_key_of_any_kind() -> Result<()> {
-    use Space::{Blobs, Incoming, Index, Labels, Nodes, Outgoing};
-    for space in [Labels, Nodes, Outgoing, Incoming, Index, Blobs] {
+    use Space::{Incoming, Index, Labels, LongValues, Nodes, Outgoing, Uses};
+    for space in [Labels, Nodes, Outgoing, Incoming, Index, LongValues, Uses] {
         let store = Store::in_memory()?;
         let node = add(&store, &"long ".repeat(50))?;
         store.write(|tx| tx.create_edge(node, crate::Name(0), node, &[]))?;

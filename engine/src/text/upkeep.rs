@@ -24,7 +24,7 @@ pub(crate) struct Upkeep {
 
 impl Upkeep {
     pub fn due(tx: &WriteTx) -> Self {
-        let stamp = tx.head.get(Counter::CatalogStamp);
+        let stamp = tx.data.head.get(Counter::CatalogStamp);
         let before = tx.store.catalog(&tx.kv, stamp).unwrap_or_default();
         let is_due = |index: &&Index| {
             !before.indexes().contains(index)

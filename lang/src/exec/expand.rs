@@ -62,6 +62,10 @@ impl Cx<'_> {
         edges: &mut Vec<Edge>,
     ) -> Result<()> {
         edges.clear();
+        let label = match hop.to_label.as_ref().map(|label| label.resolve(self.graph)) {
+            Some(None) => return Ok(()),
+            label => label.flatten(),
+        };
         let named = hop.kinds.iter().filter_map(|kind| kind.resolve(self.graph)).map(Some);
         for kind in named.chain(hop.kinds.is_empty().then_some(None)) {
             for (side, barred) in [(Side::Out, Direction::Left), (Side::In, Direction::Right)] {
@@ -73,6 +77,9 @@ impl Cx<'_> {
                     }
                     (Some(kind), Some(to), Side::In) => {
                         self.graph.between(to, kind, node, edges)?
+                    }
+                    _ if let Some(label) = label => {
+                        self.graph.expand_to(node, side, kind, label, edges)?
                     }
                     _ => self.graph.expand(node, side, kind, edges)?,
                 }

@@ -56,6 +56,7 @@ pub fn compare(op: ComparisonOp, a: &Value, b: &Value) -> Option<bool> {
     };
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => Some(holds(a.cmp(b))),
+        (Value::Float(a), Value::Float(b)) => Some(a.partial_cmp(b).is_some_and(holds)),
         _ => Some(order(a, b)?.is_some_and(holds)),
     }
 }

@@ -3,19 +3,21 @@
 //! From each possible start the planner keeps taking the cheapest next move, and then keeps the
 //! start whose moves cost least in all. Every condition is checked as soon as its slots are filled.
 
-use chronicle_engine::Graph;
+use chronicle_engine::{Direction as Side, Graph};
 use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier, Shortest};
 
 use super::access::Facts;
-use super::{Condition, Expr, Hop, Op, Pattern, PatternEdge, Rewrites, Slot, Step, Walk};
+use super::{Condition, Expr, Hop, Key, Op, Pattern, PatternEdge, Rewrites, Slot, Step, Walk};
 use crate::{Error, ErrorKind, Result};
 
 /// Patterns with more nodes than this are planned from their cheapest start alone.
 const MAX_STARTS: usize = 8;
 /// Planning time grows with the square of a pattern's size.
 const MAX_NODES: usize = 500;
-/// What a seek costs, in edges read.
+/// What a seek costs, in rows.
 const SEEK_COST: f64 = 10.0;
+/// What it costs to pass over an edge that leads to the wrong label.
+const SKIP_COST: f64 = 0.2;
 /// At most what looking a node up by its key gives.
 const FEW_ROWS: f64 = 5.0;
 
@@ -48,8 +50,16 @@ struct Planner<'p> {
     rewrites: Rewrites,
     /// For each condition, the slots that it waits for.
     needs: Vec<Vec<Slot>>,
-    /// For each node, the conditions that read it and how many nodes its labels allow.
-    nodes: Vec<(Vec<&'p Expr>, f64)>,
+    nodes: Vec<Known<'p>>,
+}
+
+/// What is known of one node of the pattern.
+struct Known<'p> {
+    /// Those that read it.
+    conditions: Vec<&'p Expr>,
+    /// The rarest of its labels, and how many nodes that allows.
+    label: Option<&'p Key>,
+    count: f64,
 }
 
 /// A plan so far.
@@ -94,7 +104,8 @@ impl<'p> Planner<'p> {
                 pattern.conditions.iter().zip(&needs).filter(|(_, n)| n.contains(&node.slot));
             let conditions: Vec<&Expr> = reading.map(|(condition, _)| &condition.expr).collect();
             let facts = Facts::gather(node.slot, conditions.iter().copied(), |_| false);
-            nodes.push((conditions, facts.population(graph)?.1.max(1.0)));
+            let (label, count) = facts.population(graph)?;
+            nodes.push(Known { conditions, label, count: count.max(1.0) });
         }
         Ok(Self { pattern, graph, rewrites, needs, nodes })
     }
@@ -156,7 +167,9 @@ impl<'p> Planner<'p> {
     fn price_start(&self, plan: &mut Partial, at: usize) -> Result<Priced> {
         if plan.starts[at].is_none() {
             let node = &self.pattern.nodes[at];
-            let facts = Facts::gather(node.slot, self.nodes[at].0.iter().copied(), |s| plan.has(s));
+            let facts = Facts::gather(node.slot, self.nodes[at].conditions.iter().copied(), |s| {
+                plan.has(s)
+            });
             let (access, rows, detail) = facts.best(self.graph, self.rewrites.index_seek)?;
             let op = Op::Nodes(node.slot, access);
             let step = Step::new(op, self.pattern.width, format!("{}{detail}", node.name));
@@ -187,23 +200,38 @@ impl<'p> Planner<'p> {
         } else if !has_near {
             return Ok(None);
         }
-        // The count is of edges between any labels; parallel edges are rare.
-        let degree = (self.edge_count(edge)? / self.nodes[near].1).min(self.nodes[far].1);
+        let (near, far) = (&self.nodes[near], &self.nodes[far]);
+        let leaving = self.edge_count(edge, near.label, reversed)?;
+        // Parallel edges are rare.
+        let arriving = self.edge_count(edge, far.label, !reversed)?.min(near.count * far.count);
+        let degree = leaving.min(arriving) / near.count;
         let hops = edge.length.map_or(1, |length| length.max.unwrap_or(4).clamp(1, 4));
         let paths = if hops == 1 { degree } else { degree.max(1.5).powi(hops as i32) };
         match (has_far, edge.length) {
-            (false, _) => priced(SEEK_COST + paths, paths),
+            (false, _) => priced(SEEK_COST + paths + SKIP_COST * leaving / near.count, paths),
             (true, None) if !edge.kinds.is_empty() => priced(SEEK_COST + degree.ln_1p(), 0.3),
             (true, _) => priced(SEEK_COST + paths, 0.3),
         }
     }
 
-    fn edge_count(&self, edge: &PatternEdge) -> Result<f64> {
-        let mut count = if edge.kinds.is_empty() { self.graph.edge_count(None)? } else { 0 };
-        for kind in edge.kinds.iter().filter_map(|kind| kind.name) {
-            count += self.graph.edge_count(Some(kind))?;
+    /// How many such edges the nodes with a label have, at its right end if `reversed`.
+    fn edge_count(&self, edge: &PatternEdge, label: Option<&Key>, reversed: bool) -> Result<f64> {
+        let sides: &[Side] = match seen_from(edge, reversed) {
+            Direction::Right => &[Side::Out],
+            Direction::Left => &[Side::In],
+            Direction::Either => &[Side::Out, Side::In],
+        };
+        let named = edge.kinds.iter().filter_map(|kind| kind.name).map(Some);
+        let mut count = 0;
+        for kind in named.chain(edge.kinds.is_empty().then_some(None)) {
+            for side in sides {
+                count += match label.and_then(|label| label.name) {
+                    Some(label) => self.graph.end_count(label, *side, kind)?,
+                    None => self.graph.edge_count(kind)?,
+                };
+            }
         }
-        Ok(count.max(1) as f64 * if edge.direction == Direction::Either { 2.0 } else { 1.0 })
+        Ok(count.max(1) as f64)
     }
 
     fn take(&self, plan: &mut Partial, (chosen, cost, rows): Priced) {
@@ -243,12 +271,12 @@ impl<'p> Planner<'p> {
 
     fn crossing(&self, plan: &Partial, edge: &PatternEdge, reversed: bool) -> Step {
         let (near, far) = if reversed { (edge.right, edge.left) } else { (edge.left, edge.right) };
+        let far_label = self.nodes[far].label;
         let (near, far) = (&self.pattern.nodes[near], &self.pattern.nodes[far]);
-        let direction = match (edge.direction, reversed) {
-            (Direction::Right, true) => Direction::Left,
-            (Direction::Left, true) => Direction::Right,
-            (same, _) => same,
-        };
+        let direction = seen_from(edge, reversed);
+        let to_is_bound = plan.has(far.slot) || far.slot == near.slot;
+        let is_plain = edge.length.is_none() && !to_is_bound && !plan.has(edge.slot);
+        let to_label = far_label.filter(|_| is_plain && self.rewrites.index_seek);
         let may_share = |other: &PatternEdge| {
             other.kinds.is_empty()
                 || edge.kinds.is_empty()
@@ -258,7 +286,8 @@ impl<'p> Planner<'p> {
         let hop = Hop {
             from: near.slot,
             to: far.slot,
-            to_is_bound: plan.has(far.slot) || far.slot == near.slot,
+            to_is_bound,
+            to_label: to_label.cloned(),
             edge: edge.slot,
             direction,
             reversed,
@@ -282,7 +311,8 @@ impl<'p> Planner<'p> {
             Direction::Left => ("<-", "-"),
             Direction::Either => ("-", "-"),
         };
-        let detail = format!("({}){left}[{}]{right}({})", near.name, edge.text, far.name);
+        let label = to_label.map_or(String::new(), |label| format!(":{}", label.text));
+        let detail = format!("({}){left}[{}]{right}({}{label})", near.name, edge.text, far.name);
         Step::new(Op::Expand(Box::new(hop), walk), self.pattern.width, detail)
     }
 
@@ -324,21 +354,29 @@ impl<'p> Planner<'p> {
     }
 }
 
+/// Where an edge points for whoever crosses it, from its right end if `reversed`.
+fn seen_from(edge: &PatternEdge, reversed: bool) -> Direction {
+    match (edge.direction, reversed) {
+        (Direction::Right, true) => Direction::Left,
+        (Direction::Left, true) => Direction::Right,
+        (same, _) => same,
+    }
+}
+
 impl Op {
-    /// Whether the condition is the very label that this scans or seeks.
+    /// Whether the condition is the very label that this scans, seeks or expands to.
     fn implies(&self, condition: &Expr) -> bool {
         use super::{Access, LabelTest};
-        let (Self::Nodes(slot, access), Expr::HasLabels(of, LabelTest::Is(label))) =
-            (self, condition)
-        else {
-            return false;
-        };
-        of.as_slot() == Some(*slot)
-            && match access {
-                Access::Scan(scanned) => scanned.as_ref() == Some(label),
-                Access::Seek { index, .. } => label.name == Some(index.labels[0]),
-                Access::Ids(_) | Access::Ordered { .. } => false,
+        let Expr::HasLabels(of, LabelTest::Is(label)) = condition else { return false };
+        let (slot, implied) = match self {
+            Self::Nodes(slot, Access::Scan(scanned)) => (slot, scanned.as_ref() == Some(label)),
+            Self::Nodes(slot, Access::Seek { index, .. }) => {
+                (slot, label.name == Some(index.labels[0]))
             }
+            Self::Expand(hop, _) => (&hop.to, hop.to_label.as_ref() == Some(label)),
+            _ => return false,
+        };
+        implied && of.as_slot() == Some(*slot)
     }
 }
 

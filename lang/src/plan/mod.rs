@@ -154,6 +154,8 @@ pub(crate) struct Hop {
     pub to: Slot,
     /// `to` already holds a node, so only edges that reach it count.
     pub to_is_bound: bool,
+    /// A label that `to` must have, which the graph checks as it lists the edges.
+    pub to_label: Option<Key>,
     /// Takes the edge or, with a `length`, the list of them in the order they were written.
     pub edge: Slot,
     /// As seen from `from`.

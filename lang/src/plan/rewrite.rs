@@ -1,6 +1,6 @@
 //! Named rewrites of a finished list of steps. None changes an answer.
 
-use chronicle_engine::{Graph, Index, IndexKind};
+use chronicle_engine::Graph;
 use chronicle_grammar::ast::Direction;
 
 use super::{Access, Aggregation, Expr, Fold, Key, Op, Probe, Slot, Step, Walk};
@@ -8,7 +8,7 @@ use super::{Access, Aggregation, Expr, Fold, Key, Op, Probe, Slot, Step, Walk};
 /// Which optimisations to make. Tests turn each off and compare the rows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rewrites {
-    /// Find nodes by id or through an index.
+    /// Find nodes by id or through an index, and neighbours by their label.
     pub index_seek: bool,
     /// Start a pattern at its cheaper end, instead of where it is written.
     pub join_order: bool,
@@ -90,6 +90,7 @@ fn stored_count(steps: &mut Vec<Step>) {
                 && hop.direction != Direction::Either
                 && hop.kinds.len() <= 1
                 && hop.length.is_none()
+                && hop.to_label.is_none()
                 && !hop.to_is_bound =>
         {
             (3, Op::CountEdges(hop.kinds.first().cloned()), hop.kinds.first())
@@ -158,10 +159,7 @@ fn index_order(steps: &mut [Step], graph: &dyn Graph) -> Option<()> {
             *down = *descending;
         }
         Access::Scan(Some(Key { name: Some(label), .. })) => {
-            let serves = |index: &&Index| {
-                index.kind != IndexKind::FullText && index.labels == [*label] && index.keys == [key]
-            };
-            let index = graph.catalog().indexes().iter().find(serves)?.clone();
+            let index = graph.catalog().index_on(*label, key)?.clone();
             start.detail += &format!(" by {}", graph.catalog().text(key));
             *access = Access::Ordered { index, descending: *descending };
         }

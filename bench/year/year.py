@@ -1,0 +1,203 @@
+#!/usr/bin/env python3
+"""What does Chronicle cost after a year?
+
+    year.py [--days 250] [--calls 200] [--keep FOLDER]
+
+Imports synthetic workdays that end now, a tenth at a time, and prints each tenth's rate and the
+store's size. Then it times an agent's calls to a real `chronicle mcp`, on the last tenth alone
+and on the whole, while another process stores a frame every second. Last comes that server's
+memory once it has been left alone. Needs Linux. The binary under test is $CHRONICLE_BIN.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import re
+import resource
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from workdays import FRAME_SECS, FRAMES_A_DAY, Document, Worker
+
+BINARY = os.environ.get("CHRONICLE_BIN", "chronicle")
+DAY = 86400
+PARTS = 10
+IDLE_SECS = 45
+
+
+def environment(home: Path) -> dict[str, str]:
+    own = {name: value for name, value in os.environ.items() if not name.startswith("CHRONICLE_")}
+    switches = {"CHRONICLE_LLM": "off", "CHRONICLE_DISABLE_CAPTURE": "1"}
+    return own | switches | {"CHRONICLE_HOME": str(home)}
+
+
+def load(home: Path, records: Path) -> tuple[float, float]:
+    """Imports a file, and returns the seconds that took on the clock and on the processors."""
+
+    def cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    wall, used = time.perf_counter(), cpu()
+    command = [BINARY, "import", str(records)]
+    subprocess.run(command, env=environment(home), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - wall, cpu() - used
+
+
+def grow(folder: Path, worker: Worker, days: int) -> list[Document]:
+    """Fills the homes `year` and `tenth`, and returns the documents that both have seen."""
+    first_morning = time.time() - (days - 1) * DAY - FRAMES_A_DAY * FRAME_SECS
+    print("frames stored   frames/s   frames/CPU s   store MB")
+    for part in range(PARTS):
+        numbers = range(days * part // PARTS, days * (part + 1) // PARTS)
+        records, before = folder / f"part-{part}.jsonl", len(worker.seen)
+        with records.open("w", encoding="utf-8") as out:
+            for number in numbers:
+                out.writelines(worker.day(first_morning + number * DAY))
+        wall, cpu = load(folder / "year", records)
+        frames, stored = len(numbers) * FRAMES_A_DAY, numbers.stop * FRAMES_A_DAY
+        size = sum(path.stat().st_blocks for path in (folder / "year").rglob("*")) * 512 / 1e6
+        row = f"{stored:>13,} {frames / wall:>10,.0f} {frames / cpu:>14,.0f} {size:>10,.0f}"
+        print(row, flush=True)
+    load(folder / "tenth", records)
+    return worker.seen[before:]
+
+
+@contextlib.contextmanager
+def running(home: Path, *words: str) -> Iterator[subprocess.Popen[str]]:
+    pipe, env = subprocess.PIPE, environment(home)
+    with subprocess.Popen(
+        [BINARY, *words], env=env, stdin=pipe, stdout=pipe, stderr=pipe, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def recording(home: Path, worker: Worker) -> Iterator[None]:
+    """Has a process of its own store one frame a second, five times the recorder's usual rate."""
+    done, failures = threading.Event(), []
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def write(url: str) -> None:
+        for line in worker.day(0):
+            frame = {key: value for key, value in json.loads(line).items() if key != "ts"}
+            body = json.dumps(frame | {"duration": 1}).encode()
+            request = urllib.request.Request(f"{url}/add", body, {"Content-Type": "application/json"})
+            try:
+                direct.open(request).close()
+            except OSError as error:
+                failures.append(error)
+            if done.wait(1):
+                return
+
+    with running(home, "serve", "--port", "0") as server:
+        assert server.stderr
+        urls = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stderr)
+        writer = threading.Thread(target=write, args=(next(filter(None, urls))[0],))
+        writer.start()
+        try:
+            yield
+        finally:
+            done.set()
+            writer.join()
+    assert not failures, failures
+
+
+class Agent:
+    """An MCP client on a server's standard streams."""
+
+    def __init__(self, server: subprocess.Popen[str]) -> None:
+        self.server = server
+        client = {"name": "year", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        self.ask("initialize", hello)
+        self.send({"method": "notifications/initialized"})
+
+    def send(self, message: dict[str, Any]) -> None:
+        print(json.dumps({"jsonrpc": "2.0"} | message), file=self.server.stdin, flush=True)
+
+    def ask(self, method: str, params: dict[str, Any]) -> float:
+        """The milliseconds until the answer."""
+        assert self.server.stdout
+        start = time.perf_counter()
+        self.send({"id": time.monotonic_ns(), "method": method, "params": params})
+        reply = json.loads(self.server.stdout.readline())
+        elapsed = time.perf_counter() - start
+        assert "result" in reply and not reply["result"].get("isError"), reply
+        return elapsed * 1000
+
+    def megabytes(self) -> float:
+        status = Path(f"/proc/{self.server.pid}/status").read_text()
+        return int(re.findall(r"VmRSS:\s*(\d+) kB", status)[0]) * 1024 / 1e6
+
+
+def questions(documents: list[Document], count: int) -> list[tuple[str, str]]:
+    """For each of some documents, a task and a search: by title, by what it says, or by time."""
+    rng, found = random.Random(2), []
+    for document in rng.choices(documents, k=count):
+        words = rng.choice(document.lines).rstrip(".").split()
+        title, said = document.title.split(" — ")[0], " ".join(words[:5])
+        tasks = [f"finish {title}", f"fix the problem with {said}", f"reply about {words[-1]}"]
+        tasks += [rng.choice(["where I left off", "what I did yesterday afternoon"])]
+        found.append((rng.choice(tasks), rng.choice([title, words[-1], " ".join(words[:2])])))
+    return found
+
+
+def use(home: Path, worker: Worker, asked: list[tuple[str, str]], idle: bool) -> None:
+    with running(home, "mcp", "--no-record") as server:
+        agent, packs, searches = Agent(server), [], []
+        fresh = agent.megabytes()
+        with recording(home, worker):
+            for task, words in asked:
+                pack = {"name": "get_context", "arguments": {"task": task}}
+                search = {"name": "search_history", "arguments": {"query": words}}
+                packs.append(agent.ask("tools/call", pack))
+                searches.append(agent.ask("tools/call", search))
+                time.sleep(0.1)
+        for tool, times in (("get_context", packs), ("search_history", searches)):
+            median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+            print(f"{home.name:>5} {tool:<14} median {median:5.1f} ms, p95 {p95:5.1f} ms", flush=True)
+        if idle:
+            busy = agent.megabytes()
+            time.sleep(IDLE_SECS)
+            print(
+                f"mcp: {fresh:.0f} MB at its start, {busy:.0f} MB after these calls,"
+                f" {agent.megabytes():.0f} MB {IDLE_SECS} s later"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--days", type=int, default=250)
+    parser.add_argument("--calls", type=int, default=200, help="of each tool on each history")
+    parser.add_argument("--keep", type=Path, help="a new folder for the files and the homes")
+    args = parser.parse_args()
+    if args.days < PARTS or args.calls < 2:
+        parser.error(f"it takes at least {PARTS} days and 2 calls")
+    with tempfile.TemporaryDirectory(prefix="chronicle-year-") as scratch:
+        folder, worker = args.keep or Path(scratch), Worker()
+        folder.mkdir(exist_ok=not args.keep)
+        asked = questions(grow(folder, worker, args.days), args.calls)
+        (folder / "questions.json").write_text(json.dumps(asked))
+        use(folder / "tenth", worker, asked, idle=False)
+        use(folder / "year", worker, asked, idle=True)
+
+
+if __name__ == "__main__":
+    main()
