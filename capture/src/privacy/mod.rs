@@ -209,7 +209,7 @@ fn is_input(event: &Event) -> bool {
 #[derive(Debug)]
 pub struct Stream<'a> {
     rules: &'a Rules,
-    /// The start and end of each excluded frame.
+    /// The start and end of each stretch of excluded frames. No two overlap.
     hidden: BTreeMap<Timestamp, Timestamp>,
 }
 
@@ -235,8 +235,18 @@ impl Stream<'_> {
         if let (None, Some(secs)) = (&redacted, secs) {
             let end = SignedDuration::try_from_secs_f64(secs)
                 .and_then(|length| start.checked_add(length));
-            self.hidden.insert(start, end.unwrap_or(Timestamp::MAX));
+            self.hide(start, end.unwrap_or(Timestamp::MAX));
         }
         redacted
+    }
+
+    fn hide(&mut self, mut start: Timestamp, mut end: Timestamp) {
+        while let Some((&from, &to)) = self.hidden.range(..=end).next_back()
+            && to >= start
+        {
+            self.hidden.remove(&from);
+            (start, end) = (start.min(from), end.max(to));
+        }
+        self.hidden.insert(start, end);
     }
 }

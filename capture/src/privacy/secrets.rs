@@ -112,7 +112,13 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
             !is_placeholder(found.value)
         }),
         kind(PASSWORD, &format!("(?:{PASSWORD_NAME}{ASSIGN}|--password +){BARE}"), |found| {
-            !is_placeholder(found.value) && !is_code(found.value)
+            !is_placeholder(found.value) && (!is_code(found.value) || is_setting(found))
+        }),
+        kind(PASSWORD, &format!("<[A-Za-z]*{PASSWORD_NAME}>([^<\n]+)</"), |found| {
+            !is_placeholder(found.value)
+        }),
+        kind(PASSWORD, r"\bmachine [!-~]+\s+login [!-~]+\s+password ([!-~]+)", |found| {
+            !is_placeholder(found.value)
         }),
         kind(PASSWORD, &format!("{PASSWORD_NAME}(?: is:? +|是 *|为 *){BARE}"), |found| {
             found.value.len() >= 6 && has_digit(found.value)
@@ -120,6 +126,17 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         kind(KEY, &format!("{KEY_NAME}{ASSIGN}(?:{QUOTED}|([!$%(-_a-~]+))"), |found| {
             is_assigned_key(found.value)
         }),
+        kind(
+            KEY,
+            &format!(r"--[a-z-]*{KEY_NAME} +{BARE}|<[A-Za-z]*{KEY_NAME}>([^<\n]+)</"),
+            |found| is_assigned_key(found.value),
+        ),
+        // A variable's name may go on after the word that gives it away: `SECRET_KEY_BASE`.
+        kind(
+            KEY,
+            &format!(r"(?:SECRET|TOKEN|PASSWORD|API_KEY)_[A-Z0-9_]+{ASSIGN}(?:{QUOTED}|{BARE})"),
+            |found| is_assigned_key(found.value),
+        ),
         kind(KEY, r"[A-Za-z0-9+/_-]{32,}={0,2}", is_stray_key),
         kind(CARD, r"\b[2-6][0-9]{12,18}\b", is_card),
         kind(CARD, r"\b[2-6][0-9]{3}(?:[ \u{a0}-]{1,2}[0-9]{4}){3}\b", is_card),
@@ -310,6 +327,15 @@ fn is_code(value: &str) -> bool {
     value.starts_with(['=', '/'])
         || WORDS.contains(&name)
         || (identifier && (derived || head.contains("password")))
+}
+
+/// A plain word after `PASSWORD=`, or in a connection string, is a value however much it is like a name.
+fn is_setting(found: &Found) -> bool {
+    let word = found.value.trim_end_matches(';');
+    let in_list = found.before.ends_with("assword=") && word.len() < found.value.len();
+    (in_list || found.before.ends_with("PASSWORD="))
+        && word.len() >= 6
+        && word.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 fn is_assigned_key(value: &str) -> bool {

@@ -37,6 +37,16 @@ fn secrets_are_masked_and_the_rest_still_reads() {
         ("the password is Tr0ub4dor today", "the password is [password] today"),
         ("密码：abc12345，请保密", "密码：[password]，请保密"),
         ("client_secret: 9f86d081884c7d659a2feaa0c55ad015", "client_secret: [key]"),
+        ("POSTGRES_PASSWORD=mysecretpassword", "POSTGRES_PASSWORD=[password]"),
+        ("Server=db;Password=swordfish;", "Server=db;Password=[password]"),
+        ("<password>swordfish</password>", "<password>[password]</password>"),
+        (
+            "machine a.example login dana password x1",
+            "machine a.example login dana password [password]",
+        ),
+        ("SECRET_KEY_BASE=9f86d081884c7d659a2feaa0", "SECRET_KEY_BASE=[key]"),
+        ("deploy --api-key 9f86d081884c7d65 now", "deploy --api-key [key] now"),
+        ("<apiKey>9f86d081884c7d65</apiKey>", "<apiKey>[key]</apiKey>"),
         ("pay 4111 1111 1111 1111 123 now", "pay [card] 123 now"),
         (
             "2026 4111-1111-1111-1111, 378282246310005, 3782 822463 10005",
@@ -92,6 +102,7 @@ fn look_alikes_stay() {
         "password = os.environ['DB']; if password == other; PASSWORD=$DB_PASSWORD; Password: ********",
         "sk-learn-is-a-library npm_config_registry task-management-for-everyone PWD=/home/dana",
         "AbstractSingletonProxyFactoryBean2Configuration src/components/Invoice2/ExportButtonV2/index",
+        "TOKEN_TTL=86400000 PASSWORD_FILE=/run/db1 --token required connect(password=secret)",
         "Bearer authentication; the password is required; docker run -u 1000:1000",
     ] {
         assert_eq!(mask(text), text);
@@ -310,6 +321,9 @@ fn p2_a_browser_that_may_be_private_gives_only_its_name() {
     let rules = |settings| Rules::new(&settings).unwrap();
     assert_eq!(Rules::default().judge(&unread), Verdict::AppOnly);
     assert_eq!(Rules::default().judge(&read), Verdict::Record);
+    let vault = Window { title: "Vaults | Bitwarden Web vault - Brave", ..read };
+    assert_eq!(Rules::default().judge(&vault), Verdict::AppOnly);
+    assert_eq!(Rules::default().judge(&Window { app: "Epiphany", ..read }), Verdict::AppOnly);
     assert_eq!(Rules::default().judge(&Window { app: "Vivaldi", ..read }), Verdict::AppOnly);
     assert_eq!(
         Rules::default().judge(&Window { app: "Vivaldi", private: Some(false), ..read }),
@@ -365,6 +379,7 @@ fn apps_sites_and_titles_are_excluded_however_they_are_spelled() {
         "http://localhost:81/a",
         "chrome://password-manager/passwords",
         "about:logins#x",
+        "blob:https://bank.example/550e8400",
     ] {
         assert!(!kept("Safari", "", Some(url)), "{url}");
     }
@@ -392,6 +407,9 @@ fn p5_what_is_copied_during_an_excluded_frame_is_dropped_from_a_stream() {
         })),
         None
     );
+    // A shorter frame within the first does not end it.
+    let (app, ts) = ("Bitwarden".into(), Timestamp::constant(2, 0));
+    assert_eq!(stream.redact(Record::Frame(Frame { app, ts, ..Frame::default() })), None);
     assert_eq!(stream.redact(copied("correct horse", 10)), None);
     assert!(stream.redact(copied("amount_usd", 20)).is_some());
 }

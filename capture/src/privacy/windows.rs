@@ -153,7 +153,9 @@ impl Exclusions {
             Some(Browser::Firefox) => !window.title.is_empty(),
             Some(Browser::Unmarked) => false,
         };
-        let known_site = window.url.is_some() || self.sites.is_empty();
+        // With no address to go by, a web vault shows only in its title.
+        let known_site = window.url.is_some()
+            || (self.sites.is_empty() && !Name::new(window.title).holds_any(&TABLE.apps));
         if self.record_unverified || (known_public && known_site) {
             Verdict::Record
         } else {
@@ -208,7 +210,7 @@ fn plain(text: &str) -> String {
 /// An address as `host[:port]/path`, however a user or a browser spells it. Other schemes than the web's stay.
 fn address(url: &str) -> String {
     let url = plain(url);
-    let url = url.trim_start_matches("view-source:");
+    let url = url.trim_start_matches("view-source:").trim_start_matches("blob:");
     let rest = url
         .trim_start_matches("https://")
         .trim_start_matches("http://")
