@@ -190,7 +190,7 @@ def watch_memory(recorder: subprocess.Popen[str], totals: list[float]) -> None:
                 if Path(f"/proc/{child}/comm").read_text() == "tesseract\n"
             ]
             totals.append(memory_mb(recorder.pid) + sum(map(memory_mb, others)))
-        time.sleep(0.1)
+        time.sleep(0.02)
 
 
 def disk_mb(folder: Path) -> float:

@@ -1,5 +1,7 @@
 //! Recording: the commands anywhere, and live capture on a private Linux desktop with real apps.
 
+#[cfg(target_os = "linux")]
+mod clocks;
 mod commands;
 #[cfg(target_os = "linux")]
 pub mod desktop;

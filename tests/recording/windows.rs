@@ -79,6 +79,14 @@ fn r1_a_hung_display_is_a_gap_that_is_told_and_heals() {
     desktop.frame("f.text CONTAINS 'after the thaw'");
 }
 
+/// The CPU time of a process's main thread, which is what its user waits for.
+fn main_thread_secs(pid: u32) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/stat")).unwrap();
+    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
+    fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
+}
+
+/// Asking Chromium which of a long page's text is on screen once froze it for a minute.
 #[test]
 fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     let desktop = Desktop::start();
@@ -87,15 +95,30 @@ fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     let _recorder = desktop.record_counting();
     desktop.frame("f.title CONTAINS 'frozen.txt'");
 
-    let url = serve_page(
-        "Huge page",
-        &format!("<h1>Enormous ledger</h1>{}", "<p>row</p>".repeat(50_000)),
-    );
-    desktop.launch(&mut desktop.chromium(&[&url]));
+    // A paragraph and its text are two nodes.
+    let rows = "<p>row</p>".repeat(50_000);
+    let url =
+        serve_page("Huge page", &format!("<h1>Enormous ledger</h1>{rows}<h1>Closing balance</h1>"));
+    let chromium = desktop.launch(&mut desktop.chromium(&["--disable-smooth-scrolling", &url]));
     desktop.focus("Huge page");
-    // Chromium may be too busy with such a page to say whether it is private; its time counts all the same.
-    desktop.frame("f.app = 'Chromium'");
-    desktop.await_samples(4);
+    let shows = |key: &str, text: &str| {
+        desktop.run("xdotool", &["key", key]);
+        let query = "MATCH (f:frame) RETURN f.url, f.text ORDER BY f.id DESC LIMIT 1";
+        eventually(text, || {
+            desktop.await_samples(1);
+            let last = &desktop.sandbox.rows(query)[0];
+            (last[0] == json!(url) && last[1].as_str()?.contains(text)).then_some(())
+        });
+    };
+    shows("Home", "Enormous ledger");
+    shows("End", "Closing balance");
+    // By now Chromium has built its tree, and whatever more it does is for the keys and for us.
+    let built = main_thread_secs(chromium);
+    shows("Home", "Enormous ledger");
+    shows("End", "Closing balance");
+    let spent = main_thread_secs(chromium) - built;
+    assert!(built < 15.0 && spent < built / 3.0, "{built} s to load, then {spent} s to be read");
+
     desktop.editor("small.txt", "still recorded");
     desktop.frame("f.text CONTAINS 'still recorded'");
     assert_eq!(

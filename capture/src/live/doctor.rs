@@ -203,7 +203,9 @@ fn try_ocr(settings: &Settings) -> Result<String, Fault> {
     }
     let wanted = languages::wanted(&settings.ocr_languages);
     let (usable, lack) = ocr::usable(&wanted)?;
-    let (mut reader, mut line) = (Reader::default(), pieces::cut(&specimen()));
+    let specimen = specimen();
+    let (mut reader, mut line) =
+        (Reader::default(), pieces::pack(pieces::cut(&specimen), &specimen));
     reader.queue(&mut line);
     reader.read(&wanted)?;
     if !reader.reading(&line, &Rules::default()).is_some_and(|reading| reading.text.contains("147"))

@@ -17,6 +17,9 @@ use crate::settings::Settings;
 
 /// With this many writes failed and waiting, further samples are a gap.
 const MAX_BACKLOG: usize = 200;
+/// An open store caches the pages that it writes, and a recorder seldom needs them again. So that
+/// memory does not grow with the day's history, the store is opened anew after this many writes.
+const WRITES_AN_OPENING: usize = 64;
 
 enum Entry {
     Append { session: Option<u64>, records: Vec<Redacted>, has_frame: bool },
@@ -27,6 +30,7 @@ enum Entry {
 pub(super) struct Ledger {
     home: Home,
     history: History,
+    writes: usize,
     retention: Retention,
     backlog: VecDeque<Entry>,
     /// Screenshots by path. Each is written just before its frame, and never without it.
@@ -42,6 +46,7 @@ impl Ledger {
             retention: Retention::new(home.clone(), history.clone()),
             home,
             history,
+            writes: 0,
             backlog: VecDeque::new(),
             images: HashMap::new(),
             frame: None,
@@ -96,6 +101,9 @@ impl Ledger {
     }
 
     fn write_backlog(&mut self, settings: &Settings) -> Result<()> {
+        if self.writes >= WRITES_AN_OPENING {
+            (self.history, self.writes) = (History::open(&self.home)?, 0);
+        }
         if let (Some(Entry::Append { .. }), Ok(hours)) =
             (self.backlog.back(), settings.half_life_hours())
         {
@@ -115,6 +123,7 @@ impl Ledger {
                 }
             }
             self.backlog.pop_front();
+            self.writes += 1;
         }
         Ok(())
     }

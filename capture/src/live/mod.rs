@@ -25,6 +25,7 @@ mod sessions;
 mod timeline;
 mod turn;
 mod watchdog;
+mod webp;
 mod withheld;
 
 pub use capturer::{Capturer, Role};

@@ -109,6 +109,12 @@ impl Observer {
             self.hidden = (verdict != Verdict::Record).then_some(focus.id);
             let content = match verdict {
                 Verdict::Skip => return Ok(Sight::Hidden),
+                // A browser that told its state a moment ago may only be between two titles.
+                Verdict::AppOnly if seen.take().is_some_and(|seen| seen.place.0 == focus.id) => {
+                    std::thread::sleep(TREE_LAG);
+                    front = self.probe.focus()?;
+                    continue;
+                }
                 Verdict::AppOnly => {
                     return Ok(window(
                         Focus { app: focus.app, ..Focus::default() },
@@ -192,17 +198,16 @@ impl Observer {
         let screenshot = picture.and_then(|picture| Screenshot::new(&picture));
         self.image_bytes -=
             screenshot.as_ref().map_or(0, |shot| (shot.webp.len() as i64).max(IMAGE_BYTES_LEAST));
+        let is_told = is_new || screenshot.is_some();
+        let pieces = pieces.filter(|_| is_told && settings.ocr).zip(gray.as_ref());
+        let pieces = pieces.map(|(pieces, gray)| pieces::pack(pieces, gray));
         self.seen = Some(Seen {
             place,
             gray,
             fingerprint,
             settled: change.is_none() || exposed.is_empty() && !focus.is_browser(),
         });
-        (is_new || screenshot.is_some()).then(|| Content {
-            exposed,
-            pieces: pieces.filter(|_| settings.ocr),
-            screenshot,
-        })
+        is_told.then_some(Content { exposed, pieces, screenshot })
     }
 
     /// The window's pixels; of a browser only the page, as its tabs name other pages.

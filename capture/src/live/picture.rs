@@ -1,5 +1,7 @@
 //! Pixels: comparing them, blacking them out and encoding them.
 
+use super::webp::{decode, encode};
+
 /// A rectangle in pixels, or in a screen's own units.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
 pub(crate) struct Rect {
@@ -199,31 +201,12 @@ impl Screenshot {
         if parts.is_empty() {
             return Some(self);
         }
-        let mut picture = self.decode()?;
+        let mut picture = decode(&self.webp)?;
         for part in parts {
             picture.black_out(part.grown(3).within(self.original, picture.rect())?);
         }
         Some(Screenshot { webp: encode(&picture)?, ..self })
     }
-
-    fn decode(&self) -> Option<Picture> {
-        let image = webp::Decoder::new(&self.webp).decode().filter(|image| !image.is_alpha())?;
-        Some(Picture {
-            width: image.width() as usize,
-            height: image.height() as usize,
-            bytes: image.to_vec(),
-        })
-    }
-}
-
-fn encode(picture: &Picture) -> Option<Vec<u8>> {
-    let mut config = webp::WebPConfig::new().ok()?;
-    // Small text stays legible at this quality; slower methods save a tenth for twice the time.
-    (config.quality, config.method) = (45.0, 2);
-    let encoder =
-        webp::Encoder::from_rgb(&picture.bytes, picture.width as u32, picture.height as u32);
-    (!picture.bytes.is_empty())
-        .then(|| encoder.encode_advanced(&config).ok().map(|webp| webp.to_vec()))?
 }
 
 #[cfg(test)]
@@ -258,7 +241,7 @@ mod tests {
             .unwrap()
             .without(&[Rect::new(2000, 0, 400, 64)])
             .unwrap();
-        let gray = shot.decode().unwrap().gray();
+        let gray = decode(&shot.webp).unwrap().gray();
         assert_eq!(gray.width, 1400);
         assert!(gray.crop(Rect::new(1000, 0, 200, 32)).bytes.iter().all(|shade| *shade < 30));
         assert!(gray.crop(Rect::new(0, 0, 980, 32)).bytes.iter().all(|shade| *shade > 225));

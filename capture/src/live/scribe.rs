@@ -4,9 +4,9 @@
 //! text, and makes it cheaper: one run of tesseract then serves several samples.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -26,10 +26,11 @@ const OCR_SECS_PER_SAMPLE: f64 = 0.3;
 const OCR_SECS_SAVED: f64 = 2.0;
 /// Past either limit, OCR runs whatever it costs.
 const MAX_WAIT: Duration = Duration::from_secs(20);
-const MAX_UNREAD_BYTES: usize = 6 << 20;
-/// How far sampling may run ahead while OCR is slow or another process holds the store. It is in
-/// bytes, since most samples are tiny and a few hold a screen's worth of pixels.
-const MAX_QUEUED_BYTES: usize = 48 << 20;
+const MAX_UNREAD_BYTES: usize = 1 << 20;
+/// How far sampling may run ahead while OCR is slow or another process holds the store: some forty
+/// screens of packed pixels, or thousands of samples that found no change.
+const MAX_QUEUED_BYTES: usize = 6 << 20;
+const BEHIND: &str = "the recorder is waiting for OCR, or for another process that holds the store";
 
 pub(super) enum Order {
     Sample(Sample<Option<Content>>, Arc<Policy>),
@@ -47,8 +48,7 @@ impl Order {
         else {
             return OVERHEAD;
         };
-        let pixels: usize =
-            content.pieces.iter().flatten().map(|piece| piece.pixels.bytes.len()).sum();
+        let pixels: usize = content.pieces.iter().flatten().map(|piece| piece.packed.len()).sum();
         OVERHEAD
             + content.exposed.len()
             + pixels
@@ -59,40 +59,57 @@ impl Order {
 /// Dropping it waits until all that it was sent is written.
 pub(super) struct Scribe {
     thread: Option<(Sender<Order>, JoinHandle<()>)>,
-    queued_bytes: Arc<AtomicUsize>,
+    load: Arc<Load>,
+}
+
+/// What the thread tells the sampler.
+#[derive(Default)]
+struct Load {
+    queued_bytes: AtomicUsize,
+    /// Why the ledger takes no more.
+    overflow: Mutex<Option<String>>,
 }
 
 impl Scribe {
     /// `gap` is the one that an earlier recorder left open.
     pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Scribe> {
         let (orders, inbox) = mpsc::channel::<Order>();
-        let queued_bytes = Arc::new(AtomicUsize::new(0));
-        let queued = Arc::clone(&queued_bytes);
+        let load = Arc::<Load>::default();
+        let told = Arc::clone(&load);
         let work = move || {
             let mut desk = Desk::new(Ledger::new(home, history), gap);
             loop {
                 match inbox.recv_timeout(MAX_WAIT) {
                     Ok(order) => {
-                        queued.fetch_sub(order.bytes(), Ordering::Relaxed);
+                        told.queued_bytes.fetch_sub(order.bytes(), Ordering::Relaxed);
                         desk.take(order);
                     }
                     Err(RecvTimeoutError::Timeout) => desk.clear(),
                     Err(RecvTimeoutError::Disconnected) => break desk.clear(),
                 }
+                *told.overflow.lock().unwrap_or_else(PoisonError::into_inner) =
+                    desk.ledger.overflow();
             }
         };
         let thread = std::thread::Builder::new().name("scribe".into()).spawn(work);
         let thread = thread.map_err(|error| Error::Recording(error.to_string()))?;
-        Ok(Scribe { thread: Some((orders, thread)), queued_bytes })
+        Ok(Scribe { thread: Some((orders, thread)), load })
+    }
+
+    /// Whether as much is queued as may be. What is sent all the same is still written.
+    pub fn is_behind(&self) -> bool {
+        self.load.queued_bytes.load(Ordering::Relaxed) > MAX_QUEUED_BYTES
+    }
+
+    /// Why no sample should be taken now, if so.
+    pub fn trouble(&self) -> Option<String> {
+        let overflow = self.load.overflow.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        overflow.or_else(|| self.is_behind().then(|| BEHIND.into()))
     }
 
     pub fn send(&self, order: Order) {
-        let Some((orders, thread)) = &self.thread else { return };
-        while self.queued_bytes.load(Ordering::Relaxed) > MAX_QUEUED_BYTES && !thread.is_finished()
-        {
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        self.queued_bytes.fetch_add(order.bytes(), Ordering::Relaxed);
+        let Some((orders, _)) = &self.thread else { return };
+        self.load.queued_bytes.fetch_add(order.bytes(), Ordering::Relaxed);
         // Were the thread to die, the sampler must not go on as if it were recording.
         assert!(orders.send(order).is_ok(), "the recorder's writing thread has died");
     }

@@ -143,7 +143,8 @@ impl Turn<'_> {
                     return Ok(false);
                 }
                 self.session = session;
-                match unusable.map(|error| error.to_string()).or(paused.map(describe)) {
+                let hindrance = unusable.map(|error| error.to_string()).or(paused.map(describe));
+                match hindrance.or_else(|| self.scribe.trouble()) {
                     Some(why) => self.rest(why),
                     None if self.sample(ready) => {}
                     None if control::anyone_ready(self.home) => return Ok(true),
@@ -287,10 +288,11 @@ impl Turn<'_> {
         // A sample that took longer than the interval is still followed by a rest.
         self.next_sample = (self.began + at.steady + interval).max(Instant::now() + interval / 4);
         let gap = if let Sight::Gap(why) = &sight { Some(why.clone()) } else { None };
-        self.scribe.send(Order::Sample(
-            Sample { at, interval, session: self.session, sight },
-            self.policy.clone(),
-        ));
+        // A gap that goes on must not make a full queue longer.
+        if !(gap.is_some() && gap == self.gap && self.scribe.is_behind()) {
+            let sample = Sample { at, interval, session: self.session, sight };
+            self.scribe.send(Order::Sample(sample, self.policy.clone()));
+        }
         if std::mem::replace(&mut self.gap, gap) != self.gap {
             self.pulse();
         }

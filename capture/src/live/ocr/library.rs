@@ -3,6 +3,7 @@
 use tesseract::{PageSegMode, Tesseract};
 
 use super::INSTALL;
+use super::sheet::Sheet;
 use crate::live::Fault;
 use crate::live::picture::Gray;
 
@@ -22,8 +23,12 @@ impl Engine {
         Ok(Engine { languages: languages.into(), loaded: Some(load(languages)?) })
     }
 
-    /// The words of a sheet, as TSV.
-    pub fn read(&mut self, sheet: &Gray) -> Result<String, Fault> {
+    /// The words of each sheet, as TSV.
+    pub fn read(&mut self, sheets: &[Sheet]) -> Result<Vec<String>, Fault> {
+        sheets.iter().map(|sheet| self.read_one(&sheet.draw())).collect()
+    }
+
+    fn read_one(&mut self, sheet: &Gray) -> Result<String, Fault> {
         let tesseract = self.loaded.take().map_or_else(|| load(&self.languages), Ok)?;
         let (width, height) = (sheet.width as i32, sheet.height as i32);
         let tesseract =

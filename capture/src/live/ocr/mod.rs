@@ -6,6 +6,8 @@ mod engine;
 pub(super) mod languages;
 pub(super) mod pieces;
 mod sheet;
+#[cfg(not(feature = "tesseract"))]
+mod tiff;
 
 use rustc_hash::FxHashMap;
 
@@ -26,6 +28,8 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
 
 /// How many pieces' texts are kept before the older half is forgotten: some hundred screens.
 const REMEMBERED: usize = 4096;
+/// Starting tesseract costs as much as reading one sheet, and it holds all of a run's input.
+const SHEETS_A_RUN: usize = 16;
 
 /// The languages that will be read, and a fault for those of `wanted` that cannot be.
 pub(super) fn usable(wanted: &[String]) -> Result<(Vec<String>, Option<Fault>), Fault> {
@@ -69,18 +73,18 @@ impl Reader {
         // A photograph is still there in the next picture; a video's frame is not worth reading.
         self.unread.retain(|_, piece| !piece.busy);
         for piece in pieces {
-            let bytes = std::mem::take(&mut piece.pixels.bytes);
+            let packed = std::mem::take(&mut piece.packed);
             if let Some(text) = self.older.remove(&piece.id) {
                 self.recent.insert(piece.id, text);
             } else if !self.recent.contains_key(&piece.id) {
-                self.unread.entry(piece.id).or_insert_with(|| piece.clone()).pixels.bytes = bytes;
+                self.unread.entry(piece.id).or_insert_with(|| piece.clone()).packed = packed;
             }
         }
     }
 
     /// The memory that the queue holds.
     pub fn unread_bytes(&self) -> usize {
-        self.unread.values().map(|piece| piece.pixels.bytes.len()).sum()
+        self.unread.values().map(|piece| piece.packed.len()).sum()
     }
 
     /// Reads the whole queue, which is empty afterwards even if that fails.
@@ -93,13 +97,17 @@ impl Reader {
         let (_, engine) = self.engine.insert(engine);
         let mut pieces: Vec<&Piece> = unread.values().collect();
         // Pieces of like width waste the least of a sheet.
-        pieces.sort_by_key(|piece| (piece.pixels.width, piece.id));
-        let mut rest = &pieces[..];
+        pieces.sort_by_key(|piece| (piece.rect.width, piece.id));
+        let (mut rest, mut sheets) = (&pieces[..], Vec::new());
         while !rest.is_empty() {
             let sheet = Sheet::fill(rest);
-            let texts = sheet.texts(&engine.read(&sheet.pixels)?);
-            self.recent.extend(rest.iter().map(|piece| piece.id).zip(texts));
             rest = &rest[sheet.len()..];
+            sheets.push(sheet);
+        }
+        for run in sheets.chunks(SHEETS_A_RUN) {
+            for (sheet, tsv) in run.iter().zip(engine.read(run)?) {
+                self.recent.extend(sheet.texts(&tsv));
+            }
         }
         Ok(())
     }

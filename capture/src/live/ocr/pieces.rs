@@ -26,10 +26,11 @@ pub(crate) struct Piece {
     /// It has no background to speak of, like a photograph or a video.
     pub busy: bool,
     pub background: u8,
-    pub pixels: Gray,
+    /// Its pixels, once [`pack`] has added them. They may wait long, and text packs to a tenth.
+    pub packed: Vec<u8>,
 }
 
-/// The pieces of a picture, in reading order.
+/// The pieces of a picture, in reading order, without their pixels.
 pub(crate) fn cut(gray: &Gray) -> Vec<Piece> {
     let mut found = Vec::new();
     split(&edges(gray), gray.rect(), 0, &mut found);
@@ -40,6 +41,15 @@ pub(crate) fn cut(gray: &Gray) -> Vec<Piece> {
         if rect.height >= 5 && rect.width >= 4 {
             pieces.push(Piece::new(gray, rect.grown(1), std::mem::take(&mut starts_line)));
         }
+    }
+    pieces
+}
+
+/// Gives the pieces of `gray` their pixels.
+pub(crate) fn pack(mut pieces: Vec<Piece>, gray: &Gray) -> Vec<Piece> {
+    for piece in &mut pieces {
+        piece.packed = zstd::bulk::compress(&gray.crop(piece.rect).bytes, 1).unwrap_or_default();
+        piece.packed.shrink_to_fit();
     }
     pieces
 }
@@ -55,6 +65,7 @@ pub(crate) fn capacity(pieces: &[Piece]) -> usize {
 
 impl Piece {
     fn new(gray: &Gray, rect: Rect, starts_line: bool) -> Piece {
+        let rect = rect.meet(gray.rect()).unwrap_or_default();
         let pixels = gray.crop(rect);
         let mut counts = [0_usize; 256];
         pixels.bytes.iter().for_each(|shade| counts[*shade as usize] += 1);
@@ -71,8 +82,15 @@ impl Piece {
             starts_line,
             busy: rect.height > LINE && near * 10 < pixels.bytes.len() * 3,
             background: background as u8,
-            pixels,
+            packed: Vec::new(),
         }
+    }
+
+    /// `None` if it was never packed.
+    pub fn pixels(&self) -> Option<Gray> {
+        let (width, height) = (self.rect.width as usize, self.rect.height as usize);
+        let bytes = zstd::bulk::decompress(&self.packed, width * height).ok()?;
+        (bytes.len() == width * height).then_some(Gray { width, height, bytes })
     }
 }
 

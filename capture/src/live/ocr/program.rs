@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::INSTALL;
+use super::sheet::Sheet;
+use super::{INSTALL, tiff};
 use crate::live::Fault;
-use crate::live::picture::Gray;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -40,11 +40,9 @@ impl Engine {
         Ok(Engine { languages: languages.into() })
     }
 
-    /// The words of a sheet, as TSV.
-    pub fn read(&mut self, sheet: &Gray) -> Result<String, Fault> {
-        let mut pgm = format!("P5\n{} {}\n255\n", sheet.width, sheet.height).into_bytes();
-        pgm.extend_from_slice(&sheet.bytes);
-        run(
+    /// The words of each sheet, as TSV.
+    pub fn read(&mut self, sheets: &[Sheet]) -> Result<Vec<String>, Fault> {
+        let tsv = run(
             &[
                 "stdin",
                 "stdout",
@@ -57,8 +55,20 @@ impl Engine {
                 "-c",
                 "tessedit_create_tsv=1",
             ],
-            pgm,
-        )
+            tiff::encode(sheets.iter().map(Sheet::draw)),
+        )?;
+        let mut pages = vec![String::new(); sheets.len()];
+        for row in tsv.split_inclusive('\n') {
+            let number = row.split('\t').nth(1).and_then(|number| number.parse::<usize>().ok());
+            if let Some(page) = number.and_then(|number| pages.get_mut(number.checked_sub(1)?)) {
+                page.push_str(row);
+            }
+        }
+        // Even a blank page has a row, and one that was passed over must not count as free of secrets.
+        if pages.iter().any(String::is_empty) {
+            return Err(Fault::new("tesseract did not read all that it was given", INSTALL));
+        }
+        Ok(pages)
     }
 }
 

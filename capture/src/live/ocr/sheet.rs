@@ -1,25 +1,28 @@
-//! Pastes pieces one below the other, dark on white, so that one run of tesseract reads them all.
+//! Pastes pieces one below the other, dark on white, so that tesseract reads them as one page.
 
 use super::pieces::Piece;
 use crate::live::picture::Gray;
 
 /// Blank pixels around each piece.
 const MARGIN: usize = 10;
-/// Tesseract's memory grows with the sheet.
-const MAX_PIXELS: usize = 2_400_000;
+/// Tesseract holds 8 bytes for each pixel of the sheet that it is reading, and a small sheet is
+/// read as fast as a large one.
+const MAX_PIXELS: usize = 400_000;
 const MAX_HEIGHT: usize = 16_000;
+/// A block of lines with more pixels than this is not enlarged.
+const MAX_ENLARGED: i64 = 600_000;
 
 pub(super) struct Sheet<'a> {
-    pub pixels: Gray,
+    width: usize,
+    height: usize,
     /// Each piece with the row at which its share of the sheet ends.
     places: Vec<(&'a Piece, usize)>,
 }
 
 /// Tesseract reads small letters better at twice their size; larger ones only more slowly.
 fn scale(piece: &Piece) -> usize {
-    let height = piece.pixels.height;
-    let small_line = height < 16;
-    let block = height > 56 && !piece.busy && piece.pixels.bytes.len() * 4 <= MAX_PIXELS;
+    let small_line = piece.rect.height < 16;
+    let block = piece.rect.height > 56 && !piece.busy && piece.rect.area() <= MAX_ENLARGED;
     if small_line || block { 2 } else { 1 }
 }
 
@@ -29,29 +32,34 @@ impl<'a> Sheet<'a> {
         let (mut width, mut height) = (0, 0);
         let mut places = Vec::new();
         for piece in pieces {
-            let wider = width.max(piece.pixels.width * scale(piece) + 2 * MARGIN);
-            let higher = height + piece.pixels.height * scale(piece) + 2 * MARGIN;
+            let wider = width.max(piece.rect.width as usize * scale(piece) + 2 * MARGIN);
+            let higher = height + piece.rect.height as usize * scale(piece) + 2 * MARGIN;
             if !places.is_empty() && (wider * higher > MAX_PIXELS || higher > MAX_HEIGHT) {
                 break;
             }
             (width, height) = (wider, higher);
             places.push((*piece, height));
         }
+        Sheet { width, height, places }
+    }
+
+    pub fn draw(&self) -> Gray {
+        let Sheet { width, height, .. } = *self;
         let mut pixels = Gray { width, height, bytes: vec![255; width * height] };
         let mut top = 0;
-        for (piece, bottom) in &places {
+        for (piece, bottom) in &self.places {
             paste(piece, &mut pixels, top + MARGIN);
             top = *bottom;
         }
-        Sheet { pixels, places }
+        pixels
     }
 
     pub fn len(&self) -> usize {
         self.places.len()
     }
 
-    /// The text of each piece, from tesseract's TSV for the whole sheet.
-    pub fn texts(&self, tsv: &str) -> Vec<String> {
+    /// The id and the text of each piece, from tesseract's TSV for the whole sheet.
+    pub fn texts(&self, tsv: &str) -> Vec<(u128, String)> {
         let words: Vec<Word> = tsv.lines().filter_map(Word::parse).collect();
         let place = |word: &Word| self.places.partition_point(|(_, bottom)| *bottom <= word.middle);
         let mut texts = vec![String::new(); self.len()];
@@ -80,14 +88,14 @@ impl<'a> Sheet<'a> {
                 text.push_str(word.text);
             }
         }
-        texts
+        self.places.iter().map(|(piece, _)| piece.id).zip(texts).collect()
     }
 }
 
 /// Shades become their distance from the piece's background, stretched to full contrast, which
 /// makes dark themes and grey text look like print.
 fn paste(piece: &Piece, sheet: &mut Gray, top: usize) {
-    let Gray { width, height, bytes } = &piece.pixels;
+    let Some(Gray { width, height, bytes }) = &piece.pixels() else { return };
     let strongest =
         bytes.iter().map(|shade| shade.abs_diff(piece.background)).max().unwrap_or(0).max(1);
     let print: [u16; 256] = std::array::from_fn(|shade| {
@@ -152,21 +160,22 @@ impl Word<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::picture::Rect;
+    use crate::live::ocr::pieces::pack;
 
     #[test]
     fn words_go_back_to_their_pieces() {
         let pixels = Gray { width: 2, height: 10, bytes: [20, 120].repeat(10) };
         let piece = Piece {
-            rect: Rect::default(),
+            rect: pixels.rect(),
             id: 0,
             starts_line: true,
             busy: false,
             background: 20,
-            pixels,
+            packed: Vec::new(),
         };
-        let sheet = Sheet::fill(&[&piece, &piece, &piece]);
-        let row = &sheet.pixels.bytes[MARGIN * sheet.pixels.width + MARGIN..];
+        let piece = &pack(vec![piece], &pixels)[0];
+        let sheet = Sheet::fill(&[piece; 3]);
+        let row = &sheet.draw().bytes[MARGIN * sheet.width + MARGIN..];
         assert_eq!((row[0], row[3]), (255, 0), "a dark theme is inverted");
         let word = |line, top, confidence, text| {
             format!("5\t1\t1\t1\t{line}\t1\t0\t{top}\t9\t20\t{confidence}\t{text}\n")
@@ -180,6 +189,9 @@ mod tests {
             word(3, 90, "90", "出"),
             word(4, 9999, "90", "outside"),
         ];
-        assert_eq!(sheet.texts(&tsv.concat()), ["Acme export", "", "导出"]);
+        assert_eq!(
+            sheet.texts(&tsv.concat()),
+            ["Acme export", "", "导出"].map(|text| (0, text.to_owned()))
+        );
     }
 }

@@ -120,7 +120,8 @@ pub(super) fn text<T: Tree>(tree: &T, root: T::Node) -> Text {
     let lines: Vec<_> = raw.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     let mut text = lines.join("\n");
     if text.len() > 2 * MAX_TEXT_BYTES {
-        text.truncate(text.floor_char_boundary(2 * MAX_TEXT_BYTES));
+        let head = &text[..text.floor_char_boundary(2 * MAX_TEXT_BYTES)];
+        text.truncate(whole_lines(head, false, true).len());
         partial = true;
     }
     Text { text, partial }

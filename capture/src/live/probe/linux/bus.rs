@@ -1,6 +1,7 @@
 //! Blocking D-Bus calls with a time limit.
 
-use std::time::Duration;
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,17 +11,25 @@ use zbus::{DynamicType, OwnedVariant, Type};
 use crate::live::probe::tree::Stalled;
 
 const TIMEOUT: Duration = Duration::from_millis(1500);
+/// How long a peer that did not answer is asked nothing more. It will still work through every
+/// question that it was sent, and each would cost the sample another time-out.
+const RESPITE: Duration = Duration::from_secs(2);
 pub(super) const DAEMON: Object = ("org.freedesktop.DBus", "/org/freedesktop/DBus");
 pub(super) const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 
 /// A bus name and a path.
 pub(super) type Object<'a> = (&'a str, &'a str);
 
-pub(super) struct Bus(zbus::Connection);
+pub(super) struct Bus {
+    connection: zbus::Connection,
+    /// The last peer that did not answer, and when.
+    silent: RefCell<Option<(String, Instant)>>,
+}
 
 impl Bus {
     pub fn connect(address: Builder<'_>) -> Option<Bus> {
-        zbus::block_on(address.method_timeout(TIMEOUT).build()).ok().map(Bus)
+        let connection = zbus::block_on(address.method_timeout(TIMEOUT).build()).ok()?;
+        Some(Bus { connection, silent: RefCell::default() })
     }
 
     /// `None` if the object has no such method, or refuses.
@@ -31,7 +40,11 @@ impl Bus {
         method: &str,
         arguments: &(impl Serialize + DynamicType),
     ) -> Result<Option<T>, Stalled> {
-        match zbus::block_on(self.0.call_method(
+        let mut silent = self.silent.borrow_mut();
+        if silent.as_ref().is_some_and(|(peer, at)| peer == name && at.elapsed() < RESPITE) {
+            return Err(Stalled);
+        }
+        match zbus::block_on(self.connection.call_method(
             Some(name),
             path,
             Some(interface),
@@ -42,7 +55,10 @@ impl Bus {
             Err(zbus::Error::MethodError(..) | zbus::Error::FDO(_) | zbus::Error::DBus(_)) => {
                 Ok(None)
             }
-            Err(_) => Err(Stalled),
+            Err(_) => {
+                *silent = Some((name.into(), Instant::now()));
+                Err(Stalled)
+            }
         }
     }
 
