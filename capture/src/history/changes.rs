@@ -38,10 +38,17 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
     let mut renamed = FxHashMap::default();
     for change in changes {
         match *change {
-            Change::Created(Entity::Edge(edge))
-            | Change::Deleted { of: Entity::Edge(edge), .. }
-            | Change::Property { of: Entity::Edge(edge), .. } => {
-                fold.judge_edge(edge, matches!(change, Change::Created(_)))?
+            Change::Created(Entity::Edge(edge)) => {
+                fold.judge_edge(edge, true)?;
+                fold.guard_relation(edge, None)?;
+            }
+            Change::Property { of: Entity::Edge(edge), key } => {
+                fold.judge_edge(edge, false)?;
+                fold.guard_relation(edge, Some(key))?;
+            }
+            Change::Deleted { of: Entity::Edge(edge), ref properties, .. } => {
+                fold.judge_edge(edge, false)?;
+                fold.disown(edge, properties)?;
             }
             Change::Label { node, label, .. }
                 if fold.names.is_derived_label(label)
@@ -104,6 +111,9 @@ impl Fold<'_> {
             .into_iter()
             .find(|label| labels.contains(&self.names.labels[*label as usize]));
         let text = self.tx.catalog().text(key);
+        if let (Some(_), Value::Str(id)) = (label, self.tx.property(node.into(), self.names.id)?) {
+            self.guard_claim(&id, &text)?;
+        }
         match label {
             Some(_) if key == self.names.name => {
                 Ok(self.tx.property(node.into(), self.names.id)?.as_str().map(Id::from))

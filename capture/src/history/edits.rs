@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fold::Fold;
 use super::lookup::{normal, only_entity};
+use super::patches::Added;
 use super::table::Table;
 use super::tally::Id;
 use super::{Error, History, Result};
@@ -50,15 +51,39 @@ pub enum Op {
     Drop {
         id: Arc<str>,
     },
+    /// Gives an entity another label, and so the id `into`, which nothing on screen need have.
+    Retype {
+        id: Arc<str>,
+        into: Arc<str>,
+        name: Arc<str>,
+    },
+    /// Finds an entity in evidence where extraction did not.
+    Add {
+        id: Arc<str>,
+        name: Arc<str>,
+        evidence: Added,
+    },
 }
 
 impl Op {
     pub(super) fn ids(&self) -> impl Iterator<Item = &Id> {
         let (first, second) = match self {
-            Op::Merge { from, into } => (from, Some(into)),
-            Op::Rename { id, .. } | Op::Separate { id } | Op::Drop { id } => (id, None),
+            Op::Merge { from, into } | Op::Retype { id: from, into, .. } => (from, Some(into)),
+            Op::Rename { id, .. } | Op::Separate { id } | Op::Drop { id } | Op::Add { id, .. } => {
+                (id, None)
+            }
         };
         std::iter::once(first).chain(second)
+    }
+
+    /// Makes it an edit of `new` wherever it was one of `old`.
+    pub(super) fn redirect(&mut self, old: &Id, new: &Id) {
+        let ids = match self {
+            Op::Merge { from, into } => vec![from, into],
+            Op::Rename { id, .. } | Op::Drop { id } | Op::Retype { id, .. } => vec![id],
+            Op::Separate { .. } | Op::Add { .. } => vec![],
+        };
+        ids.into_iter().filter(|id| *id == old).for_each(|id| *id = new.clone());
     }
 }
 
@@ -69,6 +94,8 @@ impl fmt::Display for Edit {
             Op::Rename { id, name } => write!(f, "rename {id} to \"{name}\""),
             Op::Separate { id } => write!(f, "keep {id} apart"),
             Op::Drop { id } => write!(f, "drop {id}"),
+            Op::Retype { id, into, .. } => write!(f, "turn {id} into {into}"),
+            Op::Add { id, .. } => write!(f, "add {id}"),
         }
     }
 }
@@ -87,6 +114,8 @@ pub(super) struct Log {
     /// Where an id leads: to another, or nowhere.
     targets: FxHashMap<Id, Option<Id>>,
     renamed: FxHashMap<Id, Id>,
+    /// The ids that a model brought about.
+    made: FxHashSet<Id>,
 }
 
 impl Log {
@@ -103,6 +132,12 @@ impl Log {
                 Op::Drop { id } => _ = log.targets.insert(id, None),
                 Op::Rename { id, name } => _ = log.renamed.insert(id, name),
                 Op::Separate { .. } => {}
+                Op::Add { id, .. } => _ = log.made.insert(id),
+                Op::Retype { id, into, name } => {
+                    log.targets.insert(id, Some(into.clone()));
+                    log.renamed.insert(into.clone(), name);
+                    log.made.insert(into);
+                }
             }
         }
         Log { edits, ..log }
@@ -123,6 +158,10 @@ impl Log {
     /// Whether an edit names this id. If so, no automatic merge takes it away.
     pub fn names(&self, id: &Id) -> bool {
         self.named.contains(id)
+    }
+
+    pub fn has_made(&self, id: &Id) -> bool {
+        self.made.contains(id)
     }
 
     pub fn name(&self, id: &Id) -> Option<&Id> {
@@ -179,12 +218,15 @@ impl History {
     pub fn undo(&self, edit: &str) -> Result<Edit> {
         self.write(|fold| {
             let (number, id) = (edit.trim().trim_start_matches('#').parse().ok(), normal(edit));
-            let mut edits = fold.registry.log.edits().to_vec();
-            let meant = |edit: &Edit| Some(edit.id) == number || matches!(&edit.op, Op::Merge { from: gone, .. } | Op::Drop { id: gone } if *gone == id);
-            if let Some(at) = edits.iter().position(meant) {
-                let undone = edits.remove(at);
-                fold.stale.extend(undone.op.ids().cloned());
-                fold.registry.set_edits(fold.tx, edits)?;
+            let meant = |edit: &&Edit| match &edit.op {
+                _ if Some(edit.id) == number => true,
+                Op::Merge { from: gone, .. } | Op::Drop { id: gone } => *gone == id,
+                Op::Retype { id: gone, .. } => *gone == id,
+                _ => false,
+            };
+            if let Some(undone) = fold.registry.log.edits().iter().find(meant).cloned() {
+                fold.undo_patch(undone.id)?;
+                fold.remove_edits(|edit| edit.id == undone.id)?;
                 return Ok(undone);
             }
             match fold.registry.resolve(fold.tx, &id)? {
@@ -207,11 +249,29 @@ impl Fold<'_> {
     }
 
     pub fn edit(&mut self, op: Op) -> Result<Edit> {
-        self.stale.extend(op.ids().cloned());
+        self.touch(&op)?;
         self.meta.last_edit += 1;
         let edit = Edit { id: self.meta.last_edit, ts: Timestamp::now(), op };
         let edits = self.registry.log.edits().iter().chain([&edit]).cloned().collect();
         self.registry.set_edits(self.tx, edits)?;
         Ok(edit)
+    }
+
+    pub fn remove_edits(&mut self, goes: impl Fn(&Edit) -> bool) -> Result<()> {
+        let edits = self.registry.log.edits().iter().cloned();
+        let (gone, kept): (Vec<_>, Vec<_>) = edits.partition(goes);
+        gone.iter().try_for_each(|edit| self.touch(&edit.op))?;
+        if gone.is_empty() { Ok(()) } else { self.registry.set_edits(self.tx, kept) }
+    }
+
+    /// Has all that an edit bears on folded again.
+    fn touch(&mut self, op: &Op) -> Result<()> {
+        self.stale.extend(op.ids().cloned());
+        match op {
+            Op::Add { evidence, .. } => {
+                evidence.shards().try_for_each(|it| self.shard(it).map(drop))
+            }
+            _ => Ok(()),
+        }
     }
 }

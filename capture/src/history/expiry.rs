@@ -77,6 +77,7 @@ impl Fold<'_> {
     fn expire(&mut self, nodes: &[NodeId]) -> Result<()> {
         // A reply may repeat any text that its model was sent.
         replies::clear(self.tx, "")?;
+        self.expire_quotes(nodes)?;
         for &node in nodes {
             // A screen holds a copy of its best frames' text.
             if let Value::Str(screen) = self.tx.property(node.into(), self.names.screen)? {

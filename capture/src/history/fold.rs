@@ -15,7 +15,7 @@ use super::schema::{Meta, Names};
 use super::settle::settle;
 use super::shard::{self, ShardKey, Sighting};
 use super::tally::{ALL_TIME, Aliases, EdgeKey, Id, Node, Tally};
-use super::{Result, learning, sessions};
+use super::{Result, learning, patches, sessions};
 use crate::extract::Label;
 
 const HOURS_A_DAY: u32 = 24;
@@ -34,6 +34,9 @@ pub struct Fold<'t> {
     pub registry: Registry,
     /// Nodes to fold again whatever else happens.
     pub stale: BTreeSet<Id>,
+    /// Ids whose claims have changed, and those that have just got a node and may have claims.
+    pub unclaimed: BTreeSet<Id>,
+    pub born: Vec<Id>,
     /// Whether a node that loses its last evidence goes even if the user has added to it.
     pub erasing: bool,
     /// How many nodes and edges have been made, changed or removed.
@@ -52,6 +55,8 @@ impl<'t> Fold<'t> {
             meta,
             tx,
             stale: BTreeSet::new(),
+            unclaimed: BTreeSet::new(),
+            born: Vec::new(),
             erasing: false,
             changed: 0,
             drafts: BTreeMap::new(),
@@ -71,6 +76,9 @@ impl<'t> Fold<'t> {
 
     /// Brings the graph up to date, and returns how many nodes and edges that changed.
     pub fn finish(mut self) -> Result<usize> {
+        for (key, draft) in &mut self.drafts {
+            patches::replant(self.registry.log.edits(), *key, &mut draft.new);
+        }
         self.settle()?;
         let mut drafts = std::mem::take(&mut self.drafts);
         drafts.retain(|_, draft| draft.old != draft.new);
@@ -88,6 +96,7 @@ impl<'t> Fold<'t> {
         drop(drafts);
         let refolded = self.refold()?;
         self.write(growth, refolded)?;
+        self.draw_claims()?;
 
         self.registry.save(self.tx)?;
         if self.meta != self.stored_meta {

@@ -9,7 +9,7 @@ use super::fold::Fold;
 use super::schema::{Evidence, Names};
 use super::selection::{Findings, Forgotten, Selection};
 use super::shard::ShardKey;
-use super::{History, Result, learning, replies, sessions};
+use super::{History, Result, learning, patches, replies, sessions};
 
 /// A fold holds its shards in memory, but each fold reads the rest of the history again.
 const SHARDS_A_FOLD: usize = 512;
@@ -37,6 +37,7 @@ impl History {
             let found = selection.find(tx)?;
             delete(&found.images, &images(tx)?.into_iter().map(|(_, path)| path).collect())?;
             remove(tx, &found)?;
+            patches::forget(tx, &found, selection.everywhere())?;
             replies::end_epoch(tx)?;
             Ok(found.summary)
         })
@@ -77,10 +78,8 @@ fn remove(tx: &mut WriteTx, found: &Findings) -> Result<()> {
     for session in &found.labels {
         sessions::remove_label(fold.tx, &fold.names, *session)?;
     }
-    let edits = fold.registry.log.edits().iter().cloned();
-    let (gone, kept): (Vec<_>, Vec<_>) = edits.partition(|edit| found.edits.contains(&edit.id));
-    fold.registry.set_edits(fold.tx, kept)?;
-    fold.stale.extend(gone.iter().flat_map(|edit| edit.op.ids()).chain(&found.entities).cloned());
+    fold.remove_edits(|edit| found.edits.contains(&edit.id))?;
+    fold.stale.extend(found.entities.iter().cloned());
     fold.finish().map(drop)
 }
 

@@ -102,6 +102,7 @@ impl Fold<'_> {
             _ => {
                 let node = self.tx.create_node(&[names.labels[label as usize]], &properties)?;
                 entry.node = Some(node.0);
+                self.born.push(id.clone());
                 self.changed += 1;
                 Ok(node)
             }
@@ -127,7 +128,7 @@ impl Fold<'_> {
     }
 
     /// Sets the properties that differ, so that rebuilding an unchanged graph writes nothing.
-    fn update(&mut self, of: Entity, old: &Properties, mut new: Properties) -> Result<()> {
+    pub fn update(&mut self, of: Entity, old: &Properties, mut new: Properties) -> Result<()> {
         new.retain(|(key, value)| match (old.iter().find(|(name, _)| name == key), value) {
             (Some((_, Value::Float(was))), Value::Float(now)) if *key == self.names.heat => {
                 !decay::is_same(*was, *now)
@@ -196,6 +197,7 @@ impl Fold<'_> {
             return Ok(());
         }
         self.prune(node, Vec::new(), &BTreeMap::new())?;
+        self.strip_claims(node)?;
         let keys = self.names.entity_keys(label_of(id));
         let (derived, own): (Properties, Properties) =
             self.tx.properties(node.into())?.into_iter().partition(|(key, _)| keys.contains(key));

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Result;
-use super::edits::{Edit, Log};
+use super::edits::{Edit, Log, Op};
 use super::shard::{ShardKey, Sighting};
 use super::sums::NodeSum;
 use super::table::Table;
@@ -159,10 +159,9 @@ impl Registry {
         let (mut members, mut families) = (FxHashSet::default(), FxHashSet::default());
         let merged: Vec<Id> = self.log.merged().cloned().collect();
         for id in nodes.iter().chain(&merged) {
-            if kin::family(id).is_some_and(|family| !families.insert(family)) {
-                continue;
-            }
-            for relative in self.relatives(graph, id)? {
+            // A retyped entity's id is in no family, so each id is looked at by itself as well.
+            let is_seen = kin::family(id).is_some_and(|family| !families.insert(family));
+            for relative in if is_seen { vec![id.clone()] } else { self.relatives(graph, id)? } {
                 if self.resolve(graph, &relative)?.is_some_and(|target| nodes.contains(&target)) {
                     members.insert(relative);
                 }
@@ -208,10 +207,9 @@ impl Registry {
         }
         // An edit would otherwise keep the name of something forgotten.
         let is_gone = |id: &Id| gone.binary_search(id).is_ok();
-        let kept: Vec<Edit> =
-            self.log.edits().iter().filter(|edit| !edit.op.ids().any(is_gone)).cloned().collect();
-        if kept.len() < self.log.edits().len() {
-            self.set_edits(graph, kept)?;
+        let stays = |edit: &&Edit| !edit.op.ids().any(is_gone);
+        while !gone.is_empty() && !self.log.edits().iter().all(|edit| stays(&edit)) {
+            self.set_edits(graph, self.log.edits().iter().filter(stays).cloned().collect())?;
         }
         for (key, id, certainty) in moves {
             let family = self.load_family(graph, key)?;
@@ -223,8 +221,8 @@ impl Registry {
         Ok(gone)
     }
 
-    /// Replaces the edit log.
-    pub fn set_edits(&mut self, graph: &Snapshot, edits: Vec<Edit>) -> Result<()> {
+    /// Replaces the edit log. Edits of an id that only a removed retyping gave return to the old id.
+    pub fn set_edits(&mut self, graph: &Snapshot, mut edits: Vec<Edit>) -> Result<()> {
         let numbers = |edits: &[Edit]| edits.iter().map(|edit| edit.id).collect::<BTreeSet<_>>();
         let changed = &numbers(&edits) ^ &numbers(self.log.edits());
         let all = edits.iter().chain(self.log.edits());
@@ -234,6 +232,14 @@ impl Registry {
             .cloned()
             .collect();
         self.remember(graph, named)?;
+        let removed = self.log.edits().iter().rev().filter(|edit| changed.contains(&edit.id));
+        for edit in removed.cloned().collect::<Vec<_>>() {
+            if let Op::Retype { id, into, .. } = &edit.op
+                && self.entry(graph, into)?.shards.is_empty()
+            {
+                edits.iter_mut().for_each(|edit| edit.op.redirect(into, id));
+            }
+        }
         self.log.replace(edits);
         self.resolved.clear();
         Ok(())

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::patches::extracted;
 use super::shard::{Before, Setting, Sighting};
 use crate::extract::meetings::{self, Moment};
 use crate::extract::tasks::{self, Step};
@@ -86,7 +87,7 @@ fn work(day: &[&Sighting], session: u64, settings: &mut [Setting]) {
             screen: &shown.screen,
             place: &shown.place,
             meeting: setting.meeting.clone(),
-            entities: &sighting.facts.entities,
+            entities: extracted(&sighting.facts.entities),
             topics: &shown.topics,
         };
         Some((step, setting))

@@ -39,6 +39,16 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         Ok(keys)
     }
 
+    /// One seek.
+    pub fn has_rows(&self, graph: &Snapshot) -> Result<bool> {
+        let mut found = false;
+        graph.side_range(self.0, &[], None, false, |_, _| {
+            found = true;
+            false
+        })?;
+        Ok(found)
+    }
+
     fn decode(&self, bytes: &[u8]) -> Result<T> {
         postcard::from_bytes(bytes).map_err(|error| self.damaged(error))
     }

@@ -68,6 +68,10 @@ impl Wire<'_> {
     }
 
     /// It follows no redirect, which would take the key and the text to an address nobody chose.
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but needs no CMake or NASM"
+    )]
     fn agent(&self) -> ureq::Agent {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
