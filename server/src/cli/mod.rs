@@ -1,6 +1,7 @@
 //! The command line.
 
 mod database;
+mod help;
 mod history;
 mod keeping;
 mod recording;
@@ -8,7 +9,7 @@ mod servers;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::core::Core;
 
@@ -38,11 +39,15 @@ enum Command {
     Mcp(servers::Mcp),
     /// Serve REST and MCP over HTTP
     Serve(servers::Serve),
+    Completions(help::Completions),
 }
 
 /// Runs the command that the process was started with.
 pub fn run() -> Result<()> {
-    let Arguments { command } = Arguments::parse();
+    let Arguments { command } = Arguments::try_parse().unwrap_or_else(|error| {
+        // Only a run that ends in help or an error pays for the examples.
+        help::with_examples(Arguments::command()).try_get_matches().err().unwrap_or(error).exit()
+    });
     crate::start_logging();
     match command {
         Command::Recording(command) => command.run(),
@@ -53,6 +58,7 @@ pub fn run() -> Result<()> {
         Command::Import(command) => command.run(),
         Command::Mcp(command) => command.run(),
         Command::Serve(command) => command.run(),
+        Command::Completions(command) => command.run(Arguments::command()),
     }
 }
 

@@ -8,8 +8,6 @@ use serde_json::Value;
 use crate::terminal;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  chronicle config\n  chronicle config screenshots off\n  \
-    chronicle config excluded_apps --add Signal\n  chronicle config capture_interval --reset")]
 pub struct Config {
     /// The setting to show or change [default: show all]
     key: Option<String>,
