@@ -8,5 +8,6 @@ mod history;
 mod keeping;
 mod query;
 mod recording;
+mod release;
 mod repl;
 mod support;

@@ -108,6 +108,5 @@ fn manifests_carry_this_version_and_name_files_that_exist() {
         assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
     }
     assert!(repository().join(gemini["contextFileName"].as_str().unwrap()).is_file());
-    assert_eq!(registry["packages"][0]["identifier"], env!("CARGO_PKG_NAME"));
     assert!(registry["description"].as_str().unwrap().len() <= 100);
 }
