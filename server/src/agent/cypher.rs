@@ -54,7 +54,7 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::new(
             "query",
             Overwrites,
-            "Runs one openCypher statement, within 10 s and 256 MiB. The reply is that of `chronicle query --format json`.",
+            "Runs one openCypher statement, within 10 s and 256 MiB. The reply is that of `chronicle query --format json`. An error's `span` gives the bytes at fault.",
             for_program,
         )
         .at(Post, "/query")
@@ -83,7 +83,7 @@ pub(super) fn query(
     options: &Options,
 ) -> Result<Rows> {
     let rows = call.core()?.db().query_with(text, &parameters(given), options);
-    Ok(rows.map_err(|error| Failure::new(error.kind().into(), error.render(text)))?)
+    Ok(rows.map_err(|error| Failure::in_query(&error, text))?)
 }
 
 /// Up to `limit` rows from `offset`, a line each. The fewer the cells, the more of each is shown.

@@ -1,5 +1,7 @@
 //! Why an operation failed, in the few kinds that a door must tell apart.
 
+use std::ops::Range;
+
 use chronicle_capture::history;
 use chronicle_lang::ErrorKind;
 
@@ -23,11 +25,18 @@ pub enum Cause {
 pub struct Failure {
     pub cause: Cause,
     message: String,
+    /// The bytes of the caller's query that are at fault.
+    pub span: Option<Range<usize>>,
 }
 
 impl Failure {
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, message: message.into() }
+        Self { cause, message: message.into(), span: None }
+    }
+
+    /// With the message that points into `text`.
+    pub fn in_query(error: &chronicle_lang::Error, text: &str) -> Self {
+        Self { span: error.span(), ..Self::new(error.kind().into(), error.render(text)) }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -38,7 +47,8 @@ impl Failure {
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         let cause = error.chain().find_map(cause).unwrap_or(Cause::Internal);
-        Self::new(cause, format!("{error:#}"))
+        let span = error.downcast_ref::<Self>().and_then(|failure| failure.span.clone());
+        Self { span, ..Self::new(cause, format!("{error:#}")) }
     }
 }
 

@@ -6,7 +6,6 @@ use anyhow::Result;
 use chronicle_capture::home::Home;
 use chronicle_capture::live::{Capturer, Role};
 use clap::{Args, Subcommand, ValueEnum};
-use serde_json::json;
 
 use crate::agent::Service;
 use crate::clients::{self, Client, Machine};
@@ -104,14 +103,7 @@ fn list_clients(json: bool) -> Result<()> {
     };
     let all = Client::value_variants().iter();
     if json {
-        let describe = |client: &Client| {
-            json!({
-                "name": client.name(),
-                "installable": client.installable(),
-                "installed": client.installed(&machine),
-                "files": files(client),
-            })
-        };
+        let describe = |client: &Client| client.describe(&machine);
         return terminal::print_json(&all.map(describe).collect::<Vec<_>>());
     }
     let row = |client: &Client| {

@@ -58,6 +58,18 @@ impl Client {
         self.layout().is_some()
     }
 
+    /// As `mcp clients --json` lists it.
+    pub fn describe(self, machine: &Machine) -> serde_json::Value {
+        let files: Vec<_> =
+            self.files(machine).iter().map(|file| file.display().to_string()).collect();
+        serde_json::json!({
+            "name": self.name(),
+            "installable": self.installable(),
+            "installed": self.installed(machine),
+            "files": files,
+        })
+    }
+
     fn layout(self) -> Option<Layout> {
         match self {
             Self::Continue | Self::Goose | Self::GeminiApi | Self::Http => None,

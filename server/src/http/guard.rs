@@ -12,14 +12,18 @@ use axum::response::Response;
 use subtle::ConstantTimeEq;
 use url::{Host, Url};
 
-use super::refusal;
+use super::{refusal, ui};
 
 /// `CHRONICLE_PUBLIC_URL`, if it is set.
 pub fn public_url() -> Result<Option<Url>> {
     let Some(text) = variable("CHRONICLE_PUBLIC_URL")? else { return Ok(None) };
-    let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.map(Some)
+    web_url(&text)
+        .map(Some)
         .context("CHRONICLE_PUBLIC_URL must be a URL like https://example.trycloudflare.com")
+}
+
+pub fn web_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 fn variable(name: &str) -> Result<Option<String>> {
@@ -85,15 +89,13 @@ impl Guard {
         let relayed = ["forwarded", "x-forwarded-for"]
             .iter()
             .any(|name| request.headers().contains_key(*name));
+        let path = request.uri().path();
         match &self.token {
             None if relayed => Err((
                 StatusCode::FORBIDDEN,
                 "to serve through a proxy or tunnel, set CHRONICLE_TOKEN",
             )),
-            Some(token)
-                if !matches!(request.uri().path(), "/" | "/health")
-                    && !presents(request, token) =>
-            {
+            Some(token) if path != "/health" && !ui::serves(path) && !presents(request, token) => {
                 Err((
                     StatusCode::UNAUTHORIZED,
                     "send CHRONICLE_TOKEN as `Authorization: Bearer <token>`",
@@ -157,18 +159,18 @@ pub async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Nex
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
-    // Replies hold screen text: no browser may run, keep or frame one.
+    // Replies hold screen text: no browser may run, keep or frame one. The UI has its own policy.
     for (name, value) in [
         (
             header::CONTENT_SECURITY_POLICY,
             "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
         ),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::CACHE_CONTROL, "no-store"),
         (header::REFERRER_POLICY, "no-referrer"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
 

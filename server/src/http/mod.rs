@@ -1,9 +1,10 @@
-//! `chronicle serve`: REST, its reference and MCP over Streamable HTTP, on hyper.
+//! `chronicle serve`: the web UI, REST, its reference and MCP over Streamable HTTP, on hyper.
 
 mod docs;
 mod guard;
 mod openapi;
 mod rest;
+mod ui;
 
 use std::io::ErrorKind;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
@@ -11,8 +12,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use axum::Router;
-use axum::http::{StatusCode, Uri, header};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -21,6 +22,7 @@ use serde_json::{Value, json};
 use crate::agent::Service;
 use crate::{mcp, terminal};
 use guard::Guard;
+pub use guard::{public_url, web_url};
 
 pub const DEFAULT_PORT: u16 = 3030;
 
@@ -29,7 +31,7 @@ const BODY_BYTES: usize = 4 << 20;
 
 /// The base of links and snippets, with no slash at its end.
 pub fn base_url() -> Result<String> {
-    let public = guard::public_url()?.map(|url| url.as_str().trim_end_matches('/').to_owned());
+    let public = public_url()?.map(|url| url.as_str().trim_end_matches('/').to_owned());
     Ok(public.unwrap_or_else(|| format!("http://127.0.0.1:{DEFAULT_PORT}")))
 }
 
@@ -63,7 +65,7 @@ impl Server {
         let base = format!("http://{}", self.listener.local_addr()?);
         let access = if self.guard.has_token() { "with your token" } else { "with no token" };
         terminal::note(&format!(
-            "Serving on {base} {access}: MCP at /mcp, the reference at /docs."
+            "Serving on {base} {access}: the web UI at /, MCP at /mcp, the reference at /docs."
         ));
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         // Without this, small replies can wait 40 ms for an acknowledgement.
@@ -87,11 +89,8 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
         config,
     );
     let health = json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")});
-    let to_docs = async |uri: Uri| {
-        Redirect::to(&uri.query().map_or("/docs".into(), |query| format!("/docs?{query}")))
-    };
     rest::routes(&service)
-        .route("/", get(to_docs))
+        .merge(ui::routes())
         .route("/health", get(async move || json_response(StatusCode::OK, &health)))
         .route("/docs", get(async || Html(docs::page())))
         .route("/openapi.json", get(async || json_response(StatusCode::OK, &openapi::document())))

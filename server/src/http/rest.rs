@@ -67,7 +67,10 @@ fn failed(failure: &Failure) -> Response {
     let status = match failure.cause {
         Cause::Invalid => StatusCode::BAD_REQUEST,
         Cause::Query(kind) => {
-            let error = json!({"kind": kind.to_string(), "message": failure.to_string()});
+            let mut error = json!({"kind": kind.to_string(), "message": failure.to_string()});
+            if let Some(span) = &failure.span {
+                error["span"] = json!([span.start, span.end]);
+            }
             return json_response(StatusCode::BAD_REQUEST, &json!({"error": error}));
         }
         Cause::NotFound => StatusCode::NOT_FOUND,

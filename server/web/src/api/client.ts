@@ -1,0 +1,81 @@
+// The only way out of the page: Chronicle's public REST API.
+import { save } from "../lib/files";
+import { type Params, queryString } from "../lib/router";
+import { remembered, store } from "../lib/store";
+
+export const token = remembered("token");
+
+/** Whether the server has asked for a token that this browser lacks. */
+export const locked = store(false);
+
+/** Takes `?token=` out of the address bar, and so out of bookmarks and recordings of the screen. */
+export function adoptToken(): void {
+  const offered = new URLSearchParams(location.search).get("token");
+  if (offered === null) return;
+  // A token has no spaces, so one here was a plus sign.
+  const plain = offered.replaceAll(" ", "+");
+  if (/^[!-~]+$/.test(plain)) token.set(plain);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+
+export class ApiError extends Error {
+  constructor(
+    readonly kind: string,
+    message: string,
+    /** The bytes of a query that are at fault. */
+    readonly span?: [number, number],
+  ) {
+    super(message);
+  }
+}
+
+async function send(path: string, init: RequestInit): Promise<Response> {
+  const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : undefined;
+  const response = await fetch(`.${path}`, { ...init, headers }).catch((error) => {
+    if (init.signal?.aborted) throw error;
+    throw new ApiError("Offline", "Chronicle does not answer. Is `chronicle serve` running?");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) locked.set(true);
+  const { error } = await response.json().catch(() => ({}));
+  const message = error?.message ?? `The server answered with status ${response.status}.`;
+  throw new ApiError(error?.kind ?? "Error", message, error?.span);
+}
+
+export async function get<T>(path: string, params: Params = {}, signal?: AbortSignal): Promise<T> {
+  return (await send(path + queryString(params), { signal })).json();
+}
+
+export async function post<T>(path: string, body: object = {}, signal?: AbortSignal): Promise<T> {
+  return (await send(path, { method: "POST", body: JSON.stringify(body), signal })).json();
+}
+
+export async function remove(path: string): Promise<void> {
+  await send(path, { method: "DELETE" });
+}
+
+export async function download(path: string, params: Params, name: string): Promise<void> {
+  save(name, await (await send(path + queryString(params), {})).blob());
+}
+
+export interface Answer {
+  columns: string[];
+  rows: unknown[][];
+  stats: Record<string, number>;
+  elapsed_ms: number;
+  warnings?: string[];
+  plan?: string;
+}
+
+/** Runs a read-only query, and gives each row by its columns' names. */
+export async function rows<T>(query: string, params: object, signal?: AbortSignal): Promise<T[]> {
+  const answer = await post<Answer>("/query", { query, params }, signal);
+  const named = (row: unknown[]) => answer.columns.map((column, index) => [column, row[index]]);
+  return answer.rows.map((row) => Object.fromEntries(named(row)) as T);
+}
+
+export interface Page<T> {
+  rows: T[];
+  total: number;
+  next_offset: number | null;
+}

@@ -1,0 +1,75 @@
+import { changed } from "../lib/load";
+import { store } from "../lib/store";
+import { get, locked } from "./client";
+
+export interface Session {
+  id: number;
+  label: string | null;
+  start: string;
+  end: string | null;
+  running: boolean;
+  secs: number;
+  frames: number;
+}
+
+export interface Status {
+  home: string;
+  capture_pid: number | null;
+  paused: boolean;
+  paused_until: string | null;
+  running_sessions: Session[];
+  first_frame: string | null;
+  last_frame: string | null;
+  gap_since: string | null;
+  gap_cause: string | null;
+  counts: Record<string, number | undefined>;
+  /** What goes to a model and when, in sentences. */
+  models?: string[];
+}
+
+export const status = store<Status | undefined>(undefined);
+
+/** Why the last look at the status failed, if it did. */
+export const outage = store<Error | undefined>(undefined);
+
+let asked = 0;
+
+export async function refreshStatus(): Promise<void> {
+  const [turn, before] = [++asked, status.get()];
+  try {
+    const now = await get<Status>("/status");
+    if (turn !== asked) return;
+    // A command or an agent may have started, ended or deleted a recording.
+    const outline = (it: Status) =>
+      `${it.running_sessions.map(({ id }) => id)} ${it.counts.session}`;
+    if (JSON.stringify(now) !== JSON.stringify(before)) status.set(now);
+    if (before && (outage.get() || outline(before) !== outline(now))) changed();
+    outage.set(undefined);
+  } catch (error) {
+    if (turn === asked) outage.set(error as Error);
+  }
+}
+
+/** After the page has changed something itself. */
+export async function refreshAll(): Promise<void> {
+  await refreshStatus();
+  changed();
+}
+
+export async function watchStatus(): Promise<never> {
+  document.addEventListener("visibilitychange", () => document.hidden || refreshStatus());
+  for (;;) {
+    if (!status.get() || !document.hidden) await (locked.get() || refreshStatus());
+    const lively = outage.get() || status.get()?.running_sessions.length;
+    await new Promise((wake) => setTimeout(wake, lively ? 1500 : 4000));
+  }
+}
+
+export function sessionName({ id, label }: Pick<Session, "id" | "label">): string {
+  return label || `Recording ${id}`;
+}
+
+/** Changes about once a minute while frames arrive, for pages that are too costly to follow each. */
+export function minuteOf(now: Status): string | undefined {
+  return now.last_frame?.slice(0, 16);
+}

@@ -1,0 +1,86 @@
+import { Compass } from "lucide-preact";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { locked } from "./api/client";
+import { outage, refreshStatus, type Status, status } from "./api/status";
+import { link, useRoute } from "./lib/router";
+import { useStore } from "./lib/store";
+import { Ask } from "./pages/ask";
+import { ContextPage } from "./pages/context/page";
+import { Contexts } from "./pages/contexts";
+import { Home } from "./pages/home/page";
+import { Integrations } from "./pages/integrations";
+import { Query } from "./pages/query/page";
+import { Record } from "./pages/record";
+import { Settings } from "./pages/settings/page";
+import { Unlock } from "./pages/unlock";
+import { Workflows } from "./pages/workflows/page";
+import { Sidebar } from "./sidebar";
+import { LinkButton, PageHeader } from "./ui/basics";
+import { FrameDialog } from "./ui/frame";
+import { Empty, Loading, Problem } from "./ui/states";
+import { Toasts } from "./ui/toast";
+
+function Page({ path, status }: { path: string[]; status: Status }) {
+  const [fault, reset] = useErrorBoundary((error) => console.error(error));
+  if (fault) return <Problem error={fault} retry={reset} />;
+  const [page = "", id, tab] = path;
+  switch (page) {
+    case "":
+      return <Home status={status} />;
+    case "record":
+      return <Record status={status} />;
+    case "contexts":
+      return id ? <ContextPage id={id} tab={tab} status={status} /> : <Contexts status={status} />;
+    case "ask":
+      return <Ask status={status} />;
+    case "query":
+      return <Query />;
+    case "workflows":
+      return <Workflows />;
+    case "integrations":
+      return <Integrations />;
+    case "settings":
+      return <Settings section={id} status={status} />;
+    default:
+      return (
+        <>
+          <PageHeader title="Not found" />
+          <Empty
+            icon={Compass}
+            title="There is no such page"
+            actions={<LinkButton href={link("/")}>Go home</LinkButton>}
+          />
+        </>
+      );
+  }
+}
+
+export function App() {
+  const { path } = useRoute();
+  const [now, trouble, isLocked] = [useStore(status), useStore(outage), useStore(locked)];
+  const main = useRef<HTMLElement>(null);
+  const page = path.slice(0, path[0] === "contexts" ? 2 : 1).join("/");
+  const shown = useRef(page);
+  useEffect(() => {
+    if (shown.current === page) return;
+    shown.current = page;
+    scrollTo(0, 0);
+    if (!main.current?.contains(document.activeElement))
+      main.current?.focus({ preventScroll: true });
+  }, [page]);
+  if (isLocked) return <Unlock />;
+  return (
+    <>
+      <button type="button" class="button skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </button>
+      <Sidebar page={path[0] ?? ""} status={trouble ? undefined : now} />
+      <main ref={main} tabIndex={-1}>
+        <Problem error={trouble} retry={refreshStatus} />
+        {now ? <Page key={page} path={path} status={now} /> : !trouble && <Loading />}
+        <FrameDialog />
+      </main>
+      <Toasts />
+    </>
+  );
+}

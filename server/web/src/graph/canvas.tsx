@@ -1,0 +1,59 @@
+import { Maximize, Minus, Plus } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { count } from "../lib/format";
+import { useLatest, useLoad } from "../lib/load";
+import { useStore } from "../lib/store";
+import { ink } from "../lib/theme";
+import { Button, type Parent } from "../ui/basics";
+import { Problem } from "../ui/states";
+import type { Drawing, Handlers, Network } from "../widgets/network";
+
+interface CanvasProps extends Handlers, Parent {
+  drawing: Drawing;
+  selected: string | null;
+}
+
+async function library() {
+  // Labels are measured once, so the font must be there.
+  const [widget] = await Promise.all([import("../widgets/network"), document.fonts.ready]);
+  return widget;
+}
+
+export function GraphCanvas(props: CanvasProps) {
+  const { drawing, selected, children } = props;
+  const host = useRef<HTMLDivElement>(null);
+  const [widget, latest, colours] = [useLoad(library), useLatest(props), useStore(ink)];
+  const [network, setNetwork] = useState<Network>();
+  useEffect(() => {
+    if (!widget.data || !host.current) return;
+    const made = widget.data.createNetwork(host.current, {
+      onSelect: (id) => latest.current.onSelect(id),
+      onExpand: (id) => latest.current.onExpand?.(id),
+    });
+    setNetwork(made);
+    return made.destroy;
+  }, [widget.data]);
+  useEffect(() => network?.paint(colours), [network, colours]);
+  useEffect(() => network?.draw(drawing), [network, drawing]);
+  useEffect(() => network?.select(selected), [network, drawing, selected]);
+  return (
+    <div class="canvas">
+      <div
+        class="network"
+        ref={host}
+        role="img"
+        aria-busy={!network && !widget.error}
+        aria-label={`Graph of ${count(drawing.nodes.length, "node")} and ${count(drawing.edges.length, "edge")}`}
+      />
+      <div class="overlay">
+        <Problem error={widget.error} retry={widget.retry} />
+        {children}
+      </div>
+      <div class="zoom">
+        <Button icon={Plus} label="Zoom in" onClick={() => network?.zoom(1.3)} />
+        <Button icon={Minus} label="Zoom out" onClick={() => network?.zoom(1 / 1.3)} />
+        <Button icon={Maximize} label="Show all" onClick={() => network?.zoom()} />
+      </div>
+    </div>
+  );
+}

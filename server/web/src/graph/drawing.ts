@@ -1,0 +1,69 @@
+import type { Graph, Neighbourhood, Relation } from "../api/graph";
+import { labelColour } from "../lib/colours";
+import type { Drawing } from "../widgets/network";
+
+/** Every entity keeps this many of its edges. All of them would be a hairball. */
+const EDGES_EACH = 2;
+const EXPANSION = 10;
+
+const OBSERVED = new Set(
+  "has_window visited on_site searched shows about co_occurs switched_to then spoke_in discussed copied typed".split(
+    " ",
+  ),
+);
+
+/** A diameter whose area follows the time spent. */
+export function size(secs: number, longest: number): number {
+  return 13 + 29 * Math.sqrt(secs / (longest || 1));
+}
+
+/** The graph with an entity and its strongest neighbours that were not yet in it. */
+export function expanded(graph: Graph, { centre, neighbours }: Neighbourhood): Graph {
+  const entities = new Map(graph.entities.map((entity) => [entity.id, entity])).set(
+    centre.id,
+    centre,
+  );
+  const most = entities.size + EXPANSION;
+  for (const { entity } of neighbours) if (entities.size < most) entities.set(entity.id, entity);
+  const relations = neighbours.filter(({ entity }) => entities.has(entity.id));
+  return {
+    entities: [...entities.values()],
+    relations: [...graph.relations, ...relations.map(({ relation }) => relation)],
+  };
+}
+
+export function drawing({ entities, relations }: Graph): Drawing {
+  const spent = new Map(entities.map(({ id, secs }) => [id, secs]));
+  const longest = Math.max(...spent.values());
+  // Against the two ends' own time, or every edge would lead to the busiest app. What was asserted
+  // has no time, and comes first.
+  const strength = ({ from, to, type, secs }: Relation) =>
+    OBSERVED.has(type) ? secs / Math.sqrt((spent.get(from) || 1) * (spent.get(to) || 1)) : 2;
+  const degrees = new Map<string, number>();
+  const edges = new Map<string, Drawing["edges"][number]>();
+  for (const relation of relations.toSorted((a, b) => strength(b) - strength(a))) {
+    const { from, to, type } = relation;
+    const pair = JSON.stringify([from, to].sort());
+    const wanted =
+      !OBSERVED.has(type) || [from, to].some((id) => (degrees.get(id) ?? 0) < EDGES_EACH);
+    if (!wanted || edges.has(pair)) continue;
+    for (const id of [from, to]) degrees.set(id, (degrees.get(id) ?? 0) + 1);
+    const width = 1 + Math.min(1, strength(relation));
+    edges.set(pair, {
+      source: from,
+      target: to,
+      name: type,
+      directed: type !== "co_occurs",
+      width,
+    });
+  }
+  return {
+    nodes: entities.map(({ id, name, label, secs }) => ({
+      id,
+      name,
+      colour: labelColour(label),
+      size: size(secs, longest),
+    })),
+    edges: [...edges.values()],
+  };
+}

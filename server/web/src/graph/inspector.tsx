@@ -1,0 +1,117 @@
+import { Expand, Merge, Pencil, Trash2, X } from "lucide-preact";
+import { useState } from "preact/hooks";
+import type { Entity, Neighbourhood } from "../api/graph";
+import { glimpses } from "../api/history";
+import { labelColour } from "../lib/colours";
+import { length, when } from "../lib/format";
+import { type Loaded, useLoad } from "../lib/load";
+import { go, here } from "../lib/router";
+import { Badge, Button, Dot, facts } from "../ui/basics";
+import { frameLink } from "../ui/frame";
+import { Highlighted } from "../ui/highlight";
+import { Await } from "../ui/states";
+import { ForgetEntityDialog, MergeDialog, RenameDialog } from "./edits";
+import { EntityRow } from "./entity-row";
+import { labelName } from "./labels";
+
+interface InspectorProps {
+  focus: Loaded<Neighbourhood | null>;
+  onExpand(id: string): void;
+}
+
+/** One entity: its evidence, its relations, and the ways to correct it. */
+export function Inspector({ focus, onExpand }: InspectorProps) {
+  const [open, setOpen] = useState<"rename" | "merge" | "forget">();
+  const close = () => setOpen(undefined);
+  return (
+    <>
+      <div class="dismiss">
+        <Button
+          icon={X}
+          tone="quiet"
+          label="Back to all entities"
+          onClick={() => go(here({ node: null }))}
+        />
+      </div>
+      <Await value={focus} lines={6}>
+        {(found) => {
+          if (!found) return <p class="muted">That entity is not in this context.</p>;
+          const { centre, neighbours } = found;
+          return (
+            <>
+              <header>
+                <small class="row">
+                  <Dot colour={labelColour(centre.label)} />
+                  {labelName(centre.label)}
+                  {centre.source === "llm" && <Badge tone="accent">Added by a model</Badge>}
+                </small>
+                <h2>{centre.name}</h2>
+                <small>
+                  {facts(
+                    length(centre.secs),
+                    centre.last !== null && `Last seen: ${when(centre.last)}`,
+                  )}
+                </small>
+              </header>
+              <div class="row">
+                <Button icon={Expand} onClick={() => onExpand(centre.id)}>
+                  Expand
+                </Button>
+                <Button icon={Pencil} label="Rename" onClick={() => setOpen("rename")} />
+                <Button icon={Merge} label="Merge" onClick={() => setOpen("merge")} />
+                <Button icon={Trash2} label="Forget" onClick={() => setOpen("forget")} />
+              </div>
+              <div class="scroll grow">
+                <h3 class="eyebrow">Evidence</h3>
+                <Evidence entity={centre} />
+                {neighbours.length > 0 && <h3 class="eyebrow">Related</h3>}
+                <ul class="list">
+                  {neighbours.map(({ entity, relation: { type, from } }) => (
+                    <EntityRow
+                      key={`${from} ${type} ${entity.id}`}
+                      entity={entity}
+                      note={
+                        type === "co_occurs"
+                          ? "seen with"
+                          : `${from === centre.id ? "→" : "←"} ${type}`
+                      }
+                    />
+                  ))}
+                </ul>
+              </div>
+              {open === "rename" && <RenameDialog entity={centre} onClose={close} />}
+              {open === "merge" && <MergeDialog entity={centre} onClose={close} />}
+              {open === "forget" && <ForgetEntityDialog entity={centre} onClose={close} />}
+            </>
+          );
+        }}
+      </Await>
+    </>
+  );
+}
+
+function Evidence({ entity: { frames, name } }: { entity: Entity }) {
+  const loaded = useLoad((signal) => glimpses(frames, name, signal), [frames, name]);
+  return (
+    <Await value={loaded}>
+      {(found) => (
+        <ul class="list" aria-label="Evidence">
+          {found.map(({ id, start, app, title, line }) => (
+            <li key={id}>
+              <a class="item tall" href={frameLink(id)}>
+                <span class="clip">{title || app}</span>
+                {line && (
+                  <small class="quote">
+                    <Highlighted text={line} words={name} />
+                  </small>
+                )}
+                <small class="clip">{facts(`Frame ${id}`, when(start))}</small>
+              </a>
+            </li>
+          ))}
+          {found.length === 0 && <li class="item muted">No stored frame shows it.</li>}
+        </ul>
+      )}
+    </Await>
+  );
+}

@@ -1,0 +1,131 @@
+import { Users } from "lucide-preact";
+import { rows } from "../../api/client";
+import type { Context } from "../../api/contexts";
+import type { Found } from "../../api/graph";
+import { labelColour } from "../../lib/colours";
+import { between, clock } from "../../lib/format";
+import { useLoad } from "../../lib/load";
+import { here, link, useRoute } from "../../lib/router";
+import { Card, Dot } from "../../ui/basics";
+import { frameLink } from "../../ui/frame";
+import { Await, Empty } from "../../ui/states";
+
+interface Meeting {
+  id: string;
+  name: string;
+  start: string;
+  end: string;
+  frames: number[] | null;
+  speakers: string[];
+  discussed: string[];
+}
+
+const MEETINGS = `
+  CALL list_meetings($scope) YIELD id, name, start, end, frames, speakers, discussed
+  RETURN id, name, start, end, frames, speakers, discussed`;
+
+const NAMES = `
+  UNWIND $ids AS id CALL history.find(id) YIELD node
+  RETURN id, labels(node)[0] AS label, node.name AS name`;
+
+const TRANSCRIPT =
+  "CALL meeting_transcript($id) YIELD time, source, text RETURN time, source, text";
+
+export function Meetings({ context }: { context: Context }) {
+  const wanted = useRoute().params.get("meeting");
+  const loaded = useLoad((signal) => rows<Meeting>(MEETINGS, { scope: context.scope }, signal));
+  return (
+    <Await value={loaded} lines={5}>
+      {(meetings) => {
+        const chosen = meetings.find(({ id }) => id === wanted) ?? meetings[0];
+        if (!chosen) {
+          return (
+            <Empty icon={Users} title="No meetings in this context">
+              Calls are noticed as you record. Chronicle hears no sound; to add what was said,
+              import a transcript with <code>chronicle import call.vtt</code>.
+            </Empty>
+          );
+        }
+        return (
+          <div class="master">
+            <nav class="list scroll" aria-label="Meetings">
+              {meetings.map(({ id, name, start, end }) => (
+                <a
+                  key={id}
+                  class="item tall"
+                  href={here({ meeting: id })}
+                  aria-current={id === chosen.id ? "page" : undefined}
+                >
+                  <strong class="clip">{name}</strong>
+                  <small>{between(start, end)}</small>
+                </a>
+              ))}
+            </nav>
+            <Minutes key={chosen.id} meeting={chosen} graph={`/contexts/${context.id}/graph`} />
+          </div>
+        );
+      }}
+    </Await>
+  );
+}
+
+function Minutes({ meeting, graph }: { meeting: Meeting; graph: string }) {
+  const { id, name, start, end, speakers, discussed } = meeting;
+  const loaded = useLoad((signal) =>
+    Promise.all([
+      rows<Found>(NAMES, { ids: [...new Set([...speakers, ...discussed])] }, signal),
+      rows<{ time: string; source: string | null; text: string }>(TRANSCRIPT, { id }, signal),
+    ]),
+  );
+  const frame = meeting.frames?.[0];
+  return (
+    <Card
+      title={name}
+      about={between(start, end)}
+      actions={frame !== undefined && <a href={frameLink(frame)}>See the call</a>}
+    >
+      <Await value={loaded} lines={6}>
+        {([entities, transcript]) => (
+          <div class="stack">
+            {Object.entries({ Speakers: speakers, Discussed: discussed }).map(
+              ([heading, ids]) =>
+                ids.length > 0 && (
+                  <div key={heading}>
+                    <h3 class="eyebrow">{heading}</h3>
+                    <div class="row tight">
+                      {entities
+                        .filter(({ id }) => ids.includes(id))
+                        .map(({ id, label, name }) => (
+                          <a key={id} class="chip" href={link(graph, { node: id })}>
+                            <Dot colour={labelColour(label)} />
+                            <span class="clip">{name}</span>
+                          </a>
+                        ))}
+                    </div>
+                  </div>
+                ),
+            )}
+            <div>
+              <h3 class="eyebrow">Transcript</h3>
+              {transcript.length === 0 && (
+                <p class="muted">
+                  None. Add one with <code>chronicle import call.vtt</code>.
+                </p>
+              )}
+              <ol class="transcript">
+                {transcript.map(({ time, source, text }, index) => (
+                  <li key={index}>
+                    <small class="time">{clock(time)}</small>
+                    <p>
+                      <strong>{source}</strong> {text}
+                    </p>
+                  </li>
+                ))}
+              </ol>
+            </div>
+          </div>
+        )}
+      </Await>
+    </Card>
+  );
+}

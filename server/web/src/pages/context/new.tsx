@@ -1,0 +1,110 @@
+import { useState } from "preact/hooks";
+import { get, type Page, post } from "../../api/client";
+import type { ContextSummary } from "../../api/contexts";
+import { type Session, sessionName } from "../../api/status";
+import { between, dayKey } from "../../lib/format";
+import { useLoad } from "../../lib/load";
+import { go, link } from "../../lib/router";
+import { FormDialog } from "../../ui/dialog";
+import { Choice, Field, Input, Segments } from "../../ui/fields";
+import { Await } from "../../ui/states";
+
+const SOURCES = [
+  ["task", "A task"],
+  ["range", "A time range"],
+  ["recordings", "Recordings"],
+] as const;
+
+/** A `datetime-local` value on this browser's clock, which need not be the server's. */
+const instant = (local: string) => (local ? new Date(local).toISOString() : null);
+
+export function NewContext({ onClose }: { onClose(): void }) {
+  const [source, setSource] = useState("task");
+  const [name, setName] = useState("");
+  const [task, setTask] = useState("");
+  const [since, setSince] = useState(`${dayKey(Date.now())}T00:00`);
+  const [until, setUntil] = useState("");
+  const [sessions, setSessions] = useState<number[]>([]);
+  const recent = useLoad((signal) =>
+    get<Page<{ topic: string }>>("/graph/tasks", { limit: 60 }, signal),
+  );
+  const topics = [...new Set(recent.data?.rows.map(({ topic }) => topic))].slice(0, 5);
+  const recordings = useLoad((signal) => get<Page<Session>>("/sessions", { limit: 100 }, signal));
+  async function make(): Promise<void> {
+    const parts = {
+      task: { task },
+      range: { since: instant(since), until: instant(until) },
+      recordings: { sessions },
+    };
+    const made = await post<ContextSummary>("/contexts", {
+      name: name.trim(),
+      ...parts[source as keyof typeof parts],
+    });
+    go(link(`/contexts/${made.id}`));
+  }
+  return (
+    <FormDialog
+      title="New context"
+      verb="Create"
+      ready={source !== "recordings" || sessions.length > 0}
+      onClose={onClose}
+      onSubmit={make}
+    >
+      <Segments label="Made from" value={source} options={SOURCES} onChoose={setSource} />
+      {source === "task" && (
+        <>
+          <Field label="Task" hint="Chronicle finds the work that belongs to it.">
+            <Input
+              required
+              placeholder="Finish the quarterly report"
+              value={task}
+              onText={setTask}
+            />
+          </Field>
+          <div class="row tight">
+            {topics.map((topic) => (
+              <button key={topic} type="button" class="chip" onClick={() => setTask(topic)}>
+                <span class="clip">{topic}</span>
+              </button>
+            ))}
+          </div>
+        </>
+      )}
+      {source === "range" && (
+        <div class="pair">
+          <Field label="From">
+            <Input type="datetime-local" required value={since} onText={setSince} />
+          </Field>
+          <Field label="To" hint="Empty for no end.">
+            <Input type="datetime-local" min={since} value={until} onText={setUntil} />
+          </Field>
+        </div>
+      )}
+      {source === "recordings" && (
+        <Await value={recordings}>
+          {({ rows }) => (
+            <fieldset class="choices scroll" aria-label="Recordings to include">
+              {rows.map((session) => (
+                <Choice
+                  key={session.id}
+                  title={sessionName(session)}
+                  about={between(session.start, session.end)}
+                  on={sessions.includes(session.id)}
+                  onSwitch={(on) =>
+                    setSessions(
+                      on ? [...sessions, session.id] : sessions.filter((id) => id !== session.id),
+                    )
+                  }
+                />
+              ))}
+              {rows.length === 0 && <p class="muted">There are no recordings yet.</p>}
+            </fieldset>
+          )}
+        </Await>
+      )}
+      <Field label="Name">
+        <Input placeholder="Optional" value={name} onText={setName} />
+      </Field>
+    </FormDialog>
+  );
+}

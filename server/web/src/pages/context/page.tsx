@@ -1,0 +1,127 @@
+import {
+  Download,
+  FileText,
+  History,
+  Search as SearchIcon,
+  Trash2,
+  Users,
+  Waypoints,
+} from "lucide-preact";
+import { useState } from "preact/hooks";
+import { get, remove } from "../../api/client";
+import type { Context } from "../../api/contexts";
+import { minuteOf, type Status } from "../../api/status";
+import { Explorer } from "../../graph/explorer";
+import { useLoad } from "../../lib/load";
+import { go, link } from "../../lib/router";
+import { Badge, Button, PageHeader } from "../../ui/basics";
+import { Dialog, FormDialog } from "../../ui/dialog";
+import { Exports } from "../../ui/export";
+import { FirstSteps } from "../../ui/first-steps";
+import { ForgetDialog } from "../../ui/forget";
+import { Await } from "../../ui/states";
+import { describe } from "./describe";
+import { Files } from "./files";
+import { Meetings } from "./meetings";
+import { Search } from "./search";
+import { Timeline } from "./timeline";
+
+const TABS = [
+  { path: "graph", name: "Graph", Icon: Waypoints, View: Explorer },
+  { path: "timeline", name: "Timeline", Icon: History, View: Timeline },
+  { path: "search", name: "Search", Icon: SearchIcon, View: Search },
+  { path: "files", name: "Files", Icon: FileText, View: Files },
+  { path: "meetings", name: "Meetings", Icon: Users, View: Meetings },
+] as const;
+
+export function ContextPage({ id, tab, status }: { id: string; tab?: string; status: Status }) {
+  const loaded = useLoad(
+    (signal) => get<Context>(`/contexts/${encodeURIComponent(id)}`, {}, signal),
+    id,
+    minuteOf(status),
+  );
+  const current = TABS.find(({ path }) => path === tab) ?? TABS[0];
+  const isEmpty = Object.values(status.counts).every((nodes) => !nodes);
+  const crumb = (
+    <a class="crumb" href={link("/contexts")}>
+      Contexts
+    </a>
+  );
+  return (
+    <>
+      {loaded.error && <PageHeader title="Context">{crumb}</PageHeader>}
+      <Await value={loaded} lines={6}>
+        {(context) => (
+          <>
+            <PageHeader
+              title={context.name}
+              about={describe(context)}
+              actions={<Actions context={context} />}
+            >
+              {crumb}
+            </PageHeader>
+            <nav class="tabs" aria-label="Views">
+              {TABS.map(({ path, name, Icon }) => (
+                <a
+                  key={path}
+                  href={link(`/contexts/${id}/${path}`)}
+                  aria-current={path === current.path ? "page" : undefined}
+                >
+                  <Icon />
+                  {name}
+                </a>
+              ))}
+            </nav>
+            {isEmpty ? <FirstSteps /> : <current.View context={context} />}
+          </>
+        )}
+      </Await>
+    </>
+  );
+}
+
+function Actions({ context }: { context: Context }) {
+  const [open, setOpen] = useState<"export" | "delete">();
+  const close = () => setOpen(undefined);
+  const leave = () => go(link("/contexts"), "replace");
+  const title = `Delete ${context.name}`;
+  return (
+    <>
+      {context.running && <Badge tone="bad">Recording</Badge>}
+      <Button icon={Download} onClick={() => setOpen("export")}>
+        Export
+      </Button>
+      {context.kind !== "all" && (
+        <Button
+          icon={Trash2}
+          label={context.saved ? "Delete context" : "Delete recording"}
+          onClick={() => setOpen("delete")}
+        />
+      )}
+      {open === "export" && (
+        <Dialog title={`Export ${context.name}`} onClose={close}>
+          <Exports context={context.id} />
+        </Dialog>
+      )}
+      {open === "delete" &&
+        (context.saved ? (
+          <FormDialog
+            title={title}
+            verb="Delete"
+            danger
+            onClose={close}
+            onSubmit={() => remove(`/contexts/${context.id}`).then(leave)}
+          >
+            <p>Only this saved context goes. The history in it stays.</p>
+          </FormDialog>
+        ) : (
+          <ForgetDialog
+            title={title}
+            selection={{ session: context.sessions[0] }}
+            onClose={close}
+            onForgotten={leave}
+          />
+        ))}
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import { CircleDot } from "lucide-preact";
+import { minuteOf, type Status } from "../../api/status";
+import { dayOf, fullDate, parseDay } from "../../lib/format";
+import { link, useRoute } from "../../lib/router";
+import { LinkButton, PageHeader } from "../../ui/basics";
+import { captureState, Lamp, PauseButton } from "../../ui/capture";
+import { FirstSteps } from "../../ui/first-steps";
+import { Message } from "../../ui/states";
+import { Day } from "./day";
+import { Recordings } from "./recordings";
+import { Week } from "./week";
+
+export function Home({ status }: { status: Status }) {
+  const { params } = useRoute();
+  const capture = captureState(status);
+  const banner = (
+    <section class="card banner" aria-label="Capture">
+      <Lamp tone={capture.tone} />
+      <p class="grow">
+        <strong>{capture.title}</strong>{" "}
+        <span class="muted">
+          <Message text={capture.detail} />
+        </span>
+      </p>
+      <div class="row">
+        <PauseButton status={status} />
+        <LinkButton
+          icon={CircleDot}
+          tone={status.last_frame ? "primary" : undefined}
+          href={link("/record")}
+        >
+          {status.running_sessions.length > 0 ? "Open recording" : "Record"}
+        </LinkButton>
+      </div>
+    </section>
+  );
+  if (!status.last_frame) {
+    return (
+      <>
+        <PageHeader
+          title="Welcome to Chronicle"
+          about="It turns what is on your screen into a knowledge graph that you and your agents can ask. Your history is kept on this machine."
+        />
+        {banner}
+        <FirstSteps />
+        {status.counts.session ? <Recordings status={status} /> : null}
+      </>
+    );
+  }
+  // A day off should not open on an empty page.
+  const latest = dayOf(Math.min(Date.now(), Date.parse(status.last_frame) - 1000));
+  const day = parseDay(params.get("day")) ?? latest;
+  return (
+    <>
+      <PageHeader title="Your day" about={fullDate(day.from)} />
+      {banner}
+      <div class="home">
+        <Day day={day} refresh={minuteOf(status)} />
+        <Week day={day} latest={latest} refresh={minuteOf(status)} />
+      </div>
+      <Recordings status={status} />
+    </>
+  );
+}

@@ -1,0 +1,223 @@
+import { Download } from "lucide-preact";
+import { useMemo, useState } from "preact/hooks";
+import type { Answer } from "../../api/client";
+import { LABELS } from "../../api/graph";
+import { GraphCanvas } from "../../graph/canvas";
+import { size } from "../../graph/drawing";
+import { labelColour } from "../../lib/colours";
+import { save } from "../../lib/files";
+import { count } from "../../lib/format";
+import { link } from "../../lib/router";
+import { Button, Card, Dot, facts } from "../../ui/basics";
+import { Dialog } from "../../ui/dialog";
+import { Segments } from "../../ui/fields";
+import { frameLink } from "../../ui/frame";
+import { Notice } from "../../ui/states";
+import type { Drawing } from "../../widgets/network";
+import { csv, elements, isNode, type Node, nodeName, type Relationship, written } from "./values";
+
+const ROWS_AT_ONCE = 100;
+const MOST_NODES = 100;
+const CELL_CHARACTERS = 600;
+
+export function Results({ answer }: { answer: Answer }) {
+  const { columns, rows, stats, elapsed_ms, warnings = [], plan } = answer;
+  const { nodes, relationships } = useMemo(() => elements(rows), [rows]);
+  const [view, setView] = useState(
+    nodes.length > 0 && relationships.length > 0 ? "graph" : "table",
+  );
+  const [node, setNode] = useState<Node>();
+  const changes = Object.entries(stats).map(
+    ([name, times]) => `${count(times)} ${name.replaceAll("_", " ")}`,
+  );
+  const actions = rows.length > 0 && (
+    <>
+      {nodes.length > 0 && (
+        <Segments
+          label="Show as"
+          value={view}
+          options={[
+            ["table", "Table"],
+            ["graph", "Graph"],
+          ]}
+          onChoose={setView}
+        />
+      )}
+      <Button icon={Download} onClick={() => save("result.csv", csv(answer))}>
+        CSV
+      </Button>
+      <Button
+        icon={Download}
+        onClick={() => save("result.json", JSON.stringify({ columns, rows }))}
+      >
+        JSON
+      </Button>
+    </>
+  );
+  return (
+    <Card
+      title="Result"
+      about={facts(count(rows.length, "row"), ...changes, `${elapsed_ms.toFixed(1)} ms`)}
+      actions={actions}
+    >
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      {plan && <pre class="plan">{plan}</pre>}
+      {view === "graph" ? (
+        <Picture nodes={nodes} relationships={relationships} onOpen={setNode} />
+      ) : (
+        rows.length > 0 && <Table answer={answer} onOpen={setNode} />
+      )}
+      {node && <NodeDialog node={node} onClose={() => setNode(undefined)} />}
+    </Card>
+  );
+}
+
+function Table({
+  answer: { columns, rows },
+  onOpen,
+}: {
+  answer: Answer;
+  onOpen(node: Node): void;
+}) {
+  const [shown, setShown] = useState(ROWS_AT_ONCE);
+  const numeric = columns.map((_, column) =>
+    typeof rows[0]?.[column] === "number" ? "number" : undefined,
+  );
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <div class="table" tabIndex={0}>
+        <table>
+          <thead>
+            <tr>
+              {columns.map((name, column) => (
+                <th key={name} class={numeric[column]}>
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.slice(0, shown).map((row, index) => (
+              <tr key={index}>
+                {columns.map((name, column) => (
+                  <td key={name} class={numeric[column]}>
+                    <Cell value={row[column]} onOpen={onOpen} />
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {shown < rows.length && (
+        <div class="row">
+          <Button onClick={() => setShown(shown * 2)}>Show more</Button>
+          <small>
+            {count(shown)} of {count(rows.length)} rows
+          </small>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Cell({ value, onOpen }: { value: unknown; onOpen(node: Node): void }) {
+  if (isNode(value)) {
+    return (
+      <button type="button" class="chip" title={written(value)} onClick={() => onOpen(value)}>
+        <Dot colour={labelColour(value.labels[0] ?? "")} />
+        <span class="clip">{nodeName(value)}</span>
+      </button>
+    );
+  }
+  const text = written(value);
+  if (text.length > CELL_CHARACTERS) {
+    return (
+      <details>
+        <summary>{text.slice(0, 80)}…</summary>
+        {text}
+      </details>
+    );
+  }
+  return <span class={value === null ? "muted" : undefined}>{text}</span>;
+}
+
+function Picture({
+  nodes,
+  relationships,
+  onOpen,
+}: {
+  nodes: Node[];
+  relationships: Relationship[];
+  onOpen(node: Node): void;
+}) {
+  const drawing = useMemo((): Drawing => {
+    const shown = nodes.slice(0, MOST_NODES);
+    const ids = new Set(shown.map(({ $node }) => $node));
+    const secs = ({ properties }: Node) => Math.max(0, Number(properties.secs) || 0);
+    const longest = Math.max(...shown.map(secs));
+    const between = relationships.filter(({ start, end }) => ids.has(start) && ids.has(end));
+    return {
+      nodes: shown.map((node) => ({
+        id: `${node.$node}`,
+        name: nodeName(node),
+        colour: labelColour(node.labels[0] ?? ""),
+        size: size(secs(node), longest),
+      })),
+      edges: between
+        .slice(0, 5 * MOST_NODES)
+        .map(({ start, end, type }) => ({
+          source: `${start}`,
+          target: `${end}`,
+          name: type,
+          directed: true,
+          width: 1.5,
+        })),
+    };
+  }, [nodes, relationships]);
+  const open = (id: string | null) =>
+    nodes.filter(({ $node }) => `${$node}` === id).forEach(onOpen);
+  const isCut = drawing.nodes.length < nodes.length || drawing.edges.length < relationships.length;
+  return (
+    <>
+      <GraphCanvas drawing={drawing} selected={null} onSelect={open} />
+      {isCut && (
+        <small>
+          Showing {drawing.nodes.length} of {count(nodes.length, "node")} and {drawing.edges.length}{" "}
+          of {count(relationships.length, "edge")}.
+        </small>
+      )}
+    </>
+  );
+}
+
+function NodeDialog({ node, onClose }: { node: Node; onClose(): void }) {
+  const { labels, properties } = node;
+  return (
+    <Dialog title={nodeName(node)} onClose={onClose}>
+      <div class="stack">
+        <dl class="properties">
+          {[["labels", labels.join(", ")] as const, ...Object.entries(properties)].map(
+            ([name, value]) => (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>{written(value)}</dd>
+              </div>
+            ),
+          )}
+        </dl>
+        {labels.includes("frame") && <a href={frameLink(Number(properties.id))}>Open the frame</a>}
+        {labels.some((label) => LABELS.includes(label)) && (
+          <a href={link("/contexts/all/graph", { node: String(properties.id) })}>
+            Show in the graph
+          </a>
+        )}
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,73 @@
+// The values of a result, in the JSON form of `chronicle query --format json`.
+import type { Answer } from "../../api/client";
+
+export interface Node {
+  $node: number;
+  labels: string[];
+  properties: Record<string, unknown>;
+}
+
+export interface Relationship {
+  $rel: number;
+  type: string;
+  start: number;
+  end: number;
+}
+
+function has<T>(value: unknown, key: string, companion?: string): value is T {
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    key in value &&
+    (!companion || companion in value)
+  );
+}
+
+export const isNode = (value: unknown) => has<Node>(value, "$node", "labels");
+export const isRelationship = (value: unknown) => has<Relationship>(value, "$rel", "type");
+
+export function nodeName({ properties: { name, title, id }, labels, $node }: Node): string {
+  return String(name ?? title ?? `${labels[0] ?? "node"} ${id ?? $node}`);
+}
+
+/** A value on one line. Text at the top has no quotes. */
+export function written(value: unknown, nested = false): string {
+  if (typeof value === "string") return nested ? JSON.stringify(value) : value;
+  if (typeof value !== "object" || value === null) return String(value);
+  if (Array.isArray(value)) return `[${value.map((item) => written(item, true)).join(", ")}]`;
+  if (isNode(value))
+    return `(${value.labels.map((label) => `:${label}`).join("")} ${nodeName(value)})`;
+  if (isRelationship(value)) return `[:${value.type}]`;
+  if (has<{ $float: string }>(value, "$float")) return String(value.$float);
+  if (has<{ $path: unknown }>(value, "$path") && Array.isArray(value.$path)) {
+    const step = (part: unknown, index: number, path: Node[]) => {
+      if (!isRelationship(part)) return written(part);
+      return part.start === path[index - 1]?.$node ? `-${written(part)}->` : `<-${written(part)}-`;
+    };
+    return value.$path.map(step).join("");
+  }
+  const entries = Object.entries(value).map(([key, item]) => `${key}: ${written(item, true)}`);
+  return `{${entries.join(", ")}}`;
+}
+
+/** Every node and relationship in the rows, however deep. */
+export function elements(rows: unknown): { nodes: Node[]; relationships: Relationship[] } {
+  const [nodes, relationships] = [new Map<number, Node>(), new Map<number, Relationship>()];
+  function visit(value: unknown): void {
+    if (isNode(value)) nodes.set(value.$node, value);
+    else if (isRelationship(value)) relationships.set(value.$rel, value);
+    else if (typeof value === "object" && value !== null) Object.values(value).forEach(visit);
+  }
+  visit(rows);
+  return { nodes: [...nodes.values()], relationships: [...relationships.values()] };
+}
+
+export function csv({ columns, rows }: Answer): string {
+  const cell = (value: unknown) => {
+    if (value === null || typeof value === "number") return value ?? "";
+    // A spreadsheet would run screen text that begins like a formula.
+    const text = written(value).replace(/^\s*[=+\-@]/, "'$&");
+    return `"${text.replaceAll('"', '""')}"`;
+  };
+  return [columns, ...rows].map((row) => `${row.map(cell).join(",")}\r\n`).join("");
+}

@@ -1,0 +1,161 @@
+import { X } from "lucide-preact";
+import { useState } from "preact/hooks";
+import type { Provider } from "../../api/models";
+import { Badge, Button } from "../../ui/basics";
+import { Input, type Option, Select, Switch } from "../../ui/fields";
+import type { Setting, Value, Values } from "./sections";
+
+/** What the server gives in place of a key. */
+const SAVED = "(saved)";
+
+const PROVIDERS = new Map([
+  ["openai", "OpenAI"],
+  ["anthropic", "Anthropic"],
+  ["ollama", "Ollama"],
+  ["lm-studio", "LM Studio"],
+]);
+
+interface ControlProps {
+  setting: Setting;
+  values: Values;
+  providers: Provider[];
+  onChange(value: Value): void;
+}
+
+export function Control(props: ControlProps) {
+  const { key, kind, label, about } = props.setting;
+  return (
+    <div class={`setting ${kind === "list" ? "stacked" : ""}`}>
+      <div>
+        <label for={key}>{label}</label>
+        <small>{about}</small>
+      </div>
+      <Editor {...props} />
+    </div>
+  );
+}
+
+function Editor({ setting, values, providers, onChange }: ControlProps) {
+  const { key: id, kind, hint } = setting;
+  const value = values[id] ?? null;
+  switch (kind) {
+    case "switch":
+      return <Switch id={id} on={value === true} onSwitch={onChange} />;
+    case "number":
+      return (
+        <span class="line">
+          <Input
+            id={id}
+            type="number"
+            min={0}
+            step="any"
+            defaultValue={String(value ?? "")}
+            onText={(text) => onChange(text ? Number(text) : null)}
+          />
+          <small class="unit">{hint}</small>
+        </span>
+      );
+    case "list":
+      return (
+        <List setting={setting} items={Array.isArray(value) ? value : []} onChange={onChange} />
+      );
+    case "provider": {
+      const named = providers.map(({ name }): Option => [name, PROVIDERS.get(name) ?? name]);
+      return (
+        <Select
+          id={id}
+          value={String(value ?? "")}
+          options={[["", hint ?? ""], ["off", "Off"], ...named]}
+          onChoose={(name) => onChange(name || null)}
+        />
+      );
+    }
+    case "secret":
+      return value === SAVED ? (
+        <span class="line">
+          <Badge tone="good">Saved</Badge>
+          <Button id={id} aria-label={`Remove the ${setting.label}`} onClick={() => onChange(null)}>
+            Remove
+          </Button>
+        </span>
+      ) : (
+        <Input
+          id={id}
+          type="password"
+          autocomplete="new-password"
+          value={String(value ?? "")}
+          onText={(text) => onChange(text.trim() || null)}
+        />
+      );
+    case "text": {
+      const chosen = values[id.replace(/_.*/, "_provider")] ?? values.llm_provider ?? "openai";
+      const provider = providers.find(({ name }) => name === chosen);
+      const usual = id.endsWith("_model") ? provider?.model : provider?.base_url;
+      return (
+        <Input
+          id={id}
+          spellcheck={false}
+          placeholder={usual ?? ""}
+          value={String(value ?? "")}
+          onText={(text) => onChange(text.trim() || null)}
+        />
+      );
+    }
+  }
+}
+
+/** What is being typed already counts as an item, so that saving never drops an exclusion. */
+function List({
+  setting,
+  items,
+  onChange,
+}: {
+  setting: Setting;
+  items: string[];
+  onChange(items: string[]): void;
+}) {
+  const [typing, setTyping] = useState("");
+  const settled = typing.trim() ? items.slice(0, -1) : items;
+  function update(kept: string[], text: string): void {
+    setTyping(text);
+    onChange(text.trim() ? [...kept, text.trim()] : kept);
+  }
+  const add = () => update([...new Set(items)], "");
+  function addOnEnter(event: KeyboardEvent): void {
+    if (event.key !== "Enter" || event.isComposing || !typing) return;
+    event.preventDefault();
+    add();
+  }
+  return (
+    <div class="row tight">
+      {settled.map((item) => (
+        <button
+          key={item}
+          type="button"
+          class="chip"
+          aria-label={`Remove ${item}`}
+          onClick={() =>
+            update(
+              settled.filter((other) => other !== item),
+              typing,
+            )
+          }
+        >
+          <span class="clip">{item}</span>
+          <X />
+        </button>
+      ))}
+      <Input
+        id={setting.key}
+        spellcheck={false}
+        placeholder={`Such as ${setting.hint}`}
+        value={typing}
+        onText={(text) => update(settled, text)}
+        onKeyDown={addOnEnter}
+      />
+      <Button disabled={!typing.trim()} onClick={add}>
+        Add
+      </Button>
+    </div>
+  );
+}

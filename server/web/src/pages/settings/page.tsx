@@ -1,0 +1,116 @@
+import { useState } from "preact/hooks";
+import { get, post, token } from "../../api/client";
+import { modelStatus } from "../../api/models";
+import { refreshAll, type Status } from "../../api/status";
+import { useAction, useLoad } from "../../lib/load";
+import { link } from "../../lib/router";
+import { store, useStore } from "../../lib/store";
+import { Button, Card, PageHeader } from "../../ui/basics";
+import { submitting } from "../../ui/fields";
+import { Await, Problem } from "../../ui/states";
+import { toast } from "../../ui/toast";
+import { Control } from "./control";
+import { Forget } from "./forget";
+import { SECTIONS, type Section, type Value, type Values } from "./sections";
+import { Sent } from "./sent";
+
+/** Changes that are not yet saved. They outlive a visit to another page. */
+const unsaved = store<Values>({});
+
+export function Settings({ section: path, status }: { section?: string; status: Status }) {
+  const section = SECTIONS.find((each) => each.path === path) ?? (SECTIONS[0] as Section);
+  const [loaded, models] = [
+    useLoad((signal) => get<Values>("/settings", {}, signal)),
+    useLoad(modelStatus),
+  ];
+  const [draft, action] = [useStore(unsaved), useAction()];
+  // Fields keep text of their own, such as half a number, until this changes.
+  const [round, setRound] = useState(0);
+  const [justSaved, setJustSaved] = useState<{ over?: Values; values: Values }>();
+  const saved = justSaved && justSaved.over === loaded.data ? justSaved.values : loaded.data;
+
+  function change(key: string, value: Value): void {
+    const { [key]: _, ...others } = unsaved.get();
+    unsaved.set(
+      JSON.stringify(value) === JSON.stringify(saved?.[key]) ? others : { ...others, [key]: value },
+    );
+  }
+  function discard(): void {
+    unsaved.set({});
+    setRound(round + 1);
+  }
+  async function save(): Promise<void> {
+    setJustSaved({ over: loaded.data, values: await post<Values>("/settings", unsaved.get()) });
+    discard();
+    toast("Settings saved.");
+    await refreshAll();
+  }
+  return (
+    <>
+      <PageHeader
+        title="Settings"
+        about={
+          <>
+            Your history and settings are in <code>{status.home}</code>.
+          </>
+        }
+        actions={token.get() && <Button onClick={lock}>Forget the token</Button>}
+      />
+      <nav class="tabs" aria-label="Sections">
+        {SECTIONS.map(({ path, name }) => (
+          <a
+            key={path}
+            href={link(`/settings/${path}`)}
+            aria-current={path === section.path ? "page" : undefined}
+          >
+            {name}
+          </a>
+        ))}
+      </nav>
+      <div class="stack narrow">
+        {section.path === "models" && (
+          <Await value={models}>{(found) => <Sent models={found} />}</Await>
+        )}
+        <Await value={loaded} lines={8}>
+          {() => (
+            <form key={round} class="stack" onSubmit={submitting(() => action.run(save))}>
+              {section.groups.map(({ title, about, settings }) => (
+                <Card key={title} title={title} about={about}>
+                  <div class="ruled">
+                    {settings.map((setting) => (
+                      <Control
+                        key={setting.key}
+                        setting={setting}
+                        values={{ ...saved, ...draft }}
+                        providers={models.data?.providers ?? []}
+                        onChange={(value) => change(setting.key, value)}
+                      />
+                    ))}
+                  </div>
+                </Card>
+              ))}
+              {Object.keys(draft).length > 0 && (
+                <div class="card save-bar stack snug">
+                  <Problem error={action.error} />
+                  <div class="row">
+                    <strong class="grow">Unsaved changes</strong>
+                    <Button onClick={discard}>Discard</Button>
+                    <Button type="submit" tone="primary" busy={action.busy}>
+                      Save
+                    </Button>
+                  </div>
+                </div>
+              )}
+            </form>
+          )}
+        </Await>
+        {section.path === "data" && <Forget />}
+      </div>
+    </>
+  );
+}
+
+function lock(): void {
+  token.set("");
+  location.reload();
+}

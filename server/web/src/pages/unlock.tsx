@@ -1,0 +1,48 @@
+import { useState } from "preact/hooks";
+import { ApiError, get, locked, token } from "../api/client";
+import { refreshStatus } from "../api/status";
+import { useAction } from "../lib/load";
+import { Button, PageHeader } from "../ui/basics";
+import { Field, Input, submitting } from "../ui/fields";
+import { Problem } from "../ui/states";
+
+export function Unlock() {
+  const [offer, setOffer] = useState("");
+  const action = useAction();
+  async function unlock(): Promise<void> {
+    token.set(offer.trim());
+    await get("/status").catch((error) => {
+      token.set("");
+      throw error instanceof ApiError && error.kind === "Unauthorized"
+        ? new Error("That is not the token.")
+        : error;
+    });
+    await refreshStatus();
+    locked.set(false);
+  }
+  return (
+    <main class="unlock">
+      <form class="card stack" onSubmit={submitting(() => action.run(unlock))}>
+        <img src="assets/icon.svg" alt="" width="40" height="40" />
+        <PageHeader
+          title="Enter your token"
+          about="This server was started with CHRONICLE_TOKEN. This browser will remember it."
+        />
+        <Field label="Token">
+          <Input
+            type="password"
+            required
+            pattern="\s*[!-~]+\s*"
+            autofocus
+            value={offer}
+            onText={setOffer}
+          />
+        </Field>
+        <Problem error={action.error} />
+        <Button type="submit" tone="primary" busy={action.busy}>
+          Unlock
+        </Button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,132 @@
+import { FileText, Repeat } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { get, type Page } from "../../api/client";
+import { appColour } from "../../lib/colours";
+import { between, count, length, when } from "../../lib/format";
+import { useLoad } from "../../lib/load";
+import { link } from "../../lib/router";
+import { Button, Card, Dot, facts, LinkButton, PageHeader } from "../../ui/basics";
+import { Dialog } from "../../ui/dialog";
+import { FileButtons } from "../../ui/file-buttons";
+import { frameLink } from "../../ui/frame";
+import { Markdown } from "../../ui/markdown";
+import { Await, Empty } from "../../ui/states";
+import { Pipes } from "./pipes";
+
+interface Workflow {
+  id: string;
+  name: string;
+  count: number;
+  recordings: number;
+  secs: number;
+  last: string;
+  steps: { app: string; title: string | null; varies: boolean; frame: number }[];
+  runs: { start: string; end: string; frames: number[] }[];
+}
+
+export function Workflows() {
+  const loaded = useLoad((signal) => get<Page<Workflow>>("/workflows", { limit: 20 }, signal));
+  return (
+    <>
+      <PageHeader
+        title="Workflows"
+        about="Jobs that you repeat, and files that Chronicle writes for you on a schedule."
+      />
+      <Card title="Repeated work" about="The same steps, in the same order, in several recordings.">
+        <Await value={loaded} lines={4}>
+          {({ rows }) =>
+            rows.length === 0 ? (
+              <Empty
+                icon={Repeat}
+                title="Nothing repeats yet"
+                actions={<LinkButton href={link("/record")}>Start a recording</LinkButton>}
+              >
+                Record the same job twice or more. Its steps then appear here, ready to hand to an
+                agent.
+              </Empty>
+            ) : (
+              <ul class="ruled">
+                {rows.map((workflow) => (
+                  <Loop key={workflow.id} workflow={workflow} />
+                ))}
+              </ul>
+            )
+          }
+        </Await>
+      </Card>
+      <Pipes />
+    </>
+  );
+}
+
+function Loop({ workflow }: { workflow: Workflow }) {
+  const [open, setOpen] = useState(false);
+  const { name, steps, runs } = workflow;
+  return (
+    <li class="stack snug">
+      <div class="row">
+        <div class="grow">
+          <h3>{name}</h3>
+          <small>
+            {facts(
+              `${count(workflow.count, "run")} in ${count(workflow.recordings, "recording")}`,
+              `usually ${length(workflow.secs)}`,
+              `Last: ${when(workflow.last)}`,
+            )}
+          </small>
+        </div>
+        <Button icon={FileText} onClick={() => setOpen(true)}>
+          Steps for an agent
+        </Button>
+      </div>
+      <ol class="steps">
+        {steps.map(({ app, title, varies, frame }, index) => (
+          <li key={index}>
+            <a class="tile" href={frameLink(frame)} title={title ?? app}>
+              <span>
+                <small class="line">
+                  <Dot colour={appColour(app)} />
+                  <span class="clip">{facts(app, varies && "varies")}</span>
+                </small>
+                <span class="clip">{title || app}</span>
+              </span>
+            </a>
+          </li>
+        ))}
+      </ol>
+      <details>
+        <summary>Latest runs</summary>
+        <ul class="list">
+          {runs.map(({ start, end, frames: [first = 0] }) => (
+            <li key={first}>
+              <a class="item" href={frameLink(first)}>
+                {between(start, end)}
+              </a>
+            </li>
+          ))}
+        </ul>
+      </details>
+      {open && <Steps workflow={workflow} onClose={() => setOpen(false)} />}
+    </li>
+  );
+}
+
+function Steps({ workflow: { id, name }, onClose }: { workflow: Workflow; onClose(): void }) {
+  const loaded = useLoad((signal) =>
+    get<{ markdown: string; filename: string }>(`/workflows/${id}`, {}, signal),
+  );
+  return (
+    <Dialog title={name} wide onClose={onClose}>
+      <Await value={loaded} lines={8}>
+        {({ markdown, filename }) => (
+          <div class="stack">
+            <Markdown text={markdown} />
+            <footer>
+              <FileButtons name={filename} text={markdown} />
+            </footer>
+          </div>
+        )}
+      </Await>
+    </Dialog>
+  );
+}

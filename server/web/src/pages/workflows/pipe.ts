@@ -1,0 +1,23 @@
+export interface Pipe {
+  name: string;
+  description: string | null;
+  enabled: boolean;
+  /** Shipped with Chronicle, and without a file so far. */
+  builtin: boolean;
+  schedule: string;
+  when: string | null;
+  query: string | null;
+  preset: string | null;
+  prompt: string | null;
+  period: string | null;
+  context: string | null;
+  format: string | null;
+  output: string;
+  next: string | null;
+  problem: string | null;
+  last: { time: string; ok: boolean; path: string | null; error: string | null } | null;
+}
+
+export function pipePath({ name }: Pick<Pipe, "name">): string {
+  return `/pipes/${encodeURIComponent(name)}`;
+}

@@ -1,0 +1,31 @@
+import { ChevronLeft, ChevronRight } from "lucide-preact";
+import type { Extent } from "../api/contexts";
+import { framesAround } from "../api/history";
+import { dayKey, parseDay, type Span } from "../lib/format";
+import { useLoad } from "../lib/load";
+import { go, here } from "../lib/router";
+import { Button } from "./basics";
+
+/** Sets `day=` in the address. The arrows skip days without frames. */
+export function DayPicker({ day, extent }: { day: Span; extent: Extent }) {
+  const around = useLoad((signal) => framesAround(day, extent, signal), [day, extent.scope]);
+  const choose = (key: string) => go(here({ day: key, at: null }));
+  const step = (time?: number | null) => ({
+    disabled: !time,
+    onClick: () => time && !around.stale && choose(dayKey(time)),
+  });
+  return (
+    <>
+      <Button icon={ChevronLeft} label="Earlier day" {...step(around.data?.before)} />
+      <input
+        type="date"
+        aria-label="Day"
+        value={dayKey(day.from)}
+        onChange={({ currentTarget }) =>
+          parseDay(currentTarget.value) && choose(currentTarget.value)
+        }
+      />
+      <Button icon={ChevronRight} label="Later day" {...step(around.data?.after)} />
+    </>
+  );
+}

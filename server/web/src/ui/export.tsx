@@ -1,0 +1,52 @@
+import { Download } from "lucide-preact";
+import { download, token } from "../api/client";
+import { useAction } from "../lib/load";
+import { queryString } from "../lib/router";
+import { Problem } from "./states";
+
+const FORMATS = [
+  ["md", "Markdown", "To paste into any chat"],
+  ["json", "JSON", "For your own scripts"],
+  ["graphml", "GraphML", "For Gephi, yEd and NetworkX"],
+  ["cypher", "Cypher", "For Neo4j and FalkorDB"],
+] as const;
+
+export function Exports({ context }: { context: string }) {
+  const action = useAction();
+  return (
+    <div class="stack">
+      <div class="tiles">
+        {FORMATS.map(([format, name, use]) => {
+          const [params, file] = [{ context, format }, `chronicle.${format}`];
+          // A plain link streams to disk, but cannot carry the token.
+          const withToken = (event: Event) => {
+            if (!token.get()) return;
+            event.preventDefault();
+            action.run(() => download("/contexts/export", params, file));
+          };
+          return (
+            <a
+              key={format}
+              class="tile"
+              href={`contexts/export${queryString(params)}`}
+              download={file}
+              onClick={withToken}
+            >
+              <Download />
+              <span>
+                <strong>{name}</strong>
+                <small>{use}</small>
+              </span>
+            </a>
+          );
+        })}
+      </div>
+      {action.busy && (
+        <p role="status" class="muted">
+          Preparing the file…
+        </p>
+      )}
+      <Problem error={action.error} />
+    </div>
+  );
+}

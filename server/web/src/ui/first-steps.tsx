@@ -1,0 +1,64 @@
+import { CircleDot, FlaskConical, type LucideIcon, Plug } from "lucide-preact";
+import { post } from "../api/client";
+import { refreshAll } from "../api/status";
+import { useAction } from "../lib/load";
+import { link } from "../lib/router";
+import { Button, LinkButton, type Parent } from "./basics";
+import { Problem } from "./states";
+
+function Step({
+  icon: Icon,
+  title,
+  about,
+  children,
+}: Parent & { icon: LucideIcon; title: string; about: string }) {
+  return (
+    <section class="card step">
+      <span class="emblem">
+        <Icon />
+      </span>
+      <h2>{title}</h2>
+      <p class="muted grow">{about}</p>
+      {children}
+    </section>
+  );
+}
+
+/** What to do while the history is empty. */
+export function FirstSteps() {
+  const demo = useAction();
+  return (
+    <>
+      <div class="thirds">
+        <Step
+          icon={FlaskConical}
+          title="Look around"
+          about="Load a synthetic workday in which a billing team finishes an export. Deleting its recording removes it whole."
+        >
+          <Button
+            tone="primary"
+            busy={demo.busy}
+            onClick={() => demo.run(() => post("/demo").then(refreshAll))}
+          >
+            Load the demo
+          </Button>
+        </Step>
+        <Step
+          icon={CircleDot}
+          title="Record your work"
+          about="Ten minutes make a first graph. Keystrokes are never recorded, and password managers and private windows are skipped."
+        >
+          <LinkButton href={link("/record")}>Start a recording</LinkButton>
+        </Step>
+        <Step
+          icon={Plug}
+          title="Connect an agent"
+          about="Claude, Cursor, Codex or any other MCP client can then pick up your work where you stopped."
+        >
+          <LinkButton href={link("/integrations")}>Choose a client</LinkButton>
+        </Step>
+      </div>
+      <Problem error={demo.error} />
+    </>
+  );
+}

@@ -1,0 +1,95 @@
+// Cypher for CodeMirror: colours and completion. The server is the judge of what is valid.
+import type { Completion, CompletionSource } from "@codemirror/autocomplete";
+import { StreamLanguage, syntaxTree } from "@codemirror/language";
+
+const KEYWORDS = new Set(
+  `ALL AND ANY AS ASC ASCENDING BY CALL CASE COLLECT CONSTRAINT CONSTRAINTS CONTAINS COUNT CREATE DELETE
+  DESC DESCENDING DESCRIPTION DETACH DISTINCT DROP EACH ELSE END ENDS EXISTS EXPLAIN FALSE FOR FOREACH
+  FULLTEXT FUNCTIONS IF IN INDEX INDEXES IS LIMIT MATCH MERGE NONE NOT NULL OFFSET ON OPTIONAL OR ORDER
+  PROCEDURES PROFILE QUERIES QUERY REMOVE REPLACE REQUIRE RETURN SET SHOW SINGLE SKIP STARTS THEN TOOL
+  TRUE UNION UNIQUE UNWIND USE WHEN WHERE WITH XOR YIELD`.split(/\s+/),
+);
+
+const NAME = /^([\p{L}_][\p{L}\p{N}_]*|`[^`]*`?)/u;
+
+interface State {
+  /** The end of the comment or string that an earlier line opened. */
+  closer?: string;
+  previous: string;
+}
+
+export const cypher = StreamLanguage.define<State>({
+  startState: () => ({ previous: "" }),
+  languageData: { commentTokens: { line: "//" } },
+  token(stream, state) {
+    if (!state.closer && stream.match(/^(\/\*|['"])/))
+      state.closer = stream.current().replace("/*", "*/");
+    if (state.closer) {
+      const kind = state.closer === "*/" ? "comment" : "string";
+      while (state.closer && !stream.eol()) {
+        if (stream.match(state.closer)) state.closer = undefined;
+        else if (stream.next() === "\\" && kind === "string") stream.next();
+      }
+      state.previous = "";
+      return kind;
+    }
+    if (stream.eatSpace()) return null;
+    if (stream.match(/^\/\/.*/)) return "comment";
+    const { previous } = state;
+    const glued = stream.string[stream.pos - 1];
+    let kind: string | null = null;
+    if (stream.match(/^\$[\p{L}\p{N}_]+/u)) kind = "atom";
+    else if (stream.match(/^\d+(\.\d+)?(e[+-]?\d+)?/i)) kind = "number";
+    else if (stream.match(NAME)) {
+      // Keywords are contextual: `[:then]`, `n.end` and `AS count` are names.
+      if (glued === ":" || glued === "|") kind = "typeName";
+      else if (stream.match(/^(\.\w+)*\(/, false)) kind = "macroName";
+      else if (glued === "." || stream.match(/^: /, false)) kind = "propertyName";
+      else if (previous !== "AS" || /^[A-Z]+$/.test(stream.current())) {
+        kind = KEYWORDS.has(stream.current().toUpperCase()) ? "keyword" : null;
+      }
+    } else stream.next();
+    state.previous = stream.current().toUpperCase();
+    return kind;
+  },
+});
+
+/** A name that the store knows. */
+export interface Word {
+  kind: "label" | "type" | "property" | "function" | "procedure";
+  name: string;
+  about: string | null;
+}
+
+export function completions(vocabulary: () => Word[]): CompletionSource {
+  const offer = (...kinds: Word["kind"][]): Completion[] =>
+    vocabulary()
+      .filter(({ kind }) => kinds.includes(kind))
+      .map(({ kind, name, about }) => ({
+        label: name,
+        detail: kind,
+        info: about ?? undefined,
+        apply: /^[\p{L}_][\p{L}\p{N}_.]*$/u.test(name) ? name : `\`${name.replaceAll("`", "``")}\``,
+      }));
+  return ({ state, pos, explicit }) => {
+    if (/string|comment/.test(syntaxTree(state).resolveInner(pos, -1).name)) return null;
+    const text = state.sliceDoc(Math.max(0, pos - 400), pos);
+    const word = text.match(/[\p{L}\p{N}_]*$/u)?.[0] ?? "";
+    const before = text.slice(0, text.length - word.length);
+    const called = text.match(/\b(?:CALL|QUERY)\s+([\w.]*)$/i)?.[1];
+    if (called !== undefined) return { from: pos - called.length, options: offer("procedure") };
+    const from = pos - word.length;
+    if (/\[\s*\w*\s*:([\w|]*\|)?$/.test(before)) return { from, options: offer("type") };
+    if (/(^|[(\s])\w*:([\w|]*\|)?$/.test(before)) return { from, options: offer("label") };
+    const owner = before.match(/([\p{L}_][\p{L}\p{N}_]*)\.$/u)?.[1];
+    if (owner) {
+      const members = offer("function").filter(({ label }) => label.startsWith(`${owner}.`));
+      if (members.length > 0) return { from: from - owner.length - 1, options: members };
+      return { from, options: offer("property") };
+    }
+    if (!explicit && (word.length < 2 || /^\d/.test(word))) return null;
+    const keywords = [...KEYWORDS].map((label) => ({ label, detail: "keyword", boost: 1 }));
+    const inMap = /\{\s*$/.test(before);
+    return { from, options: [...keywords, ...offer(inMap ? "property" : "function")] };
+  };
+}
