@@ -252,3 +252,40 @@ fn merge(exposed: &str, read: &str) -> String {
         .collect::<Vec<_>>()
         .join("\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::live::picture::{Picture, Screenshot};
+    use crate::live::timeline::Moment;
+
+    #[test]
+    fn a_store_that_is_held_fills_the_queue_and_loses_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        let history = History::open(&home).unwrap();
+        let scribe = Scribe::spawn(home.clone(), History::open(&home).unwrap(), None).unwrap();
+        let mut shot =
+            Screenshot::new(&Picture { width: 1, height: 1, bytes: vec![0; 3] }).unwrap();
+        shot.webp.resize(MAX_QUEUED_BYTES / 4, 0);
+        let send = |at: u64| {
+            let (exposed, screenshot) = (format!("screen {at}"), Some(shot.clone()));
+            let content = Some(Content { exposed, pieces: None, screenshot });
+            let sight =
+                Sight::Window { app: "Editor".into(), title: "a".into(), url: None, content };
+            let wall = Timestamp::now() + Duration::from_secs(at);
+            let at = Moment { wall, steady: Duration::from_secs(at) };
+            let sample = Sample { at, interval: Duration::from_secs(1), session: None, sight };
+            scribe.send(Order::Sample(sample, Arc::default()));
+        };
+        assert_eq!(scribe.trouble(), None);
+        let held = history.store().write(|_| {
+            (0..6).for_each(send);
+            Ok::<_, chronicle_engine::Error>(scribe.trouble())
+        });
+        assert_eq!(held.unwrap().as_deref(), Some(BEHIND));
+        drop(scribe);
+        let days = std::fs::read_dir(home.root().join("screenshots")).unwrap();
+        assert_eq!(days.flat_map(|day| day.unwrap().path().read_dir().unwrap()).count(), 6);
+    }
+}

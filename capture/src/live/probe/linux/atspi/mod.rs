@@ -16,6 +16,8 @@ use nodes::{ACTIVE, Node, Nodes, SHOWING};
 const REGISTRY: Object = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
 /// How long an app that did not answer is left out of searches through all apps.
 const LEFT_ALONE: Duration = Duration::from_secs(30);
+/// How long a tree that has just been woken may take to appear.
+const WAKING: Duration = Duration::from_secs(2);
 
 /// What does not change about an app on the bus.
 struct App {
@@ -134,14 +136,18 @@ impl Accessibility {
             known_page.filter(|page| nodes.state(page).is_ok_and(|state| state & SHOWING != 0));
         let page = known_page.or_else(|| {
             nodes.wake(&window).ok()?;
-            // A tree that has just been woken takes a moment to appear.
-            (0..if known_window { 1 } else { 8 }).find_map(|tries| {
-                std::thread::sleep(Duration::from_millis(if tries == 0 { 0 } else { 150 }));
+            let deadline = Instant::now() + if known_window { Duration::ZERO } else { WAKING };
+            loop {
                 let pages = tree::pages(&nodes, window.clone())
                     .into_iter()
                     .filter(|page| nodes.url(page).is_some());
-                pages.max_by_key(|page| nodes.bounds(page).map_or(0, |bounds| bounds.area()))
-            })
+                let page =
+                    pages.max_by_key(|page| nodes.bounds(page).map_or(0, |bounds| bounds.area()));
+                if page.is_some() || Instant::now() >= deadline {
+                    break page;
+                }
+                std::thread::sleep(WAKING / 8);
+            }
         });
         if let Some(page) = &page {
             focus.url = nodes.url(page);
