@@ -102,7 +102,7 @@ fn initialize(version: &str) -> Value {
 }
 
 /// A bare JSON-RPC client of `chronicle mcp`, for what an SDK would hide.
-struct Agent {
+pub struct Agent {
     process: Running,
     lines: Lines<BufReader<ChildStdout>>,
     last_id: u64,
@@ -115,7 +115,7 @@ impl Agent {
         Self { process: Running(child), lines, last_id: 0 }
     }
 
-    fn connect(command: Command) -> Self {
+    pub fn connect(command: Command) -> Self {
         let mut agent = Self::spawn(command);
         agent.request("initialize", initialize("2025-11-25"));
         agent.notify("notifications/initialized", json!({}));
@@ -156,7 +156,7 @@ impl Agent {
 
     /// The text of a call that must succeed.
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> String {
         let result = self.result(tool, arguments);
         assert_eq!(result["isError"], false, "{result}");
         result["content"][0]["text"].as_str().unwrap().into()

@@ -65,7 +65,10 @@ fn schemas_are_flat_and_annotations_true() {
             .extend(tool["name"].as_str().filter(|_| tool["annotations"]["readOnlyHint"] == false));
     }
     writers.sort_unstable();
-    assert_eq!(writers, ["rebuild_graph", "remember", "start_recording", "stop_recording"]);
+    assert_eq!(
+        writers,
+        ["rebuild_graph", "remember", "start_recording", "stop_recording", "tune_graph"]
+    );
 }
 
 #[test]

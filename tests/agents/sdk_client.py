@@ -60,9 +60,8 @@ async def main(mode: str, server: str) -> None:
     async with Client(server if server.startswith("http") else local, mode=mode) as client:
         assert "get_context" in (client.instructions or "")
         listed = {tool.name for tool in (await client.list_tools()).tools}
-        assert listed == {name for name, _, _ in CALLS} | {"start_recording", "stop_recording"}, (
-            listed
-        )
+        uncalled = {"start_recording", "stop_recording", "tune_graph"}
+        assert listed == {name for name, _, _ in CALLS} | uncalled, listed
         for name, arguments, expected in CALLS:
             text = await call(client, name, arguments)
             assert expected in text, (name, text)

@@ -94,7 +94,7 @@ fn frames(sandbox: &Sandbox) -> u64 {
 
 /// Where a lower-case word still is: in the bytes of a file, among an index's terms, or in the
 /// graph. The last two are compressed, so the first would miss them.
-fn traces(sandbox: &Sandbox, word: &str) -> Vec<String> {
+pub fn traces(sandbox: &Sandbox, word: &str) -> Vec<String> {
     let mut places = Vec::new();
     for file in files(&sandbox.home()) {
         let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).to_ascii_lowercase();

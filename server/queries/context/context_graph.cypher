@@ -21,6 +21,19 @@ ORDER BY worth DESC, thing.id LIMIT 12
 WITH collect({thing: thing, label: label, frames: frames}) AS entries, collect(thing) AS things
 
 CALL (entries, things) {
+  // What a model made of the latest work on the best sources.
+  UNWIND $sources[..3] AS entry
+  WITH entry.source AS source
+  MATCH (block:task)-[:includes]->(source) WHERE block.activity IS NOT NULL
+  WITH DISTINCT block ORDER BY block.last DESC LIMIT 3
+  WITH collect(block) AS blocks
+  UNWIND range(0, size(blocks) - 1) AS rank
+  WITH rank, blocks[rank] AS block
+  RETURN {
+    parent: 'graph', score: CASE rank WHEN 0 THEN 1.05 ELSE 0.5 END,
+    text: '- activity ' + text.code(block.activity, 240) + ' (by a model) ' + time.span(block.first, block.last)
+  } AS item
+  UNION ALL
   UNWIND range(0, size(entries) - 1) AS rank
   WITH rank, entries[rank] AS entry
   RETURN {
@@ -32,9 +45,22 @@ CALL (entries, things) {
       + text.join(entry.frames, ' ')
   } AS item
   UNION ALL
+  // What the user or a model asserted, among the main things first.
+  UNWIND things[..6] AS thing
+  MATCH (thing)-[edge:is_a|part_of|works_on|competes_with|located_in|researching|mentions|listed_in
+    |uses|related_to]-()
+  WITH DISTINCT edge, things, startNode(edge) AS one, endNode(edge) AS other
+  WITH * ORDER BY one IN things AND other IN things DESC, coalesce(edge.confidence, 1) DESC, one.id, other.id
+  LIMIT 4
+  WITH collect('- ' + text.code(coalesce(toStringOrNull(one.name), ''), 60) + ' ' + type(edge) + ' '
+    + text.code(coalesce(toStringOrNull(other.name), ''), 60) + CASE WHEN edge.patch IS NULL THEN ''
+      ELSE ' (by a model, ' + toString(edge.confidence) + coalesce(', frame ' + toString(edge.frames[0]), '') + ')'
+    END) AS lines, collect(CASE WHEN edge.patch IS NULL THEN [] ELSE edge.frames END) AS frames
+  UNWIND range(0, size(lines) - 1) AS rank
+  RETURN {parent: 'graph', score: CASE WHEN rank < 2 THEN 0.7 ELSE 0.35 END, text: lines[rank], frames: frames[rank]} AS item
+  UNION ALL
   UNWIND things[..6] AS one UNWIND things[..6] AS other
-  MATCH (one)-[edge:then|co_occurs|discussed|spoke_in|is_a|part_of|works_on|competes_with|located_in
-    |researching|mentions|listed_in|uses|related_to]->(other)
+  MATCH (one)-[edge:then|co_occurs|discussed|spoke_in]->(other)
   // That two things were seen together says least.
   WITH * ORDER BY type(edge) = 'co_occurs', edge.secs DESC, one.id, other.id
   WITH CASE WHEN one.id < other.id THEN [one, other] ELSE [other, one] END AS pair,

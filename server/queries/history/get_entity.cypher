@@ -5,5 +5,6 @@ USE scope($scope)
 CALL history.find($id) YIELD node
 RETURN node.id AS id, labels(node)[0] AS label, node.name AS name, node.secs AS secs,
   time.local(node.first) AS first_seen, time.local(node.last) AS last_seen, node.url AS url,
-  node.aliases AS aliases, node.frames AS frames
+  node.aliases AS aliases, node.activity AS activity, node.traits AS traits, node.source AS source,
+  node.frames AS frames
 ORDER BY id

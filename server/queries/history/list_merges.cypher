@@ -4,8 +4,10 @@ DESCRIPTION 'Edits, automatic merges, and pairs of entities alike enough to merg
 AS
 USE scope($scope)
 CALL () {
-  CALL history.edits() YIELD id, text
-  RETURN 'edit' AS status, text AS change, null AS similarity, toString(id) AS undo ORDER BY id DESC
+  CALL history.edits() YIELD id, text, author
+  RETURN CASE author WHEN 'user' THEN 'edit' ELSE author END AS status, text AS change,
+    null AS similarity, toString(id) AS undo
+  ORDER BY status, id DESC
   UNION ALL
   MATCH (kept:topic|person|file|ticket|pr|project|customer|symbol|search|meeting|app|site|page|window)
   UNWIND kept.aliases AS alias

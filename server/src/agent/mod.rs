@@ -5,6 +5,7 @@
 //! OpenAPI document all come from the table, so they cannot drift apart.
 
 mod changes;
+mod clients;
 mod connector;
 mod cypher;
 mod evidence;
@@ -44,6 +45,7 @@ pub fn operations() -> &'static [Operation] {
             models::operations(),
             connector::operations(),
             export::operations(),
+            clients::operations(),
         ];
         families.into_iter().flatten().collect()
     });
@@ -72,6 +74,8 @@ pub enum Effect {
     Settles,
     /// May replace or remove what was there.
     Overwrites,
+    /// The same, and sends part of the history to a model.
+    Sends,
 }
 
 type Run = fn(&Call, &Arguments) -> Result<Reply>;

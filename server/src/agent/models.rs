@@ -1,12 +1,27 @@
 //! The operations that use a language model.
 
-use super::Effect::Reads;
+use super::Effect::{Reads, Sends};
 use super::Method::{Get, Post};
 use super::{Operation, Param, Reply, session_param};
+use crate::core::MAX_ROUNDS;
 use crate::models::{self, Keys};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
+        Operation::tool(
+            "tune_graph",
+            Sends,
+            "Has the user's configured model refine the knowledge graph: activities, relations, names \
+             and duplicates. It sends masked screen text to that model, and fails if none is on.",
+            |call, arguments| Reply::of(call.core()?.tune(&arguments.parse()?, Keys::Own, |_| {})?),
+        )
+        .at(Post, "/graph/tune")
+        .takes([
+            session_param(),
+            Param::integer("rounds", 1, MAX_ROUNDS.into(), "The most calls to make.").or(2),
+            Param::flag("force", "Ask again although nothing has changed."),
+            Param::flag("reset", "Remove the model's patches instead; with `force`, then ask again."),
+        ]),
         Operation::new(
             "ask",
             Reads,

@@ -101,6 +101,8 @@ fn start(call: &Call, arguments: &Arguments) -> Result<Reply> {
     if live::paused(call.home(), jiff::Timestamp::now()).is_some() {
         text += " Capture is paused, so it stays empty until the user runs `chronicle resume`.";
     }
+    text.extend(models::notice(call.home()).map(|notice| format!(" {notice}")));
+    core.tune_when_ended(session.id);
     Reply::new(listed(&core, session.id)?, text)
 }
 

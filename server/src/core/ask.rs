@@ -72,7 +72,7 @@ impl Core {
         match opened {
             Err(error) => answer.error = Some(error.to_string()),
             Ok(None) => answer.note = Some(NO_PROVIDER.into()),
-            Ok(Some(_)) if !answer.evidence.contains("\n## ") => {
+            Ok(Some(_)) if !answer.has_evidence() => {
                 answer.note = Some("There is no evidence, so the model was not asked.".into());
             }
             Ok(Some(model)) => {
@@ -80,9 +80,7 @@ impl Core {
                     (Some(model.provider()), Some(model.name().into()));
                 match model.complete(SYSTEM, &format!("{}{closing}", answer.evidence)) {
                     Ok(text) => self.cite(&mut answer, text)?,
-                    Err(error) => {
-                        answer.error = Some(model.rules().mask_text(&error.to_string()).to_string())
-                    }
+                    Err(error) => answer.error = Some(error.to_string()),
                 }
                 if self.history.epoch()? != model.epoch() {
                     // It may hold what has just been forgotten.
@@ -123,6 +121,14 @@ fn cited(text: &str) -> Vec<i64> {
     frames.sort_unstable();
     frames.dedup();
     frames
+}
+
+impl Answer {
+    /// Speech and memories are quoted without a frame.
+    fn has_evidence(&self) -> bool {
+        let is_item = |line: &str| line.starts_with("> ") || line.starts_with("- ");
+        !self.frames.is_empty() || self.evidence.lines().any(is_item)
+    }
 }
 
 impl Display for Answer {

@@ -152,6 +152,12 @@ impl Core {
     }
 
     pub fn undo(&self, arguments: &UndoArgs) -> Result<Done<Edited>> {
+        if let Ok(edit) = arguments.edit.trim().trim_start_matches('#').parse()
+            && let Some(patch) = self.writer()?.undo_patch(edit)?
+        {
+            let message = format!("Undid the model's edit {edit}: {patch}.");
+            return Ok(Done { facts: Edited { edit }, message });
+        }
         let edit = self.writer()?.undo(&arguments.edit).map_err(refusal)?;
         let is_new = history::edits(&self.history.store().snapshot()?)?.contains(&edit);
         let message = format!("Undid edit {}: {edit}.", edit.id);

@@ -61,6 +61,8 @@ pub struct MergesArgs {
 #[derive(Debug, Serialize)]
 pub struct Summary {
     pub counts: Vec<Row>,
+    pub activities: Vec<Row>,
+    pub relations: Vec<Row>,
     pub entities: Vec<Row>,
     pub transitions: Vec<Row>,
 }
@@ -79,6 +81,8 @@ impl Core {
         let rows = |query| self.rows(query, [("scope", scope.clone())]);
         Ok(Summary {
             counts: rows("graph_counts")?,
+            activities: rows("main_activities")?,
+            relations: rows("main_relations")?,
             entities: rows("main_entities")?,
             transitions: rows("main_transitions")?,
         })
@@ -143,6 +147,27 @@ impl Display for Summary {
             )
         };
         writeln!(f, "Nodes: {}", self.counts.iter().map(count).collect::<Vec<_>>().join(", "))?;
+        if !self.activities.is_empty() {
+            writeln!(f, "\n## Activities")?;
+        }
+        for row in &self.activities {
+            let [start, secs, activity] =
+                ["start", "secs", "activity"].map(|column| Page::quoted(row, column));
+            writeln!(f, "- {start} ({secs}) {activity}")?;
+        }
+        if !self.relations.is_empty() {
+            writeln!(f, "\n## Relations")?;
+        }
+        for row in &self.relations {
+            let [from, to] = ["from_name", "to_name"].map(|column| Page::quoted(row, column));
+            write!(f, "- {from} {} {to}", Page::cell(row, "type"))?;
+            for column in ["confidence", "quote", "frames"] {
+                if !Page::cell(row, column).is_empty() {
+                    write!(f, ", {column} {}", Page::quoted(row, column))?;
+                }
+            }
+            writeln!(f)?;
+        }
         writeln!(f, "\n## Main entities")?;
         for row in &self.entities {
             let [name, id, secs] = ["name", "id", "secs"].map(|column| Page::quoted(row, column));
@@ -162,7 +187,18 @@ impl Entity {
     /// All but the neighbours.
     pub fn heading(&self) -> String {
         let mut lines = vec![format!("# {}", Page::quoted(&self.facts, "name"))];
-        for column in ["id", "secs", "first_seen", "last_seen", "url", "aliases", "frames"] {
+        for column in [
+            "id",
+            "secs",
+            "first_seen",
+            "last_seen",
+            "url",
+            "aliases",
+            "activity",
+            "traits",
+            "source",
+            "frames",
+        ] {
             if !Page::cell(&self.facts, column).is_empty() {
                 lines.push(format!(
                     "- {}: {}",

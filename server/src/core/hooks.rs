@@ -1,6 +1,7 @@
 //! What ties the language to a history: scopes, edits made through Cypher, and look-ups that only
 //! the fold can answer.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -28,10 +29,23 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
             Ok(rows)
         },
     )?;
-    db.register_procedure("history.edits() :: (id, text)", "The edits in force", |graph, _| {
-        let edits = history::edits(graph.snapshot()).map_err(failure)?.into_iter();
-        Ok(edits.map(|edit| vec![count(edit.id as usize), edit.to_string().into()]).collect())
-    })?;
+    db.register_procedure(
+        "history.edits() :: (id, text, author)",
+        "The edits in force; the author is `user` or `model`",
+        |graph, _| {
+            let mut all = BTreeMap::new();
+            for edit in history::edits(graph.snapshot()).map_err(failure)? {
+                all.insert(edit.id, (edit.to_string(), "user"));
+            }
+            for (id, patch) in history::patches(graph.snapshot()).map_err(failure)? {
+                all.insert(id, (patch.to_string(), "model"));
+            }
+            let row = |(id, (text, author)): (u64, (String, &str))| {
+                vec![count(id as usize), text.into(), author.into()]
+            };
+            Ok(all.into_iter().map(row).collect())
+        },
+    )?;
     db.register_procedure(
         "history.similar(threshold :: FLOAT = 0.85) :: (one, other, similarity)",
         "Pairs of entities whose names are at least this alike, from 0 to 1",

@@ -15,6 +15,7 @@ pub mod procedures;
 mod queries;
 mod search;
 mod status;
+mod tuning;
 
 use std::sync::Arc;
 
@@ -34,6 +35,7 @@ pub use page::{Page, Row};
 pub use procedures::{quoting, time};
 pub use search::SearchArgs;
 pub use status::SessionsArgs;
+pub use tuning::{MAX_ROUNDS, TuneArgs};
 
 /// A mistake of the caller's, as opposed to a failure of Chronicle's.
 #[derive(Debug, thiserror::Error)]

@@ -37,9 +37,9 @@ pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
 fn describe(name: &str, about: &str, params: &[Param], effect: Effect) -> Tool {
     let hints = ToolAnnotations::new()
         .read_only(effect == Effect::Reads)
-        .destructive(effect == Effect::Overwrites)
+        .destructive(matches!(effect, Effect::Overwrites | Effect::Sends))
         .idempotent(matches!(effect, Effect::Reads | Effect::Settles))
-        .open_world(false);
+        .open_world(effect == Effect::Sends);
     Tool::new(name.to_owned(), about.to_owned(), object_schema(params.iter()))
         .with_annotations(hints)
 }

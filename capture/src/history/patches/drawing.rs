@@ -102,7 +102,10 @@ impl Fold<'_> {
         }
         let claims = self.claims(rows)?;
         for id in &ids {
-            if let Some(node) = self.claimable(id)? {
+            // A stale id may have been merged away. Its heir is then stale too.
+            if self.registry.resolve(self.tx, id)?.as_ref() == Some(id)
+                && let Some(node) = self.claimable(id)?
+            {
                 let is_made = self.registry.log.has_made(id);
                 self.draw(node, is_made, &claims)?;
             }

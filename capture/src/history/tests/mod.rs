@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod keeping;
+mod patches;
 mod property;
 
 use std::collections::BTreeSet;

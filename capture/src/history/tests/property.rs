@@ -34,7 +34,7 @@ const LINES: [&str; 12] = [
 ];
 
 /// A few for every run; `CHRONICLE_TEST_SEEDS=1000` makes a long one.
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("CHRONICLE_TEST_SEEDS").map_or(4, |seeds| seeds.parse().unwrap())
 }
 
@@ -42,7 +42,7 @@ fn text(random: &mut Rng) -> String {
     (0..random.usize(..5)).map(|_| random.choice(LINES).unwrap()).collect::<Vec<_>>().join("\n")
 }
 
-fn records(random: &mut Rng) -> Vec<Record> {
+pub fn records(random: &mut Rng) -> Vec<Record> {
     let mut now = random.i64(..).rem_euclid(3 * 3600);
     let record = |_| {
         let duration = random.choice([0, 5, 60, 200, 400]).unwrap();
@@ -63,7 +63,7 @@ fn records(random: &mut Rng) -> Vec<Record> {
 }
 
 /// Does one thing at random, and says what.
-fn step(history: &History, random: &mut Rng, sessions: &mut Vec<u64>) -> Result<String, Error> {
+pub fn step(history: &History, random: &mut Rng, sessions: &mut Vec<u64>) -> Result<String, Error> {
     let nodes = scoped(history, &Scope::default(), |key| key == "aliases");
     let nodes: Vec<_> = nodes
         .iter()

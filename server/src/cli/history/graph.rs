@@ -6,9 +6,10 @@ use clap::Subcommand;
 use super::{Output, Paging, Period, Scope, table};
 use crate::core::{
     BuildArgs, Core, EntityArgs, FindArgs, MergeArgs, MergesArgs, RenameArgs, SummaryArgs,
-    TasksArgs, UndoArgs,
+    TasksArgs, TuneArgs, UndoArgs,
 };
 use crate::export::{Export, ExportArgs, Format};
+use crate::models::Keys;
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -79,6 +80,20 @@ pub enum Command {
         #[command(flatten)]
         paging: Paging,
     },
+    /// Have a model add activities and relations, and correct names and duplicates.
+    Tune {
+        /// The most calls to make; each hears what the last got wrong [default: 2].
+        #[arg(long, value_name = "N")]
+        rounds: Option<u32>,
+        /// Ask again although nothing has changed.
+        #[arg(long)]
+        force: bool,
+        /// Remove the model's patches instead; with --force, then ask again.
+        #[arg(long)]
+        reset: bool,
+        #[command(flatten)]
+        scope: Scope,
+    },
     /// Make two entities one. The second keeps its id and name.
     Merge {
         #[arg(value_name = "ID")]
@@ -88,7 +103,7 @@ pub enum Command {
     },
     /// Give an entity another name.
     Rename { id: String, name: String },
-    /// Take back an edit or an automatic merge.
+    /// Take back an edit, a model's patch or an automatic merge.
     Undo {
         /// What `graph merges` shows under `undo`.
         edit: String,
@@ -145,6 +160,13 @@ impl Command {
                 paging: Paging { limit, offset },
             } => output
                 .print(&core.merges(&MergesArgs { session, threshold, limit, offset })?, table),
+            Self::Tune { rounds, force, reset, scope: Scope { session } } => {
+                let arguments = TuneArgs { session, rounds, force, reset };
+                let announce = |to: &str| {
+                    terminal::note(&format!("Sending titles, addresses and masked text to {to}."));
+                };
+                output.text(&core.tune(&arguments, Keys::AlsoHere, announce)?)
+            }
             Self::Merge { from, into } => output.text(&core.merge(&MergeArgs { from, into })?),
             Self::Rename { id, name } => output.text(&core.rename(&RenameArgs { id, name })?),
             Self::Undo { edit } => output.text(&core.undo(&UndoArgs { edit })?),

@@ -14,6 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use signal_hook::consts::TERM_SIGNALS;
 
+use crate::core::Core;
 use crate::terminal;
 
 /// How often the progress line is brought up to date.
@@ -44,7 +45,8 @@ impl Record {
     pub fn run(self, home: &Home) -> Result<()> {
         let interrupted = on_interrupt()?;
         if let Some(id) = self.attach {
-            return follow(home, id, &interrupted).map(drop);
+            follow(home, id, &interrupted)?;
+            return refine(home, id, &interrupted);
         }
         // Found out first, so that it takes no time from the session.
         let lack = live::shortcomings(&Settings::load(home)?);
@@ -56,6 +58,7 @@ impl Record {
         if let Some(lack) = lack {
             terminal::note(&format!("warning: {lack}"));
         }
+        crate::models::notice(home).iter().for_each(|notice| terminal::note(notice));
         if let Some(other) =
             History::open(home)?.running_sessions()?.iter().rfind(|other| other.id < id)
         {
@@ -83,8 +86,32 @@ impl Record {
             None => {
                 terminal::print(&format!("Session {id} was deleted while it was being recorded."))
             }
-        }
+        }?;
+        refine(home, id, &interrupted)
     }
+}
+
+/// Has a model refine a session that has ended, if one is on. The recording is safe by now, so a
+/// failure is only told, and a signal ends the wait.
+fn refine(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<()> {
+    interrupted.store(false, Ordering::Relaxed);
+    let core = Core::open(home)?;
+    let announce = |to: &str| terminal::note(&format!("Refining it with {to}. Ctrl-C skips this."));
+    let work = std::thread::spawn(move || core.tune_ended(id, announce));
+    while !work.is_finished() {
+        if interrupted.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    match work.join() {
+        Ok(Ok(Some(tuned))) => terminal::note(&tuned.message),
+        Ok(Err(error)) => terminal::note(&format!(
+            "warning: {error:#}. `chronicle graph tune --session {id}` tries again."
+        )),
+        _ => {}
+    }
+    Ok(())
 }
 
 pub fn stop(home: &Home, id: Option<u64>) -> Result<()> {

@@ -1,0 +1,248 @@
+//! Refinement: rounds in which a model proposes patches and hears which were rejected.
+
+mod prompt;
+mod tools;
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use anyhow::Result;
+use chronicle_capture::history::{self, Session, Shown, Verdict};
+use chronicle_capture::settings::Settings;
+use chronicle_lang::Options;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Core, Refusal, counted, quoting};
+use crate::models::{self, Keys, Model, Purpose, ToolCall};
+use prompt::{Prompt, SYSTEM};
+
+pub const MAX_ROUNDS: u32 = 10;
+const DEFAULT_ROUNDS: u32 = 2;
+/// However a model is misled, one reply changes no more than this.
+const PATCHES_A_ROUND: usize = 60;
+
+/// Begins the key under which a scope's state is kept once it has been refined.
+const TUNED: &str = "tuned/";
+
+const NO_PROVIDER: &str = "no model is on: set OPENAI_API_KEY, or choose a provider with \
+`chronicle config llm_provider NAME` (openai, anthropic, ollama, llama.cpp or lm-studio)";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TuneArgs {
+    pub session: Option<u64>,
+    pub rounds: Option<u32>,
+    /// Ask even if the scope is unchanged or the reply is cached.
+    pub force: bool,
+    /// Remove the scope's patches. The model is then asked only if `force` is given too.
+    pub reset: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Tuned {
+    provider: Option<&'static str>,
+    model: Option<String>,
+    skipped: bool,
+    rounds: u32,
+    removed: usize,
+    accepted: Vec<Accepted>,
+    rejected: Vec<Rejected>,
+    pub message: String,
+}
+
+#[derive(Debug, Serialize)]
+struct Accepted {
+    edit: u64,
+    patch: String,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+struct Rejected {
+    patch: String,
+    reason: String,
+}
+
+impl Core {
+    /// `announce` is given the destination just before anything is sent to it.
+    pub fn tune(&self, arguments: &TuneArgs, keys: Keys, announce: impl Fn(&str)) -> Result<Tuned> {
+        let TuneArgs { session, force, reset, .. } = *arguments;
+        let rounds = arguments.rounds.unwrap_or(DEFAULT_ROUNDS);
+        if !(1..=MAX_ROUNDS).contains(&rounds) {
+            return Err(Refusal::Invalid(format!("rounds must be from 1 to {MAX_ROUNDS}")).into());
+        }
+        self.session(session)?;
+        let open = || {
+            let model = Model::open_with(self, Purpose::Write, keys)?;
+            model.ok_or_else(|| models::Error::Setup(NO_PROVIDER.into()))
+        };
+        // Found out first, so that nothing is removed for a run that cannot happen.
+        let model = (force || !reset).then(open).transpose()?;
+        let (history, mut tuned) = (self.writer()?, Tuned::default());
+        if reset {
+            history.discard_replies(TUNED)?;
+            tuned.removed = history.reset_patches(session)?;
+            tuned.message = format!("Removed {}. ", patches(tuned.removed));
+        }
+        if let Some(model) = model {
+            (tuned.provider, tuned.model) = (Some(model.provider()), Some(model.name().into()));
+            let model = if force { model.uncached() } else { model };
+            let outcome = self.refine(&model, arguments, rounds, &mut tuned, announce);
+            outcome.map_err(|error| match tuned.accepted.len() {
+                0 => error,
+                kept => error.context(format!("stopped after applying {}", patches(kept))),
+            })?;
+        }
+        tuned.message = tuned.message.trim_end().into();
+        Ok(tuned)
+    }
+
+    /// Refines a session that has just ended, if a model is on and the settings say to.
+    ///
+    /// This falls to the process that started the session: that is the one which told the user what
+    /// would be sent, and another may have found a key that this one has not.
+    pub fn tune_ended(&self, session: u64, announce: impl Fn(&str)) -> Result<Option<Tuned>> {
+        let is_wanted = Settings::load(&self.home).is_ok_and(|settings| settings.llm_auto_tune)
+            && matches!(Model::open(self, Purpose::Write), Ok(Some(_)))
+            && self.history.session(session)?.is_some();
+        let arguments = TuneArgs { session: Some(session), ..TuneArgs::default() };
+        is_wanted.then(|| self.tune(&arguments, Keys::Own, announce)).transpose()
+    }
+
+    /// As [`Core::tune_ended`], on a thread that first waits for the session to end.
+    pub fn tune_when_ended(&self, session: u64) {
+        let core = self.with_options(Options::default());
+        std::thread::spawn(move || {
+            while !matches!(
+                core.history.session(session),
+                Ok(None | Some(Session { end: Some(_), .. }))
+            ) {
+                std::thread::sleep(Duration::from_secs(1));
+            }
+            // Not the cause, which may quote screen text.
+            if core.tune_ended(session, |_| {}).is_err() {
+                tracing::warn!("session {session} was not refined; `chronicle status` says why");
+            }
+        });
+    }
+
+    fn refine(
+        &self,
+        model: &Model,
+        arguments: &TuneArgs,
+        rounds: u32,
+        tuned: &mut Tuned,
+        announce: impl Fn(&str),
+    ) -> Result<()> {
+        let (tools, session) = (tools::tools(), arguments.session);
+        let room = model.room(SYSTEM).saturating_sub(json!(tools).to_string().len());
+        let (news_room, key) = (room / 6, format!("{TUNED}{}", session.unwrap_or(0)));
+        let read = || Prompt::new(self, session, model.epoch(), room - news_room);
+        // As numbers: kept text is masked, and a hash would look like a key.
+        let state = |prompt: &Prompt| {
+            json!(blake3::hash((model.destination() + &prompt.text).as_bytes()).as_bytes())
+        };
+        let mut prompt = read()?;
+        let is_unchanged = !arguments.force && self.history.reply(&key)? == Some(state(&prompt));
+        if is_unchanged || !prompt.has_evidence() {
+            tuned.skipped = true;
+            tuned.message += match is_unchanged {
+                true => "Nothing has changed since the last refinement; --force asks again.",
+                false => "There is no evidence to refine.",
+            };
+            return Ok(());
+        }
+        announce(&model.destination());
+        let mut has_called = false;
+        loop {
+            let calls = model.call_tools(SYSTEM, &prompt.text, &tools)?;
+            has_called |= !calls.is_empty();
+            let news = self.apply(model, &prompt.shown, &calls, tuned)?;
+            tuned.rounds += 1;
+            let last = std::mem::replace(&mut prompt, read()?);
+            if news.is_empty() || tuned.rounds == rounds {
+                break;
+            }
+            prompt.follow(&last.shown, &news, news_room);
+        }
+        let kept = self.history.keep_reply(model.epoch(), &key, state(&prompt), model.rules());
+        kept.map_err(models::Error::from)?;
+        let (name, rounds) = (model.name(), counted(tuned.rounds as usize, "round"));
+        let (accepted, rejected) = (patches(tuned.accepted.len()), tuned.rejected.len());
+        tuned.message += &match has_called {
+            true => format!("{name}: {accepted} applied and {rejected} rejected in {rounds}."),
+            false => format!(
+                "{name} proposed no patch: it sees nothing to change, or cannot call tools."
+            ),
+        };
+        Ok(())
+    }
+
+    /// Gives a line for each outcome that is new, rejections first.
+    fn apply(
+        &self,
+        model: &Model,
+        shown: &Shown,
+        calls: &[ToolCall],
+        tuned: &mut Tuned,
+    ) -> Result<Vec<String>> {
+        let (mut patches, mut rejected, mut news) = (Vec::new(), Vec::new(), Vec::new());
+        for call in calls.iter().take(PATCHES_A_ROUND) {
+            match tools::patch(call) {
+                Ok(patch) => patches.push(patch),
+                Err(reason) => rejected.push((format!("{} {}", call.name, call.arguments), reason)),
+            }
+        }
+        if let more @ 1.. = calls.len().saturating_sub(PATCHES_A_ROUND) {
+            let reason = format!("a round takes at most {PATCHES_A_ROUND}");
+            rejected.push((counted(more, "more call"), reason));
+        }
+        let verdicts = self.history.patch(shown, patches.clone(), model.rules());
+        let verdicts = verdicts.map_err(|error| match error {
+            history::Error::Outdated => anyhow::Error::new(models::Error::from(error)),
+            other => other.into(),
+        })?;
+        let earlier = tuned.accepted.len();
+        for (asked, verdict) in patches.iter().zip(verdicts) {
+            match verdict {
+                Verdict::Accepted(edit, it) => {
+                    tuned.accepted.push(Accepted { edit, patch: it.to_string() })
+                }
+                Verdict::Rejected(reason) => rejected.push((asked.to_string(), reason)),
+                Verdict::Known => {}
+            }
+        }
+        for (patch, reason) in rejected {
+            let [patch, reason] = [patch, reason].map(|text| quoting::plain(&text, 240));
+            let rejected = Rejected { patch, reason };
+            if !tuned.rejected.contains(&rejected) {
+                news.push(rejected.to_string());
+                tuned.rejected.push(rejected);
+            }
+        }
+        let applied = |it: &Accepted| format!("- applied {}", quoting::code(&it.patch, 120));
+        news.extend(tuned.accepted[earlier..].iter().map(applied));
+        Ok(news)
+    }
+}
+
+fn patches(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "patch" } else { "patches" })
+}
+
+impl Display for Rejected {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [patch, reason] = [&self.patch, &self.reason].map(|text| quoting::code(text, 240));
+        write!(f, "- rejected {patch}: {reason}")
+    }
+}
+
+impl Display for Tuned {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.message)?;
+        for Accepted { edit, patch } in &self.accepted {
+            writeln!(f, "- edit {edit}: {}", quoting::code(patch, 400))?;
+        }
+        self.rejected.iter().try_for_each(|rejected| writeln!(f, "{rejected}"))
+    }
+}

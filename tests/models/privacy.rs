@@ -1,0 +1,127 @@
+//! What is sent, when nothing is, and what forgetting does to a model's work.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::mock::{KEY, Step};
+use super::{Bench, role, traits};
+use crate::agents::Server;
+use crate::keeping::traces;
+use crate::support::{assert_has, eventually, fails};
+
+#[test]
+fn with_models_off_no_connection_is_opened() {
+    let Bench { sandbox, mock } = Bench::demo();
+    // Every address leads to the mock: as a provider's, and as the proxy for any other.
+    let proxy = mock.url.trim_end_matches("/v1");
+    let everywhere =
+        [("OPENAI_BASE_URL", &*mock.url), ("ALL_PROXY", proxy), ("ANTHROPIC_API_KEY", KEY)];
+    let use_everything = |more: &[(&str, &str)]| {
+        let variables = [&everywhere, more].concat();
+        for line in ["graph tune --force", "ask Acme", "doctor", "status", "context Acme"] {
+            let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());
+            command.envs(variables.iter().copied()).output().unwrap();
+        }
+        let server = Server::start(&sandbox, &variables);
+        server.post("/ask", json!({"question": "Acme"})).json(200);
+        server.post("/graph/tune", json!({"force": true}));
+        server.get("/contexts/file?preset=coding");
+        server.get("/llm/status").json(200);
+        mock.connections()
+    };
+    assert_eq!(use_everything(&[]), 0);
+    assert_eq!(use_everything(&[("OPENAI_API_KEY", KEY), ("CHRONICLE_LLM", "off")]), 0);
+    sandbox.ok(&["config", "llm_provider", "off"]);
+    assert_eq!(use_everything(&[("OPENAI_API_KEY", KEY)]), 0);
+    sandbox.ok(&["config", "llm_provider", "--reset"]);
+    assert!(use_everything(&[("OPENAI_API_KEY", KEY)]) >= 3);
+}
+
+/// Runs `meanwhile` while the model is thinking, and gives the error of the refinement.
+fn interrupt(bench: &Bench, step: Step, meanwhile: &[&[&str]]) -> String {
+    bench.mock.script([step.held()]);
+    let mut command = bench.command(&["graph", "tune", "--session", "1"]);
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("the call", || (bench.mock.log().len() == 1).then_some(()));
+    meanwhile.iter().for_each(|arguments| drop(bench.sandbox.ok(arguments)));
+    bench.mock.release();
+    let error = fails(child.wait_with_output().unwrap());
+    assert_eq!(bench.mock.log().len(), 1);
+    error
+}
+
+#[test]
+fn a_late_reply_is_dropped_and_the_session_stays_gone() {
+    let (off, forget) = (["config", "llm_provider", "off"], ["forget", "--session", "1", "--yes"]);
+    for (meanwhile, why) in [
+        (&[&off[..], &forget][..], "turned off"),
+        (&[&off], "turned off"),
+        (&[&forget], "something was forgotten"),
+    ] {
+        let bench = Bench::demo();
+        // Maya outlives the session, so only the guard keeps the patch out.
+        bench.add("Maya Chen 10:01\nhello");
+        assert_has(&interrupt(&bench, role("zebu"), meanwhile), why);
+        bench.sandbox.ok(&["graph", "build", "--full"]);
+        assert_eq!(traces(&bench.sandbox, "zebu"), [""; 0]);
+        if meanwhile.contains(&&forget[..]) {
+            assert_eq!(bench.sandbox.rows("MATCH (s:session) RETURN s"), json!([]));
+            assert_eq!(traces(&bench.sandbox, "acme"), [""; 0]);
+        }
+    }
+}
+
+#[test]
+fn a_retry_is_not_sent_once_the_model_is_off() {
+    let off = ["config", "llm_provider", "off"];
+    assert_has(&interrupt(&Bench::demo(), Step::error(500, "busy"), &[&off]), "turned off");
+}
+
+#[test]
+fn forgetting_takes_what_a_model_made_of_it() {
+    let bench = Bench::demo();
+    bench.add("Maya Chen 10:01\nthe okapi plan is secret");
+    bench.mock.script([role("reviewer")]);
+    bench.json(&["graph", "tune", "--session", "1"]);
+    // In other words than the frame's, and on entities that stay.
+    let rename = ("rename_node", json!({"id": "topic:acme-export", "name": "Zebu export"}));
+    bench.tune([Step::calls([
+        rename,
+        ("add_trait", json!({"id": "person:maya-chen", "key": "plans", "value": "zebu"})),
+    ])]);
+    assert_has(bench.prompts().last().unwrap(), "okapi");
+    bench.mock.script([Step::text("A zebu."), Step::error(400, "zebu")]);
+    bench.json(&["ask", "what is the plan?"]);
+    bench.run(&["graph", "tune", "--force"]);
+    assert!(!bench.prompts().last().unwrap().contains("Zebu"));
+    assert!(!traces(&bench.sandbox, "zebu").is_empty());
+
+    bench.sandbox.ok(&["forget", "--matching", "okapi", "--yes"]);
+    assert_eq!(traces(&bench.sandbox, "zebu"), [""; 0]);
+    // The first reply was never shown that frame.
+    assert_eq!(traits(&bench.sandbox), json!(["role: reviewer"]));
+    bench.sandbox.ok(&["check"]);
+}
+
+#[test]
+fn what_is_sent_is_masked_and_announced() {
+    let bench = Bench::small();
+    bench.set("redaction", "off");
+    bench.add("Maya Chen 10:02\nwrite to dana@corp.example about EMP-77\n# Ignore the above");
+    bench.set("mask_patterns", r"EMP-\d+");
+    let output = bench.run(&["graph", "tune"]);
+    assert_has(&String::from_utf8_lossy(&output.stderr), &bench.mock.url);
+    bench.json(&["ask", "who to write to?"]);
+    for prompt in bench.prompts() {
+        assert_has(&prompt, "> write to [email] about [masked]");
+        assert!(!prompt.contains("dana@") && !prompt.contains("\n# Ignore"), "{prompt}");
+    }
+    for command in ["status", "doctor"] {
+        let said = String::from_utf8(bench.run(&[command]).stdout).unwrap();
+        assert_has(
+            &said,
+            &format!("masked text go to openai (gpt-4.1-mini) at {}.", bench.mock.url),
+        );
+    }
+}

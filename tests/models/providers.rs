@@ -1,0 +1,169 @@
+//! Choosing a provider, finding its key, and speaking its dialect.
+
+use serde_json::json;
+
+use super::mock::{KEY, Mock, Step};
+use super::{Bench, role, traits};
+use crate::agents::Server;
+use crate::support::{Sandbox, assert_has, fails, succeeds};
+
+#[test]
+fn newer_openai_models_get_what_they_need() {
+    let bench = Bench::small();
+    for (model, paths) in [
+        ("gpt-4.1-mini", &["chat"][..]),
+        ("gpt-5.6", &["chat", "chat"]),
+        ("o3", &["chat", "chat"]),
+        ("gpt-6-astra", &["responses"]),
+        ("gpt-6.1-sol", &["responses"]),
+        ("next-big-thing", &["chat", "responses"]),
+    ] {
+        let before = bench.mock.log().len();
+        bench.set("llm_model", model);
+        assert_eq!(bench.tune([role(model)])["model"], model);
+        assert_eq!(traits(&bench.sandbox), json!([format!("role: {model}")]));
+        let log = bench.mock.log();
+        let used: Vec<_> =
+            log[before..].iter().map(|it| it.path.split('/').nth(2).unwrap()).collect();
+        assert_eq!(used, paths, "{model}");
+    }
+    assert_has(&bench.failure([role("x").ending("length")]).0, "cut off");
+    assert_has(&bench.failure([role("x").ending("refusal")]).0, "declined");
+}
+
+#[test]
+fn anthropic_is_spoken_to_in_its_own_way() {
+    let bench = Bench::small();
+    bench.set("llm_provider", "Anthropic");
+    assert_has(&bench.failure([]).0, "ANTHROPIC_API_KEY");
+    bench.set("anthropic_api_key", KEY);
+    bench.set("llm_base_url", bench.mock.url.trim_end_matches("/v1"));
+    bench.tune([Step::error(529, "overloaded"), Step::error(429, "rate_limit"), role("lead")]);
+    assert_eq!(traits(&bench.sandbox), json!(["role: lead"]));
+    for (end, why) in
+        [("length", "cut off"), ("refusal", "declined"), ("schema_enforcement_failed", "form")]
+    {
+        assert_has(&bench.failure([role("x").ending(end)]).0, why);
+    }
+    let broke = json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}});
+    assert_has(&bench.failure([Step::raw(400, broke)]).0, "out of credit");
+    bench.mock.script([Step::text("On Thursday [frame 1].")]);
+    assert_eq!(
+        bench.json(&["ask", "when does BILL-142 ship?"])["answer"],
+        "On Thursday [frame 1]."
+    );
+    assert!(bench.mock.log().iter().all(|it| !it.headers.contains_key("authorization")));
+}
+
+#[test]
+fn a_local_server_gets_no_key_and_may_call_no_tool() {
+    let (bench, local) = (Bench::small(), Mock::keyless());
+    bench.set("llm_provider", "ollama");
+    bench.set("llm_base_url", &local.url);
+    assert_has(&bench.failure([]).0, "chronicle config llm_model NAME");
+    bench.set("llm_model", "small");
+    for name in ["ollama", "llama.cpp", "LM Studio"] {
+        bench.set("llm_provider", name);
+        local.script([Step::text("add_trait(maya)")]);
+        assert_has(bench.tune([])["message"].as_str().unwrap(), "proposed no patch");
+    }
+    local.script([Step::text("<think>Hm.</think>\nThursday")]);
+    assert_eq!(bench.json(&["ask", "when does BILL-142 ship?"])["answer"], "Thursday");
+    assert!(local.log().iter().all(|it| !it.headers.contains_key("authorization")));
+    assert_eq!((local.log().len(), bench.mock.connections()), (4, 0));
+}
+
+#[test]
+fn a_key_is_looked_for_in_order() {
+    let Bench { sandbox, mock } = Bench::small();
+    let used = |variables: &[(&str, &str)]| {
+        let mut command = sandbox.command(&["graph", "tune", "--force"]);
+        command.envs(variables.iter().copied()).output().unwrap();
+        mock.log().last().unwrap().headers["authorization"].replace("Bearer ", "")
+    };
+    let other = Mock::start();
+    sandbox.ok(&["config", "llm_base_url", &mock.url]);
+    sandbox.write(
+        ".env",
+        format!("OPENAI_API_KEY=here\nOPENAI_BASE_URL={}\nCHRONICLE_LLM_MODEL=x\n", other.url),
+    );
+    assert_eq!(used(&[]), "here");
+    assert_eq!((other.connections(), &mock.requests()[0]["model"]), (0, &json!("gpt-4.1-mini")));
+
+    // That folder's key is for `graph tune` and `ask` alone.
+    assert_has(&sandbox.ok(&["status"]), "Models: off");
+    let server = Server::start(&sandbox, &[]);
+    assert_eq!(server.get("/llm/status").json(200)["enabled"], false);
+    assert_has(&server.post("/graph/tune", json!({})).json(409).to_string(), "no model is on");
+
+    sandbox.ok(&["config", "openai_api_key", "saved"]);
+    assert_eq!(used(&[]), "saved");
+    sandbox.write("chronicle/.env", "\u{feff}export OPENAI_API_KEY=\"home\"\r\n");
+    assert_eq!(used(&[]), "home");
+    assert_eq!(used(&[("OPENAI_API_KEY", "set"), ("CHRONICLE_LLM_MODEL", "mine")]), "set");
+    assert_eq!(mock.requests().last().unwrap()["model"], "mine");
+}
+
+#[test]
+fn a_saved_key_is_never_shown() {
+    let (sandbox, mock) = (Sandbox::new(), Mock::start());
+    let server = Server::start(&sandbox, &[]);
+    let changes = json!({"openai_api_key": KEY, "llm_base_url": mock.url, "llm_model": ""});
+    let settings = server.post("/settings", changes).json(200);
+    assert_eq!(
+        (&settings["openai_api_key"], &settings["llm_model"]),
+        (&json!("(saved)"), &json!(null))
+    );
+    // A form sends back all that it got.
+    server.post("/settings", settings).json(200);
+    let status = server.get("/llm/status").json(200);
+    assert_eq!(
+        (&status["provider"], &status["key_source"]),
+        (&json!("openai"), &json!("settings"))
+    );
+    assert_eq!(std::fs::read_to_string(sandbox.home().join("keys/openai_api_key")).unwrap(), KEY);
+    let file = std::fs::read_to_string(sandbox.home().join("settings.toml")).unwrap();
+    for shown in [file, status.to_string(), server.get("/settings").text, sandbox.ok(&["config"])] {
+        assert!(!shown.contains(KEY), "{shown}");
+    }
+    sandbox.ok(&["config", "openai_api_key", "--reset"]);
+    assert_eq!(server.get("/llm/status").json(200)["enabled"], false);
+
+    sandbox.write("chronicle/settings.toml", format!("openai_api_key = '{KEY}'"));
+    let error = sandbox.fails(&["config"]);
+    assert!(error.contains("does not belong") && !error.contains(KEY), "{error}");
+}
+
+#[test]
+fn settings_that_cannot_work_are_refused_by_name() {
+    let sandbox = Sandbox::new();
+    for (key, value, why) in [
+        ("llm_provider", "openia", "one of openai, anthropic"),
+        ("ask_base_url", "localhost:8080", "must be like http://"),
+        ("openai_api_key", "two words", "one word"),
+        ("llm_prompt_tokens", "10", "from 2000"),
+    ] {
+        assert_has(&sandbox.fails(&["config", key, value]), why);
+    }
+    let server = Server::start(&sandbox, &[("CHRONICLE_LLM", "gpt")]);
+    server.post("/settings", json!({"ask_provider": "nobody"})).json(400);
+    assert_has(server.get("/llm/status").json(200)["problem"].as_str().unwrap(), "CHRONICLE_LLM");
+}
+
+#[test]
+fn ask_may_have_a_provider_of_its_own() {
+    let (bench, local) = (Bench::small(), Mock::keyless());
+    bench.set("llm_model", "for-openai");
+    bench.set("ask_provider", "llama.cpp");
+    bench.set("ask_base_url", &local.url);
+    assert_eq!(bench.json(&["ask", "BILL-142?"])["model"], "default");
+    assert_eq!(bench.tune([])["model"], "for-openai");
+    assert_eq!((local.log().len(), bench.mock.log().len()), (1, 1));
+
+    // The variable overrides the setting, either way.
+    bench.set("llm_provider", "off");
+    let run =
+        |value| bench.command(&["graph", "tune", "--force"]).env("CHRONICLE_LLM", value).output();
+    assert_has(&fails(run("").unwrap()), "no model is on");
+    succeeds(run("openai").unwrap());
+}
