@@ -19,7 +19,6 @@ const PER_ERA: u64 = 32_768;
 const HASH_BYTES: usize = 16;
 
 /// The number of the long value that these bytes of a record stand for, if they do.
-#[inline]
 pub(crate) fn number(stored: &[u8]) -> Result<Option<u64>> {
     stored.strip_prefix(&[BLOB]).map(|number| Reader(number).uint()).transpose()
 }
@@ -61,9 +60,9 @@ impl Snapshot {
     /// For a long value this may cost a seek and a decompression.
     #[inline]
     pub(crate) fn load(&self, stored: &[u8]) -> Result<Value> {
-        match number(stored)? {
-            Some(number) => self.long_value(number, codec::decode),
-            None => codec::decode(stored),
+        match stored {
+            [BLOB, number @ ..] => self.long_value(Reader(number).uint()?, codec::decode),
+            _ => codec::decode(stored),
         }
     }
 

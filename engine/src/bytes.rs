@@ -31,6 +31,7 @@ fn cut_short() -> Error {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -42,8 +43,13 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn uint(&mut self) -> Result<u64> {
-        let mut value = 0;
-        for shift in (0..64).step_by(7) {
+        let first = self.byte()?;
+        if first < 0x80 { Ok(first.into()) } else { self.rest_of(first) }
+    }
+
+    fn rest_of(&mut self, first: u8) -> Result<u64> {
+        let mut value = u64::from(first & 0x7f);
+        for shift in (7..64).step_by(7) {
             let byte = self.byte()?;
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {

@@ -69,9 +69,15 @@ fn encode_temporal(value: &Temporal, out: &mut Vec<u8>) {
 
 #[inline]
 pub(crate) fn decode(bytes: &[u8]) -> Result<Value> {
-    let Some((&LIST, items)) = bytes.split_first() else {
-        return decode_scalar(&mut Reader(bytes));
-    };
+    match bytes {
+        [FLOAT, number @ ..] => Ok(Value::Float(f64::from_le_bytes(Reader(number).array()?))),
+        [INT, number @ ..] => Ok(Value::Int(Reader(number).int()?)),
+        [LIST, items @ ..] => decode_list(items),
+        _ => decode_scalar(&mut Reader(bytes)),
+    }
+}
+
+fn decode_list(items: &[u8]) -> Result<Value> {
     let (mut reader, mut list) = (Reader(items), Vec::new());
     while !reader.is_empty() {
         list.push(decode_scalar(&mut reader)?);
@@ -79,7 +85,6 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Value> {
     Ok(list.into())
 }
 
-#[inline]
 fn decode_scalar(reader: &mut Reader<'_>) -> Result<Value> {
     Ok(match reader.byte()? {
         FALSE => Value::Bool(false),

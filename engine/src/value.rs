@@ -26,6 +26,7 @@ pub struct Edge {
 
 impl Edge {
     /// The end that is not `node`, or `node` itself for a loop.
+    #[inline]
     pub fn other(&self, node: NodeId) -> NodeId {
         if self.from == node { self.to } else { self.from }
     }
@@ -78,19 +79,23 @@ impl Value {
         Self::Map(Arc::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
     }
 
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
+    #[inline]
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bool(value) = self { Some(*value) } else { None }
     }
 
+    #[inline]
     pub fn as_int(&self) -> Option<i64> {
         if let Self::Int(value) = self { Some(*value) } else { None }
     }
 
     /// Any number, as a float.
+    #[inline]
     pub fn as_float(&self) -> Option<f64> {
         match self {
             Self::Int(value) => Some(*value as f64),
@@ -99,22 +104,27 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         if let Self::Str(value) = self { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn as_list(&self) -> Option<&[Value]> {
         if let Self::List(value) = self { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn as_map(&self) -> Option<&Map> {
         if let Self::Map(value) = self { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn as_temporal(&self) -> Option<&Temporal> {
         if let Self::Temporal(value) = self { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn as_node(&self) -> Option<NodeId> {
         if let Self::Node(value) = self { Some(*value) } else { None }
     }

@@ -24,6 +24,10 @@ mod terminal;
 use std::io;
 use std::process::ExitCode;
 
+/// Extraction and queries make many small values, and this one gives idle memory back.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match panics::guard(cli::run) {
         Ok(()) => ExitCode::SUCCESS,

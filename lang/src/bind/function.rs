@@ -157,8 +157,7 @@ impl Binder<'_> {
     /// Binds one of the calls that [`find_aggregates`] found.
     pub(super) fn aggregate(&mut self, call: &ast::Expr) -> Result<(Aggregate, Ty)> {
         let ExprKind::Function { name, distinct, arguments } = &call.kind else {
-            let count = Aggregate { fold: Fold::Count, distinct: false, arguments: Vec::new() };
-            return Ok((count, Ty::of(Types::INTEGER)));
+            return Ok((Aggregate::new(Fold::Count, false, Vec::new()), Ty::of(Types::INTEGER)));
         };
         let fold = look_up(AGGREGATES, &name.text).unwrap_or(Fold::Count);
         let count = 1 + usize::from(matches!(fold, Fold::PercentileCont | Fold::PercentileDisc));
@@ -180,7 +179,7 @@ impl Binder<'_> {
             Fold::Min | Fold::Max => types[0],
             _ => Ty::of(wanted),
         };
-        Ok((Aggregate { fold, distinct: *distinct, arguments }, ty))
+        Ok((Aggregate::new(fold, *distinct, arguments), ty))
     }
 }
 

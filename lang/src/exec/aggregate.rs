@@ -42,14 +42,23 @@ impl<'c> Groups<'c> {
 
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
         let (plan, env, mut key) = (self.plan, self.cx.run.env(), Vec::new());
+        let mut latest = vec![(None, Value::Null); plan.aggregates.len()];
         for row in batch.rows() {
             let before = self.slots();
             let group = self.group_of(row, &mut key)?;
             let mut kept = 0;
-            for (at, aggregate) in (group * plan.aggregates.len()..).zip(&plan.aggregates) {
+            let aggregates = plan.aggregates.iter().zip(&mut latest);
+            for (at, (aggregate, latest)) in (group * plan.aggregates.len()..).zip(aggregates) {
+                let node = aggregate.depends_on.and_then(|slot| row[slot].as_node());
                 let value = match aggregate.arguments.first() {
-                    Some(argument) => self.cx.eval(argument, row)?,
                     None => Value::Bool(true),
+                    Some(argument) if node.is_none() => self.cx.eval(argument, row)?,
+                    Some(argument) => {
+                        if latest.0 != node {
+                            *latest = (node, self.cx.eval(argument, row)?);
+                        }
+                        latest.1.clone()
+                    }
                 };
                 if aggregate.distinct || matches!(aggregate.fold, Fold::Min | Fold::Max) {
                     self.cx.run.budget.touch(std::slice::from_ref(&value))?;

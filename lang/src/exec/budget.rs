@@ -92,14 +92,18 @@ impl Budget {
     }
 
     /// Notes a value that was just made or read.
-    #[inline]
+    #[inline(always)]
     pub fn made(&self, value: Value) -> Result<Value> {
-        let bytes = own_bytes(&value);
-        if bytes > 0 {
-            self.allocated.set(self.allocated.get().wrapping_add(bytes));
-            self.tick(bytes / 256)?;
+        if !matches!(value, Value::Int(_) | Value::Float(_)) {
+            self.note(&value)?;
         }
         Ok(value)
+    }
+
+    fn note(&self, value: &Value) -> Result<()> {
+        let bytes = own_bytes(value);
+        self.allocated.set(self.allocated.get().wrapping_add(bytes));
+        self.tick(bytes / 256)
     }
 
     /// Notes a new list or map, and refuses one too deep or large to compare, print or drop.

@@ -53,6 +53,7 @@ impl Cx<'_> {
             Expr::HasLabels(of, test) if let Expr::Slot(slot) = **of => {
                 self.has_labels(&row[slot], test)
             }
+            Expr::Comparison(first, rest) => self.comparison(first, rest, row),
             _ => match self.eval(expr, row)? {
                 Value::Bool(truth) => Ok(Some(truth)),
                 Value::Null => Ok(None),

@@ -41,6 +41,9 @@ impl Accumulator {
                 }
                 *count += 1;
             }
+            Self::Running(Value::Float(sum), count) if let Value::Float(more) = value => {
+                (*sum, *count) = (*sum + more, *count + 1);
+            }
             Self::Running(sum, count) => {
                 let value = match value {
                     Value::Int(int) if fold == Fold::Avg => Value::Float(int as f64),

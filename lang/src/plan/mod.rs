@@ -200,6 +200,15 @@ pub(crate) struct Aggregate {
     pub distinct: bool,
     /// None for `count(*)`; a percentile has two.
     pub arguments: Vec<Expr>,
+    /// The one slot that the first argument reads, so that a run of rows with one node there
+    /// needs it computed once.
+    pub depends_on: Option<Slot>,
+}
+
+impl Aggregate {
+    pub fn new(fold: Fold, distinct: bool, arguments: Vec<Expr>) -> Self {
+        Self { fold, distinct, arguments, depends_on: None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -22,7 +22,7 @@ pub(crate) struct Rewrites {
     pub index_order: bool,
     /// Visit each node once where only the distinct ends of paths matter.
     pub reach: bool,
-    /// Read a node's grouping keys once.
+    /// Read a node's grouping keys once, and what is aggregated of it once for each run of rows.
     pub group_by_node: bool,
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrit
         let Some((step, after)) = steps[at..].split_first_mut() else { break };
         match &mut step.op {
             Op::Sort(sort) if rewrites.top_k && step.filters.is_empty() => sort.top = top_k(after),
-            Op::Aggregate(groups) if rewrites.group_by_node => groups.keyed_by = keyed_by(groups),
+            Op::Aggregate(groups) if rewrites.group_by_node => group_by_node(groups),
             Op::Expand(hop, walk @ Walk::All) if rewrites.reach => {
                 let is_plain = hop.length.is_some_and(|length| length.min <= 1) && !hop.is_read;
                 if is_plain && ignores_repeats(after) {
@@ -114,11 +114,19 @@ fn top_k(after: &[Step]) -> Vec<Expr> {
     if counts.iter().any(Expr::is_random) { vec![] } else { counts }
 }
 
-fn keyed_by(groups: &Aggregation) -> Option<Slot> {
-    let mut slots =
-        groups.keys.iter().map(|key| key.as_property().map(|(slot, _)| slot).or(key.as_slot()));
-    let first = slots.next()??;
-    slots.all(|slot| slot == Some(first)).then_some(first)
+fn group_by_node(groups: &mut Aggregation) {
+    groups.keyed_by = only_slot(&groups.keys);
+    for aggregate in &mut groups.aggregates {
+        let argument = aggregate.arguments.get(..1).filter(|first| first[0].as_slot().is_none());
+        aggregate.depends_on = argument.and_then(only_slot);
+    }
+}
+
+/// The slot that alone decides what these give.
+fn only_slot(exprs: &[Expr]) -> Option<Slot> {
+    let mut slots = exprs.iter().flat_map(|expr| expr.reads(0));
+    let first = slots.next()?;
+    (slots.all(|slot| slot == first) && !exprs.iter().any(Expr::is_random)).then_some(first)
 }
 
 /// Whether these steps give the same for a row that comes twice as for one that comes once.
