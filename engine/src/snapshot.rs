@@ -1,6 +1,7 @@
 //! Reading a store as it was at one moment.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::cache::Loan;
 use crate::chunk::Link;
@@ -19,6 +20,7 @@ pub struct Snapshot {
     pub(crate) store: Store,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) data: Loan,
+    _claim: Arc<AtomicBool>,
 }
 
 /// A zero ends the name of the side table, so no table's keys fall among another's.
@@ -27,10 +29,10 @@ pub(crate) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 }
 
 impl Snapshot {
-    pub(crate) fn new(store: &Store, kv: Kv) -> Result<Self> {
+    pub(crate) fn new(store: &Store, kv: Kv, claim: Arc<AtomicBool>) -> Result<Self> {
         let data = store.shelf().lend(&kv)?;
         let catalog = store.catalog(&kv, data.head.get(Counter::CatalogStamp))?;
-        Ok(Self { kv, store: store.clone(), catalog, data })
+        Ok(Self { kv, store: store.clone(), catalog, data, _claim: claim })
     }
 
     /// Whether a property was ever stored under this name.

@@ -1,6 +1,7 @@
 //! Opening a store, and sharing it between threads and processes.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
@@ -26,6 +27,8 @@ struct Shared {
     handle: Mutex<Option<Handle>>,
     catalog: Mutex<Arc<Catalog>>,
     shelf: Shelf,
+    /// Each transaction holds a clone. True if one began since [`Store::rest`] last looked.
+    in_use: Arc<AtomicBool>,
     text: TextIndexes,
 }
 
@@ -74,6 +77,7 @@ impl Store {
             handle: Mutex::new(handle),
             catalog: Mutex::default(),
             shelf: Shelf::default(),
+            in_use: Arc::default(),
             text,
         }))
     }
@@ -81,11 +85,12 @@ impl Store {
     /// The store as of the latest commit by any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.persistently(|| {
+            let in_use = self.claim();
             let tx = match self.reader()? {
                 Handle::Reading(database) => database.begin_read()?,
                 Handle::Writing(database) => database.begin_read()?,
             };
-            Snapshot::new(self, Kv::reading(&tx)?)
+            Snapshot::new(self, Kv::reading(&tx)?, in_use)
         })
     }
 
@@ -108,13 +113,35 @@ impl Store {
         text::rebuild(self)
     }
 
+    /// Lets go of the file, and of the memory that holds what was read from it, unless the store
+    /// has been used since the last call. A program that lives long calls this now and then.
+    pub fn rest(&self) {
+        let mut handle = lock(&self.0.handle);
+        if Arc::strong_count(&self.0.in_use) == 1 && !self.0.in_use.swap(false, Ordering::SeqCst) {
+            let closed = handle.take_if(|_| self.folder().is_some());
+            drop(handle);
+            drop(closed);
+            self.0.shelf.clear();
+            self.0.text.close();
+        }
+    }
+
+    /// Keeps [`Store::rest`] from closing the file for as long as the result lives.
+    fn claim(&self) -> Arc<AtomicBool> {
+        let claim = Arc::clone(&self.0.in_use);
+        claim.store(true, Ordering::SeqCst);
+        claim
+    }
+
     pub(crate) fn begin(&self) -> Result<WriteTx> {
         self.persistently(|| self.begin_once())
     }
 
     pub(crate) fn begin_once(&self) -> Result<WriteTx> {
         guarded(|| {
-            Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?).map(WriteTx::new)
+            let in_use = self.claim();
+            Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?, in_use)
+                .map(WriteTx::new)
         })
     }
 
@@ -168,9 +195,8 @@ impl Store {
         guarded(start)
     }
 
-    /// Lets go of the file, and of the memory that holds what was read from it. The next use opens
-    /// it again, so a program that lives long may call this whenever it falls idle.
-    pub fn close(&self) {
+    /// Lets go of the file, and of all that was read from it. The next use opens it again.
+    pub(crate) fn close(&self) {
         self.0.shelf.clear();
         if self.folder().is_some() {
             let handle = lock(&self.0.handle).take();

@@ -24,11 +24,14 @@ pub struct View {
     own_properties: Vec<Properties>,
     outgoing: FxHashMap<NodeId, Vec<Edge>>,
     incoming: FxHashMap<NodeId, Vec<Edge>>,
+    /// The base's indexes hold hidden nodes and overridden values, so each is built on first use.
+    indexes: RefCell<FxHashMap<u32, Vec<Vec<u8>>>>,
 }
 
 impl View {
     /// Shows a node of the base, with `overrides` in place of those properties. Null hides one.
     pub fn show_node(&mut self, node: NodeId, overrides: Vec<(Name, Value)>) {
+        self.indexes.get_mut().clear();
         self.nodes.insert(node, overrides);
     }
 
@@ -57,17 +60,16 @@ impl View {
         self.incoming.entry(to).or_default().push(edge);
     }
 
-    pub fn over(self, base: &dyn Graph) -> Viewed<'_> {
-        Viewed { view: self, base, indexes: RefCell::default() }
+    /// The base must be the same graph each time.
+    pub fn over<'g>(&'g self, base: &'g dyn Graph) -> Viewed<'g> {
+        Viewed { view: self, base }
     }
 }
 
 /// A [`View`] of a base graph.
 pub struct Viewed<'g> {
-    view: View,
+    view: &'g View,
     base: &'g dyn Graph,
-    /// The base's indexes hold hidden nodes and overridden values, so each is built on first use.
-    indexes: RefCell<FxHashMap<u32, Vec<Vec<u8>>>>,
 }
 
 impl Viewed<'_> {
@@ -175,7 +177,7 @@ impl Graph for Viewed<'_> {
     fn seek(&self, seek: &mut Seek, limit: usize, into: &mut Vec<NodeId>) -> Result<()> {
         let index = self.catalog().indexes().iter().find(|index| index.id == seek.index);
         let Some(index) = index.filter(|_| limit > 0) else { return Ok(()) };
-        let mut built = self.indexes.borrow_mut();
+        let mut built = self.view.indexes.borrow_mut();
         let keys = match built.entry(index.id) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(sorted_keys(self, index)?),

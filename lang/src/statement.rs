@@ -141,7 +141,8 @@ impl Request<'_> {
             result.plan = Some(explain(&bound.plan, &|_| String::new()));
             return Ok(result);
         }
-        let run = Run::new(self.host, self.options.budget(false), *mode == Mode::Profile);
+        let run =
+            Run::new(self.host, self.options.budget(false), &bound.plan, *mode == Mode::Profile);
         let arguments = self.arguments(bound, &run.budget)?;
         let mut work = |cx: &Cx| {
             cx.run(&bound.plan, &mut |batch| gather(&mut result, batch, &run.budget))?;
@@ -167,7 +168,7 @@ impl Request<'_> {
             }
         };
         result.columns = bound.columns.clone();
-        let run = Run::new(self.host, budget, *mode == Mode::Profile);
+        let run = Run::new(self.host, budget, &bound.plan, *mode == Mode::Profile);
         let arguments = self.arguments(bound, &run.budget)?;
         tx.journal(!self.host.hooks.is_empty());
         result.stats = Writer::run(&run, tx, &bound.plan, &arguments, &mut |b| {

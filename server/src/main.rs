@@ -15,6 +15,7 @@ mod core;
 mod export;
 mod http;
 mod mcp;
+mod memory;
 mod models;
 mod panics;
 mod query;
@@ -23,10 +24,6 @@ mod terminal;
 
 use std::io;
 use std::process::ExitCode;
-
-/// Extraction and queries make many small values, and this one gives idle memory back.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     match panics::guard(cli::run) {

@@ -65,6 +65,49 @@ fn handles_that_open_and_write_at_once_lose_nothing() -> Result<()> {
 }
 
 #[test]
+fn resting_spares_a_transaction_and_loses_nothing() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let store = Store::open(&folder)?;
+    let rest = || (0..2).for_each(|_| store.rest());
+    let add =
+        |count| store.write(|tx| (0..count).try_for_each(|_| tx.create_node(&[], &[]).map(drop)));
+    let count = |graph: &crate::Snapshot| {
+        let mut nodes = Vec::new();
+        graph.scan(None, NodeId(0), usize::MAX, &mut nodes).map(|()| nodes.len())
+    };
+    add(50_000)?;
+    rest();
+    add(1)?;
+    let graph = store.snapshot()?;
+    rest();
+    assert_eq!(count(&graph)?, 50_001);
+    Ok(())
+}
+
+#[test]
+fn what_was_read_is_not_trusted_after_a_failed_write_or_a_peers() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (store, peer) = (Store::open(&folder)?, Store::open(&folder)?);
+    let node = store.write(|tx| tx.create_node(&[], &[]))?;
+    let set = |store: &Store, value: i32, outcome| {
+        store.write(|tx| {
+            let key = tx.name("n");
+            tx.set_properties(node.into(), &[(key, value.into())]).and(outcome)
+        })
+    };
+    let read = || store.snapshot()?.get(node.into(), "n");
+    set(&store, 1, Ok(()))?;
+    assert!(set(&store, 2, Err(Error::DiskFull)).is_err());
+    assert_eq!(read()?, 1.into());
+    let earlier = store.snapshot()?;
+    set(&peer, 3, Ok(()))?;
+    assert_eq!((read()?, earlier.get(node.into(), "n")?), (3.into(), 1.into()));
+    drop(earlier);
+    assert_eq!(read()?, 3.into());
+    Ok(())
+}
+
+#[test]
 fn a_unique_index_refuses_a_second_holder() -> Result<()> {
     let store = Store::in_memory()?;
     let add = |id: crate::Value| {

@@ -9,7 +9,7 @@ use crate::indexing::covered;
 use crate::{Catalog, Index, IndexKind, Result, Store, WriteTx};
 
 /// A tantivy commit costs tens of milliseconds, and each search reads the whole outbox.
-const OUTBOX_ENTRIES: u64 = 128;
+const OUTBOX_ENTRIES: u64 = 48;
 const WRITER_BYTES: usize = 48 << 20;
 
 fn full_text(catalog: &Catalog) -> impl Iterator<Item = &Index> {

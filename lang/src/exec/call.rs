@@ -106,7 +106,7 @@ impl Cx<'_> {
         arguments: &[Value],
         work: impl FnOnce(&Cx) -> Flow,
     ) -> Flow {
-        match view(self.snapshot, arguments)? {
+        match self.run.views.open(view, self.snapshot, arguments)? {
             Some(view) => work(&Cx { graph: &view.over(self.snapshot), ..*self }),
             None => work(self),
         }

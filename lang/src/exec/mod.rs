@@ -21,6 +21,7 @@ mod profile;
 mod shortest;
 mod sort;
 mod update;
+mod views;
 mod write;
 
 use std::cell::RefCell;
@@ -51,11 +52,12 @@ pub(crate) struct Run<'r> {
     now: jiff::Timestamp,
     patterns: RefCell<FxHashMap<std::sync::Arc<str>, regex::Regex>>,
     lists: membership::Lists,
+    views: views::Views,
     deleted: RefCell<FxHashSet<Entity>>,
 }
 
 impl<'r> Run<'r> {
-    pub fn new(host: &'r Host, budget: Budget, profile: bool) -> Self {
+    pub fn new(host: &'r Host, budget: Budget, plan: &Plan, profile: bool) -> Self {
         Self {
             host,
             budget,
@@ -64,6 +66,7 @@ impl<'r> Run<'r> {
             now: jiff::Timestamp::now(),
             patterns: RefCell::default(),
             lists: membership::Lists::default(),
+            views: views::Views::new(plan.writes()),
             deleted: RefCell::default(),
         }
     }

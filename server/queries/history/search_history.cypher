@@ -1,22 +1,24 @@
 // A screen that stayed open is one hit however many frames show it, and so are lines that differ
-// in a word or two. `copies` says how many were folded into each.
+// in a word or two. `copies` says how many were folded into each. Reading text is what costs, so
+// only the best `$depth` hits are read, and `unread` says how many more there are.
 CREATE QUERY search_history(
   $query :: STRING,
   $app :: STRING = null,
   $since :: ZONED DATETIME = null,
   $until :: ZONED DATETIME = null,
-  $session :: INTEGER = null
+  $session :: INTEGER = null,
+  $depth :: INTEGER = 500
 )
 DESCRIPTION 'Up to 500 frames, events, utterances and memories that hold every word, best first'
 AS
 CALL () {
   CALL text.search('evidence', $query, {
-    limit: 3000, contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}
+    limit: 1000, contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}
   }) YIELD node, score
   RETURN node, score
   UNION ALL
   // Thousands of frames of one screen could crowd out all others, so each screen gets a say too.
-  CALL text.search('screens', $query, {limit: 200, contains: {app: $app}}) YIELD node AS screen
+  CALL text.search('screens', $query, {limit: 150, contains: {app: $app}}) YIELD node AS screen
   MATCH (node:frame {id: screen.frame})
   WHERE coalesce(node.ts >= $since, true) AND coalesce(node.ts < $until, true)
     AND ($session IS NULL OR node.session = $session)
@@ -26,16 +28,20 @@ WITH node, max(score) AS score
 ORDER BY node.ts DESC, node.id DESC
 WITH coalesce(node.screen, node) AS same, head(collect(node)) AS node, max(score) AS score, count(*) AS copies
 ORDER BY score DESC, node.ts DESC LIMIT 500
-WITH node, copies, coalesce(
+WITH collect([node, copies]) AS found
+UNWIND found[..$depth] AS pair
+WITH pair[0] AS node, pair[1] AS copies, size(found) AS found
+WITH node, copies, found, coalesce(
   text.snippet(coalesce(node.content, node.text), $query, 200),
   text.snippet(node.url, $query, 200),
   text.plain(coalesce(node.content, node.text, ''), 200)
 ) AS snippet, coalesce(node.title, node.meeting, node.kind) AS title
-WITH collect({node: node, copies: copies, snippet: snippet, title: title}) AS hits
+WITH collect({node: node, copies: copies, snippet: snippet, title: title}) AS hits,
+  max(found) - count(*) AS unread
 CALL text.fold([hit IN hits | coalesce(hit.title, '') + ' ' + hit.snippet], 0.9) YIELD position, original
-WITH original, hits[original] AS hit, sum(hits[position].copies) AS copies
+WITH unread, original, hits[original] AS hit, sum(hits[position].copies) AS copies
 RETURN labels(hit.node)[0] AS type, hit.node.id AS id, time.local(hit.node.ts) AS time,
   text.plain(hit.node.app, 60) AS app, text.plain(hit.title, 160) AS title,
   text.plain(hit.node.url, 200) AS url, text.plain(hit.node.speaker, 60) AS speaker,
-  hit.snippet AS snippet, copies
+  hit.snippet AS snippet, copies, unread
 ORDER BY original

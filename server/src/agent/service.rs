@@ -42,7 +42,11 @@ impl Service {
         let mut core = self.core.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match &*core {
             Some(open) => open.clone(),
-            None => core.insert(crate::cli::open(&self.home)?).clone(),
+            None => {
+                let open = core.insert(crate::cli::open(&self.home)?);
+                crate::memory::give_back_when_idle(open.db().store().clone());
+                open.clone()
+            }
         })
     }
 

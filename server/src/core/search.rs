@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Core, Page, Refusal, bounds, quoting};
 
 const DEFAULT_HITS: u32 = 10;
+/// Hits that are read beyond those that a page needs, since some will be folded into others.
+const SPARE_HITS: i64 = 40;
 const MAX_QUERY_BYTES: usize = 1000;
 
 #[derive(Debug, Default, Deserialize)]
@@ -43,8 +45,22 @@ impl Core {
             ("until", until),
             ("session", self.session(arguments.session)?),
         ];
-        let limit = arguments.limit.or(Some(DEFAULT_HITS));
-        self.page("search_history", parameters, limit, arguments.offset).map(Hits)
+        let limit = arguments.limit.unwrap_or(DEFAULT_HITS);
+        let mut depth =
+            SPARE_HITS + 2 * i64::from(limit.saturating_add(arguments.offset.unwrap_or(0)));
+        loop {
+            let parameters = parameters.iter().cloned().chain([("depth", depth.into())]);
+            let mut rows = self.call("search_history", parameters)?;
+            rows.columns.pop();
+            let unread = rows.rows.first().and_then(|row| row.last()?.as_int()).unwrap_or(0);
+            let mut page = Page::of(&rows, Some(limit), arguments.offset)?;
+            if unread == 0 || page.left_out > 0 {
+                page.total += unread as usize;
+                page.left_out += unread as usize;
+                return Ok(Hits(page));
+            }
+            depth *= 4;
+        }
     }
 }
 

@@ -35,11 +35,22 @@ impl<'t> Literal<'t> {
     ) -> Result<Vec<Hit>> {
         let keys = graph.catalog().index(index).map(|index| index.keys.clone()).unwrap_or_default();
         let holds_all = |node: NodeId, pieces: &[String]| -> Result<bool> {
-            let mut texts = Vec::new();
-            for key in keys.iter().filter(|_| !pieces.is_empty()) {
-                texts.extend(graph.property(node.into(), *key)?.as_str().map(comparable));
+            let mut missing: Vec<&String> = pieces.iter().collect();
+            for key in &keys {
+                if missing.is_empty() {
+                    break;
+                }
+                if let Some(text) = graph.property(node.into(), *key)?.as_str() {
+                    let lowered = text.to_ascii_lowercase();
+                    // Most text needs no more folding than that.
+                    missing.retain(|piece| !(text.is_ascii() && find(&lowered, piece).is_some()));
+                    if !missing.is_empty() {
+                        let text = comparable(text);
+                        missing.retain(|piece| find(&text, piece).is_none());
+                    }
+                }
             }
-            Ok(pieces.iter().all(|piece| texts.iter().any(|text| find(text, piece).is_some())))
+            Ok(missing.is_empty())
         };
         let search = |query: &TextQuery, pieces: &[String]| {
             graph.search(index, query, limit, &|node| Ok(keep(node)? && holds_all(node, pieces)?))
@@ -61,9 +72,9 @@ impl<'t> Literal<'t> {
     /// no line holds any.
     pub fn snippet(&self, text: &str, max_bytes: usize) -> Option<String> {
         let pieces: Vec<String> = self.0.iter().map(|piece| comparable(piece)).collect();
-        let (mut best, mut most) = (None, 0);
+        let (mut best, mut most, mut folded) = (None, 0, String::new());
         for line in text.lines() {
-            let folded = comparable(line);
+            comparable_into(line, &mut folded);
             let places: Vec<usize> =
                 pieces.iter().filter_map(|piece| find(&folded, piece)).collect();
             if places.len() > most {
@@ -89,20 +100,34 @@ impl<'t> Literal<'t> {
 /// Where `piece` first is. A number is never part of a longer one: `BILL-14` is not in `BILL-142`.
 fn find(text: &str, piece: &str) -> Option<usize> {
     let goes_on = |at: usize| text[at + piece.len()..].starts_with(char::is_numeric);
-    let mut places = text.match_indices(piece).map(|(at, _)| at);
+    let mut places = memchr::memmem::find_iter(text.as_bytes(), piece);
     places.find(|at| !(piece.ends_with(char::is_numeric) && goes_on(*at)))
 }
 
 /// Folded, with one kind of apostrophe, single spaces, and none between unspaced characters.
 fn comparable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
+    let mut out = String::new();
+    comparable_into(text, &mut out);
+    out
+}
+
+fn comparable_into(text: &str, out: &mut String) {
+    out.clear();
+    out.reserve(text.len());
+    if text.is_ascii() {
+        for word in text.split_ascii_whitespace() {
+            out.push_str(word);
+            out.push(' ');
+        }
+        out.pop();
+        return out.make_ascii_lowercase();
+    }
     for word in fold(text).replace('’', "'").split_whitespace() {
         if !(out.is_empty() || out.ends_with(is_unspaced) && word.starts_with(is_unspaced)) {
             out.push(' ');
         }
         out.push_str(word);
     }
-    out
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! Personalised PageRank by local push: its cost follows a budget of edges, not the graph's size.
 
 use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
 
 use chronicle_engine::{Direction, Graph, Name, NodeId, Result};
 use rustc_hash::FxHashMap;
@@ -23,41 +22,68 @@ pub struct Walk {
     pub max_degree: usize,
 }
 
+/// What the walk knows of one node.
+struct Place {
+    node: NodeId,
+    rank: f64,
+    /// Rank that is yet to be passed on, and how much of it is worth passing on.
+    waiting: f64,
+    enough: f64,
+    /// Other places with the chance of stepping to each, once the node is opened.
+    steps: Option<Vec<(usize, f64)>>,
+}
+
+#[derive(Default)]
+struct Places {
+    all: Vec<Place>,
+    numbers: FxHashMap<NodeId, usize>,
+}
+
+impl Places {
+    fn number(&mut self, node: NodeId) -> usize {
+        *self.numbers.entry(node).or_insert_with(|| {
+            self.all.push(Place { node, rank: 0.0, waiting: 0.0, enough: PRECISION, steps: None });
+            self.all.len() - 1
+        })
+    }
+}
+
 impl Walk {
     /// The nodes that walks from `seeds` reach, best first. Ranks add up to at most 1.
     pub fn rank(&self, graph: &dyn Graph, seeds: &[(NodeId, f64)]) -> Result<Vec<(NodeId, f64)>> {
         let seeds = || seeds.iter().filter(|(_, weight)| *weight > 0.0 && weight.is_finite());
         let total: f64 = seeds().map(|(_, weight)| weight).sum();
-        let mut waiting: FxHashMap<NodeId, f64> = FxHashMap::default();
+        let (mut places, mut queue) = (Places::default(), VecDeque::new());
         for (node, weight) in seeds() {
-            *waiting.entry(*node).or_default() += weight / total;
+            let at = places.number(*node);
+            places.all[at].waiting += weight / total;
+            queue.push_back(at);
         }
-        let mut queue: VecDeque<NodeId> = seeds().map(|(node, _)| *node).collect();
-        let mut ranks: FxHashMap<NodeId, f64> = FxHashMap::default();
-        let mut opened: FxHashMap<NodeId, Vec<(NodeId, f64)>> = FxHashMap::default();
         let mut budget = self.max_edges;
-        while let Some(node) = queue.pop_front() {
-            let steps = match opened.entry(node) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(self.steps(graph, node, &mut budget)?),
+        while let Some(at) = queue.pop_front() {
+            let steps = match places.all[at].steps.take() {
+                Some(steps) => steps,
+                None => {
+                    let steps = self.steps(graph, places.all[at].node, &mut budget)?.into_iter();
+                    steps.map(|(next, chance)| (places.number(next), chance)).collect()
+                }
             };
-            let held = waiting.remove(&node).unwrap_or(0.0);
-            *ranks.entry(node).or_default() += held * (1.0 - self.damping);
-            for (next, chance) in steps.clone() {
-                let enough =
-                    PRECISION * opened.get(&next).map_or(1, |steps| steps.len().max(1)) as f64;
-                let pile = waiting.entry(next).or_default();
-                let before = *pile;
-                *pile += held * self.damping * chance;
-                if before < enough && *pile >= enough {
+            let place = &mut places.all[at];
+            let held = std::mem::take(&mut place.waiting);
+            place.rank += held * (1.0 - self.damping);
+            place.enough = PRECISION * steps.len().max(1) as f64;
+            for &(next, chance) in &steps {
+                let Place { waiting, enough, .. } = &mut places.all[next];
+                let before = *waiting;
+                *waiting += held * self.damping * chance;
+                if before < *enough && *waiting >= *enough {
                     queue.push_back(next);
                 }
             }
+            places.all[at].steps = Some(steps);
         }
-        for (node, held) in waiting {
-            *ranks.entry(node).or_default() += held * (1.0 - self.damping);
-        }
-        let mut ranks: Vec<_> = ranks.into_iter().collect();
+        let rank = |place: &Place| (place.node, place.rank + place.waiting * (1.0 - self.damping));
+        let mut ranks: Vec<_> = places.all.iter().map(rank).collect();
         ranks.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         Ok(ranks)
     }

@@ -1,0 +1,51 @@
+//! The views that a statement has used last, since stored queries often ask for the same one.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use chronicle_engine::{Snapshot, Value, View};
+
+use crate::Result;
+use crate::host::ViewFactory;
+
+const KEPT: usize = 2;
+
+struct Opened {
+    factory: usize,
+    arguments: Vec<Value>,
+    view: Rc<View>,
+}
+
+pub(super) struct Views {
+    /// The latest first. None for a statement that writes, whose views would go out of date.
+    kept: Option<RefCell<Vec<Opened>>>,
+}
+
+impl Views {
+    pub fn new(writes: bool) -> Self {
+        Self { kept: (!writes).then(RefCell::default) }
+    }
+
+    pub fn open(
+        &self,
+        factory: &ViewFactory,
+        graph: &Snapshot,
+        arguments: &[Value],
+    ) -> Result<Option<Rc<View>>> {
+        let make = || Ok(factory(graph, arguments)?.map(Rc::new));
+        let Some(mut kept) = self.kept.as_ref().map(RefCell::borrow_mut) else { return make() };
+        let address = std::ptr::from_ref(factory).addr();
+        if let Some(same) =
+            kept.iter().find(|it| it.factory == address && it.arguments == arguments)
+        {
+            return Ok(Some(Rc::clone(&same.view)));
+        }
+        let Some(view) = make()? else { return Ok(None) };
+        kept.truncate(KEPT - 1);
+        kept.insert(
+            0,
+            Opened { factory: address, arguments: arguments.into(), view: view.clone() },
+        );
+        Ok(Some(view))
+    }
+}

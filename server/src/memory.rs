@@ -1,0 +1,25 @@
+//! The allocator, and how a server that nobody is asking anything stays small.
+
+use std::thread;
+use std::time::Duration;
+
+use chronicle_engine::Store;
+
+/// Extraction and queries make many small values, which this does faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const IDLE: Duration = Duration::from_secs(20);
+
+/// From now on, whatever was read from the store is given back to the system once the store has
+/// been left alone for one to two times [`IDLE`].
+pub fn give_back_when_idle(store: Store) {
+    // Without the thread the server only stays larger.
+    let _ = thread::Builder::new().name("idle".into()).spawn(move || {
+        loop {
+            thread::sleep(IDLE);
+            store.rest();
+            mimalloc::collect(true);
+        }
+    });
+}
