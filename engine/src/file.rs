@@ -74,7 +74,9 @@ impl<'f> Swap<'f> {
     pub fn settle(&self) -> Result<()> {
         let is_retired = guarded(|| {
             let kv = Kv::reading(&builder().open(path(self.folder))?.begin_read()?)?;
-            Ok(matches!(kv.get(&[Space::Head as u8], Head::decode), Err(Error::Retired)))
+            // A read that fails says nothing, and the draft may be the only store there is.
+            let head = kv.get(&[Space::Head as u8], |head| Ok(head == Head::RETIRED))?;
+            Ok(head == Some(true))
         })?;
         if is_retired { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
     }
