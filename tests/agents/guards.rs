@@ -15,6 +15,8 @@ fn routes(server: &Server) -> Vec<(String, String)> {
     });
     let others = [
         ("GET", "/"),
+        ("GET", "/assets/app.js"),
+        ("GET", "/assets/nothing.js"),
         ("GET", "/docs"),
         ("GET", "/openapi.json"),
         ("POST", "/mcp"),
@@ -63,7 +65,7 @@ fn every_route_checks_origin_and_host() {
 }
 
 #[test]
-fn the_token_guards_all_but_health_and_is_never_shown() {
+fn the_token_guards_all_but_health_and_the_ui_and_is_never_shown() {
     let sandbox = Sandbox::new();
     let variables = [
         ("CHRONICLE_TOKEN", TOKEN),
@@ -73,7 +75,7 @@ fn the_token_guards_all_but_health_and_is_never_shown() {
     let server = Server::start(&sandbox, &variables);
     let (right, wrong) = (format!("Bearer {TOKEN}"), format!("Bearer {TOKEN}0"));
     for (method, path) in routes(&server) {
-        let open = matches!(path.as_str(), "/" | "/health");
+        let open = matches!(path.as_str(), "/" | "/assets/app.js" | "/health");
         for headers in
             [&[][..], &[("Authorization", wrong.as_str())], &[("Authorization", "Bearer ")]]
         {

@@ -103,6 +103,25 @@ fn queries_write_only_when_told_to() {
 }
 
 #[test]
+fn a_query_error_gives_the_bytes_at_fault() {
+    let sandbox = Sandbox::new();
+    let query = "WITH 'é' AS name RETURN nam";
+    let error = Server::start(&sandbox, &[]).post("/query", json!({"query": query})).json(400);
+    assert_eq!(error["error"]["span"], json!([query.len() - 3, query.len()]));
+}
+
+#[test]
+fn client_snippets_name_the_public_url_before_the_callers() {
+    let sandbox = Sandbox::new();
+    let asked = "/clients?url=http://localhost:4000/page";
+    let server = Server::start(&sandbox, &[]);
+    assert_has(&server.get(asked).text, "curl http://localhost:4000/mcp");
+    server.get("/clients?url=nowhere").json(400);
+    let server = Server::start(&sandbox, &[("CHRONICLE_PUBLIC_URL", "http://localhost:5000")]);
+    assert_has(&server.get(asked).text, "curl http://localhost:5000/mcp");
+}
+
+#[test]
 fn settings_change_together_or_not_at_all() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &[]);

@@ -93,6 +93,8 @@ export async function overview(
 
 export interface Neighbourhood {
   centre: Entity;
+  /** One frame of each of the latest screens that show it. */
+  sightings: number[];
   /** Strongest first. */
   neighbours: { entity: Entity; relation: Relation }[];
 }
@@ -106,8 +108,12 @@ export async function neighbourhood(
     USE scope($scope)
     CALL history.find($id) YIELD node
     RETURN ${entity("node")} AS centre, COLLECT {
-      MATCH (node)-[r:${await relationTypes(signal)}]-(other) WHERE other <> node AND other.id IS :: STRING NOT NULL
+      MATCH (node)-[shown:holds|has_screen]-(:screen)
+      RETURN shown.frames[0] ORDER BY shown.last DESC LIMIT 6
+    } AS sightings, COLLECT {
+      MATCH (node)-[r:${await relationTypes(signal)}]-(other)
       WITH r, other ORDER BY r.heat DESC LIMIT 80
+      WITH r, other WHERE other <> node AND other.id IS :: STRING NOT NULL
       RETURN {entity: ${entity("other")}, relation: ${RELATION}}
     } AS neighbours
     LIMIT 1`;

@@ -151,7 +151,7 @@ export function highlights(session: number, signal: AbortSignal): Promise<Highli
       ORDER BY secs DESC LIMIT 3
       UNION ALL
       MATCH (n:topic) RETURN 'topic' AS label, n.id AS id, n.name AS name, n.secs AS secs
-      ORDER BY n.score DESC LIMIT 5
+      ORDER BY n.score DESC LIMIT 4
     }
     RETURN label, id, name, coalesce(secs, 0) AS secs`;
   return rows(query, { session }, signal);
@@ -194,13 +194,14 @@ export interface Glimpse {
   line: string | null;
 }
 
-/** Frames by id, newest first, each with the line that shows `words`. */
+/** Frames by id, newest first, each with the line that shows `words`. Those alike are one. */
 export function glimpses(ids: number[], words: string, signal: AbortSignal): Promise<Glimpse[]> {
   const query = `
     UNWIND $ids AS id
     MATCH (f:frame {id: id})
-    RETURN id, f.ts.epochMillis AS start, f.app AS app, coalesce(f.subject, f.title) AS title,
-      text.snippet(f.content, $words, 140) AS line
+    WITH f ORDER BY f.ts DESC
+    RETURN head(collect(f.id)) AS id, max(f.ts.epochMillis) AS start, f.app AS app,
+      coalesce(f.subject, f.title) AS title, text.snippet(f.content, $words, 140) AS line
     ORDER BY start DESC`;
   return rows(query, { ids, words }, signal);
 }

@@ -11,6 +11,7 @@ import type { Drawing, Handlers, Network } from "../widgets/network";
 interface CanvasProps extends Handlers, Parent {
   drawing: Drawing;
   selected: string | null;
+  hint: string;
 }
 
 async function library() {
@@ -20,7 +21,7 @@ async function library() {
 }
 
 export function GraphCanvas(props: CanvasProps) {
-  const { drawing, selected, children } = props;
+  const { drawing, selected, hint, children } = props;
   const host = useRef<HTMLDivElement>(null);
   const [widget, latest, colours] = [useLoad(library), useLatest(props), useStore(ink)];
   const [network, setNetwork] = useState<Network>();
@@ -50,6 +51,7 @@ export function GraphCanvas(props: CanvasProps) {
         {children}
       </div>
       <div class="zoom">
+        <small class="grow">{hint}</small>
         <Button icon={Plus} label="Zoom in" onClick={() => network?.zoom(1.3)} />
         <Button icon={Minus} label="Zoom out" onClick={() => network?.zoom(1 / 1.3)} />
         <Button icon={Maximize} label="Show all" onClick={() => network?.zoom()} />

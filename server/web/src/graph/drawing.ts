@@ -2,7 +2,7 @@ import type { Graph, Neighbourhood, Relation } from "../api/graph";
 import { labelColour } from "../lib/colours";
 import type { Drawing } from "../widgets/network";
 
-/** Every entity keeps this many of its edges. All of them would be a hairball. */
+/** Every entity keeps this many edges, and any that hold two groups together. All would be a hairball. */
 const EDGES_EACH = 2;
 const EXPANSION = 10;
 
@@ -32,7 +32,8 @@ export function expanded(graph: Graph, { centre, neighbours }: Neighbourhood): G
   };
 }
 
-export function drawing({ entities, relations }: Graph): Drawing {
+/** The selected entity shows all its edges. */
+export function drawing({ entities, relations }: Graph, selected: string | null): Drawing {
   const spent = new Map(entities.map(({ id, secs }) => [id, secs]));
   const longest = Math.max(...spent.values());
   // Against the two ends' own time, or every edge would lead to the busiest app. What was asserted
@@ -40,22 +41,23 @@ export function drawing({ entities, relations }: Graph): Drawing {
   const strength = ({ from, to, type, secs }: Relation) =>
     OBSERVED.has(type) ? secs / Math.sqrt((spent.get(from) || 1) * (spent.get(to) || 1)) : 2;
   const degrees = new Map<string, number>();
+  const joined = new Map<string, string>();
+  const group = (id: string): string => (joined.has(id) ? group(joined.get(id) as string) : id);
   const edges = new Map<string, Drawing["edges"][number]>();
   for (const relation of relations.toSorted((a, b) => strength(b) - strength(a))) {
     const { from, to, type } = relation;
     const pair = JSON.stringify([from, to].sort());
+    if (edges.has(pair)) continue;
+    const bridges = group(from) !== group(to);
     const wanted =
-      !OBSERVED.has(type) || [from, to].some((id) => (degrees.get(id) ?? 0) < EDGES_EACH);
-    if (!wanted || edges.has(pair)) continue;
-    for (const id of [from, to]) degrees.set(id, (degrees.get(id) ?? 0) + 1);
-    const width = 1 + Math.min(1, strength(relation));
-    edges.set(pair, {
-      source: from,
-      target: to,
-      name: type,
-      directed: type !== "co_occurs",
-      width,
-    });
+      bridges ||
+      !OBSERVED.has(type) ||
+      [from, to].some((id) => (degrees.get(id) ?? 0) < EDGES_EACH);
+    if (bridges) joined.set(group(from), group(to));
+    if (wanted) for (const id of [from, to]) degrees.set(id, (degrees.get(id) ?? 0) + 1);
+    else if (from !== selected && to !== selected) continue;
+    const [directed, width] = [type !== "co_occurs", 1 + Math.min(1, strength(relation)) / 2];
+    edges.set(pair, { source: from, target: to, name: type, directed, width, spare: !wanted });
   }
   return {
     nodes: entities.map(({ id, name, label, secs }) => ({

@@ -52,7 +52,9 @@ export function Explorer({ context }: { context: Context }) {
   const guest =
     selected && !known.entities.some(({ id }) => id === focus.data?.centre.id) && focus.data;
   const graph = useMemo(() => (guest ? expanded(known, guest) : known), [known, guest]);
-  const picture = useMemo(() => drawing(graph), [graph]);
+  // The address may give a short id, such as pr:882.
+  const chosen = focus.stale ? selected : (focus.data?.centre.id ?? null);
+  const picture = useMemo(() => drawing(graph, chosen), [graph, chosen]);
 
   function toggle(label: string): void {
     const types = LABELS.filter((each) => labels.includes(each) !== (each === label));
@@ -61,7 +63,7 @@ export function Explorer({ context }: { context: Context }) {
   }
   return (
     <div class="explorer">
-      <fieldset class="row" aria-label="Kinds of entity">
+      <fieldset class="row kinds" aria-label="Kinds of entity">
         {LABELS.map((label) => (
           <button
             key={label}
@@ -78,7 +80,8 @@ export function Explorer({ context }: { context: Context }) {
       <div class="graph">
         <GraphCanvas
           drawing={picture}
-          selected={selected && (focus.stale ? selected : (focus.data?.centre.id ?? null))}
+          selected={chosen}
+          hint="Size is time spent. Click for the evidence, double-click to expand."
           onSelect={(node) => go(here({ node }))}
           onExpand={expand}
         >
@@ -132,7 +135,6 @@ function Directory({ context, graph }: { context: Context; graph: Graph }) {
           ))}
         {found.data?.length === 0 && <li class="muted item">No entity has that name.</li>}
       </ul>
-      <small>Size is time spent. Click for the evidence, double-click to expand.</small>
       <div class="row">
         <Button icon={ListRestart} onClick={() => setShowEdits(true)}>
           Edits

@@ -1,6 +1,6 @@
 import { Expand, Merge, Pencil, Trash2, X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Entity, Neighbourhood } from "../api/graph";
+import type { Neighbourhood } from "../api/graph";
 import { glimpses } from "../api/history";
 import { labelColour } from "../lib/colours";
 import { length, when } from "../lib/format";
@@ -36,7 +36,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
       <Await value={focus} lines={6}>
         {(found) => {
           if (!found) return <p class="muted">That entity is not in this context.</p>;
-          const { centre, neighbours } = found;
+          const { centre, sightings, neighbours } = found;
           return (
             <>
               <header>
@@ -63,7 +63,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
               </div>
               <div class="scroll grow">
                 <h3 class="eyebrow">Evidence</h3>
-                <Evidence entity={centre} />
+                <Evidence name={centre.name} frames={[...centre.frames, ...sightings]} />
                 {neighbours.length > 0 && <h3 class="eyebrow">Related</h3>}
                 <ul class="list">
                   {neighbours.map(({ entity, relation: { type, from } }) => (
@@ -90,7 +90,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
   );
 }
 
-function Evidence({ entity: { frames, name } }: { entity: Entity }) {
+function Evidence({ frames, name }: { frames: number[]; name: string }) {
   const loaded = useLoad((signal) => glimpses(frames, name, signal), [frames, name]);
   return (
     <Await value={loaded}>

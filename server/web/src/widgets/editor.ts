@@ -40,7 +40,7 @@ const theme = EditorView.theme({
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
   ".cm-content": {
-    padding: "12px 0",
+    padding: "12px 12px 12px 0",
     minHeight: "var(--editor-height, 0)",
     caretColor: "var(--text)",
   },
@@ -72,6 +72,15 @@ const theme = EditorView.theme({
   },
 });
 
+/** Left to itself, Chrome gives text typed over a selection an inline style, which the policy refuses. */
+const typingOver = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data ?? ""), { userEvent: "input.type" });
+    return true;
+  },
+});
+
 /** Without `editing`, the text can only be read. */
 export function createEditor(host: HTMLElement, label: string, editing?: Editing): Editor {
   // In a shadow root CodeMirror adopts its style sheet, where it would otherwise need an inline one.
@@ -90,6 +99,7 @@ export function createEditor(host: HTMLElement, label: string, editing?: Editing
     editing
       ? [
           history(),
+          typingOver,
           bracketMatching(),
           placeholder("MATCH (f:file)-[:then]->(next) RETURN f.name, next.name"),
           autocompletion({ override: [completions(editing.vocabulary)], icons: false }),

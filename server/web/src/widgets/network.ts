@@ -1,14 +1,19 @@
 // A graph that can be dragged, zoomed and clicked, by Cytoscape.
 import cytoscape from "cytoscape";
-import fcose from "cytoscape-fcose";
 import type { Ink } from "../lib/theme";
-import { spread } from "./spread";
-
-cytoscape.use(fcose);
+import { layOut } from "./layout";
 
 export interface Drawing {
   nodes: { id: string; name: string; colour: string; size: number }[];
-  edges: { source: string; target: string; name: string; directed: boolean; width: number }[];
+  edges: {
+    source: string;
+    target: string;
+    name: string;
+    directed: boolean;
+    width: number;
+    /** It has no say in the layout. */
+    spare?: boolean;
+  }[];
 }
 
 export interface Handlers {
@@ -26,7 +31,7 @@ export interface Network {
 }
 
 const MARGIN = 20;
-const LABEL_WIDTH = 120;
+const LABEL_WIDTH = 132;
 
 function styles(ink: Ink, font: string): cytoscape.StylesheetJson {
   const backed = {
@@ -82,7 +87,7 @@ function styles(ink: Ink, font: string): cytoscape.StylesheetJson {
       selector: "node.chosen",
       style: { "outline-width": 3, "outline-color": ink.accent, "font-weight": 600 },
     },
-    { selector: ".far", style: { opacity: 0.3 } },
+    { selector: ".far", style: { opacity: 0.35 } },
   ];
 }
 
@@ -100,30 +105,20 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
   }
   cy.on("resize", fit);
 
-  function arrange(): void {
-    const options = {
-      name: "fcose",
-      animate: false,
-      fit: false,
-      quality: "proof",
-      randomize: false,
-    };
-    cy.layout({
-      ...options,
-      idealEdgeLength: 110,
-      nodeRepulsion: 9000,
-      numIter: 600,
-    } as cytoscape.LayoutOptions).run();
+  function arrange(links: [number, number][]): void {
     const boxes = cy.nodes().map((node) => {
       const { w, h } = node.boundingBox();
-      return { node, ...node.position(), width: w, height: h };
+      return { node, x: Number.NaN, y: Number.NaN, width: w, height: h };
     });
     // A few nodes keep together rather than go to the corners.
-    const share = Math.min(1, Math.sqrt(boxes.length / 24));
-    spread(boxes, (cy.width() - 2 * MARGIN) * share, (cy.height() - 2 * MARGIN) * share);
-    for (const { node, x, y, height } of boxes) {
-      node.position({ x, y: y - (height - node.outerHeight()) / 2 });
-    }
+    const share = Math.min(1, Math.sqrt(boxes.length / 10));
+    const room = (size: number) => Math.max(1, size - 2 * MARGIN) * share;
+    layOut(boxes, links, room(cy.width()), room(cy.height()));
+    cy.batch(() => {
+      for (const { node, x, y, height } of boxes) {
+        node.position({ x, y: y - (height - node.outerHeight()) / 2 });
+      }
+    });
     fit();
   }
 
@@ -131,43 +126,49 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
   return {
     draw({ nodes, edges }) {
       const before = new Map(cy.nodes().map((node) => [node.data("key"), { ...node.position() }]));
-      // A new node starts on a spiral, so that one graph is always laid out alike.
-      const spiral = (index: number) => ({
-        x: cy.width() / 2 + 50 * Math.sqrt(index) * Math.cos(index * 2.4),
-        y: cy.height() / 2 + 50 * Math.sqrt(index) * Math.sin(index * 2.4),
-      });
-      const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
+      const indexes = new Map(nodes.map(({ id }, index) => [id, index]));
+      const index = (id: string) => indexes.get(id) ?? 0;
       cy.elements().remove();
+      // Cytoscape's own ids share one namespace and end up in selectors, so they are just numbers.
       cy.add(
-        nodes.map((node, index) => ({
-          data: { ...node, key: node.id, id: ids.get(node.id) },
-          position: before.get(node.id) ?? spiral(index),
+        nodes.map((node) => ({
+          data: { ...node, key: node.id, id: `n${index(node.id)}` },
+          position: before.get(node.id),
         })),
       );
+      const members = JSON.stringify([...indexes.keys()].sort());
+      if (members !== drawn) {
+        arrange(
+          edges
+            .filter(({ spare }) => !spare)
+            .map(({ source, target }) => [index(source), index(target)]),
+        );
+      }
+      drawn = members;
       cy.add(
-        edges.map((edge, index) => ({
+        edges.map((edge, number) => ({
           data: {
             ...edge,
-            id: `e${index}`,
-            source: ids.get(edge.source),
-            target: ids.get(edge.target),
+            id: `e${number}`,
+            source: `n${index(edge.source)}`,
+            target: `n${index(edge.target)}`,
           },
         })),
       );
-      const members = JSON.stringify([...ids.keys()].sort());
-      if (members !== drawn && nodes.length > 0) arrange();
-      drawn = members;
     },
     select(id) {
       const chosen = cy.nodes().filter((node) => node.data("key") === id);
       cy.elements().removeClass("chosen near far named");
-      if (chosen.empty()) return void cy.edges().toggleClass("named", cy.edges().length <= 20);
+      if (chosen.empty())
+        return void cy
+          .edges("[?directed]")
+          .toggleClass("named", cy.edges().length <= 15 && cy.width() > 500);
       chosen
         .addClass("chosen")
         .connectedEdges()
         .addClass("near")
         .filter("[?directed]")
-        .addClass("named");
+        .toggleClass("named", chosen.degree() <= 8);
       cy.elements().not(chosen.closedNeighborhood()).addClass("far");
     },
     paint: (ink) => void cy.style(styles(ink, "Inter, system-ui, sans-serif")),

@@ -86,6 +86,7 @@ export function Query() {
   useEffect(() => {
     if (submitted.current === location.hash) return;
     submitted.current = "";
+    scrollTo(0, 0);
     if (linked === null) return cancel();
     edit(linked);
     setParams(linkedParams);

@@ -169,30 +169,26 @@ function Picture({
         colour: labelColour(node.labels[0] ?? ""),
         size: size(secs(node), longest),
       })),
-      edges: between
-        .slice(0, 5 * MOST_NODES)
-        .map(({ start, end, type }) => ({
-          source: `${start}`,
-          target: `${end}`,
-          name: type,
-          directed: true,
-          width: 1.5,
-        })),
+      edges: between.slice(0, 5 * MOST_NODES).map(({ start, end, type }) => ({
+        source: `${start}`,
+        target: `${end}`,
+        name: type,
+        directed: true,
+        width: 1.5,
+      })),
     };
   }, [nodes, relationships]);
   const open = (id: string | null) =>
     nodes.filter(({ $node }) => `${$node}` === id).forEach(onOpen);
   const isCut = drawing.nodes.length < nodes.length || drawing.edges.length < relationships.length;
+  const cut = `Showing ${drawing.nodes.length} of ${count(nodes.length, "node")} and ${drawing.edges.length} of ${count(relationships.length, "edge")}.`;
   return (
-    <>
-      <GraphCanvas drawing={drawing} selected={null} onSelect={open} />
-      {isCut && (
-        <small>
-          Showing {drawing.nodes.length} of {count(nodes.length, "node")} and {drawing.edges.length}{" "}
-          of {count(relationships.length, "edge")}.
-        </small>
-      )}
-    </>
+    <GraphCanvas
+      drawing={drawing}
+      selected={null}
+      hint={isCut ? cut : "Click a node for its properties."}
+      onSelect={open}
+    />
   );
 }
 

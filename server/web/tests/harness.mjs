@@ -1,0 +1,217 @@
+// A real `chronicle serve` in a scratch home, and a real Chromium that fails a test on any
+// console error, policy violation or request that leaves the server.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const repository = fileURLToPath(new URL("../../../", import.meta.url));
+const target = process.env.CARGO_TARGET_DIR ?? join(repository, "target");
+export const CHRONICLE = process.env.CHRONICLE_BIN ?? join(target, "debug", "chronicle");
+
+/** In milliseconds. It only turns a hang into a failure. */
+const PATIENCE = Number(process.env.WEB_PATIENCE ?? 90_000);
+
+function findBrowser() {
+  const folders = process.env.PATH.split(delimiter);
+  const found = [
+    process.env.CHROMIUM,
+    ...["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+      folders.map((folder) => join(folder, name)),
+    ),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+  ].find((path) => path && existsSync(path));
+  assert(found, "found no Chromium or Chrome; set CHROMIUM to its path");
+  return found;
+}
+
+export function launch() {
+  return chromium.launch({
+    executablePath: findBrowser(),
+    args: ["--disable-gpu", "--disable-quic"],
+    timeout: PATIENCE,
+  });
+}
+
+/** A terminal with some text in it, for a recording to see. */
+const TERMINAL = `xterm -fa 'DejaVu Sans Mono' -fs 16 -T 'Quarterly ledger' -e sh -c 'echo invoices are ready; exec cat' & exec "$@"`;
+
+/**
+ * Starts a server that inherits only PATH: no display, key, token or client configuration.
+ * With `desktop` it runs on a private one.
+ */
+export async function serve(variables = {}, desktop = false) {
+  const folder = mkdtempSync(join(tmpdir(), "chronicle-web-"));
+  const home = variables.CHRONICLE_HOME ?? join(folder, "chronicle");
+  const env = {
+    PATH: process.env.PATH,
+    HOME: folder,
+    TZ: "UTC",
+    CHRONICLE_HOME: home,
+    ...variables,
+  };
+  const wrapper = desktop
+    ? ["bash", join(repository, "tests/desktop.sh"), "sh", "-c", TERMINAL, "sh"]
+    : [];
+  const [program, ...words] = [...wrapper, CHRONICLE, "serve", "--port", "0"];
+  const child = spawn(program, words, {
+    cwd: folder,
+    env,
+    detached: desktop,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const ended = once(child, "exit");
+  let log = "";
+  const url = await new Promise((resolve, reject) => {
+    child.stderr.on("data", (chunk) => {
+      log += chunk;
+      const address = log.match(/Serving on (\S+) /)?.[1];
+      if (address) resolve(address);
+    });
+    ended.then(() => reject(new Error(`serve ended: ${log}`)), reject);
+  });
+  async function api(path, body, method = body ? "POST" : "GET") {
+    const headers = { Authorization: `Bearer ${env.CHRONICLE_TOKEN}`, Connection: "close" };
+    const response = await fetch(url + path, {
+      method,
+      headers,
+      body: body && JSON.stringify(body),
+    });
+    const text = await response.text();
+    assert(response.ok, `${path}: ${text}`);
+    return JSON.parse(text);
+  }
+  async function stop() {
+    if (child.exitCode === null && child.signalCode === null)
+      process.kill(desktop ? -child.pid : child.pid);
+    await ended;
+    child.stderr.destroy();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+  return {
+    url,
+    home,
+    env,
+    api,
+    stop,
+    rows: async (query) => (await api("/query", { query })).rows,
+  };
+}
+
+/** A page with no cookies or storage, with helpers. `page.faults` collects what must not happen. */
+export async function visit(browser, server, options = {}) {
+  const context = await browser.newContext({
+    viewport: { width: 1360, height: 900 },
+    locale: "en-GB",
+    timezoneId: server.env.TZ,
+    reducedMotion: "reduce",
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
+  context.setDefaultTimeout(PATIENCE);
+  // While working on the UI, this saves building the binary after each change.
+  const assets = process.env.WEB_ASSETS;
+  if (assets)
+    await context.route("**/assets/*", (route) =>
+      route.fulfill({ path: join(assets, basename(route.request().url())) }),
+    );
+  const page = await context.newPage();
+  const [faults, expected] = [[], []];
+  page.on("console", (message) => {
+    const text = `${message.text()} ${message.location().url}`;
+    if (message.type() === "error" && !expected.some((pattern) => pattern.test(text)))
+      faults.push(text);
+  });
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("request", (request) => {
+    if (!/^(data|blob):/.test(request.url()) && !request.url().startsWith(server.url))
+      faults.push(`requested ${request.url()}`);
+  });
+  return Object.assign(page, {
+    faults,
+    /** Chromium itself logs each reply with an error status. */
+    expectFailure: (pattern) => expected.push(pattern),
+    async open(address) {
+      await page.goto("about:blank");
+      await page.goto(`${server.url}/${address}`);
+      await page.settled();
+    },
+    /** Waits until nothing is loading, for several frames on end. */
+    async settled() {
+      await page.locator("h1").waitFor();
+      await page.evaluate(async () => {
+        for (let calm = 0; calm < 4; ) {
+          await new Promise(requestAnimationFrame);
+          calm = document.querySelector("[aria-busy=true]") ? 0 : calm + 1;
+          if (calm === 1) window.calmSince = performance.now();
+        }
+      });
+    },
+    button: (name) => page.getByRole("button", { name, exact: true }),
+    link: (name) => page.getByRole("link", { name, exact: typeof name === "string" }),
+    field: (name) => page.getByLabel(name, { exact: typeof name === "string" }),
+    region: (name) => page.getByRole("region", { name, exact: typeof name === "string" }),
+    dialog: page.getByRole("dialog"),
+    sees: (text, within = page) => within.getByText(text).first().waitFor(),
+    /** The name and text of the file that a click saves. */
+    async download(locator) {
+      const [file] = await Promise.all([page.waitForEvent("download"), locator.click()]);
+      return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "utf8") };
+    },
+    async accessible() {
+      await page.settled();
+      if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
+      const { violations } = await page.evaluate(() =>
+        window.axe.run({ preload: false, resultTypes: ["violations"] }),
+      );
+      const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+      assert.deepEqual(
+        serious.flatMap(({ id, nodes }) =>
+          nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+        ),
+        [],
+        page.url(),
+      );
+    },
+    /** Each node of the drawn graph, with its place on the screen. */
+    drawnNodes: () =>
+      page.locator(".network").evaluate((host) => {
+        const { left, top } = host.getBoundingClientRect();
+        const { cy } = host._cyreg;
+        return cy.nodes().map((node) => ({
+          name: node.data("name"),
+          colour: node.data("colour"),
+          size: node.data("size"),
+          x: left + node.renderedPosition().x,
+          y: top + node.renderedPosition().y,
+          box: { ...node.renderedBoundingBox() },
+          fontSize: node.numericStyle("font-size") * cy.zoom(),
+        }));
+      }),
+  });
+}
+
+/** Polls until `check` stops throwing. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE; ; ) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((wake) => setTimeout(wake, 100));
+    }
+  }
+}
+
+/** How many pairs of the drawn nodes cover each other, labels included. */
+export function overlaps(nodes) {
+  const meet = (a, b) => a.x1 < b.x2 && b.x1 < a.x2 && a.y1 < b.y2 && b.y1 < a.y2;
+  return nodes.flatMap(({ box }, index) =>
+    nodes.slice(index + 1).filter((other) => meet(box, other.box)),
+  ).length;
+}

@@ -1,0 +1,141 @@
+import assert from "node:assert/strict";
+import { EMPTY, suite } from "./suite.mjs";
+
+const PAGES = [
+  "",
+  "record",
+  "contexts",
+  "contexts/session-1/graph?node=pr:882",
+  "contexts/session-1/timeline",
+  "contexts/session-1/search?q=refunds",
+  "contexts/session-1/files",
+  "contexts/session-1/meetings",
+  "?frame=3",
+  "ask",
+  "query?q=MATCH+(a:app)+RETURN+a,a.secs",
+  "query?stored=list_tasks",
+  "workflows",
+  "integrations",
+  "settings/capture",
+  "settings/privacy",
+  "settings/models",
+  "settings/data",
+  "nowhere",
+];
+
+async function tour(page, check) {
+  await page.open("");
+  for (const address of PAGES) {
+    await page.evaluate((hash) => location.assign(hash), `#/${address}`);
+    await page.settled();
+    assert.deepEqual(await page.getByRole("alert").allInnerTexts(), [], address);
+    await check(address);
+  }
+}
+
+suite("every page", (test) => {
+  test("has no serious accessibility fault, in light", ({ page }) => tour(page, page.accessible));
+
+  test(
+    "has none in dark, and fits a phone",
+    ({ page }) =>
+      tour(page, async (address) => {
+        await page.accessible();
+        assert.equal(
+          await page.evaluate(() => document.documentElement.scrollWidth > innerWidth),
+          false,
+          address,
+        );
+      }),
+    { view: { colorScheme: "dark", viewport: { width: 360, height: 740 } } },
+  );
+
+  test(
+    "works on an empty history",
+    async ({ page }) => {
+      for (const address of ["", "contexts", "contexts/all/graph", "ask"]) {
+        await page.open(`#/${address}`);
+        await page.button("Load the demo").waitFor();
+      }
+      await page.open("#/workflows");
+      await page.sees("Nothing repeats yet");
+      await page.open("#/query");
+      await page.button("Run").click();
+      await page.sees("0 rows");
+    },
+    EMPTY,
+  );
+});
+
+const TOKEN = "made+up/for-this-test=";
+
+suite("the shell", (test) => {
+  test("links, the back button, the keyboard and the theme", async ({ page }) => {
+    await page.open("");
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+    assert.equal(await page.evaluate(() => document.activeElement.tagName), "MAIN");
+    await page.keyboard.press("/");
+    await page.keyboard.type("amount_usd\n");
+    await page.getByRole("list", { name: "Results" }).getByRole("link").first().press("Enter");
+    await page.dialog.locator("mark").first().waitFor();
+    await page.goBack();
+    await page.dialog.waitFor({ state: "detached" });
+    await page.goBack();
+    await page.sees("Your day");
+    assert.equal(await page.title(), "Your day · Chronicle");
+
+    const background = () =>
+      page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+    const light = await background();
+    await page.field("Dark").check();
+    await page.reload();
+    await page.settled();
+    assert.notEqual(await background(), light);
+  });
+
+  test(
+    "a narrow window has a menu",
+    async ({ page }) => {
+      await page.open("");
+      assert.equal(await page.link("Settings").isVisible(), false);
+      await page.button("Menu").click();
+      await page.link("Settings").click();
+      await page.field("Always on").waitFor();
+      assert.equal(await page.link("Settings").isVisible(), false);
+    },
+    { view: { viewport: { width: 360, height: 740 } } },
+  );
+
+  test(
+    "a token leaves the address, is remembered, and is asked for when missing",
+    async ({ page, server }) => {
+      await page.open(`?token=${TOKEN}#/integrations`);
+      assert.equal(page.url(), `${server.url}/#/integrations`);
+      assert.match((await page.download(page.link(/^GraphML/))).text, /<graphml/);
+      await page.open("#/settings");
+
+      page.expectFailure(/401/);
+      await page.button("Forget the token").click();
+      await page.field("Token").fill("wrong");
+      await page.button("Unlock").click();
+      await page.sees("That is not the token.");
+      await page.accessible();
+      await page.field("Token").fill(TOKEN);
+      await page.button("Unlock").click();
+      await page.field("Always on").waitFor();
+    },
+    { variables: { CHRONICLE_TOKEN: TOKEN } },
+  );
+
+  test("says when something is missing, or the server has gone", async ({ page, server }) => {
+    page.expectFailure(/404|ERR_/);
+    await page.open("#/contexts/session-9");
+    await page.sees(/session.9/, page.getByRole("alert"));
+    await page.open("#/?day=2026-99-99&frame=99999");
+    await page.sees("no frame 99999", page.dialog);
+    await page.keyboard.press("Escape");
+    await server.stop();
+    await page.sees("Chronicle does not answer");
+  });
+});

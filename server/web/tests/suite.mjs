@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { after, before, describe, it } from "node:test";
+import { launch, serve, visit } from "./harness.mjs";
+
+/**
+ * Tests that share a browser. Each gets a server of its own, with the demo unless it says otherwise,
+ * and must end with no fault on its page.
+ */
+export function suite(name, define) {
+  describe(name, () => {
+    let browser;
+    before(async () => {
+      browser = await launch();
+    });
+    after(() => browser?.close());
+    define((title, body, { variables, desktop, model, view, skip } = {}) =>
+      it(title, { skip }, async () => {
+        const mock = model && (await mockModel(model));
+        const server = await serve(
+          { CHRONICLE_DEMO: "1", ...mock?.variables, ...variables },
+          desktop,
+        );
+        const page = await visit(browser, server, view);
+        try {
+          await body({ page, server, sent: mock?.sent });
+          assert.deepEqual(page.faults, []);
+        } finally {
+          await page.context().close();
+          await server.stop();
+          mock?.close();
+        }
+      }));
+  });
+}
+
+export const HAS_DESKTOP = process.platform === "linux";
+
+export const EMPTY = { variables: { CHRONICLE_DEMO: "0" } };
+
+/** Stands in for a hosted model, on loopback. `reply` gives the text for a request. */
+async function mockModel(reply) {
+  const sent = [];
+  const server = createServer(async (request, response) => {
+    let body = "";
+    for await (const chunk of request) body += chunk;
+    sent.push(body);
+    const message = { role: "assistant", content: reply(body) };
+    response.setHeader("Content-Type", "application/json");
+    response.end(JSON.stringify({ choices: [{ message, finish_reason: "stop" }] }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const variables = {
+    OPENAI_API_KEY: "made-up-for-this-test",
+    OPENAI_BASE_URL: `http://127.0.0.1:${server.address().port}/v1`,
+  };
+  return { sent, variables, close: () => server.close() };
+}
+
+export function frame(ts, duration, app, window, text = "") {
+  return { type: "frame", ts, duration, app, window, text };
+}
