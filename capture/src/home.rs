@@ -58,7 +58,7 @@ impl Home {
     }
 
     /// Replaces a file in the home folder in one step, so that no reader sees half of it.
-    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.root.join(name);
         let folder = path.parent().unwrap_or(&self.root);
         let write = || {
@@ -73,7 +73,7 @@ impl Home {
     }
 
     /// Opens, and never truncates, a file that processes lock to take turns.
-    pub(crate) fn lock_file(&self, name: &str) -> Result<File> {
+    pub fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.root.join(name);
         let open =
             || File::options().read(true).write(true).create(true).truncate(false).open(&path);

@@ -17,7 +17,7 @@ const VERSION: u32 = 1;
 const MAX_MANIFEST_BYTES: u64 = 4096;
 
 /// The user's own files, which go with the history.
-pub const CONFIGURATION: [&str; 2] = ["settings.toml", "extract.toml"];
+pub const CONFIGURATION: [&str; 3] = ["settings.toml", "extract.toml", "contexts.json"];
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {

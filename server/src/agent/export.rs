@@ -17,7 +17,7 @@ pub(super) fn operations() -> Vec<Operation> {
     )
     .at(Get, "/contexts/export")
     .takes([Param::new("format", Kind::Choice(&Format::NAMES), "The kind of file.").or("md")])
-    .takes([session_param()])
+    .takes([super::contexts::context_param(), session_param()])
     .takes(time_params())
     .takes([Param::text("source", "Whose history it is; this keeps pooled exports apart.").or("me")]);
     vec![Operation { media_types: &Format::MEDIA_TYPES, ..export }]

@@ -7,12 +7,14 @@
 mod changes;
 mod clients;
 mod connector;
+mod contexts;
 mod cypher;
 mod evidence;
 mod export;
 mod failure;
 mod models;
 mod params;
+mod pipes;
 mod reads;
 mod recording;
 mod service;
@@ -44,7 +46,9 @@ pub fn operations() -> &'static [Operation] {
             changes::operations(),
             models::operations(),
             connector::operations(),
+            contexts::operations(),
             export::operations(),
+            pipes::operations(),
             clients::operations(),
         ];
         families.into_iter().flatten().collect()

@@ -1,9 +1,11 @@
 //! The command line.
 
+mod contexts;
 mod database;
 mod help;
 mod history;
 mod keeping;
+mod pipes;
 mod recording;
 mod servers;
 
@@ -27,6 +29,12 @@ enum Command {
     Recording(recording::Command),
     #[command(flatten)]
     History(history::Command),
+    /// List and save contexts, and print context files for coding, meetings and other work
+    Contexts(contexts::Contexts),
+    /// Find the steps that you repeat across recordings, and export them for an agent
+    Workflows(contexts::Workflows),
+    /// Write a stand-up note, a time sheet or any query to a file on a schedule
+    Pipes(pipes::Pipes),
     #[command(flatten)]
     Keeping(keeping::Command),
     /// Run Cypher on your history, or on a graph database of its own
@@ -52,6 +60,9 @@ pub fn run() -> Result<()> {
     match command {
         Command::Recording(command) => command.run(),
         Command::History(command) => command.run(),
+        Command::Contexts(command) => command.run(),
+        Command::Workflows(command) => command.run(),
+        Command::Pipes(command) => command.run(),
         Command::Keeping(command) => command.run(),
         Command::Query(command) => command.run(),
         Command::Repl(connection) => connection.repl(),

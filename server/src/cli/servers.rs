@@ -26,7 +26,7 @@ impl Serve {
         let server = http::Server::bind(&self.host, self.port)?;
         let home = Home::from_env()?;
         let service = Service::new(home.clone(), true);
-        service.core()?;
+        crate::core::pipes::start_scheduler(service.core()?)?;
         let _capturer = Capturer::spawn(home, Role::AlwaysOn);
         until_stopped(server.run(service))
     }

@@ -1,4 +1,4 @@
-//! Forgetting: the history's part, and the user's stored queries and REPL lines that hold the text.
+//! Forgetting: the history's part, and its traces in stored queries, REPL lines, contexts and pipes.
 
 use std::fmt::{self, Display, Formatter};
 use std::fs::File;
@@ -12,7 +12,7 @@ use chronicle_lang::{Map, Options};
 use serde::{Deserialize, Serialize};
 
 use super::changes::refusal;
-use super::{Core, Refusal, bounds, counted, quoting, time};
+use super::{Core, Refusal, bounds, contexts, counted, pipes, quoting, time};
 
 /// How many apps a summary names.
 const APPS_SHOWN: usize = 8;
@@ -58,6 +58,10 @@ pub struct Forgotten {
     /// The names of the user's stored queries.
     queries: Vec<String>,
     repl_lines: usize,
+    /// How many saved contexts.
+    contexts: usize,
+    #[serde(flatten)]
+    pipes: pipes::Traces,
 }
 
 impl Core {
@@ -77,11 +81,28 @@ impl Core {
             let lines = self.forget_repl_lines(pattern, delete);
             repl_lines = lines.context("cannot clear the REPL's history")?;
         }
+        // Once the history is gone, nothing would tell a second try which outputs quote it.
+        let mut early = pipes::Traces::default();
+        if delete && pipes::has_outputs(&self.home) {
+            let doomed = self.history.preview(selection).map_err(refusal)?;
+            early = pipes::forget(&self.home, selection, &doomed, true).unwrap_or_default();
+        }
         let history = match delete {
             true => keeping::forget(&self.home, &self.history, selection),
             false => self.history.preview(selection),
         };
-        Ok(Forgotten { deleted: delete, history: history.map_err(refusal)?, queries, repl_lines })
+        let history = history.map_err(refusal)?;
+        let contexts = contexts::forget(&self.home, selection, &history.sessions, delete);
+        let pipes = pipes::forget(&self.home, selection, &history, delete);
+        let (contexts, mut pipes) = match delete {
+            true => {
+                let rest = "the history is deleted, but its traces in contexts and pipes are not";
+                (contexts.context(rest)?, pipes.context(rest)?)
+            }
+            false => (contexts.unwrap_or_default(), pipes.unwrap_or_default()),
+        };
+        pipes.absorb(early);
+        Ok(Forgotten { deleted: delete, history, queries, repl_lines, contexts, pipes })
     }
 
     fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
@@ -140,12 +161,15 @@ impl Forgotten {
             (gone.memories, "remembered note"),
             (gone.annotations, "annotation"),
             (self.repl_lines, "REPL line"),
+            (self.contexts, "saved context"),
+            (self.pipes.outputs, "pipe output"),
         ];
         let counts = counts.into_iter().filter(|(count, _)| *count > 0);
         let query = |name: &String| format!("the stored query {}", quoting::code(name, 80));
         counts
             .map(|(count, noun)| counted(count, noun))
             .chain(self.queries.iter().map(query))
+            .chain(self.pipes.pipes.iter().map(|it| format!("the pipe {}", quoting::code(it, 80))))
             .collect()
     }
 }
@@ -159,6 +183,9 @@ impl Display for Forgotten {
         write!(f, "{verb} {}.", self.parts().join(", "))?;
         if let Some((first, last)) = self.history.first.zip(self.history.last) {
             write!(f, "\nFrom {} to {}.", time::local(first), time::local(last))?;
+        }
+        for path in &self.pipes.outputs_elsewhere {
+            write!(f, "\nA pipe wrote {}, which may quote it and stays.", quoting::code(path, 300))?;
         }
         let mut apps: Vec<_> = self.history.apps.iter().collect();
         apps.sort_by_key(|(_, frames)| std::cmp::Reverse(**frames));

@@ -7,15 +7,19 @@
 mod ask;
 mod changes;
 mod context;
+mod contexts;
 mod forgetting;
 mod graph;
 mod hooks;
+mod ledger;
 mod page;
+pub mod pipes;
 pub mod procedures;
 mod queries;
 mod search;
 mod status;
 mod tuning;
+mod workflows;
 
 use std::sync::Arc;
 
@@ -29,6 +33,7 @@ use jiff::ZonedDateTime;
 pub use ask::AskArgs;
 pub use changes::{BuildArgs, MergeArgs, RenameArgs, UndoArgs};
 pub use context::ContextArgs;
+pub use contexts::{FileArgs, NewContextArgs, PRESET_NAMES, PRESETS};
 pub use forgetting::ForgetArgs;
 pub use graph::{EntityArgs, FindArgs, MergesArgs, SummaryArgs, TasksArgs};
 pub use page::{Page, Row};
@@ -36,6 +41,7 @@ pub use procedures::{quoting, time};
 pub use search::SearchArgs;
 pub use status::SessionsArgs;
 pub use tuning::{MAX_ROUNDS, TuneArgs};
+pub use workflows::WorkflowsArgs;
 
 /// A mistake of the caller's, as opposed to a failure of Chronicle's.
 #[derive(Debug, thiserror::Error)]

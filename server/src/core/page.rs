@@ -35,16 +35,38 @@ impl Page {
         limit: Option<u32>,
         offset: Option<u32>,
     ) -> Result<Self, Refusal> {
+        let row = |at: usize| {
+            let values = all.rows[at].iter().map(|value| all.json(value));
+            all.columns.iter().cloned().zip(values).collect()
+        };
+        Self::cut(all.columns.clone(), all.rows.len(), row, limit, offset)
+    }
+
+    /// For rows that are put together in Rust. A table shows only `columns`.
+    pub(super) fn from_rows(
+        columns: &[&str],
+        mut all: Vec<Row>,
+        limit: Option<u32>,
+        offset: Option<u32>,
+    ) -> Result<Self, Refusal> {
+        let columns = columns.iter().map(|column| column.to_string()).collect();
+        Self::cut(columns, all.len(), |at| std::mem::take(&mut all[at]), limit, offset)
+    }
+
+    fn cut(
+        columns: Vec<String>,
+        total: usize,
+        row: impl FnMut(usize) -> Row,
+        limit: Option<u32>,
+        offset: Option<u32>,
+    ) -> Result<Self, Refusal> {
         let limit = limit.unwrap_or(DEFAULT_LIMIT);
         if !(1..=MAX_LIMIT).contains(&limit) {
             return Err(Refusal::Invalid(format!("the limit must be from 1 to {MAX_LIMIT}")));
         }
-        let (columns, total) = (all.columns.clone(), all.rows.len());
         let start = total.min(offset.unwrap_or(0) as usize);
         let end = total.min(start + limit as usize);
-        let row =
-            |row: &Vec<_>| columns.iter().cloned().zip(row.iter().map(|v| all.json(v))).collect();
-        let rows = all.rows[start..end].iter().map(row).collect();
+        let rows = (start..end).map(row).collect();
         Ok(Self {
             columns,
             rows,

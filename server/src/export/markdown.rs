@@ -27,7 +27,11 @@ impl Markdown {
         let get = |key| scope.as_map().and_then(|scope| scope.get(key));
         let moment = |key| get(key).and_then(time::timestamp).map(time::local);
         let parts = [
-            get("session").and_then(Value::as_int).map(|number| format!("session {number}")),
+            get("session").filter(|it| !it.is_null()).map(|sessions| {
+                let all = sessions.as_list().unwrap_or(std::slice::from_ref(sessions)).iter();
+                let all = all.filter_map(Value::as_int).map(|number| format!("session {number}"));
+                all.collect::<Vec<_>>().join(", ")
+            }),
             moment("from").map(|from| format!("from {from}")),
             moment("to").map(|to| format!("until {to}")),
         ];

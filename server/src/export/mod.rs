@@ -41,6 +41,8 @@ impl Format {
 #[serde(default, deny_unknown_fields)]
 pub struct ExportArgs {
     pub format: Format,
+    /// A context's id, in place of the three after it.
+    pub context: Option<String>,
     pub session: Option<u64>,
     pub since: Option<String>,
     pub until: Option<String>,
@@ -82,7 +84,15 @@ impl Export {
             let why = "`source` must be a short name of letters, digits, `.`, `_` and `-`";
             return Err(Refusal::Invalid(why.into()).into());
         }
-        let scope = core.scope(args.session, args.since.as_deref(), args.until.as_deref())?;
+        let scope =
+            match (&args.context, args.session, args.since.as_deref(), args.until.as_deref()) {
+                (None, session, since, until) => core.scope(session, since, until)?,
+                (Some(context), None, None, None) => core.context_scope(context)?,
+                _ => {
+                    let why = "give either a context, or a session and times, but not both";
+                    return Err(Refusal::Invalid(why.into()).into());
+                }
+            };
         Ok(Self { core: core.clone(), format: args.format, scope, source })
     }
 

@@ -13,7 +13,7 @@ use chronicle_capture::home::Home;
 use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows, Value};
 
 pub use batch::run_batch;
-pub use output::{Answer, Format, print, summary};
+pub use output::{Answer, Format, csv, print, summary};
 
 use crate::core::{self, Core};
 

@@ -113,7 +113,7 @@ fn text(rows: &Rows, value: &Value) -> String {
     }
 }
 
-fn csv(rows: &Rows) -> Result<String> {
+pub fn csv(rows: &Rows) -> Result<String> {
     let cell = |value: &Value| match value {
         Value::Null => String::new(),
         Value::Int(_) => rows.text(value),

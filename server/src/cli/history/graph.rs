@@ -53,6 +53,9 @@ pub enum Command {
         /// [default: md]
         #[arg(long, ignore_case = true)]
         format: Option<Format>,
+        /// Only this context, from `chronicle contexts`.
+        #[arg(long)]
+        context: Option<String>,
         #[command(flatten)]
         scope: Scope,
         #[command(flatten)]
@@ -136,13 +139,16 @@ impl Command {
             }
             Self::Export {
                 format,
+                context,
                 scope: Scope { session },
                 period: Period { since, until },
                 source,
             } => {
                 let format = format.unwrap_or(if output.json { Format::Json } else { Format::Md });
-                let export =
-                    Export::new(core, &ExportArgs { format, session, since, until, source })?;
+                let export = Export::new(
+                    core,
+                    &ExportArgs { format, context, session, since, until, source },
+                )?;
                 let written = export.write(std::io::stdout());
                 written.map_err(|error| {
                     error.downcast().map_or_else(|other| other, terminal::write_error)

@@ -100,20 +100,20 @@ pub struct Scope {
 pub struct Period {
     /// Not before this: "2h ago", "yesterday", 2026-03-02 or "2026-03-02 14:30".
     #[arg(long, value_name = "TIME")]
-    since: Option<String>,
+    pub since: Option<String>,
     /// Not after this. A day includes all of itself.
     #[arg(long, value_name = "TIME")]
-    until: Option<String>,
+    pub until: Option<String>,
 }
 
 #[derive(Args)]
 pub struct Paging {
     /// Show at most N.
     #[arg(long, value_name = "N")]
-    limit: Option<u32>,
+    pub limit: Option<u32>,
     /// Skip the first N.
     #[arg(long, value_name = "N")]
-    offset: Option<u32>,
+    pub offset: Option<u32>,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -124,11 +124,11 @@ pub struct Output {
 }
 
 impl Output {
-    fn print<T: Serialize>(self, result: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+    pub fn print<T: Serialize>(self, result: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
         if self.json { terminal::print_json(result) } else { terminal::print(&text(result)) }
     }
 
-    fn text(self, result: &(impl Serialize + Display)) -> Result<()> {
+    pub fn text(self, result: &(impl Serialize + Display)) -> Result<()> {
         self.print(result, ToString::to_string)
     }
 }
@@ -174,7 +174,7 @@ impl Command {
     }
 }
 
-fn table(page: &Page) -> String {
+pub fn table(page: &Page) -> String {
     if page.rows.is_empty() {
         return page.to_string();
     }

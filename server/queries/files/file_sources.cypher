@@ -1,0 +1,38 @@
+// What every context file starts from. Like the other `file_*` queries it has no scope of its own,
+// and reads that of its caller. The limits keep a file's cost from growing with history.
+CREATE QUERY file_sources($task :: STRING = '')
+DESCRIPTION 'The screens and meetings of a context, weightiest first, and its extent in time'
+AS
+WITH COLLECT {
+  UNWIND [words IN [$task] WHERE words <> ''] AS words
+  CALL task_sources(words) YIELD source, weight, fit
+  WITH * WHERE fit > 0
+  RETURN source ORDER BY weight DESC, source.id
+} AS thread
+WITH CASE WHEN $task <> '' THEN thread ELSE COLLECT {
+  MATCH (source:screen) WHERE source.heat IS NOT NULL
+  WITH source ORDER BY source.heat DESC LIMIT 2000
+  // Each kind of work has places of its own, so that a month of coding leaves room for the mail.
+  WITH source.kind AS kind, collect(source)[..30] AS hottest
+  UNWIND hottest AS source
+  RETURN source ORDER BY source.heat DESC, source.id
+} + COLLECT {
+  MATCH (source:meeting) WHERE source.last IS NOT NULL RETURN source ORDER BY source.last DESC LIMIT 8
+} END AS sources
+CALL (sources) {
+  CALL (sources) {
+    MATCH (whole:app) WHERE $task = '' RETURN whole, whole.name AS app
+    UNION ALL
+    UNWIND sources AS whole RETURN whole, whole.app AS app
+  }
+  WITH *, whole:app OR whole:screen AND $task <> '' AS counts
+  WITH app, min(whole.first) AS first, max(whole.last) AS last,
+    sum(CASE WHEN counts THEN whole.secs ELSE 0 END) AS secs
+  ORDER BY secs DESC, app
+  RETURN min(first) AS first, max(last) AS last, toFloat(sum(secs)) AS secs,
+    collect(CASE WHEN secs > 0 THEN {name: app, spent: time.length(secs)} END)[..6] AS apps
+}
+RETURN sources, {
+  start: time.local(first), end: time.local(last), secs: secs, apps: apps,
+  when: time.span(first, last), year: time.format(last, '%Y (UTC%:z)'), spent: time.length(secs)
+} AS extent

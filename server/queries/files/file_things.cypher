@@ -1,0 +1,31 @@
+// A thing's own page is one that is named after it: the ticket in the tracker, the file in the
+// editor. `spent` is the time there, and is null for a thing that was only mentioned.
+CREATE QUERY file_things(
+  $sources :: LIST<ANY>,
+  $labels :: LIST<ANY>,
+  $limit :: INTEGER = 8,
+  $names :: STRING = '.*'
+)
+DESCRIPTION 'The entities with these labels on the sources, those that were open before those mentioned'
+AS
+UNWIND $sources AS source
+MATCH (source)-[:holds|discussed]->(thing)
+WHERE labels(thing)[0] IN $labels AND thing.name =~ $names
+WITH thing, source, source:screen AND CASE
+  WHEN thing:pr THEN source.name CONTAINS replace(replace(thing.name, 'PR ', '#'), 'MR ', '!')
+  WHEN thing:project THEN source.kind IN ['coding', 'terminal', 'review']
+  ELSE source.name CONTAINS thing.name OR thing:search
+END AS own
+ORDER BY own DESC, source.last DESC
+WITH thing, head(collect(source)) AS best, max(own) AS own,
+  sum(CASE WHEN own THEN source.secs ELSE 0 END) AS open, sum(source.secs) AS near
+ORDER BY open DESC, near DESC, thing.id LIMIT $limit
+WITH *, CASE WHEN best:screen THEN text.snippet(best.text, thing.name, 200) END AS line
+RETURN {
+  label: labels(thing)[0], name: thing.name, project: thing.project, line: line, place: best.name,
+  url: CASE WHEN own THEN best.url END, spent: CASE WHEN own THEN time.length(open) END,
+  when: time.format(best.last, '%a %d %b %H:%M'),
+  frames: CASE WHEN best:screen THEN COLLECT {
+    CALL file_frame(best, CASE WHEN own THEN '' ELSE coalesce(line, '') END) YIELD id RETURN id
+  } ELSE coalesce(best.frames, [])[..1] END
+} AS item

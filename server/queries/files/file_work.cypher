@@ -1,0 +1,31 @@
+CREATE QUERY file_work($sources :: LIST<ANY>, $task :: STRING = '', $limit :: INTEGER = 8)
+DESCRIPTION 'The latest 200 stretches of work by topic, each with the tickets, pull requests and files it had open'
+AS
+CALL () {
+  MATCH (block:task) WHERE $task = '' AND block.last IS NOT NULL
+  RETURN block ORDER BY block.last DESC LIMIT 200
+  UNION ALL
+  UNWIND CASE $task WHEN '' THEN [] ELSE $sources END AS source
+  MATCH (block:task)-[spent:includes]->(source)
+  WITH block, sum(spent.secs) AS secs WHERE secs >= 0.5 * block.secs
+  RETURN block ORDER BY block.last DESC LIMIT 200
+}
+WITH block.name AS topic, collect(block) AS blocks, sum(block.secs) AS secs
+ORDER BY secs DESC, topic LIMIT $limit
+WITH *, COLLECT {
+  UNWIND blocks AS block
+  MATCH (block)-[spent:includes]->(screen)
+  WITH screen, sum(spent.secs) AS here
+  // A glance in passing is not what the work was about.
+  WHERE here >= 0.04 * secs
+  RETURN screen ORDER BY here DESC LIMIT 20
+} AS screens
+RETURN {
+  name: topic, spent: time.length(secs), frames: coalesce(blocks[0].frames, [])[..1],
+  stretches: [block IN reverse(blocks[..4]) | {when: time.span(block.first, block.last), kind: block.kind}],
+  earlier: size(blocks[4..]),
+  things: COLLECT {
+    CALL file_things(screens, ['ticket', 'pr', 'file'], 6) YIELD item
+    WITH item WHERE item.spent IS NOT NULL RETURN item.name
+  }
+} AS item

@@ -1,0 +1,8 @@
+CREATE QUERY read_task($task :: STRING)
+DESCRIPTION 'The range of time that a task stands for, if it is the id of a stretch of work or only a time'
+AS
+OPTIONAL MATCH (block:task {id: $task})
+CALL time.period($task) YIELD start, end, rest
+WITH *, all(keyword IN text.keywords(rest) WHERE keyword.weak) AS timed
+RETURN coalesce(block.first, CASE WHEN timed THEN start END) AS from,
+  coalesce(block.last, CASE WHEN timed THEN end END) AS to

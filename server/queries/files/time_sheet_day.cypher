@@ -1,0 +1,13 @@
+CREATE QUERY time_sheet_day($scope :: MAP)
+DESCRIPTION 'Time by topic in one scope, with the tickets that were open and a frame of each stretch'
+AS
+USE scope($scope)
+MATCH (block:task)
+WITH block ORDER BY block.secs DESC
+WITH block.name AS topic, collect(block) AS blocks, sum(block.secs) AS secs
+RETURN topic, blocks[0].kind AS kind, secs, text.join(COLLECT {
+  UNWIND blocks AS block
+  MATCH (block)-[spent:includes]->(screen)-[:holds]->(ticket:ticket) WHERE screen.name CONTAINS ticket.name
+  WITH ticket, sum(spent.secs) AS open
+  RETURN ticket.name ORDER BY open DESC, ticket.name LIMIT 4
+}, ' ') AS tickets, text.join([block IN blocks[..4] | head(block.frames)], ' ') AS frames

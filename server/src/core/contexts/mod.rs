@@ -1,0 +1,269 @@
+//! Contexts: parts of the history that have a name, and the files that are written from them.
+//!
+//! Only a context's definition is ever stored. What it holds is read anew each time, so there is
+//! no copy of recorded text here for `forget` to miss.
+
+mod files;
+mod presets;
+mod saved;
+mod written;
+
+use anyhow::Result;
+use chronicle_lang::Value;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+pub use files::FileArgs;
+pub use presets::{PRESET_NAMES, PRESETS};
+pub(super) use presets::{Preset, STANDUP};
+pub(super) use saved::forget;
+
+use super::ledger::Ledger;
+use super::{Core, Page, Refusal, Row, bounds, counted, quoting, time};
+use saved::Saved;
+
+const ALL: &str = "all";
+const MAX_TEXT_BYTES: usize = 500;
+const MAX_SESSIONS: usize = 200;
+
+/// A part of the history: what meets all the conditions that are given.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Part {
+    /// Words that choose a thread of work, as they do for the context pack.
+    pub task: Option<String>,
+    pub sessions: Vec<u64>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+}
+
+impl Part {
+    /// The argument of `USE scope(...)`. It leaves the task out.
+    pub fn scope(&self) -> Value {
+        let sessions = self.sessions.iter().map(|id| *id as i64);
+        Value::map([
+            ("session", (!self.sessions.is_empty()).then(|| sessions.collect::<Value>()).into()),
+            ("from", self.since.map(time::value).into()),
+            ("to", self.until.map(time::value).into()),
+        ])
+    }
+
+    /// The arguments that the queries of context files take.
+    fn arguments(&self) -> [(&'static str, Value); 2] {
+        [("scope", self.scope()), ("task", self.task.as_deref().into())]
+    }
+
+    /// Narrows it to a range of time.
+    pub fn within(self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
+        let until = self.until.into_iter().chain(until).min();
+        Self { since: self.since.max(since), until, ..self }
+    }
+
+    fn kind(&self) -> &'static str {
+        match self.sessions.len() {
+            _ if self.task.is_some() => "task",
+            1.. => "recordings",
+            0 if self.since.or(self.until).is_some() => "range",
+            0 => ALL,
+        }
+    }
+
+    /// What to call it if the user does not say.
+    pub fn name(&self) -> String {
+        let minute = |moment: Timestamp| time::local(moment)[..16].replace('T', " ");
+        let numbers: Vec<_> = self.sessions.iter().map(u64::to_string).collect();
+        let sessions = match numbers.len() {
+            0 => None,
+            1 => Some(format!("Recording {}", numbers[0])),
+            2..=6 => Some(format!("Recordings {}", numbers.join(", "))),
+            many => Some(counted(many, "recording")),
+        };
+        let range = match (self.since.map(minute), self.until.map(minute)) {
+            (Some(since), Some(until)) => Some(format!("{since} to {until}")),
+            (Some(since), None) => Some(format!("Since {since}")),
+            (None, until) => until.map(|until| format!("Until {until}")),
+        };
+        let parts: Vec<_> = [self.task.clone(), sessions, range].into_iter().flatten().collect();
+        if parts.is_empty() { "All history".into() } else { parts.join(" · ") }
+    }
+}
+
+pub(super) struct Context {
+    pub id: String,
+    pub name: String,
+    pub part: Part,
+    /// The row of `list_sessions`, if this is a recording's own context.
+    recording: Option<Row>,
+}
+
+impl Context {
+    fn new(id: String, name: Option<String>, part: Part) -> Self {
+        Self { id, name: name.unwrap_or_else(|| part.name()), part, recording: None }
+    }
+
+    fn of_recording(row: Row) -> Self {
+        let session = row["id"].as_u64().unwrap_or_default();
+        let part = Part { sessions: vec![session], ..Part::default() };
+        let label = row["label"].as_str().map(String::from);
+        Self { recording: Some(row), ..Self::new(format!("session-{session}"), label, part) }
+    }
+
+    fn row(&self) -> Row {
+        let Self { id, name, part, recording } = self;
+        let known = |key| recording.as_ref().map(|row| &row[key]);
+        let fields = [
+            ("id", json!(id)),
+            ("kind", json!(if recording.is_some() { "recording" } else { part.kind() })),
+            ("name", json!(name)),
+            ("saved", json!(id.starts_with(saved::PREFIX))),
+            ("task", json!(part.task)),
+            ("sessions", json!(part.sessions)),
+            ("since", json!(part.since.map(time::local))),
+            ("until", json!(part.until.map(time::local))),
+            ("running", json!(known("running").is_some_and(|running| *running == true))),
+        ];
+        let extent = ["start", "end", "secs", "frames"].map(|key| (key, json!(known(key))));
+        fields.into_iter().chain(extent).map(|(key, value)| (key.into(), value)).collect()
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewContextArgs {
+    pub name: Option<String>,
+    /// Words, or the id of a stretch of work.
+    pub task: Option<String>,
+    pub sessions: Vec<u64>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+}
+
+impl Core {
+    /// All history, the saved contexts and the recordings, each newest first.
+    pub fn contexts(&self, limit: Option<u32>, offset: Option<u32>) -> Result<Page> {
+        let saved = Saved::load(&self.home)?.into_contexts().rev();
+        let sessions = self.call("list_sessions", [])?;
+        let recordings = sessions.rows.iter().map(|row| {
+            let values = row.iter().map(|value| sessions.json(value));
+            Context::of_recording(sessions.columns.iter().cloned().zip(values).collect())
+        });
+        let all = [self.find_context(ALL)?].into_iter().chain(saved).chain(recordings);
+        let columns = ["id", "kind", "name", "start", "secs"];
+        Ok(Page::from_rows(&columns, all.map(|context| context.row()).collect(), limit, offset)?)
+    }
+
+    /// One context, with how much it holds and a scope for queries on it.
+    pub fn describe_context(&self, id: &str) -> Result<Row> {
+        let context = self.find_context(id)?;
+        let (mut row, extent) = (context.row(), self.extent(&context.part)?);
+        let Part { sessions, since, until, .. } = spanned(context.part, &extent);
+        let sessions = (!sessions.is_empty()).then_some(sessions);
+        let (from, to) = (since.map(time::local), until.map(time::local));
+        row.insert("scope".into(), json!({"session": sessions, "from": from, "to": to}));
+        row.extend(extent);
+        Ok(row)
+    }
+
+    /// The argument of `USE scope(...)` for a context. For a task it is the time that it spans.
+    pub fn context_scope(&self, id: &str) -> Result<Value> {
+        self.part_scope(self.find_context(id)?.part)
+    }
+
+    pub(super) fn part_scope(&self, part: Part) -> Result<Value> {
+        let extent = if part.task.is_some() { self.extent(&part)? } else { Row::new() };
+        Ok(spanned(part, &extent).scope())
+    }
+
+    pub fn save_context(&self, arguments: &NewContextArgs) -> Result<Row> {
+        let part = self.part(arguments)?;
+        if part == Part::default() {
+            let why = "say what the context holds: a task, a range of time or some recordings";
+            return Err(Refusal::Invalid(why.into()).into());
+        }
+        let name = self.own_words("name", arguments.name.as_deref())?;
+        self.describe_context(&Saved::update(&self.home, |saved| saved.add(name, part))?)
+    }
+
+    pub fn delete_context(&self, id: &str) -> Result<()> {
+        let context = self.find_context(id)?;
+        if Saved::update(&self.home, |saved| Ok(saved.remove(&context.id)))? {
+            return Ok(());
+        }
+        let why = "only a saved context can be deleted; `chronicle forget` deletes recordings";
+        Err(Refusal::Invalid(why.into()).into())
+    }
+
+    /// By its id or, if it is a saved one, by its name.
+    pub(super) fn find_context(&self, id: &str) -> Result<Context> {
+        let id = id.trim();
+        if id.eq_ignore_ascii_case(ALL) {
+            return Ok(Context::new(ALL.into(), None, Part::default()));
+        }
+        let found = match id.strip_prefix("session-").and_then(|n| n.parse::<i64>().ok()) {
+            Some(session) => {
+                self.rows("list_sessions", [("session", session.into())])?.pop().map(Context::of_recording)
+            }
+            None => Saved::load(&self.home)?
+                .into_contexts()
+                .max_by_key(|it| (it.id == id, it.name.to_lowercase() == id.to_lowercase()))
+                .filter(|it| it.id == id || it.name.to_lowercase() == id.to_lowercase()),
+        };
+        let missing = || {
+            let id = quoting::code(id, 80);
+            Refusal::NotFound(format!("there is no context {id}; `chronicle contexts` lists them"))
+        };
+        Ok(found.ok_or_else(missing)?)
+    }
+
+    /// Fixes times such as "yesterday", so that a context keeps its meaning.
+    fn part(&self, arguments: &NewContextArgs) -> Result<Part> {
+        let mut sessions = arguments.sessions.clone();
+        sessions.sort_unstable();
+        sessions.dedup();
+        if sessions.len() > MAX_SESSIONS {
+            let why = format!("a context has at most {MAX_SESSIONS} recordings; use a range of time");
+            return Err(Refusal::Invalid(why).into());
+        }
+        sessions.iter().try_for_each(|id| self.session(Some(*id)).map(drop))?;
+        let (since, until) = bounds(arguments.since.as_deref(), arguments.until.as_deref())?;
+        let (since, until) = (time::timestamp(&since), time::timestamp(&until));
+        let part = Part { task: None, sessions, since, until };
+        let Some(task) = self.own_words("task", arguments.task.as_deref())? else { return Ok(part) };
+        let read = self.call("read_task", [("task", task.as_str().into())])?.rows.concat();
+        match read.iter().filter_map(time::timestamp).collect::<Vec<_>>()[..] {
+            [since, until] => Ok(part.within(Some(since), Some(until))),
+            _ if task.starts_with("task:") && !task.contains(' ') => {
+                let task = quoting::code(&task, 80);
+                let why = format!("there is no task {task}; `chronicle graph tasks` lists them");
+                Err(Refusal::NotFound(why).into())
+            }
+            _ => Ok(Part { task: Some(task), ..part }),
+        }
+    }
+
+    /// Text that the user typed, masked and on one line; none if it is blank.
+    fn own_words(&self, what: &str, text: Option<&str>) -> Result<Option<String>> {
+        let Some(text) = text else { return Ok(None) };
+        if text.len() > MAX_TEXT_BYTES {
+            let why = format!("`{what}` must be at most {MAX_TEXT_BYTES} bytes");
+            return Err(Refusal::Invalid(why).into());
+        }
+        let line = self.rules()?.mask_text(&quoting::plain(text, MAX_TEXT_BYTES)).to_string();
+        Ok((!line.is_empty()).then_some(line))
+    }
+
+    fn extent(&self, part: &Part) -> Result<Row> {
+        Ok(self.rows("describe_context", part.arguments())?.pop().unwrap_or_default())
+    }
+}
+
+/// A task's part as the range of time that it spans, which is empty if nothing matches.
+fn spanned(part: Part, extent: &Row) -> Part {
+    if part.task.is_none() {
+        return part;
+    }
+    let moment = |key| extent.get(key)?.as_str()?.parse::<Timestamp>().ok();
+    let [since, until] = ["start", "end"].map(|key| moment(key).or(Some(Timestamp::UNIX_EPOCH)));
+    Part { task: None, since, until, ..part }
+}

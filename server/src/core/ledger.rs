@@ -1,0 +1,41 @@
+//! A small JSON file in the home folder that several processes read and change.
+
+use std::io::ErrorKind;
+
+use anyhow::{Context, Result};
+use chronicle_capture::home::Home;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub(super) trait Ledger: Default + Serialize + DeserializeOwned {
+    /// Its path in the home folder.
+    const FILE: &str;
+
+    fn load(home: &Home) -> Result<Self> {
+        let path = home.root().join(Self::FILE);
+        let bytes = match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+            .with_context(|| format!("{} is damaged; mend or delete it", path.display()))
+    }
+
+    fn save(&self, home: &Home) -> Result<()> {
+        Ok(home.write(Self::FILE, &serde_json::to_vec_pretty(self)?)?)
+    }
+
+    /// Runs `change` under a lock, and writes the file if it succeeded and changed anything.
+    fn update<T>(home: &Home, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        home.create()?;
+        let lock = home.lock_file(&format!("run/{}.lock", Self::FILE.replace('/', "-")))?;
+        lock.lock().with_context(|| format!("cannot lock {}", Self::FILE))?;
+        let mut ledger = Self::load(home)?;
+        let before = serde_json::to_vec(&ledger)?;
+        let result = change(&mut ledger)?;
+        if serde_json::to_vec(&ledger)? != before {
+            ledger.save(home)?;
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,192 @@
+//! Pipes: a query, a preset or a prompt whose result is written to a file on a schedule.
+//!
+//! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
+
+mod definition;
+mod output;
+mod run;
+mod schedule;
+mod scheduler;
+mod shelf;
+mod state;
+
+use std::fs;
+
+use anyhow::Result;
+use chronicle_lang::{Map, Options, Value};
+use jiff::ZonedDateTime;
+use serde::Serialize;
+
+pub use definition::{Definition, FORMATS};
+pub use scheduler::start as start_scheduler;
+pub use state::Outcome;
+pub(super) use state::{Traces, forget, has_outputs};
+
+use super::ledger::Ledger;
+use super::{Core, Refusal, quoting, time};
+use definition::Work;
+use schedule::Schedule;
+use state::State;
+
+const MAX_PIPES: usize = 200;
+/// The most of an output that is sent along with its pipe.
+const SHOWN_BYTES: usize = 256 << 10;
+
+/// Who is making a pipe.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    /// At the command line, with the right to write anywhere.
+    User,
+    /// Over HTTP.
+    Remote,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Pipe {
+    pub name: String,
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// Shipped, and without a file so far.
+    pub builtin: bool,
+    /// The schedule in words.
+    pub when: Option<String>,
+    pub next: Option<String>,
+    /// Why its file cannot be used.
+    pub problem: Option<String>,
+    pub last: Option<Outcome>,
+    /// The last output, where one pipe was asked for.
+    pub text: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Pipes {
+    pub rows: Vec<Pipe>,
+    /// Whether this process runs them.
+    scheduler: bool,
+}
+
+impl Core {
+    pub fn pipes(&self) -> Result<Pipes> {
+        let (mut names, state) = (shelf::names(&self.home)?, State::load(&self.home)?);
+        names.extend(shelf::SHIPPED.map(|(name, _)| name.into()));
+        let rows = names.iter().map(|name| self.describe_pipe(name, &state)).collect();
+        Ok(Pipes { rows, scheduler: scheduler::is_running() })
+    }
+
+    /// With its last output, if that is in the outputs folder.
+    pub fn pipe(&self, name: &str) -> Result<Pipe> {
+        self.pipe_source(name)?;
+        let pipe = self.describe_pipe(name, &State::load(&self.home)?);
+        let path = pipe.last.as_ref().and_then(|last| last.path.as_ref());
+        let path = path.filter(|path| path.starts_with(output::folder(&self.home)) && !path.is_symlink());
+        let mut text = path.and_then(|path| fs::read_to_string(path).ok());
+        text.iter_mut().for_each(|text| text.truncate(text.floor_char_boundary(SHOWN_BYTES)));
+        Ok(Pipe { text, ..pipe })
+    }
+
+    /// None if the name is taken and `replace` is false.
+    pub fn save_pipe(&self, name: &str, pipe: &Definition, replace: bool, author: Author) -> Result<Option<Pipe>> {
+        shelf::check_name(name)?;
+        pipe.check(name)?;
+        if author == Author::Remote && output::is_elsewhere(&pipe.output(name)) {
+            let why = "a pipe made over HTTP writes only into the outputs folder: give a relative `output`";
+            return Err(Refusal::Invalid(why.into()).into());
+        }
+        let context = pipe.context.as_deref().map(|id| self.find_context(id)).transpose()?;
+        if let Work::Query(query) = pipe.work()? {
+            self.check_query(query)?;
+        }
+        let text = toml::to_string(&Definition { context: context.map(|it| it.id), ..pipe.clone() })?;
+        let is_saved = State::update(&self.home, |state| {
+            let names = shelf::names(&self.home)?;
+            let is_there = shelf::path(&self.home, name).exists();
+            if text.len() > shelf::MAX_FILE_BYTES || !is_there && names.len() >= MAX_PIPES {
+                let why = format!("there can be {MAX_PIPES} pipes of {} KiB each", shelf::MAX_FILE_BYTES >> 10);
+                return Err(Refusal::Invalid(why).into());
+            }
+            if replace || !is_there {
+                shelf::write(&self.home, name, &text)?;
+                state.drop_pipe(name);
+            }
+            Ok(replace || !is_there)
+        })?;
+        is_saved.then(|| self.pipe(name)).transpose()
+    }
+
+    /// It keeps the file's comments and layout.
+    pub fn enable_pipe(&self, name: &str, enabled: bool) -> Result<Pipe> {
+        State::update(&self.home, |_| {
+            if enabled {
+                self.sound_pipe(name)?;
+            }
+            let source = self.pipe_source(name)?;
+            if Definition::parse(&source)?.is_enabled() == enabled {
+                return Ok(());
+            }
+            let mut document: toml_edit::DocumentMut = source.parse()?;
+            document["enabled"] = toml_edit::value(enabled);
+            shelf::write(&self.home, name, &document.to_string())
+        })?;
+        self.pipe(name)
+    }
+
+    /// Whether or not it is on. How it went is in the pipe's `last`.
+    pub fn run_pipe(&self, name: &str) -> Result<Pipe> {
+        self.run_as_of(name, &self.sound_pipe(name)?, &ZonedDateTime::now(), "manual")?;
+        self.pipe(name)
+    }
+
+    /// Its outputs stay, and a shipped pipe is as it was shipped again.
+    pub fn delete_pipe(&self, name: &str) -> Result<()> {
+        shelf::check_name(name)?;
+        State::update(&self.home, |state| {
+            state.drop_pipe(name);
+            match shelf::path(&self.home, name).exists() {
+                true => shelf::remove(&self.home, name),
+                false => self.pipe_source(name).map(drop),
+            }
+        })
+    }
+
+    fn pipe_source(&self, name: &str) -> Result<String> {
+        shelf::check_name(name)?;
+        let shipped = shelf::SHIPPED.iter().find(|(own, _)| *own == name).map(|(_, text)| text.to_string());
+        Ok(shelf::text(&self.home, name)?.or(shipped).ok_or_else(|| {
+            let name = quoting::code(name, 80);
+            Refusal::NotFound(format!("there is no pipe {name}; `chronicle pipes` lists them"))
+        })?)
+    }
+
+    fn sound_pipe(&self, name: &str) -> Result<Definition> {
+        let pipe = Definition::parse(&self.pipe_source(name)?).and_then(|pipe| pipe.check(name).map(|()| pipe));
+        Ok(pipe.map_err(|why| Refusal::Invalid(format!("pipes/{name}.toml: {why}")))?)
+    }
+
+    fn describe_pipe(&self, name: &str, state: &State) -> Pipe {
+        let problem = self.sound_pipe(name).err().map(|error| format!("{error:#}"));
+        let read = self.pipe_source(name).ok().and_then(|text| Definition::parse(&text).ok());
+        let pipe = read.unwrap_or_default();
+        let (schedule, enabled) = (Schedule::parse(&pipe.schedule).ok(), pipe.is_enabled() && problem.is_none());
+        let next = schedule.as_ref().filter(|_| enabled).and_then(|it| it.next(&ZonedDateTime::now()));
+        let (output, format) = (Some(pipe.output(name)), Some(pipe.format().into()));
+        Pipe {
+            name: name.into(),
+            definition: Definition { enabled: Some(enabled), output, format, ..pipe },
+            builtin: !shelf::path(&self.home, name).exists(),
+            when: schedule.map(|schedule| schedule.describe()),
+            next: next.map(|next| time::local(next.timestamp())),
+            problem,
+            last: state.last.get(name).cloned(),
+            text: None,
+        }
+    }
+
+    /// Finds mistakes when the pipe is made, and not at its first run.
+    fn check_query(&self, query: &str) -> Result<(), Refusal> {
+        let text = format!("EXPLAIN\n{query}");
+        let parameters: Map = [("scope".into(), Value::Null)].into_iter().collect();
+        let options = Options { read_only: true, ..self.options.clone() };
+        let planned = self.db.query_with(&text, &parameters, &options);
+        planned.map(drop).map_err(|error| Refusal::Invalid(format!("`query`: {}", error.message())))
+    }
+}

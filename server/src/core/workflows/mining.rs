@@ -1,0 +1,263 @@
+//! Finding sequences that recur more often than chance would have it. It knows nothing of screens.
+//!
+//! Anything recurs in a long enough history, so a pattern has to pay for itself. Each of its runs
+//! earns the surprise of its steps (−ln of their frequencies), less the cost of saying where it
+//! starts and where its detours fall. The pattern costs that surprise once, for having been picked
+//! among all patterns. What is left is about −ln of how many such finds chance alone would give.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The most steps that may come between two of a run.
+const MAX_DETOUR: usize = 3;
+/// The most seconds that may.
+const MAX_PAUSE: f64 = 600.0;
+const MIN_PLACES: usize = 3;
+const MAX_STEPS: usize = 40;
+/// How many patterns with the same first step are grown further.
+const BEAM: usize = 8;
+/// What a pattern must have left, in nats.
+const MIN_SCORE: f64 = 5.0;
+/// Steps assumed beyond those seen, so that two short recordings of one job are a surprise.
+const UNSEEN: f64 = 50.0;
+/// How many steps on either side of a run show what the user was moving among at the time.
+const NEARBY: usize = 12;
+
+/// One step. Those of a recording lie together, in order.
+pub struct Visit {
+    pub place: u32,
+    pub recording: u32,
+    /// In seconds.
+    pub time: Range<f64>,
+}
+
+/// The position of each of a pattern's steps.
+pub type Run = Vec<usize>;
+
+struct Pattern {
+    places: Vec<u32>,
+    /// Every way to match it that starts latest for its end, by end.
+    matches: Vec<Run>,
+}
+
+struct Miner<'v> {
+    visits: &'v [Visit],
+    frequency: FxHashMap<u32, f64>,
+}
+
+/// The runs of each pattern, the most certain pattern first. No visit is in two runs.
+pub fn find(visits: &[Visit]) -> Vec<Vec<Run>> {
+    let mut positions = FxHashMap::<u32, Vec<Run>>::default();
+    for (at, visit) in visits.iter().enumerate() {
+        positions.entry(visit.place).or_default().push(vec![at]);
+    }
+    let total = visits.len() as f64 + UNSEEN;
+    let frequency = positions.iter().map(|(place, at)| (*place, at.len() as f64 / total)).collect();
+    let miner = Miner { visits, frequency };
+    let starts = positions.into_iter().map(|(place, matches)| Pattern { places: vec![place], matches });
+    let mut candidates: Vec<_> = starts.flat_map(|start| miner.grow(start)).collect();
+    candidates.sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
+
+    let (mut found, mut taken) = (Vec::new(), vec![false; visits.len()]);
+    for (_, Pattern { places, matches }) in candidates {
+        let runs = apart(matches.iter().filter(|run| !taken[span(run)].contains(&true)));
+        if miner.score(&places, &runs, true).is_some_and(|score| score >= MIN_SCORE) {
+            runs.iter().for_each(|run| taken[span(run)].fill(true));
+            found.push(runs.into_iter().cloned().collect());
+        }
+    }
+    found
+}
+
+fn span(run: &Run) -> Range<usize> {
+    run[0]..run[run.len() - 1] + 1
+}
+
+pub fn detours(run: &Run) -> usize {
+    span(run).len() - run.len()
+}
+
+/// As many of the matches as do not overlap.
+fn apart<'m>(matches: impl Iterator<Item = &'m Run>) -> Vec<&'m Run> {
+    let mut runs: Vec<&Run> = Vec::new();
+    for run in matches {
+        if runs.last().is_none_or(|last| span(last).end <= run[0]) {
+            runs.push(run);
+        }
+    }
+    runs
+}
+
+impl Miner<'_> {
+    /// The patterns that begin as `start` does and pay for themselves, with their scores.
+    fn grow(&self, start: Pattern) -> Vec<(f64, Pattern)> {
+        let (mut beam, mut good) = (vec![(f64::MIN, start)], Vec::new());
+        while !beam.is_empty() {
+            let mut longer: Vec<_> = beam.iter().flat_map(|(_, it)| self.extend(it)).collect();
+            longer.sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
+            longer.truncate(BEAM);
+            for (score, pattern) in std::mem::replace(&mut beam, longer) {
+                let places = pattern.places.iter().collect::<FxHashSet<_>>().len();
+                if score >= MIN_SCORE && places >= MIN_PLACES {
+                    good.push((score, pattern));
+                }
+            }
+        }
+        good
+    }
+
+    /// The pattern with each step that follows it in two recordings or more.
+    fn extend(&self, pattern: &Pattern) -> Vec<(f64, Pattern)> {
+        let Pattern { places, matches } = pattern;
+        // For each next place, where it is and the match that it goes on from.
+        let mut next = FxHashMap::<u32, Vec<(usize, &Run)>>::default();
+        for run in matches.iter().filter(|_| places.len() < MAX_STEPS) {
+            let after = span(run).end;
+            let last = &self.visits[after - 1];
+            for (at, visit) in self.visits.iter().enumerate().skip(after).take(MAX_DETOUR + 1) {
+                if visit.recording != last.recording || visit.time.start - last.time.end > MAX_PAUSE {
+                    break;
+                }
+                next.entry(visit.place).or_default().push((at, run));
+            }
+        }
+        let last = places[places.len() - 1];
+        let grown = next.into_iter().filter_map(|(place, mut ends)| {
+            // Making the same move twice would let a loop's second round pass for more steps.
+            if ends.len() < 2 || place == last || places.windows(2).any(|move_| move_ == [last, place]) {
+                return None;
+            }
+            ends.sort_by_key(|(at, run)| (*at, std::cmp::Reverse(run[0])));
+            ends.dedup_by_key(|(at, _)| *at);
+            let matches: Vec<Run> = ends.iter().map(|(at, run)| [run, &[*at][..]].concat()).collect();
+            let places = [places, &[place][..]].concat();
+            let score = self.score(&places, &apart(matches.iter()), false)?;
+            Some((score, Pattern { places, matches }))
+        });
+        grown.collect()
+    }
+
+    /// None unless the runs are in two recordings or more. With `locally`, a step that the user
+    /// keeps visiting around a run counts as that common: hopping among a few windows, day after
+    /// day, makes every order of them recur.
+    fn score(&self, places: &[u32], runs: &[&Run], locally: bool) -> Option<f64> {
+        let recording = |run: &Run| self.visits[run[0]].recording;
+        if recording(runs.first()?) == recording(runs.last()?) {
+            return None;
+        }
+        let nearby = if locally { self.frequency_near(runs) } else { FxHashMap::default() };
+        let frequency = |place| self.frequency[place].max(nearby.get(place).copied().unwrap_or(0.0));
+        let surprise: f64 = places.iter().map(|place| -frequency(place).ln()).sum();
+        let each = surprise - (self.visits.len() as f64).ln();
+        let mut lengths: Vec<_> = runs.iter().map(|run| detours(run)).collect();
+        lengths.sort_unstable();
+        let (mut score, mut best) = (-surprise, f64::MIN);
+        for (count, detours) in (1..).zip(lengths) {
+            // The ways to spread at most this many detours over the gaps between the steps.
+            let ways = (1..=detours).map(|n| ((places.len() - 1 + n) as f64 / n as f64).ln());
+            score += each - ways.sum::<f64>() + f64::from(count).ln();
+            best = if count > 1 { best.max(score) } else { best };
+        }
+        Some(best)
+    }
+
+    /// How often each place is visited in and around the runs, other than as one of their steps.
+    fn frequency_near(&self, runs: &[&Run]) -> FxHashMap<u32, f64> {
+        let own: FxHashSet<_> = runs.iter().copied().flatten().copied().collect();
+        let (mut counts, mut total) = (FxHashMap::<u32, f64>::default(), 0.0);
+        for run in runs {
+            let Range { start, end } = span(run);
+            for at in start.saturating_sub(NEARBY)..self.visits.len().min(end + NEARBY) {
+                if self.visits[at].recording == self.visits[start].recording && !own.contains(&at) {
+                    *counts.entry(self.visits[at].place).or_default() += 1.0;
+                    total += 1.0;
+                }
+            }
+        }
+        let total = f64::max(total, (NEARBY * runs.len()) as f64);
+        counts.values_mut().for_each(|count| *count /= total);
+        counts
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    /// The places of each pattern that is found, and its number of runs.
+    fn mine(recordings: &[Vec<u32>]) -> Vec<(Vec<u32>, usize)> {
+        let mut visits: Vec<Visit> = Vec::new();
+        for (recording, places) in (0..).zip(recordings) {
+            let mut places = places.clone();
+            places.dedup();
+            for place in places {
+                let start = 30.0 * visits.len() as f64;
+                visits.push(Visit { place, recording, time: start..start + 30.0 });
+            }
+        }
+        let places = |run: &Run| run.iter().map(|at| visits[*at].place).collect();
+        find(&visits).iter().map(|runs| (places(&runs[0]), runs.len())).collect()
+    }
+
+    fn noise(rng: &mut Rng, places: u32, steps: usize) -> Vec<u32> {
+        (0..steps).map(|_| rng.u32(..places)).collect()
+    }
+
+    #[test]
+    fn a_job_planted_in_three_of_six_noisy_recordings_is_found() {
+        let job = vec![100, 101, 102, 103, 104];
+        for seed in 0..100 {
+            let mut rng = Rng::with_seed(seed);
+            let mut recordings: Vec<_> = (0..6).map(|_| noise(&mut rng, 20, 40)).collect();
+            for recording in recordings.iter_mut().step_by(2) {
+                let mut run = job.clone();
+                for _ in 0..2 {
+                    run.insert(rng.usize(1..run.len()), rng.u32(..20));
+                }
+                let at = rng.usize(..recording.len());
+                recording.splice(at..at, run);
+            }
+            let found = mine(&recordings);
+            // A step that chance put beside every run cannot be told from the job's own.
+            let own = |places: &[u32]| places.iter().copied().filter(|place| *place >= 100).collect();
+            let found: Vec<(Vec<_>, _)> = found.iter().map(|(places, runs)| (own(places), *runs)).collect();
+            assert_eq!(found, [(job.clone(), 3)], "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn random_recordings_have_none() {
+        for (places, steps, count) in [(4, 40, 6), (8, 15, 6), (20, 40, 6), (60, 40, 6), (12, 150, 10)] {
+            for seed in 0..20 {
+                let mut rng = Rng::with_seed(seed);
+                let recordings: Vec<_> = (0..count).map(|_| noise(&mut rng, places, steps)).collect();
+                assert_eq!(mine(&recordings), [], "{places} places, seed {seed}");
+            }
+        }
+    }
+
+    #[test]
+    fn hopping_among_the_same_few_windows_is_none() {
+        for seed in 0..10 {
+            let mut rng = Rng::with_seed(seed);
+            let mut stretch = || {
+                let project = 5 * rng.u32(..6);
+                noise(&mut rng, 5, 40).into_iter().map(move |place| project + place)
+            };
+            let days: Vec<Vec<_>> = (0..8).map(|_| (0..3).flat_map(|_| stretch()).collect()).collect();
+            assert_eq!(mine(&days), [], "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_job_shown_twice_is_found_but_not_one_that_loops_in_one_recording() {
+        assert_eq!(mine(&[vec![1, 2, 3], vec![1, 2, 3]]), [(vec![1, 2, 3], 2)]);
+        assert_eq!(mine(&[vec![1, 2, 1, 3, 4], vec![1, 2, 9, 1, 3, 4]]), [(vec![1, 2, 1, 3, 4], 2)]);
+        assert_eq!(mine(&[[1, 2, 3].repeat(9), [1, 2, 3].repeat(4)]), [(vec![1, 2, 3], 13)]);
+        assert_eq!(mine(&[[1, 2, 3].repeat(9), vec![7, 8, 9]]), []);
+        assert_eq!(mine(&[]), []);
+    }
+}
