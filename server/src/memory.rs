@@ -1,5 +1,6 @@
 //! The allocator, and how a server that nobody is asking anything stays small.
 
+use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
@@ -22,4 +23,13 @@ pub fn give_back_when_idle(store: Store) {
             mimalloc::collect(true);
         }
     });
+}
+
+/// The allocator keeps freed memory for its next use. While capturing, that is several screens of
+/// pixels, which would lie idle just when tesseract needs the room.
+pub fn give_back_at_once(capturing: bool) {
+    static USUAL: OnceLock<std::ffi::c_long> = OnceLock::new();
+    let delay = mimalloc::sys::mi_option_purge_delay;
+    let usual = *USUAL.get_or_init(|| mimalloc::option_get(delay));
+    mimalloc::option_set(delay, if capturing { 0 } else { usual });
 }

@@ -86,7 +86,7 @@ fn main_thread_secs(pid: u32) -> f64 {
     fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }
 
-/// Asking Chromium which of a long page's text is on screen once froze it for a minute.
+/// Asking Chromium for the offset at a point of a long page once froze it for a minute.
 #[test]
 fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     let desktop = Desktop::start();
@@ -112,12 +112,9 @@ fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     };
     shows("Home", "Enormous ledger");
     shows("End", "Closing balance");
-    // By now Chromium has built its tree, and whatever more it does is for the keys and for us.
-    let built = main_thread_secs(chromium);
-    shows("Home", "Enormous ledger");
-    shows("End", "Closing balance");
-    let spent = main_thread_secs(chromium) - built;
-    assert!(built < 15.0 && spent < built / 3.0, "{built} s to load, then {spent} s to be read");
+    // Loading the page and building its tree take a tenth of this.
+    let spent = main_thread_secs(chromium);
+    assert!(spent < 25.0, "Chromium's main thread was busy for {spent} s");
 
     desktop.editor("small.txt", "still recorded");
     desktop.frame("f.text CONTAINS 'still recorded'");

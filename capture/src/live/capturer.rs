@@ -30,15 +30,16 @@ pub enum Role {
 pub struct Capturer(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Capturer {
-    /// Does nothing under `CHRONICLE_DISABLE_CAPTURE`.
-    pub fn spawn(home: Home, role: Role) -> Capturer {
+    /// Does nothing under `CHRONICLE_DISABLE_CAPTURE`. `on_turn` is told when this process begins to
+    /// capture, and when it ends.
+    pub fn spawn(home: Home, role: Role, on_turn: fn(bool)) -> Capturer {
         if disabled().is_some() {
             return Capturer(None);
         }
         let (alive, dropped) = mpsc::channel();
         let thread = std::thread::Builder::new()
             .name("capture".into())
-            .spawn(move || stand_by(&home, role, &Leash(dropped)));
+            .spawn(move || stand_by(&home, role, on_turn, &Leash(dropped)));
         Capturer(
             thread
                 .inspect_err(|error| tracing::warn!("cannot capture: {error}"))
@@ -67,7 +68,7 @@ impl Leash {
     }
 }
 
-fn stand_by(home: &Home, role: Role, leash: &Leash) {
+fn stand_by(home: &Home, role: Role, on_turn: fn(bool), leash: &Leash) {
     let declare = || {
         can_capture()
             .ok()
@@ -87,13 +88,17 @@ fn stand_by(home: &Home, role: Role, leash: &Leash) {
             // With nobody able to capture, someone must still record the gap and end sessions on time.
             if (ready.is_some() || !control::anyone_ready(home))
                 && let Some(_lock) = control::take_capture_lock(home)
-                && let Err(error) = Turn::take(home, role, &mut ready, leash)
             {
-                tracing::warn!("cannot capture: {error}");
-                if matches!(error, crate::Error::Damaged(_)) {
-                    return;
+                on_turn(true);
+                let turn = Turn::take(home, role, &mut ready, leash);
+                on_turn(false);
+                if let Err(error) = turn {
+                    tracing::warn!("cannot capture: {error}");
+                    if matches!(error, crate::Error::Damaged(_)) {
+                        return;
+                    }
+                    rest = RETRY;
                 }
-                rest = RETRY;
             }
         }
         if !leash.sleep(rest) {

@@ -27,7 +27,7 @@ impl Serve {
         let home = Home::from_env()?;
         let service = Service::new(home.clone(), true);
         crate::core::pipes::start_scheduler(service.core()?)?;
-        let _capturer = Capturer::spawn(home, Role::AlwaysOn);
+        let _capturer = Capturer::spawn(home, Role::AlwaysOn, crate::memory::give_back_at_once);
         until_stopped(server.run(service))
     }
 }
@@ -76,7 +76,9 @@ impl Mcp {
         match self.command.unwrap_or(McpCommand::Stdio(self.stdio)) {
             McpCommand::Stdio(Stdio { no_record }) => {
                 let home = Home::from_env()?;
-                let _capturer = (!no_record).then(|| Capturer::spawn(home.clone(), Role::Sessions));
+                let _capturer = (!no_record).then(|| {
+                    Capturer::spawn(home.clone(), Role::Sessions, crate::memory::give_back_at_once)
+                });
                 until_stopped(mcp::serve_stdio(Service::new(home, !no_record)))
             }
             McpCommand::Clients { json } => list_clients(json),

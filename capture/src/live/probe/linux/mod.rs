@@ -117,8 +117,8 @@ impl Probe for Linux {
     }
 }
 
-/// Left to itself, glibc learns to keep freed blocks as large as a screen's pixels, which is some
-/// 20 MB that the recorder holds between samples and while tesseract runs.
+/// Left to itself, glibc learns to keep freed blocks as large as a screen's pixels, such as
+/// libwebp's, which the recorder holds between samples and while tesseract runs.
 #[cfg(target_env = "gnu")]
 #[expect(unsafe_code, reason = "the allocator is tuned through C")]
 fn give_back_large_blocks() {
