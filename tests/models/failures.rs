@@ -78,10 +78,9 @@ fn the_wait_is_the_servers_or_else_doubles() {
 #[test]
 fn a_time_out_is_tried_again() {
     let bench = Bench::small();
-    bench.set("llm_timeout", "0.2");
-    let (error, _) = bench.failure(vec![role("late").held(); 4]);
-    assert_has(&error, "no reply within 0.2 s");
-    crate::support::eventually("four tries", || (bench.mock.connections() == 4).then_some(()));
+    bench.set("llm_timeout", "2");
+    bench.tune([role("late").held(), role("prompt"), role("prompt"), role("prompt")]);
+    assert_eq!(traits(&bench.sandbox), json!(["role: prompt"]));
 }
 
 #[test]

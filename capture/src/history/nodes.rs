@@ -208,7 +208,7 @@ impl Fold<'_> {
             .filter(|label| !self.names.is_derived_label(*label))
             .collect();
         let edges = self.edges_of(node)?;
-        let heir = match self.registry.resolve(self.tx, id)?.filter(|heir| heir != id) {
+        let heir = match self.registry.heir(self.tx, id)? {
             Some(heir) => self.node_of(&heir)?,
             None => None,
         };

@@ -51,6 +51,8 @@ pub struct Registry {
     changed_families: BTreeSet<String>,
     /// What ids stood for before this transaction changed their family or their edits.
     formerly: BTreeMap<Id, Option<Id>>,
+    /// The ids that a retyping gave until this transaction, each with the id that it replaced.
+    reverted: FxHashMap<Id, Id>,
 }
 
 /// The ids in some sightings, each at its surest.
@@ -137,6 +139,12 @@ impl Registry {
         let resolved = automatic.and_then(|id| self.log.apply(id));
         self.resolved.insert(id.clone(), resolved.clone());
         Ok(resolved)
+    }
+
+    /// The node that takes over from one that is going, if any does.
+    pub fn heir(&mut self, graph: &Snapshot, id: &Id) -> Result<Option<Id>> {
+        let successor = self.reverted.get(id).unwrap_or(id).clone();
+        Ok(self.resolve(graph, &successor)?.filter(|heir| heir != id))
     }
 
     /// What each id in `sightings` stands for, added to `aliases`.
@@ -238,6 +246,11 @@ impl Registry {
                 && self.entry(graph, into)?.shards.is_empty()
             {
                 edits.iter_mut().for_each(|edit| edit.op.redirect(into, id));
+                self.reverted
+                    .values_mut()
+                    .filter(|old| *old == into)
+                    .for_each(|old| *old = id.clone());
+                self.reverted.insert(into.clone(), id.clone());
             }
         }
         self.log.replace(edits);

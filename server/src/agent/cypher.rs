@@ -26,6 +26,8 @@ Edges: (app)-[:has_window]->(window), (app)-[:visited]->(page)-[:on_site]->(site
 (app)-[:switched_to]->(app), (file|page|window)-[:then]->(the next), \
 (person)-[:spoke_in]->(meeting)-[:discussed]->(entity), (app)-[:copied|typed]->(entity), each \
 {secs, count, frames}; (entity)-[:seen_in]->(evidence), (session)-[:captured]->(evidence).
+If a model has refined the graph: task {activity}, entity {traits}, and edges such as works_on, \
+part_of and uses {confidence, quote, frames}.
 Example: MATCH (:ticket {name: $t})-[:seen_in]->(f:frame) WHERE f.ts > datetime() - duration('P7D') \
 RETURN f.app, sum(f.secs) AS secs ORDER BY secs DESC
 Full text: CALL text.search('evidence', 'words') YIELD node, score. Times are UTC; time.local(ts) gives \

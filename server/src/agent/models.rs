@@ -27,7 +27,7 @@ pub(super) fn operations() -> Vec<Operation> {
             Reads,
             "Sends a question and the matching history to the Ask provider. Without one, or if it \
              fails, the evidence alone comes back.",
-            |call, arguments| Reply::data(call.core()?.ask(&arguments.parse()?, Keys::Own)?),
+            |call, arguments| Reply::data(call.core()?.ask(&arguments.parse()?, Keys::Own, |_| {})?),
         )
         .at(Post, "/ask")
         .takes([

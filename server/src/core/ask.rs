@@ -49,7 +49,8 @@ pub struct Answer {
 
 impl Core {
     /// A model that fails is no failure here: the evidence is still worth having.
-    pub fn ask(&self, arguments: &AskArgs, keys: Keys) -> Result<Answer> {
+    /// `announce` is given the destination just before anything is sent to it.
+    pub fn ask(&self, arguments: &AskArgs, keys: Keys, announce: impl Fn(&str)) -> Result<Answer> {
         let question = arguments.question.trim();
         if !(1..=MAX_QUESTION_BYTES).contains(&question.len()) {
             let why = format!("the question must be text of 1 to {MAX_QUESTION_BYTES} bytes");
@@ -78,6 +79,7 @@ impl Core {
             Ok(Some(model)) => {
                 (answer.provider, answer.model) =
                     (Some(model.provider()), Some(model.name().into()));
+                announce(&model.destination());
                 match model.complete(SYSTEM, &format!("{}{closing}", answer.evidence)) {
                     Ok(text) => self.cite(&mut answer, text)?,
                     Err(error) => answer.error = Some(error.to_string()),

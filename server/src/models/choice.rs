@@ -10,8 +10,9 @@ use super::provider::{Kind, PROVIDERS, named};
 use super::{Error, Result, variables};
 
 const PROMPT_TOKENS: f64 = 8000.0;
-/// Ollama gives a model 4,096 tokens, reply included, and silently cuts what does not fit.
-const LOCAL_PROMPT_TOKENS: f64 = 3000.0;
+/// Ollama gives a model 4,096 tokens, reply included, and silently cuts what does not fit. Ids and
+/// schemas take about 3 bytes a token, not 4.
+const LOCAL_PROMPT_TOKENS: f64 = 2000.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {

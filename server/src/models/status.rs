@@ -106,7 +106,8 @@ pub fn status(core: &Core) -> Result<Status> {
 
 /// What to tell someone who starts a recording, if a model is on.
 pub fn notice(home: &Home) -> Option<String> {
-    Choices::read(home).refinement()
+    let choices = Choices::read(home);
+    choices.refinement().or(choices.problem.map(|why| format!("No model will refine it: {why}.")))
 }
 
 /// The line of `doctor`. It calls no model.

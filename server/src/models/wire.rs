@@ -112,10 +112,13 @@ impl Wire<'_> {
         };
         Fault {
             error: Error::Unreachable(self.to.address(), why),
-            is_passing: matches!(
-                error,
-                Timeout(_) | Io(_) | ConnectionFailed | HostNotFound | Protocol(_)
-            ),
+            is_passing: match error {
+                // That is how a bad certificate is reported.
+                Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
+                other => {
+                    matches!(other, Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_))
+                }
+            },
             asked_wait: None,
         }
     }

@@ -129,9 +129,14 @@ fn a_users_edit_of_a_retyped_entity_outlives_a_reset() {
         vec![Patch::RetypeNode { id: "customer:acme".into(), label: "project".into() }],
     );
     history.rename("project:acme", &masked("Acme Ltd")).unwrap();
+    let own = history.store().write(|tx| {
+        let (node, key) = (crate::history::find(tx, "project:acme")?[0], tx.name("own"));
+        Ok::<_, Error>(tx.set_properties(node.into(), &[(key, 1.into())])?)
+    });
+    own.unwrap();
     history.reset_patches(None).unwrap();
-    let names = scoped(&history, &Scope::default(), |key| key == "name");
-    assert!(names.contains("customer:acme name=Acme Ltd"), "{names:?}");
+    let names = scoped(&history, &Scope::default(), |key| key == "name" || key == "own");
+    assert!(names.contains("customer:acme name=Acme Ltd own=1"), "{names:?}");
     assert!(!names.iter().any(|line| line.contains("project:")), "{names:?}");
 }
 

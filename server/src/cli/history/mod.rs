@@ -159,7 +159,8 @@ impl Command {
             }
             Self::Ask { question, minutes, scope: Scope { session }, output } => {
                 let arguments = AskArgs { question: question.join(" "), session, minutes };
-                let answer = core.ask(&arguments, Keys::AlsoHere)?;
+                let announce = |to: &str| terminal::note(&format!("Asking {to}."));
+                let answer = core.ask(&arguments, Keys::AlsoHere, announce)?;
                 output.text(&answer)?;
                 answer.note.iter().for_each(|note| terminal::note(note));
                 answer.error.map_or(Ok(()), |error| Err(anyhow::anyhow!(error)))
