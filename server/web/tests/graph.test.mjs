@@ -56,6 +56,18 @@ suite("the graph", (test) => {
     EMPTY,
   );
 
+  test(
+    "is sent to the model when asked to be refined",
+    async ({ page, sent }) => {
+      await page.open("#/contexts/session-1/graph");
+      assert.equal(sent.length, 0);
+      await page.button("Refine with openai").click();
+      await page.sees("gpt-4.1-mini", page.locator(".toast"));
+      assert.match(sent[0], /person:maya-chen/);
+    },
+    { model: () => "Nothing to change." },
+  );
+
   test("renames, merges and forgets, with undo", async ({ page, server }) => {
     const people = async () =>
       (await server.rows("MATCH (p:person) RETURN p.name ORDER BY p.name")).flat();

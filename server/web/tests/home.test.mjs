@@ -89,6 +89,7 @@ suite("Record", (test) => {
       await page.sees("Last seen: Quarterly ledger", page.region("Closing the books"));
       await page.accessible();
       await page.button("Stop recording").click();
+      await page.link("Capture is off").waitFor();
       await page.link("Timeline").click();
       await page.field("Frame").press("End");
       const picture = page.getByRole("img", { name: /^Screenshot of frame/ });

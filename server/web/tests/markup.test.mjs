@@ -76,8 +76,8 @@ suite("markup", (test) => {
     {
       ...EMPTY,
       desktop: HAS_DESKTOP,
-      model: () =>
-        `The model says ${MARKUP} ${MARKDOWN}\n\n<div id=made>\n\n| a |\n|-|\n| ${MARKUP} |`,
+      model: (request) =>
+        `The model says [${request.match(/frame \d+/g).at(-1)}] ${MARKUP} ${MARKDOWN}\n\n<div id=made>\n\n| a |\n|-|\n| ${MARKUP} |`,
     },
   );
 

@@ -3,7 +3,9 @@ import { eventually } from "./harness.mjs";
 import { suite } from "./suite.mjs";
 
 async function run(page, query) {
-  await page.field("Cypher query").fill(query);
+  await page.field("Cypher query").press("ControlOrMeta+a");
+  await page.keyboard.type(query);
+  await page.keyboard.press("Escape");
   await page.button("Run").click();
 }
 
@@ -11,7 +13,7 @@ suite("Query", (test) => {
   test("colours and completes, and runs from the keyboard", async ({ page }) => {
     await page.open("#/query");
     const editor = page.field("Cypher query");
-    await editor.fill("");
+    await editor.press("ControlOrMeta+a");
     for (const [typed, offered] of [
       ["MATCH (f:fi", "file"],
       [")-[:th", "then"],
@@ -58,13 +60,15 @@ suite("Query", (test) => {
     await page.sees("file:billing/export.ts", page.dialog);
   });
 
-  test("takes parameters, and gives CSV that a spreadsheet will not run", async ({ page }) => {
+  test("takes parameters, and gives exact CSV that a spreadsheet will not run", async ({
+    page,
+  }) => {
     await page.open("#/query");
     await page.field("Parameters as JSON").fill('{"text": "=1+\\"1\\"", "one": 1.0}');
-    await run(page, "RETURN $text AS text, $one / -2 AS half");
+    await run(page, "RETURN $text AS text, $one / -2 AS half, 9007199254740993 AS big");
     assert.equal(
       (await page.download(page.button("CSV"))).text,
-      `"text","half"\r\n"'=1+""1""",-0.5\r\n`,
+      `"text","half","big"\r\n"'=1+""1""",-0.5,9007199254740993\r\n`,
     );
   });
 

@@ -67,6 +67,21 @@ export interface Answer {
   plan?: string;
 }
 
+export interface ExactAnswer extends Answer {
+  /** The reply as the server wrote it. */
+  json: string;
+}
+
+/** For a user's own query: an integer too large for a number becomes a `bigint`, not a wrong one. */
+export async function exactly(body: object, signal: AbortSignal): Promise<ExactAnswer> {
+  const json = await (
+    await send("/query", { method: "POST", body: JSON.stringify(body), signal })
+  ).text();
+  const revive = (_: string, value: unknown, { source = "" } = {}) =>
+    /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value;
+  return { ...JSON.parse(json, revive), json };
+}
+
 /** Runs a read-only query, and gives each row by its columns' names. */
 export async function rows<T>(query: string, params: object, signal?: AbortSignal): Promise<T[]> {
   const answer = await post<Answer>("/query", { query, params }, signal);

@@ -29,6 +29,7 @@ export interface Entity {
   frames: number[];
   /** `llm` if a model made it. */
   source: string | null;
+  traits: string[] | null;
 }
 
 export interface Relation {
@@ -45,7 +46,8 @@ export interface Graph {
 
 const entity = (n: string) => `{
   id: ${n}.id, label: labels(${n})[0], name: coalesce(${n}.name, ${n}.id), secs: coalesce(${n}.secs, 0),
-  last: ${n}.last.epochMillis, frames: coalesce(${n}.frames, []), source: ${n}.source
+  last: ${n}.last.epochMillis, frames: coalesce(${n}.frames, []), source: ${n}.source,
+  traits: ${n}.traits
 }`;
 
 const RELATION =

@@ -127,7 +127,7 @@ export function tasksIn(span: Span, signal: AbortSignal): Promise<Task[]> {
     WITH *, closes + duration({days: 1}) AS latest
     MATCH (t:task) WHERE t.last > opens AND t.last <= latest AND t.first < closes
     RETURN t.id AS id, t.first.epochMillis AS start, t.last.epochMillis AS end, t.secs AS secs,
-      t.kind AS kind, t.name AS name, t.subject AS subject
+      t.kind AS kind, t.name AS name, coalesce(t.activity, t.subject) AS subject
     ORDER BY start`;
   return rows(query, span, signal);
 }

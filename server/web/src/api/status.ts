@@ -32,6 +32,9 @@ export const status = store<Status | undefined>(undefined);
 /** Why the last look at the status failed, if it did. */
 export const outage = store<Error | undefined>(undefined);
 
+/** When this page last deleted something, so that what it holds in memory can go too. */
+export const forgottenAt = store(0);
+
 let asked = 0;
 
 export async function refreshStatus(): Promise<void> {

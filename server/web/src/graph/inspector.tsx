@@ -52,6 +52,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
                     centre.last !== null && `Last seen: ${when(centre.last)}`,
                   )}
                 </small>
+                {centre.traits && <p class="muted">{facts(...[centre.traits].flat())}</p>}
               </header>
               <div class="row">
                 <Button icon={Expand} onClick={() => onExpand(centre.id)}>

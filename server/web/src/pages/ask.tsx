@@ -2,7 +2,7 @@ import { ArrowUp } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { post, rows } from "../api/client";
 import { modelStatus } from "../api/models";
-import type { Status } from "../api/status";
+import { forgottenAt, type Status } from "../api/status";
 import { appColour } from "../lib/colours";
 import { when } from "../lib/format";
 import { useAction, useLoad } from "../lib/load";
@@ -36,6 +36,7 @@ const TOPICS =
 
 /** The last reply outlives a visit to another page. A question is never in the address, so no link can spend a call. */
 const lastReply = store<Reply | undefined>(undefined);
+forgottenAt.listeners.add(() => lastReply.set(undefined));
 
 export function Ask({ status }: { status: Status }) {
   const reply = useStore(lastReply);

@@ -1,5 +1,5 @@
 import { post } from "../api/client";
-import { refreshAll } from "../api/status";
+import { forgottenAt, refreshAll } from "../api/status";
 import { between, count } from "../lib/format";
 import { useLoad } from "../lib/load";
 import { FormDialog } from "./dialog";
@@ -57,6 +57,7 @@ export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetP
   const preview = useLoad((signal) => post<Forgotten>("/forget", selection, signal), selection);
   async function forget(): Promise<void> {
     const gone = await post<Forgotten>("/forget", { ...selection, yes: true });
+    forgottenAt.set(Date.now());
     onClose();
     onForgotten?.();
     toast(`Deleted ${parts(gone).join(", ") || "nothing"}.`);

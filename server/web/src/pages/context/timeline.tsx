@@ -91,6 +91,11 @@ function Player({
   const last = frames.length - 1;
   const seek = (to: number) => setId(frames[to]?.id ?? id);
 
+  function play(): void {
+    if (!playing && index === last) seek(0);
+    setPlaying(!playing);
+  }
+
   // The picture follows as fast as frames arrive; asking for each one passed would show none.
   const [wanted, setWanted] = useState(tick.id);
   const frame = useFrame(wanted);
@@ -123,7 +128,7 @@ function Player({
           icon={playing ? Pause : Play}
           tone="primary"
           label={playing ? "Stop playing" : "Play"}
-          onClick={() => setPlaying(!playing)}
+          onClick={play}
         />
         <Button icon={StepForward} label="Next frame" onClick={() => seek(index + 1)} />
         <input

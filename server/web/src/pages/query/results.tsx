@@ -1,6 +1,6 @@
 import { Download } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Answer } from "../../api/client";
+import type { Answer, ExactAnswer } from "../../api/client";
 import { LABELS } from "../../api/graph";
 import { GraphCanvas } from "../../graph/canvas";
 import { size } from "../../graph/drawing";
@@ -14,14 +14,23 @@ import { Segments } from "../../ui/fields";
 import { frameLink } from "../../ui/frame";
 import { Notice } from "../../ui/states";
 import type { Drawing } from "../../widgets/network";
-import { csv, elements, isNode, type Node, nodeName, type Relationship, written } from "./values";
+import {
+  csv,
+  elements,
+  isNode,
+  isNumber,
+  type Node,
+  nodeName,
+  type Relationship,
+  written,
+} from "./values";
 
 const ROWS_AT_ONCE = 100;
 const MOST_NODES = 100;
 const CELL_CHARACTERS = 600;
 
-export function Results({ answer }: { answer: Answer }) {
-  const { columns, rows, stats, elapsed_ms, warnings = [], plan } = answer;
+export function Results({ answer }: { answer: ExactAnswer }) {
+  const { rows, stats, elapsed_ms, warnings = [], plan } = answer;
   const { nodes, relationships } = useMemo(() => elements(rows), [rows]);
   const [view, setView] = useState(
     nodes.length > 0 && relationships.length > 0 ? "graph" : "table",
@@ -46,10 +55,7 @@ export function Results({ answer }: { answer: Answer }) {
       <Button icon={Download} onClick={() => save("result.csv", csv(answer))}>
         CSV
       </Button>
-      <Button
-        icon={Download}
-        onClick={() => save("result.json", JSON.stringify({ columns, rows }))}
-      >
+      <Button icon={Download} onClick={() => save("result.json", answer.json)}>
         JSON
       </Button>
     </>
@@ -84,9 +90,7 @@ function Table({
   onOpen(node: Node): void;
 }) {
   const [shown, setShown] = useState(ROWS_AT_ONCE);
-  const numeric = columns.map((_, column) =>
-    typeof rows[0]?.[column] === "number" ? "number" : undefined,
-  );
+  const numeric = columns.map((_, column) => (isNumber(rows[0]?.[column]) ? "number" : undefined));
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}

@@ -23,6 +23,7 @@ function has<T>(value: unknown, key: string, companion?: string): value is T {
   );
 }
 
+export const isNumber = (value: unknown) => ["number", "bigint"].includes(typeof value);
 export const isNode = (value: unknown) => has<Node>(value, "$node", "labels");
 export const isRelationship = (value: unknown) => has<Relationship>(value, "$rel", "type");
 
@@ -64,7 +65,7 @@ export function elements(rows: unknown): { nodes: Node[]; relationships: Relatio
 
 export function csv({ columns, rows }: Answer): string {
   const cell = (value: unknown) => {
-    if (value === null || typeof value === "number") return value ?? "";
+    if (value === null || isNumber(value)) return value ?? "";
     // A spreadsheet would run screen text that begins like a formula.
     const text = written(value).replace(/^\s*[=+\-@]/, "'$&");
     return `"${text.replaceAll('"', '""')}"`;

@@ -66,7 +66,7 @@ export function PipeForm({ pipe, onClose }: { pipe?: Pipe; onClose(): void }) {
         <Field label="Name" hint="Small letters, digits and dashes.">
           <Input required readOnly={!!pipe} placeholder="daily-summary" {...text("name")} />
         </Field>
-        <Field label="Schedule" hint="Cron: minute, hour, day, month, weekday.">
+        <Field label="Schedule" hint="Cron: minute hour day month weekday">
           <Input required class="mono" {...text("schedule")} />
         </Field>
       </div>
