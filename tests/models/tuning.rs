@@ -78,6 +78,9 @@ fn all_eight_patches_reach_agents_and_last_until_a_reset() {
         assert!(at("`Making refunds negative`") < at("`Sam Rivera` works_on `BILL-142`"));
     }
 
+    let sam = sandbox.json(&["graph", "node", "person:sam-rivera", "--json"]);
+    assert_eq!(sam["neighbours"]["rows"][0]["relation"], "works_on");
+
     let after = export(&bench);
     assert_eq!(sandbox.json(&["graph", "build", "--full", "--json"])["changed"], 0);
     assert_eq!(export(&bench), after);

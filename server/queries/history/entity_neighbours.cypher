@@ -6,6 +6,7 @@ CALL history.find($id) YIELD node
 // Evidence is given as frame ids, and a screen through the window or page that it is a state of.
 MATCH (node)-[edge]-(other)
 WHERE NOT type(edge) IN ['seen_in', 'captured'] AND (node:screen OR NOT other:screen)
-WITH node, edge, other ORDER BY coalesce(edge.heat, 0) DESC, other.id, type(edge) LIMIT 1000
+// What you or a model asserted has no heat, and so comes first.
+WITH node, edge, other ORDER BY edge.heat DESC, other.id, type(edge) LIMIT 1000
 RETURN type(edge) AS relation, CASE startNode(edge) WHEN node THEN 'out' ELSE 'in' END AS direction,
   other.id AS id, other.name AS name, edge.secs AS secs, edge.frames[..3] AS frames
