@@ -12,3 +12,4 @@ mod recording;
 mod release;
 mod repl;
 mod support;
+mod work;

@@ -27,7 +27,7 @@ RETURN extent,
   COLLECT {
     UNWIND code AS source
     WITH source WHERE source.kind = 'coding' ORDER BY source.last DESC LIMIT 1
-    CALL file_places([source], null, 1, 0) YIELD item RETURN item
+    RETURN {name: source.name, when: time.format(source.last, '%a %d %b %H:%M'), frames: coalesce(source.frames, [])[..1]}
   } AS stopped,
   COLLECT { CALL file_follow_ups(code) YIELD item RETURN item } AS follow_ups,
   COLLECT { CALL file_places(code, null, $excerpts, 12) YIELD item RETURN item } AS excerpts

@@ -14,8 +14,10 @@ WITH *, COLLECT {
     THEN EXISTS { MATCH (s)-[:seen_in]->(cue:utterance) WHERE toLower(cue.text) CONTAINS name }
     ELSE toLower(s.name + ' ' + left(coalesce(s.text, ''), 6000)) CONTAINS name END]}
 } AS customers
-// With no customer known by name, the tickets and messages stand in.
-WITH *, [s IN sources WHERE CASE size(customers) WHEN 0 THEN s.kind IN ['tickets', 'mail', 'chat']
+// With no customer known by name, the tickets and messages that speak of one stand in.
+WITH *, [s IN sources WHERE CASE size(customers)
+  WHEN 0 THEN s.kind IN ['tickets', 'mail', 'chat'] AND s.name + ' ' + left(coalesce(s.text, ''), 6000) =~
+    '(?is).*(customer|client|their (team|account|finance)|contract|kunde|angebot|客户|合同).*'
   ELSE any(c IN customers WHERE s IN c.sources) END] AS theirs
 WITH *, [s IN sources WHERE s IN theirs OR s.kind = 'chat' AND EXISTS {
   UNWIND theirs AS ticket

@@ -1,16 +1,16 @@
 // Words decide, so each kind of source has its own: "should" in a spec is a rule, and in a chat a
 // request. Besides English, the commonest German, Spanish and Chinese forms are here.
-CREATE QUERY file_follow_ups($sources :: LIST<ANY>, $limit :: INTEGER = 10)
+CREATE QUERY file_follow_ups($sources :: LIST<ANY>, $limit :: INTEGER = 12)
 DESCRIPTION 'Lines that leave something to do: marks in code, waits on reviews, promises and requests'
 AS
-WITH '\\b(todo|fixme|tbd|action items?|next steps?)\\b\\W{1,3}\\w{2,}\\W+\\w|\\[ \\]|待办|待定' AS marks,
-  '\\b(waiting (for|on)|awaiting|changes requested|blocked|overdue|due (on|by|before|date)|deadline'
-    + '|done when|needs?\\b.*\\b(by|before)|wartet auf|frist|pendiente|plazo)\\b|等待|截止' AS waits,
+WITH '\\b(todo|fixme|tbd|action items?|next steps?)\\b\\W{1,3}\\w{2,}\\W+\\w|^\\W*next:|\\[ \\]|待办|待定' AS marks,
+  '\\b(waiting (for|on)|awaiting|(changes requested|requested changes)|please|blocked (by|on)|overdue|due (on|by|before|date)|deadline'
+    + '|needs?\\b.*\\b(by|before)|wartet auf|frist|pendiente|plazo)\\b|等待|截止' AS waits,
   '\\b((i|we)([\'’]ll| will| can| need to| have to| should)|(can|could|would|will) you|please|let[\'’]s'
-    + '|(needs?|has|have) to|send (her|him|them|me|us)|we send|follow up|remember to|don[\'’]t forget'
+    + '|needs? to|send (her|him|them|me|us)|we send|follow up|remember to|don[\'’]t forget'
     + '|(is|are) left|by (mon|tues|wednes|thurs|fri)day|by (tomorrow|tonight|eod)'
     + '|bitte|kannst du|k..?nnen sie|ich (schicke|mache|k..?mmere)|bis (montag|dienstag|mittwoch|donnerstag|freitag|morgen)'
-    + '|por favor|puedes|hay que|tenemos que|necesit\\w+)\\b|请|麻烦|记得|需要|我来|我会|务必|之前' AS requests
+    + '|por favor|puedes|hay que|tenemos que|necesit\\w+)\\b|请|麻烦|记得|需要|我来|我会|我去|我改|跟进|务必|之前' AS requests
 CALL (marks, waits, requests) {
   CALL file_lines($sources, ['coding', 'writing', 'spreadsheet', 'slides', 'design'], marks, $limit) YIELD item
   RETURN collect(item) AS items
@@ -24,7 +24,8 @@ CALL (marks, waits, requests) {
   CALL file_lines($sources, ['chat', 'mail'], requests + '|' + waits, $limit, 2) YIELD item
   RETURN collect(item) AS items
 }
-WITH collect([item IN items WHERE NOT coalesce(item.old, false)]) AS groups
+WITH collect([item IN items WHERE NOT coalesce(item.old, false) AND NOT item.text =~
+  '(?i).*(consider the environment|do not reply|unsubscribe|intended recipient|please note|bitte beachten).*']) AS groups
 // The groups take turns, so that none fills the list.
 UNWIND range(0, size(groups) - 1) AS group
 UNWIND range(0, size(groups[group]) - 1) AS rank

@@ -15,7 +15,9 @@ WITH source.app AS app, coalesce(source.url, source.name) AS place, head(collect
 ORDER BY rank LIMIT $limit
 WITH *, COLLECT {
   CALL text.lines([left(coalesce(newest.text, ''), 6000)]) YIELD position, line, words, figures, byline, menu
-  WITH * WHERE words >= 3 AND NOT menu AND coalesce(byline <> position, true) AND NOT newest.name CONTAINS line
+  WITH * WHERE words >= 3 AND NOT menu AND coalesce(byline <> position, true)
+    // The title says it already.
+    AND none(part IN [left(line, 2 * size(line) / 3), right(line, 2 * size(line) / 3)] WHERE newest.name CONTAINS part)
   WITH * ORDER BY CASE WHEN words > 12 THEN 12 ELSE words END + 3 * sign(figures) DESC, position LIMIT $lines
   RETURN line ORDER BY position
 } AS lines

@@ -34,5 +34,5 @@ CALL (sources) {
 }
 RETURN sources, {
   start: time.local(first), end: time.local(last), secs: secs, apps: apps,
-  when: time.span(first, last), year: time.format(last, '%Y (UTC%:z)'), spent: time.length(secs)
+  when: time.span(first, last), year: time.format(last, '%Y, UTC%:z'), spent: time.length(secs)
 } AS extent

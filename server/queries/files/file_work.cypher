@@ -10,8 +10,9 @@ CALL () {
   WITH block, sum(spent.secs) AS secs WHERE secs >= 0.5 * block.secs
   RETURN block ORDER BY block.last DESC LIMIT 200
 }
-WITH block.name AS topic, collect(block) AS blocks, sum(block.secs) AS secs
-ORDER BY secs DESC, topic LIMIT $limit
+WITH collect(block) AS all
+CALL work_topics(all) YIELD topic, blocks, secs
+WITH * ORDER BY secs DESC, topic LIMIT $limit
 WITH *, COLLECT {
   UNWIND blocks AS block
   MATCH (block)-[spent:includes]->(screen)
@@ -21,9 +22,10 @@ WITH *, COLLECT {
   RETURN screen ORDER BY here DESC LIMIT 20
 } AS screens
 RETURN {
-  name: topic, spent: time.length(secs), frames: coalesce(blocks[0].frames, [])[..1],
-  stretches: [block IN reverse(blocks[..4]) | {when: time.span(block.first, block.last), kind: block.kind}],
-  earlier: size(blocks[4..]),
+  name: topic, secs: secs, meeting: all(block IN blocks WHERE block.kind = 'meeting'),
+  spent: time.length(secs), frames: coalesce(blocks[0].frames, [])[..1],
+  stretches: [block IN reverse(blocks[..6]) | {when: time.span(block.first, block.last), kind: block.kind}],
+  earlier: size(blocks[6..]),
   things: COLLECT {
     CALL file_things(screens, ['ticket', 'pr', 'file'], 6) YIELD item
     WITH item WHERE item.spent IS NOT NULL RETURN item.name

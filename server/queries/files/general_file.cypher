@@ -8,7 +8,8 @@ RETURN extent,
   COLLECT {
     UNWIND sources AS source
     WITH source WHERE source:screen ORDER BY source.last DESC LIMIT 1
-    CALL file_places([source], null, 1, 4) YIELD item RETURN item
+    CALL file_places([source], null, 1, 4) YIELD item
+    RETURN item {.*, frames: item.frames + coalesce(source.frames, [])[..1]}
   } AS stopped,
   COLLECT { CALL file_places(sources, null, 8, 0) YIELD item RETURN item } AS places,
   COLLECT { CALL file_things(sources, ['person']) YIELD item RETURN item } AS people,

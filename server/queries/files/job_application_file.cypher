@@ -35,6 +35,9 @@ RETURN extent,
     CALL file_lines(hunt, null, '\\b(interview|deadline|apply by|closes|offer|submitted|received your|gespr..?ch|entrevista)\\b|面试|截止') YIELD item
     RETURN item
   } AS dates,
-  COLLECT { CALL file_work(sources, $task, 5) YIELD item RETURN item } AS work,
+  COLLECT {
+    CALL file_work(sources, $task) YIELD item
+    WITH item WHERE NOT item.meeting AND item.secs >= 600 RETURN item LIMIT 5
+  } AS work,
   COLLECT { CALL file_follow_ups(hunt) YIELD item RETURN item } AS follow_ups,
   COLLECT { CALL file_places(hunt, null, $excerpts, 12) YIELD item RETURN item } AS excerpts

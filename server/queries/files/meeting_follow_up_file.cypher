@@ -15,7 +15,7 @@ RETURN extent,
   COLLECT { CALL file_meetings(meetings, 4, 20) YIELD item RETURN item } AS meetings,
   COLLECT {
     CALL file_lines(meetings, null, '\\b(decid\\w+|decision|agreed?|approved?|go(ing)? with|then we|(has|have) to|must|needs?'
-      + '|beschlo\\w+|einverstanden|acord\\w+|decidi\\w+)\\b|决定|同意|就这么|必须', 10) YIELD item
+      + '|beschlo\\w+|einverstanden|acord\\w+|decidi\\w+)\\b|决定|同意|就这么|定了|底线|可以。|必须', 10) YIELD item
     RETURN item
   } AS decisions,
   COLLECT { CALL file_lines(meetings, null, '[?？]$', 6) YIELD item RETURN item } AS questions,

@@ -9,10 +9,12 @@ WITH *, COLLECT {
   RETURN item
 } AS blockers
 RETURN extent, blockers,
-  COLLECT { CALL file_work(sources, $task, 6) YIELD item RETURN item } AS work,
+  COLLECT {
+    CALL file_work(sources, $task, 10) YIELD item
+    WITH item WHERE NOT item.meeting AND item.secs >= 0.04 * extent.secs RETURN item LIMIT 6
+  } AS work,
   COLLECT { CALL file_meetings(sources) YIELD item RETURN item } AS meetings,
   COLLECT {
-    CALL file_follow_ups(sources, 10) YIELD item
-    WITH item WHERE none(blocker IN blockers WHERE blocker.place = item.place AND blocker.frames = item.frames)
-    RETURN item LIMIT 6
+    CALL file_follow_ups(sources, 8) YIELD item
+    WITH item WHERE none(blocker IN blockers WHERE blocker.text = item.text) RETURN item
   } AS follow_ups

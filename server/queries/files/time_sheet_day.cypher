@@ -4,7 +4,8 @@ AS
 USE scope($scope)
 MATCH (block:task)
 WITH block ORDER BY block.secs DESC
-WITH block.name AS topic, collect(block) AS blocks, sum(block.secs) AS secs
+WITH collect(block) AS all
+CALL work_topics(all) YIELD topic, blocks, secs
 RETURN topic, blocks[0].kind AS kind, secs, text.join(COLLECT {
   UNWIND blocks AS block
   MATCH (block)-[spent:includes]->(screen)-[:holds]->(ticket:ticket) WHERE screen.name CONTAINS ticket.name

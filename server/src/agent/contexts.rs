@@ -17,7 +17,8 @@ fn context(arguments: &Arguments) -> &str {
 }
 
 pub(super) fn operations() -> Vec<Operation> {
-    let task = || Param::text("task", "Words that choose a thread of work, or an id from /graph/tasks.");
+    let task =
+        || Param::text("task", "Words that choose a thread of work, or an id from /graph/tasks.");
     let sessions = Kind::List(Box::new(Kind::Integer { min: 0, max: i64::MAX }));
     vec![
         Operation::new(

@@ -64,14 +64,29 @@ impl Contexts {
         let (core, output) = (super::open(&Home::from_env()?)?, self.output);
         match self.command {
             None => output.print(&core.contexts(self.paging.limit, self.paging.offset)?, table),
-            Some(ContextsCommand::New { name, task, sessions, period: Period { since, until } }) => {
+            Some(ContextsCommand::New {
+                name,
+                task,
+                sessions,
+                period: Period { since, until },
+            }) => {
                 let arguments = NewContextArgs { name, task, sessions, since, until };
                 output.print(&core.save_context(&arguments)?, describe)
             }
-            Some(ContextsCommand::Show { context }) => output.print(&core.describe_context(&context)?, describe),
+            Some(ContextsCommand::Show { context }) => {
+                output.print(&core.describe_context(&context)?, describe)
+            }
             Some(ContextsCommand::File { preset, context, task, session, period, offline }) => {
                 let Period { since, until } = period;
-                let file = core.context_file(&FileArgs { preset, context, task, session, since, until, offline })?;
+                let file = core.context_file(&FileArgs {
+                    preset,
+                    context,
+                    task,
+                    session,
+                    since,
+                    until,
+                    offline,
+                })?;
                 if let Some(why) = &file.fallback {
                     terminal::note(&format!("warning: compiled without the model: {why}"));
                 }
@@ -121,7 +136,9 @@ impl Workflows {
         let Self { command, context, paging: Paging { limit, offset }, output } = self;
         match command {
             None => output.text(&core.workflows(&WorkflowsArgs { context, limit, offset })?),
-            Some(WorkflowsCommand::Show { id }) => output.text(&core.workflow(&id, context.as_deref())?),
+            Some(WorkflowsCommand::Show { id }) => {
+                output.text(&core.workflow(&id, context.as_deref())?)
+            }
         }
     }
 }

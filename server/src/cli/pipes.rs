@@ -9,7 +9,8 @@ use super::history::Output;
 use crate::core::pipes::{self, Author, Definition, FORMATS, Outcome, Pipe};
 use crate::terminal;
 
-const WHO_RUNS: &str = "Pipes run while `chronicle serve` does; `chronicle pipes run NAME` runs one now.";
+const WHO_RUNS: &str =
+    "Pipes run while `chronicle serve` does; `chronicle pipes run NAME` runs one now.";
 
 #[derive(Args)]
 pub struct Pipes {
@@ -74,19 +75,51 @@ struct Add {
 impl Pipes {
     pub fn run(self) -> Result<()> {
         let (core, print) = (super::open(&Home::from_env()?)?, self.output);
-        let changed = |pipe: Pipe| print.print(&pipe, |pipe| format!("{}\n{WHO_RUNS}", describe(pipe)));
+        let changed =
+            |pipe: Pipe| print.print(&pipe, |pipe| format!("{}\n{WHO_RUNS}", describe(pipe)));
         match self.command {
             None => print.print(&core.pipes()?, list),
             Some(Command::Add(add)) => {
-                let Add { name, schedule, query, preset, prompt, period, context, format, output, description, replace } = *add;
-                let pipe = Definition { description, enabled: None, schedule, query, preset, prompt, period, context, format, output };
+                let Add {
+                    name,
+                    schedule,
+                    query,
+                    preset,
+                    prompt,
+                    period,
+                    context,
+                    format,
+                    output,
+                    description,
+                    replace,
+                } = *add;
+                let pipe = Definition {
+                    description,
+                    enabled: None,
+                    schedule,
+                    query,
+                    preset,
+                    prompt,
+                    period,
+                    context,
+                    format,
+                    output,
+                };
                 let saved = core.save_pipe(&name, &pipe, replace, Author::User)?;
-                changed(saved.with_context(|| format!("there is a pipe `{name}`; --replace replaces it"))?)
+                changed(
+                    saved.with_context(|| {
+                        format!("there is a pipe `{name}`; --replace replaces it")
+                    })?,
+                )
             }
             Some(Command::Enable { name }) => changed(core.enable_pipe(&name, true)?),
-            Some(Command::Disable { name }) => print.print(&core.enable_pipe(&name, false)?, describe),
+            Some(Command::Disable { name }) => {
+                print.print(&core.enable_pipe(&name, false)?, describe)
+            }
             Some(Command::Show { name }) => print.print(&core.pipe(&name)?, |pipe| {
-                format!("{}\n\n{}", describe(pipe), pipe.text.as_deref().unwrap_or_default()).trim_end().into()
+                format!("{}\n\n{}", describe(pipe), pipe.text.as_deref().unwrap_or_default())
+                    .trim_end()
+                    .into()
             }),
             Some(Command::Run { name }) => {
                 let pipe = core.run_pipe(&name)?;
@@ -116,13 +149,16 @@ fn next(pipe: &Pipe) -> String {
 fn result(last: &Outcome) -> String {
     match (&last.path, &last.fallback) {
         (Some(path), None) => format!("Wrote {}", path.display()),
-        (Some(path), Some(why)) => format!("Wrote the prompt and its evidence to {}: {why}", path.display()),
+        (Some(path), Some(why)) => {
+            format!("Wrote the prompt and its evidence to {}: {why}", path.display())
+        }
         (None, _) => format!("Failed: {}", last.error.as_deref().unwrap_or_default()),
     }
 }
 
 fn last(pipe: &Pipe) -> String {
-    let run = |last: &Outcome| format!("{} ({}). {}", minute(&last.time), last.trigger, result(last));
+    let run =
+        |last: &Outcome| format!("{} ({}). {}", minute(&last.time), last.trigger, result(last));
     pipe.last.as_ref().map_or("never".into(), run)
 }
 
@@ -132,7 +168,10 @@ fn describe(pipe: &Pipe) -> String {
         "{}{}\nSchedule: {schedule}{}\nOutput:   {}\nNext run: {}\nLast run: {}",
         pipe.name,
         description.as_ref().map(|text| format!(": {text}")).unwrap_or_default(),
-        pipe.when.as_ref().map(|when| format!(" ({})", when.trim_end_matches('.'))).unwrap_or_default(),
+        pipe.when
+            .as_ref()
+            .map(|when| format!(" ({})", when.trim_end_matches('.')))
+            .unwrap_or_default(),
         output.as_deref().unwrap_or_default(),
         next(pipe),
         last(pipe),
@@ -140,7 +179,10 @@ fn describe(pipe: &Pipe) -> String {
 }
 
 fn list(pipes: &pipes::Pipes) -> String {
-    let row = |pipe: &Pipe| vec![pipe.name.clone(), pipe.definition.schedule.clone(), next(pipe), last(pipe)];
-    let table = terminal::table(&["name", "schedule", "next run", "last run"], pipes.rows.iter().map(row));
+    let row = |pipe: &Pipe| {
+        vec![pipe.name.clone(), pipe.definition.schedule.clone(), next(pipe), last(pipe)]
+    };
+    let table =
+        terminal::table(&["name", "schedule", "next run", "last run"], pipes.rows.iter().map(row));
     format!("{table}\n{WHO_RUNS}")
 }

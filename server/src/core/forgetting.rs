@@ -185,7 +185,11 @@ impl Display for Forgotten {
             write!(f, "\nFrom {} to {}.", time::local(first), time::local(last))?;
         }
         for path in &self.pipes.outputs_elsewhere {
-            write!(f, "\nA pipe wrote {}, which may quote it and stays.", quoting::code(path, 300))?;
+            write!(
+                f,
+                "\nA pipe wrote {}, which may quote it and stays.",
+                quoting::code(path, 300)
+            )?;
         }
         let mut apps: Vec<_> = self.history.apps.iter().collect();
         apps.sort_by_key(|(_, frames)| std::cmp::Reverse(**frames));

@@ -70,6 +70,7 @@ pub const QUERIES: &[(&str, &str)] = queries![
     files / standup_file,
     files / time_sheet,
     files / time_sheet_day,
+    files / work_topics,
     files / writing_file,
     workflows / workflow_frames,
     workflows / workflow_step,

@@ -106,10 +106,20 @@ impl Model {
     }
 
     pub fn complete(&self, system: &str, user: &str) -> Result<String> {
+        self.complete_if(system, user, |text| !text.is_empty())
+    }
+
+    /// A reply that is of no use is an error, and so stays out of the cache.
+    pub fn complete_if(
+        &self,
+        system: &str,
+        user: &str,
+        is_useful: impl Fn(&str) -> bool,
+    ) -> Result<String> {
         self.call(system, user, &[], |provider, system, user| {
             let text = provider.complete(system, user)?;
             let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
-            Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(Error::Garbled)
+            Some(text.trim().to_owned()).filter(|text| is_useful(text)).ok_or(Error::Garbled)
         })
     }
 

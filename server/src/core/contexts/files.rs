@@ -82,12 +82,24 @@ impl Core {
                 (None, unwritten.err().map(|error| format!("{error:#}")), markdown, frames)
             }
         };
-        Ok(ContextFile { preset: preset.name, context: id, filename, markdown, model, fallback, frames })
+        Ok(ContextFile {
+            preset: preset.name,
+            context: id,
+            filename,
+            markdown,
+            model,
+            fallback,
+            frames,
+        })
     }
 
     /// A model's answer to a request about a context. Without a model, or if it fails, the request
     /// and the evidence for it, which can be pasted into any chat.
-    pub(in crate::core) fn answer_request(&self, request: &str, context: &Context) -> Result<ContextFile> {
+    pub(in crate::core) fn answer_request(
+        &self,
+        request: &str,
+        context: &Context,
+    ) -> Result<ContextFile> {
         let preset = &super::PRESETS[0];
         let (model, fallback, markdown, frames) =
             match self.have_written(preset, context, Brief::Request(request)) {
@@ -104,7 +116,15 @@ impl Core {
                 }
             };
         let filename = String::new();
-        Ok(ContextFile { preset: preset.name, context: None, filename, markdown, model, fallback, frames })
+        Ok(ContextFile {
+            preset: preset.name,
+            context: None,
+            filename,
+            markdown,
+            model,
+            fallback,
+            frames,
+        })
     }
 
     /// None if no model is set, or there is nothing to write about.
@@ -130,11 +150,14 @@ impl Core {
                 Err(Refusal::Invalid(why.into()).into())
             }
             (None, None) if !is_narrowed => self.find_context(super::ALL),
-            (None, Some(session)) if !is_narrowed => self.find_context(&format!("session-{session}")),
+            (None, Some(session)) if !is_narrowed => {
+                self.find_context(&format!("session-{session}"))
+            }
             (None, _) => {
                 let (task, since, until) = (task.clone(), since.clone(), until.clone());
                 let sessions = session.iter().copied().collect();
-                let part = self.part(&NewContextArgs { name: None, task, sessions, since, until })?;
+                let part =
+                    self.part(&NewContextArgs { name: None, task, sessions, since, until })?;
                 Ok(Context::new(String::new(), None, part))
             }
         }

@@ -201,9 +201,10 @@ impl Core {
             return Ok(Context::new(ALL.into(), None, Part::default()));
         }
         let found = match id.strip_prefix("session-").and_then(|n| n.parse::<i64>().ok()) {
-            Some(session) => {
-                self.rows("list_sessions", [("session", session.into())])?.pop().map(Context::of_recording)
-            }
+            Some(session) => self
+                .rows("list_sessions", [("session", session.into())])?
+                .pop()
+                .map(Context::of_recording),
             None => Saved::load(&self.home)?
                 .into_contexts()
                 .max_by_key(|it| (it.id == id, it.name.to_lowercase() == id.to_lowercase()))
@@ -222,14 +223,17 @@ impl Core {
         sessions.sort_unstable();
         sessions.dedup();
         if sessions.len() > MAX_SESSIONS {
-            let why = format!("a context has at most {MAX_SESSIONS} recordings; use a range of time");
+            let why =
+                format!("a context has at most {MAX_SESSIONS} recordings; use a range of time");
             return Err(Refusal::Invalid(why).into());
         }
         sessions.iter().try_for_each(|id| self.session(Some(*id)).map(drop))?;
         let (since, until) = bounds(arguments.since.as_deref(), arguments.until.as_deref())?;
         let (since, until) = (time::timestamp(&since), time::timestamp(&until));
         let part = Part { task: None, sessions, since, until };
-        let Some(task) = self.own_words("task", arguments.task.as_deref())? else { return Ok(part) };
+        let Some(task) = self.own_words("task", arguments.task.as_deref())? else {
+            return Ok(part);
+        };
         let read = self.call("read_task", [("task", task.as_str().into())])?.rows.concat();
         match read.iter().filter_map(time::timestamp).collect::<Vec<_>>()[..] {
             [since, until] => Ok(part.within(Some(since), Some(until))),

@@ -78,8 +78,12 @@ pub static PRESETS: [Preset; 8] = [
 ];
 
 /// For pipes only.
-pub static STANDUP: Preset =
-    preset!("standup", "standup_file", "Stand-up", "What was done, what is next, what is in the way");
+pub static STANDUP: Preset = preset!(
+    "standup",
+    "standup_file",
+    "Stand-up",
+    "What was done, what is next, what is in the way"
+);
 
 pub static PRESET_NAMES: [&str; PRESETS.len()] = {
     let (mut names, mut at) = ([""; PRESETS.len()], 0);

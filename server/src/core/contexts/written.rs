@@ -1,5 +1,6 @@
 //! Having a model write from a compiled file, and checking what it wrote.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -51,21 +52,22 @@ pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<
     let system = format!("{task}\n\n{RULES}");
     let evidence = whole_lines(&compiled.markdown, model.room(&system));
     let shown = &cited(evidence) & &compiled.frames;
-    let reply = model.complete(&system, evidence)?;
-    let mut body = checked(&reply, &shown);
-    let frames = cited(&body);
-    if body.trim().is_empty() {
-        bail!("the model's reply was empty");
+    let (is_file, uncited) = (matches!(brief, Brief::File(_)), Cell::new(false));
+    let reply = model.complete_if(&system, evidence, |reply| {
+        let body = checked(reply, &shown);
+        uncited.set(is_file && !shown.is_empty() && cited(&body).is_empty());
+        !uncited.get() && !body.trim().is_empty()
+    });
+    if uncited.get() {
+        bail!("the model's reply cited none of the frames that it was given");
     }
-    if matches!(brief, Brief::File(_)) {
-        if frames.is_empty() && !shown.is_empty() {
-            bail!("the model's reply cited none of the frames that it was given");
-        }
-        if !body.lines().any(|line| line.starts_with('#') && line.to_lowercase().contains("follow")) {
-            body += &format!("\n{}\n", section(&compiled.markdown, FOLLOW_UPS));
-        }
+    let mut body = checked(&reply?, &shown);
+    let is_follow_ups =
+        |line: &str| line.starts_with('#') && line.to_lowercase().contains("follow");
+    if is_file && !body.lines().any(is_follow_ups) {
+        body += &format!("\n{}\n", section(&compiled.markdown, FOLLOW_UPS));
     }
-    let title = compiled.markdown.lines().next().filter(|_| matches!(brief, Brief::File(_)));
+    let title = compiled.markdown.lines().next().filter(|_| is_file);
     let demote = |line: &str| format!("{}{line}\n", if line.starts_with('#') { "#" } else { "" });
     let markdown = format!(
         "{}Written by {} from the evidence at the end. A model can be wrong: check the frames.\n\n{}\n\n\

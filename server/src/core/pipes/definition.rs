@@ -76,7 +76,9 @@ impl Definition {
         match (query, preset, prompt) {
             (Some(query), None, None) => Ok(Work::Query(query)),
             (None, None, Some(prompt)) => Ok(Work::Prompt(prompt)),
-            (None, Some(name), None) if name.eq_ignore_ascii_case(TIME_SHEET) => Ok(Work::TimeSheet),
+            (None, Some(name), None) if name.eq_ignore_ascii_case(TIME_SHEET) => {
+                Ok(Work::TimeSheet)
+            }
             (None, Some(name), None) if name.eq_ignore_ascii_case(STANDUP.name) => {
                 Ok(Work::File(&STANDUP))
             }
@@ -110,16 +112,21 @@ impl Definition {
     pub(super) fn range(&self, due: &ZonedDateTime) -> Result<Option<[Timestamp; 2]>, Refusal> {
         let Some(period) = self.period.as_deref().map(str::trim) else { return Ok(None) };
         let range = if period.eq_ignore_ascii_case(LAST_WORKDAY) {
-            let days = std::iter::successors(due.date().yesterday().ok(), |day| day.yesterday().ok());
-            let mut workdays = days.filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday));
-            let start = workdays.next().and_then(|day| time::moment(&day.to_string(), Bound::Start, due));
+            let days =
+                std::iter::successors(due.date().yesterday().ok(), |day| day.yesterday().ok());
+            let mut workdays =
+                days.filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday));
+            let start =
+                workdays.next().and_then(|day| time::moment(&day.to_string(), Bound::Start, due));
             start.zip(Some(due.timestamp()))
         } else {
             time::moment(period, Bound::Start, due).zip(time::moment(period, Bound::End, due))
         };
         match range {
             // "24h" names a moment, and means the time since.
-            Some((start, end)) => Ok(Some([start, if end > start { end } else { due.timestamp() }])),
+            Some((start, end)) => {
+                Ok(Some([start, if end > start { end } else { due.timestamp() }]))
+            }
             None => invalid(format!(
                 "{} is not a period: write `today`, `yesterday`, `{LAST_WORKDAY}`, `this week` or `24h`",
                 quoting::code(period, 80)
@@ -142,7 +149,10 @@ mod tests {
             ("2h", "2026-11-02T15:00:00Z", "2026-11-02T17:00:00Z"),
         ] {
             let pipe = Definition { period: Some(period.into()), ..Definition::default() };
-            assert_eq!(pipe.range(&monday).unwrap().unwrap().map(|it| it.to_string()), [start, end]);
+            assert_eq!(
+                pipe.range(&monday).unwrap().unwrap().map(|it| it.to_string()),
+                [start, end]
+            );
         }
     }
 }

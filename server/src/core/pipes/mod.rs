@@ -11,9 +11,10 @@ mod shelf;
 mod state;
 
 use std::fs;
+use std::sync::Arc;
 
 use anyhow::Result;
-use chronicle_lang::{Map, Options, Value};
+use chronicle_lang::{ErrorKind, Map, Options, Value};
 use jiff::ZonedDateTime;
 use serde::Serialize;
 
@@ -78,14 +79,21 @@ impl Core {
         self.pipe_source(name)?;
         let pipe = self.describe_pipe(name, &State::load(&self.home)?);
         let path = pipe.last.as_ref().and_then(|last| last.path.as_ref());
-        let path = path.filter(|path| path.starts_with(output::folder(&self.home)) && !path.is_symlink());
+        let path =
+            path.filter(|path| path.starts_with(output::folder(&self.home)) && !path.is_symlink());
         let mut text = path.and_then(|path| fs::read_to_string(path).ok());
         text.iter_mut().for_each(|text| text.truncate(text.floor_char_boundary(SHOWN_BYTES)));
         Ok(Pipe { text, ..pipe })
     }
 
     /// None if the name is taken and `replace` is false.
-    pub fn save_pipe(&self, name: &str, pipe: &Definition, replace: bool, author: Author) -> Result<Option<Pipe>> {
+    pub fn save_pipe(
+        &self,
+        name: &str,
+        pipe: &Definition,
+        replace: bool,
+        author: Author,
+    ) -> Result<Option<Pipe>> {
         shelf::check_name(name)?;
         pipe.check(name)?;
         if author == Author::Remote && output::is_elsewhere(&pipe.output(name)) {
@@ -96,12 +104,16 @@ impl Core {
         if let Work::Query(query) = pipe.work()? {
             self.check_query(query)?;
         }
-        let text = toml::to_string(&Definition { context: context.map(|it| it.id), ..pipe.clone() })?;
+        let text =
+            toml::to_string(&Definition { context: context.map(|it| it.id), ..pipe.clone() })?;
         let is_saved = State::update(&self.home, |state| {
             let names = shelf::names(&self.home)?;
             let is_there = shelf::path(&self.home, name).exists();
             if text.len() > shelf::MAX_FILE_BYTES || !is_there && names.len() >= MAX_PIPES {
-                let why = format!("there can be {MAX_PIPES} pipes of {} KiB each", shelf::MAX_FILE_BYTES >> 10);
+                let why = format!(
+                    "there can be {MAX_PIPES} pipes of {} KiB each",
+                    shelf::MAX_FILE_BYTES >> 10
+                );
                 return Err(Refusal::Invalid(why).into());
             }
             if replace || !is_there {
@@ -150,7 +162,8 @@ impl Core {
 
     fn pipe_source(&self, name: &str) -> Result<String> {
         shelf::check_name(name)?;
-        let shipped = shelf::SHIPPED.iter().find(|(own, _)| *own == name).map(|(_, text)| text.to_string());
+        let shipped =
+            shelf::SHIPPED.iter().find(|(own, _)| *own == name).map(|(_, text)| text.to_string());
         Ok(shelf::text(&self.home, name)?.or(shipped).ok_or_else(|| {
             let name = quoting::code(name, 80);
             Refusal::NotFound(format!("there is no pipe {name}; `chronicle pipes` lists them"))
@@ -158,7 +171,8 @@ impl Core {
     }
 
     fn sound_pipe(&self, name: &str) -> Result<Definition> {
-        let pipe = Definition::parse(&self.pipe_source(name)?).and_then(|pipe| pipe.check(name).map(|()| pipe));
+        let pipe = Definition::parse(&self.pipe_source(name)?)
+            .and_then(|pipe| pipe.check(name).map(|()| pipe));
         Ok(pipe.map_err(|why| Refusal::Invalid(format!("pipes/{name}.toml: {why}")))?)
     }
 
@@ -166,8 +180,10 @@ impl Core {
         let problem = self.sound_pipe(name).err().map(|error| format!("{error:#}"));
         let read = self.pipe_source(name).ok().and_then(|text| Definition::parse(&text).ok());
         let pipe = read.unwrap_or_default();
-        let (schedule, enabled) = (Schedule::parse(&pipe.schedule).ok(), pipe.is_enabled() && problem.is_none());
-        let next = schedule.as_ref().filter(|_| enabled).and_then(|it| it.next(&ZonedDateTime::now()));
+        let (schedule, enabled) =
+            (Schedule::parse(&pipe.schedule).ok(), pipe.is_enabled() && problem.is_none());
+        let next =
+            schedule.as_ref().filter(|_| enabled).and_then(|it| it.next(&ZonedDateTime::now()));
         let (output, format) = (Some(pipe.output(name)), Some(pipe.format().into()));
         Pipe {
             name: name.into(),
@@ -181,12 +197,16 @@ impl Core {
         }
     }
 
-    /// Finds mistakes when the pipe is made, and not at its first run.
+    /// Finds mistakes and writes when the pipe is made, by a run that is cancelled from the start.
     fn check_query(&self, query: &str) -> Result<(), Refusal> {
-        let text = format!("EXPLAIN\n{query}");
         let parameters: Map = [("scope".into(), Value::Null)].into_iter().collect();
-        let options = Options { read_only: true, ..self.options.clone() };
-        let planned = self.db.query_with(&text, &parameters, &options);
-        planned.map(drop).map_err(|error| Refusal::Invalid(format!("`query`: {}", error.message())))
+        let cancel = Some(Arc::new(true.into()));
+        let options = Options { read_only: true, cancel, ..self.options.clone() };
+        match self.db.query_with(query, &parameters, &options) {
+            Err(error) if error.kind() != ErrorKind::Cancelled => {
+                Err(Refusal::Invalid(format!("`query`: {}", error.render(query))))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -31,9 +31,8 @@ pub(super) fn fill(output: &str, due: &ZonedDateTime) -> Result<String, Refusal>
         path.replace(name, &due.strftime(format).to_string())
     });
     // The same on every system, and Windows drops a name's last dots and spaces.
-    let is_name = |part: &str| {
-        !(part.is_empty() || part.ends_with(['.', ' ']) || part.contains(['\\', ':']))
-    };
+    let is_name =
+        |part: &str| !(part.is_empty() || part.ends_with(['.', ' ']) || part.contains(['\\', ':']));
     let why = if filled.contains(['{', '}']) {
         "`output` knows only {date}, {time}, {week} and {month}"
     } else if filled.len() > MAX_PATH_BYTES || filled.contains(char::is_control) {
@@ -53,7 +52,8 @@ pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
     if !is_elsewhere(filled) {
         let mut path = folder(home);
         for part in filled.split('/') {
-            fs::create_dir_all(&path).with_context(|| format!("cannot create {}", path.display()))?;
+            fs::create_dir_all(&path)
+                .with_context(|| format!("cannot create {}", path.display()))?;
             path.push(part);
             if path.is_symlink() {
                 bail!("{} is a link, which could lead out of the outputs folder", path.display());
@@ -92,8 +92,13 @@ mod tests {
     #[test]
     fn a_relative_path_cannot_leave_the_folder() {
         let due = "2027-01-01T09:05[UTC]".parse().unwrap();
-        assert_eq!(fill("a/{week}/{date} {time}.md", &due).unwrap(), "a/2026-W53/2027-01-01 0905.md");
-        for path in ["", "..", "../settings.toml", "a/../../b", "a\\..\\b", "C:b", "a/", "a/.. /b", "{x}"] {
+        assert_eq!(
+            fill("a/{week}/{date} {time}.md", &due).unwrap(),
+            "a/2026-W53/2027-01-01 0905.md"
+        );
+        for path in
+            ["", "..", "../settings.toml", "a/../../b", "a\\..\\b", "C:b", "a/", "a/.. /b", "{x}"]
+        {
             assert!(fill(path, &due).is_err(), "{path}");
         }
     }

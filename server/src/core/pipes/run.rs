@@ -37,9 +37,12 @@ impl Core {
         // The folder tells `forget` that a run may be under way.
         std::fs::create_dir_all(super::shelf::folder(&self.home))?;
         let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
-        let limits = Options { timeout: Some(TIMEOUT), memory: Some(MEMORY_BYTES), ..self.options.clone() };
+        let limits =
+            Options { timeout: Some(TIMEOUT), memory: Some(MEMORY_BYTES), ..self.options.clone() };
         let product = self.with_options(limits).produce(pipe, due);
         State::update(&self.home, |state| {
+            // A pipe that was deleted meanwhile must not come back as a result.
+            self.pipe_source(name)?;
             let product = match state.epoch == epoch {
                 true => product,
                 false => Err(anyhow!("something was forgotten during the run; run it again")),
@@ -54,7 +57,8 @@ impl Core {
                 let (path, bytes) = (Some(path), Some(text.len()));
                 Ok(Outcome { ok: true, path, bytes, model, fallback, ..Outcome::default() })
             });
-            let failed = |error| Outcome { error: Some(format!("{error:#}")), ..Outcome::default() };
+            let failed =
+                |error| Outcome { error: Some(format!("{error:#}")), ..Outcome::default() };
             let outcome = Outcome {
                 time: time::local(Timestamp::now()),
                 trigger: trigger.into(),
@@ -128,7 +132,8 @@ fn table(rows: &Rows, format: &str) -> Result<String> {
             };
             // A bar would end a cell even inside a code span, and a backslash would undo its escape.
             let line = |cells: Vec<String>| {
-                let cells: Vec<_> = cells.iter().map(|it| it.replace("\\|", "\\ |").replace('|', "\\|")).collect();
+                let cells: Vec<_> =
+                    cells.iter().map(|it| it.replace("\\|", "\\ |").replace('|', "\\|")).collect();
                 format!("| {} |\n", cells.join(" | "))
             };
             let header = line(rows.columns.iter().map(|name| quoting::plain(name, 200)).collect());

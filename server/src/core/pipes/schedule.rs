@@ -52,7 +52,8 @@ mod tests {
 
     /// The local times of the runs of a scheduler that looks every so many minutes.
     fn runs(schedule: &str, from: &str, every: i64, looks: i64) -> Vec<String> {
-        let (schedule, start) = (Schedule::parse(schedule).unwrap(), from.parse::<ZonedDateTime>().unwrap());
+        let (schedule, start) =
+            (Schedule::parse(schedule).unwrap(), from.parse::<ZonedDateTime>().unwrap());
         let (mut handled, mut runs) = (start.timestamp(), Vec::new());
         for look in 1..=looks {
             let now = &start + SignedDuration::from_mins(every * look);
@@ -79,12 +80,17 @@ mod tests {
     #[test]
     fn a_long_sleep_is_followed_by_one_run() {
         let week = 7 * 24 * 60;
-        assert_eq!(runs("0 9 * * mon-fri", "2026-03-01T12:00[Europe/Berlin]", week, 1), ["06 09:00+01:00"]);
+        assert_eq!(
+            runs("0 9 * * mon-fri", "2026-03-01T12:00[Europe/Berlin]", week, 1),
+            ["06 09:00+01:00"]
+        );
     }
 
     #[test]
     fn what_is_no_schedule_is_refused() {
-        for text in ["", "daily", "61 * * * *", "* * * * * *", "0 0 30 2 *", "@reboot", "*/0 * * * *"] {
+        for text in
+            ["", "daily", "61 * * * *", "* * * * * *", "0 0 30 2 *", "@reboot", "*/0 * * * *"]
+        {
             assert!(Schedule::parse(text).is_err(), "{text}");
         }
         assert!(Schedule::parse("@daily").is_ok());

@@ -61,7 +61,8 @@ impl Core {
                 // Times from before a pipe was made, changed or turned on are not missed ones.
                 let marks = [state.handled.get(&name).copied(), shelf::changed(&self.home, &name)];
                 let marks = marks.into_iter().flatten();
-                let handled = marks.filter(|mark| mark.duration_since(now.timestamp()) < MAX_DRIFT).max();
+                let handled =
+                    marks.filter(|mark| mark.duration_since(now.timestamp()) < MAX_DRIFT).max();
                 let due = schedule.due(handled.unwrap_or_default(), &now);
                 state.handled.extend(due.as_ref().map(|due| (name.clone(), due.timestamp())));
                 Ok(due)

@@ -82,7 +82,12 @@ pub fn has_outputs(home: &Home) -> bool {
 
 /// Deletes the outputs that may quote what is `gone`, and whatever holds the selection's text.
 /// Without `delete` it only says which.
-pub fn forget(home: &Home, selection: &Selection, gone: &Forgotten, delete: bool) -> Result<Traces> {
+pub fn forget(
+    home: &Home,
+    selection: &Selection,
+    gone: &Forgotten,
+    delete: bool,
+) -> Result<Traces> {
     if !shelf::folder(home).exists() && !has_outputs(home) {
         return Ok(Traces::default());
     }
@@ -93,11 +98,19 @@ pub fn forget(home: &Home, selection: &Selection, gone: &Forgotten, delete: bool
 }
 
 impl State {
-    fn forget(&mut self, home: &Home, selection: &Selection, gone: &Forgotten, delete: bool) -> Result<Traces> {
+    fn forget(
+        &mut self,
+        home: &Home,
+        selection: &Selection,
+        gone: &Forgotten,
+        delete: bool,
+    ) -> Result<Traces> {
         let holds = |text: &str| selection.matching.as_ref().is_some_and(|it| it.is_in(text));
         let mut traces = Traces::default();
         for name in shelf::names(home)?.into_iter().filter(|_| selection.everywhere().is_some()) {
-            if holds(&name) || shelf::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it))) {
+            if holds(&name)
+                || shelf::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it)))
+            {
                 traces.pipes.push(name);
             }
         }
@@ -124,7 +137,8 @@ impl State {
         traces.outputs = doomed.len();
         if delete {
             for file in &doomed {
-                fs::remove_file(file).with_context(|| format!("cannot delete {}", file.display()))?;
+                fs::remove_file(file)
+                    .with_context(|| format!("cannot delete {}", file.display()))?;
                 // The folders above it go as far as they are empty: their names may hold the text.
                 let mut above = file.ancestors().skip(1).take_while(|parent| *parent != folder);
                 above.all(|parent| fs::remove_dir(parent).is_ok());
@@ -133,7 +147,9 @@ impl State {
                 shelf::remove(home, name)?;
                 self.drop_pipe(name);
             }
-            self.outputs.retain(|path, it| !(own.contains(path) || elsewhere.contains(path) || holds(&it.pipe)));
+            self.outputs.retain(|path, it| {
+                !(own.contains(path) || elsewhere.contains(path) || holds(&it.pipe))
+            });
             // An error can quote any value that a query met.
             self.last.retain(|name, last| {
                 let is_there = |path: &PathBuf| path.exists() && !holds(&path.to_string_lossy());

@@ -41,7 +41,8 @@ pub(super) fn write(core: &Core, workflow: Workflow) -> Result<Instructions> {
         describe(&mut markdown, number, step, &details)?;
     }
     if steps.iter().any(|step| step.varies) {
-        markdown += "\nSteps that change from run to run are inputs: ask which one is meant this time.\n";
+        markdown +=
+            "\nSteps that change from run to run are inputs: ask which one is meant this time.\n";
     }
     Ok(Instructions { filename: format!("workflow-{id}.md"), workflow, markdown })
 }
@@ -53,7 +54,12 @@ fn describe(out: &mut String, number: usize, step: &Step, details: &Row) -> fmt:
         None if step.title.is_empty() => format!("Go to {app}"),
         None => format!("In {app}, go to {title}"),
     };
-    writeln!(out, "{number}. {action}, for about {} [frame {}]", time::length(step.secs), step.frame)?;
+    writeln!(
+        out,
+        "{number}. {action}, for about {} [frame {}]",
+        time::length(step.secs),
+        step.frame
+    )?;
     let indent = " ".repeat(number.to_string().len() + 2);
     if step.varies {
         let earlier: Vec<_> = step.earlier.iter().map(|label| code(label, 200)).collect();
@@ -69,7 +75,8 @@ fn describe(out: &mut String, number: usize, step: &Step, details: &Row) -> fmt:
     for (column, heading) in headings {
         let Some(value) = details.get(column) else { continue };
         let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        for text in values.iter().filter_map(|value| value.as_str()).filter(|text| !text.is_empty()) {
+        for text in values.iter().filter_map(|value| value.as_str()).filter(|text| !text.is_empty())
+        {
             writeln!(out, "{indent}- {heading}: {}", code(text, 240))?;
         }
     }

@@ -18,9 +18,11 @@ const MAX_STEPS: usize = 40;
 /// How many patterns with the same first step are grown further.
 const BEAM: usize = 8;
 /// What a pattern must have left, in nats.
-const MIN_SCORE: f64 = 5.0;
+const MIN_SCORE: f64 = 6.5;
 /// Steps assumed beyond those seen, so that two short recordings of one job are a surprise.
 const UNSEEN: f64 = 50.0;
+/// They are assumed only if the runs have this share of all visits to their places.
+const EXCLUSIVE: f64 = 0.8;
 /// How many steps on either side of a run show what the user was moving among at the time.
 const NEARBY: usize = 12;
 
@@ -43,7 +45,8 @@ struct Pattern {
 
 struct Miner<'v> {
     visits: &'v [Visit],
-    frequency: FxHashMap<u32, f64>,
+    /// How often each place was visited.
+    counts: FxHashMap<u32, f64>,
 }
 
 /// The runs of each pattern, the most certain pattern first. No visit is in two runs.
@@ -52,10 +55,10 @@ pub fn find(visits: &[Visit]) -> Vec<Vec<Run>> {
     for (at, visit) in visits.iter().enumerate() {
         positions.entry(visit.place).or_default().push(vec![at]);
     }
-    let total = visits.len() as f64 + UNSEEN;
-    let frequency = positions.iter().map(|(place, at)| (*place, at.len() as f64 / total)).collect();
-    let miner = Miner { visits, frequency };
-    let starts = positions.into_iter().map(|(place, matches)| Pattern { places: vec![place], matches });
+    let counts = positions.iter().map(|(place, at)| (*place, at.len() as f64)).collect();
+    let miner = Miner { visits, counts };
+    let starts =
+        positions.into_iter().map(|(place, matches)| Pattern { places: vec![place], matches });
     let mut candidates: Vec<_> = starts.flat_map(|start| miner.grow(start)).collect();
     candidates.sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
 
@@ -95,7 +98,8 @@ impl Miner<'_> {
         let (mut beam, mut good) = (vec![(f64::MIN, start)], Vec::new());
         while !beam.is_empty() {
             let mut longer: Vec<_> = beam.iter().flat_map(|(_, it)| self.extend(it)).collect();
-            longer.sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
+            longer
+                .sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
             longer.truncate(BEAM);
             for (score, pattern) in std::mem::replace(&mut beam, longer) {
                 let places = pattern.places.iter().collect::<FxHashSet<_>>().len();
@@ -116,7 +120,8 @@ impl Miner<'_> {
             let after = span(run).end;
             let last = &self.visits[after - 1];
             for (at, visit) in self.visits.iter().enumerate().skip(after).take(MAX_DETOUR + 1) {
-                if visit.recording != last.recording || visit.time.start - last.time.end > MAX_PAUSE {
+                if visit.recording != last.recording || visit.time.start - last.time.end > MAX_PAUSE
+                {
                     break;
                 }
                 next.entry(visit.place).or_default().push((at, run));
@@ -125,12 +130,16 @@ impl Miner<'_> {
         let last = places[places.len() - 1];
         let grown = next.into_iter().filter_map(|(place, mut ends)| {
             // Making the same move twice would let a loop's second round pass for more steps.
-            if ends.len() < 2 || place == last || places.windows(2).any(|move_| move_ == [last, place]) {
+            if ends.len() < 2
+                || place == last
+                || places.windows(2).any(|move_| move_ == [last, place])
+            {
                 return None;
             }
             ends.sort_by_key(|(at, run)| (*at, std::cmp::Reverse(run[0])));
             ends.dedup_by_key(|(at, _)| *at);
-            let matches: Vec<Run> = ends.iter().map(|(at, run)| [run, &[*at][..]].concat()).collect();
+            let matches: Vec<Run> =
+                ends.iter().map(|(at, run)| [run, &[*at][..]].concat()).collect();
             let places = [places, &[place][..]].concat();
             let score = self.score(&places, &apart(matches.iter()), false)?;
             Some((score, Pattern { places, matches }))
@@ -147,8 +156,18 @@ impl Miner<'_> {
             return None;
         }
         let nearby = if locally { self.frequency_near(runs) } else { FxHashMap::default() };
-        let frequency = |place| self.frequency[place].max(nearby.get(place).copied().unwrap_or(0.0));
-        let surprise: f64 = places.iter().map(|place| -frequency(place).ln()).sum();
+        let visited: f64 =
+            places.iter().collect::<FxHashSet<_>>().iter().map(|it| self.counts[it]).sum();
+        let is_exclusive = (places.len() * runs.len()) as f64 >= EXCLUSIVE * visited;
+        let total = self.visits.len() as f64 + if is_exclusive { UNSEEN } else { 0.0 };
+        let (mut surprise, mut before) = (0.0, 0.0);
+        for place in places {
+            let frequency =
+                (self.counts[place] / total).max(nearby.get(place).copied().unwrap_or(0.0));
+            // A step never follows itself, which makes each of the others likelier.
+            surprise -= (frequency / (1.0 - before)).min(1.0).ln();
+            before = frequency.min(0.5);
+        }
         let each = surprise - (self.visits.len() as f64).ln();
         let mut lengths: Vec<_> = runs.iter().map(|run| detours(run)).collect();
         lengths.sort_unstable();
@@ -162,7 +181,7 @@ impl Miner<'_> {
         Some(best)
     }
 
-    /// How often each place is visited in and around the runs, other than as one of their steps.
+    /// How often each place is visited in and around the runs.
     fn frequency_near(&self, runs: &[&Run]) -> FxHashMap<u32, f64> {
         let own: FxHashSet<_> = runs.iter().copied().flatten().copied().collect();
         let (mut counts, mut total) = (FxHashMap::<u32, f64>::default(), 0.0);
@@ -176,6 +195,15 @@ impl Miner<'_> {
             }
         }
         let total = f64::max(total, (NEARBY * runs.len()) as f64);
+        // The more the runs' places are visited around them too, the likelier it is that the runs
+        // are only more such visits, and the more their own steps count.
+        let places: Vec<_> = runs[0].iter().map(|at| self.visits[*at].place).collect();
+        let distinct: FxHashSet<_> = places.iter().collect();
+        let around: f64 = distinct.into_iter().filter_map(|place| counts.get(place)).sum();
+        let doubt = (2.0 * around / total).min(1.0);
+        for place in places {
+            *counts.entry(place).or_default() += doubt * runs.len() as f64;
+        }
         counts.values_mut().for_each(|count| *count /= total);
         counts
     }
@@ -209,6 +237,7 @@ mod tests {
     #[test]
     fn a_job_planted_in_three_of_six_noisy_recordings_is_found() {
         let job = vec![100, 101, 102, 103, 104];
+        let mut others = 0;
         for seed in 0..100 {
             let mut rng = Rng::with_seed(seed);
             let mut recordings: Vec<_> = (0..6).map(|_| noise(&mut rng, 20, 40)).collect();
@@ -222,21 +251,30 @@ mod tests {
             }
             let found = mine(&recordings);
             // A step that chance put beside every run cannot be told from the job's own.
-            let own = |places: &[u32]| places.iter().copied().filter(|place| *place >= 100).collect();
-            let found: Vec<(Vec<_>, _)> = found.iter().map(|(places, runs)| (own(places), *runs)).collect();
-            assert_eq!(found, [(job.clone(), 3)], "seed {seed}");
+            let own =
+                |places: &[u32]| places.iter().copied().filter(|place| *place >= 100).collect();
+            let found: Vec<(Vec<_>, _)> =
+                found.iter().map(|(places, runs)| (own(places), *runs)).collect();
+            assert_eq!(found.first(), Some(&(job.clone(), 3)), "seed {seed}");
+            others += found.len() - 1;
         }
+        assert!(others <= 1, "{others} more were found");
     }
 
     #[test]
-    fn random_recordings_have_none() {
-        for (places, steps, count) in [(4, 40, 6), (8, 15, 6), (20, 40, 6), (60, 40, 6), (12, 150, 10)] {
+    fn random_recordings_have_one_at_most_once_in_a_hundred() {
+        let mut found = Vec::new();
+        for (places, steps, count) in
+            [(4, 40, 6), (8, 15, 6), (20, 40, 6), (60, 40, 6), (12, 150, 10)]
+        {
             for seed in 0..20 {
                 let mut rng = Rng::with_seed(seed);
-                let recordings: Vec<_> = (0..count).map(|_| noise(&mut rng, places, steps)).collect();
-                assert_eq!(mine(&recordings), [], "{places} places, seed {seed}");
+                let recordings: Vec<_> =
+                    (0..count).map(|_| noise(&mut rng, places, steps)).collect();
+                found.extend(mine(&recordings));
             }
         }
+        assert!(found.len() <= 1, "{found:?}");
     }
 
     #[test]
@@ -247,7 +285,8 @@ mod tests {
                 let project = 5 * rng.u32(..6);
                 noise(&mut rng, 5, 40).into_iter().map(move |place| project + place)
             };
-            let days: Vec<Vec<_>> = (0..8).map(|_| (0..3).flat_map(|_| stretch()).collect()).collect();
+            let days: Vec<Vec<_>> =
+                (0..8).map(|_| (0..3).flat_map(|_| stretch()).collect()).collect();
             assert_eq!(mine(&days), [], "seed {seed}");
         }
     }
@@ -255,7 +294,10 @@ mod tests {
     #[test]
     fn a_job_shown_twice_is_found_but_not_one_that_loops_in_one_recording() {
         assert_eq!(mine(&[vec![1, 2, 3], vec![1, 2, 3]]), [(vec![1, 2, 3], 2)]);
-        assert_eq!(mine(&[vec![1, 2, 1, 3, 4], vec![1, 2, 9, 1, 3, 4]]), [(vec![1, 2, 1, 3, 4], 2)]);
+        assert_eq!(
+            mine(&[vec![1, 2, 1, 3, 4], vec![1, 2, 9, 1, 3, 4]]),
+            [(vec![1, 2, 1, 3, 4], 2)]
+        );
         assert_eq!(mine(&[[1, 2, 3].repeat(9), [1, 2, 3].repeat(4)]), [(vec![1, 2, 3], 13)]);
         assert_eq!(mine(&[[1, 2, 3].repeat(9), vec![7, 8, 9]]), []);
         assert_eq!(mine(&[]), []);

@@ -214,8 +214,10 @@ impl<'r> Trail<'r> {
     }
 
     fn occasion(&self, run: &Run) -> Occasion {
-        let (start, end) = (self.visits[run[0]].time.start, self.visits[run[run.len() - 1]].time.end);
-        let local = |secs: f64| time::local(Timestamp::from_second(secs as i64).unwrap_or_default());
+        let (start, end) =
+            (self.visits[run[0]].time.start, self.visits[run[run.len() - 1]].time.end);
+        let local =
+            |secs: f64| time::local(Timestamp::from_second(secs as i64).unwrap_or_default());
         Occasion {
             session: self.frames[run[0]].0.session,
             start: local(start),
@@ -235,7 +237,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 /// Steps go by their titles, or by their site or app where the title changes from run to run.
 fn name(steps: &[Step]) -> String {
     let label = |step: &Step| {
-        let site = step.url.as_deref().and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.into()));
+        let site =
+            step.url.as_deref().and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.into()));
         let label = match step.varies || step.title.is_empty() {
             true => site.unwrap_or_else(|| step.app.clone()),
             false => step.title.clone(),
@@ -263,10 +266,13 @@ impl Core {
     /// One workflow, with its steps written out for an agent.
     pub fn workflow(&self, id: &str, context: Option<&str>) -> Result<instructions::Instructions> {
         let (found, _) = self.find_workflows(context)?;
-        let workflow = found.into_iter().find(|it| it.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
-            let id = quoting::code(id, 40);
-            Refusal::NotFound(format!("there is no workflow {id}; `chronicle workflows` lists them"))
-        })?;
+        let workflow =
+            found.into_iter().find(|it| it.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
+                let id = quoting::code(id, 40);
+                Refusal::NotFound(format!(
+                    "there is no workflow {id}; `chronicle workflows` lists them"
+                ))
+            })?;
         instructions::write(self, workflow)
     }
 
@@ -302,7 +308,10 @@ impl Display for Workflows {
             let [id, count, recordings, secs] =
                 ["id", "count", "recordings", "secs"].map(|column| Page::cell(row, column));
             let name = Page::quoted(row, "name");
-            writeln!(f, "{id}  {name}\n          {count} times in {recordings} recordings, usually {secs}")?;
+            writeln!(
+                f,
+                "{id}  {name}\n          {count} times in {recordings} recordings, usually {secs}"
+            )?;
         }
         let more = self.page.footer().map(|footer| footer + "\n").unwrap_or_default();
         write!(f, "\n{more}`chronicle workflows show ID` prints the steps for an agent.")

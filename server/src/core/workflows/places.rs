@@ -26,7 +26,9 @@ impl Place {
         let parts: Vec<_> = path.map(unnumbered).collect();
         let host = url.host_str().unwrap_or_default();
         let wide = match parts.as_slice() {
-            [first, _, .., last] => format!("{host}/{first}/*/{}", if parts.len() > 3 { "*" } else { last }),
+            [first, _, .., last] => {
+                format!("{host}/{first}/*/{}", if parts.len() > 3 { "*" } else { last })
+            }
             [first, _] => format!("{host}/{first}/*"),
             _ => format!("{host}/{}", parts.join("/")),
         };
@@ -62,9 +64,16 @@ mod tests {
     #[test]
     fn numbers_never_tell_places_apart_and_names_only_narrowly() {
         let page = |url| Place::of("Chrome", "", Some(url));
-        assert_eq!(page("https://t.example/browse/BILL-1?x=1"), page("https://t.example/browse/OPS-22"));
-        assert_ne!(page("https://t.example/#/inbox").narrow, page("https://t.example/#/sent").narrow);
-        let [acme, globex] = ["https://c.example/account/acme", "https://c.example/account/globex"].map(page);
+        assert_eq!(
+            page("https://t.example/browse/BILL-1?x=1"),
+            page("https://t.example/browse/OPS-22")
+        );
+        assert_ne!(
+            page("https://t.example/#/inbox").narrow,
+            page("https://t.example/#/sent").narrow
+        );
+        let [acme, globex] =
+            ["https://c.example/account/acme", "https://c.example/account/globex"].map(page);
         assert!(acme.narrow != globex.narrow && acme.wide == globex.wide);
 
         let window = |title| Place::of("Excel", title, None);
