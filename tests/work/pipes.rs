@@ -145,6 +145,8 @@ fn a_pipe_made_over_http_only_reads_and_writes_only_outputs() {
         (json!({"period": "sometime"}), "is not a period"),
         (json!({"preset": "coding"}), "exactly one"),
         (json!({"query": "MATCH (f RETURN f"}), "`query`"),
+        (json!({"query": "MATCH (a:app) RETURN b"}), "unknown variable"),
+        (json!({"query": "MATCH (a:app) SET a.note = 1"}), "only reading"),
         (json!({"query": "CREATE (:note)"}), "only reading"),
         (json!({"command": "ls"}), "unknown argument"),
     ] {

@@ -3,7 +3,8 @@
 CREATE QUERY file_follow_ups($sources :: LIST<ANY>, $limit :: INTEGER = 12)
 DESCRIPTION 'Lines that leave something to do: marks in code, waits on reviews, promises and requests'
 AS
-WITH '\\b(todo|fixme|tbd|action items?|next steps?)\\b\\W{1,3}\\w{2,}\\W+\\w|^\\W*next:|\\[ \\]|待办|待定' AS marks,
+WITH '\\b(todo|fixme|tbd|action items?|next steps?)\\b\\W{1,3}\\w{2,}\\W+\\w|^\\W*next:'
+    + '|\\b(still to (write|do|add)|to be (added|written|confirmed))\\b|\\[ \\]|待办|待定' AS marks,
   '\\b(waiting (for|on)|awaiting|(changes requested|requested changes)|please|blocked (by|on)|overdue|due (on|by|before|date)|deadline'
     + '|needs?\\b.*\\b(by|before)|wartet auf|frist|pendiente|plazo)\\b|等待|截止' AS waits,
   '\\b((i|we)([\'’]ll| will| can| need to| have to| should)|(can|could|would|will) you|please|let[\'’]s'

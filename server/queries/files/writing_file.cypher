@@ -3,7 +3,9 @@ DESCRIPTION 'The writing context file: drafts as last seen, what others said, re
 AS
 USE scope($scope)
 CALL file_sources($task) YIELD sources, extent
-WITH *, [s IN sources WHERE s.kind IN ['writing', 'slides']
+// A wiki is far more often read than written.
+WITH *, [s IN sources WHERE s.kind = 'writing' AND s.url =~ '(?i).*(wiki|confluence).*'] AS wikis
+WITH *, [s IN sources WHERE s.kind IN ['writing', 'slides'] AND NOT s IN wikis
   OR s.kind = 'coding' AND s.name =~ '(?i).*\\.(md|rst|tex|txt|adoc)(\\s.*)?'] AS drafts,
   [s IN sources WHERE s.kind IN ['chat', 'mail']] AS talk
 RETURN extent,
@@ -14,7 +16,10 @@ RETURN extent,
         + '|entwurf|absatz|formulierung|borrador|p..?rrafo)\\b|措辞|草稿|文案|修改') YIELD item
     RETURN item
   } AS feedback,
-  COLLECT { CALL file_places(sources, ['reading', 'browsing', 'tickets'], 5, 1) YIELD item RETURN item } AS references,
+  COLLECT {
+    CALL file_places([s IN sources WHERE s.kind = 'reading'] + wikis + [s IN sources WHERE s.kind IN ['browsing', 'tickets']], null, 5, 1)
+    YIELD item RETURN item
+  } AS references,
   COLLECT { CALL file_things(drafts + talk, ['person', 'customer', 'project'], 10) YIELD item RETURN item } AS names,
   COLLECT { CALL file_things(drafts, ['topic', 'symbol'], 10) YIELD item RETURN item } AS terms,
   COLLECT { CALL file_copies(sources, $task, '\\S+\\s+\\S.*|\\P{ASCII}.*') YIELD item RETURN item } AS copies,

@@ -22,6 +22,8 @@ pub struct Contexts {
 
 #[derive(Subcommand)]
 enum ContextsCommand {
+    /// List all history, the saved contexts and the recordings (the default)
+    List,
     /// Save a context made from a task, a range of time, recordings, or several of these
     New {
         name: Option<String>,
@@ -63,7 +65,9 @@ impl Contexts {
     pub fn run(self) -> Result<()> {
         let (core, output) = (super::open(&Home::from_env()?)?, self.output);
         match self.command {
-            None => output.print(&core.contexts(self.paging.limit, self.paging.offset)?, table),
+            None | Some(ContextsCommand::List) => {
+                output.print(&core.contexts(self.paging.limit, self.paging.offset)?, table)
+            }
             Some(ContextsCommand::New {
                 name,
                 task,
@@ -126,6 +130,8 @@ pub struct Workflows {
 
 #[derive(Subcommand)]
 enum WorkflowsCommand {
+    /// List them, those that took most time first (the default)
+    List,
     /// Print a workflow as steps for an agent
     Show { id: String },
 }
@@ -135,7 +141,9 @@ impl Workflows {
         let core = super::open(&Home::from_env()?)?;
         let Self { command, context, paging: Paging { limit, offset }, output } = self;
         match command {
-            None => output.text(&core.workflows(&WorkflowsArgs { context, limit, offset })?),
+            None | Some(WorkflowsCommand::List) => {
+                output.text(&core.workflows(&WorkflowsArgs { context, limit, offset })?)
+            }
             Some(WorkflowsCommand::Show { id }) => {
                 output.text(&core.workflow(&id, context.as_deref())?)
             }

@@ -22,6 +22,8 @@ pub struct Pipes {
 
 #[derive(Subcommand)]
 enum Command {
+    /// List the pipes with their next and last runs (the default)
+    List,
     /// Make a pipe
     Add(Box<Add>),
     /// Run a pipe now, whether or not it is on
@@ -78,7 +80,7 @@ impl Pipes {
         let changed =
             |pipe: Pipe| print.print(&pipe, |pipe| format!("{}\n{WHO_RUNS}", describe(pipe)));
         match self.command {
-            None => print.print(&core.pipes()?, list),
+            None | Some(Command::List) => print.print(&core.pipes()?, list),
             Some(Command::Add(add)) => {
                 let Add {
                     name,

@@ -11,7 +11,7 @@ mod shelf;
 mod state;
 
 use std::fs;
-use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use chronicle_lang::{ErrorKind, Map, Options, Value};
@@ -30,6 +30,8 @@ use schedule::Schedule;
 use state::State;
 
 const MAX_PIPES: usize = 200;
+/// How long a new pipe's query is tried.
+const TRIAL: Duration = Duration::from_secs(2);
 /// The most of an output that is sent along with its pipe.
 const SHOWN_BYTES: usize = 256 << 10;
 
@@ -197,16 +199,18 @@ impl Core {
         }
     }
 
-    /// Finds mistakes and writes when the pipe is made, by a run that is cancelled from the start.
+    /// Finds mistakes when the pipe is made. A plan shows all but that the query writes, which takes
+    /// the start of a run. Whatever else goes wrong in that run depends on the data.
     fn check_query(&self, query: &str) -> Result<(), Refusal> {
         let parameters: Map = [("scope".into(), Value::Null)].into_iter().collect();
-        let cancel = Some(Arc::new(true.into()));
-        let options = Options { read_only: true, cancel, ..self.options.clone() };
-        match self.db.query_with(query, &parameters, &options) {
-            Err(error) if error.kind() != ErrorKind::Cancelled => {
-                Err(Refusal::Invalid(format!("`query`: {}", error.render(query))))
-            }
-            _ => Ok(()),
+        let attempt = |text: &str, timeout| {
+            let options = Options { read_only: true, timeout, ..self.options.clone() };
+            self.db.query_with(text, &parameters, &options).err()
+        };
+        let writes = || attempt(query, Some(TRIAL)).filter(|it| it.kind() == ErrorKind::ReadOnly);
+        match attempt(&format!("EXPLAIN {query}"), None).or_else(writes) {
+            Some(error) => Err(Refusal::Invalid(format!("`query`: {}", error.message()))),
+            None => Ok(()),
         }
     }
 }

@@ -49,21 +49,25 @@ pub fn start(core: Core) -> Result<()> {
 
 impl Core {
     fn run_due_pipes(&self) -> Result<()> {
+        let known = State::load(&self.home)?;
         for name in shelf::names(&self.home)? {
             // The list of pipes says what is wrong with a file.
             let Ok(pipe) = self.sound_pipe(&name) else { continue };
-            if !pipe.is_enabled() {
-                continue;
-            }
             let (schedule, now) = (Schedule::parse(&pipe.schedule)?, ZonedDateTime::now());
-            // Taken on under the lock, so that two servers never both run it.
-            let due = State::update(&self.home, |state| {
+            let due = |state: &State| {
                 // Times from before a pipe was made, changed or turned on are not missed ones.
                 let marks = [state.handled.get(&name).copied(), shelf::changed(&self.home, &name)];
                 let marks = marks.into_iter().flatten();
                 let handled =
                     marks.filter(|mark| mark.duration_since(now.timestamp()) < MAX_DRIFT).max();
-                let due = schedule.due(handled.unwrap_or_default(), &now);
+                schedule.due(handled.unwrap_or_default(), &now)
+            };
+            if !pipe.is_enabled() || due(&known).is_none() {
+                continue;
+            }
+            // Taken on under the lock, so that two servers never both run it.
+            let due = State::update(&self.home, |state| {
+                let due = due(state);
                 state.handled.extend(due.as_ref().map(|due| (name.clone(), due.timestamp())));
                 Ok(due)
             })?;
