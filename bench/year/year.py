@@ -96,7 +96,9 @@ def recording(home: Path, worker: Worker) -> Iterator[None]:
         for line in worker.day(0):
             frame = {key: value for key, value in json.loads(line).items() if key != "ts"}
             body = json.dumps(frame | {"duration": 1}).encode()
-            request = urllib.request.Request(f"{url}/add", body, {"Content-Type": "application/json"})
+            request = urllib.request.Request(
+                f"{url}/add", body, {"Content-Type": "application/json"}
+            )
             try:
                 direct.open(request).close()
             except OSError as error:
@@ -170,7 +172,9 @@ def use(home: Path, worker: Worker, asked: list[tuple[str, str]], idle: bool) ->
                 time.sleep(0.1)
         for tool, times in (("get_context", packs), ("search_history", searches)):
             median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-            print(f"{home.name:>5} {tool:<14} median {median:5.1f} ms, p95 {p95:5.1f} ms", flush=True)
+            print(
+                f"{home.name:>5} {tool:<14} median {median:5.1f} ms, p95 {p95:5.1f} ms", flush=True
+            )
         if idle:
             busy = agent.megabytes()
             time.sleep(IDLE_SECS)

@@ -14,7 +14,7 @@ use crate::{Error, Result, Snapshot, Value};
 /// Encoded values longer than this are stored apart.
 const INLINE_BYTES: usize = 128;
 /// A value that would take a block past this starts the next. Reading one decompresses its block.
-const BLOCK_BYTES: usize = 32 << 10;
+const BLOCK_BYTES: usize = 20 << 10;
 const PER_ERA: u64 = 32_768;
 const HASH_BYTES: usize = 16;
 

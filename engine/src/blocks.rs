@@ -34,46 +34,68 @@ fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
     plain.map_err(|_| Error::damaged("a long value does not decompress"))
 }
 
-/// `ends[i]` is where record `i` ends in `data`. An absent record is empty.
-#[derive(Default)]
+/// In memory a block starts with where each record starts, and where the last one ends.
+const BOUNDS_BYTES: usize = 4 * (PER_BLOCK as usize + 1);
+
+/// One allocation, so that reading a record touches little memory. An absent record is empty.
 struct Block {
-    ends: [u32; PER_BLOCK as usize],
-    data: Vec<u8>,
+    bytes: Vec<u8>,
     dirty: bool,
 }
 
 impl Block {
-    fn decode(bytes: &[u8]) -> Result<Self> {
-        let (mut reader, mut block, mut end) = (Reader(bytes), Self::default(), 0u32);
-        for slot in &mut block.ends {
-            end = end.saturating_add(reader.uint()? as u32);
-            *slot = end;
+    fn new(lengths: [u32; PER_BLOCK as usize], records: &[u8]) -> Result<Self> {
+        let (mut bytes, mut bound) = (Vec::with_capacity(BOUNDS_BYTES + records.len()), 0u32);
+        for length in [BOUNDS_BYTES as u32].into_iter().chain(lengths) {
+            bound = bound.saturating_add(length);
+            bytes.extend(bound.to_ne_bytes());
         }
-        if end as usize != reader.0.len() {
+        bytes.extend_from_slice(records);
+        if bound as usize != bytes.len() {
             return Err(Error::damaged("a block of records has the wrong length"));
         }
-        block.data = reader.0.to_vec();
-        Ok(block)
+        Ok(Self { bytes, dirty: false })
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        let (mut reader, mut lengths) = (Reader(bytes), [0; PER_BLOCK as usize]);
+        for length in &mut lengths {
+            *length = reader.uint()? as u32;
+        }
+        Self::new(lengths, reader.0)
     }
 
     fn encode(&self) -> Vec<u8> {
-        let mut out = Vec::with_capacity(self.data.len() + 64);
+        let mut out = Vec::with_capacity(self.bytes.len());
         (0..PER_BLOCK).for_each(|id| put_uint(&mut out, self.span(id).len() as u64));
-        out.extend_from_slice(&self.data);
+        out.extend_from_slice(self.records());
         out
+    }
+
+    fn records(&self) -> &[u8] {
+        &self.bytes[BOUNDS_BYTES..]
     }
 
     #[inline]
     fn span(&self, id: u64) -> std::ops::Range<usize> {
-        let slot = (id % PER_BLOCK) as usize;
-        let start = slot.checked_sub(1).map_or(0, |before| self.ends[before]);
-        start as usize..self.ends[slot] as usize
+        let (bounds, slot) = (self.bytes[..BOUNDS_BYTES].as_chunks().0, (id % PER_BLOCK) as usize);
+        u32::from_ne_bytes(bounds[slot]) as usize..u32::from_ne_bytes(bounds[slot + 1]) as usize
+    }
+
+    fn replace(&mut self, id: u64, record: &[u8]) {
+        let span = self.span(id);
+        let growth = (record.len() as u32).wrapping_sub(span.len() as u32);
+        let bounds = self.bytes[..BOUNDS_BYTES].as_chunks_mut().0;
+        for bound in &mut bounds[(id % PER_BLOCK) as usize + 1..] {
+            *bound = u32::from_ne_bytes(*bound).wrapping_add(growth).to_ne_bytes();
+        }
+        self.bytes.splice(span, record.iter().copied());
     }
 }
 
 struct Cache {
     space: Space,
-    blocks: FxHashMap<u64, Box<Block>>,
+    blocks: FxHashMap<u64, Block>,
     /// Read or written since clean blocks were last dropped.
     loaded: usize,
     /// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
@@ -98,9 +120,9 @@ impl Cache {
                     Space::LongValues => Block::decode(&decompress(bytes)?),
                     _ => Block::decode(bytes),
                 })?;
-                let block = block.unwrap_or_default();
-                self.loaded += block.data.len() + size_of::<Block>();
-                entry.insert(Box::new(block))
+                let block = block.map_or_else(|| Block::new([0; _], &[]), Ok)?;
+                self.loaded += block.bytes.len();
+                entry.insert(block)
             }
         })
     }
@@ -127,29 +149,25 @@ impl Blocks {
             Some(block) => block,
             None => &*cache.load(kv, id / PER_BLOCK)?,
         };
-        read(&block.data[block.span(id)])
+        read(&block.bytes[block.span(id)])
     }
 
     /// The bytes of all the records in the block that `id` falls in.
     pub fn size_around(&mut self, kv: &Kv, id: u64) -> Result<usize> {
-        Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.data.len())
+        Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.records().len())
     }
 
     /// Replaces a record; no bytes remove it.
     pub fn write(&mut self, kv: &mut Kv, id: u64, record: &[u8]) -> Result<()> {
         let cache = self.cache.get_mut();
         let block = cache.load(kv, id / PER_BLOCK)?;
-        let span = block.span(id);
-        let growth = (record.len() as u32).wrapping_sub(span.len() as u32);
-        let slot = (id % PER_BLOCK) as usize;
-        block.ends[slot..].iter_mut().for_each(|end| *end = end.wrapping_add(growth));
-        let added = record.len().saturating_sub(span.len());
+        let added = record.len().saturating_sub(block.span(id).len());
         self.dirty_bytes += added;
         if !std::mem::replace(&mut block.dirty, true) {
             self.dirty.push(id / PER_BLOCK);
-            self.dirty_bytes += block.data.len() + size_of::<Block>();
+            self.dirty_bytes += block.bytes.len();
         }
-        block.data.splice(span, record.iter().copied());
+        block.replace(id, record);
         cache.loaded += added;
         if self.dirty_bytes > cache.room { self.flush(kv) } else { Ok(()) }
     }
@@ -162,9 +180,9 @@ impl Blocks {
             let key = cache.key(number);
             let Some(block) = cache.blocks.get_mut(&number) else { continue };
             block.dirty = false;
-            block.data.shrink_to_fit();
+            block.bytes.shrink_to_fit();
             match cache.space {
-                _ if block.data.is_empty() => kv.remove(&key)?,
+                _ if block.records().is_empty() => kv.remove(&key)?,
                 Space::LongValues => kv.put(&key, &compress(&block.encode())?)?,
                 _ => kv.put(&key, &block.encode())?,
             }

@@ -66,7 +66,7 @@ fn in_word(c: char) -> bool {
 /// Splits text at anything but letters and digits, so `export.ts` and `BILL-142` are two words in
 /// a row, which a phrase finds together and a word finds alone.
 pub fn tokens(text: &str) -> Vec<Token> {
-    let mut out = Tokens { text, list: Vec::new(), position: 0 };
+    let mut out = Tokens { text, list: Vec::with_capacity(text.len() / 8), position: 0 };
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
         at = if in_word(c) {
@@ -89,7 +89,9 @@ struct Tokens<'t> {
 impl Tokens<'_> {
     fn push(&mut self, span: Range<usize>, is_part: bool) {
         let mut term = fold(&self.text[span.clone()]);
-        term.retain(|c| c != ' ');
+        if term.as_bytes().contains(&b' ') {
+            term.retain(|c| c != ' ');
+        }
         term.truncate(term.floor_char_boundary(MAX_TERM_BYTES));
         if !term.is_empty() {
             self.list.push(Token { term, position: self.position, span, is_part });

@@ -275,6 +275,6 @@ impl Binder<'_> {
     }
 }
 
-fn as_constant(expr: &Expr) -> Option<Value> {
+pub(super) fn as_constant(expr: &Expr) -> Option<Value> {
     if let Expr::Const(value) = expr { Some(value.clone()) } else { None }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use chronicle_engine::{Temporal, Value};
 use chronicle_grammar::ast::{self, ExprKind, MapItem, Name, Span};
 
-use super::expr::{HAS_PROPERTIES, Typed};
+use super::expr::{HAS_PROPERTIES, Typed, as_constant};
 use super::{Binder, Ty, invalid};
 use crate::functions::{self, Types};
 use crate::plan::{Aggregate, Callee, Expr, Fold, GraphFunction};
@@ -76,6 +77,19 @@ fn check_count(name: &Name, given: usize, allowed: RangeInclusive<usize>) -> Res
     Err(invalid(name.span, format!("this function takes {wanted}, not {given}")))
 }
 
+/// What a call of constants gives, if that is small and the same whenever it runs. Only dates and
+/// times can depend on the clock. A call that fails is left to fail when a row reaches it.
+fn constant_call(function: &functions::Function, arguments: &[Expr]) -> Option<Value> {
+    let values: Vec<Value> = arguments.iter().map(as_constant).collect::<Option<_>>()?;
+    let env = functions::Env { now: jiff::Timestamp::UNIX_EPOCH, max_bytes: 1024 };
+    let is_small = |value: &Value| value.as_str().is_none_or(|text| text.len() <= env.max_bytes);
+    if values.is_empty() || !function.deterministic || !values.iter().all(is_small) {
+        return None;
+    }
+    let value = function.call(&values, &env).ok()?;
+    matches!(value.as_temporal(), None | Some(Temporal::Duration(_))).then_some(value)
+}
+
 impl Binder<'_> {
     pub(super) fn function(
         &mut self,
@@ -130,10 +144,11 @@ impl Binder<'_> {
                 let fits = ty.require(function.param(at), argument.span);
                 fits.map(|()| bound).map_err(|error| error.with_hint(function.signature()))
             });
-            let bound = bound.collect::<Result<_>>()?;
+            let bound: Vec<Expr> = bound.collect::<Result<_>>()?;
             self.random_calls += usize::from(!function.deterministic);
             let call = match function.name {
                 "coalesce" => Expr::Coalesce(bound),
+                _ if let Some(value) = constant_call(function, &bound) => Expr::Const(value),
                 _ => Expr::Call(Callee::Pure(function), bound, name.span),
             };
             Ok((call, Ty::of(function.returns)))

@@ -3,7 +3,7 @@
 use chronicle_engine::Value;
 
 use super::Cx;
-use super::budget::{Budget, Gauge, Scale};
+use super::budget::{Budget, Gauge, Scale, VALUE_BYTES};
 use crate::plan::Step;
 use crate::{Error, Result};
 
@@ -113,7 +113,7 @@ pub(super) struct Out<'o> {
 impl<'o> Out<'o> {
     pub fn new(cx: &'o Cx<'o>, step: &'o Step, rows_in: usize, next: Sink<'o>) -> Self {
         let (room, flushed_at) = (rows_in.clamp(1, MAX_ROWS), cx.run.budget.allocated());
-        Self { row: Vec::new(), cx, step, batch: Batch::default(), room, flushed_at, next }
+        Self { row: Vec::with_capacity(step.width), cx, step, batch: Batch::default(), room, flushed_at, next }
     }
 
     /// Moves an input row into `row`, with room for the slots that the step fills.
@@ -139,6 +139,9 @@ impl<'o> Out<'o> {
     /// Emits `row` without checking it.
     #[inline]
     pub fn send(&mut self) -> Flow {
+        if self.batch.len == 0 {
+            self.batch.values.reserve((self.room * self.row.len()).min(MAX_BYTES / VALUE_BYTES));
+        }
         self.batch.push(&self.row);
         let made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);
         let is_heavy = made + size_of_val(&self.batch.values[..]) > MAX_BYTES;
@@ -148,7 +151,7 @@ impl<'o> Out<'o> {
     /// What this step has made and holds while the next steps run.
     fn bytes(&self) -> usize {
         let mut made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);
-        if made > MAX_BYTES / 16 {
+        if made > self.cx.run.budget.negligible() {
             // Much of that may be gone already.
             let mut scale = Scale::default();
             scale.add(&self.batch.values);

@@ -87,6 +87,11 @@ impl Budget {
         self.allocated.get()
     }
 
+    /// So little of the limit that counting too much is cheaper than weighing it.
+    pub fn negligible(&self) -> usize {
+        (self.limit / 256).max(64 << 10)
+    }
+
     pub fn available(&self) -> usize {
         self.limit.saturating_sub(self.held.get())
     }

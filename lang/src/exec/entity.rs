@@ -179,6 +179,10 @@ impl Cx<'_> {
 fn field(of: &Value, key: &str) -> Result<Value> {
     match of {
         Value::Null => Ok(Value::Null),
+        // Most keys differ in length, which is quicker to see than their order.
+        Value::Map(map) if map.len() <= 8 => {
+            Ok(map.iter().find(|(name, _)| ***name == *key).map_or(Value::Null, |(_, v)| v.clone()))
+        }
         Value::Map(map) => Ok(map.get(key).cloned().unwrap_or_default()),
         Value::Temporal(value) => temporal::field(value, key),
         other => Err(expected(&format!("something with a property `{key}`"), other)),

@@ -38,6 +38,7 @@ impl Cx<'_> {
         values: &mut Vec<Value>,
     ) -> Result<()> {
         values.clear();
+        values.reserve(exprs.len());
         let mut gauge = self.gauge();
         for expr in exprs {
             values.push(self.eval(expr, row)?);
@@ -119,6 +120,7 @@ impl Cx<'_> {
             Expr::Call(callee, arguments, span) => {
                 let value = match &arguments[..] {
                     [only] => self.function(callee, &mut [eval(only)?]),
+                    [a, b] => self.function(callee, &mut [eval(a)?, eval(b)?]),
                     _ => self.function(callee, &mut all(arguments)?),
                 };
                 budget.made(value.map_err(|error| error.at(*span))?)

@@ -10,7 +10,7 @@ use crate::plan::{Access, Expr, Probe, Slot};
 
 /// How many ids to fetch each time: few at first, in case few are wanted.
 fn portions() -> impl Iterator<Item = usize> {
-    [8, 64, 512].into_iter().chain(std::iter::repeat(4096))
+    [8, 16, 64, 512].into_iter().chain(std::iter::repeat(4096))
 }
 
 type Each<'e> = &'e mut dyn FnMut(NodeId) -> Flow;

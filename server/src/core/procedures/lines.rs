@@ -93,8 +93,8 @@ fn sentences(line: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let head = &rest[..rest.floor_char_boundary(MAX_LINE_BYTES)];
         let after = |marks: &[&str]| {
-            let ends = marks.iter().filter_map(|mark| Some(head.rfind(mark)? + mark.len()));
-            ends.max().filter(|_| head.len() < rest.len())
+            let marks = marks.iter().filter(|_| head.len() < rest.len());
+            marks.filter_map(|mark| Some(head.rfind(mark)? + mark.len())).max()
         };
         let end = after(&[". ", "? ", "! ", "。", "；"]).or_else(|| after(&[" ", "，"]));
         let (piece, tail) = rest.split_at(end.unwrap_or(head.len()));

@@ -5,14 +5,14 @@
 
 /// `text` on one line of at most `max_bytes`, ending in `…` if it was cut.
 pub fn plain(text: &str, max_bytes: usize) -> String {
-    let mut line = String::new();
+    let mut line = String::with_capacity(text.len().min(max_bytes));
     for c in text.chars().filter(|c| !is_invisible(*c)) {
         if !(c.is_whitespace() || c.is_control()) {
             line.push(c);
         } else if !line.is_empty() && !line.ends_with(' ') {
             line.push(' ');
         }
-        if line.trim_end().len() > max_bytes {
+        if line.len() > max_bytes && line.trim_end().len() > max_bytes {
             let Some(room) = max_bytes.checked_sub('…'.len_utf8()) else { return String::new() };
             line.truncate(line.floor_char_boundary(room));
             return line + "…";
