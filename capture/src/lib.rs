@@ -8,6 +8,10 @@
 //!
 //! Invariants: [`history`] is the only way into the store and accepts only what [`privacy`] has
 //! passed; nothing here speaks HTTP, calls a model or reads a keystroke.
+//!
+//! This crate is a part of the `chronicle` program, and has no stable interface.
+
+#![doc(hidden)]
 
 pub mod demo;
 mod error;

@@ -15,6 +15,9 @@ use crate::{Error, Result, Snapshot, Value};
 const INLINE_BYTES: usize = 128;
 /// A value that would take a block past this starts the next. Reading one decompresses its block.
 const BLOCK_BYTES: usize = 20 << 10;
+/// Up to this size a block takes at least [`FEW`] values, so that long ones too share their text.
+const LARGE_BLOCK_BYTES: usize = 128 << 10;
+const FEW: u64 = 4;
 const PER_ERA: u64 = 32_768;
 const HASH_BYTES: usize = 16;
 
@@ -42,7 +45,8 @@ impl Snapshot {
             return Ok(plain);
         }
         let mut next = self.data.head.get(Counter::NextLongValue);
-        if self.data.long_values.size_around(&self.kv, next)? + plain.len() > BLOCK_BYTES {
+        let room = if next % PER_BLOCK < FEW { LARGE_BLOCK_BYTES } else { BLOCK_BYTES };
+        if self.data.long_values.size_around(&self.kv, next)? + plain.len() > room {
             next = next.next_multiple_of(PER_BLOCK);
         }
         let key = uses_key(next, &plain);

@@ -1,5 +1,6 @@
 //! The names and indexes that a store knows.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -10,6 +11,7 @@ use crate::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum IndexKind {
     /// Finds nodes by equality, range and order. A node that lacks one of the keys is left out.
     Range,
@@ -41,11 +43,14 @@ impl Index {
 pub struct Catalog {
     stamp: u64,
     names: IndexSet<Arc<str>, FxBuildHasher>,
+    /// The names under which a property was ever stored.
+    keys: BTreeSet<Name>,
     indexes: Vec<Index>,
 }
 
 impl Catalog {
     /// Differs between any two catalogs that differ, even if one was never committed.
+    #[doc(hidden)]
     pub fn stamp(&self) -> u64 {
         self.stamp
     }
@@ -82,6 +87,15 @@ impl Catalog {
     pub(crate) fn add_name(&mut self, text: &str) -> Name {
         self.restamp();
         Name(self.names.insert_full(text.into()).0 as u32)
+    }
+
+    pub(crate) fn is_key(&self, name: Name) -> bool {
+        self.keys.contains(&name)
+    }
+
+    pub(crate) fn add_key(&mut self, name: Name) {
+        self.restamp();
+        self.keys.insert(name);
     }
 
     pub(crate) fn indexes_mut(&mut self) -> &mut Vec<Index> {

@@ -31,12 +31,19 @@ pub enum Direction {
 /// Decides whether a search may return a node.
 pub type Keep<'a> = &'a dyn Fn(NodeId) -> Result<bool>;
 
+/// Only this crate implements [`Graph`], so that it can gain methods.
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for crate::Snapshot {}
+    impl Sealed for crate::Viewed<'_> {}
+}
+
 /// A property graph that does not change while it is borrowed.
 ///
 /// Methods that take `into` append to it. A node that is not there has no labels, properties or
 /// edges. Reading a record costs one seek for each 32 consecutive ids, and testing a label one for
 /// each 4,096. What has been read is kept in memory, within a limit, until another process commits.
-pub trait Graph {
+pub trait Graph: sealed::Sealed {
     fn catalog(&self) -> &Catalog;
 
     fn contains(&self, node: NodeId) -> Result<bool>;
@@ -100,11 +107,13 @@ pub trait Graph {
 
     /// How many edges leave or reach the nodes with a label, or an upper bound. Costs as
     /// [`Graph::edge_count`].
+    #[doc(hidden)]
     fn end_count(&self, _label: Name, _: Direction, kind: Option<Name>) -> Result<u64> {
         self.edge_count(kind)
     }
 
     /// Whether a property index is known to hold every node with its label. Reads nothing.
+    #[doc(hidden)]
     fn is_complete(&self, _: &Index) -> bool {
         false
     }
@@ -114,6 +123,7 @@ pub trait Graph {
 
     /// About how many nodes of a full-text index match, and how many it has in all, in the whole
     /// store: what it takes to weigh a word by its rarity.
+    #[doc(hidden)]
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)>;
 
     /// A property by the text of its key.

@@ -20,8 +20,6 @@ pub(crate) enum Counter {
     OutboxStart(u32),
     /// The keys in a property index.
     Indexed(u32),
-    /// One if a property was ever stored under this name.
-    IsKey(Name),
     /// The edges, of one type or any, that leave or reach the nodes with a label.
     Ends(Name, Direction, Option<Name>),
 }
@@ -43,9 +41,8 @@ impl Counter {
             Self::OutboxEnd(index) => (3, index, 0),
             Self::OutboxStart(index) => (4, index, 0),
             Self::Indexed(index) => (5, index, 0),
-            Self::IsKey(key) => (6, key.0, 0),
-            Self::Ends(label, Direction::Out, kind) => (7, label.0, or_all(kind)),
-            Self::Ends(label, Direction::In, kind) => (8, label.0, or_all(kind)),
+            Self::Ends(label, Direction::Out, kind) => (6, label.0, or_all(kind)),
+            Self::Ends(label, Direction::In, kind) => (7, label.0, or_all(kind)),
         }
     }
 }
@@ -103,7 +100,7 @@ impl Head {
     pub fn counts_alike(&self, other: &Self) -> bool {
         let within = |a: &Self, b: &Self| {
             let mut counts =
-                a.counters.iter().filter(|((tag, ..), _)| matches!(tag, 1 | 2 | 7 | 8));
+                a.counters.iter().filter(|((tag, ..), _)| matches!(tag, 1 | 2 | 6 | 7));
             counts.all(|(key, count)| b.counters.get(key).unwrap_or(&0) == count)
         };
         within(self, other) && within(other, self)

@@ -64,7 +64,9 @@ pub use migrate::FORMAT_VERSION;
 pub use seek::Seek;
 pub use snapshot::Snapshot;
 pub use store::Store;
-pub use temporal::{Duration, Temporal, civil_from_days, days_from_civil};
+pub use temporal::{Duration, Temporal};
+#[doc(hidden)]
+pub use temporal::{civil_from_days, days_from_civil};
 pub use value::{Edge, Map, Name, NodeId, Path, Value};
 pub use view::{View, Viewed};
 pub use write::{Change, WriteTx};

@@ -21,6 +21,7 @@ fn number(value: &Value) -> (OrderedFloat<f64>, i16) {
 
 impl Value {
     /// The place of this value's type in `ORDER BY`. Only values of one rank compare with `<`.
+    #[doc(hidden)]
     pub fn rank(&self) -> u8 {
         match self {
             Self::Map(_) => 1,

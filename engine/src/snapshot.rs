@@ -1,7 +1,6 @@
 //! Reading a store as it was at one moment.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use crate::cache::Loan;
 use crate::chunk::Link;
@@ -9,6 +8,7 @@ use crate::head::Counter;
 use crate::kv::{Kv, Space, prefix_end};
 use crate::record::{self, Record};
 use crate::seek::split_key;
+use crate::store::Claim;
 use crate::text::{self, Hit, TextQuery};
 use crate::{
     Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Store, Value,
@@ -20,7 +20,7 @@ pub struct Snapshot {
     pub(crate) store: Store,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) data: Loan,
-    _claim: Arc<AtomicBool>,
+    _claim: Claim,
 }
 
 /// A zero ends the name of the side table, so no table's keys fall among another's.
@@ -29,24 +29,27 @@ pub(crate) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 }
 
 impl Snapshot {
-    pub(crate) fn new(store: &Store, kv: Kv, claim: Arc<AtomicBool>) -> Result<Self> {
+    pub(crate) fn new(store: &Store, kv: Kv, claim: Claim) -> Result<Self> {
         let data = store.shelf().lend(&kv)?;
         let catalog = store.catalog(&kv, data.head.get(Counter::CatalogStamp))?;
         Ok(Self { kv, store: store.clone(), catalog, data, _claim: claim })
     }
 
     /// Whether a property was ever stored under this name.
+    #[doc(hidden)]
     pub fn is_key(&self, name: Name) -> bool {
-        self.data.head.get(Counter::IsKey(name)) != 0
+        self.catalog.is_key(name)
     }
 
     /// A value from a side table: bytes that a host keeps beside the graph, in its transactions.
+    #[doc(hidden)]
     pub fn side_get(&self, table: &str, key: &[u8]) -> Result<Option<Vec<u8>>> {
         self.kv.get(&side_key(table, key), |value| Ok(value.to_vec()))
     }
 
     /// Visits a side table's keys from `from` up to but without `to`, or to its end, for as long
     /// as `visit` returns true.
+    #[doc(hidden)]
     pub fn side_range(
         &self,
         table: &str,
@@ -62,6 +65,7 @@ impl Snapshot {
     }
 
     /// A side table's keys and values that start with `prefix`, in order.
+    #[doc(hidden)]
     pub fn side_prefix(&self, table: &str, prefix: &[u8]) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
         let mut found = Vec::new();
         self.side_range(table, prefix, None, false, |key, value| {

@@ -39,6 +39,13 @@ enum Handle {
     Writing(Arc<Database>),
 }
 
+/// Keeps the file open for a transaction, whatever other threads do with the store.
+pub(crate) struct Claim {
+    /// redb ends the reads of a handle that is dropped. A write keeps its own open.
+    handle: Option<Handle>,
+    _in_use: Arc<AtomicBool>,
+}
+
 /// The guarded values are caches that are whole at every step, so a panic cannot spoil them.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -85,12 +92,12 @@ impl Store {
     /// The store as of the latest commit by any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.persistently(|| {
-            let in_use = self.claim();
-            let tx = match self.reader()? {
+            let mut claim = self.claim();
+            let tx = match claim.handle.insert(self.reader()?) {
                 Handle::Reading(database) => database.begin_read()?,
                 Handle::Writing(database) => database.begin_read()?,
             };
-            Snapshot::new(self, Kv::reading(&tx)?, in_use)
+            Snapshot::new(self, Kv::reading(&tx)?, claim)
         })
     }
 
@@ -126,11 +133,10 @@ impl Store {
         }
     }
 
-    /// Keeps [`Store::rest`] from closing the file for as long as the result lives.
-    fn claim(&self) -> Arc<AtomicBool> {
-        let claim = Arc::clone(&self.0.in_use);
-        claim.store(true, Ordering::SeqCst);
-        claim
+    fn claim(&self) -> Claim {
+        let in_use = Arc::clone(&self.0.in_use);
+        in_use.store(true, Ordering::SeqCst);
+        Claim { handle: None, _in_use: in_use }
     }
 
     pub(crate) fn begin(&self) -> Result<WriteTx> {
@@ -139,8 +145,8 @@ impl Store {
 
     pub(crate) fn begin_once(&self) -> Result<WriteTx> {
         guarded(|| {
-            let in_use = self.claim();
-            Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?, in_use)
+            let claim = self.claim();
+            Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?, claim)
                 .map(WriteTx::new)
         })
     }

@@ -58,6 +58,7 @@ pub type Map = BTreeMap<Arc<str>, Value>;
 /// `Eq`, `Ord` and `Hash` are those of `DISTINCT` and `ORDER BY`: a total order in which `1`
 /// equals `1.0` and null equals null.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum Value {
     #[default]
     Null,

@@ -10,7 +10,7 @@ use crate::record::Record;
 use crate::snapshot::side_key;
 use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value};
 
-/// One thing that a transaction did; see [`WriteTx::journal`].
+/// One thing that a transaction did.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Change {
@@ -63,11 +63,13 @@ impl WriteTx {
 
     /// Gives the catalog a new [stamp](crate::Catalog::stamp), for a host whose own definitions
     /// changed and which caches by it.
+    #[doc(hidden)]
     pub fn restamp(&mut self) {
         Arc::make_mut(&mut self.state.catalog).restamp();
     }
 
     /// Starts or stops noting changes, and returns those noted so far.
+    #[doc(hidden)]
     pub fn journal(&mut self, on: bool) -> Vec<Change> {
         std::mem::replace(&mut self.journal, on.then(Vec::new)).unwrap_or_default()
     }
@@ -201,10 +203,12 @@ impl WriteTx {
     }
 
     /// Writes to a side table; see [`Snapshot::side_get`].
+    #[doc(hidden)]
     pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
         self.state.kv.put(&side_key(table, key), value)
     }
 
+    #[doc(hidden)]
     pub fn side_remove(&mut self, table: &str, key: &[u8]) -> Result<()> {
         self.state.kv.remove(&side_key(table, key))
     }
@@ -252,7 +256,9 @@ impl WriteTx {
         if value.is_null() {
             return Ok(None);
         }
-        self.state.data.head.set(Counter::IsKey(key), 1);
+        if !self.catalog.is_key(key) {
+            Arc::make_mut(&mut self.state.catalog).add_key(key);
+        }
         self.state.keep(value).map(Some)
     }
 

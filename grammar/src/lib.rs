@@ -10,6 +10,10 @@
 //! let error = chronicle_grammar::parse("MATCH (n) RETRUN n").unwrap_err();
 //! assert_eq!(error.hint.as_deref(), Some("did you mean `RETURN`?"));
 //! ```
+//!
+//! This crate is a part of `chronicle-lang`, and has no stable interface.
+
+#![doc(hidden)]
 
 pub mod ast;
 mod build;

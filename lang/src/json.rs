@@ -51,6 +51,7 @@ impl Rows {
             Value::Path(path) => {
                 json!({ "$path": elements(path).map(|part| self.json(&part)).collect::<Json>() })
             }
+            other => self.text(other).into(),
         }
     }
 }

@@ -44,6 +44,7 @@ impl Rows {
                     self.write(&edge.other(from).into(), out);
                 }
             }
+            other => out.push_str(other.type_name()),
         }
     }
 

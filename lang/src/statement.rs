@@ -21,7 +21,7 @@ const CACHED_PLANS: usize = 256;
 /// A longer statement is rarely run twice, and its plan is large.
 const CACHED_TEXT_BYTES: usize = 16 << 10;
 
-/// Limits for one statement.
+/// Limits for one statement. More may be added, so end a literal with `..Options::default()`.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Refuses a statement that could write, before it runs.
@@ -34,6 +34,8 @@ pub struct Options {
     pub cancel: Option<Arc<AtomicBool>>,
     /// Runs the statement as if it began with `USE name(arguments)`.
     pub view: Option<(String, Vec<Value>)>,
+    #[doc(hidden)]
+    pub _more: (),
 }
 
 impl Options {

@@ -129,3 +129,38 @@ fn filters_narrow_by_time_and_app() {
     assert_has(&sandbox.fails(&["search", "budget", "--limit", "0"]), "limit");
     assert_eq!(sandbox.ok(&["search", "absent"]), "Nothing found.\n");
 }
+
+/// A screen's text is put together from several frames, and a search once cited the newest of them
+/// for words that had scrolled away.
+#[test]
+fn a_hit_is_a_frame_that_holds_the_words() {
+    let line = |n: usize| match n {
+        0 => "the quokka opens this document".to_string(),
+        11 => "the wombat closes this document".to_string(),
+        n => format!("paragraph {n} goes on about matter {}", n * 7),
+    };
+    let scrolled = (0..3).map(|step| {
+        let text = (2 * step..2 * step + 8).map(line).collect::<Vec<_>>().join("\n");
+        frame(&minutes_ago(30 - step as i64), "Reader", "Field notes", &text)
+    });
+    let sandbox = imported(scrolled);
+    assert_eq!(sandbox.rows("MATCH (s:screen) RETURN count(s)"), json!([[1]]));
+    check(&sandbox, "quokka", &["the quokka opens this document"]);
+    check(&sandbox, "quokka wombat", &[]);
+}
+
+#[test]
+fn a_thousand_frames_of_one_screen_hide_no_other() {
+    let ledger = (0..1100).map(|n| {
+        frame(
+            &minutes_ago(2000 - n),
+            "Sheets",
+            "Ledger",
+            &format!("invoice invoice\ntotal\nrow {n}"),
+        )
+    });
+    let letter = "a long letter that names the invoice only once among many other words";
+    let sandbox = imported(ledger.chain([frame(&minutes_ago(5), "Mail", "Letter", letter)]));
+    let found = column(&sandbox.json(&["search", "--json", "invoice"]), "snippet");
+    assert!(found.iter().any(|snippet| snippet == letter), "{found:?}");
+}

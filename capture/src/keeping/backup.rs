@@ -95,9 +95,12 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
             "{folder} has {what}. Add --force to replace that for good, or set CHRONICLE_HOME to another folder"
         )))
     };
-    let is_empty = || Store::open(home.store())?.snapshot()?.node_count(None).map(|n| n == 0);
+    let is_empty = || -> Result<bool> {
+        let graph = Store::open(home.store())?.snapshot()?;
+        Ok(graph.node_count(None)? == 0 && graph.side_prefix("queries", &[])?.is_empty())
+    };
     if !replace && home.store().exists() && !is_empty().unwrap_or(false) {
-        return occupied("a history already");
+        return occupied("a history or stored queries already");
     }
 
     let workshop = Workshop::enter(home)?;

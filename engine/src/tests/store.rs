@@ -85,6 +85,20 @@ fn resting_spares_a_transaction_and_loses_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_snapshot_outlasts_the_replacing_of_its_file() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let store = Store::open(&folder)?;
+    let node = store.write(|tx| tx.create_node(&[], &[]))?;
+    store.write(|tx| (0..500u32).try_for_each(|n| tx.side_put("t", &n.to_be_bytes(), &[1; 99])))?;
+    store.shelf().clear();
+    let earlier = store.snapshot()?;
+    store.erase(|tx| tx.delete_node(node))?;
+    assert!(earlier.contains(node)? && !store.snapshot()?.contains(node)?);
+    assert_eq!(earlier.side_prefix("t", b"")?.len(), 500);
+    Ok(())
+}
+
+#[test]
 fn what_was_read_is_not_trusted_after_a_failed_write_or_a_peers() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (store, peer) = (Store::open(&folder)?, Store::open(&folder)?);

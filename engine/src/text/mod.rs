@@ -16,5 +16,6 @@ pub(crate) use indexes::TextIndexes;
 pub use query::{Occur, Phrase, TextQuery};
 pub use reader::Hit;
 pub(crate) use reader::Reader;
+#[doc(hidden)]
 pub use tokens::{Token, fold, is_unspaced, tokens};
 pub(crate) use upkeep::{Upkeep, rebuild};

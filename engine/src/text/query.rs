@@ -14,6 +14,7 @@ use crate::Result;
 const MAX_EXPANSIONS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Occur {
     /// Adds to the score. Without a `Must`, one of these has to match.
     Should,
@@ -23,6 +24,7 @@ pub enum Occur {
 
 /// Words that have to stand in a row. One with no letter or digit is passed over.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Phrase {
     pub text: String,
     pub occur: Occur,

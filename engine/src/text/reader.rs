@@ -19,6 +19,7 @@ const TAIL_BYTES: usize = 2 << 20;
 
 /// A node that matched, and its BM25 score.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Hit {
     pub node: NodeId,
     pub score: f32,

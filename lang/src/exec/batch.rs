@@ -113,7 +113,15 @@ pub(super) struct Out<'o> {
 impl<'o> Out<'o> {
     pub fn new(cx: &'o Cx<'o>, step: &'o Step, rows_in: usize, next: Sink<'o>) -> Self {
         let (room, flushed_at) = (rows_in.clamp(1, MAX_ROWS), cx.run.budget.allocated());
-        Self { row: Vec::with_capacity(step.width), cx, step, batch: Batch::default(), room, flushed_at, next }
+        Self {
+            row: Vec::with_capacity(step.width),
+            cx,
+            step,
+            batch: Batch::default(),
+            room,
+            flushed_at,
+            next,
+        }
     }
 
     /// Moves an input row into `row`, with room for the slots that the step fills.

@@ -84,6 +84,7 @@ impl Types {
                 Temporal::DateTime { .. } => Self::DATETIME,
                 Temporal::Duration(_) => Self::DURATION,
             },
+            _ => Self::ANY,
         }
     }
 

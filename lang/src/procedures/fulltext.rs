@@ -81,8 +81,10 @@ fn parse(text: &str) -> Result<TextQuery> {
                     ("-", _) => Occur::MustNot,
                     (_, occur) => occur,
                 };
-                let (text, boost) = ([part(2), word].concat(), part(4).parse().unwrap_or(1.0));
-                phrases.push(Phrase { text, occur, prefix: word.ends_with('*'), boost });
+                let mut phrase = Phrase::new(occur, [part(2), word].concat());
+                (phrase.prefix, phrase.boost) =
+                    (word.ends_with('*'), part(4).parse().unwrap_or(1.0));
+                phrases.push(phrase);
             }
         }
         if phrases.len() > MAX_PHRASES {

@@ -11,24 +11,26 @@ CREATE QUERY search_history(
 )
 DESCRIPTION 'Up to 500 frames, events, utterances and memories that hold every word, best first'
 AS
-CALL () {
-  CALL text.search('evidence', $query, {
-    limit: 1000, contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}
-  }) YIELD node, score
-  RETURN node, score
-  UNION ALL
-  // Thousands of frames of one screen could crowd out all others, so each screen gets a say too.
+CALL text.search('evidence', $query, {
+  limit: 1000, contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}
+}) YIELD node, score
+WITH node, score, node.ts AS ts ORDER BY ts DESC, id(node) DESC
+WITH coalesce(node.screen, node) AS same, head(collect(node)) AS node, max(score) AS score, count(*) AS copies
+ORDER BY score DESC, node.ts DESC
+WITH collect([node, copies]) AS found, collect(same) AS seen, sum(copies) AS matches
+
+// A thousand frames of a few screens can crowd out all others, so then each screen gets a say.
+WITH (found + COLLECT {
+  WITH seen WHERE matches = 1000 AND size(found) <= $depth
   CALL text.search('screens', $query, {limit: 150, contains: {app: $app}}) YIELD node AS screen
+  WITH screen WHERE NOT screen.id IN seen
   MATCH (node:frame {id: screen.frame})
   WHERE coalesce(node.ts >= $since, true) AND coalesce(node.ts < $until, true)
     AND ($session IS NULL OR node.session = $session)
-  RETURN node, 0.0 AS score
-}
-WITH node, max(score) AS score
-ORDER BY node.ts DESC, node.id DESC
-WITH coalesce(node.screen, node) AS same, head(collect(node)) AS node, max(score) AS score, count(*) AS copies
-ORDER BY score DESC, node.ts DESC LIMIT 500
-WITH collect([node, copies]) AS found
+    // A screen's text comes from several frames.
+    AND text.holds(text.join([node.title, node.url, node.content], '\n'), $query)
+  RETURN [node, 1] LIMIT $depth
+})[..500] AS found
 UNWIND found[..$depth] AS pair
 WITH pair[0] AS node, pair[1] AS copies, size(found) AS found
 WITH node, copies, found, coalesce(

@@ -27,6 +27,9 @@ pub struct Page {
     /// The rows after this page.
     pub left_out: usize,
     pub next_offset: Option<usize>,
+    /// Whether `total` and `left_out` may change once the later pages are read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 impl Page {
@@ -73,13 +76,15 @@ impl Page {
             total,
             left_out: total - end,
             next_offset: (end < total).then_some(end),
+            estimated: false,
         })
     }
 
     /// What to say under the rows, if some are missing.
     pub fn footer(&self) -> Option<String> {
-        self.next_offset
-            .map(|next| format!("{} more left out: continue with offset {next}.", self.left_out))
+        let (about, count) = (if self.estimated { "About " } else { "" }, self.left_out);
+        let footer = |next| format!("{about}{count} more left out: continue with offset {next}.");
+        self.next_offset.map(footer)
     }
 
     /// A row's value as people read it. It may hold recorded text, which is not yet quoted.

@@ -55,6 +55,7 @@ impl Core {
             let unread = rows.rows.first().and_then(|row| row.last()?.as_int()).unwrap_or(0);
             let mut page = Page::of(&rows, Some(limit), arguments.offset)?;
             if unread == 0 || page.left_out > 0 {
+                page.estimated = unread > 0;
                 page.total += unread as usize;
                 page.left_out += unread as usize;
                 return Ok(Hits(page));

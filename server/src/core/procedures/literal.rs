@@ -20,7 +20,11 @@ impl<'t> Literal<'t> {
 
     /// What the index is asked. It knows words only, so it finds a little too much.
     pub fn query(&self, prefix: bool) -> TextQuery {
-        let phrase = |piece: &&str| Phrase { prefix, ..Phrase::new(Occur::Must, *piece) };
+        let phrase = |piece: &&str| {
+            let mut phrase = Phrase::new(Occur::Must, *piece);
+            phrase.prefix = prefix;
+            phrase
+        };
         TextQuery(self.0.iter().map(phrase).collect())
     }
 
@@ -66,6 +70,11 @@ impl<'t> Literal<'t> {
         let parts = words.filter(|token| token.is_part && !token.term.starts_with(is_unspaced));
         let parts = TextQuery(parts.map(|part| Phrase::new(Occur::Must, part.term)).collect());
         if hits.is_empty() && !parts.0.is_empty() { search(&parts, &all) } else { Ok(hits) }
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        let text = comparable(text);
+        self.0.iter().all(|piece| find(&text, &comparable(piece)).is_some())
     }
 
     /// At most `max_bytes` of the line that holds most pieces, around the first of them. `None` if

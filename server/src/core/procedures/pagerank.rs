@@ -1,4 +1,5 @@
-//! Personalised PageRank by local push: its cost follows a budget of edges, not the graph's size.
+//! Personalised PageRank by local push: it weighs a budget of edges, however large the graph is,
+//! and only counts those of the hubs that it meets.
 
 use std::collections::VecDeque;
 

@@ -47,6 +47,10 @@ pub const FUNCTIONS: &[Function] = &[
         let [text, stem] = [0, 1].map(|i| fold(string(&arguments[i])));
         Ok(keywords::mentions(&text, &stem).into())
     }),
+    // Whether the text holds every word of a query, as text.search means it.
+    ("text.holds(text :: STRING, query :: STRING) :: BOOLEAN", |arguments| {
+        Ok(Literal::new(string(&arguments[1])).is_in(string(&arguments[0])).into())
+    }),
     // The part of the text that best shows the query's words, or null if it has none.
     (
         "text.snippet(text :: STRING, query :: STRING, bytes :: INTEGER = 200) :: STRING",
