@@ -50,6 +50,7 @@ suite("Contexts", (test) => {
     );
     await page.link("Timeline").click();
     await page.sees("1 of 1");
+    await page.settled();
     assert(await page.button("Later day").isDisabled());
 
     await page.button("Delete context").click();
@@ -64,7 +65,7 @@ suite("Contexts", (test) => {
     const files = page.getByRole("navigation", { name: "Context files" }).getByRole("link");
     assert.equal(await files.count(), 8);
     await files.filter({ hasText: /^Research/ }).click();
-    await page.settled();
+    await page.region("Research").waitFor();
     const { filename, markdown } = await server.api(
       "/contexts/file?preset=research&context=session-1",
     );
@@ -73,8 +74,7 @@ suite("Contexts", (test) => {
       text: markdown,
     });
     await page.button("Copy").click();
-    await page.button("Copied").waitFor();
-    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), markdown);
+    await page.copied(markdown);
     await page
       .link(/^frame \d+/)
       .first()
@@ -94,14 +94,23 @@ suite("Contexts", (test) => {
     { model: () => "## Summary\nRefunds come next [frame 3]." },
   );
 
-  test("show meetings, and search with the words marked", async ({ page }) => {
-    await page.open("#/contexts/session-1/meetings");
-    await page.sees(
-      "Anything that touches money needs two approvals",
-      page.region("Sprint review"),
-    );
-    await page.link("Maya Chen").click();
-    await page.getByRole("heading", { name: "Maya Chen" }).waitFor();
+  test("show meetings, and search with the words marked", async ({ page, server }) => {
+    const said = {
+      speaker: "Ingrid Olsen",
+      meeting: "Budget call",
+      text: "The audit moves to April",
+    };
+    await server.api("/add", {
+      type: "transcript",
+      ts: "2025-03-03T09:00:00Z",
+      duration: 5,
+      ...said,
+    });
+    await page.open("#/contexts/all/meetings");
+    await page.link(/^Budget call/).click();
+    await page.sees(said.text, page.region(said.meeting));
+    await page.link(said.speaker).click();
+    await page.getByRole("heading", { name: said.speaker }).waitFor();
 
     await page.open('#/contexts/session-1/search?q="two decimals" AMOUNT_USD');
     const marked = new Set(await page.locator("mark").allInnerTexts());

@@ -158,6 +158,10 @@ export async function visit(browser, server, options = {}) {
     region: (name) => page.getByRole("region", { name, exact: typeof name === "string" }),
     dialog: page.getByRole("dialog"),
     sees: (text, within = page) => within.getByText(text).first().waitFor(),
+    copied: (text) =>
+      eventually(async () =>
+        assert.equal(await page.evaluate(() => navigator.clipboard.readText()), text),
+      ),
     /** The name and text of the file that a click saves. */
     async download(locator) {
       const [file] = await Promise.all([page.waitForEvent("download"), locator.click()]);

@@ -79,7 +79,7 @@ suite("Query", (test) => {
     await page.sees("turn on “Allow writes”");
     await page.field("Allow writes").check();
     await page.button("Run").click();
-    await page.sees("1 nodes created");
+    await page.sees("Nodes created: 1");
     await page.evaluate(() => location.assign("#/query?q=CREATE+(:Note+{second:true})"));
     await page.sees("turn on “Allow writes”");
     assert.deepEqual(await notes(), [[1]]);

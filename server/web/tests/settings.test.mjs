@@ -84,8 +84,7 @@ suite("Integrations", (test) => {
     await page.link("Cursor Set up").waitFor();
     await page.link("Codex").click();
     await page.region("Codex").getByRole("button", { name: "Copy" }).last().click();
-    await page.button("Copied").waitFor();
-    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), cli("config", "codex"));
+    await page.copied(cli("config", "codex"));
     await page.link("Any HTTP client").click();
     await page.sees(`curl ${server.url}/mcp`);
 

@@ -12,7 +12,7 @@ const STEPS = [
 suite("Workflows", (test) => {
   test("shows a repeated job, with steps for an agent", async ({ page, server }) => {
     const start = (days, step) =>
-      new Date(Date.now() - days * 86_400_000 + step * 60_000).toISOString();
+      new Date(new Date().setUTCHours(12) - days * 86_400_000 + step * 60_000).toISOString();
     await server.api(
       "/add",
       [2, 3, 4].flatMap((days) =>

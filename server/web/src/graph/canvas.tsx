@@ -1,5 +1,5 @@
 import { Maximize, Minus, Plus } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../lib/format";
 import { useLatest, useLoad } from "../lib/load";
 import { useStore } from "../lib/store";
@@ -25,7 +25,7 @@ export function GraphCanvas(props: CanvasProps) {
   const host = useRef<HTMLDivElement>(null);
   const [widget, latest, colours] = [useLoad(library), useLatest(props), useStore(ink)];
   const [network, setNetwork] = useState<Network>();
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!widget.data || !host.current) return;
     const made = widget.data.createNetwork(host.current, {
       onSelect: (id) => latest.current.onSelect(id),
@@ -34,9 +34,9 @@ export function GraphCanvas(props: CanvasProps) {
     setNetwork(made);
     return made.destroy;
   }, [widget.data]);
-  useEffect(() => network?.paint(colours), [network, colours]);
-  useEffect(() => network?.draw(drawing), [network, drawing]);
-  useEffect(() => network?.select(selected), [network, drawing, selected]);
+  useLayoutEffect(() => network?.paint(colours), [network, colours]);
+  useLayoutEffect(() => network?.draw(drawing), [network, drawing]);
+  useLayoutEffect(() => network?.select(selected), [network, drawing, selected]);
   return (
     <div class="canvas">
       <div

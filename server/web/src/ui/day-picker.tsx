@@ -12,6 +12,7 @@ export function DayPicker({ day, extent }: { day: Span; extent: Extent }) {
   const choose = (key: string) => go(here({ day: key, at: null }));
   const step = (time?: number | null) => ({
     disabled: !time,
+    "aria-busy": around.stale,
     onClick: () => time && !around.stale && choose(dayKey(time)),
   });
   return (

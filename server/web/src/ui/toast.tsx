@@ -11,7 +11,7 @@ const shown = store<Toast | undefined>(undefined);
 export function toast(text: string, undo?: Toast["undo"]): void {
   const mine = { text, undo };
   shown.set(mine);
-  setTimeout(() => shown.get() === mine && shown.set(undefined), undo ? 20_000 : 6000);
+  setTimeout(() => shown.get() === mine && shown.set(undefined), undo ? 60_000 : 8000);
 }
 
 export function toastFailure(error: Error): void {

@@ -6,7 +6,7 @@ import { GraphCanvas } from "../../graph/canvas";
 import { size } from "../../graph/drawing";
 import { labelColour } from "../../lib/colours";
 import { save } from "../../lib/files";
-import { count } from "../../lib/format";
+import { count, sentence } from "../../lib/format";
 import { link } from "../../lib/router";
 import { Button, Card, Dot, facts } from "../../ui/basics";
 import { Dialog } from "../../ui/dialog";
@@ -37,7 +37,7 @@ export function Results({ answer }: { answer: ExactAnswer }) {
   );
   const [node, setNode] = useState<Node>();
   const changes = Object.entries(stats).map(
-    ([name, times]) => `${count(times)} ${name.replaceAll("_", " ")}`,
+    ([name, times]) => `${sentence(name)}: ${count(times)}`,
   );
   const actions = rows.length > 0 && (
     <>
