@@ -172,7 +172,8 @@ impl Core {
     ) -> Result<Compiled> {
         let more = excerpts.then(|| ("excerpts", EXCERPTS.into()));
         let arguments = context.part.arguments().into_iter().chain(more);
-        let mut data = Value::Object(self.rows(preset.query, arguments)?.pop().unwrap_or_default());
+        let mut data =
+            Value::Object(self.patient().rows(preset.query, arguments)?.pop().unwrap_or_default());
         data["name"] = context.name.as_str().into();
         data["task"] = context.part.task.as_deref().into();
         quote(&mut data);

@@ -8,8 +8,10 @@ mod presets;
 mod saved;
 mod written;
 
+use std::time::Duration;
+
 use anyhow::Result;
-use chronicle_lang::Value;
+use chronicle_lang::{Options, Value};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -26,6 +28,7 @@ use saved::Saved;
 const ALL: &str = "all";
 const MAX_TEXT_BYTES: usize = 500;
 const MAX_SESSIONS: usize = 200;
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A part of the history: what meets all the conditions that are given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -258,7 +261,12 @@ impl Core {
     }
 
     fn extent(&self, part: &Part) -> Result<Row> {
-        Ok(self.rows("describe_context", part.arguments())?.pop().unwrap_or_default())
+        Ok(self.patient().rows("describe_context", part.arguments())?.pop().unwrap_or_default())
+    }
+
+    /// A scope costs what it holds, so one of many months needs more than a query's usual time.
+    pub(super) fn patient(&self) -> Core {
+        self.with_options(Options { timeout: Some(TIMEOUT), ..self.options.clone() })
     }
 }
 

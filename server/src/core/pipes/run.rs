@@ -1,6 +1,6 @@
 //! One run of a pipe.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 use chronicle_lang::{Map, Options, Rows};
@@ -13,7 +13,6 @@ use crate::core::ledger::Ledger;
 use crate::core::{Core, quoting, time};
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
-const TIMEOUT: Duration = Duration::from_secs(60);
 const MEMORY_BYTES: usize = 256 << 20;
 
 struct Product {
@@ -37,9 +36,8 @@ impl Core {
         // The folder tells `forget` that a run may be under way.
         std::fs::create_dir_all(super::shelf::folder(&self.home))?;
         let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
-        let limits =
-            Options { timeout: Some(TIMEOUT), memory: Some(MEMORY_BYTES), ..self.options.clone() };
-        let product = self.with_options(limits).produce(pipe, due);
+        let limits = Options { memory: Some(MEMORY_BYTES), ..self.options.clone() };
+        let product = self.with_options(limits).patient().produce(pipe, due);
         State::update(&self.home, |state| {
             // A pipe that was deleted meanwhile must not come back as a result.
             self.pipe_source(name)?;

@@ -15,14 +15,18 @@ const MAX_DETOUR: usize = 3;
 const MAX_PAUSE: f64 = 600.0;
 const MIN_PLACES: usize = 3;
 const MAX_STEPS: usize = 40;
-/// How many patterns with the same first step are grown further.
-const BEAM: usize = 8;
+/// How many second steps are tried after each first. Many jobs begin in the same inbox.
+const OPENINGS: usize = 8;
+/// How many patterns with the same opening are grown further, and how many are kept in the end.
+const BEAM: usize = 2;
 /// What a pattern must have left, in nats.
 const MIN_SCORE: f64 = 6.5;
 /// Steps assumed beyond those seen, so that two short recordings of one job are a surprise.
 const UNSEEN: f64 = 50.0;
 /// They are assumed only if the runs have this share of all visits to their places.
 const EXCLUSIVE: f64 = 0.8;
+/// A place is an everyday one to a pattern if it has this many visits for each run.
+const EVERYDAY: f64 = 4.0;
 /// How many steps on either side of a run show what the user was moving among at the time.
 const NEARBY: usize = 12;
 
@@ -59,18 +63,39 @@ pub fn find(visits: &[Visit]) -> Vec<Vec<Run>> {
     let miner = Miner { visits, counts };
     let starts =
         positions.into_iter().map(|(place, matches)| Pattern { places: vec![place], matches });
-    let mut candidates: Vec<_> = starts.flat_map(|start| miner.grow(start)).collect();
-    candidates.sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
+    let openings = starts.flat_map(|start| best(miner.extend(&start), OPENINGS));
+    let candidates = openings.flat_map(|opening| miner.grow(opening)).collect();
 
-    let (mut found, mut taken) = (Vec::new(), vec![false; visits.len()]);
-    for (_, Pattern { places, matches }) in candidates {
+    let (mut found, mut taken) = (Vec::<(Vec<u32>, Vec<Run>)>::new(), vec![false; visits.len()]);
+    for (_, Pattern { places, matches }) in best(candidates, usize::MAX) {
         let runs = apart(matches.iter().filter(|run| !taken[span(run)].contains(&true)));
+        let is_everyday = |place| miner.counts[&place] > EVERYDAY * runs.len() as f64;
+        if found.iter().any(|(whole, _)| is_remnant(&places, whole, is_everyday)) {
+            continue;
+        }
         if miner.score(&places, &runs, true).is_some_and(|score| score >= MIN_SCORE) {
             runs.iter().for_each(|run| taken[span(run)].fill(true));
-            found.push(runs.into_iter().cloned().collect());
+            found.push((places, runs.into_iter().cloned().collect()));
         }
     }
-    found
+    found.into_iter().map(|(_, runs)| runs).collect()
+}
+
+fn best(mut patterns: Vec<(f64, Pattern)>, most: usize) -> Vec<(f64, Pattern)> {
+    patterns.sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
+    patterns.truncate(most);
+    patterns
+}
+
+/// Whether `places` is `whole` with steps missing, or begun in the middle of a loop of it. An
+/// everyday place beside three of its steps may be there by chance, and makes no other job.
+fn is_remnant(places: &[u32], whole: &[u32], is_everyday: impl Fn(u32) -> bool) -> bool {
+    let (shared, others): (Vec<u32>, Vec<u32>) = places.iter().partition(|it| whole.contains(it));
+    let mut twice = whole.iter().chain(whole);
+    shared.len() >= MIN_PLACES
+        && others.len() <= 1
+        && others.into_iter().all(is_everyday)
+        && shared.iter().all(|place| twice.any(|other| other == place))
 }
 
 fn span(run: &Run) -> Range<usize> {
@@ -93,20 +118,16 @@ fn apart<'m>(matches: impl Iterator<Item = &'m Run>) -> Vec<&'m Run> {
 }
 
 impl Miner<'_> {
-    /// The patterns that begin as `start` does and pay for themselves, with their scores.
-    fn grow(&self, start: Pattern) -> Vec<(f64, Pattern)> {
-        let (mut beam, mut good) = (vec![(f64::MIN, start)], Vec::new());
+    /// The best patterns that begin so and pay for themselves, with their scores.
+    fn grow(&self, opening: (f64, Pattern)) -> Vec<(f64, Pattern)> {
+        let (mut beam, mut good) = (vec![opening], Vec::new());
         while !beam.is_empty() {
-            let mut longer: Vec<_> = beam.iter().flat_map(|(_, it)| self.extend(it)).collect();
-            longer
-                .sort_by(|(a, one), (b, other)| b.total_cmp(a).then(one.places.cmp(&other.places)));
-            longer.truncate(BEAM);
-            for (score, pattern) in std::mem::replace(&mut beam, longer) {
-                let places = pattern.places.iter().collect::<FxHashSet<_>>().len();
-                if score >= MIN_SCORE && places >= MIN_PLACES {
-                    good.push((score, pattern));
-                }
-            }
+            let longer = best(beam.iter().flat_map(|(_, it)| self.extend(it)).collect(), BEAM);
+            good.extend(std::mem::replace(&mut beam, longer).into_iter().filter(|(score, it)| {
+                *score >= MIN_SCORE
+                    && it.places.iter().collect::<FxHashSet<_>>().len() >= MIN_PLACES
+            }));
+            good = best(good, BEAM);
         }
         good
     }
@@ -275,6 +296,24 @@ mod tests {
             }
         }
         assert!(found.len() <= 1, "{found:?}");
+    }
+
+    #[test]
+    fn two_jobs_that_begin_alike_are_both_found_and_a_broken_round_is_no_third() {
+        let mut rng = Rng::with_seed(1);
+        let (daily, rare) = (vec![100, 101, 102, 103, 104, 105], vec![100, 111, 112, 113]);
+        let mut days = Vec::new();
+        for day in 0..12 {
+            let mut steps =
+                [noise(&mut rng, 20, 20), daily.clone(), noise(&mut rng, 20, 20)].concat();
+            match day % 4 {
+                0 => steps.extend(&rare),
+                1 => steps.extend(&daily[2..]),
+                _ => {}
+            }
+            days.push(steps);
+        }
+        assert_eq!(mine(&days), [(daily, 12), (rare, 3)]);
     }
 
     #[test]

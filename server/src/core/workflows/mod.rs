@@ -278,7 +278,7 @@ impl Core {
 
     fn find_workflows(&self, context: Option<&str>) -> Result<(Vec<Workflow>, Searched)> {
         let scope = context.map(|id| self.context_scope(id)).transpose()?;
-        let rows = self.call("workflow_frames", [("scope", scope.into())])?.rows;
+        let rows = self.patient().call("workflow_frames", [("scope", scope.into())])?.rows;
         let (mut recordings, zone) = (BTreeMap::<_, Vec<_>>::new(), TimeZone::system());
         for frame in rows.iter().rev().filter_map(|row| Frame::read(row)) {
             // What was captured outside sessions counts as one recording a day.
