@@ -241,3 +241,19 @@ fn a_run_that_a_forget_overtakes_writes_nothing() {
     assert_has(&crate::support::fails(output), "forgotten during the run");
     assert_eq!(traces(&sandbox, "acme"), [""; 0]);
 }
+
+#[test]
+fn a_backup_holds_pipes_but_cannot_make_one_write_elsewhere() {
+    let (sandbox, other) = (with_demo(), Sandbox::new());
+    add(&sandbox, "Übersicht 1", &["--query", COUNT]);
+    add(&sandbox, "notes", &["--query", COUNT, "--output", "~/notes.md"]);
+    sandbox.ok(&["backup", "copy.tar"]);
+    let archive = sandbox.path().join("copy.tar");
+    let enabled_after_restoring = |into: &Sandbox| {
+        into.ok(&["restore", archive.to_str().unwrap(), "--force"]);
+        ["Übersicht 1", "notes"]
+            .map(|name| into.json(&["pipes", "show", name, "--json"])["enabled"].take())
+    };
+    assert_eq!(enabled_after_restoring(&other), [true, false]);
+    assert_eq!(enabled_after_restoring(&sandbox), [true, true]);
+}

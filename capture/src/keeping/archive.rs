@@ -34,6 +34,7 @@ pub fn is_allowed(name: &str) -> bool {
     match name.split_once('/') {
         Some(("store", file)) => is_plain(file),
         Some(("screenshots", path)) => path.split('/').all(is_plain),
+        Some(("pipes", file)) => super::pipes::is_definition(file),
         _ => CONFIGURATION.contains(&name),
     }
 }
@@ -163,6 +164,8 @@ mod tests {
             (r"screenshots/a\..\..\..\outside", EntryType::Regular),
             ("SCRATCH/outside", EntryType::Regular),
             ("run/wishes.json", EntryType::Regular),
+            ("pipes/../settings.toml", EntryType::Regular),
+            ("pipes/state.json", EntryType::Regular),
             ("screenshots/link", EntryType::Symlink),
             ("settings.toml", EntryType::Link),
         ] {

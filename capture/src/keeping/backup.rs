@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::archive::{self, CONFIGURATION, Writer};
 use super::files::{self, if_present};
-use super::{Workshop, screenshots_of};
+use super::{Workshop, pipes, screenshots_of};
 use crate::history::{Error::Refused, History, Result};
 use crate::home::Home;
 use crate::{Error, live};
@@ -53,6 +53,8 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
         file.is_regular && images.contains(&*file.name) && archive::is_allowed(&file.name)
     });
 
+    let configuration = configuration(home)?;
+
     let write = || -> io::Result<usize> {
         // Temporary files are born readable by their owner only.
         let draft = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder)?;
@@ -60,7 +62,7 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
         for file in &store {
             writer.add_file(&file.name, File::open(&file.path)?)?;
         }
-        let settings = CONFIGURATION.map(|name| (name, home.root().join(name))).into_iter();
+        let settings = configuration.iter().map(|name| (&**name, home.root().join(name)));
         for (name, path) in
             settings.chain(screenshots.iter().map(|it| (&*it.name, it.path.clone())))
         {
@@ -107,13 +109,17 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     let copy = Home::at(workshop.folder.join("new"));
     let made = archive::unpack(file, copy.root()).map_err(Error::file("restore", from))?;
     let mut settings = Vec::new();
-    for name in CONFIGURATION {
+    for name in configuration(&copy)? {
         let read = |home: &Home| {
-            let path = home.root().join(name);
+            let path = home.root().join(&name);
             if_present(fs::read(&path)).map_err(Error::file("read", &path))
         };
-        let Some(theirs) = read(&copy)? else { continue };
-        if !replace && read(home)?.is_some_and(|ours| ours != theirs) {
+        let Some(mut theirs) = read(&copy)? else { continue };
+        let ours = if replace { read(home).unwrap_or_default() } else { read(home)? };
+        if name.starts_with("pipes/") && ours.as_ref() != Some(&theirs) {
+            theirs = pipes::disarmed(&theirs).unwrap_or(theirs);
+        }
+        if !replace && ours.is_some_and(|ours| ours != theirs) {
             return occupied(&format!("a different {name}"));
         }
         settings.push((name, theirs));
@@ -160,6 +166,11 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
             .try_for_each(files::Found::delete)?;
     }
     Ok(Contents { made, frames, screenshots: screenshots.len() })
+}
+
+/// The names of the user's own files. Not all need exist.
+fn configuration(home: &Home) -> Result<Vec<String>> {
+    Ok(CONFIGURATION.map(String::from).into_iter().chain(pipes::definitions(home)?).collect())
 }
 
 fn frames(history: &History) -> Result<u64> {

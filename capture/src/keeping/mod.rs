@@ -7,6 +7,7 @@
 mod archive;
 mod backup;
 mod files;
+mod pipes;
 mod retention;
 
 use std::fs::File;
