@@ -91,11 +91,12 @@ fn best(mut patterns: Vec<(f64, Pattern)>, most: usize) -> Vec<(f64, Pattern)> {
 /// everyday place beside three of its steps may be there by chance, and makes no other job.
 fn is_remnant(places: &[u32], whole: &[u32], is_everyday: impl Fn(u32) -> bool) -> bool {
     let (shared, others): (Vec<u32>, Vec<u32>) = places.iter().partition(|it| whole.contains(it));
-    let mut twice = whole.iter().chain(whole);
+    // Three rounds of a short job would hold its places in every order.
+    let mut rounds = whole.iter().cycle().take(whole.len() * if whole.len() < 5 { 2 } else { 3 });
     shared.len() >= MIN_PLACES
         && others.len() <= 1
         && others.into_iter().all(is_everyday)
-        && shared.iter().all(|place| twice.any(|other| other == place))
+        && shared.iter().all(|place| rounds.any(|other| other == place))
 }
 
 fn span(run: &Run) -> Range<usize> {
