@@ -95,7 +95,7 @@ export async function serve(variables = {}, desktop = false) {
   }
   return {
     url,
-    home,
+    pid: child.pid,
     env,
     api,
     stop,
@@ -148,7 +148,6 @@ export async function visit(browser, server, options = {}) {
         for (let calm = 0; calm < 4; ) {
           await new Promise(requestAnimationFrame);
           calm = document.querySelector("[aria-busy=true]") ? 0 : calm + 1;
-          if (calm === 1) window.calmSince = performance.now();
         }
       });
     },

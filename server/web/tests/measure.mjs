@@ -1,6 +1,7 @@
-// How long does each page take on a long history? Not a test: it prints a table.
+// How long does each page take on a long history? Not a test: it prints a table. Needs Linux.
 //   CHRONICLE_BIN=target/release/chronicle node server/web/tests/measure.mjs HOME [PAGE]
-// HOME is a scratch history, such as bench/import_speed.py keeps. The demo and two contexts are added.
+// HOME is a scratch history, such as bench/year/year.py keeps. The demo and two contexts are added.
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { launch, overlaps, serve, visit } from "./harness.mjs";
 
@@ -46,31 +47,38 @@ try {
   console.log(
     `${(await server.api("/status")).counts.frame} frames; median of ${RUNS} fresh loads`,
   );
-  console.log("   ms   slowest request   page");
-  const page = await visit(browser, server);
+  console.log("wall ms  browser CPU  server CPU   page");
+  const [page, system] = [await visit(browser, server), await browser.newBrowserCDPSession()];
+  async function used() {
+    const { processInfo } = await system.send("SystemInfo.getProcessInfo");
+    const ticks = readFileSync(`/proc/${server.pid}/stat`, "utf8").split(") ")[1].split(" ");
+    return {
+      browser: new Map(processInfo.map(({ id, cpuTime }) => [id, cpuTime * 1000])),
+      server: (Number(ticks[11]) + Number(ticks[12])) * 10,
+    };
+  }
   for (const [name, address] of Object.entries(pages).filter(([name]) => name.includes(only))) {
     const runs = [];
     for (let run = 0; run < RUNS; run++) {
-      await page.open(`#/${address}`);
-      runs.push(
-        await page.evaluate(() => ({
-          ms: window.calmSince,
-          request: Math.max(
-            ...performance.getEntriesByType("resource").map(({ duration }) => duration),
-          ),
-        })),
-      );
+      await page.goto("about:blank");
+      const before = await used();
+      await page.goto(`${server.url}/#/${address}`);
+      await page.settled();
+      const after = await used();
+      runs.push([
+        await page.evaluate(() => performance.now()),
+        [...after.browser].reduce((sum, [id, ms]) => sum + ms - (before.browser.get(id) ?? 0), 0),
+        after.server - before.server,
+      ]);
     }
-    const { ms, request } = runs.sort((a, b) => a.ms - b.ms)[RUNS >> 1];
+    const median = (column) => runs.map((run) => run[column]).sort((a, b) => a - b)[RUNS >> 1];
+    const figures = [7, 13, 12].map((width, column) => median(column).toFixed(0).padStart(width));
     const nodes = name.startsWith("Graph") ? await page.drawnNodes() : [];
     const drawn = nodes[0]
       ? `: ${nodes.length} nodes, ${overlaps(nodes)} overlaps, ${nodes[0].fontSize.toFixed(0)} px labels`
       : "";
     const errors = await page.getByRole("alert").allInnerTexts();
-    console.log(
-      `${ms.toFixed(0).padStart(5)} ${request.toFixed(0).padStart(17)}   ${name}${drawn}`,
-      ...errors,
-    );
+    console.log(`${figures.join("")}   ${name}${drawn}`, ...errors);
   }
 } finally {
   await browser.close();

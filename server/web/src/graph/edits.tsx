@@ -3,7 +3,7 @@ import { Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { post } from "../api/client";
 import { EVERYTHING } from "../api/contexts";
-import { drop, type Entity, edits, find } from "../api/graph";
+import { drop, type Entity, edits, type Found, find } from "../api/graph";
 import { changed, useAction, useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
 import { Button } from "../ui/basics";
@@ -51,7 +51,11 @@ export function MergeDialog({ entity, onClose }: Editing) {
     async (signal) => (words.trim() ? find(EVERYTHING, words, null, signal) : []),
     words,
   );
-  const others = found.data?.filter(({ id }) => id !== entity.id).slice(0, 6) ?? [];
+  const kin = ({ label }: Found) => Number(label === entity.label);
+  const others = (found.data ?? [])
+    .filter(({ id }) => id !== entity.id)
+    .sort((a, b) => kin(b) - kin(a))
+    .slice(0, 6);
   const into = others.find(({ id }) => id === chosen);
   async function merge(): Promise<void> {
     const { edit } = await post<{ edit: number }>("/graph/merge", {

@@ -97,6 +97,7 @@ function Highlights({ found, path }: { found: Highlight[]; path: string }) {
       </div>
       <div>
         <h4 class="eyebrow">Topics</h4>
+        {only("topic").length === 0 && <small>None</small>}
         <div class="row tight">
           {only("topic").map(({ id, name }) => (
             <a key={id} class="chip" href={link(`${path}/graph`, { node: id })}>
