@@ -122,6 +122,7 @@ export async function visit(browser, server, options = {}) {
     );
   const page = await context.newPage();
   const [faults, expected] = [[], []];
+  let loads = 0;
   page.on("console", (message) => {
     const text = `${message.text()} ${message.location().url}`;
     if (message.type() === "error" && !expected.some((pattern) => pattern.test(text)))
@@ -137,8 +138,8 @@ export async function visit(browser, server, options = {}) {
     /** Chromium itself logs each reply with an error status. */
     expectFailure: (pattern) => expected.push(pattern),
     async open(address) {
-      await page.goto("about:blank");
-      await page.goto(`${server.url}/${address}`);
+      // A query string of its own makes it a fresh load, not a move within the page.
+      await page.goto(`${server.url}/${address.startsWith("?") ? "" : `?${++loads}`}${address}`);
       await page.settled();
     },
     /** Waits until nothing is loading, for several frames on end. */
