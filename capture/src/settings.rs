@@ -143,19 +143,12 @@ impl Settings {
     /// Sets one key from words as typed at a shell: one word, or for a list one per item.
     pub fn set(home: &Home, key: &str, words: &[String]) -> Result<Settings> {
         let key = known(key)?;
-        let wrong = |expected| Error::Setting(format!("`{key}` takes {expected}"));
-        if let (true, [word]) = (is_text(key), words) {
-            return Settings::update(home, &[(key.into(), (**word).into())].into_iter().collect());
-        }
-        let value: toml_edit::Value = match (Settings::default().get(key)?, words) {
-            (serde_json::Value::Array(_), _) => words.iter().collect(),
-            (serde_json::Value::Bool(_), [word]) => {
-                switch(word).ok_or_else(|| wrong("on or off"))?.into()
-            }
-            (_, [word]) => number(word).ok_or_else(|| wrong("a number"))?.into(),
-            _ => return Err(wrong("one value")),
+        let value = match (Settings::default().get(key)?, words) {
+            (serde_json::Value::Array(_), _) => words.into(),
+            (_, [word]) => word.as_str().into(),
+            _ => return Err(Error::Setting(format!("`{key}` takes one value"))),
         };
-        edit(home, |document| document[key] = Item::Value(value))
+        Settings::update(home, &[(key.into(), value)].into_iter().collect())
     }
 
     /// Sets several keys from JSON, all of them or none; `null` returns a key to its default.
@@ -178,7 +171,8 @@ impl Settings {
                     Some(number.as_f64().ok_or_else(wrong)?.into())
                 }
                 serde_json::Value::String(text) if is_text(key) && text.trim().is_empty() => None,
-                serde_json::Value::String(text) => Some(text.trim().into()),
+                serde_json::Value::String(text) if is_text(key) => Some(text.trim().into()),
+                serde_json::Value::String(word) => Some(from_word(key, word)?),
                 serde_json::Value::Array(items) => Some(
                     items
                         .iter()
@@ -226,15 +220,8 @@ impl Settings {
     }
 
     fn parse(text: &str) -> std::result::Result<Settings, String> {
-        let settings: Settings = toml::from_str(text).map_err(|error: toml::de::Error| {
-            match error.message().contains("_api_key`") {
-                // The usual message would repeat the line, key and all.
-                true => {
-                    "a key does not belong in this file: save it with `chronicle config`".into()
-                }
-                false => error.to_string(),
-            }
-        })?;
+        let settings: Settings =
+            toml::from_str(text).map_err(|error| fault(text, error.span(), error.message()))?;
         if !INTERVALS.contains(&settings.capture_interval) {
             return Err(format!(
                 "`capture_interval` must be from {} to {} seconds",
@@ -274,6 +261,22 @@ fn in_file(home: &Home, cause: &str) -> Error {
     Error::Setting(format!("{}: {}", path(home).display(), cause.trim_end()))
 }
 
+/// A parser's complaint with its place. The parser's own form repeats the line, which may hold a key.
+fn fault(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> String {
+    let before = text.bytes().take(span.map_or(0, |span| span.start));
+    let index = before.filter(|byte| *byte == b'\n').count();
+    let line = text.lines().nth(index).unwrap_or_default();
+    let name = line.split(['=', ':']).next().unwrap_or_default().trim();
+    let why = match known(name) {
+        _ if keys::is_key(&name.to_lowercase()) => {
+            "a key does not belong in this file: save it with `chronicle config`".into()
+        }
+        Ok(key) => format!("`{key}`: {}", message.replace("expected f64", "expected a number")),
+        Err(_) => message.into(),
+    };
+    format!("line {}: {why}", index + 1)
+}
+
 /// The file's text, whichever Unicode encoding an editor saved it in.
 fn read(home: &Home) -> Result<String> {
     let path = path(home);
@@ -295,13 +298,24 @@ fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> 
     home.create()?;
     let turn = home.lock_file("run/settings.lock")?;
     turn.lock().map_err(Error::file("lock", &path(home)))?;
-    let mut document: DocumentMut =
-        read(home)?.parse().map_err(|error| in_file(home, &format!("{error}")))?;
+    let text = read(home)?;
+    let mut document = (text.parse::<DocumentMut>())
+        .map_err(|error| in_file(home, &fault(&text, error.span(), error.message())))?;
     change(&mut document);
     let text = document.to_string();
     let settings = Settings::parse(&text).map_err(Error::Setting)?;
     home.write(FILE, text.as_bytes())?;
     Ok(keys::noted(home, settings))
+}
+
+/// A switch or a number, as people write it.
+fn from_word(key: &str, word: &str) -> Result<toml_edit::Value> {
+    let (value, expected) = match Settings::default().get(key)? {
+        serde_json::Value::Array(_) => (None, "a list"),
+        serde_json::Value::Bool(_) => (switch(word).map(Into::into), "on or off"),
+        _ => (number(word).map(Into::into), "a number"),
+    };
+    value.ok_or_else(|| Error::Setting(format!("`{key}` takes {expected}")))
 }
 
 /// Whether a key's value is one piece of text.
@@ -423,6 +437,25 @@ mod tests {
             let (_folder, home) = home_with(&bytes);
             assert_eq!(Settings::load(&home).unwrap().excluded_apps, ["微信"]);
         }
+    }
+
+    #[test]
+    fn a_fault_in_the_file_is_placed_but_not_repeated() {
+        for line in ["OPENAI_API_KEY = 'sk-1'", "openai_api_key = sk-1", "api_key: sk-1"] {
+            let (_folder, home) = home_with(format!("ocr = false\n{line}\n").as_bytes());
+            for error in [Settings::load(&home), Settings::reset(&home, "clipboard")] {
+                let error = error.unwrap_err().to_string();
+                assert!(error.contains("line 2") && !error.contains("sk-1"), "{error}");
+            }
+        }
+    }
+
+    #[test]
+    fn json_takes_the_words_of_the_command_line() {
+        let (_folder, home) = home_with(b"");
+        let json = serde_json::json!({"graph_half_life_hours": "off", "ocr": "off"});
+        let settings = Settings::update(&home, json.as_object().unwrap()).unwrap();
+        assert_eq!((settings.graph_half_life_hours, settings.ocr), (Some(0.0), false));
     }
 
     #[test]

@@ -135,6 +135,34 @@ fn a_saved_key_is_never_shown() {
 }
 
 #[test]
+fn an_address_set_over_http_gets_no_earlier_key() {
+    let (Bench { sandbox, .. }, mock) = (Bench::small(), Mock::start());
+    sandbox.ok(&["config", "openai_api_key", "saved-before"]);
+    let server = Server::start(&sandbox, &[("OPENAI_API_KEY", "set-before")]);
+    let set = |changes| server.post("/settings", changes);
+    let sent = |question| {
+        let reply = server.post("/ask", json!({"question": question})).json(200);
+        (mock.log().pop().unwrap().headers.get("authorization").cloned(), reply["error"].clone())
+    };
+    // By way of a provider that takes no key, and with keys that are not saved.
+    set(json!({"llm_provider": "ollama", "LLM-BASE-URL": format!(" {}", mock.url)})).json(200);
+    let form = set(json!({"llm_provider": "openai"})).json(200);
+    set(form).json(200);
+    set(json!({"openai_api_key": "other", "ocr": 3})).json(400);
+    let (key, error) = sent("BILL-142?");
+    assert_eq!(key, None);
+    assert_has(error.as_str().unwrap(), "save the key again");
+    assert_has(&sandbox.fails(&["graph", "tune"]), "your key was not sent");
+
+    set(json!({"openai_api_key": KEY})).json(200);
+    assert_eq!(sent("BILL-142?"), (Some(format!("Bearer {KEY}")), json!(null)));
+    set(json!({"ask_base_url": format!("{}/", mock.url)})).json(200);
+    assert_eq!(sent("Thursday?").0, None);
+    sandbox.ok(&["config", "ask_base_url", &format!("{}/", mock.url)]);
+    assert_eq!(sent("Thursday?").0.unwrap(), "Bearer set-before");
+}
+
+#[test]
 fn settings_that_cannot_work_are_refused_by_name() {
     let sandbox = Sandbox::new();
     for (key, value, why) in [

@@ -7,7 +7,8 @@ use super::Effect::{Overwrites, Reads, Settles};
 use super::Method::{Delete, Get, Post};
 use super::contexts::context_param;
 use super::{Arguments, Call, Cause, Failure, Kind, Operation, Param, Reply};
-use crate::core::pipes::{Author, FORMATS};
+use crate::core::Author;
+use crate::core::pipes::FORMATS;
 
 fn name(arguments: &Arguments) -> &str {
     arguments.text("name").unwrap_or_default()

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::Effect::{Adds, Overwrites, Reads, Settles};
 use super::Method::{Get, Post};
 use super::{Arguments, Call, Cause, Failure, Kind, Operation, Param, Reply};
-use crate::core::{Core, Page, Row};
+use crate::core::{Author, Core, Page, Row};
 use crate::models;
 
 pub(super) fn operations() -> Vec<Operation> {
@@ -59,10 +59,8 @@ pub(super) fn operations() -> Vec<Operation> {
             body: Some("settings"),
             ..Operation::new("change_settings", Overwrites, "Changes settings, all or none.", |call, arguments| {
                 let changes = arguments.0.get("settings").and_then(|changes| changes.as_object());
-                for (key, value) in changes.into_iter().flatten() {
-                    let checked = models::check_setting(key, value.as_str().unwrap_or_default());
-                    checked.map_err(|why| Failure::invalid(why.to_string()))?;
-                }
+                let texts = changes.into_iter().flatten().filter_map(|(key, it)| Some((&**key, it.as_str()?)));
+                models::admit_settings(call.home(), texts, Author::Remote)?;
                 Reply::data(Settings::update(call.home(), changes.unwrap_or(&Default::default()))?)
             })
             .at(Post, "/settings")

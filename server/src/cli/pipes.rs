@@ -6,7 +6,8 @@ use clap::{ArgGroup, Args, Subcommand};
 use serde_json::json;
 
 use super::history::Output;
-use crate::core::pipes::{self, Author, Definition, FORMATS, Outcome, Pipe};
+use crate::core::Author;
+use crate::core::pipes::{self, Definition, FORMATS, Outcome, Pipe};
 use crate::terminal;
 
 const WHO_RUNS: &str =

@@ -1,23 +1,27 @@
 //! A small JSON file in the home folder that several processes read and change.
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 
 use anyhow::{Context, Result};
 use chronicle_capture::home::Home;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(super) trait Ledger: Default + Serialize + DeserializeOwned {
+pub(crate) trait Ledger: Default + Serialize + DeserializeOwned {
     /// Its path in the home folder.
     const FILE: &str;
 
     fn load(home: &Home) -> Result<Self> {
         let path = home.root().join(Self::FILE);
-        let bytes = match std::fs::read(&path) {
+        let (mut decoder, mut bytes) = (DecodeReaderBytesBuilder::new(), Vec::new());
+        let read = |file| decoder.strip_bom(true).build(file).read_to_end(&mut bytes);
+        match File::open(&path).and_then(read) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+        serde_json::from_slice(&bytes)
             .with_context(|| format!("{} is damaged; mend or delete it", path.display()))
     }
 

@@ -11,7 +11,7 @@ mod contexts;
 mod forgetting;
 mod graph;
 mod hooks;
-mod ledger;
+pub(crate) mod ledger;
 mod page;
 pub mod pipes;
 pub mod procedures;
@@ -42,6 +42,15 @@ pub use search::SearchArgs;
 pub use status::SessionsArgs;
 pub use tuning::{MAX_ROUNDS, TuneArgs};
 pub use workflows::WorkflowsArgs;
+
+/// Who is making a pipe or changing a setting.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    /// At the command line, with the rights of the user's own account.
+    User,
+    /// Over HTTP.
+    Remote,
+}
 
 /// A mistake of the caller's, as opposed to a failure of Chronicle's.
 #[derive(Debug, thiserror::Error)]

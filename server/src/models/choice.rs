@@ -6,8 +6,10 @@ use chronicle_capture::home::Home;
 use chronicle_capture::settings::{Settings, saved_key};
 use url::{Host, Url};
 
+use super::addresses::Addresses;
 use super::provider::{Kind, PROVIDERS, named};
 use super::{Error, Result, variables};
+use crate::core::ledger::Ledger;
 
 const PROMPT_TOKENS: f64 = 8000.0;
 /// Ollama gives a model 4,096 tokens, reply included, and silently cuts what does not fit. Ids and
@@ -39,6 +41,8 @@ pub struct Choice {
     pub model: String,
     pub base_url: Url,
     pub key: Option<Key>,
+    /// Whether there is a key that this address may not be sent.
+    pub withholds_key: bool,
     pub timeout: Duration,
     pub prompt_bytes: usize,
 }
@@ -60,7 +64,7 @@ impl Choice {
         let for_ask = setting(&settings.ask_provider, "`ask_provider`")?.filter(|_| is_ask);
         let kind = match for_ask.or(forced).or(set) {
             Some(Some(kind)) => kind,
-            None if key(home, openai, keys)?.is_some() => openai,
+            None if key(home, openai, keys, |_| true)?.is_some() => openai,
             _ => return Ok(None),
         };
 
@@ -79,13 +83,20 @@ impl Choice {
                     kind.name
                 ))
             })?;
-        let given_url = (settings.ask_base_url.filter(|_| is_ask))
-            .or_else(|| kind.url_variable.and_then(variable))
-            .or(settings.llm_base_url.filter(|_| is_set));
-        let base_url = base_url(given_url.as_deref().unwrap_or(kind.base_url))?;
+        let variable_url = kind.url_variable.and_then(variable);
+        let set_url = (settings.ask_base_url.filter(|_| is_ask))
+            .or(settings.llm_base_url.filter(|_| is_set && variable_url.is_none()));
+        let given_url = set_url.as_deref().or(variable_url.as_deref());
+        let base_url = base_url(given_url.unwrap_or(kind.base_url))?;
 
-        let key = key(home, kind, keys)?;
-        if let (None, None, Some(setting)) = (&key, &given_url, kind.key_setting) {
+        let is_usual = Url::parse(kind.base_url).is_ok_and(|it| it.origin() == base_url.origin());
+        let addresses = Addresses::load(home).map_err(|why| Error::Setup(format!("{why:#}")))?;
+        let has_key = key(home, kind, keys, |_| true)?.is_some();
+        let key = key(home, kind, keys, |secret| {
+            is_usual || set_url.as_ref().is_none_or(|url| addresses.may_get(url, secret))
+        })?;
+        let withholds_key = has_key && key.is_none();
+        if let (None, None, Some(setting)) = (&key, given_url, kind.key_setting) {
             return Err(Error::Setup(format!(
                 "{} needs a key: set {}, or run `chronicle config {setting} KEY`",
                 kind.name,
@@ -95,7 +106,7 @@ impl Choice {
         let usual = if kind.key_setting.is_some() { PROMPT_TOKENS } else { LOCAL_PROMPT_TOKENS };
         let prompt_bytes = 4 * settings.llm_prompt_tokens.unwrap_or(usual) as usize;
         let timeout = Duration::from_secs_f64(settings.llm_timeout);
-        Ok(Some(Choice { kind, model, base_url, key, timeout, prompt_bytes }))
+        Ok(Some(Choice { kind, model, base_url, key, withholds_key, timeout, prompt_bytes }))
     }
 
     /// The base URL without the password or query that may be a secret.
@@ -126,15 +137,22 @@ pub fn base_url(text: &str) -> Result<Url> {
     })
 }
 
-fn key(home: &Home, kind: &Kind, keys: Keys) -> Result<Option<Key>> {
+/// The first key that `is_allowed`.
+fn key(
+    home: &Home,
+    kind: &Kind,
+    keys: Keys,
+    is_allowed: impl Fn(&str) -> bool,
+) -> Result<Option<Key>> {
     let Some(setting) = kind.key_setting else { return Ok(None) };
     let variable = setting.to_uppercase();
-    let found = match variables::find(home, &variable) {
-        None => saved_key(home, setting)?.filter(|it| !it.is_empty()).map(|it| (it, "settings")),
+    let is_usable = |(secret, _): &(String, _)| !secret.is_empty() && is_allowed(secret);
+    let found = match variables::find(home, &variable).filter(is_usable) {
+        None => saved_key(home, setting)?.map(|it| (it, "settings")).filter(is_usable),
         found => found,
     };
-    let here = || variables::find_here(&variable).filter(|_| keys == Keys::AlsoHere);
-    match found.or_else(here) {
+    let here = || (keys == Keys::AlsoHere).then(|| variables::find_here(&variable)).flatten();
+    match found.or_else(|| here().filter(is_usable)) {
         Some((secret, source)) if !secret.bytes().all(|byte| byte.is_ascii_graphic()) => Err(
             Error::Setup(format!("{variable} from the {source} is not one word of plain ASCII")),
         ),

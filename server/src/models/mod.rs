@@ -7,6 +7,7 @@
 //! A call runs outside any transaction. Its reply counts only if, when it comes, the same model is
 //! still on and nothing has been forgotten.
 
+mod addresses;
 mod anthropic;
 mod choice;
 mod error;
@@ -18,6 +19,7 @@ mod variables;
 mod wire;
 
 use chronicle_capture::history::{self, Epoch};
+use chronicle_capture::home::Home;
 use chronicle_capture::privacy::Rules;
 use chronicle_capture::settings::Settings;
 use jiff::Timestamp;
@@ -25,7 +27,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::core::{Core, time};
+use crate::core::{Author, Core, Refusal, time};
+use addresses::Addresses;
 use choice::Choice;
 pub use choice::{Keys, Purpose};
 pub use error::{Error, Result};
@@ -182,14 +185,29 @@ impl Model {
     }
 }
 
-/// Refuses a provider or an address that could never work, before it is saved as a setting.
-pub fn check_setting(key: &str, value: &str) -> Result<()> {
-    match (&*key.to_lowercase().replace('-', "_"), value.trim()) {
-        (_, "") => Ok(()),
-        (key @ ("llm_provider" | "ask_provider"), name) => {
-            provider::named(name, &format!("`{key}`")).map(drop)
-        }
-        ("llm_base_url" | "ask_base_url", url) => choice::base_url(url).map(drop),
-        _ => Ok(()),
+/// Comes before settings are saved. It refuses a provider or an address that could never work, and
+/// notes who gave each address.
+pub fn admit_settings<'s>(
+    home: &Home,
+    changes: impl IntoIterator<Item = (&'s str, &'s str)>,
+    author: Author,
+) -> anyhow::Result<()> {
+    let (mut addresses, mut keys) = (Vec::new(), Vec::new());
+    for (setting, value) in changes {
+        let checked = match (&*setting.to_lowercase().replace('-', "_"), value.trim()) {
+            (_, "") => Ok(()),
+            (setting @ ("llm_provider" | "ask_provider"), name) => {
+                provider::named(name, &format!("`{setting}`")).map(drop)
+            }
+            ("llm_base_url" | "ask_base_url", url) => {
+                choice::base_url(url).map(|_| addresses.push(url))
+            }
+            (setting, key) => {
+                keys.extend(setting.ends_with("_api_key").then_some(key));
+                Ok(())
+            }
+        };
+        checked.map_err(|why| Refusal::Invalid(why.to_string()))?;
     }
+    Addresses::note(home, &addresses, &keys, author)
 }

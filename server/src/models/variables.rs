@@ -33,9 +33,18 @@ fn in_file(path: &Path, name: &str) -> Option<String> {
 
 /// Each line is read by itself, so that one in another dialect does not hide those after it.
 fn in_text(text: &str, name: &str) -> Option<String> {
-    let lines = text.split(['\n', '\r']).filter(|line| line.contains(name));
-    let pairs = lines.filter_map(|line| dotenvy::from_read_iter(line.as_bytes()).next()?.ok());
-    pairs.filter(|(key, _)| key == name).map(|(_, value)| value.trim().to_owned()).next_back()
+    let mut lines = text.rsplit(['\n', '\r']).filter(|line| line.contains(name));
+    lines.find_map(|line| in_line(line, name)).map(|value| value.trim().to_owned())
+}
+
+/// A line that does not parse gives its value as it stands, for the caller to take or refuse. If it
+/// were passed over, text meant for a local server would go to the provider's usual address.
+fn in_line(line: &str, name: &str) -> Option<String> {
+    if let Ok((key, value)) = dotenvy::from_read_iter(line.as_bytes()).next()? {
+        return (key == name).then_some(value);
+    }
+    let (before, value) = line.split_once(['=', ':'])?;
+    (before.split_whitespace().next_back()? == name).then(|| value.into())
 }
 
 #[cfg(test)]
@@ -54,6 +63,8 @@ mod tests {
             "\u{feff}KEY=abc\r\nOTHER=1\r\n",
             "export KEY='abc' # mine\n",
             "BROKEN=\"never closed\nnot a line\n  KEY = \"abc\"\n",
+            "KEY: abc\n",
+            "set KEY=abc\n",
             "KEY=old\n# KEY=older\nKEY=abc\nMY_KEY=other\n",
         ] {
             assert_eq!(read(text.as_bytes()).as_deref(), Some("abc"), "{text}");
@@ -63,5 +74,6 @@ mod tests {
         assert_eq!(read(&notepad).as_deref(), Some("abc"));
         assert_eq!(read(b"# caf\xe9\nKEY=abc").as_deref(), Some("abc"));
         assert_eq!(read(b"# KEY=abc"), None);
+        assert_eq!(read(b"KEY=\"abc").as_deref(), Some("\"abc"));
     }
 }

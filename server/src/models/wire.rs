@@ -28,6 +28,9 @@ const NO_CREDIT: [&str; 6] = [
     "organization_usage_limit_exceeded",
 ];
 
+const KEY_WITHHELD: &str = " (your key was not sent, as this address was set over HTTP after it: save \
+the key again, or set the address with `chronicle config`)";
+
 pub struct Wire<'a> {
     pub to: &'a Choice,
     /// Asked before every request: the model may have been turned off since the last.
@@ -128,7 +131,10 @@ impl Wire<'_> {
         let text = |key| detail[key].as_str().unwrap_or_default();
         let said = detail.as_str().or(detail["message"].as_str()).unwrap_or("it gave no reason");
         let hidden = self.to.key.as_ref().map(|key| said.replace(&key.secret, "[key]"));
-        let message = quoting::plain(hidden.as_deref().unwrap_or(said), 400);
+        let mut message = quoting::plain(hidden.as_deref().unwrap_or(said), 400);
+        if self.to.withholds_key && matches!(status, 401 | 403) {
+            message += KEY_WITHHELD;
+        }
         let is_unpaid = |word: &&str| text("type").ends_with(word) || text("code").ends_with(word);
         // Anthropic says it only in words.
         if NO_CREDIT.iter().any(is_unpaid) || message.contains("credit balance is too low") {

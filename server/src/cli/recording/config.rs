@@ -5,7 +5,8 @@ use chronicle_capture::home::Home;
 use chronicle_capture::settings::Settings;
 use serde_json::Value;
 
-use crate::terminal;
+use crate::core::Author;
+use crate::{models, terminal};
 
 #[derive(clap::Args)]
 pub struct Config {
@@ -42,7 +43,7 @@ impl Config {
                 items.iter().map(show).filter(|item| !value.contains(item)).collect();
             value.splice(..0, kept);
         }
-        value.iter().try_for_each(|word| crate::models::check_setting(key, word))?;
+        models::admit_settings(home, value.iter().map(|word| (key, &**word)), Author::User)?;
         let settings = match verb.as_deref() {
             _ if self.reset => Settings::reset(home, key)?,
             Some("unset") => Settings::reset(home, key)?,

@@ -24,7 +24,7 @@ pub use state::Outcome;
 pub(super) use state::{Traces, forget, has_outputs};
 
 use super::ledger::Ledger;
-use super::{Core, Refusal, quoting, time};
+use super::{Author, Core, Refusal, quoting, time};
 use definition::Work;
 use schedule::Schedule;
 use state::State;
@@ -34,15 +34,6 @@ const MAX_PIPES: usize = 200;
 const TRIAL: Duration = Duration::from_secs(2);
 /// The most of an output that is sent along with its pipe.
 const SHOWN_BYTES: usize = 256 << 10;
-
-/// Who is making a pipe.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Author {
-    /// At the command line, with the right to write anywhere.
-    User,
-    /// Over HTTP.
-    Remote,
-}
 
 #[derive(Debug, Serialize)]
 pub struct Pipe {

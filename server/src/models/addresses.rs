@@ -1,0 +1,60 @@
+//! The base URLs that were set over HTTP, and which keys each may be sent.
+//!
+//! Whoever can change the settings over HTTP cannot read a key, and must not get one by pointing a
+//! provider at a server of their own. So such an address is sent only a key that was given with it
+//! or after it. The file holds hashes alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use chronicle_capture::home::Home;
+use chronicle_capture::settings::Settings;
+use serde::{Deserialize, Serialize};
+
+use crate::core::Author;
+use crate::core::ledger::Ledger;
+
+/// An address stays after its setting has changed: another process may have read that just before.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Addresses(BTreeMap<String, BTreeSet<String>>);
+
+impl Ledger for Addresses {
+    const FILE: &str = "keys/addresses.json";
+}
+
+fn hash(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_string()
+}
+
+impl Addresses {
+    pub fn may_get(&self, address: &str, key: &str) -> bool {
+        self.0.get(&hash(address)).is_none_or(|keys| keys.contains(&hash(key)))
+    }
+
+    /// Notes addresses and keys that are about to be saved as settings.
+    pub fn note(home: &Home, given: &[&str], keys: &[&str], author: Author) -> Result<()> {
+        if given.is_empty() && keys.is_empty() {
+            return Ok(());
+        }
+        Addresses::update(home, |Addresses(limited)| {
+            let settings = Settings::load(home).unwrap_or_default();
+            let present: Vec<_> = [&settings.llm_base_url, &settings.ask_base_url]
+                .into_iter()
+                .filter_map(Option::as_deref)
+                .collect();
+            for address in given {
+                if author == Author::User {
+                    limited.remove(&hash(address));
+                } else if !present.contains(address) {
+                    limited.entry(hash(address)).or_default();
+                }
+            }
+            for address in given.iter().chain(&present) {
+                if let Some(allowed) = limited.get_mut(&hash(address)) {
+                    allowed.extend(keys.iter().map(|key| hash(key)));
+                }
+            }
+            Ok(())
+        })
+    }
+}
