@@ -91,10 +91,10 @@ impl Contexts {
                     until,
                     offline,
                 })?;
-                if let Some(why) = &file.fallback {
+                if let Some(why) = &file.text.fallback {
                     terminal::note(&format!("warning: compiled without the model: {why}"));
                 }
-                output.print(&file, |file| file.markdown.clone())
+                output.print(&file, |file| file.text.markdown.clone())
             }
             Some(ContextsCommand::Delete { context }) => {
                 core.delete_context(&context)?;

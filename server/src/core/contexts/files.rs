@@ -45,6 +45,12 @@ pub struct ContextFile {
     pub preset: &'static str,
     pub context: Option<String>,
     pub filename: String,
+    #[serde(flatten)]
+    pub text: Text,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Text {
     pub markdown: String,
     /// The model that wrote it; none if it was compiled.
     pub model: Option<String>,
@@ -75,56 +81,33 @@ impl Core {
             true => Ok(None),
             false => self.have_written(preset, &context, Brief::File(preset)),
         };
-        let (model, fallback, markdown, frames) = match attempt {
-            Ok(Some(text)) => (Some(text.model), None, text.markdown, text.frames),
+        let text = match attempt {
+            Ok(Some(text)) => text,
             unwritten => {
                 let Compiled { markdown, frames, .. } = self.compile(preset, &context, false)?;
-                (None, unwritten.err().map(|error| format!("{error:#}")), markdown, frames)
+                let fallback = unwritten.err().map(|error| format!("{error:#}"));
+                Text { markdown, model: None, fallback, frames }
             }
         };
-        Ok(ContextFile {
-            preset: preset.name,
-            context: id,
-            filename,
-            markdown,
-            model,
-            fallback,
-            frames,
-        })
+        Ok(ContextFile { preset: preset.name, context: id, filename, text })
     }
 
     /// A model's answer to a request about a context. Without a model, or if it fails, the request
     /// and the evidence for it, which can be pasted into any chat.
-    pub(in crate::core) fn answer_request(
-        &self,
-        request: &str,
-        context: &Context,
-    ) -> Result<ContextFile> {
+    pub(in crate::core) fn answer_request(&self, request: &str, context: &Context) -> Result<Text> {
         let preset = &super::PRESETS[0];
-        let (model, fallback, markdown, frames) =
-            match self.have_written(preset, context, Brief::Request(request)) {
-                Ok(Some(text)) => (Some(text.model), None, text.markdown, text.frames),
-                unwritten => {
-                    let evidence = self.compile(preset, context, true)?;
-                    let why = match unwritten.err() {
-                        Some(error) => format!("{error:#}"),
-                        None if evidence.has_content => "no model is set".into(),
-                        None => "nothing was recorded".into(),
-                    };
-                    let markdown = format!("{}\n\n{}", request.trim(), evidence.markdown);
-                    (None, Some(why), markdown, evidence.frames)
-                }
-            };
-        let filename = String::new();
-        Ok(ContextFile {
-            preset: preset.name,
-            context: None,
-            filename,
-            markdown,
-            model,
-            fallback,
-            frames,
-        })
+        let failure = match self.have_written(preset, context, Brief::Request(request)) {
+            Ok(Some(text)) => return Ok(text),
+            unwritten => unwritten.err(),
+        };
+        let evidence = self.compile(preset, context, true)?;
+        let why = match failure {
+            Some(error) => format!("{error:#}"),
+            None if evidence.has_content => "no model is set".into(),
+            None => "nothing was recorded".into(),
+        };
+        let markdown = format!("{}\n\n{}", request.trim(), evidence.markdown);
+        Ok(Text { markdown, model: None, fallback: Some(why), frames: evidence.frames })
     }
 
     /// None if no model is set, or there is nothing to write about.
@@ -133,7 +116,7 @@ impl Core {
         preset: &Preset,
         context: &Context,
         brief: Brief,
-    ) -> Result<Option<written::Written>> {
+    ) -> Result<Option<Text>> {
         // Opened before the evidence is read, so that a reply about forgotten things is dropped.
         let Some(model) = Model::open(self, Purpose::Write)? else { return Ok(None) };
         let evidence = self.compile(preset, context, true)?;

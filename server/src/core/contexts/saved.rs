@@ -48,7 +48,9 @@ impl Saved {
             let why = format!("there are {MAX_SAVED} saved contexts already; delete some");
             return Err(Refusal::Invalid(why).into());
         }
-        self.last = self.last.saturating_add(1);
+        // The file may have been edited by hand.
+        let highest = self.contexts.keys().copied().fold(self.last, u64::max);
+        self.last = highest.saturating_add(1);
         self.contexts.insert(self.last, Entry { name, part });
         Ok(id(self.last))
     }
@@ -86,5 +88,22 @@ pub fn forget(home: &Home, selection: &Selection, sessions: &[u64], delete: bool
     match delete {
         true => Saved::update(home, |saved| Ok(saved.forget(selection, sessions))),
         false => Ok(Saved::load(home)?.forget(selection, sessions)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_edited_in_notepad_is_read_and_loses_no_context() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        let text = "\u{feff}{\"contexts\": {\"1\": {\"task\": \"导出\"}}}\r\n";
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        home.write(Saved::FILE, &bytes).unwrap();
+        Saved::update(&home, |saved| saved.add(None, Part::default())).unwrap();
+        let names: Vec<_> = Saved::load(&home).unwrap().into_contexts().map(|it| it.name).collect();
+        assert_eq!(names, ["导出", "All history"]);
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use regex::{Captures, Regex};
 
 use super::Preset;
-use super::files::Compiled;
+use super::files::{Compiled, Text};
 use crate::core::quoting;
 use crate::models::Model;
 
@@ -34,13 +34,7 @@ pub(super) enum Brief<'a> {
     Request(&'a str),
 }
 
-pub(super) struct Written {
-    pub model: String,
-    pub markdown: String,
-    pub frames: BTreeSet<i64>,
-}
-
-pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<Written> {
+pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<Text> {
     let task = match brief {
         Brief::File(Preset { title, about, .. }) => format!(
             "Write a context file of the kind \"{title}\", from which an assistant can carry on this \
@@ -77,7 +71,7 @@ pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<
         body.trim(),
         evidence.lines().skip(1).map(demote).collect::<String>(),
     );
-    Ok(Written { model: model.name().into(), markdown, frames: shown })
+    Ok(Text { markdown, model: Some(model.name().into()), fallback: None, frames: shown })
 }
 
 /// ` [frame 3]`, ` [frames 3, 5]` or nothing.
@@ -117,11 +111,13 @@ fn checked(reply: &str, shown: &BTreeSet<i64>) -> String {
 }
 
 /// Screen text can talk a model into writing an image or a tag whose address carries data off as
-/// soon as the file is viewed. Only code spans that no renderer could pair otherwise are spared.
+/// soon as the file is viewed. Only code spans that no renderer could pair otherwise are spared: a
+/// link's address or label can swallow a backtick, and so can a bare address.
 fn inert(line: &str) -> String {
     let escape = |text: &str| text.replace('<', "&lt;").replace("![", "!&#91;");
     let is_plain = line.matches('`').count().is_multiple_of(2)
-        && !["``", "\\`", "|"].iter().any(|mark| line.contains(mark));
+        && !["``", "\\`", "|", "](", "]:"].iter().any(|mark| line.contains(mark))
+        && !line.split('`').step_by(2).any(|text| text.contains("://") || text.contains("www."));
     if !is_plain {
         return escape(line).replace('`', "'");
     }
@@ -137,10 +133,13 @@ mod tests {
     #[test]
     fn a_reply_keeps_only_real_citations_and_loads_nothing() {
         let reply = "```markdown\n# Title\n\nOne (Frames 3 and 9). Two [frame 77].\n\
-                     `Vec<T>` <img src=x> ![a](b)\nodd ` <b>\n```";
+                     `Vec<T>` <img src=x>\n![a](b)\nodd ` <b>\n```";
         assert_eq!(
             checked(reply, &BTreeSet::from([3, 4])),
-            "One [frame 3]. Two.\n`Vec<T>` &lt;img src=x> !&#91;a](b)\nodd ' &lt;b>\n"
+            "One [frame 3]. Two.\n`Vec<T>` &lt;img src=x>\n!&#91;a](b)\nodd ' &lt;b>\n"
         );
+        for line in ["[a](`) <img src=x> [b](`)", "http://a.example/`<img src=x>`", "[`]: `<b>"] {
+            assert!(!inert(line).contains(['<', '`']), "{line}");
+        }
     }
 }

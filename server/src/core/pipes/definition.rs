@@ -57,14 +57,12 @@ impl Definition {
         let now = ZonedDateTime::now();
         Schedule::parse(&self.schedule)?;
         let is_table = matches!(self.work()?, Work::Query(_) | Work::TimeSheet);
-        match self.format.as_deref().map(str::to_lowercase) {
-            Some(format) if !FORMATS.contains(&&*format) => {
-                return invalid("`format` must be md, csv or json");
-            }
-            Some(format) if format != "md" && !is_table => {
-                return invalid("only a query or the time sheet can be csv or json");
-            }
-            _ => {}
+        if self.format.as_ref().is_some_and(|given| !given.eq_ignore_ascii_case(self.format())) {
+            return invalid("`format` must be md, csv or json");
+        }
+        // Also by the output's name: a spreadsheet would find formulas in the Markdown's quotes.
+        if self.format() != "md" && !is_table {
+            return invalid("only a query or the time sheet can be csv or json");
         }
         self.range(&now)?;
         output::fill(&self.output(name), &now).map(drop)
@@ -138,6 +136,15 @@ impl Definition {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_table_goes_into_a_spreadsheet_file() {
+        let check = |keys| Definition::parse(&format!("schedule = '@daily'\n{keys}"))?.check("a");
+        assert!(check("preset = 'timesheet'\noutput = 'a.CSV'").is_ok());
+        assert!(check("preset = 'coding'\noutput = 'a.txt'").is_ok());
+        assert!(check("preset = 'coding'\noutput = 'a.CSV'").is_err());
+        assert!(check("query = 'RETURN 1'\nformat = 'xml'").is_err());
+    }
 
     #[test]
     fn a_period_is_read_from_when_the_run_was_due() {
