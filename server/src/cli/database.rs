@@ -193,8 +193,9 @@ impl Import {
             loaded.map_err(|error| anyhow::anyhow!("{}\nNothing was loaded.", error.render("")))?;
         let seconds = started.elapsed().as_secs_f64();
         terminal::print(&format!(
-            "Loaded {} nodes and {} relationships in {seconds:.1} s.",
-            loaded.nodes, loaded.relationships
+            "Loaded {} and {} in {seconds:.1} s.",
+            crate::core::counted(loaded.nodes as usize, "node"),
+            crate::core::counted(loaded.relationships as usize, "relationship")
         ))
     }
 }

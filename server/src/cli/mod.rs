@@ -45,7 +45,7 @@ enum Command {
     Import(database::Import),
     /// Serve an agent over MCP on stdio, or set up a client to start it
     Mcp(servers::Mcp),
-    /// Serve REST and MCP over HTTP
+    /// Serve the web UI, REST and MCP over HTTP
     Serve(servers::Serve),
     Completions(help::Completions),
 }
