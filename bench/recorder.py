@@ -34,6 +34,7 @@ SAMPLES_A_DAY = 8 * 3600 // DEFAULT_INTERVAL
 CYCLE = 12
 CPU_BUDGET = {"still": 0.5, "exposed": 3.0, "ocr": 10.0}
 MEMORY_BUDGET_MB = 80
+GROWTH_BUDGET_MB = 5
 DISK_BUDGET_MB = 100
 CHROMIUM = [
     *(
@@ -266,7 +267,7 @@ def main() -> int:
                 for at in range(0, 10 * tenth, tenth)
                 if at < len(own)
             ],
-            "store_mb_a_day": round((disk_mb(home / "store") - store) / days, 1),
+            "store_mb_a_day": round(max(disk_mb(home / "store") - store, 0) / days, 1),
             # Screenshots are paced by the sample, after a first megabyte that is free.
             "screenshots_mb_a_day": round(
                 1 + max(disk_mb(home / "screenshots") - 1, 0) * SAMPLES_A_DAY / len(own), 1
@@ -278,6 +279,8 @@ def main() -> int:
         "CPU": options.interval == DEFAULT_INTERVAL
         and values["cpu_percent"] >= CPU_BUDGET[options.scene],
         "memory": values["peak_mb_with_children"] >= MEMORY_BUDGET_MB,
+        "growth": options.samples >= 10_000
+        and max(own[-tenth:]) > max(own[: 2 * tenth]) + GROWTH_BUDGET_MB,
         "disk": values["store_mb_a_day"] + values["screenshots_mb_a_day"] >= DISK_BUDGET_MB,
     }
     for name in (name for name, is_over in over.items() if is_over):
