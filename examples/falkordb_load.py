@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from falkordb import FalkorDB  # type: ignore[import-not-found]
+from falkordb import FalkorDB
 
 STRING = r"'[^'\\]*(?:\\.[^'\\]*)*'"
 # Names and strings are matched whole, so that nothing inside one is taken for a time.
