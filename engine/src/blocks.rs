@@ -152,6 +152,27 @@ impl Blocks {
         read(&block.bytes[block.span(id)])
     }
 
+    /// Brings those of these records that are in memory into the processor's cache. The loads do
+    /// not depend on one another, so they wait for memory together instead of in turn.
+    pub fn prefetch(&self, ids: &[u64]) {
+        const AT_ONCE: usize = 32;
+        let cache = self.cache.borrow();
+        for ids in ids.chunks(AT_ONCE) {
+            let mut records: [&[u8]; AT_ONCE] = [&[]; AT_ONCE];
+            let mut blocks = [None; AT_ONCE];
+            for (block, id) in blocks.iter_mut().zip(ids) {
+                *block = cache.blocks.get(&(id / PER_BLOCK));
+            }
+            for ((record, block), id) in records.iter_mut().zip(blocks).zip(ids) {
+                *record = block.map_or(&[], |block| &block.bytes[block.span(*id).start..]);
+            }
+            let touch = |sum: u8, record: &&[u8]| {
+                sum ^ record.first().unwrap_or(&0) ^ record.get(48).unwrap_or(&0)
+            };
+            std::hint::black_box(records.iter().fold(0, touch));
+        }
+    }
+
     /// The bytes of all the records in the block that `id` falls in.
     pub fn size_around(&mut self, kv: &Kv, id: u64) -> Result<usize> {
         Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.records().len())

@@ -84,6 +84,10 @@ pub trait Graph: sealed::Sealed {
         Ok(())
     }
 
+    /// Says that the properties of these nodes, by id, may be read next. Reads nothing.
+    #[doc(hidden)]
+    fn prefetch(&self, _nodes: &[u64]) {}
+
     /// The edges of one type from one node to another. One seek, however many others they have.
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;
 

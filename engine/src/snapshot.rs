@@ -171,6 +171,10 @@ impl Graph for Snapshot {
         outcome
     }
 
+    fn prefetch(&self, nodes: &[u64]) {
+        self.data.nodes.prefetch(nodes);
+    }
+
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {
         let first = Link { owner: from.0, kind: kind.0, other: to.0, edge: 0 };
         self.links(Direction::Out, (first, Link { edge: u64::MAX, ..first }), into, |_| true)

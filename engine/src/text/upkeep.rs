@@ -11,6 +11,8 @@ use crate::{Catalog, Index, IndexKind, Result, Store, WriteTx};
 /// A tantivy commit costs tens of milliseconds, and each search reads the whole outbox.
 const OUTBOX_ENTRIES: u64 = 48;
 const WRITER_BYTES: usize = 48 << 20;
+/// More nodes than this at once are worth a second thread, and its memory.
+const MANY_NODES: usize = 20_000;
 
 fn full_text(catalog: &Catalog) -> impl Iterator<Item = &Index> {
     catalog.indexes().iter().filter(|index| index.kind == IndexKind::FullText)
@@ -84,7 +86,9 @@ pub(super) fn catch_up(store: &Store, index: &Index, anew: bool, turn: &Turn) ->
         Some((opened, mark)) => (opened, outbox::after(&graph, index, mark)?, true),
         None => (store.text().create(index, turn)?, covered(&graph, index)?, false),
     };
-    let mut writer: IndexWriter = opened.writer_with_num_threads(1, WRITER_BYTES)?;
+    let threads = if nodes.len() > MANY_NODES { 2 } else { 1 };
+    let mut writer: IndexWriter =
+        opened.writer_with_num_threads(threads, threads * WRITER_BYTES)?;
     for node in nodes.iter().filter(|_| replaces) {
         writer.delete_term(Term::from_field_u64(NODE, node.0));
     }

@@ -1,7 +1,7 @@
 //! `query --batch`: a line of JSON in, a line of JSON out, for programs that keep one process open.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -24,11 +24,16 @@ struct Request<'a> {
 
 /// Answers lines until stdin ends. `defaults` fill in the parameters that a line leaves out.
 pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()> {
-    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
+    let mut input = BufReader::with_capacity(64 << 10, io::stdin().lock());
+    let mut output = io::stdout().lock();
     let on_terminal = output.is_terminal();
     let (mut line, mut reply) = (Vec::new(), Vec::new());
     loop {
         line.clear();
+        #[cfg(unix)]
+        if input.buffer().is_empty() {
+            linger();
+        }
         let length = input
             .by_ref()
             .take(LINE_BYTES)
@@ -70,6 +75,16 @@ pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()>
                 .and_then(|()| output.flush())
                 .map_err(terminal::write_error)?;
         }
+    }
+}
+
+/// Stays awake a moment for the next line. A program that asks one thing after another sends it at
+/// once, and waking a sleeping core takes longer than a small query does.
+#[cfg(unix)]
+fn linger() {
+    let until = Instant::now() + std::time::Duration::from_micros(200);
+    while rustix::io::ioctl_fionread(io::stdin()) == Ok(0) && Instant::now() < until {
+        std::thread::yield_now();
     }
 }
 
