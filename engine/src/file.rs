@@ -73,7 +73,8 @@ impl<'f> Swap<'f> {
     /// Puts the draft in place if the old file is retired, and otherwise removes it.
     pub fn settle(&self) -> Result<()> {
         let is_retired = guarded(|| {
-            let kv = Kv::reading(&builder().open(path(self.folder))?.begin_read()?)?;
+            let database = builder().open(path(self.folder))?;
+            let kv = Kv::reading(&database.begin_read()?)?;
             // A read that fails says nothing, and the draft may be the only store there is.
             let head = kv.get(&[Space::Head as u8], |head| Ok(head == Head::RETIRED))?;
             Ok(head == Some(true))

@@ -3,9 +3,11 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
@@ -66,6 +68,7 @@ export async function serve(variables = {}, desktop = false) {
     stdio: ["ignore", "ignore", "pipe"],
   });
   const ended = once(child, "exit");
+  const silent = new Promise((resolve) => child.stderr.once("close", resolve));
   let log = "";
   const url = await new Promise((resolve, reject) => {
     child.stderr.on("data", (chunk) => {
@@ -90,8 +93,10 @@ export async function serve(variables = {}, desktop = false) {
     if (child.exitCode === null && child.signalCode === null)
       process.kill(desktop ? -child.pid : child.pid);
     await ended;
+    // The desktop may end before the server on it has stored its last frames.
+    await Promise.race([silent, sleep(10_000, null, { ref: false })]);
     child.stderr.destroy();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    await rm(folder, { recursive: true, force: true, maxRetries: 10 });
   }
   return {
     url,

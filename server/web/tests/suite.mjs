@@ -27,9 +27,8 @@ export function suite(name, define) {
           await body({ page, server, sent: mock?.sent });
           assert.deepEqual(page.faults, []);
         } finally {
-          await page.context().close();
-          await server.stop();
           mock?.close();
+          await page.context().close().finally(server.stop);
         }
       }));
   });
