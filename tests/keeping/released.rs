@@ -1,7 +1,7 @@
 //! What a release stored must open whole in every later version.
 //!
-//! Each folder in `tests/fixtures` was written by the release that introduced its format, and is
-//! never changed. It holds a backup of the synthetic demo with something of every other kind that
+//! Each folder in `tests/fixtures` was written by the version that introduced its format, and is
+//! never changed once that is released. It holds a backup of the synthetic demo with something of every other kind that
 //! a home can hold, and that history's nodes and edges as the release printed them.
 
 use serde_json::Value;
