@@ -138,3 +138,15 @@ fn assert_same(actual: &BTreeSet<String>, expected: &BTreeSet<String>, context: 
         actual - expected
     );
 }
+
+/// The graph as it was kept up equals both a scope of all time and a full build.
+#[track_caller]
+fn assert_is_the_fold(history: &History, story: &str) {
+    let live = everything(history);
+    // A scope is a second, independent fold: it is summed from the shards into an empty view.
+    let all_time = Scope { from: Some(at(-1)), ..Scope::default() };
+    assert_same(&live, &scoped(history, &all_time, |_| true), story);
+    let built = history.build(true, None).unwrap();
+    assert_same(&live, &everything(history), story);
+    assert_eq!(built.changed, 0, "{story}");
+}

@@ -83,12 +83,7 @@ fn a_patched_graph_equals_a_full_build() {
                 Err(Error::NoEntity(_) | Error::NoEdit(_) | Error::Refused(_)) => continue,
                 Err(error) => panic!("{story}\n{error}"),
             }
-            let live = everything(&history);
-            let all_time = Scope { from: Some(at(-1)), ..Scope::default() };
-            assert_same(&live, &scoped(&history, &all_time, |_| true), &story);
-            let built = history.build(true, None).unwrap();
-            assert_same(&live, &everything(&history), &story);
-            assert_eq!(built.changed, 0, "{story}");
+            assert_is_the_fold(&history, &story);
         }
         assert!(story.contains("Accepted"), "{story}");
     }

@@ -122,13 +122,7 @@ fn the_live_graph_equals_a_full_build() {
                 Err(Error::NoEntity(_) | Error::NoEdit(_) | Error::Refused(_)) => continue,
                 Err(error) => panic!("{story}\n{error}"),
             }
-            let live = everything(&history);
-            // A scope is a second, independent fold: it is summed from the shards into an empty view.
-            let all_time = Scope { from: Some(at(-1)), ..Scope::default() };
-            assert_same(&live, &scoped(&history, &all_time, |_| true), &story);
-            let built = history.build(true, None).unwrap();
-            assert_same(&live, &everything(&history), &story);
-            assert_eq!(built.changed, 0, "{story}");
+            assert_is_the_fold(&history, &story);
         }
     }
 }
