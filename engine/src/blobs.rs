@@ -6,9 +6,10 @@
 
 use crate::blocks::PER_BLOCK;
 use crate::bytes::{Reader, put_uint};
-use crate::codec::{self, BLOB};
+use crate::codec;
 use crate::head::Counter;
 use crate::kv::Space;
+use crate::record::{Cell, Stored};
 use crate::{Error, Result, Snapshot, Value};
 
 /// Encoded values longer than this are stored apart.
@@ -21,11 +22,6 @@ const FEW: u64 = 4;
 const PER_ERA: u64 = 32_768;
 const HASH_BYTES: usize = 16;
 
-/// The number of the long value that these bytes of a record stand for, if they do.
-pub(crate) fn number(stored: &[u8]) -> Result<Option<u64>> {
-    stored.strip_prefix(&[BLOB]).map(|number| Reader(number).uint()).transpose()
-}
-
 /// Where the number and the uses of a value are kept.
 pub(crate) fn uses_key(number: u64, plain: &[u8]) -> Vec<u8> {
     let era = (number / PER_ERA) as u32;
@@ -37,12 +33,16 @@ fn missing() -> Error {
 }
 
 impl Snapshot {
-    /// The bytes that stand for `value` in a record. Pair each call with one [`Self::release`].
-    pub(crate) fn keep(&mut self, value: &Value) -> Result<Vec<u8>> {
-        let mut plain = Vec::with_capacity(16);
+    /// What stands for `value` in a record. Pair each call with one [`Self::release`].
+    pub(crate) fn keep(&mut self, value: &Value) -> Result<Stored> {
+        let mut plain = match value {
+            Value::Int(int) => return Ok(Stored::Int(*int)),
+            Value::Float(float) => return Ok(Stored::Float(float.to_bits())),
+            _ => Vec::with_capacity(32),
+        };
         codec::encode(value, &mut plain)?;
         if plain.len() <= INLINE_BYTES {
-            return Ok(plain);
+            return Ok(Stored::Other(plain.into()));
         }
         let mut next = self.data.head.get(Counter::NextLongValue);
         let room = if next % PER_BLOCK < FEW { LARGE_BLOCK_BYTES } else { BLOCK_BYTES };
@@ -56,30 +56,30 @@ impl Snapshot {
             self.data.long_values.write(&mut self.kv, number, &plain)?;
         }
         self.set_uses(&key, number, uses + 1)?;
-        let mut stored = vec![BLOB];
-        put_uint(&mut stored, number);
-        Ok(stored)
+        Ok(Stored::Long(number))
     }
 
     /// For a long value this may cost a seek and a decompression.
     #[inline]
-    pub(crate) fn load(&self, stored: &[u8]) -> Result<Value> {
-        match stored {
-            [BLOB, number @ ..] => self.long_value(Reader(number).uint()?, codec::decode),
-            _ => codec::decode(stored),
+    pub(crate) fn load(&self, cell: Cell) -> Result<Value> {
+        match cell {
+            Cell::Int(int) => Ok(Value::Int(int)),
+            Cell::Float(bits) => Ok(Value::Float(f64::from_bits(bits))),
+            Cell::Long(number) => self.long_value(number, codec::decode),
+            Cell::Other(bytes) => codec::decode(bytes),
         }
     }
 
-    /// Whether `stored` is a long value that is just `value`.
-    pub(crate) fn is_kept_as(&self, stored: &[u8], value: &Value) -> Result<bool> {
-        let (Some(number), mut plain) = (number(stored)?, Vec::new()) else { return Ok(false) };
+    /// Whether `cell` is a long value that is just `value`.
+    pub(crate) fn is_kept_as(&self, cell: Cell, value: &Value) -> Result<bool> {
+        let (Cell::Long(number), mut plain) = (cell, Vec::new()) else { return Ok(false) };
         Ok(codec::encode(value, &mut plain).is_ok()
             && self.long_value(number, |kept| Ok(kept == plain))?)
     }
 
     /// Gives up one use of a stored value.
-    pub(crate) fn release(&mut self, stored: &[u8]) -> Result<()> {
-        let Some(number) = number(stored)? else { return Ok(()) };
+    pub(crate) fn release(&mut self, stored: &Stored) -> Result<()> {
+        let Stored::Long(number) = *stored else { return Ok(()) };
         let key = self.long_value(number, |plain| Ok(uses_key(number, plain)))?;
         match self.uses(&key)?.ok_or_else(missing)? {
             (_, uses @ 2..) => self.set_uses(&key, number, uses - 1),

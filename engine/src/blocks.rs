@@ -1,5 +1,5 @@
-//! Records by id, 32 to a key, so that neighbours in time share one seek. Blocks of long values
-//! are compressed whole, so that what neighbours have in common is stored about once.
+//! Long values by number, 32 to a key. A block is compressed whole, so that what neighbours in
+//! time have in common is stored about once.
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
@@ -12,6 +12,8 @@ use crate::kv::{Kv, Space};
 use crate::{Error, Result};
 
 pub(crate) const PER_BLOCK: u64 = 32;
+/// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
+const ROOM: usize = 8 << 20;
 /// No zstd frame expands further than this, so a longer stated length is damage.
 const MAX_RATIO: usize = 1 << 16;
 
@@ -37,7 +39,7 @@ fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
 /// In memory a block starts with where each record starts, and where the last one ends.
 const BOUNDS_BYTES: usize = 4 * (PER_BLOCK as usize + 1);
 
-/// One allocation, so that reading a record touches little memory. An absent record is empty.
+/// An absent value is empty.
 struct Block {
     bytes: Vec<u8>,
     dirty: bool,
@@ -52,7 +54,7 @@ impl Block {
         }
         bytes.extend_from_slice(records);
         if bound as usize != bytes.len() {
-            return Err(Error::damaged("a block of records has the wrong length"));
+            return Err(Error::damaged("a block of long values has the wrong length"));
         }
         Ok(Self { bytes, dirty: false })
     }
@@ -93,33 +95,27 @@ impl Block {
     }
 }
 
+fn key(number: u64) -> Vec<u8> {
+    Space::LongValues.key(&[&number.to_be_bytes()])
+}
+
+#[derive(Default)]
 struct Cache {
-    space: Space,
     blocks: FxHashMap<u64, Block>,
     /// Read or written since clean blocks were last dropped.
     loaded: usize,
-    /// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
-    room: usize,
 }
 
 impl Cache {
-    fn key(&self, number: u64) -> Vec<u8> {
-        self.space.key(&[&number.to_be_bytes()])
-    }
-
     fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
-        if self.loaded > self.room {
+        if self.loaded > ROOM {
             self.blocks.retain(|_, block| block.dirty);
             self.loaded = 0;
         }
-        let space = self.space;
         Ok(match self.blocks.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let block = kv.get(&space.key(&[&number.to_be_bytes()]), |bytes| match space {
-                    Space::LongValues => Block::decode(&decompress(bytes)?),
-                    _ => Block::decode(bytes),
-                })?;
+                let block = kv.get(&key(number), |bytes| Block::decode(&decompress(bytes)?))?;
                 let block = block.map_or_else(|| Block::new([0; _], &[]), Ok)?;
                 self.loaded += block.bytes.len();
                 entry.insert(block)
@@ -128,7 +124,8 @@ impl Cache {
     }
 }
 
-/// A window on the records of nodes, of edges, or of long values.
+/// A window on the long values.
+#[derive(Default)]
 pub(crate) struct Blocks {
     cache: RefCell<Cache>,
     dirty: Vec<u64>,
@@ -136,49 +133,19 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    pub fn new(space: Space, room: usize) -> Self {
-        let cache = RefCell::new(Cache { space, blocks: FxHashMap::default(), loaded: 0, room });
-        Self { cache, dirty: Vec::new(), dirty_bytes: 0 }
-    }
-
     /// One seek, unless the block has been read before.
-    #[inline]
     pub fn read<T>(&self, kv: &Kv, id: u64, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         let mut cache = self.cache.borrow_mut();
-        let block = match cache.blocks.get(&(id / PER_BLOCK)) {
-            Some(block) => block,
-            None => &*cache.load(kv, id / PER_BLOCK)?,
-        };
+        let block = cache.load(kv, id / PER_BLOCK)?;
         read(&block.bytes[block.span(id)])
     }
 
-    /// Brings those of these records that are in memory into the processor's cache. The loads do
-    /// not depend on one another, so they wait for memory together instead of in turn.
-    pub fn prefetch(&self, ids: &[u64]) {
-        const AT_ONCE: usize = 32;
-        let cache = self.cache.borrow();
-        for ids in ids.chunks(AT_ONCE) {
-            let mut records: [&[u8]; AT_ONCE] = [&[]; AT_ONCE];
-            let mut blocks = [None; AT_ONCE];
-            for (block, id) in blocks.iter_mut().zip(ids) {
-                *block = cache.blocks.get(&(id / PER_BLOCK));
-            }
-            for ((record, block), id) in records.iter_mut().zip(blocks).zip(ids) {
-                *record = block.map_or(&[], |block| &block.bytes[block.span(*id).start..]);
-            }
-            let touch = |sum: u8, record: &&[u8]| {
-                sum ^ record.first().unwrap_or(&0) ^ record.get(48).unwrap_or(&0)
-            };
-            std::hint::black_box(records.iter().fold(0, touch));
-        }
-    }
-
-    /// The bytes of all the records in the block that `id` falls in.
+    /// The bytes of all the values in the block that `id` falls in.
     pub fn size_around(&mut self, kv: &Kv, id: u64) -> Result<usize> {
         Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.records().len())
     }
 
-    /// Replaces a record; no bytes remove it.
+    /// Replaces a value; no bytes remove it.
     pub fn write(&mut self, kv: &mut Kv, id: u64, record: &[u8]) -> Result<()> {
         let cache = self.cache.get_mut();
         let block = cache.load(kv, id / PER_BLOCK)?;
@@ -190,24 +157,22 @@ impl Blocks {
         }
         block.replace(id, record);
         cache.loaded += added;
-        if self.dirty_bytes > cache.room { self.flush(kv) } else { Ok(()) }
+        if self.dirty_bytes > ROOM { self.flush(kv) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
-        let cache = self.cache.get_mut();
+        let (cache, mut entries) = (self.cache.get_mut(), Vec::new());
         self.dirty.sort_unstable();
         self.dirty_bytes = 0;
         for number in self.dirty.drain(..) {
-            let key = cache.key(number);
             let Some(block) = cache.blocks.get_mut(&number) else { continue };
             block.dirty = false;
             block.bytes.shrink_to_fit();
-            match cache.space {
-                _ if block.records().is_empty() => kv.remove(&key)?,
-                Space::LongValues => kv.put(&key, &compress(&block.encode())?)?,
-                _ => kv.put(&key, &block.encode())?,
+            match block.records().is_empty() {
+                true => kv.remove(&key(number))?,
+                false => entries.push((key(number), compress(&block.encode())?)),
             }
         }
-        Ok(())
+        kv.put_sorted(entries)
     }
 }

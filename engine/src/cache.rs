@@ -1,25 +1,26 @@
 //! What a transaction has decoded from the file, and how the next one inherits it.
 //!
 //! Every commit has a random stamp. A transaction that ends leaves its [`Decoded`] on the store's
-//! shelf, and the next one takes it if no other commit came between. Whoever holds it is its only
-//! user, so reading takes no lock.
+//! shelf, and the next one takes it if the log holds every commit that came between. Whoever holds
+//! it is its only user, so reading takes no lock.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
 use crate::blocks::Blocks;
-use crate::head::Head;
+use crate::head::{Counter, Head};
 use crate::kv::{Kv, Space};
 use crate::members::Members;
 use crate::packed::PackedSet;
+use crate::records::Records;
 use crate::store::lock;
-use crate::{Error, Result};
+use crate::{Error, Result, log};
 
 /// The structures of one commit as far as they have been read, with a writer's changes to them.
 pub(crate) struct Decoded {
     pub head: Head,
-    pub nodes: Blocks,
-    pub edges: Blocks,
+    pub nodes: Records,
+    pub edges: Records,
     pub long_values: Blocks,
     pub members: Members,
     pub outgoing: PackedSet,
@@ -29,24 +30,35 @@ pub(crate) struct Decoded {
 impl Decoded {
     fn new(head: Head) -> Self {
         Self {
+            members: Members::new(head.get(Counter::NextNode)),
             head,
-            nodes: Blocks::new(Space::Nodes, 48 << 20),
-            edges: Blocks::new(Space::Edges, 24 << 20),
-            long_values: Blocks::new(Space::LongValues, 8 << 20),
-            members: Members::default(),
+            nodes: Records::new(Space::Nodes, 40 << 20),
+            edges: Records::new(Space::Edges, 16 << 20),
+            long_values: Blocks::default(),
             outgoing: PackedSet::new(Space::Outgoing),
             incoming: PackedSet::new(Space::Incoming),
         }
     }
 
+    /// What is known of the commit with this head, given what was known of another.
+    fn caught_up(kept: Option<Self>, head: Head, kv: &Kv) -> Result<Self> {
+        let known = kept.as_ref().map_or(0, |kept| kept.head.get(Counter::LogEntries));
+        let (mut data, first) = match kept {
+            Some(kept) if log::follows(kv, known, kept.head.commit)? => {
+                let Self { nodes, edges, outgoing, incoming, .. } = kept;
+                (Self { nodes, edges, outgoing, incoming, ..Self::new(head) }, known)
+            }
+            _ => (Self::new(head), 0),
+        };
+        log::replay(&mut data, kv, first)?;
+        Ok(data)
+    }
+
     /// Writes all that has changed to the table, under a new stamp.
-    pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
-        self.nodes.flush(kv)?;
-        self.edges.flush(kv)?;
+    pub fn flush(&mut self, kv: &mut Kv, changes: &log::Entry) -> Result<()> {
+        changes.write(self, kv)?;
         self.long_values.flush(kv)?;
         self.members.flush(kv)?;
-        self.outgoing.flush(kv)?;
-        self.incoming.flush(kv)?;
         self.head.commit = crate::catalog::random();
         kv.put(&[Space::Head as u8], &self.head.encode())
     }
@@ -61,7 +73,7 @@ impl Shelf {
         let kept = lock(&self.0).take();
         let decoded = kv.get(&[Space::Head as u8], |head| match kept {
             Some(kept) if kept.head.commit == Head::commit_of(head)? => Ok(kept),
-            _ => Head::decode(head).map(Decoded::new),
+            kept => Decoded::caught_up(kept, Head::decode(head)?, kv),
         })?;
         let decoded = decoded.ok_or_else(|| Error::damaged("its first record is missing"))?;
         Ok(Loan { decoded, is_committed: matches!(kv, Kv::Read(_)), shelf: self.clone() })

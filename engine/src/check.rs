@@ -9,7 +9,7 @@ use crate::head::{Counter, Head};
 use crate::indexing::sorted_keys;
 use crate::kv::{Space, guarded};
 use crate::packed::PackedSet;
-use crate::record::Record;
+use crate::record::{Record, Stored};
 use crate::{
     Direction, Edge, Entity, Error, Graph, IndexKind, Name, NodeId, Result, Seek, Snapshot, Store,
     codec, file,
@@ -79,11 +79,11 @@ impl Audit<'_> {
     }
 
     fn record(&mut self, of: Entity) -> Result<Record> {
-        let record = self.graph.read(of, Record::decode)?;
+        let record = self.graph.record(of)?;
         for (_, stored) in &record.properties {
-            match blobs::number(stored)? {
-                Some(number) => *self.uses.entry(number).or_default() += 1,
-                None => _ = codec::decode(stored)?,
+            match stored {
+                Stored::Long(number) => *self.uses.entry(*number).or_default() += 1,
+                _ => _ = self.graph.load(stored.cell())?,
             }
         }
         Ok(record)
@@ -96,7 +96,6 @@ impl Audit<'_> {
             graph.scan(label, NodeId(0), usize::MAX, &mut nodes).map(|()| nodes)
         };
         for node in members(None)? {
-            require(graph.read(node.into(), |bytes| Ok(!bytes.is_empty()))?, "a node is missing")?;
             self.counts.add(Counter::Nodes(None), 1);
             for label in self.record(node.into())?.labels {
                 require(graph.has_label(node, label)?, "a label does not list a node that has it")?;

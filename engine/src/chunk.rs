@@ -1,5 +1,7 @@
 //! Sorted links as columns of fixed width, which are searched and read where they lie.
 
+use std::cell::Cell;
+
 use crate::bytes::{Reader, put_uint};
 use crate::{Error, Result};
 
@@ -14,6 +16,11 @@ pub(crate) struct Link {
 
 impl Link {
     pub const MAX: Self = Self { owner: u64::MAX, kind: u32::MAX, other: u64::MAX, edge: u64::MAX };
+
+    /// The same edge as its other end lists it.
+    pub fn reversed(self) -> Self {
+        Self { owner: self.other, other: self.owner, ..self }
+    }
 
     /// The least link after this one, which is a stored link and so not the greatest.
     pub fn next(self) -> Self {
@@ -71,6 +78,8 @@ pub(crate) struct Chunk {
     ends: Column,
     others: Column,
     edges: Column,
+    /// Where the last search ended. Nodes are often asked for in order.
+    finger: Cell<usize>,
 }
 
 impl Chunk {
@@ -103,12 +112,13 @@ impl Chunk {
             ends: column(runs)?,
             others: column(links)?,
             edges: column(links)?,
+            finger: Cell::new(0),
             bytes: [bytes, &[0; 8]].concat().into(),
         })
     }
 
     pub fn size(&self) -> usize {
-        size_of::<Self>() + self.bytes.len()
+        self.bytes.len()
     }
 
     pub fn first(&self) -> Option<Link> {
@@ -123,7 +133,12 @@ impl Chunk {
         let run_key = |run| (self.get(self.owners, run), self.get(self.kinds, run) as u32);
         let link_key = |at| (self.get(self.others, at), self.get(self.edges, at));
         let end_of = |run| (self.get(self.ends, run) as usize).min(self.links);
-        let first = first_not(0, self.runs, |run| run_key(run) < (from.owner, from.kind));
+        let is_before = |run| run_key(run) < (from.owner, from.kind);
+        let first = match self.finger.get() + 1 {
+            next if next < self.runs && is_before(next - 1) && !is_before(next) => next,
+            _ => first_not(0, self.runs, is_before),
+        };
+        self.finger.set(first);
         for run in first..self.runs {
             let (owner, kind) = run_key(run);
             if (owner, kind) > (to.owner, to.kind) {
@@ -136,17 +151,17 @@ impl Chunk {
             if (Link { owner, kind, ..Link::MAX }) > to {
                 end = first_not(start, end, |at| link_key(at) <= (to.other, to.edge));
             }
-            if !(start..end)
-                .map(link_key)
-                .all(|(other, edge)| visit(Link { owner, kind, other, edge }))
-            {
-                return false;
+            for at in start..end {
+                let (other, edge) = link_key(at);
+                if !visit(Link { owner, kind, other, edge }) {
+                    return false;
+                }
             }
         }
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, column: Column, at: usize) -> u64 {
         let start = column.start as usize + at * column.width as usize;
         let word = self.bytes.get(start..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; 8]);

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::bytes::{Reader, put_int, put_slice};
+use crate::bytes::{Reader, put_int, put_slice, put_uint};
+use crate::record::Cell;
 use crate::{Duration, Error, Result, Temporal, Value};
 
 const FALSE: u8 = 0;
@@ -12,7 +13,9 @@ const FLOAT: u8 = 3;
 const STR: u8 = 4;
 const LIST: u8 = 5;
 /// Stands for a value that is stored apart; its number follows.
-pub(crate) const BLOB: u8 = 6;
+const LONG: u8 = 6;
+/// No value, but the labels of a node that has several.
+pub(crate) const LABELS: u8 = 7;
 /// Plus [`Temporal::kind`].
 const TEMPORAL: u8 = 8;
 
@@ -26,14 +29,8 @@ pub(crate) fn encode(value: &Value, out: &mut Vec<u8>) -> Result<()> {
 fn encode_scalar(value: &Value, within: &str, out: &mut Vec<u8>) -> Result<()> {
     match value {
         Value::Bool(value) => out.push(if *value { TRUE } else { FALSE }),
-        Value::Int(value) => {
-            out.push(INT);
-            put_int(out, *value);
-        }
-        Value::Float(value) => {
-            out.push(FLOAT);
-            out.extend(value.to_le_bytes());
-        }
+        Value::Int(value) => put_cell(Cell::Int(*value), out),
+        Value::Float(value) => put_cell(Cell::Float(value.to_bits()), out),
         Value::Str(text) => {
             out.push(STR);
             put_slice(out, text.as_bytes());
@@ -67,11 +64,40 @@ fn encode_temporal(value: &Temporal, out: &mut Vec<u8>) {
     }
 }
 
+/// Appends a cell of a column that holds more than one type.
+#[inline]
+pub(crate) fn put_cell(cell: Cell, out: &mut Vec<u8>) {
+    match cell {
+        Cell::Int(int) => {
+            out.push(INT);
+            put_int(out, int);
+        }
+        Cell::Float(bits) => {
+            out.push(FLOAT);
+            out.extend(bits.to_le_bytes());
+        }
+        Cell::Long(number) => {
+            out.push(LONG);
+            put_uint(out, number);
+        }
+        Cell::Other(bytes) => out.extend_from_slice(bytes),
+    }
+}
+
+#[inline]
+pub(crate) fn cell(bytes: &[u8]) -> Result<Cell<'_>> {
+    Ok(match bytes {
+        [INT, int @ ..] => Cell::Int(Reader(int).int()?),
+        [FLOAT, bits @ ..] => Cell::Float(u64::from_le_bytes(Reader(bits).array()?)),
+        [LONG, number @ ..] => Cell::Long(Reader(number).uint()?),
+        _ => Cell::Other(bytes),
+    })
+}
+
 #[inline]
 pub(crate) fn decode(bytes: &[u8]) -> Result<Value> {
     match bytes {
-        [FLOAT, number @ ..] => Ok(Value::Float(f64::from_le_bytes(Reader(number).array()?))),
-        [INT, number @ ..] => Ok(Value::Int(Reader(number).int()?)),
+        [STR, text @ ..] => Ok(Value::Str(decode_text(&mut Reader(text))?.into())),
         [LIST, items @ ..] => decode_list(items),
         _ => decode_scalar(&mut Reader(bytes)),
     }

@@ -19,7 +19,7 @@ use crate::kv::{Kv, Space, guarded};
 use crate::{Error, Result};
 
 /// redb's default is 1 GiB, and every process has its own.
-pub(crate) const CACHE_BYTES: usize = 32 << 20;
+pub(crate) const CACHE_BYTES: usize = 12 << 20;
 
 pub(crate) fn builder() -> redb::Builder {
     let mut builder = Database::builder();

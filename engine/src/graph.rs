@@ -1,7 +1,7 @@
 //! The read interface, which snapshots, write transactions and views all offer.
 
 use crate::text::{Hit, TextQuery};
-use crate::{Catalog, Edge, Index, Map, Name, NodeId, Result, Seek, Value};
+use crate::{Catalog, Edge, Index, Map, Name, NodeId, Number, Result, Seek, Value};
 
 /// What can hold properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,8 +41,8 @@ mod sealed {
 /// A property graph that does not change while it is borrowed.
 ///
 /// Methods that take `into` append to it. A node that is not there has no labels, properties or
-/// edges. Reading a record costs one seek for each 32 consecutive ids, and testing a label one for
-/// each 4,096. What has been read is kept in memory, within a limit, until another process commits.
+/// edges. Reading a record costs one seek for each 64 consecutive ids, and testing a label one for
+/// each 4,096. What has been read is kept in memory, within a limit.
 pub trait Graph: sealed::Sealed {
     fn catalog(&self) -> &Catalog;
 
@@ -54,6 +54,13 @@ pub trait Graph: sealed::Sealed {
 
     /// Null if absent. A value over 128 bytes costs another seek.
     fn property(&self, of: Entity, key: Name) -> Result<Value>;
+
+    /// A property of the node or edge in `of`, more cheaply, if it is a number. For anything else,
+    /// a failure too, this gives none, and [`Graph::property`] has the answer.
+    #[doc(hidden)]
+    fn number(&self, _of: &Value, _key: Name) -> Number {
+        Number::NONE
+    }
 
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>>;
 
@@ -83,10 +90,6 @@ pub trait Graph: sealed::Sealed {
         }
         Ok(())
     }
-
-    /// Says that the properties of these nodes, by id, may be read next. Reads nothing.
-    #[doc(hidden)]
-    fn prefetch(&self, _nodes: &[u64]) {}
 
     /// The edges of one type from one node to another. One seek, however many others they have.
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;

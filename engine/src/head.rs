@@ -12,6 +12,8 @@ pub(crate) enum Counter {
     NextNode,
     NextEdge,
     NextLongValue,
+    LogEntries,
+    LogBytes,
     Nodes(Option<Name>),
     Edges(Option<Name>),
     /// The last entry in a full-text index's outbox.
@@ -36,6 +38,8 @@ impl Counter {
             Self::NextNode => (0, 1, 0),
             Self::NextEdge => (0, 2, 0),
             Self::NextLongValue => (0, 3, 0),
+            Self::LogEntries => (0, 4, 0),
+            Self::LogBytes => (0, 5, 0),
             Self::Nodes(label) => (1, or_all(label), 0),
             Self::Edges(kind) => (2, or_all(kind), 0),
             Self::OutboxEnd(index) => (3, index, 0),

@@ -28,9 +28,15 @@ impl WriteTx {
         }
         let index = Index { id, name: name.into(), kind, labels: labels.into(), keys: keys.into() };
         if kind != IndexKind::FullText {
-            for key in sorted_keys(&self.state, &index)? {
-                self.insert_key(&index, &key)?;
+            let keys = sorted_keys(&self.state, &index)?;
+            for pair in keys.windows(2).filter(|_| kind == IndexKind::Unique) {
+                let ((values, holder), (next, _)) = (split_key(&pair[0])?, split_key(&pair[1])?);
+                if values == next {
+                    return Err(clash(self, &index, holder));
+                }
             }
+            self.state.data.head.set(Counter::Indexed(id), keys.len() as u64);
+            self.state.kv.put_sorted(keys.iter().map(|key| (key, [])))?;
         }
         Arc::make_mut(&mut self.state.catalog).indexes_mut().push(index);
         Ok(())

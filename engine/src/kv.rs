@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use redb::{ReadableTable, TableDefinition};
+use redb::{CursorError, ReadableTable, TableDefinition};
 
 use crate::{Error, Result};
 
@@ -17,15 +17,16 @@ pub(crate) enum Space {
     Head = 0,
     Catalog = 1,
     Outbox = 2,
-    Labels = 3,
-    Nodes = 4,
-    Edges = 5,
-    Outgoing = 6,
-    Incoming = 7,
-    Index = 8,
-    LongValues = 9,
-    Uses = 10,
-    Side = 11,
+    Log = 3,
+    Labels = 4,
+    Nodes = 5,
+    Edges = 6,
+    Outgoing = 7,
+    Incoming = 8,
+    Index = 9,
+    LongValues = 10,
+    Uses = 11,
+    Side = 12,
 }
 
 impl Space {
@@ -117,6 +118,37 @@ impl Kv {
         self.change(|table| table.insert(key, value).map(drop))
     }
 
+    /// Puts keys that ascend. A run of new ones fills its pages, where one at a time would leave
+    /// them half empty.
+    pub fn put_sorted<K: AsRef<[u8]>, V: AsRef<[u8]>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (K, V)>,
+    ) -> Result<()> {
+        /// After this many new keys in a row, more are expected.
+        const RUN: usize = 4;
+        let (mut entries, mut new) = (entries.into_iter().peekable(), 0);
+        self.change(|table| {
+            while let Some((key, value)) = entries.next() {
+                new = table.insert(key.as_ref(), value.as_ref())?.map_or(new + 1, |_| 0);
+                if new < RUN {
+                    continue;
+                }
+                let mut cursor = table.lower_bound_mut(Bound::Excluded(key.as_ref()))?;
+                while let Some((key, value)) = entries.peek() {
+                    match cursor.insert_before(key.as_ref(), value.as_ref()) {
+                        Ok(()) => _ = entries.next(),
+                        Err(CursorError::Storage(error)) => return Err(error),
+                        // A stored key lies between.
+                        Err(_) => break,
+                    }
+                }
+                cursor.close()?;
+                new = 0;
+            }
+            Ok(())
+        })
+    }
+
     pub fn remove(&mut self, key: &[u8]) -> Result<()> {
         self.change(|table| table.remove(key).map(drop))
     }
@@ -128,7 +160,17 @@ impl Kv {
 
     /// Copies all of `source` into an empty table.
     pub fn fill_from(&mut self, source: &Self) -> Result<()> {
-        source.scan(&[], &[u8::MAX], false, |key, value| self.put(key, value).map(|()| true))
+        let (mut entries, mut bytes) = (Vec::new(), 0);
+        source.scan(&[], &[u8::MAX], false, |key, value| {
+            entries.push((key.to_vec(), value.to_vec()));
+            bytes += key.len() + value.len();
+            if bytes > 1 << 20 {
+                bytes = 0;
+                self.put_sorted(entries.drain(..))?;
+            }
+            Ok(true)
+        })?;
+        self.put_sorted(entries)
     }
 
     pub fn commit(self) -> Result<()> {

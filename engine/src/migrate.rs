@@ -4,7 +4,8 @@ use crate::Result;
 use crate::bytes::{Reader, put_uint};
 use crate::kv::{Kv, Space};
 
-/// Rewrites the keys and values of one version as the next version has them.
+/// Rewrites the keys and values of one version as the next version has them. The log may hold
+/// entries, with records and links that the blocks and chunks lack.
 pub(crate) type Migration = fn(&mut Kv) -> Result<()>;
 
 /// The first takes version 1 to 2. A change to the stored bytes adds one, and never edits one.

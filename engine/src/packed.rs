@@ -5,16 +5,14 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use crate::Result;
 use crate::bytes::Reader;
 use crate::chunk::{Chunk, Link};
 use crate::kv::{Kv, Space};
+use crate::pending::Pending;
 
 const CHUNK_LINKS: usize = 192;
-/// Changes wait in memory, sorted, until there are this many or the transaction commits.
-const PENDING_LINKS: usize = 500_000;
 /// The chunks that have been read are dropped past this many bytes.
 const CACHE_BYTES: usize = 24 << 20;
 
@@ -35,6 +33,7 @@ fn from_key(key: &[u8]) -> Result<Link> {
 }
 
 /// A chunk that is known to hold every stored link in `low..=high`.
+#[derive(Default)]
 struct Stretch {
     low: Link,
     high: Link,
@@ -61,8 +60,10 @@ impl Stretch {
 
 #[derive(Default)]
 struct Cache {
-    by_high: BTreeMap<Link, Arc<Stretch>>,
-    recent: Option<Arc<Stretch>>,
+    stretches: Vec<Option<Stretch>>,
+    /// Places in `stretches`.
+    by_high: BTreeMap<Link, u32>,
+    recent: usize,
     bytes: usize,
 }
 
@@ -70,43 +71,48 @@ impl Cache {
     /// The stretch that `link` lies in.
     #[inline]
     fn find(&mut self, kv: &Kv, space: Space, link: Link) -> Result<&Stretch> {
-        let stretch = match self.recent.take() {
-            Some(recent) if recent.holds(link) => recent,
-            _ => self.fetch(kv, space, link)?,
-        };
-        Ok(self.recent.insert(stretch))
+        if !self.has(self.recent, link) {
+            self.recent = self.fetch(kv, space, link)?;
+        }
+        Ok(self.stretches[self.recent].get_or_insert_default())
     }
 
-    fn fetch(&mut self, kv: &Kv, space: Space, link: Link) -> Result<Arc<Stretch>> {
-        if let Some((_, known)) = self.by_high.range(link..).next().filter(|(_, s)| s.holds(link)) {
-            return Ok(Arc::clone(known));
+    #[inline]
+    fn has(&self, at: usize, link: Link) -> bool {
+        matches!(self.stretches.get(at), Some(Some(stretch)) if stretch.holds(link))
+    }
+
+    fn fetch(&mut self, kv: &Kv, space: Space, link: Link) -> Result<usize> {
+        let known = self.by_high.range(link..).next().map(|(_, at)| *at as usize);
+        if let Some(at) = known.filter(|at| self.has(*at, link)) {
+            return Ok(at);
         }
         if self.bytes > CACHE_BYTES {
             *self = Self::default();
         }
-        let stretch = Arc::new(Stretch::read(kv, space, link)?);
+        let (stretch, at) = (Stretch::read(kv, space, link)?, self.stretches.len());
         self.forget(stretch.high);
-        self.bytes += stretch.chunk.size();
-        self.by_high.insert(stretch.high, Arc::clone(&stretch));
-        Ok(stretch)
+        self.bytes += size_of::<Stretch>() + stretch.chunk.size();
+        self.by_high.insert(stretch.high, at as u32);
+        self.stretches.push(Some(stretch));
+        Ok(at)
     }
 
     fn forget(&mut self, high: Link) {
-        self.recent = None;
-        self.bytes -= self.by_high.remove(&high).map_or(0, |stretch| stretch.chunk.size());
+        let stretch = self.by_high.remove(&high).and_then(|at| self.stretches[at as usize].take());
+        self.bytes -= stretch.map_or(0, |stretch| stretch.chunk.size());
     }
 }
 
 pub(crate) struct PackedSet {
     space: Space,
     cache: RefCell<Cache>,
-    /// True for a link to add, false for one to remove.
-    pending: BTreeMap<Link, bool>,
+    pending: RefCell<Pending>,
 }
 
 impl PackedSet {
     pub fn new(space: Space) -> Self {
-        Self { space, cache: RefCell::default(), pending: BTreeMap::new() }
+        Self { space, cache: RefCell::default(), pending: RefCell::default() }
     }
 
     /// Visits the links in `from..=to` in order, for as long as `visit` returns true.
@@ -119,11 +125,22 @@ impl PackedSet {
         to: Link,
         mut visit: impl FnMut(Link) -> bool,
     ) -> Result<()> {
-        let mut pending = self.pending.range(from..=to).peekable();
-        if pending.peek().is_none() {
+        if !self.pending.borrow_mut().has_any(from, to) {
             return self.stored(kv, from, to, &mut visit);
         }
-        let mut going = true;
+        self.changed(kv, from, to, &mut visit)
+    }
+
+    /// The stored links, merged with the pending changes.
+    fn changed(
+        &self,
+        kv: &Kv,
+        from: Link,
+        to: Link,
+        visit: &mut dyn FnMut(Link) -> bool,
+    ) -> Result<()> {
+        let mut pending = self.pending.borrow_mut();
+        let (mut pending, mut going) = (pending.sorted().range(from..=to).peekable(), true);
         self.stored(kv, from, to, &mut |stored| {
             let mut changed = false;
             while going && let Some((link, add)) = pending.next_if(|(link, _)| **link <= stored) {
@@ -157,14 +174,20 @@ impl PackedSet {
         }
     }
 
+    pub fn note(&mut self, link: Link, present: bool) {
+        self.pending.get_mut().push(link, present);
+    }
+
+    /// As [`Self::note`], but merges once too much is pending.
     pub fn set(&mut self, kv: &mut Kv, link: Link, present: bool) -> Result<()> {
-        self.pending.insert(link, present);
-        if self.pending.len() >= PENDING_LINKS { self.flush(kv) } else { Ok(()) }
+        self.note(link, present);
+        if self.pending.get_mut().is_full() { self.flush(kv) } else { Ok(()) }
     }
 
     /// Merges the pending changes in, rewriting each touched chunk once.
     pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
-        let mut pending = std::mem::take(&mut self.pending).into_iter().peekable();
+        let mut pending = self.pending.take().into_sorted().into_iter().peekable();
+        let mut entries = Vec::new();
         while let Some((first, _)) = pending.peek() {
             let Stretch { high, chunk, .. } = Stretch::read(kv, self.space, *first)?;
             self.cache.get_mut().forget(high);
@@ -180,21 +203,21 @@ impl PackedSet {
                 links.extend(add.then_some(link));
             }
             links.extend(stored);
-            self.replace_chunk(kv, high, &links)?;
+            if links.is_empty() {
+                kv.remove(&key(self.space, high))?;
+                continue;
+            }
+            let pieces = links.len().div_ceil(CHUNK_LINKS);
+            let mut pieces = links.chunks(links.len().div_ceil(pieces)).peekable();
+            while let Some(piece) = pieces.next() {
+                let bound = if pieces.peek().is_some() { piece[piece.len() - 1] } else { high };
+                entries.push((key(self.space, bound), Chunk::encode(piece)));
+            }
+            // The chunks still to be read all lie after these.
+            if entries.len() >= 1024 {
+                kv.put_sorted(entries.drain(..))?;
+            }
         }
-        Ok(())
-    }
-
-    fn replace_chunk(&self, kv: &mut Kv, high: Link, links: &[Link]) -> Result<()> {
-        if links.is_empty() {
-            return kv.remove(&key(self.space, high));
-        }
-        let pieces = links.len().div_ceil(CHUNK_LINKS);
-        let mut pieces = links.chunks(links.len().div_ceil(pieces)).peekable();
-        while let Some(piece) = pieces.next() {
-            let bound = if pieces.peek().is_some() { piece[piece.len() - 1] } else { high };
-            kv.put(&key(self.space, bound), &Chunk::encode(piece))?;
-        }
-        Ok(())
+        kv.put_sorted(entries)
     }
 }

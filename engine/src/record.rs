@@ -1,44 +1,86 @@
-//! The labels and properties of one node or edge, as bytes.
+//! The labels and properties of one node or edge, taken out of their columns for changing.
 
-use crate::bytes::{Reader, put_slice, put_uint};
+use crate::bytes::{Reader, put_uint};
 use crate::{Name, Result};
 
-/// A record taken apart for changing. Values stay as [`crate::blobs::store`] wrote them.
+/// A value as a record holds it. `B` is its encoded bytes, owned or borrowed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stored<B = Box<[u8]>> {
+    Int(i64),
+    /// Its bits, so that `0.0` and `-0.0` differ and NaN equals itself.
+    Float(u64),
+    /// The number of a value that is kept apart; see [`crate::blobs`].
+    Long(u64),
+    Other(B),
+}
+
+/// A stored value where it lies.
+pub(crate) type Cell<'b> = Stored<&'b [u8]>;
+
+impl<B> Stored<B> {
+    #[inline]
+    fn map<'s, C>(&'s self, other: impl FnOnce(&'s B) -> C) -> Stored<C> {
+        match self {
+            Self::Int(int) => Stored::Int(*int),
+            Self::Float(bits) => Stored::Float(*bits),
+            Self::Long(number) => Stored::Long(*number),
+            Self::Other(bytes) => Stored::Other(other(bytes)),
+        }
+    }
+}
+
+impl Stored {
+    #[inline]
+    pub fn cell(&self) -> Cell<'_> {
+        self.map(|bytes| &**bytes)
+    }
+
+    pub fn of(cell: Cell) -> Self {
+        cell.map(|bytes| (*bytes).into())
+    }
+
+    /// The usual single label is a number, so that a column of equal ones takes no room.
+    pub fn labels(labels: &[Name]) -> Self {
+        if let [only] = labels {
+            return Self::Int(only.0.into());
+        }
+        let mut bytes = vec![crate::codec::LABELS];
+        labels.iter().for_each(|label| put_uint(&mut bytes, label.0.into()));
+        Self::Other(bytes.into())
+    }
+}
+
+/// Visits the labels in a cell that [`Stored::labels`] made.
+#[inline]
+pub(crate) fn read_labels(cell: Option<Cell>, mut visit: impl FnMut(Name)) -> Result<()> {
+    match cell {
+        Some(Cell::Int(only)) => visit(Name(only as u32)),
+        Some(Cell::Other([_, labels @ ..])) => {
+            let mut reader = Reader(labels);
+            while !reader.is_empty() {
+                visit(Name(reader.uint()? as u32));
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Record {
     pub labels: Vec<Name>,
-    pub properties: Vec<(Name, Vec<u8>)>,
+    /// In order of key.
+    pub properties: Vec<(Name, Stored)>,
 }
 
 impl Record {
-    /// No bytes at all give an empty record.
-    pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let mut record = Self::default();
-        let mut reader = read_labels(bytes, |label| record.labels.push(label))?;
-        while !reader.is_empty() {
-            record.properties.push((Name(reader.uint()? as u32), reader.slice()?.to_vec()));
-        }
-        Ok(record)
-    }
-
-    /// Never empty, which is how a node without labels or properties differs from no node.
-    pub fn encode(&self) -> Vec<u8> {
-        let mut out = Vec::with_capacity(64);
-        put_uint(&mut out, self.labels.len() as u64);
-        self.labels.iter().for_each(|label| put_uint(&mut out, label.0.into()));
-        for (key, value) in &self.properties {
-            put_uint(&mut out, key.0.into());
-            put_slice(&mut out, value);
-        }
-        out
-    }
-
-    pub fn get(&self, key: Name) -> Option<&[u8]> {
-        self.properties.iter().find(|(name, _)| *name == key).map(|(_, value)| &value[..])
+    pub fn get(&self, key: Name) -> Option<Cell<'_>> {
+        let at = self.properties.binary_search_by_key(&key, |(name, _)| *name).ok()?;
+        Some(self.properties[at].1.cell())
     }
 
     /// Sets or removes a property, and returns what it was.
-    pub fn replace(&mut self, key: Name, value: Option<Vec<u8>>) -> Option<Vec<u8>> {
+    pub fn replace(&mut self, key: Name, value: Option<Stored>) -> Option<Stored> {
         match (self.properties.binary_search_by_key(&key, |(name, _)| *name), value) {
             (Ok(at), Some(value)) => Some(std::mem::replace(&mut self.properties[at].1, value)),
             (Ok(at), None) => Some(self.properties.remove(at).1),
@@ -49,29 +91,4 @@ impl Record {
             (Err(_), None) => None,
         }
     }
-}
-
-/// Visits the labels and returns a reader at the first property.
-#[inline]
-pub(crate) fn read_labels(bytes: &[u8], mut visit: impl FnMut(Name)) -> Result<Reader<'_>> {
-    let mut reader = Reader(bytes);
-    if !reader.is_empty() {
-        for _ in 0..reader.uint()? {
-            visit(Name(reader.uint()? as u32));
-        }
-    }
-    Ok(reader)
-}
-
-/// Finds one property without taking the record apart.
-#[inline]
-pub(crate) fn find(bytes: &[u8], key: Name) -> Result<Option<&[u8]>> {
-    let mut reader = read_labels(bytes, |_| {})?;
-    while !reader.is_empty() {
-        let (name, value) = (reader.uint()?, reader.slice()?);
-        if name == u64::from(key.0) {
-            return Ok(Some(value));
-        }
-    }
-    Ok(None)
 }

@@ -60,6 +60,7 @@ impl Store {
         let mut tx = self.begin_once()?;
         let value = change(&mut tx)?;
         let switch = || {
+            tx.entry.give_up();
             tx.flush()?;
             swap.write_draft(|kv| kv.fill_from(&source.unwrap_or(&tx).kv))?;
             let retired = turn.iter().try_for_each(|turn| self.text().keep_only(&[], turn));

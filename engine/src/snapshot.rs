@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use crate::cache::Loan;
 use crate::chunk::Link;
+use crate::columns::Field;
 use crate::head::Counter;
 use crate::kv::{Kv, Space, prefix_end};
-use crate::record::{self, Record};
+use crate::record::{Cell, Record, read_labels};
+use crate::records::Records;
 use crate::seek::split_key;
 use crate::store::Claim;
 use crate::text::{self, Hit, TextQuery};
 use crate::{
-    Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Store, Value,
+    Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Number, Result, Seek, Store, Value,
 };
 
 /// A store at one commit. Holding one keeps the file from reusing freed pages, so drop it soon.
@@ -77,11 +79,16 @@ impl Snapshot {
     }
 
     #[inline]
-    pub(crate) fn read<T>(&self, of: Entity, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    fn records(&self, of: Entity) -> (&Records, u64) {
         match of {
-            Entity::Node(node) => self.data.nodes.read(&self.kv, node.0, read),
-            Entity::Edge(edge) => self.data.edges.read(&self.kv, edge.id, read),
+            Entity::Node(node) => (&self.data.nodes, node.0),
+            Entity::Edge(edge) => (&self.data.edges, edge.id),
         }
+    }
+
+    pub(crate) fn record(&self, of: Entity) -> Result<Record> {
+        let (records, id) = self.records(of);
+        records.record(&self.kv, id)
     }
 
     /// Appends the edges of the links in a range, if `keep` accepts their other ends.
@@ -95,14 +102,21 @@ impl Snapshot {
     ) -> Result<()> {
         let set =
             if direction == Direction::Out { &self.data.outgoing } else { &self.data.incoming };
-        set.range(&self.kv, from, to, |link| {
-            let (near, far) = (NodeId(link.owner), NodeId(link.other));
-            let (from, to) = if direction == Direction::Out { (near, far) } else { (far, near) };
-            if keep(far) {
-                into.push(Edge { id: link.edge, kind: Name(link.kind), from, to });
-            }
-            true
-        })
+        set.range(
+            &self.kv,
+            from,
+            to,
+            #[inline(always)]
+            |link| {
+                let (near, far) = (NodeId(link.owner), NodeId(link.other));
+                let (from, to) =
+                    if direction == Direction::Out { (near, far) } else { (far, near) };
+                if keep(far) {
+                    into.push(Edge { id: link.edge, kind: Name(link.kind), from, to });
+                }
+                true
+            },
+        )
     }
 }
 
@@ -118,29 +132,55 @@ impl Graph for Snapshot {
     }
 
     fn contains(&self, node: NodeId) -> Result<bool> {
-        self.data.members.has(&self.kv, None, node)
+        self.data.members.of(None).has(&self.kv, node)
     }
 
     fn labels(&self, node: NodeId) -> Result<Vec<Name>> {
         let mut labels = Vec::new();
-        self.read(node.into(), |bytes| record::read_labels(bytes, |l| labels.push(l)).map(drop))?;
+        self.data.nodes.cell(&self.kv, node.0, Field::LABELS, |cell| {
+            read_labels(cell, |label| labels.push(label))
+        })?;
         Ok(labels)
     }
 
     fn has_label(&self, node: NodeId, label: Name) -> Result<bool> {
-        self.data.members.has(&self.kv, Some(label), node)
+        self.data.members.of(Some(label)).has(&self.kv, node)
     }
 
     fn property(&self, of: Entity, key: Name) -> Result<Value> {
-        self.read(of, |bytes| match record::find(bytes, key)? {
-            Some(stored) => self.load(stored),
-            None => Ok(Value::Null),
+        let (records, id) = self.records(of);
+        records.cell(&self.kv, id, Field::of(key), |cell| {
+            cell.map_or(Ok(Value::Null), |cell| self.load(cell))
         })
     }
 
+    fn number(&self, of: &Value, key: Name) -> Number {
+        let (records, id) = match of {
+            Value::Node(node) => (&self.data.nodes, node.0),
+            Value::Edge(edge) => (&self.data.edges, edge.id),
+            _ => return Number::NONE,
+        };
+        let number = records.cell(&self.kv, id, Field::of(key), |cell| {
+            Ok(match cell {
+                Some(Cell::Int(int)) => int.into(),
+                Some(Cell::Float(bits)) => f64::from_bits(bits).into(),
+                _ => Number::NONE,
+            })
+        });
+        number.unwrap_or(Number::NONE)
+    }
+
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>> {
-        let properties = self.read(of, Record::decode)?.properties;
-        properties.iter().map(|(key, stored)| Ok((*key, self.load(stored)?))).collect()
+        let ((records, id), mut all) = (self.records(of), Vec::with_capacity(8));
+        let mut outcome = Ok(());
+        records.visit(&self.kv, id, |field, cell| {
+            match field.key().map(|key| (key, self.load(cell))) {
+                Some((key, Ok(value))) => all.push((key, value)),
+                Some((_, Err(error))) => outcome = Err(error),
+                None => {}
+            }
+        })?;
+        outcome.map(|()| all)
     }
 
     fn expand(
@@ -161,18 +201,20 @@ impl Graph for Snapshot {
         label: Name,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        let mut outcome = Ok(());
-        self.links(direction, links_of(node, kind), into, |other| {
-            self.data.members.has(&self.kv, Some(label), other).unwrap_or_else(|error| {
-                outcome = Err(error);
-                false
-            })
-        })?;
+        let (mut members, mut outcome) = (self.data.members.of(Some(label)), Ok(()));
+        self.links(
+            direction,
+            links_of(node, kind),
+            into,
+            #[inline(always)]
+            |other| {
+                members.has(&self.kv, other).unwrap_or_else(|error| {
+                    outcome = Err(error);
+                    false
+                })
+            },
+        )?;
         outcome
-    }
-
-    fn prefetch(&self, nodes: &[u64]) {
-        self.data.nodes.prefetch(nodes);
     }
 
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {

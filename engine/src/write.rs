@@ -3,12 +3,14 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::cache::Decoded;
 use crate::chunk::Link;
+use crate::columns::Field;
 use crate::head::Counter;
 use crate::kv::Space;
-use crate::record::Record;
+use crate::record::{Record, Stored, read_labels};
 use crate::snapshot::side_key;
-use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value};
+use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value, log};
 
 /// One thing that a transaction did.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +41,7 @@ pub enum Change {
 /// fastest way to load. After any error the transaction must be given up.
 pub struct WriteTx {
     pub(crate) state: Snapshot,
+    pub(crate) entry: log::Entry,
     journal: Option<Vec<Change>>,
 }
 
@@ -52,7 +55,7 @@ impl Deref for WriteTx {
 
 impl WriteTx {
     pub(crate) fn new(state: Snapshot) -> Self {
-        Self { state, journal: None }
+        Self { state, entry: log::Entry::default(), journal: None }
     }
 
     /// The number of a label, edge type or property key, which is made if it is new.
@@ -86,7 +89,7 @@ impl WriteTx {
             }
         }
         self.reindex(node, &Record::default(), &record)?;
-        self.put_record(node.into(), &record)?;
+        self.put_record(node.into(), record)?;
         self.note(Change::Created(node.into()));
         Ok(node)
     }
@@ -105,7 +108,7 @@ impl WriteTx {
         self.set_links(edge, true)?;
         if !properties.is_empty() {
             let record = self.new_record(properties)?;
-            self.put_record(edge.into(), &record)?;
+            self.put_record(edge.into(), record)?;
         }
         self.note(Change::Created(edge.into()));
         Ok(edge)
@@ -116,15 +119,18 @@ impl WriteTx {
         if let Entity::Node(node) = of {
             self.require(node)?;
         }
-        let old = self.read(of, Record::decode)?;
+        let old = self.record(of)?;
         let (mut new, mut replaced) = (old.clone(), Vec::new());
         for (key, value) in properties {
             if new.get(*key).map_or(Ok(false), |stored| self.is_kept_as(stored, value))? {
                 continue;
             }
             let stored = self.store_value(*key, value)?;
-            if new.get(*key) != stored.as_deref() {
+            if new.get(*key) != stored.as_ref().map(Stored::cell) {
                 self.note(Change::Property { of, key: *key });
+                if stored.is_none() {
+                    self.entry.give_up();
+                }
             }
             replaced.extend(new.replace(*key, stored));
         }
@@ -132,7 +138,7 @@ impl WriteTx {
             if let Entity::Node(node) = of {
                 self.reindex(node, &old, &new)?;
             }
-            self.put_record(of, &new)?;
+            self.put_record(of, new)?;
         }
         replaced.iter().try_for_each(|stored| self.state.release(stored))
     }
@@ -140,7 +146,7 @@ impl WriteTx {
     /// Adds or removes a label. False if it already was so.
     pub fn set_label(&mut self, node: NodeId, label: Name, present: bool) -> Result<bool> {
         self.require(node)?;
-        let old = self.read(node.into(), Record::decode)?;
+        let old = self.record(node.into())?;
         if old.labels.contains(&label) == present {
             return Ok(false);
         }
@@ -156,14 +162,14 @@ impl WriteTx {
             }
         }
         self.reindex(node, &old, &new)?;
-        self.put_record(node.into(), &new)?;
+        self.put_record(node.into(), new)?;
         self.note(Change::Label { node, label, added: present });
         Ok(true)
     }
 
     /// False if the edge was already gone.
     pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
-        let (link, mut exists) = (links(edge).0, false);
+        let (link, mut exists) = (outgoing(edge), false);
         self.data.outgoing.range(&self.kv, link, link, |_| {
             exists = true;
             false
@@ -194,7 +200,7 @@ impl WriteTx {
             let message = format!("cannot delete node {}: it still has relationships", node.0);
             return Err(Error::Constraint(message.into()));
         }
-        let old = self.read(node.into(), Record::decode)?;
+        let old = self.record(node.into())?;
         self.reindex(node, &old, &Record::default())?;
         self.set_member(None, node, false)?;
         old.labels.iter().try_for_each(|label| self.set_member(Some(*label), node, false))?;
@@ -230,7 +236,7 @@ impl WriteTx {
             let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
             kv.put(&[Space::Catalog as u8], &json)?;
         }
-        state.data.flush(kv)
+        state.data.flush(kv, &self.entry)
     }
 
     fn require(&self, node: NodeId) -> Result<()> {
@@ -252,7 +258,7 @@ impl WriteTx {
         }
     }
 
-    fn store_value(&mut self, key: Name, value: &Value) -> Result<Option<Vec<u8>>> {
+    fn store_value(&mut self, key: Name, value: &Value) -> Result<Option<Stored>> {
         if value.is_null() {
             return Ok(None);
         }
@@ -263,7 +269,8 @@ impl WriteTx {
     }
 
     fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
-        let mut record = Record::default();
+        let mut record =
+            Record { labels: Vec::new(), properties: Vec::with_capacity(properties.len()) };
         for (key, value) in properties {
             if let Some(repeated) = record.replace(*key, self.store_value(*key, value)?) {
                 self.state.release(&repeated)?;
@@ -272,26 +279,27 @@ impl WriteTx {
         Ok(record)
     }
 
-    fn put_record(&mut self, of: Entity, record: &Record) -> Result<()> {
-        self.put_bytes(of, &record.encode())
-    }
-
-    fn put_bytes(&mut self, of: Entity, bytes: &[u8]) -> Result<()> {
+    fn put_record(&mut self, of: Entity, record: Record) -> Result<()> {
+        self.entry.note_record(of);
         let state = &mut self.state;
         match of {
-            Entity::Node(node) => state.data.nodes.write(&mut state.kv, node.0, bytes),
-            Entity::Edge(edge) => state.data.edges.write(&mut state.kv, edge.id, bytes),
+            Entity::Node(node) => state.data.nodes.write(&mut state.kv, node.0, record),
+            Entity::Edge(edge) => state.data.edges.write(&mut state.kv, edge.id, record),
         }
     }
 
     fn remove_record(&mut self, of: Entity) -> Result<()> {
-        let Record { labels, properties } = self.read(of, Record::decode)?;
+        let Record { labels, properties } = self.record(of)?;
+        let is_stored = !(labels.is_empty() && properties.is_empty());
+        if !properties.is_empty() {
+            self.entry.give_up();
+        }
         if self.journal.is_some() {
             let properties = self.properties(of)?;
             self.note(Change::Deleted { of, labels, properties });
         }
         properties.iter().try_for_each(|(_, stored)| self.state.release(stored))?;
-        self.put_bytes(of, &[])
+        if is_stored { self.put_record(of, Record::default()) } else { Ok(()) }
     }
 
     fn set_member(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
@@ -301,16 +309,21 @@ impl WriteTx {
     }
 
     fn set_links(&mut self, edge: Edge, present: bool) -> Result<()> {
-        let (state, (outgoing, incoming)) = (&mut self.state, links(edge));
+        let (state, link) = (&mut self.state, outgoing(edge));
+        self.entry.note_link(link, present);
         for kind in [None, Some(edge.kind)] {
             state.data.head.add(Counter::Edges(kind), sign(present));
         }
         for (node, direction) in [(edge.from, Direction::Out), (edge.to, Direction::In)] {
-            let labels = state.labels(node)?;
-            state.data.head.add_ends(&labels, direction, edge.kind, sign(present));
+            let Decoded { nodes, head, .. } = &mut *state.data;
+            nodes.cell(&state.kv, node.0, Field::LABELS, |labels| {
+                read_labels(labels, |label| {
+                    head.add_ends(&[label], direction, edge.kind, sign(present))
+                })
+            })?;
         }
-        state.data.outgoing.set(&mut state.kv, outgoing, present)?;
-        state.data.incoming.set(&mut state.kv, incoming, present)
+        state.data.outgoing.set(&mut state.kv, link, present)?;
+        state.data.incoming.set(&mut state.kv, link.reversed(), present)
     }
 }
 
@@ -318,8 +331,6 @@ fn sign(present: bool) -> i64 {
     if present { 1 } else { -1 }
 }
 
-/// An edge as its source and as its target list it.
-fn links(edge: Edge) -> (Link, Link) {
-    let outgoing = Link { owner: edge.from.0, kind: edge.kind.0, other: edge.to.0, edge: edge.id };
-    (outgoing, Link { owner: edge.to.0, other: edge.from.0, ..outgoing })
+fn outgoing(edge: Edge) -> Link {
+    Link { owner: edge.from.0, kind: edge.kind.0, other: edge.to.0, edge: edge.id }
 }

@@ -1,5 +1,6 @@
 //! The store against a model too simple to be wrong, and its promises one by one.
 
+mod columns;
 mod model;
 mod order;
 mod replace;

@@ -106,6 +106,9 @@ impl Model {
             assert_eq!(BTreeSet::from_iter(graph.labels(*node)?), *labels);
             assert_eq!(stored((*node).into())?, *properties);
             let (key, kind) = (name(rng), rng.bool().then(|| name(rng)));
+            if let Some(number) = graph.number(&(*node).into(), key).value() {
+                assert_eq!(format!("{number:?}"), format!("{:?}", properties[&key]));
+            }
             assert_eq!(
                 graph.property((*node).into(), key)?,
                 properties.get(&key).cloned().unwrap_or_default()
@@ -253,4 +256,30 @@ fn the_store_agrees_with_the_model() -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// Long enough for the log to be merged both for its length and for what was deleted.
+#[test]
+fn peers_follow_each_others_small_commits() -> Result<()> {
+    let (rng, folder) = (&mut Rng::with_seed(1), tempfile::tempdir()?);
+    let (peers, mut model) = ([Store::open(&folder)?, Store::open(&folder)?], Model::default());
+    peers[0].write(|tx| Ok::<_, Error>(["a", "b", "c"].map(|text| tx.name(text))))?;
+    let mut lengths = Vec::new();
+    for round in 0..200 {
+        let (earlier, known) = (peers[rng.usize(..2)].snapshot()?, model.clone());
+        let earlier = rng.bool().then_some(earlier);
+        peers[rng.usize(..2)].write(|tx| match round {
+            100..170 => tx.side_put("t", b"k", b"v"),
+            _ => (0..rng.usize(..6)).try_for_each(|_| model.step(tx, rng)),
+        })?;
+        earlier.iter().try_for_each(|graph| known.check(graph, rng))?;
+        drop(earlier);
+        let reader = if round % 10 == 0 { &Store::open(&folder)? } else { &peers[rng.usize(..2)] };
+        let graph = reader.snapshot()?;
+        model.check(&graph, rng)?;
+        lengths.push(graph.data.head.get(crate::head::Counter::LogEntries));
+    }
+    assert_eq!(lengths.iter().max(), Some(&64));
+    assert!(lengths.iter().filter(|length| **length == 0).count() > 1, "{lengths:?}");
+    peers[0].check()
 }

@@ -124,11 +124,15 @@ fn a_copy_restores_under_a_peer() -> Result<()> {
 
 #[test]
 fn check_finds_a_missing_key_of_any_kind() -> Result<()> {
-    use Space::{Incoming, Index, Labels, LongValues, Nodes, Outgoing, Uses};
-    for space in [Labels, Nodes, Outgoing, Incoming, Index, LongValues, Uses] {
+    use Space::{Incoming, Index, Labels, Log, LongValues, Nodes, Outgoing, Uses};
+    for space in [Log, Labels, Nodes, Outgoing, Incoming, Index, LongValues, Uses] {
         let store = Store::in_memory()?;
         let node = add(&store, &"long ".repeat(50))?;
-        store.write(|tx| tx.create_edge(node, crate::Name(0), node, &[]))?;
+        store.write(|tx| {
+            tx.entry.give_up();
+            tx.create_edge(node, crate::Name(0), node, &[])
+        })?;
+        store.write(|tx| tx.create_node(&[], &[]))?;
         store.check()?;
         store.write(|tx| tx.state.kv.clear(&[space as u8], &[space as u8 + 1]))?;
         assert!(matches!(store.check(), Err(Error::Damaged(_))), "space {}", space as u8);
@@ -166,5 +170,26 @@ fn a_zeroed_page_is_an_error_and_the_file_is_left_alone() -> Result<()> {
         assert!(fs::read(&file)? == bytes, "page {at}: the file was changed");
     }
     assert!(damaged > 5, "{damaged}");
+    Ok(())
+}
+
+#[test]
+fn a_copy_holds_no_value_that_a_small_commit_deleted() -> Result<()> {
+    for is_edge in [false, true] {
+        let (store, folder) = (Store::in_memory()?, tempfile::tempdir()?);
+        let edge = store.write(|tx| {
+            let key = tx.name("key");
+            let node = tx.create_node(&[], &[(key, "on a node".into())])?;
+            tx.create_edge(node, key, node, &[(key, "on an edge".into())])
+        })?;
+        store.write(|tx| match is_edge {
+            true => tx.delete_edge(edge).map(drop),
+            false => tx.set_properties(edge.from.into(), &[(edge.kind, crate::Value::Null)]),
+        })?;
+        store.snapshot()?.copy_to(folder.path())?;
+        let bytes = fs::read(folder.path().join("graph.redb"))?;
+        let holds = |text: &str| String::from_utf8_lossy(&bytes).contains(text);
+        assert_eq!((holds("on a node"), holds("on an edge")), (is_edge, !is_edge));
+    }
     Ok(())
 }
