@@ -249,7 +249,12 @@ impl Binder<'_> {
             };
             let detail = projection.order.iter().map(text).collect::<Vec<_>>().join(", ");
             steps.push(Step::new(
-                Op::Sort(Box::new(Sort { keys, top: Vec::new(), presorted: false })),
+                Op::Sort(Box::new(Sort {
+                    keys,
+                    top: Vec::new(),
+                    presorted: false,
+                    distinct: None,
+                })),
                 width,
                 detail,
             ));

@@ -1,6 +1,6 @@
 //! Grouping rows.
 
-use chronicle_engine::{NodeId, Value};
+use chronicle_engine::{NodeId, Number, Value};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -40,67 +40,89 @@ impl<'c> Groups<'c> {
         groups
     }
 
+    /// Finds each row's group, and then takes one aggregate at a time through all the rows.
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
-        let (plan, env, mut key) = (self.plan, self.cx.run.env(), Vec::new());
-        let mut latest = vec![(None, Value::Null); plan.aggregates.len()];
+        let (mut key, mut groups) = (Vec::new(), Vec::with_capacity(batch.len()));
+        let mut latest = (None, 0);
         for row in batch.rows() {
-            let before = self.slots();
-            let group = self.group_of(row, &mut key)?;
-            let mut kept = 0;
-            let aggregates = plan.aggregates.iter().zip(&mut latest);
-            for (at, (aggregate, latest)) in (group * plan.aggregates.len()..).zip(aggregates) {
-                let node = aggregate.depends_on.and_then(|slot| row[slot].as_node());
-                let value = match aggregate.arguments.first() {
-                    None => Value::Bool(true),
-                    Some(argument) if node.is_none() => self.cx.eval(argument, row)?,
-                    Some(argument) => {
-                        if latest.0 != node {
-                            *latest = (node, self.cx.eval(argument, row)?);
-                        }
-                        latest.1.clone()
-                    }
-                };
-                if aggregate.distinct || matches!(aggregate.fold, Fold::Min | Fold::Max) {
-                    self.cx.run.budget.touch(std::slice::from_ref(&value))?;
-                }
-                if value.is_null() || (aggregate.distinct && !self.seen.insert((at, value.clone())))
-                {
-                    continue;
-                }
-                if let Some(share) = aggregate.arguments.get(1) {
-                    self.accumulators[at].set_percentile(&self.cx.eval(share, row)?)?;
-                }
-                kept += usize::from(self.accumulators[at].add(aggregate.fold, value, &env)?);
+            let node = self.plan.keyed_by.and_then(|slot| row[slot].as_node());
+            if node.is_none() || node != latest.0 {
+                latest = (node, self.group_of(node, row, &mut key)?);
             }
-            let after = self.slots();
-            self.gauge.grew(kept + after - before, |scale| {
-                scale.bytes +=
-                    48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
-                scale.add(self.keys.iter().flatten());
-                scale.add(self.seen.iter().map(|(_, value)| value));
-                scale.add(self.accumulators.iter().flat_map(Accumulator::values));
-            })?;
+            groups.push(latest.1);
+        }
+        (0..self.plan.aggregates.len()).try_for_each(|which| self.fold(which, batch, &groups))
+    }
+
+    fn fold(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {
+        let (cx, all, env) = (self.cx, &self.plan.aggregates, self.cx.run.env());
+        let aggregate = &all[which];
+        let places = groups.iter().map(|group| group * all.len() + which);
+        let Some(argument) = aggregate.arguments.first() else {
+            places.for_each(|at| self.accumulators[at].count());
+            return Ok(());
+        };
+        let (mut latest, mut number, mut value) = (None, Number::NONE, Value::Null);
+        let mut is_numeric = !aggregate.distinct && aggregate.arguments.len() == 1;
+        for (row, at) in batch.rows().zip(places) {
+            let node = aggregate.depends_on.and_then(|slot| row[slot].as_node());
+            if node.is_none() || node != latest {
+                latest = node;
+                number = if is_numeric { cx.number(argument, row) } else { Number::NONE };
+                if number.is_none() {
+                    value = cx.eval(argument, row)?;
+                    is_numeric &= value.is_null();
+                }
+            }
+            if self.accumulators[at].add_number(aggregate.fold, number) {
+                continue;
+            }
+            let value = number.value().unwrap_or_else(|| value.clone());
+            if aggregate.distinct || matches!(aggregate.fold, Fold::Min | Fold::Max) {
+                cx.run.budget.touch(std::slice::from_ref(&value))?;
+            }
+            if value.is_null() || (aggregate.distinct && !self.seen.insert((at, value.clone()))) {
+                continue;
+            }
+            if let Some(share) = aggregate.arguments.get(1) {
+                self.accumulators[at].set_percentile(&cx.eval(share, row)?)?;
+            }
+            let is_kept = self.accumulators[at].add(aggregate.fold, value, &env)?;
+            self.grew(usize::from(is_kept) + usize::from(aggregate.distinct))?;
         }
         Ok(())
     }
 
-    /// About how many values there is room for.
-    fn slots(&self) -> usize {
-        self.keys.len() * (self.plan.keys.len() + 2) + self.accumulators.len() + self.seen.len()
+    /// Notes room for this many more values.
+    fn grew(&mut self, values: usize) -> Result<()> {
+        self.gauge.grew(values, |scale| {
+            scale.bytes += 48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
+            scale.add(self.keys.iter().flatten());
+            scale.add(self.seen.iter().map(|(_, value)| value));
+            scale.add(self.accumulators.iter().flat_map(Accumulator::values));
+        })
     }
 
-    fn group_of(&mut self, row: &[Value], key: &mut Vec<Value>) -> Result<usize> {
+    /// `node`, if there is one, decides the keys.
+    #[inline]
+    fn group_of(
+        &mut self,
+        node: Option<NodeId>,
+        row: &[Value],
+        key: &mut Vec<Value>,
+    ) -> Result<usize> {
         if self.plan.keys.is_empty() {
             return Ok(0);
         }
-        let node = self.plan.keyed_by.and_then(|slot| row[slot].as_node());
         if let Some(group) = node.and_then(|node| self.of_node.get(&node)) {
             return Ok(*group);
         }
         self.cx.eval_into(&self.plan.keys, row, key)?;
         self.cx.run.budget.touch(key)?;
-        let group = self.keys.get_index_of(&key[..]).unwrap_or_else(|| self.open(key));
+        let known = self.keys.get_index_of(&key[..]);
+        let group = known.unwrap_or_else(|| self.open(key));
         self.of_node.extend(node.map(|node| (node, group)));
+        self.grew(known.map_or(key.len() + 2 + self.plan.aggregates.len(), |_| 0))?;
         Ok(group)
     }
 

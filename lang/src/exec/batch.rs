@@ -148,7 +148,9 @@ impl<'o> Out<'o> {
     #[inline]
     pub fn send(&mut self) -> Flow {
         if self.batch.len == 0 {
-            self.batch.values.reserve((self.room * self.row.len()).min(MAX_BYTES / VALUE_BYTES));
+            self.batch
+                .values
+                .reserve((self.room.min(32) * self.row.len()).min(MAX_BYTES / VALUE_BYTES));
         }
         self.batch.push(&self.row);
         let made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);

@@ -48,18 +48,29 @@ impl Cx<'_> {
     }
 
     /// True, false or null.
-    #[inline]
+    #[inline(always)]
     pub(super) fn truth(&self, expr: &Expr, row: &[Value]) -> Result<Option<bool>> {
         match expr {
             Expr::HasLabels(of, test) if let Expr::Slot(slot) = **of => {
                 self.has_labels(&row[slot], test)
             }
-            Expr::Comparison(first, rest) => self.comparison(first, rest, row),
-            _ => match self.eval(expr, row)? {
-                Value::Bool(truth) => Ok(Some(truth)),
-                Value::Null => Ok(None),
-                other => Err(expected("a boolean", &other)),
+            Expr::Comparison(first, rest) => match &rest[..] {
+                [(op, second)]
+                    if let Some(truth) = self.compare_numbers(first, *op, second, row) =>
+                {
+                    Ok(Some(truth))
+                }
+                _ => self.comparison(first, rest, row),
             },
+            _ => self.boolean(expr, row),
+        }
+    }
+
+    fn boolean(&self, expr: &Expr, row: &[Value]) -> Result<Option<bool>> {
+        match self.eval(expr, row)? {
+            Value::Bool(truth) => Ok(Some(truth)),
+            Value::Null => Ok(None),
+            other => Err(expected("a boolean", &other)),
         }
     }
 

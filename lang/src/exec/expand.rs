@@ -11,7 +11,6 @@ use crate::Result;
 use crate::plan::{Hop, Walk};
 
 pub(super) const ONE_HOP: Length = Length { min: 1, max: Some(1) };
-const AHEAD: usize = 64;
 
 /// Whether an earlier relationship of the match has used this edge.
 fn is_used(hop: &Hop, edge: &Edge, row: &[Value]) -> bool {
@@ -43,24 +42,12 @@ impl Cx<'_> {
             (_, Some(length), _) => self.all_trails(hop, from, to, length, out),
             (_, None, _) => {
                 self.edges(hop, hop.direction, from, to, &out.row, edges)?;
-                edges.chunks(AHEAD).try_for_each(|some| {
-                    self.prefetch(some, from);
-                    some.iter().try_for_each(|edge| {
-                        out.row[hop.edge] = Value::Edge(*edge);
-                        out.row[hop.to] = Value::Node(edge.other(from));
-                        out.emit()
-                    })
+                edges.iter().try_for_each(|edge| {
+                    out.row[hop.edge] = Value::Edge(*edge);
+                    out.row[hop.to] = Value::Node(edge.other(from));
+                    out.emit()
                 })
             }
-        }
-    }
-
-    /// Readies the far ends of up to [`AHEAD`] edges, which lie all over memory.
-    fn prefetch(&self, edges: &[Edge], from: NodeId) {
-        if edges.len() >= AHEAD / 4 {
-            let mut ends = [0; AHEAD];
-            ends.iter_mut().zip(edges).for_each(|(end, edge)| *end = edge.other(from).0);
-            self.graph.prefetch(&ends[..edges.len()]);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The aggregate functions. Nulls never reach them.
 
-use chronicle_engine::{Temporal, Value};
+use chronicle_engine::{Number, Temporal, Value};
 
 use crate::functions::{Env, operators};
 use crate::plan::Fold;
@@ -30,6 +30,32 @@ impl Accumulator {
         }
     }
 
+    #[inline]
+    pub fn count(&mut self) {
+        if let Self::Count(count) = self {
+            *count += 1;
+        }
+    }
+
+    /// Takes a number of the type that it has had so far. False if that is for [`Self::add`].
+    #[inline]
+    pub fn add_number(&mut self, fold: Fold, number: Number) -> bool {
+        let Self::Running(so_far, count) = self else { return false };
+        match (fold, so_far, number.as_int(), number.as_float()) {
+            (Fold::Sum | Fold::Avg, Value::Float(sum), _, Some(more)) => *sum += more,
+            (Fold::Sum, Value::Int(sum), Some(more), _)
+                if let Some(all) = sum.checked_add(more) =>
+            {
+                *sum = all;
+            }
+            (Fold::Min, Value::Int(least), Some(int), _) => *least = int.min(*least),
+            (Fold::Max, Value::Int(most), Some(int), _) => *most = int.max(*most),
+            _ => return false,
+        }
+        *count += 1;
+        true
+    }
+
     /// True if the value is kept beside the others.
     #[inline]
     pub fn add(&mut self, fold: Fold, value: Value, env: &Env) -> Result<bool> {
@@ -40,9 +66,6 @@ impl Accumulator {
                     *best = value;
                 }
                 *count += 1;
-            }
-            Self::Running(Value::Float(sum), count) if let Value::Float(more) = value => {
-                (*sum, *count) = (*sum + more, *count + 1);
             }
             Self::Running(sum, count) => {
                 let value = match value {

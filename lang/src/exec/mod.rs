@@ -16,6 +16,7 @@ mod fold;
 mod membership;
 mod nested;
 mod nodes;
+mod numbers;
 mod paths;
 mod profile;
 mod shortest;
@@ -147,10 +148,15 @@ impl<'c> Cx<'c> {
         settle(self.push(steps, &mut states, input, sink))?;
         for (at, step) in steps.iter().enumerate() {
             let state = std::mem::replace(&mut states[at], State::None);
+            let rows = match state {
+                State::Groups(_) | State::Sorter(_) if takes_all(&states[at + 1..]) => usize::MAX,
+                State::Groups(_) | State::Sorter(_) => 1,
+                _ => continue,
+            };
             let next = &mut |batch: &mut Batch| {
                 self.push(&steps[at + 1..], &mut states[at + 1..], batch, sink)
             };
-            let mut out = Out::new(self, step, 1, next);
+            let mut out = Out::new(self, step, rows, next);
             settle(match state {
                 State::Groups(groups) => self.run.as_step(step, || groups.finish(&mut out)),
                 State::Sorter(sorter) => self.run.as_step(step, || sorter.finish(&mut out)),
@@ -181,8 +187,9 @@ impl<'c> Cx<'c> {
             State::Groups(groups) => Ok(groups.add(input)?),
             State::Sorter(sorter) => sorter.add(input),
             _ => {
+                let rows = if takes_all(states) { usize::MAX } else { input.len() };
                 let next = &mut |batch: &mut Batch| self.push(steps, states, batch, sink);
-                let (mut out, mut edges) = (Out::new(self, step, input.len(), next), Vec::new());
+                let (mut out, mut edges) = (Out::new(self, step, rows, next), Vec::new());
                 for at in 0..input.len() {
                     if matches!((&step.op, &*state), (Op::Limit(_), State::Left(0))) {
                         break;
@@ -357,6 +364,15 @@ impl<'c> Cx<'c> {
             out.emit()
         })?;
         if found || join == Join::Each { Ok(()) } else { out.emit() }
+    }
+}
+
+/// Whether the steps with these states will ask for every row, so that batches may be full at once.
+fn takes_all(states: &[State]) -> bool {
+    match states.iter().find(|state| !matches!(state, State::None | State::Seen(_))) {
+        Some(State::Groups(_)) => true,
+        Some(State::Sorter(sorter)) => sorter.reads_all(),
+        _ => false,
     }
 }
 

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use chronicle_engine::Value;
+use chronicle_engine::{Number, Value};
+use rustc_hash::FxHashSet;
 
 use super::budget::Gauge;
 use super::{Batch, Cx, Flow, Halt, Out};
@@ -18,6 +19,8 @@ pub(super) struct Sorter<'c> {
     sort: &'c Sort,
     wanted: usize,
     entries: Vec<Entry>,
+    /// For [`Sort::distinct`]: the rows that have been let in.
+    seen: FxHashSet<Box<[Value]>>,
     /// The first `wanted` entries are in order, and nothing after the last of them can matter.
     is_trimmed: bool,
     gauge: Gauge<'c>,
@@ -36,7 +39,20 @@ impl<'c> Sorter<'c> {
         for count in &sort.top {
             wanted = wanted.saturating_add(cx.row_count(count)?);
         }
-        Ok(Self { cx, sort, wanted, entries: Vec::new(), is_trimmed: false, gauge: cx.gauge() })
+        Ok(Self {
+            cx,
+            sort,
+            wanted,
+            entries: Vec::new(),
+            seen: FxHashSet::default(),
+            is_trimmed: false,
+            gauge: cx.gauge(),
+        })
+    }
+
+    /// Whether it will take every row that comes.
+    pub fn reads_all(&self) -> bool {
+        !self.sort.presorted && self.wanted > 0
     }
 
     pub fn add(&mut self, batch: &mut Batch) -> Flow {
@@ -44,35 +60,94 @@ impl<'c> Sorter<'c> {
             return Err(Halt::Enough);
         }
         let mut entry = Vec::new();
-        'rows: for at in 0..batch.len() {
-            entry.clear();
-            // Later keys are not read for a row that has lost on the first.
-            for (key, _) in &self.sort.keys {
-                entry.push(self.cx.eval(key, batch.row(at))?);
-                self.cx.run.budget.touch(&entry[entry.len() - 1..])?;
-                if self.is_trimmed
-                    && compare(self.sort, &entry, &self.entries[self.wanted - 1]).is_gt()
-                {
-                    if self.sort.presorted && entry.len() == 1 {
-                        return Err(Halt::Enough);
-                    }
-                    continue 'rows;
+        if self.sort.presorted {
+            let is_full = |sorter: &Self| sorter.sort.keys.len() == 1 && sorter.is_trimmed;
+            for at in 0..batch.len() {
+                if !self.offer(batch.row_mut(at), &mut entry)? || is_full(self) {
+                    return Err(Halt::Enough);
                 }
             }
-            entry.extend(batch.row_mut(at).iter_mut().map(std::mem::take));
-            let width = entry.len();
-            self.entries.push(entry.drain(..).collect());
-            self.gauge.grew(width + 1, |scale| {
-                scale.bytes += self.entries.len() * 48;
-                scale.add(self.entries.iter().flatten());
-            })?;
-            let full = if self.is_trimmed { self.wanted.saturating_mul(2) } else { self.wanted };
-            if self.entries.len() >= full {
+            return Ok(());
+        }
+        // The likely winners go first, so that the others lose on a number alone.
+        let leads: Vec<f64> = match self.sort.top.is_empty() {
+            true => vec![f64::NAN; batch.len()],
+            false => batch
+                .rows()
+                .map(|row| self.lead(self.cx.number(&self.sort.keys[0].0, row)))
+                .collect(),
+        };
+        let mut known: Vec<f64> = leads.iter().copied().filter(|lead| !lead.is_nan()).collect();
+        let cut = match known.len() > self.wanted {
+            true => *known.select_nth_unstable_by(self.wanted - 1, f64::total_cmp).1,
+            false => f64::INFINITY,
+        };
+        for likely in [true, false] {
+            let mut bound = self.bound();
+            for (at, lead) in leads.iter().enumerate() {
+                let (is_unlikely, has_lost) = (*lead > cut, *lead > bound);
+                if is_unlikely != likely && !has_lost {
+                    self.offer(batch.row_mut(at), &mut entry)?;
+                    bound = self.bound();
+                }
+            }
+            if likely && known.len() > self.wanted && self.entries.len() > self.wanted {
                 self.trim()?;
-                self.is_trimmed = true;
             }
         }
         Ok(())
+    }
+
+    /// A first key as a float that ascends as the rows are to, or NaN. Rounding can make two keys
+    /// equal, but cannot swap them.
+    #[inline]
+    fn lead(&self, key: Number) -> f64 {
+        key.as_float().map_or(f64::NAN, |key| if self.sort.keys[0].1 { -key } else { key })
+    }
+
+    /// No row with a greater lead can matter.
+    fn bound(&self) -> f64 {
+        match self.is_trimmed {
+            true => self.lead(Number::of(&self.entries[self.wanted - 1][0])),
+            false => f64::NAN,
+        }
+    }
+
+    /// Keeps a row if it can matter. False if it lost on the first key.
+    fn offer(&mut self, row: &mut [Value], entry: &mut Vec<Value>) -> Result<bool> {
+        entry.clear();
+        // Later keys are not read for a row that has lost on the first.
+        for (key, _) in &self.sort.keys {
+            entry.push(self.cx.eval(key, row)?);
+            self.cx.run.budget.touch(&entry[entry.len() - 1..])?;
+            if self.is_trimmed && compare(self.sort, entry, &self.entries[self.wanted - 1]).is_gt()
+            {
+                return Ok(entry.len() > 1);
+            }
+        }
+        if let Some(columns) = &self.sort.distinct {
+            let mut projected = Vec::new();
+            self.cx.eval_into(columns, row, &mut projected)?;
+            self.cx.run.budget.touch(&projected)?;
+            if !self.seen.insert(projected[..].into()) {
+                return Ok(true);
+            }
+            entry.extend(projected);
+        } else {
+            entry.extend(row.iter_mut().map(std::mem::take));
+        }
+        let width = entry.len();
+        self.entries.push(entry.drain(..).collect());
+        self.gauge.grew(width + 1, |scale| {
+            scale.bytes += (self.entries.len() + self.seen.len()) * 48;
+            scale.add(self.entries.iter().chain(&self.seen).flatten());
+        })?;
+        let full = if self.is_trimmed { self.wanted.saturating_mul(2) } else { self.wanted };
+        if self.entries.len() >= full {
+            self.trim()?;
+            self.is_trimmed = true;
+        }
+        Ok(true)
     }
 
     pub fn finish(mut self, out: &mut Out) -> Flow {

@@ -1,6 +1,6 @@
 //! `+ - * / % ^ ||` on numbers, strings, lists and temporals.
 
-use chronicle_engine::Duration;
+use chronicle_engine::{Duration, Number};
 use chronicle_grammar::ast::ArithmeticOp::{
     self, Add, Concatenate, Divide, Modulo, Multiply, Power, Subtract,
 };
@@ -43,26 +43,38 @@ pub fn negate(value: &Value) -> Result<Value> {
 
 #[inline]
 fn calculate(op: ArithmeticOp, a: &Value, b: &Value) -> Result<Value> {
-    if let (&Value::Int(a), &Value::Int(b), false) = (a, b, op == Power) {
+    match (on_numbers(op, Number::of(a), Number::of(b)).value(), a, b) {
+        (Some(result), ..) => Ok(result),
+        (None, Value::Int(_), Value::Int(0)) => Err(division_by_zero()),
+        (None, Value::Int(_), Value::Int(_)) => Err(overflow()),
+        _ => with_time(op, a, b),
+    }
+}
+
+/// None if either is no number, or the result is an error.
+#[inline]
+pub fn on_numbers(op: ArithmeticOp, a: Number, b: Number) -> Number {
+    if let (Some(a), Some(b), false) = (a.as_int(), b.as_int(), op == Power) {
         let result = match op {
-            Divide | Modulo if b == 0 => return Err(division_by_zero()),
+            Add => a.checked_add(b),
             Subtract => a.checked_sub(b),
             Multiply => a.checked_mul(b),
             Divide => a.checked_div(b),
-            Modulo => Some(a.wrapping_rem(b)),
-            Add | Concatenate | Power => a.checked_add(b),
+            Modulo => (b != 0).then(|| a.wrapping_rem(b)),
+            Concatenate | Power => None,
         };
-        return result.map(Value::Int).ok_or_else(overflow);
+        return result.map_or(Number::NONE, Number::from);
     }
-    let (Some(x), Some(y)) = (a.as_float(), b.as_float()) else { return with_time(op, a, b) };
-    Ok(Value::Float(match op {
-        Add | Concatenate => x + y,
+    let (Some(x), Some(y)) = (a.as_float(), b.as_float()) else { return Number::NONE };
+    Number::from(match op {
+        Add => x + y,
         Subtract => x - y,
         Multiply => x * y,
         Divide => x / y,
         Modulo => x % y,
         Power => x.powf(y),
-    }))
+        Concatenate => return Number::NONE,
+    })
 }
 
 /// Whatever is not two numbers.

@@ -12,6 +12,7 @@ macro_rules! of_float {
         define(concat!($name, "(x :: NUMBER) :: FLOAT"), $description, |args, _| {
             Ok(args.float(0).map($function).into())
         })
+        .of_float($function)
     };
 }
 

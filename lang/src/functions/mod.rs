@@ -24,7 +24,7 @@ use crate::{Error, ErrorKind, Result, Value};
 
 /// The operators, with Cypher's rules for null.
 pub mod operators {
-    pub use super::arithmetic::{add, arithmetic, divide, negate};
+    pub use super::arithmetic::{add, arithmetic, divide, negate, on_numbers};
     pub use super::comparison::{compare, contained_in, equals};
     pub use super::subscript::{index, slice};
 }

@@ -17,6 +17,7 @@ pub(super) struct Definition {
     unchecked: bool,
     variadic: bool,
     deterministic: bool,
+    of_float: Option<fn(f64) -> f64>,
 }
 
 /// A function whose body sees only arguments of the right types. A null argument gives null.
@@ -32,6 +33,7 @@ pub(super) const fn define(
         unchecked: false,
         variadic: false,
         deterministic: true,
+        of_float: None,
     }
 }
 
@@ -48,6 +50,11 @@ impl Definition {
 
     pub const fn volatile(self) -> Self {
         Self { deterministic: false, ..self }
+    }
+
+    /// All that the body does is apply `function` to its one number.
+    pub const fn of_float(self, function: fn(f64) -> f64) -> Self {
+        Self { of_float: Some(function), ..self }
     }
 
     fn name(&self) -> &'static str {
@@ -67,6 +74,8 @@ pub struct Function {
     pub required: usize,
     /// The last parameter may be repeated.
     pub variadic: bool,
+    /// What it does with a number, if it takes one and gives a float.
+    pub of_float: Option<fn(f64) -> f64>,
     definition: &'static Definition,
 }
 
@@ -123,6 +132,7 @@ impl Entry {
                     .collect(),
                 required: parsed.parameters.iter().filter(|param| param.default.is_none()).count(),
                 variadic: definition.variadic,
+                of_float: definition.of_float,
                 definition,
             }
         })

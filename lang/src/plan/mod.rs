@@ -233,6 +233,8 @@ pub(crate) struct Sort {
     pub top: Vec<Expr>,
     /// Rows arrive in order of the first key, so reading can stop once enough have come.
     pub presorted: bool,
+    /// Gives these in place of each row, and equal ones once. They decide the keys.
+    pub distinct: Option<Vec<Expr>>,
 }
 
 #[derive(Clone)]

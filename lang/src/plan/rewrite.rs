@@ -16,7 +16,7 @@ pub(crate) struct Rewrites {
     pub prune_search: bool,
     /// Read counts that the store keeps.
     pub stored_count: bool,
-    /// Sort only as many rows as a `LIMIT` wants.
+    /// Sort, and tell apart, only as many rows as a `LIMIT` wants.
     pub top_k: bool,
     /// Read an index in the order wanted, and stop early.
     pub index_order: bool,
@@ -69,6 +69,31 @@ pub(crate) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrit
     if rewrites.index_order {
         index_order(steps, graph);
     }
+    for at in (0..steps.len()).rev() {
+        distinct_top(steps, at);
+    }
+}
+
+/// Lets a limited sort do the `DISTINCT` before it, so that only rows that can win are projected.
+fn distinct_top(steps: &mut Vec<Step>, at: usize) -> Option<()> {
+    let [project, distinct, top, ..] = steps.get_mut(at..)? else { return None };
+    let (Op::Project(columns), Op::Distinct, Op::Sort(sort)) =
+        (&project.op, &distinct.op, &mut top.op)
+    else {
+        return None;
+    };
+    let has_filters = !(project.filters.is_empty() && distinct.filters.is_empty());
+    let is_plain_top = !sort.top.is_empty() && sort.distinct.is_none();
+    if !is_plain_top || has_filters || columns.iter().any(Expr::is_random) {
+        return None;
+    }
+    let keys =
+        sort.keys.iter().map(|(key, down)| Some((columns.get(key.as_slot()?)?.clone(), *down)));
+    sort.keys = keys.collect::<Option<_>>()?;
+    sort.distinct = Some(columns.clone());
+    top.detail = format!("{} of distinct {}", top.detail, project.detail);
+    steps.drain(at..at + 2);
+    Some(())
 }
 
 /// `MATCH (n:label) RETURN count(n)` and `MATCH ()-[r:type]->() RETURN count(*)`.

@@ -90,7 +90,7 @@ fn query(rng: &mut Rng) -> String {
     let ids = variables.iter().map(|name| format!("{name}.id")).collect::<Vec<_>>().join(", ");
     let (v, order, limit) = (pick(rng, variables), pick(rng, &["", "DESC"]), rng.u8(..5));
     let key = pick(rng, &["x", "y"]);
-    let end = match rng.u8(..7) {
+    let end = match rng.u8(..9) {
         0 => "RETURN count(*)".into(),
         1 => format!("RETURN DISTINCT {v}.id"),
         2 => format!("RETURN {v}.id % 3, count(DISTINCT a)"),
@@ -100,6 +100,12 @@ fn query(rng: &mut Rng) -> String {
             rng.u8(..2)
         ),
         5 => format!("WITH * WITH * ORDER BY {v}.{key} {order}, {ids} LIMIT {limit} RETURN {ids}"),
+        6 => format!(
+            "RETURN DISTINCT {v}.id % 3 AS k, a.id % 2 AS m ORDER BY k {order}, m LIMIT {limit}"
+        ),
+        7 => format!(
+            "WITH DISTINCT a.x AS x, {v}.id AS k RETURN DISTINCT k ORDER BY k LIMIT {limit}"
+        ),
         _ => format!("RETURN {ids}"),
     };
     format!("MATCH {pattern} {filter} {end}")
@@ -142,11 +148,80 @@ fn indexes_and_rewrites_change_no_answer() {
         }
     }
     assert!(answered > seeds * 40, "only {answered} queries found anything");
-    for used in
-        ["Seek", "by y, x", "by id()", "descending", "Top", "Reach", "CountNodes", "Connect"]
-    {
+    for used in [
+        "Seek",
+        "by y, x",
+        "by id()",
+        "descending",
+        "Top",
+        "of distinct",
+        "Reach",
+        "CountNodes",
+        "Connect",
+    ] {
         assert!(plans.contains(used), "no plan had {used}");
     }
+}
+
+/// `coalesce` hides a number from the short cut, and a slice hides a limit from the sort.
+#[test]
+fn short_cuts_for_numbers_change_no_answer() {
+    const NUMBERS: &[&str] = &[
+        "0",
+        "1",
+        "-1",
+        "3",
+        "0.0",
+        "-0.0",
+        "1.0",
+        "2.5",
+        "0.0/0.0",
+        "1.0/0.0",
+        "9007199254740992.0",
+        "9007199254740992",
+        "9007199254740993",
+        "9223372036854775807",
+        "-9223372036854775807",
+        "null",
+        "'a'",
+    ];
+    let outcome = |db: &Database, text: &str| {
+        run(db, text).map(|rows| lines(&rows)).map_err(|error| error.kind())
+    };
+    let mut answered = 0;
+    for seed in 0..30 {
+        let rng = &mut Rng::with_seed(seed);
+        let some = &NUMBERS[..rng.usize(4..=NUMBERS.len())];
+        let node = |id| format!("({{id: {id}, x: {}, y: {}}})", pick(rng, some), pick(rng, some));
+        let db = database(&format!("CREATE {}", (0..40).map(node).collect::<Vec<_>>().join(", ")));
+        for _ in 0..30 {
+            let (sign, op) = (
+                pick(rng, &["+", "-", "*", "/", "%", "^"]),
+                pick(rng, &["=", "<>", "<", "<=", ">", ">="]),
+            );
+            let sum = format!("n.x {sign} {}", pick(rng, &["n.y", "2", "0.5"]));
+            let value = pick(rng, &["n.x", "n.x", "sqrt(n.x)", &sum]);
+            let (order, limit) = (pick(rng, &["", "DESC"]), rng.u8(1..12));
+            let (distinct, fold) =
+                (pick(rng, &["", "DISTINCT"]), pick(rng, &["sum", "min", "max", "avg", "count"]));
+            let sorted =
+                format!("MATCH (n) WITH {distinct} @ AS v, n.id % 7 AS m ORDER BY v {order}");
+            let (quick, slow) = match rng.u8(..3) {
+                0 => (format!("MATCH (n) WHERE @ {op} n.y RETURN n.id"), None),
+                1 => (format!("MATCH (n) RETURN n.id % 3, {fold}(@)"), None),
+                _ => (
+                    format!("{sorted} LIMIT {limit} RETURN collect([v, m])"),
+                    Some(format!("{sorted} RETURN collect([v, m])[..{limit}]")),
+                ),
+            };
+            let slow = slow.unwrap_or(quick.clone()).replace('@', &format!("coalesce({value})"));
+            let quick = quick.replace('@', value);
+            let expected = outcome(&db, &slow);
+            assert_eq!(outcome(&db, &quick), expected, "seed {seed}: {quick}");
+            answered += usize::from(expected.is_ok());
+        }
+    }
+    assert!(answered > 600, "{answered}");
 }
 
 /// The two-ended search against the least of all paths.

@@ -1,0 +1,91 @@
+//! A short cut for expressions that come to a number, which is what most filters, sums and orders
+//! are made of. It builds no values and reports no errors: whatever it cannot answer is evaluated
+//! in full.
+
+use std::cmp::Ordering;
+
+use chronicle_engine::{Number, Value};
+use chronicle_grammar::ast::ComparisonOp;
+
+use super::Cx;
+use crate::functions::operators;
+use crate::plan::{Callee, Expr};
+
+/// Deeper expressions take the long way, which watches the stack.
+const MAX_DEPTH: u8 = 8;
+
+impl Cx<'_> {
+    #[inline]
+    pub(super) fn number(&self, expr: &Expr, row: &[Value]) -> Number {
+        self.number_within(expr, row, MAX_DEPTH)
+    }
+
+    #[inline(always)]
+    fn number_within(&self, expr: &Expr, row: &[Value], depth: u8) -> Number {
+        match expr {
+            Expr::Property(of, key) => match (&**of, key.name) {
+                (Expr::Slot(slot), Some(name)) => self.graph.number(&row[*slot], name),
+                _ => Number::NONE,
+            },
+            Expr::Slot(slot) => Number::of(&row[*slot]),
+            Expr::Const(value) => Number::of(value),
+            Expr::Parameter(at) => Number::of(&self.bindings.parameters[*at]),
+            Expr::Arithmetic(..) | Expr::Call(..) if depth > 0 => {
+                self.calculate(expr, row, depth - 1)
+            }
+            _ => Number::NONE,
+        }
+    }
+
+    fn calculate(&self, expr: &Expr, row: &[Value], depth: u8) -> Number {
+        match expr {
+            Expr::Arithmetic(first, rest, _) => {
+                let mut result = self.number_within(first, row, depth);
+                for (op, right) in rest {
+                    if result.is_none() {
+                        break;
+                    }
+                    result =
+                        operators::on_numbers(*op, result, self.number_within(right, row, depth));
+                }
+                result
+            }
+            Expr::Call(Callee::Pure(function), arguments, _)
+                if let (Some(function), [only]) = (function.of_float, &arguments[..]) =>
+            {
+                let argument = self.number_within(only, row, depth).as_float();
+                argument.map_or(Number::NONE, |argument| function(argument).into())
+            }
+            _ => Number::NONE,
+        }
+    }
+
+    /// The comparison, if both sides are numbers that compare exactly as floats or as integers.
+    #[inline]
+    pub(super) fn compare_numbers(
+        &self,
+        left: &Expr,
+        op: ComparisonOp,
+        right: &Expr,
+        row: &[Value],
+    ) -> Option<bool> {
+        // The right is usually a constant, which shows at once whether to read the left.
+        let b = self.number(right, row);
+        let y = b.as_float()?;
+        let a = self.number(left, row);
+        let order = match (a.as_int(), b.as_int()) {
+            (Some(a), Some(b)) => a.cmp(&b),
+            (None, None) => a.as_float()?.partial_cmp(&y)?,
+            // Rounding an integer can make the two equal, but cannot swap them.
+            _ => a.as_float()?.partial_cmp(&y).filter(|order| order.is_ne())?,
+        };
+        Some(match op {
+            ComparisonOp::Equal => order == Ordering::Equal,
+            ComparisonOp::NotEqual => order != Ordering::Equal,
+            ComparisonOp::Less => order == Ordering::Less,
+            ComparisonOp::LessOrEqual => order != Ordering::Greater,
+            ComparisonOp::Greater => order == Ordering::Greater,
+            ComparisonOp::GreaterOrEqual => order != Ordering::Less,
+        })
+    }
+}
