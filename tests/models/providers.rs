@@ -168,6 +168,7 @@ fn settings_that_cannot_work_are_refused_by_name() {
     for (key, value, why) in [
         ("llm_provider", "openia", "one of openai, anthropic"),
         ("ask_base_url", "localhost:8080", "must be like http://"),
+        ("llm_base_url", "http://me:secret@127.0.0.1:9/v1", "cannot hold a password"),
         ("openai_api_key", "two words", "one word"),
         ("llm_prompt_tokens", "10", "from 2000"),
     ] {

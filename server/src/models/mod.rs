@@ -185,6 +185,9 @@ impl Model {
     }
 }
 
+const PASSWORD_IN_URL: &str = "settings are shown in full, so a saved base URL cannot hold a \
+    password; put that URL in OPENAI_BASE_URL or ANTHROPIC_BASE_URL";
+
 /// Comes before settings are saved. It refuses a provider or an address that could never work, and
 /// notes who gave each address.
 pub fn admit_settings<'s>(
@@ -200,7 +203,11 @@ pub fn admit_settings<'s>(
                 provider::named(name, &format!("`{setting}`")).map(drop)
             }
             ("llm_base_url" | "ask_base_url", url) => {
-                choice::base_url(url).map(|_| addresses.push(url))
+                addresses.push(url);
+                choice::base_url(url).and_then(|url| match url.password() {
+                    Some(_) => Err(Error::Setup(PASSWORD_IN_URL.into())),
+                    None => Ok(()),
+                })
             }
             (setting, key) => {
                 keys.extend(setting.ends_with("_api_key").then_some(key));
