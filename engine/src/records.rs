@@ -15,12 +15,19 @@ use crate::{Result, codec};
 /// Changes wait in memory until they have this many cells or a commit merges them.
 const PENDING_CELLS: usize = 400_000;
 
+/// Blocks are read ahead this many at a time.
+const GROUP: u64 = 16;
+/// What finding one block costs, counted as bytes read in order.
+const SEEK_BYTES: usize = 8 << 10;
+
 /// A record's cells in order of field. One that has none is not there.
 type Row = Box<[(Field, Stored)]>;
 
 struct Cache {
     space: Space,
     blocks: FxHashMap<u64, Block>,
+    /// How many blocks of each group were sought one by one.
+    seeks: FxHashMap<u64, usize>,
     bytes: usize,
     /// All blocks are dropped past this many bytes.
     room: usize,
@@ -31,10 +38,31 @@ impl Cache {
         self.space.key(&[&number.to_be_bytes()])
     }
 
+    /// Loads a block for a reader. Once the seeks in its group have cost as much as reading all of
+    /// the group would, it reads the rest. A merge must not: the table lags behind its blocks.
     #[inline(never)]
+    fn fetch(&mut self, kv: &Kv, number: u64) -> Result<&Block> {
+        let group_bytes = self.load(kv, number)?.size() * GROUP as usize;
+        let seeks = self.seeks.entry(number / GROUP).or_default();
+        *seeks += 1;
+        if *seeks > 1 && *seeks * SEEK_BYTES >= group_bytes {
+            let first = number - number % GROUP;
+            let limit = self.bytes + *seeks * SEEK_BYTES;
+            kv.scan(&self.key(first), &self.key(first + GROUP), false, |key, stored| {
+                let number = key.last_chunk().map(|number| u64::from_be_bytes(*number));
+                if let Some(Entry::Vacant(entry)) = number.map(|number| self.blocks.entry(number)) {
+                    self.bytes += entry.insert(Block::new(stored)?).size();
+                }
+                Ok(self.bytes < limit)
+            })?;
+        }
+        Ok(&self.blocks[&number])
+    }
+
     fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
         if self.bytes > self.room {
             self.blocks.clear();
+            self.seeks.clear();
             self.bytes = 0;
         }
         let key = self.key(number);
@@ -57,7 +85,8 @@ pub(crate) struct Records {
 
 impl Records {
     pub fn new(space: Space, room: usize) -> Self {
-        let cache = RefCell::new(Cache { space, blocks: FxHashMap::default(), bytes: 0, room });
+        let (blocks, seeks) = Default::default();
+        let cache = RefCell::new(Cache { space, blocks, seeks, bytes: 0, room });
         Self { cache, pending: FxHashMap::default(), pending_cells: 0 }
     }
 
@@ -77,7 +106,7 @@ impl Records {
         } else {
             let block = match cache.blocks.get(&(id / ROWS)) {
                 Some(block) => block,
-                None => &*cache.load(kv, id / ROWS)?,
+                None => cache.fetch(kv, id / ROWS)?,
             };
             block.get(id % ROWS, field)?
         };
@@ -93,7 +122,7 @@ impl Records {
         let mut cache = self.cache.borrow_mut();
         match cache.blocks.get(&(id / ROWS)) {
             Some(block) => block.visit(id % ROWS, visit),
-            None => cache.load(kv, id / ROWS)?.visit(id % ROWS, visit),
+            None => cache.fetch(kv, id / ROWS)?.visit(id % ROWS, visit),
         }
     }
 

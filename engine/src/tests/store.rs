@@ -2,7 +2,7 @@
 
 use crate::kv::Space;
 use crate::migrate::{Migration, migrate};
-use crate::{Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Store};
+use crate::{Entity, Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Store};
 
 #[test]
 fn a_newer_format_is_refused() -> Result<()> {
@@ -118,6 +118,31 @@ fn what_was_read_is_not_trusted_after_a_failed_write_or_a_peers() -> Result<()> 
     assert_eq!((read()?, earlier.get(node.into(), "n")?), (3.into(), 1.into()));
     drop(earlier);
     assert_eq!(read()?, 3.into());
+    Ok(())
+}
+
+#[test]
+fn scattered_reads_of_many_blocks_see_merged_and_logged_changes() -> Result<()> {
+    let (folder, mut rng) = (tempfile::tempdir()?, fastrand::Rng::with_seed(7));
+    let (writer, reader) = (Store::open(&folder)?, Store::open(&folder)?);
+    let (key, mut nodes) = writer.write(|tx| {
+        let key = tx.name("n");
+        let nodes = (0..5_000i64).map(|n| Ok((tx.create_node(&[], &[(key, n.into())])?, n)));
+        Ok::<_, Error>((key, nodes.collect::<Result<Vec<_>>>()?))
+    })?;
+    for changed in [0, 10, 3_000, 10] {
+        writer.write(|tx| {
+            nodes[..changed].iter_mut().try_for_each(|(node, n)| {
+                *n += 1;
+                tx.set_properties(Entity::Node(*node), &[(key, (*n).into())])
+            })
+        })?;
+        rng.shuffle(&mut nodes);
+        let snapshot = reader.snapshot()?;
+        for (node, n) in &nodes {
+            assert_eq!(snapshot.property(Entity::Node(*node), key)?, (*n).into());
+        }
+    }
     Ok(())
 }
 
