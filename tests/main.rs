@@ -12,4 +12,5 @@ mod recording;
 mod release;
 mod repl;
 mod support;
+mod surface;
 mod work;

@@ -1,0 +1,45 @@
+//! Programs written against a release keep working: nothing in `tests/fixtures/surface` has gone.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Output;
+
+use crate::support::{CHRONICLE, Sandbox, assert_has, fails, repository, succeeds};
+
+fn records() -> Vec<PathBuf> {
+    let folder = fs::read_dir(repository().join("tests/fixtures/surface")).unwrap();
+    folder.map(|entry| entry.unwrap().path()).collect()
+}
+
+fn check(sandbox: &Sandbox, records: &[PathBuf]) -> Output {
+    let mut command = sandbox.program("python3");
+    command.arg("-B").arg(repository().join("tests/surface/surface.py"));
+    command.args(["check", CHRONICLE]).args(records).output().unwrap()
+}
+
+#[test]
+fn all_that_a_release_offered_is_still_there() {
+    succeeds(check(&Sandbox::new(), &records()));
+}
+
+#[test]
+fn what_has_gone_or_become_required_is_reported() {
+    let gone = [
+        "chronicle rewind | exists",
+        "chronicle search | --fuzzy is a switch",
+        "chronicle status | reply.mood: string",
+        "GET /health | reply.version: number",
+        "label planet | exists",
+        "query get_frame | column 1 is title",
+        "tool get_context | arguments.depth: integer",
+    ];
+    let sandbox = Sandbox::new();
+    let record = sandbox.write("made-up.txt", gone.join("\n") + "\nchronicle search | argument 1");
+    let report = fails(check(&sandbox, &[record]));
+    for fact in gone {
+        assert_has(&report, &format!("gone: {fact}"));
+    }
+    assert_has(&report, "new: chronicle search | requires argument 1");
+    assert!(!report.contains("gone: chronicle search | argument 1"), "{report}");
+}

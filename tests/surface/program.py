@@ -1,0 +1,137 @@
+"""One `chronicle` binary in a scratch home, reached by its command line, REST and MCP."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+
+class Refused(Exception):
+    """The program answered with an error."""
+
+
+class Model(HTTPServer):
+    """A loopback stand-in for a model. It cites a frame, and makes the tool calls it is given."""
+
+    calls: list[tuple[str, dict[str, Any]]]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            assert isinstance(self.server, Model)
+            self.rfile.read(int(self.headers["content-length"]))
+            functions = [{"name": n, "arguments": json.dumps(a)} for n, a in self.server.calls]
+            self.server.calls = []
+            calls = [{"id": "c", "type": "function", "function": it} for it in functions]
+            message = {"role": "assistant", "content": "Done [frame 1].", "tool_calls": calls}
+            body = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]})
+            self.send_response(200)
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Model.Handler)
+        self.calls = []
+
+
+class Program:
+    def __init__(self, binary: Path, folder: Path, model: Model, display: str) -> None:
+        self.binary, self.folder, self.model = binary, folder, model
+        self.port = 0
+        # It has no display, bus or key of the user's.
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "CHRONICLE_HOME": str(folder / "chronicle"),
+            "DISPLAY": display,
+            "TZ": "UTC",
+            "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={folder}/no-bus",
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
+            "OPENAI_API_KEY": "mock-key-0001",
+            "OPENAI_BASE_URL": f"http://127.0.0.1:{model.server_port}/v1",
+        }
+
+    def start(self, *arguments: str) -> subprocess.Popen[str]:
+        return subprocess.Popen(
+            [self.binary, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def run(self, *arguments: str) -> str:
+        """What a command prints. One that prints and then fails, as `doctor` may, has answered."""
+        process = self.start(*arguments)
+        output, errors = process.communicate()
+        if process.returncode and not output:
+            raise Refused(f"chronicle {' '.join(arguments)}: {errors.strip()}")
+        return output
+
+    def send(self, method: str, path: str, body: Any = None) -> tuple[int, str]:
+        connection = HTTPConnection("127.0.0.1", self.port)
+        headers = {
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+        }
+        connection.request(method, path, None if body is None else json.dumps(body), headers)
+        with connection.getresponse() as response:
+            return response.status, response.read().decode()
+
+    def rest(self, method: str, path: str, body: Any = None) -> Any:
+        status, text = self.send(method, path, body)
+        if status != 200:
+            raise Refused(f"{method} {path}: {status} {text}")
+        return json.loads(text)
+
+    def mcp(self, method: str, **params: Any) -> Any:
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        reply = self.rest("POST", "/mcp", request)
+        if "error" in reply or reply["result"].get("isError"):
+            raise Refused(f"{method} {params}: {reply}")
+        return reply["result"]
+
+    def rows(self, query: str) -> Any:
+        return self.rest("POST", "/query", {"query": query})["rows"]
+
+
+@contextmanager
+def empty_display() -> Iterator[str]:
+    """An X server of our own, since no recording starts without one."""
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "320x240x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert server.stdout
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def serving(binary: Path) -> Iterator[Program]:
+    with TemporaryDirectory() as folder, Model() as model, empty_display() as display:
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        program = Program(binary, Path(folder), model, display)
+        with program.start("serve", "--port", "0") as server:
+            try:
+                assert server.stderr
+                ports = (re.search(r"http://127\.0\.0\.1:(\d+)", line) for line in server.stderr)
+                program.port = int(next(filter(None, ports))[1])
+                threading.Thread(target=server.stderr.read, daemon=True).start()
+                yield program
+            finally:
+                server.terminate()
+                model.shutdown()
