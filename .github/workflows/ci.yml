@@ -24,10 +24,14 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          # .ci/semver reads the last release from the history.
+          fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: ./dev lint
       - run: ./dev test --locked
-      - run: .ci/cross features
+      - run: .ci/semver
+      - run: .ci/extended features
 
   macos:
     runs-on: macos-latest

@@ -126,6 +126,14 @@ impl Database {
         self.host_mut().queries.insert(name.into(), source.into());
     }
 
+    /// The same database for the host's own statements. Where a user's stored query has a name that
+    /// is now built in, `CALL` here means the built-in one; on `self` it still means the user's.
+    pub fn built_ins_first(&self) -> Self {
+        let mut database = self.clone();
+        database.host_mut().built_ins_first = true;
+        database
+    }
+
     /// Calls `hook` after each statement that changed the graph, within its transaction. It may
     /// write more, or refuse with an error.
     pub fn on_change(

@@ -84,6 +84,8 @@ pub(crate) struct Host {
     /// The source of each built-in stored query.
     pub queries: BTreeMap<String, Cow<'static, str>>,
     pub hooks: Vec<Arc<ChangeHook>>,
+    /// Whether the statements are the host's own, and so find names as its stored queries do.
+    pub built_ins_first: bool,
 }
 
 impl Host {

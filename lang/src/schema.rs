@@ -103,11 +103,10 @@ fn create_query(
 ) -> Result<bool> {
     let name = &definition.name;
     let existing = stored::find(setting.host, tx, &name.text, false)?;
+    let is_procedure = setting.host.procedure(&name.text).is_some();
     if existing.is_some() && definition.if_not_exists {
         return Ok(false);
-    } else if existing.as_ref().is_some_and(|query| query.builtin)
-        || setting.host.procedure(&name.text).is_some()
-    {
+    } else if existing.as_ref().map_or(is_procedure, |query| query.builtin) {
         return Err(
             refused(name, format!("`{}` is built in", name.text)).with_hint("choose another name")
         );

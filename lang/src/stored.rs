@@ -40,8 +40,8 @@ fn builtin(name: &str, source: &str) -> Stored {
     Stored { name: name.into(), source: source.into(), builtin: true }
 }
 
-/// A later version of the host may bring a query with a name that a user already has. Each keeps
-/// calling their own.
+/// A later version may bring a query or a procedure with a name that a user already has. Each keeps
+/// calling their own, so for the host there is no stored query by the name of a procedure.
 pub(crate) fn find(
     host: &Host,
     graph: &Snapshot,
@@ -49,7 +49,7 @@ pub(crate) fn find(
     for_builtin: bool,
 ) -> Result<Option<Stored>> {
     let builtin = host.queries.get(name).map(|source| builtin(name, source));
-    if for_builtin && builtin.is_some() {
+    if for_builtin && (builtin.is_some() || host.procedure(name).is_some()) {
         return Ok(builtin);
     }
     let source = graph.side_get(TABLE, name.as_bytes())?;

@@ -143,7 +143,7 @@ impl Agent {
         self.last_id
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Value {
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
         let mut messages =
             self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());

@@ -6,6 +6,7 @@ mod crashes;
 #[cfg(target_os = "linux")]
 mod disks;
 mod forget;
+mod names;
 mod released;
 mod retention;
 

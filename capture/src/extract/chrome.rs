@@ -4,7 +4,6 @@
 //! keeping. A model holds only hashes of lines, never their text.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::kin::skeleton_bytes;
 use super::rules::Rules;
@@ -27,8 +26,8 @@ const MAX_SHARED_WIDE: usize = 12;
 const MAX_CHROME_BYTES: usize = 400;
 
 /// A line's hash, with the lowest bit set if the line is wide.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Line(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Line(pub u32);
 
 impl Line {
     /// `Inbox (3)` and `Inbox (12)` are one line, and so is a misread one; `BILL-3` and `Maya 10:12` keep their numbers.
@@ -60,20 +59,20 @@ fn filled(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.trim().is_empty())
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Sample {
+#[derive(Clone, Debug)]
+pub struct Sample {
     /// The hash of what it stands for: a title, a site or an app. None if the title says nothing.
-    key: Option<u32>,
-    millis: i64,
-    lines: Vec<Line>,
+    pub key: Option<u32>,
+    pub millis: i64,
+    pub lines: Vec<Line>,
 }
 
 /// A few different screens of one app, one site or the whole desktop.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
-    samples: Vec<Sample>,
+    pub samples: Vec<Sample>,
     /// On how many samples each line is.
-    counts: FxHashMap<Line, u8>,
+    pub counts: FxHashMap<Line, u8>,
 }
 
 impl Model {

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::text::{fold, shorten, slug};
 
 /// Names longer than this are cut; no title that a person reads is longer.
 const MAX_NAME_CHARS: usize = 200;
 
-/// The label of a derived node. Shards store the position, so new labels go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+/// The label of a derived node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Label {
     App,
     Window,
@@ -68,7 +66,7 @@ impl Label {
 }
 
 /// How sure one sighting is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Certainty {
     /// It only has the right shape, and stays out of the graph until another sighting confirms it.
     Guess,
@@ -79,7 +77,7 @@ pub enum Certainty {
 }
 
 /// A property that only some labels have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Detail {
     App,
     Kind,
@@ -98,7 +96,7 @@ impl Detail {
 }
 
 /// One sighting of a thing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Entity {
     pub label: Label,
     pub id: Arc<str>,

@@ -5,13 +5,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::entity::{Certainty, Label};
 use super::text::{is_unspaced, tail};
 
 /// An id, and the surest sighting of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     pub id: Arc<str>,
     pub certainty: Certainty,

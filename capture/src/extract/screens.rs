@@ -4,7 +4,6 @@
 //! times, scrolled a little or misread a little. A screen is the unit that a reader wants once.
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
 use super::text::line_hash;
 
@@ -13,21 +12,21 @@ const MAX_SCREENS: usize = 24;
 const MAX_LINES: usize = 200;
 const MAX_STITCHED_BYTES: usize = 32 << 10;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Known {
-    screen: u64,
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub screen: u64,
     /// The lines of its best frame: the hash of each, and of its outline.
-    lines: Vec<(u32, u32)>,
+    pub lines: Vec<(u32, u32)>,
     /// The hash of its latest frame's whole text.
-    latest: u32,
+    pub latest: u32,
 }
 
 /// The screens lately seen in one window or page, the latest last. It holds only hashes.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Screens(Vec<Known>);
+#[derive(Clone, Debug, Default)]
+pub struct Screens(pub Vec<Known>);
 
 /// Where a frame belongs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
     pub screen: u64,
     /// Whether the frame says something that the screen's best frame so far does not.

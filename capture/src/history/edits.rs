@@ -6,23 +6,23 @@ use std::sync::Arc;
 use chronicle_engine::{Snapshot, WriteTx};
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::fold::Fold;
 use super::lookup::{normal, only_entity};
 use super::patches::Added;
+use super::rows::{each, v1};
 use super::table::Table;
 use super::tally::Id;
 use super::{Error, History, Result};
 use crate::extract::Label;
 use crate::privacy::Masked;
 
-const EDITS: Table<Vec<Edit>> = Table::new("edits");
+const EDITS: Table<Vec<v1::Edit>> = Table::new("edits");
 
 const MAX_NAME_CHARS: usize = 200;
 
 /// One correction.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Edit {
     pub id: u64,
@@ -30,9 +30,8 @@ pub struct Edit {
     pub op: Op,
 }
 
-/// What an edit does. The log stores the position, so new operations go last.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// What an edit does.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Op {
     Merge {
@@ -102,7 +101,7 @@ impl fmt::Display for Edit {
 
 /// The edits in force, oldest first.
 pub fn edits(graph: &Snapshot) -> Result<Vec<Edit>> {
-    Ok(EDITS.get(graph, [])?.unwrap_or_default())
+    Ok(each(EDITS.get(graph, [])?.unwrap_or_default()))
 }
 
 /// The edits, arranged for the fold.
@@ -148,7 +147,7 @@ impl Log {
     }
 
     pub fn save(&self, tx: &mut WriteTx) -> Result<()> {
-        if self.changed { EDITS.put(tx, [], &self.edits) } else { Ok(()) }
+        if self.changed { EDITS.put(tx, [], &each(self.edits.iter().cloned())) } else { Ok(()) }
     }
 
     pub fn edits(&self) -> &[Edit] {

@@ -8,10 +8,11 @@ use std::collections::hash_map::Entry;
 
 use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::Result;
+use super::rows::v1;
 use super::shard::ShardKey;
 use super::table::Table;
 use crate::extract::chrome::{self, Line, Model};
@@ -20,8 +21,8 @@ use crate::extract::text::hash;
 use crate::extract::{Label, Rules, Scene};
 
 /// Rows are found by the hash of an id, so that these tables hold no text at all.
-const CHROME: Table<Chrome> = Table::new("chrome");
-const SCREENS: Table<Screens> = Table::new("screens");
+const CHROME: Table<v1::Chrome> = Table::new("chrome");
+const SCREENS: Table<Vec<v1::Known>> = Table::new("screens");
 
 /// Stands where an app's id would, for the taskbar or dock that every app's frames show.
 pub const DESKTOP: &str = "desktop";
@@ -31,11 +32,11 @@ const MAX_PROVISIONAL: usize = 200;
 /// A frame: its shard and its node.
 pub type FrameKey = (ShardKey, u64);
 
-#[derive(Default, Serialize, Deserialize)]
-struct Chrome {
-    model: Model,
+#[derive(Default)]
+pub struct Chrome {
+    pub model: Model,
     /// The latest frames that were cleaned while the model was young.
-    provisional: Vec<FrameKey>,
+    pub provisional: Vec<FrameKey>,
 }
 
 /// Rows read in this transaction, and whether each has changed.
@@ -53,15 +54,17 @@ fn key(id: &str) -> [u8; 8] {
     hash(&[id]).to_be_bytes()
 }
 
-fn row<'c, T: Default + Serialize + DeserializeOwned>(
+fn row<'c, T: Default + From<R>, R: Serialize + DeserializeOwned>(
     cache: &'c mut Cache<T>,
-    table: &Table<T>,
+    table: &Table<R>,
     graph: &Snapshot,
     id: &str,
 ) -> Result<&'c mut (T, bool)> {
     Ok(match cache.entry(id.to_owned()) {
         Entry::Occupied(slot) => slot.into_mut(),
-        Entry::Vacant(slot) => slot.insert((table.get(graph, key(id))?.unwrap_or_default(), false)),
+        Entry::Vacant(slot) => {
+            slot.insert((table.get(graph, key(id))?.map(T::from).unwrap_or_default(), false))
+        }
     })
 }
 
@@ -139,13 +142,13 @@ impl Learning {
 
     pub fn save(self, tx: &mut WriteTx) -> Result<()> {
         self.chrome
-            .iter()
+            .into_iter()
             .filter(|(_, row)| row.1)
-            .try_for_each(|(id, row)| CHROME.put(tx, key(id), &row.0))?;
+            .try_for_each(|(id, row)| CHROME.put(tx, key(&id), &row.0.into()))?;
         self.screens
-            .iter()
+            .into_iter()
             .filter(|(_, row)| row.1)
-            .try_for_each(|(id, row)| SCREENS.put(tx, key(id), &row.0))
+            .try_for_each(|(id, row)| SCREENS.put(tx, key(&id), &row.0.into()))
     }
 }
 

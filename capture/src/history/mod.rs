@@ -28,6 +28,7 @@ mod pattern;
 mod reading;
 mod registry;
 mod replies;
+mod rows;
 mod schema;
 mod scope;
 mod selection;

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::edits::{Edit, Log, Op};
+use super::rows::{each, v1};
 use super::shard::{ShardKey, Sighting};
 use super::sums::NodeSum;
 use super::table::Table;
@@ -18,14 +18,14 @@ use super::tally::{Aliases, Id};
 use crate::extract::Certainty;
 use crate::extract::kin::{self, Member};
 
-const ENTRIES: Table<Entry> = Table::new("ids");
-const FAMILIES: Table<Vec<Member>> = Table::new("families");
+const ENTRIES: Table<v1::Entry> = Table::new("ids");
+const FAMILIES: Table<Vec<v1::Member>> = Table::new("families");
 
 /// What is kept for one id.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Entry {
     /// Where it occurs, in order, and how surely.
-    shards: Vec<(ShardKey, Certainty)>,
+    pub shards: Vec<(ShardKey, Certainty)>,
     /// Only an id that stands for itself has these.
     pub node: Option<u64>,
     pub total: NodeSum,
@@ -94,7 +94,7 @@ impl Registry {
         Ok(match self.entries.entry(id.clone()) {
             Slot::Occupied(slot) => slot.into_mut(),
             Slot::Vacant(slot) => {
-                slot.insert(ENTRIES.get(graph, id.as_bytes())?.unwrap_or_default())
+                slot.insert(ENTRIES.get(graph, id.as_bytes())?.map(Entry::from).unwrap_or_default())
             }
         })
     }
@@ -104,7 +104,7 @@ impl Registry {
             Slot::Occupied(slot) => slot.into_mut(),
             Slot::Vacant(slot) => {
                 let members = FAMILIES.get(graph, slot.key())?.unwrap_or_default();
-                slot.insert(members)
+                slot.insert(each(members))
             }
         })
     }
@@ -284,7 +284,7 @@ impl Registry {
         {
             match entry.shards.is_empty() && entry.node.is_none() {
                 true => ENTRIES.remove(tx, id.as_bytes())?,
-                false => ENTRIES.put(tx, id.as_bytes(), entry)?,
+                false => ENTRIES.put(tx, id.as_bytes(), &entry.into())?,
             }
         }
         for (key, family) in
@@ -293,7 +293,7 @@ impl Registry {
             if family.is_empty() {
                 FAMILIES.remove(tx, key)?
             } else {
-                FAMILIES.put(tx, key, family)?
+                FAMILIES.put(tx, key, &each(family.iter().cloned()))?
             }
         }
         self.log.save(tx)

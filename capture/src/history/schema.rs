@@ -1,8 +1,8 @@
 //! The names, indexes and counters that make a store a history. `docs/schema.md` describes them.
 
 use chronicle_engine::{Graph, IndexKind, Name, Snapshot, Temporal, Value, WriteTx};
-use serde::{Deserialize, Serialize};
 
+use super::rows::v1;
 use super::table::Table;
 use super::{Error, Result};
 use crate::extract::{Detail, Label};
@@ -14,10 +14,10 @@ const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 
 /// Apart from [`Meta`], so that it can be read whatever a later version makes of that.
 const VERSIONS: Table<u32> = Table::new("version");
-const META: Table<Meta> = Table::new("meta");
+const META: Table<v1::Meta> = Table::new("meta");
 
 /// The type of a derived edge that carries sums.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Link {
     HasWindow,
     Visited,
@@ -59,7 +59,7 @@ const LINKS: [&str; 17] = [
 ];
 
 /// The label of a piece of evidence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evidence {
     Frame,
     Event,
@@ -176,7 +176,7 @@ impl Names {
 }
 
 /// The history's one row of settings and counters.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meta {
     /// What every stored `heat` was computed with; none for no decay.
     pub half_life_hours: Option<f64>,
@@ -192,11 +192,11 @@ pub struct Meta {
 impl Meta {
     pub fn load(graph: &Snapshot) -> Result<Meta> {
         is_installed(graph)?;
-        Ok(META.get(graph, [])?.unwrap_or_default())
+        Ok(META.get(graph, [])?.map(Meta::from).unwrap_or_default())
     }
 
     pub fn save(&self, tx: &mut WriteTx) -> Result<()> {
-        META.put(tx, [], self)
+        META.put(tx, [], &self.clone().into())
     }
 }
 

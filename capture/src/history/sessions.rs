@@ -2,9 +2,9 @@
 
 use chronicle_engine::{NodeId, Snapshot, Value, WriteTx};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::learning::Learning;
+use super::rows::v1;
 use super::schema::{Evidence, Meta, Names, datetime, integer, seconds};
 use super::shard::{self, ShardKey, Sighting};
 use super::table::Table;
@@ -12,7 +12,7 @@ use super::{Error, History, Result};
 use crate::privacy::Masked;
 use crate::record::{Event, kind};
 
-const SESSIONS: Table<Row> = Table::new("sessions");
+const SESSIONS: Table<v1::Session> = Table::new("sessions");
 
 /// What a session is started with.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +26,7 @@ pub struct NewSession<'a> {
 }
 
 /// A recording.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Session {
     pub id: u64,
     pub label: Option<String>,
@@ -39,18 +39,21 @@ pub struct Session {
     pub frames: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Row {
-    session: Session,
-    node: u64,
-    millis: i64,
+pub(super) struct Row {
+    pub session: Session,
+    pub node: u64,
+    pub millis: i64,
     /// The hours of its first and last shards.
-    hours: (u32, u32),
+    pub hours: (u32, u32),
 }
 
 impl Row {
+    fn find(graph: &Snapshot, key: impl AsRef<[u8]>) -> Result<Option<Row>> {
+        Ok(SESSIONS.get(graph, key)?.map(Row::from))
+    }
+
     fn load(graph: &Snapshot, id: u64) -> Result<Row> {
-        SESSIONS.get(graph, id.to_be_bytes())?.ok_or(Error::NoSession(id))
+        Row::find(graph, id.to_be_bytes())?.ok_or(Error::NoSession(id))
     }
 
     fn save(&self, tx: &mut WriteTx, names: &Names) -> Result<()> {
@@ -71,7 +74,7 @@ impl Row {
             (names.count, integer(*frames)),
         ];
         tx.set_properties(NodeId(self.node).into(), &properties)?;
-        SESSIONS.put(tx, id.to_be_bytes(), self)
+        SESSIONS.put(tx, id.to_be_bytes(), &self.into())
     }
 
     /// The event that marks its start or stop.
@@ -136,7 +139,7 @@ impl History {
     }
 
     pub fn session(&self, id: u64) -> Result<Option<Session>> {
-        Ok(SESSIONS.get(&self.store.snapshot()?, id.to_be_bytes())?.map(|row| row.session))
+        Ok(Row::find(&self.store.snapshot()?, id.to_be_bytes())?.map(|row| row.session))
     }
 
     /// The sessions that have not ended, oldest first. Reads one row for each, and one more.
@@ -152,7 +155,7 @@ impl History {
 
 /// Every session, oldest first.
 pub(super) fn all(graph: &Snapshot) -> Result<Vec<Session>> {
-    let rows = SESSIONS.keys(graph, &[], None)?.into_iter().map(|key| SESSIONS.get(graph, key));
+    let rows = SESSIONS.keys(graph, &[], None)?.into_iter().map(|key| Row::find(graph, key));
     rows.filter_map(Result::transpose).map(|row| Ok(row?.session)).collect()
 }
 
@@ -187,7 +190,7 @@ pub(super) fn follow(
     old: &[Sighting],
     new: &[Sighting],
 ) -> Result<()> {
-    let Some(mut row) = SESSIONS.get(tx, key.session.to_be_bytes())? else { return Ok(()) };
+    let Some(mut row) = Row::find(tx, key.session.to_be_bytes())? else { return Ok(()) };
     for (sightings, sign) in [(new, 1), (old, -1)] {
         for frame in sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame) {
             row.session.frames = row.session.frames.saturating_add_signed(sign);

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::Result;
+use super::rows::{each, v1};
 use super::schema::{Evidence, Link};
 use super::table::Table;
 use crate::extract::Entity;
@@ -18,12 +18,9 @@ use crate::extract::screens::Placement;
 
 pub const HOUR_MILLIS: i64 = 3_600_000;
 
-/// Each entity is stored once, and sightings refer to it by position.
-type Row = (Vec<Arc<Entity>>, Vec<Sighting<u32>>);
+const SHARDS: Table<v1::Shard> = Table::new("shards");
 
-const SHARDS: Table<Row> = Table::new("shards");
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ShardKey {
     /// Hours since 1970, in UTC.
     pub hour: u32,
@@ -55,7 +52,7 @@ pub fn hour(millis: i64) -> u32 {
 }
 
 /// What one piece of evidence showed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sighting<E = Arc<Entity>> {
     pub evidence: Evidence,
     /// Its `id`.
@@ -71,7 +68,7 @@ pub struct Sighting<E = Arc<Entity>> {
 }
 
 /// What the evidence says by itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Facts<E = Arc<Entity>> {
     pub entities: Vec<E>,
     pub app: Option<E>,
@@ -84,7 +81,7 @@ pub struct Facts<E = Arc<Entity>> {
 }
 
 /// What only a frame has.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Shown<E = Arc<Entity>> {
     pub place: E,
     pub site: Option<E>,
@@ -96,7 +93,7 @@ pub struct Shown<E = Arc<Entity>> {
 }
 
 /// What follows from the evidence around it; see [`super::settle`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Setting<E = Arc<Entity>> {
     pub task: Option<E>,
     /// Those of its topics that lead its task.
@@ -106,7 +103,7 @@ pub struct Setting<E = Arc<Entity>> {
 }
 
 /// The frame that came before.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Before<E = Arc<Entity>> {
     pub end: i64,
     pub app: E,
@@ -191,11 +188,12 @@ fn read(
     key: ShardKey,
     wanted: Option<&dyn Fn(&Entity) -> bool>,
 ) -> Result<Vec<Sighting>> {
-    let (entities, stored) = SHARDS.get(graph, key.bytes())?.unwrap_or_default();
+    let row = SHARDS.get(graph, key.bytes())?.unwrap_or_default();
+    let entities: Vec<Arc<Entity>> = each(row.entities);
     let chosen: Vec<bool> =
         entities.iter().map(|entity| wanted.is_none_or(|wanted| wanted(entity))).collect();
     let mut sightings = Vec::new();
-    for sighting in &stored {
+    for sighting in row.sightings.into_iter().map(Sighting::<u32>::from) {
         let (mut whole, mut involved) = (true, wanted.is_none());
         sighting.map(|at| match chosen.get(*at as usize) {
             Some(chosen) => involved |= chosen,
@@ -218,12 +216,12 @@ pub fn save(tx: &mut WriteTx, key: ShardKey, sightings: &[Sighting]) -> Result<(
     let (mut entities, mut positions) = (Vec::new(), FxHashMap::default());
     let mut position = |entity| {
         *positions.entry(entity).or_insert_with(|| {
-            entities.push(Arc::clone(entity));
+            entities.push(v1::Entity::from(Arc::as_ref(entity)));
             entities.len() as u32 - 1
         })
     };
-    let sightings = sightings.iter().map(|sighting| sighting.map(&mut position)).collect();
-    SHARDS.put(tx, key.bytes(), &(entities, sightings))
+    let sightings = each(sightings.iter().map(|sighting| sighting.map(&mut position)));
+    SHARDS.put(tx, key.bytes(), &v1::Shard { entities, sightings })
 }
 
 /// The shards of these hours, in order.

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chronicle_engine::{Graph, Name, NodeId, Value};
-use serde::{Deserialize, Serialize};
 
 use super::schema::{Names, datetime, integer, seconds, to_millis};
 use super::{Result, decay};
@@ -22,7 +21,7 @@ const STITCHED_FRAMES: usize = 4;
 pub type Properties = Vec<(Name, Value)>;
 
 /// The time spent on something, and the evidence for it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sum {
     pub millis: i64,
     pub count: i64,
@@ -118,7 +117,7 @@ impl Sum {
 }
 
 /// A frame that could give a screen its text. The fields' order is the order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
     pub fresh: bool,
     pub start: i64,
@@ -127,7 +126,7 @@ pub struct Source {
 }
 
 /// A [`Sum`], and what else a node has.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeSum {
     pub sum: Sum,
     /// For a topic: its scores in hundredths, times the milliseconds for which each held.

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::Result;
 
-/// A side table whose values are `T` in postcard's encoding.
+/// A side table whose values are `T` in postcard's encoding: a plain value, or a frozen type from
+/// [`rows`](super::rows).
 pub struct Table<T>(&'static str, PhantomData<fn() -> T>);
 
 impl<T: Serialize + DeserializeOwned> Table<T> {

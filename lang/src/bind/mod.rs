@@ -104,6 +104,7 @@ struct Binder<'b> {
     random_calls: usize,
     /// In a stored query, which can use only the parameters that it declares.
     is_stored: bool,
+    /// In the host's own text, which no user's query of the same name may get into.
     is_builtin: bool,
 }
 
@@ -122,7 +123,7 @@ impl<'b> Binder<'b> {
             mentions: Vec::new(),
             random_calls: 0,
             is_stored: false,
-            is_builtin: false,
+            is_builtin: setting.host.built_ins_first,
         }
     }
 

@@ -63,6 +63,35 @@ fn stored_queries_last_and_take_parameters_by_name() -> Result<()> {
 }
 
 #[test]
+fn a_name_that_became_built_in_means_the_users_query_only_to_the_user() -> Result<()> {
+    let mut db = database(
+        "CREATE QUERY one() AS RETURN 'user' AS who; CREATE QUERY two() AS RETURN 'user' AS who;
+         CREATE QUERY mine() AS CALL one() YIELD who AS a CALL two() YIELD who AS b RETURN a, b",
+    );
+    db.define_query("one", "CREATE QUERY one() AS RETURN 'host' AS who");
+    db.register_procedure("two() :: (who)", "", |_, _| Ok(vec![vec!["host".into()]]))?;
+    let both = "CALL one() YIELD who AS a CALL two() YIELD who AS b RETURN a, b";
+    db.define_query("report", format!("CREATE QUERY report() AS {both}"));
+    let hosts = db.built_ins_first();
+    check(&db, both, &["'user' | 'user'"]);
+    check(&hosts, both, &["'host' | 'host'"]);
+    for db in [&db, &hosts] {
+        check(db, "CALL mine()", &["'user' | 'user'"]);
+        check(db, "CALL report()", &["'host' | 'host'"]);
+    }
+
+    for name in ["one", "two"] {
+        run(&db, &format!("CREATE OR REPLACE QUERY {name}() AS RETURN 'new' AS who"))?;
+    }
+    check(&db, "CALL mine()", &["'new' | 'new'"]);
+    for name in ["one", "two"] {
+        run(&db, &format!("DROP QUERY {name}"))?;
+    }
+    check(&db, both, &["'host' | 'host'"]);
+    Ok(())
+}
+
+#[test]
 fn a_view_is_what_queries_and_their_callees_read() -> Result<()> {
     let mut db = database(
         "CREATE (:a {n: 0})-[:r]->(:a {n: 1})-[:r]->(:a {n: 2}); CREATE INDEX FOR (a:a) ON (a.n);

@@ -3,12 +3,18 @@
 use chronicle_lang::{Database, Value};
 use serde_json::Map;
 
-use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply, cypher, tool};
+use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply, cypher};
 
 /// Clients cut longer names, some after adding the server's.
 const NAME_BYTES: usize = 48;
 
 const ROWS: usize = 50;
+
+/// The tools of the first release, whose names no user's tool ever had. The list is closed: a later
+/// tool yields its name, since a user's agents may be calling their own by it.
+const RESERVED: &str = "activity_summary cypher fetch get_context get_entity get_frame graph_summary \
+    learn_from_recording list_meetings list_sessions list_tasks query_graph rebuild_graph remember \
+    search search_history start_recording stop_recording tune_graph";
 
 pub struct StoredTool {
     pub name: String,
@@ -23,6 +29,10 @@ impl StoredTool {
     /// Whatever the query says, it runs read-only.
     pub const EFFECT: Effect = Effect::Reads;
 
+    pub fn is_reserved(name: &str) -> bool {
+        RESERVED.split(' ').any(|reserved| reserved == name)
+    }
+
     pub fn all(call: &Call) -> Result<Vec<Self>, Failure> {
         let listing = "CALL db.queries() YIELD name, description, parameters, tool WHERE tool \
                        RETURN name, description, parameters ORDER BY name";
@@ -31,8 +41,8 @@ impl StoredTool {
         let rows = users_own.query(listing, &Default::default()).map_err(anyhow::Error::from)?;
         let mut tools: Vec<Self> = Vec::new();
         for stored in rows.rows.iter().map(|row| Self::describe(row)) {
-            let taken =
-                tool(&stored.name).is_some() || tools.iter().any(|other| other.name == stored.name);
+            let taken = Self::is_reserved(&stored.name)
+                || tools.iter().any(|other| other.name == stored.name);
             if taken || stored.name.len() > NAME_BYTES {
                 tracing::warn!(
                     "stored query `{}` is no tool: its name is taken or too long",

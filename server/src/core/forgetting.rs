@@ -110,7 +110,7 @@ impl Core {
             "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
         // It may have to wait for another process that is forgetting.
         let patient = Options { timeout: Some(Duration::MAX), ..Options::default() };
-        let rows = self.db.query_with(own, &Map::new(), &patient)?.rows;
+        let rows = self.product_db.query_with(own, &Map::new(), &patient)?.rows;
         let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
         let names: Vec<String> =
             matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();

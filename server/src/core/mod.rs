@@ -68,6 +68,7 @@ pub struct Core {
     history: History,
     retention: Arc<Retention>,
     db: Database,
+    product_db: Database,
     options: Options,
 }
 
@@ -83,12 +84,18 @@ impl Core {
             db.define_query(name, *source);
         }
         let retention = Arc::new(Retention::new(home.clone(), history.clone()));
-        Ok(Self { home: home.clone(), history, retention, db, options: Options::default() })
+        let (product_db, options) = (db.built_ins_first(), Options::default());
+        Ok(Self { home: home.clone(), history, retention, db, product_db, options })
     }
 
     /// For a user's own queries. It has the stored queries, the procedures and `USE scope(...)`.
     pub fn db(&self) -> &Database {
         &self.db
+    }
+
+    /// For Chronicle's own statements, in which no user's query stands in for a built-in one.
+    pub fn product_db(&self) -> &Database {
+        &self.product_db
     }
 
     pub fn home(&self) -> &Home {
@@ -144,7 +151,7 @@ impl Core {
         let parameters: Map = given.map(|(name, value)| (name.into(), value)).collect();
         let mut options = self.options.clone();
         options.read_only = true;
-        Ok(self.db.query_with(&format!("CALL {query}"), &parameters, &options)?)
+        Ok(self.product_db.query_with(&format!("CALL {query}"), &parameters, &options)?)
     }
 
     /// A session's id as a query takes it. One that does not exist is refused, so that a typing

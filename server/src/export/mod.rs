@@ -107,7 +107,7 @@ impl Export {
         let out = BufWriter::with_capacity(64 << 10, Box::new(out) as Box<dyn Write + Send>);
         let sink = Arc::new(Mutex::new(Sink { writer, out, begun: false, failure: None }));
 
-        let (mut db, shared) = (self.core.db().clone(), sink.clone());
+        let (mut db, shared) = (self.core.product_db().clone(), sink.clone());
         db.register_procedure(
             "export.take(survey, node, names, properties, target)",
             "Hands a row to the export",

@@ -12,14 +12,10 @@ use crate::agent::{self, Effect, Param, Reply, StoredTool, object_schema};
 /// Clients give a first listing as little as a second, so a store that is slow to open is not waited for.
 const STORE_PATIENCE: Duration = Duration::from_millis(800);
 
+/// Goes before the name of a built-in tool when a user's tool has that name.
+const DISPLACED: &str = "chronicle_";
+
 pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
-    let built_in = agent::operations().iter().filter(|operation| operation.tool).map(|operation| {
-        let mut tool =
-            describe(operation.name, operation.about, &operation.params, operation.effect);
-        tool.output_schema =
-            operation.output.as_ref().and_then(|schema| schema.as_object().cloned()).map(Arc::new);
-        tool
-    });
     let patience = if handler.0.is_open() { Duration::MAX } else { STORE_PATIENCE };
     let stored = tokio::time::timeout(patience, handler.run(context, StoredTool::all)).await;
     let stored = stored
@@ -27,11 +23,19 @@ pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
         .and_then(|all| all.map_err(|why| why.to_string()));
     let stored =
         stored.inspect_err(|why| tracing::warn!("stored queries are not listed as tools: {why}"));
-    let stored = stored
-        .into_iter()
-        .flatten()
+    let stored = stored.unwrap_or_default();
+    let built_in = agent::operations().iter().filter(|operation| operation.tool).map(|operation| {
+        let is_taken = stored.iter().any(|tool| tool.name == operation.name);
+        let name = [if is_taken { DISPLACED } else { "" }, operation.name].concat();
+        let mut tool = describe(&name, operation.about, &operation.params, operation.effect);
+        tool.output_schema =
+            operation.output.as_ref().and_then(|schema| schema.as_object().cloned()).map(Arc::new);
+        tool
+    });
+    let own = stored
+        .iter()
         .map(|tool| describe(&tool.name, &tool.about, &tool.params, StoredTool::EFFECT));
-    built_in.chain(stored).collect()
+    built_in.chain(own).collect()
 }
 
 fn describe(name: &str, about: &str, params: &[Param], effect: Effect) -> Tool {
@@ -52,18 +56,19 @@ pub(super) async fn call(
     request: CallToolRequestParams,
 ) -> Result<CallToolResult, ErrorData> {
     let (name, arguments) = (request.name.clone(), request.arguments.unwrap_or_default());
-    let built_in = agent::tool(&name);
-    let reply = handler.run(context, move |call| match built_in {
-        Some(operation) => operation.call(call, arguments).map(Some),
-        None => {
-            let stored = StoredTool::all(call)?.into_iter().find(|tool| tool.name == name);
-            stored.map(|tool| tool.call(call, arguments)).transpose()
+    let reply = handler.run(context, move |call| {
+        if !StoredTool::is_reserved(&name)
+            && let Some(tool) = StoredTool::all(call)?.iter().find(|tool| tool.name == name)
+        {
+            return Ok(Some(result(tool.call(call, arguments)?, false)));
         }
+        let Some(operation) = agent::tool(name.strip_prefix(DISPLACED).unwrap_or(&name)) else {
+            return Ok(None);
+        };
+        Ok(Some(result(operation.call(call, arguments)?, operation.output.is_some())))
     });
     match reply.await {
-        Ok(Some(reply)) => {
-            Ok(result(reply, built_in.is_some_and(|operation| operation.output.is_some())))
-        }
+        Ok(Some(result)) => Ok(result),
         Ok(None) => {
             Err(ErrorData::invalid_params(format!("there is no tool `{:.80}`", request.name), None))
         }

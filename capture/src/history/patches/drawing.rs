@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chronicle_engine::{Direction, Edge, Graph, Name, NodeId, Value};
-use serde::{Deserialize, Serialize};
 
 use super::{Cited, Patch, RELATIONS, RUNS, Row};
 use crate::extract::{Certainty, Detail, Entity, Label};
@@ -23,8 +22,8 @@ const TRAITS: &str = "traits";
 const ACTIVITY: &str = "activity";
 
 /// The evidence in which a model found an entity that extraction had missed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Added(pub(super) Vec<(ShardKey, u64)>);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Added(pub(in crate::history) Vec<(ShardKey, u64)>);
 
 impl Added {
     pub(in crate::history) fn shards(&self) -> impl Iterator<Item = ShardKey> + '_ {

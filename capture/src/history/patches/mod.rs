@@ -11,9 +11,10 @@ mod removal;
 use std::fmt;
 
 use chronicle_engine::{Snapshot, WriteTx};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::replies::Epoch;
+use super::rows::v1::{self, Cited, Run};
 use super::table::Table;
 use super::tally::Id;
 use super::{Result, edits};
@@ -22,7 +23,7 @@ pub(super) use drawing::{extracted, replant};
 pub(super) use removal::forget;
 
 /// By edit number.
-const PATCHES: Table<Row> = Table::new("patches");
+const PATCHES: Table<v1::Accepted> = Table::new("patches");
 /// The numbers of the patches that name an id.
 const BY_ID: Table<Vec<u64>> = Table::new("patched");
 /// By the number of their first patch.
@@ -46,8 +47,8 @@ pub const RELATIONS: [&str; 10] = [
     "related_to",
 ];
 
-/// What a model may ask for. The store keeps the position, so new operations go last.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What a model may ask for.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Patch {
@@ -120,31 +121,14 @@ pub enum Verdict {
 }
 
 /// An accepted patch.
-#[derive(Serialize, Deserialize)]
-struct Row {
-    patch: Patch,
-    ids: Vec<Id>,
+#[derive(Clone)]
+pub(super) struct Row {
+    pub patch: Patch,
+    pub ids: Vec<Id>,
     /// Where a relation's quote occurs.
-    cited: Option<Cited>,
+    pub cited: Option<Cited>,
     /// The user took it back. It stays, so that it is not accepted again.
-    undone: bool,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Cited {
-    node: u64,
-    frame: Option<u64>,
-    secs: f64,
-}
-
-/// One reply's patches, and what they may have been derived from.
-#[derive(Serialize, Deserialize)]
-struct Run {
-    session: Option<u64>,
-    /// Nodes.
-    evidence: Vec<u64>,
-    ids: Vec<Id>,
-    patches: Vec<u64>,
+    pub undone: bool,
 }
 
 /// The patches in force with their edit numbers, oldest first. Reads them all.
@@ -153,13 +137,13 @@ pub fn patches(graph: &Snapshot) -> Result<Vec<(u64, Patch)>> {
     let holds = |(number, row): &(u64, Row)| {
         !row.undone && (row.patch.is_claim() || logged.binary_search(number).is_ok())
     };
-    let rows = numbered(&PATCHES, graph)?.into_iter();
+    let rows = Row::all(graph)?.into_iter();
     Ok(rows.filter(holds).map(|(number, row)| (number, row.patch)).collect())
 }
 
 fn numbered<T>(table: &Table<T>, graph: &Snapshot) -> Result<Vec<(u64, T)>>
 where
-    T: Serialize + serde::de::DeserializeOwned,
+    T: serde::Serialize + serde::de::DeserializeOwned,
 {
     let mut rows = Vec::new();
     for key in table.keys(graph, &[], None)? {
@@ -171,11 +155,18 @@ where
 
 impl Row {
     fn load(graph: &Snapshot, number: u64) -> Result<Option<Row>> {
-        PATCHES.get(graph, number.to_be_bytes())
+        Ok(PATCHES.get(graph, number.to_be_bytes())?.map(Row::from))
+    }
+
+    fn all(graph: &Snapshot) -> Result<Vec<(u64, Row)>> {
+        Ok(numbered(&PATCHES, graph)?
+            .into_iter()
+            .map(|(number, row)| (number, row.into()))
+            .collect())
     }
 
     fn save(&self, tx: &mut WriteTx, number: u64) -> Result<()> {
-        PATCHES.put(tx, number.to_be_bytes(), self)
+        PATCHES.put(tx, number.to_be_bytes(), &self.clone().into())
     }
 
     /// The patches that name this id, oldest first.

@@ -55,7 +55,7 @@ impl Fold<'_> {
     /// A relation outlives its evidence, as the rest of the graph does, but its quote does not.
     pub(in crate::history) fn expire_quotes(&mut self, evidence: &[NodeId]) -> Result<()> {
         let evidence: FxHashSet<u64> = evidence.iter().map(|node| node.0).collect();
-        for (number, mut row) in numbered(&PATCHES, self.tx)? {
+        for (number, mut row) in Row::all(self.tx)? {
             if let (Patch::AddRelation { quote, .. }, Some(cited)) = (&mut row.patch, row.cited)
                 && evidence.contains(&cited.node)
             {
