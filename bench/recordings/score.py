@@ -1,0 +1,153 @@
+#!/usr/bin/env python3
+"""Does the first pack hold what was on screen, and little of other work?
+
+    score.py [-v] [--import] [--engine chronicle|bm25] FOLDER...
+
+Each folder is one that `record.py` made, and is left as it is. The binary is $CHRONICLE_BIN.
+README.md defines the figures.
+"""
+
+import argparse
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+import engines
+from recording import Frame, Recording, Task, bare, load
+
+# Long enough that unrelated texts seldom share a run, and short enough to catch a file's name.
+RUN_LETTERS = 12
+
+Origin = Literal["own", "other", "none"]
+
+
+def runs(letters: str) -> Iterator[str]:
+    return (letters[at : at + RUN_LETTERS] for at in range(len(letters) - RUN_LETTERS + 1))
+
+
+def jobs_by_run(frames: list[Frame]) -> dict[str, set[str]]:
+    jobs = defaultdict(set)
+    for frame in frames:
+        for text in (frame.window, frame.url, frame.text):
+            for run in runs(bare(text)):
+                jobs[run].add(frame.job)
+    return dict(jobs)
+
+
+def without_echo(pack: str, task: Task) -> tuple[str, list[int]]:
+    """The pack's bare letters and the place of each, less the first echo of the task."""
+    places = [at for at, char in enumerate(pack) for _ in bare(char)]
+    before, echo, after = bare(pack).partition(bare(task.ask))
+    del places[len(before) : len(before) + len(echo)]
+    return before + after, places
+
+
+def origins(pack: str, task: Task, seen: dict[str, set[str]]) -> list[Origin]:
+    """Where each character is from. Whatever the task's own jobs showed too counts as theirs."""
+    letters, places = without_echo(pack, task)
+    found: list[Origin] = ["none"] * len(pack)
+    for at, run in enumerate(runs(letters)):
+        if jobs := seen.get(run):
+            origin: Origin = "other" if jobs.isdisjoint(task.jobs) else "own"
+            for place in range(places[at], places[at + RUN_LETTERS - 1] + 1):
+                if found[place] != "own":
+                    found[place] = origin
+    return found
+
+
+def foreign_lines(pack: str, found: list[Origin]) -> Iterator[str]:
+    """The lines that are mostly from other work."""
+    for is_break, group in groupby(zip(pack, found, strict=True), lambda pair: pair[0] == "\n"):
+        line = list(group)
+        if not is_break and 2 * sum(origin == "other" for _, origin in line) > len(line):
+            yield "".join(char for char, _ in line)
+
+
+def score(recording: Recording, engine: engines.Engine, verbose: bool) -> Counter[str]:
+    screens = {bare(frame.text) for frame in recording.frames}
+    seen = jobs_by_run(recording.frames)
+    total: Counter[str] = Counter()
+    for task in recording.tasks:
+        pack = engine(task.ask)
+        size = len(pack.encode())
+        # The command ends its pack with a line break.
+        held = without_echo(pack, task)[0] if size <= engines.BUDGET_BYTES + 1 else ""
+        captured = [fact for fact in task.facts if any(bare(fact) in text for text in screens)]
+        missed = [fact for fact in captured if bare(fact) not in held]
+        found = origins(pack, task, seen)
+        counts = Counter(tasks=1, facts=len(task.facts), captured=len(captured), bytes=size)
+        counts["packed"] = len(captured) - len(missed)
+        for char, origin in zip(pack, found, strict=True):
+            counts[origin] += len(char.encode())
+        total.update(counts)
+        if verbose:
+            print(f"{counts['packed']}/{len(captured)} facts, {size} B, ", end="")
+            print(f"{counts['other']} B of other work: {task.ask}")
+            for kind, lines in {
+                "not captured": [fact for fact in task.facts if fact not in captured],
+                "missed": missed,
+                "other work": list(foreign_lines(pack, found)),
+            }.items():
+                for line in lines:
+                    print(f"    {kind}: {line[:160]}")
+    return total
+
+
+def row(engine: str, name: str, counts: Counter[str]) -> str:
+    def share(part: str, *whole: str) -> str:
+        return f"{counts[part] / max(1, sum(counts[key] for key in whole)):.3f}"
+
+    return (
+        f"{engine:9} {name:>4}  {counts['tasks']:3} tasks"
+        f"  captured {share('captured', 'facts')} ({counts['captured']}/{counts['facts']})"
+        f"  in pack {share('packed', 'captured')} ({counts['packed']}/{counts['captured']})"
+        f"  other work {share('other', 'bytes')} ({share('other', 'own', 'other')} of quoted)"
+        f"  mean {counts['bytes'] // counts['tasks']} B"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--engine", choices=["chronicle", "bm25"], help="only this one")
+    parser.add_argument(
+        "--import",
+        dest="by_import",
+        action="store_true",
+        help="import evidence.jsonl into a new home, instead of copying the recorded one",
+    )
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="print missed facts and lines of other work"
+    )
+    parser.add_argument("folders", nargs="+", type=Path)
+    args = parser.parse_args()
+    try:
+        recordings = [load(folder) for folder in args.folders]
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
+
+    rows = []
+    for name in [args.engine] if args.engine else ["chronicle", "bm25"]:
+        total: Counter[str] = Counter()
+        for recording in recordings:
+            if args.verbose:
+                print(f"== {name}, {recording.folder}")
+            with tempfile.TemporaryDirectory() as scratch:
+                if name == "bm25":
+                    engine = engines.bm25(recording)
+                else:
+                    engine = engines.chronicle(recording, Path(scratch), args.by_import)
+                counts = score(recording, engine, args.verbose)
+            rows.append(row(name, recording.folder.resolve().name, counts))
+            total.update(counts)
+        if len(recordings) > 1:
+            rows.append(row(name, "all", total))
+    print("\n".join(rows))
+
+
+if __name__ == "__main__":
+    main()
