@@ -1,7 +1,7 @@
-"""Synthetic workdays of 1,000 frames, as lines for `chronicle import`.
+"""Synthetic workdays of 1,000 frames of about 9 KB, as lines for `chronicle import`.
 
-Every frame's text differs from the one before it, and new tickets, files, pages and people keep
-appearing. The words are made up and follow Zipf's law.
+A worker moves among a dozen open windows, and opens new ones all year. The text is real (see
+`material.py`); the people, the tickets and what is done with the text are made up.
 """
 
 from __future__ import annotations
@@ -13,98 +13,147 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from material import Text, texts
+from windows import Editor, Feed, Page, Window
+
 FRAMES_A_DAY = 1000
-VISIBLE_LINES = 20
 FRAME_SECS = 30
-FUNCTION_WORDS = ["the", "of", "and", "to", "in", "is", "for", "with", "that", "on"]
+OPEN_WINDOWS = 12
+# The chances at each frame: to open a window, to return to one closed long ago, and to switch.
+OPENING, RETURNING, SWITCHING = 0.04, 0.005, 0.25
+# The chance at the end of a page to follow a link to a new one.
+FOLLOWING = 0.4
+# The characters that a window has room for beside its sidebar, which makes frames of about 9 KB.
+ROOM = (4_500, 13_000)
 GIVEN_NAMES = ["Maya", "Tomas", "Priya", "Lena", "Diego", "Noor", "Felix", "Ingrid"]
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+BROWSER = ["Back", "Forward", "Reload", "Bookmarks", "Search", "Contents", "Index", "Next"]
+EDITOR = ["File Edit Selection View Go Run Terminal Help", "Explorer", "Open Editors", "Outline"]
+CHAT = ["Home", "DMs", "Activity", "Later", "Threads", "Drafts & sent", "Channels"]
 
 
 @dataclass
-class Document:
-    app: str
+class Seen:
+    """What a question can be about: a window's title, and a line that it showed."""
+
     title: str
-    url: str | None
-    chrome: str
-    lines: list[str]
+    line: str
 
 
 class Worker:
-    """Moves among a few documents of the current project, scrolling and typing."""
-
     def __init__(self) -> None:
         self.rng = random.Random(1)
-        syllables = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
-        self.vocabulary = [
-            "".join(self.rng.choices(syllables, k=self.rng.randint(2, 4))) for _ in range(20_000)
-        ]
-        zipf = (1 / (rank + 10) for rank in range(len(self.vocabulary)))
-        self.weights = list(itertools.accumulate(zipf))
+        self.manuals = texts("manual", self.rng)
+        self.sources = texts("source", self.rng)
+        self.logs = itertools.chain.from_iterable(t.lines[:400] for t in texts("log", self.rng))
+        self.sentences = (
+            sentence
+            for text in self.manuals
+            for sentence in " ".join(" ".join(text.lines).split()).split(". ")
+            if 20 < len(sentence) < 300
+        )
         self.people = [self.person() for _ in range(20)]
+        self.channels = [next(self.sources).name.partition(".")[0] for _ in range(25)]
         self.serial = 100
-        self.chrome = {
-            app: "\n".join(self.words(2).title() for _ in range(40))
-            for app in ("code", "jira", "github", "docs", "slack", "terminal", "web")
-        }
-        self.open = [self.document() for _ in range(12)]
-        self.seen = list(self.open)
-
-    def words(self, count: int) -> str:
-        return " ".join(self.rng.choices(self.vocabulary, cum_weights=self.weights, k=count))
+        self.open = [self.window() for _ in range(OPEN_WINDOWS)]
+        self.closed: list[Window] = []
+        self.seen: list[Seen] = []
 
     def person(self) -> str:
-        return f"{self.rng.choice(GIVEN_NAMES)} {self.words(1).title()}"
+        family = "".join(self.rng.choices(SYLLABLES, k=3)).title()
+        return f"{self.rng.choice(GIVEN_NAMES)} {family}"
 
-    def line(self) -> str:
-        parts = [
-            f"{self.words(self.rng.randint(1, 3))} {self.rng.choice(FUNCTION_WORDS)}"
-            for _ in range(3)
-        ]
-        recent = self.serial - self.rng.randrange(60)
-        mentions = [
-            f"BILL-{recent}",
-            f"PR #{recent}",
-            f"{self.words(1)}.ts",
-            self.rng.choice(self.people),
-            self.words(2).replace(" ", "_"),
-        ]
-        last = self.rng.choice(mentions) if self.rng.random() < 0.3 else self.words(1)
-        return f"{' '.join(parts).capitalize()} {last}."
-
-    def document(self) -> Document:
+    def window(self) -> Window:
         self.serial += 1
-        n, subject, word = self.serial, self.words(3).capitalize(), self.words(1)
-        kind = self.rng.choice(list(self.chrome))
-        app, title, url = {
-            "code": ("Code", f"{word}.ts — billing", None),
-            "jira": ("Safari", subject, f"https://jira.example/browse/BILL-{n}"),
-            "github": ("Safari", subject, f"https://github.com/acme/billing/pull/{n}"),
-            "docs": ("Safari", subject, f"https://docs.google.com/document/d/{n}"),
-            "slack": ("Slack", f"{self.rng.choice(self.people)} (DM) - Slack", None),
-            "terminal": ("iTerm2", "dana@host: ~/src/billing", None),
-            "web": ("Safari", subject, f"https://{word}.example/{n}"),
-        }[kind]
-        lines = [self.line() for _ in range(VISIBLE_LINES)]
-        return Document(app, title, url, self.chrome[kind], lines)
+        kinds = [self.manual, self.ticket, self.editor, self.terminal, self.chat]
+        return self.rng.choices(kinds, [7, 2, 6, 3, 2])[0](self.rng.randint(*ROOM))
+
+    def manual(self, room: int) -> Window:
+        text = next(self.manuals)
+        title = f"{text.lines[0].strip()[:50]} — {text.name}"
+        url = f"https://{text.package}.example/{self.serial}/{text.name}"
+        return Page("Chromium", title, url, BROWSER + text.neighbours, text.lines, room)
+
+    def ticket(self, room: int) -> Window:
+        url = self.rng.choice(
+            ["https://jira.example/browse/BILL-", "https://github.com/acme/billing/pull/"]
+        )
+        lines = [line for _ in range(80) for line in self.messages("09:15")]
+        title = next(self.sentences)[:60]
+        return Page("Chromium", title, f"{url}{self.serial}", BROWSER + self.channels, lines, room)
+
+    def editor(self, room: int) -> Window:
+        text = next(self.sources)
+        title = f"{text.name} — {text.package}"
+        return Editor("Code", title, None, EDITOR + text.neighbours, text.lines, room)
+
+    def terminal(self, room: int) -> Window:
+        text = next(self.sources)
+        title = f"dana@host: ~/src/{text.package}"
+        return Feed("iTerm2", title, [], lambda _: self.command(text), room)
+
+    def chat(self, room: int) -> Window:
+        name = self.rng.choice(
+            [f"{self.rng.choice(self.people)} (DM)", f"{self.rng.choice(self.channels)} (Channel)"]
+        )
+        sidebar = CHAT + self.channels + self.people[-20:]
+        return Feed("Slack", f"{name} - Slack", sidebar, self.messages, room)
+
+    def command(self, text: Text) -> list[str]:
+        """A prompt with a command, and what that printed."""
+        count, at = self.rng.randint(2, 30), self.rng.randrange(len(text.lines))
+        quoted = list(enumerate(text.lines[at : at + count], at + 1))
+        match self.rng.randrange(3):
+            case 0:
+                command, output = "git log", list(itertools.islice(self.logs, count))
+            case 1:
+                command = f"grep -n -A{count} {text.lines[at].split()[0]} {text.name}"
+                output = [f"{number}-{line}" for number, line in quoted]
+            case _:
+                command, failed = "make check", self.rng.randrange(3)
+                output = [f"{text.name}:{n}: error: {line.strip()}" for n, line in quoted[:failed]]
+                output.append(f"{failed} failed, {at} passed in {self.rng.uniform(1, 60):.2f}s")
+        return [f"dana@host:~/src/{text.package}$ {command}", *output]
+
+    def messages(self, clock: str) -> list[str]:
+        recent = self.serial - self.rng.randrange(60)
+        mention = self.rng.choice([f" (BILL-{recent})", f" in PR #{recent}", "", "", "", ""])
+        said = itertools.islice(self.sentences, self.rng.randint(1, 3))
+        return [f"{self.rng.choice(self.people)} {clock}", f"{'. '.join(said)}{mention}."]
+
+    def turn(self, window: Window) -> Window:
+        """The window that is in front after `window`."""
+        chance = self.rng.random()
+        if isinstance(window, Page) and window.top >= window.last_top() and chance < FOLLOWING:
+            self.serial += 1
+            self.open[self.open.index(window)] = following = self.manual(window.room)
+            return following
+        if chance < OPENING:
+            window = self.window()
+        elif chance < OPENING + RETURNING and self.closed:
+            window = self.closed.pop(self.rng.randrange(len(self.closed)))
+        else:
+            return self.rng.choice(self.open) if self.rng.random() < SWITCHING else window
+        self.open.append(window)
+        self.closed = [*self.closed[-999:], self.open.pop(0)]
+        return window
 
     def day(self, morning: float) -> Iterator[str]:
         self.people = [*self.people[-39:], self.person()]
-        document = self.open[0]
+        window = self.open[0]
         for step in range(FRAMES_A_DAY):
-            if self.rng.random() < 0.04:
-                self.open = [*self.open[1:], self.document()]
-                self.seen.append(self.open[-1])
-            if self.rng.random() < 0.3:
-                document = self.rng.choice(self.open)
-            document.lines = [*document.lines[1:], self.line()]
             moment = time.gmtime(morning + step * FRAME_SECS)
+            window = self.turn(window)
+            window.change(self.rng, time.strftime("%H:%M", moment))
+            if step % 20 == 0:
+                self.seen.append(Seen(window.title, max(window.in_view()[:20], key=len)))
             frame = {
                 "type": "frame",
                 "ts": time.strftime("%Y-%m-%dT%H:%M:%SZ", moment),
                 "duration": FRAME_SECS,
-                "app": document.app,
-                "window": document.title,
-                "url": document.url,
-                "text": "\n".join([document.chrome, *document.lines]),
+                "app": window.app,
+                "window": window.title,
+                "url": window.url,
+                "text": window.text(),
             }
             yield json.dumps(frame) + "\n"

@@ -4,9 +4,12 @@
     year.py [--days 250] [--calls 200] [--keep FOLDER]
 
 Imports synthetic workdays that end now, a tenth at a time, and prints each tenth's rate and the
-store's size. Then it times an agent's calls to a real `chronicle mcp`, on the last tenth alone
-and on the whole, while another process stores a frame every second. Last comes that server's
-memory once it has been left alone. Needs Linux. The binary under test is $CHRONICLE_BIN.
+store's size. Then it times `chronicle context "what I did last month"`, and an agent's calls to a
+real `chronicle mcp`, on the last tenth alone and on the whole, while another process stores a
+frame every second. Last comes that server's memory once it has been left alone.
+
+The text comes from installed packages, so this needs Debian or a system built on it. The binary
+under test is $CHRONICLE_BIN.
 """
 
 from __future__ import annotations
@@ -17,7 +20,6 @@ import json
 import os
 import random
 import re
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -28,12 +30,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from workdays import FRAME_SECS, FRAMES_A_DAY, Document, Worker
+from workdays import FRAME_SECS, FRAMES_A_DAY, Seen, Worker
 
 BINARY = os.environ.get("CHRONICLE_BIN", "chronicle")
 DAY = 86400
 PARTS = 10
 IDLE_SECS = 45
+MONTH_TASK = "what I did last month"
+MONTH_RUNS = 5
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -42,36 +46,57 @@ def environment(home: Path) -> dict[str, str]:
     return own | switches | {"CHRONICLE_HOME": str(home)}
 
 
-def load(home: Path, records: Path) -> tuple[float, float]:
-    """Imports a file, and returns the seconds that took on the clock and on the processors."""
+def run(home: Path, *words: str) -> tuple[float, float, float]:
+    """Runs a command, and returns its seconds on the clock and on the processors, and its MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen([BINARY, *words], env=environment(home), stdout=subprocess.DEVNULL)
+    peak = 0.0
+    # The kernel's own count of a child's peak starts from the size of this process.
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        peak = max(peak, megabytes(process.pid, "VmHWM"))
+        time.sleep(0.005)
+    _, status, usage = ended
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
 
-    def cpu() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
 
-    wall, used = time.perf_counter(), cpu()
-    command = [BINARY, "import", str(records)]
-    subprocess.run(command, env=environment(home), check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - wall, cpu() - used
+def megabytes(pid: int, measure: str) -> float:
+    """One measure of a process's memory, which is 0 once it has ended."""
+    found = re.search(rf"{measure}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0
 
 
-def grow(folder: Path, worker: Worker, days: int) -> list[Document]:
-    """Fills the homes `year` and `tenth`, and returns the documents that both have seen."""
+def grow(folder: Path, worker: Worker, days: int) -> list[Seen]:
+    """Fills the homes `year` and `tenth`, and returns some of what both have seen."""
     first_morning = time.time() - (days - 1) * DAY - FRAMES_A_DAY * FRAME_SECS
-    print("frames stored   frames/s   frames/CPU s   store MB")
+    records, total = folder / "tenth.jsonl", 0.0
+    print("frames stored   KB a frame   frames/s   frames/CPU s   store MB")
     for part in range(PARTS):
         numbers = range(days * part // PARTS, days * (part + 1) // PARTS)
-        records, before = folder / f"part-{part}.jsonl", len(worker.seen)
+        worker.seen.clear()
         with records.open("w", encoding="utf-8") as out:
             for number in numbers:
                 out.writelines(worker.day(first_morning + number * DAY))
-        wall, cpu = load(folder / "year", records)
+        wall, cpu, _ = run(folder / "year", "import", str(records))
         frames, stored = len(numbers) * FRAMES_A_DAY, numbers.stop * FRAMES_A_DAY
         size = sum(path.stat().st_blocks for path in (folder / "year").rglob("*")) * 512 / 1e6
-        row = f"{stored:>13,} {frames / wall:>10,.0f} {frames / cpu:>14,.0f} {size:>10,.0f}"
-        print(row, flush=True)
-    load(folder / "tenth", records)
-    return worker.seen[before:]
+        print(
+            f"{stored:>13,} {records.stat().st_size / frames / 1e3:>12.1f} {frames / wall:>10,.0f}"
+            f" {frames / cpu:>14,.0f} {size:>10,.0f}",
+            flush=True,
+        )
+        total += wall
+    print(f"import: {days * FRAMES_A_DAY / total:,.0f} frames/s in all", flush=True)
+    run(folder / "tenth", "import", str(records))
+    return worker.seen
+
+
+def look_back(home: Path) -> None:
+    runs = [run(home, "context", MONTH_TASK) for _ in range(MONTH_RUNS)]
+    wall, cpu, memory = map(statistics.median, zip(*runs, strict=True))
+    print(f'"{MONTH_TASK}": {wall:.2f} s, {cpu:.2f} s of CPU, {memory:.0f} MB', flush=True)
 
 
 @contextlib.contextmanager
@@ -143,16 +168,15 @@ class Agent:
         return elapsed * 1000
 
     def megabytes(self) -> float:
-        status = Path(f"/proc/{self.server.pid}/status").read_text()
-        return int(re.findall(r"VmRSS:\s*(\d+) kB", status)[0]) * 1024 / 1e6
+        return megabytes(self.server.pid, "VmRSS")
 
 
-def questions(documents: list[Document], count: int) -> list[tuple[str, str]]:
-    """For each of some documents, a task and a search: by title, by what it says, or by time."""
+def questions(seen: list[Seen], count: int) -> list[tuple[str, str]]:
+    """For each of some windows, a task and a search: by title, by what it said, or by time."""
     rng, found = random.Random(2), []
-    for document in rng.choices(documents, k=count):
-        words = rng.choice(document.lines).rstrip(".").split()
-        title, said = document.title.split(" — ")[0], " ".join(words[:5])
+    for window in rng.choices(seen, k=count):
+        words = re.findall(r"\w[\w.-]*\w", window.line) or window.title.split()
+        title, said = window.title.split(" — ")[0], " ".join(words[:5])
         tasks = [f"finish {title}", f"fix the problem with {said}", f"reply about {words[-1]}"]
         tasks += [rng.choice(["where I left off", "what I did yesterday afternoon"])]
         found.append((rng.choice(tasks), rng.choice([title, words[-1], " ".join(words[:2])])))
@@ -188,9 +212,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--days", type=int, default=250)
+    parser.add_argument("--days", type=int, default=250, help="of 1,000 frames each")
     parser.add_argument("--calls", type=int, default=200, help="of each tool on each history")
-    parser.add_argument("--keep", type=Path, help="a new folder for the files and the homes")
+    parser.add_argument("--keep", type=Path, help="a new folder for the homes and the questions")
     args = parser.parse_args()
     if args.days < PARTS or args.calls < 2:
         parser.error(f"it takes at least {PARTS} days and 2 calls")
@@ -199,6 +223,7 @@ def main() -> None:
         folder.mkdir(exist_ok=not args.keep)
         asked = questions(grow(folder, worker, args.days), args.calls)
         (folder / "questions.json").write_text(json.dumps(asked))
+        look_back(folder / "year")
         use(folder / "tenth", worker, asked, idle=False)
         use(folder / "year", worker, asked, idle=True)
 

@@ -1,8 +1,9 @@
 //! Long values, which are kept out of the records so that scanning numbers never reads text.
 //!
-//! They are numbered as they come, so a block holds neighbours in time. A value that comes again
-//! within one era of numbers is stored once. Looking no further back keeps a write's cost from
-//! growing with the store.
+//! They are numbered as they come, so a block holds neighbours in time, except that a text joins
+//! the block of one that it mostly repeats, where it compresses to what is new in it. A value that
+//! comes again within one era of numbers is stored once. Looking no further back keeps a write's
+//! cost from growing with the store.
 
 use crate::blocks::PER_BLOCK;
 use crate::bytes::{Reader, put_uint};
@@ -10,22 +11,22 @@ use crate::codec;
 use crate::head::Counter;
 use crate::kv::Space;
 use crate::record::{Cell, Stored};
+use crate::similar::Sketch;
 use crate::{Error, Result, Snapshot, Value};
 
 /// Encoded values longer than this are stored apart.
 const INLINE_BYTES: usize = 128;
 /// A value that would take a block past this starts the next. Reading one decompresses its block.
 const BLOCK_BYTES: usize = 20 << 10;
-/// Up to this size a block takes at least [`FEW`] values, so that long ones too share their text.
-const LARGE_BLOCK_BYTES: usize = 128 << 10;
-const FEW: u64 = 4;
+/// Up to this size a block takes texts that repeat what it has. Repeats decompress at little cost.
+const SIMILAR_BLOCK_BYTES: usize = 320 << 10;
 const PER_ERA: u64 = 32_768;
 const HASH_BYTES: usize = 16;
 
 /// Where the number and the uses of a value are kept.
-pub(crate) fn uses_key(number: u64, plain: &[u8]) -> Vec<u8> {
+pub(crate) fn uses_key(number: u64, hash: &blake3::Hash) -> Vec<u8> {
     let era = (number / PER_ERA) as u32;
-    Space::Uses.key(&[&era.to_be_bytes(), &blake3::hash(plain).as_bytes()[..HASH_BYTES]])
+    Space::Uses.key(&[&era.to_be_bytes(), &hash.as_bytes()[..HASH_BYTES]])
 }
 
 fn missing() -> Error {
@@ -44,19 +45,41 @@ impl Snapshot {
         if plain.len() <= INLINE_BYTES {
             return Ok(Stored::Other(plain.into()));
         }
-        let mut next = self.data.head.get(Counter::NextLongValue);
-        let room = if next % PER_BLOCK < FEW { LARGE_BLOCK_BYTES } else { BLOCK_BYTES };
-        if self.data.long_values.size_around(&self.kv, next)? + plain.len() > room {
+        let next = self.data.head.get(Counter::NextLongValue);
+        let hash = blake3::hash(&plain);
+        let (number, uses) = match self.uses(&uses_key(next, &hash))? {
+            Some(known) => known,
+            None => {
+                let number = self.free_number(value.as_str().unwrap_or_default(), plain.len())?;
+                self.data.long_values.write(&mut self.kv, number, &plain)?;
+                (number, 0)
+            }
+        };
+        self.set_uses(&uses_key(number, &hash), number, uses + 1)?;
+        Ok(Stored::Long(number))
+    }
+
+    /// A number for a new value of this many bytes, in the present era or first in the next.
+    fn free_number(&mut self, text: &str, bytes: usize) -> Result<u64> {
+        let (sketch, mut next) = (Sketch::of([text]), self.data.head.get(Counter::NextLongValue));
+        // Another process or a rolled-back transaction may have made this hint wrong.
+        let similar = self.store.recent_blocks().find(&sketch).map(|block| block * PER_BLOCK);
+        let mut number = None;
+        if let Some(first) =
+            similar.filter(|first| (next / PER_ERA * PER_ERA..next).contains(first))
+            && self.data.long_values.size_around(&self.kv, first)? + bytes <= SIMILAR_BLOCK_BYTES
+        {
+            number = self.data.long_values.vacancy(&self.kv, first)?;
+        }
+        if number.is_none()
+            && self.data.long_values.size_around(&self.kv, next)? + bytes > BLOCK_BYTES
+        {
             next = next.next_multiple_of(PER_BLOCK);
         }
-        let key = uses_key(next, &plain);
-        let (number, uses) = self.uses(&key)?.unwrap_or((next, 0));
-        if uses == 0 {
-            self.data.head.set(Counter::NextLongValue, next + 1);
-            self.data.long_values.write(&mut self.kv, number, &plain)?;
-        }
-        self.set_uses(&key, number, uses + 1)?;
-        Ok(Stored::Long(number))
+        let number = number.unwrap_or(next);
+        self.data.head.set(Counter::NextLongValue, next.max(number + 1));
+        self.store.recent_blocks().note(&sketch, number / PER_BLOCK);
+        Ok(number)
     }
 
     /// For a long value this may cost a seek and a decompression.
@@ -80,7 +103,7 @@ impl Snapshot {
     /// Gives up one use of a stored value.
     pub(crate) fn release(&mut self, stored: &Stored) -> Result<()> {
         let Stored::Long(number) = *stored else { return Ok(()) };
-        let key = self.long_value(number, |plain| Ok(uses_key(number, plain)))?;
+        let key = self.long_value(number, |plain| Ok(uses_key(number, &blake3::hash(plain))))?;
         match self.uses(&key)?.ok_or_else(missing)? {
             (_, uses @ 2..) => self.set_uses(&key, number, uses - 1),
             _ => {

@@ -145,6 +145,13 @@ impl Blocks {
         Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.records().len())
     }
 
+    /// The number after the last value in the block that `id` falls in, unless that is full.
+    pub fn vacancy(&mut self, kv: &Kv, id: u64) -> Result<Option<u64>> {
+        let block = self.cache.get_mut().load(kv, id / PER_BLOCK)?;
+        let vacant = (0..PER_BLOCK).rev().take_while(|slot| block.span(*slot).is_empty());
+        Ok(vacant.last().map(|slot| id - id % PER_BLOCK + slot))
+    }
+
     /// Replaces a value; no bytes remove it.
     pub fn write(&mut self, kv: &mut Kv, id: u64, record: &[u8]) -> Result<()> {
         let cache = self.cache.get_mut();

@@ -142,7 +142,7 @@ impl Audit<'_> {
         let (graph, space, mut listed) = (self.graph, Space::Uses as u8, 0);
         for (&number, &uses) in &self.uses {
             let key = graph.long_value(number, |plain| {
-                codec::decode(plain).map(|_| blobs::uses_key(number, plain))
+                codec::decode(plain).map(|_| blobs::uses_key(number, &blake3::hash(plain)))
             })?;
             let is_right = graph.uses(&key)? == Some((number, uses));
             require(is_right, "a long value has the wrong number of uses")?;

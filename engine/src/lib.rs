@@ -53,6 +53,7 @@ mod record;
 mod records;
 mod replace;
 mod seek;
+mod similar;
 mod snapshot;
 mod store;
 mod temporal;

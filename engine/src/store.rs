@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
 
 use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
 
@@ -11,6 +12,7 @@ use crate::disk::Disk;
 use crate::file::{self, CACHE_BYTES, Swap, builder};
 use crate::kv::{Kv, Space, guarded};
 use crate::migrate::{MIGRATIONS, migrate};
+use crate::similar::Similar;
 use crate::text::{self, TextIndexes};
 use crate::{Catalog, Error, Result, Snapshot, WriteTx};
 
@@ -31,6 +33,10 @@ struct Shared {
     /// Each transaction holds a clone. True if one began since [`Store::rest`] last looked.
     in_use: Arc<AtomicBool>,
     text: TextIndexes,
+    /// The blocks that this process has lately put long texts in.
+    blocks: Mutex<Similar>,
+    /// The way to the thread of [`Store::indexing_aside`], while there is one.
+    indexer: Mutex<Option<mpsc::Sender<text::Upkeep>>>,
 }
 
 /// Opening for writing waits for a peer's transaction, so it is put off until the first write.
@@ -87,6 +93,8 @@ impl Store {
             shelf: Shelf::default(),
             in_use: Arc::default(),
             text,
+            blocks: Mutex::default(),
+            indexer: Mutex::default(),
         }))
     }
 
@@ -112,8 +120,34 @@ impl Store {
         let value = change(&mut tx)?;
         let upkeep = text::Upkeep::due(&tx);
         self.commit(tx)?;
-        upkeep.run(self);
+        let indexer = lock(&self.0.indexer).clone();
+        match indexer {
+            Some(indexer) => indexer.send(upkeep).unwrap_or_else(|unsent| unsent.0.run(self)),
+            None => upkeep.run(self),
+        }
         Ok(value)
+    }
+
+    /// Runs `writes` while another thread indexes the text that they commit, and waits for both.
+    #[doc(hidden)]
+    pub fn indexing_aside<T>(&self, writes: impl FnOnce() -> T) -> T {
+        /// Lets the thread end, even after a panic.
+        struct Dismissal<'s>(&'s Store);
+        impl Drop for Dismissal<'_> {
+            fn drop(&mut self) {
+                lock(&self.0.0.indexer).take();
+            }
+        }
+        let (sender, due) = mpsc::channel::<text::Upkeep>();
+        thread::scope(|scope| {
+            let _dismissal = Dismissal(self);
+            // Without the thread, each write indexes its own text.
+            let indexer = move || due.into_iter().for_each(|upkeep| upkeep.run(self));
+            if thread::Builder::new().name("indexer".into()).spawn_scoped(scope, indexer).is_ok() {
+                lock(&self.0.indexer).get_or_insert(sender);
+            }
+            writes()
+        })
     }
 
     /// Builds every full-text index anew from the graph.
@@ -162,6 +196,10 @@ impl Store {
 
     pub(crate) fn shelf(&self) -> &Shelf {
         &self.0.shelf
+    }
+
+    pub(crate) fn recent_blocks(&self) -> MutexGuard<'_, Similar> {
+        lock(&self.0.blocks)
     }
 
     pub(crate) fn text(&self) -> &TextIndexes {

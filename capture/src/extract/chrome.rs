@@ -52,7 +52,27 @@ impl Line {
 
 /// The lines of a screen that are not blank, as a model compares them.
 pub fn lines(text: &str) -> Vec<Line> {
-    filled(text).map(Line::new).collect()
+    Memo::default().lines(text)
+}
+
+/// What has been worked out about each line of some frames. Most lines repeat the frame's before.
+#[derive(Default)]
+pub struct Memo<'t> {
+    lines: FxHashMap<&'t str, Line>,
+    wordings: FxHashMap<&'t str, Wording>,
+}
+
+impl<'t> Memo<'t> {
+    /// As [`lines`].
+    pub fn lines(&mut self, text: &'t str) -> Vec<Line> {
+        filled(text)
+            .map(|line| *self.lines.entry(line).or_insert_with(|| Line::new(line)))
+            .collect()
+    }
+
+    fn wording(&mut self, rules: &Rules, line: &'t str) -> Wording {
+        *self.wordings.entry(line).or_insert_with(|| Wording::of(rules, line))
+    }
 }
 
 fn filled(text: &str) -> impl Iterator<Item = &str> {
@@ -146,7 +166,13 @@ fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled
 }
 
 /// `text` without its chrome and blank lines. `lines` are those of `text`.
-pub fn strip(rules: &Rules, text: &str, lines: &[Line], models: &[&Model]) -> String {
+pub fn strip<'t>(
+    rules: &Rules,
+    text: &'t str,
+    lines: &[Line],
+    models: &[&Model],
+    memo: &mut Memo<'t>,
+) -> String {
     let texts: Vec<&str> = filled(text).collect();
     let recurs = |(line, text): (&Line, &&str)| {
         text.len() <= MAX_CHROME_BYTES && models.iter().any(|model| model.recurs(*line))
@@ -166,7 +192,7 @@ pub fn strip(rules: &Rules, text: &str, lines: &[Line], models: &[&Model]) -> St
         }
         start = end;
     }
-    mark_menus(rules, &texts, &mut chrome);
+    mark_menus(&mut chrome, |at| memo.wording(rules, texts[at]));
     let kept: Vec<&str> = texts
         .iter()
         .zip(chrome)
@@ -176,9 +202,46 @@ pub fn strip(rules: &Rules, text: &str, lines: &[Line], models: &[&Model]) -> St
     kept.join("\n")
 }
 
+/// How much a line reads like interface.
+#[derive(Clone, Copy)]
+struct Wording {
+    is_menu_bar: bool,
+    is_label: bool,
+    /// Too long or too well punctuated to stand in a menu.
+    is_prose: bool,
+}
+
+impl Wording {
+    fn of(rules: &Rules, text: &str) -> Wording {
+        const MAX_WORDS: usize = 16;
+        const PROSE: Wording = Wording { is_menu_bar: false, is_label: false, is_prose: true };
+        if text.ends_with(['.', ';', '。', ':', '{', ')']) && !text.ends_with("...") {
+            return PROSE;
+        }
+        let (mut known, mut total) = (0, 0);
+        for word in words(text)
+            .take(MAX_WORDS)
+            .map(|word| &text[word])
+            .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            let is_known = rules.words.interface.has(word);
+            total += usize::from(is_known || !rules.words.stop.has(word));
+            known += usize::from(is_known);
+            if 3 * (total - known) > MAX_WORDS {
+                return PROSE;
+            }
+        }
+        Wording {
+            is_menu_bar: known >= 5 && known * 4 >= total * 3 && !text.contains([',', ':']),
+            is_label: known > 0 && known * 3 >= total * 2,
+            is_prose: total > 3,
+        }
+    }
+}
+
 /// Marks what the tables know as interface, which serves apps and sites that were seen only once:
 /// a menu bar, and a column of labels of which most are known.
-fn mark_menus(rules: &Rules, texts: &[&str], chrome: &mut [bool]) {
+fn mark_menus(chrome: &mut [bool], mut wording: impl FnMut(usize) -> Wording) {
     /// Labels that the tables lack may lie this far apart within one menu.
     const MAX_UNKNOWN: usize = 2;
     const MIN_KNOWN: usize = 4;
@@ -191,27 +254,15 @@ fn mark_menus(rules: &Rules, texts: &[&str], chrome: &mut [bool]) {
         }
         menu.clear();
     };
-    for (at, text) in texts.iter().enumerate() {
+    for at in 0..chrome.len() {
         if chrome[at] {
             continue;
         }
-        let (mut known, mut total) = (0, 0);
-        for word in words(text)
-            .take(16)
-            .map(|word| &text[word])
-            .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            total += usize::from(!rules.words.stop.has(word) || rules.words.interface.has(word));
-            known += usize::from(rules.words.interface.has(word));
-        }
-        let punctuated = text.ends_with(['.', ';', '。', ':', '{', ')']) && !text.ends_with("...");
-        if known >= 5 && known * 4 >= total * 3 && !punctuated && !text.contains([',', ':']) {
-            chrome[at] = true;
-        }
-        if known > 0 && known * 3 >= total * 2 && !punctuated {
+        let Wording { is_menu_bar, is_label, is_prose } = wording(at);
+        chrome[at] = is_menu_bar;
+        if is_label {
             menu.push(at);
-        } else if total > 3 || punctuated || menu.last().is_some_and(|last| at - last > MAX_UNKNOWN)
-        {
+        } else if is_prose || menu.last().is_some_and(|last| at - last > MAX_UNKNOWN) {
             close(&mut menu, chrome);
         }
     }
@@ -229,7 +280,7 @@ mod tests {
             model.learn(*title, 0, &lines(text));
         }
         let (_, text) = screens.last().unwrap();
-        strip(Rules::built_in(), text, &lines(text), &[&model])
+        strip(Rules::built_in(), text, &lines(text), &[&model], &mut Memo::default())
     }
 
     #[test]

@@ -3,7 +3,9 @@
 //! One title can stand for many contents (a terminal, a chat app), and one content arrives many
 //! times, scrolled a little or misread a little. A screen is the unit that a reader wants once.
 
-use rustc_hash::FxHashSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::text::line_hash;
 
@@ -33,17 +35,25 @@ pub struct Placement {
     pub fresh: bool,
 }
 
+/// The two hashes of each line met so far, by a quicker one. Most lines repeat the frame's before.
+#[derive(Default)]
+pub struct Memo(FxHashMap<u64, (u32, u32)>);
+
+impl Memo {
+    fn hashes(&mut self, line: &str) -> (u32, u32) {
+        let known = self.0.entry(FxBuildHasher.hash_one(line));
+        *known.or_insert_with(|| (line_hash(line.bytes()), outline(line)))
+    }
+}
+
 impl Screens {
     /// Places a frame by its text without chrome. A new screen takes the number `next`.
-    pub fn place(&mut self, content: &str, next: u64) -> Placement {
-        let mut lines: Vec<_> = content
-            .lines()
-            .map(str::trim)
-            .map(|line| (line_hash(line.bytes()), outline(line)))
-            .collect();
+    pub fn place(&mut self, content: &str, next: u64, memo: &mut Memo) -> Placement {
+        let mut lines: Vec<_> = content.lines().collect();
         if lines.len() > MAX_LINES {
             lines.drain(MAX_LINES / 2..lines.len() - MAX_LINES / 2);
         }
+        let lines: Vec<_> = lines.into_iter().map(|line| memo.hashes(line.trim())).collect();
         let whole = line_hash(content.bytes());
         let outlines: FxHashSet<u32> = lines.iter().map(|line| line.1).collect();
         let overlap = |known: &Known| match known.lines.len().min(lines.len()) {
@@ -126,7 +136,8 @@ mod tests {
     fn only_new_content_replaces_a_screens_text() {
         let mut screens = Screens::default();
         let mut place = |text: &str, next| {
-            let Placement { screen, fresh } = screens.place(&text.replace('|', "\n"), next);
+            let Placement { screen, fresh } =
+                screens.place(&text.replace('|', "\n"), next, &mut Memo::default());
             (screen, fresh)
         };
         assert_eq!(place("the modern way|two|total 10|four", 1), (1, true));

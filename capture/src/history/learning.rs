@@ -15,8 +15,8 @@ use super::Result;
 use super::rows::v1;
 use super::shard::ShardKey;
 use super::table::Table;
-use crate::extract::chrome::{self, Line, Model};
-use crate::extract::screens::{Placement, Screens};
+use crate::extract::chrome::{self, Line, Memo, Model};
+use crate::extract::screens::{self, Placement, Screens};
 use crate::extract::text::hash;
 use crate::extract::{Label, Rules, Scene};
 
@@ -46,6 +46,7 @@ type Cache<T> = FxHashMap<String, (T, bool)>;
 pub struct Learning {
     chrome: Cache<Chrome>,
     screens: Cache<Screens>,
+    hashes: screens::Memo,
     /// Earlier frames of which more is known now.
     pub outdated: BTreeSet<FrameKey>,
 }
@@ -105,11 +106,23 @@ impl Learning {
 
     /// A frame's text without chrome, once its scene has been observed or recalled.
     pub fn strip(&self, rules: &Rules, scene: &Scene, text: &str, lines: &[Line]) -> String {
+        self.strip_with(rules, scene, text, lines, &mut Memo::default())
+    }
+
+    /// As [`Learning::strip`], for one of many frames.
+    pub fn strip_with<'t>(
+        &self,
+        rules: &Rules,
+        scene: &Scene,
+        text: &'t str,
+        lines: &[Line],
+        memo: &mut Memo<'t>,
+    ) -> String {
         let models: Vec<&Model> = contexts(scene)
             .filter_map(|(id, _)| self.chrome.get(id))
             .map(|(chrome, _)| &chrome.model)
             .collect();
-        chrome::strip(rules, text, lines, &models)
+        chrome::strip(rules, text, lines, &models, memo)
     }
 
     /// Notes a frame that was just stripped, to be stripped again if a young model learns more.
@@ -137,7 +150,7 @@ impl Learning {
     ) -> Result<Placement> {
         let (screens, changed) = row(&mut self.screens, &SCREENS, graph, &scene.place.id)?;
         *changed = true;
-        Ok(screens.place(content, frame))
+        Ok(screens.place(content, frame, &mut self.hashes))
     }
 
     pub fn save(self, tx: &mut WriteTx) -> Result<()> {

@@ -7,7 +7,8 @@ use chronicle_engine::Snapshot;
 
 use super::Result;
 use super::learning::Learning;
-use crate::extract::{Findings, Rules, Scene, chrome};
+use crate::extract::chrome::Memo;
+use crate::extract::{Findings, Rules, Scene};
 use crate::record::Frame;
 
 /// Fewer items than this are not worth a thread.
@@ -27,18 +28,18 @@ pub fn read(
     learning: &mut Learning,
     frames: &[&Frame],
 ) -> Result<Vec<Reading>> {
-    let seen = in_parallel(frames, |frame| {
+    let seen = in_parallel(frames, |frame, memo: &mut Memo| {
         (
             *frame,
             Scene::read(rules, &frame.app, &frame.window, frame.url.as_deref()),
-            chrome::lines(&frame.text),
+            memo.lines(&frame.text),
         )
     });
     for (frame, scene, lines) in &seen {
         learning.observe(graph, scene, frame.ts.as_millisecond(), lines)?;
     }
-    let read = in_parallel(&seen, |(frame, scene, lines)| {
-        let content = learning.strip(rules, scene, &frame.text, lines);
+    let read = in_parallel(&seen, |(frame, scene, lines), memo: &mut Memo| {
+        let content = learning.strip_with(rules, scene, &frame.text, lines, memo);
         (rules.read_frame(scene, &content), content)
     });
     let readings = seen.into_iter().zip(read);
@@ -47,8 +48,15 @@ pub fn read(
         .collect())
 }
 
-fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let all = |items: &[T]| items.iter().map(&work).collect::<Vec<U>>();
+/// Each thread has an `M` of its own, to remember things from one item to the next.
+fn in_parallel<'i, T: Sync, M: Default, U: Send>(
+    items: &'i [T],
+    work: impl Fn(&'i T, &mut M) -> U + Sync,
+) -> Vec<U> {
+    let all = |items: &'i [T]| {
+        let mut memo = M::default();
+        items.iter().map(|item| work(item, &mut memo)).collect::<Vec<U>>()
+    };
     if items.len() < 2 * MIN_PER_THREAD {
         return all(items);
     }

@@ -1,5 +1,6 @@
 //! Typed rows in the engine's side tables, where the history keeps what is not part of the graph.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use chronicle_engine::{Snapshot, WriteTx};
@@ -7,6 +8,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Result;
+
+/// A longer row is stored as a zstd frame, if that is shorter.
+const PLAIN_BYTES: usize = 1 << 10;
+/// How a zstd frame starts. A row that starts so itself is always compressed.
+const COMPRESSED: [u8; 4] = zstd::zstd_safe::MAGICNUMBER.to_le_bytes();
 
 /// A side table whose values are `T` in postcard's encoding: a plain value, or a frozen type from
 /// [`rows`](super::rows).
@@ -23,7 +29,12 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
 
     pub fn put(&self, tx: &mut WriteTx, key: impl AsRef<[u8]>, row: &T) -> Result<()> {
         let bytes = postcard::to_stdvec(row).map_err(|error| self.damaged(error))?;
-        Ok(tx.side_put(self.0, key.as_ref(), &bytes)?)
+        let is_ambiguous = bytes.starts_with(&COMPRESSED);
+        let compressed = (is_ambiguous || bytes.len() > PLAIN_BYTES)
+            .then(|| zstd::bulk::compress(&bytes, 1).map_err(|error| self.damaged(error)))
+            .transpose()?
+            .filter(|compressed| is_ambiguous || compressed.len() < bytes.len());
+        Ok(tx.side_put(self.0, key.as_ref(), &compressed.unwrap_or(bytes))?)
     }
 
     pub fn remove(&self, tx: &mut WriteTx, key: impl AsRef<[u8]>) -> Result<()> {
@@ -51,7 +62,11 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T> {
-        postcard::from_bytes(bytes).map_err(|error| self.damaged(error))
+        let bytes = match bytes.starts_with(&COMPRESSED) {
+            true => Cow::Owned(zstd::decode_all(bytes).map_err(|error| self.damaged(error))?),
+            false => Cow::Borrowed(bytes),
+        };
+        postcard::from_bytes(&bytes).map_err(|error| self.damaged(error))
     }
 
     pub fn damaged(&self, cause: impl std::fmt::Display) -> super::Error {

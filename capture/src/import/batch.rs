@@ -1,7 +1,11 @@
 //! Gathers an importer's records into transactions, and keeps its report.
+//!
+//! A full batch is stored on a thread of its own while the next is read and masked.
+
+use std::thread::{self, JoinHandle};
 
 use super::{Error, Problem, Report};
-use crate::history::History;
+use crate::history::{self, Appended, History};
 use crate::privacy::{Redacted, Rules, Stream};
 use crate::record::Record;
 
@@ -13,12 +17,22 @@ const MAX_PROBLEMS: usize = 20;
 
 const COUNTS_PER_PROGRESS: usize = 4096;
 
+/// The thread that stores the batch before. It does not outlive the import.
+struct Storing(Option<JoinHandle<history::Result<Appended>>>);
+
+impl Drop for Storing {
+    fn drop(&mut self) {
+        drop(self.0.take().map(JoinHandle::join));
+    }
+}
+
 pub struct Batch<'a, P> {
     history: &'a History,
     privacy: Stream<'a>,
     progress: P,
     records: Vec<Redacted>,
     bytes: usize,
+    storing: Storing,
     pub report: Report,
 }
 
@@ -30,6 +44,7 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
             progress,
             records: Vec::new(),
             bytes: 0,
+            storing: Storing(None),
             report: Report::default(),
         }
     }
@@ -42,10 +57,29 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         }
         self.bytes += bytes;
         if self.records.len() >= MAX_RECORDS || self.bytes >= MAX_BYTES {
-            self.flush()
-        } else {
-            Ok(())
+            self.wait()?;
+            let (history, records) = (self.history.clone(), std::mem::take(&mut self.records));
+            let store = move || history.append(&records, None);
+            self.storing.0 = Some(thread::Builder::new().spawn(store).map_err(Error::Open)?);
+            self.bytes = 0;
         }
+        Ok(())
+    }
+
+    /// Waits until the batch before is stored, and reports progress.
+    fn wait(&mut self) -> Result<(), Error> {
+        if let Some(thread) = self.storing.0.take() {
+            self.stored(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(())
+    }
+
+    fn stored(&mut self, appended: Appended) {
+        self.report.frames += appended.frames;
+        self.report.events += appended.events;
+        self.report.utterances += appended.utterances;
+        self.report.duplicates += appended.duplicates;
+        (self.progress)(&self.report);
     }
 
     /// Notes that one more event, row or cue was read.
@@ -72,16 +106,15 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
 
     /// Stores what has been gathered, and reports progress.
     pub fn flush(&mut self) -> Result<(), Error> {
-        if !self.records.is_empty() {
-            let appended = self.history.append(&self.records, None)?;
-            self.report.frames += appended.frames;
-            self.report.events += appended.events;
-            self.report.utterances += appended.utterances;
-            self.report.duplicates += appended.duplicates;
-        }
-        self.records.clear();
+        self.wait()?;
+        let records = std::mem::take(&mut self.records);
+        let appended = if records.is_empty() {
+            Appended::default()
+        } else {
+            self.history.append(&records, None)?
+        };
         self.bytes = 0;
-        (self.progress)(&self.report);
+        self.stored(appended);
         Ok(())
     }
 }

@@ -22,8 +22,12 @@ pub fn jsonl(
     rules: &Rules,
     progress: impl FnMut(&Report),
 ) -> Result<Report, Error> {
+    history.store().indexing_aside(|| read_all(file, Batch::new(history, rules, progress)))
+}
+
+fn read_all(file: impl Read, mut batch: Batch<impl FnMut(&Report)>) -> Result<Report, Error> {
     let (mut file, mut line) = (BufReader::with_capacity(1 << 16, decoded(file)), Vec::new());
-    let (mut batch, now) = (Batch::new(history, rules, progress), Timestamp::now());
+    let now = Timestamp::now();
     loop {
         let number = batch.report.lines + 1;
         match read_line(&mut file, &mut line) {

@@ -86,15 +86,19 @@ pub fn any(
         }
         return Ok(report);
     }
-    let mut batch = Batch::new(history, rules, progress);
-    batch.report.format = format;
-    match (format, path) {
-        (Format::ActivityWatch, _) => activitywatch::import(file, rules, &mut batch),
-        (Format::Screenpipe, Some(path)) => screenpipe::import(path, rules, &mut batch),
-        (Format::Screenpipe, None) => Err(Error::Format("a database cannot come through a pipe")),
-        _ => transcript::import(file, path, start, &mut batch),
-    }?;
-    batch.flush().map(|()| batch.report)
+    history.store().indexing_aside(|| {
+        let mut batch = Batch::new(history, rules, progress);
+        batch.report.format = format;
+        match (format, path) {
+            (Format::ActivityWatch, _) => activitywatch::import(file, rules, &mut batch),
+            (Format::Screenpipe, Some(path)) => screenpipe::import(path, rules, &mut batch),
+            (Format::Screenpipe, None) => {
+                Err(Error::Format("a database cannot come through a pipe"))
+            }
+            _ => transcript::import(file, path, start, &mut batch),
+        }?;
+        batch.flush().map(|()| batch.report)
+    })
 }
 
 /// What an import has done so far.

@@ -3,6 +3,7 @@
 mod columns;
 mod model;
 mod order;
+mod repeats;
 mod replace;
 mod search;
 mod store;

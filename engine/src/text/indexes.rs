@@ -1,6 +1,7 @@
 //! The tantivy indexes behind a store's full-text indexes: their place, schema and documents.
 
 use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -10,18 +11,23 @@ use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::tokenizer::{self, TextAnalyzer, TokenizerManager};
-use tantivy::{IndexBuilder, IndexSettings, TantivyDocument};
+use tantivy::{IndexBuilder, IndexSettings};
 
 use super::reader::Searchers;
-use super::{Token, tokens};
+use super::tokens::{split, write_term};
 use crate::store::lock;
-use crate::{Graph, Index, NodeId, Result, Snapshot};
+use crate::{Index, Result};
 
 pub(super) const NODE_FIELD: &str = "node";
 pub(super) const NODE: Field = Field::from_field_id(0);
 pub(super) const TEXT: Field = Field::from_field_id(1);
-/// Part of each folder's name. Raise it when [`tokens`] changes, and indexes are built anew.
-const TOKENIZER: &str = "t1";
+/// The columns of [groups](super::groups), each with its name.
+pub(super) const MEMBERS: (Field, &str) = (Field::from_field_id(2), "members");
+pub(super) const SHARED: (Field, &str) = (Field::from_field_id(3), "shared");
+pub(super) const PIECES: (Field, &str) = (Field::from_field_id(4), "pieces");
+/// Part of each folder's name. Raise it when the tokens or the fields change, and indexes are
+/// built anew.
+const TOKENIZER: &str = "t2";
 
 /// What one process keeps open, by index id.
 pub(crate) struct TextIndexes {
@@ -114,6 +120,9 @@ pub(super) fn builder() -> IndexBuilder {
     let mut schema = Schema::builder();
     schema.add_u64_field(NODE_FIELD, INDEXED | FAST);
     schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
+    for (_, name) in [MEMBERS, SHARED, PIECES] {
+        schema.add_u64_field(name, FAST);
+    }
     // No field is stored, so a thread to compress them would only idle.
     let settings =
         IndexSettings { docstore_compress_dedicated_thread: false, ..Default::default() };
@@ -125,62 +134,49 @@ pub(super) fn watermark(index: &tantivy::Index) -> Result<Option<u64>> {
     Ok(index.load_metas()?.payload.and_then(|payload| payload.parse().ok()))
 }
 
-/// A node's strings, lists of strings included, or `None` if the index should not hold it.
-pub(super) fn document(
-    graph: &Snapshot,
-    index: &Index,
-    node: NodeId,
-) -> Result<Option<TantivyDocument>> {
-    if !index.covers(&graph.labels(node)?) {
-        return Ok(None);
-    }
-    let mut document = TantivyDocument::new();
-    for key in &index.keys {
-        let value = graph.property(node.into(), *key)?;
-        let items = value.as_list().unwrap_or(std::slice::from_ref(&value));
-        items
-            .iter()
-            .filter_map(|item| item.as_str())
-            .for_each(|text| document.add_text(TEXT, text));
-    }
-    let has_text = document.len() > 0;
-    document.add_u64(NODE, node.0);
-    Ok(has_text.then_some(document))
-}
-
 fn tokenizers() -> TokenizerManager {
     let manager = TokenizerManager::default();
-    manager.register(TOKENIZER, TextAnalyzer::from(Tokenizer));
+    manager.register(TOKENIZER, TextAnalyzer::from(Tokenizer::default()));
     manager
 }
 
-#[derive(Clone)]
-struct Tokenizer;
+/// Its buffers serve one text after another.
+#[derive(Clone, Default)]
+struct Tokenizer {
+    spans: Vec<(Range<usize>, usize)>,
+    token: tokenizer::Token,
+}
 
-struct TokenStream(std::vec::IntoIter<Token>, tokenizer::Token);
+struct TokenStream<'a> {
+    text: &'a str,
+    spans: std::vec::Drain<'a, (Range<usize>, usize)>,
+    token: &'a mut tokenizer::Token,
+}
 
 impl tokenizer::Tokenizer for Tokenizer {
-    type TokenStream<'a> = TokenStream;
+    type TokenStream<'a> = TokenStream<'a>;
 
-    fn token_stream(&mut self, text: &str) -> TokenStream {
-        TokenStream(tokens(text).into_iter(), tokenizer::Token::default())
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> TokenStream<'a> {
+        split(text, |span, position, _| self.spans.push((span, position)));
+        TokenStream { text, spans: self.spans.drain(..), token: &mut self.token }
     }
 }
 
-impl tokenizer::TokenStream for TokenStream {
+impl tokenizer::TokenStream for TokenStream<'_> {
     fn advance(&mut self) -> bool {
-        let Some(token) = self.0.next() else { return false };
-        self.1.text = token.term;
-        self.1.position = token.position;
-        (self.1.offset_from, self.1.offset_to) = (token.span.start, token.span.end);
-        true
+        self.spans.any(|(span, position)| {
+            self.token.position = position;
+            (self.token.offset_from, self.token.offset_to) = (span.start, span.end);
+            write_term(&self.text[span], &mut self.token.text);
+            !self.token.text.is_empty()
+        })
     }
 
     fn token(&self) -> &tokenizer::Token {
-        &self.1
+        self.token
     }
 
     fn token_mut(&mut self) -> &mut tokenizer::Token {
-        &mut self.1
+        self.token
     }
 }

@@ -5,7 +5,9 @@
 //! commit records how far it got. A search reads that index and a small one, made in memory, of
 //! the nodes still in the outbox: it sees every commit, and never waits for indexing.
 
+mod groups;
 mod indexes;
+mod matching;
 pub(crate) mod outbox;
 mod query;
 mod reader;

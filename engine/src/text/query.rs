@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use tantivy::query::{BooleanQuery, BoostQuery, PhrasePrefixQuery, PhraseQuery, Query, TermQuery};
-use tantivy::schema::IndexRecordOption;
+use tantivy::query::{BooleanQuery, BoostQuery, Query};
 use tantivy::{Searcher, Term};
 
 use super::indexes::TEXT;
+use super::matching::Words;
 use super::tokens;
 use crate::Result;
 
@@ -58,8 +58,7 @@ impl TextQuery {
                 ([], _) => continue,
                 ([(_, term)], false) => word(term.clone()),
                 ([(_, term)], true) => Box::new(expand(term, searchers)?),
-                (_, false) => Box::new(PhraseQuery::new_with_offset(terms)),
-                (_, true) => Box::new(PhrasePrefixQuery::new_with_offset(terms)),
+                (_, prefix) => Box::new(Words { terms, prefix }),
             };
             if phrase.boost != 1.0 {
                 query = Box::new(BoostQuery::new(query, phrase.boost));
@@ -76,7 +75,7 @@ impl TextQuery {
 }
 
 fn word(term: Term) -> Box<dyn Query> {
-    Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
+    Box::new(Words { terms: vec![(0, term)], prefix: false })
 }
 
 /// Any of the indexed terms that start with `prefix`, each scored as itself.

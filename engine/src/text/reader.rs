@@ -7,8 +7,8 @@ use tantivy::query::{Bm25StatisticsProvider, Query};
 use tantivy::schema::Field;
 use tantivy::{ReloadPolicy, Searcher, Term};
 
-use super::indexes::{NODE_FIELD, TEXT, builder, document, watermark};
-use super::{TextQuery, outbox, upkeep};
+use super::indexes::{NODE_FIELD, TEXT, builder, watermark};
+use super::{TextQuery, groups, outbox, upkeep};
 use crate::indexing::covered;
 use crate::kv::Kv;
 use crate::store::lock;
@@ -33,9 +33,10 @@ pub(super) struct Searchers {
     /// The nodes whose text in `main` is out of date, in order, and their present text.
     stale: Vec<NodeId>,
     tail: Option<Searcher>,
+    sharing: groups::Sharing,
 }
 
-fn searcher(index: &tantivy::Index) -> Result<Searcher> {
+pub(super) fn searcher(index: &tantivy::Index) -> Result<Searcher> {
     let found = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
     // If a peer is deleting the index, tantivy takes a missing file of positions for an empty one.
     for segment in found.segment_readers() {
@@ -66,7 +67,8 @@ impl Searchers {
         };
         let tail =
             (!stale.is_empty()).then(|| index_in_memory(graph, index, &stale)).transpose()?;
-        Ok(Self { as_of: outbox::end(graph, index), main, stale, tail })
+        let sharing = groups::Sharing::of(main.iter().map(|(searcher, _)| searcher).chain(&tail))?;
+        Ok(Self { as_of: outbox::end(graph, index), main, stale, tail, sharing })
     }
 
     fn all(&self) -> Vec<&Searcher> {
@@ -81,18 +83,16 @@ impl Searchers {
 fn index_in_memory(graph: &Snapshot, index: &Index, nodes: &[NodeId]) -> Result<Searcher> {
     let directory = tantivy::directory::RamDirectory::create();
     let mut writer = builder().single_segment_index_writer(directory, TAIL_BYTES)?;
-    for node in nodes {
-        if let Some(document) = document(graph, index, *node)? {
-            writer.add_document(document)?;
-        }
-    }
+    groups::documents(graph, index, nodes, |group| {
+        group.into_iter().try_for_each(|document| writer.add_document(document))
+    })?;
     searcher(&writer.finalize()?)
 }
 
 /// Both parts are scored as one collection.
 impl Bm25StatisticsProvider for Searchers {
     fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
-        self.sum(|searcher| searcher.total_num_tokens(field))
+        Ok(self.sum(|searcher| searcher.total_num_tokens(field))? + self.sharing.tokens)
     }
 
     fn total_num_docs(&self) -> tantivy::Result<u64> {
@@ -100,7 +100,7 @@ impl Bm25StatisticsProvider for Searchers {
     }
 
     fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        self.sum(|searcher| searcher.doc_freq(term))
+        Ok(self.sharing.nodes_for(self.sum(|searcher| searcher.doc_freq(term))?))
     }
 }
 

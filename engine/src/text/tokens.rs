@@ -66,36 +66,56 @@ fn in_word(c: char) -> bool {
 /// Splits text at anything but letters and digits, so `export.ts` and `BILL-142` are two words in
 /// a row, which a phrase finds together and a word finds alone.
 pub fn tokens(text: &str) -> Vec<Token> {
-    let mut out = Tokens { text, list: Vec::with_capacity(text.len() / 8), position: 0 };
+    let mut list = Vec::with_capacity(text.len() / 8);
+    split(text, |span, position, is_part| {
+        let mut term = String::new();
+        write_term(&text[span.clone()], &mut term);
+        if !term.is_empty() {
+            list.push(Token { term, position, span, is_part });
+        }
+    });
+    list
+}
+
+/// Replaces `term` with the term for a span of text. An empty one is not indexed.
+pub(super) fn write_term(written: &str, term: &mut String) {
+    if written.is_ascii() {
+        term.clear();
+        term.push_str(written);
+        term.make_ascii_lowercase();
+    } else {
+        *term = fold(written);
+        term.retain(|c| c != ' ');
+    }
+    term.truncate(term.floor_char_boundary(MAX_TERM_BYTES));
+}
+
+/// Gives `visit` each token's span and position, and whether it is a part. Returns how many
+/// positions the text takes. No token reaches across lines or depends on another line.
+pub(super) fn split(text: &str, visit: impl FnMut(Range<usize>, usize, bool)) -> usize {
+    let mut out = Tokens { text, visit, position: 0 };
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
         at = if in_word(c) {
             out.word(at)
-        } else if is_unspaced(c) {
+        } else if !c.is_ascii() && is_unspaced(c) {
             out.unspaced_run(at)
         } else {
             at + c.len_utf8()
         };
     }
-    out.list
+    out.position
 }
 
-struct Tokens<'t> {
+struct Tokens<'t, V> {
     text: &'t str,
-    list: Vec<Token>,
+    visit: V,
     position: usize,
 }
 
-impl Tokens<'_> {
+impl<V: FnMut(Range<usize>, usize, bool)> Tokens<'_, V> {
     fn push(&mut self, span: Range<usize>, is_part: bool) {
-        let mut term = fold(&self.text[span.clone()]);
-        if term.as_bytes().contains(&b' ') {
-            term.retain(|c| c != ' ');
-        }
-        term.truncate(term.floor_char_boundary(MAX_TERM_BYTES));
-        if !term.is_empty() {
-            self.list.push(Token { term, position: self.position, span, is_part });
-        }
+        (self.visit)(span, self.position, is_part);
     }
 
     /// Returns where the word ends.
@@ -120,11 +140,9 @@ impl Tokens<'_> {
 
     /// `parseHTTPReply` has `parse`, `HTTP` and `Reply`.
     fn camel_parts(&mut self, start: usize, word: &str) {
-        let chars: Vec<(usize, char)> = word.char_indices().collect();
         let mut from = 0;
-        for (i, pair) in chars.windows(2).enumerate() {
-            let ((_, before), (at, c)) = (pair[0], pair[1]);
-            let lower_follows = chars.get(i + 2).is_some_and(|(_, next)| next.is_lowercase());
+        for ((at, c), before) in word.char_indices().skip(1).zip(word.chars()) {
+            let lower_follows = word[at + c.len_utf8()..].starts_with(char::is_lowercase);
             if c.is_uppercase() && (before.is_lowercase() || lower_follows) {
                 self.push(start + from..start + at, true);
                 from = at;
@@ -137,12 +155,13 @@ impl Tokens<'_> {
 
     /// Pairs reach across one space, because OCR puts one between characters.
     fn unspaced_run(&mut self, start: usize) -> usize {
+        let text = self.text;
         let character = |at: usize| {
-            let c = self.text[at..].chars().next().filter(|c| is_unspaced(*c))?;
+            let c = text[at..].chars().next().filter(|c| is_unspaced(*c))?;
             Some(at..at + c.len_utf8())
         };
         let run: Vec<Range<usize>> = std::iter::successors(character(start), |last| {
-            character(last.end + usize::from(self.text[last.end..].starts_with(' ')))
+            character(last.end + usize::from(text[last.end..].starts_with(' ')))
         })
         .collect();
         for (i, span) in run.iter().enumerate() {

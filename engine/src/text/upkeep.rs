@@ -1,9 +1,11 @@
 //! Bringing full-text indexes up to date, outside any transaction.
 
+use tantivy::indexer::UserOperation;
 use tantivy::{IndexWriter, Term};
 
-use super::indexes::{NODE, Turn, document, watermark};
-use super::outbox;
+use super::indexes::{NODE, Turn, watermark};
+use super::reader::searcher;
+use super::{groups, outbox};
 use crate::head::Counter;
 use crate::indexing::covered;
 use crate::{Catalog, Index, IndexKind, Result, Store, WriteTx};
@@ -83,7 +85,11 @@ pub(super) fn catch_up(store: &Store, index: &Index, anew: bool, turn: &Turn) ->
         Some((opened, mark))
     });
     let (opened, nodes, replaces) = match usable {
-        Some((opened, mark)) => (opened, outbox::after(&graph, index, mark)?, true),
+        Some((opened, mark)) => {
+            let changed = outbox::after(&graph, index, mark)?;
+            let nodes = groups::with_companions(&searcher(&opened)?, changed)?;
+            (opened, nodes, true)
+        }
         None => (store.text().create(index, turn)?, covered(&graph, index)?, false),
     };
     let threads = if nodes.len() > MANY_NODES { 2 } else { 1 };
@@ -92,11 +98,10 @@ pub(super) fn catch_up(store: &Store, index: &Index, anew: bool, turn: &Turn) ->
     for node in nodes.iter().filter(|_| replaces) {
         writer.delete_term(Term::from_field_u64(NODE, node.0));
     }
-    for node in nodes {
-        if let Some(document) = document(&graph, index, node)? {
-            writer.add_document(document)?;
-        }
-    }
+    groups::documents(&graph, index, &nodes, |group| {
+        // One run's documents stay side by side, in merged segments too.
+        writer.run(group.into_iter().map(UserOperation::Add)).map(drop)
+    })?;
     drop(graph);
     let mut commit = writer.prepare_commit()?;
     commit.set_payload(&end.to_string());

@@ -1,0 +1,179 @@
+//! Texts that repeat one another are stored and indexed about once, and still found exactly.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use fastrand::Rng;
+
+use crate::kv::Space;
+use crate::text::{Occur, Phrase, TextQuery};
+use crate::{Graph, IndexKind, Name, NodeId, Result, Store, Value};
+
+const VIEW: Name = Name(0);
+const TITLE: Name = Name(1);
+const TEXT: Name = Name(2);
+
+fn open(folder: &Path) -> Result<Store> {
+    let store = Store::open(folder)?;
+    store.write(|tx| {
+        let [view, title, text] = ["view", "title", "text"].map(|name| tx.name(name));
+        tx.create_index("views", IndexKind::FullText, &[view], &[title, text])
+    })?;
+    Ok(store)
+}
+
+/// Documents of random words, which are scrolled and edited by turns.
+struct Desk {
+    rng: Rng,
+    vocabulary: usize,
+    documents: Vec<(Vec<String>, usize)>,
+}
+
+impl Desk {
+    const LINES_IN_VIEW: usize = 60;
+
+    fn new(vocabulary: usize) -> Self {
+        let mut desk = Self { rng: Rng::with_seed(7), vocabulary, documents: Vec::new() };
+        desk.documents = (0..5).map(|_| ((0..300).map(|_| desk.line()).collect(), 0)).collect();
+        desk
+    }
+
+    fn word(&mut self) -> String {
+        format!("w{:03}", self.rng.usize(..self.vocabulary))
+    }
+
+    fn line(&mut self) -> String {
+        (0..self.rng.usize(..14)).map(|_| self.word() + " ").collect::<String>() + "."
+    }
+
+    /// A title and a text. Some are short.
+    fn view(&mut self) -> [String; 2] {
+        let (typed, title) = (self.line(), self.word());
+        let (lines, top) = &mut self.documents[self.rng.usize(..5)];
+        match self.rng.u8(..8) {
+            0 => return [title, typed],
+            1..3 => lines[*top + self.rng.usize(..Self::LINES_IN_VIEW)] = typed,
+            3 => lines.insert(*top + self.rng.usize(..Self::LINES_IN_VIEW), typed),
+            _ => *top = (*top + self.rng.usize(..8)).saturating_sub(2) % 240,
+        }
+        [title, lines[*top..*top + Self::LINES_IN_VIEW].join("\n")]
+    }
+}
+
+fn properties([title, text]: &[String; 2]) -> [(Name, Value); 2] {
+    [(TITLE, title.as_str().into()), (TEXT, text.as_str().into())]
+}
+
+fn words(text: &str) -> Vec<&str> {
+    text.split([' ', '.', '\n']).filter(|word| !word.is_empty()).collect()
+}
+
+/// How often a view holds a phrase, by looking at every word.
+fn count(view: &[String; 2], phrase: &Phrase) -> usize {
+    let wanted = words(&phrase.text);
+    let holds = |found: &&[&str]| {
+        let last = wanted.len() - 1;
+        found[..last] == wanted[..last]
+            && (found[last] == wanted[last]
+                || phrase.prefix && found[last].starts_with(wanted[last]))
+    };
+    view.iter().map(|text| words(text).windows(wanted.len()).filter(holds).count()).sum()
+}
+
+#[test]
+fn search_agrees_with_reading_every_view() -> Result<()> {
+    let (folder, mut desk) = (tempfile::tempdir()?, Desk::new(300));
+    let (store, mut views) = (open(folder.path())?, BTreeMap::<NodeId, [String; 2]>::new());
+    // Small rounds stay in the outbox, and after eight large ones segments are merged.
+    for changes in [150, 20, 50, 50, 50, 50, 50, 10, 50, 50, 50, 30] {
+        store.write(|tx| -> Result<()> {
+            for _ in 0..changes {
+                let view = desk.view();
+                match views.keys().nth(desk.rng.usize(..=views.len() * 12)).copied() {
+                    Some(node) if desk.rng.bool() => {
+                        _ = (tx.delete_node(node)?, views.remove(&node))
+                    }
+                    Some(node) => {
+                        tx.set_properties(node.into(), &properties(&view))?;
+                        views.insert(node, view);
+                    }
+                    None => _ = views.insert(tx.create_node(&[VIEW], &properties(&view))?, view),
+                }
+            }
+            Ok(())
+        })?;
+        let graph = store.snapshot()?;
+        for _ in 0..12 {
+            // Runs of a view's words, which may reach from the title into the text.
+            let source = views.values().nth(desk.rng.usize(..views.len())).unwrap().join(" ");
+            let source = words(&source);
+            let mut phrase = |occur| {
+                let start = desk.rng.usize(..source.len()).saturating_sub(20);
+                let end = source.len().min(start + [1, 2, 3, 25][desk.rng.usize(..4)]);
+                let (mut text, prefix) = (source[start..end].join(" "), desk.rng.u8(..4) == 0);
+                text.truncate(text.len() - usize::from(prefix));
+                Phrase { prefix, ..Phrase::new(occur, text) }
+            };
+            let phrases = [phrase(Occur::Must), phrase(Occur::Must), phrase(Occur::MustNot)];
+            for phrases in [&phrases[..1], &phrases[..2], &phrases[1..]] {
+                let fits =
+                    |view, phrase| (count(view, phrase) > 0) == (phrase.occur == Occur::Must);
+                let expected =
+                    views.iter().filter(|(_, view)| phrases.iter().all(|p| fits(view, p)));
+                let hits =
+                    graph
+                        .search("views", &TextQuery(phrases.to_vec()), usize::MAX, &|_| Ok(true))?;
+                let mut found: Vec<NodeId> = hits.iter().map(|hit| hit.node).collect();
+                found.sort();
+                assert_eq!(found, Vec::from_iter(expected.map(|(node, _)| *node)), "{phrases:?}");
+            }
+        }
+        for (node, [_, text]) in &views {
+            assert_eq!(graph.property((*node).into(), TEXT)?.as_str(), Some(&**text));
+        }
+    }
+    store.check()
+}
+
+#[test]
+fn a_view_is_counted_and_ranked_by_its_own_words() -> Result<()> {
+    let (folder, mut desk) = (tempfile::tempdir()?, Desk::new(300));
+    let (store, page) = (open(folder.path())?, desk.documents.remove(0).0[..80].join("\n"));
+    let endings = ["rare\nrare\nrare", "other", "rare", &format!("rare\n{page}")];
+    store.write(|tx| {
+        let view = |ending| properties(&["title".into(), format!("{page}\n{ending}")]);
+        endings.iter().try_for_each(|ending| tx.create_node(&[VIEW], &view(ending)).map(drop))
+    })?;
+    for _ in ["from the outbox", "from the index"] {
+        let (graph, query) = (store.snapshot()?, TextQuery::words(Occur::Should, "rare"));
+        let hits = graph.search("views", &query, 9, &|_| Ok(true))?;
+        assert_eq!(Vec::from_iter(hits.iter().map(|hit| hit.node.0)), [0, 2, 3]);
+        assert_eq!(graph.frequency("views", &query)?, (3, 4));
+        store.rebuild_text()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn repeated_lines_take_little_room() -> Result<()> {
+    let (folder, mut desk) = (tempfile::tempdir()?, Desk::new(1000));
+    let (store, views) = (open(folder.path())?, Vec::from_iter((0..800).map(|_| desk.view())));
+    for views in views.chunks(200) {
+        store.write(|tx| {
+            views.iter().try_for_each(|view| tx.create_node(&[VIEW], &properties(view)).map(drop))
+        })?;
+    }
+    let (mut stored, mut indexed, space) = (0, 0, Space::LongValues as u8);
+    store.snapshot()?.kv.scan(&[space], &[space + 1], false, |_, block| {
+        stored += block.len();
+        Ok(true)
+    })?;
+    for index in std::fs::read_dir(folder.path().join("text"))? {
+        for file in std::fs::read_dir(index?.path()).into_iter().flatten() {
+            indexed += file?.metadata()?.len() as usize;
+        }
+    }
+    let shown: usize = BTreeSet::from_iter(&views).iter().map(|[_, text]| text.len()).sum();
+    assert!(stored * 15 < shown && indexed * 5 < shown, "{stored} and {indexed} for {shown}");
+    Ok(())
+}

@@ -1,0 +1,280 @@
+//! Finding a word or a phrase in nodes, some of which share their text in [groups](super::groups).
+//!
+//! A segment without groups is left to tantivy's own queries, which skip what cannot score.
+
+use std::ops::Range;
+
+use tantivy::fieldnorm::FieldNormReader;
+use tantivy::postings::{Postings, SegmentPostings};
+use tantivy::query::{
+    Bm25Weight, EnableScoring, Explanation, PhrasePrefixQuery, PhraseQuery, Query, Scorer,
+    TermQuery, Weight,
+};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, DocSet, Result, Score, SegmentReader, TERMINATED, TantivyError, Term};
+
+use super::groups::{Groups, MAX_MEMBERS, Piece};
+use super::indexes::TEXT;
+
+/// The last word of a phrase stands for at most this many terms of a segment, as in tantivy.
+const MAX_ENDINGS: usize = 50;
+
+/// One term, or several in a row with their positions. If `prefix`, the last of several may go on.
+#[derive(Clone, Debug)]
+pub(super) struct Words {
+    pub terms: Vec<(usize, Term)>,
+    pub prefix: bool,
+}
+
+impl Query for Words {
+    fn weight(&self, scoring: EnableScoring<'_>) -> Result<Box<dyn Weight>> {
+        let plain = match (&self.terms[..], self.prefix) {
+            ([(_, term)], _) => {
+                TermQuery::new(term.clone(), IndexRecordOption::WithFreqs).weight(scoring)
+            }
+            (terms, false) => PhraseQuery::new_with_offset(terms.to_vec()).weight(scoring),
+            (terms, true) => PhrasePrefixQuery::new_with_offset(terms.to_vec()).weight(scoring),
+        }?;
+        let whole = &self.terms[..self.terms.len() - usize::from(self.prefix)];
+        let bm25 = match scoring {
+            EnableScoring::Enabled { statistics_provider, .. }
+                if !(self.prefix && whole.len() == 1) =>
+            {
+                let terms: Vec<Term> = whole.iter().map(|(_, term)| term.clone()).collect();
+                Some(Bm25Weight::for_terms(statistics_provider, &terms)?)
+            }
+            // tantivy scores a word and a prefix as 1.
+            _ => None,
+        };
+        Ok(Box::new(WordsWeight { words: self.clone(), plain, bm25 }))
+    }
+}
+
+struct WordsWeight {
+    words: Words,
+    plain: Box<dyn Weight>,
+    bm25: Option<Bm25Weight>,
+}
+
+impl WordsWeight {
+    fn slots(&self, segment: &SegmentReader) -> Result<Vec<Slot>> {
+        let (Words { terms, prefix }, inverted) = (&self.words, segment.inverted_index(TEXT)?);
+        let (option, mut slots) = (IndexRecordOption::WithFreqsAndPositions, Vec::new());
+        for (at, (position, term)) in terms.iter().enumerate() {
+            let mut postings = Vec::new();
+            if *prefix && at + 1 == terms.len() {
+                let start = term.serialized_value_bytes();
+                let mut stream = inverted.terms().range().ge(start).into_stream()?;
+                while postings.len() < MAX_ENDINGS
+                    && let Some((_, info)) =
+                        stream.next().filter(|(term, _)| term.starts_with(start))
+                {
+                    postings.push(inverted.read_postings_from_terminfo(info, option)?);
+                }
+            } else {
+                postings.extend(inverted.read_postings(term, option)?);
+            }
+            let offset = (position - terms[0].0) as u32;
+            slots.push(Slot { offset, postings, positions: Vec::new() });
+        }
+        Ok(slots)
+    }
+
+    fn grouped(&self, segment: &SegmentReader, boost: Score) -> Result<Option<WordsScorer>> {
+        let Some(groups) = Groups::of(segment)? else { return Ok(None) };
+        let mut scorer = WordsScorer {
+            slots: self.slots(segment)?,
+            groups,
+            lengths: segment.get_fieldnorms_reader(TEXT)?,
+            bm25: self.bm25.as_ref().map(|bm25| bm25.boost_by(boost)),
+            group: 0..0,
+            starts: Vec::new(),
+            pieces: Vec::new(),
+            document: 0,
+            count: 0,
+            length: 0,
+        };
+        scorer.find(0);
+        Ok(Some(scorer))
+    }
+}
+
+impl Weight for WordsWeight {
+    fn scorer(&self, segment: &SegmentReader, boost: Score) -> Result<Box<dyn Scorer>> {
+        match self.grouped(segment, boost)? {
+            Some(scorer) => Ok(Box::new(scorer)),
+            None => self.plain.scorer(segment, boost),
+        }
+    }
+
+    fn count(&self, segment: &SegmentReader) -> Result<u32> {
+        match (self.grouped(segment, 1.0)?, segment.alive_bitset()) {
+            (Some(mut scorer), Some(alive)) => Ok(scorer.count(alive)),
+            (Some(mut scorer), None) => Ok(scorer.count_including_deleted()),
+            (None, _) => self.plain.count(segment),
+        }
+    }
+
+    fn explain(&self, _: &SegmentReader, _: DocId) -> Result<Explanation> {
+        Err(TantivyError::InvalidArgument("scores are not explained".into()))
+    }
+}
+
+/// One word of a phrase: the terms that may stand there, and their positions in the present text.
+struct Slot {
+    offset: u32,
+    postings: Vec<SegmentPostings>,
+    positions: Vec<u32>,
+}
+
+impl Slot {
+    /// The first text from `target` on that has the word.
+    fn seek(&mut self, target: DocId) -> DocId {
+        let seek = |term: &mut SegmentPostings| {
+            if term.doc() < target { term.seek(target) } else { term.doc() }
+        };
+        self.postings.iter_mut().map(seek).min().unwrap_or(TERMINATED)
+    }
+
+    fn read(&mut self, text: DocId) {
+        self.positions.clear();
+        for term in self.postings.iter_mut().filter(|term| term.doc() == text) {
+            term.append_positions_with_offset(0, &mut self.positions);
+        }
+        if self.postings.len() > 1 {
+            self.positions.sort_unstable();
+        }
+    }
+
+    fn has(&self, position: u32) -> bool {
+        self.positions.binary_search(&position).is_ok()
+    }
+}
+
+struct WordsScorer {
+    slots: Vec<Slot>,
+    groups: Groups,
+    lengths: FieldNormReader,
+    bm25: Option<Bm25Weight>,
+    /// The documents whose text has been read, and where in that text the phrase starts.
+    group: Range<DocId>,
+    starts: Vec<u32>,
+    pieces: Vec<Piece>,
+    /// The present match, how often it has the phrase, and its length as tantivy rounds it.
+    document: DocId,
+    count: u32,
+    length: u8,
+}
+
+impl WordsScorer {
+    /// Moves to the first match from `target` on.
+    fn find(&mut self, mut target: DocId) -> DocId {
+        self.document = loop {
+            while target < self.group.end {
+                if self.weigh_member(target) {
+                    self.document = target;
+                    return target;
+                }
+                target += 1;
+            }
+            let text = self.next_text(self.group.end.max(target.saturating_sub(MAX_MEMBERS - 1)));
+            if text == TERMINATED {
+                break TERMINATED;
+            }
+            let members = self.groups.starting_at(text);
+            self.group = members.clone().unwrap_or(text..text + 1);
+            if self.group.end <= target {
+                continue;
+            }
+            self.read(text);
+            target = target.max(text);
+            if members.is_none() {
+                (self.count, self.length) =
+                    (self.starts.len() as u32, self.lengths.fieldnorm_id(text));
+                if self.count > 0 {
+                    break text;
+                }
+                target += 1;
+            }
+        };
+        self.document
+    }
+
+    /// The first text from `target` on that has every word.
+    fn next_text(&mut self, mut target: DocId) -> DocId {
+        loop {
+            let reached = self.slots.iter_mut().fold(target, |target, slot| slot.seek(target));
+            if reached == target || reached == TERMINATED {
+                return reached;
+            }
+            target = reached;
+        }
+    }
+
+    fn read(&mut self, text: DocId) {
+        self.slots.iter_mut().for_each(|slot| slot.read(text));
+        let (first, rest) = (&self.slots[0], &self.slots[1..]);
+        let goes_on = |start: &&u32| rest.iter().all(|slot| slot.has(**start + slot.offset));
+        self.starts.clear();
+        self.starts.extend(first.positions.iter().filter(goes_on));
+    }
+
+    /// Counts the phrase in one member of the present group, and tells whether it is there.
+    fn weigh_member(&mut self, member: DocId) -> bool {
+        self.pieces.clear();
+        self.pieces.extend(self.groups.pieces(member));
+        let reach = self.slots.last().map_or(0, |slot| slot.offset);
+        let (mut count, mut length) = (0, 0);
+        for (at, piece) in self.pieces.iter().enumerate() {
+            // From here on, a phrase does not end within this piece.
+            let edge = piece.end().saturating_sub(reach).max(piece.start);
+            let from = &self.starts[self.starts.partition_point(|start| *start < piece.start)..];
+            count += from.iter().take_while(|start| **start < edge).count();
+            count += (edge..piece.end()).filter(|start| self.crosses(at, *start)).count();
+            length += piece.length;
+        }
+        if count > 0 {
+            (self.count, self.length) = (count as u32, FieldNormReader::fieldnorm_to_id(length));
+        }
+        count > 0
+    }
+
+    /// Whether the phrase runs from `start`, in the piece `at`, through the pieces that follow.
+    fn crosses(&self, at: usize, start: u32) -> bool {
+        self.slots.iter().all(|slot| {
+            let (mut at, mut position) = (at, start + slot.offset);
+            while position >= self.pieces[at].end() {
+                let Some(next) = self.pieces.get(at + 1).filter(|next| next.joined) else {
+                    return false;
+                };
+                (at, position) = (at + 1, position - self.pieces[at].end() + next.start);
+            }
+            slot.has(position)
+        })
+    }
+}
+
+impl DocSet for WordsScorer {
+    fn advance(&mut self) -> DocId {
+        self.seek((self.document + 1).min(TERMINATED))
+    }
+
+    fn seek(&mut self, target: DocId) -> DocId {
+        if target <= self.document { self.document } else { self.find(target) }
+    }
+
+    fn doc(&self) -> DocId {
+        self.document
+    }
+
+    fn size_hint(&self) -> u32 {
+        let texts = |slot: &Slot| slot.postings.iter().map(DocSet::size_hint).sum();
+        self.slots.iter().map(texts).min().unwrap_or(0)
+    }
+}
+
+impl Scorer for WordsScorer {
+    fn score(&mut self) -> Score {
+        self.bm25.as_ref().map_or(1.0, |bm25| bm25.score(self.length, self.count))
+    }
+}
