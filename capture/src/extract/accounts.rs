@@ -1,23 +1,34 @@
 //! Customers and projects, which text names only after a word that says so: `Customer: Acme`.
 
 use super::entity::{Entity, Label};
-use super::text::{is_capitalised, is_unspaced, words};
+use super::genre::Genre;
+use super::text::{begins_field, is_capitalised, is_unspaced, words};
 use super::vocabulary::{Vocabulary, Words};
 
 const MAX_WORDS: usize = 4;
 const MAX_UNSPACED_CHARS: usize = 14;
 
-/// Adds the customers and projects that `line` introduces.
-pub fn find(vocabulary: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
+/// Adds the customers and projects that `line` introduces. A manual speaks of `Client
+/// Authentication` and an article of `Project Mercury`, so there only a form's field counts.
+pub fn find(vocabulary: &Vocabulary, line: &str, genre: Genre, found: &mut Vec<Entity>) {
+    let is_form = genre == Genre::Published && line.contains([':', '：']);
+    if !genre.is_personal() && !is_form {
+        return;
+    }
     for range in words(line) {
         let (cue, after) = (&line[range.clone()], &line[range.end..]);
+        let is_field = || after.starts_with([':', '：']) && begins_field(&line[..range.start]);
         let introduces = |cues: &Words| {
             if cue.starts_with(is_unspaced) { cues.suffix(cue).is_some() } else { cues.has(cue) }
         };
         let label = match () {
-            () if !after.starts_with([' ', ':', '：']) => continue,
+            () if !after.starts_with([' ', ':', '：']) || (is_form && !is_field()) => continue,
             () if introduces(&vocabulary.before_customer) => Label::Customer,
-            () if introduces(&vocabulary.before_project) => Label::Project,
+            () if introduces(&vocabulary.before_project)
+                && (!cue.starts_with(char::is_lowercase) || after.starts_with(':')) =>
+            {
+                Label::Project
+            }
             () => continue,
         };
         found.extend(name(vocabulary, after).map(|name| Entity::new(label, name)));

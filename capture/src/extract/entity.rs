@@ -58,6 +58,12 @@ impl Label {
         }
     }
 
+    /// Whether the user may either have touched such a thing or only have seen it mentioned.
+    pub fn is_touchable(self) -> bool {
+        use Label::*;
+        matches!(self, File | Ticket | Pr | Symbol | Person | Project | Customer)
+    }
+
     /// The label that an id begins with, and the rest of the id.
     pub fn of(id: &str) -> Option<(Label, &str)> {
         let (prefix, rest) = id.split_once(':')?;
@@ -68,11 +74,12 @@ impl Label {
 /// How sure one sighting is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Certainty {
-    /// It only has the right shape, and stays out of the graph until another sighting confirms it.
+    /// It only has the right shape, or is only mentioned in text that was written for anybody. It
+    /// stays out of the graph until another sighting confirms it.
     Guess,
     /// Some text names it.
     Named,
-    /// A title or an address gives it exactly.
+    /// The user touched it: had it open, ran a command on it, or talked with this person.
     Opened,
 }
 

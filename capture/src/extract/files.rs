@@ -1,6 +1,9 @@
 //! File names, in titles and in running text.
 
-use super::entity::Entity;
+use rustc_hash::FxHashSet;
+
+use super::entity::{Certainty, Entity, Label};
+use super::genre::{Genre, is_command};
 use super::text::{is_capitalised, is_hiragana, is_spaced, is_unspaced, tail};
 use super::vocabulary::Vocabulary;
 
@@ -9,6 +12,17 @@ const MAX_NAME_BYTES: usize = 255;
 
 /// The most words before the last that an unquoted name is taken to have.
 const MAX_EXTRA_WORDS: usize = 6;
+
+/// A screen that names more files than this lists a folder, and says nothing of any one.
+const MAX_MENTIONED: usize = 6;
+
+/// Parts of a path that lead to installed software rather than to the user's work.
+const INSTALLED: [&str; 6] =
+    ["/usr/", "/lib/python", "site-packages/", "node_modules/", "/.cargo/", "/rustc/"];
+
+pub fn is_installed(path: &str) -> bool {
+    INSTALLED.iter().any(|part| path.contains(part))
+}
 
 /// Whether people name such files in prose, with spaces, rather than as identifiers.
 pub fn is_document(words: &Vocabulary, name: &str) -> bool {
@@ -41,10 +55,82 @@ pub fn in_title<'t>(words: &Vocabulary, path: &'t str, trusted: bool) -> Option<
     path.match_indices('.').find_map(named)
 }
 
-/// Adds the files that `line` mentions.
-pub fn find(words: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
+/// Reads the lines of one text, in order, for the files that they mention.
+pub struct Mentions<'w> {
+    words: &'w Vocabulary,
+    genre: Genre,
+    /// Whether a command has been seen, whose output the lines then are.
+    after_command: bool,
+}
+
+impl<'w> Mentions<'w> {
+    pub fn new(words: &'w Vocabulary, genre: Genre) -> Self {
+        Mentions { words, genre, after_command: false }
+    }
+
+    pub fn find(&mut self, line: &str, found: &mut Vec<Entity>) {
+        let is_command = self.genre == Genre::Shell && is_command(line);
+        self.after_command |= is_command;
+        names(self.words, line, |before, name, after| {
+            let certainty = match () {
+                () if is_command => Certainty::Opened,
+                () if self.is_believed(before, name, after) => Certainty::Named,
+                () => Certainty::Guess,
+            };
+            found.push(Entity::file(name, None).rated(certainty));
+        });
+    }
+
+    /// Whether a mention is of a file in the user's work, rather than an example or a product.
+    fn is_believed(&self, before: &str, name: &str, after: &str) -> bool {
+        let extension = name.rsplit('.').next().unwrap_or_default();
+        let path = before.rsplit([' ', '"', '\'', '(']).next().unwrap_or_default();
+        let located = after.starts_with("\", line ")
+            || after
+                .strip_prefix(':')
+                .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        match self.genre {
+            _ if is_installed(path) => false,
+            Genre::Shell => self.after_command || located,
+            // A fault's place, or code that opens or imports a file: `open("rows.csv")`, `from "./rows.js"`.
+            Genre::Code => {
+                let lead = before[..before.len() - path.len()].strip_suffix(['"', '\'']);
+                located
+                    || after.starts_with(['"', '\''])
+                        && lead.is_some_and(|lead| lead.ends_with('(') || lead.ends_with("from "))
+                        && !before.starts_with(['#', '/', '*', '>'])
+            }
+            Genre::Published => {
+                self.words.office_extensions.has(extension) && self.words.before_file.ends(before)
+            }
+            // `Brandly.ai` is a firm, unless a path or a line number says otherwise.
+            _ if self.words.ambiguous_extensions.has(extension) => {
+                located || !path.is_empty() || name.contains('_') || !is_capitalised(name)
+            }
+            _ => true,
+        }
+    }
+}
+
+/// Makes guesses of the mentioned files among `found`, if there are too many.
+pub fn doubt_listing(found: &mut [Entity]) {
+    let is_mentioned = |it: &Entity| it.label == Label::File && it.certainty == Certainty::Named;
+    let ids: FxHashSet<_> = found.iter().filter(|it| is_mentioned(it)).map(|it| &it.id).collect();
+    if ids.len() > MAX_MENTIONED {
+        found
+            .iter_mut()
+            .filter(|it| is_mentioned(it))
+            .for_each(|it| it.certainty = Certainty::Guess);
+    }
+}
+
+/// Passes each file name in `line` to `each`, between the text before and after it.
+fn names(words: &Vocabulary, line: &str, mut each: impl FnMut(&str, &str, &str)) {
     for (dot, _) in line.match_indices('.') {
         let extension = extension_at(line, dot);
+        if extension.is_empty() {
+            continue;
+        }
         let document = words.document_extensions.has(extension);
         if !document && !words.code_extensions.has(extension) {
             continue;
@@ -67,10 +153,9 @@ pub fn find(words: &Vocabulary, line: &str, found: &mut Vec<Entity>) {
         let stem =
             if document { document_stem(words, before, after) } else { token(before, false) };
         let name = &line[dot - stem.len()..line.len() - after.len()];
-        if !stem.is_empty()
-            && is_file(words, &before[..before.len() - stem.len()], name, stem, extension, after)
-        {
-            found.push(Entity::file(name, None));
+        let before = &before[..before.len() - stem.len()];
+        if !stem.is_empty() && is_file(words, before, name, stem, extension, after) {
+            each(before, name, after);
         }
     }
 }

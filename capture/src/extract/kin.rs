@@ -114,25 +114,33 @@ fn file<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
     only(in_projects(opened.strip_prefix("file:")?)).or(Some(opened))
 }
 
-/// `Maya` is the one Maya there is; `Maya R. Chen` and a misread `Maya Chcn` are `Maya Chen`.
+/// `Maya` is the one Maya there is; `Maya R. Chen` and a misread `Maya Chcn` are `Maya Chen`. But
+/// `Maya R. Chen` and `Maya T. Chen` are two people, and then `Maya Chen` is neither.
 fn person<'f>(key: &str, sure: Vec<&'f Member>) -> Option<&'f Arc<str>> {
     let outline =
         |key: &str| key.split('-').filter(|word| word.len() > 1).map(skeleton).collect::<Vec<_>>();
-    let best = |wanted: &[String]| {
-        sure.iter()
-            .filter(|other| outline(key_of(other)) == wanted)
+    let initials = |key: &str| key.split('-').filter(|word| word.len() == 1).collect::<String>();
+    let best = |key: &str| {
+        let (wanted, own) = (outline(key), initials(key));
+        let alike = || sure.iter().filter(|other| outline(key_of(other)) == wanted);
+        let mut known = alike().map(|other| initials(key_of(other))).chain([own.clone()]);
+        let first = known.find(|initials| !initials.is_empty());
+        let agree = known.all(|other| other.is_empty() || Some(&other) == first.as_ref());
+        alike()
+            .filter(|other| agree || initials(key_of(other)) == own)
             .min_by_key(|other| spelling(other))
             .map(|best| &best.id)
     };
     if key.contains('-') && outline(key).len() > 1 {
-        return best(&outline(key));
+        return best(key);
     }
     let own = sure.iter().find(|other| key_of(other) == key).map(|own| &own.id);
     let first = |key: &str| key.split('-').next().map(str::to_owned);
-    let namesakes = sure.iter().filter(|other| first(key_of(other)) == first(key));
-    let mut full = namesakes.map(|other| outline(key_of(other))).filter(|words| words.len() > 1);
+    let namesakes =
+        sure.iter().map(|other| key_of(other)).filter(|other| first(other) == first(key));
+    let mut full = namesakes.filter(|other| outline(other).len() > 1).map(best);
     match full.next() {
-        Some(one) if !key.contains('-') && full.all(|other| other == one) => best(&one),
+        Some(one) if !key.contains('-') && full.all(|other| other == one) => one,
         _ => own,
     }
 }
@@ -222,6 +230,11 @@ mod tests {
                 "person:tom-berg person:torn-berg? person:tom-yum?",
                 "person:tom-berg person:tom-berg -",
             ),
+            (
+                "person:john person:john-a-smith person:john-b-smith person:john-smith?",
+                "person:john person:john-a-smith person:john-b-smith -",
+            ),
+            ("person:john-a-smith person:john-b-smith?", "person:john-a-smith -"),
             ("topic:acme-exports topic:acme-export", "topic:acme-export topic:acme-export"),
             ("topic:modern topic:modem", "topic:modern topic:modem"),
         ] {

@@ -3,13 +3,22 @@
 //! A call's window seldom has a name (`Zoom Meeting`) and its transcript usually does. What follows
 //! closely belongs together, unless two names say otherwise.
 
+use std::cmp::Reverse;
+use std::sync::Arc;
+
 use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entity::{Certainty, Entity, Label};
 use super::text::slug;
+use super::topics::is_noun_phrase;
 
 /// Someone may look at other windows this long and still be in the same call.
-const MAX_GAP_MILLIS: i64 = 10 * 60_000;
+pub const MAX_GAP_MILLIS: i64 = 10 * 60_000;
+
+/// In how many remarks a phrase must come to be a topic of their meeting.
+const MIN_REMARKS: usize = 4;
+const MAX_TOPICS: usize = 6;
 
 /// A frame of a call, or a cue of a transcript.
 pub struct Moment<'a> {
@@ -59,4 +68,37 @@ pub fn group(moments: &[Moment]) -> Vec<(Entity, usize)> {
         rest = &rest[length..];
     }
     meetings
+}
+
+/// What one cue of a transcript gave.
+pub struct Remark<'a> {
+    pub speaker: Option<&'a Entity>,
+    pub entities: &'a [Arc<Entity>],
+}
+
+/// The noun phrases that a meeting kept returning to, each with the first remark that has it. One
+/// remark only guesses at them.
+pub fn topics(speech: &[Remark]) -> Vec<(usize, Entity)> {
+    let mut said: FxHashMap<&str, (usize, usize, &Entity)> = FxHashMap::default();
+    for (at, remark) in speech.iter().enumerate() {
+        for phrase in remark.entities.iter().filter(|entity| is_noun_phrase(entity)) {
+            said.entry(&phrase.id).or_insert((0, at, phrase)).0 += 1;
+        }
+    }
+    let mut often: Vec<_> =
+        said.into_values().filter(|(count, ..)| *count >= MIN_REMARKS).collect();
+    often.sort_by_key(|(count, at, phrase)| (Reverse(*count), *at, &phrase.id));
+    let speakers: FxHashSet<_> = speech
+        .iter()
+        .filter_map(|remark| Label::of(&remark.speaker?.id))
+        .map(|(_, key)| key)
+        .collect();
+    often
+        .into_iter()
+        .filter(|(.., phrase)| {
+            Label::of(&phrase.id).is_some_and(|(_, key)| !speakers.contains(key))
+        })
+        .take(MAX_TOPICS)
+        .map(|(_, at, phrase)| (at, Entity::new(Label::Topic, &phrase.name)))
+        .collect()
 }

@@ -13,9 +13,11 @@ mod address;
 pub mod chrome;
 mod entity;
 mod files;
+mod genre;
 pub mod kin;
 pub mod meetings;
 mod people;
+mod phrases;
 mod references;
 mod rules;
 mod scene;
@@ -32,6 +34,7 @@ mod vocabulary;
 use rustc_hash::FxHashMap;
 
 pub use entity::{Certainty, Detail, Entity, Label};
+use genre::Genre;
 pub use rules::{Kind, Rules};
 pub use scene::Scene;
 use topics::Topic;
@@ -52,32 +55,34 @@ impl Rules {
         if scene.kind == Kind::Media {
             return (found, Vec::new());
         }
+        let (genre, repo) = (Genre::of(scene, content), scene.repo.as_deref());
         // A title that is the open file's name would only give that name again, less exactly.
         let title = if scene.file.is_some() { "" } else { &scene.place.name };
-        self.scan(title, scene.kind, scene.repo.as_deref(), &mut found);
+        self.scan(title, scene.kind, genre, repo, &mut found);
         // A page that is titled and addressed by one code may be in a tracker that the tables lack.
         if let Some(url) = scene.place.detail(Detail::Url)
             && let Some(code) = title.split([' ', ':']).next().filter(|code| url.contains(code))
         {
             references::find(&self.words, code, Kind::Review, None, &mut found);
         }
-        self.scan(content, scene.kind, scene.repo.as_deref(), &mut found);
+        self.scan(content, scene.kind, genre, repo, &mut found);
         let entities = distinct(found);
         let people = entities
             .iter()
             .filter(|entity| entity.label == Label::Person && entity.certainty > Certainty::Guess);
         let people: Vec<&str> = people.map(|person| &*person.name).collect();
-        let prose = if scene.kind == Kind::Terminal { "" } else { content };
-        let topics = topics::find(&self.words, &scene.heading, prose, &people);
+        let topics = topics::find(&self.words, &scene.heading, content, genre, &people);
         (entities, topics)
     }
 
-    /// The entities in something said, copied or noted.
+    /// The entities in something copied or noted.
     pub fn read_text(&self, text: &str) -> Vec<Entity> {
-        let mut found = Vec::new();
-        self.scan(text, Kind::Chat, None, &mut found);
-        topics::guesses(&self.words, text, &mut found);
-        distinct(found)
+        self.read_words(text, Genre::Correspondence)
+    }
+
+    /// The entities in something said.
+    pub fn read_speech(&self, text: &str) -> Vec<Entity> {
+        self.read_words(text, Genre::Conversation)
     }
 
     /// The person behind a transcript's speaker label.
@@ -85,17 +90,34 @@ impl Rules {
         people::labelled(&self.words, speaker).map(|person| person.rated(Certainty::Opened))
     }
 
-    fn scan(&self, text: &str, kind: Kind, repo: Option<&str>, found: &mut Vec<Entity>) {
+    fn read_words(&self, text: &str, genre: Genre) -> Vec<Entity> {
+        let mut found = Vec::new();
+        self.scan(text, Kind::Chat, genre, None, &mut found);
+        topics::guesses(&self.words, text, &mut found);
+        distinct(found)
+    }
+
+    fn scan(
+        &self,
+        text: &str,
+        kind: Kind,
+        genre: Genre,
+        repo: Option<&str>,
+        found: &mut Vec<Entity>,
+    ) {
         let text = text::head(text, MAX_TEXT_BYTES);
         let lines: Vec<&str> =
             [""].into_iter().chain(text.lines().map(str::trim)).chain([""]).collect();
+        let mut files = files::Mentions::new(&self.words, genre);
+        let start = found.len();
         for &[above, line, below] in lines.array_windows() {
             references::find(&self.words, line, kind, repo, found);
-            files::find(&self.words, line, found);
-            people::find(&self.words, [above, line, below], kind, found);
-            accounts::find(&self.words, line, found);
+            files.find(line, found);
+            people::find(&self.words, [above, line, below], kind, genre, found);
+            accounts::find(&self.words, line, genre, found);
         }
-        found.extend(symbols::find(text, kind));
+        files::doubt_listing(&mut found[start..]);
+        found.extend(symbols::find(&self.words, text, genre));
     }
 }
 

@@ -30,7 +30,7 @@ pub fn find(
     repo: Option<&str>,
     found: &mut Vec<Entity>,
 ) {
-    if !line.contains(|c: char| c.is_ascii_digit()) {
+    if !may_refer(line.as_bytes()) {
         return;
     }
     for captures in REFERENCE.captures_iter(line) {
@@ -47,6 +47,21 @@ pub fn find(
             found.extend(read(words, &captures, before, kind, repo));
         }
     }
+}
+
+/// Whether a number follows what one does in [`REFERENCE`], which is far slower to ask.
+fn may_refer(line: &[u8]) -> bool {
+    (1..line.len()).any(|at| {
+        line[at].is_ascii_digit()
+            && match line[..at] {
+                [.., b'#' | b'!' | b'A'..=b'Z'] | [.., b'l' | b's', b'/'] => true,
+                [.., b'A'..=b'Z' | b'0'..=b'9', b'-'] => {
+                    line[..at].iter().any(u8::is_ascii_uppercase)
+                }
+                [.., b'R' | b'T', b' '] | [.., b's', b't', b' '] | [.., b's', b't'] => true,
+                _ => false,
+            }
+    })
 }
 
 fn read(

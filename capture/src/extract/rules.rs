@@ -1,5 +1,6 @@
 //! The tables that say what apps, sites and words mean: built in, and extended by the user's file.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
@@ -21,6 +22,12 @@ const GROUPS: [&str; 13] = [
     "subject", "file", "project", "repo", "pr", "mr", "issue", "ticket", "person", "customer",
     "meeting", "search", "page",
 ];
+
+/// What the name of one build of an app may end in.
+const BUILDS: [&str; 7] = ["-qt", "-gtk", "-x", "-bin", "-desktop", "-beta", "-nightly"];
+
+/// No app has a longer name.
+const MAX_NAME_CHARS: usize = 64;
 
 /// The kind of work that an app or a site is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -180,9 +187,14 @@ impl Rules {
         let unversioned =
             key.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | ' ' | '-'));
         let last = key.rsplit('.').next().unwrap_or_default();
-        let known =
-            [&key, unversioned, last].into_iter().find(|key| self.apps.by_name.contains_key(*key));
-        known.into_iter().chain(["*"]).flat_map(|key| self.apps.get(key)).collect()
+        let plain = BUILDS.iter().find_map(|build| unversioned.strip_suffix(build));
+        let endings = unversioned.char_indices().map(|(at, _)| format!("*{}", &unversioned[at..]));
+        let known = [&key, unversioned, last, plain.unwrap_or(last)]
+            .into_iter()
+            .map(Cow::from)
+            .chain(endings.take(MAX_NAME_CHARS).map(Cow::from))
+            .find(|key| self.apps.by_name.contains_key(&**key));
+        known.as_deref().into_iter().chain(["*"]).flat_map(|key| self.apps.get(key)).collect()
     }
 
     /// The rules for a host, most particular first. `a.example` covers its subdomains too, and

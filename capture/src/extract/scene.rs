@@ -103,7 +103,9 @@ impl Scene {
         let repo = groups.get("repo").map(|repo| repo.replace(' ', ""));
         let project =
             groups.get("project").or(repo.as_deref().and_then(|repo| repo.rsplit('/').next()));
-        let project = project.filter(|project| !rules.words.vague.has(project));
+        // In `Visual Studio Code - Insiders` no file is open, and the edition is no project.
+        let is_own_name = groups.get("file").is_some_and(|file| is_suffix(file, &app_rules));
+        let project = project.filter(|project| !is_own_name && !rules.words.vague.has(project));
         let file = open_file(rules, kind, &groups, &short, address.as_ref())
             .map(|name| Entity::file(&name, project));
 
@@ -184,6 +186,14 @@ fn open_file(
     let on_the_web = matches!(kind, Kind::Browsing | Kind::Reading) && address.is_some();
     let titled = parts.iter().enumerate().find_map(|(at, part)| {
         let name = files::in_title(words, title[part.clone()].rsplit(": ").next()?, false)?;
+        // On the web, `Brandly.ai` is a site.
+        let extension = name.rsplit('.').next()?;
+        if (address.is_some() || kind == Kind::Browsing)
+            && kind != Kind::Coding
+            && words.ambiguous_extensions.has(extension)
+        {
+            return None;
+        }
         if !files::is_document(words, name) {
             return (!name.contains(' ') && !on_the_web && kind != Kind::Browsing).then_some(name);
         }
@@ -247,6 +257,14 @@ fn heading(kind: Kind, groups: &Groups, title: &str, file: Option<&Entity>) -> S
             .rsplit_once('.')
             .map_or(&*file.name, |(stem, _)| stem)
             .replace(['_', '-'], " "),
-        _ => title::parts(title).first().map_or(title, |first| &title[first.clone()]).to_owned(),
+        _ => match &title::parts(title)[..] {
+            // A reference names a thing, says what it is, and then names itself.
+            [name, gloss, _, ..]
+                if title[name.end..].starts_with(" — ") && !title[name.clone()].contains(' ') =>
+            {
+                title[..gloss.end].to_owned()
+            }
+            parts => parts.first().map_or(title, |first| &title[first.clone()]).to_owned(),
+        },
     }
 }

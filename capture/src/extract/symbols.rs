@@ -1,68 +1,122 @@
-//! Code identifiers: `amount_usd`, `buildMonthlyCsv`, `SEND_TIMEOUT_MS`.
+//! Code identifiers that work is about: `buildMonthlyCsv`, `amount_usd`.
+//!
+//! A screen of code uses hundreds. Only those count that it defines, that a failure names, or that
+//! someone writes about.
 
-use super::entity::{Entity, Label};
-use super::rules::Kind;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::entity::{Certainty, Entity, Label};
+use super::files::is_installed;
+use super::genre::Genre;
 use super::text::{head, slug, words};
+use super::vocabulary::Vocabulary;
 
-/// A screen of code has hundreds; only those it dwells on say what it is about.
 const MAX_PER_SCREEN: usize = 6;
 
-/// Words after which an identifier is being defined.
-const DEFINERS: [&str; 11] = [
-    "function",
-    "fn",
-    "def",
-    "func",
-    "class",
-    "struct",
-    "enum",
-    "const",
-    "type",
-    "interface",
-    "fun",
-];
+/// A definition, by its keyword or by the shape that it has in the C family.
+static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x-u) ^[\s\d]* (?:
+          (?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|unsafe|const|abstract|final)\ )*
+          (?:function|fn|def|func|fun|sub|class|struct|enum|trait|interface)\ (?:\([\w\ *]+\)\ )?
+          ([A-Za-z_]\w{2,60}) (?:[(<:]|\ ?\{|\ extends\ |\ implements\ )
+        | (?:[\w<>\[\]:]+[\ *&]+)+ ([A-Za-z_]\w{2,60}) \ ?\( [\w\ ,*&<>\[\]:.]* \) (?:\ ?\{)? $ )";
+    Regex::new(pattern).expect("the pattern is a constant")
+});
 
-/// The identifiers that matter most in `text`: those defined or repeated, then the earliest.
-pub fn find(text: &str, kind: Kind) -> Vec<Entity> {
-    let in_code = matches!(kind, Kind::Coding | Kind::Terminal | Kind::Review);
-    let mut weights: Vec<(&str, u32)> = Vec::new();
-    for line in text.lines() {
-        let mut previous = "";
-        for range in words(line) {
-            let (before, word, after) =
-                (&line[..range.start], &line[range.clone()], &line[range.end..]);
-            let defined = DEFINERS.contains(&std::mem::replace(&mut previous, word));
-            if !word.bytes().skip(1).any(|byte| byte == b'_' || byte.is_ascii_uppercase()) {
-                continue;
-            }
-            // The stem of a file, or part of a path or an address.
-            let in_name = before.ends_with(['/', '\\', '?', '&', '#'])
-                || after.starts_with(['/', '\\'])
-                || (after
-                    .strip_prefix('.')
-                    .is_some_and(|rest| rest.starts_with(char::is_alphabetic))
-                    && !head(after, 40).contains('('));
-            if in_name
-                || !is_identifier(word, in_code && (defined || after.starts_with(['(', ':', '<'])))
-            {
-                continue;
-            }
-            let weight = if defined { 3 } else { 1 };
-            match weights.iter().position(|(known, _)| *known == word) {
-                Some(at) => weights[at].1 += weight,
-                None if weights.len() < 20 * MAX_PER_SCREEN => weights.push((word, weight)),
-                None => {}
-            }
+/// Where an editor says that its cursor is: a status bar's `scope: send`, or `a.ts > send`.
+static CURSOR: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?-u)(?:\bscope: (?:\w+(?:\.|::))*|\w\.[a-z]{1,5} > (?:\w+ > )*)([A-Za-z_]\w{2,60})$";
+    Regex::new(pattern).expect("the pattern is a constant")
+});
+
+/// The function that a compiler, a stack trace or a test runner blames.
+static BLAME: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?:In function ['‘`]|, line [0-9]+, in |^(?:FAIL|ERROR): |^FAILED [^ ]+::|^at )([A-Za-z_][A-Za-z0-9_]{2,60})(?:['’]|$| \(| - )";
+    Regex::new(pattern).expect("the pattern is a constant")
+});
+
+/// The identifiers that matter most in `text`.
+pub fn find(vocabulary: &Vocabulary, text: &str, genre: Genre) -> Vec<Entity> {
+    let lines = || text.lines().map(str::trim);
+    let mut found: Vec<(&str, Certainty)> = Vec::new();
+    let named = |name| (name, Certainty::Named);
+    match genre {
+        Genre::Code => {
+            let cursors = lines().filter_map(|line| caught(&CURSOR, line));
+            found.extend(
+                cursors.filter(|name| *name != "unknown").map(|it| (it, Certainty::Opened)),
+            );
+            // Every program has a `main` and a `new`.
+            let is_common = |name: &str| vocabulary.stop.has(name) || vocabulary.vague.has(name);
+            found.extend(definitions(text).filter(|name| !is_common(name)).map(named));
+        }
+        Genre::Shell => {
+            let own = lines().filter(|line| !is_installed(line));
+            found.extend(own.filter_map(|line| caught(&BLAME, line)).map(named));
+        }
+        Genre::Published => {}
+        _ => found.extend(written(text).into_iter().map(named)),
+    }
+    let mut symbols: Vec<Entity> = Vec::new();
+    // `__init__` and its like are in every file.
+    for (name, certainty) in found.into_iter().filter(|(name, _)| !name.starts_with("__")) {
+        if symbols.len() < MAX_PER_SCREEN && !symbols.iter().any(|known| *known.name == *name) {
+            let key = slug(name).replace('-', "_");
+            symbols.push(Entity::keyed(Label::Symbol, &key, name).rated(certainty));
         }
     }
-    weights.sort_by_key(|(_, weight)| std::cmp::Reverse(*weight));
-    let symbol =
-        |(name, _): (&str, u32)| Entity::keyed(Label::Symbol, &slug(name).replace('-', "_"), name);
-    weights.into_iter().take(MAX_PER_SCREEN).map(symbol).collect()
+    symbols
 }
 
-/// `PascalCase` is also how brands are written, so it counts only where `pascal` allows it.
-fn is_identifier(word: &str, pascal: bool) -> bool {
+fn caught<'t>(regex: &Regex, line: &'t str) -> Option<&'t str> {
+    let captures = regex.is_match(line).then(|| regex.captures(line))??;
+    captures.iter().skip(1).flatten().next().map(|name| name.as_str())
+}
+
+fn definitions(text: &str) -> impl Iterator<Item = &str> {
+    let next_lines = text.lines().skip(1).chain([""]);
+    text.lines().zip(next_lines).filter_map(|(line, next)| {
+        let line = line.trim_end();
+        let name = caught(&DEFINITION, line)?;
+        // Without a body, `return parse(text)` has the shape of a definition in C.
+        let has_body = !line.ends_with(')') || next.trim_start().starts_with('{');
+        (has_body && !matches!(name, "for" | "while" | "switch" | "catch" | "function"))
+            .then_some(name)
+    })
+}
+
+/// The identifiers in prose: those repeated first, then the earliest.
+fn written(text: &str) -> Vec<&str> {
+    let mut counts: Vec<(&str, u32)> = Vec::new();
+    for range in words(text) {
+        let (before, word, after) =
+            (&text[..range.start], &text[range.clone()], &text[range.end..]);
+        if !word.bytes().skip(1).any(|byte| byte == b'_' || byte.is_ascii_uppercase()) {
+            continue;
+        }
+        // The stem of a file, or part of a path or an address.
+        let in_name = before.ends_with(['/', '\\', '?', '&', '#'])
+            || after.starts_with(['/', '\\'])
+            || (after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+                && !head(after, 40).contains('('));
+        if in_name || !is_identifier(word) {
+            continue;
+        }
+        match counts.iter().position(|(known, _)| *known == word) {
+            Some(at) => counts[at].1 += 1,
+            None if counts.len() < 20 * MAX_PER_SCREEN => counts.push((word, 1)),
+            None => {}
+        }
+    }
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts.into_iter().map(|(word, _)| word).collect()
+}
+
+/// `PascalCase` is also how brands are written, so it does not count.
+fn is_identifier(word: &str) -> bool {
     let bytes = word.as_bytes();
     if !(6..=60).contains(&bytes.len())
         || !bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
@@ -81,6 +135,5 @@ fn is_identifier(word: &str, pascal: bool) -> bool {
                 && four[2].is_ascii_uppercase()
         })
     };
-    bytes[0].is_ascii_alphabetic()
-        && (snake() || ((bytes[0].is_ascii_lowercase() || pascal) && hump()))
+    bytes[0].is_ascii_alphabetic() && (snake() || (bytes[0].is_ascii_lowercase() && hump()))
 }

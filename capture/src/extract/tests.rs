@@ -7,6 +7,17 @@ use super::*;
 
 /// The names of the entities on one frame with one of `labels`, unconfirmed guesses left out.
 fn found(rules: &Rules, scene: &Scene, text: &str, labels: &[Label]) -> BTreeSet<String> {
+    marked(rules, scene, text, labels, "")
+}
+
+/// The same, with `mark` after those that were touched.
+fn marked(
+    rules: &Rules,
+    scene: &Scene,
+    text: &str,
+    labels: &[Label],
+    mark: &str,
+) -> BTreeSet<String> {
     let (mut entities, topics) = rules.read_frame(scene, text);
     entities.extend(topics.into_iter().map(|(topic, _)| topic));
     let members: Vec<_> = entities
@@ -25,7 +36,11 @@ fn found(rules: &Rules, scene: &Scene, text: &str, labels: &[Label]) -> BTreeSet
         .iter()
         .zip(&members)
         .filter(|(entity, member)| labels.contains(&entity.label) && stands(member));
-    standing.map(|(entity, _)| format!("{}:{}", entity.label.as_str(), entity.name)).collect()
+    let show = |(entity, _): (&Entity, _)| {
+        let mark = if entity.certainty == Certainty::Opened { mark } else { "" };
+        format!("{}:{}{mark}", entity.label.as_str(), entity.name)
+    };
+    standing.map(show).collect()
 }
 
 #[test]
@@ -36,7 +51,8 @@ fn cases() {
         include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("//"))
     {
         let (input, expected) = line.split_once(" =>").unwrap_or((line, ""));
-        let expected: BTreeSet<_> = expected
+        let mark = if expected.contains('!') { "!" } else { "" };
+        let mut expected: BTreeSet<_> = expected
             .split(';')
             .map(str::trim)
             .filter(|item| !item.is_empty())
@@ -58,9 +74,10 @@ fn cases() {
             Label::Customer,
         ];
         labels.extend(expected.iter().filter_map(|item| Label::of(item)).map(|(label, _)| label));
-        let mut actual = found(rules, &scene, &text, &labels);
+        expected.retain(|item| !matches!(Label::of(item), Some((_, ""))));
+        let mut actual = marked(rules, &scene, &text, &labels, mark);
         if !text.is_empty() {
-            actual = &actual - &(&found(rules, &scene, "", &labels) - &expected);
+            actual = &actual - &(&marked(rules, &scene, "", &labels, mark) - &expected);
         }
         let about = [
             Some(format!("title:{}", scene.place.name)),
@@ -128,14 +145,32 @@ fn a_users_table_teaches_new_apps_sites_and_words() {
     );
 }
 
+#[test]
+fn a_speakers_label_is_a_person_only_if_it_is_a_name() {
+    for (label, expected) in [
+        ("Rt Hon. Ottoline Varga MP (Harbour West)", Some("Ottoline Varga")),
+        ("Dr Bill Temirov", Some("Bill Temirov")),
+        ("Maya C", Some("Maya C")),
+        ("MAYA DE VRIES", Some("MAYA DE VRIES")),
+        ("Professor B", None),
+        ("Panelist A", None),
+        ("The Moderator", None),
+        ("Sound Engineer", None),
+    ] {
+        let person = Rules::built_in().read_speaker(label);
+        assert_eq!(person.as_ref().map(|person| &*person.name), expected, "{label}");
+    }
+}
+
 /// Screen text is untrusted, and the scanners slice it by hand.
 #[test]
 fn no_text_makes_extraction_panic() {
     let pieces: Vec<_> = "Maya|Chen|van|田中|太郎|何静|さん|김민수|é|İ|ß|👩‍💻|\u{200b}|\u{3000}| | | |\n|.|..|pdf|ts|.xlsx|-| - | — | · |_|/|\\|:|：|10:12|#|!|@|(|)|（|）|[|\"|「|」|'s|,|, |PR|AB|7|见|的|Kunde|Dr.|%ff|?q=|&".split('|').collect();
     let (rules, mut random) = (Rules::built_in(), fastrand::Rng::with_seed(1));
     for _ in 0..1000 {
-        let app =
-            random.choice(["Code", "Slack", "Safari", "Word", "zoom.us", "iTerm2", ""]).unwrap();
+        let app = random
+            .choice(["Code", "Slack", "Safari", "Word", "zoom.us", "iTerm2", "Mail", ""])
+            .unwrap();
         let mut text = |most| {
             (0..random.usize(..most)).map(|_| *random.choice(&pieces).unwrap()).collect::<String>()
         };
@@ -147,6 +182,7 @@ fn no_text_makes_extraction_panic() {
             .0
             .into_iter()
             .chain(rules.read_text(&text))
+            .chain(rules.read_speech(&text))
             .chain(rules.read_speaker(&title));
         for entity in entities {
             assert!(

@@ -22,7 +22,7 @@ pub fn is_hangul(c: char) -> bool {
 
 /// Chinese and Japanese, which put no spaces between words.
 pub fn is_unspaced(c: char) -> bool {
-    is_han(c) || is_hiragana(c) || matches!(c, '\u{30a1}'..='\u{30fa}' | 'ー')
+    !c.is_ascii() && (is_han(c) || is_hiragana(c) || matches!(c, '\u{30a1}'..='\u{30fa}' | 'ー'))
 }
 
 /// A letter or digit of a script that separates its words.
@@ -111,6 +111,12 @@ pub fn words(line: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = at + line[at..].find(char::is_alphanumeric)?;
+        let plain = line[start..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+        // Most words are plain letters before a space.
+        if line.as_bytes().get(start + plain).is_none_or(|byte| *byte == b' ') {
+            at = start + plain;
+            return Some(start..at);
+        }
         let unspaced = line[start..].starts_with(is_unspaced);
         let ends_word = |&(offset, c): &(usize, char)| match c {
             _ if unspaced => !is_unspaced(c),
@@ -125,6 +131,12 @@ pub fn words(line: &str) -> impl Iterator<Item = Range<usize>> + '_ {
             .map_or(line.len(), |(offset, _)| start + offset);
         Some(start..at)
     })
+}
+
+/// Whether a line's next field begins after `before`: at its start, or after a tab, a dot or a bar.
+pub fn begins_field(before: &str) -> bool {
+    let trimmed = before.trim_end_matches(' ');
+    trimmed.is_empty() || trimmed.ends_with(['\t', '·', '|', '•']) || before.ends_with("  ")
 }
 
 /// Whether `text` begins with a time of day such as `9:41` or `14:06`.

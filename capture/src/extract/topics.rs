@@ -1,229 +1,240 @@
 //! The key phrases of one screen.
 //!
-//! A phrase scores by how often it occurs, on how many lines, whether it is capitalised and how
-//! early it stands. The fold multiplies that by dwell time.
+//! Someone chose a title to say what a page is about, so topics come from there, and the text only
+//! confirms and weighs them. A conversation has no title: its topics are the noun phrases that it
+//! repeats. The fold multiplies a topic's score by dwell time.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::entity::{Certainty, Entity, Label};
-use super::text::{has_clock, head, is_capitalised, is_hiragana, is_unspaced, lower, words};
+use super::entity::{Certainty, Detail, Entity, Label};
+use super::genre::Genre;
+use super::phrases::{self, MAX_WORDS, Phrase, clauses, is_prose, size};
+use super::text::{has_clock, head, is_capitalised, is_spaced, is_unspaced, lower};
 use super::vocabulary::Vocabulary;
 
 const MAX_PER_SCREEN: usize = 3;
-const MAX_WORDS: usize = 3;
-const MAX_UNSPACED_CHARS: usize = 12;
+
+/// The most words of a name such as `Bank of England`.
+const MAX_NAME_WORDS: usize = 6;
+
+/// How often the text must have a single word, or a conversation a phrase, for it to be a topic.
+/// Twice is only an answer that echoes its question.
+const MIN_REPEATS: usize = 3;
 
 /// A screen's subject shows near its top.
 const MAX_TEXT_BYTES: usize = 6000;
 
+/// How much more a phrase weighs in a title, at its head, and with capitals.
+const IN_TITLE: f64 = 2.5;
+const FIRST: f64 = 1.3;
+const CAPITALISED: f64 = 1.2;
+
+/// The detail that marks a guess as having stood where a noun does.
+const NOUN: &str = "noun";
+
 /// A phrase and its score on one screen, in hundredths.
 pub type Topic = (Entity, u16);
 
-/// One occurrence of a phrase in a line.
-struct Candidate {
-    range: Range<usize>,
-    /// How many words it is worth: a vague word adds little, and a long compound counts as two.
-    size: f64,
-    /// Whether it is a whole phrase as written, rather than a few words from the middle of one.
-    whole: bool,
-}
-
-#[derive(Default)]
-struct Phrase<'t> {
-    text: &'t str,
-    size: f64,
-    /// How many phrases came before it, which settles ties.
-    order: usize,
-    count: u32,
-    lines: u32,
-    /// The heading is line 0.
-    first_line: usize,
-    last_line: usize,
-    in_heading: bool,
-    /// Capitalised somewhere other than at the start of a sentence.
-    proper: bool,
-}
-
-impl Phrase<'_> {
-    /// One mention in passing makes no topic, nor does one plain word.
-    fn is_topic(&self) -> bool {
-        match (self.in_heading, self.size > 1.0) {
-            (true, true) => true,
-            (true, false) => self.lines > 2 || self.proper,
-            (false, true) => self.lines > 1 + u32::from(self.first_line == 0),
-            (false, false) => self.lines > 2 && self.proper && self.first_line > 0,
-        }
-    }
-
-    fn score(&self) -> f64 {
-        let frequency = 1.0 + f64::from(self.count).ln();
-        let spread = 1.0 + f64::from(self.lines).ln() / 2.0;
-        let capitals = if self.proper { 1.2 } else { 1.0 };
-        let position = if self.in_heading { 2.5 } else { 1.0 + 1.0 / (2 + self.first_line) as f64 };
-        // What a heading says first is what it is about.
-        let lead = if self.in_heading && self.order == 0 { 1.3 } else { 1.0 };
-        let length = if self.size > 1.0 { 0.8 + self.size / 10.0 } else { 0.3 };
-        frequency * spread * capitals * position * lead * length
-    }
-}
-
 /// The topics of a screen, best first. The names among `people` are no topics.
-pub fn find(vocabulary: &Vocabulary, heading: &str, text: &str, people: &[&str]) -> Vec<Topic> {
-    // A line with a time of day heads a message or a log entry.
-    let prose = head(text, MAX_TEXT_BYTES).lines().filter(|line| !has_clock(line));
-    let mut phrases: FxHashMap<Cow<str>, Phrase> = FxHashMap::default();
-    for (number, line) in std::iter::once(heading).chain(prose).enumerate() {
-        let mut found = candidates(vocabulary, line);
-        if number == 0 {
-            found.sort_by_key(|candidate| !candidate.whole);
-        }
-        for Candidate { range, size, whole } in found {
-            let (text, order) = (&line[range.clone()], phrases.len());
-            let fresh = || Phrase { text, size, order, first_line: number, ..Phrase::default() };
-            let phrase = phrases.entry(lower(text)).or_insert_with(fresh);
-            phrase.lines += u32::from(phrase.count == 0 || phrase.last_line != number);
-            phrase.count += 1;
-            phrase.last_line = number;
-            phrase.in_heading |= number == 0 && whole;
-            phrase.proper |= is_capitalised(text)
-                && line[..range.start].trim_end().ends_with(char::is_alphabetic);
-        }
+pub fn find(
+    vocabulary: &Vocabulary,
+    heading: &str,
+    text: &str,
+    genre: Genre,
+    people: &[&str],
+) -> Vec<Topic> {
+    let text = head(text, MAX_TEXT_BYTES);
+    let mut ranked = titled(vocabulary, heading, text);
+    if genre == Genre::Conversation {
+        ranked.extend(repeated(vocabulary, text));
     }
-    let mut ranked: Vec<_> = phrases
-        .iter()
-        .filter(|(_, phrase)| phrase.is_topic())
-        .map(|(key, phrase)| (phrase.score(), key, phrase))
-        .collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.2.order.cmp(&b.2.order)));
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-    let mut taken: Vec<Cow<str>> = people.iter().map(|name| lower(name)).collect();
+    let mut taken: Vec<_> = people.iter().map(|name| lower(name)).collect();
     let mut topics = Vec::new();
-    for (score, key, phrase) in ranked {
-        if topics.len() < MAX_PER_SCREEN && !taken.iter().any(|other| overlap(key, other)) {
-            topics.push((Entity::new(Label::Topic, phrase.text), (score * 100.0) as u16));
-            taken.push(key.clone());
+    for (phrase, score) in ranked {
+        let key = lower(phrase);
+        if topics.len() < MAX_PER_SCREEN && !taken.iter().any(|other| overlap(&key, other)) {
+            topics.push((Entity::new(Label::Topic, phrase), (score * 100.0) as u16));
+            taken.push(key);
         }
     }
     topics
 }
 
+fn score(phrase: &str, count: usize) -> f64 {
+    let length = match size(phrase) {
+        1 => 0.3,
+        size => 0.8 + size.min(MAX_WORDS) as f64 / 10.0,
+    };
+    let capitals = phrase.rsplit(' ').next().is_some_and(is_capitalised);
+    (1.0 + (count as f64).ln()) * length * if capitals { CAPITALISED } else { 1.0 }
+}
+
+/// The phrases of a heading that can stand alone, with their scores.
+fn titled<'t>(vocabulary: &Vocabulary, heading: &'t str, text: &str) -> Vec<(&'t str, f64)> {
+    if heading.is_empty() {
+        return Vec::new();
+    }
+    let (text, own) = (lower(text), lower(heading));
+    let copies = occurrences(&text, &own);
+    let count = |range: &Range<usize>| occurrences(&text, &lower(&heading[range.clone()]));
+    // A page that repeats its title confirms no part of it by that.
+    let is_confirmed = |range: &Range<usize>| count(range) > copies;
+    let is_capital = |word: &Range<usize>| is_capitalised(&heading[word.clone()]);
+    let (mut chosen, mut is_first) = (Vec::new(), true);
+    for clause in clauses(heading) {
+        let found = phrases::of(vocabulary, heading, &clause);
+        let may_be_single = is_first;
+        is_first &= found.is_empty();
+        if let Some(name) = name(vocabulary, heading, &clause) {
+            chosen.push(name);
+            continue;
+        }
+        let is_sentence = !found.iter().flat_map(|phrase| &phrase.words).all(is_capital);
+        for phrase in found {
+            let (range, capitalised) = (phrase.range(), phrase.words.iter().all(is_capital));
+            let is_whole = phrase.leads && phrase.closes;
+            let is_proper = capitalised && is_sentence && !phrase.leads;
+            let stands = match size(&heading[range.clone()]) {
+                _ if !phrase.nominal => false,
+                1 if is_proper => is_confirmed(&range),
+                1 => is_whole && may_be_single && count(&range) >= MIN_REPEATS,
+                2..=MAX_WORDS => phrase.leads || is_proper || is_confirmed(&range),
+                size => size <= MAX_NAME_WORDS && capitalised && is_whole,
+            };
+            if stands {
+                chosen.push(range);
+            } else if phrase.words.len() > MAX_WORDS {
+                let mut parts = parts(&phrase).filter(|part| count(part) > copies.max(1));
+                chosen.extend(parts.find(|part| is_plain(vocabulary, &heading[part.clone()])));
+            }
+        }
+    }
+    chosen.retain(|range| !is_interface(vocabulary, &heading[range.clone()]));
+    let scored = |(at, range): (usize, Range<usize>)| {
+        let weight = IN_TITLE * if at == 0 { FIRST } else { 1.0 };
+        let score = score(&heading[range.clone()], 1 + count(&range));
+        (&heading[range], weight * score)
+    };
+    chosen.into_iter().enumerate().map(scored).collect()
+}
+
+/// The clause, if it is capitalised words and small ones that link them. A name keeps the vague word
+/// that it begins with: `Text Search Types`.
+fn name(vocabulary: &Vocabulary, line: &str, clause: &[Range<usize>]) -> Option<Range<usize>> {
+    let is_main = |word: &Range<usize>| {
+        is_capitalised(&line[word.clone()]) && is_prose(vocabulary, line, word)
+    };
+    let links = |word: &Range<usize>| vocabulary.linking.has(&line[word.clone()]);
+    let [first, inner @ .., last] = clause else { return None };
+    let fits = clause.len() <= MAX_NAME_WORDS
+        && is_main(first)
+        && is_main(last)
+        && (inner.iter().any(links) || !vocabulary.vague.has(&line[last.clone()]))
+        && !line[last.clone()].ends_with("ed")
+        && inner.iter().all(|word| links(word) || is_main(word));
+    fits.then_some(first.start..last.end)
+}
+
+/// The runs of two or three words within a phrase, the longer first.
+fn parts(phrase: &Phrase) -> impl Iterator<Item = Range<usize>> {
+    let runs = (2..=MAX_WORDS).rev().flat_map(|length| phrase.words.windows(length));
+    runs.map(|run| run[0].start..run[run.len() - 1].end)
+}
+
+fn is_plain(vocabulary: &Vocabulary, phrase: &str) -> bool {
+    !phrase.split(' ').any(|word| vocabulary.vague.has(word))
+}
+
+/// `Print Preview` and `Terms and Privacy` are about nothing.
+fn is_interface(vocabulary: &Vocabulary, phrase: &str) -> bool {
+    let Vocabulary { interface, vague, linking, .. } = vocabulary;
+    let is_listed = |word: &str| [interface, vague, linking].iter().any(|list| list.has(word));
+    phrase.split(' ').all(|word| is_listed(word) || word.strip_suffix('s').is_some_and(is_listed))
+}
+
+/// How often `phrase` begins a word of `text`.
+fn occurrences(text: &str, phrase: &str) -> usize {
+    text.match_indices(phrase).filter(|(at, _)| !text[..*at].ends_with(is_spaced)).count()
+}
+
+/// Whether a phrase of several words could be a topic by where it stands in a sentence.
+fn is_noun(vocabulary: &Vocabulary, line: &str, phrase: &Phrase) -> bool {
+    let text = &line[phrase.range()];
+    phrase.nominal
+        && (2..=MAX_WORDS).contains(&size(text))
+        && (phrase.words.len() > 1 || text.starts_with(is_unspaced))
+        && is_plain(vocabulary, text)
+        // `The honourable member` and `our project manager` are people.
+        && !text.split(' ').any(|word| vocabulary.jobs.has(word))
+        && !is_interface(vocabulary, text)
+}
+
+/// The noun phrases that several messages have, with their scores.
+fn repeated<'t>(vocabulary: &Vocabulary, text: &'t str) -> Vec<(&'t str, f64)> {
+    /// A phrase as first written, on how many lines, the last of them, and whether ever as a noun.
+    struct Seen<'t>(&'t str, usize, usize, bool);
+    let (mut seen, mut places) = (Vec::new(), FxHashMap::default());
+    // A line with a time of day heads a message.
+    for (number, line) in text.lines().filter(|line| !has_clock(line)).enumerate() {
+        let found =
+            clauses(line).into_iter().flat_map(|clause| phrases::of(vocabulary, line, &clause));
+        for phrase in found.filter(|phrase| is_noun(vocabulary, line, phrase)) {
+            let text = &line[phrase.range()];
+            let at = *places.entry(lower(text)).or_insert(seen.len());
+            match seen.get_mut(at) {
+                Some(Seen(_, lines, last, determined)) => {
+                    *lines += usize::from(std::mem::replace(last, number) != number);
+                    *determined |= phrase.determined;
+                }
+                None => seen.push(Seen(text, 1, number, phrase.determined)),
+            }
+        }
+    }
+    let often = seen
+        .into_iter()
+        .filter(|Seen(_, lines, _, determined)| *lines >= MIN_REPEATS && *determined);
+    often.map(|Seen(text, lines, ..)| (text, score(text, lines))).collect()
+}
+
 fn overlap(a: &str, b: &str) -> bool {
     match a.starts_with(is_unspaced) {
         true => a.contains(b) || b.contains(a),
-        false => a.split(' ').any(|word| b.split(' ').any(|other| other == word)),
+        false => a.split(' ').any(|word| word.len() > 3 && b.split(' ').any(|other| other == word)),
     }
 }
 
-/// Every phrase in a short text, as guesses: a sentence makes no topic, but it can name one.
+/// Every phrase in a short text, as guesses: a sentence makes no topic, but it can name one. Its
+/// noun phrases come first, for a meeting to count.
 pub fn guesses(vocabulary: &Vocabulary, text: &str, found: &mut Vec<Entity>) {
+    let guess = |label, phrase: &str| Entity::new(label, phrase).rated(Certainty::Guess);
+    let mut others = Vec::new();
     for line in head(text, MAX_TEXT_BYTES / 4).lines() {
-        for Candidate { range, size, .. } in candidates(vocabulary, line) {
-            let phrase = &line[range];
-            let proper = phrase.split(' ').all(is_capitalised) || phrase.starts_with(is_unspaced);
-            let labels = [
-                (Label::Topic, size > 1.0 || proper),
-                (Label::Customer, proper),
-                (Label::Project, proper),
-            ];
-            let fitting = labels.into_iter().filter(|(_, fits)| *fits);
-            found.extend(
-                fitting.map(|(label, _)| Entity::new(label, phrase).rated(Certainty::Guess)),
-            );
-        }
-    }
-}
-
-/// Every phrase in `line` that has no stop word.
-fn candidates(vocabulary: &Vocabulary, line: &str) -> Vec<Candidate> {
-    let (mut found, mut run) = (Vec::new(), Vec::<(Range<usize>, bool)>::new());
-    for range in words(line) {
-        let word = &line[range.clone()];
-        let fits = is_prose(vocabulary, line, &range);
-        if !fits || run.last().is_some_and(|(last, _)| &line[last.end..range.start] != " ") {
-            spaced(vocabulary, line, &run, &mut found);
-            run.clear();
-        }
-        if word.starts_with(is_unspaced) {
-            unspaced(vocabulary, word, range.start, &mut found);
-        } else if fits {
-            run.push((range, vocabulary.vague.has(word)));
-        }
-    }
-    spaced(vocabulary, line, &run, &mut found);
-    found
-}
-
-/// Whether a word means something, and is not part of code, a path or a mask such as `[email]`.
-fn is_prose(vocabulary: &Vocabulary, line: &str, range: &Range<usize>) -> bool {
-    let (before, word, after) = (&line[..range.start], &line[range.clone()], &line[range.end..]);
-    let glued = before.ends_with(['.', '/', '\\', '@', '#', '[', '$', '=', '<', '-'])
-        || after.starts_with(['(', '/', '\\', '@', '=', '[', ']'])
-        || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
-    let camel = !is_capitalised(word) && word.contains(char::is_uppercase);
-    let plain = (3..40).contains(&word.len())
-        && !word.contains(|c: char| c.is_numeric() || c == '_' || is_unspaced(c));
-    plain && !glued && !camel && !vocabulary.stop.has(word) && !vocabulary.days.has(word)
-}
-
-/// The phrases in a `run` of words, each marked if it is vague. A vague word cannot begin a phrase,
-/// and ends only one that would otherwise be a single word: `statement page`.
-fn spaced(
-    vocabulary: &Vocabulary,
-    line: &str,
-    run: &[(Range<usize>, bool)],
-    found: &mut Vec<Candidate>,
-) {
-    let mut next_whole = 0;
-    for (at, (first, _)) in run.iter().enumerate().filter(|(_, (_, vague))| !vague) {
-        let plain = run[at..].iter().take(MAX_WORDS).take_while(|(_, vague)| !vague).count();
-        let longest = if plain == 1 && at + 1 < run.len() { 2 } else { plain };
-        for length in 1..=longest {
-            let compound = if length == 1 && first.len() > 13 { 1.0 } else { 0.0 };
-            let size = if length > plain { 1.5 } else { length as f64 + compound };
-            if length > 1 || !vocabulary.interface.has(&line[first.clone()]) {
-                // What is left over after a whole phrase is not one: `flaky proration test blocks merges`.
-                let whole = at >= next_whole && length == longest;
-                found.push(Candidate {
-                    range: first.start..run[at + length - 1].0.end,
-                    size,
-                    whole,
-                });
+        for phrase in clauses(line).iter().flat_map(|clause| phrases::of(vocabulary, line, clause))
+        {
+            if phrase.determined && is_noun(vocabulary, line, &phrase) {
+                found.push(guess(Label::Topic, &line[phrase.range()]).with(Detail::Kind, NOUN));
+            }
+            for part in parts(&phrase).chain(phrase.words.iter().cloned()) {
+                let part = &line[part];
+                let proper = part.split(' ').all(is_capitalised) || part.starts_with(is_unspaced);
+                if proper || size(part) > 1 {
+                    others.push(guess(Label::Topic, part));
+                }
+                if proper {
+                    others
+                        .extend([Label::Customer, Label::Project].map(|label| guess(label, part)));
+                }
             }
         }
-        next_whole = next_whole.max(at + plain + 1);
     }
+    found.extend(others);
 }
 
-/// The phrases in a run of Chinese or Japanese, which is cut at stop words and at hiragana.
-fn unspaced(vocabulary: &Vocabulary, run: &str, offset: usize, found: &mut Vec<Candidate>) {
-    let (mut start, mut at) = (0, 0);
-    while start < run.len() {
-        let rest = &run[at..];
-        let next = rest.chars().next();
-        let stop = vocabulary
-            .stop
-            .prefix(rest)
-            .map(str::len)
-            .or(next.filter(|c| is_hiragana(*c)).map(char::len_utf8));
-        if let (None, Some(c)) = (stop, next) {
-            at += c.len_utf8();
-            continue;
-        }
-        let piece = &run[start..at];
-        let stem = vocabulary.vague.suffix(piece).map(|vague| &piece[..piece.len() - vague.len()]);
-        let piece = stem.filter(|stem| stem.chars().count() > 3).unwrap_or(piece);
-        let length = piece.chars().count();
-        if (2..=MAX_UNSPACED_CHARS).contains(&length)
-            && !vocabulary.interface.has(piece)
-            && !vocabulary.vague.has(piece)
-        {
-            let range = offset + start..offset + start + piece.len();
-            found.push(Candidate { range, size: (length / 2).min(MAX_WORDS) as f64, whole: true });
-        }
-        at += stop.unwrap_or(0);
-        start = at;
-    }
+/// Whether one of the [`guesses`] stood where a noun does.
+pub fn is_noun_phrase(guess: &Entity) -> bool {
+    guess.label == Label::Topic && guess.detail(Detail::Kind).is_some_and(|kind| &**kind == NOUN)
 }

@@ -9,27 +9,36 @@ const LONGEST_ENTRY_CHARS: usize = 8;
 
 /// A set of words, compared in lower case.
 #[derive(Debug, Default)]
-pub struct Words(FxHashSet<Box<str>>);
+pub struct Words(FxHashSet<Box<[u8]>>);
 
 impl Words {
     pub fn has(&self, word: &str) -> bool {
-        self.0.contains(lower(word).as_ref())
+        // Most words are short and plain, and are lowered without an allocation.
+        let mut buffer = [0; 32];
+        match buffer.get_mut(..word.len()).filter(|_| word.is_ascii()) {
+            Some(lowered) => {
+                lowered.copy_from_slice(word.as_bytes());
+                lowered.make_ascii_lowercase();
+                self.0.contains(&*lowered)
+            }
+            None => self.0.contains(lower(word).as_bytes()),
+        }
     }
 
     pub fn has_char(&self, c: char) -> bool {
-        self.0.contains(&*c.encode_utf8(&mut [0; 4]))
+        self.0.contains(c.encode_utf8(&mut [0; 4]).as_bytes())
     }
 
     /// The longest entry that `text` begins with, for text without spaces.
     pub fn prefix<'t>(&self, text: &'t str) -> Option<&'t str> {
         let ends = text.char_indices().take(LONGEST_ENTRY_CHARS).map(|(at, c)| at + c.len_utf8());
-        ends.map(|end| &text[..end]).filter(|prefix| self.0.contains(*prefix)).last()
+        ends.map(|end| &text[..end]).filter(|prefix| self.0.contains(prefix.as_bytes())).last()
     }
 
     /// The longest entry that `text` ends with, for text without spaces.
     pub fn suffix<'t>(&self, text: &'t str) -> Option<&'t str> {
         let starts = text.char_indices().rev().take(LONGEST_ENTRY_CHARS);
-        starts.map(|(at, _)| &text[at..]).filter(|suffix| self.0.contains(*suffix)).last()
+        starts.map(|(at, _)| &text[at..]).filter(|suffix| self.0.contains(suffix.as_bytes())).last()
     }
 
     /// Whether the last word of `text` is in the set, with no more than a colon or the like after it.
@@ -70,7 +79,7 @@ macro_rules! vocabulary {
                         return Err(format!("there is no word list `{list}`; the lists are {lists}"));
                     }
                 };
-                set.0.extend(words.split_whitespace().map(|word| lower(word).into()));
+                set.0.extend(words.split_whitespace().map(|word| lower(word).as_bytes().into()));
                 Ok(())
             }
         }
@@ -78,10 +87,10 @@ macro_rules! vocabulary {
 }
 
 vocabulary! {
-    stop, vague, interface, tracking_parameters, search_parameters,
-    code_extensions, document_extensions, ambiguous_extensions, bare_files, not_files, receivers, before_file,
+    stop, determiners, linking, vague, interface, tracking_parameters, search_parameters,
+    code_extensions, document_extensions, office_extensions, ambiguous_extensions, bare_files, not_files, receivers, before_file,
     ticket_keys, not_ticket_keys, before_ticket, before_code,
     before_customer, before_project, legal_forms, organisations,
     given_names, surnames, surname_endings, name_characters, name_particles, not_names, not_name_endings,
-    before_person, addressing, recipients, before_by, jobs, sign_offs, after_person, honorifics, days,
+    before_person, credits, addressing, recipients, before_by, jobs, sign_offs, after_person, honorifics, days,
 }

@@ -249,6 +249,12 @@ impl Fold<'_> {
         cue: &Transcript,
         stamp: &Stamp,
     ) -> Result<(u64, u64)> {
+        let mut stamp = Stamp { ..*stamp };
+        if stamp.session.is_none()
+            && let Some(number) = self.recording_of(cue)?
+        {
+            stamp.session = Some((number, sessions::node(self.tx, number)?));
+        }
         let properties = vec![
             (self.names.secs, seconds(stamp.millis)),
             (self.names.speaker, optional(&cue.speaker)),
@@ -258,7 +264,7 @@ impl Fold<'_> {
         ];
         self.store(
             Evidence::Utterance,
-            stamp,
+            &stamp,
             properties,
             facts::of_utterance(rules, &cue.speaker, &cue.meeting, &cue.text),
         )

@@ -76,7 +76,8 @@ pub fn of_utterance(rules: &Rules, speaker: &str, meeting: &str, text: &str) -> 
     Facts {
         speaker: rules.read_speaker(speaker).map(Arc::new),
         call: Some(meeting.to_owned()),
-        ..of_text(rules, text)
+        entities: shared(rules.read_speech(text)),
+        ..Facts::default()
     }
 }
 

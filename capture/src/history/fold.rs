@@ -6,19 +6,17 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use chronicle_engine::WriteTx;
 use rustc_hash::FxHashSet;
 
 use super::registry::Registry;
 use super::schema::{Meta, Names};
-use super::settle::settle;
 use super::shard::{self, ShardKey, Sighting};
 use super::tally::{ALL_TIME, Aliases, EdgeKey, Id, Node, Tally};
 use super::{Result, learning, patches, sessions};
 use crate::extract::Label;
-
-const HOURS_A_DAY: u32 = 24;
 
 /// A shard as it is stored, and as it is to be.
 struct Draft {
@@ -78,8 +76,9 @@ impl<'t> Fold<'t> {
     pub fn finish(mut self) -> Result<usize> {
         for (key, draft) in &mut self.drafts {
             patches::replant(self.registry.log.edits(), *key, &mut draft.new);
+            draft.new.sort_by_key(|sighting| (sighting.start, sighting.node));
         }
-        self.settle()?;
+        self.settle_days(self.drafts.keys().copied().collect())?;
         let mut drafts = std::mem::take(&mut self.drafts);
         drafts.retain(|_, draft| draft.old != draft.new);
         for (key, draft) in &drafts {
@@ -105,46 +104,21 @@ impl<'t> Fold<'t> {
         Ok(self.changed)
     }
 
-    /// Gives every sighting of the days that were touched its setting.
-    fn settle(&mut self) -> Result<()> {
-        let mut days = BTreeSet::new();
-        for (key, draft) in &mut self.drafts {
-            draft.new.sort_by_key(|sighting| (sighting.start, sighting.node));
-            // A day's first frame follows the last of the day before.
-            days.extend(
-                [key.hour, key.hour.saturating_add(1)]
-                    .map(|hour| (hour - hour % HOURS_A_DAY, key.session)),
-            );
-        }
-        for (midnight, session) in days {
-            let hours = midnight.saturating_sub(1)..=midnight.saturating_add(HOURS_A_DAY - 1);
-            for key in shard::keys(self.tx, hours.clone())?
-                .into_iter()
-                .filter(|key| key.session == session)
-            {
-                self.shard(key)?;
-            }
-            let keys = ShardKey { hour: *hours.start(), session }..=ShardKey {
-                hour: *hours.end(),
-                session,
-            };
-            let own = self.drafts.range_mut(keys).filter(|(key, _)| key.session == session);
-            let (eve, mut day): (Vec<_>, Vec<_>) = own.partition(|(key, _)| key.hour < midnight);
-            let earlier = eve
-                .iter()
-                .flat_map(|(_, draft)| &draft.new)
-                .rfind(|sighting| sighting.facts.shown.is_some());
-            let settings = settle(
-                &day.iter().flat_map(|(_, draft)| &draft.new).collect::<Vec<_>>(),
-                earlier,
-                session,
-            );
-            day.iter_mut()
-                .flat_map(|(_, draft)| &mut draft.new)
-                .zip(settings)
-                .for_each(|(sighting, setting)| sighting.setting = setting);
-        }
-        Ok(())
+    /// A session's shards within these hours, in order, those not yet stored included.
+    pub fn shards_of(&self, session: u64, hours: Range<u32>) -> Result<Vec<ShardKey>> {
+        let mut keys = shard::keys(self.tx, hours.start..=hours.end.saturating_sub(1))?;
+        let first = |hour| ShardKey { hour, session: 0 };
+        keys.extend(self.drafts.range(first(hours.start)..first(hours.end)).map(|(key, _)| *key));
+        keys.retain(|key| key.session == session);
+        keys.sort();
+        keys.dedup();
+        Ok(keys)
+    }
+
+    /// The sightings of those of the sorted `keys` that [`Fold::shard`] has read, in order.
+    pub fn drafted(&mut self, keys: &[ShardKey]) -> impl Iterator<Item = &mut Sighting> {
+        let drafts = self.drafts.iter_mut().filter(|(key, _)| keys.binary_search(key).is_ok());
+        drafts.flat_map(|(_, draft)| &mut draft.new)
     }
 
     /// What the shards have gained. Whatever they have lost makes a node stale.

@@ -11,7 +11,9 @@
 
 mod audit;
 mod build;
+mod calls;
 mod changes;
+mod days;
 mod decay;
 mod edits;
 mod error;

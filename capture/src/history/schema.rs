@@ -97,7 +97,7 @@ macro_rules! names {
 
 names! {
     session seen_in captured
-    id name secs count first last heat frames aliases score frame
+    id name secs count first last heat frames aliases score touched frame
     ts app title subject kind url text content screen image source speaker meeting
     number label start end until interval
 }
@@ -139,6 +139,7 @@ impl Names {
         match label {
             Label::Topic => keys.push(self.score),
             Label::Screen => keys.extend([self.text, self.frame]),
+            _ if label.is_touchable() => keys.push(self.touched),
             _ => {}
         }
         keys

@@ -177,6 +177,11 @@ pub(super) fn node(graph: &Snapshot, id: u64) -> Result<NodeId> {
     Ok(NodeId(Row::load(graph, id)?.node))
 }
 
+pub(super) fn was_running(graph: &Snapshot, id: u64, at: Timestamp) -> Result<bool> {
+    let Session { start, end, .. } = Row::load(graph, id)?.session;
+    Ok(start <= at && end.is_none_or(|end| at <= end))
+}
+
 pub(super) fn shards(graph: &Snapshot, id: u64) -> Result<Vec<ShardKey>> {
     let (first, last) = Row::load(graph, id)?.hours;
     Ok(shard::keys(graph, first..=last)?.into_iter().filter(|key| key.session == id).collect())

@@ -1,7 +1,6 @@
 //! Works out what each sighting takes from those around it: its task, its meeting, the frame before.
 //!
-//! The unit is one UTC day of one session. That bounds the cost of a write, and makes the result the
-//! same in whatever order the evidence arrived.
+//! The unit is one of a session's [days](super::days).
 
 use std::sync::Arc;
 
@@ -9,17 +8,20 @@ use rustc_hash::FxHashMap;
 
 use super::patches::extracted;
 use super::shard::{Before, Setting, Sighting};
-use crate::extract::meetings::{self, Moment};
+use crate::extract::meetings::{self, Moment, Remark};
 use crate::extract::tasks::{self, Step};
 
 /// After a longer absence, a frame follows nothing.
-const MAX_GAP_MILLIS: i64 = 30 * 60_000;
+pub const MAX_GAP_MILLIS: i64 = 30 * 60_000;
+
+/// No task or meeting goes on over a longer time without evidence.
+pub const PAUSE_MILLIS: i64 = meetings::MAX_GAP_MILLIS;
 
 /// How long a call may run before its first word and after its last.
-const CALL_MARGIN_MILLIS: i64 = 5 * 60_000;
+pub const CALL_MARGIN_MILLIS: i64 = 5 * 60_000;
 
 /// The setting of each of a day's sightings, which are in order of time. `earlier` is the last
-/// frame of the hour before the day.
+/// frame before the day.
 pub fn settle(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> Vec<Setting> {
     let mut settings = vec![Setting::default(); day.len()];
     follow(day, earlier, &mut settings);
@@ -68,13 +70,25 @@ fn meet(day: &[&Sighting], settings: &mut [Setting]) {
             .call
             .as_deref()
             .or(fallback.filter(|title| spoken.get(title).is_some_and(during)))?;
-        Some((Moment { start: sighting.start, end: sighting.end(), name, fallback }, setting))
+        let moment = Moment { start: sighting.start, end: sighting.end(), name, fallback };
+        Some((moment, (*sighting, setting)))
     });
-    let (moments, settings): (Vec<_>, Vec<_>) = calls.unzip();
-    let mut settings = settings.into_iter();
+    let (moments, parts): (Vec<_>, Vec<_>) = calls.unzip();
+    let mut parts = parts.into_iter();
     for (meeting, length) in meetings::group(&moments) {
-        let meeting = Arc::new(meeting);
-        settings.by_ref().take(length).for_each(|setting| setting.meeting = Some(meeting.clone()));
+        let (meeting, mut speech, mut settings) = (Arc::new(meeting), Vec::new(), Vec::new());
+        for (sighting, setting) in parts.by_ref().take(length) {
+            setting.meeting = Some(meeting.clone());
+            if sighting.facts.shown.is_none() {
+                let (speaker, entities) =
+                    (sighting.facts.speaker.as_deref(), &sighting.facts.entities);
+                speech.push(Remark { speaker, entities: extracted(entities) });
+                settings.push(setting);
+            }
+        }
+        for (at, topic) in meetings::topics(&speech) {
+            settings[at].task_topics.push(Arc::new(topic));
+        }
     }
 }
 

@@ -96,7 +96,7 @@ pub struct Shown<E = Arc<Entity>> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting<E = Arc<Entity>> {
     pub task: Option<E>,
-    /// Those of its topics that lead its task.
+    /// Those of its topics that lead its task, or for an utterance its meeting.
     pub task_topics: Vec<E>,
     pub meeting: Option<E>,
     pub before: Option<Before<E>>,

@@ -129,7 +129,8 @@ pub struct Source {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeSum {
     pub sum: Sum,
-    /// For a topic: its scores in hundredths, times the milliseconds for which each held.
+    /// For a topic: its scores in hundredths, times the milliseconds for which each held. For a
+    /// label that [is touchable](Label::is_touchable): how many sightings touched it.
     pub score: i64,
     /// The sighting whose name and details the node takes, after the rank by which it won.
     pub face: Option<((u8, i64), Arc<Entity>)>,
@@ -192,6 +193,9 @@ impl NodeSum {
         let mut properties = self.sum.properties(names);
         if label == Label::Topic {
             properties.push((names.score, (self.score as f64 / 100_000.0).into()));
+        }
+        if label.is_touchable() {
+            properties.push((names.touched, (self.score > 0).into()));
         }
         properties
     }

@@ -173,7 +173,9 @@ impl<'a> Pass<'a> {
         }
         let dwell = self.span.1 - self.span.0 + 1000;
         for (topic, score) in &shown.topics {
-            if let Some(total) = self.node(topic) {
+            // A topic that was merged into another sort of thing has no score.
+            let is_topic = self.aliases.get(&topic.id).is_some_and(|id| id.starts_with("topic:"));
+            if let Some(total) = self.node(topic).filter(|_| is_topic) {
                 total.score += i64::from(*score) * dwell;
             }
             self.edge(place, Link::About, topic);
@@ -215,6 +217,12 @@ impl<'a> Pass<'a> {
                 millis,
                 (evidence == Evidence::Frame).then_some((start, number)),
             );
+        }
+        if entity.certainty == Certainty::Opened
+            && entity.label.is_touchable()
+            && Label::of(id).is_some_and(|(label, _)| label.is_touchable())
+        {
+            node.total.score += 1;
         }
         if entity.id == *id {
             node.total.offer(entity, start);

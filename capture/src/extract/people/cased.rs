@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::position::Line;
 use crate::extract::entity::{Certainty, Entity, Label};
+use crate::extract::genre::Genre;
 use crate::extract::rules::Kind;
 use crate::extract::text::{fold, is_capitalised, words};
 use crate::extract::vocabulary::Vocabulary;
@@ -16,6 +17,9 @@ type Run = [Range<usize>];
 
 pub fn find(line: &Line, found: &mut Vec<Entity>) {
     let (text, mut run) = (line.text, Vec::<Range<usize>>::new());
+    if !may_name(line) {
+        return;
+    }
     for mut range in words(text) {
         let word = &text[range.clone()];
         let word = word.strip_suffix("'s").or(word.strip_suffix("’s")).unwrap_or(word);
@@ -36,6 +40,14 @@ pub fn find(line: &Line, found: &mut Vec<Entity>) {
         }
     }
     judge(line, &run, found);
+}
+
+/// Published text is most of what is read, and there only a common given name or a field counts.
+fn may_name(line: &Line) -> bool {
+    let is_cue = |word: &str| {
+        is_capitalised(word) && (is_given(line.words, word) || line.words.before_person.has(word))
+    };
+    line.genre != Genre::Published || words(line.text).any(|word| is_cue(&line.text[word]))
 }
 
 fn is_initial(word: &str) -> bool {
@@ -168,10 +180,13 @@ fn judge(line: &Line, run: &Run, found: &mut Vec<Entity>) {
         }
         _ => return,
     };
-    found.push(
-        Entity::new(Label::Person, &line.text[run[name.start].start..run[name.end].end])
-            .rated(certainty),
-    );
+    let name = run[name.start].start..run[name.end].end;
+    let certainty = match certainty {
+        Certainty::Guess if line.genre == Genre::Published && given.is_none() => return,
+        Certainty::Guess => Certainty::Guess,
+        _ => line.rate(&name, given.is_some()),
+    };
+    found.push(Entity::new(Label::Person, &line.text[name]).rated(certainty));
 }
 
 /// `Morgan Lewis LLP`, `Victoria Park Road` and `Ada Lovelace Institute` are not people.
@@ -190,17 +205,19 @@ fn is_organisation(line: &Line, name: &Range<usize>) -> bool {
 fn single(line: &Line, range: &Range<usize>) -> Option<Entity> {
     let word = &line.text[range.clone()];
     if is_given(line.words, word) {
-        let heads = line.kind == Kind::Chat
-            && range.start == 0
-            && line.heads_message(range)
-            && !is_ordinary(line.words, word);
-        return heads.then(|| Entity::new(Label::Person, word));
+        let heads = range.start == 0 && line.heads_message(range) && !is_ordinary(line.words, word);
+        // Elsewhere than in a chat, `John 3:16` is a verse unless the time has an hour of two digits.
+        let is_chat = line.kind == Kind::Chat
+            || line.after(range).trim_start().find(':').is_some_and(|hour| hour == 2);
+        return (heads && is_chat)
+            .then(|| Entity::new(Label::Person, word).rated(Certainty::Opened));
     }
     let rest = line.after(range).strip_prefix(", ")?;
     let (given, rest) = rest.split_at(words(rest).next().filter(|next| next.start == 0)?.end);
     let whole = range.start..range.end + ", ".len() + given.len();
     let complete =
         is_given(line.words, given) && !rest.strip_prefix(' ').is_some_and(is_capitalised);
-    (complete && line.places(&whole))
-        .then(|| Entity::new(Label::Person, &format!("{given} {word}")))
+    (complete && line.places(&whole)).then(|| {
+        Entity::new(Label::Person, &format!("{given} {word}")).rated(line.rate(&whole, true))
+    })
 }

@@ -21,9 +21,12 @@ pub fn find(line: &Line, found: &mut Vec<Entity>) {
             _ => continue,
         };
         for (end, certainty) in readings {
-            found.push(Entity::new(Label::Person, &line.text[at..end]).rated(certainty));
+            let person = Entity::new(Label::Person, &line.text[at..end]);
             if certainty > Certainty::Guess {
+                found.push(person.rated(line.rate(&(at..end), true)));
                 next = end;
+            } else if line.genre.is_personal() {
+                found.push(person.rated(Certainty::Guess));
             }
         }
     }

@@ -1,13 +1,15 @@
 //! People's names.
 //!
 //! Two signals find one: its form (a known given name or surname) and its position (over a chat
-//! message, after `From:`, before `commented`). Position works for names that no list holds.
+//! message, after `From:`, before `commented`). Position works for names that no list holds. Form
+//! alone is believed only in correspondence: elsewhere it finds authors, celebrities and towns.
 
 mod cased;
 mod east_asian;
 mod position;
 
 use super::entity::{Entity, Label};
+use super::genre::Genre;
 use super::rules::Kind;
 use super::text::{head, is_unspaced};
 use super::vocabulary::Vocabulary;
@@ -18,9 +20,13 @@ pub fn find(
     words: &Vocabulary,
     [above, text, below]: [&str; 3],
     kind: Kind,
+    genre: Genre,
     found: &mut Vec<Entity>,
 ) {
-    let line = Line { words, kind, above, text, below };
+    if matches!(genre, Genre::Code | Genre::Shell) {
+        return;
+    }
+    let line = Line { words, kind, genre, above, text, below };
     cased::find(&line, found);
     if !text.is_ascii() {
         east_asian::find(&line, found);
@@ -35,18 +41,32 @@ pub fn labelled(vocabulary: &Vocabulary, label: &str) -> Option<Entity> {
         Some((name, _role)) => name.to_owned(),
         None => name.to_owned(),
     };
-    let parts: Vec<_> = name
-        .split_whitespace()
-        .skip_while(|part| vocabulary.honorifics.has(part.trim_end_matches('.')))
-        .collect();
-    let impersonal = |part: &&str| {
+    let mut parts: Vec<_> = name.split_whitespace().collect();
+    let is_honorific = |part: &&str| vocabulary.honorifics.has(part.trim_end_matches('.'));
+    let titled = parts.iter().take(parts.len().saturating_sub(1)).take(2).rposition(is_honorific);
+    parts.drain(..titled.map_or(0, |at| at + 1));
+    // Letters after a name are an office or a degree: `Maya Chen MP`.
+    let is_letters =
+        |part: &str| part.chars().filter(|c| c.is_uppercase()).count() * 2 > part.len();
+    if matches!(parts[..], [_, .., family, last] if last.len() > 1 && is_letters(last) && !is_letters(family))
+    {
+        parts.pop();
+    }
+    let has_given_name = vocabulary.given_names.has(parts.first()?);
+    let impersonal = |(at, part): (usize, &&str)| {
+        let is_last = at + 1 == parts.len();
+        let is_given = at == 0 && has_given_name;
         part.contains(|c: char| c.is_ascii_digit() || c == '_' || c == '#')
-            || vocabulary.not_names.has(part)
+            || (vocabulary.not_names.has(part) && !(is_given && !is_last))
             || (part.ends_with(is_unspaced) && vocabulary.not_name_endings.suffix(part).is_some())
-            || (parts.len() == 1 && vocabulary.stop.has(part) && !vocabulary.given_names.has(part))
+            || (!has_given_name && is_last && (vocabulary.jobs.has(part) || is_honorific(part)))
+            // `Speaker B` and `The Chair` stand for someone unnamed.
+            || (!has_given_name && is_last && part.len() == 1)
+            || (at == 0 && !is_given && vocabulary.determiners.has(part) && !vocabulary.name_particles.has(part))
+            || (parts.len() == 1 && !is_given && vocabulary.stop.has(part))
     };
     let personal = (1..=5).contains(&parts.len())
         && name.starts_with(char::is_alphabetic)
-        && !parts.iter().any(impersonal);
+        && !parts.iter().enumerate().any(impersonal);
     personal.then(|| Entity::new(Label::Person, &parts.join(" ")))
 }

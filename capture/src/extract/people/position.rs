@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use crate::extract::entity::Certainty;
+use crate::extract::genre::Genre;
 use crate::extract::rules::Kind;
-use crate::extract::text::{has_clock, head, starts_with_clock, tail, words};
+use crate::extract::text::{
+    begins_field, has_clock, head, is_unspaced, starts_with_clock, tail, words,
+};
 use crate::extract::vocabulary::Vocabulary;
 
 /// No cue stands further from its name than this many bytes.
@@ -14,6 +18,7 @@ const REACH: usize = 64;
 pub struct Line<'t> {
     pub words: &'t Vocabulary,
     pub kind: Kind,
+    pub genre: Genre,
     pub above: &'t str,
     pub text: &'t str,
     pub below: &'t str,
@@ -26,6 +31,60 @@ impl<'t> Line<'t> {
 
     pub fn after(&self, name: &Range<usize>) -> &'t str {
         head(&self.text[name.end..], REACH)
+    }
+
+    /// How far to believe a phrase that reads as a name. It is `common` if a list holds part of it.
+    pub fn rate(&self, name: &Range<usize>, common: bool) -> Certainty {
+        let is_published = self.genre == Genre::Published;
+        let takes_part = (self.heads_message(name) && (common || !is_published))
+            || (self.kind == Kind::Meeting && self.stands_alone(name))
+            || (self.kind == Kind::Mail && self.has_role(name) && self.is_mail_header());
+        let is_believed = || match self.genre {
+            Genre::Correspondence => true,
+            Genre::Published => self.fills_field(name),
+            Genre::Document => {
+                self.fills_field(name)
+                    || self.keys_record(name)
+                    || self.stands_alone(name)
+                    || self.has_job(self.after(name))
+            }
+            _ => self.places(name) || self.words.honorifics.ends(self.before(name)),
+        };
+        match () {
+            () if takes_part => Certainty::Opened,
+            () if is_believed() => Certainty::Named,
+            () => Certainty::Guess,
+        }
+    }
+
+    /// `From:`, `To:` and their like begin the line.
+    fn is_mail_header(&self) -> bool {
+        head(self.text, REACH).split_once([':', '：']).is_some_and(|(label, _)| {
+            let label = label.trim();
+            [&self.words.recipients, &self.words.addressing, &self.words.before_person]
+                .iter()
+                .any(|labels| labels.has(label))
+        })
+    }
+
+    /// `Assignee Maya Chen` as one field of a form, which a document or an unknown site may be.
+    fn fills_field(&self, name: &Range<usize>) -> bool {
+        let before = self.before(name).trim_end_matches([' ', ':', '：']);
+        let role = before.rsplit([' ', '\t']).next().unwrap_or(before);
+        !matches!(self.kind, Kind::Reading | Kind::Search | Kind::Terminal)
+            && self.words.before_person.has(role)
+            && !self.words.credits.has(role)
+            && begins_field(&before[..before.len() - role.len()])
+    }
+
+    /// `Maya Chen: two years in sales`, or a cell to itself in a script that has no other spaces.
+    fn keys_record(&self, name: &Range<usize>) -> bool {
+        let (before, after) = (self.before(name), self.after(name));
+        let is_cell = self.text[name.clone()].starts_with(is_unspaced)
+            && before.chars().next_back().is_none_or(char::is_whitespace)
+            && after.chars().next().is_none_or(char::is_whitespace)
+            && !before.trim_end().ends_with(|c: char| c.is_ascii_digit());
+        is_cell || (before.is_empty() && after.starts_with([':', '：']))
     }
 
     /// Whether the phrase stands where a name does.

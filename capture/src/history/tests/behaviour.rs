@@ -301,6 +301,109 @@ fn a_window_named_like_a_running_transcript_is_that_meeting() {
     assert_eq!(all(&history, "meeting:", "secs"), ["meeting:2026-03-02/beirat secs=300"]);
 }
 
+/// Midnight UTC is 16:00 in Los Angeles.
+#[test]
+fn a_meeting_or_task_goes_on_over_midnight() {
+    let call = (55..65).flat_map(|minute| {
+        [frame(minute * 60, 60, "zoom.us", "Zoom Meeting", ""), speech(minute * 60, "", "Sync", "")]
+    });
+    let work = (24 * 60 + 50..26 * 60 + 10).step_by(4);
+    let work = work.map(|minute| frame(minute * 60, 240, "Word", "Hiring plan", ""));
+    let mut records: Vec<_> = call.chain(work).collect();
+    for seed in 0..3 {
+        let history = history(&[]);
+        records.chunks(4).for_each(|some| _ = history.append(&redacted(some), None).unwrap());
+        assert_eq!(all(&history, "meeting:", "secs"), ["meeting:2026-03-02/sync secs=600"]);
+        assert_eq!(
+            all(&history, "task:", "secs"),
+            ["task:2026-03-02T235500 secs=600", "task:2026-03-03T235000 secs=4800"]
+        );
+        assert_is_the_fold(&history, "over midnight");
+        fastrand::Rng::with_seed(seed).shuffle(&mut records);
+    }
+}
+
+#[test]
+fn a_frame_that_fills_the_pause_after_midnight_joins_two_days() {
+    let work = |minute: i64, minutes: i64| frame(minute * 60, minutes * 60, "Word", "Plan", "");
+    let history = history(&[work(30, 45), work(200, 10)]);
+    assert_eq!(all(&history, "task:", "").len(), 2);
+    history.append(&redacted(&[work(76, 124)]), None).unwrap();
+    assert_eq!(all(&history, "task:", "secs"), ["task:2026-03-02T233000 secs=10740"]);
+    assert_is_the_fold(&history, "joined");
+}
+
+#[test]
+fn work_without_any_pause_is_cut_at_noon() {
+    let hours: Vec<_> = (0..16).map(|hour| frame(hour * 3600, 3600, "Word", "Plan", "")).collect();
+    assert_eq!(
+        all(&history(&hours), "task:", ""),
+        ["task:2026-03-02T230000", "task:2026-03-03T120000"]
+    );
+}
+
+#[test]
+fn a_transcript_imported_within_a_recorded_call_is_that_calls() {
+    let history = history(&[]);
+    let (call, notes) = (("zoom.us", "Zoom Meeting"), ("Word", "Notes"));
+    let frames = [(0, 600, call), (600, 1500, notes), (2100, 300, call)];
+    let frames = frames.map(|(secs, long, (app, title))| frame(secs, long, app, title, ""));
+    let id = session(&history, &frames);
+    history.stop_session(id, at(2400)).unwrap();
+    let cues = (0..10).map(|cue| speech(10 + cue * 240, "Maya Chen", "Budget review", "yes"));
+    let cues: Vec<_> = cues.chain([speech(2500, "Maya Chen", "Hallway", "later")]).collect();
+    history.append(&redacted(&cues), None).unwrap();
+
+    let recording = Scope { sessions: vec![id], ..Scope::default() };
+    assert_eq!(
+        select(&history, &recording, "meeting:", "count"),
+        ["meeting:2026-03-02/budget-review count=12"]
+    );
+    assert_eq!(
+        all(&history, "meeting:", "secs"),
+        ["meeting:2026-03-02/budget-review secs=900", "meeting:2026-03-02/hallway secs=8"]
+    );
+    assert_eq!(history.append(&redacted(&cues), None).unwrap().duplicates, 11);
+    assert_is_the_fold(&history, "imported");
+}
+
+#[test]
+fn what_was_touched_is_told_from_what_was_mentioned() {
+    let history = history(&[
+        frame(0, 10, "Safari", "Manual @ https://manual.example/", "Try rows.ts or sample.ts."),
+        frame(10, 10, "Mail", "Hello", "Maya Chen changed rows.ts and totals.csv"),
+        frame(20, 10, "Code", "rows.ts — billing", ""),
+        speech(30, "Maya", "Sync", "yes"),
+    ]);
+    assert_eq!(
+        all(&history, "file:", "touched"),
+        ["file:billing/rows.ts touched=Bool(true)", "file:totals.csv touched=Bool(false)"]
+    );
+    assert_eq!(all(&history, "person:", "touched"), ["person:maya-chen touched=Bool(true)"]);
+    assert_eq!(all(&history, "example -shows->", "").len(), 1);
+    let before = Scope { to: Some(at(20)), ..Scope::default() };
+    assert_eq!(
+        select(&history, &before, "person:", "touched"),
+        ["person:maya-chen touched=Bool(false)"]
+    );
+}
+
+#[test]
+fn a_meeting_discusses_the_noun_phrases_that_it_returns_to() {
+    let said = |cue: i64| {
+        let text = ["Sounds superb. And the loading dock?", "Sounds superb, a fair point."];
+        speech(cue * 10, "Maya Chen", "Sync", text[usize::from(cue % 3 == 2)])
+    };
+    let history = history(&(0..4).map(said).collect::<Vec<_>>());
+    assert!(all(&history, "topic:", "").is_empty());
+    history.append(&redacted(&(4..9).map(said).collect::<Vec<_>>()), None).unwrap();
+    assert_eq!(
+        all(&history, "-discussed->", "count"),
+        ["meeting:2026-03-02/sync -discussed-> topic:loading-dock count=6"]
+    );
+    assert_is_the_fold(&history, "discussed");
+}
+
 #[test]
 fn a_memory_is_linked_to_what_it_names() {
     let history = history(&morning());
