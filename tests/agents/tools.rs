@@ -66,6 +66,12 @@ fn two_hundred_large_frames_give_a_small_reply_and_a_way_to_page() {
         "{all}"
     );
     assert_has(&all, "199 more like it");
+    let opened = agent.call("search_history", json!({"query": "invoice", "like": "frame:200"}));
+    assert_has(&opened, "190 more left out");
+    let results = agent.call("search", json!({"query": "unpaid zeppelin"}));
+    assert_has(&results, "partial match, without `zeppelin`");
+    let fold = results.split("more like it: fetch \\\"").nth(1).unwrap().split('\\').next();
+    assert_eq!(agent.call("fetch", json!({"id": fold})).matches("- frame ").count(), 50);
 
     // The whole of a long frame can be read, a bounded piece at a time.
     let (mut offset, mut lines) = (0, Vec::new());

@@ -1,6 +1,6 @@
 //! `chronicle search`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{assert_lacks, column, demo, frame, imported, minutes_ago};
 use crate::support::{Sandbox, assert_has};
@@ -13,9 +13,20 @@ fn showing(texts: &[&str]) -> Sandbox {
     imported(frames)
 }
 
+/// Each hit's line, after which a partial match has the words that it lacks.
+fn hits(sandbox: &Sandbox, query: &str) -> Vec<String> {
+    let reply = sandbox.json(&["search", "--json", "--", query]);
+    let line = |row: &Value| {
+        let missing = row["missing"].as_array().unwrap().iter();
+        let missing = missing.map(|word| format!(" -{}", word.as_str().unwrap()));
+        row["snippet"].as_str().unwrap().to_owned() + &missing.collect::<String>()
+    };
+    reply["rows"].as_array().unwrap().iter().map(line).collect()
+}
+
 #[track_caller]
 fn check(sandbox: &Sandbox, query: &str, expected: &[&str]) {
-    let mut found = column(&sandbox.json(&["search", "--json", "--", query]), "snippet");
+    let mut found = hits(sandbox, query);
     found.sort();
     assert_eq!(found, expected, "{query}");
 }
@@ -96,6 +107,65 @@ fn many_large_duplicates_give_a_short_reply_that_can_be_paged() {
     assert_eq!(both.matches("> The invoice is overdue").count(), 1);
     assert_eq!(both.matches("> invoice ").count(), 14);
     assert_has(&both, "199 more like it");
+
+    let folded = both.lines().find(|line| line.ends_with("199 more like it")).unwrap();
+    let like = folded.split(' ').skip(1).take(2).collect::<Vec<_>>().join(":");
+    assert_has(&both, &format!("search again with like {like}"));
+    let open = |offset| {
+        sandbox.json(&["search", "invoice", "--like", &like, "--offset", offset, "--json"])
+    };
+    assert_eq!((&open("0")["total"], &open("0")["left_out"]), (&json!(200), &json!(190)));
+    assert_eq!((&open("199")["rows"][0]["id"], &open("199")["left_out"]), (&json!(1), &json!(0)));
+    assert_has(&sandbox.fails(&["search", "absent", "--like", &like]), "does not find");
+    assert_has(&sandbox.fails(&["search", "invoice", "--like", "it"]), "such as frame:12");
+}
+
+#[test]
+fn a_word_finds_its_other_forms_unless_it_is_quoted() {
+    let sandbox = showing(&["menu\nboth lifts stopped", "the lift stopped", "liftoff was late"]);
+    assert_eq!(hits(&sandbox, "lift"), ["the lift stopped", "both lifts stopped"]);
+    assert_eq!(hits(&sandbox, "lifts"), ["both lifts stopped", "the lift stopped"]);
+    check(&sandbox, "lifting stops", &["both lifts stopped", "the lift stopped"]);
+    check(&sandbox, "\"lift\"", &["the lift stopped"]);
+}
+
+#[test]
+fn partial_matches_follow_and_say_what_they_lack() {
+    let sandbox = showing(&["slow query log", "a slow train", "queries in the log", "the end"]);
+    assert_eq!(
+        hits(&sandbox, "slow query log"),
+        ["slow query log", "queries in the log -slow", "a slow train -query -log"]
+    );
+    check(&sandbox, "the train", &["a slow train -the"]);
+    check(&sandbox, "slow api.rs", &[]);
+    check(&sandbox, "slow \"bus stop\"", &[]);
+    assert_has(&sandbox.ok(&["search", "slow", "bus"]), "partial match, without `bus`");
+}
+
+#[test]
+fn different_figures_are_different_hits() {
+    let days = [("02", "41,200"), ("03", "43,950"), ("04", "39,010"), ("05", "41,200")];
+    let sandbox = imported(days.iter().flat_map(|(day, figure)| {
+        let text = format!(
+            "Sales overview\nAll regions and all of the plans\nRecurring revenue {figure}\n\
+             Open orders\n{figure}\nCompared with the same day of last year\nShared with the team\n\
+             Refreshed every hour from the ledger\nAsk the data team for access"
+        );
+        ["00", "01"].map(|minute| {
+            frame(&format!("2026-03-{day}T09:{minute}:00Z"), "Board", "Sales overview", &text)
+        })
+    }));
+    assert_eq!(sandbox.rows("MATCH (s:screen) RETURN count(s)"), json!([[1]]));
+    for label in ["Recurring revenue", "Open orders"] {
+        let expected = ["41,200", "39,010", "43,950"].map(|figure| format!("{label} {figure}"));
+        assert_eq!(hits(&sandbox, label), expected);
+    }
+    assert_eq!(hits(&sandbox, "sales overview").len(), 3);
+    assert_eq!(hits(&sandbox, "regions").len(), 1);
+    let opened = sandbox.json(&["search", "revenue", "--like", "frame:8", "--json"]);
+    let ids: Vec<_> =
+        opened["rows"].as_array().unwrap().iter().map(|row| row["id"].clone()).collect();
+    assert_eq!(ids, [8, 7, 2, 1]);
 }
 
 #[test]
@@ -146,7 +216,7 @@ fn a_hit_is_a_frame_that_holds_the_words() {
     let sandbox = imported(scrolled);
     assert_eq!(sandbox.rows("MATCH (s:screen) RETURN count(s)"), json!([[1]]));
     check(&sandbox, "quokka", &["the quokka opens this document"]);
-    check(&sandbox, "quokka wombat", &[]);
+    check(&sandbox, "quokka wombat", &["the wombat closes this document -quokka"]);
 }
 
 #[test]

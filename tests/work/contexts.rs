@@ -54,6 +54,80 @@ fn a_context_is_made_from_a_task_a_range_or_recordings() {
 }
 
 #[test]
+fn a_task_is_the_same_evidence_everywhere() {
+    let sandbox = Sandbox::new();
+    let at = |day: u32, minute: u32| {
+        format!("2026-03-0{day}T{:02}:{:02}:00Z", 9 + minute / 60, minute % 60)
+    };
+    let code = "def kiln_curve(glaze):\n    return firing_schedule(glaze)";
+    let chat = "Ana Silva 10:12\nThe Biopsy Results come on Friday";
+    let copy = |ts, text| json!({"type": "event", "ts": ts, "kind": "clipboard", "text": text});
+    let mut records =
+        vec![copy(at(2, 1), "kiln_curve(tenmoku)"), copy(at(3, 121), "biopsy ward 7")];
+    for day in [2, 4] {
+        records.push(frame(at(day, 0), 600, "Code", "kiln.py — pottery", code));
+    }
+    records.push(frame(at(3, 120), 1800, "Slack", "Biopsy Results", chat));
+    records.push(frame(at(3, 300), 900, "Code", "taxes.py — pottery", "rate = vat_rate(country)"));
+    import(&sandbox, &records);
+    let server = Server::start(&sandbox, &[]);
+    let task = server.post("/contexts", json!({"task": "the kiln firing schedule"})).json(200);
+    assert_eq!((&task["secs"], &task["frames"]), (&json!(1200.0), &json!(2)));
+
+    let read = |query: &str| {
+        let query = format!("USE scope($scope) {query}");
+        let body = json!({"query": query, "params": {"scope": task["scope"]}});
+        server.post("/query", body).json(200)["rows"].take()
+    };
+    assert_eq!(read("MATCH (p:project) RETURN p.name, p.secs"), json!([["pottery", 1200.0]]));
+    assert_eq!(read("MATCH (e:event) RETURN e.text"), json!([["kiln_curve(tenmoku)"]]));
+    assert_eq!(read("CALL search_history('biopsy') YIELD id RETURN id"), json!([]));
+    assert_eq!(read("CALL time_sheet($scope) YIELD hours RETURN hours"), json!([[0.17], [0.17]]));
+    let exports =
+        ["md", "json", "graphml", "cypher"].map(|format| format!("export?format={format}"));
+    for path in exports.iter().map(String::as_str).chain(["file?preset=general"]) {
+        let text = server.get(&format!("/contexts/{path}&context=saved-1")).text.to_lowercase();
+        assert!(
+            text.contains("kiln.py") && !text.contains("biopsy") && !text.contains("taxes"),
+            "{text}"
+        );
+    }
+
+    let nothing = server.post("/contexts", json!({"task": "zeppelin"})).json(200);
+    assert_eq!(nothing["frames"], 0);
+    assert!(!server.get("/contexts/export?context=saved-2").text.contains("kiln"));
+}
+
+#[test]
+fn a_glance_within_other_work_does_not_bring_its_name() {
+    let sandbox = Sandbox::new();
+    import(
+        &sandbox,
+        &[
+            frame(
+                "2026-03-02T09:00:00Z",
+                900,
+                "Word",
+                "Biopsy Results",
+                "The Biopsy Results are in",
+            ),
+            frame("2026-03-02T09:15:00Z", 60, "Code", "kiln.py", "kiln_curve(glaze)"),
+            frame(
+                "2026-03-02T09:16:00Z",
+                900,
+                "Word",
+                "Biopsy Results",
+                "The Biopsy Results are in",
+            ),
+        ],
+    );
+    let tasks = "MATCH (t:task) RETURN t.name, t.subject, t.secs";
+    assert_eq!(sandbox.rows(tasks)[0][2], 1860.0);
+    let scoped = sandbox.rows(&format!("USE scope({{sources: ['screen:2']}}) {tasks}"));
+    assert_eq!(scoped, json!([["kiln.py", "kiln.py", 60.0]]));
+}
+
+#[test]
 fn mistakes_are_named_and_save_nothing() {
     let sandbox = Sandbox::new();
     for (arguments, why) in [

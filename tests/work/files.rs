@@ -155,6 +155,74 @@ fn a_job_hunt_and_an_analysis_fill_their_own_files() {
 }
 
 #[test]
+fn a_page_is_read_for_the_time_of_all_its_screens() {
+    let sandbox = Sandbox::new();
+    let parts = ["Glazes melt in the kiln", "Clay shrinks as it dries", "Cones bend with heat"];
+    let mut records: Vec<_> = (parts.iter().zip(1..))
+        .map(|(text, n)| {
+            let place = "Firing guide @ https://docs.example/firing";
+            frame(format!("2026-03-02T09:0{n}:00Z"), 18, "Firefox", place, text)
+        })
+        .collect();
+    let shop = "Shop @ https://shop.example/";
+    records.push(frame("2026-03-02T09:05:00Z", 18, "Firefox", shop, "Buy new kiln shelves"));
+    import(&sandbox, &records);
+    let file = sandbox.ok(&["contexts", "file", "research"]);
+    assert_has(section(&file, "Sources"), "firing`, 54s");
+    let brief = section(&file, "Opened, but");
+    assert!(brief.contains("Shop") && !brief.contains("Firing"), "{file}");
+}
+
+#[test]
+fn a_frame_from_the_future_is_never_the_latest_work() {
+    let sandbox = Sandbox::new();
+    let ahead = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24 * 400);
+    import(
+        &sandbox,
+        &[
+            frame("2023-05-08T12:00:00Z", 600, "Code", "old.py — kiln", "old = 1"),
+            frame("2023-05-08T12:10:00Z", 600, "Code", "real.py — kiln", "real = 2"),
+            frame(ahead, 600, "Code", "ahead.py — kiln", "ahead = 3"),
+            frame(
+                ahead + jiff::SignedDuration::from_mins(10),
+                60,
+                "Code",
+                "old.py — kiln",
+                "old = 1",
+            ),
+        ],
+    );
+    assert_has(sandbox.json(&["status", "--json"])["last_frame"].as_str().unwrap(), "2023-05-0");
+    let tasks = sandbox.json(&["graph", "tasks", "--json"]);
+    assert_has(tasks["rows"][0]["start"].as_str().unwrap(), "2023-05-0");
+    let coding = sandbox.ok(&["contexts", "file", "coding"]);
+    let stopped = coding.lines().find(|line| line.starts_with("The editor last")).unwrap();
+    assert!(stopped.contains("real.py") && stopped.contains(" May 2023 "), "{coding}");
+    let general = sandbox.ok(&["contexts", "file", "general"]);
+    assert_has(section(&general, "Where you stopped"), "real.py");
+    assert!(!general.contains("ahead.py"), "{general}");
+}
+
+#[test]
+fn time_goes_to_a_project_where_it_was_open() {
+    let sandbox = Sandbox::new();
+    import(
+        &sandbox,
+        &[
+            frame("2026-03-02T09:00:00Z", 600, "Code", "kiln.py — pottery", "cone = 6"),
+            frame("2026-03-02T09:10:00Z", 300, "iTerm2", "sam@laptop: ~/src/pottery", "$ make"),
+            frame("2026-03-02T09:15:00Z", 120, "Code", "vat.py — taxes", "rate = 19"),
+            frame("2026-03-02T09:17:00Z", 900, "Slack", "general", "How is Project Pottery going?"),
+        ],
+    );
+    let top = sandbox.rows(
+        "CALL activity_summary() YIELD group, top WHERE group = 'project' \
+         UNWIND top AS it RETURN it.id, it.secs",
+    );
+    assert_eq!(top, json!([["project:pottery", 900.0], ["project:taxes", 120.0]]));
+}
+
+#[test]
 fn markup_on_screen_stays_in_code_spans() {
     let sandbox = Sandbox::new();
     let markup = "` <img src=x> ![a](b) {{ 7 * 7 }} MARK";

@@ -37,6 +37,7 @@ mod selection;
 mod sessions;
 mod settle;
 mod shard;
+mod sources;
 mod sums;
 mod table;
 mod tally;

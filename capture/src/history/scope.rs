@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::registry::Registry;
 use super::schema::{Evidence, Meta, Names, datetime, seconds};
 use super::shard::{self, ShardKey};
+use super::sources::Sources;
 use super::tally::{ALL_TIME, Aliases, Span, Tally, clip};
 use super::{Result, sessions};
 use crate::extract::Label;
@@ -20,6 +21,8 @@ pub struct Scope {
     pub from: Option<Timestamp>,
     /// The first moment that is outside.
     pub to: Option<Timestamp>,
+    /// Only the evidence of these screens, meetings and memories, such as `screen:41`.
+    pub sources: Option<Vec<String>>,
 }
 
 /// The view of a scope, or none if that is the whole graph. It costs what the scope holds.
@@ -36,8 +39,13 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     let (mut registry, mut aliases) = (Registry::load(graph)?, Aliases::default());
     // Each session's frames within the span: how many, and how long.
     let mut recorded: BTreeMap<u64, (i64, i64)> = BTreeMap::new();
-    for key in shards(graph, &scope.sessions, span, meta.longest_millis)? {
-        let sightings = shard::load(graph, key)?;
+    let sources = scope.sources.as_ref().map(|ids| Sources::load(graph, &mut registry, ids));
+    let sources = sources.transpose()?;
+    let mut keys = shards(graph, &scope.sessions, span, meta.longest_millis)?;
+    keys.retain(|key| sources.as_ref().is_none_or(|sources| sources.may_be_in(*key)));
+    for key in keys {
+        let mut sightings = shard::load(graph, key)?;
+        sources.iter().for_each(|sources| sources.retain(&mut sightings));
         for (sighting, (start, end)) in
             sightings.iter().filter_map(|sighting| Some((sighting, clip(sighting, span)?)))
         {

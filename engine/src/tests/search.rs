@@ -62,6 +62,41 @@ fn phrases_match_as_people_mean_them() -> Result<()> {
 }
 
 #[test]
+fn the_forms_of_a_word_score_as_one_word() -> Result<()> {
+    let store = Store::in_memory()?;
+    index(&store)?;
+    let texts = ["lifts a", "lifts b", "lifts c", "lifted d", "liftoff e", "stairs f"];
+    store.write(|tx| {
+        texts.iter().try_for_each(|t| tx.create_node(&[NOTE], &[(TEXT, (*t).into())]).map(drop))
+    })?;
+    let stems = |occur, word| Phrase { stems: true, ..Phrase::new(occur, word) };
+    for _ in ["from the outbox", "from the index"] {
+        let graph = store.snapshot()?;
+        let scores = |phrases| -> Result<BTreeMap<u64, f32>> {
+            let hits = graph.search("notes", &TextQuery(phrases), 9, &|_| Ok(true))?;
+            Ok(hits.iter().map(|hit| (hit.node.0, hit.score)).collect())
+        };
+        for occur in [Occur::Should, Occur::Must] {
+            let found = scores(vec![stems(occur, "Lifting")])?;
+            assert_eq!(Vec::from_iter(found.keys().copied()), [0, 1, 2, 3]);
+            assert!((found[&0] - found[&3]).abs() < 1e-5, "the rare form counts for no more");
+            let doubled = scores(vec![Phrase { boost: 2.0, ..stems(occur, "lift") }])?;
+            assert!((doubled[&3] - 2.0 * found[&3]).abs() < 1e-5);
+        }
+        let either = scores(vec![stems(Occur::Should, "lift"), stems(Occur::Should, "stair")])?;
+        assert!(either[&5] > either[&3], "the rare word counts for more");
+        assert!(
+            scores(vec![stems(Occur::Must, "absent"), stems(Occur::Should, "lift")])?.is_empty()
+        );
+        let lift = TextQuery(vec![stems(Occur::Must, "lift")]);
+        assert_eq!(graph.frequency("notes", &lift)?, (4, 6));
+        drop(graph);
+        store.rebuild_text()?;
+    }
+    Ok(())
+}
+
+#[test]
 fn search_agrees_with_the_graph() -> Result<()> {
     let (rng, folder) = (&mut Rng::with_seed(3), tempfile::tempdir()?);
     let peers = [Store::open(&folder)?, Store::open(&folder)?];

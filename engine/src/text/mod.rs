@@ -11,6 +11,7 @@ mod matching;
 pub(crate) mod outbox;
 mod query;
 mod reader;
+mod stems;
 mod tokens;
 mod upkeep;
 
@@ -18,6 +19,8 @@ pub(crate) use indexes::TextIndexes;
 pub use query::{Occur, Phrase, TextQuery};
 pub use reader::Hit;
 pub(crate) use reader::Reader;
+#[doc(hidden)]
+pub use stems::Forms;
 #[doc(hidden)]
 pub use tokens::{Token, fold, is_unspaced, tokens};
 pub(crate) use upkeep::{Upkeep, rebuild};

@@ -1,13 +1,13 @@
 //! What to search for. There is no syntax here, so no text can be a syntax error.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tantivy::query::{BooleanQuery, BoostQuery, Query};
 use tantivy::{Searcher, Term};
 
 use super::indexes::TEXT;
 use super::matching::Words;
-use super::tokens;
+use super::{Forms, tokens};
 use crate::Result;
 
 /// A prefix stands for at most this many terms, the first in the alphabet.
@@ -30,12 +30,15 @@ pub struct Phrase {
     pub occur: Occur,
     /// Whether the last word may go on.
     pub prefix: bool,
+    /// Whether a single word stands for all its forms, as `lift` for `lifts` and `lifted`. They are
+    /// scored as one word, however rare each is. Several words, or a prefix, are taken as written.
+    pub stems: bool,
     pub boost: f32,
 }
 
 impl Phrase {
     pub fn new(occur: Occur, text: impl Into<String>) -> Self {
-        Self { text: text.into(), occur, prefix: false, boost: 1.0 }
+        Self { text: text.into(), occur, prefix: false, stems: false, boost: 1.0 }
     }
 }
 
@@ -54,21 +57,35 @@ impl TextQuery {
             let main = tokens(&phrase.text).into_iter().filter(|token| !token.is_part);
             let terms: Vec<_> =
                 main.map(|t| (t.position, Term::from_field_text(TEXT, &t.term))).collect();
-            let mut query: Box<dyn Query> = match (&terms[..], phrase.prefix) {
+            let boosted = |query, boost: f32| match boost * phrase.boost {
+                1.0 => query,
+                boost => Box::new(BoostQuery::new(query, boost)) as Box<dyn Query>,
+            };
+            let query: Box<dyn Query> = match (&terms[..], phrase.prefix) {
                 ([], _) => continue,
+                ([(_, term)], false) if phrase.stems => {
+                    let forms = forms(term, searchers)?.into_iter();
+                    if phrase.occur == Occur::Should {
+                        // tantivy skips blocks that cannot score only in a flat union of terms.
+                        let forms = forms.map(|(form, boost)| boosted(word(form), boost));
+                        clauses.extend(forms.map(|form| (tantivy::query::Occur::Should, form)));
+                        continue;
+                    }
+                    let forms = forms.map(|(form, boost)| {
+                        Box::new(BoostQuery::new(word(form), boost)) as Box<dyn Query>
+                    });
+                    Box::new(BooleanQuery::union(forms.collect()))
+                }
                 ([(_, term)], false) => word(term.clone()),
                 ([(_, term)], true) => Box::new(expand(term, searchers)?),
                 (_, prefix) => Box::new(Words { terms, prefix }),
             };
-            if phrase.boost != 1.0 {
-                query = Box::new(BoostQuery::new(query, phrase.boost));
-            }
             let occur = match phrase.occur {
                 Occur::Should => tantivy::query::Occur::Should,
                 Occur::Must => tantivy::query::Occur::Must,
                 Occur::MustNot => tantivy::query::Occur::MustNot,
             };
-            clauses.push((occur, query));
+            clauses.push((occur, boosted(query, 1.0)));
         }
         Ok(BooleanQuery::new(clauses))
     }
@@ -94,4 +111,35 @@ fn expand(prefix: &Term, searchers: &[&Searcher]) -> Result<BooleanQuery> {
     }
     let terms = found.iter().take(MAX_EXPANSIONS);
     Ok(BooleanQuery::union(terms.map(|term| word(Term::from_field_text(TEXT, term))).collect()))
+}
+
+/// The indexed forms of a word, each with the boost that gives it the rarity of them all together.
+fn forms(word: &Term, searchers: &[&Searcher]) -> Result<Vec<(Term, f32)>> {
+    let written = String::from_utf8_lossy(word.serialized_value_bytes());
+    let forms = Forms::of(&written);
+    let starts = forms.starts();
+    let (mut holders, mut all) = (BTreeMap::<String, f64>::new(), 0.0);
+    for segment in searchers.iter().flat_map(|searcher| searcher.segment_readers()) {
+        let inverted = segment.inverted_index(TEXT)?;
+        all += f64::from(segment.max_doc());
+        *holders.entry(written.to_string()).or_default() += f64::from(inverted.doc_freq(word)?);
+        for start in &starts {
+            let mut stream = inverted.terms().range().ge(start).into_stream()?;
+            while let Some((term, info)) = stream.next()
+                && term.starts_with(start.as_bytes())
+            {
+                let term = String::from_utf8_lossy(term);
+                if term != written && forms.contains(&term) {
+                    *holders.entry(term.into_owned()).or_default() += f64::from(info.doc_freq);
+                }
+            }
+        }
+    }
+    // Counting the nodes that hold any form would read every posting, so the forms are taken to
+    // occur independently.
+    let without: f64 = holders.values().map(|count| 1.0 - count / f64::max(all, 1.0)).product();
+    let idf = |count: f64| ((all - count + 0.5) / (count + 0.5)).ln_1p();
+    let shared = idf(all * (1.0 - without));
+    let boosted = holders.iter().map(|(form, count)| (form, (shared / idf(*count)) as f32));
+    Ok(boosted.map(|(form, boost)| (Term::from_field_text(TEXT, form), boost)).collect())
 }

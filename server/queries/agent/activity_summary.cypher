@@ -1,7 +1,7 @@
 // A frame has one app and one window or page, so the first two groups each add up to the time recorded.
-// It may have several topics.
+// It may have several topics. Time goes to a project where that was open, and not where it was named.
 CREATE QUERY activity_summary($scope :: MAP = null, $limit :: INTEGER = 8)
-DESCRIPTION 'Time spent by app, kind of work, site and topic: the largest of each, and how many others'
+DESCRIPTION 'Time spent by app, kind of work, site, topic and project: the largest of each, and how many others'
 AS
 USE scope($scope)
 CALL () {
@@ -13,6 +13,11 @@ CALL () {
   MATCH (n:site) RETURN 2 AS place, 'site' AS group, n.name AS name, n.id AS id, n.secs AS secs
   UNION ALL
   MATCH (n:topic) RETURN 3 AS place, 'topic' AS group, n.name AS name, n.id AS id, n.secs AS secs
+  UNION ALL
+  MATCH (n:project)<-[shown:shows]-(where:window|page)
+  WHERE where.kind IN ['coding', 'terminal', 'review', 'tickets', 'files']
+    AND text.holds(text.join([where.name, where.url], ' '), n.name)
+  RETURN 4 AS place, 'project' AS group, n.name AS name, n.id AS id, sum(shown.secs) AS secs
 }
 WITH * WHERE secs > 0
 WITH * ORDER BY secs DESC, name

@@ -4,6 +4,7 @@ AS
 USE scope($scope)
 MATCH (meeting:meeting) WHERE meeting.last IS NOT NULL
 WITH meeting ORDER BY meeting.last DESC LIMIT 1000
+WITH meeting ORDER BY meeting.first > datetime(), meeting.last DESC
 RETURN meeting.id AS id, meeting.name AS name, time.local(meeting.first) AS start, time.local(meeting.last) AS end,
   COLLECT {
     MATCH (person:person)-[spoke:spoke_in]->(meeting)

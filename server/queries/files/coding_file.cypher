@@ -25,9 +25,8 @@ RETURN extent,
   COLLECT { CALL file_things(code, ['symbol'], 10) YIELD item RETURN item } AS symbols,
   COLLECT { CALL file_things(sources, ['search'], 5) YIELD item RETURN item } AS searches,
   COLLECT {
-    UNWIND code AS source
-    WITH source WHERE source.kind = 'coding' ORDER BY source.last DESC LIMIT 1
-    RETURN {name: source.name, when: time.format(source.last, '%a %d %b %H:%M'), frames: coalesce(source.frames, [])[..1]}
+    CALL file_latest([source IN code WHERE source.kind = 'coding']) YIELD source, seen, frames
+    RETURN {name: source.name, when: time.stamp(seen), frames: frames}
   } AS stopped,
   COLLECT { CALL file_follow_ups(code) YIELD item RETURN item } AS follow_ups,
   COLLECT { CALL file_places(code, null, $excerpts, 12) YIELD item RETURN item } AS excerpts

@@ -6,7 +6,7 @@ CALL file_sources($task) YIELD sources, extent
 WITH *, [source IN sources WHERE source:screen] AS screens
 RETURN extent.start AS start, extent.end AS end, extent.secs AS secs,
   CASE $task WHEN '' THEN COUNT { (:frame) } ELSE reduce(sum = 0, s IN screens | sum + s.count) END AS frames,
-  CASE WHEN $task <> '' THEN [screen IN screens | screen.id] END AS screens,
+  CASE $task WHEN '' THEN [id IN $scope.sources WHERE id STARTS WITH 'screen:'] ELSE [screen IN screens | screen.id] END AS screens,
   coalesce(head(COLLECT {
     UNWIND screens AS screen
     WITH coalesce({

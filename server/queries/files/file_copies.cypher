@@ -7,5 +7,5 @@ WITH event WHERE event.kind = 'clipboard' AND event.text =~ '(?s)' + $pattern
 WITH event.text AS text, head(collect(event)) AS event
 ORDER BY event.ts DESC LIMIT 100
 WITH * WHERE $task = '' OR any(source IN $sources WHERE source.text CONTAINS text)
-RETURN {text: text, app: event.app, event: event.id, when: time.format(event.ts, '%a %d %b %H:%M')} AS item
+RETURN {text: text, app: event.app, event: event.id, when: time.stamp(event.ts)} AS item
 LIMIT 6

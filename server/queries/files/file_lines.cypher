@@ -33,7 +33,7 @@ CALL (pattern, chosen) {
 WITH * ORDER BY rank, source.id, position LIMIT $limit
 RETURN {
   text: text, by: by, place: source.name, utterance: cue.id,
-  when: time.format(coalesce(cue.ts, source.last), '%a %d %b %H:%M'),
+  when: time.stamp(coalesce(cue.ts, source.last)),
   old: source.kind IN ['terminal', 'coding'] AND any(s IN $sources WHERE s.name = source.name AND s.last > source.last),
   frames: CASE WHEN cue IS NULL THEN COLLECT { CALL file_frame(source, text) YIELD id RETURN id } ELSE [] END
 } AS item

@@ -23,7 +23,7 @@ WITH *, COLLECT {
 } AS lines
 RETURN {
   name: newest.name, app: app, url: newest.url, kind: newest.kind, spent: time.length(secs),
-  when: time.format(newest.last, '%a %d %b %H:%M'), lines: lines,
+  when: time.stamp(newest.last), lines: lines,
   frames: COLLECT {
     UNWIND CASE size(lines) WHEN 0 THEN [''] ELSE lines END AS line
     CALL file_frame(newest, line) YIELD id

@@ -19,6 +19,9 @@ WITH CASE WHEN $task <> '' THEN thread ELSE COLLECT {
 } + COLLECT {
   MATCH (source:meeting) WHERE source.last IS NOT NULL RETURN source ORDER BY source.last DESC LIMIT 8
 } END AS sources
+// What is dated ahead of the clock is not recent work, though it is the hottest.
+WITH sources, [source IN sources WHERE source.first <= datetime()] AS past
+WITH CASE past WHEN [] THEN sources ELSE past END AS sources
 CALL (sources) {
   CALL (sources) {
     MATCH (whole:app) WHERE $task = '' RETURN whole, whole.name AS app

@@ -24,7 +24,7 @@ WITH *, CASE WHEN best:screen THEN text.snippet(best.text, thing.name, 200) END 
 RETURN {
   label: labels(thing)[0], name: thing.name, project: thing.project, line: line, place: best.name,
   url: CASE WHEN own THEN best.url END, spent: CASE WHEN own THEN time.length(open) END,
-  when: time.format(best.last, '%a %d %b %H:%M'),
+  when: time.stamp(best.last),
   frames: CASE WHEN best:screen THEN COLLECT {
     CALL file_frame(best, CASE WHEN own THEN '' ELSE coalesce(line, '') END) YIELD id RETURN id
   } ELSE coalesce(best.frames, [])[..1] END

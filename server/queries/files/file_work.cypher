@@ -10,6 +10,7 @@ CALL () {
   WITH block, sum(spent.secs) AS secs WHERE secs >= 0.5 * block.secs
   RETURN block ORDER BY block.last DESC LIMIT 200
 }
+WITH block WHERE block.first <= datetime()
 WITH collect(block) AS all
 CALL work_topics(all) YIELD topic, blocks, secs
 WITH * ORDER BY secs DESC, topic LIMIT $limit

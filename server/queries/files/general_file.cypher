@@ -6,10 +6,9 @@ CALL file_sources($task) YIELD sources, extent
 RETURN extent,
   COLLECT { CALL file_work(sources, $task) YIELD item RETURN item } AS work,
   COLLECT {
-    UNWIND sources AS source
-    WITH source WHERE source:screen ORDER BY source.last DESC LIMIT 1
+    CALL file_latest(sources) YIELD source, frames
     CALL file_places([source], null, 1, 4) YIELD item
-    RETURN item {.*, frames: item.frames + coalesce(source.frames, [])[..1]}
+    RETURN item {.*, frames: item.frames + frames}
   } AS stopped,
   COLLECT { CALL file_places(sources, null, 8, 0) YIELD item RETURN item } AS places,
   COLLECT { CALL file_things(sources, ['person']) YIELD item RETURN item } AS people,
@@ -19,7 +18,7 @@ RETURN extent,
     WITH memory ORDER BY memory.ts DESC LIMIT 200
     WITH memory WHERE $task = ''
       OR any(word IN text.keywords($task) WHERE NOT word.weak AND text.mentions(memory.text, word.stem))
-    RETURN {text: memory.text, memory: memory.id, when: time.format(memory.ts, '%a %d %b')} LIMIT 5
+    RETURN {text: memory.text, memory: memory.id, when: time.stamp(memory.ts)} LIMIT 5
   } AS notes,
   COLLECT { CALL file_follow_ups(sources) YIELD item RETURN item } AS follow_ups,
   COLLECT { CALL file_places(sources, null, $excerpts, 12) YIELD item RETURN item } AS excerpts

@@ -4,16 +4,20 @@ AS
 USE scope($scope)
 CALL file_sources($task) YIELD sources, extent
 WITH *, [s IN sources WHERE s.kind IN ['reading', 'browsing'] OR s.kind = 'writing' AND s.url IS NOT NULL] AS read
+// A page that is scrolled through is several screens, and its time is theirs together.
+WITH *, COLLECT {
+  UNWIND read AS screen
+  WITH screen.app AS app, coalesce(screen.url, screen.name) AS place, collect(screen) AS screens, sum(screen.secs) AS secs
+  WHERE secs < 30
+  UNWIND screens AS screen RETURN screen
+} AS brief
 RETURN extent,
   COLLECT { CALL file_things(sources, ['search'], 10) YIELD item RETURN item } AS searches,
-  COLLECT { CALL file_places([s IN read WHERE s.secs >= 30], null, 10, 3) YIELD item RETURN item } AS read,
+  COLLECT { CALL file_places([s IN read WHERE NOT s IN brief], null, 10, 3) YIELD item RETURN item } AS read,
   COLLECT { CALL file_places(sources, ['search'], 3, 2) YIELD item RETURN item } AS results,
   COLLECT { CALL file_things(read, ['topic'], 8) YIELD item RETURN item } AS themes,
   COLLECT { CALL file_copies(sources, $task, '\\S+\\s+\\S.*|\\P{ASCII}.*') YIELD item RETURN item } AS copies,
   COLLECT { CALL file_lines(sources, ['writing', 'chat', 'mail', 'speech'], '\\w[?？]$', 6, 2) YIELD item RETURN item } AS questions,
-  COLLECT {
-    CALL file_places([s IN read WHERE s.secs < 30 AND none(o IN read WHERE o.name = s.name AND o.secs >= 30)], null, 5, 0)
-    YIELD item RETURN item
-  } AS skimmed,
+  COLLECT { CALL file_places(brief, null, 5, 0) YIELD item RETURN item } AS skimmed,
   COLLECT { CALL file_follow_ups([s IN sources WHERE s.kind = 'writing']) YIELD item RETURN item } AS follow_ups,
   COLLECT { CALL file_places(read, null, $excerpts, 12) YIELD item RETURN item } AS excerpts

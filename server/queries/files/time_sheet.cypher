@@ -10,7 +10,7 @@ WITH DISTINCT from, to, time.format(moment, '%F') AS date
 CALL time.period(date, to + duration('P2D')) YIELD start, end
 WITH * WHERE start < to AND end > from
 CALL time_sheet_day({
-  session: $scope.session,
+  session: $scope.session, sources: $scope.sources,
   from: CASE WHEN start > from THEN start ELSE from END,
   to: CASE WHEN end < to THEN end ELSE to END
 }) YIELD topic, kind, secs, tickets, frames

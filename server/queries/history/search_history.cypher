@@ -1,49 +1,47 @@
-// A screen that stayed open is one hit however many frames show it, and so are lines that differ
-// in a word or two. `copies` says how many were folded into each. Reading text is what costs, so
-// only the best `$depth` hits are read, and `unread` says how many more there are.
+// Each row is a fold of `copies` pieces of evidence. `$like`, such as 'frame:12', opens the fold
+// that holds this one. With `$partial`, fewer than ten hits are followed by those that lack some
+// words, which `missing` lists. `unread` estimates the rows that a greater `$depth` would add.
 CREATE QUERY search_history(
   $query :: STRING,
   $app :: STRING = null,
   $since :: ZONED DATETIME = null,
   $until :: ZONED DATETIME = null,
   $session :: INTEGER = null,
-  $depth :: INTEGER = 500
+  $depth :: INTEGER = 500,
+  $partial :: BOOLEAN = false,
+  $like :: STRING = null
 )
-DESCRIPTION 'Up to 500 frames, events, utterances and memories that hold every word, best first'
+DESCRIPTION 'The frames, events, utterances and memories that hold every word in some form, best first'
 AS
-CALL text.search('evidence', $query, {
-  limit: 1000, contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}
-}) YIELD node, score
-WITH node, score, node.ts AS ts ORDER BY ts DESC, id(node) DESC
-WITH coalesce(node.screen, node) AS same, head(collect(node)) AS node, max(score) AS score, count(*) AS copies
-ORDER BY score DESC, node.ts DESC
-WITH collect([node, copies]) AS found, collect(same) AS seen, sum(copies) AS matches
+WITH {contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}} AS options
+WITH options, COLLECT {
+  CALL search_folds($query, options, CASE WHEN $like IS NULL THEN $depth ELSE 500 END) YIELD nodes, snippet, unread
+  RETURN {nodes: nodes, snippet: snippet, unread: unread, missing: []}
+} AS whole
+WITH coalesce(whole[0].unread, 0) AS unread, whole + COLLECT {
+  WITH * WHERE $partial AND size(whole) < 10 AND coalesce(whole[0].unread, 0) = 0 AND size(text.matches('', $query)) > 1
+  CALL search_folds($query, options {.*, partial: true}, 40, [fold IN whole | fold.nodes[0]]) YIELD nodes, snippet
+  WITH nodes, snippet, nodes[0] AS node
+  WITH nodes, snippet, [match IN text.matches(text.join([node.title, node.url, node.speaker, node.content], '\n'), $query)
+    WHERE match.found IS NULL | match.word] AS missing
+  WITH collect({nodes: nodes, snippet: snippet, missing: missing}) AS folds
+  UNWIND range(0, size(folds) - 1) AS rank
+  RETURN folds[rank] ORDER BY size(folds[rank].missing), rank
+} AS folds
 
-// A thousand frames of a few screens can crowd out all others, so then each screen gets a say.
-WITH (found + COLLECT {
-  WITH seen WHERE matches = 1000 AND size(found) <= $depth
-  CALL text.search('screens', $query, {limit: 150, contains: {app: $app}}) YIELD node AS screen
-  WITH screen WHERE NOT screen.id IN seen
-  MATCH (node:frame {id: screen.frame})
-  WHERE coalesce(node.ts >= $since, true) AND coalesce(node.ts < $until, true)
-    AND ($session IS NULL OR node.session = $session)
-    // A screen's text comes from several frames.
-    AND text.holds(text.join([node.title, node.url, node.content], '\n'), $query)
-  RETURN [node, 1] LIMIT $depth
-})[..500] AS found
-UNWIND found[..$depth] AS pair
-WITH pair[0] AS node, pair[1] AS copies, size(found) AS found
-WITH node, copies, found, coalesce(
-  text.snippet(coalesce(node.content, node.text), $query, 200),
-  text.snippet(node.url, $query, 200),
-  text.plain(coalesce(node.content, node.text, ''), 200)
-) AS snippet, coalesce(node.title, node.meeting, node.kind) AS title
-WITH collect({node: node, copies: copies, snippet: snippet, title: title}) AS hits,
-  max(found) - count(*) AS unread
-CALL text.fold([hit IN hits | coalesce(hit.title, '') + ' ' + hit.snippet], 0.9) YIELD position, original
-WITH unread, original, hits[original] AS hit, sum(hits[position].copies) AS copies
-RETURN labels(hit.node)[0] AS type, hit.node.id AS id, time.local(hit.node.ts) AS time,
-  text.plain(hit.node.app, 60) AS app, text.plain(hit.title, 160) AS title,
-  text.plain(hit.node.url, 200) AS url, text.plain(hit.node.speaker, 60) AS speaker,
-  hit.snippet AS snippet, copies, unread
-ORDER BY original
+CALL (folds, unread) {
+  UNWIND CASE WHEN $like IS NULL THEN folds END AS fold
+  RETURN fold.nodes[0] AS node, fold.snippet AS snippet, size(fold.nodes) AS copies, unread AS more,
+    fold.missing AS missing
+  UNION ALL
+  UNWIND CASE WHEN $like IS NOT NULL THEN folds END AS fold
+  WITH fold WHERE any(node IN fold.nodes WHERE labels(node)[0] + ':' + toString(node.id) = $like)
+  UNWIND fold.nodes AS node
+  WITH fold, node ORDER BY node.ts DESC, id(node) DESC LIMIT $depth
+  CALL search_line(node, $query) YIELD snippet
+  RETURN node, snippet, 1 AS copies, size(fold.nodes[$depth..]) AS more, fold.missing AS missing
+}
+RETURN labels(node)[0] AS type, node.id AS id, time.local(node.ts) AS time,
+  text.plain(node.app, 60) AS app, text.plain(coalesce(node.title, node.meeting, node.kind), 160) AS title,
+  text.plain(node.url, 200) AS url, text.plain(node.speaker, 60) AS speaker,
+  snippet, copies, more AS unread, missing

@@ -7,9 +7,11 @@ use super::Effect::Reads;
 use super::Method::Get;
 use super::evidence::{UNTRUSTED, quote_lines};
 use super::{Arguments, Call, Operation, Param, Reply};
-use crate::core::{EntityArgs, Page, Refusal, Row, SearchArgs, quoting};
+use crate::core::{EntityArgs, Hits, Page, Refusal, Row, SearchArgs, counted, quoting};
 
 const DOCUMENT_BYTES: usize = 20_000;
+/// How many of the results that were folded into one `fetch` lists.
+const FOLDED_HITS: u32 = 50;
 
 pub(super) fn operations() -> Vec<Operation> {
     let strings = |names: &[&str]| {
@@ -33,7 +35,7 @@ pub(super) fn operations() -> Vec<Operation> {
     .at(Get, "/fetch");
     vec![
         Operation { output: Some(json!({"type": "object", "properties": {"results": results}, "required": ["results"]})), ..search }
-            .takes([Param::text("query", "A few words, which must all occur.").required()]),
+            .takes([Param::text("query", "A few words. Results that lack some come last, and say so.").required()]),
         Operation { output: Some(strings(&["id", "title", "text", "url"])), ..fetch }
             .takes([Param::text("id", "An id from search, such as frame:12.").required()]),
     ]
@@ -55,7 +57,13 @@ fn search(call: &Call, arguments: &Arguments) -> Result<Reply> {
     let hits = call.core()?.search(&SearchArgs { limit: Some(20), ..arguments.parse()? })?;
     let result = |row: &Row| {
         let id = format!("{}:{}", Page::cell(row, "type"), row["id"]);
-        let text = quoting::quote(&Page::cell(row, "snippet"), 240);
+        let quote = quoting::quote(&Page::cell(row, "snippet"), 240);
+        let folded = Hits::folded(row).map(|others| {
+            let fold = json!(format!("like:{id}:{}", arguments.text("query").unwrap_or_default()));
+            format!("{others} more like it: fetch {fold}")
+        });
+        let parts = [Some(quote), Hits::partial(row), folded];
+        let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
         Ok(json!({"url": url(&id)?, "id": id, "title": title(row), "text": text}))
     };
     Reply::data(json!({"results": hits.0.rows.iter().map(result).collect::<Result<Vec<Value>>>()?}))
@@ -78,6 +86,14 @@ fn fetch(call: &Call, arguments: &Arguments) -> Result<Reply> {
             });
             let metadata = json!({"time": row["time"], "source_url": quoting::plain(&Page::cell(&row, "url"), 500)});
             (title(&row), format!("{UNTRUSTED}\n{quoted}{}", rest.unwrap_or_default()), metadata)
+        }
+        Some(("like", _)) => {
+            let mut parts = id.splitn(4, ':').skip(1);
+            let like = Some(parts.by_ref().take(2).collect::<Vec<_>>().join(":"));
+            let (query, limit) = (parts.collect(), Some(FOLDED_HITS));
+            let hits = core.search(&SearchArgs { query, like, limit, ..Default::default() })?;
+            let title = format!("{} alike", counted(hits.0.total, "result"));
+            (title, format!("{UNTRUSTED}\n{hits}"), json!({}))
         }
         _ => {
             let entity = core.entity(&EntityArgs { id: id.into(), ..Default::default() })?;

@@ -44,7 +44,7 @@ pub(super) fn operations() -> Vec<Operation> {
         .at(Get, "/sessions/{session_id}/steps")
         .takes([Param::id("session_id", "The recording's id, from start_recording or list_sessions.").required()])
         .paged(20, 50),
-        Operation::tool("activity_summary", Reads, "Where the time went: by app, kind of work, site and topic.", activity)
+        Operation::tool("activity_summary", Reads, "Where the time went: by app, kind of work, site, topic and project.", activity)
             .at(Get, "/activity")
             .takes(time_params())
             .takes([session_param(), Param::integer("limit", 1, 50, "How many of each to list.").or(8)]),

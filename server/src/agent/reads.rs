@@ -24,13 +24,14 @@ pub(super) fn operations() -> Vec<Operation> {
             "search_history",
             Reads,
             "Finds words in screen text, events, transcripts and memories. Near-identical hits are folded \
-             into one. Read a frame in full with get_frame.",
+             into one, and partial matches come last. Read a frame in full with get_frame.",
             |call, arguments| Reply::of(call.core()?.search(&arguments.parse()?)?),
         )
         .at(Get, "/search")
         .takes([
-            Param::text("query", "Words that must all occur. Double quotes keep a phrase together.").required(),
+            Param::text("query", "Words, in any of their forms. Double quotes keep a phrase as it is.").required(),
             Param::text("app", "Only in apps whose name holds this."),
+            Param::text("like", "A hit of this search, such as frame:12: lists what was folded into it."),
             session_param(),
         ])
         .takes(time_params())

@@ -100,7 +100,7 @@ fn failure(error: history::Error) -> Error {
 }
 
 fn scope(map: &Value) -> Result<Scope> {
-    let fields = Fields::only(map, &["session", "from", "to"])?;
+    let fields = Fields::only(map, &["session", "from", "to", "sources"])?;
     let id = |value: &Value| u64::try_from(value.as_int()?).ok();
     let sessions =
         fields.get("session", "a session's id or a list of them", |value| match value {
@@ -121,5 +121,8 @@ fn scope(map: &Value) -> Result<Scope> {
         sessions: sessions.unwrap_or_default(),
         from: moment("from", time::Bound::Start)?,
         to: moment("to", time::Bound::End)?,
+        sources: fields.get("sources", "a list of ids such as 'screen:41'", |value| {
+            value.as_list()?.iter().map(|id| id.as_str().map(String::from)).collect()
+        })?,
     })
 }

@@ -38,7 +38,7 @@ pub use forgetting::ForgetArgs;
 pub use graph::{EntityArgs, FindArgs, MergesArgs, SummaryArgs, TasksArgs};
 pub use page::{Page, Row};
 pub use procedures::{quoting, time};
-pub use search::SearchArgs;
+pub use search::{Hits, SearchArgs};
 pub use status::SessionsArgs;
 pub use tuning::{MAX_ROUNDS, TuneArgs};
 pub use workflows::WorkflowsArgs;

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Page, Refusal, bounds, quoting};
+use super::{Core, Page, Refusal, Row, bounds, quoting};
 
 const DEFAULT_HITS: u32 = 10;
 /// Hits that are read beyond those that a page needs, since some will be folded into others.
@@ -15,7 +15,7 @@ const MAX_QUERY_BYTES: usize = 1000;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SearchArgs {
-    /// Words that must all occur. Double quotes keep a phrase together; nothing else is special.
+    /// Words, in any of their forms. Double quotes keep a phrase as it is; nothing else is special.
     pub query: String,
     /// Part of an app's name.
     pub app: Option<String>,
@@ -23,6 +23,8 @@ pub struct SearchArgs {
     pub since: Option<String>,
     pub until: Option<String>,
     pub session: Option<u64>,
+    /// A hit, such as `frame:12`, to list what was folded into it instead.
+    pub like: Option<String>,
     pub limit: Option<u32>,
     pub offset: Option<u32>,
 }
@@ -38,30 +40,61 @@ impl Core {
             return Err(Refusal::Invalid(message).into());
         }
         let (since, until) = bounds(arguments.since.as_deref(), arguments.until.as_deref())?;
+        let like = arguments.like.as_deref().map(evidence_id).transpose()?;
         let parameters = [
             ("query", arguments.query.as_str().into()),
             ("app", arguments.app.as_deref().into()),
             ("since", since),
             ("until", until),
             ("session", self.session(arguments.session)?),
+            ("partial", true.into()),
+            ("like", like.as_deref().into()),
         ];
         let limit = arguments.limit.unwrap_or(DEFAULT_HITS);
         let mut depth =
             SPARE_HITS + 2 * i64::from(limit.saturating_add(arguments.offset.unwrap_or(0)));
         loop {
             let parameters = parameters.iter().cloned().chain([("depth", depth.into())]);
-            let mut rows = self.call("search_history", parameters)?;
-            rows.columns.pop();
-            let unread = rows.rows.first().and_then(|row| row.last()?.as_int()).unwrap_or(0);
+            let rows = self.call("search_history", parameters)?;
+            if let Some(like) = like.as_ref().filter(|_| rows.rows.is_empty()) {
+                let why =
+                    format!("this search does not find {like}; give the same words and filters");
+                return Err(Refusal::NotFound(why).into());
+            }
+            let column = rows.columns.iter().position(|column| column == "unread");
+            let unread = column.and_then(|at| rows.rows.first()?[at].as_int()).unwrap_or(0);
             let mut page = Page::of(&rows, Some(limit), arguments.offset)?;
+            page.rows.iter_mut().for_each(|row| row.retain(|column, _| column != "unread"));
             if unread == 0 || page.left_out > 0 {
-                page.estimated = unread > 0;
+                page.estimated = unread > 0 && like.is_none();
                 page.total += unread as usize;
                 page.left_out += unread as usize;
                 return Ok(Hits(page));
             }
             depth *= 4;
         }
+    }
+}
+
+/// `frame:12`, which may also be written as a hit shows it, `frame 12`, or as `12`.
+fn evidence_id(text: &str) -> Result<String, Refusal> {
+    let (label, number) = text.trim().split_once([':', ' ']).unwrap_or(("frame", text.trim()));
+    match (label, number.parse::<u64>()) {
+        ("frame" | "event" | "utterance" | "memory", Ok(number)) => Ok(format!("{label}:{number}")),
+        _ => Err(Refusal::Invalid("`like` must be a hit's type and id, such as frame:12".into())),
+    }
+}
+
+impl Hits {
+    /// The mark of a hit that lacks some of the words.
+    pub fn partial(row: &Row) -> Option<String> {
+        let missing = Some(Page::cell(row, "missing")).filter(|missing| !missing.is_empty())?;
+        Some(format!("partial match, without {}", quoting::code(&missing, 120)))
+    }
+
+    /// How many others were folded into a hit, if any.
+    pub fn folded(row: &Row) -> Option<u64> {
+        row.get("copies")?.as_u64()?.checked_sub(1).filter(|others| *others > 0)
     }
 }
 
@@ -76,10 +109,20 @@ impl Display for Hits {
             for column in ["app", "title", "speaker"].into_iter().filter(|c| !cell(c).is_empty()) {
                 write!(f, " · {}", Page::quoted(row, column))?;
             }
-            if let Some(copies @ 2..) = row["copies"].as_u64() {
-                write!(f, " · {} more like it", copies - 1)?;
+            if let Some(mark) = Self::partial(row) {
+                write!(f, " · {mark}")?;
+            }
+            if let Some(others) = Self::folded(row) {
+                write!(f, " · {others} more like it")?;
             }
             writeln!(f, "\n  {}", quoting::quote(&cell("snippet"), 240))?;
+        }
+        if let Some(row) = self.0.rows.iter().find(|row| Self::folded(row).is_some()) {
+            let id = format!("{}:{}", Page::cell(row, "type"), Page::cell(row, "id"));
+            writeln!(
+                f,
+                "\nTo list those like a hit, search again with like {id}, or another's id."
+            )?;
         }
         self.0.footer().map_or(Ok(()), |footer| writeln!(f, "\n{footer}"))
     }

@@ -27,6 +27,7 @@ impl Markdown {
         let get = |key| scope.as_map().and_then(|scope| scope.get(key));
         let moment = |key| get(key).and_then(time::timestamp).map(time::local);
         let parts = [
+            get("sources").map(|_| "one task".into()),
             get("session").filter(|it| !it.is_null()).map(|sessions| {
                 let all = sessions.as_list().unwrap_or(std::slice::from_ref(sessions)).iter();
                 let all = all.filter_map(Value::as_int).map(|number| format!("session {number}"));

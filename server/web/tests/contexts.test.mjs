@@ -37,6 +37,11 @@ suite("Contexts", (test) => {
       names.join(),
     );
 
+    assert.match(await found("certificate"), /OPS-77/);
+    await page.field("Words").fill("amount_usd");
+    await page.keyboard.press("Enter");
+    await page.sees("Nothing found");
+
     await make("The demo", "Recordings", () => page.field(/^Demo/).check());
     assert.doesNotMatch(await found("refunds"), /garden/);
 
@@ -118,6 +123,21 @@ suite("Contexts", (test) => {
     await page.field("Words").fill("C++ (nowhere");
     await page.button("Search").click();
     await page.sees("Nothing found");
+  });
+
+  test("mark partial matches and other forms, and open a fold", async ({ page, server }) => {
+    const lifts = (minute) => ({
+      ...frame(`2025-03-03T09:${minute}:00Z`, 60, "Notes", "Building"),
+      text: "Both lifts are stuck",
+    });
+    await server.api("/add", ["10", "11", "12"].map(lifts));
+    await page.open("#/contexts/all/search?q=lifting zeppelin");
+    await page.sees("Partial match, without zeppelin");
+    assert.deepEqual(await page.locator("mark").allInnerTexts(), ["lifts"]);
+    await page.link("2 more like it").click();
+    await page.sees("3 results alike");
+    await page.link("Back to all results").click();
+    await page.sees("1 result, best first");
   });
 
   test("scrub through a day by slider, lanes, events and play", async ({ page, server }) => {

@@ -36,12 +36,15 @@ pub enum Command {
     },
     /// Search screen text, events, transcripts and memories.
     Search {
-        /// Words that must all occur, taken literally. Double quotes keep a phrase together.
+        /// Words, in any of their forms. Double quotes keep a phrase as it is.
         #[arg(required = true)]
         query: Vec<String>,
         /// Only in apps whose name holds this.
         #[arg(long)]
         app: Option<String>,
+        /// List what was folded into this hit of the search, such as frame:12.
+        #[arg(long, value_name = "HIT")]
+        like: Option<String>,
         #[command(flatten)]
         period: Period,
         #[command(flatten)]
@@ -144,7 +147,7 @@ impl Command {
                     session,
                     budget,
                 })?),
-            Self::Search { query, app, period, scope: Scope { session }, paging, output } => {
+            Self::Search { query, app, like, period, scope: Scope { session }, paging, output } => {
                 let (Period { since, until }, Paging { limit, offset }) = (period, paging);
                 let query = query.join(" ");
                 output.text(&core.search(&SearchArgs {
@@ -153,6 +156,7 @@ impl Command {
                     since,
                     until,
                     session,
+                    like,
                     limit,
                     offset,
                 })?)

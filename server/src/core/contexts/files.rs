@@ -154,7 +154,7 @@ impl Core {
         excerpts: bool,
     ) -> Result<Compiled> {
         let more = excerpts.then(|| ("excerpts", EXCERPTS.into()));
-        let arguments = context.part.arguments().into_iter().chain(more);
+        let arguments = [("scope", self.part_scope(context.part.clone())?)].into_iter().chain(more);
         let mut data =
             Value::Object(self.patient().rows(preset.query, arguments)?.pop().unwrap_or_default());
         data["name"] = context.name.as_str().into();

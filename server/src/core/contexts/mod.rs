@@ -42,21 +42,6 @@ pub(super) struct Part {
 }
 
 impl Part {
-    /// The argument of `USE scope(...)`. It leaves the task out.
-    pub fn scope(&self) -> Value {
-        let sessions = self.sessions.iter().map(|id| *id as i64);
-        Value::map([
-            ("session", (!self.sessions.is_empty()).then(|| sessions.collect::<Value>()).into()),
-            ("from", self.since.map(time::value).into()),
-            ("to", self.until.map(time::value).into()),
-        ])
-    }
-
-    /// The arguments that the queries of context files take.
-    fn arguments(&self) -> [(&'static str, Value); 2] {
-        [("scope", self.scope()), ("task", self.task.as_deref().into())]
-    }
-
     /// Narrows it to a range of time.
     pub fn within(self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
         let until = self.until.into_iter().chain(until).min();
@@ -89,6 +74,28 @@ impl Part {
         };
         let parts: Vec<_> = [self.task.clone(), sessions, range].into_iter().flatten().collect();
         if parts.is_empty() { "All history".into() } else { parts.join(" · ") }
+    }
+}
+
+/// A part as the evidence that it holds now. Every read of a context is of this.
+struct Found {
+    part: Part,
+    /// For a task, the ids of its screens, meetings and memories.
+    sources: Option<Vec<String>>,
+}
+
+impl Found {
+    /// The argument of `USE scope(...)`.
+    fn scope(&self) -> Value {
+        let Part { sessions, since, until, .. } = &self.part;
+        let ids = sessions.iter().map(|id| *id as i64);
+        let sources = self.sources.iter().map(|ids| ids.iter().map(String::as_str).collect());
+        let bounds = [
+            ("session", (!sessions.is_empty()).then(|| ids.collect::<Value>()).into()),
+            ("from", since.map(time::value).into()),
+            ("to", until.map(time::value).into()),
+        ];
+        Value::map(bounds.into_iter().chain(sources.map(|ids| ("sources", ids))))
     }
 }
 
@@ -159,23 +166,41 @@ impl Core {
     /// One context, with how much it holds and a scope for queries on it.
     pub fn describe_context(&self, id: &str) -> Result<Row> {
         let context = self.find_context(id)?;
-        let (mut row, extent) = (context.row(), self.extent(&context.part)?);
-        let Part { sessions, since, until, .. } = spanned(context.part, &extent);
+        let (mut row, found) = (context.row(), self.find_part(context.part)?);
+        let extent = self.patient().rows("describe_context", [("scope", found.scope())])?.pop();
+        let Found { part: Part { sessions, since, until, .. }, sources } = found;
         let sessions = (!sessions.is_empty()).then_some(sessions);
         let (from, to) = (since.map(time::local), until.map(time::local));
-        row.insert("scope".into(), json!({"session": sessions, "from": from, "to": to}));
-        row.extend(extent);
+        let mut scope = json!({"session": sessions, "from": from, "to": to});
+        if let Some(sources) = sources {
+            scope["sources"] = json!(sources);
+        }
+        row.insert("scope".into(), scope);
+        row.extend(extent.unwrap_or_default());
         Ok(row)
     }
 
-    /// The argument of `USE scope(...)` for a context. For a task it is the time that it spans.
+    /// The argument of `USE scope(...)` for a context.
     pub fn context_scope(&self, id: &str) -> Result<Value> {
         self.part_scope(self.find_context(id)?.part)
     }
 
     pub(super) fn part_scope(&self, part: Part) -> Result<Value> {
-        let extent = if part.task.is_some() { self.extent(&part)? } else { Row::new() };
-        Ok(spanned(part, &extent).scope())
+        Ok(self.find_part(part)?.scope())
+    }
+
+    /// Has a task's words choose its sources, and narrows its time to theirs.
+    fn find_part(&self, part: Part) -> Result<Found> {
+        let found = Found { part, sources: None };
+        let Some(task) = found.part.task.as_deref() else { return Ok(found) };
+        let arguments = [("task", task.into()), ("scope", found.scope())];
+        let row = self.patient().call("task_scope", arguments)?.rows.concat();
+        let ids = row.first().and_then(Value::as_list).unwrap_or_default();
+        let sources = Some(ids.iter().filter_map(|id| id.as_str().map(String::from)).collect());
+        // With no source, the span is empty too.
+        let [since, until] =
+            [1, 2].map(|at| row.get(at).and_then(time::timestamp).or(Some(Timestamp::UNIX_EPOCH)));
+        Ok(Found { part: found.part.within(since, until), sources })
     }
 
     pub fn save_context(&self, arguments: &NewContextArgs) -> Result<Row> {
@@ -260,22 +285,8 @@ impl Core {
         Ok((!line.is_empty()).then_some(line))
     }
 
-    fn extent(&self, part: &Part) -> Result<Row> {
-        Ok(self.patient().rows("describe_context", part.arguments())?.pop().unwrap_or_default())
-    }
-
     /// A scope costs what it holds, so one of many months needs more than a query's usual time.
     pub(super) fn patient(&self) -> Core {
         self.with_options(Options { timeout: Some(TIMEOUT), ..self.options.clone() })
     }
-}
-
-/// A task's part as the range of time that it spans, which is empty if nothing matches.
-fn spanned(part: Part, extent: &Row) -> Part {
-    if part.task.is_none() {
-        return part;
-    }
-    let moment = |key| extent.get(key)?.as_str()?.parse::<Timestamp>().ok();
-    let [since, until] = ["start", "end"].map(|key| moment(key).or(Some(Timestamp::UNIX_EPOCH)));
-    Part { task: None, since, until, ..part }
 }

@@ -105,7 +105,7 @@ impl Core {
             Work::Query(_) => (None, None),
             _ => (context.part.since, context.part.until),
         };
-        let newest = self.rows("history_span", [])?.pop();
+        let newest = self.rows("history_span", [("now", time::value(Timestamp::MAX))])?.pop();
         let newest = newest.and_then(|span| span["last_frame"].as_str()?.parse().ok());
         let now = Timestamp::now().max(newest.unwrap_or_default());
         Ok(Product { text, from, to: until.map_or(now, |until| until.min(now)), model, fallback })

@@ -7,7 +7,9 @@
 pub mod arguments;
 mod budget;
 mod communities;
+mod dates;
 mod duplicates;
+mod figures;
 mod graph;
 mod keywords;
 mod lines;

@@ -8,7 +8,8 @@ use chronicle_engine::text::fold;
 use jiff::civil::{Date, Time};
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
-use super::keywords::is_grammar;
+use super::dates;
+use super::keywords::{is_grammar, keywords};
 use super::time_words::{Meaning, Unit, Word, scan};
 
 /// The hours at which the morning, afternoon, evening and night start and end.
@@ -29,7 +30,7 @@ pub struct Reading {
 /// Reads the time phrases of `text`. Periods lie in the past: deadlines are left alone.
 pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
     let mut rest = fold(text).replace('’', "'");
-    let mut words = scan(&rest);
+    let mut words = dates::join(&scan(&rest), &rest, now.date());
     // "Hier" is yesterday in French, but only "here" in German.
     words.retain(|word| {
         !(matches!(word.meaning, Meaning::Day(_)) && is_grammar(&rest[word.span.clone()], &rest))
@@ -56,8 +57,21 @@ pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
         }
     }
     let since = used.iter().any(|word| word.meaning == Meaning::Since);
-    for word in used {
+    let whole = rest.clone();
+    for word in &used {
         rest.replace_range(word.span.clone(), &" ".repeat(word.span.len()));
+    }
+    // In "the budget in 2022" the year may be the subject's as well as the time of the work.
+    if keywords(&rest).iter().any(|keyword| !keyword.weak) {
+        for word in used {
+            let said = &whole[word.span.clone()];
+            if matches!(word.meaning, Meaning::Days(first, last)
+                if (first, last) == (first.first_of_year(), first.last_of_year()))
+                && said.ends_with(|c: char| c.is_ascii_digit())
+            {
+                rest.replace_range(word.span.clone(), said);
+            }
+        }
     }
     let period = phrase.period(now).map(|period| {
         if since { phrase.moment.unwrap_or(period.start)..now.timestamp() } else { period }
@@ -70,6 +84,8 @@ pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
 struct Phrase {
     /// The first and last day. Several days, as in "Monday and Tuesday", give their whole span.
     days: Option<(Date, Date)>,
+    /// Whether a date was given, so that a weekday beside it adds nothing.
+    dated: bool,
     /// How many weeks back, which a weekday then narrows.
     week: Option<i64>,
     weekdays: Vec<(i8, bool)>,
@@ -116,10 +132,10 @@ impl Phrase {
                 let day = today.first_of_month().checked_sub(back.months()).ok()?;
                 self.days = Some((day, day.last_of_month()));
             }
-            Meaning::Date(date) => self.add_day(date),
-            Meaning::MonthDay(month, day) => self.add_day(latest_date(today, month, day.into())?),
-            Meaning::MonthName(month) => {
-                self.add_day(latest_date(today, month, number(before).or(number(after))?)?);
+            Meaning::Days(first, last) => {
+                self.add_day(first);
+                self.add_day(last);
+                self.dated = true;
             }
             Meaning::Clock(time) if before.is_some() || after.is_some() => self.clock = Some(time),
             Meaning::Unit(unit) if [outer, after].contains(&Some(Meaning::Ago)) => {
@@ -151,7 +167,8 @@ impl Phrase {
         let today = now.date();
         let weekday = today.weekday().to_monday_zero_offset();
         let monday = |back: i64| today.checked_sub((7 * back + i64::from(weekday)).days()).ok();
-        for (day, not_today) in self.weekdays.clone() {
+        let weekdays = if self.dated { Vec::new() } else { self.weekdays.clone() };
+        for (day, not_today) in weekdays {
             let back = (weekday - day).rem_euclid(7);
             self.add_day(match self.week {
                 Some(week) => monday(week)?.checked_add(day.days()).ok()?,
@@ -194,13 +211,6 @@ impl Phrase {
     }
 }
 
-/// The latest such day that is not in the future.
-fn latest_date(today: Date, month: i8, day: i64) -> Option<Date> {
-    let day = i8::try_from(day).ok()?;
-    let mut dates = (0..8).filter_map(|back| Date::new(today.year() - back, month, day).ok());
-    dates.find(|date| *date <= today)
-}
-
 /// People round: "two hours ago" is anything within half an hour or so of that.
 fn about(moment: &ZonedDateTime, unit: Unit) -> Option<Range<Timestamp>> {
     let slack = match unit {
@@ -208,6 +218,7 @@ fn about(moment: &ZonedDateTime, unit: Unit) -> Option<Range<Timestamp>> {
         Unit::Hours => 40.minutes(),
         Unit::Days | Unit::Weeks => 4.days(),
         Unit::Months => 15.days(),
+        Unit::Years => 6.months(),
     };
     Some(moment.checked_sub(slack).ok()?.timestamp()..moment.checked_add(slack).ok()?.timestamp())
 }
@@ -264,6 +275,57 @@ mod tests {
     }
 
     #[test]
+    fn months_years_and_dates_with_a_year() {
+        let cases = [
+            (
+                "in May 2023|May, 2023|May of 2023|im Mai 2023|mayo de 2023|2023年5月",
+                "2023-05-01 2023-05-31",
+            ),
+            ("last March|in March|in early March|mid-March|im März|3月", "2026-03-01 2026-03-31"),
+            ("last August|August last year|去年8月", "2025-08-01 2025-08-31"),
+            ("in August", "2026-08-01 2026-08-31"),
+            ("in October", "2025-10-01 2025-10-31"),
+            ("in 2022|during 2022?|en 2022|2022年", "2022-01-01 2022-12-31"),
+            ("last year|去年", "2025-01-01 2025-12-31"),
+            (
+                "on 8 May, 2023|May 8, 2023|the 8th of May 2023|Monday 8 May 2023|8. Mai 2023|2023年5月8日",
+                "2023-05-08 2023-05-08",
+            ),
+            (
+                "the week of 3 June|the week of 2026-06-03|in the week of June 1st",
+                "2026-06-01 2026-06-07",
+            ),
+            ("from May to July 2023|between May and July 2023", "2023-05-01 2023-07-31"),
+            ("November to February 2024", "2023-11-01 2024-02-29"),
+            ("3 to 8 May|from 3 May until 8 May|8 May and 3 May", "2026-05-03 2026-05-08"),
+            ("since March", "2026-03-01 2026-08-14"),
+        ];
+        for (texts, expected) in cases {
+            for text in texts.split('|') {
+                let day = |ts: Timestamp| ts.to_zoned_datetime(now().time_zone().clone()).date();
+                let days = read(text, &now()).period.map(|period| {
+                    format!("{} {}", day(period.start), day(period.end - 1.second()))
+                });
+                assert_eq!(days.as_deref(), Some(expected), "{text}");
+            }
+        }
+        check("PR 2022|the 2023 budget|in 2022.xlsx|in 2000 minutes|in 2031|in May 2031|in 12", "");
+        check(
+            "due in March|next March|by the end|ask April|a march|one may ask|31 February 2023",
+            "",
+        );
+        check("the last 2000 rows|the 03:00 in the log|you may and I may not", "");
+    }
+
+    #[test]
+    fn a_year_stays_among_the_words_only_beside_a_subject() {
+        let rest = |text| read(text, &now()).rest.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert_eq!(rest("the budget in 2022"), "the budget in 2022");
+        assert_eq!(rest("what did I do in 2022"), "what did i do");
+        assert_eq!(rest("the budget in May 2023"), "the budget");
+    }
+
+    #[test]
     fn amounts() {
         check("the last 2 hours|最近两小时|since 2h ago", "08-14 15:10 to 08-14 17:10");
         check("in the past hour", "08-14 16:10 to 08-14 17:10");
@@ -290,7 +352,7 @@ mod tests {
 
     #[test]
     fn no_mix_of_time_words_panics_or_runs_backwards() {
-        let words: Vec<_> = "last|since|3|0|999999|days|ago|may|monday|上周|下午|前|at|23:59|12am|9999-12-31|é|月|日"
+        let words: Vec<_> = "last|since|3|0|999999|days|ago|may|monday|上周|下午|前|at|23:59|12am|9999-12-31|é|月|日|年|in|2023|to|week of|last year"
             .split('|')
             .collect();
         let mut rng = fastrand::Rng::with_seed(7);

@@ -5,19 +5,19 @@ use chronicle_engine::{Graph, NodeId};
 use chronicle_lang::{Result, Value};
 
 use super::arguments::{Fields, count, invalid, list, size, string};
-use super::literal::Literal;
-use super::{Function, Procedure, Rows, duplicates, keywords, lines, quoting};
+use super::literal::{Leeway, Literal};
+use super::{Function, Procedure, Rows, duplicates, figures, keywords, lines, quoting};
 
 pub const PROCEDURES: &[Procedure] = &[
     (
         "text.search(index :: STRING, text :: STRING, options :: MAP = {}) :: (node, score)",
         "Nodes of a full-text index that hold every word, punctuation included. Options: limit, \
-         prefix, label, and by property equals, contains and between",
+         prefix, stems, partial, label, and by property equals, contains and between",
         search,
     ),
     (
         "text.rarity(index :: STRING, text :: STRING, options :: MAP = {}) :: (rarity)",
-        "From 1 if a single node of a full-text index matches, down towards 0. Option: prefix",
+        "From 1 if a single node of a full-text index matches, down towards 0. Options: prefix, stems",
         rarity,
     ),
     (
@@ -50,6 +50,17 @@ pub const FUNCTIONS: &[Function] = &[
     // Whether the text holds every word of a query, as text.search means it.
     ("text.holds(text :: STRING, query :: STRING) :: BOOLEAN", |arguments| {
         Ok(Literal::new(string(&arguments[1])).is_in(string(&arguments[0])).into())
+    }),
+    // Each word of a query as {word, found}: the form in which the text holds it, or null.
+    ("text.matches(text :: STRING, query :: STRING) :: LIST<MAP>", |arguments| {
+        let entry = |(word, found): (&str, Option<&str>)| {
+            Value::map([("word", word.into()), ("found", found.into())])
+        };
+        Ok(Literal::new(string(&arguments[1])).matches(string(&arguments[0])).map(entry).collect())
+    }),
+    // The numbers of a text, without those that only tell the time.
+    ("text.figures(text :: STRING) :: LIST<STRING>", |arguments| {
+        Ok(figures::figures(string(&arguments[0])).into_iter().map(Value::from).collect())
     }),
     // The part of the text that best shows the query's words, or null if it has none.
     (
@@ -84,7 +95,7 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
-    let known = ["limit", "prefix", "label", "equals", "contains", "between"];
+    let known = ["limit", "prefix", "stems", "partial", "label", "equals", "contains", "between"];
     let options = Fields::only(&arguments[2], &known)?;
     let label = options.string("label")?.map(|label| graph.catalog().find(label));
     let equals = options.entries("equals")?;
@@ -123,13 +134,18 @@ fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
     };
     let (index, text) = (string(&arguments[0]), Literal::new(string(&arguments[1])));
     let limit = options.size("limit")?.unwrap_or(100);
-    let hits = text.search(graph, index, options.flag("prefix")?, limit, &keep)?;
+    let hits = text.search(graph, index, leeway(options)?, limit, &keep)?;
     Ok(hits.into_iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]).collect())
 }
 
+fn leeway(options: Fields) -> Result<Leeway> {
+    let [prefix, stems, partial] = ["prefix", "stems", "partial"].map(|key| options.flag(key));
+    Ok(Leeway { prefix: prefix?, stems: stems?, partial: partial? })
+}
+
 fn rarity(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
-    let prefix = Fields::only(&arguments[2], &["prefix"])?.flag("prefix")?;
-    let query = Literal::new(string(&arguments[1])).query(prefix);
+    let options = Fields::only(&arguments[2], &["prefix", "stems"])?;
+    let query = Literal::new(string(&arguments[1])).query(leeway(options)?);
     let (matching, all) = graph.frequency(string(&arguments[0]), &query)?;
     let (matching, all) = (matching.max(1) as f64, all.max(1) as f64);
     Ok(vec![vec![((all / matching).ln_1p() / all.ln_1p()).into()]])

@@ -28,9 +28,14 @@ pub const FUNCTIONS: &[Function] = &[
         let text = jiff::fmt::strtime::format(string(&arguments[1]), &zoned(&arguments[0])?);
         Ok(text.map_err(|error| invalid(error.to_string()))?.into())
     }),
-    // Two local times, as in `Mon 02 Mar 09:00-09:45`.
+    // A local time, as in `Tue 04 Aug 14:02`, or `Mon 08 May 2023 13:56` outside this year.
+    ("time.stamp(moment :: ZONED DATETIME) :: STRING", |arguments| {
+        Ok(stamp(&zoned(&arguments[0])?, ZonedDateTime::now().year()).into())
+    }),
+    // Two local times, as in `Mon 02 Mar 09:00-09:45`, with the year outside this one.
     ("time.span(start :: ZONED DATETIME, end :: ZONED DATETIME) :: STRING", |arguments| {
-        Ok(span(&zoned(&arguments[0])?, &zoned(&arguments[1])?).into())
+        let (start, end) = (zoned(&arguments[0])?, zoned(&arguments[1])?);
+        Ok(span(&start, &end, ZonedDateTime::now().year()).into())
     }),
     // A length of time in round figures, as in `1h 20m`.
     ("time.length(seconds :: FLOAT) :: STRING", |arguments| {
@@ -59,14 +64,21 @@ pub fn local(moment: Timestamp) -> String {
     moment.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
 }
 
+fn stamp(moment: &ZonedDateTime, this_year: i16) -> String {
+    let format = if moment.year() == this_year { "%a %d %b %H:%M" } else { "%a %d %b %Y %H:%M" };
+    moment.strftime(format).to_string()
+}
+
 /// Names the day once if it can, and the offsets if the clocks changed in between.
-fn span(start: &ZonedDateTime, end: &ZonedDateTime) -> String {
-    let (first, second) = match (start.offset() == end.offset(), start.date() == end.date()) {
-        (true, true) => ("%a %d %b %H:%M-", "%H:%M"),
-        (true, false) => ("%a %d %b %H:%M to ", "%a %d %b %H:%M"),
-        (false, _) => ("%a %d %b %H:%M (UTC%:z) to ", "%a %d %b %H:%M (UTC%:z)"),
-    };
-    format!("{}{}", start.strftime(first), end.strftime(second))
+fn span(start: &ZonedDateTime, end: &ZonedDateTime, this_year: i16) -> String {
+    let [from, to] = [start, end].map(|moment| stamp(moment, this_year));
+    match (start.offset() == end.offset(), start.date() == end.date()) {
+        (true, true) => format!("{from}-{}", end.strftime("%H:%M")),
+        (true, false) => format!("{from} to {to}"),
+        (false, _) => {
+            format!("{from} (UTC{}) to {to} (UTC{})", start.strftime("%:z"), end.strftime("%:z"))
+        }
+    }
 }
 
 /// `45s`, `20m`, `1h 20m` or `130h`.
@@ -121,7 +133,9 @@ pub fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp
         Some(day.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp())
     };
     let exact = text.parse().ok().or_else(on_local_clock).or_else(whole_day);
-    let spelled = || [text.into(), format!("{text} ago"), format!("at {text}")].into_iter();
+    let spelled = || {
+        [text.into(), format!("{text} ago"), format!("at {text}"), format!("in {text}")].into_iter()
+    };
     exact.or_else(|| spelled().find_map(|text: String| in_words(&text)))
 }
 
@@ -145,6 +159,15 @@ mod tests {
         for text in ["", "soon", "03/04/2026", "yesterday or so"] {
             assert_eq!(read(text, Bound::Start), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_date_outside_this_year_carries_its_year() {
+        let at = |text: &str| format!("{text}[UTC]").parse::<ZonedDateTime>().unwrap();
+        let (old, new) = (at("2023-05-08T13:56"), at("2026-08-04T14:02"));
+        assert_eq!(stamp(&new, 2026), "Tue 04 Aug 14:02");
+        assert_eq!(span(&old, &at("2023-05-08T14:10"), 2026), "Mon 08 May 2023 13:56-14:10");
+        assert_eq!(span(&old, &new, 2026), "Mon 08 May 2023 13:56 to Tue 04 Aug 14:02");
     }
 
     #[test]

@@ -15,6 +15,7 @@ pub enum Unit {
     Days,
     Weeks,
     Months,
+    Years,
 }
 
 impl Unit {
@@ -27,12 +28,13 @@ impl Unit {
             Self::Days => span.try_days(amount),
             Self::Weeks => span.try_weeks(amount),
             Self::Months => span.try_months(amount),
+            Self::Years => span.try_years(amount),
         }
         .ok()
     }
 }
 
-/// What a word means. Days, weeks and months count back from the present one; Monday is 0.
+/// What a word means. Days, weeks, months and years count back from the present one; Monday is 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
     Day(i64),
@@ -44,8 +46,14 @@ pub enum Meaning {
     WeekDay(i64, i8),
     Month(i64),
     MonthName(i8),
-    MonthDay(i8, i8),
+    /// A month in figures, with or without a day, as in 8月4日.
+    MonthDay(i8, Option<i8>),
+    Year(i16),
+    /// A number that is marked as a year, as in 2023年.
+    YearNumber(i16),
     Date(Date),
+    /// The first and last day of a date, once its words are [joined](super::dates::join).
+    Days(Date, Date),
     Clock(Time),
     Unit(Unit),
     Number(i64),
@@ -53,6 +61,9 @@ pub enum Meaning {
     Last,
     Since,
     At,
+    In,
+    WeekOf,
+    To,
     Future,
     Latest,
     Other,
@@ -65,6 +76,7 @@ impl Meaning {
     }
 }
 
+#[derive(Clone)]
 pub struct Word {
     pub meaning: Meaning,
     pub span: Range<usize>,
@@ -78,6 +90,7 @@ struct Language {
     day_part: Vec<String>,
     week: Vec<String>,
     month: Vec<String>,
+    year: Vec<String>,
     weekdays: Vec<String>,
     months: Vec<String>,
     units: Vec<String>,
@@ -88,6 +101,9 @@ struct Language {
     future: String,
     latest: String,
     clock: String,
+    within: String,
+    week_of: String,
+    to: String,
     other: String,
 }
 
@@ -103,7 +119,7 @@ static SPELLINGS: LazyLock<Vec<(String, Meaning)>> = LazyLock::new(|| {
 });
 
 fn spellings(language: &Language) -> Vec<(String, Meaning)> {
-    use Unit::{Days, Hours, Minutes, Months, Weeks};
+    use Unit::{Days, Hours, Minutes, Months, Weeks, Years};
     let mut all = Vec::new();
     let mut add = |lists: &[String], meanings: &mut dyn Iterator<Item = Meaning>| {
         for (list, meaning) in lists.iter().zip(meanings) {
@@ -116,11 +132,16 @@ fn spellings(language: &Language) -> Vec<(String, Meaning)> {
     add(&language.day_part, &mut day_parts.into_iter());
     add(&language.week, &mut (0..).map(Meaning::Week));
     add(&language.month, &mut (0..).map(Meaning::Month));
+    add(&language.year, &mut (0..).map(Meaning::Year));
     add(&language.weekdays, &mut (0..7).map(Meaning::Weekday));
     add(&language.months, &mut (1..=12).map(Meaning::MonthName));
-    add(&language.units, &mut [Minutes, Hours, Days, Weeks, Months].into_iter().map(Meaning::Unit));
+    add(
+        &language.units,
+        &mut [Minutes, Hours, Days, Weeks, Months, Years].into_iter().map(Meaning::Unit),
+    );
     add(&language.numbers, &mut (1..).map(Meaning::Number));
-    let Language { ago, last, since, future, latest, clock, other, .. } = language;
+    let Language { ago, last, since, future, latest, clock, within, week_of, to, other, .. } =
+        language;
     let marks = [
         Meaning::Ago,
         Meaning::Last,
@@ -128,10 +149,13 @@ fn spellings(language: &Language) -> Vec<(String, Meaning)> {
         Meaning::Future,
         Meaning::Latest,
         Meaning::At,
+        Meaning::In,
+        Meaning::WeekOf,
+        Meaning::To,
         Meaning::Other,
     ];
     add(
-        &[ago, last, since, future, latest, clock, other].map(String::clone),
+        &[ago, last, since, future, latest, clock, within, week_of, to, other].map(String::clone),
         &mut marks.into_iter(),
     );
 
@@ -202,9 +226,17 @@ fn figures(text: &str) -> Option<(usize, Meaning)> {
         return Some((10, Meaning::Date(date)));
     }
     let (first, rest) = number(text)?;
-    if let Some((day, rest)) = rest.strip_prefix('月').and_then(number) {
-        let rest = rest.strip_prefix(['日', '号']).unwrap_or(rest);
-        return found(rest, Meaning::MonthDay(small(first)?, small(day)?));
+    if let Some(rest) = rest.strip_prefix('年').filter(|_| first >= 1000) {
+        return found(rest, Meaning::YearNumber(first.try_into().ok().filter(|y| *y <= 9999)?));
+    }
+    if let Some(rest) = rest.strip_prefix('月') {
+        let (day, rest) = match number(rest) {
+            Some((day, rest)) => {
+                (Some(small(day)?), rest.strip_prefix(['日', '号']).unwrap_or(rest))
+            }
+            None => (None, rest),
+        };
+        return found(rest, Meaning::MonthDay(small(first)?, day));
     }
     let minutes = rest.strip_prefix(':').and_then(number);
     let (minute, after) = minutes.unwrap_or((0, rest));

@@ -3,6 +3,8 @@ export interface Scope {
   session: number[] | null;
   from: string | null;
   to: string | null;
+  /** For a task, its screens, meetings and memories. */
+  sources?: string[];
 }
 
 export interface ContextSummary {
@@ -24,8 +26,6 @@ export interface ContextSummary {
 /** What narrows a read to one context. */
 export interface Extent {
   scope: Scope;
-  /** For a task, the screens of that thread of work. */
-  screens: string[] | null;
   start: string | null;
   end: string | null;
 }
@@ -37,7 +37,6 @@ export interface Context extends ContextSummary, Extent {
 
 export const EVERYTHING: Extent = {
   scope: { session: null, from: null, to: null },
-  screens: null,
   start: null,
   end: null,
 };

@@ -66,15 +66,13 @@ async function relationTypes(signal: AbortSignal): Promise<string> {
 
 /** The `most` entities that matter now, taking the labels in turn, and the relations among them. */
 export async function overview(
-  { scope, screens }: Extent,
+  { scope }: Extent,
   labels: string[],
   most: number,
   signal: AbortSignal,
 ): Promise<Graph> {
-  const onScreens =
-    "AND EXISTS { MATCH (n)-[:holds|has_screen]-(s:screen) WHERE s.id IN $screens }";
   const hottest = LABELS.filter((label) => labels.includes(label)).map(
-    (label) => `MATCH (n:${label}) WHERE n.heat IS NOT NULL ${screens ? onScreens : ""}
+    (label) => `MATCH (n:${label}) WHERE n.heat IS NOT NULL
       WITH n ORDER BY n.heat DESC LIMIT $most RETURN collect(n) AS best`,
   );
   if (hottest.length === 0) return { entities: [], relations: [] };
@@ -89,7 +87,7 @@ export async function overview(
       MATCH (a)-[r:${await relationTypes(signal)}]->(b) WHERE b IN shown AND a <> b
       RETURN ${RELATION}
     } AS relations`;
-  const [graph] = await rows<Graph>(query, { scope, screens, most }, signal);
+  const [graph] = await rows<Graph>(query, { scope, most }, signal);
   return graph ?? { entities: [], relations: [] };
 }
 

@@ -1,5 +1,5 @@
 // Reads of evidence by time. They filter on the index of `ts` rather than build a scope, so they
-// cost what a day or a week holds, however long the history is. Times are epoch milliseconds.
+// cost what a day or a week holds, however long the history is. Only a task needs a scope. Times are epoch milliseconds.
 import type { Span } from "../lib/format";
 import { rows } from "./client";
 import type { Extent } from "./contexts";
@@ -29,16 +29,15 @@ export function timeByApp(days: Span[], signal: AbortSignal): Promise<AppTime[]>
   return rows(query, { days }, signal);
 }
 
-function within(span: Span, { scope, screens }: Extent): object {
+function within(span: Span, { scope }: Extent): object {
   const from = Math.max(span.from, scope.from ? Date.parse(scope.from) : span.from);
   const to = Math.min(span.to, scope.to ? Date.parse(scope.to) : span.to);
-  return { from, to, sessions: scope.session, screens };
+  return { from, to, sessions: scope.session, task: scope.sources ? scope : null };
 }
 
 const BOUNDS =
   "WITH datetime({epochMillis: $from}) AS opens, datetime({epochMillis: $to}) AS closes";
 const IN_SESSIONS = "($sessions IS NULL OR n.session IN $sessions)";
-const IN_SCREENS = "($screens IS NULL OR n.screen IN $screens)";
 
 export interface Tick {
   id: number;
@@ -49,7 +48,7 @@ export interface Tick {
 
 /** The frames of a span in order, with one that began before it and lasts into it. */
 export function framesIn(span: Span, extent: Extent, signal: AbortSignal): Promise<Tick[]> {
-  const query = `${BOUNDS}
+  const query = `USE scope($task) ${BOUNDS}
     CALL (opens, closes) {
       MATCH (n:frame) WHERE n.ts < opens
       WITH n ORDER BY n.ts DESC LIMIT 1
@@ -57,7 +56,7 @@ export function framesIn(span: Span, extent: Extent, signal: AbortSignal): Promi
       UNION ALL
       MATCH (n:frame) WHERE n.ts >= opens AND n.ts < closes RETURN n
     }
-    WITH n WHERE ${IN_SESSIONS} AND ${IN_SCREENS}
+    WITH n WHERE ${IN_SESSIONS}
     RETURN n.id AS id, n.ts.epochMillis AS start, coalesce(n.secs, 0) AS secs,
       coalesce(n.app, 'Unknown') AS app
     ORDER BY start, id`;
@@ -71,10 +70,10 @@ export async function framesAround(
   signal: AbortSignal,
 ): Promise<{ before: number | null; after: number | null }> {
   const nearest = (range: string, order: string) => `head(COLLECT {
-    MATCH (n:frame) WHERE ${range} AND ${IN_SESSIONS} AND ${IN_SCREENS}
+    MATCH (n:frame) WHERE ${range} AND ${IN_SESSIONS}
     RETURN n.ts.epochMillis ORDER BY n.ts ${order} LIMIT 1
   })`;
-  const query = `${BOUNDS},
+  const query = `USE scope($task) ${BOUNDS},
       datetime({epochMillis: $span.from}) AS dawn, datetime({epochMillis: $span.to}) AS dusk
     RETURN ${nearest("n.ts >= opens AND n.ts < dawn", "DESC")} AS before,
       ${nearest("n.ts >= dusk AND n.ts < closes", "ASC")} AS after`;
@@ -98,7 +97,7 @@ export function happeningsIn(
   extent: Extent,
   signal: AbortSignal,
 ): Promise<Happening[]> {
-  const query = `${BOUNDS}
+  const query = `USE scope($task) ${BOUNDS}
     CALL (opens, closes) {
       MATCH (n:event) WHERE n.ts >= opens AND n.ts < closes AND n.kind <> 'window_focus' RETURN n
       UNION ALL
@@ -167,23 +166,31 @@ export interface Hit {
   speaker: string | null;
   snippet: string | null;
   copies: number;
+  /** The words that a partial match lacks. */
+  missing: string[];
+  /** The words of the search, as the title and the snippet write them. */
+  forms: string[];
 }
 
-export function search(
-  words: string,
-  app: string | null,
-  { scope }: Extent,
-  signal: AbortSignal,
-): Promise<Hit[]> {
+export interface Wanted {
+  words: string;
+  app: string | null;
+  /** A hit such as `frame:12`, for what was folded into it. */
+  like: string | null;
+}
+
+export function search(wanted: Wanted, { scope }: Extent, signal: AbortSignal): Promise<Hit[]> {
   const query = `
     USE scope($view)
-    CALL search_history($words, $app, datetime($from), datetime($to), $session)
-    YIELD type, id, time, app, title, url, speaker, snippet, copies
-    RETURN type, id, time, app, title, url, speaker, snippet, copies`;
+    CALL search_history($words, $app, datetime($from), datetime($to), $session, 500, true, $like)
+    YIELD type, id, time, app, title, url, speaker, snippet, copies, missing
+    RETURN type, id, time, app, title, url, speaker, snippet, copies, missing,
+      [word IN text.matches(text.join([snippet, title], ' '), $words)
+        WHERE word.found IS NOT NULL | word.found] AS forms`;
   // The search itself can keep to one recording, which is cheaper than a scope.
-  const several = (scope.session?.length ?? 0) > 1;
-  const [view, session] = several ? [scope, null] : [null, scope.session?.[0] ?? null];
-  return rows(query, { words, app, view, session, from: scope.from, to: scope.to }, signal);
+  const scoped = scope.sources || (scope.session?.length ?? 0) > 1;
+  const [view, session] = scoped ? [scope, null] : [null, scope.session?.[0] ?? null];
+  return rows(query, { ...wanted, view, session, from: scope.from, to: scope.to }, signal);
 }
 
 export interface Glimpse {

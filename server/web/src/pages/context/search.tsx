@@ -18,9 +18,10 @@ const KINDS = { frame: "", event: "Event", utterance: "Said", memory: "Memory" }
 
 export function Search({ context }: { context: Context }) {
   const { params } = useRoute();
-  const [words, app, offset] = [
+  const [words, app, like, offset] = [
     params.get("q") ?? "",
     params.get("app"),
+    params.get("like"),
     Number(params.get("offset")) || 0,
   ];
   const [draft, setDraft] = useState({ q: "", app: "" });
@@ -28,8 +29,8 @@ export function Search({ context }: { context: Context }) {
   useLayoutEffect(() => setDraft({ q: words, app: app ?? "" }), [words, app]);
   useLayoutEffect(() => form.current?.querySelector("input")?.focus(), []);
   const loaded = useLoad(
-    async (signal) => (words ? search(words, app, context, signal) : null),
-    [words, app],
+    async (signal) => (words ? search({ words, app, like }, context, signal) : null),
+    [words, app, like],
   );
   return (
     <>
@@ -37,7 +38,7 @@ export function Search({ context }: { context: Context }) {
         ref={form}
         class="search-form"
         onSubmit={submitting(() =>
-          go(here({ q: draft.q.trim(), app: draft.app.trim(), offset: null })),
+          go(here({ q: draft.q.trim(), app: draft.app.trim(), like: null, offset: null })),
         )}
       >
         <Input
@@ -63,21 +64,25 @@ export function Search({ context }: { context: Context }) {
           if (!hits) {
             return (
               <Empty icon={SearchIcon} title="Search this context">
-                Every word must occur. Double quotes keep a phrase together, and names such as{" "}
-                <code>export.ts</code> match as they are.
+                A word finds its other forms too. Double quotes keep a phrase as it is, and names
+                such as <code>export.ts</code> match as they are.
               </Empty>
             );
           }
           if (hits.length === 0) {
             return (
               <Empty icon={SearchX} title="Nothing found">
-                Try fewer words{context.kind === "all" ? "." : ", or search all history."}
+                Try other words{context.kind === "all" ? "." : ", or search all history."}
               </Empty>
             );
           }
           return (
             <>
-              <small role="status">{count(hits.length, "result")}, best first</small>
+              <small role="status">
+                {count(hits.length, "result")}
+                {like ? " alike, newest first · " : ", best first"}
+                {like && <a href={here({ like: null, offset: null })}>Back to all results</a>}
+              </small>
               <ol class="card list roomy" aria-label="Results">
                 {hits.slice(offset, offset + PAGE).map((hit) => (
                   <Result key={`${hit.type} ${hit.id}`} hit={hit} words={words} />
@@ -92,13 +97,17 @@ export function Search({ context }: { context: Context }) {
   );
 }
 
-function Result({ hit, words }: { hit: Hit; words: string }) {
+function Result({ hit, words: typed }: { hit: Hit; words: string }) {
+  const words = [typed, ...hit.forms.map((form) => `"${form}"`)].join(" ");
   const Row = hit.type === "frame" ? "a" : "div";
   return (
     <li>
       <Row class="item tall" href={hit.type === "frame" ? frameLink(hit.id) : undefined}>
         <span class="line">
           {KINDS[hit.type] && <Badge>{KINDS[hit.type]}</Badge>}
+          {hit.missing.length > 0 && (
+            <Badge tone="warn">Partial match, without {hit.missing.join(" ")}</Badge>
+          )}
           <strong class="clip">
             <Highlighted text={hit.title ?? hit.app ?? ""} words={words} />
           </strong>
@@ -108,17 +117,14 @@ function Result({ hit, words }: { hit: Hit; words: string }) {
         </span>
         <small class="line">
           {hit.app && <Dot colour={appColour(hit.app)} />}
-          <span class="clip">
-            {facts(
-              hit.app,
-              hit.speaker,
-              when(hit.time),
-              hit.copies > 1 && `${count(hit.copies - 1)} more like it`,
-              hit.url,
-            )}
-          </span>
+          <span class="clip">{facts(hit.app, hit.speaker, when(hit.time), hit.url)}</span>
         </small>
       </Row>
+      {hit.copies > 1 && (
+        <a class="fold" href={here({ like: `${hit.type}:${hit.id}`, offset: null })}>
+          {count(hit.copies - 1)} more like it
+        </a>
+      )}
     </li>
   );
 }

@@ -1,0 +1,55 @@
+// A screen that stayed open is one fold however many frames show it, and so are lines that differ
+// in a word or two, unless their figures differ. Reading text is what costs, so only the best
+// `$depth` screens are read, and `unread` says how many more there are.
+CREATE QUERY search_folds($query :: STRING, $options :: MAP, $depth :: INTEGER, $known :: LIST<ANY> = [])
+DESCRIPTION 'What a search finds besides the evidence that is known, in groups of those alike, best first'
+AS
+CALL text.search('evidence', $query, $options {.*, stems: true, limit: 1000}) YIELD node, score
+WITH node, score, node.ts AS ts ORDER BY ts DESC, id(node) DESC
+WITH coalesce(node.screen, node) AS same, collect(node) AS nodes, max(score) AS score
+ORDER BY score DESC, nodes[0].ts DESC
+WITH collect(nodes) AS found, collect(same) AS seen, sum(size(nodes)) AS matches,
+  [node IN $known | coalesce(node.screen, node)] AS known
+
+// A thousand frames of a few screens can crowd out all others, so then each screen gets a say.
+WITH known, found + COLLECT {
+  WITH seen WHERE matches = 1000 AND size(found) <= $depth
+  CALL text.search('screens', $query, $options {.partial, .contains, stems: true, limit: 150}) YIELD node AS screen
+  WITH screen WHERE NOT screen.id IN seen
+  MATCH (node:frame {id: screen.frame})
+  WHERE coalesce(node.ts >= $options.between.ts[0], true) AND coalesce(node.ts < $options.between.ts[1], true)
+    AND ($options.equals.session IS NULL OR node.session = $options.equals.session)
+  // A screen's text comes from several frames.
+  WITH node, text.matches(text.join([node.title, node.url, node.content], '\n'), $query) AS words
+  WHERE CASE WHEN $options.partial THEN any(word IN words WHERE word.found IS NOT NULL)
+    ELSE all(word IN words WHERE word.found IS NOT NULL) END
+  RETURN [node] LIMIT $depth
+} AS found
+WITH [nodes IN found WHERE NOT coalesce(nodes[0].screen, nodes[0]) IN known][..500] AS found
+UNWIND range(0, size(found[..$depth]) - 1) AS rank
+WITH rank, found[rank] AS nodes, size(found[$depth..]) AS unread
+CALL search_line(nodes[0], $query) YIELD snippet, figures
+
+// Where there are figures, each of the screen's last 30 visits is read, as it ended. Five minutes
+// away end a visit, so a counter that ticks while it is watched makes no hits of its own.
+WITH *, CASE figures WHEN [] THEN [0] ELSE [i IN range(0, size(nodes) - 1) WHERE i = 0
+  OR nodes[i].ts + duration({seconds: coalesce(nodes[i].secs, 0) + 300}) <= nodes[i - 1].ts][..30]
+END AS ends
+UNWIND range(0, size(ends) - 1) AS visit
+WITH rank, visit, unread, nodes[ends[visit]..coalesce(ends[visit + 1], size(nodes))] AS nodes,
+  {snippet: snippet, figures: figures} AS newest
+WITH *, CASE visit WHEN 0 THEN newest ELSE head(COLLECT {
+  CALL search_line(nodes[0], $query) YIELD snippet, figures RETURN {snippet: snippet, figures: figures}
+}) END AS line
+WITH rank, unread, line.figures AS figures, min(visit) AS visit, head(collect(line.snippet)) AS snippet,
+  reduce(joined = [], part IN collect(nodes) | joined + part) AS nodes
+ORDER BY rank, visit
+
+WITH unread, figures, collect({rank: rank, visit: visit, nodes: nodes, snippet: snippet}) AS hits
+CALL text.fold([hit IN hits |
+  coalesce(hit.nodes[0].title, hit.nodes[0].meeting, hit.nodes[0].kind, '') + ' ' + hit.snippet
+], 0.9) YIELD position, original
+WITH unread, hits[original].rank AS rank, hits[original].visit AS visit, hits[original].snippet AS snippet,
+  collect(hits[position].nodes) AS parts
+RETURN reduce(joined = [], part IN parts | joined + part) AS nodes, snippet, unread
+ORDER BY rank, visit
