@@ -21,6 +21,7 @@ pub mod home;
 pub mod import;
 pub mod keeping;
 pub mod live;
+mod passages;
 pub mod privacy;
 pub mod record;
 pub mod settings;

@@ -42,6 +42,7 @@ fn start_logging() {
     use tracing_subscriber::{filter::Targets, fmt, prelude::*};
     let level = std::env::var("CHRONICLE_LOG").ok().and_then(|level| level.parse().ok());
     let ours = Targets::new().with_target("chronicle", level.unwrap_or(tracing::Level::WARN));
+    let ours = ours.with_target(chronicle_capture::history::PROGRESS, tracing::Level::INFO);
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     tracing_subscriber::registry().with(lines.with_filter(ours)).init();
 }

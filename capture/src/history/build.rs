@@ -1,12 +1,14 @@
 //! Folding the whole graph again, and changing the half-life, which takes that.
 
-use chronicle_engine::{Graph, Snapshot};
+use std::collections::BTreeSet;
+
+use chronicle_engine::{Graph, NodeId, Snapshot};
 use serde::Serialize;
 
 use super::fold::Fold;
 use super::registry::Registry;
 use super::schema::Meta;
-use super::{Error, History, Result, sessions, shard};
+use super::{Error, History, Result, documents, sessions, shard};
 use crate::extract::Rules;
 
 /// A shorter half-life than a shard means little, and would leave `heat` no precision.
@@ -44,11 +46,18 @@ impl History {
             if full {
                 let rules = own.as_ref().unwrap_or_else(|| Rules::built_in());
                 // A few days at a time, so that memory does not grow with the history.
+                let mut held = BTreeSet::new();
                 for keys in keys.chunks(64) {
+                    for key in keys {
+                        for sighting in shard::load(fold.tx, *key)? {
+                            held.extend(documents::of(fold.tx, NodeId(sighting.node))?);
+                        }
+                    }
                     keys.iter().try_for_each(|key| fold.reread(rules, *key, |_| true, None))?;
                     changed += fold.finish()?;
                     fold = Fold::new(tx)?;
                 }
+                documents::read_again(fold.tx, rules, held, &BTreeSet::new())?;
             }
             fold.stale.extend(Registry::all_ids(fold.tx)?);
             changed += fold.finish()?;

@@ -20,9 +20,17 @@ fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
     Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())
 }
 
-/// Whether a node is Chronicle's: evidence, a session or an entity.
+/// Whether a node is Chronicle's: evidence, a session, an entity, or text that was read from evidence.
 pub fn is_derived(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
-    Ok(graph.labels(node)?.iter().any(|label| names.is_derived_label(*label))
+    let is_ours = |label: &Name| names.is_derived_label(*label) || names.is_text_label(*label);
+    Ok(graph.labels(node)?.iter().any(is_ours) && !is_users(graph, node)?)
+}
+
+/// Whether a node is one of Chronicle's documents, passages or actions.
+pub fn is_text(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
+    let labels = graph.labels(node)?;
+    Ok(graph.contains(node)?
+        && !labels.iter().any(|label| names.is_derived_label(*label))
         && !is_users(graph, node)?)
 }
 
@@ -51,9 +59,11 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
                 fold.disown(edge, properties)?;
             }
             Change::Label { node, label, .. }
-                if fold.names.is_derived_label(label)
+                if (fold.names.is_derived_label(label)
                     && fold.tx.contains(node)?
-                    && !is_users(fold.tx, node)? =>
+                    && !is_users(fold.tx, node)?)
+                    || (fold.names.is_text_label(label)
+                        && is_text(fold.tx, &fold.names, node)?) =>
             {
                 let label = fold.tx.catalog().text(label);
                 return Err(Error::Refused(format!(
@@ -91,7 +101,9 @@ impl Fold<'_> {
     fn judge_edge(&self, edge: Edge, created: bool) -> Result<()> {
         // An end that is gone is judged by itself.
         let derived = |node| is_derived(self.tx, &self.names, node);
-        if !(self.names.is_derived_edge(edge.kind) && derived(edge.from)? && derived(edge.to)?) {
+        let is_ours = self.names.is_derived_edge(edge.kind)
+            || (self.names.is_text_edge(edge.kind) && is_text(self.tx, &self.names, edge.from)?);
+        if !(is_ours && derived(edge.from)? && derived(edge.to)?) {
             return Ok(());
         }
         let kind = self.tx.catalog().text(edge.kind);
@@ -123,9 +135,14 @@ impl Fold<'_> {
                     "`{text}` is derived from the recording, so a rebuild would undo this: set `name`, or a property of your own"
                 )))
             }
-            None if self.names.recorded_keys().contains(&key) => Err(Error::Refused(format!(
-                "`{text}` is part of the recording and cannot be changed: set a property of your own, or use `chronicle forget`"
-            ))),
+            None if self.names.recorded_keys().contains(&key)
+                || (self.names.text_keys().contains(&key)
+                    && is_text(self.tx, &self.names, node)?) =>
+            {
+                Err(Error::Refused(format!(
+                    "`{text}` is part of the recording and cannot be changed: set a property of your own, or use `chronicle forget`"
+                )))
+            }
             _ => Ok(None),
         }
     }
@@ -153,6 +170,10 @@ impl Fold<'_> {
             return Err(Error::Refused(format!(
                 "a query cannot delete frames, events, utterances or sessions: {way}"
             )));
+        } else if !labels.iter().any(|label| self.names.is_derived_label(*label)) {
+            return Err(Error::Refused(
+                "documents, passages and actions are read from the recording: remove that with `chronicle forget`".into(),
+            ));
         } else if let Value::Str(id) = get(self.names.id)
             && self.registry.entry(self.tx, &id)?.node == Some(node.0)
         {

@@ -12,7 +12,7 @@ use super::reading::{self, Reading};
 use super::schema::{Evidence, datetime, integer, seconds, to_millis};
 use super::shard::{self, Facts, Setting, ShardKey, Sighting};
 use super::sums::Properties;
-use super::{Error, History, Result, facts, sessions};
+use super::{Error, History, Result, documents, facts, sessions};
 use crate::extract::Rules;
 use crate::extract::text::hash;
 use crate::privacy::{Masked, Redacted};
@@ -138,7 +138,7 @@ impl Fold<'_> {
             .collect();
         let mut readings = reading::read(self.tx, rules, &mut learning, &frames)?.into_iter();
 
-        let mut appended = Appended::default();
+        let (mut appended, mut stored) = (Appended::default(), Vec::new());
         for (record, stamp) in &stamped {
             let (id, node) = match (known.get(&stamp.fingerprint), record) {
                 (Some(&(key, id, node, millis)), _) => {
@@ -164,7 +164,10 @@ impl Fold<'_> {
                     self.store_utterance(rules, cue, stamp)?
                 }
             };
-            known.entry(stamp.fingerprint).or_insert((stamp.key(), id, node, stamp.millis));
+            known.entry(stamp.fingerprint).or_insert_with(|| {
+                stored.push(NodeId(node));
+                (stamp.key(), id, node, stamp.millis)
+            });
             appended.last_frame =
                 matches!(record, Record::Frame(_)).then_some(id).or(appended.last_frame);
         }
@@ -174,6 +177,18 @@ impl Fold<'_> {
             self.reread(rules, key, |node| outdated.contains(&(key, node)), Some(&mut learning))?;
         }
         learning.save(self.tx)?;
+        // A screen is stale if one of its frames has just lost chrome.
+        let mut changed = BTreeSet::new();
+        for node in
+            outdated.iter().map(|(_, node)| NodeId(*node)).filter(|_| !self.stale.is_empty())
+        {
+            let screen = self.tx.property(node.into(), self.names.screen)?;
+            if screen.as_str().is_some_and(|screen| self.stale.contains(screen)) {
+                changed.extend(documents::of(self.tx, node)?);
+            }
+        }
+        documents::read_again(self.tx, rules, changed, &BTreeSet::new())?;
+        documents::add(self.tx, rules, &stored)?;
         Ok(appended)
     }
 
@@ -332,10 +347,12 @@ impl Fold<'_> {
         else {
             return Ok(());
         };
+        let (more, end) = (millis - sighting.millis, sighting.start + millis);
         sighting.millis = millis;
         self.meta.longest_millis = self.meta.longest_millis.max(millis);
         if self.tx.contains(NodeId(node))? {
             self.tx.set_properties(NodeId(node).into(), &[(self.names.secs, seconds(millis))])?;
+            documents::lengthen(self.tx, &self.names, NodeId(node), more, end)?;
         }
         Ok(())
     }

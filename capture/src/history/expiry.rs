@@ -8,7 +8,7 @@ use super::changes::is_derived;
 use super::fold::Fold;
 use super::forget::Images;
 use super::schema::{Evidence, Names, datetime};
-use super::{Error, History, Result, replies};
+use super::{Error, History, Result, documents, replies};
 
 /// A memory was written down on purpose, and never expires.
 const EXPIRING: [Evidence; 3] = [Evidence::Frame, Evidence::Event, Evidence::Utterance];
@@ -78,6 +78,7 @@ impl Fold<'_> {
         // A reply may repeat any text that its model was sent.
         replies::clear(self.tx, "")?;
         self.expire_quotes(nodes)?;
+        documents::expire(self.tx, &self.names, nodes)?;
         for &node in nodes {
             // A screen holds a copy of its best frames' text.
             if let Value::Str(screen) = self.tx.property(node.into(), self.names.screen)? {

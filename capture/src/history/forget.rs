@@ -1,5 +1,6 @@
 //! Removing evidence, and all that was learned from it, so that the store keeps no trace.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
@@ -9,7 +10,7 @@ use super::fold::Fold;
 use super::schema::{Evidence, Names};
 use super::selection::{Findings, Forgotten, Selection};
 use super::shard::ShardKey;
-use super::{History, Result, learning, patches, replies, sessions};
+use super::{History, Result, documents, learning, patches, replies, sessions};
 
 /// A fold holds its shards in memory, but each fold reads the rest of the history again.
 const SHARDS_A_FOLD: usize = 512;
@@ -36,6 +37,14 @@ impl History {
         self.store.erase(|tx| {
             let found = selection.find(tx)?;
             delete(&found.images, &images(tx)?.into_iter().map(|(_, path)| path).collect())?;
+            for (of, key) in &found.properties {
+                tx.set_properties(*of, &[(*key, Value::Null)])?;
+            }
+            let gone = found.evidence.iter().flat_map(|(_, nodes)| nodes);
+            let gone: BTreeSet<NodeId> = gone.copied().map(NodeId).collect();
+            let held = gone.iter().filter_map(|node| documents::of(tx, *node).transpose());
+            let held = held.collect::<Result<_>>()?;
+            documents::read_again(tx, self.rules(), held, &gone)?;
             remove(tx, &found)?;
             patches::forget(tx, &found, selection.everywhere())?;
             replies::end_epoch(tx)?;
@@ -62,9 +71,6 @@ pub(crate) fn images(graph: &Snapshot) -> Result<Vec<(NodeId, Arc<str>)>> {
 }
 
 fn remove(tx: &mut WriteTx, found: &Findings) -> Result<()> {
-    for (of, key) in &found.properties {
-        tx.set_properties(*of, &[(*key, Value::Null)])?;
-    }
     for shards in found.evidence.chunks(SHARDS_A_FOLD) {
         let mut fold = erasing(tx)?;
         shards.iter().try_for_each(|(key, nodes)| fold.remove_evidence(*key, nodes))?;

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! Redacted ─► evidence ─► facts ─► shards ─► tally ─► nodes and edges
-//!                ▲                              ▲
-//!             learning                  registry, edits
+//!              ▲  │                             ▲
+//!       learning  └─► documents         registry, edits
 //! ```
 //!
 //! Every method of [`History`] is one transaction, after which the graph is what a full build would
@@ -15,6 +15,7 @@ mod calls;
 mod changes;
 mod days;
 mod decay;
+mod documents;
 mod edits;
 mod error;
 mod evidence;
@@ -24,6 +25,7 @@ mod fold;
 mod forget;
 mod learning;
 mod lookup;
+mod migrate;
 mod nodes;
 mod patches;
 mod pattern;
@@ -54,11 +56,13 @@ use chronicle_engine::Store;
 pub use build::{Built, half_life_hours};
 pub use changes::on_change;
 pub use decay::decayed;
+pub use documents::passages_in;
 pub use edits::{Edit, Op, edits};
 pub use error::{Error, Result};
 pub use evidence::Appended;
 pub(crate) use forget::{Images, images};
 pub use lookup::{find, similar};
+pub use migrate::PROGRESS;
 pub use patches::{PATCH_LABELS, Patch, RELATIONS, Shown, Verdict, patches};
 pub use pattern::Pattern;
 pub use replies::Epoch;
@@ -83,7 +87,8 @@ pub struct History {
 }
 
 impl History {
-    /// Opens the history in `home`, making both if need be. Loads nothing that grows with it.
+    /// Opens the history in `home`, making both if need be, and upgrades one of an earlier
+    /// version. Otherwise it loads nothing that grows with the history.
     pub fn open(home: &Home) -> Result<History> {
         home.create()?;
         History::on(Store::open(home.store())?, Some(home.root().join(RULES_FILE)))
@@ -95,10 +100,9 @@ impl History {
     }
 
     fn on(store: Store, rules_file: Option<PathBuf>) -> Result<History> {
-        if !schema::is_installed(&store.snapshot()?)? {
-            store.write(schema::install)?;
-        }
-        Ok(History { store, rules_file, rules: Arc::default() })
+        let history = History { store, rules_file, rules: Arc::default() };
+        history.migrate()?;
+        Ok(history)
     }
 
     /// The store, to read. A query that writes to it must pass its changes to [`on_change`].

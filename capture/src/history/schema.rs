@@ -7,8 +7,9 @@ use super::table::Table;
 use super::{Error, Result};
 use crate::extract::{Detail, Label};
 
-/// Goes up with any change to the side tables' rows or to the meaning of the graph.
-pub const VERSION: u32 = 1;
+/// Goes up with any change to the side tables' rows or to the meaning of the graph, and
+/// each rise has its entry in [`super::migrate`].
+pub const VERSION: u32 = 2;
 
 const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 
@@ -100,6 +101,8 @@ names! {
     id name secs count first last heat frames aliases score touched frame
     ts app title subject kind url text content screen image source speaker meeting
     number label start end until interval
+    document passage action has_passage shown_in done_in
+    position pinned replaced utterance before output outcome job directory
 }
 
 impl Names {
@@ -118,8 +121,28 @@ impl Names {
         self.labels.contains(&label) || self.evidence.contains(&label) || label == self.session
     }
 
+    /// Whether it is the label of documents, passages or actions. Version 1 left these three to
+    /// users, who may still give them to any node.
+    pub fn is_text_label(&self, label: Name) -> bool {
+        [self.document, self.passage, self.action].contains(&label)
+    }
+
     pub fn is_derived_edge(&self, kind: Name) -> bool {
         self.links.contains(&kind) || kind == self.seen_in || kind == self.captured
+    }
+
+    /// Whether it is the type of an edge of a document.
+    pub fn is_text_edge(&self, kind: Name) -> bool {
+        [self.has_passage, self.shown_in, self.done_in].contains(&kind)
+    }
+
+    /// The properties that documents, passages and actions are written with.
+    pub fn text_keys(&self) -> Vec<Name> {
+        let mut keys = self.recorded_keys().to_vec();
+        keys.extend([self.first, self.last, self.frames, self.frame, self.document, self.position]);
+        keys.extend([self.pinned, self.replaced, self.utterance, self.before, self.output]);
+        keys.extend([self.outcome, self.job, self.directory]);
+        keys
     }
 
     /// The properties that the fold writes on an entity with this label. Any others are the user's.
@@ -192,7 +215,7 @@ pub struct Meta {
 
 impl Meta {
     pub fn load(graph: &Snapshot) -> Result<Meta> {
-        is_installed(graph)?;
+        version(graph)?;
         Ok(META.get(graph, [])?.map(Meta::from).unwrap_or_default())
     }
 
@@ -201,19 +224,20 @@ impl Meta {
     }
 }
 
-/// Whether the store has the schema. One from a later version is refused.
-pub fn is_installed(graph: &Snapshot) -> Result<bool> {
+/// The version of the store's schema, if it has one. A later version than this is refused.
+pub fn version(graph: &Snapshot) -> Result<Option<u32>> {
     match VERSIONS.get(graph, [])? {
         Some(version) if version > VERSION => Err(Error::NewerSchema(version)),
-        version => Ok(version.is_some()),
+        version => Ok(version),
     }
 }
 
-/// Makes the names and indexes, unless another process just has.
+pub fn set_version(tx: &mut WriteTx, version: u32) -> Result<()> {
+    VERSIONS.put(tx, [], &version)
+}
+
+/// Makes the names, and the indexes of version 1.
 pub fn install(tx: &mut WriteTx) -> Result<()> {
-    if is_installed(tx)? {
-        return Ok(());
-    }
     let names = Names::with(|text| tx.name(text));
     let label = |label: Label| names.labels[label as usize];
     let all = names.labels.iter().chain(&names.evidence).chain([&names.session]);
@@ -238,8 +262,24 @@ pub fn install(tx: &mut WriteTx) -> Result<()> {
     for (name, labels, keys) in texts {
         tx.create_index(name, IndexKind::FullText, labels, keys)?;
     }
-    VERSIONS.put(tx, [], &VERSION)?;
     Meta { half_life_hours: Some(DEFAULT_HALF_LIFE_HOURS), ..Meta::default() }.save(tx)
+}
+
+/// Makes the names and indexes of version 2. Users name their own indexes much as version 1 did,
+/// so these have a prefix.
+pub fn add_documents(tx: &mut WriteTx) -> Result<()> {
+    let Names { document, passage, action, id, name, url, text, speaker, position, ts, .. } =
+        Names::with(|text| tx.name(text));
+    let indexes: [(&str, IndexKind, Name, &[Name]); 5] = [
+        ("history_document_id", IndexKind::Range, document, &[id]),
+        ("history_passage_order", IndexKind::Range, passage, &[document, position]),
+        ("history_action_ts", IndexKind::Range, action, &[ts]),
+        ("history_documents", IndexKind::FullText, document, &[name, url]),
+        ("history_passages", IndexKind::FullText, passage, &[text, speaker]),
+    ];
+    indexes.into_iter().try_for_each(|(name, kind, label, keys)| {
+        Ok(tx.create_index(name, kind, &[label], keys)?)
+    })
 }
 
 pub fn datetime(millis: i64) -> Value {
@@ -270,7 +310,7 @@ mod tests {
         let home = Home::at(folder.path());
         let history = History::open(&home).unwrap();
         history.store().write(|tx| VERSIONS.put(tx, [], &(VERSION + 1))).unwrap();
-        assert!(matches!(history.build(false, None), Err(Error::NewerSchema(2))));
+        assert!(matches!(history.build(false, None), Err(Error::NewerSchema(3))));
         assert!(History::open(&home).err().unwrap().to_string().contains("upgrade Chronicle"));
     }
 }

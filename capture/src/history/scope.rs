@@ -6,6 +6,7 @@ use chronicle_engine::{Graph, NodeId, Snapshot, View};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::documents::InScope;
 use super::registry::Registry;
 use super::schema::{Evidence, Meta, Names, datetime, seconds};
 use super::shard::{self, ShardKey};
@@ -43,6 +44,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     let sources = sources.transpose()?;
     let mut keys = shards(graph, &scope.sessions, span, meta.longest_millis)?;
     keys.retain(|key| sources.as_ref().is_none_or(|sources| sources.may_be_in(*key)));
+    let mut text = InScope::default();
     for key in keys {
         let mut sightings = shard::load(graph, key)?;
         sources.iter().for_each(|sources| sources.retain(&mut sightings));
@@ -53,6 +55,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
                 .then(|| vec![(names.ts, datetime(start)), (names.secs, seconds(end - start))]);
             if graph.contains(NodeId(sighting.node))? {
                 view.show_node(NodeId(sighting.node), cut.unwrap_or_default());
+                text.add(sighting.evidence, sighting.id, sighting.node, (start, end));
             }
             let (frames, millis) = recorded.entry(key.session).or_default();
             if sighting.evidence == Evidence::Frame {
@@ -90,6 +93,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     for ((from, link, to), sum) in located.collect::<BTreeMap<_, _>>() {
         view.add_edge(from, names.links[link as usize], to, sum.properties(&names));
     }
+    text.show(graph, &names, &mut view)?;
     // Citations, and whatever the user has asserted, hold wherever both ends are in scope.
     for (kind, _) in graph.catalog().names().filter(|(kind, _)| !names.links.contains(kind)) {
         if graph.edge_count(Some(kind))? > 0 {

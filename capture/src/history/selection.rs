@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::changes::is_derived;
+use super::changes::{is_derived, is_text};
 use super::edits::{Op, edits};
 use super::pattern::Pattern;
 use super::schema::{Evidence, Meta, Names};
@@ -220,6 +220,8 @@ fn find_annotations(
             if pattern.is_in_value(&graph.property(node.into(), names.name)?) {
                 found.entities.extend(id.as_str().map(Id::from));
             }
+        } else if is_text(graph, names, node)? {
+            search(node.into(), &names.text_keys())?;
         } else {
             search(node.into(), &names.recorded_keys())?;
         }

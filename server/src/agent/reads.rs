@@ -37,6 +37,23 @@ pub(super) fn operations() -> Vec<Operation> {
         .takes(time_params())
         .paged(10, 50),
         Operation::tool(
+            "read_document",
+            Reads,
+            "A page, file, chat, terminal or meeting as it was seen, in order, with what scrolled away.",
+            |call, arguments| Reply::of(call.core()?.document(&arguments.parse()?)?),
+        )
+        .at(Get, "/document")
+        .takes([
+            Param::text("document", "An id from get_context, such as document:12, or words of its title."),
+            Param::id("frame", "Instead, a frame id: reads on from what it shows."),
+            session_param(),
+        ])
+        .takes(time_params())
+        .takes([
+            Param::integer("limit", 1, 200, "How many passages to return.").or(40),
+            Param::integer("offset", 0, 1_000_000, "How many to skip; a reply names the next offset."),
+        ]),
+        Operation::tool(
             "query_graph",
             Reads,
             "Finds entities by name: files, pages, people, tickets, PRs, topics, apps. Gives ids for get_entity.",

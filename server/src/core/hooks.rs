@@ -30,6 +30,19 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
         },
     )?;
     db.register_procedure(
+        "history.passages(evidence :: NODE) :: (passage)",
+        "The passages that a frame or an utterance showed",
+        |graph, arguments| {
+            let (Some(evidence), mut rows) = (arguments[0].as_node(), Vec::new()) else {
+                return Ok(Vec::new());
+            };
+            for node in history::passages_in(graph.snapshot(), evidence).map_err(failure)? {
+                rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
+            }
+            Ok(rows)
+        },
+    )?;
+    db.register_procedure(
         "history.edits() :: (id, text, author)",
         "The edits in force; the author is `user` or `model`",
         |graph, _| {

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 pub use import::import;
 
-use crate::core::{AskArgs, ContextArgs, Page, SearchArgs, SessionsArgs};
+use crate::core::{AskArgs, ContextArgs, DocumentArgs, Page, SearchArgs, SessionsArgs};
 use crate::models::Keys;
 use crate::terminal;
 
@@ -45,6 +45,23 @@ pub enum Command {
         /// List what was folded into this hit of the search, such as frame:12.
         #[arg(long, value_name = "HIT")]
         like: Option<String>,
+        #[command(flatten)]
+        period: Period,
+        #[command(flatten)]
+        scope: Scope,
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Read a page, file, chat, terminal or meeting as it was seen.
+    Read {
+        /// An id such as document:12, or words of its title.
+        #[arg(required_unless_present = "frame", conflicts_with = "frame")]
+        document: Vec<String>,
+        /// The document that this frame shows, from that place on.
+        #[arg(long, value_name = "ID")]
+        frame: Option<u64>,
         #[command(flatten)]
         period: Period,
         #[command(flatten)]
@@ -157,6 +174,19 @@ impl Command {
                     until,
                     session,
                     like,
+                    limit,
+                    offset,
+                })?)
+            }
+            Self::Read { document, frame, period, scope: Scope { session }, paging, output } => {
+                let (Period { since, until }, Paging { limit, offset }) = (period, paging);
+                let document = (!document.is_empty()).then(|| document.join(" "));
+                output.text(&core.document(&DocumentArgs {
+                    document,
+                    frame,
+                    session,
+                    since,
+                    until,
                     limit,
                     offset,
                 })?)

@@ -1,0 +1,225 @@
+//! One document while a transaction reads evidence into it.
+
+use std::sync::Arc;
+
+use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
+use rustc_hash::FxHashMap;
+
+use super::Item;
+use super::actions::Actions;
+use super::rows::{OUTLINES, OutlineRow, SHOWINGS, Showing, State};
+use super::viewing::{Moment, Viewings};
+use crate::extract::{Detail, Kind};
+use crate::history::Result;
+use crate::history::schema::{Names, integer};
+use crate::history::sums::Properties;
+use crate::passages::{Layout, Outline, Sight, Text, View, commands, edits};
+
+/// A frame that begins this long after the one before is of another visit.
+const VISIT_GAP_MILLIS: i64 = 5 * 60_000;
+
+/// What one frame or utterance showed, with passages by their place in the outline.
+struct Shown {
+    node: NodeId,
+    moment: Moment,
+    seen: Vec<(usize, Sight)>,
+    replaced: Vec<usize>,
+    actions: Vec<u64>,
+}
+
+pub struct Draft {
+    pub node: NodeId,
+    names: Names,
+    outline: Outline,
+    pub state: State,
+    pub actions: Actions,
+    /// Stored passages by their text, to be used again when the document is read anew.
+    pub spare: FxHashMap<Arc<str>, Vec<NodeId>>,
+    /// Whether the nodes hold sums from earlier transactions.
+    is_stored: bool,
+    before: Arc<str>,
+    shown: Vec<Shown>,
+    /// For each passage that was written: the screen, the source and the utterance.
+    origins: FxHashMap<usize, [Value; 3]>,
+    /// The name and details, if they have changed.
+    face: Properties,
+}
+
+impl Draft {
+    pub fn new(names: Names, node: NodeId) -> Draft {
+        Draft {
+            node,
+            names,
+            outline: Outline::default(),
+            state: State::default(),
+            actions: Actions::new(names, node),
+            spare: FxHashMap::default(),
+            is_stored: false,
+            before: "".into(),
+            shown: Vec::new(),
+            origins: FxHashMap::default(),
+            face: Vec::new(),
+        }
+    }
+
+    pub fn load(graph: &Snapshot, names: Names, node: NodeId) -> Result<Draft> {
+        let (outline, state) =
+            OUTLINES.get(graph, node.0.to_be_bytes())?.unwrap_or_default().open();
+        let mut draft = Draft { outline, state, is_stored: true, ..Draft::new(names, node) };
+        if let Some((latest, ..)) = draft.state.latest
+            && let Value::Str(content) = graph.property(NodeId(latest).into(), names.content)?
+        {
+            draft.before = content;
+        }
+        Ok(draft)
+    }
+
+    pub fn latest_content(&self) -> &str {
+        &self.before
+    }
+
+    pub fn is_near(&self, start: i64, gap: i64) -> bool {
+        self.state.span.is_some_and(|(first, last)| first - gap <= start && start <= last + gap)
+    }
+
+    fn is_same_visit(&self, item: &Item) -> bool {
+        self.state.latest.is_some_and(|(_, start, session)| {
+            session == item.session && (0..=VISIT_GAP_MILLIS).contains(&(item.moment.start - start))
+        })
+    }
+
+    /// Whether `item` looks like the output of a command that was running or being typed here.
+    pub fn awaits_output(&self, item: &Item) -> bool {
+        let prompt =
+            |line: Option<&str>| line.and_then(commands::prompt).map(|it| it.command.is_empty());
+        item.scene.as_ref().is_some_and(|scene| scene.kind == Kind::Terminal)
+            && self.is_same_visit(item)
+            && prompt(item.content.lines().next()).is_none()
+            && prompt(self.before.lines().last())
+                .map_or(self.state.open_action.is_some(), |empty| !empty)
+            && self.before.lines().any(|line| commands::prompt(line).is_some())
+            && item.content.lines().count() >= self.before.lines().count()
+    }
+
+    pub fn read(&mut self, tx: &mut WriteTx, item: &Item) -> Result<()> {
+        let (names, start, same_visit) = (self.names, item.moment.start, self.is_same_visit(item));
+        self.outline.visit += u32::from(!same_visit);
+        let findings = match &item.scene {
+            Some(scene) => self.outline.read(&View {
+                content: &item.content,
+                before: &self.before,
+                layout: Layout::of(scene.kind, scene.file.is_some()),
+                ocr: item.ocr,
+                unsaved: edits::is_unsaved(&item.title),
+            }),
+            None => self.outline.hear(item.speaker.as_str(), &item.content, start as f64 / 1000.0),
+        };
+        let actions =
+            self.actions.record(tx, item, &findings, same_visit, &mut self.state.open_action)?;
+        let origin = match item.scene {
+            Some(_) => [item.screen.clone(), item.ocr.then_some("ocr").into(), Value::Null],
+            None => [Value::Null, "speech".into(), integer(item.moment.id)],
+        };
+        let written = findings.seen.iter().filter(|(_, sight)| *sight == Sight::Written);
+        self.origins.extend(written.map(|(index, _)| (*index, origin.clone())));
+        self.shown.push(Shown {
+            node: item.node,
+            moment: item.moment,
+            seen: findings.seen,
+            replaced: findings.replaced,
+            actions,
+        });
+
+        let (first, last) = self.state.span.unwrap_or((start, start));
+        if start >= last {
+            let (name, app, kind, url) = match &item.scene {
+                Some(scene) => (
+                    scene.place.name.clone(),
+                    Some(scene.app.name.clone()),
+                    scene.kind,
+                    scene.place.detail(Detail::Url).cloned(),
+                ),
+                None if item.title.is_empty() => ("Conversation".into(), None, Kind::Meeting, None),
+                None => (item.title.clone(), None, Kind::Meeting, None),
+            };
+            self.face = vec![
+                (names.name, name.into()),
+                (names.app, app.into()),
+                (names.kind, kind.name().into()),
+                (names.url, url.into()),
+            ];
+        }
+        let (own, of_app) = item.keys();
+        for key in [own].into_iter().chain(of_app) {
+            if !self.state.keys.contains(&key) {
+                self.state.keys.push(key);
+            }
+        }
+        self.state.span = Some((first.min(start), last.max(start)));
+        self.state.latest = Some((item.node.0, start, item.session));
+        self.before = item.content.clone();
+        Ok(())
+    }
+
+    /// Writes the passages and the sums, and removes the spare nodes that nothing has used.
+    pub fn save(mut self, tx: &mut WriteTx) -> Result<()> {
+        let (names, mut viewings) = (self.names, Viewings::default());
+        // Passages that have no node yet are summed under their place in the outline.
+        let place = |index: usize| NodeId(index as u64);
+        for shown in &self.shown {
+            let seen = shown.seen.iter().map(|(index, sight)| (place(*index), *sight));
+            viewings.note(shown.moment, seen, shown.replaced.iter().copied().map(place), self.node);
+        }
+        let id = tx.property(self.node.into(), names.id)?;
+        for (index, passage) in self.outline.passages.iter_mut().enumerate() {
+            let Some(mut viewing) = viewings.passages.remove(&place(index)) else { continue };
+            if let Some(node) = passage.node {
+                viewing.add_stored(tx, &names, NodeId(node))?;
+            }
+            let mut properties = viewing.of_passage(&names);
+            properties.push((names.pinned, passage.pinned.then_some(true).into()));
+            if let Some(Text { text, speaker }) = passage.text.take() {
+                passage.node = passage.node.or_else(|| Some(self.spare.get_mut(&*text)?.pop()?.0));
+                properties.extend([
+                    (names.text, text.into()),
+                    (names.speaker, speaker.into()),
+                    (names.document, id.clone()),
+                    (names.position, passage.position.into()),
+                ]);
+                let origin = self.origins.remove(&index).into_iter().flatten();
+                properties
+                    .extend([names.screen, names.source, names.utterance].into_iter().zip(origin));
+            }
+            match passage.node {
+                Some(node) => tx.set_properties(NodeId(node).into(), &properties)?,
+                None => {
+                    let node = tx.create_node(&[names.passage], &properties)?;
+                    tx.create_edge(self.node, names.has_passage, node, &[])?;
+                    passage.node = Some(node.0);
+                }
+            }
+        }
+        for mut viewing in viewings.documents.into_values() {
+            if self.is_stored {
+                viewing.add_stored(tx, &names, self.node)?;
+            }
+            self.face.extend(viewing.of_document(&names));
+        }
+        tx.set_properties(self.node.into(), &self.face)?;
+
+        let node = |index: usize| self.outline.passages[index].node;
+        for Shown { node: evidence, seen, replaced, actions, .. } in self.shown {
+            let seen = seen.into_iter().filter_map(|(index, sight)| Some((node(index)?, sight)));
+            let showing = Showing::new(
+                self.node,
+                seen.collect(),
+                replaced.into_iter().filter_map(node).collect(),
+                actions,
+            );
+            SHOWINGS.put(tx, evidence.0.to_be_bytes(), &showing)?;
+        }
+        let unused = self.spare.into_values().flatten().chain(self.actions.spare.into_values());
+        unused.into_iter().try_for_each(|node| super::removal::delete(tx, node))?;
+        OUTLINES.put(tx, self.node.0.to_be_bytes(), &OutlineRow::new(self.outline, self.state))
+    }
+}

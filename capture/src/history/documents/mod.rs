@@ -1,0 +1,187 @@
+//! Documents, their passages and the user's actions: the text of the evidence, each line once.
+//!
+//! A document is read frame by frame as evidence arrives. It is a function of its evidence in
+//! that order, so whatever takes evidence away or changes it reads the document again.
+
+mod actions;
+mod draft;
+mod removal;
+mod rows;
+mod viewing;
+
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
+use rustc_hash::FxHashMap;
+
+pub(super) use removal::{expire, read_again};
+pub(super) use viewing::{InScope, lengthen};
+
+use super::Result;
+use super::schema::{Evidence, Names, to_millis};
+use crate::extract::text::{hash, slug};
+use crate::extract::{Rules, Scene};
+use crate::passages::shared_lines;
+use draft::Draft;
+use rows::{KEYS, LAST_NUMBER, SHOWINGS};
+use viewing::Moment;
+
+/// Speech under one name after a longer silence is another meeting.
+const MEETING_GAP_MILLIS: i64 = 30 * 60_000;
+
+/// A terminal's frame that repeats this many lines of the one before is more of the same.
+const CONTINUING_LINES: usize = 2;
+
+/// The passages that a frame or an utterance showed.
+pub fn passages_in(graph: &Snapshot, evidence: NodeId) -> Result<Vec<NodeId>> {
+    let showing = SHOWINGS.get(graph, evidence.0.to_be_bytes())?;
+    Ok(showing.iter().flat_map(|it| it.passages()).map(|(node, _)| node).collect())
+}
+
+/// The document of a frame or an utterance.
+pub(super) fn of(graph: &Snapshot, evidence: NodeId) -> Result<Option<NodeId>> {
+    Ok(SHOWINGS.get(graph, evidence.0.to_be_bytes())?.map(|showing| NodeId(showing.document)))
+}
+
+/// Reads new frames and utterances into their documents. Other evidence is passed over.
+pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Result<()> {
+    let mut reader = Reader::new(tx, rules)?;
+    let (mut drafts, mut keys) = (FxHashMap::default(), FxHashMap::default());
+    for &node in evidence {
+        let Some(item) = reader.item(tx, node)? else { continue };
+        let mut open = |key: u64| -> Result<Option<NodeId>> {
+            let Some(node) =
+                keys.get(&key).copied().or(KEYS.get(tx, key.to_be_bytes())?.map(NodeId))
+            else {
+                return Ok(None);
+            };
+            if let Entry::Vacant(slot) = drafts.entry(node) {
+                slot.insert(Draft::load(tx, reader.names, node)?);
+            }
+            Ok(Some(node))
+        };
+        let (own, of_app) = item.keys();
+        let (own_document, app_document) =
+            (open(own)?, of_app.map(&mut open).transpose()?.flatten());
+        let fitting = own_document.filter(|it| {
+            item.scene.is_some() || drafts[it].is_near(item.moment.start, MEETING_GAP_MILLIS)
+        });
+        let continued = || app_document.filter(|it| item.continues(&drafts[it]));
+        let document = match fitting.or_else(continued) {
+            Some(document) => document,
+            None => {
+                let number = LAST_NUMBER.get(tx, [])?.unwrap_or(0) + 1;
+                LAST_NUMBER.put(tx, [], &number)?;
+                let id = Value::from(format!("document:{number}"));
+                let document =
+                    tx.create_node(&[reader.names.document], &[(reader.names.id, id)])?;
+                drafts.insert(document, Draft::new(reader.names, document));
+                document
+            }
+        };
+        tx.create_edge(document, reader.names.shown_in, node, &[])?;
+        keys.extend([own].into_iter().chain(of_app).map(|key| (key, document)));
+        if let Some(draft) = drafts.get_mut(&document) {
+            draft.read(tx, &item)?;
+        }
+    }
+    for (key, document) in keys {
+        KEYS.put(tx, key.to_be_bytes(), &document.0)?;
+    }
+    let mut drafts: Vec<Draft> = drafts.into_values().collect();
+    drafts.sort_by_key(|draft| draft.node);
+    drafts.into_iter().try_for_each(|draft| draft.save(tx))
+}
+
+/// A stored frame or utterance.
+struct Item {
+    node: NodeId,
+    moment: Moment,
+    session: Option<i64>,
+    content: Arc<str>,
+    /// A window's title, or a meeting's name.
+    title: Arc<str>,
+    /// Only a frame has these two.
+    scene: Option<Rc<Scene>>,
+    screen: Value,
+    speaker: Value,
+    ocr: bool,
+}
+
+impl Item {
+    /// What finds its document, and for a title that says nothing, what finds its app's latest.
+    fn keys(&self) -> (u64, Option<u64>) {
+        match &self.scene {
+            None => (hash(&["meeting", &slug(&self.title)]), None),
+            Some(scene) if scene.shared_title && scene.file.is_none() => {
+                (hash(&[self.screen.as_str().unwrap_or_default()]), Some(hash(&[&scene.app.id])))
+            }
+            Some(scene) => (hash(&[&scene.place.id]), None),
+        }
+    }
+
+    /// A terminal changes its title with each command or folder, and its output can replace all
+    /// that was in view.
+    fn continues(&self, draft: &Draft) -> bool {
+        shared_lines(&self.content, draft.latest_content()) >= CONTINUING_LINES
+            || draft.awaits_output(self)
+    }
+}
+
+struct Reader<'r> {
+    names: Names,
+    rules: &'r Rules,
+    scenes: FxHashMap<[Value; 3], Rc<Scene>>,
+}
+
+impl<'r> Reader<'r> {
+    fn new(graph: &Snapshot, rules: &'r Rules) -> Result<Self> {
+        Ok(Reader { names: Names::of(graph)?, rules, scenes: FxHashMap::default() })
+    }
+
+    fn item(&mut self, graph: &Snapshot, node: NodeId) -> Result<Option<Item>> {
+        let (names, get) = (&self.names, |key| graph.property(node.into(), key));
+        let is_frame = graph.has_label(node, names.evidence[Evidence::Frame as usize])?;
+        if !is_frame && !graph.has_label(node, names.evidence[Evidence::Utterance as usize])? {
+            return Ok(None);
+        }
+        let text = |value: Value| if let Value::Str(text) = value { text } else { Arc::from("") };
+        let title = get(if is_frame { names.title } else { names.meeting })?;
+        let scene = match is_frame {
+            false => None,
+            true => Some(Rc::clone(
+                self.scenes
+                    .entry([get(names.app)?, title.clone(), get(names.url)?])
+                    .or_insert_with_key(|[app, title, url]| {
+                        Rc::new(Scene::read(
+                            self.rules,
+                            app.as_str().unwrap_or_default(),
+                            title.as_str().unwrap_or_default(),
+                            url.as_str(),
+                        ))
+                    }),
+            )),
+        };
+        Ok(Some(Item {
+            node,
+            moment: Moment::of(graph, names, node)?,
+            session: get(names.session)?.as_int(),
+            content: text(get(names.content)?),
+            title: text(title),
+            scene,
+            screen: get(names.screen)?,
+            speaker: get(names.speaker)?,
+            ocr: get(names.source)?.as_str() == Some("ocr"),
+        }))
+    }
+}
+
+fn millis(time: &Value) -> Option<i64> {
+    time.as_temporal().and_then(|time| time.epoch_millis())
+}
+
+fn length(secs: &Value) -> i64 {
+    secs.as_float().map_or(0, to_millis)
+}

@@ -1,0 +1,154 @@
+//! Bringing documents in line with evidence that has gone or changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chronicle_engine::{Direction, Graph, Name, NodeId, Snapshot, Value, WriteTx};
+
+use super::draft::Draft;
+use super::rows::{KEYS, OUTLINES, SHOWINGS};
+use super::viewing::{Moment, Viewings};
+use super::{Reader, millis};
+use crate::extract::Rules;
+use crate::history::Result;
+use crate::history::changes::is_derived;
+use crate::history::schema::Names;
+use crate::passages::Sight;
+
+/// Reads documents again from the evidence that they have now, without `gone`, which the caller
+/// deletes. A passage whose text stays keeps its node, and so whatever the user has added to it.
+pub fn read_again(
+    tx: &mut WriteTx,
+    rules: &Rules,
+    documents: BTreeSet<NodeId>,
+    gone: &BTreeSet<NodeId>,
+) -> Result<()> {
+    let mut reader = Reader::new(tx, rules)?;
+    let names = reader.names;
+    gone.iter().try_for_each(|node| SHOWINGS.remove(tx, node.0.to_be_bytes()))?;
+    for document in documents {
+        let (mut draft, keys) = (Draft::new(names, document), release_keys(tx, document)?);
+        for passage in
+            own(tx, &names, document, Direction::Out, names.has_passage)?.into_iter().rev()
+        {
+            if let Value::Str(text) = tx.property(passage.into(), names.text)? {
+                draft.spare.entry(text).or_default().push(passage);
+            }
+        }
+        for action in own(tx, &names, document, Direction::In, names.done_in)? {
+            let start = millis(&tx.property(action.into(), names.ts)?).unwrap_or(0);
+            draft
+                .actions
+                .spare
+                .insert(start, action)
+                .into_iter()
+                .try_for_each(|node| delete(tx, node))?;
+        }
+        for node in own(tx, &names, document, Direction::Out, names.shown_in)? {
+            if let Some(item) = reader.item(tx, node)?.filter(|_| !gone.contains(&node)) {
+                draft.read(tx, &item)?;
+            }
+        }
+        for key in &draft.state.keys {
+            if keys.contains(key) || KEYS.get(tx, key.to_be_bytes())?.is_none() {
+                KEYS.put(tx, key.to_be_bytes(), &document.0)?;
+            }
+        }
+        let is_empty = draft.state.latest.is_none();
+        draft.save(tx)?;
+        if is_empty {
+            delete_document(tx, document)?;
+        }
+    }
+    Ok(())
+}
+
+/// Lets go of what only the `old` evidence showed whole, which the caller deletes. It reads no
+/// text, since retention calls it every minute.
+pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
+    let mut touched: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
+    for node in old {
+        let Some(showing) = SHOWINGS.get(tx, node.0.to_be_bytes())? else { continue };
+        SHOWINGS.remove(tx, node.0.to_be_bytes())?;
+        let passages = showing
+            .passages()
+            .map(|(node, _)| node)
+            .chain(showing.replaced.iter().copied().map(NodeId));
+        touched.entry(NodeId(showing.document)).or_default().extend(passages);
+        showing.actions.iter().try_for_each(|action| delete(tx, NodeId(*action)))?;
+    }
+    for (document, passages) in touched {
+        let mut viewings = Viewings::default();
+        for node in own(tx, names, document, Direction::Out, names.shown_in)? {
+            if let Some(showing) = SHOWINGS.get(tx, node.0.to_be_bytes())? {
+                viewings.add(Moment::of(tx, names, node)?, &showing);
+            }
+        }
+        let mut deleted = BTreeSet::new();
+        for passage in passages {
+            match viewings
+                .passages
+                .get(&passage)
+                .filter(|it| it.cited.is_some_and(|(sight, _)| sight > Sight::Part))
+            {
+                Some(viewing) if tx.contains(passage)? => {
+                    tx.set_properties(passage.into(), &viewing.of_passage(names))?
+                }
+                _ => {
+                    delete(tx, passage)?;
+                    deleted.insert(passage);
+                }
+            }
+        }
+        let Some(viewing) = viewings.documents.get(&document) else {
+            release_keys(tx, document)?;
+            delete_document(tx, document)?;
+            continue;
+        };
+        tx.set_properties(document.into(), &viewing.of_document(names))?;
+        let mut outline = OUTLINES.get(tx, document.0.to_be_bytes())?.unwrap_or_default();
+        outline.drop_passages(|node| deleted.contains(&node));
+        OUTLINES.put(tx, document.0.to_be_bytes(), &outline)?;
+    }
+    Ok(())
+}
+
+/// The nodes at the other end of a document's edges of one type, as they were stored, but for any
+/// that the user has made.
+fn own(
+    graph: &Snapshot,
+    names: &Names,
+    document: NodeId,
+    direction: Direction,
+    kind: Name,
+) -> Result<Vec<NodeId>> {
+    let (mut edges, mut nodes) = (Vec::new(), Vec::new());
+    graph.expand(document, direction, Some(kind), &mut edges)?;
+    for node in edges.iter().map(|edge| edge.other(document)) {
+        nodes.extend(is_derived(graph, names, node)?.then_some(node));
+    }
+    nodes.sort_unstable();
+    Ok(nodes)
+}
+
+/// Removes the keys that lead to a document, and returns them.
+fn release_keys(tx: &mut WriteTx, document: NodeId) -> Result<Vec<u64>> {
+    let mut released = Vec::new();
+    for key in OUTLINES.get(tx, document.0.to_be_bytes())?.unwrap_or_default().state.keys {
+        if KEYS.get(tx, key.to_be_bytes())? == Some(document.0) {
+            KEYS.remove(tx, key.to_be_bytes())?;
+            released.push(key);
+        }
+    }
+    Ok(released)
+}
+
+fn delete_document(tx: &mut WriteTx, document: NodeId) -> Result<()> {
+    OUTLINES.remove(tx, document.0.to_be_bytes())?;
+    delete(tx, document)
+}
+
+pub fn delete(tx: &mut WriteTx, node: NodeId) -> Result<()> {
+    tx.detach(node)?;
+    tx.delete_node(node)?;
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! What is kept of documents beside the graph. These are the rows of version 2, and never change.
+//!
+//! They hold numbers and hashes, never text.
+
+use chronicle_engine::NodeId;
+use serde::{Deserialize, Serialize};
+
+use crate::history::table::Table;
+use crate::passages::{Outline, Passage, Sight};
+
+/// By a document's node.
+pub const OUTLINES: Table<OutlineRow> = Table::new("outlines");
+/// By the node of a frame or an utterance.
+pub const SHOWINGS: Table<Showing> = Table::new("showings");
+/// A document's node, by the hash of a window, a page, a screen, an app or a meeting's name.
+pub const KEYS: Table<u64> = Table::new("document_keys");
+pub const LAST_NUMBER: Table<u64> = Table::new("last_document");
+
+/// An outline remembers the pieces seen last, up to this many, so that a frame costs the same in
+/// a chat of any age. Older text that comes into view again is stored again.
+const REMEMBERED_PIECES: usize = 6000;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct OutlineRow {
+    passages: Vec<PassageRow>,
+    visit: u32,
+    user: Option<u32>,
+    commands: Vec<u32>,
+    pub state: State,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    /// Its keys in [`KEYS`], some of which may have passed to another document.
+    pub keys: Vec<u64>,
+    /// The evidence that was read last: its node, its start and its session.
+    pub latest: Option<(u64, i64, Option<i64>)>,
+    /// The earliest and the latest start of its evidence.
+    pub span: Option<(i64, i64)>,
+    /// The node of an edit or a command that the next frame may add to.
+    pub open_action: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PassageRow {
+    node: u64,
+    position: f64,
+    pieces: Vec<u32>,
+    replaced: bool,
+    pinned: bool,
+    written: u32,
+    seen: u32,
+}
+
+impl OutlineRow {
+    pub fn new(outline: Outline, state: State) -> OutlineRow {
+        let Outline { passages, visit, user, commands, .. } = outline;
+        let mut latest_first: Vec<usize> = (0..passages.len()).rev().collect();
+        latest_first.sort_by_key(|at| std::cmp::Reverse(passages[*at].seen));
+        let (mut kept, mut pieces) = (vec![false; passages.len()], 0);
+        for at in latest_first.into_iter().filter(|at| !passages[*at].pieces.is_empty()) {
+            kept[at] = pieces < REMEMBERED_PIECES;
+            pieces += passages[at].pieces.len();
+        }
+        let row = |(passage, kept): (Passage, bool)| {
+            let Passage { node, position, pieces, replaced, pinned, written, seen, .. } = passage;
+            Some(PassageRow {
+                node: node.filter(|_| kept)?,
+                position,
+                pieces,
+                replaced,
+                pinned,
+                written,
+                seen,
+            })
+        };
+        let passages = passages.into_iter().zip(kept).filter_map(row).collect();
+        OutlineRow { passages, visit, user, commands, state }
+    }
+
+    pub fn open(self) -> (Outline, State) {
+        let mut outline = Outline::default();
+        (outline.visit, outline.user, outline.commands) = (self.visit, self.user, self.commands);
+        for PassageRow { node, position, pieces, replaced, pinned, written, seen } in self.passages
+        {
+            outline.add(Passage {
+                node: Some(node),
+                position,
+                pieces,
+                replaced,
+                pinned,
+                written,
+                seen,
+                text: None,
+            });
+        }
+        (outline, self.state)
+    }
+
+    pub fn drop_passages(&mut self, gone: impl Fn(NodeId) -> bool) {
+        self.passages.retain(|passage| !gone(NodeId(passage.node)));
+    }
+}
+
+/// What one frame or utterance showed of its document.
+#[derive(Serialize, Deserialize)]
+pub struct Showing {
+    pub document: u64,
+    /// In order of node: four times the distance from the node before, plus 0, 1 or 2 for a
+    /// passage that was seen in part, seen whole, or written.
+    passages: Vec<u64>,
+    pub replaced: Vec<u64>,
+    pub actions: Vec<u64>,
+}
+
+impl Showing {
+    pub fn new(
+        document: NodeId,
+        mut seen: Vec<(u64, Sight)>,
+        replaced: Vec<u64>,
+        actions: Vec<u64>,
+    ) -> Showing {
+        seen.sort_unstable();
+        let mut last = 0;
+        let entry = |(node, sight): (u64, Sight)| {
+            let mark = match sight {
+                Sight::Part => 0,
+                Sight::Whole => 1,
+                Sight::Written => 2,
+            };
+            4 * (node - std::mem::replace(&mut last, node)) + mark
+        };
+        Showing {
+            document: document.0,
+            passages: seen.into_iter().map(entry).collect(),
+            replaced,
+            actions,
+        }
+    }
+
+    pub fn passages(&self) -> impl Iterator<Item = (NodeId, Sight)> + '_ {
+        self.passages.iter().scan(0_u64, |node, entry| {
+            *node = node.saturating_add(entry / 4);
+            Some((
+                NodeId(*node),
+                [Sight::Part, Sight::Whole, Sight::Written, Sight::Written][*entry as usize % 4],
+            ))
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! When a document or a passage was in view: the sum of the evidence that showed it.
+
+use chronicle_engine::{Graph, NodeId, Snapshot, Value, View, WriteTx};
+use rustc_hash::FxHashMap;
+
+use super::rows::{SHOWINGS, Showing};
+use super::{length, millis};
+use crate::history::Result;
+use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
+use crate::history::sums::{Properties, Sum};
+use crate::passages::Sight;
+
+/// When a frame or an utterance was.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub id: u64,
+    pub is_frame: bool,
+    pub start: i64,
+    pub end: i64,
+}
+
+impl Moment {
+    pub fn of(graph: &Snapshot, names: &Names, node: NodeId) -> Result<Moment> {
+        let get = |key| graph.property(node.into(), key);
+        let start = millis(&get(names.ts)?).unwrap_or(0);
+        Ok(Moment {
+            id: get(names.id)?.as_int().unwrap_or(0) as u64,
+            is_frame: graph.has_label(node, names.evidence[Evidence::Frame as usize])?,
+            start,
+            end: start + length(&get(names.secs)?),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Viewing {
+    sum: Sum,
+    /// The frame to cite: the last that wrote the text, or else the first that showed most of it.
+    pub cited: Option<(Sight, u64)>,
+    replaced: Option<i64>,
+    /// Whether evidence has said anything on `replaced`.
+    touched: bool,
+}
+
+impl Viewing {
+    fn note(&mut self, moment: Moment, sight: Sight) {
+        let Moment { id, is_frame, start, end } = moment;
+        self.sum.note(start, end, end - start, is_frame.then_some((0, id)));
+        let is_better = |(best, cited): (Sight, u64)| {
+            sight > best || (sight == best && (id > cited) == (sight == Sight::Written))
+        };
+        if is_frame && self.cited.is_none_or(is_better) {
+            self.cited = Some((sight, id));
+        }
+        (self.replaced, self.touched) = (None, true);
+    }
+
+    /// Adds what a node has from earlier transactions.
+    pub fn add_stored(&mut self, graph: &Snapshot, names: &Names, node: NodeId) -> Result<()> {
+        let keys = [names.secs, names.count, names.first, names.last, names.frames];
+        let stored = keys.into_iter().map(|key| Ok((key, graph.property(node.into(), key)?)));
+        self.sum.add(&Sum::from_properties(&stored.collect::<Result<_>>()?, names));
+        if self.cited.is_none_or(|(sight, _)| sight < Sight::Written) {
+            self.cited = graph
+                .property(node.into(), names.frame)?
+                .as_int()
+                .map(|id| (Sight::Written, id as u64));
+        }
+        Ok(())
+    }
+
+    pub fn of_document(&self, names: &Names) -> Properties {
+        let Sum { millis, count, first, last, frames, .. } = &self.sum;
+        let frames = (!frames.is_empty())
+            .then(|| frames.iter().map(|(_, id)| integer(*id)).collect::<Value>());
+        vec![
+            (names.secs, seconds(*millis)),
+            (names.count, (*count).into()),
+            (names.first, datetime(*first)),
+            (names.last, datetime(*last)),
+            (names.frames, frames.into()),
+        ]
+    }
+
+    pub fn of_passage(&self, names: &Names) -> Properties {
+        let mut properties = self.of_document(names);
+        properties.push((names.frame, self.cited.map(|(_, id)| integer(id)).into()));
+        properties.push((names.replaced, self.replaced.map(datetime).into()));
+        properties
+    }
+}
+
+/// The viewings that some evidence gives, which must come in the order in which it was stored.
+#[derive(Default)]
+pub struct Viewings {
+    pub documents: FxHashMap<NodeId, Viewing>,
+    pub passages: FxHashMap<NodeId, Viewing>,
+}
+
+impl Viewings {
+    pub fn note(
+        &mut self,
+        moment: Moment,
+        seen: impl Iterator<Item = (NodeId, Sight)>,
+        replaced: impl Iterator<Item = NodeId>,
+        document: NodeId,
+    ) {
+        self.documents.entry(document).or_default().note(moment, Sight::Whole);
+        seen.for_each(|(node, sight)| self.passages.entry(node).or_default().note(moment, sight));
+        replaced
+            .for_each(|node| self.passages.entry(node).or_default().replaced = Some(moment.start));
+    }
+
+    pub fn add(&mut self, moment: Moment, showing: &Showing) {
+        self.note(
+            moment,
+            showing.passages(),
+            showing.replaced.iter().copied().map(NodeId),
+            NodeId(showing.document),
+        );
+    }
+}
+
+/// The frames and utterances of a scope, each with the part of its time that lies within.
+#[derive(Default)]
+pub struct InScope(Vec<(u64, Moment)>);
+
+impl InScope {
+    pub fn add(&mut self, evidence: Evidence, id: u64, node: u64, (start, end): (i64, i64)) {
+        if matches!(evidence, Evidence::Frame | Evidence::Utterance) {
+            self.0.push((node, Moment { id, is_frame: evidence == Evidence::Frame, start, end }));
+        }
+    }
+
+    /// Adds their documents, passages and actions to the view, as they alone would give them.
+    pub fn show(mut self, graph: &Snapshot, names: &Names, view: &mut View) -> Result<()> {
+        self.0.sort_unstable_by_key(|(node, _)| *node);
+        let mut viewings = Viewings::default();
+        for (node, moment) in self.0 {
+            let Some(showing) = SHOWINGS.get(graph, node.to_be_bytes())? else { continue };
+            viewings.add(moment, &showing);
+            for action in showing.actions.into_iter().map(NodeId) {
+                if graph.contains(action)? {
+                    view.show_node(action, Vec::new());
+                }
+            }
+        }
+        for (node, viewing) in viewings.documents {
+            view.show_node(node, viewing.of_document(names));
+        }
+        for (node, viewing) in viewings.passages {
+            // A passage that was seen only in part can have expired before the frame.
+            if viewing.touched && graph.contains(node)? {
+                view.show_node(node, viewing.of_passage(names));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gives what a frame showed the `more` milliseconds by which it has grown, to its new `end`.
+pub fn lengthen(tx: &mut WriteTx, names: &Names, frame: NodeId, more: i64, end: i64) -> Result<()> {
+    let Some(showing) = SHOWINGS.get(tx, frame.0.to_be_bytes())? else { return Ok(()) };
+    for node in showing.passages().map(|(node, _)| node).chain([NodeId(showing.document)]) {
+        let Some(last) = millis(&tx.property(node.into(), names.last)?) else { continue };
+        let secs = seconds(length(&tx.property(node.into(), names.secs)?) + more);
+        tx.set_properties(
+            node.into(),
+            &[(names.secs, secs), (names.last, datetime(last.max(end)))],
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! The name and time that a chat puts with each message.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::extract::text::has_clock;
+
+/// A byline stands within this many bytes of the start of its line.
+const REACH: usize = 96;
+
+pub struct Byline<'t> {
+    pub name: &'t str,
+    pub clock: &'t str,
+    /// The message, if it begins on the same line.
+    pub rest: &'t str,
+    /// Whether the time stands on a line of its own, under the name.
+    pub takes_next_line: bool,
+}
+
+/// `Ana 10:12`, `Ana (10:12): text`, `[10:12] Ana: text` and `10:12 <Ana> text`.
+static SHAPES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    let name = r"(?<name>[^\s0-9:：\[(<][^\s:：\[(<>]*?(?: [^\s0-9a-z:：\[(<>][^\s:：\[(<>]*?| (?:van|von|de|der|da|del|bin|al)){0,3}?)";
+    let day = r"(?:(?i:today|yesterday|heute|gestern|hoy|ayer|hier|今天|昨天|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)|[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?|[A-Z][a-z]{2} [0-9]{1,2}(?:st|nd|rd|th)?)";
+    let time = format!(
+        r"[\[(]?(?:{day},? ?(?:at |um )?)?(?:[上下]午|午[前後])? ?(?<clock>[0-9]{{1,2}}:[0-5][0-9])(?::[0-5][0-9])?(?: ?[AaPp][Mm])?[\])]?"
+    );
+    [
+        format!(r"^{name}[\s,·—–-]*{time}(?:$|[:：]\s*|\s{{2,}})"),
+        format!(r"^{time}\s*<?{name}(?:[:：>]\s*|$)"),
+        format!(r"^{time}$"),
+    ]
+    .map(|shape| Regex::new(&shape).expect("the pattern is valid"))
+});
+
+/// The byline that `line` is or begins with. `below` is the next line.
+pub fn read<'t>(line: &'t str, below: Option<&'t str>) -> Option<Byline<'t>> {
+    let [name_first, time_first, time_alone] = &*SHAPES;
+    let line = line.trim();
+    let is_name = |name: &str| {
+        name.len() <= 48
+            && name.contains(char::is_alphabetic)
+            && !name.ends_with(['?', '!', '。', '？', '！'])
+    };
+    if has_clock(crate::extract::text::head(line, REACH)) {
+        if time_alone.is_match(line) {
+            return None;
+        }
+        let found = name_first.captures(line).or_else(|| time_first.captures(line))?;
+        let (name, clock) = (found.name("name")?.as_str(), found.name("clock")?.as_str());
+        let rest = &line[found.get(0)?.end()..];
+        return is_name(name).then_some(Byline { name, clock, rest, takes_next_line: false });
+    }
+    let capitalised = |word: &str| !word.starts_with(char::is_lowercase);
+    let alone =
+        line.split(' ').count() <= 3 && line.split(' ').all(capitalised) && !line.ends_with('.');
+    let below = below.filter(|below| alone && is_name(line) && has_clock(below))?;
+    let clock = time_alone.captures(below.trim())?.name("clock")?.as_str();
+    Some(Byline { name: line, clock, rest: "", takes_next_line: true })
+}

@@ -1,0 +1,282 @@
+//! The commands that were run between two frames of a terminal, and how each ended.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::pieces::{Piece, Role, hash};
+use crate::extract::text::head;
+
+/// How many commands a document remembers, so that scrolling back to them is not running them.
+const REMEMBERED: usize = 400;
+const ERROR_LINES: usize = 4;
+const LAST_LINES: usize = 2;
+const MAX_LINE_BYTES: usize = 240;
+
+/// Programs whose output is someone else's text, in which an error is no failure of theirs.
+const VIEWERS: [&str; 17] = [
+    "cat",
+    "less",
+    "more",
+    "head",
+    "tail",
+    "grep",
+    "rg",
+    "sed",
+    "man",
+    "ls",
+    "diff",
+    "journalctl",
+    "history",
+    "git diff",
+    "git log",
+    "git show",
+    "git grep",
+];
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+/// The prompts of shells, with an environment's name before them, and of database clients.
+static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^\s*(?:\([^)]{1,40}\) ?)?(?:",
+        r"\[?[\w.-]+ ?@ ?[\w.-]+(?:[: ] ?(?<host>[^$#%>\]]{0,120}?))?\]? ?[$#%>]",
+        r"|(?:PS )?(?<windows>[A-Z]:\\[^>]{0,120})>",
+        r"|(?:[\w.-]+:)?(?<path>[~/][^ $#%]{0,120})(?: \([^)]{1,40}\))? ?[$#%❯]",
+        r"|[a-z]{0,2}sh-[0-9.]+[$#]|\w+=[#>]|(?:mysql|sqlite|MariaDB \[\w+\])>",
+        r"|➜ +(?<arrow>\S+)(?: git:\S+)?(?: ✗)?|[$❯]",
+        r")(?: +(?<command>.*))?$",
+    ))
+});
+
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i:(?:^|[\s:\]])(?:error|fatal|fehler|错误)(?:\[\w+\]| [A-Z]*[0-9]+)? ?[:：])",
+        r"|^\s*(?:--- )?(?:FAIL|FAILED|FATAL|ERROR|not ok)\b|^E {2,}|^Traceback|\b\w*(?:Error|Exception): |BUILD FAIL",
+        r"|\b[1-9][0-9]* (?:failed|failing|failures?|errors?)\b|panicked at|npm ERR!|\*\*\* .*(?:Error|Stop)|\[(?:remote )?rejected\]",
+        r"|command not found|No such file or directory|Permission denied|Segmentation fault|undefined reference",
+        r"|Connection refused|Could not resolve|Assertion .*failed|\bexit(?:ed with)? (?:code|status) [1-9]|^CONFLICT",
+    ))
+});
+
+static SUCCESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b[0-9]+ (?:passed|passing)\b|^OK\b|test result: ok|BUILD SUCCESS"));
+
+pub struct Prompt<'t> {
+    pub directory: Option<&'t str>,
+    pub command: &'t str,
+}
+
+/// The prompt that `line` begins with.
+pub fn prompt(line: &str) -> Option<Prompt<'_>> {
+    if !head(line, 200).contains(['$', '#', '%', '>', '❯', '➜']) || !PROMPT.is_match(line) {
+        return None;
+    }
+    let found = PROMPT.captures(line)?;
+    let directory = ["host", "windows", "path", "arrow"].iter().find_map(|group| found.name(group));
+    Some(Prompt {
+        directory: directory.map(|it| it.as_str().trim()),
+        command: found.name("command").map_or("", |it| it.as_str().trim()),
+    })
+}
+
+/// Whether `#` alone is the prompt here. Elsewhere it begins a comment.
+pub(super) fn has_bare_root_prompt(lines: &[&str]) -> bool {
+    lines.last().is_some_and(|last| last.starts_with('#') && !last.starts_with("##"))
+        && lines.iter().all(|line| prompt(line).is_none())
+        && (lines.last() == Some(&"#")
+            || lines.first().is_some_and(|first| first.starts_with("# ")))
+}
+
+fn read(piece: Piece<'_>) -> Prompt<'_> {
+    prompt(piece.text)
+        .unwrap_or(Prompt { directory: None, command: piece.text.trim_start_matches('#').trim() })
+}
+
+/// Removes empty prompts, and the last one if nothing came of it yet: it may be half typed.
+pub(super) fn drop_open_prompts(pieces: &mut Vec<Piece>) {
+    pieces.pop_if(|last| last.role == Role::Prompt);
+    pieces.retain(|piece| piece.role != Role::Prompt || !read(*piece).command.is_empty());
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Failed,
+    /// It ended, or said that it succeeded, and showed no error.
+    Passed,
+    Unknown,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        ["failed", "passed", "unknown"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// None if it has scrolled away.
+    pub command: Option<String>,
+    pub directory: Option<String>,
+    /// The errors and the last lines.
+    pub output: String,
+    pub outcome: Outcome,
+    /// Whether it is more of the run that the frame before left unfinished.
+    pub resumed: bool,
+}
+
+/// A command line without its options and what it is piped into. Runs with the same are one job.
+pub fn job(command: &str) -> String {
+    let words = command
+        .split_whitespace()
+        .take_while(|word| !word.starts_with(['|', '>']) && !word.starts_with("2>"));
+    words.filter(|word| !word.starts_with('-') && *word != "sudo").collect::<Vec<_>>().join(" ")
+}
+
+/// A prompt, if it is in view, and the lines up to the next.
+struct Block<'p> {
+    prompt: Option<Prompt<'p>>,
+    output: &'p [Piece<'p>],
+    finished: bool,
+}
+
+impl<'p> Block<'p> {
+    fn all(pieces: &'p [Piece<'p>]) -> Vec<Block<'p>> {
+        let chunks: Vec<&[Piece]> = pieces.chunk_by(|_, next| next.role != Role::Prompt).collect();
+        let block = |(number, chunk): (usize, &&'p [Piece<'p>])| {
+            let prompt = (chunk[0].role == Role::Prompt).then(|| read(chunk[0]));
+            Block {
+                output: &chunk[usize::from(prompt.is_some())..],
+                prompt,
+                finished: number + 1 < chunks.len(),
+            }
+        };
+        chunks.iter().enumerate().map(block).filter(|block| block.command() != Some("")).collect()
+    }
+
+    fn command(&self) -> Option<&'p str> {
+        self.prompt.as_ref().map(|prompt| prompt.command)
+    }
+
+    fn is_half_typed(&self) -> bool {
+        !self.finished && self.output.is_empty()
+            || self.command().is_some_and(|command| command.ends_with("^C"))
+    }
+
+    fn hash(&self) -> u32 {
+        self.output
+            .iter()
+            .fold(hash(self.command().unwrap_or("")), |all, piece| all.rotate_left(5) ^ piece.hash)
+    }
+
+    /// Whether `later` is this block again, perhaps misread, grown, or with its top scrolled away.
+    fn became(&self, later: &Block) -> bool {
+        let same_command = match (self.command(), later.command()) {
+            (Some(a), Some(b)) => {
+                (!self.finished && b.starts_with(a))
+                    || a == b
+                    || strsim::normalized_levenshtein(a, b) > 0.85
+            }
+            (_, later) => later.is_none(),
+        };
+        let kept = later
+            .output
+            .iter()
+            .filter(|piece| self.output.iter().rev().take(200).any(|own| own.hash == piece.hash))
+            .count();
+        let least = if later.prompt.is_some() && self.finished {
+            self.output.len().max(later.output.len())
+        } else {
+            self.output.len().min(later.output.len())
+        };
+        // A run that is over does not change how it ended.
+        let same_end = !self.finished
+            || later.prompt.is_none()
+            || self.run(false).outcome == later.run(false).outcome;
+        same_command && 2 * kept + usize::from(later.prompt.is_some()) >= least.min(200) && same_end
+    }
+
+    fn run(&self, resumed: bool) -> Run {
+        let command = self.command().unwrap_or("");
+        let viewer = VIEWERS.iter().find(|it| {
+            command.strip_prefix(**it).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        });
+        let lines: Vec<&str> = self
+            .output
+            .iter()
+            .map(|piece| piece.text.trim())
+            .filter(|line| line.contains(char::is_alphanumeric))
+            .collect();
+        let is_own = |line: &str| {
+            viewer.is_none_or(|viewer| {
+                line.starts_with("fatal:")
+                    || line.strip_prefix(viewer).is_some_and(|rest| rest.starts_with(':'))
+            })
+        };
+        let mut told: Vec<usize> = (0..lines.len())
+            .filter(|at| is_own(lines[*at]) && ERROR.is_match(lines[*at]))
+            .take(ERROR_LINES)
+            .collect();
+        let outcome = match () {
+            () if !told.is_empty() => Outcome::Failed,
+            () if self.finished || lines.iter().any(|line| SUCCESS.is_match(line)) => {
+                Outcome::Passed
+            }
+            () => Outcome::Unknown,
+        };
+        told.extend(lines.len().saturating_sub(LAST_LINES)..lines.len());
+        told.sort_unstable();
+        told.dedup();
+        Run {
+            command: self.command().map(String::from),
+            directory: self.prompt.as_ref().and_then(|prompt| prompt.directory).map(String::from),
+            output: told
+                .into_iter()
+                .map(|at| head(lines[at], MAX_LINE_BYTES))
+                .collect::<Vec<_>>()
+                .join("\n"),
+            outcome,
+            resumed,
+        }
+    }
+}
+
+/// The runs that `new` shows and `old` did not. `known` is what the document remembers of earlier ones.
+pub(super) fn runs(old: &[Piece], new: &[Piece], known: &mut Vec<u32>) -> Vec<Run> {
+    if old.iter().map(|piece| piece.hash).eq(new.iter().map(|piece| piece.hash)) {
+        return Vec::new();
+    }
+    let (mut old, mut new) = (Block::all(old), Block::all(new));
+    let typed =
+        old.pop_if(|last| last.is_half_typed() && !last.finished).and_then(|last| last.prompt);
+    new.pop_if(|last| last.is_half_typed() && !last.finished);
+    // A terminal only appends, so the end of the old frame is the start of the new one.
+    let overlaps =
+        |count: &usize| old[old.len() - count..].iter().zip(&new).all(|(old, new)| old.became(new));
+    let overlap = (1..=old.len().min(new.len())).rev().find(overlaps).unwrap_or(0);
+    let running = old.last().is_some_and(|last| !last.finished);
+    let in_context: Vec<u32> =
+        new.windows(2).map(|pair| pair[0].hash().rotate_left(1) ^ pair[1].hash()).collect();
+
+    let mut runs = Vec::new();
+    for (at, block) in new.iter().enumerate().filter(|(_, block)| !block.is_half_typed()) {
+        let seen_before = overlap == 0
+            && in_context.get(at.saturating_sub(1)).is_some_and(|hash| known.contains(hash));
+        let flooded = overlap == 0 && block.prompt.is_none();
+        if running && (at + 1 == overlap || flooded) {
+            runs.push(block.run(true));
+        } else if let Some(typed) = typed.as_ref().filter(|_| flooded && block.finished) {
+            // The output pushed away its command, which the frame before showed being typed.
+            let prompt = Some(Prompt { directory: typed.directory, command: typed.command });
+            runs.push(Block { prompt, ..*block }.run(false));
+        } else if at >= overlap && !seen_before && block.prompt.is_some() {
+            runs.push(block.run(false));
+        }
+    }
+    let fresh: Vec<u32> = in_context.into_iter().filter(|hash| !known.contains(hash)).collect();
+    known.extend(fresh);
+    known.drain(..known.len().saturating_sub(REMEMBERED));
+    runs
+}

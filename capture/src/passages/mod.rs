@@ -1,0 +1,109 @@
+//! From the frames of one document to its passages and to what the user did in it, by pure functions.
+//!
+//! ```text
+//! content ─► pieces ─┬─► outline ─► passages, each stored once
+//!                    └─► comparison with the frame before ─► edits, commands, sent messages
+//! ```
+//!
+//! Nothing here touches the store or the clock.
+
+mod bylines;
+pub mod commands;
+mod comparison;
+mod cutting;
+pub mod edits;
+mod matching;
+mod messages;
+mod outline;
+mod pieces;
+#[cfg(test)]
+mod tests;
+
+pub use outline::{Outline, Passage, Sight, Text};
+pub use pieces::Layout;
+
+use commands::Run;
+use comparison::Comparison;
+use edits::Edit;
+
+/// A frame, as its document reads it.
+pub struct View<'t> {
+    /// Its text without chrome.
+    pub content: &'t str,
+    /// The same of the document's frame before, or nothing.
+    pub before: &'t str,
+    pub layout: Layout,
+    /// Whether the text was read from pixels, and so may be misread.
+    pub ocr: bool,
+    /// Whether the title says that there are unsaved changes.
+    pub unsaved: bool,
+}
+
+/// What one frame added to its document.
+#[derive(Default)]
+pub struct Findings {
+    /// The passages in view, by their place in [`Outline::passages`].
+    pub seen: Vec<(usize, Sight)>,
+    /// The passages whose text this frame shows in a newer version.
+    pub replaced: Vec<usize>,
+    pub edit: Option<Edit>,
+    pub runs: Vec<Run>,
+    pub sent: Vec<Text>,
+}
+
+impl Outline {
+    /// Takes in the document's next frame.
+    pub fn read(&mut self, view: &View) -> Findings {
+        let (mut old, mut new) =
+            (pieces::split(view.before, view.layout), pieces::split(view.content, view.layout));
+        let (mut findings, mut layout) = (Findings::default(), view.layout);
+        if layout == Layout::Terminal {
+            findings.runs = commands::runs(&old, &new, &mut self.commands);
+            [&mut old, &mut new].into_iter().for_each(commands::drop_open_prompts);
+            if edits::in_terminal_editor(&new) || edits::in_terminal_editor(&old) {
+                layout = Layout::Code;
+            }
+        }
+        let comparison = Comparison::of(&old, &new);
+        let mut matches = self.find(&new);
+        matching::keep_sections_whole(&new, &comparison, &mut matches);
+
+        let mut gone = comparison.rewritten(&old, &new, view.ocr);
+        if layout.is_editable() {
+            findings.edit = edits::find(&old, &new, &comparison, &matches, view, &mut gone);
+        }
+        if layout == Layout::Chat {
+            findings.sent = messages::sent(&old, &mut new, &comparison, &mut self.user, &mut gone);
+        }
+        let frame =
+            outline::Frame { old: &old, new: &new, comparison, gone, layout, ocr: view.ocr };
+        self.place(&frame, matches, &mut findings);
+        findings
+    }
+
+    /// Takes in a cue of a transcript that began at `second`.
+    pub fn hear(&mut self, speaker: Option<&str>, said: &str, second: f64) -> Findings {
+        let pieces = pieces::split(said, Layout::Prose);
+        let ranges = cutting::cut(&pieces, 0..pieces.len(), Layout::Prose, &[]);
+        let mut findings = Findings::default();
+        for (number, range) in ranges.into_iter().enumerate() {
+            let text = Text { speaker: speaker.map(String::from), ..cutting::text(&pieces[range]) };
+            // Times are whole milliseconds, so the parts of one cue fit before the next.
+            findings
+                .seen
+                .push((self.add_spoken(text, second + number as f64 * 1e-6), Sight::Written));
+        }
+        findings
+    }
+}
+
+/// How many lines of `content` that say something are in `other` too.
+pub fn shared_lines(content: &str, other: &str) -> usize {
+    let others: rustc_hash::FxHashSet<&str> = other.lines().map(str::trim).collect();
+    let lines = content.lines().map(str::trim).filter(|line| line.len() >= matching::TELLING_BYTES);
+    lines
+        .filter(|line| {
+            others.contains(line) && commands::prompt(line).is_none_or(|it| !it.command.is_empty())
+        })
+        .count()
+}

@@ -1,0 +1,16 @@
+// A later run of a command replaces the earlier ones in the same folder. So does a broader one that
+// passes: `pytest` settles `pytest test_a.py`. `open` is true where the latest run failed.
+CREATE QUERY standing_actions($actions :: LIST<NODE>)
+DESCRIPTION 'Those of some actions that no later run has replaced, newest first, and which are still open'
+AS
+UNWIND $actions AS action
+WITH DISTINCT action ORDER BY action.ts DESC
+WITH coalesce(action.job, action) AS job, coalesce(action.directory, action.subject) AS folder,
+  head(collect(action)) AS action
+WITH collect({action: action, folder: folder}) AS latest,
+  collect(CASE action.outcome WHEN 'passed' THEN {job: job + ' ', folder: folder, ts: action.ts} END) AS passed
+UNWIND latest AS entry
+WITH entry.action AS action, entry.folder AS folder, passed
+WITH *, coalesce(action.outcome = 'failed', false) AS open
+WHERE NOT (open AND any(run IN passed WHERE run.ts > action.ts AND run.folder = folder AND action.job STARTS WITH run.job))
+RETURN action, open ORDER BY action.ts DESC
