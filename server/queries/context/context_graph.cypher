@@ -2,25 +2,23 @@ CREATE QUERY context_graph($sources :: LIST<MAP>, $scope :: MAP = null)
 DESCRIPTION 'Lines of the pack: the entities on the sources, and how they are related'
 AS
 USE scope($scope)
-UNWIND $sources AS entry
-WITH entry.source AS source, entry.weight * CASE WHEN entry.source.secs < 300 THEN 0.5 ELSE 1 END AS weight
+CALL context_settings() YIELD k
+UNWIND $sources[..20] AS entry
+WITH k, entry.source AS source, entry.weight AS weight
 MATCH (source)-[:holds|discussed]->(thing)
-WITH thing, source, weight, labels(thing)[0] AS label
+WITH k, thing, source, weight, labels(thing)[0] AS label
 ORDER BY weight DESC
 
-// What a source is named after matters more than what it mentions, and what is seen mostly
-// elsewhere, like the user's own name, matters less.
-WITH thing, label, collect(source.frame)[..2] AS frames,
-  sum(weight ^ 2 * CASE WHEN source.name CONTAINS thing.name THEN 2 ELSE 1 END) AS presence,
+// Things that name a piece of work come first. Among them, what a source is named after matters more
+// than what it mentions, and what is seen mostly elsewhere, like the user's own name, matters less.
+WITH k, thing, label, collect(source.frame)[..2] AS frames,
+  sum(weight * CASE WHEN source.name CONTAINS thing.name THEN 2 ELSE 1 END) AS presence,
   sum(source.secs) / (thing.secs + 1) AS here
-WITH thing, label, frames, sqrt(presence) * CASE WHEN here < 0.5 THEN 2 * here ELSE 1 END * coalesce({
-  ticket: 1.2, pr: 1.4, file: 1.0, meeting: 0.7, person: 0.8, customer: 0.8,
-  topic: 0.45, project: 0.4, symbol: 0.35, search: 0.3
-}[label], 0.5) AS worth
-ORDER BY worth DESC, thing.id LIMIT 12
-WITH collect({thing: thing, label: label, frames: frames}) AS entries, collect(thing) AS things
+ORDER BY CASE WHEN label IN ['ticket', 'pr', 'file', 'person', 'customer', 'meeting'] THEN 4 ELSE 1 END * presence * here DESC, thing.id
+LIMIT 8
+WITH k, collect({thing: thing, label: label, frames: frames}) AS entries, collect(thing) AS things
 
-CALL (entries, things) {
+CALL (k, entries, things) {
   // What a model made of the latest work on the best sources.
   UNWIND $sources[..3] AS entry
   WITH entry.source AS source
@@ -30,7 +28,7 @@ CALL (entries, things) {
   UNWIND range(0, size(blocks) - 1) AS rank
   WITH rank, blocks[rank] AS block
   RETURN {
-    parent: 'graph', score: CASE rank WHEN 0 THEN 1.05 ELSE 0.5 END,
+    parent: 'graph', score: CASE rank WHEN 0 THEN 2 ELSE k.thread END,
     text: '- activity ' + text.code(block.activity, 240) + ' (by a model) ' + time.span(block.first, block.last)
   } AS item
   UNION ALL
@@ -38,7 +36,7 @@ CALL (entries, things) {
   WITH rank, entries[rank] AS entry
   RETURN {
     key: entry.thing.id, parent: 'graph', frames: entry.frames,
-    score: CASE WHEN rank < 2 THEN 1.1 WHEN rank < 4 THEN 0.8 ELSE 1.8 / rank END,
+    score: 1.0 / (rank + 1),
     text: '- ' + entry.label + ' ' + text.code(entry.thing.name, 60) + ' (' + text.code(entry.thing.id, 200)
       + ') ' + time.length(entry.thing.secs)
       + CASE size(entry.frames) WHEN 0 THEN '' WHEN 1 THEN ', frame ' ELSE ', frames ' END
@@ -57,7 +55,7 @@ CALL (entries, things) {
       ELSE ' (by a model, ' + toString(edge.confidence) + coalesce(', frame ' + toString(edge.frames[0]), '') + ')'
     END) AS lines, collect(CASE WHEN edge.patch IS NULL THEN [] ELSE edge.frames END) AS frames
   UNWIND range(0, size(lines) - 1) AS rank
-  RETURN {parent: 'graph', score: CASE WHEN rank < 2 THEN 0.7 ELSE 0.35 END, text: lines[rank], frames: frames[rank]} AS item
+  RETURN {parent: 'graph', score: 1.0 / (rank + 1), text: lines[rank], frames: frames[rank]} AS item
   UNION ALL
   UNWIND things[..6] AS one UNWIND things[..6] AS other
   MATCH (one)-[edge:then|co_occurs|discussed|spoke_in]->(other)
@@ -67,6 +65,6 @@ CALL (entries, things) {
     head(collect(text.code(one.name, 60) + ' ' + type(edge) + ' ' + text.code(other.name, 60))) AS relation
   WITH collect(relation)[..4] AS relations
   UNWIND range(0, size(relations) - 1) AS rank
-  RETURN {parent: 'graph', score: CASE rank WHEN 0 THEN 0.7 ELSE 0.3 END, text: '- ' + relations[rank]} AS item
+  RETURN {parent: 'graph', score: k.thread / (rank + 1), text: '- ' + relations[rank]} AS item
 }
 RETURN item

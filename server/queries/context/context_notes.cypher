@@ -2,6 +2,7 @@
 CREATE QUERY context_notes($sources :: LIST<MAP>, $words :: STRING)
 DESCRIPTION 'Lines of the pack: memories that hold words of the task or name what its sources do'
 AS
+CALL context_settings() YIELD k
 CALL () {
   UNWIND text.keywords($words) AS keyword
   WITH keyword WHERE NOT keyword.weak
@@ -13,9 +14,9 @@ CALL () {
   RETURN DISTINCT thing.name AS word, false AS prefix LIMIT 8
 }
 CALL text.search('notes', word, {prefix: prefix, label: 'memory', limit: 10}) YIELD node AS memory
-WITH memory, count(*) AS words
+WITH k, memory, count(*) AS words
 ORDER BY words DESC, memory.ts DESC LIMIT 3
 RETURN {
-  parent: 'notes', score: CASE WHEN words > 1 THEN 1.5 ELSE 0.7 END,
-  text: '- memory ' + toString(memory.id) + time.format(memory.ts, ', %a %d %b: ') + text.code(memory.text, 400)
+  parent: 'notes', score: CASE WHEN words > 1 THEN 2 ELSE k.stray END,
+  text: '- memory ' + toString(memory.id) + ', ' + time.stamp(memory.ts) + ': ' + text.code(memory.text, 400)
 } AS item

@@ -15,12 +15,12 @@ WITH *, CASE
   }
 END AS fresh
 WITH *, text.code(frame.app, 40) + ' · ' + text.code(coalesce(frame.title, ''), 120) AS window
-RETURN CASE WHEN fresh THEN frame {.screen, .title, .content} END AS visible, {
-  key: 'visible', parent: 'now', score: 1.9, frames: [id IN [frame.id] WHERE id IS NOT NULL],
+RETURN CASE WHEN fresh THEN frame {.id, .screen, .title, .content} END AS visible, {
+  key: 'visible', parent: 'now', score: 2, frames: [id IN [frame.id] WHERE id IS NOT NULL],
   text: CASE
     WHEN frame IS NULL THEN 'Unknown: there is no frame.'
     WHEN fresh THEN window + coalesce(' · ' + text.code(frame.url, 120), '') + ' · frame ' + toString(frame.id)
-    ELSE 'Unknown: the last frame is stale. It ended ' + time.format(ended, '%a %d %b %H:%M') + ', '
+    ELSE 'Unknown: the last frame is stale. It ended ' + time.stamp(ended) + ', '
       + time.length(duration.inSeconds(ended, $now).seconds) + ' ago, in ' + window
       + ' (frame ' + toString(frame.id) + ').'
   END

@@ -4,13 +4,14 @@
 CREATE QUERY threads($seeds :: LIST<MAP>)
 DESCRIPTION 'The threads of work around some screens, given as {node, weight}'
 AS
+CALL context_settings() YIELD k
 // The limits here are what keeps the cost of a pack from growing with history.
 CALL graph.pagerank($seeds, {types: ['next'], weight: 'count', maxEdges: 4000, maxDegree: 300})
 YIELD node
-WITH node LIMIT 150
-WITH collect(node) AS near
+WITH k, node LIMIT 150
+WITH k, collect(node) AS near
 
-CALL (near) {
+CALL (k, near) {
   // Switches from one screen to another.
   UNWIND near AS screen
   CALL (screen) { MATCH (screen)-[switch:next]-() RETURN switch LIMIT 100 }
@@ -20,7 +21,7 @@ CALL (near) {
   // A page read once, or a call, has two switches, and both may be chance. It also belongs with
   // what filled the minutes before and after it.
   UNWIND near AS source
-  WITH source WHERE source.count <= 12 OR source:meeting OR source.kind = 'meeting'
+  WITH source WHERE source.count <= k.glance OR source:meeting OR source.kind = 'meeting'
   WITH source LIMIT 60
   CALL (source) {
     MATCH (frame:frame) WHERE frame.ts < source.first AND frame.ts > source.first - duration('PT12M')
@@ -31,7 +32,7 @@ CALL (near) {
   }
   WITH source, id, count(*) AS frames
   MATCH (other:screen {id: id})
-  RETURN [source, other, frames * CASE WHEN other.count > 12 THEN 0.2 ELSE 0.05 END] AS link
+  RETURN [source, other, frames * CASE WHEN other.count > k.glance THEN 2 * k.nearby ELSE k.nearby / 2 END] AS link
   UNION ALL
   // The same ticket, pull request or file, unless it is everywhere.
   UNWIND near AS source
@@ -60,6 +61,5 @@ CALL (near) {
   RETURN [source, source, 0] AS link
 }
 WITH collect(link) AS links
-CALL graph.communities(links, {join: 0.33}) YIELD node, community, share
-WHERE share >= 0.15
+CALL graph.communities(links) YIELD node, community, share
 RETURN node AS source, community AS thread, share

@@ -134,8 +134,7 @@ impl Display for Document {
             let said = speaker
                 .as_ref()
                 .map_or_else(|| text.clone(), |speaker| format!("{speaker}: {text}"));
-            said.lines()
-                .try_for_each(|line| writeln!(f, "{}", quoting::quote(line, line.len())))?;
+            writeln!(f, "{}", quoting::block(&said, said.len()).unwrap_or_default())?;
         }
         let footer = |next| {
             writeln!(

@@ -12,6 +12,14 @@ macro_rules! queries {
 /// Each query's name, which is its file's, and its source.
 pub const QUERIES: &[(&str, &str)] = queries![
     context / get_context,
+    context / context_settings,
+    context / context_choice,
+    context / task_matches,
+    context / task_actions,
+    context / task_thread,
+    context / context_passages,
+    context / context_text,
+    context / context_actions,
     context / context_sources,
     context / task_sources,
     context / task_clues,

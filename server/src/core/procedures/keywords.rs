@@ -16,17 +16,36 @@ const MIN_INFIX_CHARS: usize = 8;
 
 #[derive(Debug, PartialEq)]
 pub struct Keyword {
+    /// Folded.
+    pub word: String,
     /// Folded, and without its ending if `prefix` is set.
     pub stem: String,
     /// Whether any word that starts with `stem` counts.
     pub prefix: bool,
     /// Whether it would fit any request, like "write" or "summary".
     pub weak: bool,
+    /// What it may mean that no screen says in so many words, as "broke" does a failure.
+    pub sense: Option<&'static str>,
+}
+
+impl Keyword {
+    fn new(word: &str, stem: Option<&str>, weak: bool) -> Keyword {
+        let mut senses = LANGUAGES.values().flat_map(|language| &language.senses);
+        let sense = senses.find(|(_, words)| words.contains(word)).map(|(sense, _)| &**sense);
+        let (prefix, stem) = (stem.is_some(), stem.unwrap_or(word).to_owned());
+        Keyword { word: word.to_owned(), stem, prefix, weak, sense }
+    }
+
+    /// Whether it is long enough to be a compound, whose first half stemming would not find.
+    pub fn is_long(&self) -> bool {
+        self.prefix && self.stem.chars().count() == MAX_STEM_CHARS
+    }
 }
 
 struct Language {
     stop: FxHashSet<String>,
     weak: FxHashSet<String>,
+    senses: BTreeMap<String, FxHashSet<String>>,
 }
 
 impl Language {
@@ -41,11 +60,17 @@ static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
     struct Lists {
         stop: String,
         weak: String,
+        #[serde(default)]
+        senses: BTreeMap<String, String>,
     }
     let table: BTreeMap<String, Lists> =
         toml::from_str(include_str!("words.toml")).expect("words.toml is valid");
     let set = |words: &str| fold(words).split_whitespace().map(String::from).collect();
-    let language = |lists: Lists| Language { stop: set(&lists.stop), weak: set(&lists.weak) };
+    let language = |lists: Lists| Language {
+        stop: set(&lists.stop),
+        weak: set(&lists.weak),
+        senses: lists.senses.into_iter().map(|(sense, words)| (sense, set(&words))).collect(),
+    };
     table.into_iter().map(|(code, lists)| (code, language(lists))).collect()
 });
 
@@ -57,12 +82,7 @@ pub fn keywords(text: &str) -> Vec<Keyword> {
     let languages = languages_of(&words);
     let spaced = words.iter().filter(|word| !languages.iter().any(|l| l.stop.contains(**word)));
     let spaced = spaced.filter(|word| word.chars().nth(1).is_some()).map(|word| {
-        let stem = stem(word);
-        Keyword {
-            stem: stem.unwrap_or(word).to_owned(),
-            prefix: stem.is_some(),
-            weak: languages.iter().any(|language| language.weak.contains(*word)),
-        }
+        Keyword::new(word, stem(word), languages.iter().any(|it| it.weak.contains(*word)))
     });
     let runs = text.split(|c| !is_unspaced(c) || matches!(c, '\u{3041}'..='\u{309f}'));
     let mut seen = FxHashSet::default();
@@ -130,11 +150,11 @@ fn pairs(run: &str) -> Vec<Keyword> {
             (weak || LANGUAGES.values().any(|l| l.stop.contains(word))).then_some((word, weak))
         });
         if let Some((word, weak)) = listed.last() {
-            found.extend(weak.then(|| Keyword { stem: word.to_owned(), prefix: false, weak }));
+            found.extend(weak.then(|| Keyword::new(word, None, weak)));
             (rest, before) = (&rest[word.len()..], None);
         } else {
             let pair = before.replace(c).map(|first| String::from_iter([first, c]));
-            found.extend(pair.map(|stem| Keyword { stem, prefix: false, weak: false }));
+            found.extend(pair.map(|pair| Keyword::new(&pair, None, false)));
             rest = &rest[c.len_utf8()..];
         }
     }

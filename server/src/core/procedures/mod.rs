@@ -18,6 +18,7 @@ mod packing;
 mod pagerank;
 mod periods;
 pub mod quoting;
+mod ranking;
 mod text;
 pub mod time;
 mod time_words;

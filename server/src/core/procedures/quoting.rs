@@ -27,6 +27,18 @@ pub fn quote(text: &str, max_bytes: usize) -> String {
     format!("> {}", plain(text, max_bytes))
 }
 
+/// Each line that is not blank as a block quote of at most `max_bytes`, indented as it was.
+pub fn block(text: &str, max_bytes: usize) -> Option<String> {
+    const MAX_INDENT: usize = 24;
+    let lines = text.lines().filter_map(|line| {
+        let indent = line.chars().map_while(|c| [(' ', 1), ('\t', 4)].iter().find(|it| it.0 == c));
+        let indent = indent.map(|(_, width)| width).sum::<usize>().min(MAX_INDENT);
+        let line = plain(line, max_bytes);
+        (!line.is_empty()).then(|| format!("> {:indent$}{line}", ""))
+    });
+    lines.reduce(|all, line| all + "\n" + &line)
+}
+
 /// A code span. Backticks, which could end it, become apostrophes.
 pub fn code(text: &str, max_bytes: usize) -> String {
     let text = plain(text, max_bytes).replace('`', "'");
@@ -49,6 +61,7 @@ mod tests {
     #[test]
     fn text_cannot_leave_its_quotes() {
         assert_eq!(quote(" a\r\n## b\u{2028}c\u{1b}[2J\u{202e}\u{e0041} ", 99), "> a ## b c [2J");
+        assert_eq!(block("a\n\n\t## b\r# c\r\n", 99).unwrap(), "> a\n>     ## b # c");
         assert_eq!(code("a` b\n", 99), "`a' b`");
         assert_eq!(code("", 99), "` `");
     }

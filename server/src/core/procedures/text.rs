@@ -1,11 +1,12 @@
 //! `text.*`: searching, comparing and quoting text.
 
-use chronicle_engine::text::fold;
+use chronicle_engine::text::{Hit, fold};
 use chronicle_engine::{Graph, NodeId};
 use chronicle_lang::{Result, Value};
 
 use super::arguments::{Fields, count, invalid, list, size, string};
 use super::literal::{Leeway, Literal};
+use super::ranking::{self, Haystack, Word};
 use super::{Function, Procedure, Rows, duplicates, figures, keywords, lines, quoting};
 
 pub const PROCEDURES: &[Procedure] = &[
@@ -14,6 +15,18 @@ pub const PROCEDURES: &[Procedure] = &[
         "Nodes of a full-text index that hold every word, punctuation included. Options: limit, \
          prefix, stems, partial, label, and by property equals, contains and between",
         search,
+    ),
+    (
+        "text.weigh(text :: STRING, indexes :: LIST<STRING>, weak :: FLOAT = 0.2) :: (words)",
+        "The keywords of a request as {word, prefix, weak, sense, share}. The shares add up to 1, \
+         and go by rarity in the full-text indexes, times `weak` for a word such as \"write\"",
+        weigh,
+    ),
+    (
+        "text.rank(index :: STRING, words :: LIST<MAP>, options :: MAP = {}) :: (node, score)",
+        "Nodes of a full-text index that hold any of the words from text.weigh, best first. A score \
+         of 1 is all of them, once each. Options: limit, label, equals, contains and between",
+        rank,
     ),
     (
         "text.rarity(index :: STRING, text :: STRING, options :: MAP = {}) :: (rarity)",
@@ -37,10 +50,23 @@ pub const FUNCTIONS: &[Function] = &[
     // The words of a request that are worth searching for, as {stem, prefix, weak}.
     ("text.keywords(text :: STRING) :: LIST<MAP>", |arguments| {
         let entry = |keyword: keywords::Keyword| {
-            let keywords::Keyword { stem, prefix, weak } = keyword;
+            let keywords::Keyword { stem, prefix, weak, .. } = keyword;
             Value::map([("stem", stem.into()), ("prefix", prefix.into()), ("weak", weak.into())])
         };
         Ok(keywords::keywords(string(&arguments[0])).into_iter().map(entry).collect())
+    }),
+    // Those of the words from text.weigh that the text holds in some form.
+    ("text.cover(text :: STRING, words :: LIST<MAP>) :: LIST<MAP>", |arguments| {
+        let (text, mut held) = (Haystack::new(string(&arguments[0])), Vec::new());
+        for value in list(&arguments[1]) {
+            held.extend(text.holds(weighed(value)?.0).then(|| value.clone()));
+        }
+        Ok(held.into_iter().collect())
+    }),
+    // The sum of the shares of some words from text.weigh.
+    ("text.share(words :: LIST<MAP>) :: FLOAT", |arguments| {
+        let shares = list(&arguments[0]).iter().map(|value| Ok(weighed(value)?.1));
+        Ok(shares.sum::<Result<f64>>()?.abs().into())
     }),
     // Whether a word of the text starts with the stem, or holds a long one, in any case.
     ("text.mentions(text :: STRING, stem :: STRING) :: BOOLEAN", |arguments| {
@@ -82,6 +108,10 @@ pub const FUNCTIONS: &[Function] = &[
     ("text.quote(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
         Ok(quoting::quote(string(&arguments[0]), size(&arguments[1])).into())
     }),
+    // Each line of the text as text.quote gives it, with its indentation. Null if all are blank.
+    ("text.block(text :: STRING, bytes :: INTEGER = 1200) :: STRING", |arguments| {
+        Ok(quoting::block(string(&arguments[0]), size(&arguments[1])).into())
+    }),
     // Strings and integers with a separator between them; nulls are left out.
     ("text.join(parts :: LIST<ANY>, separator :: STRING = '') :: STRING", |arguments| {
         let parts =
@@ -94,9 +124,11 @@ pub const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
-    let known = ["limit", "prefix", "stems", "partial", "label", "equals", "contains", "between"];
-    let options = Fields::only(&arguments[2], &known)?;
+/// What the options `label`, `equals`, `contains` and `between` ask of a node.
+fn filter<'a>(
+    graph: &'a dyn Graph,
+    options: Fields<'a>,
+) -> Result<impl Fn(NodeId) -> chronicle_engine::Result<bool> + 'a> {
     let label = options.string("label")?.map(|label| graph.catalog().find(label));
     let equals = options.entries("equals")?;
     let contains = options.entries("contains")?.into_iter();
@@ -113,7 +145,7 @@ fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
             }
         }
     }
-    let keep = |node: NodeId| {
+    Ok(move |node: NodeId| {
         let get = |key| graph.get(node.into(), key);
         let mut kept = match label {
             Some(label) => label.map_or(Ok(false), |label| graph.has_label(node, label))?,
@@ -131,11 +163,59 @@ fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
             kept = kept && (from.is_null() || value >= **from) && value < **to;
         }
         Ok(kept)
-    };
+    })
+}
+
+fn weigh(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let indexes: Vec<&str> = list(&arguments[1]).iter().map(string).collect();
+    let (keywords, mut words) = (keywords::keywords(string(&arguments[0])), Vec::new());
+    for keyword in &keywords {
+        let prefix = keyword.is_long();
+        let word = Word { text: if prefix { &keyword.stem } else { &keyword.word }, prefix };
+        let factor = arguments[2].as_float().filter(|_| keyword.weak).unwrap_or(1.0);
+        words.push((keyword, word, word.rarity(graph, &indexes)? * factor.max(0.0)));
+    }
+    let total = words.iter().map(|(.., weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
+    let words = words.into_iter().map(|(keyword, word, weight)| {
+        Value::map([
+            ("word", word.text.into()),
+            ("prefix", word.prefix.into()),
+            ("weak", keyword.weak.into()),
+            ("sense", keyword.sense.into()),
+            ("share", (weight / total).into()),
+        ])
+    });
+    Ok(vec![vec![words.collect()]])
+}
+
+/// A word as `text.weigh` gives it, and its share.
+fn weighed(value: &Value) -> Result<(Word<'_>, f64)> {
+    let fields = Fields(value);
+    let text = fields.string("word")?.ok_or_else(|| invalid("a word must be {word, share}"))?;
+    let in_range = |share: &Value| share.as_float().filter(|share| (0.0..=1.0).contains(share));
+    let share = fields.get("share", "a number from 0 to 1", in_range)?.unwrap_or(1.0);
+    Ok((Word { text, prefix: fields.flag("prefix")? }, share))
+}
+
+fn rank(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let options =
+        Fields::only(&arguments[2], &["limit", "label", "equals", "contains", "between"])?;
+    let words = list(&arguments[1]).iter().map(weighed).collect::<Result<Vec<_>>>()?;
+    let (limit, keep) = (options.size("limit")?.unwrap_or(100), filter(graph, options)?);
+    Ok(scored(ranking::rank(graph, string(&arguments[0]), &words, limit, &keep)?))
+}
+
+fn scored(hits: Vec<Hit>) -> Rows {
+    hits.into_iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]).collect()
+}
+
+fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+    let known = ["limit", "prefix", "stems", "partial", "label", "equals", "contains", "between"];
+    let options = Fields::only(&arguments[2], &known)?;
+    let keep = filter(graph, options)?;
     let (index, text) = (string(&arguments[0]), Literal::new(string(&arguments[1])));
     let limit = options.size("limit")?.unwrap_or(100);
-    let hits = text.search(graph, index, leeway(options)?, limit, &keep)?;
-    Ok(hits.into_iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]).collect())
+    Ok(scored(text.search(graph, index, leeway(options)?, limit, &keep)?))
 }
 
 fn leeway(options: Fields) -> Result<Leeway> {

@@ -1,0 +1,20 @@
+// What the user did says more about a task than what they read, so these lines lead the pack.
+CREATE QUERY context_actions($actions :: LIST<MAP>)
+DESCRIPTION 'Lines of the pack: what is still open, and the edits, commands and sent messages'
+AS
+UNWIND $actions AS entry
+WITH entry, entry.action AS action ORDER BY action.ts
+RETURN {
+  parent: CASE WHEN action.outcome = 'failed' THEN 'open' ELSE 'actions' END, score: entry.score, frames: [action.frame],
+  text: text.join(['- ' + text.join([
+    time.stamp(action.ts) + ' ' + CASE action.kind
+      WHEN 'command' THEN 'ran ' + text.code(action.text, 200) + coalesce(' in ' + text.code(action.directory, 80), '')
+        + {failed: ': it failed', passed: ': it passed', unknown: ': its end was not seen'}[action.outcome]
+      WHEN 'edit' THEN CASE action.text WHEN '' THEN 'removed lines from ' ELSE 'wrote in ' END + text.code(action.subject, 110)
+      ELSE 'sent in ' + text.code(action.subject, 110)
+    END,
+    'frame ' + toString(action.frame), CASE action.source WHEN 'ocr' THEN 'OCR' END
+  ], ' · ')] + text.block(text.join(split(CASE
+    WHEN action.kind = 'command' THEN action.output WHEN action.text = '' THEN action.before ELSE action.text
+  END, '\n')[-12..], '\n')), '\n')
+} AS item

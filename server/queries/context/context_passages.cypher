@@ -1,0 +1,51 @@
+// Direct matches come first, with the passages around them. The sources add what shares no word.
+CREATE QUERY context_passages($matches :: LIST<MAP>, $sources :: LIST<MAP>, $floor :: FLOAT)
+DESCRIPTION 'The passages that a pack offers, each with its score'
+AS
+CALL context_settings() YIELD k
+CALL (k) {
+  WITH k, [match IN $matches WHERE match.node:passage] AS matches
+  CALL (k, matches) {
+    UNWIND matches AS match RETURN match.node AS passage, match.score AS score
+    UNION ALL
+    // An answer often follows the line that has the words, and a discussion goes on for a while.
+    UNWIND matches[..20] AS match
+    WITH k, match.node AS hit, match.score AS score WHERE score >= $floor
+    UNWIND [COLLECT {
+      MATCH (other:passage) WHERE other.document = hit.document AND other.position > hit.position
+      RETURN other ORDER BY other.position LIMIT 6
+    }, COLLECT {
+      MATCH (other:passage) WHERE other.document = hit.document AND other.position < hit.position
+      RETURN other ORDER BY other.position DESC LIMIT 6
+    }] AS side
+    WITH k, score, [other IN side WHERE other.replaced IS NULL AND other.pinned IS NULL] AS side
+    UNWIND range(0, size(side) - 1) AS step
+    RETURN side[step] AS passage, score * k.neighbour ^ (step + 3) AS score
+  }
+  WITH passage, sum(score) AS score
+  WITH collect({passage: passage, score: score}) AS all, max(score) AS best
+  UNWIND all AS entry
+  WITH entry.passage AS passage, entry.score / best AS score WHERE score > $floor
+  RETURN passage, score
+  UNION ALL
+  UNWIND $sources AS entry
+  WITH k, entry, entry.source AS source
+  WITH k, entry, COLLECT {
+    CALL (source, entry) {
+      UNWIND coalesce(entry.frames, [source.frame] + source.frames[..2]) AS id
+      MATCH (evidence:frame {id: id}) WHERE source:screen RETURN evidence
+      UNION
+      MATCH (source:meeting)-[:seen_in]->(evidence:utterance) RETURN evidence ORDER BY evidence.ts LIMIT 40
+    }
+    CALL history.passages(evidence) YIELD passage
+    WITH DISTINCT passage WHERE passage.replaced IS NULL AND passage.pinned IS NULL
+    RETURN passage ORDER BY passage.secs DESC, passage.position LIMIT 40
+  } AS passages
+  // Each further passage is worth less, so that one long page cannot take all the room.
+  UNWIND range(0, size(passages) - 1) AS rank
+  RETURN passages[rank] AS passage, max(entry.weight / sqrt(rank + 1)) AS score
+}
+WITH passage, sum(score) AS score ORDER BY score DESC, id(passage) DESC LIMIT 400
+// The same text in two documents is quoted once.
+WITH passage.text AS text, passage.speaker AS speaker, head(collect(passage)) AS passage, max(score) AS score
+RETURN passage, score

@@ -1,0 +1,35 @@
+// Every weight and cut-off of the pack. `fit` is how well a text matches the task, where 1 is all
+// of its words. `score` is how much a line deserves its room, where 1 is the best match.
+CREATE QUERY context_settings()
+DESCRIPTION 'The weights and cut-offs by which a context pack is chosen'
+AS
+RETURN {
+  // A word such as "write" or "fix" counts this much of what its rarity would give it.
+  weak_word: 0.2,
+  // Words in a document's title add this much of their share to the fit of its passages.
+  title: 0.5,
+  // What was seen in the period that the task names scores this many times as much.
+  period: 4,
+  // A sidebar, or text that has since been replaced, scores this much of what it would.
+  aside: 0.1,
+  // A match passes this much of its score to the passage next to it, and again to the one after.
+  neighbour: 0.7,
+  // No passage under this score is quoted for its words, however much room is left.
+  floor: 0.1,
+  // A document outside the task's thread is quoted only if it has a match of this score.
+  stray: 0.5,
+  // The score of a passage in the task's thread that has none of the task's words.
+  thread: 0.3,
+  // A screen is in a thread if this share of its ties leads there.
+  member: 0.4,
+  // The latest work counts like a word with this share, unless the task asks for it.
+  recent: 0.1,
+  // A screen with no more frames than this was seen too little for its switches to place it.
+  glance: 12,
+  // Each frame from the minutes around such a screen ties to it by this much of a switch.
+  nearby: 0.1,
+  // If no passage has this share of the words, the pack says that the match is weak.
+  weak_match: 0.4,
+  // A passage with this share of a question's words answers it, and the pack stops there.
+  answered: 0.8
+} AS k

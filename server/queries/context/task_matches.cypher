@@ -1,0 +1,63 @@
+// A match is a passage, a document by its title, or an action. `words` are those of the task that
+// it or its title has, and `source` is the screen or meeting that showed it.
+CREATE QUERY task_matches($words :: LIST<MAP>, $period :: MAP = null, $now :: ZONED DATETIME = datetime())
+DESCRIPTION 'What has the words of a task, as text.weigh gives them, best first'
+AS
+CALL context_settings() YIELD k
+CALL () {
+  UNWIND ['history_passages', 'history_documents'] AS index
+  // The period is searched by itself too, so that a long history cannot crowd it out.
+  UNWIND [{}] + [p IN [$period] WHERE p IS NOT NULL | {first: [null, p.to], last: [p.from, null]}] AS between
+  CALL text.rank(index, $words, {limit: CASE index WHEN 'history_passages' THEN 60 ELSE 12 END, between: between})
+  YIELD node, score
+  WITH DISTINCT node, score
+  MATCH (document:document {id: coalesce(node.document, node.id)}) WHERE document.count > 0
+  RETURN document, collect({node: node, fit: score}) AS hits
+}
+WITH k, document, hits, text.cover(text.join([document.name, document.url], ' '), $words) AS titled
+WITH k, collect({document: document, hits: hits, titled: titled}) AS found
+
+CALL (found) {
+  UNWIND found AS entry UNWIND entry.hits AS hit
+  WITH entry, hit, hit.node AS node
+  RETURN node, entry.document AS document, entry.titled AS titled,
+    CASE WHEN node:passage THEN hit.fit ELSE text.share(entry.titled) END AS fit,
+    CASE WHEN node:passage THEN text.cover(text.join([node.speaker, node.text], ' '), $words) ELSE [] END AS own
+  UNION ALL
+  // An action also has the words that say what it is: a failed `make` is why "the build broke".
+  CALL task_actions([entry IN found WHERE entry.titled <> [] | entry.document], $now) YIELD action, document
+  WITH action, document, text.cover(text.join([action.text, action.output], ' '), $words) AS said,
+    text.cover(text.join([action.subject, action.directory], ' '), $words) AS titled,
+    [action.kind] + CASE action.outcome WHEN 'failed' THEN ['failure'] ELSE [] END + CASE
+      WHEN action.job =~ '.*(test|check|spec|jest|tox)\\b.*' THEN ['test']
+      WHEN action.job =~ '.*\\b(build|make|cmake|ninja|cc|gcc|g\\+\\+|clang|rustc|tsc|javac|mvn|gradlew?)\\b.*' THEN ['build']
+      ELSE []
+    END AS senses
+  WITH action, document, titled, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
+  RETURN action AS node, document, titled, text.share(own) AS fit, own
+}
+WITH node, document, titled, [word IN $words WHERE word IN own + titled] AS words,
+  // Squaring lets one text with two of the words count for more than two texts with one each.
+  (fit + k.title * text.share(titled)) ^ 2
+    * CASE WHEN coalesce(node.first, node.ts) < $period.to AND coalesce(node.last, node.ts) >= $period.from THEN k.period ELSE 1 END
+    * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.aside ELSE 1 END AS score
+WHERE score > 0
+WITH * ORDER BY score DESC, id(node) DESC LIMIT 80
+WITH collect({node: node, document: document, titled: titled, words: words, score: score}) AS all, max(score) AS best
+UNWIND all AS match
+CALL (match) {
+  WITH match.node AS node
+  CALL (node) {
+    MATCH (source:screen {id: node.screen}) RETURN source
+    UNION
+    MATCH (source:meeting)-[:seen_in]->(:utterance {id: node.utterance}) RETURN source
+    UNION
+    UNWIND CASE WHEN node:document THEN node.frames END AS id
+    MATCH (frame:frame {id: id}) MATCH (source:screen {id: frame.screen}) RETURN source
+    UNION
+    WITH node WHERE node:document AND node.frames IS NULL
+    MATCH (node)-[:shown_in]->(:utterance)<-[:seen_in]-(source:meeting) RETURN source LIMIT 1
+  }
+  RETURN collect(source) AS sources
+}
+RETURN match {.*, score: match.score / best, sources: sources} AS match
