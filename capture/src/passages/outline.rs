@@ -151,7 +151,8 @@ impl Outline {
                 let pieces = &frame.new[range.clone()];
                 let hashes: Vec<u32> = pieces.iter().map(|piece| piece.hash).collect();
                 let same = |it: &Match| self.passages[it.passage].pieces == hashes;
-                let passage = match self.holders(hashes[0]).find(same) {
+                let known = self.holders(hashes[0]).find(same);
+                let passage = match known {
                     Some(Match { passage, .. }) => {
                         reusable.retain(|other| *other != passage);
                         passage
