@@ -19,6 +19,7 @@ TASK = "finish the Acme export"
 CALLS: list[tuple[str, dict[str, Any], str]] = [
     ("get_context", {"task": TASK}, "export.ts"),
     ("search_history", {"query": "amount_usd"}, "- frame "),
+    ("read_document", {"document": "Acme export spec"}, "> Refunds are rows"),
     ("query_graph", {"query": "maya"}, "person:maya-chen"),
     ("get_entity", {"id": "pr:882"}, "## Neighbours"),
     ("graph_summary", {}, "## Main transitions"),

@@ -9,17 +9,24 @@ use crate::support::{assert_has, repository};
 /// What each of the user's queries gives.
 const MARK: &str = "theirs-7f3";
 
-/// Stores a query under every name that the server builds in, as a release without those names
-/// would have let a user do: `--db` opens the store with none of them.
+/// Stores queries as a release without their names would have let a user do: through the language
+/// alone, which knows none of the server's.
+fn store_queries(sandbox: &Sandbox, names: &[String], marks: &str) {
+    let db = chronicle_lang::Database::open(sandbox.home().join("store")).unwrap();
+    for name in names {
+        let query = format!("CREATE QUERY {name}() {marks} AS RETURN '{MARK}' AS mark");
+        db.query(&query, &Default::default()).unwrap();
+    }
+}
+
+/// Stores a query under every name that the server builds in.
 fn take_all_names(sandbox: &Sandbox) -> Vec<String> {
     let all = "CALL () { CALL db.queries() YIELD name RETURN name \
         UNION CALL db.procedures() YIELD name RETURN name } \
         WITH name WHERE NOT name STARTS WITH 'db.' RETURN collect(name)";
     let mut names: Vec<String> = serde_json::from_value(sandbox.rows(all)[0][0].take()).unwrap();
     names.push("export.take".into());
-    let create = |name| format!("CREATE QUERY {name}() AS RETURN '{MARK}' AS mark;");
-    let script: String = names.iter().map(create).collect();
-    sandbox.ok(&["query", "--db", sandbox.home().join("store").to_str().unwrap(), &script]);
+    store_queries(sandbox, &names, "");
     names
 }
 
@@ -88,9 +95,7 @@ fn only_a_tool_of_the_first_release_keeps_its_name_from_a_users_tool() {
     };
     agent.call("list_sessions", json!({}));
     let ours = listed(&mut agent);
-    let create = |name| format!("CREATE QUERY {name}() TOOL AS RETURN '{MARK}' AS mark;");
-    let script: String = ours.iter().map(create).collect();
-    sandbox.ok(&["query", "--db", sandbox.home().join("store").to_str().unwrap(), &script]);
+    store_queries(&sandbox, &ours, "TOOL");
 
     let first = fs::read_to_string(repository().join("tests/fixtures/surface/0.1.0.txt")).unwrap();
     let now = listed(&mut agent);

@@ -114,7 +114,8 @@ fn what_is_sent_is_masked_and_announced() {
     assert_has(&String::from_utf8_lossy(&output.stderr), &bench.mock.url);
     bench.json(&["ask", "who to write to?"]);
     for prompt in bench.prompts() {
-        assert_has(&prompt, "> write to [email] about [masked]");
+        let quoted: Vec<_> = prompt.lines().filter(|line| line.starts_with("> ")).collect();
+        assert_has(&quoted.concat(), "write to [email] about [masked]");
         assert!(!prompt.contains("dana@") && !prompt.contains("\n# Ignore"), "{prompt}");
     }
     for command in ["status", "doctor"] {

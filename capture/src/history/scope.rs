@@ -13,7 +13,7 @@ use super::shard::{self, ShardKey};
 use super::sources::Sources;
 use super::tally::{ALL_TIME, Aliases, Span, Tally, clip};
 use super::{Result, sessions};
-use crate::extract::Label;
+use crate::extract::{Certainty, Label};
 
 /// A part of the history. What is left out does not narrow it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -83,6 +83,15 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         let mut properties = part.total.properties(label, &names);
         if label == Label::Screen && part.total.text_sources() != whole.total.text_sources() {
             properties.extend(part.total.text_properties(graph, &names)?);
+        }
+        // A stretch of work that the sources are only a part of goes by what they show.
+        if let (Label::Task, Some(_), Some((_, face))) = (label, &sources, &part.total.face) {
+            for (detail, text) in &face.details {
+                properties.push((names.details[*detail as usize], text.clone().into()));
+            }
+            if face.certainty < Certainty::Opened {
+                properties.push((names.name, face.name.clone().into()));
+            }
         }
         view.show_node(node, properties);
         nodes.insert(id, node);

@@ -68,16 +68,16 @@ fn words(text: &str) -> Vec<&str> {
     text.split([' ', '.', '\n']).filter(|word| !word.is_empty()).collect()
 }
 
-/// How often a view holds a phrase, by looking at every word.
-fn count(view: &[String; 2], phrase: &Phrase) -> usize {
+/// The views that hold a phrase, by looking at every word of their titles and texts.
+fn holders(views: &[(NodeId, [Vec<&str>; 2])], phrase: &Phrase) -> BTreeSet<NodeId> {
     let wanted = words(&phrase.text);
-    let holds = |found: &&[&str]| {
-        let last = wanted.len() - 1;
-        found[..last] == wanted[..last]
-            && (found[last] == wanted[last]
-                || phrase.prefix && found[last].starts_with(wanted[last]))
+    let last = wanted.len() - 1;
+    let is_it = |found: &[&str]| {
+        (found[last] == wanted[last] || phrase.prefix && found[last].starts_with(wanted[last]))
+            && found[..last] == wanted[..last]
     };
-    view.iter().map(|text| words(text).windows(wanted.len()).filter(holds).count()).sum()
+    let holds = |text: &Vec<&str>| text.windows(wanted.len()).any(is_it);
+    views.iter().filter(|(_, view)| view.iter().any(holds)).map(|(node, _)| *node).collect()
 }
 
 #[test]
@@ -103,6 +103,8 @@ fn search_agrees_with_reading_every_view() -> Result<()> {
             Ok(())
         })?;
         let graph = store.snapshot()?;
+        let split = views.iter().map(|(node, view)| (*node, view.each_ref().map(|it| words(it))));
+        let split = Vec::from_iter(split);
         for _ in 0..12 {
             // Runs of a view's words, which may reach from the title into the text.
             let source = views.values().nth(desk.rng.usize(..views.len())).unwrap().join(" ");
@@ -115,17 +117,18 @@ fn search_agrees_with_reading_every_view() -> Result<()> {
                 Phrase { prefix, ..Phrase::new(occur, text) }
             };
             let phrases = [phrase(Occur::Must), phrase(Occur::Must), phrase(Occur::MustNot)];
-            for phrases in [&phrases[..1], &phrases[..2], &phrases[1..]] {
-                let fits =
-                    |view, phrase| (count(view, phrase) > 0) == (phrase.occur == Occur::Must);
-                let expected =
-                    views.iter().filter(|(_, view)| phrases.iter().all(|p| fits(view, p)));
+            let [first, second, barred] = phrases.each_ref().map(|phrase| holders(&split, phrase));
+            for (phrases, expected) in [
+                (&phrases[..1], first.clone()),
+                (&phrases[..2], &first & &second),
+                (&phrases[1..], &second - &barred),
+            ] {
                 let hits =
                     graph
                         .search("views", &TextQuery(phrases.to_vec()), usize::MAX, &|_| Ok(true))?;
                 let mut found: Vec<NodeId> = hits.iter().map(|hit| hit.node).collect();
                 found.sort();
-                assert_eq!(found, Vec::from_iter(expected.map(|(node, _)| *node)), "{phrases:?}");
+                assert_eq!(found, Vec::from_iter(expected), "{phrases:?}");
             }
         }
         for (node, [_, text]) in &views {

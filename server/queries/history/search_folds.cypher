@@ -4,7 +4,8 @@
 CREATE QUERY search_folds($query :: STRING, $options :: MAP, $depth :: INTEGER, $known :: LIST<ANY> = [])
 DESCRIPTION 'What a search finds besides the evidence that is known, in groups of those alike, best first'
 AS
-CALL text.search('evidence', $query, $options {.*, stems: true, limit: 1000}) YIELD node, score
+WITH $options AS options
+CALL text.search('evidence', $query, options {.*, stems: true, limit: 1000}) YIELD node, score
 WITH node, score, node.ts AS ts ORDER BY ts DESC, id(node) DESC
 WITH coalesce(node.screen, node) AS same, collect(node) AS nodes, max(score) AS score
 ORDER BY score DESC, nodes[0].ts DESC
@@ -13,8 +14,8 @@ WITH collect(nodes) AS found, collect(same) AS seen, sum(size(nodes)) AS matches
 
 // A thousand frames of a few screens can crowd out all others, so then each screen gets a say.
 WITH known, found + COLLECT {
-  WITH seen WHERE matches = 1000 AND size(found) <= $depth
-  CALL text.search('screens', $query, $options {.partial, .contains, stems: true, limit: 150}) YIELD node AS screen
+  WITH seen, $options AS options WHERE matches = 1000 AND size(found) <= $depth
+  CALL text.search('screens', $query, options {.partial, .contains, stems: true, limit: 150}) YIELD node AS screen
   WITH screen WHERE NOT screen.id IN seen
   MATCH (node:frame {id: screen.frame})
   WHERE coalesce(node.ts >= $options.between.ts[0], true) AND coalesce(node.ts < $options.between.ts[1], true)

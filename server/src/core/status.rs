@@ -98,6 +98,9 @@ impl Display for Status {
             ("event", "events"),
             ("utterance", "utterances"),
             ("memory", "memories"),
+            ("document", "documents"),
+            ("passage", "passages"),
+            ("action", "actions"),
         ];
         let listed: Vec<_> =
             stored.iter().map(|(label, name)| format!("{name}: {}", count(label))).collect();

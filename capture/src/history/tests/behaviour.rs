@@ -44,14 +44,20 @@ fn set(history: &History, node: NodeId, key: &str, value: &str) -> Result<()> {
 
 fn morning() -> Vec<Record> {
     vec![
-        frame(0, 100, "Code", "export.ts — billing", "// BILL-142: amount_usd"),
+        frame(
+            0,
+            100,
+            "Code",
+            "export.ts — billing",
+            "// BILL-142\nexport function amount_usd(row) {",
+        ),
         copy(50, "rows.ts"),
         frame(
             100,
             50,
             "Safari",
             "Acme export spec @ https://docs.example/spec",
-            "Owner Maya Chen, ticket BILL-142",
+            "Maya Chen 10:12\nThis is for ticket BILL-142",
         ),
         frame(150, 10, "Safari", "csv - Google Search @ https://www.google.com/search?q=csv", ""),
         frame(160, 600, "zoom.us", "Zoom Meeting", ""),

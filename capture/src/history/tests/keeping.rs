@@ -132,7 +132,8 @@ fn the_graph_outlives_its_frames() {
     let of_entities = |key: &str| ["name", "secs", "count", "first", "last", "heat"].contains(&key);
     let graph = || {
         let mut lines = scoped(&history, &Scope::default(), of_entities);
-        lines.retain(|line| ["frame#", "event#", "utterance#"].iter().all(|it| !line.contains(it)));
+        let recorded = ["frame#", "event#", "utterance#", "document:", "text#"];
+        lines.retain(|line| recorded.iter().all(|it| !line.contains(it)));
         lines
     };
     let before = graph();

@@ -88,6 +88,8 @@ fn show(value: &Value) -> String {
 fn lines(graph: &dyn Graph, wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     let name = |node: NodeId| match graph.get(node.into(), "id").unwrap() {
         Value::Str(id) => id.to_string(),
+        // A passage or an action.
+        Value::Null => format!("text#{}", node.0),
         id => format!("{}#{}", graph.catalog().text(graph.labels(node).unwrap()[0]), show(&id)),
     };
     let properties = |of| {

@@ -148,10 +148,12 @@ fn the_order_of_arrival_changes_no_sum() {
         let lines = scoped(history, &Scope::default(), |key| {
             ["secs", "count", "first", "last", "heat", "aliases"].contains(&key)
         });
-        // Evidence and screens are numbered as they arrive, and tasks are cut by screens.
+        // Evidence, screens and documents are numbered as they arrive, and tasks are cut by screens.
         lines
             .into_iter()
-            .filter(|line| !["#", "screen:", "task:"].iter().any(|part| line.contains(part)))
+            .filter(|line| {
+                !["#", "screen:", "document:", "task:"].iter().any(|part| line.contains(part))
+            })
             .collect()
     };
     for seed in seeds() {

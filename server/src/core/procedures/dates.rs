@@ -43,7 +43,14 @@ pub fn join(words: &[Word], text: &str, today: Date) -> Vec<Word> {
         let follows_since = at > 0 && words[at - 1].meaning == Meaning::Since && {
             text[words[at - 1].span.end..word.span.start].trim().is_empty()
         };
-        if let Some(meaning) = reader.phrase(follows_since) {
+        // A day that its month lacks, as in "31 February 2023", does not leave the month.
+        let follows_day = at > 0
+            && matches!(
+                (words[at - 1].meaning, word.meaning),
+                (Meaning::Number(29..=31), Meaning::MonthName(_))
+            )
+            && text[words[at - 1].span.end..word.span.start].trim().is_empty();
+        if let Some(meaning) = reader.phrase(follows_since).filter(|_| !follows_day) {
             at += reader.taken;
             joined.push(Word { meaning, span: word.span.start..words[at - 1].span.end });
         } else {
