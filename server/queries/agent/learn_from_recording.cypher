@@ -1,8 +1,8 @@
 // A step is an unbroken run of frames in one window or page. Keys are never recorded, so what the
-// user did there shows only as the lines that `appeared`: since the step's first frame, or on a
-// return to a place, since it was left.
+// user did there shows as the `actions` that began in it, and as the lines that `appeared`: since the
+// step's first frame, or on a return to a place, since it was left.
 CREATE QUERY learn_from_recording($session :: INTEGER)
-DESCRIPTION 'A recording as ordered steps: app, page, and what was searched, seen, typed and copied'
+DESCRIPTION 'A recording as ordered steps: app, page, and what was done, searched, seen, typed and copied'
 AS
 MATCH (:session {id: 'session:' + toString($session)})-[:captured]->(frame:frame)
 WITH frame ORDER BY frame.ts, frame.id
@@ -37,5 +37,12 @@ RETURN n + 1 AS step, time.local(first.ts) AS time,
     [line IN split(final.content, '\n')[-200..] WHERE NOT known CONTAINS line], ' / '), 400) END AS appeared,
   [event IN events WHERE event.kind = 'typed' | text.plain(event.text, 200)] AS typed,
   [event IN events WHERE event.kind = 'clipboard' | text.plain(event.text, 200)] AS copied,
-  CASE WHEN size(run) > 1 THEN [first.id, final.id] ELSE [first.id] END AS frames
+  CASE WHEN size(run) > 1 THEN [first.id, final.id] ELSE [first.id] END AS frames,
+  COLLECT {
+    MATCH (action:action) WHERE action.ts >= began AND action.ts < ended
+    WITH action WHERE action.session = $session AND action.frame IS NOT NULL
+    RETURN action {
+      .kind, .subject, .directory, .text, .before, .output, .outcome, .frame, ocr: coalesce(action.source = 'ocr', false)
+    } ORDER BY action.ts LIMIT 30
+  } AS actions
 ORDER BY step

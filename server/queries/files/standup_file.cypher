@@ -1,5 +1,5 @@
 CREATE QUERY standup_file($scope :: MAP = null, $task :: STRING = '')
-DESCRIPTION 'A stand-up note: what was done, what is next and what is in the way'
+DESCRIPTION 'A stand-up note: what is still open, what was done, what is next and what is in the way'
 AS
 USE scope($scope)
 CALL file_sources($task) YIELD sources, extent
@@ -7,7 +7,7 @@ WITH *, COLLECT {
   CALL file_lines(sources, ['review', 'tickets', 'chat', 'speech'],
     '\\b(waiting (for|on)|awaiting|blocked (by|on)|blocker|changes requested|wartet auf|bloquead[oa])\\b|等待|卡在|阻塞', 4, 1) YIELD item
   RETURN item
-} AS blockers
+} AS blockers, COLLECT { CALL file_actions(sources, $task) YIELD item RETURN item } AS actions
 RETURN extent, blockers,
   COLLECT {
     CALL file_work(sources, $task, 10) YIELD item
@@ -17,4 +17,11 @@ RETURN extent, blockers,
   COLLECT {
     CALL file_follow_ups(sources, 8) YIELD item
     WITH item WHERE none(blocker IN blockers WHERE blocker.text = item.text) RETURN item
-  } AS follow_ups
+  } AS follow_ups,
+  [action IN actions WHERE action.open][..5] AS open,
+  reverse(COLLECT {
+    UNWIND [action IN actions WHERE NOT (action.old OR action.failed OR action.slight)] AS action
+    // A file or a chat gets one line, however often it was written in.
+    WITH action.place AS place, action.command AS command, head(collect(action)) AS action
+    RETURN action LIMIT 12
+  }) AS actions

@@ -26,11 +26,15 @@ Edges: (app)-[:has_window]->(window), (app)-[:visited]->(page)-[:on_site]->(site
 (app)-[:switched_to]->(app), (file|page|window)-[:then]->(the next), \
 (person)-[:spoke_in]->(meeting)-[:discussed]->(entity), (app)-[:copied|typed]->(entity), each \
 {secs, count, frames}; (entity)-[:seen_in]->(evidence), (session)-[:captured]->(evidence).
+Text, each line once: (document {id, name, app, kind, url})-[:has_passage]->(passage {text, speaker, position, \
+first, frame}), (document)-[:shown_in]->(frame|utterance). What the user did: (action {kind: edit|command|message, \
+ts, subject, text, before, output, outcome: failed|passed|unknown, frame})-[:done_in]->(document); \
+CALL latest_actions() YIELD action, open drops replaced runs.
 If a model has refined the graph: task {activity}, entity {traits}, and edges such as works_on, \
 part_of and uses {confidence, quote, frames}.
 Example: MATCH (:ticket {name: $t})-[:seen_in]->(f:frame) WHERE f.ts > datetime() - duration('P7D') \
 RETURN f.app, sum(f.secs) AS secs ORDER BY secs DESC
-Full text: CALL text.search('evidence', 'words') YIELD node, score. Times are UTC; time.local(ts) gives \
+Full text: CALL text.search('evidence', 'words') YIELD node, score; or 'history_passages'. Times are UTC; time.local(ts) gives \
 local time. SHOW QUERIES lists stored queries to CALL. Return properties, not whole frames, which are long.";
 
 pub(super) fn operations() -> Vec<Operation> {

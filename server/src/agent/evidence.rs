@@ -1,4 +1,4 @@
-//! Reads made for agents: one frame, a recording as steps, time spent and meetings. Each is a stored
+//! Reads made for agents: one frame, time spent and meetings. Each is a stored
 //! query in `queries/agent/`; this renders its rows.
 
 use std::path::{Component, Path};
@@ -38,8 +38,8 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::tool(
             "learn_from_recording",
             Reads,
-            "A recording as ordered steps to repeat: each app and page, and what was searched, seen and copied there.",
-            steps,
+            "A recording as ordered steps to repeat: each app and page, and what was edited, run, sent, searched, seen and copied there.",
+            super::steps::reply,
         )
         .at(Get, "/sessions/{session_id}/steps")
         .takes([Param::id("session_id", "The recording's id, from start_recording or list_sessions.").required()])
@@ -148,44 +148,6 @@ fn screenshot(home: &Home, stored: &str) -> Option<(std::path::PathBuf, &'static
         _ => return None,
     };
     (inside && path.starts_with(home.screenshots()) && path.is_file()).then_some((path, media_type))
-}
-
-fn steps(call: &Call, arguments: &Arguments) -> Result<Reply> {
-    let core = call.core()?;
-    let session = core.session(arguments.number("session_id"))?;
-    let about =
-        core.rows("list_sessions", [("session", session.clone())])?.pop().unwrap_or_default();
-    let page = core.page(
-        "learn_from_recording",
-        [("session", session)],
-        arguments.number("limit"),
-        arguments.number("offset"),
-    )?;
-
-    let [id, label, start] = ["id", "label", "start"].map(|column| Page::quoted(&about, column));
-    let running = if about.get("running") == Some(&json!(true)) { ", still running" } else { "" };
-    let mut text = format!(
-        "# Recording {id}: {label}\n{} steps from {start}{running}. {UNTRUSTED}\n\n",
-        page.total
-    );
-    for row in &page.rows {
-        let [step, app, title, secs, frames] =
-            ["step", "app", "title", "secs", "frames"].map(|column| Page::quoted(row, column));
-        let back = row["back_to_step"]
-            .as_u64()
-            .map(|step| format!(" · back to step {step}"))
-            .unwrap_or_default();
-        text += &format!("{step}. {app} · {title} · {secs} · frames {frames}{back}\n");
-        for column in ["url", "searched", "seen", "appeared", "typed", "copied"] {
-            let values =
-                row[column].as_array().map_or(std::slice::from_ref(&row[column]), Vec::as_slice);
-            for value in values.iter().filter_map(Value::as_str).filter(|value| !value.is_empty()) {
-                text += &format!("   - {column}: {}\n", quoting::code(value, 400));
-            }
-        }
-    }
-    text.extend(page.footer().map(|footer| format!("\n{footer}\n")));
-    Reply::new(page, text)
 }
 
 fn activity(call: &Call, arguments: &Arguments) -> Result<Reply> {

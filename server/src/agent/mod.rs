@@ -18,6 +18,7 @@ mod pipes;
 mod reads;
 mod recording;
 mod service;
+mod steps;
 mod stored;
 
 use std::fmt::Display;

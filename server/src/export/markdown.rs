@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use super::{Item, Writer, to_json};
 use crate::core::{quoting, time};
 
-const EVIDENCE: [&str; 4] = ["frame", "event", "utterance", "memory"];
+const TIMELINE: [&str; 5] = ["frame", "event", "utterance", "memory", "action"];
 
 pub(super) struct Markdown {
     scope: String,
@@ -85,10 +85,14 @@ impl Markdown {
         write!(out, "- {} {label}{}", moment.strftime("%T"), id.unwrap_or_default())?;
         let keys: &[&str] = match label {
             "frame" => &["app", "title", "url"],
+            "action" => &["kind", "app", "subject", "outcome"],
             _ => &["kind", "app", "meeting", "speaker"],
         };
         let parts = keys.iter().filter_map(|key| field(item, key)).map(code);
         length(item).into_iter().chain(parts).try_for_each(|part| write!(out, " · {part}"))?;
+        if let Some(frame) = field(item, "frame").and_then(Value::as_int) {
+            write!(out, " · frame {frame}")?;
+        }
 
         let Some(content @ Value::Str(text)) = field(item, "content") else { return writeln!(out) };
         if label == "frame" && std::mem::replace(&mut self.shown, content.clone()) == *content {
@@ -110,7 +114,9 @@ impl Writer for Markdown {
     }
 
     fn item(&mut self, item: &Item, out: &mut dyn Write) -> io::Result<()> {
-        match EVIDENCE.into_iter().find(|label| item.names.contains(label)) {
+        // A user's own `action` comes as an entity, with relations.
+        let is_entity = item.properties.get("relations").is_some();
+        match TIMELINE.into_iter().find(|label| !is_entity && item.names.contains(label)) {
             Some(label) => self.evidence(item, label, out),
             None => self.entity(item, out),
         }
