@@ -104,6 +104,8 @@ fn screen_text_stays_inside_its_quotes() {
     for (tool, arguments) in [
         ("get_frame", json!({"id": 1})),
         ("search_history", json!({"query": "canary"})),
+        ("read_document", json!({"frame": 1})),
+        ("read_document", json!({"document": "document:2"})),
         ("activity_summary", json!({})),
         ("list_meetings", json!({})),
         ("cypher", json!({"query": "MATCH (f:frame) RETURN f.text, f"})),

@@ -1,6 +1,7 @@
 //! The commands that read and correct a history, on the demo and on imported records.
 
 mod context;
+mod documents;
 mod graph;
 mod loading;
 mod local_time;

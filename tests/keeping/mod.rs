@@ -5,10 +5,12 @@ mod backup;
 mod crashes;
 #[cfg(target_os = "linux")]
 mod disks;
+mod documents;
 mod forget;
 mod names;
 mod released;
 mod retention;
+mod upgrade;
 
 use std::fs;
 use std::path::{Path, PathBuf};

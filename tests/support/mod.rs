@@ -1,5 +1,7 @@
 //! Runs the real binary where it can touch nothing of the user's.
 
+pub mod desk;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};

@@ -11,7 +11,7 @@ use crate::support::{Sandbox, assert_has};
 
 /// The text under a heading.
 #[track_caller]
-fn section<'f>(file: &'f str, heading: &str) -> &'f str {
+pub fn section<'f>(file: &'f str, heading: &str) -> &'f str {
     assert_has(file, &format!("# {heading}"));
     let rest = file.split_once(&format!("# {heading}")).unwrap().1;
     rest.split("\n#").next().unwrap()

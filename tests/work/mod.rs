@@ -1,5 +1,6 @@
 //! From recordings to finished work: contexts and their files, workflows and pipes.
 
+mod actions;
 mod contexts;
 mod files;
 #[cfg(unix)]
