@@ -21,7 +21,8 @@ LABELS = ["person", "file", "project", "topic"]
 OTHER_LABELS = ["symbol", "customer", "ticket"]
 QUERY = """
 MATCH (n:LABEL)
-RETURN n.id, n.name, CASE n.touched WHEN true THEN 'touched' WHEN false THEN 'mentioned' ELSE '-' END,
+RETURN n.id, n.name,
+  CASE n.touched WHEN true THEN 'touched' WHEN false THEN 'mentioned' ELSE '-' END,
   coalesce(head(COLLECT {
     MATCH (n)-[:seen_in]->(seen) RETURN coalesce(seen.title, seen.meeting) ORDER BY seen.ts LIMIT 1
   }), '')

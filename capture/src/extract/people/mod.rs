@@ -57,7 +57,7 @@ pub fn labelled(vocabulary: &Vocabulary, label: &str) -> Option<Entity> {
         let is_last = at + 1 == parts.len();
         let is_given = at == 0 && has_given_name;
         part.contains(|c: char| c.is_ascii_digit() || c == '_' || c == '#')
-            || (vocabulary.not_names.has(part) && !(is_given && !is_last))
+            || (vocabulary.not_names.has(part) && (is_last || !is_given))
             || (part.ends_with(is_unspaced) && vocabulary.not_name_endings.suffix(part).is_some())
             || (!has_given_name && is_last && (vocabulary.jobs.has(part) || is_honorific(part)))
             // `Speaker B` and `The Chair` stand for someone unnamed.
