@@ -160,15 +160,15 @@ fn a_page_is_read_for_the_time_of_all_its_screens() {
     let parts = ["Glazes melt in the kiln", "Clay shrinks as it dries", "Cones bend with heat"];
     let mut records: Vec<_> = (parts.iter().zip(1..))
         .map(|(text, n)| {
-            let place = "Firing guide @ https://docs.example/firing";
-            frame(format!("2026-03-02T09:0{n}:00Z"), 18, "Firefox", place, text)
+            let place = format!("Firing guide @ https://docs.example/firing#part-{n}");
+            frame(format!("2026-03-02T09:0{n}:00Z"), 18, "Firefox", &place, text)
         })
         .collect();
     let shop = "Shop @ https://shop.example/";
     records.push(frame("2026-03-02T09:05:00Z", 18, "Firefox", shop, "Buy new kiln shelves"));
     import(&sandbox, &records);
     let file = sandbox.ok(&["contexts", "file", "research"]);
-    assert_has(section(&file, "Sources"), "firing`, 54s");
+    assert_has(section(&file, "Sources"), "firing#part-3`, 54s");
     let brief = section(&file, "Opened, but");
     assert!(brief.contains("Shop") && !brief.contains("Firing"), "{file}");
 }

@@ -21,6 +21,6 @@ RETURN {
   failed: failed, passed: coalesce(action.outcome = 'passed', false), removed: removed,
   old: old, open: failed AND NOT old,
   // Looking around is no work to report.
-  slight: NOT failed AND coalesce(action.job =~ '(cd|ls|ll|pwd|clear|exit|history|cat|less|man|git (status|log|diff))( .*)?', false),
+  slight: NOT failed AND coalesce(action.job =~ '(cd|ls|ll|pwd|clear|exit|history|cat|less|man|n?vim?|nano|git (status|log|diff))( .*)?', false),
   lines: coalesce(split(CASE WHEN action.kind = 'command' THEN action.output WHEN removed THEN action.before ELSE action.text END, '\n'), [])
 } AS item

@@ -10,7 +10,9 @@ UNWIND range(0, size($sources) - 1) AS rank
 WITH rank, $sources[rank] AS source
 WHERE source:screen AND ($kinds IS NULL OR source.kind IN $kinds)
 WITH * ORDER BY source.last DESC
-WITH source.app AS app, coalesce(source.url, source.name) AS place, head(collect(source)) AS newest,
+// An anchor is a place within a page, unless it is a route such as `#/inbox/12`.
+WITH source.app AS app, CASE WHEN source.url =~ '[^#]*#[^/]*' THEN split(source.url, '#')[0]
+  ELSE coalesce(source.url, source.name) END AS place, head(collect(source)) AS newest,
   sum(source.secs) AS secs, min(rank) AS rank
 ORDER BY rank LIMIT $limit
 WITH *, COLLECT {

@@ -7,7 +7,8 @@ WITH *, [s IN sources WHERE s.kind IN ['reading', 'browsing'] OR s.kind = 'writi
 // A page that is scrolled through is several screens, and its time is theirs together.
 WITH *, COLLECT {
   UNWIND read AS screen
-  WITH screen.app AS app, coalesce(screen.url, screen.name) AS place, collect(screen) AS screens, sum(screen.secs) AS secs
+  MATCH (place)-[:has_screen]->(screen)
+  WITH place, collect(screen) AS screens, sum(screen.secs) AS secs
   WHERE secs < 30
   UNWIND screens AS screen RETURN screen
 } AS brief
