@@ -136,6 +136,22 @@ fn text_expires_with_the_last_frame_that_showed_it() {
 }
 
 #[test]
+fn an_action_keeps_no_text_of_a_frame_that_has_expired() {
+    let flood = "Rotating the keys of the first host\nRotating the keys of the second host\n# ";
+    let (fix, sandbox) = (desk::fix(), Sandbox::new());
+    let old = vec![fix[2].clone(), desk::terminal("# ./rotate quetzalith")];
+    desk::import(&sandbox, &desk::from(hours_ago(20 * 24), old));
+    desk::import(&sandbox, &desk::from(hours_ago(2), vec![fix[3].clone(), desk::terminal(flood)]));
+    let actions = sandbox.rows("MATCH (a:action) RETURN a.text, a.before").to_string();
+    assert!(actions.contains(BROKEN) && actions.contains("quetzalith"), "{actions}");
+
+    sandbox.ok(&["config", "text_retention_days", "14"]);
+    desk::import(&sandbox, &desk::from(hours_ago(1), vec![manual(0)]));
+    let left = text_in(&sandbox, "null");
+    assert!(left.contains(MENDED) && !left.contains(BROKEN) && !left.contains("quetz"), "{left}");
+}
+
+#[test]
 fn a_restored_backup_has_the_documents_and_goes_on_with_them() {
     let frames = desk::from(desk::nine_o_clock(), desk::morning());
     let [old, new] = [(); 2].map(|()| Sandbox::new());

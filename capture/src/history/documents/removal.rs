@@ -62,8 +62,8 @@ pub fn read_again(
     Ok(())
 }
 
-/// Lets go of what only the `old` evidence showed whole, which the caller deletes. It reads no
-/// text, since retention calls it every minute.
+/// Lets go of what only the `old` evidence showed whole, which the caller deletes. It reads next to
+/// no text, since retention calls it every minute.
 pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
     let mut touched: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
     for node in old {
@@ -77,11 +77,16 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
         showing.actions.iter().try_for_each(|action| delete(tx, NodeId(*action)))?;
     }
     for (document, passages) in touched {
-        let mut viewings = Viewings::default();
+        let (mut viewings, mut follows_old) = (Viewings::default(), false);
         for node in own(tx, names, document, Direction::Out, names.shown_in)? {
-            if let Some(showing) = SHOWINGS.get(tx, node.0.to_be_bytes())? {
-                viewings.add(Moment::of(tx, names, node)?, &showing);
+            let showing = SHOWINGS.get(tx, node.0.to_be_bytes())?;
+            if let Some(showing) = &showing {
+                viewings.add(Moment::of(tx, names, node)?, showing);
+                if follows_old {
+                    expire_borrowed(tx, names, node, &showing.actions)?;
+                }
             }
+            follows_old = showing.is_none();
         }
         let mut deleted = BTreeSet::new();
         for passage in passages {
@@ -108,6 +113,25 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
         let mut outline = OUTLINES.get(tx, document.0.to_be_bytes())?.unwrap_or_default();
         outline.drop_passages(|node| deleted.contains(&node));
         OUTLINES.put(tx, document.0.to_be_bytes(), &outline)?;
+    }
+    Ok(())
+}
+
+/// Deletes those of a frame's actions that have text of the frame before it, which `forget` could
+/// no longer find: the lines that an edit removed, or a command that its output pushed out of view.
+fn expire_borrowed(tx: &mut WriteTx, names: &Names, frame: NodeId, actions: &[u64]) -> Result<()> {
+    for action in actions.iter().copied().map(NodeId) {
+        let get = |key| tx.property(action.into(), key);
+        let is_borrowed = match (get(names.kind)?.as_str(), get(names.text)?.as_str()) {
+            (Some("command"), Some(command)) => {
+                let shown = tx.property(frame.into(), names.content)?;
+                !shown.as_str().is_some_and(|shown| shown.contains(command))
+            }
+            _ => !get(names.before)?.is_null(),
+        };
+        if is_borrowed {
+            delete(tx, action)?;
+        }
     }
     Ok(())
 }
