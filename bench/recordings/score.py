@@ -2,6 +2,7 @@
 """Does the first pack hold what was on screen, and little of other work?
 
     score.py [-v] [--import] [--engine chronicle|bm25] FOLDER...
+    score.py --captured FOLDER...
 
 Each folder is one that `record.py` made, and is left as it is. The binary is $CHRONICLE_BIN.
 README.md defines the figures.
@@ -66,8 +67,23 @@ def foreign_lines(pack: str, found: list[Origin]) -> Iterator[str]:
             yield "".join(char for char, _ in line)
 
 
-def score(recording: Recording, engine: engines.Engine, verbose: bool) -> Counter[str]:
+def captured_facts(recording: Recording) -> set[str]:
     screens = {bare(frame.text) for frame in recording.frames}
+    facts = {fact for task in recording.tasks for fact in task.facts}
+    return {fact for fact in facts if any(bare(fact) in text for text in screens)}
+
+
+def report_capture(recording: Recording) -> None:
+    on_screen = captured_facts(recording)
+    facts = [fact for task in recording.tasks for fact in task.facts]
+    count = sum(fact in on_screen for fact in facts)
+    print(f"{recording.folder}  captured {count / len(facts):.3f} ({count}/{len(facts)})")
+    for fact in sorted(set(facts) - on_screen):
+        print(f"    not captured: {fact}")
+
+
+def score(recording: Recording, engine: engines.Engine, verbose: bool) -> Counter[str]:
+    on_screen = captured_facts(recording)
     seen = jobs_by_run(recording.frames)
     total: Counter[str] = Counter()
     for task in recording.tasks:
@@ -75,7 +91,7 @@ def score(recording: Recording, engine: engines.Engine, verbose: bool) -> Counte
         size = len(pack.encode())
         # The command ends its pack with a line break.
         held = without_echo(pack, task)[0] if size <= engines.BUDGET_BYTES + 1 else ""
-        captured = [fact for fact in task.facts if any(bare(fact) in text for text in screens)]
+        captured = [fact for fact in task.facts if fact in on_screen]
         missed = [fact for fact in captured if bare(fact) not in held]
         found = origins(pack, task, seen)
         counts = Counter(tasks=1, facts=len(task.facts), captured=len(captured), bytes=size)
@@ -123,12 +139,20 @@ def main() -> None:
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="print missed facts and lines of other work"
     )
+    parser.add_argument(
+        "--captured", action="store_true", help="only list the facts that no frame holds"
+    )
     parser.add_argument("folders", nargs="+", type=Path)
     args = parser.parse_args()
     try:
         recordings = [load(folder) for folder in args.folders]
     except (OSError, ValueError) as error:
         parser.error(str(error))
+
+    if args.captured:
+        for recording in recordings:
+            report_capture(recording)
+        return
 
     rows = []
     for name in [args.engine] if args.engine else ["chronicle", "bm25"]:

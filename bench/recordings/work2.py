@@ -55,7 +55,8 @@ def work(desk: Desk) -> Iterator[None]:
         "fitblk",
         {
             "fitblk.c": altered(ZLIB_EXAMPLES / "fitblk.c"),
-            "Makefile": "fitblk: fitblk.c\n\tcc -Wall -O2 -o fitblk fitblk.c -lz\n",
+            # Without Z_U4, zlib.h includes limits.h, and the first build would not fail.
+            "Makefile": "fitblk: fitblk.c\n\tcc -Wall -O2 -DZ_U4=unsigned -o fitblk fitblk.c -lz\n",
         },
     )
     refuse_pushes(fitblk, "main is protected: open a merge request instead")

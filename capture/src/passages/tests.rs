@@ -1,1 +1,183 @@
+use super::commands::Outcome;
+use super::*;
 
+/// A document that is shown one frame after another.
+struct Window {
+    outline: Outline,
+    layout: Layout,
+    before: String,
+    edit: Edit,
+    runs: Vec<Run>,
+    sent: Vec<String>,
+}
+
+impl Window {
+    fn new(layout: Layout) -> Window {
+        let (outline, before, edit) = Default::default();
+        Window { outline, layout, before, edit, runs: Vec::new(), sent: Vec::new() }
+    }
+
+    fn show(&mut self, content: &str) -> &mut Window {
+        let (before, layout) = (&self.before, self.layout);
+        let findings =
+            self.outline.read(&View { content, before, layout, ocr: false, unsaved: false });
+        findings.edit.into_iter().for_each(|edit| self.edit.then(edit));
+        self.runs.extend(findings.runs);
+        self.sent.extend(findings.sent.into_iter().map(|message| message.text));
+        self.before = content.into();
+        self
+    }
+
+    /// The current passages that `keep` accepts, in reading order.
+    fn passages(&self, keep: impl Fn(&Passage) -> bool) -> Vec<String> {
+        let mut all: Vec<_> =
+            self.outline.passages.iter().filter(|it| !it.replaced && keep(it)).collect();
+        all.sort_by(|a, b| a.position.total_cmp(&b.position));
+        let text = |Text { text, speaker }: &Text| match speaker {
+            Some(speaker) => format!("{speaker}: {text}"),
+            None => text.clone(),
+        };
+        all.into_iter().filter_map(|it| it.text.as_ref().map(text)).collect()
+    }
+
+    fn text(&self) -> String {
+        self.passages(|passage| !passage.pinned).join("\n")
+    }
+}
+
+fn words(rng: &mut fastrand::Rng, count: usize) -> String {
+    let word = |_| (0..rng.usize(3..9)).map(|_| rng.lowercase()).collect::<String>();
+    (0..count).map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn sentences(rng: &mut fastrand::Rng) -> Vec<String> {
+    (0..120).map(|_| format!("The {}.", words(rng, 8))).collect()
+}
+
+fn code(rng: &mut fastrand::Rng) -> Vec<String> {
+    (0..120).map(|_| format!("    {} = call({});", words(rng, 1), words(rng, 2))).collect()
+}
+
+/// The first lines in view of a reader who starts anywhere and reaches both ends.
+fn wander(rng: &mut fastrand::Rng, last: usize) -> Vec<usize> {
+    let mut tops = vec![rng.usize(..=last)];
+    for goal in [last, 0, rng.usize(..=last)] {
+        while let Some(&top) = tops.last().filter(|top| **top != goal) {
+            let step = rng.usize(1..16).min(top.abs_diff(goal));
+            tops.push(if goal > top { top + step } else { top - step });
+        }
+    }
+    tops
+}
+
+#[test]
+fn a_page_that_is_scrolled_any_way_is_kept_once_and_in_order() {
+    for seed in 0..40 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (lines, mut window) = (sentences(&mut rng), Window::new(Layout::Prose));
+        let sidebar = "Contents\nInstalling\nFirst steps\nReference\nIndex";
+        for top in wander(&mut rng, 100) {
+            window.show(&format!("{sidebar}\n{}", lines[top..top + 20].join("\n")));
+        }
+        assert_eq!(window.text(), lines.join("\n"), "seed {seed}");
+        assert_eq!(window.passages(|passage| passage.pinned), [sidebar], "seed {seed}");
+    }
+}
+
+#[test]
+fn scrolling_an_editor_is_no_edit() {
+    for seed in 0..40 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (lines, mut window) = (code(&mut rng), Window::new(Layout::Code));
+        for top in wander(&mut rng, 100) {
+            window.show(&format!("{}\nLn {top}, Col 1", lines[top..top + 20].join("\n")));
+        }
+        assert_eq!(window.edit, Edit::default(), "seed {seed}");
+        assert!(lines.iter().all(|line| window.text().matches(line).count() == 1), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_line_typed_in_steps_is_one_edit_and_replaces_the_old_text() {
+    let (mut lines, mut window) = (code(&mut fastrand::Rng::with_seed(1)), Window::new(Layout::Code));
+    window.show(&lines[..20].join("\n"));
+    let old = std::mem::replace(&mut lines[4], "    limit = retries(3);".into());
+    window.show(&lines[..20].join("\n"));
+    lines.insert(12, String::new());
+    for typed in ["    total", "    total = round(", "    total = round(sum, 2);"] {
+        lines[12] = typed.into();
+        window.show(&lines[..20].join("\n"));
+    }
+    assert_eq!(window.edit.added, ["    limit = retries(3);", "    total = round(sum, 2);"]);
+    assert_eq!(window.edit.removed, [old]);
+    assert!(window.text().starts_with(&lines[..20].join("\n")), "{}", window.text());
+}
+
+#[test]
+fn wrapped_lines_are_joined_again() {
+    let page = "The ferry leaves the northern harbour twice a day in\nwinter, and four times in summer. Tickets are sold on\nboard.";
+    assert_eq!(Window::new(Layout::Prose).show(page).text(), page.replace('\n', " "));
+}
+
+#[test]
+fn messages_keep_their_speakers_and_only_the_users_are_sent() {
+    let mut chat = Window::new(Layout::Chat);
+    let earlier = "Ana Silva 10:12\nIs the ledger closed yet?\nBen Ode 10:13\nNot on my side.";
+    let own = "Robin Vale 10:15\nI will close it tonight.";
+    chat.show(&format!("{earlier}\nMessage #finance"))
+        .show(&format!("{earlier}\nI will close"))
+        .show(&format!("{earlier}\n{own}\nMessage #finance"))
+        .show(&format!("{earlier}\n{own}\nAna Silva 10:16\nNot on my side.\nMessage #finance"));
+    assert_eq!(chat.sent, ["I will close it tonight."]);
+    let mut said = chat.passages(|_| true);
+    said.retain(|passage| !passage.contains("#finance"));
+    let expected = [
+        "Ana Silva: Is the ledger closed yet?",
+        "Ben Ode: Not on my side.",
+        "Robin Vale: I will close it tonight.",
+        "Ana Silva: Not on my side.",
+    ];
+    assert_eq!(said, expected);
+}
+
+#[test]
+fn each_command_is_run_once_and_a_half_typed_one_never() {
+    for prompt in ["ana@box:~/shop$", "root@box:/srv#", "$", "PS C:\\shop>"] {
+        let (mut shell, mut screen) = (Window::new(Layout::Terminal), String::new());
+        let session = [
+            ("pytest -q", "FAILED test_sum.py::test_empty\n1 failed, 7 passed in 0.2s"),
+            ("cat sum.c", "if (bad) goto fail;\nputs(\"error: no input\");"),
+            ("pytest -q", "8 passed in 0.1s"),
+            ("git push", "error: failed to push some refs"),
+        ];
+        for (command, output) in session {
+            shell.show(&format!("{screen}{prompt}")).show(&format!("{screen}{prompt} {}", &command[..4]));
+            screen += &format!("{prompt} {command}\n{output}\n");
+        }
+        shell.show(&format!("{screen}{prompt}")).show(&format!("{screen}{prompt} git pull --reb"));
+        let runs: Vec<_> = shell.runs.iter().map(|run| (run.command.as_deref().unwrap(), run.outcome)).collect();
+        let outcomes = [Outcome::Failed, Outcome::Passed, Outcome::Passed, Outcome::Failed];
+        assert_eq!(runs, Vec::from_iter(session.iter().map(|it| it.0).zip(outcomes)), "{prompt}");
+        assert!(!shell.text().contains("--reb") && shell.text().contains("8 passed"), "{prompt}");
+    }
+}
+
+#[test]
+fn no_text_panics_or_gives_an_empty_passage() {
+    let parts: Vec<_> = "\n|\n|\n| |  |\t|.|。|$ |# |a@b:~$ |Ana 10:12|10:12|word|Word|导出|é|-|,|error: |^C|Ln 1, Col 2|a line that is long enough to tell"
+        .split('|')
+        .collect();
+    let layouts = [Layout::Prose, Layout::Draft, Layout::Code, Layout::Chat, Layout::Terminal];
+    let mut rng = fastrand::Rng::with_seed(5);
+    for round in 0..400 {
+        let (mut window, mut text) = (Window::new(layouts[round % layouts.len()]), Vec::new());
+        for _ in 0..10 {
+            let at = rng.usize(..=text.len());
+            let end = (at + rng.usize(..12)).min(text.len());
+            let added: Vec<_> = (0..rng.usize(..30)).map(|_| parts[rng.usize(..parts.len())]).collect();
+            text.splice(at..end, added);
+            window.show(&text.concat());
+        }
+        assert!(window.passages(|_| true).iter().all(|text| text.contains(char::is_alphanumeric)));
+    }
+}
