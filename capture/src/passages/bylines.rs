@@ -8,6 +8,8 @@ use crate::extract::text::has_clock;
 
 /// A byline stands within this many bytes of the start of its line.
 const REACH: usize = 96;
+/// A chat has a byline for every so many lines, its menus included.
+const MAX_LINES_A_MESSAGE: usize = 12;
 
 pub struct Byline<'t> {
     pub name: &'t str,
@@ -32,6 +34,21 @@ static SHAPES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     ]
     .map(|shape| Regex::new(&shape).expect("the pattern is valid"))
 });
+
+/// Whether a page that no table knows is a chat: its lines are mostly short messages, and someone
+/// writes twice. An agenda or a timetable has times too, but each beside another name.
+pub fn is_conversation(content: &str) -> bool {
+    let lines: Vec<&str> = content.lines().filter(|line| !line.trim().is_empty()).collect();
+    let name = |at: usize| {
+        let byline = read(lines[at], lines.get(at + 1).copied())?;
+        let below = at + 1 + usize::from(byline.takes_next_line);
+        let says = !byline.rest.is_empty() || read(lines.get(below)?, None).is_none();
+        says.then_some(byline.name)
+    };
+    let mut names: Vec<&str> = (0..lines.len()).filter_map(name).collect();
+    names.sort_unstable();
+    names.len() * MAX_LINES_A_MESSAGE >= lines.len() && names.windows(2).any(|pair| pair[0] == pair[1])
+}
 
 /// The byline that `line` is or begins with. `below` is the next line.
 pub fn read<'t>(line: &'t str, below: Option<&'t str>) -> Option<Byline<'t>> {

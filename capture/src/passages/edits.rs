@@ -3,12 +3,13 @@
 //! Scrolling also adds lines at one edge and removes others at the opposite one. Where the two
 //! cannot be told apart, no edit is reported.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::View;
-use super::comparison::{Comparison, Gone, Hunk, MAX_CHANGED_LINES};
+use super::comparison::{Comparison, Gone, MAX_CHANGED_LINES};
 use super::matching::Match;
 use super::pieces::{Piece, Role, hash};
 
@@ -18,10 +19,14 @@ const MAX_LINES: usize = 40;
 /// The cursor's place, a count of words, or a terminal editor's message.
 static STATUS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?i)\b(?:ln|line|zeile|page|seite|slide):? ?[0-9]+.{0,12}\b(?:col|column|spalte|of|von|ch)\b|^[0-9,.]+ (?:words|characters)\b|^\s*-- ?(?:insert|visual|replace)|[0-9]+,[0-9-]+\s+(?:all|top|bot|[0-9]+%)$|^"[^"]+" .*[0-9]+L, [0-9]+[BC]|^:[a-z0-9!]{0,6}$|^[0-9]{1,2}:[0-9]{2}:[0-9]{2}: |^sum ?="#,
+        r#"(?i)\b(?:ln|line|zeile|page|seite|slide):? ?[0-9]+.{0,12}\b(?:col|column|spalte|of|von|ch)\b|^[0-9,.]+ (?:words|characters)\b|^\s*-- ?(?:insert|visual|replace)|[0-9]+,[0-9-]+\s+(?:all|top|bot|[0-9]+%)$|^["“][^"”]+["”] .*[0-9]+L, [0-9]+[BC]|^:[a-z0-9!]{0,6}$|^[0-9]{1,2}:[0-9]{2}:[0-9]{2}: |^sum ?=|^\w+ [0-9]+ ?\w{1,7} ago$"#,
     )
     .expect("the pattern is valid")
 });
+
+/// Vim's `28,20 Top`, however its last word is misread. It stands in the last two lines.
+static RULER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:^|\s)[0-9]+,[0-9-]+\s+\S{2,4}$").expect("the pattern is valid"));
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edit {
@@ -66,6 +71,32 @@ pub(super) fn in_terminal_editor(pieces: &[Piece]) -> bool {
         && ends.any(|piece| piece.text.contains("GNU nano") || STATUS.is_match(piece.text))
 }
 
+/// Whether the piece at a place is the document's own, and says something.
+fn is_text(pieces: &[Piece], at: usize) -> bool {
+    let text = pieces[at].text;
+    text.contains(char::is_alphanumeric)
+        && !STATUS.is_match(text)
+        && !(at + 2 >= pieces.len() && RULER.is_match(text))
+}
+
+/// The pieces of a hunk that are text.
+struct Change {
+    removed: Vec<usize>,
+    added: Vec<usize>,
+    /// Where it is in the new frame.
+    place: Range<usize>,
+}
+
+impl Change {
+    fn gains(&self) -> bool {
+        self.added.len() > self.removed.len()
+    }
+
+    fn loses(&self) -> bool {
+        self.added.len() < self.removed.len()
+    }
+}
+
 /// The edit between two frames, if any. The lines that it removed are added to `gone`.
 pub(super) fn find(
     old: &[Piece],
@@ -79,60 +110,73 @@ pub(super) fn find(
     if old.is_empty() || hunks.is_empty() {
         return None;
     }
-    let is_text =
-        |piece: &Piece| piece.text.contains(char::is_alphanumeric) && !STATUS.is_match(piece.text);
-    let stays = |at: &usize| was[*at].is_some() && !new[*at].is_label() && is_text(&new[*at]);
+    let changes = hunks.iter().map(|hunk| Change {
+        removed: hunk.removed.clone().filter(|at| is_text(old, *at)).collect(),
+        added: hunk.added.clone().filter(|at| is_text(new, *at)).collect(),
+        place: hunk.added.clone(),
+    });
+    let changes: Vec<Change> = changes.collect();
+    let stays = |at: &usize| was[*at].is_some() && !new[*at].is_label() && is_text(new, *at);
     let (first, last) = ((0..new.len()).find(stays), (0..new.len()).rfind(stays));
+    // A menu, a list of completions or a label that came or went is no edit.
+    let counts = |piece: &Piece| view.unsaved || !piece.is_label();
     let (mut added, mut removed) = (Vec::new(), Vec::new());
-    for (number, hunk) in hunks.iter().enumerate() {
-        let below_text = first.is_some_and(|first| first < hunk.added.start);
-        let above_text = last.is_some_and(|last| last >= hunk.added.end);
-        let (earlier, later) = (&hunks[..number], &hunks[number + 1..]);
-        let small = hunk.removed.len().min(hunk.added.len()) <= MAX_CHANGED_LINES / 2;
+    for (number, change) in changes.iter().enumerate() {
+        let below_text = first.is_some_and(|first| first < change.place.start);
+        let above_text = last.is_some_and(|last| last >= change.place.end);
+        let (earlier, later) = (&changes[..number], &changes[number + 1..]);
+        let small = change.removed.len().min(change.added.len()) <= MAX_CHANGED_LINES / 2;
         let inside = below_text && above_text;
-        let pairs: Vec<(usize, usize)> = gone
-            .iter()
-            .filter(|(at, _)| hunk.removed.contains(at))
-            .filter_map(|(at, to)| Some((*at, (*to)?)))
-            .collect();
+        let pairs = gone.iter().filter_map(|(at, to)| Some((*at, (*to)?)));
+        let pairs: Vec<(usize, usize)> =
+            pairs.filter(|(at, to)| change.removed.contains(at) && change.added.contains(to)).collect();
         let typed = small
-            && match (hunk.gains(), hunk.loses()) {
+            && match (change.gains(), change.loses()) {
                 // Text that scrolls down into view is the last thing that changes.
-                (true, _) if earlier.iter().any(Hunk::loses) => {
-                    (inside && later.iter().any(Hunk::gains)) || !pairs.is_empty()
+                (true, _) if earlier.iter().any(Change::loses) => {
+                    let began = view.unsaved && !view.was_unsaved && change.added.len() <= MAX_CHANGED_LINES;
+                    (inside && (began || later.iter().any(Change::gains))) || !pairs.is_empty()
                 }
                 // New lines push others out at the bottom, and so does scrolling up.
-                (true, _) if later.iter().any(Hunk::loses) => {
-                    below_text && (view.unsaved || hunk.added.len() <= MAX_CHANGED_LINES / 2)
+                (true, _) if later.iter().any(Change::loses) => {
+                    below_text && (view.unsaved || change.added.len() <= MAX_CHANGED_LINES / 2)
                 }
+                // Some editors tell of more lines once they have been scrolled.
                 (true, _) => {
-                    (hunk.removed.is_empty() || inside || !pairs.is_empty())
-                        && (first.is_some() || view.unsaved)
+                    (change.removed.is_empty() || inside || !pairs.is_empty())
+                        && (view.unsaved || first.is_some() && change.added.len() <= MAX_CHANGED_LINES)
                 }
                 (_, true) => {
-                    inside && !comparison.scrolled && hunk.removed.len() <= MAX_CHANGED_LINES
+                    inside && !comparison.scrolled && change.removed.len() <= MAX_CHANGED_LINES
                 }
                 _ => inside || (view.unsaved && (below_text || above_text)),
             };
+        for (from, to) in &pairs {
+            if counts(&new[*to]) || new[*to].text.contains(char::is_numeric) {
+                removed.push(*from);
+                added.push(*to);
+            }
+        }
         if typed {
-            added.extend(
-                hunk.added
-                    .clone()
-                    .filter(|at| matches[*at].is_none() || pairs.iter().any(|pair| pair.1 == *at)),
-            );
-            removed.extend(hunk.removed.clone());
-        } else {
-            removed.extend(pairs.iter().map(|pair| pair.0));
-            added.extend(pairs.iter().map(|pair| pair.1));
+            let fresh = |at: &&usize| matches[**at].is_none() && counts(&new[**at]);
+            added.extend(change.added.iter().filter(fresh));
+            removed.extend(change.removed.iter().filter(|at| counts(&old[**at])));
         }
     }
-    // A menu, a list of completions or a label that came or went is no edit.
-    let counts = |piece: &Piece| {
-        is_text(piece)
-            && (view.unsaved || !piece.is_label() || piece.text.contains(char::is_numeric))
-    };
-    added.retain(|at| counts(&new[*at]));
-    removed.retain(|at| counts(&old[*at]));
+    for places in [&mut added, &mut removed] {
+        places.sort_unstable();
+        places.dedup();
+    }
+    if view.ocr {
+        // OCR reads a border or the cursor as marks, which come and go.
+        let letters = |piece: &Piece| hash(&piece.text.replace(|c: char| !c.is_alphanumeric(), ""));
+        let (lost, gained): (Vec<u32>, Vec<u32>) = (
+            removed.iter().map(|at| letters(&old[*at])).collect(),
+            added.iter().map(|at| letters(&new[*at])).collect(),
+        );
+        added.retain(|at| !lost.contains(&letters(&new[*at])));
+        removed.retain(|at| !gained.contains(&letters(&old[*at])));
+    }
     let unpaired: Gone = removed
         .iter()
         .filter(|at| gone.iter().all(|pair| pair.0 != **at))

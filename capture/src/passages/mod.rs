@@ -37,6 +37,8 @@ pub struct View<'t> {
     pub ocr: bool,
     /// Whether the title says that there are unsaved changes.
     pub unsaved: bool,
+    /// The same of the frame before.
+    pub was_unsaved: bool,
 }
 
 /// What one frame added to its document.
@@ -49,14 +51,20 @@ pub struct Findings {
     pub edit: Option<Edit>,
     pub runs: Vec<Run>,
     pub sent: Vec<Text>,
+    /// Whether the frame was read as messages.
+    pub is_chat: bool,
 }
 
 impl Outline {
     /// Takes in the document's next frame.
     pub fn read(&mut self, view: &View) -> Findings {
+        let mut layout = match view.layout {
+            Layout::Prose if bylines::is_conversation(view.content) => Layout::Chat,
+            layout => layout,
+        };
         let (mut old, mut new) =
-            (pieces::split(view.before, view.layout), pieces::split(view.content, view.layout));
-        let (mut findings, mut layout) = (Findings::default(), view.layout);
+            (pieces::split(view.before, layout), pieces::split(view.content, layout));
+        let mut findings = Findings { is_chat: layout == Layout::Chat, ..Findings::default() };
         if layout == Layout::Terminal {
             findings.runs = commands::runs(&old, &new, &mut self.commands);
             [&mut old, &mut new].into_iter().for_each(commands::drop_open_prompts);

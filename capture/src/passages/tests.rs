@@ -6,6 +6,8 @@ struct Window {
     outline: Outline,
     layout: Layout,
     before: String,
+    /// Whether the title had its mark of unsaved changes in the frame before, and has it now.
+    unsaved: [bool; 2],
     edit: Edit,
     runs: Vec<Run>,
     sent: Vec<String>,
@@ -13,14 +15,16 @@ struct Window {
 
 impl Window {
     fn new(layout: Layout) -> Window {
-        let (outline, before, edit) = Default::default();
-        Window { outline, layout, before, edit, runs: Vec::new(), sent: Vec::new() }
+        let (outline, before, unsaved, edit) = Default::default();
+        Window { outline, layout, before, unsaved, edit, runs: Vec::new(), sent: Vec::new() }
     }
 
     fn show(&mut self, content: &str) -> &mut Window {
         let (before, layout) = (&self.before, self.layout);
-        let findings =
-            self.outline.read(&View { content, before, layout, ocr: false, unsaved: false });
+        let [was_unsaved, unsaved] = self.unsaved;
+        let view = View { content, before, layout, ocr: false, unsaved, was_unsaved };
+        let findings = self.outline.read(&view);
+        self.unsaved[0] = unsaved;
         findings.edit.into_iter().for_each(|edit| self.edit.then(edit));
         self.runs.extend(findings.runs);
         self.sent.extend(findings.sent.into_iter().map(|message| message.text));
@@ -111,6 +115,27 @@ fn a_line_typed_in_steps_is_one_edit_and_replaces_the_old_text() {
     assert_eq!(window.edit.added, ["    limit = retries(3);", "    total = round(sum, 2);"]);
     assert_eq!(window.edit.removed, [old]);
     assert!(window.text().starts_with(&lines[..20].join("\n")), "{}", window.text());
+}
+
+#[test]
+fn an_editor_with_a_sidebar_and_a_log_gives_only_what_was_typed() {
+    let (mut lines, mut window) = (code(&mut fastrand::Rng::with_seed(2)), Window::new(Layout::Code));
+    let screen = |lines: &[String], log: &str| format!("Symbols\nmain [3]\n{}\n09:00:01: {log}\n28,1 Teal", lines.join("\n"));
+    window.show(&screen(&lines[..20], "File opened.")).show(&screen(&lines[..60], "File opened."));
+    lines[30] = "    limit = retries(3);".into();
+    window.show(&screen(&lines[1..61], "File opened. 09:00:09: File saved."));
+    lines.insert(50, "    total = round(sum, 2);".into());
+    window.unsaved[1] = true;
+    window.show(&screen(&lines[2..62], "File opened. 09:00:09: File saved."));
+    assert_eq!(window.edit.added, ["    limit = retries(3);", "    total = round(sum, 2);"]);
+}
+
+#[test]
+fn a_page_is_a_chat_if_someone_writes_twice() {
+    let chat = "Ana 10:12\nIs the ledger closed?\nBen 10:13\nNot yet.\nAna 10:14\nThen tomorrow.";
+    assert!(Window::new(Layout::Prose).show(chat).text().ends_with("Ben: Not yet.\nAna: Then tomorrow."));
+    let agenda = "10:00 Welcome\nIn the main hall.\n10:30 Coffee\nOn the terrace.";
+    assert_eq!(Window::new(Layout::Prose).show(agenda).text(), agenda);
 }
 
 #[test]

@@ -3,13 +3,14 @@ CREATE QUERY context_actions($actions :: LIST<MAP>)
 DESCRIPTION 'Lines of the pack: what is still open, and the edits, commands and sent messages'
 AS
 UNWIND $actions AS entry
-WITH entry, entry.action AS action ORDER BY action.ts
+WITH entry, entry.action AS action ORDER BY action.ts, id(action)
 RETURN {
-  parent: CASE WHEN action.outcome = 'failed' THEN 'open' ELSE 'actions' END, score: entry.score, frames: [action.frame],
+  parent: CASE WHEN action.outcome = 'failed' AND NOT entry.earlier THEN 'open' ELSE 'actions' END, score: entry.score, frames: [action.frame],
   text: text.join(['- ' + text.join([
     time.stamp(action.ts) + ' ' + CASE action.kind
       WHEN 'command' THEN 'ran ' + text.code(action.text, 200) + coalesce(' in ' + text.code(action.directory, 80), '')
         + {failed: ': it failed', passed: ': it passed', unknown: ': its end was not seen'}[action.outcome]
+        + CASE WHEN entry.earlier THEN ' then, but a later run replaced this one' ELSE '' END
       WHEN 'edit' THEN CASE action.text WHEN '' THEN 'removed lines from ' ELSE 'wrote in ' END + text.code(action.subject, 110)
       ELSE 'sent in ' + text.code(action.subject, 110)
     END,

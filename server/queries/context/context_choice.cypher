@@ -1,5 +1,6 @@
 // What a pack is made of. `verdict` says how it was chosen: `answered`, `matched` or `weak` by the
 // task's words, `period` as an overview of a time, and `latest` or `unmatched` as the latest work.
+// `covered` is the share of the task's words that one match has.
 CREATE QUERY context_choice(
   $text :: STRING,
   $period :: MAP = null,
@@ -10,64 +11,80 @@ DESCRIPTION 'The matches and the sources that a pack draws on'
 AS
 CALL context_settings() YIELD k
 CALL text.weigh($text, ['history_passages', 'history_documents'], k.weak_word) YIELD words
-// "Carry on" and "finish this" name no subject.
+
+// 1. Direct matches. "Carry on" and "finish this" name no subject, and so have none.
 WITH k, CASE WHEN all(word IN words WHERE word.weak) THEN [] ELSE words END AS words
 WITH *, COLLECT { WITH words WHERE words <> [] CALL task_matches(words, $period, $now) YIELD match RETURN match } AS matches
-WITH *, reduce(most = 0.0, share IN [match IN matches[..10] | text.share(match.words)] |
-  CASE WHEN share > most THEN share ELSE most END) AS covered
+WITH *, coalesce(head(COLLECT {
+  UNWIND matches[..10] AS match RETURN max(text.share(match.words))
+}), 0.0) AS covered
 WITH *, CASE
   WHEN covered < k.weak_match AND $period IS NOT NULL THEN 'period'
   WHEN words = [] OR $latest AND covered < k.weak_match THEN 'latest'
   WHEN matches = [] THEN 'unmatched'
   WHEN covered < k.weak_match THEN 'weak'
+  // A question of fact has its answer in one place. "Where are we with …" is none.
   WHEN covered >= k.answered AND size([word IN words WHERE NOT word.weak]) > 1 AND matches[0].node:passage
     AND $text =~ '(?s)\\s*(who|when|where|which|what|how (many|much|long)|wer|wann|wo|welche\\w*|wie viele?)\\b.*|.*(多少|谁|哪).*'
+    AND NOT $text =~ '(?s).*(\\b(i|we|left|ich|wir)\\b|我|还).*'
     THEN 'answered'
   ELSE 'matched'
 END AS verdict
 
-CALL (k, matches, verdict) {
+// 2. The sources, which add what shares no word: the task's thread, or what filled the period.
+WITH *, COLLECT {
   WITH * WHERE NOT verdict IN ['answered', 'period']
-  CALL task_thread(matches, $latest OR verdict IN ['latest', 'unmatched'], $now) YIELD source, belongs
-  RETURN source, k.thread * belongs AS weight, null AS frames
-  UNION ALL
+  CALL task_thread(matches, $latest OR verdict IN ['latest', 'unmatched'], $now) YIELD source, document, belongs, settled, chosen
+  RETURN {source: source, document: document, chosen: chosen,
+    weight: k.thread * belongs * CASE WHEN settled THEN 1 ELSE k.glance END}
+} AS members
+WITH *, [member IN members WHERE member.chosen][..40] + COLLECT {
   WITH * WHERE verdict = 'period'
   MATCH (frame:frame) WHERE frame.ts >= $period.from AND frame.ts < $period.to
   WITH frame.screen AS id, sum(frame.secs) AS secs, max(frame.id) AS last ORDER BY secs DESC LIMIT 30
   MATCH (source:screen {id: id})
-  WITH collect({source: source, secs: secs, last: last}) AS all, max(secs) + 1 AS most
+  OPTIONAL MATCH (frame:frame {id: last})<-[:shown_in]-(document:document)
+  WITH collect({source: source, document: document, secs: secs, frame: frame}) AS all, max(secs) + 1 AS most
   UNWIND all AS entry
-  RETURN entry.source AS source, sqrt((entry.secs + 1) / most) AS weight, [entry.last] AS frames
-  UNION ALL
+  RETURN entry {.source, .document, .frame, weight: sqrt((entry.secs + 1) / most)}
+} + COLLECT {
   WITH * WHERE verdict = 'period'
   MATCH (source:meeting) WHERE source.last >= $period.from AND source.first < $period.to
-  RETURN source, k.stray AS weight, null AS frames ORDER BY source.secs DESC LIMIT 5
-  UNION ALL
-  RETURN null AS source, null AS weight, null AS frames
-}
-WITH k, matches, verdict, covered, [entry IN collect({source: source, weight: weight, frames: frames}) WHERE entry.source IS NOT NULL] AS sources
-WITH *, [entry IN sources | entry.source] AS thread, [match IN matches WHERE match.score >= k.stray | match.document] AS strong
-WITH *, [match IN matches WHERE match.document IN strong OR any(source IN match.sources WHERE source IN thread)] AS matches
+  RETURN {source: source, weight: k.thread} ORDER BY source.secs DESC LIMIT 5
+} AS sources
+
+// 3. A match outside the sources must be strong, and stronger still if it is part of other work.
+WITH k, verdict, covered, sources, matches, [entry IN sources | coalesce(entry.document, entry.source)] AS own,
+  [member IN members WHERE NOT member.chosen | member.document] AS others
+WITH k, verdict, covered, sources, [match IN matches WHERE
+  match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
+  OR match.score >= CASE WHEN match.document IN others THEN k.twin ELSE k.stray END] AS matches
+
+// 4. The actions that match, and the latest in the sources.
+WITH *, COLLECT {
+  CALL task_actions(
+    COLLECT { UNWIND sources + matches[..5] AS entry WITH DISTINCT entry.document AS document WHERE document IS NOT NULL RETURN document LIMIT 12 },
+    CASE WHEN verdict = 'period' AND $period.to < $now THEN $period.to ELSE $now END
+  ) YIELD action, document, open, earlier
+  WITH * WHERE verdict <> 'period' OR action.ts >= $period.from
+  RETURN {action: action, open: open, earlier: earlier, own: document IN [entry IN sources | entry.document]}
+} AS done
 RETURN verdict, covered, matches, sources, COLLECT {
-  // The actions that match, and the latest in the thread or the period.
-  CALL (k, matches, thread, verdict) {
+  CALL (k, matches, done) {
     UNWIND matches AS match
-    WITH match WHERE match.node:action AND match.score >= k.stray
-    RETURN match.node AS action, 1 + match.score AS score LIMIT 8
+    WITH k, match WHERE match.node:action AND match.score >= k.stray
+    RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score LIMIT 8
     UNION ALL
-    WITH * WHERE thread <> []
-    CALL task_actions(COLLECT {
-      UNWIND thread AS source MATCH (document:document)-[:shown_in]->(:frame {id: source.frames[0]})
-      WHERE document.kind IN ['coding', 'terminal', 'writing', 'spreadsheet', 'slides', 'chat'] RETURN DISTINCT document
-    }, CASE WHEN $period.to < $now THEN $period.to ELSE $now END) YIELD action, open
-    WITH * WHERE action.screen IN [source IN thread | source.id] AND (verdict <> 'period' OR action.ts >= $period.from)
-    WITH collect({action: action, open: open})[..12] AS latest
+    WITH k, [entry IN done WHERE entry.own][..12] AS latest
     UNWIND range(0, size(latest) - 1) AS age
-    RETURN latest[age].action AS action, CASE WHEN latest[age].open THEN 2 ELSE 1 / sqrt(age + 1) END AS score
+    WITH k, latest[age] AS entry, age
+    RETURN entry.action AS action, entry.earlier AS earlier,
+      CASE WHEN entry.open THEN 2 WHEN entry.action.kind = 'command' THEN k.thread ELSE 1 END / sqrt(age + 1) AS score
   }
-  WITH action, max(score) AS score
-  RETURN {action: action, score: score}
+  WITH action, earlier, max(score) AS score
+  RETURN {action: action, earlier: earlier, score: score}
 } AS actions, COLLECT {
   CALL context_passages(matches, sources, CASE verdict WHEN 'answered' THEN 2 * k.floor ELSE k.floor END) YIELD passage, score
-  RETURN {passage: passage, score: score}
+  WITH passage, score, passage.first IN [entry IN done WHERE entry.earlier | entry.action.ts] AS earlier
+  RETURN {passage: passage, earlier: earlier, score: score}
 } AS passages

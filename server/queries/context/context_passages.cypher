@@ -29,21 +29,36 @@ CALL (k) {
   RETURN passage, score
   UNION ALL
   UNWIND $sources AS entry
-  WITH k, entry, entry.source AS source
-  WITH k, entry, COLLECT {
-    CALL (source, entry) {
-      UNWIND coalesce(entry.frames, [source.frame] + source.frames[..2]) AS id
-      MATCH (evidence:frame {id: id}) WHERE source:screen RETURN evidence
-      UNION
-      MATCH (source:meeting)-[:seen_in]->(evidence:utterance) RETURN evidence ORDER BY evidence.ts LIMIT 40
-    }
-    CALL history.passages(evidence) YIELD passage
-    WITH DISTINCT passage WHERE passage.replaced IS NULL AND passage.pinned IS NULL
-    RETURN passage ORDER BY passage.secs DESC, passage.position LIMIT 40
+  WITH coalesce(entry.document, entry.source) AS place, collect(entry) AS entries, max(entry.weight) AS weight
+  WITH *, COLLECT {
+    WITH * WHERE place:document AND entries[0].frame IS NULL
+    MATCH (passage:passage) WHERE passage.document = place.id AND passage.position IS NOT NULL
+    RETURN passage ORDER BY passage.position DESC LIMIT 31
+  } AS last
+  // A short document is offered whole. A long one speaks through its matches if it has any, and
+  // else through what was in view.
+  WITH *, 0 < size(last) <= 30 AS short
+  WHERE short OR entries[0].frame IS NOT NULL OR none(match IN $matches WHERE match.node:passage AND (match.document = place OR match.sources[0] = place))
+  WITH weight, COLLECT {
+    UNWIND CASE WHEN short THEN last ELSE COLLECT {
+      UNWIND entries[..3] AS entry
+      WITH entry, entry.source AS source
+      CALL (source, entry) {
+        MATCH (evidence:frame {id: coalesce(entry.frame.id, source.frame)}) WHERE source:screen RETURN evidence
+        UNION
+        MATCH (source:meeting)-[:seen_in]->(evidence:utterance) RETURN evidence ORDER BY evidence.ts LIMIT 30
+      }
+      CALL history.passages(evidence) YIELD passage
+      RETURN DISTINCT passage
+    } END AS passage
+    WITH place, passage WHERE passage.replaced IS NULL AND passage.pinned IS NULL
+    // In a chat or a terminal the last thing matters most, and elsewhere what was longest in view.
+    RETURN passage ORDER BY CASE WHEN place.kind IN ['chat', 'terminal'] THEN passage.position ELSE passage.secs END DESC, passage.position
+    LIMIT 30
   } AS passages
   // Each further passage is worth less, so that one long page cannot take all the room.
   UNWIND range(0, size(passages) - 1) AS rank
-  RETURN passages[rank] AS passage, max(entry.weight / sqrt(rank + 1)) AS score
+  RETURN passages[rank] AS passage, max(weight / sqrt(rank + 1)) AS score
 }
 WITH passage, sum(score) AS score ORDER BY score DESC, id(passage) DESC LIMIT 400
 // The same text in two documents is quoted once.

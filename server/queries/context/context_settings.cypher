@@ -16,18 +16,22 @@ RETURN {
   neighbour: 0.7,
   // No passage under this score is quoted for its words, however much room is left.
   floor: 0.1,
-  // A document outside the task's thread is quoted only if it has a match of this score.
+  // A match outside the task's thread is quoted from this score.
   stray: 0.5,
+  // The same for a match in a document that is settled in another thread.
+  twin: 0.7,
   // The score of a passage in the task's thread that has none of the task's words.
   thread: 0.3,
   // A screen is in a thread if this share of its ties leads there.
   member: 0.4,
   // The latest work counts like a word with this share, unless the task asks for it.
   recent: 0.1,
-  // A screen with no more frames than this was seen too little for its switches to place it.
-  glance: 12,
-  // Each frame from the minutes around such a screen ties to it by this much of a switch.
-  nearby: 0.1,
+  // A document is settled in its thread once the user has gone back and forth this many times.
+  settled: 8,
+  // Each frame from the minutes around any other document ties to it by this much of a switch.
+  nearby: 0.2,
+  // Such a document may be a diversion, so its passages score this much of what they would.
+  glance: 0.7,
   // If no passage has this share of the words, the pack says that the match is weak.
   weak_match: 0.4,
   // A passage with this share of a question's words answers it, and the pack stops there.

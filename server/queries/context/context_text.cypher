@@ -17,20 +17,19 @@ CALL (k) {
     UNWIND $passages AS entry
     WITH entry WHERE NOT entry.passage IN $shown
     MATCH (document:document {id: entry.passage.document})
-    RETURN document, entry.passage AS passage, entry.score AS score
+    RETURN document, entry.passage AS passage, entry.score AS score, entry.earlier AS earlier
     UNION ALL
     // A window with nothing to read is still worth naming.
     UNWIND $matches AS match
     WITH match WHERE match.node:document
-    RETURN match.document AS document, null AS passage, match.score AS score
+    RETURN match.document AS document, null AS passage, match.score AS score, null AS earlier
     UNION ALL
     UNWIND $sources AS entry
-    WITH entry WHERE entry.source:screen AND coalesce(entry.source.text, '') = ''
-    MATCH (document:document)-[:shown_in]->(:frame {id: entry.source.frames[0]})
-    RETURN document, null AS passage, entry.weight AS score
+    WITH entry WHERE entry.document IS NOT NULL AND coalesce(entry.source.text, '') = ''
+    RETURN entry.document AS document, null AS passage, entry.weight AS score, null AS earlier
   }
   WITH * ORDER BY passage.position, id(passage)
-  WITH k, document, max(score) AS best, collect(CASE WHEN passage IS NOT NULL THEN {passage: passage, score: score} END) AS entries
+  WITH k, document, max(score) AS best, collect(CASE WHEN passage IS NOT NULL THEN {passage: passage, score: score, earlier: earlier} END) AS entries
   ORDER BY best DESC, document.last DESC
   CALL (k, document, best, entries) {
     WITH *, CASE WHEN entries = [] THEN document.frames[0] END AS frame
@@ -48,7 +47,7 @@ CALL (k) {
     WITH entry, entry.passage AS passage
     WITH passage.frame AS frame, text.join([
       time.stamp(passage.first), 'frame ' + toString(passage.frame), CASE passage.source WHEN 'ocr' THEN 'OCR' END,
-      CASE WHEN passage.replaced IS NOT NULL THEN 'since replaced' WHEN entry.rerun THEN 'an earlier run' END
+      CASE WHEN passage.replaced IS NOT NULL THEN 'since replaced' WHEN entry.earlier THEN 'an earlier run' END
     ], ' · ') AS citation, collect(entry) AS entries
     UNWIND [{key: document.id + citation, parent: document.id, text: citation, frames: [id IN [frame] WHERE id IS NOT NULL]}]
       + [entry IN entries | {

@@ -1,17 +1,21 @@
-CREATE QUERY task_actions($documents :: LIST<NODE>, $now :: ZONED DATETIME = datetime())
-DESCRIPTION 'The latest actions, and those in some documents, that no later run has replaced'
+// A failure that a later run replaced comes too, as `earlier`, since a task may ask about it.
+CREATE QUERY task_actions($documents :: LIST<NODE>, $now :: ZONED DATETIME = datetime(), $latest :: INTEGER = 0)
+DESCRIPTION 'The standing actions in some documents and among the latest of all, newest first'
 AS
 WITH COLLECT {
   MATCH (action:action) WHERE action.ts <= $now AND action.frame IS NOT NULL
-  RETURN action ORDER BY action.ts DESC LIMIT 100
+  RETURN action ORDER BY action.ts DESC LIMIT $latest
 } + COLLECT {
-  UNWIND $documents[..8] AS document
+  UNWIND $documents AS document
   CALL (document) {
     MATCH (action:action)-[:done_in]->(document) WHERE action.ts <= $now AND action.frame IS NOT NULL
     RETURN action ORDER BY action.ts DESC LIMIT 20
   }
   RETURN action
 } AS actions
-CALL standing_actions(actions) YIELD action, open
+WITH actions, COLLECT { CALL standing_actions(actions) YIELD action RETURN action } AS standing
+UNWIND actions AS action
+WITH DISTINCT action, action IN standing AS stands, coalesce(action.outcome = 'failed', false) AS failed
+WHERE stands OR failed
 MATCH (action)-[:done_in]->(document:document)
-RETURN action, open, document
+RETURN action, document, failed AND stands AS open, NOT stands AS earlier ORDER BY action.ts DESC, id(action) DESC

@@ -20,30 +20,30 @@ WITH k, collect({document: document, hits: hits, titled: titled}) AS found
 CALL (found) {
   UNWIND found AS entry UNWIND entry.hits AS hit
   WITH entry, hit, hit.node AS node
-  RETURN node, entry.document AS document, entry.titled AS titled,
+  RETURN node, entry.document AS document, entry.titled AS titled, false AS earlier,
     CASE WHEN node:passage THEN hit.fit ELSE text.share(entry.titled) END AS fit,
     CASE WHEN node:passage THEN text.cover(text.join([node.speaker, node.text], ' '), $words) ELSE [] END AS own
   UNION ALL
   // An action also has the words that say what it is: a failed `make` is why "the build broke".
-  CALL task_actions([entry IN found WHERE entry.titled <> [] | entry.document], $now) YIELD action, document
-  WITH action, document, text.cover(text.join([action.text, action.output], ' '), $words) AS said,
+  CALL task_actions([entry IN found WHERE entry.titled <> [] | entry.document][..8], $now, 100) YIELD action, document, earlier
+  WITH action, document, earlier, text.cover(text.join([action.text, action.output], ' '), $words) AS said,
     text.cover(text.join([action.subject, action.directory], ' '), $words) AS titled,
     [action.kind] + CASE action.outcome WHEN 'failed' THEN ['failure'] ELSE [] END + CASE
       WHEN action.job =~ '.*(test|check|spec|jest|tox)\\b.*' THEN ['test']
       WHEN action.job =~ '.*\\b(build|make|cmake|ninja|cc|gcc|g\\+\\+|clang|rustc|tsc|javac|mvn|gradlew?)\\b.*' THEN ['build']
       ELSE []
     END AS senses
-  WITH action, document, titled, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
-  RETURN action AS node, document, titled, text.share(own) AS fit, own
+  WITH action, document, earlier, titled, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
+  RETURN action AS node, document, titled, earlier, text.share(own) AS fit, own
 }
-WITH node, document, titled, [word IN $words WHERE word IN own + titled] AS words,
+WITH node, document, titled, earlier, [word IN $words WHERE word IN own + titled] AS words,
   // Squaring lets one text with two of the words count for more than two texts with one each.
   (fit + k.title * text.share(titled)) ^ 2
     * CASE WHEN coalesce(node.first, node.ts) < $period.to AND coalesce(node.last, node.ts) >= $period.from THEN k.period ELSE 1 END
     * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.aside ELSE 1 END AS score
 WHERE score > 0
 WITH * ORDER BY score DESC, id(node) DESC LIMIT 80
-WITH collect({node: node, document: document, titled: titled, words: words, score: score}) AS all, max(score) AS best
+WITH collect({node: node, document: document, titled: titled, earlier: earlier, words: words, score: score}) AS all, max(score) AS best
 UNWIND all AS match
 CALL (match) {
   WITH match.node AS node

@@ -1,65 +1,96 @@
-// A thread is a piece of work: screens that someone kept switching between. It needs no word in
-// common, and two threads about one customer stay apart. `share` is how much of a screen's ties
-// lead into the thread: high for its own screens, low for an inbox that interrupts everything.
+// A thread is a piece of work: documents that someone kept switching between. It needs no word in
+// common, and two threads about one customer stay apart. `share` is how much of a document's ties
+// lead into the thread: high for its own documents, low for an inbox that interrupts everything.
 CREATE QUERY threads($seeds :: LIST<MAP>)
 DESCRIPTION 'The threads of work around some screens, given as {node, weight}'
 AS
 CALL context_settings() YIELD k
 // The limits here are what keeps the cost of a pack from growing with history.
 CALL graph.pagerank($seeds, {types: ['next'], weight: 'count', maxEdges: 4000, maxDegree: 300})
-YIELD node
-WITH k, node LIMIT 150
-WITH k, collect(node) AS near
+YIELD node AS source
+WITH k, source LIMIT 100
+// A long page is many screens, and one document. A meeting stands for itself.
+OPTIONAL MATCH (:frame {id: source.frames[0]})<-[:shown_in]-(document:document) WHERE source:screen
+WITH k, collect({source: source, unit: coalesce(document, source)}) AS near
 
-CALL (k, near) {
-  // Switches from one screen to another.
-  UNWIND near AS screen
+WITH *, COLLECT {
+  UNWIND near AS entry
+  WITH entry.source AS screen, entry.unit AS unit
   CALL (screen) { MATCH (screen)-[switch:next]-() RETURN switch LIMIT 100 }
-  WITH DISTINCT switch
-  RETURN [startNode(switch), endNode(switch), switch.count] AS link
+  WITH switch,
+    coalesce(max(CASE screen WHEN startNode(switch) THEN unit END), startNode(switch)) AS from,
+    coalesce(max(CASE screen WHEN endNode(switch) THEN unit END), endNode(switch)) AS to
+  WITH * WHERE from <> to
+  WITH CASE WHEN id(from) < id(to) THEN [from, to] ELSE [to, from] END AS pair,
+    sum(switch.count) AS switches, count(DISTINCT from) AS directions
+  // Going on from one window to another, once or twice, may be chance. Going back and forth is not.
+  RETURN {pair: pair, switches: switches, firm: directions = 2 OR switches > 2}
+} AS ties
+WITH *, COLLECT {
+  UNWIND ties AS tie UNWIND CASE WHEN tie.firm THEN tie.pair END AS unit
+  WITH k, unit, sum(tie.switches) AS switches WHERE switches >= k.settled RETURN unit
+} AS settled
+
+CALL (k, near, ties, settled) {
+  UNWIND ties AS tie
+  WITH tie WHERE tie.firm OR tie.pair[0] IN settled OR tie.pair[1] IN settled
+  RETURN tie.pair + [tie.switches] AS link
   UNION ALL
-  // A page read once, or a call, has two switches, and both may be chance. It also belongs with
-  // what filled the minutes before and after it.
-  UNWIND near AS source
-  WITH source WHERE source.count <= k.glance OR source:meeting OR source.kind = 'meeting'
-  WITH source LIMIT 60
+  // A page read once, or a call, belongs with the work that filled the minutes before and after it.
+  UNWIND CASE WHEN settled <> [] THEN near END AS entry
+  WITH * WHERE NOT entry.unit IN settled OR entry.source.kind = 'meeting'
+  WITH k, settled, entry.unit AS unit, head(collect(entry.source)) AS source LIMIT 30
   CALL (source) {
     MATCH (frame:frame) WHERE frame.ts < source.first AND frame.ts > source.first - duration('PT12M')
-    RETURN frame.screen AS id ORDER BY frame.ts DESC LIMIT 14
+    RETURN frame ORDER BY frame.ts DESC LIMIT 14
     UNION ALL
     MATCH (frame:frame) WHERE frame.ts >= source.last AND frame.ts < source.last + duration('PT12M')
-    RETURN frame.screen AS id ORDER BY frame.ts LIMIT 14
+    RETURN frame ORDER BY frame.ts LIMIT 14
   }
-  WITH source, id, count(*) AS frames
-  MATCH (other:screen {id: id})
-  RETURN [source, other, frames * CASE WHEN other.count > k.glance THEN 2 * k.nearby ELSE k.nearby / 2 END] AS link
+  MATCH (frame)<-[:shown_in]-(other) WHERE other IN settled
+  RETURN [unit, other, k.nearby] AS link
   UNION ALL
-  // The same ticket, pull request or file, unless it is everywhere.
-  UNWIND near AS source
-  MATCH (source)-[:holds|discussed]->(thing:ticket|pr|file)
-  WITH thing, collect(source) AS holders WHERE 1 < size(holders) <= 8
+  // The same ticket, pull request, file or project, unless it is everywhere.
+  UNWIND near AS entry
+  WITH near, entry.source AS source, entry.unit AS unit
+  MATCH (source)-[:holds|discussed]->(thing:ticket|pr|file|project)
+  WITH near, thing, collect(DISTINCT unit) AS holders
+  WITH holders + COLLECT {
+    UNWIND CASE WHEN thing:project THEN near END AS entry
+    WITH * WHERE NOT entry.unit IN holders AND entry.source.name CONTAINS '/' + thing.name
+    RETURN DISTINCT entry.unit
+  } AS holders
+  WHERE 1 < size(holders) <= 8
   UNWIND holders AS one UNWIND holders AS other
   RETURN [one, other, 1.0 / (size(holders) - 1)] AS link
   UNION ALL
-  // A call's window and what was said in it.
-  UNWIND near AS source
-  MATCH (source)-[:holds]-(other:meeting|screen)
-  WHERE source:meeting OR other:meeting
-  RETURN [source, other, 1] AS link
-  UNION ALL
-  // The window may not be known as a call's, but it was in front while someone spoke.
-  UNWIND near AS source
-  WITH source WHERE source:screen AND source.last < source.first + duration('PT2H')
+  // A call's window and what was said in it. The window may not be known as a call's, but it was
+  // in front while someone spoke.
+  UNWIND near AS entry
+  WITH entry.source AS source, entry.unit AS unit WHERE source:screen AND source.last < source.first + duration('PT2H')
   CALL (source) {
     MATCH (cue:utterance) WHERE cue.ts >= source.first AND cue.ts < source.last RETURN cue LIMIT 1
   }
   MATCH (meeting:meeting)-[:seen_in]->(cue)
-  RETURN [source, meeting, source.secs / (source.secs + meeting.secs + 1)] AS link
+  RETURN [unit, meeting, source.secs / (source.secs + meeting.secs + 1)] AS link
   UNION ALL
-  // A screen with no ties is a thread of its own.
-  UNWIND near AS source
-  RETURN [source, source, 0] AS link
+  UNWIND near AS entry
+  WITH entry.source AS source, entry.unit AS unit
+  MATCH (source)-[:holds]->(meeting:meeting)
+  RETURN [unit, meeting, 1] AS link
+  UNION ALL
+  UNWIND near AS entry
+  WITH entry.source AS meeting WHERE meeting:meeting
+  MATCH (screen:screen)-[:holds]->(meeting)
+  MATCH (:frame {id: screen.frames[0]})<-[:shown_in]-(unit:document)
+  RETURN [unit, meeting, 1] AS link
+  UNION ALL
+  // A document with no ties is a thread of its own.
+  UNWIND near AS entry
+  RETURN [entry.unit, entry.unit, 0] AS link
 }
-WITH collect(link) AS links
-CALL graph.communities(links) YIELD node, community, share
-RETURN node AS source, community AS thread, share
+WITH near, settled, collect(link) AS links
+CALL graph.communities(links) YIELD node AS unit, community AS thread, share
+WITH * WHERE share >= 0.15
+UNWIND CASE WHEN unit:document THEN [entry IN near WHERE entry.unit = unit | entry.source] ELSE [unit] END AS source
+RETURN source, thread, share, CASE WHEN unit:document THEN unit END AS document, unit IN settled AS settled

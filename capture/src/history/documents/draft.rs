@@ -38,6 +38,7 @@ pub struct Draft {
     /// Whether the nodes hold sums from earlier transactions.
     is_stored: bool,
     before: Arc<str>,
+    was_unsaved: bool,
     shown: Vec<Shown>,
     /// For each passage that was written: the screen, the source and the utterance.
     origins: FxHashMap<usize, [Value; 3]>,
@@ -56,6 +57,7 @@ impl Draft {
             spare: FxHashMap::default(),
             is_stored: false,
             before: "".into(),
+            was_unsaved: false,
             shown: Vec::new(),
             origins: FxHashMap::default(),
             face: Vec::new(),
@@ -69,7 +71,8 @@ impl Draft {
         if let Some((latest, ..)) = draft.state.latest
             && let Value::Str(content) = graph.property(NodeId(latest).into(), names.content)?
         {
-            draft.before = content;
+            let title = graph.property(NodeId(latest).into(), names.title)?;
+            (draft.before, draft.was_unsaved) = (content, title.as_str().is_some_and(edits::is_unsaved));
         }
         Ok(draft)
     }
@@ -104,13 +107,15 @@ impl Draft {
     pub fn read(&mut self, tx: &mut WriteTx, item: &Item) -> Result<()> {
         let (names, start, same_visit) = (self.names, item.moment.start, self.is_same_visit(item));
         self.outline.visit += u32::from(!same_visit);
+        let unsaved = edits::is_unsaved(&item.title);
         let findings = match &item.scene {
             Some(scene) => self.outline.read(&View {
                 content: &item.content,
                 before: &self.before,
                 layout: Layout::of(scene.kind, scene.file.is_some()),
                 ocr: item.ocr,
-                unsaved: edits::is_unsaved(&item.title),
+                unsaved,
+                was_unsaved: self.was_unsaved,
             }),
             None => self.outline.hear(item.speaker.as_str(), &item.content, start as f64 / 1000.0),
         };
@@ -136,7 +141,7 @@ impl Draft {
                 Some(scene) => (
                     scene.place.name.clone(),
                     Some(scene.app.name.clone()),
-                    scene.kind,
+                    if findings.is_chat && scene.kind == Kind::Browsing { Kind::Chat } else { scene.kind },
                     scene.place.detail(Detail::Url).cloned(),
                 ),
                 None if item.title.is_empty() => ("Conversation".into(), None, Kind::Meeting, None),
@@ -157,7 +162,7 @@ impl Draft {
         }
         self.state.span = Some((first.min(start), last.max(start)));
         self.state.latest = Some((item.node.0, start, item.session));
-        self.before = item.content.clone();
+        (self.before, self.was_unsaved) = (item.content.clone(), unsaved);
         Ok(())
     }
 

@@ -181,7 +181,8 @@ fn weigh(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
             ("word", word.text.into()),
             ("prefix", word.prefix.into()),
             ("weak", keyword.weak.into()),
-            ("sense", keyword.sense.into()),
+            // Not null, since a map that holds one equals no map.
+            ("sense", keyword.sense.unwrap_or("").into()),
             ("share", (weight / total).into()),
         ])
     });
