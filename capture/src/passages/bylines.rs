@@ -47,7 +47,8 @@ pub fn is_conversation(content: &str) -> bool {
     };
     let mut names: Vec<&str> = (0..lines.len()).filter_map(name).collect();
     names.sort_unstable();
-    names.len() * MAX_LINES_A_MESSAGE >= lines.len() && names.windows(2).any(|pair| pair[0] == pair[1])
+    names.len() * MAX_LINES_A_MESSAGE >= lines.len()
+        && names.windows(2).any(|pair| pair[0] == pair[1])
 }
 
 /// The byline that `line` is or begins with. `below` is the next line.

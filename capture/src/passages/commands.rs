@@ -13,6 +13,9 @@ const ERROR_LINES: usize = 4;
 const LAST_LINES: usize = 2;
 const MAX_LINE_BYTES: usize = 240;
 
+/// Stands for a command that its output pushed out of the window before a frame showed it.
+const UNSEEN: &str = "(not seen)";
+
 /// Programs whose output is someone else's text, in which an error is no failure of theirs.
 const VIEWERS: [&str; 17] = [
     "cat",
@@ -244,13 +247,17 @@ impl<'p> Block<'p> {
 }
 
 /// The runs that `new` shows and `old` did not. `known` is what the document remembers of earlier ones.
-pub(super) fn runs(old: &[Piece], new: &[Piece], known: &mut Vec<u32>) -> Vec<Run> {
+pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>) -> Vec<Run> {
     if old.iter().map(|piece| piece.hash).eq(new.iter().map(|piece| piece.hash)) {
         return Vec::new();
     }
+    let last_prompt =
+        |pieces| <[Piece]>::last(pieces).filter(|last| last.role == Role::Prompt).copied();
+    let (was_waiting, waiting) = (last_prompt(old).is_some(), last_prompt(new).map(read));
     let (mut old, mut new) = (Block::all(old), Block::all(new));
-    let typed =
-        old.pop_if(|last| last.is_half_typed() && !last.finished).and_then(|last| last.prompt);
+    // OCR reads the cursor as letters, so what stands after an open prompt cannot be trusted.
+    let typed = old.pop_if(|last| last.is_half_typed() && !last.finished);
+    let typed = typed.and_then(|last| last.prompt).filter(|_| !ocr);
     new.pop_if(|last| last.is_half_typed() && !last.finished);
     // A terminal only appends, so the end of the old frame is the start of the new one.
     let overlaps =
@@ -271,6 +278,14 @@ pub(super) fn runs(old: &[Piece], new: &[Piece], known: &mut Vec<u32>) -> Vec<Ru
             // The output pushed away its command, which the frame before showed being typed.
             let prompt = Some(Prompt { directory: typed.directory, command: typed.command });
             runs.push(Block { prompt, ..*block }.run(false));
+        } else if flooded && was_waiting && block.finished && !seen_before {
+            // The command was never in view. Its output counts if it says how it ended.
+            let directory = waiting.as_ref().and_then(|prompt| prompt.directory);
+            let run =
+                Block { prompt: Some(Prompt { directory, command: UNSEEN }), ..*block }.run(false);
+            let reports = run.outcome == Outcome::Failed
+                || block.output.iter().any(|piece| SUCCESS.is_match(piece.text));
+            runs.extend(reports.then_some(run));
         } else if at >= overlap && !seen_before && block.prompt.is_some() {
             runs.push(block.run(false));
         }

@@ -16,17 +16,18 @@ use super::pieces::{Piece, Role, hash};
 /// An edit keeps at most this many lines of each side.
 const MAX_LINES: usize = 40;
 
-/// The cursor's place, a count of words, or a terminal editor's message.
+/// The cursor's place, a count of words, a terminal editor's message, or a symbol's line number.
 static STATUS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?i)\b(?:ln|line|zeile|page|seite|slide):? ?[0-9]+.{0,12}\b(?:col|column|spalte|of|von|ch)\b|^[0-9,.]+ (?:words|characters)\b|^\s*-- ?(?:insert|visual|replace)|[0-9]+,[0-9-]+\s+(?:all|top|bot|[0-9]+%)$|^["“][^"”]+["”] .*[0-9]+L, [0-9]+[BC]|^:[a-z0-9!]{0,6}$|^[0-9]{1,2}:[0-9]{2}:[0-9]{2}: |^sum ?=|^\w+ [0-9]+ ?\w{1,7} ago$"#,
+        r#"(?i)\b(?:ln|line|zeile|page|seite|slide):? ?[0-9]+.{0,12}\b(?:col|column|spalte|of|von|ch)\b|^[0-9,.]+ (?:words|characters)\b|^\s*-- ?(?:insert|visual|replace)|[0-9]+,[0-9-]+\s+(?:all|top|bot|[0-9]+%)$|^["“][^"”]+["”] .*[0-9]+L, [0-9]+[BC]|^:[a-z0-9!]{0,6}$|^[0-9]{1,2}:[0-9]{2}:[0-9]{2}: |^sum ?=|^\w+ [0-9]+ ?\w{1,7} ago$|^[\w:.]+ \[[0-9]+\]$"#,
     )
     .expect("the pattern is valid")
 });
 
 /// Vim's `28,20 Top`, however its last word is misread. It stands in the last two lines.
-static RULER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:^|\s)[0-9]+,[0-9-]+\s+\S{2,4}$").expect("the pattern is valid"));
+static RULER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:^|\s)[0-9]+,[0-9-]+\s+\S{2,4}$").expect("the pattern is valid")
+});
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edit {
@@ -128,13 +129,16 @@ pub(super) fn find(
         let small = change.removed.len().min(change.added.len()) <= MAX_CHANGED_LINES / 2;
         let inside = below_text && above_text;
         let pairs = gone.iter().filter_map(|(at, to)| Some((*at, (*to)?)));
-        let pairs: Vec<(usize, usize)> =
-            pairs.filter(|(at, to)| change.removed.contains(at) && change.added.contains(to)).collect();
+        let pairs: Vec<(usize, usize)> = pairs
+            .filter(|(at, to)| change.removed.contains(at) && change.added.contains(to))
+            .collect();
         let typed = small
             && match (change.gains(), change.loses()) {
                 // Text that scrolls down into view is the last thing that changes.
                 (true, _) if earlier.iter().any(Change::loses) => {
-                    let began = view.unsaved && !view.was_unsaved && change.added.len() <= MAX_CHANGED_LINES;
+                    let began = view.unsaved
+                        && !view.was_unsaved
+                        && change.added.len() <= MAX_CHANGED_LINES;
                     (inside && (began || later.iter().any(Change::gains))) || !pairs.is_empty()
                 }
                 // New lines push others out at the bottom, and so does scrolling up.
@@ -144,7 +148,8 @@ pub(super) fn find(
                 // Some editors tell of more lines once they have been scrolled.
                 (true, _) => {
                     (change.removed.is_empty() || inside || !pairs.is_empty())
-                        && (view.unsaved || first.is_some() && change.added.len() <= MAX_CHANGED_LINES)
+                        && (view.unsaved
+                            || first.is_some() && change.added.len() <= MAX_CHANGED_LINES)
                 }
                 (_, true) => {
                     inside && !comparison.scrolled && change.removed.len() <= MAX_CHANGED_LINES

@@ -66,7 +66,7 @@ impl Outline {
             (pieces::split(view.before, layout), pieces::split(view.content, layout));
         let mut findings = Findings { is_chat: layout == Layout::Chat, ..Findings::default() };
         if layout == Layout::Terminal {
-            findings.runs = commands::runs(&old, &new, &mut self.commands);
+            findings.runs = commands::runs(&old, &new, view.ocr, &mut self.commands);
             [&mut old, &mut new].into_iter().for_each(commands::drop_open_prompts);
             if edits::in_terminal_editor(&new) || edits::in_terminal_editor(&old) {
                 layout = Layout::Code;

@@ -1,6 +1,6 @@
 //! Cuts a frame's text into pieces: its lines, and in prose the sentences within them.
 //!
-//! A piece is the unit that is recognised again. It depends on its own line alone, so it is the
+//! A piece is the unit that is recognised again. It is the
 //! same wherever that line has scrolled to.
 
 use super::{bylines, commands};
@@ -99,7 +99,14 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
     let widths: Vec<usize> = lines.iter().map(|line| columns(line)).collect();
     let widest =
         widths.iter().copied().filter(|width| *width <= MAX_WRAP_COLUMNS).max().unwrap_or(0);
+    // Lines that merely happen to be as long as each other do not break off inside a sentence.
+    let breaks_off = |at: usize| {
+        lines[at].starts_with(|c: char| c.is_lowercase() || is_unspaced(c))
+            && wraps(lines[at - 1], widths[at - 1], widest, lines[at])
+    };
+    let is_wrapped = layout.has_sentences() && (1..lines.len()).any(breaks_off);
     let root = layout == Layout::Terminal && commands::has_bare_root_prompt(&lines);
+    let numbered = !layout.has_sentences() && has_gutter(&lines);
     let (mut pieces, mut speaker, mut at) = (Vec::<Piece>::with_capacity(2 * lines.len()), None, 0);
     while let Some(&line) = lines.get(at) {
         let (number, mut rest) = (at, line);
@@ -126,7 +133,7 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
             });
             (rest, at) = (byline.rest, at + usize::from(byline.takes_next_line));
         }
-        let wrapped = layout.has_sentences()
+        let wrapped = is_wrapped
             && rest.len() == line.len()
             && pieces.last().is_some_and(|last| last.role == Role::Text)
             && wraps(lines[number - 1], widths[number - 1], widest, line);
@@ -136,12 +143,29 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
         }
         while !rest.is_empty() {
             let (text, tail) = rest.split_at(piece_end(rest, layout));
-            pieces.push(Piece { text, hash: hash(text), role: Role::Text, joint, speaker });
+            // A line is the same line when one is put in above it and its number changes.
+            let own = line_number(text).filter(|_| numbered).map_or(text, |(_, own)| own);
+            pieces.push(Piece { text, hash: hash(own), role: Role::Text, joint, speaker });
             rest = tail.trim_start();
             joint = if rest.len() < tail.len() { " " } else { "" };
         }
     }
     pieces
+}
+
+/// The number that a line begins with, and the rest of it.
+fn line_number(line: &str) -> Option<(u32, &str)> {
+    let line = line.trim_start();
+    let (number, rest) = line.split_once(' ').unwrap_or((line, ""));
+    Some((number.parse().ok()?, rest))
+}
+
+/// Whether most lines begin with the number after that of the line above.
+fn has_gutter(lines: &[&str]) -> bool {
+    let number = |line: &str| line_number(line).map(|(number, _)| u64::from(number));
+    let follows =
+        |pair: &&[&str]| number(pair[0]).is_some_and(|above| number(pair[1]) == Some(above + 1));
+    2 * lines.windows(2).filter(follows).count() > lines.len()
 }
 
 fn columns(line: &str) -> usize {

@@ -103,7 +103,8 @@ fn scrolling_an_editor_is_no_edit() {
 
 #[test]
 fn a_line_typed_in_steps_is_one_edit_and_replaces_the_old_text() {
-    let (mut lines, mut window) = (code(&mut fastrand::Rng::with_seed(1)), Window::new(Layout::Code));
+    let (mut lines, mut window) =
+        (code(&mut fastrand::Rng::with_seed(1)), Window::new(Layout::Code));
     window.show(&lines[..20].join("\n"));
     let old = std::mem::replace(&mut lines[4], "    limit = retries(3);".into());
     window.show(&lines[..20].join("\n"));
@@ -119,8 +120,11 @@ fn a_line_typed_in_steps_is_one_edit_and_replaces_the_old_text() {
 
 #[test]
 fn an_editor_with_a_sidebar_and_a_log_gives_only_what_was_typed() {
-    let (mut lines, mut window) = (code(&mut fastrand::Rng::with_seed(2)), Window::new(Layout::Code));
-    let screen = |lines: &[String], log: &str| format!("Symbols\nmain [3]\n{}\n09:00:01: {log}\n28,1 Teal", lines.join("\n"));
+    let (mut lines, mut window) =
+        (code(&mut fastrand::Rng::with_seed(2)), Window::new(Layout::Code));
+    let screen = |lines: &[String], log: &str| {
+        format!("Symbols\nmain [3]\n{}\n09:00:01: {log}\n28,1 Teal", lines.join("\n"))
+    };
     window.show(&screen(&lines[..20], "File opened.")).show(&screen(&lines[..60], "File opened."));
     lines[30] = "    limit = retries(3);".into();
     window.show(&screen(&lines[1..61], "File opened. 09:00:09: File saved."));
@@ -133,7 +137,12 @@ fn an_editor_with_a_sidebar_and_a_log_gives_only_what_was_typed() {
 #[test]
 fn a_page_is_a_chat_if_someone_writes_twice() {
     let chat = "Ana 10:12\nIs the ledger closed?\nBen 10:13\nNot yet.\nAna 10:14\nThen tomorrow.";
-    assert!(Window::new(Layout::Prose).show(chat).text().ends_with("Ben: Not yet.\nAna: Then tomorrow."));
+    assert!(
+        Window::new(Layout::Prose)
+            .show(chat)
+            .text()
+            .ends_with("Ben: Not yet.\nAna: Then tomorrow.")
+    );
     let agenda = "10:00 Welcome\nIn the main hall.\n10:30 Coffee\nOn the terrace.";
     assert_eq!(Window::new(Layout::Prose).show(agenda).text(), agenda);
 }
@@ -176,15 +185,42 @@ fn each_command_is_run_once_and_a_half_typed_one_never() {
             ("git push", "error: failed to push some refs"),
         ];
         for (command, output) in session {
-            shell.show(&format!("{screen}{prompt}")).show(&format!("{screen}{prompt} {}", &command[..4]));
+            shell
+                .show(&format!("{screen}{prompt}"))
+                .show(&format!("{screen}{prompt} {}", &command[..4]));
             screen += &format!("{prompt} {command}\n{output}\n");
         }
         shell.show(&format!("{screen}{prompt}")).show(&format!("{screen}{prompt} git pull --reb"));
-        let runs: Vec<_> = shell.runs.iter().map(|run| (run.command.as_deref().unwrap(), run.outcome)).collect();
+        let runs: Vec<_> =
+            shell.runs.iter().map(|run| (run.command.as_deref().unwrap(), run.outcome)).collect();
         let outcomes = [Outcome::Failed, Outcome::Passed, Outcome::Passed, Outcome::Failed];
         assert_eq!(runs, Vec::from_iter(session.iter().map(|it| it.0).zip(outcomes)), "{prompt}");
         assert!(!shell.text().contains("--reb") && shell.text().contains("8 passed"), "{prompt}");
     }
+}
+
+#[test]
+fn output_that_pushed_its_command_away_still_tells_how_it_ended() {
+    let mut shell = Window::new(Layout::Terminal);
+    for output in ["", "main.c:3:1: error: no such type\n", "one\ntwo\n", "....\n4 passed\n"] {
+        shell.show(&format!("{output}ana@box:~/shop$"));
+    }
+    let runs: Vec<_> =
+        shell.runs.iter().map(|run| (run.directory.as_deref(), run.outcome)).collect();
+    assert_eq!(runs, [(Some("~/shop"), Outcome::Failed), (Some("~/shop"), Outcome::Passed)]);
+}
+
+#[test]
+fn a_new_line_does_not_change_the_numbered_lines_below_it() {
+    let (mut lines, mut window) =
+        (code(&mut fastrand::Rng::with_seed(3)), Window::new(Layout::Code));
+    let numbered = |lines: &[String]| {
+        Vec::from_iter((1..=30).map(|n| format!("{n:3} {}", lines[n]))).join("\n")
+    };
+    window.show(&numbered(&lines));
+    lines.insert(9, "limit = 3".into());
+    window.show(&numbered(&lines));
+    assert_eq!(window.edit, Edit { added: vec!["  9 limit = 3".into()], removed: vec![] });
 }
 
 #[test]
@@ -199,7 +235,8 @@ fn no_text_panics_or_gives_an_empty_passage() {
         for _ in 0..10 {
             let at = rng.usize(..=text.len());
             let end = (at + rng.usize(..12)).min(text.len());
-            let added: Vec<_> = (0..rng.usize(..30)).map(|_| parts[rng.usize(..parts.len())]).collect();
+            let added: Vec<_> =
+                (0..rng.usize(..30)).map(|_| parts[rng.usize(..parts.len())]).collect();
             text.splice(at..end, added);
             window.show(&text.concat());
         }

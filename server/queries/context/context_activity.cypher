@@ -33,7 +33,7 @@ CALL (k, blocks) {
   WITH *, NOT coalesce(block.subject, block.name) CONTAINS block.name
     AND ($overview OR any(s IN $sources[..8] WHERE s.source.name CONTAINS block.name)) AS topical
   RETURN block.first AS ts, {
-    parent: 'doing', score: CASE WHEN $overview OR age = 0 THEN 2 ELSE k.thread / age END,
+    parent: 'doing', score: CASE WHEN $overview OR age = 0 THEN 2 ELSE k.floor / age END,
     text: '- ' + time.span(block.first, block.last) + ' (' + time.length(block.secs) + ') '
       + coalesce(block.kind, 'other') + ': ' + text.code(coalesce(block.subject, block.name), 70)
       + CASE WHEN topical THEN ', topic ' + text.code(block.name, 40) ELSE '' END
@@ -65,6 +65,6 @@ CALL (k, blocks) {
   WITH * ORDER BY switch.count DESC, one.name, other.name LIMIT 3
   WITH collect(text.code(one.name, 30) + ' → ' + text.code(other.name, 30)) AS usual
   WHERE size(usual) > 0
-  RETURN null AS ts, {parent: 'doing', score: k.thread, text: '- Usual app switches: ' + text.join(usual, ', ')} AS item
+  RETURN null AS ts, {parent: 'doing', score: k.floor, text: '- Usual app switches: ' + text.join(usual, ', ')} AS item
 }
 RETURN item ORDER BY ts

@@ -23,10 +23,11 @@ WITH *, CASE
   WHEN words = [] OR $latest AND covered < k.weak_match THEN 'latest'
   WHEN matches = [] THEN 'unmatched'
   WHEN covered < k.weak_match THEN 'weak'
-  // A question of fact has its answer in one place. "Where are we with …" is none.
-  WHEN covered >= k.answered AND size([word IN words WHERE NOT word.weak]) > 1 AND matches[0].node:passage
-    AND $text =~ '(?s)\\s*(who|when|where|which|what|how (many|much|long)|wer|wann|wo|welche\\w*|wie viele?)\\b.*|.*(多少|谁|哪).*'
-    AND NOT $text =~ '(?s).*(\\b(i|we|left|ich|wir)\\b|我|还).*'
+  // A question of fact has its answer in one place. "Why …" and "where are we with …" are none, and
+  // a discussion goes on for longer.
+  WHEN covered >= k.answered AND matches[0].node:passage AND matches[0].node.utterance IS NULL
+    AND $text =~ '(?s)\\s*(who|when|where|which|what|how|wer|wann|wo|welche\\w*|wie)\\b.*|.*([?？]\\s*|(多少|谁|哪).*)'
+    AND NOT $text =~ '(?s).*(\\b(why|left|status|(did|was|were|am|are|have) (i|we)|warum|noch|ich|wir)\\b|为什么|我|还).*'
     THEN 'answered'
   ELSE 'matched'
 END AS verdict
@@ -38,7 +39,15 @@ WITH *, COLLECT {
   RETURN {source: source, document: document, chosen: chosen,
     weight: k.thread * belongs * CASE WHEN settled THEN 1 ELSE k.glance END}
 } AS members
-WITH *, [member IN members WHERE member.chosen][..40] + COLLECT {
+WITH *, [member IN members WHERE member.chosen][..40] AS thread, [member IN members WHERE NOT member.chosen | member.document] AS others
+WITH *, thread + COLLECT {
+  // A document with no thread of its own joins by a word that its title shares with the best match's.
+  UNWIND CASE WHEN verdict IN ['matched', 'weak'] THEN matches END AS match
+  WITH * WHERE NOT match.document IN others + [member IN thread | member.document]
+    AND any(word IN match.titled WHERE NOT word.weak AND word IN matches[0].titled)
+  WITH k, match.document AS document, head(collect(match.sources[0])) AS source WHERE source:screen
+  RETURN {source: source, document: document, weight: k.thread * k.glance} LIMIT 2
+} + COLLECT {
   WITH * WHERE verdict = 'period'
   MATCH (frame:frame) WHERE frame.ts >= $period.from AND frame.ts < $period.to
   WITH frame.screen AS id, sum(frame.secs) AS secs, max(frame.id) AS last ORDER BY secs DESC LIMIT 30
@@ -54,11 +63,11 @@ WITH *, [member IN members WHERE member.chosen][..40] + COLLECT {
 } AS sources
 
 // 3. A match outside the sources must be strong, and stronger still if it is part of other work.
-WITH k, verdict, covered, sources, matches, [entry IN sources | coalesce(entry.document, entry.source)] AS own,
-  [member IN members WHERE NOT member.chosen | member.document] AS others
-WITH k, verdict, covered, sources, [match IN matches WHERE
-  match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
-  OR match.score >= CASE WHEN match.document IN others THEN k.twin ELSE k.stray END] AS matches
+WITH k, verdict, covered, sources, matches, others, [entry IN sources | coalesce(entry.document, entry.source)] AS own
+WITH k, verdict, covered, sources, others, [match IN matches | match {.*, stray: NOT (match.document IN own OR match.sources[0] IN own
+  OR match.document = matches[0].document AND verdict <> 'latest')}] AS matches
+WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.stray] + [match IN matches WHERE match.stray
+  AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.twin ELSE k.stray END][..k.strays] AS matches
 
 // 4. The actions that match, and the latest in the sources.
 WITH *, COLLECT {
@@ -84,7 +93,7 @@ RETURN verdict, covered, matches, sources, COLLECT {
   WITH action, earlier, max(score) AS score
   RETURN {action: action, earlier: earlier, score: score}
 } AS actions, COLLECT {
-  CALL context_passages(matches, sources, CASE verdict WHEN 'answered' THEN 2 * k.floor ELSE k.floor END) YIELD passage, score
+  CALL context_passages(matches, sources, k.floor) YIELD passage, score
   WITH passage, score, passage.first IN [entry IN done WHERE entry.earlier | entry.action.ts] AS earlier
-  RETURN {passage: passage, earlier: earlier, score: score}
-} AS passages
+  RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC
+}[..CASE verdict WHEN 'answered' THEN k.enough ELSE 400 END] AS passages

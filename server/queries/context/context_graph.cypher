@@ -36,7 +36,7 @@ CALL (k, entries, things) {
   WITH rank, entries[rank] AS entry
   RETURN {
     key: entry.thing.id, parent: 'graph', frames: entry.frames,
-    score: 1.0 / (rank + 1),
+    score: CASE rank WHEN 0 THEN 1 ELSE k.thread / rank END,
     text: '- ' + entry.label + ' ' + text.code(entry.thing.name, 60) + ' (' + text.code(entry.thing.id, 200)
       + ') ' + time.length(entry.thing.secs)
       + CASE size(entry.frames) WHEN 0 THEN '' WHEN 1 THEN ', frame ' ELSE ', frames ' END
@@ -65,6 +65,6 @@ CALL (k, entries, things) {
     head(collect(text.code(one.name, 60) + ' ' + type(edge) + ' ' + text.code(other.name, 60))) AS relation
   WITH collect(relation)[..4] AS relations
   UNWIND range(0, size(relations) - 1) AS rank
-  RETURN {parent: 'graph', score: k.thread / (rank + 1), text: '- ' + relations[rank]} AS item
+  RETURN {parent: 'graph', score: k.floor / (rank + 1), text: '- ' + relations[rank]} AS item
 }
 RETURN item

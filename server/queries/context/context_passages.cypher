@@ -9,7 +9,7 @@ CALL (k) {
     UNWIND matches AS match RETURN match.node AS passage, match.score AS score
     UNION ALL
     // An answer often follows the line that has the words, and a discussion goes on for a while.
-    UNWIND matches[..20] AS match
+    UNWIND [match IN matches WHERE NOT coalesce(match.stray, false)][..20] AS match
     WITH k, match.node AS hit, match.score AS score WHERE score >= $floor
     UNWIND [COLLECT {
       MATCH (other:passage) WHERE other.document = hit.document AND other.position > hit.position

@@ -17,9 +17,11 @@ RETURN {
   // No passage under this score is quoted for its words, however much room is left.
   floor: 0.1,
   // A match outside the task's thread is quoted from this score.
-  stray: 0.5,
+  stray: 0.3,
   // The same for a match in a document that is settled in another thread.
   twin: 0.7,
+  // At most this many such matches are quoted.
+  strays: 8,
   // The score of a passage in the task's thread that has none of the task's words.
   thread: 0.3,
   // A screen is in a thread if this share of its ties leads there.
@@ -31,9 +33,11 @@ RETURN {
   // Each frame from the minutes around any other document ties to it by this much of a switch.
   nearby: 0.2,
   // Such a document may be a diversion, so its passages score this much of what they would.
-  glance: 0.7,
+  glance: 0.5,
   // If no passage has this share of the words, the pack says that the match is weak.
   weak_match: 0.4,
   // A passage with this share of a question's words answers it, and the pack stops there.
-  answered: 0.8
+  answered: 0.8,
+  // Then it has at most this many passages.
+  enough: 10
 } AS k

@@ -12,5 +12,8 @@ WITH collect({action: action, folder: folder}) AS latest,
 UNWIND latest AS entry
 WITH entry.action AS action, entry.folder AS folder, passed
 WITH *, coalesce(action.outcome = 'failed', false) AS open
-WHERE NOT (open AND any(run IN passed WHERE run.ts > action.ts AND run.folder = folder AND action.job STARTS WITH run.job))
+WHERE NOT (open AND any(run IN passed WHERE run.ts > action.ts AND run.folder = folder AND (action.job STARTS WITH run.job
+  // A command that was not seen is taken for the same job as any other that builds or runs something.
+  OR '(not seen)' IN [action.job, trim(run.job)]
+    AND none(job IN [action.job, run.job] WHERE job =~ '(cd|ls|pwd|clear|cat|less|grep|man|n?vim?|nano|git)( .*)?'))))
 RETURN action, open ORDER BY action.ts DESC

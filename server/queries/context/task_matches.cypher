@@ -30,15 +30,17 @@ CALL (found) {
     text.cover(text.join([action.subject, action.directory], ' '), $words) AS titled,
     [action.kind] + CASE action.outcome WHEN 'failed' THEN ['failure'] ELSE [] END + CASE
       WHEN action.job =~ '.*(test|check|spec|jest|tox)\\b.*' THEN ['test']
-      WHEN action.job =~ '.*\\b(build|make|cmake|ninja|cc|gcc|g\\+\\+|clang|rustc|tsc|javac|mvn|gradlew?)\\b.*' THEN ['build']
+      WHEN action.job =~ '.*\\b(build|make|cmake|ninja|cc|gcc|g\\+\\+|clang|rustc|tsc|javac|mvn|gradlew?)\\b.*'
+        OR action.output =~ '(?s).*:[0-9]+: error.*' THEN ['build']
       ELSE []
     END AS senses
   WITH action, document, earlier, titled, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
   RETURN action AS node, document, titled, earlier, text.share(own) AS fit, own
 }
-WITH node, document, titled, earlier, [word IN $words WHERE word IN own + titled] AS words,
-  // Squaring lets one text with two of the words count for more than two texts with one each.
-  (fit + k.title * text.share(titled)) ^ 2
+WITH *, [word IN $words WHERE word IN own + titled] AS words
+WITH node, document, titled, earlier, words,
+  // The last factor lets a text with two of the words beat one that repeats a single word.
+  (fit + k.title * text.share(titled)) * text.share(words)
     * CASE WHEN coalesce(node.first, node.ts) < $period.to AND coalesce(node.last, node.ts) >= $period.from THEN k.period ELSE 1 END
     * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.aside ELSE 1 END AS score
 WHERE score > 0

@@ -7,7 +7,7 @@ AS
 CALL context_settings() YIELD k
 CALL (k) {
   UNWIND $matches AS match UNWIND match.sources AS source UNWIND match.words AS word
-  RETURN source, word.word AS word, word.share AS share, word IN match.titled AS titled, max(sqrt(match.score)) AS strength
+  RETURN source, word.word AS word, word.share AS share, word IN match.titled AS titled, max(match.score) AS strength
   UNION ALL
   MATCH (frame:frame) WHERE frame.ts <= $now
   WITH k, frame ORDER BY frame.ts DESC LIMIT 12

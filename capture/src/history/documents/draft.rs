@@ -72,7 +72,8 @@ impl Draft {
             && let Value::Str(content) = graph.property(NodeId(latest).into(), names.content)?
         {
             let title = graph.property(NodeId(latest).into(), names.title)?;
-            (draft.before, draft.was_unsaved) = (content, title.as_str().is_some_and(edits::is_unsaved));
+            (draft.before, draft.was_unsaved) =
+                (content, title.as_str().is_some_and(edits::is_unsaved));
         }
         Ok(draft)
     }
@@ -102,6 +103,16 @@ impl Draft {
                 .map_or(self.state.open_action.is_some(), |empty| !empty)
             && self.before.lines().any(|line| commands::prompt(line).is_some())
             && item.content.lines().count() >= self.before.lines().count()
+    }
+
+    /// Whether `item` is of this terminal just before or after it was cleared.
+    pub fn was_cleared(&self, item: &Item) -> bool {
+        fn directory(text: &str) -> Option<&str> {
+            commands::prompt(text.lines().last()?)?.directory
+        }
+        self.is_same_visit(item)
+            && [&self.before, &item.content].iter().any(|text| text.lines().count() == 1)
+            && directory(&self.before).is_some_and(|own| directory(&item.content) == Some(own))
     }
 
     pub fn read(&mut self, tx: &mut WriteTx, item: &Item) -> Result<()> {
@@ -141,7 +152,11 @@ impl Draft {
                 Some(scene) => (
                     scene.place.name.clone(),
                     Some(scene.app.name.clone()),
-                    if findings.is_chat && scene.kind == Kind::Browsing { Kind::Chat } else { scene.kind },
+                    if findings.is_chat && scene.kind == Kind::Browsing {
+                        Kind::Chat
+                    } else {
+                        scene.kind
+                    },
                     scene.place.detail(Detail::Url).cloned(),
                 ),
                 None if item.title.is_empty() => ("Conversation".into(), None, Kind::Meeting, None),

@@ -127,6 +127,7 @@ impl Item {
     fn continues(&self, draft: &Draft) -> bool {
         shared_lines(&self.content, draft.latest_content()) >= CONTINUING_LINES
             || draft.awaits_output(self)
+            || draft.was_cleared(self)
     }
 }
 
