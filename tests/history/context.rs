@@ -7,7 +7,7 @@ use super::{assert_lacks, demo, frame, import, imported, minutes_ago};
 use crate::support::{Sandbox, assert_has};
 
 /// The lines under one heading of a pack.
-fn section<'p>(pack: &'p str, heading: &str) -> &'p str {
+pub fn section<'p>(pack: &'p str, heading: &str) -> &'p str {
     let (_, rest) =
         pack.split_once(&format!("\n## {heading}\n")).unwrap_or_else(|| panic!("{pack}"));
     rest.split("\n## ").next().unwrap()

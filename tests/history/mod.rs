@@ -1,5 +1,6 @@
 //! The commands that read and correct a history, on the demo and on imported records.
 
+mod answers;
 mod context;
 mod documents;
 mod graph;
