@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use ordered_float::OrderedFloat;
 
@@ -85,6 +86,8 @@ impl Ord for Value {
             (Self::Node(a), Self::Node(b)) => a.cmp(b),
             (Self::Edge(a), Self::Edge(b)) => a.id.cmp(&b.id),
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            (Self::List(a), Self::List(b)) if Arc::ptr_eq(a, b) => Ordering::Equal,
+            (Self::Map(a), Self::Map(b)) if Arc::ptr_eq(a, b) => Ordering::Equal,
             (Self::List(a), Self::List(b)) => a.cmp(b),
             (Self::Map(a), Self::Map(b)) => a.len().cmp(&b.len()).then_with(|| a.cmp(b)),
             (Self::Path(a), Self::Path(b)) => (a.start, &a.edges).cmp(&(b.start, &b.edges)),

@@ -16,7 +16,8 @@ fn scrolled_manual() -> Vec<Frame> {
     let mut lines: Vec<_> = (0..200).map(manual_line).collect();
     lines[21] = ANSWER.into();
     let view = |top: usize| {
-        let text = format!("Contents\nSafety\nThermocouple\nIndex\n{}", lines[top..top + 12].join("\n"));
+        let text =
+            format!("Contents\nSafety\nThermocouple\nIndex\n{}", lines[top..top + 12].join("\n"));
         desk::frame("Preview", "Kiln manual.pdf", &text)
     };
     (0..188).step_by(8).map(view).collect()
@@ -60,7 +61,8 @@ fn chat_over_months() -> Sandbox {
 #[test]
 fn a_chat_gives_its_best_messages_of_all_visits_with_speaker_and_date() {
     let pack = chat_over_months().ok(&["context", "what does Ana do to relax?", "--budget", "300"]);
-    for (date, said) in [("05 Feb 2023", "I relax by throwing pots"), ("05 Jul 2023", "Long swims")] {
+    for (date, said) in [("05 Feb 2023", "I relax by throwing pots"), ("05 Jul 2023", "Long swims")]
+    {
         let (before, _) =
             pack.split_once(&format!("> Ana Silva: {said}")).unwrap_or_else(|| panic!("{pack}"));
         assert_has(before.lines().rfind(|line| !line.starts_with('>')).unwrap(), date);
@@ -106,7 +108,8 @@ fn the_latest_outcome_wins_and_the_failed_push_is_open() {
     let sandbox = desk::imported(desk::fix());
     for task in ["finish the fix", "where I left off", "finish the fix in fire.c"] {
         let pack = sandbox.ok(&["context", task]);
-        let (open, done) = (section(&pack, "Still open"), section(&pack, "What you changed, ran and sent"));
+        let (open, done) =
+            (section(&pack, "Still open"), section(&pack, "What you changed, ran and sent"));
         assert_has(open, REJECTED);
         assert_lacks(open, "make");
         assert_has(done, MENDED);
@@ -181,7 +184,8 @@ fn a_frame_from_next_year_is_not_the_latest_work() {
 fn the_parts_of_the_first_pack_still_answer() {
     let sandbox = desk::imported([scrolled_manual(), desk::fix()].concat());
     for call in ["task_sources", "task_clues"] {
-        let names = sandbox.rows(&format!("CALL {call}('thermocouple') YIELD source RETURN source.name"));
+        let names =
+            sandbox.rows(&format!("CALL {call}('thermocouple') YIELD source RETURN source.name"));
         assert_has(&names.to_string(), "Kiln manual");
     }
     let quotes = sandbox.rows(

@@ -39,9 +39,8 @@ impl Line {
             && !has_clock(text)
             && !text.contains(['-', '#', '=', '$'])
             && text.split(|c: char| !c.is_ascii_digit()).all(|number| number.len() <= 3);
-        let hash = line_hash(
-            skeleton_bytes(text).into_iter().filter(|byte| !(counts && byte.is_ascii_digit())),
-        );
+        let hash =
+            line_hash(skeleton_bytes(text, |byte| !(counts && byte.is_ascii_digit())).into_iter());
         Line(hash & !1 | u32::from(width > LABEL_WIDTH))
     }
 

@@ -161,27 +161,43 @@ fn topic_outline(key: &str) -> String {
 }
 
 fn skeleton(text: &str) -> String {
-    String::from_utf8_lossy(&skeleton_bytes(text)).into_owned()
+    String::from_utf8_lossy(&skeleton_bytes(text, |_| true)).into_owned()
 }
 
-/// `text` with the letters that OCR confuses made alike. Numbers are left as they are.
-pub fn skeleton_bytes(text: &str) -> Vec<u8> {
-    let mut skeleton = Vec::with_capacity(2 * text.len());
-    let mut previous = b' ';
-    for (at, &byte) in text.as_bytes().iter().enumerate() {
-        let in_word = || {
-            let around = [previous, text.as_bytes().get(at + 1).copied().unwrap_or(b' ')];
-            around.iter().any(u8::is_ascii_lowercase) && !around.iter().any(u8::is_ascii_digit)
+/// What each byte is written as in a skeleton: one byte and a zero, or two.
+const ALIKE: [[u8; 2]; 256] = {
+    let (mut alike, mut byte) = ([[0; 2]; 256], 0);
+    while byte < alike.len() {
+        alike[byte] = match byte as u8 {
+            b'm' => *b"rn",
+            b'd' => *b"cl",
+            b'e' => [b'c', 0],
+            byte => [byte, 0],
         };
-        match byte {
-            b'm' => skeleton.extend(*b"rn"),
-            b'd' => skeleton.extend(*b"cl"),
-            b'1' if in_word() => skeleton.push(b'l'),
-            b'0' if in_word() => skeleton.push(b'o'),
-            _ => skeleton.push(if byte == b'e' { b'c' } else { byte }),
-        }
-        previous = byte;
+        byte += 1;
     }
+    alike
+};
+
+/// `text` with the letters that OCR confuses made alike, less the spaces or digits that
+/// `keep` refuses. Numbers are left as they are. Every line of every frame passes through here, so
+/// the loop branches only on digits.
+pub fn skeleton_bytes(text: &str, keep: impl Fn(u8) -> bool) -> Vec<u8> {
+    let bytes = text.as_bytes();
+    let in_word = |at: usize| {
+        let around = [at.wrapping_sub(1), at + 1].map(|at| bytes.get(at).copied().unwrap_or(b' '));
+        around.iter().any(u8::is_ascii_lowercase) && !around.iter().any(u8::is_ascii_digit)
+    };
+    let (mut skeleton, mut end) = (vec![0; 2 * bytes.len()], 0);
+    for (at, &byte) in bytes.iter().enumerate() {
+        let alike = match byte {
+            b'0' | b'1' if in_word(at) => [b"ol"[usize::from(byte - b'0')], 0],
+            _ => ALIKE[usize::from(byte)],
+        };
+        skeleton[end..end + 2].copy_from_slice(&alike);
+        end += usize::from(keep(alike[0])) + usize::from(alike[1] != 0);
+    }
+    skeleton.truncate(end);
     skeleton
 }
 

@@ -118,7 +118,7 @@ pub fn stitch(older: &str, newer: &str) -> String {
 
 /// The hash of a line without the differences that OCR makes up.
 fn outline(line: &str) -> u32 {
-    line_hash(super::kin::skeleton_bytes(line).into_iter().filter(|byte| *byte != b' '))
+    line_hash(super::kin::skeleton_bytes(line, |byte| byte != b' ').into_iter())
 }
 
 #[cfg(test)]

@@ -147,9 +147,8 @@ pub fn starts_with_clock(text: &str) -> bool {
 
 /// Whether a time of day stands anywhere in `text`.
 pub fn has_clock(text: &str) -> bool {
-    text.as_bytes()
-        .windows(4)
-        .any(|bytes| matches!(bytes, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']))
+    let is_clock = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
+    text.contains(':') && text.as_bytes().windows(4).any(is_clock)
 }
 
 #[cfg(test)]

@@ -69,10 +69,13 @@ pub fn read<'t>(line: &'t str, below: Option<&'t str>) -> Option<Byline<'t>> {
         let rest = &line[found.get(0)?.end()..];
         return is_name(name).then_some(Byline { name, clock, rest, takes_next_line: false });
     }
+    let below = below.filter(|below| below.len() <= REACH && has_clock(below))?;
     let capitalised = |word: &str| !word.starts_with(char::is_lowercase);
     let alone =
         line.split(' ').count() <= 3 && line.split(' ').all(capitalised) && !line.ends_with('.');
-    let below = below.filter(|below| alone && is_name(line) && has_clock(below))?;
+    if !(alone && is_name(line)) {
+        return None;
+    }
     let clock = time_alone.captures(below.trim())?.name("clock")?.as_str();
     Some(Byline { name: line, clock, rest: "", takes_next_line: true })
 }

@@ -14,6 +14,7 @@ const MAX_BYTES: usize = 480;
 const MIN_WRAP_COLUMNS: usize = 32;
 /// A wider line is a whole paragraph, as accessibility trees give them.
 const MAX_WRAP_COLUMNS: usize = 200;
+const SENTENCE_MARKS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
 
 /// How the text of a kind of window is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +91,7 @@ impl Piece<'_> {
 
 /// Stored, so it must never change. Spacing and the letters that OCR confuses make no difference.
 pub fn hash(text: &str) -> u32 {
-    line_hash(skeleton_bytes(text).into_iter().filter(|byte| !byte.is_ascii_whitespace()))
+    line_hash(skeleton_bytes(text, |byte| byte > b' ').into_iter())
 }
 
 pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
@@ -177,8 +178,7 @@ fn columns(line: &str) -> usize {
 }
 
 fn ends_sentence(text: &str) -> bool {
-    text.trim_end_matches(['"', '\'', ')', '”', '’', '」', '）'])
-        .ends_with(['.', '!', '?', '。', '！', '？'])
+    text.trim_end_matches(['"', '\'', ')', '”', '’', '」', '）']).ends_with(SENTENCE_MARKS)
 }
 
 /// Whether `line` goes on with the sentence that the line `above` had no room for.
@@ -207,7 +207,13 @@ fn wrap_joint(above: &str, line: &str) -> &'static str {
 fn piece_end(line: &str, layout: Layout) -> usize {
     let head = crate::extract::text::head(line, MAX_BYTES);
     if layout.has_sentences() {
-        for (at, mark) in head.match_indices(['.', '!', '?', '。', '！', '？']) {
+        // These are the first bytes of the marks, which spares decoding every character.
+        let starts = head
+            .bytes()
+            .enumerate()
+            .filter(|(_, byte)| matches!(byte, b'.' | b'!' | b'?' | 0xe3 | 0xef));
+        for (at, _) in starts.filter(|(at, _)| head[*at..].starts_with(SENTENCE_MARKS)) {
+            let mark = &head[at..head.ceil_char_boundary(at + 1)];
             let (end, mut after) = (at + mark.len(), line[at + mark.len()..].chars());
             let ends = match (mark.is_ascii(), after.next(), after.next()) {
                 // An initial or a number in a list ends no sentence.

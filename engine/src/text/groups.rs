@@ -21,6 +21,9 @@ use crate::{Graph, Index, NodeId, Result, Snapshot, Value};
 
 /// A change to one member indexes the others again, and a search looks at each member in turn.
 pub(super) const MAX_MEMBERS: u32 = 32;
+/// No shorter text joins a group. One group makes its whole segment slower to search, which an index
+/// of paragraphs should not pay for a few long ones.
+const MIN_BYTES: usize = 2 << 10;
 /// No longer text joins a group, and no longer group takes another text.
 const MAX_BYTES: usize = 256 << 10;
 /// So many groups wait for more members at once.
@@ -199,8 +202,8 @@ pub(super) fn documents(
     let (mut open, mut similar) = (BTreeMap::<u64, Group>::new(), Similar::default());
     for &node in nodes {
         let texts = Texts::of(graph, index, node)?;
-        let sketch = Sketch::of(texts.strings());
-        if sketch.is_empty() || texts.strings().map(str::len).sum::<usize>() > MAX_BYTES {
+        let (sketch, bytes) = (Sketch::of(texts.strings()), texts.strings().map(str::len).sum());
+        if sketch.is_empty() || !(MIN_BYTES..=MAX_BYTES).contains(&bytes) {
             if texts.strings().next().is_some() {
                 add(texts.alone(node))?;
             }

@@ -1,10 +1,13 @@
 //! Grouping rows.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use chronicle_engine::{NodeId, Number, Value};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
+use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::budget::Gauge;
+use super::budget::{Gauge, address};
 use super::fold::Accumulator;
 use super::{Batch, Cx, Flow, Out};
 use crate::Result;
@@ -14,7 +17,9 @@ use crate::plan::{Aggregation, Fold};
 pub(super) struct Groups<'c> {
     cx: &'c Cx<'c>,
     plan: &'c Aggregation,
-    keys: IndexSet<Box<[Value]>, FxBuildHasher>,
+    keys: IndexMap<Box<[Value]>, (), FxBuildHasher>,
+    /// For each key: the last list or map that it was, with its hash and its size.
+    carried: Vec<(Value, u64, usize)>,
     of_node: FxHashMap<NodeId, usize>,
     /// One for each aggregate of each group.
     accumulators: Vec<Accumulator>,
@@ -28,14 +33,15 @@ impl<'c> Groups<'c> {
         let mut groups = Self {
             cx,
             plan,
-            keys: IndexSet::default(),
+            keys: IndexMap::default(),
+            carried: vec![Default::default(); plan.keys.len()],
             of_node: FxHashMap::default(),
             accumulators: Vec::new(),
             seen: FxHashSet::default(),
             gauge: cx.gauge(),
         };
         if plan.keys.is_empty() {
-            groups.open(&[]);
+            groups.open(0, &[]);
         }
         groups
     }
@@ -97,7 +103,7 @@ impl<'c> Groups<'c> {
     fn grew(&mut self, values: usize) -> Result<()> {
         self.gauge.grew(values, |scale| {
             scale.bytes += 48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
-            scale.add(self.keys.iter().flatten());
+            scale.add(self.keys.keys().flatten());
             scale.add(self.seen.iter().map(|(_, value)| value));
             scale.add(self.accumulators.iter().flat_map(Accumulator::values));
         })
@@ -118,22 +124,45 @@ impl<'c> Groups<'c> {
             return Ok(*group);
         }
         self.cx.eval_into(&self.plan.keys, row, key)?;
-        self.cx.run.budget.touch(key)?;
-        let known = self.keys.get_index_of(&key[..]);
-        let group = known.unwrap_or_else(|| self.open(key));
+        let hash = self.hash(key)?;
+        let known = self.keys.raw_entry_v1().index_from_hash(hash, |own| **own == key[..]);
+        let group = known.unwrap_or_else(|| self.open(hash, key));
         self.of_node.extend(node.map(|node| (node, group)));
         self.grew(known.map_or(key.len() + 2 + self.plan.aggregates.len(), |_| 0))?;
         Ok(group)
     }
 
-    fn open(&mut self, key: &[Value]) -> usize {
+    /// A query often carries one list or map through an aggregation, which is then hashed only once.
+    #[inline]
+    fn hash(&mut self, key: &[Value]) -> Result<u64> {
+        let (budget, mut hasher) = (&self.cx.run.budget, FxBuildHasher.build_hasher());
+        for (value, carried) in key.iter().zip(&mut self.carried) {
+            if !matches!(value, Value::List(_) | Value::Map(_)) {
+                budget.touch(std::slice::from_ref(value))?;
+                value.hash(&mut hasher);
+                continue;
+            }
+            if address(value) != address(&carried.0) {
+                let size = budget.full_size(value)?;
+                *carried = (value.clone(), FxBuildHasher.hash_one(value), size);
+            }
+            budget.tick(carried.2 / 256)?;
+            hasher.write_u64(carried.1);
+        }
+        Ok(hasher.finish())
+    }
+
+    fn open(&mut self, hash: u64, key: &[Value]) -> usize {
         self.accumulators.extend(self.plan.aggregates.iter().map(|a| Accumulator::new(a.fold)));
-        self.keys.insert_full(key.into()).0
+        if let RawEntryMut::Vacant(slot) = self.keys.raw_entry_mut_v1().from_hash(hash, |_| false) {
+            slot.insert_hashed_nocheck(hash, key.into(), ());
+        }
+        self.keys.len() - 1
     }
 
     pub fn finish(self, out: &mut Out) -> Flow {
         let mut accumulators = self.accumulators.into_iter();
-        for key in self.keys {
+        for key in self.keys.into_keys() {
             out.row.clear();
             out.row.extend(key);
             for (aggregate, accumulator) in self.plan.aggregates.iter().zip(&mut accumulators) {

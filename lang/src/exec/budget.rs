@@ -191,7 +191,7 @@ fn own_bytes(value: &Value) -> usize {
     }
 }
 
-fn address(value: &Value) -> usize {
+pub(super) fn address(value: &Value) -> usize {
     match value {
         Value::Str(text) => text.as_ptr().addr(),
         Value::List(list) => list.as_ptr().addr(),

@@ -79,7 +79,8 @@ CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, a
   CALL (item, shown, matches, sources, passages, actions) {
     RETURN item AS line
     UNION ALL
-    CALL context_text(passages, matches, sources, shown) YIELD item AS quote RETURN quote AS line
+    // More passages than this could not fit, and are not worth formatting.
+    CALL context_text(passages[..$budget / 12], matches, sources, shown) YIELD item AS quote RETURN quote AS line
   }
   RETURN line AS item
 }

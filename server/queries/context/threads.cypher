@@ -54,7 +54,7 @@ CALL (k, near, ties, settled) {
   UNWIND near AS entry
   WITH near, entry.source AS source, entry.unit AS unit
   MATCH (source)-[:holds|discussed]->(thing:ticket|pr|file|project)
-  WITH near, thing, collect(DISTINCT unit) AS holders
+  WITH near, thing, collect(DISTINCT unit) AS holders WHERE size(holders) <= 8
   WITH holders + COLLECT {
     UNWIND CASE WHEN thing:project THEN near END AS entry
     WITH * WHERE NOT entry.unit IN holders AND entry.source.name CONTAINS '/' + thing.name
