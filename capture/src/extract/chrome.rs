@@ -5,9 +5,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Kind;
 use super::kin::skeleton_bytes;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
+use crate::passages::commands::prompt;
 
 /// How many different screens a model remembers.
 const MAX_SAMPLES: usize = 16;
@@ -170,6 +172,7 @@ pub fn strip<'t>(
     text: &'t str,
     lines: &[Line],
     models: &[&Model],
+    kind: Kind,
     memo: &mut Memo<'t>,
 ) -> String {
     let texts: Vec<&str> = filled(text).collect();
@@ -192,6 +195,14 @@ pub fn strip<'t>(
         start = end;
     }
     mark_menus(&mut chrome, |at| memo.wording(rules, texts[at]));
+    // People run the same commands all day, and those print the same.
+    let is_prompt = |text: &&str| prompt(text).is_some();
+    if kind == Kind::Terminal
+        && chrome.contains(&true)
+        && let Some(first) = texts.iter().position(is_prompt)
+    {
+        chrome[first..=texts.iter().rposition(is_prompt).unwrap_or(first)].fill(false);
+    }
     let kept: Vec<&str> = texts
         .iter()
         .zip(chrome)
@@ -274,12 +285,16 @@ mod tests {
 
     /// Learns the screens, each a title and a text, and strips the last.
     fn check(screens: &[(Option<&str>, String)]) -> String {
+        check_in(Kind::Other, screens)
+    }
+
+    fn check_in(kind: Kind, screens: &[(Option<&str>, String)]) -> String {
         let mut model = Model::default();
         for (title, text) in screens {
             model.learn(*title, 0, &lines(text));
         }
         let (_, text) = screens.last().unwrap();
-        strip(Rules::built_in(), text, &lines(text), &[&model], &mut Memo::default())
+        strip(Rules::built_in(), text, &lines(text), &[&model], kind, &mut Memo::default())
     }
 
     #[test]
@@ -317,6 +332,15 @@ mod tests {
         };
         let screens: Vec<_> = (0..8).map(|step| screen(step * 4)).collect();
         assert_eq!(check(&screens), screens[7].1);
+    }
+
+    #[test]
+    fn keeps_a_command_that_is_run_again_and_again_but_not_the_tabs_above_it() {
+        let work =
+            |n| format!("a@b:~$ make\nEntering lib\nlost {n}001\nlost {n}002\nlost {n}003\na@b:~$");
+        let screens: Vec<_> =
+            (0..5).map(|n| (None, format!("Tab one\nTab two\n{}", work(n)))).collect();
+        assert_eq!(check_in(Kind::Terminal, &screens), work(4));
     }
 
     #[test]

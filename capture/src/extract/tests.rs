@@ -176,8 +176,14 @@ fn no_text_makes_extraction_panic() {
         };
         let (title, url, text) = (text(8), format!("https://a.example/{}", text(6)), text(24));
         let scene = Scene::read(rules, app, &title, random.bool().then_some(&url));
-        let content =
-            chrome::strip(rules, &text, &chrome::lines(&text), &[], &mut Default::default());
+        let content = chrome::strip(
+            rules,
+            &text,
+            &chrome::lines(&text),
+            &[],
+            scene.kind,
+            &mut Default::default(),
+        );
         let entities = rules
             .read_frame(&scene, &content)
             .0

@@ -122,7 +122,7 @@ impl Learning {
             .filter_map(|(id, _)| self.chrome.get(id))
             .map(|(chrome, _)| &chrome.model)
             .collect();
-        chrome::strip(rules, text, lines, &models, memo)
+        chrome::strip(rules, text, lines, &models, scene.kind, memo)
     }
 
     /// Notes a frame that was just stripped, to be stripped again if a young model learns more.

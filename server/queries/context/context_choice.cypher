@@ -35,16 +35,18 @@ END AS verdict
 // 2. The sources, which add what shares no word: the task's thread, or what filled the period.
 WITH *, COLLECT {
   WITH * WHERE NOT verdict IN ['answered', 'period']
-  CALL task_thread(matches, $latest OR verdict IN ['latest', 'unmatched'], $now) YIELD source, document, belongs, settled, chosen
+  CALL task_thread(matches, $latest OR verdict IN ['latest', 'unmatched'], $now)
+  YIELD source, document, belongs, settled, chosen
   RETURN {source: source, document: document, chosen: chosen,
     weight: k.thread * belongs * CASE WHEN settled THEN 1 ELSE k.glance END}
 } AS members
-WITH *, [member IN members WHERE member.chosen][..40] AS thread, [member IN members WHERE NOT member.chosen | member.document] AS others
+WITH *, [member IN members WHERE member.chosen][..40] AS thread,
+  [member IN members WHERE NOT member.chosen | member.document] AS others
 WITH *, thread + COLLECT {
   // A document with no thread of its own joins by a word that its title shares with the best match's.
-  UNWIND CASE WHEN verdict IN ['matched', 'weak'] THEN matches END AS match
-  WITH * WHERE NOT match.document IN others + [member IN thread | member.document]
-    AND any(word IN match.titled WHERE NOT word.weak AND word IN matches[0].titled)
+  WITH *, others + [member IN thread | member.document] AS placed WHERE verdict IN ['matched', 'weak']
+  UNWIND matches AS match
+  WITH * WHERE NOT match.document IN placed AND any(word IN match.titled WHERE NOT word.weak AND word IN matches[0].titled)
   WITH k, match.document AS document, head(collect(match.sources[0])) AS source WHERE source:screen
   RETURN {source: source, document: document, weight: k.thread * k.glance} LIMIT 2
 } + COLLECT {
@@ -63,37 +65,53 @@ WITH *, thread + COLLECT {
 } AS sources
 
 // 3. A match outside the sources must be strong, and stronger still if it is part of other work.
-WITH k, verdict, covered, sources, matches, others, [entry IN sources | coalesce(entry.document, entry.source)] AS own
-WITH k, verdict, covered, sources, others, [match IN matches | match {.*, stray: NOT (match.document IN own OR match.sources[0] IN own
-  OR match.document = matches[0].document AND verdict <> 'latest')}] AS matches
-WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.stray] + [match IN matches WHERE match.stray
-  AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.twin ELSE k.stray END][..k.strays] AS matches
+WITH *, [entry IN sources | coalesce(entry.document, entry.source)] AS own
+WITH k, verdict, covered, sources, others, [match IN matches | match {.*, stray: NOT (
+  match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
+)}] AS matches
+WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.stray] + [
+  match IN matches WHERE match.stray
+    AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.twin ELSE k.stray END
+][..k.strays] AS matches
 
 // 4. The actions that match, and the latest in the sources.
 WITH *, COLLECT {
-  CALL task_actions(
-    COLLECT { UNWIND sources + matches[..5] AS entry WITH DISTINCT entry.document AS document WHERE document IS NOT NULL RETURN document LIMIT 12 },
-    CASE WHEN verdict = 'period' AND $period.to < $now THEN $period.to ELSE $now END
-  ) YIELD action, document, open, earlier
+  CALL task_actions(COLLECT {
+    UNWIND sources + matches[..5] AS entry
+    WITH DISTINCT entry.document AS document WHERE document IS NOT NULL RETURN document LIMIT 12
+  }, CASE WHEN verdict = 'period' AND $period.to < $now THEN $period.to ELSE $now END)
+  YIELD action, document, open, earlier
   WITH * WHERE verdict <> 'period' OR action.ts >= $period.from
-  RETURN {action: action, open: open, earlier: earlier, own: document IN [entry IN sources | entry.document]}
+  RETURN {action: action, document: document, open: open, earlier: earlier}
 } AS done
-RETURN verdict, covered, matches, sources, COLLECT {
-  CALL (k, matches, done) {
+WITH *, COLLECT {
+  CALL (k, matches, sources, done) {
     UNWIND matches AS match
     WITH k, match WHERE match.node:action AND match.score >= k.stray
     RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score LIMIT 8
     UNION ALL
-    WITH k, [entry IN done WHERE entry.own][..12] AS latest
+    WITH k, done, [source IN sources | source.document] AS own
+    WITH k, [entry IN done WHERE entry.document IN own AND NOT entry.earlier][..12] AS latest
     UNWIND range(0, size(latest) - 1) AS age
     WITH k, latest[age] AS entry, age
-    RETURN entry.action AS action, entry.earlier AS earlier,
+    RETURN entry.action AS action, false AS earlier,
       CASE WHEN entry.open THEN 2 WHEN entry.action.kind = 'command' THEN k.thread ELSE 1 END / sqrt(age + 1) AS score
   }
   WITH action, earlier, max(score) AS score
   RETURN {action: action, earlier: earlier, score: score}
-} AS actions, COLLECT {
+} AS actions
+
+// 5. The passages. A terminal still shows the errors of a run that a later one replaced.
+WITH *, COLLECT {
+  UNWIND done AS entry UNWIND split(entry.action.output, '\n') AS line
+  WITH line, entry.document.id AS document, min(entry.earlier) AS earlier WHERE line <> '' AND earlier
+  RETURN {line: line, document: document}
+} AS replaced, [entry IN done WHERE entry.earlier | entry.action] AS runs
+RETURN verdict, covered, matches, sources, actions, COLLECT {
   CALL context_passages(matches, sources, k.floor) YIELD passage, score
-  WITH passage, score, passage.first IN [entry IN done WHERE entry.earlier | entry.action.ts] AS earlier
+  WITH *, any(it IN replaced WHERE it.document = passage.document AND passage.text CONTAINS it.line)
+    OR any(run IN runs WHERE run.ts.epochSeconds = passage.first.epochSeconds AND passage.text CONTAINS run.text) AS earlier
+  WITH passage, earlier,
+    score * CASE WHEN earlier AND NOT passage IN [match IN matches | match.node] THEN k.aside ELSE 1 END AS score
   RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC
 }[..CASE verdict WHEN 'answered' THEN k.enough ELSE 400 END] AS passages

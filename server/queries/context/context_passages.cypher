@@ -38,7 +38,8 @@ CALL (k) {
   // A short document is offered whole. A long one speaks through its matches if it has any, and
   // else through what was in view.
   WITH *, 0 < size(last) <= 30 AS short
-  WHERE short OR entries[0].frame IS NOT NULL OR none(match IN $matches WHERE match.node:passage AND (match.document = place OR match.sources[0] = place))
+  WHERE short OR entries[0].frame IS NOT NULL
+    OR none(match IN $matches WHERE match.node:passage AND (match.document = place OR match.sources[0] = place))
   WITH weight, COLLECT {
     UNWIND CASE WHEN short THEN last ELSE COLLECT {
       UNWIND entries[..3] AS entry
@@ -52,8 +53,11 @@ CALL (k) {
       RETURN DISTINCT passage
     } END AS passage
     WITH place, passage WHERE passage.replaced IS NULL AND passage.pinned IS NULL
-    // In a chat or a terminal the last thing matters most, and elsewhere what was longest in view.
-    RETURN passage ORDER BY CASE WHEN place.kind IN ['chat', 'terminal'] THEN passage.position ELSE passage.secs END DESC, passage.position
+    // In a chat or a terminal the last thing matters most, in an editor what came into view last, and
+    // elsewhere what was longest in view.
+    RETURN passage ORDER BY CASE
+      WHEN place.kind IN ['chat', 'terminal'] THEN passage.position WHEN place.kind = 'coding' THEN passage.first ELSE passage.secs
+    END DESC, passage.position
     LIMIT 30
   } AS passages
   // Each further passage is worth less, so that one long page cannot take all the room.

@@ -10,7 +10,7 @@ RETURN {
   title: 0.5,
   // What was seen in the period that the task names scores this many times as much.
   period: 4,
-  // A sidebar, or text that has since been replaced, scores this much of what it would.
+  // A sidebar, replaced text or the errors of an earlier run score this much of what they would.
   aside: 0.1,
   // A match passes this much of its score to the passage next to it, and again to the one after.
   neighbour: 0.7,
@@ -39,5 +39,5 @@ RETURN {
   // A passage with this share of a question's words answers it, and the pack stops there.
   answered: 0.8,
   // Then it has at most this many passages.
-  enough: 10
+  enough: 16
 } AS k

@@ -29,7 +29,8 @@ CALL (k) {
     RETURN entry.document AS document, null AS passage, entry.weight AS score, null AS earlier
   }
   WITH * ORDER BY passage.position, id(passage)
-  WITH k, document, max(score) AS best, collect(CASE WHEN passage IS NOT NULL THEN {passage: passage, score: score, earlier: earlier} END) AS entries
+  WITH k, document, max(score) AS best,
+    collect(CASE WHEN passage IS NOT NULL THEN {passage: passage, score: score, earlier: earlier} END) AS entries
   ORDER BY best DESC, document.last DESC
   CALL (k, document, best, entries) {
     WITH *, CASE WHEN entries = [] THEN document.frames[0] END AS frame

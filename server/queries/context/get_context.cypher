@@ -44,7 +44,7 @@ CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, a
       WHEN verdict = 'unmatched' THEN 'Nothing recorded matches the words of the task. This is the latest work.'
       WHEN verdict = 'weak' THEN 'The match is weak: what follows has few of the words of the task, and may be about something else.'
     END},
-    {parent: 'pack', score: 3, text: CASE WHEN 'ocr' IN [entry IN passages | entry.passage.source] + [entry IN actions | entry.action.source]
+    {parent: 'pack', score: 3, text: CASE WHEN any(entry IN passages + actions WHERE coalesce(entry.passage, entry.action).source = 'ocr')
       THEN 'Text marked OCR was read from pixels, and may be misread.' END},
     {key: 'open', parent: 'pack', text: '\n## Still open'},
     {key: 'actions', parent: 'pack', text: '\n## What you changed, ran and sent'},

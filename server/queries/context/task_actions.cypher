@@ -16,6 +16,6 @@ WITH COLLECT {
 WITH actions, COLLECT { CALL standing_actions(actions) YIELD action RETURN action } AS standing
 UNWIND actions AS action
 WITH DISTINCT action, action IN standing AS stands, coalesce(action.outcome = 'failed', false) AS failed, standing
-WHERE stands OR failed AND none(later IN standing WHERE later.outcome = 'failed' AND later.output = action.output)
+WHERE stands OR failed AND [later IN standing WHERE later.outcome = 'failed' AND later.output = action.output] = []
 MATCH (action)-[:done_in]->(document:document)
 RETURN action, document, failed AND stands AS open, NOT stands AS earlier ORDER BY action.ts DESC, id(action) DESC

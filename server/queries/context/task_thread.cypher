@@ -14,7 +14,8 @@ CALL (k) {
   WITH k, collect(frame.screen) AS ids
   UNWIND range(0, size(ids) - 1) AS age
   MATCH (source:screen {id: ids[age]})
-  RETURN source, '' AS word, CASE WHEN $latest THEN 1.0 ELSE k.recent END AS share, false AS titled, sum(1.0 / (age + 1)) AS strength
+  RETURN source, '' AS word, CASE WHEN $latest THEN 1.0 ELSE k.recent END AS share, false AS titled,
+    sum(1.0 / (age + 1)) AS strength
 }
 WITH k, source, collect({word: word, share: share, titled: titled, strength: strength}) AS clues, sum(share * strength) AS weight
 ORDER BY weight DESC LIMIT 30
