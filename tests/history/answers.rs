@@ -113,8 +113,14 @@ fn the_latest_outcome_wins_and_the_failed_push_is_open() {
         assert_has(open, REJECTED);
         assert_lacks(open, "make");
         assert_has(done, MENDED);
-        assert_has(done, "ran `make` in `~/src/kiln`: it passed");
+        assert_has(done, "ran `make` in `~/src/kiln`: it showed no error");
         assert_lacks(&pack, "git reba");
+        if let Some((above, _)) = section(&pack, "Cited frames").split_once(COMPILER) {
+            assert_has(
+                above.lines().rfind(|line| !line.starts_with('>')).unwrap(),
+                "an earlier run",
+            );
+        }
         assert!(pack.find("## Still open") < pack.find("## What you were doing"), "{pack}");
     }
 }
@@ -123,7 +129,9 @@ fn the_latest_outcome_wins_and_the_failed_push_is_open() {
 fn a_question_on_a_change_gets_the_changed_line() {
     let sandbox = desk::imported([desk::fix(), scrolled_manual()].concat());
     let pack = sandbox.ok(&["context", "what did I change in fire.c?"]);
-    assert_has(section(&pack, "What you changed, ran and sent"), MENDED);
+    let done = section(&pack, "What you changed, ran and sent");
+    assert_has(done, MENDED);
+    assert_has(done, &format!("in place of `{}`", desk::BROKEN));
 }
 
 #[test]
@@ -131,8 +139,22 @@ fn a_broken_build_is_its_error_and_not_a_page_on_builds() {
     let page = "An index build reads the whole table.\nA concurrent index build takes longer.";
     let mut frames = desk::fix()[..2].to_vec();
     frames.extend(vec![desk::frame("Firefox", "Index build", page); 3]);
-    let pack = desk::imported(frames).ok(&["context", "why did the build break?"]);
-    assert_has(section(&pack, "Still open"), COMPILER);
+    let sandbox = desk::imported(frames);
+    for task in ["why did the build break?", "Why did the build break?"] {
+        assert_has(section(&sandbox.ok(&["context", task]), "Still open"), COMPILER);
+    }
+}
+
+#[test]
+fn a_glance_elsewhere_hides_no_failure_and_a_typo_is_none() {
+    let typo = "# gti status\nbash: gti: command not found\n# git status\nOn branch main\n# ";
+    let glance = Frame { duration: 5.0, ..desk::frame("Thunar", "Downloads", "a.pdf\nb.pdf") };
+    let sandbox = desk::imported(vec![desk::terminal(typo), desk::fix().remove(1), glance]);
+    for task in ["finish the fix", "what is still open?"] {
+        let pack = sandbox.ok(&["context", task]);
+        assert_has(section(&pack, "Still open"), COMPILER);
+        assert_lacks(section(&pack, "Still open"), "gti");
+    }
 }
 
 #[test]

@@ -140,8 +140,10 @@ fn an_action_keeps_no_text_of_a_frame_that_has_expired() {
     let flood = "Rotating the keys of the first host\nRotating the keys of the second host\n# ";
     let (fix, sandbox) = (desk::fix(), Sandbox::new());
     let old = vec![fix[2].clone(), desk::terminal("# ./rotate quetzalith")];
-    desk::import(&sandbox, &desk::from(hours_ago(20 * 24), old));
-    desk::import(&sandbox, &desk::from(hours_ago(2), vec![fix[3].clone(), desk::terminal(flood)]));
+    // One visit, of which the first half is older than fourteen days.
+    let minutes = |count| hours_ago(14 * 24) + jiff::SignedDuration::from_mins(count);
+    desk::import(&sandbox, &desk::from(minutes(-1), old));
+    desk::import(&sandbox, &desk::from(minutes(3), vec![fix[3].clone(), desk::terminal(flood)]));
     let actions = sandbox.rows("MATCH (a:action) RETURN a.text, a.before").to_string();
     assert!(actions.contains(BROKEN) && actions.contains("quetzalith"), "{actions}");
 

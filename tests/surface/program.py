@@ -26,11 +26,13 @@ class Model(HTTPServer):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             assert isinstance(self.server, Model)
-            self.rfile.read(int(self.headers["content-length"]))
+            prompt = self.rfile.read(int(self.headers["content-length"])).decode()
+            cited = [*re.findall(r"· frame (\d+)", prompt), "1"][0]
             functions = [{"name": n, "arguments": json.dumps(a)} for n, a in self.server.calls]
             self.server.calls = []
             calls = [{"id": "c", "type": "function", "function": it} for it in functions]
-            message = {"role": "assistant", "content": "Done [frame 1].", "tool_calls": calls}
+            content = f"Done [frame {cited}]."
+            message = {"role": "assistant", "content": content, "tool_calls": calls}
             body = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]})
             self.send_response(200)
             self.send_header("content-length", str(len(body)))

@@ -28,7 +28,7 @@ fn the_coding_file_leads_with_what_is_open_and_what_was_changed() {
 
     let commands: Vec<_> = section(&file, "Commands").trim().lines().collect();
     assert_eq!(commands.len(), 2, "{file}");
-    assert!(commands[0].contains("`make`") && commands[0].contains("it passed"), "{file}");
+    assert!(commands[0].contains("`make`") && commands[0].contains("it showed no error"), "{file}");
     assert!(commands[1].contains("`git push`") && commands[1].contains("it failed"), "{file}");
 
     let (standing, mended) = section(&file, "Errors").split_once("may be fixed").unwrap();
@@ -115,7 +115,7 @@ fn a_recording_leads_with_what_it_came_to_and_its_steps_have_every_action() {
     assert_has(section(&text, "Still open"), REJECTED);
     assert_has(
         section(&text, "What was done"),
-        "- ran `make` in `~/src/kiln`: it passed · frame 8",
+        "- ran `make` in `~/src/kiln`: it showed no error · frame 8",
     );
     assert_has(
         section(&text, "Steps"),
@@ -138,7 +138,7 @@ fn a_recording_leads_with_what_it_came_to_and_its_steps_have_every_action() {
             [],
             [["make", "failed"]],
             [[MENDED, null]],
-            [["make", "passed"], ["git push", "failed"]],
+            [["make", "ended"], ["git push", "failed"]],
             [[SENT, null]]
         ])
     );

@@ -23,7 +23,7 @@ pub struct Byline<'t> {
 /// `Ana 10:12`, `Ana (10:12): text`, `[10:12] Ana: text` and `10:12 <Ana> text`.
 static SHAPES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let name = r"(?<name>[^\s0-9:：\[(<][^\s:：\[(<>]*?(?: [^\s0-9a-z:：\[(<>][^\s:：\[(<>]*?| (?:van|von|de|der|da|del|bin|al)){0,3}?)";
-    let day = r"(?:(?i:today|yesterday|heute|gestern|hoy|ayer|hier|今天|昨天|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)|[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?|[A-Z][a-z]{2} [0-9]{1,2}(?:st|nd|rd|th)?)";
+    let day = r"(?:(?i:today|yesterday|heute|gestern|hoy|ayer|hier|今天|昨天|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)|[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [0-9]{1,2}(?:st|nd|rd|th)?(?-u:\b))";
     let time = format!(
         r"[\[(]?(?:{day},? ?(?:at |um )?)?(?:[上下]午|午[前後])? ?(?<clock>[0-9]{{1,2}}:[0-5][0-9])(?::[0-5][0-9])?(?: ?[AaPp][Mm])?[\])]?"
     );

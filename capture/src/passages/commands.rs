@@ -11,6 +11,8 @@ use crate::extract::text::head;
 const REMEMBERED: usize = 400;
 const ERROR_LINES: usize = 4;
 const LAST_LINES: usize = 2;
+/// The reason for an error often stands just above it.
+const LEADING_LINES: usize = 2;
 const MAX_LINE_BYTES: usize = 240;
 
 /// Stands for a command that its output pushed out of the window before a frame showed it.
@@ -61,6 +63,7 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         r"|\b[1-9][0-9]* (?:failed|failing|failures?|errors?)\b|panicked at|npm ERR!|\*\*\* .*(?:Error|Stop)|\[(?:remote )?rejected\]",
         r"|command not found|No such file or directory|Permission denied|Segmentation fault|undefined reference",
         r"|Connection refused|Could not resolve|Assertion .*failed|\bexit(?:ed with)? (?:code|status) [1-9]|^CONFLICT",
+        r"|^E: |^(?:Killed|Terminated|Aborted)\b|(?:Connection|Operation) timed out|No route to host|No space left",
     ))
 });
 
@@ -107,14 +110,17 @@ pub(super) fn drop_open_prompts(pieces: &mut Vec<Piece>) {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Failed,
-    /// It ended, or said that it succeeded, and showed no error.
+    /// It said that it succeeded, as a run of tests does.
     Passed,
+    /// The prompt came back, and nothing that it printed is known as an error.
+    Ended,
+    Interrupted,
     Unknown,
 }
 
 impl Outcome {
     pub fn as_str(self) -> &'static str {
-        ["failed", "passed", "unknown"][self as usize]
+        ["failed", "passed", "ended", "interrupted", "unknown"][self as usize]
     }
 }
 
@@ -210,7 +216,7 @@ impl<'p> Block<'p> {
             .output
             .iter()
             .map(|piece| piece.text.trim())
-            .filter(|line| line.contains(char::is_alphanumeric))
+            .filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with("hint: "))
             .collect();
         let is_own = |line: &str| {
             viewer.is_none_or(|viewer| {
@@ -224,11 +230,15 @@ impl<'p> Block<'p> {
             .collect();
         let outcome = match () {
             () if !told.is_empty() => Outcome::Failed,
-            () if self.finished || lines.iter().any(|line| SUCCESS.is_match(line)) => {
+            () if lines.last().is_some_and(|line| line.contains("^C")) => Outcome::Interrupted,
+            () if viewer.is_none() && lines.iter().any(|line| SUCCESS.is_match(line)) => {
                 Outcome::Passed
             }
+            () if self.finished => Outcome::Ended,
             () => Outcome::Unknown,
         };
+        let first = told.first().copied().unwrap_or(0);
+        told.extend(first.saturating_sub(LEADING_LINES)..first);
         told.extend(lines.len().saturating_sub(LAST_LINES)..lines.len());
         told.sort_unstable();
         told.dedup();

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::View;
 use super::comparison::{Comparison, Gone, MAX_CHANGED_LINES};
-use super::matching::Match;
+use super::outline::Passage;
 use super::pieces::{Piece, Role, hash};
 
 /// An edit keeps at most this many lines of each side.
@@ -98,12 +98,13 @@ impl Change {
     }
 }
 
-/// The edit between two frames, if any. The lines that it removed are added to `gone`.
+/// The edit between two frames, if any. `known` has the passage that each new piece is of.
+/// The lines that it removed are added to `gone`.
 pub(super) fn find(
     old: &[Piece],
     new: &[Piece],
     comparison: &Comparison,
-    matches: &[Option<Match>],
+    known: &[Option<&Passage>],
     view: &View,
     gone: &mut Gone,
 ) -> Option<Edit> {
@@ -139,7 +140,15 @@ pub(super) fn find(
                     let began = view.unsaved
                         && !view.was_unsaved
                         && change.added.len() <= MAX_CHANGED_LINES;
-                    (inside && (began || later.iter().any(Change::gains))) || !pairs.is_empty()
+                    // What follows it is then a fixed pane, and not more of the document.
+                    let goes_on = !view.ocr
+                        && change.removed.is_empty()
+                        && change.added.len() <= MAX_CHANGED_LINES
+                        && (change.place.end..new.len())
+                            .find(stays)
+                            .is_some_and(|at| known[at].is_some_and(|it| it.scrolled_in));
+                    (inside && (began || goes_on || later.iter().any(Change::gains)))
+                        || !pairs.is_empty()
                 }
                 // New lines push others out at the bottom, and so does scrolling up.
                 (true, _) if later.iter().any(Change::loses) => {
@@ -163,7 +172,7 @@ pub(super) fn find(
             }
         }
         if typed {
-            let fresh = |at: &&usize| matches[**at].is_none() && counts(&new[**at]);
+            let fresh = |at: &&usize| known[**at].is_none() && counts(&new[**at]);
             added.extend(change.added.iter().filter(fresh));
             removed.extend(change.removed.iter().filter(|at| counts(&old[**at])));
         }

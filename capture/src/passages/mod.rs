@@ -25,6 +25,7 @@ pub use pieces::Layout;
 use commands::Run;
 use comparison::Comparison;
 use edits::Edit;
+use matching::Match;
 
 /// A frame, as its document reads it.
 pub struct View<'t> {
@@ -78,7 +79,9 @@ impl Outline {
 
         let mut gone = comparison.rewritten(&old, &new, view.ocr);
         if layout.is_editable() {
-            findings.edit = edits::find(&old, &new, &comparison, &matches, view, &mut gone);
+            let known = |it: &Option<Match>| it.map(|it| &self.passages[it.passage]);
+            let known: Vec<_> = matches.iter().map(known).collect();
+            findings.edit = edits::find(&old, &new, &comparison, &known, view, &mut gone);
         }
         if layout == Layout::Chat {
             findings.sent = messages::sent(&old, &mut new, &comparison, &mut self.user, &mut gone);

@@ -31,6 +31,8 @@ pub struct Passage {
     pub replaced: bool,
     /// Whether it stood still while the text beside it scrolled.
     pub pinned: bool,
+    /// Whether it came into view by scrolling, as the text of a fixed pane never does.
+    pub scrolled_in: bool,
     /// The visits in which it was written, and last seen.
     pub written: u32,
     pub seen: u32,
@@ -162,6 +164,7 @@ impl Outline {
                         let fresh = Passage {
                             position,
                             pieces: hashes,
+                            scrolled_in: frame.comparison.scrolled,
                             written: self.visit,
                             text,
                             ..Passage::default()

@@ -193,10 +193,49 @@ fn each_command_is_run_once_and_a_half_typed_one_never() {
         shell.show(&format!("{screen}{prompt}")).show(&format!("{screen}{prompt} git pull --reb"));
         let runs: Vec<_> =
             shell.runs.iter().map(|run| (run.command.as_deref().unwrap(), run.outcome)).collect();
-        let outcomes = [Outcome::Failed, Outcome::Passed, Outcome::Passed, Outcome::Failed];
+        let outcomes = [Outcome::Failed, Outcome::Ended, Outcome::Passed, Outcome::Failed];
         assert_eq!(runs, Vec::from_iter(session.iter().map(|it| it.0).zip(outcomes)), "{prompt}");
         assert!(!shell.text().contains("--reb") && shell.text().contains("8 passed"), "{prompt}");
     }
+}
+
+#[test]
+fn only_a_report_of_success_is_a_pass_and_an_error_keeps_its_reason() {
+    let refused = "remote: main is protected\nTo origin\nerror: failed to push some refs";
+    for (printed, outcome, kept) in [
+        ("Killed", Outcome::Failed, "Killed"),
+        ("ssh: Connection timed out", Outcome::Failed, "ssh: Connection timed out"),
+        ("building\n^C", Outcome::Interrupted, "building\n^C"),
+        ("it went badly", Outcome::Ended, "it went badly"),
+        (&format!("Counting objects\n{refused}\nhint: one\nhint: two"), Outcome::Failed, refused),
+    ] {
+        let mut shell = Window::new(Layout::Terminal);
+        shell.show(&format!("a@b:~$ ./run\n{printed}\na@b:~$"));
+        assert_eq!((shell.runs[0].outcome, &*shell.runs[0].output), (outcome, kept));
+    }
+}
+
+#[test]
+fn a_line_that_is_typed_near_the_end_is_an_edit_though_it_scrolls_the_window() {
+    let (mut lines, mut window) =
+        (code(&mut fastrand::Rng::with_seed(4)), Window::new(Layout::Code));
+    let screen =
+        |lines: &[String]| format!("{}\nBuild finished in 2 s, all is well.", lines.join("\n"));
+    for top in [0, 3, 100] {
+        window.show(&screen(&lines[top..top + 20]));
+    }
+    lines.insert(118, "    total = round(sum, 2);".into());
+    window.show(&screen(&lines[101..]));
+    assert_eq!(window.edit, Edit { added: vec![lines[118].clone()], removed: vec![] });
+}
+
+#[test]
+fn a_short_name_before_a_time_is_no_month() {
+    let mut chat = Window::new(Layout::Chat);
+    chat.show(
+        "Jan 10:12\nIs it closed?\nTom Ode 11:13\nNot yet.\nAna Jan 5, 11:14\nThen tomorrow.",
+    );
+    assert_eq!(chat.text(), "Jan: Is it closed?\nTom Ode: Not yet.\nAna: Then tomorrow.");
 }
 
 #[test]

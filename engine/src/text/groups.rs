@@ -23,7 +23,7 @@ use crate::{Graph, Index, NodeId, Result, Snapshot, Value};
 pub(super) const MAX_MEMBERS: u32 = 32;
 /// No shorter text joins a group. One group makes its whole segment slower to search, which an index
 /// of paragraphs should not pay for a few long ones.
-const MIN_BYTES: usize = 2 << 10;
+const MIN_BYTES: usize = 1280;
 /// No longer text joins a group, and no longer group takes another text.
 const MAX_BYTES: usize = 256 << 10;
 /// So many groups wait for more members at once.

@@ -20,14 +20,18 @@ CALL () {
   RETURN node AS document, CASE WHEN toLower(toStringOrNull(node.name)) = toLower(words) THEN 1 ELSE 0 END AS exactness
 }
 WITH * WHERE EXISTS { (document)-[:shown_in]->() }
-WITH document ORDER BY exactness DESC, document.last DESC LIMIT 1
+// A terminal's title has the user's login and folder, and so is the least likely to be meant.
+WITH document ORDER BY exactness DESC, document.kind = 'terminal', document.last DESC LIMIT 1
 WITH document, COLLECT {
   MATCH (document)-[:has_passage]->(passage) WHERE passage.replaced IS NULL
   RETURN passage ORDER BY passage.pinned IS NOT NULL, passage.position, id(passage)
 } AS passages, COLLECT {
   MATCH (frame:frame {id: $frame}) CALL history.passages(frame) YIELD passage RETURN passage
 } AS shown
-WITH *, coalesce($offset, head([at IN range(0, size(passages) - 1) WHERE passages[at] IN shown]), 0) AS start
+// A frame may show a sidebar too, so it starts at the run of passages that has its own text.
+WITH *, [at IN range(0, size(passages) - 1) WHERE passages[at] IN shown] AS places
+WITH *, coalesce(head([at IN places WHERE passages[at].frame = $frame]), places[0]) AS own
+WITH *, coalesce($offset, last([at IN places WHERE at <= own AND NOT at - 1 IN places]), 0) AS start
 RETURN document.id AS id, document.name AS name, document.app AS app, document.kind AS kind, document.url AS url,
   time.local(document.first) AS first_seen, time.local(document.last) AS last_seen,
   size(passages) AS total, start AS offset,

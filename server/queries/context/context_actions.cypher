@@ -10,9 +10,11 @@ RETURN {
   text: text.join(['- ' + text.join([
     time.stamp(action.ts) + ' ' + CASE action.kind
       WHEN 'command' THEN 'ran ' + text.code(action.text, 200) + coalesce(' in ' + text.code(action.directory, 80), '')
-        + {failed: ': it failed', passed: ': it passed', unknown: ': its end was not seen'}[action.outcome]
+        + ': ' + {failed: 'it failed', passed: 'it passed', ended: 'it showed no error', interrupted: 'it was interrupted',
+          unknown: 'its end was not seen'}[action.outcome]
         + CASE WHEN entry.earlier THEN ' then, but a later run replaced this one' ELSE '' END
       WHEN 'edit' THEN CASE action.text WHEN '' THEN 'removed lines from ' ELSE 'wrote in ' END + text.code(action.subject, 110)
+        + CASE WHEN action.text <> '' AND NOT action.before CONTAINS '\n' THEN ', in place of ' + text.code(action.before, 160) ELSE '' END
       ELSE 'sent in ' + text.code(action.subject, 110)
     END,
     'frame ' + toString(action.frame), CASE action.source WHEN 'ocr' THEN 'OCR' END

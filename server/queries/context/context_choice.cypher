@@ -26,8 +26,8 @@ WITH *, CASE
   // A question of fact has its answer in one place. "Why …" and "where are we with …" are none, and
   // a discussion goes on for longer.
   WHEN covered >= k.answered AND matches[0].node:passage AND matches[0].node.utterance IS NULL
-    AND $text =~ '(?s)\\s*(who|when|where|which|what|how|wer|wann|wo|welche\\w*|wie)\\b.*|.*([?？]\\s*|(多少|谁|哪).*)'
-    AND NOT $text =~ '(?s).*(\\b(why|left|status|(did|was|were|am|are|have) (i|we)|warum|noch|ich|wir)\\b|为什么|我|还).*'
+    AND $text =~ '(?si)\\s*(who|when|where|which|what|how|wer|wann|wo|welche\\w*|wie)\\b.*|.*([?？]\\s*|(多少|谁|哪).*)'
+    AND NOT $text =~ '(?si).*(\\b(why|left|status|(did|was|were|am|are|have) (i|we)|warum|noch|ich|wir)\\b|为什么|我|还).*'
     THEN 'answered'
   ELSE 'matched'
 END AS verdict
@@ -68,6 +68,7 @@ WITH *, thread + COLLECT {
 WITH *, [entry IN sources | coalesce(entry.document, entry.source)] AS own
 WITH k, verdict, covered, sources, others, [match IN matches | match {.*, stray: NOT (
   match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
+    OR match.node:action AND text.share(match.words) >= k.answered
 )}] AS matches
 WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.stray] + [
   match IN matches WHERE match.stray
@@ -85,10 +86,18 @@ WITH *, COLLECT {
   RETURN {action: action, document: document, open: open, earlier: earlier}
 } AS done
 WITH *, COLLECT {
-  CALL (k, matches, sources, done) {
+  CALL (k, verdict, matches, sources, done) {
     UNWIND matches AS match
     WITH k, match WHERE match.node:action AND match.score >= k.stray
     RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score LIMIT 8
+    UNION ALL
+    // With no subject to go by, whatever failed within the last hour of work may be what is meant.
+    WITH * WHERE verdict IN ['latest', 'unmatched']
+    MATCH (frame:frame) WHERE frame.ts <= $now
+    WITH frame ORDER BY frame.ts DESC LIMIT 1
+    CALL latest_actions(null, $now, 40) YIELD action, open
+    WITH action WHERE open AND action.ts > frame.ts - duration('PT1H')
+    RETURN action, false AS earlier, 1.0 AS score LIMIT 3
     UNION ALL
     WITH k, done, [source IN sources | source.document] AS own
     WITH k, [entry IN done WHERE entry.document IN own AND NOT entry.earlier][..12] AS latest

@@ -4,6 +4,7 @@ DESCRIPTION 'The passages that a pack offers, each with its score'
 AS
 CALL context_settings() YIELD k
 CALL (k) {
+  // 1. The matches and their neighbours. Where several matches stand together, their scores add up.
   WITH k, [match IN $matches WHERE match.node:passage] AS matches
   CALL (k, matches) {
     UNWIND matches AS match RETURN match.node AS passage, match.score AS score
@@ -20,7 +21,7 @@ CALL (k) {
     }] AS side
     WITH k, score, [other IN side WHERE other.replaced IS NULL AND other.pinned IS NULL] AS side
     UNWIND range(0, size(side) - 1) AS step
-    RETURN side[step] AS passage, score * k.neighbour ^ (step + 3) AS score
+    RETURN side[step] AS passage, score * k.neighbour * k.further ^ step AS score
   }
   WITH passage, sum(score) AS score
   WITH collect({passage: passage, score: score}) AS all, max(score) AS best
@@ -28,6 +29,7 @@ CALL (k) {
   WITH entry.passage AS passage, entry.score / best AS score WHERE score > $floor
   RETURN passage, score
   UNION ALL
+  // 2. Up to 30 passages of each source's document, or `place`.
   UNWIND $sources AS entry
   WITH coalesce(entry.document, entry.source) AS place, collect(entry) AS entries, max(entry.weight) AS weight
   WITH *, COLLECT {

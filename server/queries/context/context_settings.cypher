@@ -1,5 +1,6 @@
-// Every weight and cut-off of the pack. `fit` is how well a text matches the task, where 1 is all
-// of its words. `score` is how much a line deserves its room, where 1 is the best match.
+// The weights and cut-offs of the pack. `fit` is how well a text matches the task, where 1 is all
+// of its words. `score` is how much a line deserves its room, where 1 is the best match. How many
+// rows a step may read is no weight, and stands in that step's LIMIT.
 CREATE QUERY context_settings()
 DESCRIPTION 'The weights and cut-offs by which a context pack is chosen'
 AS
@@ -12,8 +13,10 @@ RETURN {
   period: 4,
   // A sidebar, replaced text or the errors of an earlier run score this much of what they would.
   aside: 0.1,
-  // A match passes this much of its score to the passage next to it, and again to the one after.
-  neighbour: 0.7,
+  // A match gives this much of its score to the passage next to it.
+  neighbour: 0.35,
+  // Each passage further on gets this much of what the one before it got.
+  further: 0.7,
   // No passage under this score is quoted for its words, however much room is left.
   floor: 0.1,
   // A match outside the task's thread is quoted from this score.
@@ -26,6 +29,8 @@ RETURN {
   thread: 0.3,
   // A screen is in a thread if this share of its ties leads there.
   member: 0.4,
+  // Under this share it is not listed with that thread at all.
+  trace: 0.15,
   // The latest work counts like a word with this share, unless the task asks for it.
   recent: 0.1,
   // A document is settled in its thread once the user has gone back and forth this many times.

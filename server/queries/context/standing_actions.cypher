@@ -1,5 +1,5 @@
 // A later run of a command replaces the earlier ones in the same folder. So does a broader one that
-// passes: `pytest` settles `pytest test_a.py`. `open` is true where the latest run failed.
+// does not fail: `pytest` settles `pytest test_a.py`. `open` is true where the latest run failed.
 CREATE QUERY standing_actions($actions :: LIST<NODE>)
 DESCRIPTION 'Those of some actions that no later run has replaced, newest first, and which are still open'
 AS
@@ -8,11 +8,13 @@ WITH DISTINCT action ORDER BY action.ts DESC
 WITH coalesce(action.job, action) AS job, coalesce(action.directory, action.subject) AS folder,
   head(collect(action)) AS action
 WITH collect({action: action, folder: folder}) AS latest,
-  collect(CASE action.outcome WHEN 'passed' THEN {job: job + ' ', folder: folder, ts: action.ts} END) AS passed
+  collect(CASE WHEN action.outcome IN ['passed', 'ended'] THEN {job: job + ' ', folder: folder, ts: action.ts} END) AS passed
 UNWIND latest AS entry
 WITH entry.action AS action, entry.folder AS folder, passed
 WITH *, coalesce(action.outcome = 'failed', false) AS open
 WHERE NOT (open AND any(run IN passed WHERE run.ts > action.ts AND run.folder = folder AND (action.job STARTS WITH run.job
+  // `git status` settles the typo `gti status`.
+  OR action.output CONTAINS 'command not found' AND split(action.job, ' ')[1..] = split(run.job, ' ')[1..-1]
   // A command that was not seen is taken for the same job as any other that builds or runs something.
   OR '(not seen)' IN [action.job, trim(run.job)]
     AND none(job IN [action.job, run.job] WHERE job =~ '(cd|ls|pwd|clear|cat|less|grep|man|n?vim?|nano|git)( .*)?'))))

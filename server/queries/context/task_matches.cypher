@@ -11,10 +11,14 @@ CALL () {
   CALL text.rank(index, $words, {limit: CASE index WHEN 'history_passages' THEN 60 ELSE 12 END, between: between})
   YIELD node, score
   WITH DISTINCT node, score
-  MATCH (document:document {id: coalesce(node.document, node.id)}) WHERE document.count > 0
+  MATCH (document:document {id: coalesce(node.document, node.id)})
+  // The user may have given this label to other nodes.
+  WHERE document.id STARTS WITH 'document:' AND document.count > 0
   RETURN document, collect({node: node, fit: score}) AS hits
 }
-WITH k, document, hits, text.cover(text.join([document.name, document.url], ' '), $words) AS titled
+// A terminal's title begins with the user's login, which says nothing about the work.
+WITH *, CASE document.kind WHEN 'terminal' THEN last(split(document.name, '@')) ELSE document.name END AS title
+WITH k, document, hits, text.cover(text.join([title, document.url], ' '), $words) AS titled
 WITH k, collect({document: document, hits: hits, titled: titled}) AS found
 
 CALL (found) {
@@ -27,7 +31,7 @@ CALL (found) {
   // An action also has the words that say what it is: a failed `make` is why "the build broke".
   CALL task_actions([entry IN found WHERE entry.titled <> [] | entry.document][..8], $now, 100) YIELD action, document, earlier
   WITH action, document, earlier, text.cover(text.join([action.text, action.output], ' '), $words) AS said,
-    text.cover(text.join([action.subject, action.directory], ' '), $words) AS titled,
+    text.cover(text.join([last(split(action.subject, '@')), action.directory], ' '), $words) AS titled,
     [action.kind] + CASE action.outcome WHEN 'failed' THEN ['failure'] ELSE [] END + CASE
       WHEN action.job =~ '.*(test|check|spec|jest|tox)\\b.*' THEN ['test']
       WHEN action.job =~ '.*\\b(build|make|cmake|ninja|cc|gcc|g\\+\\+|clang|rustc|tsc|javac|mvn|gradlew?)\\b.*'

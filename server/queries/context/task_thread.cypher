@@ -11,11 +11,13 @@ CALL (k) {
   UNION ALL
   MATCH (frame:frame) WHERE frame.ts <= $now
   WITH k, frame ORDER BY frame.ts DESC LIMIT 12
-  WITH k, collect(frame.screen) AS ids
-  UNWIND range(0, size(ids) - 1) AS age
-  MATCH (source:screen {id: ids[age]})
+  WITH k, collect(frame) AS frames, max(frame.secs) + 1 AS longest
+  UNWIND range(0, size(frames) - 1) AS age
+  MATCH (source:screen {id: frames[age].screen})
+  // A glance at another window is less than the work before it.
+  WITH *, (frames[age].secs + 1) / longest / (age + 1) AS recency
   RETURN source, '' AS word, CASE WHEN $latest THEN 1.0 ELSE k.recent END AS share, false AS titled,
-    sum(1.0 / (age + 1)) AS strength
+    sum(recency) AS strength
 }
 WITH k, source, collect({word: word, share: share, titled: titled, strength: strength}) AS clues, sum(share * strength) AS weight
 ORDER BY weight DESC LIMIT 30

@@ -55,13 +55,15 @@ CALL (k, near, ties, settled) {
   WITH near, entry.source AS source, entry.unit AS unit
   MATCH (source)-[:holds|discussed]->(thing:ticket|pr|file|project)
   WITH near, thing, collect(DISTINCT unit) AS holders WHERE size(holders) <= 8
-  WITH holders + COLLECT {
+  WITH thing, holders + COLLECT {
     UNWIND CASE WHEN thing:project THEN near END AS entry
     WITH * WHERE NOT entry.unit IN holders AND entry.source.name CONTAINS '/' + thing.name
     RETURN DISTINCT entry.unit
   } AS holders
   WHERE 1 < size(holders) <= 8
   UNWIND holders AS one UNWIND holders AS other
+  // Two files of one project may be two jobs, but its terminal goes with its editor.
+  WITH * WHERE NOT (thing:project AND one.kind = other.kind)
   RETURN [one, other, 1.0 / (size(holders) - 1)] AS link
   UNION ALL
   // A call's window and what was said in it. The window may not be known as a call's, but it was
@@ -91,6 +93,6 @@ CALL (k, near, ties, settled) {
 }
 WITH near, settled, collect(link) AS links
 CALL graph.communities(links) YIELD node AS unit, community AS thread, share
-WITH * WHERE share >= 0.15
+WITH * WHERE share >= k.trace
 UNWIND CASE WHEN unit:document THEN [entry IN near WHERE entry.unit = unit | entry.source] ELSE [unit] END AS source
 RETURN source, thread, share, CASE WHEN unit:document THEN unit END AS document, unit IN settled AS settled

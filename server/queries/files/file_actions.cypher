@@ -19,6 +19,7 @@ RETURN {
   place: coalesce(action.directory, action.subject), screen: action.screen,
   when: time.stamp(action.ts), frames: [action.frame], ocr: coalesce(action.source = 'ocr', false),
   failed: failed, passed: coalesce(action.outcome = 'passed', false), removed: removed,
+  ended: coalesce(action.outcome = 'ended', false), interrupted: coalesce(action.outcome = 'interrupted', false),
   old: old, open: failed AND NOT old,
   // Looking around is no work to report.
   slight: NOT failed AND coalesce(action.job =~ '(cd|ls|ll|pwd|clear|exit|history|cat|less|man|n?vim?|nano|git (status|log|diff))( .*)?', false),

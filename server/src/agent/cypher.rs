@@ -28,7 +28,7 @@ Edges: (app)-[:has_window]->(window), (app)-[:visited]->(page)-[:on_site]->(site
 {secs, count, frames}; (entity)-[:seen_in]->(evidence), (session)-[:captured]->(evidence).
 Text, each line once: (document {id, name, app, kind, url})-[:has_passage]->(passage {text, speaker, position, \
 first, frame}), (document)-[:shown_in]->(frame|utterance). What the user did: (action {kind: edit|command|message, \
-ts, subject, text, before, output, outcome: failed|passed|unknown, frame})-[:done_in]->(document); \
+ts, subject, text, before, output, outcome: failed|passed|ended|interrupted|unknown, frame})-[:done_in]->(document); \
 CALL latest_actions() YIELD action, open drops replaced runs.
 If a model has refined the graph: task {activity}, entity {traits}, and edges such as works_on, \
 part_of and uses {confidence, quote, frames}.

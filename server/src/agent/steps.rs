@@ -85,6 +85,8 @@ fn headline(action: &Value) -> String {
             let end = match action["outcome"].as_str() {
                 Some("failed") => "it failed",
                 Some("passed") => "it passed",
+                Some("ended") => "it showed no error",
+                Some("interrupted") => "it was interrupted",
                 _ => "its end was not seen",
             };
             format!("ran {} in {place}: {end}", quoted("text").unwrap_or_default())

@@ -48,6 +48,7 @@ struct PassageRow {
     pieces: Vec<u32>,
     replaced: bool,
     pinned: bool,
+    scrolled_in: bool,
     written: u32,
     seen: u32,
 }
@@ -63,13 +64,24 @@ impl OutlineRow {
             pieces += passages[at].pieces.len();
         }
         let row = |(passage, kept): (Passage, bool)| {
-            let Passage { node, position, pieces, replaced, pinned, written, seen, .. } = passage;
+            let Passage {
+                node,
+                position,
+                pieces,
+                replaced,
+                pinned,
+                scrolled_in,
+                written,
+                seen,
+                ..
+            } = passage;
             Some(PassageRow {
                 node: node.filter(|_| kept)?,
                 position,
                 pieces,
                 replaced,
                 pinned,
+                scrolled_in,
                 written,
                 seen,
             })
@@ -81,7 +93,8 @@ impl OutlineRow {
     pub fn open(self) -> (Outline, State) {
         let mut outline = Outline::default();
         (outline.visit, outline.user, outline.commands) = (self.visit, self.user, self.commands);
-        for PassageRow { node, position, pieces, replaced, pinned, written, seen } in self.passages
+        for PassageRow { node, position, pieces, replaced, pinned, scrolled_in, written, seen } in
+            self.passages
         {
             outline.add(Passage {
                 node: Some(node),
@@ -89,6 +102,7 @@ impl OutlineRow {
                 pieces,
                 replaced,
                 pinned,
+                scrolled_in,
                 written,
                 seen,
                 text: None,
