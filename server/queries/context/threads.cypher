@@ -91,7 +91,7 @@ CALL (k, near, ties, settled) {
   UNWIND near AS entry
   RETURN [entry.unit, entry.unit, 0] AS link
 }
-WITH near, settled, collect(link) AS links
+WITH k, near, settled, collect(link) AS links
 CALL graph.communities(links) YIELD node AS unit, community AS thread, share
 WITH * WHERE share >= k.trace
 UNWIND CASE WHEN unit:document THEN [entry IN near WHERE entry.unit = unit | entry.source] ELSE [unit] END AS source
