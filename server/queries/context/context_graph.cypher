@@ -14,7 +14,8 @@ ORDER BY weight DESC
 WITH k, thing, label, collect(source.frame)[..2] AS frames,
   sum(weight * CASE WHEN source.name CONTAINS thing.name THEN 2 ELSE 1 END) AS presence,
   sum(source.secs) / (thing.secs + 1) AS here
-ORDER BY CASE WHEN label IN ['ticket', 'pr', 'file', 'person', 'customer', 'meeting'] THEN 4 ELSE 1 END * presence * here DESC, thing.id
+ORDER BY CASE WHEN label IN ['ticket', 'pr'] THEN 16 WHEN label IN ['file', 'person', 'customer', 'meeting'] THEN 4 ELSE 1 END
+  * presence * here DESC, thing.id
 LIMIT 8
 WITH k, collect({thing: thing, label: label, frames: frames}) AS entries, collect(thing) AS things
 

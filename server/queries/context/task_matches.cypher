@@ -21,7 +21,7 @@ WITH *, CASE document.kind WHEN 'terminal' THEN last(split(document.name, '@')) 
 WITH k, document, hits, text.cover(text.join([title, document.url], ' '), $words) AS titled
 WITH k, collect({document: document, hits: hits, titled: titled}) AS found
 
-CALL (found) {
+CALL (k, found) {
   UNWIND found AS entry UNWIND entry.hits AS hit
   WITH entry, hit, hit.node AS node
   RETURN node, entry.document AS document, entry.titled AS titled, false AS earlier,
@@ -38,7 +38,9 @@ CALL (found) {
         OR action.output =~ '(?s).*:[0-9]+: error.*' THEN ['build']
       ELSE []
     END AS senses
-  WITH action, document, earlier, titled, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
+  WITH *, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
+  // Every message is a "promise" and every edit a "change", which counts only if the task asks no more.
+  WHERE action.kind = 'command' OR said + titled <> [] OR text.share(own) >= k.answered
   RETURN action AS node, document, titled, earlier, text.share(own) AS fit, own
 }
 WITH *, [word IN $words WHERE word IN own + titled] AS words

@@ -126,14 +126,14 @@ suite("Contexts", (test) => {
   });
 
   test("mark partial matches and other forms, and open a fold", async ({ page, server }) => {
-    const lifts = (minute) => ({
+    const stuck = (minute) => ({
       ...frame(`2025-03-03T09:${minute}:00Z`, 60, "Notes", "Building"),
-      text: "Both lifts are stuck",
+      text: "Both turbines are stuck",
     });
-    await server.api("/add", ["10", "11", "12"].map(lifts));
-    await page.open("#/contexts/all/search?q=lifting zeppelin");
+    await server.api("/add", ["10", "11", "12"].map(stuck));
+    await page.open("#/contexts/all/search?q=turbine zeppelin");
     await page.sees("Partial match, without zeppelin");
-    assert.deepEqual(await page.locator("mark").allInnerTexts(), ["lifts"]);
+    assert.deepEqual(await page.locator("mark").allInnerTexts(), ["turbines"]);
     await page.link("2 more like it").click();
     await page.sees("3 results alike");
     await page.link("Back to all results").click();
