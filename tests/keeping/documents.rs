@@ -140,14 +140,15 @@ fn an_action_keeps_no_text_of_a_frame_that_has_expired() {
     let flood = "Rotating the keys of the first host\nRotating the keys of the second host\n# ";
     let (fix, sandbox) = (desk::fix(), Sandbox::new());
     let old = vec![fix[2].clone(), desk::terminal("# ./rotate quetzalith")];
-    // One visit, of which the first half is older than fourteen days.
-    let minutes = |count| hours_ago(14 * 24) + jiff::SignedDuration::from_mins(count);
+    // One visit, of which the half before nine will expire. Text expires by whole hours.
+    let minutes = |count| desk::nine_o_clock() + jiff::SignedDuration::from_mins(count);
     desk::import(&sandbox, &desk::from(minutes(-1), old));
     desk::import(&sandbox, &desk::from(minutes(3), vec![fix[3].clone(), desk::terminal(flood)]));
     let actions = sandbox.rows("MATCH (a:action) RETURN a.text, a.before").to_string();
     assert!(actions.contains(BROKEN) && actions.contains("quetzalith"), "{actions}");
 
-    sandbox.ok(&["config", "text_retention_days", "14"]);
+    let days = hours_ago(0).duration_since(minutes(30)).as_secs_f64() / 86_400.0;
+    sandbox.ok(&["config", "text_retention_days", &days.to_string()]);
     desk::import(&sandbox, &desk::from(hours_ago(1), vec![manual(0)]));
     let left = text_in(&sandbox, "null");
     assert!(left.contains(MENDED) && !left.contains(BROKEN) && !left.contains("quetz"), "{left}");

@@ -2,8 +2,8 @@
 CREATE QUERY time_sheet($scope :: MAP = null, $now :: ZONED DATETIME = datetime())
 DESCRIPTION 'Hours by local day and topic, for up to 366 days; the last 7 if the scope has no start'
 AS
-WITH coalesce($scope.to, $now) AS to
-WITH to, coalesce($scope.from, to - duration('P7D')) AS from
+WITH coalesce(datetime($scope.to), $now) AS to
+WITH to, coalesce(datetime($scope.from), to - duration('P7D')) AS from
 UNWIND range(0, 732) AS half
 WITH *, to - duration({hours: 12 * half}) AS moment WHERE moment > from - duration('PT12H')
 WITH DISTINCT from, to, time.format(moment, '%F') AS date
