@@ -93,8 +93,7 @@ WITH *, COLLECT {
     UNION ALL
     // With no subject to go by, whatever failed within the last hour of work may be what is meant.
     WITH * WHERE verdict IN ['latest', 'unmatched']
-    MATCH (frame:frame) WHERE frame.ts <= $now
-    WITH frame ORDER BY frame.ts DESC LIMIT 1
+    CALL () { MATCH (frame:frame) WHERE frame.ts <= $now RETURN frame ORDER BY frame.ts DESC LIMIT 1 }
     CALL latest_actions(null, $now, 40) YIELD action, open
     WITH action WHERE open AND action.ts > frame.ts - duration('PT1H')
     RETURN action, false AS earlier, 1.0 AS score LIMIT 3
