@@ -114,12 +114,12 @@ WITH *, COLLECT {
   UNWIND done AS entry UNWIND split(entry.action.output, '\n') AS line
   WITH line, entry.document.id AS document, min(entry.earlier) AS earlier WHERE line <> '' AND earlier
   RETURN {line: line, document: document}
-} AS replaced, [entry IN done WHERE entry.earlier | entry.action] AS runs
+} AS replaced, [entry IN done WHERE entry.earlier | entry.action] AS runs, [match IN matches | match.node] AS matched
 RETURN verdict, covered, matches, sources, actions, COLLECT {
   CALL context_passages(matches, sources, k.floor) YIELD passage, score
   WITH *, any(it IN replaced WHERE it.document = passage.document AND passage.text CONTAINS it.line)
     OR any(run IN runs WHERE run.ts.epochSeconds = passage.first.epochSeconds AND passage.text CONTAINS run.text) AS earlier
   WITH passage, earlier,
-    score * CASE WHEN earlier AND NOT passage IN [match IN matches | match.node] THEN k.aside ELSE 1 END AS score
+    score * CASE WHEN earlier AND NOT passage IN matched THEN k.aside ELSE 1 END AS score
   RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC
 }[..CASE verdict WHEN 'answered' THEN k.enough ELSE 400 END] AS passages
