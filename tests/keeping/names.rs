@@ -141,7 +141,7 @@ fn a_users_documents_passages_and_actions_stay_their_own() {
     for command in [["context", "quince export clause"], ["search", "export"]] {
         let output = sandbox.ok(&command);
         assert_has(&output, "quince");
-        assert!(!output.contains("zebra"), "{output}");
+        assert!(!output.contains("zebra") && !output.contains("· file:"), "{output}");
     }
 
     let writes = "MATCH (d:document {owner: 'me'}) SET d.name = 'Deed'; \
