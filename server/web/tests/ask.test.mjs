@@ -26,7 +26,7 @@ suite("Ask", (test) => {
     },
     {
       model: (request) =>
-        `A second review [frame ${request.match(/Pull Request #882.*?· frame (\d+)/)[1]}].`,
+        `A second review [frame ${request.match(/pull\/882.*?· frame (\d+)/)[1]}].`,
     },
   );
 });
