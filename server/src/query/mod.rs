@@ -29,7 +29,7 @@ pub fn open_plain(folder: &Path) -> Result<Database> {
 
 /// What queries run on.
 pub enum Target {
-    History(Core),
+    History(Box<Core>),
     Plain(Box<Database>, PathBuf),
 }
 
@@ -38,7 +38,7 @@ impl Target {
     pub fn open(folder: Option<PathBuf>) -> Result<Self> {
         Ok(match folder {
             Some(folder) => Self::Plain(Box::new(open_plain(&folder)?), folder),
-            None => Self::History(crate::cli::open(&Home::from_env()?)?),
+            None => Self::History(Box::new(crate::cli::open(&Home::from_env()?)?)),
         })
     }
 
