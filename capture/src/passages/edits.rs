@@ -128,7 +128,7 @@ pub(super) fn find(
         let above_text = last.is_some_and(|last| last >= change.place.end);
         let (earlier, later) = (&changes[..number], &changes[number + 1..]);
         let small = change.removed.len().min(change.added.len()) <= MAX_CHANGED_LINES / 2;
-        let inside = below_text && above_text;
+        let (inside, few) = (below_text && above_text, change.added.len() <= MAX_CHANGED_LINES);
         let pairs = gone.iter().filter_map(|(at, to)| Some((*at, (*to)?)));
         let pairs: Vec<(usize, usize)> = pairs
             .filter(|(at, to)| change.removed.contains(at) && change.added.contains(to))
@@ -137,13 +137,11 @@ pub(super) fn find(
             && match (change.gains(), change.loses()) {
                 // Text that scrolls down into view is the last thing that changes.
                 (true, _) if earlier.iter().any(Change::loses) => {
-                    let began = view.unsaved
-                        && !view.was_unsaved
-                        && change.added.len() <= MAX_CHANGED_LINES;
-                    // What follows it is then a fixed pane, and not more of the document.
+                    let began = view.unsaved && !view.was_unsaved && few;
+                    // Only a fixed pane follows such text, so what has more of the document below it was typed.
                     let goes_on = !view.ocr
                         && change.removed.is_empty()
-                        && change.added.len() <= MAX_CHANGED_LINES
+                        && few
                         && (change.place.end..new.len())
                             .find(stays)
                             .is_some_and(|at| known[at].is_some_and(|it| it.scrolled_in));
@@ -157,8 +155,7 @@ pub(super) fn find(
                 // Some editors tell of more lines once they have been scrolled.
                 (true, _) => {
                     (change.removed.is_empty() || inside || !pairs.is_empty())
-                        && (view.unsaved
-                            || first.is_some() && change.added.len() <= MAX_CHANGED_LINES)
+                        && (view.unsaved || first.is_some() && few)
                 }
                 (_, true) => {
                     inside && !comparison.scrolled && change.removed.len() <= MAX_CHANGED_LINES

@@ -1,7 +1,6 @@
 //! Cuts a frame's text into pieces: its lines, and in prose the sentences within them.
 //!
-//! A piece is the unit that is recognised again. It is the
-//! same wherever that line has scrolled to.
+//! A piece is the unit that is recognised again. It is the same wherever its line has scrolled to.
 
 use super::{bylines, commands};
 use crate::extract::Kind;

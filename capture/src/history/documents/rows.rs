@@ -53,6 +53,36 @@ struct PassageRow {
     seen: u32,
 }
 
+impl PassageRow {
+    /// None for a passage that has no node.
+    fn of(passage: Passage) -> Option<PassageRow> {
+        Some(PassageRow {
+            node: passage.node?,
+            position: passage.position,
+            pieces: passage.pieces,
+            replaced: passage.replaced,
+            pinned: passage.pinned,
+            scrolled_in: passage.scrolled_in,
+            written: passage.written,
+            seen: passage.seen,
+        })
+    }
+
+    fn open(self) -> Passage {
+        Passage {
+            node: Some(self.node),
+            position: self.position,
+            pieces: self.pieces,
+            replaced: self.replaced,
+            pinned: self.pinned,
+            scrolled_in: self.scrolled_in,
+            written: self.written,
+            seen: self.seen,
+            text: None,
+        }
+    }
+}
+
 impl OutlineRow {
     pub fn new(outline: Outline, state: State) -> OutlineRow {
         let Outline { passages, visit, user, commands, .. } = outline;
@@ -63,50 +93,16 @@ impl OutlineRow {
             kept[at] = pieces < REMEMBERED_PIECES;
             pieces += passages[at].pieces.len();
         }
-        let row = |(passage, kept): (Passage, bool)| {
-            let Passage {
-                node,
-                position,
-                pieces,
-                replaced,
-                pinned,
-                scrolled_in,
-                written,
-                seen,
-                ..
-            } = passage;
-            Some(PassageRow {
-                node: node.filter(|_| kept)?,
-                position,
-                pieces,
-                replaced,
-                pinned,
-                scrolled_in,
-                written,
-                seen,
-            })
-        };
-        let passages = passages.into_iter().zip(kept).filter_map(row).collect();
+        let kept = passages.into_iter().zip(kept).filter(|(_, kept)| *kept);
+        let passages = kept.filter_map(|(passage, _)| PassageRow::of(passage)).collect();
         OutlineRow { passages, visit, user, commands, state }
     }
 
     pub fn open(self) -> (Outline, State) {
         let mut outline = Outline::default();
         (outline.visit, outline.user, outline.commands) = (self.visit, self.user, self.commands);
-        for PassageRow { node, position, pieces, replaced, pinned, scrolled_in, written, seen } in
-            self.passages
-        {
-            outline.add(Passage {
-                node: Some(node),
-                position,
-                pieces,
-                replaced,
-                pinned,
-                scrolled_in,
-                written,
-                seen,
-                text: None,
-            });
+        for row in self.passages {
+            outline.add(row.open());
         }
         (outline, self.state)
     }
