@@ -36,6 +36,8 @@ mod chunk;
 mod codec;
 mod columns;
 mod disk;
+#[doc(hidden)]
+pub mod encoding;
 mod error;
 mod file;
 mod graph;
