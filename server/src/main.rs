@@ -8,25 +8,20 @@
 // `println!` panics when the reader has gone; `terminal::print` does not.
 #![deny(clippy::print_stdout)]
 
-mod agent;
-mod cli;
-mod clients;
-mod core;
-mod export;
-mod http;
-mod mcp;
+mod app;
+mod doors;
 mod memory;
 mod models;
+mod ops;
 mod panics;
-mod query;
-mod repl;
+mod setup;
 mod terminal;
 
 use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match panics::guard(cli::run) {
+    match panics::guard(doors::cli::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<terminal::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {

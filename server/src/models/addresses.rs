@@ -11,8 +11,8 @@ use chronicle_capture::home::Home;
 use chronicle_capture::settings::Settings;
 use serde::{Deserialize, Serialize};
 
-use crate::core::Author;
-use crate::core::ledger::Ledger;
+use crate::app::Author;
+use crate::app::ledger::Ledger;
 
 /// An address stays after its setting has changed: another process may have read that just before.
 #[derive(Default, Serialize, Deserialize)]

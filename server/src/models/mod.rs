@@ -27,7 +27,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::core::{Author, Core, Refusal, time};
+use crate::app::{Author, Core, Refusal, time};
 use addresses::Addresses;
 use choice::Choice;
 pub use choice::{Keys, Purpose};

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::choice::{Choice, Keys, Purpose};
 use super::provider::{Kind, PROVIDERS};
 use super::{LAST_ERROR, ledger};
-use crate::core::Core;
+use crate::app::Core;
 
 /// The state of models as this process sees it.
 #[derive(Serialize)]

@@ -10,7 +10,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use super::choice::Choice;
 use super::{Error, Result};
-use crate::core::quoting;
+use crate::app::quoting;
 
 const RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);

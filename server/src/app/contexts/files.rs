@@ -1,0 +1,242 @@
+//! Context files: the row of a preset's stored query, laid out by its template.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::written::{self, Brief};
+use super::{Context, NewContextArgs, PRESET_NAMES, Preset};
+use crate::app::{Core, Refusal, quoting};
+use crate::models::{Model, Purpose};
+
+/// The keys whose text the queries make themselves. All other text is taken to be recorded.
+const OWN_TEXT: [&str; 5] = ["when", "year", "spent", "kind", "label"];
+const QUOTE_BYTES: usize = 260;
+/// How many windows and pages a model is given longer excerpts of.
+const EXCERPTS: i64 = 12;
+
+const SHARED: [(&str, &str); 2] = [
+    ("file", include_str!("../../../templates/file.md.jinja")),
+    ("parts", include_str!("../../../templates/parts.md.jinja")),
+];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FileArgs {
+    pub preset: String,
+    /// A context's id. The four after it make one on the spot instead.
+    pub context: Option<String>,
+    pub task: Option<String>,
+    pub session: Option<u64>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+    /// Call no model, even if one is set.
+    pub offline: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ContextFile {
+    pub preset: &'static str,
+    pub context: Option<String>,
+    pub filename: String,
+    #[serde(flatten)]
+    pub text: Text,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Text {
+    pub markdown: String,
+    /// The model that wrote it; none if it was compiled.
+    pub model: Option<String>,
+    /// Why a model that was set did not write it.
+    pub fallback: Option<String>,
+    /// The ids of the frames that it cites.
+    pub frames: BTreeSet<i64>,
+}
+
+/// A file as its template gives it.
+pub struct Compiled {
+    pub markdown: String,
+    pub frames: BTreeSet<i64>,
+    /// False if nothing was recorded.
+    pub has_content: bool,
+}
+
+impl Core {
+    pub fn context_file(&self, arguments: &FileArgs) -> Result<ContextFile> {
+        let preset = Preset::named(&arguments.preset).ok_or_else(|| {
+            let (name, known) = (quoting::code(&arguments.preset, 40), PRESET_NAMES.join(", "));
+            Refusal::Invalid(format!("there is no preset {name}; the presets are {known}"))
+        })?;
+        let context = self.context_for(arguments)?;
+        let id = (!context.id.is_empty()).then(|| context.id.clone());
+        let filename = format!("{}-{}.md", preset.name, id.as_deref().unwrap_or("context"));
+        let attempt = match arguments.offline {
+            true => Ok(None),
+            false => self.have_written(preset, &context, Brief::File(preset)),
+        };
+        let text = match attempt {
+            Ok(Some(text)) => text,
+            unwritten => {
+                let Compiled { markdown, frames, .. } = self.compile(preset, &context, false)?;
+                let fallback = unwritten.err().map(|error| format!("{error:#}"));
+                Text { markdown, model: None, fallback, frames }
+            }
+        };
+        Ok(ContextFile { preset: preset.name, context: id, filename, text })
+    }
+
+    /// A model's answer to a request about a context. Without a model, or if it fails, the request
+    /// and the evidence for it, which can be pasted into any chat.
+    pub(in crate::app) fn answer_request(&self, request: &str, context: &Context) -> Result<Text> {
+        let preset = &super::PRESETS[0];
+        let failure = match self.have_written(preset, context, Brief::Request(request)) {
+            Ok(Some(text)) => return Ok(text),
+            unwritten => unwritten.err(),
+        };
+        let evidence = self.compile(preset, context, true)?;
+        let why = match failure {
+            Some(error) => format!("{error:#}"),
+            None if evidence.has_content => "no model is set".into(),
+            None => "nothing was recorded".into(),
+        };
+        let markdown = format!("{}\n\n{}", request.trim(), evidence.markdown);
+        Ok(Text { markdown, model: None, fallback: Some(why), frames: evidence.frames })
+    }
+
+    /// None if no model is set, or there is nothing to write about.
+    fn have_written(
+        &self,
+        preset: &Preset,
+        context: &Context,
+        brief: Brief,
+    ) -> Result<Option<Text>> {
+        // Opened before the evidence is read, so that a reply about forgotten things is dropped.
+        let Some(model) = Model::open(self, Purpose::Write)? else { return Ok(None) };
+        let evidence = self.compile(preset, context, true)?;
+        evidence.has_content.then(|| written::write(&model, brief, &evidence)).transpose()
+    }
+
+    fn context_for(&self, arguments: &FileArgs) -> Result<Context> {
+        let FileArgs { context, task, session, since, until, .. } = arguments;
+        let is_narrowed = task.is_some() || since.is_some() || until.is_some();
+        match (context, session) {
+            (Some(id), None) if !is_narrowed => self.find_context(id),
+            (Some(_), _) => {
+                let why = "give either a context, or a task, session and times, but not both";
+                Err(Refusal::Invalid(why.into()).into())
+            }
+            (None, None) if !is_narrowed => self.find_context(super::ALL),
+            (None, Some(session)) if !is_narrowed => {
+                self.find_context(&format!("session-{session}"))
+            }
+            (None, _) => {
+                let (task, since, until) = (task.clone(), since.clone(), until.clone());
+                let sessions = session.iter().copied().collect();
+                let part =
+                    self.part(&NewContextArgs { name: None, task, sessions, since, until })?;
+                Ok(Context::new(String::new(), None, part))
+            }
+        }
+    }
+
+    /// With `excerpts`, it ends in more of the text of its main windows and pages.
+    pub(in crate::app) fn compile(
+        &self,
+        preset: &Preset,
+        context: &Context,
+        excerpts: bool,
+    ) -> Result<Compiled> {
+        let more = excerpts.then(|| ("excerpts", EXCERPTS.into()));
+        let arguments = [("scope", self.part_scope(context.part.clone())?)].into_iter().chain(more);
+        let mut data =
+            Value::Object(self.patient().rows(preset.query, arguments)?.pop().unwrap_or_default());
+        data["name"] = context.name.as_str().into();
+        data["task"] = context.part.task.as_deref().into();
+        quote(&mut data);
+        data["title"] = preset.title.into();
+        let has_content = !data["extent"]["when"].is_null();
+        let (markdown, frames) = render(preset.template, &data)?;
+        Ok(Compiled { markdown, frames, has_content })
+    }
+}
+
+/// Puts all recorded text into code spans before a template sees it, so none can forget to.
+fn quote(data: &mut Value) {
+    match data {
+        Value::String(text) => *text = quoting::code(text, QUOTE_BYTES),
+        Value::Array(items) => items.iter_mut().for_each(quote),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                if *value == "" {
+                    *value = Value::Null;
+                } else if !OWN_TEXT.contains(&key.as_str()) {
+                    quote(value);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The text, and the frames that the template passed to its `cite` filter.
+fn render(template: &str, data: &Value) -> Result<(String, BTreeSet<i64>)> {
+    let mut templates = Environment::new();
+    templates.set_auto_escape_callback(|_| AutoEscape::None);
+    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    for (name, source) in SHARED {
+        templates.add_template(name, source)?;
+    }
+    let cited = Arc::new(Mutex::new(BTreeSet::new()));
+    let noted = cited.clone();
+    templates.add_filter("cite", move |item: Serde<Value>| {
+        let frames = item["frames"].as_array().into_iter().flatten().filter_map(Value::as_i64);
+        let frames: BTreeSet<_> = frames.collect();
+        let other = ["utterance", "event", "memory"]
+            .into_iter()
+            .find_map(|label| Some(format!(" [{label} {}]", item[label].as_i64()?)));
+        noted.lock().unwrap_or_else(PoisonError::into_inner).extend(frames.iter().copied());
+        other.unwrap_or_else(|| written::citation(&frames))
+    });
+    let text = templates.render_str(template, Serde(data))?;
+    let frames = std::mem::take(&mut *cited.lock().unwrap_or_else(PoisonError::into_inner));
+    Ok((tidy(&text), frames))
+}
+
+/// Leaves out headings with nothing under them, and puts one blank line around the others.
+fn tidy(text: &str) -> String {
+    let level = |line: &str| line.starts_with('#').then(|| line.find(' ').unwrap_or(line.len()));
+    let mut kept: Vec<&str> = Vec::new();
+    for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty()).rev() {
+        let is_empty = level(line).is_some_and(|own| {
+            kept.last().is_none_or(|next| level(next).is_some_and(|next| next <= own))
+        });
+        if !is_empty {
+            kept.push(line);
+        }
+    }
+    let is_item = |line: &str| line.trim_start().starts_with("- ");
+    let mut tidied = String::new();
+    while let Some(line) = kept.pop() {
+        let goes_on = kept.last().is_none_or(|next| is_item(line) && is_item(next));
+        tidied.extend([line, if goes_on { "\n" } else { "\n\n" }]);
+    }
+    tidied
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn empty_sections_go() {
+        let text = "# T\nintro\n## A\n\n### A1\n## B\n### B1\n- x\n\n  - y\n## C\n";
+        assert_eq!(tidy(text), "# T\n\nintro\n\n## B\n\n### B1\n\n- x\n  - y\n");
+    }
+}

@@ -1,0 +1,109 @@
+//! The contexts that the user has saved, in `contexts.json`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use chronicle_capture::history::Selection;
+use chronicle_capture::home::Home;
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Part};
+use crate::app::Refusal;
+use crate::app::ledger::Ledger;
+
+pub(super) const PREFIX: &str = "saved-";
+const MAX_SAVED: usize = 1000;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Saved {
+    /// The highest number given out, so that none is used twice.
+    last: u64,
+    contexts: BTreeMap<u64, Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    name: Option<String>,
+    #[serde(flatten)]
+    part: Part,
+}
+
+impl Ledger for Saved {
+    const FILE: &str = "contexts.json";
+}
+
+fn id(number: u64) -> String {
+    format!("{PREFIX}{number}")
+}
+
+impl Saved {
+    /// Oldest first.
+    pub fn into_contexts(self) -> impl DoubleEndedIterator<Item = Context> {
+        self.contexts.into_iter().map(|(number, it)| Context::new(id(number), it.name, it.part))
+    }
+
+    pub fn add(&mut self, name: Option<String>, part: Part) -> Result<String> {
+        if self.contexts.len() >= MAX_SAVED {
+            let why = format!("there are {MAX_SAVED} saved contexts already; delete some");
+            return Err(Refusal::Invalid(why).into());
+        }
+        // The file may have been edited by hand.
+        let highest = self.contexts.keys().copied().fold(self.last, u64::max);
+        self.last = highest.saturating_add(1);
+        self.contexts.insert(self.last, Entry { name, part });
+        Ok(id(self.last))
+    }
+
+    /// Whether it was there.
+    pub fn remove(&mut self, wanted: &str) -> bool {
+        let before = self.contexts.len();
+        self.contexts.retain(|number, _| id(*number) != wanted);
+        self.contexts.len() < before
+    }
+
+    /// Gives how many contexts went.
+    fn forget(&mut self, selection: &Selection, sessions: &[u64]) -> usize {
+        let Selection { session, from, to, app, matching } = selection;
+        let only_time = session.is_none() && app.is_none() && matching.is_none();
+        let before = self.contexts.len();
+        self.contexts.retain(|_, Entry { name, part }| {
+            let mut words = name.iter().chain(&part.task);
+            let named = matching.as_ref().is_some_and(|text| words.any(|own| text.is_in(own)));
+            let inside = only_time
+                && from.is_none_or(|from| part.since.is_some_and(|since| since >= from))
+                && to.is_none_or(|to| part.until.is_some_and(|until| until <= to));
+            // Without its recordings a context would mean all history.
+            let had_sessions = !part.sessions.is_empty();
+            part.sessions.retain(|session| !sessions.contains(session));
+            !(named || inside || had_sessions && part.sessions.is_empty())
+        });
+        before - self.contexts.len()
+    }
+}
+
+/// Deletes the contexts that hold the selection's text or lie wholly in it, and takes `sessions`
+/// out of the others. Without `delete` it only counts.
+pub fn forget(home: &Home, selection: &Selection, sessions: &[u64], delete: bool) -> Result<usize> {
+    match delete {
+        true => Saved::update(home, |saved| Ok(saved.forget(selection, sessions))),
+        false => Ok(Saved::load(home)?.forget(selection, sessions)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_edited_in_notepad_is_read_and_loses_no_context() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        let text = "\u{feff}{\"contexts\": {\"1\": {\"task\": \"导出\"}}}\r\n";
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        home.write(Saved::FILE, &bytes).unwrap();
+        Saved::update(&home, |saved| saved.add(None, Part::default())).unwrap();
+        let names: Vec<_> = Saved::load(&home).unwrap().into_contexts().map(|it| it.name).collect();
+        assert_eq!(names, ["导出", "All history"]);
+    }
+}

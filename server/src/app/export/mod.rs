@@ -1,0 +1,183 @@
+//! A scope of the history as one file, for tools that do not speak MCP.
+//!
+//! An export is a single query, so it sees one moment of the history however long it takes. Its rows
+//! go through a procedure to a [`Writer`] as they are found, and none is kept.
+
+mod cypher;
+mod graphml;
+mod json;
+mod markdown;
+
+use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use chronicle_lang::{Error, ErrorKind, Map, Options, Rows, Value};
+use serde::Deserialize;
+
+use crate::app::{Core, Refusal};
+
+const MAX_SOURCE_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Md,
+    Json,
+    Graphml,
+    Cypher,
+}
+
+impl Format {
+    /// Each is also its file's extension. They are in the order of the variants, as are the types.
+    pub const NAMES: [&str; 4] = ["md", "json", "graphml", "cypher"];
+    pub const MEDIA_TYPES: [&str; 4] =
+        ["text/markdown", "application/json", "application/graphml+xml", "text/plain"];
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExportArgs {
+    pub format: Format,
+    /// A context's id, in place of the three after it.
+    pub context: Option<String>,
+    pub session: Option<u64>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+    /// Whose history this is. It begins every node's key, which keeps pooled histories apart.
+    pub source: Option<String>,
+}
+
+/// A node, or a relationship from `node` to `target`.
+struct Item<'r> {
+    node: i64,
+    target: Option<i64>,
+    /// The labels, or the one type.
+    names: Vec<&'r str>,
+    properties: &'r Map,
+}
+
+/// One format. It is given all nodes before any relationship.
+trait Writer: Send {
+    /// Sees every item before the first is written, if the format asked for that.
+    fn survey(&mut self, _: &Item) {}
+    fn begin(&mut self, out: &mut dyn Write) -> io::Result<()>;
+    fn item(&mut self, item: &Item, out: &mut dyn Write) -> io::Result<()>;
+    fn finish(&mut self, out: &mut dyn Write) -> io::Result<()>;
+}
+
+/// An export whose arguments are known to be good.
+pub struct Export {
+    core: Core,
+    pub format: Format,
+    scope: Value,
+    source: String,
+}
+
+impl Export {
+    pub fn new(core: &Core, args: &ExportArgs) -> Result<Self> {
+        let source = args.source.clone().unwrap_or_else(|| "me".into());
+        let is_allowed = |c: char| c.is_alphanumeric() || "._-".contains(c);
+        if !(1..=MAX_SOURCE_BYTES).contains(&source.len()) || !source.chars().all(is_allowed) {
+            let why = "`source` must be a short name of letters, digits, `.`, `_` and `-`";
+            return Err(Refusal::Invalid(why.into()).into());
+        }
+        let scope =
+            match (&args.context, args.session, args.since.as_deref(), args.until.as_deref()) {
+                (None, session, since, until) => core.scope(session, since, until)?,
+                (Some(context), None, None, None) => core.context_scope(context)?,
+                _ => {
+                    let why = "give either a context, or a session and times, but not both";
+                    return Err(Refusal::Invalid(why.into()).into());
+                }
+            };
+        Ok(Self { core: core.clone(), format: args.format, scope, source })
+    }
+
+    /// A failure to write comes back as the `io::Error` that it was.
+    pub fn write(self, out: impl Write + Send + 'static) -> Result<()> {
+        let (query, writer): (_, Box<dyn Writer>) = match self.format {
+            Format::Md => ("export_outline", Box::new(markdown::Markdown::new(&self.scope))),
+            Format::Json => ("export_graph", Box::new(json::Json::default())),
+            Format::Graphml => ("export_graph", Box::new(graphml::Graphml::new(self.source))),
+            Format::Cypher => ("export_graph", Box::new(cypher::Cypher::new(self.source))),
+        };
+        let out = BufWriter::with_capacity(64 << 10, Box::new(out) as Box<dyn Write + Send>);
+        let sink = Arc::new(Mutex::new(Sink { writer, out, begun: false, failure: None }));
+
+        let (mut db, shared) = (self.core.product_db().clone(), sink.clone());
+        db.register_procedure(
+            "export.take(survey, node, names, properties, target)",
+            "Hands a row to the export",
+            move |_, row| {
+                let mut sink = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                sink.failure = sink.take(row).err();
+                let stopped = || Error::new(ErrorKind::Cancelled, "the output failed");
+                sink.failure.is_none().then(Vec::new).ok_or_else(stopped)
+            },
+        )?;
+        let passes = if self.format == Format::Graphml { "[true, false]" } else { "[false]" };
+        let statement = format!(
+            "UNWIND {passes} AS survey CALL {query}() YIELD node, names, properties, target \
+             CALL export.take(survey, node, names, properties, target) RETURN count(*)"
+        );
+        let options = Options {
+            timeout: Some(Duration::MAX),
+            view: Some(("scope".into(), vec![self.scope])),
+            ..Options::default()
+        };
+        let ran = db.query_with(&statement, &Map::new(), &options);
+
+        let sink = &mut *sink.lock().unwrap_or_else(PoisonError::into_inner);
+        sink.failure.take().map_or(Ok(()), Err)?;
+        ran?;
+        sink.begin()?;
+        sink.writer.finish(&mut sink.out)?;
+        Ok(sink.out.flush()?)
+    }
+}
+
+struct Sink {
+    writer: Box<dyn Writer>,
+    out: BufWriter<Box<dyn Write + Send>>,
+    begun: bool,
+    failure: Option<io::Error>,
+}
+
+impl Sink {
+    fn take(&mut self, row: &[Value]) -> io::Result<()> {
+        let [
+            Value::Bool(survey),
+            Value::Int(node),
+            Value::List(names),
+            Value::Map(properties),
+            target,
+        ] = row
+        else {
+            return Err(io::Error::other("the export's query gave a row of another shape"));
+        };
+        let names = names.iter().filter_map(Value::as_str).collect();
+        let item = Item { node: *node, target: target.as_int(), names, properties };
+        if *survey {
+            self.writer.survey(&item);
+            return Ok(());
+        }
+        self.begin()?;
+        self.writer.item(&item, &mut self.out)
+    }
+
+    fn begin(&mut self) -> io::Result<()> {
+        if std::mem::replace(&mut self.begun, true) {
+            Ok(())
+        } else {
+            self.writer.begin(&mut self.out)
+        }
+    }
+}
+
+/// A property's value as `query --format json` prints it.
+fn to_json(value: &Value) -> serde_json::Value {
+    Rows::default().json(value)
+}

@@ -1,0 +1,204 @@
+//! Forgetting: the history's part, and its traces in stored queries, REPL lines, contexts and pipes.
+
+use std::fmt::{self, Display, Formatter};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use chronicle_capture::history::{self, Pattern, Selection};
+use chronicle_capture::keeping;
+use chronicle_lang::{Map, Options};
+use serde::{Deserialize, Serialize};
+
+use super::changes::refusal;
+use super::{Core, Refusal, bounds, contexts, counted, pipes, quoting, time};
+
+/// How many apps a summary names.
+const APPS_SHOWN: usize = 8;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ForgetArgs {
+    pub session: Option<u64>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+    pub app: Option<String>,
+    pub matching: Option<String>,
+    /// Without it, nothing is deleted.
+    pub yes: bool,
+}
+
+impl ForgetArgs {
+    /// Fixes times such as "2h ago", so that a preview and what follows it mean the same.
+    pub fn selection(&self) -> Result<Selection, Refusal> {
+        let pattern = |name: &str, text: &Option<String>| {
+            let blank =
+                || Refusal::Invalid(format!("`{name}` is blank, which would match everything"));
+            text.as_deref().map(|text| Pattern::new(text).ok_or_else(blank)).transpose()
+        };
+        let (from, to) = bounds(self.since.as_deref(), self.until.as_deref())?;
+        Ok(Selection {
+            session: self.session,
+            from: time::timestamp(&from),
+            to: time::timestamp(&to),
+            app: pattern("app", &self.app)?,
+            matching: pattern("matching", &self.matching)?,
+        })
+    }
+}
+
+/// What was deleted, or would be.
+#[derive(Debug, Serialize)]
+pub struct Forgotten {
+    /// False for a preview.
+    deleted: bool,
+    #[serde(flatten)]
+    history: history::Forgotten,
+    /// The names of the user's stored queries.
+    queries: Vec<String>,
+    repl_lines: usize,
+    /// How many saved contexts.
+    contexts: usize,
+    #[serde(flatten)]
+    pipes: pipes::Traces,
+}
+
+impl Core {
+    /// Deletes a selection for good, or without `delete` only says what it holds.
+    ///
+    /// It reads no setting: a mistake there must never stand in the way of deleting.
+    pub fn forget(&self, selection: &Selection, delete: bool) -> Result<Forgotten> {
+        if let Some(id) = selection.session {
+            self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
+        }
+        let (mut queries, mut repl_lines) = (Vec::new(), 0);
+        // These go first, so that writing the store anew erases them too.
+        if let Some(pattern) = selection.everywhere() {
+            queries = self.forget_queries(pattern, delete)?;
+        }
+        if let Some(pattern) = &selection.matching {
+            let lines = self.forget_repl_lines(pattern, delete);
+            repl_lines = lines.context("cannot clear the REPL's history")?;
+        }
+        // Once the history is gone, nothing would tell a second try which outputs quote it.
+        let mut early = pipes::Traces::default();
+        if delete && pipes::has_outputs(&self.home) {
+            let doomed = self.history.preview(selection).map_err(refusal)?;
+            early = pipes::forget(&self.home, selection, &doomed, true).unwrap_or_default();
+        }
+        let history = match delete {
+            true => keeping::forget(&self.home, &self.history, selection),
+            false => self.history.preview(selection),
+        };
+        let history = history.map_err(refusal)?;
+        let contexts = contexts::forget(&self.home, selection, &history.sessions, delete);
+        let pipes = pipes::forget(&self.home, selection, &history, delete);
+        let (contexts, mut pipes) = match delete {
+            true => {
+                let rest = "the history is deleted, but its traces in contexts and pipes are not";
+                (contexts.context(rest)?, pipes.context(rest)?)
+            }
+            false => (contexts.unwrap_or_default(), pipes.unwrap_or_default()),
+        };
+        pipes.absorb(early);
+        Ok(Forgotten { deleted: delete, history, queries, repl_lines, contexts, pipes })
+    }
+
+    fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
+        let own =
+            "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
+        // It may have to wait for another process that is forgetting.
+        let patient = Options { timeout: Some(Duration::MAX), ..Options::default() };
+        let rows = self.product_db.query_with(own, &Map::new(), &patient)?.rows;
+        let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
+        let names: Vec<String> =
+            matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();
+        for name in names.iter().filter(|_| delete) {
+            let statement = format!("DROP QUERY `{}` IF EXISTS", name.replace('`', "``"));
+            self.db.query(&statement, &Map::new())?;
+        }
+        Ok(names)
+    }
+
+    /// Changes the file in place and under its lock, as an open REPL does.
+    fn forget_repl_lines(&self, pattern: &Pattern, delete: bool) -> io::Result<usize> {
+        let path = self.home.root().join(crate::doors::repl::HISTORY_FILE);
+        let mut file = match File::options().read(true).write(delete).open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
+            opened => opened?,
+        };
+        let mut bytes = Vec::new();
+        file.lock()?;
+        file.read_to_end(&mut bytes)?;
+        let text = String::from_utf8_lossy(&bytes);
+        let matches = |line: &&str| pattern.is_in(&line.replace("<\\n>", "\n"));
+        let (gone, kept): (Vec<_>, Vec<_>) = text.split_inclusive('\n').partition(matches);
+        if delete && !gone.is_empty() {
+            // Emptied first: a crash may then cost other lines, but leaves no piece of these.
+            file.set_len(0)?;
+            file.rewind()?;
+            file.write_all(kept.concat().as_bytes())?;
+            file.sync_data()?;
+        }
+        Ok(gone.len())
+    }
+}
+
+impl Forgotten {
+    pub fn is_empty(&self) -> bool {
+        self.parts().is_empty()
+    }
+
+    fn parts(&self) -> Vec<String> {
+        let gone = &self.history;
+        let counts = [
+            (gone.sessions.len(), "whole session"),
+            (gone.frames, "frame"),
+            (gone.screenshots, "screenshot"),
+            (gone.events, "event"),
+            (gone.utterances, "utterance"),
+            (gone.memories, "remembered note"),
+            (gone.annotations, "annotation"),
+            (self.repl_lines, "REPL line"),
+            (self.contexts, "saved context"),
+            (self.pipes.outputs, "pipe output"),
+        ];
+        let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+        let query = |name: &String| format!("the stored query {}", quoting::code(name, 80));
+        counts
+            .map(|(count, noun)| counted(count, noun))
+            .chain(self.queries.iter().map(query))
+            .chain(self.pipes.pipes.iter().map(|it| format!("the pipe {}", quoting::code(it, 80))))
+            .collect()
+    }
+}
+
+impl Display for Forgotten {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.is_empty() {
+            return f.write_str("Nothing matches.");
+        }
+        let verb = if self.deleted { "Deleted" } else { "This would delete" };
+        write!(f, "{verb} {}.", self.parts().join(", "))?;
+        if let Some((first, last)) = self.history.first.zip(self.history.last) {
+            write!(f, "\nFrom {} to {}.", time::local(first), time::local(last))?;
+        }
+        for path in &self.pipes.outputs_elsewhere {
+            write!(
+                f,
+                "\nA pipe wrote {}, which may quote it and stays.",
+                quoting::code(path, 300)
+            )?;
+        }
+        let mut apps: Vec<_> = self.history.apps.iter().collect();
+        apps.sort_by_key(|(_, frames)| std::cmp::Reverse(**frames));
+        for (app, frames) in apps.iter().take(APPS_SHOWN) {
+            write!(f, "\n- {}: {}", quoting::code(app, 80), counted(**frames, "frame"))?;
+        }
+        match apps.len().saturating_sub(APPS_SHOWN) {
+            0 => Ok(()),
+            more => write!(f, "\n- and {}", counted(more, "other app")),
+        }
+    }
+}

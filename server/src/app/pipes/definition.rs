@@ -1,0 +1,165 @@
+//! A pipe's file: what it says, and whether that makes sense.
+
+use anyhow::Result;
+use jiff::civil::Weekday;
+use jiff::{Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use super::output;
+use super::schedule::Schedule;
+use crate::app::contexts::{PRESET_NAMES, Preset, STANDUP};
+use crate::app::time::{self, Bound};
+use crate::app::{Refusal, quoting};
+
+const TIME_SHEET: &str = "timesheet";
+const LAST_WORKDAY: &str = "last workday";
+pub const FORMATS: [&str; 3] = ["md", "csv", "json"];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Definition {
+    pub description: Option<String>,
+    /// True if left out.
+    pub enabled: Option<bool>,
+    pub schedule: String,
+    pub query: Option<String>,
+    pub preset: Option<String>,
+    pub prompt: Option<String>,
+    pub period: Option<String>,
+    pub context: Option<String>,
+    pub format: Option<String>,
+    pub output: Option<String>,
+}
+
+/// What a pipe does.
+pub(super) enum Work<'d> {
+    Query(&'d str),
+    File(&'static Preset),
+    TimeSheet,
+    Prompt(&'d str),
+}
+
+fn invalid<T>(why: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal::Invalid(why.into()))
+}
+
+impl Definition {
+    pub(super) fn parse(text: &str) -> Result<Self, Refusal> {
+        toml::from_str(text).or_else(|error: toml::de::Error| {
+            let before = error.span().map_or(0, |span| span.start);
+            let line = 1 + text.bytes().take(before).filter(|byte| *byte == b'\n').count();
+            invalid(format!("line {line}: {}", error.message()))
+        })
+    }
+
+    /// Refuses what could never run. It does not look at the history.
+    pub(super) fn check(&self, name: &str) -> Result<(), Refusal> {
+        let now = ZonedDateTime::now();
+        Schedule::parse(&self.schedule)?;
+        let is_table = matches!(self.work()?, Work::Query(_) | Work::TimeSheet);
+        if self.format.as_ref().is_some_and(|given| !given.eq_ignore_ascii_case(self.format())) {
+            return invalid("`format` must be md, csv or json");
+        }
+        // Also by the output's name: a spreadsheet would find formulas in the Markdown's quotes.
+        if self.format() != "md" && !is_table {
+            return invalid("only a query or the time sheet can be csv or json");
+        }
+        self.range(&now)?;
+        output::fill(&self.output(name), &now).map(drop)
+    }
+
+    pub(super) fn work(&self) -> Result<Work<'_>, Refusal> {
+        let [query, preset, prompt] = [&self.query, &self.preset, &self.prompt]
+            .map(|text| text.as_deref().map(str::trim).filter(|text| !text.is_empty()));
+        match (query, preset, prompt) {
+            (Some(query), None, None) => Ok(Work::Query(query)),
+            (None, None, Some(prompt)) => Ok(Work::Prompt(prompt)),
+            (None, Some(name), None) if name.eq_ignore_ascii_case(TIME_SHEET) => {
+                Ok(Work::TimeSheet)
+            }
+            (None, Some(name), None) if name.eq_ignore_ascii_case(STANDUP.name) => {
+                Ok(Work::File(&STANDUP))
+            }
+            (None, Some(name), None) => Preset::named(name).map(Work::File).ok_or_else(|| {
+                let (name, known) = (quoting::code(name, 40), PRESET_NAMES.join(", "));
+                Refusal::Invalid(format!(
+                    "there is no preset {name}; the presets are {known}, standup, {TIME_SHEET}"
+                ))
+            }),
+            _ => invalid("a pipe needs exactly one of `query`, `preset` and `prompt`"),
+        }
+    }
+
+    pub(super) fn is_enabled(&self) -> bool {
+        self.enabled != Some(false)
+    }
+
+    /// As given, or else after the output's extension.
+    pub(super) fn format(&self) -> &'static str {
+        let extension = self.output.as_deref().and_then(|output| output.rsplit('.').next());
+        let given = self.format.as_deref().or(extension).unwrap_or_default();
+        let usual = if matches!(self.work(), Ok(Work::TimeSheet)) { "csv" } else { "md" };
+        FORMATS.into_iter().find(|format| format.eq_ignore_ascii_case(given)).unwrap_or(usual)
+    }
+
+    pub(super) fn output(&self, name: &str) -> String {
+        self.output.clone().unwrap_or_else(|| format!("{name}/{{date}}.{}", self.format()))
+    }
+
+    /// The start and end of its period, for a run that is due at `due`.
+    pub(super) fn range(&self, due: &ZonedDateTime) -> Result<Option<[Timestamp; 2]>, Refusal> {
+        let Some(period) = self.period.as_deref().map(str::trim) else { return Ok(None) };
+        let range = if period.eq_ignore_ascii_case(LAST_WORKDAY) {
+            let days =
+                std::iter::successors(due.date().yesterday().ok(), |day| day.yesterday().ok());
+            let mut workdays =
+                days.filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday));
+            let start =
+                workdays.next().and_then(|day| time::moment(&day.to_string(), Bound::Start, due));
+            start.zip(Some(due.timestamp()))
+        } else {
+            time::moment(period, Bound::Start, due).zip(time::moment(period, Bound::End, due))
+        };
+        match range {
+            // "24h" names a moment, and means the time since.
+            Some((start, end)) => {
+                Ok(Some([start, if end > start { end } else { due.timestamp() }]))
+            }
+            None => invalid(format!(
+                "{} is not a period: write `today`, `yesterday`, `{LAST_WORKDAY}`, `this week` or `24h`",
+                quoting::code(period, 80)
+            )),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_table_goes_into_a_spreadsheet_file() {
+        let check = |keys| Definition::parse(&format!("schedule = '@daily'\n{keys}"))?.check("a");
+        assert!(check("preset = 'timesheet'\noutput = 'a.CSV'").is_ok());
+        assert!(check("preset = 'coding'\noutput = 'a.txt'").is_ok());
+        assert!(check("preset = 'coding'\noutput = 'a.CSV'").is_err());
+        assert!(check("query = 'RETURN 1'\nformat = 'xml'").is_err());
+    }
+
+    #[test]
+    fn a_period_is_read_from_when_the_run_was_due() {
+        let monday = "2026-11-02T09:00[America/Los_Angeles]".parse().unwrap();
+        for (period, start, end) in [
+            ("last workday", "2026-10-30T07:00:00Z", "2026-11-02T17:00:00Z"),
+            ("yesterday", "2026-11-01T07:00:00Z", "2026-11-02T08:00:00Z"),
+            ("last week", "2026-10-26T07:00:00Z", "2026-11-02T08:00:00Z"),
+            ("2h", "2026-11-02T15:00:00Z", "2026-11-02T17:00:00Z"),
+        ] {
+            let pipe = Definition { period: Some(period.into()), ..Definition::default() };
+            assert_eq!(
+                pipe.range(&monday).unwrap().unwrap().map(|it| it.to_string()),
+                [start, end]
+            );
+        }
+    }
+}

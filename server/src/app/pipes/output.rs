@@ -1,0 +1,105 @@
+//! Where a pipe may write.
+//!
+//! A relative path lies in `outputs/` and nowhere else in the home folder, where it could replace
+//! the settings, the store, or another pipe's file. Any other path is written by the user in person.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use chronicle_capture::home::Home;
+use jiff::ZonedDateTime;
+
+use crate::app::Refusal;
+
+const PLACEHOLDERS: [(&str, &str); 4] =
+    [("{date}", "%F"), ("{time}", "%H%M"), ("{week}", "%G-W%V"), ("{month}", "%Y-%m")];
+const MAX_PATH_BYTES: usize = 1000;
+
+pub(super) fn folder(home: &Home) -> PathBuf {
+    home.root().join("outputs")
+}
+
+pub(super) fn is_elsewhere(output: &str) -> bool {
+    output.starts_with("~/") || output.starts_with("~\\") || Path::new(output).is_absolute()
+}
+
+/// The path with its placeholders filled in.
+pub(super) fn fill(output: &str, due: &ZonedDateTime) -> Result<String, Refusal> {
+    let filled = PLACEHOLDERS.iter().fold(output.to_owned(), |path, (name, format)| {
+        path.replace(name, &due.strftime(format).to_string())
+    });
+    // The same on every system, and Windows drops a name's last dots and spaces.
+    let is_name =
+        |part: &str| !(part.is_empty() || part.ends_with(['.', ' ']) || part.contains(['\\', ':']));
+    let why = if filled.contains(['{', '}']) {
+        "`output` knows only {date}, {time}, {week} and {month}"
+    } else if filled.len() > MAX_PATH_BYTES || filled.contains(char::is_control) {
+        "`output` is too long, or has a control character"
+    } else if filled.ends_with(['/', '\\']) {
+        "`output` must name a file, not a folder"
+    } else if !is_elsewhere(&filled) && !filled.split('/').all(is_name) {
+        "`output` must stay inside the outputs folder: names with `/` between them, and no `..`"
+    } else {
+        return Ok(filled);
+    };
+    Err(Refusal::Invalid(why.into()))
+}
+
+/// Makes the folders for a filled path, and gives the file to write.
+pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
+    if !is_elsewhere(filled) {
+        let mut path = folder(home);
+        for part in filled.split('/') {
+            fs::create_dir_all(&path)
+                .with_context(|| format!("cannot create {}", path.display()))?;
+            path.push(part);
+            if path.is_symlink() {
+                bail!("{} is a link, which could lead out of the outputs folder", path.display());
+            }
+        }
+        return Ok(path);
+    }
+    let path = match Path::new(filled).strip_prefix("~") {
+        Ok(rest) => std::env::home_dir().context("cannot find your home folder")?.join(rest),
+        Err(_) => filled.into(),
+    };
+    let (parent, name) = path.parent().zip(path.file_name()).context("`output` names no file")?;
+    let real = fs::create_dir_all(parent).and_then(|()| parent.canonicalize());
+    let real = real.with_context(|| format!("cannot create {}", parent.display()))?;
+    if real.starts_with(home.root().canonicalize()?) {
+        bail!("to write into Chronicle's own folder, give `output` as a relative path");
+    }
+    Ok(parent.join(name))
+}
+
+/// Replaces the file in one step. It is readable by its owner only.
+pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_data()?;
+        draft.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_path_cannot_leave_the_folder() {
+        let due = "2027-01-01T09:05[UTC]".parse().unwrap();
+        assert_eq!(
+            fill("a/{week}/{date} {time}.md", &due).unwrap(),
+            "a/2026-W53/2027-01-01 0905.md"
+        );
+        for path in
+            ["", "..", "../settings.toml", "a/../../b", "a\\..\\b", "C:b", "a/", "a/.. /b", "{x}"]
+        {
+            assert!(fill(path, &due).is_err(), "{path}");
+        }
+    }
+}

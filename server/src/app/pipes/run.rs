@@ -1,0 +1,142 @@
+//! One run of a pipe.
+
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, bail};
+use chronicle_lang::{Map, Options, Rows};
+use jiff::{Timestamp, ZonedDateTime};
+
+use super::definition::{Definition, Work};
+use super::output;
+use super::state::{Coverage, Outcome, State};
+use crate::app::ledger::Ledger;
+use crate::app::{Core, quoting, time};
+
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
+const MEMORY_BYTES: usize = 256 << 20;
+
+struct Product {
+    text: String,
+    /// The start of what it may quote, if it has one.
+    from: Option<Timestamp>,
+    to: Timestamp,
+    model: Option<String>,
+    fallback: Option<String>,
+}
+
+impl Core {
+    /// Runs a pipe as of `due` and notes how it went. Only a failure to note that is an error.
+    pub(super) fn run_as_of(
+        &self,
+        name: &str,
+        pipe: &Definition,
+        due: &ZonedDateTime,
+        trigger: &str,
+    ) -> Result<()> {
+        // The folder tells `forget` that a run may be under way.
+        std::fs::create_dir_all(super::shelf::folder(&self.home))?;
+        let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
+        let limits = Options { memory: Some(MEMORY_BYTES), ..self.options.clone() };
+        let product = self.with_options(limits).patient().produce(pipe, due);
+        State::update(&self.home, |state| {
+            // A pipe that was deleted meanwhile must not come back as a result.
+            self.pipe_source(name)?;
+            let product = match state.epoch == epoch {
+                true => product,
+                false => Err(anyhow!("something was forgotten during the run; run it again")),
+            };
+            let written = product.and_then(|Product { text, from, to, model, fallback }| {
+                let filled = output::fill(&pipe.output(name), due)?;
+                let path = output::prepare(&self.home, &filled)?;
+                // Noted first, so that no crash leaves an output that `forget` does not know.
+                state.outputs.insert(filled, Coverage { pipe: name.into(), from, to });
+                state.save(&self.home)?;
+                output::write(&path, &text)?;
+                let (path, bytes) = (Some(path), Some(text.len()));
+                Ok(Outcome { ok: true, path, bytes, model, fallback, ..Outcome::default() })
+            });
+            let failed =
+                |error| Outcome { error: Some(format!("{error:#}")), ..Outcome::default() };
+            let outcome = Outcome {
+                time: time::local(Timestamp::now()),
+                trigger: trigger.into(),
+                secs: started.elapsed().as_millis() as f64 / 1000.0,
+                ..written.unwrap_or_else(failed)
+            };
+            state.last.insert(name.into(), outcome);
+            Ok(())
+        })
+    }
+
+    fn produce(&self, pipe: &Definition, due: &ZonedDateTime) -> Result<Product> {
+        let mut context = self.find_context(pipe.context.as_deref().unwrap_or("all"))?;
+        if let Some([since, until]) = pipe.range(due)? {
+            context.part = context.part.within(Some(since), Some(until));
+            if pipe.context.is_none() {
+                context.name = due.strftime("%A %d %B %Y").to_string();
+            }
+        }
+        let (work, mut model, mut fallback) = (pipe.work()?, None, None);
+        let text = match work {
+            Work::File(preset) => self.compile(preset, &context, false)?.markdown,
+            Work::Prompt(prompt) => {
+                let answer = self.answer_request(prompt, &context)?;
+                (model, fallback) = (answer.model, answer.fallback);
+                answer.markdown
+            }
+            Work::TimeSheet => {
+                let scope = self.part_scope(context.part.clone())?;
+                table(&self.call("time_sheet", [("scope", scope)])?, pipe.format())?
+            }
+            Work::Query(query) => {
+                let scope = self.part_scope(context.part.clone())?;
+                let view = Some(("scope".into(), vec![scope.clone()]));
+                let options = Options { read_only: true, view, ..self.options.clone() };
+                let parameters: Map = [("scope".into(), scope)].into_iter().collect();
+                let rows = self.db.query_with(query, &parameters, &options);
+                table(&rows.map_err(|error| anyhow!(error.render(query)))?, pipe.format())?
+            }
+        };
+        if text.len() > MAX_OUTPUT_BYTES {
+            bail!("the output is over {} MiB", MAX_OUTPUT_BYTES >> 20);
+        }
+        // A query can choose a scope of its own, and a record can be dated ahead of the clock.
+        let (from, until) = match work {
+            Work::Query(_) => (None, None),
+            _ => (context.part.since, context.part.until),
+        };
+        let newest = self.rows("history_span", [("now", time::value(Timestamp::MAX))])?.pop();
+        let newest = newest.and_then(|span| span["last_frame"].as_str()?.parse().ok());
+        let now = Timestamp::now().max(newest.unwrap_or_default());
+        Ok(Product { text, from, to: until.map_or(now, |until| until.min(now)), model, fallback })
+    }
+}
+
+fn table(rows: &Rows, format: &str) -> Result<String> {
+    Ok(match format {
+        "csv" => crate::doors::query::csv(rows)?,
+        "json" => {
+            let object = |row: &Vec<_>| -> serde_json::Value {
+                rows.columns.iter().cloned().zip(row.iter().map(|value| rows.json(value))).collect()
+            };
+            serde_json::to_string_pretty(&rows.rows.iter().map(object).collect::<Vec<_>>())? + "\n"
+        }
+        _ => {
+            let cell = |value| match rows.json(value) {
+                serde_json::Value::Null => String::new(),
+                serde_json::Value::String(text) => quoting::code(&text, 2000),
+                json if json.is_number() || json.is_boolean() => json.to_string(),
+                json => quoting::code(&json.to_string(), 2000),
+            };
+            // A bar would end a cell even inside a code span, and a backslash would undo its escape.
+            let line = |cells: Vec<String>| {
+                let cells: Vec<_> =
+                    cells.iter().map(|it| it.replace("\\|", "\\ |").replace('|', "\\|")).collect();
+                format!("| {} |\n", cells.join(" | "))
+            };
+            let header = line(rows.columns.iter().map(|name| quoting::plain(name, 200)).collect());
+            let body = rows.rows.iter().map(|row| line(row.iter().map(cell).collect()));
+            header + &"|---".repeat(rows.columns.len()) + "|\n" + &body.collect::<String>()
+        }
+    })
+}

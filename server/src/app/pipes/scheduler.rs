@@ -1,0 +1,81 @@
+//! The thread of `serve` that runs pipes when they are due.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::{SignedDuration, ZonedDateTime};
+
+use super::schedule::Schedule;
+use super::shelf;
+use super::state::State;
+use crate::app::Core;
+use crate::app::ledger::Ledger;
+
+/// It looks at the clock and does not sleep until the next run: timers stop while a machine sleeps.
+const LOOK_EVERY: Duration = Duration::from_secs(10);
+/// A run that starts later than this after its time is called a catch-up.
+const ON_TIME: SignedDuration = SignedDuration::from_mins(2);
+/// A time that was handled this far ahead of the clock came from a clock that was wrong.
+const MAX_DRIFT: SignedDuration = SignedDuration::from_hours(24);
+
+static STARTED: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_running() -> bool {
+    STARTED.load(Ordering::Relaxed)
+}
+
+/// Runs pipes for as long as the process lives.
+pub fn start(core: Core) -> Result<()> {
+    let watch = move || {
+        let mut reported = None;
+        loop {
+            let failure = match catch_unwind(AssertUnwindSafe(|| core.run_due_pipes())) {
+                Ok(result) => result.err().map(|error| format!("{error:#}")),
+                Err(_) => Some("a bug in Chronicle stopped one".into()),
+            };
+            if let Some(failure) = failure.as_ref().filter(|_| failure != reported) {
+                tracing::warn!("cannot run the pipes: {failure}");
+            }
+            reported = failure;
+            std::thread::sleep(LOOK_EVERY);
+        }
+    };
+    std::thread::Builder::new().name("pipes".into()).stack_size(8 << 20).spawn(watch)?;
+    STARTED.store(true, Ordering::Relaxed);
+    Ok(())
+}
+
+impl Core {
+    fn run_due_pipes(&self) -> Result<()> {
+        let known = State::load(&self.home)?;
+        for name in shelf::names(&self.home)? {
+            // The list of pipes says what is wrong with a file.
+            let Ok(pipe) = self.sound_pipe(&name) else { continue };
+            let (schedule, now) = (Schedule::parse(&pipe.schedule)?, ZonedDateTime::now());
+            let due = |state: &State| {
+                // Times from before a pipe was made, changed or turned on are not missed ones.
+                let marks = [state.handled.get(&name).copied(), shelf::changed(&self.home, &name)];
+                let marks = marks.into_iter().flatten();
+                let handled =
+                    marks.filter(|mark| mark.duration_since(now.timestamp()) < MAX_DRIFT).max();
+                schedule.due(handled.unwrap_or_default(), &now)
+            };
+            if !pipe.is_enabled() || due(&known).is_none() {
+                continue;
+            }
+            // Taken on under the lock, so that two servers never both run it.
+            let due = State::update(&self.home, |state| {
+                let due = due(state);
+                state.handled.extend(due.as_ref().map(|due| (name.clone(), due.timestamp())));
+                Ok(due)
+            })?;
+            if let Some(due) = due {
+                let is_late = now.timestamp().duration_since(due.timestamp()) > ON_TIME;
+                self.run_as_of(&name, &pipe, &due, if is_late { "catch-up" } else { "schedule" })?;
+            }
+        }
+        Ok(())
+    }
+}

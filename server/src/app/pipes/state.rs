@@ -1,0 +1,188 @@
+//! What has been run and written, and how `forget` undoes that.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chronicle_capture::history::{Forgotten, Selection};
+use chronicle_capture::home::Home;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{output, shelf};
+use crate::app::ledger::Ledger;
+
+/// `forget` tells when its last piece of evidence began, and that may have lasted.
+const LONGEST_EVIDENCE: SignedDuration = SignedDuration::from_hours(24);
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct State {
+    /// Changes with every `forget`, so that a run that read the history before one is dropped.
+    pub epoch: u64,
+    /// For each pipe, the latest scheduled time that a server has taken on.
+    pub handled: BTreeMap<String, Timestamp>,
+    pub last: BTreeMap<String, Outcome>,
+    /// By their filled-in paths.
+    pub outputs: BTreeMap<String, Coverage>,
+}
+
+impl Ledger for State {
+    const FILE: &str = "pipes/state.json";
+}
+
+/// The part of the history that an output may quote.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Coverage {
+    pub pipe: String,
+    pub from: Option<Timestamp>,
+    pub to: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub time: String,
+    pub ok: bool,
+    pub trigger: String,
+    pub secs: f64,
+    pub path: Option<PathBuf>,
+    pub bytes: Option<usize>,
+    pub model: Option<String>,
+    /// Why a prompt was written out with its evidence, and not answered.
+    pub fallback: Option<String>,
+    pub error: Option<String>,
+}
+
+/// What `forget` takes from pipes.
+#[derive(Debug, Default, Serialize)]
+pub struct Traces {
+    /// The pipes whose own files hold the text.
+    pub pipes: Vec<String>,
+    /// How many files of the outputs folder.
+    pub outputs: usize,
+    /// Outputs in the user's own folders that may quote it too. They are left alone.
+    pub outputs_elsewhere: Vec<String>,
+}
+
+impl Traces {
+    /// Adds what an earlier pass of the same `forget` took.
+    pub fn absorb(&mut self, earlier: Traces) {
+        self.pipes.extend(earlier.pipes);
+        self.outputs += earlier.outputs;
+        self.outputs_elsewhere.extend(earlier.outputs_elsewhere);
+    }
+}
+
+pub fn has_outputs(home: &Home) -> bool {
+    output::folder(home).exists()
+}
+
+/// Deletes the outputs that may quote what is `gone`, and whatever holds the selection's text.
+/// Without `delete` it only says which.
+pub fn forget(
+    home: &Home,
+    selection: &Selection,
+    gone: &Forgotten,
+    delete: bool,
+) -> Result<Traces> {
+    if !shelf::folder(home).exists() && !has_outputs(home) {
+        return Ok(Traces::default());
+    }
+    match delete {
+        true => State::update(home, |state| state.forget(home, selection, gone, true)),
+        false => State::load(home)?.forget(home, selection, gone, false),
+    }
+}
+
+impl State {
+    fn forget(
+        &mut self,
+        home: &Home,
+        selection: &Selection,
+        gone: &Forgotten,
+        delete: bool,
+    ) -> Result<Traces> {
+        let holds = |text: &str| selection.matching.as_ref().is_some_and(|it| it.is_in(text));
+        let mut traces = Traces::default();
+        for name in shelf::names(home)?.into_iter().filter(|_| selection.everywhere().is_some()) {
+            if holds(&name)
+                || shelf::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it)))
+            {
+                traces.pipes.push(name);
+            }
+        }
+        let overlaps = |Coverage { pipe, from, to }: &Coverage| {
+            let reaches = |(first, last): (Timestamp, Timestamp)| {
+                first <= *to && from.is_none_or(|from| from.duration_since(last) < LONGEST_EVIDENCE)
+            };
+            traces.pipes.contains(pipe) || gone.first.zip(gone.last).is_some_and(reaches)
+        };
+        let quoting = self.outputs.iter().filter(|(path, it)| overlaps(it) || holds(path));
+        let (elsewhere, own): (Vec<_>, Vec<_>) =
+            quoting.map(|(path, _)| path.clone()).partition(|path| output::is_elsewhere(path));
+
+        let folder = output::folder(home);
+        let mut doomed = files_under(&folder).context("cannot list the outputs of pipes")?;
+        doomed.retain(|file| {
+            let name = file.strip_prefix(&folder).unwrap_or(file);
+            let text = || String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+            own.iter().any(|path| Path::new(path) == name)
+                // A draft that a killed run has left could quote anything.
+                || file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".tmp"))
+                || selection.matching.is_some() && (holds(&name.to_string_lossy()) || holds(&text()))
+        });
+        traces.outputs = doomed.len();
+        if delete {
+            for file in &doomed {
+                fs::remove_file(file)
+                    .with_context(|| format!("cannot delete {}", file.display()))?;
+                // The folders above it go as far as they are empty: their names may hold the text.
+                let mut above = file.ancestors().skip(1).take_while(|parent| *parent != folder);
+                above.all(|parent| fs::remove_dir(parent).is_ok());
+            }
+            for name in &traces.pipes {
+                shelf::remove(home, name)?;
+                self.drop_pipe(name);
+            }
+            self.outputs.retain(|path, it| {
+                !(own.contains(path) || elsewhere.contains(path) || holds(&it.pipe))
+            });
+            // An error can quote any value that a query met.
+            self.last.retain(|name, last| {
+                let is_there = |path: &PathBuf| path.exists() && !holds(&path.to_string_lossy());
+                !holds(name) && last.fallback.is_none() && last.path.as_ref().is_some_and(is_there)
+            });
+            self.epoch = self.epoch.wrapping_add(1);
+        }
+        traces.outputs_elsewhere = elsewhere;
+        Ok(traces)
+    }
+
+    pub fn drop_pipe(&mut self, name: &str) {
+        self.handled.remove(name);
+        self.last.remove(name);
+    }
+}
+
+/// It follows no link.
+fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        let entries = match fs::read_dir(folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            entries => entries?,
+        };
+        for entry in entries {
+            let entry = entry?;
+            match entry.file_type()? {
+                kind if kind.is_dir() => folders.push(entry.path()),
+                kind if kind.is_file() => files.push(entry.path()),
+                _ => {}
+            }
+        }
+    }
+    Ok(files)
+}

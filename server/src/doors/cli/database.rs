@@ -1,0 +1,202 @@
+//! `chronicle query`, `repl` and `import`: the commands that also work on a plain graph database.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use chronicle_lang::{Map, Options, Value};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::doors::query::{self, Format, Script, Target};
+use crate::doors::repl;
+use crate::terminal;
+
+const SCRIPT_BYTES: u64 = 256 << 20;
+
+/// Where queries run, and within what limits.
+#[derive(Args)]
+pub struct Connection {
+    /// Use the plain graph database in DIR, or `:memory:`, instead of your history
+    #[arg(long, value_name = "DIR")]
+    db: Option<PathBuf>,
+    /// See only this recording
+    #[arg(long, value_name = "N", conflicts_with = "db")]
+    session: Option<u64>,
+    /// Stop a statement after this long, such as 30s or 5m; 0 never does [default: 10s for reads]
+    #[arg(long, value_name = "TIME", value_parser = time_limit)]
+    timeout: Option<Duration>,
+    /// Stop a statement that holds this much, such as 500MB or 4GB [default: 1GB]
+    #[arg(long, value_name = "SIZE", value_parser = memory_limit)]
+    memory: Option<usize>,
+}
+
+impl Connection {
+    fn open(self) -> Result<(Target, Options)> {
+        let target = Target::open(self.db)?;
+        let mut options =
+            Options { timeout: self.timeout, memory: self.memory, ..Options::default() };
+        if let Target::History(core) = &target {
+            options.view = query::session_view(core, self.session)?;
+        }
+        Ok((target, options))
+    }
+
+    pub fn repl(self) -> Result<()> {
+        let (target, options) = self.open()?;
+        repl::run(target, options)
+    }
+}
+
+fn time_limit(text: &str) -> Result<Duration> {
+    let seconds = text
+        .parse()
+        .ok()
+        .or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
+    let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let limit = limit.context("write a time like 500ms, 30s or 5m")?;
+    Ok(if limit.is_zero() { Duration::MAX } else { limit })
+}
+
+fn memory_limit(text: &str) -> Result<usize> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let power = ["k", "m", "g"]
+        .iter()
+        .position(|prefix| *prefix == unit.to_lowercase().trim_end_matches(['i', 'b']));
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number > 0.0);
+    let (number, power) = number.zip(power).context("write a size like 500MB or 4GB")?;
+    Ok((number * f64::from(1024 << (10 * power))) as usize)
+}
+
+fn parameter(text: &str) -> Result<(String, Value)> {
+    let (name, value) = text.split_once('=').context("write it as name=value")?;
+    let json = serde_json::from_str(value).unwrap_or_else(|_| value.into());
+    Ok((name.trim().trim_start_matches('$').into(), chronicle_lang::value_from_json(&json)))
+}
+
+#[derive(Args)]
+pub struct Query {
+    /// Cypher statements, separated by semicolons [default: read stdin]
+    #[arg(conflicts_with_all = ["file", "batch"])]
+    query: Option<String>,
+    /// Run the statements in this file, stopping at the first error
+    #[arg(long, value_name = "F", conflicts_with = "batch")]
+    file: Option<PathBuf>,
+    /// Set $k; v is read as JSON if it is JSON, and otherwise as text
+    #[arg(long, value_name = "k=v", value_parser = parameter)]
+    param: Vec<(String, Value)>,
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    format: Format,
+    /// Answer each line {"query": "...", "params": {...}} of stdin with a line of JSON
+    #[arg(long)]
+    batch: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Query {
+    pub fn run(self) -> Result<()> {
+        let parameters: Map =
+            self.param.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        if self.batch {
+            let (target, options) = self.connection.open()?;
+            return query::run_batch(target.db(), &parameters, &options);
+        }
+        let file = self.file.as_deref().filter(|file| *file != "-");
+        let text = self.query.map_or_else(|| read_script(file), Ok)?;
+        let (target, mut options) = self.connection.open()?;
+        options.cancel = Some(query::interrupt_flag()?);
+        Script { text: &text, name: file }.run(
+            target.db(),
+            &parameters,
+            &options,
+            |rows, elapsed| {
+                query::print(rows, elapsed, self.format, usize::MAX)?;
+                if self.format == Format::Table {
+                    terminal::note(&query::summary(rows, elapsed));
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+/// The text of a file or of stdin, in whichever Unicode encoding it was saved.
+fn read_script(file: Option<&Path>) -> Result<String> {
+    let name = file.map_or("the input".into(), |file| file.display().to_string());
+    let source: Box<dyn Read> = match file {
+        Some(file) => {
+            Box::new(std::fs::File::open(file).with_context(|| format!("cannot read {name}"))?)
+        }
+        None if io::stdin().is_terminal() => {
+            bail!("give a query or --file, or use `chronicle repl`")
+        }
+        None => Box::new(io::stdin()),
+    };
+    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source);
+    let text = io::read_to_string(decoder.take(SCRIPT_BYTES + 1))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        text.len() as u64 <= SCRIPT_BYTES,
+        "{name} is over {} MiB; use --batch or `import --db`",
+        SCRIPT_BYTES >> 20
+    );
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// JSONL records, ActivityWatch exports, screenpipe databases, or WebVTT, SRT and Whisper
+    /// transcripts; with --db, CSV files with neo4j-admin headers
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Load nodes and relationships into the plain graph database in DIR, all or nothing
+    #[arg(long, value_name = "DIR")]
+    db: Option<PathBuf>,
+    /// When a transcript's recording began, such as "2026-03-02 10:00" [default: the file's
+    /// modification time less its length]
+    #[arg(long, value_name = "TIME", conflicts_with = "db")]
+    start: Option<String>,
+}
+
+impl Import {
+    pub fn run(self) -> Result<()> {
+        let Some(folder) = self.db else {
+            let is_csv = |file: &&PathBuf| {
+                file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"))
+            };
+            if let Some(file) = self.files.iter().find(is_csv) {
+                bail!(
+                    "{} is CSV, which loads into a database of its own: add --db DIR",
+                    file.display()
+                );
+            }
+            return super::history::import(&self.files, self.start.as_deref());
+        };
+        let (db, started) = (query::open_plain(&folder)?, Instant::now());
+        let bar = ProgressBar::no_length()
+            .with_style(ProgressStyle::with_template("{bar:30} {percent}% {msg}")?);
+        let loaded = chronicle_lang::bulk::load(db.store(), &self.files, |progress| {
+            let stage = if progress.bytes_read == progress.bytes_total { ", writing" } else { "" };
+            bar.set_length(progress.bytes_total);
+            bar.set_position(progress.bytes_read);
+            bar.set_message(format!(
+                "{} nodes, {} relationships{stage}",
+                progress.nodes, progress.relationships
+            ));
+        });
+        bar.finish_and_clear();
+        let loaded =
+            loaded.map_err(|error| anyhow::anyhow!("{}\nNothing was loaded.", error.render("")))?;
+        let seconds = started.elapsed().as_secs_f64();
+        terminal::print(&format!(
+            "Loaded {} and {} in {seconds:.1} s.",
+            crate::app::counted(loaded.nodes as usize, "node"),
+            crate::app::counted(loaded.relationships as usize, "relationship")
+        ))
+    }
+}

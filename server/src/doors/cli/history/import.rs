@@ -1,0 +1,75 @@
+//! `chronicle import FILE...`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use chronicle_capture::home::Home;
+use chronicle_capture::import::{Report, Source};
+use indicatif::ProgressBar;
+
+use crate::app::{bounds, counted, time};
+use crate::terminal;
+
+/// Imports each file, or stdin for `-`. Every good line is kept even if others are not.
+pub fn import(files: &[PathBuf], start: Option<&str>) -> Result<()> {
+    let start = time::timestamp(&bounds(start, None)?.0);
+    // A mistyped name should not leave an import half done.
+    files.iter().try_for_each(|path| open(path).map(drop))?;
+    let core = crate::doors::cli::open(&Home::from_env()?)?;
+    let mut rejected = 0;
+    for path in files {
+        let (name, spinner) = (path.display(), ProgressBar::new_spinner());
+        let file = path.is_file().then_some(path.as_path());
+        let report =
+            core.import_file(Source { content: open(path)?, path: file, start }, |so_far| {
+                let read = counted(so_far.lines, so_far.format.unit());
+                spinner.set_message(format!("{name}: {read} read, {} added", added(so_far)));
+            });
+        spinner.finish_and_clear();
+        let report = report.with_context(|| name.to_string())?;
+
+        for problem in &report.problems {
+            let place = report.format.place();
+            terminal::note(&format!("{name}: {place} {}: {}", problem.line, problem.message));
+        }
+        let mut summary = added(&report);
+        for (count, why) in [
+            (report.duplicates, "already there"),
+            (report.excluded, "excluded as private"),
+            (report.rejected, "rejected"),
+        ] {
+            summary.extend((count > 0).then(|| format!("; {count} {why}")));
+        }
+        for (why, count) in &report.skipped {
+            summary += &format!("\n  skipped {} {why}", counted(*count, report.format.unit()));
+        }
+        summary.extend(report.notes.iter().map(|note| format!("\n  {note}")));
+        terminal::print(&format!("{name}: imported {summary}"))?;
+        rejected += report.rejected;
+    }
+    if rejected > 0 {
+        let records = counted(rejected, "record");
+        bail!(
+            "{records} could not be read. The rest is imported; importing again adds only what is new"
+        );
+    }
+    Ok(())
+}
+
+fn added(report: &Report) -> String {
+    [(report.frames, "frame"), (report.events, "event"), (report.utterances, "utterance")]
+        .map(|(count, noun)| counted(count, noun))
+        .join(", ")
+}
+
+fn open(path: &Path) -> Result<Box<dyn Read>> {
+    if path == Path::new("-") {
+        return Ok(Box::new(io::stdin()));
+    }
+    if path.is_dir() {
+        bail!("{} is a folder: name the files in it", path.display());
+    }
+    Ok(Box::new(File::open(path).with_context(|| format!("cannot open {}", path.display()))?))
+}

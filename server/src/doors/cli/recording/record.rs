@@ -1,0 +1,235 @@
+//! `chronicle record` and `chronicle stop`.
+
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use chronicle_capture::history::{History, Session};
+use chronicle_capture::home::Home;
+use chronicle_capture::live::{self, Capturer, Plan, Role};
+use chronicle_capture::settings::Settings;
+use indicatif::{ProgressBar, ProgressStyle};
+use jiff::Timestamp;
+use signal_hook::consts::TERM_SIGNALS;
+
+use crate::app::Core;
+use crate::terminal;
+
+/// How often the progress line is brought up to date.
+const REFRESH: Duration = Duration::from_secs(1);
+/// How long past its planned end a session may run before this process ends it.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Record {
+    /// How long, such as 90s, 30m or 1h30m [default: until stopped]
+    #[arg(value_parser = live::parse_duration)]
+    duration: Option<Duration>,
+    /// A name for the session
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+    /// Time between samples [default: the capture_interval setting]
+    #[arg(long, value_name = "SECONDS")]
+    interval: Option<f64>,
+    /// Record in the background, and return at once
+    #[arg(long)]
+    detach: bool,
+    /// Be the background process of `--detach` for this session
+    #[arg(long, hide = true, exclusive = true)]
+    attach: Option<u64>,
+}
+
+impl Record {
+    pub fn run(self, home: &Home) -> Result<()> {
+        let interrupted = on_interrupt()?;
+        if let Some(id) = self.attach {
+            follow(home, id, &interrupted)?;
+            return refine(home, id, &interrupted);
+        }
+        // Found out first, so that it takes no time from the session.
+        let lack = live::shortcomings(&Settings::load(home)?);
+        let session = live::start(
+            home,
+            &Plan { duration: self.duration, label: self.label, interval: self.interval },
+        )?;
+        let id = session.id;
+        if let Some(lack) = lack {
+            terminal::note(&format!("warning: {lack}"));
+        }
+        crate::models::notice(home).iter().for_each(|notice| terminal::note(notice));
+        if let Some(other) =
+            History::open(home)?.running_sessions()?.iter().rfind(|other| other.id < id)
+        {
+            terminal::note(&format!(
+                "Session {} is running too; while both are, frames go to this one.",
+                other.id
+            ));
+        }
+        let length =
+            self.duration.map_or("until stopped".into(), |length| format!("for {}", words(length)));
+        if self.detach {
+            detach(home, id).inspect_err(|_| drop(live::stop(home, Some(id))))?;
+            return terminal::print(&format!(
+                "Recording session {id} {length}, in the background. `chronicle stop` ends it."
+            ));
+        }
+        terminal::note(&format!(
+            "Recording session {id} {length}. Ctrl-C or `chronicle stop` ends it."
+        ));
+        match follow(home, id, &interrupted)? {
+            Some(session) => terminal::print(&format!(
+                "{} `chronicle context --session {id}` shows it.",
+                summary(&session)
+            )),
+            None => {
+                terminal::print(&format!("Session {id} was deleted while it was being recorded."))
+            }
+        }?;
+        refine(home, id, &interrupted)
+    }
+}
+
+/// Has a model refine a session that has ended, if one is on. The recording is safe by now, so a
+/// failure is only told, and a signal ends the wait.
+fn refine(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<()> {
+    interrupted.store(false, Ordering::Relaxed);
+    let core = Core::open(home)?;
+    let announce = |to: &str| terminal::note(&format!("Refining it with {to}. Ctrl-C skips this."));
+    let work = std::thread::spawn(move || core.tune_ended(id, announce));
+    while !work.is_finished() {
+        if interrupted.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    match work.join() {
+        Ok(Ok(Some(tuned))) => terminal::note(&tuned.message),
+        Ok(Err(error)) => terminal::note(&format!(
+            "warning: {error:#}. `chronicle graph tune --session {id}` tries again."
+        )),
+        _ => {}
+    }
+    Ok(())
+}
+
+pub fn stop(home: &Home, id: Option<u64>) -> Result<()> {
+    let stopped: Vec<_> = live::stop(home, id)?.iter().map(summary).collect();
+    terminal::print(&match id {
+        _ if !stopped.is_empty() => stopped.join("\n"),
+        Some(id) => format!("Session {id} had ended already."),
+        None => "No session is running.".into(),
+    })?;
+    if Settings::load(home).is_ok_and(|settings| settings.always_on) {
+        terminal::note(
+            "`always_on` is set, so `chronicle serve` goes on capturing; `chronicle pause` stops that too.",
+        );
+    }
+    Ok(())
+}
+
+/// A flag that Ctrl-C, `kill` and a closed terminal set. A second Ctrl-C ends the process at once.
+fn on_interrupt() -> Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_shutdown(
+        signal_hook::consts::SIGINT,
+        130,
+        flag.clone(),
+    )?;
+    for signal in TERM_SIGNALS {
+        signal_hook::flag::register(*signal, flag.clone())?;
+    }
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, flag.clone())?;
+    Ok(flag)
+}
+
+/// Stands ready to capture, and shows progress, until the session has ended. `None` if it was deleted.
+fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Session>> {
+    let history = History::open(home)?;
+    let _capturer = Capturer::spawn(home.clone(), Role::Sessions, crate::memory::give_back_at_once);
+    let progress = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{spinner} {wide_msg}")?);
+    let (began, mut told) = (Instant::now(), None);
+    let ended = loop {
+        let session = match history.session(id)? {
+            Some(session) if session.end.is_none() => session,
+            ended => break ended,
+        };
+        let left = session.until.map(|until| until.duration_since(Timestamp::now()));
+        if interrupted.load(Ordering::Relaxed)
+            || left.is_some_and(|left| left.is_negative() && left.unsigned_abs() > GRACE)
+        {
+            progress.set_message("reading the last frames");
+            live::stop(home, Some(id))?;
+            continue;
+        }
+        let gap = live::gap(home);
+        if gap != told {
+            let news = gap
+                .as_ref()
+                .map_or("Recording again.".into(), |why| format!("Not recording: {why}"));
+            progress.suspend(|| terminal::note(&news));
+            told = gap;
+        }
+        let left =
+            left.map(|left| format!(", {} left", words(left.try_into().unwrap_or_default())));
+        let state = if told.is_some() { "not recording" } else { "recording" };
+        progress.set_message(format!(
+            "{state}: {}, {}{}",
+            words(began.elapsed()),
+            frames(&session),
+            left.unwrap_or_default()
+        ));
+        progress.tick();
+        std::thread::sleep(REFRESH);
+    };
+    progress.finish_and_clear();
+    Ok(ended)
+}
+
+/// Starts a process that outlives this one and its terminal.
+fn detach(home: &Home, id: u64) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .args(["record", "--attach", &id.to_string()])
+        .env("CHRONICLE_HOME", home.root())
+        .current_dir(home.root());
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0208);
+    let mut child = command.spawn().context("cannot start the background recorder")?;
+    // What the user does next should be in the recording.
+    let started = Instant::now();
+    while live::capturing(home).is_none() && started.elapsed() < Duration::from_secs(10) {
+        match child.try_wait()? {
+            Some(status) if status.success() => break,
+            Some(status) => anyhow::bail!(
+                "the background recorder failed ({status}); run without --detach to see why"
+            ),
+            None => std::thread::sleep(Duration::from_millis(20)),
+        }
+    }
+    Ok(())
+}
+
+fn summary(session: &Session) -> String {
+    let length = session
+        .end
+        .and_then(|end| end.duration_since(session.start).try_into().ok())
+        .unwrap_or_default();
+    format!("Session {} ended after {}, with {}.", session.id, words(length), frames(session))
+}
+
+fn frames(session: &Session) -> String {
+    format!("{} frame{}", session.frames, if session.frames == 1 { "" } else { "s" })
+}
+
+/// Such as `1h 30m`, to the second.
+fn words(length: Duration) -> String {
+    format!("{:#}", jiff::SignedDuration::from_secs(length.as_secs_f64().round() as i64))
+}

@@ -1,0 +1,156 @@
+//! `chronicle mcp` and `chronicle serve`: the only commands that start an async runtime.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chronicle_capture::home::Home;
+use chronicle_capture::live::{Capturer, Role};
+use clap::{Args, Subcommand, ValueEnum};
+
+use crate::doors::{http, mcp};
+use crate::ops::Service;
+use crate::setup::clients::{self, Client, Machine};
+use crate::terminal;
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to listen on; any but loopback needs CHRONICLE_TOKEN
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// 0 picks a free port
+    #[arg(long, default_value_t = http::DEFAULT_PORT)]
+    port: u16,
+}
+
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        let server = http::Server::bind(&self.host, self.port)?;
+        let home = Home::from_env()?;
+        let service = Service::new(home.clone(), true);
+        crate::app::pipes::start_scheduler(service.core()?)?;
+        let _capturer = Capturer::spawn(home, Role::AlwaysOn, crate::memory::give_back_at_once);
+        until_stopped(server.run(service))
+    }
+}
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Mcp {
+    #[command(subcommand)]
+    command: Option<McpCommand>,
+    #[command(flatten)]
+    stdio: Stdio,
+}
+
+#[derive(Args)]
+struct Stdio {
+    /// Never capture in this process; start_recording then needs `chronicle serve`
+    #[arg(long)]
+    no_record: bool,
+}
+
+#[derive(Subcommand)]
+enum McpCommand {
+    /// Serve one client on stdin and stdout (the default)
+    Stdio(Stdio),
+    /// List the clients that Chronicle knows, and which are set up
+    Clients {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print what to paste into a client
+    Config { client: Client },
+    /// Add Chronicle to a client's configuration, keeping a backup
+    Install {
+        client: Client,
+        /// Edit this file instead of the client's usual one
+        #[arg(long, value_name = "FILE")]
+        path: Option<PathBuf>,
+        /// Show the change without making it
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+impl Mcp {
+    pub fn run(self) -> Result<()> {
+        match self.command.unwrap_or(McpCommand::Stdio(self.stdio)) {
+            McpCommand::Stdio(Stdio { no_record }) => {
+                let home = Home::from_env()?;
+                let _capturer = (!no_record).then(|| {
+                    Capturer::spawn(home.clone(), Role::Sessions, crate::memory::give_back_at_once)
+                });
+                until_stopped(mcp::serve_stdio(Service::new(home, !no_record)))
+            }
+            McpCommand::Clients { json } => list_clients(json),
+            McpCommand::Config { client } => {
+                let machine = Machine::current()?;
+                if let (Some(file), false) =
+                    (client.files(&machine).first(), client == Client::ClaudeCode)
+                {
+                    terminal::note(&format!("Merge this into {}:", file.display()));
+                }
+                terminal::print(&clients::snippet(client, &machine, &http::base_url()?)?)
+            }
+            McpCommand::Install { client, path, dry_run } => {
+                terminal::print(&clients::install(client, &Machine::current()?, path, dry_run)?)
+            }
+        }
+    }
+}
+
+fn list_clients(json: bool) -> Result<()> {
+    let machine = Machine::current()?;
+    let files = |client: &Client| {
+        client.files(&machine).iter().map(|file| file.display().to_string()).collect::<Vec<_>>()
+    };
+    let all = Client::value_variants().iter();
+    if json {
+        let describe = |client: &Client| client.describe(&machine);
+        return terminal::print_json(&all.map(describe).collect::<Vec<_>>());
+    }
+    let row = |client: &Client| {
+        let state = match (client.installed(&machine), client.installable()) {
+            (true, _) => "installed",
+            (false, true) => "mcp install",
+            (false, false) => "mcp config",
+        };
+        vec![client.name(), state.into(), files(client).join("\n")]
+    };
+    terminal::print(&terminal::table(&["client", "set-up", "file"], all.map(row)))
+}
+
+/// Runs a server until it ends or the process is told to stop, so that the caller's recorder can
+/// save its last frames.
+fn until_stopped(server: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_stack_size(8 << 20)
+        .build()?;
+    let result = runtime.block_on(async {
+        tokio::select! {
+            // Listen for signals before anyone is told that the server is up.
+            biased;
+            stopped = stop_signal() => stopped.map_err(Into::into),
+            ended = server => ended,
+        }
+    });
+    // A thread that reads stdin cannot be woken, and an unfinished write leaves no trace.
+    runtime.shutdown_background();
+    result
+}
+
+#[cfg(unix)]
+async fn stop_signal() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn stop_signal() -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

@@ -1,0 +1,120 @@
+//! `chronicle serve`: the web UI, REST, its reference and MCP over Streamable HTTP, on hyper.
+
+mod docs;
+mod guard;
+mod openapi;
+mod rest;
+mod ui;
+
+use std::io::ErrorKind;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::{Value, json};
+
+use crate::doors::mcp;
+use crate::ops::Service;
+use crate::terminal;
+use guard::Guard;
+pub use guard::{public_url, web_url};
+
+pub const DEFAULT_PORT: u16 = 3030;
+
+/// The most that any request may send.
+const BODY_BYTES: usize = 4 << 20;
+
+/// The base of links and snippets, with no slash at its end.
+pub fn base_url() -> Result<String> {
+    let public = public_url()?.map(|url| url.as_str().trim_end_matches('/').to_owned());
+    Ok(public.unwrap_or_else(|| format!("http://127.0.0.1:{DEFAULT_PORT}")))
+}
+
+/// A port that is open and guarded, but not yet served.
+pub struct Server {
+    listener: TcpListener,
+    guard: Guard,
+}
+
+impl Server {
+    pub fn bind(host: &str, port: u16) -> Result<Self> {
+        let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs();
+        let address =
+            addresses.ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+        let address =
+            address.with_context(|| format!("`{host}` is not an address of this machine"))?;
+        let guard = Guard::from_env(host, address.ip())?;
+        let listener = TcpListener::bind(address).map_err(|error| match error.kind() {
+            ErrorKind::AddrInUse => anyhow!(
+                "port {port} is taken, perhaps by another `chronicle serve`; stop that or choose another with --port"
+            ),
+            _ => anyhow!("cannot listen on {address}: {error}"),
+        })?;
+        listener.set_nonblocking(true)?;
+        Ok(Self { listener, guard })
+    }
+
+    /// Serves until the future is dropped.
+    pub async fn run(self, service: Arc<Service>) -> Result<()> {
+        use axum::serve::ListenerExt;
+        let base = format!("http://{}", self.listener.local_addr()?);
+        let access = if self.guard.has_token() { "with your token" } else { "with no token" };
+        terminal::note(&format!(
+            "Serving on {base} {access}: the web UI at /, MCP at /mcp, the reference at /docs."
+        ));
+        let listener = tokio::net::TcpListener::from_std(self.listener)?;
+        // Without this, small replies can wait 40 ms for an acknowledgement.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        Ok(axum::serve(listener, router(service, self.guard)).await?)
+    }
+}
+
+fn router(service: Arc<Service>, guard: Guard) -> Router {
+    // No sessions and no event streams, which tunnels break. The guard checks Host and Origin.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .disable_allowed_origins()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(BODY_BYTES);
+    let handler = mcp::Handler(service.clone());
+    let mcp = StreamableHttpService::new(
+        move || Ok(handler.clone()),
+        Arc::new(NeverSessionManager::default()),
+        config,
+    );
+    let health = json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")});
+    rest::routes(&service)
+        .merge(ui::routes())
+        .route("/health", get(async move || json_response(StatusCode::OK, &health)))
+        .route("/docs", get(async || Html(docs::page())))
+        .route("/openapi.json", get(async || json_response(StatusCode::OK, &openapi::document())))
+        .route_service("/mcp", mcp.clone())
+        .route_service("/mcp/{token}", mcp)
+        .fallback(async || {
+            refusal(StatusCode::NOT_FOUND, "there is no such route; /docs lists them")
+        })
+        .method_not_allowed_fallback(async || {
+            refusal(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "this route takes another method; /docs lists them",
+            )
+        })
+        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::screen))
+}
+
+fn json_response(status: StatusCode, body: &Value) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+}
+
+/// An error in the one shape that all routes use, named after its status.
+fn refusal(status: StatusCode, message: &str) -> Response {
+    let kind = status.canonical_reason().unwrap_or("Error").replace(' ', "");
+    json_response(status, &json!({"error": {"kind": kind, "message": message}}))
+}

@@ -1,0 +1,118 @@
+//! The OpenAPI document, made from the table that also routes and checks the requests.
+
+use serde_json::{Value, json};
+
+use super::{BODY_BYTES, rest};
+use crate::ops::{Method, Operation, Param, object_schema, operations};
+
+/// Where a route takes a parameter.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Path,
+    Query,
+    Body,
+}
+
+impl Place {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Query => "query",
+            Self::Body => "body",
+        }
+    }
+}
+
+pub(super) struct Route {
+    pub operation: &'static Operation,
+    pub method: &'static str,
+    pub path: &'static str,
+    pub params: Vec<(Place, Param)>,
+}
+
+pub(super) fn routes() -> impl Iterator<Item = Route> {
+    operations().iter().filter_map(|operation| {
+        let (method, path) = operation.route?;
+        let (method, usual) = match method {
+            Method::Get => ("get", Place::Query),
+            Method::Post => ("post", Place::Body),
+            Method::Delete => ("delete", Place::Query),
+        };
+        let place = |param: &Param| {
+            if path.contains(&format!("{{{}}}", param.name)) { Place::Path } else { usual }
+        };
+        let own = operation.params.iter().map(|param| (place(param), param.clone()));
+        let format = rest::format_param(operation).map(|param| (Place::Query, param));
+        Some(Route { operation, method, path, params: own.chain(format).collect() })
+    })
+}
+
+pub(super) fn introduction() -> String {
+    format!(
+        "Replies are JSON; an error is {{\"error\": {{\"kind\", \"message\"}}}}. A body holds at most {} MiB. \
+         When CHRONICLE_TOKEN is set, send it as a Bearer token to everything but /health. MCP is at POST /mcp.",
+        BODY_BYTES >> 20
+    )
+}
+
+pub(super) fn document() -> Value {
+    let text = json!({"type": "string"});
+    let error = json!({"type": "object", "required": ["kind", "message"], "properties": {"kind": text, "message": text}});
+    let mut document = json!({
+        "openapi": "3.1.0",
+        "info": {"title": "Chronicle", "version": env!("CARGO_PKG_VERSION"), "description": introduction()},
+        "security": [{}, {"token": []}],
+        "components": {
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "responses": {"Error": {
+                "description": "400 bad arguments, 401 no token, 403 another Origin or Host, 404 no such thing, \
+                                409 not possible now, 413 body too large, 500 the store failed",
+                "content": {"application/json": {
+                    "schema": {"type": "object", "required": ["error"], "properties": {"error": error}}
+                }}
+            }}
+        },
+        "paths": {"/health": {"get": {
+            "operationId": "health",
+            "description": "Whether the server is up, and its version.",
+            "security": [],
+            "responses": responses(json!({"application/json": {"schema": {"type": "object"}}}))
+        }}}
+    });
+    for route in routes() {
+        document["paths"][route.path][route.method] = describe(&route);
+    }
+    document
+}
+
+fn describe(Route { operation, params, .. }: &Route) -> Value {
+    let parameters = params.iter().filter(|(place, _)| *place != Place::Body).map(|(place, param)| {
+        json!({"name": param.name, "in": place.name(), "required": param.required, "schema": param.schema()})
+    });
+    let mut content = json!({"application/json": {"schema": {"type": ["object", "array"]}}});
+    for other in operation.media_types.iter().filter(|kind| **kind != "application/json") {
+        content[other] = json!({"schema": {"type": "string"}});
+    }
+    if rest::format_param(operation).is_some() {
+        content["text/markdown"] = json!({"schema": {"type": "string"}});
+    }
+    let mut described = json!({
+        "operationId": operation.name,
+        "description": operation.about,
+        "parameters": parameters.collect::<Value>(),
+        "responses": responses(content)
+    });
+    let body = params.iter().filter(|(place, _)| *place == Place::Body).map(|(_, param)| param);
+    if let Some(first) = body.clone().next() {
+        let required = body.clone().any(|param| param.required);
+        let schema =
+            if operation.body.is_some() { first.schema() } else { object_schema(body).into() };
+        described["requestBody"] =
+            json!({"required": required, "content": {"application/json": {"schema": schema}}});
+    }
+    described
+}
+
+fn responses(content: Value) -> Value {
+    json!({"200": {"description": "Done", "content": content}, "default": {"$ref": "#/components/responses/Error"}})
+}

@@ -1,0 +1,117 @@
+//! Each operation as a route: arguments from the path, the query and a JSON body.
+
+mod download;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{FromRequestParts, RawPathParams, Request};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodFilter, on};
+use serde_json::{Map, Value, json};
+
+use super::{BODY_BYTES, json_response, refusal};
+use crate::ops::{Cause, Failure, Kind, Method, Operation, Param, Reply, Service, operations};
+
+pub(super) fn routes(service: &Arc<Service>) -> Router {
+    operations().iter().fold(Router::new(), |router, operation| {
+        let Some((method, path)) = operation.route else { return router };
+        let method = match method {
+            Method::Get => MethodFilter::GET,
+            Method::Post => MethodFilter::POST,
+            Method::Delete => MethodFilter::DELETE,
+        };
+        let service = service.clone();
+        router.route(
+            path,
+            on(method, async move |request| answer(&service, operation, request).await),
+        )
+    })
+}
+
+/// The query parameter that chooses between an operation's data and what a model is given.
+pub(super) fn format_param(operation: &Operation) -> Option<Param> {
+    let about = "`markdown` gives the text that the MCP tool returns.";
+    operation
+        .tool
+        .then(|| Param::new("format", Kind::Choice(&["json", "markdown"]), about).or("json"))
+}
+
+async fn answer(
+    service: &Arc<Service>,
+    operation: &'static Operation,
+    request: Request,
+) -> Response {
+    let mut arguments = match arguments(operation, request).await {
+        Ok(arguments) => arguments,
+        Err((status, why)) => return refusal(status, &why),
+    };
+    let format = format_param(operation).and_then(|param| arguments.remove(&param.name));
+    let markdown = match format.as_ref().map(Value::as_str) {
+        None | Some(Some("json")) => false,
+        Some(Some("markdown" | "md")) => true,
+        Some(_) => return refusal(StatusCode::BAD_REQUEST, "`format` must be json or markdown"),
+    };
+    match service.run(move |call| operation.call(call, arguments)).await {
+        Ok(Reply { download: Some(export), .. }) => download::respond(service.clone(), export),
+        Ok(reply) if markdown => {
+            ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], reply.text).into_response()
+        }
+        Ok(reply) => json_response(StatusCode::OK, &reply.data),
+        Err(failure) => failed(&failure),
+    }
+}
+
+fn failed(failure: &Failure) -> Response {
+    let status = match failure.cause {
+        Cause::Invalid => StatusCode::BAD_REQUEST,
+        Cause::Query(kind) => {
+            let mut error = json!({"kind": kind.to_string(), "message": failure.to_string()});
+            if let Some(span) = &failure.span {
+                error["span"] = json!([span.start, span.end]);
+            }
+            return json_response(StatusCode::BAD_REQUEST, &json!({"error": error}));
+        }
+        Cause::NotFound => StatusCode::NOT_FOUND,
+        Cause::Conflict => StatusCode::CONFLICT,
+        Cause::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    refusal(status, &failure.to_string())
+}
+
+async fn arguments(
+    operation: &Operation,
+    request: Request,
+) -> Result<Map<String, Value>, (StatusCode, String)> {
+    let bad = |why: String| (StatusCode::BAD_REQUEST, why);
+    let (mut head, body) = request.into_parts();
+    let too_large = |_| {
+        let why = format!("the body is over {} MiB, or was cut short", BODY_BYTES >> 20);
+        (StatusCode::PAYLOAD_TOO_LARGE, why)
+    };
+    let body = axum::body::to_bytes(body, BODY_BYTES).await.map_err(too_large)?;
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii();
+
+    // The content type is not looked at: `curl -d` sends the wrong one, and the guard stops forms.
+    let mut arguments = Map::new();
+    if !body.is_empty() {
+        let body = serde_json::from_slice(body)
+            .map_err(|error| bad(format!("the body is not JSON: {error}")))?;
+        match (operation.body, body) {
+            (Some(name), body) => drop(arguments.insert(name.into(), body)),
+            (None, Value::Object(body)) => arguments = body,
+            (None, _) => return Err(bad("the body must be a JSON object".into())),
+        }
+    }
+    let path = RawPathParams::from_request_parts(&mut head, &())
+        .await
+        .map_err(|error| bad(error.body_text()))?;
+    let query = url::form_urlencoded::parse(head.uri.query().unwrap_or("").as_bytes());
+    for (name, value) in path.iter().map(|(name, value)| (name.into(), value.into())).chain(query) {
+        if arguments.insert(name.to_string(), value.into()).is_some() {
+            return Err(bad(format!("`{name:.60}` is given twice")));
+        }
+    }
+    Ok(arguments)
+}

@@ -1,0 +1,55 @@
+//! Sends an export while it is being made.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
+
+use crate::app::export::{Export, Format};
+use crate::ops::Service;
+
+/// A client that takes nothing for this long is dropped, since an open read keeps the store from
+/// reusing space.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Chunks on their way to the client. `None` says that the file is whole.
+#[derive(Clone)]
+struct Pipe(mpsc::Sender<Option<Vec<u8>>>);
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let sent = Handle::current().block_on(self.0.send_timeout(Some(bytes.into()), PATIENCE));
+        sent.map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) fn respond(service: Arc<Service>, export: Export) -> Response {
+    let (format, (sender, mut chunks)) = (export.format as usize, mpsc::channel(4));
+    tokio::spawn(async move {
+        let pipe = Pipe(sender.clone());
+        if service.run(move |_| Ok(export.write(pipe)?)).await.is_ok() {
+            _ = sender.send(None).await;
+        }
+    });
+    // The status has gone out by the time anything can fail, so a failure breaks the connection:
+    // half a file must not look like a whole one.
+    let body = futures_util::stream::poll_fn(move |task| {
+        chunks.poll_recv(task).map(|chunk| match chunk {
+            Some(chunk) => chunk.map(Ok),
+            None => Some(Err(io::Error::other("the export failed"))),
+        })
+    });
+    let name = format!("attachment; filename=\"chronicle.{}\"", Format::NAMES[format]);
+    let kind = format!("{}; charset=utf-8", Format::MEDIA_TYPES[format]);
+    let headers = [(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, name)];
+    (headers, Body::from_stream(body)).into_response()
+}

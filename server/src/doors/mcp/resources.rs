@@ -1,0 +1,100 @@
+//! Resources: replies of tools, under addresses that a user can attach to a conversation.
+
+use rmcp::ErrorData;
+use rmcp::model::{JsonObject, ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
+use serde_json::json;
+
+use super::{Context, Handler, protocol_error};
+use crate::ops::Cause;
+
+const MARKDOWN: &str = "text/markdown";
+
+struct View {
+    /// The whole address, or for a template what comes before the id.
+    uri: &'static str,
+    name: &'static str,
+    about: &'static str,
+    tool: &'static str,
+    /// The tool's parameter that a template's id fills.
+    id: Option<&'static str>,
+}
+
+const VIEWS: [View; 5] = [
+    View {
+        uri: "chronicle://context/current",
+        name: "current-context",
+        about: "What the user is doing now, and did before",
+        tool: "get_context",
+        id: None,
+    },
+    View {
+        uri: "chronicle://graph/summary",
+        name: "graph-summary",
+        about: "What the knowledge graph holds",
+        tool: "graph_summary",
+        id: None,
+    },
+    View {
+        uri: "chronicle://sessions",
+        name: "sessions",
+        about: "The latest recordings",
+        tool: "list_sessions",
+        id: None,
+    },
+    View {
+        uri: "chronicle://context/session/",
+        name: "session-context",
+        about: "The context of one recording",
+        tool: "get_context",
+        id: Some("session"),
+    },
+    View {
+        uri: "chronicle://frame/",
+        name: "frame",
+        about: "One screen's text, with the events and speech around it",
+        tool: "get_frame",
+        id: Some("id"),
+    },
+];
+
+pub(super) fn fixed() -> Vec<Resource> {
+    let describe = |view: &View| {
+        Resource::new(view.uri, view.name).with_description(view.about).with_mime_type(MARKDOWN)
+    };
+    VIEWS.iter().filter(|view| view.id.is_none()).map(describe).collect()
+}
+
+pub(super) fn templates() -> Vec<ResourceTemplate> {
+    let describe = |view: &View| {
+        let template = ResourceTemplate::new(format!("{}{{id}}", view.uri), view.name);
+        template.with_description(view.about).with_mime_type(MARKDOWN)
+    };
+    VIEWS.iter().filter(|view| view.id.is_some()).map(describe).collect()
+}
+
+pub(super) async fn read(
+    handler: &Handler,
+    context: &Context,
+    uri: &str,
+) -> Result<ReadResourceResult, ErrorData> {
+    let missing = |why: String| ErrorData::resource_not_found(why, Some(json!({"uri": uri})));
+    let matching = |view: &View| match (view.id, uri.strip_prefix(view.uri)?) {
+        (None, "") => Some((view.tool, JsonObject::new())),
+        (None, _) => None,
+        (Some(name), id) => Some((
+            view.tool,
+            JsonObject::from_iter([(name.into(), id.parse::<u32>().ok()?.into())]),
+        )),
+    };
+    let (tool, arguments) = VIEWS
+        .iter()
+        .find_map(matching)
+        .ok_or_else(|| missing("there is no such resource".into()))?;
+    match handler.ask(context, tool, arguments).await {
+        Ok(reply) => Ok(ReadResourceResult::new(vec![
+            ResourceContents::text(reply.text, uri).with_mime_type(MARKDOWN),
+        ])),
+        Err(failure) if failure.cause == Cause::NotFound => Err(missing(failure.to_string())),
+        Err(failure) => Err(protocol_error(&failure)),
+    }
+}

@@ -1,0 +1,140 @@
+//! A user's own queries: the database they run on, their limits, and scripts.
+
+mod batch;
+mod output;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use chronicle_capture::home::Home;
+use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows, Value};
+
+pub use batch::run_batch;
+pub use output::{Answer, Format, csv, print, summary};
+
+use crate::app::{self, Core};
+
+/// The `--db` that is no folder.
+const IN_MEMORY: &str = ":memory:";
+
+/// Opens, or creates, a graph database with no recording schema.
+pub fn open_plain(folder: &Path) -> Result<Database> {
+    let mut db = if folder == IN_MEMORY { Database::in_memory()? } else { Database::open(folder)? };
+    app::procedures::register(&mut db)?;
+    Ok(db)
+}
+
+/// What queries run on.
+pub enum Target {
+    History(Box<Core>),
+    Plain(Box<Database>, PathBuf),
+}
+
+impl Target {
+    /// The plain database in `folder`, or without one the user's history.
+    pub fn open(folder: Option<PathBuf>) -> Result<Self> {
+        Ok(match folder {
+            Some(folder) => Self::Plain(Box::new(open_plain(&folder)?), folder),
+            None => Self::History(Box::new(crate::doors::cli::open(&Home::from_env()?)?)),
+        })
+    }
+
+    pub fn db(&self) -> &Database {
+        match self {
+            Self::History(core) => core.db(),
+            Self::Plain(db, _) => db,
+        }
+    }
+
+    /// Where files that belong with the data may go.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::History(core) => Some(core.home().root()),
+            Self::Plain(_, folder) => (folder != Path::new(IN_MEMORY)).then_some(folder),
+        }
+    }
+}
+
+/// The [`Options::view`] that narrows a query to one recording, which must exist.
+pub fn session_view(core: &Core, session: Option<u64>) -> Result<Option<(String, Vec<Value>)>> {
+    session.map(|id| Ok(("scope".into(), vec![core.scope(Some(id), None, None)?]))).transpose()
+}
+
+pub fn parameters(given: &serde_json::Map<String, serde_json::Value>) -> Map {
+    given
+        .iter()
+        .map(|(name, value)| (name.as_str().into(), chronicle_lang::value_from_json(value)))
+        .collect()
+}
+
+/// A flag that Ctrl-C raises. A second Ctrl-C, while it is still up, ends the process.
+pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
+    use signal_hook::{consts::SIGINT, flag};
+    let raised = Arc::new(AtomicBool::new(false));
+    flag::register_conditional_shutdown(SIGINT, 130, raised.clone())?;
+    flag::register(SIGINT, raised.clone())?;
+    Ok(raised)
+}
+
+/// Statements separated by semicolons, each its own transaction.
+pub struct Script<'a> {
+    pub text: &'a str,
+    /// What an error calls the script.
+    pub name: Option<&'a Path>,
+}
+
+impl Script<'_> {
+    /// Hands each statement's rows to `show`, and stops at the first error.
+    pub fn run(
+        &self,
+        db: &Database,
+        parameters: &Map,
+        options: &Options,
+        mut show: impl FnMut(&Rows, Duration) -> Result<()>,
+    ) -> Result<()> {
+        for (index, (offset, statement)) in
+            chronicle_grammar::split_statements(self.text).into_iter().enumerate()
+        {
+            if options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+                return Err(anyhow!("cancelled before statement {}", index + 1));
+            }
+            let started = Instant::now();
+            let rows = db.query_with(statement, parameters, options);
+            let rows = rows.map_err(|error| self.explain(&error, index, offset, statement))?;
+            show(&rows, started.elapsed())?;
+        }
+        Ok(())
+    }
+
+    /// The error of the statement that starts at byte `offset`, placed in the whole script.
+    fn explain(
+        &self,
+        error: &Error,
+        index: usize,
+        offset: usize,
+        statement: &str,
+    ) -> anyhow::Error {
+        let mut message = error.render(statement);
+        for (limit, flag) in [("time limit", "--timeout"), ("memory limit", "--memory")] {
+            if error.kind() == ErrorKind::LimitExceeded && error.message().contains(limit) {
+                message += &format!("\n{flag} sets the {limit}.");
+            }
+        }
+        let Some(name) = self.name else {
+            return if index == 0 {
+                anyhow!(message)
+            } else {
+                anyhow!("statement {}: {message}", index + 1)
+            };
+        };
+        let at = offset + error.span().map_or(0, |span| span.start);
+        let line = 1 + self.text.bytes().take(at).filter(|byte| *byte == b'\n').count();
+        // The position after the message counts from the statement; the file's line replaces it.
+        let after = message.strip_prefix(error.message()).unwrap_or_default();
+        let pointer = after.find('\n').map_or("", |end| &after[end..]);
+        anyhow!("{}, line {line}: {}{pointer}", name.display(), error.message())
+    }
+}

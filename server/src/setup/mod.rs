@@ -1,0 +1,4 @@
+//! Setting Chronicle up on a machine.
+
+pub mod autostart;
+pub mod clients;
