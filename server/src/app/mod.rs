@@ -17,7 +17,6 @@ pub(crate) mod ledger;
 mod page;
 pub mod pipes;
 pub mod procedures;
-mod queries;
 mod search;
 mod status;
 mod tuning;
@@ -45,6 +44,9 @@ pub use search::{Hits, SearchArgs};
 pub use status::SessionsArgs;
 pub use tuning::{MAX_ROUNDS, TuneArgs};
 pub use workflows::WorkflowsArgs;
+
+/// The name and the source of each file under `queries/`, as `build.rs` listed them.
+pub const QUERIES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/queries.rs"));
 
 /// Who is making a pipe or changing a setting.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +85,7 @@ impl Core {
         let mut db = Database::new(history.store().clone());
         procedures::register(&mut db)?;
         hooks::register(&mut db, &history)?;
-        for (name, source) in queries::QUERIES {
+        for (name, source) in QUERIES {
             db.define_query(name, *source);
         }
         let retention = Arc::new(Retention::new(home.clone(), history.clone()));
