@@ -66,6 +66,22 @@ pub(super) fn operations() -> Vec<Operation> {
         .at(Post, "/query")
         .takes(params())
         .takes([Param::flag("write", "Let it change the graph.")]),
+        Operation::new("call_query", Reads, "Runs a built-in stored query.", |call, arguments| {
+            let (core, started) = (call.core()?, Instant::now());
+            let name = arguments.text("name").unwrap_or_default();
+            if !crate::app::QUERIES.iter().any(|(own, _)| *own == name) {
+                return Err(crate::app::Refusal::NotFound("there is no such query".into()).into());
+            }
+            let view = crate::doors::query::session_view(&core, arguments.number("session"))?;
+            let given = arguments.0.get("params").and_then(|given| given.as_object());
+            let given = parameters(given.unwrap_or(&Default::default()));
+            let options = Options { view, ..call.options() };
+            let rows = core.product_db().query_with(&format!("CALL {name}"), &given, &options)?;
+            Reply::data(Answer::new(&rows, started.elapsed()))
+        })
+        .at(super::Method::Post, "/queries/{name}")
+        .takes([Param::text("name", "The query's name.").required()])
+        .takes(params().into_iter().skip(1)),
     ]
 }
 
