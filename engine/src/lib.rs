@@ -35,7 +35,6 @@ mod check;
 mod chunk;
 mod codec;
 mod columns;
-mod disk;
 #[doc(hidden)]
 pub mod encoding;
 mod error;

@@ -8,7 +8,6 @@ use std::thread;
 use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
 
 use crate::cache::Shelf;
-use crate::disk::Disk;
 use crate::file::{self, CACHE_BYTES, Swap, builder};
 use crate::kv::{Kv, Space, guarded};
 use crate::migrate::{MIGRATIONS, migrate};
@@ -254,7 +253,7 @@ impl Store {
         if let Some(handle) = lock(&self.0.handle).clone() {
             return Ok(handle);
         }
-        match builder().open_read_only_with_backend(Disk::open(&self.file(), false)?) {
+        match builder().open_read_only(self.file()) {
             Ok(database) => {
                 let handle = Handle::Reading(Arc::new(database));
                 Ok(lock(&self.0.handle).get_or_insert(handle).clone())
@@ -270,7 +269,7 @@ impl Store {
             return Ok(Arc::clone(database));
         }
         // The lock is not held meanwhile, so that this process's readers go on.
-        let database = Arc::new(builder().create_with_backend(Disk::open(&self.file(), true)?)?);
+        let database = Arc::new(builder().open(self.file())?);
         let replaced = lock(&self.0.handle).replace(Handle::Writing(Arc::clone(&database)));
         drop(replaced);
         Ok(database)
