@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
+use crate::backend::Checksums;
 use crate::blobs;
 use crate::chunk::Link;
 use crate::head::{Counter, Head};
@@ -37,12 +38,11 @@ impl Store {
     /// Verifies the checksum of every page that holds data, which reading does not.
     pub(crate) fn check_pages(&self) -> Result<()> {
         if let Some(folder) = self.folder() {
-            let mut builder = file::builder();
-            builder.set_check_integrity_on_open(true);
-            guarded(|| match builder.open_read_only(file::path(folder)) {
+            let (backend, path) = (self.backend(), file::path(folder));
+            guarded(|| match backend.open_database_read_only(&path, Checksums::Verify) {
                 // The last writer has just crashed, and repairing verifies too.
                 Err(redb::DatabaseError::RepairAborted) => {
-                    Ok(builder.open(file::path(folder)).map(drop)?)
+                    Ok(backend.open_database(&path, Checksums::Verify).map(drop)?)
                 }
                 other => Ok(other.map(drop)?),
             })?;

@@ -9,34 +9,26 @@
 //!
 //! Whoever meets the mark takes the lock and opens the file anew, first doing step 3 if need be.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use redb::{ConcurrencyMode, Database, ReadableDatabase};
+use redb::ReadableDatabase;
 
+use crate::backend::{Backend, Checksums, FileLock};
 use crate::head::Head;
 use crate::kv::{Kv, Space, guarded};
 use crate::{Error, Result};
-
-/// redb's default is 1 GiB, and every process has its own.
-pub(crate) const CACHE_BYTES: usize = 12 << 20;
-
-pub(crate) fn builder() -> redb::Builder {
-    let mut builder = Database::builder();
-    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
-    builder
-}
 
 pub(crate) fn path(folder: &Path) -> PathBuf {
     folder.join("graph.redb")
 }
 
 /// Makes the folder and an empty store in it, unless there is one.
-pub(crate) fn create(folder: &Path) -> Result<()> {
+pub(crate) fn create(backend: &Backend, folder: &Path) -> Result<()> {
     if path(folder).exists() {
         return Ok(());
     }
-    let swap = Swap::begin(folder)?;
+    let swap = Swap::begin(backend, folder)?;
     if !path(folder).exists() {
         swap.write_draft(initialise)?;
         swap.finish()?;
@@ -50,20 +42,20 @@ pub(crate) fn initialise(kv: &mut Kv) -> Result<()> {
 
 /// The folder's lock: while this lives, nobody else replaces the file.
 pub(crate) struct Swap<'f> {
+    backend: &'f Backend,
     folder: &'f Path,
-    _lock: File,
+    _lock: FileLock,
 }
 
 impl<'f> Swap<'f> {
     /// Waits for a peer's swap, and settles one that a crash cut short.
-    pub fn begin(folder: &'f Path) -> Result<Self> {
+    pub fn begin(backend: &'f Backend, folder: &'f Path) -> Result<Self> {
         if folder.is_file() {
             return Err(Error::Io("that is a file, and a store is a folder".into()));
         }
         fs::create_dir_all(folder)?;
-        let lock = File::create(folder.join("swap.lock"))?;
-        lock.lock()?;
-        let swap = Self { folder, _lock: lock };
+        let lock = backend.lock(&folder.join("swap.lock"))?;
+        let swap = Self { backend, folder, _lock: lock };
         if swap.draft().exists() && path(folder).exists() {
             swap.settle()?;
         }
@@ -73,7 +65,7 @@ impl<'f> Swap<'f> {
     /// Puts the draft in place if the old file is retired, and otherwise removes it.
     pub fn settle(&self) -> Result<()> {
         let is_retired = guarded(|| {
-            let database = builder().open(path(self.folder))?;
+            let database = self.backend.open_database(&path(self.folder), Checksums::Skip)?;
             let kv = Kv::reading(&database.begin_read()?)?;
             // A read that fails says nothing, and the draft may be the only store there is.
             let head = kv.get(&[Space::Head as u8], |head| Ok(head == Head::RETIRED))?;
@@ -85,31 +77,22 @@ impl<'f> Swap<'f> {
     /// The draft is whole and synced once this returns, and gone if it fails.
     pub fn write_draft(&self, fill: impl FnOnce(&mut Kv) -> Result<()>) -> Result<()> {
         let write = || {
-            File::create(self.draft())?;
-            let database = builder().create(self.draft())?;
+            let database = self.backend.create_database(&self.draft())?;
             let mut kv = Kv::writing(database.begin_write()?)?;
             fill(&mut kv)?;
             kv.commit()?;
             database.close()?;
-            self.sync_folder()
+            Ok(self.backend.sync_folder(self.folder)?)
         };
         write().inspect_err(|_| _ = fs::remove_file(self.draft()))
     }
 
     pub fn finish(&self) -> Result<()> {
         fs::rename(self.draft(), path(self.folder))?;
-        self.sync_folder()
+        Ok(self.backend.sync_folder(self.folder)?)
     }
 
     fn draft(&self) -> PathBuf {
         self.folder.join("graph.new")
-    }
-
-    /// Windows cannot open a folder as a file, and journals its renames.
-    fn sync_folder(&self) -> Result<()> {
-        if cfg!(unix) {
-            File::open(self.folder)?.sync_all()?;
-        }
-        Ok(())
     }
 }

@@ -26,6 +26,7 @@
 //! # }
 //! ```
 
+mod backend;
 mod blobs;
 mod blocks;
 mod bytes;
@@ -65,6 +66,8 @@ mod value;
 mod view;
 mod write;
 
+#[doc(hidden)]
+pub use backend::Backend;
 pub use catalog::{Catalog, Index, IndexKind};
 pub use error::{Error, Result};
 pub use graph::{Direction, Entity, Graph, Keep};

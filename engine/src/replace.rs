@@ -11,7 +11,7 @@ impl Snapshot {
     /// Writes a new store with this snapshot's contents in `folder`, which must not have one.
     /// Writers go on meanwhile. Full-text indexes are built when they are first searched.
     pub fn copy_to(&self, folder: &Path) -> Result<()> {
-        let swap = Swap::begin(folder)?;
+        let swap = Swap::begin(self.store.backend(), folder)?;
         if file::path(folder).exists() {
             return Err(Error::Io(format!("{} already holds a store", folder.display()).into()));
         }
@@ -55,7 +55,7 @@ impl Store {
     ) -> Result<T, E> {
         // No index may be fed from the old file once the old indexes are gone.
         let turn = self.text().take_turn(true)?;
-        let swap = Swap::begin(folder)?;
+        let swap = Swap::begin(self.backend(), folder)?;
         self.close();
         let mut tx = self.begin_once()?;
         let value = change(&mut tx)?;

@@ -7,8 +7,9 @@ use std::thread;
 
 use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
 
+use crate::backend::{Backend, Checksums};
 use crate::cache::Shelf;
-use crate::file::{self, CACHE_BYTES, Swap, builder};
+use crate::file::{self, Swap};
 use crate::kv::{Kv, Space, guarded};
 use crate::migrate::{MIGRATIONS, migrate};
 use crate::similar::Similar;
@@ -25,6 +26,7 @@ const ATTEMPTS: usize = 4;
 pub struct Store(Arc<Shared>);
 
 struct Shared {
+    backend: Backend,
     folder: Option<PathBuf>,
     handle: Mutex<Option<Handle>>,
     catalog: Mutex<Arc<Catalog>>,
@@ -60,9 +62,15 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Store {
     /// Opens the store in `folder`, creating both if need be. Loads nothing that grows with it.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(folder, Backend::plain())
+    }
+
+    /// Works like [`Store::open`], but reads and writes every file through `backend`.
+    #[doc(hidden)]
+    pub fn open_with(folder: impl AsRef<Path>, backend: Backend) -> Result<Self> {
         let folder = folder.as_ref();
-        let store = Self::with(Some(std::path::absolute(folder)?), None);
-        match file::create(folder).and_then(|()| store.snapshot()) {
+        let store = Self::with(backend, Some(std::path::absolute(folder)?), None);
+        match file::create(store.backend(), folder).and_then(|()| store.snapshot()) {
             Ok(_) => Ok(store),
             Err(Error::Io(cause)) => Err(Error::Open(Box::new((folder.into(), cause.into())))),
             Err(Error::Damaged(cause)) => {
@@ -74,18 +82,19 @@ impl Store {
 
     /// A store that lasts as long as its clones.
     pub fn in_memory() -> Result<Self> {
-        let backend = redb::backends::InMemoryBackend::new();
-        let database =
-            Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(backend)?;
+        let backend = Backend::plain();
+        let database = backend.create_database_in_memory()?;
         let mut kv = Kv::writing(database.begin_write()?)?;
         file::initialise(&mut kv)?;
         kv.commit()?;
-        Ok(Self::with(None, Some(Handle::Writing(Arc::new(database)))))
+        Ok(Self::with(backend, None, Some(Handle::Writing(Arc::new(database)))))
     }
 
-    fn with(folder: Option<PathBuf>, handle: Option<Handle>) -> Self {
-        let text = TextIndexes::new(folder.as_ref().map(|folder| folder.join("text")));
+    fn with(backend: Backend, folder: Option<PathBuf>, handle: Option<Handle>) -> Self {
+        let text =
+            TextIndexes::new(backend.clone(), folder.as_ref().map(|folder| folder.join("text")));
         Self(Arc::new(Shared {
+            backend,
             folder,
             handle: Mutex::new(handle),
             catalog: Mutex::default(),
@@ -95,6 +104,12 @@ impl Store {
             blocks: Mutex::default(),
             indexer: Mutex::default(),
         }))
+    }
+
+    /// Returns the backend of this store, for files that a host keeps beside it.
+    #[doc(hidden)]
+    pub fn backend(&self) -> &Backend {
+        &self.0.backend
     }
 
     /// The store as of the latest commit by any process.
@@ -226,7 +241,7 @@ impl Store {
                 (Err(Error::Io(_) | Error::DiskFull), Some(_)) if attempt == 1 => self.close(),
                 (Err(Error::Retired), Some(folder)) => {
                     self.close();
-                    Swap::begin(folder)?;
+                    Swap::begin(self.backend(), folder)?;
                 }
                 (Err(Error::OlderFormat), _) => {
                     let mut kv = Kv::writing(self.writer()?.begin_write()?)?;
@@ -253,7 +268,7 @@ impl Store {
         if let Some(handle) = lock(&self.0.handle).clone() {
             return Ok(handle);
         }
-        match builder().open_read_only(self.file()) {
+        match self.backend().open_database_read_only(&self.file(), Checksums::Skip) {
             Ok(database) => {
                 let handle = Handle::Reading(Arc::new(database));
                 Ok(lock(&self.0.handle).get_or_insert(handle).clone())
@@ -269,7 +284,7 @@ impl Store {
             return Ok(Arc::clone(database));
         }
         // The lock is not held meanwhile, so that this process's readers go on.
-        let database = Arc::new(builder().open(self.file())?);
+        let database = Arc::new(self.backend().open_database(&self.file(), Checksums::Skip)?);
         let replaced = lock(&self.0.handle).replace(Handle::Writing(Arc::clone(&database)));
         drop(replaced);
         Ok(database)

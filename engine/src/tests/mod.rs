@@ -1,5 +1,6 @@
 //! The store against a model too simple to be wrong, and its promises one by one.
 
+mod backend;
 mod columns;
 mod model;
 mod order;

@@ -95,7 +95,8 @@ fn a_swap_that_was_cut_short_is_settled() -> Result<()> {
         add(&store, "old").and(add(&other, "new"))?;
         // The mark was once unreadable in a store of more than one page.
         store.write(|tx| (0..200).try_for_each(|n| tx.side_put("t", &[n], &[n; 200])))?;
-        Swap::begin(folder.path())?.write_draft(|kv| kv.fill_from(&other.snapshot()?.kv))?;
+        Swap::begin(store.backend(), folder.path())?
+            .write_draft(|kv| kv.fill_from(&other.snapshot()?.kv))?;
         if marked {
             let mut kv = store.begin()?.state.kv;
             kv.put(&[Space::Head as u8], &Head::RETIRED)?;

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
-use tantivy::directory::MmapDirectory;
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
 };
@@ -15,6 +14,7 @@ use tantivy::{IndexBuilder, IndexSettings};
 
 use super::reader::Searchers;
 use super::tokens::{split, write_term};
+use crate::backend::{Backend, FileLock};
 use crate::store::lock;
 use crate::{Index, Result};
 
@@ -31,14 +31,15 @@ const TOKENIZER: &str = "t2";
 
 /// What one process keeps open, by index id.
 pub(crate) struct TextIndexes {
+    backend: Backend,
     folder: Option<PathBuf>,
     in_memory: Mutex<FxHashMap<u32, tantivy::Index>>,
     pub(super) searchers: Mutex<FxHashMap<u32, Arc<Searchers>>>,
 }
 
 impl TextIndexes {
-    pub fn new(folder: Option<PathBuf>) -> Self {
-        Self { folder, in_memory: Mutex::default(), searchers: Mutex::default() }
+    pub fn new(backend: Backend, folder: Option<PathBuf>) -> Self {
+        Self { backend, folder, in_memory: Mutex::default(), searchers: Mutex::default() }
     }
 
     /// Lets go of the open indexes.
@@ -54,14 +55,10 @@ impl TextIndexes {
     pub fn take_turn(&self, wait: bool) -> Result<Option<Turn>> {
         let Some(folder) = &self.folder else { return Ok(Some(Turn { _file: None })) };
         fs::create_dir_all(folder)?;
-        let file = fs::File::create(folder.join("write.lock"))?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(fs::TryLockError::WouldBlock) if wait => file.lock()?,
-            Err(fs::TryLockError::WouldBlock) => return Ok(None),
-            Err(fs::TryLockError::Error(error)) => return Err(error.into()),
-        }
-        Ok(Some(Turn { _file: Some(file) }))
+        let path = folder.join("write.lock");
+        let lock =
+            if wait { Some(self.backend.lock(&path)?) } else { self.backend.try_lock(&path)? };
+        Ok(lock.map(|lock| Turn { _file: Some(lock) }))
     }
 
     /// Fails if the index was never built, or is damaged.
@@ -70,7 +67,7 @@ impl TextIndexes {
             let found = lock(&self.in_memory).get(&index.id).cloned();
             return found.ok_or_else(|| crate::Error::Text("it is not built yet".into()));
         };
-        let mut opened = tantivy::Index::open_in_dir(path)?;
+        let mut opened = tantivy::Index::open(self.backend.text_directory(&path)?)?;
         opened.set_tokenizers(tokenizers());
         Ok(opened)
     }
@@ -87,8 +84,7 @@ impl TextIndexes {
             fs::remove_dir_all(&path)?;
         }
         fs::create_dir_all(&path)?;
-        let directory = MmapDirectory::open(path).map_err(tantivy::TantivyError::from)?;
-        Ok(builder().open_or_create(directory)?)
+        Ok(builder().open_or_create(self.backend.text_directory(&path)?)?)
     }
 
     /// Deletes the files of every index but these.
@@ -110,7 +106,7 @@ impl TextIndexes {
 
 /// Proof that no other process is writing to the indexes.
 pub(crate) struct Turn {
-    _file: Option<fs::File>,
+    _file: Option<FileLock>,
 }
 
 pub(super) fn builder() -> IndexBuilder {
