@@ -21,6 +21,35 @@ pub enum IndexKind {
     FullText,
 }
 
+// Other crates cannot match on a kind exhaustively, so they ask these questions instead.
+#[doc(hidden)]
+impl IndexKind {
+    /// Whether the index keeps its keys in order, so that a [`Seek`](crate::Seek) can read it and a
+    /// planner can choose it. A query reaches any other index by naming it.
+    pub fn can_seek(self) -> bool {
+        match self {
+            Self::Range | Self::Unique => true,
+            Self::FullText => false,
+        }
+    }
+
+    /// Whether the index refuses a second node with the same values.
+    pub fn is_unique(self) -> bool {
+        match self {
+            Self::Unique => true,
+            Self::Range | Self::FullText => false,
+        }
+    }
+
+    /// Returns the name that a listing of indexes gives this kind.
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Range | Self::Unique => "RANGE",
+            Self::FullText => "FULLTEXT",
+        }
+    }
+}
+
 /// An index over the nodes that have any of `labels`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Index {
@@ -79,9 +108,9 @@ impl Catalog {
 
     /// The range or unique index on just this label and key.
     pub fn index_on(&self, label: Name, key: Name) -> Option<&Index> {
-        self.indexes.iter().find(|index| {
-            index.kind != IndexKind::FullText && index.labels == [label] && index.keys == [key]
-        })
+        self.indexes
+            .iter()
+            .find(|index| index.kind.can_seek() && index.labels == [label] && index.keys == [key])
     }
 
     pub(crate) fn add_name(&mut self, text: &str) -> Name {
