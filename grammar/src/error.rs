@@ -27,7 +27,7 @@ impl SyntaxError {
     pub(crate) fn too_deep(span: Span) -> Self {
         Self::limit(
             span,
-            format!("the query is nested more than {} levels deep", crate::MAX_HEIGHT),
+            format!("the query is nested more than {} levels deep", crate::limits::MAX_HEIGHT),
         )
         .hint("split it into steps with WITH")
     }

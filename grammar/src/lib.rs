@@ -17,30 +17,19 @@
 
 pub mod ast;
 mod build;
-mod cursor;
 mod diagnose;
 mod error;
-mod habits;
+mod limits;
 mod parser;
+mod rules;
 mod script;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
 pub use error::SyntaxError;
-pub use parser::{keywords, parse, parse_expression, parse_signature};
+pub use limits::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS};
+pub use parser::{parse, parse_expression, parse_signature};
+pub use rules::keywords;
 pub use script::{is_complete, split_statements};
 pub use tokens::{Token, TokenKind, tokenize};
-
-/// The most bytes that a statement may have.
-pub const MAX_LENGTH: usize = 16 << 20;
-
-/// The most words, literals and symbols that a statement may have. Each costs some hundred bytes
-/// while it is parsed.
-pub const MAX_TOKENS: usize = 2_000_000;
-
-/// The most brackets that may be open at once.
-pub const MAX_NESTING: usize = 200;
-
-/// The most levels that a syntax tree may have. A run of one operator is one level.
-pub const MAX_HEIGHT: usize = 500;

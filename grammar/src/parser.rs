@@ -1,20 +1,14 @@
 //! The way in: check the limits, run pest on a stack that fits, build the tree.
 
-use std::sync::LazyLock;
-
 use pest::Parser;
 
 use crate::ast::{Expr, Mode, Signature, Span, Statement};
-use crate::build::Builder;
-use crate::cursor::Node;
+use crate::build::{Builder, Node};
 use crate::diagnose::{diagnose, unclosed};
 use crate::error::{Result, SyntaxError};
+use crate::limits::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS};
+use crate::rules::{Cypher, Rule};
 use crate::tokens::Scanner;
-use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS};
-
-#[derive(pest_derive::Parser)]
-#[grammar = "cypher.pest"]
-struct Cypher;
 
 /// Stack for one level of nesting in pest's generated code, with room to spare in a debug build.
 const STACK_PER_LEVEL: usize = 64 << 10;
@@ -44,25 +38,6 @@ pub fn parse_expression(text: &str) -> Result<Expr> {
 pub fn parse_signature(text: &str) -> Result<Signature> {
     let nodes = run(Rule::whole_signature, text)?;
     Builder::default().signature(nodes.first().ok_or_else(|| missing(text))?)
-}
-
-/// Every keyword, in upper case and in order. None is reserved.
-pub fn keywords() -> &'static [String] {
-    static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let mut words: Vec<_> =
-            Rule::all_rules().iter().filter_map(|rule| keyword(*rule)).collect();
-        words.sort();
-        words
-    });
-    &KEYWORDS
-}
-
-/// The word that `rule` matches, if it is a keyword's.
-pub(crate) fn keyword(rule: Rule) -> Option<String> {
-    let name = format!("{rule:?}");
-    let is_keyword = name.starts_with(|c: char| c.is_ascii_uppercase())
-        && !matches!(rule, Rule::EOI | Rule::WHITESPACE | Rule::COMMENT);
-    is_keyword.then(|| name.trim_end_matches('_').to_owned())
 }
 
 fn run(rule: Rule, text: &str) -> Result<Vec<Node<'_>>> {

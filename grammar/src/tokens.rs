@@ -3,7 +3,7 @@
 use pest::unicode::{XID_CONTINUE, XID_START};
 
 use crate::ast::Span;
-use crate::keywords;
+use crate::rules::keywords;
 
 /// A piece of text that is not white space.
 #[derive(Clone, Copy, Debug)]

@@ -33,36 +33,24 @@
 //! Scan :file WHERE .name = $name
 //! ```
 
+mod api;
 mod bind;
+mod budget;
 pub mod bulk;
-mod database;
 mod error;
 mod exec;
+mod expr;
 mod functions;
 mod host;
-mod json;
-mod notation;
 mod plan;
-mod pointer;
 mod procedures;
 mod rows;
-mod schema;
-mod statement;
-mod stored;
 mod temporal;
 #[cfg(test)]
 mod tests;
 
+pub use api::{Database, Options, Transaction};
 pub use chronicle_engine::{Edge, Map, NodeId, Path, Temporal, Value};
-pub use database::{Database, Transaction};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
-pub use json::value_from_json;
-pub use rows::{Rows, Stats, Warning};
-pub use statement::Options;
-
-/// Runs a step of a recursion whose depth the query decides, on more stack if little is left.
-#[inline]
-fn with_stack<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(192 << 10, 2 << 20, step)
-}
+pub use rows::{Rows, Stats, Warning, value_from_json};

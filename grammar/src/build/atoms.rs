@@ -1,13 +1,13 @@
 //! The operands of an expression.
 
+use super::cursor::{Cursor, Node};
 use super::{Builder, dotted_name, literals, name, variable};
 use crate::ast::{
     Clause, ComparisonOp, Expr, ExprKind, MapItem, Name, Pattern, Quantifier, Query, SingleQuery,
     SubqueryKind,
 };
-use crate::cursor::{Cursor, Node};
 use crate::error::Result;
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 impl Builder {
     pub(super) fn atom(&mut self, node: &Node) -> Result<Expr> {

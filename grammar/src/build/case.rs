@@ -1,10 +1,10 @@
 //! `CASE`, whose extended form (`WHEN > 3`, `WHEN 1, 2`) is rewritten into the two plain ones.
 
+use super::cursor::Node;
 use super::{Builder, operators, variable};
 use crate::ast::{ComparisonOp, Expr, ExprKind, LogicOp, Name};
-use crate::cursor::Node;
 use crate::error::Result;
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 /// The levels that the rewrite puts above a test.
 const ADDED_HEIGHT: usize = 5;

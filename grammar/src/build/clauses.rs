@@ -1,13 +1,13 @@
 //! Queries and their clauses.
 
+use super::cursor::Node;
 use super::{Builder, dotted_name, name};
 use crate::ast::{
     Call, Clause, ClauseKind, Expr, ExprKind, Imports, Name, Projection, ProjectionItem, Query,
     RemoveItem, SetItem, SingleQuery, SortItem, Use, YieldItem, Yields,
 };
-use crate::cursor::Node;
 use crate::error::{Result, SyntaxError};
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 impl Builder {
     pub(super) fn query(&mut self, node: &Node) -> Result<Query> {

@@ -1,7 +1,7 @@
 //! Numbers and strings.
 
+use super::cursor::Node;
 use crate::ast::{ExprKind, Span};
-use crate::cursor::Node;
 use crate::error::{Result, SyntaxError, quote};
 
 /// A number. The sign comes with it because the lowest integer has no positive twin.

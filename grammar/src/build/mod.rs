@@ -3,17 +3,20 @@
 mod atoms;
 mod case;
 mod clauses;
+mod cursor;
 mod literals;
 mod operators;
 mod patterns;
 mod statements;
 mod types;
 
-use crate::MAX_HEIGHT;
+pub(crate) use cursor::Node;
+
 use crate::ast::{Expr, ExprKind, Name, Span};
-use crate::cursor::Node;
+use crate::limits::{MAX_HEIGHT, MAX_NESTING};
+
 use crate::error::{Result, SyntaxError};
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 #[derive(Default)]
 pub(crate) struct Builder {
@@ -27,7 +30,7 @@ impl Builder {
     /// Builds a subtree with a height of its own, on a stack that is large enough.
     fn subtree<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         // Parentheses recurse without adding height.
-        if self.depth > MAX_HEIGHT + crate::MAX_NESTING {
+        if self.depth > MAX_HEIGHT + MAX_NESTING {
             return Err(SyntaxError::too_deep(span));
         }
         let beside = std::mem::take(&mut self.height);

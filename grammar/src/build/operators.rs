@@ -1,10 +1,10 @@
 //! Gives a flat run of operands and operators its shape, by precedence.
 
+use super::cursor::{Cursor, Node};
 use super::{Builder, literals, name, types};
 use crate::ast::{ArithmeticOp, ComparisonOp, Expr, ExprKind, LogicOp, PredicateOp, Span};
-use crate::cursor::{Cursor, Node};
 use crate::error::Result;
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,13 +1,13 @@
 //! Patterns and label expressions.
 
+use super::cursor::Node;
 use super::{Builder, name};
 use crate::ast::{
     Direction, Expr, ExprKind, Labels, Length, MapItem, Name, NodePattern, Pattern,
     RelationshipPattern, Shortest,
 };
-use crate::cursor::Node;
 use crate::error::Result;
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 impl Builder {
     /// Any rule that holds one chain of nodes and relationships, however it is wrapped.

@@ -1,14 +1,14 @@
 //! Whole statements: indexes, stored queries, `SHOW`, and signatures.
 
+use super::cursor::Node;
 use super::{Builder, clauses, dotted_name, literals, name, types, variable};
 use crate::ast::{
     Call, Clause, ClauseKind, Expr, ExprKind, IndexDefinition, IndexKind, Labels, Mode, Name,
     Parameter, Projection, ProjectionItem, Query, QueryDefinition, Signature, SingleQuery,
     Statement, StatementKind, Type, YieldItem, Yields,
 };
-use crate::cursor::Node;
 use crate::error::{Result, SyntaxError, quote};
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 impl Builder {
     pub fn statement(&mut self, node: &Node, mode: Mode) -> Result<Statement> {

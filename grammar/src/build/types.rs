@@ -1,9 +1,9 @@
 //! Type names and their synonyms.
 
+use super::cursor::Node;
 use crate::ast::Type;
-use crate::cursor::Node;
 use crate::error::{Result, SyntaxError, quote};
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 /// Lists of lists go no deeper than this.
 const MAX_DEPTH: usize = 16;

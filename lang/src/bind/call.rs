@@ -7,8 +7,8 @@ use chronicle_grammar::ast::{self, Call, Imports, Name, Parameter, QueryDefiniti
 use super::scope::already_bound;
 use super::{Binder, Ending, Ty, invalid};
 use crate::functions::Types;
+use crate::host::stored::{self, Stored};
 use crate::plan::{Expr, Formal, Join, Op, Source, Step, StoredPlan};
-use crate::stored::{self, Stored};
 use crate::{Error, ErrorKind, Result};
 
 /// Stored queries may call one another this deep.

@@ -7,7 +7,7 @@ use chronicle_grammar::ast::{
     self, ArithmeticOp, ExprKind, LogicOp, MapItem, Name, PredicateOp, Span, Type,
 };
 
-use super::mentions::Role;
+use super::names::Role;
 use super::{Binder, Ty, invalid};
 use crate::functions::Types;
 use crate::plan::{Condition, Expr};
@@ -36,7 +36,7 @@ impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Typed> {
         match self.projected(expr)? {
             Some(found) => Ok(found),
-            None => crate::with_stack(|| self.translate(expr)),
+            None => crate::budget::with_stack(|| self.translate(expr)),
         }
     }
 

@@ -4,7 +4,7 @@ mod call;
 mod create;
 mod expr;
 mod function;
-mod mentions;
+mod names;
 mod pattern;
 mod projection;
 mod query;
@@ -21,11 +21,11 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use function::special_functions;
-pub(crate) use mentions::Mention;
+pub(crate) use names::Mention;
 use query::Ending;
 use scope::{Frame, Ty, Visible};
 
-use crate::exec::Budget;
+use crate::budget::Budget;
 use crate::host::Host;
 use crate::plan::{Key, Plan, Rewrites, Slot, StoredPlan};
 use crate::{Error, ErrorKind, Result};

@@ -5,7 +5,7 @@ use chronicle_grammar::ast::{
 };
 use rustc_hash::FxHashMap;
 
-use super::mentions::Role;
+use super::names::Role;
 use super::projection::NOT_PASSED;
 use super::scope::already_bound;
 use super::{Binder, Ty, Visible, invalid};

@@ -109,7 +109,7 @@ impl Binder<'_> {
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(T, Frame)> {
         self.outer.push(std::mem::replace(&mut self.frame, Frame::new(visible)));
-        let result = crate::with_stack(|| work(self));
+        let result = crate::budget::with_stack(|| work(self));
         let around = self.outer.pop().unwrap_or_else(|| Frame::new(Visible::None));
         let inner = std::mem::replace(&mut self.frame, around);
         Ok((result?, inner))

@@ -4,9 +4,9 @@
 //! files while the caller's writes the graph.
 
 mod cell;
+mod csv_file;
 mod header;
 mod rows;
-mod sheet;
 
 use std::path::Path;
 use std::sync::mpsc;
@@ -15,8 +15,8 @@ use std::thread;
 use chronicle_engine::{Name, NodeId, Store, WriteTx};
 
 use crate::{Error, ErrorKind, Result};
+use csv_file::Sheet;
 use rows::{Item, Parcel, Reader};
-use sheet::Sheet;
 
 /// Reading may be this many parcels ahead of writing, which stops now and then to merge.
 const PARCELS_AHEAD: usize = 64;

@@ -7,8 +7,8 @@ use csv::StringRecord;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::csv_file::{self, Sheet};
 use super::header::Column;
-use super::sheet::{self, Sheet};
 use crate::Result;
 
 /// A parcel goes on once it has this many rows, or they take about this much memory.
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, sheet: &'a Sheet, keys: &[Option<Word>], row: &StringRecord) -> Result<()> {
-        let at_row = |why: String| sheet.error(sheet::start(row), why);
+        let at_row = |why: String| sheet.error(csv_file::start(row), why);
         let (mut id, mut start, mut kind, mut end) = (None, None, None, None);
         let before = (self.parcel.labels.len(), self.parcel.properties.len());
         for (index, (column, cell)) in sheet.columns.iter().zip(row).enumerate() {
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
         } else {
             return Err(at_row("this is neither a node nor a relationship".into()));
         };
-        self.parcel.rows.push(Row { item, properties, at: sheet::start(row) });
+        self.parcel.rows.push(Row { item, properties, at: csv_file::start(row) });
         Ok(())
     }
 

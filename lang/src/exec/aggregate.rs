@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::budget::{Gauge, address};
-use super::fold::Accumulator;
+use super::accumulator::Accumulator;
 use super::{Batch, Cx, Flow, Out};
 use crate::Result;
+use crate::budget::{Gauge, address};
 use crate::plan::{Aggregation, Fold};
 
 /// Groups come out in the order in which they were first met.

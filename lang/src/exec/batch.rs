@@ -3,7 +3,7 @@
 use chronicle_engine::Value;
 
 use super::Cx;
-use super::budget::{Budget, Gauge, Scale, VALUE_BYTES};
+use crate::budget::{Budget, Gauge, Scale, VALUE_BYTES};
 use crate::plan::Step;
 use crate::{Error, Result};
 

@@ -26,7 +26,7 @@ impl Cx<'_> {
             Expr::Property(of, key) if let Expr::Slot(slot) = **of => {
                 self.property(&row[slot], key)
             }
-            _ => crate::with_stack(|| self.compute(expr, row)),
+            _ => crate::budget::with_stack(|| self.compute(expr, row)),
         }
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use chronicle_engine::Value;
 use rustc_hash::FxHashSet;
 
-use super::Budget;
 use crate::Result;
+use crate::budget::Budget;
 use crate::functions::operators;
 
 const SHORTEST: usize = 32;

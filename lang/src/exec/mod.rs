@@ -5,14 +5,13 @@
 //! until the steps before it have finished. So does every step that writes, which is what keeps a
 //! clause from reading its own writes; see [`write`].
 
+mod accumulator;
 mod aggregate;
 mod batch;
-mod budget;
 mod call;
 mod entity;
 mod eval;
 mod expand;
-mod fold;
 mod membership;
 mod nested;
 mod nodes;
@@ -32,11 +31,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use batch::Out;
 pub(crate) use batch::{Batch, Flow, Halt, Sink, settle};
-pub(crate) use budget::Budget;
-use budget::Gauge;
+
 pub(crate) use profile::Profile;
 pub(crate) use write::Writer;
 
+use crate::budget::{Budget, Gauge};
 use crate::functions::Env;
 use crate::host::Host;
 use crate::plan::{Callee, Expr, Join, Key, Op, Plan, Step};
@@ -78,7 +77,7 @@ impl<'r> Run<'r> {
 
     /// Does a step's work, on its account in the profile and in any error.
     fn as_step(&self, step: &Step, work: impl FnOnce() -> Flow) -> Flow {
-        let flow = crate::with_stack(|| match &self.profile {
+        let flow = crate::budget::with_stack(|| match &self.profile {
             Some(profile) => profile.time(step, work),
             None => work(),
         });

@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use chronicle_engine::{Number, Value};
 use rustc_hash::FxHashSet;
 
-use super::budget::Gauge;
 use super::{Batch, Cx, Flow, Halt, Out};
+use crate::budget::Gauge;
 use crate::plan::Sort;
 use crate::{Error, Result};
 

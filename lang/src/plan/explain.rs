@@ -30,7 +30,7 @@ impl<'p> Printer<'p> {
             for inner in inner_plans(step) {
                 if !self.shown.iter().any(|shown| std::ptr::eq(*shown, inner)) {
                     self.shown.push(inner);
-                    crate::with_stack(|| self.plan(inner, depth + 1));
+                    crate::budget::with_stack(|| self.plan(inner, depth + 1));
                 }
             }
         }

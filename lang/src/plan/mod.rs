@@ -5,7 +5,6 @@
 
 mod access;
 mod explain;
-mod expr;
 mod join;
 mod pattern;
 mod rewrite;
@@ -16,8 +15,8 @@ use std::sync::Arc;
 use chronicle_engine::Index;
 use chronicle_grammar::ast::{Direction, Length, Span, Type};
 
+pub(crate) use crate::expr::{Callee, Expr, GraphFunction, Key, LabelTest, Slot};
 pub(crate) use explain::explain;
-pub(crate) use expr::{Callee, Expr, GraphFunction, Key, LabelTest, Slot};
 pub(crate) use join::plan_pattern;
 pub(crate) use pattern::{NamedPath, Pattern, PatternEdge, PatternNode};
 pub(crate) use rewrite::{Rewrites, rewrite};

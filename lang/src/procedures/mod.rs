@@ -1,7 +1,7 @@
 //! The procedures that every database has.
 
+mod catalog;
 mod fulltext;
-mod listings;
 
 use std::sync::Arc;
 
@@ -23,9 +23,9 @@ const BUILT_IN: &[(&str, &str, Body)] = &[
     (
         "db.constraints() :: (name, type, entityType, labelsOrTypes, properties)",
         "The unique constraints.",
-        listings::constraints,
+        catalog::constraints,
     ),
-    ("db.functions() :: (name, signature, description)", "The functions.", listings::functions),
+    ("db.functions() :: (name, signature, description)", "The functions.", catalog::functions),
     (
         "db.index.fulltext.queryNodes(index :: STRING NOT NULL, query :: STRING, options :: MAP = {}) \
          :: (node :: NODE, score :: FLOAT)",
@@ -35,25 +35,25 @@ const BUILT_IN: &[(&str, &str, Body)] = &[
     (
         "db.indexes() :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint)",
         "The indexes.",
-        listings::indexes,
+        catalog::indexes,
     ),
-    ("db.labels() :: (label :: STRING)", "The labels in use.", listings::labels),
-    ("db.procedures() :: (name, signature, description)", "The procedures.", listings::procedures),
+    ("db.labels() :: (label :: STRING)", "The labels in use.", catalog::labels),
+    ("db.procedures() :: (name, signature, description)", "The procedures.", catalog::procedures),
     (
         "db.propertyKeys() :: (propertyKey :: STRING)",
         "The property keys that have been used.",
-        listings::property_keys,
+        catalog::property_keys,
     ),
     (
         "db.queries(name :: STRING = null) \
          :: (name, signature, description, builtin, tool, parameters, source)",
         "The stored queries, or the one with this name.",
-        listings::queries,
+        catalog::queries,
     ),
     (
         "db.relationshipTypes() :: (relationshipType :: STRING)",
         "The relationship types in use.",
-        listings::relationship_types,
+        catalog::relationship_types,
     ),
 ];
 

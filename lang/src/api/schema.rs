@@ -6,7 +6,8 @@ use chronicle_grammar::ast::{
 };
 
 use crate::bind::{self, Setting};
-use crate::{Error, ErrorKind, Result, Stats, stored};
+use crate::host::stored;
+use crate::{Error, ErrorKind, Result, Stats};
 
 fn refused(name: &Name, message: String) -> Error {
     Error::new(ErrorKind::SemanticError, message).at(name.span)

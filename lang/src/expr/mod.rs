@@ -10,9 +10,9 @@ use chronicle_grammar::ast::{
     ArithmeticOp, ComparisonOp, LogicOp, PredicateOp, Quantifier, Span, SubqueryKind, Type,
 };
 
-use super::Plan;
 use crate::functions::Function;
 use crate::host::HostFunction;
+use crate::plan::Plan;
 
 pub(crate) type Slot = usize;
 

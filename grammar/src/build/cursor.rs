@@ -4,7 +4,7 @@ use pest::iterators::{Pair, Pairs};
 
 use crate::ast::Span;
 use crate::error::{Result, SyntaxError};
-use crate::parser::Rule;
+use crate::rules::Rule;
 
 /// One matched rule.
 #[derive(Clone)]

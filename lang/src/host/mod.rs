@@ -1,5 +1,7 @@
 //! What the embedding program adds to the language.
 
+pub(crate) mod stored;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;

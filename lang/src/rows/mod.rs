@@ -1,11 +1,16 @@
 //! What a query gives back.
 
+mod json;
+mod text;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use chronicle_engine::{Entity, Map, Value};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+
+pub use json::value_from_json;
 
 /// The result of one statement.
 ///
@@ -95,7 +100,7 @@ pub struct Warning {
 impl Warning {
     /// As [`Error::render`](crate::Error::render).
     pub fn render(&self, query: &str) -> String {
-        crate::pointer::render(&self.message, query, Some(self.span.clone()), self.hint.as_deref())
+        crate::error::render(&self.message, query, Some(self.span.clone()), self.hint.as_deref())
     }
 }
 

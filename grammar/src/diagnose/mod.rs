@@ -1,12 +1,13 @@
 //! Turns the place where pest stopped into a message for a person.
 
+mod hints;
+
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use crate::ast::Span;
 use crate::error::{SyntaxError, quote};
-use crate::parser::{Rule, keyword};
+use crate::rules::{Rule, keyword, keywords};
 use crate::tokens::{Scanner, Token, TokenKind};
-use crate::{habits, keywords};
 
 const EXPRESSION: &str = "an expression";
 const OPERATOR: &str = "an operator";
@@ -61,7 +62,7 @@ pub(crate) fn diagnose(text: &str, error: &Error<Rule>) -> SyntaxError {
     if site.tokens.is_empty() {
         return SyntaxError::new(Span::default(), "the query is empty");
     }
-    let habit = habits::recognise(&site);
+    let habit = hints::recognise(&site);
     if let Some(error) = missing_expression(&site).filter(|_| habit.is_none()) {
         return error;
     }

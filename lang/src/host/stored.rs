@@ -3,7 +3,7 @@
 use chronicle_engine::{Snapshot, WriteTx};
 use chronicle_grammar::ast::{QueryDefinition, StatementKind};
 
-use crate::host::Host;
+use super::Host;
 use crate::{Error, ErrorKind, Result};
 
 const TABLE: &str = "queries";

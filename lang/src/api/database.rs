@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Value, View, WriteTx};
 
+use super::statement::{PlanCache, Request};
 use crate::host::{Context, Host, HostFunction, Procedure};
 use crate::plan::Rewrites;
-use crate::statement::{PlanCache, Request};
 use crate::{Error, Options, Result, Rows};
 
 /// A graph and the language to query it. Clones share the graph, and any thread may use one.

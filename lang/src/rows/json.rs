@@ -3,7 +3,7 @@
 use chronicle_engine::{Map, Path, Value};
 use serde_json::{Value as Json, json};
 
-use crate::Rows;
+use super::Rows;
 
 /// Floats that JSON has no number for.
 const NON_FINITE: [(&str, f64); 3] =

@@ -5,8 +5,8 @@ use chronicle_grammar::ast::{self, Labels};
 
 use super::Binder;
 use crate::Warning;
+use crate::error::did_you_mean;
 use crate::plan::{Key, LabelTest};
-use crate::pointer::did_you_mean;
 
 /// More would bury the result.
 const MAX_MENTIONS: usize = 64;

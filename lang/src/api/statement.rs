@@ -8,11 +8,13 @@ use chronicle_engine::{Graph, Map, Snapshot, Value, WriteTx};
 use chronicle_grammar::ast::{Mode, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
+use super::schema;
 use crate::bind::{self, Bound, Setting};
-use crate::exec::{Batch, Bindings, Budget, Cx, Flow, Run, Writer, settle};
+use crate::budget::Budget;
+use crate::exec::{Batch, Bindings, Cx, Flow, Run, Writer, settle};
 use crate::host::Host;
 use crate::plan::{Rewrites, explain};
-use crate::{Error, ErrorKind, Result, Rows, schema};
+use crate::{Error, ErrorKind, Result, Rows};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: usize = 1 << 30;

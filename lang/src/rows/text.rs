@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chronicle_engine::{Map, Value};
 
-use crate::Rows;
+use super::Rows;
 use crate::functions::float_text;
 
 impl Rows {

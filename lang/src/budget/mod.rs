@@ -4,6 +4,8 @@
 //! allocates, and whatever holds values weighs them each time that sum has grown by a sixteenth of
 //! the limit.
 
+mod stack;
+
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,11 +14,13 @@ use std::time::{Duration, Instant};
 use chronicle_engine::{Edge, Value};
 use rustc_hash::FxHashSet;
 
+pub(crate) use stack::with_stack;
+
 use crate::{Error, ErrorKind, Result};
 
 /// Lists and maps may lie this deep within one another.
 const MAX_VALUE_DEPTH: usize = 256;
-pub(super) const VALUE_BYTES: usize = size_of::<Value>();
+pub(crate) const VALUE_BYTES: usize = size_of::<Value>();
 /// The clock is read once in this many units of work, each about one row.
 const WORK_PER_CHECK: usize = 1024;
 /// Values at least this large are worth recognising when they are met again.
@@ -127,7 +131,7 @@ impl Budget {
     }
 
     /// Counts memory for as long as the result lives.
-    pub(super) fn hold(&self, bytes: usize) -> Result<Gauge<'_>> {
+    pub(crate) fn hold(&self, bytes: usize) -> Result<Gauge<'_>> {
         let gauge = Gauge { budget: self, weighed_at: self.allocated(), share: bytes };
         self.keep(bytes).map(|()| gauge)
     }
@@ -191,7 +195,7 @@ fn own_bytes(value: &Value) -> usize {
     }
 }
 
-pub(super) fn address(value: &Value) -> usize {
+pub(crate) fn address(value: &Value) -> usize {
     match value {
         Value::Str(text) => text.as_ptr().addr(),
         Value::List(list) => list.as_ptr().addr(),
@@ -203,7 +207,7 @@ pub(super) fn address(value: &Value) -> usize {
 
 /// Weighs values, counting a large one that many share only once.
 #[derive(Default)]
-pub(super) struct Scale {
+pub(crate) struct Scale {
     pub bytes: usize,
     seen: FxHashSet<usize>,
 }
@@ -223,7 +227,7 @@ impl Scale {
 }
 
 /// One holder's share of the memory limit, given back when it is dropped.
-pub(super) struct Gauge<'b> {
+pub(crate) struct Gauge<'b> {
     budget: &'b Budget,
     weighed_at: usize,
     share: usize,

@@ -1,11 +1,17 @@
 //! Errors that point at the query's text and offer a way forward.
 
+mod excerpt;
+mod suggest;
+
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 use chronicle_engine::Error as StoreError;
 use chronicle_grammar::SyntaxError;
 use chronicle_grammar::ast::Span;
+
+pub(crate) use excerpt::render;
+pub(crate) use suggest::did_you_mean;
 
 /// What went wrong, by the openCypher TCK's name where it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +81,7 @@ impl Error {
 
     /// The message, then the line of `query` at fault with the place marked, and the hint.
     pub fn render(&self, query: &str) -> String {
-        crate::pointer::render(&self.0.message, query, self.span(), self.hint())
+        render(&self.0.message, query, self.span(), self.hint())
     }
 
     /// Says where, unless something more exact already has.
@@ -90,7 +96,7 @@ impl Error {
         wrong: &str,
         candidates: impl IntoIterator<Item = &'c str>,
     ) -> Self {
-        match crate::pointer::did_you_mean(wrong, candidates) {
+        match did_you_mean(wrong, candidates) {
             Some(hint) => self.with_hint(hint),
             None => self,
         }

@@ -5,7 +5,7 @@ use chronicle_grammar::ast::{Parameter, Type};
 
 use super::Table;
 use crate::host::Context;
-use crate::stored::{self, Stored};
+use crate::host::stored::{self, Stored};
 use crate::{Error, ErrorKind, Result, bind};
 
 fn sorted(mut rows: Vec<Vec<Value>>) -> Table {

@@ -1,6 +1,6 @@
 //! Hints for what people bring from SQL, older Cypher and parts of Neo4j that Chronicle lacks.
 
-use crate::diagnose::Site;
+use super::Site;
 
 const OLD_INDEX: &str = "write `CREATE INDEX FOR (n:Label) ON (n.key)`";
 const OLD_CONSTRAINT: &str = "write `CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE`";

@@ -1,0 +1,26 @@
+//! The parser that pest generates from `cypher.pest`, and the keywords among its rules.
+
+use std::sync::LazyLock;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "cypher.pest"]
+pub(crate) struct Cypher;
+
+/// Every keyword, in upper case and in order. None is reserved.
+pub fn keywords() -> &'static [String] {
+    static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let mut words: Vec<_> =
+            Rule::all_rules().iter().filter_map(|rule| keyword(*rule)).collect();
+        words.sort();
+        words
+    });
+    &KEYWORDS
+}
+
+/// The word that `rule` matches, if it is a keyword's.
+pub(crate) fn keyword(rule: Rule) -> Option<String> {
+    let name = format!("{rule:?}");
+    let is_keyword = name.starts_with(|c: char| c.is_ascii_uppercase())
+        && !matches!(rule, Rule::EOI | Rule::WHITESPACE | Rule::COMMENT);
+    is_keyword.then(|| name.trim_end_matches('_').to_owned())
+}

@@ -1,0 +1,13 @@
+//! The interface that other programs embed, and the code that takes one statement through the
+//! stages.
+//!
+//! `database` holds the public handles. `statement` parses, binds, plans and runs one statement,
+//! and caches its plan. `schema` runs the statements that define indexes, constraints and stored
+//! queries, which have no plan.
+
+mod database;
+mod schema;
+mod statement;
+
+pub use database::{Database, Transaction};
+pub use statement::Options;
