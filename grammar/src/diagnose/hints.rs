@@ -16,7 +16,7 @@ const DYNAMIC: &str =
     "a label cannot be a parameter; to match one, write `WHERE $name IN labels(n)`";
 
 /// Runs of tokens, and the hint for each. The refused token is marked `^`, and `?` is any token.
-const HABITS: &[(&str, &str)] = &[
+const HINTS: &[(&str, &str)] = &[
     ("^SELECT", "Cypher reads with `MATCH (n:Label) RETURN n.key`"),
     ("^INSERT", "Cypher adds with `CREATE (:Label {key: value})`"),
     ("^UPDATE", "Cypher updates with `MATCH (n) SET n.key = value`"),
@@ -110,12 +110,12 @@ const HABITS: &[(&str, &str)] = &[
     ("LIMIT ? ^OFFSET", "the order is ORDER BY, SKIP, LIMIT"),
 ];
 
-/// The hint of the first habit that fits the tokens around the error.
+/// The hint of the first entry that fits the tokens around the error.
 pub(crate) fn recognise(site: &Site) -> Option<&'static str> {
     if site.is(-1, ":") && site.word(0).starts_with('$') {
         return Some(DYNAMIC);
     }
-    HABITS.iter().find(|(run, _)| fits(run, site)).map(|(_, hint)| *hint)
+    HINTS.iter().find(|(run, _)| fits(run, site)).map(|(_, hint)| *hint)
 }
 
 fn fits(run: &str, site: &Site) -> bool {

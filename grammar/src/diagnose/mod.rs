@@ -62,8 +62,8 @@ pub(crate) fn diagnose(text: &str, error: &Error<Rule>) -> SyntaxError {
     if site.tokens.is_empty() {
         return SyntaxError::new(Span::default(), "the query is empty");
     }
-    let habit = hints::recognise(&site);
-    if let Some(error) = missing_expression(&site).filter(|_| habit.is_none()) {
+    let known_hint = hints::recognise(&site);
+    if let Some(error) = missing_expression(&site).filter(|_| known_hint.is_none()) {
         return error;
     }
     let found = match site.word(0) {
@@ -75,7 +75,7 @@ pub(crate) fn diagnose(text: &str, error: &Error<Rule>) -> SyntaxError {
         None => found,
     };
     let error = SyntaxError::new(site.span(0), message);
-    if let Some(hint) = habit {
+    if let Some(hint) = known_hint {
         return error.hint(hint);
     }
     if let Some((offset, meant)) = misspelling(&site, positives) {

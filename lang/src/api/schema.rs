@@ -5,7 +5,7 @@ use chronicle_grammar::ast::{
     self, IndexDefinition, Name, QueryDefinition, Statement, StatementKind,
 };
 
-use crate::bind::{self, Setting};
+use crate::bind::{self, BindContext};
 use crate::host::stored;
 use crate::{Error, ErrorKind, Result, Stats};
 
@@ -15,7 +15,7 @@ fn refused(name: &Name, message: String) -> Error {
 
 pub(crate) fn define(
     tx: &mut WriteTx,
-    setting: Setting,
+    context: BindContext,
     statement: &Statement,
     text: &str,
 ) -> Result<Stats> {
@@ -30,10 +30,10 @@ pub(crate) fn define(
         }
         StatementKind::CreateQuery(query) => {
             let source = &text[statement.span.range()];
-            stats.queries_stored = create_query(tx, setting, query, text, source)?.into();
+            stats.queries_stored = create_query(tx, context, query, text, source)?.into();
         }
         StatementKind::DropQuery { name, if_exists } => {
-            stats.queries_dropped = drop_query(tx, setting, name, *if_exists)?.into();
+            stats.queries_dropped = drop_query(tx, context, name, *if_exists)?.into();
         }
         StatementKind::Query(_) => {}
     }
@@ -97,14 +97,14 @@ fn drop_index(tx: &mut WriteTx, name: &Name, constraint: bool, if_exists: bool) 
 /// `text` is what the spans point into, and `source` the part of it to keep.
 fn create_query(
     tx: &mut WriteTx,
-    setting: Setting,
+    context: BindContext,
     definition: &QueryDefinition,
     text: &str,
     source: &str,
 ) -> Result<bool> {
     let name = &definition.name;
-    let existing = stored::find(setting.host, tx, &name.text, false)?;
-    let is_procedure = setting.host.procedure(&name.text).is_some();
+    let existing = stored::find(context.host, tx, &name.text, false)?;
+    let is_procedure = context.host.procedure(&name.text).is_some();
     if existing.is_some() && definition.if_not_exists {
         return Ok(false);
     } else if existing.as_ref().map_or(is_procedure, |query| query.builtin) {
@@ -116,19 +116,24 @@ fn create_query(
         return Err(refused(name, message).with_hint("use CREATE OR REPLACE QUERY"));
     }
     stored::put(tx, &name.text, Some(source))?;
-    bind::check_definition(setting, tx, definition, text)?;
+    bind::check_definition(context, tx, definition, text)?;
     Ok(true)
 }
 
-fn drop_query(tx: &mut WriteTx, setting: Setting, name: &Name, if_exists: bool) -> Result<bool> {
-    match stored::find(setting.host, tx, &name.text, false)? {
+fn drop_query(
+    tx: &mut WriteTx,
+    context: BindContext,
+    name: &Name,
+    if_exists: bool,
+) -> Result<bool> {
+    match stored::find(context.host, tx, &name.text, false)? {
         Some(query) if query.builtin => Err(refused(name, format!("`{}` is built in", name.text))),
         Some(_) => stored::put(tx, &name.text, None).map(|()| true),
         None if if_exists => Ok(false),
         None => Err(refused(name, format!("there is no stored query named `{}`", name.text))
             .suggesting(
                 &name.text,
-                stored::all(setting.host, tx)?.iter().map(|query| &*query.name),
+                stored::all(context.host, tx)?.iter().map(|query| &*query.name),
             )),
     }
 }

@@ -9,9 +9,9 @@ use chronicle_grammar::ast::{Mode, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
 use super::schema;
-use crate::bind::{self, Bound, Setting};
+use crate::bind::{self, BindContext, Bound};
 use crate::budget::Budget;
-use crate::exec::{Batch, Bindings, Cx, Flow, Run, Writer, settle};
+use crate::exec::{Batch, Bindings, Executor, Flow, Run, Writer, into_result};
 use crate::host::Host;
 use crate::plan::{Rewrites, explain};
 use crate::{Error, ErrorKind, Result, Rows};
@@ -32,7 +32,7 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// Bytes that the statement may hold. By default 1 GiB.
     pub memory: Option<usize>,
-    /// Setting this, from any thread, stops the statement.
+    /// BindContext this, from any thread, stops the statement.
     pub cancel: Option<Arc<AtomicBool>>,
     /// Runs the statement as if it began with `USE name(arguments)`.
     pub view: Option<(String, Vec<Value>)>,
@@ -113,8 +113,8 @@ impl Request<'_> {
         bound.assumed.iter().all(|(name, given)| self.parameters.contains_key(&**name) == *given)
     }
 
-    fn setting<'s>(&'s self, budget: &'s Budget) -> Setting<'s> {
-        Setting { host: self.host, rewrites: self.rewrites, budget, given: self.parameters }
+    fn context<'s>(&'s self, budget: &'s Budget) -> BindContext<'s> {
+        BindContext { host: self.host, rewrites: self.rewrites, budget, given: self.parameters }
     }
 
     fn compile(&self, graph: &Snapshot) -> Result<Prepared> {
@@ -123,7 +123,7 @@ impl Request<'_> {
         match &statement.kind {
             StatementKind::Query(query) => Ok(Prepared::Query(
                 statement.mode,
-                bind::bind(self.setting(&budget), graph, query, self.text)?,
+                bind::bind(self.context(&budget), graph, query, self.text)?,
             )),
             _ if statement.mode == Mode::Run => Ok(Prepared::Definition(statement)),
             _ => Err(Error::new(ErrorKind::SyntaxError, "only a query has a plan to show")
@@ -136,9 +136,9 @@ impl Request<'_> {
         let Prepared::Query(mode, bound) = prepared else { return Ok(Rows::default()) };
         let mut result = Rows { columns: bound.columns.clone(), ..Rows::default() };
         result.warnings = bound
-            .mentions
+            .name_uses
             .iter()
-            .filter_map(|mention| mention.warning(graph))
+            .filter_map(|name_use| name_use.warning(graph))
             .take(MAX_WARNINGS)
             .collect();
         if *mode == Mode::Explain {
@@ -148,14 +148,14 @@ impl Request<'_> {
         let run =
             Run::new(self.host, self.options.budget(false), &bound.plan, *mode == Mode::Profile);
         let arguments = self.arguments(bound, &run.budget)?;
-        let mut work = |cx: &Cx| {
-            cx.run(&bound.plan, &mut |batch| gather(&mut result, batch, &run.budget))?;
-            Ok(result.rows.iter().try_for_each(|row| cx.describe(row))?)
+        let mut work = |executor: &Executor| {
+            executor.run(&bound.plan, &mut |batch| gather(&mut result, batch, &run.budget))?;
+            Ok(result.rows.iter().try_for_each(|row| executor.describe(row))?)
         };
-        let cx = Cx::new(&run, graph, Bindings::new(&arguments));
-        settle(match &self.options.view {
-            Some((name, arguments)) => cx.in_view(&*self.host.view(name)?, arguments, work),
-            None => work(&cx),
+        let executor = Executor::new(&run, graph, Bindings::new(&arguments));
+        into_result(match &self.options.view {
+            Some((name, arguments)) => executor.in_view(&*self.host.view(name)?, arguments, work),
+            None => work(&executor),
         })?;
         Ok(conclude(result, run, bound))
     }
@@ -167,7 +167,7 @@ impl Request<'_> {
         let (mode, bound) = match prepared {
             Prepared::Query(mode, bound) => (mode, bound),
             Prepared::Definition(statement) => {
-                result.stats = schema::define(tx, self.setting(&budget), statement, self.text)?;
+                result.stats = schema::define(tx, self.context(&budget), statement, self.text)?;
                 return Ok(result);
             }
         };
@@ -178,8 +178,8 @@ impl Request<'_> {
         result.stats = Writer::run(&run, tx, &bound.plan, &arguments, &mut |b| {
             gather(&mut result, b, &run.budget)
         })?;
-        let cx = Cx::new(&run, tx, Bindings::new(&[]));
-        result.rows.iter().try_for_each(|row| cx.describe(row))?;
+        let executor = Executor::new(&run, tx, Bindings::new(&[]));
+        result.rows.iter().try_for_each(|row| executor.describe(row))?;
         let changes = tx.journal(false);
         if !changes.is_empty() {
             self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))?;

@@ -18,8 +18,8 @@ impl Binder<'_> {
     /// A call that is `alone` in its query yields every column unless it says otherwise.
     pub(super) fn call(&mut self, call: &Call, alone: bool, steps: &mut Vec<Step>) -> Result<()> {
         let (source, columns) = self.source(call)?;
-        let start = self.frame.width;
-        self.frame.width += columns.len();
+        let start = self.scope.width;
+        self.scope.width += columns.len();
         let yielded: Vec<(Name, &str)> = match &call.yields {
             Yields::Items(items) => {
                 items.iter().map(|i| (i.variable.clone(), &*i.column.text)).collect()
@@ -44,7 +44,7 @@ impl Binder<'_> {
                 .with_hint(format!("it gives: {}", names().collect::<Vec<_>>().join(", "))));
             };
             if self
-                .frame
+                .scope
                 .variables
                 .insert(variable.text.clone(), (start + at, columns[at].1))
                 .is_some()
@@ -55,17 +55,17 @@ impl Binder<'_> {
         }
         let step = Step::new(
             Op::Apply(source, join(&columns, call.optional)),
-            self.frame.width,
+            self.scope.width,
             &call.name.text,
         );
         steps.push(step);
         let filters = self.conditions(call.filter.as_ref())?;
-        steps.extend(Step::filter(filters, self.frame.width));
+        steps.extend(Step::filter(filters, self.scope.width));
         Ok(())
     }
 
     fn source(&mut self, call: &Call) -> Result<(Source, Vec<(String, Ty)>)> {
-        let (host, name) = (self.setting.host, &call.name);
+        let (host, name) = (self.context.host, &call.name);
         if let Some(query) = stored::find(host, self.graph, &name.text, self.is_builtin)? {
             let query = self.stored(&query).map_err(|error| error.at(name.span))?;
             let arguments = self.arguments(call, &query.formals)?;
@@ -114,7 +114,7 @@ impl Binder<'_> {
     fn by_name(&mut self, formal: &Formal, span: ast::Span) -> Result<Option<Expr>> {
         let is_given = match self.is_stored {
             true => self.parameters.contains_key(&formal.name),
-            false => self.setting.given.contains_key(&*formal.name),
+            false => self.context.given.contains_key(&*formal.name),
         };
         if formal.default.is_some() {
             self.assumed.push((formal.name.clone(), is_given));
@@ -126,17 +126,17 @@ impl Binder<'_> {
 
     /// A binder for something that has only the parameters it declares.
     fn callee<'t>(&'t self, text: &'t str) -> Binder<'t> {
-        Binder::new(self.setting, self.graph, self.library, text)
+        Binder::new(self.context, self.graph, self.stored_queries, text)
     }
 
     fn stored(&self, query: &Stored) -> Result<Arc<StoredPlan>> {
         let key = (query.name.clone(), query.builtin);
-        if let Some(bound) = self.library.bound.borrow().get(&key) {
+        if let Some(bound) = self.stored_queries.bound.borrow().get(&key) {
             return Ok(Arc::clone(bound));
-        } else if self.library.calling.borrow().contains(&key) {
+        } else if self.stored_queries.calling.borrow().contains(&key) {
             let message = format!("stored query `{}` would call itself", query.name);
             return Err(Error::new(ErrorKind::SemanticError, message));
-        } else if self.library.calling.borrow().len() >= MAX_CALL_DEPTH {
+        } else if self.stored_queries.calling.borrow().len() >= MAX_CALL_DEPTH {
             let message =
                 format!("stored queries can call one another at most {MAX_CALL_DEPTH} deep");
             return Err(Error::new(ErrorKind::LimitExceeded, message));
@@ -144,16 +144,16 @@ impl Binder<'_> {
         let mut binder = Binder { is_builtin: query.builtin, ..self.callee(&query.source) };
         let bound =
             Arc::new(binder.definition(&query.parse()?).map_err(|error| query.locate(error))?);
-        self.library.bound.borrow_mut().insert(key, Arc::clone(&bound));
+        self.stored_queries.bound.borrow_mut().insert(key, Arc::clone(&bound));
         Ok(bound)
     }
 
     pub(super) fn definition(&mut self, definition: &QueryDefinition) -> Result<StoredPlan> {
         let name = definition.name.text.clone();
-        self.library.calling.borrow_mut().push((name.clone(), self.is_builtin));
+        self.stored_queries.calling.borrow_mut().push((name.clone(), self.is_builtin));
         let formals = self.formals(&definition.parameters)?;
         let (plan, columns) = self.query(&definition.body, Ending::Statement, &Imports::All)?;
-        self.library.calling.borrow_mut().pop();
+        self.stored_queries.calling.borrow_mut().pop();
         Ok(StoredPlan {
             name,
             formals,

@@ -53,8 +53,8 @@ impl Binder<'_> {
                 return Err(conflict(name, ty, Types::NODE));
             }
             return Ok(bound.as_slot().unwrap_or_else(|| {
-                into.push(Update::Let(self.frame.width, bound));
-                self.frame.add_slot()
+                into.push(Update::Let(self.scope.width, bound));
+                self.scope.add_slot()
             }));
         }
         let Some(labels) = node.labels.as_ref().map_or(Some(Vec::new()), Labels::conjunction)
@@ -64,8 +64,8 @@ impl Binder<'_> {
         let labels = labels.into_iter().map(|label| self.key(&label.text)).collect();
         let properties = self.initial(node.properties.as_ref(), node.filter.as_ref())?;
         let slot = match &node.variable {
-            Some(name) => self.frame.add(&name.text, Ty::of(Types::NODE)),
-            None => self.frame.add_slot(),
+            Some(name) => self.scope.add(&name.text, Ty::of(Types::NODE)),
+            None => self.scope.add_slot(),
         };
         into.push(Update::CreateNode { slot, labels, properties, merging });
         Ok(slot)
@@ -98,8 +98,8 @@ impl Binder<'_> {
         };
         let properties = self.initial(edge.properties.as_ref(), edge.filter.as_ref())?;
         let slot = match &edge.variable {
-            Some(name) => self.frame.add(&name.text, Ty::of(Types::RELATIONSHIP)),
-            None => self.frame.add_slot(),
+            Some(name) => self.scope.add(&name.text, Ty::of(Types::RELATIONSHIP)),
+            None => self.scope.add_slot(),
         };
         into.push(Update::CreateEdge {
             slot,
@@ -136,20 +136,20 @@ impl Binder<'_> {
         let (mut find, found) =
             self.nested(Visible::All, |binder| binder.patterns(patterns, None))?;
         let mut create = vec![Step::new(Op::Update(updates), made.width, "CREATE")];
-        for (steps, frame) in [(&mut create, &made), (&mut find, &found)] {
-            let slots = made.variables.keys().filter_map(|name| frame.variables.get(name));
+        for (steps, scope) in [(&mut create, &made), (&mut find, &found)] {
+            let slots = made.variables.keys().filter_map(|name| scope.variables.get(name));
             let exprs = slots.map(|(slot, _)| Expr::Slot(*slot)).collect();
             steps.push(Step::new(Op::Project(exprs), made.variables.len(), ""));
         }
         for (name, (_, ty)) in &made.variables {
-            self.frame.add(name, *ty);
+            self.scope.add(name, *ty);
         }
         let (find, create) = (self.finish(find), self.finish(create));
         let merge =
             Merge { find, create, on_create: self.set(on_create)?, on_match: self.set(on_match)? };
         Ok(Step::new(
             Op::Merge(Box::new(merge)),
-            self.frame.width,
+            self.scope.width,
             self.quote(pattern.span.to(span)),
         ))
     }

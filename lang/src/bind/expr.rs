@@ -225,7 +225,7 @@ impl Binder<'_> {
         }
         Ok(Expr::Property(
             Box::new(bound),
-            self.mention(ty.is_only(ENTITY).then_some(Role::Key), key),
+            self.use_name(ty.is_only(ENTITY).then_some(Role::Key), key),
         ))
     }
 

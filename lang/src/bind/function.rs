@@ -8,25 +8,33 @@ use chronicle_grammar::ast::{self, ExprKind, MapItem, Name, Span};
 use super::expr::{HAS_PROPERTIES, Typed, as_constant};
 use super::{Binder, Ty, invalid};
 use crate::functions::{self, Types};
-use crate::plan::{Aggregate, Callee, Expr, Fold, GraphFunction};
+use crate::plan::{Aggregate, AggregateFunction, Callee, Expr, GraphFunction};
 use crate::{Error, Result};
 
 /// Signature and description.
-const AGGREGATES: &[(Fold, &str, &str)] = &[
-    (Fold::Avg, "avg(value)", "The mean of numbers or durations."),
-    (Fold::Collect, "collect(value)", "A list of the values that are not null."),
-    (Fold::Count, "count(value)", "How many values are not null; count(*) counts rows."),
-    (Fold::Max, "max(value)", "The greatest value."),
-    (Fold::Min, "min(value)", "The least value."),
-    (Fold::PercentileCont, "percentileCont(number, share)", "A percentile, interpolated."),
+const AGGREGATES: &[(AggregateFunction, &str, &str)] = &[
+    (AggregateFunction::Avg, "avg(value)", "The mean of numbers or durations."),
+    (AggregateFunction::Collect, "collect(value)", "A list of the values that are not null."),
     (
-        Fold::PercentileDisc,
+        AggregateFunction::Count,
+        "count(value)",
+        "How many values are not null; count(*) counts rows.",
+    ),
+    (AggregateFunction::Max, "max(value)", "The greatest value."),
+    (AggregateFunction::Min, "min(value)", "The least value."),
+    (
+        AggregateFunction::PercentileCont,
+        "percentileCont(number, share)",
+        "A percentile, interpolated.",
+    ),
+    (
+        AggregateFunction::PercentileDisc,
         "percentileDisc(number, share)",
         "A percentile that is one of the values.",
     ),
-    (Fold::Stdev, "stDev(number)", "The standard deviation of a sample."),
-    (Fold::StdevP, "stDevP(number)", "The standard deviation of a whole population."),
-    (Fold::Sum, "sum(value)", "The sum of numbers or durations."),
+    (AggregateFunction::Stdev, "stDev(number)", "The standard deviation of a sample."),
+    (AggregateFunction::StdevP, "stDevP(number)", "The standard deviation of a whole population."),
+    (AggregateFunction::Sum, "sum(value)", "The sum of numbers or durations."),
 ];
 
 const READERS: &[(GraphFunction, &str, &str)] = &[
@@ -102,7 +110,7 @@ impl Binder<'_> {
         } else if distinct {
             return Err(invalid(name.span, "only an aggregate takes DISTINCT"));
         }
-        if let Some(function) = self.setting.host.functions.get(&name.text) {
+        if let Some(function) = self.context.host.functions.get(&name.text) {
             let formals = &function.signature.parameters;
             let required = formals.iter().take_while(|formal| formal.default.is_none()).count();
             check_count(name, arguments.len(), required..=formals.len())?;
@@ -162,7 +170,7 @@ impl Binder<'_> {
         } else {
             let known =
                 functions::all().map(|f| f.name).chain(special_functions().map(|row| row[0]));
-            let hosts = self.setting.host.functions.values().map(|f| &*f.signature.name.text);
+            let hosts = self.context.host.functions.values().map(|f| &*f.signature.name.text);
             Err(invalid(name.span, format!("unknown function `{}`", self.quote(name.span)))
                 .with_hint("SHOW FUNCTIONS lists them")
                 .suggesting(&name.text, hosts.chain(known.collect::<Vec<_>>())))
@@ -172,14 +180,23 @@ impl Binder<'_> {
     /// Binds one of the calls that [`find_aggregates`] found.
     pub(super) fn aggregate(&mut self, call: &ast::Expr) -> Result<(Aggregate, Ty)> {
         let ExprKind::Function { name, distinct, arguments } = &call.kind else {
-            return Ok((Aggregate::new(Fold::Count, false, Vec::new()), Ty::of(Types::INTEGER)));
+            return Ok((
+                Aggregate::new(AggregateFunction::Count, false, Vec::new()),
+                Ty::of(Types::INTEGER),
+            ));
         };
-        let fold = look_up(AGGREGATES, &name.text).unwrap_or(Fold::Count);
-        let count = 1 + usize::from(matches!(fold, Fold::PercentileCont | Fold::PercentileDisc));
+        let function = look_up(AGGREGATES, &name.text).unwrap_or(AggregateFunction::Count);
+        let count = 1 + usize::from(matches!(
+            function,
+            AggregateFunction::PercentileCont | AggregateFunction::PercentileDisc
+        ));
         check_count(name, arguments.len(), count..=count)?;
-        let wanted = match fold {
-            Fold::Count | Fold::Collect | Fold::Min | Fold::Max => Types::ANY,
-            Fold::Sum | Fold::Avg => Types::NUMBER.or(Types::DURATION),
+        let wanted = match function {
+            AggregateFunction::Count
+            | AggregateFunction::Collect
+            | AggregateFunction::Min
+            | AggregateFunction::Max => Types::ANY,
+            AggregateFunction::Sum | AggregateFunction::Avg => Types::NUMBER.or(Types::DURATION),
             _ => Types::NUMBER,
         };
         let bound = arguments.iter().map(|argument| self.typed(argument, wanted));
@@ -188,13 +205,13 @@ impl Binder<'_> {
             return Err(invalid(call.span, "an aggregate cannot take a random value")
                 .with_hint("draw it in a WITH before"));
         }
-        let ty = match fold {
-            Fold::Count => Ty::of(Types::INTEGER),
-            Fold::Collect => Ty::list_of(types[0].types),
-            Fold::Min | Fold::Max => types[0],
+        let ty = match function {
+            AggregateFunction::Count => Ty::of(Types::INTEGER),
+            AggregateFunction::Collect => Ty::list_of(types[0].types),
+            AggregateFunction::Min | AggregateFunction::Max => types[0],
             _ => Ty::of(wanted),
         };
-        Ok((Aggregate::new(fold, *distinct, arguments), ty))
+        Ok((Aggregate::new(function, *distinct, arguments), ty))
     }
 }
 

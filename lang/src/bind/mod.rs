@@ -21,9 +21,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use function::special_functions;
-pub(crate) use names::Mention;
+pub(crate) use names::NameUse;
 use query::Ending;
-use scope::{Frame, Ty, Visible};
+use scope::{Scope, Ty, Visible};
 
 use crate::budget::Budget;
 use crate::host::Host;
@@ -32,7 +32,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// What binding needs beside the query and the graph.
 #[derive(Clone, Copy)]
-pub(crate) struct Setting<'s> {
+pub(crate) struct BindContext<'s> {
     pub host: &'s Host,
     pub rewrites: Rewrites,
     pub budget: &'s Budget,
@@ -48,38 +48,38 @@ pub(crate) struct Bound {
     pub parameters: IndexMap<String, Span>,
     /// Optional parameters, and whether each was given. The plan is good only while that holds.
     pub assumed: Vec<(String, bool)>,
-    pub mentions: Vec<Mention>,
+    pub name_uses: Vec<NameUse>,
 }
 
 pub(crate) fn bind(
-    setting: Setting,
+    context: BindContext,
     graph: &Snapshot,
     query: &ast::Query,
     text: &str,
 ) -> Result<Bound> {
-    let library = Library::default();
-    let mut binder = Binder::new(setting, graph, &library, text);
+    let stored_queries = StoredQueries::default();
+    let mut binder = Binder::new(context, graph, &stored_queries, text);
     let (plan, columns) = binder.query(query, Ending::Statement, &ast::Imports::All)?;
     let columns = columns.into_iter().map(|(name, _)| name).collect();
-    let Binder { parameters, assumed, mentions, .. } = binder;
+    let Binder { parameters, assumed, name_uses, .. } = binder;
     // A query that writes may well be the first to use a name.
-    let mentions = if plan.writes() { Vec::new() } else { mentions };
-    Ok(Bound { plan, columns, parameters, assumed, mentions })
+    let name_uses = if plan.writes() { Vec::new() } else { name_uses };
+    Ok(Bound { plan, columns, parameters, assumed, name_uses })
 }
 
 /// Refuses a stored query that could never run.
 pub(crate) fn check_definition(
-    setting: Setting,
+    context: BindContext,
     graph: &Snapshot,
     definition: &ast::QueryDefinition,
     text: &str,
 ) -> Result<()> {
-    Binder::new(setting, graph, &Library::default(), text).definition(definition).map(drop)
+    Binder::new(context, graph, &StoredQueries::default(), text).definition(definition).map(drop)
 }
 
 /// The stored queries that one statement reaches, each bound once.
 #[derive(Default)]
-struct Library {
+struct StoredQueries {
     /// By name, and whether it is the built-in one.
     bound: RefCell<FxHashMap<(String, bool), Arc<StoredPlan>>>,
     /// Those being bound, outermost first.
@@ -87,19 +87,19 @@ struct Library {
 }
 
 struct Binder<'b> {
-    setting: Setting<'b>,
+    context: BindContext<'b>,
     graph: &'b Snapshot,
-    library: &'b Library,
+    stored_queries: &'b StoredQueries,
     text: &'b str,
     /// The variables of the row being built.
-    frame: Frame,
+    scope: Scope,
     /// Those of the rows around it, outermost first.
-    outer: Vec<Frame>,
-    /// Every variable read so far, as its frame's level and its slot.
+    outer: Vec<Scope>,
+    /// Every variable read so far, as its scope's level and its slot.
     reads: Vec<(usize, Slot)>,
     parameters: IndexMap<String, Span>,
     assumed: Vec<(String, bool)>,
-    mentions: Vec<Mention>,
+    name_uses: Vec<NameUse>,
     /// How many calls of `rand()` and its kin have been bound.
     random_calls: usize,
     /// In a stored query, which can use only the parameters that it declares.
@@ -109,21 +109,26 @@ struct Binder<'b> {
 }
 
 impl<'b> Binder<'b> {
-    fn new(setting: Setting<'b>, graph: &'b Snapshot, library: &'b Library, text: &'b str) -> Self {
+    fn new(
+        context: BindContext<'b>,
+        graph: &'b Snapshot,
+        stored_queries: &'b StoredQueries,
+        text: &'b str,
+    ) -> Self {
         Self {
-            setting,
+            context,
             graph,
-            library,
+            stored_queries,
             text,
-            frame: Frame::new(Visible::None),
+            scope: Scope::new(Visible::None),
             outer: Vec::new(),
             reads: Vec::new(),
             parameters: IndexMap::new(),
             assumed: Vec::new(),
-            mentions: Vec::new(),
+            name_uses: Vec::new(),
             random_calls: 0,
             is_stored: false,
-            is_builtin: setting.host.built_ins_first,
+            is_builtin: context.host.built_ins_first,
         }
     }
 

@@ -9,7 +9,7 @@ use crate::error::did_you_mean;
 use crate::plan::{Key, LabelTest};
 
 /// More would bury the result.
-const MAX_MENTIONS: usize = 64;
+const MAX_NAME_USES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -19,12 +19,12 @@ pub(super) enum Role {
 }
 
 /// A name that a query reads. It is checked at each run, since the plan is cached.
-pub(crate) struct Mention {
+pub(crate) struct NameUse {
     role: Role,
     name: ast::Name,
 }
 
-impl Mention {
+impl NameUse {
     pub fn warning(&self, graph: &Snapshot) -> Option<Warning> {
         let is_used = |name: Name| match self.role {
             Role::Label => graph.node_count(Some(name)).is_ok_and(|count| count > 0),
@@ -48,12 +48,12 @@ impl Mention {
 
 impl Binder<'_> {
     /// The key for a name that is read; with a role, one to warn about if it is not in use.
-    pub(super) fn mention(&mut self, role: Option<Role>, name: &ast::Name) -> Key {
+    pub(super) fn use_name(&mut self, role: Option<Role>, name: &ast::Name) -> Key {
         if let Some(role) = role
-            && self.mentions.len() < MAX_MENTIONS
-            && !self.mentions.iter().any(|other| other.role == role && other.name == *name)
+            && self.name_uses.len() < MAX_NAME_USES
+            && !self.name_uses.iter().any(|other| other.role == role && other.name == *name)
         {
-            self.mentions.push(Mention { role, name: name.clone() });
+            self.name_uses.push(NameUse { role, name: name.clone() });
         }
         self.key(&name.text)
     }
@@ -65,7 +65,7 @@ impl Binder<'_> {
             Labels::And(tests) => LabelTest::And(all(tests)),
             Labels::Or(tests) => LabelTest::Or(all(tests)),
             Labels::Not(inner) => LabelTest::Not(Box::new(self.label_test(role, inner))),
-            Labels::Name(name) => LabelTest::Is(self.mention(role, name)),
+            Labels::Name(name) => LabelTest::Is(self.use_name(role, name)),
             Labels::Wildcard => LabelTest::Any,
         }
     }

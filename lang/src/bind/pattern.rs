@@ -57,16 +57,16 @@ impl Binder<'_> {
         for name in patterns.iter().flat_map(variables) {
             let is_outer = self.locate(&name.text).is_some_and(|(depth, ..)| depth > 0);
             if is_outer && !draft.imported.contains_key(&*name.text) {
-                imports.push((self.frame.add_slot(), self.variable(&name.text, name.span)?.0));
-                draft.imported.insert(&name.text, self.frame.width - 1);
+                imports.push((self.scope.add_slot(), self.variable(&name.text, name.span)?.0));
+                draft.imported.insert(&name.text, self.scope.width - 1);
             }
         }
-        draft.first_new = self.frame.width;
+        draft.first_new = self.scope.width;
         for pattern in patterns {
             self.chain(pattern, &mut draft)?;
         }
         let Draft { mut pattern, first_new, nodes, edges, .. } = draft;
-        (pattern.first_new, pattern.width) = (first_new, self.frame.width);
+        (pattern.first_new, pattern.width) = (first_new, self.scope.width);
         for (node, slot) in nodes {
             self.node_conditions(node, slot, &mut pattern.conditions)?;
         }
@@ -87,8 +87,8 @@ impl Binder<'_> {
             }
         }
         pattern.conditions.extend(self.conditions(filter)?);
-        let mut steps = plan_pattern(&pattern, self.graph, self.setting.rewrites)?;
-        self.setting.budget.check()?;
+        let mut steps = plan_pattern(&pattern, self.graph, self.context.rewrites)?;
+        self.context.budget.check()?;
         if !imports.is_empty() {
             steps.insert(0, Step::new(Op::Let(imports), first_new, "from the outer row"));
         }
@@ -163,7 +163,7 @@ impl Binder<'_> {
         if !name.text.is_empty() && self.locate(&name.text).is_some() {
             return Err(already_bound(name));
         }
-        Ok(self.frame.add(&name.text, Ty::of(Types::PATH)))
+        Ok(self.scope.add(&name.text, Ty::of(Types::PATH)))
     }
 
     /// The node's place in the pattern.
@@ -178,13 +178,13 @@ impl Binder<'_> {
 
     /// The slot of a node or relationship, which is new unless its variable is bound.
     fn element(&mut self, variable: &Option<Name>, wanted: Ty, draft: &Draft) -> Result<Slot> {
-        let Some(name) = variable else { return Ok(self.frame.add_slot()) };
+        let Some(name) = variable else { return Ok(self.scope.add_slot()) };
         match self.locate(&name.text) {
             // Within a projection, a name from before it must not pass for a new variable.
             None if self.why_lost(&name.text).is_some_and(|why| why != NOT_PASSED) => {
                 Err(self.unknown(&name.text, name.span))
             }
-            None => Ok(self.frame.add(&name.text, wanted)),
+            None => Ok(self.scope.add(&name.text, wanted)),
             Some((_, _, ty)) if !ty.may_be(wanted.types) => Err(conflict(name, ty, wanted.types)),
             Some((_, slot, _)) => Ok(draft.imported.get(&*name.text).copied().unwrap_or(slot)),
         }
@@ -241,7 +241,7 @@ impl Binder<'_> {
         }
         let mut each = Vec::new();
         self.nested(Visible::All, |binder| {
-            let slot = binder.frame.add(&name, Ty::of(Types::RELATIONSHIP));
+            let slot = binder.scope.add(&name, Ty::of(Types::RELATIONSHIP));
             conditions(binder, slot, &mut each)
         })?;
         edge.each_edge = each.into_iter().map(|condition| condition.expr).collect();
@@ -255,7 +255,7 @@ impl Binder<'_> {
         let mut keys = Vec::new();
         for option in options {
             let Labels::Name(name) = option else { return None };
-            keys.push(self.mention(Some(Role::Type), name));
+            keys.push(self.use_name(Some(Role::Type), name));
         }
         keys.sort_by(|a, b| a.text.cmp(&b.text));
         keys.dedup();
@@ -281,7 +281,7 @@ impl Binder<'_> {
             };
             for (key, value) in entries {
                 let property =
-                    Expr::Property(Box::new(Expr::Slot(slot)), self.mention(Some(Role::Key), key));
+                    Expr::Property(Box::new(Expr::Slot(slot)), self.use_name(Some(Role::Key), key));
                 let expr = Expr::Comparison(
                     Box::new(property),
                     vec![(ComparisonOp::Equal, self.expr(value)?.0)],

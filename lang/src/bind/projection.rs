@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::expr::Typed;
 use super::function::{find, find_aggregates, is_aggregate};
-use super::{Binder, Frame, Ty, invalid};
+use super::{Binder, Scope, Ty, invalid};
 use crate::Result;
 use crate::plan::{Aggregation, Condition, Expr, Op, Slot, Sort, Step};
 
@@ -41,7 +41,7 @@ impl Binder<'_> {
     ) -> Result<()> {
         let items = self.items(projection, clause)?;
         let groups = items.iter().any(|item| !find_aggregates(&item.expr).is_empty());
-        let before: Vec<String> = self.frame.variables.keys().cloned().collect();
+        let before: Vec<String> = self.scope.variables.keys().cloned().collect();
         let mut bound = match groups {
             true => self.group(&items, &before, steps)?,
             false => items.iter().map(|item| self.expr(&item.expr)).collect::<Result<_>>()?,
@@ -49,7 +49,7 @@ impl Binder<'_> {
         if groups || projection.distinct {
             steps.push(self.project(&items, bound));
             steps.extend(projection.distinct.then(|| Step::new(Op::Distinct, items.len(), "")));
-            self.frame.lost = Some((before.clone(), NOT_PROJECTED));
+            self.scope.lost = Some((before.clone(), NOT_PROJECTED));
             let tail = self.tail_of_columns(&items, projection, filter)?;
             self.tail(tail, projection, steps)?;
         } else {
@@ -57,7 +57,7 @@ impl Binder<'_> {
             self.tail(tail, projection, steps)?;
             steps.push(self.project(&items, bound));
         }
-        self.frame.lost = Some((before, NOT_PASSED));
+        self.scope.lost = Some((before, NOT_PASSED));
         Ok(())
     }
 
@@ -77,8 +77,8 @@ impl Binder<'_> {
             }
         }
         let mut names = match projection.star {
-            true if self.frame.imports_star => self.names_in_sight(),
-            true => self.frame.variables.keys().cloned().collect(),
+            true if self.scope.imports_star => self.names_in_sight(),
+            true => self.scope.variables.keys().cloned().collect(),
             false => Vec::new(),
         };
         if projection.star && names.is_empty() && is_return && self.outer.len() <= 1 {
@@ -101,20 +101,20 @@ impl Binder<'_> {
     /// Starts a new row with just these variables of the present one.
     pub(super) fn keep_only(&mut self, names: Vec<String>) -> Step {
         let kept = names.into_iter().filter_map(|name| {
-            let (slot, ty) = *self.frame.variables.get(&name)?;
+            let (slot, ty) = *self.scope.variables.get(&name)?;
             Some((name, (Expr::Slot(slot), ty)))
         });
         self.new_row(kept.collect())
     }
 
     fn new_row(&mut self, columns: Vec<(String, Typed)>) -> Step {
-        self.frame = Frame::new(self.frame.visible.clone());
+        self.scope = Scope::new(self.scope.visible.clone());
         let detail = columns.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");
         let exprs = columns.into_iter().map(|(name, (expr, ty))| {
-            self.frame.add(&name, ty);
+            self.scope.add(&name, ty);
             expr
         });
-        Step::new(Op::Project(exprs.collect()), self.frame.width, detail)
+        Step::new(Op::Project(exprs.collect()), self.scope.width, detail)
     }
 
     /// Adds the step that groups, and binds the items on the row that it gives.
@@ -124,17 +124,17 @@ impl Binder<'_> {
         before: &[String],
         steps: &mut Vec<Step>,
     ) -> Result<Vec<Typed>> {
-        let mut frame = Frame::new(self.frame.visible.clone());
-        frame.lost = Some((before.to_vec(), NOT_GROUPED));
+        let mut scope = Scope::new(self.scope.visible.clone());
+        scope.lost = Some((before.to_vec(), NOT_GROUPED));
         let (mut keys, mut aggregates, mut texts) = (Vec::new(), Vec::new(), Vec::new());
         let calls: Vec<Vec<&ast::Expr>> =
             items.iter().map(|item| find_aggregates(&item.expr)).collect();
         let mut bound: Vec<Option<Typed>> = vec![None; items.len()];
         for (at, item) in items.iter().enumerate().filter(|(at, _)| calls[*at].is_empty()) {
-            let ((key, ty), slot) = (self.expr(&item.expr)?, frame.add_slot());
+            let ((key, ty), slot) = (self.expr(&item.expr)?, scope.add_slot());
             match &item.expr.kind {
-                ExprKind::Variable(name) => _ = frame.variables.insert(name.clone(), (slot, ty)),
-                _ if is_simple(&item.expr) => frame.projected.push((item.expr.clone(), slot, ty)),
+                ExprKind::Variable(name) => _ = scope.variables.insert(name.clone(), (slot, ty)),
+                _ if is_simple(&item.expr) => scope.projected.push((item.expr.clone(), slot, ty)),
                 _ => {}
             }
             keys.push(key);
@@ -142,17 +142,17 @@ impl Binder<'_> {
             bound[at] = Some((Expr::Slot(slot), ty));
         }
         for call in calls.into_iter().flatten() {
-            self.setting.budget.tick(frame.projected.len())?;
-            if frame.projected.iter().all(|(known, ..)| known != call) {
-                let ((aggregate, ty), slot) = (self.aggregate(call)?, frame.add_slot());
-                frame.projected.push((call.clone(), slot, ty));
+            self.context.budget.tick(scope.projected.len())?;
+            if scope.projected.iter().all(|(known, ..)| known != call) {
+                let ((aggregate, ty), slot) = (self.aggregate(call)?, scope.add_slot());
+                scope.projected.push((call.clone(), slot, ty));
                 aggregates.push(aggregate);
                 texts.push(self.quote(call.span));
             }
         }
         let plan = Aggregation { keys, aggregates, keyed_by: None };
-        steps.push(Step::new(Op::Aggregate(Box::new(plan)), frame.width, texts.join(", ")));
-        self.frame = frame;
+        steps.push(Step::new(Op::Aggregate(Box::new(plan)), scope.width, texts.join(", ")));
+        self.scope = scope;
         items
             .iter()
             .zip(bound)
@@ -172,7 +172,7 @@ impl Binder<'_> {
         let renamed: FxHashSet<&String> =
             items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
         let is_renamed = |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Variable(name) if renamed.contains(name));
-        let columns = items.iter().zip(self.frame.variables.values()).filter(|(item, _)| {
+        let columns = items.iter().zip(self.scope.variables.values()).filter(|(item, _)| {
             !find_aggregates(&item.expr).is_empty() || find(&item.expr, is_renamed).is_empty()
         });
         let all: Vec<(ast::Expr, Slot, Ty)> =
@@ -182,12 +182,12 @@ impl Binder<'_> {
             let is_mixed = !find_aggregates(&key.expr).is_empty();
             let usable =
                 |e: &ast::Expr| !is_mixed || *e == key.expr || is_simple(e) || is_aggregate(e);
-            self.frame.projected = all.iter().filter(|(expr, ..)| usable(expr)).cloned().collect();
+            self.scope.projected = all.iter().filter(|(expr, ..)| usable(expr)).cloned().collect();
             keys.push((self.expr(&key.expr)?.0, key.descending));
         }
-        self.frame.projected = all;
+        self.scope.projected = all;
         let conditions = self.conditions(filter)?;
-        self.frame.projected.clear();
+        self.scope.projected.clear();
         Ok(Tail { keys, conditions })
     }
 
@@ -205,9 +205,9 @@ impl Binder<'_> {
         if projection.order.is_empty() && filter.is_none() {
             return Ok(Tail { keys: Vec::new(), conditions: Vec::new() });
         }
-        let start = self.frame.width;
+        let start = self.scope.width;
         for (at, (item, (expr, ty))) in items.iter().zip(&*bound).enumerate() {
-            self.frame
+            self.scope
                 .variables
                 .insert(item.name.text.clone(), (expr.as_slot().unwrap_or(start + at), *ty));
         }
@@ -228,10 +228,10 @@ impl Binder<'_> {
         {
             first.push((slot, std::mem::replace(expr, Expr::Slot(slot))));
             names.push(&*item.name.text);
-            self.frame.width = slot + 1;
+            self.scope.width = slot + 1;
         }
         if !first.is_empty() {
-            steps.push(Step::new(Op::Let(first), self.frame.width, names.join(", ")));
+            steps.push(Step::new(Op::Let(first), self.scope.width, names.join(", ")));
         }
         Ok(Tail { keys, conditions })
     }
@@ -242,7 +242,7 @@ impl Binder<'_> {
         projection: &Projection,
         steps: &mut Vec<Step>,
     ) -> Result<()> {
-        let width = self.frame.width;
+        let width = self.scope.width;
         if !keys.is_empty() {
             let text = |key: &ast::SortItem| {
                 self.quote(key.expr.span) + if key.descending { " DESC" } else { "" }

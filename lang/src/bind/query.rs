@@ -58,7 +58,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn finish(&self, mut steps: Vec<Step>) -> Plan {
-        rewrite(&mut steps, self.graph, self.setting.rewrites);
+        rewrite(&mut steps, self.graph, self.context.rewrites);
         Plan { steps }
     }
 
@@ -80,13 +80,13 @@ impl Binder<'_> {
             }
             let is_lone_call =
                 part.clauses.len() == 1 && matches!(clause.kind, ClauseKind::Call(_));
-            self.frame.imports_star = imports_once;
+            self.scope.imports_star = imports_once;
             self.clause(clause, is_lone_call, &mut steps)?;
             if imports_once {
-                self.frame.visible = Visible::None;
+                self.scope.visible = Visible::None;
             }
-            if is_lone_call && !self.frame.variables.is_empty() {
-                let names = self.frame.variables.keys().cloned().collect();
+            if is_lone_call && !self.scope.variables.is_empty() {
+                let names = self.scope.variables.keys().cloned().collect();
                 steps.push(self.keep_only(names));
                 returns = true;
             }
@@ -99,11 +99,11 @@ impl Binder<'_> {
         {
             return Err(invalid(last.span, "a query cannot end here").with_hint("add RETURN"));
         }
-        let variables = self.frame.variables.iter().filter(|_| returns);
+        let variables = self.scope.variables.iter().filter(|_| returns);
         let columns: Columns = variables.map(|(name, (_, ty))| (name.clone(), *ty)).collect();
         let Some(view) = &part.view else { return Ok((steps, columns)) };
         let factory =
-            self.setting.host.view(&view.name.text).map_err(|error| error.at(view.name.span))?;
+            self.context.host.view(&view.name.text).map_err(|error| error.at(view.name.span))?;
         let step = Step::new(
             Op::Use(factory, arguments, self.finish(steps)),
             columns.len(),
@@ -122,7 +122,7 @@ impl Binder<'_> {
     }
 
     fn clause(&mut self, clause: &Clause, alone: bool, steps: &mut Vec<Step>) -> Result<()> {
-        self.setting.budget.tick(self.frame.width / 8)?;
+        self.context.budget.tick(self.scope.width / 8)?;
         let (first, mut updates) = (steps.len(), Vec::new());
         match &clause.kind {
             ClauseKind::Match { optional: false, patterns, filter } => {
@@ -138,7 +138,7 @@ impl Binder<'_> {
                     self.declare(variable, if is_list { Ty::of(ty.items) } else { Ty::ANY })?;
                 steps.push(Step::new(
                     Op::Unwind(items, slot),
-                    self.frame.width,
+                    self.scope.width,
                     self.quote(list.span.to(clause.span)),
                 ));
             }
@@ -166,18 +166,18 @@ impl Binder<'_> {
             ClauseKind::Delete { detach, targets } => updates = self.delete(targets, *detach)?,
         }
         let is_blind = !updates.is_empty() && creates_blindly(&updates);
-        let follows_blind = std::mem::replace(&mut self.frame.created_blindly, is_blind);
+        let follows_blind = std::mem::replace(&mut self.scope.created_blindly, is_blind);
         match steps.last_mut() {
             _ if updates.is_empty() => {}
             // A script of many CREATEs would otherwise copy its ever wider row for each.
             Some(Step { op: Op::Update(before), width, span, .. }) if follows_blind && is_blind => {
                 before.extend(updates);
-                *width = self.frame.width;
+                *width = self.scope.width;
                 *span = span.map(|span| span.to(clause.span));
             }
             _ => steps.push(Step::new(
                 Op::Update(updates),
-                self.frame.width,
+                self.scope.width,
                 self.quote(clause.span),
             )),
         }
@@ -192,13 +192,13 @@ impl Binder<'_> {
     ) -> Result<Step> {
         let (steps, inner) =
             self.nested(Visible::All, |binder| binder.patterns(patterns, filter))?;
-        let start = self.frame.width;
+        let start = self.scope.width;
         let variables = inner.variables.into_iter();
-        self.frame.variables.extend(variables.map(|(name, (slot, ty))| (name, (start + slot, ty))));
-        self.frame.width += inner.width;
+        self.scope.variables.extend(variables.map(|(name, (slot, ty))| (name, (start + slot, ty))));
+        self.scope.width += inner.width;
         Ok(Step::new(
             Op::Apply(Source::Subquery(self.finish(steps)), Join::Optional),
-            self.frame.width,
+            self.scope.width,
             "",
         ))
     }
@@ -220,7 +220,7 @@ impl Binder<'_> {
         }
         Ok(Step::new(
             Op::Apply(Source::Subquery(plan), call::join(&columns, optional)),
-            self.frame.width,
+            self.scope.width,
             "",
         ))
     }

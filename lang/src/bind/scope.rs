@@ -43,7 +43,7 @@ impl Ty {
     }
 }
 
-/// Which variables of the frames further out can be seen.
+/// Which variables of the scopes further out can be seen.
 #[derive(Clone)]
 pub(super) enum Visible {
     All,
@@ -53,7 +53,7 @@ pub(super) enum Visible {
 
 /// The variables of one row.
 #[derive(Clone)]
-pub(super) struct Frame {
+pub(super) struct Scope {
     pub variables: IndexMap<String, (Slot, Ty)>,
     pub width: usize,
     pub visible: Visible,
@@ -67,7 +67,7 @@ pub(super) struct Frame {
     pub created_blindly: bool,
 }
 
-impl Frame {
+impl Scope {
     pub fn new(visible: Visible) -> Self {
         Self {
             variables: IndexMap::new(),
@@ -102,31 +102,31 @@ impl Frame {
 }
 
 impl Binder<'_> {
-    /// Binds `work` in a row of its own, and returns that row's frame too.
+    /// Binds `work` in a row of its own, and returns that row's scope too.
     pub(super) fn nested<T>(
         &mut self,
         visible: Visible,
         work: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<(T, Frame)> {
-        self.outer.push(std::mem::replace(&mut self.frame, Frame::new(visible)));
+    ) -> Result<(T, Scope)> {
+        self.outer.push(std::mem::replace(&mut self.scope, Scope::new(visible)));
         let result = crate::budget::with_stack(|| work(self));
-        let around = self.outer.pop().unwrap_or_else(|| Frame::new(Visible::None));
-        let inner = std::mem::replace(&mut self.frame, around);
+        let around = self.outer.pop().unwrap_or_else(|| Scope::new(Visible::None));
+        let inner = std::mem::replace(&mut self.scope, around);
         Ok((result?, inner))
     }
 
     /// Innermost first.
-    fn frames(&self) -> impl Iterator<Item = &Frame> {
-        std::iter::once(&self.frame).chain(self.outer.iter().rev())
+    fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        std::iter::once(&self.scope).chain(self.outer.iter().rev())
     }
 
-    /// How many frames out a variable lies, its slot and its type.
+    /// How many scopes out a variable lies, its slot and its type.
     pub(super) fn locate(&self, name: &str) -> Option<(usize, Slot, Ty)> {
-        for (depth, frame) in self.frames().enumerate() {
-            if let Some((slot, ty)) = frame.variables.get(name) {
+        for (depth, scope) in self.scopes().enumerate() {
+            if let Some((slot, ty)) = scope.variables.get(name) {
                 return Some((depth, *slot, *ty));
             }
-            frame.shows_outer(name).then_some(())?;
+            scope.shows_outer(name).then_some(())?;
         }
         None
     }
@@ -151,12 +151,12 @@ impl Binder<'_> {
             _ => None,
         };
         let mut found = None;
-        for (depth, frame) in self.frames().enumerate() {
-            self.setting.budget.tick(1 + frame.projected.len())?;
-            let known = frame.projected.iter().find(|(known, ..)| known == expr);
+        for (depth, scope) in self.scopes().enumerate() {
+            self.context.budget.tick(1 + scope.projected.len())?;
+            let known = scope.projected.iter().find(|(known, ..)| known == expr);
             found = known.map(|(_, slot, ty)| (depth, *slot, *ty));
             let looks_out =
-                |name: &String| !frame.variables.contains_key(name) && frame.shows_outer(name);
+                |name: &String| !scope.variables.contains_key(name) && scope.shows_outer(name);
             if found.is_some() || !root.is_some_and(looks_out) {
                 break;
             }
@@ -166,15 +166,15 @@ impl Binder<'_> {
 
     /// Adds a variable that this row must not have yet.
     pub(super) fn declare(&mut self, name: &Name, ty: Ty) -> Result<Slot> {
-        if self.frame.variables.contains_key(&name.text) {
+        if self.scope.variables.contains_key(&name.text) {
             return Err(already_bound(name));
         }
-        Ok(self.frame.add(&name.text, ty))
+        Ok(self.scope.add(&name.text, ty))
     }
 
     /// The names that can be seen from here, with no repeats, in order.
     pub(super) fn names_in_sight(&self) -> Vec<String> {
-        let names = self.frames().flat_map(|frame| frame.variables.keys());
+        let names = self.scopes().flat_map(|scope| scope.variables.keys());
         let mut names: Vec<String> =
             names.filter(|name| self.locate(name).is_some()).cloned().collect();
         names.sort();
@@ -183,7 +183,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn why_lost(&self, name: &str) -> Option<&'static str> {
-        let mut lost = self.frames().filter_map(|frame| frame.lost.as_ref());
+        let mut lost = self.scopes().filter_map(|scope| scope.lost.as_ref());
         lost.find(|(names, _)| names.iter().any(|other| other == name)).map(|(_, why)| *why)
     }
 
@@ -191,7 +191,7 @@ impl Binder<'_> {
         let error = invalid(span, format!("unknown variable `{name}`"));
         if let Some(why) = self.why_lost(name) {
             invalid(span, format!("variable `{name}` cannot be used here")).with_hint(why)
-        } else if self.frames().any(|frame| frame.variables.contains_key(name)) {
+        } else if self.scopes().any(|scope| scope.variables.contains_key(name)) {
             error.with_hint(format!("import it into the subquery: CALL ({name}) {{ ... }}"))
         } else {
             error.suggesting(name, self.names_in_sight().iter().map(String::as_str))

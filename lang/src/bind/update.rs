@@ -79,7 +79,7 @@ impl Binder<'_> {
         })?;
         Ok(Step::new(
             Op::Apply(Source::Subquery(self.finish(steps)), Join::Unit),
-            self.frame.width,
+            self.scope.width,
             "FOREACH",
         ))
     }

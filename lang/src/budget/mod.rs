@@ -131,9 +131,9 @@ impl Budget {
     }
 
     /// Counts memory for as long as the result lives.
-    pub(crate) fn hold(&self, bytes: usize) -> Result<Gauge<'_>> {
-        let gauge = Gauge { budget: self, weighed_at: self.allocated(), share: bytes };
-        self.keep(bytes).map(|()| gauge)
+    pub(crate) fn hold(&self, bytes: usize) -> Result<Reservation<'_>> {
+        let reservation = Reservation { budget: self, weighed_at: self.allocated(), share: bytes };
+        self.keep(bytes).map(|()| reservation)
     }
 
     /// The size of a value with nothing shared, as it would be written out.
@@ -207,12 +207,12 @@ pub(crate) fn address(value: &Value) -> usize {
 
 /// Weighs values, counting a large one that many share only once.
 #[derive(Default)]
-pub(crate) struct Scale {
+pub(crate) struct SizeCounter {
     pub bytes: usize,
     seen: FxHashSet<usize>,
 }
 
-impl Scale {
+impl SizeCounter {
     pub fn add<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) {
         for value in values {
             let own = own_bytes(value);
@@ -227,35 +227,35 @@ impl Scale {
 }
 
 /// One holder's share of the memory limit, given back when it is dropped.
-pub(crate) struct Gauge<'b> {
+pub(crate) struct Reservation<'b> {
     budget: &'b Budget,
     weighed_at: usize,
     share: usize,
 }
 
-impl<'b> Gauge<'b> {
+impl<'b> Reservation<'b> {
     pub fn new(budget: &'b Budget) -> Self {
         Self { budget, weighed_at: budget.allocated(), share: 0 }
     }
 
     /// Notes that the holder has room for `values` more, and weighs all it has if that is due.
     #[inline]
-    pub fn grew(&mut self, values: usize, weigh: impl FnOnce(&mut Scale)) -> Result<()> {
+    pub fn grew(&mut self, values: usize, weigh: impl FnOnce(&mut SizeCounter)) -> Result<()> {
         let budget = self.budget;
         budget.allocated.set(budget.allocated().wrapping_add(values * VALUE_BYTES));
         if budget.allocated().wrapping_sub(self.weighed_at) <= budget.limit / 16 {
             return Ok(());
         }
-        let mut scale = Scale::default();
-        weigh(&mut scale);
+        let mut size = SizeCounter::default();
+        weigh(&mut size);
         self.weighed_at = budget.allocated();
-        budget.held.set(budget.held.get() - std::mem::replace(&mut self.share, scale.bytes));
-        budget.keep(scale.bytes)?;
+        budget.held.set(budget.held.get() - std::mem::replace(&mut self.share, size.bytes));
+        budget.keep(size.bytes)?;
         budget.check()
     }
 }
 
-impl Drop for Gauge<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         self.budget.held.set(self.budget.held.get() - self.share);
     }

@@ -23,7 +23,7 @@ const HEAD_ROWS: usize = 20;
 /// turning up inside a cell is the only sign that a stray quote swallowed the rows after it.
 const END: &str = "\n\u{4}\n";
 
-pub(super) struct Sheet<'a> {
+pub(super) struct CsvFile<'a> {
     pub path: &'a Path,
     pub bytes: u64,
     pub columns: Vec<Column>,
@@ -31,7 +31,7 @@ pub(super) struct Sheet<'a> {
     separator: u8,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> CsvFile<'a> {
     /// Reads the header, and keeps no file open.
     pub fn open(path: &'a Path) -> Result<Self> {
         let failed = |error: io::Error| invalid(path, error);
@@ -56,11 +56,10 @@ impl<'a> Sheet<'a> {
             let hint = "nodes need a header like `id:ID,name,:LABEL`, relationships `:START_ID,:END_ID,:TYPE`";
             return Err(invalid(path, "no header with an :ID or :START_ID column").with_hint(hint));
         };
-        let mut sheet =
-            Self { path, bytes: metadata.len(), columns: Vec::new(), titles, separator };
-        sheet.columns = header::parse(sheet.titles.iter())
-            .map_err(|why| sheet.error(start(&sheet.titles), why))?;
-        Ok(sheet)
+        let mut file = Self { path, bytes: metadata.len(), columns: Vec::new(), titles, separator };
+        file.columns = header::parse(file.titles.iter())
+            .map_err(|why| file.error(start(&file.titles), why))?;
+        Ok(file)
     }
 
     pub fn holds_nodes(&self) -> bool {

@@ -15,11 +15,11 @@ use std::thread;
 use chronicle_engine::{Name, NodeId, Store, WriteTx};
 
 use crate::{Error, ErrorKind, Result};
-use csv_file::Sheet;
-use rows::{Item, Parcel, Reader};
+use csv_file::CsvFile;
+use rows::{Item, Reader, RowBatch};
 
-/// Reading may be this many parcels ahead of writing, which stops now and then to merge.
-const PARCELS_AHEAD: usize = 64;
+/// Reading may be this many batches ahead of writing, which stops now and then to merge.
+const BATCHES_AHEAD: usize = 64;
 
 /// How far a load has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,22 +38,20 @@ pub fn load(
     files: &[impl AsRef<Path>],
     mut report: impl FnMut(Progress),
 ) -> Result<Progress> {
-    let mut sheets: Vec<Sheet> =
-        files.iter().map(|file| Sheet::open(file.as_ref())).collect::<Result<_>>()?;
-    sheets.sort_by_key(|sheet| !sheet.holds_nodes());
-    let bytes_total = sheets.iter().map(|sheet| sheet.bytes).sum();
-    let sheets = &sheets;
+    let mut csv_files: Vec<CsvFile> =
+        files.iter().map(|file| CsvFile::open(file.as_ref())).collect::<Result<_>>()?;
+    csv_files.sort_by_key(|file| !file.holds_nodes());
+    let bytes_total = csv_files.iter().map(|file| file.bytes).sum();
+    let csv_files = &csv_files;
     store.write(|tx| {
         thread::scope(|scope| {
-            let (sender, parcels) = mpsc::sync_channel(PARCELS_AHEAD);
+            let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
             let read = move || {
                 let (mut reader, mut before) = (Reader::default(), 0);
-                for sheet in sheets {
-                    let unheard = |_| Error::new(ErrorKind::Cancelled, "the load has ended");
-                    reader.read(sheet, |parcel| {
-                        sender.send((sheet, before, parcel)).map_err(unheard)
-                    })?;
-                    before += sheet.bytes;
+                for file in csv_files {
+                    let ended = |_| Error::new(ErrorKind::Cancelled, "the load has ended");
+                    reader.read(file, |batch| sender.send((file, before, batch)).map_err(ended))?;
+                    before += file.bytes;
                 }
                 Ok::<_, Error>(())
             };
@@ -61,9 +59,9 @@ pub fn load(
             let reading = reading.map_err(chronicle_engine::Error::from)?;
             let progress = Progress { bytes_total, ..Progress::default() };
             let mut writer = Writer { tx, names: Vec::new(), nodes: Vec::new(), progress };
-            for (sheet, before, parcel) in parcels {
-                let at = parcel.rows.last().map_or(sheet.bytes, |row| row.at.min(sheet.bytes));
-                writer.write(sheet, parcel)?;
+            for (file, before, batch) in batches {
+                let at = batch.rows.last().map_or(file.bytes, |row| row.at.min(file.bytes));
+                writer.write(file, batch)?;
                 writer.progress.bytes_read = before + at;
                 report(writer.progress);
             }
@@ -84,13 +82,13 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn write(&mut self, sheet: &Sheet, parcel: Parcel) -> Result<()> {
-        self.names.extend(parcel.words.iter().map(|word| self.tx.name(word)));
-        let labels: Vec<Name> = parcel.labels.iter().map(|word| self.names[*word]).collect();
-        let properties = parcel.properties.into_iter().map(|(key, value)| (self.names[key], value));
+    fn write(&mut self, file: &CsvFile, batch: RowBatch) -> Result<()> {
+        self.names.extend(batch.names.iter().map(|name| self.tx.name(name)));
+        let labels: Vec<Name> = batch.labels.iter().map(|name| self.names[*name]).collect();
+        let properties = batch.properties.into_iter().map(|(key, value)| (self.names[key], value));
         let properties: Vec<_> = properties.collect();
         let (mut labels, mut properties) = (&labels[..], &properties[..]);
-        for row in parcel.rows {
+        for row in batch.rows {
             let properties = properties.split_off(..row.properties).unwrap_or_default();
             let written = match row.item {
                 Item::Node(count) => {
@@ -106,7 +104,7 @@ impl Writer<'_> {
             };
             written.map_err(|error| {
                 let error = Error::from(error);
-                Error::new(error.kind(), sheet.error(row.at, &error).to_string())
+                Error::new(error.kind(), file.error(row.at, &error).to_string())
             })?;
         }
         Ok(())

@@ -7,27 +7,27 @@ use csv::StringRecord;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::csv_file::{self, Sheet};
+use super::csv_file::{self, CsvFile};
 use super::header::Column;
 use crate::Result;
 
-/// A parcel goes on once it has this many rows, or they take about this much memory.
-const PARCEL_ROWS: usize = 4096;
-const PARCEL_BYTES: usize = 1 << 20;
+/// A batch goes on once it has this many rows, or they take about this much memory.
+const BATCH_ROWS: usize = 4096;
+const BATCH_BYTES: usize = 1 << 20;
 
 /// A label, type or key, by the order in which they were met.
-pub(super) type Word = usize;
+pub(super) type NameIndex = usize;
 
 pub(super) enum Item {
-    /// It takes this many of the parcel's labels.
+    /// It takes this many of the batch's labels.
     Node(usize),
     /// The ends are nodes by the order in which they were met.
-    Edge(usize, Word, usize),
+    Edge(usize, NameIndex, usize),
 }
 
 pub(super) struct Row {
     pub item: Item,
-    /// It takes this many of the parcel's properties.
+    /// It takes this many of the batch's properties.
     pub properties: usize,
     /// Where it starts in its file.
     pub at: u64,
@@ -35,12 +35,12 @@ pub(super) struct Row {
 
 /// Some rows of one file.
 #[derive(Default)]
-pub(super) struct Parcel {
-    /// The words that no earlier parcel had.
-    pub words: Vec<Box<str>>,
+pub(super) struct RowBatch {
+    /// The names that no earlier batch had.
+    pub names: Vec<Box<str>>,
     pub rows: Vec<Row>,
-    pub labels: Vec<Word>,
-    pub properties: Vec<(Word, Value)>,
+    pub labels: Vec<NameIndex>,
+    pub properties: Vec<(NameIndex, Value)>,
 }
 
 #[derive(Default)]
@@ -48,53 +48,58 @@ pub(super) struct Reader<'a> {
     /// The nodes met so far, by id space and id.
     spaces: FxHashMap<&'a str, FxHashMap<Box<str>, usize>>,
     nodes: usize,
-    words: IndexSet<Box<str>, FxBuildHasher>,
-    parcel: Parcel,
+    names: IndexSet<Box<str>, FxBuildHasher>,
+    batch: RowBatch,
 }
 
 impl<'a> Reader<'a> {
     pub fn read(
         &mut self,
-        sheet: &'a Sheet,
-        mut send: impl FnMut(Parcel) -> Result<()>,
+        file: &'a CsvFile,
+        mut send: impl FnMut(RowBatch) -> Result<()>,
     ) -> Result<()> {
         let key = |column: &Column| match column {
             Column::Id { key, .. } | Column::Property { key, .. } if !key.is_empty() => {
-                Some(self.word(key))
+                Some(self.intern(key))
             }
             _ => None,
         };
-        let (keys, mut bytes): (Vec<_>, _) = (sheet.columns.iter().map(key).collect(), 0);
-        sheet.read(|row| {
-            let before = self.parcel.properties.len();
-            self.add(sheet, &keys, row)?;
+        let (keys, mut bytes): (Vec<_>, _) = (file.columns.iter().map(key).collect(), 0);
+        file.read(|row| {
+            let before = self.batch.properties.len();
+            self.add(file, &keys, row)?;
             let lists =
-                self.parcel.properties[before..].iter().filter_map(|(_, value)| value.as_list());
+                self.batch.properties[before..].iter().filter_map(|(_, value)| value.as_list());
             let values = row.len() + lists.map(<[Value]>::len).sum::<usize>();
-            bytes += row.as_slice().len() + values * size_of::<(Word, Value)>();
-            if self.parcel.rows.len() < PARCEL_ROWS && bytes < PARCEL_BYTES {
+            bytes += row.as_slice().len() + values * size_of::<(NameIndex, Value)>();
+            if self.batch.rows.len() < BATCH_ROWS && bytes < BATCH_BYTES {
                 return Ok(());
             }
             bytes = 0;
-            send(std::mem::take(&mut self.parcel))
+            send(std::mem::take(&mut self.batch))
         })?;
-        send(std::mem::take(&mut self.parcel))
+        send(std::mem::take(&mut self.batch))
     }
 
-    fn word(&mut self, text: &str) -> Word {
-        self.words.get_index_of(text).unwrap_or_else(|| {
-            self.parcel.words.push(text.into());
-            self.words.insert_full(text.into()).0
+    fn intern(&mut self, text: &str) -> NameIndex {
+        self.names.get_index_of(text).unwrap_or_else(|| {
+            self.batch.names.push(text.into());
+            self.names.insert_full(text.into()).0
         })
     }
 
-    fn add(&mut self, sheet: &'a Sheet, keys: &[Option<Word>], row: &StringRecord) -> Result<()> {
-        let at_row = |why: String| sheet.error(csv_file::start(row), why);
+    fn add(
+        &mut self,
+        file: &'a CsvFile,
+        keys: &[Option<NameIndex>],
+        row: &StringRecord,
+    ) -> Result<()> {
+        let at_row = |why: String| file.error(csv_file::start(row), why);
         let (mut id, mut start, mut kind, mut end) = (None, None, None, None);
-        let before = (self.parcel.labels.len(), self.parcel.properties.len());
-        for (index, (column, cell)) in sheet.columns.iter().zip(row).enumerate() {
+        let before = (self.batch.labels.len(), self.batch.properties.len());
+        for (index, (column, cell)) in file.columns.iter().zip(row).enumerate() {
             let in_cell =
-                |why: String| at_row(format!("column `{}`: {why}", sheet.titles[index].trim()));
+                |why: String| at_row(format!("column `{}`: {why}", file.titles[index].trim()));
             let word = || {
                 Some(cell.trim())
                     .filter(|word| !word.is_empty())
@@ -104,25 +109,25 @@ impl<'a> Reader<'a> {
                 Column::Id { space, label, .. } => {
                     let word = word()?;
                     id = Some((space.as_str(), word));
-                    self.parcel.properties.extend(keys[index].map(|key| (key, word.into())));
-                    let label = label.as_ref().map(|label| self.word(label));
-                    self.parcel.labels.extend(label);
+                    self.batch.properties.extend(keys[index].map(|key| (key, word.into())));
+                    let label = label.as_ref().map(|label| self.intern(label));
+                    self.batch.labels.extend(label);
                 }
                 Column::Labels => {
                     for label in cell.split(';').map(str::trim).filter(|label| !label.is_empty()) {
-                        let label = self.word(label);
-                        self.parcel.labels.push(label);
+                        let label = self.intern(label);
+                        self.batch.labels.push(label);
                     }
                 }
                 Column::Start { space } => {
                     start = Some(self.find(space, word()?).map_err(in_cell)?)
                 }
                 Column::End { space } => end = Some(self.find(space, word()?).map_err(in_cell)?),
-                Column::Type => kind = Some(self.word(word()?)),
+                Column::Type => kind = Some(self.intern(word()?)),
                 Column::Property { scalar, list, .. } => {
                     let value =
-                        scalar.read(cell, *list, sheet.comma_separated()).map_err(in_cell)?;
-                    self.parcel
+                        scalar.read(cell, *list, file.comma_separated()).map_err(in_cell)?;
+                    self.batch
                         .properties
                         .extend(keys[index].filter(|_| !value.is_null()).map(|key| (key, value)));
                 }
@@ -130,12 +135,12 @@ impl<'a> Reader<'a> {
             }
         }
 
-        let labels = self.parcel.labels.len() - before.0;
-        let properties = self.parcel.properties.len() - before.1;
+        let labels = self.batch.labels.len() - before.0;
+        let properties = self.batch.properties.len() - before.1;
         let item = if let Some((space, id)) = id {
             if labels == 0
                 && id.eq_ignore_ascii_case("total")
-                && sheet.columns.contains(&Column::Labels)
+                && file.columns.contains(&Column::Labels)
             {
                 return Err(at_row(
                     "this looks like a row of totals; delete it, or give it a label".into(),
@@ -150,12 +155,12 @@ impl<'a> Reader<'a> {
             self.nodes += 1;
             Item::Node(labels)
         } else if let (Some(start), Some(kind), Some(end)) = (start, kind, end) {
-            self.parcel.labels.truncate(before.0);
+            self.batch.labels.truncate(before.0);
             Item::Edge(start, kind, end)
         } else {
             return Err(at_row("this is neither a node nor a relationship".into()));
         };
-        self.parcel.rows.push(Row { item, properties, at: csv_file::start(row) });
+        self.batch.rows.push(Row { item, properties, at: csv_file::start(row) });
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use chronicle_engine::{Number, Temporal, Value};
 
 use crate::functions::{Env, operators};
-use crate::plan::Fold;
+use crate::plan::AggregateFunction;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) enum Accumulator {
@@ -22,10 +22,13 @@ fn not_a_number(value: &Value) -> Error {
 }
 
 impl Accumulator {
-    pub fn new(fold: Fold) -> Self {
-        match fold {
-            Fold::Count => Self::Count(0),
-            Fold::Sum | Fold::Avg | Fold::Min | Fold::Max => Self::Running(Value::Null, 0),
+    pub fn new(function: AggregateFunction) -> Self {
+        match function {
+            AggregateFunction::Count => Self::Count(0),
+            AggregateFunction::Sum
+            | AggregateFunction::Avg
+            | AggregateFunction::Min
+            | AggregateFunction::Max => Self::Running(Value::Null, 0),
             _ => Self::All(Vec::new(), 0.0),
         }
     }
@@ -39,17 +42,19 @@ impl Accumulator {
 
     /// Takes a number of the type that it has had so far. False if that is for [`Self::add`].
     #[inline]
-    pub fn add_number(&mut self, fold: Fold, number: Number) -> bool {
+    pub fn add_number(&mut self, function: AggregateFunction, number: Number) -> bool {
         let Self::Running(so_far, count) = self else { return false };
-        match (fold, so_far, number.as_int(), number.as_float()) {
-            (Fold::Sum | Fold::Avg, Value::Float(sum), _, Some(more)) => *sum += more,
-            (Fold::Sum, Value::Int(sum), Some(more), _)
+        match (function, so_far, number.as_int(), number.as_float()) {
+            (AggregateFunction::Sum | AggregateFunction::Avg, Value::Float(sum), _, Some(more)) => {
+                *sum += more
+            }
+            (AggregateFunction::Sum, Value::Int(sum), Some(more), _)
                 if let Some(all) = sum.checked_add(more) =>
             {
                 *sum = all;
             }
-            (Fold::Min, Value::Int(least), Some(int), _) => *least = int.min(*least),
-            (Fold::Max, Value::Int(most), Some(int), _) => *most = int.max(*most),
+            (AggregateFunction::Min, Value::Int(least), Some(int), _) => *least = int.min(*least),
+            (AggregateFunction::Max, Value::Int(most), Some(int), _) => *most = int.max(*most),
             _ => return false,
         }
         *count += 1;
@@ -58,18 +63,28 @@ impl Accumulator {
 
     /// True if the value is kept beside the others.
     #[inline]
-    pub fn add(&mut self, fold: Fold, value: Value, env: &Env) -> Result<bool> {
+    pub fn add(&mut self, function: AggregateFunction, value: Value, env: &Env) -> Result<bool> {
         match self {
             Self::Count(count) => *count += 1,
-            Self::Running(best, count) if matches!(fold, Fold::Min | Fold::Max) => {
-                if *count == 0 || if fold == Fold::Min { value < *best } else { value > *best } {
+            Self::Running(best, count)
+                if matches!(function, AggregateFunction::Min | AggregateFunction::Max) =>
+            {
+                if *count == 0
+                    || if function == AggregateFunction::Min {
+                        value < *best
+                    } else {
+                        value > *best
+                    }
+                {
                     *best = value;
                 }
                 *count += 1;
             }
             Self::Running(sum, count) => {
                 let value = match value {
-                    Value::Int(int) if fold == Fold::Avg => Value::Float(int as f64),
+                    Value::Int(int) if function == AggregateFunction::Avg => {
+                        Value::Float(int as f64)
+                    }
                     Value::Int(_) | Value::Float(_) => value,
                     _ if matches!(value.as_temporal(), Some(Temporal::Duration(_))) => value,
                     _ => return Err(not_a_number(&value)),
@@ -77,7 +92,9 @@ impl Accumulator {
                 *sum = if *count == 0 { value } else { operators::add(sum, &value, env)? };
                 *count += 1;
             }
-            Self::All(_, _) if fold != Fold::Collect && value.as_float().is_none() => {
+            Self::All(_, _)
+                if function != AggregateFunction::Collect && value.as_float().is_none() =>
+            {
                 return Err(not_a_number(&value));
             }
             Self::All(values, _) => values.push(value),
@@ -106,18 +123,22 @@ impl Accumulator {
         }
     }
 
-    pub fn finish(self, fold: Fold) -> Result<Value> {
-        Ok(match (self, fold) {
-            (Self::Count(count), _) | (Self::Running(_, count @ 0), Fold::Sum) => count.into(),
-            (Self::Running(sum, count @ 1..), Fold::Avg) => operators::divide(&sum, &count.into())?,
+    pub fn finish(self, function: AggregateFunction) -> Result<Value> {
+        Ok(match (self, function) {
+            (Self::Count(count), _) | (Self::Running(_, count @ 0), AggregateFunction::Sum) => {
+                count.into()
+            }
+            (Self::Running(sum, count @ 1..), AggregateFunction::Avg) => {
+                operators::divide(&sum, &count.into())?
+            }
             (Self::Running(value, _), _) => value,
-            (Self::All(values, _), Fold::Stdev) => deviation(&values, 1.0).into(),
-            (Self::All(values, _), Fold::StdevP) => deviation(&values, 0.0).into(),
-            (Self::All(values, _), Fold::Collect) => values.into(),
+            (Self::All(values, _), AggregateFunction::Stdev) => deviation(&values, 1.0).into(),
+            (Self::All(values, _), AggregateFunction::StdevP) => deviation(&values, 0.0).into(),
+            (Self::All(values, _), AggregateFunction::Collect) => values.into(),
             (Self::All(values, _), _) if values.is_empty() => Value::Null,
             (Self::All(mut values, share), _) => {
                 values.sort();
-                percentile(&values, share, fold == Fold::PercentileCont)
+                percentile(&values, share, function == AggregateFunction::PercentileCont)
             }
         })
     }

@@ -8,14 +8,14 @@ use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::accumulator::Accumulator;
-use super::{Batch, Cx, Flow, Out};
+use super::{Batch, Executor, Flow, Out};
 use crate::Result;
-use crate::budget::{Gauge, address};
-use crate::plan::{Aggregation, Fold};
+use crate::budget::{Reservation, address};
+use crate::plan::{AggregateFunction, Aggregation};
 
 /// Groups come out in the order in which they were first met.
 pub(super) struct Groups<'c> {
-    cx: &'c Cx<'c>,
+    executor: &'c Executor<'c>,
     plan: &'c Aggregation,
     keys: IndexMap<Box<[Value]>, (), FxBuildHasher>,
     /// For each key: the last list or map that it was, with its hash and its size.
@@ -25,20 +25,20 @@ pub(super) struct Groups<'c> {
     accumulators: Vec<Accumulator>,
     /// For `DISTINCT`: the values that each accumulator has had.
     seen: FxHashSet<(usize, Value)>,
-    gauge: Gauge<'c>,
+    reservation: Reservation<'c>,
 }
 
 impl<'c> Groups<'c> {
-    pub fn new(cx: &'c Cx<'c>, plan: &'c Aggregation) -> Self {
+    pub fn new(executor: &'c Executor<'c>, plan: &'c Aggregation) -> Self {
         let mut groups = Self {
-            cx,
+            executor,
             plan,
             keys: IndexMap::default(),
             carried: vec![Default::default(); plan.keys.len()],
             of_node: FxHashMap::default(),
             accumulators: Vec::new(),
             seen: FxHashSet::default(),
-            gauge: cx.gauge(),
+            reservation: executor.reservation(),
         };
         if plan.keys.is_empty() {
             groups.open(0, &[]);
@@ -57,11 +57,11 @@ impl<'c> Groups<'c> {
             }
             groups.push(latest.1);
         }
-        (0..self.plan.aggregates.len()).try_for_each(|which| self.fold(which, batch, &groups))
+        (0..self.plan.aggregates.len()).try_for_each(|which| self.accumulate(which, batch, &groups))
     }
 
-    fn fold(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {
-        let (cx, all, env) = (self.cx, &self.plan.aggregates, self.cx.run.env());
+    fn accumulate(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {
+        let (executor, all, env) = (self.executor, &self.plan.aggregates, self.executor.run.env());
         let aggregate = &all[which];
         let places = groups.iter().map(|group| group * all.len() + which);
         let Some(argument) = aggregate.arguments.first() else {
@@ -74,26 +74,28 @@ impl<'c> Groups<'c> {
             let node = aggregate.depends_on.and_then(|slot| row[slot].as_node());
             if node.is_none() || node != latest {
                 latest = node;
-                number = if is_numeric { cx.number(argument, row) } else { Number::NONE };
+                number = if is_numeric { executor.number(argument, row) } else { Number::NONE };
                 if number.is_none() {
-                    value = cx.eval(argument, row)?;
+                    value = executor.eval(argument, row)?;
                     is_numeric &= value.is_null();
                 }
             }
-            if self.accumulators[at].add_number(aggregate.fold, number) {
+            if self.accumulators[at].add_number(aggregate.function, number) {
                 continue;
             }
             let value = number.value().unwrap_or_else(|| value.clone());
-            if aggregate.distinct || matches!(aggregate.fold, Fold::Min | Fold::Max) {
-                cx.run.budget.touch(std::slice::from_ref(&value))?;
+            if aggregate.distinct
+                || matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max)
+            {
+                executor.run.budget.touch(std::slice::from_ref(&value))?;
             }
             if value.is_null() || (aggregate.distinct && !self.seen.insert((at, value.clone()))) {
                 continue;
             }
             if let Some(share) = aggregate.arguments.get(1) {
-                self.accumulators[at].set_percentile(&cx.eval(share, row)?)?;
+                self.accumulators[at].set_percentile(&executor.eval(share, row)?)?;
             }
-            let is_kept = self.accumulators[at].add(aggregate.fold, value, &env)?;
+            let is_kept = self.accumulators[at].add(aggregate.function, value, &env)?;
             self.grew(usize::from(is_kept) + usize::from(aggregate.distinct))?;
         }
         Ok(())
@@ -101,11 +103,11 @@ impl<'c> Groups<'c> {
 
     /// Notes room for this many more values.
     fn grew(&mut self, values: usize) -> Result<()> {
-        self.gauge.grew(values, |scale| {
-            scale.bytes += 48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
-            scale.add(self.keys.keys().flatten());
-            scale.add(self.seen.iter().map(|(_, value)| value));
-            scale.add(self.accumulators.iter().flat_map(Accumulator::values));
+        self.reservation.grew(values, |size| {
+            size.bytes += 48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
+            size.add(self.keys.keys().flatten());
+            size.add(self.seen.iter().map(|(_, value)| value));
+            size.add(self.accumulators.iter().flat_map(Accumulator::values));
         })
     }
 
@@ -123,7 +125,7 @@ impl<'c> Groups<'c> {
         if let Some(group) = node.and_then(|node| self.of_node.get(&node)) {
             return Ok(*group);
         }
-        self.cx.eval_into(&self.plan.keys, row, key)?;
+        self.executor.eval_into(&self.plan.keys, row, key)?;
         let hash = self.hash(key)?;
         let known = self.keys.raw_entry_v1().index_from_hash(hash, |own| **own == key[..]);
         let group = known.unwrap_or_else(|| self.open(hash, key));
@@ -135,7 +137,7 @@ impl<'c> Groups<'c> {
     /// A query often carries one list or map through an aggregation, which is then hashed only once.
     #[inline]
     fn hash(&mut self, key: &[Value]) -> Result<u64> {
-        let (budget, mut hasher) = (&self.cx.run.budget, FxBuildHasher.build_hasher());
+        let (budget, mut hasher) = (&self.executor.run.budget, FxBuildHasher.build_hasher());
         for (value, carried) in key.iter().zip(&mut self.carried) {
             if !matches!(value, Value::List(_) | Value::Map(_)) {
                 budget.touch(std::slice::from_ref(value))?;
@@ -153,7 +155,7 @@ impl<'c> Groups<'c> {
     }
 
     fn open(&mut self, hash: u64, key: &[Value]) -> usize {
-        self.accumulators.extend(self.plan.aggregates.iter().map(|a| Accumulator::new(a.fold)));
+        self.accumulators.extend(self.plan.aggregates.iter().map(|a| Accumulator::new(a.function)));
         if let RawEntryMut::Vacant(slot) = self.keys.raw_entry_mut_v1().from_hash(hash, |_| false) {
             slot.insert_hashed_nocheck(hash, key.into(), ());
         }
@@ -166,7 +168,8 @@ impl<'c> Groups<'c> {
             out.row.clear();
             out.row.extend(key);
             for (aggregate, accumulator) in self.plan.aggregates.iter().zip(&mut accumulators) {
-                out.row.push(self.cx.run.budget.built(accumulator.finish(aggregate.fold)?)?);
+                out.row
+                    .push(self.executor.run.budget.built(accumulator.finish(aggregate.function)?)?);
             }
             out.emit()?;
         }

@@ -2,8 +2,8 @@
 
 use chronicle_engine::Value;
 
-use super::Cx;
-use crate::budget::{Budget, Gauge, Scale, VALUE_BYTES};
+use super::Executor;
+use crate::budget::{Budget, Reservation, SizeCounter, VALUE_BYTES};
 use crate::plan::Step;
 use crate::{Error, Result};
 
@@ -30,7 +30,7 @@ pub(crate) type Flow = Result<(), Halt>;
 pub(crate) type Sink<'s> = &'s mut dyn FnMut(&mut Batch) -> Flow;
 
 /// Lets a failure through, and takes having enough as the end.
-pub(crate) fn settle(flow: Flow) -> Result<()> {
+pub(crate) fn into_result(flow: Flow) -> Result<()> {
     if let Err(Halt::Failed(error)) = flow { Err(error) } else { Ok(()) }
 }
 
@@ -79,17 +79,17 @@ impl Batch {
 /// Any number of rows, held within the memory limit.
 pub(super) struct Table<'b> {
     pub rows: Batch,
-    gauge: Gauge<'b>,
+    reservation: Reservation<'b>,
 }
 
 impl<'b> Table<'b> {
     pub fn new(budget: &'b Budget, rows: Batch) -> Self {
-        Self { rows, gauge: Gauge::new(budget) }
+        Self { rows, reservation: Reservation::new(budget) }
     }
 
     pub fn push(&mut self, row: &[Value]) -> Result<()> {
         self.rows.push(row);
-        self.gauge.grew(row.len(), |scale| scale.add(&self.rows.values))
+        self.reservation.grew(row.len(), |size| size.add(&self.rows.values))
     }
 
     pub fn extend(&mut self, batch: &Batch) -> Flow {
@@ -102,7 +102,7 @@ impl<'b> Table<'b> {
 /// The first batches are small, so that `LIMIT 1` and `EXISTS` cost one row and not a thousand.
 pub(super) struct Out<'o> {
     pub row: Vec<Value>,
-    cx: &'o Cx<'o>,
+    executor: &'o Executor<'o>,
     step: &'o Step,
     batch: Batch,
     room: usize,
@@ -111,11 +111,11 @@ pub(super) struct Out<'o> {
 }
 
 impl<'o> Out<'o> {
-    pub fn new(cx: &'o Cx<'o>, step: &'o Step, rows_in: usize, next: Sink<'o>) -> Self {
-        let (room, flushed_at) = (rows_in.clamp(1, MAX_ROWS), cx.run.budget.allocated());
+    pub fn new(executor: &'o Executor<'o>, step: &'o Step, rows_in: usize, next: Sink<'o>) -> Self {
+        let (room, flushed_at) = (rows_in.clamp(1, MAX_ROWS), executor.run.budget.allocated());
         Self {
             row: Vec::with_capacity(step.width),
-            cx,
+            executor,
             step,
             batch: Batch::default(),
             room,
@@ -140,8 +140,8 @@ impl<'o> Out<'o> {
     /// Whether `row` passes the step's filters.
     #[inline]
     pub fn passes(&self) -> Result<bool> {
-        self.cx.run.budget.tick(1)?;
-        self.cx.all_hold(self.step.filters.iter().map(|filter| &filter.expr), &self.row)
+        self.executor.run.budget.tick(1)?;
+        self.executor.all_hold(self.step.filters.iter().map(|filter| &filter.expr), &self.row)
     }
 
     /// Emits `row` without checking it.
@@ -153,19 +153,19 @@ impl<'o> Out<'o> {
                 .reserve((self.room.min(32) * self.row.len()).min(MAX_BYTES / VALUE_BYTES));
         }
         self.batch.push(&self.row);
-        let made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);
+        let made = self.executor.run.budget.allocated().wrapping_sub(self.flushed_at);
         let is_heavy = made + size_of_val(&self.batch.values[..]) > MAX_BYTES;
         if self.batch.len >= self.room || is_heavy { self.flush() } else { Ok(()) }
     }
 
     /// What this step has made and holds while the next steps run.
     fn bytes(&self) -> usize {
-        let mut made = self.cx.run.budget.allocated().wrapping_sub(self.flushed_at);
-        if made > self.cx.run.budget.negligible() {
+        let mut made = self.executor.run.budget.allocated().wrapping_sub(self.flushed_at);
+        if made > self.executor.run.budget.negligible() {
             // Much of that may be gone already.
-            let mut scale = Scale::default();
-            scale.add(&self.batch.values);
-            made = made.min(scale.bytes);
+            let mut size = SizeCounter::default();
+            size.add(&self.batch.values);
+            made = made.min(size.bytes);
         }
         made + size_of_val(&self.batch.values[..]) + size_of_val(&self.row[..])
     }
@@ -174,15 +174,15 @@ impl<'o> Out<'o> {
         if self.batch.len == 0 {
             return Ok(());
         }
-        if let Some(profile) = &self.cx.run.profile {
+        if let Some(profile) = &self.executor.run.profile {
             profile.count(self.step, self.batch.len);
         }
-        let held = self.cx.run.budget.hold(self.bytes())?;
+        let held = self.executor.run.budget.hold(self.bytes())?;
         let flow = (self.next)(&mut self.batch);
         drop(held);
         self.batch.clear();
         self.room = (self.room * 4).min(MAX_ROWS);
-        self.flushed_at = self.cx.run.budget.allocated();
+        self.flushed_at = self.executor.run.budget.allocated();
         flow
     }
 }

@@ -3,12 +3,12 @@
 use chronicle_engine::Value;
 use chronicle_grammar::ast::Type;
 
-use super::{Bindings, Cx, Flow, Halt};
+use super::{Bindings, Executor, Flow, Halt};
 use crate::host::{Context, ViewFactory};
 use crate::plan::{Expr, Formal, Source};
 use crate::{Error, ErrorKind, Result, functions};
 
-impl Cx<'_> {
+impl Executor<'_> {
     /// Gives `each` the rows that a source has for `row`.
     pub(super) fn call(
         &self,
@@ -22,7 +22,7 @@ impl Cx<'_> {
             }
             Source::Stored(query, arguments) => {
                 let arguments = self.arguments(&query.name, &query.formals, arguments, row)?;
-                let inner = Cx { bindings: Bindings::new(&arguments), ..*self };
+                let inner = Executor { bindings: Bindings::new(&arguments), ..*self };
                 let mut is_callers = false;
                 let flow = inner.run(&query.plan, &mut |batch| {
                     batch.rows().try_for_each(&mut *each).inspect_err(|_| is_callers = true)
@@ -34,7 +34,7 @@ impl Cx<'_> {
             }
             Source::Procedure(procedure, formals, arguments) => {
                 let arguments = self.arguments(procedure.name(), formals, arguments, row)?;
-                let rows = procedure.call(&Context { cx: self }, &arguments)?;
+                let rows = procedure.call(&Context { executor: self }, &arguments)?;
                 self.run.budget.check()?;
                 rows.into_iter().try_for_each(|row| {
                     let row = row.into_iter().map(|value| self.run.budget.made(value));
@@ -57,7 +57,7 @@ impl Cx<'_> {
             let value = match (given.get(at), &formal.default) {
                 (Some(Some(expr)), _) => self.eval(expr, row)?,
                 (_, Some(default)) => {
-                    Cx { bindings: Bindings::new(&values), ..*self }.eval(default, &[])?
+                    Executor { bindings: Bindings::new(&values), ..*self }.eval(default, &[])?
                 }
                 (_, None) => {
                     let message = format!("`{callee}` needs a value for `{}`", formal.name);
@@ -104,10 +104,10 @@ impl Cx<'_> {
         &self,
         view: &ViewFactory,
         arguments: &[Value],
-        work: impl FnOnce(&Cx) -> Flow,
+        work: impl FnOnce(&Executor) -> Flow,
     ) -> Flow {
         match self.run.views.open(view, self.snapshot, arguments)? {
-            Some(view) => work(&Cx { graph: &view.over(self.snapshot), ..*self }),
+            Some(view) => work(&Executor { graph: &view.over(self.snapshot), ..*self }),
             None => work(self),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chronicle_engine::{Edge, Entity, Map, NodeId, Path, Value};
 
-use super::Cx;
+use super::Executor;
 use crate::plan::{GraphFunction, Key, LabelTest};
 use crate::rows::Details;
 use crate::{Error, ErrorKind, Result, temporal};
@@ -54,7 +54,7 @@ pub(super) fn path(parts: &[Value]) -> Result<Value> {
     Ok(path.into())
 }
 
-impl Cx<'_> {
+impl Executor<'_> {
     pub(super) fn is_deleted(&self, entity: Entity) -> bool {
         self.run.deleted.borrow().contains(&entity)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chronicle_engine::{Map, Value};
 use chronicle_grammar::ast::{ArithmeticOp, ComparisonOp, LogicOp, PredicateOp};
 
-use super::Cx;
+use super::Executor;
 use super::entity::{expected, path};
 use crate::functions::{conforms, operators};
 use crate::plan::{Callee, Expr, Key};
@@ -16,7 +16,7 @@ const MAX_PATTERNS: usize = 32;
 /// Ends a comment that a pattern in `(?x)` mode may end with, and means nothing in that mode.
 const NEWLINE: char = '\n';
 
-impl Cx<'_> {
+impl Executor<'_> {
     #[inline]
     pub(super) fn eval(&self, expr: &Expr, row: &[Value]) -> Result<Value> {
         match expr {
@@ -39,10 +39,10 @@ impl Cx<'_> {
     ) -> Result<()> {
         values.clear();
         values.reserve(exprs.len());
-        let mut gauge = self.gauge();
+        let mut reservation = self.reservation();
         for expr in exprs {
             values.push(self.eval(expr, row)?);
-            gauge.grew(0, |scale| scale.add(&*values))?;
+            reservation.grew(0, |size| size.add(&*values))?;
         }
         Ok(())
     }
@@ -195,10 +195,10 @@ impl Cx<'_> {
             Some(base) if all => self.properties(&base)?,
             _ => Map::new(),
         };
-        let mut gauge = self.gauge();
+        let mut reservation = self.reservation();
         for (key, value) in entries {
             map.insert(Arc::clone(key), self.eval(value, row)?);
-            gauge.grew(0, |scale| scale.add(map.values()))?;
+            reservation.grew(0, |size| size.add(map.values()))?;
         }
         self.run.budget.built(map.into())
     }

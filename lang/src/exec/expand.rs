@@ -6,7 +6,7 @@ use chronicle_grammar::ast::{Direction, Length};
 use rustc_hash::FxHashSet;
 
 use super::entity::{edges_in, node_or_null};
-use super::{Cx, Flow, Out};
+use super::{Executor, Flow, Out};
 use crate::Result;
 use crate::plan::{Hop, Walk};
 
@@ -20,7 +20,7 @@ fn is_used(hop: &Hop, edge: &Edge, row: &[Value]) -> bool {
     hop.apart_from.iter().any(|slot| holds_it(&row[*slot]))
 }
 
-impl Cx<'_> {
+impl Executor<'_> {
     pub(super) fn expand(
         &self,
         hop: &Hop,

@@ -30,12 +30,12 @@ use chronicle_engine::{Entity, Graph, Snapshot, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use batch::Out;
-pub(crate) use batch::{Batch, Flow, Halt, Sink, settle};
+pub(crate) use batch::{Batch, Flow, Halt, Sink, into_result};
 
 pub(crate) use profile::Profile;
 pub(crate) use write::Writer;
 
-use crate::budget::{Budget, Gauge};
+use crate::budget::{Budget, Reservation};
 use crate::functions::Env;
 use crate::host::Host;
 use crate::plan::{Callee, Expr, Join, Key, Op, Plan, Step};
@@ -107,7 +107,7 @@ impl<'b> Bindings<'b> {
 
 /// All that reading needs.
 #[derive(Clone, Copy)]
-pub(crate) struct Cx<'c> {
+pub(crate) struct Executor<'c> {
     pub run: &'c Run<'c>,
     /// The store itself, whatever view is in use.
     pub snapshot: &'c Snapshot,
@@ -120,19 +120,19 @@ enum State<'c> {
     None,
     /// Rows still to skip, or to let through.
     Left(usize),
-    Seen(Box<(FxHashSet<Box<[Value]>>, Gauge<'c>)>),
+    Seen(Box<(FxHashSet<Box<[Value]>>, Reservation<'c>)>),
     Groups(Box<aggregate::Groups<'c>>),
     Sorter(Box<sort::Sorter<'c>>),
 }
 
-impl<'c> Cx<'c> {
+impl<'c> Executor<'c> {
     pub fn new(run: &'c Run<'c>, snapshot: &'c Snapshot, bindings: Bindings<'c>) -> Self {
         Self { run, snapshot, graph: snapshot, bindings }
     }
 
     /// The context of a subquery or comprehension that is evaluated on `row`.
-    fn within<'w>(&'w self, row: &'w [Value]) -> Cx<'w> {
-        Cx { bindings: self.bindings.within(row), ..*self }
+    fn within<'w>(&'w self, row: &'w [Value]) -> Executor<'w> {
+        Executor { bindings: self.bindings.within(row), ..*self }
     }
 
     /// Runs a plan that does not write. Gives [`Halt::Enough`] only if `sink` did.
@@ -144,7 +144,7 @@ impl<'c> Cx<'c> {
         let mut sink_has_enough = false;
         let sink = &mut |batch: &mut Batch| sink(batch).inspect_err(|_| sink_has_enough = true);
         let mut states = steps.iter().map(|step| self.start(step)).collect::<Result<Vec<_>>>()?;
-        settle(self.push(steps, &mut states, input, sink))?;
+        into_result(self.push(steps, &mut states, input, sink))?;
         for (at, step) in steps.iter().enumerate() {
             let state = std::mem::replace(&mut states[at], State::None);
             let rows = match state {
@@ -156,7 +156,7 @@ impl<'c> Cx<'c> {
                 self.push(&steps[at + 1..], &mut states[at + 1..], batch, sink)
             };
             let mut out = Out::new(self, step, rows, next);
-            settle(match state {
+            into_result(match state {
                 State::Groups(groups) => self.run.as_step(step, || groups.finish(&mut out)),
                 State::Sorter(sorter) => self.run.as_step(step, || sorter.finish(&mut out)),
                 _ => Ok(()),
@@ -168,7 +168,7 @@ impl<'c> Cx<'c> {
     fn start<'s>(&'s self, step: &'s Step) -> Result<State<'s>> {
         Ok(match &step.op {
             Op::Skip(count) | Op::Limit(count) => State::Left(self.row_count(count)?),
-            Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.gauge()))),
+            Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.reservation()))),
             Op::Aggregate(groups) => State::Groups(Box::new(aggregate::Groups::new(self, groups))),
             Op::Sort(sort) => State::Sorter(Box::new(sort::Sorter::new(self, sort)?)),
             _ => State::None,
@@ -238,10 +238,10 @@ impl<'c> Cx<'c> {
             (Op::Use(view, arguments, plan), _) => {
                 let mut values = Vec::new();
                 self.eval_into(arguments, &[], &mut values)?;
-                self.in_view(&**view, &values, |cx| {
-                    cx.run(plan, &mut |batch| {
-                        if !std::ptr::addr_eq(cx.graph, self.graph) {
-                            batch.rows().try_for_each(|row| cx.describe(row))?;
+                self.in_view(&**view, &values, |executor| {
+                    executor.run(plan, &mut |batch| {
+                        if !std::ptr::addr_eq(executor.graph, self.graph) {
+                            batch.rows().try_for_each(|row| executor.describe(row))?;
                         }
                         forward(batch, out)
                     })
@@ -256,15 +256,15 @@ impl<'c> Cx<'c> {
                 out.emit()
             }
             (_, State::Seen(state)) => {
-                let (seen, gauge) = &mut **state;
+                let (seen, reservation) = &mut **state;
                 self.run.budget.touch(&out.row)?;
                 if seen.contains(&out.row[..]) {
                     return Ok(self.run.budget.tick(1)?);
                 }
                 seen.insert(out.row[..].into());
-                gauge.grew(step.width + 2, |scale| {
-                    scale.bytes += seen.capacity() * 40;
-                    scale.add(seen.iter().flatten());
+                reservation.grew(step.width + 2, |size| {
+                    size.bytes += seen.capacity() * 40;
+                    size.add(seen.iter().flatten());
                 })?;
                 out.emit()
             }
@@ -287,8 +287,8 @@ impl<'c> Cx<'c> {
             Value::Null => &[],
             other => other.as_list().unwrap_or(std::slice::from_ref(other)),
         };
-        let mut gauge = self.gauge();
-        gauge.grew(items.len(), |scale| scale.add([&list]))?;
+        let mut reservation = self.reservation();
+        reservation.grew(items.len(), |size| size.add([&list]))?;
         items.iter().try_for_each(|item| {
             out.row[slot] = item.clone();
             out.emit()
@@ -338,8 +338,8 @@ impl<'c> Cx<'c> {
         }
     }
 
-    fn gauge(&self) -> Gauge<'c> {
-        Gauge::new(&self.run.budget)
+    fn reservation(&self) -> Reservation<'c> {
+        Reservation::new(&self.run.budget)
     }
 
     fn apply(

@@ -3,11 +3,11 @@
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{Quantifier, SubqueryKind};
 
-use super::{Cx, Halt, settle};
+use super::{Executor, Halt, into_result};
 use crate::Result;
 use crate::plan::{Expr, Plan};
 
-impl Cx<'_> {
+impl Executor<'_> {
     pub(super) fn comprehension(
         &self,
         list: &Expr,
@@ -16,12 +16,12 @@ impl Cx<'_> {
         row: &[Value],
     ) -> Result<Value> {
         let Some(items) = self.list(list, row)? else { return Ok(Value::Null) };
-        let (inner, mut gauge, mut kept) = (self.within(row), self.gauge(), Vec::new());
+        let (inner, mut reservation, mut kept) = (self.within(row), self.reservation(), Vec::new());
         for item in items.chunks(1) {
             self.run.budget.tick(1)?;
             if inner.truth(filter, item)? == Some(true) {
                 kept.push(inner.eval(map, item)?);
-                gauge.grew(1, |scale| scale.add(&kept))?;
+                reservation.grew(1, |size| size.add(&kept))?;
             }
         }
         self.run.budget.built(kept.into())
@@ -63,25 +63,25 @@ impl Cx<'_> {
     ) -> Result<Value> {
         let mut total = self.eval(initial, row)?;
         let Some(items) = self.list(list, row)? else { return Ok(Value::Null) };
-        let (inner, mut gauge) = (self.within(row), self.gauge());
+        let (inner, mut reservation) = (self.within(row), self.reservation());
         for item in items.iter() {
             self.run.budget.tick(1)?;
             total = inner.eval(step, &[total, item.clone()])?;
-            gauge.grew(0, |scale| scale.add([&total]))?;
+            reservation.grew(0, |size| size.add([&total]))?;
         }
         Ok(total)
     }
 
     pub(super) fn subquery(&self, kind: SubqueryKind, plan: &Plan, row: &[Value]) -> Result<Value> {
-        let (mut count, mut items, mut gauge) = (0, Vec::new(), self.gauge());
-        settle(self.within(row).run(plan, &mut |batch| {
+        let (mut count, mut items, mut reservation) = (0, Vec::new(), self.reservation());
+        into_result(self.within(row).run(plan, &mut |batch| {
             count += batch.len();
             match kind {
                 SubqueryKind::Exists => Err(Halt::Enough),
                 SubqueryKind::Count => Ok(()),
                 SubqueryKind::Collect => {
                     items.extend(batch.rows().filter_map(|row| row.first().cloned()));
-                    Ok(gauge.grew(batch.len(), |scale| scale.add(&items))?)
+                    Ok(reservation.grew(batch.len(), |size| size.add(&items))?)
                 }
             }
         }))?;

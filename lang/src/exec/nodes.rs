@@ -4,18 +4,18 @@ use std::ops::Bound;
 
 use chronicle_engine::{Index, Name, NodeId, Seek, Value};
 
-use super::{Cx, Flow, Out};
+use super::{Executor, Flow, Out};
 use crate::Result;
 use crate::plan::{Access, Expr, Probe, Slot};
 
 /// How many ids to fetch each time: few at first, in case few are wanted.
-fn portions() -> impl Iterator<Item = usize> {
+fn fetch_sizes() -> impl Iterator<Item = usize> {
     [8, 16, 64, 512].into_iter().chain(std::iter::repeat(4096))
 }
 
 type Each<'e> = &'e mut dyn FnMut(NodeId) -> Flow;
 
-impl Cx<'_> {
+impl Executor<'_> {
     pub(super) fn nodes(&self, slot: Slot, access: &Access, out: &mut Out) -> Flow {
         let (mut seeks, mut ids) = (Vec::new(), Vec::new());
         match access {
@@ -60,9 +60,9 @@ impl Cx<'_> {
 
     fn scan(&self, label: Option<Name>, each: Each) -> Flow {
         let (mut from, mut nodes) = (NodeId(0), Vec::new());
-        for portion in portions() {
-            self.graph.scan(label, from, portion, &mut nodes)?;
-            let next = nodes.last().filter(|_| nodes.len() == portion).map(|last| last.0 + 1);
+        for fetch_size in fetch_sizes() {
+            self.graph.scan(label, from, fetch_size, &mut nodes)?;
+            let next = nodes.last().filter(|_| nodes.len() == fetch_size).map(|last| last.0 + 1);
             nodes.drain(..).try_for_each(&mut *each)?;
             let Some(next) = next else { break };
             from = NodeId(next);
@@ -72,9 +72,9 @@ impl Cx<'_> {
 
     fn seek(&self, seek: Seek, descending: bool, each: Each) -> Flow {
         let (mut seek, mut nodes) = (if descending { seek.descending() } else { seek }, Vec::new());
-        for portion in portions() {
-            self.graph.seek(&mut seek, portion, &mut nodes)?;
-            let is_last = nodes.len() < portion;
+        for fetch_size in fetch_sizes() {
+            self.graph.seek(&mut seek, fetch_size, &mut nodes)?;
+            let is_last = nodes.len() < fetch_size;
             nodes.drain(..).try_for_each(&mut *each)?;
             if is_last {
                 break;

@@ -7,14 +7,14 @@ use std::cmp::Ordering;
 use chronicle_engine::{Number, Value};
 use chronicle_grammar::ast::ComparisonOp;
 
-use super::Cx;
+use super::Executor;
 use crate::functions::operators;
 use crate::plan::{Callee, Expr};
 
 /// Deeper expressions take the long way, which watches the stack.
 const MAX_DEPTH: u8 = 8;
 
-impl Cx<'_> {
+impl Executor<'_> {
     #[inline]
     pub(super) fn number(&self, expr: &Expr, row: &[Value]) -> Number {
         self.number_within(expr, row, MAX_DEPTH)

@@ -4,10 +4,10 @@ use chronicle_engine::{Edge, NodeId, Value};
 use chronicle_grammar::ast::{Direction, Length};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cx, Flow, Halt, Out};
+use super::{Executor, Flow, Halt, Out};
 use crate::plan::Hop;
 
-impl Cx<'_> {
+impl Executor<'_> {
     pub(super) fn all_trails(
         &self,
         hop: &Hop,
@@ -44,7 +44,7 @@ impl Cx<'_> {
         let (mut trail, mut used) = (Vec::<Edge>::new(), FxHashSet::default());
         // Each entry is a step yet to be tried: from how long a trail, along what, to where.
         let mut pending: Vec<(usize, Option<Edge>, NodeId)> = vec![(0, None, from)];
-        let (mut edges, mut gauge) = (Vec::new(), self.gauge());
+        let (mut edges, mut reservation) = (Vec::new(), self.reservation());
         while let Some((depth, edge, node)) = pending.pop() {
             for undone in trail.drain(depth..) {
                 used.remove(&undone.id);
@@ -59,7 +59,7 @@ impl Cx<'_> {
                 self.edges(hop, hop.direction, node, None, &out.row, &mut edges)?;
                 let fresh = edges.iter().rev().filter(|edge| !used.contains(&edge.id));
                 pending.extend(fresh.map(|edge| (trail.len(), Some(*edge), edge.other(node))));
-                gauge.grew(edges.len(), |scale| scale.bytes += size_of_val(&pending[..]))?;
+                reservation.grew(edges.len(), |size| size.bytes += size_of_val(&pending[..]))?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use chronicle_grammar::ast::{Direction, Length};
 use rustc_hash::FxHashMap;
 
 use super::expand::ONE_HOP;
-use super::{Cx, Flow, Halt, Out, settle};
+use super::{Executor, Flow, Halt, Out, into_result};
 use crate::Result;
 use crate::plan::{Hop, Slot};
 
@@ -47,7 +47,7 @@ impl Half {
     }
 }
 
-impl Cx<'_> {
+impl Executor<'_> {
     /// From a node to itself only the empty path counts, as in Neo4j.
     pub(super) fn shortest(
         &self,
@@ -80,7 +80,7 @@ impl Cx<'_> {
         };
         let least = halves[0].depth + halves[1].depth;
         if least >= length.min {
-            settle(middle.iter().try_for_each(|node| {
+            into_result(middle.iter().try_for_each(|node| {
                 halves[0].ways(*node, &mut |back| {
                     halves[1].ways(*node, &mut |on| {
                         offer(&back.iter().rev().chain(on).copied().collect::<Vec<_>>(), out)
@@ -92,7 +92,7 @@ impl Cx<'_> {
         for hops in length.min.max(least + 1)..=max {
             let (exactly, mut any_so_long) = (Length { min: hops, max: Some(hops) }, false);
             if !found.get() {
-                settle(self.trails(hop, from, exactly, out, &mut |trail, end, out| {
+                into_result(self.trails(hop, from, exactly, out, &mut |trail, end, out| {
                     any_so_long = true;
                     if end == to { offer(trail, out) } else { Ok(()) }
                 }))?;

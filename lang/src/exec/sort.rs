@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use chronicle_engine::{Number, Value};
 use rustc_hash::FxHashSet;
 
-use super::{Batch, Cx, Flow, Halt, Out};
-use crate::budget::Gauge;
+use super::{Batch, Executor, Flow, Halt, Out};
+use crate::budget::Reservation;
 use crate::plan::Sort;
 use crate::{Error, Result};
 
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 type Entry = Box<[Value]>;
 
 pub(super) struct Sorter<'c> {
-    cx: &'c Cx<'c>,
+    executor: &'c Executor<'c>,
     sort: &'c Sort,
     wanted: usize,
     entries: Vec<Entry>,
@@ -23,7 +23,7 @@ pub(super) struct Sorter<'c> {
     seen: FxHashSet<Box<[Value]>>,
     /// The first `wanted` entries are in order, and nothing after the last of them can matter.
     is_trimmed: bool,
-    gauge: Gauge<'c>,
+    reservation: Reservation<'c>,
 }
 
 fn compare(sort: &Sort, a: &[Value], b: &[Value]) -> Ordering {
@@ -34,19 +34,19 @@ fn compare(sort: &Sort, a: &[Value], b: &[Value]) -> Ordering {
 }
 
 impl<'c> Sorter<'c> {
-    pub fn new(cx: &'c Cx<'c>, sort: &'c Sort) -> Result<Self> {
+    pub fn new(executor: &'c Executor<'c>, sort: &'c Sort) -> Result<Self> {
         let mut wanted = if sort.top.is_empty() { usize::MAX } else { 0 };
         for count in &sort.top {
-            wanted = wanted.saturating_add(cx.row_count(count)?);
+            wanted = wanted.saturating_add(executor.row_count(count)?);
         }
         Ok(Self {
-            cx,
+            executor,
             sort,
             wanted,
             entries: Vec::new(),
             seen: FxHashSet::default(),
             is_trimmed: false,
-            gauge: cx.gauge(),
+            reservation: executor.reservation(),
         })
     }
 
@@ -74,7 +74,7 @@ impl<'c> Sorter<'c> {
             true => vec![f64::NAN; batch.len()],
             false => batch
                 .rows()
-                .map(|row| self.lead(self.cx.number(&self.sort.keys[0].0, row)))
+                .map(|row| self.lead(self.executor.number(&self.sort.keys[0].0, row)))
                 .collect(),
         };
         let mut known: Vec<f64> = leads.iter().copied().filter(|lead| !lead.is_nan()).collect();
@@ -118,8 +118,8 @@ impl<'c> Sorter<'c> {
         entry.clear();
         // Later keys are not read for a row that has lost on the first.
         for (key, _) in &self.sort.keys {
-            entry.push(self.cx.eval(key, row)?);
-            self.cx.run.budget.touch(&entry[entry.len() - 1..])?;
+            entry.push(self.executor.eval(key, row)?);
+            self.executor.run.budget.touch(&entry[entry.len() - 1..])?;
             if self.is_trimmed && compare(self.sort, entry, &self.entries[self.wanted - 1]).is_gt()
             {
                 return Ok(entry.len() > 1);
@@ -127,8 +127,8 @@ impl<'c> Sorter<'c> {
         }
         if let Some(columns) = &self.sort.distinct {
             let mut projected = Vec::new();
-            self.cx.eval_into(columns, row, &mut projected)?;
-            self.cx.run.budget.touch(&projected)?;
+            self.executor.eval_into(columns, row, &mut projected)?;
+            self.executor.run.budget.touch(&projected)?;
             if !self.seen.insert(projected[..].into()) {
                 return Ok(true);
             }
@@ -138,9 +138,9 @@ impl<'c> Sorter<'c> {
         }
         let width = entry.len();
         self.entries.push(entry.drain(..).collect());
-        self.gauge.grew(width + 1, |scale| {
-            scale.bytes += (self.entries.len() + self.seen.len()) * 48;
-            scale.add(self.entries.iter().chain(&self.seen).flatten());
+        self.reservation.grew(width + 1, |size| {
+            size.bytes += (self.entries.len() + self.seen.len()) * 48;
+            size.add(self.entries.iter().chain(&self.seen).flatten());
         })?;
         let full = if self.is_trimmed { self.wanted.saturating_mul(2) } else { self.wanted };
         if self.entries.len() >= full {
@@ -160,7 +160,7 @@ impl<'c> Sorter<'c> {
     }
 
     fn trim(&mut self) -> Result<()> {
-        let (sort, budget) = (self.sort, &self.cx.run.budget);
+        let (sort, budget) = (self.sort, &self.executor.run.budget);
         // A sort cannot be told to stop, so running out of time unwinds out of it.
         let sorted = catch_unwind(AssertUnwindSafe(|| {
             self.entries.sort_by(|a, b| {

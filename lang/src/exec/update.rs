@@ -150,7 +150,7 @@ impl Writer<'_> {
                     self.stats.relationships_deleted += u64::from(is_news(edge.into()));
                 }
                 if is_news((*node).into()) {
-                    self.doomed.push(*node);
+                    self.to_delete.push(*node);
                 }
             }
             Value::Path(path) => {
@@ -163,9 +163,9 @@ impl Writer<'_> {
     }
 
     /// Removes the deleted nodes that have no relationships left. At the `end`, all must be so.
-    pub(super) fn bury(&mut self, end: bool) -> Result<()> {
-        let doomed = std::mem::take(if end { &mut self.attached } else { &mut self.doomed });
-        for node in doomed {
+    pub(super) fn remove_deleted_nodes(&mut self, end: bool) -> Result<()> {
+        let to_delete = std::mem::take(if end { &mut self.attached } else { &mut self.to_delete });
+        for node in to_delete {
             self.run.budget.tick(8)?;
             match self.tx.delete_node(node) {
                 Ok(deleted) => self.stats.nodes_deleted += u64::from(deleted),

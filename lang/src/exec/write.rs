@@ -7,7 +7,7 @@
 use chronicle_engine::{NodeId, Value, WriteTx};
 
 use super::batch::Table;
-use super::{Batch, Bindings, Cx, Flow, Run, Sink, settle};
+use super::{Batch, Bindings, Executor, Flow, Run, Sink, into_result};
 use crate::plan::{Join, Merge, Op, Plan, Source, Step};
 use crate::{Result, Stats};
 
@@ -16,7 +16,7 @@ pub(crate) struct Writer<'w> {
     pub(super) tx: &'w mut WriteTx,
     pub(super) stats: Stats,
     /// Nodes that this clause has deleted, whose relationships a later row may yet delete.
-    pub(super) doomed: Vec<NodeId>,
+    pub(super) to_delete: Vec<NodeId>,
     /// Those of earlier clauses that still had relationships.
     pub(super) attached: Vec<NodeId>,
 }
@@ -31,14 +31,14 @@ impl<'w> Writer<'w> {
         sink: Sink,
     ) -> Result<Stats> {
         let mut writer =
-            Self { run, tx, stats: Stats::default(), doomed: Vec::new(), attached: Vec::new() };
-        settle(writer.plan(plan, Bindings::new(parameters), sink))?;
-        writer.bury(true)?;
+            Self { run, tx, stats: Stats::default(), to_delete: Vec::new(), attached: Vec::new() };
+        into_result(writer.plan(plan, Bindings::new(parameters), sink))?;
+        writer.remove_deleted_nodes(true)?;
         Ok(writer.stats)
     }
 
-    pub(super) fn reader<'r>(&'r self, bindings: Bindings<'r>) -> Cx<'r> {
-        Cx::new(self.run, self.tx, bindings)
+    pub(super) fn reader<'r>(&'r self, bindings: Bindings<'r>) -> Executor<'r> {
+        Executor::new(self.run, self.tx, bindings)
     }
 
     fn plan(&mut self, plan: &Plan, bindings: Bindings, sink: Sink) -> Flow {
@@ -60,9 +60,9 @@ impl<'w> Writer<'w> {
                     .rows()
                     .try_for_each(|row| self.row(step, bindings, row, &mut written))?;
                 if self.stats.relationships_deleted > cut_before {
-                    self.doomed.append(&mut self.attached);
+                    self.to_delete.append(&mut self.attached);
                 }
-                Ok(self.bury(false)?)
+                Ok(self.remove_deleted_nodes(false)?)
             })?;
             if let Some(profile) = &run.profile {
                 profile.count(step, written.rows.len());
@@ -74,7 +74,7 @@ impl<'w> Writer<'w> {
 
     fn rows(&mut self, plan: &Plan, bindings: Bindings) -> Result<Table<'w>> {
         let mut table = Table::new(&self.run.budget, Batch::default());
-        settle(self.plan(plan, bindings, &mut |batch| table.extend(batch)))?;
+        into_result(self.plan(plan, bindings, &mut |batch| table.extend(batch)))?;
         Ok(table)
     }
 
@@ -94,9 +94,9 @@ impl<'w> Writer<'w> {
                 out.push(&row)
             }
             Op::Merge(merge) => self.merge(merge, bindings, row, out),
-            Op::Union(plans) => plans
-                .iter()
-                .try_for_each(|plan| settle(self.plan(plan, bindings, &mut |b| out.extend(b)))),
+            Op::Union(plans) => plans.iter().try_for_each(|plan| {
+                into_result(self.plan(plan, bindings, &mut |b| out.extend(b)))
+            }),
             Op::Apply(source, join) => {
                 let found = match source {
                     Source::Subquery(plan) => self.rows(plan, bindings.within(input))?,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use chronicle_engine::{Change, Graph, Snapshot, Value, View, WriteTx};
 use chronicle_grammar::ast::Signature;
 
-use crate::exec::Cx;
+use crate::exec::Executor;
 use crate::{Error, ErrorKind, Result, procedures};
 
 pub(crate) type ProcedureBody = dyn Fn(&Context, &[Value]) -> Result<Vec<Vec<Value>>> + Send + Sync;
@@ -19,26 +19,26 @@ pub(crate) type ChangeHook = dyn Fn(&mut WriteTx, &[Change]) -> Result<()> + Sen
 
 /// What a procedure can read. It dereferences to the graph that the query is using.
 pub struct Context<'c> {
-    pub(crate) cx: &'c Cx<'c>,
+    pub(crate) executor: &'c Executor<'c>,
 }
 
 impl<'c> std::ops::Deref for Context<'c> {
     type Target = dyn Graph + 'c;
 
     fn deref(&self) -> &Self::Target {
-        self.cx.graph
+        self.executor.graph
     }
 }
 
 impl Context<'_> {
     /// The whole store, whatever view is in use.
     pub fn snapshot(&self) -> &Snapshot {
-        self.cx.snapshot
+        self.executor.snapshot
     }
 
     /// Fails if the query was cancelled or is out of time. It is cheap: call it in every long loop.
     pub fn check(&self) -> Result<()> {
-        self.cx.run.budget.tick(16)
+        self.executor.run.budget.tick(16)
     }
 }
 

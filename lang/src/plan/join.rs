@@ -122,7 +122,7 @@ impl<'p> Planner<'p> {
             rows: 1.0,
             cost: 0.0,
         };
-        self.settle(&mut plan);
+        self.add_ready(&mut plan);
         if let Some(start) = start {
             let first = self.price_start(&mut plan, start)?;
             self.take(&mut plan, first);
@@ -254,7 +254,7 @@ impl<'p> Planner<'p> {
                     .for_each(|slot| self.fill(plan, slot));
             }
         }
-        self.settle(plan);
+        self.add_ready(plan);
     }
 
     fn fill(&self, plan: &mut Partial, slot: Slot) {
@@ -317,7 +317,7 @@ impl<'p> Planner<'p> {
     }
 
     /// Adds the conditions and the named paths whose slots are now all filled.
-    fn settle(&self, plan: &mut Partial) {
+    fn add_ready(&self, plan: &mut Partial) {
         self.check(plan);
         for path in &self.pattern.paths {
             if !plan.has(path.slot) && path.expr.reads(0).into_iter().all(|slot| plan.has(slot)) {

@@ -195,7 +195,7 @@ pub(crate) struct Aggregation {
 
 #[derive(Clone)]
 pub(crate) struct Aggregate {
-    pub fold: Fold,
+    pub function: AggregateFunction,
     pub distinct: bool,
     /// None for `count(*)`; a percentile has two.
     pub arguments: Vec<Expr>,
@@ -205,13 +205,13 @@ pub(crate) struct Aggregate {
 }
 
 impl Aggregate {
-    pub fn new(fold: Fold, distinct: bool, arguments: Vec<Expr>) -> Self {
-        Self { fold, distinct, arguments, depends_on: None }
+    pub fn new(function: AggregateFunction, distinct: bool, arguments: Vec<Expr>) -> Self {
+        Self { function, distinct, arguments, depends_on: None }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fold {
+pub(crate) enum AggregateFunction {
     Count,
     Sum,
     Avg,

@@ -3,7 +3,7 @@
 use chronicle_engine::Graph;
 use chronicle_grammar::ast::Direction;
 
-use super::{Access, Aggregation, Expr, Fold, Key, Op, Probe, Slot, Step, Walk};
+use super::{Access, AggregateFunction, Aggregation, Expr, Key, Op, Probe, Slot, Step, Walk};
 
 /// Which optimisations to make. Tests turn each off and compare the rows.
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +102,7 @@ fn stored_count(steps: &mut Vec<Step>) {
     let ops: Vec<&Op> = plain.map(|step| &step.op).collect();
     let counts_rows = |groups: &Aggregation| {
         groups.keys.is_empty()
-            && matches!(&groups.aggregates[..], [only] if only.fold == Fold::Count
+            && matches!(&groups.aggregates[..], [only] if only.function == AggregateFunction::Count
                 && !only.distinct
                 && only.arguments.iter().all(|argument| argument.as_slot().is_some()))
     };
@@ -163,8 +163,10 @@ fn ignores_repeats(steps: &[Step]) -> bool {
             Op::Project(exprs) if !exprs.iter().any(Expr::is_random) => {}
             Op::Distinct => return true,
             Op::Aggregate(groups) => {
-                let once =
-                    |a: &super::Aggregate| a.distinct || matches!(a.fold, Fold::Min | Fold::Max);
+                let once = |a: &super::Aggregate| {
+                    a.distinct
+                        || matches!(a.function, AggregateFunction::Min | AggregateFunction::Max)
+                };
                 return groups.aggregates.iter().all(once)
                     && !groups.keys.iter().any(Expr::is_random);
             }
