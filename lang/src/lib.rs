@@ -42,6 +42,7 @@ mod exec;
 mod expr;
 mod functions;
 mod host;
+mod logical;
 mod plan;
 mod procedures;
 mod rows;

@@ -3,11 +3,12 @@
 //!
 //! `database` holds the public handles. `statement` parses, binds, plans and runs one statement,
 //! and caches its plan. `schema` runs the statements that define indexes, constraints and stored
-//! queries, which have no plan.
+//! queries, which have no plan. `warnings` points out names that the graph does not have.
 
 mod database;
 mod schema;
 mod statement;
+mod warnings;
 
 pub use database::{Database, Transaction};
 pub use statement::Options;

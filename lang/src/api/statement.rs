@@ -9,16 +9,16 @@ use chronicle_grammar::ast::{Mode, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
 use super::schema;
-use crate::bind::{self, BindContext, Bound};
+use super::warnings::warnings;
+use crate::bind::{self, BindContext, Interface};
 use crate::budget::Budget;
 use crate::exec::{Batch, Bindings, Executor, Flow, Run, Writer, into_result};
 use crate::host::Host;
-use crate::plan::{Rewrites, explain};
+use crate::plan::{self, QueryPlan, Rewrites, explain};
 use crate::{Error, ErrorKind, Result, Rows};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: usize = 1 << 30;
-const MAX_WARNINGS: usize = 8;
 const CACHED_PLANS: usize = 256;
 /// A longer statement is rarely run twice, and its plan is large.
 const CACHED_TEXT_BYTES: usize = 16 << 10;
@@ -48,14 +48,14 @@ impl Options {
 }
 
 pub(crate) enum Prepared {
-    Query(Mode, Bound),
+    Query { mode: Mode, plan: QueryPlan, interface: Interface },
     Definition(Statement),
 }
 
 impl Prepared {
     pub fn writes(&self) -> bool {
         match self {
-            Self::Query(mode, bound) => *mode != Mode::Explain && bound.plan.writes(),
+            Self::Query { mode, plan, .. } => *mode != Mode::Explain && plan.root.writes(),
             Self::Definition(_) => true,
         }
     }
@@ -109,22 +109,27 @@ impl Request<'_> {
     }
 
     fn suits(&self, prepared: &Prepared) -> bool {
-        let Prepared::Query(_, bound) = prepared else { return true };
-        bound.assumed.iter().all(|(name, given)| self.parameters.contains_key(&**name) == *given)
+        let Prepared::Query { interface, .. } = prepared else { return true };
+        interface
+            .assumed
+            .iter()
+            .all(|(name, given)| self.parameters.contains_key(&**name) == *given)
     }
 
     fn context<'s>(&'s self, budget: &'s Budget) -> BindContext<'s> {
-        BindContext { host: self.host, rewrites: self.rewrites, budget, given: self.parameters }
+        BindContext { host: self.host, budget, given: self.parameters }
     }
 
     fn compile(&self, graph: &Snapshot) -> Result<Prepared> {
         let (statement, budget) =
             (chronicle_grammar::parse(self.text)?, self.options.budget(false));
         match &statement.kind {
-            StatementKind::Query(query) => Ok(Prepared::Query(
-                statement.mode,
-                bind::bind(self.context(&budget), graph, query, self.text)?,
-            )),
+            StatementKind::Query(query) => {
+                let (logical, interface) =
+                    bind::bind(self.context(&budget), graph, query, self.text)?;
+                let plan = plan::plan(logical, graph, self.rewrites, &budget)?;
+                Ok(Prepared::Query { mode: statement.mode, plan, interface })
+            }
             _ if statement.mode == Mode::Run => Ok(Prepared::Definition(statement)),
             _ => Err(Error::new(ErrorKind::SyntaxError, "only a query has a plan to show")
                 .at(statement.span)),
@@ -133,23 +138,19 @@ impl Request<'_> {
 
     /// Runs a statement that does not write.
     pub fn read(&self, graph: &Snapshot, prepared: &Prepared) -> Result<Rows> {
-        let Prepared::Query(mode, bound) = prepared else { return Ok(Rows::default()) };
-        let mut result = Rows { columns: bound.columns.clone(), ..Rows::default() };
-        result.warnings = bound
-            .name_uses
-            .iter()
-            .filter_map(|name_use| name_use.warning(graph))
-            .take(MAX_WARNINGS)
-            .collect();
+        let Prepared::Query { mode, plan, interface } = prepared else {
+            return Ok(Rows::default());
+        };
+        let mut result = Rows { columns: interface.columns.clone(), ..Rows::default() };
+        result.warnings = warnings(&interface.name_uses, graph);
         if *mode == Mode::Explain {
-            result.plan = Some(explain(&bound.plan, &|_| String::new()));
+            result.plan = Some(explain(plan, &|_| String::new()));
             return Ok(result);
         }
-        let run =
-            Run::new(self.host, self.options.budget(false), &bound.plan, *mode == Mode::Profile);
-        let arguments = self.arguments(bound, &run.budget)?;
+        let run = Run::new(self.host, self.options.budget(false), plan, *mode == Mode::Profile);
+        let arguments = self.arguments(interface, &run.budget)?;
         let mut work = |executor: &Executor| {
-            executor.run(&bound.plan, &mut |batch| gather(&mut result, batch, &run.budget))?;
+            executor.run(&plan.root, &mut |batch| gather(&mut result, batch, &run.budget))?;
             Ok(result.rows.iter().try_for_each(|row| executor.describe(row))?)
         };
         let executor = Executor::new(&run, graph, Bindings::new(&arguments));
@@ -157,25 +158,25 @@ impl Request<'_> {
             Some((name, arguments)) => executor.in_view(&*self.host.view(name)?, arguments, work),
             None => work(&executor),
         })?;
-        Ok(conclude(result, run, bound))
+        Ok(conclude(result, run, plan))
     }
 
     /// Runs any statement. After an error the transaction must be given up.
     pub fn write(&self, tx: &mut WriteTx, prepared: &Prepared, budget: Budget) -> Result<Rows> {
         let mut result = Rows::default();
         budget.check()?;
-        let (mode, bound) = match prepared {
-            Prepared::Query(mode, bound) => (mode, bound),
+        let (mode, plan, interface) = match prepared {
+            Prepared::Query { mode, plan, interface } => (mode, plan, interface),
             Prepared::Definition(statement) => {
                 result.stats = schema::define(tx, self.context(&budget), statement, self.text)?;
                 return Ok(result);
             }
         };
-        result.columns = bound.columns.clone();
-        let run = Run::new(self.host, budget, &bound.plan, *mode == Mode::Profile);
-        let arguments = self.arguments(bound, &run.budget)?;
+        result.columns = interface.columns.clone();
+        let run = Run::new(self.host, budget, plan, *mode == Mode::Profile);
+        let arguments = self.arguments(interface, &run.budget)?;
         tx.journal(!self.host.hooks.is_empty());
-        result.stats = Writer::run(&run, tx, &bound.plan, &arguments, &mut |b| {
+        result.stats = Writer::run(&run, tx, &plan.root, &arguments, &mut |b| {
             gather(&mut result, b, &run.budget)
         })?;
         let executor = Executor::new(&run, tx, Bindings::new(&[]));
@@ -184,14 +185,14 @@ impl Request<'_> {
         if !changes.is_empty() {
             self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))?;
         }
-        Ok(conclude(result, run, bound))
+        Ok(conclude(result, run, plan))
     }
 
     /// The parameters, in the plan's order.
-    fn arguments(&self, bound: &Bound, budget: &Budget) -> Result<Vec<Value>> {
+    fn arguments(&self, interface: &Interface, budget: &Budget) -> Result<Vec<Value>> {
         budget.check()?;
         let values =
-            bound.parameters.iter().map(|(name, span)| match self.parameters.get(&**name) {
+            interface.parameters.iter().map(|(name, span)| match self.parameters.get(&**name) {
                 Some(value) => budget.built(value.clone()),
                 None => Err(Error::new(
                     ErrorKind::ParameterMissing,
@@ -214,8 +215,7 @@ fn gather(result: &mut Rows, batch: &mut Batch, budget: &Budget) -> Flow {
     Ok(())
 }
 
-fn conclude(result: Rows, run: Run, bound: &Bound) -> Rows {
-    let plan =
-        run.profile.as_ref().map(|profile| explain(&bound.plan, &|step| profile.describe(step)));
+fn conclude(result: Rows, run: Run, plan: &QueryPlan) -> Rows {
+    let plan = run.profile.as_ref().map(|profile| explain(plan, &|step| profile.describe(step)));
     Rows { plan, described: run.described.into_inner(), ..result }
 }

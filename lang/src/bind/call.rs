@@ -6,9 +6,10 @@ use chronicle_grammar::ast::{self, Call, Imports, Name, Parameter, QueryDefiniti
 
 use super::scope::already_bound;
 use super::{Binder, Ending, Ty, invalid};
+use crate::expr::{Expr, Formal, Join, StoredQuery};
 use crate::functions::Types;
 use crate::host::stored::{self, Stored};
-use crate::plan::{Expr, Formal, Join, Op, Source, Step, StoredPlan};
+use crate::logical::{LogicalOp, Operator, Source};
 use crate::{Error, ErrorKind, Result};
 
 /// Stored queries may call one another this deep.
@@ -16,7 +17,12 @@ const MAX_CALL_DEPTH: usize = 32;
 
 impl Binder<'_> {
     /// A call that is `alone` in its query yields every column unless it says otherwise.
-    pub(super) fn call(&mut self, call: &Call, alone: bool, steps: &mut Vec<Step>) -> Result<()> {
+    pub(super) fn call(
+        &mut self,
+        call: &Call,
+        alone: bool,
+        operators: &mut Vec<Operator>,
+    ) -> Result<()> {
         let (source, columns) = self.source(call)?;
         let start = self.scope.width;
         self.scope.width += columns.len();
@@ -53,14 +59,14 @@ impl Binder<'_> {
                     .with_hint(format!("rename it: YIELD {column} AS other")));
             }
         }
-        let step = Step::new(
-            Op::Apply(source, join(&columns, call.optional)),
+        let operator = Operator::new(
+            LogicalOp::Apply(source, join(&columns, call.optional)),
             self.scope.width,
             &call.name.text,
         );
-        steps.push(step);
+        operators.push(operator);
         let filters = self.conditions(call.filter.as_ref())?;
-        steps.extend(Step::filter(filters, self.scope.width));
+        operators.extend(Operator::filter(filters, self.scope.width));
         Ok(())
     }
 
@@ -126,17 +132,17 @@ impl Binder<'_> {
 
     /// A binder for something that has only the parameters it declares.
     fn callee<'t>(&'t self, text: &'t str) -> Binder<'t> {
-        Binder::new(self.context, self.graph, self.stored_queries, text)
+        Binder::new(self.context, self.graph, self.shared, text)
     }
 
-    fn stored(&self, query: &Stored) -> Result<Arc<StoredPlan>> {
+    fn stored(&self, query: &Stored) -> Result<Arc<StoredQuery>> {
         let key = (query.name.clone(), query.builtin);
-        if let Some(bound) = self.stored_queries.bound.borrow().get(&key) {
+        if let Some(bound) = self.shared.bound.borrow().get(&key) {
             return Ok(Arc::clone(bound));
-        } else if self.stored_queries.calling.borrow().contains(&key) {
+        } else if self.shared.calling.borrow().contains(&key) {
             let message = format!("stored query `{}` would call itself", query.name);
             return Err(Error::new(ErrorKind::SemanticError, message));
-        } else if self.stored_queries.calling.borrow().len() >= MAX_CALL_DEPTH {
+        } else if self.shared.calling.borrow().len() >= MAX_CALL_DEPTH {
             let message =
                 format!("stored queries can call one another at most {MAX_CALL_DEPTH} deep");
             return Err(Error::new(ErrorKind::LimitExceeded, message));
@@ -144,21 +150,22 @@ impl Binder<'_> {
         let mut binder = Binder { is_builtin: query.builtin, ..self.callee(&query.source) };
         let bound =
             Arc::new(binder.definition(&query.parse()?).map_err(|error| query.locate(error))?);
-        self.stored_queries.bound.borrow_mut().insert(key, Arc::clone(&bound));
+        self.shared.bound.borrow_mut().insert(key, Arc::clone(&bound));
         Ok(bound)
     }
 
-    pub(super) fn definition(&mut self, definition: &QueryDefinition) -> Result<StoredPlan> {
+    pub(super) fn definition(&mut self, definition: &QueryDefinition) -> Result<StoredQuery> {
         let name = definition.name.text.clone();
-        self.stored_queries.calling.borrow_mut().push((name.clone(), self.is_builtin));
+        self.shared.calling.borrow_mut().push((name.clone(), self.is_builtin));
         let formals = self.formals(&definition.parameters)?;
         let (plan, columns) = self.query(&definition.body, Ending::Statement, &Imports::All)?;
-        self.stored_queries.calling.borrow_mut().pop();
-        Ok(StoredPlan {
+        self.shared.calling.borrow_mut().pop();
+        Ok(StoredQuery {
             name,
             formals,
             columns: columns.into_iter().map(|(name, _)| name).collect(),
-            plan,
+            writes: plan.writes(),
+            body: self.shared.add_subplan(plan),
         })
     }
 

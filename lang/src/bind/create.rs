@@ -9,8 +9,9 @@ use super::pattern::conflict;
 use super::scope::already_bound;
 use super::{Binder, Ty, Visible, invalid};
 use crate::Result;
+use crate::expr::{Expr, Slot, Update};
 use crate::functions::Types;
-use crate::plan::{Expr, Merge, Op, Slot, Step, Update};
+use crate::logical::{LogicalOp, LogicalPlan, Merge, Operator};
 
 impl Binder<'_> {
     pub(super) fn create(
@@ -128,27 +129,27 @@ impl Binder<'_> {
         pattern: &ast::Pattern,
         [on_create, on_match]: [&[SetItem]; 2],
         span: Span,
-    ) -> Result<Step> {
+    ) -> Result<Operator> {
         let mut updates = Vec::new();
         let ((), made) =
             self.nested(Visible::All, |binder| binder.create(pattern, true, &mut updates))?;
         let patterns = std::slice::from_ref(pattern);
-        let (mut find, found) =
-            self.nested(Visible::All, |binder| binder.patterns(patterns, None))?;
-        let mut create = vec![Step::new(Op::Update(updates), made.width, "CREATE")];
-        for (steps, scope) in [(&mut create, &made), (&mut find, &found)] {
+        let (find, found) = self.nested(Visible::All, |binder| binder.patterns(patterns, None))?;
+        let mut find = vec![find];
+        let mut create = vec![Operator::new(LogicalOp::Update(updates), made.width, "CREATE")];
+        for (operators, scope) in [(&mut create, &made), (&mut find, &found)] {
             let slots = made.variables.keys().filter_map(|name| scope.variables.get(name));
             let exprs = slots.map(|(slot, _)| Expr::Slot(*slot)).collect();
-            steps.push(Step::new(Op::Project(exprs), made.variables.len(), ""));
+            operators.push(Operator::new(LogicalOp::Project(exprs), made.variables.len(), ""));
         }
         for (name, (_, ty)) in &made.variables {
             self.scope.add(name, *ty);
         }
-        let (find, create) = (self.finish(find), self.finish(create));
+        let (find, create) = (LogicalPlan { operators: find }, LogicalPlan { operators: create });
         let merge =
             Merge { find, create, on_create: self.set(on_create)?, on_match: self.set(on_match)? };
-        Ok(Step::new(
-            Op::Merge(Box::new(merge)),
+        Ok(Operator::new(
+            LogicalOp::Merge(Box::new(merge)),
             self.scope.width,
             self.quote(pattern.span.to(span)),
         ))

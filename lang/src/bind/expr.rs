@@ -9,8 +9,8 @@ use chronicle_grammar::ast::{
 
 use super::names::Role;
 use super::{Binder, Ty, invalid};
+use crate::expr::{Condition, Expr};
 use crate::functions::Types;
-use crate::plan::{Condition, Expr};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) type Typed = (Expr, Ty);

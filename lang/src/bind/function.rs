@@ -7,68 +7,10 @@ use chronicle_grammar::ast::{self, ExprKind, MapItem, Name, Span};
 
 use super::expr::{HAS_PROPERTIES, Typed, as_constant};
 use super::{Binder, Ty, invalid};
-use crate::functions::{self, Types};
-use crate::plan::{Aggregate, AggregateFunction, Callee, Expr, GraphFunction};
+use crate::expr::{Callee, Expr};
+use crate::functions::{self, AggregateFunction, GraphFunction, Types};
+use crate::logical::AggregateCall;
 use crate::{Error, Result};
-
-/// Signature and description.
-const AGGREGATES: &[(AggregateFunction, &str, &str)] = &[
-    (AggregateFunction::Avg, "avg(value)", "The mean of numbers or durations."),
-    (AggregateFunction::Collect, "collect(value)", "A list of the values that are not null."),
-    (
-        AggregateFunction::Count,
-        "count(value)",
-        "How many values are not null; count(*) counts rows.",
-    ),
-    (AggregateFunction::Max, "max(value)", "The greatest value."),
-    (AggregateFunction::Min, "min(value)", "The least value."),
-    (
-        AggregateFunction::PercentileCont,
-        "percentileCont(number, share)",
-        "A percentile, interpolated.",
-    ),
-    (
-        AggregateFunction::PercentileDisc,
-        "percentileDisc(number, share)",
-        "A percentile that is one of the values.",
-    ),
-    (AggregateFunction::Stdev, "stDev(number)", "The standard deviation of a sample."),
-    (AggregateFunction::StdevP, "stDevP(number)", "The standard deviation of a whole population."),
-    (AggregateFunction::Sum, "sum(value)", "The sum of numbers or durations."),
-];
-
-const READERS: &[(GraphFunction, &str, &str)] = &[
-    (GraphFunction::Keys, "keys(map | node | relationship)", "The property keys."),
-    (GraphFunction::Labels, "labels(node)", "The labels."),
-    (
-        GraphFunction::Properties,
-        "properties(map | node | relationship)",
-        "The properties, as a map.",
-    ),
-    (GraphFunction::Type, "type(relationship)", "The type."),
-];
-
-fn name_in(signature: &str) -> &str {
-    signature.split('(').next().unwrap_or_default()
-}
-
-fn look_up<T: Copy>(table: &[(T, &str, &str)], name: &str) -> Option<T> {
-    table
-        .iter()
-        .find(|(_, signature, _)| name_in(signature).eq_ignore_ascii_case(name))
-        .map(|row| row.0)
-}
-
-/// The name, signature and description of each function that needs the graph or many rows.
-pub(crate) fn special_functions() -> impl Iterator<Item = [&'static str; 3]> {
-    let texts =
-        AGGREGATES.iter().map(|row| (row.1, row.2)).chain(READERS.iter().map(|row| (row.1, row.2)));
-    let exists =
-        ("exists(pattern | property)", "Whether a pattern has a match, or a property a value.");
-    texts
-        .chain([exists])
-        .map(|(signature, description)| [name_in(signature), signature, description])
-}
 
 pub(super) fn misplaced_aggregate(span: Span) -> Error {
     invalid(span, "an aggregate cannot stand here")
@@ -105,7 +47,7 @@ impl Binder<'_> {
         distinct: bool,
         arguments: &[ast::Expr],
     ) -> Result<Typed> {
-        if look_up(AGGREGATES, &name.text).is_some() {
+        if AggregateFunction::named(&name.text).is_some() {
             return Err(misplaced_aggregate(name.span));
         } else if distinct {
             return Err(invalid(name.span, "only an aggregate takes DISTINCT"));
@@ -125,7 +67,7 @@ impl Binder<'_> {
                 ),
                 Ty::ANY,
             ))
-        } else if let Some(function) = look_up(READERS, &name.text) {
+        } else if let Some(function) = GraphFunction::named(&name.text) {
             check_count(name, arguments.len(), 1..=1)?;
             let (takes, gives) = match function {
                 GraphFunction::Labels => (Types::NODE, Ty::list_of(Types::STRING)),
@@ -168,8 +110,9 @@ impl Binder<'_> {
             };
             Ok((exists, Ty::of(Types::BOOLEAN)))
         } else {
-            let known =
-                functions::all().map(|f| f.name).chain(special_functions().map(|row| row[0]));
+            let known = functions::all()
+                .map(|f| f.name)
+                .chain(functions::special_functions().map(|row| row[0]));
             let hosts = self.context.host.functions.values().map(|f| &*f.signature.name.text);
             Err(invalid(name.span, format!("unknown function `{}`", self.quote(name.span)))
                 .with_hint("SHOW FUNCTIONS lists them")
@@ -178,14 +121,14 @@ impl Binder<'_> {
     }
 
     /// Binds one of the calls that [`find_aggregates`] found.
-    pub(super) fn aggregate(&mut self, call: &ast::Expr) -> Result<(Aggregate, Ty)> {
+    pub(super) fn aggregate(&mut self, call: &ast::Expr) -> Result<(AggregateCall, Ty)> {
         let ExprKind::Function { name, distinct, arguments } = &call.kind else {
             return Ok((
-                Aggregate::new(AggregateFunction::Count, false, Vec::new()),
+                AggregateCall::new(AggregateFunction::Count, false, Vec::new()),
                 Ty::of(Types::INTEGER),
             ));
         };
-        let function = look_up(AGGREGATES, &name.text).unwrap_or(AggregateFunction::Count);
+        let function = AggregateFunction::named(&name.text).unwrap_or(AggregateFunction::Count);
         let count = 1 + usize::from(matches!(
             function,
             AggregateFunction::PercentileCont | AggregateFunction::PercentileDisc
@@ -211,13 +154,13 @@ impl Binder<'_> {
             AggregateFunction::Min | AggregateFunction::Max => types[0],
             _ => Ty::of(wanted),
         };
-        Ok((Aggregate::new(function, *distinct, arguments), ty))
+        Ok((AggregateCall::new(function, *distinct, arguments), ty))
     }
 }
 
 pub(super) fn is_aggregate(expr: &ast::Expr) -> bool {
     match &expr.kind {
-        ExprKind::Function { name, .. } => look_up(AGGREGATES, &name.text).is_some(),
+        ExprKind::Function { name, .. } => AggregateFunction::named(&name.text).is_some(),
         other => *other == ExprKind::CountStar,
     }
 }

@@ -1,4 +1,11 @@
-//! From a syntax tree to a plan: names become slots, and meaningless queries are refused.
+//! The binder, which turns a syntax tree into a logical plan.
+//!
+//! It gives each variable a slot, resolves the names of functions, procedures and stored queries,
+//! checks types as far as the text shows them, and refuses a query that has no meaning. It reads no
+//! counts and no indexes, and leaves the order of each pattern to the planner.
+//!
+//! `query` goes through the clauses and `scope` tracks the variables. Each other file binds one
+//! kind of clause or expression.
 
 mod call;
 mod create;
@@ -20,29 +27,28 @@ use chronicle_grammar::ast::{self, Span};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-pub(crate) use function::special_functions;
-pub(crate) use names::NameUse;
+pub(crate) use names::{NameUse, Role};
 use query::Ending;
 use scope::{Scope, Ty, Visible};
 
 use crate::budget::Budget;
+use crate::expr::{Key, Slot, StoredQuery, SubplanId};
 use crate::host::Host;
-use crate::plan::{Key, Plan, Rewrites, Slot, StoredPlan};
+use crate::logical::{LogicalPlan, LogicalQuery};
 use crate::{Error, ErrorKind, Result};
 
 /// What binding needs beside the query and the graph.
 #[derive(Clone, Copy)]
 pub(crate) struct BindContext<'s> {
     pub host: &'s Host,
-    pub rewrites: Rewrites,
+
     pub budget: &'s Budget,
     /// Only their names count, and only for a `CALL` without parentheses.
     pub given: &'s Map,
 }
 
-/// A query, ready to run.
-pub(crate) struct Bound {
-    pub plan: Plan,
+/// What a query takes and gives. It is kept beside the plan for as long as that is cached.
+pub(crate) struct Interface {
     pub columns: Vec<String>,
     /// In the order that the plan numbers them, each with its first use.
     pub parameters: IndexMap<String, Span>,
@@ -51,20 +57,23 @@ pub(crate) struct Bound {
     pub name_uses: Vec<NameUse>,
 }
 
+/// Returns the logical plan of a query. Of the graph it reads only the names in the catalog and
+/// the text of stored queries.
 pub(crate) fn bind(
     context: BindContext,
     graph: &Snapshot,
     query: &ast::Query,
     text: &str,
-) -> Result<Bound> {
-    let stored_queries = StoredQueries::default();
-    let mut binder = Binder::new(context, graph, &stored_queries, text);
+) -> Result<(LogicalQuery, Interface)> {
+    let shared = Shared::default();
+    let mut binder = Binder::new(context, graph, &shared, text);
     let (plan, columns) = binder.query(query, Ending::Statement, &ast::Imports::All)?;
     let columns = columns.into_iter().map(|(name, _)| name).collect();
     let Binder { parameters, assumed, name_uses, .. } = binder;
     // A query that writes may well be the first to use a name.
     let name_uses = if plan.writes() { Vec::new() } else { name_uses };
-    Ok(Bound { plan, columns, parameters, assumed, name_uses })
+    let query = LogicalQuery { root: plan, subplans: shared.subplans.into_inner() };
+    Ok((query, Interface { columns, parameters, assumed, name_uses }))
 }
 
 /// Refuses a stored query that could never run.
@@ -74,22 +83,31 @@ pub(crate) fn check_definition(
     definition: &ast::QueryDefinition,
     text: &str,
 ) -> Result<()> {
-    Binder::new(context, graph, &StoredQueries::default(), text).definition(definition).map(drop)
+    Binder::new(context, graph, &Shared::default(), text).definition(definition).map(drop)
 }
 
-/// The stored queries that one statement reaches, each bound once.
+/// What the binder of a statement shares with the binders of the stored queries that it reaches.
 #[derive(Default)]
-struct StoredQueries {
-    /// By name, and whether it is the built-in one.
-    bound: RefCell<FxHashMap<(String, bool), Arc<StoredPlan>>>,
-    /// Those being bound, outermost first.
+struct Shared {
+    subplans: RefCell<Vec<LogicalPlan>>,
+    /// The stored queries that have been bound, by name and by whether each is the built-in one.
+    bound: RefCell<FxHashMap<(String, bool), Arc<StoredQuery>>>,
+    /// The stored queries that are being bound, outermost first.
     calling: RefCell<Vec<(String, bool)>>,
+}
+
+impl Shared {
+    fn add_subplan(&self, plan: LogicalPlan) -> SubplanId {
+        let mut subplans = self.subplans.borrow_mut();
+        subplans.push(plan);
+        SubplanId(subplans.len() - 1)
+    }
 }
 
 struct Binder<'b> {
     context: BindContext<'b>,
     graph: &'b Snapshot,
-    stored_queries: &'b StoredQueries,
+    shared: &'b Shared,
     text: &'b str,
     /// The variables of the row being built.
     scope: Scope,
@@ -112,13 +130,13 @@ impl<'b> Binder<'b> {
     fn new(
         context: BindContext<'b>,
         graph: &'b Snapshot,
-        stored_queries: &'b StoredQueries,
+        shared: &'b Shared,
         text: &'b str,
     ) -> Self {
         Self {
             context,
             graph,
-            stored_queries,
+            shared,
             text,
             scope: Scope::new(Visible::None),
             outer: Vec::new(),

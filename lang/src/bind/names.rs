@@ -1,18 +1,16 @@
-//! Warnings for labels, types and keys that the graph does not have.
+//! Binds labels, types and keys, and notes each use so that an unknown one can get a warning.
 
-use chronicle_engine::{Graph, Name, Snapshot};
 use chronicle_grammar::ast::{self, Labels};
 
 use super::Binder;
-use crate::Warning;
-use crate::error::did_you_mean;
-use crate::plan::{Key, LabelTest};
+
+use crate::expr::{Key, LabelTest};
 
 /// More would bury the result.
 const MAX_NAME_USES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Label,
     Type,
     Key,
@@ -20,30 +18,8 @@ pub(super) enum Role {
 
 /// A name that a query reads. It is checked at each run, since the plan is cached.
 pub(crate) struct NameUse {
-    role: Role,
-    name: ast::Name,
-}
-
-impl NameUse {
-    pub fn warning(&self, graph: &Snapshot) -> Option<Warning> {
-        let is_used = |name: Name| match self.role {
-            Role::Label => graph.node_count(Some(name)).is_ok_and(|count| count > 0),
-            Role::Type => graph.edge_count(Some(name)).is_ok_and(|count| count > 0),
-            Role::Key => graph.is_key(name),
-        };
-        let text = &self.name.text;
-        if graph.catalog().find(text).is_some_and(is_used) {
-            return None;
-        }
-        let message = match self.role {
-            Role::Label => format!("no node has the label `{text}`"),
-            Role::Type => format!("no relationship has the type `{text}`"),
-            Role::Key => format!("nothing has the property `{text}`"),
-        };
-        let used = graph.catalog().names().filter(|(name, _)| is_used(*name));
-        let hint = did_you_mean(text, used.map(|(_, text)| text));
-        Some(Warning { message, span: self.name.span.range(), hint })
-    }
+    pub role: Role,
+    pub name: ast::Name,
 }
 
 impl Binder<'_> {

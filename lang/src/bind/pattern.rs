@@ -9,12 +9,14 @@ use super::names::Role;
 use super::projection::NOT_PASSED;
 use super::scope::already_bound;
 use super::{Binder, Ty, Visible, invalid};
-use crate::Result;
+use crate::expr::{Condition, Expr, Key, Slot};
 use crate::functions::Types;
-use crate::plan::{
-    Condition, Expr, Key, NamedPath, Op, Pattern, PatternEdge, PatternNode, Slot, Step,
-    plan_pattern,
-};
+use crate::logical::{LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode};
+use crate::{Error, ErrorKind, Result};
+
+/// The most nodes, and the most relationships, in one pattern. The time to plan a pattern grows
+/// with the square of its size.
+const MAX_NODES: usize = 500;
 
 /// A pattern in the making.
 #[derive(Default)]
@@ -39,7 +41,7 @@ fn name_of(variable: &Option<Name>) -> String {
     variable.as_ref().map_or(String::new(), |name| name.text.clone())
 }
 
-pub(super) fn conflict(name: &Name, ty: Ty, wanted: Types) -> crate::Error {
+pub(super) fn conflict(name: &Name, ty: Ty, wanted: Types) -> Error {
     invalid(
         name.span,
         format!("`{}` is a {}, and cannot be used as a {wanted}", name.text, ty.types),
@@ -47,17 +49,18 @@ pub(super) fn conflict(name: &Name, ty: Ty, wanted: Types) -> crate::Error {
 }
 
 impl Binder<'_> {
-    /// The steps that find all of `patterns` and pass `filter`. New variables join this row.
+    /// Returns the operator that matches all of `patterns` and `filter`. New variables join this row.
     pub(super) fn patterns(
         &mut self,
         patterns: &[ast::Pattern],
         filter: Option<&ast::Expr>,
-    ) -> Result<Vec<Step>> {
-        let (mut draft, mut imports) = (Draft::default(), Vec::new());
+    ) -> Result<Operator> {
+        let mut draft = Draft::default();
         for name in patterns.iter().flat_map(variables) {
             let is_outer = self.locate(&name.text).is_some_and(|(depth, ..)| depth > 0);
             if is_outer && !draft.imported.contains_key(&*name.text) {
-                imports.push((self.scope.add_slot(), self.variable(&name.text, name.span)?.0));
+                let import = (self.scope.add_slot(), self.variable(&name.text, name.span)?.0);
+                draft.pattern.imports.push(import);
                 draft.imported.insert(&name.text, self.scope.width - 1);
             }
         }
@@ -87,12 +90,16 @@ impl Binder<'_> {
             }
         }
         pattern.conditions.extend(self.conditions(filter)?);
-        let mut steps = plan_pattern(&pattern, self.graph, self.context.rewrites)?;
-        self.context.budget.check()?;
-        if !imports.is_empty() {
-            steps.insert(0, Step::new(Op::Let(imports), first_new, "from the outer row"));
+        if pattern.nodes.len().max(pattern.edges.len()) > MAX_NODES {
+            let message =
+                format!("one MATCH can have at most {MAX_NODES} nodes and relationships each");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        } else if pattern.is_circular() {
+            let message = "a variable-length relationship's conditions depend on itself";
+            return Err(Error::new(ErrorKind::SemanticError, message));
         }
-        Ok(steps)
+        self.context.budget.tick(pattern.nodes.len() + pattern.edges.len())?;
+        Ok(Operator::new(LogicalOp::Match(Box::new(pattern)), self.scope.width, ""))
     }
 
     fn chain<'a>(&mut self, written: &'a ast::Pattern, draft: &mut Draft<'a>) -> Result<()> {

@@ -10,7 +10,8 @@ use super::expr::Typed;
 use super::function::{find, find_aggregates, is_aggregate};
 use super::{Binder, Scope, Ty, invalid};
 use crate::Result;
-use crate::plan::{Aggregation, Condition, Expr, Op, Slot, Sort, Step};
+use crate::expr::{Condition, Expr, Slot};
+use crate::logical::{LogicalOp, Operator};
 
 pub(super) const NOT_PASSED: &str = "the WITH before does not pass it on";
 const NOT_GROUPED: &str =
@@ -37,25 +38,27 @@ impl Binder<'_> {
         projection: &Projection,
         clause: &Clause,
         filter: Option<&ast::Expr>,
-        steps: &mut Vec<Step>,
+        operators: &mut Vec<Operator>,
     ) -> Result<()> {
         let items = self.items(projection, clause)?;
         let groups = items.iter().any(|item| !find_aggregates(&item.expr).is_empty());
         let before: Vec<String> = self.scope.variables.keys().cloned().collect();
         let mut bound = match groups {
-            true => self.group(&items, &before, steps)?,
+            true => self.group(&items, &before, operators)?,
             false => items.iter().map(|item| self.expr(&item.expr)).collect::<Result<_>>()?,
         };
         if groups || projection.distinct {
-            steps.push(self.project(&items, bound));
-            steps.extend(projection.distinct.then(|| Step::new(Op::Distinct, items.len(), "")));
+            operators.push(self.project(&items, bound));
+            operators.extend(
+                projection.distinct.then(|| Operator::new(LogicalOp::Distinct, items.len(), "")),
+            );
             self.scope.lost = Some((before.clone(), NOT_PROJECTED));
             let tail = self.tail_of_columns(&items, projection, filter)?;
-            self.tail(tail, projection, steps)?;
+            self.tail(tail, projection, operators)?;
         } else {
-            let tail = self.tail_of_both(&items, &mut bound, projection, filter, steps)?;
-            self.tail(tail, projection, steps)?;
-            steps.push(self.project(&items, bound));
+            let tail = self.tail_of_both(&items, &mut bound, projection, filter, operators)?;
+            self.tail(tail, projection, operators)?;
+            operators.push(self.project(&items, bound));
         }
         self.scope.lost = Some((before, NOT_PASSED));
         Ok(())
@@ -93,13 +96,13 @@ impl Binder<'_> {
     }
 
     /// Starts a new row with the items as its variables.
-    fn project(&mut self, items: &[ProjectionItem], bound: Vec<Typed>) -> Step {
+    fn project(&mut self, items: &[ProjectionItem], bound: Vec<Typed>) -> Operator {
         let names = items.iter().map(|item| item.name.text.clone());
         self.new_row(names.zip(bound).collect())
     }
 
     /// Starts a new row with just these variables of the present one.
-    pub(super) fn keep_only(&mut self, names: Vec<String>) -> Step {
+    pub(super) fn keep_only(&mut self, names: Vec<String>) -> Operator {
         let kept = names.into_iter().filter_map(|name| {
             let (slot, ty) = *self.scope.variables.get(&name)?;
             Some((name, (Expr::Slot(slot), ty)))
@@ -107,22 +110,22 @@ impl Binder<'_> {
         self.new_row(kept.collect())
     }
 
-    fn new_row(&mut self, columns: Vec<(String, Typed)>) -> Step {
+    fn new_row(&mut self, columns: Vec<(String, Typed)>) -> Operator {
         self.scope = Scope::new(self.scope.visible.clone());
         let detail = columns.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");
         let exprs = columns.into_iter().map(|(name, (expr, ty))| {
             self.scope.add(&name, ty);
             expr
         });
-        Step::new(Op::Project(exprs.collect()), self.scope.width, detail)
+        Operator::new(LogicalOp::Project(exprs.collect()), self.scope.width, detail)
     }
 
-    /// Adds the step that groups, and binds the items on the row that it gives.
+    /// Adds the operator that groups, and binds the items on the row that it gives.
     fn group(
         &mut self,
         items: &[ProjectionItem],
         before: &[String],
-        steps: &mut Vec<Step>,
+        operators: &mut Vec<Operator>,
     ) -> Result<Vec<Typed>> {
         let mut scope = Scope::new(self.scope.visible.clone());
         scope.lost = Some((before.to_vec(), NOT_GROUPED));
@@ -150,8 +153,8 @@ impl Binder<'_> {
                 texts.push(self.quote(call.span));
             }
         }
-        let plan = Aggregation { keys, aggregates, keyed_by: None };
-        steps.push(Step::new(Op::Aggregate(Box::new(plan)), scope.width, texts.join(", ")));
+        let op = LogicalOp::Aggregate { keys, aggregates };
+        operators.push(Operator::new(op, scope.width, texts.join(", ")));
         self.scope = scope;
         items
             .iter()
@@ -200,7 +203,7 @@ impl Binder<'_> {
         bound: &mut [Typed],
         projection: &Projection,
         filter: Option<&ast::Expr>,
-        steps: &mut Vec<Step>,
+        operators: &mut Vec<Operator>,
     ) -> Result<Tail> {
         if projection.order.is_empty() && filter.is_none() {
             return Ok(Tail { keys: Vec::new(), conditions: Vec::new() });
@@ -231,7 +234,11 @@ impl Binder<'_> {
             self.scope.width = slot + 1;
         }
         if !first.is_empty() {
-            steps.push(Step::new(Op::Let(first), self.scope.width, names.join(", ")));
+            operators.push(Operator::new(
+                LogicalOp::Let(first),
+                self.scope.width,
+                names.join(", "),
+            ));
         }
         Ok(Tail { keys, conditions })
     }
@@ -240,7 +247,7 @@ impl Binder<'_> {
         &mut self,
         Tail { keys, conditions }: Tail,
         projection: &Projection,
-        steps: &mut Vec<Step>,
+        operators: &mut Vec<Operator>,
     ) -> Result<()> {
         let width = self.scope.width;
         if !keys.is_empty() {
@@ -248,20 +255,12 @@ impl Binder<'_> {
                 self.quote(key.expr.span) + if key.descending { " DESC" } else { "" }
             };
             let detail = projection.order.iter().map(text).collect::<Vec<_>>().join(", ");
-            steps.push(Step::new(
-                Op::Sort(Box::new(Sort {
-                    keys,
-                    top: Vec::new(),
-                    presorted: false,
-                    distinct: None,
-                })),
-                width,
-                detail,
-            ));
+            operators.push(Operator::new(LogicalOp::Sort(keys), width, detail));
         }
-        for (count, op) in
-            [(&projection.skip, Op::Skip as fn(Expr) -> Op), (&projection.limit, Op::Limit)]
-        {
+        for (count, op) in [
+            (&projection.skip, LogicalOp::Skip as fn(Expr) -> LogicalOp),
+            (&projection.limit, LogicalOp::Limit),
+        ] {
             let Some(count) = count else { continue };
             let (expr, _) = self.typed(count, crate::functions::Types::INTEGER)?;
             if !expr.reads(0).is_empty() {
@@ -272,9 +271,9 @@ impl Binder<'_> {
             } else if matches!(expr, Expr::Const(Value::Int(..0))) {
                 return Err(invalid(count.span, "SKIP and LIMIT cannot be negative"));
             }
-            steps.push(Step::new(op(expr), width, self.quote(count.span)));
+            operators.push(Operator::new(op(expr), width, self.quote(count.span)));
         }
-        steps.extend(Step::filter(conditions, width));
+        operators.extend(Operator::filter(conditions, width));
         Ok(())
     }
 }

@@ -4,8 +4,8 @@ use chronicle_grammar::ast::{self, ExprKind, Name, Span};
 use indexmap::IndexMap;
 
 use super::{Binder, invalid};
+use crate::expr::{Expr, Slot};
 use crate::functions::Types;
-use crate::plan::{Expr, Slot};
 use crate::{Error, Result};
 
 /// The types that a value may have, and if it is a list, that its items may have.
@@ -63,8 +63,6 @@ pub(super) struct Scope {
     pub lost: Option<(Vec<String>, &'static str)>,
     /// `WITH *` takes in the outer variables, as at the start of `CALL { }`.
     pub imports_star: bool,
-    /// The last clause was a `CREATE` that the next one can be joined to.
-    pub created_blindly: bool,
 }
 
 impl Scope {
@@ -76,7 +74,6 @@ impl Scope {
             projected: Vec::new(),
             lost: None,
             imports_star: false,
-            created_blindly: false,
         }
     }
 

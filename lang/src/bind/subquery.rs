@@ -1,14 +1,13 @@
 //! Expressions with variables of their own: comprehensions, patterns and subqueries.
 
-use std::sync::Arc;
-
 use chronicle_grammar::ast::{self, Imports, Name, Shortest, SubqueryKind};
 
 use super::expr::Typed;
 use super::{Binder, Ending, Ty, Visible, invalid};
 use crate::Result;
+use crate::expr::Expr;
 use crate::functions::Types;
-use crate::plan::{Expr, Op, Plan, Step};
+use crate::logical::{LogicalOp, LogicalPlan, Operator};
 
 impl Binder<'_> {
     /// Binds `list`, then `body` in a row that holds the accumulator, if any, and an item.
@@ -50,11 +49,12 @@ impl Binder<'_> {
     fn capturing(
         &mut self,
         kind: SubqueryKind,
-        bind: impl FnOnce(&mut Self) -> Result<Plan>,
+        bind: impl FnOnce(&mut Self) -> Result<LogicalPlan>,
     ) -> Result<Expr> {
         let (start, level) = (self.reads.len(), self.outer.len());
         let random_calls = self.random_calls;
-        let plan = Arc::new(bind(self)?);
+        let plan = bind(self)?;
+        let plan = self.shared.add_subplan(plan);
         let outer = self.reads[start..].iter().filter(|(of, _)| *of <= level);
         let captures = outer.map(|(of, slot)| Expr::variable(level - of, *slot)).collect();
         Ok(Expr::Subquery { kind, plan, captures, is_random: self.random_calls > random_calls })
@@ -69,12 +69,14 @@ impl Binder<'_> {
         pick: impl FnOnce(&mut Self) -> Result<Option<Expr>>,
     ) -> Result<Expr> {
         self.capturing(kind, |binder| {
-            let (steps, _) = binder.nested(Visible::All, |binder| {
-                let mut steps = binder.patterns(std::slice::from_ref(pattern), filter)?;
-                steps.extend(pick(binder)?.map(|expr| Step::new(Op::Project(vec![expr]), 1, "")));
-                Ok(steps)
+            let (operators, _) = binder.nested(Visible::All, |binder| {
+                let mut operators = vec![binder.patterns(std::slice::from_ref(pattern), filter)?];
+                operators.extend(
+                    pick(binder)?.map(|expr| Operator::new(LogicalOp::Project(vec![expr]), 1, "")),
+                );
+                Ok(operators)
             })?;
-            Ok(binder.finish(steps))
+            Ok(LogicalPlan { operators })
         })
     }
 

@@ -6,8 +6,9 @@ use chronicle_grammar::ast::{self, Clause, ExprKind, Name, RemoveItem, SetItem};
 use super::expr::{ENTITY, HAS_PROPERTIES};
 use super::{Binder, Ty, Visible, invalid};
 use crate::Result;
+use crate::expr::{Expr, Join, Update};
 use crate::functions::Types;
-use crate::plan::{Expr, Join, Op, Source, Step, Update};
+use crate::logical::{LogicalOp, LogicalPlan, Operator, Source};
 
 impl Binder<'_> {
     pub(super) fn set(&mut self, items: &[SetItem]) -> Result<Vec<Update>> {
@@ -66,19 +67,20 @@ impl Binder<'_> {
         variable: &Name,
         list: &ast::Expr,
         body: &[Clause],
-    ) -> Result<Step> {
-        let (steps, _) = self.nested(Visible::All, |binder| {
+    ) -> Result<Operator> {
+        let (operators, _) = self.nested(Visible::All, |binder| {
             let (items, ty) = binder.typed(list, Types::LIST)?;
             let slot = binder.declare(variable, Ty::of(ty.items))?;
             let (body, _) = binder.nested(Visible::All, |binder| binder.clauses(body))?;
-            let each = Op::Apply(Source::Subquery(binder.finish(body)), Join::Unit);
+            let each =
+                LogicalOp::Apply(Source::Subquery(LogicalPlan { operators: body }), Join::Unit);
             Ok(vec![
-                Step::new(Op::Unwind(items, slot), 1, binder.quote(list.span)),
-                Step::new(each, 1, ""),
+                Operator::new(LogicalOp::Unwind(items, slot), 1, binder.quote(list.span)),
+                Operator::new(each, 1, ""),
             ])
         })?;
-        Ok(Step::new(
-            Op::Apply(Source::Subquery(self.finish(steps)), Join::Unit),
+        Ok(Operator::new(
+            LogicalOp::Apply(Source::Subquery(LogicalPlan { operators }), Join::Unit),
             self.scope.width,
             "FOREACH",
         ))

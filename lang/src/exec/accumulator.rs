@@ -2,8 +2,7 @@
 
 use chronicle_engine::{Number, Temporal, Value};
 
-use crate::functions::{Env, operators};
-use crate::plan::AggregateFunction;
+use crate::functions::{AggregateFunction, Env, operators};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) enum Accumulator {

@@ -11,7 +11,8 @@ use super::accumulator::Accumulator;
 use super::{Batch, Executor, Flow, Out};
 use crate::Result;
 use crate::budget::{Reservation, address};
-use crate::plan::{AggregateFunction, Aggregation};
+use crate::functions::AggregateFunction;
+use crate::plan::Aggregation;
 
 /// Groups come out in the order in which they were first met.
 pub(super) struct Groups<'c> {

@@ -4,8 +4,9 @@ use chronicle_engine::Value;
 use chronicle_grammar::ast::Type;
 
 use super::{Bindings, Executor, Flow, Halt};
+use crate::expr::{Expr, Formal};
 use crate::host::{Context, ViewFactory};
-use crate::plan::{Expr, Formal, Source};
+use crate::plan::Source;
 use crate::{Error, ErrorKind, Result, functions};
 
 impl Executor<'_> {
@@ -24,7 +25,7 @@ impl Executor<'_> {
                 let arguments = self.arguments(&query.name, &query.formals, arguments, row)?;
                 let inner = Executor { bindings: Bindings::new(&arguments), ..*self };
                 let mut is_callers = false;
-                let flow = inner.run(&query.plan, &mut |batch| {
+                let flow = inner.run(self.run.subplan(query.body), &mut |batch| {
                     batch.rows().try_for_each(&mut *each).inspect_err(|_| is_callers = true)
                 });
                 flow.map_err(|halt| match halt {
@@ -34,7 +35,9 @@ impl Executor<'_> {
             }
             Source::Procedure(procedure, formals, arguments) => {
                 let arguments = self.arguments(procedure.name(), formals, arguments, row)?;
-                let rows = procedure.call(&Context { executor: self }, &arguments)?;
+                let Self { graph, snapshot, run, .. } = *self;
+                let context = Context { graph, snapshot, host: run.host, budget: &run.budget };
+                let rows = procedure.call(&context, &arguments)?;
                 self.run.budget.check()?;
                 rows.into_iter().try_for_each(|row| {
                     let row = row.into_iter().map(|value| self.run.budget.made(value));

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use chronicle_engine::{Edge, Entity, Map, NodeId, Path, Value};
 
 use super::Executor;
-use crate::plan::{GraphFunction, Key, LabelTest};
+use crate::expr::{Key, LabelTest};
+use crate::functions::GraphFunction;
 use crate::rows::Details;
 use crate::{Error, ErrorKind, Result, temporal};
 

@@ -7,8 +7,8 @@ use chronicle_grammar::ast::{ArithmeticOp, ComparisonOp, LogicOp, PredicateOp};
 
 use super::Executor;
 use super::entity::{expected, path};
+use crate::expr::{Callee, Expr, Key};
 use crate::functions::{conforms, operators};
-use crate::plan::{Callee, Expr, Key};
 use crate::{Error, ErrorKind, Result};
 
 /// Compiled regular expressions that one query keeps.
@@ -159,7 +159,7 @@ impl Executor<'_> {
             }
             Expr::Reduce { initial, list, step } => self.reduce(initial, list, step, row),
             Expr::Path(parts) => budget.made(path(&all(parts)?)?),
-            Expr::Subquery { kind, plan, .. } => self.subquery(*kind, plan, row),
+            Expr::Subquery { kind, plan, .. } => self.subquery(*kind, self.run.subplan(*plan), row),
         }
     }
 

@@ -36,15 +36,17 @@ pub(crate) use profile::Profile;
 pub(crate) use write::Writer;
 
 use crate::budget::{Budget, Reservation};
+use crate::expr::{Callee, Expr, Join, Key, SubplanId};
 use crate::functions::Env;
 use crate::host::Host;
-use crate::plan::{Callee, Expr, Join, Key, Op, Plan, Step};
+use crate::plan::{Op, Plan, QueryPlan, Step};
 use crate::rows::Details;
 use crate::{Error, ErrorKind, Result};
 
 /// What lasts for one statement.
 pub(crate) struct Run<'r> {
     pub host: &'r Host,
+    subplans: &'r [Plan],
     pub budget: Budget,
     pub profile: Option<Profile>,
     /// The nodes and relationships in the result, as the graph that gave them showed them.
@@ -57,18 +59,23 @@ pub(crate) struct Run<'r> {
 }
 
 impl<'r> Run<'r> {
-    pub fn new(host: &'r Host, budget: Budget, plan: &Plan, profile: bool) -> Self {
+    pub fn new(host: &'r Host, budget: Budget, plan: &'r QueryPlan, profile: bool) -> Self {
         Self {
             host,
+            subplans: &plan.subplans,
             budget,
             profile: profile.then(Profile::default),
             described: RefCell::default(),
             now: jiff::Timestamp::now(),
             patterns: RefCell::default(),
             lists: membership::Lists::default(),
-            views: views::Views::new(plan.writes()),
+            views: views::Views::new(plan.root.writes()),
             deleted: RefCell::default(),
         }
+    }
+
+    fn subplan(&self, id: SubplanId) -> &'r Plan {
+        &self.subplans[id.0]
     }
 
     fn env(&self) -> Env {

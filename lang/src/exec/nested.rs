@@ -5,7 +5,8 @@ use chronicle_grammar::ast::{Quantifier, SubqueryKind};
 
 use super::{Executor, Halt, into_result};
 use crate::Result;
-use crate::plan::{Expr, Plan};
+use crate::expr::Expr;
+use crate::plan::Plan;
 
 impl Executor<'_> {
     pub(super) fn comprehension(

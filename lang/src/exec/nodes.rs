@@ -6,7 +6,8 @@ use chronicle_engine::{Index, Name, NodeId, Seek, Value};
 
 use super::{Executor, Flow, Out};
 use crate::Result;
-use crate::plan::{Access, Expr, Probe, Slot};
+use crate::expr::{Expr, Slot};
+use crate::plan::{Access, Probe};
 
 /// How many ids to fetch each time: few at first, in case few are wanted.
 fn fetch_sizes() -> impl Iterator<Item = usize> {

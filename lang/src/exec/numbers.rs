@@ -8,8 +8,8 @@ use chronicle_engine::{Number, Value};
 use chronicle_grammar::ast::ComparisonOp;
 
 use super::Executor;
+use crate::expr::{Callee, Expr};
 use crate::functions::operators;
-use crate::plan::{Callee, Expr};
 
 /// Deeper expressions take the long way, which watches the stack.
 const MAX_DEPTH: u8 = 8;

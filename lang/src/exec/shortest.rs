@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::expand::ONE_HOP;
 use super::{Executor, Flow, Halt, Out, into_result};
 use crate::Result;
-use crate::plan::{Hop, Slot};
+use crate::expr::Slot;
+use crate::plan::Hop;
 
 /// The search from one end.
 struct Half {

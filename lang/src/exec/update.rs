@@ -4,7 +4,7 @@ use chronicle_engine::{Entity, Error as StoreError, Graph, Map, Name, NodeId, Va
 
 use super::entity::{entity, expected, node_or_null};
 use super::{Bindings, Writer};
-use crate::plan::{Expr, Key, Update};
+use crate::expr::{Expr, Key, Update};
 use crate::{Error, ErrorKind, Result};
 
 /// What a new node or relationship counts towards the memory limit, beside its properties.

@@ -8,7 +8,8 @@ use chronicle_engine::{NodeId, Value, WriteTx};
 
 use super::batch::Table;
 use super::{Batch, Bindings, Executor, Flow, Run, Sink, into_result};
-use crate::plan::{Join, Merge, Op, Plan, Source, Step};
+use crate::expr::Join;
+use crate::plan::{Merge, Op, Plan, Source, Step};
 use crate::{Result, Stats};
 
 pub(crate) struct Writer<'w> {
@@ -107,7 +108,7 @@ impl<'w> Writer<'w> {
                             given,
                             input,
                         )?;
-                        self.rows(&query.plan, Bindings::new(&arguments))
+                        self.rows(self.run.subplan(query.body), Bindings::new(&arguments))
                             .map_err(|e| e.in_query(&query.name, None))?
                     }
                     // Procedures only read.

@@ -1,7 +1,11 @@
-//! Expressions with their names resolved.
+//! Expressions with their names resolved, and the other parts that a logical plan and a physical
+//! plan have in common. The binder makes them, and the planner passes them on unchanged.
 //!
 //! A variable is a slot in a row. A comprehension or subquery works on rows of its own, and reaches
 //! the rows around it through [`Expr::Outer`], so nothing is copied in.
+
+mod call;
+mod update;
 
 use std::sync::Arc;
 
@@ -10,11 +14,27 @@ use chronicle_grammar::ast::{
     ArithmeticOp, ComparisonOp, LogicOp, PredicateOp, Quantifier, Span, SubqueryKind, Type,
 };
 
-use crate::functions::Function;
+use crate::functions::{Function, GraphFunction};
 use crate::host::HostFunction;
-use crate::plan::Plan;
+pub(crate) use call::{Formal, Join, StoredQuery};
+pub(crate) use update::Update;
 
 pub(crate) type Slot = usize;
+
+/// A position in a statement's list of subplans, which holds the subqueries of its expressions and
+/// the bodies of the stored queries that it calls.
+///
+/// A subplan has the same position before and after planning. That lets the logical and the
+/// physical plan share their expressions, and lets many calls share one stored query's plan.
+#[derive(Clone, Copy)]
+pub(crate) struct SubplanId(pub usize);
+
+/// A predicate, with the text that it came from.
+#[derive(Clone)]
+pub(crate) struct Condition {
+    pub expr: Expr,
+    pub text: String,
+}
 
 /// A label, type or property key. One that was unknown when the plan was made may be created by
 /// the time it runs.
@@ -38,15 +58,6 @@ pub(crate) enum LabelTest {
     Not(Box<LabelTest>),
     And(Vec<LabelTest>),
     Or(Vec<LabelTest>),
-}
-
-/// The functions that read the graph.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum GraphFunction {
-    Labels,
-    Type,
-    Keys,
-    Properties,
 }
 
 #[derive(Clone)]
@@ -113,7 +124,7 @@ pub(crate) enum Expr {
     /// `captures` are the variables around it that the plan reads.
     Subquery {
         kind: SubqueryKind,
-        plan: Arc<Plan>,
+        plan: SubplanId,
         captures: Vec<Expr>,
         is_random: bool,
     },

@@ -9,6 +9,7 @@ mod maths;
 mod registry;
 mod rounding;
 mod scalars;
+mod special;
 mod strings;
 mod subscript;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod types;
 
 pub use conversion::float_text;
 pub use registry::{Function, all, find};
+pub(crate) use special::{AggregateFunction, GraphFunction, special_functions};
 pub use types::{Types, conforms};
 
 use crate::{Error, ErrorKind, Result, Value};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use chronicle_engine::{Change, Graph, Snapshot, Value, View, WriteTx};
 use chronicle_grammar::ast::Signature;
 
-use crate::exec::Executor;
+use crate::budget::Budget;
 use crate::{Error, ErrorKind, Result, procedures};
 
 pub(crate) type ProcedureBody = dyn Fn(&Context, &[Value]) -> Result<Vec<Vec<Value>>> + Send + Sync;
@@ -19,26 +19,29 @@ pub(crate) type ChangeHook = dyn Fn(&mut WriteTx, &[Change]) -> Result<()> + Sen
 
 /// What a procedure can read. It dereferences to the graph that the query is using.
 pub struct Context<'c> {
-    pub(crate) executor: &'c Executor<'c>,
+    pub(crate) graph: &'c dyn Graph,
+    pub(crate) snapshot: &'c Snapshot,
+    pub(crate) host: &'c Host,
+    pub(crate) budget: &'c Budget,
 }
 
 impl<'c> std::ops::Deref for Context<'c> {
     type Target = dyn Graph + 'c;
 
     fn deref(&self) -> &Self::Target {
-        self.executor.graph
+        self.graph
     }
 }
 
 impl Context<'_> {
     /// The whole store, whatever view is in use.
     pub fn snapshot(&self) -> &Snapshot {
-        self.executor.snapshot
+        self.snapshot
     }
 
     /// Fails if the query was cancelled or is out of time. It is cheap: call it in every long loop.
     pub fn check(&self) -> Result<()> {
-        self.executor.run.budget.tick(16)
+        self.budget.tick(16)
     }
 }
 

@@ -5,8 +5,9 @@ use std::ops::Bound;
 use chronicle_engine::{Graph, Index, IndexKind, Name};
 use chronicle_grammar::ast::{ComparisonOp, PredicateOp};
 
-use super::{Access, Expr, Key, LabelTest, Probe, Slot};
+use super::{Access, Probe};
 use crate::Result;
+use crate::expr::{Expr, Key, LabelTest, Slot};
 
 /// What a condition says of a value, given something that can be computed first.
 #[derive(Clone, Copy)]

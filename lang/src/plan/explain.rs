@@ -2,16 +2,19 @@
 
 use std::fmt::Write;
 
-use super::{Access, Expr, Join, Op, Plan, Source, Step, Walk};
+use super::{Access, Op, Plan, QueryPlan, Source, Step, Walk};
+use crate::expr::{Expr, Join};
 
 /// A stored query's steps are shown the first time it is called, and so are not shown twice.
-pub(crate) fn explain(plan: &Plan, measure: &dyn Fn(&Step) -> String) -> String {
-    let mut printer = Printer { out: String::new(), shown: Vec::new(), measure };
-    printer.plan(plan, 0);
+pub(crate) fn explain(query: &QueryPlan, measure: &dyn Fn(&Step) -> String) -> String {
+    let mut printer =
+        Printer { subplans: &query.subplans, out: String::new(), shown: Vec::new(), measure };
+    printer.plan(&query.root, 0);
     printer.out
 }
 
 struct Printer<'p> {
+    subplans: &'p [Plan],
     out: String,
     shown: Vec<&'p Plan>,
     measure: &'p dyn Fn(&Step) -> String,
@@ -27,7 +30,7 @@ impl<'p> Printer<'p> {
                 format!("{} {} {keyword} {}", name(&step.op), step.detail, filters.join(" AND "));
             let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
             let _ = writeln!(self.out, "{}{line}{}", "  ".repeat(depth), (self.measure)(step));
-            for inner in inner_plans(step) {
+            for inner in inner_plans(step, self.subplans) {
                 if !self.shown.iter().any(|shown| std::ptr::eq(*shown, inner)) {
                     self.shown.push(inner);
                     crate::budget::with_stack(|| self.plan(inner, depth + 1));
@@ -37,8 +40,14 @@ impl<'p> Printer<'p> {
     }
 }
 
-fn inner_plans(step: &Step) -> Vec<&Plan> {
-    let mut plans = step.op.plans();
+fn inner_plans<'p>(step: &'p Step, subplans: &'p [Plan]) -> Vec<&'p Plan> {
+    let mut plans = match &step.op {
+        Op::Apply(Source::Subquery(plan), _) | Op::Use(_, _, plan) => vec![plan],
+        Op::Apply(Source::Stored(query, _), _) => vec![&subplans[query.body.0]],
+        Op::Union(plans) => plans.iter().collect(),
+        Op::Merge(merge) => vec![&merge.find, &merge.create],
+        _ => vec![],
+    };
     let mut exprs: Vec<&Expr> = step.filters.iter().map(|filter| &filter.expr).collect();
     match &step.op {
         Op::Project(all) => exprs.extend(all),
@@ -49,7 +58,7 @@ fn inner_plans(step: &Step) -> Vec<&Plan> {
     for expr in exprs {
         expr.walk(&mut |expr, _| {
             if let Expr::Subquery { plan, .. } = expr {
-                plans.push(plan);
+                plans.push(&subplans[plan.0]);
             }
         });
     }

@@ -7,13 +7,13 @@ use chronicle_engine::{Direction as Side, Graph};
 use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier, Shortest};
 
 use super::access::Facts;
-use super::{Condition, Expr, Hop, Key, Op, Pattern, PatternEdge, Rewrites, Slot, Step, Walk};
-use crate::{Error, ErrorKind, Result};
+use super::{Access, Hop, Op, Rewrites, Step, Walk};
+use crate::Result;
+use crate::expr::{Condition, Expr, Key, LabelTest, Slot};
+use crate::logical::{Pattern, PatternEdge};
 
 /// Patterns with more nodes than this are planned from their cheapest start alone.
 const MAX_STARTS: usize = 8;
-/// Planning time grows with the square of a pattern's size.
-const MAX_NODES: usize = 500;
 /// What a seek costs, in rows.
 const SEEK_COST: f64 = 10.0;
 /// What it costs to pass over an edge that leads to the wrong label.
@@ -21,22 +21,17 @@ const SKIP_COST: f64 = 0.2;
 /// At most what looking a node up by its key gives.
 const FEW_ROWS: f64 = 5.0;
 
-pub(crate) fn plan_pattern(
+pub(super) fn plan_pattern(
     pattern: &Pattern,
     graph: &dyn Graph,
     rewrites: Rewrites,
 ) -> Result<Vec<Step>> {
-    if pattern.nodes.len().max(pattern.edges.len()) > MAX_NODES {
-        let message =
-            format!("one MATCH can have at most {MAX_NODES} nodes and relationships each");
-        return Err(Error::new(ErrorKind::LimitExceeded, message));
-    }
-    let planner = Planner::new(pattern, graph, rewrites)?;
-    let mut best = planner.plan_from(None)?;
+    let search = OrderSearch::new(pattern, graph, rewrites)?;
+    let mut best = search.plan_from(None)?;
     if rewrites.join_order && !pattern.edges.is_empty() && pattern.nodes.len() <= MAX_STARTS {
         for (start, node) in pattern.nodes.iter().enumerate() {
             if node.slot >= pattern.first_new {
-                let other = planner.plan_from(Some(start))?;
+                let other = search.plan_from(Some(start))?;
                 best = if other.cost < best.cost { other } else { best };
             }
         }
@@ -44,7 +39,7 @@ pub(crate) fn plan_pattern(
     Ok(best.steps)
 }
 
-struct Planner<'p> {
+struct OrderSearch<'p> {
     pattern: &'p Pattern,
     graph: &'p dyn Graph,
     rewrites: Rewrites,
@@ -92,7 +87,7 @@ enum Move {
 /// A move, with what it costs and the rows that it gives for each row that it takes.
 type Priced = (Move, f64, f64);
 
-impl<'p> Planner<'p> {
+impl<'p> OrderSearch<'p> {
     fn new(pattern: &'p Pattern, graph: &'p dyn Graph, rewrites: Rewrites) -> Result<Self> {
         let everything = || (pattern.first_new..pattern.width).collect();
         let needs: Vec<Vec<Slot>> = (pattern.conditions.iter())
@@ -130,10 +125,7 @@ impl<'p> Planner<'p> {
         while let Some(next) = self.cheapest(&mut plan)? {
             self.take(&mut plan, next);
         }
-        if plan.crossed.contains(&false) {
-            let message = "a variable-length relationship's conditions depend on itself";
-            return Err(Error::new(ErrorKind::SemanticError, message));
-        }
+        debug_assert!(!plan.crossed.contains(&false), "the binder refuses a circular pattern");
         Ok(plan)
     }
 
@@ -342,8 +334,7 @@ impl<'p> Planner<'p> {
             if step.op.implies(&condition.expr) {
                 continue;
             }
-            if !matches!(&step.op, Op::Nodes(_, access) if !matches!(access, super::Access::Scan(_)))
-            {
+            if !matches!(&step.op, Op::Nodes(_, access) if !matches!(access, Access::Scan(_))) {
                 plan.rows *= selectivity(&condition.expr);
             }
             if self.rewrites.prune_search {
@@ -366,7 +357,6 @@ fn seen_from(edge: &PatternEdge, reversed: bool) -> Direction {
 impl Op {
     /// Whether the condition is the very label that this scans, seeks or expands to.
     fn implies(&self, condition: &Expr) -> bool {
-        use super::{Access, LabelTest};
         let Expr::HasLabels(of, LabelTest::Is(label)) = condition else { return false };
         let (slot, implied) = match self {
             Self::Nodes(slot, Access::Scan(scanned)) => (slot, scanned.as_ref() == Some(label)),

@@ -3,7 +3,9 @@
 use chronicle_engine::Graph;
 use chronicle_grammar::ast::Direction;
 
-use super::{Access, AggregateFunction, Aggregation, Expr, Key, Op, Probe, Slot, Step, Walk};
+use super::{Access, Aggregation, Op, Probe, Step, Walk};
+use crate::expr::{Expr, Key, Slot};
+use crate::functions::AggregateFunction;
 
 /// Which optimisations to make. Tests turn each off and compare the rows.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +50,7 @@ impl Rewrites {
     }
 }
 
-pub(crate) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrites) {
+pub(super) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrites) {
     if rewrites.stored_count {
         stored_count(steps);
     }

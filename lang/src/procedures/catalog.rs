@@ -6,7 +6,7 @@ use chronicle_grammar::ast::{Parameter, Type};
 use super::Table;
 use crate::host::Context;
 use crate::host::stored::{self, Stored};
-use crate::{Error, ErrorKind, Result, bind};
+use crate::{Error, ErrorKind, Result};
 
 fn sorted(mut rows: Vec<Vec<Value>>) -> Table {
     rows.sort();
@@ -65,21 +65,21 @@ pub(super) fn constraints(graph: &Context, _: &[Value]) -> Table {
 }
 
 pub(super) fn procedures(graph: &Context, _: &[Value]) -> Table {
-    let all = graph.executor.run.host.all_procedures();
+    let all = graph.host.all_procedures();
     Ok(all.iter().map(|p| [p.name(), &p.source, &p.description].map(Value::from).into()).collect())
 }
 
 pub(super) fn functions(graph: &Context, _: &[Value]) -> Table {
     let row = |texts: [&str; 3]| texts.map(Value::from).to_vec();
     let pure = crate::functions::all().map(|f| row([f.name, &f.signature(), f.description]));
-    let special = bind::special_functions().map(row);
-    let hosts = graph.executor.run.host.functions.values();
+    let special = crate::functions::special_functions().map(row);
+    let hosts = graph.host.functions.values();
     let hosts = hosts.map(|f| row([&f.signature.name.text, &f.source, ""]));
     sorted(pure.chain(special).chain(hosts).collect())
 }
 
 pub(super) fn queries(graph: &Context, arguments: &[Value]) -> Table {
-    let all = stored::all(graph.executor.run.host, graph.snapshot())?;
+    let all = stored::all(graph.host, graph.snapshot())?;
     let Some(name) = arguments[0].as_str() else { return all.iter().map(query).collect() };
     match all.iter().find(|query| query.name == name) {
         Some(found) => Ok(vec![query(found)?]),

@@ -1,0 +1,88 @@
+//! What a `MATCH` asks for, with no order among its nodes, relationships and conditions.
+
+use chronicle_grammar::ast::{Direction, Length, Shortest};
+use rustc_hash::FxHashSet;
+
+use crate::expr::{Condition, Expr, Key, Slot};
+
+#[derive(Default)]
+pub(crate) struct Pattern {
+    /// The variables of outer rows that the pattern names, and the slots that they are copied to.
+    pub imports: Vec<(Slot, Expr)>,
+    /// Slots below this are filled before the pattern is matched.
+    pub first_new: Slot,
+    pub width: usize,
+    pub nodes: Vec<PatternNode>,
+    pub edges: Vec<PatternEdge>,
+    pub paths: Vec<NamedPath>,
+    /// Labels, inline properties and each part of the `WHERE`.
+    pub conditions: Vec<Condition>,
+}
+
+impl Pattern {
+    /// Whether no order can match this pattern, because the conditions on a variable-length
+    /// relationship read something that is known only after that relationship has been matched.
+    pub fn is_circular(&self) -> bool {
+        if self.edges.iter().all(|edge| edge.each_edge.is_empty()) {
+            return false;
+        }
+        let mut known: FxHashSet<Slot> = self.nodes.iter().map(|node| node.slot).collect();
+        let all_known = |slots: &[Slot], known: &FxHashSet<Slot>| {
+            slots.iter().all(|slot| *slot < self.first_new || known.contains(slot))
+        };
+        let reads = |edge: &PatternEdge| edge.each_edge.iter().flat_map(|e| e.reads(1)).collect();
+        let mut waiting: Vec<(&PatternEdge, Vec<Slot>)> =
+            self.edges.iter().map(|edge| (edge, reads(edge))).collect();
+        let paths: Vec<_> = self.paths.iter().map(|path| (path.slot, path.expr.reads(0))).collect();
+        while !waiting.is_empty() {
+            for (slot, parts) in &paths {
+                if all_known(parts, &known) {
+                    known.insert(*slot);
+                }
+            }
+            // A shortest path is searched for only when the rest of the pattern has been matched.
+            let only_shortest = waiting.iter().all(|(edge, _)| edge.shortest.is_some());
+            let before = waiting.len();
+            waiting.retain(|(edge, reads)| {
+                let is_ready =
+                    (only_shortest || edge.shortest.is_none()) && all_known(reads, &known);
+                if is_ready {
+                    known.insert(edge.slot);
+                    known.extend(edge.shortest.and_then(|(_, path)| path));
+                }
+                !is_ready
+            });
+            if waiting.len() == before {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+pub(crate) struct PatternNode {
+    pub slot: Slot,
+    /// Empty if anonymous.
+    pub name: String,
+}
+
+pub(crate) struct PatternEdge {
+    pub slot: Slot,
+    /// Places in [`Pattern::nodes`].
+    pub left: usize,
+    pub right: usize,
+    pub direction: Direction,
+    pub kinds: Vec<Key>,
+    pub length: Option<Length>,
+    pub each_edge: Vec<Expr>,
+    pub shortest: Option<(Shortest, Option<Slot>)>,
+    pub is_read: bool,
+    /// What stands between the brackets.
+    pub text: String,
+}
+
+pub(crate) struct NamedPath {
+    pub slot: Slot,
+    pub name: String,
+    pub expr: Expr,
+}
