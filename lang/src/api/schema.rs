@@ -56,7 +56,7 @@ fn create_index(tx: &mut WriteTx, definition: &IndexDefinition) -> Result<bool> 
     // A full-text index is called by its name, so a second name for the same thing is of use.
     let does_the_same = |index: &Index| {
         (index.kind, &index.labels, &index.keys) == (kind, &labels, &keys)
-            && (kind != IndexKind::FullText || given.is_none())
+            && (kind.can_seek() || given.is_none())
     };
     let mut existing = tx.catalog().indexes().iter();
     if let Some(other) = existing.find(|index| Some(&index.name) == given || does_the_same(index)) {
@@ -83,7 +83,7 @@ fn create_index(tx: &mut WriteTx, definition: &IndexDefinition) -> Result<bool> 
 fn drop_index(tx: &mut WriteTx, name: &Name, constraint: bool, if_exists: bool) -> Result<bool> {
     let [what, other] = if constraint { ["constraint", "INDEX"] } else { ["index", "CONSTRAINT"] };
     match tx.catalog().index(&name.text) {
-        Some(index) if (index.kind == IndexKind::Unique) == constraint => {
+        Some(index) if index.kind.is_unique() == constraint => {
             Ok(tx.drop_index(&name.text).map(|()| true)?)
         }
         Some(_) => Err(refused(name, format!("`{}` is no {what}", name.text))

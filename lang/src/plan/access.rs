@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use chronicle_engine::{Graph, Index, IndexKind, Name};
+use chronicle_engine::{Graph, Index, Name};
 use chronicle_grammar::ast::{ComparisonOp, PredicateOp};
 
 use super::{Access, Probe};
@@ -121,7 +121,7 @@ impl<'e> Facts<'e> {
     }
 
     fn has_label_of(&self, index: &Index) -> bool {
-        index.kind != IndexKind::FullText
+        index.kind.can_seek()
             && matches!(index.labels[..], [only] if self.labels.iter().any(|l| l.name == Some(only)))
     }
 
@@ -143,7 +143,7 @@ impl<'e> Facts<'e> {
         let equal: Vec<Expr> = index.keys.iter().map_while(equal_to).collect();
         let (last, rows) = match index.keys.get(equal.len()) {
             None => {
-                let rows = if index.kind == IndexKind::Unique { 1.0 } else { 1.5 };
+                let rows = if index.kind.is_unique() { 1.0 } else { 1.5 };
                 (Probe::Range(Bound::Unbounded, Bound::Unbounded), rows)
             }
             Some(key) => self.probe(*key, count * 0.05f64.powi(equal.len() as i32)),

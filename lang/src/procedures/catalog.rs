@@ -1,6 +1,6 @@
 //! Procedures that list what a database has. `SHOW` calls them.
 
-use chronicle_engine::{Index, IndexKind, Name, Value};
+use chronicle_engine::{Index, Name, Value};
 use chronicle_grammar::ast::{Parameter, Type};
 
 use super::Table;
@@ -50,16 +50,15 @@ fn subject(graph: &Context, index: &Index) -> [Value; 3] {
 
 pub(super) fn indexes(graph: &Context, _: &[Value]) -> Table {
     let rows = graph.catalog().indexes().iter().map(|index| {
-        let kind = if index.kind == IndexKind::FullText { "FULLTEXT" } else { "RANGE" };
-        let owner = (index.kind == IndexKind::Unique).then_some(&*index.name);
-        let head = [&*index.name, "ONLINE", kind].map(Value::from);
+        let owner = index.kind.is_unique().then_some(&*index.name);
+        let head = [&*index.name, "ONLINE", index.kind.type_name()].map(Value::from);
         [&head[..], &subject(graph, index), &[owner.into()]].concat()
     });
     sorted(rows.collect())
 }
 
 pub(super) fn constraints(graph: &Context, _: &[Value]) -> Table {
-    let unique = graph.catalog().indexes().iter().filter(|index| index.kind == IndexKind::Unique);
+    let unique = graph.catalog().indexes().iter().filter(|index| index.kind.is_unique());
     let head = |index: &Index| [&*index.name, "UNIQUENESS"].map(Value::from);
     sorted(unique.map(|index| [&head(index)[..], &subject(graph, index)].concat()).collect())
 }
