@@ -165,20 +165,7 @@ fn line_at(path: &Path, at: u64) -> io::Result<u64> {
 
 /// The file as UTF-8, without its byte-order mark.
 fn decode(path: &Path) -> io::Result<impl Read + use<>> {
-    let mut file = File::open(path)?;
-    let mut first = Vec::new();
-    file.by_ref().take(2).read_to_end(&mut first)?;
-    // UTF-16 without a mark shows itself by the zero half of its first letter.
-    let mark: &[u8] = match first[..] {
-        [1..=255, 0] => b"\xff\xfe",
-        [0, 1..=255] => b"\xfe\xff",
-        _ => b"",
-    };
-    let bytes = mark.chain(io::Cursor::new(first)).chain(file);
-    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes))
+    chronicle_engine::encoding::decode(File::open(path)?)
 }
 
 fn parser(separator: u8) -> csv::ReaderBuilder {
