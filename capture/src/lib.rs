@@ -13,17 +13,17 @@
 
 #![doc(hidden)]
 
-pub mod demo;
+mod compat;
 mod error;
 mod extract;
 pub mod history;
 pub mod home;
-pub mod import;
-pub mod keeping;
-pub mod live;
+pub mod maintenance;
 mod passages;
 pub mod privacy;
 pub mod record;
-pub mod settings;
+pub mod recorder;
+pub mod sources;
 
+pub use compat::*;
 pub use error::{Error, Result};

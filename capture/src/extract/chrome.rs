@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Kind;
 use super::kin::skeleton_bytes;
+use super::prompt::prompt;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
-use crate::passages::commands::prompt;
 
 /// How many different screens a model remembers.
 const MAX_SAMPLES: usize = 16;

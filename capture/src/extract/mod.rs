@@ -18,6 +18,7 @@ pub mod kin;
 pub mod meetings;
 mod people;
 mod phrases;
+pub mod prompt;
 mod references;
 mod rules;
 mod scene;

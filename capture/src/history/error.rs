@@ -32,3 +32,14 @@ pub enum Error {
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl From<Error> for crate::Error {
+    fn from(error: Error) -> crate::Error {
+        match error {
+            Error::Store(chronicle_engine::Error::Damaged(_)) => {
+                crate::Error::Damaged(error.to_string())
+            }
+            _ => crate::Error::Recording(error.to_string()),
+        }
+    }
+}

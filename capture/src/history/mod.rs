@@ -9,42 +9,16 @@
 //! Every method of [`History`] is one transaction, after which the graph is what a full build would
 //! give. Only what a user's query created stands outside the fold.
 
-mod audit;
-mod build;
-mod calls;
-mod changes;
-mod days;
-mod decay;
 mod documents;
 mod edits;
+mod erase;
 mod error;
 mod evidence;
-mod expiry;
-mod facts;
 mod fold;
-mod forget;
-mod learning;
-mod lookup;
-mod migrate;
-mod nodes;
-mod patches;
-mod pattern;
-mod reading;
-mod registry;
-mod replies;
-mod rows;
 mod schema;
-mod scope;
-mod selection;
-mod sessions;
-mod settle;
-mod shard;
-mod sources;
-mod sums;
-mod table;
-mod tally;
 #[cfg(test)]
 mod tests;
+mod views;
 
 use std::fs::File;
 use std::io::{ErrorKind, read_to_string};
@@ -53,26 +27,26 @@ use std::sync::{Arc, OnceLock};
 
 use chronicle_engine::Store;
 
-pub use build::{Built, half_life_hours};
-pub use changes::on_change;
-pub use decay::decayed;
 pub use documents::passages_in;
+pub use edits::changes::on_change;
+pub use edits::patches::{PATCH_LABELS, Patch, RELATIONS, Shown, Verdict, patches};
+pub use edits::replies::Epoch;
 pub use edits::{Edit, Op, edits};
+pub(crate) use erase::forget::{Images, images};
+pub use erase::pattern::Pattern;
+pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;
-pub(crate) use forget::{Images, images};
-pub use lookup::{find, similar};
-pub use migrate::PROGRESS;
-pub use patches::{PATCH_LABELS, Patch, RELATIONS, Shown, Verdict, patches};
-pub use pattern::Pattern;
-pub use replies::Epoch;
-pub use scope::{Scope, scope};
-pub use selection::{Forgotten, Selection};
-pub use sessions::{NewSession, Session};
+pub use evidence::sessions::{NewSession, Session};
+pub use fold::build::{Built, half_life_hours};
+pub use fold::decay::decayed;
+pub use schema::migrate::PROGRESS;
+pub use views::lookup::{find, similar};
+pub use views::scope::{Scope, scope};
 
 use crate::extract::Rules;
 use crate::home::Home;
-use crate::import::decoded;
+use crate::sources::import::decoded;
 use fold::Fold;
 
 /// The file in the home folder that extends the extraction tables.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::pieces::{Piece, Role, hash};
+use crate::extract::prompt::{Prompt, prompt};
 use crate::extract::text::head;
 
 /// How many commands a document remembers, so that scrolling back to them is not running them.
@@ -43,19 +44,6 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
-/// The prompts of shells, with an environment's name before them, and of database clients.
-static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"^\s*(?:\([^)]{1,40}\) ?)?(?:",
-        r"\[?[\w.-]+ ?@ ?[\w.-]+(?:[: ] ?(?<host>[^$#%>\]]{0,120}?))?\]? ?[$#%>]",
-        r"|(?:PS )?(?<windows>[A-Z]:\\[^>]{0,120})>",
-        r"|(?:[\w.-]+:)?(?<path>[~/][^ $#%]{0,120})(?: \([^)]{1,40}\))? ?[$#%❯]",
-        r"|[a-z]{0,2}sh-[0-9.]+[$#]|\w+=[#>]|(?:mysql|sqlite|MariaDB \[\w+\])>",
-        r"|➜ +(?<arrow>\S+)(?: git:\S+)?(?: ✗)?|[$❯]",
-        r")(?: +(?<command>.*))?$",
-    ))
-});
-
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i:(?:^|[\s:\]])(?:error|fatal|fehler|错误)(?:\[\w+\]| [A-Z]*[0-9]+)? ?[:：])",
@@ -69,24 +57,6 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
 
 static SUCCESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b[0-9]+ (?:passed|passing)\b|^OK\b|test result: ok|BUILD SUCCESS"));
-
-pub struct Prompt<'t> {
-    pub directory: Option<&'t str>,
-    pub command: &'t str,
-}
-
-/// The prompt that `line` begins with.
-pub fn prompt(line: &str) -> Option<Prompt<'_>> {
-    if !head(line, 200).contains(['$', '#', '%', '>', '❯', '➜']) || !PROMPT.is_match(line) {
-        return None;
-    }
-    let found = PROMPT.captures(line)?;
-    let directory = ["host", "windows", "path", "arrow"].iter().find_map(|group| found.name(group));
-    Some(Prompt {
-        directory: directory.map(|it| it.as_str().trim()),
-        command: found.name("command").map_or("", |it| it.as_str().trim()),
-    })
-}
 
 /// Whether `#` alone is the prompt here. Elsewhere it begins a comment.
 pub(super) fn has_bare_root_prompt(lines: &[&str]) -> bool {

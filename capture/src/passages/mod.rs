@@ -22,6 +22,7 @@ mod tests;
 pub use outline::{Outline, Passage, Sight, Text};
 pub use pieces::Layout;
 
+use crate::extract::prompt::prompt;
 use commands::Run;
 use comparison::Comparison;
 use edits::Edit;
@@ -114,7 +115,7 @@ pub fn shared_lines(content: &str, other: &str) -> usize {
     let lines = content.lines().map(str::trim).filter(|line| line.len() >= matching::TELLING_BYTES);
     lines
         .filter(|line| {
-            others.contains(line) && commands::prompt(line).is_none_or(|it| !it.command.is_empty())
+            others.contains(line) && prompt(line).is_none_or(|it| !it.command.is_empty())
         })
         .count()
 }

@@ -5,6 +5,7 @@
 use super::{bylines, commands};
 use crate::extract::Kind;
 use crate::extract::kin::skeleton_bytes;
+use crate::extract::prompt::prompt;
 use crate::extract::text::{is_unspaced, line_hash};
 
 /// A longer piece is cut at a space, or anywhere if it has none.
@@ -111,9 +112,7 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
     while let Some(&line) = lines.get(at) {
         let (number, mut rest) = (at, line);
         at += 1;
-        if layout == Layout::Terminal
-            && (commands::prompt(line).is_some() || root && line.starts_with('#'))
-        {
+        if layout == Layout::Terminal && (prompt(line).is_some() || root && line.starts_with('#')) {
             let text = crate::extract::text::head(line, 2 * MAX_BYTES);
             pieces.push(Piece { text, hash: hash(text), role: Role::Prompt, joint: "\n", speaker });
             rest = &line[text.len()..];

@@ -14,8 +14,8 @@ use std::ops::Deref;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
+use crate::home::settings::Settings;
 use crate::record::{Event, Frame, Record, TextSource, kind};
-use crate::settings::Settings;
 use crate::{Error, Result};
 pub(crate) use secrets::Secret;
 use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::settings::Settings;
+use crate::home::settings::Settings;
 
 /// What is known of a window before its content is read.
 #[derive(Debug, Clone, Copy, Default)]

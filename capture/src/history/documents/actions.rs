@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Item;
 use crate::history::Result;
+use crate::history::fold::sums::Properties;
 use crate::history::schema::{Names, datetime, integer};
-use crate::history::sums::Properties;
 use crate::passages::commands::{Outcome, job};
 use crate::passages::edits::Edit;
 use crate::passages::{Findings, Text};

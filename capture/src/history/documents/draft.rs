@@ -9,11 +9,12 @@ use super::Item;
 use super::actions::Actions;
 use super::rows::{OUTLINES, OutlineRow, SHOWINGS, Showing, State};
 use super::viewing::{Moment, Viewings};
+use crate::extract::prompt::prompt;
 use crate::extract::{Detail, Kind};
 use crate::history::Result;
+use crate::history::fold::sums::Properties;
 use crate::history::schema::{Names, integer};
-use crate::history::sums::Properties;
-use crate::passages::{Layout, Outline, Sight, Text, View, commands, edits};
+use crate::passages::{Layout, Outline, Sight, Text, View, edits};
 
 /// A frame that begins this long after the one before is of another visit.
 const VISIT_GAP_MILLIS: i64 = 5 * 60_000;
@@ -94,21 +95,20 @@ impl Draft {
 
     /// Whether `item` looks like the output of a command that was running or being typed here.
     pub fn awaits_output(&self, item: &Item) -> bool {
-        let prompt =
-            |line: Option<&str>| line.and_then(commands::prompt).map(|it| it.command.is_empty());
+        let is_bare = |line: Option<&str>| line.and_then(prompt).map(|it| it.command.is_empty());
         item.scene.as_ref().is_some_and(|scene| scene.kind == Kind::Terminal)
             && self.is_same_visit(item)
-            && prompt(item.content.lines().next()).is_none()
-            && prompt(self.before.lines().last())
+            && is_bare(item.content.lines().next()).is_none()
+            && is_bare(self.before.lines().last())
                 .map_or(self.state.open_action.is_some(), |empty| !empty)
-            && self.before.lines().any(|line| commands::prompt(line).is_some())
+            && self.before.lines().any(|line| prompt(line).is_some())
             && item.content.lines().count() >= self.before.lines().count()
     }
 
     /// Whether `item` is of this terminal just before or after it was cleared.
     pub fn was_cleared(&self, item: &Item) -> bool {
         fn directory(text: &str) -> Option<&str> {
-            commands::prompt(text.lines().last()?)?.directory
+            prompt(text.lines().last()?)?.directory
         }
         self.is_same_visit(item)
             && [&self.before, &item.content].iter().any(|text| text.lines().count() == 1)

@@ -10,7 +10,7 @@ use super::viewing::{Moment, Viewings};
 use super::{Reader, millis};
 use crate::extract::Rules;
 use crate::history::Result;
-use crate::history::changes::is_derived;
+use crate::history::edits::changes::is_derived;
 use crate::history::schema::Names;
 use crate::passages::Sight;
 

@@ -5,7 +5,7 @@
 use chronicle_engine::NodeId;
 use serde::{Deserialize, Serialize};
 
-use crate::history::table::Table;
+use crate::history::schema::table::Table;
 use crate::passages::{Outline, Passage, Sight};
 
 /// By a document's node.

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::rows::{SHOWINGS, Showing};
 use super::{length, millis};
 use crate::history::Result;
+use crate::history::fold::sums::{Properties, Sum};
 use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
-use crate::history::sums::{Properties, Sum};
 use crate::passages::Sight;
 
 /// When a frame or an utterance was.

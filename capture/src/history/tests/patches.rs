@@ -4,7 +4,8 @@ use fastrand::Rng;
 
 use super::property::{records, seeds, step};
 use super::*;
-use crate::history::{Error, PATCH_LABELS, Patch, Pattern, Selection, Shown, Verdict, patches};
+use crate::history::patches;
+use crate::history::{Error, PATCH_LABELS, Patch, Pattern, Selection, Shown, Verdict};
 
 /// As if a model had been shown all there is.
 fn shown(history: &History) -> Shown {

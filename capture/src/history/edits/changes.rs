@@ -1,0 +1,184 @@
+//! What happens when a query writes to a history: the change is kept for good, or refused.
+//!
+//! Nodes that a query creates are marked as the user's, and the fold leaves them and their edges alone.
+
+use chronicle_engine::{Change, Edge, Entity, Graph, Name, NodeId, Snapshot, Value, WriteTx};
+use rustc_hash::FxHashMap;
+
+use super::Op;
+use crate::extract::Label;
+use crate::history::fold::Fold;
+use crate::history::fold::sums::Properties;
+use crate::history::fold::tally::Id;
+use crate::history::schema::table::Table;
+use crate::history::schema::{Evidence, Names};
+use crate::history::{Error, Result};
+
+const USERS_NODES: Table<()> = Table::new("own");
+
+fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
+    Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())
+}
+
+/// Whether a node is Chronicle's: evidence, a session, an entity, or text that was read from evidence.
+pub fn is_derived(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
+    let is_ours = |label: &Name| names.is_derived_label(*label) || names.is_text_label(*label);
+    Ok(graph.labels(node)?.iter().any(is_ours) && !is_users(graph, node)?)
+}
+
+/// Whether a node is one of Chronicle's documents, passages or actions.
+pub fn is_text(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
+    let labels = graph.labels(node)?;
+    Ok(graph.contains(node)?
+        && !labels.iter().any(|label| names.is_derived_label(*label))
+        && !is_users(graph, node)?)
+}
+
+/// Judges a query's changes before they commit. Setting an entity's `name` and deleting an entity
+/// become edits; any other change that the next fold would overwrite is refused.
+pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
+    let mut fold = Fold::new(tx)?;
+    for change in changes {
+        if let Change::Created(Entity::Node(node)) = change {
+            USERS_NODES.put(fold.tx, node.0.to_be_bytes(), &())?;
+        }
+    }
+    let mut renamed = FxHashMap::default();
+    for change in changes {
+        match *change {
+            Change::Created(Entity::Edge(edge)) => {
+                fold.judge_edge(edge, true)?;
+                fold.guard_relation(edge, None)?;
+            }
+            Change::Property { of: Entity::Edge(edge), key } => {
+                fold.judge_edge(edge, false)?;
+                fold.guard_relation(edge, Some(key))?;
+            }
+            Change::Deleted { of: Entity::Edge(edge), ref properties, .. } => {
+                fold.judge_edge(edge, false)?;
+                fold.disown(edge, properties)?;
+            }
+            Change::Label { node, label, .. }
+                if (fold.names.is_derived_label(label)
+                    && fold.tx.contains(node)?
+                    && !is_users(fold.tx, node)?)
+                    || (fold.names.is_text_label(label)
+                        && is_text(fold.tx, &fold.names, node)?) =>
+            {
+                let label = fold.tx.catalog().text(label);
+                return Err(Error::Refused(format!(
+                    "the label `{label}` is Chronicle's to give and take: use one of your own"
+                )));
+            }
+            Change::Property { of: Entity::Node(node), key }
+                if is_derived(fold.tx, &fold.names, node)? =>
+            {
+                renamed.extend(fold.judge_property(node, key)?.map(|id| (node, id)));
+            }
+            Change::Deleted { of: Entity::Node(node), ref labels, ref properties }
+                if !is_users(fold.tx, node)? =>
+            {
+                fold.judge_deletion(node, labels, properties)?;
+            }
+            _ => {}
+        }
+    }
+    for change in changes {
+        if let Change::Deleted { of: Entity::Node(node), .. } = change {
+            USERS_NODES.remove(fold.tx, node.0.to_be_bytes())?;
+        }
+    }
+    let mut renamed: Vec<_> = renamed.into_iter().collect();
+    renamed.sort();
+    for (node, id) in renamed {
+        let name = fold.tx.property(node.into(), fold.names.name)?;
+        fold.rename(id, name.as_str().unwrap_or_default())?;
+    }
+    fold.finish().map(drop)
+}
+
+impl Fold<'_> {
+    fn judge_edge(&self, edge: Edge, created: bool) -> Result<()> {
+        // An end that is gone is judged by itself.
+        let derived = |node| is_derived(self.tx, &self.names, node);
+        let is_ours = self.names.is_derived_edge(edge.kind)
+            || (self.names.is_text_edge(edge.kind) && is_text(self.tx, &self.names, edge.from)?);
+        if !(is_ours && derived(edge.from)? && derived(edge.to)?) {
+            return Ok(());
+        }
+        let kind = self.tx.catalog().text(edge.kind);
+        let way = match created {
+            true => "give yours another type, such as `related_to`",
+            false => "delete one of its nodes, or remove the evidence with `chronicle forget`",
+        };
+        Err(Error::Refused(format!(
+            "`{kind}` relationships are derived from the recording, so a rebuild would undo this: {way}"
+        )))
+    }
+
+    /// The id of the entity, if the change renames one.
+    fn judge_property(&self, node: NodeId, key: Name) -> Result<Option<Id>> {
+        let labels = self.tx.labels(node)?;
+        let label = Label::ALL
+            .into_iter()
+            .find(|label| labels.contains(&self.names.labels[*label as usize]));
+        let text = self.tx.catalog().text(key);
+        if let (Some(_), Value::Str(id)) = (label, self.tx.property(node.into(), self.names.id)?) {
+            self.guard_claim(&id, &text)?;
+        }
+        match label {
+            Some(_) if key == self.names.name => {
+                Ok(self.tx.property(node.into(), self.names.id)?.as_str().map(Id::from))
+            }
+            Some(label) if self.names.entity_keys(label).contains(&key) => {
+                Err(Error::Refused(format!(
+                    "`{text}` is derived from the recording, so a rebuild would undo this: set `name`, or a property of your own"
+                )))
+            }
+            None if self.names.recorded_keys().contains(&key)
+                || (self.names.text_keys().contains(&key)
+                    && is_text(self.tx, &self.names, node)?) =>
+            {
+                Err(Error::Refused(format!(
+                    "`{text}` is part of the recording and cannot be changed: set a property of your own, or use `chronicle forget`"
+                )))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn judge_deletion(
+        &mut self,
+        node: NodeId,
+        labels: &[Name],
+        properties: &Properties,
+    ) -> Result<()> {
+        let get = |key| {
+            properties
+                .iter()
+                .find(|(name, _)| *name == key)
+                .map_or(Value::Null, |(_, value)| value.clone())
+        };
+        if labels.contains(&self.names.evidence[Evidence::Memory as usize]) {
+            let key = self.shard_key(&|key| Ok(get(key)))?;
+            self.shard(key)?.retain(|sighting| sighting.node != node.0);
+        } else if labels
+            .iter()
+            .any(|label| self.names.evidence.contains(label) || *label == self.names.session)
+        {
+            let way = "use `chronicle forget`, which also removes what was derived from them";
+            return Err(Error::Refused(format!(
+                "a query cannot delete frames, events, utterances or sessions: {way}"
+            )));
+        } else if !labels.iter().any(|label| self.names.is_derived_label(*label)) {
+            return Err(Error::Refused(
+                "documents, passages and actions are read from the recording: remove that with `chronicle forget`".into(),
+            ));
+        } else if let Value::Str(id) = get(self.names.id)
+            && self.registry.entry(self.tx, &id)?.node == Some(node.0)
+        {
+            self.edit(Op::Drop { id })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,256 @@
+//! Patches within the fold: added entities go into the shards, and claims onto the nodes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use chronicle_engine::{Direction, Edge, Graph, Name, NodeId, Value};
+
+use super::{Cited, Patch, RELATIONS, RUNS, Row};
+use crate::extract::{Certainty, Detail, Entity, Label};
+use crate::history::edits::{Edit, Op};
+use crate::history::fold::Fold;
+use crate::history::fold::shard::{ShardKey, Sighting};
+use crate::history::fold::sums::Properties;
+use crate::history::fold::tally::Id;
+use crate::history::schema::integer;
+use crate::history::{Error, Result};
+
+const SOURCE: &str = "llm";
+/// The property by which a model's edge is known: the number of its patch.
+const PATCH: &str = "patch";
+const TRAITS: &str = "traits";
+const ACTIVITY: &str = "activity";
+
+/// The evidence in which a model found an entity that extraction had missed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Added(pub(in crate::history) Vec<(ShardKey, u64)>);
+
+impl Added {
+    pub(in crate::history) fn shards(&self) -> impl Iterator<Item = ShardKey> + '_ {
+        self.0.iter().map(|(key, _)| *key)
+    }
+
+    /// Appends the entity to what these sightings of one shard showed. As a guess it confirms no
+    /// other; the edit that names it is what lets it into the graph.
+    fn plant(&self, id: &Id, name: &Id, shard: &mut [Sighting]) {
+        let Some((label, _)) = Label::of(id) else { return };
+        let entity = Arc::new(Entity {
+            label,
+            id: id.clone(),
+            name: name.clone(),
+            details: vec![(Detail::Kind, SOURCE.into())],
+            certainty: Certainty::Guess,
+        });
+        for sighting in shard.iter_mut().filter(|it| self.0.iter().any(|at| at.1 == it.node)) {
+            sighting.facts.entities.push(entity.clone());
+        }
+    }
+}
+
+/// A sighting's entities without those that a model added.
+pub fn extracted(entities: &[Arc<Entity>]) -> &[Arc<Entity>] {
+    let is_added =
+        |entity: &&Arc<Entity>| entity.detail(Detail::Kind).is_some_and(|it| **it == *SOURCE);
+    &entities[..entities.len() - entities.iter().rev().take_while(is_added).count()]
+}
+
+/// Makes the added entities in one shard those of the edit log.
+pub fn replant(edits: &[Edit], key: ShardKey, shard: &mut [Sighting]) {
+    for sighting in shard.iter_mut() {
+        let own = extracted(&sighting.facts.entities).len();
+        sighting.facts.entities.truncate(own);
+    }
+    for edit in edits {
+        if let Op::Add { id, name, evidence } = &edit.op
+            && evidence.shards().any(|other| other == key)
+        {
+            evidence.plant(id, name, shard);
+        }
+    }
+}
+
+/// What the claims say of some nodes.
+#[derive(Default)]
+struct Claims {
+    edges: BTreeMap<(NodeId, Name, NodeId), Properties>,
+    traits: BTreeMap<NodeId, BTreeMap<String, String>>,
+    activities: BTreeMap<NodeId, String>,
+}
+
+impl Fold<'_> {
+    /// Gives the nodes that this fold has touched exactly the claims that are in force.
+    pub(in crate::history) fn draw_claims(&mut self) -> Result<()> {
+        if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
+            return Ok(());
+        }
+        let mut ids = self.stale.clone();
+        for id in std::mem::take(&mut self.unclaimed) {
+            ids.extend(self.registry.resolve(self.tx, &id)?);
+        }
+        let mut members: BTreeSet<Id> = std::mem::take(&mut self.born).into_iter().collect();
+        if !ids.is_empty() {
+            members.extend(self.registry.members(self.tx, &ids)?);
+        }
+        let mut rows = BTreeMap::new();
+        for id in &members {
+            let naming = Row::naming(self.tx, id)?;
+            if !naming.is_empty() {
+                ids.extend(self.registry.resolve(self.tx, id)?);
+            }
+            rows.extend(naming.into_iter().filter(|(_, row)| !row.undone));
+        }
+        let claims = self.claims(rows)?;
+        for id in &ids {
+            // A stale id may have been merged away. Its heir is then stale too.
+            if self.registry.resolve(self.tx, id)?.as_ref() == Some(id)
+                && let Some(node) = self.claimable(id)?
+            {
+                let is_made = self.registry.log.has_made(id);
+                self.draw(node, is_made, &claims)?;
+            }
+        }
+        for ((from, kind, to), properties) in claims.edges {
+            self.draw_edge(from, kind, to, properties)?;
+        }
+        Ok(())
+    }
+
+    /// The node that an id stands for, unless only the user's additions keep it in the graph.
+    fn claimable(&mut self, id: &Id) -> Result<Option<NodeId>> {
+        let Some(id) = self.registry.resolve(self.tx, id)? else { return Ok(None) };
+        let entry = self.registry.entry(self.tx, &id)?;
+        Ok(entry.node.filter(|_| entry.total.sum.count > 0).map(NodeId))
+    }
+
+    /// Of two claims on one point, the later holds.
+    fn claims(&mut self, rows: BTreeMap<u64, Row>) -> Result<Claims> {
+        let mut claims = Claims::default();
+        for (number, Row { patch, ids, cited, .. }) in rows {
+            let nodes = ids.iter().map(|id| self.claimable(id)).collect::<Result<Vec<_>>>()?;
+            match (patch, &nodes[..], cited) {
+                (Patch::AddTrait { key, value, .. }, [Some(node)], _) => {
+                    claims.traits.entry(*node).or_default().insert(key, value);
+                }
+                (Patch::SetActivity { activity, .. }, [Some(node)], _) => {
+                    claims.activities.insert(*node, activity);
+                }
+                (
+                    Patch::AddRelation { relation, confidence, quote, .. },
+                    [Some(from), Some(to)],
+                    Some(Cited { frame, secs, .. }),
+                ) if from != to => {
+                    let properties = vec![
+                        (self.names.source, SOURCE.into()),
+                        (self.names.secs, secs.into()),
+                        (self.names.frames, frame.into_iter().map(integer).collect()),
+                        (self.tx.name("confidence"), confidence.into()),
+                        (self.tx.name("quote"), Some(quote).filter(|it| !it.is_empty()).into()),
+                        (self.tx.name(PATCH), integer(number)),
+                    ];
+                    claims.edges.insert((*from, self.tx.name(&relation), *to), properties);
+                }
+                _ => {}
+            }
+        }
+        Ok(claims)
+    }
+
+    /// Sets a node's claimed properties, and removes its edges that are no longer claimed.
+    fn draw(&mut self, node: NodeId, is_made: bool, claims: &Claims) -> Result<()> {
+        let traits = claims.traits.get(&node).map(|traits| {
+            traits.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Value>()
+        });
+        let activity = claims.activities.get(&node).map(String::as_str);
+        let mut wanted = vec![(TRAITS, Value::from(traits)), (ACTIVITY, activity.into())];
+        // On any other entity, `source` is the user's to set.
+        if is_made || self.tx.property(node.into(), self.names.source)?.as_str() == Some(SOURCE) {
+            wanted.push(("source", is_made.then_some(SOURCE).into()));
+        }
+        for (key, value) in wanted {
+            if self.tx.get(node.into(), key)? != value {
+                let key = self.tx.name(key);
+                self.tx.set_properties(node.into(), &[(key, value)])?;
+                self.changed += 1;
+            }
+        }
+        let mut edges = Vec::new();
+        for kind in RELATIONS.iter().filter_map(|kind| self.tx.catalog().find(kind)) {
+            for direction in [Direction::Out, Direction::In] {
+                self.tx.expand(node, direction, Some(kind), &mut edges)?;
+            }
+        }
+        for edge in edges {
+            if !claims.edges.contains_key(&(edge.from, edge.kind, edge.to))
+                && self.is_claimed(edge)?
+            {
+                self.tx.delete_edge(edge)?;
+                self.changed += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_edge(&mut self, from: NodeId, kind: Name, to: NodeId, new: Properties) -> Result<()> {
+        let mut edges = Vec::new();
+        self.tx.between(from, kind, to, &mut edges)?;
+        for edge in edges {
+            if self.is_claimed(edge)? {
+                return self.update(edge.into(), &self.tx.properties(edge.into())?, new);
+            }
+        }
+        self.tx.create_edge(from, kind, to, &new)?;
+        self.changed += 1;
+        Ok(())
+    }
+
+    /// Takes a model's marks off a node that is going, so that they do not pass for the user's.
+    pub(in crate::history) fn strip_claims(&mut self, node: NodeId) -> Result<()> {
+        if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
+            return Ok(());
+        }
+        self.draw(node, false, &Claims::default())
+    }
+
+    fn is_relation(&self, edge: Edge) -> bool {
+        RELATIONS.contains(&&*self.tx.catalog().text(edge.kind))
+    }
+
+    fn is_claimed(&self, edge: Edge) -> Result<bool> {
+        Ok(self.is_relation(edge) && !self.tx.get(edge.into(), PATCH)?.is_null())
+    }
+
+    /// Refuses a query's change to an edge, with the key that it set, if a fold would undo it.
+    pub(in crate::history) fn guard_relation(&self, edge: Edge, key: Option<Name>) -> Result<()> {
+        let is_mark = key.is_some() && key == self.tx.catalog().find(PATCH);
+        if self.is_claimed(edge)? || (is_mark && self.is_relation(edge)) {
+            return Err(Error::Refused(format!(
+                "a relationship with `{PATCH}` is a model's: delete it and create one of your own"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The same for a property of an entity.
+    pub(in crate::history) fn guard_claim(&self, id: &Id, key: &str) -> Result<()> {
+        if [TRAITS, ACTIVITY].contains(&key) || (key == "source" && self.registry.log.has_made(id))
+        {
+            return Err(Error::Refused(format!(
+                "`{key}` comes from a model's patches: take one back with `chronicle graph undo`, or set a property of your own"
+            )));
+        }
+        Ok(())
+    }
+
+    /// A query that deletes a model's edge, and leaves its ends, takes back its patch.
+    pub(in crate::history) fn disown(&mut self, edge: Edge, properties: &Properties) -> Result<()> {
+        let key = self.tx.catalog().find(PATCH).filter(|_| self.is_relation(edge));
+        let number = properties.iter().find(|(name, _)| Some(*name) == key);
+        if let Some(number) = number.and_then(|(_, number)| number.as_int())
+            && self.tx.contains(edge.from)?
+            && self.tx.contains(edge.to)?
+        {
+            self.undo_patch(number as u64)?;
+        }
+        Ok(())
+    }
+}

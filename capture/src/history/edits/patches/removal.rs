@@ -1,0 +1,117 @@
+//! Taking patches away: one by the user's wish, all by a reset, or some with their evidence.
+
+use chronicle_engine::{NodeId, WriteTx};
+use rustc_hash::FxHashSet;
+
+use super::{PATCHES, Patch, RUNS, Row, Run, numbered};
+use crate::history::erase::selection::Findings;
+use crate::history::fold::Fold;
+use crate::history::{History, Pattern, Result};
+
+impl History {
+    /// Takes back a patch, which is then not accepted again. None if no patch has this number.
+    pub fn undo_patch(&self, number: u64) -> Result<Option<Patch>> {
+        self.write(|fold| fold.undo_patch(number))
+    }
+
+    /// Removes the patches that were made for one session, or all, and tells how many held.
+    pub fn reset_patches(&self, session: Option<u64>) -> Result<usize> {
+        self.write(|fold| {
+            let mut runs = numbered(&RUNS, fold.tx)?;
+            runs.retain(|(_, run)| session.is_none() || run.session == session);
+            fold.remove_runs(&runs)
+        })
+    }
+}
+
+impl Fold<'_> {
+    pub(in crate::history) fn undo_patch(&mut self, number: u64) -> Result<Option<Patch>> {
+        let Some(mut row) = Row::load(self.tx, number)?.filter(|row| !row.undone) else {
+            return Ok(None);
+        };
+        row.undone = true;
+        row.save(self.tx, number)?;
+        self.unclaimed.extend(row.ids);
+        self.remove_edits(|edit| edit.id == number)?;
+        Ok(Some(row.patch))
+    }
+
+    fn remove_runs(&mut self, runs: &[(u64, Run)]) -> Result<usize> {
+        let numbers: FxHashSet<u64> =
+            runs.iter().flat_map(|(_, run)| &run.patches).copied().collect();
+        let mut held = 0;
+        for &number in &numbers {
+            let Some(row) = Row::load(self.tx, number)? else { continue };
+            row.index(self.tx, number, false)?;
+            PATCHES.remove(self.tx, number.to_be_bytes())?;
+            held += usize::from(!row.undone);
+            self.unclaimed.extend(row.ids);
+        }
+        runs.iter().try_for_each(|(first, _)| RUNS.remove(self.tx, first.to_be_bytes()))?;
+        self.remove_edits(|edit| numbers.contains(&edit.id))?;
+        Ok(held)
+    }
+
+    /// A relation outlives its evidence, as the rest of the graph does, but its quote does not.
+    pub(in crate::history) fn expire_quotes(&mut self, evidence: &[NodeId]) -> Result<()> {
+        let evidence: FxHashSet<u64> = evidence.iter().map(|node| node.0).collect();
+        for (number, mut row) in Row::all(self.tx)? {
+            if let (Patch::AddRelation { quote, .. }, Some(cited)) = (&mut row.patch, row.cited)
+                && evidence.contains(&cited.node)
+            {
+                quote.clear();
+                row.save(self.tx, number)?;
+                self.unclaimed.extend(row.ids);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the model had read, or has written, anything that is now gone.
+    fn is_tainted(
+        &mut self,
+        run: &Run,
+        gone: &FxHashSet<u64>,
+        text: Option<&Pattern>,
+    ) -> Result<bool> {
+        if run.evidence.iter().any(|node| gone.contains(node)) {
+            return Ok(true);
+        }
+        for id in &run.ids {
+            let occurs = self.registry.entry(self.tx, id)?.shards().len() > 0;
+            if !occurs && !self.registry.log.has_made(id) {
+                return Ok(true);
+            }
+        }
+        let Some(text) = text else { return Ok(false) };
+        for number in &run.patches {
+            let row = Row::load(self.tx, *number)?;
+            if row.is_some_and(|mut row| row.patch.texts().iter().any(|it| text.is_in(it))) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Once evidence is gone, removes each reply's patches if the model may have drawn on it. That
+/// can take an added entity, which another reply was shown in turn.
+pub fn forget(tx: &mut WriteTx, found: &Findings, text: Option<&Pattern>) -> Result<()> {
+    let gone: FxHashSet<u64> =
+        found.evidence.iter().flat_map(|(_, nodes)| nodes).copied().collect();
+    loop {
+        let (mut fold, mut tainted) = (Fold::new(tx)?, Vec::new());
+        fold.erasing = true;
+        for (first, run) in numbered(&RUNS, fold.tx)? {
+            let is_orphan = run.session.is_some_and(|id| found.summary.sessions.contains(&id));
+            if is_orphan || fold.is_tainted(&run, &gone, text)? {
+                tainted.push((first, run));
+            }
+        }
+        if tainted.is_empty() {
+            return Ok(());
+        }
+        fold.remove_runs(&tainted)?;
+        fold.finish()?;
+    }
+}

@@ -1,0 +1,106 @@
+//! What models have said about a history. A reply may repeat anything that its model was sent, so
+//! replies live in the store, where forgetting erases them in the same transaction.
+
+use chronicle_engine::{Snapshot, WriteTx};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::history::schema::table::Table;
+use crate::history::{Error, History, Result, find};
+use crate::privacy::Rules;
+
+/// When each was kept, and its JSON.
+const REPLIES: Table<(i64, String)> = Table::new("replies");
+const EPOCHS: Table<u64> = Table::new("epoch");
+
+/// Past this many, the older half goes.
+const MAX_REPLIES: usize = 512;
+
+/// The time between two acts of forgetting. What was read in one epoch may not be stored in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Epoch(u64);
+
+impl Epoch {
+    fn of(graph: &Snapshot) -> Result<Epoch> {
+        Ok(Epoch(EPOCHS.get(graph, [])?.unwrap_or(0)))
+    }
+
+    pub(in crate::history) fn check(self, graph: &Snapshot) -> Result<()> {
+        if Epoch::of(graph)? == self { Ok(()) } else { Err(Error::Outdated) }
+    }
+}
+
+impl History {
+    /// Take it before reading what a model is to be sent.
+    pub fn epoch(&self) -> Result<Epoch> {
+        Epoch::of(&self.store.snapshot()?)
+    }
+
+    pub fn reply(&self, key: &str) -> Result<Option<Value>> {
+        let kept = REPLIES.get(&self.store.snapshot()?, key)?;
+        kept.map(|(_, json)| serde_json::from_str(&json).map_err(|error| REPLIES.damaged(error)))
+            .transpose()
+    }
+
+    /// Masks a reply, keeps it and gives it back. Fails if its epoch is over.
+    pub fn keep_reply(
+        &self,
+        epoch: Epoch,
+        key: &str,
+        mut reply: Value,
+        rules: &Rules,
+    ) -> Result<Value> {
+        self.store.write(|tx| {
+            epoch.check(tx)?;
+            mask(tx, &mut reply, rules)?;
+            make_room(tx)?;
+            REPLIES.put(tx, key, &(Timestamp::now().as_millisecond(), reply.to_string()))?;
+            Ok(reply)
+        })
+    }
+
+    /// Removes the replies whose keys begin with `prefix`.
+    pub fn discard_replies(&self, prefix: &str) -> Result<()> {
+        self.store.write(|tx| clear(tx, prefix))
+    }
+}
+
+/// An entity's id is stored already, and must stay as it is even where it looks like a key.
+fn mask(graph: &Snapshot, value: &mut Value, rules: &Rules) -> Result<()> {
+    match value {
+        Value::String(text) => {
+            let masked = rules.mask_text(text);
+            if *masked != **text && find(graph, text)?.is_empty() {
+                *text = masked.to_string();
+            }
+            Ok(())
+        }
+        Value::Array(items) => items.iter_mut().try_for_each(|item| mask(graph, item, rules)),
+        Value::Object(map) => map.values_mut().try_for_each(|item| mask(graph, item, rules)),
+        _ => Ok(()),
+    }
+}
+
+fn make_room(tx: &mut WriteTx) -> Result<()> {
+    let keys = REPLIES.keys(tx, &[], None)?;
+    if keys.len() < MAX_REPLIES {
+        return Ok(());
+    }
+    let dated = keys.into_iter().map(|key| Ok((REPLIES.get(tx, &key)?.map(|(at, _)| at), key)));
+    let mut dated = dated.collect::<Result<Vec<_>>>()?;
+    dated.sort();
+    dated[..MAX_REPLIES / 2].iter().try_for_each(|(_, key)| REPLIES.remove(tx, key))
+}
+
+pub(in crate::history) fn clear(tx: &mut WriteTx, prefix: &str) -> Result<()> {
+    let keys = REPLIES.keys(tx, &[], None)?;
+    let mut chosen = keys.iter().filter(|key| key.starts_with(prefix.as_bytes()));
+    chosen.try_for_each(|key| REPLIES.remove(tx, key))
+}
+
+/// Removes every reply, and makes those that are still on their way unwelcome.
+pub(in crate::history) fn end_epoch(tx: &mut WriteTx) -> Result<()> {
+    clear(tx, "")?;
+    let Epoch(now) = Epoch::of(tx)?;
+    EPOCHS.put(tx, [], &(now + 1))
+}

@@ -1,0 +1,124 @@
+//! Letting old evidence go while its facts stay in the shards, and so in the graph.
+
+use std::ops::{Bound, Range};
+
+use chronicle_engine::{Graph, NodeId, Seek, Snapshot, Value};
+
+use super::forget::Images;
+use crate::history::edits::changes::is_derived;
+use crate::history::edits::replies;
+use crate::history::fold::Fold;
+use crate::history::schema::{Evidence, Names, datetime};
+use crate::history::{Error, History, Result, documents};
+
+/// A memory was written down on purpose, and never expires.
+const EXPIRING: [Evidence; 3] = [Evidence::Frame, Evidence::Event, Evidence::Utterance];
+
+/// However tight the disk cap, an agent must still see what was just on screen.
+const SPARED_FRAMES: usize = 100;
+
+/// Small enough that a recorder's writes get their turn in between.
+const NODES_A_TRANSACTION: usize = 4000;
+
+impl History {
+    /// Expires what began before `millis`. With nothing to do it costs three seeks.
+    pub(crate) fn expire(&self, millis: i64) -> Result<()> {
+        let nodes = older(&self.store.snapshot()?, millis)?;
+        nodes.chunks(NODES_A_TRANSACTION).try_for_each(|nodes| self.write(|it| it.expire(nodes)))
+    }
+
+    /// Expires the oldest `share` of the frames, with what is as old, and writes the store anew to
+    /// give the space back. Tells how many frames went.
+    pub(crate) fn shrink(&self, share: f64) -> Result<usize> {
+        self.store.erase(|tx| {
+            let mut fold = Fold::new(tx)?;
+            let frames = within(fold.tx, Evidence::Frame, None, None)?;
+            let count = (frames.len() as f64 * share).ceil() as usize;
+            let count = count.min(frames.len().saturating_sub(SPARED_FRAMES));
+            if count > 0 {
+                let start = fold.tx.property(frames[count].into(), fold.names.ts)?;
+                let start = start.as_temporal().and_then(|ts| ts.epoch_millis());
+                let mut nodes = older(fold.tx, start.unwrap_or(0))?;
+                nodes.extend(&frames[..count]);
+                fold.expire(&nodes)?;
+            }
+            fold.finish()?;
+            Ok(count)
+        })
+    }
+
+    /// Takes deleted screenshots off their frames, which began within `millis`.
+    pub(crate) fn unlink_images(&self, images: &Images, millis: Range<i64>) -> Result<()> {
+        let graph = self.store.snapshot()?;
+        let (image, mut frames) = (Names::of(&graph)?.image, Vec::new());
+        for frame in within(&graph, Evidence::Frame, Some(millis.start), Some(millis.end))? {
+            let path = graph.property(frame.into(), image)?;
+            frames.extend(path.as_str().filter(|path| images.contains(*path)).map(|_| frame));
+        }
+        drop(graph);
+        self.clear_images(&frames)
+    }
+
+    pub(crate) fn clear_images(&self, frames: &[NodeId]) -> Result<()> {
+        frames.chunks(NODES_A_TRANSACTION).try_for_each(|frames| {
+            self.store.write(|tx| {
+                let image = Names::of(&**tx)?.image;
+                for frame in frames {
+                    if tx.contains(*frame)? {
+                        tx.set_properties((*frame).into(), &[(image, Value::Null)])?;
+                    }
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+impl Fold<'_> {
+    fn expire(&mut self, nodes: &[NodeId]) -> Result<()> {
+        // A reply may repeat any text that its model was sent.
+        replies::clear(self.tx, "")?;
+        self.expire_quotes(nodes)?;
+        documents::expire(self.tx, &self.names, nodes)?;
+        for &node in nodes {
+            // A screen holds a copy of its best frames' text.
+            if let Value::Str(screen) = self.tx.property(node.into(), self.names.screen)? {
+                self.stale.insert(screen);
+            }
+            self.tx.detach(node)?;
+            self.tx.delete_node(node)?;
+        }
+        Ok(())
+    }
+}
+
+fn older(graph: &Snapshot, millis: i64) -> Result<Vec<NodeId>> {
+    let mut nodes = Vec::new();
+    for evidence in EXPIRING {
+        nodes.extend(within(graph, evidence, None, Some(millis))?);
+    }
+    Ok(nodes)
+}
+
+/// The recorded evidence of one kind that began in a range of time, oldest first.
+fn within(
+    graph: &Snapshot,
+    evidence: Evidence,
+    from: Option<i64>,
+    to: Option<i64>,
+) -> Result<Vec<NodeId>> {
+    let names = Names::of(graph)?;
+    let name = format!("{}_ts", graph.catalog().text(names.evidence[evidence as usize]));
+    let index = graph.catalog().index(&name).ok_or_else(|| {
+        Error::Refused(format!("the index `{name}` has been dropped, and retention needs it"))
+    })?;
+    let (from, to) = (from.map(datetime), to.map(datetime));
+    let low = from.as_ref().map_or(Bound::Unbounded, Bound::Included);
+    let high = to.as_ref().map_or(Bound::Unbounded, Bound::Excluded);
+    let (mut nodes, mut recorded) = (Vec::new(), Vec::new());
+    graph.seek(&mut Seek::range(index, &[], low, high), usize::MAX, &mut nodes)?;
+    for node in nodes {
+        recorded.extend(is_derived(graph, &names, node)?.then_some(node));
+    }
+    Ok(recorded)
+}

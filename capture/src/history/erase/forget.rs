@@ -1,0 +1,117 @@
+//! Removing evidence, and all that was learned from it, so that the store keeps no trace.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
+use rustc_hash::FxHashSet;
+
+use super::selection::{Findings, Forgotten, Selection};
+use crate::history::edits::{patches, replies};
+use crate::history::evidence::{learning, sessions};
+use crate::history::fold::Fold;
+use crate::history::fold::shard::ShardKey;
+use crate::history::schema::{Evidence, Names};
+use crate::history::{History, Result, documents};
+
+/// A fold holds its shards in memory, but each fold reads the rest of the history again.
+const SHARDS_A_FOLD: usize = 512;
+
+/// Paths of screenshots, relative to the home folder.
+pub(crate) type Images = FxHashSet<Arc<str>>;
+
+impl History {
+    /// What forgetting would remove now.
+    pub fn preview(&self, selection: &Selection) -> Result<Forgotten> {
+        Ok(selection.find(&self.store.snapshot()?)?.summary)
+    }
+
+    /// Removes the selection and writes the store anew, whole or not at all.
+    ///
+    /// `delete` is given the screenshots that must go and those that all frames have. It runs
+    /// first, while no one else can write: were it last, a crash could leave pictures of something
+    /// that no command finds any more.
+    pub(crate) fn forget(
+        &self,
+        selection: &Selection,
+        delete: impl FnOnce(&Images, &Images) -> Result<()>,
+    ) -> Result<Forgotten> {
+        self.store.erase(|tx| {
+            let found = selection.find(tx)?;
+            delete(&found.images, &images(tx)?.into_iter().map(|(_, path)| path).collect())?;
+            for (of, key) in &found.properties {
+                tx.set_properties(*of, &[(*key, Value::Null)])?;
+            }
+            let gone = found.evidence.iter().flat_map(|(_, nodes)| nodes);
+            let gone: BTreeSet<NodeId> = gone.copied().map(NodeId).collect();
+            let held = gone.iter().filter_map(|node| documents::of(tx, *node).transpose());
+            let held = held.collect::<Result<_>>()?;
+            documents::read_again(tx, self.rules(), held, &gone)?;
+            remove(tx, &found)?;
+            patches::forget(tx, &found, selection.everywhere())?;
+            replies::end_epoch(tx)?;
+            Ok(found.summary)
+        })
+    }
+}
+
+/// Each frame that has a screenshot, with its path. Reads every frame, but none of its text.
+pub(crate) fn images(graph: &Snapshot) -> Result<Vec<(NodeId, Arc<str>)>> {
+    let (names, mut frames, mut images) = (Names::of(graph)?, Vec::new(), Vec::new());
+    graph.scan(
+        Some(names.evidence[Evidence::Frame as usize]),
+        NodeId(0),
+        usize::MAX,
+        &mut frames,
+    )?;
+    for frame in frames {
+        if let Value::Str(path) = graph.property(frame.into(), names.image)? {
+            images.push((frame, path));
+        }
+    }
+    Ok(images)
+}
+
+fn remove(tx: &mut WriteTx, found: &Findings) -> Result<()> {
+    for shards in found.evidence.chunks(SHARDS_A_FOLD) {
+        let mut fold = erasing(tx)?;
+        shards.iter().try_for_each(|(key, nodes)| fold.remove_evidence(*key, nodes))?;
+        fold.finish()?;
+    }
+    let mut fold = erasing(tx)?;
+    for session in &found.summary.sessions {
+        sessions::remove(fold.tx, *session)?;
+        fold.meta.running_sessions.retain(|running| running != session);
+    }
+    for session in &found.labels {
+        sessions::remove_label(fold.tx, &fold.names, *session)?;
+    }
+    fold.remove_edits(|edit| found.edits.contains(&edit.id))?;
+    fold.stale.extend(found.entities.iter().cloned());
+    fold.finish().map(drop)
+}
+
+fn erasing(tx: &mut WriteTx) -> Result<Fold<'_>> {
+    let mut fold = Fold::new(tx)?;
+    fold.erasing = true;
+    Ok(fold)
+}
+
+impl Fold<'_> {
+    fn remove_evidence(&mut self, key: ShardKey, nodes: &FxHashSet<u64>) -> Result<()> {
+        let shard = self.shard(key)?;
+        let gone: Vec<_> = shard.extract_if(.., |seen| nodes.contains(&seen.node)).collect();
+        let mut teachers = FxHashSet::default();
+        for sighting in &gone {
+            self.tx.detach(NodeId(sighting.node))?;
+            self.tx.delete_node(NodeId(sighting.node))?;
+            if let Some(shown) = &sighting.facts.shown {
+                let taught = sighting.facts.app.iter().chain(&shown.site).chain([&shown.place]);
+                teachers.extend(taught.map(|entity| &*entity.id).chain([learning::DESKTOP]));
+            }
+        }
+        // What is learned holds hashes of lines, which would confirm a guess at one. It is soon
+        // learned again.
+        teachers.into_iter().try_for_each(|id| learning::forget(self.tx, id))
+    }
+}

@@ -1,0 +1,259 @@
+//! What is to be forgotten, and where in a history it lies. Nothing here writes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use chronicle_engine::{Direction, Entity, Graph, Name, NodeId, Snapshot, Value};
+use jiff::Timestamp;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::pattern::Pattern;
+use crate::extract::{self, Detail, Label};
+use crate::history::edits::changes::{is_derived, is_text};
+use crate::history::edits::{Op, edits};
+use crate::history::evidence::sessions;
+use crate::history::fold::shard::{self, ShardKey, Sighting};
+use crate::history::fold::tally::{ALL_TIME, Id, Span, clip};
+use crate::history::schema::{Evidence, Meta, Names};
+use crate::history::{Error, Result};
+use crate::record::kind;
+
+/// The evidence that meets all of these conditions. At least one must be given.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub session: Option<u64>,
+    /// Evidence that only reaches into the range is taken whole.
+    pub from: Option<Timestamp>,
+    /// The first moment that is outside.
+    pub to: Option<Timestamp>,
+    pub app: Option<Pattern>,
+    pub matching: Option<Pattern>,
+}
+
+/// What forgetting removes, besides all that was derived from it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Forgotten {
+    pub frames: usize,
+    pub events: usize,
+    pub utterances: usize,
+    pub memories: usize,
+    pub screenshots: usize,
+    /// The sessions that go whole.
+    pub sessions: Vec<u64>,
+    /// Labels of other sessions, names given by edits, and properties set by queries.
+    pub annotations: usize,
+    /// When the first and the last piece of evidence began.
+    pub first: Option<Timestamp>,
+    pub last: Option<Timestamp>,
+    /// How many of the frames each app had.
+    pub apps: BTreeMap<String, usize>,
+}
+
+/// Everything that a selection takes.
+#[derive(Default)]
+pub(in crate::history) struct Findings {
+    pub summary: Forgotten,
+    /// The nodes of the evidence, some perhaps expired, by shard.
+    pub evidence: Vec<(ShardKey, FxHashSet<u64>)>,
+    pub images: FxHashSet<Arc<str>>,
+    /// The sessions that lose only their label.
+    pub labels: Vec<u64>,
+    pub edits: BTreeSet<u64>,
+    pub properties: Vec<(Entity, Name)>,
+    /// Entities with a matching name. One may have outlived its evidence.
+    pub entities: Vec<Id>,
+}
+
+impl Selection {
+    /// The text, if it is the only condition. Then it is to be nowhere at all, not even in what the
+    /// user has written.
+    pub fn everywhere(&self) -> Option<&Pattern> {
+        self.matching.as_ref().filter(|_| self.conditions() == 1)
+    }
+
+    fn conditions(&self) -> usize {
+        let Selection { session, from, to, app, matching } = self;
+        let given =
+            [session.is_some(), from.is_some(), to.is_some(), app.is_some(), matching.is_some()];
+        given.into_iter().filter(|given| *given).count()
+    }
+
+    fn span(&self) -> Span {
+        let millis = |time: Option<Timestamp>, open| time.map_or(open, |it| it.as_millisecond());
+        (millis(self.from, ALL_TIME.0), millis(self.to, ALL_TIME.1))
+    }
+
+    /// Reads the shards of the session or the range of time; with neither, all of them.
+    pub(in crate::history) fn find(&self, graph: &Snapshot) -> Result<Findings> {
+        if self.conditions() == 0 {
+            return Err(Error::Refused(
+                "say what to forget: a session, a range of time, an app or some text".into(),
+            ));
+        }
+        let (names, (from, to)) = (Names::of(graph)?, self.span());
+        let earliest = from.saturating_sub(Meta::load(graph)?.longest_millis);
+        let keys = match self.session {
+            Some(session) => sessions::shards(graph, session)?,
+            None => shard::keys(graph, shard::hour(earliest)..=shard::hour(to))?,
+        };
+        let mut found = Findings::default();
+        for key in keys {
+            let mut nodes = FxHashSet::default();
+            for sighting in shard::load(graph, key)? {
+                if self.takes(graph, &names, &sighting)? {
+                    let image = graph.property(NodeId(sighting.node).into(), names.image)?;
+                    found.images.extend(image.as_str().map(Arc::from));
+                    found.summary.count(&sighting);
+                    nodes.insert(sighting.node);
+                }
+            }
+            found.evidence.extend((!nodes.is_empty()).then_some((key, nodes)));
+        }
+        self.find_sessions(graph, &mut found)?;
+        if let Some(pattern) = self.everywhere() {
+            find_annotations(graph, &names, pattern, &mut found)?;
+        }
+        found.summary.screenshots = found.images.len();
+        found.summary.annotations = found.labels.len() + found.edits.len() + found.properties.len();
+        Ok(found)
+    }
+
+    /// The facts are asked as well as the node, since they outlive it.
+    fn takes(&self, graph: &Snapshot, names: &Names, sighting: &Sighting) -> Result<bool> {
+        if clip(sighting, self.span()).is_none() {
+            return Ok(false);
+        }
+        let Sighting { facts, setting, node, .. } = sighting;
+        let get = |key| graph.property(NodeId(*node).into(), key);
+        if let Some(app) = &self.app {
+            let in_front = setting.before.as_ref().filter(|_| facts.handled.is_some());
+            let known = facts.app.as_ref().or(in_front.map(|before| &before.app));
+            // A switch is filed under the app that it led to, and names the one that it left.
+            let is_switch = get(names.kind)?.as_str() == Some(kind::APP_SWITCH);
+            let given = [get(names.app)?, if is_switch { get(names.text)? } else { Value::Null }];
+            let mut all = given.iter().filter_map(Value::as_str).chain(known.map(|app| &*app.name));
+            if !all.any(|name| app.names(name)) {
+                return Ok(false);
+            }
+        }
+        let Some(pattern) = &self.matching else { return Ok(true) };
+        let Names { app, title, url, speaker, meeting, text, content, .. } = *names;
+        for key in [app, title, url, speaker, meeting, text, content] {
+            if pattern.is_in_value(&get(key)?) {
+                return Ok(true);
+            }
+        }
+        let shown = facts.shown.iter().flat_map(|shown| {
+            shown.topics.iter().map(|(topic, _)| topic).chain([&shown.place]).chain(&shown.site)
+        });
+        let mut own = facts.entities.iter().chain(&facts.app).chain(&facts.speaker).chain(shown);
+        Ok(own.any(|entity| spells(entity, pattern))
+            || facts.call.as_ref().is_some_and(|call| pattern.is_in(call)))
+    }
+
+    /// A session goes if it is what was asked for, or if it has ended and nothing of it is left.
+    fn find_sessions(&self, graph: &Snapshot, found: &mut Findings) -> Result<()> {
+        let mut taken = BTreeMap::<u64, usize>::new();
+        for (key, nodes) in &found.evidence {
+            *taken.entry(key.session).or_default() += nodes.len();
+        }
+        let (from, to) = self.span();
+        for session in sessions::all(graph)? {
+            if self.session.is_some_and(|id| id != session.id) {
+                continue;
+            }
+            let mut goes = self.session.is_some() && self.conditions() == 1;
+            if let Some(taken) = taken.get(&session.id).filter(|_| !goes && session.end.is_some()) {
+                let keys = sessions::shards(graph, session.id)?.into_iter();
+                let sizes = keys.map(|key| shard::load(graph, key).map(|shard| shard.len()));
+                goes = sizes.sum::<Result<usize>>()? == *taken;
+            }
+            let in_range = session.start.as_millisecond() < to
+                && session.end.is_none_or(|end| end.as_millisecond() >= from);
+            let labelled = self.matching.as_ref().zip(session.label.as_ref());
+            if goes {
+                found.summary.sessions.push(session.id);
+            } else if in_range
+                && self.app.is_none()
+                && labelled.is_some_and(|(pattern, label)| pattern.is_in(label))
+            {
+                found.labels.push(session.id);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn spells(entity: &extract::Entity, pattern: &Pattern) -> bool {
+    let mut details = entity.details.iter().filter(|(detail, _)| *detail != Detail::Kind);
+    pattern.is_in(&entity.name) || details.any(|(_, text)| pattern.is_in(text))
+}
+
+/// Finds the text in what the user has added: by an edit, or by a query. Reads the whole graph.
+fn find_annotations(
+    graph: &Snapshot,
+    names: &Names,
+    pattern: &Pattern,
+    found: &mut Findings,
+) -> Result<()> {
+    for edit in edits(graph)? {
+        if matches!(&edit.op, Op::Rename { name, .. } if pattern.is_in(name)) {
+            found.edits.insert(edit.id);
+        }
+    }
+    let mut search = |of: Entity, ours: &[Name]| -> Result<()> {
+        let mut properties = graph.properties(of)?;
+        properties.retain(|(key, value)| !ours.contains(key) && pattern.is_in_value(value));
+        found.properties.extend(properties.into_iter().map(|(key, _)| (of, key)));
+        Ok(())
+    };
+    let (mut nodes, mut users) = (Vec::new(), FxHashSet::default());
+    graph.scan(None, NodeId(0), usize::MAX, &mut nodes)?;
+    for &node in &nodes {
+        let id = graph.property(node.into(), names.id)?;
+        if !is_derived(graph, names, node)? {
+            users.insert(node);
+            search(node.into(), &[])?;
+        } else if let Some((label, _)) = id.as_str().and_then(Label::of) {
+            search(node.into(), &names.entity_keys(label))?;
+            if pattern.is_in_value(&graph.property(node.into(), names.name)?) {
+                found.entities.extend(id.as_str().map(Id::from));
+            }
+        } else if is_text(graph, names, node)? {
+            search(node.into(), &names.text_keys())?;
+        } else {
+            search(node.into(), &names.recorded_keys())?;
+        }
+    }
+    let mut edges = Vec::new();
+    for node in nodes {
+        graph.expand(node, Direction::Out, None, &mut edges)?;
+        for edge in edges.drain(..) {
+            if !names.is_derived_edge(edge.kind)
+                || users.contains(&node)
+                || users.contains(&edge.to)
+            {
+                search(edge.into(), &[])?;
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Forgotten {
+    fn count(&mut self, sighting: &Sighting) {
+        *match sighting.evidence {
+            Evidence::Frame => &mut self.frames,
+            Evidence::Event => &mut self.events,
+            Evidence::Utterance => &mut self.utterances,
+            Evidence::Memory => &mut self.memories,
+        } += 1;
+        let start = Timestamp::from_millisecond(sighting.start).ok();
+        (self.first, self.last) = (self.first.into_iter().chain(start).min(), self.last.max(start));
+        if let (Some(app), Evidence::Frame) = (&sighting.facts.app, sighting.evidence) {
+            *self.apps.entry(app.name.to_string()).or_default() += 1;
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The facts of each kind of evidence, read from a new record or again from its stored node.
+
+use std::sync::Arc;
+
+use chronicle_engine::{Graph, NodeId, Value};
+
+use super::learning::Learning;
+use crate::extract::screens::Placement;
+use crate::extract::{Detail, Entity, Findings, Label, Rules, Scene, chrome};
+use crate::history::Result;
+use crate::history::fold::Fold;
+use crate::history::fold::shard::{Facts, ShardKey, Shown};
+use crate::history::fold::sums::Properties;
+use crate::history::schema::{Evidence, Link, Names};
+use crate::record::kind;
+
+fn shared(entities: Vec<Entity>) -> Vec<Arc<Entity>> {
+    entities.into_iter().map(Arc::new).collect()
+}
+
+pub fn of_frame(scene: &Scene, (entities, topics): Findings, placement: Placement) -> Facts {
+    let (entities, place) = (shared(entities), Arc::new(scene.place.clone()));
+    let mut screen = Entity::keyed(Label::Screen, &placement.screen.to_string(), &place.name);
+    screen
+        .details
+        .extend(place.details.iter().filter(|(detail, _)| *detail != Detail::App).cloned());
+    let shown = Shown {
+        screen: Arc::new(screen.with(Detail::App, &scene.app.name)),
+        site: scene.site.clone().map(Arc::new),
+        focus: scene
+            .file
+            .as_ref()
+            .and_then(|file| entities.iter().find(|entity| entity.id == file.id))
+            .unwrap_or(&place)
+            .clone(),
+        topics: topics.into_iter().map(|(topic, score)| (Arc::new(topic), score)).collect(),
+        place,
+        placement,
+    };
+    Facts {
+        entities,
+        app: Some(Arc::new(scene.app.clone())),
+        shown: Some(shown),
+        call: scene.call.clone(),
+        ..Facts::default()
+    }
+}
+
+/// The properties of a frame that come from reading it, rather than from its record.
+pub fn frame_properties(
+    names: &Names,
+    scene: &Scene,
+    content: &str,
+    placement: Placement,
+) -> Properties {
+    vec![
+        (names.content, content.into()),
+        (names.subject, scene.place.name.clone().into()),
+        (names.kind, scene.kind.name().into()),
+        (names.screen, format!("screen:{}", placement.screen).into()),
+    ]
+}
+
+/// Only copied and typed text names anything; other events repeat what the frames say.
+pub fn of_event(rules: &Rules, event_kind: &str, app: Option<&str>, text: &str) -> Facts {
+    let handled = match event_kind {
+        kind::CLIPBOARD => Link::Copied,
+        kind::TYPED => Link::Typed,
+        _ => return Facts::default(),
+    };
+    let app = app.map(|app| Arc::new(Scene::read(rules, app, "", None).app));
+    Facts { app, handled: Some(handled), ..of_text(rules, text) }
+}
+
+pub fn of_utterance(rules: &Rules, speaker: &str, meeting: &str, text: &str) -> Facts {
+    Facts {
+        speaker: rules.read_speaker(speaker).map(Arc::new),
+        call: Some(meeting.to_owned()),
+        entities: shared(rules.read_speech(text)),
+        ..Facts::default()
+    }
+}
+
+pub fn of_text(rules: &Rules, text: &str) -> Facts {
+    Facts { entities: shared(rules.read_text(text)), ..Facts::default() }
+}
+
+impl Fold<'_> {
+    /// Reads a shard's `chosen` evidence nodes again. The facts of expired ones stay as they are.
+    /// With `learning`, frames also lose the chrome that has been learned since they came.
+    pub fn reread(
+        &mut self,
+        rules: &Rules,
+        key: ShardKey,
+        chosen: impl Fn(u64) -> bool,
+        mut learning: Option<&mut Learning>,
+    ) -> Result<()> {
+        let mut sightings = std::mem::take(self.shard(key)?);
+        let names = self.names;
+        for sighting in sightings.iter_mut().filter(|sighting| chosen(sighting.node)) {
+            let node = NodeId(sighting.node);
+            let stored = self.tx.properties(node.into())?;
+            let get = |key| {
+                stored.iter().find(|(name, _)| *name == key).and_then(|(_, value)| value.as_str())
+            };
+            let text = |key| get(key).unwrap_or_default();
+            if stored.is_empty() {
+                continue;
+            }
+            sighting.facts = match (sighting.evidence, &sighting.facts.shown) {
+                (Evidence::Frame, Some(Shown { placement, screen, .. })) => {
+                    let scene =
+                        Scene::read(rules, text(names.app), text(names.title), get(names.url));
+                    let mut content = text(names.content).to_owned();
+                    if let Some(learning) = &mut learning {
+                        let raw = text(names.text);
+                        learning.recall(self.tx, &scene)?;
+                        let stripped = learning.strip(rules, &scene, raw, &chrome::lines(raw));
+                        if stripped.len() >= content.len() {
+                            continue;
+                        }
+                        content = stripped;
+                        self.stale.insert(screen.id.clone());
+                    }
+                    let mut properties = frame_properties(&names, &scene, &content, *placement);
+                    properties.retain(|(key, value): &(_, Value)| get(*key) != value.as_str());
+                    if !properties.is_empty() {
+                        self.tx.set_properties(node.into(), &properties)?;
+                    }
+                    of_frame(&scene, rules.read_frame(&scene, &content), *placement)
+                }
+                (Evidence::Event, _) => {
+                    of_event(rules, text(names.kind), get(names.app), text(names.text))
+                }
+                (Evidence::Utterance, _) => {
+                    of_utterance(rules, text(names.speaker), text(names.meeting), text(names.text))
+                }
+                _ => of_text(rules, text(names.text)),
+            };
+        }
+        *self.shard(key)? = sightings;
+        Ok(())
+    }
+}

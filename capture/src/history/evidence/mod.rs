@@ -1,0 +1,365 @@
+//! Appending frames, events, utterances and memories.
+
+mod calls;
+pub(super) mod facts;
+pub(super) mod learning;
+mod reading;
+pub(super) mod sessions;
+
+use std::collections::BTreeSet;
+
+use chronicle_engine::{Graph, NodeId, Value};
+use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fold::Fold;
+use super::fold::shard::{self, Facts, Setting, ShardKey, Sighting};
+use super::fold::sums::Properties;
+use super::schema::{Evidence, datetime, integer, seconds, to_millis};
+use super::{Error, History, Result, documents};
+use crate::extract::Rules;
+use crate::extract::text::hash;
+use crate::privacy::{Masked, Redacted};
+use crate::record::{Event, Frame, Record, Transcript};
+use learning::Learning;
+use reading::Reading;
+
+/// No frame is lengthened past this, which keeps every sum of times in range.
+const MAX_MILLIS: i64 = 366 * 86_400_000;
+
+/// What [`History::append`] stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Appended {
+    pub frames: usize,
+    pub events: usize,
+    pub utterances: usize,
+    /// Records that were there already.
+    pub duplicates: usize,
+    /// The id of the latest frame among the records, new or not.
+    pub last_frame: Option<u64>,
+}
+
+impl History {
+    /// Stores records, in any order, as part of a session or outside any. A record that is there
+    /// already adds nothing. Chrome is learned from the whole batch before any of it is read.
+    pub fn append(&self, records: &[Redacted], session: Option<u64>) -> Result<Appended> {
+        let rules = self.rules();
+        self.write(|fold| {
+            fold.append(rules, records.iter().map(Redacted::record).collect(), session)
+        })
+    }
+
+    /// Makes a frame last `secs` in all, unless it is longer already. False if it is gone.
+    pub fn lengthen(&self, frame: u64, secs: f64) -> Result<bool> {
+        self.write(|fold| {
+            let Some(node) = fold.find_frame(frame)? else { return Ok(false) };
+            let key = fold.shard_key(&|key| fold.tx.property(node.into(), key))?;
+            fold.lengthen(key, node.0, to_millis(secs))?;
+            Ok(true)
+        })
+    }
+
+    /// Stores a note, linked to the entities that it names, and returns its id.
+    pub fn remember(&self, text: &Masked, at: Timestamp) -> Result<u64> {
+        if text.trim().is_empty() {
+            return Err(Error::Refused("a memory needs some text".into()));
+        }
+        let rules = self.rules();
+        self.write(|fold| {
+            let stamp =
+                Stamp { start: at.as_millisecond(), millis: 0, fingerprint: 0, session: None };
+            let properties =
+                vec![(fold.names.text, (**text).into()), (fold.names.content, (**text).into())];
+            fold.store(Evidence::Memory, &stamp, properties, facts::of_text(rules, text))
+                .map(|(id, _)| id)
+        })
+    }
+}
+
+/// When a record happened, which record it is, and in which session: its number and its node.
+struct Stamp {
+    start: i64,
+    millis: i64,
+    fingerprint: u64,
+    session: Option<(u64, NodeId)>,
+}
+
+impl Stamp {
+    fn of(record: &Record, session: Option<(u64, NodeId)>) -> Stamp {
+        let ts = record.ts().as_nanosecond().to_string();
+        let (secs, fingerprint) = match record {
+            Record::Frame(f) => (
+                f.duration,
+                hash(&["frame", &ts, &f.app, &f.window, f.url.as_deref().unwrap_or(""), &f.text]),
+            ),
+            Record::Event(e) => {
+                (0.0, hash(&["event", &ts, &e.kind, e.app.as_deref().unwrap_or(""), &e.text]))
+            }
+            Record::Transcript(t) => {
+                (t.duration, hash(&["utterance", &ts, &t.speaker, &t.meeting, &t.text]))
+            }
+        };
+        Stamp {
+            start: record.ts().as_millisecond(),
+            millis: to_millis(secs).clamp(0, MAX_MILLIS),
+            fingerprint,
+            session,
+        }
+    }
+
+    fn key(&self) -> ShardKey {
+        ShardKey::at(self.start, self.session.map(|(number, _)| number))
+    }
+}
+
+fn optional(text: &str) -> Value {
+    (!text.is_empty()).then_some(text).into()
+}
+
+impl Fold<'_> {
+    fn append(
+        &mut self,
+        rules: &Rules,
+        mut records: Vec<&Record>,
+        session: Option<u64>,
+    ) -> Result<Appended> {
+        let session = session
+            .map(|number| sessions::node(self.tx, number).map(|node| (number, node)))
+            .transpose()?;
+        records.sort_by_key(|record| record.ts());
+        let stamped: Vec<_> =
+            records.into_iter().map(|record| (record, Stamp::of(record, session))).collect();
+        let mut known =
+            self.fingerprints(stamped.iter().map(|(_, stamp)| stamp.key().hour).collect())?;
+
+        let (mut learning, mut seen) = (Learning::default(), FxHashSet::default());
+        let new = stamped.iter().filter(|(_, stamp)| {
+            !known.contains_key(&stamp.fingerprint) && seen.insert(stamp.fingerprint)
+        });
+        let frames: Vec<&Frame> = new
+            .filter_map(
+                |(record, _)| if let Record::Frame(frame) = record { Some(frame) } else { None },
+            )
+            .collect();
+        let mut readings = reading::read(self.tx, rules, &mut learning, &frames)?.into_iter();
+
+        let (mut appended, mut stored) = (Appended::default(), Vec::new());
+        for (record, stamp) in &stamped {
+            let (id, node) = match (known.get(&stamp.fingerprint), record) {
+                (Some(&(key, id, node, millis)), _) => {
+                    appended.duplicates += 1;
+                    if stamp.millis > millis {
+                        self.lengthen(key, node, stamp.millis)?;
+                    }
+                    (id, node)
+                }
+                (None, Record::Frame(frame)) => {
+                    let Some(reading) = readings.next() else { continue };
+                    appended.frames += 1;
+                    self.store_frame(&mut learning, frame, stamp, reading)?
+                }
+                (None, Record::Event(event)) => {
+                    appended.events += 1;
+                    let facts =
+                        facts::of_event(rules, &event.kind, event.app.as_deref(), &event.text);
+                    self.store_event(event, stamp, facts)?
+                }
+                (None, Record::Transcript(cue)) => {
+                    appended.utterances += 1;
+                    self.store_utterance(rules, cue, stamp)?
+                }
+            };
+            known.entry(stamp.fingerprint).or_insert_with(|| {
+                stored.push(NodeId(node));
+                (stamp.key(), id, node, stamp.millis)
+            });
+            appended.last_frame =
+                matches!(record, Record::Frame(_)).then_some(id).or(appended.last_frame);
+        }
+
+        let outdated = std::mem::take(&mut learning.outdated);
+        for key in outdated.iter().map(|(key, _)| *key).collect::<BTreeSet<_>>() {
+            self.reread(rules, key, |node| outdated.contains(&(key, node)), Some(&mut learning))?;
+        }
+        learning.save(self.tx)?;
+        // A screen is stale if one of its frames has just lost chrome.
+        let mut changed = BTreeSet::new();
+        for node in
+            outdated.iter().map(|(_, node)| NodeId(*node)).filter(|_| !self.stale.is_empty())
+        {
+            let screen = self.tx.property(node.into(), self.names.screen)?;
+            if screen.as_str().is_some_and(|screen| self.stale.contains(screen)) {
+                changed.extend(documents::of(self.tx, node)?);
+            }
+        }
+        documents::read_again(self.tx, rules, changed, &BTreeSet::new())?;
+        documents::add(self.tx, rules, &stored)?;
+        Ok(appended)
+    }
+
+    /// The shard, id, node and length of what these hours hold, in whichever session.
+    fn fingerprints(
+        &mut self,
+        hours: BTreeSet<u32>,
+    ) -> Result<FxHashMap<u64, (ShardKey, u64, u64, i64)>> {
+        let mut known = FxHashMap::default();
+        for hour in hours {
+            for key in shard::keys(self.tx, hour..=hour)? {
+                known.extend(
+                    self.shard(key)?
+                        .iter()
+                        .map(|seen| (seen.fingerprint, (key, seen.id, seen.node, seen.millis))),
+                );
+            }
+        }
+        Ok(known)
+    }
+
+    fn store_frame(
+        &mut self,
+        learning: &mut Learning,
+        frame: &Frame,
+        stamp: &Stamp,
+        reading: Reading,
+    ) -> Result<(u64, u64)> {
+        let (names, Reading { scene, content, findings }) = (self.names, reading);
+        let id = self.meta.last_evidence[Evidence::Frame as usize] + 1;
+        let placement = learning.place(self.tx, &scene, &content, id)?;
+        let mut properties = facts::frame_properties(&names, &scene, &content, placement);
+        properties.extend([
+            (names.secs, seconds(stamp.millis)),
+            (names.app, frame.app.as_str().into()),
+            (names.title, frame.window.as_str().into()),
+            (names.url, frame.url.as_deref().into()),
+            (names.text, frame.text.as_str().into()),
+            (names.image, frame.screenshot.as_deref().into()),
+            (names.source, frame.source.as_str().into()),
+        ]);
+        let (id, node) = self.store(
+            Evidence::Frame,
+            stamp,
+            properties,
+            facts::of_frame(&scene, findings, placement),
+        )?;
+        if !content.is_empty() {
+            learning.stripped(&scene, (stamp.key(), node));
+        }
+        Ok((id, node))
+    }
+
+    fn store_event(&mut self, event: &Event, stamp: &Stamp, facts: Facts) -> Result<(u64, u64)> {
+        let properties = vec![
+            (self.names.kind, event.kind.as_str().into()),
+            (self.names.app, event.app.as_deref().into()),
+            (self.names.text, event.text.as_str().into()),
+            (self.names.content, optional(&event.text)),
+        ];
+        self.store(Evidence::Event, stamp, properties, facts)
+    }
+
+    /// Stores the event that marks a session's start or stop.
+    pub fn mark(&mut self, event: Event, session: (u64, NodeId)) -> Result<()> {
+        let stamp = Stamp::of(&Record::Event(event.clone()), Some(session));
+        self.store_event(&event, &stamp, Facts::default()).map(drop)
+    }
+
+    fn store_utterance(
+        &mut self,
+        rules: &Rules,
+        cue: &Transcript,
+        stamp: &Stamp,
+    ) -> Result<(u64, u64)> {
+        let mut stamp = Stamp { ..*stamp };
+        if stamp.session.is_none()
+            && let Some(number) = self.recording_of(cue)?
+        {
+            stamp.session = Some((number, sessions::node(self.tx, number)?));
+        }
+        let properties = vec![
+            (self.names.secs, seconds(stamp.millis)),
+            (self.names.speaker, optional(&cue.speaker)),
+            (self.names.meeting, optional(&cue.meeting)),
+            (self.names.text, cue.text.as_str().into()),
+            (self.names.content, cue.text.as_str().into()),
+        ];
+        self.store(
+            Evidence::Utterance,
+            &stamp,
+            properties,
+            facts::of_utterance(rules, &cue.speaker, &cue.meeting, &cue.text),
+        )
+    }
+
+    /// Makes the node and the sighting, and returns the evidence's id and its node's.
+    fn store(
+        &mut self,
+        evidence: Evidence,
+        stamp: &Stamp,
+        mut properties: Properties,
+        facts: Facts,
+    ) -> Result<(u64, u64)> {
+        let Stamp { start, millis, fingerprint, session } = *stamp;
+        let (names, last) = (self.names, &mut self.meta.last_evidence[evidence as usize]);
+        *last += 1;
+        let id = *last;
+        properties.extend([(names.id, integer(id)), (names.ts, datetime(start))]);
+        properties.extend(session.map(|(number, _)| (names.session, integer(number))));
+        let node = self.tx.create_node(&[names.evidence[evidence as usize]], &properties)?;
+        if let Some((_, session)) = session {
+            self.tx.create_edge(session, names.captured, node, &[])?;
+        }
+        self.meta.longest_millis = self.meta.longest_millis.max(millis);
+        let sighting = Sighting {
+            evidence,
+            id,
+            node: node.0,
+            start,
+            millis,
+            fingerprint,
+            facts,
+            setting: Setting::default(),
+        };
+        self.shard(stamp.key())?.push(sighting);
+        Ok((id, node.0))
+    }
+
+    fn find_frame(&self, id: u64) -> Result<Option<NodeId>> {
+        Ok(self.tx.find(
+            self.names.evidence[Evidence::Frame as usize],
+            self.names.id,
+            &integer(id),
+        )?)
+    }
+
+    /// The shard of the evidence whose properties `get` reads.
+    pub fn shard_key(
+        &self,
+        get: &dyn Fn(chronicle_engine::Name) -> chronicle_engine::Result<Value>,
+    ) -> Result<ShardKey> {
+        let start = get(self.names.ts)?.as_temporal().and_then(|ts| ts.epoch_millis());
+        Ok(ShardKey::at(
+            start.unwrap_or(0),
+            get(self.names.session)?.as_int().map(|number| number as u64),
+        ))
+    }
+
+    fn lengthen(&mut self, key: ShardKey, node: u64, millis: i64) -> Result<()> {
+        let millis = millis.min(MAX_MILLIS);
+        let Some(sighting) = self
+            .shard(key)?
+            .iter_mut()
+            .rfind(|sighting| sighting.node == node && sighting.millis < millis)
+        else {
+            return Ok(());
+        };
+        let (more, end) = (millis - sighting.millis, sighting.start + millis);
+        sighting.millis = millis;
+        self.meta.longest_millis = self.meta.longest_millis.max(millis);
+        if self.tx.contains(NodeId(node))? {
+            self.tx.set_properties(NodeId(node).into(), &[(self.names.secs, seconds(millis))])?;
+            documents::lengthen(self.tx, &self.names, NodeId(node), more, end)?;
+        }
+        Ok(())
+    }
+}

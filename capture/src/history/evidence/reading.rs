@@ -1,0 +1,74 @@
+//! Reads a batch of new frames: first learns from all of them, then reads each, on every core.
+
+use std::num::NonZero;
+use std::thread;
+
+use chronicle_engine::Snapshot;
+
+use super::learning::Learning;
+use crate::extract::chrome::Memo;
+use crate::extract::{Findings, Rules, Scene};
+use crate::history::Result;
+use crate::record::Frame;
+
+/// Fewer items than this are not worth a thread.
+const MIN_PER_THREAD: usize = 128;
+
+/// All that a frame says before it is placed on a screen.
+pub struct Reading {
+    pub scene: Scene,
+    pub content: String,
+    pub findings: Findings,
+}
+
+/// A reading for each of `frames`, which are in order of time.
+pub fn read(
+    graph: &Snapshot,
+    rules: &Rules,
+    learning: &mut Learning,
+    frames: &[&Frame],
+) -> Result<Vec<Reading>> {
+    let seen = in_parallel(frames, |frame, memo: &mut Memo| {
+        (
+            *frame,
+            Scene::read(rules, &frame.app, &frame.window, frame.url.as_deref()),
+            memo.lines(&frame.text),
+        )
+    });
+    for (frame, scene, lines) in &seen {
+        learning.observe(graph, scene, frame.ts.as_millisecond(), lines)?;
+    }
+    let read = in_parallel(&seen, |(frame, scene, lines), memo: &mut Memo| {
+        let content = learning.strip_with(rules, scene, &frame.text, lines, memo);
+        (rules.read_frame(scene, &content), content)
+    });
+    let readings = seen.into_iter().zip(read);
+    Ok(readings
+        .map(|((_, scene, _), (findings, content))| Reading { scene, content, findings })
+        .collect())
+}
+
+/// Each thread has an `M` of its own, to remember things from one item to the next.
+fn in_parallel<'i, T: Sync, M: Default, U: Send>(
+    items: &'i [T],
+    work: impl Fn(&'i T, &mut M) -> U + Sync,
+) -> Vec<U> {
+    let all = |items: &'i [T]| {
+        let mut memo = M::default();
+        items.iter().map(|item| work(item, &mut memo)).collect::<Vec<U>>()
+    };
+    if items.len() < 2 * MIN_PER_THREAD {
+        return all(items);
+    }
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let shares = items.chunks(items.len().div_ceil(cores).max(MIN_PER_THREAD));
+    thread::scope(|scope| {
+        let threads: Vec<_> = shares.map(|share| scope.spawn(move || all(share))).collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
+}

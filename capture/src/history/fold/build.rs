@@ -1,0 +1,91 @@
+//! Folding the whole graph again, and changing the half-life, which takes that.
+
+use std::collections::BTreeSet;
+
+use chronicle_engine::{Graph, NodeId, Snapshot};
+use serde::Serialize;
+
+use super::registry::Registry;
+use super::{Fold, shard};
+use crate::extract::Rules;
+use crate::history::evidence::sessions;
+use crate::history::schema::Meta;
+use crate::history::{Error, History, Result, documents};
+
+/// A shorter half-life than a shard means little, and would leave `heat` no precision.
+const MIN_HALF_LIFE_HOURS: f64 = 0.01;
+
+/// What a build went through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Built {
+    pub shards: usize,
+    /// How many the graph has now.
+    pub nodes: u64,
+    pub edges: u64,
+    /// How many nodes and edges it made, changed or removed.
+    pub changed: usize,
+}
+
+/// The half-life that every `heat` in the graph was computed with; none if nothing decays.
+pub fn half_life_hours(graph: &Snapshot) -> Result<Option<f64>> {
+    Ok(Meta::load(graph)?.half_life_hours)
+}
+
+impl History {
+    /// Folds the graph again from its shards. A `full` build first reads the evidence again, of one
+    /// session or of all history, which applies changed tables to the past.
+    pub fn build(&self, full: bool, session: Option<u64>) -> Result<Built> {
+        let own = if full { self.own_rules()? } else { None };
+        self.store.write(|tx| {
+            let mut fold = Fold::new(tx)?;
+            let keys = match session {
+                Some(session) => sessions::shards(fold.tx, session)?,
+                None => shard::keys(fold.tx, 0..=u32::MAX)?,
+            };
+            let mut changed = 0;
+            if full {
+                let rules = own.as_ref().unwrap_or_else(|| Rules::built_in());
+                // A few days at a time, so that memory does not grow with the history.
+                let mut held = BTreeSet::new();
+                for keys in keys.chunks(64) {
+                    for key in keys {
+                        for sighting in shard::load(fold.tx, *key)? {
+                            held.extend(documents::of(fold.tx, NodeId(sighting.node))?);
+                        }
+                    }
+                    keys.iter().try_for_each(|key| fold.reread(rules, *key, |_| true, None))?;
+                    changed += fold.finish()?;
+                    fold = Fold::new(tx)?;
+                }
+                documents::read_again(fold.tx, rules, held, &BTreeSet::new())?;
+            }
+            fold.stale.extend(Registry::all_ids(fold.tx)?);
+            changed += fold.finish()?;
+            Ok(Built {
+                shards: keys.len(),
+                nodes: tx.node_count(None)?,
+                edges: tx.edge_count(None)?,
+                changed,
+            })
+        })
+    }
+
+    /// Sets the half-life, or with none turns decay off. If that is a change, it costs a build.
+    pub fn set_half_life_hours(&self, hours: Option<f64>) -> Result<()> {
+        if hours.is_some_and(|hours| !(hours.is_finite() && hours >= 0.0)) {
+            return Err(Error::Refused(
+                "the half-life must be a number of hours, or 0 for no decay".into(),
+            ));
+        }
+        let hours = hours.filter(|hours| *hours > 0.0).map(|hours| hours.max(MIN_HALF_LIFE_HOURS));
+        if half_life_hours(&self.store.snapshot()?)? == hours {
+            return Ok(());
+        }
+        self.write(|fold| {
+            fold.meta.half_life_hours = hours;
+            fold.stale.extend(Registry::all_ids(fold.tx)?);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,216 @@
+//! Keeps the graph equal to the fold of the shards under the edit log, within one transaction.
+//!
+//! Callers change shards and edits; [`Fold::finish`] does the rest. Whatever only grew is added to
+//! the graph. Nothing is ever subtracted: a node that lost anything is stale, and is folded again
+//! from the shards in which it occurs.
+
+mod audit;
+pub(super) mod build;
+mod days;
+pub(super) mod decay;
+mod nodes;
+pub(super) mod registry;
+pub(super) mod settle;
+pub(super) mod shard;
+pub(super) mod sums;
+pub(super) mod tally;
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use chronicle_engine::WriteTx;
+use rustc_hash::FxHashSet;
+
+use super::Result;
+use super::edits::patches;
+use super::evidence::{learning, sessions};
+use super::schema::{Meta, Names};
+use crate::extract::Label;
+use registry::Registry;
+use shard::{ShardKey, Sighting};
+use tally::{ALL_TIME, Aliases, EdgeKey, Id, Node, Tally};
+
+/// A shard as it is stored, and as it is to be.
+struct Draft {
+    old: Vec<Sighting>,
+    new: Vec<Sighting>,
+}
+
+/// One transaction's changes to a history.
+pub struct Fold<'t> {
+    pub tx: &'t mut WriteTx,
+    pub names: Names,
+    pub meta: Meta,
+    pub registry: Registry,
+    /// Nodes to fold again whatever else happens.
+    pub stale: BTreeSet<Id>,
+    /// Ids whose claims have changed, and those that have just got a node and may have claims.
+    pub unclaimed: BTreeSet<Id>,
+    pub born: Vec<Id>,
+    /// Whether a node that loses its last evidence goes even if the user has added to it.
+    pub erasing: bool,
+    /// How many nodes and edges have been made, changed or removed.
+    pub changed: usize,
+    stored_meta: Meta,
+    drafts: BTreeMap<ShardKey, Draft>,
+}
+
+impl<'t> Fold<'t> {
+    pub fn new(tx: &'t mut WriteTx) -> Result<Fold<'t>> {
+        let meta = Meta::load(tx)?;
+        Ok(Fold {
+            names: Names::of(&**tx)?,
+            registry: Registry::load(tx)?,
+            stored_meta: meta.clone(),
+            meta,
+            tx,
+            stale: BTreeSet::new(),
+            unclaimed: BTreeSet::new(),
+            born: Vec::new(),
+            erasing: false,
+            changed: 0,
+            drafts: BTreeMap::new(),
+        })
+    }
+
+    /// A shard's sightings, to change at will.
+    pub fn shard(&mut self, key: ShardKey) -> Result<&mut Vec<Sighting>> {
+        Ok(match self.drafts.entry(key) {
+            Entry::Occupied(draft) => &mut draft.into_mut().new,
+            Entry::Vacant(slot) => {
+                let old = shard::load(self.tx, key)?;
+                &mut slot.insert(Draft { new: old.clone(), old }).new
+            }
+        })
+    }
+
+    /// Brings the graph up to date, and returns how many nodes and edges that changed.
+    pub fn finish(mut self) -> Result<usize> {
+        for (key, draft) in &mut self.drafts {
+            patches::replant(self.registry.log.edits(), *key, &mut draft.new);
+            draft.new.sort_by_key(|sighting| (sighting.start, sighting.node));
+        }
+        self.settle_days(self.drafts.keys().copied().collect())?;
+        let mut drafts = std::mem::take(&mut self.drafts);
+        drafts.retain(|_, draft| draft.old != draft.new);
+        for (key, draft) in &drafts {
+            shard::save(self.tx, *key, &draft.new)?;
+            sessions::follow(self.tx, &self.names, *key, &draft.old, &draft.new)?;
+        }
+        let shards = drafts.iter().map(|(key, draft)| (*key, &draft.old[..], &draft.new[..]));
+        for id in self.registry.register(self.tx, shards)? {
+            learning::forget(self.tx, &id)?;
+        }
+        self.stale.extend(self.registry.regrouped(self.tx)?);
+
+        let growth = self.compare(&drafts)?;
+        drop(drafts);
+        let refolded = self.refold()?;
+        self.write(growth, refolded)?;
+        self.draw_claims()?;
+
+        self.registry.save(self.tx)?;
+        if self.meta != self.stored_meta {
+            self.meta.save(self.tx)?;
+        }
+        Ok(self.changed)
+    }
+
+    /// A session's shards within these hours, in order, those not yet stored included.
+    pub fn shards_of(&self, session: u64, hours: Range<u32>) -> Result<Vec<ShardKey>> {
+        let mut keys = shard::keys(self.tx, hours.start..=hours.end.saturating_sub(1))?;
+        let first = |hour| ShardKey { hour, session: 0 };
+        keys.extend(self.drafts.range(first(hours.start)..first(hours.end)).map(|(key, _)| *key));
+        keys.retain(|key| key.session == session);
+        keys.sort();
+        keys.dedup();
+        Ok(keys)
+    }
+
+    /// The sightings of those of the sorted `keys` that [`Fold::shard`] has read, in order.
+    pub fn drafted(&mut self, keys: &[ShardKey]) -> impl Iterator<Item = &mut Sighting> {
+        let drafts = self.drafts.iter_mut().filter(|(key, _)| keys.binary_search(key).is_ok());
+        drafts.flat_map(|(_, draft)| &mut draft.new)
+    }
+
+    /// What the shards have gained. Whatever they have lost makes a node stale.
+    fn compare(&mut self, drafts: &BTreeMap<ShardKey, Draft>) -> Result<Tally> {
+        let (mut growth, mut aliases, mut shrunk) =
+            (Tally::default(), Aliases::default(), Vec::new());
+        for (key, draft) in drafts {
+            self.registry.resolve_all(self.tx, &draft.old, &mut aliases)?;
+            self.registry.resolve_all(self.tx, &draft.new, &mut aliases)?;
+            let (old, mut new) = (
+                Tally::of(&draft.old, &aliases, ALL_TIME),
+                Tally::of(&draft.new, &aliases, ALL_TIME),
+            );
+            for (id, was) in old.nodes {
+                match new.nodes.remove(&id) {
+                    Some(now) if now == was => {}
+                    now => match now.and_then(|now| node_growth(&was, now)) {
+                        Some(more) => _ = new.nodes.insert(id, more),
+                        None => _ = self.stale.insert(id),
+                    },
+                }
+            }
+            for (edge, was) in old.edges {
+                match new.edges.remove(&edge) {
+                    Some(now) if now == was => {}
+                    now => match now.and_then(|now| now.growth(&was)) {
+                        Some(more) => _ = new.edges.insert(edge, more),
+                        None => shrunk.push(edge),
+                    },
+                }
+            }
+            growth.absorb(new, key.hour, self.meta.half_life_hours, |_| true);
+        }
+        shrunk.sort();
+        shrunk.into_iter().try_for_each(|edge| self.spoil(edge))?;
+        growth.nodes.retain(|id, _| !self.stale.contains(id));
+        growth
+            .edges
+            .retain(|(from, _, to), _| !self.stale.contains(from) && !self.stale.contains(to));
+        Ok(growth)
+    }
+
+    /// Has an edge folded again, with whichever of its ends is cheaper to fold.
+    fn spoil(&mut self, (from, _, to): EdgeKey) -> Result<()> {
+        if !self.stale.contains(&from) && !self.stale.contains(&to) {
+            let mut cost =
+                |id: &Id| self.registry.entry(self.tx, id).map(|entry| entry.shards().len());
+            let is_task = matches!(Label::of(&from), Some((Label::Task, _)));
+            let end = if is_task || cost(&from)? <= cost(&to)? { from } else { to };
+            self.stale.insert(end);
+        }
+        Ok(())
+    }
+
+    /// The stale nodes and their edges, from every shard in which they occur.
+    fn refold(&mut self) -> Result<Tally> {
+        let (mut tally, mut aliases) = (Tally::default(), Aliases::default());
+        if self.stale.is_empty() {
+            return Ok(tally);
+        }
+        let stale: FxHashSet<&Id> = self.stale.iter().collect();
+        let (members, mut keys) = (self.registry.members(self.tx, &self.stale)?, BTreeSet::new());
+        for id in &members {
+            keys.extend(self.registry.entry(self.tx, id)?.shards());
+        }
+        for key in keys {
+            let sightings = shard::load_where(self.tx, key, |entity| members.contains(&entity.id))?;
+            self.registry.resolve_all(self.tx, &sightings, &mut aliases)?;
+            let shard = Tally::of(&sightings, &aliases, ALL_TIME);
+            tally.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));
+        }
+        Ok(tally)
+    }
+}
+
+/// What must be added to `was` to give `now`, if adding can.
+fn node_growth(was: &Node, mut now: Node) -> Option<Node> {
+    let total = now.total.growth(&was.total)?;
+    let (known, length): (FxHashSet<_>, _) = (was.evidence.iter().collect(), now.evidence.len());
+    now.evidence.retain(|node| !known.contains(node));
+    (length - now.evidence.len() == known.len()).then_some(Node { total, evidence: now.evidence })
+}

@@ -1,0 +1,235 @@
+//! Shards: the facts of one hour of one session, or of one hour outside sessions.
+//!
+//! A shard lists what each piece of evidence showed, not sums. So a time range can be cut exactly,
+//! one frame can be forgotten, and the facts stand when the frame itself is gone.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use chronicle_engine::{Snapshot, WriteTx};
+use rustc_hash::FxHashMap;
+
+use crate::extract::Entity;
+use crate::extract::screens::Placement;
+use crate::history::Result;
+use crate::history::schema::rows::{each, v1};
+use crate::history::schema::table::Table;
+use crate::history::schema::{Evidence, Link};
+
+pub const HOUR_MILLIS: i64 = 3_600_000;
+
+const SHARDS: Table<v1::Shard> = Table::new("shards");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ShardKey {
+    /// Hours since 1970, in UTC.
+    pub hour: u32,
+    /// 0 outside sessions.
+    pub session: u64,
+}
+
+impl ShardKey {
+    /// The shard of evidence that begins at `millis`.
+    pub fn at(millis: i64, session: Option<u64>) -> ShardKey {
+        ShardKey { hour: hour(millis), session: session.unwrap_or(0) }
+    }
+
+    fn bytes(self) -> Vec<u8> {
+        [&self.hour.to_be_bytes()[..], &self.session.to_be_bytes()].concat()
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Option<ShardKey> {
+        let (hour, session) = bytes.split_first_chunk()?;
+        Some(ShardKey {
+            hour: u32::from_be_bytes(*hour),
+            session: u64::from_be_bytes(session.try_into().ok()?),
+        })
+    }
+}
+
+pub fn hour(millis: i64) -> u32 {
+    (millis / HOUR_MILLIS).clamp(0, u32::MAX.into()) as u32
+}
+
+/// What one piece of evidence showed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting<E = Arc<Entity>> {
+    pub evidence: Evidence,
+    /// Its `id`.
+    pub id: u64,
+    /// Its node, which may have expired.
+    pub node: u64,
+    pub start: i64,
+    pub millis: i64,
+    /// A hash of the record, by which a second import knows it.
+    pub fingerprint: u64,
+    pub facts: Facts<E>,
+    pub setting: Setting<E>,
+}
+
+/// What the evidence says by itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Facts<E = Arc<Entity>> {
+    pub entities: Vec<E>,
+    pub app: Option<E>,
+    pub shown: Option<Shown<E>>,
+    pub speaker: Option<E>,
+    /// For a call's frame or an utterance: the meeting's name as given, which may be empty.
+    pub call: Option<String>,
+    /// For an event: how its text passed through the app.
+    pub handled: Option<Link>,
+}
+
+/// What only a frame has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown<E = Arc<Entity>> {
+    pub place: E,
+    pub site: Option<E>,
+    pub screen: E,
+    /// The open file, or else the place.
+    pub focus: E,
+    pub topics: Vec<(E, u16)>,
+    pub placement: Placement,
+}
+
+/// What follows from the evidence around it; see [`super::settle`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting<E = Arc<Entity>> {
+    pub task: Option<E>,
+    /// Those of its topics that lead its task, or for an utterance its meeting.
+    pub task_topics: Vec<E>,
+    pub meeting: Option<E>,
+    pub before: Option<Before<E>>,
+}
+
+/// The frame that came before.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Before<E = Arc<Entity>> {
+    pub end: i64,
+    pub app: E,
+    pub focus: E,
+    pub screen: E,
+}
+
+impl Default for Facts {
+    fn default() -> Self {
+        Facts {
+            entities: Vec::new(),
+            app: None,
+            shown: None,
+            speaker: None,
+            call: None,
+            handled: None,
+        }
+    }
+}
+
+impl Default for Setting {
+    fn default() -> Self {
+        Setting { task: None, task_topics: Vec::new(), meeting: None, before: None }
+    }
+}
+
+impl<E> Sighting<E> {
+    pub fn end(&self) -> i64 {
+        self.start + self.millis
+    }
+
+    /// The same with every entity passed through `f`.
+    pub fn map<'s, F>(&'s self, mut f: impl FnMut(&'s E) -> F) -> Sighting<F> {
+        let Sighting { evidence, id, node, start, millis, fingerprint, ref facts, ref setting } =
+            *self;
+        let facts = Facts {
+            entities: facts.entities.iter().map(&mut f).collect(),
+            app: facts.app.as_ref().map(&mut f),
+            shown: facts.shown.as_ref().map(|shown| Shown {
+                place: f(&shown.place),
+                site: shown.site.as_ref().map(&mut f),
+                screen: f(&shown.screen),
+                focus: f(&shown.focus),
+                topics: shown.topics.iter().map(|(topic, score)| (f(topic), *score)).collect(),
+                placement: shown.placement,
+            }),
+            speaker: facts.speaker.as_ref().map(&mut f),
+            call: facts.call.clone(),
+            handled: facts.handled,
+        };
+        let setting = Setting {
+            task: setting.task.as_ref().map(&mut f),
+            task_topics: setting.task_topics.iter().map(&mut f).collect(),
+            meeting: setting.meeting.as_ref().map(&mut f),
+            before: setting.before.as_ref().map(|before| Before {
+                end: before.end,
+                app: f(&before.app),
+                focus: f(&before.focus),
+                screen: f(&before.screen),
+            }),
+        };
+        Sighting { evidence, id, node, start, millis, fingerprint, facts, setting }
+    }
+}
+
+/// A shard's sightings in order of time; none if there is no such shard.
+pub fn load(graph: &Snapshot, key: ShardKey) -> Result<Vec<Sighting>> {
+    read(graph, key, None)
+}
+
+/// Only those that involve an entity that is `wanted`.
+pub fn load_where(
+    graph: &Snapshot,
+    key: ShardKey,
+    wanted: impl Fn(&Entity) -> bool,
+) -> Result<Vec<Sighting>> {
+    read(graph, key, Some(&wanted))
+}
+
+fn read(
+    graph: &Snapshot,
+    key: ShardKey,
+    wanted: Option<&dyn Fn(&Entity) -> bool>,
+) -> Result<Vec<Sighting>> {
+    let row = SHARDS.get(graph, key.bytes())?.unwrap_or_default();
+    let entities: Vec<Arc<Entity>> = each(row.entities);
+    let chosen: Vec<bool> =
+        entities.iter().map(|entity| wanted.is_none_or(|wanted| wanted(entity))).collect();
+    let mut sightings = Vec::new();
+    for sighting in row.sightings.into_iter().map(Sighting::<u32>::from) {
+        let (mut whole, mut involved) = (true, wanted.is_none());
+        sighting.map(|at| match chosen.get(*at as usize) {
+            Some(chosen) => involved |= chosen,
+            None => whole = false,
+        });
+        if !whole {
+            return Err(SHARDS.damaged("an entity is missing"));
+        }
+        if involved {
+            sightings.push(sighting.map(|at| Arc::clone(&entities[*at as usize])));
+        }
+    }
+    Ok(sightings)
+}
+
+pub fn save(tx: &mut WriteTx, key: ShardKey, sightings: &[Sighting]) -> Result<()> {
+    if sightings.is_empty() {
+        return SHARDS.remove(tx, key.bytes());
+    }
+    let (mut entities, mut positions) = (Vec::new(), FxHashMap::default());
+    let mut position = |entity| {
+        *positions.entry(entity).or_insert_with(|| {
+            entities.push(v1::Entity::from(Arc::as_ref(entity)));
+            entities.len() as u32 - 1
+        })
+    };
+    let sightings = each(sightings.iter().map(|sighting| sighting.map(&mut position)));
+    SHARDS.put(tx, key.bytes(), &v1::Shard { entities, sightings })
+}
+
+/// The shards of these hours, in order.
+pub fn keys(graph: &Snapshot, hours: RangeInclusive<u32>) -> Result<Vec<ShardKey>> {
+    if hours.is_empty() {
+        return Ok(Vec::new());
+    }
+    let to = hours.end().checked_add(1).map(u32::to_be_bytes);
+    let keys = SHARDS.keys(graph, &hours.start().to_be_bytes(), to.as_ref().map(|to| &to[..]))?;
+    Ok(keys.iter().filter_map(|key| ShardKey::from_bytes(key)).collect())
+}

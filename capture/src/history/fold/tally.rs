@@ -1,0 +1,254 @@
+//! From sightings to nodes and edges: the one place that says which edges evidence gives.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::shard::{Shown, Sighting};
+use super::sums::{NodeSum, Source, Sum};
+use crate::extract::{Certainty, Entity, Label};
+use crate::history::schema::{Evidence, Link};
+
+/// Among how many of a frame's entities `co_occurs` is drawn, since pairs grow as the square.
+const CO_OCCURRING: usize = 5;
+
+/// `next` says what was looked at together, so any real pause breaks it.
+const NEXT_GAP_MILLIS: i64 = 2 * 60_000;
+
+pub type Id = Arc<str>;
+pub type EdgeKey = (Id, Link, Id);
+
+/// The node that each extracted id stands for. An id that is absent stands for none.
+pub type Aliases = FxHashMap<Id, Id>;
+
+/// A span of time in milliseconds: from the first, up to but without the second.
+pub type Span = (i64, i64);
+pub const ALL_TIME: Span = (i64::MIN, i64::MAX);
+
+/// The part of a sighting that lies within a span. An instant lies in the span that it begins.
+pub fn clip(sighting: &Sighting, (from, to): Span) -> Option<Span> {
+    let within =
+        sighting.start < to && (sighting.end() > from || sighting.start >= from) && from < to;
+    within.then(|| (sighting.start.max(from), sighting.end().min(to)))
+}
+
+/// The graph of some sightings.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub nodes: FxHashMap<Id, Node>,
+    pub edges: FxHashMap<EdgeKey, Sum>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Node {
+    pub total: NodeSum,
+    /// The nodes of the evidence that it was seen in.
+    pub evidence: Vec<u64>,
+}
+
+impl Tally {
+    /// The graph of one shard, without heat.
+    pub fn of(sightings: &[Sighting], aliases: &Aliases, span: Span) -> Tally {
+        let framed = sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame);
+        let on_screen: FxHashSet<&str> = framed
+            .filter_map(|frame| frame.setting.meeting.as_ref())
+            .map(|meeting| &*meeting.id)
+            .collect();
+        let mut tally = Tally::default();
+        for sighting in sightings {
+            if let Some(clipped) = clip(sighting, span) {
+                let mut pass = Pass {
+                    tally: &mut tally,
+                    aliases,
+                    sighting,
+                    span: clipped,
+                    linked: FxHashSet::default(),
+                };
+                pass.mentions(&on_screen);
+                if let Some(shown) = &sighting.facts.shown {
+                    pass.frame(shown);
+                    pass.switches(shown, span);
+                }
+            }
+        }
+        tally
+    }
+
+    /// Adds the tally of the shard of `hour`: the nodes that are `wanted`, and their edges.
+    pub fn absorb(
+        &mut self,
+        shard: Tally,
+        hour: u32,
+        half_life_hours: Option<f64>,
+        wanted: impl Fn(&Id) -> bool,
+    ) {
+        for (id, mut node) in shard.nodes.into_iter().filter(|(id, _)| wanted(id)) {
+            node.total.sum.warm(hour, half_life_hours);
+            let own = self.nodes.entry(id).or_default();
+            own.total.add(&node.total);
+            own.evidence.extend(node.evidence);
+        }
+        for (key, mut sum) in
+            shard.edges.into_iter().filter(|((from, _, to), _)| wanted(from) || wanted(to))
+        {
+            sum.warm(hour, half_life_hours);
+            self.edges.entry(key).or_default().add(&sum);
+        }
+    }
+}
+
+/// Adds one sighting to a tally, counting it at most once for each node and edge.
+struct Pass<'a> {
+    tally: &'a mut Tally,
+    aliases: &'a Aliases,
+    sighting: &'a Sighting,
+    span: Span,
+    linked: FxHashSet<(&'a str, Link, &'a str)>,
+}
+
+impl<'a> Pass<'a> {
+    /// What any kind of evidence gives.
+    fn mentions(&mut self, meetings_on_screen: &FxHashSet<&str>) {
+        let Sighting { facts, setting, .. } = self.sighting;
+        for entity in facts.entities.iter().chain(&facts.speaker) {
+            self.node(entity);
+        }
+        let certain = facts.entities.iter().filter(|entity| entity.certainty > Certainty::Guess);
+        let together: Vec<_> =
+            certain.take(CO_OCCURRING).filter_map(|entity| self.aliases.get(&entity.id)).collect();
+        for (at, a) in together.iter().enumerate() {
+            together[..at].iter().for_each(|b| self.join(a.min(b), Link::CoOccurs, a.max(b)));
+        }
+        if let Some(link) = facts.handled
+            && let Some(app) =
+                facts.app.as_ref().or(setting.before.as_ref().map(|before| &before.app))
+        {
+            self.node(app);
+            facts.entities.iter().for_each(|entity| self.edge(app, link, entity));
+        }
+        if let Some(meeting) = &setting.meeting {
+            // Speech during a call takes no time beyond the call's.
+            let counted = facts.shown.is_none() && meetings_on_screen.contains(&*meeting.id);
+            self.node_for(meeting, if counted { 0 } else { self.span.1 - self.span.0 });
+            facts.speaker.iter().for_each(|speaker| self.edge(speaker, Link::SpokeIn, meeting));
+            // The names on a call's screen are those of its participants.
+            let discussed = facts
+                .entities
+                .iter()
+                .filter(|entity| facts.shown.is_none() || entity.label != Label::Person);
+            discussed.for_each(|entity| self.edge(meeting, Link::Discussed, entity));
+        }
+    }
+
+    fn frame(&mut self, shown: &'a Shown) {
+        let Sighting { facts, setting, start, id, node, .. } = self.sighting;
+        let Shown { place, screen, .. } = shown;
+        self.node(place);
+        if let Some(total) = self.node(screen) {
+            total.offer_source(Source {
+                fresh: shown.placement.fresh,
+                start: *start,
+                id: *id,
+                node: *node,
+            });
+        }
+        self.edge(place, Link::HasScreen, screen);
+        if let Some(app) = &facts.app {
+            self.node(app);
+            self.edge(
+                app,
+                if place.label == Label::Page { Link::Visited } else { Link::HasWindow },
+                place,
+            );
+        }
+        if let Some(site) = &shown.site {
+            self.node(site);
+            self.edge(place, Link::OnSite, site);
+            let searches = facts.entities.iter().filter(|entity| entity.label == Label::Search);
+            searches.for_each(|search| self.edge(site, Link::Searched, search));
+        }
+        for entity in facts.entities.iter().chain(&setting.meeting) {
+            self.edge(place, Link::Shows, entity);
+            self.edge(screen, Link::Holds, entity);
+        }
+        let dwell = self.span.1 - self.span.0 + 1000;
+        for (topic, score) in &shown.topics {
+            // A topic that was merged into another sort of thing has no score.
+            let is_topic = self.aliases.get(&topic.id).is_some_and(|id| id.starts_with("topic:"));
+            if let Some(total) = self.node(topic).filter(|_| is_topic) {
+                total.score += i64::from(*score) * dwell;
+            }
+            self.edge(place, Link::About, topic);
+            self.edge(screen, Link::Holds, topic);
+        }
+        if let Some(task) = &setting.task {
+            self.node(task);
+            self.edge(task, Link::Includes, screen);
+            setting.task_topics.iter().for_each(|topic| self.edge(task, Link::About, topic));
+        }
+    }
+
+    /// The steps from the frame before, if that too lies within `span`.
+    fn switches(&mut self, shown: &'a Shown, span: Span) {
+        let Sighting { facts, setting, start, .. } = self.sighting;
+        let Some(before) = setting.before.as_ref().filter(|before| before.end > span.0) else {
+            return;
+        };
+        facts.app.iter().for_each(|app| self.edge(&before.app, Link::SwitchedTo, app));
+        self.edge(&before.focus, Link::Then, &shown.focus);
+        if start - before.end <= NEXT_GAP_MILLIS {
+            self.edge(&before.screen, Link::Next, &shown.screen);
+        }
+    }
+
+    fn node(&mut self, entity: &Arc<Entity>) -> Option<&mut NodeSum> {
+        self.node_for(entity, self.span.1 - self.span.0)
+    }
+
+    fn node_for(&mut self, entity: &Arc<Entity>, millis: i64) -> Option<&mut NodeSum> {
+        let id = self.aliases.get(&entity.id)?;
+        let Sighting { evidence, id: number, node: source, start, .. } = *self.sighting;
+        let node = self.tally.nodes.entry(id.clone()).or_default();
+        if node.evidence.last() != Some(&source) {
+            node.evidence.push(source);
+            node.total.sum.note(
+                self.span.0,
+                self.span.1,
+                millis,
+                (evidence == Evidence::Frame).then_some((start, number)),
+            );
+        }
+        if entity.certainty == Certainty::Opened
+            && entity.label.is_touchable()
+            && Label::of(id).is_some_and(|(label, _)| label.is_touchable())
+        {
+            node.total.score += 1;
+        }
+        if entity.id == *id {
+            node.total.offer(entity, start);
+        } else if entity.certainty > Certainty::Guess {
+            node.total.aliases.insert(entity.id.clone());
+        }
+        Some(&mut node.total)
+    }
+
+    fn edge(&mut self, from: &Entity, link: Link, to: &Entity) {
+        if let (Some(from), Some(to)) = (self.aliases.get(&from.id), self.aliases.get(&to.id)) {
+            self.join(from, link, to);
+        }
+    }
+
+    fn join(&mut self, from: &'a Id, link: Link, to: &'a Id) {
+        if from != to && self.linked.insert((from, link, to)) {
+            let (start, end) = self.span;
+            let frame =
+                (self.sighting.evidence == Evidence::Frame).then_some((0, self.sighting.id));
+            self.tally.edges.entry((from.clone(), link, to.clone())).or_default().note(
+                start,
+                end,
+                end - start,
+                frame,
+            );
+        }
+    }
+}

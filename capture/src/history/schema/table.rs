@@ -1,0 +1,78 @@
+//! Typed rows in the engine's side tables, where the history keeps what is not part of the graph.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use chronicle_engine::{Snapshot, WriteTx};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::history::Result;
+
+/// A longer row is stored as a zstd frame, if that is shorter.
+const PLAIN_BYTES: usize = 1 << 10;
+/// How a zstd frame starts. A row that starts so itself is always compressed.
+const COMPRESSED: [u8; 4] = zstd::zstd_safe::MAGICNUMBER.to_le_bytes();
+
+/// A side table whose values are `T` in postcard's encoding: a plain value, or a frozen type from
+/// [`rows`](super::rows).
+pub struct Table<T>(&'static str, PhantomData<fn() -> T>);
+
+impl<T: Serialize + DeserializeOwned> Table<T> {
+    pub const fn new(name: &'static str) -> Self {
+        Table(name, PhantomData)
+    }
+
+    pub fn get(&self, graph: &Snapshot, key: impl AsRef<[u8]>) -> Result<Option<T>> {
+        graph.side_get(self.0, key.as_ref())?.map(|bytes| self.decode(&bytes)).transpose()
+    }
+
+    pub fn put(&self, tx: &mut WriteTx, key: impl AsRef<[u8]>, row: &T) -> Result<()> {
+        let bytes = postcard::to_stdvec(row).map_err(|error| self.damaged(error))?;
+        let is_ambiguous = bytes.starts_with(&COMPRESSED);
+        let compressed = (is_ambiguous || bytes.len() > PLAIN_BYTES)
+            .then(|| zstd::bulk::compress(&bytes, 1).map_err(|error| self.damaged(error)))
+            .transpose()?
+            .filter(|compressed| is_ambiguous || compressed.len() < bytes.len());
+        Ok(tx.side_put(self.0, key.as_ref(), &compressed.unwrap_or(bytes))?)
+    }
+
+    pub fn remove(&self, tx: &mut WriteTx, key: impl AsRef<[u8]>) -> Result<()> {
+        Ok(tx.side_remove(self.0, key.as_ref())?)
+    }
+
+    /// The keys from `from` up to but without `to`, or to the end. Decodes no row.
+    pub fn keys(&self, graph: &Snapshot, from: &[u8], to: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
+        let mut keys = Vec::new();
+        graph.side_range(self.0, from, to, false, |key, _| {
+            keys.push(key.to_vec());
+            true
+        })?;
+        Ok(keys)
+    }
+
+    /// One seek.
+    pub fn has_rows(&self, graph: &Snapshot) -> Result<bool> {
+        let mut found = false;
+        graph.side_range(self.0, &[], None, false, |_, _| {
+            found = true;
+            false
+        })?;
+        Ok(found)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T> {
+        let bytes = match bytes.starts_with(&COMPRESSED) {
+            true => Cow::Owned(zstd::decode_all(bytes).map_err(|error| self.damaged(error))?),
+            false => Cow::Borrowed(bytes),
+        };
+        postcard::from_bytes(&bytes).map_err(|error| self.damaged(error))
+    }
+
+    pub fn damaged(&self, cause: impl std::fmt::Display) -> crate::history::Error {
+        chronicle_engine::Error::Damaged(
+            format!("a row of `{}` is unreadable: {cause}", self.0).into(),
+        )
+        .into()
+    }
+}

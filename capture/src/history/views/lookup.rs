@@ -1,0 +1,120 @@
+//! Finding entities by id, and by likeness of name.
+
+use std::collections::BTreeSet;
+
+use chronicle_engine::{Graph, NodeId, Snapshot};
+use rustc_hash::FxHashMap;
+
+use crate::extract::text::{fold, slug};
+use crate::extract::{Label, kin};
+use crate::history::evidence::sessions;
+use crate::history::fold::registry::Registry;
+use crate::history::fold::tally::Id;
+use crate::history::schema::Names;
+use crate::history::{Error, Result};
+
+/// A name is compared with this many of its neighbours in alphabetical order.
+const NEIGHBOURS: usize = 8;
+
+/// An id as it is stored, if it was typed as the name reads: `ticket:BILL-142`, `person:Maya Chen`.
+pub fn normal(id: &str) -> Id {
+    let id = id.trim();
+    match Label::of(id) {
+        Some((Label::File, name)) => format!("file:{}", fold(name).replace(' ', "+")).into(),
+        Some((Label::Ticket | Label::Pr, key)) => {
+            fold(&id.replacen(key, key.trim_start_matches(['#', '!']), 1)).into()
+        }
+        Some((
+            label @ (Label::Person
+            | Label::Topic
+            | Label::Customer
+            | Label::Project
+            | Label::App
+            | Label::Search),
+            name,
+        )) => format!("{}:{}", label.as_str(), slug(name)).into(),
+        Some((Label::Symbol, _)) => fold(id).into(),
+        _ => id.into(),
+    }
+}
+
+/// The ids and nodes that `id` may mean.
+fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
+    let (mut registry, id) = (Registry::load(graph)?, normal(id));
+    let mut ids = registry.relatives(graph, &id)?;
+    ids.retain(|other| *other == id || kin::short_id(other).as_deref() == Some(&id));
+    let mut found = BTreeSet::new();
+    for other in ids {
+        let Some(target) = registry.resolve(graph, &other)? else { continue };
+        found.extend(registry.entry(graph, &target)?.node.map(|node| (target, NodeId(node))));
+        if other == id && !found.is_empty() {
+            break;
+        }
+    }
+    Ok(found)
+}
+
+/// The nodes that an id may mean: a full id, one that was merged away, or a short one such as
+/// `pr:882`. More than one means that it is ambiguous.
+pub fn find(graph: &Snapshot, id: &str) -> Result<Vec<NodeId>> {
+    if let Some(number) = id.trim().strip_prefix("session:").and_then(|number| number.parse().ok())
+    {
+        return match sessions::node(graph, number) {
+            Err(Error::NoSession(_)) => Ok(Vec::new()),
+            node => Ok(vec![node?]),
+        };
+    }
+    Ok(candidates(graph, id)?.into_iter().map(|(_, node)| node).collect())
+}
+
+/// The full id of the one entity that `id` means.
+pub fn only_entity(graph: &Snapshot, id: &str) -> Result<Id> {
+    let mut found: Vec<Id> = candidates(graph, id)?.into_iter().map(|(id, _)| id).collect();
+    match found.len() {
+        0 => Err(Error::NoEntity(id.to_owned())),
+        1 => Ok(found.remove(0)),
+        _ => Err(Error::Ambiguous {
+            id: id.to_owned(),
+            candidates: found.iter().map(ToString::to_string).collect(),
+        }),
+    }
+}
+
+/// Pairs of entities whose names are at least `threshold` alike, on a scale from 0 to 1, most alike
+/// first: merges that are worth a look. Names that differ in a number are never alike.
+pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId, f64)>> {
+    let names = Names::of(graph)?;
+    let mut pairs = FxHashMap::default();
+    for label in
+        [Label::App, Label::Topic, Label::File, Label::Person, Label::Project, Label::Customer]
+    {
+        let (mut nodes, mut named) = (Vec::new(), Vec::new());
+        graph.scan(Some(names.labels[label as usize]), NodeId(0), usize::MAX, &mut nodes)?;
+        for node in nodes {
+            let (name, project) =
+                (graph.property(node.into(), names.name)?, graph.get(node.into(), "project")?);
+            named.extend(name.as_str().map(|name| (fold(name), node, project)));
+        }
+        // Sorted forwards and then backwards, like names are neighbours wherever they differ.
+        for _ in 0..2 {
+            named.sort();
+            for (at, (name, node, project)) in named.iter().enumerate() {
+                for (other_name, other, other_project) in named[at + 1..].iter().take(NEIGHBOURS) {
+                    let apart =
+                        !project.is_null() && !other_project.is_null() && project != other_project;
+                    let same_numbers =
+                        name.matches(char::is_numeric).eq(other_name.matches(char::is_numeric));
+                    let likeness = strsim::normalized_damerau_levenshtein(name, other_name);
+                    if !apart && same_numbers && likeness >= threshold {
+                        pairs.insert((*node.max(other), *node.min(other)), likeness);
+                    }
+                }
+            }
+            named.iter_mut().for_each(|(name, ..)| *name = name.chars().rev().collect());
+        }
+    }
+    let mut pairs: Vec<_> =
+        pairs.into_iter().map(|((newer, older), likeness)| (newer, older, likeness)).collect();
+    pairs.sort_by(|a, b| b.2.total_cmp(&a.2).then((a.0, a.1).cmp(&(b.0, b.1))));
+    Ok(pairs)
+}

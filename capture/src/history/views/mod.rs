@@ -1,0 +1,5 @@
+//! Reads a history without changing it.
+
+pub(super) mod lookup;
+pub(super) mod scope;
+mod sources;

@@ -1,0 +1,135 @@
+//! Scopes: the graph that some sessions, or some span of time, would give by themselves.
+
+use std::collections::BTreeMap;
+
+use chronicle_engine::{Graph, NodeId, Snapshot, View};
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+use super::sources::Sources;
+use crate::extract::{Certainty, Label};
+use crate::history::Result;
+use crate::history::documents::InScope;
+use crate::history::evidence::sessions;
+use crate::history::fold::registry::Registry;
+use crate::history::fold::shard::{self, ShardKey};
+use crate::history::fold::tally::{ALL_TIME, Aliases, Span, Tally, clip};
+use crate::history::schema::{Evidence, Meta, Names, datetime, seconds};
+
+/// A part of the history. What is left out does not narrow it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scope {
+    pub sessions: Vec<u64>,
+    pub from: Option<Timestamp>,
+    /// The first moment that is outside.
+    pub to: Option<Timestamp>,
+    /// Only the evidence of these screens, meetings and memories, such as `screen:41`.
+    pub sources: Option<Vec<String>>,
+}
+
+/// The view of a scope, or none if that is the whole graph. It costs what the scope holds.
+///
+/// Evidence that crosses an edge of the span counts only for its part within.
+pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
+    if *scope == Scope::default() {
+        return Ok(None);
+    }
+    let (names, meta) = (Names::of(graph)?, Meta::load(graph)?);
+    let millis = |time: Option<Timestamp>, open| time.map_or(open, |time| time.as_millisecond());
+    let span = (millis(scope.from, ALL_TIME.0), millis(scope.to, ALL_TIME.1));
+    let (mut view, mut tally) = (View::default(), Tally::default());
+    let (mut registry, mut aliases) = (Registry::load(graph)?, Aliases::default());
+    // Each session's frames within the span: how many, and how long.
+    let mut recorded: BTreeMap<u64, (i64, i64)> = BTreeMap::new();
+    let sources = scope.sources.as_ref().map(|ids| Sources::load(graph, &mut registry, ids));
+    let sources = sources.transpose()?;
+    let mut keys = shards(graph, &scope.sessions, span, meta.longest_millis)?;
+    keys.retain(|key| sources.as_ref().is_none_or(|sources| sources.may_be_in(*key)));
+    let mut text = InScope::default();
+    for key in keys {
+        let mut sightings = shard::load(graph, key)?;
+        sources.iter().for_each(|sources| sources.retain(&mut sightings));
+        for (sighting, (start, end)) in
+            sightings.iter().filter_map(|sighting| Some((sighting, clip(sighting, span)?)))
+        {
+            let cut = (end - start < sighting.millis)
+                .then(|| vec![(names.ts, datetime(start)), (names.secs, seconds(end - start))]);
+            if graph.contains(NodeId(sighting.node))? {
+                view.show_node(NodeId(sighting.node), cut.unwrap_or_default());
+                text.add(sighting.evidence, sighting.id, sighting.node, (start, end));
+            }
+            let (frames, millis) = recorded.entry(key.session).or_default();
+            if sighting.evidence == Evidence::Frame {
+                (*frames, *millis) = (*frames + 1, *millis + end - start);
+            }
+        }
+        registry.resolve_all(graph, &sightings, &mut aliases)?;
+        tally.absorb(Tally::of(&sightings, &aliases, span), key.hour, meta.half_life_hours, |_| {
+            true
+        });
+    }
+    for (session, (frames, millis)) in recorded.into_iter().filter(|(session, _)| *session != 0) {
+        view.show_node(
+            sessions::node(graph, session)?,
+            vec![(names.count, frames.into()), (names.secs, seconds(millis))],
+        );
+    }
+
+    let mut nodes = FxHashMap::default();
+    for (id, part) in &tally.nodes {
+        let whole = registry.entry(graph, id)?;
+        let (Some(node), Some((label, _))) = (whole.node.map(NodeId), Label::of(id)) else {
+            continue;
+        };
+        let mut properties = part.total.properties(label, &names);
+        if label == Label::Screen && part.total.text_sources() != whole.total.text_sources() {
+            properties.extend(part.total.text_properties(graph, &names)?);
+        }
+        // A stretch of work that the sources are only a part of goes by what they show.
+        if let (Label::Task, Some(_), Some((_, face))) = (label, &sources, &part.total.face) {
+            for (detail, text) in &face.details {
+                properties.push((names.details[*detail as usize], text.clone().into()));
+            }
+            if face.certainty < Certainty::Opened {
+                properties.push((names.name, face.name.clone().into()));
+            }
+        }
+        view.show_node(node, properties);
+        nodes.insert(id, node);
+    }
+    let located = tally.edges.iter().filter_map(|((from, link, to), sum)| {
+        Some(((*nodes.get(from)?, *link, *nodes.get(to)?), sum))
+    });
+    for ((from, link, to), sum) in located.collect::<BTreeMap<_, _>>() {
+        view.add_edge(from, names.links[link as usize], to, sum.properties(&names));
+    }
+    text.show(graph, &names, &mut view)?;
+    // Citations, and whatever the user has asserted, hold wherever both ends are in scope.
+    for (kind, _) in graph.catalog().names().filter(|(kind, _)| !names.links.contains(kind)) {
+        if graph.edge_count(Some(kind))? > 0 {
+            view.show_edges(kind);
+        }
+    }
+    Ok(Some(view))
+}
+
+fn shards(
+    graph: &Snapshot,
+    sessions: &[u64],
+    (from, to): Span,
+    longest_millis: i64,
+) -> Result<Vec<ShardKey>> {
+    let hours = shard::hour(from.saturating_sub(longest_millis))..=shard::hour(to);
+    if sessions.is_empty() {
+        return shard::keys(graph, hours);
+    }
+    let mut keys = Vec::new();
+    for session in sessions {
+        keys.extend(
+            sessions::shards(graph, *session)?.into_iter().filter(|key| hours.contains(&key.hour)),
+        );
+    }
+    keys.sort();
+    keys.dedup();
+    Ok(keys)
+}

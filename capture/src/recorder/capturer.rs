@@ -1,0 +1,108 @@
+//! The thread that makes a process able to capture: it stands by until capture is wanted and
+//! `capture.lock` is free, and then takes a turn.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::control::{self, Wishes};
+use super::turn::Turn;
+use crate::home::Home;
+use crate::home::settings::Settings;
+use crate::sources::screen::watchdog::{can_capture, disabled};
+
+/// How soon a pause, a stop, a copy or the death of the capturing process is noticed.
+pub(super) const TICK: Duration = Duration::from_millis(500);
+/// How long a process that cannot capture waits before it tries again.
+const RETRY: Duration = Duration::from_secs(5);
+
+/// When a process captures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// While a session runs.
+    Sessions,
+    /// Between sessions too, if the `always_on` setting says so.
+    AlwaysOn,
+}
+
+/// Dropping it writes what is pending and passes the lock on; sessions stay open for the next holder.
+#[derive(Debug)]
+pub struct Capturer(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Capturer {
+    /// Does nothing under `CHRONICLE_DISABLE_CAPTURE`. `on_turn` is told when this process begins to
+    /// capture, and when it ends.
+    pub fn spawn(home: Home, role: Role, on_turn: fn(bool)) -> Capturer {
+        if disabled().is_some() {
+            return Capturer(None);
+        }
+        let (alive, dropped) = mpsc::channel();
+        let thread = std::thread::Builder::new()
+            .name("capture".into())
+            .spawn(move || stand_by(&home, role, on_turn, &Leash(dropped)));
+        Capturer(
+            thread
+                .inspect_err(|error| tracing::warn!("cannot capture: {error}"))
+                .ok()
+                .map(|thread| (alive, thread)),
+        )
+    }
+}
+
+impl Drop for Capturer {
+    fn drop(&mut self) {
+        if let Some((alive, thread)) = self.0.take() {
+            drop(alive);
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Tells the thread when its [`Capturer`] has been dropped.
+pub(super) struct Leash(Receiver<()>);
+
+impl Leash {
+    /// False, at once, if it is time to end.
+    pub fn sleep(&self, length: Duration) -> bool {
+        self.0.recv_timeout(length) != Err(RecvTimeoutError::Disconnected)
+    }
+}
+
+fn stand_by(home: &Home, role: Role, on_turn: fn(bool), leash: &Leash) {
+    let declare = || {
+        can_capture()
+            .ok()
+            .and_then(|()| home.create().ok())
+            .and_then(|()| control::declare_ready(home))
+    };
+    let (mut ready, mut tried) = (declare(), Instant::now());
+    loop {
+        let mut rest = TICK;
+        let always_on = || {
+            role == Role::AlwaysOn && Settings::load(home).is_ok_and(|settings| settings.always_on)
+        };
+        if !Wishes::read(home).sessions.is_empty() || always_on() {
+            if ready.is_none() && tried.elapsed() >= RETRY {
+                (ready, tried) = (declare(), Instant::now());
+            }
+            // With nobody able to capture, someone must still record the gap and end sessions on time.
+            if (ready.is_some() || !control::anyone_ready(home))
+                && let Some(_lock) = control::take_capture_lock(home)
+            {
+                on_turn(true);
+                let turn = Turn::take(home, role, &mut ready, leash);
+                on_turn(false);
+                if let Err(error) = turn {
+                    tracing::warn!("cannot capture: {error}");
+                    if matches!(error, crate::Error::Damaged(_)) {
+                        return;
+                    }
+                    rest = RETRY;
+                }
+            }
+        }
+        if !leash.sleep(rest) {
+            return;
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Tries each thing that recording needs, for real, and says how to mend what fails. Stores nothing.
+
+use std::sync::Arc;
+
+use super::{control, withheld};
+use crate::history::History;
+use crate::home::Home;
+use crate::home::settings::Settings;
+use crate::privacy::{Rules, Verdict};
+use crate::sources::screen::Check;
+use crate::sources::screen::Fault;
+use crate::sources::screen::observer::{Observer, Policy};
+use crate::sources::screen::ocr::{self, Reader, languages, pieces};
+use crate::sources::screen::picture::{Gray, Screenshot};
+use crate::sources::screen::probe::{Focus, Probe};
+use crate::sources::screen::watchdog::{Watchdog, disabled};
+
+const OFF: &str = "off in the settings";
+
+/// What this process, on this machine, can capture now.
+pub fn doctor(home: &Home) -> Vec<Check> {
+    let loaded = Settings::load(home)
+        .and_then(|settings| Ok(Policy { rules: Rules::new(&settings)?, settings }));
+    let settings = loaded
+        .as_ref()
+        .map(|_| "valid".into())
+        .map_err(|error| Fault::new(error.to_string(), "correct the file, or delete it"));
+    let mut checks =
+        vec![Check::required("home", try_home(home)), Check::required("settings", settings)];
+    let policy = Arc::new(loaded.unwrap_or_default());
+    let shared = policy.clone();
+    let screen = disabled().map_or_else(
+        || Watchdog::new().ask(move |observer| Ok(try_screen(observer, &shared))),
+        Err,
+    );
+    checks.extend(screen.unwrap_or_else(|fault| vec![Check::required("display", Err(fault))]));
+    let held_back = withheld::last(home)
+        .filter(|_| !policy.settings.record_unverified_browsers)
+        .map(|app| withheld::fault(&app));
+    let untold = held_back.filter(|fault| checks.iter().all(|check| check.detail != fault.cause));
+    checks.extend(untold.map(|fault| Check::optional("browser", Err(fault))));
+    checks.push(Check::optional("ocr", try_ocr(&policy.settings)));
+    let recorder = match (
+        control::paused(home, jiff::Timestamp::now()),
+        control::gap(home),
+        control::capturing(home),
+    ) {
+        (Some(_), ..) => Err(Fault::new("capture is paused", "run `chronicle resume`")),
+        (None, Some(why), _) => Err(Fault::new(why, "mend that, and capture resumes by itself")),
+        (None, None, Some(pid)) => Ok(format!("process {pid} is capturing")),
+        (None, None, None) => Ok("nothing is being captured".into()),
+    };
+    checks.push(Check::optional("recorder", recorder));
+    checks
+}
+
+/// What a recording with these settings will lack, that can be known without looking at the screen.
+pub fn shortcomings(settings: &Settings) -> Option<String> {
+    let usable = settings.ocr.then(|| ocr::usable(&languages::wanted(&settings.ocr_languages)))?;
+    usable.map_or_else(
+        |fault| Some(format!("windows that expose no text will be recorded without it: {fault}")),
+        |(_, lack)| Some(lack?.to_string()),
+    )
+}
+
+fn try_home(home: &Home) -> Result<String, Fault> {
+    let fault = |error: &dyn std::fmt::Display| {
+        Fault::new(error.to_string(), "set CHRONICLE_HOME to a folder of your own with free space")
+    };
+    home.create().map_err(|error| fault(&error))?;
+    tempfile::tempfile_in(home.root())
+        .and_then(|mut file| std::io::Write::write_all(&mut file, &[0; 4096]))
+        .map_err(|error| fault(&error))?;
+    History::open(home)
+        .and_then(|history| history.running_sessions())
+        .map_err(|error| fault(&error))?;
+    Ok(home.root().display().to_string())
+}
+
+fn try_screen(observer: &mut Observer, policy: &Policy) -> Vec<Check> {
+    let probe = observer.probe();
+    let mut checks = probe.checks();
+    let nothing = || {
+        Fault::new(
+            "no window has the focus, so text and screenshots were not tried",
+            "click a window and try again",
+        )
+    };
+    match probe.focus() {
+        Err(fault) => checks.push(Check::required("window", Err(fault))),
+        Ok(None) => checks.push(Check::optional("window", Err(nothing()))),
+        Ok(Some(focus)) => checks.extend(try_window(probe, &focus, policy)),
+    }
+    let idle = probe.presence().idle.map(|idle| format!("last input {} s ago", idle.as_secs()));
+    let untold = || {
+        Fault::new(
+            "this desktop does not tell when you are away",
+            "lock the screen, or run `chronicle pause`, when you leave",
+        )
+    };
+    checks.push(Check::optional("idle", idle.ok_or_else(untold)));
+    let clipboard = if policy.settings.clipboard {
+        probe.clipboard().map(|_| "readable".into())
+    } else {
+        Ok(OFF.into())
+    };
+    checks.push(Check::optional("clipboard", clipboard));
+    checks
+}
+
+/// The doctor keeps to the exclusions too.
+fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Check> {
+    let app = &focus.app;
+    let fault = match policy.rules.judge(&focus.window()) {
+        Verdict::Record => None,
+        Verdict::Skip => Some(Fault::new(
+            "the window in front is excluded or private, so it was not read",
+            "try again from another window",
+        )),
+        Verdict::AppOnly => Some(withheld::fault(app)),
+    };
+    if let Some(fault) = fault {
+        return vec![Check::optional("window", Err(fault))];
+    }
+    let text = probe.text(focus).map(|read| match read.text.chars().count() {
+        0 => format!("{app} exposes none, so OCR reads it"),
+        count => format!("{count} characters from {app}"),
+    });
+    let mut screenshot = || {
+        let picture = probe.picture(focus)?;
+        let encoded = Screenshot::new(&picture)
+            .ok_or_else(|| Fault::new("the window is empty or too large", "try another window"))?;
+        Ok(format!(
+            "{} x {}, {} kB",
+            picture.width,
+            picture.height,
+            encoded.webp.len().div_ceil(1000)
+        ))
+    };
+    let screenshot = if policy.settings.screenshots || policy.settings.ocr {
+        screenshot()
+    } else {
+        Ok(OFF.into())
+    };
+    let mut checks = vec![
+        Check::required("window", Ok(app.clone())),
+        Check::optional("text", text),
+        Check::optional("screenshot", screenshot),
+    ];
+    if focus.is_browser() {
+        let hidden =
+            || Fault::new(format!("{app} does not tell its address"), withheld::BROWSER_FIX);
+        checks.push(Check::optional(
+            "address",
+            focus.url.as_ref().map(|_| format!("read from {app}")).ok_or_else(hidden),
+        ));
+    }
+    checks
+}
+
+/// Has tesseract read a line of known text.
+fn try_ocr(settings: &Settings) -> Result<String, Fault> {
+    if !settings.ocr {
+        return Ok(OFF.into());
+    }
+    let wanted = languages::wanted(&settings.ocr_languages);
+    let (usable, lack) = ocr::usable(&wanted)?;
+    let specimen = specimen();
+    let (mut reader, mut line) =
+        (Reader::default(), pieces::pack(pieces::cut(&specimen), &specimen));
+    reader.queue(&mut line);
+    reader.read(&wanted)?;
+    if !reader.reading(&line, &Rules::default()).is_some_and(|reading| reading.text.contains("147"))
+    {
+        return Err(Fault::new(
+            "tesseract could not read a test line",
+            "install it and its language data again",
+        ));
+    }
+    lack.map_or(Ok(format!("tesseract, reading {}", usable.join(", "))), Err)
+}
+
+/// The digits 1472, which every language's data can read.
+fn specimen() -> Gray {
+    const ROWS: [&str; 9] = [
+        "                           ",
+        "   #      #  #####  ###    ",
+        "  ##     ##      # #   #   ",
+        "   #    # #     #      #   ",
+        "   #   #  #     #     #    ",
+        "   #   #####   #     #     ",
+        "   #      #    #    #      ",
+        "  ###     #    #   #####   ",
+        "                           ",
+    ];
+    let row = |row: &str| {
+        row.bytes()
+            .flat_map(|cell| [if cell == b'#' { 0 } else { 255 }; 2])
+            .collect::<Vec<u8>>()
+            .repeat(2)
+    };
+    Gray {
+        width: ROWS[0].len() * 2,
+        height: ROWS.len() * 2,
+        bytes: ROWS.into_iter().flat_map(row).collect(),
+    }
+}

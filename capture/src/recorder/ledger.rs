@@ -1,0 +1,160 @@
+//! The recorder's writes, masked and in order. Those that fail, on a full disk for one, are kept
+//! and tried again with the next.
+
+use std::collections::{HashMap, VecDeque};
+
+use jiff::Timestamp;
+
+use super::sessions::close;
+use super::timeline::Step;
+use crate::Result;
+use crate::history::{self, History, Session};
+use crate::home::Home;
+use crate::home::settings::Settings;
+use crate::maintenance::Retention;
+use crate::privacy::{Redacted, Rules};
+use crate::record::Record;
+
+/// With this many writes failed and waiting, further samples are a gap.
+const MAX_BACKLOG: usize = 200;
+/// An open store caches the pages that it writes, and a recorder seldom needs them again. So that
+/// memory does not grow with the day's history, the store is opened anew after this many writes.
+const WRITES_AN_OPENING: usize = 64;
+
+enum Entry {
+    Append { session: Option<u64>, records: Vec<Redacted>, has_frame: bool },
+    Lengthen(f64),
+    Stop(Session, Timestamp),
+}
+
+pub(super) struct Ledger {
+    home: Home,
+    history: History,
+    writes: usize,
+    retention: Retention,
+    backlog: VecDeque<Entry>,
+    /// Screenshots by path. Each is written just before its frame, and never without it.
+    images: HashMap<String, Vec<u8>>,
+    /// The frame that `Lengthen` means, unless it was excluded or its session deleted.
+    frame: Option<u64>,
+    failure: Option<String>,
+}
+
+impl Ledger {
+    pub fn new(home: Home, history: History) -> Ledger {
+        Ledger {
+            retention: Retention::new(home.clone(), history.clone()),
+            home,
+            history,
+            writes: 0,
+            backlog: VecDeque::new(),
+            images: HashMap::new(),
+            frame: None,
+            failure: None,
+        }
+    }
+
+    /// Takes a screenshot for a frame that is about to be added, and gives its path.
+    pub fn keep(&mut self, webp: Vec<u8>, at: Timestamp) -> Option<String> {
+        // The hash keeps a clock that was set back from overwriting anything.
+        let path = format!(
+            "screenshots/{}-{}.webp",
+            at.strftime("%Y-%m-%d/%H%M%S%3f"),
+            &blake3::hash(&webp).to_hex()[..8]
+        );
+        self.failure.is_none().then(|| {
+            self.images.insert(path.clone(), webp);
+            path
+        })
+    }
+
+    pub fn add(&mut self, step: Step, rules: &Rules) {
+        self.backlog.push_back(match step {
+            Step::Lengthen(secs) => Entry::Lengthen(secs),
+            Step::Append(session, records) => Entry::Append {
+                session,
+                has_frame: records.iter().any(|record| matches!(record, Record::Frame(_))),
+                records: records.into_iter().filter_map(|record| rules.redact(record)).collect(),
+            },
+        });
+    }
+
+    pub fn stop(&mut self, session: Session, at: Timestamp) {
+        self.backlog.push_back(Entry::Stop(session, at));
+    }
+
+    /// Why no more samples can be taken in, if so.
+    pub fn overflow(&self) -> Option<String> {
+        self.failure.clone().filter(|_| self.backlog.len() >= MAX_BACKLOG)
+    }
+
+    pub fn write(&mut self, settings: &Settings) {
+        self.retention.admit(self.images.values().map(|webp| webp.len() as u64).sum());
+        let written = self.write_backlog(settings);
+        // After a failure the frames still wait, but their pictures are the first thing to do without.
+        self.images.clear();
+        let failure = written.err().map(|error| format!("cannot write to the history: {error}"));
+        if let Some(failure) = failure.as_ref().filter(|_| failure != self.failure) {
+            tracing::warn!("{failure}");
+        }
+        self.failure = failure;
+    }
+
+    fn write_backlog(&mut self, settings: &Settings) -> Result<()> {
+        if self.writes >= WRITES_AN_OPENING {
+            (self.history, self.writes) = (History::open(&self.home)?, 0);
+        }
+        if let (Some(Entry::Append { .. }), Ok(hours)) =
+            (self.backlog.back(), settings.half_life_hours())
+        {
+            self.history.set_half_life_hours(hours)?;
+        }
+        while let Some(entry) = self.backlog.front() {
+            match entry {
+                Entry::Lengthen(secs) => {
+                    if let Some(frame) = self.frame {
+                        self.history.lengthen(frame, *secs)?;
+                    }
+                }
+                Entry::Stop(session, at) => close(&self.home, &self.history, session, *at)?,
+                Entry::Append { session, records, has_frame } => {
+                    let frame = self.append(*session, records)?;
+                    self.frame = if *has_frame { frame } else { self.frame };
+                }
+            }
+            self.backlog.pop_front();
+            self.writes += 1;
+        }
+        Ok(())
+    }
+
+    fn append(&self, session: Option<u64>, records: &[Redacted]) -> Result<Option<u64>> {
+        let image = records.iter().find_map(|record| {
+            if let Record::Frame(frame) = record.record() {
+                frame.screenshot.as_ref()
+            } else {
+                None
+            }
+        });
+        let saved = image.filter(|path| {
+            self.images.get(*path).is_some_and(|webp| self.home.write(path, webp).is_ok())
+        });
+        let appended = if saved == image {
+            self.history.append(records, session)
+        } else {
+            self.history.append(
+                &records.iter().cloned().map(Redacted::without_screenshot).collect::<Vec<_>>(),
+                session,
+            )
+        };
+        if let (Err(_), Some(path)) = (&appended, saved) {
+            let _ = std::fs::remove_file(self.home.root().join(path));
+        }
+        match appended {
+            Ok(appended) => Ok(appended.last_frame),
+            // It was deleted while it was being recorded, and must stay so.
+            Err(history::Error::NoSession(_)) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! The thread behind the sampler: it turns pixels into text, at a pace, and samples into writes.
+//!
+//! Samples wait here, in order and in memory only, until OCR has time for them. Waiting drops no
+//! text, and makes it cheaper: one run of tesseract then serves several samples.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::ledger::Ledger;
+use super::timeline::{Sample, Shown, Step, Timeline};
+use crate::history::{History, Session};
+use crate::home::Home;
+use crate::record::{Record, TextSource};
+use crate::sources::screen::Sight;
+use crate::sources::screen::observer::{Content, Policy};
+use crate::sources::screen::ocr::{Reader, languages};
+use crate::{Error, Result};
+
+/// The OCR time that each sample earns: 6% of a core at the default interval.
+const OCR_SECS_PER_SAMPLE: f64 = 0.3;
+const OCR_SECS_SAVED: f64 = 2.0;
+/// Past either limit, OCR runs whatever it costs.
+const MAX_WAIT: Duration = Duration::from_secs(20);
+const MAX_UNREAD_BYTES: usize = 1 << 20;
+/// How far sampling may run ahead while OCR is slow or another process holds the store: some forty
+/// screens of packed pixels, or thousands of samples that found no change.
+const MAX_QUEUED_BYTES: usize = 6 << 20;
+const BEHIND: &str = "the recorder is waiting for OCR, or for another process that holds the store";
+
+pub(super) enum Order {
+    Sample(Sample<Option<Content>>, Arc<Policy>),
+    /// An event for this session.
+    Note(Option<u64>, Record),
+    /// End this session, once all before it is written.
+    Stop(Session, Timestamp),
+}
+
+impl Order {
+    fn bytes(&self) -> usize {
+        const OVERHEAD: usize = 1024;
+        let Self::Sample(Sample { sight: Sight::Window { content: Some(content), .. }, .. }, _) =
+            self
+        else {
+            return OVERHEAD;
+        };
+        let pixels: usize = content.pieces.iter().flatten().map(|piece| piece.packed.len()).sum();
+        OVERHEAD
+            + content.exposed.len()
+            + pixels
+            + content.screenshot.as_ref().map_or(0, |image| image.webp.len())
+    }
+}
+
+/// Dropping it waits until all that it was sent is written.
+pub(super) struct Scribe {
+    thread: Option<(Sender<Order>, JoinHandle<()>)>,
+    load: Arc<Load>,
+}
+
+/// What the thread tells the sampler.
+#[derive(Default)]
+struct Load {
+    queued_bytes: AtomicUsize,
+    /// Why the ledger takes no more.
+    overflow: Mutex<Option<String>>,
+}
+
+impl Scribe {
+    /// `gap` is the one that an earlier recorder left open.
+    pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Scribe> {
+        let (orders, inbox) = mpsc::channel::<Order>();
+        let load = Arc::<Load>::default();
+        let told = Arc::clone(&load);
+        let work = move || {
+            let mut desk = Desk::new(Ledger::new(home, history), gap);
+            loop {
+                match inbox.recv_timeout(MAX_WAIT) {
+                    Ok(order) => {
+                        told.queued_bytes.fetch_sub(order.bytes(), Ordering::Relaxed);
+                        desk.take(order);
+                    }
+                    Err(RecvTimeoutError::Timeout) => desk.clear(),
+                    Err(RecvTimeoutError::Disconnected) => break desk.clear(),
+                }
+                *told.overflow.lock().unwrap_or_else(PoisonError::into_inner) =
+                    desk.ledger.overflow();
+            }
+        };
+        let thread = std::thread::Builder::new().name("scribe".into()).spawn(work);
+        let thread = thread.map_err(|error| Error::Recording(error.to_string()))?;
+        Ok(Scribe { thread: Some((orders, thread)), load })
+    }
+
+    /// Whether as much is queued as may be. What is sent all the same is still written.
+    pub fn is_behind(&self) -> bool {
+        self.load.queued_bytes.load(Ordering::Relaxed) > MAX_QUEUED_BYTES
+    }
+
+    /// Why no sample should be taken now, if so.
+    pub fn trouble(&self) -> Option<String> {
+        let overflow = self.load.overflow.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        overflow.or_else(|| self.is_behind().then(|| BEHIND.into()))
+    }
+
+    pub fn send(&self, order: Order) {
+        let Some((orders, _)) = &self.thread else { return };
+        self.load.queued_bytes.fetch_add(order.bytes(), Ordering::Relaxed);
+        // Were the thread to die, the sampler must not go on as if it were recording.
+        assert!(orders.send(order).is_ok(), "the recorder's writing thread has died");
+    }
+}
+
+impl Drop for Scribe {
+    fn drop(&mut self) {
+        if let Some((orders, thread)) = self.thread.take() {
+            drop(orders);
+            let _ = thread.join();
+        }
+    }
+}
+
+struct Desk {
+    waiting: VecDeque<(Instant, Order)>,
+    reader: Reader,
+    ocr_secs: f64,
+    /// The last OCR fault, which is told once.
+    ocr_fault: Option<String>,
+    policy: Arc<Policy>,
+    /// The last content, which a sample that found no change repeats.
+    shown: Shown,
+    timeline: Timeline,
+    ledger: Ledger,
+}
+
+impl Desk {
+    fn new(ledger: Ledger, gap: Option<String>) -> Desk {
+        Desk {
+            waiting: VecDeque::new(),
+            reader: Reader::default(),
+            ocr_secs: OCR_SECS_SAVED,
+            ocr_fault: None,
+            policy: Arc::default(),
+            shown: Shown::default(),
+            timeline: Timeline::new(gap),
+            ledger,
+        }
+    }
+
+    fn take(&mut self, mut order: Order) {
+        let mut urgent = matches!(order, Order::Stop(..));
+        if let Order::Sample(sample, policy) = &mut order {
+            self.policy = policy.clone();
+            self.ocr_secs = (self.ocr_secs + OCR_SECS_PER_SAMPLE).min(OCR_SECS_SAVED);
+            match &mut sample.sight {
+                Sight::Window { content: Some(Content { pieces: Some(pieces), .. }), .. } => {
+                    self.reader.queue(pieces)
+                }
+                Sight::Gap(_) => urgent = true,
+                _ => {}
+            }
+        }
+        self.waiting.push_back((Instant::now(), order));
+        let overdue = self.waiting.front().is_some_and(|(since, _)| since.elapsed() >= MAX_WAIT);
+        if urgent
+            || overdue
+            || self.ocr_secs > 0.0
+            || !(1..MAX_UNREAD_BYTES).contains(&self.reader.unread_bytes())
+        {
+            self.clear();
+        }
+    }
+
+    /// Reads and writes all that is waiting.
+    fn clear(&mut self) {
+        if self.reader.unread_bytes() > 0 {
+            let started = Instant::now();
+            let read = self.reader.read(&languages::wanted(&self.policy.settings.ocr_languages));
+            // Debt is limited, so that a busy minute does not slow the next hour.
+            self.ocr_secs = (self.ocr_secs - started.elapsed().as_secs_f64()).max(-OCR_SECS_SAVED);
+            let fault = read.err().map(|fault| fault.to_string());
+            if let Some(fault) = fault.as_ref().filter(|_| fault != self.ocr_fault) {
+                tracing::warn!("a window's text was not read: {fault}");
+            }
+            self.ocr_fault = fault;
+        }
+        while let Some((_, order)) = self.waiting.pop_front() {
+            match order {
+                Order::Sample(sample, policy) => self.write(sample, &policy),
+                Order::Note(session, event) => {
+                    self.ledger.add(Step::Append(session, vec![event]), &self.policy.rules)
+                }
+                Order::Stop(session, at) => self.ledger.stop(session, at),
+            }
+        }
+        self.ledger.write(&self.policy.settings);
+        self.reader.forget_old();
+    }
+
+    fn write(&mut self, sample: Sample<Option<Content>>, policy: &Policy) {
+        let Sample { at, interval, session, sight } = sample;
+        let mut sight = sight.map(|content| self.show(content, at.wall, policy));
+        if let Some(why) = self.ledger.overflow().filter(|_| sight != Sight::Off) {
+            sight = Sight::Gap(why);
+        }
+        for step in self.timeline.step(Sample { at, interval, session, sight }) {
+            self.ledger.add(step, &policy.rules);
+        }
+    }
+
+    /// Content as text, with its screenshot if that could be cleared of secrets.
+    fn show(&mut self, content: Option<Content>, at: Timestamp, policy: &Policy) -> Shown {
+        let Some(Content { exposed, pieces, mut screenshot }) = content else {
+            return self.shown.clone();
+        };
+        let source = if exposed.is_empty() { TextSource::None } else { TextSource::Accessibility };
+        self.shown = Shown { text: exposed, source, screenshot: None };
+        match pieces.map(|pieces| self.reader.reading(&pieces, &policy.rules)) {
+            None => {}
+            Some(None) => screenshot = screenshot.filter(|_| !policy.rules.masks()),
+            Some(Some(reading)) => {
+                if policy.rules.masks() {
+                    screenshot =
+                        screenshot.and_then(|screenshot| screenshot.without(&reading.unsafe_parts));
+                }
+                if !reading.text.is_empty() {
+                    self.shown = Shown {
+                        text: merge(&self.shown.text, &reading.text),
+                        source: TextSource::Ocr,
+                        screenshot: None,
+                    };
+                }
+            }
+        }
+        Shown {
+            screenshot: screenshot.and_then(|screenshot| self.ledger.keep(screenshot.webp, at)),
+            ..self.shown.clone()
+        }
+    }
+}
+
+/// What OCR read, after those exposed lines that it missed or misread.
+fn merge(exposed: &str, read: &str) -> String {
+    exposed
+        .lines()
+        .filter(|line| !read.contains(line.trim()))
+        .chain([read])
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recorder::timeline::Moment;
+    use crate::sources::screen::picture::{Picture, Screenshot};
+
+    #[test]
+    fn a_store_that_is_held_fills_the_queue_and_loses_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        let history = History::open(&home).unwrap();
+        let scribe = Scribe::spawn(home.clone(), History::open(&home).unwrap(), None).unwrap();
+        let mut shot =
+            Screenshot::new(&Picture { width: 1, height: 1, bytes: vec![0; 3] }).unwrap();
+        shot.webp.resize(MAX_QUEUED_BYTES / 4, 0);
+        let send = |at: u64| {
+            let (exposed, screenshot) = (format!("screen {at}"), Some(shot.clone()));
+            let content = Some(Content { exposed, pieces: None, screenshot });
+            let sight =
+                Sight::Window { app: "Editor".into(), title: "a".into(), url: None, content };
+            let wall = Timestamp::now() + Duration::from_secs(at);
+            let at = Moment { wall, steady: Duration::from_secs(at) };
+            let sample = Sample { at, interval: Duration::from_secs(1), session: None, sight };
+            scribe.send(Order::Sample(sample, Arc::default()));
+        };
+        assert_eq!(scribe.trouble(), None);
+        let held = history.store().write(|_| {
+            (0..6).for_each(send);
+            Ok::<_, chronicle_engine::Error>(scribe.trouble())
+        });
+        assert_eq!(held.unwrap().as_deref(), Some(BEHIND));
+        drop(scribe);
+        let days = std::fs::read_dir(home.root().join("screenshots")).unwrap();
+        assert_eq!(days.flat_map(|day| day.unwrap().path().read_dir().unwrap()).count(), 6);
+    }
+}

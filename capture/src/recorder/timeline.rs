@@ -1,0 +1,299 @@
+//! What samples mean: frames, their lengths and events. Pure, with both clocks as arguments.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::record::{Event, Frame, Record, TextSource, kind};
+use crate::sources::screen::Sight;
+
+/// How often a frame that goes on is lengthened in the store, which is the most a crash can lose.
+const SAVE_EVERY_SECS: f64 = 15.0;
+/// How late a sample may be before the time since the last one counts as unobserved.
+const LATE_SECS: f64 = 30.0;
+/// How far the two clocks may drift between samples before the wall clock counts as having jumped.
+const DRIFT_SECS: f64 = 2.0;
+
+/// A reading of both clocks. The wall clock names times; only the steady one measures them.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Moment {
+    pub wall: Timestamp,
+    pub steady: Duration,
+}
+
+/// A window's content, once it is text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Shown {
+    pub text: String,
+    pub source: TextSource,
+    pub screenshot: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Sample<C> {
+    pub at: Moment,
+    pub interval: Duration,
+    pub session: Option<u64>,
+    pub sight: Sight<C>,
+}
+
+/// One change to the store.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Step {
+    /// These records, for this session.
+    Append(Option<u64>, Vec<Record>),
+    /// The newest frame now lasts this many seconds in all.
+    Lengthen(f64),
+}
+
+struct OpenFrame {
+    frame: Frame,
+    session: Option<u64>,
+    saved_secs: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Timeline {
+    /// When the last sample was taken, and the interval in force.
+    last: Option<(Moment, Duration)>,
+    open: Option<OpenFrame>,
+    /// App, title and address of the last window recorded, to tell what changed.
+    place: Option<(String, String, Option<String>)>,
+    away: bool,
+    gap: Option<String>,
+}
+
+impl Timeline {
+    /// `gap` is the one that an earlier recorder left open.
+    pub fn new(gap: Option<String>) -> Timeline {
+        Timeline { gap, ..Timeline::default() }
+    }
+
+    pub fn step(&mut self, sample: Sample<Shown>) -> Vec<Step> {
+        let unbroken = self.pass_time(sample.at, sample.interval);
+        let mut records = self.note_state(&sample);
+        let ts = sample.at.wall;
+        let frame = match sample.sight {
+            Sight::Window { app, title, url, content: Shown { text, source, screenshot } } => {
+                Some(Frame {
+                    ts,
+                    duration: 0.0,
+                    app,
+                    window: title,
+                    url,
+                    text,
+                    private: false,
+                    screenshot,
+                    source,
+                })
+            }
+            _ => None,
+        };
+        let goes_on = self.open.as_ref().zip(frame.as_ref()).is_some_and(|(open, new)| {
+            let old = &open.frame;
+            let same = (&old.app, &old.window, &old.url, &old.text)
+                == (&new.app, &new.window, &new.url, &new.text);
+            same && unbroken && new.screenshot.is_none() && open.session == sample.session
+        });
+        let mut steps = Vec::new();
+        if let Some(open) = &mut self.open {
+            let unsaved = open.frame.duration - open.saved_secs;
+            if unsaved >= SAVE_EVERY_SECS || (!goes_on && unsaved > 0.0) {
+                open.saved_secs = open.frame.duration;
+                steps.push(Step::Lengthen((open.saved_secs * 1000.0).round() / 1000.0));
+            }
+        }
+        if !goes_on {
+            self.open = frame.map(|frame| {
+                records.extend(self.note_place(&frame));
+                records.push(Record::Frame(frame.clone()));
+                OpenFrame { frame, session: sample.session, saved_secs: 0.0 }
+            });
+        }
+        steps.extend((!records.is_empty()).then_some(Step::Append(sample.session, records)));
+        steps
+    }
+
+    /// Gives the time since the last sample to the open frame. False if the machine slept or its
+    /// clock was set meanwhile: the frame then gets one interval at most, and must end.
+    fn pass_time(&mut self, at: Moment, interval: Duration) -> bool {
+        let Some((last, interval)) = self.last.replace((at, interval)) else { return true };
+        let (steady, interval) =
+            (at.steady.saturating_sub(last.steady).as_secs_f64(), interval.as_secs_f64());
+        let wall = at.wall.duration_since(last.wall).as_secs_f64();
+        let unbroken = steady <= interval + LATE_SECS && (wall - steady).abs() <= DRIFT_SECS;
+        if let Some(open) = &mut self.open {
+            open.frame.duration += if unbroken { steady } else { steady.min(interval) };
+        }
+        unbroken
+    }
+
+    /// Events for gaps and idleness that begin or end with this sample.
+    fn note_state(&mut self, sample: &Sample<Shown>) -> Vec<Record> {
+        let mut events = Vec::new();
+        let mut add = |kind, text: &str| events.push(event(sample.at.wall, kind, text, None));
+        let gap = if let Sight::Gap(why) = &sample.sight { Some(why.clone()) } else { None };
+        match (&self.gap, &gap) {
+            (Some(_), None) => add(kind::GAP_END, ""),
+            (old, Some(why)) if *old != gap => add(kind::GAP_START, why),
+            _ => {}
+        }
+        self.gap = gap;
+        let away = match sample.sight {
+            Sight::Gap(_) | Sight::Off => self.away,
+            Sight::Away => true,
+            Sight::Window { .. } | Sight::Hidden => false,
+        };
+        if std::mem::replace(&mut self.away, away) != away {
+            add(if away { kind::IDLE_START } else { kind::IDLE_END }, "");
+        }
+        events
+    }
+
+    /// Events for the move from the last recorded window to this one.
+    fn note_place(&mut self, frame: &Frame) -> Vec<Record> {
+        let last = self.place.replace((frame.app.clone(), frame.window.clone(), frame.url.clone()));
+        let (app, title, url) = last.unwrap_or_else(|| (frame.app.clone(), String::new(), None));
+        let switched = app != frame.app;
+        [
+            (kind::APP_SWITCH, switched.then(|| format!("{app} → {}", frame.app))),
+            (
+                kind::WINDOW_FOCUS,
+                Some(frame.window.clone())
+                    .filter(|new| !new.is_empty() && (switched || *new != title)),
+            ),
+            (kind::URL_CHANGE, frame.url.clone().filter(|_| frame.url != url)),
+        ]
+        .into_iter()
+        .filter_map(|(kind, text)| Some(event(frame.ts, kind, &text?, Some(&frame.app))))
+        .collect()
+    }
+}
+
+pub(super) fn event(ts: Timestamp, kind: &str, text: &str, app: Option<&str>) -> Record {
+    Record::Event(Event { ts, kind: kind.into(), text: text.into(), app: app.map(String::from) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn window(app: &str, title: &str) -> Sight<Shown> {
+        Sight::Window { app: app.into(), title: title.into(), url: None, content: Shown::default() }
+    }
+
+    /// Plays `(wall, steady, sight)` samples at a 5 s interval. Gives the frames as they end up in a
+    /// store, as `(title, start, secs)`, and the events as `kind@time`.
+    fn play(
+        samples: impl IntoIterator<Item = (i64, u64, Sight<Shown>)>,
+    ) -> (Vec<(String, i64, f64)>, Vec<String>) {
+        let mut timeline = Timeline::default();
+        let (mut frames, mut events) = (Vec::new(), Vec::new());
+        for (wall, steady, sight) in samples {
+            let at =
+                Moment { wall: Timestamp::constant(wall, 0), steady: Duration::from_secs(steady) };
+            for step in
+                timeline.step(Sample { at, interval: Duration::from_secs(5), session: None, sight })
+            {
+                match step {
+                    Step::Append(_, records) => {
+                        records.into_iter().for_each(|record| match record {
+                            Record::Frame(frame) => {
+                                frames.push((frame.window, frame.ts.as_second(), frame.duration))
+                            }
+                            Record::Event(event) => {
+                                events.push(format!("{}@{}", event.kind, event.ts.as_second()))
+                            }
+                            Record::Transcript(_) => panic!("the recorder hears nothing"),
+                        })
+                    }
+                    Step::Lengthen(secs) => frames.last_mut().unwrap().2 = secs,
+                }
+            }
+        }
+        (frames, events)
+    }
+
+    #[test]
+    fn identical_samples_are_one_frame_and_a_switch_is_an_event() {
+        let sights = [
+            window("Code", "a"),
+            window("Code", "a"),
+            window("Slack", "b"),
+            Sight::Hidden,
+            Sight::Off,
+        ];
+        let (frames, events) =
+            play((0..).step_by(5).zip(sights).map(|(at, sight)| (at, at as u64, sight)));
+        assert_eq!(frames, [("a".into(), 0, 10.0), ("b".into(), 10, 5.0)]);
+        assert_eq!(events, ["window_focus@0", "app_switch@10", "window_focus@10"]);
+    }
+
+    #[test]
+    fn t1_a_night_asleep_is_not_work_whether_or_not_the_steady_clock_ran() {
+        let morning = 9 * 3600 + 1800;
+        for steady in [1805, morning as u64] {
+            let evening = (0..=1800).step_by(5).map(|at| (at, at as u64, window("Code", "a")));
+            let (frames, _) = play(evening.chain([
+                (morning, steady, window("Code", "a")),
+                (morning + 5, steady + 5, Sight::Off),
+            ]));
+            assert_eq!(frames, [("a".into(), 0, 1805.0), ("a".into(), morning, 5.0)]);
+        }
+    }
+
+    #[test]
+    fn t4_a_clock_set_back_costs_no_time_and_overwrites_nothing() {
+        let (frames, _) = play([
+            (7200, 0, window("Code", "a")),
+            (3605, 5, window("Code", "a")),
+            (3610, 10, Sight::Off),
+        ]);
+        assert_eq!(frames, [("a".into(), 7200, 5.0), ("a".into(), 3605, 5.0)]);
+    }
+
+    #[test]
+    fn gaps_and_idleness_are_told_once_and_count_for_nothing() {
+        let hung = || Sight::Gap("hung".into());
+        let sights = [
+            window("Code", ""),
+            hung(),
+            hung(),
+            Sight::Away,
+            Sight::Away,
+            window("Code", ""),
+            Sight::Off,
+        ];
+        let (frames, events) =
+            play((0..).step_by(5).zip(sights).map(|(at, sight)| (at, at as u64, sight)));
+        assert_eq!(frames, [(String::new(), 0, 5.0), (String::new(), 25, 5.0)]);
+        assert_eq!(events, ["gap_start@5", "gap_end@15", "idle_start@15", "idle_end@25"]);
+    }
+
+    #[test]
+    fn frames_add_up_to_the_time_that_windows_were_in_front() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..100 {
+            let (mut wall, mut steady, mut expected) = (1_000_000, 0, 0.0);
+            let mut samples = Vec::new();
+            for _ in 0..60 {
+                let sight = [
+                    window("A", "a"),
+                    window("A", "a"),
+                    window("B", "b"),
+                    Sight::Away,
+                    Sight::Hidden,
+                ][random.usize(..5)]
+                .clone();
+                expected += if matches!(sight, Sight::Window { .. }) { 5.0 } else { 0.0 };
+                samples.push((wall, steady, sight));
+                (wall, steady) = (
+                    wall + if random.u8(..10) == 0 { random.i64(-9000..9000) } else { 5 },
+                    steady + 5,
+                );
+            }
+            let (frames, _) = play(samples.into_iter().chain([(wall, steady, Sight::Off)]));
+            assert_eq!(frames.iter().map(|frame| frame.2).sum::<f64>(), expected);
+        }
+    }
+}

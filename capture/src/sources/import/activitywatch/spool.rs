@@ -1,0 +1,95 @@
+//! Sorts events on disk, in a temporary SQLite database that has no name.
+//!
+//! Whether an event is private is not known until it meets the others, so masking cannot come first.
+//! Instead all but the times is encrypted, with BLAKE3's key stream under a key that is only ever
+//! in memory.
+
+use rusqlite::{Connection, Statement};
+
+use super::Event;
+use crate::sources::import::Error;
+
+pub type Events<'s> = Box<dyn Iterator<Item = Result<Event, Error>> + 's>;
+
+pub struct Spool {
+    database: Connection,
+    key: [u8; 32],
+    count: i64,
+}
+
+impl Spool {
+    pub fn new() -> Result<Self, Error> {
+        let mut key = [0; 32];
+        getrandom::fill(&mut key).map_err(failed)?;
+        let database = Connection::open("").map_err(failed)?;
+        let schema = "PRAGMA journal_mode = OFF;
+            CREATE TABLE events (number INTEGER PRIMARY KEY, bucket, start, finish, sealed);
+            CREATE INDEX by_bucket ON events (bucket);
+            BEGIN";
+        database.execute_batch(schema).map_err(failed)?;
+        Ok(Self { database, key, count: 0 })
+    }
+
+    pub fn push(&mut self, event: &Event) -> Result<(), Error> {
+        self.count += 1;
+        let sealed = self.toggle(self.count, postcard::to_stdvec(event).map_err(failed)?);
+        let row = (self.count, event.bucket as i64, event.start, event.end, sealed);
+        let insert = self.database.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?)");
+        insert.and_then(|mut insert| insert.execute(row)).map(drop).map_err(failed)
+    }
+
+    /// The query for some buckets' events, to [`Spool::read`].
+    pub fn select(&self, buckets: &[usize]) -> Result<Statement<'_>, Error> {
+        let buckets: Vec<_> = buckets.iter().map(usize::to_string).collect();
+        let query = format!(
+            "SELECT number, sealed FROM events WHERE bucket IN ({})
+             ORDER BY start, finish DESC, number",
+            buckets.join(",")
+        );
+        self.database.prepare(&query).map_err(failed)
+    }
+
+    /// Oldest first.
+    pub fn read<'s>(&'s self, query: &'s mut Statement) -> Result<Events<'s>, Error> {
+        let rows = query.query_map([], |row| Ok(self.toggle(row.get(0)?, row.get(1)?)));
+        let event = |row: Result<Vec<u8>, _>| {
+            postcard::from_bytes::<Event>(&row.map_err(failed)?).map_err(failed)
+        };
+        Ok(Box::new(rows.map_err(failed)?.map(event)))
+    }
+
+    /// Encrypts or decrypts. Each row has a key stream of its own.
+    fn toggle(&self, number: i64, mut bytes: Vec<u8>) -> Vec<u8> {
+        let mut stream = vec![0; bytes.len()];
+        let mut hasher = blake3::Hasher::new_keyed(&self.key);
+        hasher.update(&number.to_le_bytes()).finalize_xof().fill(&mut stream);
+        bytes.iter_mut().zip(stream).for_each(|(byte, mask)| *byte ^= mask);
+        bytes
+    }
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!("cannot sort the events in the temporary folder: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_come_back_sorted_and_are_not_legible_meanwhile() {
+        let mut spool = Spool::new().unwrap();
+        for (start, bucket) in [(30, 0), (20, 1), (10, 0)] {
+            spool
+                .push(&Event { start, bucket, title: "CANARY".into(), ..Event::default() })
+                .unwrap();
+        }
+        let legible = "SELECT count(*) FROM events WHERE instr(sealed, CAST('CANARY' AS BLOB))";
+        assert_eq!(spool.database.query_row(legible, [], |row| row.get::<_, i64>(0)).unwrap(), 0);
+
+        let mut query = spool.select(&[0]).unwrap();
+        let events = spool.read(&mut query).unwrap().map(Result::unwrap);
+        let events: Vec<_> = events.map(|event| (event.start, event.title)).collect();
+        assert_eq!(events, [(10, "CANARY".into()), (30, "CANARY".into())]);
+    }
+}

@@ -1,0 +1,170 @@
+//! Joins one machine's watchers into frames, in a single pass over all of them.
+//!
+//! Only window events give time, and no moment counts twice. The other watchers go on reporting
+//! while their app is in the background, so they only say what a window showed.
+
+use jiff::Timestamp;
+
+use super::spool::Events;
+use super::{Bucket, Event};
+use crate::privacy::{Rules, browser};
+use crate::record::{Frame, Record};
+use crate::sources::import::batch::Batch;
+use crate::sources::import::{Error, Report, UNKNOWN_APP};
+
+/// More events than this never truly overlap; the limit keeps a broken file from taking long.
+const MAX_OPEN: usize = 32;
+
+/// A watcher's events around a moment that only moves forward.
+struct Sweep<'s> {
+    events: Events<'s>,
+    next: Option<Event>,
+    open: Vec<Event>,
+    ended: Option<Event>,
+}
+
+impl<'s> Sweep<'s> {
+    fn new(mut events: Events<'s>) -> Result<Self, Error> {
+        Ok(Self { next: events.next().transpose()?, events, open: Vec::new(), ended: None })
+    }
+
+    /// Moves to `now`, and gives the next moment at which the open events change.
+    fn advance(&mut self, now: i64) -> Result<i64, Error> {
+        loop {
+            self.ended = self.open.extract_if(.., |e| e.end <= now).last().or(self.ended.take());
+            let Some(event) = self.next.take_if(|event| event.start <= now) else { break };
+            self.next = self.events.next().transpose()?;
+            self.open.push(event);
+            if self.open.len() > MAX_OPEN {
+                let shortest = (0..self.open.len()).min_by_key(|at| self.open[*at].end);
+                self.open.remove(shortest.unwrap_or(0));
+            }
+        }
+        let ends = self.open.iter().map(|event| event.end);
+        Ok(ends.chain(self.next.iter().map(|event| event.start)).min().unwrap_or(i64::MAX))
+    }
+}
+
+pub struct Timeline<'s> {
+    rules: &'s Rules,
+    buckets: &'s [Bucket],
+    /// None if nothing watched for absence.
+    presence: Option<Sweep<'s>>,
+    tabs: Sweep<'s>,
+    files: Sweep<'s>,
+    /// The end of the time that is accounted for.
+    done: i64,
+}
+
+impl<'s> Timeline<'s> {
+    pub fn new(
+        rules: &'s Rules,
+        buckets: &'s [Bucket],
+        presence: Option<Events<'s>>,
+        tabs: Events<'s>,
+        files: Events<'s>,
+    ) -> Result<Self, Error> {
+        let presence = presence.map(Sweep::new).transpose()?;
+        let (tabs, files) = (Sweep::new(tabs)?, Sweep::new(files)?);
+        Ok(Self { rules, buckets, presence, tabs, files, done: 0 })
+    }
+
+    /// Takes the next window event: one frame for each stretch in which nothing about it changes.
+    pub fn add<P: FnMut(&Report)>(
+        &mut self,
+        window: &Event,
+        batch: &mut Batch<P>,
+    ) -> Result<(), Error> {
+        let mut now = window.start.max(self.done);
+        if now >= window.end {
+            batch.skip("within another window event", 1);
+            return Ok(());
+        }
+        self.done = window.end;
+        let (mut stretch, mut counted) = (None::<(i64, Frame)>, false);
+        while now < window.end {
+            let mut until = window.end.min(self.tabs.advance(now)?).min(self.files.advance(now)?);
+            if let Some(presence) = &mut self.presence {
+                until = until.min(presence.advance(now)?);
+            }
+            let present = self.presence.as_ref().is_none_or(|presence| !presence.open.is_empty());
+            let shown = present.then(|| self.shown(window));
+            if shown.as_ref() != stretch.as_ref().map(|(_, frame)| frame) {
+                emit(std::mem::replace(&mut stretch, shown.map(|frame| (now, frame))), now, batch)?;
+            }
+            (now, counted) = (until, counted || present);
+        }
+        batch.skip("while away", usize::from(!counted));
+        emit(stretch, now, batch)
+    }
+
+    /// What the window shows now, without its times.
+    fn shown(&self, window: &Event) -> Frame {
+        let mut frame = Frame {
+            app: if window.app.is_empty() { UNKNOWN_APP.into() } else { window.app.clone() },
+            window: window.title.clone(),
+            url: Some(window.url.clone()).filter(|url| !url.is_empty()),
+            // On macOS, an incognito window has neither app nor title.
+            private: window.private || (window.app.is_empty() && window.title.is_empty()),
+            ..Frame::default()
+        };
+        if browser(&window.app, "").is_some() {
+            self.show_tab(&mut frame);
+            return frame;
+        }
+        let names = |path: &str| {
+            let name = path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next();
+            name.is_some_and(|name| !name.is_empty() && window.title.contains(name))
+        };
+        let is_shown = |file: &&Event| names(&file.file) || names(&file.project);
+        if let Some(file) = self.files.open.iter().rfind(is_shown) {
+            frame.text = file.file.clone();
+        }
+        frame
+    }
+
+    fn show_tab(&self, frame: &mut Frame) {
+        let app = frame.app.to_lowercase();
+        let in_title = |tab: &Event| !tab.title.is_empty() && frame.window.contains(&tab.title);
+        // `aw-watcher-web-chrome_host` is for Chrome and Chromium; their relatives use it too, and
+        // are known by the title.
+        let in_app = |tab: &Event| {
+            let id = self.buckets[tab.bucket].id.split('_').next().unwrap_or_default();
+            let name = id.rsplit('-').next().unwrap_or_default();
+            !name.is_empty() && app.contains(if name == "chrome" { "chrom" } else { name })
+        };
+        let page = |tab: &Event| Frame {
+            url: Some(tab.url.clone()).filter(|url| !url.is_empty()),
+            window: tab.title.clone(),
+            private: tab.private,
+            ..frame.clone()
+        };
+        let tabs = &self.tabs;
+        let candidates = tabs.open.iter().filter(|tab| in_title(tab) || in_app(tab));
+        let Some(tab) = candidates.max_by_key(|tab| in_title(tab)) else {
+            // The watchers never switch at quite the same moment, and the title of an excluded site
+            // must not slip through in between.
+            let mut near = tabs.ended.iter().chain(&tabs.next);
+            frame.private |= near.any(|tab| in_title(tab) && self.rules.excludes(&page(tab)));
+            return;
+        };
+        // Only the window's own title tells that it is private, so it is judged before it is replaced.
+        let private = tab.private || self.rules.excludes(frame);
+        if frame.url.is_none() {
+            let window = if in_title(tab) { &frame.window } else { &tab.title }.clone();
+            *frame = Frame { window, ..page(tab) };
+        }
+        frame.private = private;
+    }
+}
+
+fn emit<P: FnMut(&Report)>(
+    stretch: Option<(i64, Frame)>,
+    end: i64,
+    batch: &mut Batch<P>,
+) -> Result<(), Error> {
+    let Some((start, frame)) = stretch else { return Ok(()) };
+    let ts = Timestamp::from_millisecond(start).unwrap_or(Timestamp::MAX);
+    let bytes = frame.window.len() + frame.text.len() + frame.url.as_ref().map_or(0, String::len);
+    batch.add(Record::Frame(Frame { ts, duration: (end - start) as f64 / 1000.0, ..frame }), bytes)
+}

@@ -1,0 +1,104 @@
+//! screenpipe's frames. They have no length and each monitor has its own, so a frame lasts until
+//! the next one on any monitor, and only the window in focus counts.
+
+use rusqlite::{Connection, Row};
+
+use super::{Table, filled, moment, text};
+use crate::record::{Frame, Record, TextSource};
+use crate::sources::import::batch::Batch;
+use crate::sources::import::{Error, Report, UNKNOWN_APP, bounded};
+
+/// An unchanged screen gets no new frame, but after this long the user is taken to have left.
+const MAX_GAP_SECS: f64 = 300.0;
+
+/// What the last frame before a gap counts for: one sample of Chronicle's own.
+const LAST_SECS: f64 = 5.0;
+
+/// For this long after a frame of a known app, a nameless one from another monitor is beside it.
+const BESIDE_SECS: f64 = 30.0;
+
+pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
+    let (frames, ocr) = (Table::of(database, "frames")?, Table::of(database, "ocr_text")?);
+    let (all, one) = queries(&frames, &ocr);
+    let any_focused = format!("SELECT EXISTS (SELECT 1 FROM ({all}) WHERE focused)");
+    let knows_focus: bool = database.query_row(&any_focused, [], |row| row.get(0))?;
+    let mut all = database.prepare(&format!("{all} ORDER BY 2, 1, 3"))?;
+    let (mut rows, mut one) = (all.query([])?, database.prepare(&one)?);
+
+    let (mut last, mut without_text) = (None::<(Frame, String)>, 0);
+    while let Some(row) = rows.next()? {
+        let Some(ts) = moment(row, &frames, batch) else { continue };
+        if knows_focus && row.get(3) == Ok(Some(false)) {
+            batch.skip("of windows not in focus", 1);
+            continue;
+        }
+        let ids: (i64, Option<i64>) = (row.get(0)?, row.get(2)?);
+        let (frame, monitor) = one.query_row(ids, |row| Ok((frame(row), text(row, 3))))?;
+        let frame = Frame { ts, ..frame };
+        without_text += usize::from(frame.text.is_empty());
+
+        let gap = last.as_ref().map_or(0.0, |(last, _)| ts.duration_since(last.ts).as_secs_f64());
+        let is_beside = last.as_ref().is_some_and(|(last, other)| {
+            last.app != UNKNOWN_APP && *other != monitor && gap <= BESIDE_SECS
+        });
+        if is_beside && frame.app == UNKNOWN_APP {
+            batch.skip("of windows not in focus", 1);
+        } else if let Some((last, _)) = last.replace((frame, monitor)) {
+            add(last, if gap <= MAX_GAP_SECS { gap } else { LAST_SECS }, batch)?;
+        }
+    }
+    last.map_or(Ok(()), |(last, _)| add(last, LAST_SECS, batch))?;
+
+    if without_text > 0 && !Table::of(database, "frame_payloads")?.columns.is_empty() {
+        batch.report.notes.push(format!(
+            "frames without text: {without_text}. screenpipe has moved text into Parquet files, \
+             which are not read"
+        ));
+    }
+    Ok(())
+}
+
+/// The queries for every window of every frame, as ids, and for the content of one of them.
+/// Old databases have a row of `ocr_text` for each window, and the window's names only there.
+fn queries(frames: &Table, ocr: &Table) -> (String, String) {
+    let has_ocr = ocr.has("frame_id");
+    let either =
+        |column| format!("coalesce(nullif({}, ''), {})", frames.column(column), ocr.column(column));
+    let all = format!(
+        "SELECT frames.id, {}, {}, {} AS focused FROM frames {}",
+        frames.millis("timestamp"),
+        if has_ocr { "ocr_text.rowid" } else { "NULL" },
+        either("focused"),
+        ocr.joined("frame_id", "frames.id"),
+    );
+    let names = ["app_name", "window_name", "browser_url"].map(either).join(", ");
+    let own = ["device_name", "text_source", "full_text", "accessibility_text"];
+    let one = format!(
+        "SELECT {names}, {}, {}, ?2 FROM frames {} WHERE frames.id = ?1",
+        own.map(|column| frames.column(column)).join(", "),
+        ocr.column("text"),
+        if has_ocr { "LEFT JOIN ocr_text ON ocr_text.rowid = ?2" } else { "" },
+    );
+    (all, one)
+}
+
+fn frame(row: &Row) -> Frame {
+    let (text, is_exact) = match (filled(row, 5), filled(row, 6), filled(row, 7)) {
+        (Some(full), ..) => (full, text(row, 4) == "accessibility"),
+        (None, Some(tree), Some(ocr)) if tree != ocr => (bounded(tree + "\n" + &ocr), false),
+        (None, Some(tree), _) => (tree, true),
+        (None, None, ocr) => (ocr.unwrap_or_default(), false),
+    };
+    let source = match is_exact {
+        _ if text.is_empty() => TextSource::None,
+        true => TextSource::Accessibility,
+        false => TextSource::Ocr,
+    };
+    let app = filled(row, 0).unwrap_or_else(|| UNKNOWN_APP.into());
+    Frame { app, window: self::text(row, 1), url: filled(row, 2), text, source, ..Frame::default() }
+}
+
+fn add<P: FnMut(&Report)>(frame: Frame, duration: f64, batch: &mut Batch<P>) -> Result<(), Error> {
+    let bytes = frame.text.len() + frame.window.len();
+    batch.add(Record::Frame(Frame { duration, ..frame }), bytes)
+}

@@ -1,0 +1,43 @@
+//! One line of the report of `chronicle doctor`. Each probe adds lines about its own system.
+
+use serde::Serialize;
+
+use super::Fault;
+
+/// One finding of `chronicle doctor`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub status: Status,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    /// Recording works, but gets less.
+    Warning,
+    /// Nothing can be recorded.
+    Failed,
+}
+
+impl Check {
+    /// Of something without which nothing is recorded.
+    pub(crate) fn required(name: &'static str, found: Result<String, Fault>) -> Check {
+        match found {
+            Ok(detail) => Check { name, status: Status::Ok, detail, fix: None },
+            Err(Fault { cause, fix }) => {
+                Check { name, status: Status::Failed, detail: cause, fix: Some(fix) }
+            }
+        }
+    }
+
+    pub(crate) fn optional(name: &'static str, found: Result<String, Fault>) -> Check {
+        Check {
+            status: if found.is_ok() { Status::Ok } else { Status::Warning },
+            ..Check::required(name, found)
+        }
+    }
+}

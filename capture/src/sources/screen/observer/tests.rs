@@ -1,0 +1,188 @@
+//! The observer against a staged screen, which counts what is read of it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::*;
+use crate::sources::screen::Check;
+use crate::sources::screen::picture::Rect;
+use crate::sources::screen::probe::Presence;
+
+#[derive(Default)]
+pub(in crate::sources::screen) struct Screen {
+    focus: Focus,
+    /// Comes to the front while the text is being read.
+    intruder: Option<Focus>,
+    presence: Presence,
+    text: String,
+    /// Rows of strokes that look like lines of text.
+    lines: i32,
+    copy: Option<(Copied, &'static str)>,
+    pictures: usize,
+    walks: usize,
+}
+
+#[derive(Default, Clone)]
+pub(in crate::sources::screen) struct Stage(Rc<RefCell<Screen>>);
+
+impl Probe for Stage {
+    fn presence(&mut self) -> Presence {
+        self.0.borrow().presence
+    }
+
+    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+        Ok(Some(self.0.borrow().focus.clone()))
+    }
+
+    fn picture(&mut self, _: &Focus) -> Result<Picture, Fault> {
+        let mut screen = self.0.borrow_mut();
+        screen.pictures += 1;
+        let mut picture = Picture { width: 300, height: 200, bytes: vec![255; 300 * 200 * 3] };
+        (0..screen.lines * 40)
+            .for_each(|at| picture.black_out(Rect::new(10 + at % 40 * 7, 5 + at / 40 * 18, 2, 11)));
+        Ok(picture)
+    }
+
+    fn text(&mut self, _: &Focus) -> Result<Text, Fault> {
+        let mut screen = self.0.borrow_mut();
+        screen.walks += 1;
+        if let Some(intruder) = screen.intruder.take() {
+            screen.focus = intruder;
+        }
+        Ok(Text { text: screen.text.clone(), partial: false })
+    }
+
+    fn copied(&mut self) -> Option<Copied> {
+        self.0.borrow().copy.clone().map(|(copied, _)| copied)
+    }
+
+    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+        Ok(self.0.borrow_mut().copy.take().map(|(_, text)| text.into()))
+    }
+
+    fn checks(&mut self) -> Vec<Check> {
+        Vec::new()
+    }
+}
+
+fn app(id: u64, name: &str, title: &str) -> Focus {
+    Focus { id, app: name.into(), title: title.into(), ..Focus::default() }
+}
+
+fn staged(focus: Focus, text: &str, lines: i32) -> (Rc<RefCell<Screen>>, Observer) {
+    let screen =
+        Rc::new(RefCell::new(Screen { focus, text: text.into(), lines, ..Screen::default() }));
+    (screen.clone(), Observer::new(Box::new(Stage(screen))))
+}
+
+/// One sample, in a few words.
+fn look(observer: &mut Observer, policy: &Policy) -> String {
+    match observer.look(policy).unwrap() {
+        Sight::Window { content: None, .. } => "same".into(),
+        Sight::Window {
+            app,
+            title,
+            content: Some(Content { exposed, pieces, screenshot }),
+            ..
+        } => {
+            format!(
+                "{app}|{title}|{exposed}{}{}",
+                pieces.map_or("", |_| "+ocr"),
+                screenshot.map_or("", |_| "+image")
+            )
+        }
+        other => format!("{other:?}"),
+    }
+}
+
+#[test]
+fn p2_p3_the_decision_comes_before_any_reading() {
+    for (focus, expected) in [
+        (app(1, "KeePassXC", "Bank"), "Hidden"),
+        (app(1, "Chromium", "Clinic - Chromium"), "Chromium||"),
+    ] {
+        let (screen, mut observer) = staged(focus, "secret", 1);
+        assert_eq!(look(&mut observer, &Policy::default()), expected);
+        assert_eq!((screen.borrow().pictures, screen.borrow().walks), (0, 0));
+    }
+}
+
+#[test]
+fn what_was_read_is_dropped_if_an_excluded_page_came_to_the_front_meanwhile() {
+    let page = |url: &str| Focus { url: Some(url.into()), ..app(1, "Firefox", "Page") };
+    let (screen, mut observer) = staged(page("https://a.example"), "vault", 1);
+    screen.borrow_mut().intruder = Some(page("https://vault.bitwarden.com"));
+    assert_eq!(look(&mut observer, &Policy::default()), "Hidden");
+}
+
+#[test]
+fn an_unchanged_screen_is_walked_once_more_and_then_left_alone() {
+    let (screen, mut observer) = staged(app(1, "Editor", "a"), "text", 1);
+    let seen: Vec<_> = (0..6).map(|_| look(&mut observer, &Policy::default())).collect();
+    assert_eq!(seen, ["Editor|a|text+image", "same", "same", "same", "same", "same"]);
+    assert_eq!(screen.borrow().walks, 2);
+}
+
+#[test]
+fn p4_a_screenshot_is_kept_only_if_something_vouches_for_it() {
+    let no_ocr =
+        Policy { settings: Settings { ocr: false, ..Settings::default() }, ..Policy::default() };
+    for (title, text, lines, policy, expected) in [
+        ("a", "dana@corp.example", 1, &Policy::default(), "Editor|a|dana@corp.example"),
+        ("dana@corp.example", "text", 1, &Policy::default(), "Editor|dana@corp.example|text"),
+        ("a", "File Edit", 10, &Policy::default(), "Editor|a|File Edit+ocr+image"),
+        ("a", "File Edit", 10, &no_ocr, "Editor|a|File Edit"),
+    ] {
+        assert_eq!(look(&mut staged(app(1, "Editor", title), text, lines).1, policy), expected);
+    }
+}
+
+#[test]
+fn screenshots_keep_to_their_allowance_and_text_does_not() {
+    let (screen, mut observer) = staged(app(1, "Terminal", ""), "", 1);
+    observer.image_bytes = -10 * IMAGE_BYTES_PER_SAMPLE;
+    let seen: Vec<_> = (0..11)
+        .map(|id| {
+            screen.borrow_mut().focus.id = id;
+            look(&mut observer, &Policy::default())
+        })
+        .collect();
+    assert_eq!(seen[..10], ["Terminal||+ocr"; 10]);
+    assert_eq!(seen[10], "Terminal||+ocr+image");
+}
+
+#[test]
+fn t2_a_locked_or_idle_screen_is_nothing_but_a_call_needs_no_input() {
+    let policy = Policy {
+        settings: Settings { idle_threshold: 1e-9, screenshots: false, ..Settings::default() },
+        ..Policy::default()
+    };
+    let idle = Presence { idle: Some(Duration::from_secs(2400)), locked: false };
+    for (focus, presence, expected) in [
+        (app(1, "zoom.us", "Zoom Meeting"), idle, "zoom.us|Zoom Meeting|text"),
+        (app(1, "zoom.us", "Zoom Meeting"), Presence { locked: true, ..idle }, "Away"),
+        (app(1, "Editor", "a"), idle, "Away"),
+        (app(1, "loginwindow", ""), Presence::default(), "Away"),
+    ] {
+        let (screen, mut observer) = staged(focus, "text", 1);
+        screen.borrow_mut().presence = presence;
+        assert_eq!(look(&mut observer, &policy), expected);
+    }
+}
+
+#[test]
+fn p5_only_a_copy_known_to_come_from_a_recorded_window_is_kept() {
+    let (screen, mut observer) = staged(Focus::default(), "", 0);
+    let here = |by: Option<&str>| Copied::Here { by: by.map(String::from) };
+    for (front, copied, text, kept) in [
+        ("Bitwarden", here(None), "first", false),
+        ("Editor", here(None), "first", false),
+        ("Editor", Copied::Elsewhere, "second", false),
+        ("Editor", here(Some("keepassxc")), "third", false),
+        ("Editor", here(Some("chrome")), "fourth", true),
+    ] {
+        screen.borrow_mut().focus = app(1, front, "");
+        screen.borrow_mut().copy = Some((copied, text));
+        assert_eq!(observer.copy(&Policy::default()), kept.then(|| (front.into(), text.into())));
+    }
+}

@@ -1,0 +1,121 @@
+//! Tesseract as a program. Pixels go through a pipe: unmasked, they must not touch the disk.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::sheet::Sheet;
+use super::{INSTALL, tiff};
+use crate::sources::screen::Fault;
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Where installers put it. Apps started from the Dock or the Start menu have none of these in `PATH`.
+const USUAL_PLACES: &[&str] = if cfg!(target_os = "macos") {
+    &["/opt/homebrew/bin/tesseract", "/usr/local/bin/tesseract", "/opt/local/bin/tesseract"]
+} else if cfg!(windows) {
+    &[r"C:\Program Files\Tesseract-OCR\tesseract.exe"]
+} else {
+    &[]
+};
+
+/// Those of `wanted` that are installed.
+pub(super) fn installed(wanted: &[String]) -> Result<Vec<String>, Fault> {
+    let list = run(&["--list-langs"], Vec::new())?;
+    Ok(wanted
+        .iter()
+        .filter(|name| list.lines().any(|line| line.trim() == *name))
+        .cloned()
+        .collect())
+}
+
+pub(super) struct Engine {
+    languages: String,
+}
+
+impl Engine {
+    pub fn new(languages: &str) -> Result<Engine, Fault> {
+        Ok(Engine { languages: languages.into() })
+    }
+
+    /// The words of each sheet, as TSV.
+    pub fn read(&mut self, sheets: &[Sheet]) -> Result<Vec<String>, Fault> {
+        let tsv = run(
+            &[
+                "stdin",
+                "stdout",
+                "-l",
+                &self.languages,
+                "--psm",
+                "6",
+                "--dpi",
+                "200",
+                "-c",
+                "tessedit_create_tsv=1",
+            ],
+            tiff::encode(sheets.iter().map(Sheet::draw)),
+        )?;
+        let mut pages = vec![String::new(); sheets.len()];
+        for row in tsv.split_inclusive('\n') {
+            let number = row.split('\t').nth(1).and_then(|number| number.parse::<usize>().ok());
+            if let Some(page) = number.and_then(|number| pages.get_mut(number.checked_sub(1)?)) {
+                page.push_str(row);
+            }
+        }
+        // Even a blank page has a row, and one that was passed over must not count as free of secrets.
+        if pages.iter().any(String::is_empty) {
+            return Err(Fault::new("tesseract did not read all that it was given", INSTALL));
+        }
+        Ok(pages)
+    }
+}
+
+fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, Fault> {
+    let program =
+        USUAL_PLACES.iter().copied().find(|path| Path::new(path).exists()).unwrap_or("tesseract");
+    let mut command = Command::new(program);
+    // With its default of four threads, tesseract spends five times the CPU.
+    command.args(arguments).env("OMP_THREAD_LIMIT", "1");
+    // Ctrl-C is for the recorder, which still wants this answer.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    // CREATE_NO_WINDOW and BELOW_NORMAL_PRIORITY_CLASS
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_4000);
+    let failed =
+        |cause: &dyn std::fmt::Display| Fault::new(format!("tesseract failed: {cause}"), INSTALL);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .map_err(|error| {
+            if error.kind() == io::ErrorKind::NotFound {
+                Fault::new("tesseract is not installed", INSTALL)
+            } else {
+                failed(&error)
+            }
+        })?;
+    let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
+    let (done, answer) = mpsc::channel();
+    std::thread::spawn(move || {
+        // Tesseract reads all of its input before it writes. If it fails first, its status says so.
+        let _ = stdin.map(move |mut stdin| stdin.write_all(&input));
+        let mut output = Vec::new();
+        let _ = stdout.map(|mut stdout| stdout.read_to_end(&mut output));
+        let _ = done.send(output);
+    });
+    let output = answer.recv_timeout(TIMEOUT);
+    if output.is_err() {
+        let _ = child.kill();
+    }
+    let status = child.wait().map_err(|error| failed(&error))?;
+    let output = output.map_err(|_| failed(&"it did not answer"))?;
+    if status.success() {
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    } else {
+        Err(failed(&status))
+    }
+}

@@ -1,0 +1,197 @@
+//! Pastes pieces one below the other, dark on white, so that tesseract reads them as one page.
+
+use super::pieces::Piece;
+use crate::sources::screen::picture::Gray;
+
+/// Blank pixels around each piece.
+const MARGIN: usize = 10;
+/// Tesseract holds 8 bytes for each pixel of the sheet that it is reading, and a small sheet is
+/// read as fast as a large one.
+const MAX_PIXELS: usize = 400_000;
+const MAX_HEIGHT: usize = 16_000;
+/// A block of lines with more pixels than this is not enlarged.
+const MAX_ENLARGED: i64 = 600_000;
+
+pub(super) struct Sheet<'a> {
+    width: usize,
+    height: usize,
+    /// Each piece with the row at which its share of the sheet ends.
+    places: Vec<(&'a Piece, usize)>,
+}
+
+/// Tesseract reads small letters better at twice their size; larger ones only more slowly.
+fn scale(piece: &Piece) -> usize {
+    let small_line = piece.rect.height < 16;
+    let block = piece.rect.height > 56 && !piece.busy && piece.rect.area() <= MAX_ENLARGED;
+    if small_line || block { 2 } else { 1 }
+}
+
+impl<'a> Sheet<'a> {
+    /// A sheet of as many of the first pieces as fit, and at least one.
+    pub fn fill(pieces: &[&'a Piece]) -> Sheet<'a> {
+        let (mut width, mut height) = (0, 0);
+        let mut places = Vec::new();
+        for piece in pieces {
+            let wider = width.max(piece.rect.width as usize * scale(piece) + 2 * MARGIN);
+            let higher = height + piece.rect.height as usize * scale(piece) + 2 * MARGIN;
+            if !places.is_empty() && (wider * higher > MAX_PIXELS || higher > MAX_HEIGHT) {
+                break;
+            }
+            (width, height) = (wider, higher);
+            places.push((*piece, height));
+        }
+        Sheet { width, height, places }
+    }
+
+    pub fn draw(&self) -> Gray {
+        let Sheet { width, height, .. } = *self;
+        let mut pixels = Gray { width, height, bytes: vec![255; width * height] };
+        let mut top = 0;
+        for (piece, bottom) in &self.places {
+            paste(piece, &mut pixels, top + MARGIN);
+            top = *bottom;
+        }
+        pixels
+    }
+
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The id and the text of each piece, from tesseract's TSV for the whole sheet.
+    pub fn texts(&self, tsv: &str) -> Vec<(u128, String)> {
+        let words: Vec<Word> = tsv.lines().filter_map(Word::parse).collect();
+        let place = |word: &Word| self.places.partition_point(|(_, bottom)| *bottom <= word.middle);
+        let mut texts = vec![String::new(); self.len()];
+        for line in words.chunk_by(|a, b| a.line == b.line && place(a) == place(b)) {
+            let at = place(&line[0]);
+            let Some(text) = texts.get_mut(at) else { continue };
+            // Icons and photographs come back as scraps that tesseract itself doubts.
+            let letters = line
+                .iter()
+                .flat_map(|word| word.text.chars())
+                .filter(|c| c.is_alphanumeric())
+                .count();
+            if line.iter().all(|word| word.confidence < 60.0)
+                && (letters <= 3 || self.places[at].0.busy)
+            {
+                continue;
+            }
+            for (at, word) in line.iter().enumerate() {
+                let unspaced =
+                    |c: char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ff60}');
+                if at == 0 && !text.is_empty() {
+                    text.push('\n');
+                } else if at > 0 && !(text.ends_with(unspaced) && word.text.starts_with(unspaced)) {
+                    text.push(' ');
+                }
+                text.push_str(word.text);
+            }
+        }
+        self.places.iter().map(|(piece, _)| piece.id).zip(texts).collect()
+    }
+}
+
+/// Shades become their distance from the piece's background, stretched to full contrast, which
+/// makes dark themes and grey text look like print.
+fn paste(piece: &Piece, sheet: &mut Gray, top: usize) {
+    let Some(Gray { width, height, bytes }) = &piece.pixels() else { return };
+    let strongest =
+        bytes.iter().map(|shade| shade.abs_diff(piece.background)).max().unwrap_or(0).max(1);
+    let print: [u16; 256] = std::array::from_fn(|shade| {
+        let ink = u16::from((shade as u8).abs_diff(piece.background).min(strongest));
+        if piece.busy { shade as u16 } else { 255 - ink * 255 / u16::from(strongest) }
+    });
+    let scale = scale(piece);
+    // At twice the size, a pixel is three parts its own source and one part the nearer neighbour.
+    let sources = |at: usize, length: usize| {
+        let own = at / scale;
+        (
+            own,
+            if scale == 1 {
+                own
+            } else if at.is_multiple_of(2) {
+                own.saturating_sub(1)
+            } else {
+                (own + 1).min(length - 1)
+            },
+        )
+    };
+    let columns: Vec<_> = (0..width * scale).map(|x| sources(x, *width)).collect();
+    for y in 0..height * scale {
+        let (own, near) = sources(y, *height);
+        let blend = |x: usize| {
+            3 * print[bytes[own * width + x] as usize] + print[bytes[near * width + x] as usize]
+        };
+        let row = &mut sheet.bytes[(top + y) * sheet.width + MARGIN..];
+        row.iter_mut()
+            .zip(&columns)
+            .for_each(|(to, (own, near))| *to = ((3 * blend(*own) + blend(*near)) / 16) as u8);
+    }
+}
+
+/// One row of tesseract's TSV.
+struct Word<'a> {
+    /// Block, paragraph and line number.
+    line: [&'a str; 3],
+    middle: usize,
+    confidence: f32,
+    text: &'a str,
+}
+
+impl Word<'_> {
+    fn parse(row: &str) -> Option<Word<'_>> {
+        let cells: Vec<&str> = row.splitn(12, '\t').collect();
+        let ["5", _, block, paragraph, line, _, _, top, _, height, confidence, text] = cells[..]
+        else {
+            return None;
+        };
+        let middle = top.parse::<usize>().ok()? + height.parse::<usize>().ok()? / 2;
+        let word = Word {
+            line: [block, paragraph, line],
+            middle,
+            confidence: confidence.parse().ok()?,
+            text: text.trim(),
+        };
+        (!word.text.is_empty()).then_some(word)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sources::screen::ocr::pieces::pack;
+
+    #[test]
+    fn words_go_back_to_their_pieces() {
+        let pixels = Gray { width: 2, height: 10, bytes: [20, 120].repeat(10) };
+        let piece = Piece {
+            rect: pixels.rect(),
+            id: 0,
+            starts_line: true,
+            busy: false,
+            background: 20,
+            packed: Vec::new(),
+        };
+        let piece = &pack(vec![piece], &pixels)[0];
+        let sheet = Sheet::fill(&[piece; 3]);
+        let row = &sheet.draw().bytes[MARGIN * sheet.width + MARGIN..];
+        assert_eq!((row[0], row[3]), (255, 0), "a dark theme is inverted");
+        let word = |line, top, confidence, text| {
+            format!("5\t1\t1\t1\t{line}\t1\t0\t{top}\t9\t20\t{confidence}\t{text}\n")
+        };
+        let tsv = [
+            "level\tpage_num\n4\t1\t1\t1\t1\t0\t0\t0\t9\t9\t-1\t\n".into(),
+            word(1, 10, "96.5", "Acme"),
+            word(1, 10, "20", "export"),
+            word(2, 50, "10", "@)"),
+            word(3, 90, "90", "导"),
+            word(3, 90, "90", "出"),
+            word(4, 9999, "90", "outside"),
+        ];
+        assert_eq!(
+            sheet.texts(&tsv.concat()),
+            ["Acme export", "", "导出"].map(|text| (0, text.to_owned()))
+        );
+    }
+}

@@ -1,0 +1,201 @@
+//! AT-SPI: finds the accessible object of a window, and through it the text and a browser's page.
+
+mod nodes;
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::{Duration, Instant};
+
+use super::bus::{Bus, DAEMON, Object};
+use super::session::Session;
+use crate::sources::screen::probe::tree::{self, Stalled};
+use crate::sources::screen::probe::{Focus, Text};
+use crate::sources::screen::{Check, Fault};
+use nodes::{ACTIVE, Node, Nodes, SHOWING};
+
+const REGISTRY: Object = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
+/// How long an app that did not answer is left out of searches through all apps.
+const LEFT_ALONE: Duration = Duration::from_secs(30);
+/// How long a tree that has just been woken may take to appear.
+const WAKING: Duration = Duration::from_secs(2);
+
+/// What does not change about an app on the bus.
+struct App {
+    root: Node,
+    pid: Option<u32>,
+    name: String,
+    stalled: Option<Instant>,
+}
+
+#[derive(Default)]
+pub(super) struct Accessibility {
+    bus: Option<Bus>,
+    /// By bus name.
+    apps: HashMap<String, App>,
+    /// The last browser window, its accessible title then, and its page.
+    page: Option<(Node, String, Option<Node>)>,
+}
+
+impl Accessibility {
+    /// Connects if need be, and brings the list of apps up to date.
+    fn refresh(&mut self, session: &Session) -> Result<(), Fault> {
+        let fault = || {
+            Fault::new(
+                "the accessibility bus (AT-SPI) does not answer",
+                "install at-spi2-core, and log in again",
+            )
+        };
+        let bus = self.bus.take().or_else(|| session.accessibility_bus()).ok_or_else(fault)?;
+        let nodes = Nodes(&bus);
+        let mut known = std::mem::take(&mut self.apps);
+        for root in nodes.few_children(REGISTRY).map_err(|Stalled| fault())? {
+            let app = known.remove(&root.0).unwrap_or_else(|| App {
+                pid: bus
+                    .call(DAEMON, DAEMON.0, "GetConnectionUnixProcessID", &root.0)
+                    .ok()
+                    .flatten(),
+                name: nodes.name(&root).unwrap_or_default(),
+                root,
+                stalled: None,
+            });
+            self.apps.insert(app.root.0.clone(), app);
+        }
+        self.bus = Some(bus);
+        Ok(())
+    }
+
+    /// The active window of any app, for compositors that do not tell.
+    pub fn focus(&mut self, session: &Session) -> Result<Option<Focus>, Fault> {
+        self.refresh(session)?;
+        let Some(nodes) = self.bus.as_ref().map(Nodes) else { return Ok(None) };
+        let mut active = Vec::new();
+        for app in self.apps.values_mut().filter(|app| app.name != "gnome-shell") {
+            if app.stalled.is_some_and(|at| at.elapsed() < LEFT_ALONE) {
+                continue;
+            }
+            let windows = windows(&nodes, app)
+                .inspect_err(|_| app.stalled = Some(Instant::now()))
+                .unwrap_or_default();
+            active.extend(windows.into_iter().filter(|window| window.active).map(|window| {
+                let id = BuildHasherDefault::<DefaultHasher>::new()
+                    .hash_one((&window.node.0, window.node.1.as_str()));
+                super::focus_on(id, &app.name, app.pid, window.title)
+            }));
+        }
+        // Two windows that both claim the focus mean that one is out of date, and it may be either.
+        Ok(active.pop().filter(|_| active.is_empty()))
+    }
+
+    /// The accessible object of the focused window. Another window of the same app must never pass
+    /// for it, as one may be private and the other not.
+    fn window(&self, focus: &Focus) -> Option<AccessibleWindow> {
+        let nodes = Nodes(self.bus.as_ref()?);
+        let mut apps: Vec<&App> =
+            self.apps.values().filter(|app| app.pid.is_some() && app.pid == focus.pid).collect();
+        if apps.is_empty() {
+            // A sandboxed app reaches the bus through a proxy, with another process id.
+            apps = self
+                .apps
+                .values()
+                .filter(|app| app.name.eq_ignore_ascii_case(&focus.app))
+                .collect();
+        }
+        // A browser's accessible title has more before and after its own name, which comes last.
+        let last_part = [" - ", " – ", " — ", " -- ", ": "]
+            .iter()
+            .filter_map(|dash| focus.title.rfind(dash))
+            .max();
+        let stem = &focus.title[..last_part.unwrap_or(focus.title.len())];
+        let mut windows: Vec<_> =
+            apps.into_iter().flat_map(|app| windows(&nodes, app).unwrap_or_default()).collect();
+        // Chromium marks no window as active; then the title alone must single one out.
+        let any_active = windows.iter().any(|window| window.active);
+        windows.retain(|window| window.title.contains(stem) && window.active == any_active);
+        if windows.len() > 1 {
+            let goes_on = |rest: &str| rest.trim_start().starts_with(char::is_alphanumeric);
+            windows.retain(|window| {
+                window.title.strip_prefix(stem).is_some_and(|rest| !goes_on(rest))
+            });
+        }
+        windows.pop().filter(|_| windows.is_empty())
+    }
+
+    /// Adds the accessible title, the address and the page's bounds, as far as they can be read.
+    pub fn describe_browser(&mut self, session: &Session, focus: &mut Focus) -> Option<()> {
+        self.refresh(session).ok()?;
+        let AccessibleWindow { node: window, title, .. } = self.window(focus)?;
+        focus.accessible_title = Some(title.clone());
+        let nodes = Nodes(self.bus.as_ref()?);
+        let (known_window, known_page) = match self.page.take() {
+            Some((known, known_title, page)) if known == window => {
+                (true, page.filter(|_| known_title == title))
+            }
+            _ => (false, None),
+        };
+        let known_page =
+            known_page.filter(|page| nodes.state(page).is_ok_and(|state| state & SHOWING != 0));
+        let page = known_page.or_else(|| {
+            nodes.wake(&window).ok()?;
+            let deadline = Instant::now() + if known_window { Duration::ZERO } else { WAKING };
+            loop {
+                let pages = tree::pages(&nodes, window.clone())
+                    .into_iter()
+                    .filter(|page| nodes.url(page).is_some());
+                let page =
+                    pages.max_by_key(|page| nodes.bounds(page).map_or(0, |bounds| bounds.area()));
+                if page.is_some() || Instant::now() >= deadline {
+                    break page;
+                }
+                std::thread::sleep(WAKING / 8);
+            }
+        });
+        if let Some(page) = &page {
+            focus.url = nodes.url(page);
+            focus.page = nodes.bounds(&window).ok().zip(nodes.bounds(page).ok());
+        }
+        self.page = Some((window, title, page));
+        Some(())
+    }
+
+    pub fn text(&mut self, session: &Session, focus: &Focus) -> Result<Text, Fault> {
+        let root = if focus.is_browser() {
+            self.page.as_ref().and_then(|(_, _, page)| page.clone()).filter(|_| focus.url.is_some())
+        } else {
+            self.refresh(session)?;
+            self.window(focus).map(|window| window.node)
+        };
+        let Some((nodes, root)) = self.bus.as_ref().map(Nodes).zip(root) else {
+            return Ok(Text::default());
+        };
+        // Electron apps sleep as Chromium does.
+        Ok(if nodes.wake(&root).is_ok() { tree::text(&nodes, root) } else { Text::default() })
+    }
+
+    pub fn check(&mut self, session: &Session) -> Check {
+        Check::optional(
+            "accessibility",
+            self.refresh(session).map(|()| format!("AT-SPI, {} apps", self.apps.len())),
+        )
+    }
+}
+
+struct AccessibleWindow {
+    node: Node,
+    title: String,
+    active: bool,
+}
+
+fn windows(nodes: &Nodes, app: &App) -> Result<Vec<AccessibleWindow>, Stalled> {
+    let mut windows = Vec::new();
+    for node in nodes.few_children((&app.root.0, app.root.1.as_str()))? {
+        let state = nodes.state(&node)?;
+        if state & SHOWING != 0 {
+            windows.push(AccessibleWindow {
+                title: nodes.name(&node)?,
+                active: state & ACTIVE != 0,
+                node,
+            });
+        }
+    }
+    Ok(windows)
+}

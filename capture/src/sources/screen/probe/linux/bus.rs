@@ -1,0 +1,80 @@
+//! Blocking D-Bus calls with a time limit.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zbus::connection::Builder;
+use zbus::{DynamicType, OwnedVariant, Type};
+
+use crate::sources::screen::probe::tree::Stalled;
+
+const TIMEOUT: Duration = Duration::from_millis(1500);
+/// How long a peer that did not answer is asked nothing more. It will still work through every
+/// question that it was sent, and each would cost the sample another time-out.
+const RESPITE: Duration = Duration::from_secs(2);
+pub(super) const DAEMON: Object = ("org.freedesktop.DBus", "/org/freedesktop/DBus");
+pub(super) const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
+
+/// A bus name and a path.
+pub(super) type Object<'a> = (&'a str, &'a str);
+
+pub(super) struct Bus {
+    connection: zbus::Connection,
+    /// The last peer that did not answer, and when.
+    silent: RefCell<Option<(String, Instant)>>,
+}
+
+impl Bus {
+    pub fn connect(address: Builder<'_>) -> Option<Bus> {
+        let connection = zbus::block_on(address.method_timeout(TIMEOUT).build()).ok()?;
+        Some(Bus { connection, silent: RefCell::default() })
+    }
+
+    /// `None` if the object has no such method, or refuses.
+    pub fn call<T: DeserializeOwned + Type>(
+        &self,
+        (name, path): Object,
+        interface: &str,
+        method: &str,
+        arguments: &(impl Serialize + DynamicType),
+    ) -> Result<Option<T>, Stalled> {
+        let mut silent = self.silent.borrow_mut();
+        if silent.as_ref().is_some_and(|(peer, at)| peer == name && at.elapsed() < RESPITE) {
+            return Err(Stalled);
+        }
+        match zbus::block_on(self.connection.call_method(
+            Some(name),
+            path,
+            Some(interface),
+            method,
+            arguments,
+        )) {
+            Ok(reply) => Ok(reply.body().deserialize().ok()),
+            Err(zbus::Error::MethodError(..) | zbus::Error::FDO(_) | zbus::Error::DBus(_)) => {
+                Ok(None)
+            }
+            Err(_) => {
+                *silent = Some((name.into(), Instant::now()));
+                Err(Stalled)
+            }
+        }
+    }
+
+    pub fn get<T: TryFrom<OwnedVariant>>(
+        &self,
+        object: Object,
+        interface: &str,
+        property: &str,
+    ) -> Result<Option<T>, Stalled> {
+        let value: Option<OwnedVariant> =
+            self.call(object, PROPERTIES, "Get", &(interface, property))?;
+        Ok(value.and_then(|value| T::try_from(value).ok()))
+    }
+
+    /// Calling a name that nobody owns would start its service.
+    pub fn has(&self, name: &str) -> bool {
+        matches!(self.call(DAEMON, DAEMON.0, "NameHasOwner", &name), Ok(Some(true)))
+    }
+}

@@ -1,0 +1,197 @@
+//! Linux: windows, pixels and the clipboard from X11 or Wayland, text from AT-SPI, and the lock
+//! state from the session's buses.
+
+mod atspi;
+mod bus;
+mod compositor;
+mod session;
+mod wayland;
+mod x11;
+
+use std::time::Duration;
+
+use super::{Copied, Focus, Presence, Probe, Text};
+use crate::sources::screen::picture::Picture;
+use crate::sources::screen::{Check, Fault};
+use atspi::Accessibility;
+use session::Session;
+
+/// Clipboard types with which password managers ask not to be recorded.
+const SECRET_TYPES: [&str; 2] =
+    ["x-kde-passwordManagerHint", "application/x-nspasteboard-concealed-type"];
+/// How long the clipboard's owner may take to hand over its text.
+const CLIPBOARD_TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_CLIPBOARD_BYTES: u32 = 256 << 10;
+
+/// The display server's part of a [`Probe`].
+trait Display {
+    /// False where the compositor keeps to itself which window is in front.
+    fn names_windows(&self) -> bool;
+    fn presence(&mut self) -> Presence;
+    fn focus(&mut self) -> Result<Option<Focus>, Fault>;
+    fn repainted(&mut self, focus: &Focus) -> bool;
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault>;
+    fn copied(&mut self) -> Option<Copied>;
+    fn clipboard(&mut self) -> Result<Option<String>, Fault>;
+    fn check(&self) -> Check;
+}
+
+struct Linux {
+    display: Box<dyn Display>,
+    accessibility: Accessibility,
+    session: Session,
+}
+
+/// Under Wayland, `DISPLAY` leads to Xwayland, which knows only some windows, so it is never used.
+pub(crate) fn connect() -> Result<Box<dyn Probe>, Fault> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let display: Box<dyn Display> = if is_set("WAYLAND_DISPLAY") {
+        Box::new(wayland::Wayland::connect()?)
+    } else if is_set("DISPLAY") {
+        Box::new(x11::X11::connect()?)
+    } else {
+        return Err(Fault::new(
+            "there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set",
+            NO_DISPLAY,
+        ));
+    };
+    Ok(Box::new(Linux {
+        display,
+        accessibility: Accessibility::default(),
+        session: Session::connect(),
+    }))
+}
+
+const NO_DISPLAY: &str = "run Chronicle inside your desktop session, or set DISPLAY (and XAUTHORITY) or WAYLAND_DISPLAY \
+    to that session's values; an MCP client may have to pass them on in its `env` setting";
+
+impl Probe for Linux {
+    fn prepare(&mut self) {
+        self.session.enable_accessibility();
+        #[cfg(target_env = "gnu")]
+        give_back_large_blocks();
+    }
+
+    fn presence(&mut self) -> Presence {
+        let shown = self.display.presence();
+        Presence {
+            idle: shown.idle.or_else(|| self.session.idle()),
+            locked: shown.locked || self.session.locked(),
+        }
+    }
+
+    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+        // Asked in any case, so that a compositor that has gone is noticed.
+        let mut focus = self.display.focus()?;
+        if !self.display.names_windows() {
+            focus = self.accessibility.focus(&self.session)?;
+        }
+        if let Some(focus) = focus.as_mut().filter(|focus| focus.is_browser()) {
+            self.accessibility.describe_browser(&self.session, focus);
+        }
+        Ok(focus)
+    }
+
+    fn repainted(&mut self, focus: &Focus) -> bool {
+        self.display.repainted(focus)
+    }
+
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault> {
+        self.display.picture(focus)
+    }
+
+    fn text(&mut self, focus: &Focus) -> Result<Text, Fault> {
+        self.accessibility.text(&self.session, focus)
+    }
+
+    fn copied(&mut self) -> Option<Copied> {
+        self.display.copied()
+    }
+
+    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+        self.display.clipboard()
+    }
+
+    fn checks(&mut self) -> Vec<Check> {
+        vec![self.display.check(), self.accessibility.check(&self.session)]
+    }
+}
+
+/// Left to itself, glibc learns to keep freed blocks as large as a screen's pixels, such as
+/// libwebp's, which the recorder holds between samples and while tesseract runs.
+#[cfg(target_env = "gnu")]
+#[expect(unsafe_code, reason = "the allocator is tuned through C")]
+fn give_back_large_blocks() {
+    use std::ffi::c_int;
+    const M_MMAP_THRESHOLD: c_int = -3;
+    // SAFETY: this is its signature in malloc.h, and it refuses values that it cannot use.
+    unsafe extern "C" {
+        safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+    }
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+}
+
+/// The name of a process's program.
+fn program(pid: u32) -> Option<String> {
+    let path = std::fs::read_link(format!("/proc/{pid}/exe")).ok();
+    // Password managers hide their `exe` link, even from their own user.
+    let name = path.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+    name.or_else(|| std::fs::read_to_string(format!("/proc/{pid}/comm")).ok())
+        .map(|name| name.trim().to_owned())
+}
+
+/// A window of the app with this class or id, such as `google-chrome` or `org.gnome.Nautilus`.
+fn focus_on(id: u64, class: &str, pid: Option<u32>, title: String) -> Focus {
+    let program = pid.and_then(program).unwrap_or_default();
+    let name = if class.is_empty() { &program } else { class };
+    Focus {
+        id,
+        pid,
+        app: app_name(name),
+        app_id: format!("{class} {program}").trim().into(),
+        title,
+        ..Focus::default()
+    }
+}
+
+fn app_name(class: &str) -> String {
+    let parts: Vec<_> = class
+        .split('.')
+        .filter(|part| !["desktop", "client", "app"].contains(&&*part.to_lowercase()))
+        .collect();
+    let name = if class.matches('.').count() >= 2 { parts.last().unwrap_or(&class) } else { class };
+    let capital = |word: &str| {
+        word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+    };
+    name.split(['-', '_']).map(capital).collect::<Vec<String>>().join(" ")
+}
+
+/// Text in UTF-8 or, from older programs, in Windows-1252, which includes Latin-1.
+fn decode(bytes: &[u8]) -> String {
+    let is_utf8 = bytes.is_ascii() || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+    let encoding = if is_utf8 { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    encoding
+        .decode_without_bom_handling(bytes)
+        .0
+        .replace(|c: char| c.is_control() && !c.is_whitespace(), "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn r3_a_title_in_any_encoding_is_decoded_or_replaced() {
+        assert_eq!(decode(b"Prix \x805"), "Prix €5");
+        assert_eq!(decode("导出\0".as_bytes()), "导出");
+        assert_eq!(decode(&"导出".as_bytes()[..5]), "导\u{fffd}");
+    }
+
+    #[test]
+    fn apps_are_named_as_people_name_them() {
+        let names =
+            ["google-chrome", "org.gnome.Nautilus", "org.telegram.desktop", "XTerm", "微信"]
+                .map(app_name);
+        assert_eq!(names, ["Google Chrome", "Nautilus", "Telegram", "XTerm", "微信"]);
+    }
+}

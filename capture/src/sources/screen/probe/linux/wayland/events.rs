@@ -1,0 +1,187 @@
+//! What a Wayland compositor has told so far.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use wayland_client::backend::ObjectId;
+use wayland_client::globals::GlobalListContents;
+use wayland_client::protocol::{wl_buffer, wl_output, wl_registry, wl_seat, wl_shm, wl_shm_pool};
+use wayland_client::{
+    Connection, Dispatch, Proxy, QueueHandle, WEnum, delegate_noop, event_created_child,
+};
+use wayland_protocols::ext::data_control::v1::client::{
+    ext_data_control_device_v1 as ext_device,
+    ext_data_control_manager_v1::ExtDataControlManagerV1,
+    ext_data_control_offer_v1::{self as ext_offer, ExtDataControlOfferV1},
+};
+use wayland_protocols::ext::idle_notify::v1::client::{
+    ext_idle_notification_v1 as idle, ext_idle_notifier_v1::ExtIdleNotifierV1,
+};
+use wayland_protocols_wlr::data_control::v1::client::{
+    zwlr_data_control_device_v1 as wlr_device,
+    zwlr_data_control_manager_v1::ZwlrDataControlManagerV1,
+    zwlr_data_control_offer_v1::{self as wlr_offer, ZwlrDataControlOfferV1},
+};
+use wayland_protocols_wlr::foreign_toplevel::v1::client::{
+    zwlr_foreign_toplevel_handle_v1 as toplevel, zwlr_foreign_toplevel_manager_v1 as toplevels,
+};
+use wayland_protocols_wlr::screencopy::v1::client::{
+    zwlr_screencopy_frame_v1 as frame, zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1,
+};
+
+use crate::sources::screen::probe::Copied;
+
+/// The compositor reports idleness once it has lasted this long.
+pub(super) const IDLE_AFTER: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Told {
+    pub windows: HashMap<ObjectId, Toplevel>,
+    /// How many windows have been announced, which gives each an id that is never used again.
+    announced: u64,
+    /// Outputs that are neither rotated nor mirrored, by name.
+    pub outputs: HashMap<String, wl_output::WlOutput>,
+    turned: bool,
+    pub outputs_changed: bool,
+    pub idle_since: Option<Instant>,
+    pub offer: Option<Offer>,
+    pub copied: Option<Copied>,
+    pub copy: ScreenCopy,
+}
+
+#[derive(Default)]
+pub(super) struct Toplevel {
+    pub id: u64,
+    pub app_id: String,
+    pub title: String,
+    pub active: bool,
+}
+
+/// How far a request for pixels has got.
+#[derive(Default)]
+pub(super) struct ScreenCopy {
+    /// Format, width, height and stride of the buffer to provide.
+    pub buffer: Option<(wl_shm::Format, u32, u32, u32)>,
+    pub upside_down: bool,
+    pub succeeded: Option<bool>,
+}
+
+/// The clipboard, through either of two protocols that differ only in name.
+pub(super) enum Offer {
+    Ext(ExtDataControlOfferV1),
+    Wlr(ZwlrDataControlOfferV1),
+}
+
+/// The types in which an offer is available.
+pub(super) type Types = Mutex<Vec<String>>;
+
+/// Implements `Dispatch` for one interface, with the children that its events create.
+macro_rules! on {
+    ($interface:ty, $data:ty, |$told:pat_param, $proxy:pat_param, $event:ident, $user:pat_param| $body:block $(, $opcode:path => $child:ty)?) => {
+        impl Dispatch<$interface, $data> for Told {
+            fn event($told: &mut Told, $proxy: &$interface, $event: <$interface as Proxy>::Event, $user: &$data, _: &Connection, _: &QueueHandle<Told>) $body
+            $(event_created_child!(Told, $interface, [$opcode => ($child, Default::default())]);)?
+        }
+    };
+}
+
+on!(wl_registry::WlRegistry, GlobalListContents, |told, _, _event, _| {
+    told.outputs_changed = true
+});
+
+on!(toplevels::ZwlrForeignToplevelManagerV1, (), |told, _, event, _| {
+    if let toplevels::Event::Toplevel { toplevel } = event {
+        told.announced += 1;
+        told.windows.insert(toplevel.id(), Toplevel { id: told.announced, ..Toplevel::default() });
+    }
+}, toplevels::EVT_TOPLEVEL_OPCODE => toplevel::ZwlrForeignToplevelHandleV1);
+
+on!(toplevel::ZwlrForeignToplevelHandleV1, (), |told, handle, event, _| {
+    let Some(window) = told.windows.get_mut(&handle.id()) else { return };
+    let was_active = window.active;
+    match event {
+        toplevel::Event::Title { title } => window.title = title,
+        toplevel::Event::AppId { app_id } => window.app_id = app_id,
+        toplevel::Event::State { state } => {
+            window.active =
+                state.as_chunks().0.contains(&(toplevel::State::Activated as u32).to_ne_bytes());
+        }
+        toplevel::Event::Closed => {
+            told.windows.remove(&handle.id());
+            handle.destroy();
+        }
+        _ => {}
+    }
+    if was_active != told.windows.get(&handle.id()).is_some_and(|window| window.active) {
+        told.copied = told.copied.take().map(|_| Copied::Elsewhere);
+    }
+});
+
+on!(wl_output::WlOutput, (), |told, output, event, _| {
+    match event {
+        wl_output::Event::Geometry { transform, .. } => {
+            told.turned = transform != WEnum::Value(wl_output::Transform::Normal);
+            let turned = told.turned;
+            told.outputs.retain(|_, known| !turned || known != output);
+        }
+        wl_output::Event::Name { name } if !told.turned => {
+            drop(told.outputs.insert(name, output.clone()))
+        }
+        _ => {}
+    }
+});
+
+on!(idle::ExtIdleNotificationV1, (), |told, _, event, _| {
+    told.idle_since =
+        Instant::now().checked_sub(IDLE_AFTER).filter(|_| matches!(event, idle::Event::Idled));
+});
+
+on!(frame::ZwlrScreencopyFrameV1, (), |told, _, event, _| {
+    match event {
+        frame::Event::Buffer { format: WEnum::Value(format), width, height, stride } => {
+            told.copy.buffer = Some((format, width, height, stride));
+        }
+        frame::Event::Flags { flags: WEnum::Value(flags) } => {
+            told.copy.upside_down = flags.contains(frame::Flags::YInvert)
+        }
+        frame::Event::Ready { .. } => told.copy.succeeded = Some(true),
+        frame::Event::Failed | frame::Event::Buffer { .. } => told.copy.succeeded = Some(false),
+        _ => {}
+    }
+});
+
+macro_rules! data_control {
+    ($variant:ident, $device:ident :: $device_type:ident, $offer:ident, $offer_type:ty) => {
+        on!($device::$device_type, (), |told, _, event, _| {
+            match event {
+                $device::Event::Selection { id } => {
+                    told.copied = id.is_some().then_some(Copied::Here { by: None });
+                    if let Some(Offer::$variant(old)) = std::mem::replace(&mut told.offer, id.map(Offer::$variant)) {
+                        old.destroy();
+                    }
+                }
+                $device::Event::PrimarySelection { id: Some(unwanted) } => unwanted.destroy(),
+                _ => {}
+            }
+        }, $device::EVT_DATA_OFFER_OPCODE => $offer_type);
+
+        on!($offer_type, Types, |_, _, event, types| {
+            if let ($offer::Event::Offer { mime_type }, Ok(mut types)) = (event, types.lock()) {
+                types.push(mime_type);
+            }
+        });
+    };
+}
+
+data_control!(Ext, ext_device::ExtDataControlDeviceV1, ext_offer, ExtDataControlOfferV1);
+data_control!(Wlr, wlr_device::ZwlrDataControlDeviceV1, wlr_offer, ZwlrDataControlOfferV1);
+
+delegate_noop!(Told: ignore wl_seat::WlSeat);
+delegate_noop!(Told: ignore wl_shm::WlShm);
+delegate_noop!(Told: ignore wl_buffer::WlBuffer);
+delegate_noop!(Told: wl_shm_pool::WlShmPool);
+delegate_noop!(Told: ExtIdleNotifierV1);
+delegate_noop!(Told: ExtDataControlManagerV1);
+delegate_noop!(Told: ZwlrDataControlManagerV1);
+delegate_noop!(Told: ZwlrScreencopyManagerV1);

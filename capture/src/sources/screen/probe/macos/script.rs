@@ -1,0 +1,88 @@
+//! Asks a browser by AppleScript what its accessibility tree does not tell. That takes a process and
+//! the Automation permission, so it is done once for a window, not once for a sample.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::sources::screen::Fault;
+
+const TIMEOUT: Duration = Duration::from_secs(4);
+/// Apple's error for an event that the user has not allowed.
+const NOT_PERMITTED: &str = "-1743";
+
+/// Bundle ids, each with its words for the tab in front and for a window being private.
+/// Safari has none for the latter.
+const BROWSERS: [(&str, &str, &str); 8] = [
+    ("com.apple.Safari", "current tab", "\"\""),
+    ("com.google.Chrome", "active tab", CHROMIUM_MODE),
+    ("org.chromium.Chromium", "active tab", CHROMIUM_MODE),
+    ("company.thebrowser.Browser", "active tab", "incognito of front window"),
+    ("com.brave.Browser", "active tab", CHROMIUM_MODE),
+    ("com.microsoft.edgemac", "active tab", CHROMIUM_MODE),
+    ("com.vivaldi.Vivaldi", "active tab", CHROMIUM_MODE),
+    ("com.operasoftware.Opera", "active tab", CHROMIUM_MODE),
+];
+const CHROMIUM_MODE: &str = "(mode of front window) is not \"normal\"";
+
+/// A browser's front window.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Front {
+    pub private: Option<bool>,
+    pub url: Option<String>,
+}
+
+/// The bundle ids of the browsers that can be asked.
+pub(super) fn browsers() -> impl Iterator<Item = &'static str> {
+    BROWSERS.into_iter().map(|(id, ..)| id)
+}
+
+/// `None` for an app that cannot be asked. Only text from the table above enters the script.
+pub(super) fn ask(bundle_id: &str) -> Option<Result<Front, Fault>> {
+    let (id, tab, private) = BROWSERS.into_iter().find(|(id, ..)| *id == bundle_id)?;
+    let script = format!(
+        "tell application id \"{id}\"\n\
+         if (count of windows) is 0 then return \"\"\n\
+         set isPrivate to {private}\n\
+         if isPrivate is true then return \"true\"\n\
+         return (isPrivate as text) & linefeed & (URL of {tab} of front window)\n\
+         end tell"
+    );
+    Some(run(&script).map(|answer| {
+        let mut lines = answer.lines();
+        Front {
+            private: lines.next().and_then(|line| line.parse().ok()),
+            url: lines.next().filter(|url| url.contains(':')).map(String::from),
+        }
+    }))
+}
+
+fn run(script: &str) -> Result<String, Fault> {
+    const FIX: &str = "allow the app that runs Chronicle to control the browser, under System Settings > Privacy & Security > Automation";
+    let failed = |error: std::io::Error| Fault::new(format!("cannot run osascript: {error}"), FIX);
+    let mut command = Command::new("/usr/bin/osascript");
+    let mut child = command
+        .args(["-e", script])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(failed)?;
+    let started = Instant::now();
+    while child.try_wait().map_err(failed)?.is_none() {
+        if started.elapsed() > TIMEOUT {
+            child.kill().map_err(failed)?;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let output = child.wait_with_output().map_err(failed)?;
+    match String::from_utf8_lossy(&output.stderr) {
+        _ if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        error if error.contains(NOT_PERMITTED) => {
+            Err(Fault::new("the Automation permission is missing", FIX))
+        }
+        _ => Err(Fault::new(
+            "the browser did not answer; macOS may be asking you for permission",
+            FIX,
+        )),
+    }
+}

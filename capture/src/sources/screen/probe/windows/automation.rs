@@ -1,0 +1,212 @@
+//! UI Automation's tree as a [`Tree`]. Each element arrives with its properties, in one call.
+
+use windows::Win32::Foundation::{HWND, RECT};
+use windows::Win32::System::Com::{
+    CLSCTX_INPROC_SERVER, COINIT_MULTITHREADED, CoCreateInstance, CoInitializeEx,
+};
+use windows::Win32::UI::Accessibility::{
+    CUIAutomation8, IUIAutomation2, IUIAutomationCacheRequest, IUIAutomationElement,
+    IUIAutomationTextPattern, IUIAutomationTreeWalker, IUIAutomationValuePattern,
+    UIA_CONTROLTYPE_ID, UIA_ClassNamePropertyId, UIA_ControlTypePropertyId,
+    UIA_DataItemControlTypeId, UIA_DocumentControlTypeId, UIA_E_TIMEOUT, UIA_EditControlTypeId,
+    UIA_HyperlinkControlTypeId, UIA_ImageControlTypeId, UIA_IsOffscreenPropertyId,
+    UIA_IsPasswordPropertyId, UIA_ListItemControlTypeId, UIA_NamePropertyId,
+    UIA_ScrollBarControlTypeId, UIA_TabItemControlTypeId, UIA_TextControlTypeId, UIA_TextPatternId,
+    UIA_TitleBarControlTypeId, UIA_ToolBarControlTypeId, UIA_TreeItemControlTypeId,
+    UIA_ValuePatternId,
+};
+use windows::core::Result as Win;
+
+use crate::sources::screen::picture::Rect;
+use crate::sources::screen::probe::tree::{self, EMBEDDED, MAX_CHILDREN, Part, Stalled, Tree};
+
+const TIMEOUT_MS: u32 = 1500;
+const MAX_CHARACTERS: i32 = 30_000;
+const WORDLESS: [UIA_CONTROLTYPE_ID; 3] =
+    [UIA_ImageControlTypeId, UIA_ScrollBarControlTypeId, UIA_TitleBarControlTypeId];
+/// These show their name, unless their children do.
+const NAMED: [UIA_CONTROLTYPE_ID; 5] = [
+    UIA_ListItemControlTypeId,
+    UIA_TreeItemControlTypeId,
+    UIA_TabItemControlTypeId,
+    UIA_DataItemControlTypeId,
+    UIA_HyperlinkControlTypeId,
+];
+
+pub(super) struct Automation {
+    client: IUIAutomation2,
+    walker: IUIAutomationTreeWalker,
+    wanted: IUIAutomationCacheRequest,
+}
+
+#[derive(Clone)]
+pub(super) struct Node {
+    element: IUIAutomationElement,
+    /// In a web page, one run of text follows another with no break.
+    in_page: bool,
+}
+
+pub(super) fn rect(edges: RECT) -> Rect {
+    Rect::new(
+        edges.left,
+        edges.top,
+        edges.right.saturating_sub(edges.left),
+        edges.bottom.saturating_sub(edges.top),
+    )
+}
+
+/// The end of a list of children comes as an error too, so only a time-out counts as one.
+fn answered<T>(answer: Win<T>) -> Result<Option<T>, Stalled> {
+    match answer {
+        Err(error) if error.code().0 as u32 == UIA_E_TIMEOUT => Err(Stalled),
+        answer => Ok(answer.ok()),
+    }
+}
+
+// SAFETY, for all of this file: the calls are COM methods on live interfaces, with plain values for
+// arguments, made on the thread that initialised COM.
+
+impl Node {
+    fn kind(&self) -> UIA_CONTROLTYPE_ID {
+        unsafe { self.element.CachedControlType() }.unwrap_or_default()
+    }
+
+    fn is_unseen(&self) -> bool {
+        let flags = unsafe { [self.element.CachedIsOffscreen(), self.element.CachedIsPassword()] };
+        flags.into_iter().any(|flag| flag.is_ok_and(|flag| flag.as_bool()))
+            || WORDLESS.contains(&self.kind())
+    }
+
+    pub fn name(&self) -> String {
+        unsafe { self.element.CachedName() }
+            .map(|name| String::from_utf16_lossy(&name))
+            .unwrap_or_default()
+    }
+
+    pub fn class(&self) -> String {
+        unsafe { self.element.CachedClassName() }
+            .map(|name| String::from_utf16_lossy(&name))
+            .unwrap_or_default()
+    }
+
+    /// In pixels of the screen; `None` once it is gone or hidden.
+    pub fn bounds(&self) -> Option<Rect> {
+        let shown =
+            unsafe { self.element.CurrentIsOffscreen() }.is_ok_and(|hidden| !hidden.as_bool());
+        unsafe { self.element.CurrentBoundingRectangle() }.ok().filter(|_| shown).map(rect)
+    }
+
+    fn value(&self) -> Result<Option<String>, Stalled> {
+        let value = unsafe {
+            self.element
+                .GetCurrentPatternAs::<IUIAutomationValuePattern>(UIA_ValuePatternId)
+                .and_then(|it| it.CurrentValue())
+        };
+        Ok(answered(value)?.map(|value| String::from_utf16_lossy(&value)))
+    }
+
+    /// A web page's value is its address.
+    pub fn url(&self) -> Option<String> {
+        let value = (self.kind() == UIA_DocumentControlTypeId).then(|| self.value().ok()?)??;
+        (!value.contains(char::is_whitespace) && url::Url::parse(&value).is_ok()).then_some(value)
+    }
+
+    /// The lines on screen, of editors, documents and terminals.
+    fn shown_text(&self) -> Result<Option<String>, Stalled> {
+        let read = || unsafe {
+            let ranges = self
+                .element
+                .GetCurrentPatternAs::<IUIAutomationTextPattern>(UIA_TextPatternId)?
+                .GetVisibleRanges()?;
+            let text = |at| {
+                let units = ranges.GetElement(at)?.GetText(MAX_CHARACTERS)?;
+                let cut = units.len() >= MAX_CHARACTERS as usize;
+                Ok(tree::whole_lines(&String::from_utf16_lossy(&units), false, cut).to_owned())
+            };
+            (0..ranges.Length()?.min(200)).map(text).collect::<Win<Vec<_>>>()
+        };
+        Ok(answered(read())?.map(|lines| lines.join("\n")))
+    }
+}
+
+impl Automation {
+    pub fn new() -> Win<Automation> {
+        unsafe {
+            CoInitializeEx(None, COINIT_MULTITHREADED).ok()?;
+            let client: IUIAutomation2 =
+                CoCreateInstance(&CUIAutomation8, None, CLSCTX_INPROC_SERVER)?;
+            client.SetConnectionTimeout(TIMEOUT_MS)?;
+            client.SetTransactionTimeout(TIMEOUT_MS)?;
+            let wanted = client.CreateCacheRequest()?;
+            wanted.SetTreeFilter(&client.RawViewCondition()?)?;
+            [
+                UIA_ControlTypePropertyId,
+                UIA_NamePropertyId,
+                UIA_ClassNamePropertyId,
+                UIA_IsOffscreenPropertyId,
+                UIA_IsPasswordPropertyId,
+            ]
+            .into_iter()
+            .try_for_each(|property| wanted.AddProperty(property))?;
+            Ok(Automation { walker: client.RawViewWalker()?, client, wanted })
+        }
+    }
+
+    pub fn window(&self, window: HWND) -> Option<Node> {
+        unsafe { self.client.ElementFromHandleBuildCache(window, &self.wanted) }
+            .ok()
+            .map(|element| Node { element, in_page: false })
+    }
+}
+
+impl Tree for Automation {
+    type Node = Node;
+
+    fn part(&self, node: &Node) -> Result<Part, Stalled> {
+        let kind = node.kind();
+        let is_field = kind == UIA_EditControlTypeId
+            || (kind == UIA_DocumentControlTypeId && node.url().is_none());
+        Ok(if node.is_unseen() {
+            Part::Unseen
+        } else if is_field {
+            let text = node.shown_text()?.map_or_else(|| node.value(), |text| Ok(Some(text)))?;
+            tree::labelled(&node.name(), &text.unwrap_or_default())
+        } else if kind == UIA_TextControlTypeId && node.in_page {
+            Part::Words(node.name())
+        } else if kind == UIA_TextControlTypeId {
+            Part::Lines(node.shown_text()?.unwrap_or_else(|| node.name()))
+        } else {
+            // With no place for a child in it, the name is used only if there are no children.
+            let around = if NAMED.contains(&kind) {
+                node.name().replace(EMBEDDED, "")
+            } else {
+                String::new()
+            };
+            Part::Group { inline: kind == UIA_HyperlinkControlTypeId, around }
+        })
+    }
+
+    fn children(&self, node: &Node) -> Result<Vec<Node>, Stalled> {
+        let in_page = node.in_page || node.kind() == UIA_DocumentControlTypeId;
+        let mut children = Vec::new();
+        let mut next = answered(unsafe {
+            self.walker.GetFirstChildElementBuildCache(&node.element, &self.wanted)
+        })?;
+        while let Some(element) = next {
+            if children.len() == MAX_CHILDREN {
+                return Err(Stalled);
+            }
+            next = answered(unsafe {
+                self.walker.GetNextSiblingElementBuildCache(&element, &self.wanted)
+            })?;
+            children.push(Node { element, in_page });
+        }
+        Ok(children)
+    }
+
+    fn is_page(&self, node: &Node) -> Result<Option<bool>, Stalled> {
+        let passed_over = node.is_unseen()
+            || [UIA_ToolBarControlTypeId, UIA_TabItemControlTypeId].contains(&node.kind());
+        Ok((!passed_over).then(|| node.kind() == UIA_DocumentControlTypeId))
+    }
+}

@@ -1,0 +1,23 @@
+//! One window's pixels through xcap: always on macOS and Windows, and on X11 with the `xcap`
+//! feature, so that the same code can be tested there.
+
+use crate::sources::screen::picture::Picture;
+
+fn window(id: u32) -> Result<xcap::Window, String> {
+    let windows = xcap::Window::all().map_err(|error| error.to_string())?;
+    let found = windows.into_iter().find(|window| window.id().is_ok_and(|found| found == id));
+    found.ok_or_else(|| "the window is not on screen".into())
+}
+
+/// The window with this id of the system's.
+pub(super) fn picture(id: u32) -> Result<Picture, String> {
+    let image = window(id)?.capture_image().map_err(|error| error.to_string())?;
+    let width = image.width() as usize;
+    Ok(Picture::from_padded(image.into_raw(), width, width * 4, [0, 1, 2]))
+}
+
+/// The description in the program's version information, such as `Google Chrome`.
+#[cfg(windows)]
+pub(super) fn app_name(id: u32) -> Option<String> {
+    window(id).ok()?.app_name().ok().filter(|name| !name.trim().is_empty())
+}

@@ -1,0 +1,130 @@
+//! Keeps the probe on a thread of its own, so that a system call that never returns costs a gap
+//! rather than the recorder.
+
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::Fault;
+use super::observer::Observer;
+use super::probe::{self, Probe};
+
+const PATIENCE: Duration = Duration::from_secs(15);
+/// A thread that hangs cannot be killed, only left behind. This many are tolerated.
+const MAX_HUNG: usize = 32;
+
+type Connect = fn() -> Result<Box<dyn Probe>, Fault>;
+type Job = Box<dyn FnOnce(Result<&mut Observer, Fault>) + Send>;
+
+pub(crate) struct Watchdog {
+    connect: Connect,
+    patience: Duration,
+    jobs: Option<Sender<Job>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Watchdog {
+    /// For looking without side effects.
+    pub fn new() -> Watchdog {
+        Watchdog { connect: probe::connect, patience: PATIENCE, jobs: None, threads: Vec::new() }
+    }
+
+    /// For recording, which may ask the system for permissions.
+    pub fn for_recording() -> Watchdog {
+        let connect = || {
+            let mut probe = probe::connect()?;
+            probe.prepare();
+            Ok(probe)
+        };
+        Watchdog { connect, ..Watchdog::new() }
+    }
+
+    /// Runs `job` on the probe's thread. After a fault, the next job gets a new probe.
+    pub fn ask<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce(&mut Observer) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let hung = || {
+            Fault::new(
+                "the screen does not answer",
+                "wait, as capture resumes by itself, or run `chronicle doctor`",
+            )
+        };
+        let jobs = self.jobs.take().or_else(|| self.spawn()).ok_or_else(hung)?;
+        let (reply, answer) = mpsc::channel();
+        // A thread that has died drops the job, which ends the wait below.
+        let _ = jobs.send(Box::new(move |observer| drop(reply.send(observer.and_then(job)))));
+        let value = answer.recv_timeout(self.patience).map_err(|error| match error {
+            RecvTimeoutError::Timeout => hung(),
+            RecvTimeoutError::Disconnected => {
+                Fault::new("the screen probe crashed", "report this as a bug")
+            }
+        })??;
+        self.jobs = Some(jobs);
+        Ok(value)
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.jobs.is_some()
+    }
+
+    /// Lets go of the screen, and forgets what was on it and on the clipboard.
+    pub fn disconnect(&mut self) {
+        self.jobs = None;
+    }
+
+    fn spawn(&mut self) -> Option<Sender<Job>> {
+        self.threads.retain(|thread| !thread.is_finished());
+        if self.threads.len() >= MAX_HUNG {
+            return None;
+        }
+        let (jobs, queue) = mpsc::channel::<Job>();
+        let connect = self.connect;
+        let work = move || {
+            let mut observer = connect().map(Observer::new);
+            queue.into_iter().for_each(|job| job(observer.as_mut().map_err(|fault| fault.clone())));
+        };
+        self.threads.push(std::thread::Builder::new().name("probe".into()).spawn(work).ok()?);
+        Some(jobs)
+    }
+}
+
+/// Whether `CHRONICLE_DISABLE_CAPTURE` forbids this process to record. Any value but a clear no does.
+pub(crate) fn disabled() -> Option<Fault> {
+    let value = std::env::var_os("CHRONICLE_DISABLE_CAPTURE").filter(|value| !value.is_empty())?;
+    (crate::home::settings::switch(&value.to_string_lossy()) != Some(false)).then(|| {
+        Fault::new("CHRONICLE_DISABLE_CAPTURE is set, so this process never records", "unset it")
+    })
+}
+
+/// Whether this process may record and can tell which window is in front.
+pub(crate) fn can_capture() -> Result<(), Fault> {
+    disabled().map_or(Ok(()), Err)?;
+    Watchdog::new().ask(|observer| observer.probe().focus().map(drop))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sources::screen::observer::tests::Stage;
+
+    #[test]
+    fn r1_a_probe_that_hangs_or_crashes_is_replaced() {
+        let mut watchdog = Watchdog {
+            connect: || Ok(Box::new(Stage::default())),
+            patience: Duration::from_millis(50),
+            ..Watchdog::new()
+        };
+        let (_held, never) = mpsc::channel::<()>();
+        assert_eq!(
+            watchdog.ask(move |_| Ok(never.recv())).unwrap_err().cause,
+            "the screen does not answer"
+        );
+        watchdog.patience = PATIENCE;
+        assert_eq!(
+            watchdog.ask::<()>(|_| std::panic::resume_unwind(Box::new(()))).unwrap_err().cause,
+            "the screen probe crashed"
+        );
+        assert_eq!(watchdog.ask(|_| Ok(7)), Ok(7));
+    }
+}
