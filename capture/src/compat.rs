@@ -3,4 +3,8 @@
 pub use crate::home::settings;
 pub use crate::maintenance as keeping;
 pub use crate::recorder as live;
-pub use crate::sources::{demo, import};
+pub use crate::sources::demo;
+
+pub mod import {
+    pub use crate::sources::import::{Input as Source, *};
+}

@@ -1,8 +1,8 @@
 //! Customers and projects, which text names only after a word that says so: `Customer: Acme`.
 
 use super::entity::{Entity, Label};
-use super::genre::Genre;
 use super::text::{begins_field, is_capitalised, is_unspaced, words};
+use super::text_type::TextType;
 use super::vocabulary::{Vocabulary, Words};
 
 const MAX_WORDS: usize = 4;
@@ -10,9 +10,9 @@ const MAX_UNSPACED_CHARS: usize = 14;
 
 /// Adds the customers and projects that `line` introduces. A manual speaks of `Client
 /// Authentication` and an article of `Project Mercury`, so there only a form's field counts.
-pub fn find(vocabulary: &Vocabulary, line: &str, genre: Genre, found: &mut Vec<Entity>) {
-    let is_form = genre == Genre::Published && line.contains([':', '：']);
-    if !genre.is_personal() && !is_form {
+pub fn find(vocabulary: &Vocabulary, line: &str, text_type: TextType, found: &mut Vec<Entity>) {
+    let is_form = text_type == TextType::Published && line.contains([':', '：']);
+    if !text_type.is_personal() && !is_form {
         return;
     }
     for range in words(line) {

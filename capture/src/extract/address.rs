@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::rules::Rule;
-use super::text::{fold, head};
+use super::text::{head, normalize};
 use super::vocabulary::Vocabulary;
 use crate::privacy::MASKS;
 
@@ -80,12 +80,12 @@ impl Address {
             .find_map(|name| pairs.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)));
 
         let (title, shows_results) = (
-            fold(title),
+            normalize(title),
             is_about_search(&self.host)
                 || is_about_search(self.url.path())
                 || is_about_search(route),
         );
-        let repeats = |value: &str| value.len() > 3 && title.contains(&fold(value));
+        let repeats = |value: &str| value.len() > 3 && title.contains(&normalize(value));
         let likely = pairs.iter().filter(|(key, value)| match words.search_parameters.has(key) {
             true => shows_results || repeats(value),
             false => repeats(value) && (shows_results || is_about_search(key)),

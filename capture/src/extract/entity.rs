@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::text::{fold, shorten, slug};
+use super::text::{normalize, shorten, slug};
 
 /// Names longer than this are cut; no title that a person reads is longer.
 const MAX_NAME_CHARS: usize = 200;
@@ -132,7 +132,7 @@ impl Entity {
 
     /// A file. Its id keeps punctuation, because `a-b.ts` and `a_b.ts` are two files.
     pub fn file(name: &str, project: Option<&str>) -> Entity {
-        let key = fold(name).split_whitespace().collect::<Vec<_>>().join("+");
+        let key = normalize(name).split_whitespace().collect::<Vec<_>>().join("+");
         match project {
             Some(project) => Entity::keyed(Label::File, &format!("{}/{key}", slug(project)), name)
                 .with(Detail::Project, project),
@@ -144,7 +144,7 @@ impl Entity {
     pub fn numbered(label: Label, prefix: &str, number: &str, within: Option<&str>) -> Entity {
         let name = format!("{prefix}{number}");
         match within {
-            Some(within) => Entity::keyed(label, &format!("{}/{number}", fold(within)), &name)
+            Some(within) => Entity::keyed(label, &format!("{}/{number}", normalize(within)), &name)
                 .with(Detail::Project, within),
             None => Entity::keyed(label, number, &name),
         }

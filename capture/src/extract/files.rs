@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::entity::{Certainty, Entity, Label};
-use super::genre::{Genre, is_command};
 use super::text::{is_capitalised, is_hiragana, is_spaced, is_unspaced, tail};
+use super::text_type::{TextType, is_command};
 use super::vocabulary::Vocabulary;
 
 /// File systems allow no longer a name.
@@ -58,18 +58,18 @@ pub fn in_title<'t>(words: &Vocabulary, path: &'t str, trusted: bool) -> Option<
 /// Reads the lines of one text, in order, for the files that they mention.
 pub struct Mentions<'w> {
     words: &'w Vocabulary,
-    genre: Genre,
+    text_type: TextType,
     /// Whether a command has been seen, whose output the lines then are.
     after_command: bool,
 }
 
 impl<'w> Mentions<'w> {
-    pub fn new(words: &'w Vocabulary, genre: Genre) -> Self {
-        Mentions { words, genre, after_command: false }
+    pub fn new(words: &'w Vocabulary, text_type: TextType) -> Self {
+        Mentions { words, text_type, after_command: false }
     }
 
     pub fn find(&mut self, line: &str, found: &mut Vec<Entity>) {
-        let is_command = self.genre == Genre::Shell && is_command(line);
+        let is_command = self.text_type == TextType::Shell && is_command(line);
         self.after_command |= is_command;
         names(self.words, line, |before, name, after| {
             let certainty = match () {
@@ -89,18 +89,18 @@ impl<'w> Mentions<'w> {
             || after
                 .strip_prefix(':')
                 .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-        match self.genre {
+        match self.text_type {
             _ if is_installed(path) => false,
-            Genre::Shell => self.after_command || located,
+            TextType::Shell => self.after_command || located,
             // A fault's place, or code that opens or imports a file: `open("rows.csv")`, `from "./rows.js"`.
-            Genre::Code => {
+            TextType::Code => {
                 let lead = before[..before.len() - path.len()].strip_suffix(['"', '\'']);
                 located
                     || after.starts_with(['"', '\''])
                         && lead.is_some_and(|lead| lead.ends_with('(') || lead.ends_with("from "))
                         && !before.starts_with(['#', '/', '*', '>'])
             }
-            Genre::Published => {
+            TextType::Published => {
                 self.words.office_extensions.has(extension) && self.words.before_file.ends(before)
             }
             // `Brandly.ai` is a firm, unless a path or a line number says otherwise.
@@ -113,7 +113,7 @@ impl<'w> Mentions<'w> {
 }
 
 /// Makes guesses of the mentioned files among `found`, if there are too many.
-pub fn doubt_listing(found: &mut [Entity]) {
+pub fn demote_listing(found: &mut [Entity]) {
     let is_mentioned = |it: &Entity| it.label == Label::File && it.certainty == Certainty::Named;
     let ids: FxHashSet<_> = found.iter().filter(|it| is_mentioned(it)).map(|it| &it.id).collect();
     if ids.len() > MAX_MENTIONED {

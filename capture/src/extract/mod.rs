@@ -5,29 +5,29 @@
 //!
 //! ```text
 //! app, title, URL ─► Scene ─┐
-//! text ─► chrome ─► content ┴─► entities, topics ─► (a day of them) ─► tasks, meetings
+//! text ─► boilerplate ─► content ┴─► entities, topics ─► (a day of them) ─► tasks, meetings
 //! ```
 
 mod accounts;
 mod address;
-pub mod chrome;
+pub mod aliases;
+pub mod boilerplate;
 mod entity;
 mod files;
-mod genre;
-pub mod kin;
+mod location;
 pub mod meetings;
 mod people;
 mod phrases;
 pub mod prompt;
 mod references;
 mod rules;
-mod scene;
 pub mod screens;
 mod symbols;
 pub mod tasks;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod text_type;
 mod title;
 mod topics;
 mod vocabulary;
@@ -35,9 +35,9 @@ mod vocabulary;
 use rustc_hash::FxHashMap;
 
 pub use entity::{Certainty, Detail, Entity, Label};
-use genre::Genre;
+pub use location::Location;
 pub use rules::{Kind, Rules};
-pub use scene::Scene;
+use text_type::TextType;
 use topics::Topic;
 
 /// Text past this is kept and searchable, but not read for entities.
@@ -50,40 +50,40 @@ const MAX_ENTITIES: usize = 48;
 pub type Findings = (Vec<Entity>, Vec<Topic>);
 
 impl Rules {
-    /// The entities and topics of a frame, given its text without chrome.
-    pub fn read_frame(&self, scene: &Scene, content: &str) -> Findings {
-        let mut found = scene.named.clone();
-        if scene.kind == Kind::Media {
+    /// The entities and topics of a frame, given its text without boilerplate.
+    pub fn read_frame(&self, location: &Location, content: &str) -> Findings {
+        let mut found = location.named.clone();
+        if location.kind == Kind::Media {
             return (found, Vec::new());
         }
-        let (genre, repo) = (Genre::of(scene, content), scene.repo.as_deref());
+        let (text_type, repo) = (TextType::of(location, content), location.repo.as_deref());
         // A title that is the open file's name would only give that name again, less exactly.
-        let title = if scene.file.is_some() { "" } else { &scene.place.name };
-        self.scan(title, scene.kind, genre, repo, &mut found);
+        let title = if location.file.is_some() { "" } else { &location.place.name };
+        self.scan(title, location.kind, text_type, repo, &mut found);
         // A page that is titled and addressed by one code may be in a tracker that the tables lack.
-        if let Some(url) = scene.place.detail(Detail::Url)
+        if let Some(url) = location.place.detail(Detail::Url)
             && let Some(code) = title.split([' ', ':']).next().filter(|code| url.contains(code))
         {
             references::find(&self.words, code, Kind::Review, None, &mut found);
         }
-        self.scan(content, scene.kind, genre, repo, &mut found);
+        self.scan(content, location.kind, text_type, repo, &mut found);
         let entities = distinct(found);
         let people = entities
             .iter()
             .filter(|entity| entity.label == Label::Person && entity.certainty > Certainty::Guess);
         let people: Vec<&str> = people.map(|person| &*person.name).collect();
-        let topics = topics::find(&self.words, &scene.heading, content, genre, &people);
+        let topics = topics::find(&self.words, &location.heading, content, text_type, &people);
         (entities, topics)
     }
 
     /// The entities in something copied or noted.
     pub fn read_text(&self, text: &str) -> Vec<Entity> {
-        self.read_words(text, Genre::Correspondence)
+        self.read_words(text, TextType::Correspondence)
     }
 
     /// The entities in something said.
     pub fn read_speech(&self, text: &str) -> Vec<Entity> {
-        self.read_words(text, Genre::Conversation)
+        self.read_words(text, TextType::Conversation)
     }
 
     /// The person behind a transcript's speaker label.
@@ -91,9 +91,9 @@ impl Rules {
         people::labelled(&self.words, speaker).map(|person| person.rated(Certainty::Opened))
     }
 
-    fn read_words(&self, text: &str, genre: Genre) -> Vec<Entity> {
+    fn read_words(&self, text: &str, text_type: TextType) -> Vec<Entity> {
         let mut found = Vec::new();
-        self.scan(text, Kind::Chat, genre, None, &mut found);
+        self.scan(text, Kind::Chat, text_type, None, &mut found);
         topics::guesses(&self.words, text, &mut found);
         distinct(found)
     }
@@ -102,23 +102,23 @@ impl Rules {
         &self,
         text: &str,
         kind: Kind,
-        genre: Genre,
+        text_type: TextType,
         repo: Option<&str>,
         found: &mut Vec<Entity>,
     ) {
         let text = text::head(text, MAX_TEXT_BYTES);
         let lines: Vec<&str> =
             [""].into_iter().chain(text.lines().map(str::trim)).chain([""]).collect();
-        let mut files = files::Mentions::new(&self.words, genre);
+        let mut files = files::Mentions::new(&self.words, text_type);
         let start = found.len();
         for &[above, line, below] in lines.array_windows() {
             references::find(&self.words, line, kind, repo, found);
             files.find(line, found);
-            people::find(&self.words, [above, line, below], kind, genre, found);
-            accounts::find(&self.words, line, genre, found);
+            people::find(&self.words, [above, line, below], kind, text_type, found);
+            accounts::find(&self.words, line, text_type, found);
         }
-        files::doubt_listing(&mut found[start..]);
-        found.extend(symbols::find(&self.words, text, genre));
+        files::demote_listing(&mut found[start..]);
+        found.extend(symbols::find(&self.words, text, text_type));
     }
 }
 
@@ -128,7 +128,7 @@ fn distinct(found: Vec<Entity>) -> Vec<Entity> {
     let mut positions = FxHashMap::default();
     for entity in found {
         // On the page of `acme/billing`'s PR 882, `#882` is that one, whatever others exist.
-        let short = kin::short_id(&entity.id);
+        let short = aliases::short_id(&entity.id);
         let known = positions.get(&*entity.id).copied();
         match known {
             Some(at) => {

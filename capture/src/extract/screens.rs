@@ -47,7 +47,7 @@ impl Memo {
 }
 
 impl Screens {
-    /// Places a frame by its text without chrome. A new screen takes the number `next`.
+    /// Places a frame by its text without boilerplate. A new screen takes the number `next`.
     pub fn place(&mut self, content: &str, next: u64, memo: &mut Memo) -> Placement {
         let mut lines: Vec<_> = content.lines().collect();
         if lines.len() > MAX_LINES {
@@ -118,7 +118,7 @@ pub fn stitch(older: &str, newer: &str) -> String {
 
 /// The hash of a line without the differences that OCR makes up.
 fn outline(line: &str) -> u32 {
-    line_hash(super::kin::skeleton_bytes(line, |byte| byte != b' ').into_iter())
+    line_hash(super::aliases::skeleton_bytes(line, |byte| byte != b' ').into_iter())
 }
 
 #[cfg(test)]

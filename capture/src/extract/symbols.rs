@@ -9,8 +9,8 @@ use regex::Regex;
 
 use super::entity::{Certainty, Entity, Label};
 use super::files::is_installed;
-use super::genre::Genre;
 use super::text::{head, slug, words};
+use super::text_type::TextType;
 use super::vocabulary::Vocabulary;
 
 const MAX_PER_SCREEN: usize = 6;
@@ -39,12 +39,12 @@ static BLAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The identifiers that matter most in `text`.
-pub fn find(vocabulary: &Vocabulary, text: &str, genre: Genre) -> Vec<Entity> {
+pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Entity> {
     let lines = || text.lines().map(str::trim);
     let mut found: Vec<(&str, Certainty)> = Vec::new();
     let named = |name| (name, Certainty::Named);
-    match genre {
-        Genre::Code => {
+    match text_type {
+        TextType::Code => {
             let cursors = lines().filter_map(|line| caught(&CURSOR, line));
             found.extend(
                 cursors.filter(|name| *name != "unknown").map(|it| (it, Certainty::Opened)),
@@ -53,11 +53,11 @@ pub fn find(vocabulary: &Vocabulary, text: &str, genre: Genre) -> Vec<Entity> {
             let is_common = |name: &str| vocabulary.stop.has(name) || vocabulary.vague.has(name);
             found.extend(definitions(text).filter(|name| !is_common(name)).map(named));
         }
-        Genre::Shell => {
+        TextType::Shell => {
             let own = lines().filter(|line| !is_installed(line));
             found.extend(own.filter_map(|line| caught(&BLAME, line)).map(named));
         }
-        Genre::Published => {}
+        TextType::Published => {}
         _ => found.extend(written(text).into_iter().map(named)),
     }
     let mut symbols: Vec<Entity> = Vec::new();

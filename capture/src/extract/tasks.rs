@@ -101,11 +101,11 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
             stretches.push(stretch);
         }
     }
-    let mut members = vec![Vec::new(); groups.len()];
+    let mut candidates = vec![Vec::new(); groups.len()];
     stretches
         .iter()
-        .for_each(|stretch| members[stretch.group].extend(&steps[stretch.steps.clone()]));
-    let shared: Vec<_> = members.iter().map(|steps| leaders(steps)).collect();
+        .for_each(|stretch| candidates[stretch.group].extend(&steps[stretch.steps.clone()]));
+    let shared: Vec<_> = candidates.iter().map(|steps| leaders(steps)).collect();
     let task = |stretch: Stretch| {
         let (range, group) = (stretch.steps, stretch.group);
         // A stretch that never showed what its group is named after is named by itself.
@@ -161,10 +161,11 @@ fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
             (last.steps.end, last.end) = (at + 1, last.end.max(end));
             continue;
         }
-        let telling = |entity: &&Arc<Entity>| {
+        let title_weight = |entity: &&Arc<Entity>| {
             entity.certainty > Certainty::Guess && entity.label != Label::Person
         };
-        let named = step.entities.iter().filter(telling).take(6).map(|entity| (&**entity, 0.4));
+        let named =
+            step.entities.iter().filter(title_weight).take(6).map(|entity| (&**entity, 0.4));
         let topics = step.topics.iter().map(|(topic, _)| (&**topic, 0.7));
         let features =
             [(step.screen, 1.0), (step.place, 0.7)].into_iter().chain(topics).chain(named).map(
@@ -186,11 +187,11 @@ fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
 /// The positions in an unbroken `run` at which a new task begins, in order.
 fn boundaries(run: &[Visit], features: usize) -> Vec<usize> {
     let (start, end) = (run[0].start, run[run.len() - 1].end);
-    let mut sums = vec![[0.0; 2]; features];
+    let mut totals = vec![[0.0; 2]; features];
     let inner = (1..run.len())
         .filter(|at| (start + MIN_LENGTH..=end - MIN_LENGTH).contains(&run[*at].start));
     let mut switches: Vec<_> = inner
-        .map(|at| (likeness(run, at, &mut sums), at))
+        .map(|at| (likeness(run, at, &mut totals), at))
         .filter(|(likeness, _)| *likeness < UNRELATED)
         .collect();
     switches.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -205,7 +206,7 @@ fn boundaries(run: &[Visit], features: usize) -> Vec<usize> {
 }
 
 /// The cosine between what was shown before visit `at` and from it on. `sums` is scratch, left zeroed.
-fn likeness(run: &[Visit], at: usize, sums: &mut [[f64; 2]]) -> f64 {
+fn likeness(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
     let (from, to) = (run[at].start - HORIZON, run[at].start + HORIZON);
     let before = run[..at]
         .iter()
@@ -224,12 +225,12 @@ fn likeness(run: &[Visit], at: usize, sums: &mut [[f64; 2]]) -> f64 {
         visit
             .features
             .iter()
-            .for_each(|(feature, weight)| sums[*feature][side] += millis * weight * weight);
+            .for_each(|(feature, weight)| totals[*feature][side] += millis * weight * weight);
     }
     // Square roots of time, so that one long look does not drown the rest.
     let (mut shared, mut sizes) = (0.0, [0.0; 2]);
     for (feature, _) in both.flat_map(|(_, visit)| &visit.features) {
-        let [before, after] = std::mem::take(&mut sums[*feature]);
+        let [before, after] = std::mem::take(&mut totals[*feature]);
         shared += (before * after).sqrt();
         sizes = [sizes[0] + before, sizes[1] + after];
     }
@@ -237,7 +238,7 @@ fn likeness(run: &[Visit], at: usize, sums: &mut [[f64; 2]]) -> f64 {
 }
 
 /// How much a frame's title says about the work. People choose those of tickets and documents.
-fn telling(step: &Step) -> i64 {
+fn title_weight(step: &Step) -> i64 {
     let is_open = |entity: &Arc<Entity>| {
         entity.label == Label::Ticket && entity.certainty == Certainty::Opened
     };
@@ -256,12 +257,12 @@ fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
     let mut shown: FxHashMap<(&str, &str), (i64, &Entity, i64)> = FxHashMap::default();
     let (mut places, mut held) = (FxHashMap::default(), FxHashMap::<&str, i64>::default());
     for step in steps {
-        let (millis, telling) = (step.millis.max(1000), telling(step));
-        places.entry(&*step.place.id).or_insert((0, step.place)).0 += millis * telling;
+        let (millis, title_weight) = (step.millis.max(1000), title_weight(step));
+        places.entry(&*step.place.id).or_insert((0, step.place)).0 += millis * title_weight;
         for (topic, score) in step.topics {
-            let worth = telling * i64::from(*score);
+            let worth = title_weight * i64::from(*score);
             shown.entry((&topic.id, &step.place.id)).or_insert((0, topic, worth)).0 += millis;
-            *held.entry(&topic.id).or_default() += millis * telling * telling;
+            *held.entry(&topic.id).or_default() += millis * title_weight * title_weight;
         }
     }
     // A topic that was only passed by names nothing. A glance at a ticket says more than one at the news.

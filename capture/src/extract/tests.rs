@@ -2,40 +2,40 @@
 
 use std::collections::BTreeSet;
 
-use super::kin::{self, Member};
+use super::aliases::{self, Candidate};
 use super::*;
 
 /// The names of the entities on one frame with one of `labels`, unconfirmed guesses left out.
-fn found(rules: &Rules, scene: &Scene, text: &str, labels: &[Label]) -> BTreeSet<String> {
-    marked(rules, scene, text, labels, "")
+fn found(rules: &Rules, location: &Location, text: &str, labels: &[Label]) -> BTreeSet<String> {
+    marked(rules, location, text, labels, "")
 }
 
 /// The same, with `mark` after those that were touched.
 fn marked(
     rules: &Rules,
-    scene: &Scene,
+    location: &Location,
     text: &str,
     labels: &[Label],
     mark: &str,
 ) -> BTreeSet<String> {
-    let (mut entities, topics) = rules.read_frame(scene, text);
+    let (mut entities, topics) = rules.read_frame(location, text);
     entities.extend(topics.into_iter().map(|(topic, _)| topic));
-    let members: Vec<_> = entities
+    let candidates: Vec<_> = entities
         .iter()
-        .map(|entity| Member { id: entity.id.clone(), certainty: entity.certainty })
+        .map(|entity| Candidate { id: entity.id.clone(), certainty: entity.certainty })
         .collect();
-    let stands = |member: &Member| {
-        let family: Vec<_> = members
+    let stands = |candidate: &Candidate| {
+        let family: Vec<_> = candidates
             .iter()
-            .filter(|other| kin::family(&other.id) == kin::family(&member.id))
+            .filter(|other| aliases::family(&other.id) == aliases::family(&candidate.id))
             .cloned()
             .collect();
-        kin::resolve(member, &family) == Some(&member.id)
+        aliases::resolve(candidate, &family) == Some(&candidate.id)
     };
     let standing = entities
         .iter()
-        .zip(&members)
-        .filter(|(entity, member)| labels.contains(&entity.label) && stands(member));
+        .zip(&candidates)
+        .filter(|(entity, candidate)| labels.contains(&entity.label) && stands(candidate));
     let show = |(entity, _): (&Entity, _)| {
         let mark = if entity.certainty == Certainty::Opened { mark } else { "" };
         format!("{}:{}{mark}", entity.label.as_str(), entity.name)
@@ -46,7 +46,7 @@ fn marked(
 #[test]
 fn cases() {
     let (rules, mut failures, mut count) = (Rules::built_in(), Vec::new(), 0);
-    let mut scene = Scene::read(rules, "", "", None);
+    let mut location = Location::read(rules, "", "", None);
     for line in
         include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("//"))
     {
@@ -61,7 +61,7 @@ fn cases() {
         let mut text = input.replace('¶', "\n");
         if let Some(header) = input.strip_prefix("@ ") {
             let parts: Vec<_> = header.split(" @ ").collect();
-            scene = Scene::read(rules, parts[0], parts[1], parts.get(2).copied());
+            location = Location::read(rules, parts[0], parts[1], parts.get(2).copied());
             text.clear();
         }
         // These labels are always compared, and the others where a case names them.
@@ -75,14 +75,14 @@ fn cases() {
         ];
         labels.extend(expected.iter().filter_map(|item| Label::of(item)).map(|(label, _)| label));
         expected.retain(|item| !matches!(Label::of(item), Some((_, ""))));
-        let mut actual = marked(rules, &scene, &text, &labels, mark);
+        let mut actual = marked(rules, &location, &text, &labels, mark);
         if !text.is_empty() {
-            actual = &actual - &(&marked(rules, &scene, "", &labels, mark) - &expected);
+            actual = &actual - &(&marked(rules, &location, "", &labels, mark) - &expected);
         }
         let about = [
-            Some(format!("title:{}", scene.place.name)),
-            Some(format!("kind:{}", scene.kind.name())),
-            scene.call.as_ref().map(|name| format!("call:{name}")),
+            Some(format!("title:{}", location.place.name)),
+            Some(format!("kind:{}", location.kind.name())),
+            location.call.as_ref().map(|name| format!("call:{name}")),
         ];
         let asked = |fact: &String| {
             expected.iter().any(|item| item.split(':').next() == fact.split(':').next())
@@ -124,21 +124,21 @@ fn a_users_table_teaches_new_apps_sites_and_words() {
         ticket_keys = "XM"
     "#;
     let rules = Rules::new(own).unwrap();
-    let read = |scene, text| {
+    let read = |location, text| {
         Vec::from_iter(found(
             &rules,
-            &scene,
+            &location,
             text,
             &[Label::Ticket, Label::Customer, Label::Search],
         ))
     };
     assert_eq!(
-        read(Scene::read(&rules, "aktenwerk.exe", "Akte 17/26: Nordholz", None), "XM-200"),
+        read(Location::read(&rules, "aktenwerk.exe", "Akte 17/26: Nordholz", None), "XM-200"),
         ["customer:Nordholz", "ticket:17/26", "ticket:XM-200"]
     );
     assert_eq!(
         read(
-            Scene::read(&rules, "Safari", "Treffer", Some("https://bib.example/?frage=miete")),
+            Location::read(&rules, "Safari", "Treffer", Some("https://bib.example/?frage=miete")),
             ""
         ),
         ["search:miete"]
@@ -175,17 +175,17 @@ fn no_text_makes_extraction_panic() {
             (0..random.usize(..most)).map(|_| *random.choice(&pieces).unwrap()).collect::<String>()
         };
         let (title, url, text) = (text(8), format!("https://a.example/{}", text(6)), text(24));
-        let scene = Scene::read(rules, app, &title, random.bool().then_some(&url));
-        let content = chrome::strip(
+        let location = Location::read(rules, app, &title, random.bool().then_some(&url));
+        let content = boilerplate::strip(
             rules,
             &text,
-            &chrome::lines(&text),
+            &boilerplate::lines(&text),
             &[],
-            scene.kind,
+            location.kind,
             &mut Default::default(),
         );
         let entities = rules
-            .read_frame(&scene, &content)
+            .read_frame(&location, &content)
             .0
             .into_iter()
             .chain(rules.read_text(&text))
@@ -197,7 +197,7 @@ fn no_text_makes_extraction_panic() {
                 "a nameless {} in {title:?} {text:?}",
                 entity.id
             );
-            kin::family(&entity.id);
+            aliases::family(&entity.id);
         }
     }
 }

@@ -45,7 +45,7 @@ pub fn lower(text: &str) -> Cow<'_, str> {
 }
 
 /// `text` without differences of case, accent and character width.
-pub fn fold(text: &str) -> String {
+pub fn normalize(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
@@ -58,7 +58,7 @@ pub fn fold(text: &str) -> String {
 pub fn slug(text: &str) -> String {
     let mut slug = String::with_capacity(text.len());
     let mut gap = false;
-    for c in fold(text).chars() {
+    for c in normalize(text).chars() {
         // `C++` and `C#` are not `C`.
         if c.is_alphanumeric() || (matches!(c, '+' | '#') && !gap && !slug.is_empty()) {
             if gap && !slug.is_empty() && !(is_unspaced(c) && slug.ends_with(is_unspaced)) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::rules::{Rule, app_key};
-use super::text::{fold, head};
+use super::text::{head, normalize};
 
 const SEPARATORS: [&str; 7] = [" - ", " – ", " — ", " | ", " · ", " ‹ ", "｜"];
 const MAX_TITLE_BYTES: usize = 1024;
@@ -54,7 +54,7 @@ fn is_edition(rest: &str) -> bool {
 
 /// A page's title without the name of its site.
 pub fn without_site(title: &str, host: &str, rules: &[&Rule]) -> String {
-    let squash = |text: &str| fold(text).replace(|c: char| !c.is_alphanumeric(), "");
+    let squash = |text: &str| normalize(text).replace(|c: char| !c.is_alphanumeric(), "");
     let labels: Vec<_> =
         host.rsplit('.').skip(1).map(squash).filter(|label| label.len() > 3).collect();
     let mut title = without_noise(title.to_owned(), rules);

@@ -9,9 +9,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::entity::{Certainty, Detail, Entity, Label};
-use super::genre::Genre;
 use super::phrases::{self, MAX_WORDS, Phrase, clauses, is_prose, size};
 use super::text::{has_clock, head, is_capitalised, is_spaced, is_unspaced, lower};
+use super::text_type::TextType;
 use super::vocabulary::Vocabulary;
 
 const MAX_PER_SCREEN: usize = 3;
@@ -42,12 +42,12 @@ pub fn find(
     vocabulary: &Vocabulary,
     heading: &str,
     text: &str,
-    genre: Genre,
+    text_type: TextType,
     people: &[&str],
 ) -> Vec<Topic> {
     let text = head(text, MAX_TEXT_BYTES);
     let mut ranked = titled(vocabulary, heading, text);
-    if genre == Genre::Conversation {
+    if text_type == TextType::Conversation {
         ranked.extend(repeated(vocabulary, text));
     }
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -1,9 +1,9 @@
 //! The only way into the store: `graph = fold(facts, edits)`.
 //!
 //! ```text
-//! Redacted ─► evidence ─► facts ─► shards ─► tally ─► nodes and edges
+//! Redacted ─► evidence ─► facts ─► shards ─► aggregate ─► nodes and edges
 //!              ▲  │                             ▲
-//!       learning  └─► documents         registry, edits
+//!       learning  └─► documents         resolver, edits
 //! ```
 //!
 //! Every method of [`History`] is one transaction, after which the graph is what a full build would
@@ -87,11 +87,11 @@ impl History {
     /// The extraction tables with the user's file as it is now; none if there is no such file.
     fn own_rules(&self) -> Result<Option<Rules>> {
         let Some(path) = &self.rules_file else { return Ok(None) };
-        let fault = |message| Error::Rules { path: path.clone(), message };
+        let invalid = |message| Error::Rules { path: path.clone(), message };
         match File::open(path).and_then(|file| read_to_string(decoded(file))) {
-            Ok(own) => Rules::new(&own).map(Some).map_err(fault),
+            Ok(own) => Rules::new(&own).map(Some).map_err(invalid),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(fault(error.to_string())),
+            Err(error) => Err(invalid(error.to_string())),
         }
     }
 

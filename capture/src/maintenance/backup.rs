@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::archive::{self, CONFIGURATION, Writer};
-use super::{Workshop, pipes, screenshots_of};
+use super::{Scratch, pipes, screenshots_of};
 use crate::history::Error::Refused;
 use crate::history::{History, Result};
 use crate::home::Home;
@@ -40,8 +40,8 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
     }
     // Damage must not pass into a backup, which may be about to replace a good one.
     history.verify()?;
-    let workshop = Workshop::enter(home)?;
-    let (copy, made) = (Home::at(&workshop.folder), Timestamp::now());
+    let scratch = Scratch::acquire(home)?;
+    let (copy, made) = (Home::at(&scratch.folder), Timestamp::now());
     history.store().snapshot()?.copy_to(&copy.store())?;
     let (frames, images) = {
         let copied = History::open(&copy)?;
@@ -106,8 +106,8 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
         return occupied("a history or stored queries already");
     }
 
-    let workshop = Workshop::enter(home)?;
-    let copy = Home::at(workshop.folder.join("new"));
+    let scratch = Scratch::acquire(home)?;
+    let copy = Home::at(scratch.folder.join("new"));
     let made = archive::unpack(file, copy.root()).map_err(Error::file("restore", from))?;
     let mut settings = Vec::new();
     for name in configuration(&copy)? {
@@ -118,7 +118,7 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
         let Some(mut theirs) = read(&copy)? else { continue };
         let ours = if replace { read(home).unwrap_or_default() } else { read(home)? };
         if name.starts_with("pipes/") && ours.as_ref() != Some(&theirs) {
-            theirs = pipes::disarmed(&theirs).unwrap_or(theirs);
+            theirs = pipes::disabled_if_external(&theirs).unwrap_or(theirs);
         }
         if !replace && ours.is_some_and(|ours| ours != theirs) {
             return occupied(&format!("a different {name}"));
@@ -152,9 +152,9 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     match put_back() {
         // A file that cannot be written to cannot be told to step aside.
         Err(StoreError::Damaged(_) | StoreError::Open(_)) if replace => {
-            let fresh = workshop.folder.join("store");
+            let fresh = scratch.folder.join("store");
             source.copy_to(&fresh)?;
-            let aside = fs::rename(home.store(), workshop.folder.join("damaged"));
+            let aside = fs::rename(home.store(), scratch.folder.join("damaged"));
             let swapped = aside.and_then(|()| fs::rename(fresh, home.store()));
             swapped.map_err(Error::file("replace", &home.store()))?;
         }

@@ -28,7 +28,7 @@ const IN_FLIGHT: Duration = Duration::from_secs(60);
 /// Removes a selection from the store and its screenshots from the disk, and leaves no trace of
 /// either. Other processes may go on reading and writing.
 pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<Forgotten> {
-    let _workshop = Workshop::enter(home)?;
+    let _scratch = Scratch::acquire(home)?;
     let lately = SystemTime::now() - IN_FLIGHT;
     history.forget(selection, |chosen, known| {
         let screenshots = files::under(home, &home.screenshots())?;
@@ -57,7 +57,7 @@ pub struct Checked {
 /// Verifies the store and, only if it is sound, builds the graph and the text indexes again.
 pub fn check(home: &Home, history: &History) -> Result<Checked> {
     history.verify()?;
-    let _workshop = Workshop::enter(home)?;
+    let _scratch = Scratch::acquire(home)?;
     let built = history.build(false, None)?;
     history.store().rebuild_text()?;
     let images = history::images(&history.store().snapshot()?)?;
@@ -81,23 +81,23 @@ fn screenshots_of(history: &History) -> Result<Images> {
 
 /// The right to a scratch folder in the home folder. A copy of the store may lie there, so whoever
 /// forgets takes it too, which clears out what a killed backup or restore has left.
-struct Workshop {
+struct Scratch {
     folder: PathBuf,
     _lock: File,
 }
 
-impl Workshop {
-    fn enter(home: &Home) -> crate::Result<Workshop> {
+impl Scratch {
+    fn acquire(home: &Home) -> crate::Result<Scratch> {
         home.create()?;
         let (lock, folder) = (home.lock_file("run/scratch.lock")?, home.root().join("run/scratch"));
         lock.lock().map_err(Error::file("lock", &folder))?;
         files::if_present(std::fs::remove_dir_all(&folder))
             .map_err(Error::file("clear", &folder))?;
-        Ok(Workshop { folder, _lock: lock })
+        Ok(Scratch { folder, _lock: lock })
     }
 }
 
-impl Drop for Workshop {
+impl Drop for Scratch {
     fn drop(&mut self) {
         // Whoever enters next tries again.
         let _ = std::fs::remove_dir_all(&self.folder);

@@ -28,7 +28,7 @@ pub fn definitions(home: &Home) -> Result<Vec<String>> {
 
 /// The definition turned off, if it writes outside the home folder. A backup may come from anywhere,
 /// and must not get to replace the user's files unasked.
-pub fn disarmed(definition: &[u8]) -> Option<Vec<u8>> {
+pub fn disabled_if_external(definition: &[u8]) -> Option<Vec<u8>> {
     let (mut decoder, mut text) = (encoding_rs_io::DecodeReaderBytesBuilder::new(), String::new());
     decoder.strip_bom(true).build(definition).read_to_string(&mut text).ok()?;
     let mut pipe: DocumentMut = text.parse().ok()?;

@@ -24,7 +24,7 @@ const STORE_DOWN_TO: f64 = 0.8;
 /// How long a recorder goes without looking, unless its screenshots have used up the room.
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 /// How long a store that would not get small enough is left alone.
-const PATIENCE: Duration = Duration::from_secs(3600);
+const RETRY_AFTER: Duration = Duration::from_secs(3600);
 const MAX_REWRITES: usize = 5;
 
 /// Enforces the retention settings. It remembers what it measured, so keep it between calls.
@@ -95,7 +95,7 @@ impl Retention {
             self.history.expire(cutoff)?;
         }
         if self.store_bytes()? > share(START_AT)
-            && state.gave_up.is_none_or(|then| then.elapsed() >= PATIENCE)
+            && state.gave_up.is_none_or(|then| then.elapsed() >= RETRY_AFTER)
         {
             state.gave_up = Some(Instant::now());
             if self.shrink_store(share(STORE_DOWN_TO))? <= share(START_AT) {

@@ -65,7 +65,7 @@ impl Comparison {
                 let length =
                     old[anchor..old_end].iter().zip(&new[at..new_end]).take_while(same).count();
                 // One short line in common is chance.
-                if above + length > 1 || new[at].text.len() >= super::matching::TELLING_BYTES {
+                if above + length > 1 || new[at].text.len() >= super::matching::DISTINCTIVE_BYTES {
                     (0..above + length)
                         .for_each(|step| was[at - above + step] = Some(anchor - above + step));
                     (floor, at) = (anchor + length, at + length);

@@ -5,7 +5,7 @@ use super::outline::Outline;
 use super::pieces::{Piece, Role};
 
 /// Less text than this, such as `}` or `Thanks!`, is in many places and so tells none apart.
-pub const TELLING_BYTES: usize = 16;
+pub const DISTINCTIVE_BYTES: usize = 16;
 
 /// A piece that is in more passages than this is looked for only in the latest of them.
 const MAX_CANDIDATES: usize = 16;
@@ -33,7 +33,7 @@ impl Outline {
                     last.passage == candidate.passage && last.offset < candidate.offset
                 });
                 let whole = length == known.len();
-                (bytes >= TELLING_BYTES || whole || resumes).then_some((
+                (bytes >= DISTINCTIVE_BYTES || whole || resumes).then_some((
                     (bytes, resumes, whole),
                     length,
                     candidate,

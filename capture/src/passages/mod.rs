@@ -19,7 +19,7 @@ mod pieces;
 #[cfg(test)]
 mod tests;
 
-pub use outline::{Outline, Passage, Sight, Text};
+pub use outline::{Outline, Passage, Text, Visibility};
 pub use pieces::Layout;
 
 use crate::extract::prompt::prompt;
@@ -30,7 +30,7 @@ use matching::Match;
 
 /// A frame, as its document reads it.
 pub struct View<'t> {
-    /// Its text without chrome.
+    /// Its text without boilerplate.
     pub content: &'t str,
     /// The same of the document's frame before, or nothing.
     pub before: &'t str,
@@ -47,7 +47,7 @@ pub struct View<'t> {
 #[derive(Default)]
 pub struct Findings {
     /// The passages in view, by their place in [`Outline::passages`].
-    pub seen: Vec<(usize, Sight)>,
+    pub seen: Vec<(usize, Visibility)>,
     /// The passages whose text this frame shows in a newer version.
     pub replaced: Vec<usize>,
     pub edit: Option<Edit>,
@@ -94,7 +94,7 @@ impl Outline {
     }
 
     /// Takes in a cue of a transcript that began at `second`.
-    pub fn hear(&mut self, speaker: Option<&str>, said: &str, second: f64) -> Findings {
+    pub fn read_cue(&mut self, speaker: Option<&str>, said: &str, second: f64) -> Findings {
         let pieces = pieces::split(said, Layout::Prose);
         let ranges = cutting::cut(&pieces, 0..pieces.len(), Layout::Prose, &[]);
         let mut findings = Findings::default();
@@ -103,7 +103,7 @@ impl Outline {
             // Times are whole milliseconds, so the parts of one cue fit before the next.
             findings
                 .seen
-                .push((self.add_spoken(text, second + number as f64 * 1e-6), Sight::Written));
+                .push((self.add_spoken(text, second + number as f64 * 1e-6), Visibility::Written));
         }
         findings
     }
@@ -112,7 +112,8 @@ impl Outline {
 /// How many lines of `content` that say something are in `other` too.
 pub fn shared_lines(content: &str, other: &str) -> usize {
     let others: rustc_hash::FxHashSet<&str> = other.lines().map(str::trim).collect();
-    let lines = content.lines().map(str::trim).filter(|line| line.len() >= matching::TELLING_BYTES);
+    let lines =
+        content.lines().map(str::trim).filter(|line| line.len() >= matching::DISTINCTIVE_BYTES);
     lines
         .filter(|line| {
             others.contains(line) && prompt(line).is_none_or(|it| !it.command.is_empty())

@@ -42,7 +42,7 @@ pub struct Passage {
 
 /// How a frame shows a passage. A later variant is the better one to cite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sight {
+pub enum Visibility {
     /// At least half of it, at the edge of the window.
     Part,
     Whole,
@@ -193,17 +193,17 @@ impl Outline {
         for pieces in shown.chunk_by(|a, b| a.0 == b.0) {
             let (index, passage) = (pieces[0].0, &mut self.passages[pieces[0].0]);
             let whole = pieces.len() >= passage.pieces.len();
-            let sight = match whole {
-                _ if written.contains(&index) => Sight::Written,
-                true => Sight::Whole,
-                false if 2 * pieces.len() >= passage.pieces.len() => Sight::Part,
+            let visibility = match whole {
+                _ if written.contains(&index) => Visibility::Written,
+                true => Visibility::Whole,
+                false if 2 * pieces.len() >= passage.pieces.len() => Visibility::Part,
                 false => continue,
             };
             if let Some(moving) = &moving {
                 passage.pinned = whole && pieces.iter().all(|(_, at)| !moving.contains(at));
             }
             passage.seen = self.visit;
-            findings.seen.push((index, sight));
+            findings.seen.push((index, visibility));
         }
     }
 

@@ -4,7 +4,7 @@
 
 use super::{bylines, commands};
 use crate::extract::Kind;
-use crate::extract::kin::skeleton_bytes;
+use crate::extract::aliases::skeleton_bytes;
 use crate::extract::prompt::prompt;
 use crate::extract::text::{is_unspaced, line_hash};
 

@@ -143,8 +143,8 @@ impl Rules {
     }
 
     /// Decides how much of a live window may be read.
-    pub(crate) fn judge(&self, window: &Window) -> Verdict {
-        self.exclusions.judge(window)
+    pub(crate) fn verdict(&self, window: &Window) -> Verdict {
+        self.exclusions.verdict(window)
     }
 
     /// Whether anything is masked at all; if not, a picture needs no checking.

@@ -196,7 +196,7 @@ pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
             from = whole.end();
             if (kind.check)(&found) {
                 let torn = misread && [KEY, TOKEN, PRIVATE_KEY].contains(&kind.mask);
-                let end = range.end + if torn { torn_off(found.after) } else { 0 };
+                let end = range.end + if torn { continuation_bytes(found.after) } else { 0 };
                 from = from.max(end);
                 secrets.push(Secret { range: range.start..end, mask: kind.mask });
             } else if kind.mask == CARD {
@@ -209,7 +209,7 @@ pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
 }
 
 /// How many bytes after a key are more of it, parted from it by a stray space or a wrapped line.
-fn torn_off(after: &str) -> usize {
+fn continuation_bytes(after: &str) -> usize {
     let mut taken = after.find(|c: char| !c.is_ascii_graphic()).unwrap_or(after.len());
     while let Some(rest) = after[taken..].strip_prefix([' ', '\n']) {
         let word = &rest[..rest.find(|c: char| !c.is_ascii_graphic()).unwrap_or(rest.len())];

@@ -294,7 +294,7 @@ fn p1_private_windows_are_dropped_in_every_language() {
         accessible_title: Some("Clinic hours - Google Chrome（无痕）"),
         ..Window::default()
     };
-    assert_eq!(Rules::default().judge(&live), Verdict::Skip);
+    assert_eq!(Rules::default().verdict(&live), Verdict::Skip);
 }
 
 #[test]
@@ -319,23 +319,24 @@ fn p2_a_browser_that_may_be_private_gives_only_its_name() {
     let unread = Window { app: "Brave", title: "Clinic - Brave", ..Window::default() };
     let read = Window { accessible_title: Some("Clinic - Brave"), ..unread };
     let rules = |settings| Rules::new(&settings).unwrap();
-    assert_eq!(Rules::default().judge(&unread), Verdict::AppOnly);
-    assert_eq!(Rules::default().judge(&read), Verdict::Record);
+    assert_eq!(Rules::default().verdict(&unread), Verdict::AppOnly);
+    assert_eq!(Rules::default().verdict(&read), Verdict::Record);
     let vault = Window { title: "Vaults | Bitwarden Web vault - Brave", ..read };
-    assert_eq!(Rules::default().judge(&vault), Verdict::AppOnly);
-    assert_eq!(Rules::default().judge(&Window { app: "Epiphany", ..read }), Verdict::AppOnly);
-    assert_eq!(Rules::default().judge(&Window { app: "Vivaldi", ..read }), Verdict::AppOnly);
+    assert_eq!(Rules::default().verdict(&vault), Verdict::AppOnly);
+    assert_eq!(Rules::default().verdict(&Window { app: "Epiphany", ..read }), Verdict::AppOnly);
+    assert_eq!(Rules::default().verdict(&Window { app: "Vivaldi", ..read }), Verdict::AppOnly);
     assert_eq!(
-        Rules::default().judge(&Window { app: "Vivaldi", private: Some(false), ..read }),
+        Rules::default().verdict(&Window { app: "Vivaldi", private: Some(false), ..read }),
         Verdict::Record
     );
     assert_eq!(
-        rules(Settings { record_unverified_browsers: true, ..Settings::default() }).judge(&unread),
+        rules(Settings { record_unverified_browsers: true, ..Settings::default() })
+            .verdict(&unread),
         Verdict::Record
     );
     assert_eq!(
         rules(Settings { excluded_sites: vec!["bank.example".into()], ..Settings::default() })
-            .judge(&read),
+            .verdict(&read),
         Verdict::AppOnly
     );
 }

@@ -142,7 +142,7 @@ impl Exclusions {
     }
 
     /// For a live window, where not knowing is a reason to hold back.
-    pub fn judge(&self, window: &Window) -> Verdict {
+    pub fn verdict(&self, window: &Window) -> Verdict {
         if self.excludes(window) {
             return Verdict::Skip;
         }

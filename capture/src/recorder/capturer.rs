@@ -5,8 +5,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::control::{self, Wishes};
-use super::turn::Turn;
+use super::control::{self, Requests};
+use super::sampler::Sampler;
 use crate::home::Home;
 use crate::home::settings::Settings;
 use crate::sources::screen::watchdog::{can_capture, disabled};
@@ -32,14 +32,14 @@ pub struct Capturer(Option<(Sender<()>, JoinHandle<()>)>);
 impl Capturer {
     /// Does nothing under `CHRONICLE_DISABLE_CAPTURE`. `on_turn` is told when this process begins to
     /// capture, and when it ends.
-    pub fn spawn(home: Home, role: Role, on_turn: fn(bool)) -> Capturer {
+    pub fn spawn(home: Home, role: Role, on_capturing: fn(bool)) -> Capturer {
         if disabled().is_some() {
             return Capturer(None);
         }
         let (alive, dropped) = mpsc::channel();
         let thread = std::thread::Builder::new()
             .name("capture".into())
-            .spawn(move || stand_by(&home, role, on_turn, &Leash(dropped)));
+            .spawn(move || stand_by(&home, role, on_capturing, &StopSignal(dropped)));
         Capturer(
             thread
                 .inspect_err(|error| tracing::warn!("cannot capture: {error}"))
@@ -59,16 +59,16 @@ impl Drop for Capturer {
 }
 
 /// Tells the thread when its [`Capturer`] has been dropped.
-pub(super) struct Leash(Receiver<()>);
+pub(super) struct StopSignal(Receiver<()>);
 
-impl Leash {
+impl StopSignal {
     /// False, at once, if it is time to end.
     pub fn sleep(&self, length: Duration) -> bool {
         self.0.recv_timeout(length) != Err(RecvTimeoutError::Disconnected)
     }
 }
 
-fn stand_by(home: &Home, role: Role, on_turn: fn(bool), leash: &Leash) {
+fn stand_by(home: &Home, role: Role, on_capturing: fn(bool), stop_signal: &StopSignal) {
     let declare = || {
         can_capture()
             .ok()
@@ -81,7 +81,7 @@ fn stand_by(home: &Home, role: Role, on_turn: fn(bool), leash: &Leash) {
         let always_on = || {
             role == Role::AlwaysOn && Settings::load(home).is_ok_and(|settings| settings.always_on)
         };
-        if !Wishes::read(home).sessions.is_empty() || always_on() {
+        if !Requests::read(home).sessions.is_empty() || always_on() {
             if ready.is_none() && tried.elapsed() >= RETRY {
                 (ready, tried) = (declare(), Instant::now());
             }
@@ -89,10 +89,10 @@ fn stand_by(home: &Home, role: Role, on_turn: fn(bool), leash: &Leash) {
             if (ready.is_some() || !control::anyone_ready(home))
                 && let Some(_lock) = control::take_capture_lock(home)
             {
-                on_turn(true);
-                let turn = Turn::take(home, role, &mut ready, leash);
-                on_turn(false);
-                if let Err(error) = turn {
+                on_capturing(true);
+                let outcome = Sampler::run(home, role, &mut ready, stop_signal);
+                on_capturing(false);
+                if let Err(error) = outcome {
                     tracing::warn!("cannot capture: {error}");
                     if matches!(error, crate::Error::Damaged(_)) {
                         return;
@@ -101,7 +101,7 @@ fn stand_by(home: &Home, role: Role, on_turn: fn(bool), leash: &Leash) {
                 }
             }
         }
-        if !leash.sleep(rest) {
+        if !stop_signal.sleep(rest) {
             return;
         }
     }

@@ -14,9 +14,9 @@ use crate::{Error, Result};
 const CAPTURE_LOCK: &str = "capture.lock";
 /// Shared by all processes that could capture.
 const READY_LOCK: &str = "run/ready.lock";
-const WISHES_LOCK: &str = "run/wishes.lock";
-const WISHES: &str = "run/wishes.json";
-const PULSE: &str = "run/pulse.json";
+const REQUESTS_LOCK: &str = "run/wishes.lock";
+const REQUESTS: &str = "run/wishes.json";
+const HEARTBEAT: &str = "run/pulse.json";
 
 /// A break in capture that the user asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,32 +27,32 @@ pub struct Pause {
 
 /// What any process may ask of the one that captures, which looks twice a second.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Wishes {
+pub(super) struct Requests {
     pub pause: Option<Pause>,
     /// A session that is running but not here, such as the demo while it loads, wants no capture.
-    pub sessions: Vec<Wish>,
+    pub sessions: Vec<SessionRequest>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Wish {
+pub(super) struct SessionRequest {
     pub id: u64,
     /// Tells the session from one with the same number in a store that replaced its own.
     pub start: Timestamp,
     pub stop: bool,
 }
 
-impl Wishes {
-    pub fn read(home: &Home) -> Wishes {
-        read(home, WISHES).unwrap_or_default()
+impl Requests {
+    pub fn read(home: &Home) -> Requests {
+        read(home, REQUESTS).unwrap_or_default()
     }
 
-    pub fn edit<T>(home: &Home, change: impl FnOnce(&mut Wishes) -> T) -> Result<T> {
+    pub fn edit<T>(home: &Home, change: impl FnOnce(&mut Requests) -> T) -> Result<T> {
         home.create()?;
-        let turn = home.lock_file(WISHES_LOCK)?;
-        turn.lock().map_err(Error::file("lock", &home.root().join(WISHES_LOCK)))?;
-        let mut wishes = Wishes::read(home);
-        let answer = change(&mut wishes);
-        write(home, WISHES, &wishes).map(|()| answer)
+        let lock = home.lock_file(REQUESTS_LOCK)?;
+        lock.lock().map_err(Error::file("lock", &home.root().join(REQUESTS_LOCK)))?;
+        let mut requests = Requests::read(home);
+        let answer = change(&mut requests);
+        write(home, REQUESTS, &requests).map(|()| answer)
     }
 
     pub fn pause_at(&self, now: Timestamp) -> Option<Pause> {
@@ -63,27 +63,27 @@ impl Wishes {
 /// The capturing process's sign of life. If it is left behind, the next one knows since when
 /// nothing was captured.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pulse {
+pub(super) struct Heartbeat {
     pub pid: u32,
     pub at: Timestamp,
     /// Why capture was not working then.
     pub gap: Option<String>,
 }
 
-impl Pulse {
-    pub fn read(home: &Home) -> Option<Pulse> {
-        read(home, PULSE)
+impl Heartbeat {
+    pub fn read(home: &Home) -> Option<Heartbeat> {
+        read(home, HEARTBEAT)
     }
 
     /// Capture must go on without it, as on a full disk.
     pub fn write(&self, home: &Home) {
-        if let Err(error) = write(home, PULSE, self) {
+        if let Err(error) = write(home, HEARTBEAT, self) {
             tracing::debug!("{error}");
         }
     }
 
     pub fn remove(home: &Home) {
-        let _ = std::fs::remove_file(home.root().join(PULSE));
+        let _ = std::fs::remove_file(home.root().join(HEARTBEAT));
     }
 }
 
@@ -121,31 +121,31 @@ pub(crate) fn anyone_capturing(home: &Home) -> bool {
 
 /// The id of the process that holds `capture.lock`, if one does.
 pub fn capturing(home: &Home) -> Option<u32> {
-    Pulse::read(home).filter(|_| anyone_capturing(home)).map(|pulse| pulse.pid)
+    Heartbeat::read(home).filter(|_| anyone_capturing(home)).map(|heartbeat| heartbeat.pid)
 }
 
 /// Why the process that should be capturing is not, if so.
 pub fn gap(home: &Home) -> Option<String> {
-    Pulse::read(home).filter(|_| anyone_capturing(home))?.gap
+    Heartbeat::read(home).filter(|_| anyone_capturing(home))?.gap
 }
 
 /// The pause in force at `now`, if any.
 pub fn paused(home: &Home, now: Timestamp) -> Option<Pause> {
-    Wishes::read(home).pause_at(now)
+    Requests::read(home).pause_at(now)
 }
 
 /// Pauses whichever process captures, now or later, for `length` or until [`resume`].
 pub fn pause(home: &Home, length: Option<std::time::Duration>) -> Result<Pause> {
     let pause =
         Pause { until: length.and_then(|length| Timestamp::now().checked_add(length).ok()) };
-    Wishes::edit(home, |wishes| *wishes.pause.insert(pause))
+    Requests::edit(home, |requests| *requests.pause.insert(pause))
 }
 
 /// Ends a pause. False if there was none.
 pub fn resume(home: &Home) -> Result<bool> {
-    Wishes::edit(home, |wishes| {
-        let was_paused = wishes.pause_at(Timestamp::now()).is_some();
-        wishes.pause = None;
+    Requests::edit(home, |requests| {
+        let was_paused = requests.pause_at(Timestamp::now()).is_some();
+        requests.pause = None;
         was_paused
     })
 }

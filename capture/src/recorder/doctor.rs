@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{control, withheld};
+use super::{control, unverified_browser};
 use crate::history::History;
 use crate::home::Home;
 use crate::home::settings::Settings;
 use crate::privacy::{Rules, Verdict};
+use crate::sources::screen::CaptureError;
 use crate::sources::screen::Check;
-use crate::sources::screen::Fault;
 use crate::sources::screen::observer::{Observer, Policy};
 use crate::sources::screen::ocr::{self, Reader, languages, pieces};
 use crate::sources::screen::picture::{Gray, Screenshot};
@@ -24,7 +24,7 @@ pub fn doctor(home: &Home) -> Vec<Check> {
     let settings = loaded
         .as_ref()
         .map(|_| "valid".into())
-        .map_err(|error| Fault::new(error.to_string(), "correct the file, or delete it"));
+        .map_err(|error| CaptureError::new(error.to_string(), "correct the file, or delete it"));
     let mut checks =
         vec![Check::required("home", try_home(home)), Check::required("settings", settings)];
     let policy = Arc::new(loaded.unwrap_or_default());
@@ -33,20 +33,23 @@ pub fn doctor(home: &Home) -> Vec<Check> {
         || Watchdog::new().ask(move |observer| Ok(try_screen(observer, &shared))),
         Err,
     );
-    checks.extend(screen.unwrap_or_else(|fault| vec![Check::required("display", Err(fault))]));
-    let held_back = withheld::last(home)
+    checks.extend(screen.unwrap_or_else(|failure| vec![Check::required("display", Err(failure))]));
+    let unverified = unverified_browser::last(home)
         .filter(|_| !policy.settings.record_unverified_browsers)
-        .map(|app| withheld::fault(&app));
-    let untold = held_back.filter(|fault| checks.iter().all(|check| check.detail != fault.cause));
-    checks.extend(untold.map(|fault| Check::optional("browser", Err(fault))));
+        .map(|app| unverified_browser::failure(&app));
+    let unreported =
+        unverified.filter(|failure| checks.iter().all(|check| check.detail != failure.cause));
+    checks.extend(unreported.map(|failure| Check::optional("browser", Err(failure))));
     checks.push(Check::optional("ocr", try_ocr(&policy.settings)));
     let recorder = match (
         control::paused(home, jiff::Timestamp::now()),
         control::gap(home),
         control::capturing(home),
     ) {
-        (Some(_), ..) => Err(Fault::new("capture is paused", "run `chronicle resume`")),
-        (None, Some(why), _) => Err(Fault::new(why, "mend that, and capture resumes by itself")),
+        (Some(_), ..) => Err(CaptureError::new("capture is paused", "run `chronicle resume`")),
+        (None, Some(why), _) => {
+            Err(CaptureError::new(why, "mend that, and capture resumes by itself"))
+        }
         (None, None, Some(pid)) => Ok(format!("process {pid} is capturing")),
         (None, None, None) => Ok("nothing is being captured".into()),
     };
@@ -58,22 +61,27 @@ pub fn doctor(home: &Home) -> Vec<Check> {
 pub fn shortcomings(settings: &Settings) -> Option<String> {
     let usable = settings.ocr.then(|| ocr::usable(&languages::wanted(&settings.ocr_languages)))?;
     usable.map_or_else(
-        |fault| Some(format!("windows that expose no text will be recorded without it: {fault}")),
+        |failure| {
+            Some(format!("windows that expose no text will be recorded without it: {failure}"))
+        },
         |(_, lack)| Some(lack?.to_string()),
     )
 }
 
-fn try_home(home: &Home) -> Result<String, Fault> {
-    let fault = |error: &dyn std::fmt::Display| {
-        Fault::new(error.to_string(), "set CHRONICLE_HOME to a folder of your own with free space")
+fn try_home(home: &Home) -> Result<String, CaptureError> {
+    let failure = |error: &dyn std::fmt::Display| {
+        CaptureError::new(
+            error.to_string(),
+            "set CHRONICLE_HOME to a folder of your own with free space",
+        )
     };
-    home.create().map_err(|error| fault(&error))?;
+    home.create().map_err(|error| failure(&error))?;
     tempfile::tempfile_in(home.root())
         .and_then(|mut file| std::io::Write::write_all(&mut file, &[0; 4096]))
-        .map_err(|error| fault(&error))?;
+        .map_err(|error| failure(&error))?;
     History::open(home)
         .and_then(|history| history.running_sessions())
-        .map_err(|error| fault(&error))?;
+        .map_err(|error| failure(&error))?;
     Ok(home.root().display().to_string())
 }
 
@@ -81,24 +89,24 @@ fn try_screen(observer: &mut Observer, policy: &Policy) -> Vec<Check> {
     let probe = observer.probe();
     let mut checks = probe.checks();
     let nothing = || {
-        Fault::new(
+        CaptureError::new(
             "no window has the focus, so text and screenshots were not tried",
             "click a window and try again",
         )
     };
     match probe.focus() {
-        Err(fault) => checks.push(Check::required("window", Err(fault))),
+        Err(failure) => checks.push(Check::required("window", Err(failure))),
         Ok(None) => checks.push(Check::optional("window", Err(nothing()))),
         Ok(Some(focus)) => checks.extend(try_window(probe, &focus, policy)),
     }
     let idle = probe.presence().idle.map(|idle| format!("last input {} s ago", idle.as_secs()));
-    let untold = || {
-        Fault::new(
+    let unreported = || {
+        CaptureError::new(
             "this desktop does not tell when you are away",
             "lock the screen, or run `chronicle pause`, when you leave",
         )
     };
-    checks.push(Check::optional("idle", idle.ok_or_else(untold)));
+    checks.push(Check::optional("idle", idle.ok_or_else(unreported)));
     let clipboard = if policy.settings.clipboard {
         probe.clipboard().map(|_| "readable".into())
     } else {
@@ -111,16 +119,16 @@ fn try_screen(observer: &mut Observer, policy: &Policy) -> Vec<Check> {
 /// The doctor keeps to the exclusions too.
 fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Check> {
     let app = &focus.app;
-    let fault = match policy.rules.judge(&focus.window()) {
+    let failure = match policy.rules.verdict(&focus.window()) {
         Verdict::Record => None,
-        Verdict::Skip => Some(Fault::new(
+        Verdict::Skip => Some(CaptureError::new(
             "the window in front is excluded or private, so it was not read",
             "try again from another window",
         )),
-        Verdict::AppOnly => Some(withheld::fault(app)),
+        Verdict::AppOnly => Some(unverified_browser::failure(app)),
     };
-    if let Some(fault) = fault {
-        return vec![Check::optional("window", Err(fault))];
+    if let Some(failure) = failure {
+        return vec![Check::optional("window", Err(failure))];
     }
     let text = probe.text(focus).map(|read| match read.text.chars().count() {
         0 => format!("{app} exposes none, so OCR reads it"),
@@ -128,8 +136,9 @@ fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Chec
     });
     let mut screenshot = || {
         let picture = probe.picture(focus)?;
-        let encoded = Screenshot::new(&picture)
-            .ok_or_else(|| Fault::new("the window is empty or too large", "try another window"))?;
+        let encoded = Screenshot::new(&picture).ok_or_else(|| {
+            CaptureError::new("the window is empty or too large", "try another window")
+        })?;
         Ok(format!(
             "{} x {}, {} kB",
             picture.width,
@@ -148,8 +157,12 @@ fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Chec
         Check::optional("screenshot", screenshot),
     ];
     if focus.is_browser() {
-        let hidden =
-            || Fault::new(format!("{app} does not tell its address"), withheld::BROWSER_FIX);
+        let hidden = || {
+            CaptureError::new(
+                format!("{app} does not tell its address"),
+                unverified_browser::BROWSER_FIX,
+            )
+        };
         checks.push(Check::optional(
             "address",
             focus.url.as_ref().map(|_| format!("read from {app}")).ok_or_else(hidden),
@@ -159,20 +172,22 @@ fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Chec
 }
 
 /// Has tesseract read a line of known text.
-fn try_ocr(settings: &Settings) -> Result<String, Fault> {
+fn try_ocr(settings: &Settings) -> Result<String, CaptureError> {
     if !settings.ocr {
         return Ok(OFF.into());
     }
     let wanted = languages::wanted(&settings.ocr_languages);
     let (usable, lack) = ocr::usable(&wanted)?;
-    let specimen = specimen();
+    let test_image = test_image();
     let (mut reader, mut line) =
-        (Reader::default(), pieces::pack(pieces::cut(&specimen), &specimen));
+        (Reader::default(), pieces::pack(pieces::cut(&test_image), &test_image));
     reader.queue(&mut line);
     reader.read(&wanted)?;
-    if !reader.reading(&line, &Rules::default()).is_some_and(|reading| reading.text.contains("147"))
+    if !reader
+        .recognition(&line, &Rules::default())
+        .is_some_and(|recognition| recognition.text.contains("147"))
     {
-        return Err(Fault::new(
+        return Err(CaptureError::new(
             "tesseract could not read a test line",
             "install it and its language data again",
         ));
@@ -181,7 +196,7 @@ fn try_ocr(settings: &Settings) -> Result<String, Fault> {
 }
 
 /// The digits 1472, which every language's data can read.
-fn specimen() -> Gray {
+fn test_image() -> Gray {
     const ROWS: [&str; 9] = [
         "                           ",
         "   #      #  #####  ###    ",

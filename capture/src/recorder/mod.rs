@@ -1,7 +1,7 @@
 //! Live capture: from the window in front to records.
 //!
 //! ```text
-//! probe ─► observer ─► turn ─► scribe (ocr, timeline) ─► ledger ─► History
+//! probe ─► observer ─► turn ─► processor (ocr, timeline) ─► write queue ─► History
 //! sees     decides,    keeps   reads pixels; makes       masks,
 //!          then reads  time    frames and events         writes
 //! ```
@@ -13,12 +13,12 @@ mod capturer;
 mod control;
 mod doctor;
 mod duration;
-mod ledger;
-mod scribe;
+mod processor;
+mod sampler;
 mod sessions;
 mod timeline;
-mod turn;
-mod withheld;
+mod unverified_browser;
+mod write_queue;
 
 pub use crate::sources::screen::{Check, Status};
 pub use capturer::{Capturer, Role};

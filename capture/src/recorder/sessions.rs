@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::control::{self, Pulse, Wish, Wishes};
+use super::control::{self, Heartbeat, Requests, SessionRequest};
 use crate::history::{self, History, NewSession, Session};
 use crate::home::Home;
 use crate::home::settings::{INTERVALS, Settings};
@@ -59,8 +59,8 @@ pub fn start(home: &Home, plan: &Plan) -> Result<Session> {
         until,
         interval: plan.interval,
     })?;
-    Wishes::edit(home, |wishes| {
-        wishes.sessions.push(Wish { id: session.id, start: session.start, stop: false })
+    Requests::edit(home, |requests| {
+        requests.sessions.push(SessionRequest { id: session.id, start: session.start, stop: false })
     })?;
     Ok(session)
 }
@@ -85,14 +85,14 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
         return Ok(sessions);
     }
     // With no recorder alive, a session ended when the last one did.
-    let end = Pulse::read(home)
+    let end = Heartbeat::read(home)
         .filter(|_| !control::anyone_capturing(home))
-        .map_or_else(Timestamp::now, |pulse| pulse.at);
-    Wishes::edit(home, |wishes| {
-        wishes.sessions.iter_mut().for_each(|wish| wish.stop |= is_ours(wish.id))
+        .map_or_else(Timestamp::now, |heartbeat| heartbeat.at);
+    Requests::edit(home, |requests| {
+        requests.sessions.iter_mut().for_each(|request| request.stop |= is_ours(request.id))
     })?;
     let asked = Instant::now();
-    let is_awaited = || Wishes::read(home).sessions.iter().any(|wish| is_ours(wish.id));
+    let is_awaited = || Requests::read(home).sessions.iter().any(|request| is_ours(request.id));
     while is_awaited() && control::anyone_capturing(home) && asked.elapsed() < LAST_FRAMES {
         std::thread::sleep(Duration::from_millis(50));
     }
@@ -101,9 +101,9 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
         close(home, &history, session, end)?;
         stopped.extend(history.session(session.id)?);
     }
-    if Wishes::read(home).sessions.is_empty() && !control::anyone_capturing(home) {
+    if Requests::read(home).sessions.is_empty() && !control::anyone_capturing(home) {
         // A recorder that was killed left it, and has nothing more to hand over.
-        Pulse::remove(home);
+        Heartbeat::remove(home);
     }
     Ok(stopped)
 }
@@ -117,9 +117,9 @@ pub(super) fn close(
 ) -> Result<()> {
     let end = session.until.map_or(end, |until| until.min(end)).max(session.start);
     match history.stop_session(session.id, end) {
-        Ok(_) | Err(history::Error::NoSession(_)) => {
-            Wishes::edit(home, |wishes| wishes.sessions.retain(|wish| wish.id != session.id))
-        }
+        Ok(_) | Err(history::Error::NoSession(_)) => Requests::edit(home, |requests| {
+            requests.sessions.retain(|request| request.id != session.id)
+        }),
         Err(error) => Err(error.into()),
     }
 }

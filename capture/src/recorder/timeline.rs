@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::record::{Event, Frame, Record, TextSource, kind};
-use crate::sources::screen::Sight;
+use crate::sources::screen::Observation;
 
 /// How often a frame that goes on is lengthened in the store, which is the most a crash can lose.
 const SAVE_EVERY_SECS: f64 = 15.0;
@@ -23,7 +23,7 @@ pub(super) struct Moment {
 
 /// A window's content, once it is text.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Shown {
+pub(super) struct FrameContent {
     pub text: String,
     pub source: TextSource,
     pub screenshot: Option<String>,
@@ -34,7 +34,7 @@ pub(super) struct Sample<C> {
     pub at: Moment,
     pub interval: Duration,
     pub session: Option<u64>,
-    pub sight: Sight<C>,
+    pub observation: Observation<C>,
 }
 
 /// One change to the store.
@@ -69,24 +69,27 @@ impl Timeline {
         Timeline { gap, ..Timeline::default() }
     }
 
-    pub fn step(&mut self, sample: Sample<Shown>) -> Vec<Step> {
+    pub fn step(&mut self, sample: Sample<FrameContent>) -> Vec<Step> {
         let unbroken = self.pass_time(sample.at, sample.interval);
         let mut records = self.note_state(&sample);
         let ts = sample.at.wall;
-        let frame = match sample.sight {
-            Sight::Window { app, title, url, content: Shown { text, source, screenshot } } => {
-                Some(Frame {
-                    ts,
-                    duration: 0.0,
-                    app,
-                    window: title,
-                    url,
-                    text,
-                    private: false,
-                    screenshot,
-                    source,
-                })
-            }
+        let frame = match sample.observation {
+            Observation::Window {
+                app,
+                title,
+                url,
+                content: FrameContent { text, source, screenshot },
+            } => Some(Frame {
+                ts,
+                duration: 0.0,
+                app,
+                window: title,
+                url,
+                text,
+                private: false,
+                screenshot,
+                source,
+            }),
             _ => None,
         };
         let goes_on = self.open.as_ref().zip(frame.as_ref()).is_some_and(|(open, new)| {
@@ -129,20 +132,21 @@ impl Timeline {
     }
 
     /// Events for gaps and idleness that begin or end with this sample.
-    fn note_state(&mut self, sample: &Sample<Shown>) -> Vec<Record> {
+    fn note_state(&mut self, sample: &Sample<FrameContent>) -> Vec<Record> {
         let mut events = Vec::new();
         let mut add = |kind, text: &str| events.push(event(sample.at.wall, kind, text, None));
-        let gap = if let Sight::Gap(why) = &sample.sight { Some(why.clone()) } else { None };
+        let gap =
+            if let Observation::Gap(why) = &sample.observation { Some(why.clone()) } else { None };
         match (&self.gap, &gap) {
             (Some(_), None) => add(kind::GAP_END, ""),
             (old, Some(why)) if *old != gap => add(kind::GAP_START, why),
             _ => {}
         }
         self.gap = gap;
-        let away = match sample.sight {
-            Sight::Gap(_) | Sight::Off => self.away,
-            Sight::Away => true,
-            Sight::Window { .. } | Sight::Hidden => false,
+        let away = match sample.observation {
+            Observation::Gap(_) | Observation::Off => self.away,
+            Observation::Away => true,
+            Observation::Window { .. } | Observation::Hidden => false,
         };
         if std::mem::replace(&mut self.away, away) != away {
             add(if away { kind::IDLE_START } else { kind::IDLE_END }, "");
@@ -178,23 +182,31 @@ pub(super) fn event(ts: Timestamp, kind: &str, text: &str, app: Option<&str>) ->
 mod tests {
     use super::*;
 
-    fn window(app: &str, title: &str) -> Sight<Shown> {
-        Sight::Window { app: app.into(), title: title.into(), url: None, content: Shown::default() }
+    fn window(app: &str, title: &str) -> Observation<FrameContent> {
+        Observation::Window {
+            app: app.into(),
+            title: title.into(),
+            url: None,
+            content: FrameContent::default(),
+        }
     }
 
     /// Plays `(wall, steady, sight)` samples at a 5 s interval. Gives the frames as they end up in a
     /// store, as `(title, start, secs)`, and the events as `kind@time`.
     fn play(
-        samples: impl IntoIterator<Item = (i64, u64, Sight<Shown>)>,
+        samples: impl IntoIterator<Item = (i64, u64, Observation<FrameContent>)>,
     ) -> (Vec<(String, i64, f64)>, Vec<String>) {
         let mut timeline = Timeline::default();
         let (mut frames, mut events) = (Vec::new(), Vec::new());
-        for (wall, steady, sight) in samples {
+        for (wall, steady, observation) in samples {
             let at =
                 Moment { wall: Timestamp::constant(wall, 0), steady: Duration::from_secs(steady) };
-            for step in
-                timeline.step(Sample { at, interval: Duration::from_secs(5), session: None, sight })
-            {
+            for step in timeline.step(Sample {
+                at,
+                interval: Duration::from_secs(5),
+                session: None,
+                observation,
+            }) {
                 match step {
                     Step::Append(_, records) => {
                         records.into_iter().for_each(|record| match record {
@@ -216,15 +228,19 @@ mod tests {
 
     #[test]
     fn identical_samples_are_one_frame_and_a_switch_is_an_event() {
-        let sights = [
+        let observations = [
             window("Code", "a"),
             window("Code", "a"),
             window("Slack", "b"),
-            Sight::Hidden,
-            Sight::Off,
+            Observation::Hidden,
+            Observation::Off,
         ];
-        let (frames, events) =
-            play((0..).step_by(5).zip(sights).map(|(at, sight)| (at, at as u64, sight)));
+        let (frames, events) = play(
+            (0..)
+                .step_by(5)
+                .zip(observations)
+                .map(|(at, observation)| (at, at as u64, observation)),
+        );
         assert_eq!(frames, [("a".into(), 0, 10.0), ("b".into(), 10, 5.0)]);
         assert_eq!(events, ["window_focus@0", "app_switch@10", "window_focus@10"]);
     }
@@ -236,7 +252,7 @@ mod tests {
             let evening = (0..=1800).step_by(5).map(|at| (at, at as u64, window("Code", "a")));
             let (frames, _) = play(evening.chain([
                 (morning, steady, window("Code", "a")),
-                (morning + 5, steady + 5, Sight::Off),
+                (morning + 5, steady + 5, Observation::Off),
             ]));
             assert_eq!(frames, [("a".into(), 0, 1805.0), ("a".into(), morning, 5.0)]);
         }
@@ -247,25 +263,29 @@ mod tests {
         let (frames, _) = play([
             (7200, 0, window("Code", "a")),
             (3605, 5, window("Code", "a")),
-            (3610, 10, Sight::Off),
+            (3610, 10, Observation::Off),
         ]);
         assert_eq!(frames, [("a".into(), 7200, 5.0), ("a".into(), 3605, 5.0)]);
     }
 
     #[test]
     fn gaps_and_idleness_are_told_once_and_count_for_nothing() {
-        let hung = || Sight::Gap("hung".into());
-        let sights = [
+        let hung = || Observation::Gap("hung".into());
+        let observations = [
             window("Code", ""),
             hung(),
             hung(),
-            Sight::Away,
-            Sight::Away,
+            Observation::Away,
+            Observation::Away,
             window("Code", ""),
-            Sight::Off,
+            Observation::Off,
         ];
-        let (frames, events) =
-            play((0..).step_by(5).zip(sights).map(|(at, sight)| (at, at as u64, sight)));
+        let (frames, events) = play(
+            (0..)
+                .step_by(5)
+                .zip(observations)
+                .map(|(at, observation)| (at, at as u64, observation)),
+        );
         assert_eq!(frames, [(String::new(), 0, 5.0), (String::new(), 25, 5.0)]);
         assert_eq!(events, ["gap_start@5", "gap_end@15", "idle_start@15", "idle_end@25"]);
     }
@@ -277,22 +297,23 @@ mod tests {
             let (mut wall, mut steady, mut expected) = (1_000_000, 0, 0.0);
             let mut samples = Vec::new();
             for _ in 0..60 {
-                let sight = [
+                let observation = [
                     window("A", "a"),
                     window("A", "a"),
                     window("B", "b"),
-                    Sight::Away,
-                    Sight::Hidden,
+                    Observation::Away,
+                    Observation::Hidden,
                 ][random.usize(..5)]
                 .clone();
-                expected += if matches!(sight, Sight::Window { .. }) { 5.0 } else { 0.0 };
-                samples.push((wall, steady, sight));
+                expected +=
+                    if matches!(observation, Observation::Window { .. }) { 5.0 } else { 0.0 };
+                samples.push((wall, steady, observation));
                 (wall, steady) = (
                     wall + if random.u8(..10) == 0 { random.i64(-9000..9000) } else { 5 },
                     steady + 5,
                 );
             }
-            let (frames, _) = play(samples.into_iter().chain([(wall, steady, Sight::Off)]));
+            let (frames, _) = play(samples.into_iter().chain([(wall, steady, Observation::Off)]));
             assert_eq!(frames.iter().map(|frame| frame.2).sum::<f64>(), expected);
         }
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::position::Line;
 use crate::extract::entity::{Certainty, Entity, Label};
-use crate::extract::genre::Genre;
 use crate::extract::rules::Kind;
-use crate::extract::text::{fold, is_capitalised, words};
+use crate::extract::text::{is_capitalised, normalize, words};
+use crate::extract::text_type::TextType;
 use crate::extract::vocabulary::Vocabulary;
 
 /// Longer runs of capitalised words are headings or menus.
@@ -32,14 +32,14 @@ pub fn find(line: &Line, found: &mut Vec<Entity>) {
         let inner = joins && (line.words.name_particles.has(word) || is_initial(word));
         let fits = inner || is_name_word(line.words, word);
         if !(joins && fits) {
-            judge(line, &run, found);
+            classify(line, &run, found);
             run.clear();
         }
         if fits && run.len() < MAX_RUN {
             run.push(range);
         }
     }
-    judge(line, &run, found);
+    classify(line, &run, found);
 }
 
 /// Published text is most of what is read, and there only a common given name or a field counts.
@@ -47,7 +47,7 @@ fn may_name(line: &Line) -> bool {
     let is_cue = |word: &str| {
         is_capitalised(word) && (is_given(line.words, word) || line.words.before_person.has(word))
     };
-    line.genre != Genre::Published || words(line.text).any(|word| is_cue(&line.text[word]))
+    line.text_type != TextType::Published || words(line.text).any(|word| is_cue(&line.text[word]))
 }
 
 fn is_initial(word: &str) -> bool {
@@ -63,7 +63,7 @@ fn is_given(vocabulary: &Vocabulary, word: &str) -> bool {
     let first = word.split('-').next().unwrap_or(word);
     is_full(word)
         && (vocabulary.given_names.has(first)
-            || (!first.is_ascii() && vocabulary.given_names.has(&fold(first))))
+            || (!first.is_ascii() && vocabulary.given_names.has(&normalize(first))))
 }
 
 fn is_surname(vocabulary: &Vocabulary, word: &str) -> bool {
@@ -125,7 +125,7 @@ fn is_name_word(vocabulary: &Vocabulary, word: &str) -> bool {
 }
 
 /// Decides what a run is: a name, several, a guess at one, or nothing.
-fn judge(line: &Line, run: &Run, found: &mut Vec<Entity>) {
+fn classify(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     let word = |at: usize| &line.text[run[at].clone()];
     let Some(last) = (0..run.len()).rfind(|at| is_full(word(*at))) else { return };
     let run = &run[..=last];
@@ -143,8 +143,8 @@ fn judge(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     if let Some(first) = given.filter(|_| names > 3)
         && let Some(second) = (first + 2..last).find(|at| is_given(line.words, word(*at)))
     {
-        judge(line, &run[first..second], found);
-        return judge(line, &run[second..], found);
+        classify(line, &run[first..second], found);
+        return classify(line, &run[second..], found);
     }
 
     let previous = line
@@ -182,7 +182,7 @@ fn judge(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     };
     let name = run[name.start].start..run[name.end].end;
     let certainty = match certainty {
-        Certainty::Guess if line.genre == Genre::Published && given.is_none() => return,
+        Certainty::Guess if line.text_type == TextType::Published && given.is_none() => return,
         Certainty::Guess => Certainty::Guess,
         _ => line.rate(&name, given.is_some()),
     };

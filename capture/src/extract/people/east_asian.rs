@@ -8,7 +8,7 @@ use crate::extract::text::{is_han, is_hangul, is_hiragana, is_unspaced};
 use crate::extract::vocabulary::Vocabulary;
 
 /// Where a name ends, and how sure that is.
-type Reading = (usize, Certainty);
+type NameEnd = (usize, Certainty);
 
 pub fn find(line: &Line, found: &mut Vec<Entity>) {
     let mut next = 0;
@@ -25,7 +25,7 @@ pub fn find(line: &Line, found: &mut Vec<Entity>) {
             if certainty > Certainty::Guess {
                 found.push(person.rated(line.rate(&(at..end), true)));
                 next = end;
-            } else if line.genre.is_personal() {
+            } else if line.text_type.is_personal() {
                 found.push(person.rated(Certainty::Guess));
             }
         }
@@ -52,7 +52,7 @@ fn usual(vocabulary: &Vocabulary, given: &str) -> (usize, usize) {
     )
 }
 
-fn korean(line: &Line, at: usize) -> Option<Reading> {
+fn korean(line: &Line, at: usize) -> Option<NameEnd> {
     let name = leading(&line.text[at..], 3, is_hangul);
     let range = at..at + name.len();
     let shaped = !line.before(&range).ends_with(is_hangul) && name.chars().count() == 3;
@@ -102,7 +102,7 @@ fn spaced(line: &Line, at: usize) -> Option<usize> {
 }
 
 /// A name without a space: one sure reading, or guesses at how long it is.
-fn joined(line: &Line, at: usize) -> Vec<Reading> {
+fn joined(line: &Line, at: usize) -> Vec<NameEnd> {
     let mut guesses = Vec::new();
     let Some(surname) = line.words.surnames.prefix(&line.text[at..]) else { return guesses };
     for length in [2, 1] {

@@ -9,9 +9,9 @@ mod east_asian;
 mod position;
 
 use super::entity::{Entity, Label};
-use super::genre::Genre;
 use super::rules::Kind;
 use super::text::{head, is_unspaced};
+use super::text_type::TextType;
 use super::vocabulary::Vocabulary;
 use position::Line;
 
@@ -20,13 +20,13 @@ pub fn find(
     words: &Vocabulary,
     [above, text, below]: [&str; 3],
     kind: Kind,
-    genre: Genre,
+    text_type: TextType,
     found: &mut Vec<Entity>,
 ) {
-    if matches!(genre, Genre::Code | Genre::Shell) {
+    if matches!(text_type, TextType::Code | TextType::Shell) {
         return;
     }
-    let line = Line { words, kind, genre, above, text, below };
+    let line = Line { words, kind, text_type, above, text, below };
     cased::find(&line, found);
     if !text.is_ascii() {
         east_asian::find(&line, found);

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::extract::entity::Certainty;
-use crate::extract::genre::Genre;
 use crate::extract::rules::Kind;
 use crate::extract::text::{
     begins_field, has_clock, head, is_unspaced, starts_with_clock, tail, words,
 };
+use crate::extract::text_type::TextType;
 use crate::extract::vocabulary::Vocabulary;
 
 /// No cue stands further from its name than this many bytes.
@@ -18,7 +18,7 @@ const REACH: usize = 64;
 pub struct Line<'t> {
     pub words: &'t Vocabulary,
     pub kind: Kind,
-    pub genre: Genre,
+    pub text_type: TextType,
     pub above: &'t str,
     pub text: &'t str,
     pub below: &'t str,
@@ -35,14 +35,14 @@ impl<'t> Line<'t> {
 
     /// How far to believe a phrase that reads as a name. It is `common` if a list holds part of it.
     pub fn rate(&self, name: &Range<usize>, common: bool) -> Certainty {
-        let is_published = self.genre == Genre::Published;
+        let is_published = self.text_type == TextType::Published;
         let takes_part = (self.heads_message(name) && (common || !is_published))
             || (self.kind == Kind::Meeting && self.stands_alone(name))
             || (self.kind == Kind::Mail && self.has_role(name) && self.is_mail_header());
-        let is_believed = || match self.genre {
-            Genre::Correspondence => true,
-            Genre::Published => self.fills_field(name),
-            Genre::Document => {
+        let is_believed = || match self.text_type {
+            TextType::Correspondence => true,
+            TextType::Published => self.fills_field(name),
+            TextType::Document => {
                 self.fills_field(name)
                     || self.keys_record(name)
                     || self.stands_alone(name)

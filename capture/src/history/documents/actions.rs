@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Item;
 use crate::history::Result;
-use crate::history::fold::sums::Properties;
+use crate::history::fold::totals::Properties;
 use crate::history::schema::{Names, datetime, integer};
 use crate::passages::commands::{Outcome, job};
 use crate::passages::edits::Edit;
@@ -122,12 +122,12 @@ impl Actions {
             (names.source, item.ocr.then_some("ocr").into()),
         ];
         if earlier.is_none() {
-            let scene = item.scene.as_ref();
+            let location = item.location.as_ref();
             properties.extend([
                 (names.kind, kind.into()),
                 (names.ts, datetime(start)),
-                (names.app, scene.map(|scene| scene.app.name.clone()).into()),
-                (names.subject, scene.map(|scene| scene.place.name.clone()).into()),
+                (names.app, location.map(|location| location.app.name.clone()).into()),
+                (names.subject, location.map(|location| location.place.name.clone()).into()),
                 (names.session, item.session.into()),
             ]);
             // A spare node may have been of another kind.

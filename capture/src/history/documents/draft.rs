@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 use super::Item;
 use super::actions::Actions;
 use super::rows::{OUTLINES, OutlineRow, SHOWINGS, Showing, State};
-use super::viewing::{Moment, Viewings};
+use super::view_time::{Moment, ViewTimes};
 use crate::extract::prompt::prompt;
 use crate::extract::{Detail, Kind};
 use crate::history::Result;
-use crate::history::fold::sums::Properties;
+use crate::history::fold::totals::Properties;
 use crate::history::schema::{Names, integer};
-use crate::passages::{Layout, Outline, Sight, Text, View, edits};
+use crate::passages::{Layout, Outline, Text, View, Visibility, edits};
 
 /// A frame that begins this long after the one before is of another visit.
 const VISIT_GAP_MILLIS: i64 = 5 * 60_000;
@@ -23,7 +23,7 @@ const VISIT_GAP_MILLIS: i64 = 5 * 60_000;
 struct Shown {
     node: NodeId,
     moment: Moment,
-    seen: Vec<(usize, Sight)>,
+    seen: Vec<(usize, Visibility)>,
     replaced: Vec<usize>,
     actions: Vec<u64>,
 }
@@ -96,7 +96,7 @@ impl Draft {
     /// Whether `item` looks like the output of a command that was running or being typed here.
     pub fn awaits_output(&self, item: &Item) -> bool {
         let is_bare = |line: Option<&str>| line.and_then(prompt).map(|it| it.command.is_empty());
-        item.scene.as_ref().is_some_and(|scene| scene.kind == Kind::Terminal)
+        item.location.as_ref().is_some_and(|location| location.kind == Kind::Terminal)
             && self.is_same_visit(item)
             && is_bare(item.content.lines().next()).is_none()
             && is_bare(self.before.lines().last())
@@ -119,24 +119,27 @@ impl Draft {
         let (names, start, same_visit) = (self.names, item.moment.start, self.is_same_visit(item));
         self.outline.visit += u32::from(!same_visit);
         let unsaved = edits::is_unsaved(&item.title);
-        let findings = match &item.scene {
-            Some(scene) => self.outline.read(&View {
+        let findings = match &item.location {
+            Some(location) => self.outline.read(&View {
                 content: &item.content,
                 before: &self.before,
-                layout: Layout::of(scene.kind, scene.file.is_some()),
+                layout: Layout::of(location.kind, location.file.is_some()),
                 ocr: item.ocr,
                 unsaved,
                 was_unsaved: self.was_unsaved,
             }),
-            None => self.outline.hear(item.speaker.as_str(), &item.content, start as f64 / 1000.0),
+            None => {
+                self.outline.read_cue(item.speaker.as_str(), &item.content, start as f64 / 1000.0)
+            }
         };
         let actions =
             self.actions.record(tx, item, &findings, same_visit, &mut self.state.open_action)?;
-        let origin = match item.scene {
+        let origin = match item.location {
             Some(_) => [item.screen.clone(), item.ocr.then_some("ocr").into(), Value::Null],
             None => [Value::Null, "speech".into(), integer(item.moment.id)],
         };
-        let written = findings.seen.iter().filter(|(_, sight)| *sight == Sight::Written);
+        let written =
+            findings.seen.iter().filter(|(_, visibility)| *visibility == Visibility::Written);
         self.origins.extend(written.map(|(index, _)| (*index, origin.clone())));
         self.shown.push(Shown {
             node: item.node,
@@ -148,16 +151,16 @@ impl Draft {
 
         let (first, last) = self.state.span.unwrap_or((start, start));
         if start >= last {
-            let (name, app, kind, url) = match &item.scene {
-                Some(scene) => (
-                    scene.place.name.clone(),
-                    Some(scene.app.name.clone()),
-                    if findings.is_chat && scene.kind == Kind::Browsing {
+            let (name, app, kind, url) = match &item.location {
+                Some(location) => (
+                    location.place.name.clone(),
+                    Some(location.app.name.clone()),
+                    if findings.is_chat && location.kind == Kind::Browsing {
                         Kind::Chat
                     } else {
-                        scene.kind
+                        location.kind
                     },
-                    scene.place.detail(Detail::Url).cloned(),
+                    location.place.detail(Detail::Url).cloned(),
                 ),
                 None if item.title.is_empty() => ("Conversation".into(), None, Kind::Meeting, None),
                 None => (item.title.clone(), None, Kind::Meeting, None),
@@ -183,20 +186,25 @@ impl Draft {
 
     /// Writes the passages and the sums, and removes the spare nodes that nothing has used.
     pub fn save(mut self, tx: &mut WriteTx) -> Result<()> {
-        let (names, mut viewings) = (self.names, Viewings::default());
+        let (names, mut view_times) = (self.names, ViewTimes::default());
         // Passages that have no node yet are summed under their place in the outline.
         let place = |index: usize| NodeId(index as u64);
         for shown in &self.shown {
-            let seen = shown.seen.iter().map(|(index, sight)| (place(*index), *sight));
-            viewings.note(shown.moment, seen, shown.replaced.iter().copied().map(place), self.node);
+            let seen = shown.seen.iter().map(|(index, visibility)| (place(*index), *visibility));
+            view_times.note(
+                shown.moment,
+                seen,
+                shown.replaced.iter().copied().map(place),
+                self.node,
+            );
         }
         let id = tx.property(self.node.into(), names.id)?;
         for (index, passage) in self.outline.passages.iter_mut().enumerate() {
-            let Some(mut viewing) = viewings.passages.remove(&place(index)) else { continue };
+            let Some(mut view_time) = view_times.passages.remove(&place(index)) else { continue };
             if let Some(node) = passage.node {
-                viewing.add_stored(tx, &names, NodeId(node))?;
+                view_time.add_stored(tx, &names, NodeId(node))?;
             }
-            let mut properties = viewing.of_passage(&names);
+            let mut properties = view_time.of_passage(&names);
             properties.push((names.pinned, passage.pinned.then_some(true).into()));
             if let Some(Text { text, speaker }) = passage.text.take() {
                 passage.node = passage.node.or_else(|| Some(self.spare.get_mut(&*text)?.pop()?.0));
@@ -219,17 +227,18 @@ impl Draft {
                 }
             }
         }
-        for mut viewing in viewings.documents.into_values() {
+        for mut view_time in view_times.documents.into_values() {
             if self.is_stored {
-                viewing.add_stored(tx, &names, self.node)?;
+                view_time.add_stored(tx, &names, self.node)?;
             }
-            self.face.extend(viewing.of_document(&names));
+            self.face.extend(view_time.of_document(&names));
         }
         tx.set_properties(self.node.into(), &self.face)?;
 
         let node = |index: usize| self.outline.passages[index].node;
         for Shown { node: evidence, seen, replaced, actions, .. } in self.shown {
-            let seen = seen.into_iter().filter_map(|(index, sight)| Some((node(index)?, sight)));
+            let seen =
+                seen.into_iter().filter_map(|(index, visibility)| Some((node(index)?, visibility)));
             let showing = Showing::new(
                 self.node,
                 seen.collect(),

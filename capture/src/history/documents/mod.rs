@@ -7,7 +7,7 @@ mod actions;
 mod draft;
 mod removal;
 mod rows;
-mod viewing;
+mod view_time;
 
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -17,16 +17,16 @@ use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashMap;
 
 pub(super) use removal::{expire, read_again};
-pub(super) use viewing::{InScope, lengthen};
+pub(super) use view_time::{InScope, lengthen};
 
 use super::Result;
 use super::schema::{Evidence, Names, to_millis};
 use crate::extract::text::{hash, slug};
-use crate::extract::{Rules, Scene};
+use crate::extract::{Location, Rules};
 use crate::passages::shared_lines;
 use draft::Draft;
 use rows::{KEYS, LAST_NUMBER, SHOWINGS};
-use viewing::Moment;
+use view_time::Moment;
 
 /// Speech under one name after a longer silence is another meeting.
 const MEETING_GAP_MILLIS: i64 = 30 * 60_000;
@@ -66,7 +66,7 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
         let (own_document, app_document) =
             (open(own)?, of_app.map(&mut open).transpose()?.flatten());
         let fitting = own_document.filter(|it| {
-            item.scene.is_some() || drafts[it].is_near(item.moment.start, MEETING_GAP_MILLIS)
+            item.location.is_some() || drafts[it].is_near(item.moment.start, MEETING_GAP_MILLIS)
         });
         let continued = || app_document.filter(|it| item.continues(&drafts[it]));
         let document = match fitting.or_else(continued) {
@@ -104,7 +104,7 @@ struct Item {
     /// A window's title, or a meeting's name.
     title: Arc<str>,
     /// Only a frame has these two.
-    scene: Option<Rc<Scene>>,
+    location: Option<Rc<Location>>,
     screen: Value,
     speaker: Value,
     ocr: bool,
@@ -113,12 +113,12 @@ struct Item {
 impl Item {
     /// What finds its document, and for a title that says nothing, what finds its app's latest.
     fn keys(&self) -> (u64, Option<u64>) {
-        match &self.scene {
+        match &self.location {
             None => (hash(&["meeting", &slug(&self.title)]), None),
-            Some(scene) if scene.shared_title && scene.file.is_none() => {
-                (hash(&[self.screen.as_str().unwrap_or_default()]), Some(hash(&[&scene.app.id])))
+            Some(location) if location.shared_title && location.file.is_none() => {
+                (hash(&[self.screen.as_str().unwrap_or_default()]), Some(hash(&[&location.app.id])))
             }
-            Some(scene) => (hash(&[&scene.place.id]), None),
+            Some(location) => (hash(&[&location.place.id]), None),
         }
     }
 
@@ -134,12 +134,12 @@ impl Item {
 struct Reader<'r> {
     names: Names,
     rules: &'r Rules,
-    scenes: FxHashMap<[Value; 3], Rc<Scene>>,
+    locations: FxHashMap<[Value; 3], Rc<Location>>,
 }
 
 impl<'r> Reader<'r> {
     fn new(graph: &Snapshot, rules: &'r Rules) -> Result<Self> {
-        Ok(Reader { names: Names::of(graph)?, rules, scenes: FxHashMap::default() })
+        Ok(Reader { names: Names::of(graph)?, rules, locations: FxHashMap::default() })
     }
 
     fn item(&mut self, graph: &Snapshot, node: NodeId) -> Result<Option<Item>> {
@@ -150,13 +150,13 @@ impl<'r> Reader<'r> {
         }
         let text = |value: Value| if let Value::Str(text) = value { text } else { Arc::from("") };
         let title = get(if is_frame { names.title } else { names.meeting })?;
-        let scene = match is_frame {
+        let location = match is_frame {
             false => None,
             true => Some(Rc::clone(
-                self.scenes
+                self.locations
                     .entry([get(names.app)?, title.clone(), get(names.url)?])
                     .or_insert_with_key(|[app, title, url]| {
-                        Rc::new(Scene::read(
+                        Rc::new(Location::read(
                             self.rules,
                             app.as_str().unwrap_or_default(),
                             title.as_str().unwrap_or_default(),
@@ -171,7 +171,7 @@ impl<'r> Reader<'r> {
             session: get(names.session)?.as_int(),
             content: text(get(names.content)?),
             title: text(title),
-            scene,
+            location,
             screen: get(names.screen)?,
             speaker: get(names.speaker)?,
             ocr: get(names.source)?.as_str() == Some("ocr"),

@@ -6,13 +6,13 @@ use chronicle_engine::{Direction, Graph, Name, NodeId, Snapshot, Value, WriteTx}
 
 use super::draft::Draft;
 use super::rows::{KEYS, OUTLINES, SHOWINGS};
-use super::viewing::{Moment, Viewings};
+use super::view_time::{Moment, ViewTimes};
 use super::{Reader, millis};
 use crate::extract::Rules;
 use crate::history::Result;
 use crate::history::edits::changes::is_derived;
 use crate::history::schema::Names;
-use crate::passages::Sight;
+use crate::passages::Visibility;
 
 /// Reads documents again from the evidence that they have now, without `gone`, which the caller
 /// deletes. A passage whose text stays keeps its node, and so whatever the user has added to it.
@@ -77,11 +77,11 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
         showing.actions.iter().try_for_each(|action| delete(tx, NodeId(*action)))?;
     }
     for (document, passages) in touched {
-        let (mut viewings, mut follows_old) = (Viewings::default(), false);
+        let (mut view_times, mut follows_old) = (ViewTimes::default(), false);
         for node in own(tx, names, document, Direction::Out, names.shown_in)? {
             let showing = SHOWINGS.get(tx, node.0.to_be_bytes())?;
             if let Some(showing) = &showing {
-                viewings.add(Moment::of(tx, names, node)?, showing);
+                view_times.add(Moment::of(tx, names, node)?, showing);
                 if follows_old {
                     expire_borrowed(tx, names, node, &showing.actions)?;
                 }
@@ -90,13 +90,13 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
         }
         let mut deleted = BTreeSet::new();
         for passage in passages {
-            match viewings
+            match view_times
                 .passages
                 .get(&passage)
-                .filter(|it| it.cited.is_some_and(|(sight, _)| sight > Sight::Part))
+                .filter(|it| it.cited.is_some_and(|(visibility, _)| visibility > Visibility::Part))
             {
-                Some(viewing) if tx.contains(passage)? => {
-                    tx.set_properties(passage.into(), &viewing.of_passage(names))?
+                Some(view_time) if tx.contains(passage)? => {
+                    tx.set_properties(passage.into(), &view_time.of_passage(names))?
                 }
                 _ => {
                     delete(tx, passage)?;
@@ -104,12 +104,12 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
                 }
             }
         }
-        let Some(viewing) = viewings.documents.get(&document) else {
+        let Some(view_time) = view_times.documents.get(&document) else {
             release_keys(tx, document)?;
             delete_document(tx, document)?;
             continue;
         };
-        tx.set_properties(document.into(), &viewing.of_document(names))?;
+        tx.set_properties(document.into(), &view_time.of_document(names))?;
         let mut outline = OUTLINES.get(tx, document.0.to_be_bytes())?.unwrap_or_default();
         outline.drop_passages(|node| deleted.contains(&node));
         OUTLINES.put(tx, document.0.to_be_bytes(), &outline)?;

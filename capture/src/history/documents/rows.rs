@@ -6,7 +6,7 @@ use chronicle_engine::NodeId;
 use serde::{Deserialize, Serialize};
 
 use crate::history::schema::table::Table;
-use crate::passages::{Outline, Passage, Sight};
+use crate::passages::{Outline, Passage, Visibility};
 
 /// By a document's node.
 pub const OUTLINES: Table<OutlineRow> = Table::new("outlines");
@@ -126,17 +126,17 @@ pub struct Showing {
 impl Showing {
     pub fn new(
         document: NodeId,
-        mut seen: Vec<(u64, Sight)>,
+        mut seen: Vec<(u64, Visibility)>,
         replaced: Vec<u64>,
         actions: Vec<u64>,
     ) -> Showing {
         seen.sort_unstable();
         let mut last = 0;
-        let entry = |(node, sight): (u64, Sight)| {
-            let mark = match sight {
-                Sight::Part => 0,
-                Sight::Whole => 1,
-                Sight::Written => 2,
+        let entry = |(node, visibility): (u64, Visibility)| {
+            let mark = match visibility {
+                Visibility::Part => 0,
+                Visibility::Whole => 1,
+                Visibility::Written => 2,
             };
             4 * (node - std::mem::replace(&mut last, node)) + mark
         };
@@ -148,12 +148,13 @@ impl Showing {
         }
     }
 
-    pub fn passages(&self) -> impl Iterator<Item = (NodeId, Sight)> + '_ {
+    pub fn passages(&self) -> impl Iterator<Item = (NodeId, Visibility)> + '_ {
         self.passages.iter().scan(0_u64, |node, entry| {
             *node = node.saturating_add(entry / 4);
             Some((
                 NodeId(*node),
-                [Sight::Part, Sight::Whole, Sight::Written, Sight::Written][*entry as usize % 4],
+                [Visibility::Part, Visibility::Whole, Visibility::Written, Visibility::Written]
+                    [*entry as usize % 4],
             ))
         })
     }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Op;
 use crate::extract::Label;
 use crate::history::fold::Fold;
-use crate::history::fold::sums::Properties;
-use crate::history::fold::tally::Id;
+use crate::history::fold::aggregate::Id;
+use crate::history::fold::totals::Properties;
 use crate::history::schema::table::Table;
 use crate::history::schema::{Evidence, Names};
 use crate::history::{Error, Result};
@@ -47,15 +47,15 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
     for change in changes {
         match *change {
             Change::Created(Entity::Edge(edge)) => {
-                fold.judge_edge(edge, true)?;
+                fold.check_edge(edge, true)?;
                 fold.guard_relation(edge, None)?;
             }
             Change::Property { of: Entity::Edge(edge), key } => {
-                fold.judge_edge(edge, false)?;
+                fold.check_edge(edge, false)?;
                 fold.guard_relation(edge, Some(key))?;
             }
             Change::Deleted { of: Entity::Edge(edge), ref properties, .. } => {
-                fold.judge_edge(edge, false)?;
+                fold.check_edge(edge, false)?;
                 fold.disown(edge, properties)?;
             }
             Change::Label { node, label, .. }
@@ -73,12 +73,12 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
             Change::Property { of: Entity::Node(node), key }
                 if is_derived(fold.tx, &fold.names, node)? =>
             {
-                renamed.extend(fold.judge_property(node, key)?.map(|id| (node, id)));
+                renamed.extend(fold.check_property(node, key)?.map(|id| (node, id)));
             }
             Change::Deleted { of: Entity::Node(node), ref labels, ref properties }
                 if !is_users(fold.tx, node)? =>
             {
-                fold.judge_deletion(node, labels, properties)?;
+                fold.check_deletion(node, labels, properties)?;
             }
             _ => {}
         }
@@ -98,7 +98,7 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
 }
 
 impl Fold<'_> {
-    fn judge_edge(&self, edge: Edge, created: bool) -> Result<()> {
+    fn check_edge(&self, edge: Edge, created: bool) -> Result<()> {
         // An end that is gone is judged by itself.
         let derived = |node| is_derived(self.tx, &self.names, node);
         let is_ours = self.names.is_derived_edge(edge.kind)
@@ -117,7 +117,7 @@ impl Fold<'_> {
     }
 
     /// The id of the entity, if the change renames one.
-    fn judge_property(&self, node: NodeId, key: Name) -> Result<Option<Id>> {
+    fn check_property(&self, node: NodeId, key: Name) -> Result<Option<Id>> {
         let labels = self.tx.labels(node)?;
         let label = Label::ALL
             .into_iter()
@@ -147,7 +147,7 @@ impl Fold<'_> {
         }
     }
 
-    fn judge_deletion(
+    fn check_deletion(
         &mut self,
         node: NodeId,
         labels: &[Name],
@@ -175,7 +175,7 @@ impl Fold<'_> {
                 "documents, passages and actions are read from the recording: remove that with `chronicle forget`".into(),
             ));
         } else if let Value::Str(id) = get(self.names.id)
-            && self.registry.entry(self.tx, &id)?.node == Some(node.0)
+            && self.resolver.entry(self.tx, &id)?.node == Some(node.0)
         {
             self.edit(Op::Drop { id })?;
         }

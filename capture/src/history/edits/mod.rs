@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::Fold;
-use super::fold::tally::Id;
+use super::fold::aggregate::Id;
 use super::schema::rows::{each, v1};
 use super::schema::table::Table;
 use super::views::lookup::{normal, only_entity};
@@ -227,12 +227,12 @@ impl History {
                 Op::Retype { id: gone, .. } => *gone == id,
                 _ => false,
             };
-            if let Some(undone) = fold.registry.log.edits().iter().find(meant).cloned() {
+            if let Some(undone) = fold.resolver.log.edits().iter().find(meant).cloned() {
                 fold.undo_patch(undone.id)?;
                 fold.remove_edits(|edit| edit.id == undone.id)?;
                 return Ok(undone);
             }
-            match fold.registry.resolve(fold.tx, &id)? {
+            match fold.resolver.resolve(fold.tx, &id)? {
                 Some(target) if target != id => fold.edit(Op::Separate { id }),
                 _ => Err(Error::NoEdit(edit.to_owned())),
             }
@@ -255,16 +255,16 @@ impl Fold<'_> {
         self.touch(&op)?;
         self.meta.last_edit += 1;
         let edit = Edit { id: self.meta.last_edit, ts: Timestamp::now(), op };
-        let edits = self.registry.log.edits().iter().chain([&edit]).cloned().collect();
-        self.registry.set_edits(self.tx, edits)?;
+        let edits = self.resolver.log.edits().iter().chain([&edit]).cloned().collect();
+        self.resolver.set_edits(self.tx, edits)?;
         Ok(edit)
     }
 
     pub fn remove_edits(&mut self, goes: impl Fn(&Edit) -> bool) -> Result<()> {
-        let edits = self.registry.log.edits().iter().cloned();
+        let edits = self.resolver.log.edits().iter().cloned();
         let (gone, kept): (Vec<_>, Vec<_>) = edits.partition(goes);
         gone.iter().try_for_each(|edit| self.touch(&edit.op))?;
-        if gone.is_empty() { Ok(()) } else { self.registry.set_edits(self.tx, kept) }
+        if gone.is_empty() { Ok(()) } else { self.resolver.set_edits(self.tx, kept) }
     }
 
     /// Has all that an edit bears on folded again.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::selection::{Findings, Forgotten, Selection};
 use crate::history::edits::{patches, replies};
-use crate::history::evidence::{learning, sessions};
+use crate::history::evidence::{classifier, sessions};
 use crate::history::fold::Fold;
 use crate::history::fold::shard::ShardKey;
 use crate::history::schema::{Evidence, Names};
@@ -107,11 +107,11 @@ impl Fold<'_> {
             self.tx.delete_node(NodeId(sighting.node))?;
             if let Some(shown) = &sighting.facts.shown {
                 let taught = sighting.facts.app.iter().chain(&shown.site).chain([&shown.place]);
-                teachers.extend(taught.map(|entity| &*entity.id).chain([learning::DESKTOP]));
+                teachers.extend(taught.map(|entity| &*entity.id).chain([classifier::DESKTOP]));
             }
         }
         // What is learned holds hashes of lines, which would confirm a guess at one. It is soon
         // learned again.
-        teachers.into_iter().try_for_each(|id| learning::forget(self.tx, id))
+        teachers.into_iter().try_for_each(|id| classifier::forget(self.tx, id))
     }
 }

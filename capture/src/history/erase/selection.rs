@@ -13,8 +13,8 @@ use crate::extract::{self, Detail, Label};
 use crate::history::edits::changes::{is_derived, is_text};
 use crate::history::edits::{Op, edits};
 use crate::history::evidence::sessions;
+use crate::history::fold::aggregate::{ALL_TIME, Id, Span, clip};
 use crate::history::fold::shard::{self, ShardKey, Sighting};
-use crate::history::fold::tally::{ALL_TIME, Id, Span, clip};
 use crate::history::schema::{Evidence, Meta, Names};
 use crate::history::{Error, Result};
 use crate::record::kind;
@@ -125,10 +125,10 @@ impl Selection {
         if clip(sighting, self.span()).is_none() {
             return Ok(false);
         }
-        let Sighting { facts, setting, node, .. } = sighting;
+        let Sighting { facts, surroundings, node, .. } = sighting;
         let get = |key| graph.property(NodeId(*node).into(), key);
         if let Some(app) = &self.app {
-            let in_front = setting.before.as_ref().filter(|_| facts.handled.is_some());
+            let in_front = surroundings.before.as_ref().filter(|_| facts.handled.is_some());
             let known = facts.app.as_ref().or(in_front.map(|before| &before.app));
             // A switch is filed under the app that it led to, and names the one that it left.
             let is_switch = get(names.kind)?.as_str() == Some(kind::APP_SWITCH);

@@ -3,7 +3,7 @@
 use super::sessions;
 use crate::history::Result;
 use crate::history::fold::Fold;
-use crate::history::fold::settle::{CALL_MARGIN_MILLIS, PAUSE_MILLIS};
+use crate::history::fold::segmentation::{CALL_MARGIN_MILLIS, PAUSE_MILLIS};
 use crate::history::fold::shard::{self, ShardKey, Sighting};
 use crate::record::Transcript;
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use chronicle_engine::{Graph, NodeId, Value};
 
-use super::learning::Learning;
+use super::classifier::Classifier;
 use crate::extract::screens::Placement;
-use crate::extract::{Detail, Entity, Findings, Label, Rules, Scene, chrome};
+use crate::extract::{Detail, Entity, Findings, Label, Location, Rules, boilerplate};
 use crate::history::Result;
 use crate::history::fold::Fold;
 use crate::history::fold::shard::{Facts, ShardKey, Shown};
-use crate::history::fold::sums::Properties;
+use crate::history::fold::totals::Properties;
 use crate::history::schema::{Evidence, Link, Names};
 use crate::record::kind;
 
@@ -18,16 +18,16 @@ fn shared(entities: Vec<Entity>) -> Vec<Arc<Entity>> {
     entities.into_iter().map(Arc::new).collect()
 }
 
-pub fn of_frame(scene: &Scene, (entities, topics): Findings, placement: Placement) -> Facts {
-    let (entities, place) = (shared(entities), Arc::new(scene.place.clone()));
+pub fn of_frame(location: &Location, (entities, topics): Findings, placement: Placement) -> Facts {
+    let (entities, place) = (shared(entities), Arc::new(location.place.clone()));
     let mut screen = Entity::keyed(Label::Screen, &placement.screen.to_string(), &place.name);
     screen
         .details
         .extend(place.details.iter().filter(|(detail, _)| *detail != Detail::App).cloned());
     let shown = Shown {
-        screen: Arc::new(screen.with(Detail::App, &scene.app.name)),
-        site: scene.site.clone().map(Arc::new),
-        focus: scene
+        screen: Arc::new(screen.with(Detail::App, &location.app.name)),
+        site: location.site.clone().map(Arc::new),
+        focus: location
             .file
             .as_ref()
             .and_then(|file| entities.iter().find(|entity| entity.id == file.id))
@@ -39,9 +39,9 @@ pub fn of_frame(scene: &Scene, (entities, topics): Findings, placement: Placemen
     };
     Facts {
         entities,
-        app: Some(Arc::new(scene.app.clone())),
+        app: Some(Arc::new(location.app.clone())),
         shown: Some(shown),
-        call: scene.call.clone(),
+        call: location.call.clone(),
         ..Facts::default()
     }
 }
@@ -49,14 +49,14 @@ pub fn of_frame(scene: &Scene, (entities, topics): Findings, placement: Placemen
 /// The properties of a frame that come from reading it, rather than from its record.
 pub fn frame_properties(
     names: &Names,
-    scene: &Scene,
+    location: &Location,
     content: &str,
     placement: Placement,
 ) -> Properties {
     vec![
         (names.content, content.into()),
-        (names.subject, scene.place.name.clone().into()),
-        (names.kind, scene.kind.name().into()),
+        (names.subject, location.place.name.clone().into()),
+        (names.kind, location.kind.name().into()),
         (names.screen, format!("screen:{}", placement.screen).into()),
     ]
 }
@@ -68,7 +68,7 @@ pub fn of_event(rules: &Rules, event_kind: &str, app: Option<&str>, text: &str) 
         kind::TYPED => Link::Typed,
         _ => return Facts::default(),
     };
-    let app = app.map(|app| Arc::new(Scene::read(rules, app, "", None).app));
+    let app = app.map(|app| Arc::new(Location::read(rules, app, "", None).app));
     Facts { app, handled: Some(handled), ..of_text(rules, text) }
 }
 
@@ -87,13 +87,13 @@ pub fn of_text(rules: &Rules, text: &str) -> Facts {
 
 impl Fold<'_> {
     /// Reads a shard's `chosen` evidence nodes again. The facts of expired ones stay as they are.
-    /// With `learning`, frames also lose the chrome that has been learned since they came.
+    /// With `classifier`, frames also lose the boilerplate that has been learned since they came.
     pub fn reread(
         &mut self,
         rules: &Rules,
         key: ShardKey,
         chosen: impl Fn(u64) -> bool,
-        mut learning: Option<&mut Learning>,
+        mut classifier: Option<&mut Classifier>,
     ) -> Result<()> {
         let mut sightings = std::mem::take(self.shard(key)?);
         let names = self.names;
@@ -109,25 +109,26 @@ impl Fold<'_> {
             }
             sighting.facts = match (sighting.evidence, &sighting.facts.shown) {
                 (Evidence::Frame, Some(Shown { placement, screen, .. })) => {
-                    let scene =
-                        Scene::read(rules, text(names.app), text(names.title), get(names.url));
+                    let location =
+                        Location::read(rules, text(names.app), text(names.title), get(names.url));
                     let mut content = text(names.content).to_owned();
-                    if let Some(learning) = &mut learning {
+                    if let Some(classifier) = &mut classifier {
                         let raw = text(names.text);
-                        learning.recall(self.tx, &scene)?;
-                        let stripped = learning.strip(rules, &scene, raw, &chrome::lines(raw));
+                        classifier.recall(self.tx, &location)?;
+                        let stripped =
+                            classifier.strip(rules, &location, raw, &boilerplate::lines(raw));
                         if stripped.len() >= content.len() {
                             continue;
                         }
                         content = stripped;
                         self.stale.insert(screen.id.clone());
                     }
-                    let mut properties = frame_properties(&names, &scene, &content, *placement);
+                    let mut properties = frame_properties(&names, &location, &content, *placement);
                     properties.retain(|(key, value): &(_, Value)| get(*key) != value.as_str());
                     if !properties.is_empty() {
                         self.tx.set_properties(node.into(), &properties)?;
                     }
-                    of_frame(&scene, rules.read_frame(&scene, &content), *placement)
+                    of_frame(&location, rules.read_frame(&location, &content), *placement)
                 }
                 (Evidence::Event, _) => {
                     of_event(rules, text(names.kind), get(names.app), text(names.text))

@@ -1,9 +1,9 @@
 //! Appending frames, events, utterances and memories.
 
+mod analysis;
 mod calls;
+pub(super) mod classifier;
 pub(super) mod facts;
-pub(super) mod learning;
-mod reading;
 pub(super) mod sessions;
 
 use std::collections::BTreeSet;
@@ -13,16 +13,16 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::Fold;
-use super::fold::shard::{self, Facts, Setting, ShardKey, Sighting};
-use super::fold::sums::Properties;
+use super::fold::shard::{self, Facts, ShardKey, Sighting, Surroundings};
+use super::fold::totals::Properties;
 use super::schema::{Evidence, datetime, integer, seconds, to_millis};
 use super::{Error, History, Result, documents};
 use crate::extract::Rules;
 use crate::extract::text::hash;
 use crate::privacy::{Masked, Redacted};
 use crate::record::{Event, Frame, Record, Transcript};
-use learning::Learning;
-use reading::Reading;
+use analysis::Analysis;
+use classifier::Classifier;
 
 /// No frame is lengthened past this, which keeps every sum of times in range.
 const MAX_MILLIS: i64 = 366 * 86_400_000;
@@ -42,7 +42,7 @@ pub struct Appended {
 
 impl History {
     /// Stores records, in any order, as part of a session or outside any. A record that is there
-    /// already adds nothing. Chrome is learned from the whole batch before any of it is read.
+    /// already adds nothing. Boilerplate is learned from the whole batch before any of it is read.
     pub fn append(&self, records: &[Redacted], session: Option<u64>) -> Result<Appended> {
         let rules = self.rules();
         self.write(|fold| {
@@ -133,7 +133,7 @@ impl Fold<'_> {
         let mut known =
             self.fingerprints(stamped.iter().map(|(_, stamp)| stamp.key().hour).collect())?;
 
-        let (mut learning, mut seen) = (Learning::default(), FxHashSet::default());
+        let (mut classifier, mut seen) = (Classifier::default(), FxHashSet::default());
         let new = stamped.iter().filter(|(_, stamp)| {
             !known.contains_key(&stamp.fingerprint) && seen.insert(stamp.fingerprint)
         });
@@ -142,7 +142,7 @@ impl Fold<'_> {
                 |(record, _)| if let Record::Frame(frame) = record { Some(frame) } else { None },
             )
             .collect();
-        let mut readings = reading::read(self.tx, rules, &mut learning, &frames)?.into_iter();
+        let mut analyses = analysis::read(self.tx, rules, &mut classifier, &frames)?.into_iter();
 
         let (mut appended, mut stored) = (Appended::default(), Vec::new());
         for (record, stamp) in &stamped {
@@ -155,9 +155,9 @@ impl Fold<'_> {
                     (id, node)
                 }
                 (None, Record::Frame(frame)) => {
-                    let Some(reading) = readings.next() else { continue };
+                    let Some(analysis) = analyses.next() else { continue };
                     appended.frames += 1;
-                    self.store_frame(&mut learning, frame, stamp, reading)?
+                    self.store_frame(&mut classifier, frame, stamp, analysis)?
                 }
                 (None, Record::Event(event)) => {
                     appended.events += 1;
@@ -178,12 +178,12 @@ impl Fold<'_> {
                 matches!(record, Record::Frame(_)).then_some(id).or(appended.last_frame);
         }
 
-        let outdated = std::mem::take(&mut learning.outdated);
+        let outdated = std::mem::take(&mut classifier.outdated);
         for key in outdated.iter().map(|(key, _)| *key).collect::<BTreeSet<_>>() {
-            self.reread(rules, key, |node| outdated.contains(&(key, node)), Some(&mut learning))?;
+            self.reread(rules, key, |node| outdated.contains(&(key, node)), Some(&mut classifier))?;
         }
-        learning.save(self.tx)?;
-        // A screen is stale if one of its frames has just lost chrome.
+        classifier.save(self.tx)?;
+        // A screen is stale if one of its frames has just lost boilerplate.
         let mut changed = BTreeSet::new();
         for node in
             outdated.iter().map(|(_, node)| NodeId(*node)).filter(|_| !self.stale.is_empty())
@@ -218,15 +218,15 @@ impl Fold<'_> {
 
     fn store_frame(
         &mut self,
-        learning: &mut Learning,
+        classifier: &mut Classifier,
         frame: &Frame,
         stamp: &Stamp,
-        reading: Reading,
+        analysis: Analysis,
     ) -> Result<(u64, u64)> {
-        let (names, Reading { scene, content, findings }) = (self.names, reading);
+        let (names, Analysis { location, content, findings }) = (self.names, analysis);
         let id = self.meta.last_evidence[Evidence::Frame as usize] + 1;
-        let placement = learning.place(self.tx, &scene, &content, id)?;
-        let mut properties = facts::frame_properties(&names, &scene, &content, placement);
+        let placement = classifier.place(self.tx, &location, &content, id)?;
+        let mut properties = facts::frame_properties(&names, &location, &content, placement);
         properties.extend([
             (names.secs, seconds(stamp.millis)),
             (names.app, frame.app.as_str().into()),
@@ -240,10 +240,10 @@ impl Fold<'_> {
             Evidence::Frame,
             stamp,
             properties,
-            facts::of_frame(&scene, findings, placement),
+            facts::of_frame(&location, findings, placement),
         )?;
         if !content.is_empty() {
-            learning.stripped(&scene, (stamp.key(), node));
+            classifier.stripped(&location, (stamp.key(), node));
         }
         Ok((id, node))
     }
@@ -318,7 +318,7 @@ impl Fold<'_> {
             millis,
             fingerprint,
             facts,
-            setting: Setting::default(),
+            surroundings: Surroundings::default(),
         };
         self.shard(stamp.key())?.push(sighting);
         Ok((id, node.0))

@@ -3,7 +3,7 @@
 use chronicle_engine::{NodeId, Snapshot, Value, WriteTx};
 use jiff::Timestamp;
 
-use super::learning::Learning;
+use super::classifier::Classifier;
 use crate::history::fold::shard::{self, ShardKey, Sighting};
 use crate::history::schema::rows::v1;
 use crate::history::schema::table::Table;
@@ -118,7 +118,7 @@ impl History {
     }
 
     /// Ends a session, writes its `session_stop` event, and reads its frames again without the
-    /// chrome that has been learned since. False if it had ended already.
+    /// boilerplate that has been learned since. False if it had ended already.
     pub fn stop_session(&self, id: u64, at: Timestamp) -> Result<bool> {
         self.write(|fold| {
             let mut row = Row::load(fold.tx, id)?;
@@ -129,9 +129,9 @@ impl History {
             row.session.end = Some(end);
             row.save(fold.tx, &fold.names)?;
             fold.meta.running_sessions.retain(|running| *running != id);
-            let mut learning = Learning::default();
+            let mut classifier = Classifier::default();
             for key in shards(fold.tx, id)? {
-                fold.reread(self.rules(), key, |_| true, Some(&mut learning))?;
+                fold.reread(self.rules(), key, |_| true, Some(&mut classifier))?;
             }
             fold.mark(row.event(kind::SESSION_STOP, end), (id, NodeId(row.node)))?;
             Ok(true)

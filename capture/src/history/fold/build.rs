@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chronicle_engine::{Graph, NodeId, Snapshot};
 use serde::Serialize;
 
-use super::registry::Registry;
+use super::resolver::Resolver;
 use super::{Fold, shard};
 use crate::extract::Rules;
 use crate::history::evidence::sessions;
@@ -60,7 +60,7 @@ impl History {
                 }
                 documents::read_again(fold.tx, rules, held, &BTreeSet::new())?;
             }
-            fold.stale.extend(Registry::all_ids(fold.tx)?);
+            fold.stale.extend(Resolver::all_ids(fold.tx)?);
             changed += fold.finish()?;
             Ok(Built {
                 shards: keys.len(),
@@ -84,7 +84,7 @@ impl History {
         }
         self.write(|fold| {
             fold.meta.half_life_hours = hours;
-            fold.stale.extend(Registry::all_ids(fold.tx)?);
+            fold.stale.extend(Resolver::all_ids(fold.tx)?);
             Ok(())
         })
     }

@@ -1,4 +1,4 @@
-//! Days of work: the stretches of one session's evidence that are settled together.
+//! Days of work: the stretches of one session's evidence that are segmented together.
 //!
 //! A day begins at the first pause from midnight UTC on, so whatever goes on at midnight is not cut
 //! in two. Where that is depends on the evidence alone, and never on the order in which it came.
@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Fold;
-use super::settle::{MAX_GAP_MILLIS, PAUSE_MILLIS, settle};
+use super::segmentation::{MAX_GAP_MILLIS, PAUSE_MILLIS, segment};
 use super::shard::{self, HOUR_MILLIS, ShardKey, Sighting};
 use crate::history::Result;
 
@@ -23,7 +23,7 @@ fn millis(hour: u32) -> i64 {
 
 impl Fold<'_> {
     /// Gives every sighting its setting, on each day that a changed shard bears on.
-    pub fn settle_days(&mut self, changed: Vec<ShardKey>) -> Result<()> {
+    pub fn segment_days(&mut self, changed: Vec<ShardKey>) -> Result<()> {
         // The first changed hour from each midnight on, for each session.
         let mut days = BTreeMap::new();
         for ShardKey { hour, session } in changed {
@@ -38,10 +38,10 @@ impl Fold<'_> {
                 && millis(first) <= start
             {
                 let eve_start = self.day_start(eve, session)?;
-                self.settle_day(eve, session, eve_start..start)?;
+                self.segment_day(eve, session, eve_start..start)?;
             }
             let end = self.day_start(midnight.saturating_add(HOURS_A_DAY), session)?;
-            self.settle_day(midnight, session, start..end)?;
+            self.segment_day(midnight, session, start..end)?;
         }
         Ok(())
     }
@@ -69,7 +69,7 @@ impl Fold<'_> {
         Ok((busy_until + 1).clamp(millis(midnight), millis(noon)))
     }
 
-    fn settle_day(&mut self, midnight: u32, session: u64, day: Range<i64>) -> Result<()> {
+    fn segment_day(&mut self, midnight: u32, session: u64, day: Range<i64>) -> Result<()> {
         let hours = midnight.saturating_sub(self.reach_hours())..shard::hour(day.end - 1) + 1;
         let keys = self.shards_of(session, hours)?;
         if keys.last().is_none_or(|last| last.hour < shard::hour(day.start)) {
@@ -84,8 +84,10 @@ impl Fold<'_> {
             .partition(|sighting| start(sighting) < day.start);
         let earlier = earlier.iter().rfind(|sighting| sighting.facts.shown.is_some());
         let sightings: Vec<&Sighting> = own.iter().map(|sighting| &**sighting).collect();
-        let settings = settle(&sightings, earlier.map(|sighting| &**sighting), session);
-        own.iter_mut().zip(settings).for_each(|(sighting, setting)| sighting.setting = setting);
+        let results = segment(&sightings, earlier.map(|sighting| &**sighting), session);
+        own.iter_mut()
+            .zip(results)
+            .for_each(|(sighting, surroundings)| sighting.surroundings = surroundings);
         Ok(())
     }
 }

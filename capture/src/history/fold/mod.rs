@@ -4,16 +4,16 @@
 //! the graph. Nothing is ever subtracted: a node that lost anything is stale, and is folded again
 //! from the shards in which it occurs.
 
-mod audit;
+pub(super) mod aggregate;
 pub(super) mod build;
 mod days;
 pub(super) mod decay;
 mod nodes;
-pub(super) mod registry;
-pub(super) mod settle;
+pub(super) mod resolver;
+pub(super) mod segmentation;
 pub(super) mod shard;
-pub(super) mod sums;
-pub(super) mod tally;
+pub(super) mod totals;
+mod verify;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,12 +24,12 @@ use rustc_hash::FxHashSet;
 
 use super::Result;
 use super::edits::patches;
-use super::evidence::{learning, sessions};
+use super::evidence::{classifier, sessions};
 use super::schema::{Meta, Names};
 use crate::extract::Label;
-use registry::Registry;
+use aggregate::{ALL_TIME, Aggregate, Aliases, EdgeKey, Id, Node};
+use resolver::Resolver;
 use shard::{ShardKey, Sighting};
-use tally::{ALL_TIME, Aliases, EdgeKey, Id, Node, Tally};
 
 /// A shard as it is stored, and as it is to be.
 struct Draft {
@@ -42,7 +42,7 @@ pub struct Fold<'t> {
     pub tx: &'t mut WriteTx,
     pub names: Names,
     pub meta: Meta,
-    pub registry: Registry,
+    pub resolver: Resolver,
     /// Nodes to fold again whatever else happens.
     pub stale: BTreeSet<Id>,
     /// Ids whose claims have changed, and those that have just got a node and may have claims.
@@ -61,7 +61,7 @@ impl<'t> Fold<'t> {
         let meta = Meta::load(tx)?;
         Ok(Fold {
             names: Names::of(&**tx)?,
-            registry: Registry::load(tx)?,
+            resolver: Resolver::load(tx)?,
             stored_meta: meta.clone(),
             meta,
             tx,
@@ -88,10 +88,10 @@ impl<'t> Fold<'t> {
     /// Brings the graph up to date, and returns how many nodes and edges that changed.
     pub fn finish(mut self) -> Result<usize> {
         for (key, draft) in &mut self.drafts {
-            patches::replant(self.registry.log.edits(), *key, &mut draft.new);
+            patches::apply_added_entities(self.resolver.log.edits(), *key, &mut draft.new);
             draft.new.sort_by_key(|sighting| (sighting.start, sighting.node));
         }
-        self.settle_days(self.drafts.keys().copied().collect())?;
+        self.segment_days(self.drafts.keys().copied().collect())?;
         let mut drafts = std::mem::take(&mut self.drafts);
         drafts.retain(|_, draft| draft.old != draft.new);
         for (key, draft) in &drafts {
@@ -99,18 +99,18 @@ impl<'t> Fold<'t> {
             sessions::follow(self.tx, &self.names, *key, &draft.old, &draft.new)?;
         }
         let shards = drafts.iter().map(|(key, draft)| (*key, &draft.old[..], &draft.new[..]));
-        for id in self.registry.register(self.tx, shards)? {
-            learning::forget(self.tx, &id)?;
+        for id in self.resolver.register(self.tx, shards)? {
+            classifier::forget(self.tx, &id)?;
         }
-        self.stale.extend(self.registry.regrouped(self.tx)?);
+        self.stale.extend(self.resolver.regrouped(self.tx)?);
 
         let growth = self.compare(&drafts)?;
         drop(drafts);
         let refolded = self.refold()?;
         self.write(growth, refolded)?;
-        self.draw_claims()?;
+        self.write_claims()?;
 
-        self.registry.save(self.tx)?;
+        self.resolver.save(self.tx)?;
         if self.meta != self.stored_meta {
             self.meta.save(self.tx)?;
         }
@@ -135,15 +135,15 @@ impl<'t> Fold<'t> {
     }
 
     /// What the shards have gained. Whatever they have lost makes a node stale.
-    fn compare(&mut self, drafts: &BTreeMap<ShardKey, Draft>) -> Result<Tally> {
+    fn compare(&mut self, drafts: &BTreeMap<ShardKey, Draft>) -> Result<Aggregate> {
         let (mut growth, mut aliases, mut shrunk) =
-            (Tally::default(), Aliases::default(), Vec::new());
+            (Aggregate::default(), Aliases::default(), Vec::new());
         for (key, draft) in drafts {
-            self.registry.resolve_all(self.tx, &draft.old, &mut aliases)?;
-            self.registry.resolve_all(self.tx, &draft.new, &mut aliases)?;
+            self.resolver.resolve_all(self.tx, &draft.old, &mut aliases)?;
+            self.resolver.resolve_all(self.tx, &draft.new, &mut aliases)?;
             let (old, mut new) = (
-                Tally::of(&draft.old, &aliases, ALL_TIME),
-                Tally::of(&draft.new, &aliases, ALL_TIME),
+                Aggregate::of(&draft.old, &aliases, ALL_TIME),
+                Aggregate::of(&draft.new, &aliases, ALL_TIME),
             );
             for (id, was) in old.nodes {
                 match new.nodes.remove(&id) {
@@ -166,7 +166,7 @@ impl<'t> Fold<'t> {
             growth.absorb(new, key.hour, self.meta.half_life_hours, |_| true);
         }
         shrunk.sort();
-        shrunk.into_iter().try_for_each(|edge| self.spoil(edge))?;
+        shrunk.into_iter().try_for_each(|edge| self.invalidate_edge(edge))?;
         growth.nodes.retain(|id, _| !self.stale.contains(id));
         growth
             .edges
@@ -175,10 +175,10 @@ impl<'t> Fold<'t> {
     }
 
     /// Has an edge folded again, with whichever of its ends is cheaper to fold.
-    fn spoil(&mut self, (from, _, to): EdgeKey) -> Result<()> {
+    fn invalidate_edge(&mut self, (from, _, to): EdgeKey) -> Result<()> {
         if !self.stale.contains(&from) && !self.stale.contains(&to) {
             let mut cost =
-                |id: &Id| self.registry.entry(self.tx, id).map(|entry| entry.shards().len());
+                |id: &Id| self.resolver.entry(self.tx, id).map(|entry| entry.shards().len());
             let is_task = matches!(Label::of(&from), Some((Label::Task, _)));
             let end = if is_task || cost(&from)? <= cost(&to)? { from } else { to };
             self.stale.insert(end);
@@ -187,23 +187,25 @@ impl<'t> Fold<'t> {
     }
 
     /// The stale nodes and their edges, from every shard in which they occur.
-    fn refold(&mut self) -> Result<Tally> {
-        let (mut tally, mut aliases) = (Tally::default(), Aliases::default());
+    fn refold(&mut self) -> Result<Aggregate> {
+        let (mut aggregate, mut aliases) = (Aggregate::default(), Aliases::default());
         if self.stale.is_empty() {
-            return Ok(tally);
+            return Ok(aggregate);
         }
         let stale: FxHashSet<&Id> = self.stale.iter().collect();
-        let (members, mut keys) = (self.registry.members(self.tx, &self.stale)?, BTreeSet::new());
-        for id in &members {
-            keys.extend(self.registry.entry(self.tx, id)?.shards());
+        let (candidates, mut keys) =
+            (self.resolver.candidates(self.tx, &self.stale)?, BTreeSet::new());
+        for id in &candidates {
+            keys.extend(self.resolver.entry(self.tx, id)?.shards());
         }
         for key in keys {
-            let sightings = shard::load_where(self.tx, key, |entity| members.contains(&entity.id))?;
-            self.registry.resolve_all(self.tx, &sightings, &mut aliases)?;
-            let shard = Tally::of(&sightings, &aliases, ALL_TIME);
-            tally.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));
+            let sightings =
+                shard::load_where(self.tx, key, |entity| candidates.contains(&entity.id))?;
+            self.resolver.resolve_all(self.tx, &sightings, &mut aliases)?;
+            let shard = Aggregate::of(&sightings, &aliases, ALL_TIME);
+            aggregate.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));
         }
-        Ok(tally)
+        Ok(aggregate)
     }
 }
 

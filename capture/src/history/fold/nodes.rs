@@ -1,4 +1,4 @@
-//! Writes a tally into the graph, and touches nothing that the user has made.
+//! Writes an aggregate into the graph, and touches nothing that the user has made.
 //!
 //! Nodes and edges are changed in place, so a rebuild keeps their identity and what hangs on them.
 
@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use chronicle_engine::{Direction, Edge, Entity, Graph, Name, NodeId, Value};
 use rustc_hash::FxHashSet;
 
-use super::sums::{NodeSum, Properties, Sum};
-use super::tally::{EdgeKey, Id, Node, Tally};
+use super::aggregate::{Aggregate, EdgeKey, Id, Node};
+use super::totals::{NodeTotals, Properties, Totals};
 use super::{Fold, decay};
 use crate::extract::Label;
 use crate::history::Result;
@@ -18,11 +18,11 @@ type Ends = (NodeId, Name, NodeId);
 
 impl Fold<'_> {
     /// Adds `growth` to the graph, and makes the stale nodes and their edges what `refolded` says.
-    pub fn write(&mut self, growth: Tally, refolded: Tally) -> Result<()> {
+    pub fn write(&mut self, growth: Aggregate, refolded: Aggregate) -> Result<()> {
         let dead: Vec<Id> =
             self.stale.iter().filter(|id| !refolded.nodes.contains_key(*id)).cloned().collect();
         for (id, Node { total: more, evidence }) in in_order(growth.nodes) {
-            let mut total = self.registry.entry(self.tx, &id)?.total.clone();
+            let mut total = self.resolver.entry(self.tx, &id)?.total.clone();
             total.add(&more);
             let node = self.write_node(&id, total, false)?;
             self.cite(node, evidence)?;
@@ -49,14 +49,14 @@ impl Fold<'_> {
     }
 
     fn node_of(&mut self, id: &Id) -> Result<Option<NodeId>> {
-        Ok(self.registry.entry(self.tx, id)?.node.map(NodeId))
+        Ok(self.resolver.entry(self.tx, id)?.node.map(NodeId))
     }
 
     /// Edges by their nodes, in the order in which the store is fastest to write them.
     fn locate(
         &mut self,
-        edges: impl IntoIterator<Item = (EdgeKey, Sum)>,
-    ) -> Result<BTreeMap<Ends, Sum>> {
+        edges: impl IntoIterator<Item = (EdgeKey, Totals)>,
+    ) -> Result<BTreeMap<Ends, Totals>> {
         let mut located = Vec::new();
         for ((from, link, to), sum) in edges {
             if let (Some(from), Some(to)) = (self.node_of(&from)?, self.node_of(&to)?) {
@@ -66,10 +66,10 @@ impl Fold<'_> {
         Ok(located.into_iter().collect())
     }
 
-    fn write_node(&mut self, id: &Id, total: NodeSum, anew: bool) -> Result<NodeId> {
+    fn write_node(&mut self, id: &Id, total: NodeTotals, anew: bool) -> Result<NodeId> {
         let (names, label) = (self.names, label_of(id));
         let face = total.face.as_ref().map(|(_, face)| face);
-        let name = self.registry.log.name(id).or(face.map(|face| &face.name)).unwrap_or(id);
+        let name = self.resolver.log.name(id).or(face.map(|face| &face.name)).unwrap_or(id);
         let aliases =
             (!total.aliases.is_empty()).then(|| total.aliases.iter().cloned().collect::<Value>());
         let mut properties = total.properties(label, &names);
@@ -85,7 +85,7 @@ impl Fold<'_> {
             ));
         }
 
-        let entry = self.registry.entry_mut(self.tx, id)?;
+        let entry = self.resolver.entry_mut(self.tx, id)?;
         if label == Label::Screen && (anew || entry.total.text_sources() != total.text_sources()) {
             properties.extend(total.text_properties(&**self.tx, &names)?);
         }
@@ -113,16 +113,16 @@ impl Fold<'_> {
     fn write_edge(
         &mut self,
         (from, kind, to): Ends,
-        change: impl FnOnce(Sum) -> Sum,
+        change: impl FnOnce(Totals) -> Totals,
     ) -> Result<()> {
         let mut edges = Vec::new();
         self.tx.between(from, kind, to, &mut edges)?;
         if let Some(edge) = edges.pop() {
             let old = self.tx.properties(edge.into())?;
-            let new = change(Sum::from_properties(&old, &self.names)).properties(&self.names);
+            let new = change(Totals::from_properties(&old, &self.names)).properties(&self.names);
             return self.update(edge.into(), &old, new);
         }
-        self.tx.create_edge(from, kind, to, &change(Sum::default()).properties(&self.names))?;
+        self.tx.create_edge(from, kind, to, &change(Totals::default()).properties(&self.names))?;
         self.changed += 1;
         Ok(())
     }
@@ -160,7 +160,7 @@ impl Fold<'_> {
         &mut self,
         node: NodeId,
         evidence: Vec<u64>,
-        wanted: &BTreeMap<Ends, Sum>,
+        wanted: &BTreeMap<Ends, Totals>,
     ) -> Result<()> {
         let mut uncited: FxHashSet<u64> = evidence.into_iter().collect();
         for edge in self.edges_of(node)? {
@@ -190,8 +190,8 @@ impl Fold<'_> {
     /// Removes a node that stands for nothing any more. What the user added to it moves to the node
     /// that it was merged into, or else keeps it in the graph as a bare name.
     fn retire(&mut self, id: &Id) -> Result<()> {
-        let entry = self.registry.entry_mut(self.tx, id)?;
-        entry.total = NodeSum::default();
+        let entry = self.resolver.entry_mut(self.tx, id)?;
+        entry.total = NodeTotals::default();
         let Some(node) = entry.node.take().map(NodeId) else { return Ok(()) };
         if !self.tx.contains(node)? {
             return Ok(());
@@ -208,20 +208,20 @@ impl Fold<'_> {
             .filter(|label| !self.names.is_derived_label(*label))
             .collect();
         let edges = self.edges_of(node)?;
-        let heir = match self.registry.heir(self.tx, id)? {
-            Some(heir) => self.node_of(&heir)?,
+        let successor = match self.resolver.successor(self.tx, id)? {
+            Some(successor) => self.node_of(&successor)?,
             None => None,
         };
-        if let Some(heir) = heir {
-            self.bequeath(node, heir, own, &labels, &edges)?;
+        if let Some(successor) = successor {
+            self.transfer_user_data(node, successor, own, &labels, &edges)?;
         } else if !(self.erasing || own.is_empty() && labels.is_empty() && edges.is_empty()) {
-            self.registry.entry_mut(self.tx, id)?.node = Some(node.0);
-            let sums =
+            self.resolver.entry_mut(self.tx, id)?.node = Some(node.0);
+            let totals =
                 derived.iter().filter(|(key, _)| ![self.names.id, self.names.name].contains(key));
             return self.update(
                 node.into(),
                 &derived,
-                sums.map(|(key, _)| (*key, Value::Null)).collect(),
+                totals.map(|(key, _)| (*key, Value::Null)).collect(),
             );
         }
         self.tx.detach(node)?;
@@ -230,24 +230,25 @@ impl Fold<'_> {
         Ok(())
     }
 
-    fn bequeath(
+    fn transfer_user_data(
         &mut self,
         node: NodeId,
-        heir: NodeId,
+        successor: NodeId,
         own: Properties,
         labels: &[Name],
         edges: &[Edge],
     ) -> Result<()> {
         for (key, value) in own {
-            if self.tx.property(heir.into(), key)?.is_null() {
-                self.tx.set_properties(heir.into(), &[(key, value)])?;
+            if self.tx.property(successor.into(), key)?.is_null() {
+                self.tx.set_properties(successor.into(), &[(key, value)])?;
             }
         }
         for label in labels {
-            self.tx.set_label(heir, *label, true)?;
+            self.tx.set_label(successor, *label, true)?;
         }
         for edge in edges {
-            let [from, to] = [edge.from, edge.to].map(|end| if end == node { heir } else { end });
+            let [from, to] =
+                [edge.from, edge.to].map(|end| if end == node { successor } else { end });
             let properties = self.tx.properties((*edge).into())?;
             self.tx.create_edge(from, edge.kind, to, &properties)?;
         }

@@ -64,7 +64,7 @@ pub struct Sighting<E = Arc<Entity>> {
     /// A hash of the record, by which a second import knows it.
     pub fingerprint: u64,
     pub facts: Facts<E>,
-    pub setting: Setting<E>,
+    pub surroundings: Surroundings<E>,
 }
 
 /// What the evidence says by itself.
@@ -92,9 +92,9 @@ pub struct Shown<E = Arc<Entity>> {
     pub placement: Placement,
 }
 
-/// What follows from the evidence around it; see [`super::settle`].
+/// What follows from the evidence around it; see [`super::segmentation`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Setting<E = Arc<Entity>> {
+pub struct Surroundings<E = Arc<Entity>> {
     pub task: Option<E>,
     /// Those of its topics that lead its task, or for an utterance its meeting.
     pub task_topics: Vec<E>,
@@ -124,9 +124,9 @@ impl Default for Facts {
     }
 }
 
-impl Default for Setting {
+impl Default for Surroundings {
     fn default() -> Self {
-        Setting { task: None, task_topics: Vec::new(), meeting: None, before: None }
+        Surroundings { task: None, task_topics: Vec::new(), meeting: None, before: None }
     }
 }
 
@@ -137,8 +137,16 @@ impl<E> Sighting<E> {
 
     /// The same with every entity passed through `f`.
     pub fn map<'s, F>(&'s self, mut f: impl FnMut(&'s E) -> F) -> Sighting<F> {
-        let Sighting { evidence, id, node, start, millis, fingerprint, ref facts, ref setting } =
-            *self;
+        let Sighting {
+            evidence,
+            id,
+            node,
+            start,
+            millis,
+            fingerprint,
+            ref facts,
+            ref surroundings,
+        } = *self;
         let facts = Facts {
             entities: facts.entities.iter().map(&mut f).collect(),
             app: facts.app.as_ref().map(&mut f),
@@ -154,18 +162,18 @@ impl<E> Sighting<E> {
             call: facts.call.clone(),
             handled: facts.handled,
         };
-        let setting = Setting {
-            task: setting.task.as_ref().map(&mut f),
-            task_topics: setting.task_topics.iter().map(&mut f).collect(),
-            meeting: setting.meeting.as_ref().map(&mut f),
-            before: setting.before.as_ref().map(|before| Before {
+        let surroundings = Surroundings {
+            task: surroundings.task.as_ref().map(&mut f),
+            task_topics: surroundings.task_topics.iter().map(&mut f).collect(),
+            meeting: surroundings.meeting.as_ref().map(&mut f),
+            before: surroundings.before.as_ref().map(|before| Before {
                 end: before.end,
                 app: f(&before.app),
                 focus: f(&before.focus),
                 screen: f(&before.screen),
             }),
         };
-        Sighting { evidence, id, node, start, millis, fingerprint, facts, setting }
+        Sighting { evidence, id, node, start, millis, fingerprint, facts, surroundings }
     }
 }
 

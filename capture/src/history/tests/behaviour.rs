@@ -421,7 +421,7 @@ fn a_memory_is_linked_to_what_it_names() {
 }
 
 #[test]
-fn early_frames_lose_their_chrome_once_it_is_learned() {
+fn early_frames_lose_their_boilerplate_once_it_is_learned() {
     let history = history(&[]);
     for (secs, name) in [(0, "a"), (5, "b")] {
         let text = format!("Akten\nvorlage.docx\nabout {name}");

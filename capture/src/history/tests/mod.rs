@@ -1,7 +1,7 @@
 //! Histories in memory, and their graphs as lines of text.
 
 mod behaviour;
-mod keeping;
+mod erasing;
 mod patches;
 mod property;
 

@@ -132,7 +132,7 @@ fn the_live_graph_equals_a_full_build() {
 fn forgetting_a_session_restores_the_graph() {
     for seed in seeds() {
         let mut random = Rng::with_seed(seed);
-        // Enough frames first, so that the chrome is learned and the session changes no older frame.
+        // Enough frames first, so that the boilerplate is learned and the session changes no older frame.
         let history = history(&(0..8).flat_map(|_| records(&mut random)).collect::<Vec<_>>());
         let before = everything(&history);
         let id = session(&history, &[records(&mut random), records(&mut random)].concat());
@@ -144,7 +144,7 @@ fn forgetting_a_session_restores_the_graph() {
 
 #[test]
 fn the_order_of_arrival_changes_no_sum() {
-    let sums = |history: &History| {
+    let totals = |history: &History| {
         let lines = scoped(history, &Scope::default(), |key| {
             ["secs", "count", "first", "last", "heat", "aliases"].contains(&key)
         });
@@ -169,6 +169,6 @@ fn the_order_of_arrival_changes_no_sum() {
         let (at_once, piecemeal) = (history(&all), history(&[]));
         random.shuffle(&mut all);
         all.chunks(3).for_each(|records| _ = piecemeal.append(&redacted(records), None).unwrap());
-        assert_same(&sums(&piecemeal), &sums(&at_once), &format!("seed {seed}"));
+        assert_same(&totals(&piecemeal), &totals(&at_once), &format!("seed {seed}"));
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use chronicle_engine::{Graph, NodeId, Snapshot};
 use rustc_hash::FxHashMap;
 
-use crate::extract::text::{fold, slug};
-use crate::extract::{Label, kin};
+use crate::extract::text::{normalize, slug};
+use crate::extract::{Label, aliases};
 use crate::history::evidence::sessions;
-use crate::history::fold::registry::Registry;
-use crate::history::fold::tally::Id;
+use crate::history::fold::aggregate::Id;
+use crate::history::fold::resolver::Resolver;
 use crate::history::schema::Names;
 use crate::history::{Error, Result};
 
@@ -20,9 +20,9 @@ const NEIGHBOURS: usize = 8;
 pub fn normal(id: &str) -> Id {
     let id = id.trim();
     match Label::of(id) {
-        Some((Label::File, name)) => format!("file:{}", fold(name).replace(' ', "+")).into(),
+        Some((Label::File, name)) => format!("file:{}", normalize(name).replace(' ', "+")).into(),
         Some((Label::Ticket | Label::Pr, key)) => {
-            fold(&id.replacen(key, key.trim_start_matches(['#', '!']), 1)).into()
+            normalize(&id.replacen(key, key.trim_start_matches(['#', '!']), 1)).into()
         }
         Some((
             label @ (Label::Person
@@ -33,20 +33,20 @@ pub fn normal(id: &str) -> Id {
             | Label::Search),
             name,
         )) => format!("{}:{}", label.as_str(), slug(name)).into(),
-        Some((Label::Symbol, _)) => fold(id).into(),
+        Some((Label::Symbol, _)) => normalize(id).into(),
         _ => id.into(),
     }
 }
 
 /// The ids and nodes that `id` may mean.
 fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
-    let (mut registry, id) = (Registry::load(graph)?, normal(id));
-    let mut ids = registry.relatives(graph, &id)?;
-    ids.retain(|other| *other == id || kin::short_id(other).as_deref() == Some(&id));
+    let (mut resolver, id) = (Resolver::load(graph)?, normal(id));
+    let mut ids = resolver.relatives(graph, &id)?;
+    ids.retain(|other| *other == id || aliases::short_id(other).as_deref() == Some(&id));
     let mut found = BTreeSet::new();
     for other in ids {
-        let Some(target) = registry.resolve(graph, &other)? else { continue };
-        found.extend(registry.entry(graph, &target)?.node.map(|node| (target, NodeId(node))));
+        let Some(target) = resolver.resolve(graph, &other)? else { continue };
+        found.extend(resolver.entry(graph, &target)?.node.map(|node| (target, NodeId(node))));
         if other == id && !found.is_empty() {
             break;
         }
@@ -93,7 +93,7 @@ pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId,
         for node in nodes {
             let (name, project) =
                 (graph.property(node.into(), names.name)?, graph.get(node.into(), "project")?);
-            named.extend(name.as_str().map(|name| (fold(name), node, project)));
+            named.extend(name.as_str().map(|name| (normalize(name), node, project)));
         }
         // Sorted forwards and then backwards, like names are neighbours wherever they differ.
         for _ in 0..2 {

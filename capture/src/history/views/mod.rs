@@ -2,4 +2,4 @@
 
 pub(super) mod lookup;
 pub(super) mod scope;
-mod sources;
+mod task_evidence;

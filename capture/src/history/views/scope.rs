@@ -6,14 +6,14 @@ use chronicle_engine::{Graph, NodeId, Snapshot, View};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use super::sources::Sources;
+use super::task_evidence::TaskEvidence;
 use crate::extract::{Certainty, Label};
 use crate::history::Result;
 use crate::history::documents::InScope;
 use crate::history::evidence::sessions;
-use crate::history::fold::registry::Registry;
+use crate::history::fold::aggregate::{ALL_TIME, Aggregate, Aliases, Span, clip};
+use crate::history::fold::resolver::Resolver;
 use crate::history::fold::shard::{self, ShardKey};
-use crate::history::fold::tally::{ALL_TIME, Aliases, Span, Tally, clip};
 use crate::history::schema::{Evidence, Meta, Names, datetime, seconds};
 
 /// A part of the history. What is left out does not narrow it.
@@ -37,11 +37,11 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     let (names, meta) = (Names::of(graph)?, Meta::load(graph)?);
     let millis = |time: Option<Timestamp>, open| time.map_or(open, |time| time.as_millisecond());
     let span = (millis(scope.from, ALL_TIME.0), millis(scope.to, ALL_TIME.1));
-    let (mut view, mut tally) = (View::default(), Tally::default());
-    let (mut registry, mut aliases) = (Registry::load(graph)?, Aliases::default());
+    let (mut view, mut aggregate) = (View::default(), Aggregate::default());
+    let (mut resolver, mut aliases) = (Resolver::load(graph)?, Aliases::default());
     // Each session's frames within the span: how many, and how long.
     let mut recorded: BTreeMap<u64, (i64, i64)> = BTreeMap::new();
-    let sources = scope.sources.as_ref().map(|ids| Sources::load(graph, &mut registry, ids));
+    let sources = scope.sources.as_ref().map(|ids| TaskEvidence::load(graph, &mut resolver, ids));
     let sources = sources.transpose()?;
     let mut keys = shards(graph, &scope.sessions, span, meta.longest_millis)?;
     keys.retain(|key| sources.as_ref().is_none_or(|sources| sources.may_be_in(*key)));
@@ -63,10 +63,13 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
                 (*frames, *millis) = (*frames + 1, *millis + end - start);
             }
         }
-        registry.resolve_all(graph, &sightings, &mut aliases)?;
-        tally.absorb(Tally::of(&sightings, &aliases, span), key.hour, meta.half_life_hours, |_| {
-            true
-        });
+        resolver.resolve_all(graph, &sightings, &mut aliases)?;
+        aggregate.absorb(
+            Aggregate::of(&sightings, &aliases, span),
+            key.hour,
+            meta.half_life_hours,
+            |_| true,
+        );
     }
     for (session, (frames, millis)) in recorded.into_iter().filter(|(session, _)| *session != 0) {
         view.show_node(
@@ -76,8 +79,8 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     }
 
     let mut nodes = FxHashMap::default();
-    for (id, part) in &tally.nodes {
-        let whole = registry.entry(graph, id)?;
+    for (id, part) in &aggregate.nodes {
+        let whole = resolver.entry(graph, id)?;
         let (Some(node), Some((label, _))) = (whole.node.map(NodeId), Label::of(id)) else {
             continue;
         };
@@ -97,7 +100,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         view.show_node(node, properties);
         nodes.insert(id, node);
     }
-    let located = tally.edges.iter().filter_map(|((from, link, to), sum)| {
+    let located = aggregate.edges.iter().filter_map(|((from, link, to), sum)| {
         Some(((*nodes.get(from)?, *link, *nodes.get(to)?), sum))
     });
     for ((from, link, to), sum) in located.collect::<BTreeMap<_, _>>() {

@@ -220,8 +220,8 @@ impl Settings {
     }
 
     fn parse(text: &str) -> std::result::Result<Settings, String> {
-        let settings: Settings =
-            toml::from_str(text).map_err(|error| fault(text, error.span(), error.message()))?;
+        let settings: Settings = toml::from_str(text)
+            .map_err(|error| describe_mistake(text, error.span(), error.message()))?;
         if !INTERVALS.contains(&settings.capture_interval) {
             return Err(format!(
                 "`capture_interval` must be from {} to {} seconds",
@@ -262,7 +262,7 @@ fn in_file(home: &Home, cause: &str) -> Error {
 }
 
 /// A parser's complaint with its place. The parser's own form repeats the line, which may hold a key.
-fn fault(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> String {
+fn describe_mistake(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> String {
     let before = text.bytes().take(span.map_or(0, |span| span.start));
     let index = before.filter(|byte| *byte == b'\n').count();
     let line = text.lines().nth(index).unwrap_or_default();
@@ -296,11 +296,11 @@ fn read(home: &Home) -> Result<String> {
 /// Changes the file, keeping its comments, if the result is valid.
 fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> {
     home.create()?;
-    let turn = home.lock_file("run/settings.lock")?;
-    turn.lock().map_err(Error::file("lock", &path(home)))?;
+    let lock = home.lock_file("run/settings.lock")?;
+    lock.lock().map_err(Error::file("lock", &path(home)))?;
     let text = read(home)?;
     let mut document = (text.parse::<DocumentMut>())
-        .map_err(|error| in_file(home, &fault(&text, error.span(), error.message())))?;
+        .map_err(|error| in_file(home, &describe_mistake(&text, error.span(), error.message())))?;
     change(&mut document);
     let text = document.to_string();
     let settings = Settings::parse(&text).map_err(Error::Setting)?;
@@ -440,7 +440,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_in_the_file_is_placed_but_not_repeated() {
+    fn a_mistake_in_the_file_is_placed_but_not_repeated() {
         for line in ["OPENAI_API_KEY = 'sk-1'", "openai_api_key = sk-1", "api_key: sk-1"] {
             let (_folder, home) = home_with(format!("ocr = false\n{line}\n").as_bytes());
             for error in [Settings::load(&home), Settings::reset(&home, "clipboard")] {

@@ -9,7 +9,7 @@ use crate::history::{self, Appended, History};
 use crate::privacy::{Redacted, Rules, Stream};
 use crate::record::Record;
 
-/// Large batches learn chrome well and write fast; small ones let a running recorder have its turn.
+/// Large batches learn boilerplate well and write fast; small ones let a running recorder have its turn.
 const MAX_RECORDS: usize = 4000;
 const MAX_BYTES: usize = 16 << 20;
 

@@ -26,8 +26,8 @@ pub trait Reader {
 }
 
 pub fn walk(file: impl Read, reader: &mut dyn Reader) -> Result<(), Error> {
-    let mended = Mended { file: BufReader::new(file), piece: Vec::new(), at: 0, string: None };
-    let mut json = serde_json::Deserializer::from_reader(BufReader::new(mended));
+    let repaired = Repaired { file: BufReader::new(file), piece: Vec::new(), at: 0, string: None };
+    let mut json = serde_json::Deserializer::from_reader(BufReader::new(repaired));
     let mut walk = Walk { reader, path: Vec::new(), failure: None };
     let Err(error) = (&mut walk).deserialize(&mut json).and_then(|()| json.end()) else {
         return Ok(());
@@ -121,7 +121,7 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
 
 /// Python writes things that are not JSON: `NaN` or `-Infinity` as a score of Whisper's, and half of
 /// an emoji where a title was cut. None should cost the whole file, so each is overwritten in place.
-struct Mended<R> {
+struct Repaired<R> {
     file: R,
     /// Up to a comma, which nothing that needs mending contains.
     piece: Vec<u8>,
@@ -130,7 +130,7 @@ struct Mended<R> {
     string: Option<usize>,
 }
 
-impl<R: BufRead> Mended<R> {
+impl<R: BufRead> Repaired<R> {
     fn next_piece(&mut self) -> io::Result<()> {
         let invalid = |why: &str| Err(io::Error::new(io::ErrorKind::InvalidData, why));
         self.piece.clear();
@@ -181,7 +181,7 @@ fn escaped(bytes: &[u8]) -> Option<u16> {
     u16::from_str_radix(str::from_utf8(bytes.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok()
 }
 
-impl<R: BufRead> Read for Mended<R> {
+impl<R: BufRead> Read for Repaired<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.at == self.piece.len() {
             self.next_piece()?;
@@ -215,7 +215,7 @@ mod tests {
     }
 
     #[test]
-    fn only_what_is_not_json_is_mended() {
+    fn only_what_is_not_json_is_repaired() {
         assert_eq!(
             items(br#"[NaN, -Infinity, -1, "a, NaN \" \ud83d", "\ud83d\ude00 \\ud83d \ude00"]"#),
             Ok(json!([[], [], -1, "a, NaN \" \u{fffd}", "😀 \\ud83d \u{fffd}"]))

@@ -30,7 +30,7 @@ const LAST_MILLIS: i64 = 253_370_764_800_000;
 const UNKNOWN_APP: &str = "Unknown";
 
 /// Something to import, in any [`Format`].
-pub struct Source<'s> {
+pub struct Input<'s> {
     pub content: Box<dyn Read + 's>,
     /// None for a pipe, which cannot be a database or say when it was saved.
     pub path: Option<&'s Path>,
@@ -71,7 +71,7 @@ impl Format {
 /// Imports a file in whichever format it has. It streams, and calls `progress` now and then.
 pub fn any(
     history: &History,
-    Source { content, path, start }: Source,
+    Input { content, path, start }: Input,
     rules: &Rules,
     progress: impl FnMut(&Report),
 ) -> Result<Report, Error> {

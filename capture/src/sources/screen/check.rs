@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Fault;
+use super::CaptureError;
 
 /// One finding of `chronicle doctor`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -25,16 +25,16 @@ pub enum Status {
 
 impl Check {
     /// Of something without which nothing is recorded.
-    pub(crate) fn required(name: &'static str, found: Result<String, Fault>) -> Check {
+    pub(crate) fn required(name: &'static str, found: Result<String, CaptureError>) -> Check {
         match found {
             Ok(detail) => Check { name, status: Status::Ok, detail, fix: None },
-            Err(Fault { cause, fix }) => {
+            Err(CaptureError { cause, fix }) => {
                 Check { name, status: Status::Failed, detail: cause, fix: Some(fix) }
             }
         }
     }
 
-    pub(crate) fn optional(name: &'static str, found: Result<String, Fault>) -> Check {
+    pub(crate) fn optional(name: &'static str, found: Result<String, CaptureError>) -> Check {
         Check {
             status: if found.is_ok() { Status::Ok } else { Status::Warning },
             ..Check::required(name, found)

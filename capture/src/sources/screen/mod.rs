@@ -2,7 +2,7 @@
 
 mod calls;
 mod check;
-mod fault;
+mod error;
 mod observation;
 pub(crate) mod observer;
 pub(crate) mod ocr;
@@ -12,5 +12,5 @@ pub(crate) mod watchdog;
 mod webp;
 
 pub use check::{Check, Status};
-pub(crate) use fault::Fault;
-pub(crate) use observation::Sight;
+pub(crate) use error::CaptureError;
+pub(crate) use observation::Observation;

@@ -2,7 +2,7 @@
 
 /// What was in front at one moment.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Sight<C> {
+pub(crate) enum Observation<C> {
     Window {
         app: String,
         title: String,
@@ -19,16 +19,16 @@ pub(crate) enum Sight<C> {
     Off,
 }
 
-impl<C> Sight<C> {
-    pub fn map<D>(self, change: impl FnOnce(C) -> D) -> Sight<D> {
+impl<C> Observation<C> {
+    pub fn map<D>(self, change: impl FnOnce(C) -> D) -> Observation<D> {
         match self {
-            Sight::Window { app, title, url, content } => {
-                Sight::Window { app, title, url, content: change(content) }
+            Observation::Window { app, title, url, content } => {
+                Observation::Window { app, title, url, content: change(content) }
             }
-            Sight::Hidden => Sight::Hidden,
-            Sight::Away => Sight::Away,
-            Sight::Gap(why) => Sight::Gap(why),
-            Sight::Off => Sight::Off,
+            Observation::Hidden => Observation::Hidden,
+            Observation::Away => Observation::Away,
+            Observation::Gap(why) => Observation::Gap(why),
+            Observation::Off => Observation::Off,
         }
     }
 }

@@ -21,7 +21,7 @@ impl Rect {
     }
 
     /// What the two have in common, if anything.
-    pub fn meet(self, other: Rect) -> Option<Rect> {
+    pub fn intersection(self, other: Rect) -> Option<Rect> {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));
         let right = self.x.saturating_add(self.width).min(other.x.saturating_add(other.width));
         let bottom = self.y.saturating_add(self.height).min(other.y.saturating_add(other.height));
@@ -35,7 +35,7 @@ impl Rect {
 
     /// Where this part of `whole` lies in a picture of `whole`, whatever the picture's scale.
     pub fn within(self, whole: Rect, picture: Rect) -> Option<Rect> {
-        let part = self.meet(whole)?;
+        let part = self.intersection(whole)?;
         let scale = |length: i32| {
             (i64::from(length) * i64::from(picture.width) / i64::from(whole.width)) as i32
         };
@@ -45,7 +45,7 @@ impl Rect {
             scale(part.width),
             scale(part.height),
         )
-        .meet(picture)
+        .intersection(picture)
     }
 }
 
@@ -72,7 +72,7 @@ impl<const N: usize> Pixels<N> {
 
     /// Where in `bytes` each row of the part of `rect` that lies inside the picture is.
     fn spans(&self, rect: Rect) -> impl Iterator<Item = std::ops::Range<usize>> + use<N> {
-        let (rect, width) = (rect.meet(self.rect()).unwrap_or_default(), self.width);
+        let (rect, width) = (rect.intersection(self.rect()).unwrap_or_default(), self.width);
         (rect.y..rect.y + rect.height).map(move |y| {
             let start = (y as usize * width + rect.x as usize) * N;
             start..start + rect.width as usize * N
@@ -80,7 +80,7 @@ impl<const N: usize> Pixels<N> {
     }
 
     pub fn crop(&self, rect: Rect) -> Pixels<N> {
-        let rect = rect.meet(self.rect()).unwrap_or_default();
+        let rect = rect.intersection(self.rect()).unwrap_or_default();
         let mut bytes = Vec::with_capacity(rect.area() as usize * N);
         self.spans(rect).for_each(|span| bytes.extend_from_slice(&self.bytes[span]));
         Pixels { width: rect.width as usize, height: rect.height as usize, bytes }

@@ -5,20 +5,20 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::Fault;
+use super::CaptureError;
 use super::observer::Observer;
 use super::probe::{self, Probe};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 /// A thread that hangs cannot be killed, only left behind. This many are tolerated.
 const MAX_HUNG: usize = 32;
 
-type Connect = fn() -> Result<Box<dyn Probe>, Fault>;
-type Job = Box<dyn FnOnce(Result<&mut Observer, Fault>) + Send>;
+type Connect = fn() -> Result<Box<dyn Probe>, CaptureError>;
+type Job = Box<dyn FnOnce(Result<&mut Observer, CaptureError>) + Send>;
 
 pub(crate) struct Watchdog {
     connect: Connect,
-    patience: Duration,
+    timeout: Duration,
     jobs: Option<Sender<Job>>,
     threads: Vec<JoinHandle<()>>,
 }
@@ -26,7 +26,7 @@ pub(crate) struct Watchdog {
 impl Watchdog {
     /// For looking without side effects.
     pub fn new() -> Watchdog {
-        Watchdog { connect: probe::connect, patience: PATIENCE, jobs: None, threads: Vec::new() }
+        Watchdog { connect: probe::connect, timeout: TIMEOUT, jobs: None, threads: Vec::new() }
     }
 
     /// For recording, which may ask the system for permissions.
@@ -39,13 +39,13 @@ impl Watchdog {
         Watchdog { connect, ..Watchdog::new() }
     }
 
-    /// Runs `job` on the probe's thread. After a fault, the next job gets a new probe.
+    /// Runs `job` on the probe's thread. After a failure, the next job gets a new probe.
     pub fn ask<T: Send + 'static>(
         &mut self,
-        job: impl FnOnce(&mut Observer) -> Result<T, Fault> + Send + 'static,
-    ) -> Result<T, Fault> {
+        job: impl FnOnce(&mut Observer) -> Result<T, CaptureError> + Send + 'static,
+    ) -> Result<T, CaptureError> {
         let hung = || {
-            Fault::new(
+            CaptureError::new(
                 "the screen does not answer",
                 "wait, as capture resumes by itself, or run `chronicle doctor`",
             )
@@ -54,10 +54,10 @@ impl Watchdog {
         let (reply, answer) = mpsc::channel();
         // A thread that has died drops the job, which ends the wait below.
         let _ = jobs.send(Box::new(move |observer| drop(reply.send(observer.and_then(job)))));
-        let value = answer.recv_timeout(self.patience).map_err(|error| match error {
+        let value = answer.recv_timeout(self.timeout).map_err(|error| match error {
             RecvTimeoutError::Timeout => hung(),
             RecvTimeoutError::Disconnected => {
-                Fault::new("the screen probe crashed", "report this as a bug")
+                CaptureError::new("the screen probe crashed", "report this as a bug")
             }
         })??;
         self.jobs = Some(jobs);
@@ -82,7 +82,9 @@ impl Watchdog {
         let connect = self.connect;
         let work = move || {
             let mut observer = connect().map(Observer::new);
-            queue.into_iter().for_each(|job| job(observer.as_mut().map_err(|fault| fault.clone())));
+            queue
+                .into_iter()
+                .for_each(|job| job(observer.as_mut().map_err(|failure| failure.clone())));
         };
         self.threads.push(std::thread::Builder::new().name("probe".into()).spawn(work).ok()?);
         Some(jobs)
@@ -90,15 +92,18 @@ impl Watchdog {
 }
 
 /// Whether `CHRONICLE_DISABLE_CAPTURE` forbids this process to record. Any value but a clear no does.
-pub(crate) fn disabled() -> Option<Fault> {
+pub(crate) fn disabled() -> Option<CaptureError> {
     let value = std::env::var_os("CHRONICLE_DISABLE_CAPTURE").filter(|value| !value.is_empty())?;
     (crate::home::settings::switch(&value.to_string_lossy()) != Some(false)).then(|| {
-        Fault::new("CHRONICLE_DISABLE_CAPTURE is set, so this process never records", "unset it")
+        CaptureError::new(
+            "CHRONICLE_DISABLE_CAPTURE is set, so this process never records",
+            "unset it",
+        )
     })
 }
 
 /// Whether this process may record and can tell which window is in front.
-pub(crate) fn can_capture() -> Result<(), Fault> {
+pub(crate) fn can_capture() -> Result<(), CaptureError> {
     disabled().map_or(Ok(()), Err)?;
     Watchdog::new().ask(|observer| observer.probe().focus().map(drop))
 }
@@ -106,13 +111,13 @@ pub(crate) fn can_capture() -> Result<(), Fault> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sources::screen::observer::tests::Stage;
+    use crate::sources::screen::observer::tests::FakeProbe;
 
     #[test]
     fn r1_a_probe_that_hangs_or_crashes_is_replaced() {
         let mut watchdog = Watchdog {
-            connect: || Ok(Box::new(Stage::default())),
-            patience: Duration::from_millis(50),
+            connect: || Ok(Box::new(FakeProbe::default())),
+            timeout: Duration::from_millis(50),
             ..Watchdog::new()
         };
         let (_held, never) = mpsc::channel::<()>();
@@ -120,7 +125,7 @@ mod tests {
             watchdog.ask(move |_| Ok(never.recv())).unwrap_err().cause,
             "the screen does not answer"
         );
-        watchdog.patience = PATIENCE;
+        watchdog.timeout = TIMEOUT;
         assert_eq!(
             watchdog.ask::<()>(|_| std::panic::resume_unwind(Box::new(()))).unwrap_err().cause,
             "the screen probe crashed"

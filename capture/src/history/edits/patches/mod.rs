@@ -4,9 +4,9 @@
 //! others are claims (relations, traits, activities). There can be very many, so a fold reads only
 //! those of the nodes that it touches.
 
-mod drawing;
-mod judging;
+mod claims;
 mod removal;
+mod validation;
 
 use std::fmt;
 
@@ -14,12 +14,12 @@ use chronicle_engine::{Snapshot, WriteTx};
 use serde::Deserialize;
 
 use super::replies::Epoch;
-use crate::history::fold::tally::Id;
+use crate::history::fold::aggregate::Id;
 use crate::history::schema::rows::v1::{self, Cited, Run};
 use crate::history::schema::table::Table;
 use crate::history::{Result, edits};
-pub use drawing::Added;
-pub(in crate::history) use drawing::{extracted, replant};
+pub use claims::Added;
+pub(in crate::history) use claims::{apply_added_entities, extracted};
 pub(in crate::history) use removal::forget;
 
 /// By edit number.

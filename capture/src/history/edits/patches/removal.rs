@@ -78,8 +78,8 @@ impl Fold<'_> {
             return Ok(true);
         }
         for id in &run.ids {
-            let occurs = self.registry.entry(self.tx, id)?.shards().len() > 0;
-            if !occurs && !self.registry.log.has_made(id) {
+            let occurs = self.resolver.entry(self.tx, id)?.shards().len() > 0;
+            if !occurs && !self.resolver.log.has_made(id) {
                 return Ok(true);
             }
         }

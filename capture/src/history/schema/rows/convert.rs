@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::v1;
-use crate::extract::chrome::{Line, Model, Sample};
-use crate::extract::kin::Member;
+use crate::extract::aliases::Candidate;
+use crate::extract::boilerplate::{Line, Model, Sample};
 use crate::extract::screens::{Known, Placement, Screens};
 use crate::extract::{Certainty, Detail, Entity, Label};
 use crate::history::edits::patches::{self, Added, Patch};
 use crate::history::edits::{Edit, Op};
-use crate::history::evidence::learning::Chrome;
+use crate::history::evidence::classifier::Boilerplate;
 use crate::history::evidence::sessions::{self, Session};
-use crate::history::fold::registry::Entry;
-use crate::history::fold::shard::{Before, Facts, Setting, ShardKey, Shown, Sighting};
-use crate::history::fold::sums::{NodeSum, Source, Sum};
+use crate::history::fold::resolver::Entry;
+use crate::history::fold::shard::{Before, Facts, ShardKey, Shown, Sighting, Surroundings};
+use crate::history::fold::totals::{NodeTotals, TextFrame, Totals};
 use crate::history::schema::{Evidence, Link, Meta};
 
 /// Converts both ways between enums whose variants have the same names and the same plain fields.
@@ -70,15 +70,15 @@ same_variants!(Patch: AddEntity { label, name }, RetypeNode { id, label }, Renam
 same_fields!(Meta, Meta: half_life_hours, last_evidence, last_session, last_edit, running_sessions,
     longest_millis);
 same_fields!(ShardKey, ShardKey: hour, session);
-same_fields!(Sighting<u32>, Sighting: evidence, id, node, start, millis, fingerprint, facts, setting);
+same_fields!(Sighting<u32>, Sighting: evidence, id, node, start, millis, fingerprint, facts, surroundings);
 same_fields!(Facts<u32>, Facts: entities, app, speaker, call; shown, handled);
 same_fields!(Shown<u32>, Shown: place, site, screen, focus, topics, placement);
 same_fields!(Placement, Placement: screen, fresh);
-same_fields!(Setting<u32>, Setting: task, task_topics, meeting; before);
+same_fields!(Surroundings<u32>, Surroundings: task, task_topics, meeting; before);
 same_fields!(Before<u32>, Before: end, app, focus, screen);
-same_fields!(Sum, Sum: millis, count, first, last, heat, frames);
-same_fields!(Source, Source: fresh, start, id, node);
-same_fields!(Member, Member: id, certainty);
+same_fields!(Totals, Totals: millis, count, first, last, heat, frames);
+same_fields!(TextFrame, TextFrame: fresh, start, id, node);
+same_fields!(Candidate, Candidate: id, certainty);
 same_fields!(Edit, Edit: id, ts, op);
 same_fields!(patches::Row, Accepted: patch, ids, cited, undone);
 same_fields!(Known, Known: screen, lines, latest);
@@ -108,7 +108,7 @@ impl From<&Entity> for v1::Entity {
 
 impl From<v1::Entry> for Entry {
     fn from(v1::Entry { shards, node, total }: v1::Entry) -> Self {
-        let total = NodeSum {
+        let total = NodeTotals {
             sum: total.sum.into(),
             score: total.score,
             face: total.face.map(|(rank, entity)| (rank, entity.into())),
@@ -121,7 +121,7 @@ impl From<v1::Entry> for Entry {
 
 impl From<&Entry> for v1::Entry {
     fn from(Entry { shards, node, total }: &Entry) -> Self {
-        let total = v1::NodeSum {
+        let total = v1::NodeTotals {
             sum: total.sum.clone().into(),
             score: total.score,
             face: total.face.as_ref().map(|(rank, entity)| (*rank, entity.as_ref().into())),
@@ -177,8 +177,8 @@ impl From<&sessions::Row> for v1::Session {
     }
 }
 
-impl From<v1::Chrome> for Chrome {
-    fn from(v1::Chrome { samples, counts, provisional }: v1::Chrome) -> Self {
+impl From<v1::Boilerplate> for Boilerplate {
+    fn from(v1::Boilerplate { samples, counts, provisional }: v1::Boilerplate) -> Self {
         let sample = |v1::Sample { key, millis, lines }| Sample {
             key,
             millis,
@@ -192,8 +192,8 @@ impl From<v1::Chrome> for Chrome {
     }
 }
 
-impl From<Chrome> for v1::Chrome {
-    fn from(Chrome { model, provisional }: Chrome) -> Self {
+impl From<Boilerplate> for v1::Boilerplate {
+    fn from(Boilerplate { model, provisional }: Boilerplate) -> Self {
         let sample = |Sample { key, millis, lines }| v1::Sample {
             key,
             millis,

@@ -10,12 +10,12 @@ use serde_json::Value;
 
 use super::{each, v1};
 use crate::extract::Entity;
-use crate::extract::kin::Member;
+use crate::extract::aliases::Candidate;
 use crate::extract::screens::Screens;
 use crate::history::edits::{Edit, patches};
-use crate::history::evidence::learning::Chrome;
+use crate::history::evidence::classifier::Boilerplate;
 use crate::history::evidence::sessions;
-use crate::history::fold::registry::Entry;
+use crate::history::fold::resolver::Entry;
 use crate::history::fold::shard::Sighting;
 use crate::history::schema::Meta;
 
@@ -42,11 +42,11 @@ fn read(table: &str, bytes: &[u8]) -> Value {
             sightings: each(each::<_, Sighting<u32>>(row.sightings)),
         }),
         "ids" => read_as::<v1::Entry>(bytes, |row| (&Entry::from(row)).into()),
-        "families" => read_as::<Vec<v1::Member>>(bytes, |row| each(each::<_, Member>(row))),
+        "families" => read_as::<Vec<v1::Candidate>>(bytes, |row| each(each::<_, Candidate>(row))),
         "edits" => read_as::<Vec<v1::Edit>>(bytes, |row| each(each::<_, Edit>(row))),
         "patches" => read_as::<v1::Accepted>(bytes, |row| patches::Row::from(row).into()),
         "runs" => read_as::<v1::Run>(bytes, |row| row),
-        "chrome" => read_as::<v1::Chrome>(bytes, |row| Chrome::from(row).into()),
+        "chrome" => read_as::<v1::Boilerplate>(bytes, |row| Boilerplate::from(row).into()),
         "screens" => read_as::<Vec<v1::Known>>(bytes, |row| Screens::from(row).into()),
         other => panic!("no table {other}"),
     }

@@ -102,7 +102,8 @@ pub struct Sighting {
     pub millis: i64,
     pub fingerprint: u64,
     pub facts: Facts,
-    pub setting: Setting,
+    #[serde(rename = "setting")]
+    pub surroundings: Surroundings,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -161,7 +162,7 @@ pub struct Placement {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Setting {
+pub struct Surroundings {
     pub task: Option<u32>,
     pub task_topics: Vec<u32>,
     pub meeting: Option<u32>,
@@ -181,20 +182,20 @@ pub struct Before {
 pub struct Entry {
     pub shards: Vec<(ShardKey, Certainty)>,
     pub node: Option<u64>,
-    pub total: NodeSum,
+    pub total: NodeTotals,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct NodeSum {
-    pub sum: Sum,
+pub struct NodeTotals {
+    pub sum: Totals,
     pub score: i64,
     pub face: Option<((u8, i64), Entity)>,
     pub aliases: Vec<Arc<str>>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<TextFrame>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Sum {
+pub struct Totals {
     pub millis: i64,
     pub count: i64,
     pub first: i64,
@@ -204,7 +205,7 @@ pub struct Sum {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Source {
+pub struct TextFrame {
     pub fresh: bool,
     pub start: i64,
     pub id: u64,
@@ -213,7 +214,7 @@ pub struct Source {
 
 /// A row of `families` is a list of these.
 #[derive(Serialize, Deserialize)]
-pub struct Member {
+pub struct Candidate {
     pub id: Arc<str>,
     pub certainty: Certainty,
 }
@@ -277,7 +278,7 @@ pub struct Run {
 
 /// A row of `chrome`.
 #[derive(Serialize, Deserialize)]
-pub struct Chrome {
+pub struct Boilerplate {
     pub samples: Vec<Sample>,
     /// In no order.
     pub counts: Vec<(u32, u8)>,

@@ -7,7 +7,7 @@ use super::calls::is_call;
 use super::ocr::pieces::{self, Piece};
 use super::picture::{Gray, Picture, Screenshot};
 use super::probe::{Copied, Focus, Probe, Text};
-use super::{Fault, Sight};
+use super::{CaptureError, Observation};
 use crate::home::settings::Settings;
 use crate::privacy::{Rules, Verdict, Window, is_lock_screen};
 
@@ -83,12 +83,12 @@ impl Observer {
     }
 
     /// One sample. A window's content is `None` if it is as it was in the last one.
-    pub fn look(&mut self, policy: &Policy) -> Result<Sight<Option<Content>>, Fault> {
+    pub fn look(&mut self, policy: &Policy) -> Result<Observation<Option<Content>>, CaptureError> {
         self.image_bytes = (self.image_bytes + IMAGE_BYTES_PER_SAMPLE).min(IMAGE_BYTES_SAVED);
         let mut seen = self.seen.take();
         let presence = self.probe.presence();
         if presence.locked {
-            return Ok(Sight::Away);
+            return Ok(Observation::Away);
         }
         let threshold = policy.settings.idle_threshold;
         let idle = threshold > 0.0
@@ -99,15 +99,15 @@ impl Observer {
         let mut first_try = true;
         loop {
             let Some(focus) = front else {
-                return Ok(if idle { Sight::Away } else { Sight::Hidden });
+                return Ok(if idle { Observation::Away } else { Observation::Hidden });
             };
             if is_lock_screen(&focus.app, &focus.app_id) || (idle && !is_call(&focus)) {
-                return Ok(Sight::Away);
+                return Ok(Observation::Away);
             }
-            let verdict = policy.rules.judge(&focus.window());
+            let verdict = policy.rules.verdict(&focus.window());
             self.hidden = (verdict != Verdict::Record).then_some(focus.id);
             let content = match verdict {
-                Verdict::Skip => return Ok(Sight::Hidden),
+                Verdict::Skip => return Ok(Observation::Hidden),
                 // A browser that told its state a moment ago may only be between two titles.
                 Verdict::AppOnly if seen.take().is_some_and(|seen| seen.place.0 == focus.id) => {
                     std::thread::sleep(TREE_LAG);
@@ -131,14 +131,14 @@ impl Observer {
                 // Some titles, with a spinner or a clock, never hold still.
                 (now.id, &now.url) == (focus.id, &focus.url)
                     && (now.title == focus.title || !first_try)
-                    && policy.rules.judge(&now.window()) == Verdict::Record
+                    && policy.rules.verdict(&now.window()) == Verdict::Record
             });
             if stayed {
                 return Ok(window(focus, content));
             }
             self.seen = None;
             if !std::mem::take(&mut first_try) {
-                return Ok(Sight::Hidden);
+                return Ok(Observation::Hidden);
             }
         }
     }
@@ -215,8 +215,8 @@ impl Observer {
         self.failed_pictures =
             if picture.is_ok() { 0 } else { self.failed_pictures.saturating_add(1) };
         // One failure is only a window that moved or closed.
-        if let (Err(fault), 3) = (&picture, self.failed_pictures) {
-            tracing::warn!("no screenshots and no OCR: {fault}");
+        if let (Err(failure), 3) = (&picture, self.failed_pictures) {
+            tracing::warn!("no screenshots and no OCR: {failure}");
         }
         let picture = picture.ok()?;
         match focus.page {
@@ -254,8 +254,8 @@ impl Observer {
             private: Some(false),
             ..Window::default()
         };
-        let allowed = policy.rules.judge(&focus.window()) == Verdict::Record
-            && policy.rules.judge(&owner) != Verdict::Skip
+        let allowed = policy.rules.verdict(&focus.window()) == Verdict::Record
+            && policy.rules.verdict(&owner) != Verdict::Skip
             && self.hidden != Some(focus.id)
             && !self.probe.presence().locked;
         if text.len() > MAX_CLIPBOARD_BYTES {
@@ -267,9 +267,9 @@ impl Observer {
     }
 }
 
-fn window(focus: Focus, content: Option<Content>) -> Sight<Option<Content>> {
+fn window(focus: Focus, content: Option<Content>) -> Observation<Option<Content>> {
     let app = if focus.app.is_empty() { "unknown".into() } else { focus.app };
-    Sight::Window { app, title: focus.title, url: focus.url, content }
+    Observation::Window { app, title: focus.title, url: focus.url, content }
 }
 
 /// Whether far more is drawn than exposed, as by an app that exposes its menus but paints its content.

@@ -23,18 +23,18 @@ pub(in crate::sources::screen) struct Screen {
 }
 
 #[derive(Default, Clone)]
-pub(in crate::sources::screen) struct Stage(Rc<RefCell<Screen>>);
+pub(in crate::sources::screen) struct FakeProbe(Rc<RefCell<Screen>>);
 
-impl Probe for Stage {
+impl Probe for FakeProbe {
     fn presence(&mut self) -> Presence {
         self.0.borrow().presence
     }
 
-    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         Ok(Some(self.0.borrow().focus.clone()))
     }
 
-    fn picture(&mut self, _: &Focus) -> Result<Picture, Fault> {
+    fn picture(&mut self, _: &Focus) -> Result<Picture, CaptureError> {
         let mut screen = self.0.borrow_mut();
         screen.pictures += 1;
         let mut picture = Picture { width: 300, height: 200, bytes: vec![255; 300 * 200 * 3] };
@@ -43,7 +43,7 @@ impl Probe for Stage {
         Ok(picture)
     }
 
-    fn text(&mut self, _: &Focus) -> Result<Text, Fault> {
+    fn text(&mut self, _: &Focus) -> Result<Text, CaptureError> {
         let mut screen = self.0.borrow_mut();
         screen.walks += 1;
         if let Some(intruder) = screen.intruder.take() {
@@ -56,7 +56,7 @@ impl Probe for Stage {
         self.0.borrow().copy.clone().map(|(copied, _)| copied)
     }
 
-    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError> {
         Ok(self.0.borrow_mut().copy.take().map(|(_, text)| text.into()))
     }
 
@@ -69,17 +69,17 @@ fn app(id: u64, name: &str, title: &str) -> Focus {
     Focus { id, app: name.into(), title: title.into(), ..Focus::default() }
 }
 
-fn staged(focus: Focus, text: &str, lines: i32) -> (Rc<RefCell<Screen>>, Observer) {
+fn faked(focus: Focus, text: &str, lines: i32) -> (Rc<RefCell<Screen>>, Observer) {
     let screen =
         Rc::new(RefCell::new(Screen { focus, text: text.into(), lines, ..Screen::default() }));
-    (screen.clone(), Observer::new(Box::new(Stage(screen))))
+    (screen.clone(), Observer::new(Box::new(FakeProbe(screen))))
 }
 
 /// One sample, in a few words.
 fn look(observer: &mut Observer, policy: &Policy) -> String {
     match observer.look(policy).unwrap() {
-        Sight::Window { content: None, .. } => "same".into(),
-        Sight::Window {
+        Observation::Window { content: None, .. } => "same".into(),
+        Observation::Window {
             app,
             title,
             content: Some(Content { exposed, pieces, screenshot }),
@@ -101,7 +101,7 @@ fn p2_p3_the_decision_comes_before_any_reading() {
         (app(1, "KeePassXC", "Bank"), "Hidden"),
         (app(1, "Chromium", "Clinic - Chromium"), "Chromium||"),
     ] {
-        let (screen, mut observer) = staged(focus, "secret", 1);
+        let (screen, mut observer) = faked(focus, "secret", 1);
         assert_eq!(look(&mut observer, &Policy::default()), expected);
         assert_eq!((screen.borrow().pictures, screen.borrow().walks), (0, 0));
     }
@@ -110,14 +110,14 @@ fn p2_p3_the_decision_comes_before_any_reading() {
 #[test]
 fn what_was_read_is_dropped_if_an_excluded_page_came_to_the_front_meanwhile() {
     let page = |url: &str| Focus { url: Some(url.into()), ..app(1, "Firefox", "Page") };
-    let (screen, mut observer) = staged(page("https://a.example"), "vault", 1);
+    let (screen, mut observer) = faked(page("https://a.example"), "vault", 1);
     screen.borrow_mut().intruder = Some(page("https://vault.bitwarden.com"));
     assert_eq!(look(&mut observer, &Policy::default()), "Hidden");
 }
 
 #[test]
 fn an_unchanged_screen_is_walked_once_more_and_then_left_alone() {
-    let (screen, mut observer) = staged(app(1, "Editor", "a"), "text", 1);
+    let (screen, mut observer) = faked(app(1, "Editor", "a"), "text", 1);
     let seen: Vec<_> = (0..6).map(|_| look(&mut observer, &Policy::default())).collect();
     assert_eq!(seen, ["Editor|a|text+image", "same", "same", "same", "same", "same"]);
     assert_eq!(screen.borrow().walks, 2);
@@ -133,13 +133,13 @@ fn p4_a_screenshot_is_kept_only_if_something_vouches_for_it() {
         ("a", "File Edit", 10, &Policy::default(), "Editor|a|File Edit+ocr+image"),
         ("a", "File Edit", 10, &no_ocr, "Editor|a|File Edit"),
     ] {
-        assert_eq!(look(&mut staged(app(1, "Editor", title), text, lines).1, policy), expected);
+        assert_eq!(look(&mut faked(app(1, "Editor", title), text, lines).1, policy), expected);
     }
 }
 
 #[test]
 fn screenshots_keep_to_their_allowance_and_text_does_not() {
-    let (screen, mut observer) = staged(app(1, "Terminal", ""), "", 1);
+    let (screen, mut observer) = faked(app(1, "Terminal", ""), "", 1);
     observer.image_bytes = -10 * IMAGE_BYTES_PER_SAMPLE;
     let seen: Vec<_> = (0..11)
         .map(|id| {
@@ -164,7 +164,7 @@ fn t2_a_locked_or_idle_screen_is_nothing_but_a_call_needs_no_input() {
         (app(1, "Editor", "a"), idle, "Away"),
         (app(1, "loginwindow", ""), Presence::default(), "Away"),
     ] {
-        let (screen, mut observer) = staged(focus, "text", 1);
+        let (screen, mut observer) = faked(focus, "text", 1);
         screen.borrow_mut().presence = presence;
         assert_eq!(look(&mut observer, &policy), expected);
     }
@@ -172,7 +172,7 @@ fn t2_a_locked_or_idle_screen_is_nothing_but_a_call_needs_no_input() {
 
 #[test]
 fn p5_only_a_copy_known_to_come_from_a_recorded_window_is_kept() {
-    let (screen, mut observer) = staged(Focus::default(), "", 0);
+    let (screen, mut observer) = faked(Focus::default(), "", 0);
     let here = |by: Option<&str>| Copied::Here { by: by.map(String::from) };
     for (front, copied, text, kept) in [
         ("Bitwarden", here(None), "first", false),

@@ -4,19 +4,19 @@
 #[cfg_attr(not(feature = "tesseract"), path = "program.rs")]
 mod engine;
 pub(crate) mod languages;
+mod montage;
 pub(crate) mod pieces;
-mod sheet;
 #[cfg(not(feature = "tesseract"))]
 mod tiff;
 
 use rustc_hash::FxHashMap;
 
-use super::Fault;
+use super::CaptureError;
 use super::picture::Rect;
 use crate::privacy::Rules;
 use engine::Engine;
+use montage::Montage;
 use pieces::Piece;
-use sheet::Sheet;
 
 const INSTALL: &str = if cfg!(target_os = "macos") {
     "run `brew install tesseract`, or `chronicle config ocr off`"
@@ -28,24 +28,26 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
 
 /// How many pieces' texts are kept before the older half is forgotten: some hundred screens.
 const REMEMBERED: usize = 4096;
-/// Starting tesseract costs as much as reading one sheet, and it holds all of a run's input.
-const SHEETS_A_RUN: usize = 16;
+/// Starting tesseract costs as much as reading one montage, and it holds all of a run's input.
+const MONTAGES_A_RUN: usize = 16;
 
-/// The languages that will be read, and a fault for those of `wanted` that cannot be.
-pub(crate) fn usable(wanted: &[String]) -> Result<(Vec<String>, Option<Fault>), Fault> {
+/// The languages that will be read, and a failure for those of `wanted` that cannot be.
+pub(crate) fn usable(
+    wanted: &[String],
+) -> Result<(Vec<String>, Option<CaptureError>), CaptureError> {
     let installed = engine::installed(wanted)?;
     let missing: Vec<_> =
         wanted.iter().filter(|name| !installed.contains(name)).map(String::as_str).collect();
-    let fault = missing.first().map(|first| {
+    let failure = missing.first().map(|first| {
         let package = first.replace('_', "-");
-        Fault::new(
+        CaptureError::new(
             format!("tesseract has no data for {}", missing.join(", ")),
             format!("run `sudo apt install tesseract-ocr-{package}` or `brew install tesseract-lang`, or set `ocr_languages`"),
         )
     });
-    match fault {
-        Some(fault) if installed.is_empty() => Err(fault),
-        fault => Ok((installed, fault)),
+    match failure {
+        Some(failure) if installed.is_empty() => Err(failure),
+        failure => Ok((installed, failure)),
     }
 }
 
@@ -61,7 +63,7 @@ pub(crate) struct Reader {
 
 /// What a picture says.
 #[derive(Debug, Default)]
-pub(crate) struct Reading {
+pub(crate) struct Recognition {
     pub text: String,
     /// The parts that hold a secret, or that were not read and so may.
     pub unsafe_parts: Vec<Rect>,
@@ -88,7 +90,7 @@ impl Reader {
     }
 
     /// Reads the whole queue, which is empty afterwards even if that fails.
-    pub fn read(&mut self, languages: &[String]) -> Result<(), Fault> {
+    pub fn read(&mut self, languages: &[String]) -> Result<(), CaptureError> {
         let unread = std::mem::take(&mut self.unread);
         let engine = match self.engine.take().filter(|(wanted, _)| wanted == languages) {
             Some(engine) => engine,
@@ -96,50 +98,53 @@ impl Reader {
         };
         let (_, engine) = self.engine.insert(engine);
         let mut pieces: Vec<&Piece> = unread.values().collect();
-        // Pieces of like width waste the least of a sheet.
+        // Pieces of like width waste the least of a montage.
         pieces.sort_by_key(|piece| (piece.rect.width, piece.id));
-        let (mut rest, mut sheets) = (&pieces[..], Vec::new());
+        let (mut rest, mut montages) = (&pieces[..], Vec::new());
         while !rest.is_empty() {
-            let sheet = Sheet::fill(rest);
-            rest = &rest[sheet.len()..];
-            sheets.push(sheet);
+            let montage = Montage::fill(rest);
+            rest = &rest[montage.len()..];
+            montages.push(montage);
         }
-        for run in sheets.chunks(SHEETS_A_RUN) {
-            for (sheet, tsv) in run.iter().zip(engine.read(run)?) {
-                self.recent.extend(sheet.texts(&tsv));
+        for run in montages.chunks(MONTAGES_A_RUN) {
+            for (montage, tsv) in run.iter().zip(engine.read(run)?) {
+                self.recent.extend(montage.texts(&tsv));
             }
         }
         Ok(())
     }
 
     /// Puts a picture's text together; `None` if none of it could be read.
-    pub fn reading(&self, pieces: &[Piece], rules: &Rules) -> Option<Reading> {
-        let mut reading = Reading::default();
+    pub fn recognition(&self, pieces: &[Piece], rules: &Rules) -> Option<Recognition> {
+        let mut recognition = Recognition::default();
         let mut spans = Vec::new();
         let mut new_line = false;
         for piece in pieces {
             new_line |= piece.starts_line;
             match self.recent.get(&piece.id) {
-                None if piece.busy => reading.unsafe_parts.push(piece.rect),
+                None if piece.busy => recognition.unsafe_parts.push(piece.rect),
                 None => return None,
                 Some(text) if text.is_empty() => {}
                 Some(text) => {
-                    if !reading.text.is_empty() {
-                        reading.text.push(if new_line { '\n' } else { ' ' });
+                    if !recognition.text.is_empty() {
+                        recognition.text.push(if new_line { '\n' } else { ' ' });
                     }
                     new_line = false;
-                    spans.push((reading.text.len()..reading.text.len() + text.len(), piece.rect));
-                    reading.text.push_str(text);
+                    spans.push((
+                        recognition.text.len()..recognition.text.len() + text.len(),
+                        piece.rect,
+                    ));
+                    recognition.text.push_str(text);
                 }
             }
         }
-        for secret in rules.secrets(&reading.text, true) {
+        for secret in rules.secrets(&recognition.text, true) {
             let touched = spans
                 .iter()
                 .filter(|(span, _)| span.start < secret.range.end && secret.range.start < span.end);
-            reading.unsafe_parts.extend(touched.map(|(_, rect)| *rect));
+            recognition.unsafe_parts.extend(touched.map(|(_, rect)| *rect));
         }
-        Some(reading)
+        Some(recognition)
     }
 
     /// Bounds memory. Call it only when no picture is waiting for its reading.

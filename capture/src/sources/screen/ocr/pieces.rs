@@ -65,7 +65,7 @@ pub(crate) fn capacity(pieces: &[Piece]) -> usize {
 
 impl Piece {
     fn new(gray: &Gray, rect: Rect, starts_line: bool) -> Piece {
-        let rect = rect.meet(gray.rect()).unwrap_or_default();
+        let rect = rect.intersection(gray.rect()).unwrap_or_default();
         let pixels = gray.crop(rect);
         let mut counts = [0_usize; 256];
         pixels.bytes.iter().for_each(|shade| counts[*shade as usize] += 1);

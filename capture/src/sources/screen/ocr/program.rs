@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::sheet::Sheet;
+use super::montage::Montage;
 use super::{INSTALL, tiff};
-use crate::sources::screen::Fault;
+use crate::sources::screen::CaptureError;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -22,7 +22,7 @@ const USUAL_PLACES: &[&str] = if cfg!(target_os = "macos") {
 };
 
 /// Those of `wanted` that are installed.
-pub(super) fn installed(wanted: &[String]) -> Result<Vec<String>, Fault> {
+pub(super) fn installed(wanted: &[String]) -> Result<Vec<String>, CaptureError> {
     let list = run(&["--list-langs"], Vec::new())?;
     Ok(wanted
         .iter()
@@ -36,12 +36,12 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub fn new(languages: &str) -> Result<Engine, Fault> {
+    pub fn new(languages: &str) -> Result<Engine, CaptureError> {
         Ok(Engine { languages: languages.into() })
     }
 
-    /// The words of each sheet, as TSV.
-    pub fn read(&mut self, sheets: &[Sheet]) -> Result<Vec<String>, Fault> {
+    /// The words of each montage, as TSV.
+    pub fn read(&mut self, montages: &[Montage]) -> Result<Vec<String>, CaptureError> {
         let tsv = run(
             &[
                 "stdin",
@@ -55,9 +55,9 @@ impl Engine {
                 "-c",
                 "tessedit_create_tsv=1",
             ],
-            tiff::encode(sheets.iter().map(Sheet::draw)),
+            tiff::encode(montages.iter().map(Montage::draw)),
         )?;
-        let mut pages = vec![String::new(); sheets.len()];
+        let mut pages = vec![String::new(); montages.len()];
         for row in tsv.split_inclusive('\n') {
             let number = row.split('\t').nth(1).and_then(|number| number.parse::<usize>().ok());
             if let Some(page) = number.and_then(|number| pages.get_mut(number.checked_sub(1)?)) {
@@ -66,13 +66,13 @@ impl Engine {
         }
         // Even a blank page has a row, and one that was passed over must not count as free of secrets.
         if pages.iter().any(String::is_empty) {
-            return Err(Fault::new("tesseract did not read all that it was given", INSTALL));
+            return Err(CaptureError::new("tesseract did not read all that it was given", INSTALL));
         }
         Ok(pages)
     }
 }
 
-fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, Fault> {
+fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, CaptureError> {
     let program =
         USUAL_PLACES.iter().copied().find(|path| Path::new(path).exists()).unwrap_or("tesseract");
     let mut command = Command::new(program);
@@ -84,8 +84,9 @@ fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, Fault> {
     // CREATE_NO_WINDOW and BELOW_NORMAL_PRIORITY_CLASS
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_4000);
-    let failed =
-        |cause: &dyn std::fmt::Display| Fault::new(format!("tesseract failed: {cause}"), INSTALL);
+    let failed = |cause: &dyn std::fmt::Display| {
+        CaptureError::new(format!("tesseract failed: {cause}"), INSTALL)
+    };
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -93,7 +94,7 @@ fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, Fault> {
         .spawn()
         .map_err(|error| {
             if error.kind() == io::ErrorKind::NotFound {
-                Fault::new("tesseract is not installed", INSTALL)
+                CaptureError::new("tesseract is not installed", INSTALL)
             } else {
                 failed(&error)
             }

@@ -1,4 +1,4 @@
-//! Sheets as the pages of one TIFF file: the only form in which tesseract takes several pictures
+//! Montages as the pages of one TIFF file: the only form in which tesseract takes several pictures
 //! through a pipe, and then unpacks one at a time.
 
 use crate::sources::screen::picture::Gray;

@@ -4,9 +4,9 @@ use super::Copied;
 
 /// The window and the clipboard's serial number at the last look.
 #[derive(Default)]
-pub(super) struct Copies(Option<(u64, u64)>);
+pub(super) struct CopyDetector(Option<(u64, u64)>);
 
-impl Copies {
+impl CopyDetector {
     /// What is on the clipboard at the first look was copied before recording began.
     pub fn observe(&mut self, window: u64, serial: u64) -> Option<Copied> {
         let (last_window, last_serial) = self.0.replace((window, serial))?;
@@ -24,7 +24,7 @@ mod tests {
 
     #[test]
     fn a_copy_counts_only_if_the_focus_stayed() {
-        let mut copies = Copies::default();
+        let mut copies = CopyDetector::default();
         let seen =
             [(1, 7), (1, 8), (2, 9), (2, 9)].map(|(window, serial)| copies.observe(window, serial));
         assert_eq!(seen, [None, Some(Copied::Here { by: None }), Some(Copied::Elsewhere), None]);

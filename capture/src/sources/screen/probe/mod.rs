@@ -20,7 +20,7 @@ mod xcap;
 use std::time::Duration;
 
 use super::picture::{Picture, Rect};
-use super::{Check, Fault};
+use super::{CaptureError, Check};
 use crate::privacy::Window;
 pub(crate) use system::connect;
 pub(crate) use tree::Text;
@@ -85,8 +85,8 @@ pub(crate) trait Probe {
 
     fn presence(&mut self) -> Presence;
 
-    /// `None` if no window has the focus. A fault means that this probe is of no more use.
-    fn focus(&mut self) -> Result<Option<Focus>, Fault>;
+    /// `None` if no window has the focus. A failure means that this probe is of no more use.
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError>;
 
     /// False only if the window has surely not been drawn to since its last picture.
     fn repainted(&mut self, _: &Focus) -> bool {
@@ -94,16 +94,16 @@ pub(crate) trait Probe {
     }
 
     /// The pixels of this window, and of no other.
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault>;
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError>;
 
     /// The visible text that the window exposes; in a browser, that of the page.
-    fn text(&mut self, focus: &Focus) -> Result<Text, Fault>;
+    fn text(&mut self, focus: &Focus) -> Result<Text, CaptureError>;
 
     /// Whether the clipboard changed since the last call. It is called twice a second.
     fn copied(&mut self) -> Option<Copied>;
 
     /// The clipboard's text; `None` if it holds none, or its source marked it as a secret.
-    fn clipboard(&mut self) -> Result<Option<String>, Fault>;
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError>;
 
     /// What `doctor` should say of this system in particular.
     fn checks(&mut self) -> Vec<Check>;

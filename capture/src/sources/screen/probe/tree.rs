@@ -68,7 +68,7 @@ enum Next<N> {
 
 /// Puts children in their places among the words around them. More children than places means that
 /// the words are children too.
-fn weave<N>(around: &str, children: Vec<N>) -> Vec<Next<N>> {
+fn interleave<N>(around: &str, children: Vec<N>) -> Vec<Next<N>> {
     let mut children = children.into_iter().map(Next::Node);
     if children.len() > around.matches(EMBEDDED).count() {
         return children.collect();
@@ -112,7 +112,7 @@ pub(super) fn text<T: Tree>(tree: &T, root: T::Node) -> Text {
                 }
                 let children =
                     tree.children(&node).inspect_err(|_| partial = true).unwrap_or_default();
-                stack.extend(weave(&around, children).into_iter().rev());
+                stack.extend(interleave(&around, children).into_iter().rev());
             }
         }
     }

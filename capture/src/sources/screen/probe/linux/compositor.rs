@@ -32,7 +32,7 @@ impl Placement {
         covers: impl Iterator<Item = Rect>,
     ) -> Option<Placement> {
         let local = |rect: Rect| Rect { x: rect.x - output.1.x, y: rect.y - output.1.y, ..rect };
-        let bounds = local(bounds.meet(output.1)?);
+        let bounds = local(bounds.intersection(output.1)?);
         Some(Placement {
             title: title.into(),
             pid,

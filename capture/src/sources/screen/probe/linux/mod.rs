@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use super::{Copied, Focus, Presence, Probe, Text};
 use crate::sources::screen::picture::Picture;
-use crate::sources::screen::{Check, Fault};
+use crate::sources::screen::{CaptureError, Check};
 use atspi::Accessibility;
 use session::Session;
 
@@ -28,11 +28,11 @@ trait Display {
     /// False where the compositor keeps to itself which window is in front.
     fn names_windows(&self) -> bool;
     fn presence(&mut self) -> Presence;
-    fn focus(&mut self) -> Result<Option<Focus>, Fault>;
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError>;
     fn repainted(&mut self, focus: &Focus) -> bool;
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault>;
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError>;
     fn copied(&mut self) -> Option<Copied>;
-    fn clipboard(&mut self) -> Result<Option<String>, Fault>;
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError>;
     fn check(&self) -> Check;
 }
 
@@ -43,14 +43,14 @@ struct Linux {
 }
 
 /// Under Wayland, `DISPLAY` leads to Xwayland, which knows only some windows, so it is never used.
-pub(crate) fn connect() -> Result<Box<dyn Probe>, Fault> {
+pub(crate) fn connect() -> Result<Box<dyn Probe>, CaptureError> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let display: Box<dyn Display> = if is_set("WAYLAND_DISPLAY") {
         Box::new(wayland::Wayland::connect()?)
     } else if is_set("DISPLAY") {
         Box::new(x11::X11::connect()?)
     } else {
-        return Err(Fault::new(
+        return Err(CaptureError::new(
             "there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set",
             NO_DISPLAY,
         ));
@@ -80,7 +80,7 @@ impl Probe for Linux {
         }
     }
 
-    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         // Asked in any case, so that a compositor that has gone is noticed.
         let mut focus = self.display.focus()?;
         if !self.display.names_windows() {
@@ -96,11 +96,11 @@ impl Probe for Linux {
         self.display.repainted(focus)
     }
 
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault> {
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError> {
         self.display.picture(focus)
     }
 
-    fn text(&mut self, focus: &Focus) -> Result<Text, Fault> {
+    fn text(&mut self, focus: &Focus) -> Result<Text, CaptureError> {
         self.accessibility.text(&self.session, focus)
     }
 
@@ -108,7 +108,7 @@ impl Probe for Linux {
         self.display.copied()
     }
 
-    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError> {
         self.display.clipboard()
     }
 

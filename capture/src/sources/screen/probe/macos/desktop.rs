@@ -17,7 +17,7 @@ use objc2_core_graphics::{
 };
 use objc2_foundation::NSString;
 
-use crate::sources::screen::Fault;
+use crate::sources::screen::CaptureError;
 use crate::sources::screen::picture::Rect;
 use crate::sources::screen::probe::Presence;
 
@@ -129,21 +129,21 @@ pub(super) fn clipboard() -> Option<String> {
     })
 }
 
-fn permission(granted: bool, name: &str) -> Result<(), Fault> {
+fn permission(granted: bool, name: &str) -> Result<(), CaptureError> {
     let fix = format!(
         "turn on the app that runs Chronicle (your terminal or MCP client) under System Settings > Privacy & Security > {name}, and restart it"
     );
     granted
         .then_some(())
-        .ok_or_else(|| Fault::new(format!("the {name} permission is missing"), fix))
+        .ok_or_else(|| CaptureError::new(format!("the {name} permission is missing"), fix))
 }
 
-pub(super) fn may_read_windows() -> Result<(), Fault> {
+pub(super) fn may_read_windows() -> Result<(), CaptureError> {
     // SAFETY: it has no precondition.
     permission(unsafe { AXIsProcessTrusted() }, "Accessibility")
 }
 
-pub(super) fn may_read_pixels() -> Result<(), Fault> {
+pub(super) fn may_read_pixels() -> Result<(), CaptureError> {
     permission(CGPreflightScreenCaptureAccess(), "Screen Recording")
 }
 

@@ -176,7 +176,7 @@ impl Within {
         // Chromium squeezes text that has scrolled away against the edge; an empty box may still hold something.
         let unseen = element.bounds()?.is_some_and(|bounds| {
             if bounds.width > 1 && bounds.height > 1 {
-                bounds.meet(self.0).is_none()
+                bounds.intersection(self.0).is_none()
             } else {
                 role == "AXStaticText"
             }

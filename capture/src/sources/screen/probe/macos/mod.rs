@@ -10,10 +10,10 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::{Duration, Instant};
 
-use super::copies::Copies;
+use super::copies::CopyDetector;
 use super::{Copied, Focus, Presence, Probe, Text, tree, xcap};
 use crate::sources::screen::picture::{Picture, Rect};
-use crate::sources::screen::{Check, Fault};
+use crate::sources::screen::{CaptureError, Check};
 use element::{Element, Node, Within};
 use script::Front;
 
@@ -32,12 +32,12 @@ struct Mac {
     page: Option<(Element, String, Element)>,
     /// What AppleScript said of each window, under which title, and when.
     scripted: HashMap<u64, (Front, String, Instant)>,
-    copies: Copies,
+    copies: CopyDetector,
 }
 
-pub(crate) fn connect() -> Result<Box<dyn Probe>, Fault> {
+pub(crate) fn connect() -> Result<Box<dyn Probe>, CaptureError> {
     let outside = || {
-        Fault::new(
+        CaptureError::new(
             "there is no display: this is not a graphical session",
             "run Chronicle from the Mac's own desktop, not over SSH",
         )
@@ -50,7 +50,7 @@ pub(crate) fn connect() -> Result<Box<dyn Probe>, Fault> {
         root: None,
         page: None,
         scripted,
-        copies: Copies::default(),
+        copies: CopyDetector::default(),
     }))
 }
 
@@ -89,7 +89,7 @@ impl Mac {
                 .bounds()
                 .ok()
                 .flatten()
-                .and_then(|whole| whole.meet(viewport.unwrap_or(bounds)));
+                .and_then(|whole| whole.intersection(viewport.unwrap_or(bounds)));
             focus.page = shown.map(|shown| (bounds, shown));
             self.root =
                 Some((Node { element: page.clone(), in_page: true }, shown.unwrap_or(bounds)));
@@ -155,7 +155,7 @@ impl Probe for Mac {
         desktop::presence().unwrap_or(Presence { idle: None, locked: true })
     }
 
-    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         desktop::may_read_windows()?;
         if self.apps.len() + self.scripted.len() > REMEMBERED {
             (self.apps, self.scripted) = Default::default();
@@ -188,8 +188,8 @@ impl Probe for Mac {
         focus.title = title.unwrap_or_default();
         // The public API links the two views of a window only by owner and place; of equals, the front one has the focus.
         let same_place = |other: Rect| {
-            other.grown(2).meet(bounds) == Some(bounds)
-                && bounds.grown(2).meet(other) == Some(other)
+            other.grown(2).intersection(bounds) == Some(bounds)
+                && bounds.grown(2).intersection(other) == Some(other)
         };
         focus.id = windows
             .iter()
@@ -202,15 +202,18 @@ impl Probe for Mac {
         Ok(Some(focus))
     }
 
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault> {
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError> {
         desktop::may_read_pixels()?;
         let id = u32::try_from(focus.id).map_err(|_| "the app shows no window".to_owned());
         id.and_then(xcap::picture).map_err(|error| {
-            Fault::new(format!("cannot read the window's pixels: {error}"), "try another window")
+            CaptureError::new(
+                format!("cannot read the window's pixels: {error}"),
+                "try another window",
+            )
         })
     }
 
-    fn text(&mut self, _: &Focus) -> Result<Text, Fault> {
+    fn text(&mut self, _: &Focus) -> Result<Text, CaptureError> {
         Ok(self
             .root
             .clone()
@@ -229,7 +232,7 @@ impl Probe for Mac {
         )
     }
 
-    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError> {
         Ok(desktop::clipboard())
     }
 
@@ -247,9 +250,10 @@ impl Probe for Mac {
             .map(|(name, id)| (id, name))
             .collect();
         for (id, name) in script::browsers().filter_map(|id| open.get_key_value(id)) {
-            let answer = script::ask(id)
-                .transpose()
-                .map_err(|fault| Fault { cause: format!("{name}: {}", fault.cause), ..fault });
+            let answer = script::ask(id).transpose().map_err(|failure| CaptureError {
+                cause: format!("{name}: {}", failure.cause),
+                ..failure
+            });
             checks
                 .push(Check::optional("automation", answer.map(|_| format!("granted for {name}"))));
         }

@@ -4,7 +4,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::sources::screen::Fault;
+use crate::sources::screen::CaptureError;
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 /// Apple's error for an event that the user has not allowed.
@@ -37,7 +37,7 @@ pub(super) fn browsers() -> impl Iterator<Item = &'static str> {
 }
 
 /// `None` for an app that cannot be asked. Only text from the table above enters the script.
-pub(super) fn ask(bundle_id: &str) -> Option<Result<Front, Fault>> {
+pub(super) fn ask(bundle_id: &str) -> Option<Result<Front, CaptureError>> {
     let (id, tab, private) = BROWSERS.into_iter().find(|(id, ..)| *id == bundle_id)?;
     let script = format!(
         "tell application id \"{id}\"\n\
@@ -56,9 +56,10 @@ pub(super) fn ask(bundle_id: &str) -> Option<Result<Front, Fault>> {
     }))
 }
 
-fn run(script: &str) -> Result<String, Fault> {
+fn run(script: &str) -> Result<String, CaptureError> {
     const FIX: &str = "allow the app that runs Chronicle to control the browser, under System Settings > Privacy & Security > Automation";
-    let failed = |error: std::io::Error| Fault::new(format!("cannot run osascript: {error}"), FIX);
+    let failed =
+        |error: std::io::Error| CaptureError::new(format!("cannot run osascript: {error}"), FIX);
     let mut command = Command::new("/usr/bin/osascript");
     let mut child = command
         .args(["-e", script])
@@ -78,9 +79,9 @@ fn run(script: &str) -> Result<String, Fault> {
     match String::from_utf8_lossy(&output.stderr) {
         _ if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         error if error.contains(NOT_PERMITTED) => {
-            Err(Fault::new("the Automation permission is missing", FIX))
+            Err(CaptureError::new("the Automation permission is missing", FIX))
         }
-        _ => Err(Fault::new(
+        _ => Err(CaptureError::new(
             "the browser did not answer; macOS may be asking you for permission",
             FIX,
         )),

@@ -8,38 +8,38 @@ use std::collections::HashMap;
 
 use windows::Win32::Foundation::HWND;
 
-use super::copies::Copies;
+use super::copies::CopyDetector;
 use super::tree::{self, Tree};
 use super::{Copied, Focus, Presence, Probe, Text, xcap};
 use crate::sources::screen::picture::Picture;
-use crate::sources::screen::{Check, Fault};
+use crate::sources::screen::{CaptureError, Check};
 use automation::{Automation, Node};
 
 struct Windows {
-    automation: Result<Automation, Fault>,
+    automation: Result<Automation, CaptureError>,
     /// What each program calls itself, by file name.
     names: HashMap<String, String>,
     /// The last browser window, its title then, and its page.
     page: Option<(u64, String, Node)>,
-    copies: Copies,
+    copies: CopyDetector,
 }
 
-pub(crate) fn connect() -> Result<Box<dyn Probe>, Fault> {
+pub(crate) fn connect() -> Result<Box<dyn Probe>, CaptureError> {
     if !desktop::has_screen() {
-        return Err(Fault::new(
+        return Err(CaptureError::new(
             "there is no display: this is a service's session",
             "run Chronicle from your own desktop",
         ));
     }
     desktop::use_real_pixels();
     let automation = Automation::new().map_err(|error| {
-        Fault::new(format!("UI Automation did not start: {error}"), "sign out and in again")
+        CaptureError::new(format!("UI Automation did not start: {error}"), "sign out and in again")
     });
     Ok(Box::new(Windows {
         automation,
         names: HashMap::new(),
         page: None,
-        copies: Copies::default(),
+        copies: CopyDetector::default(),
     }))
 }
 
@@ -79,7 +79,7 @@ impl Probe for Windows {
     }
 
     /// A window whose program cannot be named is left out, as it may be an excluded one.
-    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         let Some(window) = desktop::foreground() else { return Ok(None) };
         let inner = desktop::store_app_in(window);
         let owner = desktop::owner(inner.unwrap_or(window));
@@ -110,22 +110,22 @@ impl Probe for Windows {
     }
 
     /// The window is asked to paint itself, which one that hangs would never finish.
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault> {
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError> {
         let picture = if desktop::is_hung(handle(focus)) {
             Err("it does not respond".into())
         } else {
             xcap::picture(focus.id as u32)
         };
         picture.map_err(|error| {
-            Fault::new(
+            CaptureError::new(
                 format!("cannot read the window's pixels: {error}"),
                 "try a window that is not run as administrator",
             )
         })
     }
 
-    fn text(&mut self, focus: &Focus) -> Result<Text, Fault> {
-        let automation = self.automation.as_ref().map_err(Fault::clone)?;
+    fn text(&mut self, focus: &Focus) -> Result<Text, CaptureError> {
+        let automation = self.automation.as_ref().map_err(CaptureError::clone)?;
         let root = if desktop::is_hung(handle(focus)) {
             None
         } else if focus.is_browser() {
@@ -149,7 +149,7 @@ impl Probe for Windows {
         )
     }
 
-    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError> {
         let serial = desktop::clipboard_serial();
         if desktop::clipboard_is_secret() {
             return Ok(None);
@@ -157,7 +157,7 @@ impl Probe for Windows {
         match arboard::Clipboard::new().and_then(|mut clipboard| clipboard.get_text()) {
             Ok(text) => Ok((desktop::clipboard_serial() == serial).then_some(text)),
             Err(arboard::Error::ContentNotAvailable) => Ok(None),
-            Err(error) => Err(Fault::new(
+            Err(error) => Err(CaptureError::new(
                 format!("cannot read the clipboard: {error}"),
                 "close the program that holds it open",
             )),
@@ -167,7 +167,7 @@ impl Probe for Windows {
     fn checks(&mut self) -> Vec<Check> {
         vec![Check::optional(
             "accessibility",
-            self.automation.as_ref().map(|_| "UI Automation".into()).map_err(Fault::clone),
+            self.automation.as_ref().map(|_| "UI Automation".into()).map_err(CaptureError::clone),
         )]
     }
 }

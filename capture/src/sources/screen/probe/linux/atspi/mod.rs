@@ -10,7 +10,7 @@ use super::bus::{Bus, DAEMON, Object};
 use super::session::Session;
 use crate::sources::screen::probe::tree::{self, Stalled};
 use crate::sources::screen::probe::{Focus, Text};
-use crate::sources::screen::{Check, Fault};
+use crate::sources::screen::{CaptureError, Check};
 use nodes::{ACTIVE, Node, Nodes, SHOWING};
 
 const REGISTRY: Object = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
@@ -38,17 +38,17 @@ pub(super) struct Accessibility {
 
 impl Accessibility {
     /// Connects if need be, and brings the list of apps up to date.
-    fn refresh(&mut self, session: &Session) -> Result<(), Fault> {
-        let fault = || {
-            Fault::new(
+    fn refresh(&mut self, session: &Session) -> Result<(), CaptureError> {
+        let failure = || {
+            CaptureError::new(
                 "the accessibility bus (AT-SPI) does not answer",
                 "install at-spi2-core, and log in again",
             )
         };
-        let bus = self.bus.take().or_else(|| session.accessibility_bus()).ok_or_else(fault)?;
+        let bus = self.bus.take().or_else(|| session.accessibility_bus()).ok_or_else(failure)?;
         let nodes = Nodes(&bus);
         let mut known = std::mem::take(&mut self.apps);
-        for root in nodes.few_children(REGISTRY).map_err(|Stalled| fault())? {
+        for root in nodes.few_children(REGISTRY).map_err(|Stalled| failure())? {
             let app = known.remove(&root.0).unwrap_or_else(|| App {
                 pid: bus
                     .call(DAEMON, DAEMON.0, "GetConnectionUnixProcessID", &root.0)
@@ -65,7 +65,7 @@ impl Accessibility {
     }
 
     /// The active window of any app, for compositors that do not tell.
-    pub fn focus(&mut self, session: &Session) -> Result<Option<Focus>, Fault> {
+    pub fn focus(&mut self, session: &Session) -> Result<Option<Focus>, CaptureError> {
         self.refresh(session)?;
         let Some(nodes) = self.bus.as_ref().map(Nodes) else { return Ok(None) };
         let mut active = Vec::new();
@@ -157,7 +157,7 @@ impl Accessibility {
         Some(())
     }
 
-    pub fn text(&mut self, session: &Session, focus: &Focus) -> Result<Text, Fault> {
+    pub fn text(&mut self, session: &Session, focus: &Focus) -> Result<Text, CaptureError> {
         let root = if focus.is_browser() {
             self.page.as_ref().and_then(|(_, _, page)| page.clone()).filter(|_| focus.url.is_some())
         } else {

@@ -36,7 +36,7 @@ use crate::sources::screen::probe::Copied;
 pub(super) const IDLE_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct Told {
+pub(super) struct CompositorState {
     pub windows: HashMap<ObjectId, Toplevel>,
     /// How many windows have been announced, which gives each an id that is never used again.
     announced: u64,
@@ -78,27 +78,27 @@ pub(super) type Types = Mutex<Vec<String>>;
 
 /// Implements `Dispatch` for one interface, with the children that its events create.
 macro_rules! on {
-    ($interface:ty, $data:ty, |$told:pat_param, $proxy:pat_param, $event:ident, $user:pat_param| $body:block $(, $opcode:path => $child:ty)?) => {
-        impl Dispatch<$interface, $data> for Told {
-            fn event($told: &mut Told, $proxy: &$interface, $event: <$interface as Proxy>::Event, $user: &$data, _: &Connection, _: &QueueHandle<Told>) $body
-            $(event_created_child!(Told, $interface, [$opcode => ($child, Default::default())]);)?
+    ($interface:ty, $data:ty, |$reported:pat_param, $proxy:pat_param, $event:ident, $user:pat_param| $body:block $(, $opcode:path => $child:ty)?) => {
+        impl Dispatch<$interface, $data> for CompositorState {
+            fn event($reported: &mut CompositorState, $proxy: &$interface, $event: <$interface as Proxy>::Event, $user: &$data, _: &Connection, _: &QueueHandle<CompositorState>) $body
+            $(event_created_child!(CompositorState, $interface, [$opcode => ($child, Default::default())]);)?
         }
     };
 }
 
-on!(wl_registry::WlRegistry, GlobalListContents, |told, _, _event, _| {
-    told.outputs_changed = true
+on!(wl_registry::WlRegistry, GlobalListContents, |reported, _, _event, _| {
+    reported.outputs_changed = true
 });
 
-on!(toplevels::ZwlrForeignToplevelManagerV1, (), |told, _, event, _| {
+on!(toplevels::ZwlrForeignToplevelManagerV1, (), |reported, _, event, _| {
     if let toplevels::Event::Toplevel { toplevel } = event {
-        told.announced += 1;
-        told.windows.insert(toplevel.id(), Toplevel { id: told.announced, ..Toplevel::default() });
+        reported.announced += 1;
+        reported.windows.insert(toplevel.id(), Toplevel { id: reported.announced, ..Toplevel::default() });
     }
 }, toplevels::EVT_TOPLEVEL_OPCODE => toplevel::ZwlrForeignToplevelHandleV1);
 
-on!(toplevel::ZwlrForeignToplevelHandleV1, (), |told, handle, event, _| {
-    let Some(window) = told.windows.get_mut(&handle.id()) else { return };
+on!(toplevel::ZwlrForeignToplevelHandleV1, (), |reported, handle, event, _| {
+    let Some(window) = reported.windows.get_mut(&handle.id()) else { return };
     let was_active = window.active;
     match event {
         toplevel::Event::Title { title } => window.title = title,
@@ -108,56 +108,56 @@ on!(toplevel::ZwlrForeignToplevelHandleV1, (), |told, handle, event, _| {
                 state.as_chunks().0.contains(&(toplevel::State::Activated as u32).to_ne_bytes());
         }
         toplevel::Event::Closed => {
-            told.windows.remove(&handle.id());
+            reported.windows.remove(&handle.id());
             handle.destroy();
         }
         _ => {}
     }
-    if was_active != told.windows.get(&handle.id()).is_some_and(|window| window.active) {
-        told.copied = told.copied.take().map(|_| Copied::Elsewhere);
+    if was_active != reported.windows.get(&handle.id()).is_some_and(|window| window.active) {
+        reported.copied = reported.copied.take().map(|_| Copied::Elsewhere);
     }
 });
 
-on!(wl_output::WlOutput, (), |told, output, event, _| {
+on!(wl_output::WlOutput, (), |reported, output, event, _| {
     match event {
         wl_output::Event::Geometry { transform, .. } => {
-            told.turned = transform != WEnum::Value(wl_output::Transform::Normal);
-            let turned = told.turned;
-            told.outputs.retain(|_, known| !turned || known != output);
+            reported.turned = transform != WEnum::Value(wl_output::Transform::Normal);
+            let turned = reported.turned;
+            reported.outputs.retain(|_, known| !turned || known != output);
         }
-        wl_output::Event::Name { name } if !told.turned => {
-            drop(told.outputs.insert(name, output.clone()))
+        wl_output::Event::Name { name } if !reported.turned => {
+            drop(reported.outputs.insert(name, output.clone()))
         }
         _ => {}
     }
 });
 
-on!(idle::ExtIdleNotificationV1, (), |told, _, event, _| {
-    told.idle_since =
+on!(idle::ExtIdleNotificationV1, (), |reported, _, event, _| {
+    reported.idle_since =
         Instant::now().checked_sub(IDLE_AFTER).filter(|_| matches!(event, idle::Event::Idled));
 });
 
-on!(frame::ZwlrScreencopyFrameV1, (), |told, _, event, _| {
+on!(frame::ZwlrScreencopyFrameV1, (), |reported, _, event, _| {
     match event {
         frame::Event::Buffer { format: WEnum::Value(format), width, height, stride } => {
-            told.copy.buffer = Some((format, width, height, stride));
+            reported.copy.buffer = Some((format, width, height, stride));
         }
         frame::Event::Flags { flags: WEnum::Value(flags) } => {
-            told.copy.upside_down = flags.contains(frame::Flags::YInvert)
+            reported.copy.upside_down = flags.contains(frame::Flags::YInvert)
         }
-        frame::Event::Ready { .. } => told.copy.succeeded = Some(true),
-        frame::Event::Failed | frame::Event::Buffer { .. } => told.copy.succeeded = Some(false),
+        frame::Event::Ready { .. } => reported.copy.succeeded = Some(true),
+        frame::Event::Failed | frame::Event::Buffer { .. } => reported.copy.succeeded = Some(false),
         _ => {}
     }
 });
 
 macro_rules! data_control {
     ($variant:ident, $device:ident :: $device_type:ident, $offer:ident, $offer_type:ty) => {
-        on!($device::$device_type, (), |told, _, event, _| {
+        on!($device::$device_type, (), |reported, _, event, _| {
             match event {
                 $device::Event::Selection { id } => {
-                    told.copied = id.is_some().then_some(Copied::Here { by: None });
-                    if let Some(Offer::$variant(old)) = std::mem::replace(&mut told.offer, id.map(Offer::$variant)) {
+                    reported.copied = id.is_some().then_some(Copied::Here { by: None });
+                    if let Some(Offer::$variant(old)) = std::mem::replace(&mut reported.offer, id.map(Offer::$variant)) {
                         old.destroy();
                     }
                 }
@@ -177,11 +177,11 @@ macro_rules! data_control {
 data_control!(Ext, ext_device::ExtDataControlDeviceV1, ext_offer, ExtDataControlOfferV1);
 data_control!(Wlr, wlr_device::ZwlrDataControlDeviceV1, wlr_offer, ZwlrDataControlOfferV1);
 
-delegate_noop!(Told: ignore wl_seat::WlSeat);
-delegate_noop!(Told: ignore wl_shm::WlShm);
-delegate_noop!(Told: ignore wl_buffer::WlBuffer);
-delegate_noop!(Told: wl_shm_pool::WlShmPool);
-delegate_noop!(Told: ExtIdleNotifierV1);
-delegate_noop!(Told: ExtDataControlManagerV1);
-delegate_noop!(Told: ZwlrDataControlManagerV1);
-delegate_noop!(Told: ZwlrScreencopyManagerV1);
+delegate_noop!(CompositorState: ignore wl_seat::WlSeat);
+delegate_noop!(CompositorState: ignore wl_shm::WlShm);
+delegate_noop!(CompositorState: ignore wl_buffer::WlBuffer);
+delegate_noop!(CompositorState: wl_shm_pool::WlShmPool);
+delegate_noop!(CompositorState: ExtIdleNotifierV1);
+delegate_noop!(CompositorState: ExtDataControlManagerV1);
+delegate_noop!(CompositorState: ZwlrDataControlManagerV1);
+delegate_noop!(CompositorState: ZwlrScreencopyManagerV1);

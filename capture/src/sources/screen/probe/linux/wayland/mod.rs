@@ -25,15 +25,15 @@ use super::compositor::{self, Placement};
 use super::{CLIPBOARD_TIMEOUT, Display, MAX_CLIPBOARD_BYTES, NO_DISPLAY, SECRET_TYPES, decode};
 use crate::sources::screen::picture::Picture;
 use crate::sources::screen::probe::{Copied, Focus, Presence};
-use crate::sources::screen::{Check, Fault};
-use events::{IDLE_AFTER, Offer, ScreenCopy, Told, Types};
+use crate::sources::screen::{CaptureError, Check};
+use events::{CompositorState, IDLE_AFTER, Offer, ScreenCopy, Types};
 
 const OTHER_DESKTOP: &str = "log in to an X11, sway or Hyprland session to record this too";
 
 pub(super) struct Wayland {
     globals: GlobalList,
-    queue: EventQueue<Told>,
-    told: Told,
+    queue: EventQueue<CompositorState>,
+    reported: CompositorState,
     screen_copy: Option<(ZwlrScreencopyManagerV1, wl_shm::WlShm)>,
     has_windows: bool,
     has_clipboard: bool,
@@ -41,15 +41,19 @@ pub(super) struct Wayland {
 }
 
 impl Wayland {
-    pub fn connect() -> Result<Wayland, Fault> {
+    pub fn connect() -> Result<Wayland, CaptureError> {
         Wayland::listen().map_err(|error| {
             let name = std::env::var("WAYLAND_DISPLAY").unwrap_or_default();
-            Fault::new(format!("cannot open the Wayland display {name}: {error}"), NO_DISPLAY)
+            CaptureError::new(
+                format!("cannot open the Wayland display {name}: {error}"),
+                NO_DISPLAY,
+            )
         })
     }
 
     fn listen() -> Result<Wayland, Box<dyn Error>> {
-        let (globals, mut queue) = registry_queue_init::<Told>(&Connection::connect_to_env()?)?;
+        let (globals, mut queue) =
+            registry_queue_init::<CompositorState>(&Connection::connect_to_env()?)?;
         let handle = queue.handle();
         let has_windows =
             globals.bind::<ZwlrForeignToplevelManagerV1, _, _>(&handle, 1..=3, ()).is_ok();
@@ -73,24 +77,32 @@ impl Wayland {
                 })
                 .is_ok();
         }
-        let mut told = Told::default();
-        queue.roundtrip(&mut told)?;
+        let mut reported = CompositorState::default();
+        queue.roundtrip(&mut reported)?;
         // What is on the clipboard now was copied before recording began.
-        (told.copied, told.outputs_changed) = (None, true);
-        Ok(Wayland { globals, queue, told, screen_copy, has_windows, has_clipboard, has_idleness })
+        (reported.copied, reported.outputs_changed) = (None, true);
+        Ok(Wayland {
+            globals,
+            queue,
+            reported,
+            screen_copy,
+            has_windows,
+            has_clipboard,
+            has_idleness,
+        })
     }
 
     /// Takes in all that the compositor has sent.
-    fn catch_up(&mut self) -> Result<(), Fault> {
-        let done = self.queue.roundtrip(&mut self.told);
+    fn catch_up(&mut self) -> Result<(), CaptureError> {
+        let done = self.queue.roundtrip(&mut self.reported);
         done.map(drop).map_err(|error| {
-            Fault::new(format!("the Wayland display has gone: {error}"), NO_DISPLAY)
+            CaptureError::new(format!("the Wayland display has gone: {error}"), NO_DISPLAY)
         })
     }
 
     fn output(&mut self, name: &str) -> Result<WlOutput, Box<dyn Error>> {
-        if std::mem::take(&mut self.told.outputs_changed) {
-            self.told.outputs.drain().for_each(|(_, output)| output.release());
+        if std::mem::take(&mut self.reported.outputs_changed) {
+            self.reported.outputs.drain().for_each(|(_, output)| output.release());
             for global in self.globals.contents().clone_list() {
                 // Outputs have names from version 4.
                 if global.interface == WlOutput::interface().name && global.version >= 4 {
@@ -102,9 +114,9 @@ impl Wayland {
                     );
                 }
             }
-            self.queue.roundtrip(&mut self.told)?;
+            self.queue.roundtrip(&mut self.reported)?;
         }
-        Ok(self.told.outputs.get(name).cloned().ok_or("its monitor is rotated, or unknown")?)
+        Ok(self.reported.outputs.get(name).cloned().ok_or("its monitor is rotated, or unknown")?)
     }
 
     /// The compositor copies a part of the screen, so the window must be there before and after.
@@ -147,12 +159,12 @@ impl Wayland {
         frame: &ZwlrScreencopyFrameV1,
         memory: &wl_shm::WlShm,
     ) -> Result<Picture, Box<dyn Error>> {
-        self.told.copy = ScreenCopy::default();
-        while self.told.copy.buffer.is_none() && self.told.copy.succeeded.is_none() {
-            self.queue.blocking_dispatch(&mut self.told)?;
+        self.reported.copy = ScreenCopy::default();
+        while self.reported.copy.buffer.is_none() && self.reported.copy.succeeded.is_none() {
+            self.queue.blocking_dispatch(&mut self.reported)?;
         }
         let (format, width, height, stride) =
-            self.told.copy.buffer.ok_or("the compositor refused")?;
+            self.reported.copy.buffer.ok_or("the compositor refused")?;
         let order = match format {
             wl_shm::Format::Xrgb8888 | wl_shm::Format::Argb8888 => [2, 1, 0],
             wl_shm::Format::Xbgr8888 | wl_shm::Format::Abgr8888 => [0, 1, 2],
@@ -174,17 +186,17 @@ impl Wayland {
         );
         pool.destroy();
         frame.copy(&buffer);
-        while self.told.copy.succeeded.is_none() {
-            self.queue.blocking_dispatch(&mut self.told)?;
+        while self.reported.copy.succeeded.is_none() {
+            self.queue.blocking_dispatch(&mut self.reported)?;
         }
         buffer.destroy();
-        if self.told.copy.succeeded != Some(true) {
+        if self.reported.copy.succeeded != Some(true) {
             return Err("the compositor refused".into());
         }
         let mut bytes = vec![0; size as usize];
         file.read_exact_at(&mut bytes, 0)?;
         let mut picture = Picture::from_padded(bytes, width as usize, stride as usize, order);
-        if self.told.copy.upside_down {
+        if self.reported.copy.upside_down {
             picture.bytes =
                 picture.bytes.rchunks_exact(picture.width.max(1) * 3).flatten().copied().collect();
         }
@@ -192,7 +204,7 @@ impl Wayland {
     }
 
     fn clipboard_text(&mut self) -> Option<String> {
-        let types: &Types = match self.told.offer.as_ref()? {
+        let types: &Types = match self.reported.offer.as_ref()? {
             Offer::Ext(offer) => offer.data(),
             Offer::Wlr(offer) => offer.data(),
         }?;
@@ -202,7 +214,7 @@ impl Wayland {
             ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"].into_iter().find(offered);
         let text_type = text_type.filter(|_| !SECRET_TYPES.iter().any(offered))?;
         let (ours, theirs) = UnixStream::pair().ok()?;
-        match self.told.offer.as_ref()? {
+        match self.reported.offer.as_ref()? {
             Offer::Ext(offer) => offer.receive(text_type.into(), theirs.as_fd()),
             Offer::Wlr(offer) => offer.receive(text_type.into(), theirs.as_fd()),
         }
@@ -225,14 +237,14 @@ impl Display for Wayland {
         let known = self.catch_up().is_ok() && self.has_idleness;
         Presence {
             idle: known
-                .then(|| self.told.idle_since.map_or(Duration::ZERO, |since| since.elapsed())),
+                .then(|| self.reported.idle_since.map_or(Duration::ZERO, |since| since.elapsed())),
             locked: false,
         }
     }
 
-    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         self.catch_up()?;
-        Ok(self.told.windows.values().find(|window| window.active).map(|window| {
+        Ok(self.reported.windows.values().find(|window| window.active).map(|window| {
             let pid = compositor::placement()
                 .filter(|placed| placed.title == window.title)
                 .and_then(|placed| placed.pid);
@@ -244,20 +256,21 @@ impl Display for Wayland {
         true
     }
 
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault> {
-        self.picture_of(focus)
-            .map_err(|error| Fault::new(format!("no image is taken: {error}"), OTHER_DESKTOP))
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError> {
+        self.picture_of(focus).map_err(|error| {
+            CaptureError::new(format!("no image is taken: {error}"), OTHER_DESKTOP)
+        })
     }
 
     /// Where the focus cannot be followed from moment to moment, no copy can be traced to its window.
     fn copied(&mut self) -> Option<Copied> {
         self.catch_up().ok()?;
-        self.told.copied.take().filter(|_| self.has_windows)
+        self.reported.copied.take().filter(|_| self.has_windows)
     }
 
-    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError> {
         if !(self.has_clipboard && self.has_windows) {
-            return Err(Fault::new(
+            return Err(CaptureError::new(
                 "this compositor does not tell what is copied, and where",
                 OTHER_DESKTOP,
             ));
@@ -271,7 +284,7 @@ impl Display for Wayland {
             "display",
             self.has_windows
                 .then(|| "Wayland".into())
-                .ok_or_else(|| Fault::new(nameless, OTHER_DESKTOP)),
+                .ok_or_else(|| CaptureError::new(nameless, OTHER_DESKTOP)),
         )
     }
 }

@@ -22,7 +22,7 @@ use super::{Display, NO_DISPLAY, decode};
 use crate::privacy::is_lock_screen;
 use crate::sources::screen::picture::Picture;
 use crate::sources::screen::probe::{Copied, Focus, Presence};
-use crate::sources::screen::{Check, Fault};
+use crate::sources::screen::{CaptureError, Check};
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
@@ -50,14 +50,14 @@ pub(super) struct X11 {
 }
 
 impl X11 {
-    pub fn connect() -> Result<X11, Fault> {
+    pub fn connect() -> Result<X11, CaptureError> {
         let name = std::env::var("DISPLAY").unwrap_or_default();
         let unreachable = |error: &dyn std::fmt::Display| {
-            Fault::new(format!("cannot open the display {name}: {error}"), NO_DISPLAY)
+            CaptureError::new(format!("cannot open the display {name}: {error}"), NO_DISPLAY)
         };
         let (connection, screen) = x11rb::connect(None).map_err(|error| unreachable(&error))?;
         if matches!(connection.extension_information("XWAYLAND"), Ok(Some(_))) {
-            return Err(Fault::new(
+            return Err(CaptureError::new(
                 "DISPLAY leads to Xwayland, which sees only some windows",
                 "set WAYLAND_DISPLAY too",
             ));
@@ -230,13 +230,13 @@ impl Display for X11 {
         }
     }
 
-    fn focus(&mut self) -> Result<Option<Focus>, Fault> {
+    fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         match self.describe_active() {
             Ok(focus) => Ok(focus),
             // The window closed while it was being asked about.
             Err(ReplyError::X11Error(_)) => Ok(None),
             Err(ReplyError::ConnectionError(error)) => {
-                Err(Fault::new(format!("the display has gone: {error}"), NO_DISPLAY))
+                Err(CaptureError::new(format!("the display has gone: {error}"), NO_DISPLAY))
             }
         }
     }
@@ -249,10 +249,10 @@ impl Display for X11 {
             || self.watched.is_none_or(|(window, _)| u64::from(window) != focus.id)
     }
 
-    fn picture(&mut self, focus: &Focus) -> Result<Picture, Fault> {
+    fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError> {
         self.picture_of(focus.id as Window).map_err(|error| {
             self.drawn_to = true;
-            Fault::new(
+            CaptureError::new(
                 format!("cannot read the window's pixels: {error}"),
                 "use a display with 24-bit colour",
             )
@@ -264,9 +264,10 @@ impl Display for X11 {
         self.copied.take()
     }
 
-    fn clipboard(&mut self) -> Result<Option<String>, Fault> {
-        self.clipboard_text()
-            .map_err(|error| Fault::new(format!("cannot read the clipboard: {error}"), NO_DISPLAY))
+    fn clipboard(&mut self) -> Result<Option<String>, CaptureError> {
+        self.clipboard_text().map_err(|error| {
+            CaptureError::new(format!("cannot read the clipboard: {error}"), NO_DISPLAY)
+        })
     }
 
     fn check(&self) -> Check {

@@ -102,7 +102,7 @@ impl X11 {
 
         let screen = self.bounds(self.root)?;
         let shown = bounds
-            .meet(screen)
+            .intersection(screen)
             .filter(|_| bounds.area() <= 4 * screen.area())
             .ok_or("the window is off the screen")?;
         let order = if self.connection.setup().image_byte_order == ImageOrder::LSB_FIRST {

@@ -2,7 +2,7 @@
 //! when that browser is no longer in front to be tried.
 
 use crate::home::Home;
-use crate::sources::screen::{Fault, Sight};
+use crate::sources::screen::{CaptureError, Observation};
 
 const FILE: &str = "run/withheld";
 
@@ -15,8 +15,8 @@ pub(super) const BROWSER_FIX: &str = if cfg!(target_os = "linux") {
     "use Chrome, Edge, Brave or Firefox"
 };
 
-pub(super) fn fault(app: &str) -> Fault {
-    Fault::new(
+pub(super) fn failure(app: &str) -> CaptureError {
+    CaptureError::new(
         format!(
             "{app} does not tell whether its window is private, or which site it shows, so only its name and time are recorded"
         ),
@@ -32,17 +32,17 @@ pub(super) fn last(home: &Home) -> Option<String> {
 }
 
 /// Keeps [`last`] up to date, and tells the user when it changes.
-pub(super) fn note<C>(home: &Home, sight: &Sight<C>) {
-    let Sight::Window { app, title, url, .. } = sight else { return };
+pub(super) fn note<C>(home: &Home, observation: &Observation<C>) {
+    let Observation::Window { app, title, url, .. } = observation else { return };
     if crate::privacy::browser(app, "").is_none() {
         return;
     }
-    let (held_back, known) = (title.is_empty() && url.is_none(), last(home).as_ref() == Some(app));
+    let (unverified, known) = (title.is_empty() && url.is_none(), last(home).as_ref() == Some(app));
     // The note is only a hint, so failing to keep it stops nothing.
-    if held_back && !known {
-        tracing::warn!("{}", fault(app));
+    if unverified && !known {
+        tracing::warn!("{}", failure(app));
         let _ = home.write(FILE, app.as_bytes());
-    } else if !held_back && known {
+    } else if !unverified && known {
         let _ = std::fs::remove_file(home.root().join(FILE));
     }
 }

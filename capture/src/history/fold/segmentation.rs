@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::shard::{Before, Setting, Sighting};
+use super::shard::{Before, Sighting, Surroundings};
 use crate::extract::meetings::{self, Moment, Remark};
 use crate::extract::tasks::{self, Step};
 use crate::history::edits::patches::extracted;
@@ -22,15 +22,19 @@ pub const CALL_MARGIN_MILLIS: i64 = 5 * 60_000;
 
 /// The setting of each of a day's sightings, which are in order of time. `earlier` is the last
 /// frame before the day.
-pub fn settle(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> Vec<Setting> {
-    let mut settings = vec![Setting::default(); day.len()];
-    follow(day, earlier, &mut settings);
-    meet(day, &mut settings);
-    work(day, session, &mut settings);
-    settings
+pub fn segment(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> Vec<Surroundings> {
+    let mut results = vec![Surroundings::default(); day.len()];
+    assign_previous_frames(day, earlier, &mut results);
+    assign_meetings(day, &mut results);
+    assign_tasks(day, session, &mut results);
+    results
 }
 
-fn follow(day: &[&Sighting], earlier: Option<&Sighting>, settings: &mut [Setting]) {
+fn assign_previous_frames(
+    day: &[&Sighting],
+    earlier: Option<&Sighting>,
+    results: &mut [Surroundings],
+) {
     let as_before = |frame: &Sighting| {
         let (shown, app) = (frame.facts.shown.as_ref()?, frame.facts.app.clone()?);
         Some(Before {
@@ -41,24 +45,24 @@ fn follow(day: &[&Sighting], earlier: Option<&Sighting>, settings: &mut [Setting
         })
     };
     let mut last = earlier.and_then(as_before);
-    for (sighting, setting) in day.iter().zip(settings) {
+    for (sighting, surroundings) in day.iter().zip(results) {
         // A clipboard event that names no app happened in the one that was in front.
         if sighting.facts.shown.is_some() || sighting.facts.handled.is_some() {
-            setting.before =
+            surroundings.before =
                 last.clone().filter(|last| sighting.start - last.end <= MAX_GAP_MILLIS);
         }
         last = as_before(sighting).or(last);
     }
 }
 
-fn meet(day: &[&Sighting], settings: &mut [Setting]) {
+fn assign_meetings(day: &[&Sighting], results: &mut [Surroundings]) {
     let mut spoken: FxHashMap<&str, (i64, i64)> = FxHashMap::default();
     for cue in day.iter().filter(|sighting| sighting.facts.shown.is_none()) {
         if let Some(name) = &cue.facts.call {
             spoken.entry(name).or_insert((cue.start, cue.end())).1 = cue.end();
         }
     }
-    let calls = day.iter().zip(settings).filter_map(|(sighting, setting)| {
+    let calls = day.iter().zip(results).filter_map(|(sighting, surroundings)| {
         let fallback = sighting.facts.shown.as_ref().map(|shown| &*shown.place.name);
         // Whatever its app, a window that has a transcript's name while that runs is the call.
         let during = |(start, end): &(i64, i64)| {
@@ -71,50 +75,50 @@ fn meet(day: &[&Sighting], settings: &mut [Setting]) {
             .as_deref()
             .or(fallback.filter(|title| spoken.get(title).is_some_and(during)))?;
         let moment = Moment { start: sighting.start, end: sighting.end(), name, fallback };
-        Some((moment, (*sighting, setting)))
+        Some((moment, (*sighting, surroundings)))
     });
     let (moments, parts): (Vec<_>, Vec<_>) = calls.unzip();
     let mut parts = parts.into_iter();
     for (meeting, length) in meetings::group(&moments) {
-        let (meeting, mut speech, mut settings) = (Arc::new(meeting), Vec::new(), Vec::new());
-        for (sighting, setting) in parts.by_ref().take(length) {
-            setting.meeting = Some(meeting.clone());
+        let (meeting, mut speech, mut results) = (Arc::new(meeting), Vec::new(), Vec::new());
+        for (sighting, surroundings) in parts.by_ref().take(length) {
+            surroundings.meeting = Some(meeting.clone());
             if sighting.facts.shown.is_none() {
                 let (speaker, entities) =
                     (sighting.facts.speaker.as_deref(), &sighting.facts.entities);
                 speech.push(Remark { speaker, entities: extracted(entities) });
-                settings.push(setting);
+                results.push(surroundings);
             }
         }
         for (at, topic) in meetings::topics(&speech) {
-            settings[at].task_topics.push(Arc::new(topic));
+            results[at].task_topics.push(Arc::new(topic));
         }
     }
 }
 
-fn work(day: &[&Sighting], session: u64, settings: &mut [Setting]) {
-    let frames = day.iter().zip(settings).filter_map(|(sighting, setting)| {
+fn assign_tasks(day: &[&Sighting], session: u64, results: &mut [Surroundings]) {
+    let frames = day.iter().zip(results).filter_map(|(sighting, surroundings)| {
         let shown = sighting.facts.shown.as_ref()?;
         let step = Step {
             start: sighting.start,
             millis: sighting.millis,
             screen: &shown.screen,
             place: &shown.place,
-            meeting: setting.meeting.clone(),
+            meeting: surroundings.meeting.clone(),
             entities: extracted(&sighting.facts.entities),
             topics: &shown.topics,
         };
-        Some((step, setting))
+        Some((step, surroundings))
     });
-    let (steps, mut settings): (Vec<_>, Vec<_>) = frames.unzip();
+    let (steps, mut results): (Vec<_>, Vec<_>) = frames.unzip();
     let owner = if session == 0 { String::new() } else { format!("-{session}") };
     for task in tasks::split(&steps, &owner) {
         let entity = Arc::new(task.entity);
         for at in task.steps {
             let topics = steps[at].topics.iter().map(|(topic, _)| topic);
-            settings[at].task_topics =
+            results[at].task_topics =
                 topics.filter(|topic| task.topics.contains(&topic.id)).cloned().collect();
-            settings[at].task = Some(entity.clone());
+            results[at].task = Some(entity.clone());
         }
     }
 }

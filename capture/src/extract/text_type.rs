@@ -2,11 +2,11 @@
 //!
 //! A file named in a colleague's message exists and matters. One named in a manual is an example.
 
+use super::location::Location;
 use super::rules::Kind;
-use super::scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Genre {
+pub enum TextType {
     /// Mail, tickets, reviews, calendars and notes: written to or by the user, about their work.
     Correspondence,
     /// Chat and speech, which stray to anything.
@@ -21,22 +21,22 @@ pub enum Genre {
     Published,
 }
 
-impl Genre {
-    pub fn of(scene: &Scene, text: &str) -> Genre {
-        match scene.kind {
-            Kind::Coding => Genre::Code,
-            Kind::Terminal | Kind::Review if scene.file.is_some() => Genre::Code,
-            Kind::Terminal if !is_paged(text) => Genre::Shell,
-            Kind::Mail | Kind::Tickets | Kind::Review | Kind::Calendar => Genre::Correspondence,
-            Kind::Chat | Kind::Meeting => Genre::Conversation,
-            Kind::Writing | Kind::Spreadsheet | Kind::Slides => Genre::Document,
-            _ => Genre::Published,
+impl TextType {
+    pub fn of(location: &Location, text: &str) -> TextType {
+        match location.kind {
+            Kind::Coding => TextType::Code,
+            Kind::Terminal | Kind::Review if location.file.is_some() => TextType::Code,
+            Kind::Terminal if !is_paged(text) => TextType::Shell,
+            Kind::Mail | Kind::Tickets | Kind::Review | Kind::Calendar => TextType::Correspondence,
+            Kind::Chat | Kind::Meeting => TextType::Conversation,
+            Kind::Writing | Kind::Spreadsheet | Kind::Slides => TextType::Document,
+            _ => TextType::Published,
         }
     }
 
     /// Whether the user or the people around them wrote it.
     pub fn is_personal(self) -> bool {
-        matches!(self, Genre::Correspondence | Genre::Conversation | Genre::Document)
+        matches!(self, TextType::Correspondence | TextType::Conversation | TextType::Document)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shard::{Shown, Sighting};
-use super::sums::{NodeSum, Source, Sum};
+use super::totals::{NodeTotals, TextFrame, Totals};
 use crate::extract::{Certainty, Entity, Label};
 use crate::history::schema::{Evidence, Link};
 
@@ -34,31 +34,31 @@ pub fn clip(sighting: &Sighting, (from, to): Span) -> Option<Span> {
 
 /// The graph of some sightings.
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct Aggregate {
     pub nodes: FxHashMap<Id, Node>,
-    pub edges: FxHashMap<EdgeKey, Sum>,
+    pub edges: FxHashMap<EdgeKey, Totals>,
 }
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Node {
-    pub total: NodeSum,
+    pub total: NodeTotals,
     /// The nodes of the evidence that it was seen in.
     pub evidence: Vec<u64>,
 }
 
-impl Tally {
+impl Aggregate {
     /// The graph of one shard, without heat.
-    pub fn of(sightings: &[Sighting], aliases: &Aliases, span: Span) -> Tally {
+    pub fn of(sightings: &[Sighting], aliases: &Aliases, span: Span) -> Aggregate {
         let framed = sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame);
         let on_screen: FxHashSet<&str> = framed
-            .filter_map(|frame| frame.setting.meeting.as_ref())
+            .filter_map(|frame| frame.surroundings.meeting.as_ref())
             .map(|meeting| &*meeting.id)
             .collect();
-        let mut tally = Tally::default();
+        let mut aggregate = Aggregate::default();
         for sighting in sightings {
             if let Some(clipped) = clip(sighting, span) {
                 let mut pass = Pass {
-                    tally: &mut tally,
+                    aggregate: &mut aggregate,
                     aliases,
                     sighting,
                     span: clipped,
@@ -71,19 +71,19 @@ impl Tally {
                 }
             }
         }
-        tally
+        aggregate
     }
 
-    /// Adds the tally of the shard of `hour`: the nodes that are `wanted`, and their edges.
+    /// Adds the aggregate of the shard of `hour`: the nodes that are `wanted`, and their edges.
     pub fn absorb(
         &mut self,
-        shard: Tally,
+        shard: Aggregate,
         hour: u32,
         half_life_hours: Option<f64>,
         wanted: impl Fn(&Id) -> bool,
     ) {
         for (id, mut node) in shard.nodes.into_iter().filter(|(id, _)| wanted(id)) {
-            node.total.sum.warm(hour, half_life_hours);
+            node.total.sum.set_heat(hour, half_life_hours);
             let own = self.nodes.entry(id).or_default();
             own.total.add(&node.total);
             own.evidence.extend(node.evidence);
@@ -91,15 +91,15 @@ impl Tally {
         for (key, mut sum) in
             shard.edges.into_iter().filter(|((from, _, to), _)| wanted(from) || wanted(to))
         {
-            sum.warm(hour, half_life_hours);
+            sum.set_heat(hour, half_life_hours);
             self.edges.entry(key).or_default().add(&sum);
         }
     }
 }
 
-/// Adds one sighting to a tally, counting it at most once for each node and edge.
+/// Adds one sighting to an aggregate, counting it at most once for each node and edge.
 struct Pass<'a> {
-    tally: &'a mut Tally,
+    aggregate: &'a mut Aggregate,
     aliases: &'a Aliases,
     sighting: &'a Sighting,
     span: Span,
@@ -109,7 +109,7 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     /// What any kind of evidence gives.
     fn mentions(&mut self, meetings_on_screen: &FxHashSet<&str>) {
-        let Sighting { facts, setting, .. } = self.sighting;
+        let Sighting { facts, surroundings, .. } = self.sighting;
         for entity in facts.entities.iter().chain(&facts.speaker) {
             self.node(entity);
         }
@@ -121,12 +121,12 @@ impl<'a> Pass<'a> {
         }
         if let Some(link) = facts.handled
             && let Some(app) =
-                facts.app.as_ref().or(setting.before.as_ref().map(|before| &before.app))
+                facts.app.as_ref().or(surroundings.before.as_ref().map(|before| &before.app))
         {
             self.node(app);
             facts.entities.iter().for_each(|entity| self.edge(app, link, entity));
         }
-        if let Some(meeting) = &setting.meeting {
+        if let Some(meeting) = &surroundings.meeting {
             // Speech during a call takes no time beyond the call's.
             let counted = facts.shown.is_none() && meetings_on_screen.contains(&*meeting.id);
             self.node_for(meeting, if counted { 0 } else { self.span.1 - self.span.0 });
@@ -141,11 +141,11 @@ impl<'a> Pass<'a> {
     }
 
     fn frame(&mut self, shown: &'a Shown) {
-        let Sighting { facts, setting, start, id, node, .. } = self.sighting;
+        let Sighting { facts, surroundings, start, id, node, .. } = self.sighting;
         let Shown { place, screen, .. } = shown;
         self.node(place);
         if let Some(total) = self.node(screen) {
-            total.offer_source(Source {
+            total.offer_source(TextFrame {
                 fresh: shown.placement.fresh,
                 start: *start,
                 id: *id,
@@ -167,7 +167,7 @@ impl<'a> Pass<'a> {
             let searches = facts.entities.iter().filter(|entity| entity.label == Label::Search);
             searches.for_each(|search| self.edge(site, Link::Searched, search));
         }
-        for entity in facts.entities.iter().chain(&setting.meeting) {
+        for entity in facts.entities.iter().chain(&surroundings.meeting) {
             self.edge(place, Link::Shows, entity);
             self.edge(screen, Link::Holds, entity);
         }
@@ -181,17 +181,17 @@ impl<'a> Pass<'a> {
             self.edge(place, Link::About, topic);
             self.edge(screen, Link::Holds, topic);
         }
-        if let Some(task) = &setting.task {
+        if let Some(task) = &surroundings.task {
             self.node(task);
             self.edge(task, Link::Includes, screen);
-            setting.task_topics.iter().for_each(|topic| self.edge(task, Link::About, topic));
+            surroundings.task_topics.iter().for_each(|topic| self.edge(task, Link::About, topic));
         }
     }
 
     /// The steps from the frame before, if that too lies within `span`.
     fn switches(&mut self, shown: &'a Shown, span: Span) {
-        let Sighting { facts, setting, start, .. } = self.sighting;
-        let Some(before) = setting.before.as_ref().filter(|before| before.end > span.0) else {
+        let Sighting { facts, surroundings, start, .. } = self.sighting;
+        let Some(before) = surroundings.before.as_ref().filter(|before| before.end > span.0) else {
             return;
         };
         facts.app.iter().for_each(|app| self.edge(&before.app, Link::SwitchedTo, app));
@@ -201,14 +201,14 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn node(&mut self, entity: &Arc<Entity>) -> Option<&mut NodeSum> {
+    fn node(&mut self, entity: &Arc<Entity>) -> Option<&mut NodeTotals> {
         self.node_for(entity, self.span.1 - self.span.0)
     }
 
-    fn node_for(&mut self, entity: &Arc<Entity>, millis: i64) -> Option<&mut NodeSum> {
+    fn node_for(&mut self, entity: &Arc<Entity>, millis: i64) -> Option<&mut NodeTotals> {
         let id = self.aliases.get(&entity.id)?;
         let Sighting { evidence, id: number, node: source, start, .. } = *self.sighting;
-        let node = self.tally.nodes.entry(id.clone()).or_default();
+        let node = self.aggregate.nodes.entry(id.clone()).or_default();
         if node.evidence.last() != Some(&source) {
             node.evidence.push(source);
             node.total.sum.note(
@@ -243,7 +243,7 @@ impl<'a> Pass<'a> {
             let (start, end) = self.span;
             let frame =
                 (self.sighting.evidence == Evidence::Frame).then_some((0, self.sighting.id));
-            self.tally.edges.entry((from.clone(), link, to.clone())).or_default().note(
+            self.aggregate.edges.entry((from.clone(), link, to.clone())).or_default().note(
                 start,
                 end,
                 end - start,

@@ -8,7 +8,7 @@ use super::{Added, Cited, PATCH_LABELS, Patch, RELATIONS, RUNS, Row, Run, Shown,
 use crate::extract::{Entity, Label};
 use crate::history::edits::Op;
 use crate::history::fold::Fold;
-use crate::history::fold::tally::Id;
+use crate::history::fold::aggregate::Id;
 use crate::history::schema::{Evidence, Names, integer};
 use crate::history::views::lookup::{normal, only_entity};
 use crate::history::{Error, History, Pattern, Result, find};
@@ -46,9 +46,9 @@ impl History {
             let mut verdicts = Vec::new();
             for mut patch in patches {
                 let mut fold = Fold::new(tx)?;
-                let judged =
-                    Judge { fold: &mut fold, evidence: &evidence, rules }.judge(&mut patch);
-                verdicts.push(match judged {
+                let validated =
+                    Validator { fold: &mut fold, evidence: &evidence, rules }.validate(&mut patch);
+                verdicts.push(match validated {
                     Ok(Some(passed)) => {
                         run.ids.extend(passed.ids.iter().cloned());
                         let number = fold.accept(patch.clone(), passed)?;
@@ -126,15 +126,15 @@ fn new_id(label: &str, name: &str) -> Result<Id> {
 }
 
 /// Writes nothing.
-struct Judge<'a, 't> {
+struct Validator<'a, 't> {
     fold: &'a mut Fold<'t>,
     evidence: &'a [NodeId],
     rules: &'a Rules,
 }
 
-impl Judge<'_, '_> {
+impl Validator<'_, '_> {
     /// Also puts the patch in its stored form. None if it would change nothing.
-    fn judge(&mut self, patch: &mut Patch) -> Result<Option<Passed>> {
+    fn validate(&mut self, patch: &mut Patch) -> Result<Option<Passed>> {
         let passed = match patch {
             Patch::AddEntity { label, name } => self.add(label, name),
             Patch::RetypeNode { id, label } => self.retype(id, label),
@@ -173,7 +173,7 @@ impl Judge<'_, '_> {
         let id = new_id(label, name)?;
         if !find(self.fold.tx, &id)?.is_empty() {
             return Ok(None);
-        } else if self.fold.registry.log.names(&id) {
+        } else if self.fold.resolver.log.names(&id) {
             return refuse(format!("{id} was dropped"));
         }
         let Some(pattern) = Pattern::new(name) else { return Ok(None) };
@@ -205,13 +205,13 @@ impl Judge<'_, '_> {
         }
         self.leave_to_user(&id)?;
         // As it was on screen: a name from an earlier patch must go when that patch does.
-        let face = self.fold.registry.entry(self.fold.tx, &id)?.total.face.clone();
+        let face = self.fold.resolver.entry(self.fold.tx, &id)?.total.face.clone();
         let name = match face {
             Some((_, face)) => face.name.clone(),
             None => self.get(node, "name")?.as_str().unwrap_or_default().into(),
         };
         let into = new_id(label, &name)?;
-        if !find(self.fold.tx, &into)?.is_empty() || self.fold.registry.log.names(&into) {
+        if !find(self.fold.tx, &into)?.is_empty() || self.fold.resolver.log.names(&into) {
             return refuse(format!("{into} is taken: merge the two if they are one thing"));
         }
         Ok(edit(Op::Retype { id, into, name }))
@@ -244,7 +244,7 @@ impl Judge<'_, '_> {
     }
 
     fn drop(&mut self, id: &mut String) -> Result<Option<Passed>> {
-        if self.fold.registry.log.apply(normal(id)).is_none() {
+        if self.fold.resolver.log.apply(normal(id)).is_none() {
             return Ok(None);
         }
         let (id, _) = self.entity(id, &PATCH_LABELS)?;
@@ -294,7 +294,7 @@ impl Judge<'_, '_> {
     /// Completes an id, which must be an entity's with one of these labels or, given none, with any.
     fn entity(&mut self, id: &mut String, labels: &[&str]) -> Result<(Id, NodeId)> {
         let full = only_entity(self.fold.tx, id)?;
-        let node = self.fold.registry.entry(self.fold.tx, &full)?.node;
+        let node = self.fold.resolver.entry(self.fold.tx, &full)?.node;
         let node = node.filter(|_| label_of(&full) != "screen");
         let node = node.ok_or_else(|| Error::NoEntity(id.clone()))?;
         require(&full, labels)?;
@@ -311,7 +311,7 @@ impl Judge<'_, '_> {
     }
 
     fn leave_to_user(&self, id: &Id) -> Result<()> {
-        for edit in self.fold.registry.log.edits() {
+        for edit in self.fold.resolver.log.edits() {
             if edit.op.ids().any(|other| other == id) && Row::load(self.fold.tx, edit.id)?.is_none()
             {
                 return refuse(format!("the user has decided what {id} is"));
@@ -342,7 +342,7 @@ impl Judge<'_, '_> {
     fn with_its_screen(&mut self, node: NodeId) -> Result<Vec<NodeId>> {
         let mut edges = Vec::new();
         if let Value::Str(screen) = self.get(node, "screen")?
-            && let Some(screen) = self.fold.registry.entry(self.fold.tx, &screen)?.node
+            && let Some(screen) = self.fold.resolver.entry(self.fold.tx, &screen)?.node
         {
             let seen_in = Some(self.fold.names.seen_in);
             self.fold.tx.expand(NodeId(screen), Direction::Out, seen_in, &mut edges)?;

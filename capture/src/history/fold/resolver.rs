@@ -1,6 +1,6 @@
 //! Every id that extraction has produced: in which shards it occurs, and which node it stands for.
 //!
-//! The user's edits decide first and [`kin`] second. Rows are cached for one transaction.
+//! The user's edits decide first and [`aliases`] second. Rows are cached for one transaction.
 
 use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,18 +8,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::aggregate::{Aliases, Id};
 use super::shard::{ShardKey, Sighting};
-use super::sums::NodeSum;
-use super::tally::{Aliases, Id};
+use super::totals::NodeTotals;
 use crate::extract::Certainty;
-use crate::extract::kin::{self, Member};
+use crate::extract::aliases::{self, Candidate};
 use crate::history::Result;
 use crate::history::edits::{Edit, Log, Op};
 use crate::history::schema::rows::{each, v1};
 use crate::history::schema::table::Table;
 
 const ENTRIES: Table<v1::Entry> = Table::new("ids");
-const FAMILIES: Table<Vec<v1::Member>> = Table::new("families");
+const FAMILIES: Table<Vec<v1::Candidate>> = Table::new("families");
 
 /// What is kept for one id.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,7 @@ pub struct Entry {
     pub shards: Vec<(ShardKey, Certainty)>,
     /// Only an id that stands for itself has these.
     pub node: Option<u64>,
-    pub total: NodeSum,
+    pub total: NodeTotals,
 }
 
 impl Entry {
@@ -42,10 +42,10 @@ impl Entry {
 }
 
 #[derive(Default)]
-pub struct Registry {
+pub struct Resolver {
     pub log: Log,
     entries: FxHashMap<Id, Entry>,
-    families: FxHashMap<String, Vec<Member>>,
+    families: FxHashMap<String, Vec<Candidate>>,
     resolved: FxHashMap<Id, Option<Id>>,
     changed_entries: BTreeSet<Id>,
     changed_families: BTreeSet<String>,
@@ -67,9 +67,9 @@ fn ids(sightings: &[Sighting]) -> FxHashMap<&Id, Certainty> {
     ids
 }
 
-impl Registry {
-    pub fn load(graph: &Snapshot) -> Result<Registry> {
-        Ok(Registry { log: Log::load(graph)?, ..Registry::default() })
+impl Resolver {
+    pub fn load(graph: &Snapshot) -> Result<Resolver> {
+        Ok(Resolver { log: Log::load(graph)?, ..Resolver::default() })
     }
 
     /// Every id there is. Reads the whole table.
@@ -99,12 +99,12 @@ impl Registry {
         })
     }
 
-    fn load_family(&mut self, graph: &Snapshot, key: String) -> Result<&mut Vec<Member>> {
+    fn load_family(&mut self, graph: &Snapshot, key: String) -> Result<&mut Vec<Candidate>> {
         Ok(match self.families.entry(key) {
             Slot::Occupied(slot) => slot.into_mut(),
             Slot::Vacant(slot) => {
-                let members = FAMILIES.get(graph, slot.key())?.unwrap_or_default();
-                slot.insert(each(members))
+                let candidates = FAMILIES.get(graph, slot.key())?.unwrap_or_default();
+                slot.insert(each(candidates))
             }
         })
     }
@@ -112,11 +112,11 @@ impl Registry {
     /// `id`, and the ids that could be merged with it automatically.
     pub fn relatives(&mut self, graph: &Snapshot, id: &Id) -> Result<Vec<Id>> {
         let mut relatives = vec![id.clone()];
-        if let Some(key) = kin::family(id) {
+        if let Some(key) = aliases::family(id) {
             relatives.extend(
                 self.load_family(graph, key)?
                     .iter()
-                    .map(|member| member.id.clone())
+                    .map(|candidate| candidate.id.clone())
                     .filter(|other| other != id),
             );
         }
@@ -128,12 +128,12 @@ impl Registry {
         if let Some(known) = self.resolved.get(id) {
             return Ok(known.clone());
         }
-        let automatic = match kin::family(id).filter(|_| !self.log.names(id)) {
+        let automatic = match aliases::family(id).filter(|_| !self.log.names(id)) {
             None => Some(id.clone()),
             Some(key) => {
                 let family = self.load_family(graph, key)?;
-                let member = family.binary_search_by(|member| member.id.cmp(id)).ok();
-                member.and_then(|at| kin::resolve(&family[at], family)).cloned()
+                let candidate = family.binary_search_by(|candidate| candidate.id.cmp(id)).ok();
+                candidate.and_then(|at| aliases::resolve(&family[at], family)).cloned()
             }
         };
         let resolved = automatic.and_then(|id| self.log.apply(id));
@@ -142,9 +142,9 @@ impl Registry {
     }
 
     /// The node that takes over from one that is going, if any does.
-    pub fn heir(&mut self, graph: &Snapshot, id: &Id) -> Result<Option<Id>> {
+    pub fn successor(&mut self, graph: &Snapshot, id: &Id) -> Result<Option<Id>> {
         let successor = self.reverted.get(id).unwrap_or(id).clone();
-        Ok(self.resolve(graph, &successor)?.filter(|heir| heir != id))
+        Ok(self.resolve(graph, &successor)?.filter(|successor| successor != id))
     }
 
     /// What each id in `sightings` stands for, added to `aliases`.
@@ -163,19 +163,19 @@ impl Registry {
     }
 
     /// The ids that stand for one of `nodes`.
-    pub fn members(&mut self, graph: &Snapshot, nodes: &BTreeSet<Id>) -> Result<FxHashSet<Id>> {
-        let (mut members, mut families) = (FxHashSet::default(), FxHashSet::default());
+    pub fn candidates(&mut self, graph: &Snapshot, nodes: &BTreeSet<Id>) -> Result<FxHashSet<Id>> {
+        let (mut candidates, mut families) = (FxHashSet::default(), FxHashSet::default());
         let merged: Vec<Id> = self.log.merged().cloned().collect();
         for id in nodes.iter().chain(&merged) {
             // A retyped entity's id is in no family, so each id is looked at by itself as well.
-            let is_seen = kin::family(id).is_some_and(|family| !families.insert(family));
+            let is_seen = aliases::family(id).is_some_and(|family| !families.insert(family));
             for relative in if is_seen { vec![id.clone()] } else { self.relatives(graph, id)? } {
                 if self.resolve(graph, &relative)?.is_some_and(|target| nodes.contains(&target)) {
-                    members.insert(relative);
+                    candidates.insert(relative);
                 }
             }
         }
-        Ok(members)
+        Ok(candidates)
     }
 
     /// Follows the shards from `old` to `new`, and returns the ids that now occur nowhere.
@@ -200,14 +200,14 @@ impl Registry {
         let (mut moves, mut gone) = (Vec::new(), Vec::new());
         for (id, was) in were {
             let now = self.entry(graph, &id)?.certainty();
-            if let Some(key) = kin::family(&id).filter(|_| now != was) {
+            if let Some(key) = aliases::family(&id).filter(|_| now != was) {
                 if self.changed_families.insert(key.clone()) {
-                    let members: Vec<Id> = self
+                    let candidates: Vec<Id> = self
                         .load_family(graph, key.clone())?
                         .iter()
-                        .map(|member| member.id.clone())
+                        .map(|candidate| candidate.id.clone())
                         .collect();
-                    self.remember(graph, members)?;
+                    self.remember(graph, candidates)?;
                 }
                 moves.push((key, id.clone(), now));
             }
@@ -221,9 +221,9 @@ impl Registry {
         }
         for (key, id, certainty) in moves {
             let family = self.load_family(graph, key)?;
-            let at = family.partition_point(|member| member.id < id);
-            let end = at + usize::from(family.get(at).is_some_and(|member| member.id == id));
-            family.splice(at..end, certainty.map(|certainty| Member { id, certainty }));
+            let at = family.partition_point(|candidate| candidate.id < id);
+            let end = at + usize::from(family.get(at).is_some_and(|candidate| candidate.id == id));
+            family.splice(at..end, certainty.map(|certainty| Candidate { id, certainty }));
         }
         self.resolved.clear();
         Ok(gone)

@@ -12,12 +12,12 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::ledger::Ledger;
-use super::timeline::{Sample, Shown, Step, Timeline};
+use super::timeline::{FrameContent, Sample, Step, Timeline};
+use super::write_queue::WriteQueue;
 use crate::history::{History, Session};
 use crate::home::Home;
 use crate::record::{Record, TextSource};
-use crate::sources::screen::Sight;
+use crate::sources::screen::Observation;
 use crate::sources::screen::observer::{Content, Policy};
 use crate::sources::screen::ocr::{Reader, languages};
 use crate::{Error, Result};
@@ -33,19 +33,21 @@ const MAX_UNREAD_BYTES: usize = 1 << 20;
 const MAX_QUEUED_BYTES: usize = 6 << 20;
 const BEHIND: &str = "the recorder is waiting for OCR, or for another process that holds the store";
 
-pub(super) enum Order {
+pub(super) enum Message {
     Sample(Sample<Option<Content>>, Arc<Policy>),
     /// An event for this session.
-    Note(Option<u64>, Record),
+    Event(Option<u64>, Record),
     /// End this session, once all before it is written.
     Stop(Session, Timestamp),
 }
 
-impl Order {
+impl Message {
     fn bytes(&self) -> usize {
         const OVERHEAD: usize = 1024;
-        let Self::Sample(Sample { sight: Sight::Window { content: Some(content), .. }, .. }, _) =
-            self
+        let Self::Sample(
+            Sample { observation: Observation::Window { content: Some(content), .. }, .. },
+            _,
+        ) = self
         else {
             return OVERHEAD;
         };
@@ -58,8 +60,8 @@ impl Order {
 }
 
 /// Dropping it waits until all that it was sent is written.
-pub(super) struct Scribe {
-    thread: Option<(Sender<Order>, JoinHandle<()>)>,
+pub(super) struct Processor {
+    thread: Option<(Sender<Message>, JoinHandle<()>)>,
     load: Arc<Load>,
 }
 
@@ -67,34 +69,34 @@ pub(super) struct Scribe {
 #[derive(Default)]
 struct Load {
     queued_bytes: AtomicUsize,
-    /// Why the ledger takes no more.
+    /// Why the write queue takes no more.
     overflow: Mutex<Option<String>>,
 }
 
-impl Scribe {
+impl Processor {
     /// `gap` is the one that an earlier recorder left open.
-    pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Scribe> {
-        let (orders, inbox) = mpsc::channel::<Order>();
+    pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Processor> {
+        let (messages, inbox) = mpsc::channel::<Message>();
         let load = Arc::<Load>::default();
-        let told = Arc::clone(&load);
+        let shared = Arc::clone(&load);
         let work = move || {
-            let mut desk = Desk::new(Ledger::new(home, history), gap);
+            let mut pipeline = Pipeline::new(WriteQueue::new(home, history), gap);
             loop {
                 match inbox.recv_timeout(MAX_WAIT) {
-                    Ok(order) => {
-                        told.queued_bytes.fetch_sub(order.bytes(), Ordering::Relaxed);
-                        desk.take(order);
+                    Ok(message) => {
+                        shared.queued_bytes.fetch_sub(message.bytes(), Ordering::Relaxed);
+                        pipeline.take(message);
                     }
-                    Err(RecvTimeoutError::Timeout) => desk.clear(),
-                    Err(RecvTimeoutError::Disconnected) => break desk.clear(),
+                    Err(RecvTimeoutError::Timeout) => pipeline.clear(),
+                    Err(RecvTimeoutError::Disconnected) => break pipeline.clear(),
                 }
-                *told.overflow.lock().unwrap_or_else(PoisonError::into_inner) =
-                    desk.ledger.overflow();
+                *shared.overflow.lock().unwrap_or_else(PoisonError::into_inner) =
+                    pipeline.write_queue.overflow();
             }
         };
-        let thread = std::thread::Builder::new().name("scribe".into()).spawn(work);
+        let thread = std::thread::Builder::new().name("processor".into()).spawn(work);
         let thread = thread.map_err(|error| Error::Recording(error.to_string()))?;
-        Ok(Scribe { thread: Some((orders, thread)), load })
+        Ok(Processor { thread: Some((messages, thread)), load })
     }
 
     /// Whether as much is queued as may be. What is sent all the same is still written.
@@ -103,69 +105,69 @@ impl Scribe {
     }
 
     /// Why no sample should be taken now, if so.
-    pub fn trouble(&self) -> Option<String> {
+    pub fn obstacle(&self) -> Option<String> {
         let overflow = self.load.overflow.lock().unwrap_or_else(PoisonError::into_inner).clone();
         overflow.or_else(|| self.is_behind().then(|| BEHIND.into()))
     }
 
-    pub fn send(&self, order: Order) {
-        let Some((orders, _)) = &self.thread else { return };
-        self.load.queued_bytes.fetch_add(order.bytes(), Ordering::Relaxed);
+    pub fn send(&self, message: Message) {
+        let Some((messages, _)) = &self.thread else { return };
+        self.load.queued_bytes.fetch_add(message.bytes(), Ordering::Relaxed);
         // Were the thread to die, the sampler must not go on as if it were recording.
-        assert!(orders.send(order).is_ok(), "the recorder's writing thread has died");
+        assert!(messages.send(message).is_ok(), "the recorder's writing thread has died");
     }
 }
 
-impl Drop for Scribe {
+impl Drop for Processor {
     fn drop(&mut self) {
-        if let Some((orders, thread)) = self.thread.take() {
-            drop(orders);
+        if let Some((messages, thread)) = self.thread.take() {
+            drop(messages);
             let _ = thread.join();
         }
     }
 }
 
-struct Desk {
-    waiting: VecDeque<(Instant, Order)>,
+struct Pipeline {
+    waiting: VecDeque<(Instant, Message)>,
     reader: Reader,
     ocr_secs: f64,
-    /// The last OCR fault, which is told once.
-    ocr_fault: Option<String>,
+    /// The last OCR failure, which is told once.
+    ocr_failure: Option<String>,
     policy: Arc<Policy>,
     /// The last content, which a sample that found no change repeats.
-    shown: Shown,
+    shown: FrameContent,
     timeline: Timeline,
-    ledger: Ledger,
+    write_queue: WriteQueue,
 }
 
-impl Desk {
-    fn new(ledger: Ledger, gap: Option<String>) -> Desk {
-        Desk {
+impl Pipeline {
+    fn new(write_queue: WriteQueue, gap: Option<String>) -> Pipeline {
+        Pipeline {
             waiting: VecDeque::new(),
             reader: Reader::default(),
             ocr_secs: OCR_SECS_SAVED,
-            ocr_fault: None,
+            ocr_failure: None,
             policy: Arc::default(),
-            shown: Shown::default(),
+            shown: FrameContent::default(),
             timeline: Timeline::new(gap),
-            ledger,
+            write_queue,
         }
     }
 
-    fn take(&mut self, mut order: Order) {
-        let mut urgent = matches!(order, Order::Stop(..));
-        if let Order::Sample(sample, policy) = &mut order {
+    fn take(&mut self, mut message: Message) {
+        let mut urgent = matches!(message, Message::Stop(..));
+        if let Message::Sample(sample, policy) = &mut message {
             self.policy = policy.clone();
             self.ocr_secs = (self.ocr_secs + OCR_SECS_PER_SAMPLE).min(OCR_SECS_SAVED);
-            match &mut sample.sight {
-                Sight::Window { content: Some(Content { pieces: Some(pieces), .. }), .. } => {
-                    self.reader.queue(pieces)
-                }
-                Sight::Gap(_) => urgent = true,
+            match &mut sample.observation {
+                Observation::Window {
+                    content: Some(Content { pieces: Some(pieces), .. }), ..
+                } => self.reader.queue(pieces),
+                Observation::Gap(_) => urgent = true,
                 _ => {}
             }
         }
-        self.waiting.push_back((Instant::now(), order));
+        self.waiting.push_back((Instant::now(), message));
         let overdue = self.waiting.front().is_some_and(|(since, _)| since.elapsed() >= MAX_WAIT);
         if urgent
             || overdue
@@ -183,62 +185,63 @@ impl Desk {
             let read = self.reader.read(&languages::wanted(&self.policy.settings.ocr_languages));
             // Debt is limited, so that a busy minute does not slow the next hour.
             self.ocr_secs = (self.ocr_secs - started.elapsed().as_secs_f64()).max(-OCR_SECS_SAVED);
-            let fault = read.err().map(|fault| fault.to_string());
-            if let Some(fault) = fault.as_ref().filter(|_| fault != self.ocr_fault) {
-                tracing::warn!("a window's text was not read: {fault}");
+            let failure = read.err().map(|failure| failure.to_string());
+            if let Some(failure) = failure.as_ref().filter(|_| failure != self.ocr_failure) {
+                tracing::warn!("a window's text was not read: {failure}");
             }
-            self.ocr_fault = fault;
+            self.ocr_failure = failure;
         }
-        while let Some((_, order)) = self.waiting.pop_front() {
-            match order {
-                Order::Sample(sample, policy) => self.write(sample, &policy),
-                Order::Note(session, event) => {
-                    self.ledger.add(Step::Append(session, vec![event]), &self.policy.rules)
+        while let Some((_, message)) = self.waiting.pop_front() {
+            match message {
+                Message::Sample(sample, policy) => self.write(sample, &policy),
+                Message::Event(session, event) => {
+                    self.write_queue.add(Step::Append(session, vec![event]), &self.policy.rules)
                 }
-                Order::Stop(session, at) => self.ledger.stop(session, at),
+                Message::Stop(session, at) => self.write_queue.stop(session, at),
             }
         }
-        self.ledger.write(&self.policy.settings);
+        self.write_queue.write(&self.policy.settings);
         self.reader.forget_old();
     }
 
     fn write(&mut self, sample: Sample<Option<Content>>, policy: &Policy) {
-        let Sample { at, interval, session, sight } = sample;
-        let mut sight = sight.map(|content| self.show(content, at.wall, policy));
-        if let Some(why) = self.ledger.overflow().filter(|_| sight != Sight::Off) {
-            sight = Sight::Gap(why);
+        let Sample { at, interval, session, observation } = sample;
+        let mut observation = observation.map(|content| self.show(content, at.wall, policy));
+        if let Some(why) = self.write_queue.overflow().filter(|_| observation != Observation::Off) {
+            observation = Observation::Gap(why);
         }
-        for step in self.timeline.step(Sample { at, interval, session, sight }) {
-            self.ledger.add(step, &policy.rules);
+        for step in self.timeline.step(Sample { at, interval, session, observation }) {
+            self.write_queue.add(step, &policy.rules);
         }
     }
 
     /// Content as text, with its screenshot if that could be cleared of secrets.
-    fn show(&mut self, content: Option<Content>, at: Timestamp, policy: &Policy) -> Shown {
+    fn show(&mut self, content: Option<Content>, at: Timestamp, policy: &Policy) -> FrameContent {
         let Some(Content { exposed, pieces, mut screenshot }) = content else {
             return self.shown.clone();
         };
         let source = if exposed.is_empty() { TextSource::None } else { TextSource::Accessibility };
-        self.shown = Shown { text: exposed, source, screenshot: None };
-        match pieces.map(|pieces| self.reader.reading(&pieces, &policy.rules)) {
+        self.shown = FrameContent { text: exposed, source, screenshot: None };
+        match pieces.map(|pieces| self.reader.recognition(&pieces, &policy.rules)) {
             None => {}
             Some(None) => screenshot = screenshot.filter(|_| !policy.rules.masks()),
-            Some(Some(reading)) => {
+            Some(Some(recognition)) => {
                 if policy.rules.masks() {
-                    screenshot =
-                        screenshot.and_then(|screenshot| screenshot.without(&reading.unsafe_parts));
+                    screenshot = screenshot
+                        .and_then(|screenshot| screenshot.without(&recognition.unsafe_parts));
                 }
-                if !reading.text.is_empty() {
-                    self.shown = Shown {
-                        text: merge(&self.shown.text, &reading.text),
+                if !recognition.text.is_empty() {
+                    self.shown = FrameContent {
+                        text: merge(&self.shown.text, &recognition.text),
                         source: TextSource::Ocr,
                         screenshot: None,
                     };
                 }
             }
         }
-        Shown {
-            screenshot: screenshot.and_then(|screenshot| self.ledger.keep(screenshot.webp, at)),
+        FrameContent {
+            screenshot: screenshot
+                .and_then(|screenshot| self.write_queue.keep(screenshot.webp, at)),
             ..self.shown.clone()
         }
     }
@@ -265,27 +268,29 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path());
         let history = History::open(&home).unwrap();
-        let scribe = Scribe::spawn(home.clone(), History::open(&home).unwrap(), None).unwrap();
+        let processor =
+            Processor::spawn(home.clone(), History::open(&home).unwrap(), None).unwrap();
         let mut shot =
             Screenshot::new(&Picture { width: 1, height: 1, bytes: vec![0; 3] }).unwrap();
         shot.webp.resize(MAX_QUEUED_BYTES / 4, 0);
         let send = |at: u64| {
             let (exposed, screenshot) = (format!("screen {at}"), Some(shot.clone()));
             let content = Some(Content { exposed, pieces: None, screenshot });
-            let sight =
-                Sight::Window { app: "Editor".into(), title: "a".into(), url: None, content };
+            let observation =
+                Observation::Window { app: "Editor".into(), title: "a".into(), url: None, content };
             let wall = Timestamp::now() + Duration::from_secs(at);
             let at = Moment { wall, steady: Duration::from_secs(at) };
-            let sample = Sample { at, interval: Duration::from_secs(1), session: None, sight };
-            scribe.send(Order::Sample(sample, Arc::default()));
+            let sample =
+                Sample { at, interval: Duration::from_secs(1), session: None, observation };
+            processor.send(Message::Sample(sample, Arc::default()));
         };
-        assert_eq!(scribe.trouble(), None);
+        assert_eq!(processor.obstacle(), None);
         let held = history.store().write(|_| {
             (0..6).for_each(send);
-            Ok::<_, chronicle_engine::Error>(scribe.trouble())
+            Ok::<_, chronicle_engine::Error>(processor.obstacle())
         });
         assert_eq!(held.unwrap().as_deref(), Some(BEHIND));
-        drop(scribe);
+        drop(processor);
         let days = std::fs::read_dir(home.root().join("screenshots")).unwrap();
         assert_eq!(days.flat_map(|day| day.unwrap().path().read_dir().unwrap()).count(), 6);
     }

@@ -9,9 +9,9 @@ use super::{Cited, Patch, RELATIONS, RUNS, Row};
 use crate::extract::{Certainty, Detail, Entity, Label};
 use crate::history::edits::{Edit, Op};
 use crate::history::fold::Fold;
+use crate::history::fold::aggregate::Id;
 use crate::history::fold::shard::{ShardKey, Sighting};
-use crate::history::fold::sums::Properties;
-use crate::history::fold::tally::Id;
+use crate::history::fold::totals::Properties;
 use crate::history::schema::integer;
 use crate::history::{Error, Result};
 
@@ -32,7 +32,7 @@ impl Added {
 
     /// Appends the entity to what these sightings of one shard showed. As a guess it confirms no
     /// other; the edit that names it is what lets it into the graph.
-    fn plant(&self, id: &Id, name: &Id, shard: &mut [Sighting]) {
+    fn add_to(&self, id: &Id, name: &Id, shard: &mut [Sighting]) {
         let Some((label, _)) = Label::of(id) else { return };
         let entity = Arc::new(Entity {
             label,
@@ -55,7 +55,7 @@ pub fn extracted(entities: &[Arc<Entity>]) -> &[Arc<Entity>] {
 }
 
 /// Makes the added entities in one shard those of the edit log.
-pub fn replant(edits: &[Edit], key: ShardKey, shard: &mut [Sighting]) {
+pub fn apply_added_entities(edits: &[Edit], key: ShardKey, shard: &mut [Sighting]) {
     for sighting in shard.iter_mut() {
         let own = extracted(&sighting.facts.entities).len();
         sighting.facts.entities.truncate(own);
@@ -64,7 +64,7 @@ pub fn replant(edits: &[Edit], key: ShardKey, shard: &mut [Sighting]) {
         if let Op::Add { id, name, evidence } = &edit.op
             && evidence.shards().any(|other| other == key)
         {
-            evidence.plant(id, name, shard);
+            evidence.add_to(id, name, shard);
         }
     }
 }
@@ -79,46 +79,46 @@ struct Claims {
 
 impl Fold<'_> {
     /// Gives the nodes that this fold has touched exactly the claims that are in force.
-    pub(in crate::history) fn draw_claims(&mut self) -> Result<()> {
+    pub(in crate::history) fn write_claims(&mut self) -> Result<()> {
         if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
             return Ok(());
         }
         let mut ids = self.stale.clone();
         for id in std::mem::take(&mut self.unclaimed) {
-            ids.extend(self.registry.resolve(self.tx, &id)?);
+            ids.extend(self.resolver.resolve(self.tx, &id)?);
         }
-        let mut members: BTreeSet<Id> = std::mem::take(&mut self.born).into_iter().collect();
+        let mut candidates: BTreeSet<Id> = std::mem::take(&mut self.born).into_iter().collect();
         if !ids.is_empty() {
-            members.extend(self.registry.members(self.tx, &ids)?);
+            candidates.extend(self.resolver.candidates(self.tx, &ids)?);
         }
         let mut rows = BTreeMap::new();
-        for id in &members {
+        for id in &candidates {
             let naming = Row::naming(self.tx, id)?;
             if !naming.is_empty() {
-                ids.extend(self.registry.resolve(self.tx, id)?);
+                ids.extend(self.resolver.resolve(self.tx, id)?);
             }
             rows.extend(naming.into_iter().filter(|(_, row)| !row.undone));
         }
         let claims = self.claims(rows)?;
         for id in &ids {
             // A stale id may have been merged away. Its heir is then stale too.
-            if self.registry.resolve(self.tx, id)?.as_ref() == Some(id)
+            if self.resolver.resolve(self.tx, id)?.as_ref() == Some(id)
                 && let Some(node) = self.claimable(id)?
             {
-                let is_made = self.registry.log.has_made(id);
-                self.draw(node, is_made, &claims)?;
+                let is_made = self.resolver.log.has_made(id);
+                self.write_node_claims(node, is_made, &claims)?;
             }
         }
         for ((from, kind, to), properties) in claims.edges {
-            self.draw_edge(from, kind, to, properties)?;
+            self.write_claimed_edge(from, kind, to, properties)?;
         }
         Ok(())
     }
 
     /// The node that an id stands for, unless only the user's additions keep it in the graph.
     fn claimable(&mut self, id: &Id) -> Result<Option<NodeId>> {
-        let Some(id) = self.registry.resolve(self.tx, id)? else { return Ok(None) };
-        let entry = self.registry.entry(self.tx, &id)?;
+        let Some(id) = self.resolver.resolve(self.tx, id)? else { return Ok(None) };
+        let entry = self.resolver.entry(self.tx, &id)?;
         Ok(entry.node.filter(|_| entry.total.sum.count > 0).map(NodeId))
     }
 
@@ -156,7 +156,7 @@ impl Fold<'_> {
     }
 
     /// Sets a node's claimed properties, and removes its edges that are no longer claimed.
-    fn draw(&mut self, node: NodeId, is_made: bool, claims: &Claims) -> Result<()> {
+    fn write_node_claims(&mut self, node: NodeId, is_made: bool, claims: &Claims) -> Result<()> {
         let traits = claims.traits.get(&node).map(|traits| {
             traits.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Value>()
         });
@@ -190,7 +190,13 @@ impl Fold<'_> {
         Ok(())
     }
 
-    fn draw_edge(&mut self, from: NodeId, kind: Name, to: NodeId, new: Properties) -> Result<()> {
+    fn write_claimed_edge(
+        &mut self,
+        from: NodeId,
+        kind: Name,
+        to: NodeId,
+        new: Properties,
+    ) -> Result<()> {
         let mut edges = Vec::new();
         self.tx.between(from, kind, to, &mut edges)?;
         for edge in edges {
@@ -208,7 +214,7 @@ impl Fold<'_> {
         if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
             return Ok(());
         }
-        self.draw(node, false, &Claims::default())
+        self.write_node_claims(node, false, &Claims::default())
     }
 
     fn is_relation(&self, edge: Edge) -> bool {
@@ -232,7 +238,7 @@ impl Fold<'_> {
 
     /// The same for a property of an entity.
     pub(in crate::history) fn guard_claim(&self, id: &Id, key: &str) -> Result<()> {
-        if [TRAITS, ACTIVITY].contains(&key) || (key == "source" && self.registry.log.has_made(id))
+        if [TRAITS, ACTIVITY].contains(&key) || (key == "source" && self.resolver.log.has_made(id))
         {
             return Err(Error::Refused(format!(
                 "`{key}` comes from a model's patches: take one back with `chronicle graph undo`, or set a property of your own"

@@ -23,21 +23,21 @@ pub type Properties = Vec<(Name, Value)>;
 
 /// The time spent on something, and the evidence for it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sum {
+pub struct Totals {
     pub millis: i64,
     pub count: i64,
     pub first: i64,
     pub last: i64,
-    /// Not set until [`Sum::warm`].
+    /// Not set until [`Totals::set_heat`].
     pub heat: f64,
     /// When each cited frame began, and its id, the latest first. An edge keeps no times, and so
     /// cites the frames that were stored last.
     pub frames: Vec<(i64, u64)>,
 }
 
-impl Default for Sum {
-    fn default() -> Sum {
-        Sum {
+impl Default for Totals {
+    fn default() -> Totals {
+        Totals {
             millis: 0,
             count: 0,
             first: i64::MAX,
@@ -58,7 +58,7 @@ pub fn keep_top<T: Ord>(top: &mut Vec<T>, item: T, most: usize) {
     }
 }
 
-impl Sum {
+impl Totals {
     /// Counts one piece of evidence.
     pub fn note(&mut self, start: i64, end: i64, millis: i64, frame: Option<(i64, u64)>) {
         self.millis += millis;
@@ -67,7 +67,7 @@ impl Sum {
         frame.into_iter().for_each(|frame| keep_top(&mut self.frames, frame, CITED_FRAMES));
     }
 
-    pub fn add(&mut self, other: &Sum) {
+    pub fn add(&mut self, other: &Totals) {
         self.millis += other.millis;
         self.count += other.count;
         self.heat = decay::add(self.heat, other.heat);
@@ -76,15 +76,18 @@ impl Sum {
     }
 
     /// Sets the heat, for a sum within one shard. Even an instant weighs a second.
-    pub fn warm(&mut self, hour: u32, half_life_hours: Option<f64>) {
+    pub fn set_heat(&mut self, hour: u32, half_life_hours: Option<f64>) {
         self.heat =
             decay::heat(self.millis as f64 / 1000.0 + self.count as f64, hour, half_life_hours);
     }
 
     /// What must be added to `old` to give this, if adding can.
-    pub fn growth(&self, old: &Sum) -> Option<Sum> {
-        let growth =
-            Sum { millis: self.millis - old.millis, count: self.count - old.count, ..self.clone() };
+    pub fn growth(&self, old: &Totals) -> Option<Totals> {
+        let growth = Totals {
+            millis: self.millis - old.millis,
+            count: self.count - old.count,
+            ..self.clone()
+        };
         let mut grown = old.clone();
         grown.add(&growth);
         (growth.millis >= 0 && growth.count >= 0 && grown == *self).then_some(growth)
@@ -102,11 +105,11 @@ impl Sum {
     }
 
     /// An edge's sum, which is kept nowhere but in its properties.
-    pub fn from_properties(properties: &Properties, names: &Names) -> Sum {
+    pub fn from_properties(properties: &Properties, names: &Names) -> Totals {
         let get = |key| properties.iter().find(|(name, _)| *name == key).map(|(_, value)| value);
         let time = |key| get(key).and_then(Value::as_temporal).and_then(|time| time.epoch_millis());
         let frames = get(names.frames).and_then(Value::as_list).unwrap_or_default();
-        Sum {
+        Totals {
             millis: get(names.secs).and_then(Value::as_float).map_or(0, to_millis),
             count: get(names.count).and_then(Value::as_int).unwrap_or(0),
             first: time(names.first).unwrap_or(i64::MAX),
@@ -119,17 +122,17 @@ impl Sum {
 
 /// A frame that could give a screen its text. The fields' order is the order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Source {
+pub struct TextFrame {
     pub fresh: bool,
     pub start: i64,
     pub id: u64,
     pub node: u64,
 }
 
-/// A [`Sum`], and what else a node has.
+/// A [`Totals`], and what else a node has.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct NodeSum {
-    pub sum: Sum,
+pub struct NodeTotals {
+    pub sum: Totals,
     /// For a topic: its scores in hundredths, times the milliseconds for which each held. For a
     /// label that [is touchable](Label::is_touchable): how many sightings touched it.
     pub score: i64,
@@ -137,10 +140,10 @@ pub struct NodeSum {
     pub face: Option<((u8, i64), Arc<Entity>)>,
     pub aliases: BTreeSet<Arc<str>>,
     /// For a screen: its best frames, the best first.
-    pub sources: Vec<Source>,
+    pub sources: Vec<TextFrame>,
 }
 
-impl NodeSum {
+impl NodeTotals {
     /// Offers a sighting as the node's face. A title is the latest; a name stays as first spelled.
     pub fn offer(&mut self, entity: &Arc<Entity>, start: i64) {
         let changes =
@@ -154,11 +157,11 @@ impl NodeSum {
         }
     }
 
-    pub fn offer_source(&mut self, source: Source) {
+    pub fn offer_source(&mut self, source: TextFrame) {
         keep_top(&mut self.sources, source, STITCHED_FRAMES);
     }
 
-    pub fn add(&mut self, other: &NodeSum) {
+    pub fn add(&mut self, other: &NodeTotals) {
         self.sum.add(&other.sum);
         self.score = self.score.saturating_add(other.score);
         other.face.iter().for_each(|(rank, entity)| self.prefer(*rank, entity));
@@ -167,8 +170,8 @@ impl NodeSum {
     }
 
     /// What must be added to `old` to give this, if adding can.
-    pub fn growth(&self, old: &NodeSum) -> Option<NodeSum> {
-        let growth = NodeSum {
+    pub fn growth(&self, old: &NodeTotals) -> Option<NodeTotals> {
+        let growth = NodeTotals {
             sum: self.sum.growth(&old.sum)?,
             score: self.score - old.score,
             ..self.clone()
@@ -179,7 +182,7 @@ impl NodeSum {
     }
 
     /// The frames that a screen's text comes from, the best first.
-    pub fn text_sources(&self) -> &[Source] {
+    pub fn text_sources(&self) -> &[TextFrame] {
         &self.sources[..self
             .sources
             .iter()

@@ -1,5 +1,5 @@
-//! One process's turn as the holder of `capture.lock`: it samples on time, follows the wishes of
-//! other processes, and leaves reading pixels and writing to the [`Scribe`].
+//! One process's turn as the holder of `capture.lock`: it samples on time, follows the requests of
+//! other processes, and leaves reading pixels and writing to the [`Processor`].
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -8,23 +8,23 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::capturer::{Leash, Role, TICK};
-use super::control::{self, Pulse, Wishes};
-use super::scribe::{Order, Scribe};
+use super::capturer::{Role, StopSignal, TICK};
+use super::control::{self, Heartbeat, Requests};
+use super::processor::{Message, Processor};
 use super::sessions::close;
 use super::timeline::{self, Moment, Sample};
-use super::withheld;
+use super::unverified_browser;
 use crate::Result;
 use crate::history::{History, Session};
 use crate::home::Home;
 use crate::home::settings::Settings;
 use crate::privacy::Rules;
 use crate::record::kind;
-use crate::sources::screen::Sight;
+use crate::sources::screen::Observation;
 use crate::sources::screen::observer::{Content, Policy};
 use crate::sources::screen::watchdog::Watchdog;
 
-const PULSE_EVERY: Duration = Duration::from_secs(10);
+const HEARTBEAT_EVERY: Duration = Duration::from_secs(10);
 /// An open-ended session that nobody has recorded for this long is over: it must not come back to
 /// life when some agent starts a server next week.
 const ABANDONED: SignedDuration = SignedDuration::from_mins(10);
@@ -35,14 +35,14 @@ struct Running {
     session: Session,
     /// Its planned end by the steady clock, in case the wall clock is set back.
     due: Option<Instant>,
-    /// The scribe has been told to end it.
+    /// The processor has been told to end it.
     ending: bool,
 }
 
-pub(super) struct Turn<'a> {
+pub(super) struct Sampler<'a> {
     home: &'a Home,
     history: History,
-    scribe: Scribe,
+    processor: Processor,
     watchdog: Watchdog,
     policy: Arc<Policy>,
     began: Instant,
@@ -51,20 +51,25 @@ pub(super) struct Turn<'a> {
     session: Option<u64>,
     next_sample: Instant,
     gap: Option<String>,
-    pulsed: Instant,
+    last_heartbeat: Instant,
 }
 
-impl Turn<'_> {
+impl Sampler<'_> {
     /// Captures until nobody wants it, this process ends, or it fails where another would not.
     /// `ready` is held while the probe works.
-    pub fn take(home: &Home, role: Role, ready: &mut Option<File>, leash: &Leash) -> Result<()> {
+    pub fn run(
+        home: &Home,
+        role: Role,
+        ready: &mut Option<File>,
+        stop_signal: &StopSignal,
+    ) -> Result<()> {
         let history = History::open(home)?;
-        let last = Pulse::read(home);
-        let gap = last.as_ref().and_then(|pulse| pulse.gap.clone());
+        let last = Heartbeat::read(home);
+        let gap = last.as_ref().and_then(|heartbeat| heartbeat.gap.clone());
         let now = Instant::now();
-        let mut turn = Turn {
+        let mut sampler = Sampler {
             home,
-            scribe: Scribe::spawn(home.clone(), history.clone(), gap.clone())?,
+            processor: Processor::spawn(home.clone(), history.clone(), gap.clone())?,
             history,
             watchdog: Watchdog::for_recording(),
             policy: Arc::default(),
@@ -73,27 +78,30 @@ impl Turn<'_> {
             session: None,
             next_sample: now,
             gap,
-            pulsed: now,
+            last_heartbeat: now,
         };
-        turn.take_over(last, role)?;
-        turn.pulse();
-        let still_wanted = turn.run(role, ready, leash);
+        sampler.take_over(last, role)?;
+        sampler.write_heartbeat();
+        let still_wanted = sampler.sample_while_wanted(role, ready, stop_signal);
         if matches!(still_wanted, Ok(false)) {
-            turn.send(turn.now(), Sight::Off);
-            Pulse::remove(home);
+            sampler.send(sampler.now(), Observation::Off);
+            Heartbeat::remove(home);
         } else {
-            turn.send(turn.now(), turn.gap.clone().map_or(Sight::Off, Sight::Gap));
-            turn.pulse();
+            sampler.send(
+                sampler.now(),
+                sampler.gap.clone().map_or(Observation::Off, Observation::Gap),
+            );
+            sampler.write_heartbeat();
         }
         still_wanted.map(drop)
     }
 
     /// Accounts for the time since the last holder's last sign of life.
-    fn take_over(&mut self, last: Option<Pulse>, role: Role) -> Result<()> {
+    fn take_over(&mut self, last: Option<Heartbeat>, role: Role) -> Result<()> {
         let now = self.now();
-        let sessions = self.wished_sessions(&Wishes::read(self.home))?;
+        let sessions = self.requested_sessions(&Requests::read(self.home))?;
         let seen = |session: &Session| {
-            last.as_ref().map_or(session.start, |pulse| pulse.at.max(session.start))
+            last.as_ref().map_or(session.start, |heartbeat| heartbeat.at.max(session.start))
         };
         for session in sessions {
             let abandoned = session
@@ -103,34 +111,41 @@ impl Turn<'_> {
                 });
             if abandoned {
                 close(self.home, &self.history, &session, seen(&session))?;
-            } else if last.as_ref().is_some_and(|pulse| pulse.at >= session.start) {
+            } else if last.as_ref().is_some_and(|heartbeat| heartbeat.at >= session.start) {
                 self.session = Some(session.id);
             }
         }
         let missed = self.session.is_some()
             || (role == Role::AlwaysOn && Settings::load(self.home).is_ok_and(|it| it.always_on));
-        if let Some(pulse) = last.filter(|pulse| {
-            missed && now.wall.duration_since(pulse.at).as_secs() > 2 * PULSE_EVERY.as_secs() as i64
+        if let Some(heartbeat) = last.filter(|heartbeat| {
+            missed
+                && now.wall.duration_since(heartbeat.at).as_secs()
+                    > 2 * HEARTBEAT_EVERY.as_secs() as i64
         }) {
-            self.send(Moment { wall: pulse.at, ..now }, Sight::Gap(NOT_RUNNING.into()));
+            self.send(Moment { wall: heartbeat.at, ..now }, Observation::Gap(NOT_RUNNING.into()));
         }
         Ok(())
     }
 
     /// Whether capture is still wanted when the turn ends.
-    fn run(&mut self, role: Role, ready: &mut Option<File>, leash: &Leash) -> Result<bool> {
-        let mut wishes = Wishes::default();
+    fn sample_while_wanted(
+        &mut self,
+        role: Role,
+        ready: &mut Option<File>,
+        stop_signal: &StopSignal,
+    ) -> Result<bool> {
+        let mut requests = Requests::default();
         let mut was_paused = false;
         loop {
-            let before = std::mem::replace(&mut wishes, Wishes::read(self.home));
-            let paused = wishes.pause_at(Timestamp::now());
-            let changed = wishes != before
+            let before = std::mem::replace(&mut requests, Requests::read(self.home));
+            let paused = requests.pause_at(Timestamp::now());
+            let changed = requests != before
                 || std::mem::replace(&mut was_paused, paused.is_some()) != paused.is_some();
             let due = Instant::now() >= self.next_sample;
             if changed || due {
-                self.follow(&wishes)?;
+                self.track_sessions(&requests)?;
             }
-            self.end_sessions(&wishes);
+            self.end_sessions(&requests);
             // While sessions overlap, the newest gets the frames, so that no time counts twice.
             let session = self
                 .running
@@ -144,9 +159,9 @@ impl Turn<'_> {
                     return Ok(false);
                 }
                 self.session = session;
-                let hindrance = unusable.map(|error| error.to_string()).or(paused.map(describe));
-                match hindrance.or_else(|| self.scribe.trouble()) {
-                    Some(why) => self.rest(why),
+                let obstacle = unusable.map(|error| error.to_string()).or(paused.map(describe));
+                match obstacle.or_else(|| self.processor.obstacle()) {
+                    Some(why) => self.record_gap(why),
                     None if self.sample(ready) => {}
                     None if control::anyone_ready(self.home) => return Ok(true),
                     None => {}
@@ -154,8 +169,8 @@ impl Turn<'_> {
             } else if self.watchdog.is_connected() {
                 self.watch_clipboard();
             }
-            if self.pulsed.elapsed() >= PULSE_EVERY {
-                self.pulse();
+            if self.last_heartbeat.elapsed() >= HEARTBEAT_EVERY {
+                self.write_heartbeat();
             }
             let wake = self
                 .running
@@ -163,34 +178,37 @@ impl Turn<'_> {
                 .filter(|running| !running.ending)
                 .filter_map(|running| running.due)
                 .fold(self.next_sample, Instant::min);
-            if !leash.sleep(wake.saturating_duration_since(Instant::now()).min(TICK)) {
+            if !stop_signal.sleep(wake.saturating_duration_since(Instant::now()).min(TICK)) {
                 return Ok(true);
             }
         }
     }
 
-    /// The wished-for sessions that are running. Wishes for the others, deleted perhaps, are dropped.
-    fn wished_sessions(&self, wishes: &Wishes) -> Result<Vec<Session>> {
+    /// The requested sessions that are running. Requests for the others, deleted perhaps, are dropped.
+    fn requested_sessions(&self, requests: &Requests) -> Result<Vec<Session>> {
         let mut sessions = self.history.running_sessions()?;
         sessions.retain(|session| {
-            wishes.sessions.iter().any(|wish| (wish.id, wish.start) == (session.id, session.start))
+            requests
+                .sessions
+                .iter()
+                .any(|request| (request.id, request.start) == (session.id, session.start))
         });
-        let stale: Vec<_> = wishes
+        let stale: Vec<_> = requests
             .sessions
             .iter()
-            .filter(|wish| sessions.iter().all(|session| session.id != wish.id))
+            .filter(|request| sessions.iter().all(|session| session.id != request.id))
             .collect();
         if !stale.is_empty() {
-            Wishes::edit(self.home, |wishes| {
-                wishes.sessions.retain(|wish| !stale.contains(&wish))
+            Requests::edit(self.home, |requests| {
+                requests.sessions.retain(|request| !stale.contains(&request))
             })?;
         }
         Ok(sessions)
     }
 
-    fn follow(&mut self, wishes: &Wishes) -> Result<()> {
+    fn track_sessions(&mut self, requests: &Requests) -> Result<()> {
         let mut known = std::mem::take(&mut self.running);
-        for session in self.wished_sessions(wishes)? {
+        for session in self.requested_sessions(requests)? {
             let left = session
                 .until
                 .map(|until| until.duration_since(Timestamp::now()).try_into().unwrap_or_default());
@@ -203,14 +221,16 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn end_sessions(&mut self, wishes: &Wishes) {
+    fn end_sessions(&mut self, requests: &Requests) {
         let now = self.now();
         let mut ended = Vec::new();
         for running in self.running.values_mut().filter(|running| !running.ending) {
-            running.ending =
-                wishes.sessions.iter().any(|wish| wish.id == running.session.id && wish.stop)
-                    || running.session.until.is_some_and(|until| now.wall >= until)
-                    || running.due.is_some_and(|due| Instant::now() >= due);
+            running.ending = requests
+                .sessions
+                .iter()
+                .any(|request| request.id == running.session.id && request.stop)
+                || running.session.until.is_some_and(|until| now.wall >= until)
+                || running.due.is_some_and(|due| Instant::now() >= due);
             ended.extend(running.ending.then(|| running.session.clone()));
         }
         for session in ended {
@@ -225,10 +245,10 @@ impl Turn<'_> {
                         wall: session.until.map_or(now.wall, |until| until.min(now.wall)),
                         steady: now.steady.saturating_sub(late),
                     },
-                    Sight::Off,
+                    Observation::Off,
                 );
             }
-            self.scribe.send(Order::Stop(session, now.wall));
+            self.processor.send(Message::Stop(session, now.wall));
         }
     }
 
@@ -242,9 +262,9 @@ impl Turn<'_> {
     }
 
     /// Takes no sample, for this reason.
-    fn rest(&mut self, why: String) {
+    fn record_gap(&mut self, why: String) {
         self.watchdog.disconnect();
-        self.send(self.now(), Sight::Gap(why));
+        self.send(self.now(), Observation::Gap(why));
     }
 
     /// False if the probe failed.
@@ -255,12 +275,17 @@ impl Turn<'_> {
             .as_ref()
             .ok()
             .and_then(|_| ready.take().or_else(|| control::declare_ready(self.home)));
-        let worked = seen.as_ref().map(|sight| withheld::note(self.home, sight)).is_ok();
+        let worked = seen
+            .as_ref()
+            .map(|observation| unverified_browser::note(self.home, observation))
+            .is_ok();
         tracing::debug!("sampled in {:?}", self.began.elapsed().saturating_sub(at.steady));
         // A pause that came while the screen was being read covers that reading too.
-        match Wishes::read(self.home).pause_at(Timestamp::now()) {
-            Some(pause) => self.rest(describe(pause)),
-            None => self.send(at, seen.unwrap_or_else(|fault| Sight::Gap(fault.to_string()))),
+        match Requests::read(self.home).pause_at(Timestamp::now()) {
+            Some(pause) => self.record_gap(describe(pause)),
+            None => {
+                self.send(at, seen.unwrap_or_else(|failure| Observation::Gap(failure.to_string())))
+            }
         }
         if worked && self.watchdog.is_connected() {
             self.watch_clipboard();
@@ -273,35 +298,35 @@ impl Turn<'_> {
         match self.watchdog.ask(move |observer| Ok(observer.copy(&policy))) {
             Ok(None) => {}
             Ok(Some((app, text))) => {
-                self.scribe.send(Order::Note(
+                self.processor.send(Message::Event(
                     self.session,
                     timeline::event(at.wall, kind::CLIPBOARD, &text, Some(&app)),
                 ));
             }
-            Err(fault) => self.send(at, Sight::Gap(fault.to_string())),
+            Err(failure) => self.send(at, Observation::Gap(failure.to_string())),
         }
     }
 
-    fn send(&mut self, at: Moment, sight: Sight<Option<Content>>) {
+    fn send(&mut self, at: Moment, observation: Observation<Option<Content>>) {
         let own = self.session.and_then(|id| self.running.get(&id)?.session.interval);
         let interval =
             Duration::from_secs_f64(own.unwrap_or(self.policy.settings.capture_interval));
         // A sample that took longer than the interval is still followed by a rest.
         self.next_sample = (self.began + at.steady + interval).max(Instant::now() + interval / 4);
-        let gap = if let Sight::Gap(why) = &sight { Some(why.clone()) } else { None };
+        let gap = if let Observation::Gap(why) = &observation { Some(why.clone()) } else { None };
         // A gap that goes on must not make a full queue longer.
-        if !(gap.is_some() && gap == self.gap && self.scribe.is_behind()) {
-            let sample = Sample { at, interval, session: self.session, sight };
-            self.scribe.send(Order::Sample(sample, self.policy.clone()));
+        if !(gap.is_some() && gap == self.gap && self.processor.is_behind()) {
+            let sample = Sample { at, interval, session: self.session, observation };
+            self.processor.send(Message::Sample(sample, self.policy.clone()));
         }
         if std::mem::replace(&mut self.gap, gap) != self.gap {
-            self.pulse();
+            self.write_heartbeat();
         }
     }
 
-    fn pulse(&mut self) {
-        self.pulsed = Instant::now();
-        Pulse { pid: std::process::id(), at: Timestamp::now(), gap: self.gap.clone() }
+    fn write_heartbeat(&mut self) {
+        self.last_heartbeat = Instant::now();
+        Heartbeat { pid: std::process::id(), at: Timestamp::now(), gap: self.gap.clone() }
             .write(self.home);
     }
 

@@ -5,9 +5,9 @@ use std::thread;
 
 use chronicle_engine::Snapshot;
 
-use super::learning::Learning;
-use crate::extract::chrome::Memo;
-use crate::extract::{Findings, Rules, Scene};
+use super::classifier::Classifier;
+use crate::extract::boilerplate::Memo;
+use crate::extract::{Findings, Location, Rules};
 use crate::history::Result;
 use crate::record::Frame;
 
@@ -15,8 +15,8 @@ use crate::record::Frame;
 const MIN_PER_THREAD: usize = 128;
 
 /// All that a frame says before it is placed on a screen.
-pub struct Reading {
-    pub scene: Scene,
+pub struct Analysis {
+    pub location: Location,
     pub content: String,
     pub findings: Findings,
 }
@@ -25,26 +25,26 @@ pub struct Reading {
 pub fn read(
     graph: &Snapshot,
     rules: &Rules,
-    learning: &mut Learning,
+    classifier: &mut Classifier,
     frames: &[&Frame],
-) -> Result<Vec<Reading>> {
+) -> Result<Vec<Analysis>> {
     let seen = in_parallel(frames, |frame, memo: &mut Memo| {
         (
             *frame,
-            Scene::read(rules, &frame.app, &frame.window, frame.url.as_deref()),
+            Location::read(rules, &frame.app, &frame.window, frame.url.as_deref()),
             memo.lines(&frame.text),
         )
     });
-    for (frame, scene, lines) in &seen {
-        learning.observe(graph, scene, frame.ts.as_millisecond(), lines)?;
+    for (frame, location, lines) in &seen {
+        classifier.observe(graph, location, frame.ts.as_millisecond(), lines)?;
     }
-    let read = in_parallel(&seen, |(frame, scene, lines), memo: &mut Memo| {
-        let content = learning.strip_with(rules, scene, &frame.text, lines, memo);
-        (rules.read_frame(scene, &content), content)
+    let read = in_parallel(&seen, |(frame, location, lines), memo: &mut Memo| {
+        let content = classifier.strip_with(rules, location, &frame.text, lines, memo);
+        (rules.read_frame(location, &content), content)
     });
-    let readings = seen.into_iter().zip(read);
-    Ok(readings
-        .map(|((_, scene, _), (findings, content))| Reading { scene, content, findings })
+    let analyses = seen.into_iter().zip(read);
+    Ok(analyses
+        .map(|((_, location, _), (findings, content))| Analysis { location, content, findings })
         .collect())
 }
 

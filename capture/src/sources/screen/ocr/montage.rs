@@ -5,17 +5,17 @@ use crate::sources::screen::picture::Gray;
 
 /// Blank pixels around each piece.
 const MARGIN: usize = 10;
-/// Tesseract holds 8 bytes for each pixel of the sheet that it is reading, and a small sheet is
+/// Tesseract holds 8 bytes for each pixel of the montage that it is reading, and a small montage is
 /// read as fast as a large one.
 const MAX_PIXELS: usize = 400_000;
 const MAX_HEIGHT: usize = 16_000;
 /// A block of lines with more pixels than this is not enlarged.
 const MAX_ENLARGED: i64 = 600_000;
 
-pub(super) struct Sheet<'a> {
+pub(super) struct Montage<'a> {
     width: usize,
     height: usize,
-    /// Each piece with the row at which its share of the sheet ends.
+    /// Each piece with the row at which its share of the montage ends.
     places: Vec<(&'a Piece, usize)>,
 }
 
@@ -26,9 +26,9 @@ fn scale(piece: &Piece) -> usize {
     if small_line || block { 2 } else { 1 }
 }
 
-impl<'a> Sheet<'a> {
-    /// A sheet of as many of the first pieces as fit, and at least one.
-    pub fn fill(pieces: &[&'a Piece]) -> Sheet<'a> {
+impl<'a> Montage<'a> {
+    /// A montage of as many of the first pieces as fit, and at least one.
+    pub fn fill(pieces: &[&'a Piece]) -> Montage<'a> {
         let (mut width, mut height) = (0, 0);
         let mut places = Vec::new();
         for piece in pieces {
@@ -40,11 +40,11 @@ impl<'a> Sheet<'a> {
             (width, height) = (wider, higher);
             places.push((*piece, height));
         }
-        Sheet { width, height, places }
+        Montage { width, height, places }
     }
 
     pub fn draw(&self) -> Gray {
-        let Sheet { width, height, .. } = *self;
+        let Montage { width, height, .. } = *self;
         let mut pixels = Gray { width, height, bytes: vec![255; width * height] };
         let mut top = 0;
         for (piece, bottom) in &self.places {
@@ -58,7 +58,7 @@ impl<'a> Sheet<'a> {
         self.places.len()
     }
 
-    /// The id and the text of each piece, from tesseract's TSV for the whole sheet.
+    /// The id and the text of each piece, from tesseract's TSV for the whole montage.
     pub fn texts(&self, tsv: &str) -> Vec<(u128, String)> {
         let words: Vec<Word> = tsv.lines().filter_map(Word::parse).collect();
         let place = |word: &Word| self.places.partition_point(|(_, bottom)| *bottom <= word.middle);
@@ -94,7 +94,7 @@ impl<'a> Sheet<'a> {
 
 /// Shades become their distance from the piece's background, stretched to full contrast, which
 /// makes dark themes and grey text look like print.
-fn paste(piece: &Piece, sheet: &mut Gray, top: usize) {
+fn paste(piece: &Piece, montage: &mut Gray, top: usize) {
     let Some(Gray { width, height, bytes }) = &piece.pixels() else { return };
     let strongest =
         bytes.iter().map(|shade| shade.abs_diff(piece.background)).max().unwrap_or(0).max(1);
@@ -123,7 +123,7 @@ fn paste(piece: &Piece, sheet: &mut Gray, top: usize) {
         let blend = |x: usize| {
             3 * print[bytes[own * width + x] as usize] + print[bytes[near * width + x] as usize]
         };
-        let row = &mut sheet.bytes[(top + y) * sheet.width + MARGIN..];
+        let row = &mut montage.bytes[(top + y) * montage.width + MARGIN..];
         row.iter_mut()
             .zip(&columns)
             .for_each(|(to, (own, near))| *to = ((3 * blend(*own) + blend(*near)) / 16) as u8);
@@ -174,8 +174,8 @@ mod tests {
             packed: Vec::new(),
         };
         let piece = &pack(vec![piece], &pixels)[0];
-        let sheet = Sheet::fill(&[piece; 3]);
-        let row = &sheet.draw().bytes[MARGIN * sheet.width + MARGIN..];
+        let montage = Montage::fill(&[piece; 3]);
+        let row = &montage.draw().bytes[MARGIN * montage.width + MARGIN..];
         assert_eq!((row[0], row[3]), (255, 0), "a dark theme is inverted");
         let word = |line, top, confidence, text| {
             format!("5\t1\t1\t1\t{line}\t1\t0\t{top}\t9\t20\t{confidence}\t{text}\n")
@@ -190,7 +190,7 @@ mod tests {
             word(4, 9999, "90", "outside"),
         ];
         assert_eq!(
-            sheet.texts(&tsv.concat()),
+            montage.texts(&tsv.concat()),
             ["Acme export", "", "导出"].map(|text| (0, text.to_owned()))
         );
     }

@@ -10,7 +10,7 @@ use super::text::{is_unspaced, tail};
 
 /// An id, and the surest sighting of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Member {
+pub struct Candidate {
     pub id: Arc<str>,
     pub certainty: Certainty,
 }
@@ -51,46 +51,46 @@ pub fn family(id: &str) -> Option<String> {
 }
 
 /// The id that `member` goes by among its `family`, or none if it is an unconfirmed guess.
-pub fn resolve<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
-    let (label, key) = Label::of(&member.id)?;
-    let own = (member.certainty > Certainty::Guess).then_some(&member.id);
+pub fn resolve<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc<str>> {
+    let (label, key) = Label::of(&candidate.id)?;
+    let own = (candidate.certainty > Certainty::Guess).then_some(&candidate.id);
     let sure = || family.iter().filter(|other| other.certainty > Certainty::Guess);
     match label {
         // `BILL-142` is confirmed by any sure `BILL` ticket, and never merged with one.
-        Label::Ticket if last_part(key).contains('-') => sure().next().map(|_| &member.id),
+        Label::Ticket if last_part(key).contains('-') => sure().next().map(|_| &candidate.id),
         Label::Ticket | Label::Pr if !key.contains('/') => {
-            let fits = |other: &&Member| own.is_none() || other.id.starts_with(label.as_str());
+            let fits = |other: &&Candidate| own.is_none() || other.id.starts_with(label.as_str());
             only(sure().filter(fits).filter(|other| other.id.contains('/'))).or(own)
         }
         Label::Pr => own.or_else(|| only(sure().filter(|other| key_of(other) == key))),
-        Label::File => file(member, family).or(own),
+        Label::File => file(candidate, family).or(own),
         Label::Person => person(key, sure().collect()),
         Label::Topic => sure().min_by_key(|other| spelling(other)).map(|best| &best.id),
         _ => own,
     }
 }
 
-fn key_of(member: &Member) -> &str {
-    member.id.split_once(':').map_or("", |(_, key)| key)
+fn key_of(candidate: &Candidate) -> &str {
+    candidate.id.split_once(':').map_or("", |(_, key)| key)
 }
 
 fn last_part(key: &str) -> &str {
     key.rsplit('/').next().unwrap_or(key)
 }
 
-fn only<'f>(mut members: impl Iterator<Item = &'f Member>) -> Option<&'f Arc<str>> {
-    members.next().filter(|_| members.next().is_none()).map(|member| &member.id)
+fn only<'f>(mut candidates: impl Iterator<Item = &'f Candidate>) -> Option<&'f Arc<str>> {
+    candidates.next().filter(|_| candidates.next().is_none()).map(|candidate| &candidate.id)
 }
 
 /// The likeliest spelling sorts first: misreadings add digits and split letters in two.
-fn spelling(member: &Member) -> (usize, usize, &str) {
-    (member.id.bytes().filter(u8::is_ascii_digit).count(), member.id.len(), &member.id)
+fn spelling(candidate: &Candidate) -> (usize, usize, &str) {
+    (candidate.id.bytes().filter(u8::is_ascii_digit).count(), candidate.id.len(), &candidate.id)
 }
 
 /// A file of no known project is the one such file that has one. Running text does not show where
 /// a name with spaces begins, so a mention also yields to the one opened file that ends alike.
-fn file<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
-    let name = key_of(member);
+fn file<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc<str>> {
+    let name = key_of(candidate);
     if name.contains('/') {
         return None;
     }
@@ -99,13 +99,13 @@ fn file<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
             .iter()
             .filter(move |other| key_of(other).rsplit_once('/').is_some_and(|(_, own)| own == name))
     };
-    if in_projects(name).next().is_some() || member.certainty == Certainty::Opened {
+    if in_projects(name).next().is_some() || candidate.certainty == Certainty::Opened {
         return only(in_projects(name));
     }
     let ends = |long: &str, short: &str| {
         long.strip_suffix(short).is_some_and(|rest| rest.ends_with(|c| c == '+' || is_unspaced(c)))
     };
-    let alike = |other: &&Member| {
+    let alike = |other: &&Candidate| {
         let other = last_part(key_of(other));
         ends(other, name) || ends(name, other)
     };
@@ -116,7 +116,7 @@ fn file<'f>(member: &'f Member, family: &'f [Member]) -> Option<&'f Arc<str>> {
 
 /// `Maya` is the one Maya there is; `Maya R. Chen` and a misread `Maya Chcn` are `Maya Chen`. But
 /// `Maya R. Chen` and `Maya T. Chen` are two people, and then `Maya Chen` is neither.
-fn person<'f>(key: &str, sure: Vec<&'f Member>) -> Option<&'f Arc<str>> {
+fn person<'f>(key: &str, sure: Vec<&'f Candidate>) -> Option<&'f Arc<str>> {
     let outline =
         |key: &str| key.split('-').filter(|word| word.len() > 1).map(skeleton).collect::<Vec<_>>();
     let initials = |key: &str| key.split('-').filter(|word| word.len() == 1).collect::<String>();
@@ -207,18 +207,18 @@ mod tests {
 
     /// `?` marks a guess and `!` an opened thing. Gives what each id goes by.
     fn check(ids: &str) -> String {
-        let member = |id: &str| {
+        let candidate = |id: &str| {
             let certainty = [("?", Certainty::Guess), ("!", Certainty::Opened)]
                 .iter()
                 .find(|(mark, _)| id.ends_with(mark))
                 .map_or(Certainty::Named, |found| found.1);
-            Member { id: id.trim_end_matches(['?', '!']).into(), certainty }
+            Candidate { id: id.trim_end_matches(['?', '!']).into(), certainty }
         };
-        let all: Vec<_> = ids.split(' ').map(member).collect();
+        let all: Vec<_> = ids.split(' ').map(candidate).collect();
         let resolved = all.iter().map(|one| {
-            let kin: Vec<_> =
+            let aliases: Vec<_> =
                 all.iter().filter(|other| family(&other.id) == family(&one.id)).cloned().collect();
-            resolve(one, &kin).map_or("-".into(), |id| id.to_string())
+            resolve(one, &aliases).map_or("-".into(), |id| id.to_string())
         });
         resolved.collect::<Vec<_>>().join(" ")
     }

@@ -1,4 +1,4 @@
-//! Keeps what is learned while frames arrive: each app's and site's chrome, each place's screens.
+//! Keeps what is learned while frames arrive: each app's and site's boilerplate, each place's screens.
 //!
 //! Learning depends on the order of arrival, so its verdicts are stored with the frame, as `content`
 //! and `screen`. All that is derived from there on is a function of stored evidence.
@@ -11,17 +11,17 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::extract::chrome::{self, Line, Memo, Model};
+use crate::extract::boilerplate::{self, Line, Memo, Model};
 use crate::extract::screens::{self, Placement, Screens};
 use crate::extract::text::hash;
-use crate::extract::{Label, Rules, Scene};
+use crate::extract::{Label, Location, Rules};
 use crate::history::Result;
 use crate::history::fold::shard::ShardKey;
 use crate::history::schema::rows::v1;
 use crate::history::schema::table::Table;
 
 /// Rows are found by the hash of an id, so that these tables hold no text at all.
-const CHROME: Table<v1::Chrome> = Table::new("chrome");
+const BOILERPLATE: Table<v1::Boilerplate> = Table::new("chrome");
 const SCREENS: Table<Vec<v1::Known>> = Table::new("screens");
 
 /// Stands where an app's id would, for the taskbar or dock that every app's frames show.
@@ -33,7 +33,7 @@ const MAX_PROVISIONAL: usize = 200;
 pub type FrameKey = (ShardKey, u64);
 
 #[derive(Default)]
-pub struct Chrome {
+pub struct Boilerplate {
     pub model: Model,
     /// The latest frames that were cleaned while the model was young.
     pub provisional: Vec<FrameKey>,
@@ -43,8 +43,8 @@ pub struct Chrome {
 type Cache<T> = FxHashMap<String, (T, bool)>;
 
 #[derive(Default)]
-pub struct Learning {
-    chrome: Cache<Chrome>,
+pub struct Classifier {
+    boilerplate: Cache<Boilerplate>,
     screens: Cache<Screens>,
     hashes: screens::Memo,
     /// Earlier frames of which more is known now.
@@ -70,71 +70,72 @@ fn row<'c, T: Default + From<R>, R: Serialize + DeserializeOwned>(
 }
 
 /// The models that a frame bears on, each with what tells one of its samples from another.
-fn contexts(scene: &Scene) -> impl Iterator<Item = (&str, Option<&str>)> {
-    let place = (!scene.shared_title).then_some(&*scene.place.id);
-    let site = scene.site.as_ref().map(|site| &*site.id);
-    [(DESKTOP, Some(&*scene.app.id)), (&*scene.app.id, site.or(place))]
+fn contexts(location: &Location) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let place = (!location.shared_title).then_some(&*location.place.id);
+    let site = location.site.as_ref().map(|site| &*site.id);
+    [(DESKTOP, Some(&*location.app.id)), (&*location.app.id, site.or(place))]
         .into_iter()
         .chain(site.map(|site| (site, place)))
 }
 
-impl Learning {
+impl Classifier {
     pub fn observe(
         &mut self,
         graph: &Snapshot,
-        scene: &Scene,
+        location: &Location,
         millis: i64,
         lines: &[Line],
     ) -> Result<()> {
-        for (id, sample) in contexts(scene) {
-            let (chrome, changed) = row(&mut self.chrome, &CHROME, graph, id)?;
-            if chrome.model.learn(sample, millis, lines) {
+        for (id, sample) in contexts(location) {
+            let (boilerplate, changed) = row(&mut self.boilerplate, &BOILERPLATE, graph, id)?;
+            if boilerplate.model.learn(sample, millis, lines) {
                 *changed = true;
-                self.outdated.extend(&chrome.provisional);
-                if !chrome.model.is_young() {
-                    chrome.provisional.clear();
+                self.outdated.extend(&boilerplate.provisional);
+                if !boilerplate.model.is_young() {
+                    boilerplate.provisional.clear();
                 }
             }
         }
         Ok(())
     }
 
-    /// Reads the models for a scene that has not been observed in this transaction.
-    pub fn recall(&mut self, graph: &Snapshot, scene: &Scene) -> Result<()> {
-        contexts(scene).try_for_each(|(id, _)| row(&mut self.chrome, &CHROME, graph, id).map(drop))
+    /// Reads the models for a location that has not been observed in this transaction.
+    pub fn recall(&mut self, graph: &Snapshot, location: &Location) -> Result<()> {
+        contexts(location)
+            .try_for_each(|(id, _)| row(&mut self.boilerplate, &BOILERPLATE, graph, id).map(drop))
     }
 
-    /// A frame's text without chrome, once its scene has been observed or recalled.
-    pub fn strip(&self, rules: &Rules, scene: &Scene, text: &str, lines: &[Line]) -> String {
-        self.strip_with(rules, scene, text, lines, &mut Memo::default())
+    /// A frame's text without boilerplate, once its location has been observed or recalled.
+    pub fn strip(&self, rules: &Rules, location: &Location, text: &str, lines: &[Line]) -> String {
+        self.strip_with(rules, location, text, lines, &mut Memo::default())
     }
 
-    /// As [`Learning::strip`], for one of many frames.
+    /// As [`Classifier::strip`], for one of many frames.
     pub fn strip_with<'t>(
         &self,
         rules: &Rules,
-        scene: &Scene,
+        location: &Location,
         text: &'t str,
         lines: &[Line],
         memo: &mut Memo<'t>,
     ) -> String {
-        let models: Vec<&Model> = contexts(scene)
-            .filter_map(|(id, _)| self.chrome.get(id))
-            .map(|(chrome, _)| &chrome.model)
+        let models: Vec<&Model> = contexts(location)
+            .filter_map(|(id, _)| self.boilerplate.get(id))
+            .map(|(boilerplate, _)| &boilerplate.model)
             .collect();
-        chrome::strip(rules, text, lines, &models, scene.kind, memo)
+        boilerplate::strip(rules, text, lines, &models, location.kind, memo)
     }
 
     /// Notes a frame that was just stripped, to be stripped again if a young model learns more.
-    pub fn stripped(&mut self, scene: &Scene, frame: FrameKey) {
-        for (id, _) in contexts(scene) {
-            if let Some((chrome, changed)) =
-                self.chrome.get_mut(id).filter(|(chrome, _)| chrome.model.is_young())
+    pub fn stripped(&mut self, location: &Location, frame: FrameKey) {
+        for (id, _) in contexts(location) {
+            if let Some((boilerplate, changed)) =
+                self.boilerplate.get_mut(id).filter(|(boilerplate, _)| boilerplate.model.is_young())
             {
-                chrome
+                boilerplate
                     .provisional
-                    .drain(..(chrome.provisional.len() + 1).saturating_sub(MAX_PROVISIONAL));
-                chrome.provisional.push(frame);
+                    .drain(..(boilerplate.provisional.len() + 1).saturating_sub(MAX_PROVISIONAL));
+                boilerplate.provisional.push(frame);
                 *changed = true;
             }
         }
@@ -144,20 +145,20 @@ impl Learning {
     pub fn place(
         &mut self,
         graph: &Snapshot,
-        scene: &Scene,
+        location: &Location,
         content: &str,
         frame: u64,
     ) -> Result<Placement> {
-        let (screens, changed) = row(&mut self.screens, &SCREENS, graph, &scene.place.id)?;
+        let (screens, changed) = row(&mut self.screens, &SCREENS, graph, &location.place.id)?;
         *changed = true;
         Ok(screens.place(content, frame, &mut self.hashes))
     }
 
     pub fn save(self, tx: &mut WriteTx) -> Result<()> {
-        self.chrome
+        self.boilerplate
             .into_iter()
             .filter(|(_, row)| row.1)
-            .try_for_each(|(id, row)| CHROME.put(tx, key(&id), &row.0.into()))?;
+            .try_for_each(|(id, row)| BOILERPLATE.put(tx, key(&id), &row.0.into()))?;
         self.screens
             .into_iter()
             .filter(|(_, row)| row.1)
@@ -168,9 +169,9 @@ impl Learning {
 /// Drops what was learned of an app, a site, a place or the desktop.
 pub fn forget(tx: &mut WriteTx, id: &str) -> Result<()> {
     match Label::of(id) {
-        Some((Label::App | Label::Site, _)) => CHROME.remove(tx, key(id)),
+        Some((Label::App | Label::Site, _)) => BOILERPLATE.remove(tx, key(id)),
         Some((Label::Window | Label::Page, _)) => SCREENS.remove(tx, key(id)),
-        None if id == DESKTOP => CHROME.remove(tx, key(id)),
+        None if id == DESKTOP => BOILERPLATE.remove(tx, key(id)),
         _ => Ok(()),
     }
 }

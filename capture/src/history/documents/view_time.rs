@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use super::rows::{SHOWINGS, Showing};
 use super::{length, millis};
 use crate::history::Result;
-use crate::history::fold::sums::{Properties, Sum};
+use crate::history::fold::totals::{Properties, Totals};
 use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
-use crate::passages::Sight;
+use crate::passages::Visibility;
 
 /// When a frame or an utterance was.
 #[derive(Clone, Copy)]
@@ -33,24 +33,25 @@ impl Moment {
 }
 
 #[derive(Default)]
-pub struct Viewing {
-    sum: Sum,
+pub struct ViewTime {
+    sum: Totals,
     /// The frame to cite: the last that wrote the text, or else the first that showed most of it.
-    pub cited: Option<(Sight, u64)>,
+    pub cited: Option<(Visibility, u64)>,
     replaced: Option<i64>,
     /// Whether evidence has said anything on `replaced`.
     touched: bool,
 }
 
-impl Viewing {
-    fn note(&mut self, moment: Moment, sight: Sight) {
+impl ViewTime {
+    fn note(&mut self, moment: Moment, visibility: Visibility) {
         let Moment { id, is_frame, start, end } = moment;
         self.sum.note(start, end, end - start, is_frame.then_some((0, id)));
-        let is_better = |(best, cited): (Sight, u64)| {
-            sight > best || (sight == best && (id > cited) == (sight == Sight::Written))
+        let is_better = |(best, cited): (Visibility, u64)| {
+            visibility > best
+                || (visibility == best && (id > cited) == (visibility == Visibility::Written))
         };
         if is_frame && self.cited.is_none_or(is_better) {
-            self.cited = Some((sight, id));
+            self.cited = Some((visibility, id));
         }
         (self.replaced, self.touched) = (None, true);
     }
@@ -59,18 +60,18 @@ impl Viewing {
     pub fn add_stored(&mut self, graph: &Snapshot, names: &Names, node: NodeId) -> Result<()> {
         let keys = [names.secs, names.count, names.first, names.last, names.frames];
         let stored = keys.into_iter().map(|key| Ok((key, graph.property(node.into(), key)?)));
-        self.sum.add(&Sum::from_properties(&stored.collect::<Result<_>>()?, names));
-        if self.cited.is_none_or(|(sight, _)| sight < Sight::Written) {
+        self.sum.add(&Totals::from_properties(&stored.collect::<Result<_>>()?, names));
+        if self.cited.is_none_or(|(visibility, _)| visibility < Visibility::Written) {
             self.cited = graph
                 .property(node.into(), names.frame)?
                 .as_int()
-                .map(|id| (Sight::Written, id as u64));
+                .map(|id| (Visibility::Written, id as u64));
         }
         Ok(())
     }
 
     pub fn of_document(&self, names: &Names) -> Properties {
-        let Sum { millis, count, first, last, frames, .. } = &self.sum;
+        let Totals { millis, count, first, last, frames, .. } = &self.sum;
         let frames = (!frames.is_empty())
             .then(|| frames.iter().map(|(_, id)| integer(*id)).collect::<Value>());
         vec![
@@ -92,21 +93,23 @@ impl Viewing {
 
 /// The viewings that some evidence gives, which must come in the order in which it was stored.
 #[derive(Default)]
-pub struct Viewings {
-    pub documents: FxHashMap<NodeId, Viewing>,
-    pub passages: FxHashMap<NodeId, Viewing>,
+pub struct ViewTimes {
+    pub documents: FxHashMap<NodeId, ViewTime>,
+    pub passages: FxHashMap<NodeId, ViewTime>,
 }
 
-impl Viewings {
+impl ViewTimes {
     pub fn note(
         &mut self,
         moment: Moment,
-        seen: impl Iterator<Item = (NodeId, Sight)>,
+        seen: impl Iterator<Item = (NodeId, Visibility)>,
         replaced: impl Iterator<Item = NodeId>,
         document: NodeId,
     ) {
-        self.documents.entry(document).or_default().note(moment, Sight::Whole);
-        seen.for_each(|(node, sight)| self.passages.entry(node).or_default().note(moment, sight));
+        self.documents.entry(document).or_default().note(moment, Visibility::Whole);
+        seen.for_each(|(node, visibility)| {
+            self.passages.entry(node).or_default().note(moment, visibility)
+        });
         replaced
             .for_each(|node| self.passages.entry(node).or_default().replaced = Some(moment.start));
     }
@@ -135,23 +138,23 @@ impl InScope {
     /// Adds their documents, passages and actions to the view, as they alone would give them.
     pub fn show(mut self, graph: &Snapshot, names: &Names, view: &mut View) -> Result<()> {
         self.0.sort_unstable_by_key(|(node, _)| *node);
-        let mut viewings = Viewings::default();
+        let mut view_times = ViewTimes::default();
         for (node, moment) in self.0 {
             let Some(showing) = SHOWINGS.get(graph, node.to_be_bytes())? else { continue };
-            viewings.add(moment, &showing);
+            view_times.add(moment, &showing);
             for action in showing.actions.into_iter().map(NodeId) {
                 if graph.contains(action)? {
                     view.show_node(action, Vec::new());
                 }
             }
         }
-        for (node, viewing) in viewings.documents {
-            view.show_node(node, viewing.of_document(names));
+        for (node, view_time) in view_times.documents {
+            view.show_node(node, view_time.of_document(names));
         }
-        for (node, viewing) in viewings.passages {
+        for (node, view_time) in view_times.passages {
             // A passage that was seen only in part can have expired before the frame.
-            if viewing.touched && graph.contains(node)? {
-                view.show_node(node, viewing.of_passage(names));
+            if view_time.touched && graph.contains(node)? {
+                view.show_node(node, view_time.of_passage(names));
             }
         }
         Ok(())

@@ -27,7 +27,7 @@ enum Entry {
     Stop(Session, Timestamp),
 }
 
-pub(super) struct Ledger {
+pub(super) struct WriteQueue {
     home: Home,
     history: History,
     writes: usize,
@@ -40,9 +40,9 @@ pub(super) struct Ledger {
     failure: Option<String>,
 }
 
-impl Ledger {
-    pub fn new(home: Home, history: History) -> Ledger {
-        Ledger {
+impl WriteQueue {
+    pub fn new(home: Home, history: History) -> WriteQueue {
+        WriteQueue {
             retention: Retention::new(home.clone(), history.clone()),
             home,
             history,

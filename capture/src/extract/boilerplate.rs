@@ -1,4 +1,4 @@
-//! Learns interface chrome: the lines that recur on most of the different screens of one app or site.
+//! Learns interface boilerplate: the lines that recur on most of the different screens of one app or site.
 //!
 //! Dropping a line of real content costs more than keeping a menu, so every rule here errs towards
 //! keeping. A model holds only hashes of lines, never their text.
@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Kind;
-use super::kin::skeleton_bytes;
+use super::aliases::skeleton_bytes;
 use super::prompt::prompt;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
@@ -15,7 +15,7 @@ use super::text::{has_clock, is_unspaced, line_hash, words};
 const MAX_SAMPLES: usize = 16;
 /// How many lines of a screen it remembers, half from each end.
 const MAX_LINES: usize = 400;
-/// With this many screens, more of them no longer change what counts as chrome by much.
+/// With this many screens, more of them no longer change what counts as boilerplate by much.
 const MATURE_SAMPLES: usize = 4;
 /// After this long a screen is sampled again, so that a redesign is learned.
 const REFRESH_MILLIS: i64 = 86_400_000;
@@ -25,7 +25,7 @@ const LABEL_WIDTH: usize = 45;
 /// Different screens share at most this many wide lines: a banner and a footer.
 const MAX_SHARED_WIDE: usize = 12;
 /// A longer line is a paragraph, however often it recurs.
-const MAX_CHROME_BYTES: usize = 400;
+const MAX_BOILERPLATE_BYTES: usize = 400;
 
 /// A line's hash, with the lowest bit set if the line is wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -166,7 +166,7 @@ fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled
     }
 }
 
-/// `text` without its chrome and blank lines. `lines` are those of `text`.
+/// `text` without its boilerplate and blank lines. `lines` are those of `text`.
 pub fn strip<'t>(
     rules: &Rules,
     text: &'t str,
@@ -177,12 +177,12 @@ pub fn strip<'t>(
 ) -> String {
     let texts: Vec<&str> = filled(text).collect();
     let recurs = |(line, text): (&Line, &&str)| {
-        text.len() <= MAX_CHROME_BYTES && models.iter().any(|model| model.recurs(*line))
+        text.len() <= MAX_BOILERPLATE_BYTES && models.iter().any(|model| model.recurs(*line))
     };
-    let mut chrome: Vec<bool> = lines.iter().zip(&texts).map(recurs).collect();
-    // Chrome comes in blocks. One recurring line amid content is a name or a closing brace.
+    let mut boilerplate: Vec<bool> = lines.iter().zip(&texts).map(recurs).collect();
+    // Boilerplate comes in blocks. One recurring line amid content is a name or a closing brace.
     let mut start = 0;
-    for run in chrome.chunk_by_mut(|a, b| a == b) {
+    for run in boilerplate.chunk_by_mut(|a, b| a == b) {
         let end = start + run.len();
         let labels = texts[start..end]
             .iter()
@@ -194,19 +194,19 @@ pub fn strip<'t>(
         }
         start = end;
     }
-    mark_menus(&mut chrome, |at| memo.wording(rules, texts[at]));
+    mark_menus(&mut boilerplate, |at| memo.wording(rules, texts[at]));
     // People run the same commands all day, and those print the same.
     let is_prompt = |text: &&str| prompt(text).is_some();
     if kind == Kind::Terminal
-        && chrome.contains(&true)
+        && boilerplate.contains(&true)
         && let Some(first) = texts.iter().position(is_prompt)
     {
-        chrome[first..=texts.iter().rposition(is_prompt).unwrap_or(first)].fill(false);
+        boilerplate[first..=texts.iter().rposition(is_prompt).unwrap_or(first)].fill(false);
     }
     let kept: Vec<&str> = texts
         .iter()
-        .zip(chrome)
-        .filter(|(_, chrome)| !chrome)
+        .zip(boilerplate)
+        .filter(|(_, boilerplate)| !boilerplate)
         .map(|(text, _)| text.trim_end())
         .collect();
     kept.join("\n")
@@ -251,32 +251,32 @@ impl Wording {
 
 /// Marks what the tables know as interface, which serves apps and sites that were seen only once:
 /// a menu bar, and a column of labels of which most are known.
-fn mark_menus(chrome: &mut [bool], mut wording: impl FnMut(usize) -> Wording) {
+fn mark_menus(boilerplate: &mut [bool], mut wording: impl FnMut(usize) -> Wording) {
     /// Labels that the tables lack may lie this far apart within one menu.
     const MAX_UNKNOWN: usize = 2;
     const MIN_KNOWN: usize = 4;
     let mut menu: Vec<usize> = Vec::new();
-    let close = |menu: &mut Vec<usize>, chrome: &mut [bool]| {
+    let close = |menu: &mut Vec<usize>, boilerplate: &mut [bool]| {
         if let [first, .., last] = menu[..]
             && menu.len() >= MIN_KNOWN
         {
-            chrome[first..=last].fill(true);
+            boilerplate[first..=last].fill(true);
         }
         menu.clear();
     };
-    for at in 0..chrome.len() {
-        if chrome[at] {
+    for at in 0..boilerplate.len() {
+        if boilerplate[at] {
             continue;
         }
         let Wording { is_menu_bar, is_label, is_prose } = wording(at);
-        chrome[at] = is_menu_bar;
+        boilerplate[at] = is_menu_bar;
         if is_label {
             menu.push(at);
         } else if is_prose || menu.last().is_some_and(|last| at - last > MAX_UNKNOWN) {
-            close(&mut menu, chrome);
+            close(&mut menu, boilerplate);
         }
     }
-    close(&mut menu, chrome);
+    close(&mut menu, boilerplate);
 }
 
 #[cfg(test)]

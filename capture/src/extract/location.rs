@@ -10,7 +10,7 @@ use super::{files, people, title};
 
 /// The setting of one frame.
 #[derive(Clone, Debug)]
-pub struct Scene {
+pub struct Location {
     pub app: Entity,
     /// The page if the frame has an address, and otherwise the window.
     pub place: Entity,
@@ -51,8 +51,8 @@ impl<'r> Groups<'r> {
     }
 }
 
-impl Scene {
-    pub fn read(rules: &Rules, app: &str, window: &str, url: Option<&str>) -> Scene {
+impl Location {
+    pub fn read(rules: &Rules, app: &str, window: &str, url: Option<&str>) -> Location {
         let app_rules = rules.app(app);
         let app_kind = kind_of(&app_rules).unwrap_or_default();
         let address = url.and_then(Address::parse);
@@ -113,7 +113,7 @@ impl Scene {
         named.extend(identified(rules, &groups, repo.as_deref().or(site.as_deref())));
         named.extend(project.map(|project| Entity::new(Label::Project, project)));
         named.iter_mut().for_each(|entity| entity.certainty = Certainty::Opened);
-        Scene {
+        Location {
             heading: if untitled {
                 String::new()
             } else {
