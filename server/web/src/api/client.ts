@@ -82,13 +82,6 @@ export async function exactly(body: object, signal: AbortSignal): Promise<ExactA
   return { ...JSON.parse(json, revive), json };
 }
 
-/** Runs a read-only query, and gives each row by its columns' names. */
-export async function rows<T>(query: string, params: object, signal?: AbortSignal): Promise<T[]> {
-  const answer = await post<Answer>("/query", { query, params }, signal);
-  const named = (row: unknown[]) => answer.columns.map((column, index) => [column, row[index]]);
-  return answer.rows.map((row) => Object.fromEntries(named(row)) as T);
-}
-
 export interface Page<T> {
   rows: T[];
   total: number;

@@ -1,8 +1,14 @@
-// Reads of evidence by time. They filter on the index of `ts` rather than build a scope, so they
-// cost what a day or a week holds, however long the history is. Only a task needs a scope. Times are epoch milliseconds.
+// These functions read evidence. The UI keeps times as epoch milliseconds, and the stored queries take
+// and return ISO 8601 text, so the conversion happens here.
 import type { Span } from "../lib/format";
-import { rows } from "./client";
 import type { Extent } from "./contexts";
+import { call } from "./queries";
+
+/** A row as the server sends it, with these times as text. */
+type Sent<T, Times extends keyof T> = Omit<T, Times> & Record<Times, string>;
+
+const iso = (millis: number) => new Date(millis).toISOString();
+const millis = (time: string | null | undefined) => (time ? Date.parse(time) : null);
 
 export interface AppTime {
   day: number;
@@ -10,34 +16,30 @@ export interface AppTime {
   secs: number;
 }
 
-/** A frame that crosses midnight counts towards each day for its part. */
-export function timeByApp(days: Span[], signal: AbortSignal): Promise<AppTime[]> {
-  const query = `
-    UNWIND $days AS day
-    WITH day.from AS from, day.to AS to
-    WITH *, datetime({epochMillis: from}) AS opens, datetime({epochMillis: to}) AS closes
-    CALL (opens, closes) {
-      MATCH (f:frame) WHERE f.ts >= opens AND f.ts < closes RETURN f
-      UNION ALL
-      MATCH (f:frame) WHERE f.ts < opens RETURN f ORDER BY f.ts DESC LIMIT 1
-    }
-    WITH from, to, f.app AS app, f.ts.epochMillis AS start, f.secs * 1000 AS millis
-    WITH from, app, CASE WHEN start + millis > to THEN to ELSE start + millis END
-      - CASE WHEN start < from THEN from ELSE start END AS millis
-    WHERE millis > 0
-    RETURN from AS day, coalesce(app, 'Unknown') AS app, sum(millis) / 1000.0 AS secs`;
-  return rows(query, { days }, signal);
+/** Returns the time in each app on each day. A frame that crosses midnight is split between the days. */
+export async function timeByApp(days: Span[], signal: AbortSignal): Promise<AppTime[]> {
+  const periods = days.map(({ from, to }) => ({ from: iso(from), to: iso(to) }));
+  type Row = { start: string; app: string | null; secs: number };
+  const rows = await call<Row>("time_by_app", { periods }, signal);
+  return rows.map(({ start, app, secs }) => ({
+    day: Date.parse(start),
+    app: app ?? "Unknown",
+    secs,
+  }));
 }
 
-function within(span: Span, { scope }: Extent): object {
-  const from = Math.max(span.from, scope.from ? Date.parse(scope.from) : span.from);
-  const to = Math.min(span.to, scope.to ? Date.parse(scope.to) : span.to);
-  return { from, to, sessions: scope.session, task: scope.sources ? scope : null };
+/**
+ * Returns the parameters that limit a read to the part of `span` that lies in a context. Only a task's
+ * context needs a scope. The others are filters on time and recording, which cost less.
+ */
+function within(span: Span, { scope }: Extent) {
+  return {
+    since: iso(Math.max(span.from, millis(scope.from) ?? span.from)),
+    until: iso(Math.min(span.to, millis(scope.to) ?? span.to)),
+    sessions: scope.session,
+    scope: scope.sources ? scope : null,
+  };
 }
-
-const BOUNDS =
-  "WITH datetime({epochMillis: $from}) AS opens, datetime({epochMillis: $to}) AS closes";
-const IN_SESSIONS = "($sessions IS NULL OR n.session IN $sessions)";
 
 export interface Tick {
   id: number;
@@ -46,42 +48,26 @@ export interface Tick {
   app: string;
 }
 
-/** The frames of a span in order, with one that began before it and lasts into it. */
-export function framesIn(span: Span, extent: Extent, signal: AbortSignal): Promise<Tick[]> {
-  const query = `USE scope($task) ${BOUNDS}
-    CALL (opens, closes) {
-      MATCH (n:frame) WHERE n.ts < opens
-      WITH n ORDER BY n.ts DESC LIMIT 1
-      WITH n WHERE opens < closes AND n.ts.epochMillis + n.secs * 1000 > $from RETURN n
-      UNION ALL
-      MATCH (n:frame) WHERE n.ts >= opens AND n.ts < closes RETURN n
-    }
-    WITH n WHERE ${IN_SESSIONS}
-    RETURN n.id AS id, n.ts.epochMillis AS start, coalesce(n.secs, 0) AS secs,
-      coalesce(n.app, 'Unknown') AS app
-    ORDER BY start, id`;
-  return rows(query, within(span, extent), signal);
+/** Returns the frames of a span in order, including one that began earlier and lasts into it. */
+export async function framesIn(span: Span, extent: Extent, signal: AbortSignal): Promise<Tick[]> {
+  type Row = Omit<Sent<Tick, "start">, "app"> & { app: string | null };
+  const rows = await call<Row>("frames_between", within(span, extent), signal);
+  return rows.map((row) => ({ ...row, start: Date.parse(row.start), app: row.app ?? "Unknown" }));
 }
 
-/** When the nearest frame before a span, and the nearest after it, began. */
+/** Returns when the last frame before a span began, and when the first frame after it began. */
 export async function framesAround(
   span: Span,
   extent: Extent,
   signal: AbortSignal,
 ): Promise<{ before: number | null; after: number | null }> {
-  const nearest = (range: string, order: string) => `head(COLLECT {
-    MATCH (n:frame) WHERE ${range} AND ${IN_SESSIONS}
-    RETURN n.ts.epochMillis ORDER BY n.ts ${order} LIMIT 1
-  })`;
-  const query = `USE scope($task) ${BOUNDS},
-      datetime({epochMillis: $span.from}) AS dawn, datetime({epochMillis: $span.to}) AS dusk
-    RETURN ${nearest("n.ts >= opens AND n.ts < dawn", "DESC")} AS before,
-      ${nearest("n.ts >= dusk AND n.ts < closes", "ASC")} AS after`;
   const from = Date.parse(extent.start ?? "1970-01-01");
   const to = Date.parse(extent.end ?? "3000-01-01") + 1000;
-  const params = { ...within({ from, to }, extent), span };
-  const [found] = await rows<{ before: number; after: number }>(query, params, signal);
-  return found ?? { before: null, after: null };
+  const { since: earliest, until: latest, ...filters } = within({ from, to }, extent);
+  const params = { since: iso(span.from), until: iso(span.to), earliest, latest, ...filters };
+  type Row = { before: string | null; after: string | null };
+  const [row] = await call<Row>("nearest_frames", params, signal);
+  return { before: millis(row?.before), after: millis(row?.after) };
 }
 
 export interface Happening {
@@ -91,44 +77,30 @@ export interface Happening {
   text: string | null;
 }
 
-/** Events and speech, in order. Changes of focus are left out: the frames show those. */
-export function happeningsIn(
+/** Returns the events and speech of a span in order, without changes of focus. */
+export async function happeningsIn(
   span: Span,
   extent: Extent,
   signal: AbortSignal,
 ): Promise<Happening[]> {
-  const query = `USE scope($task) ${BOUNDS}
-    CALL (opens, closes) {
-      MATCH (n:event) WHERE n.ts >= opens AND n.ts < closes AND n.kind <> 'window_focus' RETURN n
-      UNION ALL
-      MATCH (n:utterance) WHERE n.ts >= opens AND n.ts < closes RETURN n
-    }
-    WITH n WHERE ${IN_SESSIONS}
-    RETURN n.ts.epochMillis AS start, coalesce(n.kind, 'speech') AS kind,
-      coalesce(n.speaker, n.app) AS source, text.plain(n.text, 240) AS text
-    ORDER BY start, n.id`;
-  return rows(query, within(span, extent), signal);
+  const rows = await call<Sent<Happening, "start">>("events_between", within(span, extent), signal);
+  return rows.map((row) => ({ ...row, start: Date.parse(row.start) }));
 }
 
 export interface Task {
   id: string;
   start: number;
-  end: number;
   secs: number;
   kind: string | null;
-  name: string;
+  topic: string;
   subject: string | null;
 }
 
-/** The tasks that overlap a span. None is longer than a day, which bounds the read. */
-export function tasksIn(span: Span, signal: AbortSignal): Promise<Task[]> {
-  const query = `${BOUNDS}
-    WITH *, closes + duration({days: 1}) AS latest
-    MATCH (t:task) WHERE t.last > opens AND t.last <= latest AND t.first < closes
-    RETURN t.id AS id, t.first.epochMillis AS start, t.last.epochMillis AS end, t.secs AS secs,
-      t.kind AS kind, t.name AS name, coalesce(t.activity, t.subject) AS subject
-    ORDER BY start`;
-  return rows(query, span, signal);
+/** Returns the tasks that overlap a span. */
+export async function tasksIn({ from, to }: Span, signal: AbortSignal): Promise<Task[]> {
+  const params = { since: iso(from), until: iso(to) };
+  const rows = await call<Sent<Task, "start">>("tasks_between", params, signal);
+  return rows.map((row) => ({ ...row, start: Date.parse(row.start) }));
 }
 
 export interface Highlight {
@@ -138,22 +110,26 @@ export interface Highlight {
   secs: number;
 }
 
-/** A recording's main apps, tasks and topics. */
+/** Returns a recording's main apps, tasks and topics. */
 export function highlights(session: number, signal: AbortSignal): Promise<Highlight[]> {
-  const query = `
-    USE scope({session: $session})
-    CALL () {
-      MATCH (n:app) RETURN 'app' AS label, n.id AS id, n.name AS name, n.secs AS secs
-      ORDER BY secs DESC LIMIT 12
-      UNION ALL
-      MATCH (n:task) RETURN 'task' AS label, min(n.id) AS id, n.name AS name, sum(n.secs) AS secs
-      ORDER BY secs DESC LIMIT 3
-      UNION ALL
-      MATCH (n:topic) RETURN 'topic' AS label, n.id AS id, n.name AS name, n.secs AS secs
-      ORDER BY n.score DESC LIMIT 4
-    }
-    RETURN label, id, name, coalesce(secs, 0) AS secs`;
-  return rows(query, { session }, signal);
+  return call("list_highlights", { scope: { session } }, signal);
+}
+
+export interface SessionProgress {
+  start: number;
+  /** The planned end, which is null if the recording runs until it is stopped. */
+  until: number | null;
+  /** The title of the latest frame. */
+  title: string | null;
+}
+
+export async function sessionProgress(
+  session: number,
+  signal: AbortSignal,
+): Promise<SessionProgress | undefined> {
+  type Row = { start: string; until: string | null; title: string | null };
+  const [row] = await call<Row>("session_progress", { session }, signal);
+  return row && { ...row, start: Date.parse(row.start), until: millis(row.until) };
 }
 
 export interface Hit {
@@ -168,47 +144,38 @@ export interface Hit {
   copies: number;
   /** The words that a partial match lacks. */
   missing: string[];
-  /** The words of the search, as the title and the snippet write them. */
+  /** The words of the search, as the title and the snippet spell them. */
   forms: string[];
 }
 
 export interface Wanted {
   words: string;
   app: string | null;
-  /** A hit such as `frame:12`, for what was folded into it. */
+  /** With a hit such as `frame:12`, the search lists the similar hits that were grouped under it. */
   like: string | null;
 }
 
-export function search(wanted: Wanted, { scope }: Extent, signal: AbortSignal): Promise<Hit[]> {
-  const query = `
-    USE scope($view)
-    CALL search_history($words, $app, datetime($from), datetime($to), $session, 500, true, $like)
-    YIELD type, id, time, app, title, url, speaker, snippet, copies, missing
-    RETURN type, id, time, app, title, url, speaker, snippet, copies, missing,
-      [word IN text.matches(text.join([snippet, title], ' '), $words)
-        WHERE word.found IS NOT NULL | word.found] AS forms`;
-  // The search itself can keep to one recording, which is cheaper than a scope.
-  const scoped = scope.sources || (scope.session?.length ?? 0) > 1;
-  const [view, session] = scoped ? [scope, null] : [null, scope.session?.[0] ?? null];
-  return rows(query, { ...wanted, view, session, from: scope.from, to: scope.to }, signal);
+export function search(
+  { words, app, like }: Wanted,
+  { scope }: Extent,
+  signal: AbortSignal,
+): Promise<Hit[]> {
+  // The search itself can filter by one recording, which is cheaper than building a scope.
+  const needsScope = scope.sources || (scope.session?.length ?? 0) > 1;
+  const filter = needsScope ? { scope } : { session: scope.session?.[0] };
+  const params = { query: words, app, like, since: scope.from, until: scope.to, ...filter };
+  return call("search_in_scope", params, signal);
 }
 
 export interface Glimpse {
   id: number;
-  start: number;
+  start: string;
   app: string | null;
   title: string | null;
-  line: string | null;
+  snippet: string | null;
 }
 
-/** Frames by id, newest first, each with the line that shows `words`. Those alike are one. */
+/** Returns frames by id, newest first, each with the line that shows `words`. Repeats are left out. */
 export function glimpses(ids: number[], words: string, signal: AbortSignal): Promise<Glimpse[]> {
-  const query = `
-    UNWIND $ids AS id
-    MATCH (f:frame {id: id})
-    WITH f ORDER BY f.ts DESC
-    RETURN head(collect(f.id)) AS id, max(f.ts.epochMillis) AS start, f.app AS app,
-      coalesce(f.subject, f.title) AS title, text.snippet(f.content, $words, 140) AS line
-    ORDER BY start DESC`;
-  return rows(query, { ids, words }, signal);
+  return call("frame_snippets", { ids, query: words }, signal);
 }

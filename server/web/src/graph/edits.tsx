@@ -3,7 +3,8 @@ import { Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { post } from "../api/client";
 import { EVERYTHING } from "../api/contexts";
-import { drop, type Entity, edits, type Found, find } from "../api/graph";
+import { type Entity, edits, type Found, find } from "../api/graph";
+import { removeEntity } from "../api/queries";
 import { changed, useAction, useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
 import { Button } from "../ui/basics";
@@ -48,7 +49,7 @@ export function MergeDialog({ entity, onClose }: Editing) {
   const [words, setWords] = useState("");
   const [chosen, setChosen] = useState("");
   const found = useLoad(
-    async (signal) => (words.trim() ? find(EVERYTHING, words, null, signal) : []),
+    async (signal) => (words.trim() ? find(EVERYTHING, words, signal) : []),
     words,
   );
   const kin = ({ label }: Found) => Number(label === entity.label);
@@ -115,7 +116,7 @@ export function ForgetEntityDialog({ entity, onClose }: Editing) {
       setConfirming(true);
       return false;
     }
-    await drop(entity.id);
+    await removeEntity(entity.id);
     done(`Removed ${entity.name} from the graph.`, null, (await edits(1))[0]?.id);
   }
   return (

@@ -112,7 +112,7 @@ function Directory({ context, graph }: { context: Context; graph: Graph }) {
   const [words, setWords] = useState("");
   const [showEdits, setShowEdits] = useState(false);
   const found = useLoad(
-    async (signal) => (words.trim() ? find(context, words, null, signal) : null),
+    async (signal) => (words.trim() ? find(context, words, signal) : null),
     words,
   );
   const byTime = graph.entities.toSorted((a, b) => b.secs - a.secs);

@@ -97,13 +97,13 @@ function Evidence({ frames, name }: { frames: number[]; name: string }) {
     <Await value={loaded}>
       {(found) => (
         <ul class="list" aria-label="Evidence">
-          {found.map(({ id, start, app, title, line }) => (
+          {found.map(({ id, start, app, title, snippet }) => (
             <li key={id}>
               <a class="item tall" href={frameLink(id)}>
                 <span class="clip">{title || app}</span>
-                {line && (
+                {snippet && (
                   <small class="quote">
-                    <Highlighted text={line} words={name} />
+                    <Highlighted text={snippet} words={name} />
                   </small>
                 )}
                 <small class="clip">{facts(`Frame ${id}`, when(start))}</small>

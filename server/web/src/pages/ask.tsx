@@ -1,6 +1,7 @@
 import { ArrowUp } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { post, rows } from "../api/client";
+import { post } from "../api/client";
+import { mainTopics } from "../api/graph";
 import { modelStatus } from "../api/models";
 import { forgottenAt, type Status } from "../api/status";
 import { appColour } from "../lib/colours";
@@ -31,8 +32,6 @@ const REACHES = [
   ["1440", "Last 24 hours"],
   ["10080", "Last 7 days"],
 ] as const;
-const TOPICS =
-  "MATCH (t:topic) WHERE t.heat IS NOT NULL RETURN t.name AS name ORDER BY t.heat DESC LIMIT 2";
 
 /** The last reply outlives a visit to another page. A question is never in the address, so no link can spend a call. */
 const lastReply = store<Reply | undefined>(undefined);
@@ -43,10 +42,10 @@ export function Ask({ status }: { status: Status }) {
   const [question, setQuestion] = useState("");
   const [minutes, setMinutes] = useState("");
   const [models, action] = [useLoad(modelStatus), useAction()];
-  const topics = useLoad((signal) => rows<{ name: string }>(TOPICS, {}, signal)).data ?? [];
+  const topics = useLoad(mainTopics).data ?? [];
   const ideas = [
     "What was I working on?",
-    ...topics.map(({ name }) => `Where did I leave ${name}?`),
+    ...topics.slice(0, 2).map((name) => `Where did I leave ${name}?`),
   ];
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => form.current?.querySelector("input")?.focus(), []);

@@ -1,6 +1,7 @@
 import { CircleCheck, CircleDot, CircleX, RefreshCw, Square, TriangleAlert } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { get, post, rows } from "../api/client";
+import { get, post } from "../api/client";
+import { sessionProgress } from "../api/history";
 import { refreshAll, type Session, type Status, sessionName } from "../api/status";
 import { count, length, sentence, stopwatch, when } from "../lib/format";
 import { useAction, useLoad, useNow } from "../lib/load";
@@ -108,22 +109,11 @@ function Start({ status }: { status: Status }) {
   );
 }
 
-const LATEST = `
-  MATCH (s:session {id: 'session:' + toString($id)})
-  RETURN s.start.epochMillis AS start, s.until.epochMillis AS until, head(COLLECT {
-    MATCH (f:frame) WHERE f.ts >= s.start RETURN coalesce(f.title, f.app) ORDER BY f.ts DESC LIMIT 1
-  }) AS seen`;
-
 function Progress({ session, status }: { session: Session; status: Status }) {
   const { id, frames } = session;
   const [now, action, capture] = [useNow(), useAction(), captureState(status)];
-  const { data } = useLoad(
-    (signal) =>
-      rows<{ start: number; until: number | null; seen: string | null }>(LATEST, { id }, signal),
-    id,
-    frames,
-  );
-  const { start = Date.parse(session.start), until, seen } = data?.[0] ?? {};
+  const { data } = useLoad((signal) => sessionProgress(id, signal), id, frames);
+  const { start = Date.parse(session.start), until, title } = data ?? {};
   async function stop(): Promise<void> {
     await post("/sessions/stop", { session: id });
     await refreshAll();
@@ -142,7 +132,7 @@ function Progress({ session, status }: { session: Session; status: Status }) {
           </span>
         </div>
         {until && <progress aria-label="Time recorded" max={until - start} value={now - start} />}
-        <p class="muted clip">{facts(count(frames, "frame"), seen && `Last seen: ${seen}`)}</p>
+        <p class="muted clip">{facts(count(frames, "frame"), title && `Last seen: ${title}`)}</p>
         {capture.tone === "held" && (
           <Notice tone="warn">
             {capture.title}. <Message text={capture.detail} />

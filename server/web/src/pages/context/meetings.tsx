@@ -1,7 +1,7 @@
 import { Users } from "lucide-preact";
-import { rows } from "../../api/client";
 import type { Context } from "../../api/contexts";
-import type { Found } from "../../api/graph";
+import { entitiesById } from "../../api/graph";
+import { call } from "../../api/queries";
 import { labelColour } from "../../lib/colours";
 import { between, clock } from "../../lib/format";
 import { useLoad } from "../../lib/load";
@@ -20,20 +20,17 @@ interface Meeting {
   discussed: string[];
 }
 
-const MEETINGS = `
-  CALL list_meetings($scope) YIELD id, name, start, end, frames, speakers, discussed
-  RETURN id, name, start, end, frames, speakers, discussed`;
-
-const NAMES = `
-  UNWIND $ids AS id CALL history.find(id) YIELD node
-  RETURN id, labels(node)[0] AS label, node.name AS name`;
-
-const TRANSCRIPT =
-  "CALL meeting_transcript($id) YIELD time, source, text RETURN time, source, text";
+interface Utterance {
+  time: string;
+  source: string | null;
+  text: string;
+}
 
 export function Meetings({ context }: { context: Context }) {
   const wanted = useRoute().params.get("meeting");
-  const loaded = useLoad((signal) => rows<Meeting>(MEETINGS, { scope: context.scope }, signal));
+  const loaded = useLoad((signal) =>
+    call<Meeting>("list_meetings", { scope: context.scope }, signal),
+  );
   return (
     <Await value={loaded} lines={5}>
       {(meetings) => {
@@ -73,8 +70,8 @@ function Minutes({ meeting, graph }: { meeting: Meeting; graph: string }) {
   const { id, name, start, end, speakers, discussed } = meeting;
   const loaded = useLoad((signal) =>
     Promise.all([
-      rows<Found>(NAMES, { ids: [...new Set([...speakers, ...discussed])] }, signal),
-      rows<{ time: string; source: string | null; text: string }>(TRANSCRIPT, { id }, signal),
+      entitiesById([...new Set([...speakers, ...discussed])], signal),
+      call<Utterance>("meeting_transcript", { id }, signal),
     ]),
   );
   const frame = meeting.frames?.[0];

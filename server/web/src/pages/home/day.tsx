@@ -54,7 +54,7 @@ function TaskRow({ task, href }: { task: Task; href: string }) {
       <a class="item" href={href}>
         <small class="time">{clock(task.start)}</small>
         <span class="clip grow">
-          {task.name} {task.subject !== task.name && <small>{task.subject}</small>}
+          {task.topic} {task.subject !== task.topic && <small>{task.subject}</small>}
         </span>
         {task.kind && <Badge>{sentence(task.kind)}</Badge>}
         <small class="length">{length(task.secs)}</small>

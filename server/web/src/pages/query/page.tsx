@@ -1,6 +1,6 @@
 import { Play, Square } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ApiError, type ExactAnswer, exactly, rows } from "../../api/client";
+import { ApiError, type ExactAnswer, exactly } from "../../api/client";
 import { refreshAll } from "../../api/status";
 import { useLoad } from "../../lib/load";
 import { go, link, useRoute } from "../../lib/router";
@@ -10,25 +10,10 @@ import { Input, Switch, submitting } from "../../ui/fields";
 import { Await, Loading, Notice } from "../../ui/states";
 import type { Word } from "../../widgets/cypher";
 import type { Fault } from "../../widgets/editor";
+import { loadStoredQueries, loadVocabulary } from "./catalog";
 import { EXAMPLES } from "./examples";
 import { Results } from "./results";
-import { type Stored, StoredQuery } from "./stored";
-
-const VOCABULARY = `
-  CALL db.labels() YIELD label RETURN 'label' AS kind, label AS name, null AS about
-  UNION ALL
-  CALL db.relationshipTypes() YIELD relationshipType RETURN 'type' AS kind, relationshipType AS name, null AS about
-  UNION ALL
-  CALL db.propertyKeys() YIELD propertyKey RETURN 'property' AS kind, propertyKey AS name, null AS about
-  UNION ALL
-  CALL db.functions() YIELD name, signature RETURN 'function' AS kind, name, signature AS about
-  UNION ALL
-  CALL db.procedures() YIELD name, signature RETURN 'procedure' AS kind, name, signature AS about`;
-
-const STORED = `
-  CALL db.queries() YIELD name, signature, description, builtin, parameters, source
-  RETURN name, signature, description, builtin, parameters, source
-  ORDER BY builtin, name <> 'get_context', name`;
+import { StoredQuery } from "./stored";
 
 interface Outcome {
   running?: boolean;
@@ -78,8 +63,8 @@ export function Query() {
   const [params, setParams] = useState(linkedParams);
   const [write, setWrite] = useState(false);
   const { outcome, run, cancel } = useRunner();
-  const words = useLoad((signal) => rows<Word>(VOCABULARY, {}, signal));
-  const stored = useLoad((signal) => rows<Stored>(STORED, {}, signal));
+  const words = useLoad(loadVocabulary);
+  const stored = useLoad(loadStoredQueries);
 
   // A link runs its query, but never with writes.
   const submitted = useRef("");

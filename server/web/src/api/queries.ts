@@ -1,0 +1,33 @@
+// The UI reads the history by calling the stored queries in `server/queries/`. It writes no Cypher of
+// its own, except for the fixed statements in this file.
+import { type Answer, post } from "./client";
+
+function named<T>({ columns, rows }: Answer): T[] {
+  return rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])) as T);
+}
+
+/**
+ * Calls a built-in stored query, even if the user has stored one of the same name. A parameter that
+ * is left out takes its default. Each row is returned as an object with a key for each column.
+ */
+export async function call<T>(name: string, params: object, signal?: AbortSignal): Promise<T[]> {
+  return named(await post<Answer>(`/queries/${name}`, { params }, signal));
+}
+
+type Listing =
+  "labels" | "relationshipTypes" | "propertyKeys" | "functions" | "procedures" | "queries";
+
+/** Lists part of the database's catalog as the user's own statements see it. */
+export async function catalog<T>(listing: Listing, signal: AbortSignal): Promise<T[]> {
+  return named(await post<Answer>("/query", { query: `CALL db.${listing}()` }, signal));
+}
+
+/**
+ * Removes an entity from the graph, as an edit that can be undone. Its evidence stays. This is a
+ * statement because the route for built-in queries is read-only.
+ */
+export async function removeEntity(id: string): Promise<void> {
+  const query =
+    "CALL history.find($id) YIELD node WITH node WHERE node.id = $id DETACH DELETE node";
+  await post("/query", { query, params: { id }, write: true });
+}
