@@ -1,7 +1,7 @@
 import { Compass } from "lucide-preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { locked } from "./api/client";
-import { outage, refreshStatus, type Status, status } from "./api/status";
+import { refreshStatus, type Status, status, statusError } from "./api/status";
 import { link, useRoute } from "./lib/router";
 import { useStore } from "./lib/store";
 import { Ask } from "./pages/ask";
@@ -57,7 +57,7 @@ function Page({ path, status }: { path: string[]; status: Status }) {
 
 export function App() {
   const { path } = useRoute();
-  const [now, trouble, isLocked] = [useStore(status), useStore(outage), useStore(locked)];
+  const [now, error, isLocked] = [useStore(status), useStore(statusError), useStore(locked)];
   const main = useRef<HTMLElement>(null);
   const page = path.slice(0, path[0] === "contexts" ? 2 : 1).join("/");
   const shown = useRef(page);
@@ -74,10 +74,10 @@ export function App() {
       <button type="button" class="button skip" onClick={() => main.current?.focus()}>
         Skip to content
       </button>
-      <Sidebar page={path[0] ?? ""} status={trouble ? undefined : now} />
+      <Sidebar page={path[0] ?? ""} status={error ? undefined : now} />
       <main ref={main} tabIndex={-1}>
-        <Problem error={trouble} retry={refreshStatus} />
-        {now ? <Page key={page} path={path} status={now} /> : !trouble && <Loading />}
+        <Problem error={error} retry={refreshStatus} />
+        {now ? <Page key={page} path={path} status={now} /> : !error && <Loading />}
         <FrameDialog />
       </main>
       <Toasts />

@@ -1,10 +1,10 @@
 import { render } from "preact";
-import { adoptToken } from "./api/client";
+import { takeTokenFromAddress } from "./api/client";
 import { watchStatus } from "./api/status";
 import { App } from "./app";
 import { followTheme } from "./lib/theme";
 
-adoptToken();
+takeTokenFromAddress();
 followTheme();
 watchStatus();
 document.body.replaceChildren();

@@ -16,7 +16,7 @@ import { go, link } from "./lib/router";
 import { useStore } from "./lib/store";
 import { themeChoice } from "./lib/theme";
 import { Button } from "./ui/basics";
-import { captureState, Lamp } from "./ui/capture";
+import { captureState, StatusLight } from "./ui/capture";
 import { Segments, submitting } from "./ui/fields";
 
 const PAGES = [
@@ -97,13 +97,13 @@ export function Sidebar({ page, status }: { page: string; status?: Status }) {
       <div class="capture">
         {capture && (
           <a class="item" href={link("/record")} title={capture.detail}>
-            <Lamp tone={capture.tone} />
+            <StatusLight tone={capture.tone} />
             {capture.title}
           </a>
         )}
         {status?.models?.length ? (
           <a class="item" href={link("/settings/models")} title={status.models.join("\n")}>
-            <span class="lamp model" />A model is on
+            <span class="status-light model" />A model is on
           </a>
         ) : null}
       </div>

@@ -125,7 +125,7 @@ suite("Contexts", (test) => {
     await page.sees("Nothing found");
   });
 
-  test("mark partial matches and other forms, and open a fold", async ({ page, server }) => {
+  test("mark partial matches and other forms, and list similar hits", async ({ page, server }) => {
     const stuck = (minute) => ({
       ...frame(`2025-03-03T09:${minute}:00Z`, 60, "Notes", "Building"),
       text: "Both turbines are stuck",

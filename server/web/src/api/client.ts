@@ -1,15 +1,15 @@
 // The only way out of the page: Chronicle's public REST API.
 import { save } from "../lib/files";
 import { type Params, queryString } from "../lib/router";
-import { remembered, store } from "../lib/store";
+import { persistentStore, store } from "../lib/store";
 
-export const token = remembered("token");
+export const token = persistentStore("token");
 
 /** Whether the server has asked for a token that this browser lacks. */
 export const locked = store(false);
 
 /** Takes `?token=` out of the address bar, and so out of bookmarks and recordings of the screen. */
-export function adoptToken(): void {
+export function takeTokenFromAddress(): void {
   const offered = new URLSearchParams(location.search).get("token");
   if (offered === null) return;
   // A token has no spaces, so one here was a plus sign.
@@ -73,7 +73,7 @@ export interface ExactAnswer extends Answer {
 }
 
 /** For a user's own query: an integer too large for a number becomes a `bigint`, not a wrong one. */
-export async function exactly(body: object, signal: AbortSignal): Promise<ExactAnswer> {
+export async function runStatement(body: object, signal: AbortSignal): Promise<ExactAnswer> {
   const json = await (
     await send("/query", { method: "POST", body: JSON.stringify(body), signal })
   ).text();

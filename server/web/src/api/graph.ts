@@ -60,7 +60,7 @@ export async function overview(
 export interface Neighbourhood {
   centre: Entity;
   /** One frame from each of the latest screens that show the entity. */
-  sightings: number[];
+  screenFrames: number[];
   /** The strongest relation comes first. */
   neighbours: { entity: Entity; relation: Relation }[];
 }
@@ -72,23 +72,25 @@ export async function neighbourhood(
 ): Promise<Neighbourhood | null> {
   type Row = { entity: Entity; frames: number[] } & Pick<Neighbourhood, "neighbours">;
   const [row] = await call<Row>("entity_details", { id, scope }, signal);
-  return row ? { centre: row.entity, sightings: row.frames, neighbours: row.neighbours } : null;
+  return row ? { centre: row.entity, screenFrames: row.frames, neighbours: row.neighbours } : null;
 }
 
-export type Found = Pick<Entity, "id" | "label" | "name">;
+export type EntitySummary = Pick<Entity, "id" | "label" | "name">;
 
 /** Returns the 30 entities whose ids or names best match some words. */
 export async function find(
   { scope }: Extent,
   words: string,
   signal: AbortSignal,
-): Promise<Found[]> {
-  return (await call<Found>("find_entities", { query: words, scope }, signal)).slice(0, 30);
+): Promise<EntitySummary[]> {
+  return (await call<EntitySummary>("find_entities", { query: words, scope }, signal)).slice(0, 30);
 }
 
 /** Looks up a few entities, with one request for each. */
-export async function entitiesById(ids: string[], signal: AbortSignal): Promise<Found[]> {
-  return (await Promise.all(ids.map((id) => call<Found>("get_entity", { id }, signal)))).flat();
+export async function entitiesById(ids: string[], signal: AbortSignal): Promise<EntitySummary[]> {
+  return (
+    await Promise.all(ids.map((id) => call<EntitySummary>("get_entity", { id }, signal)))
+  ).flat();
 }
 
 /** Returns the names of the hottest few topics, hottest first. */

@@ -5,7 +5,7 @@ import type { Extent } from "./contexts";
 import { call } from "./queries";
 
 /** A row as the server sends it, with these times as text. */
-type Sent<T, Times extends keyof T> = Omit<T, Times> & Record<Times, string>;
+type Serialised<T, Times extends keyof T> = Omit<T, Times> & Record<Times, string>;
 
 const iso = (millis: number) => new Date(millis).toISOString();
 const millis = (time: string | null | undefined) => (time ? Date.parse(time) : null);
@@ -41,7 +41,7 @@ function within(span: Span, { scope }: Extent) {
   };
 }
 
-export interface Tick {
+export interface FrameSummary {
   id: number;
   start: number;
   secs: number;
@@ -49,8 +49,12 @@ export interface Tick {
 }
 
 /** Returns the frames of a span in order, including one that began earlier and lasts into it. */
-export async function framesIn(span: Span, extent: Extent, signal: AbortSignal): Promise<Tick[]> {
-  type Row = Omit<Sent<Tick, "start">, "app"> & { app: string | null };
+export async function framesIn(
+  span: Span,
+  extent: Extent,
+  signal: AbortSignal,
+): Promise<FrameSummary[]> {
+  type Row = Omit<Serialised<FrameSummary, "start">, "app"> & { app: string | null };
   const rows = await call<Row>("frames_between", within(span, extent), signal);
   return rows.map((row) => ({ ...row, start: Date.parse(row.start), app: row.app ?? "Unknown" }));
 }
@@ -70,7 +74,7 @@ export async function framesAround(
   return { before: millis(row?.before), after: millis(row?.after) };
 }
 
-export interface Happening {
+export interface TimelineEvent {
   start: number;
   kind: string;
   source: string | null;
@@ -78,12 +82,16 @@ export interface Happening {
 }
 
 /** Returns the events and speech of a span in order, without changes of focus. */
-export async function happeningsIn(
+export async function eventsIn(
   span: Span,
   extent: Extent,
   signal: AbortSignal,
-): Promise<Happening[]> {
-  const rows = await call<Sent<Happening, "start">>("events_between", within(span, extent), signal);
+): Promise<TimelineEvent[]> {
+  const rows = await call<Serialised<TimelineEvent, "start">>(
+    "events_between",
+    within(span, extent),
+    signal,
+  );
   return rows.map((row) => ({ ...row, start: Date.parse(row.start) }));
 }
 
@@ -99,7 +107,7 @@ export interface Task {
 /** Returns the tasks that overlap a span. */
 export async function tasksIn({ from, to }: Span, signal: AbortSignal): Promise<Task[]> {
   const params = { since: iso(from), until: iso(to) };
-  const rows = await call<Sent<Task, "start">>("tasks_between", params, signal);
+  const rows = await call<Serialised<Task, "start">>("tasks_between", params, signal);
   return rows.map((row) => ({ ...row, start: Date.parse(row.start) }));
 }
 
@@ -148,7 +156,7 @@ export interface Hit {
   forms: string[];
 }
 
-export interface Wanted {
+export interface SearchRequest {
   words: string;
   app: string | null;
   /** With a hit such as `frame:12`, the search lists the similar hits that were grouped under it. */
@@ -156,7 +164,7 @@ export interface Wanted {
 }
 
 export function search(
-  { words, app, like }: Wanted,
+  { words, app, like }: SearchRequest,
   { scope }: Extent,
   signal: AbortSignal,
 ): Promise<Hit[]> {
@@ -167,7 +175,7 @@ export function search(
   return call("search_in_scope", params, signal);
 }
 
-export interface Glimpse {
+export interface FrameSnippet {
   id: number;
   start: string;
   app: string | null;
@@ -176,6 +184,10 @@ export interface Glimpse {
 }
 
 /** Returns frames by id, newest first, each with the line that shows `words`. Repeats are left out. */
-export function glimpses(ids: number[], words: string, signal: AbortSignal): Promise<Glimpse[]> {
+export function frameSnippets(
+  ids: number[],
+  words: string,
+  signal: AbortSignal,
+): Promise<FrameSnippet[]> {
   return call("frame_snippets", { ids, query: words }, signal);
 }

@@ -30,26 +30,26 @@ export interface Status {
 export const status = store<Status | undefined>(undefined);
 
 /** Why the last look at the status failed, if it did. */
-export const outage = store<Error | undefined>(undefined);
+export const statusError = store<Error | undefined>(undefined);
 
 /** When this page last deleted something, so that what it holds in memory can go too. */
 export const forgottenAt = store(0);
 
-let asked = 0;
+let latestRequest = 0;
 
 export async function refreshStatus(): Promise<void> {
-  const [turn, before] = [++asked, status.get()];
+  const [request, before] = [++latestRequest, status.get()];
   try {
     const now = await get<Status>("/status");
-    if (turn !== asked) return;
+    if (request !== latestRequest) return;
     // A command or an agent may have started, ended or deleted a recording.
-    const outline = (it: Status) =>
+    const sessionsKey = (it: Status) =>
       `${it.running_sessions.map(({ id }) => id)} ${it.counts.session}`;
     if (JSON.stringify(now) !== JSON.stringify(before)) status.set(now);
-    if (before && (outage.get() || outline(before) !== outline(now))) changed();
-    outage.set(undefined);
+    if (before && (statusError.get() || sessionsKey(before) !== sessionsKey(now))) changed();
+    statusError.set(undefined);
   } catch (error) {
-    if (turn === asked) outage.set(error as Error);
+    if (request === latestRequest) statusError.set(error as Error);
   }
 }
 
@@ -63,8 +63,8 @@ export async function watchStatus(): Promise<never> {
   document.addEventListener("visibilitychange", () => document.hidden || refreshStatus());
   for (;;) {
     if (!status.get() || !document.hidden) await (locked.get() || refreshStatus());
-    const lively = outage.get() || status.get()?.running_sessions.length;
-    await new Promise((wake) => setTimeout(wake, lively ? 1500 : 4000));
+    const pollOften = statusError.get() || status.get()?.running_sessions.length;
+    await new Promise((wake) => setTimeout(wake, pollOften ? 1500 : 4000));
   }
 }
 
@@ -73,6 +73,6 @@ export function sessionName({ id, label }: Pick<Session, "id" | "label">): strin
 }
 
 /** Changes about once a minute while frames arrive, for pages that are too costly to follow each. */
-export function minuteOf(now: Status): string | undefined {
+export function latestMinute(now: Status): string | undefined {
   return now.last_frame?.slice(0, 16);
 }

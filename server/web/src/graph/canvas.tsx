@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../lib/format";
 import { useLatest, useLoad } from "../lib/load";
 import { useStore } from "../lib/store";
-import { ink } from "../lib/theme";
+import { palette } from "../lib/theme";
 import { Button, type Parent } from "../ui/basics";
 import { Problem } from "../ui/states";
 import type { Drawing, Handlers, Network } from "../widgets/network";
@@ -23,7 +23,7 @@ async function library() {
 export function GraphCanvas(props: CanvasProps) {
   const { drawing, selected, hint, children } = props;
   const host = useRef<HTMLDivElement>(null);
-  const [widget, latest, colours] = [useLoad(library), useLatest(props), useStore(ink)];
+  const [widget, latest, colours] = [useLoad(library), useLatest(props), useStore(palette)];
   const [network, setNetwork] = useState<Network>();
   useLayoutEffect(() => {
     if (!widget.data || !host.current) return;

@@ -3,7 +3,7 @@ import { Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { post } from "../api/client";
 import { EVERYTHING } from "../api/contexts";
-import { type Entity, edits, type Found, find } from "../api/graph";
+import { type Entity, type EntitySummary, edits, find } from "../api/graph";
 import { removeEntity } from "../api/queries";
 import { changed, useAction, useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
@@ -52,10 +52,10 @@ export function MergeDialog({ entity, onClose }: Editing) {
     async (signal) => (words.trim() ? find(EVERYTHING, words, signal) : []),
     words,
   );
-  const kin = ({ label }: Found) => Number(label === entity.label);
+  const sameLabel = ({ label }: EntitySummary) => Number(label === entity.label);
   const others = (found.data ?? [])
     .filter(({ id }) => id !== entity.id)
-    .sort((a, b) => kin(b) - kin(a))
+    .sort((a, b) => sameLabel(b) - sameLabel(a))
     .slice(0, 6);
   const into = others.find(({ id }) => id === chosen);
   async function merge(): Promise<void> {

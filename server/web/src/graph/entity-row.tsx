@@ -1,10 +1,10 @@
-import type { Found } from "../api/graph";
+import type { EntitySummary } from "../api/graph";
 import { labelColour } from "../lib/colours";
 import { here } from "../lib/router";
 import { Dot } from "../ui/basics";
 
 /** A link that selects an entity. Lists of them are the keyboard's way through the graph. */
-export function EntityRow({ entity, note }: { entity: Found; note: string }) {
+export function EntityRow({ entity, note }: { entity: EntitySummary; note: string }) {
   return (
     <li>
       <a class="item" href={here({ node: entity.id })} title={entity.name}>

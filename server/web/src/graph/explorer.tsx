@@ -49,9 +49,9 @@ export function Explorer({ context }: { context: Context }) {
     [base.data, extra.data],
   );
   // An entity that was found by name, or followed from a list, joins the picture.
-  const guest =
+  const outsider =
     selected && !known.entities.some(({ id }) => id === focus.data?.centre.id) && focus.data;
-  const graph = useMemo(() => (guest ? expanded(known, guest) : known), [known, guest]);
+  const graph = useMemo(() => (outsider ? expanded(known, outsider) : known), [known, outsider]);
   // The address may give a short id, such as pr:882.
   const chosen = focus.stale ? selected : (focus.data?.centre.id ?? null);
   const picture = useMemo(() => drawing(graph, chosen), [graph, chosen]);

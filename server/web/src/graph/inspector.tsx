@@ -1,12 +1,12 @@
 import { Expand, Merge, Pencil, Trash2, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { Neighbourhood } from "../api/graph";
-import { glimpses } from "../api/history";
+import { frameSnippets } from "../api/history";
 import { labelColour } from "../lib/colours";
 import { length, when } from "../lib/format";
 import { type Loaded, useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
-import { Badge, Button, Dot, facts } from "../ui/basics";
+import { Badge, Button, Dot, joinDetails } from "../ui/basics";
 import { frameLink } from "../ui/frame";
 import { Highlighted } from "../ui/highlight";
 import { Await } from "../ui/states";
@@ -36,7 +36,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
       <Await value={focus} lines={6}>
         {(found) => {
           if (!found) return <p class="muted">That entity is not in this context.</p>;
-          const { centre, sightings, neighbours } = found;
+          const { centre, screenFrames, neighbours } = found;
           return (
             <>
               <header>
@@ -47,12 +47,12 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
                 </small>
                 <h2>{centre.name}</h2>
                 <small>
-                  {facts(
+                  {joinDetails(
                     length(centre.secs),
                     centre.last !== null && `Last seen: ${when(centre.last)}`,
                   )}
                 </small>
-                {centre.traits && <p class="muted">{facts(...[centre.traits].flat())}</p>}
+                {centre.traits && <p class="muted">{joinDetails(...[centre.traits].flat())}</p>}
               </header>
               <div class="row">
                 <Button icon={Expand} onClick={() => onExpand(centre.id)}>
@@ -64,7 +64,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
               </div>
               <div class="scroll grow">
                 <h3 class="eyebrow">Evidence</h3>
-                <Evidence name={centre.name} frames={[...centre.frames, ...sightings]} />
+                <Evidence name={centre.name} frames={[...centre.frames, ...screenFrames]} />
                 {neighbours.length > 0 && <h3 class="eyebrow">Related</h3>}
                 <ul class="list">
                   {neighbours.map(({ entity, relation: { type, from } }) => (
@@ -92,7 +92,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
 }
 
 function Evidence({ frames, name }: { frames: number[]; name: string }) {
-  const loaded = useLoad((signal) => glimpses(frames, name, signal), [frames, name]);
+  const loaded = useLoad((signal) => frameSnippets(frames, name, signal), [frames, name]);
   return (
     <Await value={loaded}>
       {(found) => (
@@ -106,7 +106,7 @@ function Evidence({ frames, name }: { frames: number[]; name: string }) {
                     <Highlighted text={snippet} words={name} />
                   </small>
                 )}
-                <small class="clip">{facts(`Frame ${id}`, when(start))}</small>
+                <small class="clip">{joinDetails(`Frame ${id}`, when(start))}</small>
               </a>
             </li>
           ))}

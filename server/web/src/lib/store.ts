@@ -31,7 +31,7 @@ export function useStore<T>(shared: Store<T>): T {
 }
 
 /** A text that lasts between visits, where the browser allows that. */
-export function remembered(name: string): Store<string> {
+export function persistentStore(name: string): Store<string> {
   const key = `chronicle.${name}`;
   const shared = store("");
   try {

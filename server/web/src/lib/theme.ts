@@ -1,10 +1,10 @@
-import { remembered, store } from "./store";
+import { persistentStore, store } from "./store";
 
 /** `light`, `dark`, or empty to follow the system. */
-export const themeChoice = remembered("theme");
+export const themeChoice = persistentStore("theme");
 
 /** The page's colours, for what is drawn on a canvas. */
-export interface Ink {
+export interface Palette {
   text: string;
   muted: string;
   line: string;
@@ -12,7 +12,7 @@ export interface Ink {
   accent: string;
 }
 
-export const ink = store<Ink>({ text: "", muted: "", line: "", surface: "", accent: "" });
+export const palette = store<Palette>({ text: "", muted: "", line: "", surface: "", accent: "" });
 
 function apply(): void {
   document.documentElement.style.colorScheme = themeChoice.get();
@@ -21,7 +21,7 @@ function apply(): void {
     probe.style.color = `var(--${name})`;
     return getComputedStyle(probe).color;
   };
-  ink.set({
+  palette.set({
     text: resolve("text"),
     muted: resolve("muted"),
     line: resolve("line-strong"),

@@ -9,7 +9,7 @@ import { when } from "../lib/format";
 import { useAction, useLoad } from "../lib/load";
 import { link } from "../lib/router";
 import { store, useStore } from "../lib/store";
-import { Button, Card, CopyButton, Dot, facts, PageHeader } from "../ui/basics";
+import { Button, Card, CopyButton, Dot, joinDetails, PageHeader } from "../ui/basics";
 import { Input, Select, submitting } from "../ui/fields";
 import { FirstSteps } from "../ui/first-steps";
 import { frameLink } from "../ui/frame";
@@ -26,7 +26,7 @@ interface Reply {
   error: string | null;
 }
 
-const REACHES = [
+const PERIODS = [
   ["", "All history"],
   ["60", "Last hour"],
   ["1440", "Last 24 hours"],
@@ -71,7 +71,7 @@ export function Ask({ status }: { status: Status }) {
               value={question}
               onText={setQuestion}
             />
-            <Select label="How far back" value={minutes} options={REACHES} onChoose={setMinutes} />
+            <Select label="How far back" value={minutes} options={PERIODS} onChoose={setMinutes} />
             <Button type="submit" tone="primary" icon={ArrowUp} busy={action.busy}>
               Ask
             </Button>
@@ -136,7 +136,7 @@ function Answer({
               <a class="item" href={frameLink(frame)}>
                 <Dot colour={appColour(app ?? "Unknown")} />
                 <span class="clip grow">{title || app}</span>
-                <small>{facts(`Frame ${frame}`, when(time))}</small>
+                <small>{joinDetails(`Frame ${frame}`, when(time))}</small>
               </a>
             </li>
           ))}

@@ -6,8 +6,8 @@ import { refreshAll, type Session, type Status, sessionName } from "../api/statu
 import { count, length, sentence, stopwatch, when } from "../lib/format";
 import { useAction, useLoad, useNow } from "../lib/load";
 import { go, link } from "../lib/router";
-import { Button, Card, facts, PageHeader } from "../ui/basics";
-import { captureState, Lamp, PauseButton } from "../ui/capture";
+import { Button, Card, joinDetails, PageHeader } from "../ui/basics";
+import { captureState, PauseButton, StatusLight } from "../ui/capture";
 import { Field, Input, Segments, submitting } from "../ui/fields";
 import { Await, Message, Notice, Problem } from "../ui/states";
 
@@ -123,7 +123,7 @@ function Progress({ session, status }: { session: Session; status: Status }) {
     <Card title={sessionName(session)} about={`Started: ${when(start)}`}>
       <div class="stack">
         <div class="line">
-          <Lamp tone={capture.tone} />
+          <StatusLight tone={capture.tone} />
           <span class="stopwatch" role="timer">
             {stopwatch(now - start)}
           </span>
@@ -132,7 +132,9 @@ function Progress({ session, status }: { session: Session; status: Status }) {
           </span>
         </div>
         {until && <progress aria-label="Time recorded" max={until - start} value={now - start} />}
-        <p class="muted clip">{facts(count(frames, "frame"), title && `Last seen: ${title}`)}</p>
+        <p class="muted clip">
+          {joinDetails(count(frames, "frame"), title && `Last seen: ${title}`)}
+        </p>
         {capture.tone === "held" && (
           <Notice tone="warn">
             {capture.title}. <Message text={capture.detail} />

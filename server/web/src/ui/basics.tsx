@@ -8,12 +8,14 @@ export interface Parent {
   children?: ComponentChildren;
 }
 
-interface Look extends Parent {
+interface ButtonStyle extends Parent {
   icon?: LucideIcon;
   tone?: "primary" | "danger" | "quiet";
 }
 
-interface ButtonProps extends Look, Omit<ButtonHTMLAttributes<HTMLButtonElement>, "children"> {
+interface ButtonProps
+  extends ButtonStyle,
+    Omit<ButtonHTMLAttributes<HTMLButtonElement>, "children"> {
   busy?: boolean;
   /** The name of a button that shows only its icon. */
   label?: string;
@@ -35,7 +37,7 @@ export function Button({ icon: Icon, tone, busy, label, children, ...rest }: But
   );
 }
 
-export function LinkButton({ icon: Icon, tone, href, children }: Look & { href: string }) {
+export function LinkButton({ icon: Icon, tone, href, children }: ButtonStyle & { href: string }) {
   return (
     <a class={`button ${tone ?? ""}`} href={href}>
       {Icon && <Icon />}
@@ -117,6 +119,6 @@ export function Badge({ tone, children }: Parent & { tone?: "good" | "warn" | "b
 }
 
 /** The parts that are there, with dots between them. */
-export function facts(...parts: (string | false | null | undefined)[]): string {
+export function joinDetails(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }

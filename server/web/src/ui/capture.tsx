@@ -49,8 +49,8 @@ export function captureState(status: Status): CaptureState {
   };
 }
 
-export function Lamp({ tone }: Pick<CaptureState, "tone">) {
-  return <span class={`lamp ${tone}`} />;
+export function StatusLight({ tone }: Pick<CaptureState, "tone">) {
+  return <span class={`status-light ${tone}`} />;
 }
 
 const PAUSES = [

@@ -6,7 +6,7 @@ import { appColour } from "../lib/colours";
 import { dayKey, dayName, exactClock, length } from "../lib/format";
 import { type Loaded, useLoad } from "../lib/load";
 import { go, here, link, useRoute } from "../lib/router";
-import { Button, Dot, facts, LinkButton } from "./basics";
+import { Button, Dot, joinDetails, LinkButton } from "./basics";
 import { Dialog } from "./dialog";
 import { Segments } from "./fields";
 import { Highlighted } from "./highlight";
@@ -45,7 +45,7 @@ export function Screen({ frame, words = "" }: { frame: Frame; words?: string }) 
           <strong class="clip" title={title ?? undefined}>
             {title || app || "Untitled window"}
           </strong>
-          <small class="clip">{facts(app, url)}</small>
+          <small class="clip">{joinDetails(app, url)}</small>
         </div>
         {image && (
           <Segments
@@ -92,7 +92,7 @@ function OpenFrame({ id }: { id: number }) {
             <Screen frame={frame} words={path.at(-1) === "search" ? (params.get("q") ?? "") : ""} />
             <footer>
               <span class="muted grow">
-                {facts(
+                {joinDetails(
                   `${dayName(frame.time)}, ${exactClock(frame.time)}`,
                   !!frame.secs && length(frame.secs),
                 )}

@@ -1,6 +1,6 @@
 // A day as one lane for each app.
 import { useMemo } from "preact/hooks";
-import type { Tick } from "../api/history";
+import type { FrameSummary } from "../api/history";
 import { appColour, GREY } from "../lib/colours";
 import { clock, length, type Span } from "../lib/format";
 import { Dot } from "./basics";
@@ -10,7 +10,7 @@ const STEPS = 1000;
 const MINUTE = 60_000;
 
 /** The part of the day that has frames, widened to round times; and the round times in it. */
-function axis(frames: Tick[], day: Span): Span & { marks: number[] } {
+function axis(frames: FrameSummary[], day: Span): Span & { marks: number[] } {
   const first = Math.max(day.from, frames[0]?.start ?? day.from);
   const last = Math.min(
     day.to,
@@ -33,11 +33,11 @@ interface Lane {
   name: string;
   colour: string;
   secs: number;
-  /** From 0 to STEPS. Frames closer than a step are one run, so a long day draws few. */
+  /** From 0 to STEPS. Frames closingDelimiter than a step are one run, so a long day draws few. */
   runs: [number, number][];
 }
 
-function lanes(frames: Tick[], { from, to }: Span, day: Span): Lane[] {
+function lanes(frames: FrameSummary[], { from, to }: Span, day: Span): Lane[] {
   const spent = new Map<string, number>();
   for (const { app, secs } of frames) spent.set(app, (spent.get(app) ?? 0) + secs);
   const apps = [...spent].sort((a, b) => b[1] - a[1]).map(([app]) => app);
@@ -65,7 +65,7 @@ export function indexAt(items: { start: number }[], time: number): number {
 }
 
 interface LanesProps {
-  frames: Tick[];
+  frames: FrameSummary[];
   day: Span;
   /** Where the playhead is. With one, dragging scrubs. */
   at?: number;

@@ -1,7 +1,7 @@
 // Stacked bars, by Chart.js.
 import { BarController, BarElement, CategoryScale, Chart, LinearScale, Tooltip } from "chart.js";
 import { length } from "../lib/format";
-import type { Ink } from "../lib/theme";
+import type { Palette } from "../lib/theme";
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
 
@@ -10,13 +10,13 @@ export interface Bars {
   labels: string[][];
   series: { name: string; colour: string; secs: number[] }[];
   chosen: number;
-  ink: Ink;
+  palette: Palette;
   onChoose(bar: number): void;
 }
 
 /** Draws time spent, and gives the function that removes it. */
 export function drawBars(canvas: HTMLCanvasElement, bars: Bars): () => void {
-  const { labels, series, chosen, ink } = bars;
+  const { labels, series, chosen, palette } = bars;
   const total = (bar: number) => series.reduce((sum, { secs }) => sum + (secs[bar] ?? 0), 0);
   const tallest = Math.max(...labels.map((_, bar) => total(bar)));
   const stepSize = [60, 300, 900, 1800, 3600, 7200, 14400].find((step) => tallest <= step * 5);
@@ -29,7 +29,7 @@ export function drawBars(canvas: HTMLCanvasElement, bars: Bars): () => void {
         label: name,
         data: secs,
         backgroundColor: colour,
-        borderColor: ink.surface,
+        borderColor: palette.surface,
         borderWidth: { top: 1 },
         borderRadius: 3,
         maxBarThickness: 40,
@@ -44,22 +44,22 @@ export function drawBars(canvas: HTMLCanvasElement, bars: Bars): () => void {
         x: {
           stacked: true,
           grid: { display: false },
-          border: { color: ink.line },
+          border: { color: palette.line },
           ticks: {
             maxRotation: 0,
             autoSkip: false,
-            color: ({ index }) => (index === chosen ? ink.accent : ink.muted),
+            color: ({ index }) => (index === chosen ? palette.accent : palette.muted),
             font: ({ index }) => ({ size: 11, weight: index === chosen ? 650 : 400 }),
           },
         },
         y: {
           stacked: true,
           suggestedMax: 60,
-          grid: { color: ink.line, lineWidth: 0.5, drawTicks: false },
+          grid: { color: palette.line, lineWidth: 0.5, drawTicks: false },
           border: { display: false },
           ticks: {
             stepSize: stepSize ?? 21600,
-            color: ink.muted,
+            color: palette.muted,
             padding: 8,
             font: { size: 11 },
             callback: (secs) => (secs ? length(Number(secs)) : ""),

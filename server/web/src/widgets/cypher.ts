@@ -14,7 +14,7 @@ const NAME = /^([\p{L}_][\p{L}\p{N}_]*|`[^`]*`?)/u;
 
 interface State {
   /** The end of the comment or string that an earlier line opened. */
-  closer?: string;
+  closingDelimiter?: string;
   previous: string;
 }
 
@@ -22,12 +22,12 @@ export const cypher = StreamLanguage.define<State>({
   startState: () => ({ previous: "" }),
   languageData: { commentTokens: { line: "//" } },
   token(stream, state) {
-    if (!state.closer && stream.match(/^(\/\*|['"])/))
-      state.closer = stream.current().replace("/*", "*/");
-    if (state.closer) {
-      const kind = state.closer === "*/" ? "comment" : "string";
-      while (state.closer && !stream.eol()) {
-        if (stream.match(state.closer)) state.closer = undefined;
+    if (!state.closingDelimiter && stream.match(/^(\/\*|['"])/))
+      state.closingDelimiter = stream.current().replace("/*", "*/");
+    if (state.closingDelimiter) {
+      const kind = state.closingDelimiter === "*/" ? "comment" : "string";
+      while (state.closingDelimiter && !stream.eol()) {
+        if (stream.match(state.closingDelimiter)) state.closingDelimiter = undefined;
         else if (stream.next() === "\\" && kind === "string") stream.next();
       }
       state.previous = "";
@@ -36,15 +36,15 @@ export const cypher = StreamLanguage.define<State>({
     if (stream.eatSpace()) return null;
     if (stream.match(/^\/\/.*/)) return "comment";
     const { previous } = state;
-    const glued = stream.string[stream.pos - 1];
+    const charBefore = stream.string[stream.pos - 1];
     let kind: string | null = null;
     if (stream.match(/^\$[\p{L}\p{N}_]+/u)) kind = "atom";
     else if (stream.match(/^\d+(\.\d+)?(e[+-]?\d+)?/i)) kind = "number";
     else if (stream.match(NAME)) {
       // Keywords are contextual: `[:then]`, `n.end` and `AS count` are names.
-      if (glued === ":" || glued === "|") kind = "typeName";
+      if (charBefore === ":" || charBefore === "|") kind = "typeName";
       else if (stream.match(/^(\.\w+)*\(/, false)) kind = "macroName";
-      else if (glued === "." || stream.match(/^: /, false)) kind = "propertyName";
+      else if (charBefore === "." || stream.match(/^: /, false)) kind = "propertyName";
       else if (previous !== "AS" || /^[A-Z]+$/.test(stream.current())) {
         kind = KEYWORDS.has(stream.current().toUpperCase()) ? "keyword" : null;
       }

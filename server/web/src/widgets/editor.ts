@@ -73,7 +73,7 @@ const theme = EditorView.theme({
 });
 
 /** Left to itself, Chrome gives text typed over a selection an inline style, which the policy refuses. */
-const typingOver = EditorView.domEventHandlers({
+const replaceSelectionOnInput = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
     if (inputType !== "insertText" || view.state.selection.main.empty) return false;
     view.dispatch(view.state.replaceSelection(data ?? ""), { userEvent: "input.type" });
@@ -99,7 +99,7 @@ export function createEditor(host: HTMLElement, label: string, editing?: Editing
     editing
       ? [
           history(),
-          typingOver,
+          replaceSelectionOnInput,
           bracketMatching(),
           placeholder("MATCH (f:file)-[:then]->(next) RETURN f.name, next.name"),
           autocompletion({ override: [completions(editing.vocabulary)], icons: false }),

@@ -1,6 +1,6 @@
 // A graph that can be dragged, zoomed and clicked, by Cytoscape.
 import cytoscape from "cytoscape";
-import type { Ink } from "../lib/theme";
+import type { Palette } from "../lib/theme";
 import { layOut } from "./layout";
 
 export interface Drawing {
@@ -24,7 +24,7 @@ export interface Handlers {
 export interface Network {
   draw(drawing: Drawing): void;
   select(id: string | null): void;
-  paint(ink: Ink): void;
+  paint(palette: Palette): void;
   /** Zooms by a factor, or with none shows everything. */
   zoom(factor?: number): void;
   destroy(): void;
@@ -33,10 +33,10 @@ export interface Network {
 const MARGIN = 20;
 const LABEL_WIDTH = 132;
 
-function styles(ink: Ink, font: string): cytoscape.StylesheetJson {
+function styles(palette: Palette, font: string): cytoscape.StylesheetJson {
   const backed = {
     "font-family": font,
-    "text-background-color": ink.surface,
+    "text-background-color": palette.surface,
     "text-background-opacity": 0.85,
     "text-background-padding": "1px",
     "min-zoomed-font-size": 6,
@@ -51,8 +51,8 @@ function styles(ink: Ink, font: string): cytoscape.StylesheetJson {
         height: "data(size)",
         "background-color": "data(colour)",
         "border-width": 2,
-        "border-color": ink.surface,
-        color: ink.text,
+        "border-color": palette.surface,
+        color: palette.text,
         "font-size": 12,
         "text-valign": "bottom",
         "text-margin-y": 3,
@@ -67,11 +67,11 @@ function styles(ink: Ink, font: string): cytoscape.StylesheetJson {
       style: {
         ...backed,
         width: "data(width)",
-        "line-color": ink.line,
-        "target-arrow-color": ink.line,
+        "line-color": palette.line,
+        "target-arrow-color": palette.line,
         "curve-style": "bezier",
         "arrow-scale": 0.8,
-        color: ink.muted,
+        color: palette.muted,
         "font-size": 10,
         "text-rotation": "autorotate",
         events: "no",
@@ -81,11 +81,11 @@ function styles(ink: Ink, font: string): cytoscape.StylesheetJson {
     { selector: "edge.named", style: { label: "data(name)" } },
     {
       selector: "edge.near",
-      style: { "line-color": ink.accent, "target-arrow-color": ink.accent },
+      style: { "line-color": palette.accent, "target-arrow-color": palette.accent },
     },
     {
       selector: "node.chosen",
-      style: { "outline-width": 3, "outline-color": ink.accent, "font-weight": 600 },
+      style: { "outline-width": 3, "outline-color": palette.accent, "font-weight": 600 },
     },
     { selector: ".far", style: { opacity: 0.35 } },
   ];
@@ -171,7 +171,7 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
         .toggleClass("named", chosen.degree() <= 8);
       cy.elements().not(chosen.closedNeighborhood()).addClass("far");
     },
-    paint: (ink) => void cy.style(styles(ink, "Inter, system-ui, sans-serif")),
+    paint: (palette) => void cy.style(styles(palette, "Inter, system-ui, sans-serif")),
     zoom(factor) {
       const renderedPosition = { x: cy.width() / 2, y: cy.height() / 2 };
       if (factor) cy.zoom({ level: cy.zoom() * factor, renderedPosition });

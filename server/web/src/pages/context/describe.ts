@@ -1,12 +1,12 @@
 import type { ContextSummary } from "../../api/contexts";
 import { between, count, length, when } from "../../lib/format";
-import { facts } from "../../ui/basics";
+import { joinDetails } from "../../ui/basics";
 
 /** What a context holds, in one line. */
 export function describe(context: ContextSummary): string {
   const { task, sessions, kind, secs, frames } = context;
   const [start, end] = [context.start ?? context.since, context.end ?? context.until];
-  return facts(
+  return joinDetails(
     task && `Task: ${task}`,
     kind !== "recording" && sessions.length > 0 && count(sessions.length, "recording"),
     start ? between(start, context.running ? null : end) : end && `Until ${when(end)}`,

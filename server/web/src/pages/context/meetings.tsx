@@ -58,7 +58,11 @@ export function Meetings({ context }: { context: Context }) {
                 </a>
               ))}
             </nav>
-            <Minutes key={chosen.id} meeting={chosen} graph={`/contexts/${context.id}/graph`} />
+            <MeetingDetails
+              key={chosen.id}
+              meeting={chosen}
+              graph={`/contexts/${context.id}/graph`}
+            />
           </div>
         );
       }}
@@ -66,7 +70,7 @@ export function Meetings({ context }: { context: Context }) {
   );
 }
 
-function Minutes({ meeting, graph }: { meeting: Meeting; graph: string }) {
+function MeetingDetails({ meeting, graph }: { meeting: Meeting; graph: string }) {
   const { id, name, start, end, speakers, discussed } = meeting;
   const loaded = useLoad((signal) =>
     Promise.all([

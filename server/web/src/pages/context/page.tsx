@@ -10,7 +10,7 @@ import {
 import { useState } from "preact/hooks";
 import { get, remove } from "../../api/client";
 import type { Context } from "../../api/contexts";
-import { minuteOf, type Status } from "../../api/status";
+import { latestMinute, type Status } from "../../api/status";
 import { Explorer } from "../../graph/explorer";
 import { useLoad } from "../../lib/load";
 import { go, link } from "../../lib/router";
@@ -38,7 +38,7 @@ export function ContextPage({ id, tab, status }: { id: string; tab?: string; sta
   const loaded = useLoad(
     (signal) => get<Context>(`/contexts/${encodeURIComponent(id)}`, {}, signal),
     id,
-    minuteOf(status),
+    latestMinute(status),
   );
   const current = TABS.find(({ path }) => path === tab) ?? TABS[0];
   const isEmpty = Object.values(status.counts).every((nodes) => !nodes);

@@ -6,7 +6,7 @@ import { appColour } from "../../lib/colours";
 import { count, when } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, here, useRoute } from "../../lib/router";
-import { Badge, Button, Dot, facts } from "../../ui/basics";
+import { Badge, Button, Dot, joinDetails } from "../../ui/basics";
 import { Input, submitting } from "../../ui/fields";
 import { frameLink } from "../../ui/frame";
 import { Highlighted } from "../../ui/highlight";
@@ -117,11 +117,11 @@ function Result({ hit, words: typed }: { hit: Hit; words: string }) {
         </span>
         <small class="line">
           {hit.app && <Dot colour={appColour(hit.app)} />}
-          <span class="clip">{facts(hit.app, hit.speaker, when(hit.time), hit.url)}</span>
+          <span class="clip">{joinDetails(hit.app, hit.speaker, when(hit.time), hit.url)}</span>
         </small>
       </Row>
       {hit.copies > 1 && (
-        <a class="fold" href={here({ like: `${hit.type}:${hit.id}`, offset: null })}>
+        <a class="similar" href={here({ like: `${hit.type}:${hit.id}`, offset: null })}>
           {count(hit.copies - 1)} more like it
         </a>
       )}

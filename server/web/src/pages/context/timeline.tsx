@@ -2,7 +2,7 @@
 import { CalendarOff, Pause, Play, StepBack, StepForward } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Context } from "../../api/contexts";
-import { framesIn, type Happening, happeningsIn, type Tick } from "../../api/history";
+import { eventsIn, type FrameSummary, framesIn, type TimelineEvent } from "../../api/history";
 import {
   clock,
   count,
@@ -15,7 +15,7 @@ import {
 } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, here, useRoute } from "../../lib/router";
-import { Button, Card, facts } from "../../ui/basics";
+import { Button, Card, joinDetails } from "../../ui/basics";
 import { DayPicker } from "../../ui/day-picker";
 import { Screen, useFrame } from "../../ui/frame";
 import { indexAt, Lanes } from "../../ui/lanes";
@@ -42,19 +42,19 @@ export function Timeline({ context }: { context: Context }) {
   const day =
     parseDay(params.get("day")) ?? dayOf(context.end ? Date.parse(context.end) - 1000 : Date.now());
   const loaded = useLoad(
-    (signal) => Promise.all([framesIn(day, context, signal), happeningsIn(day, context, signal)]),
+    (signal) => Promise.all([framesIn(day, context, signal), eventsIn(day, context, signal)]),
     day,
     context.end,
   );
   return (
     <Card title={dayName(day.from)} actions={<DayPicker day={day} extent={context} />}>
       <Await value={loaded} lines={12}>
-        {([frames, happenings]) =>
+        {([frames, events]) =>
           frames.length > 0 ? (
             <Player
               key={day.from}
               frames={frames}
-              happenings={happenings}
+              events={events}
               day={day}
               at={Number(params.get("at"))}
             />
@@ -71,12 +71,12 @@ export function Timeline({ context }: { context: Context }) {
 
 function Player({
   frames,
-  happenings,
+  events,
   day,
   at,
 }: {
-  frames: Tick[];
-  happenings: Happening[];
+  frames: FrameSummary[];
+  events: TimelineEvent[];
   day: Span;
   at: number;
 }) {
@@ -87,7 +87,7 @@ function Player({
     0,
     frames.findIndex((frame) => frame.id === id),
   );
-  const tick = frames[index] as Tick;
+  const current = frames[index] as FrameSummary;
   const last = frames.length - 1;
   const seek = (to: number) => setId(frames[to]?.id ?? id);
 
@@ -97,11 +97,11 @@ function Player({
   }
 
   // The picture follows as fast as frames arrive; asking for each one passed would show none.
-  const [wanted, setWanted] = useState(tick.id);
+  const [wanted, setWanted] = useState(current.id);
   const frame = useFrame(wanted);
   useEffect(() => {
-    if (!frame.stale) setWanted(tick.id);
-  }, [frame.stale, tick.id]);
+    if (!frame.stale) setWanted(current.id);
+  }, [frame.stale, current.id]);
 
   // Browsers limit how often the address may change.
   useEffect(() => {
@@ -121,7 +121,7 @@ function Player({
 
   return (
     <div class="stack">
-      <Lanes frames={frames} day={day} at={tick.start} onPick={seek} />
+      <Lanes frames={frames} day={day} at={current.start} onPick={seek} />
       <div class="transport">
         <Button icon={StepBack} label="Previous frame" onClick={() => seek(index - 1)} />
         <Button
@@ -134,35 +134,35 @@ function Player({
         <input
           type="range"
           aria-label="Frame"
-          aria-valuetext={`${exactClock(tick.start)}, ${tick.app}`}
+          aria-valuetext={`${exactClock(current.start)}, ${current.app}`}
           max={last}
           value={index}
           onInput={(event) => seek(event.currentTarget.valueAsNumber)}
         />
         <small>
-          {facts(exactClock(tick.start), `${count(index + 1)} of ${count(frames.length)}`)}
+          {joinDetails(exactClock(current.start), `${count(index + 1)} of ${count(frames.length)}`)}
         </small>
       </div>
       <div class="stage">
         <Await value={frame} keep lines={10}>
           {(shown) => <Screen frame={shown} />}
         </Await>
-        <Happenings all={happenings} tick={tick} onPick={(time) => seek(indexAt(frames, time))} />
+        <EventList all={events} current={current} onPick={(time) => seek(indexAt(frames, time))} />
       </div>
     </div>
   );
 }
 
-function Happenings({
+function EventList({
   all,
-  tick,
+  current,
   onPick,
 }: {
-  all: Happening[];
-  tick: Tick;
+  all: TimelineEvent[];
+  current: FrameSummary;
   onPick(time: number): void;
 }) {
-  const nearest = indexAt(all, tick.start + tick.secs * 1000 - 1);
+  const nearest = indexAt(all, current.start + current.secs * 1000 - 1);
   const first = Math.max(0, nearest - EVENTS_AROUND);
   const list = useRef<HTMLOListElement>(null);
   useLayoutEffect(() => {
@@ -183,7 +183,7 @@ function Happenings({
             >
               <small class="time">{clock(start)}</small>
               <span class="grow">
-                {facts(KINDS.get(kind) ?? sentence(kind), source)}
+                {joinDetails(KINDS.get(kind) ?? sentence(kind), source)}
                 {text && <small class="quote">{text}</small>}
               </span>
             </button>

@@ -1,9 +1,9 @@
 import { CircleDot } from "lucide-preact";
-import { minuteOf, type Status } from "../../api/status";
+import { latestMinute, type Status } from "../../api/status";
 import { dayOf, fullDate, parseDay } from "../../lib/format";
 import { link, useRoute } from "../../lib/router";
 import { LinkButton, PageHeader } from "../../ui/basics";
-import { captureState, Lamp, PauseButton } from "../../ui/capture";
+import { captureState, PauseButton, StatusLight } from "../../ui/capture";
 import { FirstSteps } from "../../ui/first-steps";
 import { Message } from "../../ui/states";
 import { Day } from "./day";
@@ -15,7 +15,7 @@ export function Home({ status }: { status: Status }) {
   const capture = captureState(status);
   const banner = (
     <section class="card banner" aria-label="Capture">
-      <Lamp tone={capture.tone} />
+      <StatusLight tone={capture.tone} />
       <p class="grow">
         <strong>{capture.title}</strong>{" "}
         <span class="muted">
@@ -55,8 +55,8 @@ export function Home({ status }: { status: Status }) {
       <PageHeader title="Your day" about={fullDate(day.from)} />
       {banner}
       <div class="home">
-        <Day day={day} refresh={minuteOf(status)} />
-        <Week day={day} latest={latest} refresh={minuteOf(status)} />
+        <Day day={day} refresh={latestMinute(status)} />
+        <Week day={day} latest={latest} refresh={latestMinute(status)} />
       </div>
       <Recordings status={status} />
     </>

@@ -1,19 +1,19 @@
 import { CircleDot } from "lucide-preact";
 import { get, type Page } from "../../api/client";
 import { type Highlight, highlights } from "../../api/history";
-import { minuteOf, type Session, type Status, sessionName } from "../../api/status";
+import { latestMinute, type Session, type Status, sessionName } from "../../api/status";
 import { appColour } from "../../lib/colours";
 import { between, count, length } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { link } from "../../lib/router";
-import { Badge, Card, Dot, facts, LinkButton } from "../../ui/basics";
+import { Badge, Card, Dot, joinDetails, LinkButton } from "../../ui/basics";
 import { Await, Empty } from "../../ui/states";
 
 export function Recordings({ status }: { status: Status }) {
   const loaded = useLoad(
     (signal) => get<Page<Session>>("/sessions", { limit: 5 }, signal),
     null,
-    minuteOf(status),
+    latestMinute(status),
   );
   return (
     <Card title="Recent recordings" actions={<a href={link("/contexts")}>All contexts</a>}>
@@ -51,7 +51,7 @@ function Recording({ session }: { session: Session }) {
           {session.running && <Badge tone="bad">Recording</Badge>}
         </h3>
         <small>{between(session.start, session.end)}</small>
-        <small>{facts(length(session.secs), count(session.frames, "frame"))}</small>
+        <small>{joinDetails(length(session.secs), count(session.frames, "frame"))}</small>
       </div>
       <Await value={loaded}>
         {(found) => found.length > 0 && <Highlights found={found} path={path} />}

@@ -5,8 +5,8 @@ import { dayKey, dayOf, length, monthDay, type Span, weekday } from "../../lib/f
 import { useLoad } from "../../lib/load";
 import { go, here } from "../../lib/router";
 import { useStore } from "../../lib/store";
-import { ink } from "../../lib/theme";
-import { Card, Dot, facts } from "../../ui/basics";
+import { palette } from "../../lib/theme";
+import { Card, Dot, joinDetails } from "../../ui/basics";
 import { Await, Problem } from "../../ui/states";
 import type { Bars } from "../../widgets/chart";
 
@@ -44,7 +44,7 @@ export function Week({ day, latest, refresh }: { day: Span; latest: Span; refres
     refresh,
   );
   const widget = useLoad(() => import("../../widgets/chart"));
-  const [canvas, colours] = [useRef<HTMLCanvasElement>(null), useStore(ink)];
+  const [canvas, colours] = [useRef<HTMLCanvasElement>(null), useStore(palette)];
   const series = loaded.stale ? undefined : loaded.data;
   useEffect(() => {
     if (!canvas.current || !series) return;
@@ -52,14 +52,14 @@ export function Week({ day, latest, refresh }: { day: Span; latest: Span; refres
       labels: days.map(({ from }) => [weekday(from), String(new Date(from).getDate())]),
       series,
       chosen: days.findIndex(({ from }) => from === day.from),
-      ink: colours,
+      palette: colours,
       onChoose: (bar) => go(here({ day: dayKey(days[bar]?.from ?? day.from) })),
     });
   }, [widget.data, series, days, day.from, colours]);
   const dates = days.map(({ from }) => monthDay(from));
   const total = series && `${length(sum(series.flatMap(({ secs }) => secs)))} recorded`;
   return (
-    <Card title="The week by app" about={facts(`${dates[0]} – ${dates[6]}`, total)}>
+    <Card title="The week by app" about={joinDetails(`${dates[0]} – ${dates[6]}`, total)}>
       <Await value={loaded} lines={8}>
         {(apps) => (
           <>

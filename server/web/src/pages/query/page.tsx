@@ -1,6 +1,6 @@
 import { Play, Square } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ApiError, type ExactAnswer, exactly } from "../../api/client";
+import { ApiError, type ExactAnswer, runStatement } from "../../api/client";
 import { refreshAll } from "../../api/status";
 import { useLoad } from "../../lib/load";
 import { go, link, useRoute } from "../../lib/router";
@@ -38,7 +38,7 @@ function useRunner() {
     setOutcome({ running: true });
     try {
       // The parameters go as typed: JavaScript would make 1.0 an integer and round a large one.
-      const answer = await exactly({ query, params: params.trim(), write }, signal);
+      const answer = await runStatement({ query, params: params.trim(), write }, signal);
       if (!signal.aborted) setOutcome({ answer });
       if (write) await refreshAll();
     } catch (caught) {

@@ -8,7 +8,7 @@ import { labelColour } from "../../lib/colours";
 import { save } from "../../lib/files";
 import { count, sentence } from "../../lib/format";
 import { link } from "../../lib/router";
-import { Button, Card, Dot, facts } from "../../ui/basics";
+import { Button, Card, Dot, joinDetails } from "../../ui/basics";
 import { Dialog } from "../../ui/dialog";
 import { Segments } from "../../ui/fields";
 import { frameLink } from "../../ui/frame";
@@ -63,7 +63,7 @@ export function Results({ answer }: { answer: ExactAnswer }) {
   return (
     <Card
       title="Result"
-      about={facts(count(rows.length, "row"), ...changes, `${elapsed_ms.toFixed(1)} ms`)}
+      about={joinDetails(count(rows.length, "row"), ...changes, `${elapsed_ms.toFixed(1)} ms`)}
       actions={actions}
     >
       {warnings.map((warning) => (
@@ -73,7 +73,7 @@ export function Results({ answer }: { answer: ExactAnswer }) {
       ))}
       {plan && <pre class="plan">{plan}</pre>}
       {view === "graph" ? (
-        <Picture nodes={nodes} relationships={relationships} onOpen={setNode} />
+        <ResultGraph nodes={nodes} relationships={relationships} onOpen={setNode} />
       ) : (
         rows.length > 0 && <Table answer={answer} onOpen={setNode} />
       )}
@@ -151,7 +151,7 @@ function Cell({ value, onOpen }: { value: unknown; onOpen(node: Node): void }) {
   return <span class={value === null ? "muted" : undefined}>{text}</span>;
 }
 
-function Picture({
+function ResultGraph({
   nodes,
   relationships,
   onOpen,

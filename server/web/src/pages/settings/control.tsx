@@ -115,7 +115,7 @@ function List({
   onChange(items: string[]): void;
 }) {
   const [typing, setTyping] = useState("");
-  const settled = typing.trim() ? items.slice(0, -1) : items;
+  const finished = typing.trim() ? items.slice(0, -1) : items;
   function update(kept: string[], text: string): void {
     setTyping(text);
     onChange(text.trim() ? [...kept, text.trim()] : kept);
@@ -128,7 +128,7 @@ function List({
   }
   return (
     <div class="row tight">
-      {settled.map((item) => (
+      {finished.map((item) => (
         <button
           key={item}
           type="button"
@@ -136,7 +136,7 @@ function List({
           aria-label={`Remove ${item}`}
           onClick={() =>
             update(
-              settled.filter((other) => other !== item),
+              finished.filter((other) => other !== item),
               typing,
             )
           }
@@ -150,7 +150,7 @@ function List({
         spellcheck={false}
         placeholder={`Such as ${setting.hint}`}
         value={typing}
-        onText={(text) => update(settled, text)}
+        onText={(text) => update(finished, text)}
         onKeyDown={addOnEnter}
       />
       <Button disabled={!typing.trim()} onClick={add}>

@@ -25,7 +25,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
   ];
   const [draft, action] = [useStore(unsaved), useAction()];
   // Fields keep text of their own, such as half a number, until this changes.
-  const [round, setRound] = useState(0);
+  const [formKey, setFormKey] = useState(0);
   const [justSaved, setJustSaved] = useState<{ over?: Values; values: Values }>();
   const saved = justSaved && justSaved.over === loaded.data ? justSaved.values : loaded.data;
 
@@ -37,7 +37,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
   }
   function discard(): void {
     unsaved.set({});
-    setRound(round + 1);
+    setFormKey(formKey + 1);
   }
   async function save(): Promise<void> {
     setJustSaved({ over: loaded.data, values: await post<Values>("/settings", unsaved.get()) });
@@ -73,7 +73,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
         )}
         <Await value={loaded} lines={8}>
           {() => (
-            <form key={round} class="stack" onSubmit={submitting(() => action.run(save))}>
+            <form key={formKey} class="stack" onSubmit={submitting(() => action.run(save))}>
               {section.groups.map(({ title, about, settings }) => (
                 <Card key={title} title={title} about={about}>
                   <div class="ruled">

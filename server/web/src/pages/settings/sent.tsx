@@ -1,6 +1,6 @@
 import type { ModelStatus } from "../../api/models";
 import { count, when } from "../../lib/format";
-import { Badge, Card, facts } from "../../ui/basics";
+import { Badge, Card, joinDetails } from "../../ui/basics";
 import { Message, Notice } from "../../ui/states";
 
 /** What goes to which model, in the server's own words. */
@@ -11,7 +11,7 @@ export function Sent({ models }: { models: ModelStatus }) {
   return (
     <Card
       title="What models are sent"
-      about={on && facts(calls, models.key_source && `Key from: ${models.key_source}`)}
+      about={on && joinDetails(calls, models.key_source && `Key from: ${models.key_source}`)}
       actions={<Badge tone={on ? "accent" : "good"}>{on ? "On" : "Off"}</Badge>}
     >
       <div class="stack snug">
@@ -28,7 +28,7 @@ export function Sent({ models }: { models: ModelStatus }) {
         )}
         {error && (
           <Notice tone="warn">
-            {facts("Last error", errorAt && when(errorAt))}: <Message text={error} />
+            {joinDetails("Last error", errorAt && when(errorAt))}: <Message text={error} />
           </Notice>
         )}
       </div>

@@ -5,7 +5,7 @@ import { appColour } from "../../lib/colours";
 import { between, count, length, when } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { link } from "../../lib/router";
-import { Button, Card, Dot, facts, LinkButton, PageHeader } from "../../ui/basics";
+import { Button, Card, Dot, joinDetails, LinkButton, PageHeader } from "../../ui/basics";
 import { Dialog } from "../../ui/dialog";
 import { FileButtons } from "../../ui/file-buttons";
 import { frameLink } from "../../ui/frame";
@@ -47,7 +47,7 @@ export function Workflows() {
             ) : (
               <ul class="ruled">
                 {rows.map((workflow) => (
-                  <Loop key={workflow.id} workflow={workflow} />
+                  <WorkflowItem key={workflow.id} workflow={workflow} />
                 ))}
               </ul>
             )
@@ -59,7 +59,7 @@ export function Workflows() {
   );
 }
 
-function Loop({ workflow }: { workflow: Workflow }) {
+function WorkflowItem({ workflow }: { workflow: Workflow }) {
   const [open, setOpen] = useState(false);
   const { name, steps, runs } = workflow;
   return (
@@ -68,7 +68,7 @@ function Loop({ workflow }: { workflow: Workflow }) {
         <div class="grow">
           <h3>{name}</h3>
           <small>
-            {facts(
+            {joinDetails(
               `${count(workflow.count, "run")} in ${count(workflow.recordings, "recording")}`,
               `usually ${length(workflow.secs)}`,
               `Last: ${when(workflow.last)}`,
@@ -86,7 +86,7 @@ function Loop({ workflow }: { workflow: Workflow }) {
               <span>
                 <small class="line">
                   <Dot colour={appColour(app)} />
-                  <span class="clip">{facts(app, varies && "varies")}</span>
+                  <span class="clip">{joinDetails(app, varies && "varies")}</span>
                 </small>
                 <span class="clip">{title || app}</span>
               </span>

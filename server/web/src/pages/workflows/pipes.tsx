@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { get, post, remove } from "../../api/client";
 import { when } from "../../lib/format";
 import { changed, useAction, useLoad } from "../../lib/load";
-import { Badge, Button, Card, facts } from "../../ui/basics";
+import { Badge, Button, Card, joinDetails } from "../../ui/basics";
 import { Dialog, FormDialog } from "../../ui/dialog";
 import { Switch } from "../../ui/fields";
 import { FileButtons } from "../../ui/file-buttons";
@@ -69,7 +69,7 @@ function PipeRow({ pipe }: { pipe: Pipe }) {
           </h3>
           {pipe.description && <p class="muted">{pipe.description}</p>}
           <small>
-            {facts(
+            {joinDetails(
               pipe.when ?? pipe.schedule,
               pipe.enabled && pipe.next && `Next: ${when(pipe.next)}`,
               last && `Last: ${when(last.time)}`,
