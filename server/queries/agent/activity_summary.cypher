@@ -1,5 +1,6 @@
-// A frame has one app and one window or page, so the first two groups each add up to the time recorded.
-// It may have several topics. Time goes to a project where that was open, and not where it was named.
+// A frame has one app and one window or page, so each of the first two groups adds up to the time recorded.
+// A frame may have several topics, so topics do not add up. A project gets the time for which it was open,
+// and not the time for which it was only mentioned.
 CREATE QUERY activity_summary($scope :: MAP = null, $limit :: INTEGER = 8)
 DESCRIPTION 'Time spent by app, kind of work, site, topic and project: the largest of each, and how many others'
 AS

@@ -1,6 +1,7 @@
-// A step is an unbroken run of frames in one window or page. Keys are never recorded, so what the
-// user did there shows as the `actions` that began in it, and as the lines that `appeared`: since the
-// step's first frame, or on a return to a place, since it was left.
+// A step is an unbroken run of frames in one window or page. Keystrokes are never recorded, so two columns
+// show what the user did there. `actions` has the actions that began during the step. `appeared` has the
+// lines that are new since the step's first frame or, if the user came back to the window or page, since
+// they last left it.
 CREATE QUERY learn_from_recording($session :: INTEGER)
 DESCRIPTION 'A recording as ordered steps: app, page, and what was done, searched, seen, typed and copied'
 AS
@@ -16,7 +17,7 @@ WITH n, frames[starts[n]..coalesce(starts[n + 1], size(frames))] AS run,
     | {step: m + 1, frame: frames[starts[m + 1] - 1]}]) AS earlier
 WITH *, head(run) AS first, last(run) AS final
 WITH *, coalesce(earlier.frame.content, first.content, '') AS known
-// A copy is noticed at the next sample, by when the user may have moved to another app.
+// The recorder notices a copy only at its next sample, and by then the user may be in another app.
 WITH *, coalesce(after.ts, final.ts + duration({seconds: coalesce(final.secs, 0) + 60})) AS ended
 WITH *, first.ts AS began, ended + duration({seconds: 10}) AS late
 WITH *, COLLECT {

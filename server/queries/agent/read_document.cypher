@@ -1,5 +1,6 @@
-// `$document` is an id or words of a title. With `$frame` it is that frame's document, from where
-// the frame shows it. Text that stood beside the rest while that scrolled comes last.
+// `$document` is a document's id or some words of its title. With `$frame`, the query reads that frame's
+// document and starts at the part that the frame shows. Pinned text, such as a sidebar that stayed in place
+// while the rest scrolled, comes last.
 CREATE QUERY read_document(
   $document :: STRING = null,
   $frame :: INTEGER = null,
@@ -20,7 +21,7 @@ CALL () {
   RETURN node AS document, CASE WHEN toLower(toStringOrNull(node.name)) = toLower(words) THEN 1 ELSE 0 END AS exactness
 }
 WITH * WHERE EXISTS { (document)-[:shown_in]->() }
-// A terminal's title has the user's login and folder, and so is the least likely to be meant.
+// A terminal's title contains the user's login and folder, so it often matches by accident and ranks last.
 WITH document ORDER BY exactness DESC, document.kind = 'terminal', document.last DESC LIMIT 1
 WITH document, COLLECT {
   MATCH (document)-[:has_passage]->(passage) WHERE passage.replaced IS NULL
@@ -28,7 +29,8 @@ WITH document, COLLECT {
 } AS passages, COLLECT {
   MATCH (frame:frame {id: $frame}) CALL history.passages(frame) YIELD passage RETURN passage
 } AS shown
-// A frame may show a sidebar too, so it starts at the run of passages that has its own text.
+// A frame may also show a sidebar, so reading starts at the run of passages that holds the frame's own
+// text.
 WITH *, [at IN range(0, size(passages) - 1) WHERE passages[at] IN shown] AS places
 WITH *, coalesce(head([at IN places WHERE passages[at].frame = $frame]), places[0]) AS own
 WITH *, coalesce($offset, last([at IN places WHERE at <= own AND NOT at - 1 IN places]), 0) AS start

@@ -1,5 +1,5 @@
 CREATE QUERY recording_actions($session :: INTEGER)
-DESCRIPTION 'What a recording came to: the actions that no later run replaced, in order, and which are still open'
+DESCRIPTION 'The actions of a recording that no later run replaced, in order, and which of them are still open'
 AS
 USE scope({session: $session})
 WITH COLLECT { MATCH (action:action) RETURN action ORDER BY action.ts DESC LIMIT 300 } AS actions

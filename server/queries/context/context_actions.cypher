@@ -1,4 +1,4 @@
-// What the user did says more about a task than what they read, so these lines lead the pack.
+// What the user did says more about a task than what they read, so these lines come first in the pack.
 CREATE QUERY context_actions($actions :: LIST<MAP>)
 DESCRIPTION 'Lines of the pack: what is still open, and the edits, commands and sent messages'
 AS

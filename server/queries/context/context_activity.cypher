@@ -10,14 +10,15 @@ AS
 USE scope($scope)
 CALL context_settings() YIELD k
 CALL () {
-  // The latest blocks that went mostly to the sources.
+  // A block is a `task` node: one stretch of work. This branch takes the latest blocks that spent at least
+  // half of their time on the sources.
   UNWIND CASE WHEN NOT $overview THEN $sources END AS entry
   WITH entry.source AS source
   MATCH (block:task)-[spent:includes]->(source)
   WITH block, sum(spent.secs) AS secs WHERE 2 * secs >= block.secs AND block.first <= $now
   RETURN block ORDER BY block.last DESC LIMIT 6
   UNION
-  // For an overview, the longest.
+  // An overview takes the longest blocks of the period instead.
   WITH coalesce($period.from, datetime({epochSeconds: 0})) AS from WHERE $overview
   MATCH (block:task) WHERE block.last > from AND block.first < coalesce($period.to, $now)
   RETURN block ORDER BY block.secs DESC LIMIT 12
@@ -26,10 +27,11 @@ WITH k, block ORDER BY block.last DESC
 WITH k, collect(block) AS blocks
 
 CALL (k, blocks) {
-  // The newest block always goes in, and older ones as there is room.
+  // The newest block is always included, and older ones are included if there is room.
   UNWIND range(0, size(blocks) - 1) AS age
   WITH age, blocks[age] AS block
-  // A block may be named after an interruption. Among the task's own blocks that would mislead.
+  // A block may be named after an interruption, which would mislead in a list of the task's own blocks. So
+  // its topic is shown only in an overview, or if one of the best sources has it in its name.
   WITH *, NOT coalesce(block.subject, block.name) CONTAINS block.name
     AND ($overview OR any(s IN $sources[..8] WHERE s.source.name CONTAINS block.name)) AS topical
   RETURN block.first AS ts, {
@@ -42,7 +44,8 @@ CALL (k, blocks) {
   UNWIND blocks AS block
   MATCH (event:event) WHERE event.ts >= block.first AND event.ts <= block.last
   WITH DISTINCT event
-  // A copy from another piece of work, made in passing, is not part of this one.
+  // Text that was copied in passing for other work is left out. A copy counts if it is recent or if a
+  // source contains it.
   WHERE event.kind IN ['clipboard', 'typed'] AND event.text <> '' AND (
     $overview OR event.ts >= $now - duration({minutes: 30})
     OR any(s IN $sources WHERE s.source.text CONTAINS event.text))

@@ -1,6 +1,7 @@
-// What a pack is made of. `verdict` says how it was chosen: `answered`, `matched` or `weak` by the
-// task's words, `period` as an overview of a time, and `latest` or `unmatched` as the latest work.
-// `covered` is the share of the task's words that one match has.
+// This query chooses and ranks what a pack is made of. `verdict` says how the choice was made. It is
+// `answered`, `matched` or `weak` if the task's words decided, `period` for an overview of a time, and
+// `latest` or `unmatched` if the query fell back on the latest work. `covered` is the largest share of the
+// task's words that a single match contains.
 CREATE QUERY context_choice(
   $text :: STRING,
   $period :: MAP = null,
@@ -12,7 +13,7 @@ AS
 CALL context_settings() YIELD k
 CALL text.weigh($text, ['history_passages', 'history_documents'], k.weak_word) YIELD words
 
-// 1. Direct matches. "Carry on" and "finish this" name no subject, and so have none.
+// 1. Find the direct matches. A task such as "carry on" or "finish this" names no subject, so it has none.
 WITH k, CASE WHEN all(word IN words WHERE word.weak) THEN [] ELSE words END AS words
 WITH *, COLLECT { WITH words WHERE words <> [] CALL task_matches(words, $period, $now) YIELD match RETURN match } AS matches
 WITH *, coalesce(head(COLLECT {
@@ -23,8 +24,8 @@ WITH *, CASE
   WHEN words = [] OR $latest AND covered < k.weak_match THEN 'latest'
   WHEN matches = [] THEN 'unmatched'
   WHEN covered < k.weak_match THEN 'weak'
-  // A question of fact has its answer in one place. "Why …" and "where are we with …" are none, and
-  // a discussion goes on for longer.
+  // A question of fact has its answer in one place. "Why …" and "where are we with …" are not such
+  // questions. A match in speech does not count either, because a discussion runs over many passages.
   WHEN covered >= k.answered AND matches[0].node:passage AND matches[0].node.utterance IS NULL
     AND $text =~ '(?si)\\s*(who|when|where|which|what|how|wer|wann|wo|welche\\w*|wie)\\b.*|.*([?？]\\s*|(多少|谁|哪).*)'
     AND NOT $text =~ '(?si).*(\\b(why|left|status|(did|was|were|am|are|have) (i|we)|warum|noch|ich|wir)\\b|为什么|我|还).*'
@@ -32,7 +33,8 @@ WITH *, CASE
   ELSE 'matched'
 END AS verdict
 
-// 2. The sources, which add what shares no word: the task's thread, or what filled the period.
+// 2. Choose the sources, which add material that shares no word with the task. They are the screens and
+// meetings of the task's thread or, for an overview, those that filled the period.
 WITH *, COLLECT {
   WITH * WHERE NOT verdict IN ['answered', 'period']
   CALL task_thread(matches, $latest OR verdict IN ['latest', 'unmatched'], $now)
@@ -43,7 +45,8 @@ WITH *, COLLECT {
 WITH *, [member IN members WHERE member.chosen][..40] AS thread,
   [member IN members WHERE NOT member.chosen | member.document] AS others
 WITH *, thread + COLLECT {
-  // A document with no thread of its own joins by a word that its title shares with the best match's.
+  // A document that belongs to no thread is added if its title and the best match's title share a word of
+  // the task.
   WITH *, others + [member IN thread | member.document] AS placed WHERE verdict IN ['matched', 'weak']
   UNWIND matches AS match
   WITH * WHERE NOT match.document IN placed AND any(word IN match.titled WHERE NOT word.weak AND word IN matches[0].titled)
@@ -64,7 +67,8 @@ WITH *, thread + COLLECT {
   RETURN {source: source, weight: k.thread} ORDER BY source.secs DESC LIMIT 5
 } AS sources
 
-// 3. A match outside the sources must be strong, and stronger still if it is part of other work.
+// 3. Keep a match from outside the sources only if it is strong. It must be stronger still if it belongs to
+// other work.
 WITH *, [entry IN sources | coalesce(entry.document, entry.source)] AS own
 WITH k, verdict, covered, sources, others, [match IN matches | match {.*, stray: NOT (
   match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
@@ -75,7 +79,7 @@ WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.stray] + [
     AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.twin ELSE k.stray END
 ][..k.strays] AS matches
 
-// 4. The actions that match, and the latest in the sources.
+// 4. Collect the actions that match the task, and the latest actions in the sources.
 WITH *, COLLECT {
   CALL task_actions(COLLECT {
     UNWIND sources + matches[..5] AS entry
@@ -91,7 +95,7 @@ WITH *, COLLECT {
     WITH k, match WHERE match.node:action AND match.score >= k.stray
     RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score LIMIT 8
     UNION ALL
-    // With no subject to go by, whatever failed within the last hour of work may be what is meant.
+    // If the task gives no subject, it may mean any command that failed in the last hour of work.
     WITH * WHERE verdict IN ['latest', 'unmatched']
     CALL () { MATCH (frame:frame) WHERE frame.ts <= $now RETURN frame ORDER BY frame.ts DESC LIMIT 1 }
     CALL latest_actions(null, $now, 40) YIELD action, open
@@ -109,7 +113,8 @@ WITH *, COLLECT {
   RETURN {action: action, earlier: earlier, score: score}
 } AS actions
 
-// 5. The passages. A terminal still shows the errors of a run that a later one replaced.
+// 5. Score the passages. A terminal still shows the errors of a run that a later run replaced, so those
+// passages score less.
 WITH *, COLLECT {
   UNWIND done AS entry UNWIND split(entry.action.output, '\n') AS line
   WITH line, entry.document.id AS document, min(entry.earlier) AS earlier WHERE line <> '' AND earlier

@@ -9,8 +9,9 @@ MATCH (source)-[:holds|discussed]->(thing)
 WITH k, thing, source, weight, labels(thing)[0] AS label
 ORDER BY weight DESC
 
-// Things that name a piece of work come first. Among them, what a source is named after matters more
-// than what it mentions, and what is seen mostly elsewhere, like the user's own name, matters less.
+// Entities that identify a piece of work, such as tickets, weigh most. An entity weighs more if a source is
+// named after it than if a source only mentions it. It weighs less if it is mostly seen elsewhere, as the
+// user's own name is.
 WITH k, thing, label, collect(source.frame)[..2] AS frames,
   sum(weight * CASE WHEN source.name CONTAINS thing.name THEN 2 ELSE 1 END) AS presence,
   sum(source.secs) / (thing.secs + 1) AS here
@@ -20,7 +21,7 @@ LIMIT 8
 WITH k, collect({thing: thing, label: label, frames: frames}) AS entries, collect(thing) AS things
 
 CALL (k, entries, things) {
-  // What a model made of the latest work on the best sources.
+  // This branch gives a model's descriptions of the latest work on the best sources.
   UNWIND $sources[..3] AS entry
   WITH entry.source AS source
   MATCH (block:task)-[:includes]->(source) WHERE block.activity IS NOT NULL
@@ -44,7 +45,8 @@ CALL (k, entries, things) {
       + text.join(entry.frames, ' ')
   } AS item
   UNION ALL
-  // What the user or a model asserted, among the main things first.
+  // This branch gives the relations that the user or a model asserted. Those between two of the main
+  // entities come first.
   UNWIND things[..6] AS thing
   MATCH (thing)-[edge:is_a|part_of|works_on|competes_with|located_in|researching|mentions|listed_in
     |uses|related_to]-()
@@ -60,7 +62,7 @@ CALL (k, entries, things) {
   UNION ALL
   UNWIND things[..6] AS one UNWIND things[..6] AS other
   MATCH (one)-[edge:then|co_occurs|discussed|spoke_in]->(other)
-  // That two things were seen together says least.
+  // `co_occurs` only says that two entities were seen together, so it comes last.
   WITH * ORDER BY type(edge) = 'co_occurs', edge.secs DESC, one.id, other.id
   WITH CASE WHEN one.id < other.id THEN [one, other] ELSE [other, one] END AS pair,
     head(collect(text.code(one.name, 60) + ' ' + type(edge) + ' ' + text.code(other.name, 60))) AS relation

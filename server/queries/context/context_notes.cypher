@@ -1,4 +1,4 @@
-// Someone chose to write a memory down, so one that bears on the task always goes in.
+// Someone chose to write each memory down, so one that clearly bears on the task is always included.
 CREATE QUERY context_notes($sources :: LIST<MAP>, $words :: STRING)
 DESCRIPTION 'Lines of the pack: memories that hold words of the task or name what its sources do'
 AS

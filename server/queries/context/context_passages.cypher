@@ -1,15 +1,18 @@
-// Direct matches come first, with the passages around them. The sources add what shares no word.
+// Direct matches and the passages around them score highest. The sources add passages that share no word
+// with the task.
 CREATE QUERY context_passages($matches :: LIST<MAP>, $sources :: LIST<MAP>, $floor :: FLOAT)
 DESCRIPTION 'The passages that a pack offers, each with its score'
 AS
 CALL context_settings() YIELD k
 CALL (k) {
-  // 1. The matches and their neighbours. Where several matches stand together, their scores add up.
+  // 1. Score the matches and their neighbours. Where several matches are close together, their scores add
+  // up.
   WITH k, [match IN $matches WHERE match.node:passage] AS matches
   CALL (k, matches) {
     UNWIND matches AS match RETURN match.node AS passage, match.score AS score
     UNION ALL
-    // An answer often follows the line that has the words, and a discussion goes on for a while.
+    // Neighbours count because an answer often follows the line that has the words, and a discussion runs
+    // over several passages.
     UNWIND [match IN matches WHERE NOT coalesce(match.stray, false)][..20] AS match
     WITH k, match.node AS hit, match.score AS score WHERE score >= $floor
     UNWIND [COLLECT {
@@ -29,7 +32,8 @@ CALL (k) {
   WITH entry.passage AS passage, entry.score / best AS score WHERE score > $floor
   RETURN passage, score
   UNION ALL
-  // 2. Up to 30 passages of each source's document, or `place`.
+  // 2. Take up to 30 passages from each `place`, which is a source's document, or the source itself if it
+  // has none.
   UNWIND $sources AS entry
   WITH coalesce(entry.document, entry.source) AS place, collect(entry) AS entries, max(entry.weight) AS weight
   WITH *, COLLECT {
@@ -37,8 +41,8 @@ CALL (k) {
     MATCH (passage:passage) WHERE passage.document = place.id AND passage.position IS NOT NULL
     RETURN passage ORDER BY passage.position DESC LIMIT 31
   } AS last
-  // A short document is offered whole. A long one speaks through its matches if it has any, and
-  // else through what was in view.
+  // A short document is offered whole. A long one is represented by its matches if it has any, and
+  // otherwise by the passages that were in view.
   WITH *, 0 < size(last) <= 30 AS short
   WHERE short OR entries[0].frame IS NOT NULL
     OR none(match IN $matches WHERE match.node:passage AND (match.document = place OR match.sources[0] = place))
@@ -55,8 +59,8 @@ CALL (k) {
       RETURN DISTINCT passage
     } END AS passage
     WITH place, passage WHERE passage.replaced IS NULL AND passage.pinned IS NULL
-    // In a chat or a terminal the last thing matters most, in an editor what came into view last, and
-    // elsewhere what was longest in view.
+    // In a chat or a terminal, the last passage matters most. In an editor it is the one that came into
+    // view last, and elsewhere it is the one that was in view longest.
     RETURN passage ORDER BY CASE
       WHEN place.kind IN ['chat', 'terminal'] THEN passage.position WHEN place.kind = 'coding' THEN passage.first ELSE passage.secs
     END DESC, passage.position
@@ -67,6 +71,6 @@ CALL (k) {
   RETURN passages[rank] AS passage, max(weight / sqrt(rank + 1)) AS score
 }
 WITH passage, sum(score) AS score ORDER BY score DESC, id(passage) DESC LIMIT 400
-// The same text in two documents is quoted once.
+// Text that appears in two documents is quoted only once.
 WITH passage.text AS text, passage.speaker AS speaker, head(collect(passage)) AS passage, max(score) AS score
 RETURN passage, score

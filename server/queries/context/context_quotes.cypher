@@ -1,5 +1,6 @@
-// For a pack of one's own, from `context_sources` and `context_screen`. Its lines hang from the keys
-// 'frames' and 'visible'.
+// This query is for users who assemble a pack of their own. It takes the results of `context_sources` and
+// `context_screen`. The caller must supply lines with the keys 'frames' and 'visible', which are the
+// parents of the lines returned here.
 CREATE QUERY context_quotes(
   $sources :: LIST<MAP>,
   $visible :: MAP = null,

@@ -1,4 +1,5 @@
-// `visible` is what is on screen, or null: an old frame is never passed off as the present.
+// `visible` is the frame that is on screen. It is null if the last frame is stale, so that an old frame is
+// never presented as current.
 CREATE QUERY context_screen($scope :: MAP = null, $now :: ZONED DATETIME = datetime())
 DESCRIPTION 'A line of the pack: the window that has focus, or how stale the last frame is'
 AS

@@ -1,48 +1,52 @@
-// The weights and cut-offs of the pack. `fit` is how well a text matches the task, where 1 is all
-// of its words. `score` is how much a line deserves its room, where 1 is the best match. How many
-// rows a step may read is no weight, and stands in that step's LIMIT.
+// These are the weights and cut-offs of the pack. A `fit` says how well a text matches the task, and is 1
+// if the text has all of the task's words. A `score` says how much a line deserves its room, and is 1 for
+// the best match. Limits on how many rows a step may read are not here, but in that step's LIMIT.
 CREATE QUERY context_settings()
 DESCRIPTION 'The weights and cut-offs by which a context pack is chosen'
 AS
 RETURN {
-  // A word such as "write" or "fix" counts this much of what its rarity would give it.
+  // The weight of a vague word such as "write" or "fix" is multiplied by this.
   weak_word: 0.2,
-  // Words in a document's title add this much of their share to the fit of its passages.
+  // Words in a document's title add this fraction of their share to the fit of its passages.
   title: 0.5,
-  // What was seen in the period that the task names scores this many times as much.
+  // The score of a match is multiplied by this if it was seen in the period that the task names.
   period: 4,
-  // A sidebar, replaced text or the errors of an earlier run score this much of what they would.
+  // The score of a sidebar, of replaced text or of an earlier run's errors is multiplied by this.
   aside: 0.1,
-  // A match gives this much of its score to the passage next to it.
+  // A passage next to a match gets this fraction of the match's score.
   neighbour: 0.35,
-  // Each passage further on gets this much of what the one before it got.
+  // Each passage further away gets this fraction of what the one before it got.
   further: 0.7,
-  // No passage under this score is quoted for its words, however much room is left.
+  // A match or its neighbour is not quoted if it scores less than this, however much room is left.
   floor: 0.1,
-  // A match outside the task's thread is quoted from this score.
+  // A match outside the task's thread needs at least this score to be quoted.
   stray: 0.3,
-  // The same for a match in a document that is settled in another thread.
+  // A match needs this higher score if its document is firmly part of another thread.
   twin: 0.7,
-  // At most this many such matches are quoted.
+  // At most this many matches from outside the thread are quoted.
   strays: 8,
-  // The score of a passage in the task's thread that has none of the task's words.
+  // A passage in the task's thread gets this score if it has none of the task's words.
   thread: 0.3,
-  // A screen is in a thread if this share of its ties leads there.
+  // A screen belongs to a thread if at least this share of its links leads into that thread.
   member: 0.4,
-  // Under this share it is not listed with that thread at all.
+  // A screen with less than this share is not listed with that thread at all.
   trace: 0.15,
-  // The latest work counts like a word with this share, unless the task asks for it.
+  // In the choice of a thread, the latest work counts like a word with this share. It counts fully if the
+  // task asks for the latest work.
   recent: 0.1,
-  // A document is settled in its thread once the user has gone back and forth this many times.
+  // A document is firmly part of its thread, or `settled`, once the user has switched to and from it this
+  // many times.
   settled: 8,
-  // Each frame from the minutes around any other document ties to it by this much of a switch.
+  // Any other document is linked to the settled documents that were seen in the minutes around it. Each of
+  // their frames counts as this fraction of a switch.
   nearby: 0.2,
-  // Such a document may be a diversion, so its passages score this much of what they would.
+  // A document that is not settled may be a diversion, so the scores of its passages are multiplied by
+  // this.
   glance: 0.5,
-  // If no passage has this share of the words, the pack says that the match is weak.
+  // If no match has this share of the task's words, the pack says that the match is weak.
   weak_match: 0.4,
-  // A passage with this share of a question's words answers it, and the pack stops there.
+  // A passage that has this share of a question's words answers the question, and the pack stays short.
   answered: 0.8,
-  // Then it has at most this many passages.
+  // The pack for an answered question has at most this many passages.
   enough: 16
 } AS k

@@ -1,5 +1,6 @@
-// A source is a screen, or a meeting with a transcript. `weight`, up to 1, is how much of the
-// budget it deserves. A `$bounded` scope in which the words match weakly is shown as an overview.
+// A source is a screen, or a meeting with a transcript. Its `weight`, which is at most 1, says how much of
+// the budget it deserves. If `$bounded` is true and the words match only weakly, the sources give an
+// overview of the scope instead.
 CREATE QUERY context_sources(
   $words :: STRING,
   $scope :: MAP = null,

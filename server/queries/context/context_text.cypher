@@ -1,5 +1,6 @@
-// Each document gets a heading, and under it each frame, or each minute of speech, a line that cites
-// it. The passages that are `$shown` on screen go under the line that has the key 'visible'.
+// Each document gets a heading. Under it, each frame or each minute of speech gets a line that cites it,
+// followed by its passages. The passages in `$shown` are on screen, and go under the line that has the key
+// 'visible' instead.
 CREATE QUERY context_text($passages :: LIST<MAP>, $matches :: LIST<MAP>, $sources :: LIST<MAP>, $shown :: LIST<NODE> = [])
 DESCRIPTION 'Lines of the pack: passages under their documents, in reading order'
 AS
@@ -19,7 +20,7 @@ CALL (k) {
     MATCH (document:document {id: entry.passage.document})
     RETURN document, entry.passage AS passage, entry.score AS score, entry.earlier AS earlier
     UNION ALL
-    // A window with nothing to read is still worth naming.
+    // A window that has no text to quote still gets a heading.
     UNWIND $matches AS match
     WITH match WHERE match.node:document
     RETURN match.document AS document, null AS passage, match.score AS score, null AS earlier

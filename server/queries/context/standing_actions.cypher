@@ -1,7 +1,8 @@
-// A later run of a command replaces the earlier ones in the same folder. So does a broader one that
-// does not fail: `pytest` settles `pytest test_a.py`. `open` is true where the latest run failed.
+// A later run of a command replaces the earlier runs in the same folder. A broader command that does not
+// fail also replaces a failed one: `pytest` replaces `pytest test_a.py`. `open` is true if the latest run
+// failed.
 CREATE QUERY standing_actions($actions :: LIST<NODE>)
-DESCRIPTION 'Those of some actions that no later run has replaced, newest first, and which are still open'
+DESCRIPTION 'The given actions that no later run has replaced, newest first, and which of them are still open'
 AS
 UNWIND $actions AS action
 WITH DISTINCT action ORDER BY action.ts DESC
@@ -13,9 +14,9 @@ UNWIND latest AS entry
 WITH entry.action AS action, entry.folder AS folder, passed
 WITH *, coalesce(action.outcome = 'failed', false) AS open
 WHERE NOT (open AND any(run IN passed WHERE run.ts > action.ts AND run.folder = folder AND (action.job STARTS WITH run.job
-  // `git status` settles the typo `gti status`.
+  // A corrected command replaces its typo: `git status` replaces `gti status`.
   OR action.output CONTAINS 'command not found' AND split(action.job, ' ')[1..] = split(run.job, ' ')[1..-1]
-  // A command that was not seen is taken for the same job as any other that builds or runs something.
+  // If a command line was not seen, it counts as the same job as any command that builds or runs something.
   OR '(not seen)' IN [action.job, trim(run.job)]
     AND none(job IN [action.job, run.job] WHERE job =~ '(cd|ls|pwd|clear|cat|less|grep|man|n?vim?|nano|git)( .*)?'))))
 RETURN action, open ORDER BY action.ts DESC

@@ -1,6 +1,6 @@
-// A failure that a later run replaced comes too, as `earlier`, since a task may ask about it.
+// A failure that a later run replaced is returned too, with `earlier` set, because a task may ask about it.
 CREATE QUERY task_actions($documents :: LIST<NODE>, $now :: ZONED DATETIME = datetime(), $latest :: INTEGER = 0)
-DESCRIPTION 'The standing actions in some documents and among the latest of all, newest first'
+DESCRIPTION 'The actions in some documents and the latest actions overall, without most replaced runs, newest first'
 AS
 WITH COLLECT {
   MATCH (action:action) WHERE action.ts <= $now AND action.frame IS NOT NULL

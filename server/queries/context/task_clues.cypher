@@ -1,4 +1,4 @@
-// `worth` is the word's share of the task, and `strength` the score of the source's best match.
+// `worth` is the word's share of the task, and `strength` is the score of the source's best match.
 CREATE QUERY task_clues($words :: STRING)
 DESCRIPTION 'The screens and meetings that hold each keyword of a task'
 AS

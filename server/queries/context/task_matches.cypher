@@ -1,18 +1,18 @@
-// A match is a passage, a document by its title, or an action. `words` are those of the task that
-// it or its title has, and `source` is the screen or meeting that showed it.
+// A match is a passage, an action, or a document whose title matches. Its `words` are the words of the task
+// that it or its title contains. Its `sources` are the screens or meetings that showed it.
 CREATE QUERY task_matches($words :: LIST<MAP>, $period :: MAP = null, $now :: ZONED DATETIME = datetime())
-DESCRIPTION 'What has the words of a task, as text.weigh gives them, best first'
+DESCRIPTION 'The passages, documents and actions that match the words from text.weigh, best first'
 AS
 CALL context_settings() YIELD k
 CALL () {
   UNWIND ['history_passages', 'history_documents'] AS index
-  // The period is searched by itself too, so that a long history cannot crowd it out.
+  // The period also gets a search of its own, so that the rest of a long history cannot crowd it out.
   UNWIND [{}] + [p IN [$period] WHERE p IS NOT NULL | {first: [null, p.to], last: [p.from, null]}] AS between
   CALL text.rank(index, $words, {limit: CASE index WHEN 'history_passages' THEN 60 ELSE 12 END, between: between})
   YIELD node, score
   WITH DISTINCT node, score
   MATCH (document:document {id: coalesce(node.document, node.id)})
-  // The user may have given this label to other nodes.
+  // The user may have put the `document` label on nodes of their own, which are skipped.
   WHERE document.id STARTS WITH 'document:' AND document.count > 0
   RETURN document, collect({node: node, fit: score}) AS hits
 }
@@ -28,7 +28,7 @@ CALL (k, found) {
     CASE WHEN node:passage THEN hit.fit ELSE text.share(entry.titled) END AS fit,
     CASE WHEN node:passage THEN text.cover(text.join([node.speaker, node.text], ' '), $words) ELSE [] END AS own
   UNION ALL
-  // An action also has the words that say what it is: a failed `make` is why "the build broke".
+  // An action also matches words that describe it. For example, a failed `make` matches "the build broke".
   CALL task_actions([entry IN found WHERE entry.titled <> [] | entry.document][..8], $now, 100) YIELD action, document, earlier
   WITH action, document, earlier, text.cover(text.join([action.text, action.output], ' '), $words) AS said,
     text.cover(text.join([last(split(action.subject, '@')), action.directory], ' '), $words) AS titled,
@@ -39,13 +39,14 @@ CALL (k, found) {
       ELSE []
     END AS senses
   WITH *, [word IN $words WHERE word IN said + titled OR word.sense IN senses] AS own
-  // Every message is a "promise" and every edit a "change", which counts only if the task asks no more.
+  // Every message would match "promise" and every edit "change". Such a match counts only if the task asks
+  // for little else.
   WHERE action.kind = 'command' OR said + titled <> [] OR text.share(own) >= k.answered
   RETURN action AS node, document, titled, earlier, text.share(own) AS fit, own
 }
 WITH *, [word IN $words WHERE word IN own + titled] AS words
 WITH node, document, titled, earlier, words,
-  // The last factor lets a text with two of the words beat one that repeats a single word.
+  // Multiplying by the share of the words lets a text with two of them beat a text that repeats one.
   (fit + k.title * text.share(titled)) * text.share(words)
     * CASE WHEN coalesce(node.first, node.ts) < $period.to AND coalesce(node.last, node.ts) >= $period.from THEN k.period ELSE 1 END
     * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.aside ELSE 1 END AS score

@@ -1,4 +1,5 @@
-// `fit` is the share of the task's words that the best match has, and 0 for the latest work.
+// `fit` is the share of the task's words that the best match contains. It is 0 if the sources are just the
+// latest work.
 CREATE QUERY task_sources($words :: STRING, $latest :: BOOLEAN = false)
 DESCRIPTION 'The screens and meetings of the thread of work that a task is about'
 AS

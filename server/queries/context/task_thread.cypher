@@ -1,6 +1,7 @@
-// The words choose a thread, which is taken whole, with the documents that have none of them. Its
-// twin has most of the words too: the documents that are settled in other threads come with
-// `chosen` false. `belongs` is the share of a document's ties that lead into its thread.
+// The task's words choose one thread, and all of it is returned, including documents that have none of the
+// words. A similar thread may have most of the words too, so documents that are firmly part of other
+// threads are returned with `chosen` false. `belongs` is the share of a document's links that lead into its
+// thread.
 CREATE QUERY task_thread($matches :: LIST<MAP>, $latest :: BOOLEAN = false, $now :: ZONED DATETIME = datetime())
 DESCRIPTION 'The screens and meetings of the thread of work that some matches point to'
 AS
@@ -14,7 +15,8 @@ CALL (k) {
   WITH k, collect(frame) AS frames, max(frame.secs) + 1 AS longest
   UNWIND range(0, size(frames) - 1) AS age
   MATCH (source:screen {id: frames[age].screen})
-  // A glance at another window is less than the work before it.
+  // Frames are weighted by their length, so that a glance at another window counts less than the work
+  // before it.
   WITH *, (frames[age].secs + 1) / longest / (age + 1) AS recency
   RETURN source, '' AS word, CASE WHEN $latest THEN 1.0 ELSE k.recent END AS share, false AS titled,
     sum(recency) AS strength
@@ -31,7 +33,8 @@ WITH k, place.thread AS thread, collect({
 }) AS members
 
 // Each word adds at most its share, so covering more words beats repeating one. An inbox mentions
-// everything, so a word counts only as far as its document belongs, unless it is in the title.
+// everything, so a word counts only to the degree that its document belongs to the thread, unless the word
+// is in the title.
 CALL (k, members) {
   UNWIND members AS member UNWIND member.clues AS clue
   WITH coalesce(member.document, member.source) AS document, clue.word AS word, clue.share AS share,

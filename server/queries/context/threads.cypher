@@ -1,15 +1,16 @@
-// A thread is a piece of work: documents that someone kept switching between. It needs no word in
-// common, and two threads about one customer stay apart. `share` is how much of a document's ties
-// lead into the thread: high for its own documents, low for an inbox that interrupts everything.
+// A thread is a piece of work: a group of documents that the user kept switching between. They need no word
+// in common, and two threads about one customer stay apart. `share` is the fraction of a document's links
+// that lead into the thread. It is high for the thread's own documents, and low for an inbox that
+// interrupts everything.
 CREATE QUERY threads($seeds :: LIST<MAP>)
 DESCRIPTION 'The threads of work around some screens, given as {node, weight}'
 AS
 CALL context_settings() YIELD k
-// The limits here are what keeps the cost of a pack from growing with history.
+// These limits keep the cost of a pack from growing with the history.
 CALL graph.pagerank($seeds, {types: ['next'], weight: 'count', maxEdges: 4000, maxDegree: 300})
 YIELD node AS source
 WITH k, source LIMIT 100
-// A long page is many screens, and one document. A meeting stands for itself.
+// A long page has many screens, so screens are grouped by their document. A meeting is a unit by itself.
 OPTIONAL MATCH (:frame {id: source.frames[0]})<-[:shown_in]-(document:document) WHERE source:screen
 WITH k, collect({source: source, unit: coalesce(document, source)}) AS near
 
@@ -23,7 +24,8 @@ WITH *, COLLECT {
   WITH * WHERE from <> to
   WITH CASE WHEN id(from) < id(to) THEN [from, to] ELSE [to, from] END AS pair,
     sum(switch.count) AS switches, count(DISTINCT from) AS directions
-  // Going on from one window to another, once or twice, may be chance. Going back and forth is not.
+  // One or two switches in a single direction may be chance. A link is `firm` if there are more, or if they
+  // go both ways.
   RETURN {pair: pair, switches: switches, firm: directions = 2 OR switches > 2}
 } AS ties
 WITH *, COLLECT {
@@ -36,7 +38,7 @@ CALL (k, near, ties, settled) {
   WITH tie WHERE tie.firm OR tie.pair[0] IN settled OR tie.pair[1] IN settled
   RETURN tie.pair + [tie.switches] AS link
   UNION ALL
-  // A page read once, or a call, belongs with the work that filled the minutes before and after it.
+  // A call, or a page that was read once, is linked to the work in the minutes before and after it.
   UNWIND CASE WHEN settled <> [] THEN near END AS entry
   WITH * WHERE NOT entry.unit IN settled OR entry.source.kind = 'meeting'
   WITH k, settled, entry.unit AS unit, head(collect(entry.source)) AS source LIMIT 30
@@ -50,7 +52,8 @@ CALL (k, near, ties, settled) {
   MATCH (frame)<-[:shown_in]-(other) WHERE other IN settled
   RETURN [unit, other, k.nearby] AS link
   UNION ALL
-  // The same ticket, pull request, file or project, unless it is everywhere.
+  // Documents that show the same ticket, pull request, file or project are linked, unless it appears nearly
+  // everywhere.
   UNWIND near AS entry
   WITH near, entry.source AS source, entry.unit AS unit
   MATCH (source)-[:holds|discussed]->(thing:ticket|pr|file|project)
@@ -62,12 +65,13 @@ CALL (k, near, ties, settled) {
   } AS holders
   WHERE 1 < size(holders) <= 8
   UNWIND holders AS one UNWIND holders AS other
-  // Two files of one project may be two jobs, but its terminal goes with its editor.
+  // Two files of one project may belong to different jobs, so a project only links documents of different
+  // kinds, such as a terminal and an editor.
   WITH * WHERE NOT (thing:project AND one.kind = other.kind)
   RETURN [one, other, 1.0 / (size(holders) - 1)] AS link
   UNION ALL
-  // A call's window and what was said in it. The window may not be known as a call's, but it was
-  // in front while someone spoke.
+  // A window is linked to a meeting if it was in front while someone spoke. This works even if the window
+  // was not recognised as a call.
   UNWIND near AS entry
   WITH entry.source AS source, entry.unit AS unit WHERE source:screen AND source.last < source.first + duration('PT2H')
   CALL (source) {
@@ -87,7 +91,7 @@ CALL (k, near, ties, settled) {
   MATCH (:frame {id: screen.frames[0]})<-[:shown_in]-(unit:document)
   RETURN [unit, meeting, 1] AS link
   UNION ALL
-  // A document with no ties is a thread of its own.
+  // Each document is linked to itself, so that one with no other links forms a thread of its own.
   UNWIND near AS entry
   RETURN [entry.unit, entry.unit, 0] AS link
 }

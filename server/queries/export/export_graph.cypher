@@ -1,4 +1,5 @@
-// A node's row has no target. The relationships follow the nodes, those of one source together.
+// A node's row has a null `target`. The relationships come after all the nodes, grouped by their source
+// node.
 CREATE QUERY export_graph()
 DESCRIPTION 'Every node, then every relationship, as plain values'
 AS

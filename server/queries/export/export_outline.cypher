@@ -1,5 +1,6 @@
-// The rows have the columns of export_graph. Screens, documents, passages and citations are left out:
-// the timeline shows them. A user's own node with one of those labels has no way to evidence, and stays.
+// The rows have the same columns as those of `export_graph`. Screens, documents, passages and edges to
+// evidence are left out, because the timeline shows their content. A user's own `document` or `passage`
+// node is not connected to evidence, and is kept.
 CREATE QUERY export_outline()
 DESCRIPTION 'Entities by label and time spent, each with its relations, then all evidence and actions in order of time'
 AS

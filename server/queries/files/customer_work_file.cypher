@@ -8,13 +8,14 @@ WITH *, COLLECT {
   MATCH (source)-[:holds|discussed]->(customer:customer)
   WITH customer, sum(source.secs) AS secs
   WITH * ORDER BY secs DESC, customer.id LIMIT 4
-  // A customer is recognised only after a word such as "Customer", but is spoken of without it.
+  // A customer is recognised only after a word such as "Customer", but is usually mentioned without it. So
+  // the sources are searched for the bare name.
   WITH customer, toLower(customer.name) AS name
   RETURN {name: customer.name, sources: [s IN sources WHERE CASE WHEN s:meeting
     THEN EXISTS { MATCH (s)-[:seen_in]->(cue:utterance) WHERE toLower(cue.text) CONTAINS name }
     ELSE toLower(s.name + ' ' + left(coalesce(s.text, ''), 6000)) CONTAINS name END]}
 } AS customers
-// With no customer known by name, the tickets and messages that speak of one stand in.
+// If no customer is known by name, the file uses the tickets and messages that talk about a customer.
 WITH *, [s IN sources WHERE CASE size(customers)
   WHEN 0 THEN s.kind IN ['tickets', 'mail', 'chat'] AND s.name + ' ' + left(coalesce(s.text, ''), 6000) =~
     '(?is).*(customer|client|their (team|account|finance)|contract|kunde|angebot|客户|合同).*'

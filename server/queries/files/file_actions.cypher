@@ -1,5 +1,6 @@
-// A command is `old` once a later run has replaced it, and `open` if it failed and is not old.
-// `lines` are a command's errors and last lines, or what was written, removed or sent.
+// A command is `old` once a later run has replaced it, and `open` if it failed and is not old. For a
+// command, `lines` has its errors and its last lines of output. For other actions it has the text that was
+// written, removed or sent.
 CREATE QUERY file_actions($sources :: LIST<ANY> = [], $task :: STRING = '')
 DESCRIPTION 'The latest edits, commands and sent messages, newest first; for a task, only those on its sources'
 AS
@@ -21,7 +22,7 @@ RETURN {
   failed: failed, passed: coalesce(action.outcome = 'passed', false), removed: removed,
   ended: coalesce(action.outcome = 'ended', false), interrupted: coalesce(action.outcome = 'interrupted', false),
   old: old, open: failed AND NOT old,
-  // Looking around is no work to report.
+  // Commands that only look around, such as `ls`, are marked `slight` because they are not worth reporting.
   slight: NOT failed AND coalesce(action.job =~ '(cd|ls|ll|pwd|clear|exit|history|cat|less|man|n?vim?|nano|git (status|log|diff))( .*)?', false),
   lines: coalesce(split(CASE WHEN action.kind = 'command' THEN action.output WHEN removed THEN action.before ELSE action.text END, '\n'), [])
 } AS item

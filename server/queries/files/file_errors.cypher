@@ -1,6 +1,6 @@
-// `$actions` are the items of `file_actions`. Where no command was recognised, as in an editor's build
-// pane or on a review's checks, a line must have the form that tools give errors: a word such as
-// "fail" is in source code too.
+// `$actions` are the items of `file_actions`. Some screens have no recognised command, such as an editor's
+// build pane or a review's checks. There a line counts only if it has the form of a tool's error message,
+// because a word such as "fail" also appears in source code.
 CREATE QUERY file_errors($sources :: LIST<ANY>, $actions :: LIST<MAP>, $limit :: INTEGER = 14)
 DESCRIPTION 'What the last failed run of each command printed, open ones first, then errors seen elsewhere'
 AS

@@ -1,7 +1,8 @@
-// Words decide, so each kind of source has its own: "should" in a spec is a rule, and in a chat a
-// request. Besides English, the commonest German, Spanish and Chinese forms are here.
+// Follow-ups are found by their wording, and each kind of source has its own patterns: "should" states a
+// rule in a spec, but makes a request in a chat. The patterns cover English and the commonest German,
+// Spanish and Chinese forms.
 CREATE QUERY file_follow_ups($sources :: LIST<ANY>, $limit :: INTEGER = 12)
-DESCRIPTION 'Lines that leave something to do: marks in code, waits on reviews, promises and requests'
+DESCRIPTION 'Lines that leave something to do: TODO marks, waits for a review, promises and requests'
 AS
 WITH '\\b(todo|fixme|tbd|action items?|next steps?)\\b\\W{1,3}\\w{2,}\\W+\\w|^\\W*next:'
     + '|\\b(still to (write|do|add)|to be (added|written|confirmed))\\b|\\[ \\]|待办|待定' AS marks,
@@ -27,7 +28,7 @@ CALL (marks, waits, requests) {
 }
 WITH collect([item IN items WHERE NOT coalesce(item.old, false) AND NOT item.text =~
   '(?i).*(consider the environment|do not reply|unsubscribe|intended recipient|please note|bitte beachten).*']) AS groups
-// The groups take turns, so that none fills the list.
+// The groups take turns, so that no single group fills the list.
 UNWIND range(0, size(groups) - 1) AS group
 UNWIND range(0, size(groups[group]) - 1) AS rank
 WITH group, rank, groups[group][rank] AS item

@@ -1,4 +1,5 @@
-// A screen's text includes lines that had scrolled away before its own frame was taken.
+// A screen's text includes lines that had scrolled away before the screen's own frame was taken, so the
+// line may have to be found in an earlier frame.
 CREATE QUERY file_frame($screen :: NODE, $line :: STRING)
 DESCRIPTION 'The id of a frame of a screen that shows a line'
 AS

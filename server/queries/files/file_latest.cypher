@@ -1,4 +1,4 @@
-// A screen that also has a frame dated ahead of the clock counts by its other frames.
+// If a screen has a frame that is dated in the future, only its other frames count.
 CREATE QUERY file_latest($sources :: LIST<ANY>)
 DESCRIPTION 'The screen among the sources that was seen last, with when and in which frame'
 AS

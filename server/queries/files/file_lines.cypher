@@ -1,5 +1,5 @@
-// `by` is the speaker, or the name over a chat message. A line is `old` if its terminal or editor
-// went on to show something else, as when a failing test came to pass.
+// `by` is the speaker, or the name above a chat message. A line is `old` if its terminal or editor later
+// showed something else, as when a failing test started to pass.
 CREATE QUERY file_lines(
   $sources :: LIST<ANY>,
   $kinds :: LIST<ANY> = null,

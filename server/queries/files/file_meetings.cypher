@@ -1,5 +1,5 @@
 CREATE QUERY file_meetings($sources :: LIST<ANY>, $limit :: INTEGER = 5, $cues :: INTEGER = 0)
-DESCRIPTION 'The latest meetings: who spoke, what about, and up to so many of the longest remarks'
+DESCRIPTION 'The latest meetings: who spoke, what about, and up to $cues of the longest remarks'
 AS
 UNWIND [source IN $sources WHERE source:meeting] AS meeting
 WITH meeting ORDER BY meeting.last DESC LIMIT $limit

@@ -1,7 +1,7 @@
-// What every context file starts from. Like the other `file_*` queries it has no scope of its own,
-// and reads that of its caller. The limits keep a file's cost from growing with history.
+// Every context file starts from this query. Like the other `file_*` queries, it sets no scope and reads in
+// the scope of its caller. The limits keep a file's cost from growing with the history.
 CREATE QUERY file_sources($task :: STRING = '')
-DESCRIPTION 'The screens and meetings of a context, weightiest first, and its extent in time'
+DESCRIPTION 'The screens and meetings of a context, most important first, and the time that it spans'
 AS
 WITH COLLECT {
   UNWIND [words IN [$task] WHERE words <> ''] AS words
@@ -12,14 +12,14 @@ WITH COLLECT {
 WITH CASE WHEN $task <> '' THEN thread ELSE COLLECT {
   MATCH (source:screen) WHERE source.heat IS NOT NULL
   WITH source ORDER BY source.heat DESC LIMIT 2000
-  // Each kind of work has places of its own, so that a month of coding leaves room for the mail.
+  // Each kind of work gets its own quota of screens, so that a month of coding does not crowd out the mail.
   WITH source.kind AS kind, collect(source)[..30] AS hottest
   UNWIND hottest AS source
   RETURN source ORDER BY source.heat DESC, source.id
 } + COLLECT {
   MATCH (source:meeting) WHERE source.last IS NOT NULL RETURN source ORDER BY source.last DESC LIMIT 8
 } END AS sources
-// What is dated ahead of the clock is not recent work, though it is the hottest.
+// A source that is dated in the future has the highest heat, but it is not recent work.
 WITH sources, [source IN sources WHERE source.first <= datetime()] AS past
 WITH CASE past WHEN [] THEN sources ELSE past END AS sources
 CALL (sources) {

@@ -1,5 +1,5 @@
-// A thing's own page is one that is named after it: the ticket in the tracker, the file in the
-// editor. `spent` is the time there, and is null for a thing that was only mentioned.
+// An entity's own page is one that is named after it, such as a ticket in the tracker or a file in the
+// editor. `spent` is the time on such pages, and is null for an entity that was only mentioned.
 CREATE QUERY file_things(
   $sources :: LIST<ANY>,
   $labels :: LIST<ANY>,

@@ -18,7 +18,7 @@ WITH *, COLLECT {
   UNWIND blocks AS block
   MATCH (block)-[spent:includes]->(screen)
   WITH screen, sum(spent.secs) AS here
-  // A glance in passing is not what the work was about.
+  // A screen that had only a small part of the time is not what the work was about.
   WHERE here >= 0.04 * secs
   RETURN screen ORDER BY here DESC LIMIT 20
 } AS screens

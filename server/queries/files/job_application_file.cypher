@@ -7,7 +7,8 @@ WITH *, '(?i).*((?-u:\\b)(cv|r[eé]sum[eé]|cover.?letter|portfolio|lebenslauf|a
   '(?is).*((?-u:\\b)(jobs?/|/jobs|careers?|greenhouse\\.io|lever\\.co|ashbyhq|myworkdayjobs|indeed\\.|glassdoor|stepstone'
     + '|job (description|posting|offer|application)|your application|apply (now|for)|we.re hiring|recruiter|hiring manager'
     + '|interview|years of experience|bewerbung|stellenan|vacante|entrevista)|招聘|职位|面试).*' AS hiring
-// A job hunt is a small part of most weeks, so it is looked for beyond the weightiest screens.
+// A job search is a small part of most weeks, so the query also searches screens that are not among the
+// main sources.
 WITH *, COLLECT {
   CALL (sources) {
     UNWIND sources AS source RETURN source

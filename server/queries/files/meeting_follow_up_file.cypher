@@ -4,7 +4,7 @@ AS
 USE scope($scope)
 CALL file_sources($task) YIELD sources, extent
 WITH *, [s IN sources WHERE s:meeting] AS meetings
-// What the people of a meeting wrote within a day of it.
+// `later` has the chats and mail that involve a meeting's speakers, up to a day after the meeting.
 WITH *, [s IN sources WHERE s.kind IN ['chat', 'mail'] AND any(m IN meetings WHERE
   s.last > m.first AND s.first < m.last + duration('P1D')
   AND EXISTS { (s)-[:holds]->(:person)-[:spoke_in]->(m) }

@@ -1,5 +1,5 @@
 CREATE QUERY read_task($task :: STRING)
-DESCRIPTION 'The range of time that a task stands for, if it is the id of a stretch of work or only a time'
+DESCRIPTION 'The range of time that a task means, if the task is the id of a stretch of work or only names a time'
 AS
 OPTIONAL MATCH (block:task {id: $task})
 CALL time.period($task) YIELD start, end, rest

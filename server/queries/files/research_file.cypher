@@ -4,7 +4,7 @@ AS
 USE scope($scope)
 CALL file_sources($task) YIELD sources, extent
 WITH *, [s IN sources WHERE s.kind IN ['reading', 'browsing'] OR s.kind = 'writing' AND s.url IS NOT NULL] AS read
-// A page that is scrolled through is several screens, and its time is theirs together.
+// Scrolling through a page makes several screens, so their times are added up.
 WITH *, COLLECT {
   UNWIND read AS screen
   MATCH (place)-[:has_screen]->(screen)

@@ -21,7 +21,7 @@ RETURN extent, blockers,
   [action IN actions WHERE action.open][..5] AS open,
   reverse(COLLECT {
     UNWIND [action IN actions WHERE NOT (action.old OR action.failed OR action.slight)] AS action
-    // A file or a chat gets one line, however often it was written in.
+    // A file or a chat gets one line, however often the user wrote in it.
     WITH action.place AS place, action.command AS command, head(collect(action)) AS action
     RETURN action LIMIT 12
   }) AS actions

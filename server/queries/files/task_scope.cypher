@@ -7,7 +7,7 @@ CALL () {
   WITH * WHERE fit > 0
   RETURN source.id AS id, source.first AS first, source.last AS last
   UNION ALL
-  // A note belongs to a task if it has half of the words that say what the task is about.
+  // A memory belongs to a task if it contains at least half of the task's significant words.
   WITH [word IN text.keywords($task) WHERE NOT word.weak] AS words
   MATCH (memory:memory) WHERE memory.ts IS NOT NULL
   WITH words, memory ORDER BY memory.ts DESC LIMIT 200
@@ -15,5 +15,5 @@ CALL () {
   RETURN 'memory:' + toString(memory.id) AS id, memory.ts AS first, memory.ts AS last
 }
 WITH * ORDER BY id
-// Times are passed on to the second, and a scope's end is the first moment outside it.
+// A second is added because callers pass times on in whole seconds, and a scope excludes its end.
 RETURN collect(id) AS sources, min(first) AS from, max(last) + duration({seconds: 1}) AS to

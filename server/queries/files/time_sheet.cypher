@@ -1,4 +1,4 @@
-// Each local day is a scope of its own, so work that crosses midnight is split there.
+// Each local day is read in its own scope, so work that crosses midnight is split between the days.
 CREATE QUERY time_sheet($scope :: MAP = null, $now :: ZONED DATETIME = datetime())
 DESCRIPTION 'Hours by local day and topic, for up to 366 days; the last 7 if the scope has no start'
 AS

@@ -1,5 +1,5 @@
-// A stretch too short to have a topic is named after its window. If other stretches in that window
-// have one, it is more of the same work.
+// A stretch of work that is too short to have a topic is named after its window. If another stretch in that
+// window has a topic, the short one is counted under that topic.
 CREATE QUERY work_topics($blocks :: LIST<ANY>)
 DESCRIPTION 'Stretches of work grouped by topic, each group in the order given'
 AS

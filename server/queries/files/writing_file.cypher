@@ -3,7 +3,7 @@ DESCRIPTION 'The writing context file: drafts as last seen, what others said, re
 AS
 USE scope($scope)
 CALL file_sources($task) YIELD sources, extent
-// A wiki is far more often read than written.
+// A wiki is read far more often than it is written, so it counts as a reference and not as a draft.
 WITH *, [s IN sources WHERE s.kind = 'writing' AND s.url =~ '(?i).*(wiki|confluence).*'] AS wikis
 WITH *, [s IN sources WHERE s.kind IN ['writing', 'slides'] AND NOT s IN wikis
   OR s.kind = 'coding' AND s.name =~ '(?i).*\\.(md|rst|tex|txt|adoc)(\\s.*)?'] AS drafts,

@@ -7,7 +7,8 @@ CALL () {
   UNION
   CALL text.search('entities', $query, {prefix: true, label: $label, limit: 500}) YIELD node RETURN node
 }
-// A task is named after its topic, so a topic would come once for every stretch of work on it.
+// Tasks are left out unless they are asked for. A task is named after its topic, so the topic would
+// otherwise appear once for every stretch of work on it.
 WITH node, labels(node)[0] AS label
 WHERE coalesce(label = $label, label <> 'task' OR node.id = $query)
 RETURN node.id AS id, label, node.name AS name, node.secs AS secs, time.local(node.last) AS last_seen,

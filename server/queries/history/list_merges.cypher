@@ -1,4 +1,4 @@
-// `undo` is what `chronicle graph undo` takes to take a change back.
+// Passing a row's `undo` to `chronicle graph undo` reverses that change.
 CREATE QUERY list_merges($threshold :: FLOAT = 0.85, $scope :: MAP = null)
 DESCRIPTION 'Edits, automatic merges, and pairs of entities alike enough to merge'
 AS

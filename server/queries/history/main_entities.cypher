@@ -1,4 +1,4 @@
-// Heat is time spent, with older time counting for less.
+// Heat measures the time spent on an entity, with older time counting for less.
 CREATE QUERY main_entities($scope :: MAP = null)
 DESCRIPTION 'The hottest few entities of each main kind'
 AS

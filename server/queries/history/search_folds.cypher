@@ -1,8 +1,8 @@
-// A screen that stayed open is one fold however many frames show it, and so are lines that differ
-// in a word or two, unless their figures differ. Reading text is what costs, so only the best
-// `$depth` screens are read, and `unread` says how many more there are.
+// Each row is a group of similar hits. A screen that stayed open is one group, however many frames show it.
+// Lines that differ in only a word or two are one group too, unless their figures differ. Reading text is
+// the main cost, so only the best `$depth` screens are read, and `unread` says how many more there are.
 CREATE QUERY search_folds($query :: STRING, $options :: MAP, $depth :: INTEGER, $known :: LIST<ANY> = [])
-DESCRIPTION 'What a search finds besides the evidence that is known, in groups of those alike, best first'
+DESCRIPTION 'The hits of a search in groups of similar ones, best first, without the evidence in $known'
 AS
 WITH $options AS options
 CALL text.search('evidence', $query, options {.*, stems: true, limit: 1000}) YIELD node, score
@@ -12,7 +12,8 @@ ORDER BY score DESC, nodes[0].ts DESC
 WITH collect(nodes) AS found, collect(same) AS seen, sum(size(nodes)) AS matches,
   [node IN $known | coalesce(node.screen, node)] AS known
 
-// A thousand frames of a few screens can crowd out all others, so then each screen gets a say.
+// A thousand frames of a few screens can crowd out all other screens. If the search reaches that limit, the
+// index of screens is searched too.
 WITH known, found + COLLECT {
   WITH seen, $options AS options WHERE matches = 1000 AND size(found) <= $depth
   CALL text.search('screens', $query, options {.partial, .contains, stems: true, limit: 150}) YIELD node AS screen
@@ -20,7 +21,7 @@ WITH known, found + COLLECT {
   MATCH (node:frame {id: screen.frame})
   WHERE coalesce(node.ts >= $options.between.ts[0], true) AND coalesce(node.ts < $options.between.ts[1], true)
     AND ($options.equals.session IS NULL OR node.session = $options.equals.session)
-  // A screen's text comes from several frames.
+  // A screen's text comes from several frames, so the query checks that this frame has the words.
   WITH node, text.matches(text.join([node.title, node.url, node.content], '\n'), $query) AS words
   WHERE CASE WHEN $options.partial THEN any(word IN words WHERE word.found IS NOT NULL)
     ELSE all(word IN words WHERE word.found IS NOT NULL) END
@@ -31,8 +32,8 @@ UNWIND range(0, size(found[..$depth]) - 1) AS rank
 WITH rank, found[rank] AS nodes, size(found[$depth..]) AS unread
 CALL search_line(nodes[0], $query) YIELD snippet, figures
 
-// Where there are figures, each of the screen's last 30 visits is read, as it ended. Five minutes
-// away end a visit, so a counter that ticks while it is watched makes no hits of its own.
+// If the line has figures, the last frame of each of the screen's last 30 visits is read. A visit ends
+// after five minutes away, so a counter that changes while the user watches it makes no extra hits.
 WITH *, CASE figures WHEN [] THEN [0] ELSE [i IN range(0, size(nodes) - 1) WHERE i = 0
   OR nodes[i].ts + duration({seconds: coalesce(nodes[i].secs, 0) + 300}) <= nodes[i - 1].ts][..30]
 END AS ends

@@ -1,6 +1,7 @@
-// Each row is a fold of `copies` pieces of evidence. `$like`, such as 'frame:12', opens the fold
-// that holds this one. With `$partial`, fewer than ten hits are followed by those that lack some
-// words, which `missing` lists. `unread` estimates the rows that a greater `$depth` would add.
+// Each row stands for a group of `copies` similar pieces of evidence. If `$like` names one of them, such as
+// 'frame:12', the query lists the members of that group instead. With `$partial`, a result of fewer than
+// ten hits is followed by hits that lack some words, and `missing` lists those words. `unread` estimates
+// how many rows a greater `$depth` would add.
 CREATE QUERY search_history(
   $query :: STRING,
   $app :: STRING = null,

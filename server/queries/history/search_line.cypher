@@ -1,6 +1,7 @@
-// A search that a window's title answers is for the whole window, so the figures at its top count.
+// If the window's title matches, the search is for the whole window, so the figures at the top of its text
+// count too.
 CREATE QUERY search_line($node :: NODE, $query :: STRING)
-DESCRIPTION 'The line of a piece of evidence that shows a search, and the figures that go with it'
+DESCRIPTION 'The line of a piece of evidence that best matches a search, and the figures that go with it'
 AS
 WITH coalesce($node.content, $node.text, '') AS text
 WITH text, coalesce(

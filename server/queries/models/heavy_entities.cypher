@@ -25,6 +25,6 @@ CALL () {
   UNION ALL
   MATCH (n:app) WHERE n.heat IS NOT NULL RETURN n ORDER BY n.heat DESC LIMIT 5
 }
-// Identifiers and apps are on screen longest, and say least.
+// Symbols and apps come last, because they are on screen longest and say the least about the work.
 RETURN n AS entity, n.id AS id, n.name AS name, n.secs AS secs
 ORDER BY n:symbol OR n:app, n.heat DESC, id

@@ -1,4 +1,5 @@
-// The longest utterances come first: "yes" and "can you hear me" relate nothing.
+// The longest utterances come first, because short ones such as "yes" and "can you hear me" state no
+// relations.
 CREATE QUERY heavy_speech($scope :: MAP = null)
 DESCRIPTION 'The longest things said in the hottest meetings'
 AS

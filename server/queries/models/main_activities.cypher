@@ -1,5 +1,5 @@
 CREATE QUERY main_activities($scope :: MAP = null)
-DESCRIPTION 'What a model made of the latest stretches of work'
+DESCRIPTION 'The descriptions that a model wrote of the latest stretches of work'
 AS
 USE scope($scope)
 MATCH (task:task) WHERE task.last IS NOT NULL

@@ -1,5 +1,5 @@
 CREATE QUERY main_relations($scope :: MAP = null)
-DESCRIPTION 'What you or a model have asserted of the hottest entities'
+DESCRIPTION 'The relations of the hottest entities that you or a model have asserted'
 AS
 USE scope($scope)
 CALL heavy_entities($scope) YIELD entity

@@ -1,5 +1,5 @@
 CREATE QUERY workflow_frames($scope :: MAP = null, $limit :: INTEGER = 50000)
-DESCRIPTION 'The latest frames, newest first, with the little that is needed to find workflows'
+DESCRIPTION 'The latest frames, newest first, with only the properties that are needed to find workflows'
 AS
 USE scope($scope)
 MATCH (frame:frame) WHERE frame.ts IS NOT NULL

@@ -1,4 +1,4 @@
-// Keys are never recorded, so what was done in a step shows only as the lines that appeared.
+// Keystrokes are never recorded, so the lines that appeared are the only sign of what was done in a step.
 CREATE QUERY workflow_step($first :: INTEGER, $last :: INTEGER)
 DESCRIPTION 'What was seen, searched, typed and copied from one frame to another'
 AS
