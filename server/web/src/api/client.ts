@@ -1,18 +1,21 @@
-// The only way out of the page: Chronicle's public REST API.
+// Every request that the page makes goes through this file, to Chronicle's public REST API.
 import { save } from "../lib/files";
 import { type Params, queryString } from "../lib/router";
 import { persistentStore, store } from "../lib/store";
 
 export const token = persistentStore("token");
 
-/** Whether the server has asked for a token that this browser lacks. */
+/** This is true when the server has asked for a token that this browser lacks. */
 export const locked = store(false);
 
-/** Takes `?token=` out of the address bar, and so out of bookmarks and recordings of the screen. */
+/**
+ * Saves the token in `?token=` and removes it from the address bar, which keeps it out of bookmarks
+ * and screen recordings.
+ */
 export function takeTokenFromAddress(): void {
   const offered = new URLSearchParams(location.search).get("token");
   if (offered === null) return;
-  // A token has no spaces, so one here was a plus sign.
+  // A token has no spaces, so a space here is a plus sign that URL decoding replaced.
   const plain = offered.replaceAll(" ", "+");
   if (/^[!-~]+$/.test(plain)) token.set(plain);
   history.replaceState(null, "", location.pathname + location.hash);
@@ -22,7 +25,7 @@ export class ApiError extends Error {
   constructor(
     readonly kind: string,
     message: string,
-    /** The bytes of a query that are at fault. */
+    /** This range gives the bytes of the query that caused the error. */
     readonly span?: [number, number],
   ) {
     super(message);
@@ -68,11 +71,14 @@ export interface Answer {
 }
 
 export interface ExactAnswer extends Answer {
-  /** The reply as the server wrote it. */
+  /** This is the reply exactly as the server wrote it. */
   json: string;
 }
 
-/** For a user's own query: an integer too large for a number becomes a `bigint`, not a wrong one. */
+/**
+ * Runs a statement that the user wrote. An integer that is too large for a `number` becomes a
+ * `bigint`, so that it is not rounded.
+ */
 export async function runStatement(body: object, signal: AbortSignal): Promise<ExactAnswer> {
   const json = await (
     await send("/query", { method: "POST", body: JSON.stringify(body), signal })

@@ -1,9 +1,9 @@
-/** The argument of `USE scope(...)`. */
+/** A scope selects part of the history. It is the argument of `USE scope(...)`. */
 export interface Scope {
   session: number[] | null;
   from: string | null;
   to: string | null;
-  /** For a task, its screens, meetings and memories. */
+  /** A task's scope lists the ids of its screens, meetings and memories. */
   sources?: string[];
 }
 
@@ -23,7 +23,7 @@ export interface ContextSummary {
   frames: number | null;
 }
 
-/** What narrows a read to one context. */
+/** An extent has the fields that limit a read to one context. */
 export interface Extent {
   scope: Scope;
   start: string | null;
@@ -31,7 +31,7 @@ export interface Extent {
 }
 
 export interface Context extends ContextSummary, Extent {
-  /** The file that suits it best. */
+  /** This names the context file that suits the context best. */
   preset: string;
 }
 

@@ -1,7 +1,7 @@
 import type { Extent } from "./contexts";
 import { call } from "./queries";
 
-/** The kinds of entity, the most telling first. */
+/** These are the labels of entities, with the most informative first. */
 export const LABELS = [
   "topic",
   "person",
@@ -27,7 +27,7 @@ export interface Entity {
   secs: number;
   last: string | null;
   frames: number[];
-  /** `llm` if a model made it. */
+  /** This is `llm` if a model added the entity. */
   source: string | null;
   traits: string[] | null;
 }
@@ -59,7 +59,7 @@ export async function overview(
 
 export interface Neighbourhood {
   centre: Entity;
-  /** One frame from each of the latest screens that show the entity. */
+  /** This has one frame from each of the latest screens that show the entity. */
   screenFrames: number[];
   /** The strongest relation comes first. */
   neighbours: { entity: Entity; relation: Relation }[];

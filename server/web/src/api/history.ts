@@ -4,7 +4,7 @@ import type { Span } from "../lib/format";
 import type { Extent } from "./contexts";
 import { call } from "./queries";
 
-/** A row as the server sends it, with these times as text. */
+/** This describes a row as the server sends it, with the named times as text. */
 type Serialised<T, Times extends keyof T> = Omit<T, Times> & Record<Times, string>;
 
 const iso = (millis: number) => new Date(millis).toISOString();
@@ -125,9 +125,9 @@ export function highlights(session: number, signal: AbortSignal): Promise<Highli
 
 export interface SessionProgress {
   start: number;
-  /** The planned end, which is null if the recording runs until it is stopped. */
+  /** This is the planned end, or null if the recording runs until it is stopped. */
   until: number | null;
-  /** The title of the latest frame. */
+  /** This is the title of the latest frame. */
   title: string | null;
 }
 
@@ -150,9 +150,9 @@ export interface Hit {
   speaker: string | null;
   snippet: string | null;
   copies: number;
-  /** The words that a partial match lacks. */
+  /** A partial match lacks these words. */
   missing: string[];
-  /** The words of the search, as the title and the snippet spell them. */
+  /** These are the words of the search, as the title and the snippet spell them. */
   forms: string[];
 }
 

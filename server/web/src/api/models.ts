@@ -22,7 +22,7 @@ export interface ModelStatus {
   key_source: string | null;
   ask: Endpoint | null;
   problem: string | null;
-  /** What goes where, in sentences. */
+  /** These sentences say what is sent to which model. */
   sends: string[];
   last_llm_error: string | null;
   last_llm_error_at: string | null;

@@ -23,16 +23,16 @@ export interface Status {
   gap_since: string | null;
   gap_cause: string | null;
   counts: Record<string, number | undefined>;
-  /** What goes to a model and when, in sentences. */
+  /** These sentences say what is sent to a model, and when. */
   models?: string[];
 }
 
 export const status = store<Status | undefined>(undefined);
 
-/** Why the last look at the status failed, if it did. */
+/** This holds the error if the last request for the status failed. */
 export const statusError = store<Error | undefined>(undefined);
 
-/** When this page last deleted something, so that what it holds in memory can go too. */
+/** This holds the time of the page's last deletion, so that copies in memory can be dropped too. */
 export const forgottenAt = store(0);
 
 let latestRequest = 0;
@@ -53,7 +53,7 @@ export async function refreshStatus(): Promise<void> {
   }
 }
 
-/** After the page has changed something itself. */
+/** Reloads the status and all data on the page. Call it after the page has changed something. */
 export async function refreshAll(): Promise<void> {
   await refreshStatus();
   changed();
@@ -72,7 +72,10 @@ export function sessionName({ id, label }: Pick<Session, "id" | "label">): strin
   return label || `Recording ${id}`;
 }
 
-/** Changes about once a minute while frames arrive, for pages that are too costly to follow each. */
+/**
+ * Returns a value that changes about once a minute while frames arrive. Pages that are too costly
+ * to reload for every frame reload when it changes.
+ */
 export function latestMinute(now: Status): string | undefined {
   return now.last_frame?.slice(0, 16);
 }

@@ -15,7 +15,7 @@ interface CanvasProps extends Handlers, Parent {
 }
 
 async function library() {
-  // Labels are measured once, so the font must be there.
+  // Labels are measured only once, so the font must be loaded first.
   const [widget] = await Promise.all([import("../widgets/network"), document.fonts.ready]);
   return widget;
 }

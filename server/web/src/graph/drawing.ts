@@ -2,7 +2,10 @@ import type { Graph, Neighbourhood, Relation } from "../api/graph";
 import { labelColour } from "../lib/colours";
 import type { Drawing } from "../widgets/network";
 
-/** Every entity keeps this many edges, and any that hold two groups together. All would be a hairball. */
+/**
+ * Every entity keeps this many edges, plus any that connect two groups. Drawing all edges would
+ * make the graph unreadable.
+ */
 const EDGES_EACH = 2;
 const EXPANSION = 10;
 
@@ -12,12 +15,14 @@ const OBSERVED = new Set(
   ),
 );
 
-/** A diameter whose area follows the time spent. */
+/** Returns a node's diameter, so that its area grows with the time spent. */
 export function size(secs: number, longest: number): number {
   return 13 + 29 * Math.sqrt(secs / (longest || 1));
 }
 
-/** The graph with an entity and its strongest neighbours that were not yet in it. */
+/**
+ * Returns the graph with an entity added, along with its strongest neighbours that were missing.
+ */
 export function expanded(graph: Graph, { centre, neighbours }: Neighbourhood): Graph {
   const entities = new Map(graph.entities.map((entity) => [entity.id, entity])).set(
     centre.id,
@@ -32,12 +37,12 @@ export function expanded(graph: Graph, { centre, neighbours }: Neighbourhood): G
   };
 }
 
-/** The selected entity shows all its edges. */
+/** Chooses the nodes and edges to draw. The selected entity shows all of its edges. */
 export function drawing({ entities, relations }: Graph, selected: string | null): Drawing {
   const spent = new Map(entities.map(({ id, secs }) => [id, secs]));
   const longest = Math.max(...spent.values());
-  // Against the two ends' own time, or every edge would lead to the busiest app. What was asserted
-  // has no time, and comes first.
+  // An edge's time is measured relative to that of its two ends, or else every edge would lead to
+  // the busiest app. An asserted edge has no time, and ranks first.
   const strength = ({ from, to, type, secs }: Relation) =>
     OBSERVED.has(type) ? secs / Math.sqrt((spent.get(from) || 1) * (spent.get(to) || 1)) : 2;
   const degrees = new Map<string, number>();

@@ -1,4 +1,5 @@
-// Corrections to the graph. They hold for all history, whichever context they are made in.
+// These dialogs correct the graph. A correction applies to all history, whichever context it is
+// made in.
 import { Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { post } from "../api/client";

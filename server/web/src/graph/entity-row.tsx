@@ -3,7 +3,7 @@ import { labelColour } from "../lib/colours";
 import { here } from "../lib/router";
 import { Dot } from "../ui/basics";
 
-/** A link that selects an entity. Lists of them are the keyboard's way through the graph. */
+/** Shows a link that selects an entity. Lists of these links make the graph usable by keyboard. */
 export function EntityRow({ entity, note }: { entity: EntitySummary; note: string }) {
   return (
     <li>

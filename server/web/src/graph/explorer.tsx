@@ -1,4 +1,5 @@
-// A context's knowledge graph: the entities that matter most, and more on request.
+// The explorer shows a context's knowledge graph. It starts with the entities that matter most, and
+// adds more on request.
 import { ListRestart, Sparkles, Waypoints } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { post } from "../api/client";
@@ -48,7 +49,7 @@ export function Explorer({ context }: { context: Context }) {
       ),
     [base.data, extra.data],
   );
-  // An entity that was found by name, or followed from a list, joins the picture.
+  // A selected entity that is not in the graph, such as one found by name, is added to the drawing.
   const outsider =
     selected && !known.entities.some(({ id }) => id === focus.data?.centre.id) && focus.data;
   const graph = useMemo(() => (outsider ? expanded(known, outsider) : known), [known, outsider]);

@@ -19,7 +19,7 @@ interface InspectorProps {
   onExpand(id: string): void;
 }
 
-/** One entity: its evidence, its relations, and the ways to correct it. */
+/** Shows one entity with its evidence, its relations and the buttons that correct it. */
 export function Inspector({ focus, onExpand }: InspectorProps) {
   const [open, setOpen] = useState<"rename" | "merge" | "forget">();
   const close = () => setOpen(undefined);

@@ -1,4 +1,4 @@
-// Mid-tones, which read on both themes.
+// These are mid-tones, so they are legible in both themes.
 const HUES = {
   indigo: "#6f6ae8",
   teal: "#1fab9b",
@@ -16,7 +16,10 @@ export const GREY = "#9a9aa6";
 
 const given = new Map<string, string>();
 
-/** An app keeps its colour until the page is loaded again. Ask for the main apps first. */
+/**
+ * Returns an app's colour, which stays the same until the page is reloaded. Colours are handed out
+ * in order, so ask for the main apps first.
+ */
 export function appColour(app: string): string {
   const hues = Object.values(HUES);
   const colour = given.get(app) ?? hues[given.size % hues.length] ?? GREY;

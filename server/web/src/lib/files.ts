@@ -6,7 +6,8 @@ export function save(name: string, content: Blob | string): void {
 
 export async function copy(text: string): Promise<void> {
   if (isSecureContext) return navigator.clipboard.writeText(text);
-  // Over plain HTTP from another machine, browsers offer only the older way.
+  // A page served over plain HTTP from another machine has no Clipboard API, so it uses the older
+  // copy command.
   const fill = (event: ClipboardEvent) => {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();

@@ -18,13 +18,16 @@ export const monthDay = formatter({ month: "short", day: "numeric" });
 export const fullDate = formatter({ dateStyle: "full" });
 const datedYear = formatter({ dateStyle: "medium" });
 
-/** A span of milliseconds; `to` is the first moment outside it. */
+/** A span is a range of epoch milliseconds. It includes `from` and excludes `to`. */
 export interface Span {
   from: number;
   to: number;
 }
 
-/** The local day that holds `moment`, or one `shift` days away. It need not be 24 hours long. */
+/**
+ * Returns the local day that contains `moment`, or the day `shift` days from it. A day is not
+ * always 24 hours long.
+ */
 export function dayOf(moment: Moment, shift = 0): Span {
   const date = new Date(moment);
   const midnight = (days: number) =>
@@ -32,7 +35,7 @@ export function dayOf(moment: Moment, shift = 0): Span {
   return { from: midnight(shift), to: midnight(shift + 1) };
 }
 
-/** `2026-03-02`, as links and date fields hold a day. */
+/** Formats a day as `2026-03-02`, the form that links and date fields use. */
 export function dayKey(moment: Moment): string {
   const date = new Date(moment);
   const two = (number: number) => String(number).padStart(2, "0");
@@ -60,7 +63,7 @@ export function between(start: Moment, end: Moment | null): string {
   return `${when(start)} – ${dayKey(start) === dayKey(end) ? clock(end) : when(end)}`;
 }
 
-/** `45s`, `12m` or `1h 20m`. */
+/** Formats a duration as `45s`, `12m` or `1h 20m`. */
 export function length(secs: number): string {
   if (secs < 59.5) return `${Math.round(secs)}s`;
   const minutes = Math.round(secs / 60);
@@ -68,7 +71,7 @@ export function length(secs: number): string {
   return parts.filter((part) => !part.startsWith("0")).join(" ");
 }
 
-/** `4:07` or `1:04:07`. */
+/** Formats an elapsed time as `4:07` or `1:04:07`. */
 export function stopwatch(millis: number): string {
   const secs = Math.max(0, Math.floor(millis / 1000));
   const two = (number: number) => String(Math.floor(number) % 60).padStart(2, "0");
@@ -81,7 +84,7 @@ export function count(number: number, noun?: string, plural = `${noun}s`): strin
   return noun ? `${digits} ${number === 1 ? noun : plural}` : digits;
 }
 
-/** `app_switch` as `App switch`. */
+/** Turns a name such as `app_switch` into `App switch`. */
 export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }

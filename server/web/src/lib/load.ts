@@ -3,7 +3,9 @@ import { store, useStore } from "./store";
 
 const generation = store(0);
 
-/** Says that the history or the settings changed, so that all that is shown is read again. */
+/**
+ * Announces that the history or the settings changed, so that all data on the page is read again.
+ */
 export function changed(): void {
   generation.set(generation.get() + 1);
 }
@@ -11,14 +13,15 @@ export function changed(): void {
 export interface Loaded<T> {
   data?: T;
   error?: Error;
-  /** The data, if any, answers an earlier question. */
+  /** This is true while the data is missing or belongs to an earlier key. */
   stale: boolean;
   retry(): void;
 }
 
 /**
- * Reads whenever `key` changes, and cancels a read that nobody waits for. `key` is compared as JSON.
- * A change of `refresh` reads again too, but what is shown meanwhile does not count as stale.
+ * Calls `read` whenever `key` changes, and cancels a read whose result is no longer needed. `key`
+ * is compared as JSON. A change of `refresh` also starts a read, but the data shown meanwhile does
+ * not count as stale.
  */
 export function useLoad<T>(
   read: (signal: AbortSignal) => Promise<T>,
@@ -43,7 +46,7 @@ export function useLoad<T>(
   return { data: state.data, error: stale ? undefined : state.error, stale, retry };
 }
 
-/** The newest value, for a callback that outlives the render that made it. */
+/** Keeps the newest value available to a callback that outlives the render that created it. */
 export function useLatest<T>(value: T): { readonly current: T } {
   const latest = useRef(value);
   latest.current = value;
@@ -56,7 +59,9 @@ export interface Action {
   run(work: () => Promise<unknown>): Promise<void>;
 }
 
-/** The progress of something that the user asked for. A second request meanwhile is ignored. */
+/**
+ * Tracks an action that the user started. A second request is ignored while the first is running.
+ */
 export function useAction(): Action {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
   const running = useRef(false);
@@ -75,7 +80,7 @@ export function useAction(): Action {
   return { ...state, run };
 }
 
-/** The time in milliseconds, brought up to date every second. */
+/** Returns the current time in milliseconds, and updates it every second. */
 export function useNow(): number {
   const [now, setNow] = useState(Date.now());
   useEffect(() => {

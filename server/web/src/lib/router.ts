@@ -1,4 +1,5 @@
-// Pages live after the `#`: the paths belong to the API, and a search stays out of any proxy's log.
+// A page's address comes after the `#`, because the paths belong to the API. This also keeps
+// searches out of any proxy's log.
 import { store, useStore } from "./store";
 
 export interface Route {
@@ -20,7 +21,7 @@ export function useRoute(): Route {
   return useStore(route);
 }
 
-/** `?a=1`, without what is empty. */
+/** Builds a query string such as `?a=1`, and leaves out empty values. */
 export function queryString(params: Params): string {
   const given = Object.entries(params).filter(([, value]) => value != null && value !== "");
   const text = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
@@ -31,7 +32,7 @@ export function link(path: string, params: Params = {}): string {
   return `#${path}${queryString(params)}`;
 }
 
-/** A link to the present page, with some parameters changed. */
+/** Returns a link to the current page with some parameters changed. */
 export function here(changes: Params): string {
   const { path, params } = route.get();
   return link(`/${path.join("/")}`, { ...Object.fromEntries(params), ...changes });

@@ -6,7 +6,7 @@ export interface Store<T> {
   listeners: Set<(value: T) => void>;
 }
 
-/** A value that the whole page shares. */
+/** Creates a value that the whole page shares and can listen to. */
 export function store<T>(initial: T): Store<T> {
   let current = initial;
   const listeners = new Set<(value: T) => void>();
@@ -30,7 +30,7 @@ export function useStore<T>(shared: Store<T>): T {
   return shared.get();
 }
 
-/** A text that lasts between visits, where the browser allows that. */
+/** Creates a store of text that is kept between visits, if the browser allows that. */
 export function persistentStore(name: string): Store<string> {
   const key = `chronicle.${name}`;
   const shared = store("");
@@ -40,7 +40,7 @@ export function persistentStore(name: string): Store<string> {
       value ? localStorage.setItem(key, value) : localStorage.removeItem(key),
     );
   } catch {
-    // Storage is blocked, so it lasts for this visit.
+    // Storage is blocked, so the value lasts only for this visit.
   }
   return shared;
 }

@@ -1,9 +1,9 @@
 import { persistentStore, store } from "./store";
 
-/** `light`, `dark`, or empty to follow the system. */
+/** The choice is `light`, `dark`, or empty to follow the system. */
 export const themeChoice = persistentStore("theme");
 
-/** The page's colours, for what is drawn on a canvas. */
+/** A palette holds the theme's colours for drawing on a canvas, which cannot use CSS variables. */
 export interface Palette {
   text: string;
   muted: string;

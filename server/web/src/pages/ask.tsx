@@ -33,7 +33,10 @@ const PERIODS = [
   ["10080", "Last 7 days"],
 ] as const;
 
-/** The last reply outlives a visit to another page. A question is never in the address, so no link can spend a call. */
+/**
+ * The last reply survives a visit to another page. The question is never put in the address, so no
+ * link can trigger a call to a model.
+ */
 const lastReply = store<Reply | undefined>(undefined);
 forgottenAt.listeners.add(() => lastReply.set(undefined));
 

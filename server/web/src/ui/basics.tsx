@@ -17,7 +17,7 @@ interface ButtonProps
   extends ButtonStyle,
     Omit<ButtonHTMLAttributes<HTMLButtonElement>, "children"> {
   busy?: boolean;
-  /** The name of a button that shows only its icon. */
+  /** A button that shows only an icon needs this as its accessible name. */
   label?: string;
 }
 
@@ -118,7 +118,7 @@ export function Badge({ tone, children }: Parent & { tone?: "good" | "warn" | "b
   return <span class={`badge ${tone ?? ""}`}>{children}</span>;
 }
 
-/** The parts that are there, with dots between them. */
+/** Joins the parts that are not empty, with dots between them. */
 export function joinDetails(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }

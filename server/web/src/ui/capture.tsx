@@ -1,4 +1,4 @@
-// Whether the screen is being captured, and the controls that change it.
+// These components show whether the screen is being captured, and let the user change that.
 import { Pause, Play } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { post } from "../api/client";

@@ -10,13 +10,14 @@ interface CodeProps {
   fault?: Fault;
 }
 
-/** Cypher with colours, to read or to edit. */
+/** Shows Cypher with syntax colours, either read-only or in an editor. */
 export function Code({ label, text, editing, fault }: CodeProps) {
   const host = useRef<HTMLDivElement>(null);
   const widget = useLoad(() => import("../widgets/editor"));
   const latest = useLatest(editing);
   const [editor, setEditor] = useState<Editor>();
-  // What the editor itself reported. Giving that back a moment later would undo fast typing.
+  // This is the text that the editor last reported. Setting it back a moment later would undo fast
+  // typing.
   const typed = useRef<string>(undefined);
   useEffect(() => {
     if (!widget.data || !host.current) return;

@@ -6,7 +6,7 @@ import { useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
 import { Button } from "./basics";
 
-/** Sets `day=` in the address. The arrows skip days without frames. */
+/** Chooses a day by setting `day=` in the address. The arrows skip days without frames. */
 export function DayPicker({ day, extent }: { day: Span; extent: Extent }) {
   const around = useLoad((signal) => framesAround(day, extent, signal), [day, extent.scope]);
   const choose = (key: string) => go(here({ day: key, at: null }));

@@ -11,7 +11,10 @@ interface DialogProps extends Parent {
   onClose(): void;
 }
 
-/** Open for as long as it is rendered. The browser keeps the focus in it, and gives it back. */
+/**
+ * Shows a dialog for as long as it is rendered. The browser keeps the focus inside it and restores
+ * the focus afterwards.
+ */
 export function Dialog({ title, wide, onClose, children }: DialogProps) {
   const [element, id] = [useRef<HTMLDialogElement>(null), useId()];
   useLayoutEffect(() => {
@@ -37,11 +40,14 @@ export function Dialog({ title, wide, onClose, children }: DialogProps) {
 }
 
 interface FormDialogProps extends DialogProps {
-  /** What the main button says. */
+  /** This is the label of the main button. */
   verb: string;
   danger?: boolean;
   ready?: boolean;
-  /** The dialog shows why if this fails, and closes unless it gives `false`. */
+  /**
+   * If this fails, the dialog shows the error. Otherwise the dialog closes, unless the result is
+   * `false`.
+   */
   onSubmit(): Promise<unknown>;
 }
 

@@ -18,7 +18,8 @@ export function Exports({ context }: { context: string }) {
       <div class="tiles">
         {FORMATS.map(([format, name, use]) => {
           const [params, file] = [{ context, format }, `chronicle.${format}`];
-          // A plain link streams to disk, but cannot carry the token.
+          // A plain link streams the file to disk but cannot send the token, so with a token the
+          // page fetches the file itself.
           const withToken = (event: Event) => {
             if (!token.get()) return;
             event.preventDefault();

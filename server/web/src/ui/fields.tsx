@@ -56,7 +56,7 @@ export function Select({
   );
 }
 
-/** A few choices side by side. They are radio buttons, so the arrow keys work. */
+/** Shows a few choices side by side. They are radio buttons, so the arrow keys work. */
 export function Segments({ label, value, options, onChoose }: Choosing & { label: string }) {
   const name = useId();
   return (
@@ -101,7 +101,7 @@ export function Switch({ on, onSwitch, id, label }: Switching) {
 interface ChoiceProps extends Switching {
   title: string;
   about: string;
-  /** With a group it is a radio button, and without a check box. */
+  /** The choice is a radio button if it has a group, and a check box otherwise. */
   group?: string;
 }
 
@@ -122,7 +122,7 @@ export function Choice({ title, about, group, on, onSwitch }: ChoiceProps) {
   );
 }
 
-/** A form's `onSubmit` that stays on the page. */
+/** Returns an `onSubmit` handler that runs `work` without leaving the page. */
 export function submitting(work: () => unknown): (event: Event) => void {
   return (event) => {
     event.preventDefault();

@@ -24,7 +24,7 @@ function Step({
   );
 }
 
-/** What to do while the history is empty. */
+/** Suggests what to do while the history is empty. */
 export function FirstSteps() {
   const demo = useAction();
   return (

@@ -6,7 +6,7 @@ import { FormDialog } from "./dialog";
 import { Await, Notice } from "./states";
 import { toast } from "./toast";
 
-/** The conditions of `POST /forget`. */
+/** A selection holds the conditions that `POST /forget` takes. */
 export interface Selection {
   session?: number;
   since?: string;
@@ -48,11 +48,11 @@ interface ForgetProps {
   title: string;
   selection: Selection;
   onClose(): void;
-  /** Runs before the page reads the history again. */
+  /** This callback runs before the page reads the history again. */
   onForgotten?(): void;
 }
 
-/** Says what would go, and deletes it only when told to. */
+/** Shows what would be deleted, and deletes it only when the user confirms. */
 export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetProps) {
   const preview = useLoad((signal) => post<Forgotten>("/forget", selection, signal), selection);
   async function forget(): Promise<void> {

@@ -1,4 +1,4 @@
-// One captured screen: in the timeline, and in a dialog that any citation opens.
+// These components show one frame, either in the timeline or in the dialog that a citation opens.
 import { ChevronLeft, ChevronRight, History } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { get } from "../api/client";
@@ -74,7 +74,7 @@ export function Screen({ frame, words = "" }: { frame: Frame; words?: string }) 
   );
 }
 
-/** Opens over any page whose address has `frame=`. */
+/** Shows a frame on top of any page whose address has `frame=`. */
 export function FrameDialog() {
   const id = useRoute().params.get("frame");
   return id && /^\d{1,15}$/.test(id) ? <OpenFrame id={Number(id)} /> : null;

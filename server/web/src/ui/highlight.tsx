@@ -1,4 +1,4 @@
-/** `text` with the words of a search marked. Double quotes keep a phrase together. */
+/** Shows `text` with the words of a search marked. Double quotes keep a phrase together. */
 export function Highlighted({ text, words }: { text: string; words: string }) {
   const terms = [...words.matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
   if (terms.length === 0) return <>{text}</>;

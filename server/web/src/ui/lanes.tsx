@@ -1,4 +1,4 @@
-// A day as one lane for each app.
+// This component draws a day as one lane for each app.
 import { useMemo } from "preact/hooks";
 import type { FrameSummary } from "../api/history";
 import { appColour, GREY } from "../lib/colours";
@@ -9,7 +9,10 @@ const MOST_LANES = 7;
 const STEPS = 1000;
 const MINUTE = 60_000;
 
-/** The part of the day that has frames, widened to round times; and the round times in it. */
+/**
+ * Returns the part of the day that has frames, widened to round times, and the times to mark on its
+ * axis.
+ */
 function axis(frames: FrameSummary[], day: Span): Span & { marks: number[] } {
   const first = Math.max(day.from, frames[0]?.start ?? day.from);
   const last = Math.min(
@@ -33,7 +36,10 @@ interface Lane {
   name: string;
   colour: string;
   secs: number;
-  /** From 0 to STEPS. Frames closingDelimiter than a step are one run, so a long day draws few. */
+  /**
+   * Positions run from 0 to STEPS. Frames less than a step apart are merged into one run, so that a
+   * long day needs few elements.
+   */
   runs: [number, number][];
 }
 
@@ -56,7 +62,7 @@ function lanes(frames: FrameSummary[], { from, to }: Span, day: Span): Lane[] {
   return all;
 }
 
-/** The index of the last item that began by `time`, or of the first. */
+/** Returns the index of the last item that began by `time`, or 0 if none did. */
 export function indexAt(items: { start: number }[], time: number): number {
   return Math.max(
     0,
@@ -67,7 +73,7 @@ export function indexAt(items: { start: number }[], time: number): number {
 interface LanesProps {
   frames: FrameSummary[];
   day: Span;
-  /** Where the playhead is. With one, dragging scrubs. */
+  /** This is the time of the playhead. If it is given, dragging moves the playhead. */
   at?: number;
   onPick(index: number): void;
 }

@@ -1,5 +1,6 @@
-// Markdown as elements, never as HTML. It quotes the screen and models, so markup stays text, and
-// links and images are shown by their address: following one could carry the history away.
+// This file turns Markdown into elements and never parses it as HTML, because it quotes the screen
+// and models. Any markup stays text. Links and images are shown as their addresses, because
+// fetching one could leak the history.
 import { Lexer, type MarkedToken, type Token } from "marked";
 import { type ComponentChildren, Fragment, h } from "preact";
 import { useMemo } from "preact/hooks";
@@ -28,7 +29,7 @@ function elements(tokens: Token[] = []): ComponentChildren {
 function element(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case "heading":
-      // The page and its card have the first two levels.
+      // The page and its card already use the first two heading levels.
       return h(`h${Math.min(token.depth + 2, 6)}`, null, elements(token.tokens));
     case "paragraph":
       return <p>{elements(token.tokens)}</p>;

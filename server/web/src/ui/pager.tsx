@@ -2,7 +2,7 @@ import { count } from "../lib/format";
 import { go, here } from "../lib/router";
 import { Button } from "./basics";
 
-/** Sets `offset=` in the address. */
+/** Moves between pages of results by setting `offset=` in the address. */
 export function Pager({ offset, size, total }: { offset: number; size: number; total: number }) {
   if (offset === 0 && total <= size) return null;
   const turn = (to: number) => () => {

@@ -1,4 +1,4 @@
-// What stands where content will be, could not be, or is not.
+// These components take the place of content that is loading, has failed or is empty.
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Loaded } from "../lib/load";
@@ -14,7 +14,7 @@ export function Loading({ lines = 3 }: { lines?: number }) {
   );
 }
 
-/** A message from the server, where commands and names stand between backticks. */
+/** Shows a message from the server, and formats the text between backticks as code. */
 export function Message({ text }: { text: string }) {
   return (
     <>{text.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</>
@@ -55,7 +55,7 @@ export function Problem({ error, retry }: { error?: Error; retry?: () => void })
 
 interface AwaitProps<T> {
   value: Loaded<T>;
-  /** Go on showing the last answer while the next one comes. */
+  /** If this is true, the previous data stays visible while the next is loading. */
   keep?: boolean;
   lines?: number;
   children(data: T): ComponentChildren;

@@ -1,4 +1,4 @@
-// Stacked bars, by Chart.js.
+// This file draws stacked bars with Chart.js.
 import { BarController, BarElement, CategoryScale, Chart, LinearScale, Tooltip } from "chart.js";
 import { length } from "../lib/format";
 import type { Palette } from "../lib/theme";
@@ -6,7 +6,7 @@ import type { Palette } from "../lib/theme";
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
 
 export interface Bars {
-  /** Each bar's label, in lines. */
+  /** Each bar has a label, which is a list of lines. */
   labels: string[][];
   series: { name: string; colour: string; secs: number[] }[];
   chosen: number;
@@ -14,7 +14,7 @@ export interface Bars {
   onChoose(bar: number): void;
 }
 
-/** Draws time spent, and gives the function that removes it. */
+/** Draws the time spent as bars, and returns a function that removes the chart. */
 export function drawBars(canvas: HTMLCanvasElement, bars: Bars): () => void {
   const { labels, series, chosen, palette } = bars;
   const total = (bar: number) => series.reduce((sum, { secs }) => sum + (secs[bar] ?? 0), 0);

@@ -1,4 +1,5 @@
-// Cypher for CodeMirror: colours and completion. The server is the judge of what is valid.
+// This file gives CodeMirror syntax colours and completion for Cypher. Only the server decides what
+// is valid.
 import type { Completion, CompletionSource } from "@codemirror/autocomplete";
 import { StreamLanguage, syntaxTree } from "@codemirror/language";
 
@@ -13,7 +14,7 @@ const KEYWORDS = new Set(
 const NAME = /^([\p{L}_][\p{L}\p{N}_]*|`[^`]*`?)/u;
 
 interface State {
-  /** The end of the comment or string that an earlier line opened. */
+  /** This text ends the comment or string that an earlier line opened. */
   closingDelimiter?: string;
   previous: string;
 }
@@ -41,7 +42,8 @@ export const cypher = StreamLanguage.define<State>({
     if (stream.match(/^\$[\p{L}\p{N}_]+/u)) kind = "atom";
     else if (stream.match(/^\d+(\.\d+)?(e[+-]?\d+)?/i)) kind = "number";
     else if (stream.match(NAME)) {
-      // Keywords are contextual: `[:then]`, `n.end` and `AS count` are names.
+      // A word is a keyword only in some positions: `[:then]`, `n.end` and `AS count` contain
+      // names.
       if (charBefore === ":" || charBefore === "|") kind = "typeName";
       else if (stream.match(/^(\.\w+)*\(/, false)) kind = "macroName";
       else if (charBefore === "." || stream.match(/^: /, false)) kind = "propertyName";
@@ -54,7 +56,7 @@ export const cypher = StreamLanguage.define<State>({
   },
 });
 
-/** A name that the store knows. */
+/** A word is a name from the database's catalog that the editor can complete. */
 export interface Word {
   kind: "label" | "type" | "property" | "function" | "procedure";
   name: string;

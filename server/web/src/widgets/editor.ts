@@ -1,4 +1,4 @@
-// The query editor, by CodeMirror.
+// This file builds the query editor with CodeMirror.
 import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
@@ -16,7 +16,7 @@ export interface Editing {
 
 export interface Fault {
   message: string;
-  /** In bytes of UTF-8, as the server counts. */
+  /** The range is in UTF-8 bytes, as the server counts them. */
   span: [number, number];
 }
 
@@ -72,7 +72,10 @@ const theme = EditorView.theme({
   },
 });
 
-/** Left to itself, Chrome gives text typed over a selection an inline style, which the policy refuses. */
+/**
+ * By default, Chrome gives text typed over a selection an inline style, which the
+ * Content-Security-Policy refuses. This handler replaces the selection itself.
+ */
 const replaceSelectionOnInput = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
     if (inputType !== "insertText" || view.state.selection.main.empty) return false;
@@ -81,9 +84,10 @@ const replaceSelectionOnInput = EditorView.domEventHandlers({
   },
 });
 
-/** Without `editing`, the text can only be read. */
+/** Creates an editor in `host`. Without `editing`, it is read-only. */
 export function createEditor(host: HTMLElement, label: string, editing?: Editing): Editor {
-  // In a shadow root CodeMirror adopts its style sheet, where it would otherwise need an inline one.
+  // In a shadow root, CodeMirror uses an adopted style sheet. Elsewhere it would need an inline
+  // one, which the Content-Security-Policy refuses.
   const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
   const run = () => {
     editing?.onRun();

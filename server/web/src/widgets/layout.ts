@@ -1,7 +1,7 @@
-// Where the nodes of a graph go. One graph is always laid out alike.
+// This file places the nodes of a graph. The same graph always gets the same layout.
 import { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
 
-/** A node with its label, by its centre. */
+/** A box covers a node and its label, and is positioned by its centre. */
 export interface Box {
   x: number;
   y: number;
@@ -13,7 +13,7 @@ const ROUNDS = 300;
 const GAP = 8;
 
 /**
- * Places boxes in a rectangle, linked ones together and none over another, so that every label can
+ * Places boxes in a rectangle. Linked boxes are close together and none overlap, so every label can
  * be read at full size. `links` are pairs of indexes.
  */
 export function layOut(
@@ -38,7 +38,8 @@ export function layOut(
   stretch(boxes, "x", width);
   stretch(boxes, "y", height);
   for (let round = 0, moved = true; round < ROUNDS && moved; round++) {
-    // The last rounds may leave the rectangle, so that a crowd that cannot fit still comes apart.
+    // In the last rounds boxes may leave the rectangle, so that they still separate if there are
+    // too many to fit.
     if (round < ROUNDS / 2) for (const box of boxes) confine(box, width, height);
     moved = false;
     boxes.forEach((one, index) => {
@@ -47,7 +48,10 @@ export function layOut(
   }
 }
 
-/** Partly by rank, which thins a dense middle and draws outliers in. */
+/**
+ * Spreads boxes along one axis, partly by position and partly by rank. Using the rank thins out a
+ * dense middle and pulls outliers in.
+ */
 function stretch(boxes: Box[], axis: "x" | "y", size: number): void {
   const sorted = boxes.toSorted((a, b) => a[axis] - b[axis]);
   const least = sorted[0]?.[axis] ?? 0;

@@ -1,4 +1,4 @@
-// A graph that can be dragged, zoomed and clicked, by Cytoscape.
+// This file uses Cytoscape to draw a graph that can be dragged, zoomed and clicked.
 import cytoscape from "cytoscape";
 import type { Palette } from "../lib/theme";
 import { layOut } from "./layout";
@@ -11,7 +11,7 @@ export interface Drawing {
     name: string;
     directed: boolean;
     width: number;
-    /** It has no say in the layout. */
+    /** A spare edge is drawn but does not affect the layout. */
     spare?: boolean;
   }[];
 }
@@ -25,7 +25,7 @@ export interface Network {
   draw(drawing: Drawing): void;
   select(id: string | null): void;
   paint(palette: Palette): void;
-  /** Zooms by a factor, or with none shows everything. */
+  /** Zooms by a factor, or fits the whole graph if no factor is given. */
   zoom(factor?: number): void;
   destroy(): void;
 }
@@ -110,7 +110,7 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
       const { w, h } = node.boundingBox();
       return { node, x: Number.NaN, y: Number.NaN, width: w, height: h };
     });
-    // A few nodes keep together rather than go to the corners.
+    // A small graph uses only part of the area, so that its nodes do not end up in the corners.
     const share = Math.min(1, Math.sqrt(boxes.length / 10));
     const room = (size: number) => Math.max(1, size - 2 * MARGIN) * share;
     layOut(boxes, links, room(cy.width()), room(cy.height()));
@@ -129,7 +129,8 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
       const indexes = new Map(nodes.map(({ id }, index) => [id, index]));
       const index = (id: string) => indexes.get(id) ?? 0;
       cy.elements().remove();
-      // Cytoscape's own ids share one namespace and end up in selectors, so they are just numbers.
+      // Cytoscape's ids share one namespace and are used in selectors, so plain numbers are used
+      // instead of entity ids.
       cy.add(
         nodes.map((node) => ({
           data: { ...node, key: node.id, id: `n${index(node.id)}` },

@@ -2,7 +2,7 @@ import type { ContextSummary } from "../../api/contexts";
 import { between, count, length, when } from "../../lib/format";
 import { joinDetails } from "../../ui/basics";
 
-/** What a context holds, in one line. */
+/** Describes in one line what a context holds. */
 export function describe(context: ContextSummary): string {
   const { task, sessions, kind, secs, frames } = context;
   const [start, end] = [context.start ?? context.since, context.end ?? context.until];

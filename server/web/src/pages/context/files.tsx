@@ -38,7 +38,10 @@ export function Files({ context }: { context: Context }) {
   );
 }
 
-/** Looking at a file sends nothing anywhere: a model writes it only when asked to. */
+/**
+ * Shows a context file. Viewing it sends nothing anywhere, and a model writes it only when the user
+ * asks.
+ */
 function Preview({
   title,
   params,

@@ -15,7 +15,10 @@ const SOURCES = [
   ["recordings", "Recordings"],
 ] as const;
 
-/** A `datetime-local` value on this browser's clock, which need not be the server's. */
+/**
+ * Converts a `datetime-local` value to UTC. The value is in the browser's time zone, which may
+ * differ from the server's.
+ */
 const instant = (local: string) => (local ? new Date(local).toISOString() : null);
 
 export function NewContext({ onClose }: { onClose(): void }) {

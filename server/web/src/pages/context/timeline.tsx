@@ -1,4 +1,4 @@
-// One day of a context, frame by frame.
+// The timeline shows one day of a context, frame by frame.
 import { CalendarOff, Pause, Play, StepBack, StepForward } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Context } from "../../api/contexts";
@@ -21,7 +21,7 @@ import { Screen, useFrame } from "../../ui/frame";
 import { indexAt, Lanes } from "../../ui/lanes";
 import { Await, Empty } from "../../ui/states";
 
-/** How many events are listed on each side of the playhead. */
+/** This many events are listed on each side of the playhead. */
 const EVENTS_AROUND = 40;
 
 const KINDS = new Map([
@@ -96,7 +96,8 @@ function Player({
     setPlaying(!playing);
   }
 
-  // The picture follows as fast as frames arrive; asking for each one passed would show none.
+  // The next frame is requested only after the last one has arrived. Otherwise, during scrubbing,
+  // each request would cancel the one before it and no frame would appear.
   const [wanted, setWanted] = useState(current.id);
   const frame = useFrame(wanted);
   useEffect(() => {

@@ -47,7 +47,7 @@ export function Home({ status }: { status: Status }) {
       </>
     );
   }
-  // A day off should not open on an empty page.
+  // The page opens on the latest day with frames, so that it is not empty after a day off.
   const latest = dayOf(Math.min(Date.now(), Date.parse(status.last_frame) - 1000));
   const day = parseDay(params.get("day")) ?? latest;
   return (

@@ -31,7 +31,9 @@ function seriesOf(times: AppTime[], days: Span[]): Bars["series"] {
     : series;
 }
 
-/** The seven days that hold `day`, counted back from the latest day with frames. */
+/**
+ * Shows the seven days that contain `day`. Weeks are counted back from the latest day with frames.
+ */
 export function Week({ day, latest, refresh }: { day: Span; latest: Span; refresh?: string }) {
   const weeks = Math.floor(Math.round((latest.from - day.from) / 86_400_000) / 7);
   const days = useMemo(

@@ -22,7 +22,7 @@ interface Outcome {
   fault?: Fault;
 }
 
-/** One query at a time: starting another, or leaving the page, cancels it on the server too. */
+/** Runs one query at a time. Starting another or leaving the page cancels it, on the server too. */
 function useRunner() {
   const [outcome, setOutcome] = useState<Outcome>({});
   const current = useRef<AbortController>(null);
@@ -37,7 +37,8 @@ function useRunner() {
     const { signal } = current.current;
     setOutcome({ running: true });
     try {
-      // The parameters go as typed: JavaScript would make 1.0 an integer and round a large one.
+      // The parameters are sent as typed, because parsing them here would turn 1.0 into an integer
+      // and round a large integer.
       const answer = await runStatement({ query, params: params.trim(), write }, signal);
       if (!signal.aborted) setOutcome({ answer });
       if (write) await refreshAll();

@@ -23,7 +23,10 @@ export interface Stored {
 const quoted = (name: string) =>
   /^[a-z_][\w.]*$/i.test(name) ? name : `\`${name.replaceAll("`", "``")}\``;
 
-/** Text is taken as it is typed; anything else is a Cypher expression. */
+/**
+ * Turns a field into an argument. A string is taken literally, and any other type is read as a
+ * Cypher expression.
+ */
 function argument({ type, default: usual }: Parameter, typed: string): string {
   if (typed === "") return usual ?? "null";
   const literal = `'${typed.replace(/['\\]/g, "\\$&")}'`;
@@ -31,7 +34,7 @@ function argument({ type, default: usual }: Parameter, typed: string): string {
   return type.includes("DATETIME") && /^\d{4}-/.test(typed) ? `datetime(${literal})` : typed;
 }
 
-/** The call as Cypher, without the defaults at its end. */
+/** Writes the call as Cypher, and leaves out trailing arguments that keep their defaults. */
 function call({ name, parameters }: Stored, typed: string[]): string {
   const given = parameters.findLastIndex(({ required }, index) => required || typed[index]);
   const values: string[] = [];

@@ -1,4 +1,5 @@
-// The values of a result, in the JSON form of `chronicle query --format json`.
+// These functions handle the values of a result, which have the JSON form of
+// `chronicle query --format json`.
 import type { Answer } from "../../api/client";
 
 export interface Node {
@@ -31,7 +32,7 @@ export function nodeName({ properties: { name, title, id }, labels, $node }: Nod
   return String(name ?? title ?? `${labels[0] ?? "node"} ${id ?? $node}`);
 }
 
-/** A value on one line. Text at the top has no quotes. */
+/** Writes a value on one line. A string gets quotes only if it is nested in another value. */
 export function written(value: unknown, nested = false): string {
   if (typeof value === "string") return nested ? JSON.stringify(value) : value;
   if (typeof value !== "object" || value === null) return String(value);
@@ -51,7 +52,7 @@ export function written(value: unknown, nested = false): string {
   return `{${entries.join(", ")}}`;
 }
 
-/** Every node and relationship in the rows, however deep. */
+/** Collects every node and relationship in the rows, however deeply they are nested. */
 export function elements(rows: unknown): { nodes: Node[]; relationships: Relationship[] } {
   const [nodes, relationships] = [new Map<number, Node>(), new Map<number, Relationship>()];
   function visit(value: unknown): void {

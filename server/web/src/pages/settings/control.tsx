@@ -5,7 +5,7 @@ import { Badge, Button } from "../../ui/basics";
 import { Input, type Option, Select, Switch } from "../../ui/fields";
 import type { Setting, Value, Values } from "./sections";
 
-/** What the server gives in place of a key. */
+/** The server returns this text in place of a saved key. */
 const SAVED = "(saved)";
 
 const PROVIDERS = new Map([
@@ -104,7 +104,10 @@ function Editor({ setting, values, providers, onChange }: ControlProps) {
   }
 }
 
-/** What is being typed already counts as an item, so that saving never drops an exclusion. */
+/**
+ * Edits a list. The text being typed already counts as an item, so that saving never drops an
+ * exclusion.
+ */
 function List({
   setting,
   items,

@@ -14,7 +14,7 @@ import { Forget } from "./forget";
 import { SECTIONS, type Section, type Value, type Values } from "./sections";
 import { Sent } from "./sent";
 
-/** Changes that are not yet saved. They outlive a visit to another page. */
+/** Unsaved changes are kept here, so that they survive a visit to another page. */
 const unsaved = store<Values>({});
 
 export function Settings({ section: path, status }: { section?: string; status: Status }) {
@@ -24,7 +24,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
     useLoad(modelStatus),
   ];
   const [draft, action] = [useStore(unsaved), useAction()];
-  // Fields keep text of their own, such as half a number, until this changes.
+  // Fields keep their own text, such as a half-typed number, until this key changes.
   const [formKey, setFormKey] = useState(0);
   const [justSaved, setJustSaved] = useState<{ over?: Values; values: Values }>();
   const saved = justSaved && justSaved.over === loaded.data ? justSaved.values : loaded.data;

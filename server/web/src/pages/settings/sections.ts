@@ -6,7 +6,7 @@ export interface Setting {
   kind: "switch" | "number" | "text" | "list" | "secret" | "provider";
   label: string;
   about: string;
-  /** A number's unit, or what stands in an empty field. */
+  /** This is a number's unit, or the placeholder of an empty field. */
   hint?: string;
 }
 

@@ -3,7 +3,7 @@ import { count, when } from "../../lib/format";
 import { Badge, Card, joinDetails } from "../../ui/basics";
 import { Message, Notice } from "../../ui/states";
 
-/** What goes to which model, in the server's own words. */
+/** Shows what is sent to which model, as the server describes it. */
 export function Sent({ models }: { models: ModelStatus }) {
   const { sends, problem, last_llm_error: error, last_llm_error_at: errorAt } = models;
   const on = sends.length > 0;

@@ -18,7 +18,7 @@ const FORMATS = [
   ["json", "JSON"],
 ] as const;
 
-/** Makes a pipe, or changes the given one. */
+/** Shows the form that creates a pipe or edits the given one. */
 export function PipeForm({ pipe, onClose }: { pipe?: Pipe; onClose(): void }) {
   const [source, setSource] = useState<string>(
     SOURCES.find(([key]) => pipe?.[key])?.[0] ?? "preset",

@@ -2,7 +2,7 @@ export interface Pipe {
   name: string;
   description: string | null;
   enabled: boolean;
-  /** Shipped with Chronicle, and without a file so far. */
+  /** This is true for a pipe that ships with Chronicle and has no file of its own yet. */
   builtin: boolean;
   schedule: string;
   when: string | null;
