@@ -26,6 +26,20 @@ suite("the graph", (test) => {
     await eventually(async () => assert((await drawn())["BILL-142"]));
   });
 
+  test("shows edges of the user's own types", async ({ page, server }) => {
+    const query = `MATCH (p:person {id: 'person:maya-chen'}), (t:ticket {name: 'BILL-142'})
+      CREATE (p)-[:\`signed off\`]->(t)`;
+    await server.api("/query", { query, write: true });
+    await page.open("#/contexts/all/graph?types=person,ticket");
+    const drawnTypes = () =>
+      page
+        .locator(".network")
+        .evaluate((host) => host._cyreg.cy.edges().map((e) => e.data("name")));
+    await eventually(async () => assert((await drawnTypes()).includes("signed off")));
+    await page.link(/^Maya Chen/).click();
+    await page.link("BILL-142 → signed off").waitFor();
+  });
+
   test(
     "stays readable with hundreds of entities, and finds one that is not drawn",
     async ({ page, server }) => {
