@@ -45,12 +45,9 @@ pub use views::lookup::{find, similar};
 pub use views::scope::{Scope, scope};
 
 use crate::extract::Rules;
-use crate::home::Home;
+use crate::home::{Home, HomeFile};
 use crate::sources::import::decoded;
 use fold::Fold;
-
-/// The file in the home folder that extends the extraction tables.
-const RULES_FILE: &str = "extract.toml";
 
 /// A recorded history. Clones share it, and so may any number of processes.
 #[derive(Clone)]
@@ -65,7 +62,7 @@ impl History {
     /// version. Otherwise it loads nothing that grows with the history.
     pub fn open(home: &Home) -> Result<History> {
         home.create()?;
-        History::on(Store::open(home.store())?, Some(home.root().join(RULES_FILE)))
+        History::on(home.open_store()?, Some(home.path(HomeFile::ExtractRules)))
     }
 
     /// A history that lasts as long as its clones.

@@ -1,18 +1,37 @@
-//! The one folder that holds all of Chronicle's data, readable by its owner alone.
+//! The home: the one folder that holds all of Chronicle's data, which only its owner can read.
+//!
+//! - `registry` has the table of every file that the folder can hold, with what backup, `forget` and
+//!   expiry do to each. To keep a new kind of file in the home, add a row there.
+//! - [`settings`] reads and changes `settings.toml` and the API keys.
+//! - [`media`] writes, reads and deletes screenshots.
+//! - `listing` walks a folder while other processes change it.
+//!
+//! May use: `error`.
 
-pub(crate) mod files;
+mod listing;
+pub mod media;
+mod registry;
 pub mod settings;
 
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use chronicle_engine::{Backend, Store};
 
-/// Where the data lives. Making one touches no file.
-#[derive(Debug, Clone, PartialEq, Eq)]
+use crate::{Error, Result};
+use listing::Listed;
+pub(crate) use listing::if_present;
+use media::Media;
+pub use registry::{Filter, HomeFile, InBackup, OnExpiry, OnForget};
+
+/// Where the data lives, and the backend through which the store and the screenshots are read and
+/// written. Making one touches no file.
+#[derive(Debug, Clone)]
 pub struct Home {
     root: PathBuf,
+    backend: Backend,
 }
 
 impl Home {
@@ -38,7 +57,12 @@ impl Home {
     }
 
     pub fn at(root: impl Into<PathBuf>) -> Home {
-        Home { root: root.into() }
+        Home { root: root.into(), backend: Backend::plain() }
+    }
+
+    /// Returns a home in a folder below [`HomeFile::Scratch`], with the same backend as this one.
+    pub(crate) fn in_scratch(&self, name: &str) -> Home {
+        Home { root: self.path(HomeFile::Scratch).join(name), backend: self.backend.clone() }
     }
 
     /// Creates the folder if need be, and closes it to other users.
@@ -47,37 +71,62 @@ impl Home {
         close_to_others(&self.root).map_err(Error::file("make private", &self.root))
     }
 
-    pub fn root(&self) -> &Path {
-        &self.root
+    /// Returns the folder's path for messages.
+    pub fn display(&self) -> std::path::Display<'_> {
+        self.root.display()
     }
 
-    /// The graph database.
-    pub fn store(&self) -> PathBuf {
-        self.root.join("store")
+    /// Returns the folder's path for handing to another process. To reach a file inside the folder,
+    /// use [`Home::path`].
+    pub fn as_os_str(&self) -> &OsStr {
+        self.root.as_os_str()
     }
 
-    pub fn screenshots(&self) -> PathBuf {
-        self.root.join("screenshots")
+    /// Whether an existing path lies inside the home, once links are resolved.
+    pub fn contains(&self, path: &Path) -> Result<bool> {
+        let real = |path: &Path| path.canonicalize().map_err(Error::file("find", path));
+        Ok(real(path)?.starts_with(real(&self.root)?))
     }
 
-    /// Replaces a file in the home folder in one step, so that no reader sees half of it.
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.root.join(name);
-        let folder = path.parent().unwrap_or(&self.root);
-        let write = || {
-            fs::create_dir_all(folder)?;
-            // Temporary files are born readable by their owner only.
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_data()?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(Error::file("write", &path))
+    pub fn path(&self, kind: HomeFile) -> PathBuf {
+        self.root.join(kind.name().split('/').collect::<PathBuf>())
     }
 
-    /// Opens, and never truncates, a file that processes lock to take turns.
-    pub fn lock_file(&self, name: &str) -> Result<File> {
-        let path = self.root.join(name);
+    pub fn media(&self) -> Media<'_> {
+        Media(self)
+    }
+
+    pub(crate) fn open_store(&self) -> chronicle_engine::Result<Store> {
+        Store::open_with(self.path(HomeFile::Store), self.backend.clone())
+    }
+
+    /// Creates or replaces a file in one step, so that no reader sees half of it.
+    pub fn replace(&self, file: HomeFile, bytes: &[u8]) -> Result<()> {
+        replace(&self.path(file), bytes)
+    }
+
+    /// Works like [`Home::replace`] for one file of a folder. The caller must have checked that
+    /// `name` cannot lead out of the folder.
+    pub fn replace_in(&self, folder: HomeFile, name: &str, bytes: &[u8]) -> Result<()> {
+        replace(&self.path(folder).join(name), bytes)
+    }
+
+    /// Deletes a file, or a folder with all that it holds. It need not exist.
+    pub(crate) fn remove(&self, kind: HomeFile) -> Result<()> {
+        let path = self.path(kind);
+        let removed =
+            if kind.is_folder() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+        if_present(removed).map(drop).map_err(Error::file("delete", &path))
+    }
+
+    /// Lists every file below a folder, in order of name.
+    pub(crate) fn list(&self, folder: HomeFile) -> Result<Vec<Listed>> {
+        listing::files_under(&self.root, &self.path(folder))
+    }
+
+    /// Opens a file for reading and writing. It creates the file if need be, and never truncates it.
+    pub(crate) fn open(&self, file: HomeFile) -> Result<File> {
+        let path = self.path(file);
         let open =
             || File::options().read(true).write(true).create(true).truncate(false).open(&path);
         open()
@@ -86,6 +135,31 @@ impl Home {
             })
             .map_err(Error::file("open", &path))
     }
+
+    /// Creates the home if need be, opens a file in it and waits for an exclusive lock on that file.
+    /// Closing the file releases the lock.
+    pub fn lock(&self, file: HomeFile) -> Result<File> {
+        self.create()?;
+        let opened = self.open(file)?;
+        opened.lock().map_err(Error::file("lock", &self.path(file)))?;
+        Ok(opened)
+    }
+
+    /// Whether some process holds [`HomeFile::CaptureLock`].
+    pub(crate) fn is_capturing(&self) -> bool {
+        File::open(self.path(HomeFile::CaptureLock))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Writes a block to a file that has no name, to find out whether the folder takes writes.
+    pub(crate) fn try_writing(&self) -> io::Result<()> {
+        tempfile::tempfile_in(&self.root)?.write_all(&[0; 4096])
+    }
+}
+
+/// The user and other programs read these files directly, so they bypass the home's own backend.
+fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    Backend::plain().write(path, bytes).map_err(Error::file("write", path))
 }
 
 #[cfg(unix)]
@@ -108,7 +182,7 @@ fn close_to_others(folder: &Path) -> io::Result<()> {
 /// A folder in the user's profile is private already; one elsewhere inherits whatever its drive allows.
 #[cfg(windows)]
 fn close_to_others(folder: &Path) -> io::Result<()> {
-    let marker = folder.join(".private");
+    let marker = folder.join(HomeFile::PrivateMarker.name());
     if marker.exists() || std::env::home_dir().is_some_and(|profile| folder.starts_with(profile)) {
         return Ok(());
     }
@@ -139,8 +213,9 @@ mod tests {
         fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
         let home = Home::at(folder.path());
         home.create().unwrap();
-        home.write("a/b", b"text").unwrap();
-        assert_eq!((mode(home.root()), mode(&home.root().join("a/b"))), (0o700, 0o600));
+        home.replace_in(HomeFile::ApiKeys, "a", b"text").unwrap();
+        let file = home.path(HomeFile::ApiKeys).join("a");
+        assert_eq!((mode(folder.path()), mode(&file)), (0o700, 0o600));
     }
 
     #[test]

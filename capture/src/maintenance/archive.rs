@@ -11,13 +11,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
 
+use super::user_files;
+use crate::home::{Home, HomeFile, InBackup};
+
 const MANIFEST: &str = "chronicle-backup.json";
 const CHECKSUM: &str = "checksum";
 const VERSION: u32 = 1;
 const MAX_MANIFEST_BYTES: u64 = 4096;
-
-/// The user's own files, which go with the history.
-pub const CONFIGURATION: [&str; 3] = ["settings.toml", "extract.toml", "contexts.json"];
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -31,12 +31,13 @@ pub fn is_allowed(name: &str) -> bool {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_'))
     };
-    match name.split_once('/') {
-        Some(("store", file)) => is_plain(file),
-        Some(("screenshots", path)) => path.split('/').all(is_plain),
-        Some(("pipes", file)) => super::pipes::is_definition(file),
-        _ => CONFIGURATION.contains(&name),
-    }
+    HomeFile::of(name).is_some_and(|(kind, rest)| match kind.in_backup() {
+        InBackup::No => false,
+        InBackup::Whole => true,
+        InBackup::Snapshot => is_plain(rest),
+        InBackup::Screenshots => rest.split('/').all(is_plain),
+        InBackup::PipeDefinitions => user_files::is_definition(rest),
+    })
 }
 
 /// Adds what passes through it to the checksum.
@@ -92,8 +93,10 @@ impl<'f> Writer<'f> {
     }
 }
 
-/// Unpacks a whole and unchanged backup into an empty folder, and tells when it was made.
-pub fn unpack(file: File, folder: &Path) -> io::Result<Timestamp> {
+/// Unpacks a whole and unchanged backup into an empty home, and tells when it was made.
+pub fn unpack(file: File, into: &Home) -> io::Result<Timestamp> {
+    // Each name is checked against the table of home files before it is joined to this.
+    let folder = Path::new(into.as_os_str());
     let invalid = |why: &str| io::Error::new(ErrorKind::InvalidData, why);
     // The tar reader's own messages quote raw bytes of the file.
     let damaged = || invalid("it is damaged or cut short");
@@ -151,7 +154,10 @@ mod tests {
         header.set_cksum();
         writer.tar.append(&header, hashing(&mut writer.hash, &name, 0, io::empty())).unwrap();
         writer.finish().unwrap();
-        (unpack(File::open(path).unwrap(), &into), fs::read_dir(scratch.path()).unwrap().count())
+        (
+            unpack(File::open(path).unwrap(), &Home::at(into)),
+            fs::read_dir(scratch.path()).unwrap().count(),
+        )
     }
 
     #[test]

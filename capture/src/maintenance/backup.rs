@@ -1,20 +1,19 @@
 //! Copying a history into one file while it is being recorded, and putting such a copy back.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::Path;
 
-use chronicle_engine::{Error as StoreError, Graph, Store};
+use chronicle_engine::{Error as StoreError, Graph};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::archive::{self, CONFIGURATION, Writer};
-use super::{Scratch, pipes, screenshots_of};
-use crate::history::Error::Refused;
-use crate::history::{History, Result};
-use crate::home::Home;
-use crate::home::files::{self, if_present};
-use crate::{Error, recorder};
+use super::archive::{self, Writer};
+use super::scratch::Scratch;
+use super::user_files::{self, UserFile};
+use crate::Error;
+use crate::history::{self, Error::Refused, History, Images, Result};
+use crate::home::media::MediaFile;
+use crate::home::{Home, HomeFile, InBackup, if_present};
 
 /// What a backup holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,9 +28,8 @@ pub struct Contents {
 /// owner can read. The file appears whole or not at all, and replaces another only if told to.
 pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Result<Contents> {
     let folder = to.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let real = |path: &Path| path.canonicalize().map_err(Error::file("find", path));
     let refuse = |why: &str| Err(Refused(format!("{} {why}", to.display())));
-    if real(folder)?.starts_with(real(home.root())?) {
+    if home.contains(folder)? {
         return refuse("is inside the folder that it would back up: choose another place");
     } else if to.exists() && !to.is_file() {
         return refuse("is not a file: name the file to write");
@@ -41,91 +39,108 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
     // Damage must not pass into a backup, which may be about to replace a good one.
     history.verify()?;
     let scratch = Scratch::acquire(home)?;
-    let (copy, made) = (Home::at(&scratch.folder), Timestamp::now());
-    history.store().snapshot()?.copy_to(&copy.store())?;
-    let (frames, images) = {
-        let copied = History::open(&copy)?;
-        (frames(&copied)?, screenshots_of(&copied)?)
-    };
-    let mut store = files::under(&copy, &copy.store())?;
-    store.retain(|file| !file.name.ends_with(".lock"));
-    let mut screenshots = files::under(home, &home.screenshots())?;
-    screenshots.retain(|file| {
-        file.is_regular && images.contains(&*file.name) && archive::is_allowed(&file.name)
-    });
+    let (copy, made) = (scratch.home("copy"), Timestamp::now());
+    history.store().snapshot()?.copy_to(&copy.path(HomeFile::Store))?;
+    let (frames, images) = frames_and_images(&History::open(&copy)?)?;
 
-    let configuration = configuration(home)?;
-
-    let write = || -> io::Result<usize> {
-        // Temporary files are born readable by their owner only.
-        let draft = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder)?;
-        let (mut writer, mut count) = (Writer::new(draft.as_file(), made)?, 0);
-        for file in &store {
-            writer.add_file(&file.name, File::open(&file.path)?)?;
-        }
-        let settings = configuration.iter().map(|name| (&**name, home.root().join(name)));
-        for (name, path) in
-            settings.chain(screenshots.iter().map(|it| (&*it.name, it.path.clone())))
-        {
-            // Retention may have deleted a screenshot meanwhile.
-            if let Some(file) = if_present(File::open(path))? {
-                writer.add_file(name, file)?;
-                count += usize::from(images.contains(name));
+    let failed = |cause| Error::file("write", to)(cause);
+    // A temporary file is created with permissions for its owner only.
+    let draft = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder);
+    let draft = draft.map_err(failed)?;
+    let mut writer = Writer::new(draft.as_file(), made).map_err(failed)?;
+    let mut screenshots = 0;
+    for &kind in HomeFile::ALL {
+        match kind.in_backup() {
+            InBackup::No => {}
+            InBackup::Snapshot => {
+                for file in copy.list(kind)?.iter().filter(|file| !file.name.ends_with(".lock")) {
+                    let opened = File::open(&file.path).map_err(failed)?;
+                    writer.add_file(&file.name, opened).map_err(failed)?;
+                }
+            }
+            InBackup::Whole | InBackup::PipeDefinitions => {
+                for file in UserFile::list(home, kind)? {
+                    if let Some(opened) = if_present(File::open(file.path(home))).map_err(failed)? {
+                        writer.add_file(&file.name(), opened).map_err(failed)?;
+                    }
+                }
+            }
+            InBackup::Screenshots => {
+                for file in home.media().list()? {
+                    if images.contains(file.name())
+                        && archive::is_allowed(file.name())
+                        && let Some(opened) = file.open_to_copy().map_err(failed)?
+                    {
+                        writer.add_file(file.name(), opened).map_err(failed)?;
+                        screenshots += 1;
+                    }
+                }
             }
         }
-        writer.finish()?;
-        draft.as_file().sync_all()?;
-        if replace { draft.persist(to) } else { draft.persist_noclobber(to) }?;
-        if cfg!(unix) {
-            File::open(folder)?.sync_all()?;
-        }
-        Ok(count)
-    };
-    Ok(Contents { made, frames, screenshots: write().map_err(Error::file("write", to))? })
+    }
+    writer.finish().and_then(|()| draft.as_file().sync_all()).map_err(failed)?;
+    let persisted = if replace { draft.persist(to) } else { draft.persist_noclobber(to) };
+    persisted.map_err(|failure| failed(failure.error))?;
+    if cfg!(unix) {
+        File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
+    }
+    Ok(Contents { made, frames, screenshots })
 }
 
 /// Makes a backup the history of `home`. It is verified first, and whatever is there already is
 /// replaced only if told to. Other processes may have the store open, but none may be capturing.
 pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     let file = File::open(from).map_err(Error::file("open", from))?;
-    if recorder::anyone_capturing(home) {
+    if home.is_capturing() {
         let way = "run `chronicle stop`, and turn `always_on` off if it is on";
         return Err(Refused(format!("the screen is being recorded: first {way}")));
     }
     let occupied = |what: &str| {
-        let folder = home.root().display();
+        let folder = home.display();
         Err(Refused(format!(
             "{folder} has {what}. Add --force to replace that for good, or set CHRONICLE_HOME to another folder"
         )))
     };
     let is_empty = || -> Result<bool> {
-        let graph = Store::open(home.store())?.snapshot()?;
+        let graph = home.open_store()?.snapshot()?;
         Ok(graph.node_count(None)? == 0 && graph.side_prefix("queries", &[])?.is_empty())
     };
-    if !replace && home.store().exists() && !is_empty().unwrap_or(false) {
+    let store = home.path(HomeFile::Store);
+    if !replace && store.exists() && !is_empty().unwrap_or(false) {
         return occupied("a history or stored queries already");
     }
 
     let scratch = Scratch::acquire(home)?;
-    let copy = Home::at(scratch.folder.join("new"));
-    let made = archive::unpack(file, copy.root()).map_err(Error::file("restore", from))?;
-    let mut settings = Vec::new();
-    for name in configuration(&copy)? {
+    let copy = scratch.home("new");
+    let made = archive::unpack(file, &copy).map_err(Error::file("restore", from))?;
+    let (mut own_files, mut screenshots) = (Vec::new(), Vec::new());
+    for &kind in HomeFile::ALL {
+        match kind.in_backup() {
+            InBackup::Whole | InBackup::PipeDefinitions => {
+                own_files.extend(UserFile::list(&copy, kind)?);
+            }
+            InBackup::Screenshots => screenshots.extend(copy.media().list()?),
+            // The store is put back last, as a whole.
+            InBackup::Snapshot | InBackup::No => {}
+        }
+    }
+    let mut writes = Vec::new();
+    for file in own_files {
         let read = |home: &Home| {
-            let path = home.root().join(&name);
+            let path = file.path(home);
             if_present(fs::read(&path)).map_err(Error::file("read", &path))
         };
         let Some(mut theirs) = read(&copy)? else { continue };
         let ours = if replace { read(home).unwrap_or_default() } else { read(home)? };
-        if name.starts_with("pipes/") && ours.as_ref() != Some(&theirs) {
-            theirs = pipes::disabled_if_external(&theirs).unwrap_or(theirs);
+        if file.kind == HomeFile::Pipes && ours.as_ref() != Some(&theirs) {
+            theirs = user_files::disabled_if_external(&theirs).unwrap_or(theirs);
         }
         if !replace && ours.is_some_and(|ours| ours != theirs) {
-            return occupied(&format!("a different {name}"));
+            return occupied(&format!("a different {}", file.name()));
         }
-        settings.push((name, theirs));
+        writes.push((file, theirs));
     }
-    if !copy.store().join("graph.redb").exists() {
+    if !copy.path(HomeFile::Store).join("graph.redb").exists() {
         return Err(Refused(format!("{} holds no history", from.display())));
     }
     let history = History::open(&copy)?;
@@ -134,47 +149,34 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     for session in history.running_sessions()? {
         history.stop_session(session.id, session.until.map_or(made, |until| until.min(made)))?;
     }
-    let (frames, images) = (frames(&history)?, screenshots_of(&history)?);
+    let (frames, images) = frames_and_images(&history)?;
 
     // Files come before the store and go after it, so that no frame ever lacks its screenshot.
-    let screenshots = files::under(&copy, &copy.screenshots())?;
-    for file in &screenshots {
-        let to = home.root().join(&file.name);
-        let folder = fs::create_dir_all(to.parent().unwrap_or(home.root()));
-        // The screenshots folder may be a link to another disk.
-        let copied = |_| fs::copy(&file.path, &to).map(drop);
-        let moved = folder.and_then(|()| fs::rename(&file.path, &to).or_else(copied));
-        moved.map_err(Error::file("write", &to))?;
-    }
-    settings.iter().try_for_each(|(name, bytes)| home.write(name, bytes))?;
+    screenshots.iter().try_for_each(|file| home.media().move_in(file))?;
+    writes.iter().try_for_each(|(file, bytes)| file.replace(home, bytes))?;
     let source = history.store().snapshot()?;
-    let put_back = || Store::open(home.store())?.restore(&source);
-    match put_back() {
-        // A file that cannot be written to cannot be told to step aside.
+    match home.open_store().and_then(|store| store.restore(&source)) {
+        // A store that cannot be written to cannot replace its own contents, so its folder is swapped.
         Err(StoreError::Damaged(_) | StoreError::Open(_)) if replace => {
-            let fresh = scratch.folder.join("store");
+            let fresh = scratch.home("fresh").path(HomeFile::Store);
             source.copy_to(&fresh)?;
-            let aside = fs::rename(home.store(), scratch.folder.join("damaged"));
-            let swapped = aside.and_then(|()| fs::rename(fresh, home.store()));
-            swapped.map_err(Error::file("replace", &home.store()))?;
+            let aside = fs::rename(&store, home.path(HomeFile::Scratch).join("damaged"));
+            let swapped = aside.and_then(|()| fs::rename(fresh, &store));
+            swapped.map_err(Error::file("replace", &store))?;
         }
         other => other?,
     }
     if replace {
-        let all = files::under(home, &home.screenshots())?;
-        all.iter()
-            .filter(|file| !images.contains(&*file.name))
-            .try_for_each(files::Found::delete)?;
+        let all = home.media().list()?;
+        all.iter().filter(|file| !images.contains(file.name())).try_for_each(MediaFile::delete)?;
     }
     Ok(Contents { made, frames, screenshots: screenshots.len() })
 }
 
-/// The names of the user's own files. Not all need exist.
-fn configuration(home: &Home) -> Result<Vec<String>> {
-    Ok(CONFIGURATION.map(String::from).into_iter().chain(pipes::definitions(home)?).collect())
-}
-
-fn frames(history: &History) -> Result<u64> {
+/// Returns the number of frames in a history, and the names of their screenshots.
+fn frames_and_images(history: &History) -> Result<(u64, Images)> {
     let graph = history.store().snapshot()?;
-    Ok(graph.catalog().find("frame").map_or(Ok(0), |frame| graph.node_count(Some(frame)))?)
+    let label = graph.catalog().find("frame");
+    let frames = label.map_or(Ok(0), |label| graph.node_count(Some(label)))?;
+    Ok((frames, history::images(&graph)?.into_iter().map(|(_, name)| name).collect()))
 }

@@ -2,16 +2,15 @@
 //! the oldest of each first; the graph stays.
 
 use std::collections::BTreeMap;
-use std::fs::Metadata;
-use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
 use crate::history::{History, Images, Result};
+use crate::home::media::{Day, MediaFile};
 use crate::home::settings::Settings;
-use crate::home::{Home, files};
+use crate::home::{Home, HomeFile, OnExpiry};
 
 const HOUR_MILLIS: i64 = 3_600_000;
 
@@ -37,7 +36,7 @@ pub struct Retention {
 #[derive(Default)]
 struct State {
     /// What lies directly in the screenshots folder.
-    days: BTreeMap<PathBuf, Day>,
+    days: Vec<MeasuredDay>,
     looked: Option<Instant>,
     /// How many bytes could be written after that look before deleting is due.
     room: u64,
@@ -46,10 +45,20 @@ struct State {
 }
 
 /// A day's folder, which is listed again only once it has changed.
-struct Day {
-    metadata: Metadata,
+struct MeasuredDay {
+    day: Day,
     bytes: u64,
     oldest: i64,
+}
+
+/// The disk cap in bytes, where 0 means no cap.
+#[derive(Clone, Copy)]
+struct Cap(f64);
+
+impl Cap {
+    fn share(self, share: f64) -> u64 {
+        if self.0 > 0.0 { (self.0 * share) as u64 } else { u64::MAX }
+    }
 }
 
 impl Retention {
@@ -85,20 +94,45 @@ impl Retention {
     fn look(&self, state: &mut State, coming: u64) -> Result<()> {
         // Read here, since a caller's might be the defaults, standing in for an unreadable file.
         let settings = Settings::load(&self.home)?;
-        let (cap, expired) =
-            (settings.disk_cap_gb * 1e9, cutoff(settings.screenshot_retention_days));
-        let share = |share: f64| if cap > 0.0 { (cap * share) as u64 } else { u64::MAX };
-        let used = self.store_bytes()? + self.measure(state)? + coming;
-        let excess = if used > share(START_AT) { used - share(SCREENSHOTS_DOWN_TO) } else { 0 };
-        let freed = self.delete_screenshots(state, expired.unwrap_or(i64::MIN), excess)?;
-        if let Some(cutoff) = cutoff(settings.text_retention_days) {
+        let cap = Cap(settings.disk_cap_gb * 1e9);
+        let mut kinds = HomeFile::ALL.to_vec();
+        kinds.sort_by_key(|kind| kind.on_expiry());
+        let mut used = coming;
+        for &kind in &kinds {
+            used += match kind.on_expiry() {
+                OnExpiry::DeleteScreenshots => self.measure_screenshots(state)?,
+                OnExpiry::ExpireText => self.disk_bytes(kind)?,
+                OnExpiry::Keep => 0,
+            };
+        }
+        for kind in kinds {
+            match kind.on_expiry() {
+                OnExpiry::DeleteScreenshots => {
+                    let is_full = used > cap.share(START_AT);
+                    let excess = if is_full { used - cap.share(SCREENSHOTS_DOWN_TO) } else { 0 };
+                    let expired = cutoff(settings.screenshot_retention_days).unwrap_or(i64::MIN);
+                    used = used.saturating_sub(self.delete_screenshots(state, expired, excess)?);
+                }
+                OnExpiry::ExpireText => {
+                    self.expire_text(state, settings.text_retention_days, cap)?
+                }
+                OnExpiry::Keep => {}
+            }
+        }
+        state.room = cap.share(START_AT).saturating_sub(used);
+        Ok(())
+    }
+
+    /// Expires the text that is over `days` old, and more if the store alone is near the cap.
+    fn expire_text(&self, state: &mut State, days: f64, cap: Cap) -> Result<()> {
+        if let Some(cutoff) = cutoff(days) {
             self.history.expire(cutoff)?;
         }
-        if self.store_bytes()? > share(START_AT)
+        if self.disk_bytes(HomeFile::Store)? > cap.share(START_AT)
             && state.gave_up.is_none_or(|then| then.elapsed() >= RETRY_AFTER)
         {
             state.gave_up = Some(Instant::now());
-            if self.shrink_store(share(STORE_DOWN_TO))? <= share(START_AT) {
+            if self.shrink_store(cap.share(STORE_DOWN_TO))? <= cap.share(START_AT) {
                 state.gave_up = None;
             } else {
                 tracing::warn!(
@@ -106,47 +140,48 @@ impl Retention {
                 );
             }
         }
-        state.room = share(START_AT).saturating_sub(used.saturating_sub(freed));
         Ok(())
     }
 
-    fn store_bytes(&self) -> Result<u64> {
-        Ok(files::under(&self.home, &self.home.store())?.iter().map(|file| file.bytes).sum())
+    fn disk_bytes(&self, folder: HomeFile) -> Result<u64> {
+        Ok(self.home.list(folder)?.iter().map(|file| file.disk_bytes).sum())
     }
 
-    /// The size of all screenshots.
-    fn measure(&self, state: &mut State) -> Result<u64> {
-        let mut known = std::mem::take(&mut state.days);
-        let changed = |metadata: &Metadata| -> Option<SystemTime> { metadata.modified().ok() };
-        for (path, metadata) in files::entries(&self.home.screenshots())? {
-            let day = match known.remove(&path) {
-                Some(day) if changed(&day.metadata) == changed(&metadata) => day,
-                _ => {
-                    let files = files::at(&self.home, path.clone(), &metadata)?;
-                    let oldest = files.iter().map(files::Found::taken).min().unwrap_or(i64::MAX);
-                    Day { metadata, bytes: files.iter().map(|file| file.bytes).sum(), oldest }
+    /// Returns the size of all screenshots, and leaves their days in `state`, oldest first.
+    fn measure_screenshots(&self, state: &mut State) -> Result<u64> {
+        let mut known: BTreeMap<_, _> =
+            state.days.drain(..).map(|measured| (measured.day.version(), measured)).collect();
+        for day in self.home.media().days()? {
+            state.days.push(match known.remove(&day.version()) {
+                Some(measured) => measured,
+                None => {
+                    let files = self.home.media().list_day(&day)?;
+                    let oldest = files.iter().map(MediaFile::taken).min().unwrap_or(i64::MAX);
+                    MeasuredDay {
+                        day,
+                        bytes: files.iter().map(MediaFile::disk_bytes).sum(),
+                        oldest,
+                    }
                 }
-            };
-            state.days.insert(path, day);
+            });
         }
-        Ok(state.days.values().map(|day| day.bytes).sum())
+        state.days.sort_by_key(|measured| measured.oldest);
+        Ok(state.days.iter().map(|measured| measured.bytes).sum())
     }
 
     /// Deletes those taken before `expired`, and more until `excess` bytes are freed.
     fn delete_screenshots(&self, state: &State, expired: i64, excess: u64) -> Result<u64> {
-        let mut days: Vec<_> = state.days.iter().collect();
-        days.sort_by_key(|(_, day)| day.oldest);
         let (mut freed, mut deleted, mut times) = (0, Images::default(), Vec::new());
-        for (path, day) in days {
-            if day.oldest >= expired && freed >= excess {
+        for MeasuredDay { day, oldest, .. } in &state.days {
+            if *oldest >= expired && freed >= excess {
                 break;
             }
-            for file in files::at(&self.home, path.clone(), &day.metadata)? {
+            for file in self.home.media().list_day(day)? {
                 if file.taken() < expired || freed < excess {
                     file.delete()?;
-                    freed += file.bytes;
+                    freed += file.disk_bytes();
                     times.push(file.taken());
-                    deleted.insert(file.name.into());
+                    deleted.insert(file.name().into());
                 }
             }
         }
@@ -163,7 +198,7 @@ impl Retention {
         let (mut share, mut frames, mut bytes) = (0.0, 0, 0);
         for _ in 0..MAX_REWRITES {
             let expired = self.history.shrink(share)?;
-            (frames, bytes) = (frames + expired, self.store_bytes()?);
+            (frames, bytes) = (frames + expired, self.disk_bytes(HomeFile::Store)?);
             if bytes <= target || (expired == 0 && share > 0.0) {
                 break;
             }

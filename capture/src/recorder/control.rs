@@ -7,16 +7,8 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::home::Home;
+use crate::home::{Home, HomeFile};
 use crate::{Error, Result};
-
-/// Held by the one process that captures.
-const CAPTURE_LOCK: &str = "capture.lock";
-/// Shared by all processes that could capture.
-const READY_LOCK: &str = "run/ready.lock";
-const REQUESTS_LOCK: &str = "run/wishes.lock";
-const REQUESTS: &str = "run/wishes.json";
-const HEARTBEAT: &str = "run/pulse.json";
 
 /// A break in capture that the user asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,16 +35,14 @@ pub(super) struct SessionRequest {
 
 impl Requests {
     pub fn read(home: &Home) -> Requests {
-        read(home, REQUESTS).unwrap_or_default()
+        read(home, HomeFile::Requests).unwrap_or_default()
     }
 
     pub fn edit<T>(home: &Home, change: impl FnOnce(&mut Requests) -> T) -> Result<T> {
-        home.create()?;
-        let lock = home.lock_file(REQUESTS_LOCK)?;
-        lock.lock().map_err(Error::file("lock", &home.root().join(REQUESTS_LOCK)))?;
+        let _lock = home.lock(HomeFile::RequestsLock)?;
         let mut requests = Requests::read(home);
         let answer = change(&mut requests);
-        write(home, REQUESTS, &requests).map(|()| answer)
+        write(home, HomeFile::Requests, &requests).map(|()| answer)
     }
 
     pub fn pause_at(&self, now: Timestamp) -> Option<Pause> {
@@ -72,61 +62,56 @@ pub(super) struct Heartbeat {
 
 impl Heartbeat {
     pub fn read(home: &Home) -> Option<Heartbeat> {
-        read(home, HEARTBEAT)
+        read(home, HomeFile::Heartbeat)
     }
 
     /// Capture must go on without it, as on a full disk.
     pub fn write(&self, home: &Home) {
-        if let Err(error) = write(home, HEARTBEAT, self) {
+        if let Err(error) = write(home, HomeFile::Heartbeat, self) {
             tracing::debug!("{error}");
         }
     }
 
     pub fn remove(home: &Home) {
-        let _ = std::fs::remove_file(home.root().join(HEARTBEAT));
+        let _ = home.remove(HomeFile::Heartbeat);
     }
 }
 
-fn read<T: DeserializeOwned>(home: &Home, name: &str) -> Option<T> {
-    serde_json::from_slice(&std::fs::read(home.root().join(name)).ok()?).ok()
+fn read<T: DeserializeOwned>(home: &Home, file: HomeFile) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(home.path(file)).ok()?).ok()
 }
 
-fn write(home: &Home, name: &str, value: &impl Serialize) -> Result<()> {
-    home.write(
-        name,
+fn write(home: &Home, file: HomeFile, value: &impl Serialize) -> Result<()> {
+    home.replace(
+        file,
         &serde_json::to_vec(value).map_err(|error| Error::Recording(error.to_string()))?,
     )
 }
 
 /// The right to capture, for as long as the file is open; `None` if another process has it.
 pub(super) fn take_capture_lock(home: &Home) -> Option<File> {
-    home.lock_file(CAPTURE_LOCK).ok().filter(|file| file.try_lock().is_ok())
+    home.open(HomeFile::CaptureLock).ok().filter(|file| file.try_lock().is_ok())
 }
 
 /// Tells the others, for as long as the file is open, that this process can see a screen.
 pub(super) fn declare_ready(home: &Home) -> Option<File> {
-    home.lock_file(READY_LOCK).ok().filter(|file| file.lock_shared().is_ok())
+    home.open(HomeFile::ReadyLock).ok().filter(|file| file.lock_shared().is_ok())
 }
 
 /// Whether some process stands ready to record a session that is started now.
 pub fn anyone_ready(home: &Home) -> bool {
-    File::open(home.root().join(READY_LOCK))
+    File::open(home.path(HomeFile::ReadyLock))
         .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-}
-
-pub(crate) fn anyone_capturing(home: &Home) -> bool {
-    File::open(home.root().join(CAPTURE_LOCK))
-        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// The id of the process that holds `capture.lock`, if one does.
 pub fn capturing(home: &Home) -> Option<u32> {
-    Heartbeat::read(home).filter(|_| anyone_capturing(home)).map(|heartbeat| heartbeat.pid)
+    Heartbeat::read(home).filter(|_| home.is_capturing()).map(|heartbeat| heartbeat.pid)
 }
 
 /// Why the process that should be capturing is not, if so.
 pub fn gap(home: &Home) -> Option<String> {
-    Heartbeat::read(home).filter(|_| anyone_capturing(home))?.gap
+    Heartbeat::read(home).filter(|_| home.is_capturing())?.gap
 }
 
 /// The pause in force at `now`, if any.

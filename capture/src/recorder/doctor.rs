@@ -76,13 +76,11 @@ fn try_home(home: &Home) -> Result<String, CaptureError> {
         )
     };
     home.create().map_err(|error| failure(&error))?;
-    tempfile::tempfile_in(home.root())
-        .and_then(|mut file| std::io::Write::write_all(&mut file, &[0; 4096]))
-        .map_err(|error| failure(&error))?;
+    home.try_writing().map_err(|error| failure(&error))?;
     History::open(home)
         .and_then(|history| history.running_sessions())
         .map_err(|error| failure(&error))?;
-    Ok(home.root().display().to_string())
+    Ok(home.display().to_string())
 }
 
 fn try_screen(observer: &mut Observer, policy: &Policy) -> Vec<Check> {

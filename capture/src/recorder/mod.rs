@@ -22,7 +22,6 @@ mod write_queue;
 
 pub use crate::sources::screen::{Check, Status};
 pub use capturer::{Capturer, Role};
-pub(crate) use control::anyone_capturing;
 pub use control::{Pause, anyone_ready, capturing, gap, pause, paused, resume};
 pub use doctor::{doctor, shortcomings};
 pub use duration::parse_duration;

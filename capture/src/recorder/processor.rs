@@ -291,7 +291,6 @@ mod tests {
         });
         assert_eq!(held.unwrap().as_deref(), Some(BEHIND));
         drop(processor);
-        let days = std::fs::read_dir(home.root().join("screenshots")).unwrap();
-        assert_eq!(days.flat_map(|day| day.unwrap().path().read_dir().unwrap()).count(), 6);
+        assert_eq!(home.media().list().unwrap().len(), 6);
     }
 }

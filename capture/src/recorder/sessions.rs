@@ -86,14 +86,14 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
     }
     // With no recorder alive, a session ended when the last one did.
     let end = Heartbeat::read(home)
-        .filter(|_| !control::anyone_capturing(home))
+        .filter(|_| !home.is_capturing())
         .map_or_else(Timestamp::now, |heartbeat| heartbeat.at);
     Requests::edit(home, |requests| {
         requests.sessions.iter_mut().for_each(|request| request.stop |= is_ours(request.id))
     })?;
     let asked = Instant::now();
     let is_awaited = || Requests::read(home).sessions.iter().any(|request| is_ours(request.id));
-    while is_awaited() && control::anyone_capturing(home) && asked.elapsed() < LAST_FRAMES {
+    while is_awaited() && home.is_capturing() && asked.elapsed() < LAST_FRAMES {
         std::thread::sleep(Duration::from_millis(50));
     }
     let mut stopped = Vec::new();
@@ -101,7 +101,7 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
         close(home, &history, session, end)?;
         stopped.extend(history.session(session.id)?);
     }
-    if Requests::read(home).sessions.is_empty() && !control::anyone_capturing(home) {
+    if Requests::read(home).sessions.is_empty() && !home.is_capturing() {
         // A recorder that was killed left it, and has nothing more to hand over.
         Heartbeat::remove(home);
     }

@@ -1,10 +1,8 @@
 //! Remembers a browser of which only the name could be recorded. `doctor` is run from a terminal,
 //! when that browser is no longer in front to be tried.
 
-use crate::home::Home;
+use crate::home::{Home, HomeFile};
 use crate::sources::screen::{CaptureError, Observation};
-
-const FILE: &str = "run/withheld";
 
 /// How to let a browser tell whether a window is private, and its address.
 pub(super) const BROWSER_FIX: &str = if cfg!(target_os = "linux") {
@@ -28,7 +26,7 @@ pub(super) fn failure(app: &str) -> CaptureError {
 
 /// The browser that was last held back, unless it has been recorded in full since.
 pub(super) fn last(home: &Home) -> Option<String> {
-    std::fs::read_to_string(home.root().join(FILE)).ok()
+    std::fs::read_to_string(home.path(HomeFile::UnverifiedBrowser)).ok()
 }
 
 /// Keeps [`last`] up to date, and tells the user when it changes.
@@ -41,8 +39,8 @@ pub(super) fn note<C>(home: &Home, observation: &Observation<C>) {
     // The note is only a hint, so failing to keep it stops nothing.
     if unverified && !known {
         tracing::warn!("{}", failure(app));
-        let _ = home.write(FILE, app.as_bytes());
+        let _ = home.replace(HomeFile::UnverifiedBrowser, app.as_bytes());
     } else if !unverified && known {
-        let _ = std::fs::remove_file(home.root().join(FILE));
+        let _ = home.remove(HomeFile::UnverifiedBrowser);
     }
 }

@@ -9,8 +9,8 @@ use super::sessions::close;
 use super::timeline::Step;
 use crate::Result;
 use crate::history::{self, History, Session};
-use crate::home::Home;
 use crate::home::settings::Settings;
+use crate::home::{Home, media};
 use crate::maintenance::Retention;
 use crate::privacy::{Redacted, Rules};
 use crate::record::Record;
@@ -56,12 +56,7 @@ impl WriteQueue {
 
     /// Takes a screenshot for a frame that is about to be added, and gives its path.
     pub fn keep(&mut self, webp: Vec<u8>, at: Timestamp) -> Option<String> {
-        // The hash keeps a clock that was set back from overwriting anything.
-        let path = format!(
-            "screenshots/{}-{}.webp",
-            at.strftime("%Y-%m-%d/%H%M%S%3f"),
-            &blake3::hash(&webp).to_hex()[..8]
-        );
+        let path = media::name_for(&webp, at);
         self.failure.is_none().then(|| {
             self.images.insert(path.clone(), webp);
             path
@@ -137,7 +132,7 @@ impl WriteQueue {
             }
         });
         let saved = image.filter(|path| {
-            self.images.get(*path).is_some_and(|webp| self.home.write(path, webp).is_ok())
+            self.images.get(*path).is_some_and(|webp| self.home.media().write(path, webp).is_ok())
         });
         let appended = if saved == image {
             self.history.append(records, session)
@@ -148,7 +143,7 @@ impl WriteQueue {
             )
         };
         if let (Err(_), Some(path)) = (&appended, saved) {
-            let _ = std::fs::remove_file(self.home.root().join(path));
+            let _ = self.home.media().undo_write(path);
         }
         match appended {
             Ok(appended) => Ok(appended.last_frame),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::Settings;
-use crate::home::Home;
+use crate::home::{Home, HomeFile};
 use crate::{Error, Result};
 
 /// What is shown in place of a key.
@@ -19,7 +19,7 @@ pub(super) fn is_key(setting: &str) -> bool {
 }
 
 fn path(home: &Home, setting: &str) -> PathBuf {
-    home.root().join("keys").join(setting)
+    home.path(HomeFile::ApiKeys).join(setting)
 }
 
 /// The key that was saved under a setting such as `openai_api_key`.
@@ -62,7 +62,7 @@ impl<'a> Change<'a> {
 
     pub fn apply(&self, home: &Home) -> Result<()> {
         if !self.key.is_empty() {
-            return home.write(&format!("keys/{}", self.setting), self.key.as_bytes());
+            return home.replace_in(HomeFile::ApiKeys, self.setting, self.key.as_bytes());
         }
         let path = path(home, self.setting);
         match std::fs::remove_file(&path) {

@@ -8,12 +8,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item};
 
-use super::Home;
+use super::{Home, HomeFile};
 use crate::privacy::Rules;
 use crate::{Error, Result};
 pub use keys::saved_key;
 
-const FILE: &str = "settings.toml";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 
@@ -254,7 +253,7 @@ impl Settings {
 }
 
 fn path(home: &Home) -> PathBuf {
-    home.root().join(FILE)
+    home.path(HomeFile::Settings)
 }
 
 fn in_file(home: &Home, cause: &str) -> Error {
@@ -295,16 +294,14 @@ fn read(home: &Home) -> Result<String> {
 
 /// Changes the file, keeping its comments, if the result is valid.
 fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> {
-    home.create()?;
-    let lock = home.lock_file("run/settings.lock")?;
-    lock.lock().map_err(Error::file("lock", &path(home)))?;
+    let _lock = home.lock(HomeFile::SettingsLock)?;
     let text = read(home)?;
     let mut document = (text.parse::<DocumentMut>())
         .map_err(|error| in_file(home, &describe_mistake(&text, error.span(), error.message())))?;
     change(&mut document);
     let text = document.to_string();
     let settings = Settings::parse(&text).map_err(Error::Setting)?;
-    home.write(FILE, text.as_bytes())?;
+    home.replace(HomeFile::Settings, text.as_bytes())?;
     Ok(keys::noted(home, settings))
 }
 
@@ -363,7 +360,7 @@ mod tests {
     fn home_with(bytes: &[u8]) -> (tempfile::TempDir, Home) {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path());
-        home.write(FILE, bytes).unwrap();
+        home.replace(HomeFile::Settings, bytes).unwrap();
         (folder, home)
     }
 

@@ -1,0 +1,194 @@
+//! The table of every file and folder that a home can hold.
+//!
+//! A path in the home can be had only from a [`HomeFile`], so a new kind of file starts with a row
+//! here. The row must say whether the file holds history, and what backup, `forget` and expiry do
+//! to it. Those three go through [`HomeFile::ALL`] and obey the row.
+
+/// Builds [`HomeFile`] and its accessors from one table, so that no kind can lack a rule or be
+/// left out of `ALL`.
+macro_rules! home_files {
+    ($($(#[$doc:meta])* $kind:ident {
+        $path:literal, history: $history:literal, backup: $backup:ident,
+        forget: $forget:ident $(($filter:ident))?, expiry: $expiry:ident
+    })*) => {
+        /// One file in the home, or one folder of files that are all treated alike.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum HomeFile {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl HomeFile {
+            /// Every kind, in the order in which a backup holds them.
+            pub const ALL: &[HomeFile] = &[$(Self::$kind),*];
+
+            /// Returns the path as the table has it, where a folder ends with a slash.
+            fn pattern(self) -> &'static str {
+                match self { $(Self::$kind => $path,)* }
+            }
+
+            /// Whether it can hold what was recorded, or words that the user wrote about that.
+            pub fn holds_history(self) -> bool {
+                match self { $(Self::$kind => $history,)* }
+            }
+
+            pub fn in_backup(self) -> InBackup {
+                match self { $(Self::$kind => InBackup::$backup,)* }
+            }
+
+            pub fn on_forget(self) -> OnForget {
+                match self { $(Self::$kind => OnForget::$forget $((Filter::$filter))?,)* }
+            }
+
+            pub fn on_expiry(self) -> OnExpiry {
+                match self { $(Self::$kind => OnExpiry::$expiry,)* }
+            }
+        }
+    };
+}
+
+home_files! {
+    /// The graph database and its indexes. The engine names the files inside.
+    Store { "store/", history: true, backup: Snapshot, forget: EraseSelection, expiry: ExpireText }
+    Settings { "settings.toml", history: false, backup: Whole, forget: Keep, expiry: Keep }
+    /// The user's additions to the extraction tables.
+    ExtractRules { "extract.toml", history: false, backup: Whole, forget: Keep, expiry: Keep }
+    /// The saved contexts, whose names and tasks can quote the history.
+    Contexts {
+        "contexts.json", history: true, backup: Whole, forget: Filter(Contexts), expiry: Keep
+    }
+    /// One definition for each pipe. A definition's query or prompt can quote the history.
+    Pipes { "pipes/", history: true, backup: PipeDefinitions, forget: Filter(Pipes), expiry: Keep }
+    /// When each pipe ran, how that went, and which part of the history each output covers.
+    PipeState { "pipes/state.json", history: true, backup: No, forget: Filter(Pipes), expiry: Keep }
+    PipeOutputs { "outputs/", history: true, backup: No, forget: Filter(Pipes), expiry: Keep }
+    /// Only [`super::media`] touches the files inside.
+    Screenshots {
+        "screenshots/", history: true, backup: Screenshots, forget: DeleteScreenshots,
+        expiry: DeleteScreenshots
+    }
+    /// The lines that the user typed at `chronicle repl`.
+    ReplHistory {
+        "repl-history", history: true, backup: No, forget: Filter(ReplLines), expiry: Keep
+    }
+    /// Backup and restore keep a copy of the store here while they work.
+    Scratch { "run/scratch/", history: true, backup: No, forget: Delete, expiry: Keep }
+    /// The name of the last browser that could not tell whether its window was private.
+    UnverifiedBrowser { "run/withheld", history: true, backup: No, forget: Keep, expiry: Keep }
+
+    /// One file for each saved API key.
+    ApiKeys { "keys/", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// Hashes that say which keys may be sent to which addresses.
+    KeyAddresses { "keys/addresses.json", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// Environment variables that the user has written down. Chronicle only reads them.
+    Env { ".env", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// The number of calls to models today. Forgetting must not reset the daily cap.
+    ModelCalls { "run/model-calls", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// The pause and the sessions that other processes ask the recorder for.
+    Requests { "run/wishes.json", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// The recorder's process id, when it was last alive, and why it was not capturing then.
+    Heartbeat { "run/pulse.json", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// On Windows, this empty file says that the folder has been closed to other users.
+    PrivateMarker { ".private", history: false, backup: No, forget: Keep, expiry: Keep }
+
+    /// The one process that captures holds this lock.
+    CaptureLock { "capture.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// All processes that could capture share this lock.
+    ReadyLock { "run/ready.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    RequestsLock { "run/wishes.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    SettingsLock { "run/settings.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    ScratchLock { "run/scratch.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    ContextsLock {
+        "run/contexts.json.lock", history: false, backup: No, forget: Keep, expiry: Keep
+    }
+    PipeStateLock {
+        "run/pipes-state.json.lock", history: false, backup: No, forget: Keep, expiry: Keep
+    }
+    KeyAddressesLock {
+        "run/keys-addresses.json.lock", history: false, backup: No, forget: Keep, expiry: Keep
+    }
+}
+
+/// What a backup takes of a kind of file. Restoring refuses an archive that holds anything more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InBackup {
+    No,
+    /// It takes a copy of the store as of one commit.
+    Snapshot,
+    /// It takes the file as it is.
+    Whole,
+    /// It takes the files that define pipes.
+    PipeDefinitions,
+    /// It takes the screenshots that the frames of the copied store refer to.
+    Screenshots,
+}
+
+/// What `forget` does to a kind of file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnForget {
+    Keep,
+    /// It rewrites the store without the selection.
+    EraseSelection,
+    /// It deletes the screenshots of the selected frames, and those that belong to no frame.
+    DeleteScreenshots,
+    /// It deletes the file or folder, whatever was selected.
+    Delete,
+    /// The server knows the file's format, and removes the entries that match the selection.
+    Filter(Filter),
+}
+
+/// The parts of `forget` that the server carries out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    Contexts,
+    Pipes,
+    ReplLines,
+}
+
+/// What the retention settings do to a kind of file. Each kind that is not kept counts towards the
+/// disk cap. The variants are in the order in which they give up space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OnExpiry {
+    /// The oldest screenshots are deleted.
+    DeleteScreenshots,
+    /// The oldest evidence loses its text, and the graph stays.
+    ExpireText,
+    Keep,
+}
+
+impl HomeFile {
+    /// Returns its path relative to the home, with forward slashes.
+    pub fn name(self) -> &'static str {
+        self.pattern().trim_end_matches('/')
+    }
+
+    pub(super) fn is_folder(self) -> bool {
+        self.pattern().ends_with('/')
+    }
+
+    /// Returns the kind of the file at a path that is relative to the home, and the part of the
+    /// path below that kind's folder. For a kind that is a single file, that part is empty.
+    pub fn of(name: &str) -> Option<(HomeFile, &str)> {
+        let matches = Self::ALL.iter().filter_map(|&kind| {
+            let rest = name.strip_prefix(kind.pattern())?;
+            (kind.is_folder() || rest.is_empty()).then_some((kind, rest))
+        });
+        // A file that has a row of its own wins over the folder that it lies in.
+        matches.min_by_key(|(_, rest)| rest.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_belongs_to_one_kind() {
+        for &kind in HomeFile::ALL {
+            assert_eq!(HomeFile::of(kind.pattern()), Some((kind, "")));
+        }
+        assert_eq!(HomeFile::of("pipes/weekly.toml"), Some((HomeFile::Pipes, "weekly.toml")));
+        for unknown in ["store", "storefront/a", "settings.toml/a", "run/other", ""] {
+            assert_eq!(HomeFile::of(unknown), None, "{unknown}");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! `chronicle check`: verifies the store and rebuilds everything that is derived from it.
+
+use serde::Serialize;
+
+use super::scratch::Scratch;
+use crate::history::{self, History, Result};
+use crate::home::Home;
+
+/// What [`check`] found in a sound store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Checked {
+    pub nodes: u64,
+    pub edges: u64,
+    /// Derived nodes and edges that were not what the shards give.
+    pub repaired: usize,
+    /// Frames whose screenshot was gone, and which no longer claim one.
+    pub missing_screenshots: usize,
+}
+
+/// Verifies the store and, only if it is sound, builds the graph and the text indexes again.
+pub fn check(home: &Home, history: &History) -> Result<Checked> {
+    history.verify()?;
+    let _scratch = Scratch::acquire(home)?;
+    let built = history.build(false, None)?;
+    history.store().rebuild_text()?;
+    let images = history::images(&history.store().snapshot()?)?;
+    let missing: Vec<_> = images
+        .into_iter()
+        .filter(|(_, path)| home.media().is_missing(path))
+        .map(|(frame, _)| frame)
+        .collect();
+    history.clear_images(&missing)?;
+    Ok(Checked {
+        nodes: built.nodes,
+        edges: built.edges,
+        repaired: built.changed,
+        missing_screenshots: missing.len(),
+    })
+}

@@ -1,0 +1,73 @@
+//! The files in a backup that the user writes: settings, saved contexts and definitions of pipes.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use toml_edit::DocumentMut;
+
+use crate::Result;
+use crate::home::{Home, HomeFile, InBackup};
+
+/// One such file, in whichever home.
+pub struct UserFile {
+    pub kind: HomeFile,
+    /// Its name in the folder, if `kind` is a folder.
+    file: Option<String>,
+}
+
+impl UserFile {
+    /// Lists the files of one kind that a backup copies as they are. They need not all exist.
+    pub fn list(home: &Home, kind: HomeFile) -> Result<Vec<UserFile>> {
+        Ok(match kind.in_backup() {
+            InBackup::Whole => vec![UserFile { kind, file: None }],
+            InBackup::PipeDefinitions => {
+                let files = home.list(kind)?.into_iter().filter(|it| it.path.is_file());
+                let names = files.filter_map(|it| Some(HomeFile::of(&it.name)?.1.to_owned()));
+                let definitions = names.filter(|name| is_definition(name));
+                definitions.map(|name| UserFile { kind, file: Some(name) }).collect()
+            }
+            InBackup::No | InBackup::Snapshot | InBackup::Screenshots => Vec::new(),
+        })
+    }
+
+    /// Returns its path relative to the home, which is also its name in an archive.
+    pub fn name(&self) -> String {
+        let kind = self.kind.name();
+        self.file.as_ref().map_or_else(|| kind.into(), |file| format!("{kind}/{file}"))
+    }
+
+    pub fn path(&self, home: &Home) -> PathBuf {
+        let mut path = home.path(self.kind);
+        path.extend(&self.file);
+        path
+    }
+
+    pub fn replace(&self, home: &Home, bytes: &[u8]) -> Result<()> {
+        match &self.file {
+            Some(file) => home.replace_in(self.kind, file, bytes),
+            None => home.replace(self.kind, bytes),
+        }
+    }
+}
+
+/// Whether a file of the `pipes` folder defines a pipe.
+pub fn is_definition(file: &str) -> bool {
+    file.strip_suffix(".toml").is_some_and(|name| {
+        name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | ' '))
+    })
+}
+
+/// The definition turned off, if it writes outside the home folder. A backup may come from anywhere,
+/// and must not get to replace the user's files unasked.
+pub fn disabled_if_external(definition: &[u8]) -> Option<Vec<u8>> {
+    let (mut decoder, mut text) = (encoding_rs_io::DecodeReaderBytesBuilder::new(), String::new());
+    decoder.strip_bom(true).build(definition).read_to_string(&mut text).ok()?;
+    let mut pipe: DocumentMut = text.parse().ok()?;
+    let output = pipe.get("output")?.as_str()?;
+    if !output.starts_with('~') && !Path::new(output).has_root() {
+        return None;
+    }
+    pipe["enabled"] = toml_edit::value(false);
+    Some(pipe.to_string().into_bytes())
+}
