@@ -124,6 +124,23 @@ impl Home {
         listing::files_under(&self.root, &self.path(folder))
     }
 
+    /// Lists the temporary files that writes to `file` have left beside it. Each belongs to a write
+    /// that is still under way or that was killed, perhaps of another file in the same folder.
+    pub(crate) fn drafts_beside(&self, file: HomeFile) -> Result<Vec<Listed>> {
+        // The `tempfile` crate names a file `.tmp` and six random letters or digits.
+        let is_draft = |path: &Path| {
+            let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));
+            random.is_some_and(|it| it.len() == 6 && it.bytes().all(|c| c.is_ascii_alphanumeric()))
+        };
+        let mut drafts = Vec::new();
+        for (path, metadata) in listing::entries(self.path(file).parent().unwrap_or(&self.root))? {
+            if metadata.is_file() && is_draft(&path) {
+                drafts.extend(listing::files_at(&self.root, path, &metadata)?);
+            }
+        }
+        Ok(drafts)
+    }
+
     /// Opens a file for reading and writing. It creates the file if need be, and never truncates it.
     pub(crate) fn open(&self, file: HomeFile) -> Result<File> {
         let path = self.path(file);

@@ -73,7 +73,7 @@ home_files! {
     /// Backup and restore keep a copy of the store here while they work.
     Scratch { "run/scratch/", history: true, backup: No, forget: Delete, expiry: Keep }
     /// The name of the last browser that could not tell whether its window was private.
-    UnverifiedBrowser { "run/withheld", history: true, backup: No, forget: Keep, expiry: Keep }
+    UnverifiedBrowser { "run/withheld", history: true, backup: No, forget: Delete, expiry: Keep }
 
     /// One file for each saved API key.
     ApiKeys { "keys/", history: false, backup: No, forget: Keep, expiry: Keep }
@@ -180,6 +180,13 @@ impl HomeFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn forget_reaches_everything_that_holds_history() {
+        for kind in HomeFile::ALL {
+            assert_eq!(kind.holds_history(), kind.on_forget() != OnForget::Keep, "{kind:?}");
+        }
+    }
 
     #[test]
     fn a_path_belongs_to_one_kind() {

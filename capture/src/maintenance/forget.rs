@@ -18,6 +18,12 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
     let lately = SystemTime::now() - IN_FLIGHT;
     history.forget(selection, |chosen, known| {
         for &kind in HomeFile::ALL {
+            if kind.holds_history() {
+                // A write that was killed leaves a draft, which could quote anything.
+                for draft in home.drafts_beside(kind)?.iter().filter(|it| it.modified <= lately) {
+                    draft.delete()?;
+                }
+            }
             match kind.on_forget() {
                 OnForget::DeleteScreenshots => delete_screenshots(home, chosen, known, lately)?,
                 OnForget::Delete => home.remove(kind)?,
@@ -48,4 +54,45 @@ fn delete_screenshots(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::Pattern;
+
+    fn forget_firefox(home: &Home) {
+        let selection = Selection { app: Pattern::new("Firefox"), ..Selection::default() };
+        forget(home, &History::open(home).unwrap(), &selection).unwrap();
+    }
+
+    #[test]
+    fn the_name_of_an_unverified_browser_is_forgotten() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        home.replace(HomeFile::UnverifiedBrowser, b"Firefox").unwrap();
+        forget_firefox(&home);
+        assert!(!home.path(HomeFile::UnverifiedBrowser).exists());
+    }
+
+    #[test]
+    fn the_draft_of_a_killed_write_goes_and_that_of_a_running_one_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        let draft = |beside: HomeFile, age: Duration| {
+            home.replace(beside, b"{}").unwrap();
+            let file = tempfile::NamedTempFile::new_in(home.path(beside).parent().unwrap());
+            let (file, path) = file.unwrap().keep().unwrap();
+            file.set_modified(SystemTime::now() - age).unwrap();
+            path
+        };
+        let drafts = [
+            draft(HomeFile::Contexts, 2 * IN_FLIGHT),
+            draft(HomeFile::PipeState, 2 * IN_FLIGHT),
+            draft(HomeFile::Contexts, Duration::ZERO),
+        ];
+        forget_firefox(&home);
+        assert_eq!(drafts.map(|path| path.exists()), [false, false, true]);
+        assert!(home.path(HomeFile::Contexts).exists());
+    }
 }
