@@ -14,9 +14,9 @@ use std::ops::Deref;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
+use crate::Result;
 use crate::home::settings::Settings;
 use crate::record::{Event, Frame, Record, TextSource, kind};
-use crate::{Error, Result};
 pub(crate) use secrets::Secret;
 use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
 use windows::Exclusions;
@@ -79,14 +79,9 @@ pub struct Rules {
 impl Rules {
     /// Fails if one of the user's patterns is not a regular expression.
     pub fn new(settings: &Settings) -> Result<Rules> {
-        let compile = |pattern: &String| {
-            Regex::new(pattern).map_err(|error| {
-                Error::Setting(format!("`mask_patterns` has a bad pattern: {error}"))
-            })
-        };
         Ok(Rules {
             exclusions: Exclusions::new(settings),
-            patterns: settings.mask_patterns.iter().map(compile).collect::<Result<_>>()?,
+            patterns: settings.mask_regexes()?,
             keep_secrets: !settings.redaction,
         })
     }

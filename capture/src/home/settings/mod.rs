@@ -5,11 +5,11 @@ mod keys;
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item};
 
 use super::{Home, HomeFile};
-use crate::privacy::Rules;
 use crate::{Error, Result};
 pub use keys::saved_key;
 
@@ -202,6 +202,12 @@ impl Settings {
         self.half_life_given(std::env::var("CHRONICLE_HALF_LIFE_HOURS").ok().as_deref())
     }
 
+    /// Compiles `mask_patterns`. It fails if one of them is not a regular expression.
+    pub(crate) fn mask_regexes(&self) -> Result<Vec<Regex>> {
+        let bad = |error| Error::Setting(format!("`mask_patterns` has a bad pattern: {error}"));
+        self.mask_patterns.iter().map(|pattern| Regex::new(pattern).map_err(bad)).collect()
+    }
+
     fn half_life_given(&self, variable: Option<&str>) -> Result<Option<f64>> {
         let hours = match (
             self.graph_half_life_hours,
@@ -245,9 +251,7 @@ impl Settings {
         if !(0.1..=3600.0).contains(&settings.llm_timeout) {
             return Err("`llm_timeout` must be from 0.1 to 3600 seconds".into());
         }
-        if !settings.mask_patterns.is_empty() {
-            Rules::new(&settings).map_err(|error| error.to_string())?;
-        }
+        settings.mask_regexes().map_err(|error| error.to_string())?;
         Ok(settings)
     }
 }
