@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use chronicle_engine::encoding::is_invisible;
+
 use super::rules::{Rule, app_key};
 use super::text::{head, normalize};
 
@@ -23,10 +25,19 @@ pub fn parts(title: &str) -> Vec<Range<usize>> {
     parts
 }
 
+/// Whether a character is dropped from titles.
+///
+/// Stored ids and names are made from titles, so this set must never change. It is the invisible
+/// punctuation, the byte order mark and the two joiners. Other invisible characters stay: dropping
+/// a soft hyphen, for example, would join two words of an id.
+fn is_dropped(c: char) -> bool {
+    let is_punctuation_or_mark = matches!(c, '\u{2000}'..='\u{2069}' | '\u{feff}');
+    (is_invisible(c) && is_punctuation_or_mark) || matches!(c, '\u{200c}' | '\u{200d}')
+}
+
 /// The title without invisible marks, doubled spaces and the app's own name.
 pub fn without_app(title: &str, app: &str, rules: &[&Rule]) -> String {
-    let invisible = |c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
-    let title = head(title, MAX_TITLE_BYTES).replace(invisible, "");
+    let title = head(title, MAX_TITLE_BYTES).replace(is_dropped, "");
     let mut title = title.split_whitespace().collect::<Vec<_>>().join(" ");
     let app = app_key(app);
     let names_app = |part: &str| {
@@ -84,4 +95,16 @@ fn without_noise(mut title: String, rules: &[&Rule]) -> String {
         }
     }
     title.trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn titles_lose_the_same_characters_as_in_the_first_release() {
+        let released = [0x200b..=0x200f, 0x202a..=0x202e, 0x2060..=0x2069, 0xfeff..=0xfeff];
+        let dropped = (char::MIN..=char::MAX).filter(|c| is_dropped(*c)).map(u32::from);
+        assert_eq!(Vec::from_iter(dropped), Vec::from_iter(released.into_iter().flatten()));
+    }
 }

@@ -20,12 +20,11 @@ mod schema;
 mod tests;
 mod views;
 
-use std::fs::File;
-use std::io::{ErrorKind, read_to_string};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use chronicle_engine::Store;
+use chronicle_engine::{Store, encoding};
 
 pub use documents::passages_in;
 pub use edits::changes::on_change;
@@ -46,7 +45,6 @@ pub use views::scope::{Scope, scope};
 
 use crate::extract::Rules;
 use crate::home::{Home, HomeFile};
-use crate::sources::import::decoded;
 use fold::Fold;
 
 /// A recorded history. Clones share it, and so may any number of processes.
@@ -85,7 +83,7 @@ impl History {
     fn own_rules(&self) -> Result<Option<Rules>> {
         let Some(path) = &self.rules_file else { return Ok(None) };
         let invalid = |message| Error::Rules { path: path.clone(), message };
-        match File::open(path).and_then(|file| read_to_string(decoded(file))) {
+        match encoding::read_text(path) {
             Ok(own) => Rules::new(&own).map(Some).map_err(invalid),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(invalid(error.to_string())),

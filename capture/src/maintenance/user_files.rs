@@ -1,8 +1,9 @@
 //! The files in a backup that the user writes: settings, saved contexts and definitions of pipes.
 
-use std::io::Read;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use chronicle_engine::encoding;
 use toml_edit::DocumentMut;
 
 use crate::Result;
@@ -61,8 +62,7 @@ pub fn is_definition(file: &str) -> bool {
 /// The definition turned off, if it writes outside the home folder. A backup may come from anywhere,
 /// and must not get to replace the user's files unasked.
 pub fn disabled_if_external(definition: &[u8]) -> Option<Vec<u8>> {
-    let (mut decoder, mut text) = (encoding_rs_io::DecodeReaderBytesBuilder::new(), String::new());
-    decoder.strip_bom(true).build(definition).read_to_string(&mut text).ok()?;
+    let text = encoding::decode(definition).and_then(io::read_to_string).ok()?;
     let mut pipe: DocumentMut = text.parse().ok()?;
     let output = pipe.get("output")?.as_str()?;
     if !output.starts_with('~') && !Path::new(output).has_root() {

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use chronicle_engine::encoding::is_invisible;
 use regex::Regex;
 use serde::Deserialize;
 
@@ -203,8 +204,7 @@ pub(crate) fn is_lock_screen(app: &str, app_id: &str) -> bool {
 
 /// Lower case, single spaces, and none of the invisible marks that apps put in titles.
 fn plain(text: &str) -> String {
-    let invisible = |c| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
-    text.replace(invisible, "").to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+    text.replace(is_invisible, "").to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// An address as `host[:port]/path`, however a user or a browser spells it. Other schemes than the web's stay.

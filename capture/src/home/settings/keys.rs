@@ -4,6 +4,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
+use chronicle_engine::encoding;
 use serde_json::Value;
 
 use super::Settings;
@@ -25,7 +26,7 @@ fn path(home: &Home, setting: &str) -> PathBuf {
 /// The key that was saved under a setting such as `openai_api_key`.
 pub fn saved_key(home: &Home, setting: &str) -> Result<Option<String>> {
     let path = path(home, setting);
-    match std::fs::read_to_string(&path) {
+    match encoding::read_text(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         read => Ok(Some(read.map_err(Error::file("read", &path))?.trim().into())),
     }

@@ -2,9 +2,10 @@
 
 mod keys;
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
+use chronicle_engine::encoding;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item};
@@ -290,10 +291,7 @@ fn read(home: &Home) -> Result<String> {
     if file.metadata().map_err(Error::file("read", &path))?.len() > MAX_FILE_BYTES {
         return Err(in_file(home, "the file is larger than 1 MiB"));
     }
-    let mut text = String::new();
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-    decoder.read_to_string(&mut text).map_err(Error::file("read", &path))?;
-    Ok(text)
+    encoding::decode(file).and_then(io::read_to_string).map_err(Error::file("read", &path))
 }
 
 /// Changes the file, keeping its comments, if the result is valid.

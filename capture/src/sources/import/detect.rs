@@ -2,10 +2,11 @@
 
 use std::io::{self, BufReader, Cursor, Read};
 
+use chronicle_engine::encoding;
 use serde::Deserializer;
 use serde::de::{self, IgnoredAny, MapAccess, Visitor};
 
-use super::{Format, decoded};
+use super::Format;
 
 /// Enough for any header and the first cue of a transcript.
 const HEAD_BYTES: u64 = 8 << 10;
@@ -15,16 +16,10 @@ const JSON_HEAD_BYTES: u64 = 32 << 20;
 
 /// The format, and the whole file again as UTF-8. What is nothing else is taken for JSON Lines,
 /// whose reader says best what is wrong with it.
-pub fn detect<'f>(mut file: impl Read + 'f) -> io::Result<(Format, Box<dyn Read + 'f>)> {
-    let raw = head(&mut file)?;
-    let is_database = raw.starts_with(b"SQLite format 3\0");
-    let mark: &[u8] = match raw[..] {
-        [1..=127, 0, 1..=127, 0, ..] => b"\xff\xfe",
-        [0, 1..=127, 0, 1..=127, ..] => b"\xfe\xff",
-        _ => b"",
-    };
-    let mut file = decoded(mark.chain(Cursor::new(raw)).chain(file));
+pub fn detect<'f>(file: impl Read + 'f) -> io::Result<(Format, Box<dyn Read + 'f>)> {
+    let mut file = encoding::decode(file)?;
     let mut seen = head(&mut file)?;
+    let is_database = seen.starts_with(b"SQLite format 3\0");
     let text = String::from_utf8_lossy(&seen).into_owned();
     let text = text.trim_start();
     let format = if is_database {

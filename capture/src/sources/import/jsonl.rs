@@ -2,10 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use chronicle_engine::encoding;
 use jiff::Timestamp;
 
 use super::batch::Batch;
-use super::{Error, Report, decoded};
+use super::{Error, Report};
 use crate::history::History;
 use crate::privacy::Rules;
 use crate::record::{MAX_TEXT_BYTES, Record};
@@ -22,11 +23,12 @@ pub fn jsonl(
     rules: &Rules,
     progress: impl FnMut(&Report),
 ) -> Result<Report, Error> {
+    let file = encoding::decode(file).map_err(|cause| Error::Read { line: 1, cause })?;
     history.store().indexing_aside(|| read_all(file, Batch::new(history, rules, progress)))
 }
 
 fn read_all(file: impl Read, mut batch: Batch<impl FnMut(&Report)>) -> Result<Report, Error> {
-    let (mut file, mut line) = (BufReader::with_capacity(1 << 16, decoded(file)), Vec::new());
+    let (mut file, mut line) = (BufReader::with_capacity(1 << 16, file), Vec::new());
     let now = Timestamp::now();
     loop {
         let number = batch.report.lines + 1;
@@ -130,6 +132,13 @@ mod tests {
                 Report { lines: 4, duplicates: 3, ..Report::default() }
             );
         }
+    }
+
+    #[test]
+    fn joined_files_keep_a_byte_order_mark_inside() {
+        let joined = format!("\u{feff}{FILE}").repeat(2);
+        let report = import(&History::in_memory().unwrap(), joined.as_bytes());
+        assert_eq!((report.lines, report.rejected), (8, 0));
     }
 
     #[test]

@@ -42,6 +42,7 @@ pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
                 "line {number} is not UTF-8: save the file as UTF-8"
             )));
         };
+        // Joining files leaves byte order marks inside, and old Windows tools end with Ctrl-Z.
         let line = line.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{1a}".contains(c));
         if line.is_empty() {
             in_comment = false;
@@ -202,6 +203,12 @@ mod tests {
         ] {
             assert_eq!(millis(time), expected, "{time}");
         }
+    }
+
+    #[test]
+    fn joined_files_keep_a_byte_order_mark_inside() {
+        let file = "1\n00:01,000 --> 00:02,000\nOne\n\n\u{feff}1\n00:03,000 --> 00:04,000\nTwo\n";
+        assert_eq!(cues(file), ["1000-2000 |One", "3000-4000 |Two"]);
     }
 
     #[test]
