@@ -19,20 +19,12 @@ const JSON_HEAD_BYTES: u64 = 32 << 20;
 pub fn detect<'f>(file: impl Read + 'f) -> io::Result<(Format, Box<dyn Read + 'f>)> {
     let mut file = encoding::decode(file)?;
     let mut seen = head(&mut file)?;
-    let is_database = seen.starts_with(b"SQLite format 3\0");
     let text = String::from_utf8_lossy(&seen).into_owned();
-    let text = text.trim_start();
-    let format = if is_database {
-        Format::Screenpipe
-    } else if text.starts_with('{') {
+    let format = if text.trim_start().starts_with('{') {
         let rest = Copying { from: (&mut file).take(JSON_HEAD_BYTES), to: &mut seen };
-        by_keys(text.as_bytes().chain(rest))
-    } else if text.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("WEBVTT")) {
-        Format::WebVtt
-    } else if text.split(['\n', '\r']).any(super::transcript::is_timing) {
-        Format::Srt
+        by_keys(text.trim_start().as_bytes().chain(rest))
     } else {
-        Format::Jsonl
+        Format::by_beginning(&text).unwrap_or(Format::Jsonl)
     };
     Ok((format, Box::new(Cursor::new(seen).chain(file))))
 }
@@ -56,16 +48,11 @@ fn by_keys(json: impl Read) -> Format {
 
         fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
             while let Some(key) = map.next_key::<String>()? {
-                *self.0 = match key.to_lowercase().as_str() {
-                    "buckets" => Format::ActivityWatch,
-                    "segments" => Format::Whisper,
-                    "type" => Format::Jsonl,
-                    _ => {
-                        map.next_value::<IgnoredAny>()?;
-                        continue;
-                    }
-                };
-                return Err(de::Error::custom("seen enough"));
+                if let Some(format) = Format::by_json_key(&key.to_lowercase()) {
+                    *self.0 = format;
+                    return Err(de::Error::custom("seen enough"));
+                }
+                map.next_value::<IgnoredAny>()?;
             }
             Ok(())
         }

@@ -2,39 +2,23 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use chronicle_engine::encoding;
 use jiff::Timestamp;
 
 use super::batch::Batch;
 use super::{Error, Report};
-use crate::history::History;
-use crate::privacy::Rules;
 use crate::record::{MAX_TEXT_BYTES, Record};
 
 /// Room for a record whose text is at its limit and escaped throughout.
 const MAX_LINE_BYTES: usize = 8 * MAX_TEXT_BYTES;
 
-/// Imports every line that is a record, and reports by number those that are not.
-///
-/// It streams, and calls `progress` after each transaction. Records without a time happen now.
-pub fn jsonl(
-    history: &History,
-    file: impl Read,
-    rules: &Rules,
-    progress: impl FnMut(&Report),
-) -> Result<Report, Error> {
-    let file = encoding::decode(file).map_err(|cause| Error::Read { line: 1, cause })?;
-    history.store().indexing_aside(|| read_all(file, Batch::new(history, rules, progress)))
-}
-
-fn read_all(file: impl Read, mut batch: Batch<impl FnMut(&Report)>) -> Result<Report, Error> {
+pub fn import(file: impl Read, batch: &mut Batch<impl FnMut(&Report)>) -> Result<(), Error> {
     let (mut file, mut line) = (BufReader::with_capacity(1 << 16, file), Vec::new());
     let now = Timestamp::now();
     loop {
         let number = batch.report.lines + 1;
         match read_line(&mut file, &mut line) {
             Ok(true) => batch.report.lines = number,
-            Ok(false) => return batch.flush().map(|()| batch.report),
+            Ok(false) => return Ok(()),
             Err(cause) => return batch.flush().and(Err(Error::Read { line: number, cause })),
         }
         if number == 1 && line.contains(&0) {
@@ -98,7 +82,9 @@ fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::import::Problem;
+    use crate::history::History;
+    use crate::privacy::Rules;
+    use crate::sources::import::{Problem, jsonl};
 
     const FILE: &str = r#"{"type":"frame","ts":"2026-03-02T09:00:00Z","duration":5,"app":"Code","window":"导出.ts — billing"}
 

@@ -1,4 +1,14 @@
-//! Importers: files become records, which then take the same path as the screen's.
+//! Importers turn a file into records, which then take the same path as those from the screen.
+//!
+//! # Adding an importer
+//!
+//! 1. Write a module beside this file with an `import` function. It reads its input and passes each
+//!    record to `Batch::add`, which masks it and stores it. `jsonl.rs` is the shortest example, and
+//!    `json.rs` helps to stream a large JSON document.
+//! 2. In this file, add a variant to [`Format`], and say in `by_beginning` or `by_json_key` how a
+//!    file of that format is recognised. The compiler then asks for its arms in `import` and `unit`.
+//!
+//! The command line calls [`any`], so it needs no change.
 
 mod activitywatch;
 mod batch;
@@ -12,10 +22,9 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use chronicle_engine::encoding;
 use jiff::Timestamp;
 use serde::Serialize;
-
-pub use jsonl::jsonl;
 
 use crate::history::{self, History};
 use crate::privacy::Rules;
@@ -50,6 +59,55 @@ pub enum Format {
 }
 
 impl Format {
+    /// Recognises a file that is not a JSON object by the first few kilobytes of its text.
+    fn by_beginning(head: &str) -> Option<Format> {
+        let text = head.trim_start();
+        if head.starts_with("SQLite format 3\0") {
+            Some(Self::Screenpipe)
+        } else if text.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("WEBVTT")) {
+            Some(Self::WebVtt)
+        } else {
+            text.split(['\n', '\r']).any(transcript::is_timing).then_some(Self::Srt)
+        }
+    }
+
+    /// Recognises a JSON object by a top-level key, in lower case, that only one format has.
+    fn by_json_key(key: &str) -> Option<Format> {
+        match key {
+            "buckets" => Some(Self::ActivityWatch),
+            "segments" => Some(Self::Whisper),
+            "type" => Some(Self::Jsonl),
+            _ => None,
+        }
+    }
+
+    /// Runs this format's importer on content that is already UTF-8.
+    fn import(
+        self,
+        history: &History,
+        Input { content, path, start }: Input,
+        rules: &Rules,
+        progress: impl FnMut(&Report),
+    ) -> Result<Report, Error> {
+        history.store().indexing_aside(|| {
+            let mut batch = Batch::new(history, rules, progress);
+            batch.report.format = self;
+            match self {
+                Self::Jsonl => jsonl::import(content, &mut batch),
+                Self::ActivityWatch => activitywatch::import(content, rules, &mut batch),
+                Self::Screenpipe => {
+                    let path =
+                        path.ok_or(Error::Format("a database cannot come through a pipe"))?;
+                    screenpipe::import(path, rules, &mut batch)
+                }
+                Self::WebVtt | Self::Srt | Self::Whisper => {
+                    transcript::import(content, path, start, &mut batch)
+                }
+            }?;
+            batch.flush().map(|()| batch.report)
+        })
+    }
+
     /// What a [`Report`] counts as read or skipped.
     pub fn unit(self) -> &'static str {
         match self {
@@ -70,34 +128,33 @@ impl Format {
 /// Imports a file in whichever format it has. It streams, and calls `progress` now and then.
 pub fn any(
     history: &History,
-    Input { content, path, start }: Input,
+    input: Input,
     rules: &Rules,
     progress: impl FnMut(&Report),
 ) -> Result<Report, Error> {
-    let (format, file) = detect::detect(content).map_err(Error::Open)?;
-    if format == Format::Jsonl {
-        let mut report = jsonl(history, file, rules, progress)?;
-        let records = [report.frames, report.events, report.utterances, report.duplicates];
-        if records == [0; 4] && report.excluded == 0 {
-            let note = "no line is a record, and the file does not begin like an ActivityWatch \
-                export, a screenpipe database, or a WebVTT, SRT or Whisper transcript";
-            report.notes.push(if report.rejected == 0 { "the file is empty" } else { note }.into());
-        }
-        return Ok(report);
+    let (format, content) = detect::detect(input.content).map_err(Error::Open)?;
+    let mut report = format.import(history, Input { content, ..input }, rules, progress)?;
+    let records = [report.frames, report.events, report.utterances, report.duplicates];
+    if format == Format::Jsonl && records == [0; 4] && report.excluded == 0 {
+        let note = "no line is a record, and the file does not begin like an ActivityWatch \
+            export, a screenpipe database, or a WebVTT, SRT or Whisper transcript";
+        report.notes.push(if report.rejected == 0 { "the file is empty" } else { note }.into());
     }
-    history.store().indexing_aside(|| {
-        let mut batch = Batch::new(history, rules, progress);
-        batch.report.format = format;
-        match (format, path) {
-            (Format::ActivityWatch, _) => activitywatch::import(file, rules, &mut batch),
-            (Format::Screenpipe, Some(path)) => screenpipe::import(path, rules, &mut batch),
-            (Format::Screenpipe, None) => {
-                Err(Error::Format("a database cannot come through a pipe"))
-            }
-            _ => transcript::import(file, path, start, &mut batch),
-        }?;
-        batch.flush().map(|()| batch.report)
-    })
+    Ok(report)
+}
+
+/// Imports every line that is a record in JSON, and reports by number those that are not.
+///
+/// It streams, and calls `progress` after each transaction. Records without a time happen now.
+pub fn jsonl(
+    history: &History,
+    file: impl Read,
+    rules: &Rules,
+    progress: impl FnMut(&Report),
+) -> Result<Report, Error> {
+    let content = encoding::decode(file).map_err(|cause| Error::Read { line: 1, cause })?;
+    let input = Input { content: Box::new(content), path: None, start: None };
+    Format::Jsonl.import(history, input, rules, progress)
 }
 
 /// What an import has done so far.
