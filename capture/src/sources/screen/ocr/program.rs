@@ -42,6 +42,9 @@ impl Engine {
 
     /// The words of each montage, as TSV.
     pub fn read(&mut self, montages: &[Montage]) -> Result<Vec<String>, CaptureError> {
+        let file = tiff::encode(montages.iter().map(Montage::draw)).map_err(|error| {
+            CaptureError::new(format!("cannot encode a picture: {error}"), "report this as a bug")
+        })?;
         let tsv = run(
             &[
                 "stdin",
@@ -55,7 +58,7 @@ impl Engine {
                 "-c",
                 "tessedit_create_tsv=1",
             ],
-            tiff::encode(montages.iter().map(Montage::draw)),
+            file,
         )?;
         let mut pages = vec![String::new(); montages.len()];
         for row in tsv.split_inclusive('\n') {
