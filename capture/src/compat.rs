@@ -1,4 +1,6 @@
 //! Temporary: the old paths and names that the server still uses.
+//!
+//! May use: `home`, `maintenance`, `recorder`, `sources`, `error`.
 
 pub use crate::home::settings;
 pub use crate::maintenance as keeping;

@@ -1,4 +1,6 @@
 //! What can go wrong with the home folder, its settings and the recorder.
+//!
+//! May use: nothing else in this crate.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,8 @@
 //! The one form in which anything enters Chronicle, from the screen, a file or the demo.
 //!
 //! A [`Record`] is still raw: only [`crate::privacy::Rules::redact`] makes it storable.
+//!
+//! May use: nothing else in this crate.
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};

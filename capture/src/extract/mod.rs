@@ -1,12 +1,16 @@
-//! From masked evidence to facts, by pure functions.
+//! Finds facts in masked evidence. Its functions are pure: none touches the store or the clock.
 //!
 //! What is known of apps, sites and languages is data, in `tables/` and the user's `extract.toml`.
-//! Nothing here touches the store or the clock.
 //!
 //! ```text
-//! app, title, URL ─► Scene ─┐
+//! app, title, URL ─► Location ───┐
 //! text ─► boilerplate ─► content ┴─► entities, topics ─► (a day of them) ─► tasks, meetings
 //! ```
+//!
+//! Boilerplate is the text of an app's own interface, such as its menus. `aliases` decides which ids
+//! name the same thing, and `screens` groups the frames that show much the same content.
+//!
+//! May use: `privacy`.
 
 mod accounts;
 mod address;

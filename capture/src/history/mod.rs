@@ -1,13 +1,25 @@
-//! The only way into the store: `graph = fold(facts, edits)`.
+//! The only way into the store. It keeps the rule `graph = fold(facts, edits)`.
 //!
 //! ```text
-//! Redacted ─► evidence ─► facts ─► shards ─► aggregate ─► nodes and edges
-//!              ▲  │                             ▲
-//!       learning  └─► documents         resolver, edits
+//! Redacted ─► evidence ─► facts ─► shards ─► fold ─► nodes and edges
+//!                │                            ▲
+//!                └─► documents              edits
 //! ```
+//!
+//! | Folder | Its job |
+//! |---|---|
+//! | `schema` | Defines the labels, indexes and stored rows, and upgrades older stores. |
+//! | `evidence` | Appends frames, events, utterances and memories, and extracts their facts. |
+//! | `documents` | Reads the evidence into documents, passages and actions. |
+//! | `fold` | Keeps the facts in shards, and adds those up into nodes and edges. |
+//! | `edits` | Keeps the changes that users, their queries and models make to the graph. |
+//! | `erase` | Takes evidence away, by `forget` or by expiry. |
+//! | `views` | Finds entities, and builds the graph of a scope. |
 //!
 //! Every method of [`History`] is one transaction, after which the graph is what a full build would
 //! give. Only what a user's query created stands outside the fold.
+//!
+//! May use: `extract`, `passages`, `privacy`, `home`, `record`, `error`.
 
 mod documents;
 mod edits;

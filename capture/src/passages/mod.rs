@@ -1,11 +1,12 @@
-//! From the frames of one document to its passages and to what the user did in it, by pure functions.
+//! Turns the frames of one document into its passages, and into what the user did in it. Its
+//! functions are pure: none touches the store or the clock.
 //!
 //! ```text
 //! content ─► pieces ─┬─► outline ─► passages, each stored once
 //!                    └─► comparison with the frame before ─► edits, commands, sent messages
 //! ```
 //!
-//! Nothing here touches the store or the clock.
+//! May use: `extract`.
 
 mod bylines;
 pub mod commands;

@@ -1,7 +1,14 @@
-//! What may be stored: excluded and private windows are dropped, and secrets are masked.
+//! Decides what may be stored. It drops excluded and private windows, and masks secrets.
 //!
-//! [`Redacted`] and [`Masked`] have no constructor but [`Rules`], and the store accepts nothing
-//! else, so a write that skips masking does not compile.
+//! Every frame, event and utterance is masked by [`Rules::redact`] in this file, whether it comes from
+//! the screen, an import or the demo. `secrets` finds the secrets in a text, and `windows` decides
+//! which windows are left out. A screenshot is cleared separately: the recorder's `processor` blacks
+//! out the parts in which OCR has read a secret.
+//!
+//! Only [`Rules`] can make a [`Redacted`] or a [`Masked`], and the history accepts nothing else, so a
+//! write that skips masking does not compile.
+//!
+//! May use: `home`, `record`, `error`.
 
 mod secrets;
 #[cfg(test)]

@@ -1,5 +1,5 @@
-//! The thread that makes a process able to capture: it stands by until capture is wanted and
-//! `capture.lock` is free, and then takes a turn.
+//! The thread that makes a process able to capture. It waits until capture is wanted and
+//! `capture.lock` is free, and then runs the [`Sampler`].
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;

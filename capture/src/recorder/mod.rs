@@ -1,13 +1,19 @@
-//! Live capture: from the window in front to records.
+//! Records the screen: it takes samples on time, turns them into records and writes those.
 //!
 //! ```text
-//! probe ─► observer ─► turn ─► processor (ocr, timeline) ─► write queue ─► History
-//! sees     decides,    keeps   reads pixels; makes       masks,
-//!          then reads  time    frames and events         writes
+//! capturer ─► sampler ─► processor ─► timeline ─► write_queue ─► History
 //! ```
 //!
-//! Any process may [`start`], [`stop`] and [`pause`]; the one whose [`Capturer`] holds
-//! `capture.lock` does the capturing.
+//! 1. The `capturer` waits until capture is wanted and `capture.lock` is free.
+//! 2. The `sampler` then looks at the screen once every interval.
+//! 3. The `processor` runs OCR on a second thread, and blacks out secrets in screenshots.
+//! 4. The `timeline` turns the samples into frames and events.
+//! 5. The `write_queue` masks them and writes them, and tries again if a write fails.
+//!
+//! There is no daemon. Any process may [`start`], [`stop`] and [`pause`] a recording through the files
+//! that `control` keeps, and the process whose [`Capturer`] holds the lock does the capturing.
+//!
+//! May use: `sources`, `maintenance`, `history`, `privacy`, `home`, `record`, `error`.
 
 mod capturer;
 mod control;

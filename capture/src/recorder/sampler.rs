@@ -1,5 +1,5 @@
-//! One process's turn as the holder of `capture.lock`: it samples on time, follows the requests of
-//! other processes, and leaves reading pixels and writing to the [`Processor`].
+//! What a process does while it holds `capture.lock`. It takes samples on time and follows the
+//! requests of other processes. It leaves OCR and writing to the [`Processor`].
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -127,7 +127,7 @@ impl Sampler<'_> {
         Ok(())
     }
 
-    /// Whether capture is still wanted when the turn ends.
+    /// Whether capture is still wanted when this process stops sampling.
     fn sample_while_wanted(
         &mut self,
         role: Role,

@@ -1,7 +1,8 @@
-//! Documents, their passages and the user's actions: the text of the evidence, each line once.
+//! Stores the text of the evidence with each line once, as documents, passages and actions.
 //!
-//! A document is read frame by frame as evidence arrives. It is a function of its evidence in
-//! that order, so whatever takes evidence away or changes it reads the document again.
+//! A document is read frame by frame as evidence arrives, with the functions of [`crate::passages`].
+//! It is a function of its evidence in that order, so whatever takes evidence away or changes it
+//! reads the document again.
 
 mod actions;
 mod draft;

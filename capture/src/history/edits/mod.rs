@@ -1,4 +1,8 @@
-//! The edit log: corrections that every fold applies, so that no rebuild undoes them.
+//! Keeps the changes to the graph that do not come from evidence.
+//!
+//! This file has the edit log. It holds corrections such as merges and renames, which every fold
+//! applies, so that no rebuild undoes them. `changes` accepts or refuses what a user's query writes.
+//! `patches` checks and applies what a model proposes, and `replies` caches what models have said.
 
 pub(super) mod changes;
 pub(super) mod patches;

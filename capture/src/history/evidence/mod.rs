@@ -1,4 +1,9 @@
-//! Appending frames, events, utterances and memories.
+//! Appends evidence: frames, events, utterances and memories.
+//!
+//! For new frames, `classifier` first learns which lines are boilerplate and which screen each frame
+//! shows, and `analysis` then runs extraction on them. `facts` turns the result into what a shard
+//! stores. `sessions` starts and stops recordings, and `calls` finds the recording that an imported
+//! transcript belongs to.
 
 mod analysis;
 mod calls;

@@ -1,8 +1,17 @@
 //! Keeps the graph equal to the fold of the shards under the edit log, within one transaction.
 //!
-//! Callers change shards and edits; [`Fold::finish`] does the rest. Whatever only grew is added to
+//! Callers change shards and edits, and [`Fold::finish`] does the rest. Whatever only grew is added to
 //! the graph. Nothing is ever subtracted: a node that lost anything is stale, and is folded again
 //! from the shards in which it occurs.
+//!
+//! A `shard` holds the facts of one hour. They reach the graph in four steps:
+//!
+//! 1. `segmentation` gives each piece of evidence its task and meeting, for each of the `days`.
+//! 2. The `resolver` decides which node each extracted id stands for.
+//! 3. `aggregate` adds the facts up into `totals` for each node and edge, with their `decay`.
+//! 4. `nodes` writes those totals into the graph.
+//!
+//! `build` folds the whole history again, and `verify` checks that shards and evidence agree.
 
 pub(super) mod aggregate;
 pub(super) mod build;

@@ -129,7 +129,7 @@ pub struct TextFrame {
     pub node: u64,
 }
 
-/// A [`Totals`], and what else a node has.
+/// The [`Totals`] of a node, and what else a node has.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeTotals {
     pub sum: Totals,

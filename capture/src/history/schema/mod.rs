@@ -1,4 +1,8 @@
-//! The names, indexes and counters that make a store a history. `docs/schema.md` describes them.
+//! Defines how a history lies in the store. `docs/schema.md` describes the result.
+//!
+//! This file has the labels, edge types, indexes and counters. What is not part of the graph is kept
+//! in side tables: `table` reads and writes them, and `rows` has their frozen types. `migrate` brings
+//! the store of an earlier version up to this one.
 
 pub(super) mod migrate;
 pub(super) mod rows;

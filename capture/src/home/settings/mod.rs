@@ -1,4 +1,5 @@
-//! The user's settings: `settings.toml` in the home folder, holding only what differs from the defaults.
+//! Reads and changes the user's settings. They are in `settings.toml`, which holds only what differs
+//! from the defaults. API keys are set in the same way, but `keys` stores each in a file of its own.
 
 mod keys;
 

@@ -1,4 +1,13 @@
-//! Reads the window in front.
+//! Looks at the window in front, and reads as little of it as the privacy rules allow.
+//!
+//! ```text
+//! probe ─► observer ─► Observation ─► (the recorder) ─► ocr
+//! ```
+//!
+//! A `probe` is the interface to one operating system. The `observer` asks it which window is in
+//! front, checks the exclusions, and only then reads text or pixels. The `watchdog` runs both on a
+//! thread of their own, in case a system call hangs. `ocr` reads the pixels of apps that expose no
+//! text. Nothing here touches the store.
 
 mod calls;
 mod check;
