@@ -26,60 +26,32 @@
 //! # }
 //! ```
 
-mod backend;
-mod blobs;
-mod blocks;
-mod bytes;
-mod cache;
-mod catalog;
-mod check;
-mod chunk;
-mod codec;
-mod columns;
 #[doc(hidden)]
 pub mod encoding;
 mod error;
-mod file;
 mod graph;
-mod head;
-mod indexing;
-mod kv;
-mod log;
-mod members;
-mod migrate;
-mod number;
-mod order;
-mod packed;
-mod pending;
-mod record;
-mod records;
-mod replace;
-mod seek;
-mod similar;
-mod snapshot;
-mod store;
-mod temporal;
+mod index;
+mod layout;
+mod storage;
 #[cfg(test)]
 mod tests;
-pub mod text;
 mod value;
-mod view;
-mod write;
 
-#[doc(hidden)]
-pub use backend::Backend;
-pub use catalog::{Catalog, Index, IndexKind};
 pub use error::{Error, Result};
-pub use graph::{Direction, Entity, Graph, Keep};
-pub use migrate::FORMAT_VERSION;
+pub use graph::read::{Direction, Entity, Graph, Keep};
+pub use graph::snapshot::Snapshot;
+pub use graph::store::Store;
+pub use graph::view::{View, Viewed};
+pub use graph::write::{Change, WriteTx};
+pub use index::range::seek::Seek;
+pub use index::text;
+pub use layout::catalog::{Catalog, Index, IndexKind};
 #[doc(hidden)]
-pub use number::Number;
-pub use seek::Seek;
-pub use snapshot::Snapshot;
-pub use store::Store;
-pub use temporal::{Duration, Temporal};
+pub use storage::backend::Backend;
+pub use storage::migrate::FORMAT_VERSION;
 #[doc(hidden)]
-pub use temporal::{civil_from_days, days_from_civil};
+pub use value::number::Number;
+pub use value::temporal::{Duration, Temporal};
+#[doc(hidden)]
+pub use value::temporal::{civil_from_days, days_from_civil};
 pub use value::{Edge, Map, Name, NodeId, Path, Value};
-pub use view::{View, Viewed};
-pub use write::{Change, WriteTx};

@@ -4,7 +4,8 @@ use std::hash::{BuildHasher, RandomState};
 
 use fastrand::Rng;
 
-use crate::{Duration, Temporal, Value, civil_from_days, codec, days_from_civil};
+use crate::layout::codec;
+use crate::{Duration, Temporal, Value, civil_from_days, days_from_civil};
 
 fn scalar(rng: &mut Rng) -> Value {
     let edge = [0, 1 << 53, i64::MAX, i64::MIN][rng.usize(..4)].saturating_add(rng.i64(-2..3));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::kv::Space;
+use crate::storage::table::Space;
 use crate::text::{Occur, Phrase, TextQuery};
 use crate::{Graph, IndexKind, Name, NodeId, Result, Store, Value};
 

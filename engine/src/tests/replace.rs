@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::file::Swap;
-use crate::head::Head;
-use crate::kv::Space;
+use crate::storage::header::Head;
+use crate::storage::replace::Swap;
+use crate::storage::table::Space;
 use crate::text::{Occur, TextQuery};
 use crate::{Error, Graph, IndexKind, NodeId, Result, Store};
 

@@ -1,7 +1,7 @@
 //! Opening, sharing and refusing.
 
-use crate::kv::Space;
-use crate::migrate::{Migration, migrate};
+use crate::storage::migrate::{Migration, migrate};
+use crate::storage::table::Space;
 use crate::{Entity, Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Store};
 
 #[test]

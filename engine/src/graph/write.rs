@@ -1,0 +1,337 @@
+//! Changing nodes, edges and side tables, all or nothing.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::graph::snapshot::side_key;
+use crate::layout::adjacency::chunk::Link;
+use crate::layout::records::block::Field;
+use crate::layout::records::record::{Record, Stored, read_labels};
+use crate::storage::cache::Decoded;
+use crate::storage::header::Counter;
+use crate::storage::log;
+use crate::storage::table::Space;
+use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value};
+
+/// One thing that a transaction did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Change {
+    Created(Entity),
+    /// With the labels and properties that it had.
+    Deleted {
+        of: Entity,
+        labels: Vec<Name>,
+        properties: Vec<(Name, Value)>,
+    },
+    /// A property was set to another value, or removed.
+    Property {
+        of: Entity,
+        key: Name,
+    },
+    Label {
+        node: NodeId,
+        label: Name,
+        added: bool,
+    },
+}
+
+/// A write transaction. It reads as a [`Snapshot`] that shows its own changes.
+///
+/// Records and links are buffered and written in key order, so one large transaction is the
+/// fastest way to load. After any error the transaction must be given up.
+pub struct WriteTx {
+    pub(crate) state: Snapshot,
+    pub(crate) entry: log::Entry,
+    journal: Option<Vec<Change>>,
+}
+
+impl Deref for WriteTx {
+    type Target = Snapshot;
+
+    fn deref(&self) -> &Snapshot {
+        &self.state
+    }
+}
+
+impl WriteTx {
+    pub(crate) fn new(state: Snapshot) -> Self {
+        Self { state, entry: log::Entry::default(), journal: None }
+    }
+
+    /// The number of a label, edge type or property key, which is made if it is new.
+    pub fn name(&mut self, text: &str) -> Name {
+        let catalog = &mut self.state.catalog;
+        catalog.find(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
+    }
+
+    /// Gives the catalog a new [stamp](crate::Catalog::stamp), for a host whose own definitions
+    /// changed and which caches by it.
+    #[doc(hidden)]
+    pub fn restamp(&mut self) {
+        Arc::make_mut(&mut self.state.catalog).restamp();
+    }
+
+    /// Starts or stops noting changes, and returns those noted so far.
+    #[doc(hidden)]
+    pub fn journal(&mut self, on: bool) -> Vec<Change> {
+        std::mem::replace(&mut self.journal, on.then(Vec::new)).unwrap_or_default()
+    }
+
+    /// Null properties are left out.
+    pub fn create_node(&mut self, labels: &[Name], properties: &[(Name, Value)]) -> Result<NodeId> {
+        let node = NodeId(self.state.data.head.add(Counter::NextNode, 1));
+        let mut record = self.new_record(properties)?;
+        self.set_member(None, node, true)?;
+        for label in labels {
+            if !record.labels.contains(label) {
+                record.labels.push(*label);
+                self.set_member(Some(*label), node, true)?;
+            }
+        }
+        self.reindex(node, &Record::default(), &record)?;
+        self.put_record(node.into(), record)?;
+        self.note(Change::Created(node.into()));
+        Ok(node)
+    }
+
+    /// Any number of edges may join the same two nodes.
+    pub fn create_edge(
+        &mut self,
+        from: NodeId,
+        kind: Name,
+        to: NodeId,
+        properties: &[(Name, Value)],
+    ) -> Result<Edge> {
+        self.require(from)?;
+        self.require(to)?;
+        let edge = Edge { id: self.state.data.head.add(Counter::NextEdge, 1), kind, from, to };
+        self.set_links(edge, true)?;
+        if !properties.is_empty() {
+            let record = self.new_record(properties)?;
+            self.put_record(edge.into(), record)?;
+        }
+        self.note(Change::Created(edge.into()));
+        Ok(edge)
+    }
+
+    /// Sets these properties and keeps the others. Null removes one. An edge must still exist.
+    pub fn set_properties(&mut self, of: Entity, properties: &[(Name, Value)]) -> Result<()> {
+        if let Entity::Node(node) = of {
+            self.require(node)?;
+        }
+        let old = self.record(of)?;
+        let (mut new, mut replaced) = (old.clone(), Vec::new());
+        for (key, value) in properties {
+            if new.get(*key).map_or(Ok(false), |stored| self.is_kept_as(stored, value))? {
+                continue;
+            }
+            let stored = self.store_value(*key, value)?;
+            if new.get(*key) != stored.as_ref().map(Stored::cell) {
+                self.note(Change::Property { of, key: *key });
+                if stored.is_none() {
+                    self.entry.give_up();
+                }
+            }
+            replaced.extend(new.replace(*key, stored));
+        }
+        if new != old {
+            if let Entity::Node(node) = of {
+                self.reindex(node, &old, &new)?;
+            }
+            self.put_record(of, new)?;
+        }
+        replaced.iter().try_for_each(|stored| self.state.release(stored))
+    }
+
+    /// Adds or removes a label. False if it already was so.
+    pub fn set_label(&mut self, node: NodeId, label: Name, present: bool) -> Result<bool> {
+        self.require(node)?;
+        let old = self.record(node.into())?;
+        if old.labels.contains(&label) == present {
+            return Ok(false);
+        }
+        let mut new = old.clone();
+        new.labels.retain(|other| *other != label);
+        new.labels.extend(present.then_some(label));
+        self.set_member(Some(label), node, present)?;
+        for direction in [Direction::Out, Direction::In] {
+            let mut edges = Vec::new();
+            self.expand(node, direction, None, &mut edges)?;
+            for edge in edges {
+                self.state.data.head.add_ends(&[label], direction, edge.kind, sign(present));
+            }
+        }
+        self.reindex(node, &old, &new)?;
+        self.put_record(node.into(), new)?;
+        self.note(Change::Label { node, label, added: present });
+        Ok(true)
+    }
+
+    /// False if the edge was already gone.
+    pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
+        let (link, mut exists) = (outgoing(edge), false);
+        self.data.outgoing.range(&self.kv, link, link, |_| {
+            exists = true;
+            false
+        })?;
+        if exists {
+            self.set_links(edge, false)?;
+            self.remove_record(edge.into())?;
+        }
+        Ok(exists)
+    }
+
+    /// Deletes all of a node's edges and returns them.
+    pub fn detach(&mut self, node: NodeId) -> Result<Vec<Edge>> {
+        let edges = self.edges_of(node)?;
+        for edge in &edges {
+            self.set_links(*edge, false)?;
+            self.remove_record((*edge).into())?;
+        }
+        Ok(edges)
+    }
+
+    /// Refuses a node that has edges. False if the node was already gone.
+    pub fn delete_node(&mut self, node: NodeId) -> Result<bool> {
+        if !self.contains(node)? {
+            return Ok(false);
+        }
+        if !self.edges_of(node)?.is_empty() {
+            let message = format!("cannot delete node {}: it still has relationships", node.0);
+            return Err(Error::Constraint(message.into()));
+        }
+        let old = self.record(node.into())?;
+        self.reindex(node, &old, &Record::default())?;
+        self.set_member(None, node, false)?;
+        old.labels.iter().try_for_each(|label| self.set_member(Some(*label), node, false))?;
+        self.remove_record(node.into())?;
+        Ok(true)
+    }
+
+    /// Writes to a side table; see [`Snapshot::side_get`].
+    #[doc(hidden)]
+    pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
+        self.state.kv.put(&side_key(table, key), value)
+    }
+
+    #[doc(hidden)]
+    pub fn side_remove(&mut self, table: &str, key: &[u8]) -> Result<()> {
+        self.state.kv.remove(&side_key(table, key))
+    }
+
+    /// Durable once it returns.
+    pub(crate) fn commit(mut self) -> Result<()> {
+        self.flush()?;
+        self.state.kv.commit()?;
+        self.state.data.is_committed = true;
+        Ok(())
+    }
+
+    /// Writes all that is buffered to the table.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        let state = &mut self.state;
+        let kv = &mut state.kv;
+        if state.data.head.get(Counter::CatalogStamp) != state.catalog.stamp() {
+            state.data.head.set(Counter::CatalogStamp, state.catalog.stamp());
+            let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
+            kv.put(&[Space::Catalog as u8], &json)?;
+        }
+        state.data.flush(kv, &self.entry)
+    }
+
+    fn require(&self, node: NodeId) -> Result<()> {
+        if self.contains(node)? { Ok(()) } else { Err(Error::NoSuchNode(node.0)) }
+    }
+
+    /// Loops count once.
+    fn edges_of(&self, node: NodeId) -> Result<Vec<Edge>> {
+        let mut edges = Vec::new();
+        self.expand(node, Direction::In, None, &mut edges)?;
+        edges.retain(|edge| edge.from != node);
+        self.expand(node, Direction::Out, None, &mut edges)?;
+        Ok(edges)
+    }
+
+    fn note(&mut self, change: Change) {
+        if let Some(journal) = &mut self.journal {
+            journal.push(change);
+        }
+    }
+
+    fn store_value(&mut self, key: Name, value: &Value) -> Result<Option<Stored>> {
+        if value.is_null() {
+            return Ok(None);
+        }
+        if !self.catalog.is_key(key) {
+            Arc::make_mut(&mut self.state.catalog).add_key(key);
+        }
+        self.state.keep(value).map(Some)
+    }
+
+    fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
+        let mut record =
+            Record { labels: Vec::new(), properties: Vec::with_capacity(properties.len()) };
+        for (key, value) in properties {
+            if let Some(repeated) = record.replace(*key, self.store_value(*key, value)?) {
+                self.state.release(&repeated)?;
+            }
+        }
+        Ok(record)
+    }
+
+    fn put_record(&mut self, of: Entity, record: Record) -> Result<()> {
+        self.entry.note_record(of);
+        let state = &mut self.state;
+        match of {
+            Entity::Node(node) => state.data.nodes.write(&mut state.kv, node.0, record),
+            Entity::Edge(edge) => state.data.edges.write(&mut state.kv, edge.id, record),
+        }
+    }
+
+    fn remove_record(&mut self, of: Entity) -> Result<()> {
+        let Record { labels, properties } = self.record(of)?;
+        let is_stored = !(labels.is_empty() && properties.is_empty());
+        if !properties.is_empty() {
+            self.entry.give_up();
+        }
+        if self.journal.is_some() {
+            let properties = self.properties(of)?;
+            self.note(Change::Deleted { of, labels, properties });
+        }
+        properties.iter().try_for_each(|(_, stored)| self.state.release(stored))?;
+        if is_stored { self.put_record(of, Record::default()) } else { Ok(()) }
+    }
+
+    fn set_member(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
+        let state = &mut self.state;
+        state.data.head.add(Counter::Nodes(label), sign(present));
+        state.data.members.set(&mut state.kv, label, node, present)
+    }
+
+    fn set_links(&mut self, edge: Edge, present: bool) -> Result<()> {
+        let (state, link) = (&mut self.state, outgoing(edge));
+        self.entry.note_link(link, present);
+        for kind in [None, Some(edge.kind)] {
+            state.data.head.add(Counter::Edges(kind), sign(present));
+        }
+        for (node, direction) in [(edge.from, Direction::Out), (edge.to, Direction::In)] {
+            let Decoded { nodes, head, .. } = &mut *state.data;
+            nodes.cell(&state.kv, node.0, Field::LABELS, |labels| {
+                read_labels(labels, |label| {
+                    head.add_ends(&[label], direction, edge.kind, sign(present))
+                })
+            })?;
+        }
+        state.data.outgoing.set(&mut state.kv, link, present)?;
+        state.data.incoming.set(&mut state.kv, link.reversed(), present)
+    }
+}
+
+fn sign(present: bool) -> i64 {
+    if present { 1 } else { -1 }
+}
+
+fn outgoing(edge: Edge) -> Link {
+    Link { owner: edge.from.0, kind: edge.kind.0, other: edge.to.0, edge: edge.id }
+}

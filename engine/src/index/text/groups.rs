@@ -1,0 +1,317 @@
+//! Indexing the lines that several nodes share only once.
+//!
+//! Every node is a tantivy document. Nodes whose texts mostly repeat one another, such as the views
+//! of one page, are a group: documents in a row, of which the first holds the lines of them all.
+//! Each lists the pieces of that text that make up its own, so that [`super::matching`] can tell
+//! exactly which of them hold a word or a phrase, and how often. A group is deleted only whole.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use tantivy::columnar::Column;
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, TantivyDocument, Term};
+
+use super::indexes::{MEMBERS, NODE, NODE_FIELD, PIECES, SHARED, TEXT};
+use super::tokens::split;
+use crate::layout::near_duplicates::{Similar, Sketch};
+use crate::{Graph, Index, NodeId, Result, Snapshot, Value};
+
+/// A change to one member indexes the others again, and a search looks at each member in turn.
+pub(super) const MAX_MEMBERS: u32 = 32;
+/// No shorter text joins a group. One group makes its whole segment slower to search, which an index
+/// of paragraphs should not pay for a few long ones.
+const MIN_BYTES: usize = 1280;
+/// No longer text joins a group, and no longer group takes another text.
+const MAX_BYTES: usize = 256 << 10;
+/// So many groups wait for more members at once.
+const MAX_OPEN: usize = 48;
+/// A shorter line is indexed again, unless it goes on from the line before: a piece costs more.
+const MIN_PIECE_POSITIONS: u32 = 4;
+
+/// Positions in a row of a group's text, which stand in a row in a member's text too.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub start: u32,
+    pub length: u32,
+    /// Whether it follows the piece before in one string, so that a phrase may reach across.
+    pub joined: bool,
+}
+
+impl Piece {
+    /// A position takes at least two bytes of text, so a length fits in this many bits.
+    const LENGTH_BITS: u32 = MAX_BYTES.ilog2();
+
+    pub fn end(self) -> u32 {
+        self.start + self.length
+    }
+
+    fn encode(self) -> u64 {
+        (u64::from(self.start) << Self::LENGTH_BITS | u64::from(self.length)) << 1
+            | u64::from(self.joined)
+    }
+
+    fn decode(bits: u64) -> Self {
+        let (start, length) = (bits >> 1 >> Self::LENGTH_BITS, bits >> 1 & (MAX_BYTES as u64 - 1));
+        Self { start: start as u32, length: length as u32, joined: bits & 1 == 1 }
+    }
+}
+
+/// A node's values under the keys of an index.
+struct Texts(Vec<Value>);
+
+impl Texts {
+    fn of(graph: &Snapshot, index: &Index, node: NodeId) -> Result<Self> {
+        if !index.covers(&graph.labels(node)?) {
+            return Ok(Self(Vec::new()));
+        }
+        let values = index.keys.iter().map(|key| graph.property(node.into(), *key));
+        values.collect::<Result<_>>().map(Self)
+    }
+
+    /// Lists of strings count too.
+    fn strings(&self) -> impl Iterator<Item = &str> + Clone {
+        let values = self.0.iter();
+        let items = values.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
+        items.filter_map(Value::as_str)
+    }
+
+    /// The document of a node that is in no group.
+    fn alone(&self, node: NodeId) -> Vec<TantivyDocument> {
+        let mut document = TantivyDocument::new();
+        self.strings().for_each(|text| document.add_text(TEXT, text));
+        document.add_u64(NODE, node.0);
+        vec![document]
+    }
+}
+
+struct Line {
+    bytes: Range<usize>,
+    positions: Range<u32>,
+}
+
+/// A group that is still taking members.
+enum Group {
+    /// Most nodes of most indexes stay alone, and then their lines need not be looked at.
+    One(NodeId, Texts),
+    Many(Shared),
+}
+
+#[derive(Default)]
+struct Shared {
+    text: String,
+    lines: Vec<Line>,
+    /// The last of `lines` with each hash.
+    by_hash: FxHashMap<u64, usize>,
+    members: Vec<(NodeId, Vec<Piece>)>,
+}
+
+impl Shared {
+    fn end(&self) -> u32 {
+        self.lines.last().map_or(0, |line| line.positions.end)
+    }
+
+    fn add(&mut self, node: NodeId, texts: &Texts) {
+        let (mut pieces, earlier) = (Vec::<Piece>::new(), self.lines.len());
+        for text in texts.strings() {
+            let (mut joined, mut following) = (false, earlier);
+            for line in text.split('\n') {
+                let at = self.find(line, following, earlier).unwrap_or_else(|| self.append(line));
+                // A line that replaces another leaves the lines after it where they were.
+                following = if at < earlier { at + 1 } else { following + 1 };
+                let Range { start, end } = self.lines[at].positions;
+                match pieces.last_mut() {
+                    _ if start == end => continue,
+                    Some(last) if joined && last.end() == start => last.length += end - start,
+                    _ => pieces.push(Piece { start, length: end - start, joined }),
+                }
+                joined = true;
+            }
+        }
+        self.members.push((node, pieces));
+    }
+
+    /// Where the `earlier` lines have this one, at best in the place where it is `expected`.
+    fn find(&self, line: &str, expected: usize, earlier: usize) -> Option<usize> {
+        let is_it = |at: &usize| *at < earlier && self.text[self.lines[*at].bytes.clone()] == *line;
+        let is_long = |at: &usize| self.lines[*at].positions.len() >= MIN_PIECE_POSITIONS as usize;
+        Some(expected).filter(is_it).or_else(|| {
+            let at = self.by_hash.get(&FxBuildHasher.hash_one(line)).copied().filter(is_it)?;
+            // A short line is worth a piece where none is under way, as at the top of a sidebar.
+            (expected >= earlier || is_long(&at)).then_some(at)
+        })
+    }
+
+    fn append(&mut self, line: &str) -> usize {
+        let (start, from) = (self.end(), self.text.len());
+        self.text.extend([line, "\n"]);
+        let positions = start..start + split(line, |_, _, _| {}) as u32;
+        self.by_hash.insert(FxBuildHasher.hash_one(line), self.lines.len());
+        self.lines.push(Line { bytes: from..from + line.len(), positions });
+        self.lines.len() - 1
+    }
+}
+
+impl Group {
+    fn add(&mut self, node: NodeId, texts: &Texts) {
+        if let Self::One(first, its) = self {
+            let mut shared = Shared::default();
+            shared.add(*first, its);
+            *self = Self::Many(shared);
+        }
+        if let Self::Many(shared) = self {
+            shared.add(node, texts);
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        matches!(self, Self::Many(shared)
+            if shared.members.len() == MAX_MEMBERS as usize || shared.text.len() > MAX_BYTES)
+    }
+
+    fn documents(self) -> Vec<TantivyDocument> {
+        let shared = match self {
+            Self::One(node, texts) => return texts.alone(node),
+            Self::Many(shared) => shared,
+        };
+        let (mut documents, mut positions) = (Vec::new(), 0);
+        for (node, pieces) in &shared.members {
+            let mut document = TantivyDocument::new();
+            document.add_u64(NODE, node.0);
+            pieces.iter().for_each(|piece| document.add_u64(PIECES.0, piece.encode()));
+            positions += pieces.iter().map(|piece| u64::from(piece.length)).sum::<u64>();
+            documents.push(document);
+        }
+        documents[0].add_text(TEXT, &shared.text);
+        documents[0].add_u64(MEMBERS.0, shared.members.len() as u64);
+        documents[0].add_u64(SHARED.0, positions - u64::from(shared.end()));
+        documents
+    }
+}
+
+/// Gives `add` the documents of those `nodes` that an index should hold, a group at a time.
+pub(super) fn documents(
+    graph: &Snapshot,
+    index: &Index,
+    nodes: &[NodeId],
+    mut add: impl FnMut(Vec<TantivyDocument>) -> tantivy::Result<()>,
+) -> Result<()> {
+    // Each is known by its first node.
+    let (mut open, mut similar) = (BTreeMap::<u64, Group>::new(), Similar::default());
+    for &node in nodes {
+        let texts = Texts::of(graph, index, node)?;
+        let (sketch, bytes) = (Sketch::of(texts.strings()), texts.strings().map(str::len).sum());
+        if sketch.is_empty() || !(MIN_BYTES..=MAX_BYTES).contains(&bytes) {
+            if texts.strings().next().is_some() {
+                add(texts.alone(node))?;
+            }
+            continue;
+        }
+        let (key, group) = match similar.find(&sketch).and_then(|key| open.remove_entry(&key)) {
+            Some((key, mut group)) => {
+                group.add(node, &texts);
+                (key, group)
+            }
+            None => (node.0, Group::One(node, texts)),
+        };
+        similar.note(&sketch, key);
+        if group.is_full() {
+            add(group.documents())?;
+        } else if open.insert(key, group).is_none()
+            && open.len() > MAX_OPEN
+            && let Some((_, oldest)) = open.pop_first()
+        {
+            add(oldest.documents())?;
+        }
+    }
+    Ok(open.into_values().try_for_each(|group| add(group.documents()))?)
+}
+
+/// The groups of one segment.
+pub(super) struct Groups {
+    members: Column<u64>,
+    pieces: Column<u64>,
+}
+
+impl Groups {
+    /// `None` if it has none.
+    pub fn of(segment: &SegmentReader) -> tantivy::Result<Option<Self>> {
+        let columns = segment.fast_fields();
+        let Some(members) = columns.column_opt::<u64>(MEMBERS.1)? else { return Ok(None) };
+        if members.values.num_vals() == 0 {
+            return Ok(None);
+        }
+        Ok(Some(Self { members, pieces: columns.u64(PIECES.1)? }))
+    }
+
+    /// The documents of the group that `first` starts, if it starts one.
+    pub fn starting_at(&self, first: DocId) -> Option<Range<DocId>> {
+        self.members.first(first).map(|count| first..first + count as u32)
+    }
+
+    fn around(&self, document: DocId) -> Option<Range<DocId>> {
+        let mut before = (document.saturating_sub(MAX_MEMBERS - 1)..=document).rev();
+        before.find_map(|first| self.starting_at(first)).filter(|group| group.contains(&document))
+    }
+
+    pub fn pieces(&self, member: DocId) -> impl Iterator<Item = Piece> {
+        self.pieces.values_for_doc(member).map(Piece::decode)
+    }
+}
+
+/// `nodes` and all that are in a group with one of them, in order.
+pub(super) fn with_companions(searcher: &Searcher, mut nodes: Vec<NodeId>) -> Result<Vec<NodeId>> {
+    let given = nodes.len();
+    for segment in searcher.segment_readers() {
+        let Some(groups) = Groups::of(segment)? else { continue };
+        let (ids, inverted) =
+            (segment.fast_fields().u64(NODE_FIELD)?, segment.inverted_index(NODE)?);
+        for at in 0..given {
+            let term = Term::from_field_u64(NODE, nodes[at].0);
+            let Some(mut found) = inverted.read_postings(&term, IndexRecordOption::Basic)? else {
+                continue;
+            };
+            while found.doc() != TERMINATED {
+                let group = groups.around(found.doc()).filter(|_| !segment.is_deleted(found.doc()));
+                nodes
+                    .extend(group.into_iter().flatten().filter_map(|at| ids.first(at)).map(NodeId));
+                found.advance();
+            }
+        }
+    }
+    nodes.sort_unstable();
+    nodes.dedup();
+    Ok(nodes)
+}
+
+/// What groups hide from tantivy's own statistics.
+#[derive(Default)]
+pub(super) struct Sharing {
+    /// How many more positions the nodes have than the index.
+    pub tokens: u64,
+    nodes: u64,
+    /// The documents that hold text.
+    texts: u64,
+}
+
+impl Sharing {
+    pub fn of<'s>(searchers: impl IntoIterator<Item = &'s Searcher>) -> Result<Self> {
+        let mut sharing = Self::default();
+        for segment in searchers.into_iter().flat_map(Searcher::segment_readers) {
+            sharing.nodes += u64::from(segment.max_doc());
+            sharing.texts += u64::from(segment.max_doc());
+            if let Some(groups) = Groups::of(segment)? {
+                sharing.texts -= groups.members.values.iter().map(|count| count - 1).sum::<u64>();
+                sharing.tokens += segment.fast_fields().u64(SHARED.1)?.values.iter().sum::<u64>();
+            }
+        }
+        Ok(sharing)
+    }
+
+    /// About how many nodes hold a term that so many texts hold.
+    pub fn nodes_for(&self, texts: u64) -> u64 {
+        texts * self.nodes / self.texts.max(1)
+    }
+}

@@ -1,0 +1,178 @@
+//! The tantivy indexes behind a store's full-text indexes: their place, schema and documents.
+
+use std::fs;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+use tantivy::schema::{
+    FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
+};
+use tantivy::tokenizer::{self, TextAnalyzer, TokenizerManager};
+use tantivy::{IndexBuilder, IndexSettings};
+
+use super::reader::Searchers;
+use super::tokens::{split, write_term};
+use crate::graph::store::lock;
+use crate::storage::backend::{Backend, FileLock};
+use crate::{Index, Result};
+
+pub(super) const NODE_FIELD: &str = "node";
+pub(super) const NODE: Field = Field::from_field_id(0);
+pub(super) const TEXT: Field = Field::from_field_id(1);
+/// The columns of [groups](super::groups), each with its name.
+pub(super) const MEMBERS: (Field, &str) = (Field::from_field_id(2), "members");
+pub(super) const SHARED: (Field, &str) = (Field::from_field_id(3), "shared");
+pub(super) const PIECES: (Field, &str) = (Field::from_field_id(4), "pieces");
+/// Part of each folder's name. Raise it when the tokens or the fields change, and indexes are
+/// built anew.
+const TOKENIZER: &str = "t2";
+
+/// What one process keeps open, by index id.
+pub(crate) struct TextIndexes {
+    backend: Backend,
+    folder: Option<PathBuf>,
+    in_memory: Mutex<FxHashMap<u32, tantivy::Index>>,
+    pub(super) searchers: Mutex<FxHashMap<u32, Arc<Searchers>>>,
+}
+
+impl TextIndexes {
+    pub fn new(backend: Backend, folder: Option<PathBuf>) -> Self {
+        Self { backend, folder, in_memory: Mutex::default(), searchers: Mutex::default() }
+    }
+
+    /// Lets go of the open indexes.
+    pub fn close(&self) {
+        lock(&self.searchers).clear();
+    }
+
+    fn path(&self, index: &Index) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(format!("{:08x}-{TOKENIZER}", index.id)))
+    }
+
+    /// Held while writing to any of the indexes. `None` if a peer has it and `wait` is false.
+    pub fn take_turn(&self, wait: bool) -> Result<Option<Turn>> {
+        let Some(folder) = &self.folder else { return Ok(Some(Turn { _file: None })) };
+        fs::create_dir_all(folder)?;
+        let path = folder.join("write.lock");
+        let lock =
+            if wait { Some(self.backend.lock(&path)?) } else { self.backend.try_lock(&path)? };
+        Ok(lock.map(|lock| Turn { _file: Some(lock) }))
+    }
+
+    /// Fails if the index was never built, or is damaged.
+    pub(super) fn open(&self, index: &Index) -> Result<tantivy::Index> {
+        let Some(path) = self.path(index) else {
+            let found = lock(&self.in_memory).get(&index.id).cloned();
+            return found.ok_or_else(|| crate::Error::Text("it is not built yet".into()));
+        };
+        let mut opened = tantivy::Index::open(self.backend.text_directory(&path)?)?;
+        opened.set_tokenizers(tokenizers());
+        Ok(opened)
+    }
+
+    /// Replaces whatever is there with an empty index.
+    pub(super) fn create(&self, index: &Index, _: &Turn) -> Result<tantivy::Index> {
+        lock(&self.searchers).remove(&index.id);
+        let Some(path) = self.path(index) else {
+            let created = builder().create_in_ram()?;
+            lock(&self.in_memory).insert(index.id, created.clone());
+            return Ok(created);
+        };
+        if path.exists() {
+            fs::remove_dir_all(&path)?;
+        }
+        fs::create_dir_all(&path)?;
+        Ok(builder().open_or_create(self.backend.text_directory(&path)?)?)
+    }
+
+    /// Deletes the files of every index but these.
+    pub fn keep_only(&self, indexes: &[Index], _: &Turn) -> Result<()> {
+        let is_kept = |id: &u32| indexes.iter().any(|index| index.id == *id);
+        lock(&self.in_memory).retain(|id, _| is_kept(id));
+        lock(&self.searchers).retain(|id, _| is_kept(id));
+        let Some(folder) = &self.folder else { return Ok(()) };
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            if path.is_dir() && indexes.iter().all(|index| self.path(index).as_ref() != Some(&path))
+            {
+                fs::remove_dir_all(path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Proof that no other process is writing to the indexes.
+pub(crate) struct Turn {
+    _file: Option<FileLock>,
+}
+
+pub(super) fn builder() -> IndexBuilder {
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer(TOKENIZER)
+        .set_index_option(IndexRecordOption::WithFreqsAndPositions);
+    let mut schema = Schema::builder();
+    schema.add_u64_field(NODE_FIELD, INDEXED | FAST);
+    schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
+    for (_, name) in [MEMBERS, SHARED, PIECES] {
+        schema.add_u64_field(name, FAST);
+    }
+    // No field is stored, so a thread to compress them would only idle.
+    let settings =
+        IndexSettings { docstore_compress_dedicated_thread: false, ..Default::default() };
+    IndexBuilder::new().schema(schema.build()).settings(settings).tokenizers(tokenizers())
+}
+
+/// The last outbox entry that an index holds, or `None` if its first build never ended.
+pub(super) fn watermark(index: &tantivy::Index) -> Result<Option<u64>> {
+    Ok(index.load_metas()?.payload.and_then(|payload| payload.parse().ok()))
+}
+
+fn tokenizers() -> TokenizerManager {
+    let manager = TokenizerManager::default();
+    manager.register(TOKENIZER, TextAnalyzer::from(Tokenizer::default()));
+    manager
+}
+
+/// Its buffers serve one text after another.
+#[derive(Clone, Default)]
+struct Tokenizer {
+    spans: Vec<(Range<usize>, usize)>,
+    token: tokenizer::Token,
+}
+
+struct TokenStream<'a> {
+    text: &'a str,
+    spans: std::vec::Drain<'a, (Range<usize>, usize)>,
+    token: &'a mut tokenizer::Token,
+}
+
+impl tokenizer::Tokenizer for Tokenizer {
+    type TokenStream<'a> = TokenStream<'a>;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> TokenStream<'a> {
+        split(text, |span, position, _| self.spans.push((span, position)));
+        TokenStream { text, spans: self.spans.drain(..), token: &mut self.token }
+    }
+}
+
+impl tokenizer::TokenStream for TokenStream<'_> {
+    fn advance(&mut self) -> bool {
+        self.spans.any(|(span, position)| {
+            self.token.position = position;
+            (self.token.offset_from, self.token.offset_to) = (span.start, span.end);
+            write_term(&self.text[span], &mut self.token.text);
+            !self.token.text.is_empty()
+        })
+    }
+
+    fn token(&self) -> &tokenizer::Token {
+        self.token
+    }
+
+    fn token_mut(&mut self) -> &mut tokenizer::Token {
+        self.token
+    }
+}

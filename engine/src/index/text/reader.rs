@@ -1,0 +1,192 @@
+//! Searching an index together with the nodes that it has not caught up on.
+
+use std::sync::Arc;
+
+use tantivy::collector::{Count, TopDocs};
+use tantivy::query::{Bm25StatisticsProvider, Query};
+use tantivy::schema::Field;
+use tantivy::{ReloadPolicy, Searcher, Term};
+
+use super::indexes::{NODE_FIELD, TEXT, builder, watermark};
+use super::{TextQuery, catch_up, groups};
+use crate::graph::store::lock;
+use crate::index::life_cycle::covered;
+use crate::index::outbox;
+use crate::storage::table::Kv;
+use crate::{Error, Graph, Index, IndexKind, Keep, NodeId, Result, Snapshot};
+
+/// The in-memory index sizes its term table from this, and grows past it if it must.
+const TAIL_BYTES: usize = 2 << 20;
+
+/// A node that matched, and its BM25 score.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    pub node: NodeId,
+    pub score: f32,
+}
+
+/// All that is needed to search one index as of one outbox entry.
+pub(super) struct Searchers {
+    as_of: u64,
+    /// The stored index, with its watermark.
+    main: Option<(Searcher, u64)>,
+    /// The nodes whose text in `main` is out of date, in order, and their present text.
+    stale: Vec<NodeId>,
+    tail: Option<Searcher>,
+    sharing: groups::Sharing,
+}
+
+pub(super) fn searcher(index: &tantivy::Index) -> Result<Searcher> {
+    let found = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
+    // If a peer is deleting the index, tantivy takes a missing file of positions for an empty one.
+    for segment in found.segment_readers() {
+        segment.inverted_index(TEXT)?;
+    }
+    Ok(found)
+}
+
+impl Searchers {
+    fn load(graph: &Snapshot, index: &Index, last: Option<&Self>) -> Result<Self> {
+        let is_current = |(_, mark): &(Searcher, u64)| *mark >= outbox::start(graph, index);
+        // The watermark is read first: if a peer commits in between, some nodes are covered twice.
+        let open = || {
+            let opened = graph.store.text().open(index).ok()?;
+            let mark = watermark(&opened).ok()??;
+            Some((searcher(&opened).ok()?, mark)).filter(is_current)
+        };
+        let rebuild = || {
+            let turn = graph.store.text().take_turn(false).ok()??;
+            catch_up::catch_up(&graph.store, index, true, &turn).ok()?;
+            open()
+        };
+        let main = last.and_then(|last| last.main.clone()).filter(is_current);
+        let main = main.or_else(open).or_else(rebuild);
+        let stale = match &main {
+            Some((_, mark)) => outbox::after(graph, index, *mark)?,
+            None => covered(graph, index)?,
+        };
+        let tail =
+            (!stale.is_empty()).then(|| index_in_memory(graph, index, &stale)).transpose()?;
+        let sharing = groups::Sharing::of(main.iter().map(|(searcher, _)| searcher).chain(&tail))?;
+        Ok(Self { as_of: outbox::end(graph, index), main, stale, tail, sharing })
+    }
+
+    fn all(&self) -> Vec<&Searcher> {
+        self.main.iter().map(|(searcher, _)| searcher).chain(&self.tail).collect()
+    }
+
+    fn sum(&self, of: impl Fn(&Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
+        self.all().into_iter().map(of).sum()
+    }
+}
+
+fn index_in_memory(graph: &Snapshot, index: &Index, nodes: &[NodeId]) -> Result<Searcher> {
+    let directory = tantivy::directory::RamDirectory::create();
+    let mut writer = builder().single_segment_index_writer(directory, TAIL_BYTES)?;
+    groups::documents(graph, index, nodes, |group| {
+        group.into_iter().try_for_each(|document| writer.add_document(document))
+    })?;
+    searcher(&writer.finalize()?)
+}
+
+/// Both parts are scored as one collection.
+impl Bm25StatisticsProvider for Searchers {
+    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
+        Ok(self.sum(|searcher| searcher.total_num_tokens(field))? + self.sharing.tokens)
+    }
+
+    fn total_num_docs(&self) -> tantivy::Result<u64> {
+        self.sum(Searcher::total_num_docs)
+    }
+
+    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
+        Ok(self.sharing.nodes_for(self.sum(|searcher| searcher.doc_freq(term))?))
+    }
+}
+
+pub(crate) struct Reader<'g> {
+    graph: &'g Snapshot,
+    searchers: Arc<Searchers>,
+}
+
+impl<'g> Reader<'g> {
+    pub fn open(graph: &'g Snapshot, name: &str) -> Result<Self> {
+        let Some(index) = graph.catalog.index(name).filter(|i| i.kind == IndexKind::FullText)
+        else {
+            return Err(Error::Schema(
+                format!("there is no full-text index named `{name}`").into(),
+            ));
+        };
+        let cache = &graph.store.text().searchers;
+        let last = lock(cache).get(&index.id).cloned();
+        if let Some(last) = last.as_ref().filter(|last| last.as_of == outbox::end(graph, index)) {
+            return Ok(Self { graph, searchers: Arc::clone(last) });
+        }
+        let searchers = Arc::new(Searchers::load(graph, index, last.as_deref())?);
+        // A write transaction's entries may yet be rolled back, and their numbers used again.
+        if matches!(graph.kv, Kv::Read(_)) {
+            lock(cache).insert(index.id, Arc::clone(&searchers));
+        }
+        Ok(Self { graph, searchers })
+    }
+
+    pub fn search(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
+        let Searchers { main, stale, tail, .. } = &*self.searchers;
+        let query = query.compile(&self.searchers.all())?;
+        let mut hits = Vec::new();
+        if let Some((main, _)) = main {
+            // The stored index may be ahead of this snapshot, too.
+            hits = self.best(main, &query, limit, &|node| {
+                Ok(stale.binary_search(&node).is_err() && self.graph.contains(node)? && keep(node)?)
+            })?;
+        }
+        if let Some(tail) = tail {
+            hits.extend(self.best(tail, &query, limit, keep)?);
+        }
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.node.cmp(&a.node)));
+        hits.truncate(limit);
+        Ok(hits)
+    }
+
+    pub fn frequency(&self, query: &TextQuery) -> Result<(u64, u64)> {
+        let query = query.compile(&self.searchers.all())?;
+        let matching =
+            self.searchers.sum(|searcher| Ok(searcher.search(&query, &Count)? as u64))?;
+        Ok((matching, self.searchers.sum(|searcher| Ok(searcher.num_docs()))?))
+    }
+
+    /// Asks for eight times as many whenever `keep` has left too few.
+    fn best(
+        &self,
+        from: &Searcher,
+        query: &dyn Query,
+        limit: usize,
+        keep: Keep,
+    ) -> Result<Vec<Hit>> {
+        let segments = from.segment_readers().iter();
+        let ids: Vec<_> =
+            segments.map(|s| s.fast_fields().u64(NODE_FIELD)).collect::<Result<_, _>>()?;
+        let total = from.num_docs() as usize;
+        let mut wanted = limit.min(total);
+        while wanted > 0 {
+            let collector = TopDocs::with_limit(wanted).order_by_score();
+            let top = from.search_with_statistics_provider(query, &collector, &*self.searchers)?;
+            let mut hits = Vec::new();
+            for (score, at) in &top {
+                let node = ids[at.segment_ord as usize].first(at.doc_id).map(NodeId);
+                if let Some(node) = node
+                    && hits.len() < limit
+                    && keep(node)?
+                {
+                    hits.push(Hit { node, score: *score });
+                }
+            }
+            if hits.len() == limit || top.len() < wanted || wanted == total {
+                return Ok(hits);
+            }
+            wanted = wanted.saturating_mul(8).min(total);
+        }
+        Ok(Vec::new())
+    }
+}

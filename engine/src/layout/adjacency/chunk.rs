@@ -1,0 +1,180 @@
+//! Sorted links as columns of fixed width, which are searched and read where they lie.
+
+use std::cell::Cell;
+
+use crate::storage::bytes::{Reader, put_uint};
+use crate::{Error, Result};
+
+/// An edge as one of its ends lists it: that node, the type, the other end and the edge's id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Link {
+    pub owner: u64,
+    pub kind: u32,
+    pub other: u64,
+    pub edge: u64,
+}
+
+impl Link {
+    pub const MAX: Self = Self { owner: u64::MAX, kind: u32::MAX, other: u64::MAX, edge: u64::MAX };
+
+    /// The same edge as its other end lists it.
+    pub fn reversed(self) -> Self {
+        Self { owner: self.other, other: self.owner, ..self }
+    }
+
+    /// The least link after this one, which is a stored link and so not the greatest.
+    pub fn next(self) -> Self {
+        Self { edge: self.edge.saturating_add(1), ..self }
+    }
+}
+
+/// Numbers as their distance from the least, each in as many bytes as the greatest needs.
+#[derive(Clone, Copy, Default)]
+struct Column {
+    least: u64,
+    mask: u64,
+    start: u32,
+    width: u32,
+}
+
+impl Column {
+    fn write(out: &mut Vec<u8>, numbers: impl Iterator<Item = u64> + Clone) {
+        let least = numbers.clone().min().unwrap_or(0);
+        let span = numbers.clone().max().unwrap_or(0) - least;
+        let width = (u64::BITS - span.leading_zeros()).div_ceil(8) as usize;
+        put_uint(out, least);
+        out.push(width as u8);
+        for number in numbers {
+            out.extend((number - least).to_le_bytes());
+            out.truncate(out.len() - (8 - width));
+        }
+    }
+
+    /// `reader` is at a column of `count` numbers, in a chunk that is `length` bytes long.
+    fn read(reader: &mut Reader, count: usize, length: usize) -> Result<Self> {
+        let (least, width) = (reader.uint()?, u32::from(reader.byte()?));
+        let start = (length - reader.0.len()) as u32;
+        if width > 8 || reader.0.split_off(..count * width as usize).is_none() {
+            return Err(malformed());
+        }
+        Ok(Self { least, mask: u64::MAX.unbounded_shr(64 - 8 * width), start, width })
+    }
+}
+
+fn malformed() -> Error {
+    Error::damaged("a chunk of links is malformed")
+}
+
+/// The links of one owner and type are a run.
+#[derive(Default)]
+pub(crate) struct Chunk {
+    /// With eight zeros after them, so that any number can be loaded as a whole word.
+    bytes: Box<[u8]>,
+    runs: usize,
+    links: usize,
+    owners: Column,
+    kinds: Column,
+    /// For each run, the place after its last link.
+    ends: Column,
+    others: Column,
+    edges: Column,
+    /// Where the last search ended. Nodes are often asked for in order.
+    finger: Cell<usize>,
+}
+
+impl Chunk {
+    pub fn encode(links: &[Link]) -> Vec<u8> {
+        let mut ends = Vec::new();
+        for run in links.chunk_by(|a, b| (a.owner, a.kind) == (b.owner, b.kind)) {
+            ends.push(ends.last().unwrap_or(&0) + run.len());
+        }
+        let mut out = Vec::with_capacity(links.len() * 8 + 64);
+        put_uint(&mut out, ends.len() as u64);
+        put_uint(&mut out, links.len() as u64);
+        Column::write(&mut out, ends.iter().map(|end| links[end - 1].owner));
+        Column::write(&mut out, ends.iter().map(|end| links[end - 1].kind.into()));
+        Column::write(&mut out, ends.iter().map(|end| *end as u64));
+        Column::write(&mut out, links.iter().map(|link| link.other));
+        Column::write(&mut out, links.iter().map(|link| link.edge));
+        out
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let mut reader = Reader(bytes);
+        let mut count = || u16::try_from(reader.uint()?).map_err(|_| malformed());
+        let (runs, links) = (usize::from(count()?), usize::from(count()?));
+        let mut column = |count| Column::read(&mut reader, count, bytes.len());
+        Ok(Self {
+            runs,
+            links,
+            owners: column(runs)?,
+            kinds: column(runs)?,
+            ends: column(runs)?,
+            others: column(links)?,
+            edges: column(links)?,
+            finger: Cell::new(0),
+            bytes: [bytes, &[0; 8]].concat().into(),
+        })
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn first(&self) -> Option<Link> {
+        let mut first = None;
+        self.visit(Link::default(), Link::MAX, &mut |link| first.replace(link).is_some());
+        first
+    }
+
+    /// Visits the links in `from..=to`. False once `visit` is.
+    #[inline]
+    pub fn visit(&self, from: Link, to: Link, visit: &mut impl FnMut(Link) -> bool) -> bool {
+        let run_key = |run| (self.get(self.owners, run), self.get(self.kinds, run) as u32);
+        let link_key = |at| (self.get(self.others, at), self.get(self.edges, at));
+        let end_of = |run| (self.get(self.ends, run) as usize).min(self.links);
+        let is_before = |run| run_key(run) < (from.owner, from.kind);
+        let first = match self.finger.get() + 1 {
+            next if next < self.runs && is_before(next - 1) && !is_before(next) => next,
+            _ => first_not(0, self.runs, is_before),
+        };
+        self.finger.set(first);
+        for run in first..self.runs {
+            let (owner, kind) = run_key(run);
+            if (owner, kind) > (to.owner, to.kind) {
+                break;
+            }
+            let (mut start, mut end) = (run.checked_sub(1).map_or(0, end_of), end_of(run));
+            if (Link { owner, kind, other: 0, edge: 0 }) < from {
+                start = first_not(start, end, |at| link_key(at) < (from.other, from.edge));
+            }
+            if (Link { owner, kind, ..Link::MAX }) > to {
+                end = first_not(start, end, |at| link_key(at) <= (to.other, to.edge));
+            }
+            for at in start..end {
+                let (other, edge) = link_key(at);
+                if !visit(Link { owner, kind, other, edge }) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn get(&self, column: Column, at: usize) -> u64 {
+        let start = column.start as usize + at * column.width as usize;
+        let word = self.bytes.get(start..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; 8]);
+        column.least.wrapping_add(u64::from_le_bytes(*word) & column.mask)
+    }
+}
+
+/// The first place in `low..high` where `holds` does not, given that it then never does again.
+#[inline]
+fn first_not(mut low: usize, mut high: usize, holds: impl Fn(usize) -> bool) -> usize {
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if holds(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
+}

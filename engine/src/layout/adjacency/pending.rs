@@ -1,0 +1,53 @@
+//! Changes to links that wait in memory, and are sorted only once something reads them.
+
+use std::collections::BTreeMap;
+
+use crate::layout::adjacency::chunk::Link;
+
+/// Changes wait until there are this many or a commit merges them.
+const MOST: usize = 2_000_000;
+/// A change that has been sorted takes more memory, and counts this many times.
+const SORTED_WEIGHT: usize = 4;
+
+/// True for a link to add, false for one to remove. The last word on a link holds.
+#[derive(Default)]
+pub(crate) struct Pending {
+    sorted: BTreeMap<Link, bool>,
+    later: Vec<(Link, bool)>,
+}
+
+impl Pending {
+    #[inline]
+    pub fn has_any(&mut self, from: Link, to: Link) -> bool {
+        let is_empty = self.sorted.is_empty() && self.later.is_empty();
+        !is_empty && self.sorted().range(from..).next().is_some_and(|(link, _)| *link <= to)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.sorted.len() * SORTED_WEIGHT + self.later.len() >= MOST
+    }
+
+    pub fn push(&mut self, link: Link, present: bool) {
+        self.later.push((link, present));
+    }
+
+    pub fn sorted(&mut self) -> &BTreeMap<Link, bool> {
+        if !self.later.is_empty() {
+            self.sorted.extend(std::mem::take(&mut self.later));
+        }
+        &self.sorted
+    }
+
+    /// One change for each link, in order.
+    pub fn into_sorted(self) -> Vec<(Link, bool)> {
+        let mut all = self.later;
+        all.splice(..0, self.sorted);
+        all.sort_by_key(|(link, _)| *link);
+        all.dedup_by(|later, earlier| {
+            let is_same = later.0 == earlier.0;
+            earlier.1 = if is_same { later.1 } else { earlier.1 };
+            is_same
+        });
+        all
+    }
+}

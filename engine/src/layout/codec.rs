@@ -1,0 +1,149 @@
+//! Property values as bytes.
+
+use std::sync::Arc;
+
+use crate::layout::records::record::Cell;
+use crate::storage::bytes::{Reader, put_int, put_slice, put_uint};
+use crate::{Duration, Error, Result, Temporal, Value};
+
+const FALSE: u8 = 0;
+const TRUE: u8 = 1;
+const INT: u8 = 2;
+const FLOAT: u8 = 3;
+const STR: u8 = 4;
+const LIST: u8 = 5;
+/// Stands for a value that is stored apart; its number follows.
+const LONG: u8 = 6;
+/// No value, but the labels of a node that has several.
+pub(crate) const LABELS: u8 = 7;
+/// Plus [`Temporal::kind`].
+const TEMPORAL: u8 = 8;
+
+/// Appends a scalar, a temporal value, or a list of those.
+pub(crate) fn encode(value: &Value, out: &mut Vec<u8>) -> Result<()> {
+    let Value::List(items) = value else { return encode_scalar(value, "", out) };
+    out.push(LIST);
+    items.iter().try_for_each(|item| encode_scalar(item, "a list that holds ", out))
+}
+
+fn encode_scalar(value: &Value, within: &str, out: &mut Vec<u8>) -> Result<()> {
+    match value {
+        Value::Bool(value) => out.push(if *value { TRUE } else { FALSE }),
+        Value::Int(value) => put_cell(Cell::Int(*value), out),
+        Value::Float(value) => put_cell(Cell::Float(value.to_bits()), out),
+        Value::Str(text) => {
+            out.push(STR);
+            put_slice(out, text.as_bytes());
+        }
+        Value::Temporal(value) => encode_temporal(value, out),
+        other => {
+            let message = format!(
+                "a property cannot be {within}a {}: store a number, string, boolean or time, \
+                 or a list of those",
+                other.type_name()
+            );
+            return Err(Error::Unstorable(message.into()));
+        }
+    }
+    Ok(())
+}
+
+fn encode_temporal(value: &Temporal, out: &mut Vec<u8>) {
+    out.push(TEMPORAL + value.kind());
+    let mut put = |numbers: &[i64]| numbers.iter().for_each(|number| put_int(out, *number));
+    match *value {
+        Temporal::DateTime { days, nanos, offset, ref zone } => {
+            put(&[days, nanos, offset.into()]);
+            put_slice(out, zone.as_deref().unwrap_or("").as_bytes());
+        }
+        Temporal::LocalDateTime { days, nanos } => put(&[days, nanos]),
+        Temporal::Date { days } => put(&[days]),
+        Temporal::Time { nanos, offset } => put(&[nanos, offset.into()]),
+        Temporal::LocalTime { nanos } => put(&[nanos]),
+        Temporal::Duration(d) => put(&[d.months, d.days, d.seconds, d.nanos.into()]),
+    }
+}
+
+/// Appends a cell of a column that holds more than one type.
+#[inline]
+pub(crate) fn put_cell(cell: Cell, out: &mut Vec<u8>) {
+    match cell {
+        Cell::Int(int) => {
+            out.push(INT);
+            put_int(out, int);
+        }
+        Cell::Float(bits) => {
+            out.push(FLOAT);
+            out.extend(bits.to_le_bytes());
+        }
+        Cell::Long(number) => {
+            out.push(LONG);
+            put_uint(out, number);
+        }
+        Cell::Other(bytes) => out.extend_from_slice(bytes),
+    }
+}
+
+#[inline]
+pub(crate) fn cell(bytes: &[u8]) -> Result<Cell<'_>> {
+    Ok(match bytes {
+        [INT, int @ ..] => Cell::Int(Reader(int).int()?),
+        [FLOAT, bits @ ..] => Cell::Float(u64::from_le_bytes(Reader(bits).array()?)),
+        [LONG, number @ ..] => Cell::Long(Reader(number).uint()?),
+        _ => Cell::Other(bytes),
+    })
+}
+
+#[inline]
+pub(crate) fn decode(bytes: &[u8]) -> Result<Value> {
+    match bytes {
+        [STR, text @ ..] => Ok(Value::Str(decode_text(&mut Reader(text))?.into())),
+        [LIST, items @ ..] => decode_list(items),
+        _ => decode_scalar(&mut Reader(bytes)),
+    }
+}
+
+fn decode_list(items: &[u8]) -> Result<Value> {
+    let (mut reader, mut list) = (Reader(items), Vec::new());
+    while !reader.is_empty() {
+        list.push(decode_scalar(&mut reader)?);
+    }
+    Ok(list.into())
+}
+
+fn decode_scalar(reader: &mut Reader<'_>) -> Result<Value> {
+    Ok(match reader.byte()? {
+        FALSE => Value::Bool(false),
+        TRUE => Value::Bool(true),
+        INT => Value::Int(reader.int()?),
+        FLOAT => Value::Float(f64::from_le_bytes(reader.array()?)),
+        STR => Value::Str(decode_text(reader)?.into()),
+        tag => decode_temporal(tag.wrapping_sub(TEMPORAL), reader)?.into(),
+    })
+}
+
+fn decode_text<'a>(reader: &mut Reader<'a>) -> Result<&'a str> {
+    str::from_utf8(reader.slice()?).map_err(|_| Error::damaged("a string is not UTF-8"))
+}
+
+fn decode_temporal(kind: u8, r: &mut Reader<'_>) -> Result<Temporal> {
+    Ok(match kind {
+        0 => Temporal::DateTime {
+            days: r.int()?,
+            nanos: r.int()?,
+            offset: r.int()? as i32,
+            zone: Some(decode_text(r)?).filter(|zone| !zone.is_empty()).map(Arc::from),
+        },
+        1 => Temporal::LocalDateTime { days: r.int()?, nanos: r.int()? },
+        2 => Temporal::Date { days: r.int()? },
+        3 => Temporal::Time { nanos: r.int()?, offset: r.int()? as i32 },
+        4 => Temporal::LocalTime { nanos: r.int()? },
+        5 => Temporal::Duration(Duration {
+            months: r.int()?,
+            days: r.int()?,
+            seconds: r.int()?,
+            nanos: r.int()? as i32,
+        }),
+        _ => return Err(Error::damaged("a value has an unknown type")),
+    })
+}

@@ -1,0 +1,185 @@
+//! Long values by number, 32 to a key. A block is compressed whole, so that what neighbours in
+//! time have in common is stored about once.
+
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use zstd::bulk::{Compressor, Decompressor};
+
+use crate::storage::bytes::{Reader, put_uint};
+use crate::storage::table::{Kv, Space};
+use crate::{Error, Result};
+
+pub(crate) const PER_BLOCK: u64 = 32;
+/// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
+const ROOM: usize = 8 << 20;
+/// No zstd frame expands further than this, so a longer stated length is damage.
+const MAX_RATIO: usize = 1 << 16;
+
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+fn compress(plain: &[u8]) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    put_uint(&mut out, plain.len() as u64);
+    out.extend(COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(plain))?);
+    Ok(out)
+}
+
+fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut reader = Reader(bytes);
+    let length = (reader.uint()? as usize).min(bytes.len().saturating_mul(MAX_RATIO));
+    let plain = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(reader.0, length));
+    plain.map_err(|_| Error::damaged("a long value does not decompress"))
+}
+
+/// In memory a block starts with where each record starts, and where the last one ends.
+const BOUNDS_BYTES: usize = 4 * (PER_BLOCK as usize + 1);
+
+/// An absent value is empty.
+struct Block {
+    bytes: Vec<u8>,
+    dirty: bool,
+}
+
+impl Block {
+    fn new(lengths: [u32; PER_BLOCK as usize], records: &[u8]) -> Result<Self> {
+        let (mut bytes, mut bound) = (Vec::with_capacity(BOUNDS_BYTES + records.len()), 0u32);
+        for length in [BOUNDS_BYTES as u32].into_iter().chain(lengths) {
+            bound = bound.saturating_add(length);
+            bytes.extend(bound.to_ne_bytes());
+        }
+        bytes.extend_from_slice(records);
+        if bound as usize != bytes.len() {
+            return Err(Error::damaged("a block of long values has the wrong length"));
+        }
+        Ok(Self { bytes, dirty: false })
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        let (mut reader, mut lengths) = (Reader(bytes), [0; PER_BLOCK as usize]);
+        for length in &mut lengths {
+            *length = reader.uint()? as u32;
+        }
+        Self::new(lengths, reader.0)
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::with_capacity(self.bytes.len());
+        (0..PER_BLOCK).for_each(|id| put_uint(&mut out, self.span(id).len() as u64));
+        out.extend_from_slice(self.records());
+        out
+    }
+
+    fn records(&self) -> &[u8] {
+        &self.bytes[BOUNDS_BYTES..]
+    }
+
+    #[inline]
+    fn span(&self, id: u64) -> std::ops::Range<usize> {
+        let (bounds, slot) = (self.bytes[..BOUNDS_BYTES].as_chunks().0, (id % PER_BLOCK) as usize);
+        u32::from_ne_bytes(bounds[slot]) as usize..u32::from_ne_bytes(bounds[slot + 1]) as usize
+    }
+
+    fn replace(&mut self, id: u64, record: &[u8]) {
+        let span = self.span(id);
+        let growth = (record.len() as u32).wrapping_sub(span.len() as u32);
+        let bounds = self.bytes[..BOUNDS_BYTES].as_chunks_mut().0;
+        for bound in &mut bounds[(id % PER_BLOCK) as usize + 1..] {
+            *bound = u32::from_ne_bytes(*bound).wrapping_add(growth).to_ne_bytes();
+        }
+        self.bytes.splice(span, record.iter().copied());
+    }
+}
+
+fn key(number: u64) -> Vec<u8> {
+    Space::LongValues.key(&[&number.to_be_bytes()])
+}
+
+#[derive(Default)]
+struct Cache {
+    blocks: FxHashMap<u64, Block>,
+    /// Read or written since clean blocks were last dropped.
+    loaded: usize,
+}
+
+impl Cache {
+    fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
+        if self.loaded > ROOM {
+            self.blocks.retain(|_, block| block.dirty);
+            self.loaded = 0;
+        }
+        Ok(match self.blocks.entry(number) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let block = kv.get(&key(number), |bytes| Block::decode(&decompress(bytes)?))?;
+                let block = block.map_or_else(|| Block::new([0; _], &[]), Ok)?;
+                self.loaded += block.bytes.len();
+                entry.insert(block)
+            }
+        })
+    }
+}
+
+/// A window on the long values.
+#[derive(Default)]
+pub(crate) struct Blocks {
+    cache: RefCell<Cache>,
+    dirty: Vec<u64>,
+    dirty_bytes: usize,
+}
+
+impl Blocks {
+    /// One seek, unless the block has been read before.
+    pub fn read<T>(&self, kv: &Kv, id: u64, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let mut cache = self.cache.borrow_mut();
+        let block = cache.load(kv, id / PER_BLOCK)?;
+        read(&block.bytes[block.span(id)])
+    }
+
+    /// The bytes of all the values in the block that `id` falls in.
+    pub fn size_around(&mut self, kv: &Kv, id: u64) -> Result<usize> {
+        Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.records().len())
+    }
+
+    /// The number after the last value in the block that `id` falls in, unless that is full.
+    pub fn vacancy(&mut self, kv: &Kv, id: u64) -> Result<Option<u64>> {
+        let block = self.cache.get_mut().load(kv, id / PER_BLOCK)?;
+        let vacant = (0..PER_BLOCK).rev().take_while(|slot| block.span(*slot).is_empty());
+        Ok(vacant.last().map(|slot| id - id % PER_BLOCK + slot))
+    }
+
+    /// Replaces a value; no bytes remove it.
+    pub fn write(&mut self, kv: &mut Kv, id: u64, record: &[u8]) -> Result<()> {
+        let cache = self.cache.get_mut();
+        let block = cache.load(kv, id / PER_BLOCK)?;
+        let added = record.len().saturating_sub(block.span(id).len());
+        self.dirty_bytes += added;
+        if !std::mem::replace(&mut block.dirty, true) {
+            self.dirty.push(id / PER_BLOCK);
+            self.dirty_bytes += block.bytes.len();
+        }
+        block.replace(id, record);
+        cache.loaded += added;
+        if self.dirty_bytes > ROOM { self.flush(kv) } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
+        let (cache, mut entries) = (self.cache.get_mut(), Vec::new());
+        self.dirty.sort_unstable();
+        self.dirty_bytes = 0;
+        for number in self.dirty.drain(..) {
+            let Some(block) = cache.blocks.get_mut(&number) else { continue };
+            block.dirty = false;
+            block.bytes.shrink_to_fit();
+            match block.records().is_empty() {
+                true => kv.remove(&key(number))?,
+                false => entries.push((key(number), compress(&block.encode())?)),
+            }
+        }
+        kv.put_sorted(entries)
+    }
+}

@@ -1,0 +1,295 @@
+//! The records of 64 consecutive ids as one column for each field, read where they lie.
+//!
+//! A number takes only the bytes in which it differs from its neighbours, so a scan of one
+//! property touches little memory, and loading a block is one copy.
+
+use crate::layout::codec;
+use crate::layout::records::record::Cell;
+use crate::{Error, Name, Result};
+
+pub(crate) const ROWS: u64 = 64;
+
+/// What a column holds: the labels, or one property.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Field(pub u32);
+
+impl Field {
+    pub const LABELS: Self = Self(0);
+
+    #[inline]
+    pub fn of(key: Name) -> Self {
+        Self(key.0.saturating_add(1))
+    }
+
+    pub fn key(self) -> Option<Name> {
+        self.0.checked_sub(1).map(Name)
+    }
+}
+
+/// A cell that a row is to have.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<'c> {
+    pub field: Field,
+    pub row: u8,
+    pub cell: Cell<'c>,
+}
+
+const INTS: u8 = 0;
+const FLOATS: u8 = 1;
+const LONGS: u8 = 2;
+/// The numbers say where each cell's bytes end, and those follow them.
+const MIXED: u8 = 3;
+
+const HEAD_BYTES: usize = 23;
+/// Zeros after a block in memory, so that any number can be loaded as a whole word.
+const PADDING: [u8; 8] = [0; 8];
+
+/// Each number is `least` plus, shifted left, the `width` bytes that stand for it.
+#[derive(Clone, Copy)]
+struct Head {
+    /// A bit for each row that has a cell.
+    present: u64,
+    least: u64,
+    /// From the end of the heads.
+    start: u32,
+    form: u8,
+    width: u8,
+    shift: u8,
+}
+
+impl Head {
+    #[inline(always)]
+    fn read(bytes: &[u8; HEAD_BYTES]) -> Self {
+        let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|i| bytes[at + i]));
+        let start = u32::from_le_bytes(std::array::from_fn(|i| bytes[16 + i]));
+        let (form, width, shift) = (bytes[20], bytes[21], bytes[22]);
+        Self { present: word(0), least: word(8), start, form, width, shift }
+    }
+
+    fn write(self, out: &mut Vec<u8>) {
+        out.extend(self.present.to_le_bytes());
+        out.extend(self.least.to_le_bytes());
+        out.extend(self.start.to_le_bytes());
+        out.extend([self.form, self.width, self.shift]);
+    }
+}
+
+#[cold]
+fn malformed() -> Error {
+    Error::damaged("a block of records is malformed")
+}
+
+/// A column's head, and the block's bytes from where its numbers start.
+#[derive(Clone, Copy)]
+struct Column<'b>(Head, &'b [u8]);
+
+impl<'b> Column<'b> {
+    #[inline(always)]
+    fn number(self, at: usize) -> u64 {
+        let Self(Head { least, width, shift, .. }, bytes) = self;
+        let word = bytes.get(at * usize::from(width)..).and_then(<[u8]>::first_chunk);
+        let mask = u64::MAX.unbounded_shr(64u32.wrapping_sub(8 * u32::from(width)));
+        let distance = u64::from_le_bytes(*word.unwrap_or(&PADDING)) & mask;
+        least.wrapping_add(distance.wrapping_shl(shift.into()))
+    }
+
+    #[inline(always)]
+    fn get(self, row: u64) -> Result<Option<Cell<'b>>> {
+        if self.0.present >> row & 1 == 0 {
+            return Ok(None);
+        }
+        let below = (1 << row) - 1;
+        // Counting bits is slow on a processor that is not known to have an instruction for it.
+        let is_dense = self.0.present & below == below;
+        let at = if is_dense { row as u32 } else { (self.0.present & below).count_ones() };
+        self.nth(at as usize).map(Some)
+    }
+
+    #[inline(always)]
+    fn nth(self, at: usize) -> Result<Cell<'b>> {
+        let number = self.number(at);
+        Ok(match self.0.form {
+            INTS => Cell::Int(number as i64),
+            FLOATS => Cell::Float(number),
+            LONGS => Cell::Long(number),
+            _ => {
+                let start = at.checked_sub(1).map_or(0, |before| self.number(before));
+                let cells = self.1.get(self.numbers_bytes()..).unwrap_or_default();
+                codec::cell(cells.get(start as usize..number as usize).ok_or_else(malformed)?)?
+            }
+        })
+    }
+
+    fn is_sound(self) -> bool {
+        self.0.form <= MIXED
+            && self.0.width <= 8
+            && self.numbers_bytes() + PADDING.len() <= self.1.len()
+    }
+
+    fn numbers_bytes(self) -> usize {
+        self.0.present.count_ones() as usize * usize::from(self.0.width)
+    }
+}
+
+/// A count, that many fields in order, a head for each, and then the columns.
+pub(crate) struct Block {
+    bytes: Box<[u8]>,
+    count: usize,
+}
+
+impl Block {
+    /// No bytes at all give a block without records.
+    pub fn new(stored: &[u8]) -> Result<Self> {
+        let stored = if stored.is_empty() { &[0; 4] } else { stored };
+        let (count, rest) = stored.split_first_chunk().ok_or_else(malformed)?;
+        let count = u32::from_le_bytes(*count) as usize;
+        if count.saturating_mul(4 + HEAD_BYTES) > rest.len() {
+            return Err(malformed());
+        }
+        let block = Self { bytes: [rest, &PADDING].concat().into(), count };
+        if block.columns().all(|(_, column)| column.is_sound()) {
+            Ok(block)
+        } else {
+            Err(malformed())
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.bytes.len()
+    }
+
+    #[inline(always)]
+    fn fields(&self) -> &[[u8; 4]] {
+        self.bytes[..4 * self.count].as_chunks().0
+    }
+
+    #[inline(always)]
+    fn column(&self, at: usize) -> Column<'_> {
+        let (heads, columns) = self.bytes[4 * self.count..].split_at(HEAD_BYTES * self.count);
+        let head = Head::read(&heads.as_chunks().0[at]);
+        Column(head, columns.get(head.start as usize..).unwrap_or_default())
+    }
+
+    fn columns(&self) -> impl Iterator<Item = (Field, Column<'_>)> {
+        let fields = self.fields().iter().enumerate();
+        fields.map(|(at, field)| (Field(u32::from_le_bytes(*field)), self.column(at)))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: u64, field: Field) -> Result<Option<Cell<'_>>> {
+        let (fields, number) = (self.fields(), |field: &[u8; 4]| u32::from_le_bytes(*field));
+        // A short search by branches is foreseen, and so does not wait for memory.
+        let at = match fields.len() {
+            ..=32 => fields.iter().position(|other| number(other) == field.0),
+            _ => fields.binary_search_by_key(&field.0, number).ok(),
+        };
+        at.map_or(Ok(None), |at| self.column(at).get(row))
+    }
+
+    /// Visits a row's cells in order of field.
+    pub fn visit<'b>(&'b self, row: u64, mut visit: impl FnMut(Field, Cell<'b>)) -> Result<()> {
+        for (field, column) in self.columns() {
+            column.get(row)?.into_iter().for_each(|cell| visit(field, cell));
+        }
+        Ok(())
+    }
+
+    /// The stored bytes of this block once the rows in `replaced` have only the cells in `new`,
+    /// which are in order of field and then row. They are none if no cell is left.
+    pub fn rewritten(&self, replaced: u64, mut new: &[Placed]) -> Result<Vec<u8>> {
+        let mut out = Writer { columns: Vec::with_capacity(self.bytes.len()), ..Writer::default() };
+        let (mut old, mut cells) = (self.columns().peekable(), Vec::with_capacity(ROWS as usize));
+        loop {
+            let next = [old.peek().map(|(field, _)| *field), new.first().map(|first| first.field)];
+            let Some(field) = next.into_iter().flatten().min() else { return Ok(out.finish()) };
+            let column = old.next_if(|(other, _)| *other == field).map(|(_, column)| column);
+            let fresh;
+            (fresh, new) = new.split_at(new.iter().take_while(|new| new.field == field).count());
+            let added = fresh.iter().fold(0, |rows, new| rows | 1 << new.row);
+            if let Some(column) = column
+                && column.0.present & replaced == added
+                && fresh.iter().all(|new| column.get(new.row.into()).ok() == Some(Some(new.cell)))
+            {
+                out.copy(field, column)?;
+                continue;
+            }
+            let had = column.map_or(0, |column| column.0.present);
+            let (mut rows, mut fresh, mut at) = (had | added, fresh.iter(), 0);
+            cells.clear();
+            while rows != 0 {
+                let bit = 1 << rows.trailing_zeros();
+                if added & bit != 0 {
+                    cells.extend(fresh.next().map(|new| new.cell));
+                } else if let Some(column) = column.filter(|_| replaced & bit == 0) {
+                    cells.push(column.nth(at)?);
+                }
+                (at, rows) = (at + usize::from(had & bit != 0), rows ^ bit);
+            }
+            out.add(field, had & !replaced | added, &cells);
+        }
+    }
+}
+
+/// The three parts of a block, as they grow.
+#[derive(Default)]
+struct Writer {
+    fields: Vec<u8>,
+    heads: Vec<u8>,
+    columns: Vec<u8>,
+    // Reused from column to column.
+    numbers: Vec<u64>,
+    cells: Vec<u8>,
+}
+
+impl Writer {
+    fn start(&mut self, field: Field, head: Head) {
+        self.fields.extend(field.0.to_le_bytes());
+        Head { start: self.columns.len() as u32, ..head }.write(&mut self.heads);
+    }
+
+    fn copy(&mut self, field: Field, column: Column) -> Result<()> {
+        let last = (column.0.present.count_ones() as usize).saturating_sub(1);
+        let cells = if column.0.form == MIXED { column.number(last) as usize } else { 0 };
+        let bytes = column.1.get(..column.numbers_bytes().saturating_add(cells));
+        self.start(field, column.0);
+        self.columns.extend_from_slice(bytes.ok_or_else(malformed)?);
+        Ok(())
+    }
+
+    fn add(&mut self, field: Field, present: u64, cells: &[Cell]) {
+        let split = |cell: &Cell| match *cell {
+            Cell::Int(int) => (INTS, int as u64),
+            Cell::Float(bits) => (FLOATS, bits),
+            Cell::Long(number) => (LONGS, number),
+            Cell::Other(_) => (MIXED, 0),
+        };
+        let Some((first, _)) = cells.first().map(split) else { return };
+        let form = if cells.iter().all(|cell| split(cell).0 == first) { first } else { MIXED };
+        self.numbers.clear();
+        self.cells.clear();
+        self.numbers.extend(cells.iter().map(|cell| match form {
+            MIXED => {
+                codec::put_cell(*cell, &mut self.cells);
+                self.cells.len() as u64
+            }
+            _ => split(cell).1,
+        }));
+        let least = self.numbers.iter().map(|number| *number as i64).min().unwrap_or(0) as u64;
+        let differing = self.numbers.iter().fold(0, |bits, n| bits | n.wrapping_sub(least));
+        let shift = (differing.trailing_zeros() % u64::BITS) as u8;
+        let width = (u64::BITS - (differing >> shift).leading_zeros()).div_ceil(8) as u8;
+        self.start(field, Head { present, least, start: 0, form, width, shift });
+        for number in &self.numbers {
+            self.columns.extend((number.wrapping_sub(least) >> shift).to_le_bytes());
+            self.columns.truncate(self.columns.len() - (8 - usize::from(width)));
+        }
+        self.columns.extend_from_slice(&self.cells);
+    }
+
+    fn finish(self) -> Vec<u8> {
+        match (self.fields.len() / 4) as u32 {
+            0 => Vec::new(),
+            count => [&count.to_le_bytes()[..], &self.fields, &self.heads, &self.columns].concat(),
+        }
+    }
+}

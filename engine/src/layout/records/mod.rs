@@ -1,0 +1,221 @@
+//! The records of all nodes or of all edges: the blocks that have been read, under the changes
+//! that are still to be merged into them.
+
+pub(crate) mod block;
+pub(crate) mod record;
+
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Result;
+use crate::layout::codec;
+use crate::layout::records::block::{Block, Field, Placed, ROWS};
+use crate::layout::records::record::{Cell, Record, Stored, read_labels};
+use crate::storage::bytes::{Reader, put_slice, put_uint};
+use crate::storage::table::{Kv, Space};
+
+/// Changes wait in memory until they have this many cells or a commit merges them.
+const PENDING_CELLS: usize = 400_000;
+
+/// Blocks are read ahead this many at a time.
+const GROUP: u64 = 16;
+/// What finding one block costs, counted as bytes read in order.
+const SEEK_BYTES: usize = 8 << 10;
+
+/// A record's cells in order of field. One that has none is not there.
+type Row = Box<[(Field, Stored)]>;
+
+struct Cache {
+    space: Space,
+    blocks: FxHashMap<u64, Block>,
+    /// How many blocks of each group were sought one by one.
+    seeks: FxHashMap<u64, usize>,
+    bytes: usize,
+    /// All blocks are dropped past this many bytes.
+    room: usize,
+}
+
+impl Cache {
+    fn key(&self, number: u64) -> Vec<u8> {
+        self.space.key(&[&number.to_be_bytes()])
+    }
+
+    /// Loads a block for a reader. Once the seeks in its group have cost as much as reading all of
+    /// the group would, it reads the rest. A merge must not: the table lags behind its blocks.
+    #[inline(never)]
+    fn fetch(&mut self, kv: &Kv, number: u64) -> Result<&Block> {
+        let group_bytes = self.load(kv, number)?.size() * GROUP as usize;
+        let seeks = self.seeks.entry(number / GROUP).or_default();
+        *seeks += 1;
+        if *seeks > 1 && *seeks * SEEK_BYTES >= group_bytes {
+            let first = number - number % GROUP;
+            let limit = self.bytes + *seeks * SEEK_BYTES;
+            kv.scan(&self.key(first), &self.key(first + GROUP), false, |key, stored| {
+                let number = key.last_chunk().map(|number| u64::from_be_bytes(*number));
+                if let Some(Entry::Vacant(entry)) = number.map(|number| self.blocks.entry(number)) {
+                    self.bytes += entry.insert(Block::new(stored)?).size();
+                }
+                Ok(self.bytes < limit)
+            })?;
+        }
+        Ok(&self.blocks[&number])
+    }
+
+    fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
+        if self.bytes > self.room {
+            self.blocks.clear();
+            self.seeks.clear();
+            self.bytes = 0;
+        }
+        let key = self.key(number);
+        Ok(match self.blocks.entry(number) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let block = kv.get(&key, Block::new)?.map_or_else(|| Block::new(&[]), Ok)?;
+                self.bytes += block.size();
+                entry.insert(block)
+            }
+        })
+    }
+}
+
+pub(crate) struct Records {
+    cache: RefCell<Cache>,
+    pending: FxHashMap<u64, Row>,
+    pending_cells: usize,
+}
+
+impl Records {
+    pub fn new(space: Space, room: usize) -> Self {
+        let (blocks, seeks) = Default::default();
+        let cache = RefCell::new(Cache { space, blocks, seeks, bytes: 0, room });
+        Self { cache, pending: FxHashMap::default(), pending_cells: 0 }
+    }
+
+    /// One seek, unless the block has been read before.
+    #[inline(always)]
+    pub fn cell<T>(
+        &self,
+        kv: &Kv,
+        id: u64,
+        field: Field,
+        read: impl FnOnce(Option<Cell>) -> Result<T>,
+    ) -> Result<T> {
+        let mut cache = self.cache.borrow_mut();
+        let cell = if let Some(row) = self.pending.get(&id) {
+            let at = row.binary_search_by_key(&field, |(field, _)| *field);
+            at.ok().map(|at| row[at].1.cell())
+        } else {
+            let block = match cache.blocks.get(&(id / ROWS)) {
+                Some(block) => block,
+                None => cache.fetch(kv, id / ROWS)?,
+            };
+            block.get(id % ROWS, field)?
+        };
+        read(cell)
+    }
+
+    /// Visits a record's cells in order of field.
+    pub fn visit(&self, kv: &Kv, id: u64, mut visit: impl FnMut(Field, Cell)) -> Result<()> {
+        if let Some(row) = self.pending.get(&id) {
+            row.iter().for_each(|(field, stored)| visit(*field, stored.cell()));
+            return Ok(());
+        }
+        let mut cache = self.cache.borrow_mut();
+        match cache.blocks.get(&(id / ROWS)) {
+            Some(block) => block.visit(id % ROWS, visit),
+            None => cache.fetch(kv, id / ROWS)?.visit(id % ROWS, visit),
+        }
+    }
+
+    /// Empty if there is none.
+    pub fn record(&self, kv: &Kv, id: u64) -> Result<Record> {
+        let (mut record, mut outcome) = (Record::default(), Ok(()));
+        self.visit(kv, id, |field, cell| match field.key() {
+            Some(key) => record.properties.push((key, Stored::of(cell))),
+            None => outcome = read_labels(Some(cell), |label| record.labels.push(label)),
+        })?;
+        outcome.map(|()| record)
+    }
+
+    /// Replaces a record; an empty one removes it.
+    pub fn write(&mut self, kv: &mut Kv, id: u64, record: Record) -> Result<()> {
+        let labels = Some(&record.labels).filter(|labels| !labels.is_empty());
+        let labels = labels.map(|labels| (Field::LABELS, Stored::labels(labels)));
+        let properties = record.properties.into_iter().map(|(key, cell)| (Field::of(key), cell));
+        self.note(id, labels.into_iter().chain(properties).collect());
+        if self.pending_cells > PENDING_CELLS { self.flush(kv) } else { Ok(()) }
+    }
+
+    fn note(&mut self, id: u64, row: Row) {
+        self.pending_cells += 1 + row.len();
+        self.pending_cells -= self.pending.insert(id, row).map_or(0, |old| 1 + old.len());
+    }
+
+    /// Appends these records for the log, or gives `None` unless all are pending.
+    pub fn encode_pending(&self, ids: &FxHashSet<u64>, out: &mut Vec<u8>) -> Option<()> {
+        let mut value = Vec::new();
+        put_uint(out, ids.len() as u64);
+        for id in ids {
+            let row = self.pending.get(id)?;
+            [*id, row.len() as u64].into_iter().for_each(|number| put_uint(out, number));
+            for (field, stored) in row {
+                value.clear();
+                codec::put_cell(stored.cell(), &mut value);
+                put_uint(out, field.0.into());
+                put_slice(out, &value);
+            }
+        }
+        Some(())
+    }
+
+    pub fn decode_pending(&mut self, reader: &mut Reader) -> Result<()> {
+        for _ in 0..reader.uint()? {
+            let (id, cells) = (reader.uint()?, reader.uint()? as usize);
+            let mut row = Vec::with_capacity(cells.min(reader.0.len()));
+            for _ in 0..cells {
+                row.push((Field(reader.uint()? as u32), Stored::of(codec::cell(reader.slice()?)?)));
+            }
+            self.note(id, row.into());
+        }
+        Ok(())
+    }
+
+    /// Merges the pending changes in, rewriting each touched block once.
+    pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
+        let mut rows: Vec<(u64, Row)> = std::mem::take(&mut self.pending).into_iter().collect();
+        self.pending_cells = 0;
+        rows.sort_unstable_by_key(|(id, _)| *id);
+        let (cache, mut cells, mut entries) = (self.cache.get_mut(), Vec::new(), Vec::new());
+        for rows in rows.chunk_by(|(a, _), (b, _)| a / ROWS == b / ROWS) {
+            let (number, mut replaced) = (rows[0].0 / ROWS, 0);
+            cells.clear();
+            for (id, changed) in rows {
+                let row = (id % ROWS) as u8;
+                replaced |= 1 << row;
+                let changed = changed.iter();
+                cells.extend(changed.map(|(field, new)| Placed {
+                    field: *field,
+                    row,
+                    cell: new.cell(),
+                }));
+            }
+            cells.sort_by_key(|placed| placed.field);
+            let block = cache.load(kv, number)?;
+            let bytes = block.rewritten(replaced, &cells)?;
+            let new = Block::new(&bytes)?;
+            let (size, old) = (new.size(), std::mem::replace(block, new));
+            cache.bytes = cache.bytes + size - old.size();
+            match bytes.is_empty() {
+                true => kv.remove(&cache.key(number))?,
+                false => entries.push((cache.key(number), bytes)),
+            }
+            if entries.len() >= 256 {
+                kv.put_sorted(entries.drain(..))?;
+            }
+        }
+        kv.put_sorted(entries)
+    }
+}

@@ -1,0 +1,134 @@
+//! The one small record that every transaction reads first: version, counters and counts.
+
+use rustc_hash::FxHashMap;
+
+use crate::storage::bytes::{Reader, put_uint};
+use crate::{Direction, Error, FORMAT_VERSION, Name, Result};
+
+/// What a number in the head counts.
+#[derive(Clone, Copy)]
+pub(crate) enum Counter {
+    CatalogStamp,
+    NextNode,
+    NextEdge,
+    NextLongValue,
+    LogEntries,
+    LogBytes,
+    Nodes(Option<Name>),
+    Edges(Option<Name>),
+    /// The last entry in a full-text index's outbox.
+    OutboxEnd(u32),
+    /// The entry up to which that outbox has been emptied.
+    OutboxStart(u32),
+    /// The keys in a property index.
+    Indexed(u32),
+    /// The edges, of one type or any, that leave or reach the nodes with a label.
+    Ends(Name, Direction, Option<Name>),
+}
+
+/// A tag, and up to two subjects.
+type Key = (u8, u32, u32);
+
+impl Counter {
+    #[inline]
+    fn key(self) -> Key {
+        let or_all = |name: Option<Name>| name.map_or(0, |name| name.0.wrapping_add(1));
+        match self {
+            Self::CatalogStamp => (0, 0, 0),
+            Self::NextNode => (0, 1, 0),
+            Self::NextEdge => (0, 2, 0),
+            Self::NextLongValue => (0, 3, 0),
+            Self::LogEntries => (0, 4, 0),
+            Self::LogBytes => (0, 5, 0),
+            Self::Nodes(label) => (1, or_all(label), 0),
+            Self::Edges(kind) => (2, or_all(kind), 0),
+            Self::OutboxEnd(index) => (3, index, 0),
+            Self::OutboxStart(index) => (4, index, 0),
+            Self::Indexed(index) => (5, index, 0),
+            Self::Ends(label, Direction::Out, kind) => (6, label.0, or_all(kind)),
+            Self::Ends(label, Direction::In, kind) => (7, label.0, or_all(kind)),
+        }
+    }
+}
+
+/// A counter that is absent is zero.
+#[derive(Default)]
+pub(crate) struct Head {
+    /// Random, and new with each commit.
+    pub commit: u64,
+    counters: FxHashMap<Key, u64>,
+}
+
+impl Head {
+    /// The head of a file that another has replaced: version zero.
+    pub const RETIRED: [u8; 1] = [0];
+
+    /// Reads the version and the commit's stamp.
+    fn open(bytes: &[u8]) -> Result<(u64, Reader<'_>)> {
+        let mut reader = Reader(bytes);
+        match reader.uint()? {
+            0 => Err(Error::Retired),
+            FORMAT_VERSION => Ok((reader.uint()?, reader)),
+            version if version < FORMAT_VERSION => Err(Error::OlderFormat),
+            version => Err(Error::NewerFormat(version)),
+        }
+    }
+
+    pub fn commit_of(bytes: &[u8]) -> Result<u64> {
+        Ok(Self::open(bytes)?.0)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let (commit, mut reader) = Self::open(bytes)?;
+        let mut counters = FxHashMap::default();
+        counters.reserve(bytes.len() / 5);
+        while !reader.is_empty() {
+            let key = (reader.byte()?, reader.uint()? as u32, reader.uint()? as u32);
+            counters.insert(key, reader.uint()?);
+        }
+        Ok(Self { commit, counters })
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        put_uint(&mut out, FORMAT_VERSION);
+        put_uint(&mut out, self.commit);
+        for (&(tag, first, second), value) in self.counters.iter().filter(|(_, n)| **n != 0) {
+            out.push(tag);
+            [first.into(), second.into(), *value].into_iter().for_each(|n| put_uint(&mut out, n));
+        }
+        out
+    }
+
+    /// Whether both have the same counts of nodes and edges.
+    pub fn counts_alike(&self, other: &Self) -> bool {
+        let within = |a: &Self, b: &Self| {
+            let mut counts =
+                a.counters.iter().filter(|((tag, ..), _)| matches!(tag, 1 | 2 | 6 | 7));
+            counts.all(|(key, count)| b.counters.get(key).unwrap_or(&0) == count)
+        };
+        within(self, other) && within(other, self)
+    }
+
+    /// Counts edges of one type at a node with these labels.
+    pub fn add_ends(&mut self, labels: &[Name], direction: Direction, kind: Name, change: i64) {
+        for label in labels {
+            self.add(Counter::Ends(*label, direction, None), change);
+            self.add(Counter::Ends(*label, direction, Some(kind)), change);
+        }
+    }
+
+    pub fn get(&self, counter: Counter) -> u64 {
+        self.counters.get(&counter.key()).copied().unwrap_or(0)
+    }
+
+    pub fn set(&mut self, counter: Counter, value: u64) {
+        self.counters.insert(counter.key(), value);
+    }
+
+    /// Returns the value from before.
+    pub fn add(&mut self, counter: Counter, change: i64) -> u64 {
+        let value = self.counters.entry(counter.key()).or_default();
+        std::mem::replace(value, value.saturating_add_signed(change))
+    }
+}

@@ -1,0 +1,98 @@
+//! The store's file: making it, opening it, and putting another in its place.
+//!
+//! redb leaves deleted values in freed pages, so erasing means writing a new file. Other processes
+//! have the old one open, and must not go on writing to it. The order that is safe in any crash:
+//!
+//! 1. Holding the folder's lock and the old file's write transaction, write the draft.
+//! 2. Commit a mark to the old file that says it is retired. This is the moment of change.
+//! 3. Rename the draft over it.
+//!
+//! Whoever meets the mark takes the lock and opens the file anew, first doing step 3 if need be.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use redb::ReadableDatabase;
+
+use crate::storage::backend::{Backend, Checksums, FileLock};
+use crate::storage::header::Head;
+use crate::storage::table::{Kv, Space, guarded};
+use crate::{Error, Result};
+
+pub(crate) fn path(folder: &Path) -> PathBuf {
+    folder.join("graph.redb")
+}
+
+/// Makes the folder and an empty store in it, unless there is one.
+pub(crate) fn create(backend: &Backend, folder: &Path) -> Result<()> {
+    if path(folder).exists() {
+        return Ok(());
+    }
+    let swap = Swap::begin(backend, folder)?;
+    if !path(folder).exists() {
+        swap.write_draft(initialise)?;
+        swap.finish()?;
+    }
+    Ok(())
+}
+
+pub(crate) fn initialise(kv: &mut Kv) -> Result<()> {
+    kv.put(&[Space::Head as u8], &Head::default().encode())
+}
+
+/// The folder's lock: while this lives, nobody else replaces the file.
+pub(crate) struct Swap<'f> {
+    backend: &'f Backend,
+    folder: &'f Path,
+    _lock: FileLock,
+}
+
+impl<'f> Swap<'f> {
+    /// Waits for a peer's swap, and settles one that a crash cut short.
+    pub fn begin(backend: &'f Backend, folder: &'f Path) -> Result<Self> {
+        if folder.is_file() {
+            return Err(Error::Io("that is a file, and a store is a folder".into()));
+        }
+        fs::create_dir_all(folder)?;
+        let lock = backend.lock(&folder.join("swap.lock"))?;
+        let swap = Self { backend, folder, _lock: lock };
+        if swap.draft().exists() && path(folder).exists() {
+            swap.settle()?;
+        }
+        Ok(swap)
+    }
+
+    /// Puts the draft in place if the old file is retired, and otherwise removes it.
+    pub fn settle(&self) -> Result<()> {
+        let is_retired = guarded(|| {
+            let database = self.backend.open_database(&path(self.folder), Checksums::Skip)?;
+            let kv = Kv::reading(&database.begin_read()?)?;
+            // A read that fails says nothing, and the draft may be the only store there is.
+            let head = kv.get(&[Space::Head as u8], |head| Ok(head == Head::RETIRED))?;
+            Ok(head == Some(true))
+        })?;
+        if is_retired { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
+    }
+
+    /// The draft is whole and synced once this returns, and gone if it fails.
+    pub fn write_draft(&self, fill: impl FnOnce(&mut Kv) -> Result<()>) -> Result<()> {
+        let write = || {
+            let database = self.backend.create_database(&self.draft())?;
+            let mut kv = Kv::writing(database.begin_write()?)?;
+            fill(&mut kv)?;
+            kv.commit()?;
+            database.close()?;
+            Ok(self.backend.sync_folder(self.folder)?)
+        };
+        write().inspect_err(|_| _ = fs::remove_file(self.draft()))
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        fs::rename(self.draft(), path(self.folder))?;
+        Ok(self.backend.sync_folder(self.folder)?)
+    }
+
+    fn draft(&self) -> PathBuf {
+        self.folder.join("graph.new")
+    }
+}

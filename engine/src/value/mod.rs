@@ -1,0 +1,182 @@
+//! The values that properties hold and queries compute.
+
+pub(crate) mod number;
+pub(crate) mod order;
+pub(crate) mod temporal;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::Temporal;
+
+/// A node's identity within one store. Ids are never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(pub u64);
+
+/// A label, an edge type or a property key, as its number in the store's [`Catalog`](crate::Catalog).
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+pub struct Name(pub u32);
+
+/// An edge with all that never changes about it, so that following it reads nothing more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Edge {
+    pub id: u64,
+    pub kind: Name,
+    pub from: NodeId,
+    pub to: NodeId,
+}
+
+impl Edge {
+    /// The end that is not `node`, or `node` itself for a loop.
+    #[inline]
+    pub fn other(&self, node: NodeId) -> NodeId {
+        if self.from == node { self.to } else { self.from }
+    }
+}
+
+/// A walk from `start`; each edge may point either way.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Path {
+    pub start: NodeId,
+    pub edges: Vec<Edge>,
+}
+
+impl Path {
+    /// The nodes in walking order: one more than there are edges.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+        let rest = self.edges.iter().scan(self.start, |at, edge| {
+            *at = edge.other(*at);
+            Some(*at)
+        });
+        std::iter::once(self.start).chain(rest)
+    }
+}
+
+/// String keys to values: properties, parameters and Cypher maps.
+pub type Map = BTreeMap<Arc<str>, Value>;
+
+/// A Cypher value. Cloning never copies text or lists.
+///
+/// `Eq`, `Ord` and `Hash` are those of `DISTINCT` and `ORDER BY`: a total order in which `1`
+/// equals `1.0` and null equals null.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Arc<str>),
+    List(Arc<[Value]>),
+    Map(Arc<Map>),
+    Temporal(Arc<Temporal>),
+    Node(NodeId),
+    Edge(Edge),
+    Path(Arc<Path>),
+}
+
+impl Value {
+    /// A map value from its entries.
+    pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
+        Self::Map(Arc::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
+    }
+
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    #[inline]
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(value) = self { Some(*value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_int(&self) -> Option<i64> {
+        if let Self::Int(value) = self { Some(*value) } else { None }
+    }
+
+    /// Any number, as a float.
+    #[inline]
+    pub fn as_float(&self) -> Option<f64> {
+        match self {
+            Self::Int(value) => Some(*value as f64),
+            Self::Float(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_list(&self) -> Option<&[Value]> {
+        if let Self::List(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Self::Map(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_temporal(&self) -> Option<&Temporal> {
+        if let Self::Temporal(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_node(&self) -> Option<NodeId> {
+        if let Self::Node(value) = self { Some(*value) } else { None }
+    }
+
+    /// The name of the Cypher type, for messages.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "NULL",
+            Self::Bool(_) => "BOOLEAN",
+            Self::Int(_) => "INTEGER",
+            Self::Float(_) => "FLOAT",
+            Self::Str(_) => "STRING",
+            Self::List(_) => "LIST",
+            Self::Map(_) => "MAP",
+            Self::Temporal(value) => value.type_name(),
+            Self::Node(_) => "NODE",
+            Self::Edge(_) => "RELATIONSHIP",
+            Self::Path(_) => "PATH",
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($source:ty => $variant:ident),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from(value: $source) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+value_from! {
+    bool => Bool, i64 => Int, i32 => Int, u32 => Int, f64 => Float,
+    &str => Str, String => Str, Arc<str> => Str, Vec<Value> => List, Map => Map,
+    Temporal => Temporal, NodeId => Node, Edge => Edge, Path => Path,
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// Collects into a list.
+impl<T: Into<Value>> FromIterator<T> for Value {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
