@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
 use crate::index::life_cycle::sorted_keys;
-use crate::layout::adjacency::PackedSet;
+use crate::layout::adjacency::Adjacency;
 use crate::layout::adjacency::chunk::Link;
 use crate::layout::codec;
 use crate::layout::long_values;
 use crate::layout::records::record::{Record, Stored};
 use crate::storage::backend::Checksums;
-use crate::storage::header::{Counter, Head};
+use crate::storage::header::{Counter, Header};
 use crate::storage::replace;
-use crate::storage::table::{Space, guarded};
+use crate::storage::table::{Keyspace, catch_redb_panic};
 use crate::{
     Direction, Edge, Entity, Error, Graph, IndexKind, Name, NodeId, Result, Seek, Snapshot, Store,
 };
@@ -25,13 +25,14 @@ impl Store {
     /// Reads the whole store, and gives [`Error::Damaged`] for the first fault. It changes nothing,
     /// and other processes may write meanwhile.
     pub fn check(&self) -> Result<()> {
-        self.shelf().clear();
+        self.cache().clear();
         let graph = self.snapshot()?;
         self.check_pages()?;
-        let mut audit = Audit { graph: &graph, uses: BTreeMap::new(), counts: Head::default() };
+        let mut audit =
+            Audit { graph: &graph, ref_counts: BTreeMap::new(), counts: Header::default() };
         audit.nodes()?;
         audit.edges()?;
-        require(audit.counts.counts_alike(&graph.data.head), "a stored count is wrong")?;
+        require(audit.counts.has_same_counts(&graph.data.header), "a stored count is wrong")?;
         audit.long_values()?;
         audit.indexes()
     }
@@ -40,7 +41,7 @@ impl Store {
     pub(crate) fn check_pages(&self) -> Result<()> {
         if let Some(folder) = self.folder() {
             let (backend, path) = (self.backend(), replace::path(folder));
-            guarded(|| match backend.open_database_read_only(&path, Checksums::Verify) {
+            catch_redb_panic(|| match backend.open_database_read_only(&path, Checksums::Verify) {
                 // The last writer has just crashed, and repairing verifies too.
                 Err(redb::DatabaseError::RepairAborted) => {
                     Ok(backend.open_database(&path, Checksums::Verify).map(drop)?)
@@ -55,21 +56,21 @@ impl Store {
 struct Audit<'g> {
     graph: &'g Snapshot,
     /// How often each long value is used, by its number.
-    uses: BTreeMap<u64, u64>,
+    ref_counts: BTreeMap<u64, u64>,
     /// The nodes and edges found.
-    counts: Head,
+    counts: Header,
 }
 
 impl Audit<'_> {
     /// Visits every link, a page at a time so that `visit` can read the graph.
     fn links(
         graph: &Snapshot,
-        set: &PackedSet,
+        set: &Adjacency,
         mut visit: impl FnMut(Link) -> Result<()>,
     ) -> Result<()> {
         let (mut from, mut page) = (Link::default(), Vec::new());
         loop {
-            set.range(&graph.kv, from, Link::MAX, |link| {
+            set.range(&graph.table, from, Link::MAX, |link| {
                 page.push(link);
                 page.len() < 4096
             })?;
@@ -83,7 +84,7 @@ impl Audit<'_> {
         let record = self.graph.record(of)?;
         for (_, stored) in &record.properties {
             match stored {
-                Stored::Long(number) => *self.uses.entry(*number).or_default() += 1,
+                Stored::Long(number) => *self.ref_counts.entry(*number).or_default() += 1,
                 _ => _ = self.graph.load(stored.cell())?,
             }
         }
@@ -92,11 +93,11 @@ impl Audit<'_> {
 
     fn nodes(&mut self) -> Result<()> {
         let graph = self.graph;
-        let members = |label| {
+        let nodes_with = |label| {
             let mut nodes = Vec::new();
             graph.scan(label, NodeId(0), usize::MAX, &mut nodes).map(|()| nodes)
         };
-        for node in members(None)? {
+        for node in nodes_with(None)? {
             self.counts.add(Counter::Nodes(None), 1);
             for label in self.record(node.into())?.labels {
                 require(graph.has_label(node, label)?, "a label does not list a node that has it")?;
@@ -104,7 +105,7 @@ impl Audit<'_> {
             }
         }
         graph.catalog.names().try_for_each(|(label, _)| {
-            let listed = members(Some(label))?.len() as u64;
+            let listed = nodes_with(Some(label))?.len() as u64;
             let found = self.counts.get(Counter::Nodes(Some(label)));
             require(listed == found, "a node lacks a label that lists it")
         })
@@ -140,19 +141,20 @@ impl Audit<'_> {
     }
 
     fn long_values(&self) -> Result<()> {
-        let (graph, space, mut listed) = (self.graph, Space::Uses as u8, 0);
-        for (&number, &uses) in &self.uses {
+        let (graph, keyspace, mut listed) = (self.graph, Keyspace::RefCounts as u8, 0);
+        for (&number, &ref_count) in &self.ref_counts {
             let key = graph.long_value(number, |plain| {
-                codec::decode(plain).map(|_| long_values::uses_key(number, &blake3::hash(plain)))
+                codec::decode(plain)
+                    .map(|_| long_values::ref_count_key(number, &blake3::hash(plain)))
             })?;
-            let is_right = graph.uses(&key)? == Some((number, uses));
+            let is_right = graph.ref_count(&key)? == Some((number, ref_count));
             require(is_right, "a long value has the wrong number of uses")?;
         }
-        graph.kv.scan(&[space], &[space + 1], false, |_, _| {
+        graph.table.scan(&[keyspace], &[keyspace + 1], false, |_, _| {
             listed += 1;
             Ok(true)
         })?;
-        require(listed == self.uses.len(), "a long value is kept that nothing uses")
+        require(listed == self.ref_counts.len(), "a long value is kept that nothing uses")
     }
 
     fn indexes(&self) -> Result<()> {
@@ -161,10 +163,10 @@ impl Audit<'_> {
                 (Seek::equal(index, &[]), format!("index `{}` is wrong", index.name));
             let mut expected = sorted_keys(self.graph, index)?.into_iter();
             require(
-                self.graph.data.head.get(Counter::Indexed(index.id)) == expected.len() as u64,
+                self.graph.data.header.get(Counter::Indexed(index.id)) == expected.len() as u64,
                 &wrong,
             )?;
-            self.graph.kv.scan(&all.from, &all.to, false, |key, _| {
+            self.graph.table.scan(&all.from, &all.to, false, |key, _| {
                 require(expected.next().as_deref() == Some(key), &wrong).map(|()| true)
             })?;
             require(expected.next().is_none(), &wrong)?;

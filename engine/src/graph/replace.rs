@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use crate::storage::header::Head;
-use crate::storage::replace::{self, Swap};
-use crate::storage::table::{Kv, Space};
+use crate::storage::header::Header;
+use crate::storage::replace::{self, Replacement};
+use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result, Snapshot, Store, WriteTx, text};
 
 impl Snapshot {
     /// Writes a new store with this snapshot's contents in `folder`, which must not have one.
     /// Writers go on meanwhile. Full-text indexes are built when they are first searched.
     pub fn copy_to(&self, folder: &Path) -> Result<()> {
-        let swap = Swap::begin(self.store.backend(), folder)?;
+        let replacement = Replacement::begin(self.store.backend(), folder)?;
         if replace::path(folder).exists() {
             return Err(Error::Io(format!("{} already holds a store", folder.display()).into()));
         }
-        swap.write_draft(|kv| kv.fill_from(&self.kv))?;
-        swap.finish()
+        replacement.write_draft(|table| table.fill_from(&self.table))?;
+        replacement.finish()
     }
 }
 
@@ -54,30 +54,34 @@ impl Store {
         source: Option<&Snapshot>,
     ) -> Result<T, E> {
         // No index may be fed from the old file once the old indexes are gone.
-        let turn = self.text().take_turn(true)?;
-        let swap = Swap::begin(self.backend(), folder)?;
+        let write_lock = self.text().write_lock(true)?;
+        let replacement = Replacement::begin(self.backend(), folder)?;
         self.close();
         let mut tx = self.begin_once()?;
         let value = change(&mut tx)?;
         let switch = || {
-            tx.entry.give_up();
+            tx.changes.force_merge();
             tx.flush()?;
-            swap.write_draft(|kv| kv.fill_from(&source.unwrap_or(&tx).kv))?;
-            let retired = turn.iter().try_for_each(|turn| self.text().keep_only(&[], turn));
-            let retired = retired.and_then(|()| retire(tx.state.kv));
+            replacement.write_draft(|table| table.fill_from(&source.unwrap_or(&tx).table))?;
+            let retired =
+                write_lock.iter().try_for_each(|write_lock| self.text().keep_only(&[], write_lock));
+            let retired = retired.and_then(|()| retire(tx.state.table));
             self.close();
             // A commit that reports an error may still have reached the disk.
-            retired.map_or_else(|error| swap.settle().and(Err(error)), |()| swap.finish())
+            retired.map_or_else(
+                |error| replacement.recover().and(Err(error)),
+                |()| replacement.finish(),
+            )
         };
         switch().inspect_err(|_| self.close())?;
-        drop((swap, turn));
+        drop((replacement, write_lock));
         // If this fails, the next search builds the indexes.
         let _ = text::rebuild(self);
         Ok(value)
     }
 }
 
-fn retire(mut kv: Kv) -> Result<()> {
-    kv.put(&[Space::Head as u8], &Head::RETIRED)?;
-    kv.commit()
+fn retire(mut table: Table) -> Result<()> {
+    table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;
+    table.commit()
 }

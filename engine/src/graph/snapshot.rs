@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::graph::store::Claim;
+use crate::graph::store::FileGuard;
 use crate::index::range::seek::split_key;
 use crate::layout::adjacency::chunk::Link;
 use crate::layout::records::Records;
 use crate::layout::records::block::Field;
 use crate::layout::records::record::{Cell, Record, read_labels};
-use crate::storage::cache::Loan;
+use crate::storage::cache::CacheGuard;
 use crate::storage::header::Counter;
-use crate::storage::table::{Kv, Space, prefix_end};
+use crate::storage::table::{Keyspace, Table, prefix_end};
 use crate::text::{self, Hit, TextQuery};
 use crate::{
     Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Number, Result, Seek, Store, Value,
@@ -18,23 +18,23 @@ use crate::{
 
 /// A store at one commit. Holding one keeps the file from reusing freed pages, so drop it soon.
 pub struct Snapshot {
-    pub(crate) kv: Kv,
+    pub(crate) table: Table,
     pub(crate) store: Store,
     pub(crate) catalog: Arc<Catalog>,
-    pub(crate) data: Loan,
-    _claim: Claim,
+    pub(crate) data: CacheGuard,
+    _guard: FileGuard,
 }
 
 /// A zero ends the name of the side table, so no table's keys fall among another's.
 pub(crate) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
-    Space::Side.key(&[table.as_bytes(), &[0], key])
+    Keyspace::Side.key(&[table.as_bytes(), &[0], key])
 }
 
 impl Snapshot {
-    pub(crate) fn new(store: &Store, kv: Kv, claim: Claim) -> Result<Self> {
-        let data = store.shelf().lend(&kv)?;
-        let catalog = store.catalog(&kv, data.head.get(Counter::CatalogStamp))?;
-        Ok(Self { kv, store: store.clone(), catalog, data, _claim: claim })
+    pub(crate) fn new(store: &Store, table: Table, guard: FileGuard) -> Result<Self> {
+        let data = store.cache().check_out(&table)?;
+        let catalog = store.catalog(&table, data.header.get(Counter::CatalogStamp))?;
+        Ok(Self { table, store: store.clone(), catalog, data, _guard: guard })
     }
 
     /// Whether a property was ever stored under this name.
@@ -46,7 +46,7 @@ impl Snapshot {
     /// A value from a side table: bytes that a host keeps beside the graph, in its transactions.
     #[doc(hidden)]
     pub fn side_get(&self, table: &str, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.kv.get(&side_key(table, key), |value| Ok(value.to_vec()))
+        self.table.get(&side_key(table, key), |value| Ok(value.to_vec()))
     }
 
     /// Visits a side table's keys from `from` up to but without `to`, or to its end, for as long
@@ -63,7 +63,7 @@ impl Snapshot {
         let start = side_key(table, &[]);
         let to = to.map_or_else(|| prefix_end(&start), |to| side_key(table, to));
         let from = side_key(table, from);
-        self.kv.scan(&from, &to, reverse, |key, value| Ok(visit(&key[start.len()..], value)))
+        self.table.scan(&from, &to, reverse, |key, value| Ok(visit(&key[start.len()..], value)))
     }
 
     /// A side table's keys and values that start with `prefix`, in order.
@@ -88,7 +88,7 @@ impl Snapshot {
 
     pub(crate) fn record(&self, of: Entity) -> Result<Record> {
         let (records, id) = self.records(of);
-        records.record(&self.kv, id)
+        records.record(&self.table, id)
     }
 
     /// Appends the edges of the links in a range, if `keep` accepts their other ends.
@@ -103,7 +103,7 @@ impl Snapshot {
         let set =
             if direction == Direction::Out { &self.data.outgoing } else { &self.data.incoming };
         set.range(
-            &self.kv,
+            &self.table,
             from,
             to,
             #[inline(always)]
@@ -132,24 +132,24 @@ impl Graph for Snapshot {
     }
 
     fn contains(&self, node: NodeId) -> Result<bool> {
-        self.data.members.of(None).has(&self.kv, node)
+        self.data.labels.of(None).has(&self.table, node)
     }
 
     fn labels(&self, node: NodeId) -> Result<Vec<Name>> {
         let mut labels = Vec::new();
-        self.data.nodes.cell(&self.kv, node.0, Field::LABELS, |cell| {
+        self.data.nodes.cell(&self.table, node.0, Field::LABELS, |cell| {
             read_labels(cell, |label| labels.push(label))
         })?;
         Ok(labels)
     }
 
     fn has_label(&self, node: NodeId, label: Name) -> Result<bool> {
-        self.data.members.of(Some(label)).has(&self.kv, node)
+        self.data.labels.of(Some(label)).has(&self.table, node)
     }
 
     fn property(&self, of: Entity, key: Name) -> Result<Value> {
         let (records, id) = self.records(of);
-        records.cell(&self.kv, id, Field::of(key), |cell| {
+        records.cell(&self.table, id, Field::of(key), |cell| {
             cell.map_or(Ok(Value::Null), |cell| self.load(cell))
         })
     }
@@ -160,7 +160,7 @@ impl Graph for Snapshot {
             Value::Edge(edge) => (&self.data.edges, edge.id),
             _ => return Number::NONE,
         };
-        let number = records.cell(&self.kv, id, Field::of(key), |cell| {
+        let number = records.cell(&self.table, id, Field::of(key), |cell| {
             Ok(match cell {
                 Some(Cell::Int(int)) => int.into(),
                 Some(Cell::Float(bits)) => f64::from_bits(bits).into(),
@@ -173,7 +173,7 @@ impl Graph for Snapshot {
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>> {
         let ((records, id), mut all) = (self.records(of), Vec::with_capacity(8));
         let mut outcome = Ok(());
-        records.visit(&self.kv, id, |field, cell| {
+        records.visit(&self.table, id, |field, cell| {
             match field.key().map(|key| (key, self.load(cell))) {
                 Some((key, Ok(value))) => all.push((key, value)),
                 Some((_, Err(error))) => outcome = Err(error),
@@ -201,14 +201,14 @@ impl Graph for Snapshot {
         label: Name,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        let (mut members, mut outcome) = (self.data.members.of(Some(label)), Ok(()));
+        let (mut bitmap, mut outcome) = (self.data.labels.of(Some(label)), Ok(()));
         self.links(
             direction,
             links_of(node, kind),
             into,
             #[inline(always)]
             |other| {
-                members.has(&self.kv, other).unwrap_or_else(|error| {
+                bitmap.has(&self.table, other).unwrap_or_else(|error| {
                     outcome = Err(error);
                     false
                 })
@@ -230,7 +230,7 @@ impl Graph for Snapshot {
         into: &mut Vec<NodeId>,
     ) -> Result<()> {
         let full = into.len().saturating_add(limit);
-        self.data.members.scan(&self.kv, label, from, |node| {
+        self.data.labels.scan(&self.table, label, from, |node| {
             into.extend((into.len() < full).then_some(node));
             into.len() < full
         })
@@ -241,7 +241,7 @@ impl Graph for Snapshot {
             return Ok(());
         }
         let (full, mut last) = (into.len().saturating_add(limit), None);
-        self.kv.scan(&seek.from, &seek.to, seek.descending, |key, _| {
+        self.table.scan(&seek.from, &seek.to, seek.descending, |key, _| {
             into.push(split_key(key)?.1);
             last = (into.len() == full).then(|| key.to_vec());
             Ok(last.is_none())
@@ -251,28 +251,28 @@ impl Graph for Snapshot {
     }
 
     fn node_count(&self, label: Option<Name>) -> Result<u64> {
-        Ok(self.data.head.get(Counter::Nodes(label)))
+        Ok(self.data.header.get(Counter::Nodes(label)))
     }
 
     fn edge_count(&self, kind: Option<Name>) -> Result<u64> {
-        Ok(self.data.head.get(Counter::Edges(kind)))
+        Ok(self.data.header.get(Counter::Edges(kind)))
     }
 
     fn end_count(&self, label: Name, direction: Direction, kind: Option<Name>) -> Result<u64> {
-        Ok(self.data.head.get(Counter::Ends(label, direction, kind)))
+        Ok(self.data.header.get(Counter::Ends(label, direction, kind)))
     }
 
     fn is_complete(&self, index: &crate::Index) -> bool {
         let labelled =
-            index.labels.iter().map(|label| self.data.head.get(Counter::Nodes(Some(*label))));
-        self.data.head.get(Counter::Indexed(index.id)) == labelled.sum::<u64>()
+            index.labels.iter().map(|label| self.data.header.get(Counter::Nodes(Some(*label))));
+        self.data.header.get(Counter::Indexed(index.id)) == labelled.sum::<u64>()
     }
 
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
-        text::Reader::open(self, index)?.search(query, limit, keep)
+        text::TextReader::open(self, index)?.search(query, limit, keep)
     }
 
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
-        text::Reader::open(self, index)?.frequency(query)
+        text::TextReader::open(self, index)?.frequency(query)
     }
 }

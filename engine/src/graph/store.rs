@@ -7,12 +7,12 @@ use std::thread;
 
 use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
 
-use crate::layout::near_duplicates::Similar;
+use crate::layout::near_duplicates::RecentLines;
 use crate::storage::backend::{Backend, Checksums};
-use crate::storage::cache::Shelf;
+use crate::storage::cache::SharedCache;
 use crate::storage::migrate::{MIGRATIONS, migrate};
-use crate::storage::replace::{self, Swap};
-use crate::storage::table::{Kv, Space, guarded};
+use crate::storage::replace::{self, Replacement};
+use crate::storage::table::{Keyspace, Table, catch_redb_panic};
 use crate::text::{self, TextIndexes};
 use crate::{Catalog, Error, Result, Snapshot, WriteTx};
 
@@ -30,14 +30,14 @@ struct Shared {
     folder: Option<PathBuf>,
     handle: Mutex<Option<Handle>>,
     catalog: Mutex<Arc<Catalog>>,
-    shelf: Shelf,
+    cache: SharedCache,
     /// Each transaction holds a clone. True if one began since [`Store::rest`] last looked.
     in_use: Arc<AtomicBool>,
     text: TextIndexes,
     /// The blocks that this process has lately put long texts in.
-    blocks: Mutex<Similar>,
+    recent_lines: Mutex<RecentLines>,
     /// The way to the thread of [`Store::indexing_aside`], while there is one.
-    indexer: Mutex<Option<mpsc::Sender<text::Upkeep>>>,
+    indexer: Mutex<Option<mpsc::Sender<text::CatchUp>>>,
 }
 
 /// Opening for writing waits for a peer's transaction, so it is put off until the first write.
@@ -48,7 +48,7 @@ enum Handle {
 }
 
 /// Keeps the file open for a transaction, whatever other threads do with the store.
-pub(crate) struct Claim {
+pub(crate) struct FileGuard {
     /// redb ends the reads of a handle that is dropped. A write keeps its own open.
     handle: Option<Handle>,
     _in_use: Arc<AtomicBool>,
@@ -84,9 +84,9 @@ impl Store {
     pub fn in_memory() -> Result<Self> {
         let backend = Backend::plain();
         let database = backend.create_database_in_memory()?;
-        let mut kv = Kv::writing(database.begin_write()?)?;
-        replace::initialise(&mut kv)?;
-        kv.commit()?;
+        let mut table = Table::writing(database.begin_write()?)?;
+        replace::initialise(&mut table)?;
+        table.commit()?;
         Ok(Self::with(backend, None, Some(Handle::Writing(Arc::new(database)))))
     }
 
@@ -98,10 +98,10 @@ impl Store {
             folder,
             handle: Mutex::new(handle),
             catalog: Mutex::default(),
-            shelf: Shelf::default(),
+            cache: SharedCache::default(),
             in_use: Arc::default(),
             text,
-            blocks: Mutex::default(),
+            recent_lines: Mutex::default(),
             indexer: Mutex::default(),
         }))
     }
@@ -114,13 +114,13 @@ impl Store {
 
     /// The store as of the latest commit by any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.persistently(|| {
-            let mut claim = self.claim();
-            let tx = match claim.handle.insert(self.reader()?) {
+        self.with_retries(|| {
+            let mut guard = self.guard();
+            let tx = match guard.handle.insert(self.reader()?) {
                 Handle::Reading(database) => database.begin_read()?,
                 Handle::Writing(database) => database.begin_read()?,
             };
-            Snapshot::new(self, Kv::reading(&tx)?, claim)
+            Snapshot::new(self, Table::reading(&tx)?, guard)
         })
     }
 
@@ -132,12 +132,12 @@ impl Store {
     ) -> Result<T, E> {
         let mut tx = self.begin()?;
         let value = change(&mut tx)?;
-        let upkeep = text::Upkeep::due(&tx);
+        let catch_up = text::CatchUp::due(&tx);
         self.commit(tx)?;
         let indexer = lock(&self.0.indexer).clone();
         match indexer {
-            Some(indexer) => indexer.send(upkeep).unwrap_or_else(|unsent| unsent.0.run(self)),
-            None => upkeep.run(self),
+            Some(indexer) => indexer.send(catch_up).unwrap_or_else(|unsent| unsent.0.run(self)),
+            None => catch_up.run(self),
         }
         Ok(value)
     }
@@ -146,17 +146,17 @@ impl Store {
     #[doc(hidden)]
     pub fn indexing_aside<T>(&self, writes: impl FnOnce() -> T) -> T {
         /// Lets the thread end, even after a panic.
-        struct Dismissal<'s>(&'s Store);
-        impl Drop for Dismissal<'_> {
+        struct StopIndexer<'s>(&'s Store);
+        impl Drop for StopIndexer<'_> {
             fn drop(&mut self) {
                 lock(&self.0.0.indexer).take();
             }
         }
-        let (sender, due) = mpsc::channel::<text::Upkeep>();
+        let (sender, due) = mpsc::channel::<text::CatchUp>();
         thread::scope(|scope| {
-            let _dismissal = Dismissal(self);
+            let _stop = StopIndexer(self);
             // Without the thread, each write indexes its own text.
-            let indexer = move || due.into_iter().for_each(|upkeep| upkeep.run(self));
+            let indexer = move || due.into_iter().for_each(|catch_up| catch_up.run(self));
             if thread::Builder::new().name("indexer".into()).spawn_scoped(scope, indexer).is_ok() {
                 lock(&self.0.indexer).get_or_insert(sender);
             }
@@ -177,25 +177,25 @@ impl Store {
             let closed = handle.take_if(|_| self.folder().is_some());
             drop(handle);
             drop(closed);
-            self.0.shelf.clear();
+            self.0.cache.clear();
             self.0.text.close();
         }
     }
 
-    fn claim(&self) -> Claim {
+    fn guard(&self) -> FileGuard {
         let in_use = Arc::clone(&self.0.in_use);
         in_use.store(true, Ordering::SeqCst);
-        Claim { handle: None, _in_use: in_use }
+        FileGuard { handle: None, _in_use: in_use }
     }
 
     pub(crate) fn begin(&self) -> Result<WriteTx> {
-        self.persistently(|| self.begin_once())
+        self.with_retries(|| self.begin_once())
     }
 
     pub(crate) fn begin_once(&self) -> Result<WriteTx> {
-        guarded(|| {
-            let claim = self.claim();
-            Snapshot::new(self, Kv::writing(self.writer()?.begin_write()?)?, claim)
+        catch_redb_panic(|| {
+            let guard = self.guard();
+            Snapshot::new(self, Table::writing(self.writer()?.begin_write()?)?, guard)
                 .map(WriteTx::new)
         })
     }
@@ -208,12 +208,12 @@ impl Store {
         self.0.folder.as_deref()
     }
 
-    pub(crate) fn shelf(&self) -> &Shelf {
-        &self.0.shelf
+    pub(crate) fn cache(&self) -> &SharedCache {
+        &self.0.cache
     }
 
-    pub(crate) fn recent_blocks(&self) -> MutexGuard<'_, Similar> {
-        lock(&self.0.blocks)
+    pub(crate) fn recent_lines(&self) -> MutexGuard<'_, RecentLines> {
+        lock(&self.0.recent_lines)
     }
 
     pub(crate) fn text(&self) -> &TextIndexes {
@@ -221,10 +221,10 @@ impl Store {
     }
 
     /// The catalog with this stamp, read only if it is not the one seen last.
-    pub(crate) fn catalog(&self, kv: &Kv, stamp: u64) -> Result<Arc<Catalog>> {
+    pub(crate) fn catalog(&self, table: &Table, stamp: u64) -> Result<Arc<Catalog>> {
         let mut cached = lock(&self.0.catalog);
         if cached.stamp() != stamp {
-            let stored = kv.get(&[Space::Catalog as u8], |json| {
+            let stored = table.get(&[Keyspace::Catalog as u8], |json| {
                 serde_json::from_slice(json)
                     .map_err(|_| Error::damaged("the catalog is unreadable"))
             })?;
@@ -235,28 +235,28 @@ impl Store {
 
     /// Starts a transaction, on a newly opened file if the open one will not do. After a failed
     /// write, a full disk for one, redb refuses everything until it is reopened.
-    fn persistently<T>(&self, start: impl Fn() -> Result<T>) -> Result<T> {
+    fn with_retries<T>(&self, start: impl Fn() -> Result<T>) -> Result<T> {
         for attempt in 1..ATTEMPTS {
-            match (guarded(&start), self.folder()) {
+            match (catch_redb_panic(&start), self.folder()) {
                 (Err(Error::Io(_) | Error::DiskFull), Some(_)) if attempt == 1 => self.close(),
                 (Err(Error::Retired), Some(folder)) => {
                     self.close();
-                    Swap::begin(self.backend(), folder)?;
+                    Replacement::begin(self.backend(), folder)?;
                 }
                 (Err(Error::OlderFormat), _) => {
-                    let mut kv = Kv::writing(self.writer()?.begin_write()?)?;
-                    migrate(&mut kv, MIGRATIONS)?;
-                    kv.commit()?;
+                    let mut table = Table::writing(self.writer()?.begin_write()?)?;
+                    migrate(&mut table, MIGRATIONS)?;
+                    table.commit()?;
                 }
                 (outcome, _) => return outcome,
             }
         }
-        guarded(start)
+        catch_redb_panic(start)
     }
 
     /// Lets go of the file, and of all that was read from it. The next use opens it again.
     pub(crate) fn close(&self) {
-        self.0.shelf.clear();
+        self.0.cache.clear();
         if self.folder().is_some() {
             let handle = lock(&self.0.handle).take();
             drop(handle);

@@ -10,7 +10,7 @@ use crate::layout::records::record::{Record, Stored, read_labels};
 use crate::storage::cache::Decoded;
 use crate::storage::header::Counter;
 use crate::storage::log;
-use crate::storage::table::Space;
+use crate::storage::table::Keyspace;
 use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value};
 
 /// One thing that a transaction did.
@@ -42,7 +42,7 @@ pub enum Change {
 /// fastest way to load. After any error the transaction must be given up.
 pub struct WriteTx {
     pub(crate) state: Snapshot,
-    pub(crate) entry: log::Entry,
+    pub(crate) changes: log::Entry,
     journal: Option<Vec<Change>>,
 }
 
@@ -56,7 +56,7 @@ impl Deref for WriteTx {
 
 impl WriteTx {
     pub(crate) fn new(state: Snapshot) -> Self {
-        Self { state, entry: log::Entry::default(), journal: None }
+        Self { state, changes: log::Entry::default(), journal: None }
     }
 
     /// The number of a label, edge type or property key, which is made if it is new.
@@ -80,13 +80,13 @@ impl WriteTx {
 
     /// Null properties are left out.
     pub fn create_node(&mut self, labels: &[Name], properties: &[(Name, Value)]) -> Result<NodeId> {
-        let node = NodeId(self.state.data.head.add(Counter::NextNode, 1));
+        let node = NodeId(self.state.data.header.add(Counter::NextNode, 1));
         let mut record = self.new_record(properties)?;
-        self.set_member(None, node, true)?;
+        self.set_label_bit(None, node, true)?;
         for label in labels {
             if !record.labels.contains(label) {
                 record.labels.push(*label);
-                self.set_member(Some(*label), node, true)?;
+                self.set_label_bit(Some(*label), node, true)?;
             }
         }
         self.reindex(node, &Record::default(), &record)?;
@@ -105,7 +105,7 @@ impl WriteTx {
     ) -> Result<Edge> {
         self.require(from)?;
         self.require(to)?;
-        let edge = Edge { id: self.state.data.head.add(Counter::NextEdge, 1), kind, from, to };
+        let edge = Edge { id: self.state.data.header.add(Counter::NextEdge, 1), kind, from, to };
         self.set_links(edge, true)?;
         if !properties.is_empty() {
             let record = self.new_record(properties)?;
@@ -123,14 +123,14 @@ impl WriteTx {
         let old = self.record(of)?;
         let (mut new, mut replaced) = (old.clone(), Vec::new());
         for (key, value) in properties {
-            if new.get(*key).map_or(Ok(false), |stored| self.is_kept_as(stored, value))? {
+            if new.get(*key).map_or(Ok(false), |stored| self.is_long_value_equal(stored, value))? {
                 continue;
             }
-            let stored = self.store_value(*key, value)?;
+            let stored = self.store_property(*key, value)?;
             if new.get(*key) != stored.as_ref().map(Stored::cell) {
                 self.note(Change::Property { of, key: *key });
                 if stored.is_none() {
-                    self.entry.give_up();
+                    self.changes.force_merge();
                 }
             }
             replaced.extend(new.replace(*key, stored));
@@ -154,12 +154,12 @@ impl WriteTx {
         let mut new = old.clone();
         new.labels.retain(|other| *other != label);
         new.labels.extend(present.then_some(label));
-        self.set_member(Some(label), node, present)?;
+        self.set_label_bit(Some(label), node, present)?;
         for direction in [Direction::Out, Direction::In] {
             let mut edges = Vec::new();
             self.expand(node, direction, None, &mut edges)?;
             for edge in edges {
-                self.state.data.head.add_ends(&[label], direction, edge.kind, sign(present));
+                self.state.data.header.add_ends(&[label], direction, edge.kind, sign(present));
             }
         }
         self.reindex(node, &old, &new)?;
@@ -171,7 +171,7 @@ impl WriteTx {
     /// False if the edge was already gone.
     pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
         let (link, mut exists) = (outgoing(edge), false);
-        self.data.outgoing.range(&self.kv, link, link, |_| {
+        self.data.outgoing.range(&self.table, link, link, |_| {
             exists = true;
             false
         })?;
@@ -203,8 +203,8 @@ impl WriteTx {
         }
         let old = self.record(node.into())?;
         self.reindex(node, &old, &Record::default())?;
-        self.set_member(None, node, false)?;
-        old.labels.iter().try_for_each(|label| self.set_member(Some(*label), node, false))?;
+        self.set_label_bit(None, node, false)?;
+        old.labels.iter().try_for_each(|label| self.set_label_bit(Some(*label), node, false))?;
         self.remove_record(node.into())?;
         Ok(true)
     }
@@ -212,18 +212,18 @@ impl WriteTx {
     /// Writes to a side table; see [`Snapshot::side_get`].
     #[doc(hidden)]
     pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
-        self.state.kv.put(&side_key(table, key), value)
+        self.state.table.put(&side_key(table, key), value)
     }
 
     #[doc(hidden)]
     pub fn side_remove(&mut self, table: &str, key: &[u8]) -> Result<()> {
-        self.state.kv.remove(&side_key(table, key))
+        self.state.table.remove(&side_key(table, key))
     }
 
     /// Durable once it returns.
     pub(crate) fn commit(mut self) -> Result<()> {
         self.flush()?;
-        self.state.kv.commit()?;
+        self.state.table.commit()?;
         self.state.data.is_committed = true;
         Ok(())
     }
@@ -231,13 +231,13 @@ impl WriteTx {
     /// Writes all that is buffered to the table.
     pub(crate) fn flush(&mut self) -> Result<()> {
         let state = &mut self.state;
-        let kv = &mut state.kv;
-        if state.data.head.get(Counter::CatalogStamp) != state.catalog.stamp() {
-            state.data.head.set(Counter::CatalogStamp, state.catalog.stamp());
+        let table = &mut state.table;
+        if state.data.header.get(Counter::CatalogStamp) != state.catalog.stamp() {
+            state.data.header.set(Counter::CatalogStamp, state.catalog.stamp());
             let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
-            kv.put(&[Space::Catalog as u8], &json)?;
+            table.put(&[Keyspace::Catalog as u8], &json)?;
         }
-        state.data.flush(kv, &self.entry)
+        state.data.flush(table, &self.changes)
     }
 
     fn require(&self, node: NodeId) -> Result<()> {
@@ -259,21 +259,21 @@ impl WriteTx {
         }
     }
 
-    fn store_value(&mut self, key: Name, value: &Value) -> Result<Option<Stored>> {
+    fn store_property(&mut self, key: Name, value: &Value) -> Result<Option<Stored>> {
         if value.is_null() {
             return Ok(None);
         }
         if !self.catalog.is_key(key) {
             Arc::make_mut(&mut self.state.catalog).add_key(key);
         }
-        self.state.keep(value).map(Some)
+        self.state.store_value(value).map(Some)
     }
 
     fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
         let mut record =
             Record { labels: Vec::new(), properties: Vec::with_capacity(properties.len()) };
         for (key, value) in properties {
-            if let Some(repeated) = record.replace(*key, self.store_value(*key, value)?) {
+            if let Some(repeated) = record.replace(*key, self.store_property(*key, value)?) {
                 self.state.release(&repeated)?;
             }
         }
@@ -281,11 +281,11 @@ impl WriteTx {
     }
 
     fn put_record(&mut self, of: Entity, record: Record) -> Result<()> {
-        self.entry.note_record(of);
+        self.changes.note_record(of);
         let state = &mut self.state;
         match of {
-            Entity::Node(node) => state.data.nodes.write(&mut state.kv, node.0, record),
-            Entity::Edge(edge) => state.data.edges.write(&mut state.kv, edge.id, record),
+            Entity::Node(node) => state.data.nodes.write(&mut state.table, node.0, record),
+            Entity::Edge(edge) => state.data.edges.write(&mut state.table, edge.id, record),
         }
     }
 
@@ -293,7 +293,7 @@ impl WriteTx {
         let Record { labels, properties } = self.record(of)?;
         let is_stored = !(labels.is_empty() && properties.is_empty());
         if !properties.is_empty() {
-            self.entry.give_up();
+            self.changes.force_merge();
         }
         if self.journal.is_some() {
             let properties = self.properties(of)?;
@@ -303,28 +303,28 @@ impl WriteTx {
         if is_stored { self.put_record(of, Record::default()) } else { Ok(()) }
     }
 
-    fn set_member(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
+    fn set_label_bit(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
         let state = &mut self.state;
-        state.data.head.add(Counter::Nodes(label), sign(present));
-        state.data.members.set(&mut state.kv, label, node, present)
+        state.data.header.add(Counter::Nodes(label), sign(present));
+        state.data.labels.set(&mut state.table, label, node, present)
     }
 
     fn set_links(&mut self, edge: Edge, present: bool) -> Result<()> {
         let (state, link) = (&mut self.state, outgoing(edge));
-        self.entry.note_link(link, present);
+        self.changes.note_link(link, present);
         for kind in [None, Some(edge.kind)] {
-            state.data.head.add(Counter::Edges(kind), sign(present));
+            state.data.header.add(Counter::Edges(kind), sign(present));
         }
         for (node, direction) in [(edge.from, Direction::Out), (edge.to, Direction::In)] {
-            let Decoded { nodes, head, .. } = &mut *state.data;
-            nodes.cell(&state.kv, node.0, Field::LABELS, |labels| {
+            let Decoded { nodes, header, .. } = &mut *state.data;
+            nodes.cell(&state.table, node.0, Field::LABELS, |labels| {
                 read_labels(labels, |label| {
-                    head.add_ends(&[label], direction, edge.kind, sign(present))
+                    header.add_ends(&[label], direction, edge.kind, sign(present))
                 })
             })?;
         }
-        state.data.outgoing.set(&mut state.kv, link, present)?;
-        state.data.incoming.set(&mut state.kv, link.reversed(), present)
+        state.data.outgoing.set(&mut state.table, link, present)?;
+        state.data.incoming.set(&mut state.table, link.reversed(), present)
     }
 }
 

@@ -32,11 +32,11 @@ impl WriteTx {
             for pair in keys.windows(2).filter(|_| kind == IndexKind::Unique) {
                 let ((values, holder), (next, _)) = (split_key(&pair[0])?, split_key(&pair[1])?);
                 if values == next {
-                    return Err(clash(self, &index, holder));
+                    return Err(duplicate_error(self, &index, holder));
                 }
             }
-            self.state.data.head.set(Counter::Indexed(id), keys.len() as u64);
-            self.state.kv.put_sorted(keys.iter().map(|key| (key, [])))?;
+            self.state.data.header.set(Counter::Indexed(id), keys.len() as u64);
+            self.state.table.put_sorted(keys.iter().map(|key| (key, [])))?;
         }
         Arc::make_mut(&mut self.state.catalog).indexes_mut().push(index);
         Ok(())
@@ -47,8 +47,8 @@ impl WriteTx {
             return Err(Error::Schema(format!("there is no index named `{name}`").into()));
         };
         let all = Seek::equal(&index, &[]);
-        self.state.kv.clear(&all.from, &all.to)?;
-        self.state.data.head.set(Counter::Indexed(index.id), 0);
+        self.state.table.clear(&all.from, &all.to)?;
+        self.state.data.header.set(Counter::Indexed(index.id), 0);
         outbox::discard(self, &index)?;
         Arc::make_mut(&mut self.state.catalog).indexes_mut().retain(|other| *other != index);
         Ok(())
@@ -68,8 +68,8 @@ impl WriteTx {
                 continue;
             }
             if was && let Some(key) = self.key_of(index, node, old)? {
-                self.state.data.head.add(Counter::Indexed(index.id), -1);
-                self.state.kv.remove(&key)?;
+                self.state.data.header.add(Counter::Indexed(index.id), -1);
+                self.state.table.remove(&key)?;
             }
             if is && let Some(key) = self.key_of(index, node, new)? {
                 self.insert_key(index, &key)?;
@@ -87,16 +87,16 @@ impl WriteTx {
     fn insert_key(&mut self, index: &Index, key: &[u8]) -> Result<()> {
         if index.kind == IndexKind::Unique {
             let values = split_key(key)?.0;
-            self.kv.scan(values, &prefix_end(values), false, |taken, _| {
-                Err(clash(self, index, split_key(taken)?.1))
+            self.table.scan(values, &prefix_end(values), false, |taken, _| {
+                Err(duplicate_error(self, index, split_key(taken)?.1))
             })?;
         }
-        self.state.data.head.add(Counter::Indexed(index.id), 1);
-        self.state.kv.put(key, &[])
+        self.state.data.header.add(Counter::Indexed(index.id), 1);
+        self.state.table.put(key, &[])
     }
 }
 
-fn clash(graph: &Snapshot, index: &Index, holder: NodeId) -> Error {
+fn duplicate_error(graph: &Snapshot, index: &Index, holder: NodeId) -> Error {
     let texts = |names: &[Name]| {
         names.iter().map(|name| graph.catalog.text(*name)).collect::<Vec<_>>().join(", ")
     };

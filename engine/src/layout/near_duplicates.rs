@@ -31,12 +31,12 @@ impl Sketch {
 
 /// Where each line was last put. Places are the caller's numbers.
 #[derive(Default)]
-pub(crate) struct Similar {
+pub(crate) struct RecentLines {
     newer: FxHashMap<u32, u64>,
     older: FxHashMap<u32, u64>,
 }
 
-impl Similar {
+impl RecentLines {
     /// The place that has the most of a text, if that is a third or more. Lines count by the
     /// square of their length, so that what a window shows outweighs its sidebar.
     pub fn find(&self, sketch: &Sketch) -> Option<u64> {

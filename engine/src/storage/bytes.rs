@@ -72,8 +72,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (head, rest) = self.0.split_first_chunk().ok_or_else(cut_short)?;
+        let (first, rest) = self.0.split_first_chunk().ok_or_else(cut_short)?;
         self.0 = rest;
-        Ok(*head)
+        Ok(*first)
     }
 }

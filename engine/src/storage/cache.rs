@@ -8,76 +8,80 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
 use crate::graph::store::lock;
-use crate::layout::adjacency::PackedSet;
-use crate::layout::labels::Members;
+use crate::layout::adjacency::Adjacency;
+use crate::layout::labels::LabelBitmaps;
 use crate::layout::long_values::blocks::Blocks;
 use crate::layout::records::Records;
-use crate::storage::header::{Counter, Head};
+use crate::storage::header::{Counter, Header};
 use crate::storage::log;
-use crate::storage::table::{Kv, Space};
+use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result};
 
 /// The structures of one commit as far as they have been read, with a writer's changes to them.
 pub(crate) struct Decoded {
-    pub head: Head,
+    pub header: Header,
     pub nodes: Records,
     pub edges: Records,
     pub long_values: Blocks,
-    pub members: Members,
-    pub outgoing: PackedSet,
-    pub incoming: PackedSet,
+    pub labels: LabelBitmaps,
+    pub outgoing: Adjacency,
+    pub incoming: Adjacency,
 }
 
 impl Decoded {
-    fn new(head: Head) -> Self {
+    fn new(header: Header) -> Self {
         Self {
-            members: Members::new(head.get(Counter::NextNode)),
-            head,
-            nodes: Records::new(Space::Nodes, 40 << 20),
-            edges: Records::new(Space::Edges, 16 << 20),
+            labels: LabelBitmaps::new(header.get(Counter::NextNode)),
+            header,
+            nodes: Records::new(Keyspace::Nodes, 40 << 20),
+            edges: Records::new(Keyspace::Edges, 16 << 20),
             long_values: Blocks::default(),
-            outgoing: PackedSet::new(Space::Outgoing),
-            incoming: PackedSet::new(Space::Incoming),
+            outgoing: Adjacency::new(Keyspace::Outgoing),
+            incoming: Adjacency::new(Keyspace::Incoming),
         }
     }
 
     /// What is known of the commit with this head, given what was known of another.
-    fn caught_up(kept: Option<Self>, head: Head, kv: &Kv) -> Result<Self> {
-        let known = kept.as_ref().map_or(0, |kept| kept.head.get(Counter::LogEntries));
+    fn caught_up(kept: Option<Self>, header: Header, table: &Table) -> Result<Self> {
+        let known = kept.as_ref().map_or(0, |kept| kept.header.get(Counter::LogEntries));
         let (mut data, first) = match kept {
-            Some(kept) if log::follows(kv, known, kept.head.commit)? => {
+            Some(kept) if log::follows(table, known, kept.header.commit)? => {
                 let Self { nodes, edges, outgoing, incoming, .. } = kept;
-                (Self { nodes, edges, outgoing, incoming, ..Self::new(head) }, known)
+                (Self { nodes, edges, outgoing, incoming, ..Self::new(header) }, known)
             }
-            _ => (Self::new(head), 0),
+            _ => (Self::new(header), 0),
         };
-        log::replay(&mut data, kv, first)?;
+        log::replay(&mut data, table, first)?;
         Ok(data)
     }
 
     /// Writes all that has changed to the table, under a new stamp.
-    pub fn flush(&mut self, kv: &mut Kv, changes: &log::Entry) -> Result<()> {
-        changes.write(self, kv)?;
-        self.long_values.flush(kv)?;
-        self.members.flush(kv)?;
-        self.head.commit = crate::layout::catalog::random();
-        kv.put(&[Space::Head as u8], &self.head.encode())
+    pub fn flush(&mut self, table: &mut Table, changes: &log::Entry) -> Result<()> {
+        changes.write(self, table)?;
+        self.long_values.flush(table)?;
+        self.labels.flush(table)?;
+        self.header.commit = crate::layout::catalog::random();
+        table.put(&[Keyspace::Header as u8], &self.header.encode())
     }
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Shelf(Arc<Mutex<Option<Decoded>>>);
+pub(crate) struct SharedCache(Arc<Mutex<Option<Decoded>>>);
 
-impl Shelf {
+impl SharedCache {
     /// What is known of the commit that `kv` shows.
-    pub fn lend(&self, kv: &Kv) -> Result<Loan> {
+    pub fn check_out(&self, table: &Table) -> Result<CacheGuard> {
         let kept = lock(&self.0).take();
-        let decoded = kv.get(&[Space::Head as u8], |head| match kept {
-            Some(kept) if kept.head.commit == Head::commit_of(head)? => Ok(kept),
-            kept => Decoded::caught_up(kept, Head::decode(head)?, kv),
+        let decoded = table.get(&[Keyspace::Header as u8], |header| match kept {
+            Some(kept) if kept.header.commit == Header::commit_of(header)? => Ok(kept),
+            kept => Decoded::caught_up(kept, Header::decode(header)?, table),
         })?;
         let decoded = decoded.ok_or_else(|| Error::damaged("its first record is missing"))?;
-        Ok(Loan { decoded, is_committed: matches!(kv, Kv::Read(_)), shelf: self.clone() })
+        Ok(CacheGuard {
+            decoded,
+            is_committed: matches!(table, Table::Read(_)),
+            cache: self.clone(),
+        })
     }
 
     pub fn clear(&self) {
@@ -87,13 +91,13 @@ impl Shelf {
 }
 
 /// Goes back to its shelf when dropped, unless it holds changes that were never committed.
-pub(crate) struct Loan {
+pub(crate) struct CacheGuard {
     decoded: Decoded,
     pub is_committed: bool,
-    shelf: Shelf,
+    cache: SharedCache,
 }
 
-impl Deref for Loan {
+impl Deref for CacheGuard {
     type Target = Decoded;
 
     #[inline]
@@ -102,17 +106,17 @@ impl Deref for Loan {
     }
 }
 
-impl DerefMut for Loan {
+impl DerefMut for CacheGuard {
     fn deref_mut(&mut self) -> &mut Decoded {
         &mut self.decoded
     }
 }
 
-impl Drop for Loan {
+impl Drop for CacheGuard {
     fn drop(&mut self) {
         if self.is_committed {
-            let decoded = std::mem::replace(&mut self.decoded, Decoded::new(Head::default()));
-            let replaced = lock(&self.shelf.0).replace(decoded);
+            let decoded = std::mem::replace(&mut self.decoded, Decoded::new(Header::default()));
+            let replaced = lock(&self.cache.0).replace(decoded);
             drop(replaced);
         }
     }

@@ -53,13 +53,13 @@ impl Counter {
 
 /// A counter that is absent is zero.
 #[derive(Default)]
-pub(crate) struct Head {
+pub(crate) struct Header {
     /// Random, and new with each commit.
     pub commit: u64,
     counters: FxHashMap<Key, u64>,
 }
 
-impl Head {
+impl Header {
     /// The head of a file that another has replaced: version zero.
     pub const RETIRED: [u8; 1] = [0];
 
@@ -101,7 +101,7 @@ impl Head {
     }
 
     /// Whether both have the same counts of nodes and edges.
-    pub fn counts_alike(&self, other: &Self) -> bool {
+    pub fn has_same_counts(&self, other: &Self) -> bool {
         let within = |a: &Self, b: &Self| {
             let mut counts =
                 a.counters.iter().filter(|((tag, ..), _)| matches!(tag, 1 | 2 | 6 | 7));

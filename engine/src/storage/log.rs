@@ -11,7 +11,7 @@ use crate::layout::adjacency::chunk::Link;
 use crate::storage::bytes::{Reader, put_uint};
 use crate::storage::cache::Decoded;
 use crate::storage::header::Counter;
-use crate::storage::table::{Kv, Space};
+use crate::storage::table::{Keyspace, Table};
 use crate::{Entity, Error, Result};
 
 /// Opening a store reads the whole log, so it is merged before it passes either of these.
@@ -21,7 +21,7 @@ const MAX_BYTES: u64 = 128 << 10;
 const MAX_CHANGES: usize = 2000;
 
 fn key(entry: u64) -> Vec<u8> {
-    Space::Log.key(&[&entry.to_be_bytes()])
+    Keyspace::Log.key(&[&entry.to_be_bytes()])
 }
 
 /// What one transaction has changed, for as long as that may go to the log.
@@ -31,7 +31,7 @@ pub(crate) struct Entry {
     edges: FxHashSet<u64>,
     /// Outgoing links, and whether each was added.
     links: Vec<(Link, bool)>,
-    is_given_up: bool,
+    must_merge: bool,
 }
 
 impl Entry {
@@ -51,34 +51,34 @@ impl Entry {
 
     /// Has the commit merge, after which the table holds no earlier form of any record. Whatever
     /// deletes a value calls this, or a backup would still hold it.
-    pub fn give_up(&mut self) {
-        self.is_given_up = true;
+    pub fn force_merge(&mut self) {
+        self.must_merge = true;
     }
 
     fn has_room(&mut self) -> bool {
-        self.is_given_up |= self.nodes.len() + self.edges.len() + self.links.len() >= MAX_CHANGES;
-        !self.is_given_up
+        self.must_merge |= self.nodes.len() + self.edges.len() + self.links.len() >= MAX_CHANGES;
+        !self.must_merge
     }
 
     /// Appends this to the log, or merges the log and this into the blocks and chunks.
-    pub fn write(&self, data: &mut Decoded, kv: &mut Kv) -> Result<()> {
+    pub fn write(&self, data: &mut Decoded, table: &mut Table) -> Result<()> {
         let (entries, size) =
-            (data.head.get(Counter::LogEntries), data.head.get(Counter::LogBytes));
-        let bytes = (!self.is_given_up && entries < MAX_ENTRIES).then(|| self.encode(data));
+            (data.header.get(Counter::LogEntries), data.header.get(Counter::LogBytes));
+        let bytes = (!self.must_merge && entries < MAX_ENTRIES).then(|| self.encode(data));
         match bytes.flatten().filter(|bytes| size + bytes.len() as u64 <= MAX_BYTES) {
             Some(bytes) => {
-                data.head.add(Counter::LogEntries, 1);
-                data.head.add(Counter::LogBytes, bytes.len() as i64);
-                kv.put(&key(entries), &bytes)
+                data.header.add(Counter::LogEntries, 1);
+                data.header.add(Counter::LogBytes, bytes.len() as i64);
+                table.put(&key(entries), &bytes)
             }
             None => {
-                data.head.set(Counter::LogEntries, 0);
-                data.head.set(Counter::LogBytes, 0);
-                kv.clear(&key(0), &key(u64::MAX))?;
-                data.nodes.flush(kv)?;
-                data.edges.flush(kv)?;
-                data.outgoing.flush(kv)?;
-                data.incoming.flush(kv)
+                data.header.set(Counter::LogEntries, 0);
+                data.header.set(Counter::LogBytes, 0);
+                table.clear(&key(0), &key(u64::MAX))?;
+                data.nodes.flush(table)?;
+                data.edges.flush(table)?;
+                data.outgoing.flush(table)?;
+                data.incoming.flush(table)
             }
         }
     }
@@ -86,7 +86,7 @@ impl Entry {
     /// `None` if some changes have been merged already, for want of memory.
     fn encode(&self, data: &Decoded) -> Option<Vec<u8>> {
         let mut out = Vec::new();
-        put_uint(&mut out, data.head.commit);
+        put_uint(&mut out, data.header.commit);
         data.nodes.encode_pending(&self.nodes, &mut out)?;
         data.edges.encode_pending(&self.edges, &mut out)?;
         for (link, present) in &self.links {
@@ -98,14 +98,14 @@ impl Entry {
 }
 
 /// Whether the commit with this stamp is the one that entry number `entry` followed.
-pub(crate) fn follows(kv: &Kv, entry: u64, commit: u64) -> Result<bool> {
-    Ok(kv.get(&key(entry), |bytes| Reader(bytes).uint())? == Some(commit))
+pub(crate) fn follows(table: &Table, entry: u64, commit: u64) -> Result<bool> {
+    Ok(table.get(&key(entry), |bytes| Reader(bytes).uint())? == Some(commit))
 }
 
 /// Applies the entries from number `first` to the last that the head counts.
-pub(crate) fn replay(data: &mut Decoded, kv: &Kv, first: u64) -> Result<()> {
-    let (end, mut reached) = (data.head.get(Counter::LogEntries), first);
-    kv.scan(&key(first), &key(end), false, |_, bytes| {
+pub(crate) fn replay(data: &mut Decoded, table: &Table, first: u64) -> Result<()> {
+    let (end, mut reached) = (data.header.get(Counter::LogEntries), first);
+    table.scan(&key(first), &key(end), false, |_, bytes| {
         let mut reader = Reader(bytes);
         reader.uint()?;
         data.nodes.decode_pending(&mut reader)?;

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 use redb::ReadableDatabase;
 
 use crate::storage::backend::{Backend, Checksums, FileLock};
-use crate::storage::header::Head;
-use crate::storage::table::{Kv, Space, guarded};
+use crate::storage::header::Header;
+use crate::storage::table::{Keyspace, Table, catch_redb_panic};
 use crate::{Error, Result};
 
 pub(crate) fn path(folder: &Path) -> PathBuf {
@@ -28,26 +28,26 @@ pub(crate) fn create(backend: &Backend, folder: &Path) -> Result<()> {
     if path(folder).exists() {
         return Ok(());
     }
-    let swap = Swap::begin(backend, folder)?;
+    let replacement = Replacement::begin(backend, folder)?;
     if !path(folder).exists() {
-        swap.write_draft(initialise)?;
-        swap.finish()?;
+        replacement.write_draft(initialise)?;
+        replacement.finish()?;
     }
     Ok(())
 }
 
-pub(crate) fn initialise(kv: &mut Kv) -> Result<()> {
-    kv.put(&[Space::Head as u8], &Head::default().encode())
+pub(crate) fn initialise(table: &mut Table) -> Result<()> {
+    table.put(&[Keyspace::Header as u8], &Header::default().encode())
 }
 
 /// The folder's lock: while this lives, nobody else replaces the file.
-pub(crate) struct Swap<'f> {
+pub(crate) struct Replacement<'f> {
     backend: &'f Backend,
     folder: &'f Path,
     _lock: FileLock,
 }
 
-impl<'f> Swap<'f> {
+impl<'f> Replacement<'f> {
     /// Waits for a peer's swap, and settles one that a crash cut short.
     pub fn begin(backend: &'f Backend, folder: &'f Path) -> Result<Self> {
         if folder.is_file() {
@@ -55,32 +55,33 @@ impl<'f> Swap<'f> {
         }
         fs::create_dir_all(folder)?;
         let lock = backend.lock(&folder.join("swap.lock"))?;
-        let swap = Self { backend, folder, _lock: lock };
-        if swap.draft().exists() && path(folder).exists() {
-            swap.settle()?;
+        let replacement = Self { backend, folder, _lock: lock };
+        if replacement.draft().exists() && path(folder).exists() {
+            replacement.recover()?;
         }
-        Ok(swap)
+        Ok(replacement)
     }
 
     /// Puts the draft in place if the old file is retired, and otherwise removes it.
-    pub fn settle(&self) -> Result<()> {
-        let is_retired = guarded(|| {
+    pub fn recover(&self) -> Result<()> {
+        let is_retired = catch_redb_panic(|| {
             let database = self.backend.open_database(&path(self.folder), Checksums::Skip)?;
-            let kv = Kv::reading(&database.begin_read()?)?;
+            let table = Table::reading(&database.begin_read()?)?;
             // A read that fails says nothing, and the draft may be the only store there is.
-            let head = kv.get(&[Space::Head as u8], |head| Ok(head == Head::RETIRED))?;
-            Ok(head == Some(true))
+            let header =
+                table.get(&[Keyspace::Header as u8], |header| Ok(header == Header::RETIRED))?;
+            Ok(header == Some(true))
         })?;
         if is_retired { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
     }
 
     /// The draft is whole and synced once this returns, and gone if it fails.
-    pub fn write_draft(&self, fill: impl FnOnce(&mut Kv) -> Result<()>) -> Result<()> {
+    pub fn write_draft(&self, fill: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
         let write = || {
             let database = self.backend.create_database(&self.draft())?;
-            let mut kv = Kv::writing(database.begin_write()?)?;
-            fill(&mut kv)?;
-            kv.commit()?;
+            let mut table = Table::writing(database.begin_write()?)?;
+            fill(&mut table)?;
+            table.commit()?;
             database.close()?;
             Ok(self.backend.sync_folder(self.folder)?)
         };

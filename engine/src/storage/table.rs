@@ -7,14 +7,14 @@ use redb::{CursorError, ReadableTable, TableDefinition};
 use crate::{Error, Result};
 
 type Bytes = &'static [u8];
-type Table<'t> = redb::Table<'t, Bytes, Bytes>;
+type RedbTable<'t> = redb::Table<'t, Bytes, Bytes>;
 
 const TABLE: TableDefinition<Bytes, Bytes> = TableDefinition::new("graph");
 
 /// The first byte of a key says what it holds. `docs/format.md` describes each.
 #[derive(Clone, Copy)]
-pub(crate) enum Space {
-    Head = 0,
+pub(crate) enum Keyspace {
+    Header = 0,
     Catalog = 1,
     Outbox = 2,
     Log = 3,
@@ -25,11 +25,11 @@ pub(crate) enum Space {
     Incoming = 8,
     Index = 9,
     LongValues = 10,
-    Uses = 11,
+    RefCounts = 11,
     Side = 12,
 }
 
-impl Space {
+impl Keyspace {
     pub fn key(self, parts: &[&[u8]]) -> Vec<u8> {
         let mut key = Vec::with_capacity(32);
         key.push(self as u8);
@@ -50,7 +50,7 @@ pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
 
 /// redb checks a page's checksum only when asked to, and may panic on one that is damaged.
 #[inline]
-pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn catch_redb_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
     outcome.unwrap_or_else(|_| Err(Error::damaged("a page of its file cannot be read")))
 }
@@ -59,16 +59,16 @@ self_cell::self_cell! {
     pub(crate) struct Writing {
         owner: redb::WriteTransaction,
         #[not_covariant]
-        dependent: Table,
+        dependent: RedbTable,
     }
 }
 
-pub(crate) enum Kv {
+pub(crate) enum Table {
     Read(Box<redb::ReadOnlyTable<Bytes, Bytes>>),
     Write(Writing),
 }
 
-impl Kv {
+impl Table {
     pub fn reading(tx: &redb::ReadTransaction) -> Result<Self> {
         Ok(Self::Read(Box::new(tx.open_table(TABLE)?)))
     }
@@ -79,7 +79,7 @@ impl Kv {
 
     /// One seek. `read` sees the value where it lies in the page cache.
     pub fn get<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
-        guarded(|| match self {
+        catch_redb_panic(|| match self {
             Self::Read(table) => table.get(key)?.map(|found| read(found.value())).transpose(),
             Self::Write(cell) => cell.with_dependent(|_, table| {
                 table.get(key)?.map(|found| read(found.value())).transpose()
@@ -108,7 +108,7 @@ impl Kv {
             }
             Ok(())
         };
-        guarded(|| match self {
+        catch_redb_panic(|| match self {
             Self::Read(table) => walk(table.range(bounds)?),
             Self::Write(cell) => cell.with_dependent(|_, table| walk(table.range(bounds)?)),
         })
@@ -176,14 +176,16 @@ impl Kv {
     pub fn commit(self) -> Result<()> {
         match self {
             Self::Read(_) => Ok(()),
-            Self::Write(cell) => guarded(|| Ok(cell.into_owner().commit()?)),
+            Self::Write(cell) => catch_redb_panic(|| Ok(cell.into_owner().commit()?)),
         }
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut Table<'_>) -> redb::Result) -> Result<()> {
+    fn change(&mut self, change: impl FnOnce(&mut RedbTable<'_>) -> redb::Result) -> Result<()> {
         match self {
             Self::Read(_) => Err(Error::Io("a snapshot cannot be written to".into())),
-            Self::Write(cell) => guarded(|| Ok(cell.with_dependent_mut(|_, table| change(table))?)),
+            Self::Write(cell) => {
+                catch_redb_panic(|| Ok(cell.with_dependent_mut(|_, table| change(table))?))
+            }
         }
     }
 }

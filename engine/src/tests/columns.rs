@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use crate::Result;
-use crate::layout::records::block::{Block, Field, Placed, ROWS};
+use crate::layout::records::block::{Block, Field, NewCell, ROWS};
 use crate::layout::records::record::{Cell, Stored};
 
 fn cell(rng: &mut Rng, kind: u8) -> Stored {
@@ -35,7 +35,7 @@ fn rewrite(rng: &mut Rng) -> Result<Vec<u8>> {
             model.extend(is_replaced(row).then(|| ((Field(field.into()), row), cell(rng, kind))));
         }
         let new = model.iter().filter(|((_, row), _)| is_replaced(*row));
-        let new = new.map(|(&(field, row), stored)| Placed { field, row, cell: stored.cell() });
+        let new = new.map(|(&(field, row), stored)| NewCell { field, row, cell: stored.cell() });
         bytes = Block::new(&bytes)?.rewritten(replaced, &new.collect::<Vec<_>>())?;
         let (block, mut found) = (Block::new(&bytes)?, BTreeMap::new());
         for row in 0..ROWS {
@@ -65,7 +65,7 @@ fn a_damaged_block_causes_no_panic() -> Result<()> {
         let at = rng.usize(..bytes.len().min(300));
         bytes[at] = rng.u8(..);
         let read = Block::new(&bytes).and_then(|block| {
-            block.rewritten(1, &[Placed { field: Field(1), row: 0, cell: Cell::Int(1) }])?;
+            block.rewritten(1, &[NewCell { field: Field(1), row: 0, cell: Cell::Int(1) }])?;
             (0..ROWS).try_for_each(|row| block.visit(row, |_, _| {}))
         });
         refused += usize::from(read.is_err());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::storage::table::Space;
+use crate::storage::table::Keyspace;
 use crate::text::{Occur, Phrase, TextQuery};
 use crate::{Graph, IndexKind, Name, NodeId, Result, Store, Value};
 
@@ -23,19 +23,20 @@ fn open(folder: &Path) -> Result<Store> {
 }
 
 /// Documents of random words, which are scrolled and edited by turns.
-struct Desk {
+struct Documents {
     rng: Rng,
     vocabulary: usize,
-    documents: Vec<(Vec<String>, usize)>,
+    pages: Vec<(Vec<String>, usize)>,
 }
 
-impl Desk {
+impl Documents {
     const LINES_IN_VIEW: usize = 60;
 
     fn new(vocabulary: usize) -> Self {
-        let mut desk = Self { rng: Rng::with_seed(7), vocabulary, documents: Vec::new() };
-        desk.documents = (0..5).map(|_| ((0..300).map(|_| desk.line()).collect(), 0)).collect();
-        desk
+        let mut documents = Self { rng: Rng::with_seed(7), vocabulary, pages: Vec::new() };
+        documents.pages =
+            (0..5).map(|_| ((0..300).map(|_| documents.line()).collect(), 0)).collect();
+        documents
     }
 
     fn word(&mut self) -> String {
@@ -49,7 +50,7 @@ impl Desk {
     /// A title and a text. Some are short.
     fn view(&mut self) -> [String; 2] {
         let (typed, title) = (self.line(), self.word());
-        let (lines, top) = &mut self.documents[self.rng.usize(..5)];
+        let (lines, top) = &mut self.pages[self.rng.usize(..5)];
         match self.rng.u8(..8) {
             0 => return [title, typed],
             1..3 => lines[*top + self.rng.usize(..Self::LINES_IN_VIEW)] = typed,
@@ -82,15 +83,15 @@ fn holders(views: &[(NodeId, [Vec<&str>; 2])], phrase: &Phrase) -> BTreeSet<Node
 
 #[test]
 fn search_agrees_with_reading_every_view() -> Result<()> {
-    let (folder, mut desk) = (tempfile::tempdir()?, Desk::new(300));
+    let (folder, mut documents) = (tempfile::tempdir()?, Documents::new(300));
     let (store, mut views) = (open(folder.path())?, BTreeMap::<NodeId, [String; 2]>::new());
     // Small rounds stay in the outbox, and after eight large ones segments are merged.
     for changes in [150, 20, 50, 50, 50, 50, 50, 10, 50, 50, 50, 30] {
         store.write(|tx| -> Result<()> {
             for _ in 0..changes {
-                let view = desk.view();
-                match views.keys().nth(desk.rng.usize(..=views.len() * 12)).copied() {
-                    Some(node) if desk.rng.bool() => {
+                let view = documents.view();
+                match views.keys().nth(documents.rng.usize(..=views.len() * 12)).copied() {
+                    Some(node) if documents.rng.bool() => {
                         _ = (tx.delete_node(node)?, views.remove(&node))
                     }
                     Some(node) => {
@@ -107,12 +108,12 @@ fn search_agrees_with_reading_every_view() -> Result<()> {
         let split = Vec::from_iter(split);
         for _ in 0..12 {
             // Runs of a view's words, which may reach from the title into the text.
-            let source = views.values().nth(desk.rng.usize(..views.len())).unwrap().join(" ");
+            let source = views.values().nth(documents.rng.usize(..views.len())).unwrap().join(" ");
             let source = words(&source);
             let mut phrase = |occur| {
-                let start = desk.rng.usize(..source.len()).saturating_sub(20);
-                let end = source.len().min(start + [1, 2, 3, 25][desk.rng.usize(..4)]);
-                let (mut text, prefix) = (source[start..end].join(" "), desk.rng.u8(..4) == 0);
+                let start = documents.rng.usize(..source.len()).saturating_sub(20);
+                let end = source.len().min(start + [1, 2, 3, 25][documents.rng.usize(..4)]);
+                let (mut text, prefix) = (source[start..end].join(" "), documents.rng.u8(..4) == 0);
                 text.truncate(text.len() - usize::from(prefix));
                 Phrase { prefix, ..Phrase::new(occur, text) }
             };
@@ -140,8 +141,8 @@ fn search_agrees_with_reading_every_view() -> Result<()> {
 
 #[test]
 fn a_view_is_counted_and_ranked_by_its_own_words() -> Result<()> {
-    let (folder, mut desk) = (tempfile::tempdir()?, Desk::new(300));
-    let (store, page) = (open(folder.path())?, desk.documents.remove(0).0[..80].join("\n"));
+    let (folder, mut documents) = (tempfile::tempdir()?, Documents::new(300));
+    let (store, page) = (open(folder.path())?, documents.pages.remove(0).0[..80].join("\n"));
     let endings = ["rare\nrare\nrare", "other", "rare", &format!("rare\n{page}")];
     store.write(|tx| {
         let view = |ending| properties(&["title".into(), format!("{page}\n{ending}")]);
@@ -158,16 +159,16 @@ fn a_view_is_counted_and_ranked_by_its_own_words() -> Result<()> {
 }
 
 #[test]
-fn repeated_lines_take_little_room() -> Result<()> {
-    let (folder, mut desk) = (tempfile::tempdir()?, Desk::new(1000));
-    let (store, views) = (open(folder.path())?, Vec::from_iter((0..800).map(|_| desk.view())));
+fn repeated_lines_take_little_space() -> Result<()> {
+    let (folder, mut documents) = (tempfile::tempdir()?, Documents::new(1000));
+    let (store, views) = (open(folder.path())?, Vec::from_iter((0..800).map(|_| documents.view())));
     for views in views.chunks(200) {
         store.write(|tx| {
             views.iter().try_for_each(|view| tx.create_node(&[VIEW], &properties(view)).map(drop))
         })?;
     }
-    let (mut stored, mut indexed, space) = (0, 0, Space::LongValues as u8);
-    store.snapshot()?.kv.scan(&[space], &[space + 1], false, |_, block| {
+    let (mut stored, mut indexed, keyspace) = (0, 0, Keyspace::LongValues as u8);
+    store.snapshot()?.table.scan(&[keyspace], &[keyspace + 1], false, |_, block| {
         stored += block.len();
         Ok(true)
     })?;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::storage::header::Head;
-use crate::storage::replace::Swap;
-use crate::storage::table::Space;
+use crate::storage::header::Header;
+use crate::storage::replace::Replacement;
+use crate::storage::table::Keyspace;
 use crate::text::{Occur, TextQuery};
 use crate::{Error, Graph, IndexKind, NodeId, Result, Store};
 
@@ -88,19 +88,19 @@ fn no_write_is_lost_to_a_peers_erasing() -> Result<()> {
 
 /// The process died with its draft written, before or after it marked the old file.
 #[test]
-fn a_swap_that_was_cut_short_is_settled() -> Result<()> {
+fn an_interrupted_replacement_is_finished_or_undone() -> Result<()> {
     for marked in [false, true] {
         let (folder, other) = (tempfile::tempdir()?, Store::in_memory()?);
         let store = Store::open(&folder)?;
         add(&store, "old").and(add(&other, "new"))?;
         // The mark was once unreadable in a store of more than one page.
         store.write(|tx| (0..200).try_for_each(|n| tx.side_put("t", &[n], &[n; 200])))?;
-        Swap::begin(store.backend(), folder.path())?
-            .write_draft(|kv| kv.fill_from(&other.snapshot()?.kv))?;
+        Replacement::begin(store.backend(), folder.path())?
+            .write_draft(|table| table.fill_from(&other.snapshot()?.table))?;
         if marked {
-            let mut kv = store.begin()?.state.kv;
-            kv.put(&[Space::Head as u8], &Head::RETIRED)?;
-            kv.commit()?;
+            let mut table = store.begin()?.state.table;
+            table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;
+            table.commit()?;
         }
         assert_eq!(hits(&Store::open(&folder)?, "new")?, u64::from(marked));
         assert_eq!(hits(&store, "old")?, u64::from(!marked));
@@ -109,7 +109,7 @@ fn a_swap_that_was_cut_short_is_settled() -> Result<()> {
 }
 
 #[test]
-fn a_copy_restores_under_a_peer() -> Result<()> {
+fn a_copy_is_restored_while_a_peer_has_the_store_open() -> Result<()> {
     let (folder, copy) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let (store, peer) = (Store::open(&folder)?, Store::open(&folder)?);
     add(&store, "kept")?;
@@ -125,18 +125,18 @@ fn a_copy_restores_under_a_peer() -> Result<()> {
 
 #[test]
 fn check_finds_a_missing_key_of_any_kind() -> Result<()> {
-    use Space::{Incoming, Index, Labels, Log, LongValues, Nodes, Outgoing, Uses};
-    for space in [Log, Labels, Nodes, Outgoing, Incoming, Index, LongValues, Uses] {
+    use Keyspace::{Incoming, Index, Labels, Log, LongValues, Nodes, Outgoing, RefCounts};
+    for keyspace in [Log, Labels, Nodes, Outgoing, Incoming, Index, LongValues, RefCounts] {
         let store = Store::in_memory()?;
         let node = add(&store, &"long ".repeat(50))?;
         store.write(|tx| {
-            tx.entry.give_up();
+            tx.changes.force_merge();
             tx.create_edge(node, crate::Name(0), node, &[])
         })?;
         store.write(|tx| tx.create_node(&[], &[]))?;
         store.check()?;
-        store.write(|tx| tx.state.kv.clear(&[space as u8], &[space as u8 + 1]))?;
-        assert!(matches!(store.check(), Err(Error::Damaged(_))), "space {}", space as u8);
+        store.write(|tx| tx.state.table.clear(&[keyspace as u8], &[keyspace as u8 + 1]))?;
+        assert!(matches!(store.check(), Err(Error::Damaged(_))), "keyspace {}", keyspace as u8);
     }
     Ok(())
 }

@@ -1,15 +1,15 @@
 //! Opening, sharing and refusing.
 
 use crate::storage::migrate::{Migration, migrate};
-use crate::storage::table::Space;
+use crate::storage::table::Keyspace;
 use crate::{Entity, Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Store};
 
 #[test]
 fn a_newer_format_is_refused() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let mut kv = Store::open(&folder)?.begin()?.state.kv;
-    kv.put(&[Space::Head as u8], &[FORMAT_VERSION as u8 + 1])?;
-    kv.commit()?;
+    let mut table = Store::open(&folder)?.begin()?.state.table;
+    table.put(&[Keyspace::Header as u8], &[FORMAT_VERSION as u8 + 1])?;
+    table.commit()?;
     assert!(matches!(Store::open(&folder), Err(Error::NewerFormat(v)) if v == FORMAT_VERSION + 1));
     Ok(())
 }
@@ -17,14 +17,17 @@ fn a_newer_format_is_refused() -> Result<()> {
 #[test]
 fn migrations_run_in_order_and_once() -> Result<()> {
     let store = Store::in_memory()?;
-    let mut kv = store.begin()?.state.kv;
-    kv.put(&[Space::Head as u8], &[2, 9])?;
-    let steps: [Migration; 3] =
-        [|kv| kv.put(b"a", b""), |kv| kv.put(b"b", b"2"), |kv| kv.put(b"b", b"3")];
-    migrate(&mut kv, &steps)?;
-    let get = |key: &[u8]| kv.get(key, |value| Ok(value.to_vec()));
+    let mut table = store.begin()?.state.table;
+    table.put(&[Keyspace::Header as u8], &[2, 9])?;
+    let steps: [Migration; 3] = [
+        |table| table.put(b"a", b""),
+        |table| table.put(b"b", b"2"),
+        |table| table.put(b"b", b"3"),
+    ];
+    migrate(&mut table, &steps)?;
+    let get = |key: &[u8]| table.get(key, |value| Ok(value.to_vec()));
     assert_eq!((get(b"a")?, get(b"b")?), (None, Some(b"3".into())));
-    assert_eq!(get(&[Space::Head as u8])?, Some(vec![4, 9]));
+    assert_eq!(get(&[Keyspace::Header as u8])?, Some(vec![4, 9]));
     Ok(())
 }
 
@@ -65,7 +68,7 @@ fn handles_that_open_and_write_at_once_lose_nothing() -> Result<()> {
 }
 
 #[test]
-fn resting_spares_a_transaction_and_loses_nothing() -> Result<()> {
+fn closing_an_idle_store_spares_an_open_transaction() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let store = Store::open(&folder)?;
     let rest = || (0..2).for_each(|_| store.rest());
@@ -90,7 +93,7 @@ fn a_snapshot_outlasts_the_replacing_of_its_file() -> Result<()> {
     let store = Store::open(&folder)?;
     let node = store.write(|tx| tx.create_node(&[], &[]))?;
     store.write(|tx| (0..500u32).try_for_each(|n| tx.side_put("t", &n.to_be_bytes(), &[1; 99])))?;
-    store.shelf().clear();
+    store.cache().clear();
     let earlier = store.snapshot()?;
     store.erase(|tx| tx.delete_node(node))?;
     assert!(earlier.contains(node)? && !store.snapshot()?.contains(node)?);
@@ -99,7 +102,7 @@ fn a_snapshot_outlasts_the_replacing_of_its_file() -> Result<()> {
 }
 
 #[test]
-fn what_was_read_is_not_trusted_after_a_failed_write_or_a_peers() -> Result<()> {
+fn the_cache_is_not_stale_after_a_failed_write_or_a_peers_commit() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (store, peer) = (Store::open(&folder)?, Store::open(&folder)?);
     let node = store.write(|tx| tx.create_node(&[], &[]))?;
@@ -147,7 +150,7 @@ fn scattered_reads_of_many_blocks_see_merged_and_logged_changes() -> Result<()> 
 }
 
 #[test]
-fn a_unique_index_refuses_a_second_holder() -> Result<()> {
+fn a_unique_index_refuses_a_duplicate() -> Result<()> {
     let store = Store::in_memory()?;
     let add = |id: crate::Value| {
         store.write(|tx| {
@@ -172,7 +175,7 @@ fn a_unique_index_refuses_a_second_holder() -> Result<()> {
 }
 
 #[test]
-fn side_tables_keep_apart() -> Result<()> {
+fn side_tables_do_not_see_each_others_keys() -> Result<()> {
     let store = Store::in_memory()?;
     let entries = [("a", "k1"), ("a", "k2"), ("a", "l"), ("ab", "k3")];
     store.write(|tx| {

@@ -2,11 +2,11 @@
 
 use std::ops::Bound;
 
-use crate::storage::table::{Space, prefix_end};
+use crate::storage::table::{Keyspace, prefix_end};
 use crate::{Error, Index, Name, NodeId, Result, Value};
 
 fn prefix(index: &Index, values: &[Value]) -> Vec<u8> {
-    let mut key = Space::Index.key(&[&index.id.to_be_bytes()]);
+    let mut key = Keyspace::Index.key(&[&index.id.to_be_bytes()]);
     values.iter().for_each(|value| value.write_key(&mut key));
     key
 }

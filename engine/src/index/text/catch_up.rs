@@ -4,7 +4,7 @@ use tantivy::indexer::UserOperation;
 use tantivy::{IndexWriter, Term};
 
 use super::groups;
-use super::indexes::{NODE, Turn, watermark};
+use super::indexes::{NODE, WriteLock, watermark};
 use super::reader::searcher;
 use crate::index::life_cycle::covered;
 use crate::index::outbox;
@@ -22,15 +22,15 @@ fn full_text(catalog: &Catalog) -> impl Iterator<Item = &Index> {
 }
 
 /// What is to be done once a transaction has committed.
-pub(crate) struct Upkeep {
+pub(crate) struct CatchUp {
     behind: Vec<Index>,
     dropped_some: bool,
 }
 
-impl Upkeep {
+impl CatchUp {
     pub fn due(tx: &WriteTx) -> Self {
-        let stamp = tx.data.head.get(Counter::CatalogStamp);
-        let before = tx.store.catalog(&tx.kv, stamp).unwrap_or_default();
+        let stamp = tx.data.header.get(Counter::CatalogStamp);
+        let before = tx.store.catalog(&tx.table, stamp).unwrap_or_default();
         let is_due = |index: &&Index| {
             !before.indexes().contains(index)
                 || outbox::end(tx, index) >= outbox::start(tx, index) + OUTBOX_ENTRIES
@@ -55,18 +55,18 @@ pub(crate) fn rebuild(store: &Store) -> Result<()> {
     update(store, &indexes, true)
 }
 
-fn update(store: &Store, indexes: &[Index], anew: bool) -> Result<()> {
-    let Some(turn) = store.text().take_turn(anew)? else { return Ok(()) };
-    store.text().keep_only(store.snapshot()?.catalog.indexes(), &turn)?;
+fn update(store: &Store, indexes: &[Index], from_scratch: bool) -> Result<()> {
+    let Some(write_lock) = store.text().write_lock(from_scratch)? else { return Ok(()) };
+    store.text().keep_only(store.snapshot()?.catalog.indexes(), &write_lock)?;
     let mut reached = Vec::new();
     for index in indexes {
-        reached.push(match catch_up(store, index, anew, &turn) {
+        reached.push(match catch_up(store, index, from_scratch, &write_lock) {
             // Its files may be damaged.
-            Err(_) if !anew => catch_up(store, index, true, &turn)?,
+            Err(_) if !from_scratch => catch_up(store, index, true, &write_lock)?,
             other => other?,
         });
     }
-    drop(turn);
+    drop(write_lock);
     let mut tx = store.begin()?;
     for (index, entry) in indexes.iter().zip(reached) {
         outbox::trim(&mut tx, index, entry)?;
@@ -75,23 +75,28 @@ fn update(store: &Store, indexes: &[Index], anew: bool) -> Result<()> {
 }
 
 /// Indexes the outbox, or every node if that cannot do, and returns the last entry covered.
-pub(super) fn catch_up(store: &Store, index: &Index, anew: bool, turn: &Turn) -> Result<u64> {
+pub(super) fn catch_up(
+    store: &Store,
+    index: &Index,
+    from_scratch: bool,
+    write_lock: &WriteLock,
+) -> Result<u64> {
     let graph = store.snapshot()?;
     if !graph.catalog.indexes().contains(index) {
         return Ok(0);
     }
     let (start, end) = (outbox::start(&graph, index), outbox::end(&graph, index));
-    let usable = store.text().open(index).ok().filter(|_| !anew).and_then(|opened| {
+    let usable = store.text().open(index).ok().filter(|_| !from_scratch).and_then(|opened| {
         let mark = watermark(&opened).ok()?.filter(|mark| (start..=end).contains(mark))?;
         Some((opened, mark))
     });
     let (opened, nodes, replaces) = match usable {
         Some((opened, mark)) => {
             let changed = outbox::after(&graph, index, mark)?;
-            let nodes = groups::with_companions(&searcher(&opened)?, changed)?;
+            let nodes = groups::with_group_members(&searcher(&opened)?, changed)?;
             (opened, nodes, true)
         }
-        None => (store.text().create(index, turn)?, covered(&graph, index)?, false),
+        None => (store.text().create(index, write_lock)?, covered(&graph, index)?, false),
     };
     let threads = if nodes.len() > MANY_NODES { 2 } else { 1 };
     let mut writer: IndexWriter =

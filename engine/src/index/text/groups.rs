@@ -16,7 +16,7 @@ use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, TantivyDocumen
 
 use super::indexes::{MEMBERS, NODE, NODE_FIELD, PIECES, SHARED, TEXT};
 use super::tokens::split;
-use crate::layout::near_duplicates::{Similar, Sketch};
+use crate::layout::near_duplicates::{RecentLines, Sketch};
 use crate::{Graph, Index, NodeId, Result, Snapshot, Value};
 
 /// A change to one member indexes the others again, and a search looks at each member in turn.
@@ -199,7 +199,7 @@ pub(super) fn documents(
     mut add: impl FnMut(Vec<TantivyDocument>) -> tantivy::Result<()>,
 ) -> Result<()> {
     // Each is known by its first node.
-    let (mut open, mut similar) = (BTreeMap::<u64, Group>::new(), Similar::default());
+    let (mut open, mut similar) = (BTreeMap::<u64, Group>::new(), RecentLines::default());
     for &node in nodes {
         let texts = Texts::of(graph, index, node)?;
         let (sketch, bytes) = (Sketch::of(texts.strings()), texts.strings().map(str::len).sum());
@@ -262,7 +262,10 @@ impl Groups {
 }
 
 /// `nodes` and all that are in a group with one of them, in order.
-pub(super) fn with_companions(searcher: &Searcher, mut nodes: Vec<NodeId>) -> Result<Vec<NodeId>> {
+pub(super) fn with_group_members(
+    searcher: &Searcher,
+    mut nodes: Vec<NodeId>,
+) -> Result<Vec<NodeId>> {
     let given = nodes.len();
     for segment in searcher.segment_readers() {
         let Some(groups) = Groups::of(segment)? else { continue };
@@ -288,7 +291,7 @@ pub(super) fn with_companions(searcher: &Searcher, mut nodes: Vec<NodeId>) -> Re
 
 /// What groups hide from tantivy's own statistics.
 #[derive(Default)]
-pub(super) struct Sharing {
+pub(super) struct GroupStatistics {
     /// How many more positions the nodes have than the index.
     pub tokens: u64,
     nodes: u64,
@@ -296,7 +299,7 @@ pub(super) struct Sharing {
     texts: u64,
 }
 
-impl Sharing {
+impl GroupStatistics {
     pub fn of<'s>(searchers: impl IntoIterator<Item = &'s Searcher>) -> Result<Self> {
         let mut sharing = Self::default();
         for segment in searchers.into_iter().flat_map(Searcher::segment_readers) {

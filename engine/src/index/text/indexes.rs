@@ -52,13 +52,13 @@ impl TextIndexes {
     }
 
     /// Held while writing to any of the indexes. `None` if a peer has it and `wait` is false.
-    pub fn take_turn(&self, wait: bool) -> Result<Option<Turn>> {
-        let Some(folder) = &self.folder else { return Ok(Some(Turn { _file: None })) };
+    pub fn write_lock(&self, wait: bool) -> Result<Option<WriteLock>> {
+        let Some(folder) = &self.folder else { return Ok(Some(WriteLock { _file: None })) };
         fs::create_dir_all(folder)?;
         let path = folder.join("write.lock");
         let lock =
             if wait { Some(self.backend.lock(&path)?) } else { self.backend.try_lock(&path)? };
-        Ok(lock.map(|lock| Turn { _file: Some(lock) }))
+        Ok(lock.map(|lock| WriteLock { _file: Some(lock) }))
     }
 
     /// Fails if the index was never built, or is damaged.
@@ -73,7 +73,7 @@ impl TextIndexes {
     }
 
     /// Replaces whatever is there with an empty index.
-    pub(super) fn create(&self, index: &Index, _: &Turn) -> Result<tantivy::Index> {
+    pub(super) fn create(&self, index: &Index, _: &WriteLock) -> Result<tantivy::Index> {
         lock(&self.searchers).remove(&index.id);
         let Some(path) = self.path(index) else {
             let created = builder().create_in_ram()?;
@@ -88,7 +88,7 @@ impl TextIndexes {
     }
 
     /// Deletes the files of every index but these.
-    pub fn keep_only(&self, indexes: &[Index], _: &Turn) -> Result<()> {
+    pub fn keep_only(&self, indexes: &[Index], _: &WriteLock) -> Result<()> {
         let is_kept = |id: &u32| indexes.iter().any(|index| index.id == *id);
         lock(&self.in_memory).retain(|id, _| is_kept(id));
         lock(&self.searchers).retain(|id, _| is_kept(id));
@@ -105,7 +105,7 @@ impl TextIndexes {
 }
 
 /// Proof that no other process is writing to the indexes.
-pub(crate) struct Turn {
+pub(crate) struct WriteLock {
     _file: Option<FileLock>,
 }
 

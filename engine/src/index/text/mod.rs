@@ -14,12 +14,12 @@ mod reader;
 mod stems;
 mod tokens;
 
-pub(crate) use catch_up::{Upkeep, rebuild};
+pub(crate) use catch_up::{CatchUp, rebuild};
 pub(crate) use indexes::TextIndexes;
 pub use query::{Occur, Phrase, TextQuery};
 pub use reader::Hit;
-pub(crate) use reader::Reader;
+pub(crate) use reader::TextReader;
 #[doc(hidden)]
 pub use stems::Forms;
 #[doc(hidden)]
-pub use tokens::{Token, fold, is_unspaced, tokens};
+pub use tokens::{Token, is_unspaced, normalize, normalize as fold, tokens};

@@ -12,11 +12,11 @@ use super::{TextQuery, catch_up, groups};
 use crate::graph::store::lock;
 use crate::index::life_cycle::covered;
 use crate::index::outbox;
-use crate::storage::table::Kv;
+use crate::storage::table::Table;
 use crate::{Error, Graph, Index, IndexKind, Keep, NodeId, Result, Snapshot};
 
 /// The in-memory index sizes its term table from this, and grows past it if it must.
-const TAIL_BYTES: usize = 2 << 20;
+const FRESH_INDEX_BYTES: usize = 2 << 20;
 
 /// A node that matched, and its BM25 score.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,11 +30,11 @@ pub struct Hit {
 pub(super) struct Searchers {
     as_of: u64,
     /// The stored index, with its watermark.
-    main: Option<(Searcher, u64)>,
+    stored: Option<(Searcher, u64)>,
     /// The nodes whose text in `main` is out of date, in order, and their present text.
     stale: Vec<NodeId>,
-    tail: Option<Searcher>,
-    sharing: groups::Sharing,
+    fresh: Option<Searcher>,
+    statistics: groups::GroupStatistics,
 }
 
 pub(super) fn searcher(index: &tantivy::Index) -> Result<Searcher> {
@@ -56,24 +56,25 @@ impl Searchers {
             Some((searcher(&opened).ok()?, mark)).filter(is_current)
         };
         let rebuild = || {
-            let turn = graph.store.text().take_turn(false).ok()??;
-            catch_up::catch_up(&graph.store, index, true, &turn).ok()?;
+            let write_lock = graph.store.text().write_lock(false).ok()??;
+            catch_up::catch_up(&graph.store, index, true, &write_lock).ok()?;
             open()
         };
-        let main = last.and_then(|last| last.main.clone()).filter(is_current);
-        let main = main.or_else(open).or_else(rebuild);
-        let stale = match &main {
+        let stored = last.and_then(|last| last.stored.clone()).filter(is_current);
+        let stored = stored.or_else(open).or_else(rebuild);
+        let stale = match &stored {
             Some((_, mark)) => outbox::after(graph, index, *mark)?,
             None => covered(graph, index)?,
         };
-        let tail =
+        let fresh =
             (!stale.is_empty()).then(|| index_in_memory(graph, index, &stale)).transpose()?;
-        let sharing = groups::Sharing::of(main.iter().map(|(searcher, _)| searcher).chain(&tail))?;
-        Ok(Self { as_of: outbox::end(graph, index), main, stale, tail, sharing })
+        let statistics =
+            groups::GroupStatistics::of(stored.iter().map(|(searcher, _)| searcher).chain(&fresh))?;
+        Ok(Self { as_of: outbox::end(graph, index), stored, stale, fresh, statistics })
     }
 
     fn all(&self) -> Vec<&Searcher> {
-        self.main.iter().map(|(searcher, _)| searcher).chain(&self.tail).collect()
+        self.stored.iter().map(|(searcher, _)| searcher).chain(&self.fresh).collect()
     }
 
     fn sum(&self, of: impl Fn(&Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
@@ -83,7 +84,7 @@ impl Searchers {
 
 fn index_in_memory(graph: &Snapshot, index: &Index, nodes: &[NodeId]) -> Result<Searcher> {
     let directory = tantivy::directory::RamDirectory::create();
-    let mut writer = builder().single_segment_index_writer(directory, TAIL_BYTES)?;
+    let mut writer = builder().single_segment_index_writer(directory, FRESH_INDEX_BYTES)?;
     groups::documents(graph, index, nodes, |group| {
         group.into_iter().try_for_each(|document| writer.add_document(document))
     })?;
@@ -93,7 +94,7 @@ fn index_in_memory(graph: &Snapshot, index: &Index, nodes: &[NodeId]) -> Result<
 /// Both parts are scored as one collection.
 impl Bm25StatisticsProvider for Searchers {
     fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
-        Ok(self.sum(|searcher| searcher.total_num_tokens(field))? + self.sharing.tokens)
+        Ok(self.sum(|searcher| searcher.total_num_tokens(field))? + self.statistics.tokens)
     }
 
     fn total_num_docs(&self) -> tantivy::Result<u64> {
@@ -101,16 +102,16 @@ impl Bm25StatisticsProvider for Searchers {
     }
 
     fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        Ok(self.sharing.nodes_for(self.sum(|searcher| searcher.doc_freq(term))?))
+        Ok(self.statistics.nodes_for(self.sum(|searcher| searcher.doc_freq(term))?))
     }
 }
 
-pub(crate) struct Reader<'g> {
+pub(crate) struct TextReader<'g> {
     graph: &'g Snapshot,
     searchers: Arc<Searchers>,
 }
 
-impl<'g> Reader<'g> {
+impl<'g> TextReader<'g> {
     pub fn open(graph: &'g Snapshot, name: &str) -> Result<Self> {
         let Some(index) = graph.catalog.index(name).filter(|i| i.kind == IndexKind::FullText)
         else {
@@ -125,24 +126,24 @@ impl<'g> Reader<'g> {
         }
         let searchers = Arc::new(Searchers::load(graph, index, last.as_deref())?);
         // A write transaction's entries may yet be rolled back, and their numbers used again.
-        if matches!(graph.kv, Kv::Read(_)) {
+        if matches!(graph.table, Table::Read(_)) {
             lock(cache).insert(index.id, Arc::clone(&searchers));
         }
         Ok(Self { graph, searchers })
     }
 
     pub fn search(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
-        let Searchers { main, stale, tail, .. } = &*self.searchers;
+        let Searchers { stored, stale, fresh, .. } = &*self.searchers;
         let query = query.compile(&self.searchers.all())?;
         let mut hits = Vec::new();
-        if let Some((main, _)) = main {
+        if let Some((stored, _)) = stored {
             // The stored index may be ahead of this snapshot, too.
-            hits = self.best(main, &query, limit, &|node| {
+            hits = self.best(stored, &query, limit, &|node| {
                 Ok(stale.binary_search(&node).is_err() && self.graph.contains(node)? && keep(node)?)
             })?;
         }
-        if let Some(tail) = tail {
-            hits.extend(self.best(tail, &query, limit, keep)?);
+        if let Some(fresh) = fresh {
+            hits.extend(self.best(fresh, &query, limit, keep)?);
         }
         hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.node.cmp(&a.node)));
         hits.truncate(limit);

@@ -80,7 +80,7 @@ impl Stem {
         let respellings = RESPELLINGS.iter().filter(|_| language == Algorithm::English);
         let others =
             respellings.filter_map(|(end, other)| Some([text.strip_suffix(end)?, other].concat()));
-        Self { language, starts: others.chain([super::fold(&text)]).collect(), text }
+        Self { language, starts: others.chain([super::normalize(&text)]).collect(), text }
     }
 
     fn is_of(&self, term: &str) -> bool {
@@ -102,10 +102,10 @@ fn stem(language: Algorithm, word: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::fold;
+    use crate::text::normalize;
 
     fn are_forms(a: &str, b: &str) -> bool {
-        Forms::of(&fold(a)).contains(&fold(b))
+        Forms::of(&normalize(a)).contains(&normalize(b))
     }
 
     #[test]

@@ -33,27 +33,27 @@ pub fn is_unspaced(c: char) -> bool {
 }
 
 /// Drops differences of case, accent and width: `Straße`, `STRASSE` and `ｓｔｒａｓｓｅ` fold alike.
-pub fn fold(text: &str) -> String {
+pub fn normalize(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
     let is_accent =
         |c: &char| matches!(*c as u32, 0x0300..=0x036F | 0x0591..=0x05C7 | 0x064B..=0x065F);
-    let mut folded = String::with_capacity(text.len());
+    let mut normalized = String::with_capacity(text.len());
     for c in text.nfkd().flat_map(char::to_lowercase).filter(|c| !is_accent(c)).nfc() {
         match c {
-            'ß' => folded.push_str("ss"),
-            'æ' => folded.push_str("ae"),
-            'œ' => folded.push_str("oe"),
-            'ø' => folded.push('o'),
-            'ł' => folded.push('l'),
-            'đ' => folded.push('d'),
-            'ı' => folded.push('i'),
-            'ς' => folded.push('σ'),
-            c => folded.push(c),
+            'ß' => normalized.push_str("ss"),
+            'æ' => normalized.push_str("ae"),
+            'œ' => normalized.push_str("oe"),
+            'ø' => normalized.push('o'),
+            'ł' => normalized.push('l'),
+            'đ' => normalized.push('d'),
+            'ı' => normalized.push('i'),
+            'ς' => normalized.push('σ'),
+            c => normalized.push(c),
         }
     }
-    folded
+    normalized
 }
 
 fn in_word(c: char) -> bool {
@@ -84,7 +84,7 @@ pub(super) fn write_term(written: &str, term: &mut String) {
         term.push_str(written);
         term.make_ascii_lowercase();
     } else {
-        *term = fold(written);
+        *term = normalize(written);
         term.retain(|c| c != ' ');
     }
     term.truncate(term.floor_char_boundary(MAX_TERM_BYTES));
@@ -186,7 +186,7 @@ mod tests {
     }
 
     #[test]
-    fn words_are_folded_and_split() {
+    fn words_are_normalized_and_split() {
         check("Café STRASSE Straße ＡＢＣ İstanbul", "cafe strasse strasse abc istanbul");
         check("export.ts BILL-142 amount_usd", "export ts bill 142 amount usd");
         check("parseHTTPReply", "parsehttpreply [parse] [http] [reply]");

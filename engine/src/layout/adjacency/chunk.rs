@@ -79,7 +79,7 @@ pub(crate) struct Chunk {
     others: Column,
     edges: Column,
     /// Where the last search ended. Nodes are often asked for in order.
-    finger: Cell<usize>,
+    last_run: Cell<usize>,
 }
 
 impl Chunk {
@@ -112,7 +112,7 @@ impl Chunk {
             ends: column(runs)?,
             others: column(links)?,
             edges: column(links)?,
-            finger: Cell::new(0),
+            last_run: Cell::new(0),
             bytes: [bytes, &[0; 8]].concat().into(),
         })
     }
@@ -134,11 +134,11 @@ impl Chunk {
         let link_key = |at| (self.get(self.others, at), self.get(self.edges, at));
         let end_of = |run| (self.get(self.ends, run) as usize).min(self.links);
         let is_before = |run| run_key(run) < (from.owner, from.kind);
-        let first = match self.finger.get() + 1 {
+        let first = match self.last_run.get() + 1 {
             next if next < self.runs && is_before(next - 1) && !is_before(next) => next,
-            _ => first_not(0, self.runs, is_before),
+            _ => partition_point(0, self.runs, is_before),
         };
-        self.finger.set(first);
+        self.last_run.set(first);
         for run in first..self.runs {
             let (owner, kind) = run_key(run);
             if (owner, kind) > (to.owner, to.kind) {
@@ -146,10 +146,10 @@ impl Chunk {
             }
             let (mut start, mut end) = (run.checked_sub(1).map_or(0, end_of), end_of(run));
             if (Link { owner, kind, other: 0, edge: 0 }) < from {
-                start = first_not(start, end, |at| link_key(at) < (from.other, from.edge));
+                start = partition_point(start, end, |at| link_key(at) < (from.other, from.edge));
             }
             if (Link { owner, kind, ..Link::MAX }) > to {
-                end = first_not(start, end, |at| link_key(at) <= (to.other, to.edge));
+                end = partition_point(start, end, |at| link_key(at) <= (to.other, to.edge));
             }
             for at in start..end {
                 let (other, edge) = link_key(at);
@@ -171,7 +171,7 @@ impl Chunk {
 
 /// The first place in `low..high` where `holds` does not, given that it then never does again.
 #[inline]
-fn first_not(mut low: usize, mut high: usize, holds: impl Fn(usize) -> bool) -> usize {
+fn partition_point(mut low: usize, mut high: usize, holds: impl Fn(usize) -> bool) -> usize {
     while low < high {
         let middle = low.midpoint(high);
         (low, high) = if holds(middle) { (middle + 1, high) } else { (low, middle) };

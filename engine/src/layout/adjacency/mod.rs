@@ -11,17 +11,17 @@ use std::collections::BTreeMap;
 
 use crate::Result;
 use crate::layout::adjacency::chunk::{Chunk, Link};
-use crate::layout::adjacency::pending::Pending;
+use crate::layout::adjacency::pending::PendingLinks;
 use crate::storage::bytes::Reader;
-use crate::storage::table::{Kv, Space};
+use crate::storage::table::{Keyspace, Table};
 
 const CHUNK_LINKS: usize = 192;
 /// The chunks that have been read are dropped past this many bytes.
 const CACHE_BYTES: usize = 24 << 20;
 
-fn key(space: Space, link: Link) -> Vec<u8> {
+fn key(keyspace: Keyspace, link: Link) -> Vec<u8> {
     let [owner, other, edge] = [link.owner, link.other, link.edge].map(u64::to_be_bytes);
-    space.key(&[&owner, &link.kind.to_be_bytes(), &other, &edge])
+    keyspace.key(&[&owner, &link.kind.to_be_bytes(), &other, &edge])
 }
 
 fn from_key(key: &[u8]) -> Result<Link> {
@@ -37,17 +37,17 @@ fn from_key(key: &[u8]) -> Result<Link> {
 
 /// A chunk that is known to hold every stored link in `low..=high`.
 #[derive(Default)]
-struct Stretch {
+struct CachedChunk {
     low: Link,
     high: Link,
     chunk: Chunk,
 }
 
-impl Stretch {
+impl CachedChunk {
     /// One seek.
-    fn read(kv: &Kv, space: Space, link: Link) -> Result<Self> {
+    fn read(table: &Table, keyspace: Keyspace, link: Link) -> Result<Self> {
         let mut found = Self { low: link, high: Link::MAX, chunk: Chunk::default() };
-        kv.scan(&key(space, link), &[space as u8 + 1], false, |key, bytes| {
+        table.scan(&key(keyspace, link), &[keyspace as u8 + 1], false, |key, bytes| {
             (found.high, found.chunk) = (from_key(key)?, Chunk::decode(bytes)?);
             found.low = found.chunk.first().map_or(link, |first| first.min(link));
             Ok(false)
@@ -63,7 +63,7 @@ impl Stretch {
 
 #[derive(Default)]
 struct Cache {
-    stretches: Vec<Option<Stretch>>,
+    chunks: Vec<Option<CachedChunk>>,
     /// Places in `stretches`.
     by_high: BTreeMap<Link, u32>,
     recent: usize,
@@ -73,19 +73,19 @@ struct Cache {
 impl Cache {
     /// The stretch that `link` lies in.
     #[inline]
-    fn find(&mut self, kv: &Kv, space: Space, link: Link) -> Result<&Stretch> {
+    fn find(&mut self, table: &Table, keyspace: Keyspace, link: Link) -> Result<&CachedChunk> {
         if !self.has(self.recent, link) {
-            self.recent = self.fetch(kv, space, link)?;
+            self.recent = self.fetch(table, keyspace, link)?;
         }
-        Ok(self.stretches[self.recent].get_or_insert_default())
+        Ok(self.chunks[self.recent].get_or_insert_default())
     }
 
     #[inline]
     fn has(&self, at: usize, link: Link) -> bool {
-        matches!(self.stretches.get(at), Some(Some(stretch)) if stretch.holds(link))
+        matches!(self.chunks.get(at), Some(Some(cached)) if cached.holds(link))
     }
 
-    fn fetch(&mut self, kv: &Kv, space: Space, link: Link) -> Result<usize> {
+    fn fetch(&mut self, table: &Table, keyspace: Keyspace, link: Link) -> Result<usize> {
         let known = self.by_high.range(link..).next().map(|(_, at)| *at as usize);
         if let Some(at) = known.filter(|at| self.has(*at, link)) {
             return Ok(at);
@@ -93,29 +93,29 @@ impl Cache {
         if self.bytes > CACHE_BYTES {
             *self = Self::default();
         }
-        let (stretch, at) = (Stretch::read(kv, space, link)?, self.stretches.len());
-        self.forget(stretch.high);
-        self.bytes += size_of::<Stretch>() + stretch.chunk.size();
-        self.by_high.insert(stretch.high, at as u32);
-        self.stretches.push(Some(stretch));
+        let (cached, at) = (CachedChunk::read(table, keyspace, link)?, self.chunks.len());
+        self.evict(cached.high);
+        self.bytes += size_of::<CachedChunk>() + cached.chunk.size();
+        self.by_high.insert(cached.high, at as u32);
+        self.chunks.push(Some(cached));
         Ok(at)
     }
 
-    fn forget(&mut self, high: Link) {
-        let stretch = self.by_high.remove(&high).and_then(|at| self.stretches[at as usize].take());
-        self.bytes -= stretch.map_or(0, |stretch| stretch.chunk.size());
+    fn evict(&mut self, high: Link) {
+        let cached = self.by_high.remove(&high).and_then(|at| self.chunks[at as usize].take());
+        self.bytes -= cached.map_or(0, |cached| cached.chunk.size());
     }
 }
 
-pub(crate) struct PackedSet {
-    space: Space,
+pub(crate) struct Adjacency {
+    keyspace: Keyspace,
     cache: RefCell<Cache>,
-    pending: RefCell<Pending>,
+    pending: RefCell<PendingLinks>,
 }
 
-impl PackedSet {
-    pub fn new(space: Space) -> Self {
-        Self { space, cache: RefCell::default(), pending: RefCell::default() }
+impl Adjacency {
+    pub fn new(keyspace: Keyspace) -> Self {
+        Self { keyspace, cache: RefCell::default(), pending: RefCell::default() }
     }
 
     /// Visits the links in `from..=to` in order, for as long as `visit` returns true.
@@ -123,28 +123,28 @@ impl PackedSet {
     #[inline]
     pub fn range(
         &self,
-        kv: &Kv,
+        table: &Table,
         from: Link,
         to: Link,
         mut visit: impl FnMut(Link) -> bool,
     ) -> Result<()> {
         if !self.pending.borrow_mut().has_any(from, to) {
-            return self.stored(kv, from, to, &mut visit);
+            return self.stored(table, from, to, &mut visit);
         }
-        self.changed(kv, from, to, &mut visit)
+        self.changed(table, from, to, &mut visit)
     }
 
     /// The stored links, merged with the pending changes.
     fn changed(
         &self,
-        kv: &Kv,
+        table: &Table,
         from: Link,
         to: Link,
         visit: &mut dyn FnMut(Link) -> bool,
     ) -> Result<()> {
         let mut pending = self.pending.borrow_mut();
         let (mut pending, mut going) = (pending.sorted().range(from..=to).peekable(), true);
-        self.stored(kv, from, to, &mut |stored| {
+        self.stored(table, from, to, &mut |stored| {
             let mut changed = false;
             while going && let Some((link, add)) = pending.next_if(|(link, _)| **link <= stored) {
                 changed = *link == stored;
@@ -162,14 +162,14 @@ impl PackedSet {
     #[inline]
     fn stored(
         &self,
-        kv: &Kv,
+        table: &Table,
         mut from: Link,
         to: Link,
         visit: &mut impl FnMut(Link) -> bool,
     ) -> Result<()> {
         let mut cache = self.cache.borrow_mut();
         loop {
-            let Stretch { high, chunk, .. } = cache.find(kv, self.space, from)?;
+            let CachedChunk { high, chunk, .. } = cache.find(table, self.keyspace, from)?;
             if !chunk.visit(from, to, visit) || *high >= to || high.next() <= from {
                 return Ok(());
             }
@@ -182,18 +182,18 @@ impl PackedSet {
     }
 
     /// As [`Self::note`], but merges once too much is pending.
-    pub fn set(&mut self, kv: &mut Kv, link: Link, present: bool) -> Result<()> {
+    pub fn set(&mut self, table: &mut Table, link: Link, present: bool) -> Result<()> {
         self.note(link, present);
-        if self.pending.get_mut().is_full() { self.flush(kv) } else { Ok(()) }
+        if self.pending.get_mut().is_full() { self.flush(table) } else { Ok(()) }
     }
 
     /// Merges the pending changes in, rewriting each touched chunk once.
-    pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
+    pub fn flush(&mut self, table: &mut Table) -> Result<()> {
         let mut pending = self.pending.take().into_sorted().into_iter().peekable();
         let mut entries = Vec::new();
         while let Some((first, _)) = pending.peek() {
-            let Stretch { high, chunk, .. } = Stretch::read(kv, self.space, *first)?;
-            self.cache.get_mut().forget(high);
+            let CachedChunk { high, chunk, .. } = CachedChunk::read(table, self.keyspace, *first)?;
+            self.cache.get_mut().evict(high);
             let mut stored = Vec::with_capacity(CHUNK_LINKS);
             chunk.visit(Link::default(), Link::MAX, &mut |link| {
                 stored.push(link);
@@ -207,20 +207,20 @@ impl PackedSet {
             }
             links.extend(stored);
             if links.is_empty() {
-                kv.remove(&key(self.space, high))?;
+                table.remove(&key(self.keyspace, high))?;
                 continue;
             }
             let pieces = links.len().div_ceil(CHUNK_LINKS);
             let mut pieces = links.chunks(links.len().div_ceil(pieces)).peekable();
             while let Some(piece) = pieces.next() {
                 let bound = if pieces.peek().is_some() { piece[piece.len() - 1] } else { high };
-                entries.push((key(self.space, bound), Chunk::encode(piece)));
+                entries.push((key(self.keyspace, bound), Chunk::encode(piece)));
             }
             // The chunks still to be read all lie after these.
             if entries.len() >= 1024 {
-                kv.put_sorted(entries.drain(..))?;
+                table.put_sorted(entries.drain(..))?;
             }
         }
-        kv.put_sorted(entries)
+        table.put_sorted(entries)
     }
 }

@@ -5,42 +5,42 @@ use std::collections::BTreeMap;
 use crate::layout::adjacency::chunk::Link;
 
 /// Changes wait until there are this many or a commit merges them.
-const MOST: usize = 2_000_000;
+const MAX_CHANGES: usize = 2_000_000;
 /// A change that has been sorted takes more memory, and counts this many times.
 const SORTED_WEIGHT: usize = 4;
 
 /// True for a link to add, false for one to remove. The last word on a link holds.
 #[derive(Default)]
-pub(crate) struct Pending {
+pub(crate) struct PendingLinks {
     sorted: BTreeMap<Link, bool>,
-    later: Vec<(Link, bool)>,
+    unsorted: Vec<(Link, bool)>,
 }
 
-impl Pending {
+impl PendingLinks {
     #[inline]
     pub fn has_any(&mut self, from: Link, to: Link) -> bool {
-        let is_empty = self.sorted.is_empty() && self.later.is_empty();
+        let is_empty = self.sorted.is_empty() && self.unsorted.is_empty();
         !is_empty && self.sorted().range(from..).next().is_some_and(|(link, _)| *link <= to)
     }
 
     pub fn is_full(&self) -> bool {
-        self.sorted.len() * SORTED_WEIGHT + self.later.len() >= MOST
+        self.sorted.len() * SORTED_WEIGHT + self.unsorted.len() >= MAX_CHANGES
     }
 
     pub fn push(&mut self, link: Link, present: bool) {
-        self.later.push((link, present));
+        self.unsorted.push((link, present));
     }
 
     pub fn sorted(&mut self) -> &BTreeMap<Link, bool> {
-        if !self.later.is_empty() {
-            self.sorted.extend(std::mem::take(&mut self.later));
+        if !self.unsorted.is_empty() {
+            self.sorted.extend(std::mem::take(&mut self.unsorted));
         }
         &self.sorted
     }
 
     /// One change for each link, in order.
     pub fn into_sorted(self) -> Vec<(Link, bool)> {
-        let mut all = self.later;
+        let mut all = self.unsorted;
         all.splice(..0, self.sorted);
         all.sort_by_key(|(link, _)| *link);
         all.dedup_by(|later, earlier| {

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use zstd::bulk::{Compressor, Decompressor};
 
 use crate::storage::bytes::{Reader, put_uint};
-use crate::storage::table::{Kv, Space};
+use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result};
 
 pub(crate) const PER_BLOCK: u64 = 32;
 /// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
-const ROOM: usize = 8 << 20;
+const CACHE_BYTES: usize = 8 << 20;
 /// No zstd frame expands further than this, so a longer stated length is damage.
 const MAX_RATIO: usize = 1 << 16;
 
@@ -46,13 +46,13 @@ struct Block {
 }
 
 impl Block {
-    fn new(lengths: [u32; PER_BLOCK as usize], records: &[u8]) -> Result<Self> {
-        let (mut bytes, mut bound) = (Vec::with_capacity(BOUNDS_BYTES + records.len()), 0u32);
+    fn new(lengths: [u32; PER_BLOCK as usize], values: &[u8]) -> Result<Self> {
+        let (mut bytes, mut bound) = (Vec::with_capacity(BOUNDS_BYTES + values.len()), 0u32);
         for length in [BOUNDS_BYTES as u32].into_iter().chain(lengths) {
             bound = bound.saturating_add(length);
             bytes.extend(bound.to_ne_bytes());
         }
-        bytes.extend_from_slice(records);
+        bytes.extend_from_slice(values);
         if bound as usize != bytes.len() {
             return Err(Error::damaged("a block of long values has the wrong length"));
         }
@@ -70,11 +70,11 @@ impl Block {
     fn encode(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.bytes.len());
         (0..PER_BLOCK).for_each(|id| put_uint(&mut out, self.span(id).len() as u64));
-        out.extend_from_slice(self.records());
+        out.extend_from_slice(self.values());
         out
     }
 
-    fn records(&self) -> &[u8] {
+    fn values(&self) -> &[u8] {
         &self.bytes[BOUNDS_BYTES..]
     }
 
@@ -84,19 +84,19 @@ impl Block {
         u32::from_ne_bytes(bounds[slot]) as usize..u32::from_ne_bytes(bounds[slot + 1]) as usize
     }
 
-    fn replace(&mut self, id: u64, record: &[u8]) {
+    fn replace(&mut self, id: u64, value: &[u8]) {
         let span = self.span(id);
-        let growth = (record.len() as u32).wrapping_sub(span.len() as u32);
+        let growth = (value.len() as u32).wrapping_sub(span.len() as u32);
         let bounds = self.bytes[..BOUNDS_BYTES].as_chunks_mut().0;
         for bound in &mut bounds[(id % PER_BLOCK) as usize + 1..] {
             *bound = u32::from_ne_bytes(*bound).wrapping_add(growth).to_ne_bytes();
         }
-        self.bytes.splice(span, record.iter().copied());
+        self.bytes.splice(span, value.iter().copied());
     }
 }
 
 fn key(number: u64) -> Vec<u8> {
-    Space::LongValues.key(&[&number.to_be_bytes()])
+    Keyspace::LongValues.key(&[&number.to_be_bytes()])
 }
 
 #[derive(Default)]
@@ -107,15 +107,15 @@ struct Cache {
 }
 
 impl Cache {
-    fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
-        if self.loaded > ROOM {
+    fn load(&mut self, table: &Table, number: u64) -> Result<&mut Block> {
+        if self.loaded > CACHE_BYTES {
             self.blocks.retain(|_, block| block.dirty);
             self.loaded = 0;
         }
         Ok(match self.blocks.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let block = kv.get(&key(number), |bytes| Block::decode(&decompress(bytes)?))?;
+                let block = table.get(&key(number), |bytes| Block::decode(&decompress(bytes)?))?;
                 let block = block.map_or_else(|| Block::new([0; _], &[]), Ok)?;
                 self.loaded += block.bytes.len();
                 entry.insert(block)
@@ -134,40 +134,45 @@ pub(crate) struct Blocks {
 
 impl Blocks {
     /// One seek, unless the block has been read before.
-    pub fn read<T>(&self, kv: &Kv, id: u64, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    pub fn read<T>(
+        &self,
+        table: &Table,
+        id: u64,
+        read: impl FnOnce(&[u8]) -> Result<T>,
+    ) -> Result<T> {
         let mut cache = self.cache.borrow_mut();
-        let block = cache.load(kv, id / PER_BLOCK)?;
+        let block = cache.load(table, id / PER_BLOCK)?;
         read(&block.bytes[block.span(id)])
     }
 
     /// The bytes of all the values in the block that `id` falls in.
-    pub fn size_around(&mut self, kv: &Kv, id: u64) -> Result<usize> {
-        Ok(self.cache.get_mut().load(kv, id / PER_BLOCK)?.records().len())
+    pub fn block_size(&mut self, table: &Table, id: u64) -> Result<usize> {
+        Ok(self.cache.get_mut().load(table, id / PER_BLOCK)?.values().len())
     }
 
     /// The number after the last value in the block that `id` falls in, unless that is full.
-    pub fn vacancy(&mut self, kv: &Kv, id: u64) -> Result<Option<u64>> {
-        let block = self.cache.get_mut().load(kv, id / PER_BLOCK)?;
+    pub fn free_slot(&mut self, table: &Table, id: u64) -> Result<Option<u64>> {
+        let block = self.cache.get_mut().load(table, id / PER_BLOCK)?;
         let vacant = (0..PER_BLOCK).rev().take_while(|slot| block.span(*slot).is_empty());
         Ok(vacant.last().map(|slot| id - id % PER_BLOCK + slot))
     }
 
     /// Replaces a value; no bytes remove it.
-    pub fn write(&mut self, kv: &mut Kv, id: u64, record: &[u8]) -> Result<()> {
+    pub fn write(&mut self, table: &mut Table, id: u64, value: &[u8]) -> Result<()> {
         let cache = self.cache.get_mut();
-        let block = cache.load(kv, id / PER_BLOCK)?;
-        let added = record.len().saturating_sub(block.span(id).len());
+        let block = cache.load(table, id / PER_BLOCK)?;
+        let added = value.len().saturating_sub(block.span(id).len());
         self.dirty_bytes += added;
         if !std::mem::replace(&mut block.dirty, true) {
             self.dirty.push(id / PER_BLOCK);
             self.dirty_bytes += block.bytes.len();
         }
-        block.replace(id, record);
+        block.replace(id, value);
         cache.loaded += added;
-        if self.dirty_bytes > ROOM { self.flush(kv) } else { Ok(()) }
+        if self.dirty_bytes > CACHE_BYTES { self.flush(table) } else { Ok(()) }
     }
 
-    pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
+    pub fn flush(&mut self, table: &mut Table) -> Result<()> {
         let (cache, mut entries) = (self.cache.get_mut(), Vec::new());
         self.dirty.sort_unstable();
         self.dirty_bytes = 0;
@@ -175,11 +180,11 @@ impl Blocks {
             let Some(block) = cache.blocks.get_mut(&number) else { continue };
             block.dirty = false;
             block.bytes.shrink_to_fit();
-            match block.records().is_empty() {
-                true => kv.remove(&key(number))?,
+            match block.values().is_empty() {
+                true => table.remove(&key(number))?,
                 false => entries.push((key(number), compress(&block.encode())?)),
             }
         }
-        kv.put_sorted(entries)
+        table.put_sorted(entries)
     }
 }

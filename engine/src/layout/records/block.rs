@@ -28,7 +28,7 @@ impl Field {
 
 /// A cell that a row is to have.
 #[derive(Clone, Copy)]
-pub(crate) struct Placed<'c> {
+pub(crate) struct NewCell<'c> {
     pub field: Field,
     pub row: u8,
     pub cell: Cell<'c>,
@@ -40,13 +40,13 @@ const LONGS: u8 = 2;
 /// The numbers say where each cell's bytes end, and those follow them.
 const MIXED: u8 = 3;
 
-const HEAD_BYTES: usize = 23;
+const HEADER_BYTES: usize = 23;
 /// Zeros after a block in memory, so that any number can be loaded as a whole word.
 const PADDING: [u8; 8] = [0; 8];
 
 /// Each number is `least` plus, shifted left, the `width` bytes that stand for it.
 #[derive(Clone, Copy)]
-struct Head {
+struct ColumnHeader {
     /// A bit for each row that has a cell.
     present: u64,
     least: u64,
@@ -57,9 +57,9 @@ struct Head {
     shift: u8,
 }
 
-impl Head {
+impl ColumnHeader {
     #[inline(always)]
-    fn read(bytes: &[u8; HEAD_BYTES]) -> Self {
+    fn read(bytes: &[u8; HEADER_BYTES]) -> Self {
         let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|i| bytes[at + i]));
         let start = u32::from_le_bytes(std::array::from_fn(|i| bytes[16 + i]));
         let (form, width, shift) = (bytes[20], bytes[21], bytes[22]);
@@ -81,12 +81,12 @@ fn malformed() -> Error {
 
 /// A column's head, and the block's bytes from where its numbers start.
 #[derive(Clone, Copy)]
-struct Column<'b>(Head, &'b [u8]);
+struct Column<'b>(ColumnHeader, &'b [u8]);
 
 impl<'b> Column<'b> {
     #[inline(always)]
     fn number(self, at: usize) -> u64 {
-        let Self(Head { least, width, shift, .. }, bytes) = self;
+        let Self(ColumnHeader { least, width, shift, .. }, bytes) = self;
         let word = bytes.get(at * usize::from(width)..).and_then(<[u8]>::first_chunk);
         let mask = u64::MAX.unbounded_shr(64u32.wrapping_sub(8 * u32::from(width)));
         let distance = u64::from_le_bytes(*word.unwrap_or(&PADDING)) & mask;
@@ -120,7 +120,7 @@ impl<'b> Column<'b> {
         })
     }
 
-    fn is_sound(self) -> bool {
+    fn is_valid(self) -> bool {
         self.0.form <= MIXED
             && self.0.width <= 8
             && self.numbers_bytes() + PADDING.len() <= self.1.len()
@@ -143,11 +143,11 @@ impl Block {
         let stored = if stored.is_empty() { &[0; 4] } else { stored };
         let (count, rest) = stored.split_first_chunk().ok_or_else(malformed)?;
         let count = u32::from_le_bytes(*count) as usize;
-        if count.saturating_mul(4 + HEAD_BYTES) > rest.len() {
+        if count.saturating_mul(4 + HEADER_BYTES) > rest.len() {
             return Err(malformed());
         }
         let block = Self { bytes: [rest, &PADDING].concat().into(), count };
-        if block.columns().all(|(_, column)| column.is_sound()) {
+        if block.columns().all(|(_, column)| column.is_valid()) {
             Ok(block)
         } else {
             Err(malformed())
@@ -165,9 +165,9 @@ impl Block {
 
     #[inline(always)]
     fn column(&self, at: usize) -> Column<'_> {
-        let (heads, columns) = self.bytes[4 * self.count..].split_at(HEAD_BYTES * self.count);
-        let head = Head::read(&heads.as_chunks().0[at]);
-        Column(head, columns.get(head.start as usize..).unwrap_or_default())
+        let (headers, columns) = self.bytes[4 * self.count..].split_at(HEADER_BYTES * self.count);
+        let header = ColumnHeader::read(&headers.as_chunks().0[at]);
+        Column(header, columns.get(header.start as usize..).unwrap_or_default())
     }
 
     fn columns(&self) -> impl Iterator<Item = (Field, Column<'_>)> {
@@ -196,7 +196,7 @@ impl Block {
 
     /// The stored bytes of this block once the rows in `replaced` have only the cells in `new`,
     /// which are in order of field and then row. They are none if no cell is left.
-    pub fn rewritten(&self, replaced: u64, mut new: &[Placed]) -> Result<Vec<u8>> {
+    pub fn rewritten(&self, replaced: u64, mut new: &[NewCell]) -> Result<Vec<u8>> {
         let mut out = Writer { columns: Vec::with_capacity(self.bytes.len()), ..Writer::default() };
         let (mut old, mut cells) = (self.columns().peekable(), Vec::with_capacity(ROWS as usize));
         loop {
@@ -234,7 +234,7 @@ impl Block {
 #[derive(Default)]
 struct Writer {
     fields: Vec<u8>,
-    heads: Vec<u8>,
+    headers: Vec<u8>,
     columns: Vec<u8>,
     // Reused from column to column.
     numbers: Vec<u64>,
@@ -242,9 +242,9 @@ struct Writer {
 }
 
 impl Writer {
-    fn start(&mut self, field: Field, head: Head) {
+    fn start(&mut self, field: Field, header: ColumnHeader) {
         self.fields.extend(field.0.to_le_bytes());
-        Head { start: self.columns.len() as u32, ..head }.write(&mut self.heads);
+        ColumnHeader { start: self.columns.len() as u32, ..header }.write(&mut self.headers);
     }
 
     fn copy(&mut self, field: Field, column: Column) -> Result<()> {
@@ -278,7 +278,7 @@ impl Writer {
         let differing = self.numbers.iter().fold(0, |bits, n| bits | n.wrapping_sub(least));
         let shift = (differing.trailing_zeros() % u64::BITS) as u8;
         let width = (u64::BITS - (differing >> shift).leading_zeros()).div_ceil(8) as u8;
-        self.start(field, Head { present, least, start: 0, form, width, shift });
+        self.start(field, ColumnHeader { present, least, start: 0, form, width, shift });
         for number in &self.numbers {
             self.columns.extend((number.wrapping_sub(least) >> shift).to_le_bytes());
             self.columns.truncate(self.columns.len() - (8 - usize::from(width)));
@@ -289,7 +289,9 @@ impl Writer {
     fn finish(self) -> Vec<u8> {
         match (self.fields.len() / 4) as u32 {
             0 => Vec::new(),
-            count => [&count.to_le_bytes()[..], &self.fields, &self.heads, &self.columns].concat(),
+            count => {
+                [&count.to_le_bytes()[..], &self.fields, &self.headers, &self.columns].concat()
+            }
         }
     }
 }

@@ -11,10 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
 use crate::layout::codec;
-use crate::layout::records::block::{Block, Field, Placed, ROWS};
+use crate::layout::records::block::{Block, Field, NewCell, ROWS};
 use crate::layout::records::record::{Cell, Record, Stored, read_labels};
 use crate::storage::bytes::{Reader, put_slice, put_uint};
-use crate::storage::table::{Kv, Space};
+use crate::storage::table::{Keyspace, Table};
 
 /// Changes wait in memory until they have this many cells or a commit merges them.
 const PENDING_CELLS: usize = 400_000;
@@ -28,31 +28,31 @@ const SEEK_BYTES: usize = 8 << 10;
 type Row = Box<[(Field, Stored)]>;
 
 struct Cache {
-    space: Space,
+    keyspace: Keyspace,
     blocks: FxHashMap<u64, Block>,
     /// How many blocks of each group were sought one by one.
     seeks: FxHashMap<u64, usize>,
     bytes: usize,
     /// All blocks are dropped past this many bytes.
-    room: usize,
+    max_bytes: usize,
 }
 
 impl Cache {
     fn key(&self, number: u64) -> Vec<u8> {
-        self.space.key(&[&number.to_be_bytes()])
+        self.keyspace.key(&[&number.to_be_bytes()])
     }
 
     /// Loads a block for a reader. Once the seeks in its group have cost as much as reading all of
     /// the group would, it reads the rest. A merge must not: the table lags behind its blocks.
     #[inline(never)]
-    fn fetch(&mut self, kv: &Kv, number: u64) -> Result<&Block> {
-        let group_bytes = self.load(kv, number)?.size() * GROUP as usize;
+    fn fetch(&mut self, table: &Table, number: u64) -> Result<&Block> {
+        let group_bytes = self.load(table, number)?.size() * GROUP as usize;
         let seeks = self.seeks.entry(number / GROUP).or_default();
         *seeks += 1;
         if *seeks > 1 && *seeks * SEEK_BYTES >= group_bytes {
             let first = number - number % GROUP;
             let limit = self.bytes + *seeks * SEEK_BYTES;
-            kv.scan(&self.key(first), &self.key(first + GROUP), false, |key, stored| {
+            table.scan(&self.key(first), &self.key(first + GROUP), false, |key, stored| {
                 let number = key.last_chunk().map(|number| u64::from_be_bytes(*number));
                 if let Some(Entry::Vacant(entry)) = number.map(|number| self.blocks.entry(number)) {
                     self.bytes += entry.insert(Block::new(stored)?).size();
@@ -63,8 +63,8 @@ impl Cache {
         Ok(&self.blocks[&number])
     }
 
-    fn load(&mut self, kv: &Kv, number: u64) -> Result<&mut Block> {
-        if self.bytes > self.room {
+    fn load(&mut self, table: &Table, number: u64) -> Result<&mut Block> {
+        if self.bytes > self.max_bytes {
             self.blocks.clear();
             self.seeks.clear();
             self.bytes = 0;
@@ -73,7 +73,7 @@ impl Cache {
         Ok(match self.blocks.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let block = kv.get(&key, Block::new)?.map_or_else(|| Block::new(&[]), Ok)?;
+                let block = table.get(&key, Block::new)?.map_or_else(|| Block::new(&[]), Ok)?;
                 self.bytes += block.size();
                 entry.insert(block)
             }
@@ -88,9 +88,9 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    pub fn new(space: Space, room: usize) -> Self {
+    pub fn new(keyspace: Keyspace, max_bytes: usize) -> Self {
         let (blocks, seeks) = Default::default();
-        let cache = RefCell::new(Cache { space, blocks, seeks, bytes: 0, room });
+        let cache = RefCell::new(Cache { keyspace, blocks, seeks, bytes: 0, max_bytes });
         Self { cache, pending: FxHashMap::default(), pending_cells: 0 }
     }
 
@@ -98,7 +98,7 @@ impl Records {
     #[inline(always)]
     pub fn cell<T>(
         &self,
-        kv: &Kv,
+        table: &Table,
         id: u64,
         field: Field,
         read: impl FnOnce(Option<Cell>) -> Result<T>,
@@ -110,7 +110,7 @@ impl Records {
         } else {
             let block = match cache.blocks.get(&(id / ROWS)) {
                 Some(block) => block,
-                None => cache.fetch(kv, id / ROWS)?,
+                None => cache.fetch(table, id / ROWS)?,
             };
             block.get(id % ROWS, field)?
         };
@@ -118,7 +118,7 @@ impl Records {
     }
 
     /// Visits a record's cells in order of field.
-    pub fn visit(&self, kv: &Kv, id: u64, mut visit: impl FnMut(Field, Cell)) -> Result<()> {
+    pub fn visit(&self, table: &Table, id: u64, mut visit: impl FnMut(Field, Cell)) -> Result<()> {
         if let Some(row) = self.pending.get(&id) {
             row.iter().for_each(|(field, stored)| visit(*field, stored.cell()));
             return Ok(());
@@ -126,14 +126,14 @@ impl Records {
         let mut cache = self.cache.borrow_mut();
         match cache.blocks.get(&(id / ROWS)) {
             Some(block) => block.visit(id % ROWS, visit),
-            None => cache.fetch(kv, id / ROWS)?.visit(id % ROWS, visit),
+            None => cache.fetch(table, id / ROWS)?.visit(id % ROWS, visit),
         }
     }
 
     /// Empty if there is none.
-    pub fn record(&self, kv: &Kv, id: u64) -> Result<Record> {
+    pub fn record(&self, table: &Table, id: u64) -> Result<Record> {
         let (mut record, mut outcome) = (Record::default(), Ok(()));
-        self.visit(kv, id, |field, cell| match field.key() {
+        self.visit(table, id, |field, cell| match field.key() {
             Some(key) => record.properties.push((key, Stored::of(cell))),
             None => outcome = read_labels(Some(cell), |label| record.labels.push(label)),
         })?;
@@ -141,12 +141,12 @@ impl Records {
     }
 
     /// Replaces a record; an empty one removes it.
-    pub fn write(&mut self, kv: &mut Kv, id: u64, record: Record) -> Result<()> {
+    pub fn write(&mut self, table: &mut Table, id: u64, record: Record) -> Result<()> {
         let labels = Some(&record.labels).filter(|labels| !labels.is_empty());
         let labels = labels.map(|labels| (Field::LABELS, Stored::labels(labels)));
         let properties = record.properties.into_iter().map(|(key, cell)| (Field::of(key), cell));
         self.note(id, labels.into_iter().chain(properties).collect());
-        if self.pending_cells > PENDING_CELLS { self.flush(kv) } else { Ok(()) }
+        if self.pending_cells > PENDING_CELLS { self.flush(table) } else { Ok(()) }
     }
 
     fn note(&mut self, id: u64, row: Row) {
@@ -184,7 +184,7 @@ impl Records {
     }
 
     /// Merges the pending changes in, rewriting each touched block once.
-    pub fn flush(&mut self, kv: &mut Kv) -> Result<()> {
+    pub fn flush(&mut self, table: &mut Table) -> Result<()> {
         let mut rows: Vec<(u64, Row)> = std::mem::take(&mut self.pending).into_iter().collect();
         self.pending_cells = 0;
         rows.sort_unstable_by_key(|(id, _)| *id);
@@ -196,26 +196,26 @@ impl Records {
                 let row = (id % ROWS) as u8;
                 replaced |= 1 << row;
                 let changed = changed.iter();
-                cells.extend(changed.map(|(field, new)| Placed {
+                cells.extend(changed.map(|(field, new)| NewCell {
                     field: *field,
                     row,
                     cell: new.cell(),
                 }));
             }
             cells.sort_by_key(|placed| placed.field);
-            let block = cache.load(kv, number)?;
+            let block = cache.load(table, number)?;
             let bytes = block.rewritten(replaced, &cells)?;
             let new = Block::new(&bytes)?;
             let (size, old) = (new.size(), std::mem::replace(block, new));
             cache.bytes = cache.bytes + size - old.size();
             match bytes.is_empty() {
-                true => kv.remove(&cache.key(number))?,
+                true => table.remove(&cache.key(number))?,
                 false => entries.push((cache.key(number), bytes)),
             }
             if entries.len() >= 256 {
-                kv.put_sorted(entries.drain(..))?;
+                table.put_sorted(entries.drain(..))?;
             }
         }
-        kv.put_sorted(entries)
+        table.put_sorted(entries)
     }
 }
