@@ -36,22 +36,24 @@ mod storage;
 #[cfg(test)]
 mod tests;
 mod value;
+mod version;
 
 pub use error::{Error, Result};
-pub use graph::read::{Direction, Entity, Graph, Keep};
+pub use graph::read::Graph;
 pub use graph::snapshot::Snapshot;
 pub use graph::store::Store;
 pub use graph::view::{View, Viewed};
 pub use graph::write::{Change, WriteTx};
+pub use index::Keep;
 pub use index::range::seek::Seek;
 pub use index::text;
 pub use layout::catalog::{Catalog, Index, IndexKind};
 #[doc(hidden)]
 pub use storage::backend::Backend;
-pub use storage::migrate::FORMAT_VERSION;
 #[doc(hidden)]
 pub use value::number::Number;
 pub use value::temporal::{Duration, Temporal};
 #[doc(hidden)]
 pub use value::temporal::{civil_from_days, days_from_civil};
-pub use value::{Edge, Map, Name, NodeId, Path, Value};
+pub use value::{Direction, Edge, Entity, Map, Name, NodeId, Path, Value};
+pub use version::FORMAT_VERSION;

@@ -1,35 +1,9 @@
 //! The read interface, which snapshots, write transactions and views all offer.
 
 use crate::text::{Hit, TextQuery};
-use crate::{Catalog, Edge, Index, Map, Name, NodeId, Number, Result, Seek, Value};
-
-/// What can hold properties.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Entity {
-    Node(NodeId),
-    Edge(Edge),
-}
-
-impl From<NodeId> for Entity {
-    fn from(node: NodeId) -> Self {
-        Self::Node(node)
-    }
-}
-
-impl From<Edge> for Entity {
-    fn from(edge: Edge) -> Self {
-        Self::Edge(edge)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Out,
-    In,
-}
-
-/// Decides whether a search may return a node.
-pub type Keep<'a> = &'a dyn Fn(NodeId) -> Result<bool>;
+use crate::{
+    Catalog, Direction, Edge, Entity, Index, Keep, Map, Name, NodeId, Number, Result, Seek, Value,
+};
 
 /// Only this crate implements [`Graph`], so that it can gain methods.
 mod sealed {

@@ -1,66 +1,41 @@
-//! Opening a store, and sharing it between threads and processes.
+//! Opens a store, starts its transactions, and shares it between threads and processes.
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::path::Path;
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
-use redb::{Database, ReadOnlyDatabase, ReadableDatabase};
-
-use crate::layout::near_duplicates::RecentLines;
-use crate::storage::backend::{Backend, Checksums};
-use crate::storage::cache::SharedCache;
+use crate::index::life_cycle::{CatchUp, DeferredIndexes};
+use crate::index::source::Transactions;
+use crate::layout::changes::Changes;
+use crate::layout::transaction::{Caches, Transaction};
+use crate::storage::cache::lock;
+use crate::storage::file::StoreFile;
 use crate::storage::migrate::{MIGRATIONS, migrate};
-use crate::storage::replace::{self, Replacement};
-use crate::storage::table::{Keyspace, Table, catch_redb_panic};
-use crate::text::{self, TextIndexes};
-use crate::{Catalog, Error, Result, Snapshot, WriteTx};
+use crate::storage::replace::Replacement;
+use crate::storage::table::catch_redb_panic;
+use crate::{Backend, Error, Result, Snapshot, WriteTx};
 
-/// How often one call follows a replaced file or a failed handle before it gives up.
+/// A transaction is started at most this many times if its file is replaced or its handle fails.
 const ATTEMPTS: usize = 4;
 
-/// A graph in a folder, or in memory. Clones share it, and so may any number of processes.
+/// A graph that is kept in a folder or in memory. Clones share it, and so may any number of
+/// processes.
 ///
-/// Writers take turns; readers never wait.
+/// Only one writer runs at a time. Readers never wait.
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
 
 struct Shared {
-    backend: Backend,
-    folder: Option<PathBuf>,
-    handle: Mutex<Option<Handle>>,
-    catalog: Mutex<Arc<Catalog>>,
-    cache: SharedCache,
-    /// Each transaction holds a clone. True if one began since [`Store::rest`] last looked.
-    in_use: Arc<AtomicBool>,
-    text: TextIndexes,
-    /// The blocks that this process has lately put long texts in.
-    recent_lines: Mutex<RecentLines>,
-    /// The way to the thread of [`Store::indexing_aside`], while there is one.
-    indexer: Mutex<Option<mpsc::Sender<text::CatchUp>>>,
-}
-
-/// Opening for writing waits for a peer's transaction, so it is put off until the first write.
-#[derive(Clone)]
-enum Handle {
-    Reading(Arc<ReadOnlyDatabase>),
-    Writing(Arc<Database>),
-}
-
-/// Keeps the file open for a transaction, whatever other threads do with the store.
-pub(crate) struct FileGuard {
-    /// redb ends the reads of a handle that is dropped. A write keeps its own open.
-    handle: Option<Handle>,
-    _in_use: Arc<AtomicBool>,
-}
-
-/// The guarded values are caches that are whole at every step, so a panic cannot spoil them.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    file: StoreFile,
+    caches: Caches,
+    indexes: DeferredIndexes,
+    /// This sends work to the thread of [`Store::indexing_aside`], while that thread runs.
+    indexer: Mutex<Option<mpsc::Sender<CatchUp>>>,
 }
 
 impl Store {
-    /// Opens the store in `folder`, creating both if need be. Loads nothing that grows with it.
+    /// Opens the store in `folder`, and creates both if they do not exist. Opening loads nothing
+    /// that grows with the store.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(folder, Backend::plain())
     }
@@ -69,39 +44,27 @@ impl Store {
     #[doc(hidden)]
     pub fn open_with(folder: impl AsRef<Path>, backend: Backend) -> Result<Self> {
         let folder = folder.as_ref();
-        let store = Self::with(backend, Some(std::path::absolute(folder)?), None);
-        match replace::create(store.backend(), folder).and_then(|()| store.snapshot()) {
-            Ok(_) => Ok(store),
+        let store = StoreFile::in_folder(backend, std::path::absolute(folder)?).map(Self::new);
+        match store.and_then(|store| store.begin_read().map(|_| store)) {
             Err(Error::Io(cause)) => Err(Error::Open(Box::new((folder.into(), cause.into())))),
             Err(Error::Damaged(cause)) => {
                 Err(Error::Damaged(format!("{cause} (in {})", folder.display()).into()))
             }
-            Err(other) => Err(other),
+            other => other,
         }
     }
 
-    /// A store that lasts as long as its clones.
+    /// Creates an empty store that has no files, and lasts until its last clone is dropped.
     pub fn in_memory() -> Result<Self> {
-        let backend = Backend::plain();
-        let database = backend.create_database_in_memory()?;
-        let mut table = Table::writing(database.begin_write()?)?;
-        replace::initialise(&mut table)?;
-        table.commit()?;
-        Ok(Self::with(backend, None, Some(Handle::Writing(Arc::new(database)))))
+        StoreFile::in_memory().map(Self::new)
     }
 
-    fn with(backend: Backend, folder: Option<PathBuf>, handle: Option<Handle>) -> Self {
-        let text =
-            TextIndexes::new(backend.clone(), folder.as_ref().map(|folder| folder.join("text")));
+    fn new(file: StoreFile) -> Self {
+        let indexes = DeferredIndexes::new(file.backend(), file.folder());
         Self(Arc::new(Shared {
-            backend,
-            folder,
-            handle: Mutex::new(handle),
-            catalog: Mutex::default(),
-            cache: SharedCache::default(),
-            in_use: Arc::default(),
-            text,
-            recent_lines: Mutex::default(),
+            file,
+            caches: Caches::default(),
+            indexes,
             indexer: Mutex::default(),
         }))
     }
@@ -109,35 +72,32 @@ impl Store {
     /// Returns the backend of this store, for files that a host keeps beside it.
     #[doc(hidden)]
     pub fn backend(&self) -> &Backend {
-        &self.0.backend
+        self.0.file.backend()
     }
 
-    /// The store as of the latest commit by any process.
+    /// Returns the store as of the latest commit by any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.with_retries(|| {
-            let mut guard = self.guard();
-            let tx = match guard.handle.insert(self.reader()?) {
-                Handle::Reading(database) => database.begin_read()?,
-                Handle::Writing(database) => database.begin_read()?,
-            };
-            Snapshot::new(self, Table::reading(&tx)?, guard)
-        })
+        Ok(Snapshot { tx: self.begin_read()?, store: self.clone() })
     }
 
-    /// Runs `change` in a transaction, which is durable once this returns `Ok` and leaves no trace
-    /// otherwise. Waits for any other writer, so calling it inside `change` never returns.
+    /// Runs `change` in a transaction. The transaction is durable once this returns `Ok`, and
+    /// leaves no trace otherwise.
+    ///
+    /// This waits for any other writer, so a call from inside `change` never returns.
     pub fn write<T, E: From<Error>>(
         &self,
         change: impl FnOnce(&mut WriteTx) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut tx = self.begin()?;
-        let value = change(&mut tx)?;
-        let catch_up = text::CatchUp::due(&tx);
-        self.commit(tx)?;
+        let mut write = WriteTx::new(self, self.begin_write()?);
+        let catalog_before = Arc::clone(&write.tx.catalog);
+        let value = change(&mut write)?;
+        let due = CatchUp::due(&catalog_before, &write.tx);
+        self.commit(write.snapshot.tx, &write.changes)?;
         let indexer = lock(&self.0.indexer).clone();
+        let catch_up = |due| self.indexes().catch_up(self, due);
         match indexer {
-            Some(indexer) => indexer.send(catch_up).unwrap_or_else(|unsent| unsent.0.run(self)),
-            None => catch_up.run(self),
+            Some(indexer) => indexer.send(due).unwrap_or_else(|unsent| catch_up(unsent.0)),
+            None => catch_up(due),
         }
         Ok(value)
     }
@@ -145,18 +105,19 @@ impl Store {
     /// Runs `writes` while another thread indexes the text that they commit, and waits for both.
     #[doc(hidden)]
     pub fn indexing_aside<T>(&self, writes: impl FnOnce() -> T) -> T {
-        /// Lets the thread end, even after a panic.
+        /// Dropping this closes the channel, so the thread ends even if `writes` panics.
         struct StopIndexer<'s>(&'s Store);
         impl Drop for StopIndexer<'_> {
             fn drop(&mut self) {
                 lock(&self.0.0.indexer).take();
             }
         }
-        let (sender, due) = mpsc::channel::<text::CatchUp>();
+        let (sender, queue) = mpsc::channel();
         thread::scope(|scope| {
             let _stop = StopIndexer(self);
-            // Without the thread, each write indexes its own text.
-            let indexer = move || due.into_iter().for_each(|catch_up| catch_up.run(self));
+            let indexer =
+                move || queue.into_iter().for_each(|due| self.indexes().catch_up(self, due));
+            // If the thread cannot start, each write indexes its own text.
             if thread::Builder::new().name("indexer".into()).spawn_scoped(scope, indexer).is_ok() {
                 lock(&self.0.indexer).get_or_insert(sender);
             }
@@ -164,88 +125,59 @@ impl Store {
         })
     }
 
-    /// Builds every full-text index anew from the graph.
+    /// Builds every full-text index again from the graph.
     pub fn rebuild_text(&self) -> Result<()> {
-        text::rebuild(self)
+        self.indexes().rebuild(self)
     }
 
-    /// Lets go of the file, and of the memory that holds what was read from it, unless the store
-    /// has been used since the last call. A program that lives long calls this now and then.
+    /// Closes the file and frees the caches, unless the store has been used since the last call. A
+    /// long-running program should call this periodically.
     pub fn rest(&self) {
-        let mut handle = lock(&self.0.handle);
-        if Arc::strong_count(&self.0.in_use) == 1 && !self.0.in_use.swap(false, Ordering::SeqCst) {
-            let closed = handle.take_if(|_| self.folder().is_some());
-            drop(handle);
-            drop(closed);
-            self.0.cache.clear();
-            self.0.text.close();
+        if self.file().close_if_idle() {
+            self.caches().decoded.clear();
+            self.indexes().close();
         }
     }
 
-    fn guard(&self) -> FileGuard {
-        let in_use = Arc::clone(&self.0.in_use);
-        in_use.store(true, Ordering::SeqCst);
-        FileGuard { handle: None, _in_use: in_use }
+    pub(crate) fn file(&self) -> &StoreFile {
+        &self.0.file
     }
 
-    pub(crate) fn begin(&self) -> Result<WriteTx> {
-        self.with_retries(|| self.begin_once())
+    pub(crate) fn caches(&self) -> &Caches {
+        &self.0.caches
     }
 
-    pub(crate) fn begin_once(&self) -> Result<WriteTx> {
-        catch_redb_panic(|| {
-            let guard = self.guard();
-            Snapshot::new(self, Table::writing(self.writer()?.begin_write()?)?, guard)
-                .map(WriteTx::new)
-        })
+    pub(super) fn indexes(&self) -> &DeferredIndexes {
+        &self.0.indexes
     }
 
-    pub(crate) fn commit(&self, tx: WriteTx) -> Result<()> {
-        tx.commit().inspect_err(|_| self.close())
+    pub(crate) fn begin_write(&self) -> Result<Transaction> {
+        self.with_retries(|| self.begin_write_once())
     }
 
-    pub(crate) fn folder(&self) -> Option<&Path> {
-        self.0.folder.as_deref()
+    pub(super) fn begin_write_once(&self) -> Result<Transaction> {
+        catch_redb_panic(|| Transaction::new(self.file().begin_write()?, self.caches()))
     }
 
-    pub(crate) fn cache(&self) -> &SharedCache {
-        &self.0.cache
+    fn commit(&self, tx: Transaction, changes: &Changes) -> Result<()> {
+        tx.commit(changes).inspect_err(|_| self.close())
     }
 
-    pub(crate) fn recent_lines(&self) -> MutexGuard<'_, RecentLines> {
-        lock(&self.0.recent_lines)
-    }
-
-    pub(crate) fn text(&self) -> &TextIndexes {
-        &self.0.text
-    }
-
-    /// The catalog with this stamp, read only if it is not the one seen last.
-    pub(crate) fn catalog(&self, table: &Table, stamp: u64) -> Result<Arc<Catalog>> {
-        let mut cached = lock(&self.0.catalog);
-        if cached.stamp() != stamp {
-            let stored = table.get(&[Keyspace::Catalog as u8], |json| {
-                serde_json::from_slice(json)
-                    .map_err(|_| Error::damaged("the catalog is unreadable"))
-            })?;
-            *cached = Arc::new(stored.unwrap_or_default());
-        }
-        Ok(Arc::clone(&cached))
-    }
-
-    /// Starts a transaction, on a newly opened file if the open one will not do. After a failed
-    /// write, a full disk for one, redb refuses everything until it is reopened.
-    fn with_retries<T>(&self, start: impl Fn() -> Result<T>) -> Result<T> {
+    /// Starts a transaction with `start`, and tries again after each problem that can be fixed.
+    pub(crate) fn with_retries<T>(&self, start: impl Fn() -> Result<T>) -> Result<T> {
         for attempt in 1..ATTEMPTS {
-            match (catch_redb_panic(&start), self.folder()) {
+            match (catch_redb_panic(&start), self.file().folder()) {
+                // After a failed write, such as to a full disk, redb refuses everything until the
+                // file is reopened.
                 (Err(Error::Io(_) | Error::DiskFull), Some(_)) if attempt == 1 => self.close(),
                 (Err(Error::Retired), Some(folder)) => {
                     self.close();
+                    // This waits for the process that is replacing the file, or finishes its work.
                     Replacement::begin(self.backend(), folder)?;
                 }
                 (Err(Error::OlderFormat), _) => {
-                    let mut table = Table::writing(self.writer()?.begin_write()?)?;
-                    migrate(&mut table, MIGRATIONS)?;
+                    let (mut table, _guard) = self.file().begin_write()?;
+                    migrate(&mut table, &MIGRATIONS)?;
                     table.commit()?;
                 }
                 (outcome, _) => return outcome,
@@ -254,43 +186,24 @@ impl Store {
         catch_redb_panic(start)
     }
 
-    /// Lets go of the file, and of all that was read from it. The next use opens it again.
-    pub(crate) fn close(&self) {
-        self.0.cache.clear();
-        if self.folder().is_some() {
-            let handle = lock(&self.0.handle).take();
-            drop(handle);
-            self.0.text.close();
+    /// Closes the file and forgets what was read from it. The next use opens it again.
+    pub(super) fn close(&self) {
+        self.caches().decoded.clear();
+        if self.file().folder().is_some() {
+            self.file().close();
+            self.indexes().close();
         }
     }
+}
 
-    fn reader(&self) -> Result<Handle> {
-        if let Some(handle) = lock(&self.0.handle).clone() {
-            return Ok(handle);
-        }
-        match self.backend().open_database_read_only(&self.file(), Checksums::Skip) {
-            Ok(database) => {
-                let handle = Handle::Reading(Arc::new(database));
-                Ok(lock(&self.0.handle).get_or_insert(handle).clone())
-            }
-            // Every writer crashed, and only a writer can repair.
-            Err(redb::DatabaseError::RepairAborted) => self.writer().map(Handle::Writing),
-            Err(error) => Err(error.into()),
-        }
+impl Transactions for Store {
+    fn begin_read(&self) -> Result<Transaction> {
+        self.with_retries(|| Transaction::new(self.file().begin_read()?, self.caches()))
     }
 
-    fn writer(&self) -> Result<Arc<Database>> {
-        if let Some(Handle::Writing(database)) = &*lock(&self.0.handle) {
-            return Ok(Arc::clone(database));
-        }
-        // The lock is not held meanwhile, so that this process's readers go on.
-        let database = Arc::new(self.backend().open_database(&self.file(), Checksums::Skip)?);
-        let replaced = lock(&self.0.handle).replace(Handle::Writing(Arc::clone(&database)));
-        drop(replaced);
-        Ok(database)
-    }
-
-    fn file(&self) -> PathBuf {
-        replace::path(self.folder().unwrap_or(Path::new("")))
+    fn write_bookkeeping(&self, change: &dyn Fn(&mut Transaction) -> Result<()>) -> Result<()> {
+        let mut tx = self.begin_write()?;
+        change(&mut tx)?;
+        self.commit(tx, &Changes::default())
     }
 }

@@ -6,8 +6,9 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use crate::index::life_cycle::sorted_keys;
 use crate::index::range::seek::split_key;
+use crate::index::range::sorted_keys;
+use crate::index::source::NodeSource;
 use crate::text::{Hit, TextQuery};
 use crate::{Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Value};
 
@@ -87,6 +88,16 @@ impl Viewed<'_> {
 
     fn is_shown(&self, edge: &Edge) -> bool {
         self.view.shows(edge.from) && self.view.shows(edge.to)
+    }
+}
+
+impl NodeSource for Viewed<'_> {
+    fn nodes_with(&self, label: Name, into: &mut Vec<NodeId>) -> Result<()> {
+        self.scan(Some(label), NodeId(0), usize::MAX, into)
+    }
+
+    fn node_property(&self, node: NodeId, key: Name) -> Result<Value> {
+        self.property(node.into(), key)
     }
 }
 

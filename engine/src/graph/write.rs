@@ -3,15 +3,18 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::graph::snapshot::side_key;
+use super::snapshot::side_key;
+use crate::index::life_cycle;
 use crate::layout::adjacency::chunk::Link;
+use crate::layout::changes::Changes;
+use crate::layout::decoded::Decoded;
 use crate::layout::records::block::Field;
 use crate::layout::records::record::{Record, Stored, read_labels};
-use crate::storage::cache::Decoded;
+use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
-use crate::storage::log;
-use crate::storage::table::Keyspace;
-use crate::{Direction, Edge, Entity, Error, Graph, Name, NodeId, Result, Snapshot, Value};
+use crate::{
+    Direction, Edge, Entity, Error, Graph, IndexKind, Name, NodeId, Result, Snapshot, Store, Value,
+};
 
 /// One thing that a transaction did.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,8 +44,8 @@ pub enum Change {
 /// Records and links are buffered and written in key order, so one large transaction is the
 /// fastest way to load. After any error the transaction must be given up.
 pub struct WriteTx {
-    pub(crate) state: Snapshot,
-    pub(crate) changes: log::Entry,
+    pub(crate) snapshot: Snapshot,
+    pub(crate) changes: Changes,
     journal: Option<Vec<Change>>,
 }
 
@@ -50,18 +53,22 @@ impl Deref for WriteTx {
     type Target = Snapshot;
 
     fn deref(&self) -> &Snapshot {
-        &self.state
+        &self.snapshot
     }
 }
 
 impl WriteTx {
-    pub(crate) fn new(state: Snapshot) -> Self {
-        Self { state, changes: log::Entry::default(), journal: None }
+    pub(super) fn new(store: &Store, tx: Transaction) -> Self {
+        Self {
+            snapshot: Snapshot { tx, store: store.clone() },
+            changes: Changes::default(),
+            journal: None,
+        }
     }
 
     /// The number of a label, edge type or property key, which is made if it is new.
     pub fn name(&mut self, text: &str) -> Name {
-        let catalog = &mut self.state.catalog;
+        let catalog = &mut self.snapshot.tx.catalog;
         catalog.find(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
     }
 
@@ -69,7 +76,7 @@ impl WriteTx {
     /// changed and which caches by it.
     #[doc(hidden)]
     pub fn restamp(&mut self) {
-        Arc::make_mut(&mut self.state.catalog).restamp();
+        Arc::make_mut(&mut self.snapshot.tx.catalog).restamp();
     }
 
     /// Starts or stops noting changes, and returns those noted so far.
@@ -80,7 +87,7 @@ impl WriteTx {
 
     /// Null properties are left out.
     pub fn create_node(&mut self, labels: &[Name], properties: &[(Name, Value)]) -> Result<NodeId> {
-        let node = NodeId(self.state.data.header.add(Counter::NextNode, 1));
+        let node = NodeId(self.snapshot.tx.data.header.add(Counter::NextNode, 1));
         let mut record = self.new_record(properties)?;
         self.set_label_bit(None, node, true)?;
         for label in labels {
@@ -89,7 +96,7 @@ impl WriteTx {
                 self.set_label_bit(Some(*label), node, true)?;
             }
         }
-        self.reindex(node, &Record::default(), &record)?;
+        life_cycle::note_change(&mut self.snapshot.tx, node, &Record::default(), &record)?;
         self.put_record(node.into(), record)?;
         self.note(Change::Created(node.into()));
         Ok(node)
@@ -105,7 +112,8 @@ impl WriteTx {
     ) -> Result<Edge> {
         self.require(from)?;
         self.require(to)?;
-        let edge = Edge { id: self.state.data.header.add(Counter::NextEdge, 1), kind, from, to };
+        let edge =
+            Edge { id: self.snapshot.tx.data.header.add(Counter::NextEdge, 1), kind, from, to };
         self.set_links(edge, true)?;
         if !properties.is_empty() {
             let record = self.new_record(properties)?;
@@ -120,10 +128,13 @@ impl WriteTx {
         if let Entity::Node(node) = of {
             self.require(node)?;
         }
-        let old = self.record(of)?;
+        let old = self.tx.record(of)?;
         let (mut new, mut replaced) = (old.clone(), Vec::new());
         for (key, value) in properties {
-            if new.get(*key).map_or(Ok(false), |stored| self.is_long_value_equal(stored, value))? {
+            if new
+                .get(*key)
+                .map_or(Ok(false), |stored| self.tx.is_long_value_equal(stored, value))?
+            {
                 continue;
             }
             let stored = self.store_property(*key, value)?;
@@ -137,17 +148,17 @@ impl WriteTx {
         }
         if new != old {
             if let Entity::Node(node) = of {
-                self.reindex(node, &old, &new)?;
+                life_cycle::note_change(&mut self.snapshot.tx, node, &old, &new)?;
             }
             self.put_record(of, new)?;
         }
-        replaced.iter().try_for_each(|stored| self.state.release(stored))
+        replaced.iter().try_for_each(|stored| self.snapshot.tx.release(stored))
     }
 
     /// Adds or removes a label. False if it already was so.
     pub fn set_label(&mut self, node: NodeId, label: Name, present: bool) -> Result<bool> {
         self.require(node)?;
-        let old = self.record(node.into())?;
+        let old = self.tx.record(node.into())?;
         if old.labels.contains(&label) == present {
             return Ok(false);
         }
@@ -159,10 +170,15 @@ impl WriteTx {
             let mut edges = Vec::new();
             self.expand(node, direction, None, &mut edges)?;
             for edge in edges {
-                self.state.data.header.add_ends(&[label], direction, edge.kind, sign(present));
+                self.snapshot.tx.data.header.add_ends(
+                    &[label],
+                    direction,
+                    edge.kind,
+                    sign(present),
+                );
             }
         }
-        self.reindex(node, &old, &new)?;
+        life_cycle::note_change(&mut self.snapshot.tx, node, &old, &new)?;
         self.put_record(node.into(), new)?;
         self.note(Change::Label { node, label, added: present });
         Ok(true)
@@ -171,7 +187,7 @@ impl WriteTx {
     /// False if the edge was already gone.
     pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
         let (link, mut exists) = (outgoing(edge), false);
-        self.data.outgoing.range(&self.table, link, link, |_| {
+        self.tx.data.outgoing.range(&self.tx.table, link, link, |_| {
             exists = true;
             false
         })?;
@@ -201,43 +217,38 @@ impl WriteTx {
             let message = format!("cannot delete node {}: it still has relationships", node.0);
             return Err(Error::Constraint(message.into()));
         }
-        let old = self.record(node.into())?;
-        self.reindex(node, &old, &Record::default())?;
+        let old = self.tx.record(node.into())?;
+        life_cycle::note_change(&mut self.snapshot.tx, node, &old, &Record::default())?;
         self.set_label_bit(None, node, false)?;
         old.labels.iter().try_for_each(|label| self.set_label_bit(Some(*label), node, false))?;
         self.remove_record(node.into())?;
         Ok(true)
     }
 
+    /// Indexes the nodes that have any of `labels`. A full-text index is built after the commit.
+    pub fn create_index(
+        &mut self,
+        name: &str,
+        kind: IndexKind,
+        labels: &[Name],
+        keys: &[Name],
+    ) -> Result<()> {
+        life_cycle::create(&mut self.snapshot.tx, name, kind, labels, keys)
+    }
+
+    pub fn drop_index(&mut self, name: &str) -> Result<()> {
+        life_cycle::drop_index(&mut self.snapshot.tx, name)
+    }
+
     /// Writes to a side table; see [`Snapshot::side_get`].
     #[doc(hidden)]
     pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
-        self.state.table.put(&side_key(table, key), value)
+        self.snapshot.tx.table.put(&side_key(table, key), value)
     }
 
     #[doc(hidden)]
     pub fn side_remove(&mut self, table: &str, key: &[u8]) -> Result<()> {
-        self.state.table.remove(&side_key(table, key))
-    }
-
-    /// Durable once it returns.
-    pub(crate) fn commit(mut self) -> Result<()> {
-        self.flush()?;
-        self.state.table.commit()?;
-        self.state.data.is_committed = true;
-        Ok(())
-    }
-
-    /// Writes all that is buffered to the table.
-    pub(crate) fn flush(&mut self) -> Result<()> {
-        let state = &mut self.state;
-        let table = &mut state.table;
-        if state.data.header.get(Counter::CatalogStamp) != state.catalog.stamp() {
-            state.data.header.set(Counter::CatalogStamp, state.catalog.stamp());
-            let json = serde_json::to_vec(&state.catalog).map_err(std::io::Error::from)?;
-            table.put(&[Keyspace::Catalog as u8], &json)?;
-        }
-        state.data.flush(table, &self.changes)
+        self.snapshot.tx.table.remove(&side_key(table, key))
     }
 
     fn require(&self, node: NodeId) -> Result<()> {
@@ -263,10 +274,10 @@ impl WriteTx {
         if value.is_null() {
             return Ok(None);
         }
-        if !self.catalog.is_key(key) {
-            Arc::make_mut(&mut self.state.catalog).add_key(key);
+        if !self.tx.catalog.is_key(key) {
+            Arc::make_mut(&mut self.snapshot.tx.catalog).add_key(key);
         }
-        self.state.store_value(value).map(Some)
+        self.snapshot.tx.store_value(value, self.snapshot.store.caches()).map(Some)
     }
 
     fn new_record(&mut self, properties: &[(Name, Value)]) -> Result<Record> {
@@ -274,7 +285,7 @@ impl WriteTx {
             Record { labels: Vec::new(), properties: Vec::with_capacity(properties.len()) };
         for (key, value) in properties {
             if let Some(repeated) = record.replace(*key, self.store_property(*key, value)?) {
-                self.state.release(&repeated)?;
+                self.snapshot.tx.release(&repeated)?;
             }
         }
         Ok(record)
@@ -282,15 +293,15 @@ impl WriteTx {
 
     fn put_record(&mut self, of: Entity, record: Record) -> Result<()> {
         self.changes.note_record(of);
-        let state = &mut self.state;
+        let tx = &mut self.snapshot.tx;
         match of {
-            Entity::Node(node) => state.data.nodes.write(&mut state.table, node.0, record),
-            Entity::Edge(edge) => state.data.edges.write(&mut state.table, edge.id, record),
+            Entity::Node(node) => tx.data.nodes.write(&mut tx.table, node.0, record),
+            Entity::Edge(edge) => tx.data.edges.write(&mut tx.table, edge.id, record),
         }
     }
 
     fn remove_record(&mut self, of: Entity) -> Result<()> {
-        let Record { labels, properties } = self.record(of)?;
+        let Record { labels, properties } = self.tx.record(of)?;
         let is_stored = !(labels.is_empty() && properties.is_empty());
         if !properties.is_empty() {
             self.changes.force_merge();
@@ -299,32 +310,32 @@ impl WriteTx {
             let properties = self.properties(of)?;
             self.note(Change::Deleted { of, labels, properties });
         }
-        properties.iter().try_for_each(|(_, stored)| self.state.release(stored))?;
+        properties.iter().try_for_each(|(_, stored)| self.snapshot.tx.release(stored))?;
         if is_stored { self.put_record(of, Record::default()) } else { Ok(()) }
     }
 
     fn set_label_bit(&mut self, label: Option<Name>, node: NodeId, present: bool) -> Result<()> {
-        let state = &mut self.state;
-        state.data.header.add(Counter::Nodes(label), sign(present));
-        state.data.labels.set(&mut state.table, label, node, present)
+        let tx = &mut self.snapshot.tx;
+        tx.data.header.add(Counter::Nodes(label), sign(present));
+        tx.data.labels.set(&mut tx.table, label, node, present)
     }
 
     fn set_links(&mut self, edge: Edge, present: bool) -> Result<()> {
-        let (state, link) = (&mut self.state, outgoing(edge));
+        let (tx, link) = (&mut self.snapshot.tx, outgoing(edge));
         self.changes.note_link(link, present);
         for kind in [None, Some(edge.kind)] {
-            state.data.header.add(Counter::Edges(kind), sign(present));
+            tx.data.header.add(Counter::Edges(kind), sign(present));
         }
         for (node, direction) in [(edge.from, Direction::Out), (edge.to, Direction::In)] {
-            let Decoded { nodes, header, .. } = &mut *state.data;
-            nodes.cell(&state.table, node.0, Field::LABELS, |labels| {
+            let Decoded { nodes, header, .. } = &mut *tx.data;
+            nodes.cell(&tx.table, node.0, Field::LABELS, |labels| {
                 read_labels(labels, |label| {
                     header.add_ends(&[label], direction, edge.kind, sign(present))
                 })
             })?;
         }
-        state.data.outgoing.set(&mut state.table, link, present)?;
-        state.data.incoming.set(&mut state.table, link.reversed(), present)
+        tx.data.outgoing.set(&mut tx.table, link, present)?;
+        tx.data.incoming.set(&mut tx.table, link.reversed(), present)
     }
 }
 

@@ -1,130 +1,227 @@
-//! Creating and dropping indexes, and keeping them in step with the nodes.
+//! Every step in the life of an index, for every kind of index.
+//!
+//! | Step | When it runs | Function |
+//! |---|---|---|
+//! | create and fill | in the write that defines the index | [`create`] |
+//! | note a change | in each write that changes a node | [`note_change`] |
+//! | catch up | after a commit | [`CatchUp::due`], [`DeferredIndexes::catch_up`] |
+//! | rebuild | on request, and after the store's file is replaced | [`DeferredIndexes::rebuild`] |
+//! | check | when the store is checked | [`check`] |
+//! | drop | in the write that removes the index | [`drop_index`] |
+//! | erase | before the store's file is replaced | [`DeferredIndexes::erase`] |
+//! | close | when the store is idle, or reopens its file | [`DeferredIndexes::close`] |
+//!
+//! To add a kind, add a variant to [`IndexKind`] and follow the compiler's errors. A step that
+//! handles one index matches on its kind, with no catch-all arm. A step that handles all the files
+//! of a kind destructures [`DeferredIndexes`], with no `..`, so a new field breaks it too.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::index::outbox;
-use crate::index::range::seek::{index_key, split_key};
-use crate::layout::catalog::random;
+use super::source::Transactions;
+use super::text::{self, TextIndexes};
+use super::{outbox, range};
 use crate::layout::records::record::Record;
-use crate::storage::header::Counter;
-use crate::storage::table::prefix_end;
-use crate::{Error, Graph, Index, IndexKind, Name, NodeId, Result, Seek, Snapshot, Value, WriteTx};
+use crate::layout::transaction::Transaction;
+use crate::storage::header::random;
+use crate::{Backend, Catalog, Error, Index, IndexKind, Name, NodeId, Result};
 
-impl WriteTx {
-    /// Indexes the nodes that have any of `labels`. A full-text index is built after the commit.
-    pub fn create_index(
-        &mut self,
-        name: &str,
-        kind: IndexKind,
-        labels: &[Name],
-        keys: &[Name],
-    ) -> Result<()> {
-        if self.catalog.index(name).is_some() {
-            return Err(Error::Schema(format!("an index named `{name}` already exists").into()));
-        }
-        let mut id = random() as u32;
-        while self.catalog.indexes().iter().any(|index| index.id == id) {
-            id = id.wrapping_add(1);
-        }
-        let index = Index { id, name: name.into(), kind, labels: labels.into(), keys: keys.into() };
-        if kind != IndexKind::FullText {
-            let keys = sorted_keys(&self.state, &index)?;
-            for pair in keys.windows(2).filter(|_| kind == IndexKind::Unique) {
-                let ((values, holder), (next, _)) = (split_key(&pair[0])?, split_key(&pair[1])?);
-                if values == next {
-                    return Err(duplicate_error(self, &index, holder));
-                }
-            }
-            self.state.data.header.set(Counter::Indexed(id), keys.len() as u64);
-            self.state.table.put_sorted(keys.iter().map(|key| (key, [])))?;
-        }
-        Arc::make_mut(&mut self.state.catalog).indexes_mut().push(index);
-        Ok(())
+/// Adds an index to the catalog, and fills it unless it is deferred.
+pub(crate) fn create(
+    tx: &mut Transaction,
+    name: &str,
+    kind: IndexKind,
+    labels: &[Name],
+    keys: &[Name],
+) -> Result<()> {
+    if tx.catalog.index(name).is_some() {
+        return Err(Error::Schema(format!("an index named `{name}` already exists").into()));
     }
+    let mut id = random() as u32;
+    while tx.catalog.indexes().iter().any(|index| index.id == id) {
+        id = id.wrapping_add(1);
+    }
+    let index = Index { id, name: name.into(), kind, labels: labels.into(), keys: keys.into() };
+    match kind {
+        IndexKind::Range | IndexKind::Unique => range::fill(tx, &index)?,
+        // The catch-up that follows the commit fills it.
+        IndexKind::FullText => {}
+    }
+    Arc::make_mut(&mut tx.catalog).indexes_mut().push(index);
+    Ok(())
+}
 
-    pub fn drop_index(&mut self, name: &str) -> Result<()> {
-        let Some(index) = self.catalog.index(name).cloned() else {
-            return Err(Error::Schema(format!("there is no index named `{name}`").into()));
+/// Tells each affected index that a node has changed from `old` to `new`. The long values of both
+/// records must still be stored.
+pub(crate) fn note_change(
+    tx: &mut Transaction,
+    node: NodeId,
+    old: &Record,
+    new: &Record,
+) -> Result<()> {
+    let catalog = Arc::clone(&tx.catalog);
+    for index in catalog.indexes() {
+        let [old, new] = [old, new].map(|record| index.covers(&record.labels).then_some(record));
+        let is_same = |key: &Name| {
+            old.and_then(|record| record.get(*key)) == new.and_then(|record| record.get(*key))
         };
-        let all = Seek::equal(&index, &[]);
-        self.state.table.clear(&all.from, &all.to)?;
-        self.state.data.header.set(Counter::Indexed(index.id), 0);
-        outbox::discard(self, &index)?;
-        Arc::make_mut(&mut self.state.catalog).indexes_mut().retain(|other| *other != index);
-        Ok(())
-    }
-
-    /// Follows a node from `old` to `new`, whose long values must both still be stored.
-    pub(crate) fn reindex(&mut self, node: NodeId, old: &Record, new: &Record) -> Result<()> {
-        let catalog = Arc::clone(&self.catalog);
-        for index in catalog.indexes() {
-            let (was, is) = (index.covers(&old.labels), index.covers(&new.labels));
-            let same = |key: &Name| old.get(*key).filter(|_| was) == new.get(*key).filter(|_| is);
-            if !(was || is) || index.keys.iter().all(same) {
-                continue;
-            }
-            if index.kind == IndexKind::FullText {
-                outbox::push(self, index, node)?;
-                continue;
-            }
-            if was && let Some(key) = self.key_of(index, node, old)? {
-                self.state.data.header.add(Counter::Indexed(index.id), -1);
-                self.state.table.remove(&key)?;
-            }
-            if is && let Some(key) = self.key_of(index, node, new)? {
-                self.insert_key(index, &key)?;
-            }
+        if index.keys.iter().all(is_same) {
+            continue;
         }
-        Ok(())
+        match index.kind {
+            IndexKind::Range | IndexKind::Unique => range::update(tx, index, node, old, new)?,
+            IndexKind::FullText => outbox::push(tx, index, node)?,
+        }
+    }
+    Ok(())
+}
+
+/// Verifies that every index agrees with the nodes.
+pub(crate) fn check(tx: &Transaction) -> Result<()> {
+    tx.catalog.indexes().iter().try_for_each(|index| match index.kind {
+        IndexKind::Range | IndexKind::Unique => range::check(tx, index),
+        // A text index that cannot be read is rebuilt when it is next used, so it is no damage.
+        IndexKind::FullText => Ok(()),
+    })
+}
+
+/// Removes an index from the catalog and from the table. The catch-up that follows the commit
+/// deletes any files that it has.
+pub(crate) fn drop_index(tx: &mut Transaction, name: &str) -> Result<()> {
+    let Some(index) = tx.catalog.index(name).cloned() else {
+        return Err(Error::Schema(format!("there is no index named `{name}`").into()));
+    };
+    match index.kind {
+        IndexKind::Range | IndexKind::Unique => range::clear(tx, &index)?,
+        IndexKind::FullText => outbox::discard(tx, &index)?,
+    }
+    Arc::make_mut(&mut tx.catalog).indexes_mut().retain(|other| *other != index);
+    Ok(())
+}
+
+/// Returns the number of outbox entries at which a deferred index catches up, or `None` for an
+/// index that is not deferred.
+fn outbox_limit(index: &Index) -> Option<u64> {
+    match index.kind {
+        IndexKind::Range | IndexKind::Unique => None,
+        IndexKind::FullText => Some(text::OUTBOX_LIMIT),
+    }
+}
+
+/// The work that the deferred indexes need once a transaction has committed.
+pub(crate) struct CatchUp {
+    /// These indexes are new, or have a full outbox.
+    behind: Vec<Index>,
+    /// This is true if a deferred index was dropped, so that its files must be deleted.
+    has_dropped: bool,
+}
+
+impl CatchUp {
+    /// Finds the work that `tx` will leave. `before` is the catalog as the transaction found it.
+    pub fn due(before: &Catalog, tx: &Transaction) -> Self {
+        let is_behind = |index: &&Index| {
+            outbox_limit(index).is_some_and(|limit| {
+                !before.indexes().contains(index) || outbox::len(tx, index) >= limit
+            })
+        };
+        let is_dropped =
+            |index: &Index| outbox_limit(index).is_some() && !tx.catalog.indexes().contains(index);
+        Self {
+            behind: tx.catalog.indexes().iter().filter(is_behind).cloned().collect(),
+            has_dropped: before.indexes().iter().any(is_dropped),
+        }
+    }
+}
+
+/// The files and open readers of a store's deferred indexes. There is one field for each kind.
+pub(crate) struct DeferredIndexes {
+    pub text: TextIndexes,
+}
+
+/// While a process holds these locks, no other process writes to any deferred index.
+pub(crate) struct WriteLocks {
+    text: text::WriteLock,
+}
+
+impl DeferredIndexes {
+    /// `folder` is the store's folder, or `None` for a store in memory.
+    pub fn new(backend: &Backend, folder: Option<&Path>) -> Self {
+        Self { text: TextIndexes::new(backend.clone(), folder.map(|folder| folder.join("text"))) }
     }
 
-    fn key_of(&self, index: &Index, node: NodeId, record: &Record) -> Result<Option<Vec<u8>>> {
-        index_key(index, node, |key| {
-            record.get(key).map_or(Ok(Value::Null), |stored| self.load(stored))
+    /// Takes the write lock of every kind, waiting for any other process that holds one.
+    pub fn lock(&self) -> Result<WriteLocks> {
+        let Self { text } = self;
+        Ok(WriteLocks { text: text.lock()? })
+    }
+
+    fn try_lock(&self) -> Result<Option<WriteLocks>> {
+        let Self { text } = self;
+        Ok(text.try_lock()?.map(|text| WriteLocks { text }))
+    }
+
+    /// Does the work that a commit has left, unless another process is writing to the indexes.
+    ///
+    /// A failure is not reported, because the commit stands regardless. Searches read the outbox
+    /// too, and the next write tries again.
+    pub fn catch_up(&self, store: &dyn Transactions, due: CatchUp) {
+        if (due.has_dropped || !due.behind.is_empty())
+            && let Ok(Some(locks)) = self.try_lock()
+        {
+            let _ = self.update(store, &due.behind, false, locks);
+        }
+    }
+
+    /// Builds every deferred index again from the nodes.
+    pub fn rebuild(&self, store: &dyn Transactions) -> Result<()> {
+        let catalog = Arc::clone(&store.begin_read()?.catalog);
+        self.update(store, catalog.indexes(), true, self.lock()?)
+    }
+
+    /// Deletes the files of every deferred index, because they may hold text that is being erased.
+    pub fn erase(&self, locks: &WriteLocks) -> Result<()> {
+        self.keep_only(&[], locks)
+    }
+
+    /// Closes the open readers. The next search opens them again.
+    pub fn close(&self) {
+        let Self { text } = self;
+        text.close();
+    }
+
+    /// Deletes the files of every deferred index that is not among `indexes`.
+    fn keep_only(&self, indexes: &[Index], locks: &WriteLocks) -> Result<()> {
+        let Self { text } = self;
+        text.keep_only(indexes, &locks.text)
+    }
+
+    /// Brings `indexes` up to date, and then removes the outbox entries that they now cover.
+    fn update(
+        &self,
+        store: &dyn Transactions,
+        indexes: &[Index],
+        from_scratch: bool,
+        locks: WriteLocks,
+    ) -> Result<()> {
+        self.keep_only(store.begin_read()?.catalog.indexes(), &locks)?;
+        let mut reached = Vec::new();
+        for index in indexes {
+            let catch_up = |from_scratch| match index.kind {
+                IndexKind::Range | IndexKind::Unique => Ok(None),
+                IndexKind::FullText => {
+                    self.text.catch_up(store, index, from_scratch, &locks.text).map(Some)
+                }
+            };
+            let entry = match catch_up(from_scratch) {
+                // The index's files may be damaged.
+                Err(_) if !from_scratch => catch_up(true)?,
+                other => other?,
+            };
+            reached.extend(entry.map(|entry| (index, entry)));
+        }
+        drop(locks);
+        store.write_bookkeeping(&|tx| {
+            reached.iter().try_for_each(|(index, entry)| outbox::trim(tx, index, *entry))
         })
     }
-
-    fn insert_key(&mut self, index: &Index, key: &[u8]) -> Result<()> {
-        if index.kind == IndexKind::Unique {
-            let values = split_key(key)?.0;
-            self.table.scan(values, &prefix_end(values), false, |taken, _| {
-                Err(duplicate_error(self, index, split_key(taken)?.1))
-            })?;
-        }
-        self.state.data.header.add(Counter::Indexed(index.id), 1);
-        self.state.table.put(key, &[])
-    }
-}
-
-fn duplicate_error(graph: &Snapshot, index: &Index, holder: NodeId) -> Error {
-    let texts = |names: &[Name]| {
-        names.iter().map(|name| graph.catalog.text(*name)).collect::<Vec<_>>().join(", ")
-    };
-    let (labels, keys) = (texts(&index.labels), texts(&index.keys));
-    let message = format!(
-        "node {} is already a `{labels}` with the same `{keys}`, which `{}` keeps unique",
-        holder.0, index.name
-    );
-    Error::Constraint(message.into())
-}
-
-/// The nodes that an index covers, in order of id.
-pub(crate) fn covered(graph: &dyn Graph, index: &Index) -> Result<Vec<NodeId>> {
-    let mut nodes = Vec::new();
-    for label in &index.labels {
-        graph.scan(Some(*label), NodeId(0), usize::MAX, &mut nodes)?;
-    }
-    nodes.sort();
-    nodes.dedup();
-    Ok(nodes)
-}
-
-/// All the keys that a property index should hold.
-pub(crate) fn sorted_keys(graph: &dyn Graph, index: &Index) -> Result<Vec<Vec<u8>>> {
-    let mut keys = Vec::new();
-    for node in covered(graph, index)? {
-        keys.extend(index_key(index, node, |key| graph.property(node.into(), key))?);
-    }
-    keys.sort_unstable();
-    Ok(keys)
 }

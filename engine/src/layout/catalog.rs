@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::Name;
+use crate::storage::header::random;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -135,9 +136,4 @@ impl Catalog {
     pub(crate) fn restamp(&mut self) {
         self.stamp = random();
     }
-}
-
-/// From the system's entropy, so that no two processes draw the same.
-pub(crate) fn random() -> u64 {
-    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
 }

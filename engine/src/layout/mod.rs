@@ -1,7 +1,10 @@
 pub(crate) mod adjacency;
 pub(crate) mod catalog;
+pub(crate) mod changes;
 pub(crate) mod codec;
+pub(crate) mod decoded;
 pub(crate) mod labels;
 pub(crate) mod long_values;
 pub(crate) mod near_duplicates;
 pub(crate) mod records;
+pub(crate) mod transaction;

@@ -132,3 +132,8 @@ impl Header {
         std::mem::replace(value, value.saturating_add_signed(change))
     }
 }
+
+/// From the system's entropy, so that no two processes draw the same.
+pub(crate) fn random() -> u64 {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+}

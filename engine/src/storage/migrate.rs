@@ -1,18 +1,16 @@
 //! Bringing a store that an earlier release wrote up to this format.
 
-use crate::Result;
 use crate::storage::bytes::{Reader, put_uint};
 use crate::storage::table::{Keyspace, Table};
+use crate::{FORMAT_VERSION, Result};
 
 /// Rewrites the keys and values of one version as the next version has them. The log may hold
 /// entries, with records and links that the blocks and chunks lack.
 pub(crate) type Migration = fn(&mut Table) -> Result<()>;
 
-/// The first takes version 1 to 2. A change to the stored bytes adds one, and never edits one.
-pub(crate) const MIGRATIONS: &[Migration] = &[];
-
-/// The version of the stored bytes. A store with a higher one is refused.
-pub const FORMAT_VERSION: u64 = 1 + MIGRATIONS.len() as u64;
+/// The first migration takes version 1 to version 2. A change to the stored bytes raises
+/// [`FORMAT_VERSION`] and adds a migration. A released migration is never edited.
+pub(crate) const MIGRATIONS: [Migration; FORMAT_VERSION as usize - 1] = [];
 
 /// Runs the migrations that a store lacks, in the caller's one transaction.
 pub(crate) fn migrate(table: &mut Table, migrations: &[Migration]) -> Result<()> {

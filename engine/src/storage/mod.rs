@@ -1,6 +1,7 @@
 pub(crate) mod backend;
 pub(crate) mod bytes;
 pub(crate) mod cache;
+pub(crate) mod file;
 pub(crate) mod header;
 pub(crate) mod log;
 pub(crate) mod migrate;

@@ -12,32 +12,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use redb::ReadableDatabase;
-
 use crate::storage::backend::{Backend, Checksums, FileLock};
 use crate::storage::header::Header;
 use crate::storage::table::{Keyspace, Table, catch_redb_panic};
 use crate::{Error, Result};
 
-pub(crate) fn path(folder: &Path) -> PathBuf {
+pub(crate) fn database_path(folder: &Path) -> PathBuf {
     folder.join("graph.redb")
 }
 
-/// Makes the folder and an empty store in it, unless there is one.
-pub(crate) fn create(backend: &Backend, folder: &Path) -> Result<()> {
-    if path(folder).exists() {
-        return Ok(());
-    }
-    let replacement = Replacement::begin(backend, folder)?;
-    if !path(folder).exists() {
-        replacement.write_draft(initialise)?;
-        replacement.finish()?;
-    }
-    Ok(())
-}
-
-pub(crate) fn initialise(table: &mut Table) -> Result<()> {
-    table.put(&[Keyspace::Header as u8], &Header::default().encode())
+/// Marks the file as retired, and commits the write transaction that `table` belongs to.
+pub(crate) fn retire(mut table: Table) -> Result<()> {
+    table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;
+    table.commit()
 }
 
 /// The folder's lock: while this lives, nobody else replaces the file.
@@ -56,7 +43,7 @@ impl<'f> Replacement<'f> {
         fs::create_dir_all(folder)?;
         let lock = backend.lock(&folder.join("swap.lock"))?;
         let replacement = Self { backend, folder, _lock: lock };
-        if replacement.draft().exists() && path(folder).exists() {
+        if replacement.draft().exists() && database_path(folder).exists() {
             replacement.recover()?;
         }
         Ok(replacement)
@@ -65,8 +52,9 @@ impl<'f> Replacement<'f> {
     /// Puts the draft in place if the old file is retired, and otherwise removes it.
     pub fn recover(&self) -> Result<()> {
         let is_retired = catch_redb_panic(|| {
-            let database = self.backend.open_database(&path(self.folder), Checksums::Skip)?;
-            let table = Table::reading(&database.begin_read()?)?;
+            let database =
+                self.backend.open_database(&database_path(self.folder), Checksums::Skip)?;
+            let table = Table::begin_read(&database)?;
             // A read that fails says nothing, and the draft may be the only store there is.
             let header =
                 table.get(&[Keyspace::Header as u8], |header| Ok(header == Header::RETIRED))?;
@@ -79,7 +67,7 @@ impl<'f> Replacement<'f> {
     pub fn write_draft(&self, fill: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
         let write = || {
             let database = self.backend.create_database(&self.draft())?;
-            let mut table = Table::writing(database.begin_write()?)?;
+            let mut table = Table::begin_write(&database)?;
             fill(&mut table)?;
             table.commit()?;
             database.close()?;
@@ -89,7 +77,7 @@ impl<'f> Replacement<'f> {
     }
 
     pub fn finish(&self) -> Result<()> {
-        fs::rename(self.draft(), path(self.folder))?;
+        fs::rename(self.draft(), database_path(self.folder))?;
         Ok(self.backend.sync_folder(self.folder)?)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use redb::{CursorError, ReadableTable, TableDefinition};
+use redb::{CursorError, Database, ReadableDatabase, ReadableTable, TableDefinition};
 
 use crate::{Error, Result};
 
@@ -69,12 +69,17 @@ pub(crate) enum Table {
 }
 
 impl Table {
-    pub fn reading(tx: &redb::ReadTransaction) -> Result<Self> {
-        Ok(Self::Read(Box::new(tx.open_table(TABLE)?)))
+    pub fn begin_read(database: &impl ReadableDatabase) -> Result<Self> {
+        Ok(Self::Read(Box::new(database.begin_read()?.open_table(TABLE)?)))
     }
 
-    pub fn writing(tx: redb::WriteTransaction) -> Result<Self> {
-        Ok(Self::Write(Writing::try_new(tx, |tx| tx.open_table(TABLE))?))
+    /// Starts a write transaction, after waiting for any other writer.
+    pub fn begin_write(database: &Database) -> Result<Self> {
+        Ok(Self::Write(Writing::try_new(database.begin_write()?, |tx| tx.open_table(TABLE))?))
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        matches!(self, Self::Read(_))
     }
 
     /// One seek. `read` sees the value where it lies in the page cache.

@@ -248,7 +248,7 @@ fn the_store_agrees_with_the_model() -> Result<()> {
         store
             .write(|tx| model.nodes.clone().keys().try_for_each(|node| model.delete(tx, *node)))?;
         // Nothing is left behind: not a block, a chunk, an index key or a long value.
-        store.snapshot()?.table.scan(
+        store.snapshot()?.tx.table.scan(
             &[crate::storage::table::Keyspace::Outbox as u8],
             &[u8::MAX],
             false,
@@ -277,7 +277,7 @@ fn peers_follow_each_others_small_commits() -> Result<()> {
         let reader = if round % 10 == 0 { &Store::open(&folder)? } else { &peers[rng.usize(..2)] };
         let graph = reader.snapshot()?;
         model.check(&graph, rng)?;
-        lengths.push(graph.data.header.get(crate::storage::header::Counter::LogEntries));
+        lengths.push(graph.tx.data.header.get(crate::storage::header::Counter::LogEntries));
     }
     assert_eq!(lengths.iter().max(), Some(&64));
     assert!(lengths.iter().filter(|length| **length == 0).count() > 1, "{lengths:?}");

@@ -168,7 +168,7 @@ fn repeated_lines_take_little_space() -> Result<()> {
         })?;
     }
     let (mut stored, mut indexed, keyspace) = (0, 0, Keyspace::LongValues as u8);
-    store.snapshot()?.table.scan(&[keyspace], &[keyspace + 1], false, |_, block| {
+    store.snapshot()?.tx.table.scan(&[keyspace], &[keyspace + 1], false, |_, block| {
         stored += block.len();
         Ok(true)
     })?;

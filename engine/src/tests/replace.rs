@@ -96,9 +96,9 @@ fn an_interrupted_replacement_is_finished_or_undone() -> Result<()> {
         // The mark was once unreadable in a store of more than one page.
         store.write(|tx| (0..200).try_for_each(|n| tx.side_put("t", &[n], &[n; 200])))?;
         Replacement::begin(store.backend(), folder.path())?
-            .write_draft(|table| table.fill_from(&other.snapshot()?.table))?;
+            .write_draft(|table| table.fill_from(&other.snapshot()?.tx.table))?;
         if marked {
-            let mut table = store.begin()?.state.table;
+            let mut table = store.begin_write()?.table;
             table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;
             table.commit()?;
         }
@@ -135,7 +135,7 @@ fn check_finds_a_missing_key_of_any_kind() -> Result<()> {
         })?;
         store.write(|tx| tx.create_node(&[], &[]))?;
         store.check()?;
-        store.write(|tx| tx.state.table.clear(&[keyspace as u8], &[keyspace as u8 + 1]))?;
+        store.write(|tx| tx.snapshot.tx.table.clear(&[keyspace as u8], &[keyspace as u8 + 1]))?;
         assert!(matches!(store.check(), Err(Error::Damaged(_))), "keyspace {}", keyspace as u8);
     }
     Ok(())

@@ -7,7 +7,7 @@ use crate::{Entity, Error, FORMAT_VERSION, Graph, IndexKind, NodeId, Result, Sto
 #[test]
 fn a_newer_format_is_refused() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let mut table = Store::open(&folder)?.begin()?.state.table;
+    let mut table = Store::open(&folder)?.begin_write()?.table;
     table.put(&[Keyspace::Header as u8], &[FORMAT_VERSION as u8 + 1])?;
     table.commit()?;
     assert!(matches!(Store::open(&folder), Err(Error::NewerFormat(v)) if v == FORMAT_VERSION + 1));
@@ -17,7 +17,7 @@ fn a_newer_format_is_refused() -> Result<()> {
 #[test]
 fn migrations_run_in_order_and_once() -> Result<()> {
     let store = Store::in_memory()?;
-    let mut table = store.begin()?.state.table;
+    let mut table = store.begin_write()?.table;
     table.put(&[Keyspace::Header as u8], &[2, 9])?;
     let steps: [Migration; 3] = [
         |table| table.put(b"a", b""),
@@ -93,7 +93,7 @@ fn a_snapshot_outlasts_the_replacing_of_its_file() -> Result<()> {
     let store = Store::open(&folder)?;
     let node = store.write(|tx| tx.create_node(&[], &[]))?;
     store.write(|tx| (0..500u32).try_for_each(|n| tx.side_put("t", &n.to_be_bytes(), &[1; 99])))?;
-    store.cache().clear();
+    store.caches().decoded.clear();
     let earlier = store.snapshot()?;
     store.erase(|tx| tx.delete_node(node))?;
     assert!(earlier.contains(node)? && !store.snapshot()?.contains(node)?);

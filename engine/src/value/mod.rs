@@ -180,3 +180,28 @@ impl<T: Into<Value>> FromIterator<T> for Value {
         Self::List(items.into_iter().map(Into::into).collect())
     }
 }
+
+/// What can hold properties.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entity {
+    Node(NodeId),
+    Edge(Edge),
+}
+
+impl From<NodeId> for Entity {
+    fn from(node: NodeId) -> Self {
+        Self::Node(node)
+    }
+}
+
+impl From<Edge> for Entity {
+    fn from(edge: Edge) -> Self {
+        Self::Edge(edge)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Out,
+    In,
+}

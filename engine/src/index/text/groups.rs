@@ -17,7 +17,8 @@ use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, TantivyDocumen
 use super::indexes::{MEMBERS, NODE, NODE_FIELD, PIECES, SHARED, TEXT};
 use super::tokens::split;
 use crate::layout::near_duplicates::{RecentLines, Sketch};
-use crate::{Graph, Index, NodeId, Result, Snapshot, Value};
+use crate::layout::transaction::Transaction;
+use crate::{Index, NodeId, Result, Value};
 
 /// A change to one member indexes the others again, and a search looks at each member in turn.
 pub(super) const MAX_MEMBERS: u32 = 32;
@@ -63,11 +64,11 @@ impl Piece {
 struct Texts(Vec<Value>);
 
 impl Texts {
-    fn of(graph: &Snapshot, index: &Index, node: NodeId) -> Result<Self> {
-        if !index.covers(&graph.labels(node)?) {
+    fn of(tx: &Transaction, index: &Index, node: NodeId) -> Result<Self> {
+        if !index.covers(&tx.labels(node)?) {
             return Ok(Self(Vec::new()));
         }
-        let values = index.keys.iter().map(|key| graph.property(node.into(), *key));
+        let values = index.keys.iter().map(|key| tx.property(node.into(), *key));
         values.collect::<Result<_>>().map(Self)
     }
 
@@ -193,7 +194,7 @@ impl Group {
 
 /// Gives `add` the documents of those `nodes` that an index should hold, a group at a time.
 pub(super) fn documents(
-    graph: &Snapshot,
+    tx: &Transaction,
     index: &Index,
     nodes: &[NodeId],
     mut add: impl FnMut(Vec<TantivyDocument>) -> tantivy::Result<()>,
@@ -201,7 +202,7 @@ pub(super) fn documents(
     // Each is known by its first node.
     let (mut open, mut similar) = (BTreeMap::<u64, Group>::new(), RecentLines::default());
     for &node in nodes {
-        let texts = Texts::of(graph, index, node)?;
+        let texts = Texts::of(tx, index, node)?;
         let (sketch, bytes) = (Sketch::of(texts.strings()), texts.strings().map(str::len).sum());
         if sketch.is_empty() || !(MIN_BYTES..=MAX_BYTES).contains(&bytes) {
             if texts.strings().next().is_some() {

@@ -14,8 +14,8 @@ use tantivy::{IndexBuilder, IndexSettings};
 
 use super::reader::Searchers;
 use super::tokens::{split, write_term};
-use crate::graph::store::lock;
 use crate::storage::backend::{Backend, FileLock};
+use crate::storage::cache::lock;
 use crate::{Index, Result};
 
 pub(super) const NODE_FIELD: &str = "node";
@@ -51,14 +51,24 @@ impl TextIndexes {
         Some(self.folder.as_ref()?.join(format!("{:08x}-{TOKENIZER}", index.id)))
     }
 
-    /// Held while writing to any of the indexes. `None` if a peer has it and `wait` is false.
-    pub fn write_lock(&self, wait: bool) -> Result<Option<WriteLock>> {
-        let Some(folder) = &self.folder else { return Ok(Some(WriteLock { _file: None })) };
+    /// Takes the lock that a process must hold to write to any of the indexes. This waits for any
+    /// other holder.
+    pub fn lock(&self) -> Result<WriteLock> {
+        let file = self.lock_path()?.map(|path| self.backend.lock(&path)).transpose()?;
+        Ok(WriteLock { _file: file })
+    }
+
+    /// Works like [`Self::lock`], but returns `None` instead of waiting.
+    pub fn try_lock(&self) -> Result<Option<WriteLock>> {
+        let Some(path) = self.lock_path()? else { return Ok(Some(WriteLock { _file: None })) };
+        Ok(self.backend.try_lock(&path)?.map(|file| WriteLock { _file: Some(file) }))
+    }
+
+    /// Returns the path of the lock file, after creating the folder that holds it.
+    fn lock_path(&self) -> Result<Option<PathBuf>> {
+        let Some(folder) = &self.folder else { return Ok(None) };
         fs::create_dir_all(folder)?;
-        let path = folder.join("write.lock");
-        let lock =
-            if wait { Some(self.backend.lock(&path)?) } else { self.backend.try_lock(&path)? };
-        Ok(lock.map(|lock| WriteLock { _file: Some(lock) }))
+        Ok(Some(folder.join("write.lock")))
     }
 
     /// Fails if the index was never built, or is damaged.

@@ -14,8 +14,8 @@ mod reader;
 mod stems;
 mod tokens;
 
-pub(crate) use catch_up::{CatchUp, rebuild};
-pub(crate) use indexes::TextIndexes;
+pub(super) use catch_up::OUTBOX_LIMIT;
+pub(crate) use indexes::{TextIndexes, WriteLock};
 pub use query::{Occur, Phrase, TextQuery};
 pub use reader::Hit;
 pub(crate) use reader::TextReader;

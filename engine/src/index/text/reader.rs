@@ -7,13 +7,13 @@ use tantivy::query::{Bm25StatisticsProvider, Query};
 use tantivy::schema::Field;
 use tantivy::{ReloadPolicy, Searcher, Term};
 
-use super::indexes::{NODE_FIELD, TEXT, builder, watermark};
-use super::{TextQuery, catch_up, groups};
-use crate::graph::store::lock;
-use crate::index::life_cycle::covered;
+use super::indexes::{NODE_FIELD, TEXT, TextIndexes, builder, watermark};
+use super::{TextQuery, groups};
 use crate::index::outbox;
-use crate::storage::table::Table;
-use crate::{Error, Graph, Index, IndexKind, Keep, NodeId, Result, Snapshot};
+use crate::index::source::{NodeSource, Transactions};
+use crate::layout::transaction::Transaction;
+use crate::storage::cache::lock;
+use crate::{Error, Index, IndexKind, Keep, NodeId, Result};
 
 /// The in-memory index sizes its term table from this, and grows past it if it must.
 const FRESH_INDEX_BYTES: usize = 2 << 20;
@@ -47,30 +47,35 @@ pub(super) fn searcher(index: &tantivy::Index) -> Result<Searcher> {
 }
 
 impl Searchers {
-    fn load(graph: &Snapshot, index: &Index, last: Option<&Self>) -> Result<Self> {
-        let is_current = |(_, mark): &(Searcher, u64)| *mark >= outbox::start(graph, index);
+    fn load(
+        tx: &Transaction,
+        indexes: &TextIndexes,
+        store: &dyn Transactions,
+        index: &Index,
+        last: Option<&Self>,
+    ) -> Result<Self> {
+        let is_current = |(_, mark): &(Searcher, u64)| *mark >= outbox::start(tx, index);
         // The watermark is read first: if a peer commits in between, some nodes are covered twice.
         let open = || {
-            let opened = graph.store.text().open(index).ok()?;
+            let opened = indexes.open(index).ok()?;
             let mark = watermark(&opened).ok()??;
             Some((searcher(&opened).ok()?, mark)).filter(is_current)
         };
         let rebuild = || {
-            let write_lock = graph.store.text().write_lock(false).ok()??;
-            catch_up::catch_up(&graph.store, index, true, &write_lock).ok()?;
+            let write_lock = indexes.try_lock().ok()??;
+            indexes.catch_up(store, index, true, &write_lock).ok()?;
             open()
         };
         let stored = last.and_then(|last| last.stored.clone()).filter(is_current);
         let stored = stored.or_else(open).or_else(rebuild);
         let stale = match &stored {
-            Some((_, mark)) => outbox::after(graph, index, *mark)?,
-            None => covered(graph, index)?,
+            Some((_, mark)) => outbox::after(tx, index, *mark)?,
+            None => tx.covered_by(index)?,
         };
-        let fresh =
-            (!stale.is_empty()).then(|| index_in_memory(graph, index, &stale)).transpose()?;
+        let fresh = (!stale.is_empty()).then(|| index_in_memory(tx, index, &stale)).transpose()?;
         let statistics =
             groups::GroupStatistics::of(stored.iter().map(|(searcher, _)| searcher).chain(&fresh))?;
-        Ok(Self { as_of: outbox::end(graph, index), stored, stale, fresh, statistics })
+        Ok(Self { as_of: outbox::end(tx, index), stored, stale, fresh, statistics })
     }
 
     fn all(&self) -> Vec<&Searcher> {
@@ -82,10 +87,10 @@ impl Searchers {
     }
 }
 
-fn index_in_memory(graph: &Snapshot, index: &Index, nodes: &[NodeId]) -> Result<Searcher> {
+fn index_in_memory(tx: &Transaction, index: &Index, nodes: &[NodeId]) -> Result<Searcher> {
     let directory = tantivy::directory::RamDirectory::create();
     let mut writer = builder().single_segment_index_writer(directory, FRESH_INDEX_BYTES)?;
-    groups::documents(graph, index, nodes, |group| {
+    groups::documents(tx, index, nodes, |group| {
         group.into_iter().try_for_each(|document| writer.add_document(document))
     })?;
     searcher(&writer.finalize()?)
@@ -107,29 +112,38 @@ impl Bm25StatisticsProvider for Searchers {
 }
 
 pub(crate) struct TextReader<'g> {
-    graph: &'g Snapshot,
+    tx: &'g Transaction,
     searchers: Arc<Searchers>,
 }
 
 impl<'g> TextReader<'g> {
-    pub fn open(graph: &'g Snapshot, name: &str) -> Result<Self> {
-        let Some(index) = graph.catalog.index(name).filter(|i| i.kind == IndexKind::FullText)
-        else {
+    /// Opens the index called `name` as of `tx`. An unusable index is rebuilt through `store`.
+    pub fn open(
+        tx: &'g Transaction,
+        indexes: &TextIndexes,
+        store: &dyn Transactions,
+        name: &str,
+    ) -> Result<Self> {
+        let is_text = |index: &&Index| match index.kind {
+            IndexKind::FullText => true,
+            IndexKind::Range | IndexKind::Unique => false,
+        };
+        let Some(index) = tx.catalog.index(name).filter(is_text) else {
             return Err(Error::Schema(
                 format!("there is no full-text index named `{name}`").into(),
             ));
         };
-        let cache = &graph.store.text().searchers;
+        let cache = &indexes.searchers;
         let last = lock(cache).get(&index.id).cloned();
-        if let Some(last) = last.as_ref().filter(|last| last.as_of == outbox::end(graph, index)) {
-            return Ok(Self { graph, searchers: Arc::clone(last) });
+        if let Some(last) = last.as_ref().filter(|last| last.as_of == outbox::end(tx, index)) {
+            return Ok(Self { tx, searchers: Arc::clone(last) });
         }
-        let searchers = Arc::new(Searchers::load(graph, index, last.as_deref())?);
+        let searchers = Arc::new(Searchers::load(tx, indexes, store, index, last.as_deref())?);
         // A write transaction's entries may yet be rolled back, and their numbers used again.
-        if matches!(graph.table, Table::Read(_)) {
+        if tx.table.is_read_only() {
             lock(cache).insert(index.id, Arc::clone(&searchers));
         }
-        Ok(Self { graph, searchers })
+        Ok(Self { tx, searchers })
     }
 
     pub fn search(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
@@ -139,7 +153,7 @@ impl<'g> TextReader<'g> {
         if let Some((stored, _)) = stored {
             // The stored index may be ahead of this snapshot, too.
             hits = self.best(stored, &query, limit, &|node| {
-                Ok(stale.binary_search(&node).is_err() && self.graph.contains(node)? && keep(node)?)
+                Ok(stale.binary_search(&node).is_err() && self.tx.contains(node)? && keep(node)?)
             })?;
         }
         if let Some(fresh) = fresh {

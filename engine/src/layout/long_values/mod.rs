@@ -7,14 +7,16 @@
 
 pub(crate) mod blocks;
 
+use super::transaction::{Caches, Transaction};
 use crate::layout::codec;
 use crate::layout::long_values::blocks::PER_BLOCK;
 use crate::layout::near_duplicates::Sketch;
 use crate::layout::records::record::{Cell, Stored};
 use crate::storage::bytes::{Reader, put_uint};
+use crate::storage::cache::lock;
 use crate::storage::header::Counter;
 use crate::storage::table::Keyspace;
-use crate::{Error, Result, Snapshot, Value};
+use crate::{Error, Result, Value};
 
 /// Encoded values longer than this are stored apart.
 const INLINE_BYTES: usize = 128;
@@ -35,9 +37,9 @@ fn missing() -> Error {
     Error::damaged("a long value is missing")
 }
 
-impl Snapshot {
+impl Transaction {
     /// What stands for `value` in a record. Pair each call with one [`Self::release`].
-    pub(crate) fn store_value(&mut self, value: &Value) -> Result<Stored> {
+    pub(crate) fn store_value(&mut self, value: &Value, caches: &Caches) -> Result<Stored> {
         let mut plain = match value {
             Value::Int(int) => return Ok(Stored::Int(*int)),
             Value::Float(float) => return Ok(Stored::Float(float.to_bits())),
@@ -52,7 +54,8 @@ impl Snapshot {
         let (number, ref_count) = match self.ref_count(&ref_count_key(next, &hash))? {
             Some(known) => known,
             None => {
-                let number = self.free_number(value.as_str().unwrap_or_default(), plain.len())?;
+                let number =
+                    self.free_number(value.as_str().unwrap_or_default(), plain.len(), caches)?;
                 self.data.long_values.write(&mut self.table, number, &plain)?;
                 (number, 0)
             }
@@ -62,10 +65,10 @@ impl Snapshot {
     }
 
     /// A number for a new value of this many bytes, in the present era or first in the next.
-    fn free_number(&mut self, text: &str, bytes: usize) -> Result<u64> {
+    fn free_number(&mut self, text: &str, bytes: usize, caches: &Caches) -> Result<u64> {
         let (sketch, mut next) = (Sketch::of([text]), self.data.header.get(Counter::NextLongValue));
         // Another process or a rolled-back transaction may have made this hint wrong.
-        let similar = self.store.recent_lines().find(&sketch).map(|block| block * PER_BLOCK);
+        let similar = lock(&caches.recent_lines).find(&sketch).map(|block| block * PER_BLOCK);
         let mut number = None;
         if let Some(first) =
             similar.filter(|first| (next / DEDUP_WINDOW * DEDUP_WINDOW..next).contains(first))
@@ -80,7 +83,7 @@ impl Snapshot {
         }
         let number = number.unwrap_or(next);
         self.data.header.set(Counter::NextLongValue, next.max(number + 1));
-        self.store.recent_lines().note(&sketch, number / PER_BLOCK);
+        lock(&caches.recent_lines).note(&sketch, number / PER_BLOCK);
         Ok(number)
     }
 

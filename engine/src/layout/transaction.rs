@@ -1,0 +1,126 @@
+//! One transaction's access to the stored graph. Snapshots, writes and indexes are built on it.
+
+use std::sync::{Arc, Mutex};
+
+use super::changes::Changes;
+use super::decoded::Decoded;
+use super::near_duplicates::RecentLines;
+use super::records::Records;
+use super::records::block::Field;
+use super::records::record::{Record, read_labels};
+use crate::storage::cache::{CacheGuard, SharedCache, lock};
+use crate::storage::file::FileGuard;
+use crate::storage::header::Counter;
+use crate::storage::table::{Keyspace, Table};
+use crate::{Catalog, Entity, Error, Name, NodeId, Result, Value};
+
+/// What one process remembers of a store from one transaction to the next.
+#[derive(Default)]
+pub(crate) struct Caches {
+    pub decoded: SharedCache<Decoded>,
+    catalog: Mutex<Arc<Catalog>>,
+    /// This says in which blocks the process has recently put long texts.
+    pub(super) recent_lines: Mutex<RecentLines>,
+}
+
+impl Caches {
+    /// Returns the catalog that has this stamp. It is read only if it is not the one seen last.
+    fn catalog(&self, table: &Table, stamp: u64) -> Result<Arc<Catalog>> {
+        let mut cached = lock(&self.catalog);
+        if cached.stamp() != stamp {
+            let stored = table.get(&[Keyspace::Catalog as u8], |json| {
+                serde_json::from_slice(json)
+                    .map_err(|_| Error::damaged("the catalog is unreadable"))
+            })?;
+            *cached = Arc::new(stored.unwrap_or_default());
+        }
+        Ok(Arc::clone(&cached))
+    }
+}
+
+/// A read or write transaction on the table, with the catalog and structures decoded from it.
+pub(crate) struct Transaction {
+    pub table: Table,
+    pub catalog: Arc<Catalog>,
+    pub data: CacheGuard<Decoded>,
+    _guard: FileGuard,
+}
+
+impl Transaction {
+    pub fn new((table, guard): (Table, FileGuard), caches: &Caches) -> Result<Self> {
+        let mut data = caches.decoded.check_out(|cached| Decoded::refresh(cached, &table))?;
+        data.is_committed = table.is_read_only();
+        let catalog = caches.catalog(&table, data.header.get(Counter::CatalogStamp))?;
+        Ok(Self { table, catalog, data, _guard: guard })
+    }
+
+    /// Writes everything that is buffered to the table, without committing.
+    pub fn flush(&mut self, changes: &Changes) -> Result<()> {
+        if self.data.header.get(Counter::CatalogStamp) != self.catalog.stamp() {
+            self.data.header.set(Counter::CatalogStamp, self.catalog.stamp());
+            let json = serde_json::to_vec(&self.catalog).map_err(std::io::Error::from)?;
+            self.table.put(&[Keyspace::Catalog as u8], &json)?;
+        }
+        self.data.flush(&mut self.table, changes)
+    }
+
+    /// Commits the transaction, which is durable once this returns.
+    pub fn commit(mut self, changes: &Changes) -> Result<()> {
+        self.flush(changes)?;
+        self.table.commit()?;
+        self.data.is_committed = true;
+        Ok(())
+    }
+
+    /// Returns the set of records that holds an entity, and the entity's id in that set.
+    #[inline]
+    pub fn records(&self, of: Entity) -> (&Records, u64) {
+        match of {
+            Entity::Node(node) => (&self.data.nodes, node.0),
+            Entity::Edge(edge) => (&self.data.edges, edge.id),
+        }
+    }
+
+    pub fn record(&self, of: Entity) -> Result<Record> {
+        let (records, id) = self.records(of);
+        records.record(&self.table, id)
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, node: NodeId) -> Result<bool> {
+        self.data.labels.of(None).has(&self.table, node)
+    }
+
+    #[inline]
+    pub fn labels(&self, node: NodeId) -> Result<Vec<Name>> {
+        let mut labels = Vec::new();
+        self.data.nodes.cell(&self.table, node.0, Field::LABELS, |cell| {
+            read_labels(cell, |label| labels.push(label))
+        })?;
+        Ok(labels)
+    }
+
+    #[inline(always)]
+    pub fn property(&self, of: Entity, key: Name) -> Result<Value> {
+        let (records, id) = self.records(of);
+        records.cell(&self.table, id, Field::of(key), |cell| {
+            cell.map_or(Ok(Value::Null), |cell| self.load(cell))
+        })
+    }
+
+    /// Appends up to `limit` nodes that have a label, or any nodes, in order of id from `from` on.
+    #[inline]
+    pub fn scan(
+        &self,
+        label: Option<Name>,
+        from: NodeId,
+        limit: usize,
+        into: &mut Vec<NodeId>,
+    ) -> Result<()> {
+        let full = into.len().saturating_add(limit);
+        self.data.labels.scan(&self.table, label, from, |node| {
+            into.extend((into.len() < full).then_some(node));
+            into.len() < full
+        })
+    }
+}

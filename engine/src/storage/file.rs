@@ -1,0 +1,160 @@
+//! Opens the store's redb file when a transaction needs it, and closes it on request.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use redb::{Database, DatabaseError, ReadOnlyDatabase};
+
+use super::backend::{Backend, Checksums};
+use super::cache::lock;
+use super::header::Header;
+use super::replace::{Replacement, database_path};
+use super::table::{Keyspace, Table, catch_redb_panic};
+use crate::Result;
+
+/// One process's access to the redb database of a store.
+pub(crate) struct StoreFile {
+    backend: Backend,
+    /// This is `None` for a store in memory, which is never closed.
+    folder: Option<PathBuf>,
+    handle: Mutex<Option<Handle>>,
+    /// Each transaction holds a clone of this. The flag is true if a transaction has begun since
+    /// [`Self::close_if_idle`] last looked.
+    in_use: Arc<AtomicBool>,
+}
+
+/// Opening for writing waits for any other process's write transaction. So a process opens the
+/// file read-only, and opens it again for writing at its first write.
+#[derive(Clone)]
+enum Handle {
+    Reading(Arc<ReadOnlyDatabase>),
+    Writing(Arc<Database>),
+}
+
+/// Keeps the file open for one transaction, even if another thread closes the store.
+pub(crate) struct FileGuard {
+    /// redb ends the read transactions of a handle that is dropped. A write transaction keeps the
+    /// file open by itself, so it needs no handle here.
+    handle: Option<Handle>,
+    _in_use: Arc<AtomicBool>,
+}
+
+fn write_first_header(table: &mut Table) -> Result<()> {
+    table.put(&[Keyspace::Header as u8], &Header::default().encode())
+}
+
+impl StoreFile {
+    /// Creates the folder and an empty store in it, unless there is a store already. The file is
+    /// not opened until the first transaction.
+    pub fn in_folder(backend: Backend, folder: PathBuf) -> Result<Self> {
+        if !database_path(&folder).exists() {
+            let replacement = Replacement::begin(&backend, &folder)?;
+            // Another process may have created the store while this one waited for the lock.
+            if !database_path(&folder).exists() {
+                replacement.write_draft(write_first_header)?;
+                replacement.finish()?;
+            }
+        }
+        Ok(Self { backend, folder: Some(folder), handle: Mutex::default(), in_use: Arc::default() })
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        let backend = Backend::plain();
+        let database = backend.create_database_in_memory()?;
+        let mut table = Table::begin_write(&database)?;
+        write_first_header(&mut table)?;
+        table.commit()?;
+        let handle = Mutex::new(Some(Handle::Writing(Arc::new(database))));
+        Ok(Self { backend, folder: None, handle, in_use: Arc::default() })
+    }
+
+    pub fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub fn begin_read(&self) -> Result<(Table, FileGuard)> {
+        let mut guard = self.guard();
+        let table = match guard.handle.insert(self.reader()?) {
+            Handle::Reading(database) => Table::begin_read(&**database)?,
+            Handle::Writing(database) => Table::begin_read(&**database)?,
+        };
+        Ok((table, guard))
+    }
+
+    /// Starts a write transaction, after waiting for any other writer.
+    pub fn begin_write(&self) -> Result<(Table, FileGuard)> {
+        let guard = self.guard();
+        Ok((Table::begin_write(&*self.writer()?)?, guard))
+    }
+
+    /// Closes the file. The next transaction opens it again.
+    pub fn close(&self) {
+        let handle = lock(&self.handle).take_if(|_| self.folder.is_some());
+        drop(handle);
+    }
+
+    /// Closes the file and returns true, unless a transaction is open or one has begun since the
+    /// last call.
+    pub fn close_if_idle(&self) -> bool {
+        let mut handle = lock(&self.handle);
+        let is_idle =
+            Arc::strong_count(&self.in_use) == 1 && !self.in_use.swap(false, Ordering::SeqCst);
+        let closed = handle.take_if(|_| is_idle && self.folder.is_some());
+        drop(handle);
+        drop(closed);
+        is_idle
+    }
+
+    /// Verifies the checksum of every page that holds data. Ordinary reads do not verify them.
+    pub fn verify_checksums(&self) -> Result<()> {
+        let Some(path) = self.folder().map(database_path) else { return Ok(()) };
+        catch_redb_panic(|| match self.backend.open_database_read_only(&path, Checksums::Verify) {
+            // The last writer has just crashed. Repairing the file verifies it too.
+            Err(DatabaseError::RepairAborted) => {
+                Ok(self.backend.open_database(&path, Checksums::Verify).map(drop)?)
+            }
+            other => Ok(other.map(drop)?),
+        })
+    }
+
+    fn guard(&self) -> FileGuard {
+        let in_use = Arc::clone(&self.in_use);
+        in_use.store(true, Ordering::SeqCst);
+        FileGuard { handle: None, _in_use: in_use }
+    }
+
+    fn reader(&self) -> Result<Handle> {
+        if let Some(handle) = lock(&self.handle).clone() {
+            return Ok(handle);
+        }
+        match self.backend.open_database_read_only(&self.path(), Checksums::Skip) {
+            Ok(database) => {
+                let handle = Handle::Reading(Arc::new(database));
+                Ok(lock(&self.handle).get_or_insert(handle).clone())
+            }
+            // Every writer has crashed, and only a writer can repair the file.
+            Err(DatabaseError::RepairAborted) => self.writer().map(Handle::Writing),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn writer(&self) -> Result<Arc<Database>> {
+        if let Some(Handle::Writing(database)) = &*lock(&self.handle) {
+            return Ok(Arc::clone(database));
+        }
+        // Opening may wait. The mutex is not held meanwhile, so this process can go on reading.
+        let database = Arc::new(self.backend.open_database(&self.path(), Checksums::Skip)?);
+        let replaced = lock(&self.handle).replace(Handle::Writing(Arc::clone(&database)));
+        drop(replaced);
+        Ok(database)
+    }
+
+    fn path(&self) -> PathBuf {
+        database_path(self.folder().unwrap_or(Path::new("")))
+    }
+}
