@@ -9,7 +9,8 @@ use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, prefix_end};
 use crate::{
-    Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Number, Result, Seek, Store, Value,
+    Catalog, Direction, Edge, Entity, Error, Graph, Keep, Name, NodeId, Number, Result, Seek,
+    Store, Value,
 };
 
 /// A store at one commit. Holding one keeps the file from reusing freed pages, so drop it soon.
@@ -50,7 +51,10 @@ impl Snapshot {
         let start = side_key(table, &[]);
         let to = to.map_or_else(|| prefix_end(&start), |to| side_key(table, to));
         let from = side_key(table, from);
-        self.tx.table.scan(&from, &to, reverse, |key, value| Ok(visit(&key[start.len()..], value)))
+        self.tx.table.scan(&from, &to, reverse, |key, value| {
+            let key = key.get(start.len()..).ok_or_else(|| Error::damaged("a key is short"))?;
+            Ok(visit(key, value))
+        })
     }
 
     /// A side table's keys and values that start with `prefix`, in order.

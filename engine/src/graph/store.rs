@@ -12,7 +12,6 @@ use crate::storage::cache::lock;
 use crate::storage::file::StoreFile;
 use crate::storage::migrate::{MIGRATIONS, migrate};
 use crate::storage::replace::Replacement;
-use crate::storage::table::catch_redb_panic;
 use crate::{Backend, Error, Result, Snapshot, WriteTx};
 
 /// A transaction is started at most this many times if its file is replaced or its handle fails.
@@ -156,7 +155,7 @@ impl Store {
     }
 
     pub(super) fn begin_write_once(&self) -> Result<Transaction> {
-        catch_redb_panic(|| Transaction::new(self.file().begin_write()?, self.caches()))
+        Transaction::new(self.file().begin_write()?, self.caches())
     }
 
     fn commit(&self, tx: Transaction, changes: &Changes) -> Result<()> {
@@ -166,7 +165,7 @@ impl Store {
     /// Starts a transaction with `start`, and tries again after each problem that can be fixed.
     pub(crate) fn with_retries<T>(&self, start: impl Fn() -> Result<T>) -> Result<T> {
         for attempt in 1..ATTEMPTS {
-            match (catch_redb_panic(&start), self.file().folder()) {
+            match (start(), self.file().folder()) {
                 // After a failed write, such as to a full disk, redb refuses everything until the
                 // file is reopened.
                 (Err(Error::Io(_) | Error::DiskFull), Some(_)) if attempt == 1 => self.close(),
@@ -183,7 +182,7 @@ impl Store {
                 (outcome, _) => return outcome,
             }
         }
-        catch_redb_panic(start)
+        start()
     }
 
     /// Closes the file and forgets what was read from it. The next use opens it again.

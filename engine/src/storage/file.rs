@@ -9,8 +9,9 @@ use redb::{Database, DatabaseError, ReadOnlyDatabase};
 use super::backend::{Backend, Checksums};
 use super::cache::lock;
 use super::header::Header;
+use super::panics::{CatchOnDrop, catch_redb_panic};
 use super::replace::{Replacement, database_path};
-use super::table::{Keyspace, Table, catch_redb_panic};
+use super::table::{Keyspace, Table};
 use crate::Result;
 
 /// One process's access to the redb database of a store.
@@ -29,7 +30,7 @@ pub(crate) struct StoreFile {
 #[derive(Clone)]
 enum Handle {
     Reading(Arc<ReadOnlyDatabase>),
-    Writing(Arc<Database>),
+    Writing(Arc<CatchOnDrop<Database>>),
 }
 
 /// Keeps the file open for one transaction, even if another thread closes the store.
@@ -65,7 +66,7 @@ impl StoreFile {
         let mut table = Table::begin_write(&database)?;
         write_first_header(&mut table)?;
         table.commit()?;
-        let handle = Mutex::new(Some(Handle::Writing(Arc::new(database))));
+        let handle = Mutex::new(Some(Handle::Writing(Arc::new(CatchOnDrop::new(database)))));
         Ok(Self { backend, folder: None, handle, in_use: Arc::default() })
     }
 
@@ -81,7 +82,7 @@ impl StoreFile {
         let mut guard = self.guard();
         let table = match guard.handle.insert(self.reader()?) {
             Handle::Reading(database) => Table::begin_read(&**database)?,
-            Handle::Writing(database) => Table::begin_read(&**database)?,
+            Handle::Writing(database) => Table::begin_read(&***database)?,
         };
         Ok((table, guard))
     }
@@ -89,7 +90,7 @@ impl StoreFile {
     /// Starts a write transaction, after waiting for any other writer.
     pub fn begin_write(&self) -> Result<(Table, FileGuard)> {
         let guard = self.guard();
-        Ok((Table::begin_write(&*self.writer()?)?, guard))
+        Ok((Table::begin_write(&**self.writer()?)?, guard))
     }
 
     /// Closes the file. The next transaction opens it again.
@@ -132,7 +133,9 @@ impl StoreFile {
         if let Some(handle) = lock(&self.handle).clone() {
             return Ok(handle);
         }
-        match self.backend.open_database_read_only(&self.path(), Checksums::Skip) {
+        let path = self.path();
+        match catch_redb_panic(|| Ok(self.backend.open_database_read_only(&path, Checksums::Skip)))?
+        {
             Ok(database) => {
                 let handle = Handle::Reading(Arc::new(database));
                 Ok(lock(&self.handle).get_or_insert(handle).clone())
@@ -143,12 +146,15 @@ impl StoreFile {
         }
     }
 
-    fn writer(&self) -> Result<Arc<Database>> {
+    fn writer(&self) -> Result<Arc<CatchOnDrop<Database>>> {
         if let Some(Handle::Writing(database)) = &*lock(&self.handle) {
             return Ok(Arc::clone(database));
         }
+        let path = self.path();
         // Opening may wait. The mutex is not held meanwhile, so this process can go on reading.
-        let database = Arc::new(self.backend.open_database(&self.path(), Checksums::Skip)?);
+        let database =
+            catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
+        let database = Arc::new(CatchOnDrop::new(database));
         let replaced = lock(&self.handle).replace(Handle::Writing(Arc::clone(&database)));
         drop(replaced);
         Ok(database)

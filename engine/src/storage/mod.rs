@@ -5,5 +5,6 @@ pub(crate) mod file;
 pub(crate) mod header;
 pub(crate) mod log;
 pub(crate) mod migrate;
+mod panics;
 pub(crate) mod replace;
 pub(crate) mod table;

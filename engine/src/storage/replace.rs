@@ -12,9 +12,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::panics::{CatchOnDrop, catch_redb_panic};
 use crate::storage::backend::{Backend, Checksums, FileLock};
 use crate::storage::header::Header;
-use crate::storage::table::{Keyspace, Table, catch_redb_panic};
+use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result};
 
 pub(crate) fn database_path(folder: &Path) -> PathBuf {
@@ -51,16 +52,15 @@ impl<'f> Replacement<'f> {
 
     /// Puts the draft in place if the old file is retired, and otherwise removes it.
     pub fn recover(&self) -> Result<()> {
-        let is_retired = catch_redb_panic(|| {
-            let database =
-                self.backend.open_database(&database_path(self.folder), Checksums::Skip)?;
-            let table = Table::begin_read(&database)?;
-            // A read that fails says nothing, and the draft may be the only store there is.
-            let header =
-                table.get(&[Keyspace::Header as u8], |header| Ok(header == Header::RETIRED))?;
-            Ok(header == Some(true))
-        })?;
-        if is_retired { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
+        let path = database_path(self.folder);
+        let database =
+            catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
+        let database = CatchOnDrop::new(database);
+        // If the read fails, the draft must stay, because it may be the only intact copy.
+        let is_retired = Table::begin_read(&*database)?
+            .get(&[Keyspace::Header as u8], |header| Ok(header == Header::RETIRED))?;
+        drop(database);
+        if is_retired == Some(true) { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
     }
 
     /// The draft is whole and synced once this returns, and gone if it fails.

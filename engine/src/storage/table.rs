@@ -4,6 +4,7 @@ use std::ops::Bound;
 
 use redb::{CursorError, Database, ReadableDatabase, ReadableTable, TableDefinition};
 
+use super::panics::{CatchOnDrop, catch_redb_panic};
 use crate::{Error, Result};
 
 type Bytes = &'static [u8];
@@ -48,13 +49,6 @@ pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
     end
 }
 
-/// redb checks a page's checksum only when asked to, and may panic on one that is damaged.
-#[inline]
-pub(crate) fn catch_redb_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    outcome.unwrap_or_else(|_| Err(Error::damaged("a page of its file cannot be read")))
-}
-
 self_cell::self_cell! {
     pub(crate) struct Writing {
         owner: redb::WriteTransaction,
@@ -65,17 +59,20 @@ self_cell::self_cell! {
 
 pub(crate) enum Table {
     Read(Box<redb::ReadOnlyTable<Bytes, Bytes>>),
-    Write(Writing),
+    Write(CatchOnDrop<Writing>),
 }
 
 impl Table {
     pub fn begin_read(database: &impl ReadableDatabase) -> Result<Self> {
-        Ok(Self::Read(Box::new(database.begin_read()?.open_table(TABLE)?)))
+        catch_redb_panic(|| Ok(Self::Read(Box::new(database.begin_read()?.open_table(TABLE)?))))
     }
 
     /// Starts a write transaction, after waiting for any other writer.
     pub fn begin_write(database: &Database) -> Result<Self> {
-        Ok(Self::Write(Writing::try_new(database.begin_write()?, |tx| tx.open_table(TABLE))?))
+        catch_redb_panic(|| {
+            let writing = Writing::try_new(database.begin_write()?, |tx| tx.open_table(TABLE))?;
+            Ok(Self::Write(CatchOnDrop::new(writing)))
+        })
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -84,12 +81,15 @@ impl Table {
 
     /// One seek. `read` sees the value where it lies in the page cache.
     pub fn get<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
-        catch_redb_panic(|| match self {
-            Self::Read(table) => table.get(key)?.map(|found| read(found.value())).transpose(),
-            Self::Write(cell) => cell.with_dependent(|_, table| {
-                table.get(key)?.map(|found| read(found.value())).transpose()
-            }),
-        })
+        let finish = |found: Option<redb::AccessGuard<'_, Bytes>>| {
+            found.map(|found| read(catch_redb_panic(|| Ok(found.value()))?)).transpose()
+        };
+        match self {
+            Self::Read(table) => finish(catch_redb_panic(|| Ok(table.get(key)?))?),
+            Self::Write(cell) => {
+                cell.with_dependent(|_, table| finish(catch_redb_panic(|| Ok(table.get(key)?))?))
+            }
+        }
     }
 
     /// Visits the keys in `from..to` for as long as `visit` returns true.
@@ -105,18 +105,22 @@ impl Table {
         }
         let bounds = (Bound::Included(from), Bound::Excluded(to));
         let mut walk = |mut range: redb::Range<'_, Bytes, Bytes>| {
-            while let Some(entry) = if reverse { range.next_back() } else { range.next() } {
-                let (key, value) = entry?;
-                if !visit(key.value(), value.value())? {
+            let mut next =
+                || Ok(if reverse { range.next_back() } else { range.next() }.transpose()?);
+            while let Some((key, value)) = catch_redb_panic(&mut next)? {
+                let (key, value) = catch_redb_panic(|| Ok((key.value(), value.value())))?;
+                if !visit(key, value)? {
                     break;
                 }
             }
             Ok(())
         };
-        catch_redb_panic(|| match self {
-            Self::Read(table) => walk(table.range(bounds)?),
-            Self::Write(cell) => cell.with_dependent(|_, table| walk(table.range(bounds)?)),
-        })
+        match self {
+            Self::Read(table) => walk(catch_redb_panic(|| Ok(table.range(bounds)?))?),
+            Self::Write(cell) => {
+                cell.with_dependent(|_, table| walk(catch_redb_panic(|| Ok(table.range(bounds)?))?))
+            }
+        }
     }
 
     pub fn put(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
@@ -131,6 +135,8 @@ impl Table {
     ) -> Result<()> {
         /// After this many new keys in a row, more are expected.
         const RUN: usize = 4;
+        // The caller's iterator runs here, so that a panic in it is not taken for damage.
+        let entries = Vec::from_iter(entries);
         let (mut entries, mut new) = (entries.into_iter().peekable(), 0);
         self.change(|table| {
             while let Some((key, value)) = entries.next() {
@@ -181,7 +187,9 @@ impl Table {
     pub fn commit(self) -> Result<()> {
         match self {
             Self::Read(_) => Ok(()),
-            Self::Write(cell) => catch_redb_panic(|| Ok(cell.into_owner().commit()?)),
+            Self::Write(cell) => {
+                catch_redb_panic(|| Ok(cell.into_inner().into_owner().commit()?))
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod backend;
 mod columns;
+mod damage;
 mod model;
 mod order;
 mod repeats;
