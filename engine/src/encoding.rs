@@ -1,7 +1,9 @@
 //! Turns the bytes of a text file into UTF-8. Every reader of a user's file goes through here.
 //!
-//! It is in this crate because this is the only one that the language, the recorder and the
-//! server all depend on. It uses nothing else in the crate.
+//! It is in this crate because this is the only one that the language, the recorder and the server
+//! all depend on.
+//!
+//! May use: nothing else in this crate.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};

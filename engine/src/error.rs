@@ -1,4 +1,6 @@
-//! What can go wrong in a store.
+//! The errors that reading or writing a store can give.
+//!
+//! May use: `version`.
 
 use std::path::PathBuf;
 
@@ -13,11 +15,11 @@ pub enum Error {
         max = crate::FORMAT_VERSION
     )]
     NewerFormat(u64),
-    /// Never reaches a caller: the store migrates.
+    /// The store handles this by migrating, so it never reaches a caller.
     #[doc(hidden)]
     #[error("this store has an earlier format")]
     OlderFormat,
-    /// Never reaches a caller: the store opens the new file.
+    /// The store handles this by opening the new file, so it never reaches a caller.
     #[doc(hidden)]
     #[error("the store's file has been replaced")]
     Retired,
@@ -31,13 +33,13 @@ pub enum Error {
     Io(Box<str>),
     #[error("the full-text index failed: {0}")]
     Text(Box<str>),
-    /// A value that no property can hold.
+    /// No property can hold this value.
     #[error("{0}")]
     Unstorable(Box<str>),
-    /// A write that would break a unique index or leave an edge without a node.
+    /// The write would break a unique index, or leave an edge without a node.
     #[error("{0}")]
     Constraint(Box<str>),
-    /// An index that clashes with another, or is not there.
+    /// An index has the same name as another, or does not exist.
     #[error("{0}")]
     Schema(Box<str>),
     #[error("node {0} does not exist")]

@@ -2,10 +2,11 @@
 //!
 //! This crate knows nothing of screens or of Cypher. It keeps these promises:
 //!
-//! - A [`Snapshot`] never changes, and a [`WriteTx`] is durable and whole or leaves no trace.
+//! - A [`Snapshot`] never changes.
+//! - A [`WriteTx`] either commits completely and durably, or leaves no trace.
 //! - Any number of threads and processes may share a [`Store`].
 //! - Opening a store loads nothing that grows with it.
-//! - Full-text indexes are derived: deleting their files loses nothing.
+//! - Full-text indexes are derived from the graph, so deleting their files loses nothing.
 //!
 //! ```
 //! use chronicle_engine::{Direction, Graph, Result, Store};
@@ -25,6 +26,10 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The source is in five layers, and each uses only those after it: `graph` (the public
+//! transactions), `index`, `layout` (the graph as keys and values), `storage` (files and commits)
+//! and `value`.
 
 #[doc(hidden)]
 pub mod encoding;

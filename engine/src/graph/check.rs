@@ -1,4 +1,4 @@
-//! Verifying a store: its checksums, and that its structures agree with one another.
+//! Verifies a store's checksums, and that its structures agree with one another.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
@@ -17,8 +17,8 @@ fn require(holds: bool, otherwise: &str) -> Result<()> {
 }
 
 impl Store {
-    /// Reads the whole store, and gives [`Error::Damaged`] for the first fault. It changes nothing,
-    /// and other processes may write meanwhile.
+    /// Reads the whole store, and returns [`Error::Damaged`] for the first fault that it finds. It
+    /// changes nothing, and other processes may write meanwhile.
     pub fn check(&self) -> Result<()> {
         self.caches().decoded.clear();
         let graph = self.snapshot()?;
@@ -35,14 +35,14 @@ impl Store {
 
 struct Audit<'g> {
     graph: &'g Snapshot,
-    /// How often each long value is used, by its number.
+    /// This counts the properties found so far that hold each long value, by the value's number.
     ref_counts: BTreeMap<u64, u64>,
-    /// The nodes and edges found.
+    /// This counts the nodes and edges found so far.
     counts: Header,
 }
 
 impl Audit<'_> {
-    /// Visits every link, a page at a time so that `visit` can read the graph.
+    /// Visits every link. It collects them in batches, so that `visit` is free to read the graph.
     fn links(
         graph: &Snapshot,
         set: &Adjacency,
@@ -93,7 +93,8 @@ impl Audit<'_> {
 
     fn edges(&mut self) -> Result<()> {
         let graph = self.graph;
-        // Sums of hashes compare the two sets in constant memory.
+        // Comparing sums of hashes checks that both directions hold the same edges, in constant
+        // memory.
         let (mut difference, hasher) = (0u64, RandomState::new());
         let hash = |edge: Edge| hasher.hash_one(edge);
         let edge = |link: Link, from, to| Edge {

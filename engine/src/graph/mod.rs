@@ -1,3 +1,13 @@
+//! The store as its users see it: nodes, edges and properties, read and written in transactions.
+//!
+//! - [`store`] opens a store and starts its transactions.
+//! - [`read`] defines the read interface. A [`snapshot`] implements it for one commit, and a
+//!   [`view`] implements it for part of another graph.
+//! - [`write`](mod@write) changes the graph, and keeps its counts and indexes in step.
+//! - [`replace`] erases, copies and restores a store, and [`check`] verifies one.
+//!
+//! May use: `index`, `layout`, `storage`, `value`, `error`.
+
 pub(crate) mod check;
 pub(crate) mod read;
 pub(crate) mod replace;

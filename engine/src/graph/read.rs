@@ -5,7 +5,7 @@ use crate::{
     Catalog, Direction, Edge, Entity, Index, Keep, Map, Name, NodeId, Number, Result, Seek, Value,
 };
 
-/// Only this crate implements [`Graph`], so that it can gain methods.
+/// Only this crate can implement [`Graph`], so adding a method to it breaks no other crate.
 mod sealed {
     pub trait Sealed {}
     impl Sealed for crate::Snapshot {}
@@ -14,9 +14,9 @@ mod sealed {
 
 /// A property graph that does not change while it is borrowed.
 ///
-/// Methods that take `into` append to it. A node that is not there has no labels, properties or
-/// edges. Reading a record costs one seek for each 64 consecutive ids, and testing a label one for
-/// each 4,096. What has been read is kept in memory, within a limit.
+/// A method that takes `into` appends to it. A node that does not exist has no labels, properties
+/// or edges. Reading records costs one seek for each 64 consecutive ids, and testing a label costs
+/// one for each 4,096. What has been read is cached, up to a limit.
 pub trait Graph: sealed::Sealed {
     fn catalog(&self) -> &Catalog;
 
@@ -26,11 +26,12 @@ pub trait Graph: sealed::Sealed {
 
     fn has_label(&self, node: NodeId, label: Name) -> Result<bool>;
 
-    /// Null if absent. A value over 128 bytes costs another seek.
+    /// Returns a property, or null if it is absent. A value over 128 bytes costs an extra seek.
     fn property(&self, of: Entity, key: Name) -> Result<Value>;
 
-    /// A property of the node or edge in `of`, more cheaply, if it is a number. For anything else,
-    /// a failure too, this gives none, and [`Graph::property`] has the answer.
+    /// Reads a numeric property of the node or edge in `of`, more cheaply than [`Graph::property`].
+    /// For any other value, and on any failure, it returns [`Number::NONE`]. The caller must then
+    /// ask [`Graph::property`].
     #[doc(hidden)]
     fn number(&self, _of: &Value, _key: Name) -> Number {
         Number::NONE
@@ -38,8 +39,8 @@ pub trait Graph: sealed::Sealed {
 
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>>;
 
-    /// A node's edges of one type, or of all. One seek, then one chunk for each hundred or two.
-    /// Loads no properties. A loop is both outgoing and incoming.
+    /// Appends a node's edges of one type, or of all types. It costs one seek, and then one chunk
+    /// for each 100 to 200 edges, and it loads no properties. A loop is both outgoing and incoming.
     fn expand(
         &self,
         node: NodeId,
@@ -48,7 +49,7 @@ pub trait Graph: sealed::Sealed {
         into: &mut Vec<Edge>,
     ) -> Result<()>;
 
-    /// As [`Graph::expand`], but only the edges whose other end has `label`.
+    /// Works like [`Graph::expand`], but appends only the edges whose other end has `label`.
     fn expand_to(
         &self,
         node: NodeId,
@@ -65,10 +66,11 @@ pub trait Graph: sealed::Sealed {
         Ok(())
     }
 
-    /// The edges of one type from one node to another. One seek, however many others they have.
+    /// Appends the edges of one type from one node to another. It costs one seek, however many
+    /// other edges the nodes have.
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;
 
-    /// Up to `limit` nodes with a label, or any nodes, in order of id and starting at `from`.
+    /// Appends up to `limit` nodes that have a label, or any nodes, in order of id from `from` on.
     fn scan(
         &self,
         label: Option<Name>,
@@ -77,48 +79,53 @@ pub trait Graph: sealed::Sealed {
         into: &mut Vec<NodeId>,
     ) -> Result<()>;
 
-    /// The next `limit` nodes of an index range, or fewer at its end. One seek a call.
+    /// Appends the next `limit` nodes of an index range, or fewer at the end of the range. Each
+    /// call costs one seek.
     fn seek(&self, seek: &mut Seek, limit: usize, into: &mut Vec<NodeId>) -> Result<()>;
 
-    /// Reads nothing in a store; a view counts.
+    /// Counts the nodes that have a label, or all nodes. A store has the number ready, but a view
+    /// has to count.
     fn node_count(&self, label: Option<Name>) -> Result<u64>;
 
-    /// Reads nothing in a store; a view counts.
+    /// Counts the edges of one type, or all edges. A store has the number ready, but a view has to
+    /// count.
     fn edge_count(&self, kind: Option<Name>) -> Result<u64>;
 
-    /// How many edges leave or reach the nodes with a label, or an upper bound. Costs as
-    /// [`Graph::edge_count`].
+    /// Returns how many edges leave or reach the nodes that have a label, or an upper bound on
+    /// that. It costs as much as [`Graph::edge_count`].
     #[doc(hidden)]
     fn end_count(&self, _label: Name, _: Direction, kind: Option<Name>) -> Result<u64> {
         self.edge_count(kind)
     }
 
-    /// Whether a property index is known to hold every node with its label. Reads nothing.
+    /// Whether a range or unique index is known to hold every node that has its label. This reads
+    /// nothing.
     #[doc(hidden)]
     fn is_complete(&self, _: &Index) -> bool {
         false
     }
 
-    /// The best `limit` matches in a full-text index that `keep` accepts, by BM25.
+    /// Returns the best `limit` matches in a full-text index that `keep` accepts, ranked by BM25.
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>>;
 
-    /// About how many nodes of a full-text index match, and how many it has in all, in the whole
-    /// store: what it takes to weigh a word by its rarity.
+    /// Returns roughly how many nodes of a full-text index match, and how many nodes it has in all.
+    /// Both numbers cover the whole store. A caller uses them to weigh a word by its rarity.
     #[doc(hidden)]
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)>;
 
-    /// A property by the text of its key.
+    /// Returns a property, given the text of its key.
     fn get(&self, of: Entity, key: &str) -> Result<Value> {
         self.catalog().find(key).map_or(Ok(Value::Null), |key| self.property(of, key))
     }
 
-    /// All properties by the text of their keys.
+    /// Returns all properties, under the texts of their keys.
     fn property_map(&self, of: Entity) -> Result<Map> {
         let properties = self.properties(of)?.into_iter();
         Ok(properties.map(|(key, value)| (self.catalog().text(key), value)).collect())
     }
 
-    /// The first node with this label and property value: a seek if an index serves, or a scan.
+    /// Returns the first node that has this label and property value. It uses an index if a
+    /// suitable one exists, and scans the label otherwise.
     fn find(&self, label: Name, key: Name, value: &Value) -> Result<Option<NodeId>> {
         let mut nodes = Vec::new();
         if let Some(index) = self.catalog().index_on(label, key) {

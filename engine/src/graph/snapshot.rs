@@ -1,4 +1,4 @@
-//! Reading a store as it was at one moment.
+//! Reads a store as it was at one commit.
 
 use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader};
@@ -13,13 +13,15 @@ use crate::{
     Store, Value,
 };
 
-/// A store at one commit. Holding one keeps the file from reusing freed pages, so drop it soon.
+/// A store as of one commit. The file cannot reuse freed pages while a snapshot is held, so drop it
+/// soon.
 pub struct Snapshot {
     pub(crate) tx: Transaction,
     pub(super) store: Store,
 }
 
-/// A zero ends the name of the side table, so no table's keys fall among another's.
+/// Builds a key of a side table. A zero ends the table's name, so that the keys of one table never
+/// sort among those of another.
 pub(super) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
     Keyspace::Side.key(&[table.as_bytes(), &[0], key])
 }
@@ -31,14 +33,15 @@ impl Snapshot {
         self.tx.catalog.is_key(name)
     }
 
-    /// A value from a side table: bytes that a host keeps beside the graph, in its transactions.
+    /// Returns a value from a side table. Side tables hold bytes that the host program keeps beside
+    /// the graph, and writes in the same transactions.
     #[doc(hidden)]
     pub fn side_get(&self, table: &str, key: &[u8]) -> Result<Option<Vec<u8>>> {
         self.tx.table.get(&side_key(table, key), |value| Ok(value.to_vec()))
     }
 
-    /// Visits a side table's keys from `from` up to but without `to`, or to its end, for as long
-    /// as `visit` returns true.
+    /// Visits a side table's keys in `from..to`, or from `from` to the end of the table, for as
+    /// long as `visit` returns true.
     #[doc(hidden)]
     pub fn side_range(
         &self,
@@ -57,7 +60,7 @@ impl Snapshot {
         })
     }
 
-    /// A side table's keys and values that start with `prefix`, in order.
+    /// Returns a side table's keys that start with `prefix`, in order, with their values.
     #[doc(hidden)]
     pub fn side_prefix(&self, table: &str, prefix: &[u8]) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
         let mut found = Vec::new();
@@ -105,7 +108,7 @@ impl Snapshot {
     }
 }
 
-/// The first and the last link that a node can have of one type, or of all.
+/// Returns the first and the last link that a node could have of one type, or of any type.
 fn links_of(node: NodeId, kind: Option<Name>) -> (Link, Link) {
     let from = Link { owner: node.0, kind: kind.map_or(0, |k| k.0), ..Link::default() };
     (from, Link { owner: node.0, kind: kind.map_or(u32::MAX, |k| k.0), ..Link::MAX })

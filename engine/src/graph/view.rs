@@ -1,4 +1,4 @@
-//! A part of a graph, with some values of its own, behind the same read interface.
+//! Shows part of a graph, with some values and edges of its own, through the same read interface.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -12,12 +12,13 @@ use crate::index::source::NodeSource;
 use crate::text::{Hit, TextQuery};
 use crate::{Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Value};
 
-/// A view's own edges are numbered from here: past any store's, and exact as a JSON number.
+/// The ids of a view's own edges start here. That is beyond any store's ids, and still small enough
+/// to be exact as a JSON number.
 const FIRST_OWN_EDGE: u64 = 1 << 48;
 
 type Properties = Vec<(Name, Value)>;
 
-/// Says what a [`Viewed`] graph shows. It starts empty, and costs what it holds.
+/// Says what a [`Viewed`] graph shows. It starts empty, and its cost depends only on what it shows.
 #[derive(Default)]
 pub struct View {
     nodes: BTreeMap<NodeId, Properties>,
@@ -25,12 +26,14 @@ pub struct View {
     own_properties: Vec<Properties>,
     outgoing: FxHashMap<NodeId, Vec<Edge>>,
     incoming: FxHashMap<NodeId, Vec<Edge>>,
-    /// The base's indexes hold hidden nodes and overridden values, so each is built on first use.
+    /// The view builds its own copy of each index on first use, because the base's index holds
+    /// nodes that the view hides and values that it overrides.
     indexes: RefCell<FxHashMap<u32, Vec<Vec<u8>>>>,
 }
 
 impl View {
-    /// Shows a node of the base, with `overrides` in place of those properties. Null hides one.
+    /// Shows a node of the base graph, with `overrides` in place of those properties. A null
+    /// override hides the property.
     pub fn show_node(&mut self, node: NodeId, overrides: Vec<(Name, Value)>) {
         self.indexes.get_mut().clear();
         self.nodes.insert(node, overrides);
@@ -40,14 +43,14 @@ impl View {
         self.nodes.contains_key(&node)
     }
 
-    /// Shows the base's edges of this type wherever both ends are shown.
+    /// Shows the base graph's edges of this type wherever both their ends are shown.
     pub fn show_edges(&mut self, kind: Name) {
         if !self.base_kinds.contains(&kind) {
             self.base_kinds.push(kind);
         }
     }
 
-    /// Adds an edge that only the view has. It is seen if both ends are shown.
+    /// Adds an edge that only the view has. It is visible if both its ends are shown.
     pub fn add_edge(
         &mut self,
         from: NodeId,
@@ -61,20 +64,20 @@ impl View {
         self.incoming.entry(to).or_default().push(edge);
     }
 
-    /// The base must be the same graph each time.
+    /// Applies the view to `base`, which must be the same graph on every call.
     pub fn over<'g>(&'g self, base: &'g dyn Graph) -> Viewed<'g> {
         Viewed { view: self, base }
     }
 }
 
-/// A [`View`] of a base graph.
+/// A base graph as seen through a [`View`].
 pub struct Viewed<'g> {
     view: &'g View,
     base: &'g dyn Graph,
 }
 
 impl Viewed<'_> {
-    /// The view's own values for an entity, and whether the base's lie under them.
+    /// Returns the view's own properties of an entity, and whether the base's properties apply too.
     fn layers(&self, of: Entity) -> (&[(Name, Value)], bool) {
         let own = match of {
             Entity::Node(node) => self.view.nodes.get(&node),

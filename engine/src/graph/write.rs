@@ -1,4 +1,4 @@
-//! Changing nodes, edges and side tables, all or nothing.
+//! Changes nodes, edges, indexes and side tables in one transaction.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::{
 #[non_exhaustive]
 pub enum Change {
     Created(Entity),
-    /// With the labels and properties that it had.
+    /// An entity was deleted. These are the labels and properties that it had.
     Deleted {
         of: Entity,
         labels: Vec<Name>,
@@ -39,10 +39,10 @@ pub enum Change {
     },
 }
 
-/// A write transaction. It reads as a [`Snapshot`] that shows its own changes.
+/// A write transaction. It can be read as a [`Snapshot`] that includes its own changes.
 ///
-/// Records and links are buffered and written in key order, so one large transaction is the
-/// fastest way to load. After any error the transaction must be given up.
+/// Records and links are buffered and written in key order, so one large transaction is the fastest
+/// way to load data. After any error, the transaction must be abandoned.
 pub struct WriteTx {
     pub(crate) snapshot: Snapshot,
     pub(crate) changes: Changes,
@@ -66,26 +66,27 @@ impl WriteTx {
         }
     }
 
-    /// The number of a label, edge type or property key, which is made if it is new.
+    /// Returns the number of a label, edge type or property key, and assigns one if the name is
+    /// new.
     pub fn name(&mut self, text: &str) -> Name {
         let catalog = &mut self.snapshot.tx.catalog;
         catalog.find(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
     }
 
-    /// Gives the catalog a new [stamp](crate::Catalog::stamp), for a host whose own definitions
-    /// changed and which caches by it.
+    /// Gives the catalog a new [stamp](crate::Catalog::stamp). A host that caches by the stamp
+    /// calls this when definitions of its own change.
     #[doc(hidden)]
     pub fn restamp(&mut self) {
         Arc::make_mut(&mut self.snapshot.tx.catalog).restamp();
     }
 
-    /// Starts or stops noting changes, and returns those noted so far.
+    /// Starts or stops recording changes, and returns those recorded so far.
     #[doc(hidden)]
     pub fn journal(&mut self, on: bool) -> Vec<Change> {
         std::mem::replace(&mut self.journal, on.then(Vec::new)).unwrap_or_default()
     }
 
-    /// Null properties are left out.
+    /// Creates a node. Null properties are left out.
     pub fn create_node(&mut self, labels: &[Name], properties: &[(Name, Value)]) -> Result<NodeId> {
         let node = NodeId(self.snapshot.tx.data.header.add(Counter::NextNode, 1));
         let mut record = self.new_record(properties)?;
@@ -102,7 +103,7 @@ impl WriteTx {
         Ok(node)
     }
 
-    /// Any number of edges may join the same two nodes.
+    /// Creates an edge. Any number of edges may join the same two nodes.
     pub fn create_edge(
         &mut self,
         from: NodeId,
@@ -123,7 +124,8 @@ impl WriteTx {
         Ok(edge)
     }
 
-    /// Sets these properties and keeps the others. Null removes one. An edge must still exist.
+    /// Sets these properties and keeps the others. A null value removes its property. If `of` is an
+    /// edge, the caller must make sure that it still exists.
     pub fn set_properties(&mut self, of: Entity, properties: &[(Name, Value)]) -> Result<()> {
         if let Entity::Node(node) = of {
             self.require(node)?;
@@ -155,7 +157,7 @@ impl WriteTx {
         replaced.iter().try_for_each(|stored| self.snapshot.tx.release(stored))
     }
 
-    /// Adds or removes a label. False if it already was so.
+    /// Adds or removes a label. Returns false if that changed nothing.
     pub fn set_label(&mut self, node: NodeId, label: Name, present: bool) -> Result<bool> {
         self.require(node)?;
         let old = self.tx.record(node.into())?;
@@ -184,7 +186,7 @@ impl WriteTx {
         Ok(true)
     }
 
-    /// False if the edge was already gone.
+    /// Deletes an edge. Returns false if it was already gone.
     pub fn delete_edge(&mut self, edge: Edge) -> Result<bool> {
         let (link, mut exists) = (outgoing(edge), false);
         self.tx.data.outgoing.range(&self.tx.table, link, link, |_| {
@@ -208,7 +210,7 @@ impl WriteTx {
         Ok(edges)
     }
 
-    /// Refuses a node that has edges. False if the node was already gone.
+    /// Deletes a node, and fails if the node has edges. Returns false if it was already gone.
     pub fn delete_node(&mut self, node: NodeId) -> Result<bool> {
         if !self.contains(node)? {
             return Ok(false);
@@ -240,7 +242,7 @@ impl WriteTx {
         life_cycle::drop_index(&mut self.snapshot.tx, name)
     }
 
-    /// Writes to a side table; see [`Snapshot::side_get`].
+    /// Writes to a side table. [`Snapshot::side_get`] says what those are.
     #[doc(hidden)]
     pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
         self.snapshot.tx.table.put(&side_key(table, key), value)
@@ -255,7 +257,7 @@ impl WriteTx {
         if self.contains(node)? { Ok(()) } else { Err(Error::NoSuchNode(node.0)) }
     }
 
-    /// Loops count once.
+    /// Returns all of a node's edges. A loop is listed once.
     fn edges_of(&self, node: NodeId) -> Result<Vec<Edge>> {
         let mut edges = Vec::new();
         self.expand(node, Direction::In, None, &mut edges)?;

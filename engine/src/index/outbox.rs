@@ -1,4 +1,5 @@
-//! The numbered list of nodes whose text changed since a full-text index last caught up.
+//! The outbox of a deferred index: a numbered list of the nodes that have changed since the index
+//! last caught up. It is stored in the table, so it commits together with the change.
 
 use crate::layout::transaction::Transaction;
 use crate::storage::bytes::Reader;
@@ -10,7 +11,7 @@ fn key(index: &Index, entry: u64) -> Vec<u8> {
     Keyspace::Outbox.key(&[&index.id.to_be_bytes(), &entry.to_be_bytes()])
 }
 
-/// The entry up to which the outbox has been emptied. An index behind this must be rebuilt.
+/// Returns the last entry that has been removed. An index that is behind this must be rebuilt.
 pub(super) fn start(tx: &Transaction, index: &Index) -> u64 {
     tx.data.header.get(Counter::OutboxStart(index.id))
 }
@@ -28,7 +29,7 @@ pub(super) fn push(tx: &mut Transaction, index: &Index, node: NodeId) -> Result<
     tx.table.put(&key(index, entry), &node.0.to_be_bytes())
 }
 
-/// The distinct nodes noted after `entry`, in order of id.
+/// Returns the distinct nodes in the entries after `entry`, in order of id.
 pub(super) fn after(tx: &Transaction, index: &Index, entry: u64) -> Result<Vec<NodeId>> {
     let mut nodes = Vec::new();
     tx.table.scan(
@@ -45,14 +46,14 @@ pub(super) fn after(tx: &Transaction, index: &Index, entry: u64) -> Result<Vec<N
     Ok(nodes)
 }
 
-/// Removes the entries up to `entry`, which the index now holds.
+/// Removes the entries up to and including `entry`, which the index now covers.
 pub(super) fn trim(tx: &mut Transaction, index: &Index, entry: u64) -> Result<()> {
     let entry = entry.max(start(tx, index)).min(end(tx, index));
     tx.data.header.set(Counter::OutboxStart(index.id), entry);
     tx.table.clear(&key(index, 0), &key(index, entry + 1))
 }
 
-/// Removes all trace of a dropped index's outbox.
+/// Removes the entries and the counters of an index that is being dropped.
 pub(super) fn discard(tx: &mut Transaction, index: &Index) -> Result<()> {
     tx.data.header.set(Counter::OutboxStart(index.id), 0);
     tx.data.header.set(Counter::OutboxEnd(index.id), 0);

@@ -1,4 +1,4 @@
-//! The names and indexes that a store knows.
+//! The catalog, which lists the names and the indexes of a store.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,9 +14,10 @@ use crate::storage::header::random;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum IndexKind {
-    /// Finds nodes by equality, range and order. A node that lacks one of the keys is left out.
+    /// Finds nodes by equality, range and order. It leaves out a node that lacks one of the
+    /// properties.
     Range,
-    /// A range index that refuses a second node with the same values.
+    /// Works like `Range`, and also refuses a second node with the same values.
     Unique,
     /// Finds nodes by the words in their strings.
     FullText,
@@ -54,7 +55,7 @@ impl IndexKind {
 /// An index over the nodes that have any of `labels`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Index {
-    /// Random, so that a dropped index's files are never taken for another's.
+    /// The id is random, so that the files of a dropped index are never mistaken for another's.
     pub(crate) id: u32,
     pub name: String,
     pub kind: IndexKind,
@@ -68,29 +69,31 @@ impl Index {
     }
 }
 
-/// Labels, edge types and property keys share one numbering, which only grows.
+/// The names and indexes of a store. Labels, edge types and property keys share one list of names,
+/// which only grows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
     stamp: u64,
     names: IndexSet<Arc<str>, FxBuildHasher>,
-    /// The names under which a property was ever stored.
+    /// These are the names under which a property was ever stored.
     keys: BTreeSet<Name>,
     indexes: Vec<Index>,
 }
 
 impl Catalog {
-    /// Differs between any two catalogs that differ, even if one was never committed.
+    /// Returns a number that differs between any two different catalogs, even if one of them was
+    /// never committed.
     #[doc(hidden)]
     pub fn stamp(&self) -> u64 {
         self.stamp
     }
 
-    /// `None` if nothing was ever stored under this name.
+    /// Returns the number of a name, or `None` if the store has never used the name.
     pub fn find(&self, text: &str) -> Option<Name> {
         self.names.get_index_of(text).map(|at| Name(at as u32))
     }
 
-    /// Empty for a name from another store.
+    /// Returns the text of a name. It is empty for a number that this catalog does not have.
     pub fn text(&self, name: Name) -> Arc<str> {
         self.names.get_index(name.0 as usize).cloned().unwrap_or_default()
     }
@@ -107,7 +110,7 @@ impl Catalog {
         self.indexes.iter().find(|index| index.name == name)
     }
 
-    /// The range or unique index on just this label and key.
+    /// Returns the range or unique index that has exactly this one label and this one key.
     pub fn index_on(&self, label: Name, key: Name) -> Option<&Index> {
         self.indexes
             .iter()

@@ -1,4 +1,4 @@
-//! Property values as bytes.
+//! Encodes property values as bytes, and decodes them.
 
 use std::sync::Arc;
 
@@ -12,11 +12,11 @@ const INT: u8 = 2;
 const FLOAT: u8 = 3;
 const STR: u8 = 4;
 const LIST: u8 = 5;
-/// Stands for a value that is stored apart; its number follows.
+/// This tag stands for a long value, and is followed by that value's number.
 const LONG: u8 = 6;
-/// No value, but the labels of a node that has several.
+/// This tag marks the labels of a node that has several. It is not a property value.
 pub(crate) const LABELS: u8 = 7;
-/// Plus [`Temporal::kind`].
+/// The tag of a temporal value is this plus [`Temporal::kind`].
 const TEMPORAL: u8 = 8;
 
 /// Appends a scalar, a temporal value, or a list of those.
@@ -64,7 +64,7 @@ fn encode_temporal(value: &Temporal, out: &mut Vec<u8>) {
     }
 }
 
-/// Appends a cell of a column that holds more than one type.
+/// Appends a cell with its tag, as the log and a column of mixed types store it.
 #[inline]
 pub(crate) fn put_cell(cell: Cell, out: &mut Vec<u8>) {
     match cell {

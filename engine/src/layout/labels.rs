@@ -1,4 +1,5 @@
-//! Which nodes exist and which have each label: one bit a node, 4,096 nodes to a key.
+//! Records which nodes exist and which have each label, as bitmaps with one bit for each node. A
+//! bitmap is stored in pages of 4,096 nodes, with one key for each page.
 
 use std::cell::{RefCell, RefMut};
 
@@ -9,13 +10,14 @@ use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Name, NodeId, Result};
 
 const PER_PAGE: u64 = 4096;
-/// No store makes this many nodes, about 68 billion, so a page past it is damage.
+/// This many pages hold about 68 billion nodes. No store has that many, so a later page means
+/// damage.
 const MAX_PAGES: usize = 1 << 24;
 
-/// The label plus one, or zero for all nodes.
+/// Identifies a bitmap. It is the label plus one, or zero for the bitmap of all nodes.
 type Set = u32;
 
-/// A set's pages by number, as far as they have been read. Each is without the zeros at its end.
+/// The pages of a bitmap that have been read, by number. A page omits its trailing zero bytes.
 type Pages = Vec<Option<Vec<u8>>>;
 
 fn set_of(label: Option<Name>) -> Set {
@@ -26,22 +28,24 @@ fn key(set: Set, page: u64) -> Vec<u8> {
     Keyspace::Labels.key(&[&set.to_be_bytes(), &page.to_be_bytes()])
 }
 
-/// The byte within its page, and the bit within that.
+/// Returns the place of a node's byte within its page, and the mask of its bit in that byte.
 #[inline]
 fn bit(node: NodeId) -> (usize, u8) {
     ((node.0 % PER_PAGE / 8) as usize, 1 << (node.0 % 8))
 }
 
-/// All that has been read stays in memory: at most a bit a node for each label that is asked for.
+/// The bitmaps of one transaction. Every page that is read stays in memory, which takes at most one
+/// bit a node for each label that is asked about.
 pub(crate) struct LabelBitmaps {
     sets: RefCell<FxHashMap<Set, Pages>>,
     /// No node has this id or a higher one.
     end: u64,
-    /// Each of these has a key in the table already, so a scan that skips ahead finds it.
+    /// These pages have changed. Each already has a key in the table, so that a scan, which skips
+    /// from key to key, finds it.
     dirty: FxHashSet<(Set, u64)>,
 }
 
-/// The members of one set.
+/// One bitmap, borrowed for testing many nodes.
 pub(crate) struct Bitmap<'m> {
     set: Set,
     pages: RefMut<'m, Pages>,
@@ -60,7 +64,7 @@ impl Bitmap<'_> {
         Ok(page.get(byte).is_some_and(|bits| bits & mask != 0))
     }
 
-    /// The page must start below the end.
+    /// Returns a page, and reads it if necessary. The page must start below `self.end`.
     fn page(&mut self, table: &Table, number: u64) -> Result<&mut Vec<u8>> {
         let (at, set) = (number as usize, self.set);
         if at > MAX_PAGES {
@@ -82,7 +86,7 @@ impl LabelBitmaps {
         Self { sets: RefCell::default(), end, dirty: FxHashSet::default() }
     }
 
-    /// The nodes with a label, or all nodes.
+    /// Returns the bitmap of the nodes that have a label, or of all nodes.
     #[inline]
     pub fn of(&self, label: Option<Name>) -> Bitmap<'_> {
         self.bitmap(set_of(label))
@@ -94,7 +98,8 @@ impl LabelBitmaps {
         Bitmap { set, pages, end: self.end }
     }
 
-    /// Visits the members from `from` on, in order, for as long as `visit` returns true.
+    /// Visits the nodes that have a label, or all nodes, in order of id from `from` on. It stops
+    /// when `visit` returns false.
     pub fn scan(
         &self,
         table: &Table,

@@ -1,17 +1,18 @@
-//! Finding the recent text that a new one mostly repeats, as one view of a document does the last.
+//! Finds the recent text that a new text mostly repeats, as one view of a document repeats the
+//! last.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// A shorter text gains too little from being kept with its like.
+/// A text that is shorter than this gains too little from being stored with a similar one.
 const MIN_TEXT_BYTES: usize = 1 << 10;
-/// Shorter lines recur in texts that have nothing else in common.
+/// Lines that are shorter than this are ignored, because they recur in unrelated texts.
 const MIN_LINE_BYTES: usize = 16;
-/// Past this many lines, the older half is forgotten.
+/// At most about this many lines are remembered. The older half is then forgotten.
 const MAX_LINES: usize = 1 << 15;
 
-/// The hashes and lengths of a text's longer lines. That of a short text is empty.
+/// The hashes and lengths of a text's longer lines. The sketch of a short text is empty.
 pub(crate) struct Sketch(Vec<(u32, u32)>);
 
 impl Sketch {
@@ -29,7 +30,8 @@ impl Sketch {
     }
 }
 
-/// Where each line was last put. Places are the caller's numbers.
+/// Remembers where each recent line was put. A place is a number that the caller chooses, such as
+/// the number of a block.
 #[derive(Default)]
 pub(crate) struct RecentLines {
     newer: FxHashMap<u32, u64>,
@@ -37,8 +39,9 @@ pub(crate) struct RecentLines {
 }
 
 impl RecentLines {
-    /// The place that has the most of a text, if that is a third or more. Lines count by the
-    /// square of their length, so that what a window shows outweighs its sidebar.
+    /// Returns the place that holds the largest share of a text, if that share is at least a third.
+    /// A line is weighted by the square of its length, so that a window's content outweighs its
+    /// sidebar.
     pub fn find(&self, sketch: &Sketch) -> Option<u64> {
         let (mut shares, mut whole) = (FxHashMap::<u64, u64>::default(), 0);
         for (line, bytes) in &sketch.0 {

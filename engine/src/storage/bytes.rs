@@ -1,8 +1,9 @@
-//! Variable-length integers, and a reader that reports damage instead of panicking.
+//! Writes variable-length integers, and reads them in a way that reports damage instead of
+//! panicking.
 
 use crate::{Error, Result};
 
-/// Appends LEB128: seven bits a byte, lowest first.
+/// Appends an integer as LEB128, which has seven bits in each byte, lowest bits first.
 pub(crate) fn put_uint(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
@@ -11,12 +12,12 @@ pub(crate) fn put_uint(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
-/// Appends a zigzag integer, which is short when near zero on either side.
+/// Appends a signed integer in zigzag encoding, which is short for small values of either sign.
 pub(crate) fn put_int(out: &mut Vec<u8>, value: i64) {
     put_uint(out, ((value << 1) ^ (value >> 63)) as u64);
 }
 
-/// Appends a length, then the bytes.
+/// Appends the length of `bytes` and then the bytes.
 pub(crate) fn put_slice(out: &mut Vec<u8>, bytes: &[u8]) {
     put_uint(out, bytes.len() as u64);
     out.extend_from_slice(bytes);

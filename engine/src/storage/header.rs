@@ -1,11 +1,12 @@
-//! The one small record that every transaction reads first: version, counters and counts.
+//! The header: a small record that every transaction reads first. It holds the format version, the
+//! commit's stamp and the counters.
 
 use rustc_hash::FxHashMap;
 
 use crate::storage::bytes::{Reader, put_uint};
 use crate::{Direction, Error, FORMAT_VERSION, Name, Result};
 
-/// What a number in the head counts.
+/// Names one of the numbers in the header.
 #[derive(Clone, Copy)]
 pub(crate) enum Counter {
     CatalogStamp,
@@ -16,17 +17,17 @@ pub(crate) enum Counter {
     LogBytes,
     Nodes(Option<Name>),
     Edges(Option<Name>),
-    /// The last entry in a full-text index's outbox.
+    /// This is the last entry in the outbox of the index with this id.
     OutboxEnd(u32),
-    /// The entry up to which that outbox has been emptied.
+    /// This is the last entry that has been removed from that outbox.
     OutboxStart(u32),
-    /// The keys in a property index.
+    /// This counts the keys in the range or unique index with this id.
     Indexed(u32),
-    /// The edges, of one type or any, that leave or reach the nodes with a label.
+    /// This counts the edges, of one type or of any, that leave or reach the nodes with a label.
     Ends(Name, Direction, Option<Name>),
 }
 
-/// A tag, and up to two subjects.
+/// The stored name of a counter: a tag, and two numbers that say what it counts.
 type Key = (u8, u32, u32);
 
 impl Counter {
@@ -51,19 +52,19 @@ impl Counter {
     }
 }
 
-/// A counter that is absent is zero.
+/// The decoded header. A counter that is absent is zero.
 #[derive(Default)]
 pub(crate) struct Header {
-    /// Random, and new with each commit.
+    /// This stamp is random, and each commit draws a new one.
     pub commit: u64,
     counters: FxHashMap<Key, u64>,
 }
 
 impl Header {
-    /// The head of a file that another has replaced: version zero.
+    /// A file that has been replaced gets this header, which reads as version zero.
     pub const RETIRED: [u8; 1] = [0];
 
-    /// Reads the version and the commit's stamp.
+    /// Checks the version. Returns the commit's stamp, and a reader for the counters.
     fn open(bytes: &[u8]) -> Result<(u64, Reader<'_>)> {
         let mut reader = Reader(bytes);
         match reader.uint()? {
@@ -100,7 +101,7 @@ impl Header {
         out
     }
 
-    /// Whether both have the same counts of nodes and edges.
+    /// Whether both headers have the same counts of nodes and edges.
     pub fn has_same_counts(&self, other: &Self) -> bool {
         let within = |a: &Self, b: &Self| {
             let mut counts =
@@ -110,7 +111,7 @@ impl Header {
         within(self, other) && within(other, self)
     }
 
-    /// Counts edges of one type at a node with these labels.
+    /// Adds `change` to the counts of edges of one type at a node that has these labels.
     pub fn add_ends(&mut self, labels: &[Name], direction: Direction, kind: Name, change: i64) {
         for label in labels {
             self.add(Counter::Ends(*label, direction, None), change);
@@ -126,14 +127,14 @@ impl Header {
         self.counters.insert(counter.key(), value);
     }
 
-    /// Returns the value from before.
+    /// Adds to a counter, and returns its previous value.
     pub fn add(&mut self, counter: Counter, change: i64) -> u64 {
         let value = self.counters.entry(counter.key()).or_default();
         std::mem::replace(value, value.saturating_add_signed(change))
     }
 }
 
-/// From the system's entropy, so that no two processes draw the same.
+/// Returns a random number. It is seeded by the operating system, so processes draw different ones.
 pub(crate) fn random() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
 }

@@ -1,3 +1,17 @@
+//! Keeps a store's bytes safe on disk, and shares them between processes. It does not know how
+//! nodes and edges are laid out in those bytes.
+//!
+//! - [`backend`] opens every file. No other code reads or writes a file's contents.
+//! - [`file`](mod@file) holds this process's handle on the redb file, and starts transactions.
+//! - [`table`] is the one table of byte keys and values, and [`bytes`] encodes the numbers in it.
+//! - [`header`] is the record that holds the format version and the counters.
+//! - [`log`] holds the small commits that are not merged yet.
+//! - [`cache`] passes decoded data from one transaction to the next.
+//! - [`migrate`] upgrades an older format, and [`replace`] puts a new file in place of the old one.
+//! - [`panics`] turns redb's panics on a damaged file into errors.
+//!
+//! May use: `value`, `error`, `version`.
+
 pub(crate) mod backend;
 pub(crate) mod bytes;
 pub(crate) mod cache;

@@ -1,13 +1,15 @@
-//! The store's file: making it, opening it, and putting another in its place.
+//! Puts a new redb file in place of the old one, safely in any crash.
 //!
-//! redb leaves deleted values in freed pages, so erasing means writing a new file. Other processes
-//! have the old one open, and must not go on writing to it. The order that is safe in any crash:
+//! redb leaves deleted values in freed pages, so erasing data means writing a new file, called the
+//! draft. Other processes may have the old file open, and they must not go on writing to it. A
+//! replacement therefore takes three steps:
 //!
-//! 1. Holding the folder's lock and the old file's write transaction, write the draft.
-//! 2. Commit a mark to the old file that says it is retired. This is the moment of change.
-//! 3. Rename the draft over it.
+//! 1. It writes the draft, while it holds the folder's lock and the old file's write transaction.
+//! 2. It commits a header that marks the old file as retired. This commit decides the outcome.
+//! 3. It renames the draft over the old file.
 //!
-//! Whoever meets the mark takes the lock and opens the file anew, first doing step 3 if need be.
+//! A process that finds the file marked as retired takes the lock and reopens it. If the replacing
+//! process died before step 3, the one that takes the lock does that step first.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,7 +30,7 @@ pub(crate) fn retire(mut table: Table) -> Result<()> {
     table.commit()
 }
 
-/// The folder's lock: while this lives, nobody else replaces the file.
+/// Holds the lock on a store's folder. While this exists, no other process replaces the file.
 pub(crate) struct Replacement<'f> {
     backend: &'f Backend,
     folder: &'f Path,
@@ -36,7 +38,8 @@ pub(crate) struct Replacement<'f> {
 }
 
 impl<'f> Replacement<'f> {
-    /// Waits for a peer's swap, and settles one that a crash cut short.
+    /// Takes the lock, after waiting for any other process's replacement. If a crash interrupted a
+    /// replacement, this finishes or undoes it.
     pub fn begin(backend: &'f Backend, folder: &'f Path) -> Result<Self> {
         if folder.is_file() {
             return Err(Error::Io("that is a file, and a store is a folder".into()));
@@ -50,7 +53,7 @@ impl<'f> Replacement<'f> {
         Ok(replacement)
     }
 
-    /// Puts the draft in place if the old file is retired, and otherwise removes it.
+    /// Puts the draft in place if the old file is retired, and deletes the draft otherwise.
     pub fn recover(&self) -> Result<()> {
         let path = database_path(self.folder);
         let database =
@@ -63,7 +66,8 @@ impl<'f> Replacement<'f> {
         if is_retired == Some(true) { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
     }
 
-    /// The draft is whole and synced once this returns, and gone if it fails.
+    /// Creates the draft and lets `fill` write its contents. On success the draft is complete and
+    /// synced. On failure it is deleted.
     pub fn write_draft(&self, fill: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
         let write = || {
             let database = self.backend.create_database(&self.draft())?;

@@ -1,4 +1,4 @@
-//! The one redb table that holds everything, behind one type for both kinds of transaction.
+//! The one redb table that holds everything. A single type serves both read and write transactions.
 
 use std::ops::Bound;
 
@@ -39,7 +39,8 @@ impl Keyspace {
     }
 }
 
-/// The first key past all that start with `prefix`, which begins with a [`Space`].
+/// Returns the first key after all the keys that start with `prefix`. The prefix must begin with a
+/// [`Keyspace`].
 pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
     let mut end = prefix.to_vec();
     while end.pop_if(|byte| *byte == u8::MAX).is_some() {}
@@ -79,7 +80,7 @@ impl Table {
         matches!(self, Self::Read(_))
     }
 
-    /// One seek. `read` sees the value where it lies in the page cache.
+    /// Looks up a key with one seek. `read` borrows the value from redb's page cache.
     pub fn get<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
         let finish = |found: Option<redb::AccessGuard<'_, Bytes>>| {
             found.map(|found| read(catch_redb_panic(|| Ok(found.value()))?)).transpose()
@@ -104,6 +105,7 @@ impl Table {
             return Ok(());
         }
         let bounds = (Bound::Included(from), Bound::Excluded(to));
+        // `visit` runs between the guarded calls, so that a panic in it is not taken for damage.
         let mut walk = |mut range: redb::Range<'_, Bytes, Bytes>| {
             let mut next =
                 || Ok(if reverse { range.next_back() } else { range.next() }.transpose()?);
@@ -127,13 +129,14 @@ impl Table {
         self.change(|table| table.insert(key, value).map(drop))
     }
 
-    /// Puts keys that ascend. A run of new ones fills its pages, where one at a time would leave
-    /// them half empty.
+    /// Puts entries whose keys are in ascending order. A run of new keys is inserted through a
+    /// cursor, which fills each page. Inserting them one at a time would leave the pages half
+    /// empty.
     pub fn put_sorted<K: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
         entries: impl IntoIterator<Item = (K, V)>,
     ) -> Result<()> {
-        /// After this many new keys in a row, more are expected.
+        /// After this many new keys in a row, more are expected, and the cursor takes over.
         const RUN: usize = 4;
         // The caller's iterator runs here, so that a panic in it is not taken for damage.
         let entries = Vec::from_iter(entries);
@@ -149,7 +152,7 @@ impl Table {
                     match cursor.insert_before(key.as_ref(), value.as_ref()) {
                         Ok(()) => _ = entries.next(),
                         Err(CursorError::Storage(error)) => return Err(error),
-                        // A stored key lies between.
+                        // A stored key comes before this one, so the run has ended.
                         Err(_) => break,
                     }
                 }
@@ -169,7 +172,7 @@ impl Table {
         self.change(|table| table.retain_in(from..to, |_, _| false))
     }
 
-    /// Copies all of `source` into an empty table.
+    /// Copies every entry of `source` into this table, which must be empty.
     pub fn fill_from(&mut self, source: &Self) -> Result<()> {
         let (mut entries, mut bytes) = (Vec::new(), 0);
         source.scan(&[], &[u8::MAX], false, |key, value| {
@@ -193,6 +196,7 @@ impl Table {
         }
     }
 
+    /// Runs `change` on the table of a write transaction. It must do nothing but call redb.
     fn change(&mut self, change: impl FnOnce(&mut RedbTable<'_>) -> redb::Result) -> Result<()> {
         match self {
             Self::Read(_) => Err(Error::Io("a snapshot cannot be written to".into())),

@@ -1,4 +1,4 @@
-//! Blocks of records give back every bit that went in, and refuse damage.
+//! Checks that a block of records returns exactly what was put in, and that it refuses damage.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,8 @@ fn cell(rng: &mut Rng, kind: u8) -> Stored {
     }
 }
 
-/// Some rows of a block, replaced at random again and again. Gives its last stored bytes.
+/// Replaces random rows of a block several times, and compares it with a map each time. Returns the
+/// block's final bytes.
 fn rewrite(rng: &mut Rng) -> Result<Vec<u8>> {
     let (mut model, mut bytes) = (BTreeMap::<(Field, u8), Stored>::new(), Vec::new());
     let fields = [3, 9, 60][rng.usize(..3)];

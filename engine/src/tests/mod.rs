@@ -1,4 +1,4 @@
-//! The store against a model too simple to be wrong, and its promises one by one.
+//! Compares the store with a simple model, and tests each of its promises.
 
 mod backend;
 mod columns;

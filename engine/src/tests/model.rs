@@ -1,4 +1,5 @@
-//! Random transactions, some rolled back, applied to a store and to plain maps.
+//! Applies random transactions to a store and to plain maps, and compares them. Some of the
+//! transactions are rolled back.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, RangeBounds};
@@ -10,7 +11,7 @@ use crate::{
     View, WriteTx,
 };
 
-/// Each serves as a label, a type and a key.
+/// Each of these names serves as a label, an edge type and a property key.
 const NAMES: [Name; 3] = [Name(0), Name(1), Name(2)];
 
 type Properties = BTreeMap<Name, Value>;
@@ -46,7 +47,7 @@ fn apply(to: &mut Properties, changes: &[(Name, Value)]) {
 }
 
 impl Model {
-    /// The oldest node is a hub, so that its edges span several chunks.
+    /// Picks a node. It favours the oldest, so that this node's edges span several chunks.
     fn node(&self, rng: &mut Rng) -> Option<NodeId> {
         let at = if rng.bool() { 0 } else { rng.usize(..self.nodes.len().max(1)) };
         self.nodes.keys().nth(at).copied()
@@ -197,7 +198,8 @@ impl Model {
         Ok(())
     }
 
-    /// A view of about half the nodes, with one key overridden and one type of edge.
+    /// Builds a view of about half the nodes, with one property overridden and one type of edge
+    /// shown. Returns it with the model of what it should show.
     fn view(&self, rng: &mut Rng) -> (View, Self) {
         let (mut view, mut seen) = (View::default(), self.clone());
         seen.nodes.retain(|_, _| rng.bool());
@@ -247,7 +249,7 @@ fn the_store_agrees_with_the_model() -> Result<()> {
         }
         store
             .write(|tx| model.nodes.clone().keys().try_for_each(|node| model.delete(tx, *node)))?;
-        // Nothing is left behind: not a block, a chunk, an index key or a long value.
+        // No block, chunk, index key or long value may be left behind.
         store.snapshot()?.tx.table.scan(
             &[crate::storage::table::Keyspace::Outbox as u8],
             &[u8::MAX],
@@ -258,7 +260,8 @@ fn the_store_agrees_with_the_model() -> Result<()> {
     Ok(())
 }
 
-/// Long enough for the log to be merged both for its length and for what was deleted.
+/// The test runs long enough for the log to be merged both because it is full and because a value
+/// was deleted.
 #[test]
 fn peers_follow_each_others_small_commits() -> Result<()> {
     let (rng, folder) = (&mut Rng::with_seed(1), tempfile::tempdir()?);

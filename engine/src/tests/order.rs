@@ -1,4 +1,4 @@
-//! Comparing, hashing, index keys and stored bytes all agree.
+//! Checks that comparing, hashing, index keys and stored bytes all agree on values.
 
 use std::hash::{BuildHasher, RandomState};
 

@@ -1,4 +1,5 @@
-//! Texts that repeat one another are stored and indexed about once, and still found exactly.
+//! Checks that texts which repeat one another are stored and indexed about once, and that searches
+//! still find exactly the right ones.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -22,7 +23,7 @@ fn open(folder: &Path) -> Result<Store> {
     Ok(store)
 }
 
-/// Documents of random words, which are scrolled and edited by turns.
+/// Simulates a user who scrolls and edits a few documents of random words.
 struct Documents {
     rng: Rng,
     vocabulary: usize,
@@ -47,7 +48,7 @@ impl Documents {
         (0..self.rng.usize(..14)).map(|_| self.word() + " ").collect::<String>() + "."
     }
 
-    /// A title and a text. Some are short.
+    /// Returns the title and the text of the next view. Some of the texts are short.
     fn view(&mut self) -> [String; 2] {
         let (typed, title) = (self.line(), self.word());
         let (lines, top) = &mut self.pages[self.rng.usize(..5)];
@@ -69,7 +70,7 @@ fn words(text: &str) -> Vec<&str> {
     text.split([' ', '.', '\n']).filter(|word| !word.is_empty()).collect()
 }
 
-/// The views that hold a phrase, by looking at every word of their titles and texts.
+/// Finds the views that hold a phrase, by reading every word of their titles and texts.
 fn holders(views: &[(NodeId, [Vec<&str>; 2])], phrase: &Phrase) -> BTreeSet<NodeId> {
     let wanted = words(&phrase.text);
     let last = wanted.len() - 1;
@@ -85,7 +86,7 @@ fn holders(views: &[(NodeId, [Vec<&str>; 2])], phrase: &Phrase) -> BTreeSet<Node
 fn search_agrees_with_reading_every_view() -> Result<()> {
     let (folder, mut documents) = (tempfile::tempdir()?, Documents::new(300));
     let (store, mut views) = (open(folder.path())?, BTreeMap::<NodeId, [String; 2]>::new());
-    // Small rounds stay in the outbox, and after eight large ones segments are merged.
+    // The small rounds stay in the outbox. After eight large ones, tantivy merges its segments.
     for changes in [150, 20, 50, 50, 50, 50, 50, 10, 50, 50, 50, 30] {
         store.write(|tx| -> Result<()> {
             for _ in 0..changes {
@@ -107,7 +108,8 @@ fn search_agrees_with_reading_every_view() -> Result<()> {
         let split = views.iter().map(|(node, view)| (*node, view.each_ref().map(|it| words(it))));
         let split = Vec::from_iter(split);
         for _ in 0..12 {
-            // Runs of a view's words, which may reach from the title into the text.
+            // Each phrase is a run of one view's words, and may span the end of the title and the
+            // start of the text.
             let source = views.values().nth(documents.rng.usize(..views.len())).unwrap().join(" ");
             let source = words(&source);
             let mut phrase = |occur| {

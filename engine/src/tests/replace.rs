@@ -1,4 +1,4 @@
-//! Erasing, copying, restoring and checking.
+//! Tests erasing, copying, restoring and checking a store.
 
 use std::fs;
 use std::path::Path;
@@ -20,7 +20,7 @@ fn add(store: &Store, text: &str) -> Result<NodeId> {
     })
 }
 
-/// Counts terms in the index itself, deleted documents' too.
+/// Counts a word in the store's file and in its text indexes, including their deleted documents.
 fn occurrences(folder: &Path, word: &str) -> Result<u64> {
     let mut count = 0;
     for entry in fs::read_dir(folder.join("text"))? {
@@ -86,14 +86,15 @@ fn no_write_is_lost_to_a_peers_erasing() -> Result<()> {
     store.check()
 }
 
-/// The process died with its draft written, before or after it marked the old file.
+/// Simulates a process that wrote its draft and then died, either before or after it marked the old
+/// file as retired.
 #[test]
 fn an_interrupted_replacement_is_finished_or_undone() -> Result<()> {
     for marked in [false, true] {
         let (folder, other) = (tempfile::tempdir()?, Store::in_memory()?);
         let store = Store::open(&folder)?;
         add(&store, "old").and(add(&other, "new"))?;
-        // The mark was once unreadable in a store of more than one page.
+        // The mark must be readable in a store that has more than one page.
         store.write(|tx| (0..200).try_for_each(|n| tx.side_put("t", &[n], &[n; 200])))?;
         Replacement::begin(store.backend(), folder.path())?
             .write_draft(|table| table.fill_from(&other.snapshot()?.tx.table))?;
@@ -141,7 +142,8 @@ fn check_finds_a_missing_key_of_any_kind() -> Result<()> {
     Ok(())
 }
 
-/// Each page in turn: the store is either whole, as the page was free, or said to be damaged.
+/// Zeroes each page in turn. The store must either be intact, because the page was free, or be
+/// reported as damaged.
 #[test]
 fn a_zeroed_page_is_an_error_and_the_file_is_left_alone() -> Result<()> {
     let folder = tempfile::tempdir()?;

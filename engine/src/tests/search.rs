@@ -1,4 +1,4 @@
-//! Full-text search sees every commit, whatever state its files are in.
+//! Checks that full-text search sees every commit, whatever state the index's files are in.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,4 @@
-//! Opening, sharing and refusing.
+//! Tests opening a store, sharing it between handles, and the writes and files that it refuses.
 
 use crate::storage::migrate::{Migration, migrate};
 use crate::storage::table::Keyspace;

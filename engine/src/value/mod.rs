@@ -1,4 +1,9 @@
-//! The values that properties hold and queries compute.
+//! The values that properties hold and queries compute, and the types that identify nodes, edges
+//! and names.
+//!
+//! This module defines how values compare, hash and print. It reads nothing from a store.
+//!
+//! May use: nothing else in this crate.
 
 pub(crate) mod number;
 pub(crate) mod order;
@@ -13,13 +18,13 @@ use crate::Temporal;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(pub u64);
 
-/// A label, an edge type or a property key, as its number in the store's [`Catalog`](crate::Catalog).
+/// A label, an edge type or a property key, represented by its number in the store's `Catalog`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
 pub struct Name(pub u32);
 
-/// An edge with all that never changes about it, so that following it reads nothing more.
+/// An edge's id, type and ends. These never change, so following an edge needs no further read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Edge {
     pub id: u64,
@@ -29,14 +34,14 @@ pub struct Edge {
 }
 
 impl Edge {
-    /// The end that is not `node`, or `node` itself for a loop.
+    /// Returns the end that is not `node`. For a loop, that is `node` itself.
     #[inline]
     pub fn other(&self, node: NodeId) -> NodeId {
         if self.from == node { self.to } else { self.from }
     }
 }
 
-/// A walk from `start`; each edge may point either way.
+/// A walk through the graph from `start`. Each edge may point either way.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Path {
     pub start: NodeId,
@@ -44,7 +49,7 @@ pub struct Path {
 }
 
 impl Path {
-    /// The nodes in walking order: one more than there are edges.
+    /// Returns the nodes in walking order. There is one more node than there are edges.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
         let rest = self.edges.iter().scan(self.start, |at, edge| {
             *at = edge.other(*at);
@@ -54,13 +59,13 @@ impl Path {
     }
 }
 
-/// String keys to values: properties, parameters and Cypher maps.
+/// A map from strings to values, as used for properties, parameters and Cypher maps.
 pub type Map = BTreeMap<Arc<str>, Value>;
 
-/// A Cypher value. Cloning never copies text or lists.
+/// A Cypher value. Cloning one never copies text or lists.
 ///
-/// `Eq`, `Ord` and `Hash` are those of `DISTINCT` and `ORDER BY`: a total order in which `1`
-/// equals `1.0` and null equals null.
+/// `Eq`, `Ord` and `Hash` follow the rules of `DISTINCT` and `ORDER BY`. They form a total order in
+/// which `1` equals `1.0` and null equals null.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Value {
@@ -79,7 +84,7 @@ pub enum Value {
 }
 
 impl Value {
-    /// A map value from its entries.
+    /// Builds a map value from its entries.
     pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
         Self::Map(Arc::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
     }
@@ -99,7 +104,7 @@ impl Value {
         if let Self::Int(value) = self { Some(*value) } else { None }
     }
 
-    /// Any number, as a float.
+    /// Returns a float, or an integer converted to a float.
     #[inline]
     pub fn as_float(&self) -> Option<f64> {
         match self {
@@ -134,7 +139,7 @@ impl Value {
         if let Self::Node(value) = self { Some(*value) } else { None }
     }
 
-    /// The name of the Cypher type, for messages.
+    /// Returns the name of the value's Cypher type, for use in messages.
     pub fn type_name(&self) -> &'static str {
         match self {
             Self::Null => "NULL",
@@ -174,14 +179,14 @@ impl<T: Into<Value>> From<Option<T>> for Value {
     }
 }
 
-/// Collects into a list.
+/// Collects values into a list.
 impl<T: Into<Value>> FromIterator<T> for Value {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
     }
 }
 
-/// What can hold properties.
+/// A node or an edge. Both can hold properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Entity {
     Node(NodeId),

@@ -1,4 +1,5 @@
-//! A number small enough to travel in registers, for the loops where a [`Value`] is too slow.
+//! A number that is small enough to be passed in registers, for loops in which a [`Value`] is too
+//! slow.
 
 use crate::Value;
 
@@ -38,7 +39,7 @@ impl Number {
         (self.kind == Kind::Int).then_some(self.bits as i64)
     }
 
-    /// An integer gives the nearest float.
+    /// Returns the number as a float. An integer is rounded to the nearest one.
     #[inline]
     pub fn as_float(self) -> Option<f64> {
         match self.kind {

@@ -1,4 +1,5 @@
-//! The one total order of values, as comparisons and as index keys that sort the same way.
+//! Defines the total order of values, both as a comparison and as index keys that sort the same
+//! way.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
@@ -8,8 +9,8 @@ use ordered_float::OrderedFloat;
 
 use crate::Value;
 
-/// A number as the nearest float and what that rounded away, so that integers beyond 2^53 keep
-/// their exact place among floats. NaN sorts last.
+/// Splits a number into the nearest float and the remainder that rounding lost. The remainder keeps
+/// integers beyond 2^53 in their exact place among floats. NaN sorts last.
 fn number(value: &Value) -> (OrderedFloat<f64>, i16) {
     match *value {
         Value::Int(int) => {
@@ -21,7 +22,8 @@ fn number(value: &Value) -> (OrderedFloat<f64>, i16) {
 }
 
 impl Value {
-    /// The place of this value's type in `ORDER BY`. Only values of one rank compare with `<`.
+    /// Returns the place of this value's type in `ORDER BY`. Cypher's `<` compares only values of
+    /// the same rank.
     #[doc(hidden)]
     pub fn rank(&self) -> u8 {
         match self {
@@ -38,8 +40,10 @@ impl Value {
         }
     }
 
-    /// Appends bytes that sort as the value does, and of which no other value's are a prefix.
-    /// What no property can hold is just its rank, which matches no stored key.
+    /// Appends an index key that sorts as the value does. No value's key is a prefix of another's.
+    ///
+    /// For a value that no property can hold, this appends only the rank, which matches no stored
+    /// key.
     pub(crate) fn write_key(&self, key: &mut Vec<u8>) {
         key.push(self.rank());
         match self {
@@ -67,7 +71,7 @@ impl Value {
     }
 }
 
-/// UTF-8 has no byte 0xFF, so adding one to each byte frees zero to end the text.
+/// UTF-8 never uses the byte 0xFF, so adding one to each byte leaves zero free to end the text.
 fn write_text_key(text: &str, key: &mut Vec<u8>) {
     key.extend(text.bytes().map(|byte| byte + 1));
     key.push(0);

@@ -1,6 +1,7 @@
-//! Dates, times and durations as they are stored, ordered and printed.
+//! Defines how dates, times and durations are represented, ordered and printed.
 //!
-//! Cypher's years run to ±999,999,999, far past any calendar library's, so dates are day counts.
+//! Cypher's years run to ±999,999,999, which is far beyond the range of calendar libraries. A date
+//! is therefore a plain count of days.
 
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
@@ -8,10 +9,10 @@ use std::sync::Arc;
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const SECONDS_PER_DAY: i64 = 86_400;
 
-/// A point or an amount of time.
+/// A point in time or an amount of time.
 ///
-/// `days` counts from 1970-01-01 and `nanos` from midnight, both on the local clock. `offset` is
-/// in seconds east of UTC.
+/// `days` counts from 1970-01-01 and `nanos` counts from midnight, both on the local clock.
+/// `offset` is in seconds east of UTC.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Temporal {
     DateTime { days: i64, nanos: i64, offset: i32, zone: Option<Arc<str>> },
@@ -22,37 +23,39 @@ pub enum Temporal {
     Duration(Duration),
 }
 
-/// Months, days and seconds stay apart because none is a fixed number of the next.
+/// An amount of time. Months, days and seconds are kept separately, because a month has no fixed
+/// number of days and a day has no fixed number of seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Duration {
     pub months: i64,
     pub days: i64,
     pub seconds: i64,
-    /// Always in `0..1_000_000_000`: minus half a second is `seconds: -1, nanos: 500_000_000`.
+    /// This is always in `0..1_000_000_000`. Minus half a second is
+    /// `seconds: -1, nanos: 500_000_000`.
     pub nanos: i32,
 }
 
 impl Temporal {
-    /// The UTC datetime that lies `millis` after the Unix epoch.
+    /// Returns the UTC datetime that lies `millis` milliseconds after the Unix epoch.
     pub fn from_epoch_millis(millis: i64) -> Self {
         let per_day = SECONDS_PER_DAY * 1000;
         let (days, rest) = (millis.div_euclid(per_day), millis.rem_euclid(per_day));
         Self::DateTime { days, nanos: rest * 1_000_000, offset: 0, zone: None }
     }
 
-    /// Milliseconds since the Unix epoch, for a datetime with an offset.
+    /// Returns the milliseconds since the Unix epoch, if this is a datetime with an offset.
     pub fn epoch_millis(&self) -> Option<i64> {
         let Self::DateTime { .. } = self else { return None };
         i64::try_from(self.position().div_euclid(1_000_000)).ok()
     }
 
-    /// The name of the Cypher type.
+    /// Returns the name of the value's Cypher type.
     pub fn type_name(&self) -> &'static str {
         ["DATETIME", "LOCAL DATETIME", "DATE", "TIME", "LOCAL TIME", "DURATION"]
             [self.kind() as usize]
     }
 
-    /// The place of this variant in `ORDER BY`.
+    /// Returns the place of this variant in `ORDER BY`.
     pub(crate) fn kind(&self) -> u8 {
         match self {
             Self::DateTime { .. } => 0,
@@ -64,7 +67,8 @@ impl Temporal {
         }
     }
 
-    /// Nanoseconds along this variant's own axis; a month is an average one.
+    /// Returns a number of nanoseconds by which values of one variant are ordered. In a duration, a
+    /// month counts as a month of average length.
     pub(crate) fn position(&self) -> i128 {
         let at = |days: i64, nanos: i64, offset: i32| {
             let seconds = i128::from(days) * i128::from(SECONDS_PER_DAY) - i128::from(offset);
@@ -83,7 +87,7 @@ impl Temporal {
         }
     }
 
-    /// What orders two values of one variant at the same position.
+    /// Returns what orders two values that have the same variant and the same position.
     pub(crate) fn tie_break(&self) -> (i64, i64, &str) {
         match self {
             Self::DateTime { offset, zone, .. } => {
@@ -96,9 +100,11 @@ impl Temporal {
     }
 }
 
-/// The proleptic Gregorian year, month and day of a day count.
+/// Converts a count of days since 1970-01-01 to a year, month and day of the proleptic Gregorian
+/// calendar.
 pub fn civil_from_days(days: i64) -> (i64, i64, i64) {
-    // Years start in March here, which puts the leap day last; an era is 400 years.
+    // In this calculation a year starts in March, which puts the leap day last. An era is 400
+    // years.
     let shifted = days.saturating_add(719_468);
     let (era, day) = (shifted.div_euclid(146_097), shifted.rem_euclid(146_097));
     let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
@@ -107,7 +113,7 @@ pub fn civil_from_days(days: i64) -> (i64, i64, i64) {
     (era * 400 + year + month / 10, (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1)
 }
 
-/// The inverse of [`civil_from_days`], for years within ±999,999,999.
+/// Reverses [`civil_from_days`], for years within ±999,999,999.
 pub fn days_from_civil(year: i64, month: i64, day: i64) -> i64 {
     let year = year - i64::from(month <= 2);
     let (era, year) = (year.div_euclid(400), year.rem_euclid(400));

@@ -1,4 +1,4 @@
-//! Keys of property indexes, and a cursor over a range of them.
+//! The keys of range and unique indexes, and a cursor over a range of those keys.
 
 use std::ops::Bound;
 
@@ -11,7 +11,8 @@ fn prefix(index: &Index, values: &[Value]) -> Vec<u8> {
     key
 }
 
-/// The index, the values, then the node; or `None` for a node that lacks one of the values.
+/// Builds a node's key from the index's id, the node's values and the node's id. Returns `None` if
+/// the node lacks one of the values.
 pub(crate) fn index_key(
     index: &Index,
     node: NodeId,
@@ -44,13 +45,15 @@ pub struct Seek {
 }
 
 impl Seek {
-    /// The nodes whose first keys have these values; with no values, the whole index.
+    /// Selects the nodes whose first properties in the index have these values. With no values, it
+    /// selects the whole index.
     pub fn equal(index: &Index, values: &[Value]) -> Self {
         let from = prefix(index, values);
         Self { index: index.id, to: prefix_end(&from), from, descending: false }
     }
 
-    /// Narrows [`Seek::equal`] by bounds on the next key. A bound admits only its own type.
+    /// Narrows [`Seek::equal`] by bounds on the index's next property. A bound admits only values
+    /// of its own type.
     pub fn range(index: &Index, equal: &[Value], low: Bound<&Value>, high: Bound<&Value>) -> Self {
         let mut seek = Self::equal(index, equal);
         let base = seek.from.clone();
@@ -69,7 +72,8 @@ impl Seek {
         seek
     }
 
-    /// The nodes whose next key is a string that starts with `text`.
+    /// Narrows [`Seek::equal`] to the nodes whose next property is a string that starts with
+    /// `text`.
     pub fn starting_with(index: &Index, equal: &[Value], text: &str) -> Self {
         let mut from = prefix(index, equal);
         Value::from(text).write_key(&mut from);
@@ -82,7 +86,7 @@ impl Seek {
         Self { descending: true, ..self }
     }
 
-    /// Moves past `last`, or to the end if there is none.
+    /// Moves the cursor past the key `last`, or to the end if `last` is `None`.
     pub(crate) fn advance(&mut self, last: Option<Vec<u8>>) {
         match last {
             None => self.to.clear(),

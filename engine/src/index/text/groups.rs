@@ -1,9 +1,10 @@
-//! Indexing the lines that several nodes share only once.
+//! Indexes the lines that several nodes share only once.
 //!
-//! Every node is a tantivy document. Nodes whose texts mostly repeat one another, such as the views
-//! of one page, are a group: documents in a row, of which the first holds the lines of them all.
-//! Each lists the pieces of that text that make up its own, so that [`super::matching`] can tell
-//! exactly which of them hold a word or a phrase, and how often. A group is deleted only whole.
+//! Every node is one tantivy document. Nodes whose texts mostly repeat one another, such as the
+//! views of one page, form a group. The members of a group are consecutive documents, and the first
+//! one holds the lines of them all. Each member lists the pieces of that shared text that make up
+//! its own text. From those, [`super::matching`] can tell exactly which members hold a word or a
+//! phrase, and how often. A group can only be deleted as a whole.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -20,29 +21,33 @@ use crate::layout::near_duplicates::{RecentLines, Sketch};
 use crate::layout::transaction::Transaction;
 use crate::{Index, NodeId, Result, Value};
 
-/// A change to one member indexes the others again, and a search looks at each member in turn.
+/// Groups are kept this small because a change to one member indexes the others again, and a search
+/// looks at each member in turn.
 pub(super) const MAX_MEMBERS: u32 = 32;
-/// No shorter text joins a group. One group makes its whole segment slower to search, which an index
-/// of paragraphs should not pay for a few long ones.
+/// A text that is shorter than this never joins a group. A single group makes its whole segment
+/// slower to search, and an index of paragraphs should not pay that for a few long ones.
 const MIN_BYTES: usize = 1280;
-/// No longer text joins a group, and no longer group takes another text.
+/// A text that is longer than this never joins a group, and a group that is longer takes no more
+/// members.
 const MAX_BYTES: usize = 256 << 10;
-/// So many groups wait for more members at once.
+/// At most this many groups wait for more members at one time.
 const MAX_OPEN: usize = 48;
-/// A shorter line is indexed again, unless it goes on from the line before: a piece costs more.
+/// A repeated line with fewer positions than this is indexed again, because a new piece would cost
+/// more. That does not apply if the line continues the current piece.
 const MIN_PIECE_POSITIONS: u32 = 4;
 
-/// Positions in a row of a group's text, which stand in a row in a member's text too.
+/// A run of consecutive positions in a group's text that are also consecutive in a member's text.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     pub start: u32,
     pub length: u32,
-    /// Whether it follows the piece before in one string, so that a phrase may reach across.
+    /// This is true if the piece continues the same string as the previous piece, so that a phrase
+    /// may span both.
     pub joined: bool,
 }
 
 impl Piece {
-    /// A position takes at least two bytes of text, so a length fits in this many bits.
+    /// A position takes at least two bytes of text, so a piece's length fits in this many bits.
     const LENGTH_BITS: u32 = MAX_BYTES.ilog2();
 
     pub fn end(self) -> u32 {
@@ -60,7 +65,7 @@ impl Piece {
     }
 }
 
-/// A node's values under the keys of an index.
+/// The values of a node's indexed properties.
 struct Texts(Vec<Value>);
 
 impl Texts {
@@ -72,14 +77,14 @@ impl Texts {
         values.collect::<Result<_>>().map(Self)
     }
 
-    /// Lists of strings count too.
+    /// Returns the strings among the values, including those inside lists.
     fn strings(&self) -> impl Iterator<Item = &str> + Clone {
         let values = self.0.iter();
         let items = values.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
         items.filter_map(Value::as_str)
     }
 
-    /// The document of a node that is in no group.
+    /// Builds the document of a node that is in no group.
     fn alone(&self, node: NodeId) -> Vec<TantivyDocument> {
         let mut document = TantivyDocument::new();
         self.strings().for_each(|text| document.add_text(TEXT, text));
@@ -95,7 +100,8 @@ struct Line {
 
 /// A group that is still taking members.
 enum Group {
-    /// Most nodes of most indexes stay alone, and then their lines need not be looked at.
+    /// Most nodes never get a second member, so the first text is not split into lines until one
+    /// comes.
     One(NodeId, Texts),
     Many(Shared),
 }
@@ -104,7 +110,7 @@ enum Group {
 struct Shared {
     text: String,
     lines: Vec<Line>,
-    /// The last of `lines` with each hash.
+    /// This maps the hash of a line to its last place in `lines`.
     by_hash: FxHashMap<u64, usize>,
     members: Vec<(NodeId, Vec<Piece>)>,
 }
@@ -120,7 +126,8 @@ impl Shared {
             let (mut joined, mut following) = (false, earlier);
             for line in text.split('\n') {
                 let at = self.find(line, following, earlier).unwrap_or_else(|| self.append(line));
-                // A line that replaces another leaves the lines after it where they were.
+                // A new line is assumed to replace an old one, so the next line is expected one
+                // further on.
                 following = if at < earlier { at + 1 } else { following + 1 };
                 let Range { start, end } = self.lines[at].positions;
                 match pieces.last_mut() {
@@ -134,13 +141,14 @@ impl Shared {
         self.members.push((node, pieces));
     }
 
-    /// Where the `earlier` lines have this one, at best in the place where it is `expected`.
+    /// Finds `line` among the first `earlier` lines. It tries the place `expected` first.
     fn find(&self, line: &str, expected: usize, earlier: usize) -> Option<usize> {
         let is_it = |at: &usize| *at < earlier && self.text[self.lines[*at].bytes.clone()] == *line;
         let is_long = |at: &usize| self.lines[*at].positions.len() >= MIN_PIECE_POSITIONS as usize;
         Some(expected).filter(is_it).or_else(|| {
             let at = self.by_hash.get(&FxBuildHasher.hash_one(line)).copied().filter(is_it)?;
-            // A short line is worth a piece where none is under way, as at the top of a sidebar.
+            // A short line is worth a new piece if no piece is in progress, as at the top of a
+            // sidebar.
             (expected >= earlier || is_long(&at)).then_some(at)
         })
     }
@@ -192,14 +200,15 @@ impl Group {
     }
 }
 
-/// Gives `add` the documents of those `nodes` that an index should hold, a group at a time.
+/// Builds the documents of those `nodes` that the index should hold, and passes them to `add` one
+/// group at a time.
 pub(super) fn documents(
     tx: &Transaction,
     index: &Index,
     nodes: &[NodeId],
     mut add: impl FnMut(Vec<TantivyDocument>) -> tantivy::Result<()>,
 ) -> Result<()> {
-    // Each is known by its first node.
+    // An open group's key is the id of its first node.
     let (mut open, mut similar) = (BTreeMap::<u64, Group>::new(), RecentLines::default());
     for &node in nodes {
         let texts = Texts::of(tx, index, node)?;
@@ -237,7 +246,7 @@ pub(super) struct Groups {
 }
 
 impl Groups {
-    /// `None` if it has none.
+    /// Returns `None` if the segment has no groups.
     pub fn of(segment: &SegmentReader) -> tantivy::Result<Option<Self>> {
         let columns = segment.fast_fields();
         let Some(members) = columns.column_opt::<u64>(MEMBERS.1)? else { return Ok(None) };
@@ -247,7 +256,7 @@ impl Groups {
         Ok(Some(Self { members, pieces: columns.u64(PIECES.1)? }))
     }
 
-    /// The documents of the group that `first` starts, if it starts one.
+    /// Returns the documents of the group that starts at `first`, if one starts there.
     pub fn starting_at(&self, first: DocId) -> Option<Range<DocId>> {
         self.members.first(first).map(|count| first..first + count as u32)
     }
@@ -262,7 +271,7 @@ impl Groups {
     }
 }
 
-/// `nodes` and all that are in a group with one of them, in order.
+/// Returns `nodes` and every node that shares a group with one of them, in order of id.
 pub(super) fn with_group_members(
     searcher: &Searcher,
     mut nodes: Vec<NodeId>,
@@ -290,13 +299,13 @@ pub(super) fn with_group_members(
     Ok(nodes)
 }
 
-/// What groups hide from tantivy's own statistics.
+/// Corrects tantivy's statistics, which count the text that a group shares only once.
 #[derive(Default)]
 pub(super) struct GroupStatistics {
-    /// How many more positions the nodes have than the index.
+    /// The nodes' own texts have this many more positions than the index stores.
     pub tokens: u64,
     nodes: u64,
-    /// The documents that hold text.
+    /// This counts the documents that hold text: one for each group, and one for each other node.
     texts: u64,
 }
 
@@ -314,7 +323,7 @@ impl GroupStatistics {
         Ok(sharing)
     }
 
-    /// About how many nodes hold a term that so many texts hold.
+    /// Estimates how many nodes hold a term, given how many stored texts hold it.
     pub fn nodes_for(&self, texts: u64) -> u64 {
         texts * self.nodes / self.texts.max(1)
     }

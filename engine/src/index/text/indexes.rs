@@ -1,4 +1,4 @@
-//! The tantivy indexes behind a store's full-text indexes: their place, schema and documents.
+//! Opens, creates and deletes the tantivy indexes of a store, and defines their schema.
 
 use std::fs;
 use std::ops::Range;
@@ -21,15 +21,15 @@ use crate::{Index, Result};
 pub(super) const NODE_FIELD: &str = "node";
 pub(super) const NODE: Field = Field::from_field_id(0);
 pub(super) const TEXT: Field = Field::from_field_id(1);
-/// The columns of [groups](super::groups), each with its name.
+/// These three columns describe [groups](super::groups). Each field is paired with its name.
 pub(super) const MEMBERS: (Field, &str) = (Field::from_field_id(2), "members");
 pub(super) const SHARED: (Field, &str) = (Field::from_field_id(3), "shared");
 pub(super) const PIECES: (Field, &str) = (Field::from_field_id(4), "pieces");
-/// Part of each folder's name. Raise it when the tokens or the fields change, and indexes are
-/// built anew.
+/// The name of the tokenizer is also the version of the indexes, and part of each folder's name.
+/// Raise it when the tokens or the fields change, so that every index is built again.
 const TOKENIZER: &str = "t2";
 
-/// What one process keeps open, by index id.
+/// The full-text indexes of one store, and what this process has open of them, by index id.
 pub(crate) struct TextIndexes {
     backend: Backend,
     folder: Option<PathBuf>,
@@ -42,7 +42,7 @@ impl TextIndexes {
         Self { backend, folder, in_memory: Mutex::default(), searchers: Mutex::default() }
     }
 
-    /// Lets go of the open indexes.
+    /// Closes the open indexes.
     pub fn close(&self) {
         lock(&self.searchers).clear();
     }
@@ -71,7 +71,7 @@ impl TextIndexes {
         Ok(Some(folder.join("write.lock")))
     }
 
-    /// Fails if the index was never built, or is damaged.
+    /// Opens an index. This fails if the index was never built or is damaged.
     pub(super) fn open(&self, index: &Index) -> Result<tantivy::Index> {
         let Some(path) = self.path(index) else {
             let found = lock(&self.in_memory).get(&index.id).cloned();
@@ -82,7 +82,7 @@ impl TextIndexes {
         Ok(opened)
     }
 
-    /// Replaces whatever is there with an empty index.
+    /// Creates an empty index in place of any that exists.
     pub(super) fn create(&self, index: &Index, _: &WriteLock) -> Result<tantivy::Index> {
         lock(&self.searchers).remove(&index.id);
         let Some(path) = self.path(index) else {
@@ -97,7 +97,7 @@ impl TextIndexes {
         Ok(builder().open_or_create(self.backend.text_directory(&path)?)?)
     }
 
-    /// Deletes the files of every index but these.
+    /// Deletes the files of every index that is not among `indexes`.
     pub fn keep_only(&self, indexes: &[Index], _: &WriteLock) -> Result<()> {
         let is_kept = |id: &u32| indexes.iter().any(|index| index.id == *id);
         lock(&self.in_memory).retain(|id, _| is_kept(id));
@@ -114,7 +114,7 @@ impl TextIndexes {
     }
 }
 
-/// Proof that no other process is writing to the indexes.
+/// While a process holds this, no other process writes to the indexes.
 pub(crate) struct WriteLock {
     _file: Option<FileLock>,
 }
@@ -129,13 +129,13 @@ pub(super) fn builder() -> IndexBuilder {
     for (_, name) in [MEMBERS, SHARED, PIECES] {
         schema.add_u64_field(name, FAST);
     }
-    // No field is stored, so a thread to compress them would only idle.
+    // No field is stored, so a thread that compresses stored fields would have nothing to do.
     let settings =
         IndexSettings { docstore_compress_dedicated_thread: false, ..Default::default() };
     IndexBuilder::new().schema(schema.build()).settings(settings).tokenizers(tokenizers())
 }
 
-/// The last outbox entry that an index holds, or `None` if its first build never ended.
+/// Returns the last outbox entry that an index covers, or `None` if its first build never finished.
 pub(super) fn watermark(index: &tantivy::Index) -> Result<Option<u64>> {
     Ok(index.load_metas()?.payload.and_then(|payload| payload.parse().ok()))
 }
@@ -146,7 +146,7 @@ fn tokenizers() -> TokenizerManager {
     manager
 }
 
-/// Its buffers serve one text after another.
+/// Adapts [`split`] to tantivy. It reuses its buffers from one text to the next.
 #[derive(Clone, Default)]
 struct Tokenizer {
     spans: Vec<(Range<usize>, usize)>,

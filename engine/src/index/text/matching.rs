@@ -1,6 +1,7 @@
-//! Finding a word or a phrase in nodes, some of which share their text in [groups](super::groups).
+//! Finds a word or a phrase in nodes that may share their text in [groups](super::groups).
 //!
-//! A segment without groups is left to tantivy's own queries, which skip what cannot score.
+//! A segment that has no groups is searched with tantivy's own queries, which are faster because
+//! they skip documents that cannot score high enough.
 
 use std::ops::Range;
 
@@ -16,10 +17,11 @@ use tantivy::{DocId, DocSet, Result, Score, SegmentReader, TERMINATED, TantivyEr
 use super::groups::{Groups, MAX_MEMBERS, Piece};
 use super::indexes::TEXT;
 
-/// The last word of a phrase stands for at most this many terms of a segment, as in tantivy.
+/// A prefix at the end of a phrase matches at most this many terms of a segment, as in tantivy.
 const MAX_ENDINGS: usize = 50;
 
-/// One term, or several in a row with their positions. If `prefix`, the last of several may go on.
+/// A query for one term, or for a phrase of several terms with their positions. If `prefix` is
+/// true, the last term of a phrase matches any word that starts with it.
 #[derive(Clone, Debug)]
 pub(super) struct Words {
     pub terms: Vec<(usize, Term)>,
@@ -43,7 +45,7 @@ impl Query for Words {
                 let terms: Vec<Term> = whole.iter().map(|(_, term)| term.clone()).collect();
                 Some(Bm25Weight::for_terms(statistics_provider, &terms)?)
             }
-            // tantivy scores a word and a prefix as 1.
+            // tantivy gives the score 1 to a phrase of one word and one prefix, so this does too.
             _ => None,
         };
         Ok(Box::new(WordsWeight { words: self.clone(), plain, bm25 }))
@@ -120,7 +122,8 @@ impl Weight for WordsWeight {
     }
 }
 
-/// One word of a phrase: the terms that may stand there, and their positions in the present text.
+/// One word of a phrase. It holds the terms that match the word, and their positions in the current
+/// text.
 struct Slot {
     offset: u32,
     postings: Vec<SegmentPostings>,
@@ -128,7 +131,7 @@ struct Slot {
 }
 
 impl Slot {
-    /// The first text from `target` on that has the word.
+    /// Moves to the first text from `target` on that has the word, and returns it.
     fn seek(&mut self, target: DocId) -> DocId {
         let seek = |term: &mut SegmentPostings| {
             if term.doc() < target { term.seek(target) } else { term.doc() }
@@ -156,11 +159,13 @@ struct WordsScorer {
     groups: Groups,
     lengths: FieldNormReader,
     bm25: Option<Bm25Weight>,
-    /// The documents whose text has been read, and where in that text the phrase starts.
+    /// These are the documents that share the current text, and the positions in that text at which
+    /// the phrase starts.
     group: Range<DocId>,
     starts: Vec<u32>,
     pieces: Vec<Piece>,
-    /// The present match, how often it has the phrase, and its length as tantivy rounds it.
+    /// These are the current match, how often it holds the phrase, and its length as tantivy rounds
+    /// it.
     document: DocId,
     count: u32,
     length: u8,
@@ -200,7 +205,7 @@ impl WordsScorer {
         self.document
     }
 
-    /// The first text from `target` on that has every word.
+    /// Returns the first text from `target` on that has every word.
     fn next_text(&mut self, mut target: DocId) -> DocId {
         loop {
             let reached = self.slots.iter_mut().fold(target, |target, slot| slot.seek(target));
@@ -219,14 +224,14 @@ impl WordsScorer {
         self.starts.extend(first.positions.iter().filter(goes_on));
     }
 
-    /// Counts the phrase in one member of the present group, and tells whether it is there.
+    /// Counts the phrase in one member of the current group, and returns whether it occurs there.
     fn weigh_member(&mut self, member: DocId) -> bool {
         self.pieces.clear();
         self.pieces.extend(self.groups.pieces(member));
         let reach = self.slots.last().map_or(0, |slot| slot.offset);
         let (mut count, mut length) = (0, 0);
         for (at, piece) in self.pieces.iter().enumerate() {
-            // From here on, a phrase does not end within this piece.
+            // A phrase that starts at or after this position ends outside the piece.
             let edge = piece.end().saturating_sub(reach).max(piece.start);
             let from = &self.starts[self.starts.partition_point(|start| *start < piece.start)..];
             count += from.iter().take_while(|start| **start < edge).count();
@@ -239,7 +244,8 @@ impl WordsScorer {
         count > 0
     }
 
-    /// Whether the phrase runs from `start`, in the piece `at`, through the pieces that follow.
+    /// Whether the phrase starts at `start` in the piece `at`, and continues in the following
+    /// pieces.
     fn crosses(&self, at: usize, start: u32) -> bool {
         self.slots.iter().all(|slot| {
             let (mut at, mut position) = (at, start + slot.offset);

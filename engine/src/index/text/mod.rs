@@ -1,9 +1,11 @@
 //! Full-text search.
 //!
-//! The index is derived, and can be deleted at any time. A write only notes the node in an outbox,
-//! inside its transaction. Once enough have gathered, the writer feeds them to tantivy, whose
-//! commit records how far it got. A search reads that index and a small one, made in memory, of
-//! the nodes still in the outbox: it sees every commit, and never waits for indexing.
+//! A full-text index is derived from the graph, so its files can be deleted at any time. A write
+//! only adds the changed node to the index's outbox, inside its own transaction. Once enough nodes
+//! have gathered there, the writer passes them to tantivy, whose commit records how far it got.
+//!
+//! A search reads both the stored index and a small index of the nodes still in the outbox, which
+//! it builds in memory. So a search sees every commit, and never waits for indexing.
 
 mod catch_up;
 mod groups;
@@ -22,4 +24,6 @@ pub(crate) use reader::TextReader;
 #[doc(hidden)]
 pub use stems::Forms;
 #[doc(hidden)]
-pub use tokens::{Token, is_unspaced, normalize, normalize as fold, tokens};
+pub use tokens::normalize as fold;
+#[doc(hidden)]
+pub use tokens::{Token, is_unspaced, normalize, tokens};

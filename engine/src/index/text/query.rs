@@ -1,4 +1,5 @@
-//! What to search for. There is no syntax here, so no text can be a syntax error.
+//! Describes what to search for. A query is a structure and has no syntax, so no text can cause a
+//! syntax error.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,28 +11,30 @@ use super::matching::Words;
 use super::{Forms, tokens};
 use crate::Result;
 
-/// A prefix stands for at most this many terms, the first in the alphabet.
+/// A prefix matches at most this many terms: the first ones in alphabetical order.
 const MAX_EXPANSIONS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Occur {
-    /// Adds to the score. Without a `Must`, one of these has to match.
+    /// A match adds to the score. If the query has no `Must`, at least one such phrase has to
+    /// match.
     Should,
     Must,
     MustNot,
 }
 
-/// Words that have to stand in a row. One with no letter or digit is passed over.
+/// Words that must occur next to each other, in order. A phrase with no letter or digit is ignored.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Phrase {
     pub text: String,
     pub occur: Occur,
-    /// Whether the last word may go on.
+    /// Whether the last word matches any word that starts with it.
     pub prefix: bool,
-    /// Whether a single word stands for all its forms, as `lift` for `lifts` and `lifted`. They are
-    /// scored as one word, however rare each is. Several words, or a prefix, are taken as written.
+    /// Whether a single word matches all its forms, as `lift` matches `lifts` and `lifted`. The
+    /// forms are scored as one word, however rare each is. This has no effect on several words or a
+    /// prefix.
     pub stems: bool,
     pub boost: f32,
 }
@@ -46,7 +49,7 @@ impl Phrase {
 pub struct TextQuery(pub Vec<Phrase>);
 
 impl TextQuery {
-    /// One phrase for each piece of `text` between spaces.
+    /// Makes one phrase of each part of `text` between spaces.
     pub fn words(occur: Occur, text: &str) -> Self {
         Self(text.split_whitespace().map(|word| Phrase::new(occur, word)).collect())
     }
@@ -66,7 +69,8 @@ impl TextQuery {
                 ([(_, term)], false) if phrase.stems => {
                     let forms = forms(term, searchers)?.into_iter();
                     if phrase.occur == Occur::Should {
-                        // tantivy skips blocks that cannot score only in a flat union of terms.
+                        // tantivy can skip low-scoring blocks only if the terms form one flat
+                        // union.
                         let forms = forms.map(|(form, boost)| boosted(word(form), boost));
                         clauses.extend(forms.map(|form| (tantivy::query::Occur::Should, form)));
                         continue;
@@ -95,7 +99,7 @@ fn word(term: Term) -> Box<dyn Query> {
     Box::new(Words { terms: vec![(0, term)], prefix: false })
 }
 
-/// Any of the indexed terms that start with `prefix`, each scored as itself.
+/// Builds a query for any indexed term that starts with `prefix`. Each term is scored separately.
 fn expand(prefix: &Term, searchers: &[&Searcher]) -> Result<BooleanQuery> {
     let prefix = prefix.serialized_value_bytes();
     let mut found = BTreeSet::new();
@@ -113,7 +117,8 @@ fn expand(prefix: &Term, searchers: &[&Searcher]) -> Result<BooleanQuery> {
     Ok(BooleanQuery::union(terms.map(|term| word(Term::from_field_text(TEXT, term))).collect()))
 }
 
-/// The indexed forms of a word, each with the boost that gives it the rarity of them all together.
+/// Returns the indexed forms of a word. Each has a boost that makes it score as if it were as
+/// common as all the forms together.
 fn forms(word: &Term, searchers: &[&Searcher]) -> Result<Vec<(Term, f32)>> {
     let written = String::from_utf8_lossy(word.serialized_value_bytes());
     let forms = Forms::of(&written);
@@ -135,8 +140,8 @@ fn forms(word: &Term, searchers: &[&Searcher]) -> Result<Vec<(Term, f32)>> {
             }
         }
     }
-    // Counting the nodes that hold any form would read every posting, so the forms are taken to
-    // occur independently.
+    // Counting the nodes that hold any of the forms would read every posting, so this estimates the
+    // count by assuming that the forms occur independently.
     let without: f64 = holders.values().map(|count| 1.0 - count / f64::max(all, 1.0)).product();
     let idf = |count: f64| ((all - count + 0.5) / (count + 0.5)).ln_1p();
     let shared = idf(all * (1.0 - without));

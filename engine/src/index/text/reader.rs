@@ -1,4 +1,4 @@
-//! Searching an index together with the nodes that it has not caught up on.
+//! Searches a stored index together with the nodes that it has not caught up on.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::layout::transaction::Transaction;
 use crate::storage::cache::lock;
 use crate::{Error, Index, IndexKind, Keep, NodeId, Result};
 
-/// The in-memory index sizes its term table from this, and grows past it if it must.
+/// The in-memory index sizes its table of terms from this budget, and grows past it if it must.
 const FRESH_INDEX_BYTES: usize = 2 << 20;
 
 /// A node that matched, and its BM25 score.
@@ -26,12 +26,13 @@ pub struct Hit {
     pub score: f32,
 }
 
-/// All that is needed to search one index as of one outbox entry.
+/// Everything that is needed to search one index as of one outbox entry.
 pub(super) struct Searchers {
     as_of: u64,
-    /// The stored index, with its watermark.
+    /// This is the stored index, with the last outbox entry that it covers.
     stored: Option<(Searcher, u64)>,
-    /// The nodes whose text in `main` is out of date, in order, and their present text.
+    /// These nodes, in order of id, are out of date in `stored`. `fresh` indexes their current
+    /// text.
     stale: Vec<NodeId>,
     fresh: Option<Searcher>,
     statistics: groups::GroupStatistics,
@@ -39,7 +40,8 @@ pub(super) struct Searchers {
 
 pub(super) fn searcher(index: &tantivy::Index) -> Result<Searcher> {
     let found = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
-    // If a peer is deleting the index, tantivy takes a missing file of positions for an empty one.
+    // If another process is deleting the index, tantivy mistakes a missing file of positions for an
+    // empty one. Opening each inverted index here makes that fail before any search.
     for segment in found.segment_readers() {
         segment.inverted_index(TEXT)?;
     }
@@ -55,7 +57,8 @@ impl Searchers {
         last: Option<&Self>,
     ) -> Result<Self> {
         let is_current = |(_, mark): &(Searcher, u64)| *mark >= outbox::start(tx, index);
-        // The watermark is read first: if a peer commits in between, some nodes are covered twice.
+        // The watermark is read before the index. If another process commits in between, some nodes
+        // are covered twice, but none is missed.
         let open = || {
             let opened = indexes.open(index).ok()?;
             let mark = watermark(&opened).ok()??;
@@ -96,7 +99,7 @@ fn index_in_memory(tx: &Transaction, index: &Index, nodes: &[NodeId]) -> Result<
     searcher(&writer.finalize()?)
 }
 
-/// Both parts are scored as one collection.
+/// The stored and the fresh index are scored as one collection.
 impl Bm25StatisticsProvider for Searchers {
     fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
         Ok(self.sum(|searcher| searcher.total_num_tokens(field))? + self.statistics.tokens)
@@ -139,7 +142,8 @@ impl<'g> TextReader<'g> {
             return Ok(Self { tx, searchers: Arc::clone(last) });
         }
         let searchers = Arc::new(Searchers::load(tx, indexes, store, index, last.as_deref())?);
-        // A write transaction's entries may yet be rolled back, and their numbers used again.
+        // A write transaction's searchers are not cached, because its outbox entries may be rolled
+        // back and their numbers used again.
         if tx.table.is_read_only() {
             lock(cache).insert(index.id, Arc::clone(&searchers));
         }
@@ -151,7 +155,8 @@ impl<'g> TextReader<'g> {
         let query = query.compile(&self.searchers.all())?;
         let mut hits = Vec::new();
         if let Some((stored, _)) = stored {
-            // The stored index may be ahead of this snapshot, too.
+            // The stored index may also be ahead of this transaction, and hold nodes that it cannot
+            // see.
             hits = self.best(stored, &query, limit, &|node| {
                 Ok(stale.binary_search(&node).is_err() && self.tx.contains(node)? && keep(node)?)
             })?;
@@ -171,7 +176,8 @@ impl<'g> TextReader<'g> {
         Ok((matching, self.searchers.sum(|searcher| Ok(searcher.num_docs()))?))
     }
 
-    /// Asks for eight times as many whenever `keep` has left too few.
+    /// Returns the best hits of one searcher. Whenever `keep` leaves too few, it searches again for
+    /// eight times as many.
     fn best(
         &self,
         from: &Searcher,

@@ -1,16 +1,16 @@
-//! Which terms are forms of one word, by the Snowball stemmers.
+//! Decides which terms are forms of one word, using the Snowball stemmers.
 //!
-//! The index holds words as they were written, so this is decided for each search. The language of
-//! a word is not known: its script chooses the stemmers.
+//! The index holds words unstemmed, so each search decides this again. The language of a word is
+//! not known, so its script chooses the stemmers.
 
 use std::borrow::Cow;
 
 use frostem::{Algorithm, Stemmer};
 
-/// A shorter word has no other forms.
+/// A word that is shorter than this has no other forms.
 const MIN_WORD_CHARS: usize = 3;
-/// These languages share their script with English. They count only for stems of at least
-/// [`MIN_SHARED_CHARS`], since their endings would make `plan` a form of `plane`.
+/// These languages share their script with English. Their stems count only if they have at least
+/// [`MIN_SHARED_CHARS`] characters, or their rules would make `plan` a form of `plane`.
 const BESIDE_ENGLISH: [Algorithm; 6] = [
     Algorithm::German,
     Algorithm::Spanish,
@@ -20,10 +20,12 @@ const BESIDE_ENGLISH: [Algorithm; 6] = [
     Algorithm::DutchPorter,
 ];
 const MIN_SHARED_CHARS: usize = 6;
-/// The end of an English stem, and how a form may spell it: `trying`, `hoping`, `possibility`.
+/// Each pair is the ending of an English stem and another way in which a form may spell it, as in
+/// `trying`, `hoping` and `possibility`.
 const RESPELLINGS: [(&str, &str); 4] = [("i", "y"), ("ie", "y"), ("e", "i"), ("bl", "bil")];
 
-/// The forms of one word: `lift`, `lifts` and `lifted`. Numbers and codes have only their own.
+/// The forms of one word, such as `lift`, `lifts` and `lifted`. A number or a code has only one
+/// form.
 #[derive(Clone, Debug)]
 pub struct Forms {
     word: String,
@@ -39,7 +41,7 @@ struct Stem {
 }
 
 impl Forms {
-    /// `word` is a term, as [`tokens`](super::tokens) gives them.
+    /// Finds the forms of `word`, which must be a term as [`tokens`](super::tokens) returns them.
     pub fn of(word: &str) -> Self {
         let in_language = |language, min_chars| {
             Some(Stem::new(language, word)).filter(|stem| stem.text.chars().count() >= min_chars)
@@ -64,7 +66,8 @@ impl Forms {
         term == self.word || self.stems.iter().any(|stem| stem.is_of(term))
     }
 
-    /// Every form but the word itself starts with one of these, and none of them starts another.
+    /// Returns prefixes such that every form, apart from the word itself, starts with one of them.
+    /// No prefix starts with another.
     pub fn starts(&self) -> Vec<&str> {
         let mut starts: Vec<&str> =
             self.stems.iter().flat_map(|stem| &stem.starts).map(String::as_str).collect();
@@ -91,7 +94,8 @@ impl Stem {
 }
 
 fn stem(language: Algorithm, word: &str) -> String {
-    // Folding has made `й` into `и`, and the Russian endings have it after a vowel.
+    // Normalising has turned `й` into `и`. Russian endings have `й` after a vowel, so this restores
+    // it there.
     let word = match word.strip_suffix('и') {
         Some(rest) if rest.ends_with(['е', 'и', 'о', 'ы']) => Cow::Owned(format!("{rest}й")),
         _ => Cow::Borrowed(word),

@@ -1,29 +1,31 @@
-//! Text to terms, the same way for indexing and for searching.
+//! Splits text into terms, in the same way for indexing and for searching.
 
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Longer words are cut here, in the index and in queries alike.
+/// A longer word is cut to this length, both in the index and in queries.
 const MAX_TERM_BYTES: usize = 64;
 
 /// One term, and where it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
-    /// Folded, as by [`fold`].
+    /// The term is in the form that [`normalize`] returns.
     pub term: String,
-    /// Counts words, and characters of unspaced scripts. Punctuation takes no position.
+    /// A position counts words, and characters of unspaced scripts. Punctuation takes no position.
     pub position: usize,
-    /// Bytes of the original text.
+    /// These are the bytes of the original text that the term came from.
     pub span: Range<usize>,
-    /// A further way to find the main token at this position: `amount` for `amountUsd`, `c` for
-    /// `C++`, or one character of a pair. Queries use main tokens only.
+    /// This is true for an extra term that finds the main token at the same position, such as
+    /// `amount` for `amountUsd`, `c` for `C++`, or one character of a pair. Queries use only main
+    /// tokens.
     pub is_part: bool,
 }
 
-/// Whether a character is of a script whose words are not found by spaces: Chinese, Japanese,
-/// Korean, Thai, Lao, Myanmar or Khmer. These are indexed as overlapping pairs.
+/// Whether a character belongs to a script in which spaces do not reliably separate words: Chinese,
+/// Japanese, Korean, Thai, Lao, Myanmar or Khmer. Such text is indexed as overlapping pairs of
+/// characters.
 pub fn is_unspaced(c: char) -> bool {
     let in_script = matches!(c as u32,
         0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0x3005..=0x3007 | 0x3040..=0x30FF
@@ -32,7 +34,8 @@ pub fn is_unspaced(c: char) -> bool {
     in_script && (c.is_alphanumeric() || is_combining_mark(c))
 }
 
-/// Drops differences of case, accent and width: `Straße`, `STRASSE` and `ｓｔｒａｓｓｅ` fold alike.
+/// Removes differences of case, accent and width, so that `Straße`, `STRASSE` and `ｓｔｒａｓｓｅ` become
+/// the same.
 pub fn normalize(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
@@ -63,8 +66,8 @@ fn in_word(c: char) -> bool {
     (c.is_alphanumeric() || is_combining_mark(c)) && !is_unspaced(c)
 }
 
-/// Splits text at anything but letters and digits, so `export.ts` and `BILL-142` are two words in
-/// a row, which a phrase finds together and a word finds alone.
+/// Splits text at anything but letters and digits. So `export.ts` and `BILL-142` are two words
+/// each, and a search can find the words separately or together as a phrase.
 pub fn tokens(text: &str) -> Vec<Token> {
     let mut list = Vec::with_capacity(text.len() / 8);
     split(text, |span, position, is_part| {
@@ -77,7 +80,7 @@ pub fn tokens(text: &str) -> Vec<Token> {
     list
 }
 
-/// Replaces `term` with the term for a span of text. An empty one is not indexed.
+/// Replaces `term` with the term for the text `written`. An empty term is not indexed.
 pub(super) fn write_term(written: &str, term: &mut String) {
     if written.is_ascii() {
         term.clear();
@@ -90,8 +93,8 @@ pub(super) fn write_term(written: &str, term: &mut String) {
     term.truncate(term.floor_char_boundary(MAX_TERM_BYTES));
 }
 
-/// Gives `visit` each token's span and position, and whether it is a part. Returns how many
-/// positions the text takes. No token reaches across lines or depends on another line.
+/// Calls `visit` with each token's span, its position, and whether it is a part. Returns how many
+/// positions the text takes. No token spans two lines or depends on another line.
 pub(super) fn split(text: &str, visit: impl FnMut(Range<usize>, usize, bool)) -> usize {
     let mut out = Tokens { text, visit, position: 0 };
     let mut at = 0;
@@ -118,12 +121,13 @@ impl<V: FnMut(Range<usize>, usize, bool)> Tokens<'_, V> {
         (self.visit)(span, self.position, is_part);
     }
 
-    /// Returns where the word ends.
+    /// Emits the tokens of the word at `start`, and returns where the word ends.
     fn word(&mut self, start: usize) -> usize {
         let rest = &self.text[start..];
         let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
         let end = start + word.len();
-        // The names of languages, `C++` and `F#`, but not `PR#12`.
+        // This keeps the suffix in the names of languages such as `C++` and `F#`, but not in
+        // `PR#12`.
         let suffix = ["++", "#"].into_iter().find(|suffix| {
             rest[word.len()..].strip_prefix(suffix).is_some_and(|after| !after.starts_with(in_word))
         });
@@ -138,7 +142,7 @@ impl<V: FnMut(Range<usize>, usize, bool)> Tokens<'_, V> {
         end
     }
 
-    /// `parseHTTPReply` has `parse`, `HTTP` and `Reply`.
+    /// Emits the parts of a word in camel case. `parseHTTPReply` has `parse`, `HTTP` and `Reply`.
     fn camel_parts(&mut self, start: usize, word: &str) {
         let mut from = 0;
         for ((at, c), before) in word.char_indices().skip(1).zip(word.chars()) {
@@ -153,7 +157,8 @@ impl<V: FnMut(Range<usize>, usize, bool)> Tokens<'_, V> {
         }
     }
 
-    /// Pairs reach across one space, because OCR puts one between characters.
+    /// Emits the characters and pairs of an unspaced script, and returns where they end. A pair may
+    /// span one space, because OCR often puts one between characters.
     fn unspaced_run(&mut self, start: usize) -> usize {
         let text = self.text;
         let character = |at: usize| {
@@ -179,7 +184,7 @@ impl<V: FnMut(Range<usize>, usize, bool)> Tokens<'_, V> {
 mod tests {
     use super::*;
 
-    /// Parts are in brackets.
+    /// Checks the terms of `text`. In `expected`, a part is written in brackets.
     fn check(text: &str, expected: &str) {
         let show = |t: Token| if t.is_part { format!("[{}]", t.term) } else { t.term };
         assert_eq!(tokens(text).into_iter().map(show).collect::<Vec<_>>().join(" "), expected);

@@ -1,11 +1,12 @@
-//! Sorted links as columns of fixed width, which are searched and read where they lie.
+//! A chunk: sorted links in columns of fixed width, which are searched and read without decoding.
 
 use std::cell::Cell;
 
 use crate::storage::bytes::{Reader, put_uint};
 use crate::{Error, Result};
 
-/// An edge as one of its ends lists it: that node, the type, the other end and the edge's id.
+/// An edge as one of its two nodes lists it. It holds that node, the edge's type, the other node
+/// and the edge's id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Link {
     pub owner: u64,
@@ -17,18 +18,19 @@ pub(crate) struct Link {
 impl Link {
     pub const MAX: Self = Self { owner: u64::MAX, kind: u32::MAX, other: u64::MAX, edge: u64::MAX };
 
-    /// The same edge as its other end lists it.
+    /// Returns the same edge as its other node lists it.
     pub fn reversed(self) -> Self {
         Self { owner: self.other, other: self.owner, ..self }
     }
 
-    /// The least link after this one, which is a stored link and so not the greatest.
+    /// Returns the next link in sort order. No stored link has the greatest edge id, so one exists.
     pub fn next(self) -> Self {
         Self { edge: self.edge.saturating_add(1), ..self }
     }
 }
 
-/// Numbers as their distance from the least, each in as many bytes as the greatest needs.
+/// A column stores each number as its distance from the least one. Every distance takes as many
+/// bytes as the greatest one needs.
 #[derive(Clone, Copy, Default)]
 struct Column {
     least: u64,
@@ -50,7 +52,7 @@ impl Column {
         }
     }
 
-    /// `reader` is at a column of `count` numbers, in a chunk that is `length` bytes long.
+    /// Reads the column of `count` numbers that `reader` is at, in a chunk of `length` bytes.
     fn read(reader: &mut Reader, count: usize, length: usize) -> Result<Self> {
         let (least, width) = (reader.uint()?, u32::from(reader.byte()?));
         let start = (length - reader.0.len()) as u32;
@@ -65,20 +67,22 @@ fn malformed() -> Error {
     Error::damaged("a chunk of links is malformed")
 }
 
-/// The links of one owner and type are a run.
+/// A chunk divides its links into runs. A run is the links that have the same owner and type.
 #[derive(Default)]
 pub(crate) struct Chunk {
-    /// With eight zeros after them, so that any number can be loaded as a whole word.
+    /// The stored bytes are followed by eight zeros, so that any number can be loaded as a whole
+    /// word.
     bytes: Box<[u8]>,
     runs: usize,
     links: usize,
     owners: Column,
     kinds: Column,
-    /// For each run, the place after its last link.
+    /// For each run, this holds the place after its last link.
     ends: Column,
     others: Column,
     edges: Column,
-    /// Where the last search ended. Nodes are often asked for in order.
+    /// The last search started at this run. The next run is tried first, because nodes are often
+    /// asked for in order.
     last_run: Cell<usize>,
 }
 
@@ -127,7 +131,7 @@ impl Chunk {
         first
     }
 
-    /// Visits the links in `from..=to`. False once `visit` is.
+    /// Visits the links in `from..=to`. It stops and returns false as soon as `visit` does.
     #[inline]
     pub fn visit(&self, from: Link, to: Link, visit: &mut impl FnMut(Link) -> bool) -> bool {
         let run_key = |run| (self.get(self.owners, run), self.get(self.kinds, run) as u32);
@@ -169,7 +173,8 @@ impl Chunk {
     }
 }
 
-/// The first place in `low..high` where `holds` does not, given that it then never does again.
+/// Returns the first place in `low..high` at which `holds` is false. It must be false at every
+/// later place too.
 #[inline]
 fn partition_point(mut low: usize, mut high: usize, holds: impl Fn(usize) -> bool) -> usize {
     while low < high {

@@ -1,7 +1,9 @@
-//! One direction of adjacency: a sorted set of links, in chunks.
+//! Stores the edges of every node in one direction, as a sorted set of links that is cut into
+//! chunks.
 //!
-//! A hub spans many chunks and many small nodes share one, so both scan at the speed of memory.
-//! A chunk's key is an upper bound on its links: the first key at or after a link is its chunk.
+//! A node with many edges spans many chunks, and many nodes with few edges share one chunk, so both
+//! kinds are fast to scan. A chunk's key is an upper bound on its links. The chunk that holds a
+//! link is therefore the one with the first key at or after that link.
 
 pub(crate) mod chunk;
 pub(crate) mod pending;
@@ -16,7 +18,7 @@ use crate::storage::bytes::Reader;
 use crate::storage::table::{Keyspace, Table};
 
 const CHUNK_LINKS: usize = 192;
-/// The chunks that have been read are dropped past this many bytes.
+/// The cache of chunks is emptied when it grows past this many bytes.
 const CACHE_BYTES: usize = 24 << 20;
 
 fn key(keyspace: Keyspace, link: Link) -> Vec<u8> {
@@ -44,7 +46,7 @@ struct CachedChunk {
 }
 
 impl CachedChunk {
-    /// One seek.
+    /// Reads the chunk that `link` belongs in, with one seek.
     fn read(table: &Table, keyspace: Keyspace, link: Link) -> Result<Self> {
         let mut found = Self { low: link, high: Link::MAX, chunk: Chunk::default() };
         table.scan(&key(keyspace, link), &[keyspace as u8 + 1], false, |key, bytes| {
@@ -64,14 +66,14 @@ impl CachedChunk {
 #[derive(Default)]
 struct Cache {
     chunks: Vec<Option<CachedChunk>>,
-    /// Places in `stretches`.
+    /// This maps each chunk's upper bound to its place in `chunks`.
     by_high: BTreeMap<Link, u32>,
     recent: usize,
     bytes: usize,
 }
 
 impl Cache {
-    /// The stretch that `link` lies in.
+    /// Returns the chunk that `link` belongs in.
     #[inline]
     fn find(&mut self, table: &Table, keyspace: Keyspace, link: Link) -> Result<&CachedChunk> {
         if !self.has(self.recent, link) {
@@ -118,8 +120,8 @@ impl Adjacency {
         Self { keyspace, cache: RefCell::default(), pending: RefCell::default() }
     }
 
-    /// Visits the links in `from..=to` in order, for as long as `visit` returns true.
-    /// One seek for each chunk that has not been read before.
+    /// Visits the links in `from..=to` in order, for as long as `visit` returns true. It costs one
+    /// seek for each chunk that is not cached.
     #[inline]
     pub fn range(
         &self,
@@ -134,7 +136,7 @@ impl Adjacency {
         self.changed(table, from, to, &mut visit)
     }
 
-    /// The stored links, merged with the pending changes.
+    /// Visits the stored links with the pending changes applied to them.
     fn changed(
         &self,
         table: &Table,
@@ -181,13 +183,13 @@ impl Adjacency {
         self.pending.get_mut().push(link, present);
     }
 
-    /// As [`Self::note`], but merges once too much is pending.
+    /// Works like [`Self::note`], but merges the changes once too many are pending.
     pub fn set(&mut self, table: &mut Table, link: Link, present: bool) -> Result<()> {
         self.note(link, present);
         if self.pending.get_mut().is_full() { self.flush(table) } else { Ok(()) }
     }
 
-    /// Merges the pending changes in, rewriting each touched chunk once.
+    /// Merges the pending changes into the table, and rewrites each affected chunk once.
     pub fn flush(&mut self, table: &mut Table) -> Result<()> {
         let mut pending = self.pending.take().into_sorted().into_iter().peekable();
         let mut entries = Vec::new();
@@ -216,7 +218,8 @@ impl Adjacency {
                 let bound = if pieces.peek().is_some() { piece[piece.len() - 1] } else { high };
                 entries.push((key(self.keyspace, bound), Chunk::encode(piece)));
             }
-            // The chunks still to be read all lie after these.
+            // Writing these early is safe, because every chunk that is still to be read lies after
+            // them.
             if entries.len() >= 1024 {
                 table.put_sorted(entries.drain(..))?;
             }

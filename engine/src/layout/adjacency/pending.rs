@@ -1,15 +1,16 @@
-//! Changes to links that wait in memory, and are sorted only once something reads them.
+//! Holds the changes to links that are not merged yet. They are sorted only when something reads
+//! them.
 
 use std::collections::BTreeMap;
 
 use crate::layout::adjacency::chunk::Link;
 
-/// Changes wait until there are this many or a commit merges them.
+/// Changes wait in memory until there are this many, or until a commit merges them.
 const MAX_CHANGES: usize = 2_000_000;
-/// A change that has been sorted takes more memory, and counts this many times.
+/// A sorted change takes more memory, so it counts as this many changes.
 const SORTED_WEIGHT: usize = 4;
 
-/// True for a link to add, false for one to remove. The last word on a link holds.
+/// Each link is paired with true to add it, or false to remove it. The last change to a link wins.
 #[derive(Default)]
 pub(crate) struct PendingLinks {
     sorted: BTreeMap<Link, bool>,
@@ -38,7 +39,7 @@ impl PendingLinks {
         &self.sorted
     }
 
-    /// One change for each link, in order.
+    /// Returns the last change to each link, in order of link.
     pub fn into_sorted(self) -> Vec<(Link, bool)> {
         let mut all = self.unsorted;
         all.splice(..0, self.sorted);

@@ -1,5 +1,5 @@
-//! Long values by number, 32 to a key. A block is compressed whole, so that what neighbours in
-//! time have in common is stored about once.
+//! Stores long values by number, in blocks of 32 under one key. A block is compressed as a whole,
+//! so what its values have in common is stored about once.
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
@@ -12,9 +12,10 @@ use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result};
 
 pub(crate) const PER_BLOCK: u64 = 32;
-/// Clean blocks are dropped, and dirty ones written, past this many bytes of each.
+/// Unchanged blocks are dropped from memory once they take this many bytes. Changed blocks are
+/// written to the table once they do.
 const CACHE_BYTES: usize = 8 << 20;
-/// No zstd frame expands further than this, so a longer stated length is damage.
+/// No zstd frame expands by more than this factor, so a longer stated length means damage.
 const MAX_RATIO: usize = 1 << 16;
 
 thread_local! {
@@ -36,10 +37,10 @@ fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
     plain.map_err(|_| Error::damaged("a long value does not decompress"))
 }
 
-/// In memory a block starts with where each record starts, and where the last one ends.
+/// In memory, a block begins with the offset of each value and the offset of the end.
 const BOUNDS_BYTES: usize = 4 * (PER_BLOCK as usize + 1);
 
-/// An absent value is empty.
+/// A decompressed block. A number that has no value has zero bytes.
 struct Block {
     bytes: Vec<u8>,
     dirty: bool,
@@ -102,7 +103,7 @@ fn key(number: u64) -> Vec<u8> {
 #[derive(Default)]
 struct Cache {
     blocks: FxHashMap<u64, Block>,
-    /// Read or written since clean blocks were last dropped.
+    /// This many bytes have been read or written since the unchanged blocks were last dropped.
     loaded: usize,
 }
 
@@ -124,7 +125,7 @@ impl Cache {
     }
 }
 
-/// A window on the long values.
+/// The blocks of long values that a transaction has read or changed.
 #[derive(Default)]
 pub(crate) struct Blocks {
     cache: RefCell<Cache>,
@@ -133,7 +134,7 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    /// One seek, unless the block has been read before.
+    /// Passes a value to `read`. It costs one seek unless the block is cached.
     pub fn read<T>(
         &self,
         table: &Table,
@@ -145,19 +146,20 @@ impl Blocks {
         read(&block.bytes[block.span(id)])
     }
 
-    /// The bytes of all the values in the block that `id` falls in.
+    /// Returns the total size of the values in the block that `id` belongs to.
     pub fn block_size(&mut self, table: &Table, id: u64) -> Result<usize> {
         Ok(self.cache.get_mut().load(table, id / PER_BLOCK)?.values().len())
     }
 
-    /// The number after the last value in the block that `id` falls in, unless that is full.
+    /// Returns the number after the last value in the block that `id` belongs to, or `None` if the
+    /// block is full.
     pub fn free_slot(&mut self, table: &Table, id: u64) -> Result<Option<u64>> {
         let block = self.cache.get_mut().load(table, id / PER_BLOCK)?;
         let vacant = (0..PER_BLOCK).rev().take_while(|slot| block.span(*slot).is_empty());
         Ok(vacant.last().map(|slot| id - id % PER_BLOCK + slot))
     }
 
-    /// Replaces a value; no bytes remove it.
+    /// Replaces a value. An empty `value` removes it.
     pub fn write(&mut self, table: &mut Table, id: u64, value: &[u8]) -> Result<()> {
         let cache = self.cache.get_mut();
         let block = cache.load(table, id / PER_BLOCK)?;

@@ -1,9 +1,11 @@
-//! Long values, which are kept out of the records so that scanning numbers never reads text.
+//! Stores long values outside the records, so that a scan of numbers never reads text.
 //!
-//! They are numbered as they come, so a block holds neighbours in time, except that a text joins
-//! the block of one that it mostly repeats, where it compresses to what is new in it. A value that
-//! comes again within one era of numbers is stored once. Looking no further back keeps a write's
-//! cost from growing with the store.
+//! Values are numbered in the order in which they arrive, so a block holds values from about the
+//! same time. The exception is a text that mostly repeats a recent one. It joins that one's block,
+//! where it compresses to little more than what is new in it.
+//!
+//! Equal values within one window of 32,768 numbers are stored once, with a reference count.
+//! Looking no further back keeps the cost of a write from growing with the store.
 
 pub(crate) mod blocks;
 
@@ -18,16 +20,18 @@ use crate::storage::header::Counter;
 use crate::storage::table::Keyspace;
 use crate::{Error, Result, Value};
 
-/// Encoded values longer than this are stored apart.
+/// A value whose encoding is longer than this is a long value.
 const INLINE_BYTES: usize = 128;
-/// A value that would take a block past this starts the next. Reading one decompresses its block.
+/// A value that would take a block past this size starts the next block. Blocks are kept small
+/// because reading one value decompresses its whole block.
 const BLOCK_BYTES: usize = 20 << 10;
-/// Up to this size a block takes texts that repeat what it has. Repeats decompress at little cost.
+/// A block may grow to this size with texts that repeat its contents, because repeats are cheap to
+/// decompress.
 const SIMILAR_BLOCK_BYTES: usize = 320 << 10;
 const DEDUP_WINDOW: u64 = 32_768;
 const HASH_BYTES: usize = 16;
 
-/// Where the number and the uses of a value are kept.
+/// Returns the key under which a value's number and reference count are stored.
 pub(crate) fn ref_count_key(number: u64, hash: &blake3::Hash) -> Vec<u8> {
     let window = (number / DEDUP_WINDOW) as u32;
     Keyspace::RefCounts.key(&[&window.to_be_bytes(), &hash.as_bytes()[..HASH_BYTES]])
@@ -38,7 +42,8 @@ fn missing() -> Error {
 }
 
 impl Transaction {
-    /// What stands for `value` in a record. Pair each call with one [`Self::release`].
+    /// Returns the form in which a record holds `value`, and stores it first if it is long. Each
+    /// call must be paired with one call of [`Self::release`].
     pub(crate) fn store_value(&mut self, value: &Value, caches: &Caches) -> Result<Stored> {
         let mut plain = match value {
             Value::Int(int) => return Ok(Stored::Int(*int)),
@@ -64,10 +69,11 @@ impl Transaction {
         Ok(Stored::Long(number))
     }
 
-    /// A number for a new value of this many bytes, in the present era or first in the next.
+    /// Chooses the number of a new value of this many bytes. The number is in the current window,
+    /// or is the first of the next.
     fn free_number(&mut self, text: &str, bytes: usize, caches: &Caches) -> Result<u64> {
         let (sketch, mut next) = (Sketch::of([text]), self.data.header.get(Counter::NextLongValue));
-        // Another process or a rolled-back transaction may have made this hint wrong.
+        // This is only a hint. Another process or a rolled-back transaction may have made it wrong.
         let similar = lock(&caches.recent_lines).find(&sketch).map(|block| block * PER_BLOCK);
         let mut number = None;
         if let Some(first) =
@@ -87,7 +93,7 @@ impl Transaction {
         Ok(number)
     }
 
-    /// For a long value this may cost a seek and a decompression.
+    /// Decodes a cell. For a long value, this may cost a seek and a decompression.
     #[inline]
     pub(crate) fn load(&self, cell: Cell) -> Result<Value> {
         match cell {
@@ -98,14 +104,14 @@ impl Transaction {
         }
     }
 
-    /// Whether `cell` is a long value that is just `value`.
+    /// Whether `cell` refers to a long value that is identical to `value`.
     pub(crate) fn is_long_value_equal(&self, cell: Cell, value: &Value) -> Result<bool> {
         let (Cell::Long(number), mut plain) = (cell, Vec::new()) else { return Ok(false) };
         Ok(codec::encode(value, &mut plain).is_ok()
             && self.long_value(number, |kept| Ok(kept == plain))?)
     }
 
-    /// Gives up one use of a stored value.
+    /// Drops one reference to a stored value, and deletes a long value that has none left.
     pub(crate) fn release(&mut self, stored: &Stored) -> Result<()> {
         let Stored::Long(number) = *stored else { return Ok(()) };
         let key =
@@ -129,7 +135,7 @@ impl Transaction {
         })
     }
 
-    /// A value's number, and how many properties hold it.
+    /// Returns the number of the value that has this key, and how many properties hold it.
     pub(crate) fn ref_count(&self, key: &[u8]) -> Result<Option<(u64, u64)>> {
         self.table.get(key, |entry| {
             let mut reader = Reader(entry);

@@ -1,7 +1,8 @@
-//! The records of 64 consecutive ids as one column for each field, read where they lie.
+//! A block: the records of 64 consecutive ids, with one column for each field.
 //!
-//! A number takes only the bytes in which it differs from its neighbours, so a scan of one
-//! property touches little memory, and loading a block is one copy.
+//! A block is read without decoding it, so loading one is a single copy. A number takes only the
+//! bytes in which it differs from the others in its column, so a scan of one property touches
+//! little memory.
 
 use crate::layout::codec;
 use crate::layout::records::record::Cell;
@@ -9,7 +10,7 @@ use crate::{Error, Name, Result};
 
 pub(crate) const ROWS: u64 = 64;
 
-/// What a column holds: the labels, or one property.
+/// Says what a column holds: the labels, or one property.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Field(pub u32);
 
@@ -26,7 +27,7 @@ impl Field {
     }
 }
 
-/// A cell that a row is to have.
+/// A cell that is to be written to a block, with its place.
 #[derive(Clone, Copy)]
 pub(crate) struct NewCell<'c> {
     pub field: Field,
@@ -37,20 +38,22 @@ pub(crate) struct NewCell<'c> {
 const INTS: u8 = 0;
 const FLOATS: u8 = 1;
 const LONGS: u8 = 2;
-/// The numbers say where each cell's bytes end, and those follow them.
+/// In a column of this form, the numbers say where each cell's bytes end. Those bytes follow the
+/// numbers.
 const MIXED: u8 = 3;
 
 const HEADER_BYTES: usize = 23;
-/// Zeros after a block in memory, so that any number can be loaded as a whole word.
+/// These zeros follow a block in memory, so that any number can be loaded as a whole word.
 const PADDING: [u8; 8] = [0; 8];
 
-/// Each number is `least` plus, shifted left, the `width` bytes that stand for it.
+/// Describes one column. Each number is stored in `width` bytes. To decode it, shift those left by
+/// `shift` and add `least`.
 #[derive(Clone, Copy)]
 struct ColumnHeader {
-    /// A bit for each row that has a cell.
+    /// This has a bit set for each row that has a cell.
     present: u64,
     least: u64,
-    /// From the end of the heads.
+    /// The column starts this many bytes after the end of the headers.
     start: u32,
     form: u8,
     width: u8,
@@ -79,7 +82,7 @@ fn malformed() -> Error {
     Error::damaged("a block of records is malformed")
 }
 
-/// A column's head, and the block's bytes from where its numbers start.
+/// A column's header, and the block's bytes from the start of that column on.
 #[derive(Clone, Copy)]
 struct Column<'b>(ColumnHeader, &'b [u8]);
 
@@ -99,7 +102,8 @@ impl<'b> Column<'b> {
             return Ok(None);
         }
         let below = (1 << row) - 1;
-        // Counting bits is slow on a processor that is not known to have an instruction for it.
+        // Counting bits is slow unless the build targets a processor with an instruction for it, so
+        // the common case avoids counting.
         let is_dense = self.0.present & below == below;
         let at = if is_dense { row as u32 } else { (self.0.present & below).count_ones() };
         self.nth(at as usize).map(Some)
@@ -131,14 +135,15 @@ impl<'b> Column<'b> {
     }
 }
 
-/// A count, that many fields in order, a head for each, and then the columns.
+/// The stored bytes are the number of columns, their fields in order, a header for each, and then
+/// the columns. `bytes` omits the leading number.
 pub(crate) struct Block {
     bytes: Box<[u8]>,
     count: usize,
 }
 
 impl Block {
-    /// No bytes at all give a block without records.
+    /// Validates and copies a stored block. Empty input gives a block with no records.
     pub fn new(stored: &[u8]) -> Result<Self> {
         let stored = if stored.is_empty() { &[0; 4] } else { stored };
         let (count, rest) = stored.split_first_chunk().ok_or_else(malformed)?;
@@ -178,7 +183,8 @@ impl Block {
     #[inline(always)]
     pub fn get(&self, row: u64, field: Field) -> Result<Option<Cell<'_>>> {
         let (fields, number) = (self.fields(), |field: &[u8; 4]| u32::from_le_bytes(*field));
-        // A short search by branches is foreseen, and so does not wait for memory.
+        // For a few fields a linear search is faster, because the processor predicts its branches
+        // and need not wait for memory.
         let at = match fields.len() {
             ..=32 => fields.iter().position(|other| number(other) == field.0),
             _ => fields.binary_search_by_key(&field.0, number).ok(),
@@ -194,8 +200,9 @@ impl Block {
         Ok(())
     }
 
-    /// The stored bytes of this block once the rows in `replaced` have only the cells in `new`,
-    /// which are in order of field and then row. They are none if no cell is left.
+    /// Returns the stored bytes of this block after the rows in the bit set `replaced` are cleared
+    /// and given the cells in `new`. `new` must be sorted by field and then by row. The result is
+    /// empty if no cell is left.
     pub fn rewritten(&self, replaced: u64, mut new: &[NewCell]) -> Result<Vec<u8>> {
         let mut out = Writer { columns: Vec::with_capacity(self.bytes.len()), ..Writer::default() };
         let (mut old, mut cells) = (self.columns().peekable(), Vec::with_capacity(ROWS as usize));
@@ -230,13 +237,13 @@ impl Block {
     }
 }
 
-/// The three parts of a block, as they grow.
+/// Builds the three parts of a block: the fields, the headers and the columns.
 #[derive(Default)]
 struct Writer {
     fields: Vec<u8>,
     headers: Vec<u8>,
     columns: Vec<u8>,
-    // Reused from column to column.
+    // These two buffers are reused from one column to the next.
     numbers: Vec<u64>,
     cells: Vec<u8>,
 }

@@ -1,5 +1,8 @@
-//! The records of all nodes or of all edges: the blocks that have been read, under the changes
-//! that are still to be merged into them.
+//! Stores the labels and properties of all nodes, or of all edges.
+//!
+//! Records are stored in blocks of 64 ids, and the blocks that have been read are cached. A changed
+//! record stays pending in memory until a commit merges it into its block. A read looks among the
+//! pending records first.
 
 pub(crate) mod block;
 pub(crate) mod record;
@@ -16,24 +19,24 @@ use crate::layout::records::record::{Cell, Record, Stored, read_labels};
 use crate::storage::bytes::{Reader, put_slice, put_uint};
 use crate::storage::table::{Keyspace, Table};
 
-/// Changes wait in memory until they have this many cells or a commit merges them.
+/// Changes wait in memory until they have this many cells, or until a commit merges them.
 const PENDING_CELLS: usize = 400_000;
 
-/// Blocks are read ahead this many at a time.
+/// Reading ahead works on groups of this many consecutive blocks.
 const GROUP: u64 = 16;
-/// What finding one block costs, counted as bytes read in order.
+/// One seek costs about as much as reading this many consecutive bytes.
 const SEEK_BYTES: usize = 8 << 10;
 
-/// A record's cells in order of field. One that has none is not there.
+/// A record's cells in order of field. A record with no cells is not stored.
 type Row = Box<[(Field, Stored)]>;
 
 struct Cache {
     keyspace: Keyspace,
     blocks: FxHashMap<u64, Block>,
-    /// How many blocks of each group were sought one by one.
+    /// For each group, this counts the blocks that were read with a seek of their own.
     seeks: FxHashMap<u64, usize>,
     bytes: usize,
-    /// All blocks are dropped past this many bytes.
+    /// The cache is emptied when it grows past this many bytes.
     max_bytes: usize,
 }
 
@@ -42,8 +45,11 @@ impl Cache {
         self.keyspace.key(&[&number.to_be_bytes()])
     }
 
-    /// Loads a block for a reader. Once the seeks in its group have cost as much as reading all of
-    /// the group would, it reads the rest. A merge must not: the table lags behind its blocks.
+    /// Loads a block for a reader. Once the seeks in the block's group have cost as much as reading
+    /// the whole group would, this reads ahead through the rest of the group.
+    ///
+    /// A merge must use [`Self::load`] instead, because during a merge the table is behind the
+    /// cache.
     #[inline(never)]
     fn fetch(&mut self, table: &Table, number: u64) -> Result<&Block> {
         let group_bytes = self.load(table, number)?.size() * GROUP as usize;
@@ -94,7 +100,7 @@ impl Records {
         Self { cache, pending: FxHashMap::default(), pending_cells: 0 }
     }
 
-    /// One seek, unless the block has been read before.
+    /// Passes one cell of a record to `read`. It costs one seek unless the block is cached.
     #[inline(always)]
     pub fn cell<T>(
         &self,
@@ -130,7 +136,7 @@ impl Records {
         }
     }
 
-    /// Empty if there is none.
+    /// Returns a whole record, which is empty if none is stored.
     pub fn record(&self, table: &Table, id: u64) -> Result<Record> {
         let (mut record, mut outcome) = (Record::default(), Ok(()));
         self.visit(table, id, |field, cell| match field.key() {
@@ -140,7 +146,7 @@ impl Records {
         outcome.map(|()| record)
     }
 
-    /// Replaces a record; an empty one removes it.
+    /// Replaces a record. An empty record removes it.
     pub fn write(&mut self, table: &mut Table, id: u64, record: Record) -> Result<()> {
         let labels = Some(&record.labels).filter(|labels| !labels.is_empty());
         let labels = labels.map(|labels| (Field::LABELS, Stored::labels(labels)));
@@ -154,7 +160,7 @@ impl Records {
         self.pending_cells -= self.pending.insert(id, row).map_or(0, |old| 1 + old.len());
     }
 
-    /// Appends these records for the log, or gives `None` unless all are pending.
+    /// Encodes these records for the log. Returns `None` if one of them is no longer pending.
     pub fn encode_pending(&self, ids: &FxHashSet<u64>, out: &mut Vec<u8>) -> Option<()> {
         let mut value = Vec::new();
         put_uint(out, ids.len() as u64);
@@ -183,7 +189,7 @@ impl Records {
         Ok(())
     }
 
-    /// Merges the pending changes in, rewriting each touched block once.
+    /// Merges the pending changes into the table, and rewrites each affected block once.
     pub fn flush(&mut self, table: &mut Table) -> Result<()> {
         let mut rows: Vec<(u64, Row)> = std::mem::take(&mut self.pending).into_iter().collect();
         self.pending_cells = 0;

@@ -1,20 +1,22 @@
-//! The labels and properties of one node or edge, taken out of their columns for changing.
+//! A record: the labels and properties of one node or edge, copied out of their columns so that
+//! they can be changed.
 
 use crate::storage::bytes::{Reader, put_uint};
 use crate::{Name, Result};
 
-/// A value as a record holds it. `B` is its encoded bytes, owned or borrowed.
+/// A value in the form in which a record holds it. `B` is the type of its encoded bytes, which may
+/// be owned or borrowed.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stored<B = Box<[u8]>> {
     Int(i64),
-    /// Its bits, so that `0.0` and `-0.0` differ and NaN equals itself.
+    /// A float is held as its bits, so that `0.0` and `-0.0` differ and NaN equals itself.
     Float(u64),
-    /// The number of a value that is kept apart; see [`crate::layout::long_values`].
+    /// This is the number of a [long value](crate::layout::long_values).
     Long(u64),
     Other(B),
 }
 
-/// A stored value where it lies.
+/// A stored value that borrows its bytes.
 pub(crate) type Cell<'b> = Stored<&'b [u8]>;
 
 impl<B> Stored<B> {
@@ -39,7 +41,8 @@ impl Stored {
         cell.map(|bytes| (*bytes).into())
     }
 
-    /// The usual single label is a number, so that a column of equal ones takes no room.
+    /// Encodes a node's labels. A single label, which is the usual case, becomes an integer, so
+    /// that a column of equal labels takes no space.
     pub fn labels(labels: &[Name]) -> Self {
         if let [only] = labels {
             return Self::Int(only.0.into());
@@ -69,7 +72,7 @@ pub(crate) fn read_labels(cell: Option<Cell>, mut visit: impl FnMut(Name)) -> Re
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Record {
     pub labels: Vec<Name>,
-    /// In order of key.
+    /// The properties are sorted by key.
     pub properties: Vec<(Name, Stored)>,
 }
 
@@ -79,7 +82,7 @@ impl Record {
         Some(self.properties[at].1.cell())
     }
 
-    /// Sets or removes a property, and returns what it was.
+    /// Sets or removes a property, and returns its previous value.
     pub fn replace(&mut self, key: Name, value: Option<Stored>) -> Option<Stored> {
         match (self.properties.binary_search_by_key(&key, |(name, _)| *name), value) {
             (Ok(at), Some(value)) => Some(std::mem::replace(&mut self.properties[at].1, value)),
