@@ -41,7 +41,7 @@ struct Stem {
 }
 
 impl Forms {
-    /// Finds the forms of `word`, which must be a term as [`tokens`](super::tokens) returns them.
+    /// Finds the forms of `word`, which must be a term from [`tokens`](super::tokens()).
     pub fn of(word: &str) -> Self {
         let in_language = |language, min_chars| {
             Some(Stem::new(language, word)).filter(|stem| stem.text.chars().count() >= min_chars)
