@@ -54,4 +54,6 @@ pub use api::{Database, Options, Transaction};
 pub use chronicle_engine::{Edge, Map, NodeId, Path, Temporal, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
+#[doc(hidden)]
+pub use procedures::{arguments, quoting, register, time};
 pub use rows::{Rows, Stats, Warning, value_from_json};

@@ -1,14 +1,20 @@
 //! The procedures that every database has.
 
+pub mod arguments;
 mod catalog;
-mod fulltext;
+mod graph;
+mod packing;
+mod text;
+pub mod time;
 
 use std::sync::Arc;
 
-use chronicle_engine::Value;
+use chronicle_engine::{Graph, Value};
 
-use crate::Result;
+pub use text::quoting;
+
 use crate::host::{Context, Procedure};
+use crate::{Database, Result};
 
 type Table = Result<Vec<Vec<Value>>>;
 type Body = fn(&Context, &[Value]) -> Table;
@@ -30,7 +36,7 @@ const BUILT_IN: &[(&str, &str, Body)] = &[
         "db.index.fulltext.queryNodes(index :: STRING NOT NULL, query :: STRING, options :: MAP = {}) \
          :: (node :: NODE, score :: FLOAT)",
         "Searches a full-text index, best match first. Options: limit, skip.",
-        fulltext::query_nodes,
+        text::fulltext::query_nodes,
     ),
     (
         "db.indexes() :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint)",
@@ -67,4 +73,28 @@ pub(crate) fn find(name: &str) -> Option<Arc<Procedure>> {
 
 pub(crate) fn all() -> impl Iterator<Item = Arc<Procedure>> {
     BUILT_IN.iter().filter_map(make)
+}
+
+pub(crate) type Rows = Vec<Vec<Value>>;
+
+/// A signature, a description, and what runs.
+type Definition = (&'static str, &'static str, fn(&dyn Graph, &[Value]) -> Result<Rows>);
+
+/// A signature and what runs. A function gives null, uncalled, when its first argument is null.
+type Function = (&'static str, fn(&[Value]) -> Result<Value>);
+
+/// Adds the procedures and functions to any database, with or without a history in it.
+pub fn register(db: &mut Database) -> Result<()> {
+    let procedures = [text::PROCEDURES, graph::PROCEDURES, time::PROCEDURES, packing::PROCEDURES];
+    for (signature, description, run) in procedures.concat() {
+        db.register_procedure(signature, description, move |graph, arguments| {
+            run(&**graph, arguments)
+        })?;
+    }
+    for (signature, run) in [text::FUNCTIONS, time::FUNCTIONS].concat() {
+        db.register_function(signature, move |arguments| {
+            if arguments[0].is_null() { Ok(Value::Null) } else { run(arguments) }
+        })?;
+    }
+    Ok(())
 }

@@ -6,13 +6,13 @@ use chronicle_engine::Value;
 use chronicle_engine::text::{Occur, Phrase, TextQuery};
 use regex::Regex;
 
-use super::Table;
 use crate::host::Context;
+use crate::procedures::Table;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_PHRASES: usize = 1024;
 
-pub(super) fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
+pub fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
     let (Some(index), Some(text)) = (arguments[0].as_str(), arguments[1].as_str()) else {
         return Ok(Vec::new());
     };

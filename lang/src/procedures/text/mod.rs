@@ -1,15 +1,24 @@
 //! `text.*`: searching, comparing and quoting text.
 
+mod duplicates;
+mod figures;
+pub(super) mod fulltext;
+pub(super) mod keywords;
+mod lines;
+mod literal;
+pub mod quoting;
+mod ranking;
+
+use crate::{Result, Value};
 use chronicle_engine::text::{Hit, fold};
 use chronicle_engine::{Graph, NodeId};
-use chronicle_lang::{Result, Value};
 
 use super::arguments::{Fields, count, invalid, list, size, string};
-use super::literal::{Leeway, Literal};
-use super::ranking::{self, Haystack, Word};
-use super::{Function, Procedure, Rows, duplicates, figures, keywords, lines, quoting};
+use super::{Definition, Function, Rows};
+use literal::{Leeway, Literal};
+use ranking::{Haystack, Word};
 
-pub const PROCEDURES: &[Procedure] = &[
+pub(super) const PROCEDURES: &[Definition] = &[
     (
         "text.search(index :: STRING, text :: STRING, options :: MAP = {}) :: (node, score)",
         "Nodes of a full-text index that hold every word, punctuation included. Options: limit, \
@@ -46,7 +55,7 @@ pub const PROCEDURES: &[Procedure] = &[
     ),
 ];
 
-pub const FUNCTIONS: &[Function] = &[
+pub(super) const FUNCTIONS: &[Function] = &[
     // The words of a request that are worth searching for, as {stem, prefix, weak}.
     ("text.keywords(text :: STRING) :: LIST<MAP>", |arguments| {
         let entry = |keyword: keywords::Keyword| {

@@ -9,8 +9,8 @@ use jiff::civil::{Date, Time};
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
 use super::dates;
-use super::keywords::{is_grammar, keywords};
 use super::time_words::{Meaning, Unit, Word, scan};
+use crate::procedures::text::keywords::{is_grammar, keywords};
 
 /// The hours at which the morning, afternoon, evening and night start and end.
 const PARTS: [(i64, i64); 4] = [(4, 12), (12, 18), (17, 24), (18, 30)];

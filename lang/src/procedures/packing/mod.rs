@@ -1,14 +1,16 @@
 //! `budget.pack`: fitting an outline into a number of bytes.
 
+mod outline;
+
+use crate::{Result, Value};
 use chronicle_engine::Graph;
-use chronicle_lang::{Result, Value};
 use rustc_hash::FxHashMap;
 
 use super::arguments::{Fields, count, invalid, list, size};
-use super::packing::{self, Item};
-use super::{Procedure, Rows};
+use super::{Definition, Rows};
+use outline::Item;
 
-pub const PROCEDURES: &[Procedure] = &[(
+pub(super) const PROCEDURES: &[Definition] = &[(
     "budget.pack(items :: LIST<MAP>, bytes :: INTEGER) :: (item, omitted)",
     "The {text, score, key, parent} items with the highest scores whose lines fit, each under its \
      parent, which is the key of an earlier item. Items with no text are passed over",
@@ -30,7 +32,7 @@ fn pack(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
         items.push(Item { parent, bytes: text.len() + 1, score: fields.number("score")? });
         values.push(value);
     }
-    let kept = packing::pack(&items, size(&arguments[1]));
+    let kept = outline::pack(&items, size(&arguments[1]));
     let scored = |i: &usize| items[*i].score.is_some();
     let omitted =
         (0..items.len()).filter(scored).count() - kept.iter().copied().filter(scored).count();

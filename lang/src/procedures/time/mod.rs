@@ -1,24 +1,28 @@
 //! `time.*`: reading and writing times as people do, in the machine's time zone.
 
+mod dates;
+mod periods;
+mod time_words;
+
+use crate::{Result, Temporal, Value};
 use chronicle_engine::Graph;
-use chronicle_lang::{Result, Temporal, Value};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::arguments::{invalid, string};
-use super::{Function, Procedure, Rows, periods};
+use super::{Definition, Function, Rows};
 
 /// A time phrase is never far into a request, and the rest is only read for its first keywords.
 const MAX_SENTENCE_BYTES: usize = 4096;
 
-pub const PROCEDURES: &[Procedure] = &[(
+pub(super) const PROCEDURES: &[Definition] = &[(
     "time.period(text :: STRING, now :: ZONED DATETIME = null) :: (start, end, latest, rest)",
     "One row: the past period that the text names, or nulls; whether it means the latest work; \
      and its other words",
     period,
 )];
 
-pub const FUNCTIONS: &[Function] = &[
+pub(super) const FUNCTIONS: &[Function] = &[
     // RFC 3339 on the local clock, with its offset.
     ("time.local(moment :: ZONED DATETIME) :: STRING", |arguments| {
         Ok(local(zoned(&arguments[0])?.timestamp()).into())

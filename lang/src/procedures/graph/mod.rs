@@ -1,15 +1,18 @@
 //! `graph.*`: ranking and grouping nodes.
 
+mod communities;
+mod pagerank;
+
+use crate::{Result, Value};
 use chronicle_engine::Graph;
-use chronicle_lang::{Result, Value};
 use rustc_hash::FxHashMap;
 
 use super::arguments::{Fields, count, invalid, list};
-use super::communities::Ties;
-use super::pagerank::Walk;
-use super::{Procedure, Rows};
+use super::{Definition, Rows};
+use communities::Ties;
+use pagerank::Walk;
 
-pub const PROCEDURES: &[Procedure] = &[
+pub(super) const PROCEDURES: &[Definition] = &[
     (
         "graph.pagerank(seeds :: LIST<ANY>, options :: MAP = {}) :: (node, rank)",
         "Personalised PageRank from nodes or {node, weight} maps, best first. Options: types, \

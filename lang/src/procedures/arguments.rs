@@ -1,7 +1,7 @@
 //! Reading arguments. The language has checked them against the signature, so what is left is
 //! null, which counts as empty, and the inside of maps and lists.
 
-use chronicle_lang::{Error, ErrorKind, Result, Value};
+use crate::{Error, ErrorKind, Result, Value};
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::ArgumentError, message)
