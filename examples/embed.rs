@@ -32,6 +32,11 @@ fn main() -> Result<()> {
         println!("{} is in {} notes", found.text(&row[0]), found.text(&row[1]));
     }
     assert_eq!(found.rows.len(), 1);
+
+    // Every database also has procedures for text, graphs and times.
+    let near = "MATCH (start:word {text: 'graphs'}) CALL graph.pagerank([start]) YIELD node, rank
+                WHERE node:note RETURN node.text ORDER BY rank DESC LIMIT 1";
+    assert_eq!(db.query(near, &Map::new())?.rows, [[Value::from("graphs join things")]]);
     Ok(())
 }
 

@@ -55,5 +55,5 @@ pub use chronicle_engine::{Edge, Map, NodeId, Path, Temporal, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
 #[doc(hidden)]
-pub use procedures::{arguments, quoting, register, time};
+pub use procedures::{arguments, quoting, time};
 pub use rows::{Rows, Stats, Warning, value_from_json};

@@ -9,7 +9,7 @@ use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Value, View, WriteTx
 use super::statement::{PlanCache, Request};
 use crate::host::{Context, Host, HostFunction, Procedure};
 use crate::plan::Rewrites;
-use crate::{Error, Options, Result, Rows};
+use crate::{Error, Options, Result, Rows, procedures};
 
 /// A graph and the language to query it. Clones share the graph, and any thread may use one.
 #[derive(Clone)]
@@ -32,7 +32,8 @@ impl Database {
     }
 
     pub fn new(store: Store) -> Self {
-        Self { store, host: Arc::default(), plans: Arc::default(), rewrites: Rewrites::default() }
+        let host = Arc::new(Host::new(procedures::built_ins()));
+        Self { store, host, plans: Arc::default(), rewrites: Rewrites::default() }
     }
 
     pub fn store(&self) -> &Store {
@@ -84,6 +85,7 @@ impl Database {
     /// Adds a procedure, by a signature such as `text.words(text :: STRING, n = 3) :: (word)`.
     ///
     /// `body` gets every argument, with defaults filled in and types checked, and returns rows.
+    /// The procedure replaces any other of that name, a built-in one too.
     pub fn register_procedure(
         &mut self,
         signature: &str,
@@ -96,18 +98,15 @@ impl Database {
     }
 
     /// Adds a function, by a signature such as `half(x :: FLOAT) :: FLOAT`. It must give the same
-    /// for the same arguments, and it is called with nulls too.
+    /// for the same arguments, and it is called with nulls too. It replaces any other function of
+    /// that name, a built-in one too, except for an aggregate.
     pub fn register_function(
         &mut self,
         signature: &str,
         body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
     ) -> Result<()> {
-        let (source, signature) =
-            (signature.into(), chronicle_grammar::parse_signature(signature)?);
-        let name = signature.name.text.to_lowercase();
-        self.host_mut()
-            .functions
-            .insert(name, Arc::new(HostFunction { signature, source, body: Box::new(body) }));
+        let function = HostFunction::new(signature, Box::new(move |_, arguments| body(arguments)))?;
+        self.host_mut().functions.insert(function.name().to_lowercase(), Arc::new(function));
         Ok(())
     }
 
@@ -132,6 +131,13 @@ impl Database {
         let mut database = self.clone();
         database.host_mut().built_ins_first = true;
         database
+    }
+
+    /// Makes `CREATE QUERY` refuse the name of every built-in procedure, as it refuses the names
+    /// of the host's own. A stored query that already has such a name is not affected.
+    #[doc(hidden)]
+    pub fn reserve_procedure_names(&mut self) {
+        self.host_mut().reserves_all_procedures = true;
     }
 
     /// Calls `hook` after each statement that changed the graph, within its transaction. It may

@@ -104,10 +104,10 @@ fn create_query(
 ) -> Result<bool> {
     let name = &definition.name;
     let existing = stored::find(context.host, tx, &name.text, false)?;
-    let is_procedure = context.host.procedure(&name.text).is_some();
+    let is_reserved = context.host.is_reserved(&name.text);
     if existing.is_some() && definition.if_not_exists {
         return Ok(false);
-    } else if existing.as_ref().map_or(is_procedure, |query| query.builtin) {
+    } else if existing.as_ref().map_or(is_reserved, |query| query.builtin) {
         return Err(
             refused(name, format!("`{}` is built in", name.text)).with_hint("choose another name")
         );

@@ -52,7 +52,7 @@ impl Binder<'_> {
         } else if distinct {
             return Err(invalid(name.span, "only an aggregate takes DISTINCT"));
         }
-        if let Some(function) = self.context.host.functions.get(&name.text) {
+        if let Some(function) = self.context.host.function(&name.text) {
             let formals = &function.signature.parameters;
             let required = formals.iter().take_while(|formal| formal.default.is_none()).count();
             check_count(name, arguments.len(), required..=formals.len())?;
@@ -113,7 +113,8 @@ impl Binder<'_> {
             let known = functions::all()
                 .map(|f| f.name)
                 .chain(functions::special_functions().map(|row| row[0]));
-            let hosts = self.context.host.functions.values().map(|f| &*f.signature.name.text);
+            let hosts = self.context.host.all_functions();
+            let hosts = hosts.iter().map(|function| function.name());
             Err(invalid(name.span, format!("unknown function `{}`", self.quote(name.span)))
                 .with_hint("SHOW FUNCTIONS lists them")
                 .suggesting(&name.text, hosts.chain(known.collect::<Vec<_>>())))

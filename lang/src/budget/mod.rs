@@ -1,9 +1,12 @@
-//! A query's limits of time, memory and depth, and its cancellation.
+//! A query's limits on time, memory and depth, and its cancellation. Every stage reports its work to
+//! the one [`Budget`] of the statement.
 //!
-//! Weighing every value would cost more than making it. So the executor only adds up what it
-//! allocates, and whatever holds values weighs them each time that sum has grown by a sixteenth of
-//! the limit.
+//! Measuring every value would cost more than making it. So the executor only adds up what it
+//! allocates, and whatever holds values measures them each time that sum has grown by a sixteenth of
+//! the limit. A procedure or function reports through a [`Meter`] instead.
 
+mod memory;
+mod meter;
 mod stack;
 
 use std::cell::{Cell, RefCell};
@@ -12,8 +15,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use chronicle_engine::{Edge, Value};
-use rustc_hash::FxHashSet;
 
+pub(crate) use memory::{Reservation, SizeCounter};
+pub(crate) use meter::Meter;
 pub(crate) use stack::with_stack;
 
 use crate::{Error, ErrorKind, Result};
@@ -132,8 +136,7 @@ impl Budget {
 
     /// Counts memory for as long as the result lives.
     pub(crate) fn hold(&self, bytes: usize) -> Result<Reservation<'_>> {
-        let reservation = Reservation { budget: self, weighed_at: self.allocated(), share: bytes };
-        self.keep(bytes).map(|()| reservation)
+        Reservation::of(self, bytes)
     }
 
     /// The size of a value with nothing shared, as it would be written out.
@@ -202,61 +205,5 @@ pub(crate) fn address(value: &Value) -> usize {
         Value::Map(map) => Arc::as_ptr(map).addr(),
         Value::Path(path) => Arc::as_ptr(path).addr(),
         _ => 0,
-    }
-}
-
-/// Weighs values, counting a large one that many share only once.
-#[derive(Default)]
-pub(crate) struct SizeCounter {
-    pub bytes: usize,
-    seen: FxHashSet<usize>,
-}
-
-impl SizeCounter {
-    pub fn add<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) {
-        for value in values {
-            let own = own_bytes(value);
-            self.bytes += VALUE_BYTES;
-            if own > 0 && (own < LARGE_BYTES || self.seen.insert(address(value))) {
-                self.bytes += own;
-                self.add(value.as_list().unwrap_or_default());
-                value.as_map().into_iter().for_each(|map| self.add(map.values()));
-            }
-        }
-    }
-}
-
-/// One holder's share of the memory limit, given back when it is dropped.
-pub(crate) struct Reservation<'b> {
-    budget: &'b Budget,
-    weighed_at: usize,
-    share: usize,
-}
-
-impl<'b> Reservation<'b> {
-    pub fn new(budget: &'b Budget) -> Self {
-        Self { budget, weighed_at: budget.allocated(), share: 0 }
-    }
-
-    /// Notes that the holder has room for `values` more, and weighs all it has if that is due.
-    #[inline]
-    pub fn grew(&mut self, values: usize, weigh: impl FnOnce(&mut SizeCounter)) -> Result<()> {
-        let budget = self.budget;
-        budget.allocated.set(budget.allocated().wrapping_add(values * VALUE_BYTES));
-        if budget.allocated().wrapping_sub(self.weighed_at) <= budget.limit / 16 {
-            return Ok(());
-        }
-        let mut size = SizeCounter::default();
-        weigh(&mut size);
-        self.weighed_at = budget.allocated();
-        budget.held.set(budget.held.get() - std::mem::replace(&mut self.share, size.bytes));
-        budget.keep(size.bytes)?;
-        budget.check()
-    }
-}
-
-impl Drop for Reservation<'_> {
-    fn drop(&mut self) {
-        self.budget.held.set(self.budget.held.get() - self.share);
     }
 }

@@ -4,8 +4,9 @@ use chronicle_engine::Value;
 use chronicle_grammar::ast::Type;
 
 use super::{Bindings, Executor, Flow, Halt};
+use crate::budget::{Meter, SizeCounter};
 use crate::expr::{Expr, Formal};
-use crate::host::{Context, ViewFactory};
+use crate::host::{Context, Procedure, ViewFactory};
 use crate::plan::Source;
 use crate::{Error, ErrorKind, Result, functions};
 
@@ -35,16 +36,29 @@ impl Executor<'_> {
             }
             Source::Procedure(procedure, formals, arguments) => {
                 let arguments = self.arguments(procedure.name(), formals, arguments, row)?;
-                let Self { graph, snapshot, run, .. } = *self;
-                let context = Context { graph, snapshot, host: run.host, budget: &run.budget };
-                let rows = procedure.call(&context, &arguments)?;
-                self.run.budget.check()?;
+                let rows = self.procedure_rows(procedure, &arguments)?;
+                // The rows stay in memory while the steps after this one run.
+                let mut size = SizeCounter::default();
+                size.add(rows.iter().flatten());
+                let _held = self.run.budget.hold(size.bytes + size_of_val(&rows[..]))?;
                 rows.into_iter().try_for_each(|row| {
                     let row = row.into_iter().map(|value| self.run.budget.made(value));
                     each(&row.collect::<Result<Vec<_>>>()?)
                 })
             }
         }
+    }
+
+    /// Runs a procedure. All that it has charged to the memory limit is given back when it returns.
+    fn procedure_rows(
+        &self,
+        procedure: &Procedure,
+        arguments: &[Value],
+    ) -> Result<Vec<Vec<Value>>> {
+        let Self { graph, snapshot, run, .. } = *self;
+        let context = Context { graph, snapshot, host: run.host, meter: &Meter::new(&run.budget) };
+        let rows = procedure.call(&context, arguments)?;
+        run.budget.check().map(|()| rows)
     }
 
     /// Evaluates arguments on `row`, fills in defaults, and checks their types.

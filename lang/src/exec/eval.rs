@@ -7,6 +7,7 @@ use chronicle_grammar::ast::{ArithmeticOp, ComparisonOp, LogicOp, PredicateOp};
 
 use super::Executor;
 use super::entity::{expected, path};
+use crate::budget::Meter;
 use crate::expr::{Callee, Expr, Key};
 use crate::functions::{conforms, operators};
 use crate::{Error, ErrorKind, Result};
@@ -178,7 +179,7 @@ impl Executor<'_> {
                         &formal.name.text,
                     )?;
                 }
-                (function.body)(arguments)
+                (function.body)(&Meter::new(&self.run.budget), arguments)
             }
         }
     }

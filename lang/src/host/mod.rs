@@ -1,107 +1,92 @@
-//! What the embedding program adds to the language.
+//! What a query can call beyond Cypher itself: procedures, functions, stored queries and views.
+//!
+//! The host is the program that embeds the database. [`Host`] holds what that program has
+//! registered, and falls back on the [`BuiltIns`] that it was given. This module says what a
+//! procedure is and which one a name means, but it implements none. A procedure sees the query only
+//! through a [`Context`], so it knows nothing of plans or the executor.
 
+mod built_ins;
+mod callable;
+mod context;
 pub(crate) mod stored;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chronicle_engine::{Change, Graph, Snapshot, Value, View, WriteTx};
-use chronicle_grammar::ast::Signature;
+use chronicle_engine::{Change, Snapshot, Value, View, WriteTx};
 
-use crate::budget::Budget;
-use crate::{Error, ErrorKind, Result, procedures};
+pub(crate) use built_ins::{BuiltIns, FunctionDefinition, ProcedureDefinition};
+pub(crate) use callable::{HostFunction, Procedure};
+pub use context::Context;
 
-pub(crate) type ProcedureBody = dyn Fn(&Context, &[Value]) -> Result<Vec<Vec<Value>>> + Send + Sync;
-pub(crate) type FunctionBody = dyn Fn(&[Value]) -> Result<Value> + Send + Sync;
+use crate::{Error, ErrorKind, Result};
+
 pub(crate) type ViewFactory = dyn Fn(&Snapshot, &[Value]) -> Result<Option<View>> + Send + Sync;
 pub(crate) type ChangeHook = dyn Fn(&mut WriteTx, &[Change]) -> Result<()> + Send + Sync;
 
-/// What a procedure can read. It dereferences to the graph that the query is using.
-pub struct Context<'c> {
-    pub(crate) graph: &'c dyn Graph,
-    pub(crate) snapshot: &'c Snapshot,
-    pub(crate) host: &'c Host,
-    pub(crate) budget: &'c Budget,
-}
-
-impl<'c> std::ops::Deref for Context<'c> {
-    type Target = dyn Graph + 'c;
-
-    fn deref(&self) -> &Self::Target {
-        self.graph
-    }
-}
-
-impl Context<'_> {
-    /// The whole store, whatever view is in use.
-    pub fn snapshot(&self) -> &Snapshot {
-        self.snapshot
-    }
-
-    /// Fails if the query was cancelled or is out of time. It is cheap: call it in every long loop.
-    pub fn check(&self) -> Result<()> {
-        self.budget.tick(16)
-    }
-}
-
-pub(crate) struct Procedure {
-    pub signature: Signature,
-    /// The signature as it was written.
-    pub source: String,
-    pub description: String,
-    body: Box<ProcedureBody>,
-}
-
-impl Procedure {
-    pub fn new(source: &str, description: &str, body: Box<ProcedureBody>) -> Result<Self> {
-        let signature = chronicle_grammar::parse_signature(source)?;
-        Ok(Self { signature, source: source.into(), description: description.into(), body })
-    }
-
-    pub fn name(&self) -> &str {
-        &self.signature.name.text
-    }
-
-    pub fn call(&self, context: &Context, arguments: &[Value]) -> Result<Vec<Vec<Value>>> {
-        let (rows, width) = ((self.body)(context, arguments)?, self.signature.columns.len());
-        if let Some(odd) = rows.iter().find(|row| row.len() != width) {
-            let message =
-                format!("`{}` gave {} values for {width} columns", self.name(), odd.len());
-            return Err(Error::new(ErrorKind::ProcedureError, message));
-        }
-        Ok(rows)
-    }
-}
-
-pub(crate) struct HostFunction {
-    pub signature: Signature,
-    pub source: String,
-    pub body: Box<FunctionBody>,
-}
-
-#[derive(Clone, Default)]
+/// A procedure or function that the host registers hides a built-in one of the same name.
+#[derive(Clone)]
 pub(crate) struct Host {
+    built_ins: &'static BuiltIns,
     pub procedures: BTreeMap<String, Arc<Procedure>>,
-    /// By name in lower case.
+    /// The keys are the names in lower case.
     pub functions: BTreeMap<String, Arc<HostFunction>>,
     pub views: BTreeMap<String, Arc<ViewFactory>>,
-    /// The source of each built-in stored query.
+    /// The source of each stored query that the host ships.
     pub queries: BTreeMap<String, Cow<'static, str>>,
     pub hooks: Vec<Arc<ChangeHook>>,
     /// Whether the statements are the host's own, and so find names as its stored queries do.
     pub built_ins_first: bool,
+    /// Whether the name of every built-in procedure is [reserved](Self::is_reserved).
+    pub reserves_all_procedures: bool,
 }
 
 impl Host {
-    pub fn procedure(&self, name: &str) -> Option<Arc<Procedure>> {
-        self.procedures.get(name).cloned().or_else(|| procedures::find(name))
+    pub fn new(built_ins: &'static BuiltIns) -> Self {
+        Self {
+            built_ins,
+            procedures: BTreeMap::new(),
+            functions: BTreeMap::new(),
+            views: BTreeMap::new(),
+            queries: BTreeMap::new(),
+            hooks: Vec::new(),
+            built_ins_first: false,
+            reserves_all_procedures: false,
+        }
     }
 
+    pub fn procedure(&self, name: &str) -> Option<Arc<Procedure>> {
+        self.procedures.get(name).cloned().or_else(|| self.built_ins.procedure(name))
+    }
+
+    /// Returns every procedure that can be called, in order of name.
     pub fn all_procedures(&self) -> Vec<Arc<Procedure>> {
-        let mut all: Vec<_> = procedures::all().chain(self.procedures.values().cloned()).collect();
+        let visible =
+            self.built_ins.procedures().filter(|p| !self.procedures.contains_key(p.name()));
+        let mut all: Vec<_> = visible.chain(self.procedures.values().cloned()).collect();
         all.sort_by(|a, b| a.name().cmp(b.name()));
         all
+    }
+
+    /// Whether a procedure keeps a new stored query from taking this name.
+    ///
+    /// The built-in procedures outside `db.` do not, unless the host asks for it. Release 0.1.0 did
+    /// not have them, so a program may create a stored query under one of their names.
+    pub fn is_reserved(&self, name: &str) -> bool {
+        let may_be_reserved = self.reserves_all_procedures || name.starts_with("db.");
+        self.procedures.contains_key(name)
+            || (may_be_reserved && self.built_ins.procedure(name).is_some())
+    }
+
+    /// Finds a function by its name in lower case.
+    pub fn function(&self, name: &str) -> Option<Arc<HostFunction>> {
+        self.functions.get(name).cloned().or_else(|| self.built_ins.function(name))
+    }
+
+    pub fn all_functions(&self) -> Vec<Arc<HostFunction>> {
+        let visible = self.built_ins.functions().filter(|f| !self.functions.contains_key(f.name()));
+        visible.chain(self.functions.values().cloned()).collect()
     }
 
     pub fn view(&self, name: &str) -> Result<Arc<ViewFactory>> {

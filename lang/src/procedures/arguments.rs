@@ -11,12 +11,12 @@ pub fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-pub fn list(value: &Value) -> &[Value] {
+pub(super) fn list(value: &Value) -> &[Value] {
     value.as_list().unwrap_or_default()
 }
 
 /// A size or a limit; a negative one is 0.
-pub fn size(value: &Value) -> usize {
+pub(super) fn size(value: &Value) -> usize {
     value.as_int().and_then(|n| usize::try_from(n).ok()).unwrap_or(0)
 }
 

@@ -4,33 +4,80 @@ use chronicle_engine::{Index, Name, Value};
 use chronicle_grammar::ast::{Parameter, Type};
 
 use super::Table;
-use crate::host::Context;
+use crate::functions::{AggregateFunction, special_functions};
 use crate::host::stored::{self, Stored};
+use crate::host::{Context, ProcedureDefinition};
 use crate::{Error, ErrorKind, Result};
 
-fn sorted(mut rows: Vec<Vec<Value>>) -> Table {
+pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
+    (
+        "db.awaitIndexes(seconds :: INTEGER = 300)",
+        "Returns at once, since an index is ready when its statement ends. For scripts written for Neo4j.",
+        |_, _| Ok(Vec::new()),
+    ),
+    (
+        "db.constraints() :: (name, type, entityType, labelsOrTypes, properties)",
+        "The unique constraints.",
+        constraints,
+    ),
+    ("db.functions() :: (name, signature, description)", "The functions.", functions),
+    (
+        "db.indexes() :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint)",
+        "The indexes.",
+        indexes,
+    ),
+    ("db.labels() :: (label :: STRING)", "The labels in use.", labels),
+    ("db.procedures() :: (name, signature, description)", "The procedures.", procedures),
+    (
+        "db.propertyKeys() :: (propertyKey :: STRING)",
+        "The property keys that have been used.",
+        property_keys,
+    ),
+    (
+        "db.queries(name :: STRING = null) \
+         :: (name, signature, description, builtin, tool, parameters, source)",
+        "The stored queries, or the one with this name.",
+        queries,
+    ),
+    (
+        "db.relationshipTypes() :: (relationshipType :: STRING)",
+        "The relationship types in use.",
+        relationship_types,
+    ),
+];
+
+fn sorted(context: &Context, rows: impl IntoIterator<Item = Vec<Value>>) -> Result<Table> {
+    let mut rows = context.meter.rows(rows)?;
     rows.sort();
     Ok(rows)
 }
 
-fn names(graph: &Context, wanted: impl Fn(Name) -> chronicle_engine::Result<bool>) -> Table {
-    let mut rows = Vec::new();
-    for (name, text) in graph.catalog().names() {
-        rows.extend(wanted(name)?.then(|| vec![text.into()]));
+fn names(
+    context: &Context,
+    wanted: impl Fn(Name) -> chronicle_engine::Result<bool>,
+) -> Result<Table> {
+    let mut texts = Vec::new();
+    for (name, text) in context.catalog().names() {
+        context.check()?;
+        texts.extend(wanted(name)?.then_some(text));
     }
-    sorted(rows)
+    sorted(context, texts.into_iter().map(|text| vec![text.into()]))
 }
 
-pub(super) fn labels(graph: &Context, _: &[Value]) -> Table {
-    names(graph, |name| Ok(graph.snapshot_has(name, true)? && graph.node_count(Some(name))? > 0))
+fn labels(context: &Context, _: &[Value]) -> Result<Table> {
+    names(context, |name| {
+        Ok(context.snapshot_has(name, true)? && context.node_count(Some(name))? > 0)
+    })
 }
 
-pub(super) fn relationship_types(graph: &Context, _: &[Value]) -> Table {
-    names(graph, |name| Ok(graph.snapshot_has(name, false)? && graph.edge_count(Some(name))? > 0))
+fn relationship_types(context: &Context, _: &[Value]) -> Result<Table> {
+    names(context, |name| {
+        Ok(context.snapshot_has(name, false)? && context.edge_count(Some(name))? > 0)
+    })
 }
 
-pub(super) fn property_keys(graph: &Context, _: &[Value]) -> Table {
-    names(graph, |name| Ok(graph.snapshot().is_key(name)))
+fn property_keys(context: &Context, _: &[Value]) -> Result<Table> {
+    names(context, |name| Ok(context.snapshot().is_key(name)))
 }
 
 impl Context<'_> {
@@ -43,45 +90,55 @@ impl Context<'_> {
 }
 
 /// The entity type, the labels and the keys.
-fn subject(graph: &Context, index: &Index) -> [Value; 3] {
-    let texts = |names: &[Name]| names.iter().map(|name| graph.catalog().text(*name)).collect();
+fn subject(context: &Context, index: &Index) -> [Value; 3] {
+    let texts = |names: &[Name]| names.iter().map(|name| context.catalog().text(*name)).collect();
     ["NODE".into(), texts(&index.labels), texts(&index.keys)]
 }
 
-pub(super) fn indexes(graph: &Context, _: &[Value]) -> Table {
-    let rows = graph.catalog().indexes().iter().map(|index| {
+fn indexes(context: &Context, _: &[Value]) -> Result<Table> {
+    let rows = context.catalog().indexes().iter().map(|index| {
         let owner = index.kind.is_unique().then_some(&*index.name);
         let head = [&*index.name, "ONLINE", index.kind.type_name()].map(Value::from);
-        [&head[..], &subject(graph, index), &[owner.into()]].concat()
+        [&head[..], &subject(context, index), &[owner.into()]].concat()
     });
-    sorted(rows.collect())
+    sorted(context, rows)
 }
 
-pub(super) fn constraints(graph: &Context, _: &[Value]) -> Table {
-    let unique = graph.catalog().indexes().iter().filter(|index| index.kind.is_unique());
+fn constraints(context: &Context, _: &[Value]) -> Result<Table> {
+    let unique = context.catalog().indexes().iter().filter(|index| index.kind.is_unique());
     let head = |index: &Index| [&*index.name, "UNIQUENESS"].map(Value::from);
-    sorted(unique.map(|index| [&head(index)[..], &subject(graph, index)].concat()).collect())
+    sorted(context, unique.map(|index| [&head(index)[..], &subject(context, index)].concat()))
 }
 
-pub(super) fn procedures(graph: &Context, _: &[Value]) -> Table {
-    let all = graph.host.all_procedures();
-    Ok(all.iter().map(|p| [p.name(), &p.source, &p.description].map(Value::from).into()).collect())
-}
-
-pub(super) fn functions(graph: &Context, _: &[Value]) -> Table {
+fn procedures(context: &Context, _: &[Value]) -> Result<Table> {
+    let all = context.host.all_procedures();
     let row = |texts: [&str; 3]| texts.map(Value::from).to_vec();
-    let pure = crate::functions::all().map(|f| row([f.name, &f.signature(), f.description]));
-    let special = crate::functions::special_functions().map(row);
-    let hosts = graph.host.functions.values();
-    let hosts = hosts.map(|f| row([&f.signature.name.text, &f.source, ""]));
-    sorted(pure.chain(special).chain(hosts).collect())
+    context.meter.rows(all.iter().map(|p| row([p.name(), &p.source, &p.description])))
 }
 
-pub(super) fn queries(graph: &Context, arguments: &[Value]) -> Table {
-    let all = stored::all(graph.host, graph.snapshot())?;
-    let Some(name) = arguments[0].as_str() else { return all.iter().map(query).collect() };
+/// Lists each name once, with the function that a call of it would reach.
+fn functions(context: &Context, _: &[Value]) -> Result<Table> {
+    let row = |texts: [&str; 3]| texts.map(Value::from).to_vec();
+    let is_aggregate = |name: &str| AggregateFunction::named(name).is_some();
+    let is_visible = |name: &str| {
+        is_aggregate(name) || !context.host.functions.contains_key(&name.to_lowercase())
+    };
+    let pure = crate::functions::all().filter(|f| is_visible(f.name));
+    let pure = pure.map(|f| row([f.name, &f.signature(), f.description]));
+    let special = special_functions().filter(|[name, ..]| is_visible(name)).map(row);
+    let hosts = context.host.all_functions();
+    let hosts = hosts.iter().filter(|f| !is_aggregate(f.name()));
+    sorted(context, pure.chain(special).chain(hosts.map(|f| row([f.name(), &f.source, ""]))))
+}
+
+fn queries(context: &Context, arguments: &[Value]) -> Result<Table> {
+    let all = stored::all(context.host, context.snapshot())?;
+    all.iter().try_for_each(|query| context.meter.charge(query.name.len() + query.source.len()))?;
+    let Some(name) = arguments[0].as_str() else {
+        return context.meter.try_rows(all.iter().map(query));
+    };
     match all.iter().find(|query| query.name == name) {
-        Some(found) => Ok(vec![query(found)?]),
+        Some(found) => context.meter.rows([query(found)?]),
         None => Err(Error::new(
             ErrorKind::ProcedureError,
             format!("there is no stored query named `{name}`"),

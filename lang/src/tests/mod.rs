@@ -4,6 +4,7 @@ mod equivalence;
 mod fuzz;
 mod host;
 mod limits;
+mod names;
 mod patterns;
 mod reference;
 mod scripts;

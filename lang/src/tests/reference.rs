@@ -5,6 +5,8 @@ use chronicle_grammar::split_statements;
 use crate::{Database, Map, Value};
 
 const PAGE: &str = include_str!("../../../docs/language.md");
+/// This page describes the procedures and functions for text, graphs and times.
+const QUERIES: &str = include_str!("../../../docs/queries.md");
 
 fn outcome(db: &Database, statement: &str) -> Vec<String> {
     match db.query(statement, &Map::new()) {
@@ -40,12 +42,14 @@ fn examples_give_the_results_shown() {
 fn every_function_and_procedure_is_named() {
     let db = Database::in_memory().unwrap();
     let named = |name: &str| PAGE.contains(&format!("`{name}`"));
+    let shown_as_call =
+        |name: &str| [PAGE, QUERIES].iter().any(|page| page.contains(&format!("`{name}(")));
     for listing in ["SHOW FUNCTIONS YIELD name", "SHOW PROCEDURES YIELD name"] {
         for row in db.query(listing, &Map::new()).unwrap().rows {
             let name = row[0].as_str().unwrap();
             // The page gives `date.truncate` and `toFloatList` as a stem and an ending.
             let in_parts = (1..name.len()).any(|at| named(&name[..at]) && named(&name[at..]));
-            assert!(named(name) || in_parts, "{name} is missing");
+            assert!(named(name) || in_parts || shown_as_call(name), "{name} is missing");
         }
     }
 }

@@ -7,6 +7,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::Result;
+use crate::budget::Meter;
+
 /// Moves settle within a few rounds; this only guards against floats that never agree.
 const MAX_ROUNDS: usize = 12;
 const LOYALTY_PASSES: usize = 3;
@@ -14,43 +17,60 @@ const LOYALTY_PASSES: usize = 3;
 /// group draw in the members of a looser one.
 const LOYAL_SHARE: f64 = 0.55;
 
-/// An undirected graph over the nodes `0..n`.
-pub struct Ties(Vec<BTreeMap<usize, f64>>);
+/// The memory for a map with few entries, which takes a whole node of a B-tree.
+const MAP_BYTES: usize = 216;
+/// The memory for one more entry of a map.
+const ENTRY_BYTES: usize = 32;
 
-impl Ties {
+/// An undirected graph over the nodes `0..n`.
+pub struct WeightedGraph(Vec<BTreeMap<usize, f64>>);
+
+impl WeightedGraph {
     /// Weights between one pair add up. Loops and weights that are not positive are ignored.
-    pub fn new(nodes: usize, links: impl IntoIterator<Item = (usize, usize, f64)>) -> Self {
+    pub fn new(
+        nodes: usize,
+        links: impl IntoIterator<Item = (usize, usize, f64)>,
+        meter: &Meter,
+    ) -> Result<Self> {
+        meter.charge(nodes * MAP_BYTES)?;
         let mut ties = vec![BTreeMap::new(); nodes];
         for (a, b, weight) in links {
+            meter.charge(2 * ENTRY_BYTES)?;
             if a != b && weight > 0.0 && weight.is_finite() {
                 *ties[a].entry(b).or_default() += weight;
                 *ties[b].entry(a).or_default() += weight;
             }
         }
-        Self(ties)
+        Ok(Self(ties))
     }
 
     /// For each node, the groups it is tied to and the share of its weight that goes to each. A
     /// node with no ties is wholly its own group. A group that sends at least the share `join` of
     /// its weight to another becomes part of it.
-    pub fn shares(&self, join: f64) -> Vec<BTreeMap<usize, f64>> {
+    pub fn shares(&self, join: f64, meter: &Meter) -> Result<Vec<BTreeMap<usize, f64>>> {
+        // This covers the vectors with one number for each node, and the shares of two passes.
+        let entries: usize = self.0.iter().map(BTreeMap::len).sum();
+        meter.charge(self.0.len() * (48 + 2 * MAP_BYTES) + entries * ENTRY_BYTES)?;
         let degrees: Vec<f64> = self.0.iter().map(|ties| ties.values().sum()).collect();
         let mut groups: Vec<usize> = (0..self.0.len()).collect();
-        self.move_nodes(&degrees, &mut groups);
-        while self.join_groups(&degrees, &mut groups, join) {}
+        self.move_nodes(&degrees, &mut groups, meter)?;
+        while self.join_groups(&degrees, &mut groups, join, meter)? {}
         // A hub is in some group only because it has to be, so a tie to it says little. Each pass
         // discounts the ties to nodes that the one before found torn between groups.
         let mut loyalty = vec![1.0; groups.len()];
         let mut shares: Vec<BTreeMap<usize, f64>> = Vec::new();
         for _ in 0..LOYALTY_PASSES {
-            shares =
-                (0..groups.len()).map(|node| self.shares_of(node, &groups, &loyalty)).collect();
+            let shares_of = |node: usize| {
+                meter.tick(1 + self.0[node].len())?;
+                Ok(self.shares_of(node, &groups, &loyalty))
+            };
+            shares = (0..groups.len()).map(shares_of).collect::<Result<_>>()?;
             for (node, shares) in shares.iter().enumerate() {
                 let own = shares.get(&groups[node]).unwrap_or(&0.0);
                 loyalty[node] = (own / LOYAL_SHARE).powi(3).clamp(0.01, 1.0);
             }
         }
-        shares
+        Ok(shares)
     }
 
     fn shares_of(&self, node: usize, groups: &[usize], loyalty: &[f64]) -> BTreeMap<usize, f64> {
@@ -73,12 +93,13 @@ impl Ties {
         weights
     }
 
-    fn move_nodes(&self, degrees: &[f64], groups: &mut [usize]) {
+    fn move_nodes(&self, degrees: &[f64], groups: &mut [usize], meter: &Meter) -> Result<()> {
         let total: f64 = degrees.iter().sum();
         let mut volumes = degrees.to_vec();
         for _ in 0..MAX_ROUNDS {
             let mut moved = false;
             for (node, degree) in degrees.iter().enumerate() {
+                meter.tick(1 + self.0[node].len())?;
                 let (old, weights) = (groups[node], self.by_group(node, groups, |_| 1.0));
                 volumes[old] -= degree;
                 let gain = |group: usize| {
@@ -95,18 +116,29 @@ impl Ties {
                 break;
             }
         }
+        Ok(())
     }
 
     /// One round of joins, the strongest first, in which no group takes part twice.
-    fn join_groups(&self, degrees: &[f64], groups: &mut [usize], join: f64) -> bool {
+    fn join_groups(
+        &self,
+        degrees: &[f64],
+        groups: &mut [usize],
+        join: f64,
+        meter: &Meter,
+    ) -> Result<bool> {
+        let meter = meter.temporary();
         let mut volumes = vec![0.0; groups.len()];
         let mut cuts: BTreeMap<(usize, usize), f64> = BTreeMap::new();
         for (node, ties) in self.0.iter().enumerate() {
+            meter.tick(1 + ties.len())?;
+            let known = cuts.len();
             volumes[groups[node]] += degrees[node];
             for (other, weight) in ties.iter().filter(|(other, _)| groups[**other] != groups[node])
             {
                 *cuts.entry((groups[node], groups[*other])).or_default() += weight;
             }
+            meter.charge((cuts.len() - known) * 2 * ENTRY_BYTES)?;
         }
         // Weights are counts, and a share of few is uncertain: a small group gets the benefit of
         // one standard error, or a short piece of work would fall into halves by chance.
@@ -120,12 +152,13 @@ impl Ties {
         pulls.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut target: Vec<Option<usize>> = vec![None; groups.len()];
         for (_, from, into) in &pulls {
+            meter.tick(1)?;
             if target[*from].is_none() && target[*into].is_none_or(|target| target == *into) {
                 (target[*from], target[*into]) = (Some(*into), Some(*into));
             }
         }
         groups.iter_mut().for_each(|group| *group = target[*group].unwrap_or(*group));
-        !pulls.is_empty()
+        Ok(!pulls.is_empty())
     }
 }
 
@@ -133,8 +166,17 @@ impl Ties {
 mod tests {
     use super::*;
 
-    /// A walk among `groups` groups of six that sometimes strays, to another group or to a hub.
-    fn walk(groups: usize, seed: u64) -> Ties {
+    fn shares(
+        nodes: usize,
+        links: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Vec<BTreeMap<usize, f64>> {
+        Meter::unlimited(|meter| WeightedGraph::new(nodes, links, meter)?.shares(0.33, meter))
+            .unwrap()
+    }
+
+    /// The shares for a walk among `groups` groups of six that sometimes strays, to another group
+    /// or to a hub.
+    fn walk(groups: usize, seed: u64) -> Vec<BTreeMap<usize, f64>> {
         let mut rng = fastrand::Rng::with_seed(seed);
         let hub = 6 * groups;
         let visits: Vec<usize> = (0..200 * groups)
@@ -144,7 +186,7 @@ mod tests {
                 _ => step / 200 * 6 + rng.usize(..6),
             })
             .collect();
-        Ties::new(hub + 1, visits.windows(2).map(|pair| (pair[0], pair[1], 1.0)))
+        shares(hub + 1, visits.windows(2).map(|pair| (pair[0], pair[1], 1.0)))
     }
 
     #[test]
@@ -152,7 +194,7 @@ mod tests {
         for (groups, seed) in
             [1, 2, 5, 20].into_iter().flat_map(|n| (0..5).map(move |seed| (n, seed)))
         {
-            let shares = walk(groups, seed).shares(0.33);
+            let shares = walk(groups, seed);
             let main =
                 |node: usize| *shares[node].iter().max_by(|a, b| a.1.total_cmp(b.1)).unwrap().0;
             for (a, b) in (0..6 * groups).flat_map(|a| (0..a).map(move |b| (a, b))) {
@@ -164,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_node_without_ties_is_its_own_group() {
-        let shares = Ties::new(2, [(0, 0, 1.0), (0, 1, f64::NAN)]).shares(0.33);
+        let shares = shares(2, [(0, 0, 1.0), (0, 1, f64::NAN)]);
         assert_eq!(shares, [BTreeMap::from([(0, 1.0)]), BTreeMap::from([(1, 1.0)])]);
     }
 }

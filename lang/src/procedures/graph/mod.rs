@@ -1,18 +1,20 @@
-//! `graph.*`: ranking and grouping nodes.
+//! The procedures `graph.*`, which rank, group and count nodes.
+//!
+//! This file holds their signatures and reads their arguments. Each other file is one algorithm.
 
 mod communities;
 mod pagerank;
 
 use crate::{Result, Value};
-use chronicle_engine::Graph;
 use rustc_hash::FxHashMap;
 
+use super::Table;
 use super::arguments::{Fields, count, invalid, list};
-use super::{Definition, Rows};
-use communities::Ties;
-use pagerank::Walk;
+use crate::host::{Context, ProcedureDefinition};
+use communities::WeightedGraph;
+use pagerank::PageRank;
 
-pub(super) const PROCEDURES: &[Definition] = &[
+pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
     (
         "graph.pagerank(seeds :: LIST<ANY>, options :: MAP = {}) :: (node, rank)",
         "Personalised PageRank from nodes or {node, weight} maps, best first. Options: types, \
@@ -28,18 +30,21 @@ pub(super) const PROCEDURES: &[Definition] = &[
     ("graph.counts() :: (label, nodes)", "How many nodes have each label", counts),
 ];
 
-fn pagerank(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn pagerank(context: &Context, arguments: &[Value]) -> Result<Table> {
     let options =
         Fields::only(&arguments[1], &["types", "weight", "damping", "maxEdges", "maxDegree"])?;
-    let find = |name| graph.catalog().find(name);
+    let meter = context.meter;
+    let find = |name| context.catalog().find(name);
     let types = options.get("types", "a list of strings", |types| {
         types.as_list()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>()
     })?;
     let damping = options.get("damping", "a number from 0 to 0.99", |damping| {
         damping.as_float().filter(|damping| (0.0..=0.99).contains(damping))
     })?;
-    let walk = Walk {
-        types: types.map(|types| types.into_iter().filter_map(find).collect()),
+    let walk = PageRank {
+        types: types
+            .map(|types| meter.collect(types.into_iter().filter_map(find).map(Ok)))
+            .transpose()?,
         weight: options.string("weight")?.and_then(find),
         damping: damping.unwrap_or(0.8),
         max_edges: options.size("maxEdges")?.unwrap_or(50_000),
@@ -50,15 +55,18 @@ fn pagerank(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
         let node = node.ok_or_else(|| invalid("a seed must be a node or {node, weight}"))?;
         Ok((node, Fields(seed).number("weight")?.unwrap_or(1.0)))
     };
-    let seeds = list(&arguments[0]).iter().map(seed).collect::<Result<Vec<_>>>()?;
-    let ranks = walk.rank(graph, &seeds)?.into_iter();
-    Ok(ranks.map(|(node, rank)| vec![node.into(), rank.into()]).collect())
+    let seeds = meter.collect(list(&arguments[0]).iter().map(seed))?;
+    let ranks = walk.rank(&**context, &seeds, meter)?.into_iter();
+    meter.rows(ranks.map(|(node, rank)| vec![node.into(), rank.into()]))
 }
 
-fn communities(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn communities(context: &Context, arguments: &[Value]) -> Result<Table> {
     let join = Fields::only(&arguments[1], &["join"])?.number("join")?.unwrap_or(0.33);
     let (mut nodes, mut numbers, mut links) = (Vec::new(), FxHashMap::default(), Vec::new());
+    let meter = context.meter;
     for link in list(&arguments[0]) {
+        let known = nodes.len();
+        meter.touch(list(link))?;
         let (ends, weight) = match list(link) {
             [a, b] => ([a, b], Some(1.0)),
             [a, b, weight] => ([a, b], weight.as_float()),
@@ -70,21 +78,23 @@ fn communities(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
                 nodes.len() - 1
             })
         });
+        meter.charge(size_of::<(usize, usize, f64)>() + (nodes.len() - known) * 32)?;
         links.push((a, b, weight.ok_or_else(|| invalid("a link's weight must be a number"))?));
     }
-    let shares = Ties::new(nodes.len(), links).shares(join);
+    let shares = WeightedGraph::new(nodes.len(), links, meter)?.shares(join, meter)?;
     let rows = nodes.into_iter().zip(shares).flat_map(|(node, shares)| {
         shares.into_iter().map(|(group, share)| vec![node.clone(), count(group), share.into()])
     });
-    Ok(rows.collect())
+    meter.rows(rows)
 }
 
-fn counts(graph: &dyn Graph, _: &[Value]) -> Result<Rows> {
-    let mut rows = Vec::new();
+fn counts(context: &Context, _: &[Value]) -> Result<Table> {
+    let mut labels = Vec::new();
     // The catalog names keys and edge types too, but no node has those as a label.
-    for (name, text) in graph.catalog().names() {
-        let nodes = graph.node_count(Some(name))?;
-        rows.extend((nodes > 0).then(|| vec![text.into(), count(nodes as usize)]));
+    for (name, text) in context.catalog().names() {
+        context.check()?;
+        let nodes = context.node_count(Some(name))?;
+        labels.extend((nodes > 0).then_some((text, nodes as usize)));
     }
-    Ok(rows)
+    context.meter.rows(labels.into_iter().map(|(text, nodes)| vec![text.into(), count(nodes)]))
 }

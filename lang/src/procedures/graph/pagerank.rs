@@ -3,14 +3,21 @@
 
 use std::collections::VecDeque;
 
-use chronicle_engine::{Direction, Graph, Name, NodeId, Result};
+use chronicle_engine::{Direction, Graph, Name, NodeId};
 use rustc_hash::FxHashMap;
+
+use crate::Result;
+use crate::budget::Meter;
 
 /// A node is pushed while it holds more than this share of all rank for each of its edges.
 const PRECISION: f64 = 1e-4;
 
+/// The memory for one node that the walk has met: its state, its number, and its places in the queue
+/// and in the ranking.
+const NODE_BYTES: usize = size_of::<NodeState>() + 56;
+
 /// How the walk goes. Edges are followed both ways.
-pub struct Walk {
+pub struct PageRank {
     /// `None` follows edges of any type.
     pub types: Option<Vec<Name>>,
     /// The edge property that weighs an edge; without it each counts 1.
@@ -24,67 +31,86 @@ pub struct Walk {
 }
 
 /// What the walk knows of one node.
-struct Place {
+struct NodeState {
     node: NodeId,
     rank: f64,
     /// Rank that is yet to be passed on, and how much of it is worth passing on.
     waiting: f64,
     enough: f64,
-    /// Other places with the chance of stepping to each, once the node is opened.
+    /// Other states with the chance of stepping to each, once the node is opened.
     steps: Option<Vec<(usize, f64)>>,
 }
 
 #[derive(Default)]
-struct Places {
-    all: Vec<Place>,
+struct NodeStates {
+    all: Vec<NodeState>,
     numbers: FxHashMap<NodeId, usize>,
 }
 
-impl Places {
-    fn number(&mut self, node: NodeId) -> usize {
-        *self.numbers.entry(node).or_insert_with(|| {
-            self.all.push(Place { node, rank: 0.0, waiting: 0.0, enough: PRECISION, steps: None });
-            self.all.len() - 1
-        })
+impl NodeStates {
+    fn number(&mut self, node: NodeId, meter: &Meter) -> Result<usize> {
+        let known = self.all.len();
+        let number = *self.numbers.entry(node).or_insert_with(|| {
+            self.all.push(NodeState {
+                node,
+                rank: 0.0,
+                waiting: 0.0,
+                enough: PRECISION,
+                steps: None,
+            });
+            known
+        });
+        meter.charge(if number == known { NODE_BYTES } else { 0 })?;
+        Ok(number)
     }
 }
 
-impl Walk {
+impl PageRank {
     /// The nodes that walks from `seeds` reach, best first. Ranks add up to at most 1.
-    pub fn rank(&self, graph: &dyn Graph, seeds: &[(NodeId, f64)]) -> Result<Vec<(NodeId, f64)>> {
+    pub fn rank(
+        &self,
+        graph: &dyn Graph,
+        seeds: &[(NodeId, f64)],
+        meter: &Meter,
+    ) -> Result<Vec<(NodeId, f64)>> {
         let seeds = || seeds.iter().filter(|(_, weight)| *weight > 0.0 && weight.is_finite());
         let total: f64 = seeds().map(|(_, weight)| weight).sum();
-        let (mut places, mut queue) = (Places::default(), VecDeque::new());
+        let (mut states, mut queue) = (NodeStates::default(), VecDeque::new());
         for (node, weight) in seeds() {
-            let at = places.number(*node);
-            places.all[at].waiting += weight / total;
+            let at = states.number(*node, meter)?;
+            states.all[at].waiting += weight / total;
             queue.push_back(at);
         }
-        let mut budget = self.max_edges;
+        let mut edges_left = self.max_edges;
         while let Some(at) = queue.pop_front() {
-            let steps = match places.all[at].steps.take() {
+            let steps = match states.all[at].steps.take() {
                 Some(steps) => steps,
                 None => {
-                    let steps = self.steps(graph, places.all[at].node, &mut budget)?.into_iter();
-                    steps.map(|(next, chance)| (places.number(next), chance)).collect()
+                    let steps =
+                        self.steps(graph, states.all[at].node, &mut edges_left, meter)?.into_iter();
+                    meter.collect(
+                        steps.map(|(next, chance)| Ok((states.number(next, meter)?, chance))),
+                    )?
                 }
             };
-            let place = &mut places.all[at];
-            let held = std::mem::take(&mut place.waiting);
-            place.rank += held * (1.0 - self.damping);
-            place.enough = PRECISION * steps.len().max(1) as f64;
+            meter.tick(1 + steps.len())?;
+            let state = &mut states.all[at];
+            let held = std::mem::take(&mut state.waiting);
+            state.rank += held * (1.0 - self.damping);
+            state.enough = PRECISION * steps.len().max(1) as f64;
             for &(next, chance) in &steps {
-                let Place { waiting, enough, .. } = &mut places.all[next];
+                let NodeState { waiting, enough, .. } = &mut states.all[next];
                 let before = *waiting;
                 *waiting += held * self.damping * chance;
                 if before < *enough && *waiting >= *enough {
                     queue.push_back(next);
                 }
             }
-            places.all[at].steps = Some(steps);
+            states.all[at].steps = Some(steps);
         }
-        let rank = |place: &Place| (place.node, place.rank + place.waiting * (1.0 - self.damping));
-        let mut ranks: Vec<_> = places.all.iter().map(rank).collect();
+        let rank =
+            |state: &NodeState| (state.node, state.rank + state.waiting * (1.0 - self.damping));
+        let mut ranks: Vec<_> = states.all.iter().map(rank).collect();
         ranks.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         Ok(ranks)
     }
@@ -94,25 +120,24 @@ impl Walk {
         &self,
         graph: &dyn Graph,
         node: NodeId,
-        budget: &mut usize,
+        edges_left: &mut usize,
+        meter: &Meter,
     ) -> Result<Vec<(NodeId, f64)>> {
         let mut edges = Vec::new();
-        for direction in [Direction::Out, Direction::In].into_iter().filter(|_| *budget > 0) {
-            match &self.types {
-                Some(types) => {
-                    types.iter().try_for_each(|kind| {
-                        graph.expand(node, direction, Some(*kind), &mut edges)
-                    })?;
-                }
-                None => graph.expand(node, direction, None, &mut edges)?,
+        for direction in [Direction::Out, Direction::In].into_iter().filter(|_| *edges_left > 0) {
+            let listed = self.types.iter().flatten().copied().map(Some);
+            for kind in listed.chain(self.types.is_none().then_some(None)) {
+                graph.expand(node, direction, kind, &mut edges)?;
+                meter.require_room(size_of_val(&edges[..]))?;
             }
         }
         if edges.len() > self.max_degree {
             return Ok(Vec::new());
         }
-        *budget = budget.saturating_sub(edges.len());
+        *edges_left = edges_left.saturating_sub(edges.len());
         let mut steps = Vec::with_capacity(edges.len());
         for edge in edges {
+            meter.tick(1)?;
             let weight = self.weight.map(|key| graph.property(edge.into(), key)).transpose()?;
             let weight = weight.and_then(|weight| weight.as_float()).unwrap_or(1.0);
             if weight > 0.0 && weight.is_finite() {
@@ -134,17 +159,18 @@ mod tests {
     /// Ranks a chain of nodes from its first.
     fn chain(length: usize, max_edges: usize) -> Vec<f64> {
         let store = Store::in_memory().unwrap();
-        let first = store.write(|tx| -> Result<_> {
+        let first = store.write(|tx| -> chronicle_engine::Result<_> {
             let kind = tx.name("next");
             let nodes =
-                (0..length).map(|_| tx.create_node(&[], &[])).collect::<Result<Vec<_>>>()?;
+                (0..length).map(|_| tx.create_node(&[], &[])).collect::<Result<Vec<_>, _>>()?;
             nodes
                 .windows(2)
                 .try_for_each(|pair| tx.create_edge(pair[0], kind, pair[1], &[]).map(drop))?;
             Ok(nodes[0])
         });
-        let walk = Walk { types: None, weight: None, damping: 0.5, max_edges, max_degree: 9 };
-        let ranks = walk.rank(&store.snapshot().unwrap(), &[(first.unwrap(), 3.0)]).unwrap();
+        let walk = PageRank { types: None, weight: None, damping: 0.5, max_edges, max_degree: 9 };
+        let (graph, seeds) = (store.snapshot().unwrap(), [(first.unwrap(), 3.0)]);
+        let ranks = Meter::unlimited(|meter| walk.rank(&graph, &seeds, meter)).unwrap();
         ranks.into_iter().map(|(_, rank)| rank).collect()
     }
 

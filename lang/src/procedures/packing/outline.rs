@@ -1,5 +1,8 @@
 //! Choosing the lines of an outline that are worth most within a number of bytes.
 
+use crate::Result;
+use crate::budget::Meter;
+
 /// One line of an outline, or several.
 pub struct Item {
     /// An earlier item without which this one makes no sense, such as its heading.
@@ -11,15 +14,19 @@ pub struct Item {
 }
 
 /// The items that fit, each followed by its children, which keep their order.
-pub fn pack(items: &[Item], mut room: usize) -> Vec<usize> {
+pub fn pack(items: &[Item], mut room: usize, meter: &Meter) -> Result<Vec<usize>> {
+    // Each item has a place in the queue, a list of children and a place in the order.
+    meter.charge(items.len() * 64)?;
     let scored = items.iter().enumerate().filter_map(|(i, item)| Some((i, item.score?)));
     let mut queue: Vec<_> = scored.collect();
     queue.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut chosen = vec![false; items.len()];
     for (item, _) in queue {
+        meter.tick(1)?;
         let (mut missing, mut bytes) = (Vec::new(), 0);
         let mut next = Some(item);
         while let Some(i) = next.filter(|i| !chosen[*i] && bytes <= room) {
+            meter.tick(1)?;
             missing.push(i);
             bytes += items[i].bytes;
             next = items[i].parent;
@@ -33,19 +40,25 @@ pub fn pack(items: &[Item], mut room: usize) -> Vec<usize> {
     let mut children = vec![Vec::new(); items.len()];
     let mut stack = Vec::new();
     for i in (0..items.len()).rev().filter(|i| chosen[*i]) {
+        meter.tick(1)?;
         items[i].parent.map_or(&mut stack, |parent| &mut children[parent]).push(i);
     }
     let mut order = Vec::new();
     while let Some(i) = stack.pop() {
+        meter.tick(1)?;
         order.push(i);
         stack.append(&mut children[i]);
     }
-    order
+    Ok(order)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn pack(items: &[Item], room: usize) -> Vec<usize> {
+        Meter::unlimited(|meter| super::pack(items, room, meter)).unwrap()
+    }
 
     #[test]
     fn the_best_lines_go_in_under_their_headings() {

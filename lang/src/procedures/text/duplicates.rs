@@ -1,20 +1,32 @@
 //! Telling which texts say nearly the same thing.
 
-use chronicle_engine::text::tokens;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::metered::{blocks, tokens};
+use crate::Result;
+use crate::budget::Meter;
+
+/// The memory for one word in a set or a map, beside its letters.
+const WORD_BYTES: usize = 96;
 
 /// For each text, the position of the first one that shares at least `threshold` of its words
 /// with it (Jaccard), which is its own position if it is new.
-pub fn originals(texts: &[&str], threshold: f64) -> Vec<usize> {
+pub fn originals(texts: &[&str], threshold: f64, meter: &Meter) -> Result<Vec<usize>> {
     // Each word's originals, so that texts with nothing in common are never compared.
     let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     let mut sizes = Vec::new();
     let mut found = Vec::new();
     for (position, text) in texts.iter().enumerate() {
-        let words = tokens(text).into_iter().filter(|token| !token.is_part);
-        let words: FxHashSet<String> = words.map(|token| token.term).collect();
+        meter.charge(2 * size_of::<usize>())?;
+        let mut words: FxHashSet<String> = FxHashSet::default();
+        for block in blocks(text) {
+            let whole = tokens(block, meter)?.into_iter().filter(|token| !token.is_part);
+            words.extend(whole.map(|token| token.term));
+            meter.require_room(words.len() * WORD_BYTES)?;
+        }
         let mut shared: FxHashMap<usize, usize> = FxHashMap::default();
         for other in words.iter().filter_map(|word| holders.get(word)).flatten() {
+            meter.tick(1)?;
             *shared.entry(*other).or_default() += 1;
         }
         sizes.push(words.len());
@@ -23,11 +35,16 @@ pub fn originals(texts: &[&str], threshold: f64) -> Vec<usize> {
         });
         let original = alike.map(|(other, _)| other).min();
         if original.is_none() {
-            words.into_iter().for_each(|word| holders.entry(word).or_default().push(position));
+            for word in words {
+                let bytes = word.len() + WORD_BYTES;
+                let positions = holders.entry(word).or_default();
+                meter.charge(if positions.is_empty() { bytes } else { size_of::<usize>() })?;
+                positions.push(position);
+            }
         }
         found.push(original.unwrap_or(position));
     }
-    found
+    Ok(found)
 }
 
 #[cfg(test)]
@@ -43,6 +60,7 @@ mod tests {
             "invoice 7",
             "",
         ];
-        assert_eq!(originals(&texts, 0.8), [0, 1, 0, 3, 4]);
+        let found = Meter::unlimited(|meter| originals(&texts, 0.8, meter)).unwrap();
+        assert_eq!(found, [0, 1, 0, 3, 4]);
     }
 }

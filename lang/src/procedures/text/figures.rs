@@ -1,18 +1,29 @@
 //! The numbers in a text, by which two sights of one dashboard differ.
 
+use crate::Result;
+use crate::budget::Meter;
+
 /// A figure's unit has at most this many letters: `412 ms`, `USD 1,204`.
 const UNIT_LETTERS: usize = 3;
 
 /// The numbers in order, without times of day and ages such as "3 min ago", which change by
 /// themselves.
-pub fn figures(text: &str) -> Vec<&str> {
-    let words: Vec<&str> = text.split_whitespace().collect();
+pub fn figures<'t>(text: &'t str, meter: &Meter) -> Result<Vec<&'t str>> {
+    let meter = meter.temporary();
+    let words = meter.collect(text.split_whitespace().map(Ok))?;
     let is_age = |at: usize| words[at..].iter().take(3).any(|word| word.starts_with("ago"));
-    let numbers = words.iter().enumerate().filter(|(at, _)| !is_age(*at)).flat_map(|(_, word)| {
-        word.split(|c: char| !c.is_numeric() && !matches!(c, '.' | ',' | ':'))
-    });
-    let numbers = numbers.map(|number| number.trim_matches(|c: char| !c.is_numeric()));
-    numbers.filter(|number| !number.is_empty() && !is_clock(number)).collect()
+    let mut found = Vec::new();
+    for (_, word) in words.iter().enumerate().filter(|(at, _)| !is_age(*at)) {
+        meter.scan(word.len())?;
+        for piece in word.split(|c: char| !c.is_numeric() && !matches!(c, '.' | ',' | ':')) {
+            let number = piece.trim_matches(|c: char| !c.is_numeric());
+            if !number.is_empty() && !is_clock(number) {
+                meter.charge(size_of::<&str>())?;
+                found.push(number);
+            }
+        }
+    }
+    Ok(found)
 }
 
 fn is_clock(number: &str) -> bool {
@@ -20,9 +31,9 @@ fn is_clock(number: &str) -> bool {
 }
 
 /// Whether a line is one figure and no more than its unit.
-pub fn is_bare_figure(line: &str) -> bool {
-    line.chars().filter(|c| c.is_alphabetic()).nth(UNIT_LETTERS).is_none()
-        && figures(line).len() == 1
+pub fn is_bare_figure(line: &str, meter: &Meter) -> Result<bool> {
+    Ok(line.chars().filter(|c| c.is_alphabetic()).nth(UNIT_LETTERS).is_none()
+        && figures(line, meter)?.len() == 1)
 }
 
 #[cfg(test)]
@@ -32,9 +43,13 @@ mod tests {
     #[test]
     fn what_only_tells_the_time_is_no_figure() {
         let text = "Revenue: $41,200.50, up 3% at 14:02:11, saved 5 min ago. 共12笔";
-        assert_eq!(figures(text), ["41,200.50", "3", "12"]);
         assert_eq!(
-            ["USD 1,204", "row 1 of 9", "14:02", ""].map(is_bare_figure),
+            Meter::unlimited(|meter| figures(text, meter)).unwrap(),
+            ["41,200.50", "3", "12"]
+        );
+        let is_bare = |line| Meter::unlimited(|meter| is_bare_figure(line, meter)).unwrap();
+        assert_eq!(
+            ["USD 1,204", "row 1 of 9", "14:02", ""].map(is_bare),
             [true, false, false, false]
         );
     }

@@ -6,13 +6,16 @@ use chronicle_engine::Value;
 use chronicle_engine::text::{Occur, Phrase, TextQuery};
 use regex::Regex;
 
+use super::{metered, scored};
+use crate::Result;
+use crate::budget::Meter;
 use crate::host::Context;
 use crate::procedures::Table;
-use crate::{Error, ErrorKind, Result};
+use crate::procedures::arguments::invalid;
 
 const MAX_PHRASES: usize = 1024;
 
-pub fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
+pub fn query_nodes(context: &Context, arguments: &[Value]) -> Result<Table> {
     let (Some(index), Some(text)) = (arguments[0].as_str(), arguments[1].as_str()) else {
         return Ok(Vec::new());
     };
@@ -28,8 +31,9 @@ pub fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
             }
         }
     }
-    let keys = graph.catalog().index(index).into_iter().flat_map(|index| &index.keys);
-    for field in keys.map(|key| format!("{}:", graph.catalog().text(*key))) {
+    let keys = context.catalog().index(index).into_iter().flat_map(|index| &index.keys);
+    for field in keys.map(|key| format!("{}:", context.catalog().text(*key))) {
+        context.meter.scan(text.len())?;
         if text
             .split_whitespace()
             .any(|word| word.trim_start_matches(['+', '-']).starts_with(&field))
@@ -40,26 +44,26 @@ pub fn query_nodes(graph: &Context, arguments: &[Value]) -> Table {
             .with_hint("leave that out, or make an index of that property alone"));
         }
     }
-    let hits = graph.search(index, &parse(text)?, limit.saturating_add(skip), &|_| Ok(true))?;
-    Ok(hits
-        .iter()
-        .skip(skip)
-        .map(|hit| vec![hit.node.into(), f64::from(hit.score).into()])
-        .collect())
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::ArgumentError, message)
+    context.meter.require_room(text.len())?;
+    let hits = metered::search(
+        context,
+        index,
+        &parse(text, context.meter)?,
+        limit.saturating_add(skip),
+        &|_| Ok(true),
+    )?;
+    scored(context, hits.get(skip..).unwrap_or_default())
 }
 
 /// Words and `"phrases"`, each with an optional `+` or `-` before it and `*` or `^2` after it,
 /// and `AND`, `OR` and `NOT` between them, which as in Lucene only mark their neighbours.
-fn parse(text: &str) -> Result<TextQuery> {
+fn parse(text: &str, meter: &Meter) -> Result<TextQuery> {
     static PIECE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r#"([+-]?)(?:"([^"]*)"?|([^ \t\r\n"^]+))(?:\^([0-9.]+))?"#).ok()
     });
     let (mut phrases, mut next) = (Vec::<Phrase>::new(), Occur::Should);
     for piece in PIECE.iter().flat_map(|piece| piece.captures_iter(text)) {
+        meter.tick(1)?;
         let part = |at| piece.get(at).map_or("", |found| found.as_str());
         match part(3) {
             "OR" | "||" => continue,

@@ -6,6 +6,10 @@ use std::sync::LazyLock;
 use chronicle_engine::text::{fold, is_unspaced};
 use rustc_hash::FxHashSet;
 
+use super::metered;
+use crate::Result;
+use crate::budget::Meter;
+
 /// A request may be a whole pasted document; its first words say what it is about.
 const MAX_KEYWORDS: usize = 24;
 const MIN_STEM_CHARS: usize = 4;
@@ -50,8 +54,11 @@ struct Language {
 
 impl Language {
     /// How many of the words are in its lists.
-    fn knows(&self, words: &[&str]) -> usize {
-        words.iter().filter(|word| self.stop.contains(**word) || self.weak.contains(**word)).count()
+    fn knows(&self, words: &[&str], meter: &Meter) -> Result<usize> {
+        words.iter().try_fold(0, |known, word| {
+            meter.tick(1)?;
+            Ok(known + usize::from(self.stop.contains(*word) || self.weak.contains(*word)))
+        })
     }
 }
 
@@ -76,21 +83,31 @@ static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
 
 /// The distinct keywords of `text`, in order. Names like `BILL-142` and `export.ts` stay whole,
 /// and unspaced scripts give overlapping pairs of characters.
-pub fn keywords(text: &str) -> Vec<Keyword> {
-    let text = fold(text);
-    let words = spaced_words(&text);
-    let languages = languages_of(&words);
-    let spaced = words.iter().filter(|word| !languages.iter().any(|l| l.stop.contains(**word)));
-    let spaced = spaced.filter(|word| word.chars().nth(1).is_some()).map(|word| {
-        Keyword::new(word, stem(word), languages.iter().any(|it| it.weak.contains(*word)))
+pub fn keywords(text: &str, meter: &Meter) -> Result<Vec<Keyword>> {
+    let meter = &meter.temporary();
+    let text = metered::fold(text, meter)?;
+    meter.charge(text.len())?;
+    let words = spaced_words(&text, meter)?;
+    let languages = languages_of(&words, meter)?;
+    let spaced = words.iter().map(|word| {
+        let is_stop = languages.iter().any(|language| language.stop.contains(*word));
+        (!is_stop && word.chars().nth(1).is_some()).then(|| {
+            Keyword::new(word, stem(word), languages.iter().any(|it| it.weak.contains(*word)))
+        })
     });
     let runs = text.split(|c| !is_unspaced(c) || matches!(c, '\u{3041}'..='\u{309f}'));
-    let mut seen = FxHashSet::default();
-    let all = spaced.chain(runs.flat_map(pairs));
-    all.filter(|keyword| seen.insert(keyword.stem.clone())).take(MAX_KEYWORDS).collect()
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+    for keyword in spaced.chain(runs.flat_map(pairs)) {
+        meter.tick(1)?;
+        found.extend(keyword.filter(|keyword| seen.insert(keyword.stem.clone())));
+        if found.len() == MAX_KEYWORDS {
+            break;
+        }
+    }
+    Ok(found)
 }
 
-fn spaced_words(text: &str) -> Vec<&str> {
+fn spaced_words<'t>(text: &'t str, meter: &Meter) -> Result<Vec<&'t str>> {
     let joins = |c| matches!(c, '-' | '.' | '_');
     let pieces = text.split(|c: char| is_unspaced(c) || !(c.is_alphanumeric() || joins(c)));
     let pieces = pieces.map(|piece| piece.trim_matches(joins));
@@ -99,23 +116,31 @@ fn spaced_words(text: &str) -> Vec<&str> {
         let is_prose = piece.chars().all(|c| c.is_alphabetic() || c == '-');
         piece.split(move |c| is_prose && c == '-')
     });
-    words.filter(|word| !word.is_empty()).collect()
+    meter.collect(words.filter(|word| !word.is_empty()).map(Ok))
 }
 
 /// English, and the languages that know most of the words: "war" and "die" are only sometimes
 /// grammar.
-fn languages_of(words: &[&str]) -> Vec<&'static Language> {
-    let most = LANGUAGES.values().map(|language| language.knows(words)).max().unwrap_or(0);
-    let chosen = LANGUAGES.iter().filter(|(code, l)| *code == "en" || l.knows(words) == most);
-    chosen.map(|(_, language)| language).collect()
+fn languages_of(words: &[&str], meter: &Meter) -> Result<Vec<&'static Language>> {
+    let known = known_words(words, meter)?;
+    let most = known.iter().max();
+    let chosen = LANGUAGES.iter().zip(&known);
+    let chosen = chosen.filter(|((code, _), known)| *code == "en" || Some(*known) == most);
+    Ok(chosen.map(|((_, language), _)| language).collect())
+}
+
+/// Returns how many of the words each language knows, in the order of [`LANGUAGES`].
+fn known_words(words: &[&str], meter: &Meter) -> Result<Vec<usize>> {
+    LANGUAGES.values().map(|language| language.knows(words, meter)).collect()
 }
 
 /// Whether `word` is mere grammar in the language that the folded `sentence` is clearly in.
-pub fn is_grammar(word: &str, sentence: &str) -> bool {
-    let words = spaced_words(sentence);
-    let mut ranked: Vec<_> = LANGUAGES.values().map(|l| (l.knows(&words), l)).collect();
+pub fn is_grammar(word: &str, sentence: &str, meter: &Meter) -> Result<bool> {
+    let meter = &meter.temporary();
+    let known = known_words(&spaced_words(sentence, meter)?, meter)?;
+    let mut ranked: Vec<_> = known.into_iter().zip(LANGUAGES.values()).collect();
     ranked.sort_by_key(|(known, _)| std::cmp::Reverse(*known));
-    ranked[0].0 >= ranked[1].0 + 2 && ranked[0].1.stop.contains(word)
+    Ok(ranked[0].0 >= ranked[1].0 + 2 && ranked[0].1.stop.contains(word))
 }
 
 /// What the word's other forms start with, or `None` for names and short words. The language is
@@ -140,9 +165,12 @@ fn stem(word: &str) -> Option<&str> {
 }
 
 /// The pairs of characters in a run, between the listed words that it holds.
-fn pairs(run: &str) -> Vec<Keyword> {
-    let (mut found, mut rest, mut before) = (Vec::new(), run, None);
-    while let Some(c) = rest.chars().next() {
+///
+/// It gives one item for each step through the run, which is `None` if that step found nothing.
+fn pairs(run: &str) -> impl Iterator<Item = Option<Keyword>> {
+    let (mut rest, mut before) = (run, None);
+    std::iter::from_fn(move || {
+        let c = rest.chars().next()?;
         let ends = rest.char_indices().map(|(at, c)| at + c.len_utf8()).take(4);
         let listed = ends.filter_map(|end| {
             let word = &rest[..end];
@@ -150,34 +178,47 @@ fn pairs(run: &str) -> Vec<Keyword> {
             (weak || LANGUAGES.values().any(|l| l.stop.contains(word))).then_some((word, weak))
         });
         if let Some((word, weak)) = listed.last() {
-            found.extend(weak.then(|| Keyword::new(word, None, weak)));
             (rest, before) = (&rest[word.len()..], None);
+            Some(weak.then(|| Keyword::new(word, None, weak)))
         } else {
             let pair = before.replace(c).map(|first| String::from_iter([first, c]));
-            found.extend(pair.map(|pair| Keyword::new(&pair, None, false)));
             rest = &rest[c.len_utf8()..];
+            Some(pair.map(|pair| Keyword::new(&pair, None, false)))
         }
-    }
-    found
+    })
 }
 
 /// Whether `folded`, which [`fold`] gave, holds `stem` at the start of a word, or a long one
 /// anywhere.
-pub fn mentions(folded: &str, stem: &str) -> bool {
+pub fn mentions(folded: &str, stem: &str, meter: &Meter) -> Result<bool> {
+    meter.scan(folded.len() + stem.len())?;
     let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
     let anywhere = !stem.starts_with(in_word) || stem.chars().count() >= MIN_INFIX_CHARS;
     // A short word or a number is not the start of a longer one.
     let whole = stem.ends_with(|c: char| c.is_numeric())
         || stem.ends_with(in_word) && stem.chars().count() < MIN_STEM_CHARS;
-    folded.match_indices(stem).any(|(at, _)| {
-        (anywhere || !folded[..at].ends_with(in_word))
+    for (at, _) in folded.match_indices(stem) {
+        meter.tick(1)?;
+        if (anywhere || !folded[..at].ends_with(in_word))
             && !(whole && folded[at + stem.len()..].starts_with(in_word))
-    })
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn keywords(text: &str) -> Vec<Keyword> {
+        Meter::unlimited(|meter| super::keywords(text, meter)).unwrap()
+    }
+
+    fn mentions(folded: &str, stem: &str) -> bool {
+        Meter::unlimited(|meter| super::mentions(folded, stem, meter)).unwrap()
+    }
 
     /// A `*` marks a prefix and brackets a weak word.
     #[track_caller]

@@ -1,9 +1,12 @@
 //! The distinct lines of several documents, each with the signs of whether it says something.
 
-use chronicle_engine::text::{fold, is_unspaced, tokens};
+use chronicle_engine::text::is_unspaced;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keywords::mentions;
+use super::metered::{fold, tokens};
+use crate::Result;
+use crate::budget::Meter;
 
 /// A longer line is a paragraph, and is split into sentences so that it can be quoted in part.
 const MAX_LINE_BYTES: usize = 320;
@@ -11,6 +14,10 @@ const MAX_LINE_BYTES: usize = 320;
 const MAX_LINES: usize = 200;
 /// This many labels in a row are a menu.
 const MENU_LINES: usize = 5;
+/// The memory for a line that is kept and for its sets, beside the letters in them.
+const LINE_BYTES: usize = size_of::<Line>() + 96;
+/// The memory for one of a line's longer words in those sets, beside its letters.
+const TERM_BYTES: usize = 96;
 
 #[derive(Debug, Default)]
 pub struct Line<'t> {
@@ -33,15 +40,18 @@ pub struct Line<'t> {
 }
 
 /// The lines of `documents` in order, leaving out any that came before.
-pub fn lines<'t>(documents: &[&'t str], keywords: &[&str]) -> Vec<Line<'t>> {
+pub fn lines<'t>(documents: &[&'t str], keywords: &[&str], meter: &Meter) -> Result<Vec<Line<'t>>> {
     let mut seen = FxHashSet::default();
     let mut holders: FxHashMap<String, FxHashSet<usize>> = FxHashMap::default();
     let (mut all, mut terms) = (Vec::new(), Vec::new());
     for (document, text) in documents.iter().enumerate() {
+        meter.scan(text.len())?;
         let (start, mut byline) = (all.len(), None);
         for (position, text) in text.lines().flat_map(sentences).enumerate() {
-            let folded = fold(text);
-            let matches = keywords.iter().filter(|stem| mentions(&folded, stem)).count();
+            let (folded, mut matches) = (fold(text, meter)?, 0);
+            for stem in keywords {
+                matches += usize::from(mentions(&folded, stem, meter)?);
+            }
             if position >= MAX_LINES && matches == 0 {
                 byline = None;
                 continue;
@@ -52,7 +62,9 @@ pub fn lines<'t>(documents: &[&'t str], keywords: &[&str]) -> Vec<Line<'t>> {
             {
                 continue;
             }
-            let words: Vec<_> = tokens(text).into_iter().filter(|token| !token.is_part).collect();
+            meter.charge(LINE_BYTES + folded.len())?;
+            let words: Vec<_> =
+                tokens(text, meter)?.into_iter().filter(|token| !token.is_part).collect();
             let pairs = words.iter().filter(|word| word.term.starts_with(is_unspaced)).count();
             let line = Line {
                 document,
@@ -70,6 +82,7 @@ pub fn lines<'t>(documents: &[&'t str], keywords: &[&str]) -> Vec<Line<'t>> {
             let long = words.into_iter().map(|word| word.term).filter(|term| term.len() >= 5);
             let long: FxHashSet<_> = long.collect();
             for term in &long {
+                meter.charge(TERM_BYTES + term.len())?;
                 holders.entry(term.clone()).or_default().insert(document);
             }
             all.push(line);
@@ -82,9 +95,10 @@ pub fn lines<'t>(documents: &[&'t str], keywords: &[&str]) -> Vec<Line<'t>> {
         }
     }
     for (line, terms) in all.iter_mut().zip(terms) {
+        meter.tick(1 + terms.len())?;
         line.echoes = terms.iter().filter(|term| (2..=3).contains(&holders[*term].len())).count();
     }
-    all
+    Ok(all)
 }
 
 /// A line in pieces of at most [`MAX_LINE_BYTES`], cut after a sentence or else a word.
@@ -123,6 +137,10 @@ fn is_figure(word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn lines<'t>(documents: &[&'t str], keywords: &[&str]) -> Vec<Line<'t>> {
+        Meter::unlimited(|meter| super::lines(documents, keywords, meter)).unwrap()
+    }
 
     #[test]
     fn repeats_go_and_the_rest_is_described() {

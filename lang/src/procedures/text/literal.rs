@@ -1,17 +1,26 @@
 //! Searching for what was typed. There are no operators, so nothing is a syntax error.
 
-use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery, fold, is_unspaced, tokens};
-use chronicle_engine::{Graph, Keep, NodeId, Result};
+use chronicle_engine::NodeId;
+use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery, is_unspaced};
 
 use super::figures::is_bare_figure;
 use super::keywords::keywords;
-use super::quoting::plain;
+use super::metered::{self, Filter, PHRASE_BYTES, fold, tokens};
+use super::quoting::metered_plain;
+use crate::Result;
+use crate::budget::Meter;
+use crate::host::Context;
 
 /// What a word as it was typed adds to the score that it has as one of its forms.
 const AS_TYPED: f32 = 0.25;
+/// About how much memory the forms of one word take.
+const FORMS_BYTES: usize = 256;
 
 /// The pieces of a search: words between spaces, or phrases between double quotes.
-pub struct Literal<'t>(Vec<Piece<'t>>);
+pub struct Literal<'t> {
+    pieces: Vec<Piece<'t>>,
+    meter: &'t Meter<'t>,
+}
 
 struct Piece<'t> {
     text: &'t str,
@@ -24,7 +33,7 @@ struct Piece<'t> {
 
 /// How far a match may be from what was typed.
 #[derive(Clone, Copy, Default)]
-pub struct Leeway {
+pub struct MatchOptions {
     /// A word may go on.
     pub prefix: bool,
     /// A word may have another form.
@@ -34,11 +43,12 @@ pub struct Leeway {
 }
 
 impl<'t> Piece<'t> {
-    fn new(text: &'t str, quoted: bool) -> Self {
-        let folded = comparable(text);
-        let is_word = !quoted && matches!(&tokens(text)[..], [only] if only.term == folded);
+    fn new(text: &'t str, quoted: bool, meter: &Meter) -> Result<Self> {
+        let folded = comparable(text, meter)?;
+        meter.charge(folded.len() + FORMS_BYTES)?;
+        let is_word = !quoted && matches!(&tokens(text, meter)?[..], [only] if only.term == folded);
         let forms = (is_word && !folded.contains(is_unspaced)).then(|| Forms::of(&folded));
-        Self { text, folded, quoted, forms }
+        Ok(Self { text, folded, quoted, forms })
     }
 
     fn has_marks(&self) -> bool {
@@ -46,58 +56,76 @@ impl<'t> Piece<'t> {
     }
 
     /// Where it or another of its forms first is, in text that [`comparable`] gave.
-    fn find(&self, text: &str) -> Option<usize> {
-        find(text, &self.folded).or_else(|| {
-            let forms = self.forms.as_ref()?;
-            let word = |at: usize| text[at..].split(|c: char| !c.is_alphabetic()).next();
-            let places = forms.starts().into_iter().filter_map(|start| {
-                memchr::memmem::find_iter(text.as_bytes(), start)
-                    .find(|at| word(*at).is_some_and(|word| forms.contains(word)))
-            });
-            places.min()
-        })
+    fn find(&self, text: &str, meter: &Meter) -> Result<Option<usize>> {
+        let exact = find(text, &self.folded, meter)?;
+        let (None, Some(forms)) = (exact, &self.forms) else { return Ok(exact) };
+        let mut first = None;
+        for start in forms.starts() {
+            meter.scan(text.len())?;
+            for at in memchr::memmem::find_iter(text.as_bytes(), start) {
+                let word =
+                    text[at..].split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+                meter.scan(word.len())?;
+                if forms.contains(word) {
+                    first = Some(first.map_or(at, |first| at.min(first)));
+                    break;
+                }
+            }
+        }
+        Ok(first)
     }
 
     /// How `text` writes it, if the index would find it there.
-    fn written<'a>(&self, text: &'a str) -> Option<&'a str>
+    fn written<'a>(&self, text: &'a str, meter: &Meter) -> Result<Option<&'a str>>
     where
         't: 'a,
     {
         let Some(forms) = &self.forms else {
-            return self.find(&comparable(text)).map(|_| self.text);
+            return Ok(self.find(&comparable(text, meter)?, meter)?.map(|_| self.text));
         };
-        text.lines().filter(|line| self.find(&comparable(line)).is_some()).find_map(|line| {
-            let form = tokens(line).into_iter().find(|token| forms.contains(&token.term))?;
-            Some(&line[form.span])
-        })
+        for line in text.lines() {
+            if self.find(&comparable(line, meter)?, meter)?.is_some()
+                && let Some(form) =
+                    tokens(line, meter)?.into_iter().find(|token| forms.contains(&token.term))
+            {
+                return Ok(Some(&line[form.span]));
+            }
+        }
+        Ok(None)
     }
 }
 
 impl<'t> Literal<'t> {
-    pub fn new(text: &'t str) -> Self {
+    pub fn new(text: &'t str, meter: &'t Meter<'t>) -> Result<Self> {
+        meter.scan(text.len())?;
         let paired = text.matches('"').count().is_multiple_of(2);
         let pieces = text.split(|c| paired && c == '"').enumerate().flat_map(|(i, part)| {
             let quoted = i % 2 == 1;
             let pieces = part.split(move |c: char| !quoted && c.is_whitespace()).map(str::trim);
-            pieces.filter(|piece| !piece.is_empty()).map(move |piece| Piece::new(piece, quoted))
+            pieces
+                .filter(|piece| !piece.is_empty())
+                .map(move |piece| Piece::new(piece, quoted, meter))
         });
-        Self(pieces.collect())
+        Ok(Self { pieces: meter.collect(pieces)?, meter })
     }
 
     /// What the index is asked. It knows words only, so it finds a little too much.
-    pub fn query(&self, leeway: Leeway) -> TextQuery {
+    pub fn query(&self, options: MatchOptions) -> Result<TextQuery> {
         let mut phrases = Vec::new();
-        for piece in &self.0 {
-            let is_optional = leeway.partial && !piece.quoted && !piece.has_marks();
-            if is_optional && piece.forms.is_some() && keywords(piece.text).is_empty() {
+        for piece in &self.pieces {
+            self.meter.charge(PHRASE_BYTES + piece.text.len())?;
+            let is_optional = options.partial && !piece.quoted && !piece.has_marks();
+            if is_optional && piece.forms.is_some() && keywords(piece.text, self.meter)?.is_empty()
+            {
                 // To share "the" with a search is no match at all.
                 continue;
             }
             // A lone word is needed either way, and a union of words is the faster to search.
-            let occur = if is_optional || self.0.len() == 1 { Occur::Should } else { Occur::Must };
+            let occur =
+                if is_optional || self.pieces.len() == 1 { Occur::Should } else { Occur::Must };
             let mut phrase = Phrase::new(occur, piece.text);
-            phrase.prefix = leeway.prefix;
-            phrase.stems = leeway.stems && piece.forms.is_some();
+            phrase.prefix = options.prefix;
+            phrase.stems = options.stems && piece.forms.is_some();
             if phrase.stems {
                 let mut as_typed = Phrase::new(Occur::Should, piece.text);
                 as_typed.boost = AS_TYPED;
@@ -105,112 +133,153 @@ impl<'t> Literal<'t> {
             }
             phrases.push(phrase);
         }
-        TextQuery(phrases)
+        Ok(TextQuery(phrases))
     }
 
-    /// The best `limit` nodes of a full-text index that match and that `keep` accepts.
+    /// The best `limit` nodes of a full-text index that match and that pass `filter`.
     pub fn search(
         &self,
-        graph: &dyn Graph,
+        context: &Context,
         index: &str,
-        leeway: Leeway,
+        options: MatchOptions,
         limit: usize,
-        keep: Keep,
+        filter: Filter,
     ) -> Result<Vec<Hit>> {
-        let keys = graph.catalog().index(index).map(|index| index.keys.clone()).unwrap_or_default();
+        let meter = self.meter;
+        let keys =
+            context.catalog().index(index).map(|index| index.keys.clone()).unwrap_or_default();
         let holds_all = |node: NodeId, pieces: &[String]| -> Result<bool> {
             let mut missing: Vec<&String> = pieces.iter().collect();
             for key in &keys {
                 if missing.is_empty() {
                     break;
                 }
-                if let Some(text) = graph.property(node.into(), *key)?.as_str() {
+                if let Some(text) = context.property(node.into(), *key)?.as_str() {
+                    meter.require_room(text.len())?;
                     let lowered = text.to_ascii_lowercase();
                     // Most text needs no more folding than that.
-                    missing.retain(|piece| !(text.is_ascii() && find(&lowered, piece).is_some()));
+                    if text.is_ascii() {
+                        missing = absent(missing, &lowered, meter)?;
+                    }
                     if !missing.is_empty() {
-                        let text = comparable(text);
-                        missing.retain(|piece| find(&text, piece).is_none());
+                        missing = absent(missing, &comparable(text, meter)?, meter)?;
                     }
                 }
             }
             Ok(missing.is_empty())
         };
         let search = |query: &TextQuery, pieces: &[String]| {
-            graph.search(index, query, limit, &|node| Ok(keep(node)? && holds_all(node, pieces)?))
+            let filter = |node| Ok(filter(node)? && holds_all(node, pieces)?);
+            metered::search(context, index, query, limit, &filter)
         };
         let folded = |piece: &Piece| piece.folded.clone();
-        let all: Vec<String> = self.0.iter().map(folded).collect();
-        let marked: Vec<String> = self.0.iter().filter(|p| p.has_marks()).map(folded).collect();
-        let hits = search(&self.query(leeway), &marked)?;
+        let all: Vec<String> = self.pieces.iter().map(folded).collect();
+        let marked: Vec<String> =
+            self.pieces.iter().filter(|p| p.has_marks()).map(folded).collect();
+        let hits = search(&self.query(options)?, &marked)?;
 
         // `MonthlyCsv` is not a word of `buildMonthlyCsv`, but each of its parts is.
-        let words = self.0.iter().flat_map(|piece| tokens(piece.text));
-        let parts = words.filter(|token| token.is_part && !token.term.starts_with(is_unspaced));
-        let parts = TextQuery(parts.map(|part| Phrase::new(Occur::Must, part.term)).collect());
+        let mut parts = TextQuery(Vec::new());
+        for piece in &self.pieces {
+            for token in tokens(piece.text, meter)? {
+                if token.is_part && !token.term.starts_with(is_unspaced) {
+                    meter.charge(PHRASE_BYTES + token.term.len())?;
+                    parts.0.push(Phrase::new(Occur::Must, token.term));
+                }
+            }
+        }
         if hits.is_empty() && !parts.0.is_empty() { search(&parts, &all) } else { Ok(hits) }
     }
 
-    pub fn is_in(&self, text: &str) -> bool {
-        let text = comparable(text);
-        self.0.iter().all(|piece| find(&text, &piece.folded).is_some())
+    pub fn is_in(&self, text: &str) -> Result<bool> {
+        let text = comparable(text, self.meter)?;
+        for piece in &self.pieces {
+            if find(&text, &piece.folded, self.meter)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Each piece, and the form in which `text` holds it.
     pub fn matches<'a>(
         &'a self,
         text: &'a str,
-    ) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
-        self.0.iter().map(move |piece| (piece.text, piece.written(text)))
+    ) -> impl Iterator<Item = Result<(&'a str, Option<&'a str>)>> {
+        self.pieces.iter().map(move |piece| Ok((piece.text, piece.written(text, self.meter)?)))
     }
 
     /// At most `max_bytes` of the line that holds most pieces, around the first of them. A label
     /// comes with the figure under it. `None` if no line holds any.
-    pub fn snippet(&self, text: &str, max_bytes: usize) -> Option<String> {
+    pub fn snippet(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {
+        let meter = self.meter;
         let (mut best, mut most, mut folded) = (None, 0, String::new());
         let mut lines = text.lines().peekable();
         while let Some(line) = lines.next() {
-            comparable_into(line, &mut folded);
-            let places: Vec<usize> =
-                self.0.iter().filter_map(|piece| piece.find(&folded)).collect();
+            comparable_into(line, &mut folded, meter)?;
+            let places =
+                self.pieces.iter().filter_map(|piece| piece.find(&folded, meter).transpose());
+            let places = places.collect::<Result<Vec<usize>>>()?;
             if places.len() > most {
                 best = places.iter().min().map(|at| (line, *at, lines.peek().copied()));
                 most = places.len();
             }
-            if most == self.0.len() {
+            if most == self.pieces.len() {
                 break;
             }
         }
-        let (line, folded_at, next) = best?;
-        let figure = next.filter(|next| is_bare_figure(next) && !is_bare_figure(line));
-        let line = &figure.map_or_else(|| line.to_owned(), |figure| format!("{line} {figure}"));
+        let Some((line, folded_at, next)) = best else { return Ok(None) };
+        let line = &match next {
+            Some(figure) if is_bare_figure(figure, meter)? && !is_bare_figure(line, meter)? => {
+                format!("{line} {figure}")
+            }
+            _ => line.to_owned(),
+        };
         // Folding changes lengths, so find the place in the line as it was written.
+        meter.charge(line.len() * (1 + size_of::<usize>()))?;
         let starts: Vec<usize> = line.char_indices().map(|(at, _)| at).collect();
-        let before = starts.partition_point(|at| comparable(&line[..*at]).len() < folded_at);
+        let mut outcome = Ok(());
+        let before = starts.partition_point(|at| {
+            if outcome.is_ok() {
+                outcome = comparable_into(&line[..*at], &mut folded, meter);
+            }
+            folded.len() < folded_at
+        });
+        outcome?;
         let at = starts.get(before).copied().unwrap_or(line.len());
         let start = at.saturating_sub(max_bytes / 3).min(line.len().saturating_sub(max_bytes));
-        Some(match line.floor_char_boundary(start) {
-            0 => plain(line, max_bytes),
-            start => plain(&format!("…{}", &line[start..]), max_bytes),
-        })
+        Ok(Some(match line.floor_char_boundary(start) {
+            0 => metered_plain(line, max_bytes, meter)?,
+            start => metered_plain(&format!("…{}", &line[start..]), max_bytes, meter)?,
+        }))
     }
 }
 
 /// Where `piece` first is. A number is never part of a longer one: `BILL-14` is not in `BILL-142`.
-fn find(text: &str, piece: &str) -> Option<usize> {
+fn find(text: &str, piece: &str, meter: &Meter) -> Result<Option<usize>> {
+    meter.scan(text.len() + piece.len())?;
     let goes_on = |at: usize| text[at + piece.len()..].starts_with(char::is_numeric);
     let mut places = memchr::memmem::find_iter(text.as_bytes(), piece);
-    places.find(|at| !(piece.ends_with(char::is_numeric) && goes_on(*at)))
+    Ok(places.find(|at| !(piece.ends_with(char::is_numeric) && goes_on(*at))))
+}
+
+/// Returns those of the pieces that `text` does not hold.
+fn absent<'p>(pieces: Vec<&'p String>, text: &str, meter: &Meter) -> Result<Vec<&'p String>> {
+    let mut absent = Vec::new();
+    for piece in pieces {
+        absent.extend(find(text, piece, meter)?.is_none().then_some(piece));
+    }
+    Ok(absent)
 }
 
 /// Folded, with one kind of apostrophe, single spaces, and none between unspaced characters.
-fn comparable(text: &str) -> String {
+fn comparable(text: &str, meter: &Meter) -> Result<String> {
     let mut out = String::new();
-    comparable_into(text, &mut out);
-    out
+    comparable_into(text, &mut out, meter).map(|()| out)
 }
 
-fn comparable_into(text: &str, out: &mut String) {
+fn comparable_into(text: &str, out: &mut String, meter: &Meter) -> Result<()> {
+    meter.require_room(text.len())?;
     out.clear();
     out.reserve(text.len());
     if text.is_ascii() {
@@ -219,37 +288,51 @@ fn comparable_into(text: &str, out: &mut String) {
             out.push(' ');
         }
         out.pop();
-        return out.make_ascii_lowercase();
+        out.make_ascii_lowercase();
+        return Ok(());
     }
-    for word in fold(text).replace('’', "'").split_whitespace() {
+    for word in fold(text, meter)?.replace('’', "'").split_whitespace() {
+        meter.tick(1)?;
         if !(out.is_empty() || out.ends_with(is_unspaced) && word.starts_with(is_unspaced)) {
             out.push(' ');
         }
         out.push_str(word);
     }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn with<T>(query: &str, work: impl FnOnce(Literal) -> Result<T>) -> T {
+        Meter::unlimited(|meter| work(Literal::new(query, meter)?)).unwrap()
+    }
+
     #[test]
     fn quotes_make_a_phrase_only_in_pairs() {
-        let pieces = |text| Literal::new(text).0.iter().map(|p| p.text).collect::<Vec<_>>();
+        let pieces = |text| {
+            with(text, |search| {
+                Ok(search.pieces.iter().map(|p| p.text.to_owned()).collect::<Vec<_>>())
+            })
+        };
         assert_eq!(pieces(r#"a "b c" d"#), ["a", "b c", "d"]);
         assert_eq!(pieces(r#"27" screen"#), [r#"27""#, "screen"]);
     }
 
     #[test]
     fn a_word_matches_in_any_form_but_not_inside_another() {
-        let search = Literal::new(r#"lifting query "lifted" usd a.rs"#);
-        let found: Vec<_> = search.matches("jquery Lifts\namountUsd A.rs").map(|m| m.1).collect();
-        assert_eq!(found, [Some("Lifts"), None, None, Some("Usd"), Some("a.rs")]);
+        with(r#"lifting query "lifted" usd a.rs"#, |search| {
+            let found = search.matches("jquery Lifts\namountUsd A.rs").map(|found| Ok(found?.1));
+            let found = found.collect::<Result<Vec<_>>>()?;
+            assert_eq!(found, [Some("Lifts"), None, None, Some("Usd"), Some("a.rs")]);
+            Ok(())
+        });
     }
 
     #[test]
     fn a_snippet_shows_the_match() {
-        let snippet = |query, text: &str| Literal::new(query).snippet(text, 40);
+        let snippet = |query, text: &str| with(query, |search| search.snippet(text, 40));
         assert_eq!(snippet("cafe bill", "bill\nCafé bill\ncafe").unwrap(), "Café bill");
         assert_eq!(snippet("中午", "明 天 中 午").unwrap(), "明 天 中 午");
         assert_eq!(snippet("queries", "menu\nslow Query").unwrap(), "slow Query");

@@ -1,24 +1,40 @@
-//! `text.*`: searching, comparing and quoting text.
+//! The procedures and functions `text.*`, which search, compare and quote text, and Neo4j's procedure
+//! for full-text search.
+//!
+//! This file holds the procedures, and `functions` holds the functions. `metered` puts the engine's
+//! operations on text under the query's budget. Each other file is one algorithm.
 
 mod duplicates;
 mod figures;
-pub(super) mod fulltext;
+mod fulltext;
+mod functions;
 pub(super) mod keywords;
 mod lines;
 mod literal;
+mod metered;
 pub mod quoting;
 mod ranking;
 
 use crate::{Result, Value};
-use chronicle_engine::text::{Hit, fold};
-use chronicle_engine::{Graph, NodeId};
+use chronicle_engine::NodeId;
+use chronicle_engine::text::Hit;
 
-use super::arguments::{Fields, count, invalid, list, size, string};
-use super::{Definition, Function, Rows};
-use literal::{Leeway, Literal};
-use ranking::{Haystack, Word};
+use super::Table;
+use super::arguments::{Fields, count, invalid, list, string};
+use crate::host::{Context, ProcedureDefinition};
+use literal::{Literal, MatchOptions};
+use metered::fold;
+use ranking::Word;
 
-pub(super) const PROCEDURES: &[Definition] = &[
+pub(super) use functions::FUNCTIONS;
+
+pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
+    (
+        "db.index.fulltext.queryNodes(index :: STRING NOT NULL, query :: STRING, options :: MAP = {}) \
+         :: (node :: NODE, score :: FLOAT)",
+        "Searches a full-text index, best match first. Options: limit, skip.",
+        fulltext::query_nodes,
+    ),
     (
         "text.search(index :: STRING, text :: STRING, options :: MAP = {}) :: (node, score)",
         "Nodes of a full-text index that hold every word, punctuation included. Options: limit, \
@@ -45,7 +61,7 @@ pub(super) const PROCEDURES: &[Definition] = &[
     (
         "text.fold(texts :: LIST<ANY>, threshold :: FLOAT = 0.8) :: (position, original)",
         "For each text, the position of the first that shares this much of its words with it",
-        fold_duplicates,
+        near_duplicates,
     ),
     (
         "text.lines(texts :: LIST<ANY>, stems :: LIST<ANY> = []) \
@@ -55,95 +71,22 @@ pub(super) const PROCEDURES: &[Definition] = &[
     ),
 ];
 
-pub(super) const FUNCTIONS: &[Function] = &[
-    // The words of a request that are worth searching for, as {stem, prefix, weak}.
-    ("text.keywords(text :: STRING) :: LIST<MAP>", |arguments| {
-        let entry = |keyword: keywords::Keyword| {
-            let keywords::Keyword { stem, prefix, weak, .. } = keyword;
-            Value::map([("stem", stem.into()), ("prefix", prefix.into()), ("weak", weak.into())])
-        };
-        Ok(keywords::keywords(string(&arguments[0])).into_iter().map(entry).collect())
-    }),
-    // Those of the words from text.weigh that the text holds in some form.
-    ("text.cover(text :: STRING, words :: LIST<MAP>) :: LIST<MAP>", |arguments| {
-        let (text, mut held) = (Haystack::new(string(&arguments[0])), Vec::new());
-        for value in list(&arguments[1]) {
-            held.extend(text.holds(weighed(value)?.0).then(|| value.clone()));
-        }
-        Ok(held.into_iter().collect())
-    }),
-    // The sum of the shares of some words from text.weigh.
-    ("text.share(words :: LIST<MAP>) :: FLOAT", |arguments| {
-        let shares = list(&arguments[0]).iter().map(|value| Ok(weighed(value)?.1));
-        Ok(shares.sum::<Result<f64>>()?.abs().into())
-    }),
-    // Whether a word of the text starts with the stem, or holds a long one, in any case.
-    ("text.mentions(text :: STRING, stem :: STRING) :: BOOLEAN", |arguments| {
-        let [text, stem] = [0, 1].map(|i| fold(string(&arguments[i])));
-        Ok(keywords::mentions(&text, &stem).into())
-    }),
-    // Whether the text holds every word of a query, as text.search means it.
-    ("text.holds(text :: STRING, query :: STRING) :: BOOLEAN", |arguments| {
-        Ok(Literal::new(string(&arguments[1])).is_in(string(&arguments[0])).into())
-    }),
-    // Each word of a query as {word, found}: the form in which the text holds it, or null.
-    ("text.matches(text :: STRING, query :: STRING) :: LIST<MAP>", |arguments| {
-        let entry = |(word, found): (&str, Option<&str>)| {
-            Value::map([("word", word.into()), ("found", found.into())])
-        };
-        Ok(Literal::new(string(&arguments[1])).matches(string(&arguments[0])).map(entry).collect())
-    }),
-    // The numbers of a text, without those that only tell the time.
-    ("text.figures(text :: STRING) :: LIST<STRING>", |arguments| {
-        Ok(figures::figures(string(&arguments[0])).into_iter().map(Value::from).collect())
-    }),
-    // The part of the text that best shows the query's words, or null if it has none.
-    (
-        "text.snippet(text :: STRING, query :: STRING, bytes :: INTEGER = 200) :: STRING",
-        |arguments| {
-            let query = Literal::new(string(&arguments[1]));
-            Ok(query.snippet(string(&arguments[0]), size(&arguments[2])).into())
-        },
-    ),
-    // The text on one line, cut to a length, without control or invisible characters.
-    ("text.plain(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
-        Ok(quoting::plain(string(&arguments[0]), size(&arguments[1])).into())
-    }),
-    // text.plain as a Markdown code span that the text cannot end.
-    ("text.code(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
-        Ok(quoting::code(string(&arguments[0]), size(&arguments[1])).into())
-    }),
-    // text.plain as a Markdown block quote.
-    ("text.quote(text :: STRING, bytes :: INTEGER = 200) :: STRING", |arguments| {
-        Ok(quoting::quote(string(&arguments[0]), size(&arguments[1])).into())
-    }),
-    // Each line of the text as text.quote gives it, with its indentation. Null if all are blank.
-    ("text.block(text :: STRING, bytes :: INTEGER = 1200) :: STRING", |arguments| {
-        Ok(quoting::block(string(&arguments[0]), size(&arguments[1])).into())
-    }),
-    // Strings and integers with a separator between them; nulls are left out.
-    ("text.join(parts :: LIST<ANY>, separator :: STRING = '') :: STRING", |arguments| {
-        let parts =
-            list(&arguments[0]).iter().filter(|part| !part.is_null()).map(|part| match part {
-                Value::Str(text) => Ok(text.to_string()),
-                Value::Int(number) => Ok(number.to_string()),
-                other => Err(invalid(format!("text.join cannot join a {}", other.type_name()))),
-            });
-        Ok(parts.collect::<Result<Vec<_>>>()?.join(string(&arguments[1])).into())
-    }),
-];
-
 /// What the options `label`, `equals`, `contains` and `between` ask of a node.
 fn filter<'a>(
-    graph: &'a dyn Graph,
+    context: &'a Context,
     options: Fields<'a>,
-) -> Result<impl Fn(NodeId) -> chronicle_engine::Result<bool> + 'a> {
+) -> Result<impl Fn(NodeId) -> Result<bool> + 'a> {
+    let (graph, meter) = (&**context, context.meter);
     let label = options.string("label")?.map(|label| graph.catalog().find(label));
     let equals = options.entries("equals")?;
     let contains = options.entries("contains")?.into_iter();
-    let contains: Vec<_> = contains.map(|(key, part)| (key, fold(string(part)))).collect();
+    let contains = meter.collect(contains.map(|(key, part)| {
+        meter.charge(string(part).len())?;
+        Ok((key, fold(string(part), meter)?))
+    }))?;
     let mut between = Vec::new();
     for (key, bounds) in options.entries("between")? {
+        meter.charge(size_of::<(&str, &Value, &Value)>())?;
         match list(bounds) {
             [Value::Null, Value::Null] => {}
             [from, to] => between.push((key, from, to)),
@@ -155,6 +98,7 @@ fn filter<'a>(
         }
     }
     Ok(move |node: NodeId| {
+        meter.tick(equals.len() + contains.len() + between.len())?;
         let get = |key| graph.get(node.into(), key);
         let mut kept = match label {
             Some(label) => label.map_or(Ok(false), |label| graph.has_label(node, label))?,
@@ -164,7 +108,11 @@ fn filter<'a>(
             kept = kept && get(key)? == **wanted;
         }
         for (key, part) in &contains {
-            kept = kept && get(key)?.as_str().is_some_and(|text| fold(text).contains(part));
+            kept = kept
+                && match get(key)?.as_str() {
+                    Some(text) => fold(text, meter)?.contains(part),
+                    None => false,
+                };
         }
         for (key, from, to) in &between {
             // Null sorts last, so it is no upper bound, and a missing property is out of range.
@@ -175,14 +123,15 @@ fn filter<'a>(
     })
 }
 
-fn weigh(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
-    let indexes: Vec<&str> = list(&arguments[1]).iter().map(string).collect();
-    let (keywords, mut words) = (keywords::keywords(string(&arguments[0])), Vec::new());
+fn weigh(context: &Context, arguments: &[Value]) -> Result<Table> {
+    let indexes = strings(context, &arguments[1])?;
+    let (keywords, mut words) =
+        (keywords::keywords(string(&arguments[0]), context.meter)?, Vec::new());
     for keyword in &keywords {
         let prefix = keyword.is_long();
         let word = Word { text: if prefix { &keyword.stem } else { &keyword.word }, prefix };
         let factor = arguments[2].as_float().filter(|_| keyword.weak).unwrap_or(1.0);
-        words.push((keyword, word, word.rarity(graph, &indexes)? * factor.max(0.0)));
+        words.push((keyword, word, word.rarity(context, &indexes)? * factor.max(0.0)));
     }
     let total = words.iter().map(|(.., weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
     let words = words.into_iter().map(|(keyword, word, weight)| {
@@ -195,7 +144,7 @@ fn weigh(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
             ("share", (weight / total).into()),
         ])
     });
-    Ok(vec![vec![words.collect()]])
+    context.meter.rows([vec![words.collect()]])
 }
 
 /// A word as `text.weigh` gives it, and its share.
@@ -207,59 +156,61 @@ fn weighed(value: &Value) -> Result<(Word<'_>, f64)> {
     Ok((Word { text, prefix: fields.flag("prefix")? }, share))
 }
 
-fn rank(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn rank(context: &Context, arguments: &[Value]) -> Result<Table> {
     let options =
         Fields::only(&arguments[2], &["limit", "label", "equals", "contains", "between"])?;
-    let words = list(&arguments[1]).iter().map(weighed).collect::<Result<Vec<_>>>()?;
-    let (limit, keep) = (options.size("limit")?.unwrap_or(100), filter(graph, options)?);
-    Ok(scored(ranking::rank(graph, string(&arguments[0]), &words, limit, &keep)?))
+    let words = context.meter.collect(list(&arguments[1]).iter().map(weighed))?;
+    let (limit, keep) = (options.size("limit")?.unwrap_or(100), filter(context, options)?);
+    scored(context, &ranking::rank(context, string(&arguments[0]), &words, limit, &keep)?)
 }
 
-fn scored(hits: Vec<Hit>) -> Rows {
-    hits.into_iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]).collect()
+fn scored(context: &Context, hits: &[Hit]) -> Result<Table> {
+    context.meter.rows(hits.iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]))
 }
 
-fn search(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn search(context: &Context, arguments: &[Value]) -> Result<Table> {
     let known = ["limit", "prefix", "stems", "partial", "label", "equals", "contains", "between"];
     let options = Fields::only(&arguments[2], &known)?;
-    let keep = filter(graph, options)?;
-    let (index, text) = (string(&arguments[0]), Literal::new(string(&arguments[1])));
+    let keep = filter(context, options)?;
+    let (index, text) =
+        (string(&arguments[0]), Literal::new(string(&arguments[1]), context.meter)?);
     let limit = options.size("limit")?.unwrap_or(100);
-    Ok(scored(text.search(graph, index, leeway(options)?, limit, &keep)?))
+    scored(context, &text.search(context, index, match_options(options)?, limit, &keep)?)
 }
 
-fn leeway(options: Fields) -> Result<Leeway> {
+fn match_options(options: Fields) -> Result<MatchOptions> {
     let [prefix, stems, partial] = ["prefix", "stems", "partial"].map(|key| options.flag(key));
-    Ok(Leeway { prefix: prefix?, stems: stems?, partial: partial? })
+    Ok(MatchOptions { prefix: prefix?, stems: stems?, partial: partial? })
 }
 
-fn rarity(graph: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn rarity(context: &Context, arguments: &[Value]) -> Result<Table> {
     let options = Fields::only(&arguments[2], &["prefix", "stems"])?;
-    let query = Literal::new(string(&arguments[1])).query(leeway(options)?);
-    let (matching, all) = graph.frequency(string(&arguments[0]), &query)?;
+    let query =
+        Literal::new(string(&arguments[1]), context.meter)?.query(match_options(options)?)?;
+    let (matching, all) = metered::frequency(context, string(&arguments[0]), &query)?;
     let (matching, all) = (matching.max(1) as f64, all.max(1) as f64);
     Ok(vec![vec![((all / matching).ln_1p() / all.ln_1p()).into()]])
 }
 
-fn strings(value: &Value) -> Vec<&str> {
-    list(value).iter().map(string).collect()
+fn strings<'v>(context: &Context, value: &'v Value) -> Result<Vec<&'v str>> {
+    context.meter.collect(list(value).iter().map(|item| Ok(string(item))))
 }
 
-fn fold_duplicates(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn near_duplicates(context: &Context, arguments: &[Value]) -> Result<Table> {
     let threshold = arguments[1].as_float().unwrap_or(1.0);
-    let originals = duplicates::originals(&strings(&arguments[0]), threshold).into_iter();
-    Ok(originals.enumerate().map(|(position, first)| vec![count(position), count(first)]).collect())
+    let texts = strings(context, &arguments[0])?;
+    let originals =
+        duplicates::originals(&texts, threshold, context.meter)?.into_iter().enumerate();
+    context.meter.rows(originals.map(|(position, first)| vec![count(position), count(first)]))
 }
 
-fn distinct_lines(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn distinct_lines(context: &Context, arguments: &[Value]) -> Result<Table> {
     let row = |line: lines::Line| {
         let mut row = vec![count(line.document), count(line.position), line.text.into()];
         row.extend([line.words, line.matches, line.echoes, line.figures].map(count));
         row.extend([line.byline.map(count).into(), line.menu.into()]);
         row
     };
-    Ok(lines::lines(&strings(&arguments[0]), &strings(&arguments[1]))
-        .into_iter()
-        .map(row)
-        .collect())
+    let (texts, stems) = (strings(context, &arguments[0])?, strings(context, &arguments[1])?);
+    context.meter.rows(lines::lines(&texts, &stems, context.meter)?.into_iter().map(row))
 }

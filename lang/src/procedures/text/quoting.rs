@@ -3,55 +3,92 @@
 //! Whatever goes in, what comes out is one line, with nothing that a terminal obeys and nothing
 //! that a model can read but a person cannot see.
 
-/// `text` on one line of at most `max_bytes`, ending in `…` if it was cut.
+use chronicle_engine::encoding::is_invisible;
+
+use crate::Result;
+use crate::budget::Meter;
+
+/// Returns `text` on one line of at most `max_bytes`, ending in `…` if it was cut.
 pub fn plain(text: &str, max_bytes: usize) -> String {
+    unlimited(metered_plain, text, max_bytes)
+}
+
+/// Returns a block quote of one line.
+pub fn quote(text: &str, max_bytes: usize) -> String {
+    unlimited(metered_quote, text, max_bytes)
+}
+
+/// Returns each line that is not blank as a block quote of at most `max_bytes`, indented as it was.
+pub fn block(text: &str, max_bytes: usize) -> Option<String> {
+    unlimited(metered_block, text, max_bytes)
+}
+
+/// Returns a code span. Backticks, which could end it, become apostrophes.
+pub fn code(text: &str, max_bytes: usize) -> String {
+    unlimited(metered_code, text, max_bytes)
+}
+
+/// Runs one of the functions below outside a query. They fail only at a limit, and there is none.
+fn unlimited<T: Default>(
+    metered: fn(&str, usize, &Meter) -> Result<T>,
+    text: &str,
+    max_bytes: usize,
+) -> T {
+    Meter::unlimited(|meter| metered(text, max_bytes, meter)).unwrap_or_default()
+}
+
+pub(super) fn metered_plain(text: &str, max_bytes: usize, meter: &Meter) -> Result<String> {
+    const CHARS_PER_TICK: usize = 64;
+    meter.require_room(text.len().min(max_bytes))?;
     let mut line = String::with_capacity(text.len().min(max_bytes));
-    for c in text.chars().filter(|c| !is_invisible(*c)) {
-        if !(c.is_whitespace() || c.is_control()) {
+    for (at, c) in text.chars().enumerate() {
+        if at % CHARS_PER_TICK == 0 {
+            meter.tick(1)?;
+        }
+        if is_invisible(c) {
+            continue;
+        } else if !(c.is_whitespace() || c.is_control()) {
             line.push(c);
         } else if !line.is_empty() && !line.ends_with(' ') {
             line.push(' ');
         }
         if line.len() > max_bytes && line.trim_end().len() > max_bytes {
-            let Some(room) = max_bytes.checked_sub('…'.len_utf8()) else { return String::new() };
+            let Some(room) = max_bytes.checked_sub('…'.len_utf8()) else {
+                return Ok(String::new());
+            };
             line.truncate(line.floor_char_boundary(room));
-            return line + "…";
+            return Ok(line + "…");
         }
     }
     line.truncate(line.trim_end().len());
-    line
+    Ok(line)
 }
 
-/// A block quote of one line.
-pub fn quote(text: &str, max_bytes: usize) -> String {
-    format!("> {}", plain(text, max_bytes))
+pub(super) fn metered_quote(text: &str, max_bytes: usize, meter: &Meter) -> Result<String> {
+    Ok(format!("> {}", metered_plain(text, max_bytes, meter)?))
 }
 
-/// Each line that is not blank as a block quote of at most `max_bytes`, indented as it was.
-pub fn block(text: &str, max_bytes: usize) -> Option<String> {
+pub(super) fn metered_block(text: &str, max_bytes: usize, meter: &Meter) -> Result<Option<String>> {
     const MAX_INDENT: usize = 24;
-    let lines = text.lines().filter_map(|line| {
+    let mut block = String::new();
+    for line in text.lines() {
         let indent = line.chars().map_while(|c| [(' ', 1), ('\t', 4)].iter().find(|it| it.0 == c));
         let indent = indent.map(|(_, width)| width).sum::<usize>().min(MAX_INDENT);
-        let line = plain(line, max_bytes);
-        (!line.is_empty()).then(|| format!("> {:indent$}{line}", ""))
-    });
-    lines.reduce(|all, line| all + "\n" + &line)
+        let line = metered_plain(line, max_bytes, meter)?;
+        if !line.is_empty() {
+            let quoted = format!("> {:indent$}{line}\n", "");
+            meter.charge(quoted.len())?;
+            block += &quoted;
+        }
+    }
+    // The last line has no line break after it.
+    Ok(block.pop().map(|_| block))
 }
 
-/// A code span. Backticks, which could end it, become apostrophes.
-pub fn code(text: &str, max_bytes: usize) -> String {
-    let text = plain(text, max_bytes).replace('`', "'");
+pub(super) fn metered_code(text: &str, max_bytes: usize, meter: &Meter) -> Result<String> {
+    let text = metered_plain(text, max_bytes, meter)?.replace('`', "'");
     // Two backticks with nothing between would open a span that swallows what follows.
-    format!("`{}`", if text.is_empty() { " " } else { &text })
-}
-
-/// Zero-width marks, direction overrides, and the tags and selectors that can spell hidden text.
-/// The two joiners stay: Persian and Indic words need them.
-fn is_invisible(c: char) -> bool {
-    matches!(u32::from(c),
-        0xAD | 0x61C | 0x200B | 0x200E | 0x200F | 0x202A..=0x202E | 0x2060..=0x206F | 0xFE00..=0xFE0F
-        | 0xFEFF | 0xFFF9..=0xFFFC | 0xE0000..=0xE01EF)
+    Ok(format!("`{}`", if text.is_empty() { " " } else { &text }))
 }
 
 #[cfg(test)]

@@ -4,10 +4,13 @@
 //! mean the same for every request and index: 1 is all of the words, once each, in a text of
 //! ordinary length.
 
-use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery, fold, tokens};
-use chronicle_engine::{Graph, Keep, Result};
+use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery};
 
 use super::keywords::mentions;
+use super::metered::{self, Filter, PHRASE_BYTES, blocks, fold, tokens};
+use crate::Result;
+use crate::budget::Meter;
+use crate::host::Context;
 
 /// A word of a request.
 #[derive(Clone, Copy)]
@@ -26,10 +29,10 @@ impl Word<'_> {
     }
 
     /// Its inverse document frequency in some indexes together, as BM25 defines that.
-    pub fn rarity(self, graph: &dyn Graph, indexes: &[&str]) -> Result<f64> {
+    pub fn rarity(self, context: &Context, indexes: &[&str]) -> Result<f64> {
         let (query, mut holders, mut all) = (TextQuery(vec![self.phrase()]), 0.0, 0.0);
         for index in indexes {
-            let counts = graph.frequency(index, &query)?;
+            let counts = metered::frequency(context, index, &query)?;
             (holders, all) = (holders + counts.0 as f64, all + counts.1 as f64);
         }
         // A word that was never seen says no more than one that was seen once.
@@ -38,32 +41,35 @@ impl Word<'_> {
     }
 
     /// What BM25 gives one match in an index. For a name such as `export.ts` it adds up the parts.
-    fn unit(self, graph: &dyn Graph, index: &str) -> Result<f64> {
-        let parts: Vec<_> = tokens(self.text).into_iter().filter(|token| !token.is_part).collect();
+    fn unit(self, context: &Context, index: &str) -> Result<f64> {
+        let parts: Vec<_> =
+            tokens(self.text, context.meter)?.into_iter().filter(|token| !token.is_part).collect();
         match &parts[..] {
-            [] | [_] => self.rarity(graph, &[index]),
-            _ => {
-                parts.iter().map(|it| Word { text: &it.term, ..self }.rarity(graph, &[index])).sum()
-            }
+            [] | [_] => self.rarity(context, &[index]),
+            _ => parts
+                .iter()
+                .map(|it| Word { text: &it.term, ..self }.rarity(context, &[index]))
+                .sum(),
         }
     }
 }
 
 /// The best `limit` nodes of an index for some words, each given with its share.
 pub fn rank(
-    graph: &dyn Graph,
+    context: &Context,
     index: &str,
     words: &[(Word, f64)],
     limit: usize,
-    keep: Keep,
+    filter: Filter,
 ) -> Result<Vec<Hit>> {
     let mut phrases = Vec::new();
     for (word, share) in words {
+        context.meter.charge(PHRASE_BYTES + word.text.len())?;
         let mut phrase = word.phrase();
-        phrase.boost = (share / word.unit(graph, index)?) as f32;
+        phrase.boost = (share / word.unit(context, index)?) as f32;
         phrases.push(phrase);
     }
-    graph.search(index, &TextQuery(phrases), limit, keep)
+    metered::search(context, index, &TextQuery(phrases), limit, filter)
 }
 
 /// A text in which words are looked for as an index would find them.
@@ -73,20 +79,28 @@ pub struct Haystack<'t> {
 }
 
 impl<'t> Haystack<'t> {
-    pub fn new(text: &'t str) -> Self {
-        Self { text, folded: fold(text) }
+    pub fn new(text: &'t str, meter: &Meter) -> Result<Self> {
+        let folded = fold(text, meter)?;
+        meter.charge(folded.len())?;
+        Ok(Self { text, folded })
     }
 
-    pub fn holds(&self, word: Word) -> bool {
+    pub fn holds(&self, word: Word, meter: &Meter) -> Result<bool> {
         if word.prefix || !word.text.chars().all(|c| c.is_lowercase()) {
-            return mentions(&self.folded, word.text);
+            return mentions(&self.folded, word.text, meter);
         }
         // The forms of a word begin alike, which spares most texts from being split and stemmed.
         let start = &word.text[..word.text.ceil_char_boundary(word.text.len().div_ceil(3))];
-        self.folded.contains(start) && {
+        meter.scan(self.folded.len() + word.text.len())?;
+        if self.folded.contains(start) {
             let forms = Forms::of(word.text);
-            tokens(self.text).iter().any(|token| forms.contains(&token.term))
+            for block in blocks(self.text) {
+                if tokens(block, meter)?.iter().any(|token| forms.contains(&token.term)) {
+                    return Ok(true);
+                }
+            }
         }
+        Ok(false)
     }
 }
 
@@ -96,9 +110,11 @@ mod tests {
 
     #[test]
     fn a_text_holds_a_word_in_any_form_but_not_inside_another() {
-        let text =
-            Haystack::new("Queries on amountUsd in export.ts, 导出方案 Nebenkostenabrechnung");
-        let holds = |word, prefix| text.holds(Word { text: word, prefix });
+        let text = "Queries on amountUsd in export.ts, 导出方案 Nebenkostenabrechnung";
+        let holds = |word, prefix| {
+            let word = Word { text: word, prefix };
+            Meter::unlimited(|meter| Haystack::new(text, meter)?.holds(word, meter)).unwrap()
+        };
         for word in ["query", "amounts", "usd", "export.ts", "导出"] {
             assert!(holds(word, false), "{word}");
         }

@@ -1,48 +1,56 @@
-//! `time.*`: reading and writing times as people do, in the machine's time zone.
+//! The procedure and the functions `time.*`, which read and write times as people do, in the
+//! machine's time zone.
+//!
+//! `time_words` finds the words about time in a sentence, `dates` joins them into dates, and `periods`
+//! works out the period that they name. Cypher's own dates and times are in the module `temporal`.
 
 mod dates;
 mod periods;
 mod time_words;
 
 use crate::{Result, Temporal, Value};
-use chronicle_engine::Graph;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
+use super::Table;
 use super::arguments::{invalid, string};
-use super::{Definition, Function, Rows};
+use crate::budget::Meter;
+use crate::host::{Context, FunctionDefinition, ProcedureDefinition};
 
 /// A time phrase is never far into a request, and the rest is only read for its first keywords.
 const MAX_SENTENCE_BYTES: usize = 4096;
 
-pub(super) const PROCEDURES: &[Definition] = &[(
+pub(super) const PROCEDURES: &[ProcedureDefinition] = &[(
     "time.period(text :: STRING, now :: ZONED DATETIME = null) :: (start, end, latest, rest)",
     "One row: the past period that the text names, or nulls; whether it means the latest work; \
      and its other words",
     period,
 )];
 
-pub(super) const FUNCTIONS: &[Function] = &[
+pub(super) const FUNCTIONS: &[FunctionDefinition] = &[
     // RFC 3339 on the local clock, with its offset.
-    ("time.local(moment :: ZONED DATETIME) :: STRING", |arguments| {
+    ("time.local(moment :: ZONED DATETIME) :: STRING", |_, arguments| {
         Ok(local(zoned(&arguments[0])?.timestamp()).into())
     }),
     // strftime on the local clock.
-    ("time.format(moment :: ZONED DATETIME, format :: STRING) :: STRING", |arguments| {
-        let text = jiff::fmt::strtime::format(string(&arguments[1]), &zoned(&arguments[0])?);
+    ("time.format(moment :: ZONED DATETIME, format :: STRING) :: STRING", |meter, arguments| {
+        let format = string(&arguments[1]);
+        // A directive can be padded to 255 characters.
+        meter.require_room(format.len() + format.matches('%').count() * 255)?;
+        let text = jiff::fmt::strtime::format(format, &zoned(&arguments[0])?);
         Ok(text.map_err(|error| invalid(error.to_string()))?.into())
     }),
     // A local time, as in `Tue 04 Aug 14:02`, or `Mon 08 May 2023 13:56` outside this year.
-    ("time.stamp(moment :: ZONED DATETIME) :: STRING", |arguments| {
+    ("time.stamp(moment :: ZONED DATETIME) :: STRING", |_, arguments| {
         Ok(stamp(&zoned(&arguments[0])?, ZonedDateTime::now().year()).into())
     }),
     // Two local times, as in `Mon 02 Mar 09:00-09:45`, with the year outside this one.
-    ("time.span(start :: ZONED DATETIME, end :: ZONED DATETIME) :: STRING", |arguments| {
+    ("time.span(start :: ZONED DATETIME, end :: ZONED DATETIME) :: STRING", |_, arguments| {
         let (start, end) = (zoned(&arguments[0])?, zoned(&arguments[1])?);
         Ok(span(&start, &end, ZonedDateTime::now().year()).into())
     }),
     // A length of time in round figures, as in `1h 20m`.
-    ("time.length(seconds :: FLOAT) :: STRING", |arguments| {
+    ("time.length(seconds :: FLOAT) :: STRING", |_, arguments| {
         Ok(arguments[0].as_float().map(length).into())
     }),
 ];
@@ -96,13 +104,14 @@ pub fn length(seconds: f64) -> String {
     }
 }
 
-fn period(_: &dyn Graph, arguments: &[Value]) -> Result<Rows> {
+fn period(context: &Context, arguments: &[Value]) -> Result<Table> {
     let now = if arguments[1].is_null() { ZonedDateTime::now() } else { zoned(&arguments[1])? };
     let text = string(&arguments[0]);
-    let reading = periods::read(&text[..text.floor_char_boundary(MAX_SENTENCE_BYTES)], &now);
+    let sentence = &text[..text.floor_char_boundary(MAX_SENTENCE_BYTES)];
+    let reading = periods::read(sentence, &now, context.meter)?;
     let (start, end) =
         reading.period.map(|period| (value(period.start), value(period.end))).unzip();
-    Ok(vec![vec![start.into(), end.into(), reading.latest.into(), reading.rest.into()]])
+    context.meter.rows([vec![start.into(), end.into(), reading.latest.into(), reading.rest.into()]])
 }
 
 /// Which end of a period such as "yesterday" is meant.
@@ -121,7 +130,7 @@ pub fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp
         now.time_zone().to_timestamp(clock).ok()
     };
     let in_words = |text: &str| {
-        let reading = periods::read(text, now);
+        let reading = Meter::unlimited(|meter| periods::read(text, now, meter)).ok()?;
         let mut others = reading.rest.split(|c: char| !c.is_alphanumeric());
         let period =
             reading.period.filter(|_| others.all(|word| matches!(word, "" | "the" | "this")))?;

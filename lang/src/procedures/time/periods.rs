@@ -10,6 +10,8 @@ use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
 use super::dates;
 use super::time_words::{Meaning, Unit, Word, scan};
+use crate::Result;
+use crate::budget::Meter;
 use crate::procedures::text::keywords::{is_grammar, keywords};
 
 /// The hours at which the morning, afternoon, evening and night start and end.
@@ -28,17 +30,22 @@ pub struct Reading {
 }
 
 /// Reads the time phrases of `text`. Periods lie in the past: deadlines are left alone.
-pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
+pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
+    meter.charge(2 * text.len())?;
     let mut rest = fold(text).replace('’', "'");
-    let mut words = dates::join(&scan(&rest), &rest, now.date());
-    // "Hier" is yesterday in French, but only "here" in German.
-    words.retain(|word| {
-        !(matches!(word.meaning, Meaning::Day(_)) && is_grammar(&rest[word.span.clone()], &rest))
-    });
+    let mut words = Vec::new();
+    for word in dates::join(&scan(&rest, meter)?, &rest, now.date()) {
+        // "Hier" is yesterday in French, but only "here" in German.
+        let is_day = matches!(word.meaning, Meaning::Day(_));
+        if !(is_day && is_grammar(&rest[word.span.clone()], &rest, meter)?) {
+            words.push(word);
+        }
+    }
     let mut phrase = Phrase::default();
     let mut deadline = false;
     let mut used = Vec::new();
     for (i, word) in words.iter().enumerate() {
+        meter.tick(1)?;
         let near = |j: Option<usize>| {
             let other: &Word = words.get(j?)?;
             let gap = word.span.end.min(other.span.end)..word.span.start.max(other.span.start);
@@ -62,7 +69,7 @@ pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
         rest.replace_range(word.span.clone(), &" ".repeat(word.span.len()));
     }
     // In "the budget in 2022" the year may be the subject's as well as the time of the work.
-    if keywords(&rest).iter().any(|keyword| !keyword.weak) {
+    if keywords(&rest, meter)?.iter().any(|keyword| !keyword.weak) {
         for word in used {
             let said = &whole[word.span.clone()];
             if matches!(word.meaning, Meaning::Days(first, last)
@@ -76,7 +83,7 @@ pub fn read(text: &str, now: &ZonedDateTime) -> Reading {
     let period = phrase.period(now).map(|period| {
         if since { phrase.moment.unwrap_or(period.start)..now.timestamp() } else { period }
     });
-    Reading { period, moment: phrase.moment, latest: phrase.latest, rest }
+    Ok(Reading { period, moment: phrase.moment, latest: phrase.latest, rest })
 }
 
 /// The parts of a time phrase, gathered from anywhere in the sentence.
@@ -226,6 +233,10 @@ fn about(moment: &ZonedDateTime, unit: Unit) -> Option<Range<Timestamp>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn read(text: &str, now: &ZonedDateTime) -> Reading {
+        Meter::unlimited(|meter| super::read(text, now, meter)).unwrap()
+    }
 
     /// A Friday afternoon.
     fn now() -> ZonedDateTime {

@@ -8,6 +8,9 @@ use chronicle_engine::text::{fold, is_unspaced};
 use jiff::Span;
 use jiff::civil::{Date, Time};
 
+use crate::Result;
+use crate::budget::Meter;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unit {
     Minutes,
@@ -180,9 +183,11 @@ fn is_letter(c: char) -> bool {
 }
 
 /// The time words of folded text, in order.
-pub fn scan(text: &str) -> Vec<Word> {
+pub fn scan(text: &str, meter: &Meter) -> Result<Vec<Word>> {
     let (mut words, mut at) = (Vec::new(), 0);
     while let Some(c) = text[at..].chars().next() {
+        // Each place is compared with every spelling.
+        meter.tick(16)?;
         let rest = &text[at..];
         let found = if c.is_ascii_digit() {
             figures(rest)
@@ -198,10 +203,11 @@ pub fn scan(text: &str) -> Vec<Word> {
         let in_word = |c: char| is_letter(c) || c.is_ascii_digit() || c == '_';
         let skipped = rest.find(|c| !in_word(c)).unwrap_or(rest.len()).max(c.len_utf8());
         let end = at + found.map_or(skipped, |(length, _)| length);
+        meter.charge(found.map_or(0, |_| size_of::<Word>()))?;
         words.extend(found.map(|(_, meaning)| Word { meaning, span: at..end }));
         at = end;
     }
-    words
+    Ok(words)
 }
 
 /// The date, time of day or number at the start of `text`, and its length.

@@ -1,0 +1,85 @@
+//! Looks up the procedures and functions that every database has.
+
+use std::sync::{Arc, OnceLock};
+
+use chronicle_engine::Value;
+
+use super::{Context, HostFunction, Procedure};
+use crate::Result;
+use crate::budget::Meter;
+
+/// The signature, the description and the body of a built-in procedure.
+pub(crate) type ProcedureDefinition =
+    (&'static str, &'static str, fn(&Context, &[Value]) -> Result<Vec<Vec<Value>>>);
+
+/// The signature and the body of a built-in function, whose name must be in lower case. If its
+/// first argument is null, the function gives null and the body does not run.
+pub(crate) type FunctionDefinition = (&'static str, fn(&Meter, &[Value]) -> Result<Value>);
+
+/// A signature is parsed when a query first names it, and at most once in a process, so opening a
+/// database costs nothing for the procedures that it never calls.
+pub(crate) struct BuiltIns {
+    procedures: Vec<Entry<ProcedureDefinition, Procedure>>,
+    functions: Vec<Entry<FunctionDefinition, HostFunction>>,
+}
+
+struct Entry<Definition, Parsed> {
+    name: &'static str,
+    definition: Definition,
+    parsed: OnceLock<Arc<Parsed>>,
+}
+
+impl<Definition, Parsed> Entry<Definition, Parsed> {
+    fn new(signature: &'static str, definition: Definition) -> Self {
+        let name = signature.split('(').next().unwrap_or_default();
+        Self { name, definition, parsed: OnceLock::new() }
+    }
+
+    fn get(&self, parse: impl FnOnce() -> Result<Parsed>) -> Arc<Parsed> {
+        let parse = || Arc::new(parse().expect("a test parses every built-in signature"));
+        Arc::clone(self.parsed.get_or_init(parse))
+    }
+}
+
+impl Entry<ProcedureDefinition, Procedure> {
+    fn procedure(&self) -> Arc<Procedure> {
+        let (signature, description, body) = self.definition;
+        self.get(|| Procedure::new(signature, description, Box::new(body)))
+    }
+}
+
+impl Entry<FunctionDefinition, HostFunction> {
+    fn function(&self) -> Arc<HostFunction> {
+        let (signature, body) = self.definition;
+        let unless_null = move |meter: &Meter, arguments: &[Value]| match arguments.first() {
+            Some(Value::Null) => Ok(Value::Null),
+            _ => body(meter, arguments),
+        };
+        self.get(|| HostFunction::new(signature, Box::new(unless_null)))
+    }
+}
+
+impl BuiltIns {
+    pub fn new(procedures: &[ProcedureDefinition], functions: &[FunctionDefinition]) -> Self {
+        Self {
+            procedures: procedures.iter().map(|row| Entry::new(row.0, *row)).collect(),
+            functions: functions.iter().map(|row| Entry::new(row.0, *row)).collect(),
+        }
+    }
+
+    pub fn procedure(&self, name: &str) -> Option<Arc<Procedure>> {
+        self.procedures.iter().find(|entry| entry.name == name).map(Entry::procedure)
+    }
+
+    pub fn procedures(&self) -> impl Iterator<Item = Arc<Procedure>> {
+        self.procedures.iter().map(Entry::procedure)
+    }
+
+    pub fn function(&self, name: &str) -> Option<Arc<HostFunction>> {
+        self.functions.iter().find(|entry| entry.name == name).map(Entry::function)
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Arc<HostFunction>> {
+        self.functions.iter().map(Entry::function)
+    }
+}

@@ -1,0 +1,158 @@
+//! Every built-in procedure and function stops at the query's deadline, at its cancellation and at
+//! its memory limit.
+//!
+//! The bodies are called directly. Through a query, the executor's own checks before and after a
+//! call would hide a body that makes none.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::built_ins;
+use crate::budget::{Budget, Meter};
+use crate::host::{Context, Host};
+use crate::{Database, ErrorKind, Map, Options, Result, Value};
+
+/// How the cost of a call grows with its arguments or with the graph.
+#[derive(Clone, Copy, PartialEq)]
+enum Cost {
+    Constant,
+    Time,
+    TimeAndMemory,
+}
+
+/// Returns the cost of a built-in, and Cypher for large arguments to it.
+fn case(name: &str) -> (Cost, &'static str) {
+    let arguments = match name {
+        "db.awaitIndexes" => return (Cost::Constant, "300"),
+        "time.local" | "time.stamp" => return (Cost::Constant, "datetime()"),
+        "time.span" => return (Cost::Constant, "datetime(), datetime()"),
+        "time.length" => return (Cost::Constant, "1e300"),
+        "text.share" => return (Cost::Time, "[word IN words | {word: word, share: 0.0}]"),
+        "db.constraints" | "db.functions" | "db.indexes" | "db.labels" | "db.procedures" => "",
+        "db.propertyKeys" | "db.relationshipTypes" | "graph.counts" => "",
+        "db.queries" => "null",
+        "db.index.fulltext.queryNodes" => "'notes', 'common', {}",
+        "text.search" => "'notes', 'common', {limit: 1000}",
+        "text.rank" => "'notes', [{word: 'common'}], {limit: 1000}",
+        "text.rarity" => "'notes', text.join(words[..100], ' '), {}",
+        "text.weigh" => "text, ['notes'], 0.2",
+        "text.fold" => "words, 0.8",
+        "text.lines" => "[text], ['word']",
+        "graph.pagerank" => "[hub], {}",
+        "graph.communities" => "[i IN range(1, 1000) | [i, i % 50]], {}",
+        "time.period" => "text, null",
+        "budget.pack" => "[word IN words | {text: word, score: 1}], 100000",
+        "text.keywords" | "text.figures" => "text",
+        "text.cover" => "text, [{word: 'words'}]",
+        "text.mentions" | "text.holds" | "text.matches" => "text, 'absent'",
+        "text.snippet" => "text, 'absent', 200",
+        "text.plain" | "text.code" | "text.quote" | "text.block" => "text, 1000000",
+        "text.join" => "words, ' '",
+        "time.format" => "datetime(), text",
+        _ => panic!("`{name}` needs large arguments here, to show that it keeps to the budget"),
+    };
+    (Cost::TimeAndMemory, arguments)
+}
+
+/// Returns a graph and a host with a hundred of everything that a procedure can list.
+fn large_database() -> Result<(Database, Host)> {
+    let (db, none, mut host) = (Database::in_memory()?, Map::new(), Host::new(built_ins()));
+    db.transaction(|tx| {
+        tx.query("CREATE FULLTEXT INDEX notes FOR (n:note) ON EACH [n.text]", &none)?;
+        tx.query("CREATE (:hub)", &none)?;
+        for i in 0..100 {
+            tx.query(
+                &format!("CREATE CONSTRAINT FOR (n:label{i}) REQUIRE n.key{i} IS UNIQUE"),
+                &none,
+            )?;
+            let notes = format!(
+                "MATCH (hub:hub) UNWIND range(1, 5) AS n \
+                 CREATE (hub)-[:type{i}]->(:note:label{i} {{text: 'common', key{i}: n}})"
+            );
+            tx.query(&notes, &none)?;
+        }
+        Result::<()>::Ok(())
+    })?;
+    for i in 0..100 {
+        let (name, body) = (format!("own{i}"), |_: &Context, _: &[Value]| Ok(Vec::new()));
+        let procedure = crate::host::Procedure::new(&format!("{name}()"), "", Box::new(body))?;
+        host.procedures.insert(name.clone(), Arc::new(procedure));
+        host.queries.insert(name.clone(), format!("CREATE QUERY {name}() AS RETURN 1").into());
+    }
+    Ok((db, host))
+}
+
+#[test]
+fn every_built_in_keeps_to_the_budget() -> Result<()> {
+    const LITTLE: usize = 4 << 10;
+    let (db, host) = large_database()?;
+    let snapshot = &db.store().snapshot()?;
+    let words: Vec<String> = (0..2000).map(|i| format!("word{i}")).collect();
+    let text = (words.join(" ") + "\n").repeat(16);
+    let inputs =
+        Map::from([("words".into(), words.into_iter().collect()), ("text".into(), text.into())]);
+
+    let procedures = built_ins().procedures().map(|procedure| procedure.name().to_owned());
+    for name in procedures.chain(built_ins().functions().map(|function| function.name().into())) {
+        let (cost, arguments) = case(&name);
+        let query = format!(
+            "MATCH (hub:hub) WITH hub, $words AS words, $text AS text RETURN [{arguments}]"
+        );
+        let arguments = db.query(&query, &inputs)?.rows.remove(0).remove(0);
+        let arguments = arguments.as_list().unwrap();
+        let failure = |time, memory, cancelled| {
+            let budget = Budget::new(time, memory, Some(Arc::new(AtomicBool::new(cancelled))));
+            let outcome = {
+                let meter = &Meter::new(&budget);
+                let context = Context { graph: snapshot, snapshot, host: &host, meter };
+                match host.procedure(&name) {
+                    Some(procedure) => procedure.call(&context, arguments).map(drop),
+                    None => (host.function(&name).unwrap().body)(meter, arguments).map(drop),
+                }
+            };
+            assert_eq!(budget.available(), memory, "{name} kept memory after its call");
+            outcome.err().map_or(String::new(), |error| error.to_string())
+        };
+        let expect = |failure: String, is_expected: bool, words: &str| {
+            let is_right = if is_expected { failure.contains(words) } else { failure.is_empty() };
+            assert!(is_right, "{name}, tried for `{words}`, gave: {failure:?}");
+        };
+        expect(failure(None, 1 << 30, false), false, "success");
+        expect(failure(None, 1 << 30, true), cost != Cost::Constant, "cancelled");
+        expect(failure(Some(Duration::ZERO), 1 << 30, false), cost != Cost::Constant, "time limit");
+        expect(failure(None, LITTLE, false), cost == Cost::TimeAndMemory, "memory limit");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_querys_memory_limit_covers_its_calls_while_they_last() -> Result<()> {
+    let (mut db, _) = large_database()?;
+    db.register_procedure("many() :: (n)", "", |_, _| Ok(vec![vec![1.into()]; 100_000]))?;
+    let run = |text: &str, memory: usize| {
+        let options =
+            Options { memory: Some(memory), timeout: Some(Duration::MAX), ..Options::default() };
+        db.query_with(text, &Map::new(), &options).map(drop).map_err(|error| error.kind())
+    };
+    let rank = "MATCH (hub:hub) UNWIND range(1, 30) AS i CALL graph.pagerank([hub]) YIELD rank RETURN max(rank)";
+    assert_eq!(run(rank, 32 << 10), Err(ErrorKind::LimitExceeded));
+    assert_eq!(run(rank, 1 << 20), Ok(()), "thirty calls need no more than one");
+    let join = "RETURN size(text.join(range(1, 9999), text.join(range(1, 9999))))";
+    assert_eq!(run(join, 2 << 20), Err(ErrorKind::LimitExceeded));
+    assert_eq!(run("CALL many() YIELD n RETURN count(n)", 2 << 20), Err(ErrorKind::LimitExceeded));
+    Ok(())
+}
+
+#[test]
+fn a_search_that_is_stopped_gives_the_error_and_not_its_hits() -> Result<()> {
+    let (db, _) = large_database()?;
+    let options = Options { memory: Some(256 << 10), ..Options::default() };
+    let long = Map::from([("text".into(), "common ".repeat(50_000).into())]);
+    db.query("CREATE (:note {text: $text})", &long)?;
+    let search = "CALL text.search('notes', 'common', {limit: 1, contains: {text: 'absent'}})";
+    let error = db.query_with(search, &Map::new(), &options).unwrap_err();
+    assert!(error.message().contains("memory limit"), "{error}");
+    assert!(db.query(search, &Map::new())?.rows.is_empty());
+    Ok(())
+}

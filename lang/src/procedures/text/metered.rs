@@ -1,0 +1,93 @@
+//! The engine's operations on text, made to answer to the query's deadline and memory limit.
+
+use std::cell::RefCell;
+
+use chronicle_engine::NodeId;
+use chronicle_engine::text::{self, Hit, TextQuery, Token};
+
+use crate::Result;
+use crate::budget::Meter;
+use crate::host::Context;
+
+/// A long text is worked on in blocks of about this size, so that the work can be stopped.
+const BLOCK_BYTES: usize = 64 << 10;
+/// About how much memory the tokens of a text take for each of its bytes.
+const TOKEN_BYTES_PER_BYTE: usize = 16;
+/// About how much memory the index needs to search for one phrase, beside the phrase's text.
+pub const PHRASE_BYTES: usize = 256;
+
+/// Decides whether a search may return a node.
+pub type Filter<'f> = &'f dyn Fn(NodeId) -> Result<bool>;
+
+/// Cuts a text into blocks at line breaks, which neither folding nor a token reaches across.
+pub fn blocks(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let beyond = text.as_bytes().get(BLOCK_BYTES..).unwrap_or_default();
+        let end = memchr::memchr(b'\n', beyond).map_or(text.len(), |at| BLOCK_BYTES + at + 1);
+        let (block, rest) = text.split_at(end);
+        text = rest;
+        (!block.is_empty()).then_some(block)
+    })
+}
+
+/// Drops differences of case, accent and width, as [`text::fold`] does.
+pub fn fold(text: &str, meter: &Meter) -> Result<String> {
+    let mut folded = String::new();
+    for block in blocks(text) {
+        meter.require_room(folded.len() + block.len())?;
+        folded = if folded.is_empty() { text::fold(block) } else { folded + &text::fold(block) };
+    }
+    Ok(folded)
+}
+
+/// Returns all the tokens of a text at once. Give it a long text in [`blocks`].
+pub fn tokens(text: &str, meter: &Meter) -> Result<Vec<Token>> {
+    meter.require_room(text.len().saturating_mul(TOKEN_BYTES_PER_BYTE))?;
+    Ok(text::tokens(text))
+}
+
+/// Returns the best `limit` matches in a full-text index that pass `filter`.
+///
+/// The index ranks its candidates without a pause, and the budget is checked for each one after.
+pub fn search(
+    context: &Context,
+    index: &str,
+    query: &TextQuery,
+    limit: usize,
+    filter: Filter,
+) -> Result<Vec<Hit>> {
+    let (meter, failure) = (context.meter, RefCell::new(None));
+    let passes = |node| -> Result<bool> {
+        context.check()?;
+        let passes = filter(node)?;
+        meter.charge(if passes { size_of::<Hit>() } else { 0 }).map(|()| passes)
+    };
+    // The engine's filter cannot return an error of the language. After one it accepts every
+    // candidate unseen, which ends the search soonest.
+    let keep = |node| {
+        let mut failure = failure.borrow_mut();
+        Ok(failure.is_some()
+            || passes(node).map_err(|error| *failure = Some(error)).unwrap_or(true))
+    };
+    meter.check()?;
+    let hits = context.search(index, query, limit, &keep)?;
+    failure.into_inner().map_or(Ok(hits), Err)
+}
+
+/// Returns about how many nodes of a full-text index match, and how many it has in all.
+pub fn frequency(context: &Context, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
+    context.meter.check()?;
+    Ok(context.frequency(index, query)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_text_folds_the_same_in_blocks() {
+        let long = "Straße\n\u{301}É 导出\n".repeat(10_000);
+        assert!(blocks(&long).count() > 1);
+        assert_eq!(Meter::unlimited(|meter| fold(&long, meter)).unwrap(), text::fold(&long));
+    }
+}
