@@ -1,4 +1,6 @@
-//! Why a text is not Cypher.
+//! The error that says why a text is not Cypher.
+//!
+//! May use: `limits`, `ast`.
 
 use crate::ast::Span;
 

@@ -1,4 +1,6 @@
 //! The limits on the size and depth of a statement.
+//!
+//! May use: nothing else in this crate.
 
 /// The most bytes that a statement may have.
 pub const MAX_LENGTH: usize = 16 << 20;

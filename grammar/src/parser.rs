@@ -1,4 +1,7 @@
-//! The way in: check the limits, run pest on a stack that fits, build the tree.
+//! Parses a text. It checks the limits, runs pest on a stack that is large enough, and builds the
+//! tree.
+//!
+//! May use: `diagnose`, `build`, `tokens`, `error`, `rules`, `limits`, `ast`.
 
 use pest::Parser;
 

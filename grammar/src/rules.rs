@@ -1,4 +1,6 @@
 //! The parser that pest generates from `cypher.pest`, and the keywords among its rules.
+//!
+//! May use: nothing else in this crate.
 
 use std::sync::LazyLock;
 

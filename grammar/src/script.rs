@@ -1,4 +1,6 @@
-//! Where the statements of a script, or of lines typed so far, begin and end.
+//! Finds where the statements of a script, or of the lines typed so far, begin and end.
+//!
+//! May use: `tokens`.
 
 use crate::tokens::{Scanner, TokenKind};
 

@@ -1,4 +1,6 @@
 //! A tokenizer that accepts any text, for highlighting, completion and diagnosis.
+//!
+//! May use: `rules`, `ast`.
 
 use pest::unicode::{XID_CONTINUE, XID_START};
 

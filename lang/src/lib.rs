@@ -14,16 +14,25 @@
 //! # }
 //! ```
 //!
-//! This crate knows nothing of screens. A host adds what it needs through [`Database`]:
-//! procedures, functions, stored queries and views.
+//! This crate knows nothing of screens. Every [`Database`] has general procedures for text, graphs
+//! and times, and the program that embeds it can add procedures, functions, stored queries and
+//! views.
 //!
 //! # The path of that query
 //!
-//! 1. `statement` finds no plan for the text in its cache, so `chronicle_grammar` parses it.
-//! 2. `bind` gives `g` and the unnamed node and edge a slot each, and refuses what has no meaning.
-//! 3. `plan` picks the cheaper end of the pattern to start from, and an index if there is one. Each
-//!    further optimisation is a named rewrite that can be switched off.
-//! 4. `exec` pushes batches of rows through the steps, on one snapshot and within a budget.
+//! 1. `api` looks for the text in its cache of plans. It finds none, so `chronicle_grammar` parses
+//!    the text into a syntax tree.
+//! 2. `bind` gives `g` and the unnamed node and relationship a slot each, and checks that the query
+//!    has a meaning. It reads no counts and no indexes.
+//! 3. The result is a plan of the types in `logical`. It has two operators. The first matches a
+//!    pattern of two nodes, one relationship and two conditions, in no particular order. The second
+//!    projects `g.name`.
+//! 4. `plan` turns the operators into steps. It uses the store's counts to pick the cheaper end of
+//!    the pattern to start from, and an index if there is one. Each further optimisation is a named
+//!    rewrite that can be switched off. `api` caches the result.
+//! 5. `exec` pushes batches of rows through the steps, on one snapshot and within the query's
+//!    `budget` of time and memory. It never sees the logical plan.
+//! 6. `api` collects the batches into [`Rows`].
 //!
 //! `EXPLAIN` shows the steps, last first:
 //!
@@ -32,6 +41,20 @@
 //! Expand ()-[:then]->(g)
 //! Scan :file WHERE .name = $name
 //! ```
+//!
+//! # The other modules
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `expr` | Defines the expressions and updates that both kinds of plan hold. |
+//! | `functions` | Computes Cypher's operators and functions on values. |
+//! | `temporal` | Builds, parses and subtracts Cypher's dates, times and durations. |
+//! | `host` | Says what a procedure is, and which procedure, function or view a name means. |
+//! | `procedures` | Implements the built-in procedures for the catalog, text, graphs and times. |
+//! | [`bulk`] | Loads CSV files without a query. |
+//! | `rows`, `error` | Define what a statement returns. |
+//!
+//! Imports between these modules run one way, and the front page of each says which it may use.
 
 mod api;
 mod bind;

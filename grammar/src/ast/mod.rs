@@ -3,6 +3,8 @@
 //! The tree records what was written and checks no meaning: clause order, scopes and types are
 //! the binder's business. Operator chains are flat and height is capped at
 //! [`MAX_HEIGHT`](crate::MAX_HEIGHT), so cloning, comparing and dropping a tree are safe.
+//!
+//! May use: nothing else in this crate.
 
 mod expression;
 mod pattern;

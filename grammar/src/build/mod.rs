@@ -1,4 +1,8 @@
-//! Turns pest's output into the syntax tree, and keeps that tree low.
+//! Turns pest's output into the syntax tree, and refuses a tree that is too tall.
+//!
+//! `cursor` reads that output without panicking. Each other file builds one part of the tree.
+//!
+//! May use: `error`, `rules`, `limits`, `ast`.
 
 mod atoms;
 mod case;

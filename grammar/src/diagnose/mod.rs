@@ -1,4 +1,8 @@
 //! Turns the place where pest stopped into a message for a person.
+//!
+//! `hints` recognises what people bring from SQL and from other versions of Cypher.
+//!
+//! May use: `tokens`, `error`, `rules`, `ast`.
 
 mod hints;
 

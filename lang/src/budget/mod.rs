@@ -4,6 +4,8 @@
 //! Measuring every value would cost more than making it. So the executor only adds up what it
 //! allocates, and whatever holds values measures them each time that sum has grown by a sixteenth of
 //! the limit. A procedure or function reports through a [`Meter`] instead.
+//!
+//! May use: `error`.
 
 mod memory;
 mod meter;

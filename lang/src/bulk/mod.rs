@@ -1,7 +1,9 @@
-//! Bulk loading of CSV files with neo4j-admin headers, in one transaction.
+//! Loads CSV files with neo4j-admin headers, in one transaction.
 //!
 //! The cost is one pass over each file, and memory for every node's id. One thread reads the
-//! files while the caller's writes the graph.
+//! files while the calling thread writes the graph.
+//!
+//! May use: `temporal`, `error`.
 
 mod cell;
 mod csv_file;

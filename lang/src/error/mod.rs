@@ -1,4 +1,9 @@
-//! Errors that point at the query's text and offer a way forward.
+//! The error that a statement returns. It points at the text of the query and offers a way forward.
+//!
+//! `excerpt` shows the place in the query, and `suggest` finds the name that was probably meant.
+//! Warnings use both as well.
+//!
+//! May use: nothing else in this crate.
 
 mod excerpt;
 mod suggest;

@@ -1,9 +1,11 @@
-//! Running plans.
+//! The executor, which runs the steps of a physical plan on one snapshot or transaction.
 //!
 //! Each step takes a batch of rows and pushes batches to the next, so an operator is a plain loop
 //! and needs no state to resume from. A step that needs all its input, such as a sort, holds it
 //! until the steps before it have finished. So does every step that writes, which is what keeps a
 //! clause from reading its own writes; see [`write`].
+//!
+//! May use: `plan`, `rows`, `expr`, `functions`, `host`, `temporal`, `budget`, `error`.
 
 mod accumulator;
 mod aggregate;

@@ -3,6 +3,8 @@
 //!
 //! A variable is a slot in a row. A comprehension or subquery works on rows of its own, and reaches
 //! the rows around it through [`Expr::Outer`], so nothing is copied in.
+//!
+//! May use: `functions`, `host`.
 
 mod call;
 mod update;

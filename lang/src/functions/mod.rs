@@ -1,5 +1,10 @@
-//! Every function and operator that needs only values. Aggregates, and functions that read the
-//! graph, belong to the executor.
+//! Cypher's operators, and those of its functions that need only the values of their arguments.
+//!
+//! Most files hold one table of functions or one family of operators, and `registry` finds a
+//! function by its name. `special` names the aggregates and the functions that read the graph, which
+//! the executor computes. `types` describes the types that a value may have.
+//!
+//! May use: `temporal`, `error`.
 
 mod arithmetic;
 mod comparison;

@@ -4,6 +4,8 @@
 //! registered, and falls back on the [`BuiltIns`] that it was given. This module says what a
 //! procedure is and which one a name means, but it implements none. A procedure sees the query only
 //! through a [`Context`], so it knows nothing of plans or the executor.
+//!
+//! May use: `budget`, `error`.
 
 mod built_ins;
 mod callable;

@@ -4,6 +4,8 @@
 //! clause has become one or more operators, in the order of the text. A `MATCH` is a single
 //! operator that holds an unordered [`Pattern`]. Nothing here depends on the counts or the indexes
 //! of the store, so one text has the same logical plan on a small graph and on a large one.
+//!
+//! May use: `expr`, `functions`, `host`.
 
 mod pattern;
 

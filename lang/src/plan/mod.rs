@@ -4,6 +4,8 @@
 //! logical plan, and most operators become one step each. A pattern goes to `join`, which picks the
 //! order of its nodes and relationships and asks `access` how to find each starting node. `rewrite`
 //! then improves each finished list of steps. `step` defines the result, and `explain` prints it.
+//!
+//! May use: `logical`, `expr`, `functions`, `host`, `budget`, `error`.
 
 mod access;
 mod explain;

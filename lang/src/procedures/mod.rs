@@ -10,6 +10,8 @@
 //! length the input or the graph decides, and it charges for what it builds up. One pass over one
 //! string, one sort and one call into the store cannot be interrupted, so each is reported as a
 //! whole.
+//!
+//! May use: `functions`, `host`, `budget`, `error`.
 
 pub mod arguments;
 mod catalog;

@@ -1,4 +1,8 @@
-//! What a query gives back.
+//! What a statement returns: its rows, the counts of what it changed, and its warnings.
+//!
+//! `json` converts values to and from JSON, and `text` writes them as Cypher does.
+//!
+//! May use: `functions`, `error`.
 
 mod json;
 mod text;

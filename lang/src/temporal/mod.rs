@@ -1,8 +1,10 @@
-//! Cypher's calendar: building, parsing, truncating and subtracting dates, times and durations.
+//! Builds, parses, truncates and subtracts Cypher's dates, times and durations.
 //!
 //! The engine only stores and orders a [`Temporal`]. Here each of the five kinds of instant is
 //! taken apart into a [`Moment`], so that one piece of code serves them all. The default time
 //! zone is UTC.
+//!
+//! May use: `error`.
 
 mod access;
 mod between;

@@ -1,4 +1,4 @@
-//! The language through its public door.
+//! Tests the language through its public interface.
 
 mod equivalence;
 mod fuzz;
