@@ -28,14 +28,8 @@ pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()>
     let mut output = io::stdout().lock();
     let on_terminal = output.is_terminal();
     let (mut line, mut reply) = (Vec::new(), Vec::new());
-    #[cfg(unix)]
-    let mut linger = Linger::default();
     loop {
         line.clear();
-        #[cfg(unix)]
-        if input.buffer().is_empty() {
-            linger.wait();
-        }
         let length = input
             .by_ref()
             .take(LINE_BYTES)
@@ -77,38 +71,6 @@ pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()>
                 .and_then(|()| output.flush())
                 .map_err(terminal::write_error)?;
         }
-    }
-}
-
-/// Stays awake a moment for the next line. A program that asks one thing after another sends it at
-/// once, and waking a sleeping core takes longer than a small query does.
-///
-/// Each wait in vain is followed by twice as many turns without one: the program is slow, or, in a
-/// virtual machine, it needs the very core that the wait takes up.
-#[cfg(unix)]
-#[derive(Default)]
-struct Linger {
-    failures: u32,
-    turns_off: u32,
-}
-
-#[cfg(unix)]
-impl Linger {
-    fn wait(&mut self) {
-        if self.turns_off > 0 {
-            self.turns_off -= 1;
-            return;
-        }
-        let until = Instant::now() + std::time::Duration::from_micros(200);
-        while rustix::io::ioctl_fionread(io::stdin()) == Ok(0) {
-            if Instant::now() >= until {
-                self.turns_off = (1 << self.failures) - 1;
-                self.failures = (self.failures + 1).min(5);
-                return;
-            }
-            std::thread::yield_now();
-        }
-        self.failures = 0;
     }
 }
 
