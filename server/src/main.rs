@@ -10,10 +10,10 @@
 
 mod app;
 mod doors;
-mod memory;
+mod json_file;
 mod models;
 mod ops;
-mod panics;
+mod process;
 mod setup;
 mod terminal;
 
@@ -21,7 +21,7 @@ use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match panics::guard(doors::cli::run) {
+    match process::panics::guard(doors::cli::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<terminal::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {

@@ -6,14 +6,13 @@
 
 mod ask;
 mod changes;
-mod context;
 mod contexts;
 mod documents;
 pub mod export;
 mod forgetting;
 mod graph;
 mod hooks;
-pub(crate) mod ledger;
+mod pack;
 mod page;
 pub mod pipes;
 pub mod procedures;
@@ -33,11 +32,11 @@ use jiff::ZonedDateTime;
 
 pub use ask::AskArgs;
 pub use changes::{BuildArgs, MergeArgs, RenameArgs, UndoArgs};
-pub use context::ContextArgs;
 pub use contexts::{FileArgs, NewContextArgs, PRESET_NAMES, PRESETS};
 pub use documents::DocumentArgs;
 pub use forgetting::ForgetArgs;
 pub use graph::{EntityArgs, FindArgs, MergesArgs, SummaryArgs, TasksArgs};
+pub use pack::ContextArgs;
 pub use page::{Page, Row};
 pub use procedures::{quoting, time};
 pub use search::{Hits, SearchArgs};

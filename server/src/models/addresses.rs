@@ -12,13 +12,13 @@ use chronicle_capture::settings::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::app::Author;
-use crate::app::ledger::Ledger;
+use crate::json_file::JsonFile;
 
 /// An address stays after its setting has changed: another process may have read that just before.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Addresses(BTreeMap<String, BTreeSet<String>>);
 
-impl Ledger for Addresses {
+impl JsonFile for Addresses {
     const FILE: &str = "keys/addresses.json";
 }
 

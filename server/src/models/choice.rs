@@ -9,7 +9,7 @@ use url::{Host, Url};
 use super::addresses::Addresses;
 use super::provider::{Kind, PROVIDERS, named};
 use super::{Error, Result, variables};
-use crate::app::ledger::Ledger;
+use crate::json_file::JsonFile;
 
 const PROMPT_TOKENS: f64 = 8000.0;
 /// Ollama gives a model 4,096 tokens, reply included, and silently cuts what does not fit. Ids and

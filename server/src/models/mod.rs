@@ -10,8 +10,8 @@
 mod addresses;
 mod anthropic;
 mod choice;
+mod daily_calls;
 mod error;
-mod ledger;
 mod openai;
 mod provider;
 mod status;
@@ -152,7 +152,7 @@ impl Model {
             if let Some(known) = history.reply(&key)?.filter(|_| self.reads_cache) {
                 return Ok(known);
             }
-            ledger::spend(self.core.home(), self.daily_calls)?;
+            daily_calls::spend(self.core.home(), self.daily_calls)?;
             let wire = Wire { to: &self.choice, permit: &|| self.permit() };
             let reply = ask(&*(self.choice.kind.connect)(wire), &system, &user)?;
             self.permit()?;

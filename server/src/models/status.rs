@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::choice::{Choice, Keys, Purpose};
 use super::provider::{Kind, PROVIDERS};
-use super::{LAST_ERROR, ledger};
+use super::{LAST_ERROR, daily_calls};
 use crate::app::Core;
 
 /// The state of models as this process sees it.
@@ -97,7 +97,7 @@ pub fn status(core: &Core) -> Result<Status> {
         sends: choices.sends(),
         last_llm_error: last["message"].as_str().map(String::from),
         last_llm_error_at: last["at"].as_str().map(String::from),
-        calls_today: ledger::calls_today(core.home()),
+        calls_today: daily_calls::calls_today(core.home()),
         daily_calls: choices.settings.llm_daily_calls.ceil() as u64,
         problem: choices.problem,
         providers: &PROVIDERS,

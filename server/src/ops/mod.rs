@@ -19,7 +19,7 @@ mod reads;
 mod recording;
 mod service;
 mod steps;
-mod stored;
+mod user_tools;
 
 use std::fmt::Display;
 use std::sync::LazyLock;
@@ -32,7 +32,7 @@ pub use failure::{Cause, Failure};
 use params::Arguments;
 pub use params::{Kind, Param, object_schema};
 pub use service::{Call, Service};
-pub use stored::StoredTool;
+pub use user_tools::UserTool;
 
 /// The most text that a reply gives a model. Clients cut or refuse much more.
 const REPLY_BYTES: usize = 30_000;

@@ -44,7 +44,7 @@ impl Service {
             Some(open) => open.clone(),
             None => {
                 let open = core.insert(crate::doors::cli::open(&self.home)?);
-                crate::memory::give_back_when_idle(open.db().store().clone());
+                crate::process::memory::give_back_when_idle(open.db().store().clone());
                 open.clone()
             }
         })

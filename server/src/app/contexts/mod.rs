@@ -21,8 +21,8 @@ pub use presets::{PRESET_NAMES, PRESETS};
 pub(super) use presets::{Preset, STANDUP};
 pub(super) use saved::forget;
 
-use super::ledger::Ledger;
 use super::{Core, Page, Refusal, Row, bounds, counted, quoting, time};
+use crate::json_file::JsonFile;
 use saved::Saved;
 
 const ALL: &str = "all";

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Part};
 use crate::app::Refusal;
-use crate::app::ledger::Ledger;
+use crate::json_file::JsonFile;
 
 pub(super) const PREFIX: &str = "saved-";
 const MAX_SAVED: usize = 1000;
@@ -29,7 +29,7 @@ struct Entry {
     part: Part,
 }
 
-impl Ledger for Saved {
+impl JsonFile for Saved {
     const FILE: &str = "contexts.json";
 }
 

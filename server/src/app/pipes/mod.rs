@@ -3,11 +3,11 @@
 //! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
 
 mod definition;
+mod files;
 mod output;
 mod run;
 mod schedule;
 mod scheduler;
-mod shelf;
 mod state;
 
 use std::fs;
@@ -23,8 +23,8 @@ pub use scheduler::start as start_scheduler;
 pub use state::Outcome;
 pub(super) use state::{Traces, forget, has_outputs};
 
-use super::ledger::Ledger;
 use super::{Author, Core, Refusal, quoting, time};
+use crate::json_file::JsonFile;
 use definition::Work;
 use schedule::Schedule;
 use state::State;
@@ -61,8 +61,8 @@ pub struct Pipes {
 
 impl Core {
     pub fn pipes(&self) -> Result<Pipes> {
-        let (mut names, state) = (shelf::names(&self.home)?, State::load(&self.home)?);
-        names.extend(shelf::SHIPPED.map(|(name, _)| name.into()));
+        let (mut names, state) = (files::names(&self.home)?, State::load(&self.home)?);
+        names.extend(files::SHIPPED.map(|(name, _)| name.into()));
         let rows = names.iter().map(|name| self.describe_pipe(name, &state)).collect();
         Ok(Pipes { rows, scheduler: scheduler::is_running() })
     }
@@ -87,7 +87,7 @@ impl Core {
         replace: bool,
         author: Author,
     ) -> Result<Option<Pipe>> {
-        shelf::check_name(name)?;
+        files::check_name(name)?;
         pipe.check(name)?;
         if author == Author::Remote && output::is_elsewhere(&pipe.output(name)) {
             let why = "a pipe made over HTTP writes only into the outputs folder: give a relative `output`";
@@ -100,17 +100,17 @@ impl Core {
         let text =
             toml::to_string(&Definition { context: context.map(|it| it.id), ..pipe.clone() })?;
         let is_saved = State::update(&self.home, |state| {
-            let names = shelf::names(&self.home)?;
-            let is_there = shelf::path(&self.home, name).exists();
-            if text.len() > shelf::MAX_FILE_BYTES || !is_there && names.len() >= MAX_PIPES {
+            let names = files::names(&self.home)?;
+            let is_there = files::path(&self.home, name).exists();
+            if text.len() > files::MAX_FILE_BYTES || !is_there && names.len() >= MAX_PIPES {
                 let why = format!(
                     "there can be {MAX_PIPES} pipes of {} KiB each",
-                    shelf::MAX_FILE_BYTES >> 10
+                    files::MAX_FILE_BYTES >> 10
                 );
                 return Err(Refusal::Invalid(why).into());
             }
             if replace || !is_there {
-                shelf::write(&self.home, name, &text)?;
+                files::write(&self.home, name, &text)?;
                 state.drop_pipe(name);
             }
             Ok(replace || !is_there)
@@ -130,7 +130,7 @@ impl Core {
             }
             let mut document: toml_edit::DocumentMut = source.parse()?;
             document["enabled"] = toml_edit::value(enabled);
-            shelf::write(&self.home, name, &document.to_string())
+            files::write(&self.home, name, &document.to_string())
         })?;
         self.pipe(name)
     }
@@ -143,21 +143,21 @@ impl Core {
 
     /// Its outputs stay, and a shipped pipe is as it was shipped again.
     pub fn delete_pipe(&self, name: &str) -> Result<()> {
-        shelf::check_name(name)?;
+        files::check_name(name)?;
         State::update(&self.home, |state| {
             state.drop_pipe(name);
-            match shelf::path(&self.home, name).exists() {
-                true => shelf::remove(&self.home, name),
+            match files::path(&self.home, name).exists() {
+                true => files::remove(&self.home, name),
                 false => self.pipe_source(name).map(drop),
             }
         })
     }
 
     fn pipe_source(&self, name: &str) -> Result<String> {
-        shelf::check_name(name)?;
+        files::check_name(name)?;
         let shipped =
-            shelf::SHIPPED.iter().find(|(own, _)| *own == name).map(|(_, text)| text.to_string());
-        Ok(shelf::text(&self.home, name)?.or(shipped).ok_or_else(|| {
+            files::SHIPPED.iter().find(|(own, _)| *own == name).map(|(_, text)| text.to_string());
+        Ok(files::text(&self.home, name)?.or(shipped).ok_or_else(|| {
             let name = quoting::code(name, 80);
             Refusal::NotFound(format!("there is no pipe {name}; `chronicle pipes` lists them"))
         })?)
@@ -181,7 +181,7 @@ impl Core {
         Pipe {
             name: name.into(),
             definition: Definition { enabled: Some(enabled), output, format, ..pipe },
-            builtin: !shelf::path(&self.home, name).exists(),
+            builtin: !files::path(&self.home, name).exists(),
             when: schedule.map(|schedule| schedule.describe()),
             next: next.map(|next| time::local(next.timestamp())),
             problem,

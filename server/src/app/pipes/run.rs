@@ -9,8 +9,8 @@ use jiff::{Timestamp, ZonedDateTime};
 use super::definition::{Definition, Work};
 use super::output;
 use super::state::{Coverage, Outcome, State};
-use crate::app::ledger::Ledger;
 use crate::app::{Core, quoting, time};
+use crate::json_file::JsonFile;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 const MEMORY_BYTES: usize = 256 << 20;
@@ -34,7 +34,7 @@ impl Core {
         trigger: &str,
     ) -> Result<()> {
         // The folder tells `forget` that a run may be under way.
-        std::fs::create_dir_all(super::shelf::folder(&self.home))?;
+        std::fs::create_dir_all(super::files::folder(&self.home))?;
         let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
         let limits = Options { memory: Some(MEMORY_BYTES), ..self.options.clone() };
         let product = self.with_options(limits).patient().produce(pipe, due);

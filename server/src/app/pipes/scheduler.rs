@@ -7,11 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::{SignedDuration, ZonedDateTime};
 
+use super::files;
 use super::schedule::Schedule;
-use super::shelf;
 use super::state::State;
 use crate::app::Core;
-use crate::app::ledger::Ledger;
+use crate::json_file::JsonFile;
 
 /// It looks at the clock and does not sleep until the next run: timers stop while a machine sleeps.
 const LOOK_EVERY: Duration = Duration::from_secs(10);
@@ -50,13 +50,13 @@ pub fn start(core: Core) -> Result<()> {
 impl Core {
     fn run_due_pipes(&self) -> Result<()> {
         let known = State::load(&self.home)?;
-        for name in shelf::names(&self.home)? {
+        for name in files::names(&self.home)? {
             // The list of pipes says what is wrong with a file.
             let Ok(pipe) = self.sound_pipe(&name) else { continue };
             let (schedule, now) = (Schedule::parse(&pipe.schedule)?, ZonedDateTime::now());
             let due = |state: &State| {
                 // Times from before a pipe was made, changed or turned on are not missed ones.
-                let marks = [state.handled.get(&name).copied(), shelf::changed(&self.home, &name)];
+                let marks = [state.handled.get(&name).copied(), files::changed(&self.home, &name)];
                 let marks = marks.into_iter().flatten();
                 let handled =
                     marks.filter(|mark| mark.duration_since(now.timestamp()) < MAX_DRIFT).max();

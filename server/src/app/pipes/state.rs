@@ -11,8 +11,8 @@ use chronicle_capture::home::Home;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{output, shelf};
-use crate::app::ledger::Ledger;
+use super::{files, output};
+use crate::json_file::JsonFile;
 
 /// `forget` tells when its last piece of evidence began, and that may have lasted.
 const LONGEST_EVIDENCE: SignedDuration = SignedDuration::from_hours(24);
@@ -29,7 +29,7 @@ pub(super) struct State {
     pub outputs: BTreeMap<String, Coverage>,
 }
 
-impl Ledger for State {
+impl JsonFile for State {
     const FILE: &str = "pipes/state.json";
 }
 
@@ -88,7 +88,7 @@ pub fn forget(
     gone: &Forgotten,
     delete: bool,
 ) -> Result<Traces> {
-    if !shelf::folder(home).exists() && !has_outputs(home) {
+    if !files::folder(home).exists() && !has_outputs(home) {
         return Ok(Traces::default());
     }
     match delete {
@@ -107,9 +107,9 @@ impl State {
     ) -> Result<Traces> {
         let holds = |text: &str| selection.matching.as_ref().is_some_and(|it| it.is_in(text));
         let mut traces = Traces::default();
-        for name in shelf::names(home)?.into_iter().filter(|_| selection.everywhere().is_some()) {
+        for name in files::names(home)?.into_iter().filter(|_| selection.everywhere().is_some()) {
             if holds(&name)
-                || shelf::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it)))
+                || files::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it)))
             {
                 traces.pipes.push(name);
             }
@@ -144,7 +144,7 @@ impl State {
                 above.all(|parent| fs::remove_dir(parent).is_ok());
             }
             for name in &traces.pipes {
-                shelf::remove(home, name)?;
+                files::remove(home, name)?;
                 self.drop_pipe(name);
             }
             self.outputs.retain(|path, it| {

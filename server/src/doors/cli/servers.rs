@@ -28,7 +28,8 @@ impl Serve {
         let home = Home::from_env()?;
         let service = Service::new(home.clone(), true);
         crate::app::pipes::start_scheduler(service.core()?)?;
-        let _capturer = Capturer::spawn(home, Role::AlwaysOn, crate::memory::give_back_at_once);
+        let _capturer =
+            Capturer::spawn(home, Role::AlwaysOn, crate::process::memory::give_back_at_once);
         until_stopped(server.run(service))
     }
 }
@@ -78,7 +79,11 @@ impl Mcp {
             McpCommand::Stdio(Stdio { no_record }) => {
                 let home = Home::from_env()?;
                 let _capturer = (!no_record).then(|| {
-                    Capturer::spawn(home.clone(), Role::Sessions, crate::memory::give_back_at_once)
+                    Capturer::spawn(
+                        home.clone(),
+                        Role::Sessions,
+                        crate::process::memory::give_back_at_once,
+                    )
                 });
                 until_stopped(mcp::serve_stdio(Service::new(home, !no_record)))
             }

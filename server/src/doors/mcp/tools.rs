@@ -7,7 +7,7 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool, ToolAnnotations};
 
 use super::{Context, Handler};
-use crate::ops::{self, Effect, Param, Reply, StoredTool, object_schema};
+use crate::ops::{self, Effect, Param, Reply, UserTool, object_schema};
 
 /// Clients give a first listing as little as a second, so a store that is slow to open is not waited for.
 const STORE_PATIENCE: Duration = Duration::from_millis(800);
@@ -17,7 +17,7 @@ const DISPLACED: &str = "chronicle_";
 
 pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
     let patience = if handler.0.is_open() { Duration::MAX } else { STORE_PATIENCE };
-    let stored = tokio::time::timeout(patience, handler.run(context, StoredTool::all)).await;
+    let stored = tokio::time::timeout(patience, handler.run(context, UserTool::all)).await;
     let stored = stored
         .map_err(|_| "the store is still opening".into())
         .and_then(|all| all.map_err(|why| why.to_string()));
@@ -32,9 +32,8 @@ pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
             operation.output.as_ref().and_then(|schema| schema.as_object().cloned()).map(Arc::new);
         tool
     });
-    let own = stored
-        .iter()
-        .map(|tool| describe(&tool.name, &tool.about, &tool.params, StoredTool::EFFECT));
+    let own =
+        stored.iter().map(|tool| describe(&tool.name, &tool.about, &tool.params, UserTool::EFFECT));
     built_in.chain(own).collect()
 }
 
@@ -57,8 +56,8 @@ pub(super) async fn call(
 ) -> Result<CallToolResult, ErrorData> {
     let (name, arguments) = (request.name.clone(), request.arguments.unwrap_or_default());
     let reply = handler.run(context, move |call| {
-        if !StoredTool::is_reserved(&name)
-            && let Some(tool) = StoredTool::all(call)?.iter().find(|tool| tool.name == name)
+        if !UserTool::is_reserved(&name)
+            && let Some(tool) = UserTool::all(call)?.iter().find(|tool| tool.name == name)
         {
             return Ok(Some(result(tool.call(call, arguments)?, false)));
         }

@@ -148,7 +148,8 @@ fn on_interrupt() -> Result<Arc<AtomicBool>> {
 /// Stands ready to capture, and shows progress, until the session has ended. `None` if it was deleted.
 fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Session>> {
     let history = History::open(home)?;
-    let _capturer = Capturer::spawn(home.clone(), Role::Sessions, crate::memory::give_back_at_once);
+    let _capturer =
+        Capturer::spawn(home.clone(), Role::Sessions, crate::process::memory::give_back_at_once);
     let progress = ProgressBar::new_spinner()
         .with_style(ProgressStyle::with_template("{spinner} {wide_msg}")?);
     let (began, mut told) = (Instant::now(), None);

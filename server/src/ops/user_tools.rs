@@ -16,7 +16,7 @@ const RESERVED: &str = "activity_summary cypher fetch get_context get_entity get
     learn_from_recording list_meetings list_sessions list_tasks query_graph rebuild_graph remember \
     search search_history start_recording stop_recording tune_graph";
 
-pub struct StoredTool {
+pub struct UserTool {
     pub name: String,
     pub about: String,
     /// The query's own, and `offset` unless it has one.
@@ -25,7 +25,7 @@ pub struct StoredTool {
     pages_itself: bool,
 }
 
-impl StoredTool {
+impl UserTool {
     /// Whatever the query says, it runs read-only.
     pub const EFFECT: Effect = Effect::Reads;
 

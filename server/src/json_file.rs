@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) trait Ledger: Default + Serialize + DeserializeOwned {
+pub(crate) trait JsonFile: Default + Serialize + DeserializeOwned {
     /// Its path in the home folder.
     const FILE: &str;
 
