@@ -1,11 +1,12 @@
 //! A small JSON file in the home folder that several processes read and change.
+//!
+//! May use: nothing else in this crate.
 
-use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 
 use anyhow::{Context, Result};
 use chronicle_capture::home::Home;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use chronicle_engine::encoding::read_text;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -15,13 +16,11 @@ pub(crate) trait JsonFile: Default + Serialize + DeserializeOwned {
 
     fn load(home: &Home) -> Result<Self> {
         let path = home.root().join(Self::FILE);
-        let (mut decoder, mut bytes) = (DecodeReaderBytesBuilder::new(), Vec::new());
-        let read = |file| decoder.strip_bom(true).build(file).read_to_end(&mut bytes);
-        match File::open(&path).and_then(read) {
+        let text = match read_text(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        serde_json::from_slice(&bytes)
+        serde_json::from_str(&text)
             .with_context(|| format!("{} is damaged; mend or delete it", path.display()))
     }
 
@@ -34,11 +33,11 @@ pub(crate) trait JsonFile: Default + Serialize + DeserializeOwned {
         home.create()?;
         let lock = home.lock_file(&format!("run/{}.lock", Self::FILE.replace('/', "-")))?;
         lock.lock().with_context(|| format!("cannot lock {}", Self::FILE))?;
-        let mut ledger = Self::load(home)?;
-        let before = serde_json::to_vec(&ledger)?;
-        let result = change(&mut ledger)?;
-        if serde_json::to_vec(&ledger)? != before {
-            ledger.save(home)?;
+        let mut contents = Self::load(home)?;
+        let before = serde_json::to_vec(&contents)?;
+        let result = change(&mut contents)?;
+        if serde_json::to_vec(&contents)? != before {
+            contents.save(home)?;
         }
         Ok(result)
     }

@@ -5,10 +5,15 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ContextArgs, Core, Page, Refusal, Row, quoting};
-use crate::models::{Keys, Model, Purpose};
+use super::columns::Citation;
+use super::pack::{DEFAULT_BUDGET, PackArgs, RecentArgs};
+use super::page::{self, Row};
+use super::{Core, quoting};
+use crate::caller::Refusal;
+use crate::models::{Keys, Purpose};
 
 const MAX_QUESTION_BYTES: usize = 2000;
 /// More evidence than this costs more and answers no better, whatever the prompt cap allows.
@@ -23,21 +28,22 @@ const NO_PROVIDER: &str = "No model is set, so this is the evidence rather than 
 answers, set OPENAI_API_KEY, or choose a provider with `chronicle config ask_provider NAME` (openai, \
 anthropic, ollama, llama.cpp or lm-studio).";
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct AskArgs {
-    pub question: String,
-    pub session: Option<u64>,
-    pub minutes: Option<u32>,
+    /// What to find out.
+    question: String,
+    #[serde(flatten)]
+    scope: RecentArgs,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Answer {
     question: String,
     answer: Option<String>,
     provider: Option<&'static str>,
     model: Option<String>,
     /// The frames that the answer cites and the evidence really holds.
+    #[schemars(with = "Vec<Citation>")]
     citations: Vec<Row>,
     evidence: String,
     /// The frames of the evidence.
@@ -56,14 +62,14 @@ impl Core {
             let why = format!("the question must be text of 1 to {MAX_QUESTION_BYTES} bytes");
             return Err(Refusal::Invalid(why).into());
         }
-        let opened = Model::open_with(self, Purpose::Ask, keys);
+        let opened = self.model(Purpose::Ask, keys);
         let closing = format!("\n# Question\n{question}");
         let budget = opened.iter().flatten().next().map(|model| {
             (model.room(SYSTEM).saturating_sub(closing.len()) / 4).min(MAX_EVIDENCE_TOKENS) as u32
         });
-        let AskArgs { session, minutes, .. } = *arguments;
+        let budget = budget.unwrap_or(DEFAULT_BUDGET);
         let pack =
-            self.context(&ContextArgs { task: question.into(), session, minutes, budget })?;
+            self.pack(&PackArgs { task: question.into(), scope: arguments.scope, budget })?;
         let mut answer = Answer {
             question: question.into(),
             evidence: pack.markdown,
@@ -141,8 +147,8 @@ impl Display for Answer {
             writeln!(f, "\nSources:")?;
         }
         for row in &self.citations {
-            let [frame, time, app] = ["frame", "time", "app"].map(|it| Page::cell(row, it));
-            let (app, title) = (quoting::plain(&app, 60), Page::quoted(row, "title"));
+            let [frame, time, app] = ["frame", "time", "app"].map(|it| page::cell(row, it));
+            let (app, title) = (quoting::plain(&app, 60), page::quoted(row, "title"));
             writeln!(f, "- frame {frame}, {time}, {app}: {title}")?;
         }
         Ok(())

@@ -1,50 +1,67 @@
 //! The operations that write: loading records and correcting the graph.
 
 use std::fmt::{self, Display, Formatter};
-use std::io::Read;
 
 use anyhow::Result;
 use chronicle_capture::demo;
 use chronicle_capture::history::{self, Edit, History, NewSession};
 use chronicle_capture::import::{self, Report};
 use chronicle_capture::privacy::Rules;
+use chronicle_capture::record::Record;
 use chronicle_capture::settings::Settings;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::{Core, Refusal, counted};
+use super::arguments::SessionArgs;
+use super::{Core, counted};
+use crate::caller::Refusal;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct BuildArgs {
-    /// Extract from the evidence again, rather than only fold what was extracted.
-    pub full: bool,
-    pub session: Option<u64>,
+    /// Read all the evidence again; slow on a long history.
+    #[serde(default)]
+    full: bool,
+    #[serde(flatten)]
+    scope: SessionArgs,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
+pub struct AddArgs {
+    /// One record or a list, such as `{"type": "frame", "ts": "2026-03-02T09:00:00Z",
+    /// "duration": 120, "app": "Code", "window": "export.ts", "url": null, "text": "..."}`. An
+    /// `event` has `kind` and `text`; a `transcript` has `duration`, `speaker`, `meeting` and
+    /// `text`. `ts` defaults to now.
+    records: Vec<Map<String, Value>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct MergeArgs {
-    pub from: String,
-    pub into: String,
+    /// The id of the entity to merge away.
+    from: String,
+    /// The id of the entity that stays.
+    into: String,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct RenameArgs {
-    pub id: String,
-    pub name: String,
+    /// An entity's id.
+    id: String,
+    /// The new name.
+    name: String,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct UndoArgs {
-    /// An edit's number, or the id of an entity that was merged away.
-    pub edit: String,
+    /// What the list of merges shows under `undo`: an edit's number, or the id of an entity that
+    /// was merged away.
+    edit: String,
 }
 
 /// What a change did: its figures for a program, and a sentence for a person.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "{T}Result")]
 pub struct Done<T> {
     #[serde(flatten)]
     facts: T,
@@ -57,12 +74,12 @@ impl<T> Display for Done<T> {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Edited {
     edit: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Demo {
     session: u64,
     /// False if it was there already.
@@ -89,13 +106,20 @@ impl Core {
         Ok(Rules::new(&Settings::load(&self.home)?)?)
     }
 
-    /// Adds records, one JSON object a line. Lines that are no record are reported, not fatal.
-    pub fn import(&self, lines: impl Read, progress: impl FnMut(&Report)) -> Result<Report> {
-        import::jsonl(self.writer()?, lines, &self.rules()?, self.tidying(progress))
+    /// Adds records. If one of them is faulty, it adds none.
+    pub fn add(&self, arguments: AddArgs) -> Result<Report> {
+        let (mut lines, now) = (String::new(), Timestamp::now());
+        for (number, record) in (1..).zip(arguments.records) {
+            let line = Value::from(record).to_string();
+            Record::from_json(&line, now)
+                .map_err(|why| Refusal::Invalid(format!("record {number}: {why}")))?;
+            lines.extend([&line, "\n"]);
+        }
+        import::jsonl(self.writer()?, lines.as_bytes(), &self.rules()?, self.tidying(|_| {}))
             .map_err(stopped)
     }
 
-    /// As [`Core::import`], for a file in any format that Chronicle knows.
+    /// Imports a file in any format that Chronicle knows. Faulty lines are reported and skipped.
     pub fn import_file(
         &self,
         file: import::Source,
@@ -133,8 +157,9 @@ impl Core {
     }
 
     pub fn build(&self, arguments: &BuildArgs) -> Result<Done<history::Built>> {
-        self.session(arguments.session)?;
-        let facts = self.writer()?.build(arguments.full, arguments.session).map_err(refusal)?;
+        self.session(arguments.scope.session)?;
+        let facts =
+            self.writer()?.build(arguments.full, arguments.scope.session).map_err(refusal)?;
         let history::Built { nodes, edges, changed, .. } = facts;
         let shards = counted(facts.shards, "shard");
         let message =

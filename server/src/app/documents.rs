@@ -3,27 +3,33 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::page::MAX_LIMIT;
-use super::{Core, Refusal, quoting};
+use super::arguments::{MAX_LIMIT, ScopeArgs, constant};
+use super::{Core, quoting};
+use crate::caller::Refusal;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct DocumentArgs {
-    /// An id such as `document:12`, or words of a title.
-    pub document: Option<String>,
-    /// In place of that, a frame that shows it.
-    pub frame: Option<u64>,
-    pub session: Option<u64>,
-    pub since: Option<String>,
-    pub until: Option<String>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+    /// An id from a context pack, such as document:12, or words of its title.
+    document: Option<String>,
+    /// Instead, a frame id: reads on from what it shows.
+    #[schemars(range(min = 0), extend("value_name" = "ID"))]
+    frame: Option<i64>,
+    #[serde(flatten)]
+    scope: ScopeArgs,
+    /// How many passages to return.
+    #[serde(default = "constant::<40>")]
+    #[schemars(range(min = 1, max = MAX_LIMIT), extend("tool_maximum" = 200))]
+    limit: u32,
+    /// How many to skip; a reply names the next offset.
+    #[schemars(range(max = u32::MAX), extend("tool_maximum" = 1_000_000))]
+    offset: Option<u32>,
 }
 
 /// One page of a document.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Document {
     id: String,
     name: String,
@@ -39,7 +45,7 @@ pub struct Document {
     next_offset: Option<usize>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 struct Passage {
     text: String,
     speaker: Option<String>,
@@ -55,27 +61,20 @@ const PAGE_BYTES: usize = 24_000;
 
 impl Core {
     pub fn document(&self, arguments: &DocumentArgs) -> Result<Document> {
-        let DocumentArgs { document, frame, session, since, until, limit, offset } = arguments;
+        let DocumentArgs { document, frame, scope, limit, offset } = arguments;
         let wanted = match (document, frame) {
             (Some(words), None) => format!("no document is called {}", quoting::code(words, 120)),
             (None, Some(frame)) => format!("there is no frame {frame}"),
             _ => return Err(Refusal::Invalid("give either a document or a frame".into()).into()),
         };
-        if limit.is_some_and(|limit| !(1..=MAX_LIMIT).contains(&limit)) {
-            return Err(Refusal::Invalid(format!("the limit must be from 1 to {MAX_LIMIT}")).into());
-        }
         let parameters = [
             ("document", document.as_deref().map(str::trim).into()),
-            ("frame", frame.map(|id| i64::try_from(id).unwrap_or(i64::MAX)).into()),
-            ("scope", self.scope(*session, since.as_deref(), until.as_deref())?),
+            ("frame", (*frame).into()),
+            ("scope", self.scope(scope)?),
             ("limit", (*limit).into()),
             ("offset", (*offset).into()),
         ];
-        let within = if session.is_some() || since.is_some() || until.is_some() {
-            " in that time"
-        } else {
-            ""
-        };
+        let within = if scope.is_given() { " in that time" } else { "" };
         let row = self.rows("read_document", parameters)?.pop().ok_or_else(|| {
             Refusal::NotFound(format!("{wanted}{within}; a context pack gives the ids of documents, and a search those of frames"))
         })?;

@@ -9,23 +9,28 @@ use anyhow::{Context, Result};
 use chronicle_capture::history::{self, Pattern, Selection};
 use chronicle_capture::keeping;
 use chronicle_lang::{Map, Options};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::arguments::ScopeArgs;
 use super::changes::refusal;
-use super::{Core, Refusal, bounds, contexts, counted, pipes, quoting, time};
+use super::{Core, contexts, counted, pipes, quoting, time};
+use crate::caller::Refusal;
 
 /// How many apps a summary names.
 const APPS_SHOWN: usize = 8;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct ForgetArgs {
-    pub session: Option<u64>,
-    pub since: Option<String>,
-    pub until: Option<String>,
+    #[serde(flatten)]
+    pub scope: ScopeArgs,
+    /// Only in this app, by its name or whole words of it.
     pub app: Option<String>,
+    /// Only what holds this text, in any letter case.
+    #[schemars(extend("value_name" = "TEXT"))]
     pub matching: Option<String>,
-    /// Without it, nothing is deleted.
+    /// Delete for good, with no preview.
+    #[serde(default)]
     pub yes: bool,
 }
 
@@ -37,9 +42,9 @@ impl ForgetArgs {
                 || Refusal::Invalid(format!("`{name}` is blank, which would match everything"));
             text.as_deref().map(|text| Pattern::new(text).ok_or_else(blank)).transpose()
         };
-        let (from, to) = bounds(self.since.as_deref(), self.until.as_deref())?;
+        let (from, to) = self.scope.period.bounds()?;
         Ok(Selection {
-            session: self.session,
+            session: self.scope.session,
             from: time::timestamp(&from),
             to: time::timestamp(&to),
             app: pattern("app", &self.app)?,
@@ -49,7 +54,7 @@ impl ForgetArgs {
 }
 
 /// What was deleted, or would be.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Forgotten {
     /// False for a preview.
     deleted: bool,
@@ -123,7 +128,7 @@ impl Core {
 
     /// Changes the file in place and under its lock, as an open REPL does.
     fn forget_repl_lines(&self, pattern: &Pattern, delete: bool) -> io::Result<usize> {
-        let path = self.home.root().join(crate::doors::repl::HISTORY_FILE);
+        let path = self.home.root().join(super::REPL_HISTORY_FILE);
         let mut file = match File::options().read(true).write(delete).open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
             opened => opened?,

@@ -1,83 +1,77 @@
-//! Reading the knowledge graph: its outline, its entities, its tasks and its merges.
+//! Reading the knowledge graph: its outline, its entities and its merges.
 
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::page::Row;
-use super::{Core, Page, Refusal, quoting};
+use super::arguments::{Paging, SessionArgs};
+use super::page::{self, Page, Row};
+use super::{Core, columns, quoting};
+use crate::caller::Refusal;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SummaryArgs {
-    pub session: Option<u64>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct FindArgs {
-    /// An id, or the starts of words in a name.
-    pub query: String,
-    pub label: Option<String>,
-    pub session: Option<u64>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+    /// Words of the name, or their beginnings.
+    query: String,
+    /// Only one kind, such as file, person or ticket.
+    label: Option<String>,
+    #[serde(flatten)]
+    scope: SessionArgs,
+    #[serde(flatten)]
+    paging: Paging,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct EntityArgs {
-    /// A full id, or a short one such as `pr:882`.
+    /// An id from another reply, such as topic:acme-export, or short like pr:882.
     pub id: String,
-    pub session: Option<u64>,
-    /// These page through the neighbours.
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+    #[serde(flatten)]
+    pub scope: SessionArgs,
+    #[serde(flatten)]
+    pub paging: Paging<25>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TasksArgs {
-    pub session: Option<u64>,
-    /// A date, a time, or words such as "2h ago".
-    pub since: Option<String>,
-    pub until: Option<String>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct MergesArgs {
-    pub session: Option<u64>,
-    /// How alike two names must be to be proposed, from 0 to 1.
-    pub threshold: Option<f64>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+    /// How alike two names must be to be proposed, from 0 to 1. The default is 0.85.
+    #[schemars(extend("value_name" = "X"))]
+    threshold: Option<f64>,
+    #[serde(flatten)]
+    scope: SessionArgs,
+    #[serde(flatten)]
+    paging: Paging,
 }
 
 /// The graph at a glance.
-#[derive(Debug, Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "GraphSummary")]
 pub struct Summary {
-    pub counts: Vec<Row>,
-    pub activities: Vec<Row>,
-    pub relations: Vec<Row>,
-    pub entities: Vec<Row>,
-    pub transitions: Vec<Row>,
+    #[schemars(with = "Vec<columns::LabelCount>")]
+    counts: Vec<Row>,
+    #[schemars(with = "Vec<columns::Activity>")]
+    activities: Vec<Row>,
+    #[schemars(with = "Vec<columns::Relation>")]
+    relations: Vec<Row>,
+    #[schemars(with = "Vec<columns::TimeSpent>")]
+    entities: Vec<Row>,
+    #[schemars(with = "Vec<columns::Transition>")]
+    transitions: Vec<Row>,
 }
 
 /// One entity and what it is related to.
-#[derive(Debug, Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Entity {
     #[serde(flatten)]
+    #[schemars(with = "columns::EntityFacts")]
     pub facts: Row,
-    pub neighbours: Page,
+    pub neighbours: Page<columns::Neighbour>,
 }
 
 impl Core {
-    pub fn summary(&self, arguments: &SummaryArgs) -> Result<Summary> {
-        let scope = self.scope(arguments.session, None, None)?;
+    pub fn summary(&self, session: Option<u64>) -> Result<Summary> {
+        let scope = self.session_scope(session)?;
         let rows = |query| self.rows(query, [("scope", scope.clone())]);
         Ok(Summary {
             counts: rows("graph_counts")?,
@@ -88,17 +82,17 @@ impl Core {
         })
     }
 
-    pub fn find(&self, arguments: &FindArgs) -> Result<Page> {
+    pub fn find(&self, arguments: &FindArgs) -> Result<Page<columns::FoundEntity>> {
         let parameters = [
             ("query", arguments.query.as_str().into()),
             ("label", arguments.label.as_deref().map(str::to_lowercase).into()),
-            ("scope", self.scope(arguments.session, None, None)?),
+            ("scope", self.session_scope(arguments.scope.session)?),
         ];
-        self.page("find_entities", parameters, arguments.limit, arguments.offset)
+        self.page("find_entities", parameters, arguments.paging)
     }
 
     pub fn entity(&self, arguments: &EntityArgs) -> Result<Entity> {
-        let scope = self.scope(arguments.session, None, None)?;
+        let scope = self.session_scope(arguments.scope.session)?;
         let parameters = [("id", arguments.id.as_str().into()), ("scope", scope)];
         let id = quoting::code(&arguments.id, 200);
         let facts = match <[Row; 1]>::try_from(self.rows("get_entity", parameters.clone())?) {
@@ -109,28 +103,21 @@ impl Core {
             }
             Err(several) => {
                 let ids: Vec<_> =
-                    several.iter().take(10).map(|row| Page::quoted(row, "id")).collect();
+                    several.iter().take(10).map(|row| page::quoted(row, "id")).collect();
                 return Err(Refusal::Invalid(format!("{id} could be {}", ids.join(" or "))).into());
             }
         };
-        let neighbours =
-            self.page("entity_neighbours", parameters, arguments.limit, arguments.offset)?;
+        let neighbours = self.page("entity_neighbours", parameters, arguments.paging)?;
         Ok(Entity { facts, neighbours })
     }
 
-    pub fn tasks(&self, arguments: &TasksArgs) -> Result<Page> {
-        let TasksArgs { session, since, until, limit, offset } = arguments;
-        let scope = self.scope(*session, since.as_deref(), until.as_deref())?;
-        self.page("list_tasks", [("scope", scope)], *limit, *offset)
-    }
-
-    pub fn merges(&self, arguments: &MergesArgs) -> Result<Page> {
+    pub fn merges(&self, arguments: &MergesArgs) -> Result<Page<columns::Merge>> {
         if arguments.threshold.is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) {
             return Err(Refusal::Invalid("the threshold must be from 0 to 1".into()).into());
         }
-        let scope = self.scope(arguments.session, None, None)?;
+        let scope = self.session_scope(arguments.scope.session)?;
         let parameters = [("threshold", arguments.threshold.into()), ("scope", scope)];
-        self.page("list_merges", parameters, arguments.limit, arguments.offset)
+        self.page("list_merges", parameters, arguments.paging)
     }
 }
 
@@ -142,8 +129,8 @@ impl Display for Summary {
         let count = |row| {
             format!(
                 "{} {}",
-                Page::cell(row, "nodes"),
-                quoting::plain(&Page::cell(row, "label"), 40)
+                page::cell(row, "nodes"),
+                quoting::plain(&page::cell(row, "label"), 40)
             )
         };
         writeln!(f, "Nodes: {}", self.counts.iter().map(count).collect::<Vec<_>>().join(", "))?;
@@ -152,31 +139,31 @@ impl Display for Summary {
         }
         for row in &self.activities {
             let [start, secs, activity] =
-                ["start", "secs", "activity"].map(|column| Page::quoted(row, column));
+                ["start", "secs", "activity"].map(|column| page::quoted(row, column));
             writeln!(f, "- {start} ({secs}) {activity}")?;
         }
         if !self.relations.is_empty() {
             writeln!(f, "\n## Relations")?;
         }
         for row in &self.relations {
-            let [from, to] = ["from_name", "to_name"].map(|column| Page::quoted(row, column));
-            write!(f, "- {from} {} {to}", Page::cell(row, "type"))?;
+            let [from, to] = ["from_name", "to_name"].map(|column| page::quoted(row, column));
+            write!(f, "- {from} {} {to}", page::cell(row, "type"))?;
             for column in ["confidence", "quote", "frames"] {
-                if !Page::cell(row, column).is_empty() {
-                    write!(f, ", {column} {}", Page::quoted(row, column))?;
+                if !page::cell(row, column).is_empty() {
+                    write!(f, ", {column} {}", page::quoted(row, column))?;
                 }
             }
             writeln!(f)?;
         }
         writeln!(f, "\n## Main entities")?;
         for row in &self.entities {
-            let [name, id, secs] = ["name", "id", "secs"].map(|column| Page::quoted(row, column));
+            let [name, id, secs] = ["name", "id", "secs"].map(|column| page::quoted(row, column));
             writeln!(f, "- {name} ({id}) {secs}")?;
         }
         writeln!(f, "\n## Main transitions")?;
         for row in &self.transitions {
             let [from, to, switches] =
-                ["from", "to", "switches"].map(|column| Page::quoted(row, column));
+                ["from", "to", "switches"].map(|column| page::quoted(row, column));
             writeln!(f, "- {from} → {to} ×{switches}")?;
         }
         Ok(())
@@ -186,7 +173,7 @@ impl Display for Summary {
 impl Entity {
     /// All but the neighbours.
     pub fn heading(&self) -> String {
-        let mut lines = vec![format!("# {}", Page::quoted(&self.facts, "name"))];
+        let mut lines = vec![format!("# {}", page::quoted(&self.facts, "name"))];
         for column in [
             "id",
             "secs",
@@ -199,11 +186,11 @@ impl Entity {
             "source",
             "frames",
         ] {
-            if !Page::cell(&self.facts, column).is_empty() {
+            if !page::cell(&self.facts, column).is_empty() {
                 lines.push(format!(
                     "- {}: {}",
-                    Page::heading(column),
-                    Page::quoted(&self.facts, column)
+                    page::heading(column),
+                    page::quoted(&self.facts, column)
                 ));
             }
         }

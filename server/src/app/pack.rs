@@ -4,27 +4,42 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use chronicle_lang::Value;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Refusal};
+use super::Core;
+use super::arguments::{SessionArgs, constant};
+use crate::caller::Refusal;
 
-const DEFAULT_BUDGET: u32 = 2000;
-/// Less would not hold the opening lines.
-const BUDGETS: std::ops::RangeInclusive<u32> = 100..=1_000_000;
+pub(super) const DEFAULT_BUDGET: u32 = 2000;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ContextArgs {
-    /// What the agent was asked to do; empty for the latest work.
+/// The smallest budget that holds a pack's opening lines.
+const MIN_BUDGET: u32 = 100;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct PackArgs {
+    /// The user's request in their own words. It may name a time, like "yesterday afternoon".
+    #[serde(default)]
     pub task: String,
-    /// Only the last so many minutes.
-    pub minutes: Option<u32>,
-    pub session: Option<u64>,
-    /// In tokens of 4 bytes.
-    pub budget: Option<u32>,
+    #[serde(flatten)]
+    pub scope: RecentArgs,
+    /// The most tokens to return.
+    #[serde(default = "constant::<DEFAULT_BUDGET>")]
+    #[schemars(range(min = MIN_BUDGET, max = 1_000_000))]
+    #[schemars(extend("tool_maximum" = 7000, "value_name" = "TOKENS"))]
+    pub budget: u32,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct RecentArgs {
+    /// Only the last so many minutes.
+    #[schemars(range(min = 1, max = 50_000_000))]
+    minutes: Option<u32>,
+    #[serde(flatten)]
+    recording: SessionArgs,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Pack {
     pub task: String,
     pub markdown: String,
@@ -41,22 +56,17 @@ impl Display for Pack {
 }
 
 impl Core {
-    pub fn context(&self, arguments: &ContextArgs) -> Result<Pack> {
-        let budget = arguments.budget.unwrap_or(DEFAULT_BUDGET);
-        if !BUDGETS.contains(&budget) {
-            let (least, most) = BUDGETS.into_inner();
-            return Err(Refusal::Invalid(format!(
-                "the budget must be from {least} to {most} tokens"
-            ))
-            .into());
-        }
-        if arguments.minutes.is_some_and(|minutes| !(1..=50_000_000).contains(&minutes)) {
-            return Err(Refusal::Invalid("minutes must be from 1 to 50000000".into()).into());
+    pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
+        let budget = arguments.budget;
+        // `ask` works out a budget from the model's prompt size, and no door has checked that one.
+        if budget < MIN_BUDGET {
+            let why = format!("the budget must be at least {MIN_BUDGET} tokens");
+            return Err(Refusal::Invalid(why).into());
         }
         let parameters = [
             ("task", arguments.task.as_str().into()),
-            ("minutes", arguments.minutes.into()),
-            ("session", self.session(arguments.session)?),
+            ("minutes", arguments.scope.minutes.into()),
+            ("session", self.session(arguments.scope.recording.session)?),
             ("budget", budget.into()),
         ];
         let (mut markdown, mut frames) = (String::new(), Vec::new());

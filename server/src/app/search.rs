@@ -3,35 +3,45 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Page, Refusal, Row, bounds, quoting};
+use super::arguments::{Paging, ScopeArgs};
+use super::columns::Hit;
+use super::page::{self, Page, Row};
+use super::{Core, quoting};
+use crate::caller::Refusal;
 
-const DEFAULT_HITS: u32 = 10;
 /// Hits that are read beyond those that a page needs, since some will be folded into others.
 const SPARE_HITS: i64 = 40;
 const MAX_QUERY_BYTES: usize = 1000;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct SearchArgs {
-    /// Words, in any of their forms. Double quotes keep a phrase as it is; nothing else is special.
+    /// Words, in any of their forms. Double quotes keep a phrase as it is.
     pub query: String,
-    /// Part of an app's name.
+    /// Only in apps whose name holds this.
     pub app: Option<String>,
-    /// A date, a time, or words such as "2h ago".
-    pub since: Option<String>,
-    pub until: Option<String>,
-    pub session: Option<u64>,
-    /// A hit, such as `frame:12`, to list what was folded into it instead.
+    /// A hit of this search, such as frame:12: lists the near-identical hits that it stands for.
+    #[schemars(extend("value_name" = "HIT"))]
     pub like: Option<String>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+    #[serde(flatten)]
+    pub scope: ScopeArgs,
+    #[serde(flatten)]
+    pub paging: Paging<10, 50>,
 }
 
-/// Rows of `search_history`.
-#[derive(Debug, Serialize)]
-pub struct Hits(pub Page);
+impl SearchArgs {
+    /// Asks for the first `limit` hits in all history.
+    pub fn new(query: String, limit: u32) -> Self {
+        let paging = Paging { limit, offset: 0 };
+        Self { query, app: None, like: None, scope: ScopeArgs::default(), paging }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Hits(pub Page<Hit>);
 
 impl Core {
     pub fn search(&self, arguments: &SearchArgs) -> Result<Hits> {
@@ -39,20 +49,19 @@ impl Core {
             let message = format!("a search is at most {MAX_QUERY_BYTES} bytes long");
             return Err(Refusal::Invalid(message).into());
         }
-        let (since, until) = bounds(arguments.since.as_deref(), arguments.until.as_deref())?;
+        let (since, until) = arguments.scope.period.bounds()?;
         let like = arguments.like.as_deref().map(evidence_id).transpose()?;
         let parameters = [
             ("query", arguments.query.as_str().into()),
             ("app", arguments.app.as_deref().into()),
             ("since", since),
             ("until", until),
-            ("session", self.session(arguments.session)?),
+            ("session", self.session(arguments.scope.session)?),
             ("partial", true.into()),
             ("like", like.as_deref().into()),
         ];
-        let limit = arguments.limit.unwrap_or(DEFAULT_HITS);
-        let mut depth =
-            SPARE_HITS + 2 * i64::from(limit.saturating_add(arguments.offset.unwrap_or(0)));
+        let Paging { limit, offset } = arguments.paging;
+        let mut depth = SPARE_HITS + 2 * i64::from(limit.saturating_add(offset));
         loop {
             let parameters = parameters.iter().cloned().chain([("depth", depth.into())]);
             let rows = self.call("search_history", parameters)?;
@@ -63,7 +72,7 @@ impl Core {
             }
             let column = rows.columns.iter().position(|column| column == "unread");
             let unread = column.and_then(|at| rows.rows.first()?[at].as_int()).unwrap_or(0);
-            let mut page = Page::of(&rows, Some(limit), arguments.offset)?;
+            let mut page = Page::of(&rows, arguments.paging.into());
             page.rows.iter_mut().for_each(|row| row.retain(|column, _| column != "unread"));
             if unread == 0 || page.left_out > 0 {
                 page.estimated = unread > 0 && like.is_none();
@@ -88,12 +97,12 @@ fn evidence_id(text: &str) -> Result<String, Refusal> {
 impl Hits {
     /// The mark of a hit that lacks some of the words.
     pub fn partial(row: &Row) -> Option<String> {
-        let missing = Some(Page::cell(row, "missing")).filter(|missing| !missing.is_empty())?;
+        let missing = Some(page::cell(row, "missing")).filter(|missing| !missing.is_empty())?;
         Some(format!("partial match, without {}", quoting::code(&missing, 120)))
     }
 
     /// How many others were folded into a hit, if any.
-    pub fn folded(row: &Row) -> Option<u64> {
+    pub fn similar(row: &Row) -> Option<u64> {
         row.get("copies")?.as_u64()?.checked_sub(1).filter(|others| *others > 0)
     }
 }
@@ -104,21 +113,21 @@ impl Display for Hits {
             return self.0.fmt(f);
         }
         for row in &self.0.rows {
-            let cell = |column| Page::cell(row, column);
+            let cell = |column| page::cell(row, column);
             write!(f, "- {} {} · {}", cell("type"), cell("id"), cell("time"))?;
             for column in ["app", "title", "speaker"].into_iter().filter(|c| !cell(c).is_empty()) {
-                write!(f, " · {}", Page::quoted(row, column))?;
+                write!(f, " · {}", page::quoted(row, column))?;
             }
             if let Some(mark) = Self::partial(row) {
                 write!(f, " · {mark}")?;
             }
-            if let Some(others) = Self::folded(row) {
+            if let Some(others) = Self::similar(row) {
                 write!(f, " · {others} more like it")?;
             }
             writeln!(f, "\n  {}", quoting::quote(&cell("snippet"), 240))?;
         }
-        if let Some(row) = self.0.rows.iter().find(|row| Self::folded(row).is_some()) {
-            let id = format!("{}:{}", Page::cell(row, "type"), Page::cell(row, "id"));
+        if let Some(row) = self.0.rows.iter().find(|row| Self::similar(row).is_some()) {
+            let id = format!("{}:{}", page::cell(row, "type"), page::cell(row, "id"));
             writeln!(
                 f,
                 "\nTo list those like a hit, search again with like {id}, or another's id."

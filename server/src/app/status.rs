@@ -7,28 +7,22 @@ use std::path::PathBuf;
 use anyhow::Result;
 use chronicle_capture::live;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::page::Row;
-use super::{Core, Page, time};
+use super::page::{self, Row};
+use super::{Core, columns, time};
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SessionsArgs {
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
     pub home: PathBuf,
     /// The process that holds the capture lock.
     pub capture_pid: Option<u32>,
     pub paused: bool,
     pub paused_until: Option<String>,
-    /// Rows of `list_sessions`.
+    #[schemars(with = "Vec<columns::Session>")]
     pub running_sessions: Vec<Row>,
-    /// The row of `history_span`.
+    #[schemars(with = "columns::Span")]
     #[serde(flatten)]
     pub span: Row,
     /// Nodes by label.
@@ -39,14 +33,10 @@ pub struct Status {
 }
 
 impl Core {
-    pub fn sessions(&self, arguments: &SessionsArgs) -> Result<Page> {
-        self.page("list_sessions", [], arguments.limit, arguments.offset)
-    }
-
     pub fn status(&self) -> Result<Status> {
         let pause = live::paused(&self.home, Timestamp::now());
-        let count = |row: Row| (Page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
-        let models = crate::models::status(self)?;
+        let count = |row: Row| (page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
+        let models = crate::models::status(&self.home, &self.history)?;
         Ok(Status {
             models: models.sends,
             last_llm_error: models.problem.or(models.last_llm_error),
@@ -71,18 +61,18 @@ impl Display for Status {
             (_, _, None) => writeln!(f, "Capture: no process is capturing"),
         }?;
         for session in &self.running_sessions {
-            let [id, start] = ["id", "start"].map(|column| Page::cell(session, column));
+            let [id, start] = ["id", "start"].map(|column| page::cell(session, column));
             let label = session["label"]
                 .is_string()
-                .then(|| format!(" {}", Page::quoted(session, "label")));
+                .then(|| format!(" {}", page::quoted(session, "label")));
             writeln!(f, "Recording: session {id}{} since {start}", label.unwrap_or_default())?;
         }
-        let span = |column| Some(Page::cell(&self.span, column)).filter(|cell| !cell.is_empty());
+        let span = |column| Some(page::cell(&self.span, column)).filter(|cell| !cell.is_empty());
         if let Some(since) = span("gap_since") {
             writeln!(
                 f,
                 "Gap: nothing captured since {since}: {}",
-                Page::quoted(&self.span, "gap_cause")
+                page::quoted(&self.span, "gap_cause")
             )?;
         }
         match span("first_frame").zip(span("last_frame")) {

@@ -1,7 +1,13 @@
-//! The ways in.
+//! The ways into Chronicle. A door translates its protocol into a call of an operation, and
+//! translates the reply back. It holds no rule of the product.
+//!
+//! `cli`, `mcp` and `http` all read the table in `ops`. `query` runs the user's own Cypher for
+//! `chronicle query`, and `repl` puts a prompt in front of it.
+//!
+//! May use: `ops`, `app`, `models`, `setup`, `process`, `caller`, `terminal`.
 
 pub mod cli;
-pub mod http;
-pub mod mcp;
-pub mod query;
-pub mod repl;
+mod http;
+mod mcp;
+mod query;
+mod repl;

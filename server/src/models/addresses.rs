@@ -11,7 +11,7 @@ use chronicle_capture::home::Home;
 use chronicle_capture::settings::Settings;
 use serde::{Deserialize, Serialize};
 
-use crate::app::Author;
+use crate::caller::Caller;
 use crate::json_file::JsonFile;
 
 /// An address stays after its setting has changed: another process may have read that just before.
@@ -32,7 +32,7 @@ impl Addresses {
     }
 
     /// Notes addresses and keys that are about to be saved as settings.
-    pub fn note(home: &Home, given: &[&str], keys: &[&str], author: Author) -> Result<()> {
+    pub fn note(home: &Home, given: &[&str], keys: &[&str], caller: Caller) -> Result<()> {
         if given.is_empty() && keys.is_empty() {
             return Ok(());
         }
@@ -43,7 +43,7 @@ impl Addresses {
                 .filter_map(Option::as_deref)
                 .collect();
             for address in given {
-                if author == Author::User {
+                if caller == Caller::User {
                     limited.remove(&hash(address));
                 } else if !present.contains(address) {
                     limited.entry(hash(address)).or_default();

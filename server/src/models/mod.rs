@@ -6,6 +6,8 @@
 //!
 //! A call runs outside any transaction. Its reply counts only if, when it comes, the same model is
 //! still on and nothing has been forgotten.
+//!
+//! May use: `json_file`, `caller`.
 
 mod addresses;
 mod anthropic;
@@ -18,7 +20,7 @@ mod status;
 mod variables;
 mod wire;
 
-use chronicle_capture::history::{self, Epoch};
+use chronicle_capture::history::{self, Epoch, History};
 use chronicle_capture::home::Home;
 use chronicle_capture::privacy::Rules;
 use chronicle_capture::settings::Settings;
@@ -27,7 +29,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::app::{Author, Core, Refusal, time};
+use crate::app::time;
+use crate::caller::{Caller, Refusal};
 use addresses::Addresses;
 use choice::Choice;
 pub use choice::{Keys, Purpose};
@@ -45,7 +48,8 @@ const MASK_ALLOWANCE: usize = 128;
 
 /// The model that is configured for a purpose.
 pub struct Model {
-    core: Core,
+    home: Home,
+    history: History,
     purpose: Purpose,
     keys: Keys,
     choice: Choice,
@@ -57,20 +61,23 @@ pub struct Model {
 }
 
 impl Model {
-    /// None if models are off. Open it before reading what it is to be sent.
-    pub fn open(core: &Core, purpose: Purpose) -> Result<Option<Model>> {
-        Model::open_with(core, purpose, Keys::Own)
-    }
-
-    pub fn open_with(core: &Core, purpose: Purpose, keys: Keys) -> Result<Option<Model>> {
-        let Some(choice) = Choice::read(core.home(), purpose, keys)? else { return Ok(None) };
-        let settings = Settings { redaction: true, ..Settings::load(core.home())? };
+    /// Returns `None` if models are off. Open the model before you read the text to send, so that a
+    /// `forget` in between is noticed.
+    pub fn open(
+        home: &Home,
+        history: &History,
+        purpose: Purpose,
+        keys: Keys,
+    ) -> Result<Option<Model>> {
+        let Some(choice) = Choice::read(home, purpose, keys)? else { return Ok(None) };
+        let settings = Settings { redaction: true, ..Settings::load(home)? };
         Ok(Some(Model {
-            core: core.clone(),
+            home: home.clone(),
+            history: history.clone(),
             purpose,
             keys,
             choice,
-            epoch: core.history().epoch()?,
+            epoch: history.epoch()?,
             rules: Rules::new(&settings)?,
             daily_calls: settings.llm_daily_calls.ceil() as u64,
             reads_cache: true,
@@ -139,7 +146,7 @@ impl Model {
         tools: &[Tool],
         ask: impl FnOnce(&dyn Provider, &str, &str) -> Result<T>,
     ) -> Result<T> {
-        let history = self.core.history();
+        let history = &self.history;
         let [system, user] = [system, user].map(|text| self.rules.mask_text(text));
         let tools = if tools.is_empty() { String::new() } else { json!(tools).to_string() };
         let prompt = json!([self.destination(), *system, *user, tools]).to_string();
@@ -152,7 +159,7 @@ impl Model {
             if let Some(known) = history.reply(&key)?.filter(|_| self.reads_cache) {
                 return Ok(known);
             }
-            daily_calls::spend(self.core.home(), self.daily_calls)?;
+            daily_calls::spend(&self.home, self.daily_calls)?;
             let wire = Wire { to: &self.choice, permit: &|| self.permit() };
             let reply = ask(&*(self.choice.kind.connect)(wire), &system, &user)?;
             self.permit()?;
@@ -168,10 +175,10 @@ impl Model {
 
     /// Whether the user still wants what they wanted when the model was opened.
     fn permit(&self) -> Result<()> {
-        let now = Choice::read(self.core.home(), self.purpose, self.keys).ok().flatten();
+        let now = Choice::read(&self.home, self.purpose, self.keys).ok().flatten();
         if now.is_none_or(|now| now.destination() != self.destination()) {
             Err(Error::TurnedOff)
-        } else if self.core.history().epoch()? != self.epoch {
+        } else if self.history.epoch()? != self.epoch {
             Err(history::Error::Outdated.into())
         } else {
             Ok(())
@@ -181,7 +188,7 @@ impl Model {
     /// The caller hears of the error anyway, so a failure to note it is let pass.
     fn note(&self, error: &Error) {
         let note = json!({"message": error.to_string(), "at": time::local(Timestamp::now())});
-        let _ = self.core.history().keep_reply(self.epoch, LAST_ERROR, note, &self.rules);
+        let _ = self.history.keep_reply(self.epoch, LAST_ERROR, note, &self.rules);
     }
 }
 
@@ -193,7 +200,7 @@ const PASSWORD_IN_URL: &str = "settings are shown in full, so a saved base URL c
 pub fn admit_settings<'s>(
     home: &Home,
     changes: impl IntoIterator<Item = (&'s str, &'s str)>,
-    author: Author,
+    caller: Caller,
 ) -> anyhow::Result<()> {
     let (mut addresses, mut keys) = (Vec::new(), Vec::new());
     for (setting, value) in changes {
@@ -216,5 +223,5 @@ pub fn admit_settings<'s>(
         };
         checked.map_err(|why| Refusal::Invalid(why.to_string()))?;
     }
-    Addresses::note(home, &addresses, &keys, author)
+    Addresses::note(home, &addresses, &keys, caller)
 }

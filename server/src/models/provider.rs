@@ -1,5 +1,6 @@
 //! The one interface to a model, and the providers that implement it, by name.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -32,7 +33,8 @@ pub struct ToolCall {
 }
 
 /// A provider's registration.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Provider")]
 pub struct Kind {
     pub name: &'static str,
     pub base_url: &'static str,

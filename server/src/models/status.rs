@@ -1,18 +1,20 @@
 //! What goes where, in words that every door shows alike.
 
 use anyhow::Result;
+use chronicle_capture::history::History;
 use chronicle_capture::home::Home;
 use chronicle_capture::live::{self, Check};
 use chronicle_capture::settings::Settings;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::choice::{Choice, Keys, Purpose};
 use super::provider::{Kind, PROVIDERS};
 use super::{LAST_ERROR, daily_calls};
-use crate::app::Core;
 
 /// The state of models as this process sees it.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ModelStatus")]
 pub struct Status {
     enabled: bool,
     #[serde(flatten)]
@@ -28,7 +30,7 @@ pub struct Status {
     providers: &'static [Kind],
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 struct Destination {
     provider: Option<&'static str>,
     model: Option<String>,
@@ -87,9 +89,9 @@ impl Choices {
     }
 }
 
-pub fn status(core: &Core) -> Result<Status> {
-    let choices = Choices::read(core.home());
-    let last = core.history().reply(LAST_ERROR)?.unwrap_or_default();
+pub fn status(home: &Home, history: &History) -> Result<Status> {
+    let choices = Choices::read(home);
+    let last = history.reply(LAST_ERROR)?.unwrap_or_default();
     Ok(Status {
         enabled: choices.main.is_some(),
         main: choices.main.as_ref().map(Destination::from).unwrap_or_default(),
@@ -97,7 +99,7 @@ pub fn status(core: &Core) -> Result<Status> {
         sends: choices.sends(),
         last_llm_error: last["message"].as_str().map(String::from),
         last_llm_error_at: last["at"].as_str().map(String::from),
-        calls_today: daily_calls::calls_today(core.home()),
+        calls_today: daily_calls::calls_today(home),
         daily_calls: choices.settings.llm_daily_calls.ceil() as u64,
         problem: choices.problem,
         providers: &PROVIDERS,

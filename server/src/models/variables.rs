@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use chronicle_capture::home::Home;
+use chronicle_engine::encoding::decode;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -26,8 +27,7 @@ pub fn find_here(name: &str) -> Option<(String, &'static str)> {
 
 fn in_file(path: &Path, name: &str) -> Option<String> {
     let (file, mut bytes) = (path.is_file().then(|| File::open(path))?.ok()?, Vec::new());
-    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-    decoder.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    decode(file).ok()?.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
     in_text(&String::from_utf8_lossy(&bytes), name)
 }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use chronicle_capture::history;
 use chronicle_lang::ErrorKind;
 
-use crate::app::Refusal;
+use crate::app::cypher::StatementError;
+use crate::caller::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
@@ -34,11 +35,6 @@ impl Failure {
         Self { cause, message: message.into(), span: None }
     }
 
-    /// With the message that points into `text`.
-    pub fn in_query(error: &chronicle_lang::Error, text: &str) -> Self {
-        Self { span: error.span(), ..Self::new(error.kind().into(), error.render(text)) }
-    }
-
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Cause::Invalid, message)
     }
@@ -47,7 +43,7 @@ impl Failure {
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         let cause = error.chain().find_map(cause).unwrap_or(Cause::Internal);
-        let span = error.downcast_ref::<Self>().and_then(|failure| failure.span.clone());
+        let span = error.downcast_ref::<StatementError>().and_then(|error| error.span.clone());
         Self { span, ..Self::new(cause, format!("{error:#}")) }
     }
 }
@@ -58,6 +54,9 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Cause> {
     }
     if let Some(error) = error.downcast_ref::<chronicle_lang::Error>() {
         return Some(error.kind().into());
+    }
+    if let Some(error) = error.downcast_ref::<StatementError>() {
+        return Some(error.kind.into());
     }
     if error.is::<crate::models::Error>() {
         return Some(Cause::Conflict);
@@ -73,6 +72,7 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Cause> {
     Some(match error.downcast_ref::<Refusal>()? {
         Refusal::NotFound(_) => Cause::NotFound,
         Refusal::Invalid(_) => Cause::Invalid,
+        Refusal::Conflict(_) => Cause::Conflict,
     })
 }
 

@@ -1,20 +1,31 @@
-//! An operation's parameters. One description yields the JSON Schema and checks the arguments.
+//! An operation's parameters, read from its struct of arguments, and the check of what a caller gave.
+//!
+//! A struct describes its fields with doc comments and with the attributes of `serde` and
+//! `schemars`. Three more keywords can be set with `#[schemars(extend(...))]`:
+//!
+//! | Keyword | Meaning |
+//! |---|---|
+//! | `tool_maximum` | A lower maximum for MCP, where a reply must fit in a model's context. |
+//! | `max_bytes` | The longest text that MCP and REST accept, if it is not 16 KiB. |
+//! | `value_name` | What `--help` calls the value. |
 
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::Failure;
+use crate::caller::Caller;
 
-/// Longer text is refused unless the parameter says otherwise.
 const TEXT_BYTES: usize = 16 * 1024;
 
 #[derive(Clone)]
 pub enum Kind {
     Text { bytes: usize },
-    Integer { min: i64, max: i64 },
+    Integer { min: i64, max: i64, tool_max: i64 },
     Number,
     Boolean,
-    Choice(&'static [&'static str]),
+    Choice(Vec<String>),
     Object,
     List(Box<Kind>),
 }
@@ -22,11 +33,50 @@ pub enum Kind {
 impl Kind {
     pub const TEXT: Self = Self::Text { bytes: TEXT_BYTES };
 
-    /// Flat on purpose: clients choke on `$ref`, on a list of types and on `true`.
-    pub fn schema(&self) -> Value {
+    pub const fn integer(min: i64, max: i64) -> Self {
+        Self::Integer { min, max, tool_max: max }
+    }
+
+    /// Reads the schema that `schemars` derived for a field.
+    fn of(schema: &Value) -> Self {
+        if let Some(choices) = schema["enum"].as_array() {
+            return Self::Choice(
+                choices.iter().filter_map(Value::as_str).map(Into::into).collect(),
+            );
+        }
+        // An optional field has two types, and the second is null.
+        match schema["type"].get(0).unwrap_or(&schema["type"]).as_str() {
+            Some("string") => Self::Text {
+                bytes: schema["max_bytes"].as_u64().map_or(TEXT_BYTES, |bytes| bytes as usize),
+            },
+            Some("integer") => {
+                let max = schema["maximum"].as_i64().unwrap_or(i64::MAX);
+                let tool_max = schema["tool_maximum"].as_i64().unwrap_or(max);
+                Self::Integer { min: schema["minimum"].as_i64().unwrap_or(i64::MIN), max, tool_max }
+            }
+            Some("number") => Self::Number,
+            Some("boolean") => Self::Boolean,
+            Some("object") => Self::Object,
+            Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
+            _ => panic!("an operation cannot take an argument like {schema}"),
+        }
+    }
+
+    /// Returns the kind with the limits that apply to this caller.
+    fn for_caller(&self, caller: Caller) -> Self {
+        match (self, caller) {
+            (Self::Integer { min, tool_max, .. }, Caller::Agent) => Self::integer(*min, *tool_max),
+            // The limit on text protects a server, and a command runs in the user's own process.
+            (Self::Text { .. }, Caller::User) => Self::Text { bytes: usize::MAX },
+            _ => self.clone(),
+        }
+    }
+
+    /// The schema is flat on purpose: MCP clients fail on `$ref`, on a list of types and on `true`.
+    fn schema(&self) -> Value {
         match self {
             Self::Text { .. } => json!({"type": "string"}),
-            Self::Integer { min, max } => {
+            Self::Integer { min, max, .. } => {
                 let mut schema = json!({"type": "integer"});
                 for (key, bound) in [("minimum", *min), ("maximum", *max)] {
                     if bound != i64::MIN && bound != i64::MAX {
@@ -43,22 +93,23 @@ impl Kind {
         }
     }
 
-    /// What a value must be, to follow "must be".
-    pub fn wanted(&self) -> String {
+    /// Describes a valid value, in words that can follow "must be".
+    pub fn expected(&self) -> String {
         match self {
             Self::Text { bytes } => format!("text of at most {bytes} bytes"),
             Self::Integer { min: i64::MIN, .. } => "an integer".into(),
-            Self::Integer { min, max: i64::MAX } => format!("an integer from {min}"),
-            Self::Integer { min, max } => format!("an integer from {min} to {max}"),
+            Self::Integer { min, max: i64::MAX, .. } => format!("an integer from {min}"),
+            Self::Integer { min, max, .. } => format!("an integer from {min} to {max}"),
             Self::Number => "a number".into(),
             Self::Boolean => "true or false".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
             Self::Object => "an object".into(),
-            Self::List(item) => format!("a list, each item {}", item.wanted()),
+            Self::List(item) => format!("a list, each item {}", item.expected()),
         }
     }
 
-    /// `value` as this kind. Query strings and prompts carry only text, and models quote numbers.
+    /// Converts a value to this kind. Query strings and prompts carry only text, and models often
+    /// put numbers in quotes.
     fn coerce(&self, value: Value) -> Option<Value> {
         match (self, value) {
             (Self::Text { bytes }, Value::String(text)) => {
@@ -70,7 +121,7 @@ impl Kind {
                 .find(|choice| choice.eq_ignore_ascii_case(&text))
                 .map(|choice| json!(choice)),
             (_, Value::String(text)) => self.coerce(serde_json::from_str(&text).ok()?),
-            (Self::Integer { min, max }, Value::Number(number)) => {
+            (Self::Integer { min, max, .. }, Value::Number(number)) => {
                 let whole =
                     number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 1e15);
                 let integer = number.as_i64().or(whole.map(|float| float as i64))?;
@@ -95,53 +146,49 @@ pub struct Param {
     pub about: String,
     pub required: bool,
     pub default: Option<Value>,
-    /// Whether leaving it out does more, so that an empty value must not count as that.
-    pub narrows: bool,
+    pub value_name: String,
 }
 
 impl Param {
     pub fn new(name: &str, kind: Kind, about: &str) -> Self {
+        let value_name = name.to_uppercase();
         Self {
             name: name.into(),
             kind,
             about: about.into(),
             required: false,
             default: None,
-            narrows: false,
+            value_name,
         }
     }
 
-    pub fn text(name: &str, about: &str) -> Self {
-        Self::new(name, Kind::TEXT, about)
+    /// Returns one parameter for each field of `A`, with the required ones first.
+    pub(super) fn all_of<A: JsonSchema>() -> Vec<Self> {
+        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+        Self::all_in(A::json_schema(&mut settings.into_generator()).as_value())
     }
 
-    pub fn integer(name: &str, min: i64, max: i64, about: &str) -> Self {
-        Self::new(name, Kind::Integer { min, max }, about)
+    fn all_in(object: &Value) -> Vec<Self> {
+        let required = object["required"].as_array().map_or(&[][..], Vec::as_slice);
+        let param = |(name, field): (&String, &Value)| {
+            let about = field["description"].as_str().unwrap_or_default().replace('\n', " ");
+            let mut param = Self::new(name, Kind::of(field), &about);
+            param.required = required.iter().any(|other| other == name);
+            let is_empty = [json!(null), json!(""), json!([])].contains(&field["default"]);
+            param.default = (!is_empty).then(|| field["default"].clone());
+            if let Some(value_name) = field["value_name"].as_str() {
+                param.value_name = value_name.into();
+            }
+            param
+        };
+        let mut params: Vec<_> =
+            object["properties"].as_object().into_iter().flatten().map(param).collect();
+        params.sort_by_key(|param| !param.required);
+        params
     }
 
-    /// The number of a session or a frame.
-    pub fn id(name: &str, about: &str) -> Self {
-        Self::integer(name, 0, i64::MAX, about)
-    }
-
-    pub fn flag(name: &str, about: &str) -> Self {
-        Self::new(name, Kind::Boolean, about).or(false)
-    }
-
-    pub fn required(self) -> Self {
-        Self { required: true, ..self }
-    }
-
-    pub fn narrowing(self) -> Self {
-        Self { narrows: true, ..self }
-    }
-
-    pub fn or(self, default: impl Into<Value>) -> Self {
-        Self { default: Some(default.into()), ..self }
-    }
-
-    pub fn schema(&self) -> Value {
-        let mut schema = self.kind.schema();
+    pub fn schema(&self, caller: Caller) -> Value {
+        let mut schema = self.kind.for_caller(caller).schema();
         if !self.about.is_empty() {
             schema["description"] = self.about.as_str().into();
         }
@@ -152,11 +199,14 @@ impl Param {
     }
 }
 
-/// The schema of an object that holds these parameters.
-pub fn object_schema<'a>(params: impl Iterator<Item = &'a Param> + Clone) -> Map<String, Value> {
+/// Returns the schema of an object that holds these parameters.
+pub fn object_schema<'a>(
+    params: impl Iterator<Item = &'a Param> + Clone,
+    caller: Caller,
+) -> Map<String, Value> {
     let required: Vec<_> =
         params.clone().filter(|param| param.required).map(|param| &param.name).collect();
-    let properties = params.map(|param| (param.name.clone(), param.schema())).collect();
+    let properties = params.map(|param| (param.name.clone(), param.schema(caller))).collect();
     let mut schema = Map::new();
     schema.insert("type".into(), "object".into());
     schema.insert("properties".into(), Value::Object(properties));
@@ -168,10 +218,21 @@ pub fn object_schema<'a>(params: impl Iterator<Item = &'a Param> + Clone) -> Map
 }
 
 /// Arguments that fit their parameters, with the defaults filled in.
-pub struct Arguments(pub Map<String, Value>);
+pub struct Arguments(pub(super) Map<String, Value>);
 
 impl Arguments {
-    pub fn check(params: &[Param], mut given: Map<String, Value>) -> Result<Self, Failure> {
+    /// Removes optional arguments that are empty strings, which some clients send for an argument
+    /// that they mean to leave out.
+    pub(super) fn drop_empty(params: &[Param], given: &mut Map<String, Value>) {
+        let is_optional = |name: &str| params.iter().any(|it| it.name == name && !it.required);
+        given.retain(|name, value| !(*value == "" && is_optional(name)));
+    }
+
+    pub(super) fn check(
+        params: &[Param],
+        caller: Caller,
+        mut given: Map<String, Value>,
+    ) -> Result<Self, Failure> {
         if let Some(name) =
             given.keys().find(|name| !params.iter().any(|param| param.name == **name))
         {
@@ -183,14 +244,11 @@ impl Arguments {
         }
         let mut checked = Map::new();
         for param in params {
-            let Param { name, kind, .. } = param;
-            // Clients fill what they mean to leave out with null, or with nothing.
-            let left_out = |value: &Value| {
-                value.is_null() || (*value == "" && !param.required && !param.narrows)
-            };
-            let value = match given.remove(name).filter(|value| !left_out(value)) {
+            let (name, kind) = (&param.name, param.kind.for_caller(caller));
+            let value = match given.remove(name).filter(|value| !value.is_null()) {
                 Some(value) => Some(
-                    kind.coerce(value).ok_or_else(|| format!("`{name}` must be {}", kind.wanted())),
+                    kind.coerce(value)
+                        .ok_or_else(|| format!("`{name}` must be {}", kind.expected())),
                 ),
                 None if param.required => {
                     Some(Err(format!("`{name}` is required. {}", param.about)))
@@ -204,50 +262,46 @@ impl Arguments {
         Ok(Self(checked))
     }
 
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_str()
-    }
-
-    pub fn number<T: TryFrom<i64>>(&self, name: &str) -> Option<T> {
-        self.0.get(name)?.as_i64()?.try_into().ok()
-    }
-
-    pub fn flag(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|value| *value == true)
-    }
-
-    /// All the arguments as the core's own type for them.
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Failure> {
-        T::deserialize(&self.0).map_err(|error| Failure::invalid(error.to_string()))
+    /// Converts the arguments to the struct that the operation was declared with.
+    pub fn parse<A: DeserializeOwned>(&self) -> Result<A, Failure> {
+        A::deserialize(&self.0).map_err(|error| Failure::invalid(error.to_string()))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde::{Deserialize, Serialize};
+
     use super::*;
+    use crate::app::arguments::Paging;
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Example {
+        /// Words.
+        query: String,
+        params: Option<Map<String, Value>>,
+        #[serde(flatten, skip_serializing)]
+        paging: Paging<10, 50>,
+    }
+
+    fn check_for(caller: Caller, given: Value) -> Result<Value, String> {
+        let given = given.as_object().unwrap().clone();
+        let checked = Arguments::check(&Param::all_of::<Example>(), caller, given);
+        let example: Example = checked.and_then(|it| it.parse()).map_err(|it| it.to_string())?;
+        Ok(json!([example.query, example.paging.limit, example.params]))
+    }
 
     fn check(given: Value) -> Result<Value, String> {
-        let params = [
-            Param::text("query", "Words.").required(),
-            Param::integer("limit", 1, 50, "").or(10),
-            Param::new("params", Kind::Object, ""),
-        ];
-        let given = given.as_object().unwrap().clone();
-        Arguments::check(&params, given)
-            .map(|checked| checked.0.into())
-            .map_err(|failure| failure.to_string())
+        check_for(Caller::Agent, given)
     }
 
     #[test]
     fn what_clients_really_send_is_understood() {
-        assert_eq!(
-            check(json!({"query": 882, "limit": null})),
-            Ok(json!({"query": "882", "limit": 10}))
-        );
-        assert_eq!(check(json!({"query": "", "limit": 3.0})), Ok(json!({"query": "", "limit": 3})));
+        assert_eq!(check(json!({"query": 882, "limit": null})), Ok(json!(["882", 10, null])));
+        assert_eq!(check(json!({"query": "", "limit": 3.0})), Ok(json!(["", 3, null])));
         assert_eq!(
             check(json!({"query": "a", "limit": "7", "params": "{\"x\": 1}"})),
-            Ok(json!({"query": "a", "limit": 7, "params": {"x": 1}}))
+            Ok(json!(["a", 7, {"x": 1}]))
         );
     }
 
@@ -260,7 +314,16 @@ mod tests {
         );
         assert_eq!(
             check(json!({"q": "a"})).unwrap_err(),
-            "unknown argument `q`; the arguments are: query, limit, params"
+            "unknown argument `q`; the arguments are: query, limit, offset, params"
         );
+    }
+
+    #[test]
+    fn only_a_model_gets_the_lower_maximum() {
+        for caller in [Caller::User, Caller::Program] {
+            let with_limit = |limit: u32| check_for(caller, json!({"query": "a", "limit": limit}));
+            assert_eq!(with_limit(1000), Ok(json!(["a", 1000, null])));
+            assert_eq!(with_limit(1001).unwrap_err(), "`limit` must be an integer from 1 to 1000");
+        }
     }
 }

@@ -1,5 +1,5 @@
-//! Runs operations for a long-lived server: off the async threads, a few at a time, and only for
-//! as long as someone waits for the answer.
+//! Runs operations. A server runs them off its async threads, a few at a time, and only for as long
+//! as someone waits for the answer.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,19 +11,23 @@ use tokio::sync::Semaphore;
 
 use super::{Cause, Failure};
 use crate::app::Core;
+use crate::caller::Caller;
+use crate::models::Keys;
+use crate::process::memory;
+use crate::terminal;
 
-/// How many operations run at once; the rest wait their turn.
+/// How many operations run at once. The rest wait.
 const SLOTS: usize = 16;
 
-/// What one query may hold. With [`SLOTS`] it bounds the server.
+/// The most memory that one query may hold. Together with [`SLOTS`], this bounds the server.
 const QUERY_BYTES: usize = 256 << 20;
 
 pub struct Service {
     home: Home,
-    /// Opened by the first call that needs it, so that a client's start-up never waits.
+    /// The first call that needs the store opens it, so that a client's start-up never waits.
     core: Mutex<Option<Core>>,
     slots: Arc<Semaphore>,
-    /// Whether this process stands by to capture.
+    /// Whether this process is ready to capture the screen.
     captures: bool,
 }
 
@@ -37,35 +41,38 @@ impl Service {
         })
     }
 
-    /// Opens the store if it is not open yet. A failure is tried again by the next call.
+    /// Opens the store if it is not open yet. After a failure, the next call tries again.
     pub fn core(&self) -> Result<Core> {
         let mut core = self.core.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match &*core {
             Some(open) => open.clone(),
             None => {
-                let open = core.insert(crate::doors::cli::open(&self.home)?);
-                crate::process::memory::give_back_when_idle(open.db().store().clone());
+                let open = core.insert(Core::open_or_load_demo(&self.home)?);
+                memory::give_back_when_idle(open.db().store().clone());
                 open.clone()
             }
         })
     }
 
-    /// Once it is, a read waits for no other process.
+    /// Whether the store is open. Once it is, a read waits for no other process.
     pub fn is_open(&self) -> bool {
         self.core.try_lock().is_ok_and(|core| core.is_some())
     }
 
-    /// Dropping the future cancels the queries of `work`. A panic in it is a failure like any other.
+    /// Runs `work` on a thread of its own. Dropping the future cancels its queries, and a panic in
+    /// it becomes a failure like any other.
     pub async fn run<T: Send + 'static>(
         self: &Arc<Self>,
+        caller: Caller,
         work: impl FnOnce(&Call) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let call = Call { service: self.clone(), cancel: Arc::default() };
-        let _cancel = RaiseOnDrop(call.cancel.clone());
+        let cancel = CancelOnDrop(Arc::default());
+        let server = Some((self.clone(), cancel.0.clone()));
+        let call = Call { home: self.home.clone(), caller, server };
         let slot = self.slots.clone().acquire_owned().await;
         let done = tokio::task::spawn_blocking(move || {
             let _slot = slot;
-            // Only the kind of a failure is logged: its message may quote screen text.
+            // Only the kind of a failure is logged, because its message may quote screen text.
             tracing::debug!("a call began");
             work(&call).inspect_err(|failure| tracing::debug!("a call failed: {:?}", failure.cause))
         });
@@ -75,40 +82,61 @@ impl Service {
     }
 }
 
-struct RaiseOnDrop(Arc<AtomicBool>);
+struct CancelOnDrop(Arc<AtomicBool>);
 
-impl Drop for RaiseOnDrop {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Relaxed);
     }
 }
 
-/// One running operation's way to the history.
+/// One call of an operation: who makes it, and how it reaches the history.
 pub struct Call {
-    service: Arc<Service>,
-    cancel: Arc<AtomicBool>,
+    home: Home,
+    caller: Caller,
+    /// The server that runs the call, and the flag that cancels it. A command has neither.
+    server: Option<(Arc<Service>, Arc<AtomicBool>)>,
 }
 
 impl Call {
-    pub(super) fn home(&self) -> &Home {
-        &self.service.home
+    /// Makes the one call of a command that the user typed.
+    pub fn by_user(home: Home) -> Self {
+        Self { home, caller: Caller::User, server: None }
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub fn caller(&self) -> Caller {
+        self.caller
+    }
+
+    /// Opens the history. In a server, its queries are limited in memory, and they are cancelled
+    /// when the caller leaves.
+    pub fn core(&self) -> Result<Core> {
+        let Some((service, cancel)) = &self.server else {
+            return Core::open_or_load_demo(&self.home);
+        };
+        let (memory, cancel) = (Some(QUERY_BYTES), Some(cancel.clone()));
+        let options = Options { read_only: true, memory, cancel, ..Options::default() };
+        Ok(service.core()?.with_options(options))
+    }
+
+    /// Whether this process is ready to capture the screen.
     pub(super) fn captures(&self) -> bool {
-        self.service.captures
+        self.server.as_ref().is_some_and(|(service, _)| service.captures)
     }
 
-    /// Read-only, limited in time and memory, and cancelled when the caller leaves.
-    pub(super) fn options(&self) -> Options {
-        Options {
-            read_only: true,
-            memory: Some(QUERY_BYTES),
-            cancel: Some(self.cancel.clone()),
-            ..Options::default()
+    /// Says where a model's key may come from.
+    pub(super) fn keys(&self) -> Keys {
+        if self.caller == Caller::User { Keys::AlsoHere } else { Keys::Own }
+    }
+
+    /// Tells a user at the command line what is about to happen. Other callers hear nothing.
+    pub(super) fn announce(&self, message: &str) {
+        if self.caller == Caller::User {
+            terminal::note(message);
         }
-    }
-
-    pub(super) fn core(&self) -> Result<Core> {
-        Ok(self.service.core()?.with_options(self.options()))
     }
 }

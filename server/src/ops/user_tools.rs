@@ -3,7 +3,9 @@
 use chronicle_lang::{Database, Value};
 use serde_json::Map;
 
-use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply, cypher};
+use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply};
+use crate::app::cypher::{Inputs, Statement};
+use crate::app::results;
 
 /// Clients cut longer names, some after adding the server's.
 const NAME_BYTES: usize = 48;
@@ -64,12 +66,8 @@ impl UserTool {
             row[2].as_list().unwrap_or_default().iter().filter_map(param).collect();
         let pages_itself = params.iter().any(|param| param.name == "offset");
         if !pages_itself {
-            params.push(Param::integer(
-                "offset",
-                0,
-                1_000_000,
-                "How many rows to skip; a reply names the next offset.",
-            ));
+            let about = "How many rows to skip; a reply names the next offset.";
+            params.push(Param::new("offset", Kind::integer(0, 1_000_000), about));
         }
         // Model APIs refuse any other character in a tool's name.
         let name = query.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
@@ -79,14 +77,16 @@ impl UserTool {
     pub fn call(
         &self,
         call: &Call,
-        arguments: Map<String, serde_json::Value>,
+        mut given: Map<String, serde_json::Value>,
     ) -> Result<Reply, Failure> {
-        let mut arguments = Arguments::check(&self.params, arguments)?;
-        let offset = if self.pages_itself { None } else { arguments.0.remove("offset") };
+        Arguments::drop_empty(&self.params, &mut given);
+        let Arguments(mut params) = Arguments::check(&self.params, call.caller(), given)?;
+        let offset = if self.pages_itself { None } else { params.remove("offset") };
         let offset = offset.and_then(|offset| offset.as_u64()).unwrap_or(0) as usize;
-        let text = format!("CALL `{}`", self.query.replace('`', "``"));
-        let rows = cypher::query(call, &text, &arguments.0, &call.options())?;
-        Ok(Reply::new((), cypher::markdown(&rows, ROWS, offset))?)
+        let query = format!("CALL `{}`", self.query.replace('`', "``"));
+        let inputs = Inputs { params: Some(params), scope: Default::default() };
+        let rows = call.core()?.run_statement(&Statement { query, inputs }, false)?;
+        Ok(Reply::markdown(&results::markdown(&rows, ROWS, offset))?)
     }
 }
 
@@ -112,7 +112,7 @@ fn param(declared: &Value) -> Option<Param> {
 /// The language reads times from strings, and a flat schema has no way to say "anything".
 fn kind(declared: &str) -> Kind {
     match declared.trim_end_matches(" NOT NULL") {
-        "INTEGER" => Kind::Integer { min: i64::MIN, max: i64::MAX },
+        "INTEGER" => Kind::integer(i64::MIN, i64::MAX),
         "FLOAT" => Kind::Number,
         "BOOLEAN" => Kind::Boolean,
         "MAP" => Kind::Object,

@@ -1,14 +1,10 @@
-//! The allocator, and how a server that nobody is asking anything stays small.
+//! Gives memory back to the system, so that an idle server stays small.
 
 use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
 use chronicle_engine::Store;
-
-/// Extraction and queries make many small values, which this does faster than the system's.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const IDLE: Duration = Duration::from_secs(20);
 

@@ -1,4 +1,7 @@
-//! Settings that belong to the whole process.
+//! Settings that belong to the whole process: logging, the allocator and the panic hook.
+//!
+//! May use: nothing else in this crate.
 
+pub mod logging;
 pub mod memory;
 pub mod panics;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use chronicle_engine::{Direction, Entity, Graph, Name, NodeId, Snapshot, Value};
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pattern::Pattern;
@@ -32,7 +33,7 @@ pub struct Selection {
 }
 
 /// What forgetting removes, besides all that was derived from it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Forgotten {
     pub frames: usize,
@@ -45,7 +46,9 @@ pub struct Forgotten {
     /// Labels of other sessions, names given by edits, and properties set by queries.
     pub annotations: usize,
     /// When the first and the last piece of evidence began.
+    #[schemars(with = "Option<String>")]
     pub first: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
     pub last: Option<Timestamp>,
     /// How many of the frames each app had.
     pub apps: BTreeMap<String, usize>,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use chronicle_engine::{Graph, NodeId, Snapshot};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::resolver::Resolver;
@@ -16,7 +17,7 @@ use crate::history::{Error, History, Result, documents};
 const MIN_HALF_LIFE_HOURS: f64 = 0.01;
 
 /// What a build went through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Built {
     pub shards: usize,

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use chronicle_engine::encoding;
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item};
 
@@ -22,7 +23,7 @@ const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 pub const INTERVALS: std::ops::RangeInclusive<f64> = 0.1..=3600.0;
 
 /// Every setting. An unknown key is an error: a misspelt exclusion must not pass in silence.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub capture_interval: f64,

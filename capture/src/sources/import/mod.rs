@@ -24,6 +24,7 @@ use std::path::Path;
 
 use chronicle_engine::encoding;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::{self, History};
@@ -158,8 +159,9 @@ pub fn jsonl(
 }
 
 /// What an import has done so far.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
+#[schemars(rename = "ImportReport")]
 pub struct Report {
     #[serde(skip)]
     pub format: Format,
@@ -185,7 +187,8 @@ pub struct Report {
 }
 
 /// Why a line was rejected. It never quotes the line, which is unmasked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "ImportProblem")]
 pub struct Problem {
     /// From 1; see [`Format::place`].
     pub line: usize,

@@ -1,11 +1,12 @@
 //! One line of the report of `chronicle doctor`. Each probe adds lines about its own system.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::CaptureError;
 
 /// One finding of `chronicle doctor`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Check {
     pub name: &'static str,
     pub status: Status,
@@ -13,8 +14,9 @@ pub struct Check {
     pub fix: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "CheckStatus")]
 pub enum Status {
     Ok,
     /// Recording works, but gets less.

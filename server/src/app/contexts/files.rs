@@ -7,13 +7,16 @@ use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::written::{self, Brief};
 use super::{Context, NewContextArgs, PRESET_NAMES, Preset};
-use crate::app::{Core, Refusal, quoting};
-use crate::models::{Model, Purpose};
+use crate::app::arguments::{ContextArgs, ScopeArgs};
+use crate::app::{Core, quoting};
+use crate::caller::Refusal;
+use crate::models::{Keys, Purpose};
 
 /// The keys whose text the queries make themselves. All other text is taken to be recorded.
 const OWN_TEXT: [&str; 5] = ["when", "year", "spent", "kind", "label"];
@@ -26,21 +29,28 @@ const SHARED: [(&str, &str); 2] = [
     ("parts", include_str!("../../../templates/parts.md.jinja")),
 ];
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct FileArgs {
-    pub preset: String,
-    /// A context's id. The four after it make one on the spot instead.
-    pub context: Option<String>,
-    pub task: Option<String>,
-    pub session: Option<u64>,
-    pub since: Option<String>,
-    pub until: Option<String>,
+    /// The kind of file.
+    #[serde(default = "first_preset")]
+    #[schemars(extend("enum" = PRESET_NAMES))]
+    preset: String,
+    #[serde(flatten)]
+    within: ContextArgs,
+    /// Only the thread of work that these words choose, or a task by its id.
+    task: Option<String>,
+    #[serde(flatten)]
+    scope: ScopeArgs,
     /// Call no model, even if one is set.
-    pub offline: bool,
+    #[serde(default)]
+    offline: bool,
 }
 
-#[derive(Debug, Serialize)]
+fn first_preset() -> String {
+    PRESET_NAMES[0].into()
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ContextFile {
     pub preset: &'static str,
     pub context: Option<String>,
@@ -49,7 +59,7 @@ pub struct ContextFile {
     pub text: Text,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Text {
     pub markdown: String,
     /// The model that wrote it; none if it was compiled.
@@ -118,15 +128,15 @@ impl Core {
         brief: Brief,
     ) -> Result<Option<Text>> {
         // Opened before the evidence is read, so that a reply about forgotten things is dropped.
-        let Some(model) = Model::open(self, Purpose::Write)? else { return Ok(None) };
+        let Some(model) = self.model(Purpose::Write, Keys::Own)? else { return Ok(None) };
         let evidence = self.compile(preset, context, true)?;
         evidence.has_content.then(|| written::write(&model, brief, &evidence)).transpose()
     }
 
     fn context_for(&self, arguments: &FileArgs) -> Result<Context> {
-        let FileArgs { context, task, session, since, until, .. } = arguments;
-        let is_narrowed = task.is_some() || since.is_some() || until.is_some();
-        match (context, session) {
+        let FileArgs { within, task, scope: ScopeArgs { session, period }, .. } = arguments;
+        let is_narrowed = task.is_some() || period.is_given();
+        match (&within.context, session) {
             (Some(id), None) if !is_narrowed => self.find_context(id),
             (Some(_), _) => {
                 let why = "give either a context, or a task, session and times, but not both";
@@ -137,10 +147,9 @@ impl Core {
                 self.find_context(&format!("session-{session}"))
             }
             (None, _) => {
-                let (task, since, until) = (task.clone(), since.clone(), until.clone());
+                let (task, period) = (task.clone(), period.clone());
                 let sessions = session.iter().copied().collect();
-                let part =
-                    self.part(&NewContextArgs { name: None, task, sessions, since, until })?;
+                let part = self.part(&NewContextArgs { name: None, task, sessions, period })?;
                 Ok(Context::new(String::new(), None, part))
             }
         }

@@ -8,20 +8,24 @@ mod presets;
 mod saved;
 mod written;
 
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
 use chronicle_lang::{Options, Value};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use files::FileArgs;
 pub use presets::{PRESET_NAMES, PRESETS};
 pub(super) use presets::{Preset, STANDUP};
 pub(super) use saved::forget;
 
-use super::{Core, Page, Refusal, Row, bounds, counted, quoting, time};
+use super::arguments::Period;
+use super::page::{self, Page, Row, RowOf};
+use super::{Core, columns, counted, quoting, time};
+use crate::caller::Refusal;
 use crate::json_file::JsonFile;
 use saved::Saved;
 
@@ -138,33 +142,45 @@ impl Context {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct NewContextArgs {
-    pub name: Option<String>,
-    /// Words, or the id of a stretch of work.
-    pub task: Option<String>,
-    pub sessions: Vec<u64>,
-    pub since: Option<String>,
-    pub until: Option<String>,
+    /// What to call it.
+    name: Option<String>,
+    /// Words that choose a thread of work, or an id from the list of tasks.
+    task: Option<String>,
+    /// The ids of recordings.
+    #[serde(default)]
+    sessions: Vec<u64>,
+    #[serde(flatten)]
+    period: Period,
+}
+
+/// Says how much a context holds, for a person.
+pub fn summarise(RowOf { row: context, .. }: &RowOf<columns::ContextDetails>) -> String {
+    let [id, start, end, secs, frames, preset] =
+        ["id", "start", "end", "secs", "frames", "preset"].map(|key| page::cell(context, key));
+    let holds = match start.is_empty() {
+        true => "Nothing recorded is in it.".into(),
+        false => format!("{secs} in {frames} frames, from {start} to {end}."),
+    };
+    let name = page::quoted(context, "name");
+    format!("{id}: {name}\n{holds}\nIts file: chronicle contexts file {preset} --context {id}")
 }
 
 impl Core {
     /// All history, the saved contexts and the recordings, each newest first.
-    pub fn contexts(&self, limit: Option<u32>, offset: Option<u32>) -> Result<Page> {
+    pub fn contexts(&self, range: Range<usize>) -> Result<Page<columns::Context>> {
         let saved = Saved::load(&self.home)?.into_contexts().rev();
         let sessions = self.call("list_sessions", [])?;
-        let recordings = sessions.rows.iter().map(|row| {
-            let values = row.iter().map(|value| sessions.json(value));
-            Context::of_recording(sessions.columns.iter().cloned().zip(values).collect())
-        });
+        let recordings = (0..sessions.rows.len())
+            .map(|index| Context::of_recording(page::row_at(&sessions, index)));
         let all = [self.find_context(ALL)?].into_iter().chain(saved).chain(recordings);
-        let columns = ["id", "kind", "name", "start", "secs"];
-        Ok(Page::from_rows(&columns, all.map(|context| context.row()).collect(), limit, offset)?)
+        let shown = ["id", "kind", "name", "start", "secs"];
+        Ok(Page::from_rows(&shown, all.map(|context| context.row()).collect(), range))
     }
 
     /// One context, with how much it holds and a scope for queries on it.
-    pub fn describe_context(&self, id: &str) -> Result<Row> {
+    pub fn describe_context(&self, id: &str) -> Result<RowOf<columns::ContextDetails>> {
         let context = self.find_context(id)?;
         let (mut row, found) = (context.row(), self.find_part(context.part)?);
         let extent = self.patient().rows("describe_context", [("scope", found.scope())])?.pop();
@@ -177,7 +193,7 @@ impl Core {
         }
         row.insert("scope".into(), scope);
         row.extend(extent.unwrap_or_default());
-        Ok(row)
+        Ok(row.into())
     }
 
     /// The argument of `USE scope(...)` for a context.
@@ -203,7 +219,10 @@ impl Core {
         Ok(Found { part: found.part.within(since, until), sources })
     }
 
-    pub fn save_context(&self, arguments: &NewContextArgs) -> Result<Row> {
+    pub fn save_context(
+        &self,
+        arguments: &NewContextArgs,
+    ) -> Result<RowOf<columns::ContextDetails>> {
         let part = self.part(arguments)?;
         if part == Part::default() {
             let why = "say what the context holds: a task, a range of time or some recordings";
@@ -256,7 +275,7 @@ impl Core {
             return Err(Refusal::Invalid(why).into());
         }
         sessions.iter().try_for_each(|id| self.session(Some(*id)).map(drop))?;
-        let (since, until) = bounds(arguments.since.as_deref(), arguments.until.as_deref())?;
+        let (since, until) = arguments.period.bounds()?;
         let (since, until) = (time::timestamp(&since), time::timestamp(&until));
         let part = Part { task: None, sessions, since, until };
         let Some(task) = self.own_words("task", arguments.task.as_deref())? else {

@@ -1,8 +1,9 @@
 //! The kinds of context file. Each is a stored query in `queries/files/` and a template.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Preset {
     pub name: &'static str,
     pub title: &'static str,

@@ -8,7 +8,7 @@ use chronicle_capture::home::Home;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Part};
-use crate::app::Refusal;
+use crate::caller::Refusal;
 use crate::json_file::JsonFile;
 
 pub(super) const PREFIX: &str = "saved-";

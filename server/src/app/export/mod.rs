@@ -14,13 +14,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chronicle_lang::{Error, ErrorKind, Map, Options, Rows, Value};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::app::{Core, Refusal};
+use crate::app::Core;
+use crate::app::arguments::{ContextArgs, ScopeArgs};
+use crate::caller::Refusal;
 
 const MAX_SOURCE_BYTES: usize = 64;
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]
@@ -37,17 +40,23 @@ impl Format {
         ["text/markdown", "application/json", "application/graphml+xml", "text/plain"];
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ExportArgs {
-    pub format: Format,
-    /// A context's id, in place of the three after it.
-    pub context: Option<String>,
-    pub session: Option<u64>,
-    pub since: Option<String>,
-    pub until: Option<String>,
-    /// Whose history this is. It begins every node's key, which keeps pooled histories apart.
-    pub source: Option<String>,
+    /// The kind of file.
+    #[serde(default)]
+    format: Format,
+    #[serde(flatten)]
+    within: ContextArgs,
+    #[serde(flatten)]
+    scope: ScopeArgs,
+    /// Whose history it is; this keeps pooled exports apart.
+    #[serde(default = "default_source")]
+    #[schemars(extend("value_name" = "NAME"))]
+    source: String,
+}
+
+fn default_source() -> String {
+    "me".into()
 }
 
 /// A node, or a relationship from `node` to `target`.
@@ -78,21 +87,20 @@ pub struct Export {
 
 impl Export {
     pub fn new(core: &Core, args: &ExportArgs) -> Result<Self> {
-        let source = args.source.clone().unwrap_or_else(|| "me".into());
+        let source = args.source.clone();
         let is_allowed = |c: char| c.is_alphanumeric() || "._-".contains(c);
         if !(1..=MAX_SOURCE_BYTES).contains(&source.len()) || !source.chars().all(is_allowed) {
             let why = "`source` must be a short name of letters, digits, `.`, `_` and `-`";
             return Err(Refusal::Invalid(why.into()).into());
         }
-        let scope =
-            match (&args.context, args.session, args.since.as_deref(), args.until.as_deref()) {
-                (None, session, since, until) => core.scope(session, since, until)?,
-                (Some(context), None, None, None) => core.context_scope(context)?,
-                _ => {
-                    let why = "give either a context, or a session and times, but not both";
-                    return Err(Refusal::Invalid(why.into()).into());
-                }
-            };
+        let scope = match &args.within.context {
+            None => core.scope(&args.scope)?,
+            Some(context) if !args.scope.is_given() => core.context_scope(context)?,
+            Some(_) => {
+                let why = "give either a context, or a session and times, but not both";
+                return Err(Refusal::Invalid(why.into()).into());
+            }
+        };
         Ok(Self { core: core.clone(), format: args.format, scope, source })
     }
 

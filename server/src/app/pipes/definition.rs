@@ -3,31 +3,47 @@
 use anyhow::Result;
 use jiff::civil::Weekday;
 use jiff::{Timestamp, ZonedDateTime};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::output;
 use super::schedule::Schedule;
 use crate::app::contexts::{PRESET_NAMES, Preset, STANDUP};
+use crate::app::quoting;
 use crate::app::time::{self, Bound};
-use crate::app::{Refusal, quoting};
+use crate::caller::Refusal;
 
 const TIME_SHEET: &str = "timesheet";
 const LAST_WORKDAY: &str = "last workday";
-pub const FORMATS: [&str; 3] = ["md", "csv", "json"];
+const FORMATS: [&str; 3] = ["md", "csv", "json"];
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Definition {
+    /// What it is for.
     pub description: Option<String>,
-    /// True if left out.
+    /// Whether it runs on its schedule. It does if this is left out.
     pub enabled: Option<bool>,
+    /// Minute, hour, day, month and weekday on the local clock, such as `0 9 * * MON-FRI`.
+    #[schemars(extend("value_name" = "CRON"))]
     pub schedule: String,
+    /// A read-only Cypher query.
     pub query: Option<String>,
+    /// A kind of context file, `standup` or `timesheet`.
     pub preset: Option<String>,
+    /// A request for the model.
     pub prompt: Option<String>,
+    /// What each run covers: `today`, `yesterday`, `last workday`, `this week` or `24h`. The
+    /// default is all history.
     pub period: Option<String>,
+    /// Only this context: an id such as `all`, `session-3` or `saved-1`, or a saved context's name.
     pub context: Option<String>,
+    /// How a query's rows are written. The default follows the output's extension.
+    #[schemars(extend("enum" = FORMATS))]
     pub format: Option<String>,
+    /// A path inside the outputs folder; the command line also takes an absolute one. It may hold
+    /// {date}, {time}, {week} and {month}.
+    #[schemars(extend("value_name" = "FILE"))]
     pub output: Option<String>,
 }
 

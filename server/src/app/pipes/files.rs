@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
+use chronicle_engine::encoding::decode;
 use jiff::Timestamp;
 
-use crate::app::Refusal;
+use crate::caller::Refusal;
 
 const MAX_NAME_BYTES: usize = 48;
 pub(super) const MAX_FILE_BYTES: usize = 128 << 10;
@@ -59,10 +60,9 @@ pub(super) fn text(home: &Home, name: &str) -> Result<Option<String>> {
     if !path.is_file() {
         return Ok(None);
     }
-    let read = File::open(&path).and_then(|file| {
-        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-        decoded.take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text)
-    });
+    let read = File::open(&path)
+        .and_then(decode)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text));
     if read.with_context(|| format!("cannot read {}", path.display()))? > MAX_FILE_BYTES {
         bail!("{} is over {} KiB", path.display(), MAX_FILE_BYTES >> 10);
     }

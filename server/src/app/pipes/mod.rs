@@ -3,6 +3,7 @@
 //! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
 
 mod definition;
+mod describe;
 mod files;
 mod output;
 mod run;
@@ -16,14 +17,17 @@ use std::time::Duration;
 use anyhow::Result;
 use chronicle_lang::{ErrorKind, Map, Options, Value};
 use jiff::ZonedDateTime;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use definition::{Definition, FORMATS};
+pub use definition::Definition;
+pub use describe::WHEN_PIPES_RUN;
 pub use scheduler::start as start_scheduler;
 pub use state::Outcome;
 pub(super) use state::{Traces, forget, has_outputs};
 
-use super::{Author, Core, Refusal, quoting, time};
+use super::{Core, quoting, time};
+use crate::caller::{Caller, Refusal};
 use crate::json_file::JsonFile;
 use definition::Work;
 use schedule::Schedule;
@@ -35,7 +39,7 @@ const TRIAL: Duration = Duration::from_secs(2);
 /// The most of an output that is sent along with its pipe.
 const SHOWN_BYTES: usize = 256 << 10;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Pipe {
     pub name: String,
     #[serde(flatten)]
@@ -52,7 +56,7 @@ pub struct Pipe {
     pub text: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Pipes {
     pub rows: Vec<Pipe>,
     /// Whether this process runs them.
@@ -85,11 +89,11 @@ impl Core {
         name: &str,
         pipe: &Definition,
         replace: bool,
-        author: Author,
+        caller: Caller,
     ) -> Result<Option<Pipe>> {
         files::check_name(name)?;
         pipe.check(name)?;
-        if author == Author::Remote && output::is_elsewhere(&pipe.output(name)) {
+        if caller != Caller::User && output::is_elsewhere(&pipe.output(name)) {
             let why = "a pipe made over HTTP writes only into the outputs folder: give a relative `output`";
             return Err(Refusal::Invalid(why.into()).into());
         }

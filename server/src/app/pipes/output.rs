@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
 use jiff::ZonedDateTime;
 
-use crate::app::Refusal;
+use crate::caller::Refusal;
 
 const PLACEHOLDERS: [(&str, &str); 4] =
     [("{date}", "%F"), ("{time}", "%H%M"), ("{week}", "%G-W%V"), ("{month}", "%Y-%m")];

@@ -9,7 +9,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use super::definition::{Definition, Work};
 use super::output;
 use super::state::{Coverage, Outcome, State};
-use crate::app::{Core, quoting, time};
+use crate::app::{Core, quoting, results, time};
 use crate::json_file::JsonFile;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
@@ -114,7 +114,7 @@ impl Core {
 
 fn table(rows: &Rows, format: &str) -> Result<String> {
     Ok(match format {
-        "csv" => crate::doors::query::csv(rows)?,
+        "csv" => results::csv(rows)?,
         "json" => {
             let object = |row: &Vec<_>| -> serde_json::Value {
                 rows.columns.iter().cloned().zip(row.iter().map(|value| rows.json(value))).collect()

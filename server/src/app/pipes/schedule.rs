@@ -4,7 +4,8 @@ use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::{Timestamp, ZonedDateTime};
 
-use crate::app::{Refusal, quoting};
+use crate::app::quoting;
+use crate::caller::Refusal;
 
 pub(super) struct Schedule(Cron);
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use chronicle_capture::history::{Forgotten, Selection};
 use chronicle_capture::home::Home;
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{files, output};
@@ -41,7 +42,7 @@ pub(super) struct Coverage {
     pub to: Timestamp,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Outcome {
     pub time: String,
@@ -57,7 +58,7 @@ pub struct Outcome {
 }
 
 /// What `forget` takes from pipes.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Traces {
     /// The pipes whose own files hold the text.
     pub pipes: Vec<String>,

@@ -10,14 +10,15 @@ use anyhow::Result;
 use chronicle_capture::history::{self, Session, Shown, Verdict};
 use chronicle_capture::settings::Settings;
 use chronicle_lang::Options;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Core, Refusal, counted, quoting};
+use super::arguments::{SessionArgs, constant};
+use super::{Core, counted, quoting};
 use crate::models::{self, Keys, Model, Purpose, ToolCall};
 use prompt::{Prompt, SYSTEM};
 
-pub const MAX_ROUNDS: u32 = 10;
 const DEFAULT_ROUNDS: u32 = 2;
 /// However a model is misled, one reply changes no more than this.
 const PATCHES_A_ROUND: usize = 60;
@@ -28,18 +29,23 @@ const TUNED: &str = "tuned/";
 const NO_PROVIDER: &str = "no model is on: set OPENAI_API_KEY, or choose a provider with \
 `chronicle config llm_provider NAME` (openai, anthropic, ollama, llama.cpp or lm-studio)";
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct TuneArgs {
-    pub session: Option<u64>,
-    pub rounds: Option<u32>,
-    /// Ask even if the scope is unchanged or the reply is cached.
-    pub force: bool,
-    /// Remove the scope's patches. The model is then asked only if `force` is given too.
-    pub reset: bool,
+    #[serde(flatten)]
+    scope: SessionArgs,
+    /// The most calls to make.
+    #[serde(default = "constant::<DEFAULT_ROUNDS>")]
+    #[schemars(range(min = 1, max = 10))]
+    rounds: u32,
+    /// Ask again although nothing has changed.
+    #[serde(default)]
+    force: bool,
+    /// Remove the model's patches instead; with `force`, then ask again.
+    #[serde(default)]
+    reset: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Tuned {
     provider: Option<&'static str>,
     model: Option<String>,
@@ -51,13 +57,13 @@ pub struct Tuned {
     pub message: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Accepted {
     edit: u64,
     patch: String,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
 struct Rejected {
     patch: String,
     reason: String,
@@ -66,14 +72,10 @@ struct Rejected {
 impl Core {
     /// `announce` is given the destination just before anything is sent to it.
     pub fn tune(&self, arguments: &TuneArgs, keys: Keys, announce: impl Fn(&str)) -> Result<Tuned> {
-        let TuneArgs { session, force, reset, .. } = *arguments;
-        let rounds = arguments.rounds.unwrap_or(DEFAULT_ROUNDS);
-        if !(1..=MAX_ROUNDS).contains(&rounds) {
-            return Err(Refusal::Invalid(format!("rounds must be from 1 to {MAX_ROUNDS}")).into());
-        }
+        let TuneArgs { scope: SessionArgs { session }, force, reset, .. } = *arguments;
         self.session(session)?;
         let open = || {
-            let model = Model::open_with(self, Purpose::Write, keys)?;
+            let model = self.model(Purpose::Write, keys)?;
             model.ok_or_else(|| models::Error::Setup(NO_PROVIDER.into()))
         };
         // Found out first, so that nothing is removed for a run that cannot happen.
@@ -87,7 +89,7 @@ impl Core {
         if let Some(model) = model {
             (tuned.provider, tuned.model) = (Some(model.provider()), Some(model.name().into()));
             let model = if force { model.uncached() } else { model };
-            let outcome = self.refine(&model, arguments, rounds, &mut tuned, announce);
+            let outcome = self.refine(&model, arguments, &mut tuned, announce);
             outcome.map_err(|error| match tuned.accepted.len() {
                 0 => error,
                 kept => error.context(format!("stopped after applying {}", patches(kept))),
@@ -103,9 +105,10 @@ impl Core {
     /// would be sent, and another may have found a key that this one has not.
     pub fn tune_ended(&self, session: u64, announce: impl Fn(&str)) -> Result<Option<Tuned>> {
         let is_wanted = Settings::load(&self.home).is_ok_and(|settings| settings.llm_auto_tune)
-            && matches!(Model::open(self, Purpose::Write), Ok(Some(_)))
+            && matches!(self.model(Purpose::Write, Keys::Own), Ok(Some(_)))
             && self.history.session(session)?.is_some();
-        let arguments = TuneArgs { session: Some(session), ..TuneArgs::default() };
+        let scope = SessionArgs { session: Some(session) };
+        let arguments = TuneArgs { scope, rounds: DEFAULT_ROUNDS, force: false, reset: false };
         is_wanted.then(|| self.tune(&arguments, Keys::Own, announce)).transpose()
     }
 
@@ -130,11 +133,10 @@ impl Core {
         &self,
         model: &Model,
         arguments: &TuneArgs,
-        rounds: u32,
         tuned: &mut Tuned,
         announce: impl Fn(&str),
     ) -> Result<()> {
-        let (tools, session) = (tools::tools(), arguments.session);
+        let (tools, session) = (tools::tools(), arguments.scope.session);
         let room = model.room(SYSTEM).saturating_sub(json!(tools).to_string().len());
         let (news_room, key) = (room / 6, format!("{TUNED}{}", session.unwrap_or(0)));
         let read = || Prompt::new(self, session, model.epoch(), room - news_room);
@@ -160,7 +162,7 @@ impl Core {
             let news = self.apply(model, &prompt.shown, &calls, tuned)?;
             tuned.rounds += 1;
             let last = std::mem::replace(&mut prompt, read()?);
-            if news.is_empty() || tuned.rounds == rounds {
+            if news.is_empty() || tuned.rounds == arguments.rounds {
                 break;
             }
             prompt.follow(&last.shown, &news, news_room);

@@ -9,8 +9,9 @@ use anyhow::Result;
 use chronicle_capture::history::{self, Epoch, Patch, Shown};
 use serde_json::Value;
 
+use crate::app::page::{self, Row};
 use crate::app::quoting::{code, plain, quote};
-use crate::app::{Core, Page, Row, time};
+use crate::app::{Core, time};
 
 pub const SYSTEM: &str = "You refine a knowledge graph that was extracted from a person's screen. \
 Answer only with tool calls, several at once. Describe each task with set_activity. Add the relations \
@@ -58,7 +59,7 @@ fn text<'r>(row: &'r Row, column: &str) -> &'r str {
 
 impl Prompt {
     pub fn new(core: &Core, session: Option<u64>, epoch: Epoch, room: usize) -> Result<Prompt> {
-        let scope = core.scope(session, None, None)?;
+        let scope = core.session_scope(session)?;
         let rows = |query| core.rows(query, [("scope", scope.clone())]);
         let shown = Shown { epoch, session, frames: vec![], utterances: vec![], entities: vec![] };
         let mut prompt = Prompt { text: String::new(), shown };
@@ -88,7 +89,7 @@ impl Prompt {
             } else {
                 code(text(row, "name"), 100)
             };
-            if section.add(&format!("- {} {name} {}", code(id, 240), Page::cell(row, "secs"))) {
+            if section.add(&format!("- {} {name} {}", code(id, 240), page::cell(row, "secs"))) {
                 self.shown.entities.push(id.into());
             }
         }
@@ -116,7 +117,7 @@ impl Prompt {
         let share = (room / screens.len().max(1)).clamp(EXCERPT.0, EXCERPT.1);
         for row in screens {
             let Some(frame) = row["frame"].as_u64() else { continue };
-            let mut block = format!("## frame {frame}, {}", Page::cell(row, "secs"));
+            let mut block = format!("## frame {frame}, {}", page::cell(row, "secs"));
             for column in ["app", "title", "url"].into_iter().filter(|it| !text(row, it).is_empty())
             {
                 block += &format!(" {}", code(text(row, column), 160));

@@ -3,13 +3,15 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Step, Workflow};
+use crate::app::page::Row;
 use crate::app::quoting::code;
-use crate::app::{Core, Row, time};
+use crate::app::{Core, time};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Instructions {
     #[serde(flatten)]
     workflow: Workflow,

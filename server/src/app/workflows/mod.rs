@@ -13,9 +13,13 @@ use chronicle_lang::Value;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Page, Refusal, counted, quoting, time};
+use super::arguments::{ContextArgs, Paging};
+use super::page::{self, Page};
+use super::{Core, counted, quoting, time};
+use crate::caller::Refusal;
 use mining::{Run, Visit};
 use places::Place;
 
@@ -24,16 +28,23 @@ const STEPS_NAMED: usize = 5;
 /// Coming back to a window after this many seconds is another step.
 const AWAY: f64 = 600.0;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
 pub struct WorkflowsArgs {
-    /// Where to look; all history if none.
-    pub context: Option<String>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+    #[serde(flatten)]
+    within: ContextArgs,
+    #[serde(flatten)]
+    paging: Paging,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Deserialize, JsonSchema)]
+pub struct WorkflowArgs {
+    /// An id from the list of workflows.
+    id: String,
+    #[serde(flatten)]
+    within: ContextArgs,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Workflow {
     /// A hash of its steps, so it stays the same as runs are added.
     id: String,
@@ -50,7 +61,8 @@ pub struct Workflow {
 }
 
 /// A step as it was in the latest run.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "WorkflowStep")]
 struct Step {
     app: String,
     title: String,
@@ -66,7 +78,7 @@ struct Step {
     last_frame: i64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Occasion {
     session: Option<i64>,
     start: String,
@@ -76,14 +88,14 @@ struct Occasion {
     frames: Vec<i64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Workflows {
     #[serde(flatten)]
-    page: Page,
+    page: Page<Workflow>,
     searched: Searched,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Searched {
     recordings: usize,
     frames: usize,
@@ -256,16 +268,19 @@ fn name(steps: &[Step]) -> String {
 impl Core {
     /// Those that took most time first.
     pub fn workflows(&self, arguments: &WorkflowsArgs) -> Result<Workflows> {
-        let (found, searched) = self.find_workflows(arguments.context.as_deref())?;
+        let (found, searched) = self.find_workflows(arguments.within.context.as_deref())?;
         let rows = serde_json::from_value(serde_json::to_value(found)?)?;
         let columns = ["id", "name", "count", "recordings", "secs"];
-        let page = Page::from_rows(&columns, rows, arguments.limit, arguments.offset)?;
+        let page = Page::from_rows(&columns, rows, arguments.paging.into());
         Ok(Workflows { page, searched })
     }
 
     /// One workflow, with its steps written out for an agent.
-    pub fn workflow(&self, id: &str, context: Option<&str>) -> Result<instructions::Instructions> {
-        let (found, _) = self.find_workflows(context)?;
+    pub fn workflow(
+        &self,
+        WorkflowArgs { id, within }: &WorkflowArgs,
+    ) -> Result<instructions::Instructions> {
+        let (found, _) = self.find_workflows(within.context.as_deref())?;
         let workflow =
             found.into_iter().find(|it| it.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
                 let id = quoting::code(id, 40);
@@ -306,8 +321,8 @@ impl Display for Workflows {
         }
         for row in &self.page.rows {
             let [id, count, recordings, secs] =
-                ["id", "count", "recordings", "secs"].map(|column| Page::cell(row, column));
-            let name = Page::quoted(row, "name");
+                ["id", "count", "recordings", "secs"].map(|column| page::cell(row, column));
+            let name = page::quoted(row, "name");
             writeln!(
                 f,
                 "{id}  {name}\n          {count} times in {recordings} recordings, usually {secs}"

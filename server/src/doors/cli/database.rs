@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use chronicle_engine::encoding::decode;
 use chronicle_lang::{Map, Options, Value};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -38,7 +39,7 @@ impl Connection {
         let mut options =
             Options { timeout: self.timeout, memory: self.memory, ..Options::default() };
         if let Target::History(core) = &target {
-            options.view = query::session_view(core, self.session)?;
+            options.view = core.session_view(self.session)?;
         }
         Ok((target, options))
     }
@@ -112,9 +113,10 @@ impl Query {
             &parameters,
             &options,
             |rows, elapsed| {
+                let summary = query::summary(&rows, elapsed);
                 query::print(rows, elapsed, self.format, usize::MAX)?;
                 if self.format == Format::Table {
-                    terminal::note(&query::summary(rows, elapsed));
+                    terminal::note(&summary);
                 }
                 Ok(())
             },
@@ -134,11 +136,8 @@ fn read_script(file: Option<&Path>) -> Result<String> {
         }
         None => Box::new(io::stdin()),
     };
-    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(source);
-    let text = io::read_to_string(decoder.take(SCRIPT_BYTES + 1))
+    let text = decode(source)
+        .and_then(|text| io::read_to_string(text.take(SCRIPT_BYTES + 1)))
         .with_context(|| format!("cannot read {name}"))?;
     ensure!(
         text.len() as u64 <= SCRIPT_BYTES,
@@ -175,7 +174,7 @@ impl Import {
                     file.display()
                 );
             }
-            return super::history::import(&self.files, self.start.as_deref());
+            return super::import::history(&self.files, self.start.as_deref());
         };
         let (db, started) = (query::open_plain(&folder)?, Instant::now());
         let bar = ProgressBar::no_length()

@@ -24,7 +24,9 @@ impl Completions {
 }
 
 /// `chronicle` with examples at the end of each command's help.
-pub fn with_examples(command: Command) -> Command {
+pub fn with_examples(mut command: Command) -> Command {
+    // Building adds the subcommands that were deferred.
+    command.build();
     let (first, rest) = EXAMPLES.split_once("\n\n").unwrap_or_default();
     let command = command.mut_subcommands(|command| add(command, "chronicle", rest));
     command.after_help(section(first.lines()))
@@ -44,7 +46,6 @@ fn section<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use clap::Parser;
     use regex::Regex;
 
     use super::*;
@@ -55,9 +56,8 @@ mod tests {
         for line in EXAMPLES.lines().filter(|line| !line.is_empty()) {
             let words = word.find_iter(line).map(|word| word.as_str());
             let words = words.take_while(|word| ![">", ">>", "#"].contains(word));
-            let parsed = crate::doors::cli::Arguments::try_parse_from(
-                words.map(|word| word.trim_matches(['"', '\''])),
-            );
+            let parsed = crate::doors::cli::command()
+                .try_get_matches_from(words.map(|word| word.trim_matches(['"', '\''])));
             assert!(parsed.is_ok(), "{line}: {:?}", parsed.err().map(|error| error.to_string()));
         }
     }

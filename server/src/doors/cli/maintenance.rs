@@ -1,6 +1,5 @@
-//! The commands that look after the data: `forget`, `backup`, `restore` and `check`.
+//! The commands that look after the data: `backup`, `restore` and `check`.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
@@ -11,43 +10,17 @@ use chronicle_engine::Error::Damaged;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
-use crate::app::{Core, ForgetArgs, counted, time};
+use crate::app::{counted, time};
 use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Delete what meets all the conditions, and all that was learned from it, without trace
-    Forget(Forget),
     /// Copy the history, its screenshots and the settings into one file, even while recording
     Backup(Archive),
     /// Put a backup in place of the history
     Restore(Archive),
     /// Verify the store, and rebuild the graph and the search indexes
     Check(Output),
-}
-
-#[derive(Args)]
-pub struct Forget {
-    /// This recording, by its id from `chronicle sessions`
-    #[arg(long, value_name = "N")]
-    session: Option<u64>,
-    /// Not before this: "2h ago", "yesterday", 2026-03-02 or "2026-03-02 14:30"
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
-    /// Not after this. A day includes all of itself
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
-    /// In this app, by its name or whole words of it
-    #[arg(long)]
-    app: Option<String>,
-    /// Holding this text, in any letter case
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    matching: Option<String>,
-    /// Do not ask first
-    #[arg(long)]
-    yes: bool,
-    #[command(flatten)]
-    output: Output,
 }
 
 #[derive(Args)]
@@ -82,7 +55,6 @@ impl Command {
             bail!("there is no history in {}", home.root().display());
         }
         match self {
-            Self::Forget(forget) => forget.run(&Core::open(&home)?),
             Self::Backup(Archive { file, force, output }) => {
                 let made =
                     History::open(&home).and_then(|it| keeping::backup(&home, &it, &file, force));
@@ -97,36 +69,6 @@ impl Command {
             Self::Check(output) => check(&home, &output),
         }
     }
-}
-
-impl Forget {
-    fn run(self, core: &Core) -> Result<()> {
-        let Forget { session, since, until, app, matching, yes, output } = self;
-        let selection = ForgetArgs { session, since, until, app, matching, yes }.selection()?;
-        if !yes {
-            let preview = core.forget(&selection, false)?;
-            output.print(&preview, &preview.to_string())?;
-            if preview.is_empty() {
-                return Ok(());
-            }
-            confirm()?;
-        }
-        let gone = core.forget(&selection, true)?;
-        output.print(&gone, &gone.to_string())
-    }
-}
-
-fn confirm() -> Result<()> {
-    if !io::stdin().is_terminal() {
-        bail!("nothing was deleted. It cannot be undone: add --yes to go ahead");
-    }
-    terminal::note("Delete it for good? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-        bail!("nothing was deleted");
-    }
-    Ok(())
 }
 
 fn check(home: &Home, output: &Output) -> Result<()> {

@@ -1,42 +1,44 @@
 //! The command line.
+//!
+//! Most commands are operations, and `operations` builds them from the table in `ops`. The commands
+//! that are declared here have no other door: they start a server, use the terminal, or read and
+//! write the user's own files.
 
-mod contexts;
+mod config;
 mod database;
+mod forget;
 mod help;
-mod history;
+mod import;
 mod maintenance;
-mod pipes;
-mod recording;
+mod operations;
+mod record;
 mod servers;
+
+use std::process::ExitCode;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{FromArgMatches, Subcommand};
 
-use crate::app::Core;
+use crate::process::{logging, panics};
+use crate::setup::autostart;
+use crate::terminal;
 
-/// Records your screen as a knowledge graph and serves it to agents.
-#[derive(Parser)]
-#[command(name = "chronicle", version)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-}
+/// The order of the commands in `--help`. Any other command comes after these.
+const HELP_ORDER: &str = "record stop pause resume config doctor autostart context search read ask \
+    sessions status demo graph contexts workflows pipes forget backup restore check query repl \
+    import mcp serve completions";
 
 #[derive(Subcommand)]
-enum Command {
+enum LocalCommand {
+    /// Show or change settings
+    Config(config::Config),
+    /// Run `chronicle serve` at login, or stop doing so
+    Autostart {
+        switch: autostart::Switch,
+    },
     #[command(flatten)]
-    Recording(recording::Command),
-    #[command(flatten)]
-    History(history::Command),
-    /// List and save contexts, and print context files for coding, meetings and other work
-    Contexts(contexts::Contexts),
-    /// Find the steps that you repeat across recordings, and export them for an agent
-    Workflows(contexts::Workflows),
-    /// Write a stand-up note, a time sheet or any query to a file on a schedule
-    Pipes(pipes::Pipes),
-    #[command(flatten)]
-    Keeping(maintenance::Command),
+    Maintenance(maintenance::Command),
     /// Run Cypher on your history, or on a graph database of its own
     Query(database::Query),
     /// Type Cypher at a prompt, with completion and history
@@ -51,36 +53,51 @@ enum Command {
 }
 
 /// Runs the command that the process was started with.
-pub fn run() -> Result<()> {
-    let Arguments { command } = Arguments::try_parse().unwrap_or_else(|error| {
-        // Only a run that ends in help or an error pays for the examples.
-        help::with_examples(Arguments::command()).try_get_matches().err().unwrap_or(error).exit()
-    });
-    crate::start_logging();
-    match command {
-        Command::Recording(command) => command.run(),
-        Command::History(command) => command.run(),
-        Command::Contexts(command) => command.run(),
-        Command::Workflows(command) => command.run(),
-        Command::Pipes(command) => command.run(),
-        Command::Keeping(command) => command.run(),
-        Command::Query(command) => command.run(),
-        Command::Repl(connection) => connection.repl(),
-        Command::Import(command) => command.run(),
-        Command::Mcp(command) => command.run(),
-        Command::Serve(command) => command.run(),
-        Command::Completions(command) => command.run(Arguments::command()),
+pub fn run() -> ExitCode {
+    match panics::guard(dispatch) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<terminal::ReaderGone>() => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
     }
 }
 
-/// Opens the history, and loads the demo into an empty one if `CHRONICLE_DEMO` says to.
-pub fn open(home: &Home) -> Result<Core> {
-    let core = Core::open(home)?;
-    let wanted = std::env::var("CHRONICLE_DEMO").unwrap_or_default().to_lowercase();
-    if matches!(wanted.trim(), "1" | "true" | "yes" | "on")
-        && core.rows("graph_counts", [])?.is_empty()
+fn command() -> clap::Command {
+    LocalCommand::augment_subcommands(clap::Command::new("chronicle"))
+        .subcommands(operations::commands())
+        .about("Records your screen as a knowledge graph and serves it to agents")
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .mut_subcommands(|command| {
+            let before =
+                HELP_ORDER.split(' ').take_while(|name| *name != command.get_name()).count();
+            command.display_order(before)
+        })
+}
+
+fn dispatch() -> Result<()> {
+    let matches = command().try_get_matches().unwrap_or_else(|error| {
+        // Only a run that ends in help or an error pays for the examples.
+        help::with_examples(command()).try_get_matches().err().unwrap_or(error).exit()
+    });
+    logging::start();
+    if let Some((name, matches)) = matches.subcommand()
+        && !LocalCommand::has_subcommand(name)
     {
-        core.demo()?;
+        return operations::run(name, matches);
     }
-    Ok(core)
+    match LocalCommand::from_arg_matches(&matches)? {
+        LocalCommand::Config(command) => command.run(&Home::from_env()?),
+        LocalCommand::Autostart { switch } => autostart::run(&Home::from_env()?, switch),
+        LocalCommand::Maintenance(command) => command.run(),
+        LocalCommand::Query(command) => command.run(),
+        LocalCommand::Repl(connection) => connection.repl(),
+        LocalCommand::Import(command) => command.run(),
+        LocalCommand::Mcp(command) => command.run(),
+        LocalCommand::Serve(command) => command.run(),
+        LocalCommand::Completions(completions) => completions.run(command()),
+    }
 }

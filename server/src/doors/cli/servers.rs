@@ -9,7 +9,8 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use crate::doors::{http, mcp};
 use crate::ops::Service;
-use crate::setup::clients::{self, Client, Machine};
+use crate::setup::address;
+use crate::setup::clients::{self, Client, ClientStatus, Machine};
 use crate::terminal;
 
 #[derive(Args)]
@@ -18,7 +19,7 @@ pub struct Serve {
     #[arg(long, default_value = "127.0.0.1")]
     host: String,
     /// 0 picks a free port
-    #[arg(long, default_value_t = http::DEFAULT_PORT)]
+    #[arg(long, default_value_t = address::DEFAULT_PORT)]
     port: u16,
 }
 
@@ -95,7 +96,7 @@ impl Mcp {
                 {
                     terminal::note(&format!("Merge this into {}:", file.display()));
                 }
-                terminal::print(&clients::snippet(client, &machine, &http::base_url()?)?)
+                terminal::print(&clients::snippet(client, &machine, &address::base_url()?)?)
             }
             McpCommand::Install { client, path, dry_run } => {
                 terminal::print(&clients::install(client, &Machine::current()?, path, dry_run)?)
@@ -106,23 +107,19 @@ impl Mcp {
 
 fn list_clients(json: bool) -> Result<()> {
     let machine = Machine::current()?;
-    let files = |client: &Client| {
-        client.files(&machine).iter().map(|file| file.display().to_string()).collect::<Vec<_>>()
-    };
-    let all = Client::value_variants().iter();
+    let all: Vec<_> = Client::value_variants().iter().map(|it| it.status(&machine)).collect();
     if json {
-        let describe = |client: &Client| client.describe(&machine);
-        return terminal::print_json(&all.map(describe).collect::<Vec<_>>());
+        return terminal::print_json(&all);
     }
-    let row = |client: &Client| {
-        let state = match (client.installed(&machine), client.installable()) {
+    let row = |client: ClientStatus| {
+        let state = match (client.installed, client.installable) {
             (true, _) => "installed",
             (false, true) => "mcp install",
             (false, false) => "mcp config",
         };
-        vec![client.name(), state.into(), files(client).join("\n")]
+        vec![client.name, state.into(), client.files.join("\n")]
     };
-    terminal::print(&terminal::table(&["client", "set-up", "file"], all.map(row)))
+    terminal::print(&terminal::table(&["client", "set-up", "file"], all.into_iter().map(row)))
 }
 
 /// Runs a server until it ends or the process is told to stop, so that the caller's recorder can

@@ -46,7 +46,7 @@ fn section(route: &Route) -> String {
                 None => String::new(),
             };
             let name = if operation.body.is_some() { "(all of it)" } else { &param.name };
-            let (value, about) = (html(&(param.kind.wanted() + &need)), html(&param.about));
+            let (value, about) = (html(&(param.kind.expected() + &need)), html(&param.about));
             section +=
                 &format!("<tr><td><code>{name}</code><td>{}<td>{value}<td>{about}", place.name());
         }

@@ -4,7 +4,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
@@ -13,24 +13,7 @@ use subtle::ConstantTimeEq;
 use url::{Host, Url};
 
 use super::{refusal, ui};
-
-/// `CHRONICLE_PUBLIC_URL`, if it is set.
-pub fn public_url() -> Result<Option<Url>> {
-    let Some(text) = variable("CHRONICLE_PUBLIC_URL")? else { return Ok(None) };
-    web_url(&text)
-        .map(Some)
-        .context("CHRONICLE_PUBLIC_URL must be a URL like https://example.trycloudflare.com")
-}
-
-pub fn web_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
-}
-
-fn variable(name: &str) -> Result<Option<String>> {
-    let Some(value) = std::env::var_os(name) else { return Ok(None) };
-    let value = value.to_str().with_context(|| format!("{name} is not valid Unicode"))?.trim();
-    Ok((!value.is_empty()).then(|| value.to_owned()))
-}
+use crate::setup::address::{public_url, variable};
 
 /// Has no `Debug`, so that the token cannot reach a log.
 pub struct Guard {
@@ -151,7 +134,7 @@ fn presents(request: &Request, token: &str) -> bool {
 }
 
 /// The middleware in front of every route.
-pub async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+pub async fn middleware(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let mut response = match guard.check(&request) {
         Ok(()) => next.run(request).await,
         Err((status, why)) => refusal(status, why),

@@ -17,23 +17,37 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::doors::mcp;
 use crate::ops::Service;
 use crate::terminal;
 use guard::Guard;
-pub use guard::{public_url, web_url};
-
-pub const DEFAULT_PORT: u16 = 3030;
 
 /// The most that any request may send.
 const BODY_BYTES: usize = 4 << 20;
 
-/// The base of links and snippets, with no slash at its end.
-pub fn base_url() -> Result<String> {
-    let public = public_url()?.map(|url| url.as_str().trim_end_matches('/').to_owned());
-    Ok(public.unwrap_or_else(|| format!("http://127.0.0.1:{DEFAULT_PORT}")))
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    status: &'static str,
+    version: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ErrorReply {
+    error: ErrorBody,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ErrorBody {
+    /// The name of the HTTP status, or the kind of a query's error.
+    kind: String,
+    message: String,
+    /// The start and the end of the bytes of the query that are at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    span: Option<[usize; 2]>,
 }
 
 /// A port that is open and guarded, but not yet served.
@@ -89,7 +103,7 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
         Arc::new(NeverSessionManager::default()),
         config,
     );
-    let health = json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")});
+    let health = json!(Health { status: "ok", version: env!("CARGO_PKG_VERSION") });
     rest::routes(&service)
         .merge(ui::routes())
         .route("/health", get(async move || json_response(StatusCode::OK, &health)))
@@ -106,7 +120,7 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
                 "this route takes another method; /docs lists them",
             )
         })
-        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::screen))
+        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::middleware))
 }
 
 fn json_response(status: StatusCode, body: &Value) -> Response {
@@ -116,5 +130,6 @@ fn json_response(status: StatusCode, body: &Value) -> Response {
 /// An error in the one shape that all routes use, named after its status.
 fn refusal(status: StatusCode, message: &str) -> Response {
     let kind = status.canonical_reason().unwrap_or("Error").replace(' ', "");
-    json_response(status, &json!({"error": {"kind": kind, "message": message}}))
+    let error = ErrorBody { kind, message: message.into(), span: None };
+    json_response(status, &json!(ErrorReply { error }))
 }

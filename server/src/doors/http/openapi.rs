@@ -1,8 +1,10 @@
 //! The OpenAPI document, made from the table that also routes and checks the requests.
 
+use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::{Value, json};
 
-use super::{BODY_BYTES, rest};
+use super::{BODY_BYTES, ErrorReply, Health, rest};
+use crate::caller::Caller;
 use crate::ops::{Method, Operation, Param, object_schema, operations};
 
 /// Where a route takes a parameter.
@@ -41,7 +43,7 @@ pub(super) fn routes() -> impl Iterator<Item = Route> {
         let place = |param: &Param| {
             if path.contains(&format!("{{{}}}", param.name)) { Place::Path } else { usual }
         };
-        let own = operation.params.iter().map(|param| (place(param), param.clone()));
+        let own = operation.params().iter().map(|param| (place(param), param.clone()));
         let format = rest::format_param(operation).map(|param| (Place::Query, param));
         Some(Route { operation, method, path, params: own.chain(format).collect() })
     })
@@ -56,8 +58,9 @@ pub(super) fn introduction() -> String {
 }
 
 pub(super) fn document() -> Value {
-    let text = json!({"type": "string"});
-    let error = json!({"type": "object", "required": ["kind", "message"], "properties": {"kind": text, "message": text}});
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    let settings = settings.with(|it| it.definitions_path = "/components/schemas".into());
+    let schemas = &mut settings.into_generator();
     let mut document = json!({
         "openapi": "3.1.0",
         "info": {"title": "Chronicle", "version": env!("CARGO_PKG_VERSION"), "description": introduction()},
@@ -68,7 +71,7 @@ pub(super) fn document() -> Value {
                 "description": "400 bad arguments, 401 no token, 403 another Origin or Host, 404 no such thing, \
                                 409 not possible now, 413 body too large, 500 the store failed",
                 "content": {"application/json": {
-                    "schema": {"type": "object", "required": ["error"], "properties": {"error": error}}
+                    "schema": schemas.subschema_for::<ErrorReply>()
                 }}
             }}
         },
@@ -76,21 +79,22 @@ pub(super) fn document() -> Value {
             "operationId": "health",
             "description": "Whether the server is up, and its version.",
             "security": [],
-            "responses": responses(json!({"application/json": {"schema": {"type": "object"}}}))
+            "responses": responses(json!({"application/json": {"schema": schemas.subschema_for::<Health>()}}))
         }}}
     });
     for route in routes() {
-        document["paths"][route.path][route.method] = describe(&route);
+        document["paths"][route.path][route.method] = describe(&route, schemas);
     }
+    document["components"]["schemas"] = schemas.take_definitions(true).into();
     document
 }
 
-fn describe(Route { operation, params, .. }: &Route) -> Value {
+fn describe(Route { operation, params, .. }: &Route, schemas: &mut SchemaGenerator) -> Value {
     let parameters = params.iter().filter(|(place, _)| *place != Place::Body).map(|(place, param)| {
-        json!({"name": param.name, "in": place.name(), "required": param.required, "schema": param.schema()})
+        json!({"name": param.name, "in": place.name(), "required": param.required, "schema": param.schema(Caller::Program)})
     });
-    let mut content = json!({"application/json": {"schema": {"type": ["object", "array"]}}});
-    for other in operation.media_types.iter().filter(|kind| **kind != "application/json") {
+    let mut content = json!({"application/json": {"schema": (operation.response)(schemas)}});
+    for other in operation.file_types.iter().filter(|kind| **kind != "application/json") {
         content[other] = json!({"schema": {"type": "string"}});
     }
     if rest::format_param(operation).is_some() {
@@ -105,8 +109,11 @@ fn describe(Route { operation, params, .. }: &Route) -> Value {
     let body = params.iter().filter(|(place, _)| *place == Place::Body).map(|(_, param)| param);
     if let Some(first) = body.clone().next() {
         let required = body.clone().any(|param| param.required);
-        let schema =
-            if operation.body.is_some() { first.schema() } else { object_schema(body).into() };
+        let schema = if operation.body.is_some() {
+            first.schema(Caller::Program)
+        } else {
+            object_schema(body, Caller::Program).into()
+        };
         described["requestBody"] =
             json!({"required": required, "content": {"application/json": {"schema": schema}}});
     }

@@ -11,7 +11,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
 use serde_json::{Map, Value, json};
 
-use super::{BODY_BYTES, json_response, refusal};
+use super::{BODY_BYTES, ErrorBody, ErrorReply, json_response, refusal};
+use crate::caller::Caller;
 use crate::ops::{Cause, Failure, Kind, Method, Operation, Param, Reply, Service, operations};
 
 pub(super) fn routes(service: &Arc<Service>) -> Router {
@@ -33,9 +34,10 @@ pub(super) fn routes(service: &Arc<Service>) -> Router {
 /// The query parameter that chooses between an operation's data and what a model is given.
 pub(super) fn format_param(operation: &Operation) -> Option<Param> {
     let about = "`markdown` gives the text that the MCP tool returns.";
+    let kind = Kind::Choice(vec!["json".into(), "markdown".into()]);
     operation
-        .tool
-        .then(|| Param::new("format", Kind::Choice(&["json", "markdown"]), about).or("json"))
+        .is_tool
+        .then(|| Param { default: Some("json".into()), ..Param::new("format", kind, about) })
 }
 
 async fn answer(
@@ -53,7 +55,7 @@ async fn answer(
         Some(Some("markdown" | "md")) => true,
         Some(_) => return refusal(StatusCode::BAD_REQUEST, "`format` must be json or markdown"),
     };
-    match service.run(move |call| operation.call(call, arguments)).await {
+    match service.run(Caller::Program, move |call| operation.call(call, arguments)).await {
         Ok(Reply { download: Some(export), .. }) => download::respond(service.clone(), export),
         Ok(reply) if markdown => {
             ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], reply.text).into_response()
@@ -67,11 +69,9 @@ fn failed(failure: &Failure) -> Response {
     let status = match failure.cause {
         Cause::Invalid => StatusCode::BAD_REQUEST,
         Cause::Query(kind) => {
-            let mut error = json!({"kind": kind.to_string(), "message": failure.to_string()});
-            if let Some(span) = &failure.span {
-                error["span"] = json!([span.start, span.end]);
-            }
-            return json_response(StatusCode::BAD_REQUEST, &json!({"error": error}));
+            let span = failure.span.as_ref().map(|span| [span.start, span.end]);
+            let error = ErrorBody { kind: kind.to_string(), message: failure.to_string(), span };
+            return json_response(StatusCode::BAD_REQUEST, &json!(ErrorReply { error }));
         }
         Cause::NotFound => StatusCode::NOT_FOUND,
         Cause::Conflict => StatusCode::CONFLICT,

@@ -16,6 +16,7 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::caller::Caller;
 use crate::ops::{self, Call, Cause, Failure, Reply, Service};
 
 const INSTRUCTIONS: &str = "\
@@ -51,7 +52,7 @@ impl Handler {
         context: &Context,
         work: impl FnOnce(&Call) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let result = context.ct.run_until_cancelled(self.0.run(work)).await;
+        let result = context.ct.run_until_cancelled(self.0.run(Caller::Agent, work)).await;
         result.unwrap_or_else(|| Err(Failure::new(Cause::Conflict, "the request was cancelled")))
     }
 

@@ -39,7 +39,7 @@ const RECIPES: [Recipe; 2] = [
 
 pub(super) fn list() -> Vec<Prompt> {
     let describe = |recipe: &Recipe| {
-        let params = ops::tool(recipe.tool).into_iter().flat_map(|tool| &tool.params);
+        let params = ops::tool(recipe.tool).into_iter().flat_map(|tool| tool.params());
         let arguments = params.filter(|param| param.name == recipe.argument).map(|param| {
             PromptArgument::new(&param.name)
                 .with_description(&param.about)

@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::ErrorData;
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool, ToolAnnotations};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations,
+};
+use schemars::generate::SchemaSettings;
 
 use super::{Context, Handler};
-use crate::ops::{self, Effect, Param, Reply, UserTool, object_schema};
+use crate::caller::Caller;
+use crate::ops::{self, Effect, Operation, Param, Reply, UserTool, object_schema};
 
 /// Clients give a first listing as little as a second, so a store that is slow to open is not waited for.
 const STORE_PATIENCE: Duration = Duration::from_millis(800);
@@ -24,14 +28,15 @@ pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
     let stored =
         stored.inspect_err(|why| tracing::warn!("stored queries are not listed as tools: {why}"));
     let stored = stored.unwrap_or_default();
-    let built_in = ops::operations().iter().filter(|operation| operation.tool).map(|operation| {
-        let is_taken = stored.iter().any(|tool| tool.name == operation.name);
-        let name = [if is_taken { DISPLACED } else { "" }, operation.name].concat();
-        let mut tool = describe(&name, operation.about, &operation.params, operation.effect);
-        tool.output_schema =
-            operation.output.as_ref().and_then(|schema| schema.as_object().cloned()).map(Arc::new);
-        tool
-    });
+    let built_in =
+        ops::operations().iter().filter(|operation| operation.is_tool).map(|operation| {
+            let is_taken = stored.iter().any(|tool| tool.name == operation.name);
+            let name = [if is_taken { DISPLACED } else { "" }, operation.name].concat();
+            let mut tool = describe(&name, operation.about, operation.params(), operation.effect);
+            tool.output_schema =
+                operation.is_structured.then(|| Arc::new(output_schema(operation)));
+            tool
+        });
     let own =
         stored.iter().map(|tool| describe(&tool.name, &tool.about, &tool.params, UserTool::EFFECT));
     built_in.chain(own).collect()
@@ -41,10 +46,16 @@ fn describe(name: &str, about: &str, params: &[Param], effect: Effect) -> Tool {
     let hints = ToolAnnotations::new()
         .read_only(effect == Effect::Reads)
         .destructive(matches!(effect, Effect::Overwrites | Effect::Sends))
-        .idempotent(matches!(effect, Effect::Reads | Effect::Settles))
+        .idempotent(matches!(effect, Effect::Reads | Effect::Idempotent))
         .open_world(effect == Effect::Sends);
-    Tool::new(name.to_owned(), about.to_owned(), object_schema(params.iter()))
+    Tool::new(name.to_owned(), about.to_owned(), object_schema(params.iter(), Caller::Agent))
         .with_annotations(hints)
+}
+
+/// Describes a tool's structured content. Clients fail on `$ref`, so everything is written in place.
+fn output_schema(operation: &Operation) -> JsonObject {
+    let settings = SchemaSettings::default().for_serialize().with(|it| it.inline_subschemas = true);
+    std::mem::take((operation.response)(&mut settings.into_generator()).ensure_object())
 }
 
 /// A tool's failure is a result, which the model sees and can act on. Only a name that is no tool
@@ -64,7 +75,7 @@ pub(super) async fn call(
         let Some(operation) = ops::tool(name.strip_prefix(DISPLACED).unwrap_or(&name)) else {
             return Ok(None);
         };
-        Ok(Some(result(operation.call(call, arguments)?, operation.output.is_some())))
+        Ok(Some(result(operation.call(call, arguments)?, operation.is_structured)))
     });
     match reply.await {
         Ok(Some(result)) => Ok(result),

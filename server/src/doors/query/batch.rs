@@ -9,7 +9,8 @@ use chronicle_lang::{Database, Error, ErrorKind, Map, Options};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Answer;
+use crate::app::cypher::parameters;
+use crate::app::results::QueryResult;
 use crate::terminal;
 
 const LINE_BYTES: u64 = 64 << 20;
@@ -54,7 +55,9 @@ pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()>
 
         reply.clear();
         match rows {
-            Ok(rows) => serde_json::to_writer(&mut reply, &Answer::new(&rows, started.elapsed()))?,
+            Ok(rows) => {
+                serde_json::to_writer(&mut reply, &QueryResult::new(rows, started.elapsed()))?
+            }
             Err(error) => {
                 let message =
                     error.hint().map_or(error.to_string(), |hint| format!("{error}; {hint}"));
@@ -86,7 +89,7 @@ fn run(
             format!(r#"a line must be {{"query": "...", "params": {{...}}}}: {why}"#),
         )
     })?;
-    let mut parameters = defaults.clone();
-    parameters.append(&mut super::parameters(&request.params.unwrap_or_default()));
-    db.query_with(&request.query, &parameters, options)
+    let mut values = defaults.clone();
+    values.append(&mut parameters(&request.params.unwrap_or_default()));
+    db.query_with(&request.query, &values, options)
 }

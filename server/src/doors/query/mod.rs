@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use chronicle_capture::home::Home;
-use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows, Value};
+use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows};
 
 pub use batch::run_batch;
-pub use output::{Answer, Format, csv, print, summary};
+pub use output::{Format, print, summary};
 
 use crate::app::{self, Core};
 
@@ -38,7 +38,7 @@ impl Target {
     pub fn open(folder: Option<PathBuf>) -> Result<Self> {
         Ok(match folder {
             Some(folder) => Self::Plain(Box::new(open_plain(&folder)?), folder),
-            None => Self::History(Box::new(crate::doors::cli::open(&Home::from_env()?)?)),
+            None => Self::History(Box::new(Core::open_or_load_demo(&Home::from_env()?)?)),
         })
     }
 
@@ -56,18 +56,6 @@ impl Target {
             Self::Plain(_, folder) => (folder != Path::new(IN_MEMORY)).then_some(folder),
         }
     }
-}
-
-/// The [`Options::view`] that narrows a query to one recording, which must exist.
-pub fn session_view(core: &Core, session: Option<u64>) -> Result<Option<(String, Vec<Value>)>> {
-    session.map(|id| Ok(("scope".into(), vec![core.scope(Some(id), None, None)?]))).transpose()
-}
-
-pub fn parameters(given: &serde_json::Map<String, serde_json::Value>) -> Map {
-    given
-        .iter()
-        .map(|(name, value)| (name.as_str().into(), chronicle_lang::value_from_json(value)))
-        .collect()
 }
 
 /// A flag that Ctrl-C raises. A second Ctrl-C, while it is still up, ends the process.
@@ -93,7 +81,7 @@ impl Script<'_> {
         db: &Database,
         parameters: &Map,
         options: &Options,
-        mut show: impl FnMut(&Rows, Duration) -> Result<()>,
+        mut show: impl FnMut(Rows, Duration) -> Result<()>,
     ) -> Result<()> {
         for (index, (offset, statement)) in
             chronicle_grammar::split_statements(self.text).into_iter().enumerate()
@@ -104,7 +92,7 @@ impl Script<'_> {
             let started = Instant::now();
             let rows = db.query_with(statement, parameters, options);
             let rows = rows.map_err(|error| self.explain(&error, index, offset, statement))?;
-            show(&rows, started.elapsed())?;
+            show(rows, started.elapsed())?;
         }
         Ok(())
     }

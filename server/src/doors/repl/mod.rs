@@ -14,11 +14,9 @@ use chronicle_lang::{Map, Options, Rows};
 use clap::ValueEnum;
 use reedline::Signal;
 
+use crate::app::REPL_HISTORY_FILE as HISTORY_FILE;
 use crate::doors::query::{self, Format, Script, Target};
 use crate::terminal;
-
-/// What was typed, kept beside the database.
-pub const HISTORY_FILE: &str = "repl-history";
 
 const COMMANDS: [&str; 6] = ["help", "schema", "param", "format", "quit", "exit"];
 
@@ -140,9 +138,10 @@ impl Repl {
             &self.parameters,
             &self.options,
             |rows, elapsed| {
+                let (summary, count) = (query::summary(&rows, elapsed), rows.rows.len());
                 query::print(rows, elapsed, self.format, TABLE_ROWS)?;
-                terminal::note(&query::summary(rows, elapsed));
-                if self.format == Format::Table && rows.rows.len() > TABLE_ROWS {
+                terminal::note(&summary);
+                if self.format == Format::Table && count > TABLE_ROWS {
                     terminal::note(&format!(
                         "The first {TABLE_ROWS} are shown; `:format csv` shows all."
                     ));

@@ -10,6 +10,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use chronicle_capture::home::Home;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 pub use install::install;
 pub use snippet::snippet;
@@ -35,6 +37,17 @@ pub enum Client {
     Http,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct ClientStatus {
+    /// The configuration files that the client reads.
+    pub files: Vec<String>,
+    /// Whether `chronicle mcp install` can edit them.
+    pub installable: bool,
+    /// Whether they list Chronicle already.
+    pub installed: bool,
+    pub name: String,
+}
+
 /// How a configuration file that Chronicle can edit lists its servers.
 #[derive(Clone, Copy)]
 enum Layout {
@@ -58,16 +71,13 @@ impl Client {
         self.layout().is_some()
     }
 
-    /// As `mcp clients --json` lists it.
-    pub fn describe(self, machine: &Machine) -> serde_json::Value {
-        let files: Vec<_> =
-            self.files(machine).iter().map(|file| file.display().to_string()).collect();
-        serde_json::json!({
-            "name": self.name(),
-            "installable": self.installable(),
-            "installed": self.installed(machine),
-            "files": files,
-        })
+    pub fn status(self, machine: &Machine) -> ClientStatus {
+        ClientStatus {
+            files: self.files(machine).iter().map(|file| file.display().to_string()).collect(),
+            installable: self.installable(),
+            installed: self.installed(machine),
+            name: self.name(),
+        }
     }
 
     fn layout(self) -> Option<Layout> {

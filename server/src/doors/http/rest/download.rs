@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use crate::app::export::{Export, Format};
+use crate::caller::Caller;
 use crate::ops::Service;
 
 /// A client that takes nothing for this long is dropped, since an open read keeps the store from
@@ -36,7 +37,7 @@ pub(super) fn respond(service: Arc<Service>, export: Export) -> Response {
     let (format, (sender, mut chunks)) = (export.format as usize, mpsc::channel(4));
     tokio::spawn(async move {
         let pipe = Pipe(sender.clone());
-        if service.run(move |_| Ok(export.write(pipe)?)).await.is_ok() {
+        if service.run(Caller::Program, move |_| Ok(export.write(pipe)?)).await.is_ok() {
             _ = sender.send(None).await;
         }
     });

@@ -1,50 +1,78 @@
 //! A recording as steps to repeat, after what it came to: the rows of `learn_from_recording` and
 //! `recording_actions`.
 
+use std::fmt::{self, Display, Formatter};
+
 use anyhow::Result;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::evidence::UNTRUSTED;
-use super::{Arguments, Call, Reply};
-use crate::app::{Page, Row, quoting};
+use super::arguments::Paging;
+use super::columns::{Action, RecordedStep};
+use super::page::{self, Page, Row};
+use super::{Core, UNTRUSTED, quoting};
 
-/// How many of the latest open commands, and of the latest other actions, come before the steps.
+/// Before the steps come this many of the latest open commands, and as many other actions.
 const LEADING: usize = 12;
 
-#[derive(Serialize)]
-struct Steps {
+#[derive(Deserialize, JsonSchema)]
+pub struct StepsArgs {
+    /// The recording's id, from start_recording or list_sessions.
+    session_id: u64,
     #[serde(flatten)]
-    page: Page,
-    /// The commands whose last run failed.
-    open: Vec<Value>,
+    paging: Paging<20, 50>,
 }
 
-pub(super) fn reply(call: &Call, arguments: &Arguments) -> Result<Reply> {
-    let core = call.core()?;
-    let session = [("session", core.session(arguments.number("session_id"))?)];
-    let about = core.rows("list_sessions", session.clone())?.pop().unwrap_or_default();
-    let (limit, offset) = (arguments.number("limit"), arguments.number("offset"));
-    let page = core.page("learn_from_recording", session.clone(), limit, offset)?;
-    let standing = core.rows("recording_actions", session)?;
-    let [open, done] = [true, false].map(|open| -> Vec<Value> {
-        standing.iter().filter(|row| row["open"] == open).map(|row| row["action"].clone()).collect()
-    });
+#[derive(Serialize, JsonSchema)]
+pub struct Steps {
+    #[serde(flatten)]
+    page: Page<RecordedStep>,
+    /// The commands whose last run failed.
+    #[schemars(with = "Vec<Action>")]
+    open: Vec<Value>,
+    #[serde(skip)]
+    done: Vec<Value>,
+    #[serde(skip)]
+    session: Row,
+    #[serde(skip)]
+    is_first_page: bool,
+}
 
-    let [id, label, start] = ["id", "label", "start"].map(|column| Page::quoted(&about, column));
-    let running = if about.get("running") == Some(&json!(true)) { ", still running" } else { "" };
-    let mut text = format!(
-        "# Recording {id}: {label}\n{} steps from {start}{running}. {UNTRUSTED}\n",
-        page.total
-    );
-    if offset.unwrap_or(0) == 0 {
-        text += &section("Still open", &open, |it| headline(it) + &details(it, "  "));
-        text += &section("What was done", &done, headline);
+impl Core {
+    pub fn steps(&self, &StepsArgs { session_id, paging }: &StepsArgs) -> Result<Steps> {
+        let parameters = [("session", self.session(Some(session_id))?)];
+        let session = self.rows("list_sessions", parameters.clone())?.pop().unwrap_or_default();
+        let page = self.page("learn_from_recording", parameters.clone(), paging)?;
+        let actions = self.rows("recording_actions", parameters)?;
+        let [open, done] = [true, false].map(|open| -> Vec<Value> {
+            actions
+                .iter()
+                .filter(|row| row["open"] == open)
+                .map(|row| row["action"].clone())
+                .collect()
+        });
+        Ok(Steps { page, open, done, session, is_first_page: paging.offset == 0 })
     }
-    text += "\n## Steps\n";
-    text.extend(page.rows.iter().map(step));
-    text.extend(page.footer().map(|footer| format!("\n{footer}\n")));
-    Reply::new(Steps { page, open }, text)
+}
+
+impl Display for Steps {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [id, label, start] = ["id", "label", "start"].map(|it| page::quoted(&self.session, it));
+        let running =
+            if self.session.get("running") == Some(&json!(true)) { ", still running" } else { "" };
+        let total = self.page.total;
+        writeln!(f, "# Recording {id}: {label}\n{total} steps from {start}{running}. {UNTRUSTED}")?;
+        if self.is_first_page {
+            f.write_str(&section("Still open", &self.open, |it| {
+                headline(it) + &details(it, "  ")
+            }))?;
+            f.write_str(&section("What was done", &self.done, headline))?;
+        }
+        writeln!(f, "\n## Steps")?;
+        self.page.rows.iter().try_for_each(|row| f.write_str(&step(row)))?;
+        self.page.footer().map_or(Ok(()), |footer| writeln!(f, "\n{footer}"))
+    }
 }
 
 fn section(heading: &str, actions: &[Value], show: impl Fn(&Value) -> String) -> String {
@@ -59,7 +87,7 @@ fn section(heading: &str, actions: &[Value], show: impl Fn(&Value) -> String) ->
 
 fn step(row: &Row) -> String {
     let [step, app, title, secs, frames] =
-        ["step", "app", "title", "secs", "frames"].map(|column| Page::quoted(row, column));
+        ["step", "app", "title", "secs", "frames"].map(|column| page::quoted(row, column));
     let back = row["back_to_step"].as_u64().map(|step| format!(" · back to step {step}"));
     let mut text =
         format!("{step}. {app} · {title} · {secs} · frames {frames}{}\n", back.unwrap_or_default());

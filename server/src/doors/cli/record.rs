@@ -1,4 +1,4 @@
-//! `chronicle record` and `chronicle stop`.
+//! `chronicle record` starts a session, captures for it and shows its progress.
 
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use chronicle_capture::history::{History, Session};
 use chronicle_capture::home::Home;
-use chronicle_capture::live::{self, Capturer, Plan, Role};
+use chronicle_capture::live::{self, Capturer, Role};
 use chronicle_capture::settings::Settings;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use signal_hook::consts::TERM_SIGNALS;
 
-use crate::app::Core;
+use crate::app::recording::{StartArgs, describe_end, in_words};
+use crate::app::{Core, counted};
 use crate::terminal;
 
 /// How often the progress line is brought up to date.
@@ -22,17 +23,9 @@ const REFRESH: Duration = Duration::from_secs(1);
 /// How long past its planned end a session may run before this process ends it.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// The flags that `record` has beside the arguments of `start_recording`.
 #[derive(clap::Args)]
-pub struct Record {
-    /// How long, such as 90s, 30m or 1h30m [default: until stopped]
-    #[arg(value_parser = live::parse_duration)]
-    duration: Option<Duration>,
-    /// A name for the session
-    #[arg(long, value_name = "TEXT")]
-    label: Option<String>,
-    /// Time between samples [default: the capture_interval setting]
-    #[arg(long, value_name = "SECONDS")]
-    interval: Option<f64>,
+pub struct Background {
     /// Record in the background, and return at once
     #[arg(long)]
     detach: bool,
@@ -41,54 +34,47 @@ pub struct Record {
     attach: Option<u64>,
 }
 
-impl Record {
-    pub fn run(self, home: &Home) -> Result<()> {
-        let interrupted = on_interrupt()?;
-        if let Some(id) = self.attach {
-            follow(home, id, &interrupted)?;
-            return refine(home, id, &interrupted);
-        }
-        // Found out first, so that it takes no time from the session.
-        let lack = live::shortcomings(&Settings::load(home)?);
-        let session = live::start(
-            home,
-            &Plan { duration: self.duration, label: self.label, interval: self.interval },
-        )?;
-        let id = session.id;
-        if let Some(lack) = lack {
-            terminal::note(&format!("warning: {lack}"));
-        }
-        crate::models::notice(home).iter().for_each(|notice| terminal::note(notice));
-        if let Some(other) =
-            History::open(home)?.running_sessions()?.iter().rfind(|other| other.id < id)
-        {
-            terminal::note(&format!(
-                "Session {} is running too; while both are, frames go to this one.",
-                other.id
-            ));
-        }
-        let length =
-            self.duration.map_or("until stopped".into(), |length| format!("for {}", words(length)));
-        if self.detach {
-            detach(home, id).inspect_err(|_| drop(live::stop(home, Some(id))))?;
-            return terminal::print(&format!(
-                "Recording session {id} {length}, in the background. `chronicle stop` ends it."
-            ));
-        }
-        terminal::note(&format!(
-            "Recording session {id} {length}. Ctrl-C or `chronicle stop` ends it."
-        ));
-        match follow(home, id, &interrupted)? {
-            Some(session) => terminal::print(&format!(
-                "{} `chronicle context --session {id}` shows it.",
-                summary(&session)
-            )),
-            None => {
-                terminal::print(&format!("Session {id} was deleted while it was being recorded."))
-            }
-        }?;
-        refine(home, id, &interrupted)
+pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<()> {
+    let interrupted = on_interrupt()?;
+    if let Some(id) = background.attach {
+        follow(home, id, &interrupted)?;
+        return refine(home, id, &interrupted);
     }
+    let plan = arguments.plan()?;
+    // This check comes first, so that it takes no time from the session.
+    let lack = live::shortcomings(&Settings::load(home)?);
+    let id = live::start(home, &plan)?.id;
+    if let Some(lack) = lack {
+        terminal::note(&format!("warning: {lack}"));
+    }
+    crate::models::notice(home).iter().for_each(|notice| terminal::note(notice));
+    if let Some(other) =
+        History::open(home)?.running_sessions()?.iter().rfind(|other| other.id < id)
+    {
+        terminal::note(&format!(
+            "Session {} is running too; while both are, frames go to this one.",
+            other.id
+        ));
+    }
+    let length =
+        plan.duration.map_or("until stopped".into(), |length| format!("for {}", in_words(length)));
+    if background.detach {
+        detach(home, id).inspect_err(|_| drop(live::stop(home, Some(id))))?;
+        return terminal::print(&format!(
+            "Recording session {id} {length}, in the background. `chronicle stop` ends it."
+        ));
+    }
+    terminal::note(&format!(
+        "Recording session {id} {length}. Ctrl-C or `chronicle stop` ends it."
+    ));
+    match follow(home, id, &interrupted)? {
+        Some(session) => terminal::print(&format!(
+            "{} `chronicle context --session {id}` shows it.",
+            describe_end(&session)
+        )),
+        None => terminal::print(&format!("Session {id} was deleted while it was being recorded.")),
+    }?;
+    refine(home, id, &interrupted)
 }
 
 /// Has a model refine a session that has ended, if one is on. The recording is safe by now, so a
@@ -110,21 +96,6 @@ fn refine(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<()> {
             "warning: {error:#}. `chronicle graph tune --session {id}` tries again."
         )),
         _ => {}
-    }
-    Ok(())
-}
-
-pub fn stop(home: &Home, id: Option<u64>) -> Result<()> {
-    let stopped: Vec<_> = live::stop(home, id)?.iter().map(summary).collect();
-    terminal::print(&match id {
-        _ if !stopped.is_empty() => stopped.join("\n"),
-        Some(id) => format!("Session {id} had ended already."),
-        None => "No session is running.".into(),
-    })?;
-    if Settings::load(home).is_ok_and(|settings| settings.always_on) {
-        terminal::note(
-            "`always_on` is set, so `chronicle serve` goes on capturing; `chronicle pause` stops that too.",
-        );
     }
     Ok(())
 }
@@ -175,12 +146,12 @@ fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Sessi
             told = gap;
         }
         let left =
-            left.map(|left| format!(", {} left", words(left.try_into().unwrap_or_default())));
+            left.map(|left| format!(", {} left", in_words(left.try_into().unwrap_or_default())));
         let state = if told.is_some() { "not recording" } else { "recording" };
         progress.set_message(format!(
             "{state}: {}, {}{}",
-            words(began.elapsed()),
-            frames(&session),
+            in_words(began.elapsed()),
+            counted(session.frames as usize, "frame"),
             left.unwrap_or_default()
         ));
         progress.tick();
@@ -216,21 +187,4 @@ fn detach(home: &Home, id: u64) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn summary(session: &Session) -> String {
-    let length = session
-        .end
-        .and_then(|end| end.duration_since(session.start).try_into().ok())
-        .unwrap_or_default();
-    format!("Session {} ended after {}, with {}.", session.id, words(length), frames(session))
-}
-
-fn frames(session: &Session) -> String {
-    format!("{} frame{}", session.frames, if session.frames == 1 { "" } else { "s" })
-}
-
-/// Such as `1h 30m`, to the second.
-fn words(length: Duration) -> String {
-    format!("{:#}", jiff::SignedDuration::from_secs(length.as_secs_f64().round() as i64))
 }

@@ -5,7 +5,7 @@ use chronicle_capture::home::Home;
 use chronicle_capture::settings::Settings;
 use serde_json::Value;
 
-use crate::app::Author;
+use crate::caller::Caller;
 use crate::{models, terminal};
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ impl Config {
                 items.iter().map(show).filter(|item| !value.contains(item)).collect();
             value.splice(..0, kept);
         }
-        models::admit_settings(home, value.iter().map(|word| (key, &**word)), Author::User)?;
+        models::admit_settings(home, value.iter().map(|word| (key, &**word)), Caller::User)?;
         let settings = match verb.as_deref() {
             _ if self.reset => Settings::reset(home, key)?,
             Some("unset") => Settings::reset(home, key)?,

@@ -9,15 +9,16 @@ use chronicle_capture::home::Home;
 use chronicle_capture::import::{Report, Source};
 use indicatif::ProgressBar;
 
-use crate::app::{bounds, counted, time};
+use crate::app::arguments::Period;
+use crate::app::{Core, counted, time};
 use crate::terminal;
 
 /// Imports each file, or stdin for `-`. Every good line is kept even if others are not.
-pub fn import(files: &[PathBuf], start: Option<&str>) -> Result<()> {
-    let start = time::timestamp(&bounds(start, None)?.0);
+pub fn history(files: &[PathBuf], start: Option<&str>) -> Result<()> {
+    let start = time::timestamp(&Period { since: start.map(Into::into), until: None }.bounds()?.0);
     // A mistyped name should not leave an import half done.
     files.iter().try_for_each(|path| open(path).map(drop))?;
-    let core = crate::doors::cli::open(&Home::from_env()?)?;
+    let core = Core::open_or_load_demo(&Home::from_env()?)?;
     let mut rejected = 0;
     for path in files {
         let (name, spinner) = (path.display(), ProgressBar::new_spinner());

@@ -1,0 +1,149 @@
+//! Search and fetch, in the shapes that ChatGPT's connectors and deep research require.
+
+use std::fmt::{self, Display, Formatter};
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::arguments::Paging;
+use super::frames::quote_lines;
+use super::graph::EntityArgs;
+use super::page::{Row, cell};
+use super::search::{Hits, SearchArgs};
+use super::{Core, UNTRUSTED, counted, quoting};
+use crate::caller::Refusal;
+
+const DOCUMENT_BYTES: usize = 20_000;
+const RESULTS: u32 = 20;
+const NEIGHBOURS: u32 = 20;
+/// How many of the near-identical hits behind one result a fetch lists.
+const SIMILAR_HITS: u32 = 50;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ConnectorSearchArgs {
+    /// A few words. Results that lack some come last, and say so.
+    query: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct FetchArgs {
+    /// An id from search, such as frame:12.
+    id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SearchResults {
+    results: Vec<SearchResult>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SearchResult {
+    id: String,
+    title: String,
+    url: String,
+    text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Fetched {
+    #[serde(flatten)]
+    result: SearchResult,
+    metadata: Metadata,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+struct Metadata {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    time: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    source_url: Option<String>,
+}
+
+impl Core {
+    /// The results' links begin with `base_url`.
+    pub fn search_for_connector(
+        &self,
+        ConnectorSearchArgs { query }: ConnectorSearchArgs,
+        base_url: &str,
+    ) -> Result<SearchResults> {
+        let hits = self.search(&SearchArgs::new(query.clone(), RESULTS))?;
+        let result = |row: &Row| {
+            let id = format!("{}:{}", cell(row, "type"), row["id"]);
+            let quote = quoting::quote(&cell(row, "snippet"), 240);
+            let similar = Hits::similar(row).map(|others| {
+                format!("{others} more like it: fetch {}", json!(format!("like:{id}:{query}")))
+            });
+            let parts = [Some(quote), Hits::partial(row), similar];
+            let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
+            SearchResult { url: link(base_url, &id), id, title: title(row), text }
+        };
+        Ok(SearchResults { results: hits.0.rows.iter().map(result).collect() })
+    }
+
+    /// Fetches a piece of evidence, the hits behind a `like:` id, or an entity.
+    pub fn fetch(&self, FetchArgs { id }: FetchArgs, base_url: &str) -> Result<Fetched> {
+        let mut metadata = Metadata::default();
+        let (title, text) = match id
+            .split_once(':')
+            .map(|(label, rest)| (label, rest.parse::<i64>()))
+        {
+            Some((label @ ("frame" | "event" | "utterance" | "memory"), Ok(number))) => {
+                let rows =
+                    self.rows("get_evidence", [("type", label.into()), ("id", number.into())]);
+                let row = rows?.pop().ok_or_else(|| {
+                    Refusal::NotFound(format!("there is no {label} {number}; search gives ids"))
+                })?;
+                let (quoted, rest) =
+                    quote_lines(row["text"].as_str().unwrap_or(""), 0, DOCUMENT_BYTES);
+                let rest = rest.map(|offset| {
+                    format!(
+                        "\nThe rest is left out; get_frame reads a frame on from offset {offset}."
+                    )
+                });
+                metadata.time = row["time"].as_str().map(Into::into);
+                metadata.source_url = Some(quoting::plain(&cell(&row, "url"), 500));
+                (title(&row), format!("{UNTRUSTED}\n{quoted}{}", rest.unwrap_or_default()))
+            }
+            Some(("like", _)) => {
+                let mut parts = id.splitn(4, ':').skip(1);
+                let like = Some(parts.by_ref().take(2).collect::<Vec<_>>().join(":"));
+                let hits = self.search(&SearchArgs {
+                    like,
+                    ..SearchArgs::new(parts.collect(), SIMILAR_HITS)
+                })?;
+                (
+                    format!("{} alike", counted(hits.0.total, "result")),
+                    format!("{UNTRUSTED}\n{hits}"),
+                )
+            }
+            _ => {
+                let (scope, paging) = (Default::default(), Paging { limit: NEIGHBOURS, offset: 0 });
+                let entity = self.entity(&EntityArgs { id: id.clone(), scope, paging })?;
+                (quoting::plain(&cell(&entity.facts, "name"), 200), entity.to_string())
+            }
+        };
+        Ok(Fetched { result: SearchResult { url: link(base_url, &id), id, title, text }, metadata })
+    }
+}
+
+/// Returns the address that a citation leads to.
+fn link(base_url: &str, id: &str) -> String {
+    let id: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();
+    format!("{base_url}/fetch?id={id}&format=markdown")
+}
+
+fn title(row: &Row) -> String {
+    let parts =
+        ["title", "speaker", "app", "time"].map(|column| quoting::plain(&cell(row, column), 120));
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+impl Display for Fetched {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "# {}\n{}", quoting::code(&self.result.title, 400), self.result.text)
+    }
+}

@@ -1,0 +1,140 @@
+//! Reads one frame in full, with the events and speech around it.
+
+use std::fmt::{self, Display, Formatter};
+use std::path::{Component, Path};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chronicle_capture::home::Home;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::columns::{EventOrSpeech, FrameFacts};
+use super::page::{Page, Row, cell, heading, quoted};
+use super::{Core, UNTRUSTED, quoting};
+use crate::caller::Refusal;
+
+/// How much of a frame's text one reply holds, once it is quoted.
+const TEXT_BYTES: usize = 12_000;
+
+/// How many events and utterances are listed with a frame.
+const NEARBY: usize = 15;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct FrameArgs {
+    /// A frame id from another reply.
+    #[schemars(range(min = 0))]
+    id: i64,
+    /// Add the screenshot, if one was kept.
+    #[serde(default)]
+    include_image: bool,
+    /// Where in a long text to go on; a reply names it.
+    #[serde(default)]
+    offset: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Frame {
+    #[serde(flatten)]
+    #[schemars(with = "FrameFacts")]
+    facts: Row,
+    has_image: bool,
+    nearby: Page<EventOrSpeech>,
+    pub image: Option<Image>,
+    /// The byte of the text at which the Markdown starts.
+    #[serde(skip)]
+    offset: usize,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Image {
+    pub base64: String,
+    pub media_type: &'static str,
+}
+
+impl Core {
+    pub fn frame(&self, &FrameArgs { id, include_image, offset }: &FrameArgs) -> Result<Frame> {
+        let mut facts = self.rows("get_frame", [("id", id.into())])?.pop().ok_or_else(|| {
+            Refusal::NotFound(format!(
+                "there is no frame {id}; get_context and search_history give frame ids"
+            ))
+        })?;
+        let nearby = self.page("frame_surroundings", [("id", id.into())], 0..NEARBY)?;
+        let file = facts.remove("image").and_then(|path| screenshot(&self.home, path.as_str()?));
+        let has_image = file.is_some();
+        let image = file.filter(|_| include_image).map(|(path, media_type)| {
+            std::fs::read(path)
+                .map(|bytes| Image { base64: BASE64_STANDARD.encode(bytes), media_type })
+        });
+        Ok(Frame { facts, has_image, nearby, image: image.transpose()?, offset })
+    }
+}
+
+/// The file and its media type, if `stored` names an image that is still in the screenshots folder.
+/// A query can write that property, so it is no more trusted than a request.
+fn screenshot(home: &Home, stored: &str) -> Option<(std::path::PathBuf, &'static str)> {
+    let path = home.root().join(stored);
+    let inside = Path::new(stored).components().all(|part| matches!(part, Component::Normal(_)));
+    let media_type = match path.extension()?.to_str()? {
+        "webp" => "image/webp",
+        "jpg" | "jpeg" => "image/jpeg",
+        "png" => "image/png",
+        _ => return None,
+    };
+    (inside && path.starts_with(home.screenshots()) && path.is_file()).then_some((path, media_type))
+}
+
+impl Display for Frame {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { facts, nearby, offset, .. } = self;
+        let id = cell(facts, "id");
+        writeln!(f, "# Frame {id}")?;
+        for column in ["time", "secs", "app", "title", "url", "session", "previous", "next"] {
+            if !cell(facts, column).is_empty() {
+                writeln!(f, "- {}: {}", heading(column), quoted(facts, column))?;
+            }
+        }
+        writeln!(f, "- screenshot: {}", if self.has_image { "kept" } else { "none" })?;
+        let text = facts["text"].as_str().unwrap_or("");
+        let (quotation, rest) = quote_lines(text, *offset, TEXT_BYTES);
+        write!(f, "\n## Text\n{UNTRUSTED}\n{quotation}")?;
+        if let Some(rest) = rest {
+            let left = text.len() - rest;
+            writeln!(f, "\n{left} more bytes left out: continue with offset {rest}.")?;
+        }
+        if *offset == 0 && !nearby.rows.is_empty() {
+            write!(f, "\n## Around it\n{}", events_and_speech(&nearby.rows))?;
+            if let left @ 1.. = nearby.left_out {
+                let query = format!("`CALL frame_surroundings({id})`");
+                writeln!(f, "\n{left} more left out: {query} in cypher lists all.")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Quotes about `bytes` of `text` as a block, starting at byte `offset`. It also returns the offset
+/// of the rest, if there is more.
+pub(super) fn quote_lines(text: &str, offset: usize, bytes: usize) -> (String, Option<usize>) {
+    let (mut quotation, mut at) = (String::new(), text.floor_char_boundary(offset));
+    while at < text.len() && quotation.len() < bytes {
+        let piece = &text[at..text.floor_char_boundary(at + 2000)];
+        let line = piece.split_inclusive('\n').next().unwrap_or(piece);
+        at += line.len();
+        if !line.trim().is_empty() {
+            quotation += &(quoting::quote(line, line.len()) + "\n");
+        }
+    }
+    (quotation, (at < text.len()).then_some(at))
+}
+
+/// Lists rows of [`EventOrSpeech`], one to a line.
+pub(super) fn events_and_speech(rows: &[Row]) -> String {
+    let line = |row: &Row| {
+        let [time, source] = ["time", "source"].map(|column| quoted(row, column));
+        let kind = quoting::plain(&cell(row, "kind"), 30);
+        let text = quoting::code(&cell(row, "text"), 1000);
+        format!("- {time} · {kind} · {source} · {text}\n")
+    };
+    rows.iter().map(line).collect()
+}

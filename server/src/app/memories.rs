@@ -1,0 +1,48 @@
+//! Stores a memory, which is a note that an agent or a program wants to keep.
+
+use std::fmt::{self, Display, Formatter};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Core;
+use super::columns::Link;
+use super::page::{Row, quoted};
+use crate::caller::Refusal;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RememberArgs {
+    /// The note, written to make sense by itself.
+    text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Memory {
+    id: u64,
+    #[schemars(with = "Vec<Link>")]
+    links: Vec<Row>,
+}
+
+impl Core {
+    pub fn remember(&self, arguments: &RememberArgs) -> Result<Memory> {
+        let text = arguments.text.trim();
+        if text.is_empty() {
+            return Err(Refusal::Invalid("`text` is empty: write the note to keep".into()).into());
+        }
+        let id = self.writer()?.remember(&self.rules()?.mask_text(text), Timestamp::now())?;
+        Ok(Memory { id, links: self.rows("memory_links", [("id", i64::try_from(id)?.into())])? })
+    }
+}
+
+impl Display for Memory {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Stored memory {}", self.id)?;
+        if !self.links.is_empty() {
+            let ids: Vec<_> = self.links.iter().map(|link| quoted(link, "id")).collect();
+            write!(f, ", linked to {}", ids.join(", "))?;
+        }
+        f.write_str(".")
+    }
+}

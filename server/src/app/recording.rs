@@ -1,0 +1,228 @@
+//! Starts, stops and pauses capture, and reports what this machine can capture.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use anyhow::Result;
+use chronicle_capture::history::Session;
+use chronicle_capture::home::Home;
+use chronicle_capture::live::{self, Check, Plan, Status};
+use chronicle_capture::settings::Settings;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::page::{Row, cell};
+use super::{Core, columns, counted, time};
+use crate::caller::Refusal;
+use crate::models;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct StartArgs {
+    /// Such as 90s, 30m or 1h30m. Without it, until the recording is stopped.
+    duration: Option<String>,
+    /// A name for the recording.
+    #[schemars(extend("value_name" = "TEXT"))]
+    label: Option<String>,
+    /// Seconds between looks at the screen. 1 suits a demonstration.
+    #[schemars(extend("value_name" = "SECONDS"))]
+    interval: Option<f64>,
+}
+
+impl StartArgs {
+    pub fn plan(self) -> Result<Plan, Refusal> {
+        let duration = parse_duration(self.duration.as_deref())?;
+        Ok(Plan { duration, label: self.label, interval: self.interval })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct StopArgs {
+    /// The recording's id; the default is all that are running.
+    session: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct PauseArgs {
+    /// Such as 90s, 30m or 1h30m. Without it, until capture is resumed.
+    duration: Option<String>,
+}
+
+fn parse_duration(text: Option<&str>) -> Result<Option<Duration>, Refusal> {
+    text.map(live::parse_duration).transpose().map_err(|why| Refusal::Invalid(why.to_string()))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Started {
+    #[serde(flatten)]
+    #[schemars(with = "columns::Session")]
+    session: Row,
+    #[serde(skip)]
+    message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Stopped {
+    #[schemars(with = "Vec<columns::Session>")]
+    stopped: Vec<Row>,
+    #[serde(skip)]
+    sessions: Vec<Session>,
+    #[serde(skip)]
+    asked_for: Option<u64>,
+    /// Whether `serve` goes on capturing between sessions.
+    #[serde(skip)]
+    pub always_on: bool,
+}
+
+impl Core {
+    /// Starts a session, which a model refines when it ends if one is on.
+    pub fn start_recording(&self, plan: &Plan) -> Result<Started> {
+        let session = live::start(&self.home, plan)?;
+        let end = session.until.map_or("stop_recording".into(), time::local);
+        let mut message = format!("Recording session {} until {end}.", session.id);
+        if live::paused(&self.home, Timestamp::now()).is_some() {
+            message +=
+                " Capture is paused, so it stays empty until the user runs `chronicle resume`.";
+        }
+        message.extend(models::notice(&self.home).map(|notice| format!(" {notice}")));
+        self.tune_when_ended(session.id);
+        Ok(Started { session: self.session_row(session.id)?, message })
+    }
+
+    pub fn stop_recording(&self, arguments: &StopArgs) -> Result<Stopped> {
+        self.session(arguments.session)?;
+        let sessions = live::stop(&self.home, arguments.session)?;
+        Ok(Stopped {
+            stopped: sessions.iter().map(|it| self.session_row(it.id)).collect::<Result<_>>()?,
+            sessions,
+            asked_for: arguments.session,
+            always_on: Settings::load(&self.home).is_ok_and(|settings| settings.always_on),
+        })
+    }
+
+    /// Returns a session's row of `list_sessions`.
+    pub(super) fn session_row(&self, id: u64) -> Result<Row> {
+        let rows = self.rows("list_sessions", [("session", self.session(Some(id))?)]);
+        Ok(rows?.pop().unwrap_or_default())
+    }
+}
+
+impl Display for Started {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Display for Stopped {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.stopped.is_empty() {
+            return f.write_str("Nothing is being recorded.");
+        }
+        self.stopped.iter().try_for_each(|row| {
+            let [id, secs, frames] = ["id", "secs", "frames"].map(|column| cell(row, column));
+            writeln!(
+                f,
+                "Stopped session {id}: {secs}, {frames} frames. For its steps, call learn_from_recording with session_id {id}."
+            )
+        })
+    }
+}
+
+impl Stopped {
+    /// Says what was stopped, for a person.
+    pub fn summary(&self) -> String {
+        match self.asked_for {
+            _ if !self.sessions.is_empty() => {
+                self.sessions.iter().map(describe_end).collect::<Vec<_>>().join("\n")
+            }
+            Some(id) => format!("Session {id} had ended already."),
+            None => "No session is running.".into(),
+        }
+    }
+}
+
+/// Says how long a session that has ended lasted, and how many frames it has.
+pub fn describe_end(session: &Session) -> String {
+    let length = session.end.and_then(|end| end.duration_since(session.start).try_into().ok());
+    let (length, frames) =
+        (in_words(length.unwrap_or_default()), counted(session.frames as usize, "frame"));
+    format!("Session {} ended after {length}, with {frames}.", session.id)
+}
+
+/// Writes a length of time to the second, as in `1h 30m`.
+pub fn in_words(length: Duration) -> String {
+    format!("{:#}", jiff::SignedDuration::from_secs(length.as_secs_f64().round() as i64))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Paused {
+    paused: bool,
+    #[schemars(with = "Option<String>")]
+    until: Option<Timestamp>,
+}
+
+pub fn pause(home: &Home, arguments: &PauseArgs) -> Result<Paused> {
+    let length = parse_duration(arguments.duration.as_deref())?;
+    Ok(Paused { paused: true, until: live::pause(home, length)?.until })
+}
+
+impl Display for Paused {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("Paused until ")?;
+        if let Some(until) = self.until {
+            let local = until.to_zoned_datetime(TimeZone::system());
+            write!(f, "{}, or ", local.strftime("%Y-%m-%d %H:%M:%S %:z"))?;
+        }
+        f.write_str("`chronicle resume`.")
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Resumed {
+    was_paused: bool,
+}
+
+pub fn resume(home: &Home) -> Result<Resumed> {
+    Ok(Resumed { was_paused: live::resume(home)? })
+}
+
+impl Display for Resumed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.was_paused { "Resumed." } else { "Capture was not paused." })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Diagnosis {
+    checks: Vec<Check>,
+}
+
+pub fn doctor(home: &Home) -> Diagnosis {
+    let mut checks = live::doctor(home);
+    checks.push(models::check(home));
+    Diagnosis { checks }
+}
+
+impl Diagnosis {
+    pub fn has_failed(&self) -> bool {
+        self.checks.iter().any(|check| check.status == Status::Failed)
+    }
+}
+
+impl Display for Diagnosis {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for check in &self.checks {
+            let status = match check.status {
+                Status::Ok => "ok",
+                Status::Warning => "warning",
+                Status::Failed => "FAILED",
+            };
+            writeln!(f, "{status:8}{:18}{}", check.name, check.detail)?;
+            if let Some(fix) = &check.fix {
+                writeln!(f, "{:26}fix: {fix}", "")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! `chronicle forget` shows what it would delete, and asks before it does.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, bail};
+use chronicle_capture::home::Home;
+
+use crate::app::Core;
+use crate::app::forgetting::{ForgetArgs, Forgotten};
+use crate::terminal;
+
+pub fn run(home: &Home, arguments: &ForgetArgs, json: bool) -> Result<()> {
+    let print = |result: &Forgotten| match json {
+        true => terminal::print_json(result),
+        false => terminal::print(&result.to_string()),
+    };
+    let (core, selection) = (Core::open(home)?, arguments.selection()?);
+    if !arguments.yes {
+        let preview = core.forget(&selection, false)?;
+        print(&preview)?;
+        if preview.is_empty() {
+            return Ok(());
+        }
+        confirm()?;
+    }
+    print(&core.forget(&selection, true)?)
+}
+
+fn confirm() -> Result<()> {
+    if !io::stdin().is_terminal() {
+        bail!("nothing was deleted. It cannot be undone: add --yes to go ahead");
+    }
+    terminal::note("Delete it for good? [y/N]");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+        bail!("nothing was deleted");
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Turns an operation's parameters into a command's arguments, and what was typed back into JSON.
+
+use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser, ValueParser};
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches};
+use serde_json::{Map, Value, json};
+
+use crate::ops::{Command, Kind, Operation, Param};
+
+/// Adds the positional arguments in their order, and then a flag for each other parameter.
+pub fn add(
+    parser: clap::Command,
+    operation: &'static Operation,
+    command: &Command,
+) -> clap::Command {
+    let positionals = command.positionals();
+    let arg = |param: &'static Param| {
+        let preset = command.presets.iter().find(|(name, _)| *name == param.name).map(|it| &it.1);
+        let arg = Arg::new(&*param.name).help(help(param, preset));
+        if matches!(param.kind, Kind::Boolean) {
+            return preset.is_none().then(|| arg.long(&*param.name).action(ArgAction::SetTrue));
+        }
+        let arg =
+            takes_value(arg.value_name(&*param.value_name), &param.kind).required(param.required);
+        Some(match positionals.iter().position(|it| it.name == param.name) {
+            Some(index) if positionals[index].takes_words => {
+                arg.index(index + 1).num_args(1..).action(ArgAction::Append)
+            }
+            Some(index) => arg.index(index + 1),
+            None => {
+                let renamed = command.flags.iter().find(|(name, _)| *name == param.name);
+                let is_numeric = matches!(param.kind, Kind::Integer { .. } | Kind::List(_));
+                let is_named = param.value_name != param.name.to_uppercase();
+                let arg = arg.long(renamed.map_or(&*param.name, |(_, flag)| flag));
+                if is_numeric && !is_named { arg.value_name("N") } else { arg }
+            }
+        })
+    };
+    let mut args: Vec<_> = operation.params().iter().filter_map(arg).collect();
+    args.sort_by_key(Arg::get_index);
+    let one_of = ArgGroup::new("one_of").args(command.one_of).required(true);
+    parser.args(args).groups((!command.one_of.is_empty()).then_some(one_of))
+}
+
+/// Checks only the type of a value. The operation checks its range, as it does for every door.
+fn takes_value(arg: Arg, kind: &'static Kind) -> Arg {
+    let parser = match kind {
+        Kind::List(item) => {
+            return takes_value(arg, item).action(ArgAction::Append).value_delimiter(',');
+        }
+        Kind::Integer { .. } => ValueParser::new(|text: &str| text.parse::<i64>().map(Value::from)),
+        Kind::Number => ValueParser::new(|text: &str| {
+            let number = text.parse().ok().and_then(serde_json::Number::from_f64);
+            number.map(Value::Number).ok_or("it must be a finite number")
+        }),
+        Kind::Choice(choices) => {
+            let choices = PossibleValuesParser::new(choices.iter().map(String::as_str));
+            return arg.value_parser(choices.map(Value::from)).ignore_case(true);
+        }
+        Kind::Text { .. } | Kind::Boolean | Kind::Object => {
+            StringValueParser::new().map(Value::from).into()
+        }
+    };
+    arg.value_parser(parser)
+}
+
+fn help(param: &Param, preset: Option<&Value>) -> String {
+    let about = param.about.trim_end_matches('.');
+    match preset.or(param.default.as_ref()) {
+        Some(Value::String(default)) => format!("{about} [default: {default}]"),
+        Some(Value::Number(default)) if default.as_u64() != Some(0) => {
+            format!("{about} [default: {default}]")
+        }
+        _ => about.into(),
+    }
+}
+
+/// Returns the operation's arguments that the user typed.
+pub fn values(operation: &Operation, matches: &ArgMatches) -> Map<String, Value> {
+    let value = |param: &Param| {
+        if matches!(param.kind, Kind::Boolean) {
+            return matches
+                .try_get_one::<bool>(&param.name)
+                .ok()?
+                .filter(|on| **on)
+                .map(|_| json!(true));
+        }
+        let values: Vec<&Value> = matches.get_many(&param.name)?.collect();
+        Some(match (&param.kind, &values[..]) {
+            (Kind::List(_), _) => json!(values),
+            (_, [one]) => (*one).clone(),
+            (_, words) => {
+                words.iter().filter_map(|it| it.as_str()).collect::<Vec<_>>().join(" ").into()
+            }
+        })
+    };
+    operation
+        .params()
+        .iter()
+        .filter_map(|param| Some((param.name.clone(), value(param)?)))
+        .collect()
+}

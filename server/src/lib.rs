@@ -1,0 +1,36 @@
+//! The `chronicle` program: it reads the history and serves it to people, programs and agents.
+//!
+//! ```text
+//! doors ─► ops ─► app ─► models
+//!           └───► setup
+//! ```
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `doors` | Translates the command line, the REPL, MCP and HTTP into calls. |
+//! | `ops` | Declares each operation once, for every door. |
+//! | `app` | Does the work, by calling the stored queries in `queries/` and rendering their rows. |
+//! | `models` | Calls language models. No other code opens a connection. |
+//! | `setup` | Configures MCP clients and the start at login. |
+//!
+//! A context pack is ranked in Cypher, not in Rust: see `queries/context/get_context.cypher`.
+//!
+//! Most runs answer one question and exit, so nothing is set up before a command needs it.
+//!
+//! This library is a part of the `chronicle` program and has no stable interface.
+
+#![doc(hidden)]
+// `println!` panics when the reader has gone, and `terminal::print` does not.
+#![deny(clippy::print_stdout)]
+
+mod app;
+mod caller;
+mod doors;
+mod json_file;
+mod models;
+mod ops;
+mod process;
+mod setup;
+mod terminal;
+
+pub use doors::cli::run;

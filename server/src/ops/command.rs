@@ -1,0 +1,83 @@
+//! How an operation appears on the command line.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Arguments, Call};
+
+/// Runs an operation on checked arguments. The last argument says whether `--json` was given.
+type Handler = Box<dyn Fn(&Call, &Arguments, bool) -> Result<Printed> + Send + Sync>;
+
+pub struct Command {
+    usage: &'static str,
+    /// One line for `--help`.
+    pub about: &'static str,
+    /// Values that the command passes unless the user gives others.
+    pub presets: Vec<(&'static str, Value)>,
+    /// Pairs of an argument and its flag, where the two names differ.
+    pub flags: Vec<(&'static str, &'static str)>,
+    /// The user must give exactly one of these arguments.
+    pub one_of: &'static [&'static str],
+    /// An interactive command has none.
+    pub handler: Option<Handler>,
+}
+
+/// An argument that is given by its position rather than by a flag.
+pub struct Positional {
+    pub name: String,
+    /// Whether it takes all the remaining words, which are joined with spaces.
+    pub takes_words: bool,
+}
+
+impl Command {
+    /// `usage` is the command's words followed by its positional arguments in capitals, as in
+    /// `graph find QUERY...`. Every other argument of the operation becomes a flag.
+    pub(super) fn new(usage: &'static str, about: &'static str) -> Self {
+        Self { usage, about, presets: Vec::new(), flags: Vec::new(), one_of: &[], handler: None }
+    }
+
+    /// Gives an argument a value for this command. A boolean that is preset gets no flag.
+    pub(super) fn preset(mut self, argument: &'static str, value: impl Into<Value>) -> Self {
+        self.presets.push((argument, value.into()));
+        self
+    }
+
+    pub(super) fn flag(mut self, argument: &'static str, flag: &'static str) -> Self {
+        self.flags.push((argument, flag));
+        self
+    }
+
+    pub(super) fn one_of(self, arguments: &'static [&'static str]) -> Self {
+        Self { one_of: arguments, ..self }
+    }
+
+    /// Returns the words that name the command, such as `graph` and `find`.
+    pub fn path(&self) -> Vec<&'static str> {
+        self.usage.split(' ').take_while(|word| word.starts_with(char::is_lowercase)).collect()
+    }
+
+    pub fn positionals(&self) -> Vec<Positional> {
+        let positional = |word: &str| Positional {
+            name: word.trim_end_matches("...").to_lowercase(),
+            takes_words: word.ends_with("..."),
+        };
+        self.usage.split(' ').skip(self.path().len()).map(positional).collect()
+    }
+}
+
+/// What a command prints.
+#[derive(Default)]
+pub struct Printed {
+    /// The result, for stdout. `--json` replaces it.
+    pub text: Option<String>,
+    /// A remark for stderr.
+    pub note: Option<String>,
+    /// If this is set, the command fails with this message after it has printed the rest.
+    pub failure: Option<String>,
+}
+
+impl From<String> for Printed {
+    fn from(text: String) -> Self {
+        Self { text: Some(text), ..Self::default() }
+    }
+}

@@ -1,0 +1,101 @@
+//! The operations that add to the history, correct it or delete from it.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{NoArgs, Table};
+use crate::app::arguments::ScopeArgs;
+use crate::app::forgetting::ForgetArgs;
+use crate::ops::Effect::{Adds, Idempotent, Overwrites};
+use crate::ops::Method::{Delete, Post};
+use crate::ops::{Command, Operation};
+
+#[derive(Deserialize, JsonSchema)]
+struct ForgetSessionArgs {
+    /// The recording's id.
+    session: u64,
+}
+
+pub(super) fn declare(table: &mut Table) {
+    let about = "Stores a note for later conversations, such as a decision or where work stopped. \
+                 It is searchable and linked to the files, tickets and people that it names.";
+    table.add(
+        Operation::declare("remember", Adds, about, |call, args| call.core()?.remember(&args))
+            .tool()
+            .route(Post, "/memories"),
+    );
+
+    let about = "Builds the knowledge graph again from what was recorded, keeping edits. It is \
+                 kept current while recording, so this is seldom needed.";
+    let command = Command::new("graph build", "Bring the graph up to date with what was recorded");
+    table.add(
+        Operation::declare("rebuild_graph", Idempotent, about, |call, args| {
+            call.core()?.build(&args)
+        })
+        .tool()
+        .route(Post, "/graph/build")
+        .command(command, ToString::to_string),
+    );
+
+    let about = "Adds frames, events and transcripts, after exclusions and masking. If one is \
+                 faulty, none is added.";
+    table.add(
+        Operation::declare("add", Idempotent, about, |call, args| call.core()?.add(args))
+            .route(Post, "/add")
+            .body("records"),
+    );
+
+    let about = "Merges one entity into another.";
+    let help = "Make two entities one. The second keeps its id and name";
+    table.add(
+        Operation::declare("merge", Adds, about, |call, args| call.core()?.merge(&args))
+            .route(Post, "/graph/merge")
+            .command(Command::new("graph merge FROM INTO", help), ToString::to_string),
+    );
+
+    let about = "Gives an entity another name.";
+    let command = Command::new("graph rename ID NAME", "Give an entity another name");
+    table.add(
+        Operation::declare("rename", Adds, about, |call, args| call.core()?.rename(&args))
+            .route(Post, "/graph/rename")
+            .command(command, ToString::to_string),
+    );
+
+    let about = "Takes back an edit or an automatic merge.";
+    let help = "Take back an edit, a model's patch or an automatic merge";
+    table.add(
+        Operation::declare("undo", Overwrites, about, |call, args| call.core()?.undo(&args))
+            .route(Post, "/graph/undo")
+            .command(Command::new("graph undo EDIT", help), ToString::to_string),
+    );
+
+    let about = "Previews or deletes what meets all the conditions, and all that was learned from \
+                 it.";
+    let help = "Delete what meets all the conditions, and all that was learned from it, without \
+                trace";
+    table.add(
+        Operation::declare("forget", Overwrites, about, |call, args: ForgetArgs| {
+            call.core()?.forget(&args.selection()?, args.yes)
+        })
+        .keep_empty_arguments()
+        .route(Post, "/forget")
+        .interactive_command(Command::new("forget", help)),
+    );
+
+    let about = "Deletes a recording and all that was learned from it.";
+    table.add(
+        Operation::declare("forget_session", Overwrites, about, |call, args: ForgetSessionArgs| {
+            let scope = ScopeArgs { session: Some(args.session), ..ScopeArgs::default() };
+            call.core()?.forget(&ForgetArgs { scope, ..ForgetArgs::default() }.selection()?, true)
+        })
+        .route(Delete, "/sessions/{session}"),
+    );
+
+    let about = "Loads a synthetic workday as a session.";
+    let command = Command::new("demo", "Load a synthetic workday to try things on");
+    table.add(
+        Operation::declare("demo", Idempotent, about, |call, NoArgs {}| call.core()?.demo())
+            .route(Post, "/demo")
+            .command(command, ToString::to_string),
+    );
+}
