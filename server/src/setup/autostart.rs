@@ -110,12 +110,8 @@ fn remove(entry: &Entry) -> std::io::Result<bool> {
 }
 
 fn launchd(user: &Path, program: &str, variables: &[(&str, String)]) -> Entry {
-    let string = |text: &str| {
-        format!(
-            "<string>{}</string>",
-            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-        )
-    };
+    let string =
+        |text: &str| format!("<string>{}</string>", quick_xml::escape::partial_escape(text));
     let variables: String = variables
         .iter()
         .map(|(name, value)| format!("<key>{name}</key>{}", string(value)))

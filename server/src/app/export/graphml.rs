@@ -1,13 +1,15 @@
 //! GraphML, as networkx, Gephi and APOC read it.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use chronicle_lang::Value;
+use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 
 use super::{Item, Writer, to_json};
+
+const NAMESPACE: &str = "http://graphml.graphdrawing.org/xmlns";
 
 /// Whether it is for nodes or edges, its name and its type. A property has one for each type that it
 /// takes: a frame's `id` is a number, and a file's is text.
@@ -33,40 +35,54 @@ impl Writer for Graphml {
 
     fn begin(&mut self, out: &mut dyn Write) -> io::Result<()> {
         self.keys = std::mem::take(&mut self.surveyed).into_iter().collect();
-        writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-        writeln!(out, r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
+        write_line(out, Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+        write_line(out, Event::Start(tag("graphml", &[("xmlns", NAMESPACE)])))?;
         for (at, (owner, name, kind)) in self.keys.iter().enumerate() {
-            let name = Xml(name);
-            writeln!(
-                out,
-                r#"<key id="d{at}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>"#
-            )?;
+            let id = format!("d{at}");
+            let attributes =
+                [("id", &*id), ("for", owner), ("attr.name", name), ("attr.type", kind)];
+            write_line(out, Event::Empty(tag("key", &attributes)))?;
         }
-        writeln!(out, r#"<graph edgedefault="directed">"#)
+        write_line(out, Event::Start(tag("graph", &[("edgedefault", "directed")])))
     }
 
     fn item(&mut self, item: &Item, out: &mut dyn Write) -> io::Result<()> {
-        let (source, node, names) = (&self.source, item.node, names(item));
-        let names = Xml(&names);
-        match item.target {
-            None => write!(out, r#"<node id="{source}/{node}" labels="{names}">"#)?,
-            Some(end) => write!(
-                out,
-                r#"<edge source="{source}/{node}" target="{source}/{end}" label="{names}">"#
-            )?,
-        }
+        let id = |node| format!("{}/{node}", self.source);
+        let (node, names) = (id(item.node), names(item));
+        let start = match item.target {
+            None => tag("node", &[("id", &node), ("labels", &names)]),
+            Some(end) => tag("edge", &[("source", &node), ("target", &id(end)), ("label", &names)]),
+        };
+        let mut xml = quick_xml::Writer::new(&mut *out);
+        xml.write_event(Event::Start(start.borrow()))?;
         for (key, value) in data(item) {
             let Ok(at) = self.keys.binary_search(&key) else {
                 return Err(io::Error::other("a property was missed by the survey"));
             };
-            write!(out, r#"<data key="d{at}">{}</data>"#, Xml(&text(&value)))?;
+            xml.create_element("data")
+                .with_attribute(("key", &*format!("d{at}")))
+                .write_text_content(BytesText::from_escaped(escape(&text(&value))))?;
         }
-        writeln!(out, "</{}>", element(item))
+        write_line(out, Event::End(start.to_end()))
     }
 
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "</graph>\n</graphml>")
+        write_line(out, Event::End(BytesEnd::new("graph")))?;
+        write_line(out, Event::End(BytesEnd::new("graphml")))
     }
+}
+
+fn write_line(out: &mut dyn Write, event: Event) -> io::Result<()> {
+    quick_xml::Writer::new(&mut *out).write_event(event)?;
+    writeln!(out)
+}
+
+fn tag(name: &'static str, attributes: &[(&str, &str)]) -> BytesStart<'static> {
+    let mut tag = BytesStart::new(name);
+    for (key, value) in attributes {
+        tag.push_attribute((key.as_bytes(), escape(value).as_bytes()));
+    }
+    tag
 }
 
 fn element(item: &Item) -> &'static str {
@@ -113,27 +129,25 @@ fn text(value: &Value) -> String {
     }
 }
 
-/// Text for an element or an attribute, less the characters that XML 1.0 cannot hold in any form.
-struct Xml<'t>(&'t str);
-
-impl Display for Xml<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            // A parser would change the first three, and a terminal obey the others.
+/// Escapes recorded text. The library escapes `<`, `>` and `&`, but no control characters.
+fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in quick_xml::escape::partial_escape(text).chars() {
+        match character {
+            '"' => escaped += "&quot;",
+            // A parser would change the first three, and a terminal would obey the others.
             '\t'
             | '\n'
             | '\r'
             | '\u{7f}'..='\u{9f}'
             | '\u{202a}'..='\u{202e}'
             | '\u{2066}'..='\u{2069}' => {
-                write!(f, "&#{};", u32::from(c))
+                escaped += &format!("&#{};", u32::from(character));
             }
-            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => Ok(()),
-            _ => f.write_char(c),
-        })
+            // XML 1.0 cannot hold these in any form.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => {}
+            _ => escaped.push(character),
+        }
     }
+    escaped
 }
