@@ -6,6 +6,7 @@ mod clients;
 mod formats;
 mod history;
 mod keeping;
+mod layout;
 mod models;
 mod query;
 mod recording;
