@@ -13,11 +13,8 @@ const EXEMPT_FILES = ["pages/query/examples.ts", "widgets/cypher.ts"];
 
 /** These pieces of text are allowed, each in one file. */
 const EXEMPT_TEXT = {
-  // The UI lists the catalog and removes an entity with these two statements.
-  "api/queries.ts": [
-    "`CALL db.",
-    '"CALL history.find($id) YIELD node WITH node WHERE node.id = $id DETACH DELETE node"',
-  ],
+  // The Query page lists the catalog with this statement.
+  "api/queries.ts": ["`CALL db."],
   // The Query page writes out the call that the user has filled in.
   "pages/query/stored.tsx": ["return `CALL "],
   // Empty fields show these examples.

@@ -3,7 +3,7 @@
 mod guards;
 #[cfg(target_os = "linux")]
 mod live;
-mod peers;
+pub mod peers;
 mod protocol;
 mod rest;
 mod tools;

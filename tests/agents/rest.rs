@@ -103,6 +103,34 @@ fn queries_write_only_when_told_to() {
 }
 
 #[test]
+fn only_built_in_queries_are_called_by_name_and_they_cannot_write() {
+    let sandbox = with_demo();
+    sandbox.ok(&["query", "CREATE OR REPLACE QUERY mine() AS RETURN 1 AS one"]);
+    let server = Server::start(&sandbox, &[]);
+    let answer = server.post("/queries/list_sessions", json!({"params": {"session": 1}})).json(200);
+    assert_eq!((&answer["columns"][0], &answer["rows"][0][0]), (&json!("id"), &json!(1)));
+    server.post("/queries/mine", json!({})).json(404);
+
+    let entity = json!({"id": "person:maya-chen"});
+    let refused = server.post("/queries/remove_entity", json!({"params": entity})).json(400);
+    assert_eq!(refused["error"]["kind"], "ReadOnly");
+    server.post("/graph/remove", entity.clone()).json(200);
+    server.get("/graph/node?id=person:maya-chen").json(404);
+    server.post("/graph/remove", entity).json(404);
+}
+
+#[test]
+fn a_route_takes_the_limits_of_its_command() {
+    let sandbox = with_demo();
+    let server = Server::start(&sandbox, &[]);
+    let rows = &sandbox.json(&["search", "export", "--limit", "1000", "--json"])["rows"];
+    assert_eq!(&server.get("/search?query=export&limit=1000").json(200)["rows"], rows);
+    let refused = server.get("/search?query=export&limit=1001").json(400);
+    let message = refused["error"]["message"].as_str().unwrap();
+    assert_has(&sandbox.fails(&["search", "export", "--limit", "1001"]), message);
+}
+
+#[test]
 fn a_query_error_gives_the_bytes_at_fault() {
     let sandbox = Sandbox::new();
     let query = "WITH 'é' AS name RETURN nam";

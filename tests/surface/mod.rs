@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Output;
 
+use crate::agents::peers::python_tool;
 use crate::support::{CHRONICLE, Sandbox, assert_has, fails, repository, succeeds};
 
 fn records() -> Vec<PathBuf> {
@@ -21,6 +22,14 @@ fn check(sandbox: &Sandbox, records: &[PathBuf]) -> Output {
 #[test]
 fn all_that_a_release_offered_is_still_there() {
     succeeds(check(&Sandbox::new(), &records()));
+}
+
+#[test]
+fn every_route_replies_as_the_openapi_document_says() {
+    let sandbox = Sandbox::new();
+    let mut command = python_tool(&sandbox, "python3");
+    command.arg("-B").arg(repository().join("tests/surface/openapi.py")).arg(CHRONICLE);
+    succeeds(command.output().unwrap());
 }
 
 #[test]

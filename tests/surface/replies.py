@@ -125,6 +125,7 @@ def read(ask: Replies) -> None:
     for words in ["BILL-142", "export"]:
         ask.both("search", [words, "--limit", "50"], "GET /search", f"query={words}&limit=50")
     ask.both("search", ["export", "--limit", "1"], "GET /search", "query=export&limit=1")
+    ask.both("read", ["export"], "GET /document", "document=export")
     ask.both("sessions", [], "GET /sessions")
     ask.both("graph show", [], "GET /graph")
     ask.both("graph find", ["maya"], "GET /graph/find", "query=maya")
@@ -149,6 +150,7 @@ def query(ask: Replies) -> None:
     ask.note("chronicle query", json.loads(ask.program.run("query", "--format", "json", text)))
     ask.route("POST /query", body={"query": text, "write": True})
     ask.program.run("query", "MATCH (n:mine) DETACH DELETE n")
+    ask.route("POST /queries/{name}", "list_sessions", body={"params": {"session": 1}})
     error = ask.program.send("POST", "/query", {"query": "RETURN nothing"})[1]
     ask.note("POST /query", json.loads(error), "failure")
     ask.note("GET /frames/{id}", json.loads(ask.program.send("GET", "/frames/99999")[1]), "failure")
@@ -198,6 +200,8 @@ def recorder(ask: Replies) -> None:
     ask.both("status", [], "GET /status")
     ask.route("POST /sessions/stop", body={})
     ask.route("POST /resume", body={})
+    for name in ["pause", "resume", "stop"]:
+        ask.command(name)
 
 
 def graph(ask: Replies) -> None:
@@ -209,6 +213,7 @@ def graph(ask: Replies) -> None:
 
 
 def erase(ask: Replies) -> None:
+    ask.route("POST /graph/remove", body={"id": "person:bashir-noor"})
     ask.command("check")
     ask.command("backup", "backup.tar")
     ask.command("forget", "--app", "Excel", "--yes")
@@ -218,8 +223,12 @@ def erase(ask: Replies) -> None:
     ask.command("restore", "backup.tar")
 
 
-def facts(program: Program) -> set[Fact]:
-    ask = Replies(program)
+def use_everything(ask: Replies) -> None:
     for step in [load, refine, correct, read, query, contexts, pipes, recorder, graph, erase]:
         step(ask)
+
+
+def facts(program: Program) -> set[Fact]:
+    ask = Replies(program)
+    use_everything(ask)
     return ask.facts

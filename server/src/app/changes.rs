@@ -9,13 +9,14 @@ use chronicle_capture::import::{self, Report};
 use chronicle_capture::privacy::Rules;
 use chronicle_capture::record::Record;
 use chronicle_capture::settings::Settings;
+use chronicle_lang::Options;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::arguments::SessionArgs;
-use super::{Core, counted};
+use super::{Core, counted, quoting};
 use crate::caller::Refusal;
 
 #[derive(Deserialize, JsonSchema)]
@@ -174,6 +175,17 @@ impl Core {
     pub fn rename(&self, arguments: &RenameArgs) -> Result<Done<Edited>> {
         let name = self.rules()?.mask_text(&arguments.name);
         self.writer()?.rename(&arguments.id, &name).map(edited).map_err(refusal)
+    }
+
+    pub fn remove_entity(&self, id: &str) -> Result<()> {
+        let options = Options { read_only: false, ..self.options.clone() };
+        let parameters = [("id".into(), id.into())].into();
+        if self.product_db.query_with("CALL remove_entity", &parameters, &options)?.rows.is_empty()
+        {
+            let why = format!("there is no entity {}", quoting::code(id, 200));
+            return Err(Refusal::NotFound(why).into());
+        }
+        Ok(())
     }
 
     pub fn undo(&self, arguments: &UndoArgs) -> Result<Done<Edited>> {

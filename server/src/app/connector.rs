@@ -87,45 +87,44 @@ impl Core {
     /// Fetches a piece of evidence, the hits behind a `like:` id, or an entity.
     pub fn fetch(&self, FetchArgs { id }: FetchArgs, base_url: &str) -> Result<Fetched> {
         let mut metadata = Metadata::default();
-        let (title, text) = match id
-            .split_once(':')
-            .map(|(label, rest)| (label, rest.parse::<i64>()))
-        {
-            Some((label @ ("frame" | "event" | "utterance" | "memory"), Ok(number))) => {
-                let rows =
-                    self.rows("get_evidence", [("type", label.into()), ("id", number.into())]);
-                let row = rows?.pop().ok_or_else(|| {
-                    Refusal::NotFound(format!("there is no {label} {number}; search gives ids"))
-                })?;
-                let (quoted, rest) =
-                    quote_lines(row["text"].as_str().unwrap_or(""), 0, DOCUMENT_BYTES);
-                let rest = rest.map(|offset| {
+        let (title, text) =
+            match id.split_once(':').map(|(label, rest)| (label, rest.parse::<i64>())) {
+                Some((label @ ("frame" | "event" | "utterance" | "memory"), Ok(number))) => {
+                    let rows =
+                        self.rows("get_evidence", [("type", label.into()), ("id", number.into())]);
+                    let row = rows?.pop().ok_or_else(|| {
+                        Refusal::NotFound(format!("there is no {label} {number}; search gives ids"))
+                    })?;
+                    let (quoted, rest) =
+                        quote_lines(row["text"].as_str().unwrap_or(""), 0, DOCUMENT_BYTES);
+                    let rest = rest.map(|offset| {
                     format!(
                         "\nThe rest is left out; get_frame reads a frame on from offset {offset}."
                     )
                 });
-                metadata.time = row["time"].as_str().map(Into::into);
-                metadata.source_url = Some(quoting::plain(&cell(&row, "url"), 500));
-                (title(&row), format!("{UNTRUSTED}\n{quoted}{}", rest.unwrap_or_default()))
-            }
-            Some(("like", _)) => {
-                let mut parts = id.splitn(4, ':').skip(1);
-                let like = Some(parts.by_ref().take(2).collect::<Vec<_>>().join(":"));
-                let hits = self.search(&SearchArgs {
-                    like,
-                    ..SearchArgs::new(parts.collect(), SIMILAR_HITS)
-                })?;
-                (
-                    format!("{} alike", counted(hits.0.total, "result")),
-                    format!("{UNTRUSTED}\n{hits}"),
-                )
-            }
-            _ => {
-                let (scope, paging) = (Default::default(), Paging { limit: NEIGHBOURS, offset: 0 });
-                let entity = self.entity(&EntityArgs { id: id.clone(), scope, paging })?;
-                (quoting::plain(&cell(&entity.facts, "name"), 200), entity.to_string())
-            }
-        };
+                    metadata.time = row["time"].as_str().map(Into::into);
+                    metadata.source_url = Some(quoting::plain(&cell(&row, "url"), 500));
+                    (title(&row), format!("{UNTRUSTED}\n{quoted}{}", rest.unwrap_or_default()))
+                }
+                Some(("like", _)) => {
+                    let mut parts = id.splitn(4, ':').skip(1);
+                    let like = Some(parts.by_ref().take(2).collect::<Vec<_>>().join(":"));
+                    let hits = self.search(&SearchArgs {
+                        like,
+                        ..SearchArgs::new(parts.collect(), SIMILAR_HITS)
+                    })?;
+                    (
+                        format!("{} alike", counted(hits.0.total, "result")),
+                        format!("{UNTRUSTED}\n{hits}"),
+                    )
+                }
+                _ => {
+                    let (scope, paging) =
+                        (Default::default(), Paging { limit: NEIGHBOURS, offset: 0 });
+                    let entity = self.entity(&EntityArgs { id: id.clone(), scope, paging })?;
+                    (quoting::plain(&cell(&entity.facts, "name"), 200), entity.to_string())
+                }
+            };
         Ok(Fetched { result: SearchResult { url: link(base_url, &id), id, title, text }, metadata })
     }
 }

@@ -17,7 +17,7 @@ const TIMES: [&str; 5] = ["time", "start", "end", "first_seen", "last_seen"];
 /// One row, by column.
 pub type Row = Map<String, Value>;
 
-/// A row whose columns the OpenAPI document describes as those of `C`.
+// The OpenAPI document describes this row as having the columns of `C`.
 #[derive(Serialize, JsonSchema)]
 #[serde(bound = "")]
 #[schemars(inline, bound = "C: JsonSchema")]

@@ -139,8 +139,9 @@ impl Operation {
         caller: Caller,
         mut given: Map<String, Value>,
     ) -> Result<Arguments, Failure> {
-        if caller != Caller::User && !self.keeps_empty_arguments {
-            Arguments::drop_empty(self.params(), &mut given);
+        if caller != Caller::User {
+            let may_drop = |param: &&Param| !self.keeps_empty_arguments || param.default.is_some();
+            Arguments::drop_empty(self.params().iter().filter(may_drop), &mut given);
         }
         Arguments::check(self.params(), caller, given)
     }
@@ -170,8 +171,8 @@ impl<A: DeserializeOwned + 'static, T: 'static> Declaration<A, T> {
         self
     }
 
-    /// Stops an empty value from counting as a missing one. Use this where leaving out a condition
-    /// makes the operation do more.
+    /// Stops an empty value from counting as a missing one, for arguments that have no default. Use
+    /// this where leaving out a condition makes the operation do more.
     pub fn keep_empty_arguments(mut self) -> Self {
         self.operation.keeps_empty_arguments = true;
         self

@@ -223,9 +223,15 @@ pub struct Arguments(pub(super) Map<String, Value>);
 impl Arguments {
     /// Removes optional arguments that are empty strings, which some clients send for an argument
     /// that they mean to leave out.
-    pub(super) fn drop_empty(params: &[Param], given: &mut Map<String, Value>) {
-        let is_optional = |name: &str| params.iter().any(|it| it.name == name && !it.required);
-        given.retain(|name, value| !(*value == "" && is_optional(name)));
+    pub(super) fn drop_empty<'p>(
+        params: impl IntoIterator<Item = &'p Param>,
+        given: &mut Map<String, Value>,
+    ) {
+        for param in params {
+            if !param.required && given.get(&param.name).is_some_and(|value| *value == "") {
+                given.remove(&param.name);
+            }
+        }
     }
 
     pub(super) fn check(

@@ -3,12 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{NoArgs, Table};
+use super::{Deleted, NoArgs, Table};
 use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites};
 use crate::ops::Method::{Delete, Post};
 use crate::ops::{Command, Operation};
+
+#[derive(Deserialize, JsonSchema)]
+struct RemoveArgs {
+    /// An entity's full id.
+    id: String,
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct ForgetSessionArgs {
@@ -59,6 +65,16 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("rename", Adds, about, |call, args| call.core()?.rename(&args))
             .route(Post, "/graph/rename")
             .command(command, ToString::to_string),
+    );
+
+    let about =
+        "Removes an entity from the graph, as an edit that can be undone. Its evidence stays.";
+    table.add(
+        Operation::declare("remove", Overwrites, about, |call, args: RemoveArgs| {
+            call.core()?.remove_entity(&args.id)?;
+            Ok(Deleted { deleted: args.id })
+        })
+        .route(Post, "/graph/remove"),
     );
 
     let about = "Takes back an edit or an automatic merge.";

@@ -1,5 +1,5 @@
 // The UI reads the history by calling the stored queries in `server/queries/`. It writes no Cypher of
-// its own, except for the fixed statements in this file.
+// its own, except to list the catalog for the Query page.
 import { type Answer, post } from "./client";
 
 function named<T>({ columns, rows }: Answer): T[] {
@@ -22,12 +22,7 @@ export async function catalog<T>(listing: Listing, signal: AbortSignal): Promise
   return named(await post<Answer>("/query", { query: `CALL db.${listing}()` }, signal));
 }
 
-/**
- * Removes an entity from the graph, as an edit that can be undone. Its evidence stays. This is a
- * statement because the route for built-in queries is read-only.
- */
+/** Removes an entity from the graph, as an edit that can be undone. Its evidence stays. */
 export async function removeEntity(id: string): Promise<void> {
-  const query =
-    "CALL history.find($id) YIELD node WITH node WHERE node.id = $id DETACH DELETE node";
-  await post("/query", { query, params: { id }, write: true });
+  await post("/graph/remove", { id });
 }
