@@ -74,7 +74,7 @@ class Work:
         self.scene, self.folder, self.stack = scene, folder, stack
         self.random = random.Random(1)
         prose = "".join(
-            file.read_text() for file in sorted((ROOT / "capture/src/live").glob("*.rs"))
+            file.read_text() for file in sorted((ROOT / "capture/src/recorder").glob("*.rs"))
         )
         self.words = sorted(set(re.findall(r"\b[a-z]{3,10}\b", prose)))
         self.typed: list[str] = []

@@ -29,7 +29,6 @@
 
 #![doc(hidden)]
 
-mod compat;
 mod error;
 mod extract;
 pub mod history;
@@ -41,5 +40,4 @@ pub mod record;
 pub mod recorder;
 pub mod sources;
 
-pub use compat::*;
 pub use error::{Error, Result};

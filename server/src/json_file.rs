@@ -5,17 +5,18 @@
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result};
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 use chronicle_engine::encoding::read_text;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) trait JsonFile: Default + Serialize + DeserializeOwned {
-    /// Its path in the home folder.
-    const FILE: &str;
+pub trait JsonFile: Default + Serialize + DeserializeOwned {
+    const FILE: HomeFile;
+    /// A process holds this lock while it changes the file.
+    const LOCK: HomeFile;
 
     fn load(home: &Home) -> Result<Self> {
-        let path = home.root().join(Self::FILE);
+        let path = home.path(Self::FILE);
         let text = match read_text(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
@@ -25,14 +26,12 @@ pub(crate) trait JsonFile: Default + Serialize + DeserializeOwned {
     }
 
     fn save(&self, home: &Home) -> Result<()> {
-        Ok(home.write(Self::FILE, &serde_json::to_vec_pretty(self)?)?)
+        Ok(home.replace(Self::FILE, &serde_json::to_vec_pretty(self)?)?)
     }
 
     /// Runs `change` under a lock, and writes the file if it succeeded and changed anything.
     fn update<T>(home: &Home, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        home.create()?;
-        let lock = home.lock_file(&format!("run/{}.lock", Self::FILE.replace('/', "-")))?;
-        lock.lock().with_context(|| format!("cannot lock {}", Self::FILE))?;
+        let _lock = home.lock(Self::LOCK)?;
         let mut contents = Self::load(home)?;
         let before = serde_json::to_vec(&contents)?;
         let result = change(&mut contents)?;

@@ -17,7 +17,7 @@ fn desktop() -> Desktop {
 fn await_holder(desktop: &Desktop, process: &Running) {
     let home = chronicle_capture::home::Home::at(desktop.sandbox.home());
     eventually("the lock to be taken", || {
-        (chronicle_capture::live::capturing(&home) == Some(process.0.id())).then_some(())
+        (chronicle_capture::recorder::capturing(&home) == Some(process.0.id())).then_some(())
     });
 }
 
@@ -113,7 +113,7 @@ fn serve_captures_between_sessions_only_if_always_on() {
     desktop.sandbox.ok(&["config", "always_on", "off"]);
     let home = chronicle_capture::home::Home::at(desktop.sandbox.home());
     eventually("capture to end", || {
-        chronicle_capture::live::capturing(&home).is_none().then_some(())
+        chronicle_capture::recorder::capturing(&home).is_none().then_some(())
     });
 }
 

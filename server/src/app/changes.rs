@@ -3,12 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
-use chronicle_capture::demo;
 use chronicle_capture::history::{self, Edit, History, NewSession};
-use chronicle_capture::import::{self, Report};
+use chronicle_capture::home::settings::Settings;
 use chronicle_capture::privacy::Rules;
 use chronicle_capture::record::Record;
-use chronicle_capture::settings::Settings;
+use chronicle_capture::sources::demo;
+use chronicle_capture::sources::import::{self, Report};
 use chronicle_lang::Options;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -123,7 +123,7 @@ impl Core {
     /// Imports a file in any format that Chronicle knows. Faulty lines are reported and skipped.
     pub fn import_file(
         &self,
-        file: import::Source,
+        file: import::Input,
         progress: impl FnMut(&Report),
     ) -> Result<Report> {
         import::any(self.writer()?, file, &self.rules()?, self.tidying(progress)).map_err(stopped)

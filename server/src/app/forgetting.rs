@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use chronicle_capture::history::{self, Pattern, Selection};
-use chronicle_capture::keeping;
+use chronicle_capture::home::{Filter, HomeFile, OnForget};
+use chronicle_capture::maintenance;
 use chronicle_lang::{Map, Options};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -77,15 +78,9 @@ impl Core {
         if let Some(id) = selection.session {
             self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
         }
-        let (mut queries, mut repl_lines) = (Vec::new(), 0);
-        // These go first, so that writing the store anew erases them too.
-        if let Some(pattern) = selection.everywhere() {
-            queries = self.forget_queries(pattern, delete)?;
-        }
-        if let Some(pattern) = &selection.matching {
-            let lines = self.forget_repl_lines(pattern, delete);
-            repl_lines = lines.context("cannot clear the REPL's history")?;
-        }
+        // Stored queries go first, so that rewriting the store erases their bytes too.
+        let queries = selection.everywhere().map(|pattern| self.forget_queries(pattern, delete));
+        let queries = queries.transpose()?.unwrap_or_default();
         // Once the history is gone, nothing would tell a second try which outputs quote it.
         let mut early = pipes::Traces::default();
         if delete && pipes::has_outputs(&self.home) {
@@ -93,21 +88,59 @@ impl Core {
             early = pipes::forget(&self.home, selection, &doomed, true).unwrap_or_default();
         }
         let history = match delete {
-            true => keeping::forget(&self.home, &self.history, selection),
+            true => maintenance::forget(&self.home, &self.history, selection),
             false => self.history.preview(selection),
         };
         let history = history.map_err(refusal)?;
-        let contexts = contexts::forget(&self.home, selection, &history.sessions, delete);
-        let pipes = pipes::forget(&self.home, selection, &history, delete);
-        let (contexts, mut pipes) = match delete {
-            true => {
-                let rest = "the history is deleted, but its traces in contexts and pipes are not";
-                (contexts.context(rest)?, pipes.context(rest)?)
-            }
-            false => (contexts.unwrap_or_default(), pipes.unwrap_or_default()),
+        let mut result = Forgotten {
+            deleted: delete,
+            history,
+            queries,
+            repl_lines: 0,
+            contexts: 0,
+            pipes: early,
         };
-        pipes.absorb(early);
-        Ok(Forgotten { deleted: delete, history, queries, repl_lines, contexts, pipes })
+
+        // One file that cannot be cleaned must not keep the others from being cleaned.
+        let (mut filters, mut outcome) = (Vec::new(), Ok(()));
+        for file in HomeFile::ALL {
+            if let OnForget::Filter(filter) = file.on_forget()
+                && !filters.contains(&filter)
+            {
+                filters.push(filter);
+                outcome = outcome.and(self.apply_filter(filter, selection, &mut result));
+            }
+        }
+        if delete {
+            let rest = "the history is deleted, but some of its traces in contexts, pipes or the \
+                        REPL's history are not";
+            outcome.context(rest)?;
+        }
+        Ok(result)
+    }
+
+    /// Removes the selection's traces from one kind of file, and counts them in `result`.
+    fn apply_filter(
+        &self,
+        filter: Filter,
+        selection: &Selection,
+        result: &mut Forgotten,
+    ) -> Result<()> {
+        let (gone, delete) = (&result.history, result.deleted);
+        match filter {
+            Filter::Contexts => {
+                result.contexts = contexts::forget(&self.home, selection, &gone.sessions, delete)?;
+            }
+            Filter::Pipes => {
+                result.pipes.absorb(pipes::forget(&self.home, selection, gone, delete)?)
+            }
+            Filter::ReplLines => {
+                if let Some(pattern) = &selection.matching {
+                    result.repl_lines = self.forget_repl_lines(pattern, delete)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
@@ -128,7 +161,7 @@ impl Core {
 
     /// Changes the file in place and under its lock, as an open REPL does.
     fn forget_repl_lines(&self, pattern: &Pattern, delete: bool) -> io::Result<usize> {
-        let path = self.home.root().join(super::REPL_HISTORY_FILE);
+        let path = self.home.path(HomeFile::ReplHistory);
         let mut file = match File::options().read(true).write(delete).open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
             opened => opened?,

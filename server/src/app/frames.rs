@@ -1,11 +1,9 @@
 //! Reads one frame in full, with the events and speech around it.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::{Component, Path};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chronicle_capture::home::Home;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,28 +58,17 @@ impl Core {
             ))
         })?;
         let nearby = self.page("frame_surroundings", [("id", id.into())], 0..NEARBY)?;
-        let file = facts.remove("image").and_then(|path| screenshot(&self.home, path.as_str()?));
-        let has_image = file.is_some();
-        let image = file.filter(|_| include_image).map(|(path, media_type)| {
-            std::fs::read(path)
+        let name = facts.remove("image");
+        let screenshot = name.and_then(|name| self.home.media().find(name.as_str()?));
+        let has_image = screenshot.is_some();
+        let image = screenshot.filter(|_| include_image).map(|screenshot| {
+            let media_type = screenshot.media_type;
+            screenshot
+                .read()
                 .map(|bytes| Image { base64: BASE64_STANDARD.encode(bytes), media_type })
         });
         Ok(Frame { facts, has_image, nearby, image: image.transpose()?, offset })
     }
-}
-
-/// The file and its media type, if `stored` names an image that is still in the screenshots folder.
-/// A query can write that property, so it is no more trusted than a request.
-fn screenshot(home: &Home, stored: &str) -> Option<(std::path::PathBuf, &'static str)> {
-    let path = home.root().join(stored);
-    let inside = Path::new(stored).components().all(|part| matches!(part, Component::Normal(_)));
-    let media_type = match path.extension()?.to_str()? {
-        "webp" => "image/webp",
-        "jpg" | "jpeg" => "image/jpeg",
-        "png" => "image/png",
-        _ => return None,
-    };
-    (inside && path.starts_with(home.screenshots()) && path.is_file()).then_some((path, media_type))
 }
 
 impl Display for Frame {

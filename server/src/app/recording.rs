@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use chronicle_capture::history::Session;
 use chronicle_capture::home::Home;
-use chronicle_capture::live::{self, Check, Plan, Status};
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
+use chronicle_capture::recorder::{self, Check, Plan, Status};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
@@ -50,7 +50,7 @@ pub struct PauseArgs {
 }
 
 fn parse_duration(text: Option<&str>) -> Result<Option<Duration>, Refusal> {
-    text.map(live::parse_duration).transpose().map_err(|why| Refusal::Invalid(why.to_string()))
+    text.map(recorder::parse_duration).transpose().map_err(|why| Refusal::Invalid(why.to_string()))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -78,10 +78,10 @@ pub struct Stopped {
 impl Core {
     /// Starts a session, which a model refines when it ends if one is on.
     pub fn start_recording(&self, plan: &Plan) -> Result<Started> {
-        let session = live::start(&self.home, plan)?;
+        let session = recorder::start(&self.home, plan)?;
         let end = session.until.map_or("stop_recording".into(), time::local);
         let mut message = format!("Recording session {} until {end}.", session.id);
-        if live::paused(&self.home, Timestamp::now()).is_some() {
+        if recorder::paused(&self.home, Timestamp::now()).is_some() {
             message +=
                 " Capture is paused, so it stays empty until the user runs `chronicle resume`.";
         }
@@ -92,7 +92,7 @@ impl Core {
 
     pub fn stop_recording(&self, arguments: &StopArgs) -> Result<Stopped> {
         self.session(arguments.session)?;
-        let sessions = live::stop(&self.home, arguments.session)?;
+        let sessions = recorder::stop(&self.home, arguments.session)?;
         Ok(Stopped {
             stopped: sessions.iter().map(|it| self.session_row(it.id)).collect::<Result<_>>()?,
             sessions,
@@ -164,7 +164,7 @@ pub struct Paused {
 
 pub fn pause(home: &Home, arguments: &PauseArgs) -> Result<Paused> {
     let length = parse_duration(arguments.duration.as_deref())?;
-    Ok(Paused { paused: true, until: live::pause(home, length)?.until })
+    Ok(Paused { paused: true, until: recorder::pause(home, length)?.until })
 }
 
 impl Display for Paused {
@@ -184,7 +184,7 @@ pub struct Resumed {
 }
 
 pub fn resume(home: &Home) -> Result<Resumed> {
-    Ok(Resumed { was_paused: live::resume(home)? })
+    Ok(Resumed { was_paused: recorder::resume(home)? })
 }
 
 impl Display for Resumed {
@@ -199,7 +199,7 @@ pub struct Diagnosis {
 }
 
 pub fn doctor(home: &Home) -> Diagnosis {
-    let mut checks = live::doctor(home);
+    let mut checks = recorder::doctor(home);
     checks.push(models::check(home));
     Diagnosis { checks }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use chronicle_capture::live;
+use chronicle_capture::recorder;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -34,14 +34,14 @@ pub struct Status {
 
 impl Core {
     pub fn status(&self) -> Result<Status> {
-        let pause = live::paused(&self.home, Timestamp::now());
+        let pause = recorder::paused(&self.home, Timestamp::now());
         let count = |row: Row| (page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
         let models = crate::models::status(&self.home, &self.history)?;
         Ok(Status {
             models: models.sends,
             last_llm_error: models.problem.or(models.last_llm_error),
-            home: self.home.root().to_owned(),
-            capture_pid: live::capturing(&self.home),
+            home: self.home.as_os_str().into(),
+            capture_pid: recorder::capturing(&self.home),
             paused: pause.is_some(),
             paused_until: pause.and_then(|pause| pause.until).map(time::local),
             running_sessions: self.rows("list_sessions", [("running", true.into())])?,

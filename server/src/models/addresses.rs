@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use chronicle_capture::home::Home;
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
+use chronicle_capture::home::{Home, HomeFile};
 use serde::{Deserialize, Serialize};
 
 use crate::caller::Caller;
@@ -19,7 +19,8 @@ use crate::json_file::JsonFile;
 pub(super) struct Addresses(BTreeMap<String, BTreeSet<String>>);
 
 impl JsonFile for Addresses {
-    const FILE: &str = "keys/addresses.json";
+    const FILE: HomeFile = HomeFile::KeyAddresses;
+    const LOCK: HomeFile = HomeFile::KeyAddressesLock;
 }
 
 fn hash(text: &str) -> String {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chronicle_capture::home::Home;
-use chronicle_capture::settings::{Settings, saved_key};
+use chronicle_capture::home::settings::{Settings, saved_key};
 use url::{Host, Url};
 
 use super::addresses::Addresses;

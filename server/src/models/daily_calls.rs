@@ -1,16 +1,11 @@
 //! How many calls all processes have made today. It is a file, so that forgetting does not reset it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read, Seek, Write};
-use std::path::PathBuf;
 
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 
 use super::{Error, Result};
-
-fn path(home: &Home) -> PathBuf {
-    home.root().join("run").join("model-calls")
-}
 
 fn today() -> String {
     jiff::ZonedDateTime::now().date().to_string()
@@ -23,16 +18,13 @@ fn count(text: &[u8], day: &str) -> u64 {
 }
 
 pub fn calls_today(home: &Home) -> u64 {
-    count(&fs::read(path(home)).unwrap_or_default(), &today())
+    count(&fs::read(home.path(HomeFile::ModelCalls)).unwrap_or_default(), &today())
 }
 
 /// Counts a call, unless that would pass the cap. A cap of 0 is none.
 pub fn spend(home: &Home, cap: u64) -> Result<()> {
-    let spend = || -> io::Result<bool> {
-        fs::create_dir_all(home.root().join("run"))?;
-        let mut options = File::options();
-        let mut file = options.read(true).write(true).create(true).open(path(home))?;
-        file.lock()?;
+    let mut file = home.lock(HomeFile::ModelCalls)?;
+    let mut spend = || -> io::Result<bool> {
         let (mut text, day) = (Vec::new(), today());
         file.read_to_end(&mut text)?;
         let made = count(&text, &day);
@@ -47,6 +39,9 @@ pub fn spend(home: &Home, cap: u64) -> Result<()> {
     match spend() {
         Ok(true) => Ok(()),
         Ok(false) => Err(Error::DailyCap(cap)),
-        Err(error) => Err(Error::Setup(format!("cannot write {}: {error}", path(home).display()))),
+        Err(error) => {
+            let path = home.path(HomeFile::ModelCalls);
+            Err(Error::Setup(format!("cannot write {}: {error}", path.display())))
+        }
     }
 }

@@ -22,8 +22,8 @@ mod wire;
 
 use chronicle_capture::history::{self, Epoch, History};
 use chronicle_capture::home::Home;
+use chronicle_capture::home::settings::Settings;
 use chronicle_capture::privacy::Rules;
-use chronicle_capture::settings::Settings;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

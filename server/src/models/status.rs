@@ -3,8 +3,8 @@
 use anyhow::Result;
 use chronicle_capture::history::History;
 use chronicle_capture::home::Home;
-use chronicle_capture::live::{self, Check};
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
+use chronicle_capture::recorder::{self, Check};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -119,12 +119,16 @@ pub fn check(home: &Home) -> Check {
     let (status, detail, fix) = match choices.problem {
         Some(problem) => {
             let fix = "correct it, or run `chronicle config llm_provider off`";
-            (live::Status::Warning, format!("{problem}. {sends}").trim().into(), Some(fix.into()))
+            (
+                recorder::Status::Warning,
+                format!("{problem}. {sends}").trim().into(),
+                Some(fix.into()),
+            )
         }
         None if sends.is_empty() => {
-            (live::Status::Ok, "off: nothing is sent anywhere".into(), None)
+            (recorder::Status::Ok, "off: nothing is sent anywhere".into(), None)
         }
-        None => (live::Status::Ok, sends, None),
+        None => (recorder::Status::Ok, sends, None),
     };
     Check { name: "models", status, detail, fix }
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 use chronicle_engine::encoding::decode;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -14,7 +14,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub fn find(home: &Home, name: &str) -> Option<(String, &'static str)> {
     let found = match std::env::var_os(name) {
         Some(value) => (value.to_string_lossy().trim().to_owned(), "environment"),
-        None => (in_file(&home.root().join(".env"), name)?, "home .env"),
+        None => (in_file(&home.path(HomeFile::Env), name)?, "home .env"),
     };
     Some(found).filter(|(value, _)| !value.is_empty())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
 
 use crate::terminal;
 
@@ -39,8 +39,10 @@ pub fn run(home: &Home, switch: Switch) -> Result<()> {
     let disabled = std::env::var("CHRONICLE_DISABLE_CAPTURE")
         .ok()
         .map(|value| ("CHRONICLE_DISABLE_CAPTURE", value));
-    let variables: Vec<_> =
-        [("CHRONICLE_HOME", text(home.root())?.to_owned())].into_iter().chain(disabled).collect();
+    let variables: Vec<_> = [("CHRONICLE_HOME", text(home.as_os_str().as_ref())?.to_owned())]
+        .into_iter()
+        .chain(disabled)
+        .collect();
     let entry = match std::env::consts::OS {
         "macos" => launchd(&user, text(&program)?, &variables),
         "windows" => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use chronicle_capture::history::Selection;
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Part};
@@ -30,7 +30,8 @@ struct Entry {
 }
 
 impl JsonFile for Saved {
-    const FILE: &str = "contexts.json";
+    const FILE: HomeFile = HomeFile::Contexts;
+    const LOCK: HomeFile = HomeFile::ContextsLock;
 }
 
 fn id(number: u64) -> String {
@@ -101,7 +102,7 @@ mod tests {
         let home = Home::at(folder.path());
         let text = "\u{feff}{\"contexts\": {\"1\": {\"task\": \"导出\"}}}\r\n";
         let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        home.write(Saved::FILE, &bytes).unwrap();
+        home.replace(Saved::FILE, &bytes).unwrap();
         Saved::update(&home, |saved| saved.add(None, Part::default())).unwrap();
         let names: Vec<_> = Saved::load(&home).unwrap().into_contexts().map(|it| it.name).collect();
         assert_eq!(names, ["导出", "All history"]);

@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 use chronicle_engine::encoding::decode;
 use jiff::Timestamp;
 
@@ -22,7 +22,7 @@ pub(super) const SHIPPED: [(&str, &str); 2] = [
 ];
 
 pub(super) fn folder(home: &Home) -> PathBuf {
-    home.root().join("pipes")
+    home.path(HomeFile::Pipes)
 }
 
 pub(super) fn path(home: &Home, name: &str) -> PathBuf {
@@ -74,7 +74,7 @@ pub(super) fn changed(home: &Home, name: &str) -> Option<Timestamp> {
 }
 
 pub(super) fn write(home: &Home, name: &str, text: &str) -> Result<()> {
-    Ok(home.write(&format!("pipes/{name}.toml"), text.as_bytes())?)
+    Ok(home.replace_in(HomeFile::Pipes, &format!("{name}.toml"), text.as_bytes())?)
 }
 
 pub(super) fn remove(home: &Home, name: &str) -> Result<()> {

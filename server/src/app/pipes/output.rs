@@ -4,11 +4,11 @@
 //! the settings, the store, or another pipe's file. Any other path is written by the user in person.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
+use chronicle_engine::Backend;
 use jiff::ZonedDateTime;
 
 use crate::caller::Refusal;
@@ -18,7 +18,7 @@ const PLACEHOLDERS: [(&str, &str); 4] =
 const MAX_PATH_BYTES: usize = 1000;
 
 pub(super) fn folder(home: &Home) -> PathBuf {
-    home.root().join("outputs")
+    home.path(HomeFile::PipeOutputs)
 }
 
 pub(super) fn is_elsewhere(output: &str) -> bool {
@@ -66,9 +66,8 @@ pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
         Err(_) => filled.into(),
     };
     let (parent, name) = path.parent().zip(path.file_name()).context("`output` names no file")?;
-    let real = fs::create_dir_all(parent).and_then(|()| parent.canonicalize());
-    let real = real.with_context(|| format!("cannot create {}", parent.display()))?;
-    if real.starts_with(home.root().canonicalize()?) {
+    fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+    if home.contains(parent)? {
         bail!("to write into Chronicle's own folder, give `output` as a relative path");
     }
     Ok(parent.join(name))
@@ -76,13 +75,9 @@ pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
 
 /// Replaces the file in one step. It is readable by its owner only.
 pub(super) fn write(path: &Path, text: &str) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_data()?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    Backend::plain()
+        .write(path, text.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 #[cfg(test)]

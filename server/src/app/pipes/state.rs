@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use chronicle_capture::history::{Forgotten, Selection};
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,8 @@ pub(super) struct State {
 }
 
 impl JsonFile for State {
-    const FILE: &str = "pipes/state.json";
+    const FILE: HomeFile = HomeFile::PipeState;
+    const LOCK: HomeFile = HomeFile::PipeStateLock;
 }
 
 /// The part of the history that an output may quote.
@@ -69,11 +70,11 @@ pub struct Traces {
 }
 
 impl Traces {
-    /// Adds what an earlier pass of the same `forget` took.
-    pub fn absorb(&mut self, earlier: Traces) {
-        self.pipes.extend(earlier.pipes);
-        self.outputs += earlier.outputs;
-        self.outputs_elsewhere.extend(earlier.outputs_elsewhere);
+    /// Adds what another pass of the same `forget` took.
+    pub fn absorb(&mut self, other: Traces) {
+        self.pipes.extend(other.pipes);
+        self.outputs += other.outputs;
+        self.outputs_elsewhere.extend(other.outputs_elsewhere);
     }
 }
 

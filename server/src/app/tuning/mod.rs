@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chronicle_capture::history::{self, Session, Shown, Verdict};
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
 use chronicle_lang::Options;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

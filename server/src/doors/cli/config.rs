@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use chronicle_capture::home::Home;
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
 use serde_json::Value;
 
 use crate::caller::Caller;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
-use chronicle_capture::import::{Report, Source};
+use chronicle_capture::sources::import::{Input, Report};
 use indicatif::ProgressBar;
 
 use crate::app::arguments::Period;
@@ -24,7 +24,7 @@ pub fn history(files: &[PathBuf], start: Option<&str>) -> Result<()> {
         let (name, spinner) = (path.display(), ProgressBar::new_spinner());
         let file = path.is_file().then_some(path.as_path());
         let report =
-            core.import_file(Source { content: open(path)?, path: file, start }, |so_far| {
+            core.import_file(Input { content: open(path)?, path: file, start }, |so_far| {
                 let read = counted(so_far.lines, so_far.format.unit());
                 spinner.set_message(format!("{name}: {read} read, {} added", added(so_far)));
             });

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 use chronicle_capture::history::{self, History};
-use chronicle_capture::home::Home;
-use chronicle_capture::keeping::{self, Contents};
+use chronicle_capture::home::{Home, HomeFile};
+use chronicle_capture::maintenance::{self, Contents};
 use chronicle_engine::Error::Damaged;
 use clap::{Args, Subcommand};
 use serde::Serialize;
@@ -51,18 +51,19 @@ impl Command {
     pub fn run(self) -> Result<()> {
         let home = Home::from_env()?;
         // A mistyped CHRONICLE_HOME must not pass for an empty history.
-        if matches!(self, Self::Backup(_) | Self::Check(_)) && !home.store().exists() {
-            bail!("there is no history in {}", home.root().display());
+        if matches!(self, Self::Backup(_) | Self::Check(_)) && !home.path(HomeFile::Store).exists()
+        {
+            bail!("there is no history in {}", home.display());
         }
         match self {
             Self::Backup(Archive { file, force, output }) => {
-                let made =
-                    History::open(&home).and_then(|it| keeping::backup(&home, &it, &file, force));
+                let made = History::open(&home)
+                    .and_then(|it| maintenance::backup(&home, &it, &file, force));
                 let made = made.map_err(with_advice)?;
                 output.print(&made, &format!("Wrote {}: {}.", file.display(), describe(&made)))
             }
             Self::Restore(Archive { file, force, output }) => {
-                let contents = keeping::restore(&home, &file, force)?;
+                let contents = maintenance::restore(&home, &file, force)?;
                 let (made, what) = (time::local(contents.made), describe(&contents));
                 output.print(&contents, &format!("Restored the backup of {made}: {what}."))
             }
@@ -72,7 +73,7 @@ impl Command {
 }
 
 fn check(home: &Home, output: &Output) -> Result<()> {
-    let checked = History::open(home).and_then(|history| keeping::check(home, &history));
+    let checked = History::open(home).and_then(|history| maintenance::check(home, &history));
     let checked = checked.map_err(with_advice)?;
     let mut text = format!(
         "The store is sound: {} nodes and {} edges. The search indexes are built anew.",

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use chronicle_capture::history::{History, Session};
 use chronicle_capture::home::Home;
-use chronicle_capture::live::{self, Capturer, Role};
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
+use chronicle_capture::recorder::{self, Capturer, Role};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use signal_hook::consts::TERM_SIGNALS;
@@ -42,8 +42,8 @@ pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<
     }
     let plan = arguments.plan()?;
     // This check comes first, so that it takes no time from the session.
-    let lack = live::shortcomings(&Settings::load(home)?);
-    let id = live::start(home, &plan)?.id;
+    let lack = recorder::shortcomings(&Settings::load(home)?);
+    let id = recorder::start(home, &plan)?.id;
     if let Some(lack) = lack {
         terminal::note(&format!("warning: {lack}"));
     }
@@ -59,7 +59,7 @@ pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<
     let length =
         plan.duration.map_or("until stopped".into(), |length| format!("for {}", in_words(length)));
     if background.detach {
-        detach(home, id).inspect_err(|_| drop(live::stop(home, Some(id))))?;
+        detach(home, id).inspect_err(|_| drop(recorder::stop(home, Some(id))))?;
         return terminal::print(&format!(
             "Recording session {id} {length}, in the background. `chronicle stop` ends it."
         ));
@@ -134,10 +134,10 @@ fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Sessi
             || left.is_some_and(|left| left.is_negative() && left.unsigned_abs() > GRACE)
         {
             progress.set_message("reading the last frames");
-            live::stop(home, Some(id))?;
+            recorder::stop(home, Some(id))?;
             continue;
         }
-        let gap = live::gap(home);
+        let gap = recorder::gap(home);
         if gap != told {
             let news = gap
                 .as_ref()
@@ -166,8 +166,8 @@ fn detach(home: &Home, id: u64) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command
         .args(["record", "--attach", &id.to_string()])
-        .env("CHRONICLE_HOME", home.root())
-        .current_dir(home.root());
+        .env("CHRONICLE_HOME", home.as_os_str())
+        .current_dir(home.as_os_str());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -177,7 +177,7 @@ fn detach(home: &Home, id: u64) -> Result<()> {
     let mut child = command.spawn().context("cannot start the background recorder")?;
     // What the user does next should be in the recording.
     let started = Instant::now();
-    while live::capturing(home).is_none() && started.elapsed() < Duration::from_secs(10) {
+    while recorder::capturing(home).is_none() && started.elapsed() < Duration::from_secs(10) {
         match child.try_wait()? {
             Some(status) if status.success() => break,
             Some(status) => anyhow::bail!(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
-use chronicle_capture::live::{Capturer, Role};
+use chronicle_capture::recorder::{Capturer, Role};
 use clap::{Args, Subcommand, ValueEnum};
 
 use crate::doors::{http, mcp};

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, HomeFile};
 use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows};
 
 pub use batch::run_batch;
@@ -49,11 +49,13 @@ impl Target {
         }
     }
 
-    /// Where files that belong with the data may go.
-    pub fn folder(&self) -> Option<&Path> {
+    /// Returns the file that keeps the lines typed at the REPL. A database in memory has none.
+    pub fn repl_history(&self) -> Option<PathBuf> {
         match self {
-            Self::History(core) => Some(core.home().root()),
-            Self::Plain(_, folder) => (folder != Path::new(IN_MEMORY)).then_some(folder),
+            Self::History(core) => Some(core.home().path(HomeFile::ReplHistory)),
+            Self::Plain(_, folder) => {
+                (folder != Path::new(IN_MEMORY)).then(|| folder.join(HomeFile::ReplHistory.name()))
+            }
         }
     }
 }

@@ -14,7 +14,6 @@ use chronicle_lang::{Map, Options, Rows};
 use clap::ValueEnum;
 use reedline::Signal;
 
-use crate::app::REPL_HISTORY_FILE as HISTORY_FILE;
 use crate::doors::query::{self, Format, Script, Target};
 use crate::terminal;
 
@@ -61,7 +60,7 @@ struct Repl {
 
 impl Repl {
     fn converse(&mut self) -> Result<()> {
-        let history = self.target.folder().map(|folder| folder.join(HISTORY_FILE));
+        let history = self.target.repl_history();
         let mut editor = editor::open(history, complete::Completions(self.target.clone()))?;
         terminal::print(concat!(
             "Chronicle ",

@@ -1,8 +1,8 @@
 //! The operations that start, stop and configure capture, whichever process does the capturing.
 
 use anyhow::Result;
-use chronicle_capture::live;
-use chronicle_capture::settings::Settings;
+use chronicle_capture::home::settings::Settings;
+use chronicle_capture::recorder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -96,7 +96,7 @@ pub(super) fn declare(table: &mut Table) {
 
 fn start(call: &Call, args: StartArgs) -> Result<Started> {
     let plan = args.plan()?;
-    if !call.captures() && !live::anyone_ready(call.home()) {
+    if !call.captures() && !recorder::anyone_ready(call.home()) {
         let why = "this server was started with --no-record, and no other process is there to \
                    capture; ask the user to run `chronicle serve`, or `chronicle record` themselves";
         return Err(Refusal::Conflict(why.into()).into());

@@ -181,7 +181,7 @@ impl Machine {
         let moved = std::env::var_os("CHRONICLE_HOME").is_some_and(|home| !home.is_empty());
         Ok(Self {
             system,
-            history: moved.then_some(Home::from_env()?.root().to_owned()),
+            history: moved.then_some(Home::from_env()?.as_os_str().into()),
             home: std::env::home_dir().context("cannot find your home folder; set HOME")?,
             program: program
                 .to_str()
