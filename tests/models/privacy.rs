@@ -7,7 +7,7 @@ use serde_json::json;
 use super::mock::{KEY, Step};
 use super::{Bench, role, traits};
 use crate::agents::Server;
-use crate::keeping::traces;
+use crate::maintenance::traces;
 use crate::support::{assert_has, eventually, fails};
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{frame, import, with_demo};
 use crate::agents::Server;
-use crate::keeping::traces;
+use crate::maintenance::traces;
 use crate::support::{Sandbox, assert_has};
 
 fn ids(list: &Value) -> Vec<&str> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{frame, import, with_demo};
 use crate::agents::Server;
-use crate::keeping::traces;
+use crate::maintenance::traces;
 use crate::models::mock::{Mock, Step};
 use crate::support::{Sandbox, assert_has, eventually, succeeds};
 
