@@ -8,6 +8,7 @@ mod disks;
 mod documents;
 mod forget;
 mod names;
+mod registry;
 mod released;
 mod retention;
 mod upgrade;
