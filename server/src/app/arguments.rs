@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use chronicle_lang::Value;
+use chronicle_lang::{Value, quoting, time};
 use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{quoting, time};
 use crate::caller::Refusal;
 
 /// The most rows that a page holds.

@@ -4,14 +4,15 @@ use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Core;
 use super::columns::Citation;
 use super::pack::{DEFAULT_BUDGET, PackArgs, RecentArgs};
 use super::page::{self, Row};
-use super::{Core, quoting};
 use crate::caller::Refusal;
 use crate::models::{Keys, Purpose};
 

@@ -9,14 +9,14 @@ use chronicle_capture::privacy::Rules;
 use chronicle_capture::record::Record;
 use chronicle_capture::sources::demo;
 use chronicle_capture::sources::import::{self, Report};
-use chronicle_lang::Options;
+use chronicle_lang::{Options, quoting};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::arguments::SessionArgs;
-use super::{Core, counted, quoting};
+use super::{Core, counted};
 use crate::caller::Refusal;
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -12,7 +13,7 @@ use super::frames::quote_lines;
 use super::graph::EntityArgs;
 use super::page::{Row, cell};
 use super::search::{Hits, SearchArgs};
-use super::{Core, UNTRUSTED, counted, quoting};
+use super::{Core, UNTRUSTED, counted};
 use crate::caller::Refusal;
 
 const DOCUMENT_BYTES: usize = 20_000;

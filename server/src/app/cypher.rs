@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use chronicle_lang::{Database, ErrorKind, Map, Options, Rows, Value};
+use chronicle_lang::{Database, ErrorKind, Map, Options, Rows, Value, quoting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arguments::SessionArgs;
-use super::{Core, QUERIES, quoting};
+use super::{Core, QUERIES};
 use crate::caller::Refusal;
 
 type JsonObject = serde_json::Map<String, serde_json::Value>;

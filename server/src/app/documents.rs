@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Core;
 use super::arguments::{MAX_LIMIT, ScopeArgs, constant};
-use super::{Core, quoting};
 use crate::caller::Refusal;
 
 #[derive(Deserialize, JsonSchema)]

@@ -9,13 +9,13 @@ use anyhow::{Context, Result};
 use chronicle_capture::history::{self, Pattern, Selection};
 use chronicle_capture::home::{Filter, HomeFile, OnForget};
 use chronicle_capture::maintenance;
-use chronicle_lang::{Map, Options};
+use chronicle_lang::{Map, Options, quoting, time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::ScopeArgs;
 use super::changes::refusal;
-use super::{Core, contexts, counted, pipes, quoting, time};
+use super::{Core, contexts, counted, pipes};
 use crate::caller::Refusal;
 
 /// How many apps a summary names.

@@ -4,12 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columns::{EventOrSpeech, FrameFacts};
 use super::page::{Page, Row, cell, heading, quoted};
-use super::{Core, UNTRUSTED, quoting};
+use super::{Core, UNTRUSTED};
 use crate::caller::Refusal;
 
 /// How much of a frame's text one reply holds, once it is quoted.

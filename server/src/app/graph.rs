@@ -3,12 +3,13 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{Paging, SessionArgs};
 use super::page::{self, Page, Row};
-use super::{Core, columns, quoting};
+use super::{Core, columns};
 use crate::caller::Refusal;
 
 #[derive(Deserialize, JsonSchema)]

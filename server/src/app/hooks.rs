@@ -6,10 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use chronicle_capture::history::{self, History, Scope};
-use chronicle_lang::{Database, Error, ErrorKind, Result, Value};
-
-use super::procedures::arguments::{Fields, count, invalid, string};
-use super::time;
+use chronicle_lang::arguments::{Fields, count, invalid, string};
+use chronicle_lang::{Database, Error, ErrorKind, Result, Value, time};
 
 pub fn register(db: &mut Database, history: &History) -> Result<()> {
     db.register_view("scope", |snapshot, arguments| match arguments {

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use super::arguments::{Paging, ScopeArgs};
 use super::columns::{EventOrSpeech, Meeting};
 use super::frames::events_and_speech;
 use super::page::Page;
-use super::{Core, UNTRUSTED, quoting};
+use super::{Core, UNTRUSTED};
 use crate::caller::Refusal;
 
 #[derive(Deserialize, JsonSchema)]

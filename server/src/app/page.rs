@@ -4,11 +4,11 @@ use std::fmt::{self, Display, Formatter};
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use chronicle_lang::{quoting, time};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{quoting, time};
 use crate::terminal;
 
 /// By convention of the stored queries, these columns hold local times.

@@ -8,13 +8,14 @@ use chronicle_capture::history::Session;
 use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::Settings;
 use chronicle_capture::recorder::{self, Check, Plan, Status};
+use chronicle_lang::time;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::page::{Row, cell};
-use super::{Core, columns, counted, time};
+use super::{Core, columns, counted};
 use crate::caller::Refusal;
 use crate::models;
 

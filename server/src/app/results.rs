@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use chronicle_lang::{Rows, Stats, Value};
+use chronicle_lang::{Rows, Stats, Value, quoting};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
-
-use super::quoting;
 
 /// The most bytes of rows that go into a model's reply.
 const MARKDOWN_BYTES: usize = 24_000;

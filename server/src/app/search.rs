@@ -3,13 +3,14 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Core;
 use super::arguments::{Paging, ScopeArgs};
 use super::columns::Hit;
 use super::page::{self, Page, Row};
-use super::{Core, quoting};
 use crate::caller::Refusal;
 
 /// Hits that are read beyond those that a page needs, since some will be folded into others.

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chronicle_capture::recorder;
+use chronicle_lang::time;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::page::{self, Row};
-use super::{Core, columns, time};
+use super::{Core, columns};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {

@@ -4,6 +4,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use super::arguments::Paging;
 use super::columns::{Action, RecordedStep};
 use super::page::{self, Page, Row};
-use super::{Core, UNTRUSTED, quoting};
+use super::{Core, UNTRUSTED};
 
 /// Before the steps come this many of the latest open commands, and as many other actions.
 const LEADING: usize = 12;

@@ -24,12 +24,12 @@ use chronicle_capture::history::{self, Epoch, History};
 use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::Settings;
 use chronicle_capture::privacy::Rules;
+use chronicle_lang::time;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::app::time;
 use crate::caller::{Caller, Refusal};
 use addresses::Addresses;
 use choice::Choice;

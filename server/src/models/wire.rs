@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use chronicle_lang::quoting;
 use jiff::Timestamp;
 use serde_json::Value;
 use ureq::http::HeaderMap;
@@ -10,7 +11,6 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use super::choice::Choice;
 use super::{Error, Result};
-use crate::app::quoting;
 
 const RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);

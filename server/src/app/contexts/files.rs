@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use chronicle_lang::quoting;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
@@ -13,8 +14,8 @@ use serde_json::Value;
 
 use super::written::{self, Brief};
 use super::{Context, NewContextArgs, PRESET_NAMES, Preset};
+use crate::app::Core;
 use crate::app::arguments::{ContextArgs, ScopeArgs};
-use crate::app::{Core, quoting};
 use crate::caller::Refusal;
 use crate::models::{Keys, Purpose};
 

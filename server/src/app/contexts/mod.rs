@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
-use chronicle_lang::{Options, Value};
+use chronicle_lang::{Options, Value, quoting, time};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub(super) use saved::forget;
 
 use super::arguments::Period;
 use super::page::{self, Page, Row, RowOf};
-use super::{Core, columns, counted, quoting, time};
+use super::{Core, columns, counted};
 use crate::caller::Refusal;
 use crate::json_file::JsonFile;
 use saved::Saved;

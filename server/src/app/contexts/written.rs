@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
+use chronicle_lang::quoting;
 use regex::{Captures, Regex};
 
 use super::Preset;
 use super::files::{Compiled, Text};
-use crate::app::quoting;
 use crate::models::Model;
 
 const RULES: &str = "\

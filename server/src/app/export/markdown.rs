@@ -5,11 +5,10 @@
 
 use std::io::{self, Write};
 
-use chronicle_lang::Value;
+use chronicle_lang::{Value, quoting, time};
 use jiff::tz::TimeZone;
 
 use super::{Item, Writer, to_json};
-use crate::app::{quoting, time};
 
 const TIMELINE: [&str; 5] = ["frame", "event", "utterance", "memory", "action"];
 

@@ -1,6 +1,10 @@
 //! A pipe's file: what it says, and whether that makes sense.
 
 use anyhow::Result;
+use chronicle_lang::{
+    quoting,
+    time::{self, Bound},
+};
 use jiff::civil::Weekday;
 use jiff::{Timestamp, ZonedDateTime};
 use schemars::JsonSchema;
@@ -9,8 +13,6 @@ use serde::{Deserialize, Serialize};
 use super::output;
 use super::schedule::Schedule;
 use crate::app::contexts::{PRESET_NAMES, Preset, STANDUP};
-use crate::app::quoting;
-use crate::app::time::{self, Bound};
 use crate::caller::Refusal;
 
 const TIME_SHEET: &str = "timesheet";

@@ -15,7 +15,7 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::Result;
-use chronicle_lang::{ErrorKind, Map, Options, Value};
+use chronicle_lang::{ErrorKind, Map, Options, Value, quoting, time};
 use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,7 +26,7 @@ pub use scheduler::start as start_scheduler;
 pub use state::Outcome;
 pub(super) use state::{Traces, forget, has_outputs};
 
-use super::{Core, quoting, time};
+use super::Core;
 use crate::caller::{Caller, Refusal};
 use crate::json_file::JsonFile;
 use definition::Work;

@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
-use chronicle_lang::{Map, Options, Rows};
+use chronicle_lang::{Map, Options, Rows, quoting, time};
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::definition::{Definition, Work};
 use super::output;
 use super::state::{Coverage, Outcome, State};
-use crate::app::{Core, quoting, results, time};
+use crate::app::{Core, results};
 use crate::json_file::JsonFile;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;

@@ -1,10 +1,10 @@
 //! Cron schedules on the local clock.
 
+use chronicle_lang::quoting;
 use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::{Timestamp, ZonedDateTime};
 
-use crate::app::quoting;
 use crate::caller::Refusal;
 
 pub(super) struct Schedule(Cron);

@@ -9,13 +9,13 @@ use std::time::Duration;
 use anyhow::Result;
 use chronicle_capture::history::{self, Session, Shown, Verdict};
 use chronicle_capture::home::settings::Settings;
-use chronicle_lang::Options;
+use chronicle_lang::{Options, quoting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::arguments::{SessionArgs, constant};
-use super::{Core, counted, quoting};
+use super::{Core, counted};
 use crate::models::{self, Keys, Model, Purpose, ToolCall};
 use prompt::{Prompt, SYSTEM};
 

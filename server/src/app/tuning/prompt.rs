@@ -7,11 +7,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use chronicle_capture::history::{self, Epoch, Patch, Shown};
+use chronicle_lang::{
+    quoting::{code, plain, quote},
+    time,
+};
 use serde_json::Value;
 
+use crate::app::Core;
 use crate::app::page::{self, Row};
-use crate::app::quoting::{code, plain, quote};
-use crate::app::{Core, time};
 
 pub const SYSTEM: &str = "You refine a knowledge graph that was extracted from a person's screen. \
 Answer only with tool calls, several at once. Describe each task with set_activity. Add the relations \

@@ -3,13 +3,13 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use anyhow::Result;
+use chronicle_lang::{quoting::code, time};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Step, Workflow};
+use crate::app::Core;
 use crate::app::page::Row;
-use crate::app::quoting::code;
-use crate::app::{Core, time};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Instructions {

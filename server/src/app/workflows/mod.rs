@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
-use chronicle_lang::Value;
+use chronicle_lang::{Value, quoting, time};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::{ContextArgs, Paging};
 use super::page::{self, Page};
-use super::{Core, counted, quoting, time};
+use super::{Core, counted};
 use crate::caller::Refusal;
 use mining::{Run, Visit};
 use places::Place;

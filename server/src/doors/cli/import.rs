@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
 use chronicle_capture::sources::import::{Input, Report};
+use chronicle_lang::time;
 use indicatif::ProgressBar;
 
 use crate::app::arguments::Period;
-use crate::app::{Core, counted, time};
+use crate::app::{Core, counted};
 use crate::terminal;
 
 /// Imports each file, or stdin for `-`. Every good line is kept even if others are not.

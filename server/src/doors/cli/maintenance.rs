@@ -7,10 +7,11 @@ use chronicle_capture::history::{self, History};
 use chronicle_capture::home::{Home, HomeFile};
 use chronicle_capture::maintenance::{self, Contents};
 use chronicle_engine::Error::Damaged;
+use chronicle_lang::time;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
-use crate::app::{counted, time};
+use crate::app::counted;
 use crate::terminal;
 
 #[derive(Subcommand)]

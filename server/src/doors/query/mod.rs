@@ -15,7 +15,7 @@ use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows};
 pub use batch::run_batch;
 pub use output::{Format, print, summary};
 
-use crate::app::{self, Core};
+use crate::app::Core;
 
 /// The `--db` that is no folder.
 const IN_MEMORY: &str = ":memory:";
@@ -23,7 +23,7 @@ const IN_MEMORY: &str = ":memory:";
 /// Opens, or creates, a graph database with no recording schema.
 pub fn open_plain(folder: &Path) -> Result<Database> {
     let mut db = if folder == IN_MEMORY { Database::in_memory()? } else { Database::open(folder)? };
-    app::procedures::register(&mut db)?;
+    db.reserve_procedure_names();
     Ok(db)
 }
 
