@@ -26,7 +26,7 @@ fn with_demo() -> Sandbox {
 /// `chronicle serve` on a free loopback port.
 pub struct Server {
     _process: Running,
-    base: String,
+    pub base: String,
 }
 
 pub struct Answer {
