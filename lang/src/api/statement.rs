@@ -32,7 +32,7 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// Bytes that the statement may hold. By default 1 GiB.
     pub memory: Option<usize>,
-    /// BindContext this, from any thread, stops the statement.
+    /// Setting this, from any thread, stops the statement.
     pub cancel: Option<Arc<AtomicBool>>,
     /// Runs the statement as if it began with `USE name(arguments)`.
     pub view: Option<(String, Vec<Value>)>,

@@ -49,7 +49,7 @@ pub(super) fn conflict(name: &Name, ty: Ty, wanted: Types) -> Error {
 }
 
 impl Binder<'_> {
-    /// Returns the operator that matches all of `patterns` and `filter`. New variables join this row.
+    /// Returns the operator that matches `patterns` and `filter`. New variables join the row.
     pub(super) fn patterns(
         &mut self,
         patterns: &[ast::Pattern],

@@ -1,9 +1,9 @@
-//! A query's limits on time, memory and depth, and its cancellation. Every stage reports its work to
-//! the one [`Budget`] of the statement.
+//! A query's limits on time, memory and depth, and its cancellation. Every stage reports its work
+//! to the one [`Budget`] of the statement.
 //!
 //! Measuring every value would cost more than making it. So the executor only adds up what it
-//! allocates, and whatever holds values measures them each time that sum has grown by a sixteenth of
-//! the limit. A procedure or function reports through a [`Meter`] instead.
+//! allocates, and whatever holds values measures them each time that sum has grown by a sixteenth
+//! of the limit. A procedure or function reports through a [`Meter`] instead.
 //!
 //! May use: `error`.
 

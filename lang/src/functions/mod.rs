@@ -1,8 +1,8 @@
 //! Cypher's operators, and those of its functions that need only the values of their arguments.
 //!
 //! Most files hold one table of functions or one family of operators, and `registry` finds a
-//! function by its name. `special` names the aggregates and the functions that read the graph, which
-//! the executor computes. `types` describes the types that a value may have.
+//! function by its name. `special` names the aggregates and the functions that read the graph,
+//! which the executor computes. `types` describes the types that a value may have.
 //!
 //! May use: `temporal`, `error`.
 

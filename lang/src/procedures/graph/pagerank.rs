@@ -12,8 +12,8 @@ use crate::budget::Meter;
 /// A node is pushed while it holds more than this share of all rank for each of its edges.
 const PRECISION: f64 = 1e-4;
 
-/// The memory for one node that the walk has met: its state, its number, and its places in the queue
-/// and in the ranking.
+/// The memory for one node that the walk has met: its state, its number, and its places in
+/// the queue and in the ranking.
 const NODE_BYTES: usize = size_of::<NodeState>() + 56;
 
 /// How the walk goes. Edges are followed both ways.
@@ -37,7 +37,7 @@ struct NodeState {
     /// Rank that is yet to be passed on, and how much of it is worth passing on.
     waiting: f64,
     enough: f64,
-    /// Other states with the chance of stepping to each, once the node is opened.
+    /// The numbers of its neighbours with the chance of stepping to each, once it is opened.
     steps: Option<Vec<(usize, f64)>>,
 }
 

@@ -1,5 +1,5 @@
-//! The procedures and functions `text.*`, which search, compare and quote text, and Neo4j's procedure
-//! for full-text search.
+//! The procedures and functions `text.*`, which search, compare and quote text, and Neo4j's
+//! procedure for full-text search.
 //!
 //! This file holds the procedures, and `functions` holds the functions. `metered` puts the engine's
 //! operations on text under the query's budget. Each other file is one algorithm.

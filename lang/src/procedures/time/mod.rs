@@ -1,8 +1,8 @@
 //! The procedure and the functions `time.*`, which read and write times as people do, in the
 //! machine's time zone.
 //!
-//! `time_words` finds the words about time in a sentence, `dates` joins them into dates, and `periods`
-//! works out the period that they name. Cypher's own dates and times are in the module `temporal`.
+//! `time_words` finds the words about time in a sentence, `dates` joins them into dates, and
+//! `periods` works out the period that they name. Cypher's own dates and times are in `temporal`.
 
 mod dates;
 mod periods;
