@@ -1,4 +1,4 @@
-//! What can go wrong with the home folder, its settings and the recorder.
+//! Defines the errors of the home folder, its settings and the recorder.
 //!
 //! May use: nothing else in this crate.
 
@@ -18,7 +18,7 @@ pub enum Error {
     /// The screen cannot be captured, or a session cannot start or stop.
     #[error("{0}")]
     Recording(String),
-    /// The store is damaged, which trying again will not mend.
+    /// The store is damaged, so trying again will not help.
     #[error("{0}")]
     Damaged(String),
 }
@@ -26,7 +26,7 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    /// For `map_err`: says what was being done to which file.
+    /// Returns a closure for `map_err` that records which action failed on which file.
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
         move |cause| Error::File { action, path: path.to_owned(), cause }
     }

@@ -1,6 +1,8 @@
-//! The one form in which anything enters Chronicle, from the screen, a file or the demo.
+//! Defines the one form in which data enters Chronicle, whether from the screen, a file or the
+//! demo.
 //!
-//! A [`Record`] is still raw: only [`crate::privacy::Rules::redact`] makes it storable.
+//! A [`Record`] is not masked yet. It can be stored only after it has passed through
+//! [`crate::privacy::Rules::redact`].
 //!
 //! May use: nothing else in this crate.
 
@@ -10,7 +12,7 @@ use serde_json::{Map, Value};
 /// The longest text one field may hold. A full screen of text is about a hundredth of this.
 pub const MAX_TEXT_BYTES: usize = 4 << 20;
 
-/// The longest one record may last: a week. More is a mistake of units.
+/// A record may last at most a week. A longer duration is taken to be in the wrong unit.
 const MAX_DURATION_SECS: f64 = 7.0 * 86_400.0;
 
 /// The kinds of [`Event`] that Chronicle itself writes or understands.
@@ -19,13 +21,15 @@ pub mod kind {
     pub const WINDOW_FOCUS: &str = "window_focus";
     pub const URL_CHANGE: &str = "url_change";
     pub const CLIPBOARD: &str = "clipboard";
-    /// Only ever pushed from outside: the recorder does not see keystrokes.
+    /// Only imported or pushed records have this kind, because the recorder does not see
+    /// keystrokes.
     pub const TYPED: &str = "typed";
     pub const IDLE_START: &str = "idle_start";
     pub const IDLE_END: &str = "idle_end";
     pub const SESSION_START: &str = "session_start";
     pub const SESSION_STOP: &str = "session_stop";
-    /// Capture should be running and is not; the text says why.
+    /// Marks the start of a gap, when capture should be running but is not. The event's text gives
+    /// the cause.
     pub const GAP_START: &str = "gap_start";
     pub const GAP_END: &str = "gap_end";
 }
@@ -38,29 +42,29 @@ pub enum Record {
     Transcript(Transcript),
 }
 
-/// What one window showed for a stretch of time.
+/// Records what one window showed for a span of time.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Frame {
     pub ts: Timestamp,
-    /// In seconds.
+    /// The duration in seconds.
     pub duration: f64,
     pub app: String,
-    /// The window's title; empty if it has none.
+    /// The window's title, which is empty if it has none.
     pub window: String,
     pub url: Option<String>,
     pub text: String,
-    /// The source knows this to be a private window, so it is never stored.
+    /// Whether the source knows that this is a private window. Such a frame is never stored.
     pub private: bool,
-    /// Relative to the home folder. Never read from JSON, or a pushed record could make
-    /// Chronicle serve or delete any file.
+    /// The screenshot's path, relative to the home folder. It is never read from JSON, because a
+    /// pushed record could otherwise make Chronicle serve or delete any file.
     pub screenshot: Option<String>,
     pub source: TextSource,
 }
 
-/// Where a frame's text came from, which says how far to trust its spelling.
+/// Says where a frame's text came from, and therefore how far its spelling can be trusted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum TextSource {
-    /// It arrived with the record.
+    /// The text arrived with the record.
     #[default]
     Import,
     Accessibility,
@@ -84,33 +88,34 @@ impl TextSource {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Event {
     pub ts: Timestamp,
-    /// Usually one of [`kind`].
+    /// This is usually one of the constants in [`kind`].
     pub kind: String,
     pub text: String,
-    /// The app it happened in, where that is known.
+    /// The app in which the event happened, if that is known.
     pub app: Option<String>,
 }
 
-/// One cue of a meeting's transcript.
+/// One cue of a meeting's transcript, which is stored as an utterance.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Transcript {
     pub ts: Timestamp,
-    /// In seconds.
+    /// The duration in seconds.
     pub duration: f64,
-    /// Empty if unknown.
+    /// The speaker's name, which is empty if it is unknown.
     pub speaker: String,
-    /// Empty if unknown.
+    /// The meeting's name, which is empty if it is unknown.
     pub meeting: String,
     pub text: String,
 }
 
-/// Why some JSON is not a record. It names the field and never quotes free text, which is unmasked.
+/// Explains why some JSON is not a valid record. The message names the field but never quotes free
+/// text, which has not been masked yet.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct RecordError(String);
 
 impl Record {
-    /// When it began.
+    /// Returns the time at which the record began.
     pub fn ts(&self) -> Timestamp {
         match self {
             Record::Frame(frame) => frame.ts,
@@ -119,7 +124,7 @@ impl Record {
         }
     }
 
-    /// Reads one JSON object. A record without `ts` happens at `now`.
+    /// Parses one JSON object. A record without `ts` gets the time `now`.
     pub fn from_json(json: &str, now: Timestamp) -> Result<Record, RecordError> {
         let value = serde_json::from_str(json).map_err(|error| {
             let message = error.to_string();
@@ -129,7 +134,8 @@ impl Record {
         Record::from_value(value, now)
     }
 
-    /// As [`Record::from_json`]. Keys and the type may be in any letter case; unknown keys are ignored.
+    /// Works like [`Record::from_json`] on parsed JSON. Keys and the type may be in any letter
+    /// case, and unknown keys are ignored.
     pub fn from_value(value: Value, now: Timestamp) -> Result<Record, RecordError> {
         let Value::Object(object) = value else {
             return Err(RecordError("a record must be a JSON object".into()));
@@ -168,7 +174,8 @@ impl Record {
     }
 }
 
-/// The fields of one JSON record, taken out one by one. `null` counts as absent.
+/// Holds the fields of one JSON record, which are removed as they are read. A `null` counts as
+/// absent.
 struct Fields(Map<String, Value>);
 
 impl Fields {
@@ -227,7 +234,7 @@ impl Fields {
         };
         let text = text.trim();
         match text.parse::<Timestamp>() {
-            // The bounds keep every later sum of a time and a duration in range.
+            // These bounds ensure that adding a duration to the time never overflows.
             Ok(ts) if (0..=253_370_764_800).contains(&ts.as_second()) => Ok(Some(ts)),
             Ok(_) => {
                 Err(RecordError(format!("`ts` {text} is not between the years 1970 and 9998")))

@@ -1,8 +1,8 @@
-//! What can go wrong in a history.
+//! Defines the errors of operations on a history.
 
 use std::path::PathBuf;
 
-/// A failed operation, which has changed nothing.
+/// The reason why an operation failed. A failed operation has changed nothing.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -26,7 +26,7 @@ pub enum Error {
     NoEdit(String),
     #[error("something was forgotten while the model was answering, so its reply was dropped")]
     Outdated,
-    /// A change that makes no sense, or that the next build would undo.
+    /// The requested change is invalid, or the next build would undo it.
     #[error("{0}")]
     Refused(String),
 }

@@ -1,4 +1,5 @@
-//! The only way into the store. It keeps the rule `graph = fold(facts, edits)`.
+//! Stores evidence and keeps the graph in step with it. Every write to a history passes through
+//! this module, which maintains the rule `graph = fold(facts, edits)`.
 //!
 //! ```text
 //! Redacted ─► evidence ─► facts ─► shards ─► fold ─► nodes and edges
@@ -16,8 +17,8 @@
 //! | `erase` | Takes evidence away, by `forget` or by expiry. |
 //! | `views` | Finds entities, and builds the graph of a scope. |
 //!
-//! Every method of [`History`] is one transaction, after which the graph is what a full build would
-//! give. Only what a user's query created stands outside the fold.
+//! Every method of [`History`] runs as one transaction, and leaves the graph as a full build would
+//! produce it. The only exception is what a user's query has created, which the fold leaves alone.
 //!
 //! May use: `extract`, `passages`, `privacy`, `home`, `record`, `error`.
 
@@ -59,7 +60,8 @@ use crate::extract::Rules;
 use crate::home::{Home, HomeFile};
 use fold::Fold;
 
-/// A recorded history. Clones share it, and so may any number of processes.
+/// A handle to a recorded history. Clones refer to the same history, and any number of processes
+/// may have it open.
 #[derive(Clone)]
 pub struct History {
     store: Store,
@@ -68,14 +70,15 @@ pub struct History {
 }
 
 impl History {
-    /// Opens the history in `home`, making both if need be, and upgrades one of an earlier
-    /// version. Otherwise it loads nothing that grows with the history.
+    /// Opens the history in `home`, and creates both if they do not exist. A history from an
+    /// earlier version is upgraded. Apart from that, opening loads nothing that grows with the
+    /// history.
     pub fn open(home: &Home) -> Result<History> {
         home.create()?;
         History::on(home.open_store()?, Some(home.path(HomeFile::ExtractRules)))
     }
 
-    /// A history that lasts as long as its clones.
+    /// Creates a history in memory, which lasts until its last clone is dropped.
     pub fn in_memory() -> Result<History> {
         History::on(Store::in_memory()?, None)
     }
@@ -86,12 +89,14 @@ impl History {
         Ok(history)
     }
 
-    /// The store, to read. A query that writes to it must pass its changes to [`on_change`].
+    /// Returns the store, for reading. A query that writes to it must pass its changes to
+    /// [`on_change`].
     pub fn store(&self) -> &Store {
         &self.store
     }
 
-    /// The extraction tables with the user's file as it is now; none if there is no such file.
+    /// Reads the user's `extract.toml` and combines it with the built-in extraction tables. Returns
+    /// `None` if there is no such file.
     fn own_rules(&self) -> Result<Option<Rules>> {
         let Some(path) = &self.rules_file else { return Ok(None) };
         let invalid = |message| Error::Rules { path: path.clone(), message };
@@ -102,8 +107,9 @@ impl History {
         }
     }
 
-    /// The tables for new evidence, read when first needed. A mistake in the user's file must not
-    /// cost them a recording, so it is only a warning here; a full build catches up later.
+    /// Returns the extraction tables for new evidence, which are loaded on first use. A mistake in
+    /// the user's file must not stop a recording, so this only logs a warning and uses the built-in
+    /// tables. A full build can apply the corrected file later.
     fn rules(&self) -> &Rules {
         let warn = |error: &Error| {
             tracing::warn!(

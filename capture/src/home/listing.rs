@@ -1,7 +1,8 @@
-//! Listing and deleting files in the home folder, while other processes make and delete them too.
+//! Lists and deletes files in the home folder, while other processes may be creating and deleting
+//! them too.
 //!
-//! What is deleted is always found by listing, never by a path from the store, and no link inside
-//! a folder is followed. So nothing outside can be reached.
+//! A file to delete is always found by listing, never through a path from the store, and links
+//! inside a folder are not followed. Deleting therefore cannot reach anything outside the folder.
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
@@ -10,14 +11,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::{Error, Result};
 
-/// Anything that listing finds, other than a folder.
+/// A directory entry that is not a folder.
 pub(crate) struct Listed {
     pub path: PathBuf,
     /// The path relative to the home, with forward slashes.
     pub name: String,
     pub disk_bytes: u64,
     pub modified: SystemTime,
-    /// False for a link, a socket or the like.
+    /// This is false for a link, a socket or any other special file.
     pub is_regular: bool,
 }
 
@@ -28,7 +29,8 @@ impl Listed {
     }
 }
 
-/// What lies directly in a folder, in order of name; nothing if there is no such folder.
+/// Returns the entries directly inside a folder, sorted by name. The list is empty if the folder
+/// does not exist.
 pub(super) fn entries(folder: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
     let list = || {
         let mut entries = Vec::new();
@@ -42,7 +44,7 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
     list().map_err(Error::file("list", folder))
 }
 
-/// Every file below a folder of the home folder, in order of name.
+/// Returns every file below a folder in the home folder, sorted by name.
 pub(super) fn files_under(root: &Path, folder: &Path) -> Result<Vec<Listed>> {
     let mut files = Vec::new();
     for (path, metadata) in entries(folder)? {
@@ -51,7 +53,8 @@ pub(super) fn files_under(root: &Path, folder: &Path) -> Result<Vec<Listed>> {
     Ok(files)
 }
 
-/// The file that one of [`entries`] is, or the files below it.
+/// Takes one result of [`entries`]. Returns the files below it if it is a folder, and otherwise the
+/// file itself.
 pub(super) fn files_at(root: &Path, path: PathBuf, metadata: &Metadata) -> Result<Vec<Listed>> {
     if metadata.is_dir() {
         return files_under(root, &path);
@@ -62,7 +65,8 @@ pub(super) fn files_at(root: &Path, path: PathBuf, metadata: &Metadata) -> Resul
     Ok(vec![Listed { path, name, disk_bytes: allocated(metadata), modified, is_regular }])
 }
 
-/// The store's file grows by leaps, but takes no space until it is written to.
+/// Returns the space that a file takes on disk. The length would overstate it, because the store's
+/// file grows in large steps that take no space until they are written to.
 #[cfg(unix)]
 fn allocated(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::blocks(metadata) * 512
@@ -73,7 +77,7 @@ fn allocated(metadata: &Metadata) -> u64 {
     metadata.len()
 }
 
-/// None, rather than an error, for a file that is not there.
+/// Turns a "not found" error into `None`.
 pub(crate) fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

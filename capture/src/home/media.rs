@@ -1,4 +1,4 @@
-//! The screenshots on disk. No other code writes, reads or deletes them.
+//! Manages the screenshots on disk. No other code writes, reads or deletes them.
 //!
 //! A screenshot's name is its path relative to the home, which is what a frame's `image` property
 //! holds: `screenshots/2026-03-02/090000123-1a2b3c4d.webp`. There is a folder for each UTC day.
@@ -33,14 +33,14 @@ impl Image<'_> {
 
 /// Returns the name for a screenshot taken at `at`.
 pub(crate) fn name_for(webp: &[u8], at: Timestamp) -> String {
-    // The hash keeps a clock that was set back from overwriting anything.
+    // The hash prevents an older screenshot from being overwritten if the clock is set back.
     let (time, hash) = (at.strftime("%Y-%m-%d/%H%M%S%3f"), blake3::hash(webp).to_hex());
     format!("{}/{time}-{}.webp", HomeFile::Screenshots.name(), &hash[..8])
 }
 
 impl<'h> Media<'h> {
-    /// Looks up the image that a frame names. A query can write that name, so it is trusted no more
-    /// than a request: anything but an image file inside the screenshots folder gives `None`.
+    /// Looks up the image that a frame names. A query can write that name, so it is untrusted.
+    /// Returns `None` for anything but an image file inside the screenshots folder.
     pub fn find(self, name: &str) -> Option<Image<'h>> {
         let path = self.path(name).ok().filter(|path| path.is_file())?;
         let media_type = match path.extension()?.to_str()? {
@@ -63,7 +63,7 @@ impl<'h> Media<'h> {
     }
 
     /// Deletes a screenshot that this process has just written. All others are deleted through
-    /// [`MediaFile::delete`], so that no name from the store decides which file goes.
+    /// [`MediaFile::delete`], so that a name from the store never decides which file is deleted.
     pub(crate) fn undo_write(self, name: &str) -> Result<()> {
         let path = self.path(name)?;
         fs::remove_file(&path).map_err(Error::file("delete", &path))
@@ -74,7 +74,8 @@ impl<'h> Media<'h> {
         Ok(self.0.list(HomeFile::Screenshots)?.into_iter().map(MediaFile).collect())
     }
 
-    /// Lists what lies directly in the screenshots folder, without looking into each day.
+    /// Lists the entries directly inside the screenshots folder, without descending into each day's
+    /// folder.
     pub(crate) fn days(self) -> Result<Vec<Day>> {
         let entries = listing::entries(&self.0.path(HomeFile::Screenshots))?;
         Ok(entries.into_iter().map(|(path, metadata)| Day { path, metadata }).collect())
@@ -89,13 +90,14 @@ impl<'h> Media<'h> {
     pub(crate) fn move_in(self, MediaFile(file): &MediaFile) -> Result<()> {
         let to = self.path(&file.name)?;
         let folder = to.parent().map_or(Ok(()), fs::create_dir_all);
-        // The screenshots folder may be a link to another disk, where renaming fails.
+        // The screenshots folder may be a link to another disk. Renaming then fails, so the file is
+        // copied.
         let copy = |_| fs::copy(&file.path, &to).map(drop);
         let moved = folder.and_then(|()| fs::rename(&file.path, &to).or_else(copy));
         moved.map_err(Error::file("write", &to))
     }
 
-    /// Fails for a name that does not stay inside the screenshots folder.
+    /// Returns the full path for a name. It fails if the name leads outside the screenshots folder.
     fn path(self, name: &str) -> Result<PathBuf> {
         let name = Path::new(name);
         let is_plain = name.components().all(|part| matches!(part, Component::Normal(_)));
@@ -107,7 +109,7 @@ impl<'h> Media<'h> {
     }
 }
 
-/// A day's folder, or a stray file that lies beside those folders.
+/// An entry of the screenshots folder. It is usually one day's folder, but may be a stray file.
 pub(crate) struct Day {
     path: PathBuf,
     metadata: Metadata,
@@ -120,7 +122,7 @@ impl Day {
     }
 }
 
-/// A file that listing the screenshots folder has found.
+/// A file that was found by listing the screenshots folder.
 pub(crate) struct MediaFile(Listed);
 
 impl MediaFile {

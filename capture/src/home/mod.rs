@@ -1,7 +1,7 @@
-//! The home: the one folder that holds all of Chronicle's data, which only its owner can read.
+//! Manages the home folder, which holds all of Chronicle's data and which only its owner can read.
 //!
-//! - `registry` has the table of every file that the folder can hold, with what backup, `forget` and
-//!   expiry do to each. To keep a new kind of file in the home, add a row there.
+//! - `registry` has the table of every file that the folder can hold, with what backup, `forget`
+//!   and expiry do to each. To keep a new kind of file in the home folder, add a row there.
 //! - [`settings`] reads and changes `settings.toml` and the API keys.
 //! - [`media`] writes, reads and deletes screenshots.
 //! - `listing` walks a folder while other processes change it.
@@ -26,8 +26,8 @@ pub(crate) use listing::if_present;
 use media::Media;
 pub use registry::{Filter, HomeFile, InBackup, OnExpiry, OnForget};
 
-/// Where the data lives, and the backend through which the store and the screenshots are read and
-/// written. Making one touches no file.
+/// Holds the path of the home folder, and the backend through which the store and the screenshots
+/// are read and written. Constructing a `Home` touches no file.
 #[derive(Debug, Clone)]
 pub struct Home {
     root: PathBuf,
@@ -35,7 +35,7 @@ pub struct Home {
 }
 
 impl Home {
-    /// `CHRONICLE_HOME`, or `~/.chronicle`.
+    /// Returns the home folder that `CHRONICLE_HOME` names, or `~/.chronicle` by default.
     pub fn from_env() -> Result<Home> {
         let user = || {
             std::env::home_dir().ok_or_else(|| {
@@ -46,7 +46,8 @@ impl Home {
             .filter(|path| !path.is_empty())
             .map(PathBuf::from)
         {
-            // MCP clients pass their configured variables on with no shell to expand them.
+            // A leading `~` is expanded here, because MCP clients pass their configured variables
+            // without a shell.
             Some(path) => match path.strip_prefix("~") {
                 Ok(rest) => user()?.join(rest),
                 Err(_) => path,
@@ -65,7 +66,7 @@ impl Home {
         Home { root: self.path(HomeFile::Scratch).join(name), backend: self.backend.clone() }
     }
 
-    /// Creates the folder if need be, and closes it to other users.
+    /// Creates the folder if it does not exist, and removes other users' access to it.
     pub fn create(&self) -> Result<()> {
         fs::create_dir_all(&self.root).map_err(Error::file("create", &self.root))?;
         close_to_others(&self.root).map_err(Error::file("make private", &self.root))
@@ -100,7 +101,7 @@ impl Home {
         Store::open_with(self.path(HomeFile::Store), self.backend.clone())
     }
 
-    /// Creates or replaces a file in one step, so that no reader sees half of it.
+    /// Creates or replaces a file atomically, so that no reader sees a partial write.
     pub fn replace(&self, file: HomeFile, bytes: &[u8]) -> Result<()> {
         replace(&self.path(file), bytes)
     }
@@ -124,10 +125,10 @@ impl Home {
         listing::files_under(&self.root, &self.path(folder))
     }
 
-    /// Lists the temporary files that writes to `file` have left beside it. Each belongs to a write
-    /// that is still under way or that was killed, perhaps of another file in the same folder.
+    /// Lists the temporary files in the folder that contains `file`. Each belongs to a write that
+    /// is still running or was killed, and that write may have been to another file in the folder.
     pub(crate) fn drafts_beside(&self, file: HomeFile) -> Result<Vec<Listed>> {
-        // The `tempfile` crate names a file `.tmp` and six random letters or digits.
+        // The `tempfile` crate uses names that consist of `.tmp` and six random letters or digits.
         let is_draft = |path: &Path| {
             let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));
             random.is_some_and(|it| it.len() == 6 && it.bytes().all(|c| c.is_ascii_alphanumeric()))
@@ -141,7 +142,8 @@ impl Home {
         Ok(drafts)
     }
 
-    /// Opens a file for reading and writing. It creates the file if need be, and never truncates it.
+    /// Opens a file for reading and writing. It creates the file if necessary, and never truncates
+    /// it.
     pub(crate) fn open(&self, file: HomeFile) -> Result<File> {
         let path = self.path(file);
         let open =
@@ -153,8 +155,8 @@ impl Home {
             .map_err(Error::file("open", &path))
     }
 
-    /// Creates the home if need be, opens a file in it and waits for an exclusive lock on that file.
-    /// Closing the file releases the lock.
+    /// Creates the home folder if necessary, opens a file in it and waits for an exclusive lock on
+    /// that file. Closing the file releases the lock.
     pub fn lock(&self, file: HomeFile) -> Result<File> {
         self.create()?;
         let opened = self.open(file)?;
@@ -168,13 +170,14 @@ impl Home {
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Writes a block to a file that has no name, to find out whether the folder takes writes.
+    /// Tests whether the folder is writable, by writing one block to an unnamed temporary file.
     pub(crate) fn try_writing(&self) -> io::Result<()> {
         tempfile::tempfile_in(&self.root)?.write_all(&[0; 4096])
     }
 }
 
-/// The user and other programs read these files directly, so they bypass the home's own backend.
+/// Writes a file with the plain backend instead of the home's own, because the user and other
+/// programs read these files directly.
 fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     Backend::plain().write(path, bytes).map_err(Error::file("write", path))
 }
@@ -184,7 +187,8 @@ fn close_to_others(folder: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     let mode = fs::metadata(folder)?.permissions().mode();
     if mode & 0o1000 != 0 {
-        // The sticky bit marks a folder like /tmp, which closing would break for everyone.
+        // The sticky bit marks a shared folder such as /tmp. Making it private would break it for
+        // everyone else.
         return Err(io::Error::other(
             "it is shared between users; set CHRONICLE_HOME to a folder inside it",
         ));
@@ -196,7 +200,8 @@ fn close_to_others(folder: &Path) -> io::Result<()> {
     }
 }
 
-/// A folder in the user's profile is private already; one elsewhere inherits whatever its drive allows.
+/// Restricts the folder to the current user. A folder in the user's profile is already private, but
+/// one elsewhere inherits the permissions of its drive.
 #[cfg(windows)]
 fn close_to_others(folder: &Path) -> io::Result<()> {
     let marker = folder.join(HomeFile::PrivateMarker.name());

@@ -1,8 +1,9 @@
-//! The table of every file and folder that a home can hold.
+//! Lists every file and folder that the home folder can hold.
 //!
-//! A path in the home can be had only from a [`HomeFile`], so a new kind of file starts with a row
-//! here. The row must say whether the file holds history, and what backup, `forget` and expiry do
-//! to it. Those three go through [`HomeFile::ALL`] and obey the row.
+//! The only way to get a path in the home folder is through a [`HomeFile`], so a new kind of file
+//! needs a row in the table here. The row must say whether the file holds history, and what backup,
+//! `forget` and expiry do to it. Those three operations iterate over [`HomeFile::ALL`] and follow
+//! each row.
 
 /// Builds [`HomeFile`] and its accessors from one table, so that no kind can lack a rule or be
 /// left out of `ALL`.
@@ -21,12 +22,14 @@ macro_rules! home_files {
             /// Every kind, in the order in which a backup holds them.
             pub const ALL: &[HomeFile] = &[$(Self::$kind),*];
 
-            /// Returns the path as the table has it, where a folder ends with a slash.
+            /// Returns the path as it is written in the table, where a folder's path ends with a
+            /// slash.
             fn pattern(self) -> &'static str {
                 match self { $(Self::$kind => $path,)* }
             }
 
-            /// Whether it can hold what was recorded, or words that the user wrote about that.
+            /// Whether the file can hold recorded data, or text that the user wrote about that
+            /// data.
             pub fn holds_history(self) -> bool {
                 match self { $(Self::$kind => $history,)* }
             }
@@ -56,9 +59,9 @@ home_files! {
     Contexts {
         "contexts.json", history: true, backup: Whole, forget: Filter(Contexts), expiry: Keep
     }
-    /// One definition for each pipe. A definition's query or prompt can quote the history.
+    /// Holds one definition for each pipe. A definition's query or prompt can quote the history.
     Pipes { "pipes/", history: true, backup: PipeDefinitions, forget: Filter(Pipes), expiry: Keep }
-    /// When each pipe ran, how that went, and which part of the history each output covers.
+    /// Records when each pipe ran, the result, and which part of the history each output covers.
     PipeState { "pipes/state.json", history: true, backup: No, forget: Filter(Pipes), expiry: Keep }
     PipeOutputs { "outputs/", history: true, backup: No, forget: Filter(Pipes), expiry: Keep }
     /// Only [`super::media`] touches the files inside.
@@ -75,19 +78,20 @@ home_files! {
     /// The name of the last browser that could not tell whether its window was private.
     UnverifiedBrowser { "run/withheld", history: true, backup: No, forget: Delete, expiry: Keep }
 
-    /// One file for each saved API key.
+    /// Holds one file for each saved API key.
     ApiKeys { "keys/", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// Hashes that say which keys may be sent to which addresses.
+    /// Holds hashes that record which API keys may be sent to which addresses.
     KeyAddresses { "keys/addresses.json", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// Environment variables that the user has written down. Chronicle only reads them.
+    /// Holds environment variables that the user has set. Chronicle only reads this file.
     Env { ".env", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// The number of calls to models today. Forgetting must not reset the daily cap.
+    /// Holds the number of calls to models today. Forgetting must not reset the daily cap.
     ModelCalls { "run/model-calls", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// The pause and the sessions that other processes ask the recorder for.
+    /// Holds the requests that other processes make of the recorder, for a pause or for sessions.
     Requests { "run/wishes.json", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// The recorder's process id, when it was last alive, and why it was not capturing then.
+    /// Holds the recorder's process id, the time at which it was last alive, and the reason if it
+    /// was not capturing then.
     Heartbeat { "run/pulse.json", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// On Windows, this empty file says that the folder has been closed to other users.
+    /// On Windows, this empty file records that other users' access to the folder has been removed.
     PrivateMarker { ".private", history: false, backup: No, forget: Keep, expiry: Keep }
 
     /// The one process that captures holds this lock.
@@ -108,21 +112,22 @@ home_files! {
     }
 }
 
-/// What a backup takes of a kind of file. Restoring refuses an archive that holds anything more.
+/// Says what a backup includes of a kind of file. Restoring refuses an archive that holds anything
+/// else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InBackup {
     No,
-    /// It takes a copy of the store as of one commit.
+    /// The backup includes a copy of the store as of one commit.
     Snapshot,
-    /// It takes the file as it is.
+    /// The backup includes the file as it is.
     Whole,
-    /// It takes the files that define pipes.
+    /// The backup includes the files that define pipes.
     PipeDefinitions,
-    /// It takes the screenshots that the frames of the copied store refer to.
+    /// The backup includes the screenshots that the frames of the copied store refer to.
     Screenshots,
 }
 
-/// What `forget` does to a kind of file.
+/// Says what `forget` does to a kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnForget {
     Keep,
@@ -144,8 +149,8 @@ pub enum Filter {
     ReplLines,
 }
 
-/// What the retention settings do to a kind of file. Each kind that is not kept counts towards the
-/// disk cap. The variants are in the order in which they give up space.
+/// Says what the retention settings do to a kind of file. Every kind whose rule is not `Keep`
+/// counts towards the disk cap. Space is freed in the order of the variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OnExpiry {
     /// The oldest screenshots are deleted.
@@ -172,7 +177,7 @@ impl HomeFile {
             let rest = name.strip_prefix(kind.pattern())?;
             (kind.is_folder() || rest.is_empty()).then_some((kind, rest))
         });
-        // A file that has a row of its own wins over the folder that it lies in.
+        // A file that has a row of its own takes precedence over the folder that contains it.
         matches.min_by_key(|(_, rest)| rest.len())
     }
 }

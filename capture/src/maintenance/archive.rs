@@ -1,7 +1,9 @@
-//! A backup's bytes: a plain tar file that opens with a manifest and closes with a checksum.
+//! Defines the format of a backup: a plain tar file that begins with a manifest and ends with a
+//! checksum.
 //!
-//! An archive may come from anywhere. Only regular files with the names that a backup has are
-//! taken from it, and each is made anew, so no path, link or mode in it has any effect.
+//! An archive is untrusted input. Unpacking accepts only regular files with the names that a backup
+//! can have, and creates each file itself. No other path, and no link or file mode in the archive,
+//! has any effect.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
@@ -25,7 +27,8 @@ struct Manifest {
     made: Timestamp,
 }
 
-/// Whether a backup may hold a file of this name. None leads out of a folder on any system.
+/// Whether a backup may hold a file with this name. No allowed name can escape the target folder on
+/// any system.
 pub fn is_allowed(name: &str) -> bool {
     let is_plain = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -40,7 +43,7 @@ pub fn is_allowed(name: &str) -> bool {
     })
 }
 
-/// Adds what passes through it to the checksum.
+/// A reader that adds the bytes that it reads to the checksum.
 struct Hashing<'h, R>(R, &'h mut blake3::Hasher);
 
 impl<R: Read> Read for Hashing<'_, R> {
@@ -93,12 +96,13 @@ impl<'f> Writer<'f> {
     }
 }
 
-/// Unpacks a whole and unchanged backup into an empty home, and tells when it was made.
+/// Unpacks a backup into an empty home folder, and returns the time at which it was made. It fails
+/// if the backup is incomplete or has been altered.
 pub fn unpack(file: File, into: &Home) -> io::Result<Timestamp> {
-    // Each name is checked against the table of home files before it is joined to this.
+    // Each name is checked against the table of home files before it is joined to this path.
     let folder = Path::new(into.as_os_str());
     let invalid = |why: &str| io::Error::new(ErrorKind::InvalidData, why);
-    // The tar reader's own messages quote raw bytes of the file.
+    // This replaces the tar reader's own messages, which quote raw bytes of the file.
     let damaged = || invalid("it is damaged or cut short");
     let (mut archive, mut hash) = (Archive::new(BufReader::new(file)), blake3::Hasher::new());
     let mut entries = archive.entries()?;
@@ -140,7 +144,8 @@ pub fn unpack(file: File, into: &Home) -> io::Result<Timestamp> {
 mod tests {
     use super::*;
 
-    /// A backup with a right checksum and one more entry, whose name is written unchecked.
+    /// Unpacks a backup that has a valid checksum and one extra entry, whose name is written
+    /// without validation.
     fn unpack_with(name: &str, kind: EntryType) -> (io::Result<Timestamp>, usize) {
         let scratch = tempfile::tempdir().unwrap();
         let (path, into) = (scratch.path().join("backup"), scratch.path().join("into"));

@@ -1,4 +1,4 @@
-//! Copying a history into one file while it is being recorded, and putting such a copy back.
+//! Copies a history into one file, even while it is being recorded, and restores such a copy.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::history::{self, Error::Refused, History, Images, Result};
 use crate::home::media::MediaFile;
 use crate::home::{Home, HomeFile, InBackup, if_present};
 
-/// What a backup holds.
+/// Summarises what a backup holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Contents {
@@ -24,8 +24,9 @@ pub struct Contents {
     pub screenshots: usize,
 }
 
-/// Writes the history as of one commit, its screenshots and the settings to a file that only its
-/// owner can read. The file appears whole or not at all, and replaces another only if told to.
+/// Writes a snapshot of the history, its screenshots and the settings to a file that only its owner
+/// can read. The file is created atomically, and replaces an existing file only if `replace` is
+/// set.
 pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Result<Contents> {
     let folder = to.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let refuse = |why: &str| Err(Refused(format!("{} {why}", to.display())));
@@ -36,7 +37,7 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
     } else if to.exists() && !replace {
         return refuse("exists: choose another name, or add --force to replace it");
     }
-    // Damage must not pass into a backup, which may be about to replace a good one.
+    // Verify first, because a backup of a damaged store might replace a good backup.
     history.verify()?;
     let scratch = Scratch::acquire(home)?;
     let (copy, made) = (scratch.home("copy"), Timestamp::now());
@@ -87,8 +88,9 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
     Ok(Contents { made, frames, screenshots })
 }
 
-/// Makes a backup the history of `home`. It is verified first, and whatever is there already is
-/// replaced only if told to. Other processes may have the store open, but none may be capturing.
+/// Restores a backup as the history of `home`. The backup is verified first, and existing data is
+/// replaced only if `replace` is set. Other processes may have the store open, but none may be
+/// capturing.
 pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     let file = File::open(from).map_err(Error::file("open", from))?;
     if home.is_capturing() {
@@ -120,7 +122,7 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
                 own_files.extend(UserFile::list(&copy, kind)?);
             }
             InBackup::Screenshots => screenshots.extend(copy.media().list()?),
-            // The store is put back last, as a whole.
+            // The store is restored last, as a whole.
             InBackup::Snapshot | InBackup::No => {}
         }
     }
@@ -145,18 +147,21 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     }
     let history = History::open(&copy)?;
     history.verify()?;
-    // Nobody is recording them any more.
+    // Sessions that were running at the time of the backup are ended, because no process is
+    // recording them any more.
     for session in history.running_sessions()? {
         history.stop_session(session.id, session.until.map_or(made, |until| until.min(made)))?;
     }
     let (frames, images) = frames_and_images(&history)?;
 
-    // Files come before the store and go after it, so that no frame ever lacks its screenshot.
+    // New files are added before the store is replaced and old ones are deleted after it, so that
+    // no frame ever lacks its screenshot.
     screenshots.iter().try_for_each(|file| home.media().move_in(file))?;
     writes.iter().try_for_each(|(file, bytes)| file.replace(home, bytes))?;
     let source = history.store().snapshot()?;
     match home.open_store().and_then(|store| store.restore(&source)) {
-        // A store that cannot be written to cannot replace its own contents, so its folder is swapped.
+        // A store that cannot be written to cannot replace its own contents, so its folder is
+        // swapped for a new one.
         Err(StoreError::Damaged(_) | StoreError::Open(_)) if replace => {
             let fresh = scratch.home("fresh").path(HomeFile::Store);
             source.copy_to(&fresh)?;

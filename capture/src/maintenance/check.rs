@@ -1,4 +1,5 @@
-//! `chronicle check`: verifies the store and rebuilds everything that is derived from it.
+//! Implements `chronicle check`, which verifies the store and rebuilds everything that is derived
+//! from it.
 
 use serde::Serialize;
 
@@ -6,19 +7,19 @@ use super::scratch::Scratch;
 use crate::history::{self, History, Result};
 use crate::home::Home;
 
-/// What [`check`] found in a sound store.
+/// Reports what [`check`] found in an undamaged store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Checked {
     pub nodes: u64,
     pub edges: u64,
-    /// Derived nodes and edges that were not what the shards give.
+    /// The number of derived nodes and edges that did not match the shards.
     pub repaired: usize,
-    /// Frames whose screenshot was gone, and which no longer claim one.
+    /// The number of frames whose screenshot was missing. Their `image` property has been cleared.
     pub missing_screenshots: usize,
 }
 
-/// Verifies the store and, only if it is sound, builds the graph and the text indexes again.
+/// Verifies the store. Only if it is undamaged, this then rebuilds the graph and the text indexes.
 pub fn check(home: &Home, history: &History) -> Result<Checked> {
     history.verify()?;
     let _scratch = Scratch::acquire(home)?;

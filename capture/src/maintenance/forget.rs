@@ -1,4 +1,5 @@
-//! `chronicle forget`: removes a selection from the store and from the files around it.
+//! Implements `chronicle forget`, which removes a selection from the store and from the other files
+//! in the home folder.
 
 use std::time::{Duration, SystemTime};
 
@@ -19,7 +20,7 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
     history.forget(selection, |chosen, known| {
         for &kind in HomeFile::ALL {
             if kind.holds_history() {
-                // A write that was killed leaves a draft, which could quote anything.
+                // A write that was killed leaves a temporary file, which could contain anything.
                 for draft in home.drafts_beside(kind)?.iter().filter(|it| it.modified <= lately) {
                     draft.delete()?;
                 }
@@ -37,7 +38,7 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
 }
 
 /// Deletes the `chosen` screenshots. It also deletes those that are not `known` to any frame,
-/// because such a stray could show anything.
+/// because such a file could show anything.
 fn delete_screenshots(
     home: &Home,
     chosen: &Images,
@@ -47,7 +48,8 @@ fn delete_screenshots(
     let files = home.media().list()?;
     let is_recording = home.is_capturing();
     for file in files {
-        // A recorder writes a screenshot just before its frame, so a new one may not be a stray.
+        // The recorder writes a screenshot just before its frame, so a new file may still get a
+        // frame.
         let awaits_frame = is_recording && file.modified() > lately;
         if chosen.contains(file.name()) || !(known.contains(file.name()) || awaits_frame) {
             file.delete()?;

@@ -1,15 +1,17 @@
-//! Operations on the whole home, which cover the store and the files around it together.
+//! Implements the operations on the whole home folder, which cover both the store and the other
+//! files.
 //!
-//! - [`backup()`] and [`restore`] copy a home to and from one tar file. `archive` has its format.
-//! - [`forget()`] removes a selection for good.
-//! - [`Retention`] keeps the home within its limits of age and size.
+//! - [`backup()`] and [`restore`] copy a home folder to and from one tar file. `archive` defines
+//!   its format.
+//! - [`forget()`] removes a selection permanently.
+//! - [`Retention`] keeps the home folder within its limits of age and size.
 //! - [`check()`] verifies the store and rebuilds what is derived from it.
 //!
 //! The first three go through the table of [`HomeFile`](crate::home::HomeFile)s, which says what
 //! each of them does to each kind of file.
 //!
-//! The store changes in transactions and files do not. Each operation therefore orders its steps so
-//! that running it again repairs a crash between any two of them.
+//! Changes to the store are transactional, but changes to files are not. Each operation therefore
+//! orders its steps so that, after a crash between any two, running it again completes the work.
 //!
 //! May use: `history`, `home`, `error`.
 

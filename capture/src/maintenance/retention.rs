@@ -1,5 +1,5 @@
-//! Keeping the home folder within its limits of age and size. Screenshots go first and then text,
-//! the oldest of each first; the graph stays.
+//! Keeps the home folder within its limits of age and size. It deletes screenshots first and then
+//! text, starting with the oldest of each. The entities and edges of the graph remain.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -14,19 +14,20 @@ use crate::home::{Home, HomeFile, OnExpiry};
 
 const HOUR_MILLIS: i64 = 3_600_000;
 
-/// Shares of the cap. Deleting starts short of it, to leave room for the next writes, and goes on
-/// for a while, so that it happens seldom. Writing the store anew is dear, and goes furthest.
+/// These three constants are fractions of the disk cap. Deleting starts below the cap, to leave
+/// room for the next writes, and frees more than is needed, so that it runs seldom. Rewriting the
+/// store is expensive, so that step frees the most.
 const START_AT: f64 = 0.95;
 const SCREENSHOTS_DOWN_TO: f64 = 0.9;
 const STORE_DOWN_TO: f64 = 0.8;
 
-/// How long a recorder goes without looking, unless its screenshots have used up the room.
+/// The recorder checks the limits this often, or sooner if its screenshots have used up the room.
 const LOOK_EVERY: Duration = Duration::from_secs(60);
-/// How long a store that would not get small enough is left alone.
+/// If the store could not be made small enough, the next attempt waits this long.
 const RETRY_AFTER: Duration = Duration::from_secs(3600);
 const MAX_REWRITES: usize = 5;
 
-/// Enforces the retention settings. It remembers what it measured, so keep it between calls.
+/// Enforces the retention settings. It caches its measurements, so reuse one value between calls.
 pub struct Retention {
     home: Home,
     history: History,
@@ -35,16 +36,17 @@ pub struct Retention {
 
 #[derive(Default)]
 struct State {
-    /// What lies directly in the screenshots folder.
+    /// The entries directly inside the screenshots folder, with their sizes.
     days: Vec<MeasuredDay>,
     looked: Option<Instant>,
-    /// How many bytes could be written after that look before deleting is due.
+    /// The number of bytes that can still be written before deleting is due, based on the last
+    /// check.
     room: u64,
     gave_up: Option<Instant>,
     failure: Option<String>,
 }
 
-/// A day's folder, which is listed again only once it has changed.
+/// The measurements of one day's folder, which is listed again only after it has changed.
 struct MeasuredDay {
     day: Day,
     bytes: u64,
@@ -66,17 +68,20 @@ impl Retention {
         Retention { home, history, state: Mutex::default() }
     }
 
-    /// Deletes what is too old or too much. Recording matters more, so a failure is only logged.
+    /// Deletes what is too old or over the disk cap. A failure is only logged, because it must not
+    /// interrupt recording.
     pub fn enforce(&self) {
         self.make_room(u64::MAX, 0);
     }
 
-    /// As [`Retention::enforce`] for a recorder about to write screenshots, and mostly free.
+    /// Works like [`Retention::enforce`] for a recorder that is about to write `bytes` of
+    /// screenshots. Most calls return at once, because the room is already known.
     pub(crate) fn admit(&self, bytes: u64) {
         self.make_room(bytes, bytes);
     }
 
-    /// Looks unless `wanted` bytes are known to fit, and leaves room for `coming` ones.
+    /// Checks the limits, unless a recent check showed that `wanted` bytes fit. The check leaves
+    /// room for `coming` more bytes.
     fn make_room(&self, wanted: u64, coming: u64) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if wanted < state.room && state.looked.is_some_and(|then| then.elapsed() < LOOK_EVERY) {
@@ -92,7 +97,8 @@ impl Retention {
     }
 
     fn look(&self, state: &mut State, coming: u64) -> Result<()> {
-        // Read here, since a caller's might be the defaults, standing in for an unreadable file.
+        // The settings are loaded here, because a caller may have fallen back to the defaults when
+        // the file was unreadable.
         let settings = Settings::load(&self.home)?;
         let cap = Cap(settings.disk_cap_gb * 1e9);
         let mut kinds = HomeFile::ALL.to_vec();
@@ -147,7 +153,8 @@ impl Retention {
         Ok(self.home.list(folder)?.iter().map(|file| file.disk_bytes).sum())
     }
 
-    /// Returns the size of all screenshots, and leaves their days in `state`, oldest first.
+    /// Returns the size of all screenshots, and stores the measurements of each day in `state`,
+    /// oldest first.
     fn measure_screenshots(&self, state: &mut State) -> Result<u64> {
         let mut known: BTreeMap<_, _> =
             state.days.drain(..).map(|measured| (measured.day.version(), measured)).collect();
@@ -169,7 +176,8 @@ impl Retention {
         Ok(state.days.iter().map(|measured| measured.bytes).sum())
     }
 
-    /// Deletes those taken before `expired`, and more until `excess` bytes are freed.
+    /// Deletes the screenshots that were taken before `expired`, and then more until `excess` bytes
+    /// are freed. Returns the number of bytes freed.
     fn delete_screenshots(&self, state: &State, expired: i64, excess: u64) -> Result<u64> {
         let (mut freed, mut deleted, mut times) = (0, Images::default(), Vec::new());
         for MeasuredDay { day, oldest, .. } in &state.days {
@@ -185,15 +193,16 @@ impl Retention {
                 }
             }
         }
-        // The files go first, since that works on a full disk too.
+        // The store is updated after the files are deleted, because deleting works even on a full
+        // disk.
         if let Some((first, last)) = times.iter().min().zip(times.iter().max()) {
             self.history.unlink_images(&deleted, first - HOUR_MILLIS..last + HOUR_MILLIS)?;
         }
         Ok(freed)
     }
 
-    /// Expires the oldest text until the store fits, and gives its size. The first rewrite expires
-    /// nothing: giving back freed pages may be enough.
+    /// Expires the oldest text until the store fits in `target` bytes, and returns its size. The
+    /// first rewrite expires nothing, because releasing the free pages may be enough.
     fn shrink_store(&self, target: u64) -> Result<u64> {
         let (mut share, mut frames, mut bytes) = (0.0, 0, 0);
         for _ in 0..MAX_REWRITES {
@@ -202,7 +211,8 @@ impl Retention {
             if bytes <= target || (expired == 0 && share > 0.0) {
                 break;
             }
-            // The graph stays, so a share of the frames frees less than that share of the store.
+            // The derived graph remains, so expiring a share of the frames frees a smaller share of
+            // the store. The estimate is raised to allow for that.
             share = 1.25 * (1.0 - target as f64 / bytes as f64) + 0.05;
         }
         if frames > 0 {
@@ -215,8 +225,8 @@ impl Retention {
     }
 }
 
-/// The time before which things are over `days` old; none for 0. It moves once an hour, so that
-/// most looks find nothing to do.
+/// Returns the time before which data is more than `days` old, or `None` if `days` is 0. The result
+/// is rounded down to the hour, so that most checks find nothing to do.
 fn cutoff(days: f64) -> Option<i64> {
     let millis = (Timestamp::now().as_millisecond() as f64 - days * 86_400_000.0).max(0.0) as i64;
     (days > 0.0).then_some(millis - millis % HOUR_MILLIS)

@@ -1,11 +1,12 @@
-//! Exclusive use of the home's scratch folder.
+//! Gives one process at a time the use of the scratch folder in the home folder.
 
 use std::fs::File;
 
 use crate::Result;
 use crate::home::{Home, HomeFile};
 
-/// While this exists, no other process backs up, restores, checks or forgets.
+/// Holds the lock on the scratch folder. While this value exists, no other process backs up,
+/// restores, checks or forgets.
 ///
 /// The folder is emptied at the start and at the end. A backup or restore that was killed may have
 /// left a copy of the store there, which is why `forget` acquires it too.

@@ -1,4 +1,5 @@
-//! The files in a backup that the user writes: settings, saved contexts and definitions of pipes.
+//! Handles the files in a backup that the user writes: settings, saved contexts and definitions of
+//! pipes.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,10 +10,10 @@ use toml_edit::DocumentMut;
 use crate::Result;
 use crate::home::{Home, HomeFile, InBackup};
 
-/// One such file, in whichever home.
+/// Identifies one such file, independently of any home folder.
 pub struct UserFile {
     pub kind: HomeFile,
-    /// Its name in the folder, if `kind` is a folder.
+    /// The file's name inside the folder, if `kind` is a folder.
     file: Option<String>,
 }
 
@@ -59,8 +60,8 @@ pub fn is_definition(file: &str) -> bool {
     })
 }
 
-/// The definition turned off, if it writes outside the home folder. A backup may come from anywhere,
-/// and must not get to replace the user's files unasked.
+/// Returns a disabled copy of a pipe's definition if the pipe writes outside the home folder. A
+/// backup is untrusted input, and must not be able to overwrite the user's files without consent.
 pub fn disabled_if_external(definition: &[u8]) -> Option<Vec<u8>> {
     let text = encoding::decode(definition).and_then(io::read_to_string).ok()?;
     let mut pipe: DocumentMut = text.parse().ok()?;

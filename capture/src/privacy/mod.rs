@@ -1,12 +1,12 @@
 //! Decides what may be stored. It drops excluded and private windows, and masks secrets.
 //!
-//! Every frame, event and utterance is masked by [`Rules::redact`] in this file, whether it comes from
-//! the screen, an import or the demo. `secrets` finds the secrets in a text, and `windows` decides
-//! which windows are left out. A screenshot is cleared separately: the recorder's `processor` blacks
-//! out the parts in which OCR has read a secret.
+//! Every frame, event and utterance is masked by [`Rules::redact`] in this file, whether it comes
+//! from the screen, an import or the demo. `secrets` finds the secrets in a text, and `windows`
+//! decides which windows are left out. Screenshots are handled separately: the recorder's
+//! `processor` blacks out the parts in which OCR has read a secret.
 //!
-//! Only [`Rules`] can make a [`Redacted`] or a [`Masked`], and the history accepts nothing else, so a
-//! write that skips masking does not compile.
+//! Only [`Rules`] can make a [`Redacted`] or a [`Masked`], and the history accepts nothing else, so
+//! a write that skips masking does not compile.
 //!
 //! May use: `home`, `record`, `error`.
 
@@ -29,7 +29,7 @@ use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
 use windows::Exclusions;
 pub(crate) use windows::{Verdict, Window, browser, is_lock_screen};
 
-/// The placeholders that stand for secrets in stored text.
+/// The placeholders that replace secrets in stored text.
 pub const MASKS: [&str; 7] = [EMAIL, KEY, TOKEN, PASSWORD, PRIVATE_KEY, CARD, CUSTOM];
 
 /// A record that passed the exclusions and had its secrets masked.
@@ -45,7 +45,7 @@ impl Redacted {
         self.0
     }
 
-    /// For a frame whose picture could not be written.
+    /// Removes the reference to a screenshot that could not be written.
     pub(crate) fn without_screenshot(mut self) -> Redacted {
         if let Record::Frame(frame) = &mut self.0 {
             frame.screenshot = None;
@@ -74,17 +74,20 @@ impl Deref for Masked {
     }
 }
 
-/// The built-in privacy rules with the user's additions. The default is that of the default settings.
+/// The built-in privacy rules together with the user's additions. The default value matches the
+/// default settings.
 #[derive(Debug, Clone, Default)]
 pub struct Rules {
     exclusions: Exclusions,
     patterns: Vec<Regex>,
-    /// `redaction` is off, which leaves the user's own patterns and all exclusions in force.
+    /// This is true if the setting `redaction` is off. The user's own patterns and all exclusions
+    /// still apply then.
     keep_secrets: bool,
 }
 
 impl Rules {
-    /// Fails if one of the user's patterns is not a regular expression.
+    /// Builds the rules from the settings. It fails if one of the user's patterns is not a valid
+    /// regular expression.
     pub fn new(settings: &Settings) -> Result<Rules> {
         Ok(Rules {
             exclusions: Exclusions::new(settings),
@@ -93,7 +96,7 @@ impl Rules {
         })
     }
 
-    /// Masks every field of a record; `None` if it must not be stored at all.
+    /// Masks every field of a record. Returns `None` if the record must not be stored at all.
     pub fn redact(&self, mut record: Record) -> Option<Redacted> {
         let fields = match &mut record {
             Record::Frame(frame) => {
@@ -121,7 +124,7 @@ impl Rules {
         Some(Redacted(record))
     }
 
-    /// Whether a frame's app, title, address or flag keeps it out.
+    /// Whether a frame is excluded by its app, title, URL or `private` flag.
     pub(crate) fn excludes(&self, frame: &Frame) -> bool {
         self.exclusions.excludes(&Window {
             app: &frame.app,
@@ -139,7 +142,7 @@ impl Rules {
         Masked(text)
     }
 
-    /// For records that come one after another, as in a file.
+    /// Returns a [`Stream`] for masking records that come in sequence, as in a file.
     pub fn stream(&self) -> Stream<'_> {
         Stream { rules: self, hidden: BTreeMap::new() }
     }
@@ -149,12 +152,13 @@ impl Rules {
         self.exclusions.verdict(window)
     }
 
-    /// Whether anything is masked at all; if not, a picture needs no checking.
+    /// Whether these rules mask anything at all. If they do not, screenshots need no checking.
     pub(crate) fn masks(&self) -> bool {
         !self.keep_secrets || !self.patterns.is_empty()
     }
 
-    /// The secrets in `text`, in order and apart. `misread` says that OCR produced the text.
+    /// Returns the secrets in `text` in order, with overlapping ones merged. `misread` says that
+    /// OCR produced the text.
     pub(crate) fn secrets(&self, text: &str, misread: bool) -> Vec<Secret> {
         let mut found = if self.keep_secrets || text.is_empty() {
             Vec::new()
@@ -206,21 +210,22 @@ fn is_input(event: &Event) -> bool {
     [kind::CLIPBOARD, kind::TYPED].contains(&event.kind.as_str())
 }
 
-/// Redacts a sequence of records, and also drops the events that happened while an excluded frame
-/// before them was in front: an event seldom names its app, yet may hold a copied password.
+/// Masks a sequence of records. It also drops the events that happened during an earlier excluded
+/// frame, because an event seldom names its app but may hold a copied password.
 #[derive(Debug)]
 pub struct Stream<'a> {
     rules: &'a Rules,
-    /// The start and end of each stretch of excluded frames. No two overlap.
+    /// Maps the start of each period of excluded frames to its end. The periods do not overlap.
     hidden: BTreeMap<Timestamp, Timestamp>,
 }
 
 impl Stream<'_> {
-    /// As [`Rules::redact`].
+    /// Works like [`Rules::redact`], and also drops an event that falls in an excluded period.
     pub fn redact(&mut self, record: Record) -> Option<Redacted> {
         let start = record.ts();
         let secs = match &record {
-            // A frame with no duration is one sample, which stands for the usual interval.
+            // A frame with no duration is a single sample, so it is taken to last for the default
+            // interval.
             Record::Frame(frame) => Some(if frame.duration > 0.0 { frame.duration } else { 5.0 }),
             Record::Event(event)
                 if is_input(event)

@@ -1,5 +1,6 @@
-//! Finds secrets in text. Each kind is a pattern for its shape and a check that spares look-alikes,
-//! because code, hashes and ticket numbers are what a history is read for.
+//! Finds secrets in text. Each kind of secret has a regular expression for its shape, and a check
+//! that rejects harmless look-alikes. The checks matter because code, hashes and ticket numbers are
+//! what people read a history for.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -14,7 +15,7 @@ pub(super) const PRIVATE_KEY: &str = "[private key]";
 pub(super) const CARD: &str = "[card]";
 pub(super) const CUSTOM: &str = "[masked]";
 
-/// Where a secret lies, and the placeholder that stands for it.
+/// The position of a secret in a text, and the placeholder that replaces it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Secret {
     pub range: Range<usize>,
@@ -30,12 +31,13 @@ struct Found<'a> {
 
 struct Kind {
     mask: &'static str,
-    /// The secret is the first group that took part, or the whole match if there is none.
+    /// The secret is the first capture group that matched, or the whole match if there is none.
     shape: Regex,
     check: fn(&Found) -> bool,
 }
 
-/// In a shape, `\b` is the ASCII word boundary: it is fast, and Chinese text has no spaces to rely on.
+/// Compiles a kind of secret. In `shape`, `\b` means the ASCII word boundary. That is fast, and it
+/// also matches next to Chinese text, which has no spaces between words.
 fn kind(mask: &'static str, shape: &str, check: fn(&Found) -> bool) -> Kind {
     Kind {
         mask,
@@ -44,7 +46,8 @@ fn kind(mask: &'static str, shape: &str, check: fn(&Found) -> bool) -> Kind {
     }
 }
 
-/// Letters and digits of the alphabets in which addresses are written next to spaces.
+/// The letters and digits that an email address may contain. Only alphabets that put spaces between
+/// words are included, so that a match does not run into the surrounding text.
 const LETTER: &str = r"A-Za-z0-9\u{c0}-\u{24f}\u{370}-\u{52f}";
 const PEM_EDGE: &str = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?[-—]*";
 const QUOTED: &str = r#""([^"\n]+)"|'([^'\n]+)'"#;
@@ -104,7 +107,8 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
             ),
             |found| !is_placeholder(found.value),
         ),
-        // These names just as often hold a country, a ticket or a sort order.
+        // These parameters often hold a country, a ticket or a sort order instead, so their values
+        // are checked more strictly.
         kind(TOKEN, &format!(r"{IN_QUERY}(?i-u:key|code|session|sid){QUERY_VALUE}"), |found| {
             found.value.len() >= 12 && !is_wordy(found.value) && !is_placeholder(found.value)
         }),
@@ -131,7 +135,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
             &format!(r"--[a-z-]*{KEY_NAME} +{BARE}|<[A-Za-z]*{KEY_NAME}>([^<\n]+)</"),
             |found| is_assigned_key(found.value),
         ),
-        // A variable's name may go on after the word that gives it away: `SECRET_KEY_BASE`.
+        // A variable's name may continue after the keyword, as in `SECRET_KEY_BASE`.
         kind(
             KEY,
             &format!(r"(?:SECRET|TOKEN|PASSWORD|API_KEY)_[A-Z0-9_]+{ASSIGN}(?:{QUOTED}|{BARE})"),
@@ -155,7 +159,8 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     ]
 });
 
-/// OCR puts spaces inside words and mistakes one sign for another, so its text gets looser shapes too.
+/// These looser patterns also apply to text from OCR, which inserts spaces into words and confuses
+/// similar characters.
 static MISREAD_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     vec![
         kind(
@@ -172,14 +177,16 @@ static MISREAD_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
             r"\b(?:[sS]k ?[-—–]|gh[pousr] ?_|xox[a-z] ?-|AKIA|eyJ) ?(?:[a-z0-9]{2,5} ?- ?){0,2}[!-~]{4,}",
             |found| has_digit(found.value),
         ),
-        // One misread digit would fail the checksum.
+        // One misread digit would fail the checksum, so a number with a letter that resembles a
+        // digit is masked without it.
         kind(CARD, r"\b[3-6][0-9OIl]{3}(?: [0-9OIl]{4}){3}\b", |found| {
             has_luhn_sum(found.value) || found.value.contains(['O', 'I', 'l'])
         }),
     ]
 });
 
-/// Every built-in secret in `text`; they may overlap. `misread` says that OCR produced the text.
+/// Returns every secret that the built-in patterns find in `text`. The results may overlap.
+/// `misread` says that OCR produced the text.
 pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
     let mut secrets = Vec::new();
     let loose: &[Kind] = if misread { &MISREAD_KINDS } else { &[] };
@@ -200,7 +207,8 @@ pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
                 from = from.max(end);
                 secrets.push(Secret { range: range.start..end, mask: kind.mask });
             } else if kind.mask == CARD {
-                // The card may start at the next group of digits.
+                // A card number may start at the next group of digits, so the search resumes inside
+                // this match.
                 from = whole.start() + 1;
             }
         }
@@ -208,7 +216,8 @@ pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
     secrets
 }
 
-/// How many bytes after a key are more of it, parted from it by a stray space or a wrapped line.
+/// Returns how many bytes after a key still belong to it, having been separated by a stray space or
+/// a line wrap.
 fn continuation_bytes(after: &str) -> usize {
     let mut taken = after.find(|c: char| !c.is_ascii_graphic()).unwrap_or(after.len());
     while let Some(rest) = after[taken..].strip_prefix([' ', '\n']) {
@@ -224,7 +233,8 @@ fn continuation_bytes(after: &str) -> usize {
     taken
 }
 
-/// Whether a whole copied text looks like a generated password, which nothing around it gives away.
+/// Whether a whole copied text looks like a generated password. Such a text has no context that
+/// would identify it as one.
 pub(super) fn is_lone_password(text: &str) -> bool {
     let text = text.trim();
     let has = |class: fn(&u8) -> bool| text.as_bytes().iter().any(class);
@@ -242,7 +252,8 @@ fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// How often neighbouring characters differ in class: capital, small letter or digit.
+/// Counts how often neighbouring characters differ in class, where the classes are upper-case
+/// letters, lower-case letters and digits.
 fn changes(text: &str) -> usize {
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
     let bytes = text.as_bytes();
@@ -254,8 +265,9 @@ fn changes(text: &str) -> usize {
         .count()
 }
 
-/// Random base64 changes class at six characters in ten; identifiers at three or fewer.
-/// Hexadecimal, as in hashes and UUIDs, has one letter case only.
+/// Whether the text looks randomly generated. Random base64 changes class at six characters in ten,
+/// and identifiers at three or fewer. Hexadecimal text, as in hashes and UUIDs, does not count,
+/// because it has only one letter case.
 fn is_random(text: &str) -> bool {
     has_digit(text)
         && text.bytes().any(|byte| byte.is_ascii_uppercase())
@@ -263,20 +275,22 @@ fn is_random(text: &str) -> bool {
         && changes(text) * 100 >= text.len() * 42
 }
 
-/// Words joined into a name, as opposed to generated characters.
+/// Whether the text looks like words joined into a name, rather than generated characters.
 fn is_wordy(text: &str) -> bool {
     !has_digit(text)
         && changes(text) * 3 < text.len()
         && text.split(|c: char| !c.is_ascii_alphabetic()).all(|word| word.len() < 20)
 }
 
-/// After a vendor's prefix: `sk-learn-is-a-library` and `npm_config_registry` are only words.
+/// Whether a match that begins with a vendor's prefix continues like a key. For example,
+/// `sk-learn-is-a-library` and `npm_config_registry` are only words.
 fn has_key_body(value: &str) -> bool {
     let longest = value.split(['-', '_', '.']).max_by_key(|part| part.len()).unwrap_or_default();
     longest.len() >= 16 || (longest.len() >= 8 && has_digit(longest)) || is_random(value)
 }
 
-/// A long random string with no name or prefix. In an address it is more likely a document's id.
+/// Whether a long string with no name or prefix looks like a key. A random string inside a URL does
+/// not count, because it is more likely the id of a document.
 fn is_stray_key(found: &Found) -> bool {
     let word = found.before.bytes().rev().take(300).take_while(u8::is_ascii_graphic).count();
     let in_address = found.before[found.before.len() - word..].contains('/')
@@ -285,7 +299,8 @@ fn is_stray_key(found: &Found) -> bool {
     is_random(found.value) && !in_address && !found.value.starts_with("sha")
 }
 
-/// A variable, a template's hole, dots, or one of our own masks.
+/// Whether the value is a variable, a template's placeholder, a row of dots or stars, or one of
+/// Chronicle's own placeholders.
 fn is_placeholder(value: &str) -> bool {
     let variable =
         value.strip_prefix('$').is_some_and(|name| name.starts_with(['{', '(']) || is_wordy(name));
@@ -295,7 +310,8 @@ fn is_placeholder(value: &str) -> bool {
         || !value.contains(char::is_alphanumeric)
 }
 
-/// What follows `password =` or `token:` in a program rather than in a configuration.
+/// Whether the text after `password =` or `token:` looks like program code rather than a configured
+/// value.
 fn is_code(value: &str) -> bool {
     const WORDS: [&str; 20] = [
         "string",
@@ -329,7 +345,8 @@ fn is_code(value: &str) -> bool {
         || (identifier && (derived || head.contains("password")))
 }
 
-/// A plain word after `PASSWORD=`, or in a connection string, is a value however much it is like a name.
+/// Whether the value is a plain word after `PASSWORD=` or in a connection string. Such a word is a
+/// password even though it looks like an identifier.
 fn is_setting(found: &Found) -> bool {
     let word = found.value.trim_end_matches(';');
     let in_list = found.before.ends_with("assword=") && word.len() < found.value.len();
@@ -349,7 +366,8 @@ fn is_assigned_key(value: &str) -> bool {
 }
 
 fn is_card(found: &Found) -> bool {
-    // Part of a decimal fraction or of a longer dashed id, such as a UUID.
+    // Digits that are part of a decimal fraction or of a longer id with dashes, such as a UUID, are
+    // not a card number.
     let joined = |text: &[u8]| {
         matches!(text, [b'.', next] if next.is_ascii_digit())
             || matches!(text, [b'-', next] if next.is_ascii_hexdigit())
@@ -370,7 +388,8 @@ fn has_luhn_sum(number: &str) -> bool {
         == 0
 }
 
-/// Spares shell prompts, git remotes, `logo@2x.png`, systemd units and a URL's `password@host`.
+/// Whether a match is really an email address. It rejects shell prompts, git remotes,
+/// `logo@2x.png`, systemd units and the `password@host` in a URL.
 fn is_email(found: &Found) -> bool {
     let prompt = [":~", ": ~", ":/", ": /"].iter().any(|start| found.after.starts_with(start));
     let remote = found.value.starts_with("git@");

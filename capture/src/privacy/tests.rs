@@ -1,4 +1,4 @@
-//! Masking and exclusions, by example and by property. Every secret here is made up.
+//! Tests masking and exclusions with examples and random inputs. Every secret here is made up.
 
 use super::*;
 use crate::record::{Frame, Transcript};
@@ -7,7 +7,7 @@ fn mask(text: &str) -> String {
     Rules::default().mask_text(text).0
 }
 
-/// Fake keys are put together at run time, so that secret scanners leave this file alone.
+/// Builds a fake key at run time, so that secret scanners do not flag this file.
 fn key(prefix: &str) -> String {
     format!("{prefix}4eC39HqLyjWDarjtT1zdp7dcXq81Lm")
 }
@@ -408,7 +408,7 @@ fn p5_what_is_copied_during_an_excluded_frame_is_dropped_from_a_stream() {
         })),
         None
     );
-    // A shorter frame within the first does not end it.
+    // A shorter excluded frame inside the first one does not end the excluded period.
     let (app, ts) = ("Bitwarden".into(), Timestamp::constant(2, 0));
     assert_eq!(stream.redact(Record::Frame(Frame { app, ts, ..Frame::default() })), None);
     assert_eq!(stream.redact(copied("correct horse", 10)), None);

@@ -1,4 +1,5 @@
-//! Judges a window by its app, title and address alone, so that nothing else need be read first.
+//! Decides whether a window may be recorded. It uses only the app, title and URL, so that no
+//! content has to be read first.
 
 use std::sync::LazyLock;
 
@@ -8,30 +9,31 @@ use serde::Deserialize;
 
 use crate::home::settings::Settings;
 
-/// What is known of a window before its content is read.
+/// Holds what is known about a window before its content is read.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Window<'a> {
     pub app: &'a str,
-    /// Bundle id, executable or window class; empty if unknown.
+    /// The bundle id, executable or window class. It is empty if it is unknown.
     pub app_id: &'a str,
     pub title: &'a str,
-    /// The title as screen readers get it, if it could be read.
+    /// The title that screen readers receive, if it could be read.
     pub accessible_title: Option<&'a str>,
     pub url: Option<&'a str>,
-    /// The system's own word on whether it is private, where it has one.
+    /// Whether the system reports the window as private, or `None` if it does not say.
     pub private: Option<bool>,
 }
 
-/// How much of a live window may be recorded.
+/// Says how much of a live window may be recorded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Record,
-    /// A browser window that may be private, or may show an excluded site: app and duration only.
+    /// Only the app and the duration are recorded. This applies to a browser window that may be
+    /// private or may show an excluded site.
     AppOnly,
     Skip,
 }
 
-/// Browsers, by how they tell that a window is private.
+/// Groups browsers by how they indicate that a window is private.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Browser {
     Chromium,
@@ -66,7 +68,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     toml::from_str(include_str!("windows.toml")).expect("the built-in table is valid")
 });
 
-/// An app's name as lower-case words with a space on either side, so that `contains` finds whole words.
+/// An app's name as lower-case words with a space on either side, so that `contains` matches whole
+/// words.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(from = "String")]
 struct Name(String);
@@ -121,7 +124,7 @@ impl Exclusions {
         }
     }
 
-    /// Whether what is known already rules the window out.
+    /// Whether the available information is enough to exclude the window.
     pub fn excludes(&self, window: &Window) -> bool {
         let excluded_app = [window.app, window.app_id].map(Name::new).iter().any(|name| {
             name.holds_any(&TABLE.apps)
@@ -136,13 +139,14 @@ impl Exclusions {
             || window.private == Some(true)
             || self.titles.iter().any(|words| title.contains(words))
             || window.url.is_some_and(|url| self.excludes_site(url))
-            // A page that is still loading has its address for a title.
+            // A page that is still loading has its URL as its title.
             || (in_browser && title.split(' ').next().is_some_and(|word| self.excludes_site(word)))
             || marked_private(&title, in_browser)
             || window.accessible_title.is_some_and(|title| marked_private(&plain(title), in_browser))
     }
 
-    /// For a live window, where not knowing is a reason to hold back.
+    /// Decides how much of a live window may be recorded. Unlike [`Exclusions::excludes`], it
+    /// treats missing information as a reason to record less.
     pub fn verdict(&self, window: &Window) -> Verdict {
         if self.excludes(window) {
             return Verdict::Skip;
@@ -154,7 +158,8 @@ impl Exclusions {
             Some(Browser::Firefox) => !window.title.is_empty(),
             Some(Browser::Unmarked) => false,
         };
-        // With no address to go by, a web vault shows only in its title.
+        // Without a URL, an excluded site cannot be ruled out, and a password manager's site can be
+        // recognised only by its title.
         let known_site = window.url.is_some()
             || (self.sites.is_empty() && !Name::new(window.title).holds_any(&TABLE.apps));
         if self.record_unverified || (known_public && known_site) {
@@ -183,7 +188,7 @@ impl Exclusions {
     }
 }
 
-/// The kind of browser that an app is, if it is one.
+/// Returns the kind of browser that an app is, or `None` if it is not a browser.
 pub(crate) fn browser(app: &str, app_id: &str) -> Option<Browser> {
     let browsers = &TABLE.browsers;
     let names = [app, app_id].map(Name::new);
@@ -197,17 +202,19 @@ pub(crate) fn browser(app: &str, app_id: &str) -> Option<Browser> {
     .map(|(_, browser)| browser)
 }
 
-/// Whether this app being in front means that the screen is locked.
+/// Whether the screen is locked when this app is in front.
 pub(crate) fn is_lock_screen(app: &str, app_id: &str) -> bool {
     [app, app_id].iter().any(|name| Name::new(name).holds_any(&TABLE.lock_screens))
 }
 
-/// Lower case, single spaces, and none of the invisible marks that apps put in titles.
+/// Converts text to lower case with single spaces, and removes the invisible characters that apps
+/// put in titles.
 fn plain(text: &str) -> String {
     text.replace(is_invisible, "").to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// An address as `host[:port]/path`, however a user or a browser spells it. Other schemes than the web's stay.
+/// Normalises a URL to `host[:port]/path`, however a user or a browser spells it. Schemes other
+/// than HTTP and HTTPS are kept.
 fn address(url: &str) -> String {
     let url = plain(url);
     let url = url.trim_start_matches("view-source:").trim_start_matches("blob:");
@@ -222,7 +229,8 @@ fn address(url: &str) -> String {
     format!("{host}{}", path.trim_end_matches(['/', '*']))
 }
 
-/// Looks only where browsers put their mark, so that a page about private browsing is still recorded.
+/// Whether a title has the marker of a private window. It looks only where browsers put their
+/// markers, so that a page about private browsing is still recorded.
 fn marked_private(title: &str, in_browser: bool) -> bool {
     static BRAND_THEN_BRACKET: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:^|[-–—:] )(?:google chrome|chromium|brave|microsoft edge) ?[(（]([^()（）]+)[)）](?: \([0-9]+\))?$")
@@ -230,7 +238,8 @@ fn marked_private(title: &str, in_browser: bool) -> bool {
     });
     let is_marker = |words: &str| TABLE.private.chromium.iter().any(|marker| marker == words);
     let bracketed = title.strip_suffix([')', '）']).and_then(|rest| rest.rsplit_once(['(', '（']));
-    // In a browser, any bracket straight after its name is the mark, in whatever language.
+    // In a browser, any bracketed text directly after the browser's name counts as the marker,
+    // whatever its language.
     BRAND_THEN_BRACKET.captures(title).is_some_and(|found| in_browser || is_marker(&found[1]))
         || (in_browser && bracketed.is_some_and(|(_, words)| is_marker(words)))
         || (in_browser
@@ -238,7 +247,8 @@ fn marked_private(title: &str, in_browser: bool) -> bool {
         || marked_like_firefox(title, in_browser)
 }
 
-/// Firefox's mark stands before or after its name, past the last dash; Safari's follows a comma.
+/// Whether a title has the marker of Firefox or Safari. Firefox puts it after the last dash, before
+/// or after its own name. Safari puts it after a comma.
 fn marked_like_firefox(title: &str, in_browser: bool) -> bool {
     let start = [" — ", " – ", " - ", ", "]
         .iter()
@@ -255,7 +265,8 @@ fn marked_like_firefox(title: &str, in_browser: bool) -> bool {
             in_browser && start.is_some() && squeezed == marker
         }
     });
-    // Anything else beside the full name is the mark in a language that the table lacks.
+    // Any other text next to Firefox's full name is taken to be the marker in a language that the
+    // table lacks.
     let beside_name =
         last.split_once("mozilla firefox").map(|(before, after)| format!("{before}{after}"));
     let unknown_mark = beside_name.is_some_and(|words| {

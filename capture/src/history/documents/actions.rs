@@ -14,7 +14,8 @@ use crate::passages::{Findings, Text};
 pub struct Actions {
     names: Names,
     document: NodeId,
-    /// Stored actions by their time, to be used again when the document is read anew.
+    /// Maps times to stored actions, so that their nodes can be reused when the document is
+    /// rebuilt.
     pub spare: FxHashMap<i64, NodeId>,
 }
 
@@ -27,7 +28,8 @@ impl Actions {
         Actions { names, document, spare: FxHashMap::default() }
     }
 
-    /// Stores a frame's actions and returns their nodes. `open` is the one that may still grow.
+    /// Stores a frame's actions and returns their nodes. `open` is the edit or command that a later
+    /// frame may still extend.
     pub fn record(
         &mut self,
         tx: &mut WriteTx,
@@ -58,7 +60,7 @@ impl Actions {
                     (names.directory, run.directory.as_deref().into()),
                 ]),
                 (None, None) => continue,
-                // An error that has scrolled away with its command still stands.
+                // A command stays failed even after its error has scrolled out of view.
                 (None, Some(node))
                     if run.outcome != Outcome::Failed
                         && tx.property(node.into(), names.outcome)?.as_str() == Some("failed") =>
@@ -103,7 +105,8 @@ impl Actions {
         Ok(nodes)
     }
 
-    /// Adds to the action `earlier`, or else makes the frame's action with this `number`.
+    /// Extends the action `earlier` if there is one. Otherwise it creates an action, and `number`
+    /// is its position among the actions of the frame.
     fn write(
         &mut self,
         tx: &mut WriteTx,
@@ -114,7 +117,7 @@ impl Actions {
         number: usize,
     ) -> Result<NodeId> {
         let names = self.names;
-        // A millisecond apart, so that the actions of one frame keep their order.
+        // The actions of one frame are dated a millisecond apart, so that they keep their order.
         let start = item.moment.start + number as i64;
         let mut properties = vec![
             (names.frame, integer(item.moment.id)),
@@ -130,7 +133,8 @@ impl Actions {
                 (names.subject, location.map(|location| location.place.name.clone()).into()),
                 (names.session, item.session.into()),
             ]);
-            // A spare node may have been of another kind.
+            // A reused node may have been another kind of action, so its old properties are
+            // cleared.
             let unset =
                 [names.before, names.output, names.outcome, names.job, names.directory].into_iter();
             properties.extend(

@@ -1,4 +1,4 @@
-//! One document while a transaction reads evidence into it.
+//! Holds the state of one document while a transaction reads evidence into it.
 
 use std::sync::Arc;
 
@@ -16,10 +16,11 @@ use crate::history::fold::totals::Properties;
 use crate::history::schema::{Names, integer};
 use crate::passages::{Layout, Outline, Text, View, Visibility, edits};
 
-/// A frame that begins this long after the one before is of another visit.
+/// A frame that begins more than this long after the previous one starts a new visit to the
+/// document.
 const VISIT_GAP_MILLIS: i64 = 5 * 60_000;
 
-/// What one frame or utterance showed, with passages by their place in the outline.
+/// Records what one frame or utterance showed. Passages are given by their index in the outline.
 struct Shown {
     node: NodeId,
     moment: Moment,
@@ -34,16 +35,18 @@ pub struct Draft {
     outline: Outline,
     pub state: State,
     pub actions: Actions,
-    /// Stored passages by their text, to be used again when the document is read anew.
+    /// Maps text to the stored passages that have it, so that their nodes can be reused when the
+    /// document is rebuilt.
     pub spare: FxHashMap<Arc<str>, Vec<NodeId>>,
-    /// Whether the nodes hold sums from earlier transactions.
+    /// Whether the nodes already hold totals from earlier transactions.
     is_stored: bool,
     before: Arc<str>,
     was_unsaved: bool,
     shown: Vec<Shown>,
-    /// For each passage that was written: the screen, the source and the utterance.
+    /// Holds the `screen`, `source` and `utterance` properties for each passage whose text was
+    /// written.
     origins: FxHashMap<usize, [Value; 3]>,
-    /// The name and details, if they have changed.
+    /// The document's name and details, if they have changed.
     face: Properties,
 }
 
@@ -93,7 +96,8 @@ impl Draft {
         })
     }
 
-    /// Whether `item` looks like the output of a command that was running or being typed here.
+    /// Whether `item` looks like the output of a command that was running or being typed in this
+    /// terminal.
     pub fn awaits_output(&self, item: &Item) -> bool {
         let is_bare = |line: Option<&str>| line.and_then(prompt).map(|it| it.command.is_empty());
         item.location.as_ref().is_some_and(|location| location.kind == Kind::Terminal)
@@ -105,7 +109,7 @@ impl Draft {
             && item.content.lines().count() >= self.before.lines().count()
     }
 
-    /// Whether `item` is of this terminal just before or after it was cleared.
+    /// Whether `item` shows this terminal just before or just after it was cleared.
     pub fn was_cleared(&self, item: &Item) -> bool {
         fn directory(text: &str) -> Option<&str> {
             prompt(text.lines().last()?)?.directory
@@ -184,10 +188,10 @@ impl Draft {
         Ok(())
     }
 
-    /// Writes the passages and the sums, and removes the spare nodes that nothing has used.
+    /// Writes the passages and their totals, and deletes the stored nodes that were not reused.
     pub fn save(mut self, tx: &mut WriteTx) -> Result<()> {
         let (names, mut view_times) = (self.names, ViewTimes::default());
-        // Passages that have no node yet are summed under their place in the outline.
+        // Some passages have no node yet, so the totals are keyed by the index in the outline.
         let place = |index: usize| NodeId(index as u64);
         for shown in &self.shown {
             let seen = shown.seen.iter().map(|(index, visibility)| (place(*index), *visibility));

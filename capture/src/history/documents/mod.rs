@@ -1,8 +1,9 @@
-//! Stores the text of the evidence with each line once, as documents, passages and actions.
+//! Stores the text of the evidence as documents, passages and actions, in which each line appears
+//! only once.
 //!
-//! A document is read frame by frame as evidence arrives, with the functions of [`crate::passages`].
-//! It is a function of its evidence in that order, so whatever takes evidence away or changes it
-//! reads the document again.
+//! A document is built frame by frame as evidence arrives, using the functions of
+//! [`crate::passages`]. It depends only on its evidence and the order of arrival, so any code that
+//! removes or changes evidence rebuilds the document.
 
 mod actions;
 mod draft;
@@ -29,24 +30,26 @@ use draft::Draft;
 use rows::{KEYS, LAST_NUMBER, SHOWINGS};
 use view_time::Moment;
 
-/// Speech under one name after a longer silence is another meeting.
+/// An utterance that follows a longer silence than this starts a new meeting, even under the same
+/// name.
 const MEETING_GAP_MILLIS: i64 = 30 * 60_000;
 
-/// A terminal's frame that repeats this many lines of the one before is more of the same.
+/// A terminal's frame continues the document of the previous frame if it repeats this many of its
+/// lines.
 const CONTINUING_LINES: usize = 2;
 
-/// The passages that a frame or an utterance showed.
+/// Returns the passages that a frame or an utterance showed.
 pub fn passages_in(graph: &Snapshot, evidence: NodeId) -> Result<Vec<NodeId>> {
     let showing = SHOWINGS.get(graph, evidence.0.to_be_bytes())?;
     Ok(showing.iter().flat_map(|it| it.passages()).map(|(node, _)| node).collect())
 }
 
-/// The document of a frame or an utterance.
+/// Returns the document that a frame or an utterance belongs to.
 pub(super) fn of(graph: &Snapshot, evidence: NodeId) -> Result<Option<NodeId>> {
     Ok(SHOWINGS.get(graph, evidence.0.to_be_bytes())?.map(|showing| NodeId(showing.document)))
 }
 
-/// Reads new frames and utterances into their documents. Other evidence is passed over.
+/// Reads new frames and utterances into their documents. Other evidence is skipped.
 pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Result<()> {
     let mut reader = Reader::new(tx, rules)?;
     let (mut drafts, mut keys) = (FxHashMap::default(), FxHashMap::default());
@@ -102,9 +105,9 @@ struct Item {
     moment: Moment,
     session: Option<i64>,
     content: Arc<str>,
-    /// A window's title, or a meeting's name.
+    /// The title of the window, or the name of the meeting.
     title: Arc<str>,
-    /// Only a frame has these two.
+    /// Only a frame has a `location` and a `screen`.
     location: Option<Rc<Location>>,
     screen: Value,
     speaker: Value,
@@ -112,7 +115,8 @@ struct Item {
 }
 
 impl Item {
-    /// What finds its document, and for a title that says nothing, what finds its app's latest.
+    /// Returns the key under which the item's document is found. If the window's title does not
+    /// identify its contents, it also returns the key of the app's latest document.
     fn keys(&self) -> (u64, Option<u64>) {
         match &self.location {
             None => (hash(&["meeting", &slug(&self.title)]), None),
@@ -123,8 +127,9 @@ impl Item {
         }
     }
 
-    /// A terminal changes its title with each command or folder, and its output can replace all
-    /// that was in view.
+    /// Whether this frame continues the document in `draft`. The contents must decide, because a
+    /// terminal changes its title with each command or folder. Shared lines are not the only test,
+    /// because output can replace everything that was in view.
     fn continues(&self, draft: &Draft) -> bool {
         shared_lines(&self.content, draft.latest_content()) >= CONTINUING_LINES
             || draft.awaits_output(self)

@@ -1,4 +1,4 @@
-//! Bringing documents in line with evidence that has gone or changed.
+//! Updates documents after some of their evidence has been removed or changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,8 +14,9 @@ use crate::history::edits::changes::is_derived;
 use crate::history::schema::Names;
 use crate::passages::Visibility;
 
-/// Reads documents again from the evidence that they have now, without `gone`, which the caller
-/// deletes. A passage whose text stays keeps its node, and so whatever the user has added to it.
+/// Rebuilds documents from their current evidence, leaving out the nodes in `gone`, which the
+/// caller deletes. A passage whose text is unchanged keeps its node, and with it whatever the user
+/// has added.
 pub fn read_again(
     tx: &mut WriteTx,
     rules: &Rules,
@@ -62,8 +63,9 @@ pub fn read_again(
     Ok(())
 }
 
-/// Lets go of what only the `old` evidence showed whole, which the caller deletes. It reads next to
-/// no text, since retention calls it every minute.
+/// Deletes the actions of the `old` evidence, and the passages that no other evidence shows in
+/// full. The caller deletes the evidence itself. This reads almost no text, because retention calls
+/// it every minute.
 pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
     let mut touched: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
     for node in old {
@@ -117,8 +119,9 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
     Ok(())
 }
 
-/// Deletes those of a frame's actions that have text of the frame before it, which `forget` could
-/// no longer find: the lines that an edit removed, or a command that its output pushed out of view.
+/// Deletes those of a frame's actions that contain text from the previous frame, which has expired.
+/// `forget` could no longer find that text. It is either the lines that an edit removed, or a
+/// command that its own output pushed out of view.
 fn expire_borrowed(tx: &mut WriteTx, names: &Names, frame: NodeId, actions: &[u64]) -> Result<()> {
     for action in actions.iter().copied().map(NodeId) {
         let get = |key| tx.property(action.into(), key);
@@ -136,8 +139,8 @@ fn expire_borrowed(tx: &mut WriteTx, names: &Names, frame: NodeId, actions: &[u6
     Ok(())
 }
 
-/// The nodes at the other end of a document's edges of one type, as they were stored, but for any
-/// that the user has made.
+/// Returns the nodes at the other end of a document's edges of one type, in the order in which they
+/// were stored. Nodes that the user created are left out.
 fn own(
     graph: &Snapshot,
     names: &Names,

@@ -1,6 +1,7 @@
-//! What is kept of documents beside the graph. These are the rows of version 2, and never change.
+//! Defines the side tables for documents. Version 2 of the schema introduced these rows, and their
+//! layout must never change.
 //!
-//! They hold numbers and hashes, never text.
+//! The rows hold numbers and hashes, but never text.
 
 use chronicle_engine::NodeId;
 use serde::{Deserialize, Serialize};
@@ -8,16 +9,17 @@ use serde::{Deserialize, Serialize};
 use crate::history::schema::table::Table;
 use crate::passages::{Outline, Passage, Visibility};
 
-/// By a document's node.
+/// Holds the outline of each document, keyed by the document's node.
 pub const OUTLINES: Table<OutlineRow> = Table::new("outlines");
-/// By the node of a frame or an utterance.
+/// Holds what each frame or utterance showed, keyed by its node.
 pub const SHOWINGS: Table<Showing> = Table::new("showings");
-/// A document's node, by the hash of a window, a page, a screen, an app or a meeting's name.
+/// Maps the hash of a window, a page, a screen, an app or a meeting's name to a document's node.
 pub const KEYS: Table<u64> = Table::new("document_keys");
 pub const LAST_NUMBER: Table<u64> = Table::new("last_document");
 
-/// An outline remembers the pieces seen last, up to this many, so that a frame costs the same in
-/// a chat of any age. Older text that comes into view again is stored again.
+/// An outline keeps the hashes of only about this many of the most recently seen pieces of text, so
+/// that the cost of a frame does not grow with the age of a chat. Older text that comes into view
+/// again is stored a second time.
 const REMEMBERED_PIECES: usize = 6000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,13 +33,14 @@ pub struct OutlineRow {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
-    /// Its keys in [`KEYS`], some of which may have passed to another document.
+    /// The document's keys in [`KEYS`]. Some of them may since have been reassigned to another
+    /// document.
     pub keys: Vec<u64>,
-    /// The evidence that was read last: its node, its start and its session.
+    /// The node, start time and session of the evidence that was read last.
     pub latest: Option<(u64, i64, Option<i64>)>,
-    /// The earliest and the latest start of its evidence.
+    /// The earliest and the latest start time of the document's evidence.
     pub span: Option<(i64, i64)>,
-    /// The node of an edit or a command that the next frame may add to.
+    /// The node of an edit or a command that the next frame may extend.
     pub open_action: Option<u64>,
 }
 
@@ -54,7 +57,7 @@ struct PassageRow {
 }
 
 impl PassageRow {
-    /// None for a passage that has no node.
+    /// Returns `None` for a passage that has no node.
     fn of(passage: Passage) -> Option<PassageRow> {
         Some(PassageRow {
             node: passage.node?,
@@ -112,12 +115,13 @@ impl OutlineRow {
     }
 }
 
-/// What one frame or utterance showed of its document.
+/// Records which parts of its document one frame or utterance showed.
 #[derive(Serialize, Deserialize)]
 pub struct Showing {
     pub document: u64,
-    /// In order of node: four times the distance from the node before, plus 0, 1 or 2 for a
-    /// passage that was seen in part, seen whole, or written.
+    /// The passages are sorted by node id and delta-encoded. Each entry is four times the
+    /// difference from the previous id, plus 0 if the passage was seen in part, 1 if it was seen
+    /// whole, or 2 if it was written.
     passages: Vec<u64>,
     pub replaced: Vec<u64>,
     pub actions: Vec<u64>,

@@ -1,4 +1,5 @@
-//! When a document or a passage was in view: the sum of the evidence that showed it.
+//! Computes when and for how long a document or a passage was in view, by adding up the evidence
+//! that showed it.
 
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, View, WriteTx};
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use crate::history::fold::totals::{Properties, Totals};
 use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
 use crate::passages::Visibility;
 
-/// When a frame or an utterance was.
+/// The id and the time span of a frame or an utterance.
 #[derive(Clone, Copy)]
 pub struct Moment {
     pub id: u64,
@@ -35,10 +36,11 @@ impl Moment {
 #[derive(Default)]
 pub struct ViewTime {
     sum: Totals,
-    /// The frame to cite: the last that wrote the text, or else the first that showed most of it.
+    /// The frame to cite. It is the last frame that wrote the text or, if there is none, the first
+    /// of those that showed the most of it.
     pub cited: Option<(Visibility, u64)>,
     replaced: Option<i64>,
-    /// Whether evidence has said anything on `replaced`.
+    /// Whether any of the evidence showed the passage, as opposed to only replacing it.
     touched: bool,
 }
 
@@ -56,7 +58,7 @@ impl ViewTime {
         (self.replaced, self.touched) = (None, true);
     }
 
-    /// Adds what a node has from earlier transactions.
+    /// Adds the totals that a node has from earlier transactions.
     pub fn add_stored(&mut self, graph: &Snapshot, names: &Names, node: NodeId) -> Result<()> {
         let keys = [names.secs, names.count, names.first, names.last, names.frames];
         let stored = keys.into_iter().map(|key| Ok((key, graph.property(node.into(), key)?)));
@@ -91,7 +93,8 @@ impl ViewTime {
     }
 }
 
-/// The viewings that some evidence gives, which must come in the order in which it was stored.
+/// Adds up the view times of documents and passages. The evidence must be added in the order in
+/// which it was stored.
 #[derive(Default)]
 pub struct ViewTimes {
     pub documents: FxHashMap<NodeId, ViewTime>,
@@ -124,7 +127,7 @@ impl ViewTimes {
     }
 }
 
-/// The frames and utterances of a scope, each with the part of its time that lies within.
+/// The frames and utterances of a scope, each with the part of its time that lies inside the scope.
 #[derive(Default)]
 pub struct InScope(Vec<(u64, Moment)>);
 
@@ -135,7 +138,8 @@ impl InScope {
         }
     }
 
-    /// Adds their documents, passages and actions to the view, as they alone would give them.
+    /// Adds the documents, passages and actions of this evidence to the view, with totals that
+    /// count only this evidence.
     pub fn show(mut self, graph: &Snapshot, names: &Names, view: &mut View) -> Result<()> {
         self.0.sort_unstable_by_key(|(node, _)| *node);
         let mut view_times = ViewTimes::default();
@@ -152,7 +156,7 @@ impl InScope {
             view.show_node(node, view_time.of_document(names));
         }
         for (node, view_time) in view_times.passages {
-            // A passage that was seen only in part can have expired before the frame.
+            // A passage that the frame showed only in part may have expired before the frame.
             if view_time.touched && graph.contains(node)? {
                 view.show_node(node, view_time.of_passage(names));
             }
@@ -161,7 +165,8 @@ impl InScope {
     }
 }
 
-/// Gives what a frame showed the `more` milliseconds by which it has grown, to its new `end`.
+/// Updates the document and passages of a frame that has grown by `more` milliseconds and now lasts
+/// until `end`.
 pub fn lengthen(tx: &mut WriteTx, names: &Names, frame: NodeId, more: i64, end: i64) -> Result<()> {
     let Some(showing) = SHOWINGS.get(tx, frame.0.to_be_bytes())? else { return Ok(()) };
     for node in showing.passages().map(|(node, _)| node).chain([NodeId(showing.document)]) {

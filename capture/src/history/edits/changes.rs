@@ -1,6 +1,7 @@
-//! What happens when a query writes to a history: the change is kept for good, or refused.
+//! Checks what a query writes to a history. A change is either kept permanently or refused.
 //!
-//! Nodes that a query creates are marked as the user's, and the fold leaves them and their edges alone.
+//! Nodes that a query creates are marked as the user's. The fold leaves those nodes and their edges
+//! alone.
 
 use chronicle_engine::{Change, Edge, Entity, Graph, Name, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashMap;
@@ -20,7 +21,8 @@ fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
     Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())
 }
 
-/// Whether a node is Chronicle's: evidence, a session, an entity, or text that was read from evidence.
+/// Whether Chronicle created the node, as evidence, a session, an entity, a document, a passage or
+/// an action.
 pub fn is_derived(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
     let is_ours = |label: &Name| names.is_derived_label(*label) || names.is_text_label(*label);
     Ok(graph.labels(node)?.iter().any(is_ours) && !is_users(graph, node)?)
@@ -34,8 +36,8 @@ pub fn is_text(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
         && !is_users(graph, node)?)
 }
 
-/// Judges a query's changes before they commit. Setting an entity's `name` and deleting an entity
-/// become edits; any other change that the next fold would overwrite is refused.
+/// Checks a query's changes before they commit. Setting an entity's `name` or deleting an entity is
+/// recorded as a graph edit. Any other change that the next fold would overwrite is refused.
 pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
     let mut fold = Fold::new(tx)?;
     for change in changes {
@@ -99,7 +101,7 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
 
 impl Fold<'_> {
     fn check_edge(&self, edge: Edge, created: bool) -> Result<()> {
-        // An end that is gone is judged by itself.
+        // If an end of the edge was deleted too, the check of that deletion decides.
         let derived = |node| is_derived(self.tx, &self.names, node);
         let is_ours = self.names.is_derived_edge(edge.kind)
             || (self.names.is_text_edge(edge.kind) && is_text(self.tx, &self.names, edge.from)?);
@@ -116,7 +118,8 @@ impl Fold<'_> {
         )))
     }
 
-    /// The id of the entity, if the change renames one.
+    /// Refuses a change to a property that Chronicle writes. If the change renames an entity, it
+    /// returns the entity's id.
     fn check_property(&self, node: NodeId, key: Name) -> Result<Option<Id>> {
         let labels = self.tx.labels(node)?;
         let label = Label::ALL

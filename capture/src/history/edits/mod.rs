@@ -1,8 +1,9 @@
 //! Keeps the changes to the graph that do not come from evidence.
 //!
-//! This file has the edit log. It holds corrections such as merges and renames, which every fold
-//! applies, so that no rebuild undoes them. `changes` accepts or refuses what a user's query writes.
-//! `patches` checks and applies what a model proposes, and `replies` caches what models have said.
+//! This file implements the edit log. The log holds corrections such as merges and renames. Every
+//! fold applies them, so a build never undoes them. `changes` accepts or refuses what a user's
+//! query writes. `patches` checks and applies what a model proposes, and `replies` caches the
+//! replies of models.
 
 pub(super) mod changes;
 pub(super) mod patches;
@@ -29,7 +30,7 @@ const EDITS: Table<Vec<v1::Edit>> = Table::new("edits");
 
 const MAX_NAME_CHARS: usize = 200;
 
-/// One correction.
+/// A graph edit, which is one correction in the edit log.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Edit {
@@ -38,7 +39,7 @@ pub struct Edit {
     pub op: Op,
 }
 
-/// What an edit does.
+/// The operation that a graph edit performs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Op {
@@ -58,13 +59,14 @@ pub enum Op {
     Drop {
         id: Arc<str>,
     },
-    /// Gives an entity another label, and so the id `into`, which nothing on screen need have.
+    /// Gives an entity another label, and therefore the new id `into`. That id need not occur in
+    /// any evidence.
     Retype {
         id: Arc<str>,
         into: Arc<str>,
         name: Arc<str>,
     },
-    /// Finds an entity in evidence where extraction did not.
+    /// Adds an entity that extraction missed to the given evidence.
     Add {
         id: Arc<str>,
         name: Arc<str>,
@@ -83,7 +85,7 @@ impl Op {
         std::iter::once(first).chain(second)
     }
 
-    /// Makes it an edit of `new` wherever it was one of `old`.
+    /// Makes the operation refer to `new` wherever it referred to `old`.
     pub(super) fn redirect(&mut self, old: &Id, new: &Id) {
         let ids = match self {
             Op::Merge { from, into } => vec![from, into],
@@ -107,21 +109,21 @@ impl fmt::Display for Edit {
     }
 }
 
-/// The edits in force, oldest first.
+/// Returns the graph edits that are in force, oldest first.
 pub fn edits(graph: &Snapshot) -> Result<Vec<Edit>> {
     Ok(each(EDITS.get(graph, [])?.unwrap_or_default()))
 }
 
-/// The edits, arranged for the fold.
+/// The edit log, indexed for the lookups that the fold makes.
 #[derive(Default)]
 pub(super) struct Log {
     edits: Vec<Edit>,
     changed: bool,
     named: FxHashSet<Id>,
-    /// Where an id leads: to another, or nowhere.
+    /// Maps an id to the id that it was merged or retyped into, or to `None` if it was dropped.
     targets: FxHashMap<Id, Option<Id>>,
     renamed: FxHashMap<Id, Id>,
-    /// The ids that a model brought about.
+    /// The ids that a model introduced, by adding or retyping an entity.
     made: FxHashSet<Id>,
 }
 
@@ -162,7 +164,7 @@ impl Log {
         &self.edits
     }
 
-    /// Whether an edit names this id. If so, no automatic merge takes it away.
+    /// Whether an edit names this id. Such an id is never merged into another automatically.
     pub fn names(&self, id: &Id) -> bool {
         self.named.contains(id)
     }
@@ -179,7 +181,9 @@ impl Log {
         self.targets.iter().filter(|(_, target)| target.is_some()).map(|(id, _)| id)
     }
 
-    /// Where the edits lead from `id`. They hold no circle: a merge is always into a live node.
+    /// Follows the edits from `id` to the id that it ends up as, or returns `None` if it was
+    /// dropped. The edits contain no cycle, because the target of a merge is always a node that
+    /// exists.
     pub fn apply(&self, mut id: Id) -> Option<Id> {
         for _ in 0..self.targets.len() {
             let Some(target) = self.targets.get(&id) else { break };
@@ -190,7 +194,7 @@ impl Log {
 }
 
 impl History {
-    /// Makes `from` part of `into`. Either may be a short id.
+    /// Merges the entity `from` into the entity `into`. Either may be given as a short id.
     pub fn merge(&self, from: &str, into: &str) -> Result<Edit> {
         self.write(|fold| {
             let (from, into) = (only_entity(fold.tx, from)?, only_entity(fold.tx, into)?);
@@ -212,7 +216,7 @@ impl History {
         })
     }
 
-    /// Gives an entity another name. Its id stays.
+    /// Gives an entity another name. Its id does not change.
     pub fn rename(&self, id: &str, name: &Masked) -> Result<Edit> {
         self.write(|fold| {
             let id = only_entity(fold.tx, id)?;
@@ -220,8 +224,9 @@ impl History {
         })
     }
 
-    /// Takes back the edit with this number, or the merge of the entity with this id. Returns the
-    /// edit that was taken back or, for an automatic merge, the new one that keeps the two apart.
+    /// Undoes an edit, which is given by its number or by the id of the entity that it merged,
+    /// retyped or dropped. Returns the edit that was undone. To undo an automatic merge, it adds
+    /// and returns a new edit that keeps the two entities apart.
     pub fn undo(&self, edit: &str) -> Result<Edit> {
         self.write(|fold| {
             let (number, id) = (edit.trim().trim_start_matches('#').parse().ok(), normal(edit));
@@ -271,7 +276,7 @@ impl Fold<'_> {
         if gone.is_empty() { Ok(()) } else { self.resolver.set_edits(self.tx, kept) }
     }
 
-    /// Has all that an edit bears on folded again.
+    /// Marks everything that an edit affects, so that it is folded again.
     fn touch(&mut self, op: &Op) -> Result<()> {
         self.stale.extend(op.ids().cloned());
         match op {

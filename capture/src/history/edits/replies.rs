@@ -1,5 +1,5 @@
-//! What models have said about a history. A reply may repeat anything that its model was sent, so
-//! replies live in the store, where forgetting erases them in the same transaction.
+//! Caches the replies of models. A reply may repeat anything that its model was sent, so replies
+//! are kept in the store, where forgetting erases them in the same transaction as the evidence.
 
 use chronicle_engine::{Snapshot, WriteTx};
 use jiff::Timestamp;
@@ -9,14 +9,15 @@ use crate::history::schema::table::Table;
 use crate::history::{Error, History, Result, find};
 use crate::privacy::Rules;
 
-/// When each was kept, and its JSON.
+/// Each row holds the time at which a reply was stored, and the reply as JSON.
 const REPLIES: Table<(i64, String)> = Table::new("replies");
 const EPOCHS: Table<u64> = Table::new("epoch");
 
-/// Past this many, the older half goes.
+/// When the cache holds this many replies, the older half is deleted.
 const MAX_REPLIES: usize = 512;
 
-/// The time between two acts of forgetting. What was read in one epoch may not be stored in another.
+/// A counter that every `forget` advances. What was read in one epoch must not be stored in a later
+/// one, because it may include forgotten text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Epoch(u64);
 
@@ -31,7 +32,7 @@ impl Epoch {
 }
 
 impl History {
-    /// Take it before reading what a model is to be sent.
+    /// Returns the current epoch. Call this before reading anything that will be sent to a model.
     pub fn epoch(&self) -> Result<Epoch> {
         Epoch::of(&self.store.snapshot()?)
     }
@@ -42,7 +43,8 @@ impl History {
             .transpose()
     }
 
-    /// Masks a reply, keeps it and gives it back. Fails if its epoch is over.
+    /// Masks a reply, stores it and returns the masked form. It fails if `epoch` is no longer
+    /// current.
     pub fn keep_reply(
         &self,
         epoch: Epoch,
@@ -65,7 +67,8 @@ impl History {
     }
 }
 
-/// An entity's id is stored already, and must stay as it is even where it looks like a key.
+/// Masks every string in `value` except the ids of existing entities. Such an id is already stored,
+/// and must stay intact even if it looks like a secret key.
 fn mask(graph: &Snapshot, value: &mut Value, rules: &Rules) -> Result<()> {
     match value {
         Value::String(text) => {
@@ -98,7 +101,8 @@ pub(in crate::history) fn clear(tx: &mut WriteTx, prefix: &str) -> Result<()> {
     chosen.try_for_each(|key| REPLIES.remove(tx, key))
 }
 
-/// Removes every reply, and makes those that are still on their way unwelcome.
+/// Removes every reply and advances the epoch, so that replies that are still in flight are
+/// rejected.
 pub(in crate::history) fn end_epoch(tx: &mut WriteTx) -> Result<()> {
     clear(tx, "")?;
     let Epoch(now) = Epoch::of(tx)?;

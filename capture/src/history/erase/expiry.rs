@@ -1,4 +1,4 @@
-//! Letting old evidence go while its facts stay in the shards, and so in the graph.
+//! Deletes old evidence but leaves its facts in the shards, and therefore in the graph.
 
 use std::ops::{Bound, Range};
 
@@ -11,24 +11,25 @@ use crate::history::fold::Fold;
 use crate::history::schema::{Evidence, Names, datetime};
 use crate::history::{Error, History, Result, documents};
 
-/// A memory was written down on purpose, and never expires.
+/// Memories are not listed, because they were stored on purpose and never expire.
 const EXPIRING: [Evidence; 3] = [Evidence::Frame, Evidence::Event, Evidence::Utterance];
 
-/// However tight the disk cap, an agent must still see what was just on screen.
+/// The disk cap never expires this many of the latest frames, because an agent must still see what
+/// was just on screen.
 const SPARED_FRAMES: usize = 100;
 
-/// Small enough that a recorder's writes get their turn in between.
+/// Transactions are kept this small so that the recorder can write between them.
 const NODES_A_TRANSACTION: usize = 4000;
 
 impl History {
-    /// Expires what began before `millis`. With nothing to do it costs three seeks.
+    /// Expires the evidence that began before `millis`. It costs three seeks if there is none.
     pub(crate) fn expire(&self, millis: i64) -> Result<()> {
         let nodes = older(&self.store.snapshot()?, millis)?;
         nodes.chunks(NODES_A_TRANSACTION).try_for_each(|nodes| self.write(|it| it.expire(nodes)))
     }
 
-    /// Expires the oldest `share` of the frames, with what is as old, and writes the store anew to
-    /// give the space back. Tells how many frames went.
+    /// Expires the oldest `share` of the frames, together with other evidence of the same age, and
+    /// rewrites the store to free the space. Returns the number of frames that expired.
     pub(crate) fn shrink(&self, share: f64) -> Result<usize> {
         self.store.erase(|tx| {
             let mut fold = Fold::new(tx)?;
@@ -47,7 +48,8 @@ impl History {
         })
     }
 
-    /// Takes deleted screenshots off their frames, which began within `millis`.
+    /// Clears the `image` property of the frames whose screenshots have been deleted. It looks only
+    /// at frames that began within `millis`.
     pub(crate) fn unlink_images(&self, images: &Images, millis: Range<i64>) -> Result<()> {
         let graph = self.store.snapshot()?;
         let (image, mut frames) = (Names::of(&graph)?.image, Vec::new());
@@ -76,12 +78,13 @@ impl History {
 
 impl Fold<'_> {
     fn expire(&mut self, nodes: &[NodeId]) -> Result<()> {
-        // A reply may repeat any text that its model was sent.
+        // The cached replies are cleared, because a reply may repeat any text that its model was
+        // sent.
         replies::clear(self.tx, "")?;
         self.expire_quotes(nodes)?;
         documents::expire(self.tx, &self.names, nodes)?;
         for &node in nodes {
-            // A screen holds a copy of its best frames' text.
+            // A screen holds a copy of the text of its best frames, so it must be folded again.
             if let Value::Str(screen) = self.tx.property(node.into(), self.names.screen)? {
                 self.stale.insert(screen);
             }
@@ -100,7 +103,7 @@ fn older(graph: &Snapshot, millis: i64) -> Result<Vec<NodeId>> {
     Ok(nodes)
 }
 
-/// The recorded evidence of one kind that began in a range of time, oldest first.
+/// Returns the recorded evidence of one kind that began in a time range, oldest first.
 fn within(
     graph: &Snapshot,
     evidence: Evidence,

@@ -1,4 +1,4 @@
-//! Removing evidence, and all that was learned from it, so that the store keeps no trace.
+//! Removes evidence and everything that was derived from it, so that no trace remains in the store.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,23 +14,25 @@ use crate::history::fold::shard::ShardKey;
 use crate::history::schema::{Evidence, Names};
 use crate::history::{History, Result, documents};
 
-/// A fold holds its shards in memory, but each fold reads the rest of the history again.
+/// The number of shards that one fold removes evidence from. A larger number takes more memory,
+/// because a fold holds its shards there. A smaller one takes more time, because each fold reads
+/// the rest of the history again.
 const SHARDS_A_FOLD: usize = 512;
 
 /// Paths of screenshots, relative to the home folder.
 pub(crate) type Images = FxHashSet<Arc<str>>;
 
 impl History {
-    /// What forgetting would remove now.
+    /// Returns what forgetting the selection would remove, without removing it.
     pub fn preview(&self, selection: &Selection) -> Result<Forgotten> {
         Ok(selection.find(&self.store.snapshot()?)?.summary)
     }
 
-    /// Removes the selection and writes the store anew, whole or not at all.
+    /// Removes the selection and rewrites the store, in one atomic step.
     ///
-    /// `delete` is given the screenshots that must go and those that all frames have. It runs
-    /// first, while no one else can write: were it last, a crash could leave pictures of something
-    /// that no command finds any more.
+    /// `delete` receives the screenshots that must be deleted and the screenshots of all frames. It
+    /// runs first, while no other process can write. If it ran last, a crash could leave
+    /// screenshots of evidence that no command can find any more.
     pub(crate) fn forget(
         &self,
         selection: &Selection,
@@ -55,7 +57,8 @@ impl History {
     }
 }
 
-/// Each frame that has a screenshot, with its path. Reads every frame, but none of its text.
+/// Returns each frame that has a screenshot, with the screenshot's path. It reads every frame, but
+/// none of their text.
 pub(crate) fn images(graph: &Snapshot) -> Result<Vec<(NodeId, Arc<str>)>> {
     let (names, mut frames, mut images) = (Names::of(graph)?, Vec::new(), Vec::new());
     graph.scan(
@@ -110,8 +113,8 @@ impl Fold<'_> {
                 teachers.extend(taught.map(|entity| &*entity.id).chain([classifier::DESKTOP]));
             }
         }
-        // What is learned holds hashes of lines, which would confirm a guess at one. It is soon
-        // learned again.
+        // The learned boilerplate and screens hold hashes of lines, with which someone could
+        // confirm a guess at a forgotten line. They are deleted, and are soon learned again.
         teachers.into_iter().try_for_each(|id| classifier::forget(self.tx, id))
     }
 }

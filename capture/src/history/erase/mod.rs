@@ -1,8 +1,9 @@
-//! Takes evidence out of a history.
+//! Removes evidence from a history.
 //!
-//! `forget` removes evidence together with all that was derived from it. `selection` finds what must
-//! go, and `pattern` matches the text that the user gave. `expiry` removes old evidence but leaves its
-//! facts in the graph. The files around the store are the concern of [`crate::maintenance`].
+//! `forget` removes evidence together with everything that was derived from it. `selection` finds
+//! what must be removed, and `pattern` matches the text that the user gave. `expiry` removes old
+//! evidence but leaves its facts in the graph. [`crate::maintenance`] handles the files outside the
+//! store.
 
 mod expiry;
 pub(super) mod forget;

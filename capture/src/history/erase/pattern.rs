@@ -1,19 +1,20 @@
-//! The text that a user asks to have forgotten, and the spellings that count as it.
+//! Matches the text that a user wants forgotten, in any of its spellings.
 
 use chronicle_engine::Value;
 use chronicle_engine::text::{fold, is_unspaced};
 use percent_encoding::percent_decode_str;
 
-/// Text to look for, whatever its case, accents and spacing.
+/// Text to search for, regardless of case, accents and spacing.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     literal: String,
-    /// Its words between spaces. None if punctuation opens or closes it: `C++` is not `C`.
+    /// The words of the text, with a space around each. This is `None` if the text begins or ends
+    /// with punctuation, so that `C++` does not match `C`.
     words: Option<String>,
 }
 
 impl Pattern {
-    /// None for blank text, which would match everything.
+    /// Returns `None` for blank text, which would match everything.
     pub fn new(text: &str) -> Option<Pattern> {
         let literal = joined(&fold(text), char::is_whitespace);
         let is_plain =
@@ -22,8 +23,8 @@ impl Pattern {
         (!literal.is_empty()).then_some(Pattern { literal, words })
     }
 
-    /// Whether `text` holds it anywhere, or holds its words with other punctuation between them,
-    /// as an address or an id would.
+    /// Whether `text` contains the pattern anywhere, or contains its words with other punctuation
+    /// between them, as a URL or an id would.
     pub fn is_in(&self, text: &str) -> bool {
         let holds = |text: &str| {
             let text = fold(text);
@@ -33,7 +34,8 @@ impl Pattern {
         holds(text) || (text.contains('%') && holds(&percent_decode_str(text).decode_utf8_lossy()))
     }
 
-    /// Whether it is `name` or whole words of it: `Code` names Visual Studio Code, but not Xcode.
+    /// Whether the pattern matches `name` or whole words of it. For example, `Code` matches Visual
+    /// Studio Code but not Xcode.
     pub(in crate::history) fn names(&self, name: &str) -> bool {
         let name = fold(name);
         self.words.as_ref().map_or_else(|| self.is_in(&name), |own| words(&name).contains(own))
@@ -55,7 +57,9 @@ fn words(text: &str) -> String {
     format!(" {} ", joined(text, |c| !c.is_alphanumeric()))
 }
 
-/// The pieces between gaps, a space apart. OCR scatters spaces through Chinese, so those go.
+/// Splits `text` at the `is_gap` characters and joins the pieces with single spaces. No space is
+/// put next to a script that is written without spaces, because OCR scatters spaces through Chinese
+/// text.
 fn joined(text: &str, is_gap: fn(char) -> bool) -> String {
     let mut joined = String::with_capacity(text.len());
     for piece in text.split(is_gap).filter(|piece| !piece.is_empty()) {

@@ -1,4 +1,4 @@
-//! What is to be forgotten, and where in a history it lies. Nothing here writes.
+//! Describes what is to be forgotten, and finds it in a history. Nothing here writes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -20,19 +20,19 @@ use crate::history::schema::{Evidence, Meta, Names};
 use crate::history::{Error, Result};
 use crate::record::kind;
 
-/// The evidence that meets all of these conditions. At least one must be given.
+/// Selects the evidence that meets all of these conditions. At least one must be given.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub session: Option<u64>,
-    /// Evidence that only reaches into the range is taken whole.
+    /// The start of the time range. Evidence that only partly overlaps the range is removed whole.
     pub from: Option<Timestamp>,
-    /// The first moment that is outside.
+    /// The end of the time range, which is exclusive.
     pub to: Option<Timestamp>,
     pub app: Option<Pattern>,
     pub matching: Option<Pattern>,
 }
 
-/// What forgetting removes, besides all that was derived from it.
+/// Summarises what forgetting removes. It does not count the derived data that is removed too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Forgotten {
@@ -41,37 +41,38 @@ pub struct Forgotten {
     pub utterances: usize,
     pub memories: usize,
     pub screenshots: usize,
-    /// The sessions that go whole.
+    /// The sessions that are removed entirely.
     pub sessions: Vec<u64>,
-    /// Labels of other sessions, names given by edits, and properties set by queries.
+    /// The number of removed annotations: labels of the sessions that remain, names given by graph
+    /// edits, and properties set by queries.
     pub annotations: usize,
-    /// When the first and the last piece of evidence began.
+    /// `first` and `last` are the start times of the earliest and the latest piece of evidence.
     #[schemars(with = "Option<String>")]
     pub first: Option<Timestamp>,
     #[schemars(with = "Option<String>")]
     pub last: Option<Timestamp>,
-    /// How many of the frames each app had.
+    /// The number of removed frames for each app.
     pub apps: BTreeMap<String, usize>,
 }
 
-/// Everything that a selection takes.
+/// Everything that a selection matches.
 #[derive(Default)]
 pub(in crate::history) struct Findings {
     pub summary: Forgotten,
-    /// The nodes of the evidence, some perhaps expired, by shard.
+    /// The nodes of the evidence, grouped by shard. Some of them may have expired.
     pub evidence: Vec<(ShardKey, FxHashSet<u64>)>,
     pub images: FxHashSet<Arc<str>>,
     /// The sessions that lose only their label.
     pub labels: Vec<u64>,
     pub edits: BTreeSet<u64>,
     pub properties: Vec<(Entity, Name)>,
-    /// Entities with a matching name. One may have outlived its evidence.
+    /// The entities whose name matches. Such an entity may have outlived its evidence.
     pub entities: Vec<Id>,
 }
 
 impl Selection {
-    /// The text, if it is the only condition. Then it is to be nowhere at all, not even in what the
-    /// user has written.
+    /// Returns the text to match, if that is the only condition. The text must then be removed
+    /// everywhere, even from what the user has written.
     pub fn everywhere(&self) -> Option<&Pattern> {
         self.matching.as_ref().filter(|_| self.conditions() == 1)
     }
@@ -88,7 +89,8 @@ impl Selection {
         (millis(self.from, ALL_TIME.0), millis(self.to, ALL_TIME.1))
     }
 
-    /// Reads the shards of the session or the range of time; with neither, all of them.
+    /// Finds everything that the selection matches. It reads the shards of the session or of the
+    /// time range, or all shards if neither is given.
     pub(in crate::history) fn find(&self, graph: &Snapshot) -> Result<Findings> {
         if self.conditions() == 0 {
             return Err(Error::Refused(
@@ -123,7 +125,8 @@ impl Selection {
         Ok(found)
     }
 
-    /// The facts are asked as well as the node, since they outlive it.
+    /// Whether the selection matches a piece of evidence. It checks the facts as well as the node,
+    /// because the facts remain after the node has expired.
     fn takes(&self, graph: &Snapshot, names: &Names, sighting: &Sighting) -> Result<bool> {
         if clip(sighting, self.span()).is_none() {
             return Ok(false);
@@ -133,7 +136,7 @@ impl Selection {
         if let Some(app) = &self.app {
             let in_front = surroundings.before.as_ref().filter(|_| facts.handled.is_some());
             let known = facts.app.as_ref().or(in_front.map(|before| &before.app));
-            // A switch is filed under the app that it led to, and names the one that it left.
+            // An app switch has the new app in `app` and names the previous app in `text`.
             let is_switch = get(names.kind)?.as_str() == Some(kind::APP_SWITCH);
             let given = [get(names.app)?, if is_switch { get(names.text)? } else { Value::Null }];
             let mut all = given.iter().filter_map(Value::as_str).chain(known.map(|app| &*app.name));
@@ -156,7 +159,8 @@ impl Selection {
             || facts.call.as_ref().is_some_and(|call| pattern.is_in(call)))
     }
 
-    /// A session goes if it is what was asked for, or if it has ended and nothing of it is left.
+    /// Finds the sessions to remove, and the labels to remove from the others. A session is removed
+    /// if it is the only condition, or if it has ended and all of its evidence is selected.
     fn find_sessions(&self, graph: &Snapshot, found: &mut Findings) -> Result<()> {
         let mut taken = BTreeMap::<u64, usize>::new();
         for (key, nodes) in &found.evidence {
@@ -194,7 +198,8 @@ fn spells(entity: &extract::Entity, pattern: &Pattern) -> bool {
     pattern.is_in(&entity.name) || details.any(|(_, text)| pattern.is_in(text))
 }
 
-/// Finds the text in what the user has added: by an edit, or by a query. Reads the whole graph.
+/// Finds the text in what the user has added through a graph edit or a query. It reads the whole
+/// graph.
 fn find_annotations(
     graph: &Snapshot,
     names: &Names,

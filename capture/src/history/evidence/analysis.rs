@@ -1,4 +1,5 @@
-//! Reads a batch of new frames: first learns from all of them, then reads each, on every core.
+//! Analyses a batch of new frames. It first learns boilerplate from the whole batch, and then runs
+//! extraction on each frame, using every core.
 
 use std::num::NonZero;
 use std::thread;
@@ -11,17 +12,17 @@ use crate::extract::{Findings, Location, Rules};
 use crate::history::Result;
 use crate::record::Frame;
 
-/// Fewer items than this are not worth a thread.
+/// Starting a thread does not pay off for fewer items than this.
 const MIN_PER_THREAD: usize = 128;
 
-/// All that a frame says before it is placed on a screen.
+/// The result of analysing one frame, before the frame is assigned to a screen.
 pub struct Analysis {
     pub location: Location,
     pub content: String,
     pub findings: Findings,
 }
 
-/// A reading for each of `frames`, which are in order of time.
+/// Returns one analysis for each of `frames`, which must be in time order.
 pub fn read(
     graph: &Snapshot,
     rules: &Rules,
@@ -48,7 +49,8 @@ pub fn read(
         .collect())
 }
 
-/// Each thread has an `M` of its own, to remember things from one item to the next.
+/// Maps `work` over the items in parallel. Each thread has its own `M`, which serves as a cache
+/// from one item to the next.
 fn in_parallel<'i, T: Sync, M: Default, U: Send>(
     items: &'i [T],
     work: impl Fn(&'i T, &mut M) -> U + Sync,

@@ -1,4 +1,4 @@
-//! Gives a transcript that comes from outside to the recording that holds its call.
+//! Assigns an imported transcript to the session that recorded its call.
 
 use super::sessions;
 use crate::history::Result;
@@ -8,9 +8,9 @@ use crate::history::fold::shard::{self, ShardKey, Sighting};
 use crate::record::Transcript;
 
 impl Fold<'_> {
-    /// The session that was recording when `cue` was said, if it saw the call's window about then
-    /// or already holds the words before. So a transcript stays whole while its listener looks at
-    /// other windows.
+    /// Returns the session that was running when `cue` was said, provided that it showed the call's
+    /// window around that time or already holds the preceding utterances. The second condition
+    /// keeps a transcript in one session even while the user looks at other windows.
     pub fn recording_of(&mut self, cue: &Transcript) -> Result<Option<u64>> {
         let at = cue.ts.as_millisecond();
         let hours = shard::hour(at).saturating_sub(self.reach_hours())
@@ -26,7 +26,8 @@ impl Fold<'_> {
             is_same && (seen.start - margin..=seen.end() + margin).contains(&at)
         };
         for key in shard::keys(self.tx, hours)?.into_iter().rev().filter(|key| key.session != 0) {
-            // The words before may be in a shard that this transaction has begun.
+            // The preceding utterances may be in a new shard that this transaction has not stored
+            // yet.
             let own = ShardKey::at(at, Some(key.session));
             if sessions::was_running(self.tx, key.session, cue.ts)?
                 && (self.shard(own)?.iter().any(is_call) || self.shard(key)?.iter().any(is_call))

@@ -1,7 +1,9 @@
-//! Keeps what is learned while frames arrive: each app's and site's boilerplate, each place's screens.
+//! Stores what is learned as frames arrive: the boilerplate of each app and site, and the screens
+//! of each window or page.
 //!
-//! Learning depends on the order of arrival, so its verdicts are stored with the frame, as `content`
-//! and `screen`. All that is derived from there on is a function of stored evidence.
+//! Learning depends on the order in which frames arrive, so its results are stored with each frame,
+//! in the properties `content` and `screen`. Everything that is derived later is then a function of
+//! the stored evidence alone.
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
@@ -20,26 +22,28 @@ use crate::history::fold::shard::ShardKey;
 use crate::history::schema::rows::v1;
 use crate::history::schema::table::Table;
 
-/// Rows are found by the hash of an id, so that these tables hold no text at all.
+/// Rows are keyed by the hash of an id, so that these tables hold no text at all.
 const BOILERPLATE: Table<v1::Boilerplate> = Table::new("chrome");
 const SCREENS: Table<Vec<v1::Known>> = Table::new("screens");
 
-/// Stands where an app's id would, for the taskbar or dock that every app's frames show.
+/// This takes the place of an app's id for the boilerplate that the frames of every app show, such
+/// as the taskbar or dock.
 pub const DESKTOP: &str = "desktop";
 
 const MAX_PROVISIONAL: usize = 200;
 
-/// A frame: its shard and its node.
+/// Identifies a frame by its shard and its node.
 pub type FrameKey = (ShardKey, u64);
 
 #[derive(Default)]
 pub struct Boilerplate {
     pub model: Model,
-    /// The latest frames that were cleaned while the model was young.
+    /// The latest frames that were stripped while the model had too few samples to be trusted.
     pub provisional: Vec<FrameKey>,
 }
 
-/// Rows read in this transaction, and whether each has changed.
+/// Holds the rows that this transaction has read, each with a flag that says whether it has
+/// changed.
 type Cache<T> = FxHashMap<String, (T, bool)>;
 
 #[derive(Default)]
@@ -47,7 +51,7 @@ pub struct Classifier {
     boilerplate: Cache<Boilerplate>,
     screens: Cache<Screens>,
     hashes: screens::Memo,
-    /// Earlier frames of which more is known now.
+    /// The earlier frames that must be stripped again, because their model has learned more.
     pub outdated: BTreeSet<FrameKey>,
 }
 
@@ -69,7 +73,8 @@ fn row<'c, T: Default + From<R>, R: Serialize + DeserializeOwned>(
     })
 }
 
-/// The models that a frame bears on, each with what tells one of its samples from another.
+/// Returns the ids of the boilerplate models that apply to a frame: those of the desktop, the app
+/// and the site. Each comes with the key by which that model tells its samples apart.
 fn contexts(location: &Location) -> impl Iterator<Item = (&str, Option<&str>)> {
     let place = (!location.shared_title).then_some(&*location.place.id);
     let site = location.site.as_ref().map(|site| &*site.id);
@@ -99,18 +104,19 @@ impl Classifier {
         Ok(())
     }
 
-    /// Reads the models for a location that has not been observed in this transaction.
+    /// Loads the models for a location that has not been observed in this transaction.
     pub fn recall(&mut self, graph: &Snapshot, location: &Location) -> Result<()> {
         contexts(location)
             .try_for_each(|(id, _)| row(&mut self.boilerplate, &BOILERPLATE, graph, id).map(drop))
     }
 
-    /// A frame's text without boilerplate, once its location has been observed or recalled.
+    /// Returns a frame's text without boilerplate. The location must already have been passed to
+    /// [`Classifier::observe`] or [`Classifier::recall`].
     pub fn strip(&self, rules: &Rules, location: &Location, text: &str, lines: &[Line]) -> String {
         self.strip_with(rules, location, text, lines, &mut Memo::default())
     }
 
-    /// As [`Classifier::strip`], for one of many frames.
+    /// Works like [`Classifier::strip`], with a cache that many frames can share.
     pub fn strip_with<'t>(
         &self,
         rules: &Rules,
@@ -126,7 +132,8 @@ impl Classifier {
         boilerplate::strip(rules, text, lines, &models, location.kind, memo)
     }
 
-    /// Notes a frame that was just stripped, to be stripped again if a young model learns more.
+    /// Records that a frame was just stripped. If one of its models still has few samples, the
+    /// frame is stripped again when that model learns more.
     pub fn stripped(&mut self, location: &Location, frame: FrameKey) {
         for (id, _) in contexts(location) {
             if let Some((boilerplate, changed)) =
@@ -141,7 +148,7 @@ impl Classifier {
         }
     }
 
-    /// The screen of a frame. A new screen takes the number of its first frame.
+    /// Assigns a frame to a screen. A new screen takes the number of its first frame.
     pub fn place(
         &mut self,
         graph: &Snapshot,
@@ -166,7 +173,7 @@ impl Classifier {
     }
 }
 
-/// Drops what was learned of an app, a site, a place or the desktop.
+/// Deletes what was learned about an app, a site, a window, a page or the desktop.
 pub fn forget(tx: &mut WriteTx, id: &str) -> Result<()> {
     match Label::of(id) {
         Some((Label::App | Label::Site, _)) => BOILERPLATE.remove(tx, key(id)),

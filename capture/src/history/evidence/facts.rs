@@ -1,4 +1,4 @@
-//! The facts of each kind of evidence, read from a new record or again from its stored node.
+//! Extracts the facts of each kind of evidence, either from a new record or from a stored node.
 
 use std::sync::Arc;
 
@@ -46,7 +46,7 @@ pub fn of_frame(location: &Location, (entities, topics): Findings, placement: Pl
     }
 }
 
-/// The properties of a frame that come from reading it, rather than from its record.
+/// Returns the properties of a frame that come from extraction rather than from its record.
 pub fn frame_properties(
     names: &Names,
     location: &Location,
@@ -61,7 +61,8 @@ pub fn frame_properties(
     ]
 }
 
-/// Only copied and typed text names anything; other events repeat what the frames say.
+/// Returns the facts of an event. Only copied and typed text yields any, because other events
+/// repeat what the frames show.
 pub fn of_event(rules: &Rules, event_kind: &str, app: Option<&str>, text: &str) -> Facts {
     let handled = match event_kind {
         kind::CLIPBOARD => Link::Copied,
@@ -86,8 +87,9 @@ pub fn of_text(rules: &Rules, text: &str) -> Facts {
 }
 
 impl Fold<'_> {
-    /// Reads a shard's `chosen` evidence nodes again. The facts of expired ones stay as they are.
-    /// With `classifier`, frames also lose the boilerplate that has been learned since they came.
+    /// Extracts the facts again for the `chosen` evidence nodes of a shard. Expired evidence keeps
+    /// the facts that it has. If `classifier` is given, the frames also lose the boilerplate that
+    /// has been learned since they arrived.
     pub fn reread(
         &mut self,
         rules: &Rules,

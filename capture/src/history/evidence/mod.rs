@@ -1,8 +1,8 @@
 //! Appends evidence: frames, events, utterances and memories.
 //!
-//! For new frames, `classifier` first learns which lines are boilerplate and which screen each frame
-//! shows, and `analysis` then runs extraction on them. `facts` turns the result into what a shard
-//! stores. `sessions` starts and stops recordings, and `calls` finds the recording that an imported
+//! For new frames, `classifier` learns which lines are boilerplate and which screen each frame
+//! belongs to, and `analysis` runs extraction on them. `facts` turns the result into what a shard
+//! stores. `sessions` starts and stops sessions, and `calls` finds the session that an imported
 //! transcript belongs to.
 
 mod analysis;
@@ -29,25 +29,26 @@ use crate::record::{Event, Frame, Record, Transcript};
 use analysis::Analysis;
 use classifier::Classifier;
 
-/// No frame is lengthened past this, which keeps every sum of times in range.
+/// The longest duration that a frame may have. The limit keeps sums of times from overflowing.
 const MAX_MILLIS: i64 = 366 * 86_400_000;
 
-/// What [`History::append`] stored.
+/// Reports what [`History::append`] stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Appended {
     pub frames: usize,
     pub events: usize,
     pub utterances: usize,
-    /// Records that were there already.
+    /// The number of records that were already stored.
     pub duplicates: usize,
-    /// The id of the latest frame among the records, new or not.
+    /// The id of the latest frame among the records, even if it was a duplicate.
     pub last_frame: Option<u64>,
 }
 
 impl History {
-    /// Stores records, in any order, as part of a session or outside any. A record that is there
-    /// already adds nothing. Boilerplate is learned from the whole batch before any of it is read.
+    /// Stores records, which may come in any order, in a session or outside any session. A record
+    /// that is already stored is not added again. Boilerplate is learned from the whole batch
+    /// before any frame is extracted.
     pub fn append(&self, records: &[Redacted], session: Option<u64>) -> Result<Appended> {
         let rules = self.rules();
         self.write(|fold| {
@@ -55,7 +56,8 @@ impl History {
         })
     }
 
-    /// Makes a frame last `secs` in all, unless it is longer already. False if it is gone.
+    /// Extends a frame to a total duration of `secs`, unless it is already longer. Returns `false`
+    /// if the frame no longer exists.
     pub fn lengthen(&self, frame: u64, secs: f64) -> Result<bool> {
         self.write(|fold| {
             let Some(node) = fold.find_frame(frame)? else { return Ok(false) };
@@ -65,7 +67,7 @@ impl History {
         })
     }
 
-    /// Stores a note, linked to the entities that it names, and returns its id.
+    /// Stores a memory, links it to the entities that it names, and returns its id.
     pub fn remember(&self, text: &Masked, at: Timestamp) -> Result<u64> {
         if text.trim().is_empty() {
             return Err(Error::Refused("a memory needs some text".into()));
@@ -82,7 +84,8 @@ impl History {
     }
 }
 
-/// When a record happened, which record it is, and in which session: its number and its node.
+/// Holds a record's time, the fingerprint that identifies it, and the number and node of its
+/// session.
 struct Stamp {
     start: i64,
     millis: i64,
@@ -188,7 +191,8 @@ impl Fold<'_> {
             self.reread(rules, key, |node| outdated.contains(&(key, node)), Some(&mut classifier))?;
         }
         classifier.save(self.tx)?;
-        // A screen is stale if one of its frames has just lost boilerplate.
+        // A frame that has just lost boilerplate has made its screen stale. The documents of such
+        // frames must be read again.
         let mut changed = BTreeSet::new();
         for node in
             outdated.iter().map(|(_, node)| NodeId(*node)).filter(|_| !self.stale.is_empty())
@@ -203,7 +207,8 @@ impl Fold<'_> {
         Ok(appended)
     }
 
-    /// The shard, id, node and length of what these hours hold, in whichever session.
+    /// Maps the fingerprint of each piece of evidence in these hours, in any session, to its shard,
+    /// id, node and duration.
     fn fingerprints(
         &mut self,
         hours: BTreeSet<u32>,
@@ -296,7 +301,8 @@ impl Fold<'_> {
         )
     }
 
-    /// Makes the node and the sighting, and returns the evidence's id and its node's.
+    /// Creates the node and the sighting for a piece of evidence. Returns the id of the evidence
+    /// and the id of its node.
     fn store(
         &mut self,
         evidence: Evidence,
@@ -337,7 +343,8 @@ impl Fold<'_> {
         )?)
     }
 
-    /// The shard of the evidence whose properties `get` reads.
+    /// Returns the key of the shard that holds a piece of evidence, whose properties are read
+    /// through `get`.
     pub fn shard_key(
         &self,
         get: &dyn Fn(chronicle_engine::Name) -> chronicle_engine::Result<Value>,

@@ -1,4 +1,4 @@
-//! Sessions: starting and stopping a recording.
+//! Starts, stops and stores sessions.
 
 use chronicle_engine::{NodeId, Snapshot, Value, WriteTx};
 use jiff::Timestamp;
@@ -14,26 +14,26 @@ use crate::record::{Event, kind};
 
 const SESSIONS: Table<v1::Session> = Table::new("sessions");
 
-/// What a session is started with.
+/// The arguments for starting a session.
 #[derive(Clone, Copy, Default)]
 pub struct NewSession<'a> {
     pub label: Option<&'a Masked>,
     pub start: Timestamp,
-    /// When it is to stop by itself.
+    /// The time at which the session should stop automatically.
     pub until: Option<Timestamp>,
-    /// Seconds between samples, if not the setting's.
+    /// The seconds between samples, if the session overrides the setting.
     pub interval: Option<f64>,
 }
 
-/// A recording.
+/// One recording, from its start to its stop.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Session {
     pub id: u64,
     pub label: Option<String>,
     pub start: Timestamp,
-    /// When it is, or was, to stop by itself.
+    /// The time at which the session is or was due to stop automatically.
     pub until: Option<Timestamp>,
-    /// None while it runs.
+    /// This is `None` while the session is running.
     pub end: Option<Timestamp>,
     pub interval: Option<f64>,
     pub frames: u64,
@@ -77,7 +77,7 @@ impl Row {
         SESSIONS.put(tx, id.to_be_bytes(), &self.into())
     }
 
-    /// The event that marks its start or stop.
+    /// Returns the event that marks the session's start or stop.
     fn event(&self, kind: &str, ts: Timestamp) -> Event {
         Event {
             ts,
@@ -117,8 +117,9 @@ impl History {
         })
     }
 
-    /// Ends a session, writes its `session_stop` event, and reads its frames again without the
-    /// boilerplate that has been learned since. False if it had ended already.
+    /// Ends a session and writes its `session_stop` event. It also extracts the session's frames
+    /// again, without the boilerplate that has been learned since they arrived. Returns `false` if
+    /// the session had already ended.
     pub fn stop_session(&self, id: u64, at: Timestamp) -> Result<bool> {
         self.write(|fold| {
             let mut row = Row::load(fold.tx, id)?;
@@ -142,7 +143,8 @@ impl History {
         Ok(Row::find(&self.store.snapshot()?, id.to_be_bytes())?.map(|row| row.session))
     }
 
-    /// The sessions that have not ended, oldest first. Reads one row for each, and one more.
+    /// Returns the sessions that have not ended, oldest first. It reads one row for each, plus the
+    /// row of counters.
     pub fn running_sessions(&self) -> Result<Vec<Session>> {
         let graph = self.store.snapshot()?;
         Meta::load(&graph)?
@@ -153,13 +155,13 @@ impl History {
     }
 }
 
-/// Every session, oldest first.
+/// Returns every session, oldest first.
 pub(in crate::history) fn all(graph: &Snapshot) -> Result<Vec<Session>> {
     let rows = SESSIONS.keys(graph, &[], None)?.into_iter().map(|key| Row::find(graph, key));
     rows.filter_map(Result::transpose).map(|row| Ok(row?.session)).collect()
 }
 
-/// Removes a session whose evidence is gone.
+/// Removes a session whose evidence has already been deleted.
 pub(in crate::history) fn remove(tx: &mut WriteTx, id: u64) -> Result<()> {
     let node = node(tx, id)?;
     tx.detach(node)?;
@@ -187,7 +189,7 @@ pub(in crate::history) fn shards(graph: &Snapshot, id: u64) -> Result<Vec<ShardK
     Ok(shard::keys(graph, first..=last)?.into_iter().filter(|key| key.session == id).collect())
 }
 
-/// Keeps a session's totals in step with one of its shards.
+/// Updates a session's totals after one of its shards has changed from `old` to `new`.
 pub(in crate::history) fn follow(
     tx: &mut WriteTx,
     names: &Names,

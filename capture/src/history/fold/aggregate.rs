@@ -1,4 +1,5 @@
-//! From sightings to nodes and edges: the one place that says which edges evidence gives.
+//! Adds sightings up into nodes and edges. This is the only place that defines which edges the fold
+//! derives from evidence.
 
 use std::sync::Arc;
 
@@ -9,30 +10,33 @@ use super::totals::{NodeTotals, TextFrame, Totals};
 use crate::extract::{Certainty, Entity, Label};
 use crate::history::schema::{Evidence, Link};
 
-/// Among how many of a frame's entities `co_occurs` is drawn, since pairs grow as the square.
+/// `co_occurs` links at most this many of a frame's entities, because the number of pairs grows
+/// quadratically.
 const CO_OCCURRING: usize = 5;
 
-/// `next` says what was looked at together, so any real pause breaks it.
+/// `next` links screens that were looked at together, so it does not span a longer pause than this.
 const NEXT_GAP_MILLIS: i64 = 2 * 60_000;
 
 pub type Id = Arc<str>;
 pub type EdgeKey = (Id, Link, Id);
 
-/// The node that each extracted id stands for. An id that is absent stands for none.
+/// Maps each extracted id to the id of the node that it resolves to. An id that is absent has no
+/// node.
 pub type Aliases = FxHashMap<Id, Id>;
 
-/// A span of time in milliseconds: from the first, up to but without the second.
+/// A span of time in milliseconds. The start is inclusive and the end is exclusive.
 pub type Span = (i64, i64);
 pub const ALL_TIME: Span = (i64::MIN, i64::MAX);
 
-/// The part of a sighting that lies within a span. An instant lies in the span that it begins.
+/// Returns the part of a sighting that lies within a span. A sighting without duration is inside if
+/// it falls on the start of the span, but not if it falls on the end.
 pub fn clip(sighting: &Sighting, (from, to): Span) -> Option<Span> {
     let within =
         sighting.start < to && (sighting.end() > from || sighting.start >= from) && from < to;
     within.then(|| (sighting.start.max(from), sighting.end().min(to)))
 }
 
-/// The graph of some sightings.
+/// The nodes and edges that a set of sightings adds up to.
 #[derive(Debug, Default)]
 pub struct Aggregate {
     pub nodes: FxHashMap<Id, Node>,
@@ -42,12 +46,12 @@ pub struct Aggregate {
 #[derive(Debug, Default, PartialEq)]
 pub struct Node {
     pub total: NodeTotals,
-    /// The nodes of the evidence that it was seen in.
+    /// The node ids of the evidence in which the entity was seen.
     pub evidence: Vec<u64>,
 }
 
 impl Aggregate {
-    /// The graph of one shard, without heat.
+    /// Adds up the sightings of one shard. The heat is left unset.
     pub fn of(sightings: &[Sighting], aliases: &Aliases, span: Span) -> Aggregate {
         let framed = sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame);
         let on_screen: FxHashSet<&str> = framed
@@ -74,7 +78,8 @@ impl Aggregate {
         aggregate
     }
 
-    /// Adds the aggregate of the shard of `hour`: the nodes that are `wanted`, and their edges.
+    /// Adds the aggregate of a shard from `hour` to this one, and sets its heat. Only the `wanted`
+    /// nodes and their edges are added.
     pub fn absorb(
         &mut self,
         shard: Aggregate,
@@ -107,7 +112,7 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// What any kind of evidence gives.
+    /// Adds the nodes and edges that any kind of evidence can produce.
     fn mentions(&mut self, meetings_on_screen: &FxHashSet<&str>) {
         let Sighting { facts, surroundings, .. } = self.sighting;
         for entity in facts.entities.iter().chain(&facts.speaker) {
@@ -127,11 +132,11 @@ impl<'a> Pass<'a> {
             facts.entities.iter().for_each(|entity| self.edge(app, link, entity));
         }
         if let Some(meeting) = &surroundings.meeting {
-            // Speech during a call takes no time beyond the call's.
+            // If frames already count the meeting's time, its utterances add no more.
             let counted = facts.shown.is_none() && meetings_on_screen.contains(&*meeting.id);
             self.node_for(meeting, if counted { 0 } else { self.span.1 - self.span.0 });
             facts.speaker.iter().for_each(|speaker| self.edge(speaker, Link::SpokeIn, meeting));
-            // The names on a call's screen are those of its participants.
+            // The people named in a call's window are its participants, not subjects of discussion.
             let discussed = facts
                 .entities
                 .iter()
@@ -173,7 +178,7 @@ impl<'a> Pass<'a> {
         }
         let dwell = self.span.1 - self.span.0 + 1000;
         for (topic, score) in &shown.topics {
-            // A topic that was merged into another sort of thing has no score.
+            // A topic that was merged into an entity with another label adds no score to it.
             let is_topic = self.aliases.get(&topic.id).is_some_and(|id| id.starts_with("topic:"));
             if let Some(total) = self.node(topic).filter(|_| is_topic) {
                 total.score += i64::from(*score) * dwell;
@@ -188,7 +193,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// The steps from the frame before, if that too lies within `span`.
+    /// Adds the edges for the switch from the previous frame, if that frame also lies within
+    /// `span`.
     fn switches(&mut self, shown: &'a Shown, span: Span) {
         let Sighting { facts, surroundings, start, .. } = self.sighting;
         let Some(before) = surroundings.before.as_ref().filter(|before| before.end > span.0) else {

@@ -1,4 +1,4 @@
-//! Folding the whole graph again, and changing the half-life, which takes that.
+//! Folds the whole graph again, either for a build or because the half-life has changed.
 
 use std::collections::BTreeSet;
 
@@ -13,29 +13,32 @@ use crate::history::evidence::sessions;
 use crate::history::schema::Meta;
 use crate::history::{Error, History, Result, documents};
 
-/// A shorter half-life than a shard means little, and would leave `heat` no precision.
+/// A half-life much shorter than a shard's hour has little meaning, and would leave `heat` with no
+/// precision.
 const MIN_HALF_LIFE_HOURS: f64 = 0.01;
 
-/// What a build went through.
+/// Reports what a build did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Built {
     pub shards: usize,
-    /// How many the graph has now.
+    /// The number of nodes in the graph after the build.
     pub nodes: u64,
     pub edges: u64,
-    /// How many nodes and edges it made, changed or removed.
+    /// The number of nodes and edges that the build created, changed or removed.
     pub changed: usize,
 }
 
-/// The half-life that every `heat` in the graph was computed with; none if nothing decays.
+/// Returns the half-life with which every `heat` in the graph was computed, or `None` if decay is
+/// off.
 pub fn half_life_hours(graph: &Snapshot) -> Result<Option<f64>> {
     Ok(Meta::load(graph)?.half_life_hours)
 }
 
 impl History {
-    /// Folds the graph again from its shards. A `full` build first reads the evidence again, of one
-    /// session or of all history, which applies changed tables to the past.
+    /// Folds the graph again from its shards. A `full` build first extracts the facts again, for
+    /// one session or for the whole history, so that changed extraction tables apply to old
+    /// evidence.
     pub fn build(&self, full: bool, session: Option<u64>) -> Result<Built> {
         let own = if full { self.own_rules()? } else { None };
         self.store.write(|tx| {
@@ -47,7 +50,8 @@ impl History {
             let mut changed = 0;
             if full {
                 let rules = own.as_ref().unwrap_or_else(|| Rules::built_in());
-                // A few days at a time, so that memory does not grow with the history.
+                // Each fold takes a few days of shards, so that memory use does not grow with the
+                // history.
                 let mut held = BTreeSet::new();
                 for keys in keys.chunks(64) {
                     for key in keys {
@@ -72,7 +76,8 @@ impl History {
         })
     }
 
-    /// Sets the half-life, or with none turns decay off. If that is a change, it costs a build.
+    /// Sets the half-life, or turns decay off if `hours` is `None`. Changing the value costs as
+    /// much as a build.
     pub fn set_half_life_hours(&self, hours: Option<f64>) -> Result<()> {
         if hours.is_some_and(|hours| !(hours.is_finite() && hours >= 0.0)) {
             return Err(Error::Refused(

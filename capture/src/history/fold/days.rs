@@ -1,8 +1,8 @@
-//! Days of work: the stretches of one session's evidence that are segmented together.
+//! Divides a session's evidence into days, which are the units that segmentation works on.
 //!
-//! A day begins at the first pause from midnight UTC on, so whatever goes on at midnight is not cut
-//! in two. Where that is depends on the evidence alone, and never on the order in which it came.
-//! A day that finds no pause ends at noon, which bounds the cost of a write.
+//! A day begins at the first pause at or after midnight UTC, so that work in progress at midnight
+//! is not cut in two. The boundary depends only on the evidence, and never on the order in which it
+//! arrived. If there is no pause, the day ends at noon, which bounds the cost of a write.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,7 +14,8 @@ use crate::history::Result;
 
 const HOURS_A_DAY: u32 = 24;
 
-/// How many hours a day may run past midnight, and how many before midnight bear on that.
+/// A day may run this many hours past midnight, and evidence from at most this many hours before
+/// midnight can affect where it ends.
 const OVERLAP_HOURS: u32 = 12;
 
 fn millis(hour: u32) -> i64 {
@@ -22,9 +23,9 @@ fn millis(hour: u32) -> i64 {
 }
 
 impl Fold<'_> {
-    /// Gives every sighting its setting, on each day that a changed shard bears on.
+    /// Recomputes the surroundings of every sighting on each day that a changed shard can affect.
     pub fn segment_days(&mut self, changed: Vec<ShardKey>) -> Result<()> {
-        // The first changed hour from each midnight on, for each session.
+        // This maps each affected midnight and session to the first changed hour that affects it.
         let mut days = BTreeMap::new();
         for ShardKey { hour, session } in changed {
             let later = hour.saturating_add(self.reach_hours());
@@ -46,12 +47,13 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// For how many hours after its own a shard's evidence may still matter to what follows.
+    /// Returns the number of hours after its own for which a shard's evidence can affect later
+    /// evidence.
     pub fn reach_hours(&self) -> u32 {
         (shard::hour(self.meta.longest_millis + MAX_GAP_MILLIS) + 1).min(OVERLAP_HOURS)
     }
 
-    /// The moment from which evidence belongs to the day of this midnight.
+    /// Returns the time, at or after this midnight, at which the session's day begins.
     fn day_start(&mut self, midnight: u32, session: u64) -> Result<i64> {
         let noon = midnight.saturating_add(OVERLAP_HOURS);
         let mut busy_until = i64::MIN;
@@ -76,7 +78,7 @@ impl Fold<'_> {
             return Ok(());
         }
         keys.iter().try_for_each(|key| self.shard(*key).map(drop))?;
-        // Evidence from before 1970 is in the first shard, and so on the first day.
+        // Evidence from before 1970 is stored in the first shard, so it belongs to the first day.
         let start = |sighting: &Sighting| sighting.start.max(0);
         let (earlier, mut own): (Vec<_>, Vec<_>) = self
             .drafted(&keys)

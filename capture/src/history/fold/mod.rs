@@ -1,14 +1,18 @@
-//! Keeps the graph equal to the fold of the shards under the edit log, within one transaction.
+//! Keeps the graph equal to the result of adding up the shards and applying the edit log. Each
+//! [`Fold`] does this within one transaction.
 //!
-//! Callers change shards and edits, and [`Fold::finish`] does the rest. Whatever only grew is added to
-//! the graph. Nothing is ever subtracted: a node that lost anything is stale, and is folded again
-//! from the shards in which it occurs.
+//! Callers change shards and edits, and [`Fold::finish`] then updates the graph. If a node's totals
+//! have only grown, the difference is added. Nothing is ever subtracted: a node that has lost
+//! anything is marked *stale*, and is folded again from all the shards in which it occurs.
 //!
-//! A `shard` holds the facts of one hour. They reach the graph in four steps:
+//! A `shard` holds the facts of one hour, as one *sighting* for each piece of evidence. The facts
+//! reach the graph in four steps:
 //!
-//! 1. `segmentation` gives each piece of evidence its task and meeting, for each of the `days`.
-//! 2. The `resolver` decides which node each extracted id stands for.
-//! 3. `aggregate` adds the facts up into `totals` for each node and edge, with their `decay`.
+//! 1. `segmentation` assigns each sighting to its task node and meeting. It works on one day at a
+//!    time, and `days` decides where a day begins.
+//! 2. `resolver` decides which node each extracted id resolves to.
+//! 3. `aggregate` adds the facts up into `totals` for each node and edge, and `decay` computes
+//!    their heat.
 //! 4. `nodes` writes those totals into the graph.
 //!
 //! `build` folds the whole history again, and `verify` checks that shards and evidence agree.
@@ -40,7 +44,7 @@ use aggregate::{ALL_TIME, Aggregate, Aliases, EdgeKey, Id, Node};
 use resolver::Resolver;
 use shard::{ShardKey, Sighting};
 
-/// A shard as it is stored, and as it is to be.
+/// Holds a shard's sightings as they are stored, and as this transaction has changed them.
 struct Draft {
     old: Vec<Sighting>,
     new: Vec<Sighting>,
@@ -52,14 +56,16 @@ pub struct Fold<'t> {
     pub names: Names,
     pub meta: Meta,
     pub resolver: Resolver,
-    /// Nodes to fold again whatever else happens.
+    /// The nodes that must be folded again from their shards, whether or not a shard has changed.
     pub stale: BTreeSet<Id>,
-    /// Ids whose claims have changed, and those that have just got a node and may have claims.
+    /// The ids whose claims have changed. Claims are the relations, traits and activities that
+    /// patches assert.
     pub unclaimed: BTreeSet<Id>,
+    /// The ids that have just been given a node, and that may already have claims.
     pub born: Vec<Id>,
-    /// Whether a node that loses its last evidence goes even if the user has added to it.
+    /// Whether a node that loses its last evidence is deleted even if the user has added to it.
     pub erasing: bool,
-    /// How many nodes and edges have been made, changed or removed.
+    /// The number of nodes and edges that have been created, changed or removed.
     pub changed: usize,
     stored_meta: Meta,
     drafts: BTreeMap<ShardKey, Draft>,
@@ -83,7 +89,7 @@ impl<'t> Fold<'t> {
         })
     }
 
-    /// A shard's sightings, to change at will.
+    /// Returns a shard's sightings for the caller to change. [`Fold::finish`] stores the changes.
     pub fn shard(&mut self, key: ShardKey) -> Result<&mut Vec<Sighting>> {
         Ok(match self.drafts.entry(key) {
             Entry::Occupied(draft) => &mut draft.into_mut().new,
@@ -94,7 +100,7 @@ impl<'t> Fold<'t> {
         })
     }
 
-    /// Brings the graph up to date, and returns how many nodes and edges that changed.
+    /// Brings the graph up to date, and returns the number of nodes and edges that changed.
     pub fn finish(mut self) -> Result<usize> {
         for (key, draft) in &mut self.drafts {
             patches::apply_added_entities(self.resolver.log.edits(), *key, &mut draft.new);
@@ -126,7 +132,8 @@ impl<'t> Fold<'t> {
         Ok(self.changed)
     }
 
-    /// A session's shards within these hours, in order, those not yet stored included.
+    /// Returns the keys of a session's shards within these hours, in order. It includes shards that
+    /// are not stored yet.
     pub fn shards_of(&self, session: u64, hours: Range<u32>) -> Result<Vec<ShardKey>> {
         let mut keys = shard::keys(self.tx, hours.start..=hours.end.saturating_sub(1))?;
         let first = |hour| ShardKey { hour, session: 0 };
@@ -137,13 +144,15 @@ impl<'t> Fold<'t> {
         Ok(keys)
     }
 
-    /// The sightings of those of the sorted `keys` that [`Fold::shard`] has read, in order.
+    /// Returns, in order, the sightings of those shards in `keys` that [`Fold::shard`] has loaded.
+    /// `keys` must be sorted.
     pub fn drafted(&mut self, keys: &[ShardKey]) -> impl Iterator<Item = &mut Sighting> {
         let drafts = self.drafts.iter_mut().filter(|(key, _)| keys.binary_search(key).is_ok());
         drafts.flat_map(|(_, draft)| &mut draft.new)
     }
 
-    /// What the shards have gained. Whatever they have lost makes a node stale.
+    /// Returns what the changed shards have gained, and marks every node that has lost something as
+    /// stale.
     fn compare(&mut self, drafts: &BTreeMap<ShardKey, Draft>) -> Result<Aggregate> {
         let (mut growth, mut aliases, mut shrunk) =
             (Aggregate::default(), Aliases::default(), Vec::new());
@@ -183,7 +192,8 @@ impl<'t> Fold<'t> {
         Ok(growth)
     }
 
-    /// Has an edge folded again, with whichever of its ends is cheaper to fold.
+    /// Marks one end of an edge as stale, so that the edge is folded again. It chooses the end that
+    /// is cheaper to fold.
     fn invalidate_edge(&mut self, (from, _, to): EdgeKey) -> Result<()> {
         if !self.stale.contains(&from) && !self.stale.contains(&to) {
             let mut cost =
@@ -195,7 +205,7 @@ impl<'t> Fold<'t> {
         Ok(())
     }
 
-    /// The stale nodes and their edges, from every shard in which they occur.
+    /// Adds up the stale nodes and their edges from every shard in which they occur.
     fn refold(&mut self) -> Result<Aggregate> {
         let (mut aggregate, mut aliases) = (Aggregate::default(), Aliases::default());
         if self.stale.is_empty() {
@@ -218,7 +228,7 @@ impl<'t> Fold<'t> {
     }
 }
 
-/// What must be added to `was` to give `now`, if adding can.
+/// Returns what must be added to `was` to give `now`, or `None` if adding cannot give it.
 fn node_growth(was: &Node, mut now: Node) -> Option<Node> {
     let total = now.total.growth(&was.total)?;
     let (known, length): (FxHashSet<_>, _) = (was.evidence.iter().collect(), now.evidence.len());

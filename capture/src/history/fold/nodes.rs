@@ -1,6 +1,7 @@
-//! Writes an aggregate into the graph, and touches nothing that the user has made.
+//! Writes an aggregate into the graph, without touching anything that the user has created.
 //!
-//! Nodes and edges are changed in place, so a rebuild keeps their identity and what hangs on them.
+//! Nodes and edges are updated in place, so a build preserves their identity and whatever the user
+//! has attached to them.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +18,8 @@ use crate::history::edits::changes::is_derived;
 type Ends = (NodeId, Name, NodeId);
 
 impl Fold<'_> {
-    /// Adds `growth` to the graph, and makes the stale nodes and their edges what `refolded` says.
+    /// Adds `growth` to the graph, and replaces the stale nodes and their edges with those in
+    /// `refolded`.
     pub fn write(&mut self, growth: Aggregate, refolded: Aggregate) -> Result<()> {
         let dead: Vec<Id> =
             self.stale.iter().filter(|id| !refolded.nodes.contains_key(*id)).cloned().collect();
@@ -52,7 +54,8 @@ impl Fold<'_> {
         Ok(self.resolver.entry(self.tx, id)?.node.map(NodeId))
     }
 
-    /// Edges by their nodes, in the order in which the store is fastest to write them.
+    /// Resolves the ends of the edges to nodes, and sorts the edges into the order that the store
+    /// writes fastest.
     fn locate(
         &mut self,
         edges: impl IntoIterator<Item = (EdgeKey, Totals)>,
@@ -109,7 +112,8 @@ impl Fold<'_> {
         }
     }
 
-    /// Gives the one edge with these ends the sum that `change` makes of its present one.
+    /// Creates or updates the one edge with these ends and this type. `change` computes its new
+    /// totals from the current ones.
     fn write_edge(
         &mut self,
         (from, kind, to): Ends,
@@ -127,7 +131,7 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Sets the properties that differ, so that rebuilding an unchanged graph writes nothing.
+    /// Sets only the properties that differ, so that rebuilding an unchanged graph writes nothing.
     pub fn update(&mut self, of: Entity, old: &Properties, mut new: Properties) -> Result<()> {
         new.retain(|(key, value)| match (old.iter().find(|(name, _)| name == key), value) {
             (Some((_, Value::Float(was))), Value::Float(now)) if *key == self.names.heat => {
@@ -143,7 +147,7 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Draws `seen_in` to the evidence that has not expired.
+    /// Creates a `seen_in` edge from the node to each piece of `evidence` that has not expired.
     fn cite(&mut self, node: NodeId, mut evidence: Vec<u64>) -> Result<()> {
         evidence.sort_unstable();
         for evidence in evidence.into_iter().map(NodeId) {
@@ -155,7 +159,8 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Leaves a node no derived edges but the `wanted` ones, and `seen_in` to exactly `evidence`.
+    /// Deletes the node's derived edges except the `wanted` ones, and makes its `seen_in` edges
+    /// lead to exactly `evidence`.
     fn prune(
         &mut self,
         node: NodeId,
@@ -187,8 +192,9 @@ impl Fold<'_> {
         Ok(edges)
     }
 
-    /// Removes a node that stands for nothing any more. What the user added to it moves to the node
-    /// that it was merged into, or else keeps it in the graph as a bare name.
+    /// Removes a node that no id resolves to any more. If it was merged into another node, whatever
+    /// the user added to it moves there. Otherwise such additions keep the node in the graph, with
+    /// its id and name but no totals, unless evidence is being forgotten.
     fn retire(&mut self, id: &Id) -> Result<()> {
         let entry = self.resolver.entry_mut(self.tx, id)?;
         entry.total = NodeTotals::default();
@@ -260,7 +266,8 @@ fn label_of(id: &str) -> Label {
     Label::of(id).map_or(Label::Topic, |(label, _)| label)
 }
 
-/// Nodes in order of first sight, so that those seen together lie together in the store.
+/// Sorts nodes by the time at which they were first seen, so that nodes that were seen together are
+/// stored together.
 fn in_order(nodes: impl IntoIterator<Item = (Id, Node)>) -> Vec<(Id, Node)> {
     let mut nodes: Vec<_> = nodes.into_iter().collect();
     nodes.sort_by(|a, b| (a.1.total.sum.first, &a.0).cmp(&(b.1.total.sum.first, &b.0)));

@@ -1,6 +1,9 @@
-//! Every id that extraction has produced: in which shards it occurs, and which node it stands for.
+//! Tracks every id that extraction has produced: the shards in which it occurs, and the node that
+//! it resolves to.
 //!
-//! The user's edits decide first and [`aliases`] second. Rows are cached for one transaction.
+//! The edit log takes precedence over the automatic merges of [`aliases`]. Those merges happen
+//! within a *family*, which is a group of ids that could refer to the same thing. Rows are cached
+//! for the length of one transaction.
 
 use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,12 +24,12 @@ use crate::history::schema::table::Table;
 const ENTRIES: Table<v1::Entry> = Table::new("ids");
 const FAMILIES: Table<Vec<v1::Candidate>> = Table::new("families");
 
-/// What is kept for one id.
+/// The data that is stored for one id.
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
-    /// Where it occurs, in order, and how surely.
+    /// The shards in which the id occurs, in order, each with the id's highest certainty there.
     pub shards: Vec<(ShardKey, Certainty)>,
-    /// Only an id that stands for itself has these.
+    /// Only an id that resolves to itself has a node and totals.
     pub node: Option<u64>,
     pub total: NodeTotals,
 }
@@ -49,13 +52,15 @@ pub struct Resolver {
     resolved: FxHashMap<Id, Option<Id>>,
     changed_entries: BTreeSet<Id>,
     changed_families: BTreeSet<String>,
-    /// What ids stood for before this transaction changed their family or their edits.
+    /// Maps ids to what they resolved to before this transaction changed their family or their
+    /// edits.
     formerly: BTreeMap<Id, Option<Id>>,
-    /// The ids that a retyping gave until this transaction, each with the id that it replaced.
+    /// For each retyping that this transaction has removed, this maps the id that it had introduced
+    /// to the original id.
     reverted: FxHashMap<Id, Id>,
 }
 
-/// The ids in some sightings, each at its surest.
+/// Returns the ids in these sightings, each with its highest certainty.
 fn ids(sightings: &[Sighting]) -> FxHashMap<&Id, Certainty> {
     let mut ids = FxHashMap::default();
     for sighting in sightings {
@@ -72,7 +77,7 @@ impl Resolver {
         Ok(Resolver { log: Log::load(graph)?, ..Resolver::default() })
     }
 
-    /// Every id there is. Reads the whole table.
+    /// Returns every id. It reads the whole table.
     pub fn all_ids(graph: &Snapshot) -> Result<Vec<Id>> {
         Ok(ENTRIES
             .keys(graph, &[], None)?
@@ -109,7 +114,7 @@ impl Resolver {
         })
     }
 
-    /// `id`, and the ids that could be merged with it automatically.
+    /// Returns `id` and the ids that could be merged with it automatically.
     pub fn relatives(&mut self, graph: &Snapshot, id: &Id) -> Result<Vec<Id>> {
         let mut relatives = vec![id.clone()];
         if let Some(key) = aliases::family(id) {
@@ -123,7 +128,8 @@ impl Resolver {
         Ok(relatives)
     }
 
-    /// The id of the node that `id` stands for; none if it was dropped or is only a guess.
+    /// Returns the id of the node that `id` resolves to, or `None` if the entity was dropped or is
+    /// only an unconfirmed guess.
     pub fn resolve(&mut self, graph: &Snapshot, id: &Id) -> Result<Option<Id>> {
         if let Some(known) = self.resolved.get(id) {
             return Ok(known.clone());
@@ -141,13 +147,13 @@ impl Resolver {
         Ok(resolved)
     }
 
-    /// The node that takes over from one that is going, if any does.
+    /// Returns the id of the node that replaces a node that is being removed, if there is one.
     pub fn successor(&mut self, graph: &Snapshot, id: &Id) -> Result<Option<Id>> {
         let successor = self.reverted.get(id).unwrap_or(id).clone();
         Ok(self.resolve(graph, &successor)?.filter(|successor| successor != id))
     }
 
-    /// What each id in `sightings` stands for, added to `aliases`.
+    /// Resolves each id in `sightings` and adds the result to `aliases`.
     pub fn resolve_all(
         &mut self,
         graph: &Snapshot,
@@ -162,12 +168,13 @@ impl Resolver {
         Ok(())
     }
 
-    /// The ids that stand for one of `nodes`.
+    /// Returns the ids that resolve to one of `nodes`.
     pub fn candidates(&mut self, graph: &Snapshot, nodes: &BTreeSet<Id>) -> Result<FxHashSet<Id>> {
         let (mut candidates, mut families) = (FxHashSet::default(), FxHashSet::default());
         let merged: Vec<Id> = self.log.merged().cloned().collect();
         for id in nodes.iter().chain(&merged) {
-            // A retyped entity's id is in no family, so each id is looked at by itself as well.
+            // The id of a retyped entity is not listed in its family, so each id is also checked by
+            // itself.
             let is_seen = aliases::family(id).is_some_and(|family| !families.insert(family));
             for relative in if is_seen { vec![id.clone()] } else { self.relatives(graph, id)? } {
                 if self.resolve(graph, &relative)?.is_some_and(|target| nodes.contains(&target)) {
@@ -178,7 +185,8 @@ impl Resolver {
         Ok(candidates)
     }
 
-    /// Follows the shards from `old` to `new`, and returns the ids that now occur nowhere.
+    /// Updates the entries for shards that have changed from their old to their new sightings.
+    /// Returns the ids that no longer occur in any shard.
     pub fn register<'s>(
         &mut self,
         graph: &Snapshot,
@@ -213,7 +221,8 @@ impl Resolver {
             }
             gone.extend(now.is_none().then_some(id));
         }
-        // An edit would otherwise keep the name of something forgotten.
+        // Edits that name a vanished id are removed, because they would otherwise preserve the name
+        // of something that was forgotten.
         let is_gone = |id: &Id| gone.binary_search(id).is_ok();
         let stays = |edit: &&Edit| !edit.op.ids().any(is_gone);
         while !gone.is_empty() && !self.log.edits().iter().all(|edit| stays(&edit)) {
@@ -229,7 +238,8 @@ impl Resolver {
         Ok(gone)
     }
 
-    /// Replaces the edit log. Edits of an id that only a removed retyping gave return to the old id.
+    /// Replaces the edit log. If a retyping is removed and its new id occurs in no shard, other
+    /// edits of the new id are redirected to the original id.
     pub fn set_edits(&mut self, graph: &Snapshot, mut edits: Vec<Edit>) -> Result<()> {
         let numbers = |edits: &[Edit]| edits.iter().map(|edit| edit.id).collect::<BTreeSet<_>>();
         let changed = &numbers(&edits) ^ &numbers(self.log.edits());
@@ -266,7 +276,7 @@ impl Resolver {
         Ok(())
     }
 
-    /// The nodes that have gained or lost an id in this transaction.
+    /// Returns the nodes that have gained or lost an id in this transaction.
     pub fn regrouped(&mut self, graph: &Snapshot) -> Result<Vec<Id>> {
         let mut nodes = Vec::new();
         for (id, was) in std::mem::take(&mut self.formerly) {

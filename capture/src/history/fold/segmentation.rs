@@ -1,6 +1,7 @@
-//! Works out what each sighting takes from those around it: its task, its meeting, the frame before.
+//! Computes what each sighting takes from the evidence around it: its task node, its meeting and
+//! the previous frame.
 //!
-//! The unit is one of a session's [days](super::days).
+//! It works on one [day](super::days) of one session at a time.
 
 use std::sync::Arc;
 
@@ -11,17 +12,17 @@ use crate::extract::meetings::{self, Moment, Remark};
 use crate::extract::tasks::{self, Step};
 use crate::history::edits::patches::extracted;
 
-/// After a longer absence, a frame follows nothing.
+/// A frame that begins after a longer gap than this has no previous frame.
 pub const MAX_GAP_MILLIS: i64 = 30 * 60_000;
 
-/// No task or meeting goes on over a longer time without evidence.
+/// A task node or a meeting never spans a longer time than this without evidence.
 pub const PAUSE_MILLIS: i64 = meetings::MAX_GAP_MILLIS;
 
-/// How long a call may run before its first word and after its last.
+/// A call may begin this long before its first utterance, and end this long after its last.
 pub const CALL_MARGIN_MILLIS: i64 = 5 * 60_000;
 
-/// The setting of each of a day's sightings, which are in order of time. `earlier` is the last
-/// frame before the day.
+/// Returns the surroundings of each of a day's sightings, which must be in time order. `earlier` is
+/// the last frame before the day.
 pub fn segment(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> Vec<Surroundings> {
     let mut results = vec![Surroundings::default(); day.len()];
     assign_previous_frames(day, earlier, &mut results);
@@ -46,7 +47,8 @@ fn assign_previous_frames(
     };
     let mut last = earlier.and_then(as_before);
     for (sighting, surroundings) in day.iter().zip(results) {
-        // A clipboard event that names no app happened in the one that was in front.
+        // Copied and typed text gets a previous frame too, because an event that names no app
+        // happened in the app that was in front.
         if sighting.facts.shown.is_some() || sighting.facts.handled.is_some() {
             surroundings.before =
                 last.clone().filter(|last| sighting.start - last.end <= MAX_GAP_MILLIS);
@@ -64,7 +66,8 @@ fn assign_meetings(day: &[&Sighting], results: &mut [Surroundings]) {
     }
     let calls = day.iter().zip(results).filter_map(|(sighting, surroundings)| {
         let fallback = sighting.facts.shown.as_ref().map(|shown| &*shown.place.name);
-        // Whatever its app, a window that has a transcript's name while that runs is the call.
+        // A window of any app counts as the call if it has a transcript's name while that
+        // transcript is running.
         let during = |(start, end): &(i64, i64)| {
             sighting.end() >= start - CALL_MARGIN_MILLIS
                 && sighting.start <= end + CALL_MARGIN_MILLIS

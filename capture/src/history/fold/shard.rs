@@ -1,7 +1,9 @@
-//! Shards: the facts of one hour of one session, or of one hour outside sessions.
+//! Stores shards. A shard holds the facts of one hour of one session, or of one hour outside any
+//! session.
 //!
-//! A shard lists what each piece of evidence showed, not sums. So a time range can be cut exactly,
-//! one frame can be forgotten, and the facts stand when the frame itself is gone.
+//! A shard holds no sums. It lists one [`Sighting`] for each piece of evidence, so that a time
+//! range can be cut exactly and a single frame can be forgotten. The facts also remain when their
+//! frame has expired.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -22,14 +24,14 @@ const SHARDS: Table<v1::Shard> = Table::new("shards");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ShardKey {
-    /// Hours since 1970, in UTC.
+    /// The number of hours since 1970, in UTC.
     pub hour: u32,
-    /// 0 outside sessions.
+    /// This is 0 for evidence outside any session.
     pub session: u64,
 }
 
 impl ShardKey {
-    /// The shard of evidence that begins at `millis`.
+    /// Returns the key of the shard for evidence that begins at `millis`.
     pub fn at(millis: i64, session: Option<u64>) -> ShardKey {
         ShardKey { hour: hour(millis), session: session.unwrap_or(0) }
     }
@@ -51,58 +53,60 @@ pub fn hour(millis: i64) -> u32 {
     (millis / HOUR_MILLIS).clamp(0, u32::MAX.into()) as u32
 }
 
-/// What one piece of evidence showed.
+/// A shard's entry for one piece of evidence: when it happened and what was extracted from it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting<E = Arc<Entity>> {
     pub evidence: Evidence,
-    /// Its `id`.
+    /// The `id` property of the evidence.
     pub id: u64,
-    /// Its node, which may have expired.
+    /// The node of the evidence, which may have expired.
     pub node: u64,
     pub start: i64,
     pub millis: i64,
-    /// A hash of the record, by which a second import knows it.
+    /// A hash of the record, by which a repeated import is recognised.
     pub fingerprint: u64,
     pub facts: Facts<E>,
     pub surroundings: Surroundings<E>,
 }
 
-/// What the evidence says by itself.
+/// The facts that are extracted from one piece of evidence by itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Facts<E = Arc<Entity>> {
     pub entities: Vec<E>,
     pub app: Option<E>,
     pub shown: Option<Shown<E>>,
     pub speaker: Option<E>,
-    /// For a call's frame or an utterance: the meeting's name as given, which may be empty.
+    /// For an utterance or a frame of a call, this is the meeting's name as given, which may be
+    /// empty.
     pub call: Option<String>,
-    /// For an event: how its text passed through the app.
+    /// For an event, this says whether its text was copied or typed.
     pub handled: Option<Link>,
 }
 
-/// What only a frame has.
+/// The facts that only a frame has.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shown<E = Arc<Entity>> {
     pub place: E,
     pub site: Option<E>,
     pub screen: E,
-    /// The open file, or else the place.
+    /// The open file if there is one, and otherwise the window or page.
     pub focus: E,
     pub topics: Vec<(E, u16)>,
     pub placement: Placement,
 }
 
-/// What follows from the evidence around it; see [`super::segmentation`].
+/// The facts that follow from the neighbouring evidence. [`super::segmentation`] computes them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Surroundings<E = Arc<Entity>> {
     pub task: Option<E>,
-    /// Those of its topics that lead its task, or for an utterance its meeting.
+    /// For a frame, these are the topics that it shares with the main topics of its task node. For
+    /// an utterance, they are the main topics of its meeting that it is the first to mention.
     pub task_topics: Vec<E>,
     pub meeting: Option<E>,
     pub before: Option<Before<E>>,
 }
 
-/// The frame that came before.
+/// Describes the frame that precedes a sighting.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Before<E = Arc<Entity>> {
     pub end: i64,
@@ -135,7 +139,7 @@ impl<E> Sighting<E> {
         self.start + self.millis
     }
 
-    /// The same with every entity passed through `f`.
+    /// Returns a copy of the sighting with `f` applied to every entity.
     pub fn map<'s, F>(&'s self, mut f: impl FnMut(&'s E) -> F) -> Sighting<F> {
         let Sighting {
             evidence,
@@ -177,12 +181,12 @@ impl<E> Sighting<E> {
     }
 }
 
-/// A shard's sightings in order of time; none if there is no such shard.
+/// Returns a shard's sightings in time order. The list is empty if there is no such shard.
 pub fn load(graph: &Snapshot, key: ShardKey) -> Result<Vec<Sighting>> {
     read(graph, key, None)
 }
 
-/// Only those that involve an entity that is `wanted`.
+/// Works like [`load`], but returns only the sightings that involve a `wanted` entity.
 pub fn load_where(
     graph: &Snapshot,
     key: ShardKey,
@@ -232,7 +236,7 @@ pub fn save(tx: &mut WriteTx, key: ShardKey, sightings: &[Sighting]) -> Result<(
     SHARDS.put(tx, key.bytes(), &v1::Shard { entities, sightings })
 }
 
-/// The shards of these hours, in order.
+/// Returns the keys of the shards in these hours, in order.
 pub fn keys(graph: &Snapshot, hours: RangeInclusive<u32>) -> Result<Vec<ShardKey>> {
     if hours.is_empty() {
         return Ok(Vec::new());

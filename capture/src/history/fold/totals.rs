@@ -1,4 +1,4 @@
-//! What the fold adds up for a node or an edge.
+//! Defines the totals that the fold adds up for a node or an edge.
 //!
 //! Every part is a sum, a minimum, a maximum or a union, so the order of adding does not matter.
 
@@ -13,10 +13,11 @@ use crate::extract::{Entity, Label};
 use crate::history::Result;
 use crate::history::schema::{Names, datetime, integer, seconds, to_millis};
 
-/// How many frames a node or an edge cites. `seen_in` leads to all of a node's.
+/// A node or an edge cites at most this many frames in its `frames` property. A node's `seen_in`
+/// edges lead to all of its frames.
 const CITED_FRAMES: usize = 5;
 
-/// Of how many frames a screen's text is stitched.
+/// A screen's text is stitched together from at most this many frames.
 const STITCHED_FRAMES: usize = 4;
 
 pub type Properties = Vec<(Name, Value)>;
@@ -28,10 +29,10 @@ pub struct Totals {
     pub count: i64,
     pub first: i64,
     pub last: i64,
-    /// Not set until [`Totals::set_heat`].
+    /// This is not set until [`Totals::set_heat`] is called.
     pub heat: f64,
-    /// When each cited frame began, and its id, the latest first. An edge keeps no times, and so
-    /// cites the frames that were stored last.
+    /// The start time and id of each cited frame, latest first. An edge does not keep the times, so
+    /// it cites the frames that were stored last.
     pub frames: Vec<(i64, u64)>,
 }
 
@@ -48,7 +49,8 @@ impl Default for Totals {
     }
 }
 
-/// Keeps the `most` greatest items, greatest first.
+/// Inserts `item` into a list that is sorted in descending order, and keeps only the `most`
+/// greatest items.
 pub fn keep_top<T: Ord>(top: &mut Vec<T>, item: T, most: usize) {
     if let Err(at) = top.binary_search_by(|other| item.cmp(other))
         && at < most
@@ -75,13 +77,15 @@ impl Totals {
         other.frames.iter().for_each(|frame| keep_top(&mut self.frames, *frame, CITED_FRAMES));
     }
 
-    /// Sets the heat, for a sum within one shard. Even an instant weighs a second.
+    /// Sets the heat of totals that come from a single shard. Each piece of evidence adds one
+    /// second to the weight, so that evidence without duration counts too.
     pub fn set_heat(&mut self, hour: u32, half_life_hours: Option<f64>) {
         self.heat =
             decay::heat(self.millis as f64 / 1000.0 + self.count as f64, hour, half_life_hours);
     }
 
-    /// What must be added to `old` to give this, if adding can.
+    /// Returns what must be added to `old` to give these totals, or `None` if adding cannot give
+    /// them.
     pub fn growth(&self, old: &Totals) -> Option<Totals> {
         let growth = Totals {
             millis: self.millis - old.millis,
@@ -104,7 +108,8 @@ impl Totals {
         ]
     }
 
-    /// An edge's sum, which is kept nowhere but in its properties.
+    /// Reads an edge's totals back from its properties, which is the only place where they are
+    /// stored.
     pub fn from_properties(properties: &Properties, names: &Names) -> Totals {
         let get = |key| properties.iter().find(|(name, _)| *name == key).map(|(_, value)| value);
         let time = |key| get(key).and_then(Value::as_temporal).and_then(|time| time.epoch_millis());
@@ -120,7 +125,8 @@ impl Totals {
     }
 }
 
-/// A frame that could give a screen its text. The fields' order is the order of preference.
+/// A frame from which a screen could take its text. The fields are declared in order of priority,
+/// so the greatest value is the best frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TextFrame {
     pub fresh: bool,
@@ -129,22 +135,26 @@ pub struct TextFrame {
     pub node: u64,
 }
 
-/// The [`Totals`] of a node, and what else a node has.
+/// The [`Totals`] of a node, together with the values that only nodes have.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeTotals {
     pub sum: Totals,
-    /// For a topic: its scores in hundredths, times the milliseconds for which each held. For a
-    /// label that [is touchable](Label::is_touchable): how many sightings touched it.
+    /// For a topic, this is the sum of its scores, in hundredths, each multiplied by the
+    /// milliseconds for which it held. For a label that [is touchable](Label::is_touchable), it is
+    /// the number of sightings in which the user touched the entity.
     pub score: i64,
-    /// The sighting whose name and details the node takes, after the rank by which it won.
+    /// The extracted entity from which the node takes its name and details, paired with the rank
+    /// that made it the best.
     pub face: Option<((u8, i64), Arc<Entity>)>,
     pub aliases: BTreeSet<Arc<str>>,
-    /// For a screen: its best frames, the best first.
+    /// For a screen, this lists its best frames, best first.
     pub sources: Vec<TextFrame>,
 }
 
 impl NodeTotals {
-    /// Offers a sighting as the node's face. A title is the latest; a name stays as first spelled.
+    /// Considers `entity` as the source of the node's name and details. The highest certainty wins.
+    /// Among equals, a window, page, screen or task node takes its latest title, and any other
+    /// entity keeps its first spelling.
     pub fn offer(&mut self, entity: &Arc<Entity>, start: i64) {
         let changes =
             matches!(entity.label, Label::Window | Label::Page | Label::Screen | Label::Task);
@@ -169,7 +179,8 @@ impl NodeTotals {
         other.sources.iter().for_each(|source| self.offer_source(*source));
     }
 
-    /// What must be added to `old` to give this, if adding can.
+    /// Returns what must be added to `old` to give these totals, or `None` if adding cannot give
+    /// them.
     pub fn growth(&self, old: &NodeTotals) -> Option<NodeTotals> {
         let growth = NodeTotals {
             sum: self.sum.growth(&old.sum)?,
@@ -181,7 +192,7 @@ impl NodeTotals {
         (grown == *self).then_some(growth)
     }
 
-    /// The frames that a screen's text comes from, the best first.
+    /// Returns the frames that a screen's text comes from, best first.
     pub fn text_sources(&self) -> &[TextFrame] {
         &self.sources[..self
             .sources
@@ -192,7 +203,7 @@ impl NodeTotals {
             .min(self.sources.len())]
     }
 
-    /// The properties that depend on how much of the history is looked at, but for a screen's text.
+    /// Returns the properties whose values depend on the scope, except for a screen's text.
     pub fn properties(&self, label: Label, names: &Names) -> Properties {
         let mut properties = self.sum.properties(names);
         if label == Label::Topic {
@@ -204,7 +215,8 @@ impl NodeTotals {
         properties
     }
 
-    /// A screen's `text` and `frame`, from those of its frames that have not expired.
+    /// Returns a screen's `text` and `frame` properties, which are computed from those of its
+    /// frames that have not expired.
     pub fn text_properties(&self, graph: &dyn Graph, names: &Names) -> Result<Properties> {
         let (mut text, mut frame) = (None::<String>, Value::Null);
         for source in self.text_sources().iter().rev() {

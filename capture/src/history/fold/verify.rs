@@ -1,4 +1,4 @@
-//! Verifying what a build cannot repair: that the shards and the evidence agree.
+//! Verifies that the shards and the evidence agree, which is something that a build cannot repair.
 
 use chronicle_engine::{Error, Graph, NodeId};
 use rustc_hash::FxHashSet;
@@ -10,8 +10,8 @@ use crate::history::schema::Names;
 use crate::history::{History, Result};
 
 impl History {
-    /// Reads the whole store and changes nothing. Evidence that no shard lists would be out of
-    /// reach of scopes and of forgetting.
+    /// Reads the whole store and changes nothing. Evidence that no shard lists counts as damage,
+    /// because neither scopes nor forgetting could reach it.
     pub(crate) fn verify(&self) -> Result<()> {
         self.store.check()?;
         let graph = self.store.snapshot()?;

@@ -1,9 +1,12 @@
-//! Brings a history that an earlier version wrote up to this one.
+//! Upgrades a history that an earlier version wrote to the current schema.
 //!
-//! A migration runs in steps, each a transaction that also records how far it got, so a kill loses
-//! at most one step and the next process to open the history goes on from there. Its first step
-//! raises the version: from then on an older program, which would write evidence and forget it
-//! without what the migration derives, is refused.
+//! A migration runs in steps. Each step is a transaction that also records the progress, so a
+//! killed process loses at most one step, and the next process that opens the history resumes
+//! there.
+//!
+//! The first step raises the schema version, so that older programs refuse the store from then on.
+//! They would otherwise add and forget evidence without updating the data that the migration
+//! derives from it.
 
 use chronicle_engine::{Graph, NodeId, Snapshot, WriteTx};
 
@@ -12,28 +15,31 @@ use super::{Evidence, Names, VERSION};
 use crate::history::edits::changes::is_derived;
 use crate::history::{History, Result, documents, schema};
 
-/// The target under which progress is logged, which a program shows whatever its log level.
+/// The `tracing` target for progress messages, which a program shows whatever its log level.
 pub const PROGRESS: &str = "chronicle_progress";
 
-/// While a migration is under way: where its next step begins, and how many items it has done.
+/// While a migration is running, this holds the position at which its next step begins and the
+/// number of items that it has processed.
 const UNDER_WAY: Table<(u64, u64)> = Table::new("migration");
 
 const NODES_A_STEP: usize = 2000;
 
 struct Migration {
-    /// What it does, to follow "Upgrading the history:".
+    /// Describes the migration. The text is shown after "Upgrading the history:".
     about: &'static str,
-    /// Makes the names and indexes of its version.
+    /// Creates the names and indexes of the new version.
     begin: fn(&mut WriteTx) -> Result<()>,
-    /// How many items there are to do.
+    /// Counts the items that the migration has to process.
     size: fn(&Snapshot) -> Result<u64>,
     step: Step,
 }
 
-/// Does some items from a place on. Gives the next place and their number, or none at the end.
+/// Processes a batch of items from the given position. Returns the next position and the number of
+/// items processed, or `None` if no item was left.
 type Step = fn(&History, &mut WriteTx, u64) -> Result<Option<(u64, u64)>>;
 
-/// The first leads from version 1 to 2, and so on. A new history runs them all.
+/// The first entry upgrades version 1 to version 2, and so on. A new history runs the `begin` of
+/// every entry.
 const MIGRATIONS: [Migration; VERSION as usize - 1] = [Migration {
     about: "reading its text into documents and passages",
     begin: schema::add_documents,
@@ -46,7 +52,7 @@ const MIGRATIONS: [Migration; VERSION as usize - 1] = [Migration {
 }];
 
 impl History {
-    /// Installs the schema or upgrades it. With nothing to do it costs two seeks.
+    /// Installs the schema or upgrades it. It costs two seeks if the schema is current.
     pub(in crate::history) fn migrate(&self) -> Result<()> {
         let is_current = |graph: &Snapshot| -> Result<bool> {
             Ok(schema::version(graph)? == Some(VERSION) && !UNDER_WAY.has_rows(graph)?)
@@ -64,7 +70,8 @@ impl History {
         Ok(())
     }
 
-    /// Takes the next step, unless another process just took the last. Tells how far that is.
+    /// Runs the next step, unless another process has just finished the migration. Returns the
+    /// description of the migration and the percentage that is done.
     fn advance(&self, tx: &mut WriteTx) -> Result<Option<(&'static str, u64)>> {
         let Some(version) = schema::version(tx)? else {
             schema::install(tx)?;
@@ -90,7 +97,8 @@ impl History {
     }
 }
 
-/// Reads the next frames and utterances, in the order in which they were stored.
+/// Reads the next batch of frames and utterances into documents, in the order in which they were
+/// stored.
 fn read_documents(history: &History, tx: &mut WriteTx, from: u64) -> Result<Option<(u64, u64)>> {
     let (names, mut nodes, mut recorded) = (Names::of(&**tx)?, Vec::new(), Vec::new());
     for evidence in [Evidence::Frame, Evidence::Utterance] {

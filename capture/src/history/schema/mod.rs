@@ -1,8 +1,8 @@
-//! Defines how a history lies in the store. `docs/schema.md` describes the result.
+//! Defines how a history is laid out in the store. `docs/schema.md` describes the result.
 //!
-//! This file has the labels, edge types, indexes and counters. What is not part of the graph is kept
-//! in side tables: `table` reads and writes them, and `rows` has their frozen types. `migrate` brings
-//! the store of an earlier version up to this one.
+//! This file defines the labels, edge types, indexes and counters. Data that is not part of the
+//! graph is kept in side tables: `table` reads and writes them, and `rows` defines their frozen row
+//! types. `migrate` upgrades a store from an earlier version.
 
 pub(super) mod migrate;
 pub(super) mod rows;
@@ -15,17 +15,18 @@ use crate::extract::{Detail, Label};
 use rows::v1;
 use table::Table;
 
-/// Goes up with any change to the side tables' rows or to the meaning of the graph, and
-/// each rise has its entry in [`migrate`].
+/// The version of the schema. Raise it for any change to the rows of the side tables or to the
+/// meaning of the graph, and add a matching entry in [`migrate`].
 pub const VERSION: u32 = 2;
 
 const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 
-/// Apart from [`Meta`], so that it can be read whatever a later version makes of that.
+/// The version is stored apart from [`Meta`], so that it stays readable however a later version
+/// changes that row.
 const VERSIONS: Table<u32> = Table::new("version");
 const META: Table<v1::Meta> = Table::new("meta");
 
-/// The type of a derived edge that carries sums.
+/// The type of a derived edge that carries totals, such as `secs` and `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Link {
     HasWindow,
@@ -80,7 +81,7 @@ const EVIDENCE: [&str; 4] = ["frame", "event", "utterance", "memory"];
 
 macro_rules! names {
     ($($name:ident)*) => {
-        /// The store's numbers for every label, edge type and property key of the schema.
+        /// The store's interned ids for every label, edge type and property key of the schema.
         #[derive(Clone, Copy)]
         pub struct Names {
             pub labels: [Name; Label::ALL.len()],
@@ -114,7 +115,7 @@ names! {
 }
 
 impl Names {
-    /// The names in a store that [`install`] has prepared.
+    /// Looks up the names in a store. It fails unless [`install`] has prepared the store.
     pub fn of(graph: &dyn Graph) -> Result<Names> {
         let mut complete = true;
         let names = Names::with(|text| {
@@ -129,8 +130,8 @@ impl Names {
         self.labels.contains(&label) || self.evidence.contains(&label) || label == self.session
     }
 
-    /// Whether it is the label of documents, passages or actions. Version 1 left these three to
-    /// users, who may still give them to any node.
+    /// Whether `label` is that of documents, passages or actions. Version 1 did not reserve these
+    /// three labels, so users may still give them to any node.
     pub fn is_text_label(&self, label: Name) -> bool {
         [self.document, self.passage, self.action].contains(&label)
     }
@@ -139,12 +140,13 @@ impl Names {
         self.links.contains(&kind) || kind == self.seen_in || kind == self.captured
     }
 
-    /// Whether it is the type of an edge of a document.
+    /// Whether `kind` is one of the edge types that link a document to its passages, evidence and
+    /// actions.
     pub fn is_text_edge(&self, kind: Name) -> bool {
         [self.has_passage, self.shown_in, self.done_in].contains(&kind)
     }
 
-    /// The properties that documents, passages and actions are written with.
+    /// Returns the property keys that Chronicle writes on documents, passages and actions.
     pub fn text_keys(&self) -> Vec<Name> {
         let mut keys = self.recorded_keys().to_vec();
         keys.extend([self.first, self.last, self.frames, self.frame, self.document, self.position]);
@@ -153,7 +155,8 @@ impl Names {
         keys
     }
 
-    /// The properties that the fold writes on an entity with this label. Any others are the user's.
+    /// Returns the property keys that the fold writes on an entity with this label. Any other
+    /// property belongs to the user.
     pub fn entity_keys(&self, label: Label) -> Vec<Name> {
         let mut keys = vec![
             self.id,
@@ -176,7 +179,7 @@ impl Names {
         keys
     }
 
-    /// The properties that evidence and sessions are written with.
+    /// Returns the property keys that Chronicle writes on evidence and sessions.
     pub fn recorded_keys(&self) -> [Name; 24] {
         [
             self.id,
@@ -207,17 +210,18 @@ impl Names {
     }
 }
 
-/// The history's one row of settings and counters.
+/// The settings and counters of a history, which are stored as a single row.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meta {
-    /// What every stored `heat` was computed with; none for no decay.
+    /// The half-life with which every stored `heat` was computed, or `None` if decay is off.
     pub half_life_hours: Option<f64>,
-    /// The last id given to each kind of [`Evidence`]. No id is ever given twice.
+    /// The last id that was assigned to each kind of [`Evidence`]. Ids are never reused.
     pub last_evidence: [u64; EVIDENCE.len()],
     pub last_session: u64,
     pub last_edit: u64,
     pub running_sessions: Vec<u64>,
-    /// The longest piece of evidence, which is how far before a time range its shards may begin.
+    /// The duration of the longest piece of evidence. Evidence that overlaps a time range can begin
+    /// this long before it, so a reader of the range must look that far back for shards.
     pub longest_millis: i64,
 }
 
@@ -232,7 +236,8 @@ impl Meta {
     }
 }
 
-/// The version of the store's schema, if it has one. A later version than this is refused.
+/// Returns the version of the store's schema, if it has one. It fails if the version is later than
+/// [`VERSION`].
 pub fn version(graph: &Snapshot) -> Result<Option<u32>> {
     match VERSIONS.get(graph, [])? {
         Some(version) if version > VERSION => Err(Error::NewerSchema(version)),
@@ -244,7 +249,7 @@ pub fn set_version(tx: &mut WriteTx, version: u32) -> Result<()> {
     VERSIONS.put(tx, [], &version)
 }
 
-/// Makes the names, and the indexes of version 1.
+/// Creates all names of the schema, and the indexes of version 1.
 pub fn install(tx: &mut WriteTx) -> Result<()> {
     let names = Names::with(|text| tx.name(text));
     let label = |label: Label| names.labels[label as usize];
@@ -273,8 +278,8 @@ pub fn install(tx: &mut WriteTx) -> Result<()> {
     Meta { half_life_hours: Some(DEFAULT_HALF_LIFE_HOURS), ..Meta::default() }.save(tx)
 }
 
-/// Makes the names and indexes of version 2. Users name their own indexes much as version 1 did,
-/// so these have a prefix.
+/// Creates the names and indexes of version 2. The index names have a prefix, because users tend to
+/// name their own indexes in the style of version 1 and the names could collide.
 pub fn add_documents(tx: &mut WriteTx) -> Result<()> {
     let Names { document, passage, action, id, name, url, text, speaker, position, ts, .. } =
         Names::with(|text| tx.name(text));

@@ -1,4 +1,5 @@
-//! Typed rows in the engine's side tables, where the history keeps what is not part of the graph.
+//! Reads and writes typed rows in the engine's side tables, where the history keeps the data that
+//! is not part of the graph.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
@@ -9,13 +10,14 @@ use serde::de::DeserializeOwned;
 
 use crate::history::Result;
 
-/// A longer row is stored as a zstd frame, if that is shorter.
+/// A row that is longer than this is compressed with zstd, if that makes it smaller.
 const PLAIN_BYTES: usize = 1 << 10;
-/// How a zstd frame starts. A row that starts so itself is always compressed.
+/// The magic number that begins zstd data. A row that happens to begin with these bytes is always
+/// compressed, so that a reader cannot misread it.
 const COMPRESSED: [u8; 4] = zstd::zstd_safe::MAGICNUMBER.to_le_bytes();
 
-/// A side table whose values are `T` in postcard's encoding: a plain value, or a frozen type from
-/// [`rows`](super::rows).
+/// A side table whose values have the type `T` and are encoded with postcard. `T` must be a plain
+/// value or a frozen type from [`rows`](super::rows).
 pub struct Table<T>(&'static str, PhantomData<fn() -> T>);
 
 impl<T: Serialize + DeserializeOwned> Table<T> {
@@ -41,7 +43,8 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         Ok(tx.side_remove(self.0, key.as_ref())?)
     }
 
-    /// The keys from `from` up to but without `to`, or to the end. Decodes no row.
+    /// Returns the keys from `from` (inclusive) to `to` (exclusive), or to the end of the table if
+    /// `to` is `None`. It decodes no row.
     pub fn keys(&self, graph: &Snapshot, from: &[u8], to: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
         let mut keys = Vec::new();
         graph.side_range(self.0, from, to, false, |key, _| {
@@ -51,7 +54,7 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         Ok(keys)
     }
 
-    /// One seek.
+    /// Whether the table has any row. It costs one seek.
     pub fn has_rows(&self, graph: &Snapshot) -> Result<bool> {
         let mut found = false;
         graph.side_range(self.0, &[], None, false, |_, _| {

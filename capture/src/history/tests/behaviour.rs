@@ -1,11 +1,11 @@
-//! What a history does, one promise a test.
+//! Tests the behaviour of a history, with one test for each guarantee.
 
 use chronicle_engine::WriteTx;
 
 use super::*;
 use crate::history::{Error, Result, decayed, edits, find, on_change, similar};
 
-/// The lines of a scope that contain `part`, with one property.
+/// Returns the lines of a scope that contain `part`, showing only the property `key`.
 fn select(history: &History, scope: &Scope, part: &str, key: &str) -> Vec<String> {
     let edges = part.contains('>');
     scoped(history, scope, |other| other == key)
@@ -22,7 +22,7 @@ fn node(history: &History, id: &str) -> NodeId {
     find(&history.store().snapshot().unwrap(), id).unwrap()[0]
 }
 
-/// Writes as a query would.
+/// Writes to the store in the way that a query does.
 fn query<T>(
     history: &History,
     change: impl FnOnce(&mut WriteTx) -> chronicle_engine::Result<T>,
@@ -101,7 +101,6 @@ fn evidence_gives_every_observed_edge() {
     }
 }
 
-/// Case S5.
 #[test]
 fn spellings_merge_but_different_things_do_not() {
     let records = [
@@ -160,7 +159,7 @@ fn merges_and_renames_can_be_undone() {
 
 #[test]
 fn a_scope_is_exact_at_its_edges() {
-    // From 23:40 to 00:20, then on until 00:30.
+    // The first frame runs from 23:40 to 00:20, and the second until 00:30.
     let history = history(&[
         frame(2400, 2400, "Code", "a.rs — x", "one"),
         frame(4800, 600, "Code", "b.rs — x", "two"),
@@ -307,7 +306,7 @@ fn a_window_named_like_a_running_transcript_is_that_meeting() {
     assert_eq!(all(&history, "meeting:", "secs"), ["meeting:2026-03-02/beirat secs=300"]);
 }
 
-/// Midnight UTC is 16:00 in Los Angeles.
+/// Midnight UTC can fall in the working day: it is 16:00 in Los Angeles.
 #[test]
 fn a_meeting_or_task_goes_on_over_midnight() {
     let call = (55..65).flat_map(|minute| {

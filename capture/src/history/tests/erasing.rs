@@ -1,4 +1,4 @@
-//! Forgetting and expiry, seen through the graph and the side tables.
+//! Tests forgetting and expiry by inspecting the graph and the side tables.
 
 use fastrand::Rng;
 
@@ -23,7 +23,7 @@ fn matching(text: &str) -> Selection {
     Selection { matching: Pattern::new(text), ..Selection::default() }
 }
 
-/// The graph and all that is kept beside it, in lower case.
+/// Returns the graph and the rows of the side tables as lower-case text.
 fn all_text(history: &History) -> String {
     let graph = history.store().snapshot().unwrap();
     let tables = ["shards", "ids", "families", "edits", "sessions", "chrome", "screens"];
@@ -32,7 +32,7 @@ fn all_text(history: &History) -> String {
     everything(history).into_iter().chain(rows).collect::<Vec<_>>().join("\n").to_lowercase()
 }
 
-/// Half of these name the zebu, each in another place.
+/// Returns random records. About half of them contain the word "Zebu", in a variety of fields.
 fn day(random: &mut Rng) -> Vec<Record> {
     let record = |n: i64| {
         let (secs, word) = (n * 240, random.choice(["Zebu", "Acme"]).unwrap());
@@ -80,7 +80,8 @@ fn conditions_narrow_one_another() {
     assert_eq!(count(&slack), (2, 1));
     assert_eq!(count(&Selection { from: Some(at(100)), ..slack.clone() }), (1, 0));
     assert_eq!(count(&Selection { matching: Pattern::new("one"), ..slack.clone() }), (1, 0));
-    // A frame that only reaches into the range shows what was on screen then.
+    // A frame that only partly overlaps the range is selected, because it shows what was on screen
+    // during it.
     let range = Selection { from: Some(at(150)), to: Some(at(200)), ..Selection::default() };
     assert_eq!(count(&range), (1, 0));
     assert!(history.preview(&Selection::default()).is_err());

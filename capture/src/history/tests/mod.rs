@@ -1,4 +1,4 @@
-//! Histories in memory, and their graphs as lines of text.
+//! Provides helpers that build histories in memory and print their graphs as lines of text.
 
 mod behaviour;
 mod erasing;
@@ -15,7 +15,7 @@ use super::{History, NewSession, Scope};
 use crate::privacy::{Masked, Redacted, Rules};
 use crate::record::{Event, Frame, Record, Transcript};
 
-/// 2026-03-02T23:00:00Z, so that an hour or two of evidence crosses midnight.
+/// This is 2026-03-02T23:00:00Z, so that an hour or two of evidence crosses midnight.
 const START: i64 = 1_772_492_400;
 
 fn at(secs: i64) -> Timestamp {
@@ -84,11 +84,12 @@ fn show(value: &Value) -> String {
     }
 }
 
-/// A line for each node and edge, with the properties that are `wanted`. Nothing occurs twice.
+/// Returns one line for each node and edge, with the `wanted` properties. It asserts that no line
+/// occurs twice.
 fn lines(graph: &dyn Graph, wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     let name = |node: NodeId| match graph.get(node.into(), "id").unwrap() {
         Value::Str(id) => id.to_string(),
-        // A passage or an action.
+        // Passages and actions have no `id`.
         Value::Null => format!("text#{}", node.0),
         id => format!("{}#{}", graph.catalog().text(graph.labels(node).unwrap()[0]), show(&id)),
     };
@@ -118,7 +119,7 @@ fn lines(graph: &dyn Graph, wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     lines
 }
 
-/// The lines of a scope, or of the whole graph.
+/// Returns the lines of a scope, or of the whole graph for the default scope.
 fn scoped(history: &History, scope: &Scope, wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     let graph = history.store().snapshot().unwrap();
     match super::scope(&graph, scope).unwrap() {
@@ -141,7 +142,8 @@ fn assert_same(actual: &BTreeSet<String>, expected: &BTreeSet<String>, context: 
     );
 }
 
-/// The graph as it was kept up equals both a scope of all time and a full build.
+/// Asserts that the incrementally maintained graph equals both a scope of all time and a full
+/// build.
 #[track_caller]
 fn assert_is_the_fold(history: &History, story: &str) {
     let live = everything(history);

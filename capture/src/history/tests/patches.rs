@@ -1,4 +1,4 @@
-//! A model's patches under everything else that can happen to a history.
+//! Tests a model's patches in combination with every other operation on a history.
 
 use fastrand::Rng;
 
@@ -7,7 +7,7 @@ use super::*;
 use crate::history::patches;
 use crate::history::{Error, PATCH_LABELS, Patch, Pattern, Selection, Shown, Verdict};
 
-/// As if a model had been shown all there is.
+/// Returns a `Shown` that lists the whole history.
 fn shown(history: &History) -> Shown {
     let lines = scoped(history, &Scope::default(), |_| false);
     let nodes = || lines.iter().filter(|line| !line.contains(' '));

@@ -1,11 +1,13 @@
-//! After any mix of adding, merging, undoing and deleting, the live graph equals a full build.
+//! Checks that the live graph equals a full build after any mix of adding, merging, undoing and
+//! deleting.
 
 use fastrand::Rng;
 
 use super::*;
 use crate::history::{Error, edits};
 
-/// Few enough, and alike enough, that merges, confirmations and their reversal keep happening.
+/// The windows are few and similar, so that automatic merges and confirmations happen often and are
+/// often reversed.
 const WINDOWS: [(&str, &str); 10] = [
     ("Code", "export.ts — billing"),
     ("Code", "export.ts — web"),
@@ -33,7 +35,7 @@ const LINES: [&str; 12] = [
     "nothing much",
 ];
 
-/// A few for every run; `CHRONICLE_TEST_SEEDS=1000` makes a long one.
+/// Returns a few seeds by default. Set `CHRONICLE_TEST_SEEDS=1000` for a long run.
 pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("CHRONICLE_TEST_SEEDS").map_or(4, |seeds| seeds.parse().unwrap())
 }
@@ -62,7 +64,7 @@ pub fn records(random: &mut Rng) -> Vec<Record> {
     (0..8).map(record).collect()
 }
 
-/// Does one thing at random, and says what.
+/// Performs one random operation and returns a description of it.
 pub fn step(history: &History, random: &mut Rng, sessions: &mut Vec<u64>) -> Result<String, Error> {
     let nodes = scoped(history, &Scope::default(), |key| key == "aliases");
     let nodes: Vec<_> = nodes
@@ -127,12 +129,13 @@ fn the_live_graph_equals_a_full_build() {
     }
 }
 
-/// What `forget` leaves is what there would be had the session never been recorded.
+/// After `forget`, the graph is the same as if the session had never been recorded.
 #[test]
 fn forgetting_a_session_restores_the_graph() {
     for seed in seeds() {
         let mut random = Rng::with_seed(seed);
-        // Enough frames first, so that the boilerplate is learned and the session changes no older frame.
+        // The history starts with enough frames to learn the boilerplate, so that the session
+        // changes no older frame.
         let history = history(&(0..8).flat_map(|_| records(&mut random)).collect::<Vec<_>>());
         let before = everything(&history);
         let id = session(&history, &[records(&mut random), records(&mut random)].concat());
@@ -148,7 +151,8 @@ fn the_order_of_arrival_changes_no_sum() {
         let lines = scoped(history, &Scope::default(), |key| {
             ["secs", "count", "first", "last", "heat", "aliases"].contains(&key)
         });
-        // Evidence, screens and documents are numbered as they arrive, and tasks are cut by screens.
+        // Evidence, screens and documents are numbered in order of arrival, and task nodes depend
+        // on screens, so all of these are left out.
         lines
             .into_iter()
             .filter(|line| {

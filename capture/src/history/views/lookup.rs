@@ -1,4 +1,4 @@
-//! Finding entities by id, and by likeness of name.
+//! Finds entities by id, and finds pairs of entities with similar names.
 
 use std::collections::BTreeSet;
 
@@ -13,10 +13,11 @@ use crate::history::fold::resolver::Resolver;
 use crate::history::schema::Names;
 use crate::history::{Error, Result};
 
-/// A name is compared with this many of its neighbours in alphabetical order.
+/// Each name is compared with this many of the names that follow it in sorted order.
 const NEIGHBOURS: usize = 8;
 
-/// An id as it is stored, if it was typed as the name reads: `ticket:BILL-142`, `person:Maya Chen`.
+/// Converts an id that a user typed, such as `ticket:BILL-142` or `person:Maya Chen`, to its stored
+/// form.
 pub fn normal(id: &str) -> Id {
     let id = id.trim();
     match Label::of(id) {
@@ -38,7 +39,7 @@ pub fn normal(id: &str) -> Id {
     }
 }
 
-/// The ids and nodes that `id` may mean.
+/// Returns the full id and the node of each entity that `id` may refer to.
 fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
     let (mut resolver, id) = (Resolver::load(graph)?, normal(id));
     let mut ids = resolver.relatives(graph, &id)?;
@@ -54,8 +55,9 @@ fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
     Ok(found)
 }
 
-/// The nodes that an id may mean: a full id, one that was merged away, or a short one such as
-/// `pr:882`. More than one means that it is ambiguous.
+/// Returns the nodes that `id` may refer to. It may be a full id, the id of an entity that was
+/// merged into another, or a short id such as `pr:882`. More than one result means that the id is
+/// ambiguous.
 pub fn find(graph: &Snapshot, id: &str) -> Result<Vec<NodeId>> {
     if let Some(number) = id.trim().strip_prefix("session:").and_then(|number| number.parse().ok())
     {
@@ -67,7 +69,7 @@ pub fn find(graph: &Snapshot, id: &str) -> Result<Vec<NodeId>> {
     Ok(candidates(graph, id)?.into_iter().map(|(_, node)| node).collect())
 }
 
-/// The full id of the one entity that `id` means.
+/// Returns the full id of the entity that `id` refers to. It fails unless there is exactly one.
 pub fn only_entity(graph: &Snapshot, id: &str) -> Result<Id> {
     let mut found: Vec<Id> = candidates(graph, id)?.into_iter().map(|(id, _)| id).collect();
     match found.len() {
@@ -80,8 +82,9 @@ pub fn only_entity(graph: &Snapshot, id: &str) -> Result<Id> {
     }
 }
 
-/// Pairs of entities whose names are at least `threshold` alike, on a scale from 0 to 1, most alike
-/// first: merges that are worth a look. Names that differ in a number are never alike.
+/// Returns candidates for merging: the pairs of entities whose names have a similarity of at least
+/// `threshold`, on a scale from 0 to 1. The most similar pair comes first. Names that differ in a
+/// number never count as similar.
 pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId, f64)>> {
     let names = Names::of(graph)?;
     let mut pairs = FxHashMap::default();
@@ -95,7 +98,9 @@ pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId,
                 (graph.property(node.into(), names.name)?, graph.get(node.into(), "project")?);
             named.extend(name.as_str().map(|name| (normalize(name), node, project)));
         }
-        // Sorted forwards and then backwards, like names are neighbours wherever they differ.
+        // The names are sorted twice, the second time with their characters reversed. Similar names
+        // are then neighbours in one of the orders, whether they differ near the start or near the
+        // end.
         for _ in 0..2 {
             named.sort();
             for (at, (name, node, project)) in named.iter().enumerate() {

@@ -1,4 +1,5 @@
-//! Scopes: the graph that some sessions, or some span of time, would give by themselves.
+//! Builds a scope, which is the graph as it would be if only some sessions or some span of time had
+//! been recorded.
 
 use std::collections::BTreeMap;
 
@@ -16,20 +17,22 @@ use crate::history::fold::resolver::Resolver;
 use crate::history::fold::shard::{self, ShardKey};
 use crate::history::schema::{Evidence, Meta, Names, datetime, seconds};
 
-/// A part of the history. What is left out does not narrow it.
+/// Selects a part of the history. A field that is empty or `None` does not restrict it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     pub sessions: Vec<u64>,
     pub from: Option<Timestamp>,
-    /// The first moment that is outside.
+    /// The end of the span, which is exclusive.
     pub to: Option<Timestamp>,
-    /// Only the evidence of these screens, meetings and memories, such as `screen:41`.
+    /// Restricts the scope to the evidence of these screens, meetings and memories, which are given
+    /// by id, such as `screen:41`.
     pub sources: Option<Vec<String>>,
 }
 
-/// The view of a scope, or none if that is the whole graph. It costs what the scope holds.
+/// Builds the view of a scope, or returns `None` if the scope is the whole graph. The cost is
+/// proportional to the amount of evidence in the scope.
 ///
-/// Evidence that crosses an edge of the span counts only for its part within.
+/// If evidence crosses the start or the end of the span, only the part inside the span counts.
 pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     if *scope == Scope::default() {
         return Ok(None);
@@ -39,7 +42,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     let span = (millis(scope.from, ALL_TIME.0), millis(scope.to, ALL_TIME.1));
     let (mut view, mut aggregate) = (View::default(), Aggregate::default());
     let (mut resolver, mut aliases) = (Resolver::load(graph)?, Aliases::default());
-    // Each session's frames within the span: how many, and how long.
+    // This holds, for each session, the number and the total duration of its frames in the span.
     let mut recorded: BTreeMap<u64, (i64, i64)> = BTreeMap::new();
     let sources = scope.sources.as_ref().map(|ids| TaskEvidence::load(graph, &mut resolver, ids));
     let sources = sources.transpose()?;
@@ -88,7 +91,8 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         if label == Label::Screen && part.total.text_sources() != whole.total.text_sources() {
             properties.extend(part.total.text_properties(graph, &names)?);
         }
-        // A stretch of work that the sources are only a part of goes by what they show.
+        // The sources may cover only part of a task node, so its details come from those sources.
+        // So does its name, unless one of them shows the real name.
         if let (Label::Task, Some(_), Some((_, face))) = (label, &sources, &part.total.face) {
             for (detail, text) in &face.details {
                 properties.push((names.details[*detail as usize], text.clone().into()));
@@ -107,7 +111,8 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         view.add_edge(from, names.links[link as usize], to, sum.properties(&names));
     }
     text.show(graph, &names, &mut view)?;
-    // Citations, and whatever the user has asserted, hold wherever both ends are in scope.
+    // Edges that carry no totals, such as citations and the user's own edges, are visible wherever
+    // both of their ends are in the scope.
     for (kind, _) in graph.catalog().names().filter(|(kind, _)| !names.links.contains(kind)) {
         if graph.edge_count(Some(kind))? > 0 {
             view.show_edges(kind);

@@ -1,4 +1,5 @@
-//! The evidence of some screens, meetings and memories, which is what a task's scope holds.
+//! Selects the evidence for a task's scope, which is that of the given screens, meetings and
+//! memories.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,7 +14,8 @@ use crate::history::fold::resolver::Resolver;
 use crate::history::fold::shard::{ShardKey, Sighting};
 use crate::history::schema::Evidence;
 
-/// A copy is noticed at the next sample, so it may be dated this long after its frame.
+/// The recorder notices a copy to the clipboard only at the next sample, so the event may be dated
+/// this long after the end of its frame.
 const COPY_DELAY_MILLIS: i64 = 10_000;
 
 pub struct TaskEvidence {
@@ -24,7 +26,8 @@ pub struct TaskEvidence {
 }
 
 impl TaskEvidence {
-    /// An id that is no screen's, meeting's or memory's stands for nothing.
+    /// Looks up the `given` ids. It ignores any id that is not that of a screen, a meeting or a
+    /// memory.
     pub fn load(
         graph: &Snapshot,
         resolver: &mut Resolver,
@@ -46,13 +49,14 @@ impl TaskEvidence {
         Ok(TaskEvidence { ids, memories, shards })
     }
 
-    /// Whether a shard may hold any of it. Only entities know their shards, and memories do not.
+    /// Whether the shard may hold any of the selected evidence. Only entities have a list of their
+    /// shards, so any shard outside a session may hold a selected memory.
     pub fn may_be_in(&self, shard: ShardKey) -> bool {
         self.shards.contains(&shard) || (shard.session == 0 && !self.memories.is_empty())
     }
 
-    /// Leaves the frames of the screens, the frames and speech of the meetings, the memories, and
-    /// what was copied or typed on the screens.
+    /// Keeps only the selected sightings: the frames of the screens, the frames and utterances of
+    /// the meetings, the memories, and the text that was copied or typed on the screens.
     pub fn retain(&self, sightings: &mut Vec<Sighting>) {
         sightings.retain(|sighting| self.holds(sighting));
         for sighting in sightings {
@@ -80,8 +84,9 @@ impl TaskEvidence {
     }
 }
 
-/// A frame's stretch of work, named by no more than that frame shows: the stretch may have been
-/// mostly about something else. A frame that shows the real name has the say.
+/// Returns the frame's task node with a name and details that reveal only what this frame shows,
+/// because the task node may have been mostly about something else. If the frame shows the real
+/// name, the result keeps it and gets the highest certainty, so that it wins over other frames.
 fn stretch(frame: &Sighting) -> Option<Arc<Entity>> {
     let (task, place) = (frame.surroundings.task.as_ref()?, &frame.facts.shown.as_ref()?.place);
     let mut shown =

@@ -1,5 +1,5 @@
-//! API keys. They are set like settings, but each has a file of its own in `keys/`, so that no
-//! listing, backup or shared `settings.toml` holds one.
+//! Stores API keys. They are set like settings, but each has its own file in `keys/`, so that no
+//! listing, backup or shared `settings.toml` contains one.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use super::Settings;
 use crate::home::{Home, HomeFile};
 use crate::{Error, Result};
 
-/// What is shown in place of a key.
+/// This placeholder is shown in place of a saved key.
 const SAVED: &str = "(saved)";
 const MAX_KEY_BYTES: usize = 4096;
 
@@ -23,7 +23,7 @@ fn path(home: &Home, setting: &str) -> PathBuf {
     home.path(HomeFile::ApiKeys).join(setting)
 }
 
-/// The key that was saved under a setting such as `openai_api_key`.
+/// Returns the key that was saved under a setting such as `openai_api_key`.
 pub fn saved_key(home: &Home, setting: &str) -> Result<Option<String>> {
     let path = path(home, setting);
     match encoding::read_text(&path) {
@@ -32,7 +32,7 @@ pub fn saved_key(home: &Home, setting: &str) -> Result<Option<String>> {
     }
 }
 
-/// The settings, with a sign for each key that is saved.
+/// Returns the settings with the placeholder filled in for each key that is saved.
 pub(super) fn noted(home: &Home, settings: Settings) -> Settings {
     let sign = |setting| path(home, setting).exists().then_some(SAVED);
     Settings {
@@ -42,14 +42,15 @@ pub(super) fn noted(home: &Home, settings: Settings) -> Settings {
     }
 }
 
-/// A key to save or, if empty, to delete.
+/// A request to save a key, or to delete it if `key` is empty.
 pub(super) struct Change<'a> {
     setting: &'static str,
     key: &'a str,
 }
 
 impl<'a> Change<'a> {
-    /// None for the sign of a saved key, which a form may send back as it got it.
+    /// Returns `None` if the value is the placeholder for a saved key, which a form may send back
+    /// unchanged.
     pub fn new(setting: &'static str, value: &'a Value) -> Result<Option<Change<'a>>> {
         let fits = |key: &&str| {
             key.len() <= MAX_KEY_BYTES && key.bytes().all(|byte| byte.is_ascii_graphic())

@@ -1,5 +1,6 @@
-//! Reads and changes the user's settings. They are in `settings.toml`, which holds only what differs
-//! from the defaults. API keys are set in the same way, but `keys` stores each in a file of its own.
+//! Reads and changes the user's settings. They are in `settings.toml`, which holds only the values
+//! that differ from the defaults. API keys are set in the same way, but `keys` stores each in a
+//! file of its own.
 
 mod keys;
 
@@ -22,7 +23,8 @@ const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 /// The shortest and longest time between two samples, in seconds.
 pub const INTERVALS: std::ops::RangeInclusive<f64> = 0.1..=3600.0;
 
-/// Every setting. An unknown key is an error: a misspelt exclusion must not pass in silence.
+/// Holds every setting. An unknown key is an error, so that a misspelt exclusion is not silently
+/// ignored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -53,7 +55,8 @@ pub struct Settings {
     pub ask_provider: Option<String>,
     pub ask_model: Option<String>,
     pub ask_base_url: Option<String>,
-    /// Only a sign that a key is saved; [`saved_key`] reads it.
+    /// This is only a placeholder that shows that a key is saved. [`saved_key`] reads the key
+    /// itself.
     #[serde(skip_deserializing)]
     pub openai_api_key: Option<&'static str>,
     #[serde(skip_deserializing)]
@@ -97,7 +100,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Every key with its meaning, in the order in which they are shown.
+    /// Lists every key with its description, in the order in which they are shown.
     pub const KEYS: [(&str, &str); 29] = [
         ("capture_interval", "seconds between samples"),
         ("idle_threshold", "seconds without input before you count as away; 0 for never"),
@@ -130,19 +133,20 @@ impl Settings {
         ("anthropic_api_key", "your key for anthropic, likewise"),
     ];
 
-    /// Reads the settings; with no file, the defaults.
+    /// Reads the settings, or returns the defaults if there is no file.
     pub fn load(home: &Home) -> Result<Settings> {
         let settings = Settings::parse(&read(home)?).map_err(|cause| in_file(home, &cause))?;
         Ok(keys::noted(home, settings))
     }
 
-    /// The value of one key as JSON; `null` where it is unset.
+    /// Returns the value of one key as JSON, which is `null` if the key is unset.
     pub fn get(&self, key: &str) -> Result<serde_json::Value> {
         let key = known(key)?;
         Ok(serde_json::to_value(self).map(|mut all| all[key].take()).unwrap_or_default())
     }
 
-    /// Sets one key from words as typed at a shell: one word, or for a list one per item.
+    /// Sets one key from command-line arguments. A list takes one argument for each item, and any
+    /// other key takes exactly one.
     pub fn set(home: &Home, key: &str, words: &[String]) -> Result<Settings> {
         let key = known(key)?;
         let value = match (Settings::default().get(key)?, words) {
@@ -153,7 +157,8 @@ impl Settings {
         Settings::update(home, &[(key.into(), value)].into_iter().collect())
     }
 
-    /// Sets several keys from JSON, all of them or none; `null` returns a key to its default.
+    /// Sets several keys from JSON. If any value is invalid, nothing changes. A `null` resets a key
+    /// to its default.
     pub fn update(
         home: &Home,
         values: &serde_json::Map<String, serde_json::Value>,
@@ -195,12 +200,13 @@ impl Settings {
         Ok(keys::noted(home, settings))
     }
 
-    /// Returns one key to its default.
+    /// Resets one key to its default.
     pub fn reset(home: &Home, key: &str) -> Result<Settings> {
         Settings::update(home, &[(key.into(), serde_json::Value::Null)].into_iter().collect())
     }
 
-    /// The graph's half-life: the setting, else `CHRONICLE_HALF_LIFE_HOURS`, else 72. `None` is no decay.
+    /// Returns the graph's half-life, or `None` if decay is off. The setting takes precedence over
+    /// `CHRONICLE_HALF_LIFE_HOURS`, and the default is 72 hours.
     pub fn half_life_hours(&self) -> Result<Option<f64>> {
         self.half_life_given(std::env::var("CHRONICLE_HALF_LIFE_HOURS").ok().as_deref())
     }
@@ -267,7 +273,8 @@ fn in_file(home: &Home, cause: &str) -> Error {
     Error::Setting(format!("{}: {}", path(home).display(), cause.trim_end()))
 }
 
-/// A parser's complaint with its place. The parser's own form repeats the line, which may hold a key.
+/// Formats a parse error with its line number. The parser's own format is not used because it
+/// quotes the line, which may hold an API key.
 fn describe_mistake(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> String {
     let before = text.bytes().take(span.map_or(0, |span| span.start));
     let index = before.filter(|byte| *byte == b'\n').count();
@@ -283,7 +290,7 @@ fn describe_mistake(text: &str, span: Option<std::ops::Range<usize>>, message: &
     format!("line {}: {why}", index + 1)
 }
 
-/// The file's text, whichever Unicode encoding an editor saved it in.
+/// Reads the settings file, in whichever Unicode encoding an editor saved it.
 fn read(home: &Home) -> Result<String> {
     let path = path(home);
     let file = match std::fs::File::open(&path) {
@@ -296,7 +303,8 @@ fn read(home: &Home) -> Result<String> {
     encoding::decode(file).and_then(io::read_to_string).map_err(Error::file("read", &path))
 }
 
-/// Changes the file, keeping its comments, if the result is valid.
+/// Applies `change` to the file and keeps its comments. The file is written only if the result is
+/// valid.
 fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> {
     let _lock = home.lock(HomeFile::SettingsLock)?;
     let text = read(home)?;
@@ -309,7 +317,7 @@ fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> 
     Ok(keys::noted(home, settings))
 }
 
-/// A switch or a number, as people write it.
+/// Parses a word as the boolean or the number that `key` takes.
 fn from_word(key: &str, word: &str) -> Result<toml_edit::Value> {
     let (value, expected) = match Settings::default().get(key)? {
         serde_json::Value::Array(_) => (None, "a list"),
@@ -324,7 +332,7 @@ fn is_text(key: &str) -> bool {
     keys::is_key(key) || ["_provider", "_model", "_url"].iter().any(|end| key.ends_with(end))
 }
 
-/// The key that `typed` spells, in any letter case and with dashes or underscores.
+/// Returns the key that `typed` refers to. It accepts any letter case, and dashes for underscores.
 fn known(typed: &str) -> Result<&'static str> {
     let spelled = typed.to_lowercase().replace('-', "_");
     let keys = Settings::KEYS.map(|(key, _)| key);
@@ -338,7 +346,7 @@ fn known(typed: &str) -> Result<&'static str> {
     })
 }
 
-/// Reads the ways in which people write yes and no.
+/// Parses the usual spellings of a boolean, such as `on`, `no` and `1`.
 pub(crate) fn switch(word: &str) -> Option<bool> {
     match word.trim().to_lowercase().as_str() {
         "on" | "true" | "yes" | "1" => Some(true),
@@ -347,7 +355,7 @@ pub(crate) fn switch(word: &str) -> Option<bool> {
     }
 }
 
-/// A finite number, where `off` is zero.
+/// Parses a finite number. The word `off` counts as zero.
 fn number(word: &str) -> Option<f64> {
     let word = word.trim();
     if word.eq_ignore_ascii_case("off") {

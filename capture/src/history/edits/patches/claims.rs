@@ -1,4 +1,5 @@
-//! Patches within the fold: added entities go into the shards, and claims onto the nodes.
+//! Applies patches during the fold. Entities that a model added are written into the shards, and
+//! claims (relations, traits and activities) are written onto the nodes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use crate::history::schema::integer;
 use crate::history::{Error, Result};
 
 const SOURCE: &str = "llm";
-/// The property by which a model's edge is known: the number of its patch.
+/// This property marks an edge as a model's, and holds the number of its patch.
 const PATCH: &str = "patch";
 const TRAITS: &str = "traits";
 const ACTIVITY: &str = "activity";
@@ -30,8 +31,9 @@ impl Added {
         self.0.iter().map(|(key, _)| *key)
     }
 
-    /// Appends the entity to what these sightings of one shard showed. As a guess it confirms no
-    /// other; the edit that names it is what lets it into the graph.
+    /// Appends the entity to the facts of the listed sightings in one shard. It is added as a
+    /// guess, so that it cannot confirm any other entity. It still enters the graph, because an
+    /// edit names it.
     fn add_to(&self, id: &Id, name: &Id, shard: &mut [Sighting]) {
         let Some((label, _)) = Label::of(id) else { return };
         let entity = Arc::new(Entity {
@@ -47,14 +49,14 @@ impl Added {
     }
 }
 
-/// A sighting's entities without those that a model added.
+/// Returns a sighting's entities without those that a model added.
 pub fn extracted(entities: &[Arc<Entity>]) -> &[Arc<Entity>] {
     let is_added =
         |entity: &&Arc<Entity>| entity.detail(Detail::Kind).is_some_and(|it| **it == *SOURCE);
     &entities[..entities.len() - entities.iter().rev().take_while(is_added).count()]
 }
 
-/// Makes the added entities in one shard those of the edit log.
+/// Replaces the entities that models added to one shard with those that the edit log lists.
 pub fn apply_added_entities(edits: &[Edit], key: ShardKey, shard: &mut [Sighting]) {
     for sighting in shard.iter_mut() {
         let own = extracted(&sighting.facts.entities).len();
@@ -69,7 +71,7 @@ pub fn apply_added_entities(edits: &[Edit], key: ShardKey, shard: &mut [Sighting
     }
 }
 
-/// What the claims say of some nodes.
+/// The edges, traits and activities that the claims give to a set of nodes.
 #[derive(Default)]
 struct Claims {
     edges: BTreeMap<(NodeId, Name, NodeId), Properties>,
@@ -78,7 +80,8 @@ struct Claims {
 }
 
 impl Fold<'_> {
-    /// Gives the nodes that this fold has touched exactly the claims that are in force.
+    /// Updates the nodes that this fold has touched, so that they carry exactly the claims in
+    /// force.
     pub(in crate::history) fn write_claims(&mut self) -> Result<()> {
         if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
             return Ok(());
@@ -101,7 +104,8 @@ impl Fold<'_> {
         }
         let claims = self.claims(rows)?;
         for id in &ids {
-            // A stale id may have been merged away. Its heir is then stale too.
+            // A stale id may have been merged into another. It is skipped, because the target of
+            // the merge is then stale too.
             if self.resolver.resolve(self.tx, id)?.as_ref() == Some(id)
                 && let Some(node) = self.claimable(id)?
             {
@@ -115,14 +119,15 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// The node that an id stands for, unless only the user's additions keep it in the graph.
+    /// Returns the node that `id` resolves to, unless that node has no evidence and exists only
+    /// because the user added to it.
     fn claimable(&mut self, id: &Id) -> Result<Option<NodeId>> {
         let Some(id) = self.resolver.resolve(self.tx, id)? else { return Ok(None) };
         let entry = self.resolver.entry(self.tx, &id)?;
         Ok(entry.node.filter(|_| entry.total.sum.count > 0).map(NodeId))
     }
 
-    /// Of two claims on one point, the later holds.
+    /// Collects the claims of these patches. If two of them set the same thing, the later one wins.
     fn claims(&mut self, rows: BTreeMap<u64, Row>) -> Result<Claims> {
         let mut claims = Claims::default();
         for (number, Row { patch, ids, cited, .. }) in rows {
@@ -155,14 +160,16 @@ impl Fold<'_> {
         Ok(claims)
     }
 
-    /// Sets a node's claimed properties, and removes its edges that are no longer claimed.
+    /// Sets the properties that are claimed for a node, and removes those of its model-made edges
+    /// that are no longer claimed.
     fn write_node_claims(&mut self, node: NodeId, is_made: bool, claims: &Claims) -> Result<()> {
         let traits = claims.traits.get(&node).map(|traits| {
             traits.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Value>()
         });
         let activity = claims.activities.get(&node).map(String::as_str);
         let mut wanted = vec![(TRAITS, Value::from(traits)), (ACTIVITY, activity.into())];
-        // On any other entity, `source` is the user's to set.
+        // Only an entity that a model introduced gets a `source`. On any other entity, that
+        // property belongs to the user.
         if is_made || self.tx.property(node.into(), self.names.source)?.as_str() == Some(SOURCE) {
             wanted.push(("source", is_made.then_some(SOURCE).into()));
         }
@@ -209,7 +216,8 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Takes a model's marks off a node that is going, so that they do not pass for the user's.
+    /// Removes the claims from a node that is about to be deleted, so that they are not mistaken
+    /// for the user's additions.
     pub(in crate::history) fn strip_claims(&mut self, node: NodeId) -> Result<()> {
         if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
             return Ok(());
@@ -225,7 +233,8 @@ impl Fold<'_> {
         Ok(self.is_relation(edge) && !self.tx.get(edge.into(), PATCH)?.is_null())
     }
 
-    /// Refuses a query's change to an edge, with the key that it set, if a fold would undo it.
+    /// Refuses a query's change to a model's edge, because a fold would undo it. `key` is the
+    /// property that the query set, if any.
     pub(in crate::history) fn guard_relation(&self, edge: Edge, key: Option<Name>) -> Result<()> {
         let is_mark = key.is_some() && key == self.tx.catalog().find(PATCH);
         if self.is_claimed(edge)? || (is_mark && self.is_relation(edge)) {
@@ -236,7 +245,7 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// The same for a property of an entity.
+    /// Refuses a query's change to an entity's property if patches control that property.
     pub(in crate::history) fn guard_claim(&self, id: &Id, key: &str) -> Result<()> {
         if [TRAITS, ACTIVITY].contains(&key) || (key == "source" && self.resolver.log.has_made(id))
         {
@@ -247,7 +256,8 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// A query that deletes a model's edge, and leaves its ends, takes back its patch.
+    /// Undoes the patch behind a model's edge that a query has deleted, unless the query also
+    /// deleted one of the edge's ends.
     pub(in crate::history) fn disown(&mut self, edge: Edge, properties: &Properties) -> Result<()> {
         let key = self.tx.catalog().find(PATCH).filter(|_| self.is_relation(edge));
         let number = properties.iter().find(|(name, _)| Some(*name) == key);

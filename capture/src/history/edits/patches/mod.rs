@@ -1,8 +1,9 @@
-//! A model's patches: checked, kept with what the model had read, and applied by every fold.
+//! Validates and stores the patches that a model proposes, together with a record of what the model
+//! was shown. Every fold applies them.
 //!
-//! A patch that changes what an entity is also enters the edit log, under the same number. The
-//! others are claims (relations, traits, activities). There can be very many, so a fold reads only
-//! those of the nodes that it touches.
+//! A patch that adds, retypes, renames, merges or drops an entity also enters the edit log, under
+//! the same number. The other patches are called *claims*: relations, traits and activities. There
+//! can be very many claims, so a fold reads only those of the nodes that it touches.
 
 mod claims;
 mod removal;
@@ -22,18 +23,19 @@ pub use claims::Added;
 pub(in crate::history) use claims::{apply_added_entities, extracted};
 pub(in crate::history) use removal::forget;
 
-/// By edit number.
+/// Holds the accepted patches, keyed by edit number.
 const PATCHES: Table<v1::Accepted> = Table::new("patches");
-/// The numbers of the patches that name an id.
+/// Maps an id to the numbers of the patches that name it.
 const BY_ID: Table<Vec<u64>> = Table::new("patched");
-/// By the number of their first patch.
+/// Holds one row for each reply, keyed by the number of its first patch.
 const RUNS: Table<Run> = Table::new("runs");
 
-/// The labels that a model may give, and whose entities it may retype, merge away or drop.
+/// The labels that a model may assign. It may retype, merge away or drop only entities with these
+/// labels.
 pub const PATCH_LABELS: [&str; 7] =
     ["person", "project", "customer", "topic", "file", "ticket", "symbol"];
 
-/// The types of the asserted edges.
+/// The edge types that a model may use for a relation.
 pub const RELATIONS: [&str; 10] = [
     "is_a",
     "part_of",
@@ -47,7 +49,7 @@ pub const RELATIONS: [&str; 10] = [
     "related_to",
 ];
 
-/// What a model may ask for.
+/// One change to the graph that a model proposes.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -81,7 +83,7 @@ impl Patch {
     }
 }
 
-/// Two patches that read alike say the same.
+/// Validation compares patches by this text, so two patches that display alike count as the same.
 impl fmt::Display for Patch {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -99,23 +101,24 @@ impl fmt::Display for Patch {
     }
 }
 
-/// All of the history that a model was shown. Forgetting any of it takes the model's patches too.
+/// Lists everything in the history that a model was shown. Forgetting any of it also removes the
+/// model's patches.
 #[derive(Clone, Debug)]
 pub struct Shown {
     pub epoch: Epoch,
-    /// The recording that was being refined, if only one.
+    /// The session that was being refined, if the refinement covered only one.
     pub session: Option<u64>,
     pub frames: Vec<u64>,
     pub utterances: Vec<u64>,
     pub entities: Vec<String>,
 }
 
-/// What became of a patch.
+/// The outcome of validating a patch.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
-    /// With its edit number, and with full ids.
+    /// The patch was applied. This holds its edit number, and the patch with its ids in full.
     Accepted(u64, Patch),
-    /// The graph says so already.
+    /// The graph already contains what the patch proposes.
     Known,
     Rejected(String),
 }
@@ -125,13 +128,14 @@ pub enum Verdict {
 pub(in crate::history) struct Row {
     pub patch: Patch,
     pub ids: Vec<Id>,
-    /// Where a relation's quote occurs.
+    /// The evidence in which a relation's quote occurs.
     pub cited: Option<Cited>,
-    /// The user took it back. It stays, so that it is not accepted again.
+    /// Whether the user has undone the patch. The row is kept, so that the patch is not accepted
+    /// again.
     pub undone: bool,
 }
 
-/// The patches in force with their edit numbers, oldest first. Reads them all.
+/// Returns the patches in force with their edit numbers, oldest first. It reads every patch.
 pub fn patches(graph: &Snapshot) -> Result<Vec<(u64, Patch)>> {
     let logged: Vec<u64> = edits(graph)?.iter().map(|edit| edit.id).collect();
     let holds = |(number, row): &(u64, Row)| {
@@ -169,7 +173,7 @@ impl Row {
         PATCHES.put(tx, number.to_be_bytes(), &self.clone().into())
     }
 
-    /// The patches that name this id, oldest first.
+    /// Returns the patches that name this id, oldest first.
     fn naming(graph: &Snapshot, id: &str) -> Result<Vec<(u64, Row)>> {
         let mut rows = Vec::new();
         for number in BY_ID.get(graph, id)?.unwrap_or_default() {
@@ -178,7 +182,7 @@ impl Row {
         Ok(rows)
     }
 
-    /// Enters the patch under its ids, or strikes it out.
+    /// Adds the patch to the index under each of its ids, or removes it if `present` is false.
     fn index(&self, tx: &mut WriteTx, number: u64, present: bool) -> Result<()> {
         for id in &self.ids {
             let mut numbers = BY_ID.get(tx, id.as_bytes())?.unwrap_or_default();

@@ -1,4 +1,5 @@
-//! Taking patches away: one by the user's wish, all by a reset, or some with their evidence.
+//! Removes patches. The user can undo one or reset all of them, and forgetting removes those that
+//! may derive from the forgotten evidence.
 
 use chronicle_engine::{NodeId, WriteTx};
 use rustc_hash::FxHashSet;
@@ -9,12 +10,14 @@ use crate::history::fold::Fold;
 use crate::history::{History, Pattern, Result};
 
 impl History {
-    /// Takes back a patch, which is then not accepted again. None if no patch has this number.
+    /// Undoes a patch, and keeps the same patch from being accepted again. Returns `None` if no
+    /// patch in force has this number.
     pub fn undo_patch(&self, number: u64) -> Result<Option<Patch>> {
         self.write(|fold| fold.undo_patch(number))
     }
 
-    /// Removes the patches that were made for one session, or all, and tells how many held.
+    /// Removes the patches that were made for one session, or all patches. Returns how many of them
+    /// had not been undone.
     pub fn reset_patches(&self, session: Option<u64>) -> Result<usize> {
         self.write(|fold| {
             let mut runs = numbered(&RUNS, fold.tx)?;
@@ -52,7 +55,8 @@ impl Fold<'_> {
         Ok(held)
     }
 
-    /// A relation outlives its evidence, as the rest of the graph does, but its quote does not.
+    /// Clears the quotes that were taken from expired evidence. The relations themselves remain,
+    /// like the rest of the graph.
     pub(in crate::history) fn expire_quotes(&mut self, evidence: &[NodeId]) -> Result<()> {
         let evidence: FxHashSet<u64> = evidence.iter().map(|node| node.0).collect();
         for (number, mut row) in Row::all(self.tx)? {
@@ -67,7 +71,8 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Whether the model had read, or has written, anything that is now gone.
+    /// Whether the model was shown anything that has been forgotten, or wrote the forgotten `text`
+    /// in one of its patches.
     fn is_tainted(
         &mut self,
         run: &Run,
@@ -94,8 +99,9 @@ impl Fold<'_> {
     }
 }
 
-/// Once evidence is gone, removes each reply's patches if the model may have drawn on it. That
-/// can take an added entity, which another reply was shown in turn.
+/// Removes all patches of each reply that may have drawn on the forgotten evidence. That can remove
+/// an added entity that the prompt of another reply included, so it repeats until nothing more is
+/// affected.
 pub fn forget(tx: &mut WriteTx, found: &Findings, text: Option<&Pattern>) -> Result<()> {
     let gone: FxHashSet<u64> =
         found.evidence.iter().flat_map(|(_, nodes)| nodes).copied().collect();

@@ -1,6 +1,7 @@
-//! Checking each patch against the graph as the patches before it have left it.
+//! Validates each patch against the graph, as the preceding patches have left it.
 //!
-//! The model read untrusted text, so it gets no say over evidence, places, or what the user decided.
+//! The model has read untrusted text, so its powers are limited. It may not change evidence, rename
+//! or remove an app, a window or a page, or override what the user has decided.
 
 use chronicle_engine::{Direction, Graph, NodeId, Snapshot, Value};
 
@@ -16,15 +17,16 @@ use crate::privacy::Rules;
 
 const MAX_NAME_CHARS: usize = 80;
 const MAX_TEXT_CHARS: usize = 240;
-/// A shorter quote occurs anywhere, and so shows nothing.
+/// A shorter quote could occur anywhere, so it proves nothing.
 const MIN_QUOTE_BYTES: usize = 8;
-/// To how many pieces of evidence an added entity is tied.
+/// An added entity is linked to at most this many pieces of evidence.
 const MAX_SIGHTINGS: usize = 100;
 
-/// The others are named exactly by their titles and addresses.
+/// A model may rename only entities with these labels. The others take their exact names from
+/// titles and URLs.
 const RENAMEABLE: [&str; 5] = ["person", "project", "customer", "topic", "meeting"];
 
-/// A patch that has passed, with the edit that it needs.
+/// A patch that has passed validation, with the graph edit that it needs, if any.
 struct Passed {
     ids: Vec<Id>,
     op: Option<Op>,
@@ -32,7 +34,8 @@ struct Passed {
 }
 
 impl History {
-    /// Applies the patches that pass, in order and in one transaction. Their text is masked first.
+    /// Validates the patches in order and applies the valid ones, all in one transaction. Their
+    /// text is masked first.
     pub fn patch(&self, shown: &Shown, patches: Vec<Patch>, rules: &Rules) -> Result<Vec<Verdict>> {
         self.store.write(|tx| {
             shown.epoch.check(tx)?;
@@ -103,7 +106,7 @@ fn refuse<T>(why: String) -> Result<T> {
     Err(Error::Refused(why))
 }
 
-/// On one line, with single spaces.
+/// Returns the text on one line, with single spaces between its words.
 fn squeezed(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
@@ -113,7 +116,7 @@ fn label_of(id: &str) -> &'static str {
     Label::of(id).map_or("", |(label, _)| label.as_str())
 }
 
-/// The id that an entity with this label and name has.
+/// Returns the id for an entity with this label and name. It fails if a model may not use either.
 fn new_id(label: &str, name: &str) -> Result<Id> {
     let id = normal(&format!("{label}:{name}"));
     match Label::of(&id).filter(|_| PATCH_LABELS.contains(&label)) {
@@ -125,7 +128,7 @@ fn new_id(label: &str, name: &str) -> Result<Id> {
     }
 }
 
-/// Writes nothing.
+/// Validates patches without writing anything.
 struct Validator<'a, 't> {
     fold: &'a mut Fold<'t>,
     evidence: &'a [NodeId],
@@ -133,7 +136,8 @@ struct Validator<'a, 't> {
 }
 
 impl Validator<'_, '_> {
-    /// Also puts the patch in its stored form. None if it would change nothing.
+    /// Validates a patch and normalises it to its stored form. Returns `None` if the patch would
+    /// change nothing.
     fn validate(&mut self, patch: &mut Patch) -> Result<Option<Passed>> {
         let passed = match patch {
             Patch::AddEntity { label, name } => self.add(label, name),
@@ -204,7 +208,8 @@ impl Validator<'_, '_> {
             return Ok(None);
         }
         self.leave_to_user(&id)?;
-        // As it was on screen: a name from an earlier patch must go when that patch does.
+        // Use the name as it appeared on screen, because a name from an earlier patch must
+        // disappear when that patch is removed.
         let face = self.fold.resolver.entry(self.fold.tx, &id)?.total.face.clone();
         let name = match face {
             Some((_, face)) => face.name.clone(),
@@ -291,7 +296,8 @@ impl Validator<'_, '_> {
         refuse("the quote does not occur, word for word, in the evidence of either entity".into())
     }
 
-    /// Completes an id, which must be an entity's with one of these labels or, given none, with any.
+    /// Expands `id` to the full id of an entity, and returns it with its node. The entity must have
+    /// one of `labels`, unless that list is empty.
     fn entity(&mut self, id: &mut String, labels: &[&str]) -> Result<(Id, NodeId)> {
         let full = only_entity(self.fold.tx, id)?;
         let node = self.fold.resolver.entry(self.fold.tx, &full)?.node;
@@ -330,7 +336,8 @@ impl Validator<'_, '_> {
         Ok(!edges.is_empty())
     }
 
-    /// The texts of a piece of evidence, as a model is shown them.
+    /// Returns the title, URL and content of a piece of evidence, in the form that a model is
+    /// shown.
     fn says(&self, node: NodeId) -> Result<[String; 3]> {
         let text =
             |key| Ok::<_, Error>(self.get(node, key)?.as_str().unwrap_or_default().to_owned());
@@ -338,7 +345,7 @@ impl Validator<'_, '_> {
         Ok([text("title")?, text("url")?, speaker.unwrap_or_default() + &text("content")?])
     }
 
-    /// A piece of evidence, and for a frame the others that show much the same.
+    /// Returns a piece of evidence and, if it is a frame, the other frames of its screen.
     fn with_its_screen(&mut self, node: NodeId) -> Result<Vec<NodeId>> {
         let mut edges = Vec::new();
         if let Value::Str(screen) = self.get(node, "screen")?

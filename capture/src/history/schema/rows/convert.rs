@@ -1,4 +1,5 @@
-//! Between the frozen rows and the structs that the code works with. Reading moves what was decoded.
+//! Converts between the frozen rows and the working types. Converting a decoded row moves its data
+//! instead of copying it.
 
 use std::sync::Arc;
 
@@ -37,8 +38,8 @@ macro_rules! same_variants {
     };
 }
 
-/// Converts both ways between structs whose fields have the same names. Those after the semicolon
-/// are optional and need converting themselves.
+/// Converts both ways between structs whose fields have the same names. The fields after the
+/// semicolon are `Option`s whose contents need converting too.
 macro_rules! same_fields {
     ($working:ty, $row:ident: $($field:ident),* $(; $($optional:ident),*)?) => {
         same_fields!(v1::$row => $working: $($field),* $(; $($optional),*)?);

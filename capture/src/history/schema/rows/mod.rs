@@ -1,9 +1,11 @@
-//! The rows of the side tables, as they are on disk.
+//! Defines the rows of the side tables as they are stored on disk.
 //!
-//! Postcard writes fields and variants by position and keeps no names, so any change to a type here
-//! changes the meaning of what users have stored. These types are therefore frozen, and hold only
-//! one another and plain values. The structs that the code works with are free to change: no table
-//! holds one, and the compiler points at their conversion in [`convert`].
+//! Postcard encodes fields and variants by position and stores no names, so any change to a type
+//! here changes the meaning of what users have stored. These types are therefore frozen, and
+//! contain only other frozen types and plain values.
+//!
+//! The rest of the code uses separate *working types*, which are free to change because no table
+//! stores them. When one changes, the compiler reports its conversion in [`convert`].
 //!
 //! To store something else, raise the schema's version and add a migration. A row whose fields
 //! change gets a new type in a new file, and the old type stays for the migration to read. An enum

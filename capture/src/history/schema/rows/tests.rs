@@ -1,4 +1,4 @@
-//! The rows of version 1 keep their bytes.
+//! Checks that the encoding of the version 1 rows never changes.
 
 use std::fs::File;
 use std::sync::Arc;
@@ -19,8 +19,8 @@ use crate::history::fold::resolver::Entry;
 use crate::history::fold::shard::Sighting;
 use crate::history::schema::Meta;
 
-/// Decodes a row, checks that its type writes the same bytes and that the working type loses
-/// nothing of it, and gives its fields by name.
+/// Decodes a row and returns its fields by name. It also checks that the row encodes to the same
+/// bytes again, and that converting it to its working type and back loses nothing.
 fn read_as<R: Serialize + DeserializeOwned>(bytes: &[u8], there_and_back: fn(R) -> R) -> Value {
     let row: R = postcard::from_bytes(bytes).unwrap();
     assert_eq!(postcard::to_stdvec(&row).unwrap(), bytes);
@@ -65,8 +65,9 @@ fn every_row_that_the_release_wrote_is_read_and_written_alike() {
     }
 }
 
-/// Swapping two fields of one type, or two variants, leaves every row readable and changes what it
-/// says. So each line of `v1.txt` has a row's bytes and its fields, no two of which are equal.
+/// If two fields of the same type or two variants are swapped, every row still decodes but means
+/// something else. To catch that, each line of `v1.txt` holds a row's bytes and its expected
+/// fields, and no two of those fields have the same value.
 #[test]
 fn every_field_and_variant_keeps_its_place() {
     for line in include_str!("v1.txt").lines() {

@@ -1,8 +1,8 @@
-//! The rows that version 1 of the schema brought. The working types of the same names say what the
-//! fields mean.
+//! Defines the rows that version 1 of the schema introduced. The fields are documented on the
+//! working types of the same names.
 //!
-//! The other tables of that version hold plain values: `version` a `u32`, `epoch` a `u64`, `patched`
-//! a `Vec<u64>`, `replies` an `(i64, String)`, and `own` nothing.
+//! The other tables of that version hold plain values: `version` holds a `u32`, `epoch` a `u64`,
+//! `patched` a `Vec<u64>`, `replies` an `(i64, String)`, and `own` holds only keys.
 
 use std::sync::Arc;
 
@@ -266,21 +266,22 @@ pub struct Cited {
     pub secs: f64,
 }
 
-/// A row of `runs`: one reply's patches, and what they may have been derived from.
+/// A row of `runs`. It lists the patches of one reply from a model, and the evidence and entities
+/// that they may have been derived from.
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub session: Option<u64>,
-    /// Nodes.
+    /// The node ids of the evidence that the model was shown.
     pub evidence: Vec<u64>,
     pub ids: Vec<Arc<str>>,
     pub patches: Vec<u64>,
 }
 
-/// A row of `chrome`.
+/// A row of `chrome`, the table that holds the learned boilerplate.
 #[derive(Serialize, Deserialize)]
 pub struct Boilerplate {
     pub samples: Vec<Sample>,
-    /// In no order.
+    /// The entries are in no particular order.
     pub counts: Vec<(u32, u8)>,
     pub provisional: Vec<(ShardKey, u64)>,
 }
