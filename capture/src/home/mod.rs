@@ -69,7 +69,7 @@ impl Home {
     /// Creates the folder if it does not exist, and removes other users' access to it.
     pub fn create(&self) -> Result<()> {
         fs::create_dir_all(&self.root).map_err(Error::file("create", &self.root))?;
-        close_to_others(&self.root).map_err(Error::file("make private", &self.root))
+        make_private(&self.root).map_err(Error::file("make private", &self.root))
     }
 
     /// Returns the folder's path for messages.
@@ -127,7 +127,7 @@ impl Home {
 
     /// Lists the temporary files in the folder that contains `file`. Each belongs to a write that
     /// is still running or was killed, and that write may have been to another file in the folder.
-    pub(crate) fn drafts_beside(&self, file: HomeFile) -> Result<Vec<Listed>> {
+    pub(crate) fn temp_files_beside(&self, file: HomeFile) -> Result<Vec<Listed>> {
         // The `tempfile` crate uses names that consist of `.tmp` and six random letters or digits.
         let is_draft = |path: &Path| {
             let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));
@@ -183,7 +183,7 @@ fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 #[cfg(unix)]
-fn close_to_others(folder: &Path) -> io::Result<()> {
+fn make_private(folder: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     let mode = fs::metadata(folder)?.permissions().mode();
     if mode & 0o1000 != 0 {
@@ -203,7 +203,7 @@ fn close_to_others(folder: &Path) -> io::Result<()> {
 /// Restricts the folder to the current user. A folder in the user's profile is already private, but
 /// one elsewhere inherits the permissions of its drive.
 #[cfg(windows)]
-fn close_to_others(folder: &Path) -> io::Result<()> {
+fn make_private(folder: &Path) -> io::Result<()> {
     let marker = folder.join(HomeFile::PrivateMarker.name());
     if marker.exists() || std::env::home_dir().is_some_and(|profile| folder.starts_with(profile)) {
         return Ok(());

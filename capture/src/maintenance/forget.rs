@@ -21,7 +21,8 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
         for &kind in HomeFile::ALL {
             if kind.holds_history() {
                 // A write that was killed leaves a temporary file, which could contain anything.
-                for draft in home.drafts_beside(kind)?.iter().filter(|it| it.modified <= lately) {
+                for draft in home.temp_files_beside(kind)?.iter().filter(|it| it.modified <= lately)
+                {
                     draft.delete()?;
                 }
             }

@@ -22,7 +22,7 @@ const SCREENSHOTS_DOWN_TO: f64 = 0.9;
 const STORE_DOWN_TO: f64 = 0.8;
 
 /// The recorder checks the limits this often, or sooner if its screenshots have used up the room.
-const LOOK_EVERY: Duration = Duration::from_secs(60);
+const CHECK_EVERY: Duration = Duration::from_secs(60);
 /// If the store could not be made small enough, the next attempt waits this long.
 const RETRY_AFTER: Duration = Duration::from_secs(3600);
 const MAX_REWRITES: usize = 5;
@@ -38,7 +38,7 @@ pub struct Retention {
 struct State {
     /// The entries directly inside the screenshots folder, with their sizes.
     days: Vec<MeasuredDay>,
-    looked: Option<Instant>,
+    last_check: Option<Instant>,
     /// The number of bytes that can still be written before deleting is due, based on the last
     /// check.
     room: u64,
@@ -84,19 +84,20 @@ impl Retention {
     /// room for `coming` more bytes.
     fn make_room(&self, wanted: u64, coming: u64) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        if wanted < state.room && state.looked.is_some_and(|then| then.elapsed() < LOOK_EVERY) {
+        if wanted < state.room && state.last_check.is_some_and(|then| then.elapsed() < CHECK_EVERY)
+        {
             state.room -= wanted;
             return;
         }
-        (state.looked, state.room) = (Some(Instant::now()), u64::MAX);
-        let failure = self.look(&mut state, coming).err().map(|error| error.to_string());
+        (state.last_check, state.room) = (Some(Instant::now()), u64::MAX);
+        let failure = self.check_limits(&mut state, coming).err().map(|error| error.to_string());
         if let Some(failure) = failure.as_ref().filter(|_| failure != state.failure) {
             tracing::warn!("cannot apply the retention settings: {failure}");
         }
         state.failure = failure;
     }
 
-    fn look(&self, state: &mut State, coming: u64) -> Result<()> {
+    fn check_limits(&self, state: &mut State, coming: u64) -> Result<()> {
         // The settings are loaded here, because a caller may have fallen back to the defaults when
         // the file was unreadable.
         let settings = Settings::load(&self.home)?;

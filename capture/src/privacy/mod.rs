@@ -157,13 +157,13 @@ impl Rules {
         !self.keep_secrets || !self.patterns.is_empty()
     }
 
-    /// Returns the secrets in `text` in order, with overlapping ones merged. `misread` says that
+    /// Returns the secrets in `text` in order, with overlapping ones merged. `from_ocr` says that
     /// OCR produced the text.
-    pub(crate) fn secrets(&self, text: &str, misread: bool) -> Vec<Secret> {
+    pub(crate) fn secrets(&self, text: &str, from_ocr: bool) -> Vec<Secret> {
         let mut found = if self.keep_secrets || text.is_empty() {
             Vec::new()
         } else {
-            secrets::find(text, misread)
+            secrets::find(text, from_ocr)
         };
         let custom = self
             .patterns
@@ -182,8 +182,8 @@ impl Rules {
         found
     }
 
-    fn mask(&self, text: &mut String, misread: bool) {
-        let secrets = self.secrets(text, misread);
+    fn mask(&self, text: &mut String, from_ocr: bool) {
+        let secrets = self.secrets(text, from_ocr);
         if secrets.is_empty() {
             return;
         }

@@ -141,7 +141,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
             &format!(r"(?:SECRET|TOKEN|PASSWORD|API_KEY)_[A-Z0-9_]+{ASSIGN}(?:{QUOTED}|{BARE})"),
             |found| is_assigned_key(found.value),
         ),
-        kind(KEY, r"[A-Za-z0-9+/_-]{32,}={0,2}", is_stray_key),
+        kind(KEY, r"[A-Za-z0-9+/_-]{32,}={0,2}", is_bare_key),
         kind(CARD, r"\b[2-6][0-9]{12,18}\b", is_card),
         kind(CARD, r"\b[2-6][0-9]{3}(?:[ \u{a0}-]{1,2}[0-9]{4}){3}\b", is_card),
         kind(
@@ -161,7 +161,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
 
 /// These looser patterns also apply to text from OCR, which inserts spaces into words and confuses
 /// similar characters.
-static MISREAD_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+static OCR_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     vec![
         kind(
             EMAIL,
@@ -186,10 +186,10 @@ static MISREAD_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
 });
 
 /// Returns every secret that the built-in patterns find in `text`. The results may overlap.
-/// `misread` says that OCR produced the text.
-pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
+/// `from_ocr` says that OCR produced the text.
+pub(super) fn find(text: &str, from_ocr: bool) -> Vec<Secret> {
     let mut secrets = Vec::new();
-    let loose: &[Kind] = if misread { &MISREAD_KINDS } else { &[] };
+    let loose: &[Kind] = if from_ocr { &OCR_KINDS } else { &[] };
     for kind in KINDS.iter().chain(loose) {
         let mut from = 0;
         while let Some(groups) = kind.shape.captures_at(text, from) {
@@ -202,7 +202,7 @@ pub(super) fn find(text: &str, misread: bool) -> Vec<Secret> {
             };
             from = whole.end();
             if (kind.check)(&found) {
-                let torn = misread && [KEY, TOKEN, PRIVATE_KEY].contains(&kind.mask);
+                let torn = from_ocr && [KEY, TOKEN, PRIVATE_KEY].contains(&kind.mask);
                 let end = range.end + if torn { continuation_bytes(found.after) } else { 0 };
                 from = from.max(end);
                 secrets.push(Secret { range: range.start..end, mask: kind.mask });
@@ -223,7 +223,7 @@ fn continuation_bytes(after: &str) -> usize {
     while let Some(rest) = after[taken..].strip_prefix([' ', '\n']) {
         let word = &rest[..rest.find(|c: char| !c.is_ascii_graphic()).unwrap_or(rest.len())];
         let mixed = (has_digit(word) && word.contains(|c: char| c.is_ascii_alphabetic()))
-            || (word.len() > 5 && changes(word) * 4 > word.len());
+            || (word.len() > 5 && class_changes(word) * 4 > word.len());
         let ticket = word.split_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
         if word.len() < 3 || !mixed || ticket {
             break;
@@ -254,7 +254,7 @@ fn has_digit(text: &str) -> bool {
 
 /// Counts how often neighbouring characters differ in class, where the classes are upper-case
 /// letters, lower-case letters and digits.
-fn changes(text: &str) -> usize {
+fn class_changes(text: &str) -> usize {
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
     let bytes = text.as_bytes();
     bytes
@@ -272,13 +272,13 @@ fn is_random(text: &str) -> bool {
     has_digit(text)
         && text.bytes().any(|byte| byte.is_ascii_uppercase())
         && text.bytes().any(|byte| byte.is_ascii_lowercase())
-        && changes(text) * 100 >= text.len() * 42
+        && class_changes(text) * 100 >= text.len() * 42
 }
 
 /// Whether the text looks like words joined into a name, rather than generated characters.
 fn is_wordy(text: &str) -> bool {
     !has_digit(text)
-        && changes(text) * 3 < text.len()
+        && class_changes(text) * 3 < text.len()
         && text.split(|c: char| !c.is_ascii_alphabetic()).all(|word| word.len() < 20)
 }
 
@@ -291,7 +291,7 @@ fn has_key_body(value: &str) -> bool {
 
 /// Whether a long string with no name or prefix looks like a key. A random string inside a URL does
 /// not count, because it is more likely the id of a document.
-fn is_stray_key(found: &Found) -> bool {
+fn is_bare_key(found: &Found) -> bool {
     let word = found.before.bytes().rev().take(300).take_while(u8::is_ascii_graphic).count();
     let in_address = found.before[found.before.len() - word..].contains('/')
         || found.before.ends_with('.')

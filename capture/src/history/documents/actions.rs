@@ -16,7 +16,7 @@ pub struct Actions {
     document: NodeId,
     /// Maps times to stored actions, so that their nodes can be reused when the document is
     /// rebuilt.
-    pub spare: FxHashMap<i64, NodeId>,
+    pub reusable: FxHashMap<i64, NodeId>,
 }
 
 fn optional(text: String) -> Value {
@@ -25,7 +25,7 @@ fn optional(text: String) -> Value {
 
 impl Actions {
     pub fn new(names: Names, document: NodeId) -> Actions {
-        Actions { names, document, spare: FxHashMap::default() }
+        Actions { names, document, reusable: FxHashMap::default() }
     }
 
     /// Stores a frame's actions and returns their nodes. `open` is the edit or command that a later
@@ -144,7 +144,7 @@ impl Actions {
             );
         }
         properties.extend(own);
-        if let Some(node) = earlier.or_else(|| self.spare.remove(&start)) {
+        if let Some(node) = earlier.or_else(|| self.reusable.remove(&start)) {
             tx.set_properties(node.into(), &properties)?;
             return Ok(node);
         }

@@ -37,7 +37,7 @@ pub struct Draft {
     pub actions: Actions,
     /// Maps text to the stored passages that have it, so that their nodes can be reused when the
     /// document is rebuilt.
-    pub spare: FxHashMap<Arc<str>, Vec<NodeId>>,
+    pub reusable: FxHashMap<Arc<str>, Vec<NodeId>>,
     /// Whether the nodes already hold totals from earlier transactions.
     is_stored: bool,
     before: Arc<str>,
@@ -47,7 +47,7 @@ pub struct Draft {
     /// written.
     origins: FxHashMap<usize, [Value; 3]>,
     /// The document's name and details, if they have changed.
-    face: Properties,
+    properties: Properties,
 }
 
 impl Draft {
@@ -58,13 +58,13 @@ impl Draft {
             outline: Outline::default(),
             state: State::default(),
             actions: Actions::new(names, node),
-            spare: FxHashMap::default(),
+            reusable: FxHashMap::default(),
             is_stored: false,
             before: "".into(),
             was_unsaved: false,
             shown: Vec::new(),
             origins: FxHashMap::default(),
-            face: Vec::new(),
+            properties: Vec::new(),
         }
     }
 
@@ -169,7 +169,7 @@ impl Draft {
                 None if item.title.is_empty() => ("Conversation".into(), None, Kind::Meeting, None),
                 None => (item.title.clone(), None, Kind::Meeting, None),
             };
-            self.face = vec![
+            self.properties = vec![
                 (names.name, name.into()),
                 (names.app, app.into()),
                 (names.kind, kind.name().into()),
@@ -211,7 +211,8 @@ impl Draft {
             let mut properties = view_time.of_passage(&names);
             properties.push((names.pinned, passage.pinned.then_some(true).into()));
             if let Some(Text { text, speaker }) = passage.text.take() {
-                passage.node = passage.node.or_else(|| Some(self.spare.get_mut(&*text)?.pop()?.0));
+                passage.node =
+                    passage.node.or_else(|| Some(self.reusable.get_mut(&*text)?.pop()?.0));
                 properties.extend([
                     (names.text, text.into()),
                     (names.speaker, speaker.into()),
@@ -235,9 +236,9 @@ impl Draft {
             if self.is_stored {
                 view_time.add_stored(tx, &names, self.node)?;
             }
-            self.face.extend(view_time.of_document(&names));
+            self.properties.extend(view_time.of_document(&names));
         }
-        tx.set_properties(self.node.into(), &self.face)?;
+        tx.set_properties(self.node.into(), &self.properties)?;
 
         let node = |index: usize| self.outline.passages[index].node;
         for Shown { node: evidence, seen, replaced, actions, .. } in self.shown {
@@ -251,7 +252,8 @@ impl Draft {
             );
             SHOWINGS.put(tx, evidence.0.to_be_bytes(), &showing)?;
         }
-        let unused = self.spare.into_values().flatten().chain(self.actions.spare.into_values());
+        let unused =
+            self.reusable.into_values().flatten().chain(self.actions.reusable.into_values());
         unused.into_iter().try_for_each(|node| super::removal::delete(tx, node))?;
         OUTLINES.put(tx, self.node.0.to_be_bytes(), &OutlineRow::new(self.outline, self.state))
     }

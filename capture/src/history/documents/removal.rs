@@ -28,23 +28,24 @@ pub fn read_again(
     gone.iter().try_for_each(|node| SHOWINGS.remove(tx, node.0.to_be_bytes()))?;
     for document in documents {
         let (mut draft, keys) = (Draft::new(names, document), release_keys(tx, document)?);
-        for passage in
-            own(tx, &names, document, Direction::Out, names.has_passage)?.into_iter().rev()
+        for passage in derived_neighbours(tx, &names, document, Direction::Out, names.has_passage)?
+            .into_iter()
+            .rev()
         {
             if let Value::Str(text) = tx.property(passage.into(), names.text)? {
-                draft.spare.entry(text).or_default().push(passage);
+                draft.reusable.entry(text).or_default().push(passage);
             }
         }
-        for action in own(tx, &names, document, Direction::In, names.done_in)? {
+        for action in derived_neighbours(tx, &names, document, Direction::In, names.done_in)? {
             let start = millis(&tx.property(action.into(), names.ts)?).unwrap_or(0);
             draft
                 .actions
-                .spare
+                .reusable
                 .insert(start, action)
                 .into_iter()
                 .try_for_each(|node| delete(tx, node))?;
         }
-        for node in own(tx, &names, document, Direction::Out, names.shown_in)? {
+        for node in derived_neighbours(tx, &names, document, Direction::Out, names.shown_in)? {
             if let Some(item) = reader.item(tx, node)?.filter(|_| !gone.contains(&node)) {
                 draft.read(tx, &item)?;
             }
@@ -80,12 +81,12 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
     }
     for (document, passages) in touched {
         let (mut view_times, mut follows_old) = (ViewTimes::default(), false);
-        for node in own(tx, names, document, Direction::Out, names.shown_in)? {
+        for node in derived_neighbours(tx, names, document, Direction::Out, names.shown_in)? {
             let showing = SHOWINGS.get(tx, node.0.to_be_bytes())?;
             if let Some(showing) = &showing {
                 view_times.add(Moment::of(tx, names, node)?, showing);
                 if follows_old {
-                    expire_borrowed(tx, names, node, &showing.actions)?;
+                    expire_carried_over(tx, names, node, &showing.actions)?;
                 }
             }
             follows_old = showing.is_none();
@@ -122,17 +123,22 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
 /// Deletes those of a frame's actions that contain text from the previous frame, which has expired.
 /// `forget` could no longer find that text. It is either the lines that an edit removed, or a
 /// command that its own output pushed out of view.
-fn expire_borrowed(tx: &mut WriteTx, names: &Names, frame: NodeId, actions: &[u64]) -> Result<()> {
+fn expire_carried_over(
+    tx: &mut WriteTx,
+    names: &Names,
+    frame: NodeId,
+    actions: &[u64],
+) -> Result<()> {
     for action in actions.iter().copied().map(NodeId) {
         let get = |key| tx.property(action.into(), key);
-        let is_borrowed = match (get(names.kind)?.as_str(), get(names.text)?.as_str()) {
+        let is_carried_over = match (get(names.kind)?.as_str(), get(names.text)?.as_str()) {
             (Some("command"), Some(command)) => {
                 let shown = tx.property(frame.into(), names.content)?;
                 !shown.as_str().is_some_and(|shown| shown.contains(command))
             }
             _ => !get(names.before)?.is_null(),
         };
-        if is_borrowed {
+        if is_carried_over {
             delete(tx, action)?;
         }
     }
@@ -141,7 +147,7 @@ fn expire_borrowed(tx: &mut WriteTx, names: &Names, frame: NodeId, actions: &[u6
 
 /// Returns the nodes at the other end of a document's edges of one type, in the order in which they
 /// were stored. Nodes that the user created are left out.
-fn own(
+fn derived_neighbours(
     graph: &Snapshot,
     names: &Names,
     document: NodeId,

@@ -58,7 +58,7 @@ pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
             }
             Change::Deleted { of: Entity::Edge(edge), ref properties, .. } => {
                 fold.check_edge(edge, false)?;
-                fold.disown(edge, properties)?;
+                fold.undo_deleted_relation(edge, properties)?;
             }
             Change::Label { node, label, .. }
                 if (fold.names.is_derived_label(label)

@@ -20,7 +20,7 @@ use super::fold::Fold;
 use super::fold::aggregate::Id;
 use super::schema::rows::{each, v1};
 use super::schema::table::Table;
-use super::views::lookup::{normal, only_entity};
+use super::views::lookup::{normalize_id, only_entity};
 use super::{Error, History, Result};
 use crate::extract::Label;
 use crate::privacy::Masked;
@@ -124,7 +124,7 @@ pub(super) struct Log {
     targets: FxHashMap<Id, Option<Id>>,
     renamed: FxHashMap<Id, Id>,
     /// The ids that a model introduced, by adding or retyping an entity.
-    made: FxHashSet<Id>,
+    from_model: FxHashSet<Id>,
 }
 
 impl Log {
@@ -141,11 +141,11 @@ impl Log {
                 Op::Drop { id } => _ = log.targets.insert(id, None),
                 Op::Rename { id, name } => _ = log.renamed.insert(id, name),
                 Op::Separate { .. } => {}
-                Op::Add { id, .. } => _ = log.made.insert(id),
+                Op::Add { id, .. } => _ = log.from_model.insert(id),
                 Op::Retype { id, into, name } => {
                     log.targets.insert(id, Some(into.clone()));
                     log.renamed.insert(into.clone(), name);
-                    log.made.insert(into);
+                    log.from_model.insert(into);
                 }
             }
         }
@@ -169,8 +169,8 @@ impl Log {
         self.named.contains(id)
     }
 
-    pub fn has_made(&self, id: &Id) -> bool {
-        self.made.contains(id)
+    pub fn is_from_model(&self, id: &Id) -> bool {
+        self.from_model.contains(id)
     }
 
     pub fn name(&self, id: &Id) -> Option<&Id> {
@@ -229,7 +229,8 @@ impl History {
     /// and returns a new edit that keeps the two entities apart.
     pub fn undo(&self, edit: &str) -> Result<Edit> {
         self.write(|fold| {
-            let (number, id) = (edit.trim().trim_start_matches('#').parse().ok(), normal(edit));
+            let (number, id) =
+                (edit.trim().trim_start_matches('#').parse().ok(), normalize_id(edit));
             let meant = |edit: &&Edit| match &edit.op {
                 _ if Some(edit.id) == number => true,
                 Op::Merge { from: gone, .. } | Op::Drop { id: gone } => *gone == id,
@@ -261,7 +262,7 @@ impl Fold<'_> {
     }
 
     pub fn edit(&mut self, op: Op) -> Result<Edit> {
-        self.touch(&op)?;
+        self.invalidate(&op)?;
         self.meta.last_edit += 1;
         let edit = Edit { id: self.meta.last_edit, ts: Timestamp::now(), op };
         let edits = self.resolver.log.edits().iter().chain([&edit]).cloned().collect();
@@ -272,12 +273,12 @@ impl Fold<'_> {
     pub fn remove_edits(&mut self, goes: impl Fn(&Edit) -> bool) -> Result<()> {
         let edits = self.resolver.log.edits().iter().cloned();
         let (gone, kept): (Vec<_>, Vec<_>) = edits.partition(goes);
-        gone.iter().try_for_each(|edit| self.touch(&edit.op))?;
+        gone.iter().try_for_each(|edit| self.invalidate(&edit.op))?;
         if gone.is_empty() { Ok(()) } else { self.resolver.set_edits(self.tx, kept) }
     }
 
     /// Marks everything that an edit affects, so that it is folded again.
-    fn touch(&mut self, op: &Op) -> Result<()> {
+    fn invalidate(&mut self, op: &Op) -> Result<()> {
         self.stale.extend(op.ids().cloned());
         match op {
             Op::Add { evidence, .. } => {

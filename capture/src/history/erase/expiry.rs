@@ -19,13 +19,13 @@ const EXPIRING: [Evidence; 3] = [Evidence::Frame, Evidence::Event, Evidence::Utt
 const SPARED_FRAMES: usize = 100;
 
 /// Transactions are kept this small so that the recorder can write between them.
-const NODES_A_TRANSACTION: usize = 4000;
+const NODES_PER_TRANSACTION: usize = 4000;
 
 impl History {
     /// Expires the evidence that began before `millis`. It costs three seeks if there is none.
     pub(crate) fn expire(&self, millis: i64) -> Result<()> {
         let nodes = older(&self.store.snapshot()?, millis)?;
-        nodes.chunks(NODES_A_TRANSACTION).try_for_each(|nodes| self.write(|it| it.expire(nodes)))
+        nodes.chunks(NODES_PER_TRANSACTION).try_for_each(|nodes| self.write(|it| it.expire(nodes)))
     }
 
     /// Expires the oldest `share` of the frames, together with other evidence of the same age, and
@@ -62,7 +62,7 @@ impl History {
     }
 
     pub(crate) fn clear_images(&self, frames: &[NodeId]) -> Result<()> {
-        frames.chunks(NODES_A_TRANSACTION).try_for_each(|frames| {
+        frames.chunks(NODES_PER_TRANSACTION).try_for_each(|frames| {
             self.store.write(|tx| {
                 let image = Names::of(&**tx)?.image;
                 for frame in frames {

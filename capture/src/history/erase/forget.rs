@@ -17,7 +17,7 @@ use crate::history::{History, Result, documents};
 /// The number of shards that one fold removes evidence from. A larger number takes more memory,
 /// because a fold holds its shards there. A smaller one takes more time, because each fold reads
 /// the rest of the history again.
-const SHARDS_A_FOLD: usize = 512;
+const SHARDS_PER_FOLD: usize = 512;
 
 /// Paths of screenshots, relative to the home folder.
 pub(crate) type Images = FxHashSet<Arc<str>>;
@@ -76,7 +76,7 @@ pub(crate) fn images(graph: &Snapshot) -> Result<Vec<(NodeId, Arc<str>)>> {
 }
 
 fn remove(tx: &mut WriteTx, found: &Findings) -> Result<()> {
-    for shards in found.evidence.chunks(SHARDS_A_FOLD) {
+    for shards in found.evidence.chunks(SHARDS_PER_FOLD) {
         let mut fold = erasing(tx)?;
         shards.iter().try_for_each(|(key, nodes)| fold.remove_evidence(*key, nodes))?;
         fold.finish()?;
@@ -104,17 +104,17 @@ impl Fold<'_> {
     fn remove_evidence(&mut self, key: ShardKey, nodes: &FxHashSet<u64>) -> Result<()> {
         let shard = self.shard(key)?;
         let gone: Vec<_> = shard.extract_if(.., |seen| nodes.contains(&seen.node)).collect();
-        let mut teachers = FxHashSet::default();
+        let mut learned_ids = FxHashSet::default();
         for sighting in &gone {
             self.tx.detach(NodeId(sighting.node))?;
             self.tx.delete_node(NodeId(sighting.node))?;
             if let Some(shown) = &sighting.facts.shown {
-                let taught = sighting.facts.app.iter().chain(&shown.site).chain([&shown.place]);
-                teachers.extend(taught.map(|entity| &*entity.id).chain([classifier::DESKTOP]));
+                let learned = sighting.facts.app.iter().chain(&shown.site).chain([&shown.place]);
+                learned_ids.extend(learned.map(|entity| &*entity.id).chain([classifier::DESKTOP]));
             }
         }
         // The learned boilerplate and screens hold hashes of lines, with which someone could
         // confirm a guess at a forgotten line. They are deleted, and are soon learned again.
-        teachers.into_iter().try_for_each(|id| classifier::forget(self.tx, id))
+        learned_ids.into_iter().try_for_each(|id| classifier::forget(self.tx, id))
     }
 }

@@ -107,7 +107,7 @@ impl Selection {
         for key in keys {
             let mut nodes = FxHashSet::default();
             for sighting in shard::load(graph, key)? {
-                if self.takes(graph, &names, &sighting)? {
+                if self.matches(graph, &names, &sighting)? {
                     let image = graph.property(NodeId(sighting.node).into(), names.image)?;
                     found.images.extend(image.as_str().map(Arc::from));
                     found.summary.count(&sighting);
@@ -127,7 +127,7 @@ impl Selection {
 
     /// Whether the selection matches a piece of evidence. It checks the facts as well as the node,
     /// because the facts remain after the node has expired.
-    fn takes(&self, graph: &Snapshot, names: &Names, sighting: &Sighting) -> Result<bool> {
+    fn matches(&self, graph: &Snapshot, names: &Names, sighting: &Sighting) -> Result<bool> {
         if clip(sighting, self.span()).is_none() {
             return Ok(false);
         }
@@ -155,7 +155,7 @@ impl Selection {
             shown.topics.iter().map(|(topic, _)| topic).chain([&shown.place]).chain(&shown.site)
         });
         let mut own = facts.entities.iter().chain(&facts.app).chain(&facts.speaker).chain(shown);
-        Ok(own.any(|entity| spells(entity, pattern))
+        Ok(own.any(|entity| entity_matches(entity, pattern))
             || facts.call.as_ref().is_some_and(|call| pattern.is_in(call)))
     }
 
@@ -193,7 +193,7 @@ impl Selection {
     }
 }
 
-fn spells(entity: &extract::Entity, pattern: &Pattern) -> bool {
+fn entity_matches(entity: &extract::Entity, pattern: &Pattern) -> bool {
     let mut details = entity.details.iter().filter(|(detail, _)| *detail != Detail::Kind);
     pattern.is_in(&entity.name) || details.any(|(_, text)| pattern.is_in(text))
 }

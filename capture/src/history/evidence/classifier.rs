@@ -105,13 +105,13 @@ impl Classifier {
     }
 
     /// Loads the models for a location that has not been observed in this transaction.
-    pub fn recall(&mut self, graph: &Snapshot, location: &Location) -> Result<()> {
+    pub fn load_models(&mut self, graph: &Snapshot, location: &Location) -> Result<()> {
         contexts(location)
             .try_for_each(|(id, _)| row(&mut self.boilerplate, &BOILERPLATE, graph, id).map(drop))
     }
 
     /// Returns a frame's text without boilerplate. The location must already have been passed to
-    /// [`Classifier::observe`] or [`Classifier::recall`].
+    /// [`Classifier::observe`] or [`Classifier::load_models`].
     pub fn strip(&self, rules: &Rules, location: &Location, text: &str, lines: &[Line]) -> String {
         self.strip_with(rules, location, text, lines, &mut Memo::default())
     }
@@ -134,7 +134,7 @@ impl Classifier {
 
     /// Records that a frame was just stripped. If one of its models still has few samples, the
     /// frame is stripped again when that model learns more.
-    pub fn stripped(&mut self, location: &Location, frame: FrameKey) {
+    pub fn add_provisional(&mut self, location: &Location, frame: FrameKey) {
         for (id, _) in contexts(location) {
             if let Some((boilerplate, changed)) =
                 self.boilerplate.get_mut(id).filter(|(boilerplate, _)| boilerplate.model.is_young())

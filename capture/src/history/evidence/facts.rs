@@ -116,7 +116,7 @@ impl Fold<'_> {
                     let mut content = text(names.content).to_owned();
                     if let Some(classifier) = &mut classifier {
                         let raw = text(names.text);
-                        classifier.recall(self.tx, &location)?;
+                        classifier.load_models(self.tx, &location)?;
                         let stripped =
                             classifier.strip(rules, &location, raw, &boilerplate::lines(raw));
                         if stripped.len() >= content.len() {

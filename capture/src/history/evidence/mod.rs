@@ -253,7 +253,7 @@ impl Fold<'_> {
             facts::of_frame(&location, findings, placement),
         )?;
         if !content.is_empty() {
-            classifier.stripped(&location, (stamp.key(), node));
+            classifier.add_provisional(&location, (stamp.key(), node));
         }
         Ok((id, node))
     }
@@ -269,7 +269,7 @@ impl Fold<'_> {
     }
 
     /// Stores the event that marks a session's start or stop.
-    pub fn mark(&mut self, event: Event, session: (u64, NodeId)) -> Result<()> {
+    pub fn store_session_event(&mut self, event: Event, session: (u64, NodeId)) -> Result<()> {
         let stamp = Stamp::of(&Record::Event(event.clone()), Some(session));
         self.store_event(&event, &stamp, Facts::default()).map(drop)
     }

@@ -112,7 +112,7 @@ impl History {
             );
             let row = Row { session, node: node.0, millis: 0, hours: (hour, hour) };
             row.save(fold.tx, &fold.names)?;
-            fold.mark(row.event(kind::SESSION_START, start), (id, node))?;
+            fold.store_session_event(row.event(kind::SESSION_START, start), (id, node))?;
             Ok(row.session)
         })
     }
@@ -134,7 +134,7 @@ impl History {
             for key in shards(fold.tx, id)? {
                 fold.reread(self.rules(), key, |_| true, Some(&mut classifier))?;
             }
-            fold.mark(row.event(kind::SESSION_STOP, end), (id, NodeId(row.node)))?;
+            fold.store_session_event(row.event(kind::SESSION_STOP, end), (id, NodeId(row.node)))?;
             Ok(true)
         })
     }
@@ -190,7 +190,7 @@ pub(in crate::history) fn shards(graph: &Snapshot, id: u64) -> Result<Vec<ShardK
 }
 
 /// Updates a session's totals after one of its shards has changed from `old` to `new`.
-pub(in crate::history) fn follow(
+pub(in crate::history) fn update_totals(
     tx: &mut WriteTx,
     names: &Names,
     key: ShardKey,

@@ -12,7 +12,7 @@ use super::segmentation::{MAX_GAP_MILLIS, PAUSE_MILLIS, segment};
 use super::shard::{self, HOUR_MILLIS, ShardKey, Sighting};
 use crate::history::Result;
 
-const HOURS_A_DAY: u32 = 24;
+const HOURS_PER_DAY: u32 = 24;
 
 /// A day may run this many hours past midnight, and evidence from at most this many hours before
 /// midnight can affect where it ends.
@@ -29,19 +29,19 @@ impl Fold<'_> {
         let mut days = BTreeMap::new();
         for ShardKey { hour, session } in changed {
             let later = hour.saturating_add(self.reach_hours());
-            days.entry((hour - hour % HOURS_A_DAY, session)).or_insert(hour);
-            days.entry((later - later % HOURS_A_DAY, session)).or_insert(hour);
+            days.entry((hour - hour % HOURS_PER_DAY, session)).or_insert(hour);
+            days.entry((later - later % HOURS_PER_DAY, session)).or_insert(hour);
         }
         for (&(midnight, session), &first) in &days {
             let start = self.day_start(midnight, session)?;
-            if let Some(eve) = midnight.checked_sub(HOURS_A_DAY)
+            if let Some(eve) = midnight.checked_sub(HOURS_PER_DAY)
                 && !days.contains_key(&(eve, session))
                 && millis(first) <= start
             {
                 let eve_start = self.day_start(eve, session)?;
                 self.segment_day(eve, session, eve_start..start)?;
             }
-            let end = self.day_start(midnight.saturating_add(HOURS_A_DAY), session)?;
+            let end = self.day_start(midnight.saturating_add(HOURS_PER_DAY), session)?;
             self.segment_day(midnight, session, start..end)?;
         }
         Ok(())

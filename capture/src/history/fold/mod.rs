@@ -60,9 +60,9 @@ pub struct Fold<'t> {
     pub stale: BTreeSet<Id>,
     /// The ids whose claims have changed. Claims are the relations, traits and activities that
     /// patches assert.
-    pub unclaimed: BTreeSet<Id>,
+    pub changed_claims: BTreeSet<Id>,
     /// The ids that have just been given a node, and that may already have claims.
-    pub born: Vec<Id>,
+    pub created: Vec<Id>,
     /// Whether a node that loses its last evidence is deleted even if the user has added to it.
     pub erasing: bool,
     /// The number of nodes and edges that have been created, changed or removed.
@@ -81,8 +81,8 @@ impl<'t> Fold<'t> {
             meta,
             tx,
             stale: BTreeSet::new(),
-            unclaimed: BTreeSet::new(),
-            born: Vec::new(),
+            changed_claims: BTreeSet::new(),
+            created: Vec::new(),
             erasing: false,
             changed: 0,
             drafts: BTreeMap::new(),
@@ -111,7 +111,7 @@ impl<'t> Fold<'t> {
         drafts.retain(|_, draft| draft.old != draft.new);
         for (key, draft) in &drafts {
             shard::save(self.tx, *key, &draft.new)?;
-            sessions::follow(self.tx, &self.names, *key, &draft.old, &draft.new)?;
+            sessions::update_totals(self.tx, &self.names, *key, &draft.old, &draft.new)?;
         }
         let shards = drafts.iter().map(|(key, draft)| (*key, &draft.old[..], &draft.new[..]));
         for id in self.resolver.register(self.tx, shards)? {

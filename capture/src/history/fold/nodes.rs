@@ -47,7 +47,7 @@ impl Fold<'_> {
         for (ends, sum) in wanted {
             self.write_edge(ends, |_| sum)?;
         }
-        dead.iter().try_for_each(|id| self.retire(id))
+        dead.iter().try_for_each(|id| self.remove_node(id))
     }
 
     fn node_of(&mut self, id: &Id) -> Result<Option<NodeId>> {
@@ -71,8 +71,14 @@ impl Fold<'_> {
 
     fn write_node(&mut self, id: &Id, total: NodeTotals, anew: bool) -> Result<NodeId> {
         let (names, label) = (self.names, label_of(id));
-        let face = total.face.as_ref().map(|(_, face)| face);
-        let name = self.resolver.log.name(id).or(face.map(|face| &face.name)).unwrap_or(id);
+        let representative =
+            total.representative.as_ref().map(|(_, representative)| representative);
+        let name = self
+            .resolver
+            .log
+            .name(id)
+            .or(representative.map(|representative| &representative.name))
+            .unwrap_or(id);
         let aliases =
             (!total.aliases.is_empty()).then(|| total.aliases.iter().cloned().collect::<Value>());
         let mut properties = total.properties(label, &names);
@@ -84,7 +90,10 @@ impl Fold<'_> {
         for detail in label.details() {
             properties.push((
                 names.details[*detail as usize],
-                face.and_then(|face| face.detail(*detail)).cloned().into(),
+                representative
+                    .and_then(|representative| representative.detail(*detail))
+                    .cloned()
+                    .into(),
             ));
         }
 
@@ -105,7 +114,7 @@ impl Fold<'_> {
             _ => {
                 let node = self.tx.create_node(&[names.labels[label as usize]], &properties)?;
                 entry.node = Some(node.0);
-                self.born.push(id.clone());
+                self.created.push(id.clone());
                 self.changed += 1;
                 Ok(node)
             }
@@ -195,7 +204,7 @@ impl Fold<'_> {
     /// Removes a node that no id resolves to any more. If it was merged into another node, whatever
     /// the user added to it moves there. Otherwise such additions keep the node in the graph, with
     /// its id and name but no totals, unless evidence is being forgotten.
-    fn retire(&mut self, id: &Id) -> Result<()> {
+    fn remove_node(&mut self, id: &Id) -> Result<()> {
         let entry = self.resolver.entry_mut(self.tx, id)?;
         entry.total = NodeTotals::default();
         let Some(node) = entry.node.take().map(NodeId) else { return Ok(()) };

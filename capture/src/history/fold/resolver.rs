@@ -54,7 +54,7 @@ pub struct Resolver {
     changed_families: BTreeSet<String>,
     /// Maps ids to what they resolved to before this transaction changed their family or their
     /// edits.
-    formerly: BTreeMap<Id, Option<Id>>,
+    previous_targets: BTreeMap<Id, Option<Id>>,
     /// For each retyping that this transaction has removed, this maps the id that it had introduced
     /// to the original id.
     reverted: FxHashMap<Id, Id>,
@@ -215,7 +215,7 @@ impl Resolver {
                         .iter()
                         .map(|candidate| candidate.id.clone())
                         .collect();
-                    self.remember(graph, candidates)?;
+                    self.note_previous_targets(graph, candidates)?;
                 }
                 moves.push((key, id.clone(), now));
             }
@@ -249,7 +249,7 @@ impl Resolver {
             .flat_map(|edit| edit.op.ids())
             .cloned()
             .collect();
-        self.remember(graph, named)?;
+        self.note_previous_targets(graph, named)?;
         let removed = self.log.edits().iter().rev().filter(|edit| changed.contains(&edit.id));
         for edit in removed.cloned().collect::<Vec<_>>() {
             if let Op::Retype { id, into, .. } = &edit.op
@@ -268,10 +268,10 @@ impl Resolver {
         Ok(())
     }
 
-    fn remember(&mut self, graph: &Snapshot, ids: Vec<Id>) -> Result<()> {
+    fn note_previous_targets(&mut self, graph: &Snapshot, ids: Vec<Id>) -> Result<()> {
         for id in ids {
             let target = self.resolve(graph, &id)?;
-            self.formerly.entry(id).or_insert(target);
+            self.previous_targets.entry(id).or_insert(target);
         }
         Ok(())
     }
@@ -279,7 +279,7 @@ impl Resolver {
     /// Returns the nodes that have gained or lost an id in this transaction.
     pub fn regrouped(&mut self, graph: &Snapshot) -> Result<Vec<Id>> {
         let mut nodes = Vec::new();
-        for (id, was) in std::mem::take(&mut self.formerly) {
+        for (id, was) in std::mem::take(&mut self.previous_targets) {
             let now = self.resolve(graph, &id)?;
             if now != was {
                 nodes.extend(was.into_iter().chain(now));

@@ -145,7 +145,7 @@ pub struct NodeTotals {
     pub score: i64,
     /// The extracted entity from which the node takes its name and details, paired with the rank
     /// that made it the best.
-    pub face: Option<((u8, i64), Arc<Entity>)>,
+    pub representative: Option<((u8, i64), Arc<Entity>)>,
     pub aliases: BTreeSet<Arc<str>>,
     /// For a screen, this lists its best frames, best first.
     pub sources: Vec<TextFrame>,
@@ -162,8 +162,12 @@ impl NodeTotals {
     }
 
     fn prefer(&mut self, rank: (u8, i64), entity: &Arc<Entity>) {
-        if self.face.as_ref().is_none_or(|(best, face)| (rank, entity) > (*best, face)) {
-            self.face = Some((rank, entity.clone()));
+        if self
+            .representative
+            .as_ref()
+            .is_none_or(|(best, representative)| (rank, entity) > (*best, representative))
+        {
+            self.representative = Some((rank, entity.clone()));
         }
     }
 
@@ -174,7 +178,7 @@ impl NodeTotals {
     pub fn add(&mut self, other: &NodeTotals) {
         self.sum.add(&other.sum);
         self.score = self.score.saturating_add(other.score);
-        other.face.iter().for_each(|(rank, entity)| self.prefer(*rank, entity));
+        other.representative.iter().for_each(|(rank, entity)| self.prefer(*rank, entity));
         self.aliases.extend(other.aliases.iter().cloned());
         other.sources.iter().for_each(|source| self.offer_source(*source));
     }

@@ -20,9 +20,9 @@ pub const PROGRESS: &str = "chronicle_progress";
 
 /// While a migration is running, this holds the position at which its next step begins and the
 /// number of items that it has processed.
-const UNDER_WAY: Table<(u64, u64)> = Table::new("migration");
+const IN_PROGRESS: Table<(u64, u64)> = Table::new("migration");
 
-const NODES_A_STEP: usize = 2000;
+const NODES_PER_STEP: usize = 2000;
 
 struct Migration {
     /// Describes the migration. The text is shown after "Upgrading the history:".
@@ -55,7 +55,7 @@ impl History {
     /// Installs the schema or upgrades it. It costs two seeks if the schema is current.
     pub(in crate::history) fn migrate(&self) -> Result<()> {
         let is_current = |graph: &Snapshot| -> Result<bool> {
-            Ok(schema::version(graph)? == Some(VERSION) && !UNDER_WAY.has_rows(graph)?)
+            Ok(schema::version(graph)? == Some(VERSION) && !IN_PROGRESS.has_rows(graph)?)
         };
         let mut shown = None;
         while !is_current(&self.store.snapshot()?)? {
@@ -78,21 +78,22 @@ impl History {
             MIGRATIONS.iter().try_for_each(|migration| (migration.begin)(tx))?;
             return schema::set_version(tx, VERSION).map(|()| None);
         };
-        let Some((place, done)) = UNDER_WAY.get(tx, [])? else {
+        let Some((place, done)) = IN_PROGRESS.get(tx, [])? else {
             let Some(next) = MIGRATIONS.get(version.saturating_sub(1) as usize) else {
                 return Ok(None);
             };
             (next.begin)(tx)?;
             schema::set_version(tx, version + 1)?;
-            UNDER_WAY.put(tx, [], &(0, 0))?;
+            IN_PROGRESS.put(tx, [], &(0, 0))?;
             return Ok(Some((next.about, 0)));
         };
         let migration = MIGRATIONS.get((version as usize).wrapping_sub(2));
-        let migration = migration.ok_or_else(|| UNDER_WAY.damaged("it belongs to no migration"))?;
+        let migration =
+            migration.ok_or_else(|| IN_PROGRESS.damaged("it belongs to no migration"))?;
         let Some((next, more)) = (migration.step)(self, tx, place)? else {
-            return UNDER_WAY.remove(tx, []).map(|()| Some((migration.about, 100)));
+            return IN_PROGRESS.remove(tx, []).map(|()| Some((migration.about, 100)));
         };
-        UNDER_WAY.put(tx, [], &(next, done + more))?;
+        IN_PROGRESS.put(tx, [], &(next, done + more))?;
         Ok(Some((migration.about, (100 * (done + more) / (migration.size)(tx)?.max(1)).min(100))))
     }
 }
@@ -102,11 +103,11 @@ impl History {
 fn read_documents(history: &History, tx: &mut WriteTx, from: u64) -> Result<Option<(u64, u64)>> {
     let (names, mut nodes, mut recorded) = (Names::of(&**tx)?, Vec::new(), Vec::new());
     for evidence in [Evidence::Frame, Evidence::Utterance] {
-        tx.scan(Some(names.evidence[evidence as usize]), NodeId(from), NODES_A_STEP, &mut nodes)?;
+        tx.scan(Some(names.evidence[evidence as usize]), NodeId(from), NODES_PER_STEP, &mut nodes)?;
     }
     nodes.sort_unstable();
     nodes.dedup();
-    nodes.truncate(NODES_A_STEP);
+    nodes.truncate(NODES_PER_STEP);
     for &node in &nodes {
         recorded.extend(is_derived(tx, &names, node)?.then_some(node));
     }

@@ -18,7 +18,7 @@ const NEIGHBOURS: usize = 8;
 
 /// Converts an id that a user typed, such as `ticket:BILL-142` or `person:Maya Chen`, to its stored
 /// form.
-pub fn normal(id: &str) -> Id {
+pub fn normalize_id(id: &str) -> Id {
     let id = id.trim();
     match Label::of(id) {
         Some((Label::File, name)) => format!("file:{}", normalize(name).replace(' ', "+")).into(),
@@ -41,7 +41,7 @@ pub fn normal(id: &str) -> Id {
 
 /// Returns the full id and the node of each entity that `id` may refer to.
 fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
-    let (mut resolver, id) = (Resolver::load(graph)?, normal(id));
+    let (mut resolver, id) = (Resolver::load(graph)?, normalize_id(id));
     let mut ids = resolver.relatives(graph, &id)?;
     ids.retain(|other| *other == id || aliases::short_id(other).as_deref() == Some(&id));
     let mut found = BTreeSet::new();

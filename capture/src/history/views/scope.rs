@@ -93,12 +93,14 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         }
         // The sources may cover only part of a task node, so its details come from those sources.
         // So does its name, unless one of them shows the real name.
-        if let (Label::Task, Some(_), Some((_, face))) = (label, &sources, &part.total.face) {
-            for (detail, text) in &face.details {
+        if let (Label::Task, Some(_), Some((_, representative))) =
+            (label, &sources, &part.total.representative)
+        {
+            for (detail, text) in &representative.details {
                 properties.push((names.details[*detail as usize], text.clone().into()));
             }
-            if face.certainty < Certainty::Opened {
-                properties.push((names.name, face.name.clone().into()));
+            if representative.certainty < Certainty::Opened {
+                properties.push((names.name, representative.name.clone().into()));
             }
         }
         view.show_node(node, properties);

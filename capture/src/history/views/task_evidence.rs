@@ -60,7 +60,7 @@ impl TaskEvidence {
     pub fn retain(&self, sightings: &mut Vec<Sighting>) {
         sightings.retain(|sighting| self.holds(sighting));
         for sighting in sightings {
-            sighting.surroundings.task = stretch(sighting);
+            sighting.surroundings.task = task_as_shown(sighting);
         }
     }
 
@@ -87,7 +87,7 @@ impl TaskEvidence {
 /// Returns the frame's task node with a name and details that reveal only what this frame shows,
 /// because the task node may have been mostly about something else. If the frame shows the real
 /// name, the result keeps it and gets the highest certainty, so that it wins over other frames.
-fn stretch(frame: &Sighting) -> Option<Arc<Entity>> {
+fn task_as_shown(frame: &Sighting) -> Option<Arc<Entity>> {
     let (task, place) = (frame.surroundings.task.as_ref()?, &frame.facts.shown.as_ref()?.place);
     let mut shown =
         frame.surroundings.task_topics.iter().chain(&frame.surroundings.meeting).chain([place]);

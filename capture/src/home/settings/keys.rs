@@ -33,7 +33,7 @@ pub fn saved_key(home: &Home, setting: &str) -> Result<Option<String>> {
 }
 
 /// Returns the settings with the placeholder filled in for each key that is saved.
-pub(super) fn noted(home: &Home, settings: Settings) -> Settings {
+pub(super) fn with_placeholders(home: &Home, settings: Settings) -> Settings {
     let sign = |setting| path(home, setting).exists().then_some(SAVED);
     Settings {
         openai_api_key: sign("openai_api_key"),

@@ -136,7 +136,7 @@ impl Settings {
     /// Reads the settings, or returns the defaults if there is no file.
     pub fn load(home: &Home) -> Result<Settings> {
         let settings = Settings::parse(&read(home)?).map_err(|cause| in_file(home, &cause))?;
-        Ok(keys::noted(home, settings))
+        Ok(keys::with_placeholders(home, settings))
     }
 
     /// Returns the value of one key as JSON, which is `null` if the key is unset.
@@ -197,7 +197,7 @@ impl Settings {
             }
         })?;
         secrets.iter().try_for_each(|secret| secret.apply(home))?;
-        Ok(keys::noted(home, settings))
+        Ok(keys::with_placeholders(home, settings))
     }
 
     /// Resets one key to its default.
@@ -314,7 +314,7 @@ fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> 
     let text = document.to_string();
     let settings = Settings::parse(&text).map_err(Error::Setting)?;
     home.replace(HomeFile::Settings, text.as_bytes())?;
-    Ok(keys::noted(home, settings))
+    Ok(keys::with_placeholders(home, settings))
 }
 
 /// Parses a word as the boolean or the number that `key` takes.

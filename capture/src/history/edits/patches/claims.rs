@@ -83,14 +83,14 @@ impl Fold<'_> {
     /// Updates the nodes that this fold has touched, so that they carry exactly the claims in
     /// force.
     pub(in crate::history) fn write_claims(&mut self) -> Result<()> {
-        if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
+        if self.changed_claims.is_empty() && !RUNS.has_rows(self.tx)? {
             return Ok(());
         }
         let mut ids = self.stale.clone();
-        for id in std::mem::take(&mut self.unclaimed) {
+        for id in std::mem::take(&mut self.changed_claims) {
             ids.extend(self.resolver.resolve(self.tx, &id)?);
         }
-        let mut candidates: BTreeSet<Id> = std::mem::take(&mut self.born).into_iter().collect();
+        let mut candidates: BTreeSet<Id> = std::mem::take(&mut self.created).into_iter().collect();
         if !ids.is_empty() {
             candidates.extend(self.resolver.candidates(self.tx, &ids)?);
         }
@@ -109,8 +109,8 @@ impl Fold<'_> {
             if self.resolver.resolve(self.tx, id)?.as_ref() == Some(id)
                 && let Some(node) = self.claimable(id)?
             {
-                let is_made = self.resolver.log.has_made(id);
-                self.write_node_claims(node, is_made, &claims)?;
+                let is_from_model = self.resolver.log.is_from_model(id);
+                self.write_node_claims(node, is_from_model, &claims)?;
             }
         }
         for ((from, kind, to), properties) in claims.edges {
@@ -162,7 +162,12 @@ impl Fold<'_> {
 
     /// Sets the properties that are claimed for a node, and removes those of its model-made edges
     /// that are no longer claimed.
-    fn write_node_claims(&mut self, node: NodeId, is_made: bool, claims: &Claims) -> Result<()> {
+    fn write_node_claims(
+        &mut self,
+        node: NodeId,
+        is_from_model: bool,
+        claims: &Claims,
+    ) -> Result<()> {
         let traits = claims.traits.get(&node).map(|traits| {
             traits.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Value>()
         });
@@ -170,8 +175,10 @@ impl Fold<'_> {
         let mut wanted = vec![(TRAITS, Value::from(traits)), (ACTIVITY, activity.into())];
         // Only an entity that a model introduced gets a `source`. On any other entity, that
         // property belongs to the user.
-        if is_made || self.tx.property(node.into(), self.names.source)?.as_str() == Some(SOURCE) {
-            wanted.push(("source", is_made.then_some(SOURCE).into()));
+        if is_from_model
+            || self.tx.property(node.into(), self.names.source)?.as_str() == Some(SOURCE)
+        {
+            wanted.push(("source", is_from_model.then_some(SOURCE).into()));
         }
         for (key, value) in wanted {
             if self.tx.get(node.into(), key)? != value {
@@ -219,7 +226,7 @@ impl Fold<'_> {
     /// Removes the claims from a node that is about to be deleted, so that they are not mistaken
     /// for the user's additions.
     pub(in crate::history) fn strip_claims(&mut self, node: NodeId) -> Result<()> {
-        if self.unclaimed.is_empty() && !RUNS.has_rows(self.tx)? {
+        if self.changed_claims.is_empty() && !RUNS.has_rows(self.tx)? {
             return Ok(());
         }
         self.write_node_claims(node, false, &Claims::default())
@@ -247,7 +254,8 @@ impl Fold<'_> {
 
     /// Refuses a query's change to an entity's property if patches control that property.
     pub(in crate::history) fn guard_claim(&self, id: &Id, key: &str) -> Result<()> {
-        if [TRAITS, ACTIVITY].contains(&key) || (key == "source" && self.resolver.log.has_made(id))
+        if [TRAITS, ACTIVITY].contains(&key)
+            || (key == "source" && self.resolver.log.is_from_model(id))
         {
             return Err(Error::Refused(format!(
                 "`{key}` comes from a model's patches: take one back with `chronicle graph undo`, or set a property of your own"
@@ -258,7 +266,11 @@ impl Fold<'_> {
 
     /// Undoes the patch behind a model's edge that a query has deleted, unless the query also
     /// deleted one of the edge's ends.
-    pub(in crate::history) fn disown(&mut self, edge: Edge, properties: &Properties) -> Result<()> {
+    pub(in crate::history) fn undo_deleted_relation(
+        &mut self,
+        edge: Edge,
+        properties: &Properties,
+    ) -> Result<()> {
         let key = self.tx.catalog().find(PATCH).filter(|_| self.is_relation(edge));
         let number = properties.iter().find(|(name, _)| Some(*name) == key);
         if let Some(number) = number.and_then(|(_, number)| number.as_int())

@@ -34,7 +34,7 @@ impl Fold<'_> {
         };
         row.undone = true;
         row.save(self.tx, number)?;
-        self.unclaimed.extend(row.ids);
+        self.changed_claims.extend(row.ids);
         self.remove_edits(|edit| edit.id == number)?;
         Ok(Some(row.patch))
     }
@@ -48,7 +48,7 @@ impl Fold<'_> {
             row.index(self.tx, number, false)?;
             PATCHES.remove(self.tx, number.to_be_bytes())?;
             held += usize::from(!row.undone);
-            self.unclaimed.extend(row.ids);
+            self.changed_claims.extend(row.ids);
         }
         runs.iter().try_for_each(|(first, _)| RUNS.remove(self.tx, first.to_be_bytes()))?;
         self.remove_edits(|edit| numbers.contains(&edit.id))?;
@@ -65,7 +65,7 @@ impl Fold<'_> {
             {
                 quote.clear();
                 row.save(self.tx, number)?;
-                self.unclaimed.extend(row.ids);
+                self.changed_claims.extend(row.ids);
             }
         }
         Ok(())
@@ -84,7 +84,7 @@ impl Fold<'_> {
         }
         for id in &run.ids {
             let occurs = self.resolver.entry(self.tx, id)?.shards().len() > 0;
-            if !occurs && !self.resolver.log.has_made(id) {
+            if !occurs && !self.resolver.log.is_from_model(id) {
                 return Ok(true);
             }
         }

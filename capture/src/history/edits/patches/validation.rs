@@ -11,7 +11,7 @@ use crate::history::edits::Op;
 use crate::history::fold::Fold;
 use crate::history::fold::aggregate::Id;
 use crate::history::schema::{Evidence, Names, integer};
-use crate::history::views::lookup::{normal, only_entity};
+use crate::history::views::lookup::{normalize_id, only_entity};
 use crate::history::{Error, History, Pattern, Result, find};
 use crate::privacy::Rules;
 
@@ -94,7 +94,7 @@ impl Fold<'_> {
             Some(op) => drop(self.edit(op)?),
             None => self.meta.last_edit += 1,
         }
-        self.unclaimed.extend(ids.iter().cloned());
+        self.changed_claims.extend(ids.iter().cloned());
         let (number, row) = (self.meta.last_edit, Row { patch, ids, cited, undone: false });
         row.save(self.tx, number)?;
         row.index(self.tx, number, true)?;
@@ -107,7 +107,7 @@ fn refuse<T>(why: String) -> Result<T> {
 }
 
 /// Returns the text on one line, with single spaces between its words.
-fn squeezed(text: &str) -> String {
+fn collapse_whitespace(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
@@ -118,7 +118,7 @@ fn label_of(id: &str) -> &'static str {
 
 /// Returns the id for an entity with this label and name. It fails if a model may not use either.
 fn new_id(label: &str, name: &str) -> Result<Id> {
-    let id = normal(&format!("{label}:{name}"));
+    let id = normalize_id(&format!("{label}:{name}"));
     match Label::of(&id).filter(|_| PATCH_LABELS.contains(&label)) {
         None => refuse(format!("the label must be one of {}", PATCH_LABELS.join(", "))),
         Some((label, key)) if key.contains(char::is_alphanumeric) && !key.contains(' ') => {
@@ -183,14 +183,14 @@ impl Validator<'_, '_> {
         let Some(pattern) = Pattern::new(name) else { return Ok(None) };
         let mut sightings = Vec::new();
         for &shown in self.evidence {
-            if !pattern.is_in(&self.says(shown)?.join("\n")) {
+            if !pattern.is_in(&self.texts(shown)?.join("\n")) {
                 continue;
             }
             for node in self.with_its_screen(shown)? {
                 let key = self.fold.shard_key(&|key| self.fold.tx.property(node.into(), key))?;
                 if sightings.len() < MAX_SIGHTINGS
                     && !sightings.contains(&(key, node.0))
-                    && pattern.is_in(&self.says(node)?.join("\n"))
+                    && pattern.is_in(&self.texts(node)?.join("\n"))
                 {
                     sightings.push((key, node.0));
                 }
@@ -207,12 +207,13 @@ impl Validator<'_, '_> {
         if label_of(&id) == label {
             return Ok(None);
         }
-        self.leave_to_user(&id)?;
+        self.require_no_user_edit(&id)?;
         // Use the name as it appeared on screen, because a name from an earlier patch must
         // disappear when that patch is removed.
-        let face = self.fold.resolver.entry(self.fold.tx, &id)?.total.face.clone();
-        let name = match face {
-            Some((_, face)) => face.name.clone(),
+        let representative =
+            self.fold.resolver.entry(self.fold.tx, &id)?.total.representative.clone();
+        let name = match representative {
+            Some((_, representative)) => representative.name.clone(),
             None => self.get(node, "name")?.as_str().unwrap_or_default().into(),
         };
         let into = new_id(label, &name)?;
@@ -228,7 +229,7 @@ impl Validator<'_, '_> {
         if self.get(node, "name")?.as_str() == Some(name) {
             return Ok(None);
         }
-        self.leave_to_user(&id)?;
+        self.require_no_user_edit(&id)?;
         Ok(edit(Op::Rename { id, name: name.as_str().into() }))
     }
 
@@ -239,7 +240,7 @@ impl Validator<'_, '_> {
             return Ok(None);
         }
         require(&from, &PATCH_LABELS)?;
-        self.leave_to_user(&from)?;
+        self.require_no_user_edit(&from)?;
         let [a, b] = [self.get(gone, "name")?, self.get(kept, "name")?]
             .map(|name| name.as_str().unwrap_or_default().replace(|c: char| !c.is_numeric(), ""));
         if !a.is_empty() && !b.is_empty() && a != b {
@@ -249,11 +250,11 @@ impl Validator<'_, '_> {
     }
 
     fn drop(&mut self, id: &mut String) -> Result<Option<Passed>> {
-        if self.fold.resolver.log.apply(normal(id)).is_none() {
+        if self.fold.resolver.log.apply(normalize_id(id)).is_none() {
             return Ok(None);
         }
         let (id, _) = self.entity(id, &PATCH_LABELS)?;
-        self.leave_to_user(&id)?;
+        self.require_no_user_edit(&id)?;
         Ok(edit(Op::Drop { id }))
     }
 
@@ -276,14 +277,15 @@ impl Validator<'_, '_> {
             return refuse("the quote is too short to show anything".into());
         }
         if let Some(kind) = self.fold.tx.catalog().find(relation)
-            && self.joins(start, kind, end)?
+            && self.has_edge(start, kind, end)?
         {
             return Ok(None);
         }
         let names = self.fold.names;
         for &node in self.evidence {
-            if (self.joins(start, names.seen_in, node)? || self.joins(end, names.seen_in, node)?)
-                && self.says(node)?.iter().any(|text| squeezed(text).contains(&**quote))
+            if (self.has_edge(start, names.seen_in, node)?
+                || self.has_edge(end, names.seen_in, node)?)
+                && self.texts(node)?.iter().any(|text| collapse_whitespace(text).contains(&**quote))
             {
                 let is_frame =
                     self.fold.tx.has_label(node, names.evidence[Evidence::Frame as usize])?;
@@ -309,14 +311,14 @@ impl Validator<'_, '_> {
     }
 
     fn text(&self, text: &mut String, what: &str, most: usize) -> Result<()> {
-        *text = squeezed(&self.rules.mask_text(text));
+        *text = collapse_whitespace(&self.rules.mask_text(text));
         match (1..=most).contains(&text.chars().count()) {
             true => Ok(()),
             false => refuse(format!("the {what} must have 1 to {most} characters")),
         }
     }
 
-    fn leave_to_user(&self, id: &Id) -> Result<()> {
+    fn require_no_user_edit(&self, id: &Id) -> Result<()> {
         for edit in self.fold.resolver.log.edits() {
             if edit.op.ids().any(|other| other == id) && Row::load(self.fold.tx, edit.id)?.is_none()
             {
@@ -330,7 +332,7 @@ impl Validator<'_, '_> {
         Ok(self.fold.tx.get(node.into(), key)?)
     }
 
-    fn joins(&self, from: NodeId, kind: chronicle_engine::Name, to: NodeId) -> Result<bool> {
+    fn has_edge(&self, from: NodeId, kind: chronicle_engine::Name, to: NodeId) -> Result<bool> {
         let mut edges = Vec::new();
         self.fold.tx.between(from, kind, to, &mut edges)?;
         Ok(!edges.is_empty())
@@ -338,7 +340,7 @@ impl Validator<'_, '_> {
 
     /// Returns the title, URL and content of a piece of evidence, in the form that a model is
     /// shown.
-    fn says(&self, node: NodeId) -> Result<[String; 3]> {
+    fn texts(&self, node: NodeId) -> Result<[String; 3]> {
         let text =
             |key| Ok::<_, Error>(self.get(node, key)?.as_str().unwrap_or_default().to_owned());
         let speaker = Some(text("speaker")?).filter(|it| !it.is_empty()).map(|it| it + ": ");

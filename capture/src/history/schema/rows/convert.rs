@@ -112,7 +112,7 @@ impl From<v1::Entry> for Entry {
         let total = NodeTotals {
             sum: total.sum.into(),
             score: total.score,
-            face: total.face.map(|(rank, entity)| (rank, entity.into())),
+            representative: total.face.map(|(rank, entity)| (rank, entity.into())),
             aliases: total.aliases.into_iter().collect(),
             sources: each(total.sources),
         };
@@ -125,7 +125,10 @@ impl From<&Entry> for v1::Entry {
         let total = v1::NodeTotals {
             sum: total.sum.clone().into(),
             score: total.score,
-            face: total.face.as_ref().map(|(rank, entity)| (*rank, entity.as_ref().into())),
+            face: total
+                .representative
+                .as_ref()
+                .map(|(rank, entity)| (*rank, entity.as_ref().into())),
             aliases: total.aliases.iter().cloned().collect(),
             sources: each(total.sources.iter().copied()),
         };
