@@ -1,4 +1,5 @@
-//! Customers and projects, which text names only after a word that says so: `Customer: Acme`.
+//! Finds customers and projects. A name counts only after a word that introduces one, as in
+//! `Customer: Acme`.
 
 use super::entity::{Entity, Label};
 use super::text::{begins_field, is_capitalised, is_unspaced, words};
@@ -8,8 +9,8 @@ use super::vocabulary::{Vocabulary, Words};
 const MAX_WORDS: usize = 4;
 const MAX_UNSPACED_CHARS: usize = 14;
 
-/// Adds the customers and projects that `line` introduces. A manual speaks of `Client
-/// Authentication` and an article of `Project Mercury`, so there only a form's field counts.
+/// Adds the customers and projects that `line` introduces. In published text only a form field
+/// counts, because a manual may mention `Client Authentication` and an article `Project Mercury`.
 pub fn find(vocabulary: &Vocabulary, line: &str, text_type: TextType, found: &mut Vec<Entity>) {
     let is_form = text_type == TextType::Published && line.contains([':', '：']);
     if !text_type.is_personal() && !is_form {
@@ -35,7 +36,7 @@ pub fn find(vocabulary: &Vocabulary, line: &str, text_type: TextType, found: &mu
     }
 }
 
-/// The proper name that `text` begins with, without a legal form such as `GmbH`.
+/// Returns the proper name that `text` begins with, without a legal form such as `GmbH`.
 fn name<'t>(vocabulary: &Vocabulary, text: &'t str) -> Option<&'t str> {
     let labelled = text.trim_start().starts_with([':', '：']);
     let text = text.trim_start_matches([' ', ':', '：']);
@@ -67,7 +68,7 @@ fn name<'t>(vocabulary: &Vocabulary, text: &'t str) -> Option<&'t str> {
         }
         end = range.end;
     }
-    // `Customer Maya Chen wrote` is a person.
+    // In `Customer Maya Chen wrote`, the name belongs to a person and not to a company.
     let personal =
         text[..end].split_once(' ').is_some_and(|(first, _)| vocabulary.given_names.has(first));
     (end > 0 && !personal).then(|| &text[..end])

@@ -1,4 +1,4 @@
-//! What a URL says: which site, which page, and what was searched for.
+//! Reads the site, the page and the search terms from a URL.
 
 use url::Url;
 
@@ -12,14 +12,14 @@ const MAX_URL_BYTES: usize = 4096;
 /// A URL that names a page.
 pub struct Address {
     url: Url,
-    /// Without `www.`, and empty for a local file.
+    /// The host without `www.`. It is empty for a local file.
     pub host: String,
-    /// The decoded path, query and fragment, which is what the tables' patterns see.
+    /// The decoded path, query and fragment. The tables' URL patterns are matched against this.
     pub rest: String,
 }
 
 impl Address {
-    /// Reads a URL, also as an address bar shows it, without its scheme.
+    /// Parses a URL. The scheme may be missing, as it is in a browser's address bar.
     pub fn parse(url: &str) -> Option<Address> {
         let url = head(url.trim(), MAX_URL_BYTES);
         let schemeless =
@@ -35,17 +35,18 @@ impl Address {
         Some(Address { url, host, rest })
     }
 
-    /// The host and any port, which tells one local server from another.
+    /// Returns the host with its port, if any. The port tells one local server from another.
     pub fn site(&self) -> String {
         self.url.port().map_or_else(|| self.host.clone(), |port| format!("{}:{port}", self.host))
     }
 
-    /// The last part of the path.
+    /// Returns the last segment of the path, decoded.
     pub fn leaf(&self) -> String {
         decode(self.url.path().rsplit('/').next().unwrap_or_default())
     }
 
-    /// What identifies the page within its site: not tracking parameters, nor a place in the page.
+    /// Returns the part of the URL that identifies the page within its site. Tracking parameters
+    /// and anchors within the page are left out.
     pub fn page(&self, words: &Vocabulary) -> String {
         let mut page = decode(self.url.path().trim_end_matches('/'));
         let identifies =
@@ -61,8 +62,9 @@ impl Address {
         page
     }
 
-    /// The words searched for. On a site that the tables do not know, they are what a page of
-    /// results has in a usual parameter, or repeats in its title.
+    /// Returns the search terms, if any. On a site that the tables do not list, a parameter counts
+    /// if two of these hold: it has a usual name for a search, the URL looks like a page of
+    /// results, and the title repeats its value.
     pub fn search(&self, title: &str, rules: &[&Rule], words: &Vocabulary) -> Option<String> {
         let route = self.url.fragment().unwrap_or_default();
         let routed = url::form_urlencoded::parse(
@@ -112,7 +114,8 @@ fn is_about_search(text: &str) -> bool {
         .any(|stem| text.contains(stem))
 }
 
-/// Whether a person could have typed this: it is no address, list filter, mask or undecodable bytes.
+/// Returns whether a person could have typed `value` as a search. That rules out URLs, list
+/// filters, masking placeholders and bytes that could not be decoded.
 fn is_search_text(value: &str) -> bool {
     value.contains(char::is_alphanumeric)
         && !value.contains("://")

@@ -1,21 +1,22 @@
-//! Near-duplicates: which ids name the same thing, judged by the ids alone.
+//! Decides which ids name the same thing, from the ids and their certainties alone.
 //!
-//! Ids that might be the same share a [`family`]. [`resolve`] depends only on who is in the family,
-//! never on the order in which they came, so a fresh fold merges exactly what the live one did.
+//! Ids that might name the same thing share a [`family`]. The result of [`resolve`] depends only on
+//! the members of the family and never on the order in which they arrived. A build therefore merges
+//! exactly the same ids as the folds after each write did.
 
 use std::sync::Arc;
 
 use super::entity::{Certainty, Label};
 use super::text::{is_unspaced, tail};
 
-/// An id, and the surest sighting of it.
+/// An id, with the highest certainty that it has been found with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Candidate {
     pub id: Arc<str>,
     pub certainty: Certainty,
 }
 
-/// An id without its project or date: `pr:882` for `pr:acme/billing/882`.
+/// Returns an id without its project or date, such as `pr:882` for `pr:acme/billing/882`.
 pub fn short_id(id: &str) -> Option<String> {
     let (label, key) = Label::of(id)?;
     let (_, short) = key.rsplit_once('/')?;
@@ -23,12 +24,13 @@ pub fn short_id(id: &str) -> Option<String> {
         .then(|| format!("{}:{short}", label.as_str()))
 }
 
-/// The key shared by all ids that could merge with, confirm or be short for this one.
+/// Returns the key that `id` shares with every id that could merge with it, confirm it or be short
+/// for it.
 pub fn family(id: &str) -> Option<String> {
     let (label, key) = Label::of(id)?;
     let name = last_part(key);
     let family = match label {
-        // A pull request and an issue share their repository's numbers.
+        // Pull requests and issues are numbered in one sequence within a repository.
         Label::Pr => return Some(format!("#{name}")),
         Label::Ticket => {
             return Some(
@@ -50,13 +52,14 @@ pub fn family(id: &str) -> Option<String> {
     Some(format!("{}:{}", label.as_str(), tail(&family, 100)))
 }
 
-/// The id that `member` goes by among its `family`, or none if it is an unconfirmed guess.
+/// Returns the id that `candidate` merges into within its `family`, which may be its own. Returns
+/// `None` for a guess that nothing confirms.
 pub fn resolve<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc<str>> {
     let (label, key) = Label::of(&candidate.id)?;
     let own = (candidate.certainty > Certainty::Guess).then_some(&candidate.id);
     let sure = || family.iter().filter(|other| other.certainty > Certainty::Guess);
     match label {
-        // `BILL-142` is confirmed by any sure `BILL` ticket, and never merged with one.
+        // Any `BILL` ticket that is not a guess confirms `BILL-142`, but the two are never merged.
         Label::Ticket if last_part(key).contains('-') => sure().next().map(|_| &candidate.id),
         Label::Ticket | Label::Pr if !key.contains('/') => {
             let fits = |other: &&Candidate| own.is_none() || other.id.starts_with(label.as_str());
@@ -82,13 +85,15 @@ fn only<'f>(mut candidates: impl Iterator<Item = &'f Candidate>) -> Option<&'f A
     candidates.next().filter(|_| candidates.next().is_none()).map(|candidate| &candidate.id)
 }
 
-/// The likeliest spelling sorts first: misreadings add digits and split letters in two.
+/// Returns a key that sorts the likeliest spelling first. OCR errors tend to add digits and to
+/// split one letter into two, so fewer digits and a shorter id are better.
 fn spelling(candidate: &Candidate) -> (usize, usize, &str) {
     (candidate.id.bytes().filter(u8::is_ascii_digit).count(), candidate.id.len(), &candidate.id)
 }
 
-/// A file of no known project is the one such file that has one. Running text does not show where
-/// a name with spaces begins, so a mention also yields to the one opened file that ends alike.
+/// Resolves a file without a project to the file of that name in a project, if there is exactly
+/// one. Running text does not show where a name with spaces begins, so a mention also resolves to
+/// an opened file whose name ends the same way, if there is exactly one.
 fn file<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc<str>> {
     let name = key_of(candidate);
     if name.contains('/') {
@@ -114,8 +119,9 @@ fn file<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc
     only(in_projects(opened.strip_prefix("file:")?)).or(Some(opened))
 }
 
-/// `Maya` is the one Maya there is; `Maya R. Chen` and a misread `Maya Chcn` are `Maya Chen`. But
-/// `Maya R. Chen` and `Maya T. Chen` are two people, and then `Maya Chen` is neither.
+/// Resolves a person. `Maya` resolves to a full name if only one Maya is known. `Maya R. Chen` and
+/// the misread `Maya Chcn` resolve to `Maya Chen`. However, `Maya R. Chen` and `Maya T. Chen` are
+/// two people, and if both are known, `Maya Chen` merges with neither.
 fn person<'f>(key: &str, sure: Vec<&'f Candidate>) -> Option<&'f Arc<str>> {
     let outline =
         |key: &str| key.split('-').filter(|word| word.len() > 1).map(skeleton).collect::<Vec<_>>();
@@ -145,7 +151,8 @@ fn person<'f>(key: &str, sure: Vec<&'f Candidate>) -> Option<&'f Arc<str>> {
     }
 }
 
-/// A topic without plurals, word order and, if there are words enough to be safe, misreadings.
+/// Reduces a topic to a key that ignores plurals and word order. The key also ignores OCR errors if
+/// the topic has several words. For a single word, that would merge `modern` with `modem`.
 fn topic_outline(key: &str) -> String {
     let singular = |word: &str| match (word.strip_suffix("ies"), word.strip_suffix('s')) {
         (Some(stem), _) if stem.len() > 2 => format!("{stem}y"),
@@ -164,7 +171,7 @@ fn skeleton(text: &str) -> String {
     String::from_utf8_lossy(&skeleton_bytes(text, |_| true)).into_owned()
 }
 
-/// What each byte is written as in a skeleton: one byte and a zero, or two.
+/// Maps each byte to its form in a skeleton, which is either two bytes or one byte and a zero.
 const ALIKE: [[u8; 2]; 256] = {
     let (mut alike, mut byte) = ([[0; 2]; 256], 0);
     while byte < alike.len() {
@@ -179,9 +186,9 @@ const ALIKE: [[u8; 2]; 256] = {
     alike
 };
 
-/// `text` with the letters that OCR confuses made alike, less the spaces or digits that
-/// `keep` refuses. Numbers are left as they are. Every line of every frame passes through here, so
-/// the loop branches only on digits.
+/// Returns the skeleton of `text`, in which letters that OCR confuses are written the same way.
+/// Numbers are not rewritten. `keep` may reject spaces or digits, which are then left out. Every
+/// line of every frame passes through here, so the loop branches only on digits.
 pub fn skeleton_bytes(text: &str, keep: impl Fn(u8) -> bool) -> Vec<u8> {
     let bytes = text.as_bytes();
     let in_word = |at: usize| {
@@ -205,7 +212,8 @@ pub fn skeleton_bytes(text: &str, keep: impl Fn(u8) -> bool) -> Vec<u8> {
 mod tests {
     use super::*;
 
-    /// `?` marks a guess and `!` an opened thing. Gives what each id goes by.
+    /// Returns the id that each of `ids` resolves to. A trailing `?` marks a guess, and `!` marks
+    /// an entity that was opened.
     fn check(ids: &str) -> String {
         let candidate = |id: &str| {
             let certainty = [("?", Certainty::Guess), ("!", Certainty::Opened)]

@@ -1,7 +1,8 @@
-//! Learns interface boilerplate: the lines that recur on most of the different screens of one app or site.
+//! Learns boilerplate, which is the lines that recur on most of the different screens of one app or
+//! site.
 //!
-//! Dropping a line of real content costs more than keeping a menu, so every rule here errs towards
-//! keeping. A model holds only hashes of lines, never their text.
+//! Dropping a line of real content does more harm than keeping a menu, so every rule here keeps a
+//! line when in doubt. A model holds only hashes of lines, never their text.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,20 +12,22 @@ use super::prompt::prompt;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
 
-/// How many different screens a model remembers.
+/// A model remembers at most this many different screens.
 const MAX_SAMPLES: usize = 16;
-/// How many lines of a screen it remembers, half from each end.
+/// A model remembers at most this many lines of a screen, half from the top and half from the
+/// bottom.
 const MAX_LINES: usize = 400;
-/// With this many screens, more of them no longer change what counts as boilerplate by much.
+/// Once a model has this many screens, further ones hardly change what counts as boilerplate.
 const MATURE_SAMPLES: usize = 4;
-/// After this long a screen is sampled again, so that a redesign is learned.
+/// A screen is sampled again after this long, so that the model learns when an app is redesigned.
 const REFRESH_MILLIS: i64 = 86_400_000;
-/// Lines wider than this read as content rather than as labels.
+/// A line wider than this many columns is more likely to be content than a label.
 const LABEL_WIDTH: usize = 45;
 
-/// Different screens share at most this many wide lines: a banner and a footer.
+/// Two different screens share at most this many wide lines, which allows for a banner and a
+/// footer.
 const MAX_SHARED_WIDE: usize = 12;
-/// A longer line is a paragraph, however often it recurs.
+/// A longer line is a paragraph and never boilerplate, however often it recurs.
 const MAX_BOILERPLATE_BYTES: usize = 400;
 
 /// A line's hash, with the lowest bit set if the line is wide.
@@ -32,7 +35,8 @@ const MAX_BOILERPLATE_BYTES: usize = 400;
 pub struct Line(pub u32);
 
 impl Line {
-    /// `Inbox (3)` and `Inbox (12)` are one line, and so is a misread one; `BILL-3` and `Maya 10:12` keep their numbers.
+    /// Hashes a line, ignoring counters and common OCR errors. `Inbox (3)` and `Inbox (12)` get the
+    /// same hash, but the numbers in `BILL-3` and `Maya 10:12` still count.
     fn new(text: &str) -> Line {
         let text = text.trim();
         let width: usize = text.chars().map(|c| 1 + usize::from(is_unspaced(c))).sum();
@@ -51,12 +55,13 @@ impl Line {
     }
 }
 
-/// The lines of a screen that are not blank, as a model compares them.
+/// Hashes the lines of `text` that are not blank, so that a model can compare them.
 pub fn lines(text: &str) -> Vec<Line> {
     Memo::default().lines(text)
 }
 
-/// What has been worked out about each line of some frames. Most lines repeat the frame's before.
+/// Caches what has been computed for each line of a series of frames. This pays because most lines
+/// of a frame were also in the previous one.
 #[derive(Default)]
 pub struct Memo<'t> {
     lines: FxHashMap<&'t str, Line>,
@@ -64,7 +69,7 @@ pub struct Memo<'t> {
 }
 
 impl<'t> Memo<'t> {
-    /// As [`lines`].
+    /// Does the same as [`lines`], but hashes each distinct line only once.
     pub fn lines(&mut self, text: &'t str) -> Vec<Line> {
         filled(text)
             .map(|line| *self.lines.entry(line).or_insert_with(|| Line::new(line)))
@@ -82,7 +87,8 @@ fn filled(text: &str) -> impl Iterator<Item = &str> {
 
 #[derive(Clone, Debug)]
 pub struct Sample {
-    /// The hash of what it stands for: a title, a site or an app. None if the title says nothing.
+    /// The hash of the title, site or app that this sample represents. It is `None` if the title
+    /// does not identify the content.
     pub key: Option<u32>,
     pub millis: i64,
     pub lines: Vec<Line>,
@@ -92,17 +98,18 @@ pub struct Sample {
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub samples: Vec<Sample>,
-    /// On how many samples each line is.
+    /// The number of samples that contain each line.
     pub counts: FxHashMap<Line, u8>,
 }
 
 impl Model {
-    /// Whether it has seen too few screens to be trusted with the last word.
+    /// Returns whether the model has seen so few screens that its results may still change.
     pub fn is_young(&self) -> bool {
         self.samples.len() < MATURE_SAMPLES
     }
 
-    /// Considers a screen, of which `key` admits one. Tells whether the model changed.
+    /// Adds a screen as a sample if it differs enough from the others. The model keeps one sample
+    /// for each `key`. Returns whether the model changed.
     pub fn learn(&mut self, key: Option<&str>, millis: i64, lines: &[Line]) -> bool {
         let key = key.map(|key| line_hash(key.bytes()));
         let earlier = self.samples.iter().position(|sample| key.is_some() && sample.key == key);
@@ -145,8 +152,9 @@ impl Model {
     }
 }
 
-/// Whether two samples are different screens, rather than one screen scrolled or edited. Without a
-/// title to go by, what they share must be labels that stay in place.
+/// Returns whether two samples are different screens, rather than one screen that was scrolled or
+/// edited. If there is no title to tell them apart, the lines that they share must be labels that
+/// stay in place.
 fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled: bool) -> bool {
     let (mut shared, mut in_place, mut wide) = (0, 0, 0);
     for (at, line) in old.iter().enumerate() {
@@ -160,13 +168,15 @@ fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled
     if untitled {
         own >= 3 && wide <= 3 && (shared - in_place) * 5 <= shared
     } else {
-        // Two drafts of one text have two titles, but share more prose than any footer holds.
+        // Two drafts of one text have different titles, but they share more prose than a footer
+        // could hold.
         let own_wide = places.keys().filter(|line| line.is_wide()).count().saturating_sub(wide);
         own >= 1 && (wide <= 2 || wide <= own_wide.min(MAX_SHARED_WIDE))
     }
 }
 
-/// `text` without its boilerplate and blank lines. `lines` are those of `text`.
+/// Returns `text` without its boilerplate and blank lines. `lines` must be the hashed lines of
+/// `text`.
 pub fn strip<'t>(
     rules: &Rules,
     text: &'t str,
@@ -180,7 +190,8 @@ pub fn strip<'t>(
         text.len() <= MAX_BOILERPLATE_BYTES && models.iter().any(|model| model.recurs(*line))
     };
     let mut boilerplate: Vec<bool> = lines.iter().zip(&texts).map(recurs).collect();
-    // Boilerplate comes in blocks. One recurring line amid content is a name or a closing brace.
+    // Boilerplate comes in blocks. A single recurring line in the middle of content is more likely
+    // to be a name or a closing brace, so it is kept.
     let mut start = 0;
     for run in boilerplate.chunk_by_mut(|a, b| a == b) {
         let end = start + run.len();
@@ -195,7 +206,8 @@ pub fn strip<'t>(
         start = end;
     }
     mark_menus(&mut boilerplate, |at| memo.wording(rules, texts[at]));
-    // People run the same commands all day, and those print the same.
+    // People run the same commands all day and get the same output, so everything from the first
+    // prompt to the last is kept.
     let is_prompt = |text: &&str| prompt(text).is_some();
     if kind == Kind::Terminal
         && boilerplate.contains(&true)
@@ -212,12 +224,12 @@ pub fn strip<'t>(
     kept.join("\n")
 }
 
-/// How much a line reads like interface.
+/// Describes how much the words of a line look like those of an app's interface.
 #[derive(Clone, Copy)]
 struct Wording {
     is_menu_bar: bool,
     is_label: bool,
-    /// Too long or too well punctuated to stand in a menu.
+    /// Whether the line is too long, or punctuated too much like a sentence, to be part of a menu.
     is_prose: bool,
 }
 
@@ -249,10 +261,10 @@ impl Wording {
     }
 }
 
-/// Marks what the tables know as interface, which serves apps and sites that were seen only once:
-/// a menu bar, and a column of labels of which most are known.
+/// Marks the lines that the word lists recognise as boilerplate: a menu bar, or a column of labels
+/// of which most are known. This works even for an app or a site that has been seen only once.
 fn mark_menus(boilerplate: &mut [bool], mut wording: impl FnMut(usize) -> Wording) {
-    /// Labels that the tables lack may lie this far apart within one menu.
+    /// A menu may have this many unknown labels in a row.
     const MAX_UNKNOWN: usize = 2;
     const MIN_KNOWN: usize = 4;
     let mut menu: Vec<usize> = Vec::new();
@@ -283,7 +295,8 @@ fn mark_menus(boilerplate: &mut [bool], mut wording: impl FnMut(usize) -> Wordin
 mod tests {
     use super::*;
 
-    /// Learns the screens, each a title and a text, and strips the last.
+    /// Learns `screens`, each of which is a title and a text. Returns the last text without its
+    /// boilerplate.
     fn check(screens: &[(Option<&str>, String)]) -> String {
         check_in(Kind::Other, screens)
     }

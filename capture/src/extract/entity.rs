@@ -1,10 +1,11 @@
-//! What extraction finds: labelled things whose ids do not depend on how they were spelled.
+//! Defines the entities that extraction finds. An entity's id does not depend on how its name was
+//! spelled.
 
 use std::sync::Arc;
 
 use super::text::{normalize, shorten, slug};
 
-/// Names longer than this are cut; no title that a person reads is longer.
+/// Longer names are truncated. No title that is meant for a person to read is longer.
 const MAX_NAME_CHARS: usize = 200;
 
 /// The label of a derived node.
@@ -45,7 +46,7 @@ impl Label {
         NAMES[self as usize]
     }
 
-    /// The details that nodes with this label have.
+    /// Returns the details that nodes with this label have.
     pub fn details(self) -> &'static [Detail] {
         match self {
             Label::App => &[Detail::Kind],
@@ -58,28 +59,30 @@ impl Label {
         }
     }
 
-    /// Whether the user may either have touched such a thing or only have seen it mentioned.
+    /// Returns whether this label distinguishes entities that the user touched (see
+    /// [`Certainty::Opened`]) from those that were only mentioned.
     pub fn is_touchable(self) -> bool {
         use Label::*;
         matches!(self, File | Ticket | Pr | Symbol | Person | Project | Customer)
     }
 
-    /// The label that an id begins with, and the rest of the id.
+    /// Splits an id into its label and the rest.
     pub fn of(id: &str) -> Option<(Label, &str)> {
         let (prefix, rest) = id.split_once(':')?;
         Some((Label::ALL.into_iter().find(|label| label.as_str() == prefix)?, rest))
     }
 }
 
-/// How sure one sighting is.
+/// How certain one sighting of an entity is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Certainty {
-    /// It only has the right shape, or is only mentioned in text that was written for anybody. It
-    /// stays out of the graph until another sighting confirms it.
+    /// The text only has the right shape, or the mention is in published text such as a manual. The
+    /// entity stays out of the graph until another sighting confirms it.
     Guess,
-    /// Some text names it.
+    /// The text names the entity.
     Named,
-    /// The user touched it: had it open, ran a command on it, or talked with this person.
+    /// The user touched the entity: they had it open, ran a command on it, or talked with this
+    /// person.
     Opened,
 }
 
@@ -102,7 +105,7 @@ impl Detail {
     }
 }
 
-/// One sighting of a thing.
+/// One sighting of an entity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Entity {
     pub label: Label,
@@ -113,12 +116,12 @@ pub struct Entity {
 }
 
 impl Entity {
-    /// An entity that its name identifies.
+    /// Creates an entity whose id is made from its name.
     pub fn new(label: Label, name: &str) -> Entity {
         Entity::keyed(label, &slug(name), name)
     }
 
-    /// An entity with the id `label:key`.
+    /// Creates an entity with the id `label:key`.
     pub fn keyed(label: Label, key: &str, name: &str) -> Entity {
         Entity {
             label,
@@ -130,7 +133,7 @@ impl Entity {
         }
     }
 
-    /// A file. Its id keeps punctuation, because `a-b.ts` and `a_b.ts` are two files.
+    /// Creates a file. Its id keeps punctuation, because `a-b.ts` and `a_b.ts` are different files.
     pub fn file(name: &str, project: Option<&str>) -> Entity {
         let key = normalize(name).split_whitespace().collect::<Vec<_>>().join("+");
         match project {
@@ -140,7 +143,8 @@ impl Entity {
         }
     }
 
-    /// A pull request or a ticket whose number means something only within its repository or site.
+    /// Creates a pull request or a ticket whose number is unique only `within` its repository or
+    /// site.
     pub fn numbered(label: Label, prefix: &str, number: &str, within: Option<&str>) -> Entity {
         let name = format!("{prefix}{number}");
         match within {

@@ -1,4 +1,4 @@
-//! File names, in titles and in running text.
+//! Finds file names in titles and in running text.
 
 use rustc_hash::FxHashSet;
 
@@ -7,16 +7,17 @@ use super::text::{is_capitalised, is_hiragana, is_spaced, is_unspaced, tail};
 use super::text_type::{TextType, is_command};
 use super::vocabulary::Vocabulary;
 
-/// File systems allow no longer a name.
+/// File systems do not allow longer names.
 const MAX_NAME_BYTES: usize = 255;
 
-/// The most words before the last that an unquoted name is taken to have.
+/// An unquoted file name may have this many words before its last one.
 const MAX_EXTRA_WORDS: usize = 6;
 
-/// A screen that names more files than this lists a folder, and says nothing of any one.
+/// A screen that names more files than this is a folder listing, which says nothing about any one
+/// of them.
 const MAX_MENTIONED: usize = 6;
 
-/// Parts of a path that lead to installed software rather than to the user's work.
+/// A path that contains one of these leads to installed software rather than to the user's work.
 const INSTALLED: [&str; 6] =
     ["/usr/", "/lib/python", "site-packages/", "node_modules/", "/.cargo/", "/rustc/"];
 
@@ -24,18 +25,21 @@ pub fn is_installed(path: &str) -> bool {
     INSTALLED.iter().any(|part| path.contains(part))
 }
 
-/// Whether people name such files in prose, with spaces, rather than as identifiers.
+/// Returns whether `name` has the extension of a document. Unlike source files, documents often
+/// have spaces in their names.
 pub fn is_document(words: &Vocabulary, name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| words.document_extensions.has(extension))
 }
 
-/// The name of the file, if `path` is one from end to end. An editor's word is taken for any extension.
+/// Returns the file name if the whole of `path`, which is part of a title, names a file. `trusted`
+/// means that an editor shows the title, and then any extension is accepted.
 pub fn in_title<'t>(words: &Vocabulary, path: &'t str, trusted: bool) -> Option<&'t str> {
     let name = path.rsplit(['/', '\\']).next()?.trim();
     if words.bare_files.has(name) {
         return Some(name);
     }
-    // State may follow the name: `plan.dwg*`, `scan.pdf (page 2 of 9)`, `logo.psd @ 50% (RGB/8)`.
+    // The app may add its state after the name, as in `plan.dwg*`, `scan.pdf (page 2 of 9)` or
+    // `logo.psd @ 50% (RGB/8)`.
     let named = |(dot, _): (usize, &str)| {
         let extension = extension_at(path, dot);
         let (end, start) = (
@@ -55,11 +59,11 @@ pub fn in_title<'t>(words: &Vocabulary, path: &'t str, trusted: bool) -> Option<
     path.match_indices('.').find_map(named)
 }
 
-/// Reads the lines of one text, in order, for the files that they mention.
+/// Finds the files that one text mentions. It must be given the lines in order.
 pub struct Mentions<'w> {
     words: &'w Vocabulary,
     text_type: TextType,
-    /// Whether a command has been seen, whose output the lines then are.
+    /// Whether a command has been seen. The lines after a command are its output.
     after_command: bool,
 }
 
@@ -81,7 +85,8 @@ impl<'w> Mentions<'w> {
         });
     }
 
-    /// Whether a mention is of a file in the user's work, rather than an example or a product.
+    /// Returns whether a mention refers to a file in the user's work, rather than to an example or
+    /// a product.
     fn is_believed(&self, before: &str, name: &str, after: &str) -> bool {
         let extension = name.rsplit('.').next().unwrap_or_default();
         let path = before.rsplit([' ', '"', '\'', '(']).next().unwrap_or_default();
@@ -92,7 +97,8 @@ impl<'w> Mentions<'w> {
         match self.text_type {
             _ if is_installed(path) => false,
             TextType::Shell => self.after_command || located,
-            // A fault's place, or code that opens or imports a file: `open("rows.csv")`, `from "./rows.js"`.
+            // In code, a mention counts if it gives the location of an error, or if the code opens
+            // or imports the file, as in `open("rows.csv")` or `from "./rows.js"`.
             TextType::Code => {
                 let lead = before[..before.len() - path.len()].strip_suffix(['"', '\'']);
                 located
@@ -103,7 +109,7 @@ impl<'w> Mentions<'w> {
             TextType::Published => {
                 self.words.office_extensions.has(extension) && self.words.before_file.ends(before)
             }
-            // `Brandly.ai` is a firm, unless a path or a line number says otherwise.
+            // `Brandly.ai` is a company, unless a path or a line number shows that it is a file.
             _ if self.words.ambiguous_extensions.has(extension) => {
                 located || !path.is_empty() || name.contains('_') || !is_capitalised(name)
             }
@@ -112,7 +118,7 @@ impl<'w> Mentions<'w> {
     }
 }
 
-/// Makes guesses of the mentioned files among `found`, if there are too many.
+/// Turns the mentioned files in `found` into guesses if there are more than [`MAX_MENTIONED`].
 pub fn demote_listing(found: &mut [Entity]) {
     let is_mentioned = |it: &Entity| it.label == Label::File && it.certainty == Certainty::Named;
     let ids: FxHashSet<_> = found.iter().filter(|it| is_mentioned(it)).map(|it| &it.id).collect();
@@ -124,7 +130,8 @@ pub fn demote_listing(found: &mut [Entity]) {
     }
 }
 
-/// Passes each file name in `line` to `each`, between the text before and after it.
+/// Calls `each` for every file name in `line`, with the text before it, the name and the text after
+/// it.
 fn names(words: &Vocabulary, line: &str, mut each: impl FnMut(&str, &str, &str)) {
     for (dot, _) in line.match_indices('.') {
         let extension = extension_at(line, dot);
@@ -143,7 +150,7 @@ fn names(words: &Vocabulary, line: &str, mut each: impl FnMut(&str, &str, &str))
                 rest.starts_with(|c: char| c.is_ascii() && !c.is_ascii_digit())
             })
             || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_spaced));
-        // `Thanks.Do` is two sentences run together; `SCAN.PDF` and `model.Rmd` are files.
+        // `Thanks.Do` is two sentences without a space, but `SCAN.PDF` and `model.Rmd` are files.
         let mixed_case = is_capitalised(extension)
             && extension.contains(char::is_lowercase)
             && !extension.starts_with('R');
@@ -165,7 +172,8 @@ fn extension_at(text: &str, dot: usize) -> &str {
     &rest[..rest.bytes().take(12).take_while(u8::is_ascii_alphanumeric).count()]
 }
 
-/// The unbroken name that `text` ends with. Code is named in one script, so `修改export` ends in `export`.
+/// Returns the name without spaces that `text` ends with. A source file is named in one script, so
+/// unless `any_script` is set, `修改export` gives `export`.
 fn token(text: &str, any_script: bool) -> &str {
     let any_script = any_script || text.ends_with(is_unspaced);
     let inside = |c: char| {
@@ -176,7 +184,7 @@ fn token(text: &str, any_script: bool) -> &str {
     if token.ends_with(['.', '-']) { "" } else { token }
 }
 
-/// The part of `before` that belongs to a document's name.
+/// Returns the end of `before` that belongs to a document's name.
 fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t str {
     for (open, close) in [
         ('"', '"'),
@@ -192,7 +200,7 @@ fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t st
             return quoted.rsplit(['/', '\\']).next().unwrap_or(quoted).trim_start();
         }
     }
-    // `Report (1).pdf`, `报告（终稿）.docx`
+    // A name may end in parentheses, as in `Report (1).pdf` or `报告（终稿）.docx`.
     let copy = before
         .strip_suffix([')', '）'])
         .and_then(|rest| rest.rfind(['(', '（']))
@@ -206,7 +214,7 @@ fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t st
     if last.is_empty() {
         return "";
     }
-    // Whoever joins words with underscores or hyphens leaves no spaces in the same name.
+    // A name whose words are joined by underscores or hyphens is unlikely to contain spaces too.
     let dated =
         last.starts_with(|c: char| c.is_ascii_digit()) && !last.contains(char::is_alphabetic);
     if last.contains('_') || (last.contains('-') && !dated) {
@@ -231,7 +239,8 @@ fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t st
         if before[..reach].ends_with([':', '/']) && numeric || !(is_capitalised(word) || numeric) {
             break;
         }
-        // A plain lower-case name is complete: `Send Maya notes.pdf`.
+        // A plain lower-case name takes no earlier words. In `Send Maya notes.pdf`, the file is
+        // `notes.pdf`.
         if !numeric
             && (is_capitalised(last)
                 || last.contains(|c: char| c.is_ascii_digit())
@@ -243,7 +252,8 @@ fn document_stem<'t>(words: &Vocabulary, before: &'t str, after: &str) -> &'t st
     &before[start..]
 }
 
-/// Where a name begins in a run of Chinese or Japanese: after the last word that introduces one.
+/// Returns where a file name begins in a run of Chinese or Japanese, which is after the last word
+/// that introduces a file.
 fn unspaced_start(words: &Vocabulary, run: &str) -> usize {
     let mut ends = run
         .char_indices()
@@ -255,7 +265,8 @@ fn unspaced_start(words: &Vocabulary, run: &str) -> usize {
     ends.rfind(introduces).map_or(0, |end| end + usize::from(run[end..].starts_with(['_', '-'])))
 }
 
-/// Tells a file from a product (`Node.js`), a host (`docs.rs`) and a member (`console.log`).
+/// Returns whether `name` is a file rather than a product (`Node.js`), a host (`docs.rs`) or a
+/// member access in code (`console.log`).
 fn is_file(
     words: &Vocabulary,
     before: &str,

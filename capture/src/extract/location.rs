@@ -1,4 +1,4 @@
-//! Where a frame was taken: all that its app, title and URL say without its text.
+//! Works out where a frame was taken from its app, title and URL, without reading its text.
 
 use rustc_hash::FxHashMap;
 
@@ -8,29 +8,31 @@ use super::rules::{Kind, Pattern, Rule, Rules, app_key};
 use super::text::{lower, slug};
 use super::{files, people, title};
 
-/// The setting of one frame.
+/// What the app, title and URL of one frame say about it.
 #[derive(Clone, Debug)]
 pub struct Location {
     pub app: Entity,
-    /// The page if the frame has an address, and otherwise the window.
+    /// The page if the frame has a URL, and otherwise the window.
     pub place: Entity,
     pub site: Option<Entity>,
     pub kind: Kind,
-    /// The part of the title that says what the work is about; empty if no part does.
+    /// The part of the title that says what the work is about. It is empty if no part does.
     pub heading: String,
     /// The file that is open.
     pub file: Option<Entity>,
-    /// What the title and the address identify, the open file included.
+    /// The entities that the title and the URL identify, including the open file.
     pub named: Vec<Entity>,
-    /// The repository that `#12` refers to here.
+    /// The repository that a bare number such as `#12` refers to in this frame.
     pub repo: Option<String>,
-    /// In a call: the meeting's name, which is empty if the title gives none.
+    /// The name of the meeting, if the frame shows a call. It is empty if the title gives no name.
     pub call: Option<String>,
-    /// Whether one title stands for unrelated contents, as in a terminal or an untitled chat.
+    /// Whether unrelated contents appear under the same title, as in a terminal or an untitled
+    /// chat.
     pub shared_title: bool,
 }
 
-/// What the named groups of the tables' patterns caught. The first catch of a name stands.
+/// The text that the named groups of the tables' patterns captured. The first capture of each name
+/// wins.
 #[derive(Default)]
 struct Groups<'r>(FxHashMap<&'r str, String>);
 
@@ -103,7 +105,7 @@ impl Location {
         let repo = groups.get("repo").map(|repo| repo.replace(' ', ""));
         let project =
             groups.get("project").or(repo.as_deref().and_then(|repo| repo.rsplit('/').next()));
-        // In `Visual Studio Code - Insiders` no file is open, and the edition is no project.
+        // In `Visual Studio Code - Insiders` no file is open, and `Insiders` is not a project.
         let is_own_name = groups.get("file").is_some_and(|file| is_suffix(file, &app_rules));
         let project = project.filter(|project| !is_own_name && !rules.words.vague.has(project));
         let file = open_file(rules, kind, &groups, &short, address.as_ref())
@@ -140,7 +142,8 @@ fn is_suffix(title: &str, rules: &[&Rule]) -> bool {
     rules.iter().flat_map(|rule| &rule.suffixes).any(|suffix| lower(suffix) == lower(title))
 }
 
-/// What a page turned out to be says more than what its site is for.
+/// Adjusts the kind by what the patterns captured, since the page itself is a better guide than its
+/// site.
 fn refine(kind: Kind, groups: &Groups) -> Kind {
     let caught = |names: &[&str]| names.iter().any(|name| groups.get(name).is_some());
     match kind {
@@ -175,7 +178,8 @@ fn open_file(
     {
         return Some(name.to_owned());
     }
-    // These titles are sentences, which at most mention a file.
+    // In apps of these kinds a title is a sentence. It may mention a file, but that file is not
+    // open.
     if matches!(
         kind,
         Kind::Chat | Kind::Mail | Kind::Search | Kind::Tickets | Kind::Review | Kind::Terminal
@@ -186,7 +190,7 @@ fn open_file(
     let on_the_web = matches!(kind, Kind::Browsing | Kind::Reading) && address.is_some();
     let titled = parts.iter().enumerate().find_map(|(at, part)| {
         let name = files::in_title(words, title[part.clone()].rsplit(": ").next()?, false)?;
-        // On the web, `Brandly.ai` is a site.
+        // In a browser, `Brandly.ai` is a site and not a file.
         let extension = name.rsplit('.').next()?;
         if (address.is_some() || kind == Kind::Browsing)
             && kind != Kind::Coding
@@ -197,11 +201,11 @@ fn open_file(
         if !files::is_document(words, name) {
             return (!name.contains(' ') && !on_the_web && kind != Kind::Browsing).then_some(name);
         }
-        // `How to open report.pdf` is an article.
+        // `How to open report.pdf` is the title of an article and not the name of a file.
         if on_the_web && name.split(' ').any(|word| words.stop.has(word)) {
             return None;
         }
-        // A document's own name may hold a separator: `Lease - signed.pdf - Preview`.
+        // A document's own name may contain a separator, as in `Lease - signed.pdf - Preview`.
         let hyphenated = parts[..at].iter().all(|part| title[part.end..].starts_with(" - "));
         let whole = (at > 0 && hyphenated && kind != Kind::Other).then(|| &title[..part.end]);
         whole.and_then(|whole| files::in_title(words, whole, false)).or(Some(name))
@@ -258,7 +262,8 @@ fn heading(kind: Kind, groups: &Groups, title: &str, file: Option<&Entity>) -> S
             .map_or(&*file.name, |(stem, _)| stem)
             .replace(['_', '-'], " "),
         _ => match &title::parts(title)[..] {
-            // A reference names a thing, says what it is, and then names itself.
+            // The title of a reference page has a name, a description and then the manual's own
+            // name, as in `pack.tar — Tape archives — Packer 2 manual`.
             [name, gloss, _, ..]
                 if title[name.end..].starts_with(" — ") && !title[name.clone()].contains(' ') =>
             {

@@ -1,7 +1,7 @@
 //! Joins call windows and transcripts into meetings.
 //!
-//! A call's window seldom has a name (`Zoom Meeting`) and its transcript usually does. What follows
-//! closely belongs together, unless two names say otherwise.
+//! A call's window seldom has a name (`Zoom Meeting`), but its transcript usually does. Frames and
+//! utterances that follow each other closely belong to one meeting, unless their names differ.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -13,24 +13,26 @@ use super::entity::{Certainty, Entity, Label};
 use super::text::slug;
 use super::topics::is_noun_phrase;
 
-/// Someone may look at other windows this long and still be in the same call.
+/// The user may look at other windows for this long and still be in the same call.
 pub const MAX_GAP_MILLIS: i64 = 10 * 60_000;
 
-/// In how many remarks a phrase must come to be a topic of their meeting.
+/// A phrase must occur in this many utterances to become a topic of their meeting.
 const MIN_REMARKS: usize = 4;
 const MAX_TOPICS: usize = 6;
 
-/// A frame of a call, or a cue of a transcript.
+/// A frame of a call, or an utterance.
 pub struct Moment<'a> {
     pub start: i64,
     pub end: i64,
-    /// The meeting's name; empty if the source gives none.
+    /// The meeting's name. It is empty if the source gives none.
     pub name: &'a str,
-    /// What to call a meeting that has no name, such as its window's title.
+    /// The name to use if the meeting has none, such as the window's title. It is `None` for an
+    /// utterance.
     pub fallback: Option<&'a str>,
 }
 
-/// The meetings among `moments`, which are in order of time, each with how many of them it spans.
+/// Groups `moments`, which must be in order of time, into meetings. Returns each meeting with the
+/// number of moments that it spans.
 pub fn group(moments: &[Moment]) -> Vec<(Entity, usize)> {
     let mut meetings = Vec::new();
     let mut rest = moments;
@@ -43,7 +45,8 @@ pub fn group(moments: &[Moment]) -> Vec<(Entity, usize)> {
                 && !moment.name.is_empty()
                 && name != moment.name
                 && slug(name) != slug(moment.name);
-            // A window and a transcript may have different names for one meeting; two windows do not.
+            // A window and a transcript may name one meeting differently, but two windows with
+            // different names are two meetings.
             if moment.start - end > MAX_GAP_MILLIS
                 || (renamed && (speech == spoken || moment.start - end > 60_000))
             {
@@ -70,14 +73,14 @@ pub fn group(moments: &[Moment]) -> Vec<(Entity, usize)> {
     meetings
 }
 
-/// What one cue of a transcript gave.
+/// The speaker of one utterance and the entities found in it.
 pub struct Remark<'a> {
     pub speaker: Option<&'a Entity>,
     pub entities: &'a [Arc<Entity>],
 }
 
-/// The noun phrases that a meeting kept returning to, each with the first remark that has it. One
-/// remark only guesses at them.
+/// Returns the noun phrases that recur in a meeting, each with the index of the first utterance
+/// that contains it. Within a single utterance, such phrases are only guesses.
 pub fn topics(speech: &[Remark]) -> Vec<(usize, Entity)> {
     let mut said: FxHashMap<&str, (usize, usize, &Entity)> = FxHashMap::default();
     for (at, remark) in speech.iter().enumerate() {

@@ -1,14 +1,16 @@
-//! Finds facts in masked evidence. Its functions are pure: none touches the store or the clock.
+//! Finds facts in masked evidence. The functions here are pure: none touches the store or the
+//! clock.
 //!
-//! What is known of apps, sites and languages is data, in `tables/` and the user's `extract.toml`.
+//! Knowledge about apps, sites and languages is kept as data, in `tables/` and in the user's
+//! `extract.toml`.
 //!
 //! ```text
 //! app, title, URL ─► Location ───┐
 //! text ─► boilerplate ─► content ┴─► entities, topics ─► (a day of them) ─► tasks, meetings
 //! ```
 //!
-//! Boilerplate is the text of an app's own interface, such as its menus. `aliases` decides which ids
-//! name the same thing, and `screens` groups the frames that show much the same content.
+//! Boilerplate is the text of an app's own interface, such as its menus. `aliases` decides which
+//! ids name the same thing, and `screens` groups the frames that show much the same content.
 //!
 //! May use: `privacy`.
 
@@ -44,27 +46,30 @@ pub use rules::{Kind, Rules};
 use text_type::TextType;
 use topics::Topic;
 
-/// Text past this is kept and searchable, but not read for entities.
+/// Entities are extracted from this much of a text. The rest is still stored and searchable.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
-/// A directory listing or a company's address book says little about any one entry.
+/// A text yields at most this many entities, because a long list such as a directory listing or an
+/// address book says little about any one entry.
 const MAX_ENTITIES: usize = 48;
 
 /// A frame's entities and its topics.
 pub type Findings = (Vec<Entity>, Vec<Topic>);
 
 impl Rules {
-    /// The entities and topics of a frame, given its text without boilerplate.
+    /// Returns the entities and topics of a frame. `content` is its text without boilerplate.
     pub fn read_frame(&self, location: &Location, content: &str) -> Findings {
         let mut found = location.named.clone();
         if location.kind == Kind::Media {
             return (found, Vec::new());
         }
         let (text_type, repo) = (TextType::of(location, content), location.repo.as_deref());
-        // A title that is the open file's name would only give that name again, less exactly.
+        // If the title names the open file, scanning it would only find that file again, less
+        // exactly.
         let title = if location.file.is_some() { "" } else { &location.place.name };
         self.scan(title, location.kind, text_type, repo, &mut found);
-        // A page that is titled and addressed by one code may be in a tracker that the tables lack.
+        // If the title begins with a code that is also in the URL, the page may be a ticket in a
+        // tracker that the tables do not list.
         if let Some(url) = location.place.detail(Detail::Url)
             && let Some(code) = title.split([' ', ':']).next().filter(|code| url.contains(code))
         {
@@ -80,17 +85,17 @@ impl Rules {
         (entities, topics)
     }
 
-    /// The entities in something copied or noted.
+    /// Returns the entities in copied text or in a memory.
     pub fn read_text(&self, text: &str) -> Vec<Entity> {
         self.read_words(text, TextType::Correspondence)
     }
 
-    /// The entities in something said.
+    /// Returns the entities in an utterance.
     pub fn read_speech(&self, text: &str) -> Vec<Entity> {
         self.read_words(text, TextType::Conversation)
     }
 
-    /// The person behind a transcript's speaker label.
+    /// Returns the person whom a transcript's speaker label names, if it names one.
     pub fn read_speaker(&self, speaker: &str) -> Option<Entity> {
         people::labelled(&self.words, speaker).map(|person| person.rated(Certainty::Opened))
     }
@@ -126,12 +131,14 @@ impl Rules {
     }
 }
 
-/// Each entity once, as surely as it was ever seen, and guesses last.
+/// Keeps each entity once, with the highest certainty that it was found with. Guesses come last, so
+/// they are the first to be dropped if there are more than [`MAX_ENTITIES`].
 fn distinct(found: Vec<Entity>) -> Vec<Entity> {
     let mut entities: Vec<Entity> = Vec::new();
     let mut positions = FxHashMap::default();
     for entity in found {
-        // On the page of `acme/billing`'s PR 882, `#882` is that one, whatever others exist.
+        // On the page of PR 882 of `acme/billing`, `#882` means that pull request, even if other
+        // repositories have one with the same number.
         let short = aliases::short_id(&entity.id);
         let known = positions.get(&*entity.id).copied();
         match known {

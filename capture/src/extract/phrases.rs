@@ -1,25 +1,26 @@
-//! Cuts a line into phrases: runs of meaningful words between stop words and punctuation.
+//! Cuts a line into phrases, which are runs of meaningful words between stop words and punctuation.
 
 use std::ops::Range;
 
 use super::text::{is_capitalised, is_hiragana, is_unspaced, words};
 use super::vocabulary::Vocabulary;
 
-/// A longer run of words holds a verb more often than not.
+/// A longer run of words usually contains a verb.
 pub const MAX_WORDS: usize = 3;
 const MAX_UNSPACED_CHARS: usize = 12;
 
-/// A run of words, less the vague ones at its ends.
+/// A run of words, without the vague words at its ends.
 pub struct Phrase {
-    /// Where each word lies. Chinese and Japanese make one word of a whole phrase.
+    /// The byte range of each word. In Chinese and Japanese, the whole phrase counts as one word.
     pub words: Vec<Range<usize>>,
-    /// Whether nothing but vague words and determiners stands between it and punctuation before.
+    /// Whether only vague words, determiners and numbers come before the phrase in its clause.
     pub leads: bool,
-    /// Whether the same holds after it.
+    /// Whether only such words come after the phrase in its clause.
     pub closes: bool,
-    /// Whether `the` or its like stands before it.
+    /// Whether a determiner such as `the` comes directly before the phrase.
     pub determined: bool,
-    /// Whether it ends as a noun would: not as `sorted` does, nor before an object.
+    /// Whether the phrase could end in a noun. It cannot if its last word is inflected like
+    /// `sorted`, or if an object follows.
     pub nominal: bool,
 }
 
@@ -29,7 +30,7 @@ impl Phrase {
     }
 }
 
-/// How many words a phrase is worth. A long compound counts as two.
+/// Returns the size of a phrase in words. A long compound counts as two words.
 pub fn size(phrase: &str) -> usize {
     match phrase.split(' ').count() {
         _ if phrase.starts_with(is_unspaced) => (phrase.chars().count() / 2).min(MAX_WORDS),
@@ -38,7 +39,7 @@ pub fn size(phrase: &str) -> usize {
     }
 }
 
-/// The words of `line`, in groups with only a space between neighbours.
+/// Splits `line` into clauses, which are groups of words that only single spaces separate.
 pub fn clauses(line: &str) -> Vec<Vec<Range<usize>>> {
     let mut clauses: Vec<Vec<Range<usize>>> = Vec::new();
     let mut end = 0;
@@ -52,7 +53,7 @@ pub fn clauses(line: &str) -> Vec<Vec<Range<usize>>> {
     clauses
 }
 
-/// The phrases in one of the [`clauses`] of `line`.
+/// Returns the phrases in one of the [`clauses`] of `line`.
 pub fn of(vocabulary: &Vocabulary, line: &str, clause: &[Range<usize>]) -> Vec<Phrase> {
     let word = |at: usize| clause.get(at).map_or("", |word| &line[word.clone()]);
     let is_vague = |at: &usize| vocabulary.vague.has(word(*at));
@@ -68,7 +69,8 @@ pub fn of(vocabulary: &Vocabulary, line: &str, clause: &[Range<usize>]) -> Vec<P
         }
         let run = std::mem::replace(&mut start, end + 1)..end;
         if let Some(first) = run.clone().find(|at| !is_vague(at)) {
-            // A vague word ends only what would otherwise be a single word: `statement page`.
+            // A trailing vague word is kept only if the phrase would otherwise be a single word, as
+            // in `statement page`.
             let last = run.clone().rfind(|at| !is_vague(at)).unwrap_or(first);
             let last = last.max(first + 1).min(end - 1);
             let inflected = ["ed", "ly"].iter().any(|ending| word(last).ends_with(ending));
@@ -87,7 +89,8 @@ pub fn of(vocabulary: &Vocabulary, line: &str, clause: &[Range<usize>]) -> Vec<P
     found
 }
 
-/// Whether a word means something, and is not part of code, a path or a mask such as `[email]`.
+/// Returns whether a word carries meaning and is not part of code, a path or a placeholder such as
+/// `[email]`.
 pub fn is_prose(vocabulary: &Vocabulary, line: &str, range: &Range<usize>) -> bool {
     let (before, word, after) = (&line[..range.start], &line[range.clone()], &line[range.end..]);
     let glued = || {
@@ -105,7 +108,8 @@ pub fn is_prose(vocabulary: &Vocabulary, line: &str, range: &Range<usize>) -> bo
         && !vocabulary.days.has(word)
 }
 
-/// The phrases in a run of Chinese or Japanese, which is cut at stop words and at hiragana.
+/// Adds the phrases in a run of Chinese or Japanese to `found`. The run is cut at stop words and at
+/// hiragana.
 fn unspaced(vocabulary: &Vocabulary, run: &str, offset: usize, found: &mut Vec<Phrase>) {
     let (mut start, mut at) = (0, 0);
     while start < run.len() {
@@ -126,7 +130,7 @@ fn unspaced(vocabulary: &Vocabulary, run: &str, offset: usize, found: &mut Vec<P
         if (2..=MAX_UNSPACED_CHARS).contains(&piece.chars().count()) && !vocabulary.vague.has(piece)
         {
             let word = offset + start..offset + start + piece.len();
-            // Nothing in these scripts marks a noun, so any piece may be one.
+            // Nothing marks a noun in these scripts, so any piece may be one.
             found.push(Phrase {
                 words: vec![word],
                 leads: true,

@@ -6,7 +6,8 @@ use regex::Regex;
 
 use super::text::head;
 
-/// The prompts of shells, with an environment's name before them, and of database clients.
+/// Matches the prompts of shells and database clients. The name of an environment, such as
+/// `(venv)`, may come first.
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r"^\s*(?:\([^)]{1,40}\) ?)?(?:",
@@ -25,7 +26,7 @@ pub struct Prompt<'t> {
     pub command: &'t str,
 }
 
-/// The prompt that `line` begins with.
+/// Returns the prompt that `line` begins with, if any.
 pub fn prompt(line: &str) -> Option<Prompt<'_>> {
     if !head(line, 200).contains(['$', '#', '%', '>', '❯', '➜']) || !PROMPT.is_match(line) {
         return None;

@@ -1,7 +1,8 @@
-//! Tickets and pull requests in running text.
+//! Finds tickets and pull requests in running text.
 //!
-//! `BILL-142` and `XM-200` have the same shape. Only a tracker or the words around one make it a
-//! ticket; otherwise it is a guess, which a sure sighting of any `BILL` ticket confirms.
+//! `BILL-142` and `XM-200` have the same shape. Such a code counts as a ticket only in a tracker,
+//! or if the words around it say so. Otherwise it is a guess, which a certain sighting of any
+//! `BILL` ticket confirms.
 
 use std::sync::LazyLock;
 
@@ -22,7 +23,8 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is a constant")
 });
 
-/// Adds the tickets and pull requests that `line` mentions, on a screen of this kind and repository.
+/// Adds the tickets and pull requests that `line` mentions. `kind` and `repo` describe the screen
+/// that shows it.
 pub fn find(
     words: &Vocabulary,
     line: &str,
@@ -49,7 +51,8 @@ pub fn find(
     }
 }
 
-/// Whether a number follows what one does in [`REFERENCE`], which is far slower to ask.
+/// Returns whether `line` has a digit after something that can precede a number in [`REFERENCE`].
+/// This check is far faster than the regular expression.
 fn may_refer(line: &[u8]) -> bool {
     (1..line.len()).any(|at| {
         line[at].is_ascii_digit()
@@ -114,7 +117,8 @@ fn read(
         || words.before_code.ends(before);
     let usual = key.len() > 2 && (2..=4).contains(&serial.len());
     let among_colleagues = matches!(kind, Kind::Chat | Kind::Meeting | Kind::Review);
-    // `[OPS-402] Printer` is how trackers begin their titles and the subjects of their mail.
+    // Trackers begin their page titles and mail subjects with the ticket in brackets, as in
+    // `[OPS-402] Printer`.
     let tagged = before.ends_with(['[', '【']);
     let likely = !year
         && serial.len() > 1

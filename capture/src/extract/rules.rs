@@ -1,4 +1,5 @@
-//! The tables that say what apps, sites and words mean: built in, and extended by the user's file.
+//! Loads the tables that describe apps, sites and words. The user's file extends the built-in
+//! tables.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -23,10 +24,10 @@ const GROUPS: [&str; 13] = [
     "meeting", "search", "page",
 ];
 
-/// What the name of one build of an app may end in.
+/// These suffixes mark one build of an app. The app is also looked up without them.
 const BUILDS: [&str; 7] = ["-qt", "-gtk", "-x", "-bin", "-desktop", "-beta", "-nightly"];
 
-/// No app has a longer name.
+/// No app has a longer name, which bounds the search for a rule such as `*term`.
 const MAX_NAME_CHARS: usize = 64;
 
 /// The kind of work that an app or a site is for.
@@ -61,7 +62,8 @@ impl Kind {
     }
 }
 
-/// A regular expression that is compiled when first used, since most apps never turn up.
+/// A regular expression that is compiled on first use, since most apps in the tables are never
+/// seen.
 #[derive(Debug, Deserialize)]
 #[serde(transparent)]
 pub struct Pattern {
@@ -92,19 +94,19 @@ impl Pattern {
     }
 }
 
-/// What is known of one app or site, or of several that behave alike.
+/// Describes one app or site, or several that behave alike.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rule {
-    /// An app's names, executables and bundle ids, or a site's hosts. `*` stands for all.
+    /// An app's names, executables and bundle ids, or a site's hosts. `*` matches all of them.
     names: Vec<String>,
     pub kind: Option<Kind>,
-    /// What it appends to its titles.
+    /// The names that the app or site appends to its titles.
     pub suffixes: Vec<String>,
-    /// Parts of a title that come and go, such as an unread count.
+    /// Patterns for the parts of a title that come and go, such as an unread count.
     pub noise: Vec<Pattern>,
     pub titles: Vec<Pattern>,
-    /// Matched against a URL's decoded path, query and fragment.
+    /// Patterns that are matched against a URL's decoded path, query and fragment.
     pub urls: Vec<Pattern>,
     /// The query parameters that hold a search.
     pub search: Vec<String>,
@@ -133,7 +135,7 @@ impl Table {
     }
 }
 
-/// Rules by name. Earlier ones win, and the user's come first.
+/// Looks up rules by name. Earlier rules win, and the user's rules are added first.
 #[derive(Debug, Default)]
 struct Index {
     rules: Vec<Rule>,
@@ -153,7 +155,7 @@ impl Index {
     }
 }
 
-/// Everything that extraction knows beforehand.
+/// The tables of apps, sites and words that extraction works from.
 #[derive(Debug, Default)]
 pub struct Rules {
     apps: Index,
@@ -167,7 +169,8 @@ impl Rules {
         RULES.get_or_init(|| Rules::new("").expect("the built-in tables are constants, and tested"))
     }
 
-    /// The built-in tables, after the user's own, which is TOML in the same form.
+    /// Loads the user's table `own` and then the built-in tables. `own` is TOML in the same form as
+    /// those.
     pub fn new(own: &str) -> Result<Rules, String> {
         let own = Table::parse(own)?;
         own.check()?;
@@ -181,7 +184,7 @@ impl Rules {
         Ok(rules)
     }
 
-    /// The rules for an app, most particular first.
+    /// Returns the rules for an app, the most specific first.
     pub fn app(&self, name: &str) -> Vec<&Rule> {
         let key = app_key(name);
         let unversioned =
@@ -197,8 +200,8 @@ impl Rules {
         known.as_deref().into_iter().chain(["*"]).flat_map(|key| self.apps.get(key)).collect()
     }
 
-    /// The rules for a host, most particular first. `a.example` covers its subdomains too, and
-    /// `jira.*` every host with that label.
+    /// Returns the rules for a host, the most specific first. A rule for `a.example` also covers
+    /// its subdomains, and a rule for `jira.*` covers every host with that label.
     pub fn site(&self, host: &str) -> Vec<&Rule> {
         let domains = std::iter::successors(Some(host), |host| {
             host.split_once('.').map(|(_, parent)| parent)
@@ -210,7 +213,8 @@ impl Rules {
         rules
     }
 
-    /// The rules for a page whose address is unknown, going by the last part of its title.
+    /// Returns the rules for a page whose URL is unknown. The site is recognised by the last part
+    /// of the title.
     pub fn site_by_suffix(&self, suffix: &str) -> Vec<&Rule> {
         let named =
             self.sites.rules.iter().find(|rule| rule.suffixes.iter().any(|own| own == suffix));
@@ -218,7 +222,8 @@ impl Rules {
     }
 }
 
-/// An app's name without what varies between systems: case, `.exe` and the vendor.
+/// Normalises an app's name by removing what varies between systems: case, `.exe` or `.app`, and
+/// the vendor.
 pub fn app_key(name: &str) -> String {
     let name = name.trim().to_lowercase();
     let name = name.strip_suffix(".exe").or(name.strip_suffix(".app")).unwrap_or(&name);

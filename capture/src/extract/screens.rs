@@ -1,7 +1,9 @@
-//! Sorts the frames of one window or page into screens: groups that show much the same thing.
+//! Sorts the frames of one window or page into screens, which are groups of frames that show much
+//! the same text.
 //!
-//! One title can stand for many contents (a terminal, a chat app), and one content arrives many
-//! times, scrolled a little or misread a little. A screen is the unit that a reader wants once.
+//! One title can cover many different contents, as in a terminal or a chat app. The same content
+//! also arrives many times, slightly scrolled or slightly misread. Screens let a reader get each
+//! content once.
 
 use std::hash::BuildHasher;
 
@@ -9,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::text::line_hash;
 
-/// How many screens of a place can still be recognised.
+/// At most this many screens of one window or page are remembered and can be recognised again.
 const MAX_SCREENS: usize = 24;
 const MAX_LINES: usize = 200;
 const MAX_STITCHED_BYTES: usize = 32 << 10;
@@ -17,25 +19,27 @@ const MAX_STITCHED_BYTES: usize = 32 << 10;
 #[derive(Clone, Debug)]
 pub struct Known {
     pub screen: u64,
-    /// The lines of its best frame: the hash of each, and of its outline.
+    /// The lines of the screen's best frame. Each has its exact hash and a hash that ignores OCR
+    /// errors.
     pub lines: Vec<(u32, u32)>,
-    /// The hash of its latest frame's whole text.
+    /// The hash of the whole text of the screen's latest frame.
     pub latest: u32,
 }
 
-/// The screens lately seen in one window or page, the latest last. It holds only hashes.
+/// The screens recently seen in one window or page, with the latest last. Only hashes are kept.
 #[derive(Clone, Debug, Default)]
 pub struct Screens(pub Vec<Known>);
 
-/// Where a frame belongs.
+/// The screen that a frame belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
     pub screen: u64,
-    /// Whether the frame says something that the screen's best frame so far does not.
+    /// Whether the frame has content that the screen's best frame so far lacks.
     pub fresh: bool,
 }
 
-/// The two hashes of each line met so far, by a quicker one. Most lines repeat the frame's before.
+/// Caches the two hashes of each line under a faster hash. This pays because most lines of a frame
+/// were also in the previous one.
 #[derive(Default)]
 pub struct Memo(FxHashMap<u64, (u32, u32)>);
 
@@ -47,7 +51,8 @@ impl Memo {
 }
 
 impl Screens {
-    /// Places a frame by its text without boilerplate. A new screen takes the number `next`.
+    /// Assigns a frame to a screen by its text without boilerplate. A new screen gets the number
+    /// `next`.
     pub fn place(&mut self, content: &str, next: u64, memo: &mut Memo) -> Placement {
         let mut lines: Vec<_> = content.lines().collect();
         if lines.len() > MAX_LINES {
@@ -80,7 +85,8 @@ impl Screens {
         let mut known = self.0.remove(at);
         let (exact, rough): (FxHashSet<u32>, FxHashSet<u32>) = known.lines.iter().copied().unzip();
         let adds = lines.iter().any(|line| !rough.contains(&line.1));
-        // A misreading does not repeat itself; a corrected typo does.
+        // A small change in spelling counts once two frames in a row show it. A corrected typo
+        // stays the same in the next frame, whereas an OCR error does not.
         let respells = known.latest == whole
             && lines.len() >= known.lines.len()
             && lines.iter().any(|line| !exact.contains(&line.0));
@@ -94,7 +100,8 @@ impl Screens {
     }
 }
 
-/// The `newer` text of a screen, with the lines of the `older` that have scrolled off its edges.
+/// Returns the `newer` text of a screen, extended by the lines of the `older` text that have
+/// scrolled off its top or bottom.
 pub fn stitch(older: &str, newer: &str) -> String {
     let (old, new): (Vec<_>, Vec<_>) = (older.lines().collect(), newer.lines().collect());
     let find = |line: Option<&&str>| {
@@ -116,7 +123,7 @@ pub fn stitch(older: &str, newer: &str) -> String {
         .join("\n")
 }
 
-/// The hash of a line without the differences that OCR makes up.
+/// Hashes a line, ignoring spaces and the letters that OCR confuses.
 fn outline(line: &str) -> u32 {
     line_hash(super::aliases::skeleton_bytes(line, |byte| byte != b' ').into_iter())
 }

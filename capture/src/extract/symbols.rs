@@ -1,7 +1,7 @@
-//! Code identifiers that work is about: `buildMonthlyCsv`, `amount_usd`.
+//! Finds the code identifiers that the work is about, such as `buildMonthlyCsv` or `amount_usd`.
 //!
-//! A screen of code uses hundreds. Only those count that it defines, that a failure names, or that
-//! someone writes about.
+//! A screen of code uses hundreds of identifiers. One counts only if the screen defines it, a
+//! failure names it, or someone writes about it.
 
 use std::sync::LazyLock;
 
@@ -15,7 +15,7 @@ use super::vocabulary::Vocabulary;
 
 const MAX_PER_SCREEN: usize = 6;
 
-/// A definition, by its keyword or by the shape that it has in the C family.
+/// Matches a definition, either by its keyword or by the shape that it has in C-like languages.
 static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x-u) ^[\s\d]* (?:
           (?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|unsafe|const|abstract|final)\ )*
@@ -25,20 +25,21 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is a constant")
 });
 
-/// Where an editor says that its cursor is: a status bar's `scope: send`, or `a.ts > send`.
+/// Matches the symbol in which an editor says that its cursor is, as in `scope: send` or
+/// `a.ts > send`.
 static CURSOR: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r"(?-u)(?:\bscope: (?:\w+(?:\.|::))*|\w\.[a-z]{1,5} > (?:\w+ > )*)([A-Za-z_]\w{2,60})$";
     Regex::new(pattern).expect("the pattern is a constant")
 });
 
-/// The function that a compiler, a stack trace or a test runner blames.
+/// Matches the function in which a compiler, a stack trace or a test runner reports a failure.
 static BLAME: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?:In function ['‘`]|, line [0-9]+, in |^(?:FAIL|ERROR): |^FAILED [^ ]+::|^at )([A-Za-z_][A-Za-z0-9_]{2,60})(?:['’]|$| \(| - )";
     Regex::new(pattern).expect("the pattern is a constant")
 });
 
-/// The identifiers that matter most in `text`.
+/// Returns the identifiers that matter most in `text`.
 pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Entity> {
     let lines = || text.lines().map(str::trim);
     let mut found: Vec<(&str, Certainty)> = Vec::new();
@@ -49,7 +50,7 @@ pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Ent
             found.extend(
                 cursors.filter(|name| *name != "unknown").map(|it| (it, Certainty::Opened)),
             );
-            // Every program has a `main` and a `new`.
+            // Names such as `main` and `new` are skipped, because every program has them.
             let is_common = |name: &str| vocabulary.stop.has(name) || vocabulary.vague.has(name);
             found.extend(definitions(text).filter(|name| !is_common(name)).map(named));
         }
@@ -61,7 +62,7 @@ pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Ent
         _ => found.extend(written(text).into_iter().map(named)),
     }
     let mut symbols: Vec<Entity> = Vec::new();
-    // `__init__` and its like are in every file.
+    // Names such as `__init__` are skipped, because they are in every file.
     for (name, certainty) in found.into_iter().filter(|(name, _)| !name.starts_with("__")) {
         if symbols.len() < MAX_PER_SCREEN && !symbols.iter().any(|known| *known.name == *name) {
             let key = slug(name).replace('-', "_");
@@ -81,14 +82,15 @@ fn definitions(text: &str) -> impl Iterator<Item = &str> {
     text.lines().zip(next_lines).filter_map(|(line, next)| {
         let line = line.trim_end();
         let name = caught(&DEFINITION, line)?;
-        // Without a body, `return parse(text)` has the shape of a definition in C.
+        // A call such as `return parse(text)` looks like a definition in C, except that no body
+        // follows.
         let has_body = !line.ends_with(')') || next.trim_start().starts_with('{');
         (has_body && !matches!(name, "for" | "while" | "switch" | "catch" | "function"))
             .then_some(name)
     })
 }
 
-/// The identifiers in prose: those repeated first, then the earliest.
+/// Returns the identifiers in prose, ordered by how often they occur and then by position.
 fn written(text: &str) -> Vec<&str> {
     let mut counts: Vec<(&str, u32)> = Vec::new();
     for range in words(text) {
@@ -97,7 +99,7 @@ fn written(text: &str) -> Vec<&str> {
         if !word.bytes().skip(1).any(|byte| byte == b'_' || byte.is_ascii_uppercase()) {
             continue;
         }
-        // The stem of a file, or part of a path or an address.
+        // The word is no identifier if it is the stem of a file name, or part of a path or a URL.
         let in_name = before.ends_with(['/', '\\', '?', '&', '#'])
             || after.starts_with(['/', '\\'])
             || (after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
@@ -115,7 +117,8 @@ fn written(text: &str) -> Vec<&str> {
     counts.into_iter().map(|(word, _)| word).collect()
 }
 
-/// `PascalCase` is also how brands are written, so it does not count.
+/// Returns whether a word is in `snake_case` or `camelCase`. `PascalCase` does not count, because
+/// brands are written that way too.
 fn is_identifier(word: &str) -> bool {
     let bytes = word.as_bytes();
     if !(6..=60).contains(&bytes.len())

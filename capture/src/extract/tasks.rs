@@ -1,8 +1,9 @@
-//! Splits a day's frames into tasks: stretches in which the same screens and topics keep returning.
+//! Splits a day's frames into task nodes, which are stretches of time in which the same screens and
+//! topics keep returning.
 //!
-//! People glance at mail and come back, so a switch of window means little. A task ends where the
-//! minutes before a switch and the minutes after it have almost nothing in common. Stretches that are
-//! alike are then grouped, and named after the group's leading topic.
+//! People glance at their mail and come back, so a switch of window means little by itself. A task
+//! ends where the minutes before a switch and the minutes after it have almost nothing in common.
+//! Similar stretches are then grouped and named after the group's leading topic.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -16,21 +17,23 @@ use super::entity::{Certainty, Detail, Entity, Label};
 const MINUTE: i64 = 60_000;
 /// A longer absence ends a task.
 const MAX_GAP: i64 = 5 * MINUTE;
-/// How far to look on each side of a switch.
+/// The comparison at a switch looks this far to each side.
 const HORIZON: i64 = 10 * MINUTE;
-/// And at how many visits at most, which bounds the cost when frames have no duration.
+/// The comparison also looks at no more than this many visits on each side, which bounds its cost
+/// when frames have no duration.
 const HORIZON_VISITS: usize = 60;
-/// No cut leaves a shorter piece.
+/// A cut never leaves a stretch shorter than this.
 const MIN_LENGTH: i64 = 4 * MINUTE;
-/// The cosine under which two sides of a switch are different work.
+/// The two sides of a switch are different work if their cosine similarity is below this.
 const UNRELATED: f64 = 0.25;
-/// The cosine from which two stretches, however far apart, are the same work.
+/// Two stretches are the same work, however far apart they are, if their cosine similarity is at
+/// least this.
 const SAME_WORK: f64 = 0.35;
-/// Other work is part of the task around it if it takes less than this.
+/// Other work that takes less time than this becomes part of the task around it.
 const MAX_DETOUR: i64 = 8 * MINUTE;
 const MAX_TOPICS: usize = 3;
 
-/// One frame, as far as tasks are concerned.
+/// The parts of one frame that are needed to find tasks.
 pub struct Step<'a> {
     pub start: i64,
     pub millis: i64,
@@ -54,23 +57,25 @@ struct Visit {
     steps: Range<usize>,
     start: i64,
     end: i64,
-    /// What it showed, as numbers, and how telling each is.
+    /// The features that the visit showed, each as its number and its weight. A feature is a
+    /// screen, a window or page, a topic or another entity.
     features: Vec<(usize, f64)>,
 }
 
-/// Visits between two cuts.
+/// The visits between two cuts.
 struct Stretch {
     steps: Range<usize>,
     start: i64,
     end: i64,
-    /// Stretches of the same work have the same number.
+    /// Stretches of the same work have the same group number.
     group: usize,
 }
 
-/// For how long each feature was shown.
+/// Maps each feature to the weighted time for which it was shown.
 type Profile = BTreeMap<usize, f64>;
 
-/// The tasks of `steps`, which are in order of time. `owner` keeps the ids of two sessions apart.
+/// Splits `steps`, which must be in order of time, into tasks. `owner` becomes part of each id, so
+/// that the tasks of two sessions never share one.
 pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     let (visits, features) = visits(steps);
     let (mut stretches, mut groups) = (Vec::<Stretch>::new(), Vec::new());
@@ -108,7 +113,8 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     let shared: Vec<_> = candidates.iter().map(|steps| leaders(steps)).collect();
     let task = |stretch: Stretch| {
         let (range, group) = (stretch.steps, stretch.group);
-        // A stretch that never showed what its group is named after is named by itself.
+        // A stretch that never showed the subject of its group is named after its own subject
+        // instead.
         let (own, lead) = (&steps[range.clone()], shared[group][0]);
         let shows = |step: &Step| {
             step.place.id == lead.id || step.topics.iter().any(|(topic, _)| topic.id == lead.id)
@@ -121,7 +127,8 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     stretches.into_iter().map(task).collect()
 }
 
-/// Adds visits to the group that they are most like, or to a new one, and returns its number.
+/// Adds `visits` to the most similar group, or to a new group if none is similar enough. Returns
+/// the group's number.
 fn join(groups: &mut Vec<Profile>, visits: &[Visit]) -> usize {
     let mut own = Profile::new();
     for visit in visits {
@@ -184,7 +191,8 @@ fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
     (visits, numbers.len())
 }
 
-/// The positions in an unbroken `run` at which a new task begins, in order.
+/// Returns the positions at which a new task begins, in order. `run` must have no long absence in
+/// it.
 fn boundaries(run: &[Visit], features: usize) -> Vec<usize> {
     let (start, end) = (run[0].start, run[run.len() - 1].end);
     let mut totals = vec![[0.0; 2]; features];
@@ -205,7 +213,8 @@ fn boundaries(run: &[Visit], features: usize) -> Vec<usize> {
     cuts
 }
 
-/// The cosine between what was shown before visit `at` and from it on. `sums` is scratch, left zeroed.
+/// Returns the cosine similarity between what was shown before visit `at` and what was shown from
+/// it on. `totals` is scratch space, which must be zeroed and is left zeroed.
 fn likeness(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
     let (from, to) = (run[at].start - HORIZON, run[at].start + HORIZON);
     let before = run[..at]
@@ -227,7 +236,8 @@ fn likeness(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
             .iter()
             .for_each(|(feature, weight)| totals[*feature][side] += millis * weight * weight);
     }
-    // Square roots of time, so that one long look does not drown the rest.
+    // The vectors hold square roots of time, so that one long visit does not outweigh all the
+    // others.
     let (mut shared, mut sizes) = (0.0, [0.0; 2]);
     for (feature, _) in both.flat_map(|(_, visit)| &visit.features) {
         let [before, after] = std::mem::take(&mut totals[*feature]);
@@ -237,7 +247,8 @@ fn likeness(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
     shared / (sizes[0] * sizes[1]).sqrt().max(1.0)
 }
 
-/// How much a frame's title says about the work. People choose those of tickets and documents.
+/// Rates how much a frame's title says about the work. The titles of tickets and documents rate
+/// highest, because people choose them.
 fn title_weight(step: &Step) -> i64 {
     let is_open = |entity: &Arc<Entity>| {
         entity.label == Label::Ticket && entity.certainty == Certainty::Opened
@@ -251,8 +262,9 @@ fn title_weight(step: &Step) -> i64 {
     }
 }
 
-/// What a group of stretches is about, best first: the topics that held the screen longest,
-/// favouring those seen in several places. If none held it for long, its main window or page.
+/// Returns the subjects of a group of stretches, best first. These are the topics that were on
+/// screen longest, with a preference for those seen in several windows or pages. If no topic was on
+/// screen for long, the subject is the main window or page.
 fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
     let mut shown: FxHashMap<(&str, &str), (i64, &Entity, i64)> = FxHashMap::default();
     let (mut places, mut held) = (FxHashMap::default(), FxHashMap::<&str, i64>::default());
@@ -265,7 +277,8 @@ fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
             *held.entry(&topic.id).or_default() += millis * title_weight * title_weight;
         }
     }
-    // A topic that was only passed by names nothing. A glance at a ticket says more than one at the news.
+    // A topic that was shown only briefly cannot name a task. Time is weighted by the title, so a
+    // glance at a ticket counts for more than a glance at the news.
     let least = places.values().map(|(weight, _)| weight / 2).max().unwrap_or(0);
     let mut topics: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
     for (millis, topic, worth) in
@@ -278,7 +291,8 @@ fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
     heaviest(if topics.is_empty() { places } else { topics }).into_iter().take(most).collect()
 }
 
-/// Names a task after its group's first leader, unless it was spent mostly in a call.
+/// Builds a task. It is named after the first of `leaders`, or after the meeting if it was spent
+/// mostly in a call.
 fn describe(steps: &[Step], range: Range<usize>, leaders: &[&Entity], owner: &str) -> Task {
     let own = &steps[range.clone()];
     let mut places: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();

@@ -1,16 +1,18 @@
-//! What extraction makes of real conventions. The cases are in `cases.txt`; all names are invented.
+//! Tests extraction on the conventions of real apps and sites. The cases are in `cases.txt`, and
+//! all names in them are invented.
 
 use std::collections::BTreeSet;
 
 use super::aliases::{self, Candidate};
 use super::*;
 
-/// The names of the entities on one frame with one of `labels`, unconfirmed guesses left out.
+/// Returns the names of a frame's entities that have one of `labels`. Unconfirmed guesses are left
+/// out.
 fn found(rules: &Rules, location: &Location, text: &str, labels: &[Label]) -> BTreeSet<String> {
     marked(rules, location, text, labels, "")
 }
 
-/// The same, with `mark` after those that were touched.
+/// Does the same as [`found`], and appends `mark` to the entities that the user touched.
 fn marked(
     rules: &Rules,
     location: &Location,
@@ -64,7 +66,8 @@ fn cases() {
             location = Location::read(rules, parts[0], parts[1], parts.get(2).copied());
             text.clear();
         }
-        // These labels are always compared, and the others where a case names them.
+        // These labels are always compared. Any other label is compared only if the case expects
+        // it.
         let mut labels = vec![
             Label::File,
             Label::Ticket,
@@ -162,7 +165,8 @@ fn a_speakers_label_is_a_person_only_if_it_is_a_name() {
     }
 }
 
-/// Screen text is untrusted, and the scanners slice it by hand.
+/// Screen text is untrusted, and the scanners slice it at byte offsets that they compute
+/// themselves.
 #[test]
 fn no_text_makes_extraction_panic() {
     let pieces: Vec<_> = "Maya|Chen|van|田中|太郎|何静|さん|김민수|é|İ|ß|👩‍💻|\u{200b}|\u{3000}| | | |\n|.|..|pdf|ts|.xlsx|-| - | — | · |_|/|\\|:|：|10:12|#|!|@|(|)|（|）|[|\"|「|」|'s|,|, |PR|AB|7|见|的|Kunde|Dr.|%ff|?q=|&".split('|').collect();

@@ -1,4 +1,5 @@
-//! Takes a window title down to its subject: no app name, no site name, no passing state.
+//! Reduces a window title to its subject by removing the app's name, the site's name and temporary
+//! state such as an unread count.
 
 use std::ops::Range;
 
@@ -10,7 +11,7 @@ use super::text::{head, normalize};
 const SEPARATORS: [&str; 7] = [" - ", " – ", " — ", " | ", " · ", " ‹ ", "｜"];
 const MAX_TITLE_BYTES: usize = 1024;
 
-/// Where the parts of a title lie, between its separators.
+/// Returns the byte range of each part of a title, between its separators.
 pub fn parts(title: &str) -> Vec<Range<usize>> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for (at, _) in title.char_indices() {
@@ -25,7 +26,7 @@ pub fn parts(title: &str) -> Vec<Range<usize>> {
     parts
 }
 
-/// Whether a character is dropped from titles.
+/// Returns whether a character is dropped from titles.
 ///
 /// Stored ids and names are made from titles, so this set must never change. It is the invisible
 /// punctuation, the byte order mark and the two joiners. Other invisible characters stay: dropping
@@ -35,20 +36,21 @@ fn is_dropped(c: char) -> bool {
     (is_invisible(c) && is_punctuation_or_mark) || matches!(c, '\u{200c}' | '\u{200d}')
 }
 
-/// The title without invisible marks, doubled spaces and the app's own name.
+/// Returns the title without invisible characters, repeated spaces and the app's own name.
 pub fn without_app(title: &str, app: &str, rules: &[&Rule]) -> String {
     let title = head(title, MAX_TITLE_BYTES).replace(is_dropped, "");
     let mut title = title.split_whitespace().collect::<Vec<_>>().join(" ");
     let app = app_key(app);
     let names_app = |part: &str| {
-        // A version or an edition may follow: `Obsidian v1.8.9`, `Adobe Acrobat Pro (64-bit)`.
+        // A version or an edition may follow the name, as in `Obsidian v1.8.9` or
+        // `Adobe Acrobat Pro (64-bit)`.
         let part = app_key(part);
         let begins = |name: &str| part.strip_prefix(name).is_some_and(is_edition);
         begins(&app)
             || rules.iter().flat_map(|rule| &rule.suffixes).any(|suffix| begins(&app_key(suffix)))
     };
     let parts = parts(&title);
-    // Only a profile's name may come after the app's.
+    // The app's name must be one of the last two parts, since only a profile's name may follow it.
     if let Some(at) = (parts.len().saturating_sub(2).max(1)..parts.len())
         .find(|at| names_app(&title[parts[*at].clone()]))
     {
@@ -63,7 +65,7 @@ fn is_edition(rest: &str) -> bool {
     rest.is_empty() || (rest.starts_with(' ') && rest.split_whitespace().all(versioned))
 }
 
-/// A page's title without the name of its site.
+/// Returns a page's title without the name of its site.
 pub fn without_site(title: &str, host: &str, rules: &[&Rule]) -> String {
     let squash = |text: &str| normalize(text).replace(|c: char| !c.is_alphanumeric(), "");
     let labels: Vec<_> =
@@ -73,7 +75,8 @@ pub fn without_site(title: &str, host: &str, rules: &[&Rule]) -> String {
         let last = &title[last.clone()];
         let listed = rules.iter().flat_map(|rule| &rule.suffixes).any(|suffix| suffix == last);
         let squashed = squash(last);
-        // `Jest` on jestjs.io, and `Acme Jira` on jira.acme.example.
+        // A part also names the site if it resembles the host, as `Jest` does on jestjs.io and
+        // `Acme Jira` does on jira.acme.example.
         let like_host = |label: &String| {
             (squashed.len() > 3 && label.starts_with(&squashed))
                 || (squashed.contains(label) && last.split(' ').count() <= 3)

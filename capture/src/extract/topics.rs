@@ -1,8 +1,8 @@
-//! The key phrases of one screen.
+//! Finds the topics of one screen, which are its key phrases.
 //!
-//! Someone chose a title to say what a page is about, so topics come from there, and the text only
-//! confirms and weighs them. A conversation has no title: its topics are the noun phrases that it
-//! repeats. The fold multiplies a topic's score by dwell time.
+//! Someone chose the title to say what a page is about, so topics come from the title, and the text
+//! only confirms and weighs them. A conversation has no such title, so its topics are the noun
+//! phrases that it repeats. The fold multiplies a topic's score by the time that it was on screen.
 
 use std::ops::Range;
 
@@ -16,28 +16,29 @@ use super::vocabulary::Vocabulary;
 
 const MAX_PER_SCREEN: usize = 3;
 
-/// The most words of a name such as `Bank of England`.
+/// A name such as `Bank of England` has at most this many words.
 const MAX_NAME_WORDS: usize = 6;
 
-/// How often the text must have a single word, or a conversation a phrase, for it to be a topic.
-/// Twice is only an answer that echoes its question.
+/// A single word must occur this often in the text to be a topic, and so must a phrase in a
+/// conversation. Twice is not enough, because an answer often repeats the words of its question.
 const MIN_REPEATS: usize = 3;
 
-/// A screen's subject shows near its top.
+/// Only this much of the text is read, because a screen's subject appears near its top.
 const MAX_TEXT_BYTES: usize = 6000;
 
-/// How much more a phrase weighs in a title, at its head, and with capitals.
+/// These factors raise the score of a phrase that is in the title, comes first in it, or is
+/// capitalised.
 const IN_TITLE: f64 = 2.5;
 const FIRST: f64 = 1.3;
 const CAPITALISED: f64 = 1.2;
 
-/// The detail that marks a guess as having stood where a noun does.
+/// This value of [`Detail::Kind`] marks a guess that stood in the position of a noun.
 const NOUN: &str = "noun";
 
 /// A phrase and its score on one screen, in hundredths.
 pub type Topic = (Entity, u16);
 
-/// The topics of a screen, best first. The names among `people` are no topics.
+/// Returns the topics of a screen, best first. The names in `people` are never topics.
 pub fn find(
     vocabulary: &Vocabulary,
     heading: &str,
@@ -73,7 +74,7 @@ fn score(phrase: &str, count: usize) -> f64 {
     (1.0 + (count as f64).ln()) * length * if capitals { CAPITALISED } else { 1.0 }
 }
 
-/// The phrases of a heading that can stand alone, with their scores.
+/// Returns the phrases of a heading that make sense by themselves, with their scores.
 fn titled<'t>(vocabulary: &Vocabulary, heading: &'t str, text: &str) -> Vec<(&'t str, f64)> {
     if heading.is_empty() {
         return Vec::new();
@@ -81,7 +82,7 @@ fn titled<'t>(vocabulary: &Vocabulary, heading: &'t str, text: &str) -> Vec<(&'t
     let (text, own) = (lower(text), lower(heading));
     let copies = occurrences(&text, &own);
     let count = |range: &Range<usize>| occurrences(&text, &lower(&heading[range.clone()]));
-    // A page that repeats its title confirms no part of it by that.
+    // Copies of the whole title in the text do not count as confirmation of any part of it.
     let is_confirmed = |range: &Range<usize>| count(range) > copies;
     let is_capital = |word: &Range<usize>| is_capitalised(&heading[word.clone()]);
     let (mut chosen, mut is_first) = (Vec::new(), true);
@@ -122,8 +123,8 @@ fn titled<'t>(vocabulary: &Vocabulary, heading: &'t str, text: &str) -> Vec<(&'t
     chosen.into_iter().enumerate().map(scored).collect()
 }
 
-/// The clause, if it is capitalised words and small ones that link them. A name keeps the vague word
-/// that it begins with: `Text Search Types`.
+/// Returns the clause's range if it is a name, that is, capitalised words with only linking words
+/// such as `of` between them. A name keeps a vague first word, as in `Text Search Types`.
 fn name(vocabulary: &Vocabulary, line: &str, clause: &[Range<usize>]) -> Option<Range<usize>> {
     let is_main = |word: &Range<usize>| {
         is_capitalised(&line[word.clone()]) && is_prose(vocabulary, line, word)
@@ -139,7 +140,7 @@ fn name(vocabulary: &Vocabulary, line: &str, clause: &[Range<usize>]) -> Option<
     fits.then_some(first.start..last.end)
 }
 
-/// The runs of two or three words within a phrase, the longer first.
+/// Returns the runs of two or three words within a phrase, the longer ones first.
 fn parts(phrase: &Phrase) -> impl Iterator<Item = Range<usize>> {
     let runs = (2..=MAX_WORDS).rev().flat_map(|length| phrase.words.windows(length));
     runs.map(|run| run[0].start..run[run.len() - 1].end)
@@ -149,36 +150,39 @@ fn is_plain(vocabulary: &Vocabulary, phrase: &str) -> bool {
     !phrase.split(' ').any(|word| vocabulary.vague.has(word))
 }
 
-/// `Print Preview` and `Terms and Privacy` are about nothing.
+/// Returns whether a phrase has only interface, vague and linking words, as `Print Preview` and
+/// `Terms and Privacy` do. Such a phrase names no subject.
 fn is_interface(vocabulary: &Vocabulary, phrase: &str) -> bool {
     let Vocabulary { interface, vague, linking, .. } = vocabulary;
     let is_listed = |word: &str| [interface, vague, linking].iter().any(|list| list.has(word));
     phrase.split(' ').all(|word| is_listed(word) || word.strip_suffix('s').is_some_and(is_listed))
 }
 
-/// How often `phrase` begins a word of `text`.
+/// Counts the occurrences of `phrase` in `text` that start at the beginning of a word.
 fn occurrences(text: &str, phrase: &str) -> usize {
     text.match_indices(phrase).filter(|(at, _)| !text[..*at].ends_with(is_spaced)).count()
 }
 
-/// Whether a phrase of several words could be a topic by where it stands in a sentence.
+/// Returns whether a phrase has several words and stands in its sentence as a noun would, so that
+/// it could be a topic.
 fn is_noun(vocabulary: &Vocabulary, line: &str, phrase: &Phrase) -> bool {
     let text = &line[phrase.range()];
     phrase.nominal
         && (2..=MAX_WORDS).contains(&size(text))
         && (phrase.words.len() > 1 || text.starts_with(is_unspaced))
         && is_plain(vocabulary, text)
-        // `The honourable member` and `our project manager` are people.
+        // Phrases such as `the honourable member` and `our project manager` refer to people.
         && !text.split(' ').any(|word| vocabulary.jobs.has(word))
         && !is_interface(vocabulary, text)
 }
 
-/// The noun phrases that several messages have, with their scores.
+/// Returns the noun phrases that occur in several messages, with their scores.
 fn repeated<'t>(vocabulary: &Vocabulary, text: &'t str) -> Vec<(&'t str, f64)> {
-    /// A phrase as first written, on how many lines, the last of them, and whether ever as a noun.
+    /// Holds a phrase as it was first written, the number of lines that contain it, the last such
+    /// line, and whether it ever followed a determiner.
     struct Seen<'t>(&'t str, usize, usize, bool);
     let (mut seen, mut places) = (Vec::new(), FxHashMap::default());
-    // A line with a time of day heads a message.
+    // A line with a time of day is the header of a message, so it is skipped.
     for (number, line) in text.lines().filter(|line| !has_clock(line)).enumerate() {
         let found =
             clauses(line).into_iter().flat_map(|clause| phrases::of(vocabulary, line, &clause));
@@ -207,8 +211,9 @@ fn overlap(a: &str, b: &str) -> bool {
     }
 }
 
-/// Every phrase in a short text, as guesses: a sentence makes no topic, but it can name one. Its
-/// noun phrases come first, for a meeting to count.
+/// Adds every phrase of a short text to `found` as a guess. One sentence cannot establish a topic,
+/// but it can mention one that is known from elsewhere. Noun phrases come first, so that they
+/// survive truncation and a meeting can count them.
 pub fn guesses(vocabulary: &Vocabulary, text: &str, found: &mut Vec<Entity>) {
     let guess = |label, phrase: &str| Entity::new(label, phrase).rated(Certainty::Guess);
     let mut others = Vec::new();
@@ -234,7 +239,7 @@ pub fn guesses(vocabulary: &Vocabulary, text: &str, found: &mut Vec<Entity>) {
     found.extend(others);
 }
 
-/// Whether one of the [`guesses`] stood where a noun does.
+/// Returns whether one of the [`guesses`] stood in the position of a noun.
 pub fn is_noun_phrase(guess: &Entity) -> bool {
     guess.label == Label::Topic && guess.detail(Detail::Kind).is_some_and(|kind| &**kind == NOUN)
 }

@@ -1,10 +1,11 @@
-//! Word lists in any language. `tables/words.toml` and `tables/names.toml` say what each is for.
+//! Holds the word lists, which may mix any languages. `tables/words.toml` and `tables/names.toml`
+//! say what each list is for.
 
 use rustc_hash::FxHashSet;
 
 use super::text::{is_spaced, is_unspaced, lower, tail, words};
 
-/// No entry of an unspaced script is longer, which bounds the search for one.
+/// No Chinese or Japanese entry is longer, which bounds the search for a prefix or suffix.
 const LONGEST_ENTRY_CHARS: usize = 8;
 
 /// A set of words, compared in lower case.
@@ -13,7 +14,7 @@ pub struct Words(FxHashSet<Box<[u8]>>);
 
 impl Words {
     pub fn has(&self, word: &str) -> bool {
-        // Most words are short and plain, and are lowered without an allocation.
+        // Most words are short and ASCII, so they are converted to lower case without allocating.
         let mut buffer = [0; 32];
         match buffer.get_mut(..word.len()).filter(|_| word.is_ascii()) {
             Some(lowered) => {
@@ -29,19 +30,20 @@ impl Words {
         self.0.contains(c.encode_utf8(&mut [0; 4]).as_bytes())
     }
 
-    /// The longest entry that `text` begins with, for text without spaces.
+    /// Returns the longest entry that `text` begins with. This is meant for text without spaces.
     pub fn prefix<'t>(&self, text: &'t str) -> Option<&'t str> {
         let ends = text.char_indices().take(LONGEST_ENTRY_CHARS).map(|(at, c)| at + c.len_utf8());
         ends.map(|end| &text[..end]).filter(|prefix| self.0.contains(prefix.as_bytes())).last()
     }
 
-    /// The longest entry that `text` ends with, for text without spaces.
+    /// Returns the longest entry that `text` ends with. This is meant for text without spaces.
     pub fn suffix<'t>(&self, text: &'t str) -> Option<&'t str> {
         let starts = text.char_indices().rev().take(LONGEST_ENTRY_CHARS);
         starts.map(|(at, _)| &text[at..]).filter(|suffix| self.0.contains(suffix.as_bytes())).last()
     }
 
-    /// Whether the last word of `text` is in the set, with no more than a colon or the like after it.
+    /// Returns whether the last word of `text` is in the set. Punctuation such as a colon may
+    /// follow the word.
     pub fn ends(&self, text: &str) -> bool {
         let text = tail(text, 64)
             .trim_end_matches([' ', '\t', ':', '：', '.', '#', '[', '(', '（', '【', '@']);
@@ -51,7 +53,7 @@ impl Words {
         self.has(&text[text.trim_end_matches(is_spaced).len()..])
     }
 
-    /// Whether `text` begins with a word in the set, after any spaces.
+    /// Returns whether `text` begins with a word in the set, after any spaces.
     pub fn begins(&self, text: &str) -> bool {
         let text = text.trim_start_matches(' ');
         if text.starts_with(is_unspaced) {
@@ -63,14 +65,14 @@ impl Words {
 
 macro_rules! vocabulary {
     ($($list:ident),* $(,)?) => {
-        /// Every list, under its key in the `[words]` table.
+        /// All the word lists. Each field is named after its key in the `[words]` table.
         #[derive(Debug, Default)]
         pub struct Vocabulary {
             $(pub $list: Words,)*
         }
 
         impl Vocabulary {
-            /// Adds words, separated by white space, to the list of that name.
+            /// Adds `words`, which are separated by white space, to the list named `list`.
             pub fn extend(&mut self, list: &str, words: &str) -> Result<(), String> {
                 let set = match list {
                     $(stringify!($list) => &mut self.$list,)*

@@ -1,4 +1,4 @@
-//! The name and time that a chat puts with each message.
+//! Recognises bylines. A byline is the name and time that a chat shows with each message.
 
 use std::sync::LazyLock;
 
@@ -6,9 +6,9 @@ use regex::Regex;
 
 use crate::extract::text::has_clock;
 
-/// A byline stands within this many bytes of the start of its line.
+/// The time of a byline must be within this many bytes of the start of its line.
 const REACH: usize = 96;
-/// A chat has a byline for every so many lines, its menus included.
+/// A chat has at least one byline for this many lines, including the lines of its menus.
 const MAX_LINES_A_MESSAGE: usize = 12;
 
 pub struct Byline<'t> {
@@ -16,11 +16,12 @@ pub struct Byline<'t> {
     pub clock: &'t str,
     /// The message, if it begins on the same line.
     pub rest: &'t str,
-    /// Whether the time stands on a line of its own, under the name.
+    /// Whether the time is on a line of its own, under the name.
     pub takes_next_line: bool,
 }
 
-/// `Ana 10:12`, `Ana (10:12): text`, `[10:12] Ana: text` and `10:12 <Ana> text`.
+/// The first pattern matches `Ana 10:12` and `Ana (10:12): text`. The second matches
+/// `[10:12] Ana: text` and `10:12 <Ana> text`. The third matches a time alone.
 static SHAPES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let name = r"(?<name>[^\s0-9:：\[(<][^\s:：\[(<>]*?(?: [^\s0-9a-z:：\[(<>][^\s:：\[(<>]*?| (?:van|von|de|der|da|del|bin|al)){0,3}?)";
     let day = r"(?:(?i:today|yesterday|heute|gestern|hoy|ayer|hier|今天|昨天|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)|[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [0-9]{1,2}(?:st|nd|rd|th)?(?-u:\b))";
@@ -35,8 +36,9 @@ static SHAPES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     .map(|shape| Regex::new(&shape).expect("the pattern is valid"))
 });
 
-/// Whether a page that no table knows is a chat: its lines are mostly short messages, and someone
-/// writes twice. An agenda or a timetable has times too, but each beside another name.
+/// Returns whether a page that the tables do not list is a chat. Its lines must be mostly short
+/// messages, and someone must write twice. An agenda or a timetable has times too, but each has a
+/// different name beside it.
 pub fn is_conversation(content: &str) -> bool {
     let lines: Vec<&str> = content.lines().filter(|line| !line.trim().is_empty()).collect();
     let name = |at: usize| {
@@ -51,7 +53,7 @@ pub fn is_conversation(content: &str) -> bool {
         && names.windows(2).any(|pair| pair[0] == pair[1])
 }
 
-/// The byline that `line` is or begins with. `below` is the next line.
+/// Returns the byline that `line` begins with, if any. `below` is the next line.
 pub fn read<'t>(line: &'t str, below: Option<&'t str>) -> Option<Byline<'t>> {
     let [name_first, time_first, time_alone] = &*SHAPES;
     let line = line.trim();

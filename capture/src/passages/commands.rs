@@ -1,4 +1,4 @@
-//! The commands that were run between two frames of a terminal, and how each ended.
+//! Finds the commands that were run between two frames of a terminal, and how each of them ended.
 
 use std::sync::LazyLock;
 
@@ -8,18 +8,20 @@ use super::pieces::{Piece, Role, hash};
 use crate::extract::prompt::{Prompt, prompt};
 use crate::extract::text::head;
 
-/// How many commands a document remembers, so that scrolling back to them is not running them.
+/// A document remembers this many commands, so that scrolling back to them does not count as
+/// running them again.
 const REMEMBERED: usize = 400;
 const ERROR_LINES: usize = 4;
 const LAST_LINES: usize = 2;
-/// The reason for an error often stands just above it.
+/// This many lines above the first error are kept, because they often give its reason.
 const LEADING_LINES: usize = 2;
 const MAX_LINE_BYTES: usize = 240;
 
-/// Stands for a command that its output pushed out of the window before a frame showed it.
+/// This replaces a command whose output pushed it out of the window before any frame showed it.
 const UNSEEN: &str = "(not seen)";
 
-/// Programs whose output is someone else's text, in which an error is no failure of theirs.
+/// These programs print text from elsewhere, so an error in their output does not mean that they
+/// failed.
 const VIEWERS: [&str; 17] = [
     "cat",
     "less",
@@ -58,7 +60,8 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
 static SUCCESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b[0-9]+ (?:passed|passing)\b|^OK\b|test result: ok|BUILD SUCCESS"));
 
-/// Whether `#` alone is the prompt here. Elsewhere it begins a comment.
+/// Returns whether this terminal uses a bare `#` as its prompt. In other terminals, `#` begins a
+/// comment.
 pub(super) fn has_bare_root_prompt(lines: &[&str]) -> bool {
     lines.last().is_some_and(|last| last.starts_with('#') && !last.starts_with("##"))
         && lines.iter().all(|line| prompt(line).is_none())
@@ -71,7 +74,8 @@ fn read(piece: Piece<'_>) -> Prompt<'_> {
         .unwrap_or(Prompt { directory: None, command: piece.text.trim_start_matches('#').trim() })
 }
 
-/// Removes empty prompts, and the last one if nothing came of it yet: it may be half typed.
+/// Removes empty prompts. It also removes a final prompt without output, because its command may be
+/// half typed.
 pub(super) fn drop_open_prompts(pieces: &mut Vec<Piece>) {
     pieces.pop_if(|last| last.role == Role::Prompt);
     pieces.retain(|piece| piece.role != Role::Prompt || !read(*piece).command.is_empty());
@@ -80,9 +84,9 @@ pub(super) fn drop_open_prompts(pieces: &mut Vec<Piece>) {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Failed,
-    /// It said that it succeeded, as a run of tests does.
+    /// The output reports success, as that of a test run does.
     Passed,
-    /// The prompt came back, and nothing that it printed is known as an error.
+    /// The prompt came back, and the output contains no known error message.
     Ended,
     Interrupted,
     Unknown,
@@ -96,17 +100,18 @@ impl Outcome {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
-    /// None if it has scrolled away.
+    /// The command line, or `None` if it has scrolled out of view.
     pub command: Option<String>,
     pub directory: Option<String>,
-    /// The errors and the last lines.
+    /// The error lines and the last lines of the output.
     pub output: String,
     pub outcome: Outcome,
-    /// Whether it is more of the run that the frame before left unfinished.
+    /// Whether this continues a run that was unfinished in the previous frame.
     pub resumed: bool,
 }
 
-/// A command line without its options and what it is piped into. Runs with the same are one job.
+/// Returns a command line without its options, pipes and redirections. Runs with the same result
+/// count as runs of one job.
 pub fn job(command: &str) -> String {
     let words = command
         .split_whitespace()
@@ -114,7 +119,7 @@ pub fn job(command: &str) -> String {
     words.filter(|word| !word.starts_with('-') && *word != "sudo").collect::<Vec<_>>().join(" ")
 }
 
-/// A prompt, if it is in view, and the lines up to the next.
+/// A prompt, if it is visible, and the lines up to the next prompt.
 struct Block<'p> {
     prompt: Option<Prompt<'p>>,
     output: &'p [Piece<'p>],
@@ -150,7 +155,8 @@ impl<'p> Block<'p> {
             .fold(hash(self.command().unwrap_or("")), |all, piece| all.rotate_left(5) ^ piece.hash)
     }
 
-    /// Whether `later` is this block again, perhaps misread, grown, or with its top scrolled away.
+    /// Returns whether `later` is the same block in a later frame. It may have been misread, have
+    /// grown, or have lost its top to scrolling.
     fn became(&self, later: &Block) -> bool {
         let same_command = match (self.command(), later.command()) {
             (Some(a), Some(b)) => {
@@ -170,7 +176,8 @@ impl<'p> Block<'p> {
         } else {
             self.output.len().min(later.output.len())
         };
-        // A run that is over does not change how it ended.
+        // The outcome of a finished run cannot change, so a different outcome means a different
+        // run.
         let same_end = !self.finished
             || later.prompt.is_none()
             || self.run(false).outcome == later.run(false).outcome;
@@ -226,7 +233,8 @@ impl<'p> Block<'p> {
     }
 }
 
-/// The runs that `new` shows and `old` did not. `known` is what the document remembers of earlier ones.
+/// Returns the runs that `new` shows and `old` did not. `known` holds the hashes of the document's
+/// earlier runs, and is updated.
 pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>) -> Vec<Run> {
     if old.iter().map(|piece| piece.hash).eq(new.iter().map(|piece| piece.hash)) {
         return Vec::new();
@@ -235,11 +243,11 @@ pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>
         |pieces| <[Piece]>::last(pieces).filter(|last| last.role == Role::Prompt).copied();
     let (was_waiting, waiting) = (last_prompt(old).is_some(), last_prompt(new).map(read));
     let (mut old, mut new) = (Block::all(old), Block::all(new));
-    // OCR reads the cursor as letters, so what stands after an open prompt cannot be trusted.
+    // OCR reads the cursor as letters, so the text after the last prompt cannot be trusted.
     let typed = old.pop_if(|last| last.is_half_typed() && !last.finished);
     let typed = typed.and_then(|last| last.prompt).filter(|_| !ocr);
     new.pop_if(|last| last.is_half_typed() && !last.finished);
-    // A terminal only appends, so the end of the old frame is the start of the new one.
+    // A terminal only appends, so the end of the old frame overlaps the start of the new one.
     let overlaps =
         |count: &usize| old[old.len() - count..].iter().zip(&new).all(|(old, new)| old.became(new));
     let overlap = (1..=old.len().min(new.len())).rev().find(overlaps).unwrap_or(0);
@@ -255,11 +263,13 @@ pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>
         if running && (at + 1 == overlap || flooded) {
             runs.push(block.run(true));
         } else if let Some(typed) = typed.as_ref().filter(|_| flooded && block.finished) {
-            // The output pushed away its command, which the frame before showed being typed.
+            // The output has pushed its command out of view, but the previous frame showed it being
+            // typed.
             let prompt = Some(Prompt { directory: typed.directory, command: typed.command });
             runs.push(Block { prompt, ..*block }.run(false));
         } else if flooded && was_waiting && block.finished && !seen_before {
-            // The command was never in view. Its output counts if it says how it ended.
+            // No frame showed the command. The run is recorded only if its output reports failure
+            // or success.
             let directory = waiting.as_ref().and_then(|prompt| prompt.directory);
             let run =
                 Block { prompt: Some(Prompt { directory, command: UNSEEN }), ..*block }.run(false);

@@ -1,4 +1,4 @@
-//! What differs between two frames of a document, and whether that is only scrolling.
+//! Finds the differences between two frames of a document, and whether they come from scrolling.
 
 use std::ops::Range;
 
@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::pieces::{Piece, Role};
 
-/// A larger difference is another part of the document, not a change to this part.
+/// A difference of more lines than this shows another part of the document, rather than a change to
+/// this part.
 pub const MAX_CHANGED_LINES: usize = 12;
 
-/// Pieces of the old frame that are missing, and those that the new one has in their place.
+/// A run of pieces that only the old frame has, and the run that the new frame has in its place.
 pub struct Hunk {
     pub removed: Range<usize>,
     pub added: Range<usize>,
@@ -26,19 +27,22 @@ impl Hunk {
 }
 
 pub struct Comparison {
-    /// For each new piece, its place in the old frame.
+    /// For each piece of the new frame, its index in the old frame, if it was there.
     pub was: Vec<Option<usize>>,
     pub hunks: Vec<Hunk>,
-    /// The new pieces between those that both frames begin and end with.
+    /// The pieces of the new frame that lie between the common prefix and the common suffix of the
+    /// two frames.
     pub moving: Range<usize>,
     pub scrolled: bool,
 }
 
-/// An old piece that is gone for good, and the new one that it became, if any.
+/// The indexes of old pieces that were rewritten or deleted, rather than scrolled away. Each comes
+/// with the new piece that it became, if any.
 pub type Gone = Vec<(usize, Option<usize>)>;
 
 impl Comparison {
-    /// Anchors on the pieces that each frame has once, and grows from there. It takes linear time.
+    /// Compares two frames in linear time. It first matches the pieces that occur exactly once in
+    /// each frame, and then extends those matches to their neighbours.
     pub fn of(old: &[Piece], new: &[Piece]) -> Comparison {
         let same = |(a, b): &(&Piece, &Piece)| a.hash == b.hash;
         let head = old.iter().zip(new).take_while(same).count();
@@ -64,7 +68,7 @@ impl Comparison {
                     .count();
                 let length =
                     old[anchor..old_end].iter().zip(&new[at..new_end]).take_while(same).count();
-                // One short line in common is chance.
+                // A single short line in common may be a coincidence.
                 if above + length > 1 || new[at].text.len() >= super::matching::DISTINCTIVE_BYTES {
                     (0..above + length)
                         .for_each(|step| was[at - above + step] = Some(anchor - above + step));
@@ -88,10 +92,12 @@ impl Comparison {
         Comparison { was, hunks, moving: head..new_end, scrolled }
     }
 
-    /// The old pieces that have a new version: typed further, corrected, or with other figures.
+    /// Returns the old pieces that have a new version, because they were extended, corrected or
+    /// given other numbers.
     pub fn rewritten(&self, old: &[Piece], new: &[Piece], ocr: bool) -> Gone {
         let mut gone = Gone::new();
-        // OCR reads a line a little differently wherever it stands.
+        // OCR reads a line slightly differently at each position, so changes after scrolling mean
+        // nothing.
         if ocr && self.scrolled {
             return gone;
         }
@@ -107,7 +113,8 @@ impl Comparison {
                 let Some(to) = candidates.into_iter().find(|to| alike(&old[at], &new[*to])) else {
                     continue;
                 };
-                // The rows of a table or a log resemble each other, and so do those of the next page.
+                // The rows of a table or a log resemble each other. After scrolling, a similar row
+                // may therefore be another row and not a new version.
                 let mut around = [at.checked_sub(1), Some(at + 1)].into_iter().flatten();
                 if !self.scrolled
                     || !around
@@ -122,7 +129,8 @@ impl Comparison {
     }
 }
 
-/// Whether one is the start of the other, they differ only in figures, or most of both is the same.
+/// Returns whether two pieces could be versions of one text: one is a prefix of the other, they
+/// differ only in numbers, or most of their bytes are the same.
 fn alike(a: &Piece, b: &Piece) -> bool {
     if a.role != Role::Text || b.role != Role::Text {
         return false;

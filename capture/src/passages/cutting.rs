@@ -1,18 +1,19 @@
-//! Cuts a run of new pieces into passages, and gives each its text.
+//! Cuts a run of new pieces into passages, and builds the text of each.
 
 use std::ops::Range;
 
 use super::outline::Text;
 use super::pieces::{Layout, Piece, Role};
 
-/// A passage ends at the first end of a sentence or a line after this many bytes.
+/// Once a passage has this many bytes, it ends with the current sentence or line.
 pub const PASSAGE_BYTES: usize = 240;
-/// A message is kept whole up to this size, and so is a sentence.
+/// A message or a sentence is kept whole up to this size.
 const MAX_BYTES: usize = 640;
-/// This many labels in a row are a menu, which is kept apart from the text beside it.
+/// This many labels in a row are a menu, which goes in a separate passage from the text around it.
 const MENU_LABELS: usize = 4;
 
-/// The passages of `run`. One also begins at each of `breaks`.
+/// Returns the range of pieces for each passage in `run`. A new passage also begins at each of
+/// `breaks`.
 pub fn cut(
     pieces: &[Piece],
     run: Range<usize>,

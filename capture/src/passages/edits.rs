@@ -1,7 +1,7 @@
-//! The lines that the user added, changed or removed between two frames of an editor.
+//! Finds the lines that the user added, changed or removed between two frames of an editor.
 //!
-//! Scrolling also adds lines at one edge and removes others at the opposite one. Where the two
-//! cannot be told apart, no edit is reported.
+//! Scrolling also adds lines at one edge and removes lines at the other. If a change could be
+//! either scrolling or an edit, no edit is reported.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -13,10 +13,11 @@ use super::comparison::{Comparison, Gone, MAX_CHANGED_LINES};
 use super::outline::Passage;
 use super::pieces::{Piece, Role, hash};
 
-/// An edit keeps at most this many lines of each side.
+/// An edit keeps at most this many added lines and this many removed lines.
 const MAX_LINES: usize = 40;
 
-/// The cursor's place, a count of words, a terminal editor's message, or a symbol's line number.
+/// Matches an editor's status text, such as the cursor position, a word count, a message from a
+/// terminal editor, or a symbol with its line number.
 static STATUS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?i)\b(?:ln|line|zeile|page|seite|slide):? ?[0-9]+.{0,12}\b(?:col|column|spalte|of|von|ch)\b|^[0-9,.]+ (?:words|characters)\b|^\s*-- ?(?:insert|visual|replace)|[0-9]+,[0-9-]+\s+(?:all|top|bot|[0-9]+%)$|^["“][^"”]+["”] .*[0-9]+L, [0-9]+[BC]|^:[a-z0-9!]{0,6}$|^[0-9]{1,2}:[0-9]{2}:[0-9]{2}: |^sum ?=|^\w+ [0-9]+ ?\w{1,7} ago$|^[\w:.]+ \[[0-9]+\]$"#,
@@ -24,7 +25,8 @@ static STATUS: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-/// Vim's `28,20 Top`, however its last word is misread. It stands in the last two lines.
+/// Matches Vim's ruler, such as `28,20 Top`, even if OCR misread its last word. The ruler is in one
+/// of the last two lines.
 static RULER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?:^|\s)[0-9]+,[0-9-]+\s+\S{2,4}$").expect("the pattern is valid")
 });
@@ -36,7 +38,8 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// Adds a later edit. A line that was added and then changed counts only as it ended.
+    /// Merges a later edit into this one. If a line was added and then changed, only its final form
+    /// is kept.
     pub fn then(&mut self, later: Edit) {
         let cancel = |lines: &mut Vec<String>, line: &String| {
             let at = lines.iter().position(|other| hash(other) == hash(line));
@@ -57,7 +60,7 @@ impl Edit {
     }
 }
 
-/// Whether a window's title has one of the marks that editors give unsaved changes.
+/// Returns whether a window's title has one of the marks that editors use for unsaved changes.
 pub fn is_unsaved(title: &str) -> bool {
     title.starts_with(['*', '●', '•'])
         || ["* ", " •", " ●", " + (", "[+]", "[modified]", "— Edited"]
@@ -65,14 +68,15 @@ pub fn is_unsaved(title: &str) -> bool {
             .any(|mark| title.contains(mark))
 }
 
-/// Whether a terminal shows vim or nano rather than a shell.
+/// Returns whether a terminal shows vim or nano rather than a shell.
 pub(super) fn in_terminal_editor(pieces: &[Piece]) -> bool {
     let mut ends = pieces.iter().rev().take(2).chain(pieces.first());
     pieces.iter().all(|piece| piece.role == Role::Text)
         && ends.any(|piece| piece.text.contains("GNU nano") || STATUS.is_match(piece.text))
 }
 
-/// Whether the piece at a place is the document's own, and says something.
+/// Returns whether the piece at `at` has a letter or digit and belongs to the document, rather than
+/// to the editor's status line.
 fn is_text(pieces: &[Piece], at: usize) -> bool {
     let text = pieces[at].text;
     text.contains(char::is_alphanumeric)
@@ -80,11 +84,11 @@ fn is_text(pieces: &[Piece], at: usize) -> bool {
         && !(at + 2 >= pieces.len() && RULER.is_match(text))
 }
 
-/// The pieces of a hunk that are text.
+/// The pieces of a hunk that pass [`is_text`].
 struct Change {
     removed: Vec<usize>,
     added: Vec<usize>,
-    /// Where it is in the new frame.
+    /// The range of the hunk in the new frame.
     place: Range<usize>,
 }
 
@@ -98,8 +102,8 @@ impl Change {
     }
 }
 
-/// The edit between two frames, if any. `known` has the passage that each new piece is of.
-/// The lines that it removed are added to `gone`.
+/// Returns the edit between two frames, if any. `known` gives the passage that each new piece
+/// already belongs to. The lines that the edit removed are added to `gone`.
 pub(super) fn find(
     old: &[Piece],
     new: &[Piece],
@@ -120,7 +124,8 @@ pub(super) fn find(
     let changes: Vec<Change> = changes.collect();
     let stays = |at: &usize| was[*at].is_some() && !new[*at].is_label() && is_text(new, *at);
     let (first, last) = ((0..new.len()).find(stays), (0..new.len()).rfind(stays));
-    // A menu, a list of completions or a label that came or went is no edit.
+    // A label that appears or disappears, as in a menu or a list of completions, is not an edit
+    // unless there are unsaved changes.
     let counts = |piece: &Piece| view.unsaved || !piece.is_label();
     let (mut added, mut removed) = (Vec::new(), Vec::new());
     for (number, change) in changes.iter().enumerate() {
@@ -135,10 +140,12 @@ pub(super) fn find(
             .collect();
         let typed = small
             && match (change.gains(), change.loses()) {
-                // Text that scrolls down into view is the last thing that changes.
+                // Lines were lost further up, so the user may have scrolled down. In that case the
+                // lines that came into view are the last change in the frame.
                 (true, _) if earlier.iter().any(Change::loses) => {
                     let began = view.unsaved && !view.was_unsaved && few;
-                    // Only a fixed pane follows such text, so what has more of the document below it was typed.
+                    // Only a fixed pane can follow lines that scrolled into view. If more of the
+                    // document follows the new lines, they were typed.
                     let goes_on = !view.ocr
                         && change.removed.is_empty()
                         && few
@@ -148,11 +155,13 @@ pub(super) fn find(
                     (inside && (began || goes_on || later.iter().any(Change::gains)))
                         || !pairs.is_empty()
                 }
-                // New lines push others out at the bottom, and so does scrolling up.
+                // Lines were lost further down. Typing new lines pushes others out at the bottom,
+                // but so does scrolling up.
                 (true, _) if later.iter().any(Change::loses) => {
                     below_text && (view.unsaved || change.added.len() <= MAX_CHANGED_LINES / 2)
                 }
-                // Some editors tell of more lines once they have been scrolled.
+                // Extra lines were not always typed, since some editors expose more lines after
+                // they have been scrolled.
                 (true, _) => {
                     (change.removed.is_empty() || inside || !pairs.is_empty())
                         && (view.unsaved || first.is_some() && few)
@@ -179,7 +188,8 @@ pub(super) fn find(
         places.dedup();
     }
     if view.ocr {
-        // OCR reads a border or the cursor as marks, which come and go.
+        // OCR reads a border or the cursor as punctuation that comes and goes, so lines that differ
+        // only in punctuation are dropped.
         let letters = |piece: &Piece| hash(&piece.text.replace(|c: char| !c.is_alphanumeric(), ""));
         let (lost, gained): (Vec<u32>, Vec<u32>) = (
             removed.iter().map(|at| letters(&old[*at])).collect(),

@@ -1,16 +1,17 @@
-//! Finds the pieces of a frame among the passages that its document has already.
+//! Finds the pieces of a frame among the passages that its document already has.
 
 use super::comparison::Comparison;
 use super::outline::Outline;
 use super::pieces::{Piece, Role};
 
-/// Less text than this, such as `}` or `Thanks!`, is in many places and so tells none apart.
+/// A shorter text, such as `}` or `Thanks!`, occurs in many places and so cannot identify one of
+/// them.
 pub const DISTINCTIVE_BYTES: usize = 16;
 
-/// A piece that is in more passages than this is looked for only in the latest of them.
+/// If a piece occurs in more passages than this, only the latest ones are considered.
 const MAX_CANDIDATES: usize = 16;
 
-/// Where a piece is known from: a passage, and its place among that passage's pieces.
+/// The location of a known piece: a passage, and an offset among the pieces of that passage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Match {
     pub passage: usize,
@@ -18,7 +19,8 @@ pub struct Match {
 }
 
 impl Outline {
-    /// For each piece, where a passage that is not replaced has it.
+    /// Returns the location of each piece among the passages that have not been replaced, if it has
+    /// one.
     pub(super) fn find(&self, pieces: &[Piece]) -> Vec<Option<Match>> {
         let (mut matches, mut last, mut at) = (vec![None; pieces.len()], None::<Match>, 0);
         while at < pieces.len() {
@@ -52,7 +54,8 @@ impl Outline {
             (0..length).for_each(|step| {
                 matches[at + step] = Some(Match { passage, offset: offset + step })
             });
-            // The short pieces that the passage begins with may stand just above a changed line.
+            // The passage may begin with pieces that were too short to match by themselves and that
+            // are just above a changed line. They are matched here.
             let mut earlier = &self.passages[passage].pieces[..offset];
             for above in (0..at).rev().take(offset + 2) {
                 if matches[above].is_some() {
@@ -70,8 +73,9 @@ impl Outline {
     }
 }
 
-/// A message with its byline, or a command with its output, that has just appeared and is partly
-/// new is new as a whole, although its other lines were seen before.
+/// Clears the matches of each section that has just appeared and is partly new. A section is a
+/// message with its byline, or a command with its output. It then counts as new as a whole, even if
+/// some of its lines were seen before.
 pub fn keep_sections_whole(
     pieces: &[Piece],
     comparison: &Comparison,

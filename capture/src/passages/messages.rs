@@ -1,20 +1,21 @@
-//! The messages that the user sent between two frames of a chat.
+//! Finds the messages that the user sent between two frames of a chat.
 //!
-//! A message is the user's if it stood as a draft in the frame before, or if it bears the name
-//! under which such a draft once arrived.
+//! A message is the user's if the previous frame showed it as a draft. The name on such a message
+//! is remembered, and later messages with that name are the user's too.
 
 use super::comparison::{Comparison, Gone};
 use super::cutting;
 use super::outline::Text;
 use super::pieces::{Piece, Role, hash};
 
-/// What chats call the user in place of a name.
+/// Chats show these words in place of the user's own name.
 const ONESELF: [&str; 9] = ["you", "me", "du", "ich", "tú", "yo", "vous", "moi", "我"];
 
 /// A shorter draft could be the start of anyone's message.
 const MIN_DRAFT_BYTES: usize = 6;
 
-/// Takes the speaker off what is still a draft in `new`, and adds the drafts that were sent to `gone`.
+/// Returns the messages that the user sent. It also clears the speaker of any draft in `new`, adds
+/// the drafts that were sent to `gone`, and stores the hash of the user's name in `user`.
 pub fn sent(
     old: &[Piece],
     new: &mut [Piece],
@@ -24,13 +25,13 @@ pub fn sent(
 ) -> Vec<Text> {
     let is_byline = |piece: &Piece| piece.role == Role::Byline;
     let Some(last_byline) = old.iter().rposition(is_byline) else { return Vec::new() };
-    // Only what follows the last message of the old frame has arrived since.
+    // Only the messages after the last one of the old frame can have arrived since then.
     let Some(seen) = comparison.was.iter().position(|was| *was == Some(last_byline)) else {
         return Vec::new();
     };
     let drafts = last_byline + 2..old.len();
 
-    // Text that takes the place of a prompt such as "Message #general" is being typed.
+    // Text that replaces a placeholder such as "Message #general" is a draft that is being typed.
     let last = new.iter().rposition(is_byline).unwrap_or(seen);
     for hunk in comparison
         .hunks
@@ -48,7 +49,7 @@ pub fn sent(
         let message = cutting::text(&new[at..at + length]);
         let Some(name) = new[at].speaker.filter(|_| new[at].role == Role::Text) else { continue };
         let begins = |draft: &usize| {
-            // A field's value comes after its label.
+            // The draft may be shown as `label: value`, so the value is also tried alone.
             let whole = old[*draft].text;
             let mut forms =
                 [whole, whole.split_once(": ").map_or(whole, |(_, value)| value)].into_iter();

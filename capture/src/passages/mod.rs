@@ -1,5 +1,5 @@
-//! Turns the frames of one document into its passages, and into what the user did in it. Its
-//! functions are pure: none touches the store or the clock.
+//! Turns the frames of one document into its passages and into the user's actions. The functions
+//! here are pure: none touches the store or the clock.
 //!
 //! ```text
 //! content ─► pieces ─┬─► outline ─► passages, each stored once
@@ -29,37 +29,37 @@ use comparison::Comparison;
 use edits::Edit;
 use matching::Match;
 
-/// A frame, as its document reads it.
+/// One frame of a document, with what is needed from the previous frame.
 pub struct View<'t> {
-    /// Its text without boilerplate.
+    /// The frame's text without boilerplate.
     pub content: &'t str,
-    /// The same of the document's frame before, or nothing.
+    /// The content of the document's previous frame. It is empty if there is none.
     pub before: &'t str,
     pub layout: Layout,
-    /// Whether the text was read from pixels, and so may be misread.
+    /// Whether the text was read by OCR, and so may contain errors.
     pub ocr: bool,
     /// Whether the title says that there are unsaved changes.
     pub unsaved: bool,
-    /// The same of the frame before.
+    /// Whether the previous frame's title said that there were unsaved changes.
     pub was_unsaved: bool,
 }
 
 /// What one frame added to its document.
 #[derive(Default)]
 pub struct Findings {
-    /// The passages in view, by their place in [`Outline::passages`].
+    /// The visible passages, as indexes into [`Outline::passages`].
     pub seen: Vec<(usize, Visibility)>,
-    /// The passages whose text this frame shows in a newer version.
+    /// The passages of which this frame shows a newer version.
     pub replaced: Vec<usize>,
     pub edit: Option<Edit>,
     pub runs: Vec<Run>,
     pub sent: Vec<Text>,
-    /// Whether the frame was read as messages.
+    /// Whether the frame was read as chat messages.
     pub is_chat: bool,
 }
 
 impl Outline {
-    /// Takes in the document's next frame.
+    /// Updates the outline with the document's next frame, and returns what that frame added.
     pub fn read(&mut self, view: &View) -> Findings {
         let mut layout = match view.layout {
             Layout::Prose if bylines::is_conversation(view.content) => Layout::Chat,
@@ -94,14 +94,15 @@ impl Outline {
         findings
     }
 
-    /// Takes in a cue of a transcript that began at `second`.
+    /// Adds an utterance that began at `second` as one or more passages.
     pub fn read_cue(&mut self, speaker: Option<&str>, said: &str, second: f64) -> Findings {
         let pieces = pieces::split(said, Layout::Prose);
         let ranges = cutting::cut(&pieces, 0..pieces.len(), Layout::Prose, &[]);
         let mut findings = Findings::default();
         for (number, range) in ranges.into_iter().enumerate() {
             let text = Text { speaker: speaker.map(String::from), ..cutting::text(&pieces[range]) };
-            // Times are whole milliseconds, so the parts of one cue fit before the next.
+            // Times are whole milliseconds, so steps of a microsecond keep the parts of one
+            // utterance before the next utterance.
             findings
                 .seen
                 .push((self.add_spoken(text, second + number as f64 * 1e-6), Visibility::Written));
@@ -110,7 +111,8 @@ impl Outline {
     }
 }
 
-/// How many lines of `content` that say something are in `other` too.
+/// Counts the lines of `content` that are also in `other`. Short lines and empty prompts are
+/// ignored.
 pub fn shared_lines(content: &str, other: &str) -> usize {
     let others: rustc_hash::FxHashSet<&str> = other.lines().map(str::trim).collect();
     let lines =

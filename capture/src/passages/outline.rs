@@ -1,6 +1,8 @@
-//! What is remembered of a document in order to know its passages again, and where new ones go.
+//! Keeps the outline of a document, which recognises its passages in later frames and decides where
+//! new passages go.
 //!
-//! An outline holds hashes and positions. The text of a passage is in it only until it is stored.
+//! An outline holds hashes and positions. It holds the text of a passage only until that text is
+//! stored.
 
 use std::ops::Range;
 
@@ -12,7 +14,8 @@ use super::cutting::{self, PASSAGE_BYTES};
 use super::matching::Match;
 use super::pieces::{Layout, Piece, Role};
 
-/// New passages take this small a share of the room between two others, since more tend to follow.
+/// New passages take only one part in this many of the gap between two positions, since more
+/// passages tend to follow.
 const CROWDING: f64 = 64.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,48 +26,50 @@ pub struct Text {
 
 #[derive(Clone, Debug, Default)]
 pub struct Passage {
-    /// None until it is stored.
+    /// The id of the passage's node, or `None` until it is stored.
     pub node: Option<u64>,
-    /// Orders the document's passages. Versions of one passage share it.
+    /// The sort key among the document's passages. All versions of one passage have the same
+    /// position.
     pub position: f64,
     pub pieces: Vec<u32>,
     pub replaced: bool,
-    /// Whether it stood still while the text beside it scrolled.
+    /// Whether the passage stayed in place while the text beside it scrolled.
     pub pinned: bool,
-    /// Whether it came into view by scrolling, as the text of a fixed pane never does.
+    /// Whether the passage came into view by scrolling. The text of a fixed pane never does.
     pub scrolled_in: bool,
-    /// The visits in which it was written, and last seen.
+    /// The visit in which the passage was written. `seen` is the last visit that showed it.
     pub written: u32,
     pub seen: u32,
-    /// Its text, if that is not stored yet.
+    /// The passage's text, if it has not been stored yet.
     pub text: Option<Text>,
 }
 
-/// How a frame shows a passage. A later variant is the better one to cite.
+/// How a frame shows a passage. A frame with a later variant is the better one to cite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Visibility {
-    /// At least half of it, at the edge of the window.
+    /// The frame shows at least half of the passage, at the edge of the window.
     Part,
     Whole,
-    /// The passage has its text from this frame.
+    /// The passage's text was taken from this frame.
     Written,
 }
 
 #[derive(Default)]
 pub struct Outline {
     pub passages: Vec<Passage>,
-    /// Counts the times that the user came to the document. A passage grows within one visit only.
+    /// The number of times that the user has come to the document. A passage can grow only during
+    /// the visit in which it was written.
     pub visit: u32,
     /// The hash of the name under which the user writes in this chat, once that is known.
     pub user: Option<u32>,
-    /// The latest commands, each hashed with the one before it.
+    /// The hashes of the latest commands. Each is combined with the hash of the command before it.
     pub commands: Vec<u32>,
-    /// Indexes of `passages`, by position.
+    /// The indexes of `passages`, sorted by position.
     order: Vec<usize>,
     holders: FxHashMap<u32, Vec<(u32, u32)>>,
 }
 
-/// A frame with all that comparing it to the one before has shown.
+/// A frame, with the results of comparing it to the previous frame.
 pub(super) struct Frame<'f> {
     pub old: &'f [Piece<'f>],
     pub new: &'f [Piece<'f>],
@@ -75,14 +80,14 @@ pub(super) struct Frame<'f> {
 }
 
 impl Frame<'_> {
-    /// The pieces that are not pinned, if the frame shows which those are.
+    /// Returns the range of pieces that are not pinned, if this frame shows which those are.
     fn moving(&self) -> Option<Range<usize>> {
         let Comparison { moving, scrolled, .. } = &self.comparison;
         let arrived = || self.new[moving.clone()].iter().any(|piece| piece.role == Role::Byline);
         match self.layout {
-            // What stays in place in an editor may be the text above a change.
+            // In an editor, the text above a change also stays in place, so that proves nothing.
             Layout::Code | Layout::Draft | Layout::Terminal => None,
-            // Earlier messages can be loaded above the ones in view.
+            // A chat can load earlier messages above the visible ones, which then stay in place.
             Layout::Chat
                 if self.new[moving.end..].iter().any(|piece| piece.role == Role::Byline) =>
             {
@@ -118,14 +123,15 @@ impl Outline {
         }
     }
 
-    /// Where a piece is, the latest passage first.
+    /// Returns every location of a piece in the passages, the latest first.
     pub(super) fn holders(&self, hash: u32) -> impl Iterator<Item = Match> + '_ {
         let all = self.holders.get(&hash).into_iter().flatten().rev();
         all.map(|(passage, offset)| Match { passage: *passage as usize, offset: *offset as usize })
             .filter(move |it| self.passages[it.passage].pieces.get(it.offset) == Some(&hash))
     }
 
-    /// Makes passages of what the frame shows for the first time, and notes all that it shows.
+    /// Makes passages from the pieces that the frame shows for the first time, and records every
+    /// visible passage in `findings`.
     pub(super) fn place(
         &mut self,
         frame: &Frame,
@@ -207,7 +213,8 @@ impl Outline {
         }
     }
 
-    /// Stores a new passage, in the place of one that it has grown from if there is such.
+    /// Adds a new passage and returns its index. If it grew from a `former` passage, it takes over
+    /// that passage's index, node and position.
     fn write(&mut self, fresh: Passage, former: Option<usize>) -> usize {
         let Some(former) = former else { return self.add(fresh) };
         let Passage { node, position, .. } = self.passages[former];
@@ -216,16 +223,18 @@ impl Outline {
         former
     }
 
-    /// Unmatches the passages that must be cut again: those with a changed or inserted line, and
-    /// one that the new text goes on from. Returns each with a piece of the frame that it was at.
-    /// One that loses text, or that an earlier visit saw, stays as a replaced version.
+    /// Clears the matches of the passages that must be cut again. Those are the passages with a
+    /// changed or inserted line, and any passage that the new text continues. Returns pairs of a
+    /// piece of the frame and the passage that it belonged to. A passage that loses text, or that
+    /// was written in an earlier visit, is kept as a replaced version.
     fn reopen(
         &mut self,
         frame: &Frame,
         matches: &mut [Option<Match>],
         replaced: &mut Vec<usize>,
     ) -> Vec<(usize, usize)> {
-        // For each passage: how many of its pieces are gone, whether text is lost, and where it was.
+        // For each passage, this holds how many of its pieces are gone, whether it loses text, and
+        // a new piece that one of them became.
         let mut touched: FxHashMap<usize, (usize, bool, Option<usize>)> = FxHashMap::default();
         if !frame.gone.is_empty() {
             let before = self.find(frame.old);
@@ -267,7 +276,8 @@ impl Outline {
                 .filter(|at| matches[*at].is_some_and(|it| it.passage == index))
                 .collect();
             let passage = &mut self.passages[index];
-            // What is out of view could not be written again, so then the passage stays as it is.
+            // If part of the passage is out of view, it cannot be written again, so it stays as it
+            // is.
             if own.len() + gone < passage.pieces.len() {
                 continue;
             }
@@ -283,14 +293,15 @@ impl Outline {
         reopened
     }
 
-    /// Whether a run of unmatched pieces says anything that the document does not have.
+    /// Returns whether a run of unmatched pieces has any content that the document lacks.
     fn is_new(&self, frame: &Frame, matches: &[Option<Match>], run: &Range<usize>) -> bool {
         let around = (
             run.start.checked_sub(1).and_then(|at| matches[at]),
             matches.get(run.end).copied().flatten(),
         );
         let changed = frame.gone.iter().any(|(_, new)| new.is_some_and(|new| run.contains(&new)));
-        // As many lines as the passage has there are those lines, misread.
+        // If the run exactly fills a hole in one passage, it is taken to be the missing lines,
+        // misread by OCR.
         if let (Some(above), Some(below)) = around
             && frame.ocr
             && !changed
@@ -305,7 +316,8 @@ impl Outline {
         pieces.iter().any(|piece| piece.role != Role::Text || !is_known(piece))
     }
 
-    /// Positions for `count` passages: where `former` was, or next to the text around them.
+    /// Returns positions for `count` new passages. They start at the position of `former` if there
+    /// is one, and otherwise lie next to the surrounding text.
     fn positions(
         &self,
         frame: &Frame,
@@ -341,14 +353,15 @@ impl Outline {
     }
 }
 
-/// Whether a piece says where its neighbours belong. One that stays while the rest scrolls does not.
+/// Returns whether a piece shows where its neighbours belong in the document. A piece that stays in
+/// place while the rest scrolls does not.
 fn is_anchor(frame: &Frame, at: usize) -> bool {
     frame.layout.is_editable() && !frame.new[at].is_label() && frame.comparison.hunks.len() > 1
         || !frame.comparison.scrolled
         || frame.comparison.moving.contains(&at)
 }
 
-/// The runs of pieces that match nothing.
+/// Returns the runs of pieces that have no match.
 fn runs(matches: &[Option<Match>]) -> Vec<Range<usize>> {
     let (mut runs, mut start) = (Vec::new(), 0);
     for chunk in matches.chunk_by(|a, b| a.is_none() == b.is_none()) {

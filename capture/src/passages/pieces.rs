@@ -1,6 +1,7 @@
-//! Cuts a frame's text into pieces: its lines, and in prose the sentences within them.
+//! Cuts a frame's text into pieces. A piece is a line or, in prose, a sentence within a line.
 //!
-//! A piece is the unit that is recognised again. It is the same wherever its line has scrolled to.
+//! Pieces are the units that are recognised again in later frames. A piece stays the same wherever
+//! its line has scrolled to.
 
 use super::{bylines, commands};
 use crate::extract::Kind;
@@ -12,7 +13,8 @@ use crate::extract::text::{is_unspaced, line_hash};
 const MAX_BYTES: usize = 480;
 /// No window wraps its text at fewer columns than this.
 const MIN_WRAP_COLUMNS: usize = 32;
-/// A wider line is a whole paragraph, as accessibility trees give them.
+/// A wider line is not wrapped text but a whole paragraph, which is how accessibility trees report
+/// paragraphs.
 const MAX_WRAP_COLUMNS: usize = 200;
 const SENTENCE_MARKS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
 
@@ -20,9 +22,9 @@ const SENTENCE_MARKS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     Prose,
-    /// Prose that the user can change.
+    /// Prose that the user can edit.
     Draft,
-    /// Lines that the user can change, and that never wrap into each other.
+    /// Lines that the user can edit, and that never wrap.
     Code,
     Chat,
     Terminal,
@@ -62,9 +64,9 @@ pub struct Piece<'t> {
     pub text: &'t str,
     pub hash: u32,
     pub role: Role,
-    /// What stands between it and the piece before: a line break, a space or nothing.
+    /// The separator between this piece and the previous one: a line break, a space or nothing.
     pub joint: &'static str,
-    /// Who wrote it, in a chat.
+    /// The name of the piece's author, in a chat.
     pub speaker: Option<&'t str>,
 }
 
@@ -77,7 +79,7 @@ impl Piece<'_> {
         ends_sentence(self.text)
     }
 
-    /// Whether it reads like an entry of a menu rather than like a sentence or code.
+    /// Returns whether the piece looks like a menu entry rather than a sentence or code.
     pub fn is_label(&self) -> bool {
         let is_code = |c| matches!(c, '=' | ';' | '{' | '}' | '(' | '"' | '#' | '<');
         self.starts_line()
@@ -89,7 +91,8 @@ impl Piece<'_> {
     }
 }
 
-/// Stored, so it must never change. Spacing and the letters that OCR confuses make no difference.
+/// Hashes a piece, ignoring spacing and the letters that OCR confuses. These hashes are stored, so
+/// this function must never change.
 pub fn hash(text: &str) -> u32 {
     line_hash(skeleton_bytes(text, |byte| byte > b' ').into_iter())
 }
@@ -100,7 +103,8 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
     let widths: Vec<usize> = lines.iter().map(|line| columns(line)).collect();
     let widest =
         widths.iter().copied().filter(|width| *width <= MAX_WRAP_COLUMNS).max().unwrap_or(0);
-    // Lines that merely happen to be as long as each other do not break off inside a sentence.
+    // The text counts as wrapped only if some line breaks in the middle of a sentence. Lines of
+    // equal length alone may be a coincidence.
     let breaks_off = |at: usize| {
         lines[at].starts_with(|c: char| c.is_lowercase() || is_unspaced(c))
             && wraps(lines[at - 1], widths[at - 1], widest, lines[at])
@@ -121,7 +125,8 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
             && let Some(byline) = bylines::read(line, lines.get(at).copied())
         {
             speaker = Some(byline.name);
-            // A time that moves from "10:12" to "Yesterday at 10:12" is still the same message's.
+            // Only the name and the time of day are hashed, so that a message stays the same when
+            // "10:12" becomes "Yesterday at 10:12".
             let hash = hash(byline.name) ^ hash(byline.clock).rotate_left(1);
             pieces.push(Piece {
                 text: byline.name,
@@ -142,7 +147,8 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
         }
         while !rest.is_empty() {
             let (text, tail) = rest.split_at(piece_end(rest, layout));
-            // A line is the same line when one is put in above it and its number changes.
+            // The line number is left out of the hash, so that inserting a line does not change
+            // those below it.
             let own = line_number(text).filter(|_| numbered).map_or(text, |(_, own)| own);
             pieces.push(Piece { text, hash: hash(own), role: Role::Text, joint, speaker });
             rest = tail.trim_start();
@@ -152,14 +158,15 @@ pub fn split(content: &str, layout: Layout) -> Vec<Piece<'_>> {
     pieces
 }
 
-/// The number that a line begins with, and the rest of it.
+/// Splits a line into its leading number and the rest.
 fn line_number(line: &str) -> Option<(u32, &str)> {
     let line = line.trim_start();
     let (number, rest) = line.split_once(' ').unwrap_or((line, ""));
     Some((number.parse().ok()?, rest))
 }
 
-/// Whether most lines begin with the number after that of the line above.
+/// Returns whether the text has line numbers, that is, whether most lines begin with consecutive
+/// numbers.
 fn has_gutter(lines: &[&str]) -> bool {
     let number = |line: &str| line_number(line).map(|(number, _)| u64::from(number));
     let follows =
@@ -179,7 +186,7 @@ fn ends_sentence(text: &str) -> bool {
     text.trim_end_matches(['"', '\'', ')', '”', '’', '」', '）']).ends_with(SENTENCE_MARKS)
 }
 
-/// Whether `line` goes on with the sentence that the line `above` had no room for.
+/// Returns whether `line` continues a sentence that did not fit on the line `above`.
 fn wraps(above: &str, width: usize, widest: usize, line: &str) -> bool {
     if !(MIN_WRAP_COLUMNS..=MAX_WRAP_COLUMNS).contains(&width) || ends_sentence(above) {
         return false;
@@ -201,11 +208,11 @@ fn wrap_joint(above: &str, line: &str) -> &'static str {
     if hyphenated || above.ends_with(is_wide) || line.starts_with(is_wide) { "" } else { " " }
 }
 
-/// Where the first piece of `line` ends.
+/// Returns the offset at which the first piece of `line` ends.
 fn piece_end(line: &str, layout: Layout) -> usize {
     let head = crate::extract::text::head(line, MAX_BYTES);
     if layout.has_sentences() {
-        // These are the first bytes of the marks, which spares decoding every character.
+        // Searching for the first bytes of the sentence marks avoids decoding every character.
         let starts = head
             .bytes()
             .enumerate()
@@ -214,7 +221,8 @@ fn piece_end(line: &str, layout: Layout) -> usize {
             let mark = &head[at..head.ceil_char_boundary(at + 1)];
             let (end, mut after) = (at + mark.len(), line[at + mark.len()..].chars());
             let ends = match (mark.is_ascii(), after.next(), after.next()) {
-                // An initial or a number in a list ends no sentence.
+                // The full stop after an initial or after a number in a list does not end a
+                // sentence.
                 (true, Some(' '), Some(next)) => {
                     !next.is_lowercase()
                         && head[..at].rsplit(' ').next().is_some_and(|word| word.len() > 2)

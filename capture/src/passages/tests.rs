@@ -1,12 +1,12 @@
 use super::commands::Outcome;
 use super::*;
 
-/// A document that is shown one frame after another.
+/// A fake window that shows a document one frame after another.
 struct Window {
     outline: Outline,
     layout: Layout,
     before: String,
-    /// Whether the title had its mark of unsaved changes in the frame before, and has it now.
+    /// Whether the title marks unsaved changes, in the previous frame and in the current one.
     unsaved: [bool; 2],
     edit: Edit,
     runs: Vec<Run>,
@@ -32,7 +32,7 @@ impl Window {
         self
     }
 
-    /// The current passages that `keep` accepts, in reading order.
+    /// Returns the current passages that `keep` accepts, in reading order.
     fn passages(&self, keep: impl Fn(&Passage) -> bool) -> Vec<String> {
         let mut all: Vec<_> =
             self.outline.passages.iter().filter(|it| !it.replaced && keep(it)).collect();
@@ -62,7 +62,8 @@ fn code(rng: &mut fastrand::Rng) -> Vec<String> {
     (0..120).map(|_| format!("    {} = call({});", words(rng, 1), words(rng, 2))).collect()
 }
 
-/// The first lines in view of a reader who starts anywhere and reaches both ends.
+/// Simulates a reader who starts anywhere and scrolls to both ends. Returns the top line of each
+/// frame.
 fn wander(rng: &mut fastrand::Rng, last: usize) -> Vec<usize> {
     let mut tops = vec![rng.usize(..=last)];
     for goal in [last, 0, rng.usize(..=last)] {

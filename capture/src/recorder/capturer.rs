@@ -1,4 +1,4 @@
-//! The thread that makes a process able to capture. It waits until capture is wanted and
+//! Runs the thread that lets a process capture. The thread waits until capture is wanted and
 //! `capture.lock` is free, and then runs the [`Sampler`].
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -11,27 +11,29 @@ use crate::home::Home;
 use crate::home::settings::Settings;
 use crate::sources::screen::watchdog::{can_capture, disabled};
 
-/// How soon a pause, a stop, a copy or the death of the capturing process is noticed.
+/// A pause, a stop, a copy to the clipboard or the death of the capturing process is noticed within
+/// this time.
 pub(super) const TICK: Duration = Duration::from_millis(500);
-/// How long a process that cannot capture waits before it tries again.
+/// A process that cannot capture waits this long before it tries again.
 const RETRY: Duration = Duration::from_secs(5);
 
-/// When a process captures.
+/// Says when a process captures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// While a session runs.
+    /// The process captures only while a session is running.
     Sessions,
-    /// Between sessions too, if the `always_on` setting says so.
+    /// The process also captures between sessions, if the `always_on` setting is on.
     AlwaysOn,
 }
 
-/// Dropping it writes what is pending and passes the lock on; sessions stay open for the next holder.
+/// The handle of the capture thread. Dropping it writes what is pending and releases the lock.
+/// Sessions stay open for the next process that takes the lock.
 #[derive(Debug)]
 pub struct Capturer(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Capturer {
-    /// Does nothing under `CHRONICLE_DISABLE_CAPTURE`. `on_turn` is told when this process begins to
-    /// capture, and when it ends.
+    /// Starts the thread, unless `CHRONICLE_DISABLE_CAPTURE` is set. `on_capturing` is called with
+    /// `true` when this process begins to capture, and with `false` when it stops.
     pub fn spawn(home: Home, role: Role, on_capturing: fn(bool)) -> Capturer {
         if disabled().is_some() {
             return Capturer(None);
@@ -62,7 +64,7 @@ impl Drop for Capturer {
 pub(super) struct StopSignal(Receiver<()>);
 
 impl StopSignal {
-    /// False, at once, if it is time to end.
+    /// Sleeps for `length`. Returns `false` immediately if the thread should end.
     pub fn sleep(&self, length: Duration) -> bool {
         self.0.recv_timeout(length) != Err(RecvTimeoutError::Disconnected)
     }
@@ -85,7 +87,8 @@ fn stand_by(home: &Home, role: Role, on_capturing: fn(bool), stop_signal: &StopS
             if ready.is_none() && tried.elapsed() >= RETRY {
                 (ready, tried) = (declare(), Instant::now());
             }
-            // With nobody able to capture, someone must still record the gap and end sessions on time.
+            // Even if no process can capture, one of them must record the gap and end sessions on
+            // time.
             if (ready.is_some() || !control::anyone_ready(home))
                 && let Some(_lock) = control::take_capture_lock(home)
             {

@@ -1,5 +1,5 @@
-//! How processes agree on capture without a daemon: two locks and two small files in the home folder.
-//! The system drops a lock when its holder dies, however it dies.
+//! Lets processes agree on capture without a daemon, through two locks and two small files in the
+//! home folder. The operating system releases a lock when its holder dies, whatever the cause.
 
 use std::fs::{File, TryLockError};
 
@@ -13,22 +13,24 @@ use crate::{Error, Result};
 /// A break in capture that the user asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pause {
-    /// `None` until it is resumed.
+    /// When the pause ends. `None` means that it lasts until the user resumes.
     pub until: Option<Timestamp>,
 }
 
-/// What any process may ask of the one that captures, which looks twice a second.
+/// The requests that any process may make of the recorder, which reads them twice a second.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Requests {
     pub pause: Option<Pause>,
-    /// A session that is running but not here, such as the demo while it loads, wants no capture.
+    /// The sessions to record. A running session that is not listed here, such as the demo while it
+    /// loads, is not captured.
     pub sessions: Vec<SessionRequest>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct SessionRequest {
     pub id: u64,
-    /// Tells the session from one with the same number in a store that replaced its own.
+    /// The start time tells this session from one with the same number in a store that has replaced
+    /// the original.
     pub start: Timestamp,
     pub stop: bool,
 }
@@ -50,13 +52,13 @@ impl Requests {
     }
 }
 
-/// The capturing process's sign of life. If it is left behind, the next one knows since when
-/// nothing was captured.
+/// The recorder writes this regularly to show that it is alive. If it dies and leaves the file
+/// behind, the next recorder learns from it when capture stopped.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Heartbeat {
     pub pid: u32,
     pub at: Timestamp,
-    /// Why capture was not working then.
+    /// Why capture was not working at that time, if it was not.
     pub gap: Option<String>,
 }
 
@@ -65,7 +67,8 @@ impl Heartbeat {
         read(home, HomeFile::Heartbeat)
     }
 
-    /// Capture must go on without it, as on a full disk.
+    /// Writes the heartbeat. A failure is only logged, because capture must continue even on a full
+    /// disk.
     pub fn write(&self, home: &Home) {
         if let Err(error) = write(home, HomeFile::Heartbeat, self) {
             tracing::debug!("{error}");
@@ -88,45 +91,47 @@ fn write(home: &Home, file: HomeFile, value: &impl Serialize) -> Result<()> {
     )
 }
 
-/// The right to capture, for as long as the file is open; `None` if another process has it.
+/// Takes the right to capture, which lasts while the returned file is open. Returns `None` if
+/// another process has it.
 pub(super) fn take_capture_lock(home: &Home) -> Option<File> {
     home.open(HomeFile::CaptureLock).ok().filter(|file| file.try_lock().is_ok())
 }
 
-/// Tells the others, for as long as the file is open, that this process can see a screen.
+/// Tells other processes that this one can see a screen, for as long as the returned file is open.
 pub(super) fn declare_ready(home: &Home) -> Option<File> {
     home.open(HomeFile::ReadyLock).ok().filter(|file| file.lock_shared().is_ok())
 }
 
-/// Whether some process stands ready to record a session that is started now.
+/// Returns whether some process is ready to record a session that starts now.
 pub fn anyone_ready(home: &Home) -> bool {
     File::open(home.path(HomeFile::ReadyLock))
         .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
-/// The id of the process that holds `capture.lock`, if one does.
+/// Returns the id of the process that holds `capture.lock`, if there is one.
 pub fn capturing(home: &Home) -> Option<u32> {
     Heartbeat::read(home).filter(|_| home.is_capturing()).map(|heartbeat| heartbeat.pid)
 }
 
-/// Why the process that should be capturing is not, if so.
+/// Returns the cause of the recorder's current gap, if it is in one.
 pub fn gap(home: &Home) -> Option<String> {
     Heartbeat::read(home).filter(|_| home.is_capturing())?.gap
 }
 
-/// The pause in force at `now`, if any.
+/// Returns the pause that is in force at `now`, if any.
 pub fn paused(home: &Home, now: Timestamp) -> Option<Pause> {
     Requests::read(home).pause_at(now)
 }
 
-/// Pauses whichever process captures, now or later, for `length` or until [`resume`].
+/// Pauses capture for `length`, or until [`resume`] is called. The pause also applies to any
+/// process that starts capturing later.
 pub fn pause(home: &Home, length: Option<std::time::Duration>) -> Result<Pause> {
     let pause =
         Pause { until: length.and_then(|length| Timestamp::now().checked_add(length).ok()) };
     Requests::edit(home, |requests| *requests.pause.insert(pause))
 }
 
-/// Ends a pause. False if there was none.
+/// Ends a pause. Returns `false` if there was none.
 pub fn resume(home: &Home) -> Result<bool> {
     Requests::edit(home, |requests| {
         let was_paused = requests.pause_at(Timestamp::now()).is_some();

@@ -1,4 +1,5 @@
-//! Tries each thing that recording needs, for real, and says how to mend what fails. Stores nothing.
+//! Tries everything that recording needs on the real system, and says how to fix what fails. It
+//! stores nothing.
 
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use crate::sources::screen::watchdog::{Watchdog, disabled};
 
 const OFF: &str = "off in the settings";
 
-/// What this process, on this machine, can capture now.
+/// Checks what this process can capture on this machine right now.
 pub fn doctor(home: &Home) -> Vec<Check> {
     let loaded = Settings::load(home)
         .and_then(|settings| Ok(Policy { rules: Rules::new(&settings)?, settings }));
@@ -57,7 +58,8 @@ pub fn doctor(home: &Home) -> Vec<Check> {
     checks
 }
 
-/// What a recording with these settings will lack, that can be known without looking at the screen.
+/// Describes what a recording with these settings will lack, as far as that can be known without
+/// looking at the screen.
 pub fn shortcomings(settings: &Settings) -> Option<String> {
     let usable = settings.ocr.then(|| ocr::usable(&languages::wanted(&settings.ocr_languages)))?;
     usable.map_or_else(
@@ -114,7 +116,7 @@ fn try_screen(observer: &mut Observer, policy: &Policy) -> Vec<Check> {
     checks
 }
 
-/// The doctor keeps to the exclusions too.
+/// Tries to read the focused window. Exclusions apply here just as they do during recording.
 fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Check> {
     let app = &focus.app;
     let failure = match policy.rules.verdict(&focus.window()) {
@@ -169,7 +171,7 @@ fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Chec
     checks
 }
 
-/// Has tesseract read a line of known text.
+/// Checks that tesseract can read a line of known text.
 fn try_ocr(settings: &Settings) -> Result<String, CaptureError> {
     if !settings.ocr {
         return Ok(OFF.into());
@@ -193,7 +195,7 @@ fn try_ocr(settings: &Settings) -> Result<String, CaptureError> {
     lack.map_or(Ok(format!("tesseract, reading {}", usable.join(", "))), Err)
 }
 
-/// The digits 1472, which every language's data can read.
+/// Draws the digits 1472, which tesseract can read with the data of any language.
 fn test_image() -> Gray {
     const ROWS: [&str; 9] = [
         "                           ",

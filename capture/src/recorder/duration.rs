@@ -1,4 +1,4 @@
-//! Lengths of time as people type them.
+//! Parses durations as people type them.
 
 use std::time::Duration;
 
@@ -8,7 +8,8 @@ use crate::{Error, Result};
 
 const LONGEST: Duration = Duration::from_secs(366 * 86_400);
 
-/// Reads `90s`, `30m`, `1h30m`, `1.5h`, `2 hours` or `1d`. A bare number has no obvious unit, so it is refused.
+/// Parses a duration such as `90s`, `30m`, `1h30m`, `1.5h`, `2 hours` or `1d`. A bare number is
+/// refused, because its unit is not obvious.
 pub fn parse_duration(text: &str) -> Result<Duration> {
     let span = text.trim().to_lowercase().parse::<Span>().ok();
     let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());

@@ -1,4 +1,5 @@
-//! Records the screen: it takes samples on time, turns them into records and writes those.
+//! Records the screen. It takes samples on schedule, turns them into records and writes the
+//! records.
 //!
 //! ```text
 //! capturer ─► sampler ─► processor ─► timeline ─► write_queue ─► History
@@ -10,8 +11,8 @@
 //! 4. The `timeline` turns the samples into frames and events.
 //! 5. The `write_queue` masks them and writes them, and tries again if a write fails.
 //!
-//! There is no daemon. Any process may [`start`], [`stop`] and [`pause`] a recording through the files
-//! that `control` keeps, and the process whose [`Capturer`] holds the lock does the capturing.
+//! There is no daemon. Any process may [`start`], [`stop`] and [`pause`] a session through the
+//! files that `control` keeps. The process whose [`Capturer`] holds the lock does the capturing.
 //!
 //! May use: `sources`, `maintenance`, `history`, `privacy`, `home`, `record`, `error`.
 

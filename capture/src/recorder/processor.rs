@@ -1,7 +1,8 @@
-//! The thread behind the sampler: it turns pixels into text, at a pace, and samples into writes.
+//! Runs the thread that follows the sampler. It turns pixels into text within a CPU budget, and
+//! turns samples into writes.
 //!
-//! Samples wait here, in order and in memory only, until OCR has time for them. Waiting drops no
-//! text, and makes it cheaper: one run of tesseract then serves several samples.
+//! Samples wait here, in order and only in memory, until the budget allows OCR to run. Waiting
+//! loses no text, and it saves work because one run of tesseract then serves several samples.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -22,22 +23,24 @@ use crate::sources::screen::observer::{Content, Policy};
 use crate::sources::screen::ocr::{Reader, languages};
 use crate::{Error, Result};
 
-/// The OCR time that each sample earns: 6% of a core at the default interval.
+/// Each sample adds this much time to the OCR budget, which is 6% of a core at the default
+/// interval.
 const OCR_SECS_PER_SAMPLE: f64 = 0.3;
 const OCR_SECS_SAVED: f64 = 2.0;
-/// Past either limit, OCR runs whatever it costs.
+/// If either of these two limits is exceeded, OCR runs regardless of its budget.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 const MAX_UNREAD_BYTES: usize = 1 << 20;
-/// How far sampling may run ahead while OCR is slow or another process holds the store: some forty
-/// screens of packed pixels, or thousands of samples that found no change.
+/// Limits how far sampling may run ahead while OCR is slow or another process holds the store. This
+/// is room for the compressed pixels of about forty windows, or for thousands of samples that found
+/// no change.
 const MAX_QUEUED_BYTES: usize = 6 << 20;
 const BEHIND: &str = "the recorder is waiting for OCR, or for another process that holds the store";
 
 pub(super) enum Message {
     Sample(Sample<Option<Content>>, Arc<Policy>),
-    /// An event for this session.
+    /// Records an event in the given session.
     Event(Option<u64>, Record),
-    /// End this session, once all before it is written.
+    /// Ends the session after all earlier messages have been written.
     Stop(Session, Timestamp),
 }
 
@@ -59,22 +62,22 @@ impl Message {
     }
 }
 
-/// Dropping it waits until all that it was sent is written.
+/// The handle of the processing thread. Dropping it waits until every message has been written.
 pub(super) struct Processor {
     thread: Option<(Sender<Message>, JoinHandle<()>)>,
     load: Arc<Load>,
 }
 
-/// What the thread tells the sampler.
+/// The state that the thread shares with the sampler.
 #[derive(Default)]
 struct Load {
     queued_bytes: AtomicUsize,
-    /// Why the write queue takes no more.
+    /// Why the write queue is full, if it is.
     overflow: Mutex<Option<String>>,
 }
 
 impl Processor {
-    /// `gap` is the one that an earlier recorder left open.
+    /// Starts the thread. `gap` is the cause of a gap that an earlier recorder left open.
     pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Processor> {
         let (messages, inbox) = mpsc::channel::<Message>();
         let load = Arc::<Load>::default();
@@ -99,12 +102,13 @@ impl Processor {
         Ok(Processor { thread: Some((messages, thread)), load })
     }
 
-    /// Whether as much is queued as may be. What is sent all the same is still written.
+    /// Returns whether the queue is over its limit. Messages that are sent anyway are still
+    /// written.
     pub fn is_behind(&self) -> bool {
         self.load.queued_bytes.load(Ordering::Relaxed) > MAX_QUEUED_BYTES
     }
 
-    /// Why no sample should be taken now, if so.
+    /// Returns the reason why no sample should be taken now, if there is one.
     pub fn obstacle(&self) -> Option<String> {
         let overflow = self.load.overflow.lock().unwrap_or_else(PoisonError::into_inner).clone();
         overflow.or_else(|| self.is_behind().then(|| BEHIND.into()))
@@ -113,7 +117,7 @@ impl Processor {
     pub fn send(&self, message: Message) {
         let Some((messages, _)) = &self.thread else { return };
         self.load.queued_bytes.fetch_add(message.bytes(), Ordering::Relaxed);
-        // Were the thread to die, the sampler must not go on as if it were recording.
+        // If the thread has died, the sampler must not continue as if it were recording.
         assert!(messages.send(message).is_ok(), "the recorder's writing thread has died");
     }
 }
@@ -131,10 +135,10 @@ struct Pipeline {
     waiting: VecDeque<(Instant, Message)>,
     reader: Reader,
     ocr_secs: f64,
-    /// The last OCR failure, which is told once.
+    /// The last OCR failure. It is kept so that the same failure is logged only once.
     ocr_failure: Option<String>,
     policy: Arc<Policy>,
-    /// The last content, which a sample that found no change repeats.
+    /// The last content, which is reused for a sample that found no change.
     shown: FrameContent,
     timeline: Timeline,
     write_queue: WriteQueue,
@@ -178,12 +182,13 @@ impl Pipeline {
         }
     }
 
-    /// Reads and writes all that is waiting.
+    /// Runs OCR on all waiting samples and writes all waiting messages.
     fn clear(&mut self) {
         if self.reader.unread_bytes() > 0 {
             let started = Instant::now();
             let read = self.reader.read(&languages::wanted(&self.policy.settings.ocr_languages));
-            // Debt is limited, so that a busy minute does not slow the next hour.
+            // The budget cannot go far below zero, so that a busy minute does not delay OCR for the
+            // next hour.
             self.ocr_secs = (self.ocr_secs - started.elapsed().as_secs_f64()).max(-OCR_SECS_SAVED);
             let failure = read.err().map(|failure| failure.to_string());
             if let Some(failure) = failure.as_ref().filter(|_| failure != self.ocr_failure) {
@@ -215,7 +220,8 @@ impl Pipeline {
         }
     }
 
-    /// Content as text, with its screenshot if that could be cleared of secrets.
+    /// Turns a sample's content into text. The screenshot is kept only if its secrets could be
+    /// blacked out.
     fn show(&mut self, content: Option<Content>, at: Timestamp, policy: &Policy) -> FrameContent {
         let Some(Content { exposed, pieces, mut screenshot }) = content else {
             return self.shown.clone();
@@ -247,7 +253,7 @@ impl Pipeline {
     }
 }
 
-/// What OCR read, after those exposed lines that it missed or misread.
+/// Returns the text that OCR read, preceded by the exposed lines that OCR missed or misread.
 fn merge(exposed: &str, read: &str) -> String {
     exposed
         .lines()

@@ -1,4 +1,4 @@
-//! What a process does while it holds `capture.lock`. It takes samples on time and follows the
+//! Runs while this process holds `capture.lock`. It takes samples on schedule and follows the
 //! requests of other processes. It leaves OCR and writing to the [`Processor`].
 
 use std::collections::BTreeMap;
@@ -25,17 +25,17 @@ use crate::sources::screen::observer::{Content, Policy};
 use crate::sources::screen::watchdog::Watchdog;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(10);
-/// An open-ended session that nobody has recorded for this long is over: it must not come back to
-/// life when some agent starts a server next week.
+/// An open-ended session that no process has recorded for this long is closed. Otherwise it would
+/// resume when an agent starts a server a week later.
 const ABANDONED: SignedDuration = SignedDuration::from_mins(10);
 const NOT_RUNNING: &str = "no recorder was running";
 
 /// A session being recorded.
 struct Running {
     session: Session,
-    /// Its planned end by the steady clock, in case the wall clock is set back.
+    /// The planned end by the monotonic clock, which still applies if the wall clock is set back.
     due: Option<Instant>,
-    /// The processor has been told to end it.
+    /// Whether the processor has been told to end the session.
     ending: bool,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Sampler<'a> {
     policy: Arc<Policy>,
     began: Instant,
     running: BTreeMap<u64, Running>,
-    /// The session of the last sample, and when the next one is due.
+    /// The session that the last sample belonged to.
     session: Option<u64>,
     next_sample: Instant,
     gap: Option<String>,
@@ -55,8 +55,8 @@ pub(super) struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
-    /// Captures until nobody wants it, this process ends, or it fails where another would not.
-    /// `ready` is held while the probe works.
+    /// Captures until capture is no longer wanted, this process ends, or the probe fails while
+    /// another process is ready to take over. `ready` holds the ready lock while the probe works.
     pub fn run(
         home: &Home,
         role: Role,
@@ -96,7 +96,8 @@ impl Sampler<'_> {
         still_wanted.map(drop)
     }
 
-    /// Accounts for the time since the last holder's last sign of life.
+    /// Closes abandoned sessions, and records a gap for the time since the previous recorder's last
+    /// heartbeat.
     fn take_over(&mut self, last: Option<Heartbeat>, role: Role) -> Result<()> {
         let now = self.now();
         let sessions = self.requested_sessions(&Requests::read(self.home))?;
@@ -127,7 +128,8 @@ impl Sampler<'_> {
         Ok(())
     }
 
-    /// Whether capture is still wanted when this process stops sampling.
+    /// Runs the sampling loop. Returns whether capture is still wanted when this process stops
+    /// sampling.
     fn sample_while_wanted(
         &mut self,
         role: Role,
@@ -146,7 +148,8 @@ impl Sampler<'_> {
                 self.track_sessions(&requests)?;
             }
             self.end_sessions(&requests);
-            // While sessions overlap, the newest gets the frames, so that no time counts twice.
+            // While sessions overlap, the newest one gets the frames, so that no time is counted
+            // twice.
             let session = self
                 .running
                 .values()
@@ -184,7 +187,8 @@ impl Sampler<'_> {
         }
     }
 
-    /// The requested sessions that are running. Requests for the others, deleted perhaps, are dropped.
+    /// Returns the requested sessions that are running. Requests for other sessions, which may have
+    /// been deleted, are removed.
     fn requested_sessions(&self, requests: &Requests) -> Result<Vec<Session>> {
         let mut sessions = self.history.running_sessions()?;
         sessions.retain(|session| {
@@ -235,7 +239,8 @@ impl Sampler<'_> {
         }
         for session in ended {
             if self.session == Some(session.id) {
-                // Its last frame ends with it, however late that was noticed.
+                // The last frame ends when the session was due to end, even if that was noticed
+                // late.
                 let late = session
                     .until
                     .and_then(|until| now.wall.duration_since(until).try_into().ok())
@@ -252,7 +257,8 @@ impl Sampler<'_> {
         }
     }
 
-    /// With settings that cannot be read, nothing is captured: they may hold an exclusion.
+    /// Reloads the settings. If they cannot be read, nothing is captured, because they may contain
+    /// an exclusion.
     fn reload(&mut self) -> Result<()> {
         let settings = Settings::load(self.home)?;
         if settings != self.policy.settings {
@@ -261,13 +267,13 @@ impl Sampler<'_> {
         Ok(())
     }
 
-    /// Takes no sample, for this reason.
+    /// Records a gap with the cause `why` instead of taking a sample.
     fn record_gap(&mut self, why: String) {
         self.watchdog.disconnect();
         self.send(self.now(), Observation::Gap(why));
     }
 
-    /// False if the probe failed.
+    /// Takes one sample. Returns `false` if the probe failed.
     fn sample(&mut self, ready: &mut Option<File>) -> bool {
         let (at, policy) = (self.now(), self.policy.clone());
         let seen = self.watchdog.ask(move |observer| observer.look(&policy));
@@ -280,7 +286,7 @@ impl Sampler<'_> {
             .map(|observation| unverified_browser::note(self.home, observation))
             .is_ok();
         tracing::debug!("sampled in {:?}", self.began.elapsed().saturating_sub(at.steady));
-        // A pause that came while the screen was being read covers that reading too.
+        // If a pause was requested while the screen was being read, that reading is discarded.
         match Requests::read(self.home).pause_at(Timestamp::now()) {
             Some(pause) => self.record_gap(describe(pause)),
             None => {
@@ -311,10 +317,11 @@ impl Sampler<'_> {
         let own = self.session.and_then(|id| self.running.get(&id)?.session.interval);
         let interval =
             Duration::from_secs_f64(own.unwrap_or(self.policy.settings.capture_interval));
-        // A sample that took longer than the interval is still followed by a rest.
+        // Even if a sample took longer than the interval, a short rest follows it.
         self.next_sample = (self.began + at.steady + interval).max(Instant::now() + interval / 4);
         let gap = if let Observation::Gap(why) = &observation { Some(why.clone()) } else { None };
-        // A gap that goes on must not make a full queue longer.
+        // A continuing gap is not sent again while the queue is full, since that would only
+        // lengthen the queue.
         if !(gap.is_some() && gap == self.gap && self.processor.is_behind()) {
             let sample = Sample { at, interval, session: self.session, observation };
             self.processor.send(Message::Sample(sample, self.policy.clone()));

@@ -1,4 +1,4 @@
-//! Starting and stopping a recording, from any process.
+//! Starts and stops sessions. Any process may do so.
 
 use std::time::{Duration, Instant};
 
@@ -12,22 +12,22 @@ use crate::privacy::Rules;
 use crate::sources::screen::watchdog::can_capture;
 use crate::{Error, Result};
 
-/// How long the capturing process gets to write a session's last frames.
+/// The recorder gets this long to write the last frames of a session.
 const LAST_FRAMES: Duration = Duration::from_secs(45);
 const MAX_LABEL_BYTES: usize = 1000;
 
-/// What to record.
+/// The options for a new session.
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
-    /// `None` records until it is stopped.
+    /// How long to record. With `None`, the session runs until it is stopped.
     pub duration: Option<Duration>,
     pub label: Option<String>,
-    /// Seconds between samples, if not the setting's.
+    /// The seconds between samples. With `None`, the `capture_interval` setting applies.
     pub interval: Option<f64>,
 }
 
-/// Opens a session, which some [`Capturer`](super::Capturer) then records. Fails, and opens none, if
-/// neither this process nor another can see the screen.
+/// Opens a session, which a [`Capturer`](super::Capturer) in some process then records. If no
+/// process can see the screen, it fails without opening a session.
 pub fn start(home: &Home, plan: &Plan) -> Result<Session> {
     if plan.interval.is_some_and(|interval| !INTERVALS.contains(&interval)) {
         return Err(Error::Setting(format!(
@@ -50,7 +50,7 @@ pub fn start(home: &Home, plan: &Plan) -> Result<Session> {
         .filter(|label| !label.is_empty())
         .map(|label| rules.mask_text(label));
     let history = History::open(home)?;
-    // The store keeps milliseconds.
+    // The time is truncated to milliseconds, because that is all that the store keeps.
     let start = Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default();
     let until = plan.duration.and_then(|duration| start.checked_add(duration).ok());
     let session = history.start_session(NewSession {
@@ -65,8 +65,8 @@ pub fn start(home: &Home, plan: &Plan) -> Result<Session> {
     Ok(session)
 }
 
-/// Stops one session, or all that are running, and gives those that it stopped. When it returns,
-/// their last frames are in the store.
+/// Stops one session, or all running sessions, and returns those that it stopped. By the time it
+/// returns, their last frames are in the store.
 pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
     let history = History::open(home)?;
     if let Some(id) = id {
@@ -84,7 +84,7 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
     if sessions.is_empty() {
         return Ok(sessions);
     }
-    // With no recorder alive, a session ended when the last one did.
+    // If no recorder is alive, the session ends at the last recorder's final heartbeat.
     let end = Heartbeat::read(home)
         .filter(|_| !home.is_capturing())
         .map_or_else(Timestamp::now, |heartbeat| heartbeat.at);
@@ -102,13 +102,14 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
         stopped.extend(history.session(session.id)?);
     }
     if Requests::read(home).sessions.is_empty() && !home.is_capturing() {
-        // A recorder that was killed left it, and has nothing more to hand over.
+        // Any heartbeat was left by a recorder that was killed, and no session needs it any more.
         Heartbeat::remove(home);
     }
     Ok(stopped)
 }
 
-/// Ends a session at `end`, or when it was due if that is sooner, unless it has ended or gone.
+/// Ends a session at `end`, or at its planned end if that is earlier. A session that has already
+/// ended or been deleted only loses its request.
 pub(super) fn close(
     home: &Home,
     history: &History,

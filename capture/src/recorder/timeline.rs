@@ -1,4 +1,5 @@
-//! What samples mean: frames, their lengths and events. Pure, with both clocks as arguments.
+//! Turns samples into frames, frame durations and events. This code is pure, and receives both
+//! clocks as arguments.
 
 use std::time::Duration;
 
@@ -7,21 +8,23 @@ use jiff::Timestamp;
 use crate::record::{Event, Frame, Record, TextSource, kind};
 use crate::sources::screen::Observation;
 
-/// How often a frame that goes on is lengthened in the store, which is the most a crash can lose.
+/// The duration of a continuing frame is saved this often, so a crash loses no more than this.
 const SAVE_EVERY_SECS: f64 = 15.0;
-/// How late a sample may be before the time since the last one counts as unobserved.
+/// If a sample is later than this, the time since the previous sample counts as unobserved.
 const LATE_SECS: f64 = 30.0;
-/// How far the two clocks may drift between samples before the wall clock counts as having jumped.
+/// If the two clocks drift further apart than this between samples, the wall clock is taken to have
+/// jumped.
 const DRIFT_SECS: f64 = 2.0;
 
-/// A reading of both clocks. The wall clock names times; only the steady one measures them.
+/// A reading of both clocks. The wall clock gives timestamps, and only the steady (monotonic) clock
+/// measures durations.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Moment {
     pub wall: Timestamp,
     pub steady: Duration,
 }
 
-/// A window's content, once it is text.
+/// A window's content after it has been turned into text.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct FrameContent {
     pub text: String,
@@ -40,9 +43,9 @@ pub(super) struct Sample<C> {
 /// One change to the store.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Step {
-    /// These records, for this session.
+    /// Appends the records to the given session.
     Append(Option<u64>, Vec<Record>),
-    /// The newest frame now lasts this many seconds in all.
+    /// Sets the total duration of the newest frame, in seconds.
     Lengthen(f64),
 }
 
@@ -57,14 +60,14 @@ pub(super) struct Timeline {
     /// When the last sample was taken, and the interval in force.
     last: Option<(Moment, Duration)>,
     open: Option<OpenFrame>,
-    /// App, title and address of the last window recorded, to tell what changed.
+    /// The app, title and URL of the last recorded window. They are kept to detect what changed.
     place: Option<(String, String, Option<String>)>,
     away: bool,
     gap: Option<String>,
 }
 
 impl Timeline {
-    /// `gap` is the one that an earlier recorder left open.
+    /// Creates a timeline. `gap` is the cause of a gap that an earlier recorder left open.
     pub fn new(gap: Option<String>) -> Timeline {
         Timeline { gap, ..Timeline::default() }
     }
@@ -117,8 +120,8 @@ impl Timeline {
         steps
     }
 
-    /// Gives the time since the last sample to the open frame. False if the machine slept or its
-    /// clock was set meanwhile: the frame then gets one interval at most, and must end.
+    /// Adds the time since the last sample to the open frame. Returns `false` if the machine slept
+    /// or its clock was set in between. The frame then gains at most one interval, and must end.
     fn pass_time(&mut self, at: Moment, interval: Duration) -> bool {
         let Some((last, interval)) = self.last.replace((at, interval)) else { return true };
         let (steady, interval) =
@@ -131,7 +134,7 @@ impl Timeline {
         unbroken
     }
 
-    /// Events for gaps and idleness that begin or end with this sample.
+    /// Returns events for the gaps and idle times that begin or end with this sample.
     fn note_state(&mut self, sample: &Sample<FrameContent>) -> Vec<Record> {
         let mut events = Vec::new();
         let mut add = |kind, text: &str| events.push(event(sample.at.wall, kind, text, None));
@@ -154,7 +157,7 @@ impl Timeline {
         events
     }
 
-    /// Events for the move from the last recorded window to this one.
+    /// Returns events for the move from the last recorded window to this one.
     fn note_place(&mut self, frame: &Frame) -> Vec<Record> {
         let last = self.place.replace((frame.app.clone(), frame.window.clone(), frame.url.clone()));
         let (app, title, url) = last.unwrap_or_else(|| (frame.app.clone(), String::new(), None));
@@ -191,8 +194,8 @@ mod tests {
         }
     }
 
-    /// Plays `(wall, steady, sight)` samples at a 5 s interval. Gives the frames as they end up in a
-    /// store, as `(title, start, secs)`, and the events as `kind@time`.
+    /// Plays `(wall, steady, observation)` samples at an interval of 5 seconds. Returns the frames
+    /// as they would be stored, as `(title, start, secs)`, and the events as `kind@time`.
     fn play(
         samples: impl IntoIterator<Item = (i64, u64, Observation<FrameContent>)>,
     ) -> (Vec<(String, i64, f64)>, Vec<String>) {

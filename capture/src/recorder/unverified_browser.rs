@@ -1,10 +1,10 @@
-//! Remembers a browser of which only the name could be recorded. `doctor` is run from a terminal,
-//! when that browser is no longer in front to be tried.
+//! Remembers a browser for which only the app's name could be recorded. `doctor` needs this because
+//! it runs in a terminal, when the browser no longer has the focus and cannot be checked.
 
 use crate::home::{Home, HomeFile};
 use crate::sources::screen::{CaptureError, Observation};
 
-/// How to let a browser tell whether a window is private, and its address.
+/// Tells the user how to make a browser report its URL and whether a window is private.
 pub(super) const BROWSER_FIX: &str = if cfg!(target_os = "linux") {
     "restart the browser with ACCESSIBILITY_ENABLED=1 in its environment, or after a recording has begun"
 } else if cfg!(target_os = "macos") {
@@ -24,7 +24,8 @@ pub(super) fn failure(app: &str) -> CaptureError {
     )
 }
 
-/// The browser that was last held back, unless it has been recorded in full since.
+/// Returns the last browser for which only the name was recorded, unless it has been recorded in
+/// full since.
 pub(super) fn last(home: &Home) -> Option<String> {
     std::fs::read_to_string(home.path(HomeFile::UnverifiedBrowser)).ok()
 }
@@ -36,7 +37,7 @@ pub(super) fn note<C>(home: &Home, observation: &Observation<C>) {
         return;
     }
     let (unverified, known) = (title.is_empty() && url.is_none(), last(home).as_ref() == Some(app));
-    // The note is only a hint, so failing to keep it stops nothing.
+    // The file is only a hint, so a failure to write or remove it is ignored.
     if unverified && !known {
         tracing::warn!("{}", failure(app));
         let _ = home.replace(HomeFile::UnverifiedBrowser, app.as_bytes());

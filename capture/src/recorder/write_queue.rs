@@ -1,5 +1,5 @@
-//! The recorder's writes, masked and in order. Those that fail, on a full disk for one, are kept
-//! and tried again with the next.
+//! Masks the recorder's writes and applies them in order. A write that fails, for example on a full
+//! disk, is kept and tried again with the next one.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -15,10 +15,10 @@ use crate::maintenance::Retention;
 use crate::privacy::{Redacted, Rules};
 use crate::record::Record;
 
-/// With this many writes failed and waiting, further samples are a gap.
+/// Once this many writes are waiting after a failure, further samples are recorded as a gap.
 const MAX_BACKLOG: usize = 200;
-/// An open store caches the pages that it writes, and a recorder seldom needs them again. So that
-/// memory does not grow with the day's history, the store is opened anew after this many writes.
+/// The store is reopened after this many writes, so that memory does not grow through the day. An
+/// open store caches the pages that it writes, and a recorder seldom needs them again.
 const WRITES_AN_OPENING: usize = 64;
 
 enum Entry {
@@ -33,9 +33,11 @@ pub(super) struct WriteQueue {
     writes: usize,
     retention: Retention,
     backlog: VecDeque<Entry>,
-    /// Screenshots by path. Each is written just before its frame, and never without it.
+    /// The waiting screenshots, by path. Each is written just before its frame, and never without
+    /// it.
     images: HashMap<String, Vec<u8>>,
-    /// The frame that `Lengthen` means, unless it was excluded or its session deleted.
+    /// The frame that `Lengthen` applies to. It is `None` if that frame was excluded or its session
+    /// was deleted.
     frame: Option<u64>,
     failure: Option<String>,
 }
@@ -54,7 +56,8 @@ impl WriteQueue {
         }
     }
 
-    /// Takes a screenshot for a frame that is about to be added, and gives its path.
+    /// Holds a screenshot for a frame that is about to be added, and returns its path. Returns
+    /// `None` while writes are failing.
     pub fn keep(&mut self, webp: Vec<u8>, at: Timestamp) -> Option<String> {
         let path = media::name_for(&webp, at);
         self.failure.is_none().then(|| {
@@ -78,7 +81,7 @@ impl WriteQueue {
         self.backlog.push_back(Entry::Stop(session, at));
     }
 
-    /// Why no more samples can be taken in, if so.
+    /// Returns the reason why no more samples can be accepted, if the backlog is full.
     pub fn overflow(&self) -> Option<String> {
         self.failure.clone().filter(|_| self.backlog.len() >= MAX_BACKLOG)
     }
@@ -86,7 +89,8 @@ impl WriteQueue {
     pub fn write(&mut self, settings: &Settings) {
         self.retention.admit(self.images.values().map(|webp| webp.len() as u64).sum());
         let written = self.write_backlog(settings);
-        // After a failure the frames still wait, but their pictures are the first thing to do without.
+        // After a failure the frames stay queued, but their screenshots are dropped because they
+        // matter least.
         self.images.clear();
         let failure = written.err().map(|error| format!("cannot write to the history: {error}"));
         if let Some(failure) = failure.as_ref().filter(|_| failure != self.failure) {
@@ -147,7 +151,7 @@ impl WriteQueue {
         }
         match appended {
             Ok(appended) => Ok(appended.last_frame),
-            // It was deleted while it was being recorded, and must stay so.
+            // The session was deleted while it was being recorded, and must not be created again.
             Err(history::Error::NoSession(_)) => Ok(None),
             Err(error) => Err(error.into()),
         }

@@ -1,8 +1,8 @@
-//! The places that records come from. Nothing here writes unmasked text to the store.
+//! Holds the sources of records. Nothing here writes unmasked text to the store.
 //!
-//! - `screen` looks at the window in front. The recorder decides when, and what the result means.
+//! - `screen` reads the focused window. The recorder decides when, and what the result means.
 //! - [`import`] reads the files of other programs. Its front page says how to add an importer.
-//! - [`demo`] makes up a workday.
+//! - [`demo`] generates a synthetic workday.
 //!
 //! May use: `history`, `privacy`, `home`, `record`, `error`.
 

@@ -1,4 +1,4 @@
-//! Names in scripts with capital letters.
+//! Finds names in scripts that have capital letters.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::extract::vocabulary::Vocabulary;
 /// Longer runs of capitalised words are headings or menus.
 const MAX_RUN: usize = 12;
 
-/// Words that could all be parts of names, with nothing but spaces between them.
+/// The ranges of adjacent words that could all be parts of names, with only spaces between them.
 type Run = [Range<usize>];
 
 pub fn find(line: &Line, found: &mut Vec<Entity>) {
@@ -42,7 +42,8 @@ pub fn find(line: &Line, found: &mut Vec<Entity>) {
     classify(line, &run, found);
 }
 
-/// Published text is most of what is read, and there only a common given name or a field counts.
+/// Returns whether a line is worth scanning. Most text is published text, in which a name counts
+/// only if it has a common given name or fills a field, so other lines are skipped early.
 fn may_name(line: &Line) -> bool {
     let is_cue = |word: &str| {
         is_capitalised(word) && (is_given(line.words, word) || line.words.before_person.has(word))
@@ -54,7 +55,8 @@ fn is_initial(word: &str) -> bool {
     is_capitalised(word) && word.chars().nth(1).is_none()
 }
 
-/// Neither an initial nor a particle such as `van`.
+/// Returns whether a word is a full part of a name, rather than an initial or a particle such as
+/// `van`.
 fn is_full(word: &str) -> bool {
     is_capitalised(word) && !is_initial(word)
 }
@@ -72,7 +74,7 @@ fn is_surname(vocabulary: &Vocabulary, word: &str) -> bool {
     (typical || vocabulary.surnames.has(word)) && !is_ordinary(vocabulary, word)
 }
 
-/// Whether a word has an everyday meaning that the lists know of.
+/// Returns whether the word lists know an everyday meaning of a word.
 fn is_ordinary(vocabulary: &Vocabulary, word: &str) -> bool {
     let Vocabulary {
         not_names,
@@ -107,7 +109,8 @@ fn is_ordinary(vocabulary: &Vocabulary, word: &str) -> bool {
         || (word.len() > 7 && vocabulary.not_name_endings.suffix(&word).is_some())
 }
 
-/// `Maya`, `O'Neill`, `McCoy` or `Müller-Lang`, but not `API`, `GitHub` or `Requests`.
+/// Returns whether a word could be part of a name. `Maya`, `O'Neill`, `McCoy` and `Müller-Lang`
+/// could, but `API`, `GitHub` and `Requests` could not.
 fn is_name_word(vocabulary: &Vocabulary, word: &str) -> bool {
     let shaped = |part: &str| {
         let prefixed = ["Mc", "Mac", "De", "Di", "Le", "La"]
@@ -124,7 +127,8 @@ fn is_name_word(vocabulary: &Vocabulary, word: &str) -> bool {
             || !is_ordinary(vocabulary, word))
 }
 
-/// Decides what a run is: a name, several, a guess at one, or nothing.
+/// Decides whether a run is one name, several names, a guess at a name or nothing, and adds the
+/// people to `found`.
 fn classify(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     let word = |at: usize| &line.text[run[at].clone()];
     let Some(last) = (0..run.len()).rfind(|at| is_full(word(*at))) else { return };
@@ -139,7 +143,7 @@ fn classify(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     }
     let given = (0..last).find(|at| is_given(line.words, word(*at)));
     let names = (0..=last).filter(|at| is_full(word(*at))).count();
-    // A list with nothing between its names: `Maya Chen Tomas Okafor`.
+    // A long run may be a list without separators, as in `Maya Chen Tomas Okafor`.
     if let Some(first) = given.filter(|_| names > 3)
         && let Some(second) = (first + 2..last).find(|at| is_given(line.words, word(*at)))
     {
@@ -156,16 +160,20 @@ fn classify(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     let introduced = titled || line.has_role(&whole);
     let placed = introduced || (line.places(&whole) && (given.is_some() || !in_heading));
     let (name, certainty) = match given {
-        // In position the whole run is the name, unless it opens a sentence: `Thanks Maya Chen`.
+        // After a role or above a message, the whole run is the name. In other positions the name
+        // starts at the given name, because the first word may open a sentence, as in
+        // `Thanks Maya Chen`.
         Some(at) if placed && names <= 4 => {
             (if introduced || line.heads_message(&whole) { 0 } else { at }..last, Certainty::Named)
         }
         None if placed && names <= 3 => (0..last, Certainty::Named),
         Some(at) if names <= 4 => {
-            // German capitalises the noun that follows, too: `hat Jonas Weber Bescheid gesagt`.
+            // The last word may not belong to the name, because German capitalises nouns, as in
+            // `hat Jonas Weber Bescheid gesagt`.
             let middle = !is_full(word(at + 1)) || is_given(line.words, word(at + 1));
             let end = if middle || is_surname(line.words, word(last)) { last } else { at + 1 };
-            // `Will Smith` needs more than `Maya Smith` does, and `Maya May` is no surer.
+            // A name that contains an everyday word, such as `Maya May`, is only a guess. A known
+            // surname, as in `Will Smith`, or a middle name makes it certain.
             let plain = |at: usize| is_ordinary(line.words, word(at));
             let sure = (!plain(at) && !plain(end))
                 || is_surname(line.words, word(end))
@@ -189,7 +197,8 @@ fn classify(line: &Line, run: &Run, found: &mut Vec<Entity>) {
     found.push(Entity::new(Label::Person, &line.text[name]).rated(certainty));
 }
 
-/// `Morgan Lewis LLP`, `Victoria Park Road` and `Ada Lovelace Institute` are not people.
+/// Returns whether the words after a name show that it is not a person, as in `Morgan Lewis LLP`,
+/// `Victoria Park Road` or `Ada Lovelace Institute`.
 fn is_organisation(line: &Line, name: &Range<usize>) -> bool {
     let after = line.after(name);
     let next = after.trim_start_matches([' ', ',']);
@@ -201,12 +210,13 @@ fn is_organisation(line: &Line, name: &Range<usize>) -> bool {
     partners || (is_capitalised(next) && is_one)
 }
 
-/// One word is a name only over a chat message, or as the `Chen` of `Chen, Maya`.
+/// Handles a run of one word. It is a name only above a chat message, or as the surname in
+/// `Chen, Maya`.
 fn single(line: &Line, range: &Range<usize>) -> Option<Entity> {
     let word = &line.text[range.clone()];
     if is_given(line.words, word) {
         let heads = range.start == 0 && line.heads_message(range) && !is_ordinary(line.words, word);
-        // Elsewhere than in a chat, `John 3:16` is a verse unless the time has an hour of two digits.
+        // Outside a chat the hour must have two digits, since `John 3:16` may be a Bible verse.
         let is_chat = line.kind == Kind::Chat
             || line.after(range).trim_start().find(':').is_some_and(|hour| hour == 2);
         return (heads && is_chat)

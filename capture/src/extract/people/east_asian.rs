@@ -1,4 +1,5 @@
-//! Chinese, Japanese and Korean names: a surname first, and no capitals to mark them.
+//! Finds Chinese, Japanese and Korean names. They put the surname first and have no capitals to
+//! mark them.
 
 use std::ops::Range;
 
@@ -7,7 +8,7 @@ use crate::extract::entity::{Certainty, Entity, Label};
 use crate::extract::text::{is_han, is_hangul, is_hiragana, is_unspaced};
 use crate::extract::vocabulary::Vocabulary;
 
-/// Where a name ends, and how sure that is.
+/// The offset at which a name ends, and how certain that reading is.
 type NameEnd = (usize, Certainty);
 
 pub fn find(line: &Line, found: &mut Vec<Entity>) {
@@ -32,19 +33,20 @@ pub fn find(line: &Line, found: &mut Vec<Entity>) {
     }
 }
 
-/// The leading characters of `text` that pass `test`, up to `most`.
+/// Returns the leading characters of `text` that pass `test`, but no more than `most` of them.
 fn leading(text: &str, most: usize, test: impl Fn(char) -> bool) -> &str {
     &text[..text.chars().take(most).take_while(|c| test(*c)).map(char::len_utf8).sum()]
 }
 
-/// Not a department, a place, a title or an everyday word.
+/// Returns whether `part` could belong to a person's name, rather than being a department, a place,
+/// a title or an everyday word.
 fn is_personal(vocabulary: &Vocabulary, part: &str) -> bool {
     vocabulary.not_name_endings.suffix(part).is_none()
         && !vocabulary.not_names.has(part)
         && !vocabulary.before_person.has(part)
 }
 
-/// How many of a given name's characters are usual in one, and how many it has.
+/// Returns how many characters of a given name are common in names, and how many it has in all.
 fn usual(vocabulary: &Vocabulary, given: &str) -> (usize, usize) {
     (
         given.chars().filter(|c| vocabulary.name_characters.has_char(*c)).count(),
@@ -65,7 +67,7 @@ fn korean(line: &Line, at: usize) -> Option<NameEnd> {
     Some((range.end, if sure { Certainty::Named } else { Certainty::Guess }))
 }
 
-/// The end of a Japanese name that has a space after its surname: `田中 太郎`.
+/// Returns the end of a Japanese name that has a space after its surname, such as `田中 太郎`.
 fn spaced(line: &Line, at: usize) -> Option<usize> {
     let (vocabulary, (before, text)) = (line.words, line.text.split_at(at));
     if before.ends_with(is_han) {
@@ -85,10 +87,10 @@ fn spaced(line: &Line, at: usize) -> Option<usize> {
     }
     let (usual, length) = usual(vocabulary, given);
     let sure = if vocabulary.surnames.has(family) {
-        // One character alone is more often a word than a Japanese surname.
+        // A single character is more often an ordinary word than a Japanese surname.
         (usual > 0 && (usual == length || family.chars().count() > 1)) || line.places(&name)
     } else {
-        // Two Chinese names side by side, or a name and a word, look the same.
+        // Two Chinese names side by side, or a name and a word, look like one Japanese name.
         let chinese = |part| {
             vocabulary
                 .surnames
@@ -101,7 +103,8 @@ fn spaced(line: &Line, at: usize) -> Option<usize> {
     sure.then_some(name.end)
 }
 
-/// A name without a space: one sure reading, or guesses at how long it is.
+/// Reads a name that has no space in it. Returns either one certain end or several guesses at the
+/// end.
 fn joined(line: &Line, at: usize) -> Vec<NameEnd> {
     let mut guesses = Vec::new();
     let Some(surname) = line.words.surnames.prefix(&line.text[at..]) else { return guesses };
@@ -115,7 +118,8 @@ fn joined(line: &Line, at: usize) -> Vec<NameEnd> {
             continue;
         }
         let (usual, _) = usual(line.words, given);
-        // A Japanese surname of several characters says more than a Chinese one.
+        // A Japanese surname of several characters is stronger evidence than a one-character
+        // Chinese surname.
         let typical = usual == length || (usual > 0 && surname.chars().count() > 1);
         if is_sure(line, &name, typical) {
             return vec![(name.end, Certainty::Named)];
@@ -125,7 +129,8 @@ fn joined(line: &Line, at: usize) -> Vec<NameEnd> {
     guesses
 }
 
-/// Nothing marks where such a name begins or ends, so each side needs a boundary or a cue.
+/// Returns whether a name without a space is certain. Nothing marks where such a name begins or
+/// ends, so each side needs a boundary or a cue word.
 fn is_sure(line: &Line, name: &Range<usize>, typical: bool) -> bool {
     let (before, after) = (line.before(name), line.after(name));
     let (opens, closes) = (!before.ends_with(is_han), !after.starts_with(is_han));

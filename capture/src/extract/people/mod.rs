@@ -1,8 +1,9 @@
-//! People's names.
+//! Finds people's names.
 //!
-//! Two signals find one: its form (a known given name or surname) and its position (over a chat
-//! message, after `From:`, before `commented`). Position works for names that no list holds. Form
-//! alone is believed only in correspondence: elsewhere it finds authors, celebrities and towns.
+//! A name is recognised by its form (a known given name or surname) or by its position (above a
+//! chat message, after `From:`, before `commented`). Position also works for names that are in no
+//! list. Form alone is trusted only in correspondence, because elsewhere it finds authors,
+//! celebrities and towns.
 
 mod cased;
 mod east_asian;
@@ -15,7 +16,7 @@ use super::text_type::TextType;
 use super::vocabulary::Vocabulary;
 use position::Line;
 
-/// Adds the people that the line `text` names, given the lines above and below it.
+/// Adds the people named in the line `text`. The lines above and below it serve as context.
 pub fn find(
     words: &Vocabulary,
     [above, text, below]: [&str; 3],
@@ -33,7 +34,8 @@ pub fn find(
     }
 }
 
-/// The person whom a transcript or a title gives as one, unless it is a bot, a room or `Speaker 2`.
+/// Returns the person named by a speaker label in a transcript or by a name in a title. Returns
+/// `None` for a bot, a room or a placeholder such as `Speaker 2`.
 pub fn labelled(vocabulary: &Vocabulary, label: &str) -> Option<Entity> {
     let name = head(label, 200).split(['(', '（', '[', '<', '|']).next()?.trim();
     let name = match name.split_once(", ") {
@@ -45,7 +47,7 @@ pub fn labelled(vocabulary: &Vocabulary, label: &str) -> Option<Entity> {
     let is_honorific = |part: &&str| vocabulary.honorifics.has(part.trim_end_matches('.'));
     let titled = parts.iter().take(parts.len().saturating_sub(1)).take(2).rposition(is_honorific);
     parts.drain(..titled.map_or(0, |at| at + 1));
-    // Letters after a name are an office or a degree: `Maya Chen MP`.
+    // Capital letters after a name, as in `Maya Chen MP`, stand for an office or a degree.
     let is_letters =
         |part: &str| part.chars().filter(|c| c.is_uppercase()).count() * 2 > part.len();
     if matches!(parts[..], [_, .., family, last] if last.len() > 1 && is_letters(last) && !is_letters(family))
@@ -60,7 +62,7 @@ pub fn labelled(vocabulary: &Vocabulary, label: &str) -> Option<Entity> {
             || (vocabulary.not_names.has(part) && (is_last || !is_given))
             || (part.ends_with(is_unspaced) && vocabulary.not_name_endings.suffix(part).is_some())
             || (!has_given_name && is_last && (vocabulary.jobs.has(part) || is_honorific(part)))
-            // `Speaker B` and `The Chair` stand for someone unnamed.
+            // Labels such as `Speaker B` and `The Chair` stand for someone who is not named.
             || (!has_given_name && is_last && part.len() == 1)
             || (at == 0 && !is_given && vocabulary.determiners.has(part) && !vocabulary.name_particles.has(part))
             || (parts.len() == 1 && !is_given && vocabulary.stop.has(part))

@@ -1,4 +1,4 @@
-//! What the surroundings of a phrase say about it, in any script.
+//! Judges from the surroundings of a phrase whether it is a name. This works in any script.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::extract::text::{
 use crate::extract::text_type::TextType;
 use crate::extract::vocabulary::Vocabulary;
 
-/// No cue stands further from its name than this many bytes.
+/// Cue words are looked for within this many bytes of a name.
 const REACH: usize = 64;
 
 /// A line of text, and the lines next to it.
@@ -33,7 +33,8 @@ impl<'t> Line<'t> {
         head(&self.text[name.end..], REACH)
     }
 
-    /// How far to believe a phrase that reads as a name. It is `common` if a list holds part of it.
+    /// Returns the certainty of a phrase that looks like a name. `common` means that a part of it
+    /// is in a list of names.
     pub fn rate(&self, name: &Range<usize>, common: bool) -> Certainty {
         let is_published = self.text_type == TextType::Published;
         let takes_part = (self.heads_message(name) && (common || !is_published))
@@ -57,7 +58,7 @@ impl<'t> Line<'t> {
         }
     }
 
-    /// `From:`, `To:` and their like begin the line.
+    /// Returns whether the line begins with a label such as `From:` or `To:`.
     fn is_mail_header(&self) -> bool {
         head(self.text, REACH).split_once([':', '：']).is_some_and(|(label, _)| {
             let label = label.trim();
@@ -67,7 +68,8 @@ impl<'t> Line<'t> {
         })
     }
 
-    /// `Assignee Maya Chen` as one field of a form, which a document or an unknown site may be.
+    /// Returns whether the name fills a form field, as in `Assignee Maya Chen`. A document or an
+    /// unknown site may be a form.
     fn fills_field(&self, name: &Range<usize>) -> bool {
         let before = self.before(name).trim_end_matches([' ', ':', '：']);
         let role = before.rsplit([' ', '\t']).next().unwrap_or(before);
@@ -77,7 +79,9 @@ impl<'t> Line<'t> {
             && begins_field(&before[..before.len() - role.len()])
     }
 
-    /// `Maya Chen: two years in sales`, or a cell to itself in a script that has no other spaces.
+    /// Returns whether the name is the key of a record, as in `Maya Chen: two years in sales`. In
+    /// Chinese and Japanese, a name with white space on both sides also counts, because it is a
+    /// table cell.
     fn keys_record(&self, name: &Range<usize>) -> bool {
         let (before, after) = (self.before(name), self.after(name));
         let is_cell = self.text[name.clone()].starts_with(is_unspaced)
@@ -87,7 +91,7 @@ impl<'t> Line<'t> {
         is_cell || (before.is_empty() && after.starts_with([':', '：']))
     }
 
-    /// Whether the phrase stands where a name does.
+    /// Returns whether the phrase is in any position that is typical of a name.
     pub fn places(&self, name: &Range<usize>) -> bool {
         let (before, after) = (self.before(name), self.after(name));
         self.heads_message(name)
@@ -99,7 +103,8 @@ impl<'t> Line<'t> {
             || self.has_job(after)
     }
 
-    /// `Maya Chen 10:12`, `[10:12] Maya Chen` or, in a conversation, `Maya Chen: hello`.
+    /// Returns whether the name heads a message, as in `Maya Chen 10:12` or `[10:12] Maya Chen`. In
+    /// a conversation, `Maya Chen: hello` counts too.
     pub fn heads_message(&self, name: &Range<usize>) -> bool {
         let (before, after) = (self.before(name), self.after(name));
         let converses = matches!(self.kind, Kind::Chat | Kind::Meeting);
@@ -114,7 +119,8 @@ impl<'t> Line<'t> {
         (stamped && self.kind != Kind::Calendar) || (converses && speaks)
     }
 
-    /// After `Assignee`, `reviewed by` or `From:`, or later in the list that `To:` begins.
+    /// Returns whether the name follows a role such as `Assignee`, `reviewed by` or `From:`, or
+    /// comes later in a list that a label such as `To:` begins.
     pub fn has_role(&self, name: &Range<usize>) -> bool {
         let before = self.before(name).trim_end();
         let is_role = |label: &str, colon: bool| {
@@ -137,7 +143,7 @@ impl<'t> Line<'t> {
                 && label.is_some_and(|label| self.words.recipients.has(label.trim())))
     }
 
-    /// A line to itself: a participant of a call, or a signature.
+    /// Returns whether the name has a line to itself, as a participant in a call or as a signature.
     fn stands_alone(&self, name: &Range<usize>) -> bool {
         let after = self.after(name).trim();
         let alone = !self.before(name).contains(char::is_alphanumeric)
@@ -147,7 +153,8 @@ impl<'t> Line<'t> {
         alone && (self.kind == Kind::Meeting || signed)
     }
 
-    /// `, Senior Associate` or ` (Partner)`.
+    /// Returns whether `after` begins with a job title, such as `, Senior Associate` or
+    /// ` (Partner)`.
     fn has_job(&self, after: &str) -> bool {
         let Some(rest) = after.trim_start().strip_prefix([',', '(', '（', '·', '|']) else {
             return false;
@@ -156,7 +163,8 @@ impl<'t> Line<'t> {
         title.split(' ').count() <= 3 && self.words.jobs.ends(title)
     }
 
-    /// Whether `text` is nothing but a message's time: `10:12`, `Yesterday at 4:02 PM`, `午後 3:15`.
+    /// Returns whether `text` is only the time of a message, such as `10:12`,
+    /// `Yesterday at 4:02 PM` or `午後 3:15`.
     fn is_timestamp(&self, text: &str) -> bool {
         let text = text.trim_start_matches([' ', '-', '–']);
         let of_time = |word: &str| {

@@ -1,6 +1,7 @@
-//! A synthetic workday, for trying Chronicle without recording anything.
+//! Generates a synthetic workday, so that Chronicle can be tried without recording anything.
 //!
-//! It is only records: they pass the same masking and extraction as a real recording.
+//! The demo only produces records. They go through the same masking and extraction as a real
+//! recording.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +13,7 @@ use crate::record::{Event, Frame, Record, Transcript, kind};
 /// The label of the demo's session.
 pub const LABEL: &str = "Demo (synthetic data)";
 
-/// A longer visit is several frames, as it would be with a screen that changes now and then.
+/// A longer visit is split into several frames, as it would be if the screen changed now and then.
 const FRAME_MINUTES: i64 = 2;
 
 #[derive(Deserialize)]
@@ -28,13 +29,13 @@ struct Screen {
     window: String,
     url: Option<String>,
     text: String,
-    /// Put on the clipboard at the first visit.
+    /// Text that is copied to the clipboard during the first visit.
     copied: Option<String>,
     meeting: String,
     said: Vec<(String, String)>,
 }
 
-/// The records of a day that ends at `end`, oldest first.
+/// Returns the records of a day that ends at `end`, oldest first.
 pub fn records(end: Timestamp) -> Vec<Record> {
     let workday: Workday = toml::from_str(include_str!("workday.toml")).expect("the demo is valid");
     let minutes = SignedDuration::from_mins;

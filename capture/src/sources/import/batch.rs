@@ -1,6 +1,6 @@
 //! Gathers an importer's records into transactions, and keeps its report.
 //!
-//! A full batch is stored on a thread of its own while the next is read and masked.
+//! A full batch is stored on a separate thread while the next batch is read and masked.
 
 use std::thread::{self, JoinHandle};
 
@@ -9,7 +9,8 @@ use crate::history::{self, Appended, History};
 use crate::privacy::{Redacted, Rules, Stream};
 use crate::record::Record;
 
-/// Large batches learn boilerplate well and write fast; small ones let a running recorder have its turn.
+/// Large batches learn boilerplate better and write faster, but small ones make a running recorder
+/// wait less for the store.
 const MAX_RECORDS: usize = 4000;
 const MAX_BYTES: usize = 16 << 20;
 
@@ -17,7 +18,8 @@ const MAX_PROBLEMS: usize = 20;
 
 const COUNTS_PER_PROGRESS: usize = 4096;
 
-/// The thread that stores the batch before. It does not outlive the import.
+/// The thread that stores the previous batch. Dropping this joins the thread, so it never outlives
+/// the import.
 struct Storing(Option<JoinHandle<history::Result<Appended>>>);
 
 impl Drop for Storing {
@@ -49,7 +51,7 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         }
     }
 
-    /// Takes a record that was about `bytes` long in its file.
+    /// Masks a record and adds it to the batch. `bytes` is its approximate size in the file.
     pub fn add(&mut self, record: Record, bytes: usize) -> Result<(), Error> {
         match self.privacy.redact(record) {
             Some(record) => self.records.push(record),
@@ -66,7 +68,7 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         Ok(())
     }
 
-    /// Waits until the batch before is stored, and reports progress.
+    /// Waits until the previous batch is stored, and reports progress.
     fn wait(&mut self) -> Result<(), Error> {
         if let Some(thread) = self.storing.0.take() {
             self.stored(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
@@ -82,7 +84,7 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         (self.progress)(&self.report);
     }
 
-    /// Notes that one more event, row or cue was read.
+    /// Counts one more event, row or cue as read.
     pub fn count(&mut self) {
         self.report.lines += 1;
         if self.report.lines.is_multiple_of(COUNTS_PER_PROGRESS) {
@@ -90,7 +92,8 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         }
     }
 
-    /// Notes what is left out on purpose. `why` reads on from "3 events".
+    /// Counts items that are left out on purpose. `why` continues a phrase such as "3 events", as
+    /// "while away" does.
     pub fn skip(&mut self, why: &'static str, count: usize) {
         if count > 0 {
             *self.report.skipped.entry(why).or_default() += count;
@@ -104,7 +107,7 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         }
     }
 
-    /// Stores what has been gathered, and reports progress.
+    /// Stores the records gathered so far, and reports progress.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.wait()?;
         let records = std::mem::take(&mut self.records);

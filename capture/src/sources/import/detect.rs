@@ -1,4 +1,4 @@
-//! Tells a file's format from its first bytes, whatever its name.
+//! Detects a file's format from its first bytes. The file's name is ignored.
 
 use std::io::{self, BufReader, Cursor, Read};
 
@@ -8,14 +8,15 @@ use serde::de::{self, IgnoredAny, MapAccess, Visitor};
 
 use super::Format;
 
-/// Enough for any header and the first cue of a transcript.
+/// This is enough for any header and for the first cue of a transcript.
 const HEAD_BYTES: u64 = 8 << 10;
 
-/// Whisper writes its whole text before the key that gives it away. This is some 300 hours of it.
+/// Whisper writes its whole text before the key that identifies the format. This limit allows for
+/// about 300 hours of speech.
 const JSON_HEAD_BYTES: u64 = 32 << 20;
 
-/// The format, and the whole file again as UTF-8. What is nothing else is taken for JSON Lines,
-/// whose reader says best what is wrong with it.
+/// Returns the format, and a reader that gives the whole file as UTF-8. A file that matches no
+/// other format is treated as JSON Lines, because that importer gives the best error messages.
 pub fn detect<'f>(file: impl Read + 'f) -> io::Result<(Format, Box<dyn Read + 'f>)> {
     let mut file = encoding::decode(file)?;
     let mut seen = head(&mut file)?;
@@ -35,7 +36,7 @@ fn head(file: &mut impl Read) -> io::Result<Vec<u8>> {
     Ok(head)
 }
 
-/// Reads the first object as far as the first key that only one format has.
+/// Reads the first JSON object until it finds a key that only one format has.
 fn by_keys(json: impl Read) -> Format {
     struct Keys<'f>(&'f mut Format);
 
@@ -59,13 +60,13 @@ fn by_keys(json: impl Read) -> Format {
     }
 
     let mut format = Format::Jsonl;
-    // A mistake in the file is for the format's own reader to report.
+    // Errors are ignored here, because the format's own importer reports them.
     _ = serde_json::Deserializer::from_reader(BufReader::new(json))
         .deserialize_map(Keys(&mut format));
     format
 }
 
-/// Keeps what is read, since a pipe cannot be read twice.
+/// A reader that keeps a copy of what it reads, since a pipe cannot be read twice.
 struct Copying<'b, R> {
     from: R,
     to: &'b mut Vec<u8>,

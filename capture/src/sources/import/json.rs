@@ -1,4 +1,4 @@
-//! Walks one large JSON document without holding it.
+//! Streams one large JSON document without holding all of it in memory.
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
@@ -8,18 +8,19 @@ use serde_json::{Map, Value};
 
 use super::Error;
 
-/// The longest string that is read: far more than a record may hold.
+/// Longer strings are refused. The limit is far more than a record may hold.
 const MAX_STRING_BYTES: usize = 32 << 20;
 
-/// What a reader wants of the value at some path.
+/// Says what a [`Reader`] wants from the value at some path.
 pub enum Want {
     Nothing,
-    /// Its entries or items, one by one.
+    /// The reader wants the value's entries or items, one at a time.
     Parts,
     Whole,
 }
 
-/// A path is the keys from the top, in lower case; an item of a list adds an empty one.
+/// Chooses and receives values during a [`walk`]. A path lists the keys from the top of the
+/// document, in lower case. An item of a list adds an empty key.
 pub trait Reader {
     fn wants(&mut self, path: &[String]) -> Want;
     fn take(&mut self, path: &[String], value: Value) -> Result<(), Error>;
@@ -36,7 +37,7 @@ pub fn walk(file: impl Read, reader: &mut dyn Reader) -> Result<(), Error> {
     Err(walk.failure.unwrap_or_else(|| {
         Error::Invalid(match error.classify() {
             serde_json::error::Category::Eof => format!("the file is cut short at {place}"),
-            // The library's own message would quote the value, which is unmasked.
+            // serde_json's own message would quote the value, which has not been masked.
             serde_json::error::Category::Data => format!("expected an object or a list at {place}"),
             serde_json::error::Category::Syntax => format!("not valid JSON: {error}"),
             serde_json::error::Category::Io => error.to_string(),
@@ -44,7 +45,7 @@ pub fn walk(file: impl Read, reader: &mut dyn Reader) -> Result<(), Error> {
     }))
 }
 
-/// An object's fields under lower-case keys. Anything else has none.
+/// The fields of an object, with their keys in lower case. Any other value has no fields.
 pub struct Fields(Map<String, Value>);
 
 impl Fields {
@@ -57,13 +58,13 @@ impl Fields {
         self.0.remove(key).unwrap_or_default()
     }
 
-    /// Empty unless the field is a string.
+    /// Takes a string field. Returns an empty string if the field is missing or has another type.
     pub fn text(&mut self, key: &str) -> String {
         if let Value::String(text) = self.take(key) { super::bounded(text) } else { String::new() }
     }
 }
 
-/// A finite number, even one in quotes.
+/// Reads a finite number, which may be written as a string.
 pub fn number(value: &Value) -> Option<f64> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     number.filter(|number| number.is_finite())
@@ -119,14 +120,16 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
     }
 }
 
-/// Python writes things that are not JSON: `NaN` or `-Infinity` as a score of Whisper's, and half of
-/// an emoji where a title was cut. None should cost the whole file, so each is overwritten in place.
+/// A reader that repairs the invalid JSON that Python writes: `NaN` or `-Infinity` as a Whisper
+/// score, and half of a surrogate pair where a title was cut inside an emoji. Each is overwritten
+/// in place, so that it does not make the whole import fail.
 struct Repaired<R> {
     file: R,
-    /// Up to a comma, which nothing that needs mending contains.
+    /// The input up to the next comma. Nothing that needs repair contains a comma, so it never
+    /// spans two pieces.
     piece: Vec<u8>,
     at: usize,
-    /// Inside a string: its length so far.
+    /// The length of the current string so far, or `None` outside a string.
     string: Option<usize>,
 }
 
@@ -176,7 +179,7 @@ impl<R: BufRead> Repaired<R> {
     }
 }
 
-/// The code unit of the `\uXXXX` that `bytes` begin with.
+/// Returns the code unit of the `\uXXXX` escape that `bytes` begins with, if any.
 fn escaped(bytes: &[u8]) -> Option<u16> {
     u16::from_str_radix(str::from_utf8(bytes.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok()
 }

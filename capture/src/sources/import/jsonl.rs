@@ -1,4 +1,4 @@
-//! JSON Lines: one record a line, in the form that `POST /add` takes.
+//! Imports JSON Lines. Each line is one record, in the form that `POST /add` takes.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -8,7 +8,7 @@ use super::batch::Batch;
 use super::{Error, Report};
 use crate::record::{MAX_TEXT_BYTES, Record};
 
-/// Room for a record whose text is at its limit and escaped throughout.
+/// This leaves room for a record whose text has the maximum length and is escaped throughout.
 const MAX_LINE_BYTES: usize = 8 * MAX_TEXT_BYTES;
 
 pub fn import(file: impl Read, batch: &mut Batch<impl FnMut(&Report)>) -> Result<(), Error> {
@@ -34,7 +34,8 @@ pub fn import(file: impl Read, batch: &mut Batch<impl FnMut(&Report)>) -> Result
     }
 }
 
-/// Reads up to the next LF, CRLF or CR, and keeps only a little more than a line may have.
+/// Reads up to the next LF, CRLF or CR, and returns `false` at the end of the file. Of a line that
+/// is too long, it keeps only a little more than the limit.
 pub(super) fn read_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
     line.clear();
     loop {
@@ -57,7 +58,8 @@ pub(super) fn read_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Resu
     }
 }
 
-/// The record on a line, unless it is blank or a comment. A JSON array written one record a line is read too.
+/// Parses the record on a line. Returns `None` for a blank line or a comment. A JSON array with one
+/// record on each line is accepted too.
 fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
     if line.len() > MAX_LINE_BYTES {
         return Err(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20));
@@ -65,7 +67,8 @@ fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
     let line = str::from_utf8(line).map_err(|error| {
         format!("not UTF-8 at byte {}: save the file as UTF-8", error.valid_up_to() + 1)
     })?;
-    // Joining files leaves byte order marks inside, and old Windows tools end with Ctrl-Z.
+    // Concatenated files have byte order marks in the middle, and old Windows tools end a file with
+    // Ctrl-Z.
     let line = line
         .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\u{1e}'));
     match line.strip_suffix(',').unwrap_or(line) {

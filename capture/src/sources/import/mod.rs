@@ -6,7 +6,8 @@
 //!    record to `Batch::add`, which masks it and stores it. `jsonl.rs` is the shortest example, and
 //!    `json.rs` helps to stream a large JSON document.
 //! 2. In this file, add a variant to [`Format`], and say in `by_beginning` or `by_json_key` how a
-//!    file of that format is recognised. The compiler then asks for its arms in `import` and `unit`.
+//!    file of that format is recognised. The compiler then asks for the variant's match arms in
+//!    `import` and `unit`.
 //!
 //! The command line calls [`any`], so it needs no change.
 
@@ -32,16 +33,18 @@ use crate::privacy::Rules;
 use crate::record::MAX_TEXT_BYTES;
 use batch::Batch;
 
-/// The start of the year 9999. Keeping before it keeps every sum of times in range.
+/// The start of the year 9999. Imported times may not be later, so that adding a duration to one
+/// never overflows.
 const LAST_MILLIS: i64 = 253_370_764_800_000;
 
-/// The app of a window whose recorder could not name it.
+/// The app name for a window whose app the other program could not identify.
 const UNKNOWN_APP: &str = "Unknown";
 
 /// Something to import, in any [`Format`].
 pub struct Input<'s> {
     pub content: Box<dyn Read + 's>,
-    /// None for a pipe, which cannot be a database or say when it was saved.
+    /// The path of the file. It is `None` for piped input, which cannot be a database and has no
+    /// modification time.
     pub path: Option<&'s Path>,
     /// When a transcript's recording began. The other formats carry their own times.
     pub start: Option<Timestamp>,
@@ -82,7 +85,7 @@ impl Format {
         }
     }
 
-    /// Runs this format's importer on content that is already UTF-8.
+    /// Runs this format's importer on content that has already been decoded to UTF-8.
     fn import(
         self,
         history: &History,
@@ -109,7 +112,7 @@ impl Format {
         })
     }
 
-    /// What a [`Report`] counts as read or skipped.
+    /// Returns the name of the unit that a [`Report`] counts as read or skipped.
     pub fn unit(self) -> &'static str {
         match self {
             Self::Jsonl => "line",
@@ -120,13 +123,14 @@ impl Format {
         }
     }
 
-    /// What a [`Problem`] is numbered by.
+    /// Returns the name of the unit in which the location of a [`Problem`] is given.
     pub fn place(self) -> &'static str {
         if matches!(self, Self::WebVtt | Self::Srt) { "line" } else { self.unit() }
     }
 }
 
-/// Imports a file in whichever format it has. It streams, and calls `progress` now and then.
+/// Detects the format of a file and imports it. It streams the file, and calls `progress` from time
+/// to time.
 pub fn any(
     history: &History,
     input: Input,
@@ -144,9 +148,10 @@ pub fn any(
     Ok(report)
 }
 
-/// Imports every line that is a record in JSON, and reports by number those that are not.
+/// Imports every line that is a JSON record, and reports the numbers of the lines that are not.
 ///
-/// It streams, and calls `progress` after each transaction. Records without a time happen now.
+/// It streams the file, and calls `progress` after each transaction. A record without a time gets
+/// the current time.
 pub fn jsonl(
     history: &History,
     file: impl Read,
@@ -170,32 +175,33 @@ pub struct Report {
     pub frames: usize,
     pub events: usize,
     pub utterances: usize,
-    /// Records that the history had already.
+    /// The number of records that were already in the history.
     pub duplicates: usize,
-    /// Records that the privacy rules keep out.
+    /// The number of records that the privacy rules excluded.
     pub excluded: usize,
-    /// Lines that are no record.
+    /// The number of lines that are not valid records.
     pub rejected: usize,
-    /// Why, for the first few of those.
+    /// The reasons why the first few of those lines were rejected.
     pub problems: Vec<Problem>,
-    /// What was left out on purpose, by the reason.
+    /// The number of items that were left out on purpose, for each reason.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub skipped: BTreeMap<&'static str, usize>,
-    /// What was assumed, or could not be had.
+    /// Remarks on what the importer assumed or could not read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
 
-/// Why a line was rejected. It never quotes the line, which is unmasked.
+/// Why a line was rejected. It never quotes the line, because the line has not been masked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(rename = "ImportProblem")]
 pub struct Problem {
-    /// From 1; see [`Format::place`].
+    /// The location, counted from 1 in the unit that [`Format::place`] names.
     pub line: usize,
     pub message: String,
 }
 
-/// Why an import stopped. What it had stored stays, and running it again adds only the rest.
+/// The reason why an import stopped. The records stored so far remain, and importing again adds
+/// only the rest.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -211,7 +217,7 @@ pub enum Error {
     History(#[from] history::Error),
 }
 
-/// `text`, cut to what one field of a record may hold.
+/// Truncates `text` to the most that one field of a record may hold.
 fn bounded(mut text: String) -> String {
     text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
     text

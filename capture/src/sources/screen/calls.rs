@@ -1,4 +1,4 @@
-//! Recognises calls, during which no input does not mean that nobody is there.
+//! Recognises calls. During a call, a lack of input does not mean that the user is away.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ struct Call {
     app: Option<Pattern>,
     title: Option<Pattern>,
     url: Option<Pattern>,
-    /// Titles that are not calls after all.
+    /// A window whose title matches this is not a call, even if the other patterns match.
     except: Option<Pattern>,
 }
 

@@ -1,4 +1,5 @@
-//! One line of the report of `chronicle doctor`. Each probe adds lines about its own system.
+//! Defines one line of the report of `chronicle doctor`. Each probe adds lines about its own
+//! system.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,14 +20,14 @@ pub struct Check {
 #[schemars(rename = "CheckStatus")]
 pub enum Status {
     Ok,
-    /// Recording works, but gets less.
+    /// Recording works, but captures less than it could.
     Warning,
     /// Nothing can be recorded.
     Failed,
 }
 
 impl Check {
-    /// Of something without which nothing is recorded.
+    /// Creates a check of something without which nothing can be recorded.
     pub(crate) fn required(name: &'static str, found: Result<String, CaptureError>) -> Check {
         match found {
             Ok(detail) => Check { name, status: Status::Ok, detail, fix: None },

@@ -1,10 +1,10 @@
-//! Something that keeps capture from working, always with its remedy.
+//! A problem that keeps capture from working, together with its fix.
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}. To fix it, {fix}")]
 pub(crate) struct CaptureError {
     pub cause: String,
-    /// An imperative.
+    /// The fix, written as an instruction that can follow "To fix it,".
     pub fix: String,
 }
 

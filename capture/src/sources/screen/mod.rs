@@ -1,4 +1,4 @@
-//! Looks at the window in front, and reads as little of it as the privacy rules allow.
+//! Observes the focused window, and reads only as much of it as the privacy rules allow.
 //!
 //! ```text
 //! probe ─► observer ─► Observation ─► (the recorder) ─► ocr

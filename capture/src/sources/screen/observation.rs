@@ -1,6 +1,6 @@
-//! The result of one look at the screen.
+//! Defines the result of one look at the screen.
 
-/// What was in front at one moment.
+/// What had the focus at one moment. `C` is the form that a window's content has at this stage.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Observation<C> {
     Window {
@@ -9,13 +9,13 @@ pub(crate) enum Observation<C> {
         url: Option<String>,
         content: C,
     },
-    /// An excluded or private window, or none at all.
+    /// The focused window is excluded or private, or no window has the focus.
     Hidden,
     /// The user is idle, or the screen is locked.
     Away,
-    /// Capture is not working, for this reason.
+    /// Capture is not working, for the given reason.
     Gap(String),
-    /// Capture ends here.
+    /// Capture ends at this moment.
     Off,
 }
 

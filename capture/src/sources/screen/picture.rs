@@ -1,4 +1,4 @@
-//! Pixels: comparing them, blacking them out and encoding them.
+//! Compares pictures, blacks out parts of them and encodes them.
 
 use super::webp::{decode, encode};
 
@@ -20,7 +20,7 @@ impl Rect {
         i64::from(self.width) * i64::from(self.height)
     }
 
-    /// What the two have in common, if anything.
+    /// Returns the overlap of the two rectangles, if there is one.
     pub fn intersection(self, other: Rect) -> Option<Rect> {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));
         let right = self.x.saturating_add(self.width).min(other.x.saturating_add(other.width));
@@ -33,7 +33,7 @@ impl Rect {
         Rect::new(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
     }
 
-    /// Where this part of `whole` lies in a picture of `whole`, whatever the picture's scale.
+    /// Maps this part of `whole` to its place in a picture of `whole`, which may have any scale.
     pub fn within(self, whole: Rect, picture: Rect) -> Option<Rect> {
         let part = self.intersection(whole)?;
         let scale = |length: i32| {
@@ -49,7 +49,7 @@ impl Rect {
     }
 }
 
-/// Rows of pixels of `N` bytes each, from the top left.
+/// An image with `N` bytes for each pixel, stored row by row from the top left.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Pixels<const N: usize> {
     pub width: usize,
@@ -57,7 +57,7 @@ pub(crate) struct Pixels<const N: usize> {
     pub bytes: Vec<u8>,
 }
 
-/// Red, green and blue.
+/// An image with a red, a green and a blue byte for each pixel.
 pub(crate) type Picture = Pixels<3>;
 pub(crate) type Gray = Pixels<1>;
 
@@ -70,7 +70,7 @@ impl<const N: usize> Pixels<N> {
         self.bytes.chunks_exact((self.width * N).max(1))
     }
 
-    /// Where in `bytes` each row of the part of `rect` that lies inside the picture is.
+    /// Returns the range in `bytes` of each row of `rect`, after clipping `rect` to the picture.
     fn spans(&self, rect: Rect) -> impl Iterator<Item = std::ops::Range<usize>> + use<N> {
         let (rect, width) = (rect.intersection(self.rect()).unwrap_or_default(), self.width);
         (rect.y..rect.y + rect.height).map(move |y| {
@@ -86,7 +86,7 @@ impl<const N: usize> Pixels<N> {
         Pixels { width: rect.width as usize, height: rect.height as usize, bytes }
     }
 
-    /// Copies `part` to `rect`, which is as large as it and lies inside.
+    /// Copies `part` to `rect`, which must have the same size as `part` and lie inside the picture.
     #[cfg(all(target_os = "linux", not(feature = "xcap")))]
     pub fn paste(&mut self, part: &Pixels<N>, rect: Rect) {
         for (span, row) in
@@ -100,8 +100,9 @@ impl<const N: usize> Pixels<N> {
         self.spans(rect).for_each(|span| self.bytes[span].fill(0));
     }
 
-    /// The smallest rectangle around all that differs from `before`; `None` if nothing does, or
-    /// only a caret, which blinks on a screen that is otherwise still.
+    /// Returns the smallest rectangle around all pixels that differ from `before`. Returns `None`
+    /// if nothing differs, or if the change is as small as a caret, which blinks even on a still
+    /// screen.
     pub fn change_from(&self, before: &Pixels<N>) -> Option<Rect> {
         if (self.width, self.height) != (before.width, before.height) {
             return Some(self.rect());
@@ -123,8 +124,9 @@ impl<const N: usize> Pixels<N> {
 }
 
 impl Picture {
-    /// From rows of `stride` bytes with four bytes a pixel, of which `order` names the red, green
-    /// and blue. Works in place, as a screen's worth of pixels is most of the recorder's memory.
+    /// Converts rows of `stride` bytes with four bytes for each pixel. `order` gives the offsets of
+    /// red, green and blue within a pixel. The conversion works in place, because the pixels of one
+    /// screen make up most of the recorder's memory.
     pub fn from_padded(
         mut bytes: Vec<u8>,
         width: usize,
@@ -157,7 +159,7 @@ impl Picture {
         }
     }
 
-    /// Half as wide and high.
+    /// Returns the picture at half its width and height.
     fn halved(&self) -> Picture {
         let (width, height) = (self.width / 2, self.height / 2);
         let at = |x: usize, y: usize, channel: usize| {
@@ -177,26 +179,28 @@ impl Picture {
     }
 }
 
-/// A picture wider than this comes from a screen with two pixels to the point.
+/// A picture wider than this is assumed to come from a high-density display, with two pixels per
+/// point.
 pub(crate) const DENSE_WIDTH: usize = 2600;
 
-/// A picture as lossy WebP, the form in which it is stored and in which it waits to be.
+/// A picture encoded as lossy WebP. It has this form both in the queue and on disk.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Screenshot {
     pub webp: Vec<u8>,
-    /// The picture it was made from, which may have been larger.
+    /// The bounds of the original picture, which may have been larger than the encoded one.
     original: Rect,
 }
 
 impl Screenshot {
-    /// `None` for a picture that is empty or too large for WebP.
+    /// Encodes a picture. Returns `None` if it is empty or too large for WebP.
     pub fn new(picture: &Picture) -> Option<Screenshot> {
         let webp =
             if picture.width > DENSE_WIDTH { encode(&picture.halved()) } else { encode(picture) }?;
         Some(Screenshot { webp, original: picture.rect() })
     }
 
-    /// With these parts of the original picture blacked out.
+    /// Returns the screenshot with `parts` blacked out. They are in the coordinates of the original
+    /// picture.
     pub fn without(self, parts: &[Rect]) -> Option<Screenshot> {
         if parts.is_empty() {
             return Some(self);

@@ -1,5 +1,5 @@
-//! Keeps the probe on a thread of its own, so that a system call that never returns costs a gap
-//! rather than the recorder.
+//! Runs the probe on a separate thread, so that a system call that never returns causes a gap
+//! instead of stopping the recorder.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
@@ -10,7 +10,8 @@ use super::observer::Observer;
 use super::probe::{self, Probe};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
-/// A thread that hangs cannot be killed, only left behind. This many are tolerated.
+/// A thread that hangs cannot be killed, only abandoned. No new thread is started while this many
+/// are hung.
 const MAX_HUNG: usize = 32;
 
 type Connect = fn() -> Result<Box<dyn Probe>, CaptureError>;
@@ -24,12 +25,12 @@ pub(crate) struct Watchdog {
 }
 
 impl Watchdog {
-    /// For looking without side effects.
+    /// Creates a watchdog whose probe has no side effects.
     pub fn new() -> Watchdog {
         Watchdog { connect: probe::connect, timeout: TIMEOUT, jobs: None, threads: Vec::new() }
     }
 
-    /// For recording, which may ask the system for permissions.
+    /// Creates a watchdog for recording, whose probe may ask the system for permissions.
     pub fn for_recording() -> Watchdog {
         let connect = || {
             let mut probe = probe::connect()?;
@@ -68,7 +69,7 @@ impl Watchdog {
         self.jobs.is_some()
     }
 
-    /// Lets go of the screen, and forgets what was on it and on the clipboard.
+    /// Drops the probe, and with it all that is remembered about the screen and the clipboard.
     pub fn disconnect(&mut self) {
         self.jobs = None;
     }
@@ -91,7 +92,8 @@ impl Watchdog {
     }
 }
 
-/// Whether `CHRONICLE_DISABLE_CAPTURE` forbids this process to record. Any value but a clear no does.
+/// Returns an error if `CHRONICLE_DISABLE_CAPTURE` forbids this process to record. Any value
+/// forbids it, unless it is empty or clearly means no.
 pub(crate) fn disabled() -> Option<CaptureError> {
     let value = std::env::var_os("CHRONICLE_DISABLE_CAPTURE").filter(|value| !value.is_empty())?;
     (crate::home::settings::switch(&value.to_string_lossy()) != Some(false)).then(|| {
@@ -102,7 +104,7 @@ pub(crate) fn disabled() -> Option<CaptureError> {
     })
 }
 
-/// Whether this process may record and can tell which window is in front.
+/// Checks that this process may record and can tell which window has the focus.
 pub(crate) fn can_capture() -> Result<(), CaptureError> {
     disabled().map_or(Ok(()), Err)?;
     Watchdog::new().ask(|observer| observer.probe().focus().map(drop))

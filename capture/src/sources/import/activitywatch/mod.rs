@@ -1,7 +1,9 @@
-//! ActivityWatch exports: window time while the user was there, with the tab or file that was open.
+//! Imports ActivityWatch exports. It records the time in each window while the user was present,
+//! with the tab or file that was open.
 //!
-//! An export lists each watcher's events apart, newest first, and may name a bucket's type only
-//! after them. So all events go to a [`spool`] first, and come back in order for the [`timeline`].
+//! An export lists each watcher's events separately, newest first, and may give a bucket's type
+//! only after its events. All events therefore go to a [`spool`] first, which returns them in order
+//! of time for the [`timeline`].
 
 mod spool;
 mod timeline;
@@ -25,10 +27,11 @@ const PRESENCE: &str = "afkstatus";
 const TABS: &str = "web.tab.current";
 const FILES: &str = "app.editor.activity";
 
-/// A machine may be left alone for months, but a longer event is a mistake of units.
+/// A machine may be left alone for months, but an event longer than a year must be in the wrong
+/// unit.
 const MAX_SECS: f64 = 366.0 * 86_400.0;
 
-/// An event of any watcher. Times are milliseconds.
+/// An event from any watcher. Times are in milliseconds.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Event {
     start: i64,
@@ -56,7 +59,8 @@ impl Bucket {
         ![WINDOWS, PRESENCE, TABS, FILES].contains(&self.kind.as_str())
     }
 
-    /// A browser's extension cannot learn the name of its machine.
+    /// Returns whether the bucket may belong to `host`. A bucket without a host name may belong to
+    /// any, because a browser extension cannot learn the name of its machine.
     fn may_be_on(&self, host: &str) -> bool {
         ["", "unknown", host].contains(&self.host.as_str())
     }
@@ -113,7 +117,7 @@ pub fn import<P: FnMut(&Report)>(
     Ok(())
 }
 
-/// An export as it is being read.
+/// The state of an export that is being read.
 struct Export<'b, 'h, P> {
     buckets: Vec<Bucket>,
     spool: Spool,
@@ -159,7 +163,8 @@ impl<P: FnMut(&Report)> json::Reader for Export<'_, '_, P> {
     }
 }
 
-/// None for time away: only presence counts, so that it wins where the two overlap.
+/// Parses an event. Returns `None` for time away. Only presence is kept, so presence wins where the
+/// two overlap.
 fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
     let mut fields = Fields::of(value);
     let micros = moment(&fields.text("timestamp"))
@@ -170,7 +175,7 @@ fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
             .filter(|secs| *secs <= MAX_SECS)
             .ok_or("`duration` must be a number of seconds, at most a year")?,
     };
-    // Rounding both ends, not the length, keeps events that touched touching.
+    // Both ends are rounded, rather than the length, so that adjacent events stay adjacent.
     let millis = |micros: i64| (micros + 500) / 1000;
     let mut data = Fields::of(fields.take("data"));
     let incognito = data.take("incognito");
@@ -189,7 +194,8 @@ fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
     Ok((!data.text("status").trim().eq_ignore_ascii_case("afk")).then_some(event))
 }
 
-/// Microseconds since 1970. ActivityWatch keeps UTC, so a time without an offset is that.
+/// Parses a time into microseconds since 1970. A time without an offset is UTC, which ActivityWatch
+/// always uses.
 fn moment(text: &str) -> Option<i64> {
     let text = text.trim().trim_end_matches(" UTC");
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();

@@ -1,8 +1,8 @@
-//! Sorts events on disk, in a temporary SQLite database that has no name.
+//! Sorts events on disk, in an unnamed temporary SQLite database.
 //!
-//! Whether an event is private is not known until it meets the others, so masking cannot come first.
-//! Instead all but the times is encrypted, with BLAKE3's key stream under a key that is only ever
-//! in memory.
+//! Events cannot be masked before they are spooled, because whether one is private is known only
+//! after it is joined with the others. Instead, everything but the times and the bucket number is
+//! encrypted with BLAKE3's key stream, under a key that exists only in memory.
 
 use rusqlite::{Connection, Statement};
 
@@ -38,7 +38,7 @@ impl Spool {
         insert.and_then(|mut insert| insert.execute(row)).map(drop).map_err(failed)
     }
 
-    /// The query for some buckets' events, to [`Spool::read`].
+    /// Prepares a query for the events of `buckets`, to be passed to [`Spool::read`].
     pub fn select(&self, buckets: &[usize]) -> Result<Statement<'_>, Error> {
         let buckets: Vec<_> = buckets.iter().map(usize::to_string).collect();
         let query = format!(
@@ -49,7 +49,7 @@ impl Spool {
         self.database.prepare(&query).map_err(failed)
     }
 
-    /// Oldest first.
+    /// Returns the events that `query` selects, oldest first.
     pub fn read<'s>(&'s self, query: &'s mut Statement) -> Result<Events<'s>, Error> {
         let rows = query.query_map([], |row| Ok(self.toggle(row.get(0)?, row.get(1)?)));
         let event = |row: Result<Vec<u8>, _>| {
@@ -58,7 +58,7 @@ impl Spool {
         Ok(Box::new(rows.map_err(failed)?.map(event)))
     }
 
-    /// Encrypts or decrypts. Each row has a key stream of its own.
+    /// Encrypts or decrypts the bytes of row `number`. Each row has its own key stream.
     fn toggle(&self, number: i64, mut bytes: Vec<u8>) -> Vec<u8> {
         let mut stream = vec![0; bytes.len()];
         let mut hasher = blake3::Hasher::new_keyed(&self.key);

@@ -1,7 +1,8 @@
-//! Joins one machine's watchers into frames, in a single pass over all of them.
+//! Joins the events of one machine's watchers into frames, in a single pass.
 //!
-//! Only window events give time, and no moment counts twice. The other watchers go on reporting
-//! while their app is in the background, so they only say what a window showed.
+//! Only window events contribute time, and no moment is counted twice. The other watchers keep
+//! reporting while their app is in the background, so they are used only to say what a window
+//! showed.
 
 use jiff::Timestamp;
 
@@ -12,10 +13,11 @@ use crate::record::{Frame, Record};
 use crate::sources::import::batch::Batch;
 use crate::sources::import::{Error, Report, UNKNOWN_APP};
 
-/// More events than this never truly overlap; the limit keeps a broken file from taking long.
+/// In a valid export, no more events than this overlap. The limit keeps a broken file from taking a
+/// long time.
 const MAX_OPEN: usize = 32;
 
-/// A watcher's events around a moment that only moves forward.
+/// Tracks which of a watcher's events are open at a moment that only moves forward.
 struct Sweep<'s> {
     events: Events<'s>,
     next: Option<Event>,
@@ -28,7 +30,7 @@ impl<'s> Sweep<'s> {
         Ok(Self { next: events.next().transpose()?, events, open: Vec::new(), ended: None })
     }
 
-    /// Moves to `now`, and gives the next moment at which the open events change.
+    /// Moves to `now`, and returns the next moment at which the set of open events changes.
     fn advance(&mut self, now: i64) -> Result<i64, Error> {
         loop {
             self.ended = self.open.extract_if(.., |e| e.end <= now).last().or(self.ended.take());
@@ -48,11 +50,12 @@ impl<'s> Sweep<'s> {
 pub struct Timeline<'s> {
     rules: &'s Rules,
     buckets: &'s [Bucket],
-    /// None if nothing watched for absence.
+    /// The times when the user was present, or `None` if the export has no AFK events for this
+    /// machine.
     presence: Option<Sweep<'s>>,
     tabs: Sweep<'s>,
     files: Sweep<'s>,
-    /// The end of the time that is accounted for.
+    /// All time up to this moment has been accounted for.
     done: i64,
 }
 
@@ -69,7 +72,8 @@ impl<'s> Timeline<'s> {
         Ok(Self { rules, buckets, presence, tabs, files, done: 0 })
     }
 
-    /// Takes the next window event: one frame for each stretch in which nothing about it changes.
+    /// Handles the next window event. It adds one frame for each stretch in which nothing about the
+    /// window changes.
     pub fn add<P: FnMut(&Report)>(
         &mut self,
         window: &Event,
@@ -98,7 +102,7 @@ impl<'s> Timeline<'s> {
         emit(stretch, now, batch)
     }
 
-    /// What the window shows now, without its times.
+    /// Returns a frame, without its times, for what the window shows at the current moment.
     fn shown(&self, window: &Event) -> Frame {
         let mut frame = Frame {
             app: if window.app.is_empty() { UNKNOWN_APP.into() } else { window.app.clone() },
@@ -126,8 +130,8 @@ impl<'s> Timeline<'s> {
     fn show_tab(&self, frame: &mut Frame) {
         let app = frame.app.to_lowercase();
         let in_title = |tab: &Event| !tab.title.is_empty() && frame.window.contains(&tab.title);
-        // `aw-watcher-web-chrome_host` is for Chrome and Chromium; their relatives use it too, and
-        // are known by the title.
+        // The bucket's id names the browser. `aw-watcher-web-chrome_host` is for Chrome and
+        // Chromium. Related browsers use it too, and their tabs are matched by title instead.
         let in_app = |tab: &Event| {
             let id = self.buckets[tab.bucket].id.split('_').next().unwrap_or_default();
             let name = id.rsplit('-').next().unwrap_or_default();
@@ -142,13 +146,14 @@ impl<'s> Timeline<'s> {
         let tabs = &self.tabs;
         let candidates = tabs.open.iter().filter(|tab| in_title(tab) || in_app(tab));
         let Some(tab) = candidates.max_by_key(|tab| in_title(tab)) else {
-            // The watchers never switch at quite the same moment, and the title of an excluded site
-            // must not slip through in between.
+            // The watchers never switch at exactly the same moment. The previous and next tabs are
+            // checked too, so that the title of an excluded site is not recorded in between.
             let mut near = tabs.ended.iter().chain(&tabs.next);
             frame.private |= near.any(|tab| in_title(tab) && self.rules.excludes(&page(tab)));
             return;
         };
-        // Only the window's own title tells that it is private, so it is judged before it is replaced.
+        // Only the window's own title shows that it is private, so the rules are checked before the
+        // tab's title replaces it.
         let private = tab.private || self.rules.excludes(frame);
         if frame.url.is_none() {
             let window = if in_title(tab) { &frame.window } else { &tab.title }.clone();

@@ -1,5 +1,6 @@
-//! screenpipe's frames. They have no length and each monitor has its own, so a frame lasts until
-//! the next one on any monitor, and only the window in focus counts.
+//! Imports screenpipe's frames. They have no duration, and each monitor has its own series. A frame
+//! is therefore taken to last until the next one on any monitor, and only the focused window
+//! counts.
 
 use rusqlite::{Connection, Row};
 
@@ -8,13 +9,16 @@ use crate::record::{Frame, Record, TextSource};
 use crate::sources::import::batch::Batch;
 use crate::sources::import::{Error, Report, UNKNOWN_APP, bounded};
 
-/// An unchanged screen gets no new frame, but after this long the user is taken to have left.
+/// screenpipe writes no frame while the screen is unchanged, but after this long the user is
+/// assumed to have left.
 const MAX_GAP_SECS: f64 = 300.0;
 
-/// What the last frame before a gap counts for: one sample of Chronicle's own.
+/// The last frame before a longer absence gets this duration, which is that of one Chronicle
+/// sample.
 const LAST_SECS: f64 = 5.0;
 
-/// For this long after a frame of a known app, a nameless one from another monitor is beside it.
+/// For this long after a frame of a known app, a frame without an app from another monitor is taken
+/// to be out of focus.
 const BESIDE_SECS: f64 = 30.0;
 
 pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
@@ -58,8 +62,9 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
     Ok(())
 }
 
-/// The queries for every window of every frame, as ids, and for the content of one of them.
-/// Old databases have a row of `ocr_text` for each window, and the window's names only there.
+/// Returns two queries. The first lists the ids of every window of every frame, and the second
+/// fetches the content of one of them. Old databases have a row of `ocr_text` for each window, and
+/// keep the window's names only there.
 fn queries(frames: &Table, ocr: &Table) -> (String, String) {
     let has_ocr = ocr.has("frame_id");
     let either =

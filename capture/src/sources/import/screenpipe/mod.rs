@@ -1,7 +1,7 @@
-//! screenpipe's SQLite database, which is only ever read.
+//! Imports screenpipe's SQLite database. The database is only read, never changed.
 //!
-//! Its tables have changed often, so every query is put together from the columns that are there.
-//! No query sorts or joins text, which SQLite might spill to a temporary file unmasked.
+//! screenpipe's tables have changed often, so every query is built from the columns that exist. No
+//! query sorts or joins on text, because SQLite might then write unmasked text to a temporary file.
 
 mod frames;
 mod speech;
@@ -29,7 +29,7 @@ pub fn import<P: FnMut(&Report)>(
     batch: &mut Batch<P>,
 ) -> Result<(), Error> {
     let database = open(path)?;
-    // One snapshot throughout, though screenpipe may be recording.
+    // One transaction gives all queries the same snapshot, even if screenpipe is recording.
     database.execute_batch("BEGIN")?;
     if !Table::of(&database, "frames")?.has("timestamp") {
         return Err(Error::Format("this is a SQLite database, but not screenpipe's"));
@@ -44,7 +44,8 @@ fn open(path: &Path) -> Result<Connection, Error> {
     let Ok(mut address) = url::Url::from_file_path(&path) else {
         return Err(Error::Format("a database must be a file"));
     };
-    // Even to read, SQLite makes a log beside the file unless told that nothing is writing.
+    // SQLite creates a log beside the file even to read it, unless it is told that the file is
+    // immutable. That is safe to say if no log exists.
     let mut log = path.into_os_string();
     log.push("-wal");
     address.set_query((!Path::new(&log).exists()).then_some("immutable=1"));
@@ -69,18 +70,20 @@ impl Table {
         self.columns.contains(column)
     }
 
-    /// SQL for a column, which is null if it is missing.
+    /// Returns SQL for a column, or `NULL` if the column is missing.
     fn column(&self, column: &str) -> String {
         if self.has(column) { format!("{}.{column}", self.name) } else { "NULL".into() }
     }
 
-    /// SQL for a time in milliseconds. SQLite reads `T` or a space, with an offset or as UTC.
+    /// Returns SQL for a time column in milliseconds. SQLite accepts a `T` or a space after the
+    /// date, and reads a time without an offset as UTC.
     fn millis(&self, column: &str) -> String {
         let time = format!("replace({}, ' UTC', '')", self.column(column));
         format!("CAST(round(unixepoch({time}, 'subsec') * 1000) AS INTEGER)")
     }
 
-    /// SQL that joins this table, if it is there, to a column of another.
+    /// Returns SQL that joins this table's `key` to the column `other`. It is empty if the table or
+    /// the key is missing.
     fn joined(&self, key: &str, other: &str) -> String {
         let name = self.name;
         if self.has(key) {
@@ -91,7 +94,7 @@ impl Table {
     }
 }
 
-/// Empty unless the column holds text. Bytes that are not UTF-8 are replaced.
+/// Returns the text in a column, or an empty string if it holds none. Invalid UTF-8 is replaced.
 fn text(row: &Row, column: usize) -> String {
     let bytes = row.get_ref(column).ok().and_then(|value| value.as_bytes().ok());
     super::bounded(String::from_utf8_lossy(bytes.unwrap_or_default()).trim().into())
@@ -101,7 +104,8 @@ fn filled(row: &Row, column: usize) -> Option<String> {
     Some(text(row, column)).filter(|text| !text.is_empty())
 }
 
-/// Counts a row that begins with its id and time, and rejects it if that is no time.
+/// Counts a row and returns its time. The first two columns must be the id and the time. A row
+/// without a valid time is rejected.
 fn moment<P: FnMut(&Report)>(row: &Row, table: &Table, batch: &mut Batch<P>) -> Option<Timestamp> {
     batch.count();
     let millis = row.get(1).ok().filter(|millis| (0..=LAST_MILLIS).contains(millis));
@@ -112,7 +116,8 @@ fn moment<P: FnMut(&Report)>(row: &Row, table: &Table, batch: &mut Batch<P>) -> 
     Timestamp::from_millisecond(millis?).ok()
 }
 
-/// Copies and changes of focus. Keys, typed text and whatever else there is are never fetched.
+/// Imports clipboard events and changes of focus. Key presses, typed text and all other events are
+/// never fetched.
 fn events<P: FnMut(&Report)>(
     database: &Connection,
     rules: &Rules,

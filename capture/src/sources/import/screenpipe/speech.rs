@@ -1,4 +1,4 @@
-//! screenpipe's transcriptions, with their speakers and the meetings that they fall in.
+//! Imports screenpipe's transcriptions, with their speakers and the meetings that they belong to.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +10,11 @@ use crate::record::{Record, Transcript};
 use crate::sources::import::batch::Batch;
 use crate::sources::import::{Error, Report};
 
-/// How long a meeting that never ended is taken to last.
+/// A meeting without an end is assumed to last this long.
 const OPEN_MEETING_MILLIS: i64 = 3_600_000;
 
-/// A place in a chunk of audio is seconds from its start, and chunks are short.
+/// An offset counts seconds from the start of an audio chunk. Chunks are short, so a larger offset
+/// is ignored.
 const MAX_OFFSET_SECS: f64 = 86_400.0;
 
 pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
@@ -58,7 +59,7 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
     Ok(())
 }
 
-/// The end and the title of each meeting, by its start.
+/// Returns the end and the title of each meeting, keyed by its start.
 fn meetings(database: &Connection) -> Result<BTreeMap<i64, (i64, String)>, Error> {
     let table = Table::of(database, "meetings")?;
     if !table.has("meeting_start") {

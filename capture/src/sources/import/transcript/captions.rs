@@ -1,6 +1,8 @@
-//! WebVTT and SRT. Both are a line of times and then text, so one reader takes both.
+//! Reads WebVTT and SRT. In both formats a cue is a timing line followed by text, so one reader
+//! handles both.
 //!
-//! It goes by the lines of times, not by blank lines, which editors add and remove.
+//! The reader finds cues by their timing lines rather than by blank lines, which editors add and
+//! remove.
 
 use std::io::{BufReader, Read};
 use std::sync::LazyLock;
@@ -14,7 +16,8 @@ use crate::sources::import::jsonl::read_line;
 
 const BAD_TIMES: &str = "a cue's times must be like 00:01:02.500 --> 00:01:04.000";
 
-/// A line that is text, unless times follow and make it the next cue's id.
+/// A line that is held back until the next one is read. It is text, unless a timing line follows
+/// and shows it to be the id of the next cue.
 struct Held {
     line: String,
     after_blank: bool,
@@ -42,7 +45,8 @@ pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
                 "line {number} is not UTF-8: save the file as UTF-8"
             )));
         };
-        // Joining files leaves byte order marks inside, and old Windows tools end with Ctrl-Z.
+        // Concatenated files have byte order marks in the middle, and old Windows tools end a file
+        // with Ctrl-Z.
         let line = line.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{1a}".contains(c));
         if line.is_empty() {
             in_comment = false;
@@ -82,7 +86,7 @@ fn append(open: &mut Option<Open>, held: Option<Held>) {
     }
 }
 
-/// Gives one cue for each voice in the text.
+/// Finishes the open cue, and passes one cue to `each` for every voice in its text.
 fn close(open: Option<Open>, each: Each) -> Result<(), Error> {
     static VOICE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"<[vV](?:\.[^\s>]*)?(?:\s+([^>]*))?>").expect("a valid pattern")
@@ -99,7 +103,7 @@ fn close(open: Option<Open>, each: Each) -> Result<(), Error> {
     if voices.is_empty() {
         return each(line, Ok(Cue { start, end, ..Cue::default() }));
     }
-    // The voices share the cue's time, so that it counts once.
+    // The cue's time is divided among its voices, so that it is counted once.
     let (count, length) = (voices.len() as i64, end - start);
     (0..).zip(voices).try_for_each(|(at, (speaker, text))| {
         let [start, end] = [at, at + 1].map(|at| start + length * at / count);
@@ -107,7 +111,7 @@ fn close(open: Option<Open>, each: Each) -> Result<(), Error> {
     })
 }
 
-/// Without markup, and with references such as `&amp;` resolved. A lone `<` is text.
+/// Removes markup and resolves character references such as `&amp;`. A lone `<` is kept as text.
 fn plain(text: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         let tag = r"</?(?i:[biucv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<[0-9:.]+>|\{\\[^{}]*\}";
@@ -135,7 +139,7 @@ fn reference(name: &str) -> Option<char> {
     }
 }
 
-/// Whether a line is meant as a cue's times, readable or not.
+/// Returns whether a line is meant to be a timing line, even if its times are invalid.
 pub fn is_timing(line: &str) -> bool {
     line.split_once("-->").is_some_and(|(start, _)| {
         let start = start.trim().trim_start_matches('-');
@@ -158,7 +162,8 @@ fn millis(time: &str) -> Option<i64> {
     }
     let number = |field: &str| field.parse::<i32>().ok().map(i64::from);
     let seconds = fields.iter().try_fold(0, |sum, field| Some(sum * 60 + number(field)?))?;
-    // Older Teams files pad nothing, not even milliseconds: `0:2:2.40` ends in 40 of them.
+    // Older Teams files pad no field, not even the milliseconds, so `0:2:2.40` ends in 40
+    // milliseconds.
     let is_padded = |field: &&str| field.len() > 1 && field.starts_with('0');
     let is_unpadded = fields.len() == 3 && fields[0].len() == 1 && !fields.iter().any(is_padded);
     let fraction = if is_unpadded && fraction.trim_start_matches('-').len() <= 3 {

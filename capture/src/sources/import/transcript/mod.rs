@@ -1,4 +1,5 @@
-//! Transcripts of one meeting: WebVTT, SRT and Whisper's JSON. Each cue becomes an utterance.
+//! Imports the transcript of one meeting from WebVTT, SRT or Whisper's JSON. Each cue becomes an
+//! utterance.
 
 mod captions;
 mod speakers;
@@ -18,10 +19,10 @@ use crate::record::{Record, Transcript};
 pub use captions::is_timing;
 use speakers::Speakers;
 
-/// No recording lasts a week; a later time is a mistake of units.
+/// No recording lasts a week, so a later time must be in the wrong unit.
 const MAX_MILLIS: i64 = 7 * 86_400_000;
 
-/// Times are milliseconds from the start of the recording.
+/// One timed piece of a transcript. Times are in milliseconds from the start of the recording.
 #[derive(Debug, Default, PartialEq)]
 struct Cue {
     start: i64,
@@ -30,10 +31,12 @@ struct Cue {
     text: String,
 }
 
-/// Takes each cue, or why it is none, with its line or number.
+/// A callback that receives the line or number of each cue, and either the cue or the reason why it
+/// is invalid.
 type Each<'e> = &'e mut dyn FnMut(usize, Result<Cue, &'static str>) -> Result<(), Error>;
 
-/// The meeting is named after the file. Without a `start`, it ended when the file was last saved.
+/// Imports a transcript as a meeting that is named after the file. Without a `start`, the meeting
+/// is assumed to have ended when the file was last saved.
 pub fn import<P: FnMut(&Report)>(
     file: impl Read,
     path: Option<&Path>,
@@ -86,12 +89,13 @@ fn start_of(path: Option<&Path>) -> Result<Timestamp, Error> {
         length = cue.map_or(length, |cue| length.max(cue.end));
         Ok(())
     })?;
-    // Whole seconds, because copying a file often loses the rest.
+    // Only whole seconds are used, because copying a file often loses the fraction.
     let saved = Timestamp::try_from(saved).map_err(|_| unknown())?.as_second();
     Timestamp::from_millisecond(saved * 1000 - length).map_err(|_| unknown())
 }
 
-/// `Sprint review` from `Sprint_review.transcript.vtt` or `Sprint review.m4a.srt`.
+/// Returns the meeting's name, such as `Sprint review` for `Sprint_review.transcript.vtt` or
+/// `Sprint review.m4a.srt`.
 fn meeting_name(path: &Path) -> String {
     const ENDINGS: [&str; 7] = ["transcript", "cc", "mp3", "mp4", "m4a", "wav", "webm"];
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();

@@ -1,15 +1,16 @@
-//! Zoom writes the speaker into the text, as `Name: words`. So does anyone who says `Step one: open
-//! it`, and only the file as a whole tells which is meant.
+//! Finds speakers that are written into the text of a cue, as Zoom does with `Name: words`.
+//! Ordinary speech such as `Step one: open it` has the same form, so the decision is made for the
+//! file as a whole.
 
 use rustc_hash::FxHashMap;
 
 use super::Cue;
 
-/// The first cues decide for the file.
+/// The decision for the file is based on its first cues, up to these two limits.
 const SAMPLE_CUES: usize = 500;
 const SAMPLE_BYTES: usize = 1 << 20;
 
-/// This often, a beginning is no accident even if most cues have none.
+/// A prefix that occurs this often is a speaker's name, even if most cues have no prefix.
 const RECURRING: usize = 4;
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub(super) struct Speakers {
 }
 
 impl Speakers {
-    /// Takes a cue, and gives those whose speakers are settled.
+    /// Adds a cue, and returns the cues whose speakers have been decided.
     pub fn push(&mut self, cue: Cue) -> Vec<Cue> {
         self.bytes += cue.text.len();
         self.waiting.push(cue);
@@ -47,7 +48,7 @@ fn has_names(cues: &[Cue]) -> bool {
     2 * counts.values().sum::<usize>() > cues.len() || counts.values().any(|n| *n >= RECURRING)
 }
 
-/// The name that a cue without a speaker may begin with, and the rest.
+/// Splits a cue without a speaker into a possible name and the rest of its text.
 fn split(cue: &Cue) -> Option<(&str, &str)> {
     let splits = [cue.text.split_once(": "), cue.text.split_once('：')];
     let (name, words) = splits.into_iter().flatten().min_by_key(|(name, _)| name.len())?;

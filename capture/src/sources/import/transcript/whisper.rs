@@ -1,4 +1,5 @@
-//! Whisper's JSON: `{"text": ..., "segments": [{"start": 0.0, "end": 2.5, "text": ...}]}`.
+//! Reads Whisper's JSON, which has the form
+//! `{"text": ..., "segments": [{"start": 0.0, "end": 2.5, "text": ...}]}`.
 
 use std::io::Read;
 
@@ -34,7 +35,7 @@ impl json::Reader for Segments<'_> {
             let millis = (json::number(&fields.take(key))? * 1000.0).round() as i64;
             (millis <= MAX_MILLIS).then_some(millis.max(0))
         });
-        // Tools that tell voices apart add `speaker`.
+        // Tools that distinguish voices add a `speaker` field.
         let [speaker, text] = ["speaker", "text"].map(|key| fields.text(key).trim().to_owned());
         let cue = start.zip(end).map(|(start, end)| Cue { start, end, speaker, text });
         (self.each)(self.count, cue.ok_or("`start` and `end` must be seconds, at most a week"))

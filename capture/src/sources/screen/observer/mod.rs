@@ -1,4 +1,5 @@
-//! Takes one sample through a probe: decides first, then reads as little as it can.
+//! Takes one sample through a probe. It first decides whether the window may be recorded, and then
+//! reads as little as it can.
 
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::time::{Duration, Instant};
@@ -11,14 +12,16 @@ use super::{CaptureError, Observation};
 use crate::home::settings::Settings;
 use crate::privacy::{Rules, Verdict, Window, is_lock_screen};
 
-/// Screenshots are paid for from an allowance that grows by this much a sample: at the default
-/// interval, 52 MB in eight hours.
+/// Screenshots are limited by an allowance of bytes, which grows by this much with each sample. At
+/// the default interval, that is 52 MB in eight hours.
 const IMAGE_BYTES_PER_SAMPLE: i64 = 9_000;
-/// What may be saved up, so that a short demonstration has a picture of every step.
+/// The allowance can build up to this much, so that a short demonstration gets a screenshot of
+/// every step.
 const IMAGE_BYTES_SAVED: i64 = 1_000_000;
-/// The least that a screenshot costs, for the CPU that encoding it takes.
+/// A screenshot takes at least this much from the allowance, to account for the CPU time of
+/// encoding it.
 const IMAGE_BYTES_LEAST: i64 = 25_000;
-/// How long an accessibility tree may lag behind the pixels.
+/// An accessibility tree may lag this far behind the pixels.
 const TREE_LAG: Duration = Duration::from_millis(250);
 const MAX_CLIPBOARD_BYTES: usize = 16 << 10;
 
@@ -34,33 +37,36 @@ pub(crate) struct Policy {
 pub(crate) struct Content {
     /// The text that the app exposes.
     pub exposed: String,
-    /// Set if the app exposes too little, so that the pixels must be read.
+    /// The pieces of the picture that OCR must read. This is set only if the app exposes too little
+    /// text.
     pub pieces: Option<Vec<Piece>>,
-    /// With `pieces`, still to be cleared of secrets; without, known to show none.
+    /// If `pieces` is set, secrets must still be blacked out of the screenshot. Otherwise it is
+    /// known to show none.
     pub screenshot: Option<Screenshot>,
 }
 
-/// The last window read, to tell whether it changed.
+/// The last window that was read. It is kept to detect whether the window has changed.
 struct Seen {
     place: (u64, Option<String>),
     gray: Option<Gray>,
     fingerprint: u64,
-    /// Its text has been read again since its pixels last changed.
+    /// Whether the text has been read again since the pixels last changed.
     settled: bool,
 }
 
 pub(crate) struct Observer {
     probe: Box<dyn Probe>,
-    /// Someone started the recording, so nobody has been idle for longer than since then.
+    /// When the observer was created. A person started the recording, so the idle time is never
+    /// counted from earlier than this.
     started: Instant,
     seen: Option<Seen>,
-    /// The window of the last sample, if it was kept out.
+    /// The window of the last sample, if the privacy rules kept it from being read.
     hidden: Option<u64>,
-    /// The fingerprint of the last copied text, recorded or not.
+    /// The fingerprint of the last copied text, whether or not it was recorded.
     copied: Option<u64>,
     image_bytes: i64,
     hasher: RandomState,
-    /// In a row.
+    /// The number of consecutive attempts to take a picture that have failed.
     failed_pictures: u32,
 }
 
@@ -82,7 +88,7 @@ impl Observer {
         &mut *self.probe
     }
 
-    /// One sample. A window's content is `None` if it is as it was in the last one.
+    /// Takes one sample. A window's content is `None` if it has not changed since the last sample.
     pub fn look(&mut self, policy: &Policy) -> Result<Observation<Option<Content>>, CaptureError> {
         self.image_bytes = (self.image_bytes + IMAGE_BYTES_PER_SAMPLE).min(IMAGE_BYTES_SAVED);
         let mut seen = self.seen.take();
@@ -108,7 +114,8 @@ impl Observer {
             self.hidden = (verdict != Verdict::Record).then_some(focus.id);
             let content = match verdict {
                 Verdict::Skip => return Ok(Observation::Hidden),
-                // A browser that told its state a moment ago may only be between two titles.
+                // This browser reported its state in the last sample, so it may only be in the
+                // middle of changing its title. It is asked once more.
                 Verdict::AppOnly if seen.take().is_some_and(|seen| seen.place.0 == focus.id) => {
                     std::thread::sleep(TREE_LAG);
                     front = self.probe.focus()?;
@@ -125,10 +132,11 @@ impl Observer {
             if content.is_none() {
                 return Ok(window(focus, None));
             }
-            // Reading takes time, in which another tab or window may have come to the front.
+            // Reading takes time, and another tab or window may have taken the focus meanwhile.
             front = self.probe.focus()?;
             let stayed = front.as_ref().is_some_and(|now| {
-                // Some titles, with a spinner or a clock, never hold still.
+                // A title with a spinner or a clock changes all the time, so the second try ignores
+                // the title.
                 (now.id, &now.url) == (focus.id, &focus.url)
                     && (now.title == focus.title || !first_try)
                     && policy.rules.verdict(&now.window()) == Verdict::Record
@@ -163,7 +171,8 @@ impl Observer {
             return None;
         }
 
-        // The first picture of a window matters most, so later ones leave half of the allowance.
+        // The first screenshot of a window matters most, so later ones must leave half of the
+        // allowance unused.
         let affordable = self.image_bytes > if seen.is_some() { IMAGE_BYTES_SAVED / 2 } else { 0 };
         let picture = picture.filter(|_| settings.screenshots && affordable);
         let last_fingerprint = seen.map(|seen| seen.fingerprint);
@@ -181,7 +190,8 @@ impl Observer {
         let is_new = last_fingerprint != Some(fingerprint);
 
         let has_secret = |text: &str| !rules.secrets(text, false).is_empty();
-        // A browser's picture is of the page alone, without its title and address bar.
+        // A secret in the title or URL matters only if the picture shows it. A browser's picture is
+        // cropped to the page, without the title and the address bar.
         let frame_has_secret = focus.page.is_none()
             && (has_secret(&focus.title) || focus.url.as_deref().is_some_and(has_secret));
         let checkable = pieces.is_none() || settings.ocr || !rules.masks();
@@ -209,12 +219,13 @@ impl Observer {
         is_told.then_some(Content { exposed, pieces, screenshot })
     }
 
-    /// The window's pixels; of a browser only the page, as its tabs name other pages.
+    /// Returns the window's pixels. A browser's picture is cropped to the page, because its tabs
+    /// name other pages.
     fn picture(&mut self, focus: &Focus) -> Option<Picture> {
         let picture = self.probe.picture(focus);
         self.failed_pictures =
             if picture.is_ok() { 0 } else { self.failed_pictures.saturating_add(1) };
-        // One failure is only a window that moved or closed.
+        // Only repeated failures are logged. A single one means only that a window moved or closed.
         if let (Err(failure), 3) = (&picture, self.failed_pictures) {
             tracing::warn!("no screenshots and no OCR: {failure}");
         }
@@ -225,7 +236,9 @@ impl Observer {
         }
     }
 
-    /// The exposed text vouches only for pixels that stood still while it was read.
+    /// Blacks out the pixels that changed while the text was being read, because the check for
+    /// secrets in that text does not cover them. Returns `None` if half of the picture or more
+    /// changed.
     fn unmoved(&mut self, mut picture: Picture, gray: &Gray, focus: &Focus) -> Option<Picture> {
         if self.probe.repainted(focus)
             && let Some(moved) = self.picture(focus)?.gray().change_from(gray)
@@ -240,12 +253,14 @@ impl Observer {
         self.hasher.hash_one(value)
     }
 
-    /// The app and the text of a copy made since the last call, if it may be recorded.
+    /// Returns the app and the text of a copy that was made since the last call, if it may be
+    /// recorded.
     pub fn copy(&mut self, policy: &Policy) -> Option<(String, String)> {
         let copied = self.probe.copied().filter(|_| policy.settings.clipboard)?;
         let focus = self.probe.focus().ok().flatten();
         let mut text = self.probe.clipboard().ok()??;
-        // Clipboard managers offer a password again after its source has gone, from anywhere.
+        // A repeated text is ignored, because a clipboard manager offers a password again after its
+        // source has closed, while any window may have the focus.
         let fingerprint = self.fingerprint(&text);
         let repeated = self.copied.replace(fingerprint) == Some(fingerprint);
         let (Copied::Here { by }, Some(focus)) = (copied, focus) else { return None };
@@ -259,7 +274,8 @@ impl Observer {
             && self.hidden != Some(focus.id)
             && !self.probe.presence().locked;
         if text.len() > MAX_CLIPBOARD_BYTES {
-            // Half of a secret would not be recognised, so the cut is made between words.
+            // The text is cut between words, because half of a secret would not be recognised and
+            // masked.
             let head = &text[..text.floor_char_boundary(MAX_CLIPBOARD_BYTES)];
             text.truncate(head.rfind(|c: char| !c.is_ascii_graphic()).unwrap_or(0));
         }
@@ -272,9 +288,11 @@ fn window(focus: Focus, content: Option<Content>) -> Observation<Option<Content>
     Observation::Window { app, title: focus.title, url: focus.url, content }
 }
 
-/// Whether far more is drawn than exposed, as by an app that exposes its menus but paints its content.
+/// Returns whether the window draws far more text than it exposes. This happens if an app exposes
+/// its menus but paints its content.
 fn exposes_too_little(exposed: &str, pieces: &[Piece]) -> bool {
-    // Bytes rather than characters, since those that take more bytes are mostly wider too.
+    // This counts bytes rather than characters, since characters with more bytes are usually wider
+    // too.
     exposed.is_empty() || exposed.len() * 3 + 150 < pieces::capacity(pieces)
 }
 

@@ -1,4 +1,4 @@
-//! The observer against a staged screen, which counts what is read of it.
+//! Tests the observer against a fake screen, which counts how often it is read.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,11 +11,11 @@ use crate::sources::screen::probe::Presence;
 #[derive(Default)]
 pub(in crate::sources::screen) struct Screen {
     focus: Focus,
-    /// Comes to the front while the text is being read.
+    /// A window that takes the focus while the text is being read.
     intruder: Option<Focus>,
     presence: Presence,
     text: String,
-    /// Rows of strokes that look like lines of text.
+    /// The number of rows of strokes to draw. They look like lines of text.
     lines: i32,
     copy: Option<(Copied, &'static str)>,
     pictures: usize,
@@ -75,7 +75,7 @@ fn faked(focus: Focus, text: &str, lines: i32) -> (Rc<RefCell<Screen>>, Observer
     (screen.clone(), Observer::new(Box::new(FakeProbe(screen))))
 }
 
-/// One sample, in a few words.
+/// Takes one sample and returns a short description of it.
 fn look(observer: &mut Observer, policy: &Policy) -> String {
     match observer.look(policy).unwrap() {
         Observation::Window { content: None, .. } => "same".into(),

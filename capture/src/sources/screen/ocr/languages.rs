@@ -1,12 +1,13 @@
-//! Which of tesseract's languages a user needs.
+//! Chooses which of tesseract's languages a user needs.
 
-/// ISO 639-1 codes with tesseract's names for them.
+/// Each pair is an ISO 639-1 code and tesseract's name for that language.
 const NAMES: &str = "af:afr am:amh ar:ara bg:bul bn:ben ca:cat cs:ces da:dan de:deu el:ell es:spa et:est fa:fas fi:fin \
     fr:fra gu:guj he:heb hi:hin hr:hrv hu:hun id:ind it:ita ja:jpn kn:kan ko:kor lt:lit lv:lav ml:mal mr:mar ms:msa \
     nb:nor nl:nld nn:nor no:nor pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sr:srp sv:swe sw:swa ta:tam te:tel th:tha \
     tr:tur uk:ukr ur:urd vi:vie";
 
-/// The `ocr_languages` setting, or else the languages of the user's locale.
+/// Returns the languages in the `ocr_languages` setting or, if it is empty, those of the user's
+/// locales.
 pub(crate) fn wanted(setting: &[String]) -> Vec<String> {
     if setting.is_empty() {
         for_locales(sys_locale::get_locales())
@@ -19,7 +20,8 @@ pub(crate) fn wanted(setting: &[String]) -> Vec<String> {
     }
 }
 
-/// Each language costs time and memory, so two at most, and then English for code and addresses.
+/// Returns at most two languages of the locales, because each costs time and memory. English is
+/// always added, for code and addresses.
 fn for_locales(locales: impl Iterator<Item = String>) -> Vec<String> {
     let mut names = Vec::new();
     for name in locales.filter_map(|locale| name(&locale.to_lowercase())) {

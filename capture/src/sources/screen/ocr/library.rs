@@ -1,4 +1,5 @@
-//! Tesseract linked in (the `tesseract` feature), which loads its models once rather than for every montage.
+//! Runs tesseract as a linked library (the `tesseract` feature), which loads its models once rather
+//! than for every run.
 
 use tesseract::{PageSegMode, Tesseract};
 
@@ -7,14 +8,15 @@ use super::montage::Montage;
 use crate::sources::screen::CaptureError;
 use crate::sources::screen::picture::Gray;
 
-/// Those of `wanted` that are installed.
+/// Returns the languages in `wanted` that are installed.
 pub(super) fn installed(wanted: &[String]) -> Result<Vec<String>, CaptureError> {
     Ok(wanted.iter().filter(|name| load(name).is_ok()).cloned().collect())
 }
 
 pub(super) struct Engine {
     languages: String,
-    /// Its methods take it by value, and lose it when they fail.
+    /// This is optional because the methods of `Tesseract` take it by value and drop it when they
+    /// fail.
     loaded: Option<Tesseract>,
 }
 
@@ -23,7 +25,7 @@ impl Engine {
         Ok(Engine { languages: languages.into(), loaded: Some(load(languages)?) })
     }
 
-    /// The words of each montage, as TSV.
+    /// Returns the words of each montage, as TSV.
     pub fn read(&mut self, montages: &[Montage]) -> Result<Vec<String>, CaptureError> {
         montages.iter().map(|montage| self.read_one(&montage.draw())).collect()
     }

@@ -1,4 +1,5 @@
-//! Text from pixels, for apps that expose none. Only pieces never seen before reach tesseract.
+//! Reads text from pixels, for apps that expose none. Only pieces that have not been seen before
+//! are sent to tesseract.
 
 #[cfg_attr(feature = "tesseract", path = "library.rs")]
 #[cfg_attr(not(feature = "tesseract"), path = "program.rs")]
@@ -26,12 +27,15 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
     "run `sudo apt install tesseract-ocr` (or `sudo dnf install tesseract`), or `chronicle config ocr off`"
 };
 
-/// How many pieces' texts are kept before the older half is forgotten: some hundred screens.
+/// The cache of texts holds this many recent pieces, which is about a hundred screens. When it is
+/// full, the older of its two generations is dropped.
 const REMEMBERED: usize = 4096;
-/// Starting tesseract costs as much as reading one montage, and it holds all of a run's input.
+/// One run of tesseract reads up to this many montages. Starting it costs as much as reading one
+/// montage, but it holds the whole input of a run in memory.
 const MONTAGES_A_RUN: usize = 16;
 
-/// The languages that will be read, and a failure for those of `wanted` that cannot be.
+/// Returns the languages in `wanted` that are installed, and an error that names any missing ones.
+/// It fails if all are missing.
 pub(crate) fn usable(
     wanted: &[String],
 ) -> Result<(Vec<String>, Option<CaptureError>), CaptureError> {
@@ -51,28 +55,29 @@ pub(crate) fn usable(
     }
 }
 
-/// Collects unread pieces, reads them in one go, and remembers what they said.
+/// Collects unread pieces, reads them in one batch, and caches their text.
 #[derive(Default)]
 pub(crate) struct Reader {
-    /// With the languages that were wanted when it was made.
+    /// The engine, with the languages that were wanted when it was created.
     engine: Option<(Vec<String>, Engine)>,
     unread: FxHashMap<u128, Piece>,
     recent: FxHashMap<u128, String>,
     older: FxHashMap<u128, String>,
 }
 
-/// What a picture says.
+/// The result of OCR for one picture.
 #[derive(Debug, Default)]
 pub(crate) struct Recognition {
     pub text: String,
-    /// The parts that hold a secret, or that were not read and so may.
+    /// The parts that contain a secret, and the parts that were not read and so may contain one.
     pub unsafe_parts: Vec<Rect>,
 }
 
 impl Reader {
-    /// Queues those of a picture's pieces that are new, and takes the pixels out of all of them.
+    /// Queues the pieces that are not in the cache, and takes the pixels out of all of `pieces`.
     pub fn queue(&mut self, pieces: &mut [Piece]) {
-        // A photograph is still there in the next picture; a video's frame is not worth reading.
+        // Busy pieces from earlier pictures are dropped. A photograph appears again in this
+        // picture, and a frame of a video is not worth reading.
         self.unread.retain(|_, piece| !piece.busy);
         for piece in pieces {
             let packed = std::mem::take(&mut piece.packed);
@@ -84,12 +89,12 @@ impl Reader {
         }
     }
 
-    /// The memory that the queue holds.
+    /// Returns how many bytes of pixels the queue holds.
     pub fn unread_bytes(&self) -> usize {
         self.unread.values().map(|piece| piece.packed.len()).sum()
     }
 
-    /// Reads the whole queue, which is empty afterwards even if that fails.
+    /// Runs OCR on the whole queue. The queue is empty afterwards, even if OCR fails.
     pub fn read(&mut self, languages: &[String]) -> Result<(), CaptureError> {
         let unread = std::mem::take(&mut self.unread);
         let engine = match self.engine.take().filter(|(wanted, _)| wanted == languages) {
@@ -98,7 +103,7 @@ impl Reader {
         };
         let (_, engine) = self.engine.insert(engine);
         let mut pieces: Vec<&Piece> = unread.values().collect();
-        // Pieces of like width waste the least of a montage.
+        // Sorting by width wastes the least space in each montage.
         pieces.sort_by_key(|piece| (piece.rect.width, piece.id));
         let (mut rest, mut montages) = (&pieces[..], Vec::new());
         while !rest.is_empty() {
@@ -114,7 +119,8 @@ impl Reader {
         Ok(())
     }
 
-    /// Puts a picture's text together; `None` if none of it could be read.
+    /// Assembles a picture's text from the cache. Returns `None` if a piece that is not busy has
+    /// not been read.
     pub fn recognition(&self, pieces: &[Piece], rules: &Rules) -> Option<Recognition> {
         let mut recognition = Recognition::default();
         let mut spans = Vec::new();
@@ -147,7 +153,8 @@ impl Reader {
         Some(recognition)
     }
 
-    /// Bounds memory. Call it only when no picture is waiting for its reading.
+    /// Drops old texts to bound memory. Call it only when no picture is waiting for
+    /// [`Reader::recognition`].
     pub fn forget_old(&mut self) {
         if self.recent.len() > REMEMBERED {
             self.older = std::mem::take(&mut self.recent);

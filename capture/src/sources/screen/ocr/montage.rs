@@ -1,12 +1,13 @@
-//! Pastes pieces one below the other, dark on white, so that tesseract reads them as one page.
+//! Builds montages. A montage has pieces pasted one below the other, dark on white, so that
+//! tesseract reads them as one page.
 
 use super::pieces::Piece;
 use crate::sources::screen::picture::Gray;
 
-/// Blank pixels around each piece.
+/// Each piece has this many blank pixels around it.
 const MARGIN: usize = 10;
-/// Tesseract holds 8 bytes for each pixel of the montage that it is reading, and a small montage is
-/// read as fast as a large one.
+/// Montages are kept small because tesseract holds 8 bytes for each pixel of the one that it is
+/// reading. Small montages are read as efficiently as large ones.
 const MAX_PIXELS: usize = 400_000;
 const MAX_HEIGHT: usize = 16_000;
 /// A block of lines with more pixels than this is not enlarged.
@@ -15,11 +16,12 @@ const MAX_ENLARGED: i64 = 600_000;
 pub(super) struct Montage<'a> {
     width: usize,
     height: usize,
-    /// Each piece with the row at which its share of the montage ends.
+    /// Each piece, with the row at which its part of the montage ends.
     places: Vec<(&'a Piece, usize)>,
 }
 
-/// Tesseract reads small letters better at twice their size; larger ones only more slowly.
+/// Returns the factor by which a piece is enlarged. Tesseract reads small letters better at twice
+/// their size, but enlarging bigger letters only slows it down.
 fn scale(piece: &Piece) -> usize {
     let small_line = piece.rect.height < 16;
     let block = piece.rect.height > 56 && !piece.busy && piece.rect.area() <= MAX_ENLARGED;
@@ -27,7 +29,7 @@ fn scale(piece: &Piece) -> usize {
 }
 
 impl<'a> Montage<'a> {
-    /// A montage of as many of the first pieces as fit, and at least one.
+    /// Builds a montage from as many leading `pieces` as fit. It always takes at least one.
     pub fn fill(pieces: &[&'a Piece]) -> Montage<'a> {
         let (mut width, mut height) = (0, 0);
         let mut places = Vec::new();
@@ -58,7 +60,7 @@ impl<'a> Montage<'a> {
         self.places.len()
     }
 
-    /// The id and the text of each piece, from tesseract's TSV for the whole montage.
+    /// Returns the id and the text of each piece, given tesseract's TSV for the whole montage.
     pub fn texts(&self, tsv: &str) -> Vec<(u128, String)> {
         let words: Vec<Word> = tsv.lines().filter_map(Word::parse).collect();
         let place = |word: &Word| self.places.partition_point(|(_, bottom)| *bottom <= word.middle);
@@ -66,7 +68,7 @@ impl<'a> Montage<'a> {
         for line in words.chunk_by(|a, b| a.line == b.line && place(a) == place(b)) {
             let at = place(&line[0]);
             let Some(text) = texts.get_mut(at) else { continue };
-            // Icons and photographs come back as scraps that tesseract itself doubts.
+            // Icons and photographs produce scraps of text with low confidence, which are dropped.
             let letters = line
                 .iter()
                 .flat_map(|word| word.text.chars())
@@ -92,8 +94,9 @@ impl<'a> Montage<'a> {
     }
 }
 
-/// Shades become their distance from the piece's background, stretched to full contrast, which
-/// makes dark themes and grey text look like print.
+/// Draws a piece into the montage at row `top`. Each shade becomes its distance from the piece's
+/// background, stretched to full contrast. This makes dark themes and grey text look like black
+/// print on white.
 fn paste(piece: &Piece, montage: &mut Gray, top: usize) {
     let Some(Gray { width, height, bytes }) = &piece.pixels() else { return };
     let strongest =
@@ -103,7 +106,8 @@ fn paste(piece: &Piece, montage: &mut Gray, top: usize) {
         if piece.busy { shade as u16 } else { 255 - ink * 255 / u16::from(strongest) }
     });
     let scale = scale(piece);
-    // At twice the size, a pixel is three parts its own source and one part the nearer neighbour.
+    // At twice the size, each pixel blends three parts of its source pixel with one part of the
+    // nearer neighbour.
     let sources = |at: usize, length: usize| {
         let own = at / scale;
         (
@@ -132,7 +136,7 @@ fn paste(piece: &Piece, montage: &mut Gray, top: usize) {
 
 /// One row of tesseract's TSV.
 struct Word<'a> {
-    /// Block, paragraph and line number.
+    /// The block, paragraph and line numbers, which together identify the word's line.
     line: [&'a str; 3],
     middle: usize,
     confidence: f32,

@@ -1,36 +1,38 @@
-//! Cuts a picture along its blank rows and columns into pieces, mostly one line of text each.
+//! Cuts a picture along its blank rows and columns into pieces, most of which hold one line of
+//! text.
 //!
-//! A piece is known by its pixels, not its place, so a line that scrolls, or a window that comes
-//! back, is never read twice.
+//! A piece is identified by its pixels and not by its position. A line that scrolls, or a window
+//! that returns, is therefore not read twice.
 
 use std::ops::Range;
 
 use crate::sources::screen::picture::{Gray, Rect};
 
-/// The least difference in shade between neighbours that counts as the edge of a stroke.
+/// Neighbouring pixels whose shades differ by at least this much form the edge of a stroke.
 const CONTRAST: u8 = 24;
-/// An upright edge at least this long is a border, not a letter.
+/// A vertical edge at least this long belongs to a border and not to a letter.
 const BORDER: usize = 56;
-/// The least blank width that parts two pieces: several spaces.
+/// A blank at least this wide, which is several spaces, separates two pieces.
 const GUTTER: usize = 32;
 /// A piece taller than this holds several lines, or a picture.
 const LINE: i32 = 56;
 
-/// A part of the screen with something on it.
+/// A part of a picture that is not blank.
 #[derive(Debug, Clone)]
 pub(crate) struct Piece {
     pub rect: Rect,
     pub id: u128,
-    /// It does not continue the line of the piece before it.
+    /// Whether the piece begins a new line, rather than continuing the line of the previous piece.
     pub starts_line: bool,
-    /// It has no background to speak of, like a photograph or a video.
+    /// Whether the piece lacks a uniform background, as a photograph or a video does.
     pub busy: bool,
     pub background: u8,
-    /// Its pixels, once [`pack`] has added them. They may wait long, and text packs to a tenth.
+    /// The compressed pixels, once [`pack`] has added them. They are compressed because they may
+    /// wait a long time, and text shrinks to a tenth.
     pub packed: Vec<u8>,
 }
 
-/// The pieces of a picture, in reading order, without their pixels.
+/// Returns the pieces of a picture in reading order, without their pixels.
 pub(crate) fn cut(gray: &Gray) -> Vec<Piece> {
     let mut found = Vec::new();
     split(&edges(gray), gray.rect(), 0, &mut found);
@@ -45,7 +47,7 @@ pub(crate) fn cut(gray: &Gray) -> Vec<Piece> {
     pieces
 }
 
-/// Gives the pieces of `gray` their pixels.
+/// Compresses the pixels of each piece of `gray`, and stores them in the piece.
 pub(crate) fn pack(mut pieces: Vec<Piece>, gray: &Gray) -> Vec<Piece> {
     for piece in &mut pieces {
         piece.packed = zstd::bulk::compress(&gray.crop(piece.rect).bytes, 1).unwrap_or_default();
@@ -54,7 +56,7 @@ pub(crate) fn pack(mut pieces: Vec<Piece>, gray: &Gray) -> Vec<Piece> {
     pieces
 }
 
-/// About how many characters the pieces hold, going by their size alone.
+/// Estimates how many characters the pieces hold, from their size alone.
 pub(crate) fn capacity(pieces: &[Piece]) -> usize {
     let letters = |rect: Rect| {
         let line = i64::from(if rect.height > LINE { 24 } else { rect.height.max(12) });
@@ -86,7 +88,7 @@ impl Piece {
         }
     }
 
-    /// `None` if it was never packed.
+    /// Returns the piece's pixels, or `None` if it holds none.
     pub fn pixels(&self) -> Option<Gray> {
         let (width, height) = (self.rect.width as usize, self.rect.height as usize);
         let bytes = zstd::bulk::decompress(&self.packed, width * height).ok()?;
@@ -94,8 +96,8 @@ impl Piece {
     }
 }
 
-/// One where a pixel differs from its left neighbour, borders aside. Flat rules and smooth
-/// gradients have no such edges, so they count as blank.
+/// Returns a map that has a 1 wherever a pixel differs from its left neighbour, except along
+/// borders. Horizontal rules and smooth gradients have no such edges, so they count as blank.
 fn edges(gray: &Gray) -> Gray {
     let width = gray.width;
     let mut bytes = Vec::with_capacity(gray.bytes.len());
@@ -120,8 +122,8 @@ fn edges(gray: &Gray) -> Gray {
     Gray { width, height: gray.height, bytes }
 }
 
-/// Splits `rect` into bands, bands into columns, and columns again. Adds each part that cannot be
-/// split, with whether it starts a line.
+/// Splits `rect` into horizontal bands and the bands into columns, and then splits each column in
+/// the same way. Adds each part that cannot be split to `found`, with whether it starts a line.
 fn split(edges: &Gray, rect: Rect, depth: usize, found: &mut Vec<(Rect, bool)>) {
     let row = |y: usize| {
         &edges.bytes[(rect.y as usize + y) * edges.width + rect.x as usize..][..rect.width as usize]
@@ -151,7 +153,8 @@ fn split(edges: &Gray, rect: Rect, depth: usize, found: &mut Vec<(Rect, bool)>) 
     }
 }
 
-/// Runs of inked rows, with dots, accents and underscores joined to the line they belong to.
+/// Returns the runs of rows that are not blank. Dots, accents and underscores are joined to their
+/// line.
 fn bands(inked: impl Iterator<Item = bool>) -> Vec<Range<usize>> {
     let mut bands = runs(inked, 1);
     bands.dedup_by(|next, kept| {
@@ -166,7 +169,7 @@ fn bands(inked: impl Iterator<Item = bool>) -> Vec<Range<usize>> {
     bands
 }
 
-/// Runs of `true`, parted by at least `gap` of `false`.
+/// Returns the runs of `true`. It takes at least `gap` values of `false` to separate two runs.
 fn runs(inked: impl Iterator<Item = bool>, gap: usize) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (at, _) in inked.enumerate().filter(|(_, inked)| *inked) {
@@ -182,7 +185,7 @@ fn runs(inked: impl Iterator<Item = bool>, gap: usize) -> Vec<Range<usize>> {
 mod tests {
     use super::*;
 
-    /// A page with a border down its side and a row of strokes for each `(x, y, strokes)`.
+    /// Draws a page with a border down its side and a row of strokes for each `(x, y, strokes)`.
     fn page(words: &[(i32, i32, i32)]) -> Gray {
         let mut gray = Gray { width: 400, height: 200, bytes: vec![255; 400 * 200] };
         gray.black_out(Rect::new(390, 0, 2, 200));

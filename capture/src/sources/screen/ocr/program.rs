@@ -1,4 +1,5 @@
-//! Tesseract as a program. Pixels go through a pipe: unmasked, they must not touch the disk.
+//! Runs tesseract as a separate program. The pixels go through a pipe, because they are unmasked
+//! and must not be written to disk.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -12,7 +13,8 @@ use crate::sources::screen::CaptureError;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Where installers put it. Apps started from the Dock or the Start menu have none of these in `PATH`.
+/// Installers put tesseract in these places. An app that is started from the Dock or the Start menu
+/// has none of them in its `PATH`.
 const USUAL_PLACES: &[&str] = if cfg!(target_os = "macos") {
     &["/opt/homebrew/bin/tesseract", "/usr/local/bin/tesseract", "/opt/local/bin/tesseract"]
 } else if cfg!(windows) {
@@ -21,7 +23,7 @@ const USUAL_PLACES: &[&str] = if cfg!(target_os = "macos") {
     &[]
 };
 
-/// Those of `wanted` that are installed.
+/// Returns the languages in `wanted` that are installed.
 pub(super) fn installed(wanted: &[String]) -> Result<Vec<String>, CaptureError> {
     let list = run(&["--list-langs"], Vec::new())?;
     Ok(wanted
@@ -40,7 +42,7 @@ impl Engine {
         Ok(Engine { languages: languages.into() })
     }
 
-    /// The words of each montage, as TSV.
+    /// Returns the words of each montage, as TSV.
     pub fn read(&mut self, montages: &[Montage]) -> Result<Vec<String>, CaptureError> {
         let file = tiff::encode(montages.iter().map(Montage::draw)).map_err(|error| {
             CaptureError::new(format!("cannot encode a picture: {error}"), "report this as a bug")
@@ -67,7 +69,8 @@ impl Engine {
                 page.push_str(row);
             }
         }
-        // Even a blank page has a row, and one that was passed over must not count as free of secrets.
+        // Even a blank page produces a row. A page without one was skipped, and must not count as
+        // free of secrets.
         if pages.iter().any(String::is_empty) {
             return Err(CaptureError::new("tesseract did not read all that it was given", INSTALL));
         }
@@ -79,12 +82,13 @@ fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, CaptureError> {
     let program =
         USUAL_PLACES.iter().copied().find(|path| Path::new(path).exists()).unwrap_or("tesseract");
     let mut command = Command::new(program);
-    // With its default of four threads, tesseract spends five times the CPU.
+    // With its default of four threads, tesseract uses five times as much CPU time.
     command.args(arguments).env("OMP_THREAD_LIMIT", "1");
-    // Ctrl-C is for the recorder, which still wants this answer.
+    // A separate process group keeps Ctrl-C from reaching tesseract. The recorder still needs this
+    // result while it shuts down.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    // CREATE_NO_WINDOW and BELOW_NORMAL_PRIORITY_CLASS
+    // The flags are `CREATE_NO_WINDOW` and `BELOW_NORMAL_PRIORITY_CLASS`.
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_4000);
     let failed = |cause: &dyn std::fmt::Display| {
@@ -105,7 +109,8 @@ fn run(arguments: &[&str], input: Vec<u8>) -> Result<String, CaptureError> {
     let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
     let (done, answer) = mpsc::channel();
     std::thread::spawn(move || {
-        // Tesseract reads all of its input before it writes. If it fails first, its status says so.
+        // Writing first cannot deadlock, because tesseract reads all of its input before it writes.
+        // If it fails before that, its exit status says so.
         let _ = stdin.map(move |mut stdin| stdin.write_all(&input));
         let mut output = Vec::new();
         let _ = stdout.map(|mut stdout| stdout.read_to_end(&mut output));

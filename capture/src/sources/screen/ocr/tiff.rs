@@ -1,5 +1,5 @@
-//! Montages as the pages of one TIFF file: the only form in which tesseract takes several pictures
-//! through a pipe, and then unpacks one at a time.
+//! Encodes montages as the pages of one TIFF file. This is the only format in which tesseract
+//! accepts several pictures through a pipe and then unpacks them one at a time.
 
 use std::io::Cursor;
 

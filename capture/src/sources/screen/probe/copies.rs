@@ -1,13 +1,15 @@
-//! Tells from two counters whether a copy happened in the window that is still in front.
+//! Detects whether a copy happened in the window that still has the focus, by comparing the
+//! window's id and the clipboard's serial number between calls.
 
 use super::Copied;
 
-/// The window and the clipboard's serial number at the last look.
+/// Holds the window's id and the clipboard's serial number from the previous call.
 #[derive(Default)]
 pub(super) struct CopyDetector(Option<(u64, u64)>);
 
 impl CopyDetector {
-    /// What is on the clipboard at the first look was copied before recording began.
+    /// Reports a copy if the serial number has changed. The first call reports none, because the
+    /// clipboard's content was copied before recording began.
     pub fn observe(&mut self, window: u64, serial: u64) -> Option<Copied> {
         let (last_window, last_serial) = self.0.replace((window, serial))?;
         (serial != last_serial).then_some(if window == last_window {

@@ -1,5 +1,5 @@
-//! The one interface to an operating system's screen. A probe only observes: it decides nothing,
-//! stores nothing and hooks no input.
+//! Defines the only interface to an operating system's screen. A probe only observes. It makes no
+//! decisions, stores nothing and installs no input hooks.
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]
@@ -25,21 +25,22 @@ use crate::privacy::Window;
 pub(crate) use system::connect;
 pub(crate) use tree::Text;
 
-/// The window in front, with all that is needed to decide whether it may be read.
+/// The focused window, with everything that is needed to decide whether it may be read.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Focus {
-    /// Tells this window from the others that are open.
+    /// A number that distinguishes this window from the other open windows.
     pub id: u64,
     pub pid: Option<u32>,
-    /// The app as people call it.
+    /// The app's name as people know it.
     pub app: String,
-    /// Bundle id, executable or window class.
+    /// The app's bundle id, executable or window class.
     pub app_id: String,
     pub title: String,
-    /// Read for browsers only, as are the fields below.
+    /// The title in the accessibility tree. This field and those below it are read only for
+    /// browsers.
     pub accessible_title: Option<String>,
     pub url: Option<String>,
-    /// Set where the system says outright whether the window is private.
+    /// Whether the window is private, if the system reports that directly.
     pub private: Option<bool>,
     /// The bounds of the window and of the web page in it, in the same units.
     pub page: Option<(Rect, Rect)>,
@@ -65,7 +66,7 @@ impl Focus {
 /// Whether anyone is at the machine.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Presence {
-    /// The time since the last input, if the system tells.
+    /// The time since the last input, if the system reports it.
     pub idle: Option<Duration>,
     pub locked: bool,
 }
@@ -73,38 +74,44 @@ pub(crate) struct Presence {
 /// Where a new entry on the clipboard came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Copied {
-    /// While the window now in front was in front. `by` is the program that owns it, if known.
+    /// The copy was made while the current window had the focus. `by` is the program that owns the
+    /// clipboard, if it is known.
     Here { by: Option<String> },
-    /// The focus has moved, so it may have come from anywhere.
+    /// The focus has moved, so the copy may have come from any window.
     Elsewhere,
 }
 
 pub(crate) trait Probe {
-    /// Asks the system for what recording needs. Unlike connecting, this may show a prompt.
+    /// Asks the system for the permissions that recording needs. Unlike connecting, this may show a
+    /// prompt.
     fn prepare(&mut self) {}
 
     fn presence(&mut self) -> Presence;
 
-    /// `None` if no window has the focus. A failure means that this probe is of no more use.
+    /// Returns the focused window, or `None` if there is none. After an error, this probe can no
+    /// longer be used.
     fn focus(&mut self) -> Result<Option<Focus>, CaptureError>;
 
-    /// False only if the window has surely not been drawn to since its last picture.
+    /// Returns `false` only if the window has certainly not been redrawn since its last picture.
     fn repainted(&mut self, _: &Focus) -> bool {
         true
     }
 
-    /// The pixels of this window, and of no other.
+    /// Returns the pixels of this window, without those of any other window.
     fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError>;
 
-    /// The visible text that the window exposes; in a browser, that of the page.
+    /// Returns the visible text that the window exposes. For a browser, that is the text of the
+    /// page.
     fn text(&mut self, focus: &Focus) -> Result<Text, CaptureError>;
 
-    /// Whether the clipboard changed since the last call. It is called twice a second.
+    /// Returns where the clipboard's entry came from, if it has changed since the last call. This
+    /// is called twice a second.
     fn copied(&mut self) -> Option<Copied>;
 
-    /// The clipboard's text; `None` if it holds none, or its source marked it as a secret.
+    /// Returns the clipboard's text. Returns `None` if it holds no text, or if its source marked it
+    /// as a secret.
     fn clipboard(&mut self) -> Result<Option<String>, CaptureError>;
 
-    /// What `doctor` should say of this system in particular.
+    /// Returns the checks for `doctor` that are specific to this system.
     fn checks(&mut self) -> Vec<Check>;
 }

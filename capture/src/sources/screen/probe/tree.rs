@@ -1,41 +1,43 @@
-//! Walks an accessibility tree, on any system, within a budget: every question is answered by the
-//! app's own main thread, so an endless walk would be felt there.
+//! Walks an accessibility tree on any system. The walk has a budget, because the app's main thread
+//! answers every request and a long walk would make the app slow.
 
 use std::time::{Duration, Instant};
 
 const MAX_NODES: usize = 2500;
-/// Generous, because the price of giving up on a busy machine is OCR, which makes it busier.
+/// This limit is generous, because giving up on a busy machine leads to OCR, which makes it even
+/// busier.
 const MAX_TIME: Duration = Duration::from_secs(3);
 const MAX_TEXT_BYTES: usize = 64 << 10;
 /// An app should not be asked to list more children than this at once.
 pub(super) const MAX_CHILDREN: usize = 1000;
 
-/// Stands for a child in the text of its parent.
+/// This character marks the position of a child in the text of its parent.
 pub(super) const EMBEDDED: char = '\u{fffc}';
 
 /// The text that a window exposes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Text {
     pub text: String,
-    /// The walk ended early, so more may be on screen.
+    /// Whether the walk ended early, so that more text may be on screen.
     pub partial: bool,
 }
 
-/// How a node takes part in the text.
+/// What a node contributes to the text.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Part {
-    /// Off screen, or a password field: neither it nor its children are read.
+    /// The node is off screen or is a password field. Neither it nor its children are read.
     Unseen,
-    /// Lines of its own, which stand for all below it.
+    /// The node gives whole lines. They include the text of its children, which are not read.
     Lines(String),
-    /// Words that continue the line, and stand for all below them.
+    /// The node gives words that continue the current line. Its children are not read.
     Words(String),
-    /// Its text is that of its children; `inline` if they continue the line. Some apps give the
-    /// words `around` the children too, with an [`EMBEDDED`] in the place of each.
+    /// The node's text comes from its children, which continue the current line if `inline` is set.
+    /// Some apps also give the words `around` the children, with an [`EMBEDDED`] in place of each
+    /// child.
     Group { inline: bool, around: String },
 }
 
-/// The app stopped answering, or has more than may be asked for at once.
+/// The app stopped answering, or has more content than may be requested at once.
 #[derive(Debug)]
 pub(super) struct Stalled;
 
@@ -46,11 +48,13 @@ pub(super) trait Tree {
 
     fn children(&self, node: &Self::Node) -> Result<Vec<Self::Node>, Stalled>;
 
-    /// Whether this is a web page; `None` if it is off screen, with all below it.
+    /// Returns whether the node is a web page. Returns `None` if the node and its children should
+    /// be skipped, as when it is off screen.
     fn is_page(&self, node: &Self::Node) -> Result<Option<bool>, Stalled>;
 }
 
-/// A form field's value after its label, which is often all that marks it as a secret.
+/// Puts a form field's label before its value, because the label is often the only sign that the
+/// value is a secret.
 pub(super) fn labelled(label: &str, value: &str) -> Part {
     let label = label.trim().trim_end_matches([':', '：']);
     Part::Lines(if label.is_empty() || value.is_empty() || value.contains('\n') {
@@ -60,14 +64,14 @@ pub(super) fn labelled(label: &str, value: &str) -> Part {
     })
 }
 
-/// What the walk has still to do.
+/// An item that the walk has yet to handle.
 enum Next<N> {
     Node(N),
     Words(String),
 }
 
-/// Puts children in their places among the words around them. More children than places means that
-/// the words are children too.
+/// Puts each child in its place among the words `around` it. If there are more children than
+/// places, the children already include those words, so only the children are returned.
 fn interleave<N>(around: &str, children: Vec<N>) -> Vec<Next<N>> {
     let mut children = children.into_iter().map(Next::Node);
     if children.len() > around.matches(EMBEDDED).count() {
@@ -80,7 +84,7 @@ fn interleave<N>(around: &str, children: Vec<N>) -> Vec<Next<N>> {
         .collect()
 }
 
-/// The visible text below `root`, in reading order.
+/// Returns the visible text below `root`, in reading order.
 pub(super) fn text<T: Tree>(tree: &T, root: T::Node) -> Text {
     let deadline = Instant::now() + MAX_TIME;
     let mut raw = String::new();
@@ -127,7 +131,7 @@ pub(super) fn text<T: Tree>(tree: &T, root: T::Node) -> Text {
     Text { text, partial }
 }
 
-/// The web pages on show in a browser's window, outermost only.
+/// Returns the visible web pages in a browser's window. Pages nested in other pages are left out.
 pub(super) fn pages<T: Tree>(tree: &T, window: T::Node) -> Vec<T::Node> {
     let deadline = Instant::now() + MAX_TIME;
     let (mut stack, mut pages) = (vec![window], Vec::new());
@@ -145,7 +149,8 @@ pub(super) fn pages<T: Tree>(tree: &T, window: T::Node) -> Vec<T::Node> {
     pages
 }
 
-/// The whole lines of a window into a longer text, so that no secret is cut in half at either end.
+/// Removes the partial lines from the ends of an excerpt of a longer text, so that no secret is cut
+/// in half.
 pub(super) fn whole_lines(text: &str, cut_at_start: bool, cut_at_end: bool) -> &str {
     let start = if cut_at_start {
         text.find('\n').or_else(|| text.find(' ')).map_or(0, |at| at + 1)
@@ -166,7 +171,8 @@ mod tests {
 
     use super::*;
 
-    /// Node `n` is `nodes[n]`, a part with its children; beyond them, the tree never ends.
+    /// A fake tree in which node `n` is `nodes[n]`, a part with its children. Any node beyond those
+    /// has an endless subtree.
     struct Fake {
         nodes: Vec<(Option<Part>, Vec<usize>)>,
         asked: Cell<usize>,

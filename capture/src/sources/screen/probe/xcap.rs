@@ -1,5 +1,5 @@
-//! One window's pixels through xcap: always on macOS and Windows, and on X11 with the `xcap`
-//! feature, so that the same code can be tested there.
+//! Captures one window's pixels through xcap. macOS and Windows always use this. X11 uses it with
+//! the `xcap` feature, so that the same code can be tested there.
 
 use crate::sources::screen::picture::Picture;
 
@@ -9,14 +9,14 @@ fn window(id: u32) -> Result<xcap::Window, String> {
     found.ok_or_else(|| "the window is not on screen".into())
 }
 
-/// The window with this id of the system's.
+/// Captures the window that has this id in the operating system.
 pub(super) fn picture(id: u32) -> Result<Picture, String> {
     let image = window(id)?.capture_image().map_err(|error| error.to_string())?;
     let width = image.width() as usize;
     Ok(Picture::from_padded(image.into_raw(), width, width * 4, [0, 1, 2]))
 }
 
-/// The description in the program's version information, such as `Google Chrome`.
+/// Returns the description in the program's version information, such as `Google Chrome`.
 #[cfg(windows)]
 pub(super) fn app_name(id: u32) -> Option<String> {
     window(id).ok()?.app_name().ok().filter(|name| !name.trim().is_empty())

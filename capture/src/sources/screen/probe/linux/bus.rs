@@ -1,4 +1,4 @@
-//! Blocking D-Bus calls with a time limit.
+//! Makes blocking D-Bus calls with a time limit.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -11,8 +11,8 @@ use zbus::{DynamicType, OwnedVariant, Type};
 use crate::sources::screen::probe::tree::Stalled;
 
 const TIMEOUT: Duration = Duration::from_millis(1500);
-/// How long a peer that did not answer is asked nothing more. It will still work through every
-/// question that it was sent, and each would cost the sample another time-out.
+/// A peer that did not answer gets no more calls for this long. It would still have to work through
+/// every call, and each one would delay the sample by another time-out.
 const RESPITE: Duration = Duration::from_secs(2);
 pub(super) const DAEMON: Object = ("org.freedesktop.DBus", "/org/freedesktop/DBus");
 pub(super) const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
@@ -32,7 +32,7 @@ impl Bus {
         Some(Bus { connection, silent: RefCell::default() })
     }
 
-    /// `None` if the object has no such method, or refuses.
+    /// Calls a method. Returns `None` if the object has no such method or refuses the call.
     pub fn call<T: DeserializeOwned + Type>(
         &self,
         (name, path): Object,
@@ -73,7 +73,8 @@ impl Bus {
         Ok(value.and_then(|value| T::try_from(value).ok()))
     }
 
-    /// Calling a name that nobody owns would start its service.
+    /// Returns whether `name` has an owner. Check this first, because a call to a name without an
+    /// owner starts its service.
     pub fn has(&self, name: &str) -> bool {
         matches!(self.call(DAEMON, DAEMON.0, "NameHasOwner", &name), Ok(Some(true)))
     }

@@ -1,4 +1,5 @@
-//! Where the focused window is, which no Wayland protocol tells, from the sockets of sway and Hyprland.
+//! Finds the position of the focused window through the sockets of sway and Hyprland. No Wayland
+//! protocol reports it.
 
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
@@ -19,7 +20,7 @@ pub(super) struct Placement {
     pub output: String,
     /// The part of the window that is on the output.
     pub bounds: Rect,
-    /// Floating windows, any of which may lie above it.
+    /// The bounds of the floating windows, any of which may cover the focused one.
     pub covers: Vec<Rect>,
 }
 
@@ -43,7 +44,8 @@ impl Placement {
     }
 }
 
-/// `None` with no window in front, or under any other compositor.
+/// Returns the focused window's placement. Returns `None` if no window has the focus, or under any
+/// other compositor.
 pub(super) fn placement() -> Option<Placement> {
     if let Some(socket) = std::env::var_os("SWAYSOCK") {
         return in_sway(&sway_tree(socket.into())?);
@@ -64,14 +66,14 @@ struct SwayNode {
     focused: bool,
     visible: Option<bool>,
     rect: Rect,
-    /// The content, relative to `rect`.
+    /// The bounds of the content, relative to `rect`.
     window_rect: Rect,
     nodes: Vec<SwayNode>,
     floating_nodes: Vec<SwayNode>,
 }
 
 impl SwayNode {
-    /// The windows on show at or below this node, each with whether it floats.
+    /// Returns the visible windows at or below this node, each with whether it floats.
     fn windows(&self, floats: bool) -> Vec<(&SwayNode, bool)> {
         let tiled = self.nodes.iter().flat_map(|node| node.windows(floats));
         let below = tiled.chain(self.floating_nodes.iter().flat_map(|node| node.windows(true)));
@@ -142,7 +144,7 @@ struct HyprlandMonitor {
     name: String,
     x: i32,
     y: i32,
-    /// In pixels, unlike all else.
+    /// The width and height are in physical pixels, whereas all other sizes are logical.
     width: f64,
     height: f64,
     scale: f64,
@@ -183,7 +185,7 @@ fn in_hyprland(
     )
 }
 
-/// Titles in the reply may be in any encoding.
+/// Parses a reply. Invalid UTF-8 is replaced, because the titles in it may be in any encoding.
 fn read_json<T: DeserializeOwned>(reply: impl Read) -> Option<T> {
     let mut bytes = Vec::new();
     reply.take(MAX_REPLY_BYTES).read_to_end(&mut bytes).ok()?;

@@ -1,5 +1,5 @@
-//! Linux: windows, pixels and the clipboard from X11 or Wayland, text from AT-SPI, and the lock
-//! state from the session's buses.
+//! Implements the probe for Linux. The focused window, its pixels and the clipboard come from X11
+//! or Wayland. Text comes from AT-SPI, and the lock state comes from D-Bus.
 
 mod atspi;
 mod bus;
@@ -16,16 +16,16 @@ use crate::sources::screen::{CaptureError, Check};
 use atspi::Accessibility;
 use session::Session;
 
-/// Clipboard types with which password managers ask not to be recorded.
+/// Password managers offer these clipboard types to ask that a copy is not recorded.
 const SECRET_TYPES: [&str; 2] =
     ["x-kde-passwordManagerHint", "application/x-nspasteboard-concealed-type"];
-/// How long the clipboard's owner may take to hand over its text.
+/// The clipboard's owner gets this long to hand over its text.
 const CLIPBOARD_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_CLIPBOARD_BYTES: u32 = 256 << 10;
 
 /// The display server's part of a [`Probe`].
 trait Display {
-    /// False where the compositor keeps to itself which window is in front.
+    /// Returns `false` if the compositor does not reveal which window has the focus.
     fn names_windows(&self) -> bool;
     fn presence(&mut self) -> Presence;
     fn focus(&mut self) -> Result<Option<Focus>, CaptureError>;
@@ -42,7 +42,8 @@ struct Linux {
     session: Session,
 }
 
-/// Under Wayland, `DISPLAY` leads to Xwayland, which knows only some windows, so it is never used.
+/// Connects to the display. Under Wayland, `DISPLAY` is never used, because it leads to Xwayland,
+/// which knows only some of the windows.
 pub(crate) fn connect() -> Result<Box<dyn Probe>, CaptureError> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let display: Box<dyn Display> = if is_set("WAYLAND_DISPLAY") {
@@ -81,7 +82,8 @@ impl Probe for Linux {
     }
 
     fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
-        // Asked in any case, so that a compositor that has gone is noticed.
+        // The display is asked even if it cannot name windows, so that a compositor that has exited
+        // is noticed.
         let mut focus = self.display.focus()?;
         if !self.display.names_windows() {
             focus = self.accessibility.focus(&self.session)?;
@@ -117,30 +119,33 @@ impl Probe for Linux {
     }
 }
 
-/// Left to itself, glibc learns to keep freed blocks as large as a screen's pixels, such as
-/// libwebp's, which the recorder holds between samples and while tesseract runs.
+/// Makes glibc return large freed blocks to the system. By default it raises its threshold until it
+/// keeps blocks as large as a screen's pixels, such as libwebp's. The recorder would then hold that
+/// memory between samples and while tesseract runs.
 #[cfg(target_env = "gnu")]
 #[expect(unsafe_code, reason = "the allocator is tuned through C")]
 fn give_back_large_blocks() {
     use std::ffi::c_int;
     const M_MMAP_THRESHOLD: c_int = -3;
-    // SAFETY: this is its signature in malloc.h, and it refuses values that it cannot use.
+    // SAFETY: This is the function's signature in malloc.h, and it rejects values that it cannot
+    // use.
     unsafe extern "C" {
         safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
     }
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
 }
 
-/// The name of a process's program.
+/// Returns the name of the program that a process runs.
 fn program(pid: u32) -> Option<String> {
     let path = std::fs::read_link(format!("/proc/{pid}/exe")).ok();
-    // Password managers hide their `exe` link, even from their own user.
+    // Password managers hide their `exe` link even from their own user, so `comm` is the fallback.
     let name = path.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     name.or_else(|| std::fs::read_to_string(format!("/proc/{pid}/comm")).ok())
         .map(|name| name.trim().to_owned())
 }
 
-/// A window of the app with this class or id, such as `google-chrome` or `org.gnome.Nautilus`.
+/// Describes a window of the app with this class or id, such as `google-chrome` or
+/// `org.gnome.Nautilus`.
 fn focus_on(id: u64, class: &str, pid: Option<u32>, title: String) -> Focus {
     let program = pid.and_then(program).unwrap_or_default();
     let name = if class.is_empty() { &program } else { class };
@@ -166,7 +171,7 @@ fn app_name(class: &str) -> String {
     name.split(['-', '_']).map(capital).collect::<Vec<String>>().join(" ")
 }
 
-/// Text in UTF-8 or, from older programs, in Windows-1252, which includes Latin-1.
+/// Decodes text that is in UTF-8 or, from older programs, in Windows-1252, which includes Latin-1.
 fn decode(bytes: &[u8]) -> String {
     let is_utf8 = bytes.is_ascii() || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
     let encoding = if is_utf8 { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };

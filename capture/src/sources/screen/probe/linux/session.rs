@@ -1,5 +1,5 @@
-//! What the desktop session tells over D-Bus: whether it is locked, how long it has been idle, and
-//! where its accessibility bus is.
+//! Asks the desktop session over D-Bus whether it is locked, how long it has been idle, and where
+//! its accessibility bus is.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::bus::{Bus, Object, PROPERTIES};
 const ACCESSIBILITY: Object = ("org.a11y.Bus", "/org/a11y/bus");
 const LOGIN: Object = ("org.freedesktop.login1", "/org/freedesktop/login1/session/auto");
 const GNOME_IDLE: Object = ("org.gnome.Mutter.IdleMonitor", "/org/gnome/Mutter/IdleMonitor/Core");
-/// Each has an interface of the same name.
+/// Each of these screen savers has an interface with the same name as its bus name.
 const SCREEN_SAVERS: [Object; 5] = [
     ("org.freedesktop.ScreenSaver", "/org/freedesktop/ScreenSaver"),
     ("org.gnome.ScreenSaver", "/org/gnome/ScreenSaver"),
@@ -45,17 +45,18 @@ impl Session {
         self.system.as_ref().is_some_and(hinted) || self.user.as_ref().is_some_and(saving)
     }
 
-    /// GNOME under Wayland tells this nowhere else.
+    /// Returns the idle time from Mutter, which is the only source for it in GNOME under Wayland.
     pub fn idle(&self) -> Option<Duration> {
         let bus = self.user.as_ref().filter(|bus| bus.has(GNOME_IDLE.0))?;
         bus.call(GNOME_IDLE, GNOME_IDLE.0, "GetIdletime", &()).ok()?.map(Duration::from_millis)
     }
 
-    /// Chromium, Firefox and Qt expose their windows only if this is on when they start.
+    /// Turns on accessibility. Chromium, Firefox and Qt expose their windows only if it is on when
+    /// they start.
     pub fn enable_accessibility(&self) {
         if let Some(bus) = &self.user {
             let arguments = ("org.a11y.Status", "IsEnabled", zbus::Variant::from(true));
-            // If it fails, `doctor` shows the consequence and its fix.
+            // A failure is ignored here, because `doctor` shows its consequence and the fix.
             let _: Result<Option<()>, _> = bus.call(ACCESSIBILITY, PROPERTIES, "Set", &arguments);
         }
     }

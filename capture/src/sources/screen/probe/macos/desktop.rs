@@ -1,4 +1,4 @@
-//! What the window server and AppKit tell without asking any app.
+//! Reads what the window server and AppKit can report without asking any app.
 
 use std::time::Duration;
 
@@ -21,21 +21,22 @@ use crate::sources::screen::CaptureError;
 use crate::sources::screen::picture::Rect;
 use crate::sources::screen::probe::Presence;
 
-/// `kCGAnyInputEventType`
+/// This is `kCGAnyInputEventType`.
 const ANY_INPUT: CGEventType = CGEventType(u32::MAX);
-/// The types with which apps ask not to be recorded, by the convention of nspasteboard.org.
+/// Apps offer these types to ask that a copy is not recorded, following the convention of
+/// nspasteboard.org.
 const SECRET_TYPES: [&str; 3] = [
     "org.nspasteboard.ConcealedType",
     "org.nspasteboard.TransientType",
     "com.agilebits.onepassword",
 ];
 
-/// A dictionary from Core Graphics, whose keys are the names of their own constants.
+/// A dictionary from Core Graphics. Each key is a string that equals the name of its constant.
 struct Info(CFRetained<CFDictionary<CFString, CFType>>);
 
 impl Info {
     fn new(dictionary: CFRetained<CFDictionary>) -> Info {
-        // SAFETY: these dictionaries are documented to map strings to Core Foundation objects.
+        // SAFETY: These dictionaries are documented to map strings to Core Foundation objects.
         Info(unsafe { CFRetained::cast_unchecked(dictionary) })
     }
 
@@ -56,16 +57,16 @@ pub(super) struct Window {
     pub id: u32,
     pub pid: i32,
     pub bounds: Rect,
-    /// Not a menu, the Dock or another overlay.
+    /// Whether this is a normal window, rather than a menu, the Dock or another overlay.
     pub ordinary: bool,
 }
 
-/// The windows on screen, front to back.
+/// Returns the windows on screen, from front to back.
 pub(super) fn windows() -> Vec<Window> {
     let options =
         CGWindowListOption::OptionOnScreenOnly | CGWindowListOption::ExcludeDesktopElements;
     let Some(list) = CGWindowListCopyWindowInfo(options, 0) else { return Vec::new() };
-    // SAFETY: the list is documented to hold dictionaries.
+    // SAFETY: The list is documented to hold dictionaries.
     let list: CFRetained<CFArray<CFDictionary>> = unsafe { CFRetained::cast_unchecked(list) };
     let window = |info: Info| {
         let bounds = Info::new(info.get("kCGWindowBounds")?.downcast().ok()?);
@@ -81,7 +82,7 @@ pub(super) fn windows() -> Vec<Window> {
     list.iter().map(Info::new).filter_map(window).collect()
 }
 
-/// An app's name and bundle id.
+/// Returns an app's name and bundle id.
 pub(super) fn app(pid: i32) -> (String, String) {
     autoreleasepool(|_| {
         let Some(app) = NSRunningApplication::runningApplicationWithProcessIdentifier(pid) else {
@@ -93,7 +94,8 @@ pub(super) fn app(pid: i32) -> (String, String) {
     })
 }
 
-/// `None` outside a graphical session, as over SSH.
+/// Returns the idle time and the lock state, or `None` outside a graphical session, such as over
+/// SSH.
 pub(super) fn presence() -> Option<Presence> {
     let session = Info::new(CGSessionCopyCurrentDictionary()?);
     let idle = CGEventSource::seconds_since_last_event_type(
@@ -102,7 +104,7 @@ pub(super) fn presence() -> Option<Presence> {
     );
     Some(Presence {
         idle: Duration::try_from_secs_f64(idle).ok(),
-        // Off the console, another user has the screen.
+        // If the session is not on the console, another user has the screen.
         locked: session.flag("CGSSessionScreenIsLocked") == Some(true)
             || session.flag("kCGSSessionOnConsoleKey") == Some(false),
     })
@@ -139,7 +141,7 @@ fn permission(granted: bool, name: &str) -> Result<(), CaptureError> {
 }
 
 pub(super) fn may_read_windows() -> Result<(), CaptureError> {
-    // SAFETY: it has no precondition.
+    // SAFETY: The function has no preconditions.
     permission(unsafe { AXIsProcessTrusted() }, "Accessibility")
 }
 
@@ -147,9 +149,9 @@ pub(super) fn may_read_pixels() -> Result<(), CaptureError> {
     permission(CGPreflightScreenCaptureAccess(), "Screen Recording")
 }
 
-/// Has macOS show its prompts, which also lists the app in System Settings.
+/// Makes macOS show its permission prompts. This also adds the app to the lists in System Settings.
 pub(super) fn ask_for_permissions() {
-    // SAFETY: the key is an immutable constant, and its value is documented as a boolean.
+    // SAFETY: The key is an immutable constant, and its value is documented to be a boolean.
     unsafe {
         let options =
             CFDictionary::from_slices(&[kAXTrustedCheckOptionPrompt], &[CFBoolean::new(true)]);

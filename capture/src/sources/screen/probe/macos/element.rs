@@ -1,4 +1,4 @@
-//! `AXUIElement`, made safe, and macOS's accessibility tree as a [`Tree`].
+//! Wraps `AXUIElement` in a safe type, and presents macOS's accessibility tree as a [`Tree`].
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
@@ -11,7 +11,7 @@ use objc2_core_foundation::{
 use crate::sources::screen::picture::Rect;
 use crate::sources::screen::probe::tree::{self, MAX_CHILDREN, Part, Stalled, Tree};
 
-/// Of a longer text, only the part on screen is read.
+/// If a text has more characters than this, only the visible part is read.
 const LONG_TEXT: i64 = 6000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -19,11 +19,13 @@ pub(super) struct Element(CFRetained<AXUIElement>);
 
 type Answer<T> = Result<Option<T>, Stalled>;
 
-/// Runs a function that writes a new reference through its argument, and takes over that reference.
+/// Calls a function that writes a new reference through its argument, and takes ownership of that
+/// reference.
 fn copied(call: impl FnOnce(NonNull<*const CFType>) -> AXError) -> Answer<CFRetained<CFType>> {
     let mut value = std::ptr::null();
     match call(NonNull::from(&mut value)) {
-        // SAFETY: by Core Foundation's Create Rule, the caller of a `Copy` function owns the result.
+        // SAFETY: By Core Foundation's Create Rule, the caller of a `Copy` function owns the
+        // result.
         AXError::Success => {
             Ok(NonNull::new(value.cast_mut()).map(|value| unsafe { CFRetained::from_raw(value) }))
         }
@@ -33,9 +35,10 @@ fn copied(call: impl FnOnce(NonNull<*const CFType>) -> AXError) -> Answer<CFReta
 }
 
 impl Element {
-    /// Also sets how long any app may take to answer; the default is six seconds.
+    /// Returns the system-wide element. It also limits the time that any app may take to answer to
+    /// one second, from the default of six.
     pub fn system() -> Element {
-        // SAFETY: neither call has a precondition.
+        // SAFETY: Neither call has a precondition.
         unsafe {
             let system = AXUIElement::new_system_wide();
             system.set_messaging_timeout(1.0);
@@ -44,13 +47,14 @@ impl Element {
     }
 
     pub fn app(pid: i32) -> Element {
-        // SAFETY: any number is accepted; one that is no app's fails when it is asked something.
+        // SAFETY: Any process id is accepted. If it is not an app's, later requests return an
+        // error.
         Element(unsafe { AXUIElement::new_application(pid) })
     }
 
     pub fn pid(&self) -> Option<i32> {
         let mut pid = 0;
-        // SAFETY: the pointer is to a live `pid_t`.
+        // SAFETY: The pointer refers to a live `pid_t`.
         (unsafe { self.0.pid(NonNull::from(&mut pid)) } == AXError::Success).then_some(pid)
     }
 
@@ -61,9 +65,10 @@ impl Element {
         })
     }
 
-    /// Apps that do not know the attribute refuse it, which is no error.
+    /// Sets a boolean attribute. An app that does not know the attribute refuses it, and that is
+    /// ignored.
     pub fn turn_on(&self, name: &'static str) {
-        // SAFETY: the attributes that are set here are all booleans.
+        // SAFETY: All the attributes that are set here are booleans.
         unsafe {
             self.0.set_attribute_value(&CFString::from_static_str(name), CFBoolean::new(true))
         };
@@ -77,23 +82,23 @@ impl Element {
         Ok(self.get(name)?.and_then(|value| value.downcast_ref().map(CFBoolean::as_bool)))
     }
 
-    /// A string or an address.
+    /// Reads an attribute that is a string or a URL.
     pub fn string(&self, name: &'static str) -> Answer<String> {
         let Some(value) = self.get(name)? else { return Ok(None) };
         let address = value.downcast_ref::<CFURL>().map(|url| url.string().to_string());
         Ok(address.or_else(|| value.downcast_ref::<CFString>().map(CFString::to_string)))
     }
 
-    /// `T` must be the structure that `kind` names.
+    /// Reads an attribute that holds a C structure. `T` must be the structure that `kind` names.
     fn structure<T>(&self, name: &'static str, kind: AXValueType, mut into: T) -> Answer<T> {
         let Some(value) = self.get(name)?.and_then(|value| value.downcast::<AXValue>().ok()) else {
             return Ok(None);
         };
-        // SAFETY: it writes one `T`, and only if the value is of that kind.
+        // SAFETY: The call writes one `T`, and only if the value is of that kind.
         Ok(unsafe { value.value(kind, NonNull::from(&mut into).cast::<c_void>()) }.then_some(into))
     }
 
-    /// In points from the top left of the main screen.
+    /// Returns the bounds in points, measured from the top left of the main screen.
     pub fn bounds(&self) -> Answer<Rect> {
         let corner = self.structure("AXPosition", AXValueType::CGPoint, CGPoint::ZERO)?;
         let size = self.structure("AXSize", AXValueType::CGSize, CGSize::ZERO)?;
@@ -104,7 +109,7 @@ impl Element {
 
     fn elements(&self, name: &'static str) -> Answer<Vec<Element>> {
         let mut count = 0;
-        // SAFETY: the pointer is to a live `CFIndex`.
+        // SAFETY: The pointer refers to a live `CFIndex`.
         match unsafe {
             self.0
                 .attribute_value_count(&CFString::from_static_str(name), NonNull::from(&mut count))
@@ -117,12 +122,12 @@ impl Element {
         let Some(array) = self.get(name)?.and_then(|value| value.downcast::<CFArray>().ok()) else {
             return Ok(None);
         };
-        // SAFETY: the accessibility API puts only Core Foundation objects in its arrays.
+        // SAFETY: The accessibility API puts only Core Foundation objects in its arrays.
         let array: CFRetained<CFArray<CFType>> = unsafe { CFRetained::cast_unchecked(array) };
         Ok(Some(array.iter().filter_map(|item| item.downcast().ok()).map(Element).collect()))
     }
 
-    /// A text area's value or, if that is long, the lines of it that are on screen.
+    /// Returns a text area's value or, if that is long, only its visible lines.
     fn shown_text(&self) -> Answer<String> {
         const MARGIN: isize = 300;
         let length = self
@@ -143,14 +148,14 @@ impl Element {
             .saturating_add(shown.length.clamp(0, 5 * LONG_TEXT as isize) + MARGIN)
             .min(length as isize);
         let mut range = CFRange::new(start, (end - start).max(0));
-        // SAFETY: the pointer is to a live `CFRange`, as the kind says.
+        // SAFETY: The pointer refers to a live `CFRange`, which matches the given kind.
         let Some(range) =
             (unsafe { AXValue::new(AXValueType::CFRange, NonNull::from(&mut range).cast()) })
         else {
             return Ok(None);
         };
         let name = CFString::from_static_str("AXStringForRange");
-        // SAFETY: this attribute takes a range, and `copied` passes a pointer to a live slot.
+        // SAFETY: This attribute takes a range, and `copied` passes a pointer to a live slot.
         let text = copied(|slot| unsafe {
             self.0.copy_parameterized_attribute_value(&name, &range, slot)
         })?;
@@ -162,18 +167,21 @@ impl Element {
 #[derive(Clone)]
 pub(super) struct Node {
     pub element: Element,
-    /// In a web page, one run of text follows another with no break.
+    /// Whether the node is in a web page, where one run of text follows another without a line
+    /// break.
     pub in_page: bool,
 }
 
-/// The part of a tree that lies inside these bounds: macOS has no flag for being on screen.
+/// The part of a tree that lies inside these bounds. Bounds are needed because macOS has no flag
+/// for being on screen.
 pub(super) struct Within(pub Rect);
 
 impl Within {
-    /// `None` if it is off screen.
+    /// Returns the element's role, or `None` if it is off screen.
     fn role(&self, element: &Element) -> Answer<String> {
         let Some(role) = element.string("AXRole")? else { return Ok(None) };
-        // Chromium squeezes text that has scrolled away against the edge; an empty box may still hold something.
+        // Chromium collapses text that has scrolled away into an empty box at the edge, so such
+        // text is hidden. An empty box with another role may still have visible children.
         let unseen = element.bounds()?.is_some_and(|bounds| {
             if bounds.width > 1 && bounds.height > 1 {
                 bounds.intersection(self.0).is_none()

@@ -1,5 +1,5 @@
-//! macOS: windows and text from the accessibility API, pixels from xcap, and AppleScript for what a
-//! browser tells in no other way.
+//! Implements the probe for macOS. The focused window and its text come from the accessibility API,
+//! and pixels come from xcap. AppleScript supplies what a browser reports in no other way.
 #![expect(unsafe_code, reason = "the accessibility API is C")]
 
 mod desktop;
@@ -17,20 +17,22 @@ use crate::sources::screen::{CaptureError, Check};
 use element::{Element, Node, Within};
 use script::Front;
 
-/// How long an address from AppleScript is trusted while the title stays, and a refusal remembered.
+/// A URL from AppleScript is trusted for this long while the title stays the same. A refusal is
+/// remembered for the same time.
 const SCRIPT_EVERY: Duration = Duration::from_secs(60);
-/// The most apps and windows remembered.
+/// The caches of apps and windows are cleared when they hold more entries than this.
 const REMEMBERED: usize = 256;
 
 struct Mac {
     system: Element,
-    /// Name and bundle id, by process.
+    /// The name and bundle id of each app, by process id.
     apps: HashMap<i32, (String, String)>,
-    /// The root of the last focus's text, and the bounds of what is shown.
+    /// The node at which the text of the last focused window starts, and the bounds of its visible
+    /// area.
     root: Option<(Node, Rect)>,
-    /// The last browser window, its title then, and its page.
+    /// The last browser window, its title at that time, and its page.
     page: Option<(Element, String, Element)>,
-    /// What AppleScript said of each window, under which title, and when.
+    /// AppleScript's answer for each window, with the window's title and the time of the answer.
     scripted: HashMap<u64, (Front, String, Instant)>,
     copies: CopyDetector,
 }
@@ -55,8 +57,9 @@ pub(crate) fn connect() -> Result<Box<dyn Probe>, CaptureError> {
 }
 
 impl Mac {
-    /// `NSWorkspace` would tell too, but goes stale in a process without a run loop. Electron apps
-    /// that have not been woken are missing from the system's answer, and are found by their window.
+    /// Returns the app that has the focus. `NSWorkspace` is not used, because it goes stale in a
+    /// process without a run loop. The system's answer omits Electron apps that have not been
+    /// woken, so those are found by their window.
     fn front_app(&self) -> Option<Element> {
         self.system.element("AXFocusedApplication").ok().flatten().or_else(|| {
             let app =
@@ -82,7 +85,7 @@ impl Mac {
         self.root = None;
         if let Some(page) = page {
             focus.url = address(&page);
-            // A page is as long as its content; its parent is the part on show.
+            // A page is as tall as its content, and its parent gives the visible part.
             let viewport =
                 page.element("AXParent").ok().flatten().and_then(|parent| parent.bounds().ok()?);
             let shown = page
@@ -106,8 +109,9 @@ impl Mac {
         focus.url = focus.url.take().or(front.url);
     }
 
-    /// Safari marks a private window only by words after the page's title. The English ones are
-    /// known and looked for later; in any language, a title that ends with the page's has none.
+    /// Returns whether a Safari window can be treated as not private. Safari marks a private window
+    /// only by adding words after the page's title. The privacy rules look for the English words
+    /// later. In any other language, the window's title must end with the page's title.
     fn safari_is_public(&self, title: &str) -> bool {
         let page_title = self.page.as_ref().and_then(|(.., page)| {
             ["AXTitle", "AXDescription"]
@@ -120,7 +124,9 @@ impl Mac {
             && (english || page_title.is_some_and(|page_title| title.ends_with(&page_title)))
     }
 
-    /// A window stays private or not for life, so only a missing address is asked for again.
+    /// Asks the browser through AppleScript, or returns the cached answer. Whether a window is
+    /// private never changes, so the browser is asked again only for a missing URL or after a
+    /// refusal.
     fn script(&mut self, focus: &Focus) -> Front {
         if let Some((front, title, at)) = self.scripted.get(&focus.id) {
             let fresh = at.elapsed() < SCRIPT_EVERY;
@@ -132,7 +138,8 @@ impl Mac {
             }
         }
         let front = script::ask(&focus.app_id).and_then(Result::ok).unwrap_or_default();
-        // The answer is about whichever window was in front by then.
+        // The answer describes whichever window was in front by then, so it is discarded if that is
+        // another window.
         if desktop::windows()
             .iter()
             .find(|window| window.ordinary)
@@ -165,11 +172,12 @@ impl Probe for Mac {
             return Ok(None);
         };
         let windows = desktop::windows();
-        // A process id is soon used again, but hardly while its app still has windows.
+        // Process ids are reused quickly, so an app is cached only while it has windows.
         self.apps.retain(|pid, _| windows.iter().any(|window| window.pid == *pid));
         let (name, bundle_id) = self.apps.entry(pid).or_insert_with(|| {
-            // Chromium builds its tree once its role is asked for, and Electron once this is set.
-            // `AXEnhancedUserInterface` would do for both, but disturbs window managers.
+            // Chromium builds its tree when its role is requested, and Electron does when
+            // `AXManualAccessibility` is set. `AXEnhancedUserInterface` would work for both, but it
+            // disturbs window managers.
             let _ = app.string("AXRole");
             app.turn_on("AXManualAccessibility");
             desktop::app(pid)
@@ -186,7 +194,8 @@ impl Probe for Mac {
             return Ok(Some(focus));
         };
         focus.title = title.unwrap_or_default();
-        // The public API links the two views of a window only by owner and place; of equals, the front one has the focus.
+        // The public API can match an accessibility window to the window server's only by its owner
+        // and bounds. If several match, the front one has the focus.
         let same_place = |other: Rect| {
             other.grown(2).intersection(bounds) == Some(bounds)
                 && bounds.grown(2).intersection(other) == Some(other)
@@ -243,7 +252,7 @@ impl Probe for Mac {
             Check::required("accessibility", desktop::may_read_windows().map(granted)),
             Check::optional("screen recording", desktop::may_read_pixels().map(granted)),
         ];
-        // Asking a browser that is not running would start it.
+        // Only running browsers are asked, because asking any other would start it.
         let open: HashMap<_, _> = desktop::windows()
             .iter()
             .map(|window| desktop::app(window.pid))

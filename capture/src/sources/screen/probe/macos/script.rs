@@ -1,5 +1,6 @@
-//! Asks a browser by AppleScript what its accessibility tree does not tell. That takes a process and
-//! the Automation permission, so it is done once for a window, not once for a sample.
+//! Asks a browser through AppleScript for what its accessibility tree does not report. This needs a
+//! new process and the Automation permission, so it is done once per window rather than once per
+//! sample.
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -7,11 +8,11 @@ use std::time::{Duration, Instant};
 use crate::sources::screen::CaptureError;
 
 const TIMEOUT: Duration = Duration::from_secs(4);
-/// Apple's error for an event that the user has not allowed.
+/// This is Apple's error code for an event that the user has not allowed.
 const NOT_PERMITTED: &str = "-1743";
 
-/// Bundle ids, each with its words for the tab in front and for a window being private.
-/// Safari has none for the latter.
+/// Each entry has a bundle id, the AppleScript term for the front tab, and an expression that says
+/// whether the window is private. Safari has no such expression.
 const BROWSERS: [(&str, &str, &str); 8] = [
     ("com.apple.Safari", "current tab", "\"\""),
     ("com.google.Chrome", "active tab", CHROMIUM_MODE),
@@ -31,12 +32,13 @@ pub(super) struct Front {
     pub url: Option<String>,
 }
 
-/// The bundle ids of the browsers that can be asked.
+/// Returns the bundle ids of the browsers that can be asked.
 pub(super) fn browsers() -> impl Iterator<Item = &'static str> {
     BROWSERS.into_iter().map(|(id, ..)| id)
 }
 
-/// `None` for an app that cannot be asked. Only text from the table above enters the script.
+/// Asks a browser about its front window. Returns `None` for an app that cannot be asked. Only text
+/// from [`BROWSERS`] goes into the script, so nothing can be injected.
 pub(super) fn ask(bundle_id: &str) -> Option<Result<Front, CaptureError>> {
     let (id, tab, private) = BROWSERS.into_iter().find(|(id, ..)| *id == bundle_id)?;
     let script = format!(

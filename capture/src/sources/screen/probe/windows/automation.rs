@@ -1,4 +1,5 @@
-//! UI Automation's tree as a [`Tree`]. Each element arrives with its properties, in one call.
+//! Presents UI Automation's tree as a [`Tree`]. Each element is fetched together with its
+//! properties, in one call.
 
 use windows::Win32::Foundation::{HWND, RECT};
 use windows::Win32::System::Com::{
@@ -24,7 +25,7 @@ const TIMEOUT_MS: u32 = 1500;
 const MAX_CHARACTERS: i32 = 30_000;
 const WORDLESS: [UIA_CONTROLTYPE_ID; 3] =
     [UIA_ImageControlTypeId, UIA_ScrollBarControlTypeId, UIA_TitleBarControlTypeId];
-/// These show their name, unless their children do.
+/// The name of these controls is used as their text, unless they have children.
 const NAMED: [UIA_CONTROLTYPE_ID; 5] = [
     UIA_ListItemControlTypeId,
     UIA_TreeItemControlTypeId,
@@ -42,7 +43,8 @@ pub(super) struct Automation {
 #[derive(Clone)]
 pub(super) struct Node {
     element: IUIAutomationElement,
-    /// In a web page, one run of text follows another with no break.
+    /// Whether the node is in a web page, where one run of text follows another without a line
+    /// break.
     in_page: bool,
 }
 
@@ -55,7 +57,8 @@ pub(super) fn rect(edges: RECT) -> Rect {
     )
 }
 
-/// The end of a list of children comes as an error too, so only a time-out counts as one.
+/// Turns a time-out into [`Stalled`] and any other error into `None`. The end of a list of children
+/// is also reported as an error.
 fn answered<T>(answer: Win<T>) -> Result<Option<T>, Stalled> {
     match answer {
         Err(error) if error.code().0 as u32 == UIA_E_TIMEOUT => Err(Stalled),
@@ -63,8 +66,8 @@ fn answered<T>(answer: Win<T>) -> Result<Option<T>, Stalled> {
     }
 }
 
-// SAFETY, for all of this file: the calls are COM methods on live interfaces, with plain values for
-// arguments, made on the thread that initialised COM.
+// SAFETY: All unsafe calls in this file are COM methods on live interfaces. Their arguments are
+// plain values, and they are made on the thread that initialised COM.
 
 impl Node {
     fn kind(&self) -> UIA_CONTROLTYPE_ID {
@@ -89,7 +92,7 @@ impl Node {
             .unwrap_or_default()
     }
 
-    /// In pixels of the screen; `None` once it is gone or hidden.
+    /// Returns the bounds in screen pixels, or `None` if the element is gone or hidden.
     pub fn bounds(&self) -> Option<Rect> {
         let shown =
             unsafe { self.element.CurrentIsOffscreen() }.is_ok_and(|hidden| !hidden.as_bool());
@@ -105,13 +108,13 @@ impl Node {
         Ok(answered(value)?.map(|value| String::from_utf16_lossy(&value)))
     }
 
-    /// A web page's value is its address.
+    /// Returns the URL of a web page, which UI Automation reports as the document's value.
     pub fn url(&self) -> Option<String> {
         let value = (self.kind() == UIA_DocumentControlTypeId).then(|| self.value().ok()?)??;
         (!value.contains(char::is_whitespace) && url::Url::parse(&value).is_ok()).then_some(value)
     }
 
-    /// The lines on screen, of editors, documents and terminals.
+    /// Returns the visible lines of an editor, a document or a terminal.
     fn shown_text(&self) -> Result<Option<String>, Stalled> {
         let read = || unsafe {
             let ranges = self
@@ -176,7 +179,7 @@ impl Tree for Automation {
         } else if kind == UIA_TextControlTypeId {
             Part::Lines(node.shown_text()?.unwrap_or_else(|| node.name()))
         } else {
-            // With no place for a child in it, the name is used only if there are no children.
+            // Without an `EMBEDDED` in it, the name is used only if the node has no children.
             let around = if NAMED.contains(&kind) {
                 node.name().replace(EMBEDDED, "")
             } else {

@@ -1,4 +1,4 @@
-//! Win32, made safe.
+//! Wraps the Win32 calls in safe functions.
 
 use std::time::Duration;
 
@@ -29,23 +29,23 @@ use super::automation::rect;
 use crate::sources::screen::picture::Rect;
 use crate::sources::screen::probe::Presence;
 
-/// The formats with which apps ask not to be recorded.
+/// Apps offer these formats to ask that a copy is not recorded.
 const SECRET_FORMATS: [PCWSTR; 3] = [
     w!("ExcludeClipboardContentFromMonitorProcessing"),
     w!("CanIncludeInClipboardHistory"),
     w!("Clipboard Viewer Ignore"),
 ];
 
-// SAFETY, for all of this file: every pointer is to a live local of the size that is passed with it,
-// and Win32 answers a handle that has gone stale with an error.
+// SAFETY: In all unsafe calls in this file, every pointer refers to a live local of the size that
+// is passed with it. Win32 returns an error for a stale handle.
 
-/// False in session 0, where services and SSH logins run with no screen.
+/// Returns `false` in session 0, where services and SSH logins run without a screen.
 pub(super) fn has_screen() -> bool {
     let mut session = 0;
     unsafe { ProcessIdToSessionId(std::process::id(), &mut session) }.is_err() || session != 0
 }
 
-/// Has this thread's coordinates be real pixels on every monitor.
+/// Makes this thread use physical pixels as its coordinates on every monitor.
 pub(super) fn use_real_pixels() {
     unsafe { SetThreadDpiAwarenessContext(DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2) };
 }
@@ -54,7 +54,8 @@ pub(super) fn foreground() -> Option<HWND> {
     Some(unsafe { GetForegroundWindow() }).filter(|window| !window.is_invalid())
 }
 
-/// For another process's window this sends no message, so it cannot hang.
+/// Returns a window's title. For a window of another process this sends no message, so it cannot
+/// hang.
 pub(super) fn title(window: HWND) -> String {
     let mut units = [0; 2048];
     let length = unsafe { GetWindowTextW(window, &mut units) };
@@ -65,7 +66,7 @@ pub(super) fn is_hung(window: HWND) -> bool {
     unsafe { IsHungAppWindow(window) }.as_bool()
 }
 
-/// Without its invisible border, as xcap crops it.
+/// Returns a window's bounds without its invisible border, which matches how xcap crops it.
 pub(super) fn bounds(window: HWND) -> Option<Rect> {
     let mut edges = RECT::default();
     unsafe {
@@ -80,13 +81,13 @@ pub(super) fn bounds(window: HWND) -> Option<Rect> {
     Some(rect(edges))
 }
 
-/// A Store app's own window, inside the frame that the system draws for it.
+/// Returns a Store app's own window, which is inside the frame that the system draws for it.
 pub(super) fn store_app_in(frame: HWND) -> Option<HWND> {
     unsafe { FindWindowExW(Some(frame), None, w!("Windows.UI.Core.CoreWindow"), PCWSTR::null()) }
         .ok()
 }
 
-/// The id and the file name of the process that owns a window.
+/// Returns the id and the file name of the process that owns a window.
 pub(super) fn owner(window: HWND) -> Option<(u32, String)> {
     let (mut pid, mut units) = (0, [0; 1024]);
     let mut length = units.len() as u32;
@@ -108,9 +109,11 @@ pub(super) fn presence() -> Presence {
     let mut input = LASTINPUTINFO { cbSize: size_of::<LASTINPUTINFO>() as u32, dwTime: 0 };
     unsafe {
         let told = GetLastInputInfo(&mut input).as_bool();
-        // The counter wraps every 49 days, and the last input may be stamped a little ahead of it.
+        // The counter wraps every 49 days, and the time of the last input may be slightly ahead of
+        // it.
         let idle = (GetTickCount().wrapping_sub(input.dwTime) as i32).max(0);
-        // The desktop of the sign-in screen and of UAC prompts is closed to us.
+        // This process cannot open the desktop of the sign-in screen or of a UAC prompt, so a
+        // failure counts as locked.
         let open = OpenInputDesktop(DESKTOP_CONTROL_FLAGS(0), false, DESKTOP_SWITCHDESKTOP)
             .and_then(|desktop| CloseDesktop(desktop));
         Presence { idle: told.then(|| Duration::from_millis(idle as u64)), locked: open.is_err() }

@@ -1,4 +1,5 @@
-//! Windows: windows from Win32, text from UI Automation, pixels from xcap.
+//! Implements the probe for Windows. The focused window comes from Win32, its text from UI
+//! Automation, and its pixels from xcap.
 #![expect(unsafe_code, reason = "Win32 and COM are C")]
 
 mod automation;
@@ -17,9 +18,9 @@ use automation::{Automation, Node};
 
 struct Windows {
     automation: Result<Automation, CaptureError>,
-    /// What each program calls itself, by file name.
+    /// The display name of each program, by its file name.
     names: HashMap<String, String>,
-    /// The last browser window, its title then, and its page.
+    /// The last browser window, its title at that time, and its page.
     page: Option<(u64, String, Node)>,
     copies: CopyDetector,
 }
@@ -54,7 +55,8 @@ impl Windows {
         });
         let automation = self.automation.as_ref().ok()?;
         let window = automation.window(handle(focus))?;
-        // The window's own name is its ordinary title; the mark of a private one is on this pane.
+        // The window's own name is its ordinary title. The mark of a private window is in the name
+        // of this pane.
         let pane = automation
             .children(&window)
             .ok()?
@@ -78,7 +80,7 @@ impl Probe for Windows {
         desktop::presence()
     }
 
-    /// A window whose program cannot be named is left out, as it may be an excluded one.
+    /// Reports no window if its program cannot be identified, since that program may be excluded.
     fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         let Some(window) = desktop::foreground() else { return Ok(None) };
         let inner = desktop::store_app_in(window);
@@ -109,7 +111,8 @@ impl Probe for Windows {
         Ok(Some(focus))
     }
 
-    /// The window is asked to paint itself, which one that hangs would never finish.
+    /// Skips a window that hangs. Capturing asks the window to paint itself, and a hung one would
+    /// never finish.
     fn picture(&mut self, focus: &Focus) -> Result<Picture, CaptureError> {
         let picture = if desktop::is_hung(handle(focus)) {
             Err("it does not respond".into())

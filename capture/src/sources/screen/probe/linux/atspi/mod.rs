@@ -1,4 +1,5 @@
-//! AT-SPI: finds the accessible object of a window, and through it the text and a browser's page.
+//! Finds a window's accessible object through AT-SPI, and reads its text and, for a browser, its
+//! page.
 
 mod nodes;
 
@@ -14,12 +15,12 @@ use crate::sources::screen::{CaptureError, Check};
 use nodes::{ACTIVE, Node, Nodes, SHOWING};
 
 const REGISTRY: Object = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
-/// How long an app that did not answer is left out of searches through all apps.
+/// An app that did not answer is skipped for this long when all apps are searched.
 const LEFT_ALONE: Duration = Duration::from_secs(30);
-/// How long a tree that has just been woken may take to appear.
+/// An app may take this long to build its tree after it has been woken.
 const WAKING: Duration = Duration::from_secs(2);
 
-/// What does not change about an app on the bus.
+/// The cached facts about an app on the bus.
 struct App {
     root: Node,
     pid: Option<u32>,
@@ -30,14 +31,14 @@ struct App {
 #[derive(Default)]
 pub(super) struct Accessibility {
     bus: Option<Bus>,
-    /// By bus name.
+    /// The known apps, by bus name.
     apps: HashMap<String, App>,
-    /// The last browser window, its accessible title then, and its page.
+    /// The last browser window, its accessible title at that time, and its page.
     page: Option<(Node, String, Option<Node>)>,
 }
 
 impl Accessibility {
-    /// Connects if need be, and brings the list of apps up to date.
+    /// Connects if necessary, and updates the list of apps.
     fn refresh(&mut self, session: &Session) -> Result<(), CaptureError> {
         let failure = || {
             CaptureError::new(
@@ -64,7 +65,8 @@ impl Accessibility {
         Ok(())
     }
 
-    /// The active window of any app, for compositors that do not tell.
+    /// Searches all apps for the active window. This is for compositors that do not report the
+    /// focus.
     pub fn focus(&mut self, session: &Session) -> Result<Option<Focus>, CaptureError> {
         self.refresh(session)?;
         let Some(nodes) = self.bus.as_ref().map(Nodes) else { return Ok(None) };
@@ -82,25 +84,29 @@ impl Accessibility {
                 super::focus_on(id, &app.name, app.pid, window.title)
             }));
         }
-        // Two windows that both claim the focus mean that one is out of date, and it may be either.
+        // If two windows claim the focus, one of them is out of date. It could be either, so
+        // neither is used.
         Ok(active.pop().filter(|_| active.is_empty()))
     }
 
-    /// The accessible object of the focused window. Another window of the same app must never pass
-    /// for it, as one may be private and the other not.
+    /// Returns the accessible object of the focused window, if it can be identified beyond doubt.
+    /// Another window of the same app must never be mistaken for it, since only one of them may be
+    /// private.
     fn window(&self, focus: &Focus) -> Option<AccessibleWindow> {
         let nodes = Nodes(self.bus.as_ref()?);
         let mut apps: Vec<&App> =
             self.apps.values().filter(|app| app.pid.is_some() && app.pid == focus.pid).collect();
         if apps.is_empty() {
-            // A sandboxed app reaches the bus through a proxy, with another process id.
+            // A sandboxed app reaches the bus through a proxy with another process id, so it is
+            // matched by name.
             apps = self
                 .apps
                 .values()
                 .filter(|app| app.name.eq_ignore_ascii_case(&focus.app))
                 .collect();
         }
-        // A browser's accessible title has more before and after its own name, which comes last.
+        // A browser's title ends with the browser's name, and its accessible title adds words
+        // around that name. Only the part before the name is compared.
         let last_part = [" - ", " – ", " — ", " -- ", ": "]
             .iter()
             .filter_map(|dash| focus.title.rfind(dash))
@@ -108,7 +114,8 @@ impl Accessibility {
         let stem = &focus.title[..last_part.unwrap_or(focus.title.len())];
         let mut windows: Vec<_> =
             apps.into_iter().flat_map(|app| windows(&nodes, app).unwrap_or_default()).collect();
-        // Chromium marks no window as active; then the title alone must single one out.
+        // Chromium marks no window as active. In that case, the title alone must identify the
+        // window.
         let any_active = windows.iter().any(|window| window.active);
         windows.retain(|window| window.title.contains(stem) && window.active == any_active);
         if windows.len() > 1 {
@@ -120,7 +127,8 @@ impl Accessibility {
         windows.pop().filter(|_| windows.is_empty())
     }
 
-    /// Adds the accessible title, the address and the page's bounds, as far as they can be read.
+    /// Adds the accessible title, the URL and the page's bounds to `focus`, as far as they can be
+    /// read.
     pub fn describe_browser(&mut self, session: &Session, focus: &mut Focus) -> Option<()> {
         self.refresh(session).ok()?;
         let AccessibleWindow { node: window, title, .. } = self.window(focus)?;
@@ -167,7 +175,7 @@ impl Accessibility {
         let Some((nodes, root)) = self.bus.as_ref().map(Nodes).zip(root) else {
             return Ok(Text::default());
         };
-        // Electron apps sleep as Chromium does.
+        // Like Chromium, Electron apps build their tree only after they have been woken.
         Ok(if nodes.wake(&root).is_ok() { tree::text(&nodes, root) } else { Text::default() })
     }
 

@@ -1,4 +1,4 @@
-//! AT-SPI's objects as a [`Tree`].
+//! Presents AT-SPI's objects as a [`Tree`].
 
 use zbus::OwnedObjectPath;
 
@@ -8,30 +8,34 @@ use crate::sources::screen::probe::tree::{self, EMBEDDED, MAX_CHILDREN, Part, St
 
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const TEXT: &str = "org.a11y.atspi.Text";
-/// Of a longer text, only the part on screen is read.
+/// If a text has more characters than this, only the visible part is read.
 const LONG_TEXT: i32 = 6000;
-/// `ATSPI_COORD_TYPE_WINDOW`: Wayland has no screen coordinates.
+/// This is `ATSPI_COORD_TYPE_WINDOW`. Window coordinates are used because Wayland has no screen
+/// coordinates.
 const IN_WINDOW: u32 = 1;
 
-/// Bits of `AtspiStateType`.
+/// These are bits of `AtspiStateType`.
 pub(super) const ACTIVE: u32 = 1 << 1;
 const EDITABLE: u32 = 1 << 7;
 pub(super) const SHOWING: u32 = 1 << 25;
 
-/// Values of `AtspiRole`.
+/// Holds values of `AtspiRole`.
 mod role {
     pub const PASSWORD: u32 = 40;
     pub const DOCUMENT_WEB: u32 = 95;
-    /// Icon, image, progress bar, scroll bar, separator, slider.
+    /// These roles have no text: icon, image, progress bar, scroll bar, separator and slider.
     pub const WORDLESS: [u32; 6] = [26, 27, 42, 48, 50, 51];
-    /// Link, static text, subscript, superscript, deletion, insertion, mark.
+    /// These roles continue a line: link, static text, subscript, superscript, deletion, insertion
+    /// and mark.
     pub const INLINE: [u32; 7] = [88, 116, 119, 120, 125, 126, 127];
-    /// Column header, menu, row header, table cell, table column header: they stand side by side.
+    /// These roles are laid out side by side: column header, menu, row header, table cell and table
+    /// column header.
     pub const CELLS: [u32; 5] = [10, 33, 47, 56, 57];
-    /// Check box, label, list item, menu item, tab, radio button, status bar, tree item: they show their name.
+    /// These roles display their name: check box, label, list item, menu item, tab, radio button,
+    /// status bar and tree item.
     pub const NAMED: [u32; 8] = [7, 29, 32, 35, 37, 44, 54, 91];
     pub const MENU: u32 = 33;
-    /// Terminal and text.
+    /// These roles are native text views: terminal and text.
     pub const TEXT_VIEWS: [u32; 2] = [60, 61];
 }
 
@@ -54,7 +58,8 @@ impl Nodes<'_> {
         Ok(self.0.get(object(node), ACCESSIBLE, "Name")?.unwrap_or_default())
     }
 
-    /// Without first asking how many there are, for those known to have few.
+    /// Returns the children without first asking how many there are. Use it only for a parent that
+    /// is known to have few.
     pub fn few_children(&self, parent: Object) -> Result<Vec<Node>, Stalled> {
         Ok(self.0.call(parent, ACCESSIBLE, "GetChildren", &())?.unwrap_or_default())
     }
@@ -65,7 +70,7 @@ impl Nodes<'_> {
         Ok(extents.map(|(x, y, width, height)| Rect::new(x, y, width, height)).unwrap_or_default())
     }
 
-    /// Chromium's name for a page's address, then Firefox's.
+    /// Returns a page's URL. Chromium calls the attribute `URI`, and Firefox calls it `DocURL`.
     pub fn url(&self, page: &Node) -> Option<String> {
         let attribute = |name| {
             self.0
@@ -75,14 +80,15 @@ impl Nodes<'_> {
         ["URI", "DocURL"].into_iter().filter_map(attribute).find(|url| !url.is_empty())
     }
 
-    /// Chromium builds its tree only once someone asks what a screen reader would.
+    /// Makes the calls that a screen reader would make, because Chromium builds its tree only after
+    /// those.
     pub fn wake(&self, window: &Node) -> Result<(), Stalled> {
         ["GetAttributes", "GetRelationSet"].into_iter().try_for_each(|method| {
             self.0.call::<()>(object(window), ACCESSIBLE, method, &()).map(drop)
         })
     }
 
-    /// `None` if it is off screen.
+    /// Returns the node's role and state, or `None` if it is off screen.
     fn role(&self, node: &Node) -> Result<Option<(u32, u32)>, Stalled> {
         let state = self.state(node)?;
         if state & SHOWING == 0 {
@@ -92,7 +98,8 @@ impl Nodes<'_> {
     }
 
     fn text(&self, node: &Node, role: u32) -> Result<String, Stalled> {
-        // Asking an object for text that it lacks puts a warning in its app's log.
+        // The interfaces are checked first, because asking an object without text for its text puts
+        // a warning in the app's log.
         let interfaces: Vec<String> =
             self.0.call(object(node), ACCESSIBLE, "GetInterfaces", &())?.unwrap_or_default();
         let has_text = interfaces.iter().any(|name| name == TEXT);
@@ -104,8 +111,9 @@ impl Nodes<'_> {
         if length <= 0 {
             return Ok(String::new());
         }
-        // Chromium finds the offset at a point by measuring every character, which froze it for a
-        // minute on a long page. So only native text views are asked, and the rest is left to OCR.
+        // Chromium finds the offset at a point by measuring every character, which can freeze it
+        // for a minute on a long page. Only native text views are therefore asked for their visible
+        // range, and other long texts are left to OCR.
         let (start, end) = match length {
             ..=LONG_TEXT => (0, length),
             _ if role::TEXT_VIEWS.contains(&role) => self.shown_range(node, length)?,
@@ -116,7 +124,8 @@ impl Nodes<'_> {
         Ok(tree::whole_lines(&text, start > 0, end < length).to_owned())
     }
 
-    /// The offsets at the node's corners or, if the app cannot tell them, around its caret.
+    /// Returns the range of text between the node's corners. If the app cannot report that, it
+    /// returns a range around the caret.
     fn shown_range(&self, node: &Node, length: i32) -> Result<(i32, i32), Stalled> {
         const MARGIN: i32 = 300;
         let Rect { x, y, width, height } = self.bounds(node)?;
@@ -151,7 +160,8 @@ impl Tree for Nodes<'_> {
         let mut text = self.text(node, role)?;
         if text.is_empty() && (cell || role::NAMED.contains(&role)) {
             let count = self.0.get::<i32>(object(node), ACCESSIBLE, "ChildCount")?;
-            // A closed menu's items are many, and none of them is on screen.
+            // A menu gives only its name, because a closed menu has many items and none of them is
+            // visible.
             if count == Some(0) || role == role::MENU {
                 text = self.name(node)?;
             }

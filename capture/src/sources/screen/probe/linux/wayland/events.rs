@@ -1,4 +1,4 @@
-//! What a Wayland compositor has told so far.
+//! Collects the state that a Wayland compositor has reported through its events.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -32,15 +32,15 @@ use wayland_protocols_wlr::screencopy::v1::client::{
 
 use crate::sources::screen::probe::Copied;
 
-/// The compositor reports idleness once it has lasted this long.
+/// The compositor reports that the user is idle after this long without input.
 pub(super) const IDLE_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct CompositorState {
     pub windows: HashMap<ObjectId, Toplevel>,
-    /// How many windows have been announced, which gives each an id that is never used again.
+    /// The number of windows announced so far. It gives each window an id that is never reused.
     announced: u64,
-    /// Outputs that are neither rotated nor mirrored, by name.
+    /// The outputs that are neither rotated nor mirrored, by name.
     pub outputs: HashMap<String, wl_output::WlOutput>,
     turned: bool,
     pub outputs_changed: bool,
@@ -58,22 +58,22 @@ pub(super) struct Toplevel {
     pub active: bool,
 }
 
-/// How far a request for pixels has got.
+/// The progress of a request for pixels.
 #[derive(Default)]
 pub(super) struct ScreenCopy {
-    /// Format, width, height and stride of the buffer to provide.
+    /// The format, width, height and stride of the buffer that the compositor asks for.
     pub buffer: Option<(wl_shm::Format, u32, u32, u32)>,
     pub upside_down: bool,
     pub succeeded: Option<bool>,
 }
 
-/// The clipboard, through either of two protocols that differ only in name.
+/// An offer of the clipboard's content, through either of two protocols that differ only in name.
 pub(super) enum Offer {
     Ext(ExtDataControlOfferV1),
     Wlr(ZwlrDataControlOfferV1),
 }
 
-/// The types in which an offer is available.
+/// The MIME types in which an offer is available.
 pub(super) type Types = Mutex<Vec<String>>;
 
 /// Implements `Dispatch` for one interface, with the children that its events create.

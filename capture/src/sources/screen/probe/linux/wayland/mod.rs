@@ -1,5 +1,5 @@
-//! Wayland, through whichever protocols the compositor offers: wlroots has them all, KDE those for
-//! the clipboard and idleness, and GNOME none.
+//! Reads a Wayland display through whichever protocols the compositor offers. wlroots has all of
+//! them, KDE has those for the clipboard and idle time, and GNOME has none.
 
 mod events;
 
@@ -92,7 +92,7 @@ impl Wayland {
         })
     }
 
-    /// Takes in all that the compositor has sent.
+    /// Processes all events that the compositor has sent.
     fn catch_up(&mut self) -> Result<(), CaptureError> {
         let done = self.queue.roundtrip(&mut self.reported);
         done.map(drop).map_err(|error| {
@@ -104,7 +104,7 @@ impl Wayland {
         if std::mem::take(&mut self.reported.outputs_changed) {
             self.reported.outputs.drain().for_each(|(_, output)| output.release());
             for global in self.globals.contents().clone_list() {
-                // Outputs have names from version 4.
+                // Outputs have names only from version 4 of the interface.
                 if global.interface == WlOutput::interface().name && global.version >= 4 {
                     self.globals.registry().bind::<WlOutput, _, _>(
                         global.name,
@@ -119,7 +119,8 @@ impl Wayland {
         Ok(self.reported.outputs.get(name).cloned().ok_or("its monitor is rotated, or unknown")?)
     }
 
-    /// The compositor copies a part of the screen, so the window must be there before and after.
+    /// Captures the focused window. The compositor copies a region of the screen, so the window
+    /// must be in that region both before and after the copy.
     fn picture_of(&mut self, focus: &Focus) -> Result<Picture, Box<dyn Error>> {
         let (manager, memory) =
             self.screen_copy.clone().ok_or("this compositor does not share pixels")?;
@@ -232,7 +233,7 @@ impl Display for Wayland {
         self.has_windows
     }
 
-    /// While the screen is locked, no window is active.
+    /// Never reports a lock. That is safe because no window is active while the screen is locked.
     fn presence(&mut self) -> Presence {
         let known = self.catch_up().is_ok() && self.has_idleness;
         Presence {
@@ -262,7 +263,8 @@ impl Display for Wayland {
         })
     }
 
-    /// Where the focus cannot be followed from moment to moment, no copy can be traced to its window.
+    /// Reports no copies if the compositor does not report changes of focus, since a copy cannot
+    /// then be traced to its window.
     fn copied(&mut self) -> Option<Copied> {
         self.catch_up().ok()?;
         self.reported.copied.take().filter(|_| self.has_windows)

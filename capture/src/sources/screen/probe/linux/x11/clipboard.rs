@@ -1,4 +1,4 @@
-//! X11's clipboard, which must be asked for from the app that owns it.
+//! Reads X11's clipboard, whose content must be requested from the app that owns it.
 
 use std::time::{Duration, Instant};
 
@@ -24,11 +24,13 @@ impl X11 {
             .find(|wanted| types.contains(wanted));
         let Some(text_type) = text_type else { return Ok(None) };
         let text = self.convert(text_type)?;
-        // If there is another owner by now, the text may not be what the types described.
+        // If the clipboard has changed owner meanwhile, the types that were checked may not
+        // describe this text.
         Ok(text.filter(|_| self.copied.is_none()).map(|bytes| decode(&bytes)))
     }
 
-    /// The clipboard as `target`; `None` if its owner refuses, is silent, or has too much to send at once.
+    /// Requests the clipboard in the type `target`. Returns `None` if its owner refuses, does not
+    /// answer, or has too much to send at once.
     fn convert(&mut self, target: Atom) -> Result<Option<Vec<u8>>, ReplyError> {
         let clipboard = self.atoms.CLIPBOARD;
         self.connection.convert_selection(

@@ -1,4 +1,5 @@
-//! X11: the active window, idleness, and the events that tell of copies and repaints.
+//! Reads the active window and the idle time from X11, and handles the events that report copies
+//! and repaints.
 
 mod clipboard;
 mod pixels;
@@ -44,7 +45,7 @@ pub(super) struct X11 {
     /// An invisible window that receives the clipboard.
     inbox: Window,
     copied: Option<Copied>,
-    /// The window last pictured, and the object that reports drawing in it.
+    /// The window that was last captured, and the Damage object that reports drawing in it.
     watched: Option<(Window, u32)>,
     drawn_to: bool,
 }
@@ -86,7 +87,8 @@ impl X11 {
             root,
             &ChangeWindowAttributesAux::new().event_mask(EventMask::PROPERTY_CHANGE),
         )?;
-        // A server may lack either extension; copies then go unseen, and every sample compares pixels.
+        // A server may lack either extension. Without XFixes, copies are not noticed. Without
+        // Damage, every sample has to compare pixels.
         if connection.xfixes_query_version(5, 0).is_ok() {
             connection.xfixes_select_selection_input(
                 inbox,
@@ -108,8 +110,9 @@ impl X11 {
         })
     }
 
-    /// Takes in the events that have arrived, and gives the property named by a selection's answer
-    /// if there was one. Events come in order, so a change of focus after a copy is never missed.
+    /// Processes the events that have arrived. If one of them answers a selection request, it
+    /// returns the property that the answer names. Events come in order, so a change of focus after
+    /// a copy is never missed.
     fn drain(&mut self) -> Option<Atom> {
         let mut answer = None;
         while let Ok(Some(event)) = self.connection.poll_for_event() {
@@ -142,7 +145,8 @@ impl X11 {
         Ok(self.property(window, name)?.first_chunk().copied().map(u32::from_ne_bytes))
     }
 
-    /// The server knows it for any window, and for sandboxed apps too; failing that, the window says.
+    /// Returns the id of a window's process. The server is asked first, because it knows the id for
+    /// any window, even in a sandbox. The window's own `_NET_WM_PID` is the fallback.
     fn pid(&self, window: Window) -> Option<u32> {
         let asked = self.connection.res_query_client_ids(&[ClientIdSpec {
             client: window,
@@ -153,14 +157,15 @@ impl X11 {
         known.or_else(|| self.number(window, self.atoms._NET_WM_PID).ok()?)
     }
 
-    /// The instance and class names.
+    /// Returns a window's instance name and class name.
     fn class(&self, window: Window) -> Result<(String, String), ReplyError> {
         let names = self.property(window, AtomEnum::WM_CLASS)?;
         let mut names = names.split(|byte| *byte == 0).map(decode);
         Ok((names.next().unwrap_or_default(), names.next().unwrap_or_default()))
     }
 
-    /// The window manager's word or, with none running, the window that keys would go to.
+    /// Returns the window that the window manager reports as active. Without a window manager, it
+    /// returns the window that would receive key presses.
     fn active(&self) -> Result<Option<Window>, ReplyError> {
         if let Some(window) = self.number(self.root, self.atoms._NET_ACTIVE_WINDOW)? {
             return Ok(Some(window).filter(|window| *window != x11rb::NONE));
@@ -187,12 +192,14 @@ impl X11 {
         }
         let (instance, class) = self.class(window)?;
         let mut focus = super::focus_on(window.into(), &class, self.pid(window), decode(&title));
-        // Chromium follows its instance name with the path of its profile.
+        // Chromium appends the path of its profile to its instance name, so only the first word is
+        // used.
         focus.app_id.extend([" ", instance.split(' ').next().unwrap_or_default()]);
         Ok(Some(focus))
     }
 
-    /// Simple lockers cover the screen without telling the window manager or anyone else.
+    /// Returns whether a screen locker's window is on top. Simple lockers cover the screen without
+    /// telling the window manager or any other program.
     fn covered_by_locker(&self) -> Result<bool, ReplyError> {
         for window in
             self.connection.query_tree(self.root)?.reply()?.children.into_iter().rev().take(4)
@@ -233,7 +240,7 @@ impl Display for X11 {
     fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         match self.describe_active() {
             Ok(focus) => Ok(focus),
-            // The window closed while it was being asked about.
+            // The window closed while its properties were being read.
             Err(ReplyError::X11Error(_)) => Ok(None),
             Err(ReplyError::ConnectionError(error)) => {
                 Err(CaptureError::new(format!("the display has gone: {error}"), NO_DISPLAY))

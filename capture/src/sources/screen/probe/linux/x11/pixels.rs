@@ -1,4 +1,4 @@
-//! One X11 window's pixels, without those of any window above it.
+//! Captures one X11 window's pixels, without those of any window above it.
 
 use std::error::Error;
 
@@ -16,7 +16,8 @@ impl X11 {
             self.watched = None;
         }
         let bounds = self.bounds(window)?;
-        // Asked before and after, since a window may come or go in between.
+        // The covering windows are listed before and after the capture, since one may appear or
+        // disappear in between.
         let mut covers = self.covers(window)?;
         let mut picture = self.pixels(window, bounds)?;
         covers.extend(self.covers(window)?);
@@ -29,7 +30,7 @@ impl X11 {
         Ok(picture)
     }
 
-    /// Has the server report the next drawing in this window.
+    /// Asks the server to report the next time that this window is drawn to.
     fn watch(&mut self, window: Window) -> Result<(), ReplyOrIdError> {
         let damage = match self.watched {
             Some((_, damage)) => self.connection.damage_destroy(damage).map(|_| damage)?,
@@ -37,14 +38,15 @@ impl X11 {
         };
         self.connection.damage_create(damage, window, ReportLevel::NON_EMPTY)?.check()?;
         self.watched = Some((window, damage));
-        // The report of the window's first state is taken in before it is cleared, never after.
+        // The server reports initial damage for the window. That event must be consumed before the
+        // damage is cleared, because draining afterwards could discard a real repaint.
         self.drain();
         self.drawn_to = false;
         self.connection.damage_subtract(damage, x11rb::NONE, x11rb::NONE)?;
         Ok(())
     }
 
-    /// In the screen's coordinates.
+    /// Returns a window's bounds in screen coordinates.
     fn bounds(&self, window: Window) -> Result<Rect, ReplyError> {
         let size = self.connection.get_geometry(window)?.reply()?;
         let corner = self.connection.translate_coordinates(window, self.root, 0, 0)?.reply()?;
@@ -56,8 +58,9 @@ impl X11 {
         ))
     }
 
-    /// Where other windows lie above this one. A compositor keeps each window's pixels apart;
-    /// without one, what is read there may belong to the window on top.
+    /// Returns the areas where other windows cover this one. Without a compositor, the pixels read
+    /// there may belong to the window on top. A compositor keeps each window's pixels separate, so
+    /// the list is then empty.
     fn covers(&self, window: Window) -> Result<Vec<Rect>, ReplyError> {
         let compositor = self
             .connection
@@ -94,7 +97,8 @@ impl X11 {
         Ok(crate::sources::screen::probe::xcap::picture(window)?)
     }
 
-    /// Fetched in strips to keep memory low. What hangs over the screen's edge stays black.
+    /// Fetches the pixels in strips, to keep memory low. Any part beyond the edge of the screen
+    /// stays black.
     #[cfg(not(feature = "xcap"))]
     fn pixels(&self, window: Window, bounds: Rect) -> Result<Picture, Box<dyn Error>> {
         use x11rb::protocol::xproto::{ImageFormat, ImageOrder};
