@@ -45,7 +45,7 @@ pub fn family(id: &str) -> Option<String> {
             word[last..].to_owned()
         }
         Label::Person => skeleton(key.split('-').next().unwrap_or(key)),
-        Label::Topic => topic_outline(key),
+        Label::Topic => topic_key(key),
         Label::Meeting | Label::Customer | Label::Project => name.to_owned(),
         _ => return None,
     };
@@ -153,7 +153,7 @@ fn person<'f>(key: &str, sure: Vec<&'f Candidate>) -> Option<&'f Arc<str>> {
 
 /// Reduces a topic to a key that ignores plurals and word order. The key also ignores OCR errors if
 /// the topic has several words. For a single word, that would merge `modern` with `modem`.
-fn topic_outline(key: &str) -> String {
+fn topic_key(key: &str) -> String {
     let singular = |word: &str| match (word.strip_suffix("ies"), word.strip_suffix('s')) {
         (Some(stem), _) if stem.len() > 2 => format!("{stem}y"),
         (_, Some(stem)) if stem.len() > 3 && !stem.ends_with(['s', 'u', 'i']) => stem.to_owned(),
@@ -172,7 +172,7 @@ fn skeleton(text: &str) -> String {
 }
 
 /// Maps each byte to its form in a skeleton, which is either two bytes or one byte and a zero.
-const ALIKE: [[u8; 2]; 256] = {
+const SKELETON_FORMS: [[u8; 2]; 256] = {
     let (mut alike, mut byte) = ([[0; 2]; 256], 0);
     while byte < alike.len() {
         alike[byte] = match byte as u8 {
@@ -199,7 +199,7 @@ pub fn skeleton_bytes(text: &str, keep: impl Fn(u8) -> bool) -> Vec<u8> {
     for (at, &byte) in bytes.iter().enumerate() {
         let alike = match byte {
             b'0' | b'1' if in_word(at) => [b"ol"[usize::from(byte - b'0')], 0],
-            _ => ALIKE[usize::from(byte)],
+            _ => SKELETON_FORMS[usize::from(byte)],
         };
         skeleton[end..end + 2].copy_from_slice(&alike);
         end += usize::from(keep(alike[0])) + usize::from(alike[1] != 0);

@@ -71,7 +71,7 @@ pub struct Memo<'t> {
 impl<'t> Memo<'t> {
     /// Does the same as [`lines`], but hashes each distinct line only once.
     pub fn lines(&mut self, text: &'t str) -> Vec<Line> {
-        filled(text)
+        non_blank_lines(text)
             .map(|line| *self.lines.entry(line).or_insert_with(|| Line::new(line)))
             .collect()
     }
@@ -81,7 +81,7 @@ impl<'t> Memo<'t> {
     }
 }
 
-fn filled(text: &str) -> impl Iterator<Item = &str> {
+fn non_blank_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.trim().is_empty())
 }
 
@@ -185,7 +185,7 @@ pub fn strip<'t>(
     kind: Kind,
     memo: &mut Memo<'t>,
 ) -> String {
-    let texts: Vec<&str> = filled(text).collect();
+    let texts: Vec<&str> = non_blank_lines(text).collect();
     let recurs = |(line, text): (&Line, &&str)| {
         text.len() <= MAX_BOILERPLATE_BYTES && models.iter().any(|model| model.recurs(*line))
     };

@@ -78,7 +78,7 @@ impl<'w> Mentions<'w> {
         names(self.words, line, |before, name, after| {
             let certainty = match () {
                 () if is_command => Certainty::Opened,
-                () if self.is_believed(before, name, after) => Certainty::Named,
+                () if self.is_real_file(before, name, after) => Certainty::Named,
                 () => Certainty::Guess,
             };
             found.push(Entity::file(name, None).rated(certainty));
@@ -87,7 +87,7 @@ impl<'w> Mentions<'w> {
 
     /// Returns whether a mention refers to a file in the user's work, rather than to an example or
     /// a product.
-    fn is_believed(&self, before: &str, name: &str, after: &str) -> bool {
+    fn is_real_file(&self, before: &str, name: &str, after: &str) -> bool {
         let extension = name.rsplit('.').next().unwrap_or_default();
         let path = before.rsplit([' ', '"', '\'', '(']).next().unwrap_or_default();
         let located = after.starts_with("\", line ")

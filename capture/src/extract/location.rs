@@ -37,7 +37,7 @@ pub struct Location {
 struct Groups<'r>(FxHashMap<&'r str, String>);
 
 impl<'r> Groups<'r> {
-    fn catch(&mut self, patterns: impl Iterator<Item = &'r Pattern>, text: &str) {
+    fn capture(&mut self, patterns: impl Iterator<Item = &'r Pattern>, text: &str) {
         for regex in patterns.filter(|pattern| pattern.matches(text)).filter_map(Pattern::regex) {
             let Some(captures) = regex.captures(text) else { continue };
             for name in regex.capture_names().flatten() {
@@ -72,9 +72,9 @@ impl Location {
             groups.0.extend(
                 address.search(&full, &site_rules, &rules.words).map(|search| ("search", search)),
             );
-            groups.catch(site_rules.iter().flat_map(|rule| &rule.urls), &address.rest);
+            groups.capture(site_rules.iter().flat_map(|rule| &rule.urls), &address.rest);
         }
-        groups.catch(site_rules.iter().chain(&app_rules).flat_map(|rule| &rule.titles), &full);
+        groups.capture(site_rules.iter().chain(&app_rules).flat_map(|rule| &rule.titles), &full);
         let short = match &address {
             None if site_rules.is_empty() => full,
             _ => title::without_site(
@@ -145,12 +145,12 @@ fn is_suffix(title: &str, rules: &[&Rule]) -> bool {
 /// Adjusts the kind by what the patterns captured, since the page itself is a better guide than its
 /// site.
 fn refine(kind: Kind, groups: &Groups) -> Kind {
-    let caught = |names: &[&str]| names.iter().any(|name| groups.get(name).is_some());
+    let captured = |names: &[&str]| names.iter().any(|name| groups.get(name).is_some());
     match kind {
         _ if groups.0.contains_key("meeting") => Kind::Meeting,
-        _ if caught(&["pr", "mr"]) => Kind::Review,
-        _ if caught(&["ticket", "issue"]) => Kind::Tickets,
-        Kind::Browsing | Kind::Reading if caught(&["search"]) => Kind::Search,
+        _ if captured(&["pr", "mr"]) => Kind::Review,
+        _ if captured(&["ticket", "issue"]) => Kind::Tickets,
+        Kind::Browsing | Kind::Reading if captured(&["search"]) => Kind::Search,
         kind => kind,
     }
 }

@@ -17,7 +17,7 @@ use super::topics::is_noun_phrase;
 pub const MAX_GAP_MILLIS: i64 = 10 * 60_000;
 
 /// A phrase must occur in this many utterances to become a topic of their meeting.
-const MIN_REMARKS: usize = 4;
+const MIN_UTTERANCES: usize = 4;
 const MAX_TOPICS: usize = 6;
 
 /// A frame of a call, or an utterance.
@@ -89,7 +89,7 @@ pub fn topics(speech: &[Remark]) -> Vec<(usize, Entity)> {
         }
     }
     let mut often: Vec<_> =
-        said.into_values().filter(|(count, ..)| *count >= MIN_REMARKS).collect();
+        said.into_values().filter(|(count, ..)| *count >= MIN_UTTERANCES).collect();
     often.sort_by_key(|(count, at, phrase)| (Reverse(*count), *at, &phrase.id));
     let speakers: FxHashSet<_> = speech
         .iter()

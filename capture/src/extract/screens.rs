@@ -46,7 +46,7 @@ pub struct Memo(FxHashMap<u64, (u32, u32)>);
 impl Memo {
     fn hashes(&mut self, line: &str) -> (u32, u32) {
         let known = self.0.entry(FxBuildHasher.hash_one(line));
-        *known.or_insert_with(|| (line_hash(line.bytes()), outline(line)))
+        *known.or_insert_with(|| (line_hash(line.bytes()), fuzzy_hash(line)))
     }
 }
 
@@ -60,11 +60,12 @@ impl Screens {
         }
         let lines: Vec<_> = lines.into_iter().map(|line| memo.hashes(line.trim())).collect();
         let whole = line_hash(content.bytes());
-        let outlines: FxHashSet<u32> = lines.iter().map(|line| line.1).collect();
+        let fuzzy_hashes: FxHashSet<u32> = lines.iter().map(|line| line.1).collect();
         let overlap = |known: &Known| match known.lines.len().min(lines.len()) {
             0 => 50,
             fewer => {
-                known.lines.iter().filter(|line| outlines.contains(&line.1)).count() * 100 / fewer
+                known.lines.iter().filter(|line| fuzzy_hashes.contains(&line.1)).count() * 100
+                    / fewer
             }
         };
         let best = self
@@ -124,7 +125,7 @@ pub fn stitch(older: &str, newer: &str) -> String {
 }
 
 /// Hashes a line, ignoring spaces and the letters that OCR confuses.
-fn outline(line: &str) -> u32 {
+fn fuzzy_hash(line: &str) -> u32 {
     line_hash(super::aliases::skeleton_bytes(line, |byte| byte != b' ').into_iter())
 }
 

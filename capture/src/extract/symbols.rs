@@ -34,7 +34,7 @@ static CURSOR: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Matches the function in which a compiler, a stack trace or a test runner reports a failure.
-static BLAME: LazyLock<Regex> = LazyLock::new(|| {
+static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?:In function ['‘`]|, line [0-9]+, in |^(?:FAIL|ERROR): |^FAILED [^ ]+::|^at )([A-Za-z_][A-Za-z0-9_]{2,60})(?:['’]|$| \(| - )";
     Regex::new(pattern).expect("the pattern is a constant")
 });
@@ -46,7 +46,7 @@ pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Ent
     let named = |name| (name, Certainty::Named);
     match text_type {
         TextType::Code => {
-            let cursors = lines().filter_map(|line| caught(&CURSOR, line));
+            let cursors = lines().filter_map(|line| captured(&CURSOR, line));
             found.extend(
                 cursors.filter(|name| *name != "unknown").map(|it| (it, Certainty::Opened)),
             );
@@ -56,10 +56,10 @@ pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Ent
         }
         TextType::Shell => {
             let own = lines().filter(|line| !is_installed(line));
-            found.extend(own.filter_map(|line| caught(&BLAME, line)).map(named));
+            found.extend(own.filter_map(|line| captured(&FAILURE, line)).map(named));
         }
         TextType::Published => {}
-        _ => found.extend(written(text).into_iter().map(named)),
+        _ => found.extend(in_prose(text).into_iter().map(named)),
     }
     let mut symbols: Vec<Entity> = Vec::new();
     // Names such as `__init__` are skipped, because they are in every file.
@@ -72,7 +72,7 @@ pub fn find(vocabulary: &Vocabulary, text: &str, text_type: TextType) -> Vec<Ent
     symbols
 }
 
-fn caught<'t>(regex: &Regex, line: &'t str) -> Option<&'t str> {
+fn captured<'t>(regex: &Regex, line: &'t str) -> Option<&'t str> {
     let captures = regex.is_match(line).then(|| regex.captures(line))??;
     captures.iter().skip(1).flatten().next().map(|name| name.as_str())
 }
@@ -81,7 +81,7 @@ fn definitions(text: &str) -> impl Iterator<Item = &str> {
     let next_lines = text.lines().skip(1).chain([""]);
     text.lines().zip(next_lines).filter_map(|(line, next)| {
         let line = line.trim_end();
-        let name = caught(&DEFINITION, line)?;
+        let name = captured(&DEFINITION, line)?;
         // A call such as `return parse(text)` looks like a definition in C, except that no body
         // follows.
         let has_body = !line.ends_with(')') || next.trim_start().starts_with('{');
@@ -91,7 +91,7 @@ fn definitions(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Returns the identifiers in prose, ordered by how often they occur and then by position.
-fn written(text: &str) -> Vec<&str> {
+fn in_prose(text: &str) -> Vec<&str> {
     let mut counts: Vec<(&str, u32)> = Vec::new();
     for range in words(text) {
         let (before, word, after) =

@@ -110,7 +110,7 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     stretches
         .iter()
         .for_each(|stretch| candidates[stretch.group].extend(&steps[stretch.steps.clone()]));
-    let shared: Vec<_> = candidates.iter().map(|steps| leaders(steps)).collect();
+    let shared: Vec<_> = candidates.iter().map(|steps| subjects(steps)).collect();
     let task = |stretch: Stretch| {
         let (range, group) = (stretch.steps, stretch.group);
         // A stretch that never showed the subject of its group is named after its own subject
@@ -121,7 +121,7 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
         };
         match own.iter().any(shows) {
             true => describe(steps, range, &shared[group], owner),
-            false => describe(steps, range, &leaders(&Vec::from_iter(own)), owner),
+            false => describe(steps, range, &subjects(&Vec::from_iter(own)), owner),
         }
     };
     stretches.into_iter().map(task).collect()
@@ -145,13 +145,13 @@ fn join(groups: &mut Vec<Profile>, visits: &[Visit]) -> usize {
             .sum();
         shared / (size(&own) * size(group)).sqrt()
     };
-    let likest = groups
+    let most_similar = groups
         .iter()
         .map(cosine)
         .enumerate()
         .filter(|(_, cosine)| *cosine >= SAME_WORK)
         .max_by(|a, b| a.1.total_cmp(&b.1));
-    let at = likest.map_or(groups.len(), |(at, _)| at);
+    let at = most_similar.map_or(groups.len(), |(at, _)| at);
     groups.resize_with(groups.len().max(at + 1), Profile::new);
     own.into_iter().for_each(|(feature, millis)| *groups[at].entry(feature).or_default() += millis);
     at
@@ -168,11 +168,10 @@ fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
             (last.steps.end, last.end) = (at + 1, last.end.max(end));
             continue;
         }
-        let title_weight = |entity: &&Arc<Entity>| {
+        let is_feature = |entity: &&Arc<Entity>| {
             entity.certainty > Certainty::Guess && entity.label != Label::Person
         };
-        let named =
-            step.entities.iter().filter(title_weight).take(6).map(|entity| (&**entity, 0.4));
+        let named = step.entities.iter().filter(is_feature).take(6).map(|entity| (&**entity, 0.4));
         let topics = step.topics.iter().map(|(topic, _)| (&**topic, 0.7));
         let features =
             [(step.screen, 1.0), (step.place, 0.7)].into_iter().chain(topics).chain(named).map(
@@ -199,8 +198,8 @@ fn boundaries(run: &[Visit], features: usize) -> Vec<usize> {
     let inner = (1..run.len())
         .filter(|at| (start + MIN_LENGTH..=end - MIN_LENGTH).contains(&run[*at].start));
     let mut switches: Vec<_> = inner
-        .map(|at| (likeness(run, at, &mut totals), at))
-        .filter(|(likeness, _)| *likeness < UNRELATED)
+        .map(|at| (similarity(run, at, &mut totals), at))
+        .filter(|(similarity, _)| *similarity < UNRELATED)
         .collect();
     switches.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut cuts: Vec<usize> = Vec::new();
@@ -215,7 +214,7 @@ fn boundaries(run: &[Visit], features: usize) -> Vec<usize> {
 
 /// Returns the cosine similarity between what was shown before visit `at` and what was shown from
 /// it on. `totals` is scratch space, which must be zeroed and is left zeroed.
-fn likeness(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
+fn similarity(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
     let (from, to) = (run[at].start - HORIZON, run[at].start + HORIZON);
     let before = run[..at]
         .iter()
@@ -265,7 +264,7 @@ fn title_weight(step: &Step) -> i64 {
 /// Returns the subjects of a group of stretches, best first. These are the topics that were on
 /// screen longest, with a preference for those seen in several windows or pages. If no topic was on
 /// screen for long, the subject is the main window or page.
-fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
+fn subjects<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
     let mut shown: FxHashMap<(&str, &str), (i64, &Entity, i64)> = FxHashMap::default();
     let (mut places, mut held) = (FxHashMap::default(), FxHashMap::<&str, i64>::default());
     for step in steps {
@@ -288,18 +287,18 @@ fn leaders<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
         *sum = (sum.0 + millis.isqrt() * worth, sum.1.min(topic));
     }
     let most = if topics.is_empty() { 1 } else { MAX_TOPICS };
-    heaviest(if topics.is_empty() { places } else { topics }).into_iter().take(most).collect()
+    by_weight(if topics.is_empty() { places } else { topics }).into_iter().take(most).collect()
 }
 
-/// Builds a task. It is named after the first of `leaders`, or after the meeting if it was spent
+/// Builds a task. It is named after the first of `subjects`, or after the meeting if it was spent
 /// mostly in a call.
-fn describe(steps: &[Step], range: Range<usize>, leaders: &[&Entity], owner: &str) -> Task {
+fn describe(steps: &[Step], range: Range<usize>, subjects: &[&Entity], owner: &str) -> Task {
     let own = &steps[range.clone()];
     let mut places: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
     own.iter().for_each(|step| {
         places.entry(&step.place.id).or_insert((0, step.place)).0 += step.millis.max(1000)
     });
-    let subject = heaviest(places)[0];
+    let subject = by_weight(places)[0];
     let meeting = own
         .iter()
         .filter(|step| step.place.id == subject.id)
@@ -309,14 +308,18 @@ fn describe(steps: &[Step], range: Range<usize>, leaders: &[&Entity], owner: &st
     let entity = Entity::keyed(
         Label::Task,
         &key,
-        &meeting.or(leaders.first().copied()).unwrap_or(subject).name,
+        &meeting.or(subjects.first().copied()).unwrap_or(subject).name,
     )
     .with(Detail::Kind, subject.detail(Detail::Kind).map_or("other", |kind| kind))
     .with(Detail::Subject, &subject.name);
-    Task { entity, steps: range, topics: leaders.iter().map(|leader| leader.id.clone()).collect() }
+    Task {
+        entity,
+        steps: range,
+        topics: subjects.iter().map(|subject| subject.id.clone()).collect(),
+    }
 }
 
-fn heaviest<'a>(weights: FxHashMap<&str, (i64, &'a Entity)>) -> Vec<&'a Entity> {
+fn by_weight<'a>(weights: FxHashMap<&str, (i64, &'a Entity)>) -> Vec<&'a Entity> {
     let mut ranked: Vec<_> = weights.into_values().collect();
     ranked.sort_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(b.1)));
     ranked.into_iter().map(|(_, entity)| entity).collect()

@@ -7,9 +7,9 @@ use regex::Regex;
 use crate::extract::text::has_clock;
 
 /// The time of a byline must be within this many bytes of the start of its line.
-const REACH: usize = 96;
+const MAX_BYLINE_BYTES: usize = 96;
 /// A chat has at least one byline for this many lines, including the lines of its menus.
-const MAX_LINES_A_MESSAGE: usize = 12;
+const MAX_LINES_PER_MESSAGE: usize = 12;
 
 pub struct Byline<'t> {
     pub name: &'t str,
@@ -22,7 +22,7 @@ pub struct Byline<'t> {
 
 /// The first pattern matches `Ana 10:12` and `Ana (10:12): text`. The second matches
 /// `[10:12] Ana: text` and `10:12 <Ana> text`. The third matches a time alone.
-static SHAPES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let name = r"(?<name>[^\s0-9:：\[(<][^\s:：\[(<>]*?(?: [^\s0-9a-z:：\[(<>][^\s:：\[(<>]*?| (?:van|von|de|der|da|del|bin|al)){0,3}?)";
     let day = r"(?:(?i:today|yesterday|heute|gestern|hoy|ayer|hier|今天|昨天|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)|[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [0-9]{1,2}(?:st|nd|rd|th)?(?-u:\b))";
     let time = format!(
@@ -49,20 +49,20 @@ pub fn is_conversation(content: &str) -> bool {
     };
     let mut names: Vec<&str> = (0..lines.len()).filter_map(name).collect();
     names.sort_unstable();
-    names.len() * MAX_LINES_A_MESSAGE >= lines.len()
+    names.len() * MAX_LINES_PER_MESSAGE >= lines.len()
         && names.windows(2).any(|pair| pair[0] == pair[1])
 }
 
 /// Returns the byline that `line` begins with, if any. `below` is the next line.
 pub fn read<'t>(line: &'t str, below: Option<&'t str>) -> Option<Byline<'t>> {
-    let [name_first, time_first, time_alone] = &*SHAPES;
+    let [name_first, time_first, time_alone] = &*PATTERNS;
     let line = line.trim();
     let is_name = |name: &str| {
         name.len() <= 48
             && name.contains(char::is_alphabetic)
             && !name.ends_with(['?', '!', '。', '？', '！'])
     };
-    if has_clock(crate::extract::text::head(line, REACH)) {
+    if has_clock(crate::extract::text::head(line, MAX_BYLINE_BYTES)) {
         if time_alone.is_match(line) {
             return None;
         }
@@ -71,7 +71,7 @@ pub fn read<'t>(line: &'t str, below: Option<&'t str>) -> Option<Byline<'t>> {
         let rest = &line[found.get(0)?.end()..];
         return is_name(name).then_some(Byline { name, clock, rest, takes_next_line: false });
     }
-    let below = below.filter(|below| below.len() <= REACH && has_clock(below))?;
+    let below = below.filter(|below| below.len() <= MAX_BYLINE_BYTES && has_clock(below))?;
     let capitalised = |word: &str| !word.starts_with(char::is_lowercase);
     let alone =
         line.split(' ').count() <= 3 && line.split(' ').all(capitalised) && !line.ends_with('.');

@@ -10,7 +10,7 @@ use crate::extract::text::head;
 
 /// A document remembers this many commands, so that scrolling back to them does not count as
 /// running them again.
-const REMEMBERED: usize = 400;
+const MAX_KNOWN_COMMANDS: usize = 400;
 const ERROR_LINES: usize = 4;
 const LAST_LINES: usize = 2;
 /// This many lines above the first error are kept, because they often give its reason.
@@ -201,12 +201,12 @@ impl<'p> Block<'p> {
                     || line.strip_prefix(viewer).is_some_and(|rest| rest.starts_with(':'))
             })
         };
-        let mut told: Vec<usize> = (0..lines.len())
+        let mut kept: Vec<usize> = (0..lines.len())
             .filter(|at| is_own(lines[*at]) && ERROR.is_match(lines[*at]))
             .take(ERROR_LINES)
             .collect();
         let outcome = match () {
-            () if !told.is_empty() => Outcome::Failed,
+            () if !kept.is_empty() => Outcome::Failed,
             () if lines.last().is_some_and(|line| line.contains("^C")) => Outcome::Interrupted,
             () if viewer.is_none() && lines.iter().any(|line| SUCCESS.is_match(line)) => {
                 Outcome::Passed
@@ -214,15 +214,15 @@ impl<'p> Block<'p> {
             () if self.finished => Outcome::Ended,
             () => Outcome::Unknown,
         };
-        let first = told.first().copied().unwrap_or(0);
-        told.extend(first.saturating_sub(LEADING_LINES)..first);
-        told.extend(lines.len().saturating_sub(LAST_LINES)..lines.len());
-        told.sort_unstable();
-        told.dedup();
+        let first = kept.first().copied().unwrap_or(0);
+        kept.extend(first.saturating_sub(LEADING_LINES)..first);
+        kept.extend(lines.len().saturating_sub(LAST_LINES)..lines.len());
+        kept.sort_unstable();
+        kept.dedup();
         Run {
             command: self.command().map(String::from),
             directory: self.prompt.as_ref().and_then(|prompt| prompt.directory).map(String::from),
-            output: told
+            output: kept
                 .into_iter()
                 .map(|at| head(lines[at], MAX_LINE_BYTES))
                 .collect::<Vec<_>>()
@@ -259,15 +259,16 @@ pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>
     for (at, block) in new.iter().enumerate().filter(|(_, block)| !block.is_half_typed()) {
         let seen_before = overlap == 0
             && in_context.get(at.saturating_sub(1)).is_some_and(|hash| known.contains(hash));
-        let flooded = overlap == 0 && block.prompt.is_none();
-        if running && (at + 1 == overlap || flooded) {
+        let prompt_scrolled_off = overlap == 0 && block.prompt.is_none();
+        if running && (at + 1 == overlap || prompt_scrolled_off) {
             runs.push(block.run(true));
-        } else if let Some(typed) = typed.as_ref().filter(|_| flooded && block.finished) {
+        } else if let Some(typed) = typed.as_ref().filter(|_| prompt_scrolled_off && block.finished)
+        {
             // The output has pushed its command out of view, but the previous frame showed it being
             // typed.
             let prompt = Some(Prompt { directory: typed.directory, command: typed.command });
             runs.push(Block { prompt, ..*block }.run(false));
-        } else if flooded && was_waiting && block.finished && !seen_before {
+        } else if prompt_scrolled_off && was_waiting && block.finished && !seen_before {
             // No frame showed the command. The run is recorded only if its output reports failure
             // or success.
             let directory = waiting.as_ref().and_then(|prompt| prompt.directory);
@@ -282,6 +283,6 @@ pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>
     }
     let fresh: Vec<u32> = in_context.into_iter().filter(|hash| !known.contains(hash)).collect();
     known.extend(fresh);
-    known.drain(..known.len().saturating_sub(REMEMBERED));
+    known.drain(..known.len().saturating_sub(MAX_KNOWN_COMMANDS));
     runs
 }

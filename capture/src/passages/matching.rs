@@ -42,7 +42,7 @@ impl Outline {
                 ))
             };
             let candidates =
-                self.holders(pieces[at].hash).filter(|it| !self.passages[it.passage].replaced);
+                self.locations(pieces[at].hash).filter(|it| !self.passages[it.passage].replaced);
             let best = candidates
                 .take(MAX_CANDIDATES)
                 .filter_map(rate)

@@ -9,7 +9,7 @@ use super::outline::Text;
 use super::pieces::{Piece, Role, hash};
 
 /// Chats show these words in place of the user's own name.
-const ONESELF: [&str; 9] = ["you", "me", "du", "ich", "tú", "yo", "vous", "moi", "我"];
+const SELF_NAMES: [&str; 9] = ["you", "me", "du", "ich", "tú", "yo", "vous", "moi", "我"];
 
 /// A shorter draft could be the start of anyone's message.
 const MIN_DRAFT_BYTES: usize = 6;
@@ -66,7 +66,7 @@ pub fn sent(
             gone.retain(|(at, _)| !(draft..=draft + rest).contains(at));
             gone.extend((draft..=draft + rest).map(|at| (at, None)));
         }
-        if *user == Some(hash(name)) || ONESELF.contains(&&*name.to_lowercase()) {
+        if *user == Some(hash(name)) || SELF_NAMES.contains(&&*name.to_lowercase()) {
             sent.push(message);
         }
     }

@@ -16,7 +16,7 @@ use super::pieces::{Layout, Piece, Role};
 
 /// New passages take only one part in this many of the gap between two positions, since more
 /// passages tend to follow.
-const CROWDING: f64 = 64.0;
+const GAP_DIVISOR: f64 = 64.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
@@ -66,7 +66,7 @@ pub struct Outline {
     pub commands: Vec<u32>,
     /// The indexes of `passages`, sorted by position.
     order: Vec<usize>,
-    holders: FxHashMap<u32, Vec<(u32, u32)>>,
+    locations: FxHashMap<u32, Vec<(u32, u32)>>,
 }
 
 /// A frame, with the results of comparing it to the previous frame.
@@ -119,13 +119,13 @@ impl Outline {
 
     fn register(&mut self, index: usize) {
         for (offset, hash) in self.passages[index].pieces.iter().enumerate() {
-            self.holders.entry(*hash).or_default().push((index as u32, offset as u32));
+            self.locations.entry(*hash).or_default().push((index as u32, offset as u32));
         }
     }
 
     /// Returns every location of a piece in the passages, the latest first.
-    pub(super) fn holders(&self, hash: u32) -> impl Iterator<Item = Match> + '_ {
-        let all = self.holders.get(&hash).into_iter().flatten().rev();
+    pub(super) fn locations(&self, hash: u32) -> impl Iterator<Item = Match> + '_ {
+        let all = self.locations.get(&hash).into_iter().flatten().rev();
         all.map(|(passage, offset)| Match { passage: *passage as usize, offset: *offset as usize })
             .filter(move |it| self.passages[it.passage].pieces.get(it.offset) == Some(&hash))
     }
@@ -159,7 +159,7 @@ impl Outline {
                 let pieces = &frame.new[range.clone()];
                 let hashes: Vec<u32> = pieces.iter().map(|piece| piece.hash).collect();
                 let same = |it: &Match| self.passages[it.passage].pieces == hashes;
-                let known = self.holders(hashes[0]).find(same);
+                let known = self.locations(hashes[0]).find(same);
                 let passage = match known {
                     Some(Match { passage, .. }) => {
                         reusable.retain(|other| *other != passage);
@@ -311,8 +311,9 @@ impl Outline {
             return false;
         }
         let pieces = &frame.new[run.clone()];
-        let is_known =
-            |piece: &Piece| self.holders(piece.hash).any(|it| !self.passages[it.passage].replaced);
+        let is_known = |piece: &Piece| {
+            self.locations(piece.hash).any(|it| !self.passages[it.passage].replaced)
+        };
         pieces.iter().any(|piece| piece.role != Role::Text || !is_known(piece))
     }
 
@@ -332,8 +333,9 @@ impl Outline {
         };
         let free = |index: &&usize| !self.passages[**index].pinned;
         let position = |index: &usize| self.passages[*index].position;
-        let step =
-            |room: Option<f64>| room.map_or(1.0, |room| (room / CROWDING / count as f64).min(1.0));
+        let step = |room: Option<f64>| {
+            room.map_or(1.0, |room| (room / GAP_DIVISOR / count as f64).min(1.0))
+        };
         let after = |low: f64, skip: usize| {
             let next = self.order.partition_point(|index| position(index) <= low);
             let step = step(self.order[next..].iter().find(free).map(|high| position(high) - low));

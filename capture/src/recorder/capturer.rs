@@ -41,7 +41,7 @@ impl Capturer {
         let (alive, dropped) = mpsc::channel();
         let thread = std::thread::Builder::new()
             .name("capture".into())
-            .spawn(move || stand_by(&home, role, on_capturing, &StopSignal(dropped)));
+            .spawn(move || capture_when_wanted(&home, role, on_capturing, &StopSignal(dropped)));
         Capturer(
             thread
                 .inspect_err(|error| tracing::warn!("cannot capture: {error}"))
@@ -70,7 +70,7 @@ impl StopSignal {
     }
 }
 
-fn stand_by(home: &Home, role: Role, on_capturing: fn(bool), stop_signal: &StopSignal) {
+fn capture_when_wanted(home: &Home, role: Role, on_capturing: fn(bool), stop_signal: &StopSignal) {
     let declare = || {
         can_capture()
             .ok()

@@ -26,7 +26,7 @@ use crate::{Error, Result};
 /// Each sample adds this much time to the OCR budget, which is 6% of a core at the default
 /// interval.
 const OCR_SECS_PER_SAMPLE: f64 = 0.3;
-const OCR_SECS_SAVED: f64 = 2.0;
+const MAX_OCR_BUDGET_SECS: f64 = 2.0;
 /// If either of these two limits is exceeded, OCR runs regardless of its budget.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 const MAX_UNREAD_BYTES: usize = 1 << 20;
@@ -149,7 +149,7 @@ impl Pipeline {
         Pipeline {
             waiting: VecDeque::new(),
             reader: Reader::default(),
-            ocr_secs: OCR_SECS_SAVED,
+            ocr_secs: MAX_OCR_BUDGET_SECS,
             ocr_failure: None,
             policy: Arc::default(),
             shown: FrameContent::default(),
@@ -162,7 +162,7 @@ impl Pipeline {
         let mut urgent = matches!(message, Message::Stop(..));
         if let Message::Sample(sample, policy) = &mut message {
             self.policy = policy.clone();
-            self.ocr_secs = (self.ocr_secs + OCR_SECS_PER_SAMPLE).min(OCR_SECS_SAVED);
+            self.ocr_secs = (self.ocr_secs + OCR_SECS_PER_SAMPLE).min(MAX_OCR_BUDGET_SECS);
             match &mut sample.observation {
                 Observation::Window {
                     content: Some(Content { pieces: Some(pieces), .. }), ..
@@ -189,7 +189,8 @@ impl Pipeline {
             let read = self.reader.read(&languages::wanted(&self.policy.settings.ocr_languages));
             // The budget cannot go far below zero, so that a busy minute does not delay OCR for the
             // next hour.
-            self.ocr_secs = (self.ocr_secs - started.elapsed().as_secs_f64()).max(-OCR_SECS_SAVED);
+            self.ocr_secs =
+                (self.ocr_secs - started.elapsed().as_secs_f64()).max(-MAX_OCR_BUDGET_SECS);
             let failure = read.err().map(|failure| failure.to_string());
             if let Some(failure) = failure.as_ref().filter(|_| failure != self.ocr_failure) {
                 tracing::warn!("a window's text was not read: {failure}");

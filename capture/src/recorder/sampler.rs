@@ -27,7 +27,7 @@ use crate::sources::screen::watchdog::Watchdog;
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(10);
 /// An open-ended session that no process has recorded for this long is closed. Otherwise it would
 /// resume when an agent starts a server a week later.
-const ABANDONED: SignedDuration = SignedDuration::from_mins(10);
+const ABANDONED_AFTER: SignedDuration = SignedDuration::from_mins(10);
 const NOT_RUNNING: &str = "no recorder was running";
 
 /// A session being recorded.
@@ -107,7 +107,7 @@ impl Sampler<'_> {
         for session in sessions {
             let abandoned = session
                 .until
-                .map_or(now.wall.duration_since(seen(&session)) > ABANDONED, |until| {
+                .map_or(now.wall.duration_since(seen(&session)) > ABANDONED_AFTER, |until| {
                     until <= now.wall
                 });
             if abandoned {

@@ -13,7 +13,7 @@ use crate::sources::screen::watchdog::can_capture;
 use crate::{Error, Result};
 
 /// The recorder gets this long to write the last frames of a session.
-const LAST_FRAMES: Duration = Duration::from_secs(45);
+const STOP_TIMEOUT: Duration = Duration::from_secs(45);
 const MAX_LABEL_BYTES: usize = 1000;
 
 /// The options for a new session.
@@ -93,7 +93,7 @@ pub fn stop(home: &Home, id: Option<u64>) -> Result<Vec<Session>> {
     })?;
     let asked = Instant::now();
     let is_awaited = || Requests::read(home).sessions.iter().any(|request| is_ours(request.id));
-    while is_awaited() && home.is_capturing() && asked.elapsed() < LAST_FRAMES {
+    while is_awaited() && home.is_capturing() && asked.elapsed() < STOP_TIMEOUT {
         std::thread::sleep(Duration::from_millis(50));
     }
     let mut stopped = Vec::new();

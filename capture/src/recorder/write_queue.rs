@@ -19,7 +19,7 @@ use crate::record::Record;
 const MAX_BACKLOG: usize = 200;
 /// The store is reopened after this many writes, so that memory does not grow through the day. An
 /// open store caches the pages that it writes, and a recorder seldom needs them again.
-const WRITES_AN_OPENING: usize = 64;
+const WRITES_BEFORE_REOPEN: usize = 64;
 
 enum Entry {
     Append { session: Option<u64>, records: Vec<Redacted>, has_frame: bool },
@@ -100,7 +100,7 @@ impl WriteQueue {
     }
 
     fn write_backlog(&mut self, settings: &Settings) -> Result<()> {
-        if self.writes >= WRITES_AN_OPENING {
+        if self.writes >= WRITES_BEFORE_REOPEN {
             (self.history, self.writes) = (History::open(&self.home)?, 0);
         }
         if let (Some(Entry::Append { .. }), Ok(hours)) =

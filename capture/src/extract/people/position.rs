@@ -11,7 +11,7 @@ use crate::extract::text_type::TextType;
 use crate::extract::vocabulary::Vocabulary;
 
 /// Cue words are looked for within this many bytes of a name.
-const REACH: usize = 64;
+const MAX_CUE_BYTES: usize = 64;
 
 /// A line of text, and the lines next to it.
 #[derive(Clone, Copy)]
@@ -26,11 +26,11 @@ pub struct Line<'t> {
 
 impl<'t> Line<'t> {
     pub fn before(&self, name: &Range<usize>) -> &'t str {
-        tail(&self.text[..name.start], REACH)
+        tail(&self.text[..name.start], MAX_CUE_BYTES)
     }
 
     pub fn after(&self, name: &Range<usize>) -> &'t str {
-        head(&self.text[name.end..], REACH)
+        head(&self.text[name.end..], MAX_CUE_BYTES)
     }
 
     /// Returns the certainty of a phrase that looks like a name. `common` means that a part of it
@@ -60,7 +60,7 @@ impl<'t> Line<'t> {
 
     /// Returns whether the line begins with a label such as `From:` or `To:`.
     fn is_mail_header(&self) -> bool {
-        head(self.text, REACH).split_once([':', '：']).is_some_and(|(label, _)| {
+        head(self.text, MAX_CUE_BYTES).split_once([':', '：']).is_some_and(|(label, _)| {
             let label = label.trim();
             [&self.words.recipients, &self.words.addressing, &self.words.before_person]
                 .iter()
@@ -129,8 +129,9 @@ impl<'t> Line<'t> {
         let listed = before.ends_with([',', ';', '、', '，'])
             || before.ends_with(" and")
             || before.ends_with(" und");
-        let label =
-            head(&self.text[..name.start], REACH).split_once([':', '：']).map(|(label, _)| label);
+        let label = head(&self.text[..name.start], MAX_CUE_BYTES)
+            .split_once([':', '：'])
+            .map(|(label, _)| label);
         let ends_item = self.after(name).chars().next().is_none_or(|c| !c.is_alphanumeric());
         is_role(before, before.ends_with([':', '：']))
             || self.words.jobs.ends(before)

@@ -32,7 +32,7 @@ impl Spool {
 
     pub fn push(&mut self, event: &Event) -> Result<(), Error> {
         self.count += 1;
-        let sealed = self.toggle(self.count, postcard::to_stdvec(event).map_err(failed)?);
+        let sealed = self.apply_key_stream(self.count, postcard::to_stdvec(event).map_err(failed)?);
         let row = (self.count, event.bucket as i64, event.start, event.end, sealed);
         let insert = self.database.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?)");
         insert.and_then(|mut insert| insert.execute(row)).map(drop).map_err(failed)
@@ -51,7 +51,7 @@ impl Spool {
 
     /// Returns the events that `query` selects, oldest first.
     pub fn read<'s>(&'s self, query: &'s mut Statement) -> Result<Events<'s>, Error> {
-        let rows = query.query_map([], |row| Ok(self.toggle(row.get(0)?, row.get(1)?)));
+        let rows = query.query_map([], |row| Ok(self.apply_key_stream(row.get(0)?, row.get(1)?)));
         let event = |row: Result<Vec<u8>, _>| {
             postcard::from_bytes::<Event>(&row.map_err(failed)?).map_err(failed)
         };
@@ -59,7 +59,7 @@ impl Spool {
     }
 
     /// Encrypts or decrypts the bytes of row `number`. Each row has its own key stream.
-    fn toggle(&self, number: i64, mut bytes: Vec<u8>) -> Vec<u8> {
+    fn apply_key_stream(&self, number: i64, mut bytes: Vec<u8>) -> Vec<u8> {
         let mut stream = vec![0; bytes.len()];
         let mut hasher = blake3::Hasher::new_keyed(&self.key);
         hasher.update(&number.to_le_bytes()).finalize_xof().fill(&mut stream);

@@ -19,7 +19,7 @@ const LAST_SECS: f64 = 5.0;
 
 /// For this long after a frame of a known app, a frame without an app from another monitor is taken
 /// to be out of focus.
-const BESIDE_SECS: f64 = 30.0;
+const OTHER_MONITOR_SECS: f64 = 30.0;
 
 pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
     let (frames, ocr) = (Table::of(database, "frames")?, Table::of(database, "ocr_text")?);
@@ -43,7 +43,7 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
 
         let gap = last.as_ref().map_or(0.0, |(last, _)| ts.duration_since(last.ts).as_secs_f64());
         let is_beside = last.as_ref().is_some_and(|(last, other)| {
-            last.app != UNKNOWN_APP && *other != monitor && gap <= BESIDE_SECS
+            last.app != UNKNOWN_APP && *other != monitor && gap <= OTHER_MONITOR_SECS
         });
         if is_beside && frame.app == UNKNOWN_APP {
             batch.skip("of windows not in focus", 1);

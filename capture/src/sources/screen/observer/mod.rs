@@ -17,10 +17,10 @@ use crate::privacy::{Rules, Verdict, Window, is_lock_screen};
 const IMAGE_BYTES_PER_SAMPLE: i64 = 9_000;
 /// The allowance can build up to this much, so that a short demonstration gets a screenshot of
 /// every step.
-const IMAGE_BYTES_SAVED: i64 = 1_000_000;
+const MAX_IMAGE_ALLOWANCE: i64 = 1_000_000;
 /// A screenshot takes at least this much from the allowance, to account for the CPU time of
 /// encoding it.
-const IMAGE_BYTES_LEAST: i64 = 25_000;
+const MIN_IMAGE_COST: i64 = 25_000;
 /// An accessibility tree may lag this far behind the pixels.
 const TREE_LAG: Duration = Duration::from_millis(250);
 const MAX_CLIPBOARD_BYTES: usize = 16 << 10;
@@ -51,7 +51,7 @@ struct Seen {
     gray: Option<Gray>,
     fingerprint: u64,
     /// Whether the text has been read again since the pixels last changed.
-    settled: bool,
+    text_is_current: bool,
 }
 
 pub(crate) struct Observer {
@@ -78,7 +78,7 @@ impl Observer {
             seen: None,
             hidden: None,
             copied: None,
-            image_bytes: IMAGE_BYTES_SAVED,
+            image_bytes: MAX_IMAGE_ALLOWANCE,
             hasher: RandomState::new(),
             failed_pictures: 0,
         }
@@ -90,7 +90,7 @@ impl Observer {
 
     /// Takes one sample. A window's content is `None` if it has not changed since the last sample.
     pub fn look(&mut self, policy: &Policy) -> Result<Observation<Option<Content>>, CaptureError> {
-        self.image_bytes = (self.image_bytes + IMAGE_BYTES_PER_SAMPLE).min(IMAGE_BYTES_SAVED);
+        self.image_bytes = (self.image_bytes + IMAGE_BYTES_PER_SAMPLE).min(MAX_IMAGE_ALLOWANCE);
         let mut seen = self.seen.take();
         let presence = self.probe.presence();
         if presence.locked {
@@ -155,8 +155,9 @@ impl Observer {
         let Policy { settings, rules } = policy;
         let place = (focus.id, focus.url.clone());
         let seen = seen.filter(|seen| seen.place == place);
-        let settled = seen.as_ref().is_some_and(|seen| seen.settled && seen.gray.is_some());
-        if settled && !self.probe.repainted(focus) {
+        let text_is_current =
+            seen.as_ref().is_some_and(|seen| seen.text_is_current && seen.gray.is_some());
+        if text_is_current && !self.probe.repainted(focus) {
             self.seen = seen;
             return None;
         }
@@ -166,14 +167,15 @@ impl Observer {
             (Some(now), Some(before)) => now.change_from(before),
             (now, _) => now.as_ref().map(Gray::rect),
         };
-        if settled && gray.is_some() && change.is_none() {
+        if text_is_current && gray.is_some() && change.is_none() {
             self.seen = seen;
             return None;
         }
 
         // The first screenshot of a window matters most, so later ones must leave half of the
         // allowance unused.
-        let affordable = self.image_bytes > if seen.is_some() { IMAGE_BYTES_SAVED / 2 } else { 0 };
+        let affordable =
+            self.image_bytes > if seen.is_some() { MAX_IMAGE_ALLOWANCE / 2 } else { 0 };
         let picture = picture.filter(|_| settings.screenshots && affordable);
         let last_fingerprint = seen.map(|seen| seen.fingerprint);
         if picture.is_some() && change.is_some() {
@@ -200,23 +202,23 @@ impl Observer {
         });
         let picture = match (picture, &gray) {
             (Some(picture), Some(gray)) if pieces.is_none() && rules.masks() => {
-                self.unmoved(picture, gray, focus)
+                self.black_out_changes(picture, gray, focus)
             }
             (picture, _) => picture,
         };
         let screenshot = picture.and_then(|picture| Screenshot::new(&picture));
         self.image_bytes -=
-            screenshot.as_ref().map_or(0, |shot| (shot.webp.len() as i64).max(IMAGE_BYTES_LEAST));
-        let is_told = is_new || screenshot.is_some();
-        let pieces = pieces.filter(|_| is_told && settings.ocr).zip(gray.as_ref());
+            screenshot.as_ref().map_or(0, |shot| (shot.webp.len() as i64).max(MIN_IMAGE_COST));
+        let has_update = is_new || screenshot.is_some();
+        let pieces = pieces.filter(|_| has_update && settings.ocr).zip(gray.as_ref());
         let pieces = pieces.map(|(pieces, gray)| pieces::pack(pieces, gray));
         self.seen = Some(Seen {
             place,
             gray,
             fingerprint,
-            settled: change.is_none() || exposed.is_empty() && !focus.is_browser(),
+            text_is_current: change.is_none() || exposed.is_empty() && !focus.is_browser(),
         });
-        is_told.then_some(Content { exposed, pieces, screenshot })
+        has_update.then_some(Content { exposed, pieces, screenshot })
     }
 
     /// Returns the window's pixels. A browser's picture is cropped to the page, because its tabs
@@ -239,7 +241,12 @@ impl Observer {
     /// Blacks out the pixels that changed while the text was being read, because the check for
     /// secrets in that text does not cover them. Returns `None` if half of the picture or more
     /// changed.
-    fn unmoved(&mut self, mut picture: Picture, gray: &Gray, focus: &Focus) -> Option<Picture> {
+    fn black_out_changes(
+        &mut self,
+        mut picture: Picture,
+        gray: &Gray,
+        focus: &Focus,
+    ) -> Option<Picture> {
         if self.probe.repainted(focus)
             && let Some(moved) = self.picture(focus)?.gray().change_from(gray)
         {

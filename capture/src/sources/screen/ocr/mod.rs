@@ -29,10 +29,10 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
 
 /// The cache of texts holds this many recent pieces, which is about a hundred screens. When it is
 /// full, the older of its two generations is dropped.
-const REMEMBERED: usize = 4096;
+const MAX_RECENT_TEXTS: usize = 4096;
 /// One run of tesseract reads up to this many montages. Starting it costs as much as reading one
 /// montage, but it holds the whole input of a run in memory.
-const MONTAGES_A_RUN: usize = 16;
+const MONTAGES_PER_RUN: usize = 16;
 
 /// Returns the languages in `wanted` that are installed, and an error that names any missing ones.
 /// It fails if all are missing.
@@ -111,7 +111,7 @@ impl Reader {
             rest = &rest[montage.len()..];
             montages.push(montage);
         }
-        for run in montages.chunks(MONTAGES_A_RUN) {
+        for run in montages.chunks(MONTAGES_PER_RUN) {
             for (montage, tsv) in run.iter().zip(engine.read(run)?) {
                 self.recent.extend(montage.texts(&tsv));
             }
@@ -156,7 +156,7 @@ impl Reader {
     /// Drops old texts to bound memory. Call it only when no picture is waiting for
     /// [`Reader::recognition`].
     pub fn forget_old(&mut self) {
-        if self.recent.len() > REMEMBERED {
+        if self.recent.len() > MAX_RECENT_TEXTS {
             self.older = std::mem::take(&mut self.recent);
         }
     }

@@ -13,7 +13,7 @@ use crate::sources::screen::probe::tree::Stalled;
 const TIMEOUT: Duration = Duration::from_millis(1500);
 /// A peer that did not answer gets no more calls for this long. It would still have to work through
 /// every call, and each one would delay the sample by another time-out.
-const RESPITE: Duration = Duration::from_secs(2);
+const BACKOFF: Duration = Duration::from_secs(2);
 pub(super) const DAEMON: Object = ("org.freedesktop.DBus", "/org/freedesktop/DBus");
 pub(super) const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 
@@ -41,7 +41,7 @@ impl Bus {
         arguments: &(impl Serialize + DynamicType),
     ) -> Result<Option<T>, Stalled> {
         let mut silent = self.silent.borrow_mut();
-        if silent.as_ref().is_some_and(|(peer, at)| peer == name && at.elapsed() < RESPITE) {
+        if silent.as_ref().is_some_and(|(peer, at)| peer == name && at.elapsed() < BACKOFF) {
             return Err(Stalled);
         }
         match zbus::block_on(self.connection.call_method(

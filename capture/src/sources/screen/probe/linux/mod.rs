@@ -70,7 +70,7 @@ impl Probe for Linux {
     fn prepare(&mut self) {
         self.session.enable_accessibility();
         #[cfg(target_env = "gnu")]
-        give_back_large_blocks();
+        release_large_blocks();
     }
 
     fn presence(&mut self) -> Presence {
@@ -124,7 +124,7 @@ impl Probe for Linux {
 /// memory between samples and while tesseract runs.
 #[cfg(target_env = "gnu")]
 #[expect(unsafe_code, reason = "the allocator is tuned through C")]
-fn give_back_large_blocks() {
+fn release_large_blocks() {
     use std::ffi::c_int;
     const M_MMAP_THRESHOLD: c_int = -3;
     // SAFETY: This is the function's signature in malloc.h, and it rejects values that it cannot

@@ -16,9 +16,9 @@ use nodes::{ACTIVE, Node, Nodes, SHOWING};
 
 const REGISTRY: Object = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root");
 /// An app that did not answer is skipped for this long when all apps are searched.
-const LEFT_ALONE: Duration = Duration::from_secs(30);
+const BACKOFF: Duration = Duration::from_secs(30);
 /// An app may take this long to build its tree after it has been woken.
-const WAKING: Duration = Duration::from_secs(2);
+const WAKE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The cached facts about an app on the bus.
 struct App {
@@ -72,7 +72,7 @@ impl Accessibility {
         let Some(nodes) = self.bus.as_ref().map(Nodes) else { return Ok(None) };
         let mut active = Vec::new();
         for app in self.apps.values_mut().filter(|app| app.name != "gnome-shell") {
-            if app.stalled.is_some_and(|at| at.elapsed() < LEFT_ALONE) {
+            if app.stalled.is_some_and(|at| at.elapsed() < BACKOFF) {
                 continue;
             }
             let windows = windows(&nodes, app)
@@ -144,7 +144,8 @@ impl Accessibility {
             known_page.filter(|page| nodes.state(page).is_ok_and(|state| state & SHOWING != 0));
         let page = known_page.or_else(|| {
             nodes.wake(&window).ok()?;
-            let deadline = Instant::now() + if known_window { Duration::ZERO } else { WAKING };
+            let deadline =
+                Instant::now() + if known_window { Duration::ZERO } else { WAKE_TIMEOUT };
             loop {
                 let pages = tree::pages(&nodes, window.clone())
                     .into_iter()
@@ -154,7 +155,7 @@ impl Accessibility {
                 if page.is_some() || Instant::now() >= deadline {
                     break page;
                 }
-                std::thread::sleep(WAKING / 8);
+                std::thread::sleep(WAKE_TIMEOUT / 8);
             }
         });
         if let Some(page) = &page {

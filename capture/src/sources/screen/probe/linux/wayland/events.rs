@@ -42,7 +42,7 @@ pub(super) struct CompositorState {
     announced: u64,
     /// The outputs that are neither rotated nor mirrored, by name.
     pub outputs: HashMap<String, wl_output::WlOutput>,
-    turned: bool,
+    transformed: bool,
     pub outputs_changed: bool,
     pub idle_since: Option<Instant>,
     pub offer: Option<Offer>,
@@ -121,11 +121,11 @@ on!(toplevel::ZwlrForeignToplevelHandleV1, (), |reported, handle, event, _| {
 on!(wl_output::WlOutput, (), |reported, output, event, _| {
     match event {
         wl_output::Event::Geometry { transform, .. } => {
-            reported.turned = transform != WEnum::Value(wl_output::Transform::Normal);
-            let turned = reported.turned;
-            reported.outputs.retain(|_, known| !turned || known != output);
+            reported.transformed = transform != WEnum::Value(wl_output::Transform::Normal);
+            let transformed = reported.transformed;
+            reported.outputs.retain(|_, known| !transformed || known != output);
         }
-        wl_output::Event::Name { name } if !reported.turned => {
+        wl_output::Event::Name { name } if !reported.transformed => {
             drop(reported.outputs.insert(name, output.clone()))
         }
         _ => {}
