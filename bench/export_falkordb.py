@@ -53,7 +53,7 @@ def exported(export: dict[str, Any]) -> tuple[Items, Items]:
 
 
 def same(one: Any, other: Any) -> bool:
-    """FalkorDB's replies give a float to 15 digits."""
+    """Compares two values, allowing for FalkorDB rounding floats to 15 digits."""
     if isinstance(one, float) and isinstance(other, float):
         return math.isclose(one, other, rel_tol=1e-14)
     return bool(type(one) is type(other) and one == other)

@@ -30,7 +30,7 @@ def moment(number: int) -> str:
 
 
 def window(number: int) -> tuple[str, str]:
-    """Moves among a few documents, which change from day to day."""
+    """Returns an app and a title from a few documents, which change from day to day."""
     document = number // A_DAY * 5 + number * 7 % 13
     if number % 2:
         return "Code", f"module{document}.ts - billing - Visual Studio Code"
@@ -44,7 +44,7 @@ def activitywatch(path: Path, count: int) -> None:
             return {"title": title, "url": f"https://docs.example/{title[5:]}"}
         return {"app": app, "title": title} if kind == "currentwindow" else {"status": "not-afk"}
 
-    # Written event by event: a child's peak memory starts from this process's.
+    # Events are written one at a time, because a child's peak memory starts from this process's.
     with path.open("w") as file:
         file.write('{"buckets": {')
         for kind, step in (("currentwindow", 1), ("web.tab.current", 2), ("afkstatus", 10)):
@@ -80,7 +80,7 @@ def webvtt(path: Path, count: int) -> None:
 
 
 def measure(home: Path, *arguments: str) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
+    """Runs a command, and returns its CPU seconds and peak megabytes."""
     command = [os.environ.get("CHRONICLE_BIN", "chronicle"), *arguments]
     environment = {"PATH": os.environ["PATH"], "CHRONICLE_HOME": str(home)}
     child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)

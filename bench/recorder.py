@@ -47,7 +47,7 @@ CHROMIUM = [
     *("--disable-component-update", "--disable-sync", "--disable-smooth-scrolling"),
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
-# Shows a file; a space scrolls one line, and any other key shows the file afresh.
+# This script shows a file. A space scrolls one line, and any other key reloads the file.
 PAGER = """while mapfile -t lines <"$0"; do
   clear; printf '%s\\n' "${lines[@]:0:55}"; at=55
   while IFS= read -rsn1 key && [ "$key" = ' ' ]; do echo "${lines[at++]}"; done
@@ -68,7 +68,7 @@ def focus(title: str) -> None:
 
 
 class Work:
-    """Two maximised windows, one to write in and one to read, and the script that drives them."""
+    """Drives two maximised windows, one to write in and one to read."""
 
     def __init__(self, scene: str, folder: Path, stack: ExitStack) -> None:
         self.scene, self.folder, self.stack = scene, folder, stack
@@ -164,13 +164,13 @@ class Work:
 
 
 def cpu_seconds(pid: int) -> float:
-    """User and system time of a process and of the children that it has waited for."""
+    """Returns the user and system time of a process and the children that it has waited for."""
     fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def memory_mb(pid: int | str) -> float:
-    """The proportional set size, which shares each page among the processes that map it."""
+    """Returns the proportional set size, which divides each page among the processes using it."""
     with suppress(OSError):
         if found := re.search(
             r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE
@@ -184,7 +184,7 @@ def watch_memory(recorder: subprocess.Popen[str], totals: list[float]) -> None:
         with suppress(OSError):
             lists = Path(f"/proc/{recorder.pid}/task").glob("*/children")
             children = [child for file in lists for child in file.read_text().split()]
-            # Until it has started its own program, a child shows its parent's memory.
+            # Until a child has started its own program, it reports its parent's memory.
             others = [
                 child
                 for child in children
@@ -268,7 +268,8 @@ def main() -> int:
                 if at < len(own)
             ],
             "store_mb_a_day": round(max(disk_mb(home / "store") - store, 0) / days, 1),
-            # Screenshots are paced by the sample, after a first megabyte that is free.
+            # The first megabyte of screenshots is allowed once. Only the rest grows with each
+            # sample, so only the rest is scaled to a day.
             "screenshots_mb_a_day": round(
                 1 + max(disk_mb(home / "screenshots") - 1, 0) * SAMPLES_A_DAY / len(own), 1
             ),

@@ -1,4 +1,4 @@
-"""Four stdio servers, `serve` and a recorder on one store, under 32 concurrent HTTP clients.
+"""Runs four stdio servers, `serve` and a recorder on one store, with 32 concurrent HTTP clients.
 
     tests/desktop.sh python3 bench/shared_store.py target/release/chronicle [--seconds 300]
 

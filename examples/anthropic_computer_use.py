@@ -1,4 +1,4 @@
-"""A computer-use agent that starts from what you were doing instead of from a blank screen.
+"""Runs a computer-use agent that starts from what you were doing instead of from a blank screen.
 
 Chronicle runs locally over stdio, so no tunnel is needed. The agent asks before it moves the
 mouse or types.

@@ -15,13 +15,13 @@ from typing import Any
 from falkordb import FalkorDB
 
 STRING = r"'[^'\\]*(?:\\.[^'\\]*)*'"
-# Names and strings are matched whole, so that nothing inside one is taken for a time.
+# Names and strings are matched whole, so that nothing inside one is mistaken for a time.
 TOKEN = re.compile(rf"`[^`]*`|\b(?:(?:local)?(?:date)?time|date|duration)\(({STRING})\)|({STRING})")
 ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\.")
 
 
 def unescape(found: re.Match[str]) -> str:
-    """A query cannot hold NUL, which becomes the replacement character."""
+    """Decodes an escape. A query cannot hold NUL, so that becomes the replacement character."""
     return chr(int(found[1], 16) or 0xFFFD) if found[1] else found[0]
 
 

@@ -1,4 +1,4 @@
-//! `chronicle import --db`: CSV files with neo4j-admin headers.
+//! Tests `chronicle import --db` on CSV files with neo4j-admin headers.
 
 use serde_json::{Value, json};
 

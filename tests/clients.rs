@@ -1,4 +1,4 @@
-//! `mcp clients`, `mcp config` and `mcp install`, on configuration files in a scratch home.
+//! Tests `mcp clients`, `mcp config` and `mcp install` on configuration files in a scratch home.
 
 use std::fs::read_to_string;
 
@@ -98,7 +98,8 @@ fn a_file_that_does_not_parse_is_left_alone() {
 fn claude_code_makes_its_own_change_and_links_are_written_through() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let sandbox = Sandbox::new();
-    // `echo` stands in for the client: a script written here could still be open in a forked test.
+    // `echo` stands in for the client. A script written here could fail to run, because a process
+    // forked by another test might still have it open for writing.
     std::fs::create_dir(sandbox.path().join("bin")).unwrap();
     symlink("/bin/echo", sandbox.path().join("bin/claude")).unwrap();
     assert_has(&install(&sandbox, &["claude-code"]), "Added Chronicle");

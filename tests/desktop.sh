@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# A private test desktop: Xvfb, openbox, a session bus and the accessibility bus.
+# Starts a private test desktop with Xvfb, openbox, a session bus and the accessibility bus.
 #   desktop.sh CMD [ARGS...]          runs CMD inside it, then stops what it started
-#   desktop.sh --sway CMD [ARGS...]   the same with headless sway, which will not run as root
+#   desktop.sh --sway CMD [ARGS...]   does the same with headless sway, which will not run as root
 set -eu
 if [ -z "${DESK_DIR:-}" ]; then
   DESK_DIR=$(mktemp -d)
@@ -18,7 +18,7 @@ fi
 export DBUS_SYSTEM_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS
 
 pids=()
-# A test may have left the display server frozen.
+# A test may have left the display server stopped, so it is also sent SIGCONT.
 trap '{ kill "${pids[@]}"; kill -CONT "${pids[@]}"; } 2>/dev/null || true; wait' EXIT
 start() {
   "$@" >>"$DESK_DIR/log" 2>&1 &

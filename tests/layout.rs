@@ -1,4 +1,4 @@
-//! Imports run one way between the top-level modules of each crate.
+//! Checks that imports run one way between the top-level modules of each crate.
 //!
 //! Each top-level module ends its front page with a line such as ``May use: `storage`, `value`.``
 //! The code must use exactly those modules, and the lines together must form no cycle.
@@ -74,7 +74,7 @@ fn root_names(code: Vec<TokenTree>, folder: &Path, depth: usize, found: &mut Nam
             } else {
                 continue;
             };
-            // A path goes on with one name, or with a group of paths in braces.
+            // The path continues with one name, or with a group of paths in braces.
             let paths = match &code[at + 3 * steps] {
                 TokenTree::Group(group) => tokens(group.stream()),
                 name => vec![name.clone()],

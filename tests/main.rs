@@ -1,4 +1,4 @@
-//! The real binary, end to end.
+//! Tests the real binary from end to end.
 
 mod agents;
 mod bulk;

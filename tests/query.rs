@@ -1,4 +1,4 @@
-//! `chronicle query`: its formats, scripts, limits and the batch protocol.
+//! Tests the formats, scripts, limits and batch protocol of `chronicle query`.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Running, Sandbox, assert_has, succeeds};
 
-/// Takes far longer than any test waits, in little memory.
+/// This query runs far longer than any test waits, and uses little memory.
 pub const ENDLESS: &str = "UNWIND range(1, 2000) AS a UNWIND range(1, 2000) AS b UNWIND range(1, 2000) AS c \
                            WITH a + b + c AS sum WHERE sum < 0 RETURN count(*)";
 

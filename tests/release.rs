@@ -1,5 +1,5 @@
-//! A release as its users meet it: made by `.ci/release.py`, served from this machine, and fetched
-//! by the install script and the plugin's launcher.
+//! Tests a release as its users get it. `.ci/release.py` builds it, a local server serves it, and
+//! the install script and the plugin's launcher download it.
 #![cfg(target_os = "linux")]
 
 use std::io::{BufRead, BufReader, Write};
@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 use crate::support::{CHRONICLE, Sandbox, assert_has, fails, repository, succeeds};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// It is only written into files, never asked for anything.
+/// This URL is only written into files. No request is sent to it.
 const REPOSITORY: &str = "https://github.com/OWNER-IN-A-TEST/chronicle";
 const PLUGIN: &str = ".claude-plugin/plugin";
 
 struct Release {
     sandbox: Sandbox,
-    /// Serves `dist/` in the sandbox, at any path.
+    /// This is the address of a server that serves the sandbox's `dist/` under any path.
     server: String,
 }
 
@@ -48,7 +48,7 @@ impl Release {
         self.sandbox.path().join(name)
     }
 
-    /// For a user who has only the system's programs.
+    /// Returns a command whose `PATH` has only the system's programs, as a new user's would.
     fn as_user(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = self.sandbox.program(program);
         command.env("PATH", "/usr/bin:/bin");
@@ -91,7 +91,8 @@ fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-/// Starts a manifest's server as a client would, and expects the answer to be its first line.
+/// Starts a manifest's server as a client would, and checks that its first line of output is the
+/// MCP reply.
 #[track_caller]
 fn assert_serves_mcp(release: &Release, server: &Value, variable: &str, folder: &Path) {
     let program = server["command"].as_str().unwrap().replace("${/}", "/");

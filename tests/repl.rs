@@ -1,11 +1,11 @@
-//! The REPL, typed at in a real terminal.
+//! Tests the REPL by typing into a real terminal.
 
 use crate::query::ENDLESS;
 use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, succeeds};
 
 const COLUMNS: usize = 72;
 
-/// A tmux server of its own, which ends with the test.
+/// Runs a private tmux server, which ends with the test.
 struct Terminal<'a>(&'a Sandbox);
 
 impl<'a> Terminal<'a> {

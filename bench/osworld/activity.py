@@ -1,4 +1,4 @@
-"""The earlier activity that Chronicle remembers: recording it, and checking it for answers."""
+"""Records the earlier activity that Chronicle remembers, and checks that it leaks no answers."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ MACHINERY = {"type", "path", "dest", "func", "command", "shell", "multi", "gives
 
 
 class Refused(Exception):
-    """Going on would break the protocol."""
+    """Reports that continuing would break the benchmark's protocol."""
 
 
 def frame(observation: Json) -> Json | None:
-    """The active window of an observation's accessibility tree, as a record without a time."""
+    """Returns the active window of an observation's accessibility tree as a record with no time."""
     tree = observation.get("accessibility_tree")
     for app in ET.fromstring(tree) if tree else ():
         for window in app:
@@ -47,7 +47,7 @@ def frame(observation: Json) -> Json | None:
 
 
 def answers(task: Json) -> set[str]:
-    """The values that a task's evaluator expects and its instruction does not give."""
+    """Returns the values that a task's evaluator expects and its instruction does not give."""
 
     def leaves(value: Any) -> Iterator[str]:
         if isinstance(value, dict):
@@ -81,7 +81,7 @@ def check_frames(task: Json, frames: list[Json]) -> None:
 
 
 class Memory:
-    """A Chronicle home folder on the host, which no reset of the virtual machine touches."""
+    """Keeps a Chronicle home folder on the host, where resets of the virtual machine miss it."""
 
     def __init__(self, home: Path) -> None:
         own = {key: value for key, value in os.environ.items() if not key.startswith("CHRONICLE_")}
@@ -97,7 +97,7 @@ class Memory:
         return done.stdout
 
     def load(self, activities: list[list[Json]]) -> None:
-        """Lays the activities end to end, so that the last was over a while ago."""
+        """Imports the activities one after another, so that the last one ended a while ago."""
         total = sum(len(frames) * FRAME_SECONDS + BREAK_SECONDS for frames in activities)
         moment, lines = datetime.now(UTC) - timedelta(seconds=total), []
         for frames in activities:

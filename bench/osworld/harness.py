@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""One agent on the same OSWorld tasks, with and without Chronicle. README.md has the protocol.
+"""Runs one agent on OSWorld tasks with and without Chronicle. README.md has the protocol.
 
     harness.py record --scripts DIR --activity DIR TASK.json...
     harness.py run --agent MODULE:FACTORY --activity DIR --results FILE TASK.json...
@@ -96,7 +96,7 @@ def record(args: argparse.Namespace) -> None:
 def play(
     environment: Environment, agent: Agent, task: Json, told: str, args: argparse.Namespace
 ) -> Json:
-    """One episode. An agent that fails is scored on what it had done by then."""
+    """Runs one episode. An agent that fails is scored on what it had done by then."""
     observation, steps, done, error = environment.reset(task_config=task), 0, False, None
     while not done and steps < args.max_steps:
         steps += 1
@@ -114,7 +114,7 @@ def play(
 
 
 def prepare(tasks: list[Json], args: argparse.Namespace) -> tuple[Json, dict[str, str]]:
-    """What the run is made of, and each task's pack, checked before any episode is paid for."""
+    """Returns the run's setup and each task's pack, checked before any episode costs money."""
     activities = [read(args.activity / f"{task['id']}.jsonl", lines=True) for task in tasks]
     for task, frames in zip(tasks, activities, strict=True):
         check_frames(task, frames)

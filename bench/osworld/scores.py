@@ -1,4 +1,4 @@
-"""What the episodes of a run add up to. A task is the unit, however often it was repeated."""
+"""Summarises the episodes of a run. Each task counts once, however often it was repeated."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ RESAMPLES = 2000
 
 
 def sign_test(better: int, worse: int) -> float:
-    """The two-sided exact chance of so uneven a split, if neither arm were better."""
+    """Returns the exact two-sided probability of so uneven a split if neither arm were better."""
     tail = sum(math.comb(better + worse, k) for k in range(min(better, worse) + 1))
     return min(1.0, 2 * tail / (1 << (better + worse)))
 

@@ -1,4 +1,4 @@
-"""The harness against a fake desktop and a scripted agent. Its scores say nothing of Chronicle."""
+"""Tests the harness with a fake desktop and a scripted agent. It does not measure Chronicle."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import harness
 from activity import Json
 from scores import sign_test
 
-# Each task's subject, the file that it is in, and the figure in that file.
+# Each task has a subject, a file that holds it, and a figure in that file.
 WORK = {"a": ("Zanzibar", "ledger7.ods", "48213"), "b": ("Patagonia", "sheet2.ods", "90577")}
 TREE = """<desktop-frame xmlns:st="https://state.example"><application name="Files">
 <frame name="Behind"><label name="not in front"/></frame>
@@ -24,7 +24,7 @@ TREE = """<desktop-frame xmlns:st="https://state.example"><application name="Fil
 
 
 class Desktop:
-    """Knows `note`, which shows where the figure is, `peek`, which shows it, and `open FILE`."""
+    """Fakes a desktop. `note` shows where the figure is, `peek` shows it, `open FILE` opens it."""
 
     resets_to_fail = 0
 
@@ -54,7 +54,7 @@ class Desktop:
 
 
 class Reader:
-    """Opens the file if it is told which, and otherwise waits for ever."""
+    """Opens the file if the instruction names it, and otherwise waits for ever."""
 
     def predict(self, instruction: str, obs: Json) -> tuple[str, list[str]]:
         found = re.search(r"kept in (\S+)", instruction)

@@ -42,7 +42,7 @@ def size(lines: list[str]) -> int:
 
 
 def scrolled(lines: list[str]) -> Iterator[list[str]]:
-    """The screenfuls that a reader sees, each overlapping the one before by about a third."""
+    """Yields the screenfuls that a reader sees. Each overlaps the previous one by about a third."""
     top = 0
     while True:
         end = top + 1
@@ -55,7 +55,7 @@ def scrolled(lines: list[str]) -> Iterator[list[str]]:
 
 
 def page(document: Json, number: int) -> Iterator[Json]:
-    """Every other page is in a PDF viewer, whose lines wrap in the middle of sentences."""
+    """Shows a page. Every second one is in a PDF viewer, whose lines wrap in mid-sentence."""
     title, lines = document["title"], document["lines"]
     if number % 2:
         wrapped = [
@@ -86,7 +86,7 @@ def page(document: Json, number: int) -> Iterator[Json]:
 
 
 def chat(document: Json, _: int) -> Iterator[Json]:
-    """The last eight messages are in view, and a frame is taken after every second one."""
+    """Shows the last eight messages of a chat, taking a frame after every second message."""
     turns = list(zip(document["speakers"], document["lines"], strict=True))
     start = datetime.fromisoformat(document["start"])
     shown = [
@@ -156,7 +156,7 @@ def chronicle(documents: list[Json], budget: int, folder: Path) -> Callable[[str
 
 
 def terms(text: str) -> list[str]:
-    """Words, with Chinese as overlapping pairs of characters."""
+    """Splits text into words, and Chinese into overlapping pairs of characters."""
     paired = CJK_RUN.sub(
         lambda run: " " + " ".join(run[0][i : i + 2] for i in range(max(1, len(run[0]) - 1))) + " ",
         text,
@@ -224,7 +224,7 @@ def found(fact: str, pack: bytes) -> bool:
 def score(question: Json, pack: str, budget: int) -> float:
     if len(pack.encode()) > budget * TOKEN_BYTES + 1:
         return 0.0
-    # A pack repeats its task, which proves nothing.
+    # A pack repeats its task, so that copy is removed before looking for the facts.
     held = bare(pack).replace(bare(question["task"]), b"", 1)
     return fmean(found(fact, held) for fact in question["facts"])
 

@@ -30,7 +30,7 @@ FORTNIGHT = 15 * recall.DAY
 
 
 def disguise(text: str, copy: int) -> str:
-    """Other work in the same trade: four words in five are new, the rest are shared."""
+    """Turns text into other work of the same kind, by replacing four words in five."""
 
     def word(match: re.Match[str]) -> str:
         key = zlib.crc32(f"{copy} {match[0].lower()}".encode())

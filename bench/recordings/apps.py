@@ -1,4 +1,4 @@
-"""Real apps, driven by keys as a user drives them."""
+"""Drives real apps with keystrokes, as a user would."""
 
 import csv
 import gzip
@@ -51,7 +51,7 @@ def page_title(page: str) -> str:
 
 
 def line_of(file: Path, text: str) -> int:
-    """The number of the first line that holds the text."""
+    """Returns the number of the first line that holds the text."""
     before, found, _ = file.read_text().partition(text)
     if not found:
         raise LookupError(f"{file.name} has no line with {text!r}")
@@ -63,7 +63,7 @@ def wait_until_saved(file: Path, text: str) -> None:
 
 
 class Manual(Window):
-    """Chromium on installed manuals. A page is a path below /usr/share/doc, with any anchor."""
+    """Shows installed manuals in Chromium. A page is a path (and anchor) below /usr/share/doc."""
 
     def __init__(self, desk: Desk, job: str, page: str) -> None:
         super().__init__(desk, job, page_title(page), *chromium(desk, f"file://{MANUALS}/{page}"))
@@ -71,7 +71,7 @@ class Manual(Window):
     def read(self, page: str, screens: int) -> None:
         self.press("ctrl+l")
         self.type(f"file://{MANUALS}/{page}")
-        # Delete drops what the address bar has completed.
+        # The Delete key removes the address bar's autocompletion.
         self.press("Delete", "Return")
         self.wait_for_title(page_title(page))
         self.look(READ_SECS)
@@ -101,7 +101,10 @@ class Terminal(Window):
             self.look()
 
     def vim(self, name: str, *edits: tuple[str, str, str]) -> None:
-        """Each edit is some text of a line, `cc` to change it or `o` to add below, and text."""
+        """Edits a file.
+
+        An edit is a line's text, `cc` (change) or `o` (add below), and new text.
+        """
         file = self.folder / name
         self.type(f"vim {name}\n")
         wait_for("vim", file.with_name(f".{file.name}.swp").exists)
@@ -176,7 +179,7 @@ class Sheet(Window):
         super().__init__(desk, job, self.file.name, "gnumeric", "--no-splash", self.file)
 
     def fill(self, row: int, *cells: str) -> None:
-        """Types over the first cells of a row, counted from 1."""
+        """Overwrites the first cells of a row. Rows are counted from 1."""
         self.press("ctrl+Home", *["Down"] * (row - 1))
         self.type("\t".join(cells) + "\n")
         before = self.file.stat().st_mtime_ns

@@ -1,4 +1,4 @@
-"""A synthetic chat in Chromium, served on the loopback. Its people and messages are made up."""
+"""Shows a synthetic chat in Chromium, served on loopback. Its people and messages are made up."""
 
 import json
 import threading
@@ -15,7 +15,7 @@ MESSAGE_SECS = 1.8
 
 
 class Chat(Window):
-    """One channel. About eight messages are in view, and older ones scroll away."""
+    """Shows one channel. About eight messages are in view, and older ones scroll away."""
 
     def __init__(self, desk: Desk, job: str, channel: str) -> None:
         self.messages: list[dict[str, str]] = []
@@ -53,7 +53,7 @@ class Chat(Window):
         self.messages.append({"speaker": speaker, "time": time.strftime("%H:%M"), "text": text})
 
     def talk(self, *lines: str) -> None:
-        """Each line is `Speaker: words`. The user types those of `me`, and the others arrive."""
+        """Plays lines of the form `Speaker: words`. The user types those whose speaker is `me`."""
         self.desk.focus(self)
         for line in lines:
             speaker, text = line.split(": ", 1)

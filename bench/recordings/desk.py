@@ -1,4 +1,4 @@
-"""The windows of the test desktop, and a log of which job was in front when."""
+"""Manages the windows of the test desktop, and logs which job was in front at each time."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 PATIENCE_SECS = 120
-# Both are several samples long, so that what the user stops at is seen.
+# Both pauses last several samples, so that the recorder sees whatever the user stops at.
 GLANCE_SECS = 3.0
 READ_SECS = 5.0
 KEY_MILLISECS = 25
@@ -19,7 +19,7 @@ KEY_MILLISECS = 25
 
 @dataclass
 class Stretch:
-    """A time in which one window of one job had the focus, in seconds since the epoch."""
+    """Records when one window of one job had the focus, in seconds since the Unix epoch."""
 
     job: str
     start: float
@@ -40,7 +40,7 @@ def wait_for(what: str, look: Callable[[], T | None]) -> T:
 
 
 def ask(*command: str) -> str:
-    """The output of a tool that fails while there is no window, or while one is closing."""
+    """Returns a tool's output, ignoring the failures that a missing or closing window causes."""
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
@@ -83,7 +83,7 @@ class Desk:
 
 
 class Window:
-    """A maximised window that serves one job. Whatever is done in it first brings it forward."""
+    """Represents a maximised window for one job. Every action first brings it to the front."""
 
     def __init__(
         self, desk: Desk, job: str, title: str, *command: str | Path, cwd: Path | None = None

@@ -1,4 +1,4 @@
-"""What answers a task with a pack: Chronicle, and the BM25 baseline."""
+"""Defines the engines that answer a task with a pack: Chronicle and the BM25 baseline."""
 
 import os
 import re

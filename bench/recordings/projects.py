@@ -1,4 +1,4 @@
-"""Git repositories of real source files, copied from installed packages."""
+"""Creates Git repositories of real source files, copied from installed packages."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ ZLIB_EXAMPLES = Path("/usr/share/doc/zlib1g-dev/examples")
 
 
 def altered(source: Path, *changes: tuple[str, str]) -> str:
-    """A file's text with the first occurrence of each old text replaced by the new."""
+    """Returns a file's text with the first occurrence of each old text replaced by the new."""
     text = source.read_text()
     for old, new in changes:
         if old not in text:
@@ -19,7 +19,7 @@ def altered(source: Path, *changes: tuple[str, str]) -> str:
 
 
 def project(desk: Desk, name: str, files: dict[str, str]) -> Path:
-    """A clone in ~/src with one commit, which its origin in ~/git has too."""
+    """Creates a clone in ~/src with one commit, and an origin in ~/git with the same commit."""
     folder, origin = desk.home / "src" / name, desk.home / "git" / f"{name}.git"
     run("git", "init", "-q", "--bare", "-b", "main", origin)
     run("git", "init", "-q", "-b", "main", folder)

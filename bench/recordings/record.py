@@ -74,7 +74,7 @@ def record(chronicle: str, work: str, folder: Path) -> None:
             CHRONICLE_LLM="off",
         )
         desk = Desk(home, stack)
-        # The work opens its windows, yields, and then does what is recorded.
+        # The script opens its windows, yields, and then does the work that is recorded.
         script: Iterator[None] = importlib.import_module(f"work{work}").work(desk)
         next(script)
         command = [chronicle, "record", "--interval", str(INTERVAL_SECS)]

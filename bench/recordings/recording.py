@@ -1,4 +1,4 @@
-"""A recording as `record.py` leaves it, with each frame's job and the tasks that it is asked."""
+"""Loads a recording that `record.py` made, with each frame's job and the tasks to ask about it."""
 
 import json
 import re
@@ -40,12 +40,12 @@ class Recording:
 
 
 def bare(text: str) -> str:
-    """The text without case, spacing or punctuation."""
+    """Returns the text without case, spacing or punctuation."""
     return re.sub(r"[\W_]", "", text.casefold())
 
 
 def jobs_of(records: list[dict[str, Any]], stretches: list[Stretch]) -> list[str]:
-    """A frame taken during a switch goes with the nearest frame of the same window, if any."""
+    """Returns each frame's job. During a switch, the nearest frame of the same window decides."""
     times = [datetime.fromisoformat(record["ts"]).timestamp() for record in records]
     sure = [
         (time, record["window"], stretch.job)

@@ -19,7 +19,7 @@ from typing import Literal
 import engines
 from recording import Frame, Recording, Task, bare, load
 
-# Long enough that unrelated texts seldom share a run, and short enough to catch a file's name.
+# A run of this many letters is seldom shared by unrelated texts, but still fits in a file's name.
 RUN_LETTERS = 12
 
 Origin = Literal["own", "other", "none"]
@@ -39,7 +39,7 @@ def jobs_by_run(frames: list[Frame]) -> dict[str, set[str]]:
 
 
 def without_echo(pack: str, task: Task) -> tuple[str, list[int]]:
-    """The pack's bare letters and the place of each, less the first echo of the task."""
+    """Returns the pack's letters and their positions, without the first copy of the task."""
     places = [at for at, char in enumerate(pack) for _ in bare(char)]
     before, echo, after = bare(pack).partition(bare(task.ask))
     del places[len(before) : len(before) + len(echo)]
@@ -47,7 +47,7 @@ def without_echo(pack: str, task: Task) -> tuple[str, list[int]]:
 
 
 def origins(pack: str, task: Task, seen: dict[str, set[str]]) -> list[Origin]:
-    """Where each character is from. Whatever the task's own jobs showed too counts as theirs."""
+    """Returns each character's origin. Text that the task's own jobs also showed counts as own."""
     letters, places = without_echo(pack, task)
     found: list[Origin] = ["none"] * len(pack)
     for at, run in enumerate(runs(letters)):
@@ -60,7 +60,7 @@ def origins(pack: str, task: Task, seen: dict[str, set[str]]) -> list[Origin]:
 
 
 def foreign_lines(pack: str, found: list[Origin]) -> Iterator[str]:
-    """The lines that are mostly from other work."""
+    """Yields the lines that come mostly from other work."""
     for is_break, group in groupby(zip(pack, found, strict=True), lambda pair: pair[0] == "\n"):
         line = list(group)
         if not is_break and 2 * sum(origin == "other" for _, origin in line) > len(line):

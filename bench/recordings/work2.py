@@ -55,7 +55,7 @@ def work(desk: Desk) -> Iterator[None]:
         "fitblk",
         {
             "fitblk.c": altered(ZLIB_EXAMPLES / "fitblk.c"),
-            # Without Z_U4, zlib.h includes limits.h, and the first build would not fail.
+            # Without Z_U4, zlib.h would include limits.h, and the first build would not fail.
             "Makefile": "fitblk: fitblk.c\n\tcc -Wall -O2 -DZ_U4=unsigned -o fitblk fitblk.c -lz\n",
         },
     )

@@ -1,4 +1,4 @@
-"""Real text to put on screens: the manuals, sources and change logs of installed Debian packages.
+"""Provides real text for screens: the manuals, sources and change logs of Debian packages.
 
 A year shows more text than a machine has installed. So whenever a kind of text runs out, it starts
 again in a new edition whose long words are spelled differently, and its lines are new to the store.
@@ -25,11 +25,12 @@ PATHS: dict[Kind, re.Pattern[str]] = {
     "source": re.compile(r".*\.(c|h|hpp|tcc|py|pm|pl|js|tcl|vim)"),
     "log": re.compile(r"/usr/share/doc/.*/changelog[^/]*\.gz"),
 }
-# No one package, such as a generated client library, may be most of the year.
+# This limit keeps one package, such as a generated client library, from filling most of the year.
 PACKAGE_BYTES = 20 << 20
-# Neighbouring files of a package come together, as the files of one project do.
+# Neighbouring files of a package are read together, as the files of one project would be.
 RUN_FILES = 8
-# A longer file is read as several chapters, and a shorter one fills no screen.
+# A file longer than CHAPTER_BYTES is read as several chapters. One shorter than LEAST_BYTES would
+# not fill a screen.
 CHAPTER_BYTES = 60_000
 LEAST_BYTES = 4_000
 CHAPTERS_A_FILE = 4
@@ -49,13 +50,13 @@ LONG_WORD = re.compile(r"[a-z]{7,}")
 class Text:
     package: str
     name: str
-    # The names of the files around it, as a sidebar lists them.
+    # These are the names of the neighbouring files, as a sidebar would list them.
     neighbours: list[str]
     lines: list[str]
 
 
 def from_html(markup: str) -> str:
-    """A paragraph is one line, as a browser exposes it."""
+    """Converts HTML to text, with each paragraph on one line as a browser exposes it."""
     parts = PREFORMATTED.split(HIDDEN.sub("", markup))
     parts[::2] = [" ".join(part.split()) for part in parts[::2]]
     return html.unescape(TAG.sub("", BLOCK.sub("\n", "".join(parts))))
@@ -76,7 +77,7 @@ def read(path: Path) -> str:
 
 @functools.cache
 def respelled(word: str, edition: int) -> str:
-    """Two letters change, so that the word keeps its length and is as frequent as it was."""
+    """Changes two letters, so that the word keeps its length and its frequency."""
     vowel, consonant = "aeiou"[edition % 5], "lnrstmdkpb"[edition // 5 % 10]
     return f"{word[:3]}{consonant}{vowel}{word[5:]}"
 
@@ -86,7 +87,7 @@ def in_edition(text: str, edition: int) -> str:
 
 
 def installed(kind: Kind) -> Iterator[tuple[str, list[Path]]]:
-    """Each package with its files of one kind. Packages of one source share a change log."""
+    """Yields each package with its files of one kind. Packages of one source share a change log."""
     seen: set[tuple[str, int]] = set()
     for listing in sorted(PACKAGE_LISTS.glob("*.list")):
         files, room = [], PACKAGE_BYTES
@@ -101,7 +102,7 @@ def installed(kind: Kind) -> Iterator[tuple[str, list[Path]]]:
 
 
 def texts(kind: Kind, rng: random.Random) -> Iterator[Text]:
-    """Texts of one kind without end, none of them twice."""
+    """Yields texts of one kind endlessly, and never the same one twice."""
     runs = [
         (package, files, start)
         for package, files in installed(kind)

@@ -1,4 +1,4 @@
-"""The windows of a synthetic worker. Each changes from frame to frame as a real one of its kind."""
+"""Simulates a worker's windows. Each changes from frame to frame like a real one of its kind."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Window(ABC):
         return len(self.lines) - self.fitting(reversed(self.lines))
 
     def scroll(self, rng: random.Random) -> None:
-        """Mostly onwards by a part of a screen, at times back, and from the end to anywhere."""
+        """Scrolls down part of a screen, or sometimes up. From the end it jumps anywhere."""
         last = self.last_top()
         if self.top >= last:
             self.top = rng.randint(0, last)
@@ -49,14 +49,14 @@ class Window(ABC):
 
 
 class Page(Window):
-    """A long document that is read in overlapping screenfuls."""
+    """Simulates a long document that is read in overlapping screenfuls."""
 
     def change(self, rng: random.Random, clock: str) -> None:
         self.scroll(rng)
 
 
 class Editor(Window):
-    """A file that gains or changes a line at a time, above a status bar that follows the caret."""
+    """Simulates a file that is edited line by line, with a status bar that follows the caret."""
 
     caret = 0
 
@@ -74,7 +74,10 @@ class Editor(Window):
 
 
 class Feed(Window):
-    """A terminal or a chat: `more` gives the lines that push the older ones out of view."""
+    """Simulates a terminal or a chat.
+
+    `more` returns new lines, which push older ones out of view.
+    """
 
     def __init__(
         self, app: str, title: str, sidebar: list[str], more: Callable[[str], list[str]], room: int

@@ -1,4 +1,4 @@
-"""Synthetic workdays of 1,000 frames of about 9 KB, as lines for `chronicle import`.
+"""Generates workdays of 1,000 frames of about 9 KB each, as lines for `chronicle import`.
 
 A worker moves among a dozen open windows, and opens new ones all year. The text is real (see
 `material.py`); the people, the tickets and what is done with the text are made up.
@@ -19,11 +19,12 @@ from windows import Editor, Feed, Page, Window
 FRAMES_A_DAY = 1000
 FRAME_SECS = 30
 OPEN_WINDOWS = 12
-# The chances at each frame: to open a window, to return to one closed long ago, and to switch.
+# At each frame, these are the chances of opening a window, of returning to one that was closed long
+# ago, and of switching windows.
 OPENING, RETURNING, SWITCHING = 0.04, 0.005, 0.25
-# The chance at the end of a page to follow a link to a new one.
+# At the end of a page, this is the chance of following a link to a new one.
 FOLLOWING = 0.4
-# The characters that a window has room for beside its sidebar, which makes frames of about 9 KB.
+# A window shows this many characters beside its sidebar, which gives frames of about 9 KB.
 ROOM = (4_500, 13_000)
 GIVEN_NAMES = ["Maya", "Tomas", "Priya", "Lena", "Diego", "Noor", "Felix", "Ingrid"]
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -34,7 +35,7 @@ CHAT = ["Home", "DMs", "Activity", "Later", "Threads", "Drafts & sent", "Channel
 
 @dataclass
 class Seen:
-    """What a question can be about: a window's title, and a line that it showed."""
+    """Holds a window's title and a line that it showed, which a question can then ask about."""
 
     title: str
     line: str
@@ -100,7 +101,7 @@ class Worker:
         return Feed("Slack", f"{name} - Slack", sidebar, self.messages, room)
 
     def command(self, text: Text) -> list[str]:
-        """A prompt with a command, and what that printed."""
+        """Returns a shell prompt with a command, followed by the command's output."""
         count, at = self.rng.randint(2, 30), self.rng.randrange(len(text.lines))
         quoted = list(enumerate(text.lines[at : at + count], at + 1))
         match self.rng.randrange(3):
@@ -122,7 +123,7 @@ class Worker:
         return [f"{self.rng.choice(self.people)} {clock}", f"{'. '.join(said)}{mention}."]
 
     def turn(self, window: Window) -> Window:
-        """The window that is in front after `window`."""
+        """Returns the window that comes to the front after `window`."""
         chance = self.rng.random()
         if isinstance(window, Page) and window.top >= window.last_top() and chance < FOLLOWING:
             self.serial += 1

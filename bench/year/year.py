@@ -47,11 +47,12 @@ def environment(home: Path) -> dict[str, str]:
 
 
 def run(home: Path, *words: str) -> tuple[float, float, float]:
-    """Runs a command, and returns its seconds on the clock and on the processors, and its MB."""
+    """Runs a command, and returns its elapsed seconds, CPU seconds and peak megabytes."""
     start = time.perf_counter()
     process = subprocess.Popen([BINARY, *words], env=environment(home), stdout=subprocess.DEVNULL)
     peak = 0.0
-    # The kernel's own count of a child's peak starts from the size of this process.
+    # Memory is polled, because the kernel's figure for a child's peak starts from this process's
+    # size.
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         peak = max(peak, megabytes(process.pid, "VmHWM"))
         time.sleep(0.005)
@@ -63,7 +64,7 @@ def run(home: Path, *words: str) -> tuple[float, float, float]:
 
 
 def megabytes(pid: int, measure: str) -> float:
-    """One measure of a process's memory, which is 0 once it has ended."""
+    """Returns one measure of a process's memory, or 0 once the process has ended."""
     found = re.search(rf"{measure}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) * 1024 / 1e6 if found else 0
 
@@ -113,7 +114,7 @@ def running(home: Path, *words: str) -> Iterator[subprocess.Popen[str]]:
 
 @contextlib.contextmanager
 def recording(home: Path, worker: Worker) -> Iterator[None]:
-    """Has a process of its own store one frame a second, five times the recorder's usual rate."""
+    """Stores one frame a second from another process, five times the recorder's usual rate."""
     done, failures = threading.Event(), []
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -145,7 +146,7 @@ def recording(home: Path, worker: Worker) -> Iterator[None]:
 
 
 class Agent:
-    """An MCP client on a server's standard streams."""
+    """Talks MCP to a server over its stdin and stdout."""
 
     def __init__(self, server: subprocess.Popen[str]) -> None:
         self.server = server
@@ -158,7 +159,7 @@ class Agent:
         print(json.dumps({"jsonrpc": "2.0"} | message), file=self.server.stdin, flush=True)
 
     def ask(self, method: str, params: dict[str, Any]) -> float:
-        """The milliseconds until the answer."""
+        """Sends a request, and returns the milliseconds until the answer."""
         assert self.server.stdout
         start = time.perf_counter()
         self.send({"id": time.monotonic_ns(), "method": method, "params": params})
@@ -172,7 +173,7 @@ class Agent:
 
 
 def questions(seen: list[Seen], count: int) -> list[tuple[str, str]]:
-    """For each of some windows, a task and a search: by title, by what it said, or by time."""
+    """Returns a task and a search for each of some windows, based on title, text or time."""
     rng, found = random.Random(2), []
     for window in rng.choices(seen, k=count):
         words = re.findall(r"\w[\w.-]*\w", window.line) or window.title.split()

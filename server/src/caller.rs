@@ -1,19 +1,20 @@
-//! Who is calling, and the error that tells a caller of a mistake.
+//! Defines the kinds of caller, and the error that reports a caller's mistake.
 //!
 //! May use: nothing else in this crate.
 
-/// Who is calling an operation. It decides the limits that apply and how far the caller is trusted.
+/// Says who is calling an operation. This decides which limits apply and how far the caller is
+/// trusted.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Caller {
-    /// A person at the command line, who has all the rights of their own account.
+    /// The caller is a person at the command line, who has all the rights of their own account.
     User,
-    /// A program that calls REST.
+    /// The caller is a program that uses REST.
     Program,
-    /// A language model that calls an MCP tool.
+    /// The caller is a language model that uses an MCP tool.
     Agent,
 }
 
-/// A mistake that the caller made, as opposed to a failure in Chronicle.
+/// Reports a mistake that the caller made, as opposed to a failure in Chronicle.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("{0}")]

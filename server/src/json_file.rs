@@ -1,4 +1,4 @@
-//! A small JSON file in the home folder that several processes read and change.
+//! Reads and updates small JSON files in the home folder that several processes share.
 //!
 //! May use: nothing else in this crate.
 

@@ -1,4 +1,5 @@
-//! The `chronicle` program: it reads the history and serves it to people, programs and agents.
+//! This crate is the `chronicle` program. It reads the history and serves it to people, programs
+//! and agents.
 //!
 //! ```text
 //! doors ─► ops ─► app ─► models

@@ -1,4 +1,4 @@
-//! The `chronicle` program. All of its code is in the library beside this file.
+//! Starts the `chronicle` program. All of its code is in this crate's library.
 
 /// Extraction and queries allocate many small values, which mimalloc does faster than the system's
 /// allocator.

@@ -1,5 +1,7 @@
-//! Writing to a terminal. Recorded text is untrusted: an escape sequence in a window title must
-//! not move the cursor, set the clipboard or reorder what the reader sees.
+//! Writes to the terminal safely. Recorded text is untrusted: an escape sequence in a window title
+//! must not move the cursor, set the clipboard or reorder what the reader sees.
+//!
+//! May use: nothing else in this crate.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -12,7 +14,7 @@ use comfy_table::{ContentArrangement, Table, presets};
 #[error("the reader of the output has gone")]
 pub struct ReaderGone;
 
-/// Turns a failed write to stdout into the error that `main` expects.
+/// Converts a failed write to stdout into an error. A closed pipe becomes [`ReaderGone`].
 pub fn write_error(error: io::Error) -> anyhow::Error {
     match error.kind() {
         io::ErrorKind::BrokenPipe => ReaderGone.into(),
@@ -26,14 +28,15 @@ pub fn print(text: &str) -> Result<()> {
     writeln!(io::stdout().lock(), "{text}").map_err(write_error)
 }
 
-/// Prints `value` as one line of JSON. Escapes keep it both harmless and exact.
+/// Prints `value` as one line of JSON. Control characters are escaped, so the output is safe and
+/// still exact.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&serde_json::to_string(value)?)
 }
 
 /// Prints a line, made [`safe`], on stderr.
 pub fn note(text: &str) {
-    // With stderr gone there is nowhere left to report to.
+    // If stderr is closed, there is nowhere to report the failure.
     let _ = writeln!(io::stderr().lock(), "{}", safe(text));
 }
 
@@ -51,8 +54,8 @@ pub fn table<H: AsRef<str>>(header: &[H], rows: impl IntoIterator<Item = Vec<Str
     table.to_string()
 }
 
-/// Spells out, as `\u001b`, every character that a terminal would obey rather than show. Line
-/// feeds and tabs stay. The spelling is valid in both JSON and Cypher strings.
+/// Escapes every character that a terminal would act on rather than show, in the form `\u001b`.
+/// Line feeds and tabs are kept. The escapes are valid in both JSON and Cypher strings.
 pub fn safe(text: &str) -> Cow<'_, str> {
     if !text.contains(is_command) {
         return Cow::Borrowed(text);

@@ -1,11 +1,11 @@
-//! Who `serve` answers, and when it refuses to start.
+//! Tests which requests `serve` answers, and when it refuses to start.
 
 use serde_json::json;
 
 use super::{MCP_HEADERS, Server, TOKEN};
 use crate::support::{Sandbox, assert_has, fails};
 
-/// Every method and path in the OpenAPI document, and the routes beside them.
+/// Returns every method and path in the OpenAPI document, and the routes that it does not list.
 fn routes(server: &Server) -> Vec<(String, String)> {
     let bearer = format!("Bearer {TOKEN}");
     let document = server.send("GET", "/openapi.json", &[("Authorization", &bearer)], "").json(200);
@@ -129,7 +129,8 @@ fn a_tunnel_is_let_in_by_its_own_name() {
 #[test]
 fn it_does_not_start_exposed_without_a_token_or_on_a_taken_port() {
     let sandbox = Sandbox::new();
-    // The port is held throughout, so that even a broken guard could open nothing.
+    // The test holds the port throughout, so that the server could not listen even if its check
+    // were broken.
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     assert_has(&sandbox.fails(&["serve", "--host", "0.0.0.0", "--port", &port]), "CHRONICLE_TOKEN");

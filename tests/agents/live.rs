@@ -1,4 +1,4 @@
-//! Agents beside live capture, on the test desktop.
+//! Tests agents while the test desktop is being captured.
 
 use std::io::Write;
 use std::net::TcpStream;
@@ -13,7 +13,7 @@ use crate::query::ENDLESS;
 use crate::recording::desktop::{Desktop, serve_page};
 use crate::support::{CHRONICLE, assert_has, eventually, repository, succeeds};
 
-/// `serve`, able to capture this desktop.
+/// Starts `serve` so that it can capture this desktop.
 fn serve(desktop: &Desktop, variables: &[(&str, &str)]) -> Server {
     let mut command = desktop.command(CHRONICLE, &["serve", "--port", "0"]);
     command.envs(variables.iter().copied());
@@ -101,8 +101,8 @@ fn thirty_cancelled_queries_stop_and_capture_loses_nothing() {
     let desktop = Desktop::start();
     let slow = json!({"name": "cypher", "arguments": {"query": ENDLESS}});
     let log = |name: &str| std::fs::read_to_string(desktop.sandbox.path().join(name)).unwrap();
-    // Sixteen run at once and the rest wait. Each that began must end by being cancelled, and not
-    // by its time limit.
+    // Sixteen calls run at once and the rest wait. Each call that began must end because it was
+    // cancelled, not because it reached its time limit.
     let await_lines = |name: &str, line: &str, count: usize| {
         eventually(line, || (log(name).matches(line).count() >= count).then_some(()));
     };
@@ -116,7 +116,7 @@ fn thirty_cancelled_queries_stop_and_capture_loses_nothing() {
         });
     };
 
-    // Over stdio, in the very process that captures.
+    // First, cancel calls over stdio, in the same process that captures.
     let mut command = desktop.command(CHRONICLE, &["mcp"]);
     let file = std::fs::File::create(desktop.sandbox.write("mcp.log", "")).unwrap();
     command.env("CHRONICLE_LOG", "debug").stderr(file);
@@ -133,7 +133,7 @@ fn thirty_cancelled_queries_stop_and_capture_loses_nothing() {
     await_quiet("mcp.log", 1);
     desktop.frame("f.title = 'during'");
 
-    // Over HTTP, by hanging up.
+    // Then cancel calls over HTTP, by closing the connection.
     let server = serve(&desktop, &[("CHRONICLE_LOG", "debug")]);
     let mcp = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": slow});
     let send = |(path, body): &(&str, serde_json::Value)| {

@@ -1,4 +1,4 @@
-//! The doors that agents use: MCP over stdio and HTTP, and REST.
+//! Tests the interfaces that agents use: MCP over stdio and HTTP, and REST.
 
 mod guards;
 #[cfg(target_os = "linux")]
@@ -23,7 +23,7 @@ fn with_demo() -> Sandbox {
     sandbox
 }
 
-/// `chronicle serve` on a free loopback port.
+/// Runs `chronicle serve` on a free loopback port.
 pub struct Server {
     _process: Running,
     pub base: String,
@@ -50,7 +50,7 @@ impl Server {
         Self::spawn(sandbox, command)
     }
 
-    /// Its stderr goes to `serve.log` in the sandbox.
+    /// Starts the server. Its stderr goes to `serve.log` in the sandbox.
     fn spawn(sandbox: &Sandbox, mut command: Command) -> Self {
         let log = sandbox.write("serve.log", "");
         command.stderr(std::fs::File::create(&log).unwrap());
@@ -101,7 +101,7 @@ fn initialize(version: &str) -> Value {
     json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}})
 }
 
-/// A bare JSON-RPC client of `chronicle mcp`, for what an SDK would hide.
+/// Talks plain JSON-RPC to `chronicle mcp`, to test details that an SDK would hide.
 pub struct Agent {
     process: Running,
     lines: Lines<BufReader<ChildStdout>>,
@@ -154,7 +154,7 @@ impl Agent {
         self.request("tools/call", json!({"name": tool, "arguments": arguments}))["result"].take()
     }
 
-    /// The text of a call that must succeed.
+    /// Calls a tool that must succeed, and returns its text.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> String {
         let result = self.result(tool, arguments);
@@ -162,7 +162,7 @@ impl Agent {
         result["content"][0]["text"].as_str().unwrap().into()
     }
 
-    /// The text of a call that must fail.
+    /// Calls a tool that must fail, and returns its text.
     #[track_caller]
     pub fn refused(&mut self, tool: &str, arguments: Value) -> String {
         let result = self.result(tool, arguments);

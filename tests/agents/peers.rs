@@ -1,4 +1,4 @@
-//! Other people's programs as clients: the examples' SDKs, and schemathesis.
+//! Tests third-party clients: the SDKs that the examples use, and schemathesis.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Server, TOKEN, with_demo};
 use crate::support::{CHRONICLE, Sandbox, assert_has, repository, succeeds};
 
-/// A program from the Python packages that `./dev test` installs, with `chronicle` on its `PATH`.
+/// Returns a command for a Python tool that `./dev test` installs, with `chronicle` on its `PATH`.
 pub fn python_tool(sandbox: &Sandbox, name: &str) -> Command {
     let binaries = Path::new(CHRONICLE).parent().unwrap();
     let program = binaries.with_file_name("tools").join("bin").join(name);
@@ -29,7 +29,8 @@ fn example(sandbox: &Sandbox, name: &str) -> Command {
     command
 }
 
-/// A model API on loopback that gives these replies in turn. Returns its address and its requests.
+/// Starts a mock model API on loopback that gives these replies in order. Returns its address and
+/// the requests that it receives.
 fn mock_api(replies: Vec<Value>) -> (String, Receiver<Value>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (base, (sender, requests)) =

@@ -1,4 +1,4 @@
-//! MCP on the wire: versions, schemas and the ends of a connection.
+//! Tests the MCP protocol: versions, schemas, and how a connection starts and ends.
 
 use serde_json::{Value, json};
 

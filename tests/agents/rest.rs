@@ -1,4 +1,5 @@
-//! REST: the same answers as the command line, and every change that it can make.
+//! Tests that REST gives the same answers as the command line, and tests every change that it can
+//! make.
 
 use serde_json::json;
 
@@ -25,7 +26,7 @@ fn routes_and_commands_give_the_same_json() {
     for (path, command) in twins {
         let (rest, cli) =
             (server.get(path).json(200), sandbox.json(&[command, &["--json"]].concat()));
-        // A pack opens with the time, which moves between the two calls.
+        // A pack starts with the current time, which differs between the two calls.
         let part = |answer: serde_json::Value| {
             answer.get("markdown").map_or(answer.clone(), |_| answer["frames"].clone())
         };

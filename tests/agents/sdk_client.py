@@ -1,4 +1,4 @@
-"""Uses all that a Chronicle server offers, through the official MCP SDK. Run by live.rs.
+"""Uses everything that a Chronicle server offers, through the official MCP SDK. live.rs runs it.
 
 sdk_client.py legacy|auto BINARY-OR-URL
 """
@@ -15,7 +15,7 @@ from mcp.types import TextContent, TextResourceContents
 
 TASK = "finish the Acme export"
 
-# Each tool with arguments, and text that its reply on the demo history must hold.
+# Each entry has a tool, its arguments, and text that its reply must hold on the demo history.
 CALLS: list[tuple[str, dict[str, Any], str]] = [
     ("get_context", {"task": TASK}, "export.ts"),
     ("search_history", {"query": "amount_usd"}, "- frame "),
@@ -67,7 +67,7 @@ async def main(mode: str, server: str) -> None:
             text = await call(client, name, arguments)
             assert expected in text, (name, text)
 
-        # The ids in one reply lead somewhere.
+        # An id from one reply works as an argument of the next call.
         started = await call(client, "start_recording", {"duration": "10m", "label": "by the SDK"})
         session = int(re.findall(r"session (\d+)", started)[0])
         stopped = await call(client, "stop_recording", {"session": session})

@@ -1,4 +1,4 @@
-//! What the tools say to a model.
+//! Tests the replies that the MCP tools give a model.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ fn import(sandbox: &Sandbox, records: impl IntoIterator<Item = Value>) {
     sandbox.ok(&["import", "records.jsonl"]);
 }
 
-/// The number that follows the last `words` in `text`.
+/// Returns the number that follows the last `words` in `text`.
 #[track_caller]
 pub fn number_after(text: &str, words: &str) -> u64 {
     let (_, rest) = text.rsplit_once(words).unwrap_or_else(|| panic!("no {words:?} in {text}"));

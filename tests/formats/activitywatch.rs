@@ -1,11 +1,11 @@
-//! ActivityWatch exports, with the faults that real ones have.
+//! Tests importing ActivityWatch exports, including the defects that real ones have.
 
 use serde_json::{Value, json};
 
 use super::{frames, resaved};
 use crate::support::{Sandbox, assert_has, succeeds};
 
-/// An event that starts this many seconds after nine.
+/// Returns an event that starts this many seconds after nine o'clock.
 fn event(start: u32, secs: impl Into<Value>, data: Value) -> Value {
     let (hour, minute, second) = (9 + start / 3600, start / 60 % 60, start % 60);
     let timestamp = format!("2026-03-02T{hour:02}:{minute:02}:{second:02}.000000+00:00");
@@ -24,7 +24,7 @@ fn status(start: u32, secs: u32, status: &str) -> Value {
     event(start, secs, json!({"status": status}))
 }
 
-/// Newest first, and with its type after its events.
+/// Returns a bucket that lists its events newest first and its type after its events.
 fn bucket(kind: &str, host: &str, mut events: Vec<Value>) -> Value {
     events.reverse();
     json!({"events": events, "hostname": host, "name": null, "type": kind})

@@ -1,4 +1,4 @@
-//! Exports, read by Chronicle itself, by Neo4j's linter and by networkx.
+//! Tests exports by reading them with Chronicle itself, with Neo4j's linter and with networkx.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -25,7 +25,8 @@ fn tool(name: &str) -> PathBuf {
     path
 }
 
-/// The demo, a frame with a troublesome title, and what a user might add by hand.
+/// Creates a history with the demo, a frame with a troublesome title, and data that a user might
+/// add by hand.
 fn history() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(&["demo"]);
@@ -44,7 +45,8 @@ fn export(sandbox: &Sandbox, format: &str, more: &[&str]) -> String {
     file
 }
 
-/// Nodes as `[key, labels, properties]`, and edges as `[start, type, end, properties]`.
+/// Sorts nodes, given as `[key, labels, properties]`, and edges, given as `[start, type, end,
+/// properties]`.
 fn sorted(nodes: Value, edges: Value) -> [Vec<String>; 2] {
     [nodes, edges].map(|items| {
         let mut items: Vec<_> = items.as_array().unwrap().iter().map(Value::to_string).collect();
@@ -53,7 +55,8 @@ fn sorted(nodes: Value, edges: Value) -> [Vec<String>; 2] {
     })
 }
 
-/// The graph that queries see, in the history or in `--db`, with `key` for the key of node `n`.
+/// Returns the graph that queries see, in the history or in `--db`. `key` is the expression for the
+/// key of node `n`.
 fn graph(sandbox: &Sandbox, options: &[&str], key: &str) -> [Vec<String>; 2] {
     let rows = |query: &str| {
         sandbox.json(&[&["query", "--format", "json", "--timeout", "0", query], options].concat())["rows"].take()

@@ -1,4 +1,4 @@
-//! Other tools' files coming in, and exports going out. All data here is synthetic.
+//! Tests importing other tools' files and exporting the graph. All data here is synthetic.
 
 mod activitywatch;
 mod export;
@@ -11,12 +11,12 @@ use serde_json::Value;
 
 use crate::support::Sandbox;
 
-/// Each frame as `09:00:00 60.0 Code|title|url|text`, oldest first.
+/// Returns each frame as `09:00:00 60.0 Code|title|url|text`, oldest first.
 fn frames(sandbox: &Sandbox) -> Vec<String> {
     lines(sandbox, "frame", "n.app + '|' + n.title + '|' + coalesce(n.url, '') + '|' + n.text")
 }
 
-/// Each utterance as `09:00:00 2.5 meeting|speaker|text`, oldest first.
+/// Returns each utterance as `09:00:00 2.5 meeting|speaker|text`, oldest first.
 fn utterances(sandbox: &Sandbox) -> Vec<String> {
     let shown = "coalesce(n.meeting, '') + '|' + coalesce(n.speaker, '') + '|' + n.text";
     lines(sandbox, "utterance", shown)
@@ -34,7 +34,7 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-/// A file as Windows tools save it.
+/// Encodes a text in the ways that Windows tools save files.
 fn resaved(text: &str) -> [Vec<u8>; 4] {
     let marked = format!("\u{feff}{}", text.replace("\r\n", "\n").replace('\n', "\r\n"));
     [
@@ -45,7 +45,7 @@ fn resaved(text: &str) -> [Vec<u8>; 4] {
     ]
 }
 
-/// The names in a folder.
+/// Lists the names in a folder.
 fn listing(folder: &Path) -> Vec<std::ffi::OsString> {
     std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()).collect()
 }

@@ -1,4 +1,4 @@
-"""Prints, as JSON, what networkx makes of a GraphML file."""
+"""Reads a GraphML file with networkx, and prints the graph as JSON."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-//! screenpipe's databases, in each of their layouts.
+//! Tests importing screenpipe's databases, in each of their layouts.
 
 use rusqlite::Connection;
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! Transcripts as Zoom, Teams and Whisper write them.
+//! Tests importing transcripts as Zoom, Teams and Whisper write them.
 
 use std::time::{Duration, SystemTime};
 

@@ -1,4 +1,4 @@
-//! What `chronicle context` finds of text that scrolled away, and of what the user did.
+//! Tests that `chronicle context` finds the user's actions and text that has scrolled away.
 
 use chronicle_capture::record::{Frame, TextSource};
 use jiff::{SignedDuration, Timestamp};
@@ -11,7 +11,8 @@ use crate::support::{Sandbox, assert_has};
 
 const ANSWER: &str = "The thermocouple is replaced after 1,400 firings.";
 
-/// A manual of 200 lines with one answer near its top, scrolled to its end beside a fixed sidebar.
+/// Returns the frames of a 200-line manual that is scrolled to its end beside a fixed sidebar. The
+/// answer is near its top.
 fn scrolled_manual() -> Vec<Frame> {
     let mut lines: Vec<_> = (0..200).map(manual_line).collect();
     lines[21] = ANSWER.into();
@@ -44,7 +45,7 @@ fn a_weak_match_says_so() {
     assert_has(&pack, "The match is weak");
 }
 
-/// Ten visits to one chat, a month apart.
+/// Creates a history of ten visits to one chat, a month apart.
 fn chat_over_months() -> Sandbox {
     let visit = |month: usize| {
         let said = match month {

@@ -1,4 +1,4 @@
-//! `chronicle context`.
+//! Tests `chronicle context`.
 
 use chronicle_capture::{history::History, home::Home, privacy::Rules};
 use serde_json::{Value, json};
@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 use super::{assert_lacks, demo, frame, import, imported, minutes_ago};
 use crate::support::{Sandbox, assert_has};
 
-/// The lines under one heading of a pack.
+/// Returns the lines under one heading of a pack.
 pub fn section<'p>(pack: &'p str, heading: &str) -> &'p str {
     let (_, rest) =
         pack.split_once(&format!("\n## {heading}\n")).unwrap_or_else(|| panic!("{pack}"));
     rest.split("\n## ").next().unwrap()
 }
 
-/// Three quarters of an hour of switching between windows, given as (app, title, text).
+/// Returns 45 minutes of switching between windows, each given as (app, title, text).
 fn work(start: i64, windows: &[(&str, &str, &str)]) -> Vec<Value> {
     let mut rng = fastrand::Rng::with_seed(1);
     let visit = |minute| {
@@ -29,7 +29,7 @@ fn remember(sandbox: &Sandbox, text: &str) {
     history.remember(&Rules::default().mask_text(text), jiff::Timestamp::now()).unwrap();
 }
 
-/// Two matters for one customer, and later an unrelated one.
+/// Creates a history with two pieces of work for one customer, followed by an unrelated one.
 fn twins() -> Sandbox {
     let refund = [
         ("Mail", "Refund for Globex order", "Globex wants a refund for order 7781."),
@@ -190,7 +190,6 @@ fn a_memory_comes_with_the_work_that_it_names() {
     assert_has(&sandbox.ok(&["search", "plants"]), "- memory 2");
 }
 
-/// Case R1.
 #[test]
 fn an_old_frame_is_not_on_screen_now_and_a_gap_is_explained() {
     let gap = json!({"type": "event", "ts": minutes_ago(10), "kind": "gap_start", "text": "permission lost"});

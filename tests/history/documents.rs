@@ -1,4 +1,4 @@
-//! `chronicle read`, `GET /document` and the tool `read_document`.
+//! Tests `chronicle read`, `GET /document` and the tool `read_document`.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! `chronicle graph`.
+//! Tests `chronicle graph`.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! `chronicle demo`, `import`, `sessions`, `status` and `forget`.
+//! Tests `chronicle demo`, `import`, `sessions`, `status` and `forget`.
 
 use serde_json::json;
 

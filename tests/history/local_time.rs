@@ -1,4 +1,4 @@
-//! Case T3: days are those of the local calendar.
+//! Tests that days follow the local calendar.
 
 use serde_json::{Value, json};
 

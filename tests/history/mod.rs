@@ -1,4 +1,4 @@
-//! The commands that read and correct a history, on the demo and on imported records.
+//! Tests the commands that read and correct a history, on the demo and on imported records.
 
 mod answers;
 mod context;
@@ -23,7 +23,7 @@ fn minutes_ago(minutes: i64) -> String {
     (Timestamp::now() - SignedDuration::from_mins(minutes)).to_string()
 }
 
-/// A frame that lasts a minute.
+/// Returns a frame that lasts a minute.
 fn frame(ts: &str, app: &str, window: &str, text: &str) -> Value {
     json!({"type": "frame", "ts": ts, "duration": 60, "app": app, "window": window, "text": text})
 }
@@ -40,7 +40,7 @@ fn imported(records: impl IntoIterator<Item = Value>) -> Sandbox {
     sandbox
 }
 
-/// One column of a page of rows, as text.
+/// Returns one column of a page of rows, as text.
 fn column(page: &Value, name: &str) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     page["rows"].as_array().unwrap().iter().map(|row| text(&row[name])).collect()

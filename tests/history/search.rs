@@ -1,11 +1,11 @@
-//! `chronicle search`.
+//! Tests `chronicle search`.
 
 use serde_json::{Value, json};
 
 use super::{assert_lacks, column, demo, frame, imported, minutes_ago};
 use crate::support::{Sandbox, assert_has};
 
-/// A history with one window for each text.
+/// Creates a history with one window for each text.
 fn showing(texts: &[&str]) -> Sandbox {
     let frames = texts.iter().zip(1..).map(|(text, n)| {
         frame(&minutes_ago(100 - n), &format!("App{n}"), &format!("Window{n}"), text)
@@ -13,7 +13,7 @@ fn showing(texts: &[&str]) -> Sandbox {
     imported(frames)
 }
 
-/// Each hit's line, after which a partial match has the words that it lacks.
+/// Returns each hit's line. A partial match is followed by the words that it lacks.
 fn hits(sandbox: &Sandbox, query: &str) -> Vec<String> {
     let reply = sandbox.json(&["search", "--json", "--", query]);
     let line = |row: &Value| {
@@ -31,7 +31,6 @@ fn check(sandbox: &Sandbox, query: &str, expected: &[&str]) {
     assert_eq!(found, expected, "{query}");
 }
 
-/// Case S1.
 #[test]
 fn chinese_is_found_however_it_is_spaced() {
     let sandbox = showing(&["明天中午评审导出方案", "明 天 中 午 开 会", "修改export.ts后重跑"]);
@@ -40,7 +39,6 @@ fn chinese_is_found_however_it_is_spaced() {
     check(&sandbox, "跑", &["修改export.ts后重跑"]);
 }
 
-/// Case S2.
 #[test]
 fn punctuation_is_literal() {
     let sandbox = showing(&[
@@ -78,7 +76,6 @@ fn case_accents_and_the_rest_of_an_identifier_do_not_matter() {
     check(&sandbox, "usd", &["set amount_usd"]);
 }
 
-/// Case S4.
 #[test]
 fn many_large_duplicates_give_a_short_reply_that_can_be_paged() {
     let page: String =
@@ -200,8 +197,8 @@ fn filters_narrow_by_time_and_app() {
     assert_eq!(sandbox.ok(&["search", "absent"]), "Nothing found.\n");
 }
 
-/// A screen's text is put together from several frames, and a search once cited the newest of them
-/// for words that had scrolled away.
+/// A screen's text is combined from several frames. A search once cited the newest of them for
+/// words that had already scrolled out of it.
 #[test]
 fn a_hit_is_a_frame_that_holds_the_words() {
     let line = |n: usize| match n {

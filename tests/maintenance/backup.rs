@@ -1,4 +1,4 @@
-//! `backup`, `restore` and `check`.
+//! Tests `backup`, `restore` and `check`.
 
 use std::io::{Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,7 +11,7 @@ use crate::support::{assert_has, fails};
 const GRAPH: &str = "MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN properties(n), count(r)";
 const PAGE: usize = 4096;
 
-/// A history with a screenshot and a setting, and the path of its backup.
+/// Returns a history with a screenshot and a setting, and the path of its backup.
 fn backed_up() -> (Sandbox, String) {
     let sandbox = Sandbox::new();
     record(&sandbox, Some("Work"), &[(hours_ago(1), "ticket BILL-142 marmalade")], 3000);
@@ -123,7 +123,8 @@ fn check_rebuilds_what_is_derived() {
     assert_eq!(sandbox.json(&["search", "marmalade", "--json"])["total"], 1);
 }
 
-/// A search once opened an index while `forget` was deleting it, and missed just these files.
+/// A search once opened an index while `forget` was deleting it, and found exactly these files
+/// missing.
 #[test]
 fn search_does_without_an_index_that_is_half_deleted() {
     let (sandbox, _) = backed_up();
@@ -138,7 +139,7 @@ fn search_does_without_an_index_that_is_half_deleted() {
 #[test]
 fn a_zeroed_page_gives_one_clear_error_and_the_file_is_left_alone() {
     let (sandbox, backup) = backed_up();
-    // Written anew, the file has hardly a page that is not in use.
+    // Restoring rewrites the file, so that almost all of its pages are in use.
     sandbox.ok(&["restore", &backup, "--force"]);
     let path = sandbox.home().join("store/graph.redb");
     let (graph, sound) = (sandbox.rows(GRAPH), fs::read(&path).unwrap());
@@ -166,7 +167,8 @@ fn a_zeroed_page_gives_one_clear_error_and_the_file_is_left_alone() {
         if !read.status.success() {
             assert_has(&sandbox.fails(&["backup", &backup, "--force"]), "damaged");
         }
-        // Damage to redb's list of free pages shows only to a writer, which marks the header.
+        // Only a writer notices damage to redb's list of free pages, and a writer changes the
+        // header.
         let start = if read.status.success() { PAGE } else { 0 };
         for error in [read, check].into_iter().filter(|it| !it.status.success()).map(fails) {
             let first = error.lines().next().unwrap();

@@ -19,9 +19,10 @@ use super::*;
 use crate::recording::desktop::Desktop;
 use crate::support::{CHRONICLE, Running};
 
-/// After this many mishaps all is verified, and a new home folder keeps the test quick.
+/// After this many kills or disk faults, the test verifies everything and starts a new home folder,
+/// which keeps it quick.
 const MISHAPS_A_ROUND: usize = 50;
-/// Enough that the text indexes are fed every few imports.
+/// A batch is large enough that the text indexes are updated every few imports.
 const FRAMES_A_BATCH: u64 = 40;
 const NOTES_A_RUN: usize = 5;
 const HANG: Duration = Duration::from_secs(300);
@@ -36,12 +37,13 @@ enum Job {
     Search,
 }
 
-/// What is known of one imported file, all of whose frames hold its word.
+/// Says what is known about one imported file. All of its frames hold a word that identifies it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Batch {
     Present,
     Absent,
-    /// An import or a forget was cut short. Either is whole or nothing.
+    /// An import or a forget was interrupted, so the batch must be either wholly present or wholly
+    /// absent.
     Either,
 }
 
@@ -49,13 +51,13 @@ enum Batch {
 struct Ledger {
     batches: BTreeMap<String, Batch>,
     notes: BTreeSet<u64>,
-    /// The ids of the captured frames that a reader has been shown.
+    /// These are the ids of the captured frames that a reader has seen.
     captured: BTreeSet<u64>,
     mishaps: BTreeMap<Job, usize>,
 }
 
 impl Ledger {
-    /// Whether there have been enough mishaps, and an acknowledged write of each kind.
+    /// Returns whether there have been enough mishaps, and an acknowledged write of each kind.
     fn is_full(&self, mishaps: usize) -> bool {
         let has = |wanted| self.batches.values().any(|batch| *batch == wanted);
         self.mishaps.values().sum::<usize>() >= mishaps
@@ -67,31 +69,31 @@ impl Ledger {
 
 struct Round<'d> {
     sandbox: &'d Sandbox,
-    /// A command on the desktop, whose environment each run takes.
+    /// Each run copies the environment of this command, which is set up for the desktop.
     template: Command,
-    /// Without it, processes are killed instead.
+    /// If this is `None`, processes are killed rather than given disk faults.
     faults: Option<Faults>,
     ledger: Mutex<Ledger>,
     failed: AtomicBool,
 }
 
-/// One process after another at one job.
+/// Runs one job over and over, each time in a new process.
 struct Worker<'r> {
     round: &'r Round<'r>,
     job: Job,
     random: Rng,
-    /// How far a run gets, in milliseconds or in calls. It adapts, so that on any machine most
-    /// runs meet a mishap, and at any point of their work.
+    /// A mishap happens within this many milliseconds or calls. The value adapts, so that on any
+    /// machine most runs have a mishap, and it can come at any point of their work.
     reach: f64,
 }
 
 impl Worker<'_> {
-    /// Whether the command succeeded, and what it printed in any case.
+    /// Runs a command. Returns whether it succeeded, and what it printed either way.
     fn run(&mut self, arguments: &[&str], input: &str) -> (bool, String) {
         let Round { sandbox, template, faults, ledger, .. } = self.round;
         let scratch = tempfile::tempdir_in(sandbox.path()).unwrap();
         let (log, errors) = (scratch.path().join("fault"), scratch.path().join("errors"));
-        // Some runs are left in peace, so that there is always something to lose.
+        // Some runs get no mishap, so that there is always acknowledged data that could be lost.
         let is_spared = self.random.u8(..4) == 0;
         let at = if is_spared { 1e12 } else { self.random.f64() * self.reach };
         let mut command = sandbox.command(arguments);
@@ -104,7 +106,8 @@ impl Worker<'_> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child =
             Running(command.stderr(fs::File::create(&errors).unwrap()).spawn().unwrap());
-        // It may have failed already. Input and output both fit in a pipe.
+        // The process may have failed already, so a write error is ignored. Its input and output
+        // both fit in a pipe's buffer.
         let _ = child.0.stdin.take().unwrap().write_all(input.as_bytes());
         let began = Instant::now();
         let status = loop {
@@ -172,7 +175,8 @@ impl Worker<'_> {
                 ledger.lock().unwrap().notes.extend(done.map(|(_, id)| id));
             }
             Job::Forget => {
-                // Some batches are never forgotten, or nothing would be left to lose.
+                // Some batches are never forgotten, so that there is always data that could be
+                // lost.
                 let Some(word) = self.batch(|word, batch| word < "n" && batch != Batch::Absent)
                 else {
                     return;
@@ -211,7 +215,8 @@ impl Drop for Worker<'_> {
     }
 }
 
-/// Two Cypher columns: how many frames hold a word by the index, and by the store.
+/// Returns two Cypher columns that count the frames with a word, one using the index and one using
+/// the store.
 fn found_and_stored(word: &str) -> String {
     format!(
         "COUNT {{ CALL db.index.fulltext.queryNodes('evidence', '{word}', {{limit: 1000}}) YIELD node RETURN node }} AS found, \
@@ -224,7 +229,7 @@ fn numbers(list: &serde_json::Value) -> BTreeSet<u64> {
 }
 
 fn verify(sandbox: &Sandbox, ledger: &Ledger, with_faults: bool) {
-    // Search comes before `check`, which would mend it.
+    // Search is tested before `check`, which would repair the index.
     for (word, batch) in &ledger.batches {
         let row = sandbox.rows(&format!("RETURN {}", found_and_stored(word)))[0].take();
         let (whole, none) = (row == json!([FRAMES_A_BATCH, FRAMES_A_BATCH]), row == json!([0, 0]));
@@ -241,7 +246,8 @@ fn verify(sandbox: &Sandbox, ledger: &Ledger, with_faults: bool) {
     }
     let checked = sandbox.json(&["check", "--json"]);
     assert_eq!(checked["repaired"], 0);
-    // A commit may report an error and yet stand. The recorder has then given up its screenshot.
+    // A commit may report an error and still take effect. The recorder has then already deleted the
+    // frame's screenshot.
     assert!(with_faults || checked["missing_screenshots"] == 0, "{checked}");
 }
 
@@ -249,7 +255,7 @@ fn torment(with_faults: bool) {
     let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (mut left, seed) = (number("CHRONICLE_TEST_CRASHES", 30), number("CHRONICLE_TEST_SEED", 1));
     let (desktop, mut random) = (Desktop::start(), Rng::with_seed(seed as u64));
-    // A title that keeps changing makes a frame of every sample.
+    // A title that keeps changing turns every sample into a new frame.
     let ticking = "while :; do printf '\\033]2;tick %s\\007' $((n += 1)); sleep 0.1; done";
     desktop.launch(&mut desktop.command("xterm", &["-T", "tick", "-e", "sh", "-c", ticking]));
     desktop.focus("tick");
@@ -285,7 +291,7 @@ fn torment(with_faults: bool) {
                     {
                         assert!(began.elapsed() < 3 * HANG, "some kind of write never succeeds");
                         worker.step();
-                        // Or the quick jobs would have all the mishaps.
+                        // Without this pause, the quick jobs would get all the mishaps.
                         let rest = if job == Job::Search { 3000 } else { 400 };
                         std::thread::sleep(Duration::from_millis(worker.random.u64(..rest)));
                     }

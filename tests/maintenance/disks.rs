@@ -1,4 +1,5 @@
-//! A disk that is full or failing, staged by preloading `faults.c` into the test's own children.
+//! Tests a full or failing disk, which is simulated by preloading `faults.c` into the test's own
+//! child processes.
 
 use std::process::Command;
 
@@ -6,7 +7,7 @@ use super::*;
 use crate::recording::desktop::Desktop;
 use crate::support::{CHRONICLE, assert_has, eventually, fails};
 
-/// The compiled shim, which acts on one sandbox's home folder.
+/// Holds the compiled `faults.c`, which acts on one sandbox's home folder.
 pub struct Faults {
     library: PathBuf,
     folder: PathBuf,

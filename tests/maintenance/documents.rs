@@ -1,4 +1,4 @@
-//! Scopes, `forget`, retention, backup and export cover documents, passages and actions.
+//! Tests that scopes, `forget`, retention, backup and export cover documents, passages and actions.
 
 use serde_json::Value;
 
@@ -10,7 +10,7 @@ use crate::support::desk::{
 
 const COUNTS: &str = "RETURN COUNT { (:document) }, COUNT { (:passage) }, COUNT { (:action) }";
 
-/// The names of the documents, and the texts of the passages and actions, that a scope has.
+/// Returns the names of a scope's documents, and the texts of its passages and actions.
 fn text_in(sandbox: &Sandbox, scope: &str) -> String {
     let all = "MATCH (n:document|passage|action) RETURN n.name, n.text, n.before, n.output";
     sandbox.rows(&format!("USE scope({scope}) {all}")).to_string()
@@ -75,7 +75,7 @@ fn a_line_that_was_edited_away_is_forgotten_with_the_frames_that_showed_it() {
     assert_eq!(sandbox.rows(COUNTS), json!([[0, 0, 0]]));
 }
 
-/// The manual at random places, between the frames of the fix and the chat.
+/// Returns the frames of the fix and the chat, mixed with random parts of the manual.
 fn mixed_work(random: &mut fastrand::Rng) -> Vec<Frame> {
     let mut frames = [desk::fix(), desk::chat()].concat();
     for _ in 0..10 {
@@ -129,7 +129,7 @@ fn text_expires_with_the_last_frame_that_showed_it() {
     let found = "CALL text.search('history_passages', 'bounced') YIELD node RETURN count(node)";
     assert_eq!(count(&sandbox, found), 0);
 
-    // What has expired is read anew when it comes into view again.
+    // Text that has expired is stored again when it comes back into view.
     desk::import(&sandbox, &desk::from(hours_ago(0), vec![manual(8)]));
     assert_has(&sandbox.ok(&["read", "kiln manual"]), &manual_line(19));
     assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
@@ -140,7 +140,7 @@ fn an_action_keeps_no_text_of_a_frame_that_has_expired() {
     let flood = "Rotating the keys of the first host\nRotating the keys of the second host\n# ";
     let (fix, sandbox) = (desk::fix(), Sandbox::new());
     let old = vec![fix[2].clone(), desk::terminal("# ./rotate quetzalith")];
-    // One visit, of which the half before nine will expire. Text expires by whole hours.
+    // This is one visit, and the half before nine o'clock will expire. Text expires in whole hours.
     let minutes = |count| desk::nine_o_clock() + jiff::SignedDuration::from_mins(count);
     desk::import(&sandbox, &desk::from(minutes(-1), old));
     desk::import(&sandbox, &desk::from(minutes(3), vec![fix[3].clone(), desk::terminal(flood)]));

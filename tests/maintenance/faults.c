@@ -1,8 +1,9 @@
-/* Preloaded into the binary under test, this makes its calls on files under FAULT_FOLDER fail.
+/* This library is preloaded into the binary under test. It makes system calls fail on files
+ * under FAULT_FOLDER.
  *
- *   FAULT_FULL=path   while that file exists, whatever needs space gives ENOSPC
- *   FAULT_AT=n        the nth call gives EIO, and so do the next FAULT_MORE
- *   FAULT_LOG=path    is made at the first failure
+ *   FAULT_FULL=path   while that file exists, any call that needs space returns ENOSPC
+ *   FAULT_AT=n        the nth call returns EIO, and so do the next FAULT_MORE calls
+ *   FAULT_LOG=path    this file is created at the first failure
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -48,7 +49,7 @@ static int fails(int fd, int needs_space) {
 
 WRAP(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), fails(fd, 1))
 WRAP(ssize_t, writev, (int fd, const struct iovec *parts, int n), (fd, parts, n), fails(fd, 1))
-/* A store's first page has its space already, and is written on every opening. */
+/* A store's first page is written on every open, but it needs no new space. */
 WRAP(ssize_t, pwrite64, (int fd, const void *data, size_t size, off64_t at), (fd, data, size, at),
      fails(fd, at > 0))
 WRAP(ssize_t, pread64, (int fd, void *data, size_t size, off64_t at), (fd, data, size, at),

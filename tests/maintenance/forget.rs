@@ -1,4 +1,4 @@
-//! After `forget`, a canary is in no query result, file or index term.
+//! Tests that a canary word is in no query result, file or index term after `forget`.
 
 use serde_json::json;
 
@@ -35,7 +35,7 @@ fn text_is_forgotten_wherever_it_got_to_while_a_server_runs() {
     );
     sandbox.rows("CREATE QUERY deal() AS RETURN 'quetzalith' AS name");
     let repl = sandbox.write("chronicle/repl-history", "RETURN 1;\nRETURN<\\n>'Quetzalith';\n");
-    // What a recorder and a backup leave when they are killed.
+    // A recorder and a backup leave files like these when they are killed.
     sandbox.write("chronicle/screenshots/2026-03-02/.tmp123", CANARY);
     sandbox.ok(&["check"]);
     sandbox.write("chronicle/run/scratch/store/graph.redb", CANARY);
@@ -59,7 +59,7 @@ fn text_is_forgotten_wherever_it_got_to_while_a_server_runs() {
     let kept = "MATCH (i:idea)-[:related_to]->(t), (s:session) RETURN i.rank, t.name, s.count";
     assert_eq!(sandbox.rows(kept), json!([[1, "BILL-142", 1]]));
 
-    // The server follows to the new file, for reading and for writing.
+    // The running server switches to the rewritten file, for both reading and writing.
     assert_eq!(server.get("/search?query=quetzalith").json(200)["total"], 0);
     server.post("/memories", json!({"text": "afterwards"})).json(200);
     assert_eq!(sandbox.json(&["search", "afterwards", "--json"])["total"], 1);
@@ -83,7 +83,8 @@ fn a_session_a_time_and_an_app_are_each_forgotten_without_trace() {
     }
 }
 
-/// A recorder on its last frame has withdrawn its sign of life, but still holds the lock.
+/// A recorder that is storing its last frame no longer announces that it is running, but it still
+/// holds the lock.
 #[test]
 fn a_screenshot_whose_frame_is_on_its_way_is_no_stray() {
     let sandbox = Sandbox::new();

@@ -1,4 +1,5 @@
-//! `forget`, retention, `backup`, `restore` and `check`, and what crashes and bad disks leave.
+//! Tests `forget`, retention, `backup`, `restore` and `check`, and recovery from crashes and
+//! failing disks.
 
 mod backup;
 #[cfg(target_os = "linux")]
@@ -29,7 +30,7 @@ fn hours_ago(hours: i64) -> Timestamp {
     Timestamp::now() - SignedDuration::from_hours(hours)
 }
 
-/// A frame as a line of JSONL.
+/// Returns a frame as a line of JSONL.
 fn line(ts: Timestamp, app: &str, window: &str, text: &str) -> String {
     let frame = json!({"type": "frame", "ts": ts.to_string(), "duration": 5, "app": app, "window": window, "text": text});
     format!("{frame}\n")
@@ -40,8 +41,8 @@ fn import(sandbox: &Sandbox, lines: impl AsRef<[u8]>) {
     succeeds(sandbox.pipe(&["import", "-"], lines));
 }
 
-/// Stores frames as the recorder does, each with a screenshot of `bytes` that begins with the
-/// frame's text. With a label, they make a session. Gives the screenshots' paths.
+/// Stores frames as the recorder does, and returns the paths of their screenshots. Each screenshot
+/// has `bytes` bytes and begins with the frame's text. With a label, the frames form a session.
 fn record(
     sandbox: &Sandbox,
     label: Option<&str>,
@@ -58,7 +59,7 @@ fn record(
     for (n, &(ts, text)) in frames.iter().enumerate() {
         let name = format!("screenshots/{}-{n:08x}.webp", ts.strftime("%Y-%m-%d/%H%M%S%3f"));
         let mut picture = text.as_bytes().to_vec();
-        // Noise, which a file system that compresses cannot shrink.
+        // The rest is random, so that a compressing file system cannot shrink it.
         picture.resize_with(bytes.max(text.len()), || fastrand::u8(128..));
         paths.push(sandbox.write(&format!("chronicle/{name}"), picture));
         let frame = Frame {
@@ -86,7 +87,7 @@ fn files(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// The one number that a query returns.
+/// Runs a query that returns one number.
 #[track_caller]
 fn count(sandbox: &Sandbox, query: &str) -> u64 {
     sandbox.rows(query)[0][0].as_u64().unwrap()
@@ -97,8 +98,9 @@ fn frames(sandbox: &Sandbox) -> u64 {
     count(sandbox, "MATCH (f:frame) RETURN count(f)")
 }
 
-/// Where a lower-case word still is: in the bytes of a file, among an index's terms, or in the
-/// graph. The last two are compressed, so the first would miss them.
+/// Lists where a lower-case word still occurs: in the bytes of a file, among an index's terms, or
+/// in the graph. The index and the graph are compressed, so searching the bytes alone would miss
+/// them.
 pub fn traces(sandbox: &Sandbox, word: &str) -> Vec<String> {
     let mut places = Vec::new();
     for file in files(&sandbox.home()) {

@@ -1,4 +1,5 @@
-//! Names that a user took before Chronicle built them in stay the user's.
+//! Tests that a name which a user took keeps its meaning when a later version builds in the same
+//! name.
 
 use serde_json::Value;
 
@@ -6,11 +7,11 @@ use super::*;
 use crate::agents::{Agent, Server};
 use crate::support::{assert_has, repository};
 
-/// What each of the user's queries gives.
+/// Each of the user's queries returns this value.
 const MARK: &str = "theirs-7f3";
 
-/// Stores queries as a release without their names would have let a user do: through the language
-/// alone, which knows none of the server's.
+/// Stores queries as a user of an earlier release could have done. It uses the language crate
+/// directly, which knows none of the server's built-in names.
 fn store_queries(sandbox: &Sandbox, names: &[String], marks: &str) {
     let db = chronicle_lang::Database::open(sandbox.home().join("store")).unwrap();
     for name in names {

@@ -1,4 +1,4 @@
-//! The registry of the home's files knows every file that Chronicle writes there.
+//! Tests that the registry of the home's files knows every file that Chronicle writes there.
 
 use chronicle_capture::home::HomeFile;
 

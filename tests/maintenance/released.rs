@@ -1,8 +1,9 @@
-//! What a release stored must open whole in every later version.
+//! Tests that everything a release stored can be opened by every later version.
 //!
-//! Each folder in `tests/fixtures` was written by the version that introduced its format, and is
-//! never changed once that is released. It holds a backup of the synthetic demo with something of every other kind that
-//! a home can hold, and that history's nodes and edges as the release printed them.
+//! Each folder in `tests/fixtures` was written by the version that introduced its format, and never
+//! changes once that version is released. It holds a backup of the synthetic demo plus an example
+//! of every other kind of data in a home folder. It also holds that history's nodes and edges as
+//! the release printed them.
 
 use serde_json::Value;
 
@@ -46,7 +47,8 @@ fn assert_usable(sandbox: &Sandbox) {
     assert_has(&sandbox.ok(&["pipes", "run", "timesheet"]), "hours");
     assert_eq!(files(&sandbox.home().join("screenshots")).len(), 1);
 
-    // These read every side table: shards, what was learned, edits and a model's patches.
+    // These commands read every side table: shards, learned data, graph edits and a model's
+    // patches.
     sandbox.ok(&["check"]);
     sandbox.ok(&["graph", "build"]);
     assert_whole(sandbox);

@@ -1,4 +1,4 @@
-//! What expires with age, and what goes to stay under the disk cap.
+//! Tests what expires with age, and what is deleted to stay under the disk cap.
 
 use serde_json::json;
 
@@ -6,7 +6,7 @@ use super::*;
 
 const WITH_IMAGES: &str = "MATCH (f:frame) RETURN count(f.image)";
 
-/// The bytes of the disk that the home folder takes, as `du` counts them.
+/// Returns the disk space that the home folder uses, as `du` counts it.
 fn disk_use(sandbox: &Sandbox) -> u64 {
     #[cfg(unix)]
     let size = |file: fs::Metadata| std::os::unix::fs::MetadataExt::blocks(&file) * 512;
@@ -49,7 +49,7 @@ fn under_the_cap_the_oldest_screenshots_go_and_forgetting_frees_space() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["config", "disk_cap_gb", "0.01"]);
     let mut pictures = Vec::new();
-    // Five times the cap, over several days.
+    // Record five times as much as the cap allows, over several days.
     for session in 0..10 {
         let times = (0..10).map(|n| hours_ago(100 - session * 10 - n));
         let shown: Vec<_> = times.map(|ts| (ts, "text")).collect();
@@ -77,7 +77,7 @@ fn with_no_screenshot_left_the_oldest_text_goes_and_the_graph_stays() {
         line(start + SignedDuration::from_secs(5 * n), "Notes", "Notes", &text)
     };
     import(&sandbox, (0..400).map(frame).collect::<String>());
-    // Rewriting alone must not be enough.
+    // The store is compacted first, so that compaction alone cannot bring it under the cap.
     sandbox.ok(&["forget", "--app", "none", "--yes"]);
     let cap = disk_use(&sandbox) * 9 / 10;
     sandbox.ok(&["config", "disk_cap_gb", &(cap as f64 / 1e9).to_string()]);

@@ -1,7 +1,7 @@
-//! A history of release 0.1.0 gains its documents when it is first opened.
+//! Tests that a history from release 0.1.0 gains its documents when it is first opened.
 //!
-//! That release wrote `long-day.tar.gz`, a backup of 2,400 synthetic frames and utterances: more than
-//! one step of the upgrade takes.
+//! That release wrote `long-day.tar.gz`, a backup of 2,400 synthetic frames and utterances. The
+//! upgrade needs more than one step for that many.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -25,7 +25,8 @@ fn percent(line: &str) -> Option<u32> {
     line.split_once(PROGRESS)?.1.strip_suffix('%')?.parse().ok()
 }
 
-/// The progress that `status` shows. Its own output must be whole all the same.
+/// Runs `status`, checks that its normal output is intact, and returns the progress percentages
+/// that it showed.
 fn open(sandbox: &Sandbox) -> Vec<u32> {
     let output = sandbox.command(&["status", "--json"]).output().unwrap();
     let shown = String::from_utf8_lossy(&output.stderr).lines().filter_map(percent).collect();
@@ -34,7 +35,7 @@ fn open(sandbox: &Sandbox) -> Vec<u32> {
     shown
 }
 
-/// A new history with the same frames and utterances.
+/// Creates a new history with the same frames and utterances.
 fn imported_again(sandbox: &Sandbox) -> Sandbox {
     let records = sandbox.rows(
         "MATCH (n:frame|utterance) RETURN CASE WHEN n:frame
@@ -69,7 +70,7 @@ fn an_upgrade_that_is_killed_goes_on_where_it_was() {
         let mut lines = BufReader::new(run.0.stderr.take().unwrap()).lines();
         assert!(lines.find_map(|line| percent(&line.unwrap())) >= Some(reached));
     }
-    // Two processes that finish it together do each step once.
+    // When two processes finish the upgrade together, each step is done only once.
     std::thread::scope(|scope| {
         let runs = [(); 2].map(|()| scope.spawn(|| open(&sandbox)));
         assert!(runs.into_iter().flat_map(|run| run.join().unwrap()).all(|shown| shown == 100));

@@ -1,4 +1,4 @@
-//! `ask`, with a model and without.
+//! Tests `ask`, with and without a model.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Each way in which an API fails, and what Chronicle does about it.
+//! Tests each way in which a model's API can fail, and how Chronicle responds.
 
 use std::time::Duration;
 
@@ -57,7 +57,7 @@ fn the_wait_is_the_servers_or_else_doubles() {
     let bench = Bench::small();
     let busy = || Step::error(429, "rate_limit_exceeded");
     let silent = Step::raw(502, "<html>Bad gateway</html>");
-    // Were the 500 s obeyed, it would give up instead.
+    // `retry-after-ms` must take precedence. If Chronicle used the 500 seconds, it would give up.
     let precise = busy().header("retry-after", "500").header("retry-after-ms", "300");
     bench.tune([precise, silent, busy().header("retry-after", "1"), role("lead")]);
     let log = bench.mock.log();

@@ -1,4 +1,5 @@
-//! A loopback stand-in for the hosted APIs. It rejects what they reject, and else follows a script.
+//! Mocks the hosted APIs on loopback. It rejects the requests that they reject, and otherwise
+//! follows a script.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -10,17 +11,17 @@ use serde_json::{Value, json};
 
 use super::strict;
 
-/// The one key that it accepts.
+/// The mock accepts only this key.
 pub const KEY: &str = "mock-key-0001";
 
-/// What to do with one request.
+/// Says how to answer one request.
 #[derive(Clone, Default)]
 pub struct Step {
     text: Option<String>,
     calls: Vec<(String, Value)>,
-    /// In the words of chat completions: `length`, `content_filter`, or `refusal`.
+    /// This uses the terms of chat completions: `length`, `content_filter` or `refusal`.
     end: Option<&'static str>,
-    /// A status and a body that replace all of the above.
+    /// If this status and body are set, they replace the fields above.
     raw: Option<(u16, String)>,
     headers: Vec<(&'static str, String)>,
     held: bool,
@@ -40,7 +41,7 @@ impl Step {
         Step { raw: Some((status, body.to_string())), ..Step::default() }
     }
 
-    /// It asks for no wait, so that retries are quick.
+    /// Returns an error that asks for no wait, so that retries are quick.
     pub fn error(status: u16, code: &str) -> Step {
         let error = json!({"message": format!("mock says {code}"), "type": "error", "param": null, "code": code});
         Step::raw(status, json!({"error": error})).header("retry-after", "0")
@@ -56,14 +57,14 @@ impl Step {
         Step { end: Some(reason), ..self }
     }
 
-    /// It is not sent until [`Mock::release`].
+    /// Holds the reply back until [`Mock::release`] is called.
     pub fn held(self) -> Step {
         Step { held: true, ..self }
     }
 
     fn body(&self, path: &str) -> Value {
         let (calls, end) = (self.calls.iter(), self.end);
-        // A string stands for arguments that are no JSON.
+        // A string is sent as it is, to simulate arguments that are not valid JSON.
         let text =
             |arguments: &Value| arguments.as_str().map_or(arguments.to_string(), String::from);
         if path.ends_with("/messages") {
@@ -103,12 +104,12 @@ struct State {
     requests: Vec<Request>,
     connections: usize,
     released: bool,
-    /// Whether it plays a server on the user's machine, which takes no key.
+    /// If this is true, the mock acts as a local server, which needs no key.
     keyless: bool,
 }
 
 pub struct Mock {
-    /// Ends in `/v1`.
+    /// The URL ends in `/v1`.
     pub url: String,
     state: Arc<(Mutex<State>, Condvar)>,
 }
@@ -135,12 +136,12 @@ impl Mock {
         mock
     }
 
-    /// What makes it the `openai` provider.
+    /// Returns the variables that make the mock the `openai` provider.
     pub fn variables(&self) -> [(&str, &str); 2] {
         [("OPENAI_API_KEY", KEY), ("OPENAI_BASE_URL", &self.url)]
     }
 
-    /// Replaces the script. Past its end, a reply has a word of text and no calls.
+    /// Replaces the script. Once it runs out, each reply has one word of text and no tool calls.
     pub fn script(&self, steps: impl IntoIterator<Item = Step>) {
         self.state.0.lock().unwrap().script = steps.into_iter().collect();
     }
@@ -150,12 +151,12 @@ impl Mock {
         self.state.1.notify_all();
     }
 
-    /// Rejected requests too.
+    /// Returns all requests so far, including rejected ones.
     pub fn log(&self) -> Vec<Request> {
         self.state.0.lock().unwrap().requests.clone()
     }
 
-    /// Their bodies.
+    /// Returns the bodies of all requests so far.
     pub fn requests(&self) -> Vec<Value> {
         self.log().into_iter().map(|request| request.body).collect()
     }

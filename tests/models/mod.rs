@@ -1,4 +1,4 @@
-//! Models: the real binary against a strict loopback mock.
+//! Tests the use of models, by running the real binary against a strict mock on loopback.
 
 mod ask;
 mod failures;
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::support::{Sandbox, fails, succeeds};
 use mock::{Mock, Step};
 
-/// A history, and a mock that is its `openai` provider.
+/// Holds a history and a mock that acts as its `openai` provider.
 struct Bench {
     sandbox: Sandbox,
     mock: Mock,
@@ -30,7 +30,7 @@ impl Bench {
         bench
     }
 
-    /// With one frame, which is quicker.
+    /// Creates a history with only one frame, which makes a test quicker.
     fn small() -> Bench {
         let bench = Bench { sandbox: Sandbox::new(), mock: Mock::start() };
         bench.add("Maya Chen 10:01\nBILL-142 ships on Thursday");
@@ -61,14 +61,14 @@ impl Bench {
         serde_json::from_str(&succeeds(self.run(&[arguments, &["--json"]].concat()))).unwrap()
     }
 
-    /// One round that must succeed, whatever came before.
+    /// Forces one round of refinement, which must succeed.
     #[track_caller]
     fn tune(&self, steps: impl IntoIterator<Item = Step>) -> Value {
         self.mock.script(steps);
         self.json(&["graph", "tune", "--force", "--rounds", "1"])
     }
 
-    /// The error of one round that must fail, and how many requests it made.
+    /// Forces one round that must fail. Returns its error and the number of requests that it made.
     #[track_caller]
     fn failure(&self, steps: impl IntoIterator<Item = Step>) -> (String, usize) {
         let before = self.mock.log().len();
@@ -77,14 +77,14 @@ impl Bench {
         (error, self.mock.log().len() - before)
     }
 
-    /// The user's part of each prompt so far.
+    /// Returns the user message of each prompt so far.
     fn prompts(&self) -> Vec<String> {
         let user = |body: Value| body["messages"][1]["content"].as_str().unwrap().to_owned();
         self.mock.requests().into_iter().map(user).collect()
     }
 }
 
-/// A patch that passes on both benches.
+/// Returns a patch that is accepted on both the demo and the small history.
 fn role(value: &str) -> Step {
     Step::calls([("add_trait", json!({"id": "person:maya-chen", "key": "role", "value": value}))])
 }

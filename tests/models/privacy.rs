@@ -1,4 +1,4 @@
-//! What is sent, when nothing is, and what forgetting does to a model's work.
+//! Tests what is sent to a model, when nothing is sent, and how forgetting affects a model's work.
 
 use std::process::Stdio;
 
@@ -13,7 +13,8 @@ use crate::support::{assert_has, eventually, fails};
 #[test]
 fn with_models_off_no_connection_is_opened() {
     let Bench { sandbox, mock } = Bench::demo();
-    // Every address leads to the mock: as a provider's, and as the proxy for any other.
+    // Every request would reach the mock, which is both the provider's URL and the proxy for all
+    // other URLs.
     let proxy = mock.url.trim_end_matches("/v1");
     let everywhere =
         [("OPENAI_BASE_URL", &*mock.url), ("ALL_PROXY", proxy), ("ANTHROPIC_API_KEY", KEY)];
@@ -38,7 +39,8 @@ fn with_models_off_no_connection_is_opened() {
     assert!(use_everything(&[("OPENAI_API_KEY", KEY)]) >= 3);
 }
 
-/// Runs `meanwhile` while the model is thinking, and gives the error of the refinement.
+/// Runs the `meanwhile` commands while the model's reply is held back, and returns the refinement's
+/// error.
 fn interrupt(bench: &Bench, step: Step, meanwhile: &[&[&str]]) -> String {
     bench.mock.script([step.held()]);
     let mut command = bench.command(&["graph", "tune", "--session", "1"]);
@@ -60,7 +62,8 @@ fn a_late_reply_is_dropped_and_the_session_stays_gone() {
         (&[&forget], "something was forgotten"),
     ] {
         let bench = Bench::demo();
-        // Maya outlives the session, so only the guard keeps the patch out.
+        // Maya also appears outside the session, so only the check on late replies can keep the
+        // patch out.
         bench.add("Maya Chen 10:01\nhello");
         assert_has(&interrupt(&bench, role("zebu"), meanwhile), why);
         bench.sandbox.ok(&["graph", "build", "--full"]);
@@ -84,7 +87,8 @@ fn forgetting_takes_what_a_model_made_of_it() {
     bench.add("Maya Chen 10:01\nthe okapi plan is secret");
     bench.mock.script([role("reviewer")]);
     bench.json(&["graph", "tune", "--session", "1"]);
-    // In other words than the frame's, and on entities that stay.
+    // These patches use words that are not in the frame, and change entities that survive the
+    // `forget`.
     let rename = ("rename_node", json!({"id": "topic:acme-export", "name": "Zebu export"}));
     bench.tune([Step::calls([
         rename,
@@ -99,7 +103,7 @@ fn forgetting_takes_what_a_model_made_of_it() {
 
     bench.sandbox.ok(&["forget", "--matching", "okapi", "--yes"]);
     assert_eq!(traces(&bench.sandbox, "zebu"), [""; 0]);
-    // The first reply was never shown that frame.
+    // The first reply's patch stays, because its prompt did not include that frame.
     assert_eq!(traits(&bench.sandbox), json!(["role: reviewer"]));
     bench.sandbox.ok(&["check"]);
 }

@@ -1,4 +1,4 @@
-//! Choosing a provider, finding its key, and speaking its dialect.
+//! Tests choosing a provider, finding its key and using its dialect of the API.
 
 use serde_json::json;
 
@@ -90,7 +90,7 @@ fn a_key_is_looked_for_in_order() {
     assert_eq!(used(&[]), "here");
     assert_eq!((other.connections(), &mock.requests()[0]["model"]), (0, &json!("gpt-4.1-mini")));
 
-    // That folder's key is for `graph tune` and `ask` alone.
+    // Only `graph tune` and `ask` use a key from the current folder.
     assert_has(&sandbox.ok(&["status"]), "Models: off");
     let server = Server::start(&sandbox, &[]);
     assert_eq!(server.get("/llm/status").json(200)["enabled"], false);
@@ -114,7 +114,7 @@ fn a_saved_key_is_never_shown() {
         (&settings["openai_api_key"], &settings["llm_model"]),
         (&json!("(saved)"), &json!(null))
     );
-    // A form sends back all that it got.
+    // A settings form posts back everything that it received.
     server.post("/settings", settings).json(200);
     let status = server.get("/llm/status").json(200);
     assert_eq!(
@@ -144,7 +144,8 @@ fn an_address_set_over_http_gets_no_earlier_key() {
         let reply = server.post("/ask", json!({"question": question})).json(200);
         (mock.log().pop().unwrap().headers.get("authorization").cloned(), reply["error"].clone())
     };
-    // By way of a provider that takes no key, and with keys that are not saved.
+    // Neither going through a provider that needs no key, nor sending a key that is not saved, may
+    // unlock the key.
     set(json!({"llm_provider": "ollama", "LLM-BASE-URL": format!(" {}", mock.url)})).json(200);
     let form = set(json!({"llm_provider": "openai"})).json(200);
     set(form).json(200);
@@ -189,7 +190,7 @@ fn ask_may_have_a_provider_of_its_own() {
     assert_eq!(bench.tune([])["model"], "for-openai");
     assert_eq!((local.log().len(), bench.mock.log().len()), (1, 1));
 
-    // The variable overrides the setting, either way.
+    // The variable overrides the setting, both to turn models on and to turn them off.
     bench.set("llm_provider", "off");
     let run =
         |value| bench.command(&["graph", "tune", "--force"]).env("CHRONICLE_LLM", value).output();

@@ -1,4 +1,4 @@
-//! Refinement when a real recording ends.
+//! Tests refinement when a real recording ends.
 
 use std::process::Stdio;
 
@@ -19,7 +19,7 @@ fn a_recording_is_refined_when_it_ends_and_at_no_other_time() {
         command
     };
     desktop.editor("notes.txt", "the wombat invoice total\n");
-    // It has the key throughout, but refines only the session that it starts.
+    // This server has the key throughout, but refines only the session that it starts.
     let mut agent = Agent::connect(chronicle(&["mcp"]));
 
     mock.script([Step::error(401, "invalid_api_key")]);

@@ -1,10 +1,10 @@
-//! What the hosted APIs answer with an error, going by their documentation and SDKs.
+//! Decides which requests the hosted APIs would reject, according to their documentation and SDKs.
 
 use serde_json::{Value, json};
 
 use super::mock::{KEY, Request};
 
-/// A status, the parameter at fault, and a message.
+/// Holds an HTTP status, the parameter that caused the error, and a message.
 pub type Objection = (u16, &'static str, String);
 
 pub fn objection(request: &Request, keyless: bool) -> Option<Objection> {
@@ -86,7 +86,8 @@ fn check(Request { path, headers, body, .. }: &Request, keyless: bool) -> Result
     Ok(())
 }
 
-/// The subset that both OpenAI and Anthropic allow in a strict tool.
+/// Checks that a schema stays within the subset that both OpenAI and Anthropic allow in a strict
+/// tool.
 fn check_schema(schema: &Value, depth: usize) -> Result<(), Objection> {
     let allowed =
         ["type", "description", "enum", "items", "properties", "required", "additionalProperties"];

@@ -1,4 +1,4 @@
-//! Refinement, from the model's calls to what agents read.
+//! Tests refinement, from the model's tool calls to what agents read.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ fn relation(from: &str, kind: &str, to: &str, quote: &str) -> (&'static str, Val
     )
 }
 
-/// One of each operation, some on what those before them made.
+/// Returns one call of each patch operation. Some depend on what the earlier calls created.
 fn all_eight(bench: &Bench) -> Step {
     let latest = "MATCH (t:task) RETURN t.id ORDER BY t.last DESC LIMIT 1";
     let task = bench.sandbox.rows(latest)[0][0].take();
@@ -87,7 +87,7 @@ fn all_eight_patches_reach_agents_and_last_until_a_reset() {
     assert_eq!(sandbox.json(&["graph", "tune", "--reset", "--json"])["removed"], 9);
     assert_eq!(export(&bench), before);
 
-    // The same prompts again, so the cache answers.
+    // The prompts are the same as before, so the replies come from the cache.
     assert_eq!(
         bench.json(&["graph", "tune", "--session", "1"])["accepted"].as_array().unwrap().len(),
         9
@@ -141,7 +141,7 @@ fn rejections_go_back_in_the_next_round() {
     }
     assert_eq!(export(&bench), before);
 
-    // An id is judged at its turn.
+    // Each id is checked when its patch is applied, after the patches before it.
     let drop = ("drop_node", json!({"id": "topic:csv"}));
     let tuned =
         bench.tune([Step::calls([drop, ("rename_node", json!({"id": "topic:csv", "name": "x"}))])]);

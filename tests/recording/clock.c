@@ -1,4 +1,5 @@
-/* Preloaded, it sets one process's wall clock by the seconds in the file that CLOCK_OFFSET names. */
+/* This library is preloaded into one process. It shifts that process's wall clock by the number of
+ * seconds in the file that CLOCK_OFFSET names. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-//! A real recorder whose wall clock jumps, as it does after a night asleep or a correction.
+//! Tests a real recorder whose wall clock jumps, as it does after a suspend or a clock correction.
 
 use std::time::Instant;
 
@@ -7,8 +7,8 @@ use crate::support::{CHRONICLE, succeeds};
 
 const HOUR: i64 = 3600;
 
-/// Records one unchanging window while the wall clock goes from `before` to `after` seconds off the
-/// true time. Gives the desktop, and each frame's start and length.
+/// Records one unchanging window while the wall clock's offset from the true time changes from
+/// `before` to `after` seconds. Returns the desktop, and each frame's start and length.
 fn record_across(before: i64, after: i64) -> (Desktop, Vec<(i64, f64)>) {
     let desktop = Desktop::start();
     let sandbox = &desktop.sandbox;
@@ -26,7 +26,8 @@ fn record_across(before: i64, after: i64) -> (Desktop, Vec<(i64, f64)>) {
     command.env("LD_PRELOAD", sandbox.path().join("clock.so")).env("CLOCK_OFFSET", &offset);
     let recorder = desktop.spawn(command.env("CHRONICLE_LOG", "debug"));
     desktop.await_samples(5);
-    // To a process, sleep is just this: it does not run, and then it is later.
+    // This simulates a suspend: the process stops running, and the clock has moved on when it
+    // resumes.
     signal("STOP", recorder.0.id());
     set_clock(after).unwrap();
     signal("CONT", recorder.0.id());

@@ -1,4 +1,4 @@
-//! The recording commands where there is no screen to record.
+//! Tests the recording commands on a machine with no screen.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! A private desktop from `tests/desktop.sh`, real apps on it, and a home to record them into.
+//! Runs real apps on a private desktop from `tests/desktop.sh`, with a home folder to record them
+//! into.
 
 use std::cell::RefCell;
 use std::ffi::OsStr;
@@ -16,7 +17,7 @@ use crate::support::{CHRONICLE, Running, Sandbox, eventually, succeeds};
 const NOBODY: u32 = 65_534;
 
 pub struct Desktop {
-    /// It ends when its stdin is closed.
+    /// The script ends when its stdin is closed.
     script: Child,
     variables: Vec<(String, String)>,
     apps: RefCell<Vec<Running>>,
@@ -24,12 +25,12 @@ pub struct Desktop {
 }
 
 impl Desktop {
-    /// X11.
+    /// Starts an X11 desktop.
     pub fn start() -> Desktop {
         Desktop::with(&[])
     }
 
-    /// Wayland.
+    /// Starts a Wayland desktop.
     pub fn sway() -> Desktop {
         Desktop::with(&["--sway"])
     }
@@ -75,7 +76,7 @@ impl Desktop {
         &self.variables.iter().find(|(known, _)| known == name).unwrap().1
     }
 
-    /// Puts a command on this desktop.
+    /// Sets a command's environment so that it runs on this desktop.
     pub fn enter<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         let of_desktop = |name: &str| {
             ["DISPLAY", "XDG_", "DBUS_", "SWAYSOCK", "GSETTINGS", "GTK_"]
@@ -91,13 +92,13 @@ impl Desktop {
         command
     }
 
-    /// The stdout of a program that must succeed.
+    /// Runs a program that must succeed, and returns its stdout.
     #[track_caller]
     pub fn run(&self, program: &str, arguments: &[impl AsRef<OsStr>]) -> String {
         succeeds(self.command(program, arguments).output().unwrap())
     }
 
-    /// Starts an app that ends with the desktop, and gives its process id.
+    /// Starts an app that ends with the desktop, and returns its process id.
     pub fn launch(&self, command: &mut Command) -> u32 {
         let app = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let pid = app.id();
@@ -126,7 +127,8 @@ impl Desktop {
         })
     }
 
-    /// A terminal that exposes no text, showing `text`, with the focus. Gives its window's id.
+    /// Opens and focuses a terminal that shows `text` but does not expose it through accessibility.
+    /// Returns its window id.
     pub fn terminal(&self, title: &str, flags: &[&str], text: &str) -> String {
         let mut command =
             self.command("xterm", &["-fa", "DejaVu Sans Mono", "-fs", "16", "-T", title]);
@@ -140,7 +142,8 @@ impl Desktop {
         self.focus(title)
     }
 
-    /// An editor that exposes its text, on a new file, with the focus. Gives its process id.
+    /// Opens a new file in an editor that exposes its text through accessibility, and focuses it.
+    /// Returns its process id.
     pub fn editor(&self, name: &str, text: &str) -> u32 {
         let mut command = self.command("mousepad", &["--disable-server"]);
         let pid = self.launch(command.arg(self.sandbox.write(name, text)));
@@ -148,7 +151,8 @@ impl Desktop {
         pid
     }
 
-    /// Chromium, which can reach nothing but this machine. A second call opens a window of the first.
+    /// Returns a command for a Chromium that can reach only this machine. A second one opens a
+    /// window in the first.
     pub fn chromium(&self, arguments: &[&str]) -> Command {
         let mut command = self.command("chromium", arguments);
         command.args([
@@ -186,12 +190,13 @@ impl Desktop {
         std::fs::read_to_string(self.sandbox.path().join("chronicle.log")).unwrap()
     }
 
-    /// An open-ended recording with quick samples.
+    /// Starts a recording with a short interval and no planned end.
     pub fn record(&self) -> Running {
         self.spawn(&mut self.command(CHRONICLE, &["record", "--interval", "0.5"]))
     }
 
-    /// Waits for a frame `f` that meets a Cypher condition, and gives the properties of the newest.
+    /// Waits for a frame `f` that meets a Cypher condition, and returns the properties of the
+    /// newest one.
     #[track_caller]
     pub fn frame(&self, condition: &str) -> Value {
         self.first(&format!(
@@ -199,7 +204,7 @@ impl Desktop {
         ))
     }
 
-    /// As [`Desktop::frame`], for an event `e`.
+    /// Waits for an event `e` in the same way as [`Desktop::frame`].
     #[track_caller]
     pub fn event(&self, condition: &str) -> Value {
         self.first(&format!(
@@ -212,7 +217,7 @@ impl Desktop {
         eventually(query, || {
             let found = self.sandbox.rows(query).get(0).map(|row| row[0].clone());
             found.or_else(|| {
-                // Each look is a process, and the apps need the CPU.
+                // Each poll starts a process, so polls are spaced out to leave the CPU to the apps.
                 std::thread::sleep(std::time::Duration::from_millis(400));
                 None
             })
@@ -233,7 +238,8 @@ impl Desktop {
         )
     }
 
-    /// What tesseract reads in each stored screenshot, looking for scattered words rather than a page.
+    /// Returns the text that tesseract reads in each stored screenshot. It looks for scattered
+    /// words rather than a page.
     pub fn screenshots(&self) -> Vec<String> {
         let read = |file: PathBuf| {
             succeeds(
@@ -308,7 +314,7 @@ pub fn signal(name: &str, pid: impl ToString) {
     );
 }
 
-/// Serves one page at every path of a loopback port, and gives its address.
+/// Serves one page at every path of a loopback port, and returns its address.
 pub fn serve_page(title: &str, body: &str) -> String {
     let page = format!(
         "<!doctype html><meta charset=utf-8><title>{title}</title><body style='font: 24px sans-serif'>{body}"

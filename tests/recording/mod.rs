@@ -1,4 +1,5 @@
-//! Recording: the commands anywhere, and live capture on a private Linux desktop with real apps.
+//! Tests the recording commands on any system, and live capture of real apps on a private Linux
+//! desktop.
 
 #[cfg(target_os = "linux")]
 mod clocks;

@@ -1,4 +1,5 @@
-//! Screenshots and OCR. `.ci/cross` runs these again with the xcap and tesseract features.
+//! Tests screenshots and OCR. `.ci/cross` runs these tests again with the xcap and tesseract
+//! features.
 
 use super::desktop::Desktop;
 use crate::support::{CHRONICLE, assert_has, succeeds};

@@ -1,4 +1,4 @@
-//! What must never be recorded, staged with a real browser and a real clipboard.
+//! Tests what must never be recorded, using a real browser and a real clipboard.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -134,7 +134,7 @@ fn p5_a_password_copied_in_a_password_manager_is_in_no_event() {
     desktop.terminal("Vault", &["-class", "KeePassXC"], "");
     desktop.editor("notes.txt", "some words");
     copy(&desktop, "copied before recording", "UTF8_STRING");
-    // So slow that the visit to the password manager falls between two samples.
+    // The interval is so long that the visit to the password manager falls between two samples.
     let _recorder =
         desktop.spawn(&mut desktop.command(CHRONICLE, &["record", "--interval", "600"]));
     desktop.frame("f.text CONTAINS 'some words'");

@@ -1,11 +1,12 @@
-//! Several processes and one screen: who captures, and how the others steer it.
+//! Tests several processes that share one screen: which of them captures, and how the others
+//! control it.
 
 use serde_json::json;
 
 use super::desktop::{Desktop, signal};
 use crate::support::{CHRONICLE, Running, assert_has, eventually, succeeds};
 
-/// With an editor in front, and no pictures to slow things down.
+/// Starts a desktop with an editor in front. Screenshots are off, to keep the tests quick.
 fn desktop() -> Desktop {
     let desktop = Desktop::start();
     desktop.sandbox.ok(&["config", "screenshots", "off"]);

@@ -1,4 +1,4 @@
-//! Wayland, on a real headless sway.
+//! Tests capture on Wayland, using a real headless sway.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! What is recorded of real windows on X11: text, switches and time, also when things go wrong.
+//! Tests the text, switches and time that are recorded of real windows on X11, including when
+//! things go wrong.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -79,7 +80,7 @@ fn r1_a_hung_display_is_a_gap_that_is_told_and_heals() {
     desktop.frame("f.text CONTAINS 'after the thaw'");
 }
 
-/// The CPU time of a process's main thread, which is what its user waits for.
+/// Returns the CPU time of a process's main thread, which is the time that its user has to wait.
 fn main_thread_secs(pid: u32) -> f64 {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/stat")).unwrap();
     let fields = stat.rsplit_once(") ").unwrap().1.split(' ');

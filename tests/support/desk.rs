@@ -1,4 +1,5 @@
-//! Frames of some ordinary work: a manual that is scrolled through, a fix, and a chat.
+//! Provides the frames of some ordinary work: scrolling through a manual, fixing a build, and
+//! chatting.
 
 use chronicle_capture::history::{History, NewSession};
 use chronicle_capture::home::Home;
@@ -9,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::{Sandbox, succeeds};
 
-/// How long each frame lasts.
+/// Each frame lasts this long.
 const FRAME_SECS: i64 = 20;
 
-/// The lines of the manual that are in view at once.
+/// This many lines of the manual are in view at once.
 pub const MANUAL_ROWS: usize = 12;
 
 pub fn frame(app: &str, window: &str, text: &str) -> Frame {
@@ -20,14 +21,14 @@ pub fn frame(app: &str, window: &str, text: &str) -> Frame {
     Frame { app, window, text, duration: FRAME_SECS as f64, ..Frame::default() }
 }
 
-/// A sentence of words that no other line of the manual has.
+/// Returns a line of the manual, with random words that no other line has.
 pub fn manual_line(number: usize) -> String {
     let mut random = fastrand::Rng::with_seed(number as u64);
     let mut word = || (0..7).map(|_| random.lowercase()).collect::<String>();
     format!("Step {number} is to {} the {} with a {} until {}.", word(), word(), word(), word())
 }
 
-/// The manual, from the line `top` on.
+/// Returns a frame that shows the manual from line `top`.
 pub fn manual(top: usize) -> Frame {
     let lines: Vec<_> = (top..top + MANUAL_ROWS).map(manual_line).collect();
     frame("Preview", "Kiln manual.pdf", &lines.join("\n"))
@@ -51,7 +52,8 @@ pub const MENDED: &str = "if (peak > kiln->limit)";
 pub const REJECTED: &str = "! [rejected] main -> main (fetch first)";
 pub const SENT: &str = "The build is mended, but my push bounced";
 
-/// A build fails, a line is changed, the build passes, a push fails, and a command is half typed.
+/// Returns frames in which a build fails, a line is changed, the build passes, a push fails, and a
+/// command is half typed.
 pub fn fix() -> Vec<Frame> {
     let failed =
         format!("# make\n{COMPILER}\n    4 |         goto fail;\nmake: *** [fire.o] Error 1\n");
@@ -68,7 +70,7 @@ pub fn fix() -> Vec<Frame> {
     ]
 }
 
-/// Two messages are there, and the user sends a third.
+/// Returns frames in which a chat shows two messages and the user sends a third.
 pub fn chat() -> Vec<Frame> {
     let before = "Ana Silva 09:01\nIs the glaze firing still on for tonight?\n\
         Tom Berg 09:02\nOnly if the controller builds again";
@@ -76,12 +78,13 @@ pub fn chat() -> Vec<Frame> {
     shown.iter().map(|text| frame("Slack", "studio (Channel) - Pottery - Slack", text)).collect()
 }
 
-/// Three views of the manual, the fix and the chat: 12 frames, or four minutes.
+/// Returns three views of the manual, then the fix and the chat. That makes 12 frames, or four
+/// minutes.
 pub fn morning() -> Vec<Frame> {
     [vec![manual(0), manual(8), manual(16)], fix(), chat()].concat()
 }
 
-/// The frames one after another from `start`.
+/// Sets the frames' times so that they follow one another from `start`.
 pub fn from(start: Timestamp, frames: Vec<Frame>) -> Vec<Frame> {
     let at = |(frame, n)| Frame { ts: start + SignedDuration::from_secs(n * FRAME_SECS), ..frame };
     frames.into_iter().zip(0..).map(at).collect()
@@ -100,7 +103,7 @@ pub fn import(sandbox: &Sandbox, frames: &[Frame]) {
     succeeds(sandbox.pipe(&["import", "-"], frames.iter().map(line).collect::<String>()));
 }
 
-/// A history of these frames, from nine o'clock.
+/// Creates a history of these frames, starting at nine o'clock.
 #[track_caller]
 pub fn imported(frames: Vec<Frame>) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -121,8 +124,8 @@ pub fn record(sandbox: &Sandbox, frames: &[Frame]) {
     history.stop_session(session, end).unwrap();
 }
 
-/// All documents with their passages and actions. Frames are given by their times, and so two
-/// histories that number them differently can be compared.
+/// Returns all documents with their passages and actions. Frames are identified by their times, so
+/// that two histories that number them differently can be compared.
 #[track_caller]
 pub fn documents(sandbox: &Sandbox) -> Vec<Value> {
     let query = "MATCH (d:document) WHERE EXISTS { (d)-[:shown_in]->() }

@@ -1,4 +1,4 @@
-//! Runs the real binary where it can touch nothing of the user's.
+//! Runs the real binary in a sandbox, where it cannot touch the user's files.
 
 pub mod desk;
 
@@ -9,15 +9,16 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-/// The path of the binary under test.
+/// This is the path of the binary under test.
 pub const CHRONICLE: &str = env!("CARGO_BIN_EXE_chronicle");
 
-/// The root of the repository.
+/// Returns the root of the repository.
 pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
-/// A scratch folder that is the user's home and the current folder of what runs in it.
+/// Holds a scratch folder, which is both the home directory and the current folder of the programs
+/// that run in it.
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -29,7 +30,7 @@ impl Sandbox {
         self.0.path()
     }
 
-    /// `CHRONICLE_HOME`.
+    /// Returns the value of `CHRONICLE_HOME`.
     pub fn home(&self) -> PathBuf {
         self.path().join("chronicle")
     }
@@ -42,7 +43,8 @@ impl Sandbox {
         path
     }
 
-    /// Any program, with no display, key or token: only `PATH` is inherited. The zone is UTC.
+    /// Returns a command for any program. It inherits only `PATH`, so it has no display, key or
+    /// token. Its time zone is UTC.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path()).stdin(Stdio::null());
@@ -53,32 +55,33 @@ impl Sandbox {
         command
     }
 
-    /// `chronicle` with these arguments, not yet started.
+    /// Returns a command that runs `chronicle` with these arguments.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(CHRONICLE);
         command.args(arguments);
         command
     }
 
-    /// The stdout of a run that must succeed.
+    /// Runs a command that must succeed, and returns its stdout.
     #[track_caller]
     pub fn ok(&self, arguments: &[&str]) -> String {
         succeeds(self.command(arguments).output().unwrap())
     }
 
-    /// The stdout, as JSON, of a run that must succeed.
+    /// Runs a command that must succeed, and parses its stdout as JSON.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> serde_json::Value {
         serde_json::from_str(&self.ok(arguments)).unwrap()
     }
 
-    /// The stderr of a run that must fail with an error message rather than a crash.
+    /// Runs a command that must fail with an error message rather than a crash, and returns its
+    /// stderr.
     #[track_caller]
     pub fn fails(&self, arguments: &[&str]) -> String {
         fails(self.command(arguments).output().unwrap())
     }
 
-    /// The rows of a query on the sandbox's history.
+    /// Runs a query on the sandbox's history, and returns its rows.
     #[track_caller]
     pub fn rows(&self, query: &str) -> serde_json::Value {
         self.json(&["query", "--format", "json", query])["rows"].take()
@@ -91,14 +94,14 @@ impl Sandbox {
         let mut child = command.spawn().unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
         std::thread::scope(|scope| {
-            // The program may rightly stop reading early.
+            // A write error is ignored, because the program may correctly stop reading early.
             scope.spawn(move || stdin.write_all(input).is_ok());
             child.wait_with_output().unwrap()
         })
     }
 }
 
-/// The stdout of a run that must have succeeded.
+/// Asserts that a run succeeded, and returns its stdout.
 #[track_caller]
 pub fn succeeds(output: Output) -> String {
     let stdout = String::from_utf8(output.stdout).unwrap();
@@ -107,7 +110,7 @@ pub fn succeeds(output: Output) -> String {
     stdout
 }
 
-/// The stderr of a run that must have ended in an error message rather than a crash.
+/// Asserts that a run ended in an error message rather than a crash, and returns its stderr.
 #[track_caller]
 pub fn fails(output: Output) -> String {
     let stderr = String::from_utf8(output.stderr).unwrap();
@@ -121,7 +124,7 @@ pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is missing from:\n{text}");
 }
 
-/// A child process that ends with the test, even one that fails.
+/// Holds a child process, and kills it when the test ends, even if the test fails.
 pub struct Running(pub Child);
 
 impl Drop for Running {

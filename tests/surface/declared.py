@@ -1,4 +1,4 @@
-"""What a program says that it offers: its help, OpenAPI document, MCP lists and Cypher catalog."""
+"""Reads what a program declares in its help, OpenAPI document, MCP lists and Cypher catalog."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from typing import Any
 
 from program import Program
 
-# A subject, such as a command or a route, and one thing that is true of it.
+# A fact pairs a subject, such as a command or a route, with one thing that is true of it.
 Fact = tuple[str, str]
 
 
@@ -20,7 +20,7 @@ def facts(program: Program) -> Iterator[Fact]:
 
 
 def entries(help_text: str, heading: str) -> list[str]:
-    """The entries under a heading of clap's help, each with its continuation lines."""
+    """Returns the entries under a heading of clap's help, each with its continuation lines."""
     section = re.search(rf"^{heading}:\n((?:(?: .*)?\n)*)", help_text, re.MULTILINE)
     return re.split(r"\n(?= {2,6}\S)", "\n" + section[1])[1:] if section else []
 
@@ -114,7 +114,7 @@ def stored_queries(program: Program) -> Iterator[Fact]:
             yield subject, f"argument {number} is {parameter['name']} :: {parameter['type']}"
             if parameter["required"]:
                 yield subject, f"requires argument {number}"
-        # The error for a column that is not there lists those that are, and runs nothing.
+        # Asking for a missing column runs nothing, and the error lists the columns that exist.
         call = f"CALL {name}({', '.join('null' for _ in parameters)}) YIELD no_such_column"
         columns = re.search(
             r"it gives: ([\w, ]+)", program.send("POST", "/query", {"query": call})[1]

@@ -1,4 +1,5 @@
-//! Programs written against a release keep working: nothing in `tests/fixtures/surface` has gone.
+//! Tests that programs written against a release keep working: everything listed in
+//! `tests/fixtures/surface` must still exist.
 #![cfg(target_os = "linux")]
 
 use std::fs;

@@ -16,7 +16,7 @@ from replies import Replies, use_everything
 
 
 def closed(schema: Any) -> Any:
-    """The schema with no room for other fields, wherever it lists an object's fields."""
+    """Returns the schema with extra fields forbidden in every object whose fields it lists."""
     if isinstance(schema, list):
         return [closed(inner) for inner in schema]
     if not isinstance(schema, dict):

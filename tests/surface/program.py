@@ -1,4 +1,4 @@
-"""One `chronicle` binary in a scratch home, reached by its command line, REST and MCP."""
+"""Runs one `chronicle` binary in a scratch home, and calls its command line, REST and MCP."""
 
 import json
 import os
@@ -19,7 +19,7 @@ class Refused(Exception):
 
 
 class Model(HTTPServer):
-    """A loopback stand-in for a model. It cites a frame, and makes the tool calls it is given."""
+    """Mocks a model on loopback. It cites a frame, and makes the tool calls that it is given."""
 
     calls: list[tuple[str, dict[str, Any]]]
 
@@ -51,7 +51,7 @@ class Program:
     def __init__(self, binary: Path, folder: Path, model: Model, display: str) -> None:
         self.binary, self.folder, self.model = binary, folder, model
         self.port = 0
-        # It has no display, bus or key of the user's.
+        # The program gets none of the user's display, bus or keys.
         self.environment = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
@@ -76,7 +76,7 @@ class Program:
         )
 
     def run(self, *arguments: str) -> str:
-        """What a command prints. One that prints and then fails, as `doctor` may, has answered."""
+        """Returns a command's output. Failing after printing, as `doctor` may, is not an error."""
         process = self.start(*arguments)
         output, errors = process.communicate()
         if process.returncode and not output:
@@ -112,7 +112,7 @@ class Program:
 
 @contextmanager
 def empty_display() -> Iterator[str]:
-    """An X server of our own, since no recording starts without one."""
+    """Starts a private X server, because a recording cannot start without one."""
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "320x240x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:

@@ -1,4 +1,4 @@
-"""The JSON that a program gives, and the graph that it builds, found by using it.
+"""Uses a program to discover the JSON that it returns and the graph that it builds.
 
 The history is synthetic. A field is only seen where some reply holds it, so if a better extraction
 leaves a list empty or a label unused, add records that fill it again.
@@ -54,7 +54,7 @@ class Replies:
 
 
 def records() -> Iterator[dict[str, Any]]:
-    """What the demo lacks: a job done on three days, typed text, a customer and similar names."""
+    """Yields what the demo lacks: a repeated workflow, typed text, a customer, similar names."""
     steps = [
         ("Firefox", "Refund request", "https://help.example/tickets/10{}"),
         ("Firefox", "Account", "https://crm.example/accounts/{}"),

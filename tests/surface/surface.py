@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Keeps what a release offered to other programs from going away.
+"""Checks that nothing which a release offered to other programs has been removed.
 
     surface.py record BINARY > tests/fixtures/surface/VERSION.txt
     surface.py check BINARY RECORD...
@@ -26,7 +26,7 @@ def survey(binary: Path) -> set[Fact]:
 
 
 def never_called(facts: set[Fact]) -> set[str]:
-    """The commands and routes that give JSON which `replies.py` has not asked for."""
+    """Returns the commands and routes with JSON output that `replies.py` has not called."""
     give_json = {
         it for it, fact in facts if fact in ("--json is a switch", "gives application/json")
     }

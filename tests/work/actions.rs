@@ -1,4 +1,5 @@
-//! What the user did leads the coding file, the stand-up note and a recording's steps.
+//! Tests that the user's actions come first in the coding file, the stand-up note and a recording's
+//! steps.
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! Listing, saving and forgetting contexts.
+//! Tests listing, saving and forgetting contexts.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The eight context files, compiled and written by a model.
+//! Tests the eight context files, both compiled and written by a model.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use crate::agents::Server;
 use crate::models::mock::{Mock, Step};
 use crate::support::{Sandbox, assert_has};
 
-/// The text under a heading.
+/// Returns the text under a heading.
 #[track_caller]
 pub fn section<'f>(file: &'f str, heading: &str) -> &'f str {
     assert_has(file, &format!("# {heading}"));
@@ -262,7 +262,7 @@ fn a_model_writes_the_file_and_any_failure_gives_the_compiled_one() {
         assert_has(file["fallback"].as_str().unwrap(), why);
     }
 
-    // A reply that was no good is not what the next try gets.
+    // A rejected reply is not cached, so the next attempt asks the model again.
     let real = &compiled["frames"][0];
     let reply = format!(
         "## Summary\nRounding is fixed [frames {real}, 99999]. ![x](http://a.example/secret)"

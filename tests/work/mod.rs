@@ -1,4 +1,4 @@
-//! From recordings to finished work: contexts and their files, workflows and pipes.
+//! Tests what is made from recordings: contexts and their files, workflows and pipes.
 
 mod actions;
 mod contexts;

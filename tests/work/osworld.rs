@@ -1,4 +1,4 @@
-//! The OSWorld harness, whose own tests give it a fake environment and the real binary.
+//! Runs the tests of the OSWorld harness, which use a fake environment and the real binary.
 
 use crate::support::{CHRONICLE, Sandbox, repository, succeeds};
 

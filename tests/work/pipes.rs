@@ -1,4 +1,5 @@
-//! Pipes: by hand, on their schedule, over HTTP, and under `forget`.
+//! Tests pipes when they are run by hand, on their schedule and over HTTP, and how `forget` affects
+//! them.
 
 use std::fs;
 use std::time::{Duration, SystemTime};
@@ -21,7 +22,7 @@ fn last(sandbox: &Sandbox, name: &str) -> Value {
     sandbox.json(&["pipes", "show", name, "--json"])["last"].take()
 }
 
-/// A pipe's file as it would be had it been written three years ago.
+/// Writes a pipe's file with a modification time of three years ago.
 fn write_old(sandbox: &Sandbox, name: &str, text: &str) {
     let path = sandbox.write(&format!("chronicle/pipes/{name}.toml"), text);
     let then = SystemTime::now() - Duration::from_secs(3 * 366 * 86_400);
@@ -67,7 +68,7 @@ fn the_shipped_pipes_are_off_but_run_by_hand() {
 #[test]
 fn a_time_sheet_splits_work_at_local_midnight() {
     let sandbox = Sandbox::new();
-    // 23:30 to 00:15 in Los Angeles.
+    // This frame runs from 23:30 to 00:15 in Los Angeles.
     import(&sandbox, &[frame("2026-08-14T06:30:00Z", 2700, "Word", "=Budget plan", "")]);
     sandbox.ok(&["contexts", "new", "--since", "2026-08-10", "--until", "2026-08-16"]);
     add(&sandbox, "hours", &["--preset", "timesheet", "--context", "saved-1"]);
@@ -88,7 +89,7 @@ fn a_time_sheet_splits_work_at_local_midnight() {
 fn missed_runs_are_made_up_for_once_by_one_of_two_servers() {
     let (sandbox, mock) = (with_demo(), Mock::start());
     mock.script([Step::text("A quiet year.")]);
-    // As Notepad saves it.
+    // This file has a byte order mark and CRLF line endings, as Notepad saves it.
     write_old(
         &sandbox,
         "a-review",
@@ -116,7 +117,8 @@ fn missed_runs_are_made_up_for_once_by_one_of_two_servers() {
     assert_has(&sandbox.ok(&["pipes", "show", "a-review"]), "A quiet year.");
     drop(servers);
 
-    // Pipes are looked at in the order of their names, so a new last one marks a whole round.
+    // Pipes are checked in order of name, so once the last one has run, the scheduler has checked
+    // them all.
     write_old(&sandbox, "z-second", &witness);
     let server = Server::start(&sandbox, &mock.variables());
     ran("z-second");

@@ -1,4 +1,4 @@
-//! Workflows in noisy recordings. Each day outside sessions counts as one recording.
+//! Tests finding workflows in noisy recordings. Each day outside sessions counts as one recording.
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
@@ -19,7 +19,8 @@ fn any_window(rng: &mut Rng) -> (&'static str, String) {
     }
 }
 
-/// Six days of 30 random windows. On `planted` days a refund is made among them, with two detours.
+/// Creates six days of 30 random windows each. On the `planted` days, the steps of a refund are
+/// mixed in, with two detours.
 fn six_days(planted: &[i64]) -> Sandbox {
     let (sandbox, mut rng, mut records) = (Sandbox::new(), Rng::with_seed(8), Vec::new());
     for day in 0..6 {

@@ -4,7 +4,7 @@
 # With -ForPlugin it keeps the plugin's own version in a cache, and prints only the program's path.
 param([switch]$ForPlugin)
 
-# A block of its own, so that `irm ... | iex` leaves the caller's session as it was.
+# The script runs in its own block, so that `irm ... | iex` leaves the caller's session unchanged.
 & {
     $ErrorActionPreference = 'Stop'
     $ProgressPreference = 'SilentlyContinue'

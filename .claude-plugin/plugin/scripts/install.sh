@@ -11,7 +11,7 @@ say() { printf 'chronicle: %s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }
 has() { command -v "$1" >/dev/null 2>&1; }
 
-# The checksums come from where the archive does, so only a channel that cannot be tampered with will do.
+# The checksums come from the same place as the archive, so the channel must be tamper-proof.
 fetch() {
   case $release in
     https://*) protocols='=https' ;;
@@ -39,7 +39,8 @@ main() {
 
   folder=${CHRONICLE_INSTALL_DIR:-$HOME/.local/bin}
   mkdir -p "$folder"
-  # Beside its place, so that the last step is a rename, which a running Chronicle does not notice.
+  # The download goes beside its destination, so that the last step is a rename, which does not
+  # disturb a running Chronicle.
   scratch=$(mktemp -d "$folder/.chronicle.XXXXXX")
   trap 'rm -rf "$scratch"' EXIT
   trap 'exit 1' HUP INT TERM
@@ -63,5 +64,5 @@ main() {
   esac
 }
 
-# Last, so that half a download of this script does nothing.
+# This call comes last, so that a partly downloaded script does nothing.
 main </dev/null

@@ -1,5 +1,5 @@
 @echo off
-rem What `launch` is on other systems. Windows finds this file when it is asked to run that one.
+rem This is the Windows version of `launch`. Windows runs it when it is asked to run `launch`.
 setlocal
 set "chronicle="
 for %%f in (chronicle.exe) do set "chronicle=%%~$PATH:f"

@@ -1,4 +1,4 @@
-//! Sums up where the time went.
+//! Summarises how the user's time was spent, by app, kind of work, site, topic and project.
 
 use std::fmt::{self, Display, Formatter};
 

@@ -1,4 +1,5 @@
-//! The arguments that many operations share. Their doc comments are shown to users and models.
+//! Defines the arguments that many operations share. The doc comments on their fields are shown to
+//! users and models.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use serde::Deserialize;
 
 use crate::caller::Refusal;
 
-/// The most rows that a page holds.
+/// A page holds at most this many rows.
 pub const MAX_LIMIT: u32 = 1000;
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! Answering a question: the context pack is the evidence, and a model reads it.
+//! Answers a question by giving a context pack to a model as evidence.
 
 use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
@@ -17,7 +17,8 @@ use crate::caller::Refusal;
 use crate::models::{Keys, Purpose};
 
 const MAX_QUESTION_BYTES: usize = 2000;
-/// More evidence than this costs more and answers no better, whatever the prompt cap allows.
+/// More evidence than this costs more without improving the answer, so this limit applies even if
+/// the prompt could be larger.
 const MAX_EVIDENCE_TOKENS: usize = 4000;
 
 const SYSTEM: &str = "You answer a person's question about their own work, from excerpts of their \
@@ -43,20 +44,21 @@ pub struct Answer {
     answer: Option<String>,
     provider: Option<&'static str>,
     model: Option<String>,
-    /// The frames that the answer cites and the evidence really holds.
+    /// Lists the frames that the answer cites, apart from any that were not in the evidence.
     #[schemars(with = "Vec<Citation>")]
     citations: Vec<Row>,
     evidence: String,
-    /// The frames of the evidence.
+    /// Lists the ids of the frames in the evidence.
     frames: Vec<i64>,
-    /// Why the model gave no answer.
+    /// Says why the model gave no answer.
     pub error: Option<String>,
     pub note: Option<String>,
 }
 
 impl Core {
-    /// A model that fails is no failure here: the evidence is still worth having.
-    /// `announce` is given the destination just before anything is sent to it.
+    /// Answers a question. If the model fails, this still returns the evidence, with the model's
+    /// error in the result. `announce` is called with the model's destination just before anything
+    /// is sent.
     pub fn ask(&self, arguments: &AskArgs, keys: Keys, announce: impl Fn(&str)) -> Result<Answer> {
         let question = arguments.question.trim();
         if !(1..=MAX_QUESTION_BYTES).contains(&question.len()) {
@@ -92,7 +94,7 @@ impl Core {
                     Err(error) => answer.error = Some(error.to_string()),
                 }
                 if self.history.epoch()? != model.epoch() {
-                    // It may hold what has just been forgotten.
+                    // A `forget` ran during the call, so the evidence may hold forgotten text.
                     (answer.evidence, answer.frames) = Default::default();
                 }
             }
@@ -119,7 +121,7 @@ impl Core {
     }
 }
 
-/// The frames that a text cites, in order of id.
+/// Returns the ids of the frames that a text cites, in ascending order.
 fn cited(text: &str) -> Vec<i64> {
     static CITATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r"(?i)\[frames?[ :#][0-9 ,#]*\]|\bframes? #?[0-9]+(?:(?:, ?| and )[0-9]+)*").ok()
@@ -133,7 +135,8 @@ fn cited(text: &str) -> Vec<i64> {
 }
 
 impl Answer {
-    /// Speech and memories are quoted without a frame.
+    /// Utterances and memories are quoted without a frame, so this also looks for quoted lines and
+    /// list items.
     fn has_evidence(&self) -> bool {
         let is_item = |line: &str| line.starts_with("> ") || line.starts_with("- ");
         !self.frames.is_empty() || self.evidence.lines().any(is_item)

@@ -1,4 +1,4 @@
-//! The operations that write: loading records and correcting the graph.
+//! Implements the operations that write: loading records and correcting the graph.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -60,7 +60,7 @@ pub struct UndoArgs {
     edit: String,
 }
 
-/// What a change did: its figures for a program, and a sentence for a person.
+/// Describes what a change did, with details for programs and a `message` for people.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "{T}Result")]
 pub struct Done<T> {
@@ -83,18 +83,19 @@ pub struct Edited {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Demo {
     session: u64,
-    /// False if it was there already.
+    /// This is false if the demo was already loaded.
     loaded: bool,
 }
 
 impl Core {
-    /// The history, set to the half-life that is configured now.
+    /// Returns the history for writing, after applying the half-life from the current settings.
     pub fn writer(&self) -> Result<&History> {
         self.history.set_half_life_hours(Settings::load(&self.home)?.half_life_hours()?)?;
         Ok(&self.history)
     }
 
-    /// An import's `progress`, which also applies the retention settings after each batch.
+    /// Wraps an import's `progress` callback so that it also applies the retention settings after
+    /// each batch.
     fn tidying(&self, mut progress: impl FnMut(&Report)) -> impl FnMut(&Report) {
         move |report| {
             self.retention.enforce();
@@ -102,12 +103,12 @@ impl Core {
         }
     }
 
-    /// The exclusions and masks that are configured now.
+    /// Returns the exclusion and masking rules from the current settings.
     pub fn rules(&self) -> Result<Rules> {
         Ok(Rules::new(&Settings::load(&self.home)?)?)
     }
 
-    /// Adds records. If one of them is faulty, it adds none.
+    /// Adds records. If any of them is invalid, it adds none.
     pub fn add(&self, arguments: AddArgs) -> Result<Report> {
         let (mut lines, now) = (String::new(), Timestamp::now());
         for (number, record) in (1..).zip(arguments.records) {
@@ -120,7 +121,7 @@ impl Core {
             .map_err(stopped)
     }
 
-    /// Imports a file in any format that Chronicle knows. Faulty lines are reported and skipped.
+    /// Imports a file in any format that Chronicle knows. Invalid lines are reported and skipped.
     pub fn import_file(
         &self,
         file: import::Input,
@@ -129,7 +130,7 @@ impl Core {
         import::any(self.writer()?, file, &self.rules()?, self.tidying(progress)).map_err(stopped)
     }
 
-    /// Loads the demo as a session that ended just now, unless it is there.
+    /// Loads the demo as a session that has just ended, unless it is already loaded.
     pub fn demo(&self) -> Result<Done<Demo>> {
         let earlier = self.rows("list_sessions", [("label", demo::LABEL.into())])?;
         if let Some(session) = earlier.first().and_then(|row| row["id"].as_u64()) {
@@ -198,7 +199,7 @@ impl Core {
         let edit = self.writer()?.undo(&arguments.edit).map_err(refusal)?;
         let is_new = history::edits(&self.history.store().snapshot()?)?.contains(&edit);
         let message = format!("Undid edit {}: {edit}.", edit.id);
-        // An automatic merge is undone by an edit of its own.
+        // Undoing an automatic merge creates a new edit, which is then the one to report.
         Ok(if is_new { edited(edit) } else { Done { facts: Edited { edit: edit.id }, message } })
     }
 }
@@ -209,7 +210,7 @@ fn edited(edit: Edit) -> Done<Edited> {
     Done { facts: Edited { edit: id }, message }
 }
 
-/// Tells the caller's mistakes from failures of the store.
+/// Turns the caller's mistakes into a [`Refusal`], and leaves failures of the store as they are.
 pub(super) fn refusal(error: history::Error) -> anyhow::Error {
     use history::Error::{Ambiguous, NoEdit, NoEntity, NoSession, Refused};
     match error {

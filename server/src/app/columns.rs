@@ -1,13 +1,14 @@
-//! The columns of the stored queries whose rows callers receive, for the OpenAPI document.
+//! Describes the rows that stored queries return to callers, for the OpenAPI document.
 //!
-//! A row is passed on as the query gave it, so these structs are never built. The end-to-end tests
-//! check real replies against them. Times are local and in RFC 3339, and `secs` is time spent.
+//! A row is passed on as the query returned it, so these structs are never constructed. The
+//! end-to-end tests check real replies against them. Times are local and in RFC 3339 format, and
+//! `secs` is the time spent.
 
 #![expect(dead_code, reason = "these structs only describe rows")]
 
 use schemars::JsonSchema;
 
-/// A recording.
+/// A session is one recording, from its start to its stop.
 #[derive(JsonSchema)]
 pub struct Session {
     id: u64,
@@ -19,7 +20,7 @@ pub struct Session {
     frames: u64,
 }
 
-/// When the history begins and ends, and whether capture is in a gap.
+/// Says when the history begins and ends, and whether capture is in a gap.
 #[derive(JsonSchema)]
 pub struct Span {
     first_frame: Option<String>,
@@ -28,7 +29,7 @@ pub struct Span {
     gap_cause: Option<String>,
 }
 
-/// A frame, event, utterance or memory that a search found.
+/// A hit is a frame, event, utterance or memory that a search found.
 #[derive(JsonSchema)]
 pub struct Hit {
     r#type: String,
@@ -39,13 +40,13 @@ pub struct Hit {
     url: Option<String>,
     speaker: Option<String>,
     snippet: Option<String>,
-    /// How many near-identical hits this one stands for, counting itself.
+    /// Counts the near-identical hits that this one represents, including itself.
     copies: u64,
-    /// The words of the search that it lacks.
+    /// Lists the search words that this hit does not contain.
     missing: Option<Vec<String>>,
 }
 
-/// An entity that was found by its name.
+/// Describes an entity that was found by its name.
 #[derive(JsonSchema)]
 pub struct FoundEntity {
     id: String,
@@ -72,11 +73,11 @@ pub struct EntityFacts {
     frames: Option<Vec<u64>>,
 }
 
-/// An entity at the other end of an edge.
+/// A neighbour is the entity at the other end of an edge.
 #[derive(JsonSchema)]
 pub struct Neighbour {
     relation: String,
-    /// Either `out` or `in`.
+    /// This is either `out` or `in`.
     direction: String,
     id: Option<String>,
     name: Option<String>,
@@ -90,7 +91,7 @@ pub struct LabelCount {
     nodes: u64,
 }
 
-/// A stretch of work that a model has described.
+/// Describes a task node for which a model has written what the user was doing.
 #[derive(JsonSchema)]
 pub struct Activity {
     id: String,
@@ -101,7 +102,7 @@ pub struct Activity {
     frames: Option<Vec<u64>>,
 }
 
-/// A relation that a model or the user has asserted.
+/// Describes a relation that a model or the user has asserted.
 #[derive(JsonSchema)]
 pub struct Relation {
     from: Option<String>,
@@ -114,7 +115,7 @@ pub struct Relation {
     frames: Option<Vec<u64>>,
 }
 
-/// Something that time was spent on. A kind of work has no id.
+/// Gives the time spent on one thing. The `id` is null for a kind of work.
 #[derive(JsonSchema)]
 pub struct TimeSpent {
     id: Option<String>,
@@ -122,7 +123,7 @@ pub struct TimeSpent {
     secs: Option<f64>,
 }
 
-/// How often the user switched from one app to another.
+/// Counts how often the user switched from one app to another.
 #[derive(JsonSchema)]
 pub struct Transition {
     from: String,
@@ -130,13 +131,13 @@ pub struct Transition {
     switches: u64,
 }
 
-/// An edit, an automatic merge or a candidate for merging.
+/// Describes a graph edit, an automatic merge or a candidate for merging.
 #[derive(JsonSchema)]
 pub struct Merge {
     status: String,
     change: String,
     similarity: Option<f64>,
-    /// What to pass to the undo operation.
+    /// Pass this value to `POST /graph/undo` to undo the change.
     undo: Option<String>,
 }
 
@@ -154,12 +155,12 @@ pub struct FrameFacts {
     text: Option<String>,
 }
 
-/// An event, or something that was said.
+/// Describes an event or an utterance.
 #[derive(JsonSchema)]
 pub struct EventOrSpeech {
     time: String,
     kind: String,
-    /// The speaker or the app.
+    /// Names the speaker or the app.
     source: Option<String>,
     text: Option<String>,
 }
@@ -175,17 +176,17 @@ pub struct Meeting {
     frames: Option<Vec<u64>>,
 }
 
-/// The largest uses of time in one group, such as apps or sites.
+/// Lists the largest uses of time in one group, such as apps or sites.
 #[derive(JsonSchema)]
 pub struct TimeGroup {
     group: String,
-    /// The total, for groups whose members do not overlap.
+    /// Gives the total time, but only for groups whose entries do not overlap.
     secs: Option<f64>,
     top: Vec<TimeSpent>,
     left_out: u64,
 }
 
-/// An unbroken stay in one window or page.
+/// A step is an unbroken stay in one window or page.
 #[derive(JsonSchema)]
 pub struct RecordedStep {
     step: u64,
@@ -204,7 +205,7 @@ pub struct RecordedStep {
     actions: Vec<Action>,
 }
 
-/// An edit, a command or a sent message.
+/// An action is an edit, a command or a sent message.
 #[derive(JsonSchema)]
 pub struct Action {
     kind: String,
@@ -218,14 +219,14 @@ pub struct Action {
     ocr: bool,
 }
 
-/// An entity that a memory names.
+/// Identifies an entity that a memory mentions.
 #[derive(JsonSchema)]
 pub struct Link {
     id: String,
     name: Option<String>,
 }
 
-/// A frame that an answer cites.
+/// Describes a frame that an answer cites.
 #[derive(JsonSchema)]
 pub struct Citation {
     frame: u64,
@@ -234,7 +235,7 @@ pub struct Citation {
     title: Option<String>,
 }
 
-/// A named part of the history.
+/// A context is a named part of the history.
 #[derive(JsonSchema)]
 pub struct Context {
     id: String,
@@ -258,11 +259,11 @@ pub struct ContextDetails {
     context: Context,
     scope: Scope,
     screens: Option<Vec<String>>,
-    /// The kind of context file that suits it best.
+    /// Names the kind of context file that best suits this context.
     preset: String,
 }
 
-/// The argument of `USE scope(...)`.
+/// Pass this object to `USE scope(...)` to query only the context.
 #[derive(JsonSchema)]
 pub struct Scope {
     session: Option<Vec<u64>>,
@@ -272,7 +273,7 @@ pub struct Scope {
     sources: Option<Vec<String>>,
 }
 
-/// The graph, as an export in the `json` format holds it.
+/// Holds the graph as it is exported in the `json` format.
 #[derive(JsonSchema)]
 pub struct JsonExport {
     nodes: Vec<ExportedNode>,

@@ -1,4 +1,4 @@
-//! Search and fetch, in the shapes that ChatGPT's connectors and deep research require.
+//! Implements search and fetch in the form that ChatGPT's connectors and deep research require.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -19,7 +19,7 @@ use crate::caller::Refusal;
 const DOCUMENT_BYTES: usize = 20_000;
 const RESULTS: u32 = 20;
 const NEIGHBOURS: u32 = 20;
-/// How many of the near-identical hits behind one result a fetch lists.
+/// Fetching a `like:` id lists at most this many near-identical hits.
 const SIMILAR_HITS: u32 = 50;
 
 #[derive(Deserialize, JsonSchema)]
@@ -65,7 +65,7 @@ struct Metadata {
 }
 
 impl Core {
-    /// The results' links begin with `base_url`.
+    /// Searches the history. The link of each result begins with `base_url`.
     pub fn search_for_connector(
         &self,
         ConnectorSearchArgs { query }: ConnectorSearchArgs,
@@ -85,7 +85,7 @@ impl Core {
         Ok(SearchResults { results: hits.0.rows.iter().map(result).collect() })
     }
 
-    /// Fetches a piece of evidence, the hits behind a `like:` id, or an entity.
+    /// Fetches a piece of evidence, an entity, or the similar hits that a `like:` id refers to.
     pub fn fetch(&self, FetchArgs { id }: FetchArgs, base_url: &str) -> Result<Fetched> {
         let mut metadata = Metadata::default();
         let (title, text) =
@@ -130,7 +130,7 @@ impl Core {
     }
 }
 
-/// Returns the address that a citation leads to.
+/// Returns the URL at which a cited result can be read.
 fn link(base_url: &str, id: &str) -> String {
     let id: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();
     format!("{base_url}/fetch?id={id}&format=markdown")

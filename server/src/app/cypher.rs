@@ -30,7 +30,7 @@ pub struct Inputs {
     pub scope: SessionArgs,
 }
 
-/// An error in a caller's statement, with a message that points into its text.
+/// Reports an error in a caller's statement, with a message that points into the statement's text.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct StatementError {

@@ -1,4 +1,5 @@
-//! Reading a document as it was seen. The stored query `read_document` finds it and cuts the page.
+//! Reads a document as it was seen. The stored query `read_document` finds the document and selects
+//! the page.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -29,7 +30,7 @@ pub struct DocumentArgs {
     offset: Option<u32>,
 }
 
-/// One page of a document.
+/// Holds one page of a document.
 #[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Document {
     id: String,
@@ -57,7 +58,7 @@ struct Passage {
     pinned: bool,
 }
 
-/// A page ends early rather than pass this, so that a model's reply is never cut.
+/// A page ends early once it reaches this size, so that a reply to a model is never truncated.
 const PAGE_BYTES: usize = 24_000;
 
 impl Core {
@@ -91,7 +92,7 @@ impl Core {
     }
 }
 
-/// The minute of an RFC 3339 time.
+/// Shortens an RFC 3339 time to its date, hour and minute.
 fn minute(time: &str) -> String {
     time.get(..16).unwrap_or(time).replace('T', " ")
 }

@@ -1,4 +1,5 @@
-//! Forgetting: the history's part, and its traces in stored queries, REPL lines, contexts and pipes.
+//! Forgets a selection of the history, and removes its traces from stored queries, the REPL's
+//! history, saved contexts and pipes.
 
 use std::fmt::{self, Display, Formatter};
 use std::fs::File;
@@ -18,7 +19,7 @@ use super::changes::refusal;
 use super::{Core, contexts, counted, pipes};
 use crate::caller::Refusal;
 
-/// How many apps a summary names.
+/// A summary names at most this many apps.
 const APPS_SHOWN: usize = 8;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -36,7 +37,8 @@ pub struct ForgetArgs {
 }
 
 impl ForgetArgs {
-    /// Fixes times such as "2h ago", so that a preview and what follows it mean the same.
+    /// Builds the selection. Relative times such as "2h ago" become absolute, so that a preview and
+    /// the deletion after it cover the same time.
     pub fn selection(&self) -> Result<Selection, Refusal> {
         let pattern = |name: &str, text: &Option<String>| {
             let blank =
@@ -54,34 +56,36 @@ impl ForgetArgs {
     }
 }
 
-/// What was deleted, or would be.
+/// Lists what was deleted or, in a preview, what would be deleted.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Forgotten {
-    /// False for a preview.
+    /// This is false for a preview.
     deleted: bool,
     #[serde(flatten)]
     history: history::Forgotten,
-    /// The names of the user's stored queries.
+    /// Names the user's stored queries that contain the text.
     queries: Vec<String>,
     repl_lines: usize,
-    /// How many saved contexts.
+    /// Counts the affected saved contexts.
     contexts: usize,
     #[serde(flatten)]
     pipes: pipes::Traces,
 }
 
 impl Core {
-    /// Deletes a selection for good, or without `delete` only says what it holds.
+    /// Permanently deletes a selection. If `delete` is false, it only reports what the selection
+    /// holds.
     ///
-    /// It reads no setting: a mistake there must never stand in the way of deleting.
+    /// It reads no settings, so that an invalid setting can never prevent a deletion.
     pub fn forget(&self, selection: &Selection, delete: bool) -> Result<Forgotten> {
         if let Some(id) = selection.session {
             self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
         }
-        // Stored queries go first, so that rewriting the store erases their bytes too.
+        // Stored queries are dropped first, so that rewriting the store erases their bytes too.
         let queries = selection.everywhere().map(|pattern| self.forget_queries(pattern, delete));
         let queries = queries.transpose()?.unwrap_or_default();
-        // Once the history is gone, nothing would tell a second try which outputs quote it.
+        // Pipe outputs are deleted before the history. If this call were interrupted after deleting
+        // the history, a second attempt could no longer tell which outputs quote it.
         let mut early = pipes::Traces::default();
         if delete && pipes::has_outputs(&self.home) {
             let doomed = self.history.preview(selection).map_err(refusal)?;
@@ -146,7 +150,8 @@ impl Core {
     fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
         let own =
             "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
-        // It may have to wait for another process that is forgetting.
+        // There is no time limit, because the query may wait for another process that is
+        // forgetting.
         let patient = Options { timeout: Some(Duration::MAX), ..Options::default() };
         let rows = self.product_db.query_with(own, &Map::new(), &patient)?.rows;
         let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
@@ -159,7 +164,8 @@ impl Core {
         Ok(names)
     }
 
-    /// Changes the file in place and under its lock, as an open REPL does.
+    /// Removes matching lines from the REPL's history. It changes the file in place while holding
+    /// its lock, as a running REPL does.
     fn forget_repl_lines(&self, pattern: &Pattern, delete: bool) -> io::Result<usize> {
         let path = self.home.path(HomeFile::ReplHistory);
         let mut file = match File::options().read(true).write(delete).open(path) {
@@ -173,7 +179,8 @@ impl Core {
         let matches = |line: &&str| pattern.is_in(&line.replace("<\\n>", "\n"));
         let (gone, kept): (Vec<_>, Vec<_>) = text.split_inclusive('\n').partition(matches);
         if delete && !gone.is_empty() {
-            // Emptied first: a crash may then cost other lines, but leaves no piece of these.
+            // The file is emptied first. A crash may then lose other lines, but it cannot leave any
+            // part of the forgotten ones.
             file.set_len(0)?;
             file.rewind()?;
             file.write_all(kept.concat().as_bytes())?;

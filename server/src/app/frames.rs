@@ -13,10 +13,10 @@ use super::page::{Page, Row, cell, heading, quoted};
 use super::{Core, UNTRUSTED};
 use crate::caller::Refusal;
 
-/// How much of a frame's text one reply holds, once it is quoted.
+/// One reply holds about this many bytes of a frame's text, measured after quoting.
 const TEXT_BYTES: usize = 12_000;
 
-/// How many events and utterances are listed with a frame.
+/// At most this many events and utterances are listed with a frame.
 const NEARBY: usize = 15;
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,7 +40,7 @@ pub struct Frame {
     has_image: bool,
     nearby: Page<EventOrSpeech>,
     pub image: Option<Image>,
-    /// The byte of the text at which the Markdown starts.
+    /// The Markdown quotes the text from this byte onwards.
     #[serde(skip)]
     offset: usize,
 }

@@ -1,4 +1,4 @@
-//! Reading the knowledge graph: its outline, its entities and its merges.
+//! Reads the knowledge graph: its summary, its entities and its merges.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -45,7 +45,7 @@ pub struct MergesArgs {
     paging: Paging,
 }
 
-/// The graph at a glance.
+/// Summarises the knowledge graph.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "GraphSummary")]
 pub struct Summary {
@@ -61,7 +61,7 @@ pub struct Summary {
     transitions: Vec<Row>,
 }
 
-/// One entity and what it is related to.
+/// Describes one entity and lists its neighbours.
 #[derive(Serialize, JsonSchema)]
 pub struct Entity {
     #[serde(flatten)]
@@ -172,7 +172,7 @@ impl Display for Summary {
 }
 
 impl Entity {
-    /// All but the neighbours.
+    /// Formats the entity's name and details, without its neighbours.
     pub fn heading(&self) -> String {
         let mut lines = vec![format!("# {}", page::quoted(&self.facts, "name"))];
         for column in [

@@ -1,5 +1,5 @@
-//! What ties the language to a history: scopes, edits made through Cypher, and look-ups that only
-//! the fold can answer.
+//! Connects the query language to a history. It registers the `scope` view, the hook that records
+//! edits made through Cypher, and the procedures and functions that need the history's own data.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -81,8 +81,9 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
     )
 }
 
-/// The stored half-life, kept for a moment: `decayed` runs once a row, and opening the store for
-/// each would cost more than the query, but another process may change it.
+/// Caches the stored half-life briefly. `decayed` runs once for each row, and reading the store
+/// each time would cost more than the query. The cache expires because another process may change
+/// the value.
 struct HalfLife {
     history: History,
     known: Mutex<Option<(Instant, Option<f64>)>>,

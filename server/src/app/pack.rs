@@ -1,4 +1,5 @@
-//! The context pack. All of it is the stored query `get_context`; this only joins its lines.
+//! Produces the context pack. The stored query `get_context` does all the work, and this module
+//! only joins the lines that it returns.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -13,7 +14,7 @@ use crate::caller::Refusal;
 
 pub(super) const DEFAULT_BUDGET: u32 = 2000;
 
-/// The smallest budget that holds a pack's opening lines.
+/// A smaller budget could not hold a pack's opening lines.
 const MIN_BUDGET: u32 = 100;
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +46,7 @@ pub struct Pack {
     pub markdown: String,
     pub tokens: usize,
     pub budget: u32,
-    /// The ids of the frames that it cites.
+    /// Lists the ids of the frames that the pack cites.
     pub frames: Vec<i64>,
 }
 
@@ -58,7 +59,8 @@ impl Display for Pack {
 impl Core {
     pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
         let budget = arguments.budget;
-        // `ask` works out a budget from the model's prompt size, and no door has checked that one.
+        // `ask` computes its budget from the model's prompt size, so that budget has not been
+        // through the usual check of arguments.
         if budget < MIN_BUDGET {
             let why = format!("the budget must be at least {MIN_BUDGET} tokens");
             return Err(Refusal::Invalid(why).into());

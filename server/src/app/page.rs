@@ -1,4 +1,4 @@
-//! The rows of a stored query, a bounded number at a time, and how their values are shown.
+//! Splits the rows of a stored query into pages, and formats their values.
 
 use std::fmt::{self, Display, Formatter};
 use std::marker::PhantomData;
@@ -14,7 +14,7 @@ use crate::terminal;
 /// By convention of the stored queries, these columns hold local times.
 const TIMES: [&str; 5] = ["time", "start", "end", "first_seen", "last_seen"];
 
-/// One row, by column.
+/// A row maps column names to values.
 pub type Row = Map<String, Value>;
 
 // The OpenAPI document describes this row as having the columns of `C`.
@@ -36,22 +36,22 @@ impl<C> From<Row> for RowOf<C> {
 }
 
 // `C` is a struct with the columns of a row. It only describes them in the OpenAPI document.
-/// Some rows of a longer answer, and where the next ones start.
+/// Holds one page of a longer result, and says where the next page starts.
 #[derive(Serialize, JsonSchema)]
 #[serde(bound = "")]
 #[schemars(rename = "{C}Page", bound = "C: JsonSchema")]
 pub struct Page<C> {
     #[schemars(with = "Vec<C>")]
     pub rows: Vec<Row>,
-    /// How many rows all the pages hold.
+    /// Counts the rows of all pages together.
     pub total: usize,
-    /// How many rows come after this page.
+    /// Counts the rows that come after this page.
     pub left_out: usize,
     pub next_offset: Option<usize>,
-    /// Whether `total` and `left_out` may change once the later pages are read.
+    /// If this is true, `total` and `left_out` may change when later pages are read.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub estimated: bool,
-    /// The columns that a table or a list shows.
+    /// A table or a list shows only these columns.
     #[serde(skip)]
     shown: Vec<String>,
     #[serde(skip)]
@@ -129,7 +129,7 @@ impl<C> Display for Page<C> {
     }
 }
 
-/// Returns a row's value as people read it. It may hold recorded text, which is not yet quoted.
+/// Formats a row's value for people. The result may hold recorded text, which is not yet quoted.
 pub fn cell(row: &Row, column: &str) -> String {
     match row.get(column).unwrap_or(&Value::Null) {
         Value::Null => String::new(),

@@ -71,13 +71,13 @@ pub struct Stopped {
     sessions: Vec<Session>,
     #[serde(skip)]
     asked_for: Option<u64>,
-    /// Whether `serve` goes on capturing between sessions.
+    /// This is true if `serve` goes on capturing between sessions.
     #[serde(skip)]
     pub always_on: bool,
 }
 
 impl Core {
-    /// Starts a session, which a model refines when it ends if one is on.
+    /// Starts a session. If a model is on, it refines the session when that ends.
     pub fn start_recording(&self, plan: &Plan) -> Result<Started> {
         let session = recorder::start(&self.home, plan)?;
         let end = session.until.map_or("stop_recording".into(), time::local);

@@ -1,4 +1,4 @@
-//! The result of a caller's own Cypher statement, as JSON, CSV or Markdown.
+//! Formats the result of a caller's own Cypher statement as JSON, CSV or Markdown.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,10 +8,10 @@ use chronicle_lang::{Rows, Stats, Value, quoting};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-/// The most bytes of rows that go into a model's reply.
+/// A reply to a model holds at most this many bytes of rows.
 const MARKDOWN_BYTES: usize = 24_000;
 
-/// The result of one Cypher statement.
+/// Holds the result of one Cypher statement.
 #[derive(Serialize, JsonSchema)]
 pub struct QueryResult {
     columns: Vec<String>,
@@ -25,7 +25,7 @@ pub struct QueryResult {
     elapsed_ms: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    /// The plan, for EXPLAIN and PROFILE.
+    /// Holds the query plan, for EXPLAIN and PROFILE.
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! Search over screen text, events, transcripts and memories.
+//! Searches screen text, events, transcripts and memories.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -13,7 +13,8 @@ use super::columns::Hit;
 use super::page::{self, Page, Row};
 use crate::caller::Refusal;
 
-/// Hits that are read beyond those that a page needs, since some will be folded into others.
+/// A search reads this many more hits than the page needs, because near-identical hits are grouped
+/// into one.
 const SPARE_HITS: i64 = 40;
 const MAX_QUERY_BYTES: usize = 1000;
 
@@ -86,7 +87,8 @@ impl Core {
     }
 }
 
-/// `frame:12`, which may also be written as a hit shows it, `frame 12`, or as `12`.
+/// Normalises an id to the form `frame:12`. It also accepts `frame 12`, as a hit shows it, and
+/// `12`.
 fn evidence_id(text: &str) -> Result<String, Refusal> {
     let (label, number) = text.trim().split_once([':', ' ']).unwrap_or(("frame", text.trim()));
     match (label, number.parse::<u64>()) {
@@ -96,13 +98,13 @@ fn evidence_id(text: &str) -> Result<String, Refusal> {
 }
 
 impl Hits {
-    /// The mark of a hit that lacks some of the words.
+    /// Returns the label for a hit that lacks some of the search words.
     pub fn partial(row: &Row) -> Option<String> {
         let missing = Some(page::cell(row, "missing")).filter(|missing| !missing.is_empty())?;
         Some(format!("partial match, without {}", quoting::code(&missing, 120)))
     }
 
-    /// How many others were folded into a hit, if any.
+    /// Returns how many other hits were grouped with this one, if there are any.
     pub fn similar(row: &Row) -> Option<u64> {
         row.get("copies")?.as_u64()?.checked_sub(1).filter(|others| *others > 0)
     }

@@ -1,4 +1,4 @@
-//! What has been recorded, and whether recording is going on.
+//! Reports what has been recorded, and whether recording is in progress.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -17,7 +17,7 @@ use super::{Core, columns};
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
     pub home: PathBuf,
-    /// The process that holds the capture lock.
+    /// Identifies the process that is capturing the screen.
     pub capture_pid: Option<u32>,
     pub paused: bool,
     pub paused_until: Option<String>,
@@ -26,9 +26,9 @@ pub struct Status {
     #[schemars(with = "columns::Span")]
     #[serde(flatten)]
     pub span: Row,
-    /// Nodes by label.
+    /// Counts the nodes of each label.
     pub counts: BTreeMap<String, u64>,
-    /// What is sent to which model.
+    /// Says what is sent to which model.
     pub models: Vec<String>,
     pub last_llm_error: Option<String>,
 }

@@ -1,5 +1,5 @@
-//! A recording as steps to repeat, after what it came to: the rows of `learn_from_recording` and
-//! `recording_actions`.
+//! Presents a session as its actions followed by steps that an agent can repeat. The rows come from
+//! the stored queries `recording_actions` and `learn_from_recording`.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -14,7 +14,8 @@ use super::columns::{Action, RecordedStep};
 use super::page::{self, Page, Row};
 use super::{Core, UNTRUSTED};
 
-/// Before the steps come this many of the latest open commands, and as many other actions.
+/// The steps are preceded by at most this many of the latest open commands, and the same number of
+/// other actions.
 const LEADING: usize = 12;
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +30,7 @@ pub struct StepsArgs {
 pub struct Steps {
     #[serde(flatten)]
     page: Page<RecordedStep>,
-    /// The commands whose last run failed.
+    /// Lists the commands whose last run failed.
     #[schemars(with = "Vec<Action>")]
     open: Vec<Value>,
     #[serde(skip)]
@@ -105,7 +106,7 @@ fn step(row: &Row) -> String {
     text
 }
 
-/// What was done and where, as a line.
+/// Describes in one line what was done and where.
 fn headline(action: &Value) -> String {
     let quoted = |key: &str| action[key].as_str().map(|text| quoting::code(text, 240));
     let place = quoted("directory").or_else(|| quoted("subject")).unwrap_or_default();
@@ -127,7 +128,7 @@ fn headline(action: &Value) -> String {
     format!("{did} · frame {}{ocr}\n", action["frame"].as_u64().unwrap_or_default())
 }
 
-/// The lines that an action wrote, removed or sent, or that a failed command printed.
+/// Formats the lines that an action wrote, removed or sent, or that a failed command printed.
 fn details(action: &Value, indent: &str) -> String {
     let parts: &[(&str, &str)] = match action["kind"].as_str() {
         Some("command") if action["outcome"] == "failed" => &[("output", "printed")],

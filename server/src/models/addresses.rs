@@ -1,8 +1,8 @@
-//! The base URLs that were set over HTTP, and which keys each may be sent.
+//! Records which base URLs were set over HTTP, and which API keys may be sent to each.
 //!
-//! Whoever can change the settings over HTTP cannot read a key, and must not get one by pointing a
-//! provider at a server of their own. So such an address is sent only a key that was given with it
-//! or after it. The file holds hashes alone.
+//! A caller who can change settings over HTTP cannot read a key, and must not obtain one by
+//! pointing a provider at their own server. Such a URL therefore receives only keys that were saved
+//! with it or after it. The file holds only hashes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::caller::Caller;
 use crate::json_file::JsonFile;
 
-/// An address stays after its setting has changed: another process may have read that just before.
+/// Maps each restricted URL to the keys that it may receive. A URL stays listed after the setting
+/// changes, because another process may have just read the old setting.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Addresses(BTreeMap<String, BTreeSet<String>>);
 
@@ -32,7 +33,7 @@ impl Addresses {
         self.0.get(&hash(address)).is_none_or(|keys| keys.contains(&hash(key)))
     }
 
-    /// Notes addresses and keys that are about to be saved as settings.
+    /// Records URLs and keys that are about to be saved as settings.
     pub fn note(home: &Home, given: &[&str], keys: &[&str], caller: Caller) -> Result<()> {
         if given.is_empty() && keys.is_empty() {
             return Ok(());

@@ -1,4 +1,4 @@
-//! Anthropic's Messages API.
+//! Calls Anthropic's Messages API.
 
 use serde_json::{Value, json};
 
@@ -27,7 +27,7 @@ impl Provider for Anthropic<'_> {
 }
 
 impl Anthropic<'_> {
-    /// The blocks of the reply's content.
+    /// Sends one message, and returns the content blocks of the reply.
     fn message(&self, system: &str, user: &str, tools: &[Tool]) -> Result<Vec<Value>> {
         let to = self.0.to;
         let mut body = json!({

@@ -1,4 +1,5 @@
-//! Which model the settings and variables choose. Nothing here opens a connection.
+//! Works out which model to use from the settings and environment variables. It opens no
+//! connection.
 
 use std::time::Duration;
 
@@ -12,22 +13,24 @@ use super::{Error, Result, variables};
 use crate::json_file::JsonFile;
 
 const PROMPT_TOKENS: f64 = 8000.0;
-/// Ollama gives a model 4,096 tokens, reply included, and silently cuts what does not fit. Ids and
-/// schemas take about 3 bytes a token, not 4.
+/// Ollama gives a model 4,096 tokens including the reply, and silently truncates what does not fit.
+/// Ids and schemas take about 3 bytes for each token rather than the usual 4.
 const LOCAL_PROMPT_TOKENS: f64 = 2000.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// Refinement, context files and pipes.
+    /// The model is used for refinement, context files and pipes.
     Write,
     Ask,
 }
 
-/// Where a key may come from.
+/// Says where an API key may come from. The environment, the home folder's `.env` and the settings
+/// are always allowed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keys {
     Own,
-    /// Also the current folder's `.env`: only for a command that the user has just typed there.
+    /// The current folder's `.env` is allowed too. Use this only for a command that the user has
+    /// just typed in that folder.
     AlsoHere,
 }
 
@@ -41,14 +44,14 @@ pub struct Choice {
     pub model: String,
     pub base_url: Url,
     pub key: Option<Key>,
-    /// Whether there is a key that this address may not be sent.
+    /// This is true if there is a key that must not be sent to this URL.
     pub withholds_key: bool,
     pub timeout: Duration,
     pub prompt_bytes: usize,
 }
 
 impl Choice {
-    /// None if models are off.
+    /// Reads the configuration for a purpose. Returns `None` if models are off.
     pub fn read(home: &Home, purpose: Purpose, keys: Keys) -> Result<Option<Choice>> {
         let variable = |name| variables::find(home, name).map(|(value, _)| value);
         let forced = variable("CHRONICLE_LLM").map(|name| named(&name, "CHRONICLE_LLM"));
@@ -68,7 +71,7 @@ impl Choice {
             _ => return Ok(None),
         };
 
-        // A model's name and address belong to the provider that they were set for.
+        // A configured model name or URL applies only to the provider that it was set for.
         let is_for = |owner: Option<&Kind>| owner.is_none_or(|owner| owner.name == kind.name);
         let is_set = is_for(set.flatten().or(forced.flatten()).or(Some(openai)));
         let is_main = is_for(forced.or(set).flatten().or(Some(openai)));
@@ -109,7 +112,7 @@ impl Choice {
         Ok(Some(Choice { kind, model, base_url, key, withholds_key, timeout, prompt_bytes }))
     }
 
-    /// The base URL without the password or query that may be a secret.
+    /// Returns the base URL without its password or query, which may be secret.
     pub fn address(&self) -> String {
         let origin = self.base_url.origin().ascii_serialization();
         origin + self.base_url.path().trim_end_matches('/')
@@ -124,7 +127,7 @@ impl Choice {
         }
     }
 
-    /// Such as `openai (gpt-4.1-mini) at https://api.openai.com/v1`.
+    /// Describes the model, as in `openai (gpt-4.1-mini) at https://api.openai.com/v1`.
     pub fn destination(&self) -> String {
         format!("{} ({}) at {}", self.kind.name, self.model, self.address())
     }
@@ -137,7 +140,8 @@ pub fn base_url(text: &str) -> Result<Url> {
     })
 }
 
-/// The first key that `is_allowed`.
+/// Returns the first key that `is_allowed` accepts. It tries the variables, then the settings, and
+/// then the current folder's `.env`.
 fn key(
     home: &Home,
     kind: &Kind,

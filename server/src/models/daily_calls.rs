@@ -1,4 +1,5 @@
-//! How many calls all processes have made today. It is a file, so that forgetting does not reset it.
+//! Counts the model calls that all processes have made today. The count is kept in a file outside
+//! the store, so that forgetting does not reset it.
 
 use std::fs;
 use std::io::{self, Read, Seek, Write};
@@ -21,7 +22,7 @@ pub fn calls_today(home: &Home) -> u64 {
     count(&fs::read(home.path(HomeFile::ModelCalls)).unwrap_or_default(), &today())
 }
 
-/// Counts a call, unless that would pass the cap. A cap of 0 is none.
+/// Counts a call, or fails if that would exceed the cap. A cap of 0 means no limit.
 pub fn spend(home: &Home, cap: u64) -> Result<()> {
     let mut file = home.lock(HomeFile::ModelCalls)?;
     let mut spend = || -> io::Result<bool> {

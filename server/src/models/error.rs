@@ -1,4 +1,4 @@
-//! Why a model gave no usable answer.
+//! Defines the reasons why a model can fail to give a usable answer.
 
 use chronicle_capture::history;
 

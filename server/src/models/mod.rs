@@ -1,11 +1,12 @@
-//! Language models, which are optional. This is the only code in Chronicle that opens a connection.
+//! Calls language models, which are optional. This is the only code in Chronicle that opens a
+//! connection.
 //!
 //! ```text
 //! Model ─► mask ─► size cap ─► cache ─► daily cap ─► Provider ─► Wire (retries)
 //! ```
 //!
-//! A call runs outside any transaction. Its reply counts only if, when it comes, the same model is
-//! still on and nothing has been forgotten.
+//! A call runs outside any transaction. Its reply is used only if, when it arrives, the same model
+//! is still on and nothing has been forgotten.
 //!
 //! May use: `json_file`, `caller`.
 
@@ -40,13 +41,15 @@ pub use provider::{Tool, ToolCall};
 pub use status::{check, notice, status};
 use wire::Wire;
 
-/// Kept among the replies, since a server's complaint may quote what it was sent.
+/// The last error is stored with the cached replies, so that `forget` removes it too. A server's
+/// error message may quote what it was sent.
 const LAST_ERROR: &str = "last-error";
 
-/// Masks are longer than some of what they replace.
+/// A prompt leaves this many bytes free, because a mask can be longer than the text that it
+/// replaces.
 const MASK_ALLOWANCE: usize = 128;
 
-/// The model that is configured for a purpose.
+/// Represents the model that is configured for one purpose.
 pub struct Model {
     home: Home,
     history: History,
@@ -54,7 +57,7 @@ pub struct Model {
     keys: Keys,
     choice: Choice,
     epoch: Epoch,
-    /// With the built-in masks on, even where `redaction` is off for what stays on the machine.
+    /// These rules always include the built-in masks, even if `redaction` is off for local storage.
     rules: Rules,
     daily_calls: u64,
     reads_cache: bool,
@@ -84,7 +87,7 @@ impl Model {
         }))
     }
 
-    /// The same model, asked afresh whatever it has said before.
+    /// Returns the same model, set to ignore cached replies.
     pub fn uncached(self) -> Model {
         Model { reads_cache: false, ..self }
     }
@@ -97,7 +100,7 @@ impl Model {
         self.choice.kind.name
     }
 
-    /// The provider, the model and the address, for people.
+    /// Describes the provider, the model and the URL for people.
     pub fn destination(&self) -> String {
         self.choice.destination()
     }
@@ -110,7 +113,7 @@ impl Model {
         &self.rules
     }
 
-    /// How many bytes the user's part of a prompt may have beside this system prompt.
+    /// Returns how many bytes the user message may have, given this system prompt.
     pub fn room(&self, system: &str) -> usize {
         self.choice.prompt_bytes.saturating_sub(system.len() + MASK_ALLOWANCE)
     }
@@ -119,7 +122,8 @@ impl Model {
         self.complete_if(system, user, |text| !text.is_empty())
     }
 
-    /// A reply that is of no use is an error, and so stays out of the cache.
+    /// Returns the model's reply. A reply that `is_useful` rejects is an error, and so it is not
+    /// cached.
     pub fn complete_if(
         &self,
         system: &str,
@@ -173,7 +177,8 @@ impl Model {
         serde_json::from_value(reply).map_err(|_| Error::Garbled)
     }
 
-    /// Whether the user still wants what they wanted when the model was opened.
+    /// Fails if the model has been turned off or changed, or anything has been forgotten, since the
+    /// model was opened.
     fn permit(&self) -> Result<()> {
         let now = Choice::read(&self.home, self.purpose, self.keys).ok().flatten();
         if now.is_none_or(|now| now.destination() != self.destination()) {
@@ -185,7 +190,8 @@ impl Model {
         }
     }
 
-    /// The caller hears of the error anyway, so a failure to note it is let pass.
+    /// Stores an error for `chronicle status`. A failure to store it is ignored, because the caller
+    /// receives the error anyway.
     fn note(&self, error: &Error) {
         let note = json!({"message": error.to_string(), "at": time::local(Timestamp::now())});
         let _ = self.history.keep_reply(self.epoch, LAST_ERROR, note, &self.rules);
@@ -195,8 +201,8 @@ impl Model {
 const PASSWORD_IN_URL: &str = "settings are shown in full, so a saved base URL cannot hold a \
     password; put that URL in OPENAI_BASE_URL or ANTHROPIC_BASE_URL";
 
-/// Comes before settings are saved. It refuses a provider or an address that could never work, and
-/// notes who gave each address.
+/// Call this before saving settings. It refuses a provider or URL that could never work, and
+/// records who set each URL.
 pub fn admit_settings<'s>(
     home: &Home,
     changes: impl IntoIterator<Item = (&'s str, &'s str)>,

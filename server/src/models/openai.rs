@@ -1,4 +1,4 @@
-//! OpenAI's API, and the servers that copy its chat completions.
+//! Calls OpenAI's API, and other servers that implement its chat completions.
 
 use serde_json::{Value, json};
 
@@ -6,15 +6,16 @@ use super::provider::{Provider, Tool, ToolCall};
 use super::wire::Wire;
 use super::{Error, Result};
 
-/// Room for a reasoning model's thoughts as well as its answer.
+/// This leaves room for a reasoning model's reasoning as well as its answer.
 const REPLY_TOKENS: u32 = 16_000;
-/// A small model that loses its way goes on until it is stopped.
+/// The limit is lower for local models, because a small model can keep generating until it is
+/// stopped.
 const LOCAL_REPLY_TOKENS: u32 = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Hosted,
-    /// Ollama, llama.cpp and LM Studio.
+    /// Ollama, llama.cpp and LM Studio use this dialect.
     Local,
 }
 
@@ -28,7 +29,7 @@ impl Provider for OpenAi<'_> {
         let mut body = self.chat_body(system, user);
         let wrapped = |tool| json!({"type": "function", "function": function(tool)});
         body["tools"] = tools.iter().map(wrapped).collect();
-        // OpenAI assumes it, and llama.cpp does not.
+        // This is the default for OpenAI, but not for llama.cpp.
         body["parallel_tool_calls"] = true.into();
         let message = match self.chat(body) {
             Err(Error::Api { status: 400 | 404, message, .. })
@@ -68,7 +69,8 @@ impl OpenAi<'_> {
         })
     }
 
-    /// The reply's message. A parameter that this model objects to is put right, once each.
+    /// Returns the reply's message. If the model rejects a parameter, the request is corrected and
+    /// sent again, once for each parameter.
     fn chat(&self, mut body: Value) -> Result<Value> {
         let mut reply = loop {
             match self.post("/chat/completions", &body) {
@@ -117,7 +119,7 @@ impl OpenAi<'_> {
     }
 }
 
-/// Whether there was anything to change.
+/// Corrects a parameter that the API rejected, and returns whether anything changed.
 fn amend(body: &mut Value, param: &str) -> bool {
     let Some(body) = body.as_object_mut() else { return false };
     match param {
@@ -142,7 +144,8 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// The arguments are JSON within a string. If they are no JSON they stay a string, to be rejected.
+/// Reads a tool call, whose arguments are JSON inside a string. Invalid JSON stays a string, which
+/// the caller then rejects.
 fn tool_call(call: &Value) -> ToolCall {
     let given = &call["arguments"];
     let parsed = given.as_str().and_then(|text| serde_json::from_str(text).ok());

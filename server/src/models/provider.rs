@@ -1,4 +1,4 @@
-//! The one interface to a model, and the providers that implement it, by name.
+//! Defines the interface to a model, and lists the providers that implement it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,9 +9,9 @@ use super::openai::{Dialect, OpenAi};
 use super::wire::Wire;
 use super::{Error, Result};
 
-/// A model behind some API. [`Wire`] does the retries, so an implementation only translates.
+/// Translates requests and replies for one API. [`HttpClient`] handles the retries.
 pub trait Provider {
-    /// The calls that the model makes to these tools; it may make none.
+    /// Returns the calls that the model makes to these tools. There may be none.
     fn call_tools(&self, system: &str, user: &str, tools: &[Tool]) -> Result<Vec<ToolCall>>;
 
     fn complete(&self, system: &str, user: &str) -> Result<String>;
@@ -21,26 +21,27 @@ pub trait Provider {
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
-    /// A JSON Schema within the strict subset of every provider.
+    /// This JSON Schema must stay within the strict subset that every provider supports.
     pub parameters: Value,
 }
 
-/// Unchecked: not every server holds a model to the schema.
+/// The arguments are not yet checked, because not every server enforces the schema.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ToolCall {
     pub name: String,
     pub arguments: Value,
 }
 
-/// A provider's registration.
+/// Describes a provider that Chronicle supports.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Provider")]
 pub struct Kind {
     pub name: &'static str,
     pub base_url: &'static str,
-    /// None where only the user knows which models there are.
+    /// Names the default model. It is null if the user must choose one.
     pub model: Option<&'static str>,
-    /// The setting that saves its key. In capitals it is the variable. None if it takes no key.
+    /// Names the setting that holds the API key. The same name in capitals is the environment
+    /// variable. It is null if the provider needs no key.
     pub key_setting: Option<&'static str>,
     #[serde(skip)]
     pub url_variable: Option<&'static str>,
@@ -66,7 +67,7 @@ pub static PROVIDERS: [Kind; 5] = [
         connect: |wire| Box::new(Anthropic(wire)),
     },
     local("ollama", "http://127.0.0.1:11434/v1", None),
-    // It serves the one model that it was started with, under any name.
+    // llama.cpp serves the one model that it was started with, whatever name is requested.
     local("llama.cpp", "http://127.0.0.1:8080/v1", Some("default")),
     local("lm-studio", "http://127.0.0.1:1234/v1", None),
 ];
@@ -82,7 +83,8 @@ const fn local(name: &'static str, base_url: &'static str, model: Option<&'stati
     }
 }
 
-/// The provider with this name, however it is spelt; none for `off`. `given_in` is for the error.
+/// Finds a provider by name, ignoring case and punctuation. Returns `None` for `off`. `given_in`
+/// names the setting or variable in the error message.
 pub fn named(name: &str, given_in: &str) -> Result<Option<&'static Kind>> {
     let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     if ["off", "none", "no", "false", "0"].contains(&&*letters(name)) {

@@ -1,4 +1,4 @@
-//! What goes where, in words that every door shows alike.
+//! Describes what is sent to which model, in the same words for every interface.
 
 use anyhow::Result;
 use chronicle_capture::history::History;
@@ -12,7 +12,7 @@ use super::choice::{Choice, Keys, Purpose};
 use super::provider::{Kind, PROVIDERS};
 use super::{LAST_ERROR, daily_calls};
 
-/// The state of models as this process sees it.
+/// Describes how models are configured, as the server process sees it.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "ModelStatus")]
 pub struct Status {
@@ -20,7 +20,7 @@ pub struct Status {
     #[serde(flatten)]
     main: Destination,
     ask: Option<Destination>,
-    /// Why the settings cannot work.
+    /// Says why the settings cannot work.
     pub problem: Option<String>,
     pub sends: Vec<String>,
     pub last_llm_error: Option<String>,
@@ -106,13 +106,13 @@ pub fn status(home: &Home, history: &History) -> Result<Status> {
     })
 }
 
-/// What to tell someone who starts a recording, if a model is on.
+/// Returns the notice to show when a recording starts, if a model is on.
 pub fn notice(home: &Home) -> Option<String> {
     let choices = Choices::read(home);
     choices.refinement().or(choices.problem.map(|why| format!("No model will refine it: {why}.")))
 }
 
-/// The line of `doctor`. It calls no model.
+/// Returns the line about models for `chronicle doctor`. It calls no model.
 pub fn check(home: &Home) -> Check {
     let choices = Choices::read(home);
     let sends = choices.sends().join(" ");

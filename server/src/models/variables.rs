@@ -1,4 +1,4 @@
-//! The variables that choose a model: from the environment, or else from a `.env` file.
+//! Reads the variables that configure a model, from the environment or else from a `.env` file.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,8 +9,8 @@ use chronicle_engine::encoding::decode;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// A variable's value and where it was found. A variable that is set, even to nothing, hides the
-/// home folder's `.env`.
+/// Returns a variable's value and where it was found. A variable that is set in the environment,
+/// even to an empty value, overrides the home folder's `.env`.
 pub fn find(home: &Home, name: &str) -> Option<(String, &'static str)> {
     let found = match std::env::var_os(name) {
         Some(value) => (value.to_string_lossy().trim().to_owned(), "environment"),
@@ -19,7 +19,7 @@ pub fn find(home: &Home, name: &str) -> Option<(String, &'static str)> {
     Some(found).filter(|(value, _)| !value.is_empty())
 }
 
-/// The same from the current folder's `.env`, which belongs to some other project.
+/// Looks for a variable in the current folder's `.env`, which usually belongs to another project.
 pub fn find_here(name: &str) -> Option<(String, &'static str)> {
     let value = in_file(Path::new(".env"), name).filter(|_| std::env::var_os(name).is_none())?;
     Some((value, "current .env")).filter(|(value, _)| !value.is_empty())
@@ -31,14 +31,15 @@ fn in_file(path: &Path, name: &str) -> Option<String> {
     in_text(&String::from_utf8_lossy(&bytes), name)
 }
 
-/// Each line is read by itself, so that one in another dialect does not hide those after it.
+/// Parses each line separately, so that a line in an unknown syntax does not hide the lines after
+/// it.
 fn in_text(text: &str, name: &str) -> Option<String> {
     let mut lines = text.rsplit(['\n', '\r']).filter(|line| line.contains(name));
     lines.find_map(|line| in_line(line, name)).map(|value| value.trim().to_owned())
 }
 
-/// A line that does not parse gives its value as it stands, for the caller to take or refuse. If it
-/// were passed over, text meant for a local server would go to the provider's usual address.
+/// If the line does not parse, its raw value is returned for the caller to accept or refuse. If the
+/// line were skipped, text meant for a local server would go to the provider's default URL.
 fn in_line(line: &str, name: &str) -> Option<String> {
     if let Ok((key, value)) = dotenvy::from_read_iter(line.as_bytes()).next()? {
         return (key == name).then_some(value);

@@ -1,4 +1,4 @@
-//! JSON over HTTP to one provider, and what to do when that fails.
+//! Posts JSON over HTTP to a provider, and retries after transient failures.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,11 +14,11 @@ use super::{Error, Result};
 
 const RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-/// A server that asks for more patience than this is given up on.
+/// The request fails if the server asks for a longer wait than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const MAX_REPLY_BYTES: u64 = 4 << 20;
 
-/// The error types and codes of an account that cannot pay. Waiting does not help.
+/// These error types and codes mean that the account cannot pay, so retrying does not help.
 const NO_CREDIT: [&str; 6] = [
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -33,11 +33,11 @@ the key again, or set the address with `chronicle config`)";
 
 pub struct Wire<'a> {
     pub to: &'a Choice,
-    /// Asked before every request: the model may have been turned off since the last.
+    /// This is called before every request, because the model may have been turned off since the
+    /// last one.
     pub permit: &'a dyn Fn() -> Result<()>,
 }
 
-/// A failed try.
 struct Fault {
     error: Error,
     is_passing: bool,
@@ -45,7 +45,7 @@ struct Fault {
 }
 
 impl Wire<'_> {
-    /// Posts `body` to a path below the base URL, again after a failure that may pass.
+    /// Posts `body` to a path below the base URL, and retries after a transient failure.
     pub fn post(&self, path: &str, headers: &[(&str, &str)], body: &Value) -> Result<Value> {
         let (agent, body) = (self.agent(), body.to_string());
         let mut url = self.to.base_url.clone();
@@ -70,7 +70,8 @@ impl Wire<'_> {
         }
     }
 
-    /// It follows no redirect, which would take the key and the text to an address nobody chose.
+    /// The agent follows no redirects, which could send the key and the text to a URL that the user
+    /// did not choose.
     #[allow(
         deprecated,
         reason = "ring has no post-quantum key exchange, but needs no CMake or NASM"
@@ -116,7 +117,7 @@ impl Wire<'_> {
         Fault {
             error: Error::Unreachable(self.to.address(), why),
             is_passing: match error {
-                // That is how a bad certificate is reported.
+                // A bad certificate is reported as `InvalidData`, and retrying does not help.
                 Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
                 other => {
                     matches!(other, Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_))
@@ -136,7 +137,7 @@ impl Wire<'_> {
             message += KEY_WITHHELD;
         }
         let is_unpaid = |word: &&str| text("type").ends_with(word) || text("code").ends_with(word);
-        // Anthropic says it only in words.
+        // Anthropic has no error code for this, and reports it only in the message.
         if NO_CREDIT.iter().any(is_unpaid) || message.contains("credit balance is too low") {
             return Fault { error: Error::NoCredit(message), is_passing: false, asked_wait: None };
         }
@@ -149,7 +150,8 @@ impl Wire<'_> {
     }
 }
 
-/// From `retry-after-ms`, or else `Retry-After` in seconds or as a date.
+/// Reads the requested wait from `retry-after-ms`, or else from `Retry-After` in seconds or as a
+/// date.
 fn asked_wait(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let number = |name| header(name)?.parse::<f64>().ok().filter(|number| *number >= 0.0);

@@ -1,4 +1,4 @@
-//! How an operation appears on the command line.
+//! Describes how an operation appears on the command line.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -10,22 +10,22 @@ type Handler = Box<dyn Fn(&Call, &Arguments, bool) -> Result<Printed> + Send + S
 
 pub struct Command {
     usage: &'static str,
-    /// One line for `--help`.
+    /// `--help` shows this line.
     pub about: &'static str,
-    /// Values that the command passes unless the user gives others.
+    /// The command passes these values unless the user gives others.
     pub presets: Vec<(&'static str, Value)>,
-    /// Pairs of an argument and its flag, where the two names differ.
+    /// This pairs an argument with its flag, where the two names differ.
     pub flags: Vec<(&'static str, &'static str)>,
     /// The user must give exactly one of these arguments.
     pub one_of: &'static [&'static str],
-    /// An interactive command has none.
+    /// This is `None` for an interactive command, which `doors/cli` runs itself.
     pub handler: Option<Handler>,
 }
 
-/// An argument that is given by its position rather than by a flag.
+/// Describes an argument that is given by its position rather than by a flag.
 pub struct Positional {
     pub name: String,
-    /// Whether it takes all the remaining words, which are joined with spaces.
+    /// If this is true, the argument takes all the remaining words, joined with spaces.
     pub takes_words: bool,
 }
 
@@ -65,12 +65,12 @@ impl Command {
     }
 }
 
-/// What a command prints.
+/// Holds what a command prints.
 #[derive(Default)]
 pub struct Printed {
-    /// The result, for stdout. `--json` replaces it.
+    /// The result goes to stdout. `--json` replaces it.
     pub text: Option<String>,
-    /// A remark for stderr.
+    /// This remark goes to stderr.
     pub note: Option<String>,
     /// If this is set, the command fails with this message after it has printed the rest.
     pub failure: Option<String>,

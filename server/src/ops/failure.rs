@@ -1,4 +1,4 @@
-//! Why an operation failed, in the few kinds that a door must tell apart.
+//! Classifies an operation's failure into the few causes that the doors must tell apart.
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ pub enum Cause {
 pub struct Failure {
     pub cause: Cause,
     message: String,
-    /// The bytes of the caller's query that are at fault.
+    /// These bytes of the caller's query caused the failure.
     pub span: Option<Range<usize>>,
 }
 

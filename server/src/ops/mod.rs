@@ -1,5 +1,5 @@
-//! The one table of operations. The command line, MCP, REST and the OpenAPI document are all made
-//! from it, so they cannot drift apart.
+//! Declares every operation in one table. The command line, MCP, REST and the OpenAPI document are
+//! all generated from it, so they cannot drift apart.
 //!
 //! # Adding a read operation
 //!

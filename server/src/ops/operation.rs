@@ -1,4 +1,4 @@
-//! What an operation is, and the builder that declares one.
+//! Defines an operation, and the builder that declares one.
 
 use std::sync::LazyLock;
 
@@ -21,7 +21,7 @@ pub enum Method {
     Delete,
 }
 
-/// What calling an operation does to the history. MCP clients are told this as hints.
+/// Says what calling an operation does to the history. MCP clients receive this as hints.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Reads,
@@ -42,23 +42,25 @@ pub(super) type Handler<T> = Box<dyn Fn(&Call, &Arguments) -> Result<T> + Send +
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 pub struct Operation {
-    /// The name of the MCP tool, and the `operationId` in OpenAPI.
+    /// This is both the name of the MCP tool and the `operationId` in OpenAPI.
     pub name: &'static str,
     pub about: &'static str,
     pub effect: Effect,
-    /// Whether MCP offers it. What cannot be undone is left to people and their programs.
+    /// This is true if MCP offers the operation. Operations that cannot be undone are offered only
+    /// on the command line and over REST.
     pub is_tool: bool,
-    /// Whether the tool returns its data as structured content, rather than Markdown.
+    /// If this is true, the tool returns structured content rather than Markdown.
     pub is_structured: bool,
     pub route: Option<(Method, &'static str)>,
     pub commands: Vec<Command>,
-    /// The parameter that takes the whole body of a REST request.
+    /// This parameter takes the whole body of a REST request.
     pub body: Option<&'static str>,
-    /// The schema of the JSON that it returns.
+    /// This produces the schema of the JSON that the operation returns.
     pub response: Describe,
-    /// The media types, apart from JSON, of the files that it can return.
+    /// The operation can return files of these media types.
     pub file_types: &'static [&'static str],
-    /// These are worked out on first use, so that a command pays only for its own.
+    /// The parameters are computed on first use, so that a command does not compute those of every
+    /// other operation.
     params: LazyLock<Vec<Param>>,
     keeps_empty_arguments: bool,
     handler: Handler<Reply>,
@@ -152,7 +154,7 @@ impl Operation {
     }
 }
 
-/// An operation that is being declared. Each method offers it at one more door.
+/// Builds an operation. Its methods offer the operation over REST, over MCP or on the command line.
 pub(super) struct Declaration<A, T> {
     pub operation: Operation,
     run: fn(&Call, A) -> Result<T>,

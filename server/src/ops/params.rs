@@ -1,4 +1,4 @@
-//! An operation's parameters, read from its struct of arguments, and the check of what a caller gave.
+//! Derives an operation's parameters from its struct of arguments, and checks what a caller gave.
 //!
 //! A struct describes its fields with doc comments and with the attributes of `serde` and
 //! `schemars`. Three more keywords can be set with `#[schemars(extend(...))]`:
@@ -62,11 +62,12 @@ impl Kind {
         }
     }
 
-    /// Returns the kind with the limits that apply to this caller.
+    /// Returns the type with the limits that apply to this caller.
     fn for_caller(&self, caller: Caller) -> Self {
         match (self, caller) {
             (Self::Integer { min, tool_max, .. }, Caller::Agent) => Self::integer(*min, *tool_max),
-            // The limit on text protects a server, and a command runs in the user's own process.
+            // The limit on text protects a server. A command runs in the user's own process, so it
+            // needs none.
             (Self::Text { .. }, Caller::User) => Self::Text { bytes: usize::MAX },
             _ => self.clone(),
         }
@@ -108,7 +109,7 @@ impl Kind {
         }
     }
 
-    /// Converts a value to this kind. Query strings and prompts carry only text, and models often
+    /// Converts a value to this type. Query strings and prompts carry only text, and models often
     /// put numbers in quotes.
     fn coerce(&self, value: Value) -> Option<Value> {
         match (self, value) {
@@ -217,7 +218,7 @@ pub fn object_schema<'a>(
     schema
 }
 
-/// Arguments that fit their parameters, with the defaults filled in.
+/// Holds arguments that have been checked against their parameters, with the defaults filled in.
 pub struct Arguments(pub(super) Map<String, Value>);
 
 impl Arguments {

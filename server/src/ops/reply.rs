@@ -1,4 +1,4 @@
-//! An operation's answer to MCP and REST.
+//! Defines the reply that an operation gives over MCP and REST.
 
 use std::fmt::Display;
 
@@ -9,21 +9,21 @@ use serde_json::Value;
 use crate::app::export::Export;
 use crate::app::frames::Image;
 
-/// The most text that a reply gives a model. Clients cut or refuse replies that are much longer.
+/// A reply gives a model at most this much text. Clients truncate or refuse much longer replies.
 const REPLY_BYTES: usize = 30_000;
 
-/// One answer in two forms: data for programs, and Markdown of a bounded length for models.
+/// Holds one answer in two forms: data for programs, and Markdown of a bounded length for models.
 #[derive(Default)]
 pub struct Reply {
     pub data: Value,
     pub text: String,
     pub image: Option<Image>,
-    /// A file that is sent in place of the data.
+    /// If this is set, the file is sent in place of the data.
     pub download: Option<Export>,
 }
 
 impl Reply {
-    /// Makes a reply that has no form for models.
+    /// Makes a reply that has data but no Markdown.
     pub(super) fn data(result: &impl Serialize) -> Result<Self> {
         Ok(Self { data: serde_json::to_value(result)?, ..Self::default() })
     }

@@ -1,5 +1,5 @@
-//! Runs operations. A server runs them off its async threads, a few at a time, and only for as long
-//! as someone waits for the answer.
+//! Runs operations. A server runs them outside its async threads, a few at a time, and cancels one
+//! when its caller stops waiting.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -16,10 +16,11 @@ use crate::models::Keys;
 use crate::process::memory;
 use crate::terminal;
 
-/// How many operations run at once. The rest wait.
+/// At most this many operations run at once. The rest wait.
 const SLOTS: usize = 16;
 
-/// The most memory that one query may hold. Together with [`SLOTS`], this bounds the server.
+/// One query may hold at most this much memory. Together with [`SLOTS`], this bounds the server's
+/// memory.
 const QUERY_BYTES: usize = 256 << 20;
 
 pub struct Service {
@@ -27,7 +28,7 @@ pub struct Service {
     /// The first call that needs the store opens it, so that a client's start-up never waits.
     core: Mutex<Option<Core>>,
     slots: Arc<Semaphore>,
-    /// Whether this process is ready to capture the screen.
+    /// This is true if this process is ready to capture the screen.
     captures: bool,
 }
 
@@ -54,7 +55,7 @@ impl Service {
         })
     }
 
-    /// Whether the store is open. Once it is, a read waits for no other process.
+    /// Returns whether the store is open. Once it is, a read waits for no other process.
     pub fn is_open(&self) -> bool {
         self.core.try_lock().is_ok_and(|core| core.is_some())
     }
@@ -90,11 +91,12 @@ impl Drop for CancelOnDrop {
     }
 }
 
-/// One call of an operation: who makes it, and how it reaches the history.
+/// Describes one call of an operation: who makes it, and how it reaches the history.
 pub struct Call {
     home: Home,
     caller: Caller,
-    /// The server that runs the call, and the flag that cancels it. A command has neither.
+    /// This holds the server that runs the call and the flag that cancels it. A command has
+    /// neither.
     server: Option<(Arc<Service>, Arc<AtomicBool>)>,
 }
 
@@ -123,7 +125,7 @@ impl Call {
         Ok(service.core()?.with_options(options))
     }
 
-    /// Whether this process is ready to capture the screen.
+    /// Returns whether this process is ready to capture the screen.
     pub(super) fn captures(&self) -> bool {
         self.server.as_ref().is_some_and(|(service, _)| service.captures)
     }
@@ -133,7 +135,7 @@ impl Call {
         if self.caller == Caller::User { Keys::AlsoHere } else { Keys::Own }
     }
 
-    /// Tells a user at the command line what is about to happen. Other callers hear nothing.
+    /// Tells a user at the command line what is about to happen. It does nothing for other callers.
     pub(super) fn announce(&self, message: &str) {
         if self.caller == Caller::User {
             terminal::note(message);

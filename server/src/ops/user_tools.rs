@@ -1,4 +1,4 @@
-//! A user's stored queries as tools: those created with `TOOL` before `AS`.
+//! Offers a user's stored queries as MCP tools, if they were created with `TOOL` before `AS`.
 
 use chronicle_lang::{Database, Value};
 use serde_json::Map;
@@ -7,13 +7,14 @@ use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply};
 use crate::app::cypher::{Inputs, Statement};
 use crate::app::results;
 
-/// Clients cut longer names, some after adding the server's.
+/// Clients truncate longer tool names, and some add the server's name first.
 const NAME_BYTES: usize = 48;
 
 const ROWS: usize = 50;
 
-/// The tools of the first release, whose names no user's tool ever had. The list is closed: a later
-/// tool yields its name, since a user's agents may be calling their own by it.
+/// These are the tools of the first release, so no user's tool has ever had one of these names. Do
+/// not add to the list. A later built-in tool gives up its name to a user's tool, because the
+/// user's agents may already call theirs by that name.
 const RESERVED: &str = "activity_summary cypher fetch get_context get_entity get_frame graph_summary \
     learn_from_recording list_meetings list_sessions list_tasks query_graph rebuild_graph remember \
     search search_history start_recording stop_recording tune_graph";
@@ -21,14 +22,14 @@ const RESERVED: &str = "activity_summary cypher fetch get_context get_entity get
 pub struct UserTool {
     pub name: String,
     pub about: String,
-    /// The query's own, and `offset` unless it has one.
+    /// These are the query's parameters, plus `offset` if the query does not have one.
     pub params: Vec<Param>,
     query: String,
     pages_itself: bool,
 }
 
 impl UserTool {
-    /// Whatever the query says, it runs read-only.
+    /// A user's tool always runs read-only, whatever its query says.
     pub const EFFECT: Effect = Effect::Reads;
 
     pub fn is_reserved(name: &str) -> bool {
@@ -38,7 +39,8 @@ impl UserTool {
     pub fn all(call: &Call) -> Result<Vec<Self>, Failure> {
         let listing = "CALL db.queries() YIELD name, description, parameters, tool WHERE tool \
                        RETURN name, description, parameters ORDER BY name";
-        // Without the built-in queries, which are no tools and would all be parsed.
+        // This database has no built-in queries. They are not tools, and listing them would parse
+        // them all.
         let users_own = Database::new(call.core()?.db().store().clone());
         let rows = users_own.query(listing, &Default::default()).map_err(anyhow::Error::from)?;
         let mut tools: Vec<Self> = Vec::new();
@@ -93,7 +95,7 @@ impl UserTool {
 fn param(declared: &Value) -> Option<Param> {
     let field = |name: &str| declared.as_map()?.get(name)?.as_str();
     let (name, declared_type, default) = (field("name")?, field("type")?, field("default"));
-    // A parameter with no type is taken to be like its default.
+    // A parameter with no declared type takes the type of its default.
     let like_default = || match serde_json::from_str(&default?.to_lowercase()).ok()? {
         serde_json::Value::Bool(_) => Some("BOOLEAN"),
         serde_json::Value::Number(number) => {
@@ -109,7 +111,8 @@ fn param(declared: &Value) -> Option<Param> {
     Some(Param { required: default.is_none(), ..Param::new(name, kind, &about) })
 }
 
-/// The language reads times from strings, and a flat schema has no way to say "anything".
+/// Maps a Cypher type to a parameter type. Other types become text, because the language reads
+/// times from strings and a flat schema cannot express "any value".
 fn kind(declared: &str) -> Kind {
     match declared.trim_end_matches(" NOT NULL") {
         "INTEGER" => Kind::integer(i64::MIN, i64::MAX),

@@ -1,4 +1,4 @@
-//! The log, which goes to stderr because stdout may carry a protocol.
+//! Sets up the log, which goes to stderr because stdout may carry a protocol.
 
 use std::io;
 

@@ -8,10 +8,10 @@ use chronicle_engine::Store;
 
 const IDLE: Duration = Duration::from_secs(20);
 
-/// From now on, whatever was read from the store is given back to the system once the store has
-/// been left alone for one to two times [`IDLE`].
+/// Starts a thread that returns the store's cached memory to the system once the store has been
+/// unused for between one and two [`IDLE`] periods.
 pub fn give_back_when_idle(store: Store) {
-    // Without the thread the server only stays larger.
+    // If the thread cannot start, the only effect is that the server uses more memory.
     let _ = thread::Builder::new().name("idle".into()).spawn(move || {
         loop {
             thread::sleep(IDLE);
@@ -21,8 +21,9 @@ pub fn give_back_when_idle(store: Store) {
     });
 }
 
-/// The allocator keeps freed memory for its next use. While capturing, that is several screens of
-/// pixels, which would lie idle just when tesseract needs the room.
+/// Makes the allocator return freed memory at once while capturing. It normally keeps that memory
+/// for reuse, but during capture this would be several screens of pixels, held just when tesseract
+/// needs the space.
 pub fn give_back_at_once(capturing: bool) {
     static USUAL: OnceLock<std::ffi::c_long> = OnceLock::new();
     let delay = mimalloc::sys::mi_option_purge_delay;

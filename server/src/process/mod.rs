@@ -1,4 +1,4 @@
-//! Settings that belong to the whole process: logging, the allocator and the panic hook.
+//! Configures what belongs to the whole process: logging, the allocator and the panic hook.
 //!
 //! May use: nothing else in this crate.
 

@@ -1,5 +1,5 @@
-//! redb may panic on a damaged page. The engine turns that into an error, so the user is shown the
-//! error and not the panic as well.
+//! Hides panics that come from redb. redb may panic on a damaged page, and the engine turns that
+//! into an error, so the user should see only the error.
 
 use std::cell::Cell;
 use std::panic::{self, UnwindSafe};
@@ -9,11 +9,12 @@ use anyhow::Result;
 use chronicle_engine::Error::Damaged;
 
 thread_local! {
-    /// Whether this thread's latest panic was passed over in silence.
+    /// This is true if the hook did not print this thread's latest panic.
     static SILENCED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs the program. A panic in redb that nothing caught, as on closing, is still reported.
+/// Runs the program. An uncaught panic in redb, such as one while closing the store, is reported as
+/// a damaged store.
 pub fn guard(program: impl FnOnce() -> Result<()> + UnwindSafe) -> Result<()> {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {

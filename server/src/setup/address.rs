@@ -1,4 +1,4 @@
-//! The address at which clients reach the HTTP server.
+//! Works out the address at which clients reach the HTTP server.
 
 use anyhow::{Context, Result};
 use url::Url;

@@ -1,4 +1,5 @@
-//! `chronicle autostart`: the entry with which each system runs `chronicle serve` at login.
+//! Implements `chronicle autostart`, which makes the operating system run `chronicle serve` at
+//! login.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -15,13 +16,13 @@ pub enum Switch {
     Off,
 }
 
-/// One system's way of starting a program at login.
+/// Describes the file with which one operating system starts a program at login.
 struct Entry {
     file: PathBuf,
     text: String,
-    /// A link to `file` that enables it, as `systemctl --user enable` would make.
+    /// This link to `file` enables it, like the one that `systemctl --user enable` would make.
     link: Option<PathBuf>,
-    /// How to start and stop it without logging in again.
+    /// These tell the user how to start and stop the server without logging in again.
     start_now: String,
     stop_now: &'static str,
 }
@@ -35,7 +36,8 @@ pub fn run(home: &Home, switch: Switch) -> Result<()> {
             .unwrap_or_else(|| user.join(usual))
     };
     let program = std::env::current_exe()?;
-    // Set in a shell's profile, it would be missing at login and capture would run against the user's word.
+    // If this variable is set in a shell's profile, it is missing at login. It is copied into the
+    // entry, so that capture does not start against the user's wishes.
     let disabled = std::env::var("CHRONICLE_DISABLE_CAPTURE")
         .ok()
         .map(|value| ("CHRONICLE_DISABLE_CAPTURE", value));
@@ -101,7 +103,7 @@ fn install(entry: &Entry) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Whether there was anything to remove.
+/// Removes the entry, and returns whether it existed.
 fn remove(entry: &Entry) -> std::io::Result<bool> {
     entry.link.iter().chain([&entry.file]).try_fold(false, |removed, path| {
         match std::fs::remove_file(path) {
@@ -144,7 +146,7 @@ fn launchd(user: &Path, program: &str, variables: &[(&str, String)]) -> Entry {
     }
 }
 
-/// Tied to the graphical session, whose display it needs.
+/// Builds a systemd unit. It is tied to the graphical session, because it needs that display.
 fn systemd(config: &Path, program: &str, variables: &[(&str, String)]) -> Entry {
     let quoted = |text: &str| {
         format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"))

@@ -1,4 +1,5 @@
-//! Context files: the row of a preset's stored query, laid out by its template.
+//! Produces context files. A preset's stored query returns one row, and its template renders that
+//! row as Markdown.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,10 +20,11 @@ use crate::app::arguments::{ContextArgs, ScopeArgs};
 use crate::caller::Refusal;
 use crate::models::{Keys, Purpose};
 
-/// The keys whose text the queries make themselves. All other text is taken to be recorded.
+/// The queries generate the text under these keys themselves. All other text is treated as
+/// recorded, and is quoted.
 const OWN_TEXT: [&str; 5] = ["when", "year", "spent", "kind", "label"];
 const QUOTE_BYTES: usize = 260;
-/// How many windows and pages a model is given longer excerpts of.
+/// A model is given longer excerpts of this many windows and pages.
 const EXCERPTS: i64 = 12;
 
 const SHARED: [(&str, &str); 2] = [
@@ -63,19 +65,19 @@ pub struct ContextFile {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Text {
     pub markdown: String,
-    /// The model that wrote it; none if it was compiled.
+    /// Names the model that wrote the file. It is null if the file was compiled without a model.
     pub model: Option<String>,
-    /// Why a model that was set did not write it.
+    /// Says why the configured model did not write the file.
     pub fallback: Option<String>,
-    /// The ids of the frames that it cites.
+    /// Lists the ids of the frames that the file cites.
     pub frames: BTreeSet<i64>,
 }
 
-/// A file as its template gives it.
+/// Holds a file as its template rendered it, without the help of a model.
 pub struct Compiled {
     pub markdown: String,
     pub frames: BTreeSet<i64>,
-    /// False if nothing was recorded.
+    /// This is false if nothing was recorded in the context.
     pub has_content: bool,
 }
 
@@ -103,8 +105,9 @@ impl Core {
         Ok(ContextFile { preset: preset.name, context: id, filename, text })
     }
 
-    /// A model's answer to a request about a context. Without a model, or if it fails, the request
-    /// and the evidence for it, which can be pasted into any chat.
+    /// Returns a model's answer to a request about a context. If no model is set or the model
+    /// fails, it returns the request followed by its evidence, which the user can paste into any
+    /// chat.
     pub(in crate::app) fn answer_request(&self, request: &str, context: &Context) -> Result<Text> {
         let preset = &super::PRESETS[0];
         let failure = match self.have_written(preset, context, Brief::Request(request)) {
@@ -121,14 +124,15 @@ impl Core {
         Ok(Text { markdown, model: None, fallback: Some(why), frames: evidence.frames })
     }
 
-    /// None if no model is set, or there is nothing to write about.
+    /// Asks the model to write the text. Returns `None` if no model is set or the context is empty.
     fn have_written(
         &self,
         preset: &Preset,
         context: &Context,
         brief: Brief,
     ) -> Result<Option<Text>> {
-        // Opened before the evidence is read, so that a reply about forgotten things is dropped.
+        // The model is opened before the evidence is read, so that its reply is dropped if a
+        // `forget` runs in between.
         let Some(model) = self.model(Purpose::Write, Keys::Own)? else { return Ok(None) };
         let evidence = self.compile(preset, context, true)?;
         evidence.has_content.then(|| written::write(&model, brief, &evidence)).transpose()
@@ -156,7 +160,8 @@ impl Core {
         }
     }
 
-    /// With `excerpts`, it ends in more of the text of its main windows and pages.
+    /// Renders a preset for a context. With `excerpts`, the file ends with more text from the
+    /// context's main windows and pages.
     pub(in crate::app) fn compile(
         &self,
         preset: &Preset,
@@ -177,7 +182,8 @@ impl Core {
     }
 }
 
-/// Puts all recorded text into code spans before a template sees it, so none can forget to.
+/// Puts all recorded text into code spans before a template sees it, so that no template can leave
+/// it unquoted.
 fn quote(data: &mut Value) {
     match data {
         Value::String(text) => *text = quoting::code(text, QUOTE_BYTES),
@@ -195,7 +201,8 @@ fn quote(data: &mut Value) {
     }
 }
 
-/// The text, and the frames that the template passed to its `cite` filter.
+/// Returns the rendered text and the ids of the frames that the template passed to its `cite`
+/// filter.
 fn render(template: &str, data: &Value) -> Result<(String, BTreeSet<i64>)> {
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::None);
@@ -219,7 +226,8 @@ fn render(template: &str, data: &Value) -> Result<(String, BTreeSet<i64>)> {
     Ok((tidy(&text), frames))
 }
 
-/// Leaves out headings with nothing under them, and puts one blank line around the others.
+/// Removes headings that have nothing under them, and puts one blank line between all remaining
+/// lines except list items.
 fn tidy(text: &str) -> String {
     let level = |line: &str| line.starts_with('#').then(|| line.find(' ').unwrap_or(line.len()));
     let mut kept: Vec<&str> = Vec::new();

@@ -1,7 +1,8 @@
-//! Contexts: parts of the history that have a name, and the files that are written from them.
+//! Manages contexts, which are named parts of the history, and the files that are written from
+//! them.
 //!
-//! Only a context's definition is ever stored. What it holds is read anew each time, so there is
-//! no copy of recorded text here for `forget` to miss.
+//! Only a context's definition is stored. Its contents are read from the history each time, so
+//! there is no copy of recorded text that `forget` could miss.
 
 mod files;
 mod presets;
@@ -34,11 +35,11 @@ const MAX_TEXT_BYTES: usize = 500;
 const MAX_SESSIONS: usize = 200;
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A part of the history: what meets all the conditions that are given.
+/// Defines a context. The context holds the evidence that meets all the given conditions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Part {
-    /// Words that choose a thread of work, as they do for the context pack.
+    /// These words choose a thread, as they do for a context pack.
     pub task: Option<String>,
     pub sessions: Vec<u64>,
     pub since: Option<Timestamp>,
@@ -46,7 +47,7 @@ pub(super) struct Part {
 }
 
 impl Part {
-    /// Narrows it to a range of time.
+    /// Narrows the criteria to a range of time.
     pub fn within(self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
         let until = self.until.into_iter().chain(until).min();
         Self { since: self.since.max(since), until, ..self }
@@ -61,7 +62,7 @@ impl Part {
         }
     }
 
-    /// What to call it if the user does not say.
+    /// Returns the name to use if the user gives none.
     pub fn name(&self) -> String {
         let minute = |moment: Timestamp| time::local(moment)[..16].replace('T', " ");
         let numbers: Vec<_> = self.sessions.iter().map(u64::to_string).collect();
@@ -81,15 +82,16 @@ impl Part {
     }
 }
 
-/// A part as the evidence that it holds now. Every read of a context is of this.
+/// Holds the criteria after their task has been resolved to the evidence that it selects at
+/// present. Every read of a context starts from this.
 struct Found {
     part: Part,
-    /// For a task, the ids of its screens, meetings and memories.
+    /// If there is a task, this lists the ids of its screens, meetings and memories.
     sources: Option<Vec<String>>,
 }
 
 impl Found {
-    /// The argument of `USE scope(...)`.
+    /// Returns the argument of `USE scope(...)`.
     fn scope(&self) -> Value {
         let Part { sessions, since, until, .. } = &self.part;
         let ids = sessions.iter().map(|id| *id as i64);
@@ -107,7 +109,7 @@ pub(super) struct Context {
     pub id: String,
     pub name: String,
     pub part: Part,
-    /// The row of `list_sessions`, if this is a recording's own context.
+    /// If this is the context of one session, this holds the session's row of `list_sessions`.
     recording: Option<Row>,
 }
 
@@ -155,7 +157,7 @@ pub struct NewContextArgs {
     period: Period,
 }
 
-/// Says how much a context holds, for a person.
+/// Describes for a person how much a context holds.
 pub fn summarise(RowOf { row: context, .. }: &RowOf<columns::ContextDetails>) -> String {
     let [id, start, end, secs, frames, preset] =
         ["id", "start", "end", "secs", "frames", "preset"].map(|key| page::cell(context, key));
@@ -168,7 +170,8 @@ pub fn summarise(RowOf { row: context, .. }: &RowOf<columns::ContextDetails>) ->
 }
 
 impl Core {
-    /// All history, the saved contexts and the recordings, each newest first.
+    /// Lists the context of all history, then the saved contexts, and then the sessions. Both
+    /// groups are listed newest first.
     pub fn contexts(&self, range: Range<usize>) -> Result<Page<columns::Context>> {
         let saved = Saved::load(&self.home)?.into_contexts().rev();
         let sessions = self.call("list_sessions", [])?;
@@ -179,7 +182,7 @@ impl Core {
         Ok(Page::from_rows(&shown, all.map(|context| context.row()).collect(), range))
     }
 
-    /// One context, with how much it holds and a scope for queries on it.
+    /// Describes one context, including how much it holds and the scope with which to query it.
     pub fn describe_context(&self, id: &str) -> Result<RowOf<columns::ContextDetails>> {
         let context = self.find_context(id)?;
         let (mut row, found) = (context.row(), self.find_part(context.part)?);
@@ -196,7 +199,7 @@ impl Core {
         Ok(row.into())
     }
 
-    /// The argument of `USE scope(...)` for a context.
+    /// Returns the argument of `USE scope(...)` for a context.
     pub fn context_scope(&self, id: &str) -> Result<Value> {
         self.part_scope(self.find_context(id)?.part)
     }
@@ -205,7 +208,7 @@ impl Core {
         Ok(self.find_part(part)?.scope())
     }
 
-    /// Has a task's words choose its sources, and narrows its time to theirs.
+    /// Finds the sources that the task's words select, and narrows the range of time to theirs.
     fn find_part(&self, part: Part) -> Result<Found> {
         let found = Found { part, sources: None };
         let Some(task) = found.part.task.as_deref() else { return Ok(found) };
@@ -213,7 +216,7 @@ impl Core {
         let row = self.patient().call("task_scope", arguments)?.rows.concat();
         let ids = row.first().and_then(Value::as_list).unwrap_or_default();
         let sources = Some(ids.iter().filter_map(|id| id.as_str().map(String::from)).collect());
-        // With no source, the span is empty too.
+        // If the task selects no source, the range of time becomes empty too.
         let [since, until] =
             [1, 2].map(|at| row.get(at).and_then(time::timestamp).or(Some(Timestamp::UNIX_EPOCH)));
         Ok(Found { part: found.part.within(since, until), sources })
@@ -241,7 +244,7 @@ impl Core {
         Err(Refusal::Invalid(why.into()).into())
     }
 
-    /// By its id or, if it is a saved one, by its name.
+    /// Finds a context by its id. A saved context can also be found by its name.
     pub(super) fn find_context(&self, id: &str) -> Result<Context> {
         let id = id.trim();
         if id.eq_ignore_ascii_case(ALL) {
@@ -264,7 +267,8 @@ impl Core {
         Ok(found.ok_or_else(missing)?)
     }
 
-    /// Fixes times such as "yesterday", so that a context keeps its meaning.
+    /// Builds criteria from a caller's arguments. Relative times such as "yesterday" become
+    /// absolute, so that a saved context keeps its meaning.
     fn part(&self, arguments: &NewContextArgs) -> Result<Part> {
         let mut sessions = arguments.sessions.clone();
         sessions.sort_unstable();
@@ -293,7 +297,7 @@ impl Core {
         }
     }
 
-    /// Text that the user typed, masked and on one line; none if it is blank.
+    /// Masks text that the user typed and puts it on one line. Returns `None` if it is blank.
     fn own_words(&self, what: &str, text: Option<&str>) -> Result<Option<String>> {
         let Some(text) = text else { return Ok(None) };
         if text.len() > MAX_TEXT_BYTES {
@@ -304,7 +308,8 @@ impl Core {
         Ok((!line.is_empty()).then_some(line))
     }
 
-    /// A scope costs what it holds, so one of many months needs more than a query's usual time.
+    /// Returns a copy whose queries may run for longer. The cost of a scope grows with its
+    /// contents, so one that spans many months needs more than the usual time limit.
     pub(super) fn patient(&self) -> Core {
         self.with_options(Options { timeout: Some(TIMEOUT), ..self.options.clone() })
     }

@@ -1,4 +1,4 @@
-//! The kinds of context file. Each is a stored query in `queries/files/` and a template.
+//! Defines the kinds of context file. Each has a stored query in `queries/files/` and a template.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -7,7 +7,7 @@ use serde::Serialize;
 pub struct Preset {
     pub name: &'static str,
     pub title: &'static str,
-    /// What it holds. A model is told the same.
+    /// Describes what the file holds. A model that writes the file is given the same description.
     pub about: &'static str,
     #[serde(skip)]
     pub(super) query: &'static str,
@@ -78,7 +78,7 @@ pub static PRESETS: [Preset; 8] = [
     ),
 ];
 
-/// For pipes only.
+/// Only pipes can use this preset.
 pub static STANDUP: Preset = preset!(
     "standup",
     "standup_file",

@@ -1,4 +1,4 @@
-//! The contexts that the user has saved, in `contexts.json`.
+//! Stores the user's saved contexts in `contexts.json`.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ const MAX_SAVED: usize = 1000;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Saved {
-    /// The highest number given out, so that none is used twice.
+    /// This is the highest number assigned so far. It is kept so that no number is used twice.
     last: u64,
     contexts: BTreeMap<u64, Entry>,
 }
@@ -39,7 +39,7 @@ fn id(number: u64) -> String {
 }
 
 impl Saved {
-    /// Oldest first.
+    /// Returns the saved contexts, oldest first.
     pub fn into_contexts(self) -> impl DoubleEndedIterator<Item = Context> {
         self.contexts.into_iter().map(|(number, it)| Context::new(id(number), it.name, it.part))
     }
@@ -49,21 +49,21 @@ impl Saved {
             let why = format!("there are {MAX_SAVED} saved contexts already; delete some");
             return Err(Refusal::Invalid(why).into());
         }
-        // The file may have been edited by hand.
+        // The file may have been edited by hand, so `last` may be too low.
         let highest = self.contexts.keys().copied().fold(self.last, u64::max);
         self.last = highest.saturating_add(1);
         self.contexts.insert(self.last, Entry { name, part });
         Ok(id(self.last))
     }
 
-    /// Whether it was there.
+    /// Removes a context, and returns whether it existed.
     pub fn remove(&mut self, wanted: &str) -> bool {
         let before = self.contexts.len();
         self.contexts.retain(|number, _| id(*number) != wanted);
         self.contexts.len() < before
     }
 
-    /// Gives how many contexts went.
+    /// Returns how many contexts were deleted.
     fn forget(&mut self, selection: &Selection, sessions: &[u64]) -> usize {
         let Selection { session, from, to, app, matching } = selection;
         let only_time = session.is_none() && app.is_none() && matching.is_none();
@@ -74,7 +74,7 @@ impl Saved {
             let inside = only_time
                 && from.is_none_or(|from| part.since.is_some_and(|since| since >= from))
                 && to.is_none_or(|to| part.until.is_some_and(|until| until <= to));
-            // Without its recordings a context would mean all history.
+            // A context with no sessions left would mean all history, so it is deleted too.
             let had_sessions = !part.sessions.is_empty();
             part.sessions.retain(|session| !sessions.contains(session));
             !(named || inside || had_sessions && part.sessions.is_empty())
@@ -83,8 +83,8 @@ impl Saved {
     }
 }
 
-/// Deletes the contexts that hold the selection's text or lie wholly in it, and takes `sessions`
-/// out of the others. Without `delete` it only counts.
+/// Deletes the contexts that contain the selection's text or lie wholly within its time, and
+/// removes `sessions` from the others. If `delete` is false, it only counts them.
 pub fn forget(home: &Home, selection: &Selection, sessions: &[u64], delete: bool) -> Result<usize> {
     match delete {
         true => Saved::update(home, |saved| Ok(saved.forget(selection, sessions))),

@@ -1,4 +1,4 @@
-//! Having a model write from a compiled file, and checking what it wrote.
+//! Asks a model to write a text from a compiled file, and checks the model's reply.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -26,11 +26,11 @@ static CITATION: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// What a model is to write.
+/// Says what the model is asked to write.
 #[derive(Clone, Copy)]
 pub(super) enum Brief<'a> {
     File(&'a Preset),
-    /// The user's own words.
+    /// The model answers a request that the user wrote.
     Request(&'a str),
 }
 
@@ -74,7 +74,7 @@ pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<
     Ok(Text { markdown, model: Some(model.name().into()), fallback: None, frames: shown })
 }
 
-/// ` [frame 3]`, ` [frames 3, 5]` or nothing.
+/// Formats a citation such as ` [frame 3]` or ` [frames 3, 5]`. It is empty if there are no frames.
 pub(super) fn citation(frames: &BTreeSet<i64>) -> String {
     let ids: Vec<_> = frames.iter().map(i64::to_string).collect();
     match ids.len() {
@@ -102,7 +102,8 @@ fn section<'t>(markdown: &'t str, heading: &str) -> &'t str {
     rest.find("\n## ").map_or(rest, |end| &rest[..end])
 }
 
-/// A reply without its title, its code fences, and citations of frames that the model never saw.
+/// Removes a reply's title, its code fences and any citations of frames that the model was not
+/// shown, and escapes its images and HTML.
 fn checked(reply: &str, shown: &BTreeSet<i64>) -> String {
     let reply = CITATION.replace_all(reply, |found: &Captures| citation(&(&ids(found) & shown)));
     let lines = reply.lines().filter(|line| !line.trim_start().starts_with("```"));
@@ -110,9 +111,11 @@ fn checked(reply: &str, shown: &BTreeSet<i64>) -> String {
     lines.map(|line| inert(line) + "\n").collect()
 }
 
-/// Screen text can talk a model into writing an image or a tag whose address carries data off as
-/// soon as the file is viewed. Only code spans that no renderer could pair otherwise are spared: a
-/// link's address or label can swallow a backtick, and so can a bare address.
+/// Escapes images and HTML tags. Text on screen can trick a model into writing one whose URL leaks
+/// data as soon as the file is viewed.
+///
+/// Code spans are left as they are only if every Markdown renderer would pair their backticks in
+/// the same way. A link's URL or label can absorb a backtick, and so can a bare URL.
 fn inert(line: &str) -> String {
     let escape = |text: &str| text.replace('<', "&lt;").replace("![", "!&#91;");
     let is_plain = line.matches('`').count().is_multiple_of(2)

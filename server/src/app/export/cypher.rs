@@ -1,7 +1,8 @@
-//! A Cypher script for Neo4j 5 and for Chronicle itself, one statement a line.
+//! Writes a Cypher script for Neo4j 5 or for Chronicle itself, with one statement on each line.
 //!
-//! Ids do not tell nodes apart: a frame and an event may both be 1, and two people both have an
-//! `export.ts`. So every node also gets the label `Chronicle` and a `chronicle_key`.
+//! The `id` property does not identify a node: a frame and an event may both have id 1, and two
+//! users may both have an `export.ts`. Every node therefore also gets the label `Chronicle` and a
+//! unique `chronicle_key`.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -17,19 +18,20 @@ CREATE CONSTRAINT chronicle_key IF NOT EXISTS FOR (n:Chronicle) REQUIRE n.chroni
 CALL db.awaitIndexes(300);
 ";
 
-/// Each statement is a transaction, and is parsed whole.
+/// Batches are limited in size because each statement is parsed whole and runs as one transaction.
 const BATCH_ROWS: usize = 200;
 const BATCH_BYTES: usize = 256 << 10;
 
-/// How many kinds of statement may be gathering rows at once.
+/// At most this many different statements collect rows at the same time.
 const MAX_BATCHES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Cypher {
     source: String,
-    /// Rows, and their size, by what the statement does with each.
+    /// Maps the text of each statement to the rows collected for it and their size in bytes.
     batches: BTreeMap<String, (Vec<String>, usize)>,
-    /// The node whose relationships are coming in, and the type and target of those so far.
+    /// `start` is the node whose relationships are being written. `reached` holds the type and
+    /// target of those written so far.
     start: Option<i64>,
     reached: FxHashSet<(String, i64)>,
 }
@@ -82,7 +84,7 @@ impl Writer for Cypher {
         if self.reached.insert((names.clone(), target)) {
             return self.add(action("MERGE"), row, out);
         }
-        // `MERGE` would fold a user's parallel relationships into the first.
+        // `MERGE` would collapse parallel relationships that a user created into one.
         self.finish(out)?;
         statement(&action("CREATE"), &[row], out)
     }
@@ -97,7 +99,8 @@ fn statement(action: &str, rows: &[String], out: &mut dyn Write) -> io::Result<(
     writeln!(out, "UNWIND [{}] AS row {action};", rows.join(", "))
 }
 
-/// A key that came with an earlier load must not overwrite the new one.
+/// Formats properties as a map. It omits a `chronicle_key` from an earlier load, which would
+/// overwrite the new key.
 fn map(properties: &Map) -> String {
     let kept = properties.iter().filter(|(key, _)| &***key != "chronicle_key");
     let entries: Vec<_> =
@@ -105,8 +108,9 @@ fn map(properties: &Map) -> String {
     format!("{{{}}}", entries.join(", "))
 }
 
-/// Neo4j decodes `\u0060` before it parses, even between backticks, and no escape prevents that. So
-/// a name's backslashes are replaced, as are the characters that would need one.
+/// Formats a label, type or key. Neo4j decodes `\u0060` before it parses, even between backticks,
+/// and no escape prevents that. Backslashes are therefore replaced, and so are the characters that
+/// would need a backslash escape.
 fn name(text: &str) -> String {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     if text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_word) {
@@ -116,7 +120,8 @@ fn name(text: &str) -> String {
     format!("`{}`", if text.is_empty() { "_" } else { &text })
 }
 
-/// What Neo4j cannot store, a map or a list of several types, becomes a string of JSON.
+/// Formats a value. Neo4j cannot store a map or a list of mixed types, so these become JSON
+/// strings.
 fn literal(value: &Value) -> String {
     match value {
         Value::Bool(flag) => flag.to_string(),
@@ -150,7 +155,8 @@ fn is_uniform(items: &[Value]) -> bool {
     })
 }
 
-/// Doubling every backslash also keeps Neo4j from reading `\u0027` as the end of the string.
+/// Formats a string literal. Doubling every backslash also keeps Neo4j from reading `\u0027` as the
+/// end of the string.
 fn string(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
@@ -159,7 +165,7 @@ fn string(text: &str) -> String {
             '\n' => escaped.push_str("\\n"),
             '\r' => escaped.push_str("\\r"),
             '\t' => escaped.push_str("\\t"),
-            // Some readers end a line at these.
+            // Some programs treat these characters as line breaks.
             '\u{2028}' => escaped.push_str("\\u2028"),
             '\u{2029}' => escaped.push_str("\\u2029"),
             _ => escaped.push(c),
@@ -193,7 +199,8 @@ mod tests {
         }
     }
 
-    /// Neo4j's linter passes all of these, and its server refuses them.
+    /// Neo4j's linter accepts all of these values in their original form, but its server rejects
+    /// them.
     #[test]
     fn what_neo4j_cannot_take_is_rewritten() {
         let list = |items: [Value; 2]| literal(&items.into_iter().collect());

@@ -1,4 +1,4 @@
-//! GraphML, as networkx, Gephi and APOC read it.
+//! Writes GraphML in the form that networkx, Gephi and APOC read.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -11,13 +11,14 @@ use super::{Item, Writer, to_json};
 
 const NAMESPACE: &str = "http://graphml.graphdrawing.org/xmlns";
 
-/// Whether it is for nodes or edges, its name and its type. A property has one for each type that it
-/// takes: a frame's `id` is a number, and a file's is text.
+/// A key consists of the element that it belongs to (node or edge), a name and a type. A property
+/// needs one key for each type that it has: a frame's `id` is a number, while a file's is text.
 type Key = (&'static str, Arc<str>, &'static str);
 
 pub(super) struct Graphml {
     source: String,
-    /// GraphML declares these before the graph, which is why it needs a survey.
+    /// GraphML declares all keys before the graph, so a first pass over the items collects them
+    /// here.
     surveyed: BTreeSet<Key>,
     keys: Vec<Key>,
 }
@@ -89,13 +90,14 @@ fn element(item: &Item) -> &'static str {
     if item.target.is_some() { "edge" } else { "node" }
 }
 
-/// `:file` for a node's labels, `then` for an edge's type.
+/// Formats a node's labels as in `:file`, and an edge's type as in `then`.
 fn names(item: &Item) -> String {
     let mark = if item.target.is_some() { "" } else { ":" };
     item.names.iter().flat_map(|name| [mark, name]).collect()
 }
 
-/// The properties, and what viewers look for where no property has that name.
+/// Returns an item's properties. It adds the `labels`, `label` and `weight` that graph viewers look
+/// for, unless the item has a property of that name.
 fn data<'i>(item: &'i Item) -> impl Iterator<Item = (Key, Value)> + 'i {
     let own = |name: &str| item.properties.get(name);
     let added = match item.target {
@@ -119,7 +121,7 @@ fn data<'i>(item: &'i Item) -> impl Iterator<Item = (Key, Value)> + 'i {
     })
 }
 
-/// GraphML has no lists, so they are JSON.
+/// Formats a value. GraphML has no lists, so they are written as JSON.
 fn text(value: &Value) -> String {
     match value {
         Value::Str(text) => text.to_string(),
@@ -135,7 +137,8 @@ fn escape(text: &str) -> String {
     for character in quick_xml::escape::partial_escape(text).chars() {
         match character {
             '"' => escaped += "&quot;",
-            // A parser would change the first three, and a terminal would obey the others.
+            // An XML parser would normalise the first three, and a terminal would act on the
+            // others.
             '\t'
             | '\n'
             | '\r'
@@ -144,7 +147,7 @@ fn escape(text: &str) -> String {
             | '\u{2066}'..='\u{2069}' => {
                 escaped += &format!("&#{};", u32::from(character));
             }
-            // XML 1.0 cannot hold these in any form.
+            // XML 1.0 cannot represent these characters in any form.
             '\0'..' ' | '\u{fffe}' | '\u{ffff}' => {}
             _ => escaped.push(character),
         }

@@ -1,4 +1,4 @@
-//! `{"nodes": [...], "edges": [...]}`, one item a line.
+//! Writes `{"nodes": [...], "edges": [...]}`, with one item on each line.
 
 use std::io::{self, Write};
 

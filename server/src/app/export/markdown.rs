@@ -1,6 +1,7 @@
-//! A document for a person or a model: the entities with their relations, then the timeline.
+//! Writes Markdown for a person or a model: first the entities with their relations, and then the
+//! timeline.
 //!
-//! Recorded text only ever stands in code spans and fenced blocks, so it cannot become a heading, a
+//! Recorded text appears only in code spans and fenced blocks, so it cannot become a heading, a
 //! link or HTML.
 
 use std::io::{self, Write};
@@ -14,10 +15,10 @@ const TIMELINE: [&str; 5] = ["frame", "event", "utterance", "memory", "action"];
 
 pub(super) struct Markdown {
     scope: String,
-    /// The headings that are in force.
+    /// `section` and `group` are the headings that were written last.
     section: &'static str,
     group: String,
-    /// The text of the frame before, which is not repeated.
+    /// This holds the previous frame's text, so that the same text is not written twice in a row.
     shown: Value,
 }
 
@@ -113,7 +114,8 @@ impl Writer for Markdown {
     }
 
     fn item(&mut self, item: &Item, out: &mut dyn Write) -> io::Result<()> {
-        // A user's own `action` comes as an entity, with relations.
+        // An `action` node that the user created arrives with relations, and is written as an
+        // entity.
         let is_entity = item.properties.get("relations").is_some();
         match TIMELINE.into_iter().find(|label| !is_entity && item.names.contains(label)) {
             Some(label) => self.evidence(item, label, out),
@@ -138,7 +140,7 @@ fn code(value: &Value) -> String {
     value.as_str().map_or_else(|| span(&to_json(value).to_string()), span)
 }
 
-/// A code span that keeps the text's own backticks.
+/// Puts text in a code span, keeping any backticks that it contains.
 fn span(text: &str) -> String {
     let text = quoting::plain(text, usize::MAX);
     let (fence, pad) =
@@ -151,7 +153,7 @@ fn indented(line: &str) -> String {
     format!("{}{}", &line[..indent], quoting::plain(line, usize::MAX))
 }
 
-/// More backticks than `text` has in a row.
+/// Returns a run of at least `least` backticks that is longer than any run in `text`.
 fn fence(text: &str, least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(least.max(longest + 1))

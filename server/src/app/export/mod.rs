@@ -1,7 +1,7 @@
-//! A scope of the history as one file, for tools that do not speak MCP.
+//! Exports a scope of the history as one file, for tools that do not support MCP.
 //!
-//! An export is a single query, so it sees one moment of the history however long it takes. Its rows
-//! go through a procedure to a [`Writer`] as they are found, and none is kept.
+//! An export is a single query, so it sees one snapshot of the history however long it takes. A
+//! procedure passes each row to a [`Writer`] as soon as it is found, so no rows are kept in memory.
 
 mod cypher;
 mod graphml;
@@ -34,7 +34,8 @@ pub enum Format {
 }
 
 impl Format {
-    /// Each is also its file's extension. They are in the order of the variants, as are the types.
+    /// Each name is also the format's file extension. `NAMES` and `MEDIA_TYPES` are both in the
+    /// order of the variants.
     pub const NAMES: [&str; 4] = ["md", "json", "graphml", "cypher"];
     pub const MEDIA_TYPES: [&str; 4] =
         ["text/markdown", "application/json", "application/graphml+xml", "text/plain"];
@@ -59,25 +60,26 @@ fn default_source() -> String {
     "me".into()
 }
 
-/// A node, or a relationship from `node` to `target`.
+/// An item is a node, or a relationship from `node` to `target`.
 struct Item<'r> {
     node: i64,
     target: Option<i64>,
-    /// The labels, or the one type.
+    /// This holds a node's labels or a relationship's type.
     names: Vec<&'r str>,
     properties: &'r Map,
 }
 
-/// One format. It is given all nodes before any relationship.
+/// Writes one format. It receives all nodes before any relationship.
 trait Writer: Send {
-    /// Sees every item before the first is written, if the format asked for that.
+    /// Receives every item in a first pass, before anything is written. Only GraphML has such a
+    /// pass.
     fn survey(&mut self, _: &Item) {}
     fn begin(&mut self, out: &mut dyn Write) -> io::Result<()>;
     fn item(&mut self, item: &Item, out: &mut dyn Write) -> io::Result<()>;
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()>;
 }
 
-/// An export whose arguments are known to be good.
+/// Holds an export whose arguments have been checked.
 pub struct Export {
     core: Core,
     pub format: Format,
@@ -104,7 +106,7 @@ impl Export {
         Ok(Self { core: core.clone(), format: args.format, scope, source })
     }
 
-    /// A failure to write comes back as the `io::Error` that it was.
+    /// Writes the export to `out`. If a write fails, the original `io::Error` is returned.
     pub fn write(self, out: impl Write + Send + 'static) -> Result<()> {
         let (query, writer): (_, Box<dyn Writer>) = match self.format {
             Format::Md => ("export_outline", Box::new(markdown::Markdown::new(&self.scope))),
@@ -185,7 +187,7 @@ impl Sink {
     }
 }
 
-/// A property's value as `query --format json` prints it.
+/// Converts a property's value to JSON as `query --format json` does.
 fn to_json(value: &Value) -> serde_json::Value {
     Rows::default().json(value)
 }

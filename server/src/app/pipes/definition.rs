@@ -1,4 +1,4 @@
-//! A pipe's file: what it says, and whether that makes sense.
+//! Parses and validates the definition of a pipe.
 
 use anyhow::Result;
 use chronicle_lang::{
@@ -49,7 +49,7 @@ pub struct Definition {
     pub output: Option<String>,
 }
 
-/// What a pipe does.
+/// Says what a pipe produces when it runs.
 pub(super) enum Work<'d> {
     Query(&'d str),
     File(&'static Preset),
@@ -70,7 +70,7 @@ impl Definition {
         })
     }
 
-    /// Refuses what could never run. It does not look at the history.
+    /// Refuses a definition that could never run. It does not read the history.
     pub(super) fn check(&self, name: &str) -> Result<(), Refusal> {
         let now = ZonedDateTime::now();
         Schedule::parse(&self.schedule)?;
@@ -78,7 +78,8 @@ impl Definition {
         if self.format.as_ref().is_some_and(|given| !given.eq_ignore_ascii_case(self.format())) {
             return invalid("`format` must be md, csv or json");
         }
-        // Also by the output's name: a spreadsheet would find formulas in the Markdown's quotes.
+        // This also applies when the format comes from the output's extension. A spreadsheet that
+        // opened Markdown as CSV could run recorded text as formulas.
         if self.format() != "md" && !is_table {
             return invalid("only a query or the time sheet can be csv or json");
         }
@@ -112,7 +113,7 @@ impl Definition {
         self.enabled != Some(false)
     }
 
-    /// As given, or else after the output's extension.
+    /// Returns the format that was given, or else the one that the output's extension implies.
     pub(super) fn format(&self) -> &'static str {
         let extension = self.output.as_deref().and_then(|output| output.rsplit('.').next());
         let given = self.format.as_deref().or(extension).unwrap_or_default();
@@ -124,7 +125,7 @@ impl Definition {
         self.output.clone().unwrap_or_else(|| format!("{name}/{{date}}.{}", self.format()))
     }
 
-    /// The start and end of its period, for a run that is due at `due`.
+    /// Returns the start and end of the pipe's period, for a run that is due at `due`.
     pub(super) fn range(&self, due: &ZonedDateTime) -> Result<Option<[Timestamp; 2]>, Refusal> {
         let Some(period) = self.period.as_deref().map(str::trim) else { return Ok(None) };
         let range = if period.eq_ignore_ascii_case(LAST_WORKDAY) {
@@ -139,7 +140,7 @@ impl Definition {
             time::moment(period, Bound::Start, due).zip(time::moment(period, Bound::End, due))
         };
         match range {
-            // "24h" names a moment, and means the time since.
+            // A period such as "24h" parses as a single moment, and means the time since then.
             Some((start, end)) => {
                 Ok(Some([start, if end > start { end } else { due.timestamp() }]))
             }

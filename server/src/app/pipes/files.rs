@@ -1,4 +1,5 @@
-//! The files of pipes: `pipes/NAME.toml` in the home folder, and the two that are shipped.
+//! Reads and writes the definitions of pipes. They are the files `pipes/NAME.toml` in the home
+//! folder, and the two that ship with Chronicle.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -15,7 +16,7 @@ use crate::caller::Refusal;
 const MAX_NAME_BYTES: usize = 48;
 pub(super) const MAX_FILE_BYTES: usize = 128 << 10;
 
-/// A file of the same name takes the place of one.
+/// A user's file replaces the shipped pipe of the same name.
 pub(super) const SHIPPED: [(&str, &str); 2] = [
     ("standup", include_str!("../../../pipes/standup.toml")),
     ("timesheet", include_str!("../../../pipes/timesheet.toml")),
@@ -43,7 +44,7 @@ pub(super) fn check_name(name: &str) -> Result<(), Refusal> {
     )))
 }
 
-/// Of the files, whether or not they are sound.
+/// Returns the names of the user's pipe files, whether or not they are valid.
 pub(super) fn names(home: &Home) -> Result<BTreeSet<String>> {
     let entries = match fs::read_dir(folder(home)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeSet::new()),
@@ -54,7 +55,7 @@ pub(super) fn names(home: &Home) -> Result<BTreeSet<String>> {
     Ok(names.filter(|name| !name.starts_with('.')).collect())
 }
 
-/// None if there is no such file.
+/// Returns the text of a pipe's file, or `None` if there is no such file.
 pub(super) fn text(home: &Home, name: &str) -> Result<Option<String>> {
     let (path, mut text) = (path(home, name), String::new());
     if !path.is_file() {

@@ -1,4 +1,5 @@
-//! Pipes: a query, a preset or a prompt whose result is written to a file on a schedule.
+//! Manages pipes. A pipe writes the result of a query, a preset or a prompt to a file on a
+//! schedule.
 //!
 //! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
 
@@ -34,9 +35,9 @@ use schedule::Schedule;
 use state::State;
 
 const MAX_PIPES: usize = 200;
-/// How long a new pipe's query is tried.
+/// A new pipe's query runs for at most this long, to find out whether it writes.
 const TRIAL: Duration = Duration::from_secs(2);
-/// The most of an output that is sent along with its pipe.
+/// A reply includes at most this many bytes of a pipe's last output.
 const SHOWN_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -44,22 +45,22 @@ pub struct Pipe {
     pub name: String,
     #[serde(flatten)]
     pub definition: Definition,
-    /// Shipped, and without a file so far.
+    /// This is true for a pipe that ships with Chronicle and has no file in the home folder yet.
     pub builtin: bool,
-    /// The schedule in words.
+    /// Describes the schedule in words.
     pub when: Option<String>,
     pub next: Option<String>,
-    /// Why its file cannot be used.
+    /// Says why the pipe's file cannot be used.
     pub problem: Option<String>,
     pub last: Option<Outcome>,
-    /// The last output, where one pipe was asked for.
+    /// Holds the last output. It is null in a list of pipes.
     pub text: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Pipes {
     pub rows: Vec<Pipe>,
-    /// Whether this process runs them.
+    /// Says whether this process runs pipes on their schedules.
     scheduler: bool,
 }
 
@@ -71,7 +72,7 @@ impl Core {
         Ok(Pipes { rows, scheduler: scheduler::is_running() })
     }
 
-    /// With its last output, if that is in the outputs folder.
+    /// Returns one pipe. Its last output is included if that is in the outputs folder.
     pub fn pipe(&self, name: &str) -> Result<Pipe> {
         self.pipe_source(name)?;
         let pipe = self.describe_pipe(name, &State::load(&self.home)?);
@@ -83,7 +84,7 @@ impl Core {
         Ok(Pipe { text, ..pipe })
     }
 
-    /// None if the name is taken and `replace` is false.
+    /// Saves a pipe. Returns `None` if the name is taken and `replace` is false.
     pub fn save_pipe(
         &self,
         name: &str,
@@ -122,7 +123,7 @@ impl Core {
         is_saved.then(|| self.pipe(name)).transpose()
     }
 
-    /// It keeps the file's comments and layout.
+    /// Turns a pipe on or off, keeping the comments and layout of its file.
     pub fn enable_pipe(&self, name: &str, enabled: bool) -> Result<Pipe> {
         State::update(&self.home, |_| {
             if enabled {
@@ -139,13 +140,14 @@ impl Core {
         self.pipe(name)
     }
 
-    /// Whether or not it is on. How it went is in the pipe's `last`.
+    /// Runs a pipe at once, even if it is disabled. The result is in the returned pipe's `last`.
     pub fn run_pipe(&self, name: &str) -> Result<Pipe> {
         self.run_as_of(name, &self.sound_pipe(name)?, &ZonedDateTime::now(), "manual")?;
         self.pipe(name)
     }
 
-    /// Its outputs stay, and a shipped pipe is as it was shipped again.
+    /// Deletes a pipe's file and keeps its outputs. A shipped pipe returns to its original
+    /// definition.
     pub fn delete_pipe(&self, name: &str) -> Result<()> {
         files::check_name(name)?;
         State::update(&self.home, |state| {
@@ -194,8 +196,9 @@ impl Core {
         }
     }
 
-    /// Finds mistakes when the pipe is made. A plan shows all but that the query writes, which takes
-    /// the start of a run. Whatever else goes wrong in that run depends on the data.
+    /// Checks a query when its pipe is saved. `EXPLAIN` finds every mistake except that the query
+    /// writes, so the query is also run briefly. Other errors in that run depend on the data, and
+    /// are ignored.
     fn check_query(&self, query: &str) -> Result<(), Refusal> {
         let parameters: Map = [("scope".into(), Value::Null)].into_iter().collect();
         let attempt = |text: &str, timeout| {

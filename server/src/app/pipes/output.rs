@@ -1,7 +1,8 @@
-//! Where a pipe may write.
+//! Decides where a pipe may write, and writes its output.
 //!
-//! A relative path lies in `outputs/` and nowhere else in the home folder, where it could replace
-//! the settings, the store, or another pipe's file. Any other path is written by the user in person.
+//! A relative path must stay inside `outputs/`. Elsewhere in the home folder it could replace the
+//! settings, the store or another pipe's file. Only the user can give an absolute path, on the
+//! command line or in the pipe's file.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,12 +26,13 @@ pub(super) fn is_elsewhere(output: &str) -> bool {
     output.starts_with("~/") || output.starts_with("~\\") || Path::new(output).is_absolute()
 }
 
-/// The path with its placeholders filled in.
+/// Fills in the placeholders of an output path, and checks the result.
 pub(super) fn fill(output: &str, due: &ZonedDateTime) -> Result<String, Refusal> {
     let filled = PLACEHOLDERS.iter().fold(output.to_owned(), |path, (name, format)| {
         path.replace(name, &due.strftime(format).to_string())
     });
-    // The same on every system, and Windows drops a name's last dots and spaces.
+    // The rule is the same on every system. It rejects trailing dots and spaces because Windows
+    // drops them.
     let is_name =
         |part: &str| !(part.is_empty() || part.ends_with(['.', ' ']) || part.contains(['\\', ':']));
     let why = if filled.contains(['{', '}']) {
@@ -47,7 +49,7 @@ pub(super) fn fill(output: &str, due: &ZonedDateTime) -> Result<String, Refusal>
     Err(Refusal::Invalid(why.into()))
 }
 
-/// Makes the folders for a filled path, and gives the file to write.
+/// Creates the folders for a path that [`fill`] returned, and returns the file to write.
 pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
     if !is_elsewhere(filled) {
         let mut path = folder(home);
@@ -73,7 +75,7 @@ pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
     Ok(parent.join(name))
 }
 
-/// Replaces the file in one step. It is readable by its owner only.
+/// Replaces the file atomically. Only its owner can read it.
 pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     Backend::plain()
         .write(path, text.as_bytes())

@@ -1,4 +1,4 @@
-//! One run of a pipe.
+//! Runs a pipe once and records the result.
 
 use std::time::Instant;
 
@@ -17,7 +17,8 @@ const MEMORY_BYTES: usize = 256 << 20;
 
 struct Product {
     text: String,
-    /// The start of what it may quote, if it has one.
+    /// `from` and `to` bound the time that the text may quote. `None` means the start of the
+    /// history.
     from: Option<Timestamp>,
     to: Timestamp,
     model: Option<String>,
@@ -25,7 +26,8 @@ struct Product {
 }
 
 impl Core {
-    /// Runs a pipe as of `due` and notes how it went. Only a failure to note that is an error.
+    /// Runs a pipe as if the time were `due`, and records the result. A failed run is recorded too;
+    /// this returns an error only if the result cannot be recorded.
     pub(super) fn run_as_of(
         &self,
         name: &str,
@@ -33,13 +35,13 @@ impl Core {
         due: &ZonedDateTime,
         trigger: &str,
     ) -> Result<()> {
-        // The folder tells `forget` that a run may be under way.
+        // `forget` skips pipes unless this folder exists, so it is created before the run begins.
         std::fs::create_dir_all(super::files::folder(&self.home))?;
         let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
         let limits = Options { memory: Some(MEMORY_BYTES), ..self.options.clone() };
         let product = self.with_options(limits).patient().produce(pipe, due);
         State::update(&self.home, |state| {
-            // A pipe that was deleted meanwhile must not come back as a result.
+            // If the pipe was deleted during the run, its result must not be recorded.
             self.pipe_source(name)?;
             let product = match state.epoch == epoch {
                 true => product,
@@ -48,7 +50,8 @@ impl Core {
             let written = product.and_then(|Product { text, from, to, model, fallback }| {
                 let filled = output::fill(&pipe.output(name), due)?;
                 let path = output::prepare(&self.home, &filled)?;
-                // Noted first, so that no crash leaves an output that `forget` does not know.
+                // The output is recorded before it is written, so that a crash cannot leave a file
+                // that `forget` does not know about.
                 state.outputs.insert(filled, Coverage { pipe: name.into(), from, to });
                 state.save(&self.home)?;
                 output::write(&path, &text)?;
@@ -100,7 +103,8 @@ impl Core {
         if text.len() > MAX_OUTPUT_BYTES {
             bail!("the output is over {} MiB", MAX_OUTPUT_BYTES >> 20);
         }
-        // A query can choose a scope of its own, and a record can be dated ahead of the clock.
+        // A query can choose its own scope, so it may quote any time. A record can be dated in the
+        // future, so the range extends to the newest frame.
         let (from, until) = match work {
             Work::Query(_) => (None, None),
             _ => (context.part.since, context.part.until),
@@ -128,7 +132,8 @@ fn table(rows: &Rows, format: &str) -> Result<String> {
                 json if json.is_number() || json.is_boolean() => json.to_string(),
                 json => quoting::code(&json.to_string(), 2000),
             };
-            // A bar would end a cell even inside a code span, and a backslash would undo its escape.
+            // A `|` ends a table cell even inside a code span, and a backslash before it would
+            // cancel its escape.
             let line = |cells: Vec<String>| {
                 let cells: Vec<_> =
                     cells.iter().map(|it| it.replace("\\|", "\\ |").replace('|', "\\|")).collect();

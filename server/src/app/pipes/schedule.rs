@@ -1,4 +1,4 @@
-//! Cron schedules on the local clock.
+//! Evaluates cron schedules in local time.
 
 use chronicle_lang::quoting;
 use croner::Cron;
@@ -37,7 +37,8 @@ impl Schedule {
         self.0.find_next_occurrence(now, false).ok()
     }
 
-    /// The latest time that has come since `handled`. However many were missed, there is one.
+    /// Returns the latest scheduled time after `handled` that has already passed. Several missed
+    /// times therefore lead to only one run.
     pub fn due(&self, handled: Timestamp, now: &ZonedDateTime) -> Option<ZonedDateTime> {
         let second = Timestamp::from_second(now.timestamp().as_second()).ok()?;
         let now = second.to_zoned_datetime(now.time_zone().clone());
@@ -51,7 +52,7 @@ mod tests {
 
     use super::*;
 
-    /// The local times of the runs of a scheduler that looks every so many minutes.
+    /// Returns the local times of the runs when the scheduler polls every `every` minutes.
     fn runs(schedule: &str, from: &str, every: i64, looks: i64) -> Vec<String> {
         let (schedule, start) =
             (Schedule::parse(schedule).unwrap(), from.parse::<ZonedDateTime>().unwrap());

@@ -1,4 +1,4 @@
-//! The thread of `serve` that runs pipes when they are due.
+//! Runs pipes when they are due, on a background thread of `chronicle serve`.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,11 +13,12 @@ use super::state::State;
 use crate::app::Core;
 use crate::json_file::JsonFile;
 
-/// It looks at the clock and does not sleep until the next run: timers stop while a machine sleeps.
+/// The scheduler polls the clock rather than sleeping until the next run, because timers stop while
+/// the machine is suspended.
 const LOOK_EVERY: Duration = Duration::from_secs(10);
-/// A run that starts later than this after its time is called a catch-up.
+/// A run that starts more than this long after its scheduled time is labelled a catch-up.
 const ON_TIME: SignedDuration = SignedDuration::from_mins(2);
-/// A time that was handled this far ahead of the clock came from a clock that was wrong.
+/// A recorded time that is this far in the future came from a wrong clock, and is ignored.
 const MAX_DRIFT: SignedDuration = SignedDuration::from_hours(24);
 
 static STARTED: AtomicBool = AtomicBool::new(false);
@@ -51,11 +52,12 @@ impl Core {
     fn run_due_pipes(&self) -> Result<()> {
         let known = State::load(&self.home)?;
         for name in files::names(&self.home)? {
-            // The list of pipes says what is wrong with a file.
+            // An invalid file is skipped silently, because the list of pipes reports its problem.
             let Ok(pipe) = self.sound_pipe(&name) else { continue };
             let (schedule, now) = (Schedule::parse(&pipe.schedule)?, ZonedDateTime::now());
             let due = |state: &State| {
-                // Times from before a pipe was made, changed or turned on are not missed ones.
+                // Scheduled times from before the pipe was created, changed or enabled do not count
+                // as missed.
                 let marks = [state.handled.get(&name).copied(), files::changed(&self.home, &name)];
                 let marks = marks.into_iter().flatten();
                 let handled =
@@ -65,7 +67,7 @@ impl Core {
             if !pipe.is_enabled() || due(&known).is_none() {
                 continue;
             }
-            // Taken on under the lock, so that two servers never both run it.
+            // The run is claimed under the lock, so that two servers never both start it.
             let due = State::update(&self.home, |state| {
                 let due = due(state);
                 state.handled.extend(due.as_ref().map(|due| (name.clone(), due.timestamp())));

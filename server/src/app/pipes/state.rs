@@ -1,4 +1,4 @@
-//! What has been run and written, and how `forget` undoes that.
+//! Records the runs and outputs of pipes, and removes those that `forget` affects.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -15,18 +15,20 @@ use serde::{Deserialize, Serialize};
 use super::{files, output};
 use crate::json_file::JsonFile;
 
-/// `forget` tells when its last piece of evidence began, and that may have lasted.
+/// `forget` reports when its last piece of evidence began, but not when it ended. The evidence is
+/// assumed to have lasted at most this long.
 const LONGEST_EVIDENCE: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct State {
-    /// Changes with every `forget`, so that a run that read the history before one is dropped.
+    /// Every `forget` changes this number, so that a run that read the history before the `forget`
+    /// can be discarded.
     pub epoch: u64,
-    /// For each pipe, the latest scheduled time that a server has taken on.
+    /// For each pipe, this holds the latest scheduled time that a server has claimed.
     pub handled: BTreeMap<String, Timestamp>,
     pub last: BTreeMap<String, Outcome>,
-    /// By their filled-in paths.
+    /// The keys are output paths with their placeholders filled in.
     pub outputs: BTreeMap<String, Coverage>,
 }
 
@@ -35,7 +37,7 @@ impl JsonFile for State {
     const LOCK: HomeFile = HomeFile::PipeStateLock;
 }
 
-/// The part of the history that an output may quote.
+/// Describes the part of the history that an output may quote.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Coverage {
     pub pipe: String,
@@ -58,19 +60,20 @@ pub struct Outcome {
     pub error: Option<String>,
 }
 
-/// What `forget` takes from pipes.
+/// Lists the pipes and outputs that are affected by forgetting.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Traces {
-    /// The pipes whose own files hold the text.
+    /// Names the pipes whose definitions contain the text.
     pub pipes: Vec<String>,
-    /// How many files of the outputs folder.
+    /// Counts the affected files in the outputs folder.
     pub outputs: usize,
-    /// Outputs in the user's own folders that may quote it too. They are left alone.
+    /// Lists outputs in the user's own folders that may also quote what is forgotten. They are not
+    /// deleted.
     pub outputs_elsewhere: Vec<String>,
 }
 
 impl Traces {
-    /// Adds what another pass of the same `forget` took.
+    /// Adds what another pass of the same `forget` removed.
     pub fn absorb(&mut self, other: Traces) {
         self.pipes.extend(other.pipes);
         self.outputs += other.outputs;
@@ -82,8 +85,8 @@ pub fn has_outputs(home: &Home) -> bool {
     output::folder(home).exists()
 }
 
-/// Deletes the outputs that may quote what is `gone`, and whatever holds the selection's text.
-/// Without `delete` it only says which.
+/// Deletes the outputs that may quote what is `gone`, and the pipes and outputs that contain the
+/// selection's text. If `delete` is false, it only reports them.
 pub fn forget(
     home: &Home,
     selection: &Selection,
@@ -132,7 +135,7 @@ impl State {
             let name = file.strip_prefix(&folder).unwrap_or(file);
             let text = || String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
             own.iter().any(|path| Path::new(path) == name)
-                // A draft that a killed run has left could quote anything.
+                // A temporary file that a killed run left behind could quote anything.
                 || file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".tmp"))
                 || selection.matching.is_some() && (holds(&name.to_string_lossy()) || holds(&text()))
         });
@@ -141,7 +144,8 @@ impl State {
             for file in &doomed {
                 fs::remove_file(file)
                     .with_context(|| format!("cannot delete {}", file.display()))?;
-                // The folders above it go as far as they are empty: their names may hold the text.
+                // Parent folders that become empty are removed too, because their names may contain
+                // the text.
                 let mut above = file.ancestors().skip(1).take_while(|parent| *parent != folder);
                 above.all(|parent| fs::remove_dir(parent).is_ok());
             }
@@ -152,7 +156,8 @@ impl State {
             self.outputs.retain(|path, it| {
                 !(own.contains(path) || elsewhere.contains(path) || holds(&it.pipe))
             });
-            // An error can quote any value that a query met.
+            // An error message can quote any value that a query read, so only the results of
+            // successful runs whose output still exists are kept.
             self.last.retain(|name, last| {
                 let is_there = |path: &PathBuf| path.exists() && !holds(&path.to_string_lossy());
                 !holds(name) && last.fallback.is_none() && last.path.as_ref().is_some_and(is_there)
@@ -169,7 +174,7 @@ impl State {
     }
 }
 
-/// It follows no link.
+/// Lists all files under a folder, without following symbolic links.
 fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
     while let Some(folder) = folders.pop() {

@@ -1,4 +1,5 @@
-//! Refinement: rounds in which a model proposes patches and hears which were rejected.
+//! Refines the graph with a model. In each round the model proposes patches, and the next prompt
+//! tells it which were applied and which were rejected.
 
 mod prompt;
 mod tools;
@@ -20,10 +21,10 @@ use crate::models::{self, Keys, Model, Purpose, ToolCall};
 use prompt::{Prompt, SYSTEM};
 
 const DEFAULT_ROUNDS: u32 = 2;
-/// However a model is misled, one reply changes no more than this.
+/// One reply applies at most this many patches, which limits the damage if a model is misled.
 const PATCHES_A_ROUND: usize = 60;
 
-/// Begins the key under which a scope's state is kept once it has been refined.
+/// After a refinement, a hash of the scope's prompt is stored under a key with this prefix.
 const TUNED: &str = "tuned/";
 
 const NO_PROVIDER: &str = "no model is on: set OPENAI_API_KEY, or choose a provider with \
@@ -70,7 +71,8 @@ struct Rejected {
 }
 
 impl Core {
-    /// `announce` is given the destination just before anything is sent to it.
+    /// Refines the graph, or removes the model's patches. `announce` is called with the model's
+    /// destination just before anything is sent.
     pub fn tune(&self, arguments: &TuneArgs, keys: Keys, announce: impl Fn(&str)) -> Result<Tuned> {
         let TuneArgs { scope: SessionArgs { session }, force, reset, .. } = *arguments;
         self.session(session)?;
@@ -78,7 +80,7 @@ impl Core {
             let model = self.model(Purpose::Write, keys)?;
             model.ok_or_else(|| models::Error::Setup(NO_PROVIDER.into()))
         };
-        // Found out first, so that nothing is removed for a run that cannot happen.
+        // The model is opened first, so that no patches are removed if the refinement cannot run.
         let model = (force || !reset).then(open).transpose()?;
         let (history, mut tuned) = (self.writer()?, Tuned::default());
         if reset {
@@ -101,8 +103,8 @@ impl Core {
 
     /// Refines a session that has just ended, if a model is on and the settings say to.
     ///
-    /// This falls to the process that started the session: that is the one which told the user what
-    /// would be sent, and another may have found a key that this one has not.
+    /// The process that started the session must do this, because it told the user what would be
+    /// sent. Another process may have found an API key that this one does not have.
     pub fn tune_ended(&self, session: u64, announce: impl Fn(&str)) -> Result<Option<Tuned>> {
         let is_wanted = Settings::load(&self.home).is_ok_and(|settings| settings.llm_auto_tune)
             && matches!(self.model(Purpose::Write, Keys::Own), Ok(Some(_)))
@@ -112,7 +114,7 @@ impl Core {
         is_wanted.then(|| self.tune(&arguments, Keys::Own, announce)).transpose()
     }
 
-    /// As [`Core::tune_ended`], on a thread that first waits for the session to end.
+    /// Starts a thread that waits for the session to end and then calls [`Core::tune_ended`].
     pub fn tune_when_ended(&self, session: u64) {
         let core = self.with_options(Options::default());
         std::thread::spawn(move || {
@@ -122,7 +124,7 @@ impl Core {
             ) {
                 std::thread::sleep(Duration::from_secs(1));
             }
-            // Not the cause, which may quote screen text.
+            // The cause is not logged, because it may quote screen text.
             if core.tune_ended(session, |_| {}).is_err() {
                 tracing::warn!("session {session} was not refined; `chronicle status` says why");
             }
@@ -140,7 +142,8 @@ impl Core {
         let room = model.room(SYSTEM).saturating_sub(json!(tools).to_string().len());
         let (news_room, key) = (room / 6, format!("{TUNED}{}", session.unwrap_or(0)));
         let read = || Prompt::new(self, session, model.epoch(), room - news_room);
-        // As numbers: kept text is masked, and a hash would look like a key.
+        // The hash is stored as an array of numbers. Stored replies are masked, and a hash in
+        // hexadecimal would be mistaken for an API key.
         let state = |prompt: &Prompt| {
             json!(blake3::hash((model.destination() + &prompt.text).as_bytes()).as_bytes())
         };
@@ -180,7 +183,8 @@ impl Core {
         Ok(())
     }
 
-    /// Gives a line for each outcome that is new, rejections first.
+    /// Applies the model's calls as patches. Returns a line of feedback for each new outcome, with
+    /// rejections first.
     fn apply(
         &self,
         model: &Model,

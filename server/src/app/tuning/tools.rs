@@ -1,4 +1,4 @@
-//! The eight patch operations as a model is offered them, and its calls as patches.
+//! Defines the eight patch operations as tools for a model, and converts its tool calls to patches.
 
 use chronicle_capture::history::{PATCH_LABELS, Patch, RELATIONS};
 use serde_json::{Map, Value, json};
@@ -48,7 +48,7 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-/// Strict schemas require every property and allow no other.
+/// Builds a tool with a strict schema, which requires every property and allows no others.
 fn tool(name: &'static str, description: &'static str, properties: Vec<(&str, Value)>) -> Tool {
     let required: Vec<_> = properties.iter().map(|(name, _)| *name).collect();
     let properties: Map<_, _> = properties.into_iter().map(|(key, it)| (key.into(), it)).collect();
@@ -61,7 +61,7 @@ fn tool(name: &'static str, description: &'static str, properties: Vec<(&str, Va
     Tool { name, description, parameters }
 }
 
-/// The patch that a call asks for, or how it breaks the schema.
+/// Converts a tool call to a patch, or says how it violates the schema.
 pub fn patch(call: &ToolCall) -> Result<Patch, String> {
     let mut arguments =
         call.arguments.as_object().ok_or("the arguments are no JSON object")?.clone();

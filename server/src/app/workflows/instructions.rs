@@ -1,4 +1,4 @@
-//! A workflow as steps that an agent can follow.
+//! Writes a workflow as steps that an agent can follow.
 
 use std::fmt::{self, Display, Formatter, Write};
 

@@ -1,59 +1,71 @@
-//! Finding sequences that recur more often than chance would have it. It knows nothing of screens.
+//! Finds sequences that recur more often than chance would explain. It knows nothing about screens:
+//! a place is only a number.
 //!
-//! Anything recurs in a long enough history, so a pattern has to pay for itself. Each of its runs
-//! earns the surprise of its steps (−ln of their frequencies), less the cost of saying where it
-//! starts and where its detours fall. The pattern costs that surprise once, for having been picked
-//! among all patterns. What is left is about −ln of how many such finds chance alone would give.
+//! A pattern is a sequence of places, and a run is one occurrence of it. A detour is an unrelated
+//! visit in the middle of a run.
+//!
+//! Any short pattern recurs in a long enough history, so patterns are scored. The surprise of a
+//! pattern is the sum of −ln(frequency) over its steps. Each run adds that surprise to the score,
+//! less the cost of specifying where the run starts and where its detours are. The surprise is then
+//! subtracted once, because the pattern was picked from among all possible patterns. The result is
+//! about −ln of the number of such patterns that chance alone would produce.
 
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The most steps that may come between two of a run.
+/// At most this many visits may come between two consecutive steps of a run.
 const MAX_DETOUR: usize = 3;
-/// The most seconds that may.
+/// At most this many seconds may pass between two consecutive steps of a run.
 const MAX_PAUSE: f64 = 600.0;
 const MIN_PLACES: usize = 3;
 const MAX_STEPS: usize = 40;
-/// How many second steps are tried after each first. Many jobs begin in the same inbox.
+/// This many second steps are tried after each first step, because many workflows begin in the same
+/// place, such as an inbox.
 const OPENINGS: usize = 8;
-/// How many patterns with the same opening are grown further, and how many are kept in the end.
+/// This is the width of the beam search. For each pair of first steps, this many patterns are
+/// extended further, and this many are kept at the end.
 const BEAM: usize = 2;
-/// What a pattern must have left, in nats.
+/// A pattern must reach this score, which is measured in nats.
 const MIN_SCORE: f64 = 6.5;
-/// Steps assumed beyond those seen, so that two short recordings of one job are a surprise.
+/// Frequencies are computed as if the history had this many more visits, so that two short
+/// recordings of the same workflow score highly enough.
 const UNSEEN: f64 = 50.0;
-/// They are assumed only if the runs have this share of all visits to their places.
+/// [`UNSEEN`] applies only if a pattern's runs make up at least this share of all visits to its
+/// places.
 const EXCLUSIVE: f64 = 0.8;
-/// A place is an everyday one to a pattern if it has this many visits for each run.
+/// A place counts as an everyday place if it has more than this many visits for each run of the
+/// pattern.
 const EVERYDAY: f64 = 4.0;
-/// How many steps on either side of a run show what the user was moving among at the time.
+/// This many visits on each side of a run are used to measure which places were common at the time.
 const NEARBY: usize = 12;
 
-/// One step. Those of a recording lie together, in order.
+/// A visit is an unbroken stay in one place. The visits of a recording are adjacent and in order.
 pub struct Visit {
     pub place: u32,
     pub recording: u32,
-    /// In seconds.
+    /// The times are in seconds.
     pub time: Range<f64>,
 }
 
-/// The position of each of a pattern's steps.
+/// A run holds the index of the visit that matches each of a pattern's steps.
 pub type Run = Vec<usize>;
 
 struct Pattern {
     places: Vec<u32>,
-    /// Every way to match it that starts latest for its end, by end.
+    /// For each visit at which the pattern can end, this holds the match that starts latest. The
+    /// matches are sorted by their ends.
     matches: Vec<Run>,
 }
 
 struct Miner<'v> {
     visits: &'v [Visit],
-    /// How often each place was visited.
+    /// This counts the visits to each place.
     counts: FxHashMap<u32, f64>,
 }
 
-/// The runs of each pattern, the most certain pattern first. No visit is in two runs.
+/// Returns the runs of each pattern, with the highest-scoring pattern first. No visit belongs to
+/// two runs.
 pub fn find(visits: &[Visit]) -> Vec<Vec<Run>> {
     let mut positions = FxHashMap::<u32, Vec<Run>>::default();
     for (at, visit) in visits.iter().enumerate() {
@@ -87,11 +99,13 @@ fn best(mut patterns: Vec<(f64, Pattern)>, most: usize) -> Vec<(f64, Pattern)> {
     patterns
 }
 
-/// Whether `places` is `whole` with steps missing, or begun in the middle of a loop of it. An
-/// everyday place beside three of its steps may be there by chance, and makes no other job.
+/// Returns whether `places` is `whole` with some steps missing, or a repetition of `whole` that
+/// starts in the middle. One extra everyday place beside at least three shared steps may be there
+/// by chance, so it does not make a different workflow.
 fn is_remnant(places: &[u32], whole: &[u32], is_everyday: impl Fn(u32) -> bool) -> bool {
     let (shared, others): (Vec<u32>, Vec<u32>) = places.iter().partition(|it| whole.contains(it));
-    // Three rounds of a short job would hold its places in every order.
+    // A short workflow is repeated only twice, because three repetitions would contain its places
+    // in every order.
     let mut rounds = whole.iter().cycle().take(whole.len() * if whole.len() < 5 { 2 } else { 3 });
     shared.len() >= MIN_PLACES
         && others.len() <= 1
@@ -107,7 +121,7 @@ pub fn detours(run: &Run) -> usize {
     span(run).len() - run.len()
 }
 
-/// As many of the matches as do not overlap.
+/// Selects as many of the matches as possible without any overlap.
 fn apart<'m>(matches: impl Iterator<Item = &'m Run>) -> Vec<&'m Run> {
     let mut runs: Vec<&Run> = Vec::new();
     for run in matches {
@@ -119,7 +133,8 @@ fn apart<'m>(matches: impl Iterator<Item = &'m Run>) -> Vec<&'m Run> {
 }
 
 impl Miner<'_> {
-    /// The best patterns that begin so and pay for themselves, with their scores.
+    /// Extends `opening` by beam search. Returns the best patterns that reach [`MIN_SCORE`], with
+    /// their scores.
     fn grow(&self, opening: (f64, Pattern)) -> Vec<(f64, Pattern)> {
         let (mut beam, mut good) = (vec![opening], Vec::new());
         while !beam.is_empty() {
@@ -133,10 +148,11 @@ impl Miner<'_> {
         good
     }
 
-    /// The pattern with each step that follows it in two recordings or more.
+    /// Returns the pattern extended by each place that follows it in at least two recordings.
     fn extend(&self, pattern: &Pattern) -> Vec<(f64, Pattern)> {
         let Pattern { places, matches } = pattern;
-        // For each next place, where it is and the match that it goes on from.
+        // For each following place, this collects the index of its visit and the match that it
+        // continues.
         let mut next = FxHashMap::<u32, Vec<(usize, &Run)>>::default();
         for run in matches.iter().filter(|_| places.len() < MAX_STEPS) {
             let after = span(run).end;
@@ -151,7 +167,8 @@ impl Miner<'_> {
         }
         let last = places[places.len() - 1];
         let grown = next.into_iter().filter_map(|(place, mut ends)| {
-            // Making the same move twice would let a loop's second round pass for more steps.
+            // A pattern may not repeat a transition. Otherwise the second repetition of a loop
+            // would count as further steps.
             if ends.len() < 2
                 || place == last
                 || places.windows(2).any(|move_| move_ == [last, place])
@@ -169,9 +186,11 @@ impl Miner<'_> {
         grown.collect()
     }
 
-    /// None unless the runs are in two recordings or more. With `locally`, a step that the user
-    /// keeps visiting around a run counts as that common: hopping among a few windows, day after
-    /// day, makes every order of them recur.
+    /// Scores a pattern. Returns `None` unless its runs come from at least two recordings.
+    ///
+    /// With `locally`, a place's frequency around the runs is used if it is higher than its overall
+    /// frequency. Otherwise, switching among the same few windows every day would make every order
+    /// of them look like a workflow.
     fn score(&self, places: &[u32], runs: &[&Run], locally: bool) -> Option<f64> {
         let recording = |run: &Run| self.visits[run[0]].recording;
         if recording(runs.first()?) == recording(runs.last()?) {
@@ -186,7 +205,7 @@ impl Miner<'_> {
         for place in places {
             let frequency =
                 (self.counts[place] / total).max(nearby.get(place).copied().unwrap_or(0.0));
-            // A step never follows itself, which makes each of the others likelier.
+            // A place never follows itself, which makes each of the other places more likely.
             surprise -= (frequency / (1.0 - before)).min(1.0).ln();
             before = frequency.min(0.5);
         }
@@ -195,7 +214,8 @@ impl Miner<'_> {
         lengths.sort_unstable();
         let (mut score, mut best) = (-surprise, f64::MIN);
         for (count, detours) in (1..).zip(lengths) {
-            // The ways to spread at most this many detours over the gaps between the steps.
+            // The sum is the logarithm of the number of ways to spread at most this many detours
+            // over the gaps between the steps.
             let ways = (1..=detours).map(|n| ((places.len() - 1 + n) as f64 / n as f64).ln());
             score += each - ways.sum::<f64>() + f64::from(count).ln();
             best = if count > 1 { best.max(score) } else { best };
@@ -203,7 +223,7 @@ impl Miner<'_> {
         Some(best)
     }
 
-    /// How often each place is visited in and around the runs.
+    /// Returns the frequency of each place in and around the runs.
     fn frequency_near(&self, runs: &[&Run]) -> FxHashMap<u32, f64> {
         let own: FxHashSet<_> = runs.iter().copied().flatten().copied().collect();
         let (mut counts, mut total) = (FxHashMap::<u32, f64>::default(), 0.0);
@@ -217,8 +237,8 @@ impl Miner<'_> {
             }
         }
         let total = f64::max(total, (NEARBY * runs.len()) as f64);
-        // The more the runs' places are visited around them too, the likelier it is that the runs
-        // are only more such visits, and the more their own steps count.
+        // If the pattern's places are also visited often around the runs, the runs are probably
+        // just more of those visits. Their own steps then count more towards the frequencies.
         let places: Vec<_> = runs[0].iter().map(|at| self.visits[*at].place).collect();
         let distinct: FxHashSet<_> = places.iter().collect();
         let around: f64 = distinct.into_iter().filter_map(|place| counts.get(place)).sum();
@@ -237,7 +257,7 @@ mod tests {
 
     use super::*;
 
-    /// The places of each pattern that is found, and its number of runs.
+    /// Returns the places and the number of runs of each pattern that is found.
     fn mine(recordings: &[Vec<u32>]) -> Vec<(Vec<u32>, usize)> {
         let mut visits: Vec<Visit> = Vec::new();
         for (recording, places) in (0..).zip(recordings) {
@@ -272,7 +292,8 @@ mod tests {
                 recording.splice(at..at, run);
             }
             let found = mine(&recordings);
-            // A step that chance put beside every run cannot be told from the job's own.
+            // A random step that happens to be beside every run looks like part of the workflow, so
+            // such steps are ignored.
             let own =
                 |places: &[u32]| places.iter().copied().filter(|place| *place >= 100).collect();
             let found: Vec<(Vec<_>, _)> =

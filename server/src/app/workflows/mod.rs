@@ -1,5 +1,8 @@
-//! Workflows: sequences of steps that recur across recordings. They are found anew on each call,
-//! and nothing about them is stored.
+//! Finds workflows, which are sequences of steps that recur across recordings. They are computed on
+//! each call and are never stored.
+//!
+//! `visits` turns frames into visits to `places`, `mining` finds the recurring sequences, `summary`
+//! describes each as a workflow, and `instructions` writes one out for an agent.
 
 mod instructions;
 mod mining;
@@ -25,7 +28,7 @@ use places::Place;
 
 const RUNS_SHOWN: usize = 20;
 const STEPS_NAMED: usize = 5;
-/// Coming back to a window after this many seconds is another step.
+/// Returning to the same place after this many seconds counts as a new visit.
 const AWAY: f64 = 600.0;
 
 #[derive(Deserialize, JsonSchema)]
@@ -46,21 +49,21 @@ pub struct WorkflowArgs {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Workflow {
-    /// A hash of its steps, so it stays the same as runs are added.
+    /// The id is a hash of the steps, so it stays the same as runs are added.
     id: String,
     name: String,
     count: usize,
     recordings: usize,
-    /// Of the median run.
+    /// Gives the median length of a run, in seconds.
     secs: f64,
     total_secs: f64,
     last: String,
     steps: Vec<Step>,
-    /// Newest first.
+    /// Lists the latest runs, newest first.
     runs: Vec<Occasion>,
 }
 
-/// A step as it was in the latest run.
+/// Describes a step as it was in the latest run.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "WorkflowStep")]
 struct Step {
@@ -68,10 +71,10 @@ struct Step {
     title: String,
     url: Option<String>,
     kind: Option<String>,
-    /// The median over the runs.
+    /// Gives the median time spent on this step, in seconds.
     secs: f64,
     varies: bool,
-    /// Its address or title in earlier runs, where that differed.
+    /// Lists the step's URL or title in earlier runs, where it was different.
     earlier: Vec<String>,
     frame: i64,
     #[serde(skip)]
@@ -102,7 +105,7 @@ struct Searched {
     since: Option<String>,
 }
 
-/// A row of `workflow_frames`.
+/// Holds one row of the stored query `workflow_frames`.
 struct Frame<'r> {
     id: i64,
     session: Option<i64>,
@@ -134,11 +137,11 @@ impl<'r> Frame<'r> {
     }
 }
 
-/// Recordings as steps: unbroken stays in one place.
+/// Holds recordings as a sequence of visits. A visit is an unbroken stay in one place.
 #[derive(Default)]
 struct Trail<'r> {
     visits: Vec<Visit>,
-    /// The first frame of each visit, and the id of its last.
+    /// For each visit, this holds its first frame and the id of its last frame.
     frames: Vec<(&'r Frame<'r>, i64)>,
     places: Vec<String>,
 }
@@ -246,7 +249,8 @@ fn median(mut values: Vec<f64>) -> f64 {
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
-/// Steps go by their titles, or by their site or app where the title changes from run to run.
+/// Names a workflow after the titles of its steps. A step whose title changes between runs is named
+/// after its site or app.
 fn name(steps: &[Step]) -> String {
     let label = |step: &Step| {
         let site =
@@ -266,7 +270,7 @@ fn name(steps: &[Step]) -> String {
 }
 
 impl Core {
-    /// Those that took most time first.
+    /// Lists the workflows, starting with those that took the most time in total.
     pub fn workflows(&self, arguments: &WorkflowsArgs) -> Result<Workflows> {
         let (found, searched) = self.find_workflows(arguments.within.context.as_deref())?;
         let rows = serde_json::from_value(serde_json::to_value(found)?)?;
@@ -275,7 +279,7 @@ impl Core {
         Ok(Workflows { page, searched })
     }
 
-    /// One workflow, with its steps written out for an agent.
+    /// Returns one workflow with its steps written out for an agent.
     pub fn workflow(
         &self,
         WorkflowArgs { id, within }: &WorkflowArgs,
@@ -296,7 +300,7 @@ impl Core {
         let rows = self.patient().call("workflow_frames", [("scope", scope.into())])?.rows;
         let (mut recordings, zone) = (BTreeMap::<_, Vec<_>>::new(), TimeZone::system());
         for frame in rows.iter().rev().filter_map(|row| Frame::read(row)) {
-            // What was captured outside sessions counts as one recording a day.
+            // Frames that were captured outside sessions count as one recording for each day.
             let day = frame.session.is_none().then(|| zone.to_datetime(frame.ts).date());
             recordings.entry((frame.session, day)).or_default().push(frame);
         }

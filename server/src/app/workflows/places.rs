@@ -1,13 +1,16 @@
-//! When two frames show the same step of a job, although the ticket or the invoice is another.
+//! Decides whether two frames show the same step of a workflow, even if they show a different
+//! ticket or invoice.
 
 use url::Url;
 
-/// Two names for where a frame was, without what changes from run to run.
+/// Names the window or page of a frame in two ways, both without the parts that change between
+/// runs.
 #[derive(Debug, PartialEq)]
 pub struct Place {
-    /// Without numbers and ids.
+    /// This name leaves out numbers and ids.
     pub narrow: String,
-    /// Without names as well. It serves for a place that only one recording has.
+    /// This name also leaves out the names of things. It is used when the narrow name occurs in
+    /// only one recording.
     pub wide: String,
 }
 
@@ -49,7 +52,8 @@ impl Place {
     }
 }
 
-/// Chinese has no spaces, so a word with a number in it may be the whole title.
+/// Replaces a word that contains a digit with `*`. Its non-ASCII characters are kept, because
+/// Chinese has no spaces and the word may be the whole title.
 fn unnumbered(word: &str) -> String {
     match word.contains(|c: char| c.is_ascii_digit()) {
         true => word.chars().filter(|c| !c.is_ascii()).chain(['*']).collect(),

@@ -1,4 +1,4 @@
-//! `chronicle config`.
+//! Implements `chronicle config`, which shows and changes settings.
 
 use anyhow::{Result, bail};
 use chronicle_capture::home::Home;
@@ -27,7 +27,8 @@ pub struct Config {
 
 impl Config {
     pub fn run(self, home: &Home) -> Result<()> {
-        // Other tools' `config set KEY VALUE`, `config get KEY` and `config KEY=VALUE` are in people's fingers.
+        // People are used to `config set KEY VALUE`, `config get KEY` and `config KEY=VALUE` from
+        // other tools, so those forms work too.
         let mut words = self.key.into_iter().chain(self.value).peekable();
         let verb = words.next_if(|word| ["get", "set", "list", "unset"].contains(&word.as_str()));
         let Some(first) = words.next() else { return list(&Settings::load(home)?, self.json) };

@@ -1,4 +1,4 @@
-//! `chronicle query`, `repl` and `import`: the commands that also work on a plain graph database.
+//! Implements `chronicle query`, `repl` and `import`, which also work on a plain graph database.
 
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -124,7 +124,7 @@ impl Query {
     }
 }
 
-/// The text of a file or of stdin, in whichever Unicode encoding it was saved.
+/// Reads a file or stdin, in whichever Unicode encoding it was saved.
 fn read_script(file: Option<&Path>) -> Result<String> {
     let name = file.map_or("the input".into(), |file| file.display().to_string());
     let source: Box<dyn Read> = match file {

@@ -1,4 +1,4 @@
-//! What the command line says about itself: examples in `--help`, and completions for shells.
+//! Adds examples to `--help`, and generates completion scripts for shells.
 
 use anyhow::Result;
 use clap::Command;
@@ -6,7 +6,8 @@ use clap_complete::Shell;
 
 use crate::terminal;
 
-/// The first paragraph is for `chronicle --help`. Each later line goes to every command that it names.
+/// The first paragraph of the file is shown by `chronicle --help`. Each later line is shown in the
+/// help of every command that it names.
 const EXAMPLES: &str = include_str!("examples.txt");
 
 /// Print a script that completes commands and flags in a shell
@@ -23,7 +24,7 @@ impl Completions {
     }
 }
 
-/// `chronicle` with examples at the end of each command's help.
+/// Adds examples to the end of each command's help.
 pub fn with_examples(mut command: Command) -> Command {
     // Building adds the subcommands that were deferred.
     command.build();

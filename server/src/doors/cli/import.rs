@@ -1,4 +1,4 @@
-//! `chronicle import FILE...`.
+//! Implements `chronicle import FILE...` for the history.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -14,10 +14,10 @@ use crate::app::arguments::Period;
 use crate::app::{Core, counted};
 use crate::terminal;
 
-/// Imports each file, or stdin for `-`. Every good line is kept even if others are not.
+/// Imports each file, or stdin for `-`. Valid lines are kept even if others are rejected.
 pub fn history(files: &[PathBuf], start: Option<&str>) -> Result<()> {
     let start = time::timestamp(&Period { since: start.map(Into::into), until: None }.bounds()?.0);
-    // A mistyped name should not leave an import half done.
+    // Every file is opened first, so that a mistyped name does not leave the import half done.
     files.iter().try_for_each(|path| open(path).map(drop))?;
     let core = Core::open_or_load_demo(&Home::from_env()?)?;
     let mut rejected = 0;

@@ -1,4 +1,4 @@
-//! The commands that look after the data: `backup`, `restore` and `check`.
+//! Implements `chronicle backup`, `restore` and `check`.
 
 use std::path::PathBuf;
 
@@ -51,7 +51,7 @@ impl Output {
 impl Command {
     pub fn run(self) -> Result<()> {
         let home = Home::from_env()?;
-        // A mistyped CHRONICLE_HOME must not pass for an empty history.
+        // A mistyped CHRONICLE_HOME must not be treated as an empty history.
         if matches!(self, Self::Backup(_) | Self::Check(_)) && !home.path(HomeFile::Store).exists()
         {
             bail!("there is no history in {}", home.display());

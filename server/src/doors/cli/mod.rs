@@ -1,8 +1,8 @@
-//! The command line.
+//! Parses the command line and runs the command.
 //!
 //! Most commands are operations, and `operations` builds them from the table in `ops`. The commands
-//! that are declared here have no other door: they start a server, use the terminal, or read and
-//! write the user's own files.
+//! that are declared here exist only on the command line: they start a server, use the terminal, or
+//! read and write the user's own files.
 
 mod config;
 mod database;
@@ -24,7 +24,7 @@ use crate::process::{logging, panics};
 use crate::setup::autostart;
 use crate::terminal;
 
-/// The order of the commands in `--help`. Any other command comes after these.
+/// `--help` lists the commands in this order. Any other command comes after these.
 const HELP_ORDER: &str = "record stop pause resume config doctor autostart context search read ask \
     sessions status demo graph contexts workflows pipes forget backup restore check query repl \
     import mcp serve completions";
@@ -80,7 +80,7 @@ fn command() -> clap::Command {
 
 fn dispatch() -> Result<()> {
     let matches = command().try_get_matches().unwrap_or_else(|error| {
-        // Only a run that ends in help or an error pays for the examples.
+        // Adding the examples takes time, so it is done only when help or an error is printed.
         help::with_examples(command()).try_get_matches().err().unwrap_or(error).exit()
     });
     logging::start();

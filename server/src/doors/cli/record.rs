@@ -18,9 +18,9 @@ use crate::app::recording::{StartArgs, describe_end, in_words};
 use crate::app::{Core, counted};
 use crate::terminal;
 
-/// How often the progress line is brought up to date.
+/// The progress line is updated this often.
 const REFRESH: Duration = Duration::from_secs(1);
-/// How long past its planned end a session may run before this process ends it.
+/// If a session runs this long past its planned end, this process ends it.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// The flags that `record` has beside the arguments of `start_recording`.
@@ -77,8 +77,8 @@ pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<
     refine(home, id, &interrupted)
 }
 
-/// Has a model refine a session that has ended, if one is on. The recording is safe by now, so a
-/// failure is only told, and a signal ends the wait.
+/// Refines a session that has ended, if a model is on. The session is already stored, so a failure
+/// is only a warning, and a signal ends the wait.
 fn refine(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<()> {
     interrupted.store(false, Ordering::Relaxed);
     let core = Core::open(home)?;
@@ -100,7 +100,8 @@ fn refine(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<()> {
     Ok(())
 }
 
-/// A flag that Ctrl-C, `kill` and a closed terminal set. A second Ctrl-C ends the process at once.
+/// Returns a flag that is set by Ctrl-C, by `kill` or by closing the terminal. A second Ctrl-C ends
+/// the process at once.
 fn on_interrupt() -> Result<Arc<AtomicBool>> {
     let flag = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_shutdown(
@@ -116,7 +117,8 @@ fn on_interrupt() -> Result<Arc<AtomicBool>> {
     Ok(flag)
 }
 
-/// Stands ready to capture, and shows progress, until the session has ended. `None` if it was deleted.
+/// Shows progress until the session ends, and captures unless another process is doing so. Returns
+/// `None` if the session was deleted.
 fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Session>> {
     let history = History::open(home)?;
     let _capturer =
@@ -171,11 +173,11 @@ fn detach(home: &Home, id: u64) -> Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP
+    // The flags are DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0208);
     let mut child = command.spawn().context("cannot start the background recorder")?;
-    // What the user does next should be in the recording.
+    // Wait until capture has started, so that the user's next action is recorded.
     let started = Instant::now();
     while recorder::capturing(home).is_none() && started.elapsed() < Duration::from_secs(10) {
         match child.try_wait()? {

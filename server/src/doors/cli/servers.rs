@@ -1,4 +1,4 @@
-//! `chronicle mcp` and `chronicle serve`: the only commands that start an async runtime.
+//! Implements `chronicle mcp` and `chronicle serve`, the only commands that start an async runtime.
 
 use std::path::PathBuf;
 
@@ -137,7 +137,8 @@ fn until_stopped(server: impl Future<Output = Result<()>>) -> Result<()> {
             ended = server => ended,
         }
     });
-    // A thread that reads stdin cannot be woken, and an unfinished write leaves no trace.
+    // Do not wait for other threads. One that reads stdin cannot be woken, and an unfinished write
+    // is never committed.
     runtime.shutdown_background();
     result
 }

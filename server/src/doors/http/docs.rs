@@ -1,4 +1,4 @@
-//! The reference at `/docs`: one page, with no script and nothing to fetch.
+//! Renders the API reference at `/docs` as one page with no scripts or external resources.
 
 use super::openapi::{self, Route};
 
@@ -55,7 +55,7 @@ fn section(route: &Route) -> String {
     section
 }
 
-/// Escapes text, and sets what stands between backticks as code.
+/// Escapes text for HTML, and formats text between backticks as code.
 fn html(text: &str) -> String {
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let part = |(index, part): (usize, &str)| {

@@ -1,5 +1,6 @@
-//! Who may talk to the server. Any web page can send requests to a loopback port, and can point its
-//! own host name at it, so `Origin` and `Host` are checked on every route, token or no token.
+//! Decides who may use the server. Any web page can send requests to a loopback port, and can point
+//! its own host name at it. `Origin` and `Host` are therefore checked on every route, whether or
+//! not a token is set.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -15,17 +16,18 @@ use url::{Host, Url};
 use super::{refusal, ui};
 use crate::setup::address::{public_url, variable};
 
-/// Has no `Debug`, so that the token cannot reach a log.
+/// This type does not implement `Debug`, so that the token cannot reach a log.
 pub struct Guard {
     token: Option<String>,
     public: Option<Url>,
-    /// The name or address given to `--host`.
+    /// This is the name or address that was given to `--host`.
     host: String,
     exposed: bool,
 }
 
 impl Guard {
-    /// Refuses a server that others could reach and that has no token.
+    /// Reads the guard's settings. It fails if other machines could reach the server and no token
+    /// is set.
     pub fn from_env(host: &str, address: IpAddr) -> Result<Self> {
         let (token, public) = (variable("CHRONICLE_TOKEN")?, public_url()?);
         let exposed = !address.to_canonical().is_loopback();
@@ -60,7 +62,8 @@ impl Guard {
             let why = "this Host is not allowed; behind a tunnel, set CHRONICLE_PUBLIC_URL to its address";
             return Err((StatusCode::FORBIDDEN, why));
         }
-        // Images and scripts that another site embeds carry no Origin, and their timing tells tales.
+        // Requests for images and scripts that another site embeds carry no Origin, but their
+        // timing can still leak information.
         let fetch = |name: &str, value: &str| {
             request.headers().get(name).is_some_and(|found| found == value)
         };
@@ -68,7 +71,8 @@ impl Guard {
         if embedded || !all(header::ORIGIN).all(|origin| self.knows_origin(origin)) {
             return Err((StatusCode::FORBIDDEN, "requests from other sites are not allowed"));
         }
-        // A tunnel that rewrites Host would otherwise put an open server on the internet.
+        // Without this check, a tunnel that rewrites Host could expose a server with no token to
+        // the internet.
         let relayed = ["forwarded", "x-forwarded-for"]
             .iter()
             .any(|name| request.headers().contains_key(*name));
@@ -93,7 +97,8 @@ impl Guard {
         let Some(url) = Url::parse(&format!("http://{authority}")).ok().filter(|_| plain) else {
             return false;
         };
-        // Rebinding needs a name, so an exposed server may be called by any of its addresses.
+        // DNS rebinding needs a host name, so an exposed server may safely be called by any IP
+        // address.
         is_local(&url)
             || self.public.as_ref().is_some_and(|public| public.host() == url.host())
             || (self.exposed && (url.domain().is_none() || url.domain() == Some(&self.host)))
@@ -115,8 +120,8 @@ fn is_local(url: &Url) -> bool {
     }
 }
 
-/// Whether the request carries the token: as a header, in the path for MCP clients that cannot
-/// send one, or in the query for a browser that opens the reference.
+/// Returns whether the request carries the token. It may be in a header, in the path (for MCP
+/// clients that cannot send a header), or in the query (for a browser that opens `/docs`).
 fn presents(request: &Request, token: &str) -> bool {
     let is_token = |offer: &[u8]| bool::from(offer.ct_eq(token.as_bytes()));
     let uri = request.uri();
@@ -133,7 +138,7 @@ fn presents(request: &Request, token: &str) -> bool {
             .any(|(name, offer)| name == "token" && is_token(offer.as_bytes()))
 }
 
-/// The middleware in front of every route.
+/// Checks every request before it is routed, and adds security headers to every response.
 pub async fn middleware(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let mut response = match guard.check(&request) {
         Ok(()) => next.run(request).await,
@@ -142,7 +147,8 @@ pub async fn middleware(State(guard): State<Arc<Guard>>, request: Request, next:
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
-    // Replies hold screen text: no browser may run, keep or frame one. The UI has its own policy.
+    // Replies hold screen text, so a browser must not execute, cache or frame them. The web UI sets
+    // its own content security policy.
     for (name, value) in [
         (
             header::CONTENT_SECURITY_POLICY,

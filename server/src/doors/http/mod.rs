@@ -1,4 +1,5 @@
-//! `chronicle serve`: the web UI, REST, its reference and MCP over Streamable HTTP, on hyper.
+//! Implements the HTTP server of `chronicle serve`. It serves the web UI, REST, the API reference,
+//! and MCP over Streamable HTTP.
 
 mod docs;
 mod guard;
@@ -26,7 +27,7 @@ use crate::ops::Service;
 use crate::terminal;
 use guard::Guard;
 
-/// The most that any request may send.
+/// The body of a request may have at most this many bytes.
 const BODY_BYTES: usize = 4 << 20;
 
 #[derive(Serialize, JsonSchema)]
@@ -42,15 +43,15 @@ struct ErrorReply {
 
 #[derive(Serialize, JsonSchema)]
 struct ErrorBody {
-    /// The name of the HTTP status, or the kind of a query's error.
+    /// Names the HTTP status or, if a query failed, the kind of error.
     kind: String,
     message: String,
-    /// The start and the end of the bytes of the query that are at fault.
+    /// Gives the start and end, in bytes, of the part of the query that caused the error.
     #[serde(skip_serializing_if = "Option::is_none")]
     span: Option<[usize; 2]>,
 }
 
-/// A port that is open and guarded, but not yet served.
+/// Holds a port that is bound and has its guard, but is not yet serving requests.
 pub struct Server {
     listener: TcpListener,
     guard: Guard,
@@ -90,7 +91,8 @@ impl Server {
 }
 
 fn router(service: Arc<Service>, guard: Guard) -> Router {
-    // No sessions and no event streams, which tunnels break. The guard checks Host and Origin.
+    // MCP sessions and event streams are off, because tunnels break them. The library's checks of
+    // Host and Origin are off, because the guard makes them.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .disable_allowed_origins()
@@ -127,7 +129,7 @@ fn json_response(status: StatusCode, body: &Value) -> Response {
     (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
 }
 
-/// An error in the one shape that all routes use, named after its status.
+/// Builds an error response in the form that all routes use. Its `kind` is the name of the status.
 fn refusal(status: StatusCode, message: &str) -> Response {
     let kind = status.canonical_reason().unwrap_or("Error").replace(' ', "");
     let error = ErrorBody { kind, message: message.into(), span: None };

@@ -1,4 +1,4 @@
-//! The OpenAPI document, made from the table that also routes and checks the requests.
+//! Generates the OpenAPI document from the same table that routes and checks requests.
 
 use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::{Value, json};
@@ -7,7 +7,7 @@ use super::{BODY_BYTES, ErrorReply, Health, rest};
 use crate::caller::Caller;
 use crate::ops::{Method, Operation, Param, object_schema, operations};
 
-/// Where a route takes a parameter.
+/// Says which part of a request holds a parameter.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Place {
     Path,

@@ -1,4 +1,5 @@
-//! Each operation as a route: arguments from the path, the query and a JSON body.
+//! Serves each operation as a REST route. Its arguments come from the path, the query string and a
+//! JSON body.
 
 mod download;
 
@@ -31,7 +32,8 @@ pub(super) fn routes(service: &Arc<Service>) -> Router {
     })
 }
 
-/// The query parameter that chooses between an operation's data and what a model is given.
+/// Returns the `format` parameter, which chooses between an operation's JSON and the Markdown that
+/// a model gets. Only MCP tools have it.
 pub(super) fn format_param(operation: &Operation) -> Option<Param> {
     let about = "`markdown` gives the text that the MCP tool returns.";
     let kind = Kind::Choice(vec!["json".into(), "markdown".into()]);
@@ -93,7 +95,8 @@ async fn arguments(
     let body = axum::body::to_bytes(body, BODY_BYTES).await.map_err(too_large)?;
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii();
 
-    // The content type is not looked at: `curl -d` sends the wrong one, and the guard stops forms.
+    // The content type is ignored, because `curl -d` sends the wrong one. The guard already rejects
+    // forms that other sites submit.
     let mut arguments = Map::new();
     if !body.is_empty() {
         let body = serde_json::from_slice(body)

@@ -1,11 +1,11 @@
-//! The web UI's files, built from `web/src` into `web/dist`. They hold nothing of the user's, so
-//! they need no token; the pages then use the same routes as any other client.
+//! Serves the web UI's files, which are built from `web/src` into `web/dist`. They hold no user
+//! data, so they need no token. The pages call the same routes as any other client.
 
 use axum::Router;
 use axum::http::header;
 use axum::routing::get;
 
-/// Only these files may run or be loaded, and no script may turn text into markup.
+/// This policy lets a page load only these files, and forbids scripts to turn text into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
     img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";

@@ -1,4 +1,4 @@
-//! Prompts: a request in the user's voice, followed by the reply of a tool.
+//! Implements MCP prompts. Each is a request written as if by the user, followed by a tool's reply.
 
 use rmcp::ErrorData;
 use rmcp::model::{
@@ -12,7 +12,7 @@ struct Recipe {
     name: &'static str,
     about: &'static str,
     tool: &'static str,
-    /// The one parameter of the tool that the prompt asks for.
+    /// The prompt asks for this one parameter of the tool.
     argument: &'static str,
     request: &'static str,
 }

@@ -1,4 +1,5 @@
-//! Resources: replies of tools, under addresses that a user can attach to a conversation.
+//! Implements MCP resources. Each is a tool's reply under a URI that a user can attach to a
+//! conversation.
 
 use rmcp::ErrorData;
 use rmcp::model::{JsonObject, ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
@@ -10,12 +11,12 @@ use crate::ops::Cause;
 const MARKDOWN: &str = "text/markdown";
 
 struct View {
-    /// The whole address, or for a template what comes before the id.
+    /// This is the whole URI or, for a template, the part before the id.
     uri: &'static str,
     name: &'static str,
     about: &'static str,
     tool: &'static str,
-    /// The tool's parameter that a template's id fills.
+    /// A template passes its id to the tool as this parameter.
     id: Option<&'static str>,
 }
 

@@ -1,4 +1,4 @@
-//! Operations, and the stored queries that a user marked, as MCP tools.
+//! Offers operations as MCP tools, along with the stored queries that a user has marked as tools.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,10 +13,11 @@ use super::{Context, Handler};
 use crate::caller::Caller;
 use crate::ops::{self, Effect, Operation, Param, Reply, UserTool, object_schema};
 
-/// Clients give a first listing as little as a second, so a store that is slow to open is not waited for.
+/// Some clients allow only a second for the first listing of tools. If the store takes longer than
+/// this to open, the user's tools are left out.
 const STORE_PATIENCE: Duration = Duration::from_millis(800);
 
-/// Goes before the name of a built-in tool when a user's tool has that name.
+/// A built-in tool gets this prefix when a user's tool has the same name.
 const DISPLACED: &str = "chronicle_";
 
 pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
@@ -52,14 +53,15 @@ fn describe(name: &str, about: &str, params: &[Param], effect: Effect) -> Tool {
         .with_annotations(hints)
 }
 
-/// Describes a tool's structured content. Clients fail on `$ref`, so everything is written in place.
+/// Returns the schema of a tool's structured content. Clients fail on `$ref`, so all subschemas are
+/// inlined.
 fn output_schema(operation: &Operation) -> JsonObject {
     let settings = SchemaSettings::default().for_serialize().with(|it| it.inline_subschemas = true);
     std::mem::take((operation.response)(&mut settings.into_generator()).ensure_object())
 }
 
-/// A tool's failure is a result, which the model sees and can act on. Only a name that is no tool
-/// is an error of the protocol.
+/// Calls a tool. A failure is returned as a result, which the model can read and act on. Only an
+/// unknown tool name is a protocol error.
 pub(super) async fn call(
     handler: &Handler,
     context: &Context,
@@ -89,7 +91,8 @@ pub(super) async fn call(
     }
 }
 
-/// Some clients hide the text when there is structured content, so it is one or the other.
+/// Returns either structured content or text, because some clients hide the text when both are
+/// present.
 fn result(reply: Reply, structured: bool) -> CallToolResult {
     if structured {
         return CallToolResult::structured(reply.data);

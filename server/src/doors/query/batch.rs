@@ -1,4 +1,5 @@
-//! `query --batch`: a line of JSON in, a line of JSON out, for programs that keep one process open.
+//! Implements `chronicle query --batch`, which answers each line of JSON with a line of JSON. It is
+//! meant for programs that keep one process open.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};

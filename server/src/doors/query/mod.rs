@@ -1,4 +1,4 @@
-//! A user's own queries: the database they run on, their limits, and scripts.
+//! Runs a user's own queries and scripts, on the history or on a plain graph database.
 
 mod batch;
 mod output;
@@ -17,7 +17,7 @@ pub use output::{Format, print, summary};
 
 use crate::app::Core;
 
-/// The `--db` that is no folder.
+/// This value of `--db` selects a database in memory rather than a folder.
 const IN_MEMORY: &str = ":memory:";
 
 /// Opens, or creates, a graph database with no recording schema.
@@ -27,14 +27,14 @@ pub fn open_plain(folder: &Path) -> Result<Database> {
     Ok(db)
 }
 
-/// What queries run on.
+/// Holds the database that queries run on.
 pub enum Target {
     History(Box<Core>),
     Plain(Box<Database>, PathBuf),
 }
 
 impl Target {
-    /// The plain database in `folder`, or without one the user's history.
+    /// Opens the plain database in `folder`, or the user's history if no folder is given.
     pub fn open(folder: Option<PathBuf>) -> Result<Self> {
         Ok(match folder {
             Some(folder) => Self::Plain(Box::new(open_plain(&folder)?), folder),
@@ -60,7 +60,7 @@ impl Target {
     }
 }
 
-/// A flag that Ctrl-C raises. A second Ctrl-C, while it is still up, ends the process.
+/// Returns a flag that Ctrl-C sets. A second Ctrl-C while the flag is still set ends the process.
 pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     use signal_hook::{consts::SIGINT, flag};
     let raised = Arc::new(AtomicBool::new(false));
@@ -69,10 +69,10 @@ pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     Ok(raised)
 }
 
-/// Statements separated by semicolons, each its own transaction.
+/// A script is a list of statements separated by semicolons. Each runs in its own transaction.
 pub struct Script<'a> {
     pub text: &'a str,
-    /// What an error calls the script.
+    /// Error messages refer to the script by this name.
     pub name: Option<&'a Path>,
 }
 
@@ -99,7 +99,8 @@ impl Script<'_> {
         Ok(())
     }
 
-    /// The error of the statement that starts at byte `offset`, placed in the whole script.
+    /// Formats the error of the statement that starts at byte `offset`, with its position in the
+    /// whole script.
     fn explain(
         &self,
         error: &Error,
@@ -122,7 +123,8 @@ impl Script<'_> {
         };
         let at = offset + error.span().map_or(0, |span| span.start);
         let line = 1 + self.text.bytes().take(at).filter(|byte| *byte == b'\n').count();
-        // The position after the message counts from the statement; the file's line replaces it.
+        // The rendered position is relative to the statement, so the line number in the file
+        // replaces it.
         let after = message.strip_prefix(error.message()).unwrap_or_default();
         let pointer = after.find('\n').map_or("", |end| &after[end..]);
         anyhow!("{}, line {line}: {}{pointer}", name.display(), error.message())

@@ -1,4 +1,4 @@
-//! Rows as a table, JSON or CSV. Only the rows go to stdout; what is said about them goes to stderr.
+//! Prints rows as a table, JSON or CSV. The rows go to stdout, and remarks about them go to stderr.
 
 use std::time::Duration;
 
@@ -38,7 +38,7 @@ pub fn print(rows: Rows, elapsed: Duration, format: Format, most: usize) -> Resu
     }
 }
 
-/// What a statement did, as in `2 rows, 1 node created in 0.4 ms`.
+/// Summarises what a statement did, as in `2 rows, 1 node created in 0.4 ms`.
 pub fn summary(rows: &Rows, elapsed: Duration) -> String {
     let count = rows.rows.len();
     let mut parts = Vec::new();

@@ -1,4 +1,4 @@
-//! What Tab offers, chosen by what stands before the cursor.
+//! Chooses the completions for Tab from the text before the cursor.
 
 use std::sync::Arc;
 
@@ -12,7 +12,8 @@ use crate::terminal;
 pub(super) struct Completions(pub Arc<Target>);
 
 impl Completions {
-    /// Asked of the store at each Tab, so that what another process added is there too.
+    /// Runs a query that lists names. It runs on every Tab, so that names added by other processes
+    /// appear too.
     fn names(&self, query: &str) -> Vec<String> {
         let rows =
             self.0.db().query(query, &Default::default()).map(|rows| rows.rows).unwrap_or_default();
@@ -31,7 +32,7 @@ impl Completions {
         self.names(query).into_iter().map(quoted).collect()
     }
 
-    /// The candidates for the word that ends `before`, and where that word starts.
+    /// Returns where the last word of `before` starts, and the candidates for completing it.
     fn candidates(&self, before: &str) -> (usize, Vec<String>) {
         let word = before.trim_end_matches(is_word).len();
         let dotted =
@@ -45,7 +46,7 @@ impl Completions {
             return (dotted, callable.iter().flat_map(|query| self.names(query)).collect());
         }
 
-        // The tokenizer says what a word at the cursor would be.
+        // Tokenizing a dummy word at the cursor shows which kind of name is expected there.
         let probe = format!("{}x", &before[..word]);
         let in_brackets = before.rfind('[') > before.rfind([']', '(']);
         let words = match tokenize(&probe).last().map(|token| token.kind) {

@@ -1,4 +1,4 @@
-//! The line editor: when input is finished, how it is coloured, and its keys.
+//! Sets up the line editor: its keys, its syntax colouring and its test for complete input.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -44,8 +44,8 @@ pub(super) fn open(history: Option<PathBuf>, completions: Completions) -> Result
         .use_bracketed_paste(true))
 }
 
-/// Whether Enter should run `input` rather than start a line: a command, a statement that ends in
-/// a semicolon, or anything followed by an empty line.
+/// Returns whether Enter should run `input` rather than start a new line. It runs a command, a
+/// statement that ends in a semicolon, or anything followed by an empty line.
 pub(super) fn is_finished(input: &str) -> bool {
     let last = tokenize(input).filter(|token| token.kind != TokenKind::Comment).last();
     let terminated = last.is_none_or(|token| &input[token.span.range()] == ";");

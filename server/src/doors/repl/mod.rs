@@ -1,4 +1,5 @@
-//! `chronicle repl`: statements and a few commands, typed at a prompt or piped in.
+//! Implements `chronicle repl`, which runs statements and a few commands that are typed at a prompt
+//! or piped in.
 
 mod complete;
 mod editor;
@@ -19,7 +20,7 @@ use crate::terminal;
 
 const COMMANDS: [&str; 6] = ["help", "schema", "param", "format", "quit", "exit"];
 
-/// More rows would only scroll past.
+/// A table shows at most this many rows, because more would only scroll out of view.
 const TABLE_ROWS: usize = 1000;
 
 const HELP: &str = "\
@@ -87,7 +88,8 @@ impl Repl {
         }
     }
 
-    /// Piped input is a script: an empty line means nothing, and an error ends it.
+    /// Runs piped input as a script. An empty line does not end a statement, and an error ends the
+    /// run.
     fn read_lines(&mut self) -> Result<()> {
         let mut input = String::new();
         for line in io::stdin().lines() {
@@ -158,7 +160,7 @@ impl Repl {
             .map_err(|error| anyhow!(error.render(query)))
     }
 
-    /// Takes `name => value` as Neo4j's shell does, and `name = value`.
+    /// Sets a parameter from `name => value`, as in Neo4j's shell, or from `name = value`.
     fn set_parameter(&mut self, assignment: &str) -> Result<()> {
         let (name, expression) =
             assignment.split_once('=').context("write it as `:param name => value`")?;

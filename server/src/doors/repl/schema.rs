@@ -1,5 +1,5 @@
-//! `:schema`: what the graph holds. Counts are exact; properties and ends come from a sample, so
-//! that it is quick on any graph.
+//! Implements `:schema`, which describes what the graph holds. Counts are exact. Properties and the
+//! labels at the ends of relationships come from a sample, so that it is quick on any graph.
 
 use anyhow::Result;
 use chronicle_lang::{Rows, Value};

@@ -1,4 +1,4 @@
-//! The operations that add to the history, correct it or delete from it.
+//! Declares the operations that add to the history, correct it or delete from it.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

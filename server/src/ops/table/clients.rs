@@ -1,5 +1,5 @@
-//! The operation that says how to connect each MCP client. Only `chronicle mcp install` edits a
-//! client's files.
+//! Declares the operation that says how to connect each MCP client. Only `chronicle mcp install`
+//! edits a client's files.
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -28,7 +28,7 @@ struct Clients {
 struct ClientSetup {
     #[serde(flatten)]
     status: ClientStatus,
-    /// The text to paste into the client's configuration.
+    /// Paste this text into the client's configuration.
     snippet: String,
 }
 

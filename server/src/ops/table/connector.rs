@@ -1,4 +1,4 @@
-//! The two tools that ChatGPT's connectors and deep research require.
+//! Declares the two tools that ChatGPT's connectors and deep research require.
 
 use super::Table;
 use crate::ops::Effect::Reads;

@@ -1,5 +1,5 @@
-//! The operations on contexts, their files, exports and workflows. None is a tool, because an agent
-//! has `get_context` and `cypher`.
+//! Declares the operations on contexts, context files, exports and workflows. None is an MCP tool,
+//! because an agent has `get_context` and `cypher`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

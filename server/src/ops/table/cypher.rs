@@ -1,4 +1,4 @@
-//! The operations that run Cypher which the caller chooses.
+//! Declares the operations that run a Cypher statement or stored query of the caller's choice.
 
 use std::time::Instant;
 

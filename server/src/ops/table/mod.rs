@@ -1,4 +1,4 @@
-//! The declarations of all operations, in one file for each subject.
+//! Declares all operations, in one file for each subject.
 
 mod changes;
 mod clients;
@@ -54,7 +54,7 @@ struct NoArgs {}
 
 #[derive(Serialize, JsonSchema)]
 struct Deleted {
-    /// The id or name of what was deleted.
+    /// Gives the id or name of what was deleted.
     deleted: String,
 }
 

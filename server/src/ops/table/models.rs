@@ -1,4 +1,4 @@
-//! The operations that use a language model.
+//! Declares the operations that use a language model.
 
 use super::{NoArgs, Table};
 use crate::models;

@@ -1,5 +1,5 @@
-//! The operations on pipes. None is a tool, because a pipe writes files and may call a model while
-//! nobody is watching.
+//! Declares the operations on pipes. None is an MCP tool, because a pipe writes files and may call
+//! a model while nobody is watching.
 
 use anyhow::Result;
 use schemars::JsonSchema;

@@ -1,4 +1,4 @@
-//! The operations that read the history.
+//! Declares the operations that read the history.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -89,7 +89,7 @@ pub(super) fn declare(table: &mut Table) {
         #[serde(flatten)]
         paging: Paging,
     }
-    /// One stretch of work.
+    /// A task node is a stretch of time that was spent on one subject.
     #[derive(JsonSchema)]
     #[expect(dead_code)]
     struct Task {

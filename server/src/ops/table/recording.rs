@@ -1,4 +1,5 @@
-//! The operations that start, stop and configure capture, whichever process does the capturing.
+//! Declares the operations that start, stop and configure capture, whichever process does the
+//! capturing.
 
 use anyhow::Result;
 use chronicle_capture::home::settings::Settings;

@@ -1,4 +1,5 @@
-//! Changes a client's configuration on disk: a backup first, then one atomic replacement.
+//! Changes a client's configuration on disk. It makes a backup and then replaces the file
+//! atomically.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -95,7 +96,8 @@ impl Edit {
     }
 }
 
-/// Has `claude` store the entry. False if there is no such program on the `PATH`.
+/// Runs `claude mcp add` to store the entry. Returns false if the entry exists already or `claude`
+/// is not on the `PATH`.
 fn ask_claude(edit: &Edit, layout: Layout, machine: &Machine) -> Result<bool> {
     // `claude mcp add` refuses a name that exists, and removing it would lose the user's flags.
     if edit.old.as_ref().is_some_and(|old| merge::entry(layout, old).is_some()) {

@@ -10,7 +10,8 @@ use super::{Layout, Machine, SERVER, System};
 
 const BOM: &str = "\u{feff}";
 
-/// Codex starts servers with a bare environment; without these a Linux desktop is out of reach.
+/// Codex starts servers with an almost empty environment. Without these variables, Chronicle cannot
+/// reach a Linux desktop.
 const DESKTOP_VARIABLES: [&str; 7] = [
     "DISPLAY",
     "XAUTHORITY",
@@ -21,8 +22,8 @@ const DESKTOP_VARIABLES: [&str; 7] = [
     "DBUS_SESSION_BUS_ADDRESS",
 ];
 
-/// `text` with an entry that starts this program. An entry that is there keeps the user's own
-/// flags and variables. Fails if the text does not parse or has another shape.
+/// Returns `text` with an entry that starts this program. An existing entry keeps the user's own
+/// flags and variables. Fails if the text does not parse or has an unexpected structure.
 pub(super) fn merge(layout: Layout, text: &str, machine: &Machine) -> Result<String> {
     let body = text.trim_start_matches(BOM);
     let merged = match layout {
@@ -32,7 +33,7 @@ pub(super) fn merge(layout: Layout, text: &str, machine: &Machine) -> Result<Str
     Ok(format!("{}{merged}", &text[..text.len() - body.len()]))
 }
 
-/// The source of Chronicle's entry in `text`, if it has one.
+/// Returns the text of Chronicle's entry in `text`, if there is one.
 pub(super) fn entry(layout: Layout, text: &str) -> Option<String> {
     let text = text.trim_start_matches(BOM);
     match layout {
@@ -46,7 +47,8 @@ pub(super) fn entry(layout: Layout, text: &str) -> Option<String> {
     }
 }
 
-/// Takes comments and trailing commas, as the clients do, and none of the parser's other liberties.
+/// Parses JSON with comments and trailing commas, as the clients do. The parser's other extensions
+/// are turned off.
 fn parse_json(text: &str) -> Result<CstRootNode> {
     let options = ParseOptions {
         allow_comments: true,
@@ -123,7 +125,7 @@ fn merge_toml(text: &str, machine: &Machine) -> Result<String> {
         }
     }
 
-    // The editor writes bare line feeds whatever it read.
+    // `toml_edit` always writes LF line endings, so CRLF is restored if the file had it.
     Ok(match document.to_string() {
         after if after == before => text.to_owned(),
         after if text.contains("\r\n") => after.replace("\r\n", "\n").replace('\n', "\r\n"),

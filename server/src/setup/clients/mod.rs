@@ -1,4 +1,4 @@
-//! The MCP clients that Chronicle can set up: where each keeps its servers, and in what form.
+//! Sets up MCP clients. It knows where each client lists its servers, and in what format.
 
 mod install;
 mod merge;
@@ -16,7 +16,7 @@ use serde::Serialize;
 pub use install::install;
 pub use snippet::snippet;
 
-/// The name under which clients know this server.
+/// Clients know this server by this name.
 const SERVER: &str = "chronicle";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -39,19 +39,20 @@ pub enum Client {
 
 #[derive(Serialize, JsonSchema)]
 pub struct ClientStatus {
-    /// The configuration files that the client reads.
+    /// Lists the configuration files that the client reads.
     pub files: Vec<String>,
-    /// Whether `chronicle mcp install` can edit them.
+    /// Says whether `chronicle mcp install` can edit those files.
     pub installable: bool,
-    /// Whether they list Chronicle already.
+    /// Says whether those files already list Chronicle.
     pub installed: bool,
     pub name: String,
 }
 
-/// How a configuration file that Chronicle can edit lists its servers.
+/// Says how a configuration file that Chronicle can edit lists its servers.
 #[derive(Clone, Copy)]
 enum Layout {
-    /// JSON, perhaps with comments. `typed` entries also name their transport.
+    /// The file is JSON, and may have comments. If `typed` is true, an entry also names its
+    /// transport.
     Json {
         section: &'static str,
         typed: bool,
@@ -60,13 +61,13 @@ enum Layout {
 }
 
 impl Client {
-    /// The name that the command line takes.
+    /// Returns the client's name on the command line.
     pub fn name(self) -> String {
         let value = clap::ValueEnum::to_possible_value(&self);
         value.map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// Whether `mcp install` can edit this client's configuration.
+    /// Returns whether `mcp install` can edit this client's configuration.
     pub fn installable(self) -> bool {
         self.layout().is_some()
     }
@@ -91,11 +92,13 @@ impl Client {
         }
     }
 
-    /// The files that this client reads on `machine`; none for the clients that are code.
+    /// Returns the files that this client reads on `machine`. Clients that the user writes as code
+    /// have none.
     pub fn files(self, machine: &Machine) -> Vec<PathBuf> {
         let (home, apps, config) = (&machine.home, machine.apps(), machine.config());
         let moved = |name: &str| machine.folder(name);
-        // A client that moved its files is still found at the old place until it has the new one.
+        // Some clients have moved their files. The old path is used if it exists and the new one
+        // does not.
         let either =
             |new: PathBuf, old: PathBuf| if old.exists() && !new.exists() { old } else { new };
         let file = match self {
@@ -142,7 +145,7 @@ impl Client {
         vec![file]
     }
 
-    /// Whether the client's configuration already lists Chronicle.
+    /// Returns whether the client's configuration already lists Chronicle.
     pub fn installed(self, machine: &Machine) -> bool {
         let lists = |file: &PathBuf| {
             let text = std::fs::read_to_string(file).unwrap_or_default();
@@ -159,13 +162,15 @@ enum System {
     Windows,
 }
 
-/// All that set-up depends on, as plain data, so that any system's paths can be tested on any other.
+/// Holds everything that set-up depends on as plain data, so that one system's paths can be tested
+/// on another.
 pub struct Machine {
     system: System,
     home: PathBuf,
-    /// This program. Desktop clients lack the shell's `PATH` and may start in `/`.
+    /// This is the full path of this program. Desktop clients lack the shell's `PATH` and may start
+    /// in `/`.
     program: String,
-    /// Chronicle's home folder, if it is not the default.
+    /// This is Chronicle's home folder, if it is not the default.
     history: Option<PathBuf>,
     variables: BTreeMap<OsString, OsString>,
 }
@@ -195,7 +200,7 @@ impl Machine {
         std::path::absolute(self.variables.get(&OsString::from(variable))?).ok()
     }
 
-    /// Where desktop applications keep their settings.
+    /// Returns the folder in which desktop applications keep their settings.
     fn apps(&self) -> PathBuf {
         match self.system {
             System::Mac => self.home.join("Library/Application Support"),
@@ -203,7 +208,7 @@ impl Machine {
         }
     }
 
-    /// Where command-line programs keep theirs.
+    /// Returns the folder in which command-line programs keep their settings.
     fn config(&self) -> PathBuf {
         match self.system {
             System::Linux => self.folder("XDG_CONFIG_HOME").unwrap_or(self.home.join(".config")),
@@ -212,7 +217,7 @@ impl Machine {
         }
     }
 
-    /// The variables that a client must set for the server to find this user's history.
+    /// Returns the variables that a client must set for the server to find this user's history.
     fn server_variables(&self) -> BTreeMap<&'static str, String> {
         self.history.iter().map(|home| ("CHRONICLE_HOME", home.display().to_string())).collect()
     }

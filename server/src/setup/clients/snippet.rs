@@ -1,4 +1,5 @@
-//! What a user pastes into a client by hand. A snippet names the token's variable, never its value.
+//! Produces the text that a user pastes into a client by hand. A snippet names the token's
+//! variable, and never includes its value.
 
 use std::ffi::OsStr;
 
@@ -7,7 +8,8 @@ use serde_json::json;
 
 use super::{Client, Machine, SERVER, System, install, merge};
 
-/// The text that connects `client` to Chronicle; `base` is where `serve` can be reached.
+/// Returns the text that connects `client` to Chronicle. `base` is the URL at which `serve` can be
+/// reached.
 pub fn snippet(client: Client, machine: &Machine, base: &str) -> Result<String> {
     // JSON strings and maps are also valid YAML and Python.
     let (program, variables) = (json!(machine.program), json!(machine.server_variables()));
@@ -76,7 +78,8 @@ asyncio.run(main())"#
     })
 }
 
-/// `word` as one argument in the system's usual shell: POSIX, or PowerShell on Windows.
+/// Quotes `word` as one argument for the system's usual shell, which is PowerShell on Windows and a
+/// POSIX shell elsewhere.
 fn quote(word: &str, system: System) -> String {
     let plain = |character: char| character.is_alphanumeric() || "/-_.:=".contains(character);
     match system {

@@ -41,7 +41,8 @@ pub fn add(
     parser.args(args).groups((!command.one_of.is_empty()).then_some(one_of))
 }
 
-/// Checks only the type of a value. The operation checks its range, as it does for every door.
+/// Sets a parser that checks only the value's type. The operation checks its range, as it does for
+/// every caller.
 fn takes_value(arg: Arg, kind: &'static Kind) -> Arg {
     let parser = match kind {
         Kind::List(item) => {

@@ -13,11 +13,11 @@ use crate::caller::Caller;
 use crate::ops::{Call, Command, Operation, Printed, operations};
 use crate::terminal;
 
-/// A first word that several commands share.
+/// A group is a first word that several commands share, such as `graph`.
 struct Group {
     name: &'static str,
     about: &'static str,
-    /// The subcommand that runs when none is named.
+    /// This subcommand runs when none is named.
     default: Option<&'static str>,
 }
 

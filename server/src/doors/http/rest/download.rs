@@ -1,4 +1,4 @@
-//! Sends an export while it is being made.
+//! Streams an export to the client while it is being produced.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -14,11 +14,11 @@ use crate::app::export::{Export, Format};
 use crate::caller::Caller;
 use crate::ops::Service;
 
-/// A client that takes nothing for this long is dropped, since an open read keeps the store from
-/// reusing space.
+/// A client that reads nothing for this long is disconnected, because an open read keeps the store
+/// from reusing space.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Chunks on their way to the client. `None` says that the file is whole.
+/// Sends what is written to the client in chunks. A final `None` marks the file as complete.
 #[derive(Clone)]
 struct Pipe(mpsc::Sender<Option<Vec<u8>>>);
 
@@ -41,8 +41,8 @@ pub(super) fn respond(service: Arc<Service>, export: Export) -> Response {
             _ = sender.send(None).await;
         }
     });
-    // The status has gone out by the time anything can fail, so a failure breaks the connection:
-    // half a file must not look like a whole one.
+    // The status has already been sent by the time anything can fail, so a failure breaks the
+    // connection. Otherwise a partial file would look complete.
     let body = futures_util::stream::poll_fn(move |task| {
         chunks.poll_recv(task).map(|chunk| match chunk {
             Some(chunk) => chunk.map(Ok),
