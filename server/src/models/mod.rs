@@ -31,14 +31,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+pub use choice::{Keys, Purpose};
+pub use error::{Error, Result};
+pub use provider::{Tool, ToolCall};
+pub use status::{check, notice, status};
+
 use crate::caller::{Caller, Refusal};
 use addresses::Addresses;
 use choice::Choice;
-pub use choice::{Keys, Purpose};
-pub use error::{Error, Result};
 use provider::Provider;
-pub use provider::{Tool, ToolCall};
-pub use status::{check, notice, status};
 use wire::Wire;
 
 /// The last error is stored with the cached replies, so that `forget` removes it too. A server's

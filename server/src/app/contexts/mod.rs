@@ -4,19 +4,18 @@
 //! Only a context's definition is stored. Its contents are read from the history each time, so
 //! there is no copy of recorded text that `forget` could miss.
 
+mod criteria;
 mod files;
 mod presets;
 mod saved;
 mod written;
 
 use std::ops::Range;
-use std::time::Duration;
 
 use anyhow::Result;
-use chronicle_lang::{Options, Value, quoting, time};
-use jiff::Timestamp;
+use chronicle_lang::{Value, quoting, time};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 pub use presets::{PRESET_NAMES, PRESETS};
@@ -25,85 +24,13 @@ pub(super) use saved::forget;
 
 use super::arguments::Period;
 use super::page::{self, Page, Row, RowOf};
-use super::{Core, columns, counted};
+use super::{Core, columns};
 use crate::caller::Refusal;
 use crate::json_file::JsonFile;
+use criteria::{Found, Part};
 use saved::Saved;
 
 const ALL: &str = "all";
-const MAX_TEXT_BYTES: usize = 500;
-const MAX_SESSIONS: usize = 200;
-const TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Defines a context. The context holds the evidence that meets all the given conditions.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Part {
-    /// These words choose a thread, as they do for a context pack.
-    pub task: Option<String>,
-    pub sessions: Vec<u64>,
-    pub since: Option<Timestamp>,
-    pub until: Option<Timestamp>,
-}
-
-impl Part {
-    /// Narrows the criteria to a range of time.
-    pub fn within(self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
-        let until = self.until.into_iter().chain(until).min();
-        Self { since: self.since.max(since), until, ..self }
-    }
-
-    fn kind(&self) -> &'static str {
-        match self.sessions.len() {
-            _ if self.task.is_some() => "task",
-            1.. => "recordings",
-            0 if self.since.or(self.until).is_some() => "range",
-            0 => ALL,
-        }
-    }
-
-    /// Returns the name to use if the user gives none.
-    pub fn name(&self) -> String {
-        let minute = |moment: Timestamp| time::local(moment)[..16].replace('T', " ");
-        let numbers: Vec<_> = self.sessions.iter().map(u64::to_string).collect();
-        let sessions = match numbers.len() {
-            0 => None,
-            1 => Some(format!("Recording {}", numbers[0])),
-            2..=6 => Some(format!("Recordings {}", numbers.join(", "))),
-            many => Some(counted(many, "recording")),
-        };
-        let range = match (self.since.map(minute), self.until.map(minute)) {
-            (Some(since), Some(until)) => Some(format!("{since} to {until}")),
-            (Some(since), None) => Some(format!("Since {since}")),
-            (None, until) => until.map(|until| format!("Until {until}")),
-        };
-        let parts: Vec<_> = [self.task.clone(), sessions, range].into_iter().flatten().collect();
-        if parts.is_empty() { "All history".into() } else { parts.join(" · ") }
-    }
-}
-
-/// Holds the criteria after their task has been resolved to the evidence that it selects at
-/// present. Every read of a context starts from this.
-struct Found {
-    part: Part,
-    /// If there is a task, this lists the ids of its screens, meetings and memories.
-    sources: Option<Vec<String>>,
-}
-
-impl Found {
-    /// Returns the argument of `USE scope(...)`.
-    fn scope(&self) -> Value {
-        let Part { sessions, since, until, .. } = &self.part;
-        let ids = sessions.iter().map(|id| *id as i64);
-        let sources = self.sources.iter().map(|ids| ids.iter().map(String::as_str).collect());
-        let bounds = [
-            ("session", (!sessions.is_empty()).then(|| ids.collect::<Value>()).into()),
-            ("from", since.map(time::value).into()),
-            ("to", until.map(time::value).into()),
-        ];
-        Value::map(bounds.into_iter().chain(sources.map(|ids| ("sources", ids))))
-    }
-}
 
 pub(super) struct Context {
     pub id: String,
@@ -204,24 +131,6 @@ impl Core {
         self.part_scope(self.find_context(id)?.part)
     }
 
-    pub(super) fn part_scope(&self, part: Part) -> Result<Value> {
-        Ok(self.find_part(part)?.scope())
-    }
-
-    /// Finds the sources that the task's words select, and narrows the range of time to theirs.
-    fn find_part(&self, part: Part) -> Result<Found> {
-        let found = Found { part, sources: None };
-        let Some(task) = found.part.task.as_deref() else { return Ok(found) };
-        let arguments = [("task", task.into()), ("scope", found.scope())];
-        let row = self.patient().call("task_scope", arguments)?.rows.concat();
-        let ids = row.first().and_then(Value::as_list).unwrap_or_default();
-        let sources = Some(ids.iter().filter_map(|id| id.as_str().map(String::from)).collect());
-        // If the task selects no source, the range of time becomes empty too.
-        let [since, until] =
-            [1, 2].map(|at| row.get(at).and_then(time::timestamp).or(Some(Timestamp::UNIX_EPOCH)));
-        Ok(Found { part: found.part.within(since, until), sources })
-    }
-
     pub fn save_context(
         &self,
         arguments: &NewContextArgs,
@@ -265,52 +174,5 @@ impl Core {
             Refusal::NotFound(format!("there is no context {id}; `chronicle contexts` lists them"))
         };
         Ok(found.ok_or_else(missing)?)
-    }
-
-    /// Builds criteria from a caller's arguments. Relative times such as "yesterday" become
-    /// absolute, so that a saved context keeps its meaning.
-    fn part(&self, arguments: &NewContextArgs) -> Result<Part> {
-        let mut sessions = arguments.sessions.clone();
-        sessions.sort_unstable();
-        sessions.dedup();
-        if sessions.len() > MAX_SESSIONS {
-            let why =
-                format!("a context has at most {MAX_SESSIONS} recordings; use a range of time");
-            return Err(Refusal::Invalid(why).into());
-        }
-        sessions.iter().try_for_each(|id| self.session(Some(*id)).map(drop))?;
-        let (since, until) = arguments.period.bounds()?;
-        let (since, until) = (time::timestamp(&since), time::timestamp(&until));
-        let part = Part { task: None, sessions, since, until };
-        let Some(task) = self.own_words("task", arguments.task.as_deref())? else {
-            return Ok(part);
-        };
-        let read = self.call("read_task", [("task", task.as_str().into())])?.rows.concat();
-        match read.iter().filter_map(time::timestamp).collect::<Vec<_>>()[..] {
-            [since, until] => Ok(part.within(Some(since), Some(until))),
-            _ if task.starts_with("task:") && !task.contains(' ') => {
-                let task = quoting::code(&task, 80);
-                let why = format!("there is no task {task}; `chronicle graph tasks` lists them");
-                Err(Refusal::NotFound(why).into())
-            }
-            _ => Ok(Part { task: Some(task), ..part }),
-        }
-    }
-
-    /// Masks text that the user typed and puts it on one line. Returns `None` if it is blank.
-    fn own_words(&self, what: &str, text: Option<&str>) -> Result<Option<String>> {
-        let Some(text) = text else { return Ok(None) };
-        if text.len() > MAX_TEXT_BYTES {
-            let why = format!("`{what}` must be at most {MAX_TEXT_BYTES} bytes");
-            return Err(Refusal::Invalid(why).into());
-        }
-        let line = self.rules()?.mask_text(&quoting::plain(text, MAX_TEXT_BYTES)).to_string();
-        Ok((!line.is_empty()).then_some(line))
-    }
-
-    /// Returns a copy whose queries may run for longer. The cost of a scope grows with its
-    /// contents, so one that spans many months needs more than the usual time limit.
-    pub(super) fn patient(&self) -> Core {
-        self.with_options(Options { timeout: Some(TIMEOUT), ..self.options.clone() })
     }
 }

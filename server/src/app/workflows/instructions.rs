@@ -7,7 +7,7 @@ use chronicle_lang::{quoting::code, time};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Step, Workflow};
+use super::summary::{Step, Workflow};
 use crate::app::Core;
 use crate::app::page::Row;
 
