@@ -57,12 +57,12 @@ pub fn table<H: AsRef<str>>(header: &[H], rows: impl IntoIterator<Item = Vec<Str
 /// Escapes every character that a terminal would act on rather than show, in the form `\u001b`.
 /// Line feeds and tabs are kept. The escapes are valid in both JSON and Cypher strings.
 pub fn safe(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_command) {
+    if !text.contains(is_control_code) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 16);
     for character in text.chars() {
-        if is_command(character) {
+        if is_control_code(character) {
             shown.push_str(&format!("\\u{:04x}", u32::from(character)));
         } else {
             shown.push(character);
@@ -71,7 +71,7 @@ pub fn safe(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-fn is_command(character: char) -> bool {
+fn is_control_code(character: char) -> bool {
     let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders || (character.is_control() && !matches!(character, '\n' | '\t'))
 }

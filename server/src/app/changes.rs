@@ -63,20 +63,20 @@ pub struct UndoArgs {
 /// Describes what a change did, with details for programs and a `message` for people.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "{T}Result")]
-pub struct Done<T> {
+pub struct ChangeResult<T> {
     #[serde(flatten)]
-    facts: T,
+    details: T,
     message: String,
 }
 
-impl<T> Display for Done<T> {
+impl<T> Display for ChangeResult<T> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Edited {
+pub struct GraphEdit {
     edit: u64,
 }
 
@@ -96,7 +96,7 @@ impl Core {
 
     /// Wraps an import's `progress` callback so that it also applies the retention settings after
     /// each batch.
-    fn tidying(&self, mut progress: impl FnMut(&Report)) -> impl FnMut(&Report) {
+    fn with_retention(&self, mut progress: impl FnMut(&Report)) -> impl FnMut(&Report) {
         move |report| {
             self.retention.enforce();
             progress(report);
@@ -117,7 +117,7 @@ impl Core {
                 .map_err(|why| Refusal::Invalid(format!("record {number}: {why}")))?;
             lines.extend([&line, "\n"]);
         }
-        import::jsonl(self.writer()?, lines.as_bytes(), &self.rules()?, self.tidying(|_| {}))
+        import::jsonl(self.writer()?, lines.as_bytes(), &self.rules()?, self.with_retention(|_| {}))
             .map_err(stopped)
     }
 
@@ -127,18 +127,19 @@ impl Core {
         file: import::Input,
         progress: impl FnMut(&Report),
     ) -> Result<Report> {
-        import::any(self.writer()?, file, &self.rules()?, self.tidying(progress)).map_err(stopped)
+        import::any(self.writer()?, file, &self.rules()?, self.with_retention(progress))
+            .map_err(stopped)
     }
 
     /// Loads the demo as a session that has just ended, unless it is already loaded.
-    pub fn demo(&self) -> Result<Done<Demo>> {
+    pub fn demo(&self) -> Result<ChangeResult<Demo>> {
         let earlier = self.rows("list_sessions", [("label", demo::LABEL.into())])?;
         if let Some(session) = earlier.first().and_then(|row| row["id"].as_u64()) {
             let message = format!(
                 "The demo is already there as session {session}. For a fresh one, first run \
                  `chronicle forget --session {session}`."
             );
-            return Ok(Done { facts: Demo { session, loaded: false }, message });
+            return Ok(ChangeResult { details: Demo { session, loaded: false }, message });
         }
         let (history, rules, end) = (self.writer()?, self.rules()?, Timestamp::now());
         let records = demo::records(end);
@@ -155,25 +156,25 @@ impl Core {
              Try it:    chronicle context \"finish the Acme export\"\n\
              Remove it: chronicle forget --session {session}"
         );
-        Ok(Done { facts: Demo { session, loaded: true }, message })
+        Ok(ChangeResult { details: Demo { session, loaded: true }, message })
     }
 
-    pub fn build(&self, arguments: &BuildArgs) -> Result<Done<history::Built>> {
+    pub fn build(&self, arguments: &BuildArgs) -> Result<ChangeResult<history::Built>> {
         self.session(arguments.scope.session)?;
-        let facts =
+        let details =
             self.writer()?.build(arguments.full, arguments.scope.session).map_err(refusal)?;
-        let history::Built { nodes, edges, changed, .. } = facts;
-        let shards = counted(facts.shards, "shard");
+        let history::Built { nodes, edges, changed, .. } = details;
+        let shards = counted(details.shards, "shard");
         let message =
             format!("Folded {shards}: {nodes} nodes and {edges} edges, {changed} changed.");
-        Ok(Done { facts, message })
+        Ok(ChangeResult { details, message })
     }
 
-    pub fn merge(&self, arguments: &MergeArgs) -> Result<Done<Edited>> {
+    pub fn merge(&self, arguments: &MergeArgs) -> Result<ChangeResult<GraphEdit>> {
         self.writer()?.merge(&arguments.from, &arguments.into).map(edited).map_err(refusal)
     }
 
-    pub fn rename(&self, arguments: &RenameArgs) -> Result<Done<Edited>> {
+    pub fn rename(&self, arguments: &RenameArgs) -> Result<ChangeResult<GraphEdit>> {
         let name = self.rules()?.mask_text(&arguments.name);
         self.writer()?.rename(&arguments.id, &name).map(edited).map_err(refusal)
     }
@@ -181,7 +182,7 @@ impl Core {
     pub fn remove_entity(&self, id: &str) -> Result<()> {
         let options = Options { read_only: false, ..self.options.clone() };
         let parameters = [("id".into(), id.into())].into();
-        if self.product_db.query_with("CALL remove_entity", &parameters, &options)?.rows.is_empty()
+        if self.built_in_db.query_with("CALL remove_entity", &parameters, &options)?.rows.is_empty()
         {
             let why = format!("there is no entity {}", quoting::code(id, 200));
             return Err(Refusal::NotFound(why).into());
@@ -189,25 +190,29 @@ impl Core {
         Ok(())
     }
 
-    pub fn undo(&self, arguments: &UndoArgs) -> Result<Done<Edited>> {
+    pub fn undo(&self, arguments: &UndoArgs) -> Result<ChangeResult<GraphEdit>> {
         if let Ok(edit) = arguments.edit.trim().trim_start_matches('#').parse()
             && let Some(patch) = self.writer()?.undo_patch(edit)?
         {
             let message = format!("Undid the model's edit {edit}: {patch}.");
-            return Ok(Done { facts: Edited { edit }, message });
+            return Ok(ChangeResult { details: GraphEdit { edit }, message });
         }
         let edit = self.writer()?.undo(&arguments.edit).map_err(refusal)?;
         let is_new = history::edits(&self.history.store().snapshot()?)?.contains(&edit);
         let message = format!("Undid edit {}: {edit}.", edit.id);
         // Undoing an automatic merge creates a new edit, which is then the one to report.
-        Ok(if is_new { edited(edit) } else { Done { facts: Edited { edit: edit.id }, message } })
+        Ok(if is_new {
+            edited(edit)
+        } else {
+            ChangeResult { details: GraphEdit { edit: edit.id }, message }
+        })
     }
 }
 
-fn edited(edit: Edit) -> Done<Edited> {
+fn edited(edit: Edit) -> ChangeResult<GraphEdit> {
     let id = edit.id;
     let message = format!("Edit {id}: {edit}. To take it back: chronicle graph undo {id}");
-    Done { facts: Edited { edit: id }, message }
+    ChangeResult { details: GraphEdit { edit: id }, message }
 }
 
 /// Turns the caller's mistakes into a [`Refusal`], and leaves failures of the store as they are.

@@ -22,7 +22,7 @@ pub struct Session {
 
 /// Says when the history begins and ends, and whether capture is in a gap.
 #[derive(JsonSchema)]
-pub struct Span {
+pub struct HistorySpan {
     first_frame: Option<String>,
     last_frame: Option<String>,
     gap_since: Option<String>,
@@ -31,7 +31,7 @@ pub struct Span {
 
 /// A hit is a frame, event, utterance or memory that a search found.
 #[derive(JsonSchema)]
-pub struct Hit {
+pub struct SearchHit {
     r#type: String,
     id: u64,
     time: String,
@@ -58,7 +58,7 @@ pub struct FoundEntity {
 }
 
 #[derive(JsonSchema)]
-pub struct EntityFacts {
+pub struct EntityDetails {
     id: String,
     label: String,
     name: Option<String>,
@@ -93,7 +93,7 @@ pub struct LabelCount {
 
 /// Describes a task node for which a model has written what the user was doing.
 #[derive(JsonSchema)]
-pub struct Activity {
+pub struct DescribedTask {
     id: String,
     activity: String,
     start: String,
@@ -125,7 +125,7 @@ pub struct TimeSpent {
 
 /// Counts how often the user switched from one app to another.
 #[derive(JsonSchema)]
-pub struct Transition {
+pub struct AppTransition {
     from: String,
     to: String,
     switches: u64,
@@ -133,7 +133,7 @@ pub struct Transition {
 
 /// Describes a graph edit, an automatic merge or a candidate for merging.
 #[derive(JsonSchema)]
-pub struct Merge {
+pub struct MergeEntry {
     status: String,
     change: String,
     similarity: Option<f64>,
@@ -142,7 +142,7 @@ pub struct Merge {
 }
 
 #[derive(JsonSchema)]
-pub struct FrameFacts {
+pub struct FrameDetails {
     id: u64,
     time: String,
     secs: Option<f64>,
@@ -221,7 +221,7 @@ pub struct Action {
 
 /// Identifies an entity that a memory mentions.
 #[derive(JsonSchema)]
-pub struct Link {
+pub struct MemoryLink {
     id: String,
     name: Option<String>,
 }

@@ -12,7 +12,7 @@ use super::arguments::Paging;
 use super::frames::quote_lines;
 use super::graph::EntityArgs;
 use super::page::{Row, cell};
-use super::search::{Hits, SearchArgs};
+use super::search::{SearchArgs, SearchHits};
 use super::{Core, UNTRUSTED, counted};
 use crate::caller::Refusal;
 
@@ -48,14 +48,14 @@ struct SearchResult {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Fetched {
+pub struct FetchResult {
     #[serde(flatten)]
     result: SearchResult,
-    metadata: Metadata,
+    metadata: FetchMetadata,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
-struct Metadata {
+struct FetchMetadata {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
     time: Option<String>,
@@ -75,10 +75,10 @@ impl Core {
         let result = |row: &Row| {
             let id = format!("{}:{}", cell(row, "type"), row["id"]);
             let quote = quoting::quote(&cell(row, "snippet"), 240);
-            let similar = Hits::similar(row).map(|others| {
+            let similar = SearchHits::similar(row).map(|others| {
                 format!("{others} more like it: fetch {}", json!(format!("like:{id}:{query}")))
             });
-            let parts = [Some(quote), Hits::partial(row), similar];
+            let parts = [Some(quote), SearchHits::partial(row), similar];
             let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
             SearchResult { url: link(base_url, &id), id, title: title(row), text }
         };
@@ -86,8 +86,8 @@ impl Core {
     }
 
     /// Fetches a piece of evidence, an entity, or the similar hits that a `like:` id refers to.
-    pub fn fetch(&self, FetchArgs { id }: FetchArgs, base_url: &str) -> Result<Fetched> {
-        let mut metadata = Metadata::default();
+    pub fn fetch(&self, FetchArgs { id }: FetchArgs, base_url: &str) -> Result<FetchResult> {
+        let mut metadata = FetchMetadata::default();
         let (title, text) =
             match id.split_once(':').map(|(label, rest)| (label, rest.parse::<i64>())) {
                 Some((label @ ("frame" | "event" | "utterance" | "memory"), Ok(number))) => {
@@ -123,10 +123,13 @@ impl Core {
                     let (scope, paging) =
                         (Default::default(), Paging { limit: NEIGHBOURS, offset: 0 });
                     let entity = self.entity(&EntityArgs { id: id.clone(), scope, paging })?;
-                    (quoting::plain(&cell(&entity.facts, "name"), 200), entity.to_string())
+                    (quoting::plain(&cell(&entity.details, "name"), 200), entity.to_string())
                 }
             };
-        Ok(Fetched { result: SearchResult { url: link(base_url, &id), id, title, text }, metadata })
+        Ok(FetchResult {
+            result: SearchResult { url: link(base_url, &id), id, title, text },
+            metadata,
+        })
     }
 }
 
@@ -142,7 +145,7 @@ fn title(row: &Row) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
 
-impl Display for Fetched {
+impl Display for FetchResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "# {}\n{}", quoting::code(&self.result.title, 400), self.result.text)
     }

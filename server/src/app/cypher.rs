@@ -51,7 +51,7 @@ impl Core {
             let why = format!("there is no built-in query {name}; `SHOW QUERIES` lists them");
             return Err(Refusal::NotFound(why).into());
         }
-        self.run_on(&self.product_db, &format!("CALL {name}"), inputs, false)
+        self.run_on(&self.built_in_db, &format!("CALL {name}"), inputs, false)
     }
 
     /// Returns the [`Options::view`] that narrows a query to one recording, which must exist.

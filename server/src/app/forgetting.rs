@@ -58,7 +58,7 @@ impl ForgetArgs {
 
 /// Lists what was deleted or, in a preview, what would be deleted.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Forgotten {
+pub struct ForgetResult {
     /// This is false for a preview.
     deleted: bool,
     #[serde(flatten)]
@@ -69,7 +69,7 @@ pub struct Forgotten {
     /// Counts the affected saved contexts.
     contexts: usize,
     #[serde(flatten)]
-    pipes: pipes::Traces,
+    pipes: pipes::PipeTraces,
 }
 
 impl Core {
@@ -77,7 +77,7 @@ impl Core {
     /// holds.
     ///
     /// It reads no settings, so that an invalid setting can never prevent a deletion.
-    pub fn forget(&self, selection: &Selection, delete: bool) -> Result<Forgotten> {
+    pub fn forget(&self, selection: &Selection, delete: bool) -> Result<ForgetResult> {
         if let Some(id) = selection.session {
             self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
         }
@@ -86,17 +86,17 @@ impl Core {
         let queries = queries.transpose()?.unwrap_or_default();
         // Pipe outputs are deleted before the history. If this call were interrupted after deleting
         // the history, a second attempt could no longer tell which outputs quote it.
-        let mut early = pipes::Traces::default();
+        let mut early = pipes::PipeTraces::default();
         if delete && pipes::has_outputs(&self.home) {
-            let doomed = self.history.preview(selection).map_err(refusal)?;
-            early = pipes::forget(&self.home, selection, &doomed, true).unwrap_or_default();
+            let to_delete = self.history.preview(selection).map_err(refusal)?;
+            early = pipes::forget(&self.home, selection, &to_delete, true).unwrap_or_default();
         }
         let history = match delete {
             true => maintenance::forget(&self.home, &self.history, selection),
             false => self.history.preview(selection),
         };
         let history = history.map_err(refusal)?;
-        let mut result = Forgotten {
+        let mut result = ForgetResult {
             deleted: delete,
             history,
             queries,
@@ -128,7 +128,7 @@ impl Core {
         &self,
         filter: Filter,
         selection: &Selection,
-        result: &mut Forgotten,
+        result: &mut ForgetResult,
     ) -> Result<()> {
         let (gone, delete) = (&result.history, result.deleted);
         match filter {
@@ -136,7 +136,7 @@ impl Core {
                 result.contexts = contexts::forget(&self.home, selection, &gone.sessions, delete)?;
             }
             Filter::Pipes => {
-                result.pipes.absorb(pipes::forget(&self.home, selection, gone, delete)?)
+                result.pipes.merge(pipes::forget(&self.home, selection, gone, delete)?)
             }
             Filter::ReplLines => {
                 if let Some(pattern) = &selection.matching {
@@ -152,8 +152,8 @@ impl Core {
             "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
         // There is no time limit, because the query may wait for another process that is
         // forgetting.
-        let patient = Options { timeout: Some(Duration::MAX), ..Options::default() };
-        let rows = self.product_db.query_with(own, &Map::new(), &patient)?.rows;
+        let no_time_limit = Options { timeout: Some(Duration::MAX), ..Options::default() };
+        let rows = self.built_in_db.query_with(own, &Map::new(), &no_time_limit)?.rows;
         let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
         let names: Vec<String> =
             matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();
@@ -190,7 +190,7 @@ impl Core {
     }
 }
 
-impl Forgotten {
+impl ForgetResult {
     pub fn is_empty(&self) -> bool {
         self.parts().is_empty()
     }
@@ -219,7 +219,7 @@ impl Forgotten {
     }
 }
 
-impl Display for Forgotten {
+impl Display for ForgetResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.is_empty() {
             return f.write_str("Nothing matches.");

@@ -8,7 +8,7 @@ use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::columns::{EventOrSpeech, FrameFacts};
+use super::columns::{EventOrSpeech, FrameDetails};
 use super::page::{Page, Row, cell, heading, quoted};
 use super::{Core, UNTRUSTED};
 use crate::caller::Refusal;
@@ -35,55 +35,55 @@ pub struct FrameArgs {
 #[derive(Serialize, JsonSchema)]
 pub struct Frame {
     #[serde(flatten)]
-    #[schemars(with = "FrameFacts")]
-    facts: Row,
+    #[schemars(with = "FrameDetails")]
+    details: Row,
     has_image: bool,
     nearby: Page<EventOrSpeech>,
-    pub image: Option<Image>,
+    pub image: Option<Screenshot>,
     /// The Markdown quotes the text from this byte onwards.
     #[serde(skip)]
     offset: usize,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct Image {
+pub struct Screenshot {
     pub base64: String,
     pub media_type: &'static str,
 }
 
 impl Core {
     pub fn frame(&self, &FrameArgs { id, include_image, offset }: &FrameArgs) -> Result<Frame> {
-        let mut facts = self.rows("get_frame", [("id", id.into())])?.pop().ok_or_else(|| {
+        let mut details = self.rows("get_frame", [("id", id.into())])?.pop().ok_or_else(|| {
             Refusal::NotFound(format!(
                 "there is no frame {id}; get_context and search_history give frame ids"
             ))
         })?;
         let nearby = self.page("frame_surroundings", [("id", id.into())], 0..NEARBY)?;
-        let name = facts.remove("image");
+        let name = details.remove("image");
         let screenshot = name.and_then(|name| self.home.media().find(name.as_str()?));
         let has_image = screenshot.is_some();
         let image = screenshot.filter(|_| include_image).map(|screenshot| {
             let media_type = screenshot.media_type;
             screenshot
                 .read()
-                .map(|bytes| Image { base64: BASE64_STANDARD.encode(bytes), media_type })
+                .map(|bytes| Screenshot { base64: BASE64_STANDARD.encode(bytes), media_type })
         });
-        Ok(Frame { facts, has_image, nearby, image: image.transpose()?, offset })
+        Ok(Frame { details, has_image, nearby, image: image.transpose()?, offset })
     }
 }
 
 impl Display for Frame {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { facts, nearby, offset, .. } = self;
-        let id = cell(facts, "id");
+        let Self { details, nearby, offset, .. } = self;
+        let id = cell(details, "id");
         writeln!(f, "# Frame {id}")?;
         for column in ["time", "secs", "app", "title", "url", "session", "previous", "next"] {
-            if !cell(facts, column).is_empty() {
-                writeln!(f, "- {}: {}", heading(column), quoted(facts, column))?;
+            if !cell(details, column).is_empty() {
+                writeln!(f, "- {}: {}", heading(column), quoted(details, column))?;
             }
         }
         writeln!(f, "- screenshot: {}", if self.has_image { "kept" } else { "none" })?;
-        let text = facts["text"].as_str().unwrap_or("");
+        let text = details["text"].as_str().unwrap_or("");
         let (quotation, rest) = quote_lines(text, *offset, TEXT_BYTES);
         write!(f, "\n## Text\n{UNTRUSTED}\n{quotation}")?;
         if let Some(rest) = rest {

@@ -51,13 +51,13 @@ pub struct MergesArgs {
 pub struct Summary {
     #[schemars(with = "Vec<columns::LabelCount>")]
     counts: Vec<Row>,
-    #[schemars(with = "Vec<columns::Activity>")]
+    #[schemars(with = "Vec<columns::DescribedTask>")]
     activities: Vec<Row>,
     #[schemars(with = "Vec<columns::Relation>")]
     relations: Vec<Row>,
     #[schemars(with = "Vec<columns::TimeSpent>")]
     entities: Vec<Row>,
-    #[schemars(with = "Vec<columns::Transition>")]
+    #[schemars(with = "Vec<columns::AppTransition>")]
     transitions: Vec<Row>,
 }
 
@@ -65,8 +65,8 @@ pub struct Summary {
 #[derive(Serialize, JsonSchema)]
 pub struct Entity {
     #[serde(flatten)]
-    #[schemars(with = "columns::EntityFacts")]
-    pub facts: Row,
+    #[schemars(with = "columns::EntityDetails")]
+    pub details: Row,
     pub neighbours: Page<columns::Neighbour>,
 }
 
@@ -96,8 +96,8 @@ impl Core {
         let scope = self.session_scope(arguments.scope.session)?;
         let parameters = [("id", arguments.id.as_str().into()), ("scope", scope)];
         let id = quoting::code(&arguments.id, 200);
-        let facts = match <[Row; 1]>::try_from(self.rows("get_entity", parameters.clone())?) {
-            Ok([facts]) => facts,
+        let details = match <[Row; 1]>::try_from(self.rows("get_entity", parameters.clone())?) {
+            Ok([details]) => details,
             Err(none) if none.is_empty() => {
                 let message = format!("there is no entity {id}; look for its id by name first");
                 return Err(Refusal::NotFound(message).into());
@@ -109,10 +109,10 @@ impl Core {
             }
         };
         let neighbours = self.page("entity_neighbours", parameters, arguments.paging)?;
-        Ok(Entity { facts, neighbours })
+        Ok(Entity { details, neighbours })
     }
 
-    pub fn merges(&self, arguments: &MergesArgs) -> Result<Page<columns::Merge>> {
+    pub fn merges(&self, arguments: &MergesArgs) -> Result<Page<columns::MergeEntry>> {
         if arguments.threshold.is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) {
             return Err(Refusal::Invalid("the threshold must be from 0 to 1".into()).into());
         }
@@ -174,7 +174,7 @@ impl Display for Summary {
 impl Entity {
     /// Formats the entity's name and details, without its neighbours.
     pub fn heading(&self) -> String {
-        let mut lines = vec![format!("# {}", page::quoted(&self.facts, "name"))];
+        let mut lines = vec![format!("# {}", page::quoted(&self.details, "name"))];
         for column in [
             "id",
             "secs",
@@ -187,11 +187,11 @@ impl Entity {
             "source",
             "frames",
         ] {
-            if !page::cell(&self.facts, column).is_empty() {
+            if !page::cell(&self.details, column).is_empty() {
                 lines.push(format!(
                     "- {}: {}",
                     page::heading(column),
-                    page::quoted(&self.facts, column)
+                    page::quoted(&self.details, column)
                 ));
             }
         }

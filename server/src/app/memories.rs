@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Core;
-use super::columns::Link;
+use super::columns::MemoryLink;
 use super::page::{Row, quoted};
 use crate::caller::Refusal;
 
@@ -21,7 +21,7 @@ pub struct RememberArgs {
 #[derive(Serialize, JsonSchema)]
 pub struct Memory {
     id: u64,
-    #[schemars(with = "Vec<Link>")]
+    #[schemars(with = "Vec<MemoryLink>")]
     links: Vec<Row>,
 }
 

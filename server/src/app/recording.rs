@@ -55,7 +55,7 @@ fn parse_duration(text: Option<&str>) -> Result<Option<Duration>, Refusal> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Started {
+pub struct StartedSession {
     #[serde(flatten)]
     #[schemars(with = "columns::Session")]
     session: Row,
@@ -64,7 +64,7 @@ pub struct Started {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Stopped {
+pub struct StoppedSessions {
     #[schemars(with = "Vec<columns::Session>")]
     stopped: Vec<Row>,
     #[serde(skip)]
@@ -78,7 +78,7 @@ pub struct Stopped {
 
 impl Core {
     /// Starts a session. If a model is on, it refines the session when that ends.
-    pub fn start_recording(&self, plan: &Plan) -> Result<Started> {
+    pub fn start_recording(&self, plan: &Plan) -> Result<StartedSession> {
         let session = recorder::start(&self.home, plan)?;
         let end = session.until.map_or("stop_recording".into(), time::local);
         let mut message = format!("Recording session {} until {end}.", session.id);
@@ -88,13 +88,13 @@ impl Core {
         }
         message.extend(models::notice(&self.home).map(|notice| format!(" {notice}")));
         self.tune_when_ended(session.id);
-        Ok(Started { session: self.session_row(session.id)?, message })
+        Ok(StartedSession { session: self.session_row(session.id)?, message })
     }
 
-    pub fn stop_recording(&self, arguments: &StopArgs) -> Result<Stopped> {
+    pub fn stop_recording(&self, arguments: &StopArgs) -> Result<StoppedSessions> {
         self.session(arguments.session)?;
         let sessions = recorder::stop(&self.home, arguments.session)?;
-        Ok(Stopped {
+        Ok(StoppedSessions {
             stopped: sessions.iter().map(|it| self.session_row(it.id)).collect::<Result<_>>()?,
             sessions,
             asked_for: arguments.session,
@@ -109,13 +109,13 @@ impl Core {
     }
 }
 
-impl Display for Started {
+impl Display for StartedSession {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
-impl Display for Stopped {
+impl Display for StoppedSessions {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.stopped.is_empty() {
             return f.write_str("Nothing is being recorded.");
@@ -130,7 +130,7 @@ impl Display for Stopped {
     }
 }
 
-impl Stopped {
+impl StoppedSessions {
     /// Says what was stopped, for a person.
     pub fn summary(&self) -> String {
         match self.asked_for {
@@ -157,18 +157,18 @@ pub fn in_words(length: Duration) -> String {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Paused {
+pub struct PauseResult {
     paused: bool,
     #[schemars(with = "Option<String>")]
     until: Option<Timestamp>,
 }
 
-pub fn pause(home: &Home, arguments: &PauseArgs) -> Result<Paused> {
+pub fn pause(home: &Home, arguments: &PauseArgs) -> Result<PauseResult> {
     let length = parse_duration(arguments.duration.as_deref())?;
-    Ok(Paused { paused: true, until: recorder::pause(home, length)?.until })
+    Ok(PauseResult { paused: true, until: recorder::pause(home, length)?.until })
 }
 
-impl Display for Paused {
+impl Display for PauseResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str("Paused until ")?;
         if let Some(until) = self.until {
@@ -180,15 +180,15 @@ impl Display for Paused {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Resumed {
+pub struct ResumeResult {
     was_paused: bool,
 }
 
-pub fn resume(home: &Home) -> Result<Resumed> {
-    Ok(Resumed { was_paused: recorder::resume(home)? })
+pub fn resume(home: &Home) -> Result<ResumeResult> {
+    Ok(ResumeResult { was_paused: recorder::resume(home)? })
 }
 
-impl Display for Resumed {
+impl Display for ResumeResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(if self.was_paused { "Resumed." } else { "Capture was not paused." })
     }

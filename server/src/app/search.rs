@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Core;
 use super::arguments::{Paging, ScopeArgs};
-use super::columns::Hit;
+use super::columns::SearchHit;
 use super::page::{self, Page, Row};
 use crate::caller::Refusal;
 
@@ -43,10 +43,10 @@ impl SearchArgs {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Hits(pub Page<Hit>);
+pub struct SearchHits(pub Page<SearchHit>);
 
 impl Core {
-    pub fn search(&self, arguments: &SearchArgs) -> Result<Hits> {
+    pub fn search(&self, arguments: &SearchArgs) -> Result<SearchHits> {
         if arguments.query.len() > MAX_QUERY_BYTES {
             let message = format!("a search is at most {MAX_QUERY_BYTES} bytes long");
             return Err(Refusal::Invalid(message).into());
@@ -80,7 +80,7 @@ impl Core {
                 page.estimated = unread > 0 && like.is_none();
                 page.total += unread as usize;
                 page.left_out += unread as usize;
-                return Ok(Hits(page));
+                return Ok(SearchHits(page));
             }
             depth *= 4;
         }
@@ -97,7 +97,7 @@ fn evidence_id(text: &str) -> Result<String, Refusal> {
     }
 }
 
-impl Hits {
+impl SearchHits {
     /// Returns the label for a hit that lacks some of the search words.
     pub fn partial(row: &Row) -> Option<String> {
         let missing = Some(page::cell(row, "missing")).filter(|missing| !missing.is_empty())?;
@@ -110,7 +110,7 @@ impl Hits {
     }
 }
 
-impl Display for Hits {
+impl Display for SearchHits {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.0.rows.is_empty() {
             return self.0.fmt(f);

@@ -23,7 +23,7 @@ pub struct Status {
     pub paused_until: Option<String>,
     #[schemars(with = "Vec<columns::Session>")]
     pub running_sessions: Vec<Row>,
-    #[schemars(with = "columns::Span")]
+    #[schemars(with = "columns::HistorySpan")]
     #[serde(flatten)]
     pub span: Row,
     /// Counts the nodes of each label.

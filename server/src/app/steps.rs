@@ -27,7 +27,7 @@ pub struct StepsArgs {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Steps {
+pub struct SessionSteps {
     #[serde(flatten)]
     page: Page<RecordedStep>,
     /// Lists the commands whose last run failed.
@@ -42,7 +42,7 @@ pub struct Steps {
 }
 
 impl Core {
-    pub fn steps(&self, &StepsArgs { session_id, paging }: &StepsArgs) -> Result<Steps> {
+    pub fn steps(&self, &StepsArgs { session_id, paging }: &StepsArgs) -> Result<SessionSteps> {
         let parameters = [("session", self.session(Some(session_id))?)];
         let session = self.rows("list_sessions", parameters.clone())?.pop().unwrap_or_default();
         let page = self.page("learn_from_recording", parameters.clone(), paging)?;
@@ -54,11 +54,11 @@ impl Core {
                 .map(|row| row["action"].clone())
                 .collect()
         });
-        Ok(Steps { page, open, done, session, is_first_page: paging.offset == 0 })
+        Ok(SessionSteps { page, open, done, session, is_first_page: paging.offset == 0 })
     }
 }
 
-impl Display for Steps {
+impl Display for SessionSteps {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [id, label, start] = ["id", "label", "start"].map(|it| page::quoted(&self.session, it));
         let running =

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::http::HttpClient;
 use super::provider::{Provider, Tool, ToolCall};
-use super::wire::Wire;
 use super::{Error, Result};
 
 const REPLY_TOKENS: u32 = 8192;
 
-pub struct Anthropic<'a>(pub Wire<'a>);
+pub struct Anthropic<'a>(pub HttpClient<'a>);
 
 impl Provider for Anthropic<'_> {
     fn call_tools(&self, system: &str, user: &str, tools: &[Tool]) -> Result<Vec<ToolCall>> {
@@ -29,9 +29,9 @@ impl Provider for Anthropic<'_> {
 impl Anthropic<'_> {
     /// Sends one message, and returns the content blocks of the reply.
     fn message(&self, system: &str, user: &str, tools: &[Tool]) -> Result<Vec<Value>> {
-        let to = self.0.to;
+        let config = self.0.config;
         let mut body = json!({
-            "model": to.model,
+            "model": config.model,
             "max_tokens": REPLY_TOKENS,
             "system": system,
             "messages": [{"role": "user", "content": user}],
@@ -41,8 +41,8 @@ impl Anthropic<'_> {
             body["tools"] = tools.iter().map(tool).collect();
         }
         let mut headers = vec![("anthropic-version", "2023-06-01")];
-        headers.extend(to.key.as_ref().map(|key| ("x-api-key", key.secret.as_str())));
-        let is_versioned = to.base_url.path().trim_end_matches('/').ends_with("/v1");
+        headers.extend(config.key.as_ref().map(|key| ("x-api-key", key.secret.as_str())));
+        let is_versioned = config.base_url.path().trim_end_matches('/').ends_with("/v1");
         let path = if is_versioned { "/messages" } else { "/v1/messages" };
         let reply = self.0.post(path, &headers, &body)?;
         match reply["stop_reason"].as_str() {

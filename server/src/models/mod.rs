@@ -2,7 +2,7 @@
 //! connection.
 //!
 //! ```text
-//! Model ─► mask ─► size cap ─► cache ─► daily cap ─► Provider ─► Wire (retries)
+//! Model ─► mask ─► size cap ─► cache ─► daily cap ─► Provider ─► HttpClient (retries)
 //! ```
 //!
 //! A call runs outside any transaction. Its reply is used only if, when it arrives, the same model
@@ -12,14 +12,14 @@
 
 mod addresses;
 mod anthropic;
-mod choice;
+mod config;
 mod daily_calls;
 mod error;
+mod http;
 mod openai;
 mod provider;
 mod status;
 mod variables;
-mod wire;
 
 use chronicle_capture::history::{self, Epoch, History};
 use chronicle_capture::home::Home;
@@ -31,16 +31,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-pub use choice::{Keys, Purpose};
+pub use config::{Keys, Purpose};
 pub use error::{Error, Result};
 pub use provider::{Tool, ToolCall};
 pub use status::{check, notice, status};
 
 use crate::caller::{Caller, Refusal};
 use addresses::Addresses;
-use choice::Choice;
+use config::ModelConfig;
+use http::HttpClient;
 use provider::Provider;
-use wire::Wire;
 
 /// The last error is stored with the cached replies, so that `forget` removes it too. A server's
 /// error message may quote what it was sent.
@@ -56,7 +56,7 @@ pub struct Model {
     history: History,
     purpose: Purpose,
     keys: Keys,
-    choice: Choice,
+    config: ModelConfig,
     epoch: Epoch,
     /// These rules always include the built-in masks, even if `redaction` is off for local storage.
     rules: Rules,
@@ -73,14 +73,14 @@ impl Model {
         purpose: Purpose,
         keys: Keys,
     ) -> Result<Option<Model>> {
-        let Some(choice) = Choice::read(home, purpose, keys)? else { return Ok(None) };
+        let Some(config) = ModelConfig::read(home, purpose, keys)? else { return Ok(None) };
         let settings = Settings { redaction: true, ..Settings::load(home)? };
         Ok(Some(Model {
             home: home.clone(),
             history: history.clone(),
             purpose,
             keys,
-            choice,
+            config,
             epoch: history.epoch()?,
             rules: Rules::new(&settings)?,
             daily_calls: settings.llm_daily_calls.ceil() as u64,
@@ -94,16 +94,16 @@ impl Model {
     }
 
     pub fn name(&self) -> &str {
-        &self.choice.model
+        &self.config.model
     }
 
     pub fn provider(&self) -> &'static str {
-        self.choice.kind.name
+        self.config.provider.name
     }
 
     /// Describes the provider, the model and the URL for people.
     pub fn destination(&self) -> String {
-        self.choice.destination()
+        self.config.destination()
     }
 
     pub fn epoch(&self) -> Epoch {
@@ -116,7 +116,7 @@ impl Model {
 
     /// Returns how many bytes the user message may have, given this system prompt.
     pub fn room(&self, system: &str) -> usize {
-        self.choice.prompt_bytes.saturating_sub(system.len() + MASK_ALLOWANCE)
+        self.config.prompt_bytes.saturating_sub(system.len() + MASK_ALLOWANCE)
     }
 
     pub fn complete(&self, system: &str, user: &str) -> Result<String> {
@@ -157,7 +157,7 @@ impl Model {
         let prompt = json!([self.destination(), *system, *user, tools]).to_string();
         let key = format!("reply/{}", blake3::hash(prompt.as_bytes()));
         let answer = || {
-            let (bytes, cap) = (system.len() + user.len() + tools.len(), self.choice.prompt_bytes);
+            let (bytes, cap) = (system.len() + user.len() + tools.len(), self.config.prompt_bytes);
             if bytes > cap {
                 return Err(Error::TooLarge { tokens: bytes.div_ceil(4), cap: cap / 4 });
             }
@@ -165,9 +165,9 @@ impl Model {
                 return Ok(known);
             }
             daily_calls::spend(&self.home, self.daily_calls)?;
-            let wire = Wire { to: &self.choice, permit: &|| self.permit() };
-            let reply = ask(&*(self.choice.kind.connect)(wire), &system, &user)?;
-            self.permit()?;
+            let http = HttpClient { config: &self.config, check_allowed: &|| self.check_allowed() };
+            let reply = ask(&*(self.config.provider.connect)(http), &system, &user)?;
+            self.check_allowed()?;
             let reply = history.keep_reply(self.epoch, &key, json!(reply), &self.rules)?;
             if history.reply(LAST_ERROR)?.is_some() {
                 history.discard_replies(LAST_ERROR)?;
@@ -180,8 +180,8 @@ impl Model {
 
     /// Fails if the model has been turned off or changed, or anything has been forgotten, since the
     /// model was opened.
-    fn permit(&self) -> Result<()> {
-        let now = Choice::read(&self.home, self.purpose, self.keys).ok().flatten();
+    fn check_allowed(&self) -> Result<()> {
+        let now = ModelConfig::read(&self.home, self.purpose, self.keys).ok().flatten();
         if now.is_none_or(|now| now.destination() != self.destination()) {
             Err(Error::TurnedOff)
         } else if self.history.epoch()? != self.epoch {
@@ -204,7 +204,7 @@ const PASSWORD_IN_URL: &str = "settings are shown in full, so a saved base URL c
 
 /// Call this before saving settings. It refuses a provider or URL that could never work, and
 /// records who set each URL.
-pub fn admit_settings<'s>(
+pub fn check_new_settings<'s>(
     home: &Home,
     changes: impl IntoIterator<Item = (&'s str, &'s str)>,
     caller: Caller,
@@ -218,7 +218,7 @@ pub fn admit_settings<'s>(
             }
             ("llm_base_url" | "ask_base_url", url) => {
                 addresses.push(url);
-                choice::base_url(url).and_then(|url| match url.password() {
+                config::base_url(url).and_then(|url| match url.password() {
                     Some(_) => Err(Error::Setup(PASSWORD_IN_URL.into())),
                     None => Ok(()),
                 })

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::http::HttpClient;
 use super::provider::{Provider, Tool, ToolCall};
-use super::wire::Wire;
 use super::{Error, Result};
 
 /// This leaves room for a reasoning model's reasoning as well as its answer.
@@ -19,11 +19,11 @@ pub enum Dialect {
     Local,
 }
 
-pub struct OpenAi<'a>(pub Wire<'a>, pub Dialect);
+pub struct OpenAi<'a>(pub HttpClient<'a>, pub Dialect);
 
 impl Provider for OpenAi<'_> {
     fn call_tools(&self, system: &str, user: &str, tools: &[Tool]) -> Result<Vec<ToolCall>> {
-        if self.1 == Dialect::Hosted && needs_responses(&self.0.to.model) {
+        if self.1 == Dialect::Hosted && needs_responses(&self.0.config.model) {
             return self.respond(system, user, tools);
         }
         let mut body = self.chat_body(system, user);
@@ -53,7 +53,7 @@ impl Provider for OpenAi<'_> {
 
 impl OpenAi<'_> {
     fn post(&self, path: &str, body: &Value) -> Result<Value> {
-        let bearer = self.0.to.key.as_ref().map(|key| format!("Bearer {}", key.secret));
+        let bearer = self.0.config.key.as_ref().map(|key| format!("Bearer {}", key.secret));
         self.0.post(path, bearer.as_deref().map(|it| ("authorization", it)).as_slice(), body)
     }
 
@@ -63,7 +63,7 @@ impl OpenAi<'_> {
             Dialect::Local => ("max_tokens", LOCAL_REPLY_TOKENS),
         };
         json!({
-            "model": self.0.to.model,
+            "model": self.0.config.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
             limit: tokens,
         })
@@ -95,7 +95,7 @@ impl OpenAi<'_> {
             tool
         };
         let body = json!({
-            "model": self.0.to.model,
+            "model": self.0.config.model,
             "instructions": system,
             "input": user,
             "tools": tools.iter().map(flat).collect::<Value>(),

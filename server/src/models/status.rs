@@ -8,8 +8,8 @@ use chronicle_capture::recorder::{self, Check};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::choice::{Choice, Keys, Purpose};
-use super::provider::{Kind, PROVIDERS};
+use super::config::{Keys, ModelConfig, Purpose};
+use super::provider::{PROVIDERS, ProviderInfo};
 use super::{LAST_ERROR, daily_calls};
 
 /// Describes how models are configured, as the server process sees it.
@@ -18,8 +18,8 @@ use super::{LAST_ERROR, daily_calls};
 pub struct Status {
     enabled: bool,
     #[serde(flatten)]
-    main: Destination,
-    ask: Option<Destination>,
+    main: ModelDestination,
+    ask: Option<ModelDestination>,
     /// Says why the settings cannot work.
     pub problem: Option<String>,
     pub sends: Vec<String>,
@@ -27,11 +27,11 @@ pub struct Status {
     last_llm_error_at: Option<String>,
     calls_today: u64,
     daily_calls: u64,
-    providers: &'static [Kind],
+    providers: &'static [ProviderInfo],
 }
 
 #[derive(Default, Serialize, JsonSchema)]
-struct Destination {
+struct ModelDestination {
     provider: Option<&'static str>,
     model: Option<String>,
     base_url: Option<String>,
@@ -39,30 +39,30 @@ struct Destination {
     key_source: Option<&'static str>,
 }
 
-impl From<&Choice> for Destination {
-    fn from(choice: &Choice) -> Self {
-        Destination {
-            provider: Some(choice.kind.name),
-            model: Some(choice.model.clone()),
-            base_url: Some(choice.address()),
-            local: Some(choice.is_local()),
-            key_source: choice.key.as_ref().map(|key| key.source),
+impl From<&ModelConfig> for ModelDestination {
+    fn from(config: &ModelConfig) -> Self {
+        ModelDestination {
+            provider: Some(config.provider.name),
+            model: Some(config.model.clone()),
+            base_url: Some(config.address()),
+            local: Some(config.is_local()),
+            key_source: config.key.as_ref().map(|key| key.source),
         }
     }
 }
 
-struct Choices {
-    main: Option<Choice>,
-    ask: Option<Choice>,
+struct ModelConfigs {
+    main: Option<ModelConfig>,
+    ask: Option<ModelConfig>,
     problem: Option<String>,
     settings: Settings,
 }
 
-impl Choices {
-    fn read(home: &Home) -> Choices {
+impl ModelConfigs {
+    fn read(home: &Home) -> ModelConfigs {
         let [main, ask] =
-            [Purpose::Write, Purpose::Ask].map(|it| Choice::read(home, it, Keys::Own));
-        Choices {
+            [Purpose::Write, Purpose::Ask].map(|it| ModelConfig::read(home, it, Keys::Home));
+        ModelConfigs {
             problem: main.as_ref().err().or(ask.as_ref().err()).map(ToString::to_string),
             main: main.ok().flatten(),
             ask: ask.ok().flatten(),
@@ -80,7 +80,7 @@ impl Choices {
     }
 
     fn sends(&self) -> Vec<String> {
-        let sentence = |what, to: &Choice| format!("{what} to {}.", to.destination());
+        let sentence = |what, to: &ModelConfig| format!("{what} to {}.", to.destination());
         let files = "Context files and prompt pipes send their evidence";
         let files = self.main.as_ref().map(|to| sentence(files, to));
         let ask = "Ask sends your question and the matching history";
@@ -90,33 +90,33 @@ impl Choices {
 }
 
 pub fn status(home: &Home, history: &History) -> Result<Status> {
-    let choices = Choices::read(home);
+    let configs = ModelConfigs::read(home);
     let last = history.reply(LAST_ERROR)?.unwrap_or_default();
     Ok(Status {
-        enabled: choices.main.is_some(),
-        main: choices.main.as_ref().map(Destination::from).unwrap_or_default(),
-        ask: choices.ask.as_ref().map(Destination::from),
-        sends: choices.sends(),
+        enabled: configs.main.is_some(),
+        main: configs.main.as_ref().map(ModelDestination::from).unwrap_or_default(),
+        ask: configs.ask.as_ref().map(ModelDestination::from),
+        sends: configs.sends(),
         last_llm_error: last["message"].as_str().map(String::from),
         last_llm_error_at: last["at"].as_str().map(String::from),
         calls_today: daily_calls::calls_today(home),
-        daily_calls: choices.settings.llm_daily_calls.ceil() as u64,
-        problem: choices.problem,
+        daily_calls: configs.settings.llm_daily_calls.ceil() as u64,
+        problem: configs.problem,
         providers: &PROVIDERS,
     })
 }
 
 /// Returns the notice to show when a recording starts, if a model is on.
 pub fn notice(home: &Home) -> Option<String> {
-    let choices = Choices::read(home);
-    choices.refinement().or(choices.problem.map(|why| format!("No model will refine it: {why}.")))
+    let configs = ModelConfigs::read(home);
+    configs.refinement().or(configs.problem.map(|why| format!("No model will refine it: {why}.")))
 }
 
 /// Returns the line about models for `chronicle doctor`. It calls no model.
 pub fn check(home: &Home) -> Check {
-    let choices = Choices::read(home);
-    let sends = choices.sends().join(" ");
-    let (status, detail, fix) = match choices.problem {
+    let configs = ModelConfigs::read(home);
+    let sends = configs.sends().join(" ");
+    let (status, detail, fix) = match configs.problem {
         Some(problem) => {
             let fix = "correct it, or run `chronicle config llm_provider off`";
             (

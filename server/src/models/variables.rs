@@ -20,7 +20,7 @@ pub fn find(home: &Home, name: &str) -> Option<(String, &'static str)> {
 }
 
 /// Looks for a variable in the current folder's `.env`, which usually belongs to another project.
-pub fn find_here(name: &str) -> Option<(String, &'static str)> {
+pub fn find_in_current_folder(name: &str) -> Option<(String, &'static str)> {
     let value = in_file(Path::new(".env"), name).filter(|_| std::env::var_os(name).is_none())?;
     Some((value, "current .env")).filter(|(value, _)| !value.is_empty())
 }

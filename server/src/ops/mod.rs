@@ -25,7 +25,7 @@ mod user_tools;
 pub use command::{Command, Printed};
 pub use failure::{Cause, Failure};
 pub use operation::{Effect, Method, Operation};
-pub use params::{Arguments, Kind, Param, object_schema};
+pub use params::{Arguments, Param, ParamType, object_schema};
 pub use reply::Reply;
 pub use service::{Call, Service};
 pub use table::{operations, tool};

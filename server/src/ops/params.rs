@@ -20,17 +20,17 @@ use crate::caller::Caller;
 const TEXT_BYTES: usize = 16 * 1024;
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum ParamType {
     Text { bytes: usize },
     Integer { min: i64, max: i64, tool_max: i64 },
     Number,
     Boolean,
     Choice(Vec<String>),
     Object,
-    List(Box<Kind>),
+    List(Box<ParamType>),
 }
 
-impl Kind {
+impl ParamType {
     pub const TEXT: Self = Self::Text { bytes: TEXT_BYTES };
 
     pub const fn integer(min: i64, max: i64) -> Self {
@@ -143,7 +143,7 @@ impl Kind {
 #[derive(Clone)]
 pub struct Param {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ParamType,
     pub about: String,
     pub required: bool,
     pub default: Option<Value>,
@@ -151,7 +151,7 @@ pub struct Param {
 }
 
 impl Param {
-    pub fn new(name: &str, kind: Kind, about: &str) -> Self {
+    pub fn new(name: &str, kind: ParamType, about: &str) -> Self {
         let value_name = name.to_uppercase();
         Self {
             name: name.into(),
@@ -173,7 +173,7 @@ impl Param {
         let required = object["required"].as_array().map_or(&[][..], Vec::as_slice);
         let param = |(name, field): (&String, &Value)| {
             let about = field["description"].as_str().unwrap_or_default().replace('\n', " ");
-            let mut param = Self::new(name, Kind::of(field), &about);
+            let mut param = Self::new(name, ParamType::of(field), &about);
             param.required = required.iter().any(|other| other == name);
             let is_empty = [json!(null), json!(""), json!([])].contains(&field["default"]);
             param.default = (!is_empty).then(|| field["default"].clone());

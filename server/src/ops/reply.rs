@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::app::export::Export;
-use crate::app::frames::Image;
+use crate::app::frames::Screenshot;
 
 /// A reply gives a model at most this much text. Clients truncate or refuse much longer replies.
 const REPLY_BYTES: usize = 30_000;
@@ -17,7 +17,7 @@ const REPLY_BYTES: usize = 30_000;
 pub struct Reply {
     pub data: Value,
     pub text: String,
-    pub image: Option<Image>,
+    pub image: Option<Screenshot>,
     /// If this is set, the file is sent in place of the data.
     pub download: Option<Export>,
 }

@@ -49,7 +49,7 @@ impl Service {
             Some(open) => open.clone(),
             None => {
                 let open = core.insert(Core::open_or_load_demo(&self.home)?);
-                memory::give_back_when_idle(open.db().store().clone());
+                memory::release_when_idle(open.db().store().clone());
                 open.clone()
             }
         })
@@ -132,7 +132,7 @@ impl Call {
 
     /// Says where a model's key may come from.
     pub(super) fn keys(&self) -> Keys {
-        if self.caller == Caller::User { Keys::AlsoHere } else { Keys::Own }
+        if self.caller == Caller::User { Keys::HomeOrCurrentFolder } else { Keys::Home }
     }
 
     /// Tells a user at the command line what is about to happen. It does nothing for other callers.

@@ -3,7 +3,7 @@
 use chronicle_lang::{Database, Value};
 use serde_json::Map;
 
-use super::{Arguments, Call, Effect, Failure, Kind, Param, Reply};
+use super::{Arguments, Call, Effect, Failure, Param, ParamType, Reply};
 use crate::app::cypher::{Inputs, Statement};
 use crate::app::results;
 
@@ -69,7 +69,7 @@ impl UserTool {
         let pages_itself = params.iter().any(|param| param.name == "offset");
         if !pages_itself {
             let about = "How many rows to skip; a reply names the next offset.";
-            params.push(Param::new("offset", Kind::integer(0, 1_000_000), about));
+            params.push(Param::new("offset", ParamType::integer(0, 1_000_000), about));
         }
         // Model APIs refuse any other character in a tool's name.
         let name = query.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
@@ -113,15 +113,15 @@ fn param(declared: &Value) -> Option<Param> {
 
 /// Maps a Cypher type to a parameter type. Other types become text, because the language reads
 /// times from strings and a flat schema cannot express "any value".
-fn kind(declared: &str) -> Kind {
+fn kind(declared: &str) -> ParamType {
     match declared.trim_end_matches(" NOT NULL") {
-        "INTEGER" => Kind::integer(i64::MIN, i64::MAX),
-        "FLOAT" => Kind::Number,
-        "BOOLEAN" => Kind::Boolean,
-        "MAP" => Kind::Object,
+        "INTEGER" => ParamType::integer(i64::MIN, i64::MAX),
+        "FLOAT" => ParamType::Number,
+        "BOOLEAN" => ParamType::Boolean,
+        "MAP" => ParamType::Object,
         other => match other.strip_prefix("LIST<").and_then(|item| item.strip_suffix('>')) {
-            Some(item) => Kind::List(Box::new(kind(item))),
-            None => Kind::TEXT,
+            Some(item) => ParamType::List(Box::new(kind(item))),
+            None => ParamType::TEXT,
         },
     }
 }

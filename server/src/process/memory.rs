@@ -10,7 +10,7 @@ const IDLE: Duration = Duration::from_secs(20);
 
 /// Starts a thread that returns the store's cached memory to the system once the store has been
 /// unused for between one and two [`IDLE`] periods.
-pub fn give_back_when_idle(store: Store) {
+pub fn release_when_idle(store: Store) {
     // If the thread cannot start, the only effect is that the server uses more memory.
     let _ = thread::Builder::new().name("idle".into()).spawn(move || {
         loop {
@@ -24,7 +24,7 @@ pub fn give_back_when_idle(store: Store) {
 /// Makes the allocator return freed memory at once while capturing. It normally keeps that memory
 /// for reuse, but during capture this would be several screens of pixels, held just when tesseract
 /// needs the space.
-pub fn give_back_at_once(capturing: bool) {
+pub fn release_at_once(capturing: bool) {
     static USUAL: OnceLock<std::ffi::c_long> = OnceLock::new();
     let delay = mimalloc::sys::mi_option_purge_delay;
     let usual = *USUAL.get_or_init(|| mimalloc::option_get(delay));

@@ -15,7 +15,7 @@ const MAX_SESSIONS: usize = 200;
 /// Defines a context. The context holds the evidence that meets all the given conditions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(in crate::app) struct Part {
+pub(in crate::app) struct Criteria {
     /// These words choose a thread, as they do for a context pack.
     pub task: Option<String>,
     pub sessions: Vec<u64>,
@@ -23,7 +23,7 @@ pub(in crate::app) struct Part {
     pub until: Option<Timestamp>,
 }
 
-impl Part {
+impl Criteria {
     /// Narrows the criteria to a range of time.
     pub fn within(self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
         let until = self.until.into_iter().chain(until).min();
@@ -61,16 +61,16 @@ impl Part {
 
 /// Holds the criteria after their task has been resolved to the evidence that it selects at
 /// present. Every read of a context starts from this.
-pub(super) struct Found {
-    pub part: Part,
+pub(super) struct ResolvedCriteria {
+    pub criteria: Criteria,
     /// If there is a task, this lists the ids of its screens, meetings and memories.
     pub sources: Option<Vec<String>>,
 }
 
-impl Found {
+impl ResolvedCriteria {
     /// Returns the argument of `USE scope(...)`.
     pub fn scope(&self) -> Value {
-        let Part { sessions, since, until, .. } = &self.part;
+        let Criteria { sessions, since, until, .. } = &self.criteria;
         let ids = sessions.iter().map(|id| *id as i64);
         let sources = self.sources.iter().map(|ids| ids.iter().map(String::as_str).collect());
         let bounds = [
@@ -83,27 +83,27 @@ impl Found {
 }
 
 impl Core {
-    pub(in crate::app) fn part_scope(&self, part: Part) -> Result<Value> {
-        Ok(self.find_part(part)?.scope())
+    pub(in crate::app) fn criteria_scope(&self, criteria: Criteria) -> Result<Value> {
+        Ok(self.resolve(criteria)?.scope())
     }
 
     /// Finds the sources that the task's words select, and narrows the range of time to theirs.
-    pub(super) fn find_part(&self, part: Part) -> Result<Found> {
-        let found = Found { part, sources: None };
-        let Some(task) = found.part.task.as_deref() else { return Ok(found) };
-        let arguments = [("task", task.into()), ("scope", found.scope())];
-        let row = self.patient().call("task_scope", arguments)?.rows.concat();
+    pub(super) fn resolve(&self, criteria: Criteria) -> Result<ResolvedCriteria> {
+        let resolved = ResolvedCriteria { criteria, sources: None };
+        let Some(task) = resolved.criteria.task.as_deref() else { return Ok(resolved) };
+        let arguments = [("task", task.into()), ("scope", resolved.scope())];
+        let row = self.with_long_timeout().call("task_scope", arguments)?.rows.concat();
         let ids = row.first().and_then(Value::as_list).unwrap_or_default();
         let sources = Some(ids.iter().filter_map(|id| id.as_str().map(String::from)).collect());
         // If the task selects no source, the range of time becomes empty too.
         let [since, until] =
             [1, 2].map(|at| row.get(at).and_then(time::timestamp).or(Some(Timestamp::UNIX_EPOCH)));
-        Ok(Found { part: found.part.within(since, until), sources })
+        Ok(ResolvedCriteria { criteria: resolved.criteria.within(since, until), sources })
     }
 
     /// Builds criteria from a caller's arguments. Relative times such as "yesterday" become
     /// absolute, so that a saved context keeps its meaning.
-    pub(super) fn part(&self, arguments: &NewContextArgs) -> Result<Part> {
+    pub(super) fn criteria(&self, arguments: &NewContextArgs) -> Result<Criteria> {
         let mut sessions = arguments.sessions.clone();
         sessions.sort_unstable();
         sessions.dedup();
@@ -115,24 +115,24 @@ impl Core {
         sessions.iter().try_for_each(|id| self.session(Some(*id)).map(drop))?;
         let (since, until) = arguments.period.bounds()?;
         let (since, until) = (time::timestamp(&since), time::timestamp(&until));
-        let part = Part { task: None, sessions, since, until };
-        let Some(task) = self.own_words("task", arguments.task.as_deref())? else {
-            return Ok(part);
+        let criteria = Criteria { task: None, sessions, since, until };
+        let Some(task) = self.mask_user_text("task", arguments.task.as_deref())? else {
+            return Ok(criteria);
         };
         let read = self.call("read_task", [("task", task.as_str().into())])?.rows.concat();
         match read.iter().filter_map(time::timestamp).collect::<Vec<_>>()[..] {
-            [since, until] => Ok(part.within(Some(since), Some(until))),
+            [since, until] => Ok(criteria.within(Some(since), Some(until))),
             _ if task.starts_with("task:") && !task.contains(' ') => {
                 let task = quoting::code(&task, 80);
                 let why = format!("there is no task {task}; `chronicle graph tasks` lists them");
                 Err(Refusal::NotFound(why).into())
             }
-            _ => Ok(Part { task: Some(task), ..part }),
+            _ => Ok(Criteria { task: Some(task), ..criteria }),
         }
     }
 
     /// Masks text that the user typed and puts it on one line. Returns `None` if it is blank.
-    pub(super) fn own_words(&self, what: &str, text: Option<&str>) -> Result<Option<String>> {
+    pub(super) fn mask_user_text(&self, what: &str, text: Option<&str>) -> Result<Option<String>> {
         let Some(text) = text else { return Ok(None) };
         if text.len() > MAX_TEXT_BYTES {
             let why = format!("`{what}` must be at most {MAX_TEXT_BYTES} bytes");

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::written::{self, Brief};
+use super::model_writer::{self, Goal};
 use super::{Context, NewContextArgs, PRESET_NAMES, Preset};
 use crate::app::Core;
 use crate::app::arguments::{ContextArgs, ScopeArgs};
@@ -22,7 +22,7 @@ use crate::models::{Keys, Purpose};
 
 /// The queries generate the text under these keys themselves. All other text is treated as
 /// recorded, and is quoted.
-const OWN_TEXT: [&str; 5] = ["when", "year", "spent", "kind", "label"];
+const GENERATED_KEYS: [&str; 5] = ["when", "year", "spent", "kind", "label"];
 const QUOTE_BYTES: usize = 260;
 /// A model is given longer excerpts of this many windows and pages.
 const EXCERPTS: i64 = 12;
@@ -59,11 +59,11 @@ pub struct ContextFile {
     pub context: Option<String>,
     pub filename: String,
     #[serde(flatten)]
-    pub text: Text,
+    pub text: FileContent,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Text {
+pub struct FileContent {
     pub markdown: String,
     /// Names the model that wrote the file. It is null if the file was compiled without a model.
     pub model: Option<String>,
@@ -74,7 +74,7 @@ pub struct Text {
 }
 
 /// Holds a file as its template rendered it, without the help of a model.
-pub struct Compiled {
+pub struct CompiledFile {
     pub markdown: String,
     pub frames: BTreeSet<i64>,
     /// This is false if nothing was recorded in the context.
@@ -92,14 +92,15 @@ impl Core {
         let filename = format!("{}-{}.md", preset.name, id.as_deref().unwrap_or("context"));
         let attempt = match arguments.offline {
             true => Ok(None),
-            false => self.have_written(preset, &context, Brief::File(preset)),
+            false => self.write_with_model(preset, &context, Goal::File(preset)),
         };
         let text = match attempt {
             Ok(Some(text)) => text,
             unwritten => {
-                let Compiled { markdown, frames, .. } = self.compile(preset, &context, false)?;
+                let CompiledFile { markdown, frames, .. } =
+                    self.compile(preset, &context, false)?;
                 let fallback = unwritten.err().map(|error| format!("{error:#}"));
-                Text { markdown, model: None, fallback, frames }
+                FileContent { markdown, model: None, fallback, frames }
             }
         };
         Ok(ContextFile { preset: preset.name, context: id, filename, text })
@@ -108,9 +109,13 @@ impl Core {
     /// Returns a model's answer to a request about a context. If no model is set or the model
     /// fails, it returns the request followed by its evidence, which the user can paste into any
     /// chat.
-    pub(in crate::app) fn answer_request(&self, request: &str, context: &Context) -> Result<Text> {
+    pub(in crate::app) fn answer_request(
+        &self,
+        request: &str,
+        context: &Context,
+    ) -> Result<FileContent> {
         let preset = &super::PRESETS[0];
-        let failure = match self.have_written(preset, context, Brief::Request(request)) {
+        let failure = match self.write_with_model(preset, context, Goal::Request(request)) {
             Ok(Some(text)) => return Ok(text),
             unwritten => unwritten.err(),
         };
@@ -121,21 +126,21 @@ impl Core {
             None => "nothing was recorded".into(),
         };
         let markdown = format!("{}\n\n{}", request.trim(), evidence.markdown);
-        Ok(Text { markdown, model: None, fallback: Some(why), frames: evidence.frames })
+        Ok(FileContent { markdown, model: None, fallback: Some(why), frames: evidence.frames })
     }
 
     /// Asks the model to write the text. Returns `None` if no model is set or the context is empty.
-    fn have_written(
+    fn write_with_model(
         &self,
         preset: &Preset,
         context: &Context,
-        brief: Brief,
-    ) -> Result<Option<Text>> {
+        goal: Goal,
+    ) -> Result<Option<FileContent>> {
         // The model is opened before the evidence is read, so that its reply is dropped if a
         // `forget` runs in between.
-        let Some(model) = self.model(Purpose::Write, Keys::Own)? else { return Ok(None) };
+        let Some(model) = self.model(Purpose::Write, Keys::Home)? else { return Ok(None) };
         let evidence = self.compile(preset, context, true)?;
-        evidence.has_content.then(|| written::write(&model, brief, &evidence)).transpose()
+        evidence.has_content.then(|| model_writer::write(&model, goal, &evidence)).transpose()
     }
 
     fn context_for(&self, arguments: &FileArgs) -> Result<Context> {
@@ -154,8 +159,9 @@ impl Core {
             (None, _) => {
                 let (task, period) = (task.clone(), period.clone());
                 let sessions = session.iter().copied().collect();
-                let part = self.part(&NewContextArgs { name: None, task, sessions, period })?;
-                Ok(Context::new(String::new(), None, part))
+                let criteria =
+                    self.criteria(&NewContextArgs { name: None, task, sessions, period })?;
+                Ok(Context::new(String::new(), None, criteria))
             }
         }
     }
@@ -167,18 +173,20 @@ impl Core {
         preset: &Preset,
         context: &Context,
         excerpts: bool,
-    ) -> Result<Compiled> {
+    ) -> Result<CompiledFile> {
         let more = excerpts.then(|| ("excerpts", EXCERPTS.into()));
-        let arguments = [("scope", self.part_scope(context.part.clone())?)].into_iter().chain(more);
-        let mut data =
-            Value::Object(self.patient().rows(preset.query, arguments)?.pop().unwrap_or_default());
+        let arguments =
+            [("scope", self.criteria_scope(context.criteria.clone())?)].into_iter().chain(more);
+        let mut data = Value::Object(
+            self.with_long_timeout().rows(preset.query, arguments)?.pop().unwrap_or_default(),
+        );
         data["name"] = context.name.as_str().into();
-        data["task"] = context.part.task.as_deref().into();
+        data["task"] = context.criteria.task.as_deref().into();
         quote(&mut data);
         data["title"] = preset.title.into();
         let has_content = !data["extent"]["when"].is_null();
         let (markdown, frames) = render(preset.template, &data)?;
-        Ok(Compiled { markdown, frames, has_content })
+        Ok(CompiledFile { markdown, frames, has_content })
     }
 }
 
@@ -192,7 +200,7 @@ fn quote(data: &mut Value) {
             for (key, value) in fields {
                 if *value == "" {
                     *value = Value::Null;
-                } else if !OWN_TEXT.contains(&key.as_str()) {
+                } else if !GENERATED_KEYS.contains(&key.as_str()) {
                     quote(value);
                 }
             }
@@ -219,7 +227,7 @@ fn render(template: &str, data: &Value) -> Result<(String, BTreeSet<i64>)> {
             .into_iter()
             .find_map(|label| Some(format!(" [{label} {}]", item[label].as_i64()?)));
         noted.lock().unwrap_or_else(PoisonError::into_inner).extend(frames.iter().copied());
-        other.unwrap_or_else(|| written::citation(&frames))
+        other.unwrap_or_else(|| model_writer::citation(&frames))
     });
     let text = templates.render_str(template, Serde(data))?;
     let frames = std::mem::take(&mut *cited.lock().unwrap_or_else(PoisonError::into_inner));

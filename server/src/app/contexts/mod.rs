@@ -1,14 +1,17 @@
 //! Manages contexts, which are named parts of the history, and the files that are written from
 //! them.
 //!
+//! `criteria` defines what a context selects, and `saved` stores the user's contexts. `files`
+//! renders one of the `presets` for a context, and `model_writer` has a model write from that.
+//!
 //! Only a context's definition is stored. Its contents are read from the history each time, so
 //! there is no copy of recorded text that `forget` could miss.
 
 mod criteria;
 mod files;
+mod model_writer;
 mod presets;
 mod saved;
-mod written;
 
 use std::ops::Range;
 
@@ -27,7 +30,7 @@ use super::page::{self, Page, Row, RowOf};
 use super::{Core, columns};
 use crate::caller::Refusal;
 use crate::json_file::JsonFile;
-use criteria::{Found, Part};
+use criteria::{Criteria, ResolvedCriteria};
 use saved::Saved;
 
 const ALL: &str = "all";
@@ -35,35 +38,35 @@ const ALL: &str = "all";
 pub(super) struct Context {
     pub id: String,
     pub name: String,
-    pub part: Part,
+    pub criteria: Criteria,
     /// If this is the context of one session, this holds the session's row of `list_sessions`.
     recording: Option<Row>,
 }
 
 impl Context {
-    fn new(id: String, name: Option<String>, part: Part) -> Self {
-        Self { id, name: name.unwrap_or_else(|| part.name()), part, recording: None }
+    fn new(id: String, name: Option<String>, criteria: Criteria) -> Self {
+        Self { id, name: name.unwrap_or_else(|| criteria.name()), criteria, recording: None }
     }
 
     fn of_recording(row: Row) -> Self {
         let session = row["id"].as_u64().unwrap_or_default();
-        let part = Part { sessions: vec![session], ..Part::default() };
+        let criteria = Criteria { sessions: vec![session], ..Criteria::default() };
         let label = row["label"].as_str().map(String::from);
-        Self { recording: Some(row), ..Self::new(format!("session-{session}"), label, part) }
+        Self { recording: Some(row), ..Self::new(format!("session-{session}"), label, criteria) }
     }
 
     fn row(&self) -> Row {
-        let Self { id, name, part, recording } = self;
+        let Self { id, name, criteria, recording } = self;
         let known = |key| recording.as_ref().map(|row| &row[key]);
         let fields = [
             ("id", json!(id)),
-            ("kind", json!(if recording.is_some() { "recording" } else { part.kind() })),
+            ("kind", json!(if recording.is_some() { "recording" } else { criteria.kind() })),
             ("name", json!(name)),
             ("saved", json!(id.starts_with(saved::PREFIX))),
-            ("task", json!(part.task)),
-            ("sessions", json!(part.sessions)),
-            ("since", json!(part.since.map(time::local))),
-            ("until", json!(part.until.map(time::local))),
+            ("task", json!(criteria.task)),
+            ("sessions", json!(criteria.sessions)),
+            ("since", json!(criteria.since.map(time::local))),
+            ("until", json!(criteria.until.map(time::local))),
             ("running", json!(known("running").is_some_and(|running| *running == true))),
         ];
         let extent = ["start", "end", "secs", "frames"].map(|key| (key, json!(known(key))));
@@ -112,9 +115,11 @@ impl Core {
     /// Describes one context, including how much it holds and the scope with which to query it.
     pub fn describe_context(&self, id: &str) -> Result<RowOf<columns::ContextDetails>> {
         let context = self.find_context(id)?;
-        let (mut row, found) = (context.row(), self.find_part(context.part)?);
-        let extent = self.patient().rows("describe_context", [("scope", found.scope())])?.pop();
-        let Found { part: Part { sessions, since, until, .. }, sources } = found;
+        let (mut row, resolved) = (context.row(), self.resolve(context.criteria)?);
+        let extent =
+            self.with_long_timeout().rows("describe_context", [("scope", resolved.scope())])?.pop();
+        let ResolvedCriteria { criteria: Criteria { sessions, since, until, .. }, sources } =
+            resolved;
         let sessions = (!sessions.is_empty()).then_some(sessions);
         let (from, to) = (since.map(time::local), until.map(time::local));
         let mut scope = json!({"session": sessions, "from": from, "to": to});
@@ -128,20 +133,20 @@ impl Core {
 
     /// Returns the argument of `USE scope(...)` for a context.
     pub fn context_scope(&self, id: &str) -> Result<Value> {
-        self.part_scope(self.find_context(id)?.part)
+        self.criteria_scope(self.find_context(id)?.criteria)
     }
 
     pub fn save_context(
         &self,
         arguments: &NewContextArgs,
     ) -> Result<RowOf<columns::ContextDetails>> {
-        let part = self.part(arguments)?;
-        if part == Part::default() {
+        let criteria = self.criteria(arguments)?;
+        if criteria == Criteria::default() {
             let why = "say what the context holds: a task, a range of time or some recordings";
             return Err(Refusal::Invalid(why.into()).into());
         }
-        let name = self.own_words("name", arguments.name.as_deref())?;
-        self.describe_context(&Saved::update(&self.home, |saved| saved.add(name, part))?)
+        let name = self.mask_user_text("name", arguments.name.as_deref())?;
+        self.describe_context(&Saved::update(&self.home, |saved| saved.add(name, criteria))?)
     }
 
     pub fn delete_context(&self, id: &str) -> Result<()> {
@@ -157,7 +162,7 @@ impl Core {
     pub(super) fn find_context(&self, id: &str) -> Result<Context> {
         let id = id.trim();
         if id.eq_ignore_ascii_case(ALL) {
-            return Ok(Context::new(ALL.into(), None, Part::default()));
+            return Ok(Context::new(ALL.into(), None, Criteria::default()));
         }
         let found = match id.strip_prefix("session-").and_then(|n| n.parse::<i64>().ok()) {
             Some(session) => self

@@ -7,7 +7,7 @@ use chronicle_capture::history::Selection;
 use chronicle_capture::home::{Home, HomeFile};
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Part};
+use super::{Context, Criteria};
 use crate::caller::Refusal;
 use crate::json_file::JsonFile;
 
@@ -26,7 +26,7 @@ pub(super) struct Saved {
 struct Entry {
     name: Option<String>,
     #[serde(flatten)]
-    part: Part,
+    criteria: Criteria,
 }
 
 impl JsonFile for Saved {
@@ -41,10 +41,10 @@ fn id(number: u64) -> String {
 impl Saved {
     /// Returns the saved contexts, oldest first.
     pub fn into_contexts(self) -> impl DoubleEndedIterator<Item = Context> {
-        self.contexts.into_iter().map(|(number, it)| Context::new(id(number), it.name, it.part))
+        self.contexts.into_iter().map(|(number, it)| Context::new(id(number), it.name, it.criteria))
     }
 
-    pub fn add(&mut self, name: Option<String>, part: Part) -> Result<String> {
+    pub fn add(&mut self, name: Option<String>, criteria: Criteria) -> Result<String> {
         if self.contexts.len() >= MAX_SAVED {
             let why = format!("there are {MAX_SAVED} saved contexts already; delete some");
             return Err(Refusal::Invalid(why).into());
@@ -52,7 +52,7 @@ impl Saved {
         // The file may have been edited by hand, so `last` may be too low.
         let highest = self.contexts.keys().copied().fold(self.last, u64::max);
         self.last = highest.saturating_add(1);
-        self.contexts.insert(self.last, Entry { name, part });
+        self.contexts.insert(self.last, Entry { name, criteria });
         Ok(id(self.last))
     }
 
@@ -68,16 +68,16 @@ impl Saved {
         let Selection { session, from, to, app, matching } = selection;
         let only_time = session.is_none() && app.is_none() && matching.is_none();
         let before = self.contexts.len();
-        self.contexts.retain(|_, Entry { name, part }| {
-            let mut words = name.iter().chain(&part.task);
+        self.contexts.retain(|_, Entry { name, criteria }| {
+            let mut words = name.iter().chain(&criteria.task);
             let named = matching.as_ref().is_some_and(|text| words.any(|own| text.is_in(own)));
             let inside = only_time
-                && from.is_none_or(|from| part.since.is_some_and(|since| since >= from))
-                && to.is_none_or(|to| part.until.is_some_and(|until| until <= to));
+                && from.is_none_or(|from| criteria.since.is_some_and(|since| since >= from))
+                && to.is_none_or(|to| criteria.until.is_some_and(|until| until <= to));
             // A context with no sessions left would mean all history, so it is deleted too.
-            let had_sessions = !part.sessions.is_empty();
-            part.sessions.retain(|session| !sessions.contains(session));
-            !(named || inside || had_sessions && part.sessions.is_empty())
+            let had_sessions = !criteria.sessions.is_empty();
+            criteria.sessions.retain(|session| !sessions.contains(session));
+            !(named || inside || had_sessions && criteria.sessions.is_empty())
         });
         before - self.contexts.len()
     }
@@ -103,7 +103,7 @@ mod tests {
         let text = "\u{feff}{\"contexts\": {\"1\": {\"task\": \"导出\"}}}\r\n";
         let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         home.replace(Saved::FILE, &bytes).unwrap();
-        Saved::update(&home, |saved| saved.add(None, Part::default())).unwrap();
+        Saved::update(&home, |saved| saved.add(None, Criteria::default())).unwrap();
         let names: Vec<_> = Saved::load(&home).unwrap().into_contexts().map(|it| it.name).collect();
         assert_eq!(names, ["导出", "All history"]);
     }

@@ -19,23 +19,23 @@ pub(super) struct Graphml {
     source: String,
     /// GraphML declares all keys before the graph, so a first pass over the items collects them
     /// here.
-    surveyed: BTreeSet<Key>,
+    seen_keys: BTreeSet<Key>,
     keys: Vec<Key>,
 }
 
 impl Graphml {
     pub fn new(source: String) -> Self {
-        Self { source, surveyed: BTreeSet::new(), keys: Vec::new() }
+        Self { source, seen_keys: BTreeSet::new(), keys: Vec::new() }
     }
 }
 
 impl Writer for Graphml {
-    fn survey(&mut self, item: &Item) {
-        self.surveyed.extend(data(item).map(|(key, _)| key));
+    fn prescan(&mut self, item: &Item) {
+        self.seen_keys.extend(data(item).map(|(key, _)| key));
     }
 
     fn begin(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        self.keys = std::mem::take(&mut self.surveyed).into_iter().collect();
+        self.keys = std::mem::take(&mut self.seen_keys).into_iter().collect();
         write_line(out, Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
         write_line(out, Event::Start(tag("graphml", &[("xmlns", NAMESPACE)])))?;
         for (at, (owner, name, kind)) in self.keys.iter().enumerate() {

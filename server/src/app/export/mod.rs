@@ -73,7 +73,7 @@ struct Item<'r> {
 trait Writer: Send {
     /// Receives every item in a first pass, before anything is written. Only GraphML has such a
     /// pass.
-    fn survey(&mut self, _: &Item) {}
+    fn prescan(&mut self, _: &Item) {}
     fn begin(&mut self, out: &mut dyn Write) -> io::Result<()>;
     fn item(&mut self, item: &Item, out: &mut dyn Write) -> io::Result<()>;
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()>;
@@ -117,7 +117,7 @@ impl Export {
         let out = BufWriter::with_capacity(64 << 10, Box::new(out) as Box<dyn Write + Send>);
         let sink = Arc::new(Mutex::new(Sink { writer, out, begun: false, failure: None }));
 
-        let (mut db, shared) = (self.core.product_db().clone(), sink.clone());
+        let (mut db, shared) = (self.core.built_in_db().clone(), sink.clone());
         db.register_procedure(
             "export.take(survey, node, names, properties, target)",
             "Hands a row to the export",
@@ -159,7 +159,7 @@ struct Sink {
 impl Sink {
     fn take(&mut self, row: &[Value]) -> io::Result<()> {
         let [
-            Value::Bool(survey),
+            Value::Bool(prescan),
             Value::Int(node),
             Value::List(names),
             Value::Map(properties),
@@ -170,8 +170,8 @@ impl Sink {
         };
         let names = names.iter().filter_map(Value::as_str).collect();
         let item = Item { node: *node, target: target.as_int(), names, properties };
-        if *survey {
-            self.writer.survey(&item);
+        if *prescan {
+            self.writer.prescan(&item);
             return Ok(());
         }
         self.begin()?;

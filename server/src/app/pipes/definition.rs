@@ -50,7 +50,7 @@ pub struct Definition {
 }
 
 /// Says what a pipe produces when it runs.
-pub(super) enum Work<'d> {
+pub(super) enum Job<'d> {
     Query(&'d str),
     File(&'static Preset),
     TimeSheet,
@@ -74,7 +74,7 @@ impl Definition {
     pub(super) fn check(&self, name: &str) -> Result<(), Refusal> {
         let now = ZonedDateTime::now();
         Schedule::parse(&self.schedule)?;
-        let is_table = matches!(self.work()?, Work::Query(_) | Work::TimeSheet);
+        let is_table = matches!(self.job()?, Job::Query(_) | Job::TimeSheet);
         if self.format.as_ref().is_some_and(|given| !given.eq_ignore_ascii_case(self.format())) {
             return invalid("`format` must be md, csv or json");
         }
@@ -87,19 +87,17 @@ impl Definition {
         output::fill(&self.output(name), &now).map(drop)
     }
 
-    pub(super) fn work(&self) -> Result<Work<'_>, Refusal> {
+    pub(super) fn job(&self) -> Result<Job<'_>, Refusal> {
         let [query, preset, prompt] = [&self.query, &self.preset, &self.prompt]
             .map(|text| text.as_deref().map(str::trim).filter(|text| !text.is_empty()));
         match (query, preset, prompt) {
-            (Some(query), None, None) => Ok(Work::Query(query)),
-            (None, None, Some(prompt)) => Ok(Work::Prompt(prompt)),
-            (None, Some(name), None) if name.eq_ignore_ascii_case(TIME_SHEET) => {
-                Ok(Work::TimeSheet)
-            }
+            (Some(query), None, None) => Ok(Job::Query(query)),
+            (None, None, Some(prompt)) => Ok(Job::Prompt(prompt)),
+            (None, Some(name), None) if name.eq_ignore_ascii_case(TIME_SHEET) => Ok(Job::TimeSheet),
             (None, Some(name), None) if name.eq_ignore_ascii_case(STANDUP.name) => {
-                Ok(Work::File(&STANDUP))
+                Ok(Job::File(&STANDUP))
             }
-            (None, Some(name), None) => Preset::named(name).map(Work::File).ok_or_else(|| {
+            (None, Some(name), None) => Preset::named(name).map(Job::File).ok_or_else(|| {
                 let (name, known) = (quoting::code(name, 40), PRESET_NAMES.join(", "));
                 Refusal::Invalid(format!(
                     "there is no preset {name}; the presets are {known}, standup, {TIME_SHEET}"
@@ -117,7 +115,7 @@ impl Definition {
     pub(super) fn format(&self) -> &'static str {
         let extension = self.output.as_deref().and_then(|output| output.rsplit('.').next());
         let given = self.format.as_deref().or(extension).unwrap_or_default();
-        let usual = if matches!(self.work(), Ok(Work::TimeSheet)) { "csv" } else { "md" };
+        let usual = if matches!(self.job(), Ok(Job::TimeSheet)) { "csv" } else { "md" };
         FORMATS.into_iter().find(|format| format.eq_ignore_ascii_case(given)).unwrap_or(usual)
     }
 

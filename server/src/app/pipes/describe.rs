@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Definition, Outcome, Pipe, Pipes};
+use super::{Definition, Pipe, PipeRun, Pipes};
 use crate::terminal;
 
 pub const WHEN_PIPES_RUN: &str =
     "Pipes run while `chronicle serve` does; `chronicle pipes run NAME` runs one now.";
 
-impl Display for Outcome {
+impl Display for PipeRun {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match (&self.path, &self.fallback) {
             (Some(path), None) => write!(f, "Wrote {}", path.display()),
@@ -61,6 +61,6 @@ fn next_run(pipe: &Pipe) -> String {
 }
 
 fn last_run(pipe: &Pipe) -> String {
-    let run = |last: &Outcome| format!("{} ({}). {last}", minute(&last.time), last.trigger);
+    let run = |last: &PipeRun| format!("{} ({}). {last}", minute(&last.time), last.trigger);
     pipe.last.as_ref().map_or("never".into(), run)
 }

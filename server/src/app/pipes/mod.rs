@@ -1,6 +1,9 @@
 //! Manages pipes. A pipe writes the result of a query, a preset or a prompt to a file on a
 //! schedule.
 //!
+//! `definition` parses a pipe, `scheduler` decides when it is due, `run` produces its text,
+//! `output` writes that, and `state` records the run.
+//!
 //! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
 
 mod definition;
@@ -24,19 +27,19 @@ use serde::Serialize;
 pub use definition::Definition;
 pub use describe::WHEN_PIPES_RUN;
 pub use scheduler::start as start_scheduler;
-pub use state::Outcome;
-pub(super) use state::{Traces, forget, has_outputs};
+pub use state::PipeRun;
+pub(super) use state::{PipeTraces, forget, has_outputs};
 
 use super::Core;
 use crate::caller::{Caller, Refusal};
 use crate::json_file::JsonFile;
-use definition::Work;
+use definition::Job;
 use schedule::Schedule;
 use state::State;
 
 const MAX_PIPES: usize = 200;
 /// A new pipe's query runs for at most this long, to find out whether it writes.
-const TRIAL: Duration = Duration::from_secs(2);
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(2);
 /// A reply includes at most this many bytes of a pipe's last output.
 const SHOWN_BYTES: usize = 256 << 10;
 
@@ -52,7 +55,7 @@ pub struct Pipe {
     pub next: Option<String>,
     /// Says why the pipe's file cannot be used.
     pub problem: Option<String>,
-    pub last: Option<Outcome>,
+    pub last: Option<PipeRun>,
     /// Holds the last output. It is null in a list of pipes.
     pub text: Option<String>,
 }
@@ -99,7 +102,7 @@ impl Core {
             return Err(Refusal::Invalid(why.into()).into());
         }
         let context = pipe.context.as_deref().map(|id| self.find_context(id)).transpose()?;
-        if let Work::Query(query) = pipe.work()? {
+        if let Job::Query(query) = pipe.job()? {
             self.check_query(query)?;
         }
         let text =
@@ -127,7 +130,7 @@ impl Core {
     pub fn enable_pipe(&self, name: &str, enabled: bool) -> Result<Pipe> {
         State::update(&self.home, |_| {
             if enabled {
-                self.sound_pipe(name)?;
+                self.valid_definition(name)?;
             }
             let source = self.pipe_source(name)?;
             if Definition::parse(&source)?.is_enabled() == enabled {
@@ -142,7 +145,7 @@ impl Core {
 
     /// Runs a pipe at once, even if it is disabled. The result is in the returned pipe's `last`.
     pub fn run_pipe(&self, name: &str) -> Result<Pipe> {
-        self.run_as_of(name, &self.sound_pipe(name)?, &ZonedDateTime::now(), "manual")?;
+        self.run_as_of(name, &self.valid_definition(name)?, &ZonedDateTime::now(), "manual")?;
         self.pipe(name)
     }
 
@@ -169,14 +172,14 @@ impl Core {
         })?)
     }
 
-    fn sound_pipe(&self, name: &str) -> Result<Definition> {
+    fn valid_definition(&self, name: &str) -> Result<Definition> {
         let pipe = Definition::parse(&self.pipe_source(name)?)
             .and_then(|pipe| pipe.check(name).map(|()| pipe));
         Ok(pipe.map_err(|why| Refusal::Invalid(format!("pipes/{name}.toml: {why}")))?)
     }
 
     fn describe_pipe(&self, name: &str, state: &State) -> Pipe {
-        let problem = self.sound_pipe(name).err().map(|error| format!("{error:#}"));
+        let problem = self.valid_definition(name).err().map(|error| format!("{error:#}"));
         let read = self.pipe_source(name).ok().and_then(|text| Definition::parse(&text).ok());
         let pipe = read.unwrap_or_default();
         let (schedule, enabled) =
@@ -205,7 +208,8 @@ impl Core {
             let options = Options { read_only: true, timeout, ..self.options.clone() };
             self.db.query_with(text, &parameters, &options).err()
         };
-        let writes = || attempt(query, Some(TRIAL)).filter(|it| it.kind() == ErrorKind::ReadOnly);
+        let writes =
+            || attempt(query, Some(TRIAL_TIMEOUT)).filter(|it| it.kind() == ErrorKind::ReadOnly);
         match attempt(&format!("EXPLAIN {query}"), None).or_else(writes) {
             Some(error) => Err(Refusal::Invalid(format!("`query`: {}", error.message()))),
             None => Ok(()),

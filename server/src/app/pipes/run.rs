@@ -6,16 +6,16 @@ use anyhow::{Result, anyhow, bail};
 use chronicle_lang::{Map, Options, Rows, quoting, time};
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::definition::{Definition, Work};
+use super::definition::{Definition, Job};
 use super::output;
-use super::state::{Coverage, Outcome, State};
+use super::state::{Coverage, PipeRun, State};
 use crate::app::{Core, results};
 use crate::json_file::JsonFile;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 const MEMORY_BYTES: usize = 256 << 20;
 
-struct Product {
+struct RunOutput {
     text: String,
     /// `from` and `to` bound the time that the text may quote. `None` means the start of the
     /// history.
@@ -39,15 +39,15 @@ impl Core {
         std::fs::create_dir_all(super::files::folder(&self.home))?;
         let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
         let limits = Options { memory: Some(MEMORY_BYTES), ..self.options.clone() };
-        let product = self.with_options(limits).patient().produce(pipe, due);
+        let produced = self.with_options(limits).with_long_timeout().produce(pipe, due);
         State::update(&self.home, |state| {
             // If the pipe was deleted during the run, its result must not be recorded.
             self.pipe_source(name)?;
-            let product = match state.epoch == epoch {
-                true => product,
+            let produced = match state.epoch == epoch {
+                true => produced,
                 false => Err(anyhow!("something was forgotten during the run; run it again")),
             };
-            let written = product.and_then(|Product { text, from, to, model, fallback }| {
+            let written = produced.and_then(|RunOutput { text, from, to, model, fallback }| {
                 let filled = output::fill(&pipe.output(name), due)?;
                 let path = output::prepare(&self.home, &filled)?;
                 // The output is recorded before it is written, so that a crash cannot leave a file
@@ -56,11 +56,11 @@ impl Core {
                 state.save(&self.home)?;
                 output::write(&path, &text)?;
                 let (path, bytes) = (Some(path), Some(text.len()));
-                Ok(Outcome { ok: true, path, bytes, model, fallback, ..Outcome::default() })
+                Ok(PipeRun { ok: true, path, bytes, model, fallback, ..PipeRun::default() })
             });
             let failed =
-                |error| Outcome { error: Some(format!("{error:#}")), ..Outcome::default() };
-            let outcome = Outcome {
+                |error| PipeRun { error: Some(format!("{error:#}")), ..PipeRun::default() };
+            let outcome = PipeRun {
                 time: time::local(Timestamp::now()),
                 trigger: trigger.into(),
                 secs: started.elapsed().as_millis() as f64 / 1000.0,
@@ -71,28 +71,28 @@ impl Core {
         })
     }
 
-    fn produce(&self, pipe: &Definition, due: &ZonedDateTime) -> Result<Product> {
+    fn produce(&self, pipe: &Definition, due: &ZonedDateTime) -> Result<RunOutput> {
         let mut context = self.find_context(pipe.context.as_deref().unwrap_or("all"))?;
         if let Some([since, until]) = pipe.range(due)? {
-            context.part = context.part.within(Some(since), Some(until));
+            context.criteria = context.criteria.within(Some(since), Some(until));
             if pipe.context.is_none() {
                 context.name = due.strftime("%A %d %B %Y").to_string();
             }
         }
-        let (work, mut model, mut fallback) = (pipe.work()?, None, None);
-        let text = match work {
-            Work::File(preset) => self.compile(preset, &context, false)?.markdown,
-            Work::Prompt(prompt) => {
+        let (job, mut model, mut fallback) = (pipe.job()?, None, None);
+        let text = match job {
+            Job::File(preset) => self.compile(preset, &context, false)?.markdown,
+            Job::Prompt(prompt) => {
                 let answer = self.answer_request(prompt, &context)?;
                 (model, fallback) = (answer.model, answer.fallback);
                 answer.markdown
             }
-            Work::TimeSheet => {
-                let scope = self.part_scope(context.part.clone())?;
+            Job::TimeSheet => {
+                let scope = self.criteria_scope(context.criteria.clone())?;
                 table(&self.call("time_sheet", [("scope", scope)])?, pipe.format())?
             }
-            Work::Query(query) => {
-                let scope = self.part_scope(context.part.clone())?;
+            Job::Query(query) => {
+                let scope = self.criteria_scope(context.criteria.clone())?;
                 let view = Some(("scope".into(), vec![scope.clone()]));
                 let options = Options { read_only: true, view, ..self.options.clone() };
                 let parameters: Map = [("scope".into(), scope)].into_iter().collect();
@@ -105,14 +105,14 @@ impl Core {
         }
         // A query can choose its own scope, so it may quote any time. A record can be dated in the
         // future, so the range extends to the newest frame.
-        let (from, until) = match work {
-            Work::Query(_) => (None, None),
-            _ => (context.part.since, context.part.until),
+        let (from, until) = match job {
+            Job::Query(_) => (None, None),
+            _ => (context.criteria.since, context.criteria.until),
         };
         let newest = self.rows("history_span", [("now", time::value(Timestamp::MAX))])?.pop();
         let newest = newest.and_then(|span| span["last_frame"].as_str()?.parse().ok());
         let now = Timestamp::now().max(newest.unwrap_or_default());
-        Ok(Product { text, from, to: until.map_or(now, |until| until.min(now)), model, fallback })
+        Ok(RunOutput { text, from, to: until.map_or(now, |until| until.min(now)), model, fallback })
     }
 }
 

@@ -15,7 +15,7 @@ use crate::json_file::JsonFile;
 
 /// The scheduler polls the clock rather than sleeping until the next run, because timers stop while
 /// the machine is suspended.
-const LOOK_EVERY: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_secs(10);
 /// A run that starts more than this long after its scheduled time is labelled a catch-up.
 const ON_TIME: SignedDuration = SignedDuration::from_mins(2);
 /// A recorded time that is this far in the future came from a wrong clock, and is ignored.
@@ -40,7 +40,7 @@ pub fn start(core: Core) -> Result<()> {
                 tracing::warn!("cannot run the pipes: {failure}");
             }
             reported = failure;
-            std::thread::sleep(LOOK_EVERY);
+            std::thread::sleep(POLL_INTERVAL);
         }
     };
     std::thread::Builder::new().name("pipes".into()).stack_size(8 << 20).spawn(watch)?;
@@ -53,7 +53,7 @@ impl Core {
         let known = State::load(&self.home)?;
         for name in files::names(&self.home)? {
             // An invalid file is skipped silently, because the list of pipes reports its problem.
-            let Ok(pipe) = self.sound_pipe(&name) else { continue };
+            let Ok(pipe) = self.valid_definition(&name) else { continue };
             let (schedule, now) = (Schedule::parse(&pipe.schedule)?, ZonedDateTime::now());
             let due = |state: &State| {
                 // Scheduled times from before the pipe was created, changed or enabled do not count

@@ -27,7 +27,7 @@ pub(super) struct State {
     pub epoch: u64,
     /// For each pipe, this holds the latest scheduled time that a server has claimed.
     pub handled: BTreeMap<String, Timestamp>,
-    pub last: BTreeMap<String, Outcome>,
+    pub last: BTreeMap<String, PipeRun>,
     /// The keys are output paths with their placeholders filled in.
     pub outputs: BTreeMap<String, Coverage>,
 }
@@ -47,7 +47,7 @@ pub(super) struct Coverage {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Outcome {
+pub struct PipeRun {
     pub time: String,
     pub ok: bool,
     pub trigger: String,
@@ -62,7 +62,7 @@ pub struct Outcome {
 
 /// Lists the pipes and outputs that are affected by forgetting.
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Traces {
+pub struct PipeTraces {
     /// Names the pipes whose definitions contain the text.
     pub pipes: Vec<String>,
     /// Counts the affected files in the outputs folder.
@@ -72,9 +72,9 @@ pub struct Traces {
     pub outputs_elsewhere: Vec<String>,
 }
 
-impl Traces {
+impl PipeTraces {
     /// Adds what another pass of the same `forget` removed.
-    pub fn absorb(&mut self, other: Traces) {
+    pub fn merge(&mut self, other: PipeTraces) {
         self.pipes.extend(other.pipes);
         self.outputs += other.outputs;
         self.outputs_elsewhere.extend(other.outputs_elsewhere);
@@ -92,9 +92,9 @@ pub fn forget(
     selection: &Selection,
     gone: &Forgotten,
     delete: bool,
-) -> Result<Traces> {
+) -> Result<PipeTraces> {
     if !files::folder(home).exists() && !has_outputs(home) {
-        return Ok(Traces::default());
+        return Ok(PipeTraces::default());
     }
     match delete {
         true => State::update(home, |state| state.forget(home, selection, gone, true)),
@@ -109,9 +109,9 @@ impl State {
         selection: &Selection,
         gone: &Forgotten,
         delete: bool,
-    ) -> Result<Traces> {
+    ) -> Result<PipeTraces> {
         let holds = |text: &str| selection.matching.as_ref().is_some_and(|it| it.is_in(text));
-        let mut traces = Traces::default();
+        let mut traces = PipeTraces::default();
         for name in files::names(home)?.into_iter().filter(|_| selection.everywhere().is_some()) {
             if holds(&name)
                 || files::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it)))
@@ -130,8 +130,8 @@ impl State {
             quoting.map(|(path, _)| path.clone()).partition(|path| output::is_elsewhere(path));
 
         let folder = output::folder(home);
-        let mut doomed = files_under(&folder).context("cannot list the outputs of pipes")?;
-        doomed.retain(|file| {
+        let mut to_delete = files_under(&folder).context("cannot list the outputs of pipes")?;
+        to_delete.retain(|file| {
             let name = file.strip_prefix(&folder).unwrap_or(file);
             let text = || String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
             own.iter().any(|path| Path::new(path) == name)
@@ -139,9 +139,9 @@ impl State {
                 || file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".tmp"))
                 || selection.matching.is_some() && (holds(&name.to_string_lossy()) || holds(&text()))
         });
-        traces.outputs = doomed.len();
+        traces.outputs = to_delete.len();
         if delete {
-            for file in &doomed {
+            for file in &to_delete {
                 fs::remove_file(file)
                     .with_context(|| format!("cannot delete {}", file.display()))?;
                 // Parent folders that become empty are removed too, because their names may contain

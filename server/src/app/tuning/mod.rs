@@ -22,7 +22,7 @@ use prompt::{Prompt, SYSTEM};
 
 const DEFAULT_ROUNDS: u32 = 2;
 /// One reply applies at most this many patches, which limits the damage if a model is misled.
-const PATCHES_A_ROUND: usize = 60;
+const MAX_PATCHES_PER_ROUND: usize = 60;
 
 /// After a refinement, a hash of the scope's prompt is stored under a key with this prefix.
 const TUNED: &str = "tuned/";
@@ -47,25 +47,25 @@ pub struct TuneArgs {
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Tuned {
+pub struct Refinement {
     provider: Option<&'static str>,
     model: Option<String>,
     skipped: bool,
     rounds: u32,
     removed: usize,
-    accepted: Vec<Accepted>,
-    rejected: Vec<Rejected>,
+    accepted: Vec<AcceptedPatch>,
+    rejected: Vec<RejectedPatch>,
     pub message: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-struct Accepted {
+struct AcceptedPatch {
     edit: u64,
     patch: String,
 }
 
 #[derive(Debug, PartialEq, Serialize, JsonSchema)]
-struct Rejected {
+struct RejectedPatch {
     patch: String,
     reason: String,
 }
@@ -73,7 +73,12 @@ struct Rejected {
 impl Core {
     /// Refines the graph, or removes the model's patches. `announce` is called with the model's
     /// destination just before anything is sent.
-    pub fn tune(&self, arguments: &TuneArgs, keys: Keys, announce: impl Fn(&str)) -> Result<Tuned> {
+    pub fn tune(
+        &self,
+        arguments: &TuneArgs,
+        keys: Keys,
+        announce: impl Fn(&str),
+    ) -> Result<Refinement> {
         let TuneArgs { scope: SessionArgs { session }, force, reset, .. } = *arguments;
         self.session(session)?;
         let open = || {
@@ -82,7 +87,7 @@ impl Core {
         };
         // The model is opened first, so that no patches are removed if the refinement cannot run.
         let model = (force || !reset).then(open).transpose()?;
-        let (history, mut tuned) = (self.writer()?, Tuned::default());
+        let (history, mut tuned) = (self.writer()?, Refinement::default());
         if reset {
             history.discard_replies(TUNED)?;
             tuned.removed = history.reset_patches(session)?;
@@ -105,13 +110,13 @@ impl Core {
     ///
     /// The process that started the session must do this, because it told the user what would be
     /// sent. Another process may have found an API key that this one does not have.
-    pub fn tune_ended(&self, session: u64, announce: impl Fn(&str)) -> Result<Option<Tuned>> {
+    pub fn tune_ended(&self, session: u64, announce: impl Fn(&str)) -> Result<Option<Refinement>> {
         let is_wanted = Settings::load(&self.home).is_ok_and(|settings| settings.llm_auto_tune)
-            && matches!(self.model(Purpose::Write, Keys::Own), Ok(Some(_)))
+            && matches!(self.model(Purpose::Write, Keys::Home), Ok(Some(_)))
             && self.history.session(session)?.is_some();
         let scope = SessionArgs { session: Some(session) };
         let arguments = TuneArgs { scope, rounds: DEFAULT_ROUNDS, force: false, reset: false };
-        is_wanted.then(|| self.tune(&arguments, Keys::Own, announce)).transpose()
+        is_wanted.then(|| self.tune(&arguments, Keys::Home, announce)).transpose()
     }
 
     /// Starts a thread that waits for the session to end and then calls [`Core::tune_ended`].
@@ -135,13 +140,13 @@ impl Core {
         &self,
         model: &Model,
         arguments: &TuneArgs,
-        tuned: &mut Tuned,
+        tuned: &mut Refinement,
         announce: impl Fn(&str),
     ) -> Result<()> {
         let (tools, session) = (tools::tools(), arguments.scope.session);
         let room = model.room(SYSTEM).saturating_sub(json!(tools).to_string().len());
-        let (news_room, key) = (room / 6, format!("{TUNED}{}", session.unwrap_or(0)));
-        let read = || Prompt::new(self, session, model.epoch(), room - news_room);
+        let (feedback_room, key) = (room / 6, format!("{TUNED}{}", session.unwrap_or(0)));
+        let read = || Prompt::new(self, session, model.epoch(), room - feedback_room);
         // The hash is stored as an array of numbers. Stored replies are masked, and a hash in
         // hexadecimal would be mistaken for an API key.
         let state = |prompt: &Prompt| {
@@ -162,13 +167,13 @@ impl Core {
         loop {
             let calls = model.call_tools(SYSTEM, &prompt.text, &tools)?;
             has_called |= !calls.is_empty();
-            let news = self.apply(model, &prompt.shown, &calls, tuned)?;
+            let feedback = self.apply(model, &prompt.shown, &calls, tuned)?;
             tuned.rounds += 1;
             let last = std::mem::replace(&mut prompt, read()?);
-            if news.is_empty() || tuned.rounds == arguments.rounds {
+            if feedback.is_empty() || tuned.rounds == arguments.rounds {
                 break;
             }
-            prompt.follow(&last.shown, &news, news_room);
+            prompt.add_feedback(&last.shown, &feedback, feedback_room);
         }
         let kept = self.history.keep_reply(model.epoch(), &key, state(&prompt), model.rules());
         kept.map_err(models::Error::from)?;
@@ -190,17 +195,17 @@ impl Core {
         model: &Model,
         shown: &Shown,
         calls: &[ToolCall],
-        tuned: &mut Tuned,
+        tuned: &mut Refinement,
     ) -> Result<Vec<String>> {
-        let (mut patches, mut rejected, mut news) = (Vec::new(), Vec::new(), Vec::new());
-        for call in calls.iter().take(PATCHES_A_ROUND) {
+        let (mut patches, mut rejected, mut feedback) = (Vec::new(), Vec::new(), Vec::new());
+        for call in calls.iter().take(MAX_PATCHES_PER_ROUND) {
             match tools::patch(call) {
                 Ok(patch) => patches.push(patch),
                 Err(reason) => rejected.push((format!("{} {}", call.name, call.arguments), reason)),
             }
         }
-        if let more @ 1.. = calls.len().saturating_sub(PATCHES_A_ROUND) {
-            let reason = format!("a round takes at most {PATCHES_A_ROUND}");
+        if let more @ 1.. = calls.len().saturating_sub(MAX_PATCHES_PER_ROUND) {
+            let reason = format!("a round takes at most {MAX_PATCHES_PER_ROUND}");
             rejected.push((counted(more, "more call"), reason));
         }
         let verdicts = self.history.patch(shown, patches.clone(), model.rules());
@@ -212,7 +217,7 @@ impl Core {
         for (asked, verdict) in patches.iter().zip(verdicts) {
             match verdict {
                 Verdict::Accepted(edit, it) => {
-                    tuned.accepted.push(Accepted { edit, patch: it.to_string() })
+                    tuned.accepted.push(AcceptedPatch { edit, patch: it.to_string() })
                 }
                 Verdict::Rejected(reason) => rejected.push((asked.to_string(), reason)),
                 Verdict::Known => {}
@@ -220,15 +225,15 @@ impl Core {
         }
         for (patch, reason) in rejected {
             let [patch, reason] = [patch, reason].map(|text| quoting::plain(&text, 240));
-            let rejected = Rejected { patch, reason };
+            let rejected = RejectedPatch { patch, reason };
             if !tuned.rejected.contains(&rejected) {
-                news.push(rejected.to_string());
+                feedback.push(rejected.to_string());
                 tuned.rejected.push(rejected);
             }
         }
-        let applied = |it: &Accepted| format!("- applied {}", quoting::code(&it.patch, 120));
-        news.extend(tuned.accepted[earlier..].iter().map(applied));
-        Ok(news)
+        let applied = |it: &AcceptedPatch| format!("- applied {}", quoting::code(&it.patch, 120));
+        feedback.extend(tuned.accepted[earlier..].iter().map(applied));
+        Ok(feedback)
     }
 }
 
@@ -236,17 +241,17 @@ fn patches(count: usize) -> String {
     format!("{count} {}", if count == 1 { "patch" } else { "patches" })
 }
 
-impl Display for Rejected {
+impl Display for RejectedPatch {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [patch, reason] = [&self.patch, &self.reason].map(|text| quoting::code(text, 240));
         write!(f, "- rejected {patch}: {reason}")
     }
 }
 
-impl Display for Tuned {
+impl Display for Refinement {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.message)?;
-        for Accepted { edit, patch } in &self.accepted {
+        for AcceptedPatch { edit, patch } in &self.accepted {
             writeln!(f, "- edit {edit}: {}", quoting::code(patch, 400))?;
         }
         self.rejected.iter().try_for_each(|rejected| writeln!(f, "{rejected}"))

@@ -169,10 +169,10 @@ impl Prompt {
 
     /// Appends the feedback on the last round's calls. The feedback may repeat anything from the
     /// last prompt, so all that it showed counts as shown by this prompt too.
-    pub fn follow(&mut self, last: &Shown, news: &[String], room: usize) {
+    pub fn add_feedback(&mut self, last: &Shown, feedback: &[String], room: usize) {
         let heading = "Your last calls. Correct the rejected ones, and repeat none";
         let mut section = Section::new(heading, room);
-        news.iter().for_each(|line| _ = section.add(line));
+        feedback.iter().for_each(|line| _ = section.add(line));
         self.text += &section.finish();
         let Shown { frames, utterances, entities, .. } = &mut self.shown;
         for (own, earlier) in [(frames, &last.frames), (utterances, &last.utterances)] {

@@ -7,25 +7,25 @@ use chronicle_lang::{quoting::code, time};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::summary::{Step, Workflow};
+use super::summary::{Workflow, WorkflowStep};
 use crate::app::Core;
 use crate::app::page::Row;
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Instructions {
+pub struct WorkflowInstructions {
     #[serde(flatten)]
     workflow: Workflow,
     filename: String,
     markdown: String,
 }
 
-impl Display for Instructions {
+impl Display for WorkflowInstructions {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.markdown)
     }
 }
 
-pub(super) fn write(core: &Core, workflow: Workflow) -> Result<Instructions> {
+pub(super) fn write(core: &Core, workflow: Workflow) -> Result<WorkflowInstructions> {
     let Workflow { id, name, count, recordings, secs, last, steps, .. } = &workflow;
     let mut markdown = format!(
         "# Workflow: {}\n\n\
@@ -46,10 +46,10 @@ pub(super) fn write(core: &Core, workflow: Workflow) -> Result<Instructions> {
         markdown +=
             "\nSteps that change from run to run are inputs: ask which one is meant this time.\n";
     }
-    Ok(Instructions { filename: format!("workflow-{id}.md"), workflow, markdown })
+    Ok(WorkflowInstructions { filename: format!("workflow-{id}.md"), workflow, markdown })
 }
 
-fn describe(out: &mut String, number: usize, step: &Step, details: &Row) -> fmt::Result {
+fn describe(out: &mut String, number: usize, step: &WorkflowStep, details: &Row) -> fmt::Result {
     let (app, title) = (code(&step.app, 60), code(&step.title, 160));
     let action = match &step.url {
         Some(url) => format!("In {app}, open {title} at {}", code(url, 300)),

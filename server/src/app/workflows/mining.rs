@@ -80,9 +80,9 @@ pub fn find(visits: &[Visit]) -> Vec<Vec<Run>> {
 
     let (mut found, mut taken) = (Vec::<(Vec<u32>, Vec<Run>)>::new(), vec![false; visits.len()]);
     for (_, Pattern { places, matches }) in best(candidates, usize::MAX) {
-        let runs = apart(matches.iter().filter(|run| !taken[span(run)].contains(&true)));
+        let runs = non_overlapping(matches.iter().filter(|run| !taken[span(run)].contains(&true)));
         let is_everyday = |place| miner.counts[&place] > EVERYDAY * runs.len() as f64;
-        if found.iter().any(|(whole, _)| is_remnant(&places, whole, is_everyday)) {
+        if found.iter().any(|(whole, _)| is_variant_of(&places, whole, is_everyday)) {
             continue;
         }
         if miner.score(&places, &runs, true).is_some_and(|score| score >= MIN_SCORE) {
@@ -102,7 +102,7 @@ fn best(mut patterns: Vec<(f64, Pattern)>, most: usize) -> Vec<(f64, Pattern)> {
 /// Returns whether `places` is `whole` with some steps missing, or a repetition of `whole` that
 /// starts in the middle. One extra everyday place beside at least three shared steps may be there
 /// by chance, so it does not make a different workflow.
-fn is_remnant(places: &[u32], whole: &[u32], is_everyday: impl Fn(u32) -> bool) -> bool {
+fn is_variant_of(places: &[u32], whole: &[u32], is_everyday: impl Fn(u32) -> bool) -> bool {
     let (shared, others): (Vec<u32>, Vec<u32>) = places.iter().partition(|it| whole.contains(it));
     // A short workflow is repeated only twice, because three repetitions would contain its places
     // in every order.
@@ -122,7 +122,7 @@ pub fn detours(run: &Run) -> usize {
 }
 
 /// Selects as many of the matches as possible without any overlap.
-fn apart<'m>(matches: impl Iterator<Item = &'m Run>) -> Vec<&'m Run> {
+fn non_overlapping<'m>(matches: impl Iterator<Item = &'m Run>) -> Vec<&'m Run> {
     let mut runs: Vec<&Run> = Vec::new();
     for run in matches {
         if runs.last().is_none_or(|last| span(last).end <= run[0]) {
@@ -180,7 +180,7 @@ impl Miner<'_> {
             let matches: Vec<Run> =
                 ends.iter().map(|(at, run)| [run, &[*at][..]].concat()).collect();
             let places = [places, &[place][..]].concat();
-            let score = self.score(&places, &apart(matches.iter()), false)?;
+            let score = self.score(&places, &non_overlapping(matches.iter()), false)?;
             Some((score, Pattern { places, matches }))
         });
         grown.collect()

@@ -24,7 +24,7 @@ use super::page::{self, Page};
 use super::{Core, counted};
 use crate::caller::Refusal;
 use summary::Workflow;
-use visits::{Frame, Trail};
+use visits::{FrameRow, VisitLog};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WorkflowsArgs {
@@ -46,11 +46,11 @@ pub struct WorkflowArgs {
 pub struct Workflows {
     #[serde(flatten)]
     page: Page<Workflow>,
-    searched: Searched,
+    searched: WorkflowSearch,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-struct Searched {
+struct WorkflowSearch {
     recordings: usize,
     frames: usize,
     since: Option<String>,
@@ -70,7 +70,7 @@ impl Core {
     pub fn workflow(
         &self,
         WorkflowArgs { id, within }: &WorkflowArgs,
-    ) -> Result<instructions::Instructions> {
+    ) -> Result<instructions::WorkflowInstructions> {
         let (found, _) = self.find_workflows(within.context.as_deref())?;
         let workflow =
             found.into_iter().find(|it| it.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
@@ -82,22 +82,23 @@ impl Core {
         instructions::write(self, workflow)
     }
 
-    fn find_workflows(&self, context: Option<&str>) -> Result<(Vec<Workflow>, Searched)> {
+    fn find_workflows(&self, context: Option<&str>) -> Result<(Vec<Workflow>, WorkflowSearch)> {
         let scope = context.map(|id| self.context_scope(id)).transpose()?;
-        let rows = self.patient().call("workflow_frames", [("scope", scope.into())])?.rows;
+        let rows =
+            self.with_long_timeout().call("workflow_frames", [("scope", scope.into())])?.rows;
         let (mut recordings, zone) = (BTreeMap::<_, Vec<_>>::new(), TimeZone::system());
-        for frame in rows.iter().rev().filter_map(|row| Frame::read(row)) {
+        for frame in rows.iter().rev().filter_map(|row| FrameRow::read(row)) {
             // Frames that were captured outside sessions count as one recording for each day.
             let day = frame.session.is_none().then(|| zone.to_datetime(frame.ts).date());
             recordings.entry((frame.session, day)).or_default().push(frame);
         }
         let recordings: Vec<_> = recordings.into_values().collect();
-        let trail = Trail::of(&recordings);
-        let patterns = mining::find(&trail.visits).into_iter();
-        let mut found: Vec<_> = patterns.map(|runs| trail.workflow(runs)).collect();
+        let log = VisitLog::of(&recordings);
+        let patterns = mining::find(&log.visits).into_iter();
+        let mut found: Vec<_> = patterns.map(|runs| log.workflow(runs)).collect();
         found.sort_by(|one, other| other.total_secs.total_cmp(&one.total_secs));
         let since = recordings.iter().map(|frames| frames[0].ts).min().map(time::local);
-        Ok((found, Searched { recordings: recordings.len(), frames: rows.len(), since }))
+        Ok((found, WorkflowSearch { recordings: recordings.len(), frames: rows.len(), since }))
     }
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::mining::{self, Run};
-use super::visits::{Frame, Trail};
+use super::visits::{FrameRow, VisitLog};
 
 const RUNS_SHOWN: usize = 20;
 const STEPS_NAMED: usize = 5;
@@ -23,15 +23,14 @@ pub struct Workflow {
     pub(super) secs: f64,
     pub(super) total_secs: f64,
     pub(super) last: String,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<WorkflowStep>,
     /// Lists the latest runs, newest first.
-    runs: Vec<Occasion>,
+    runs: Vec<WorkflowRun>,
 }
 
 /// Describes a step as it was in the latest run.
 #[derive(Debug, Serialize, JsonSchema)]
-#[schemars(rename = "WorkflowStep")]
-pub(super) struct Step {
+pub(super) struct WorkflowStep {
     pub(super) app: String,
     pub(super) title: String,
     pub(super) url: Option<String>,
@@ -47,7 +46,7 @@ pub(super) struct Step {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-struct Occasion {
+struct WorkflowRun {
     session: Option<i64>,
     start: String,
     end: String,
@@ -56,13 +55,13 @@ struct Occasion {
     frames: Vec<i64>,
 }
 
-impl Trail<'_> {
+impl VisitLog<'_> {
     pub fn workflow(&self, mut runs: Vec<Run>) -> Workflow {
         runs.sort_by_key(|run| std::cmp::Reverse(self.frames[run[0]].0.ts));
         let steps: Vec<_> = (0..runs[0].len()).map(|step| self.step(&runs, step)).collect();
-        let mut occasions: Vec<_> = runs.iter().map(|run| self.occasion(run)).collect();
-        let lengths: Vec<_> = occasions.iter().map(|run| run.secs).collect();
-        occasions.truncate(RUNS_SHOWN);
+        let mut described: Vec<_> = runs.iter().map(|run| self.describe_run(run)).collect();
+        let lengths: Vec<_> = described.iter().map(|run| run.secs).collect();
+        described.truncate(RUNS_SHOWN);
         let places = runs[0].iter().map(|at| &*self.places[self.visits[*at].place as usize]);
         let recordings = runs.iter().map(|run| self.visits[run[0]].recording);
         Workflow {
@@ -72,20 +71,20 @@ impl Trail<'_> {
             recordings: recordings.collect::<FxHashSet<_>>().len(),
             total_secs: lengths.iter().sum(),
             secs: median(lengths),
-            last: occasions[0].end.clone(),
+            last: described[0].end.clone(),
             steps,
-            runs: occasions,
+            runs: described,
         }
     }
 
-    fn step(&self, runs: &[Run], step: usize) -> Step {
+    fn step(&self, runs: &[Run], step: usize) -> WorkflowStep {
         let (frame, last_frame) = self.frames[runs[0][step]];
-        let label = |frame: &Frame| frame.url.unwrap_or(frame.title).to_owned();
+        let label = |frame: &FrameRow| frame.url.unwrap_or(frame.title).to_owned();
         let mut seen = FxHashSet::from_iter([label(frame)]);
         let labels = runs.iter().map(|run| label(self.frames[run[step]].0));
         let earlier: Vec<_> = labels.filter(|label| seen.insert(label.clone())).take(2).collect();
         let times = runs.iter().map(|run| &self.visits[run[step]].time);
-        Step {
+        WorkflowStep {
             app: frame.app.into(),
             title: frame.title.into(),
             url: frame.url.map(Into::into),
@@ -98,12 +97,12 @@ impl Trail<'_> {
         }
     }
 
-    fn occasion(&self, run: &Run) -> Occasion {
+    fn describe_run(&self, run: &Run) -> WorkflowRun {
         let (start, end) =
             (self.visits[run[0]].time.start, self.visits[run[run.len() - 1]].time.end);
         let local =
             |secs: f64| time::local(Timestamp::from_second(secs as i64).unwrap_or_default());
-        Occasion {
+        WorkflowRun {
             session: self.frames[run[0]].0.session,
             start: local(start),
             end: local(end),
@@ -121,8 +120,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 /// Names a workflow after the titles of its steps. A step whose title changes between runs is named
 /// after its site or app.
-fn name(steps: &[Step]) -> String {
-    let label = |step: &Step| {
+fn name(steps: &[WorkflowStep]) -> String {
+    let label = |step: &WorkflowStep| {
         let site =
             step.url.as_deref().and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.into()));
         let label = match step.varies || step.title.is_empty() {

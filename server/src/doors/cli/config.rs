@@ -44,7 +44,7 @@ impl Config {
                 items.iter().map(show).filter(|item| !value.contains(item)).collect();
             value.splice(..0, kept);
         }
-        models::admit_settings(home, value.iter().map(|word| (key, &**word)), Caller::User)?;
+        models::check_new_settings(home, value.iter().map(|word| (key, &**word)), Caller::User)?;
         let settings = match verb.as_deref() {
             _ if self.reset => Settings::reset(home, key)?,
             Some("unset") => Settings::reset(home, key)?,

@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use chronicle_capture::home::Home;
 
 use crate::app::Core;
-use crate::app::forgetting::{ForgetArgs, Forgotten};
+use crate::app::forgetting::{ForgetArgs, ForgetResult};
 use crate::terminal;
 
 pub fn run(home: &Home, arguments: &ForgetArgs, json: bool) -> Result<()> {
-    let print = |result: &Forgotten| match json {
+    let print = |result: &ForgetResult| match json {
         true => terminal::print_json(result),
         false => terminal::print(&result.to_string()),
     };

@@ -42,10 +42,10 @@ pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<
     }
     let plan = arguments.plan()?;
     // This check comes first, so that it takes no time from the session.
-    let lack = recorder::shortcomings(&Settings::load(home)?);
+    let shortcomings = recorder::shortcomings(&Settings::load(home)?);
     let id = recorder::start(home, &plan)?.id;
-    if let Some(lack) = lack {
-        terminal::note(&format!("warning: {lack}"));
+    if let Some(shortcomings) = shortcomings {
+        terminal::note(&format!("warning: {shortcomings}"));
     }
     crate::models::notice(home).iter().for_each(|notice| terminal::note(notice));
     if let Some(other) =
@@ -122,10 +122,10 @@ fn on_interrupt() -> Result<Arc<AtomicBool>> {
 fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Session>> {
     let history = History::open(home)?;
     let _capturer =
-        Capturer::spawn(home.clone(), Role::Sessions, crate::process::memory::give_back_at_once);
+        Capturer::spawn(home.clone(), Role::Sessions, crate::process::memory::release_at_once);
     let progress = ProgressBar::new_spinner()
         .with_style(ProgressStyle::with_template("{spinner} {wide_msg}")?);
-    let (began, mut told) = (Instant::now(), None);
+    let (began, mut reported_gap) = (Instant::now(), None);
     let ended = loop {
         let session = match history.session(id)? {
             Some(session) if session.end.is_none() => session,
@@ -140,16 +140,16 @@ fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Sessi
             continue;
         }
         let gap = recorder::gap(home);
-        if gap != told {
-            let news = gap
+        if gap != reported_gap {
+            let message = gap
                 .as_ref()
                 .map_or("Recording again.".into(), |why| format!("Not recording: {why}"));
-            progress.suspend(|| terminal::note(&news));
-            told = gap;
+            progress.suspend(|| terminal::note(&message));
+            reported_gap = gap;
         }
         let left =
             left.map(|left| format!(", {} left", in_words(left.try_into().unwrap_or_default())));
-        let state = if told.is_some() { "not recording" } else { "recording" };
+        let state = if reported_gap.is_some() { "not recording" } else { "recording" };
         progress.set_message(format!(
             "{state}: {}, {}{}",
             in_words(began.elapsed()),

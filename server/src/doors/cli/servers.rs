@@ -30,7 +30,7 @@ impl Serve {
         let service = Service::new(home.clone(), true);
         crate::app::pipes::start_scheduler(service.core()?)?;
         let _capturer =
-            Capturer::spawn(home, Role::AlwaysOn, crate::process::memory::give_back_at_once);
+            Capturer::spawn(home, Role::AlwaysOn, crate::process::memory::release_at_once);
         until_stopped(server.run(service))
     }
 }
@@ -83,7 +83,7 @@ impl Mcp {
                     Capturer::spawn(
                         home.clone(),
                         Role::Sessions,
-                        crate::process::memory::give_back_at_once,
+                        crate::process::memory::release_at_once,
                     )
                 });
                 until_stopped(mcp::serve_stdio(Service::new(home, !no_record)))

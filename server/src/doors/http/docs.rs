@@ -39,7 +39,7 @@ fn section(route: &Route) -> String {
     );
     if !route.params.is_empty() {
         section += "<table><tr><th>Name<th>In<th>Value<th>Meaning";
-        for (place, param) in &route.params {
+        for (location, param) in &route.params {
             let need = match &param.default {
                 Some(default) => format!("; default {default}"),
                 None if param.required => "; required".into(),
@@ -47,8 +47,10 @@ fn section(route: &Route) -> String {
             };
             let name = if operation.body.is_some() { "(all of it)" } else { &param.name };
             let (value, about) = (html(&(param.kind.expected() + &need)), html(&param.about));
-            section +=
-                &format!("<tr><td><code>{name}</code><td>{}<td>{value}<td>{about}", place.name());
+            section += &format!(
+                "<tr><td><code>{name}</code><td>{}<td>{value}<td>{about}",
+                location.name()
+            );
         }
         section += "</table>";
     }

@@ -9,13 +9,13 @@ use crate::ops::{Method, Operation, Param, object_schema, operations};
 
 /// Says which part of a request holds a parameter.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Location {
     Path,
     Query,
     Body,
 }
 
-impl Place {
+impl Location {
     pub fn name(self) -> &'static str {
         match self {
             Self::Path => "path",
@@ -29,22 +29,22 @@ pub(super) struct Route {
     pub operation: &'static Operation,
     pub method: &'static str,
     pub path: &'static str,
-    pub params: Vec<(Place, Param)>,
+    pub params: Vec<(Location, Param)>,
 }
 
 pub(super) fn routes() -> impl Iterator<Item = Route> {
     operations().iter().filter_map(|operation| {
         let (method, path) = operation.route?;
         let (method, usual) = match method {
-            Method::Get => ("get", Place::Query),
-            Method::Post => ("post", Place::Body),
-            Method::Delete => ("delete", Place::Query),
+            Method::Get => ("get", Location::Query),
+            Method::Post => ("post", Location::Body),
+            Method::Delete => ("delete", Location::Query),
         };
-        let place = |param: &Param| {
-            if path.contains(&format!("{{{}}}", param.name)) { Place::Path } else { usual }
+        let location = |param: &Param| {
+            if path.contains(&format!("{{{}}}", param.name)) { Location::Path } else { usual }
         };
-        let own = operation.params().iter().map(|param| (place(param), param.clone()));
-        let format = rest::format_param(operation).map(|param| (Place::Query, param));
+        let own = operation.params().iter().map(|param| (location(param), param.clone()));
+        let format = rest::format_param(operation).map(|param| (Location::Query, param));
         Some(Route { operation, method, path, params: own.chain(format).collect() })
     })
 }
@@ -90,8 +90,8 @@ pub(super) fn document() -> Value {
 }
 
 fn describe(Route { operation, params, .. }: &Route, schemas: &mut SchemaGenerator) -> Value {
-    let parameters = params.iter().filter(|(place, _)| *place != Place::Body).map(|(place, param)| {
-        json!({"name": param.name, "in": place.name(), "required": param.required, "schema": param.schema(Caller::Program)})
+    let parameters = params.iter().filter(|(location, _)| *location != Location::Body).map(|(location, param)| {
+        json!({"name": param.name, "in": location.name(), "required": param.required, "schema": param.schema(Caller::Program)})
     });
     let mut content = json!({"application/json": {"schema": (operation.response)(schemas)}});
     for other in operation.file_types.iter().filter(|kind| **kind != "application/json") {
@@ -106,7 +106,8 @@ fn describe(Route { operation, params, .. }: &Route, schemas: &mut SchemaGenerat
         "parameters": parameters.collect::<Value>(),
         "responses": responses(content)
     });
-    let body = params.iter().filter(|(place, _)| *place == Place::Body).map(|(_, param)| param);
+    let body =
+        params.iter().filter(|(location, _)| *location == Location::Body).map(|(_, param)| param);
     if let Some(first) = body.clone().next() {
         let required = body.clone().any(|param| param.required);
         let schema = if operation.body.is_some() {

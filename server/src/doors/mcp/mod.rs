@@ -58,7 +58,7 @@ impl Handler {
     }
 
     /// Calls a built-in tool. Resources and prompts get their content this way.
-    async fn ask(
+    async fn call_built_in(
         &self,
         context: &Context,
         tool: &str,

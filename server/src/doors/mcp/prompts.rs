@@ -8,7 +8,7 @@ use rmcp::model::{
 use super::{Context, Handler, protocol_error};
 use crate::ops;
 
-struct Recipe {
+struct PromptSpec {
     name: &'static str,
     about: &'static str,
     tool: &'static str,
@@ -17,8 +17,8 @@ struct Recipe {
     request: &'static str,
 }
 
-const RECIPES: [Recipe; 2] = [
-    Recipe {
+const PROMPTS: [PromptSpec; 2] = [
+    PromptSpec {
         name: "use_my_computer_context",
         about: "Do a task, knowing what you have been doing on this computer",
         tool: "get_context",
@@ -26,7 +26,7 @@ const RECIPES: [Recipe; 2] = [
         request: "Below is what I have been doing on my computer. Use it to do the task it names, or with no \
                   task, to tell me where I stopped. Ask me only for what it lacks, and cite the frames you rely on.",
     },
-    Recipe {
+    PromptSpec {
         name: "learn_from_recording",
         about: "Turn a recording into steps that can be repeated",
         tool: "learn_from_recording",
@@ -38,16 +38,16 @@ const RECIPES: [Recipe; 2] = [
 ];
 
 pub(super) fn list() -> Vec<Prompt> {
-    let describe = |recipe: &Recipe| {
-        let params = ops::tool(recipe.tool).into_iter().flat_map(|tool| tool.params());
-        let arguments = params.filter(|param| param.name == recipe.argument).map(|param| {
+    let describe = |prompt: &PromptSpec| {
+        let params = ops::tool(prompt.tool).into_iter().flat_map(|tool| tool.params());
+        let arguments = params.filter(|param| param.name == prompt.argument).map(|param| {
             PromptArgument::new(&param.name)
                 .with_description(&param.about)
                 .with_required(param.required)
         });
-        Prompt::new(recipe.name, Some(recipe.about), Some(arguments.collect()))
+        Prompt::new(prompt.name, Some(prompt.about), Some(arguments.collect()))
     };
-    RECIPES.iter().map(describe).collect()
+    PROMPTS.iter().map(describe).collect()
 }
 
 pub(super) async fn get(
@@ -55,18 +55,19 @@ pub(super) async fn get(
     context: &Context,
     request: GetPromptRequestParams,
 ) -> Result<GetPromptResult, ErrorData> {
-    let Some(recipe) = RECIPES.iter().find(|recipe| recipe.name == request.name) else {
+    let Some(prompt) = PROMPTS.iter().find(|prompt| prompt.name == request.name) else {
         return Err(ErrorData::invalid_params(
             format!("there is no prompt `{:.80}`", request.name),
             None,
         ));
     };
-    let reply = handler.ask(context, recipe.tool, request.arguments.unwrap_or_default()).await;
+    let reply =
+        handler.call_built_in(context, prompt.tool, request.arguments.unwrap_or_default()).await;
     let text = format!(
         "{}\n\n{}",
-        recipe.request,
+        prompt.request,
         reply.map_err(|failure| protocol_error(&failure))?.text
     );
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
-        .with_description(recipe.about))
+        .with_description(prompt.about))
 }

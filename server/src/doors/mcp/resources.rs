@@ -10,7 +10,7 @@ use crate::ops::Cause;
 
 const MARKDOWN: &str = "text/markdown";
 
-struct View {
+struct ResourceSpec {
     /// This is the whole URI or, for a template, the part before the id.
     uri: &'static str,
     name: &'static str,
@@ -20,36 +20,36 @@ struct View {
     id: Option<&'static str>,
 }
 
-const VIEWS: [View; 5] = [
-    View {
+const RESOURCES: [ResourceSpec; 5] = [
+    ResourceSpec {
         uri: "chronicle://context/current",
         name: "current-context",
         about: "What the user is doing now, and did before",
         tool: "get_context",
         id: None,
     },
-    View {
+    ResourceSpec {
         uri: "chronicle://graph/summary",
         name: "graph-summary",
         about: "What the knowledge graph holds",
         tool: "graph_summary",
         id: None,
     },
-    View {
+    ResourceSpec {
         uri: "chronicle://sessions",
         name: "sessions",
         about: "The latest recordings",
         tool: "list_sessions",
         id: None,
     },
-    View {
+    ResourceSpec {
         uri: "chronicle://context/session/",
         name: "session-context",
         about: "The context of one recording",
         tool: "get_context",
         id: Some("session"),
     },
-    View {
+    ResourceSpec {
         uri: "chronicle://frame/",
         name: "frame",
         about: "One screen's text, with the events and speech around it",
@@ -59,18 +59,20 @@ const VIEWS: [View; 5] = [
 ];
 
 pub(super) fn fixed() -> Vec<Resource> {
-    let describe = |view: &View| {
-        Resource::new(view.uri, view.name).with_description(view.about).with_mime_type(MARKDOWN)
+    let describe = |resource: &ResourceSpec| {
+        Resource::new(resource.uri, resource.name)
+            .with_description(resource.about)
+            .with_mime_type(MARKDOWN)
     };
-    VIEWS.iter().filter(|view| view.id.is_none()).map(describe).collect()
+    RESOURCES.iter().filter(|resource| resource.id.is_none()).map(describe).collect()
 }
 
 pub(super) fn templates() -> Vec<ResourceTemplate> {
-    let describe = |view: &View| {
-        let template = ResourceTemplate::new(format!("{}{{id}}", view.uri), view.name);
-        template.with_description(view.about).with_mime_type(MARKDOWN)
+    let describe = |resource: &ResourceSpec| {
+        let template = ResourceTemplate::new(format!("{}{{id}}", resource.uri), resource.name);
+        template.with_description(resource.about).with_mime_type(MARKDOWN)
     };
-    VIEWS.iter().filter(|view| view.id.is_some()).map(describe).collect()
+    RESOURCES.iter().filter(|resource| resource.id.is_some()).map(describe).collect()
 }
 
 pub(super) async fn read(
@@ -79,19 +81,19 @@ pub(super) async fn read(
     uri: &str,
 ) -> Result<ReadResourceResult, ErrorData> {
     let missing = |why: String| ErrorData::resource_not_found(why, Some(json!({"uri": uri})));
-    let matching = |view: &View| match (view.id, uri.strip_prefix(view.uri)?) {
-        (None, "") => Some((view.tool, JsonObject::new())),
+    let matching = |resource: &ResourceSpec| match (resource.id, uri.strip_prefix(resource.uri)?) {
+        (None, "") => Some((resource.tool, JsonObject::new())),
         (None, _) => None,
         (Some(name), id) => Some((
-            view.tool,
+            resource.tool,
             JsonObject::from_iter([(name.into(), id.parse::<u32>().ok()?.into())]),
         )),
     };
-    let (tool, arguments) = VIEWS
+    let (tool, arguments) = RESOURCES
         .iter()
         .find_map(matching)
         .ok_or_else(|| missing("there is no such resource".into()))?;
-    match handler.ask(context, tool, arguments).await {
+    match handler.call_built_in(context, tool, arguments).await {
         Ok(reply) => Ok(ReadResourceResult::new(vec![
             ResourceContents::text(reply.text, uri).with_mime_type(MARKDOWN),
         ])),

@@ -15,14 +15,14 @@ use crate::ops::{self, Effect, Operation, Param, Reply, UserTool, object_schema}
 
 /// Some clients allow only a second for the first listing of tools. If the store takes longer than
 /// this to open, the user's tools are left out.
-const STORE_PATIENCE: Duration = Duration::from_millis(800);
+const STORE_TIMEOUT: Duration = Duration::from_millis(800);
 
 /// A built-in tool gets this prefix when a user's tool has the same name.
-const DISPLACED: &str = "chronicle_";
+const CLASH_PREFIX: &str = "chronicle_";
 
 pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
-    let patience = if handler.0.is_open() { Duration::MAX } else { STORE_PATIENCE };
-    let stored = tokio::time::timeout(patience, handler.run(context, UserTool::all)).await;
+    let timeout = if handler.0.is_open() { Duration::MAX } else { STORE_TIMEOUT };
+    let stored = tokio::time::timeout(timeout, handler.run(context, UserTool::all)).await;
     let stored = stored
         .map_err(|_| "the store is still opening".into())
         .and_then(|all| all.map_err(|why| why.to_string()));
@@ -32,7 +32,7 @@ pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
     let built_in =
         ops::operations().iter().filter(|operation| operation.is_tool).map(|operation| {
             let is_taken = stored.iter().any(|tool| tool.name == operation.name);
-            let name = [if is_taken { DISPLACED } else { "" }, operation.name].concat();
+            let name = [if is_taken { CLASH_PREFIX } else { "" }, operation.name].concat();
             let mut tool = describe(&name, operation.about, operation.params(), operation.effect);
             tool.output_schema =
                 operation.is_structured.then(|| Arc::new(output_schema(operation)));
@@ -74,7 +74,7 @@ pub(super) async fn call(
         {
             return Ok(Some(result(tool.call(call, arguments)?, false)));
         }
-        let Some(operation) = ops::tool(name.strip_prefix(DISPLACED).unwrap_or(&name)) else {
+        let Some(operation) = ops::tool(name.strip_prefix(CLASH_PREFIX).unwrap_or(&name)) else {
             return Ok(None);
         };
         Ok(Some(result(operation.call(call, arguments)?, operation.is_structured)))

@@ -42,7 +42,7 @@ pub fn run(target: Target, mut options: Options) -> Result<()> {
     let mut repl =
         Repl { target: Arc::new(target), options, parameters: Map::new(), format: Format::Table };
     if io::stdin().is_terminal() && io::stdout().is_terminal() {
-        repl.converse()
+        repl.run_interactive()
     } else {
         repl.read_lines()
     }
@@ -60,7 +60,7 @@ struct Repl {
 }
 
 impl Repl {
-    fn converse(&mut self) -> Result<()> {
+    fn run_interactive(&mut self) -> Result<()> {
         let history = self.target.repl_history();
         let mut editor = editor::open(history, complete::Completions(self.target.clone()))?;
         terminal::print(concat!(
@@ -115,7 +115,7 @@ impl Repl {
         match (name.to_lowercase().as_str(), rest.trim()) {
             ("quit" | "exit" | "q", _) => return Ok(ControlFlow::Break(())),
             ("help", _) => terminal::print(HELP)?,
-            ("schema", _) => terminal::print(&schema::describe(|query| self.ask(query))?)?,
+            ("schema", _) => terminal::print(&schema::describe(|query| self.read_query(query))?)?,
             ("param" | "params", "clear") => self.parameters.clear(),
             ("param" | "params", "") if self.parameters.is_empty() => {
                 terminal::print("No parameters are set.")?
@@ -152,7 +152,7 @@ impl Repl {
         )
     }
 
-    fn ask(&self, query: &str) -> Result<Rows> {
+    fn read_query(&self, query: &str) -> Result<Rows> {
         let options = Options { read_only: true, ..self.options.clone() };
         self.target
             .db()
@@ -164,7 +164,8 @@ impl Repl {
     fn set_parameter(&mut self, assignment: &str) -> Result<()> {
         let (name, expression) =
             assignment.split_once('=').context("write it as `:param name => value`")?;
-        let rows = self.ask(&format!("RETURN {}", expression.trim_start_matches('>').trim()))?;
+        let rows =
+            self.read_query(&format!("RETURN {}", expression.trim_start_matches('>').trim()))?;
         let [[value]] = &rows.rows.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] else {
             bail!("a parameter is one value");
         };
@@ -174,7 +175,7 @@ impl Repl {
     }
 
     fn show_parameter(&self, name: &str) -> Result<()> {
-        let rows = self.ask(&format!("RETURN $`{}`", name.replace('`', "``")))?;
+        let rows = self.read_query(&format!("RETURN $`{}`", name.replace('`', "``")))?;
         rows.rows
             .iter()
             .flatten()

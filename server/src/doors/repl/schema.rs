@@ -8,9 +8,9 @@ use crate::terminal;
 
 const SAMPLE: usize = 500;
 
-pub(super) fn describe(ask: impl Fn(&str) -> Result<Rows>) -> Result<String> {
+pub(super) fn describe(read_query: impl Fn(&str) -> Result<Rows>) -> Result<String> {
     let column = |query: &str| -> Result<Vec<String>> {
-        let rows = ask(query)?;
+        let rows = read_query(query)?;
         Ok(rows.rows.iter().map(|row| text(&rows, &row[0])).collect())
     };
     let keys = |pattern: &str| {
@@ -49,7 +49,7 @@ pub(super) fn describe(ask: impl Fn(&str) -> Result<Rows>) -> Result<String> {
     }
     let mut described = terminal::table(&["pattern", "count", "properties"], rows);
 
-    let indexes = ask("SHOW INDEXES YIELD name, type, labelsOrTypes, properties")?;
+    let indexes = read_query("SHOW INDEXES YIELD name, type, labelsOrTypes, properties")?;
     if !indexes.rows.is_empty() {
         let cells =
             indexes.rows.iter().map(|row| row.iter().map(|value| text(&indexes, value)).collect());

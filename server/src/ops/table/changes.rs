@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Deleted, NoArgs, Table};
+use super::{DeleteResult, NoArgs, Table};
 use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites};
@@ -72,7 +72,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("remove", Overwrites, about, |call, args: RemoveArgs| {
             call.core()?.remove_entity(&args.id)?;
-            Ok(Deleted { deleted: args.id })
+            Ok(DeleteResult { deleted: args.id })
         })
         .route(Post, "/graph/remove"),
     );

@@ -4,7 +4,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Deleted, NoArgs, Table};
+use super::{DeleteResult, NoArgs, Table};
 use crate::app::arguments::Paging;
 use crate::app::contexts::{PRESETS, summarise};
 use crate::app::export::Export;
@@ -77,7 +77,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("delete_context", Overwrites, about, |call, args: ContextId| {
             call.core()?.delete_context(&args.context)?;
-            Ok(Deleted { deleted: args.context })
+            Ok(DeleteResult { deleted: args.context })
         })
         .route(Delete, "/contexts/{context}")
         .command(Command::new("contexts delete CONTEXT", help), |_| {

@@ -15,7 +15,7 @@ use crate::ops::Effect::{Overwrites, Reads};
 use crate::ops::Method::Post;
 use crate::ops::Operation;
 
-const LESSON: &str = "\
+const CYPHER_GUIDE: &str = "\
 Runs a read-only openCypher query on the user's history, for up to 10 s.
 Evidence, with an integer id and a datetime ts: frame {secs, app, title, url, text, session}, \
 event {kind, app, text}, utterance {speaker, meeting, text}, memory {text}.
@@ -65,7 +65,7 @@ struct CallArgs {
 
 pub(super) fn declare(table: &mut Table) {
     table.add(
-        Operation::declare("cypher", Reads, LESSON, |call, args: CypherArgs| {
+        Operation::declare("cypher", Reads, CYPHER_GUIDE, |call, args: CypherArgs| {
             let rows = call.core()?.run_statement(&args.statement, false)?;
             Ok(results::markdown(&rows, args.paging.limit as usize, args.paging.offset as usize))
         })

@@ -53,7 +53,7 @@ impl Table {
 struct NoArgs {}
 
 #[derive(Serialize, JsonSchema)]
-struct Deleted {
+struct DeleteResult {
     /// Gives the id or name of what was deleted.
     deleted: String,
 }

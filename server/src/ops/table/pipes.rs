@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Deleted, NoArgs, Table};
+use super::{DeleteResult, NoArgs, Table};
 use crate::app::pipes::{Definition, Pipe, WHEN_PIPES_RUN};
 use crate::caller::{Caller, Refusal};
 use crate::ops::Effect::{Idempotent, Overwrites, Reads};
@@ -94,7 +94,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("delete_pipe", Overwrites, about, |call, args: PipeName| {
             call.core()?.delete_pipe(&args.name)?;
-            Ok(Deleted { deleted: args.name })
+            Ok(DeleteResult { deleted: args.name })
         })
         .route(Delete, "/pipes/{name}")
         .command(Command::new("pipes delete NAME", "Delete a pipe; its outputs stay"), |_| {

@@ -92,7 +92,7 @@ pub(super) fn declare(table: &mut Table) {
     /// A task node is a stretch of time that was spent on one subject.
     #[derive(JsonSchema)]
     #[expect(dead_code)]
-    struct Task {
+    struct TaskNode {
         id: String,
         start: String,
         end: String,
@@ -107,7 +107,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("list_tasks", Reads, about, |call, args: TasksArgs| {
             let core = call.core()?;
-            core.page::<Task>("list_tasks", [("scope", core.scope(&args.scope)?)], args.paging)
+            core.page::<TaskNode>("list_tasks", [("scope", core.scope(&args.scope)?)], args.paging)
         })
         .tool()
         .route(Get, "/graph/tasks")

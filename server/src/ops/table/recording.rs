@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{NoArgs, Table};
-use crate::app::recording::{self, StartArgs, Started};
+use crate::app::recording::{self, StartArgs, StartedSession};
 use crate::caller::Refusal;
 use crate::models;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
@@ -95,7 +95,7 @@ pub(super) fn declare(table: &mut Table) {
     );
 }
 
-fn start(call: &Call, args: StartArgs) -> Result<Started> {
+fn start(call: &Call, args: StartArgs) -> Result<StartedSession> {
     let plan = args.plan()?;
     if !call.captures() && !recorder::anyone_ready(call.home()) {
         let why = "this server was started with --no-record, and no other process is there to \
@@ -107,6 +107,6 @@ fn start(call: &Call, args: StartArgs) -> Result<Started> {
 
 fn change_settings(call: &Call, SettingsArgs { settings }: SettingsArgs) -> Result<Settings> {
     let texts = settings.iter().filter_map(|(key, value)| Some((&**key, value.as_str()?)));
-    models::admit_settings(call.home(), texts, call.caller())?;
+    models::check_new_settings(call.home(), texts, call.caller())?;
     Ok(Settings::update(call.home(), &settings)?)
 }

@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser, V
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches};
 use serde_json::{Map, Value, json};
 
-use crate::ops::{Command, Kind, Operation, Param};
+use crate::ops::{Command, Operation, Param, ParamType};
 
 /// Adds the positional arguments in their order, and then a flag for each other parameter.
 pub fn add(
@@ -16,7 +16,7 @@ pub fn add(
     let arg = |param: &'static Param| {
         let preset = command.presets.iter().find(|(name, _)| *name == param.name).map(|it| &it.1);
         let arg = Arg::new(&*param.name).help(help(param, preset));
-        if matches!(param.kind, Kind::Boolean) {
+        if matches!(param.kind, ParamType::Boolean) {
             return preset.is_none().then(|| arg.long(&*param.name).action(ArgAction::SetTrue));
         }
         let arg =
@@ -28,7 +28,8 @@ pub fn add(
             Some(index) => arg.index(index + 1),
             None => {
                 let renamed = command.flags.iter().find(|(name, _)| *name == param.name);
-                let is_numeric = matches!(param.kind, Kind::Integer { .. } | Kind::List(_));
+                let is_numeric =
+                    matches!(param.kind, ParamType::Integer { .. } | ParamType::List(_));
                 let is_named = param.value_name != param.name.to_uppercase();
                 let arg = arg.long(renamed.map_or(&*param.name, |(_, flag)| flag));
                 if is_numeric && !is_named { arg.value_name("N") } else { arg }
@@ -43,21 +44,23 @@ pub fn add(
 
 /// Sets a parser that checks only the value's type. The operation checks its range, as it does for
 /// every caller.
-fn takes_value(arg: Arg, kind: &'static Kind) -> Arg {
+fn takes_value(arg: Arg, kind: &'static ParamType) -> Arg {
     let parser = match kind {
-        Kind::List(item) => {
+        ParamType::List(item) => {
             return takes_value(arg, item).action(ArgAction::Append).value_delimiter(',');
         }
-        Kind::Integer { .. } => ValueParser::new(|text: &str| text.parse::<i64>().map(Value::from)),
-        Kind::Number => ValueParser::new(|text: &str| {
+        ParamType::Integer { .. } => {
+            ValueParser::new(|text: &str| text.parse::<i64>().map(Value::from))
+        }
+        ParamType::Number => ValueParser::new(|text: &str| {
             let number = text.parse().ok().and_then(serde_json::Number::from_f64);
             number.map(Value::Number).ok_or("it must be a finite number")
         }),
-        Kind::Choice(choices) => {
+        ParamType::Choice(choices) => {
             let choices = PossibleValuesParser::new(choices.iter().map(String::as_str));
             return arg.value_parser(choices.map(Value::from)).ignore_case(true);
         }
-        Kind::Text { .. } | Kind::Boolean | Kind::Object => {
+        ParamType::Text { .. } | ParamType::Boolean | ParamType::Object => {
             StringValueParser::new().map(Value::from).into()
         }
     };
@@ -78,7 +81,7 @@ fn help(param: &Param, preset: Option<&Value>) -> String {
 /// Returns the operation's arguments that the user typed.
 pub fn values(operation: &Operation, matches: &ArgMatches) -> Map<String, Value> {
     let value = |param: &Param| {
-        if matches!(param.kind, Kind::Boolean) {
+        if matches!(param.kind, ParamType::Boolean) {
             return matches
                 .try_get_one::<bool>(&param.name)
                 .ok()?
@@ -87,7 +90,7 @@ pub fn values(operation: &Operation, matches: &ArgMatches) -> Map<String, Value>
         }
         let values: Vec<&Value> = matches.get_many(&param.name)?.collect();
         Some(match (&param.kind, &values[..]) {
-            (Kind::List(_), _) => json!(values),
+            (ParamType::List(_), _) => json!(values),
             (_, [one]) => (*one).clone(),
             (_, words) => {
                 words.iter().filter_map(|it| it.as_str()).collect::<Vec<_>>().join(" ").into()

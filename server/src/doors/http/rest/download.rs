@@ -16,15 +16,16 @@ use crate::ops::Service;
 
 /// A client that reads nothing for this long is disconnected, because an open read keeps the store
 /// from reusing space.
-const PATIENCE: Duration = Duration::from_secs(30);
+const SEND_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Sends what is written to the client in chunks. A final `None` marks the file as complete.
 #[derive(Clone)]
-struct Pipe(mpsc::Sender<Option<Vec<u8>>>);
+struct ChunkWriter(mpsc::Sender<Option<Vec<u8>>>);
 
-impl Write for Pipe {
+impl Write for ChunkWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let sent = Handle::current().block_on(self.0.send_timeout(Some(bytes.into()), PATIENCE));
+        let sent =
+            Handle::current().block_on(self.0.send_timeout(Some(bytes.into()), SEND_TIMEOUT));
         sent.map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
@@ -36,8 +37,8 @@ impl Write for Pipe {
 pub(super) fn respond(service: Arc<Service>, export: Export) -> Response {
     let (format, (sender, mut chunks)) = (export.format as usize, mpsc::channel(4));
     tokio::spawn(async move {
-        let pipe = Pipe(sender.clone());
-        if service.run(Caller::Program, move |_| Ok(export.write(pipe)?)).await.is_ok() {
+        let writer = ChunkWriter(sender.clone());
+        if service.run(Caller::Program, move |_| Ok(export.write(writer)?)).await.is_ok() {
             _ = sender.send(None).await;
         }
     });

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::{BODY_BYTES, ErrorBody, ErrorReply, json_response, refusal};
 use crate::caller::Caller;
-use crate::ops::{Cause, Failure, Kind, Method, Operation, Param, Reply, Service, operations};
+use crate::ops::{Cause, Failure, Method, Operation, Param, ParamType, Reply, Service, operations};
 
 pub(super) fn routes(service: &Arc<Service>) -> Router {
     operations().iter().fold(Router::new(), |router, operation| {
@@ -36,7 +36,7 @@ pub(super) fn routes(service: &Arc<Service>) -> Router {
 /// a model gets. Only MCP tools have it.
 pub(super) fn format_param(operation: &Operation) -> Option<Param> {
     let about = "`markdown` gives the text that the MCP tool returns.";
-    let kind = Kind::Choice(vec!["json".into(), "markdown".into()]);
+    let kind = ParamType::Choice(vec!["json".into(), "markdown".into()]);
     operation
         .is_tool
         .then(|| Param { default: Some("json".into()), ..Param::new("format", kind, about) })

@@ -9,7 +9,7 @@ use chronicle_lang::quoting;
 use regex::{Captures, Regex};
 
 use super::Preset;
-use super::files::{Compiled, Text};
+use super::files::{CompiledFile, FileContent};
 use crate::models::Model;
 
 const RULES: &str = "\
@@ -28,34 +28,34 @@ static CITATION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Says what the model is asked to write.
 #[derive(Clone, Copy)]
-pub(super) enum Brief<'a> {
+pub(super) enum Goal<'a> {
     File(&'a Preset),
     /// The model answers a request that the user wrote.
     Request(&'a str),
 }
 
-pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<Text> {
-    let task = match brief {
-        Brief::File(Preset { title, about, .. }) => format!(
+pub(super) fn write(model: &Model, goal: Goal, compiled: &CompiledFile) -> Result<FileContent> {
+    let task = match goal {
+        Goal::File(Preset { title, about, .. }) => format!(
             "Write a context file of the kind \"{title}\", from which an assistant can carry on this \
              work. Begin with \"## Summary\". Then have a \"## \" section for each of these on which \
              there is evidence: {about}. End with \"{FOLLOW_UPS}\", a list of \"- [ ] \" items."
         ),
-        Brief::Request(request) => format!("Do what the user asks here:\n\n{}", request.trim()),
+        Goal::Request(request) => format!("Do what the user asks here:\n\n{}", request.trim()),
     };
     let system = format!("{task}\n\n{RULES}");
     let evidence = whole_lines(&compiled.markdown, model.room(&system));
     let shown = &cited(evidence) & &compiled.frames;
-    let (is_file, uncited) = (matches!(brief, Brief::File(_)), Cell::new(false));
+    let (is_file, uncited) = (matches!(goal, Goal::File(_)), Cell::new(false));
     let reply = model.complete_if(&system, evidence, |reply| {
-        let body = checked(reply, &shown);
+        let body = clean_reply(reply, &shown);
         uncited.set(is_file && !shown.is_empty() && cited(&body).is_empty());
         !uncited.get() && !body.trim().is_empty()
     });
     if uncited.get() {
         bail!("the model's reply cited none of the frames that it was given");
     }
-    let mut body = checked(&reply?, &shown);
+    let mut body = clean_reply(&reply?, &shown);
     let is_follow_ups =
         |line: &str| line.starts_with('#') && line.to_lowercase().contains("follow");
     if is_file && !body.lines().any(is_follow_ups) {
@@ -71,7 +71,7 @@ pub(super) fn write(model: &Model, brief: Brief, compiled: &Compiled) -> Result<
         body.trim(),
         evidence.lines().skip(1).map(demote).collect::<String>(),
     );
-    Ok(Text { markdown, model: Some(model.name().into()), fallback: None, frames: shown })
+    Ok(FileContent { markdown, model: Some(model.name().into()), fallback: None, frames: shown })
 }
 
 /// Formats a citation such as ` [frame 3]` or ` [frames 3, 5]`. It is empty if there are no frames.
@@ -104,11 +104,11 @@ fn section<'t>(markdown: &'t str, heading: &str) -> &'t str {
 
 /// Removes a reply's title, its code fences and any citations of frames that the model was not
 /// shown, and escapes its images and HTML.
-fn checked(reply: &str, shown: &BTreeSet<i64>) -> String {
+fn clean_reply(reply: &str, shown: &BTreeSet<i64>) -> String {
     let reply = CITATION.replace_all(reply, |found: &Captures| citation(&(&ids(found) & shown)));
     let lines = reply.lines().filter(|line| !line.trim_start().starts_with("```"));
     let lines = lines.skip_while(|line| line.trim().is_empty() || line.starts_with("# "));
-    lines.map(|line| inert(line) + "\n").collect()
+    lines.map(|line| escape_markup(line) + "\n").collect()
 }
 
 /// Escapes images and HTML tags. Text on screen can trick a model into writing one whose URL leaks
@@ -116,7 +116,7 @@ fn checked(reply: &str, shown: &BTreeSet<i64>) -> String {
 ///
 /// Code spans are left as they are only if every Markdown renderer would pair their backticks in
 /// the same way. A link's URL or label can absorb a backtick, and so can a bare URL.
-fn inert(line: &str) -> String {
+fn escape_markup(line: &str) -> String {
     let escape = |text: &str| text.replace('<', "&lt;").replace("![", "!&#91;");
     let is_plain = line.matches('`').count().is_multiple_of(2)
         && !["``", "\\`", "|", "](", "]:"].iter().any(|mark| line.contains(mark))
@@ -138,11 +138,11 @@ mod tests {
         let reply = "```markdown\n# Title\n\nOne (Frames 3 and 9). Two [frame 77].\n\
                      `Vec<T>` <img src=x>\n![a](b)\nodd ` <b>\n```";
         assert_eq!(
-            checked(reply, &BTreeSet::from([3, 4])),
+            clean_reply(reply, &BTreeSet::from([3, 4])),
             "One [frame 3]. Two.\n`Vec<T>` &lt;img src=x>\n!&#91;a](b)\nodd ' &lt;b>\n"
         );
         for line in ["[a](`) <img src=x> [b](`)", "http://a.example/`<img src=x>`", "[`]: `<b>"] {
-            assert!(!inert(line).contains(['<', '`']), "{line}");
+            assert!(!escape_markup(line).contains(['<', '`']), "{line}");
         }
     }
 }

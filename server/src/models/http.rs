@@ -9,7 +9,7 @@ use serde_json::Value;
 use ureq::http::HeaderMap;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::choice::Choice;
+use super::config::ModelConfig;
 use super::{Error, Result};
 
 const RETRIES: u32 = 3;
@@ -31,39 +31,39 @@ const NO_CREDIT: [&str; 6] = [
 const KEY_WITHHELD: &str = " (your key was not sent, as this address was set over HTTP after it: save \
 the key again, or set the address with `chronicle config`)";
 
-pub struct Wire<'a> {
-    pub to: &'a Choice,
+pub struct HttpClient<'a> {
+    pub config: &'a ModelConfig,
     /// This is called before every request, because the model may have been turned off since the
     /// last one.
-    pub permit: &'a dyn Fn() -> Result<()>,
+    pub check_allowed: &'a dyn Fn() -> Result<()>,
 }
 
-struct Fault {
+struct FailedAttempt {
     error: Error,
-    is_passing: bool,
+    is_transient: bool,
     asked_wait: Option<Duration>,
 }
 
-impl Wire<'_> {
+impl HttpClient<'_> {
     /// Posts `body` to a path below the base URL, and retries after a transient failure.
     pub fn post(&self, path: &str, headers: &[(&str, &str)], body: &Value) -> Result<Value> {
         let (agent, body) = (self.agent(), body.to_string());
-        let mut url = self.to.base_url.clone();
-        url.set_path(&format!("{}{path}", self.to.base_url.path().trim_end_matches('/')));
+        let mut url = self.config.base_url.clone();
+        url.set_path(&format!("{}{path}", self.config.base_url.path().trim_end_matches('/')));
         let mut retries = 0;
         loop {
-            (self.permit)()?;
+            (self.check_allowed)()?;
             let request = headers.iter().fold(
                 agent.post(url.as_str()).content_type("application/json"),
                 |request, (name, value)| request.header(*name, *value),
             );
-            let fault = match self.read(request.send(&body)) {
+            let failure = match self.read(request.send(&body)) {
                 Ok(reply) => return Ok(reply),
-                Err(fault) => fault,
+                Err(failure) => failure,
             };
-            let wait = fault.asked_wait.unwrap_or(FIRST_WAIT * (1 << retries));
-            if !fault.is_passing || retries == RETRIES || wait > LONGEST_WAIT {
-                return Err(fault.error);
+            let wait = failure.asked_wait.unwrap_or(FIRST_WAIT * (1 << retries));
+            if !failure.is_transient || retries == RETRIES || wait > LONGEST_WAIT {
+                return Err(failure.error);
             }
             std::thread::sleep(wait);
             retries += 1;
@@ -84,39 +84,39 @@ impl Wire<'_> {
             .tls_config(tls.build())
             .http_status_as_error(false)
             .max_redirects(0)
-            .timeout_global(Some(self.to.timeout))
+            .timeout_global(Some(self.config.timeout))
             .user_agent(concat!("chronicle/", env!("CARGO_PKG_VERSION")));
-        if self.to.is_local() { config.proxy(None) } else { config }.build().new_agent()
+        if self.config.is_local() { config.proxy(None) } else { config }.build().new_agent()
     }
 
     fn read(
         &self,
         response: Result<ureq::http::Response<ureq::Body>, ureq::Error>,
-    ) -> Result<Value, Fault> {
-        let (head, mut body) = response.map_err(|error| self.unanswered(&error))?.into_parts();
+    ) -> Result<Value, FailedAttempt> {
+        let (head, mut body) = response.map_err(|error| self.transport_error(&error))?.into_parts();
         let bytes = body.with_config().limit(MAX_REPLY_BYTES).read_to_vec();
-        let bytes = bytes.map_err(|error| self.unanswered(&error))?;
+        let bytes = bytes.map_err(|error| self.transport_error(&error))?;
         let (status, json) = (head.status.as_u16(), serde_json::from_slice::<Value>(&bytes).ok());
         match json {
             Some(reply) if head.status.is_success() && reply["error"].is_null() => Ok(reply),
             None if head.status.is_success() => {
-                Err(Fault { error: Error::Garbled, is_passing: false, asked_wait: None })
+                Err(FailedAttempt { error: Error::Garbled, is_transient: false, asked_wait: None })
             }
-            json => Err(self.refused(status, &head.headers, &json.unwrap_or_default())),
+            json => Err(self.api_error(status, &head.headers, &json.unwrap_or_default())),
         }
     }
 
-    fn unanswered(&self, error: &ureq::Error) -> Fault {
+    fn transport_error(&self, error: &ureq::Error) -> FailedAttempt {
         use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
         let why = match error {
             Timeout(_) => {
-                format!("no reply within {} s (`llm_timeout`)", self.to.timeout.as_secs_f64())
+                format!("no reply within {} s (`llm_timeout`)", self.config.timeout.as_secs_f64())
             }
             other => other.to_string(),
         };
-        Fault {
-            error: Error::Unreachable(self.to.address(), why),
-            is_passing: match error {
+        FailedAttempt {
+            error: Error::Unreachable(self.config.address(), why),
+            is_transient: match error {
                 // A bad certificate is reported as `InvalidData`, and retrying does not help.
                 Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
                 other => {
@@ -127,23 +127,27 @@ impl Wire<'_> {
         }
     }
 
-    fn refused(&self, status: u16, headers: &HeaderMap, body: &Value) -> Fault {
+    fn api_error(&self, status: u16, headers: &HeaderMap, body: &Value) -> FailedAttempt {
         let detail = &body["error"];
         let text = |key| detail[key].as_str().unwrap_or_default();
         let said = detail.as_str().or(detail["message"].as_str()).unwrap_or("it gave no reason");
-        let hidden = self.to.key.as_ref().map(|key| said.replace(&key.secret, "[key]"));
+        let hidden = self.config.key.as_ref().map(|key| said.replace(&key.secret, "[key]"));
         let mut message = quoting::plain(hidden.as_deref().unwrap_or(said), 400);
-        if self.to.withholds_key && matches!(status, 401 | 403) {
+        if self.config.withholds_key && matches!(status, 401 | 403) {
             message += KEY_WITHHELD;
         }
         let is_unpaid = |word: &&str| text("type").ends_with(word) || text("code").ends_with(word);
         // Anthropic has no error code for this, and reports it only in the message.
         if NO_CREDIT.iter().any(is_unpaid) || message.contains("credit balance is too low") {
-            return Fault { error: Error::NoCredit(message), is_passing: false, asked_wait: None };
+            return FailedAttempt {
+                error: Error::NoCredit(message),
+                is_transient: false,
+                asked_wait: None,
+            };
         }
-        Fault {
+        FailedAttempt {
             error: Error::Api { status, param: text("param").into(), message },
-            is_passing: matches!(status, 408 | 409 | 429 | 500..)
+            is_transient: matches!(status, 408 | 409 | 429 | 500..)
                 && headers.get("x-should-retry").is_none_or(|wish| wish != "false"),
             asked_wait: asked_wait(headers, Timestamp::now()),
         }

@@ -8,7 +8,7 @@ use chronicle_capture::home::settings::{Settings, saved_key};
 use url::{Host, Url};
 
 use super::addresses::Addresses;
-use super::provider::{Kind, PROVIDERS, named};
+use super::provider::{PROVIDERS, ProviderInfo, named};
 use super::{Error, Result, variables};
 use crate::json_file::JsonFile;
 
@@ -28,10 +28,10 @@ pub enum Purpose {
 /// are always allowed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keys {
-    Own,
+    Home,
     /// The current folder's `.env` is allowed too. Use this only for a command that the user has
     /// just typed in that folder.
-    AlsoHere,
+    HomeOrCurrentFolder,
 }
 
 pub struct Key {
@@ -39,8 +39,8 @@ pub struct Key {
     pub source: &'static str,
 }
 
-pub struct Choice {
-    pub kind: &'static Kind,
+pub struct ModelConfig {
+    pub provider: &'static ProviderInfo,
     pub model: String,
     pub base_url: Url,
     pub key: Option<Key>,
@@ -50,9 +50,9 @@ pub struct Choice {
     pub prompt_bytes: usize,
 }
 
-impl Choice {
+impl ModelConfig {
     /// Reads the configuration for a purpose. Returns `None` if models are off.
-    pub fn read(home: &Home, purpose: Purpose, keys: Keys) -> Result<Option<Choice>> {
+    pub fn read(home: &Home, purpose: Purpose, keys: Keys) -> Result<Option<ModelConfig>> {
         let variable = |name| variables::find(home, name).map(|(value, _)| value);
         let forced = variable("CHRONICLE_LLM").map(|name| named(&name, "CHRONICLE_LLM"));
         let forced = forced.transpose()?;
@@ -65,51 +65,62 @@ impl Choice {
         let (set, openai) = (setting(&settings.llm_provider, "`llm_provider`")?, &PROVIDERS[0]);
         let is_ask = purpose == Purpose::Ask;
         let for_ask = setting(&settings.ask_provider, "`ask_provider`")?.filter(|_| is_ask);
-        let kind = match for_ask.or(forced).or(set) {
-            Some(Some(kind)) => kind,
+        let provider = match for_ask.or(forced).or(set) {
+            Some(Some(provider)) => provider,
             None if key(home, openai, keys, |_| true)?.is_some() => openai,
             _ => return Ok(None),
         };
 
         // A configured model name or URL applies only to the provider that it was set for.
-        let is_for = |owner: Option<&Kind>| owner.is_none_or(|owner| owner.name == kind.name);
+        let is_for =
+            |owner: Option<&ProviderInfo>| owner.is_none_or(|owner| owner.name == provider.name);
         let is_set = is_for(set.flatten().or(forced.flatten()).or(Some(openai)));
         let is_main = is_for(forced.or(set).flatten().or(Some(openai)));
         let model = (settings.ask_model.filter(|_| is_ask))
             .or_else(|| variable("CHRONICLE_LLM_MODEL").filter(|_| is_main))
             .or(settings.llm_model.filter(|_| is_set))
-            .or(kind.model.map(String::from))
+            .or(provider.model.map(String::from))
             .ok_or_else(|| {
                 let key = if is_set { "llm_model" } else { "ask_model" };
                 Error::Setup(format!(
                     "say which of {}'s models: `chronicle config {key} NAME`",
-                    kind.name
+                    provider.name
                 ))
             })?;
-        let variable_url = kind.url_variable.and_then(variable);
+        let variable_url = provider.url_variable.and_then(variable);
         let set_url = (settings.ask_base_url.filter(|_| is_ask))
             .or(settings.llm_base_url.filter(|_| is_set && variable_url.is_none()));
         let given_url = set_url.as_deref().or(variable_url.as_deref());
-        let base_url = base_url(given_url.unwrap_or(kind.base_url))?;
+        let base_url = base_url(given_url.unwrap_or(provider.base_url))?;
 
-        let is_usual = Url::parse(kind.base_url).is_ok_and(|it| it.origin() == base_url.origin());
+        let is_usual =
+            Url::parse(provider.base_url).is_ok_and(|it| it.origin() == base_url.origin());
         let addresses = Addresses::load(home).map_err(|why| Error::Setup(format!("{why:#}")))?;
-        let has_key = key(home, kind, keys, |_| true)?.is_some();
-        let key = key(home, kind, keys, |secret| {
+        let has_key = key(home, provider, keys, |_| true)?.is_some();
+        let key = key(home, provider, keys, |secret| {
             is_usual || set_url.as_ref().is_none_or(|url| addresses.may_get(url, secret))
         })?;
         let withholds_key = has_key && key.is_none();
-        if let (None, None, Some(setting)) = (&key, given_url, kind.key_setting) {
+        if let (None, None, Some(setting)) = (&key, given_url, provider.key_setting) {
             return Err(Error::Setup(format!(
                 "{} needs a key: set {}, or run `chronicle config {setting} KEY`",
-                kind.name,
+                provider.name,
                 setting.to_uppercase()
             )));
         }
-        let usual = if kind.key_setting.is_some() { PROMPT_TOKENS } else { LOCAL_PROMPT_TOKENS };
+        let usual =
+            if provider.key_setting.is_some() { PROMPT_TOKENS } else { LOCAL_PROMPT_TOKENS };
         let prompt_bytes = 4 * settings.llm_prompt_tokens.unwrap_or(usual) as usize;
         let timeout = Duration::from_secs_f64(settings.llm_timeout);
-        Ok(Some(Choice { kind, model, base_url, key, withholds_key, timeout, prompt_bytes }))
+        Ok(Some(ModelConfig {
+            provider,
+            model,
+            base_url,
+            key,
+            withholds_key,
+            timeout,
+            prompt_bytes,
+        }))
     }
 
     /// Returns the base URL without its password or query, which may be secret.
@@ -129,7 +140,7 @@ impl Choice {
 
     /// Describes the model, as in `openai (gpt-4.1-mini) at https://api.openai.com/v1`.
     pub fn destination(&self) -> String {
-        format!("{} ({}) at {}", self.kind.name, self.model, self.address())
+        format!("{} ({}) at {}", self.provider.name, self.model, self.address())
     }
 }
 
@@ -144,18 +155,22 @@ pub fn base_url(text: &str) -> Result<Url> {
 /// then the current folder's `.env`.
 fn key(
     home: &Home,
-    kind: &Kind,
+    provider: &ProviderInfo,
     keys: Keys,
     is_allowed: impl Fn(&str) -> bool,
 ) -> Result<Option<Key>> {
-    let Some(setting) = kind.key_setting else { return Ok(None) };
+    let Some(setting) = provider.key_setting else { return Ok(None) };
     let variable = setting.to_uppercase();
     let is_usable = |(secret, _): &(String, _)| !secret.is_empty() && is_allowed(secret);
     let found = match variables::find(home, &variable).filter(is_usable) {
         None => saved_key(home, setting)?.map(|it| (it, "settings")).filter(is_usable),
         found => found,
     };
-    let here = || (keys == Keys::AlsoHere).then(|| variables::find_here(&variable)).flatten();
+    let here = || {
+        (keys == Keys::HomeOrCurrentFolder)
+            .then(|| variables::find_in_current_folder(&variable))
+            .flatten()
+    };
     match found.or_else(|| here().filter(is_usable)) {
         Some((secret, source)) if !secret.bytes().all(|byte| byte.is_ascii_graphic()) => Err(
             Error::Setup(format!("{variable} from the {source} is not one word of plain ASCII")),
