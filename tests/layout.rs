@@ -150,7 +150,7 @@ fn faults(source: &Path) -> Vec<String> {
         }
         uses.insert(module, used);
     }
-    // Take away the modules that use none of the others, until only cycles and their users are left.
+    // Remove the modules that use none of the others, until only cycles and their users are left.
     while let Some(&leaf) =
         uses.keys().find(|it| uses[*it].iter().all(|used| !uses.contains_key(used)))
     {

@@ -259,7 +259,8 @@ impl Desktop {
             .collect()
     }
 
-    /// Asserts that none of `secrets` is in the graph, in the bytes of any file, or legible in a screenshot.
+    /// Asserts that none of `secrets` is in the graph, in the bytes of any file, or legible in a
+    /// screenshot.
     #[track_caller]
     pub fn assert_never_stored(&self, secrets: &[&str]) {
         let mut places = self.screenshots();

@@ -134,7 +134,8 @@ impl Drop for Running {
     }
 }
 
-/// Polls until `probe` gives a value. The deadline is generous: it only turns a hang into a failure.
+/// Polls until `probe` gives a value. The deadline is generous, because its only purpose is to turn
+/// a hang into a failure.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(90);

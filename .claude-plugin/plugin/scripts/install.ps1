@@ -1,6 +1,6 @@
 # Installs a release of Chronicle on Windows, after checking its SHA-256.
 #   CHRONICLE_INSTALL_DIR   where to put it [%LOCALAPPDATA%\Programs\Chronicle]
-#   CHRONICLE_RELEASE_URL   the folder with the archives and SHA256SUMS, if not this script's release
+#   CHRONICLE_RELEASE_URL   the folder with the archives and SHA256SUMS [this script's release]
 # With -ForPlugin it keeps the plugin's own version in a cache, and prints only the program's path.
 param([switch]$ForPlugin)
 

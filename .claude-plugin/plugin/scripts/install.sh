@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs a release of Chronicle on Linux or macOS, after checking its SHA-256.
 #   CHRONICLE_INSTALL_DIR   where to put it [~/.local/bin]
-#   CHRONICLE_RELEASE_URL   the folder with the archives and SHA256SUMS, if not this script's release
+#   CHRONICLE_RELEASE_URL   the folder with the archives and SHA256SUMS [this script's release]
 set -eu
 
 # The copy of this script in a release has that release's address here.

@@ -1,8 +1,8 @@
 //! Implements what Chronicle does, whether a request came from the command line, MCP or REST.
 //!
 //! [`Core`] is an open history. Each module adds methods to it that take a struct of arguments and
-//! return a bounded result, which serialises to JSON and displays as Markdown. Every read is a stored
-//! query in `queries/`: this code only checks arguments and renders rows.
+//! return a bounded result, which serialises to JSON and displays as Markdown. Every read is a
+//! stored query in `queries/`: this code only checks arguments and renders rows.
 //!
 //! May use: `models`, `json_file`, `caller`, `terminal`.
 
