@@ -19,7 +19,7 @@ from anthropic import AsyncAnthropic
 from mcp import Client, StdioServerParameters
 from mcp.types import ImageContent, TextContent
 
-WIDTH, HEIGHT = 1280, 800  # the screen as the model sees it
+WIDTH, HEIGHT = 1280, 800  # The model sees the screen at this size.
 MAX_TURNS = 30
 KEYS = {"return": "enter", "super": "win", "cmd": "command", "page_down": "pagedown"}
 
@@ -36,7 +36,8 @@ def image(media_type: str, data: str) -> Block:
 
 def use_computer(request: dict[str, Any]) -> list[Block]:
     """Carries out one action and returns the screen after it."""
-    import pyautogui  # connects to the display, which a run that only reads history does not need
+    # Importing this connects to the display, which a run that only reads history does not need.
+    import pyautogui
 
     action = request["action"]
     if action not in ("screenshot", "wait") and input(f"{request!r}? [y/N] ").lower() != "y":

@@ -31,7 +31,7 @@ def translate(found: re.Match[str]) -> str:
 
 
 def load(graph: Any, script: Iterable[str]) -> None:
-    graph.query("RETURN 1")  # creates the graph
+    graph.query("RETURN 1")  # This creates the graph.
     if not graph.query(
         "CALL db.indexes() YIELD label WHERE label = 'Chronicle' RETURN 1"
     ).result_set:

@@ -5,7 +5,7 @@
 set -eu
 if [ -z "${DESK_DIR:-}" ]; then
   DESK_DIR=$(mktemp -d)
-  # An app that is still closing may write there meanwhile.
+  # An app that is still closing may write to the folder, so the removal is retried.
   trap 'rm -rf "$DESK_DIR" 2>/dev/null || { sleep 2; rm -rf "$DESK_DIR"; }' EXIT
   export DESK_DIR XDG_RUNTIME_DIR=$DESK_DIR/run XDG_CONFIG_HOME=$DESK_DIR/config
   export XDG_CACHE_HOME=$DESK_DIR/cache XDG_DATA_HOME=$DESK_DIR/data GSETTINGS_BACKEND=memory GTK_USE_PORTAL=0
@@ -14,7 +14,7 @@ if [ -z "${DESK_DIR:-}" ]; then
   dbus-run-session -- bash "$0" "$@"
   exit
 fi
-# Whether the real session is locked must not matter here.
+# The system bus is replaced, so that locking the real session does not affect the tests.
 export DBUS_SYSTEM_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS
 
 pids=()

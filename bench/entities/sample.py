@@ -30,7 +30,7 @@ RETURN n.id, n.name,
 
 
 def entities(home: Path, label: str) -> list[list[str]]:
-    """Returns the id, name, standing and first location of each entity with this label."""
+    """Returns the id, name, touched state and first window of each entity with this label."""
     binary = os.environ.get("CHRONICLE_BIN", "chronicle")
     reply = subprocess.run(
         [binary, "query", "--format", "json", QUERY.replace("LABEL", label)],

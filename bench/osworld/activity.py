@@ -14,8 +14,8 @@ from typing import Any
 Json = dict[str, Any]
 
 FRAME_SECONDS = 30
-BREAK_SECONDS = 900  # between the activities of two tasks, so that they do not run together
-SHORTEST_ANSWER = 4  # shorter expected values, such as "on" or 12, are on every screen
+BREAK_SECONDS = 900  # This break keeps the activities of two tasks apart.
+SHORTEST_ANSWER = 4  # Shorter expected values, such as "on" or 12, are on every screen.
 # These keys of an evaluator say how to check, and not what the answer is.
 MACHINERY = {"type", "path", "dest", "func", "command", "shell", "multi", "gives"}
 
@@ -81,7 +81,7 @@ def check_frames(task: Json, frames: list[Json]) -> None:
 
 
 class Memory:
-    """Keeps a Chronicle home folder on the host, where resets of the virtual machine miss it."""
+    """Keeps a Chronicle home folder on the host, safe from resets of the virtual machine."""
 
     def __init__(self, home: Path) -> None:
         own = {key: value for key, value in os.environ.items() if not key.startswith("CHRONICLE_")}

@@ -19,7 +19,7 @@ class Window(ABC):
 
     @abstractmethod
     def change(self, rng: random.Random, clock: str) -> None:
-        """Does what happens between one frame and the next."""
+        """Changes the window as the user would between one frame and the next."""
 
     def fitting(self, lines: Iterator[str]) -> int:
         count, left = 0, self.room

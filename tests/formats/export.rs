@@ -45,8 +45,8 @@ fn export(sandbox: &Sandbox, format: &str, more: &[&str]) -> String {
     file
 }
 
-/// Sorts nodes, given as `[key, labels, properties]`, and edges, given as `[start, type, end,
-/// properties]`.
+/// Sorts nodes and edges. A node is `[key, labels, properties]`, and an edge is
+/// `[start, type, end, properties]`.
 fn sorted(nodes: Value, edges: Value) -> [Vec<String>; 2] {
     [nodes, edges].map(|items| {
         let mut items: Vec<_> = items.as_array().unwrap().iter().map(Value::to_string).collect();

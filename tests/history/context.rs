@@ -66,7 +66,7 @@ fn the_demo_gives_the_whole_pack() {
     for entity in ["ticket `BILL-142`", "pr `PR 882`", "person `Maya Chen`", "file `export.ts`"] {
         assert_has(section(&pack, "Knowledge graph"), entity);
     }
-    // The last two are on screens that have no word of the task.
+    // The last two facts are on screens that share no word with the task.
     for fact in [
         "second review",
         "amount_usd is in dollars",

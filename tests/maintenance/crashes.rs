@@ -1,8 +1,9 @@
 //! Several processes capture, import, query, build, forget and search in one home folder, while
-//! they are killed or their disk fails. Whatever was acknowledged must hold.
+//! they are killed or their disk fails. Every acknowledged write must survive.
 //!
-//! `CHRONICLE_TEST_CRASHES` sets the number of mishaps and `CHRONICLE_TEST_SEED` the seed. The
-//! seed fixes each process's choices; how they interleave is up to the system.
+//! `CHRONICLE_TEST_CRASHES` sets the number of mishaps (kills or disk faults), and
+//! `CHRONICLE_TEST_SEED` sets the seed. The seed fixes each process's choices, but the system
+//! decides how the processes interleave.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Write};

@@ -110,7 +110,7 @@ pub fn traces(sandbox: &Sandbox, word: &str) -> Vec<String> {
     for folder in fs::read_dir(sandbox.home().join("store/text")).unwrap() {
         let Ok(index) = tantivy::Index::open_in_dir(folder.unwrap().path()) else { continue };
         let term = tantivy::Term::from_field_text(index.schema().get_field("text").unwrap(), word);
-        // This counts deleted documents too.
+        // `doc_freq` also counts documents that are only marked as deleted.
         let documents = index.reader().unwrap().searcher().doc_freq(&term).unwrap();
         places.extend((documents > 0).then(|| "index term".to_owned()));
     }

@@ -96,7 +96,7 @@ fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     let _recorder = desktop.record_counting();
     desktop.frame("f.title CONTAINS 'frozen.txt'");
 
-    // A paragraph and its text are two nodes.
+    // A paragraph and its text are two accessibility nodes, so this makes 100,000.
     let rows = "<p>row</p>".repeat(50_000);
     let url =
         serve_page("Huge page", &format!("<h1>Enormous ledger</h1>{rows}<h1>Closing balance</h1>"));
@@ -113,7 +113,7 @@ fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     };
     shows("Home", "Enormous ledger");
     shows("End", "Closing balance");
-    // Loading the page and building its tree take a tenth of this.
+    // Loading the page and building its tree take about a tenth of the limit below.
     let spent = main_thread_secs(chromium);
     assert!(spent < 25.0, "Chromium's main thread was busy for {spent} s");
 
