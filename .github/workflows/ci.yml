@@ -17,8 +17,12 @@ defaults:
     shell: bash
 
 jobs:
-  # In Debian, because Ubuntu's Chromium is a snap, which cannot run on the test desktop.
+  # This runs in Debian, because Ubuntu's Chromium is a snap, which cannot run on the test desktop.
   linux:
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [run, extended]
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm
     timeout-minutes: 60
@@ -28,10 +32,11 @@ jobs:
           # .ci/semver reads the last release from the history.
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: ./dev lint
-      - run: ./dev test --locked
-      - run: .ci/semver
-      - run: .ci/extended features
+      # The checks use micromamba to install Node and the other systems' Rust libraries.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/${{ matrix.script }}
 
   macos:
     runs-on: macos-latest
