@@ -28,7 +28,7 @@ struct Shared {
     file: StoreFile,
     caches: Caches,
     indexes: DeferredIndexes,
-    /// This sends work to the thread of [`Store::indexing_aside`], while that thread runs.
+    /// This sends work to the thread of [`Store::with_background_indexing`], while that thread runs.
     indexer: Mutex<Option<mpsc::Sender<CatchUp>>>,
 }
 
@@ -103,7 +103,7 @@ impl Store {
 
     /// Runs `writes` while another thread indexes the text that they commit, and waits for both.
     #[doc(hidden)]
-    pub fn indexing_aside<T>(&self, writes: impl FnOnce() -> T) -> T {
+    pub fn with_background_indexing<T>(&self, writes: impl FnOnce() -> T) -> T {
         /// Dropping this closes the channel, so the thread ends even if `writes` panics.
         struct StopIndexer<'s>(&'s Store);
         impl Drop for StopIndexer<'_> {

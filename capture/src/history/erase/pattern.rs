@@ -1,7 +1,7 @@
 //! Matches the text that a user wants forgotten, in any of its spellings.
 
 use chronicle_engine::Value;
-use chronicle_engine::text::{fold, is_unspaced};
+use chronicle_engine::text::{is_unspaced, normalize};
 use percent_encoding::percent_decode_str;
 
 /// Text to search for, regardless of case, accents and spacing.
@@ -16,7 +16,7 @@ pub struct Pattern {
 impl Pattern {
     /// Returns `None` for blank text, which would match everything.
     pub fn new(text: &str) -> Option<Pattern> {
-        let literal = joined(&fold(text), char::is_whitespace);
+        let literal = joined(&normalize(text), char::is_whitespace);
         let is_plain =
             literal.starts_with(char::is_alphanumeric) && literal.ends_with(char::is_alphanumeric);
         let words = is_plain.then(|| words(&literal));
@@ -27,7 +27,7 @@ impl Pattern {
     /// between them, as a URL or an id would.
     pub fn is_in(&self, text: &str) -> bool {
         let holds = |text: &str| {
-            let text = fold(text);
+            let text = normalize(text);
             joined(&text, char::is_whitespace).contains(&self.literal)
                 || self.words.as_ref().is_some_and(|own| words(&text).contains(own))
         };
@@ -37,7 +37,7 @@ impl Pattern {
     /// Whether the pattern matches `name` or whole words of it. For example, `Code` matches Visual
     /// Studio Code but not Xcode.
     pub(in crate::history) fn names(&self, name: &str) -> bool {
-        let name = fold(name);
+        let name = normalize(name);
         self.words.as_ref().map_or_else(|| self.is_in(&name), |own| words(&name).contains(own))
     }
 

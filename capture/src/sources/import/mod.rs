@@ -93,7 +93,7 @@ impl Format {
         rules: &Rules,
         progress: impl FnMut(&Report),
     ) -> Result<Report, Error> {
-        history.store().indexing_aside(|| {
+        history.store().with_background_indexing(|| {
             let mut batch = Batch::new(history, rules, progress);
             batch.report.format = self;
             match self {
@@ -170,7 +170,7 @@ pub fn jsonl(
 pub struct Report {
     #[serde(skip)]
     pub format: Format,
-    /// How much was read, in the format's [unit](Format::unit).
+    /// How many lines were read, or how many of the format's own units.
     pub lines: usize,
     pub frames: usize,
     pub events: usize,
@@ -195,7 +195,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(rename = "ImportProblem")]
 pub struct Problem {
-    /// The location, counted from 1 in the unit that [`Format::place`] names.
+    /// The number of the line, or of the format's own unit, counted from 1.
     pub line: usize,
     pub message: String,
 }

@@ -24,6 +24,4 @@ pub(crate) use reader::TextReader;
 #[doc(hidden)]
 pub use stems::Forms;
 #[doc(hidden)]
-pub use tokens::normalize as fold;
-#[doc(hidden)]
 pub use tokens::{Token, is_unspaced, normalize, tokens};

@@ -1,7 +1,7 @@
 //! The functions `text.*`.
 
 use super::literal::Literal;
-use super::metered::fold;
+use super::metered::normalize;
 use super::ranking::Haystack;
 use super::{figures, keywords, quoting, weighed};
 use crate::budget::Meter;
@@ -38,7 +38,7 @@ pub const FUNCTIONS: &[FunctionDefinition] = &[
     }),
     // Whether a word of the text starts with the stem, or holds a long one, in any case.
     ("text.mentions(text :: STRING, stem :: STRING) :: BOOLEAN", |meter, arguments| {
-        let [text, stem] = [0, 1].map(|i| fold(string(&arguments[i]), meter));
+        let [text, stem] = [0, 1].map(|i| normalize(string(&arguments[i]), meter));
         Ok(keywords::mentions(&text?, &stem?, meter)?.into())
     }),
     // Whether the text holds every word of a query, as text.search means it.

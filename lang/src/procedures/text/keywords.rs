@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use chronicle_engine::text::{fold, is_unspaced};
+use chronicle_engine::text::{is_unspaced, normalize};
 use rustc_hash::FxHashSet;
 
 use super::metered;
@@ -72,7 +72,7 @@ static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
     }
     let table: BTreeMap<String, Lists> =
         toml::from_str(include_str!("words.toml")).expect("words.toml is valid");
-    let set = |words: &str| fold(words).split_whitespace().map(String::from).collect();
+    let set = |words: &str| normalize(words).split_whitespace().map(String::from).collect();
     let language = |lists: Lists| Language {
         stop: set(&lists.stop),
         weak: set(&lists.weak),
@@ -85,7 +85,7 @@ static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
 /// and unspaced scripts give overlapping pairs of characters.
 pub fn keywords(text: &str, meter: &Meter) -> Result<Vec<Keyword>> {
     let meter = &meter.temporary();
-    let text = metered::fold(text, meter)?;
+    let text = metered::normalize(text, meter)?;
     meter.charge(text.len())?;
     let words = spaced_words(&text, meter)?;
     let languages = languages_of(&words, meter)?;
@@ -134,7 +134,7 @@ fn known_words(words: &[&str], meter: &Meter) -> Result<Vec<usize>> {
     LANGUAGES.values().map(|language| language.knows(words, meter)).collect()
 }
 
-/// Whether `word` is mere grammar in the language that the folded `sentence` is clearly in.
+/// Whether `word` is mere grammar in the language that the normalized `sentence` is clearly in.
 pub fn is_grammar(word: &str, sentence: &str, meter: &Meter) -> Result<bool> {
     let meter = &meter.temporary();
     let known = known_words(&spaced_words(sentence, meter)?, meter)?;
@@ -188,19 +188,19 @@ fn pairs(run: &str) -> impl Iterator<Item = Option<Keyword>> {
     })
 }
 
-/// Whether `folded`, which [`fold`] gave, holds `stem` at the start of a word, or a long one
+/// Whether `normalized`, which [`normalize`] gave, holds `stem` at the start of a word, or a long one
 /// anywhere.
-pub fn mentions(folded: &str, stem: &str, meter: &Meter) -> Result<bool> {
-    meter.scan(folded.len() + stem.len())?;
+pub fn mentions(normalized: &str, stem: &str, meter: &Meter) -> Result<bool> {
+    meter.scan(normalized.len() + stem.len())?;
     let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
     let anywhere = !stem.starts_with(in_word) || stem.chars().count() >= MIN_INFIX_CHARS;
     // A short word or a number is not the start of a longer one.
     let whole = stem.ends_with(|c: char| c.is_numeric())
         || stem.ends_with(in_word) && stem.chars().count() < MIN_STEM_CHARS;
-    for (at, _) in folded.match_indices(stem) {
+    for (at, _) in normalized.match_indices(stem) {
         meter.tick(1)?;
-        if (anywhere || !folded[..at].ends_with(in_word))
-            && !(whole && folded[at + stem.len()..].starts_with(in_word))
+        if (anywhere || !normalized[..at].ends_with(in_word))
+            && !(whole && normalized[at + stem.len()..].starts_with(in_word))
         {
             return Ok(true);
         }
@@ -216,8 +216,8 @@ mod tests {
         Meter::unlimited(|meter| super::keywords(text, meter)).unwrap()
     }
 
-    fn mentions(folded: &str, stem: &str) -> bool {
-        Meter::unlimited(|meter| super::mentions(folded, stem, meter)).unwrap()
+    fn mentions(normalized: &str, stem: &str) -> bool {
+        Meter::unlimited(|meter| super::mentions(normalized, stem, meter)).unwrap()
     }
 
     /// A `*` marks a prefix and brackets a weak word.

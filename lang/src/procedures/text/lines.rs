@@ -4,7 +4,7 @@ use chronicle_engine::text::is_unspaced;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keywords::mentions;
-use super::metered::{fold, tokens};
+use super::metered::{normalize, tokens};
 use crate::Result;
 use crate::budget::Meter;
 
@@ -48,9 +48,9 @@ pub fn lines<'t>(documents: &[&'t str], keywords: &[&str], meter: &Meter) -> Res
         meter.scan(text.len())?;
         let (start, mut byline) = (all.len(), None);
         for (position, text) in text.lines().flat_map(sentences).enumerate() {
-            let (folded, mut matches) = (fold(text, meter)?, 0);
+            let (normalized, mut matches) = (normalize(text, meter)?, 0);
             for stem in keywords {
-                matches += usize::from(mentions(&folded, stem, meter)?);
+                matches += usize::from(mentions(&normalized, stem, meter)?);
             }
             if position >= MAX_LINES && matches == 0 {
                 byline = None;
@@ -58,11 +58,12 @@ pub fn lines<'t>(documents: &[&'t str], keywords: &[&str], meter: &Meter) -> Res
             }
             if is_byline(text) {
                 byline = Some(position);
-            } else if !text.contains(char::is_alphanumeric) || !seen.insert(folded.replace(' ', ""))
+            } else if !text.contains(char::is_alphanumeric)
+                || !seen.insert(normalized.replace(' ', ""))
             {
                 continue;
             }
-            meter.charge(LINE_BYTES + folded.len())?;
+            meter.charge(LINE_BYTES + normalized.len())?;
             let words: Vec<_> =
                 tokens(text, meter)?.into_iter().filter(|token| !token.is_part).collect();
             let pairs = words.iter().filter(|word| word.term.starts_with(is_unspaced)).count();

@@ -5,7 +5,7 @@ use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery, is_unspaced};
 
 use super::figures::is_bare_figure;
 use super::keywords::keywords;
-use super::metered::{self, Filter, PHRASE_BYTES, fold, tokens};
+use super::metered::{self, Filter, PHRASE_BYTES, normalize, tokens};
 use super::quoting::metered_plain;
 use crate::Result;
 use crate::budget::Meter;
@@ -25,7 +25,7 @@ pub struct Literal<'t> {
 struct Piece<'t> {
     text: &'t str,
     /// As [`comparable`] gives it.
-    folded: String,
+    normalized: String,
     quoted: bool,
     /// For an ordinary word outside quotes.
     forms: Option<Forms>,
@@ -44,20 +44,21 @@ pub struct MatchOptions {
 
 impl<'t> Piece<'t> {
     fn new(text: &'t str, quoted: bool, meter: &Meter) -> Result<Self> {
-        let folded = comparable(text, meter)?;
-        meter.charge(folded.len() + FORMS_BYTES)?;
-        let is_word = !quoted && matches!(&tokens(text, meter)?[..], [only] if only.term == folded);
-        let forms = (is_word && !folded.contains(is_unspaced)).then(|| Forms::of(&folded));
-        Ok(Self { text, folded, quoted, forms })
+        let normalized = comparable(text, meter)?;
+        meter.charge(normalized.len() + FORMS_BYTES)?;
+        let is_word =
+            !quoted && matches!(&tokens(text, meter)?[..], [only] if only.term == normalized);
+        let forms = (is_word && !normalized.contains(is_unspaced)).then(|| Forms::of(&normalized));
+        Ok(Self { text, normalized, quoted, forms })
     }
 
     fn has_marks(&self) -> bool {
-        self.folded.contains(|c: char| !c.is_alphanumeric() && c != ' ')
+        self.normalized.contains(|c: char| !c.is_alphanumeric() && c != ' ')
     }
 
     /// Where it or another of its forms first is, in text that [`comparable`] gave.
     fn find(&self, text: &str, meter: &Meter) -> Result<Option<usize>> {
-        let exact = find(text, &self.folded, meter)?;
+        let exact = find(text, &self.normalized, meter)?;
         let (None, Some(forms)) = (exact, &self.forms) else { return Ok(exact) };
         let mut first = None;
         for start in forms.starts() {
@@ -172,10 +173,10 @@ impl<'t> Literal<'t> {
             let filter = |node| Ok(filter(node)? && holds_all(node, pieces)?);
             metered::search(context, index, query, limit, &filter)
         };
-        let folded = |piece: &Piece| piece.folded.clone();
-        let all: Vec<String> = self.pieces.iter().map(folded).collect();
+        let normalized = |piece: &Piece| piece.normalized.clone();
+        let all: Vec<String> = self.pieces.iter().map(normalized).collect();
         let marked: Vec<String> =
-            self.pieces.iter().filter(|p| p.has_marks()).map(folded).collect();
+            self.pieces.iter().filter(|p| p.has_marks()).map(normalized).collect();
         let hits = search(&self.query(options)?, &marked)?;
 
         // `MonthlyCsv` is not a word of `buildMonthlyCsv`, but each of its parts is.
@@ -194,7 +195,7 @@ impl<'t> Literal<'t> {
     pub fn is_in(&self, text: &str) -> Result<bool> {
         let text = comparable(text, self.meter)?;
         for piece in &self.pieces {
-            if find(&text, &piece.folded, self.meter)?.is_none() {
+            if find(&text, &piece.normalized, self.meter)?.is_none() {
                 return Ok(false);
             }
         }
@@ -213,12 +214,12 @@ impl<'t> Literal<'t> {
     /// comes with the figure under it. `None` if no line holds any.
     pub fn snippet(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {
         let meter = self.meter;
-        let (mut best, mut most, mut folded) = (None, 0, String::new());
+        let (mut best, mut most, mut normalized) = (None, 0, String::new());
         let mut lines = text.lines().peekable();
         while let Some(line) = lines.next() {
-            comparable_into(line, &mut folded, meter)?;
+            comparable_into(line, &mut normalized, meter)?;
             let places =
-                self.pieces.iter().filter_map(|piece| piece.find(&folded, meter).transpose());
+                self.pieces.iter().filter_map(|piece| piece.find(&normalized, meter).transpose());
             let places = places.collect::<Result<Vec<usize>>>()?;
             if places.len() > most {
                 best = places.iter().min().map(|at| (line, *at, lines.peek().copied()));
@@ -228,7 +229,7 @@ impl<'t> Literal<'t> {
                 break;
             }
         }
-        let Some((line, folded_at, next)) = best else { return Ok(None) };
+        let Some((line, normalized_at, next)) = best else { return Ok(None) };
         let line = &match next {
             Some(figure) if is_bare_figure(figure, meter)? && !is_bare_figure(line, meter)? => {
                 format!("{line} {figure}")
@@ -241,9 +242,9 @@ impl<'t> Literal<'t> {
         let mut outcome = Ok(());
         let before = starts.partition_point(|at| {
             if outcome.is_ok() {
-                outcome = comparable_into(&line[..*at], &mut folded, meter);
+                outcome = comparable_into(&line[..*at], &mut normalized, meter);
             }
-            folded.len() < folded_at
+            normalized.len() < normalized_at
         });
         outcome?;
         let at = starts.get(before).copied().unwrap_or(line.len());
@@ -291,7 +292,7 @@ fn comparable_into(text: &str, out: &mut String, meter: &Meter) -> Result<()> {
         out.make_ascii_lowercase();
         return Ok(());
     }
-    for word in fold(text, meter)?.replace('’', "'").split_whitespace() {
+    for word in normalize(text, meter)?.replace('’', "'").split_whitespace() {
         meter.tick(1)?;
         if !(out.is_empty() || out.ends_with(is_unspaced) && word.starts_with(is_unspaced)) {
             out.push(' ');

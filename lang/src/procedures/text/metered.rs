@@ -30,14 +30,18 @@ pub fn blocks(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Drops differences of case, accent and width, as [`text::fold`] does.
-pub fn fold(text: &str, meter: &Meter) -> Result<String> {
-    let mut folded = String::new();
+/// Drops differences of case, accent and width, as [`text::normalize`] does.
+pub fn normalize(text: &str, meter: &Meter) -> Result<String> {
+    let mut normalized = String::new();
     for block in blocks(text) {
-        meter.require_room(folded.len() + block.len())?;
-        folded = if folded.is_empty() { text::fold(block) } else { folded + &text::fold(block) };
+        meter.require_room(normalized.len() + block.len())?;
+        normalized = if normalized.is_empty() {
+            text::normalize(block)
+        } else {
+            normalized + &text::normalize(block)
+        };
     }
-    Ok(folded)
+    Ok(normalized)
 }
 
 /// Returns all the tokens of a text at once. Give it a long text in [`blocks`].
@@ -88,6 +92,9 @@ mod tests {
     fn a_long_text_folds_the_same_in_blocks() {
         let long = "Straße\n\u{301}É 导出\n".repeat(10_000);
         assert!(blocks(&long).count() > 1);
-        assert_eq!(Meter::unlimited(|meter| fold(&long, meter)).unwrap(), text::fold(&long));
+        assert_eq!(
+            Meter::unlimited(|meter| normalize(&long, meter)).unwrap(),
+            text::normalize(&long)
+        );
     }
 }

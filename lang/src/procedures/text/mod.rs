@@ -23,7 +23,7 @@ use super::Table;
 use super::arguments::{Fields, count, invalid, list, string};
 use crate::host::{Context, ProcedureDefinition};
 use literal::{Literal, MatchOptions};
-use metered::fold;
+use metered::normalize;
 use ranking::Word;
 
 pub(super) use functions::FUNCTIONS;
@@ -82,7 +82,7 @@ fn filter<'a>(
     let contains = options.entries("contains")?.into_iter();
     let contains = meter.collect(contains.map(|(key, part)| {
         meter.charge(string(part).len())?;
-        Ok((key, fold(string(part), meter)?))
+        Ok((key, normalize(string(part), meter)?))
     }))?;
     let mut between = Vec::new();
     for (key, bounds) in options.entries("between")? {
@@ -110,7 +110,7 @@ fn filter<'a>(
         for (key, part) in &contains {
             kept = kept
                 && match get(key)?.as_str() {
-                    Some(text) => fold(text, meter)?.contains(part),
+                    Some(text) => normalize(text, meter)?.contains(part),
                     None => false,
                 };
         }

@@ -7,7 +7,7 @@
 use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery};
 
 use super::keywords::mentions;
-use super::metered::{self, Filter, PHRASE_BYTES, blocks, fold, tokens};
+use super::metered::{self, Filter, PHRASE_BYTES, blocks, normalize, tokens};
 use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
@@ -75,24 +75,24 @@ pub fn rank(
 /// A text in which words are looked for as an index would find them.
 pub struct Haystack<'t> {
     text: &'t str,
-    folded: String,
+    normalized: String,
 }
 
 impl<'t> Haystack<'t> {
     pub fn new(text: &'t str, meter: &Meter) -> Result<Self> {
-        let folded = fold(text, meter)?;
-        meter.charge(folded.len())?;
-        Ok(Self { text, folded })
+        let normalized = normalize(text, meter)?;
+        meter.charge(normalized.len())?;
+        Ok(Self { text, normalized })
     }
 
     pub fn holds(&self, word: Word, meter: &Meter) -> Result<bool> {
         if word.prefix || !word.text.chars().all(|c| c.is_lowercase()) {
-            return mentions(&self.folded, word.text, meter);
+            return mentions(&self.normalized, word.text, meter);
         }
         // The forms of a word begin alike, which spares most texts from being split and stemmed.
         let start = &word.text[..word.text.ceil_char_boundary(word.text.len().div_ceil(3))];
-        meter.scan(self.folded.len() + word.text.len())?;
-        if self.folded.contains(start) {
+        meter.scan(self.normalized.len() + word.text.len())?;
+        if self.normalized.contains(start) {
             let forms = Forms::of(word.text);
             for block in blocks(self.text) {
                 if tokens(block, meter)?.iter().any(|token| forms.contains(&token.term)) {

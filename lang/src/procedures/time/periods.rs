@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use chronicle_engine::text::fold;
+use chronicle_engine::text::normalize;
 use jiff::civil::{Date, Time};
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
@@ -25,14 +25,14 @@ pub struct Reading {
     pub moment: Option<Timestamp>,
     /// Whether it points at the work that was going on last.
     pub latest: bool,
-    /// The sentence, folded, without the words that were understood.
+    /// The sentence, normalized, without the words that were understood.
     pub rest: String,
 }
 
 /// Reads the time phrases of `text`. Periods lie in the past: deadlines are left alone.
 pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
     meter.charge(2 * text.len())?;
-    let mut rest = fold(text).replace('’', "'");
+    let mut rest = normalize(text).replace('’', "'");
     let mut words = Vec::new();
     for word in dates::join(&scan(&rest, meter)?, &rest, now.date()) {
         // "Hier" is yesterday in French, but only "here" in German.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use chronicle_engine::text::{fold, is_unspaced};
+use chronicle_engine::text::{is_unspaced, normalize};
 use jiff::Span;
 use jiff::civil::{Date, Time};
 
@@ -126,7 +126,7 @@ fn spellings(language: &Language) -> Vec<(String, Meaning)> {
     let mut all = Vec::new();
     let mut add = |lists: &[String], meanings: &mut dyn Iterator<Item = Meaning>| {
         for (list, meaning) in lists.iter().zip(meanings) {
-            all.extend(list.split('|').filter(|s| !s.is_empty()).map(|s| (fold(s), meaning)));
+            all.extend(list.split('|').filter(|s| !s.is_empty()).map(|s| (normalize(s), meaning)));
         }
     };
     add(&language.day, &mut (0..).map(Meaning::Day));
@@ -182,7 +182,7 @@ fn is_letter(c: char) -> bool {
     c.is_alphabetic() && !is_unspaced(c)
 }
 
-/// The time words of folded text, in order.
+/// The time words of normalized text, in order.
 pub fn scan(text: &str, meter: &Meter) -> Result<Vec<Word>> {
     let (mut words, mut at) = (Vec::new(), 0);
     while let Some(c) = text[at..].chars().next() {

@@ -58,7 +58,7 @@ impl Writer for Graphml {
         xml.write_event(Event::Start(start.borrow()))?;
         for (key, value) in data(item) {
             let Ok(at) = self.keys.binary_search(&key) else {
-                return Err(io::Error::other("a property was missed by the survey"));
+                return Err(io::Error::other("a property was missed by the prescan"));
             };
             xml.create_element("data")
                 .with_attribute(("key", &*format!("d{at}")))

@@ -119,7 +119,7 @@ impl Export {
 
         let (mut db, shared) = (self.core.built_in_db().clone(), sink.clone());
         db.register_procedure(
-            "export.take(survey, node, names, properties, target)",
+            "export.take(prescan, node, names, properties, target)",
             "Hands a row to the export",
             move |_, row| {
                 let mut sink = shared.lock().unwrap_or_else(PoisonError::into_inner);
@@ -130,8 +130,8 @@ impl Export {
         )?;
         let passes = if self.format == Format::Graphml { "[true, false]" } else { "[false]" };
         let statement = format!(
-            "UNWIND {passes} AS survey CALL {query}() YIELD node, names, properties, target \
-             CALL export.take(survey, node, names, properties, target) RETURN count(*)"
+            "UNWIND {passes} AS prescan CALL {query}() YIELD node, names, properties, target \
+             CALL export.take(prescan, node, names, properties, target) RETURN count(*)"
         );
         let options = Options {
             timeout: Some(Duration::MAX),

@@ -25,7 +25,7 @@ pub(super) fn declare(table: &mut Table) {
     );
 
     let about = "Finds words in screen text, events, transcripts and memories. Near-identical \
-                 hits are folded into one, and partial matches come last. Read a frame in full \
+                 hits are grouped as one, and partial matches come last. Read a frame in full \
                  with get_frame.";
     let command =
         Command::new("search QUERY...", "Search screen text, events, transcripts and memories");
