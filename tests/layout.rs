@@ -51,19 +51,31 @@ fn read(file: &Path) -> Vec<TokenTree> {
     tokens(text.parse().unwrap())
 }
 
+/// Returns the file if the code begins with `path = "FILE.rs"`.
+fn path_attribute(code: &[TokenTree]) -> Option<String> {
+    let value = code.get(2).filter(|_| is(code.first(), "path") && is(code.get(1), "="))?;
+    Some(value.to_string().strip_prefix('"')?.strip_suffix(".rs\"")?.to_owned() + ".rs")
+}
+
 /// Collects the names at the crate's root that some code refers to. The code is `depth` modules
 /// below the root, and the files of its child modules are in `folder`.
 fn root_names(code: Vec<TokenTree>, folder: &Path, depth: usize, found: &mut Names) {
     let code = without_tests(code);
     for (at, token) in code.iter().enumerate() {
-        if let TokenTree::Group(group) = token {
+        if let Some(file) = path_attribute(&code[at..]).map(|path| folder.join(path)) {
+            root_names(read(&file), file.parent().unwrap(), depth + 1, found);
+        } else if let TokenTree::Group(group) = token {
             let is_module = at >= 2 && is(code.get(at - 2), "mod");
             let inner =
                 if is_module { folder.join(code[at - 1].to_string()) } else { folder.into() };
             root_names(tokens(group.stream()), &inner, depth + usize::from(is_module), found);
         } else if is(Some(token), "mod") && is(code.get(at + 2), ";") {
             let name = code[at + 1].to_string();
-            root_names(read(&module_file(folder, &name)), &folder.join(&name), depth + 1, found);
+            let file = module_file(folder, &name);
+            // A module that has no file of its name has a `path` attribute, which is followed above.
+            if file.exists() {
+                root_names(read(&file), &folder.join(&name), depth + 1, found);
+            }
         } else if is(code.get(at + 1), ":") && is(code.get(at + 2), ":") {
             let supers =
                 code[at..].iter().step_by(3).take_while(|it| is(Some(it), "super")).count();

@@ -37,7 +37,7 @@ pub struct EntityArgs {
 #[derive(Deserialize, JsonSchema)]
 pub struct MergesArgs {
     /// How alike two names must be to be proposed, from 0 to 1. The default is 0.85.
-    #[schemars(extend("value_name" = "X"))]
+    #[schemars(range(min = 0, max = 1), extend("value_name" = "X"))]
     threshold: Option<f64>,
     #[serde(flatten)]
     scope: SessionArgs,
@@ -113,9 +113,6 @@ impl Core {
     }
 
     pub fn merges(&self, arguments: &MergesArgs) -> Result<Page<columns::MergeEntry>> {
-        if arguments.threshold.is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) {
-            return Err(Refusal::Invalid("the threshold must be from 0 to 1".into()).into());
-        }
         let scope = self.session_scope(arguments.scope.session)?;
         let parameters = [("threshold", arguments.threshold.into()), ("scope", scope)];
         self.page("list_merges", parameters, arguments.paging)

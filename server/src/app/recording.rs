@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use chronicle_capture::history::Session;
 use chronicle_capture::home::Home;
-use chronicle_capture::home::settings::Settings;
+use chronicle_capture::home::settings::{INTERVALS, Settings};
 use chronicle_capture::recorder::{self, Check, Plan, Status};
 use chronicle_lang::time;
 use jiff::Timestamp;
@@ -27,6 +27,7 @@ pub struct StartArgs {
     #[schemars(extend("value_name" = "TEXT"))]
     label: Option<String>,
     /// Seconds between looks at the screen. 1 suits a demonstration.
+    #[schemars(range(min = *INTERVALS.start(), max = *INTERVALS.end()))]
     #[schemars(extend("value_name" = "SECONDS"))]
     interval: Option<f64>,
 }

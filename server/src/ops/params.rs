@@ -23,7 +23,7 @@ const TEXT_BYTES: usize = 16 * 1024;
 pub enum ParamType {
     Text { bytes: usize },
     Integer { min: i64, max: i64, tool_max: i64 },
-    Number,
+    Number { range: Option<(f64, f64)> },
     Boolean,
     Choice(Vec<String>),
     Object,
@@ -54,7 +54,9 @@ impl ParamType {
                 let tool_max = schema["tool_maximum"].as_i64().unwrap_or(max);
                 Self::Integer { min: schema["minimum"].as_i64().unwrap_or(i64::MIN), max, tool_max }
             }
-            Some("number") => Self::Number,
+            Some("number") => {
+                Self::Number { range: schema["minimum"].as_f64().zip(schema["maximum"].as_f64()) }
+            }
             Some("boolean") => Self::Boolean,
             Some("object") => Self::Object,
             Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
@@ -86,7 +88,10 @@ impl ParamType {
                 }
                 schema
             }
-            Self::Number => json!({"type": "number"}),
+            Self::Number { range: None } => json!({"type": "number"}),
+            Self::Number { range: Some((min, max)) } => {
+                json!({"type": "number", "minimum": min, "maximum": max})
+            }
             Self::Boolean => json!({"type": "boolean"}),
             Self::Choice(choices) => json!({"type": "string", "enum": choices}),
             Self::Object => json!({"type": "object"}),
@@ -101,7 +106,8 @@ impl ParamType {
             Self::Integer { min: i64::MIN, .. } => "an integer".into(),
             Self::Integer { min, max: i64::MAX, .. } => format!("an integer from {min}"),
             Self::Integer { min, max, .. } => format!("an integer from {min} to {max}"),
-            Self::Number => "a number".into(),
+            Self::Number { range: None } => "a number".into(),
+            Self::Number { range: Some((min, max)) } => format!("a number from {min} to {max}"),
             Self::Boolean => "true or false".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
             Self::Object => "an object".into(),
@@ -132,9 +138,13 @@ impl ParamType {
                 items.into_iter().map(|each| item.coerce(each)).collect()
             }
             (Self::List(item), one) => Some(json!([item.coerce(one)?])),
-            (Self::Number, value @ Value::Number(_))
-            | (Self::Boolean, value @ Value::Bool(_))
-            | (Self::Object, value @ Value::Object(_)) => Some(value),
+            (Self::Number { range }, Value::Number(number)) => {
+                let float = number.as_f64()?;
+                range.is_none_or(|(min, max)| (min..=max).contains(&float)).then(|| number.into())
+            }
+            (Self::Boolean, value @ Value::Bool(_)) | (Self::Object, value @ Value::Object(_)) => {
+                Some(value)
+            }
             _ => None,
         }
     }

@@ -116,7 +116,7 @@ fn param(declared: &Value) -> Option<Param> {
 fn kind(declared: &str) -> ParamType {
     match declared.trim_end_matches(" NOT NULL") {
         "INTEGER" => ParamType::integer(i64::MIN, i64::MAX),
-        "FLOAT" => ParamType::Number,
+        "FLOAT" => ParamType::Number { range: None },
         "BOOLEAN" => ParamType::Boolean,
         "MAP" => ParamType::Object,
         other => match other.strip_prefix("LIST<").and_then(|item| item.strip_suffix('>')) {

@@ -45,7 +45,10 @@ pub(super) fn declare(table: &mut Table) {
         })
         .tool()
         .route(Get, "/document")
-        .command(Command::new("read DOCUMENT...", help), ToString::to_string),
+        .command(
+            Command::new("read DOCUMENT...", help).one_of(&["document", "frame"]),
+            ToString::to_string,
+        ),
     );
 
     let about = "Finds entities by name: files, pages, people, tickets, PRs, topics, apps. Gives \

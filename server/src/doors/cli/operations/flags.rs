@@ -49,12 +49,14 @@ fn takes_value(arg: Arg, kind: &'static ParamType) -> Arg {
         ParamType::List(item) => {
             return takes_value(arg, item).action(ArgAction::Append).value_delimiter(',');
         }
-        ParamType::Integer { .. } => {
-            ValueParser::new(|text: &str| text.parse::<i64>().map(Value::from))
-        }
-        ParamType::Number => ValueParser::new(|text: &str| {
-            let number = text.parse().ok().and_then(serde_json::Number::from_f64);
-            number.map(Value::Number).ok_or("it must be a finite number")
+        ParamType::Integer { .. } => ValueParser::new(|text: &str| {
+            let clamp = |integer: i128| integer.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+            text.parse().map(clamp).map(Value::from)
+        }),
+        // JSON has no NaN or infinity, so those go on as text, which the operation refuses.
+        ParamType::Number { .. } => ValueParser::new(|text: &str| {
+            text.parse()
+                .map(|number: f64| if number.is_finite() { json!(number) } else { json!(text) })
         }),
         ParamType::Choice(choices) => {
             let choices = PossibleValuesParser::new(choices.iter().map(String::as_str));
