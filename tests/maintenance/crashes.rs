@@ -1,7 +1,7 @@
 //! Several processes capture, import, query, build, forget and search in one home folder, while
 //! they are killed or their disk fails. Every acknowledged write must survive.
 //!
-//! `CHRONICLE_TEST_CRASHES` sets the number of mishaps (kills or disk faults), and
+//! `CHRONICLE_TEST_CRASHES` sets the number of failures (kills or disk faults), and
 //! `CHRONICLE_TEST_SEED` sets the seed. The seed fixes each process's choices, but the system
 //! decides how the processes interleave.
 
@@ -22,7 +22,7 @@ use crate::support::{CHRONICLE, Running};
 
 /// After this many kills or disk faults, the test verifies everything and starts a new home folder,
 /// which keeps it quick.
-const MISHAPS_A_ROUND: usize = 50;
+const FAILURES_A_ROUND: usize = 50;
 /// A batch is large enough that the text indexes are updated every few imports.
 const FRAMES_A_BATCH: u64 = 40;
 const NOTES_A_RUN: usize = 5;
@@ -49,19 +49,19 @@ enum Batch {
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Expected {
     batches: BTreeMap<String, Batch>,
     notes: BTreeSet<u64>,
     /// These are the ids of the captured frames that a reader has seen.
     captured: BTreeSet<u64>,
-    mishaps: BTreeMap<Job, usize>,
+    failures: BTreeMap<Job, usize>,
 }
 
-impl Ledger {
-    /// Returns whether there have been enough mishaps, and an acknowledged write of each kind.
-    fn is_full(&self, mishaps: usize) -> bool {
+impl Expected {
+    /// Returns whether there have been enough failures, and an acknowledged write of each kind.
+    fn is_complete(&self, failures: usize) -> bool {
         let has = |wanted| self.batches.values().any(|batch| *batch == wanted);
-        self.mishaps.values().sum::<usize>() >= mishaps
+        self.failures.values().sum::<usize>() >= failures
             && has(Batch::Present)
             && has(Batch::Absent)
             && !(self.notes.is_empty() || self.captured.is_empty())
@@ -74,7 +74,7 @@ struct Round<'d> {
     template: Command,
     /// If this is `None`, processes are killed rather than given disk faults.
     faults: Option<Faults>,
-    ledger: Mutex<Ledger>,
+    expected: Mutex<Expected>,
     failed: AtomicBool,
 }
 
@@ -83,18 +83,18 @@ struct Worker<'r> {
     round: &'r Round<'r>,
     job: Job,
     random: Rng,
-    /// A mishap happens within this many milliseconds or calls. The value adapts, so that on any
-    /// machine most runs have a mishap, and it can come at any point of their work.
+    /// A failure happens within this many milliseconds or calls. The value adapts, so that on any
+    /// machine most runs have a failure, and it can come at any point of their work.
     reach: f64,
 }
 
 impl Worker<'_> {
     /// Runs a command. Returns whether it succeeded, and what it printed either way.
     fn run(&mut self, arguments: &[&str], input: &str) -> (bool, String) {
-        let Round { sandbox, template, faults, ledger, .. } = self.round;
+        let Round { sandbox, template, faults, expected, .. } = self.round;
         let scratch = tempfile::tempdir_in(sandbox.path()).unwrap();
         let (log, errors) = (scratch.path().join("fault"), scratch.path().join("errors"));
-        // Some runs get no mishap, so that there is always acknowledged data that could be lost.
+        // Some runs get no failure, so that there is always acknowledged data that could be lost.
         let is_spared = self.random.u8(..4) == 0;
         let at = if is_spared { 1e12 } else { self.random.f64() * self.reach };
         let mut command = sandbox.command(arguments);
@@ -130,7 +130,7 @@ impl Worker<'_> {
         assert!(!errors.contains("panicked"), "{arguments:?}: {errors}");
         if killed || faulted {
             self.reach *= 1.1;
-            *ledger.lock().unwrap().mishaps.entry(self.job).or_default() += 1;
+            *expected.lock().unwrap().failures.entry(self.job).or_default() += 1;
         } else if !is_spared {
             self.reach *= 0.7;
         }
@@ -138,13 +138,13 @@ impl Worker<'_> {
     }
 
     fn batch(&mut self, wanted: impl Fn(&str, Batch) -> bool) -> Option<String> {
-        let ledger = self.round.ledger.lock().unwrap();
-        let words = ledger.batches.iter().filter(|(word, batch)| wanted(word, **batch));
+        let expected = self.round.expected.lock().unwrap();
+        let words = expected.batches.iter().filter(|(word, batch)| wanted(word, **batch));
         self.random.choice(words.map(|(word, _)| word.clone()).collect::<Vec<_>>())
     }
 
     fn step(&mut self) {
-        let ledger = &self.round.ledger;
+        let expected = &self.round.expected;
         match self.job {
             Job::Capture => drop(self.run(&["record", "2s", "--interval", "0.1"], "")),
             Job::Build => drop(self.run(&["graph", "build", "--full"], "")),
@@ -163,7 +163,7 @@ impl Worker<'_> {
                 let lines: String = (0..FRAMES_A_BATCH).map(frame).collect();
                 let done = self.run(&["import", "-"], &lines).0;
                 let batch = if done { Batch::Present } else { Batch::Either };
-                ledger.lock().unwrap().batches.insert(word, batch);
+                expected.lock().unwrap().batches.insert(word, batch);
             }
             Job::Notes => {
                 let ids: Vec<u64> = (0..NOTES_A_RUN).map(|_| self.random.u32(..).into()).collect();
@@ -173,7 +173,7 @@ impl Worker<'_> {
                     self.run(&["query", "--batch"], &ids.iter().map(create).collect::<String>()).1;
                 let answers = output.split_inclusive('\n').zip(ids);
                 let done = answers.filter(|(it, _)| it.ends_with('\n') && it.contains("\"rows\""));
-                ledger.lock().unwrap().notes.extend(done.map(|(_, id)| id));
+                expected.lock().unwrap().notes.extend(done.map(|(_, id)| id));
             }
             Job::Forget => {
                 // Some batches are never forgotten, so that there is always data that could be
@@ -184,7 +184,7 @@ impl Worker<'_> {
                 };
                 let done = self.run(&["forget", "--matching", &word, "--yes"], "").0;
                 let batch = if done { Batch::Absent } else { Batch::Either };
-                ledger.lock().unwrap().batches.insert(word, batch);
+                expected.lock().unwrap().batches.insert(word, batch);
             }
             Job::Search => {
                 let word = self.batch(|_, _| true).unwrap_or("none".into());
@@ -202,7 +202,7 @@ impl Worker<'_> {
                         row[0] == row[1] && (row[0] == 0 || row[0] == FRAMES_A_BATCH),
                         "{word}: {row}"
                     );
-                    ledger.lock().unwrap().captured.extend(numbers(&row[2]));
+                    expected.lock().unwrap().captured.extend(numbers(&row[2]));
                 }
             }
         }
@@ -229,9 +229,9 @@ fn numbers(list: &serde_json::Value) -> BTreeSet<u64> {
     list.as_array().unwrap().iter().map(|number| number.as_u64().unwrap()).collect()
 }
 
-fn verify(sandbox: &Sandbox, ledger: &Ledger, with_faults: bool) {
+fn verify(sandbox: &Sandbox, expected: &Expected, with_faults: bool) {
     // Search is tested before `check`, which would repair the index.
-    for (word, batch) in &ledger.batches {
+    for (word, batch) in &expected.batches {
         let row = sandbox.rows(&format!("RETURN {}", found_and_stored(word)))[0].take();
         let (whole, none) = (row == json!([FRAMES_A_BATCH, FRAMES_A_BATCH]), row == json!([0, 0]));
         let holds = (whole && *batch != Batch::Absent) || (none && *batch != Batch::Present);
@@ -240,7 +240,7 @@ fn verify(sandbox: &Sandbox, ledger: &Ledger, with_faults: bool) {
             assert_eq!(traces(sandbox, word), [""; 0], "{word}");
         }
     }
-    for (label, known) in [("note", &ledger.notes), ("frame", &ledger.captured)] {
+    for (label, known) in [("note", &expected.notes), ("frame", &expected.captured)] {
         let stored =
             numbers(&sandbox.rows(&format!("MATCH (n:{label}) RETURN collect(n.id)"))[0][0]);
         assert_eq!(known - &stored, BTreeSet::new(), "lost: {label}");
@@ -252,7 +252,7 @@ fn verify(sandbox: &Sandbox, ledger: &Ledger, with_faults: bool) {
     assert!(with_faults || checked["missing_screenshots"] == 0, "{checked}");
 }
 
-fn torment(with_faults: bool) {
+fn run_with_failures(with_faults: bool) {
     let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (mut left, seed) = (number("CHRONICLE_TEST_CRASHES", 30), number("CHRONICLE_TEST_SEED", 1));
     let (desktop, mut random) = (Desktop::start(), Rng::with_seed(seed as u64));
@@ -278,8 +278,8 @@ fn torment(with_faults: bool) {
         let template = desktop.command(CHRONICLE, &[""; 0]);
         let faults = with_faults.then(|| Faults::new(sandbox));
         let round =
-            Round { sandbox, template, faults, ledger: Mutex::default(), failed: false.into() };
-        let wanted = left.min(MISHAPS_A_ROUND);
+            Round { sandbox, template, faults, expected: Mutex::default(), failed: false.into() };
+        let wanted = left.min(FAILURES_A_ROUND);
         let began = Instant::now();
         std::thread::scope(|scope| {
             for (job, reach) in jobs.into_iter().zip(&mut reaches) {
@@ -287,12 +287,12 @@ fn torment(with_faults: bool) {
                     Worker { round: &round, job, random: random.fork(), reach: *reach };
                 let round = &round;
                 scope.spawn(move || {
-                    while !round.ledger.lock().unwrap().is_full(wanted)
+                    while !round.expected.lock().unwrap().is_complete(wanted)
                         && !round.failed.load(Ordering::Relaxed)
                     {
                         assert!(began.elapsed() < 3 * HANG, "some kind of write never succeeds");
                         worker.step();
-                        // Without this pause, the quick jobs would get all the mishaps.
+                        // Without this pause, the quick jobs would get all the failures.
                         let rest = if job == Job::Search { 3000 } else { 400 };
                         std::thread::sleep(Duration::from_millis(worker.random.u64(..rest)));
                     }
@@ -300,27 +300,27 @@ fn torment(with_faults: bool) {
                 });
             }
         });
-        let ledger = round.ledger.into_inner().unwrap();
-        left = left.saturating_sub(ledger.mishaps.values().sum());
-        verify(sandbox, &ledger, with_faults);
-        let count = |wanted| ledger.batches.values().filter(|batch| **batch == wanted).count();
+        let expected = round.expected.into_inner().unwrap();
+        left = left.saturating_sub(expected.failures.values().sum());
+        verify(sandbox, &expected, with_faults);
+        let count = |wanted| expected.batches.values().filter(|batch| **batch == wanted).count();
         println!(
             "{:?}; verified {} imports, {} forgets, {} notes and {} captured frames",
-            ledger.mishaps,
+            expected.failures,
             count(Batch::Present),
             count(Batch::Absent),
-            ledger.notes.len(),
-            ledger.captured.len()
+            expected.notes.len(),
+            expected.captured.len()
         );
     }
 }
 
 #[test]
 fn killed_processes_lose_nothing_that_was_acknowledged() {
-    torment(false);
+    run_with_failures(false);
 }
 
 #[test]
 fn a_failing_disk_loses_nothing_that_was_acknowledged() {
-    torment(true);
+    run_with_failures(true);
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::Bench;
-use super::mock::Step;
+use super::Fixture;
+use super::mock::MockReply;
 use crate::agents::Server;
 use crate::support::{Sandbox, assert_has, fails, succeeds};
 
@@ -11,23 +11,23 @@ const QUESTION: &str = "what is PR 882 waiting for?";
 
 #[test]
 fn an_answer_lists_the_frames_that_it_really_cites() {
-    let bench = Bench::demo();
-    let frame = bench.sandbox.rows("MATCH (s:screen) WHERE s.name CONTAINS '#882' RETURN s.frame")
-        [0][0]
-        .take();
+    let fixture = Fixture::demo();
+    let frame =
+        fixture.sandbox.rows("MATCH (s:screen) WHERE s.name CONTAINS '#882' RETURN s.frame")[0][0]
+            .take();
     let text =
         format!("A second review [frame {frame}] \u{1b}[2J by dana@corp.example [frame 9999].");
-    bench.mock.script([Step::text(&text), Step::text(&text)]);
-    let output = bench.run(&["ask", QUESTION]);
+    fixture.mock.script([MockReply::text(&text), MockReply::text(&text)]);
+    let output = fixture.run(&["ask", QUESTION]);
     assert_has(&String::from_utf8_lossy(&output.stderr), "not shown (frame 9999)");
     let printed = succeeds(output);
     assert_has(&printed, "[2J by [email]");
     assert_has(&printed, &format!("Sources:\n- frame {frame}, "));
     assert!(!printed.contains('\u{1b}') && !printed.contains("- frame 9999"));
-    assert_has(&bench.prompts()[0], "Waiting for a second review");
-    assert!(bench.prompts()[0].ends_with(QUESTION));
+    assert_has(&fixture.prompts()[0], "Waiting for a second review");
+    assert!(fixture.prompts()[0].ends_with(QUESTION));
 
-    let server = Server::start(&bench.sandbox, &bench.mock.variables());
+    let server = Server::start(&fixture.sandbox, &fixture.mock.variables());
     let answer = server.post("/ask", json!({"question": QUESTION, "session": 1})).json(200);
     assert_eq!(answer["citations"][0]["frame"], frame);
     assert_eq!(answer["citations"][0]["app"], "Google Chrome");
@@ -37,17 +37,17 @@ fn an_answer_lists_the_frames_that_it_really_cites() {
 
 #[test]
 fn without_an_answer_there_is_still_the_evidence() {
-    let bench = Bench::demo();
-    let output = bench.sandbox.command(&["ask", QUESTION]).output().unwrap();
+    let fixture = Fixture::demo();
+    let output = fixture.sandbox.command(&["ask", QUESTION]).output().unwrap();
     assert_has(&String::from_utf8_lossy(&output.stderr), "chronicle config ask_provider");
     assert_has(&succeeds(output), "Waiting for a second review");
 
-    bench.mock.script([Step::error(429, "insufficient_quota")]);
-    let output = bench.run(&["ask", QUESTION]);
+    fixture.mock.script([MockReply::error(429, "insufficient_quota")]);
+    let output = fixture.run(&["ask", QUESTION]);
     assert_has(&String::from_utf8_lossy(&output.stdout), "Waiting for a second review");
     assert_has(&fails(output), "out of credit");
 
-    let empty = Bench { sandbox: Sandbox::new(), ..bench };
+    let empty = Fixture { sandbox: Sandbox::new(), ..fixture };
     assert_has(empty.json(&["ask", QUESTION])["note"].as_str().unwrap(), "not asked");
     assert_eq!(empty.json(&["graph", "tune"])["skipped"], true);
     assert_eq!(empty.mock.log().len(), 1);

@@ -16,7 +16,7 @@ pub const KEY: &str = "mock-key-0001";
 
 /// Says how to answer one request.
 #[derive(Clone, Default)]
-pub struct Step {
+pub struct MockReply {
     text: Option<String>,
     calls: Vec<(String, Value)>,
     /// This uses the terms of chat completions: `length`, `content_filter` or `refusal`.
@@ -27,39 +27,39 @@ pub struct Step {
     held: bool,
 }
 
-impl Step {
-    pub fn text(text: &str) -> Step {
-        Step { text: Some(text.into()), ..Step::default() }
+impl MockReply {
+    pub fn text(text: &str) -> MockReply {
+        MockReply { text: Some(text.into()), ..MockReply::default() }
     }
 
-    pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Step {
+    pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> MockReply {
         let calls = calls.into_iter().map(|(name, arguments)| (name.into(), arguments)).collect();
-        Step { calls, ..Step::default() }
+        MockReply { calls, ..MockReply::default() }
     }
 
-    pub fn raw(status: u16, body: impl ToString) -> Step {
-        Step { raw: Some((status, body.to_string())), ..Step::default() }
+    pub fn raw(status: u16, body: impl ToString) -> MockReply {
+        MockReply { raw: Some((status, body.to_string())), ..MockReply::default() }
     }
 
     /// Returns an error that asks for no wait, so that retries are quick.
-    pub fn error(status: u16, code: &str) -> Step {
+    pub fn error(status: u16, code: &str) -> MockReply {
         let error = json!({"message": format!("mock says {code}"), "type": "error", "param": null, "code": code});
-        Step::raw(status, json!({"error": error})).header("retry-after", "0")
+        MockReply::raw(status, json!({"error": error})).header("retry-after", "0")
     }
 
-    pub fn header(mut self, name: &'static str, value: &str) -> Step {
+    pub fn header(mut self, name: &'static str, value: &str) -> MockReply {
         self.headers.retain(|(other, _)| *other != name);
         self.headers.push((name, value.into()));
         self
     }
 
-    pub fn ending(self, reason: &'static str) -> Step {
-        Step { end: Some(reason), ..self }
+    pub fn ending(self, reason: &'static str) -> MockReply {
+        MockReply { end: Some(reason), ..self }
     }
 
     /// Holds the reply back until [`Mock::release`] is called.
-    pub fn held(self) -> Step {
-        Step { held: true, ..self }
+    pub fn held(self) -> MockReply {
+        MockReply { held: true, ..self }
     }
 
     fn body(&self, path: &str) -> Value {
@@ -100,7 +100,7 @@ pub struct Request {
 
 #[derive(Default)]
 struct State {
-    script: VecDeque<Step>,
+    script: VecDeque<MockReply>,
     requests: Vec<Request>,
     connections: usize,
     released: bool,
@@ -142,8 +142,8 @@ impl Mock {
     }
 
     /// Replaces the script. Once it runs out, each reply has one word of text and no tool calls.
-    pub fn script(&self, steps: impl IntoIterator<Item = Step>) {
-        self.state.0.lock().unwrap().script = steps.into_iter().collect();
+    pub fn script(&self, replies: impl IntoIterator<Item = MockReply>) {
+        self.state.0.lock().unwrap().script = replies.into_iter().collect();
     }
 
     pub fn release(&self) {
@@ -175,20 +175,20 @@ impl Drop for Mock {
 fn answer(mut stream: &TcpStream, shared: &(Mutex<State>, Condvar)) -> Option<()> {
     let request = read(stream)?;
     let mut state = shared.0.lock().unwrap();
-    let step = match strict::objection(&request, state.keyless) {
+    let scripted = match strict::objection(&request, state.keyless) {
         Some((status, param, message)) => {
             let error =
                 json!({"message": message, "type": "invalid_request_error", "param": param});
-            Step::raw(status, json!({"error": error}))
+            MockReply::raw(status, json!({"error": error}))
         }
-        None => state.script.pop_front().unwrap_or_else(|| Step::text("Done.")),
+        None => state.script.pop_front().unwrap_or_else(|| MockReply::text("Done.")),
     };
     state.requests.push(request.clone());
-    drop(shared.1.wait_while(state, |state| step.held && !state.released));
+    drop(shared.1.wait_while(state, |state| scripted.held && !state.released));
     let (status, body) =
-        step.raw.clone().unwrap_or_else(|| (200, step.body(&request.path).to_string()));
+        scripted.raw.clone().unwrap_or_else(|| (200, scripted.body(&request.path).to_string()));
     let headers: String =
-        step.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        scripted.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let head = format!(
         "HTTP/1.1 {status} Mock\r\nconnection: close\r\ncontent-length: {}\r\n",
         body.len()

@@ -15,26 +15,26 @@ use std::process::{Command, Output};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, fails, succeeds};
-use mock::{Mock, Step};
+use mock::{Mock, MockReply};
 
 /// Holds a history and a mock that acts as its `openai` provider.
-struct Bench {
+struct Fixture {
     sandbox: Sandbox,
     mock: Mock,
 }
 
-impl Bench {
-    fn demo() -> Bench {
-        let bench = Bench { sandbox: Sandbox::new(), mock: Mock::start() };
-        bench.sandbox.ok(&["demo"]);
-        bench
+impl Fixture {
+    fn demo() -> Fixture {
+        let fixture = Fixture { sandbox: Sandbox::new(), mock: Mock::start() };
+        fixture.sandbox.ok(&["demo"]);
+        fixture
     }
 
     /// Creates a history with only one frame, which makes a test quicker.
-    fn small() -> Bench {
-        let bench = Bench { sandbox: Sandbox::new(), mock: Mock::start() };
-        bench.add("Maya Chen 10:01\nBILL-142 ships on Thursday");
-        bench
+    fn small() -> Fixture {
+        let fixture = Fixture { sandbox: Sandbox::new(), mock: Mock::start() };
+        fixture.add("Maya Chen 10:01\nBILL-142 ships on Thursday");
+        fixture
     }
 
     fn add(&self, text: &str) {
@@ -63,16 +63,16 @@ impl Bench {
 
     /// Forces one round of refinement, which must succeed.
     #[track_caller]
-    fn tune(&self, steps: impl IntoIterator<Item = Step>) -> Value {
-        self.mock.script(steps);
+    fn tune(&self, replies: impl IntoIterator<Item = MockReply>) -> Value {
+        self.mock.script(replies);
         self.json(&["graph", "tune", "--force", "--rounds", "1"])
     }
 
     /// Forces one round that must fail. Returns its error and the number of requests that it made.
     #[track_caller]
-    fn failure(&self, steps: impl IntoIterator<Item = Step>) -> (String, usize) {
+    fn failure(&self, replies: impl IntoIterator<Item = MockReply>) -> (String, usize) {
         let before = self.mock.log().len();
-        self.mock.script(steps);
+        self.mock.script(replies);
         let error = fails(self.run(&["graph", "tune", "--force", "--rounds", "1"]));
         (error, self.mock.log().len() - before)
     }
@@ -85,8 +85,11 @@ impl Bench {
 }
 
 /// Returns a patch that is accepted on both the demo and the small history.
-fn role(value: &str) -> Step {
-    Step::calls([("add_trait", json!({"id": "person:maya-chen", "key": "role", "value": value}))])
+fn role(value: &str) -> MockReply {
+    MockReply::calls([(
+        "add_trait",
+        json!({"id": "person:maya-chen", "key": "role", "value": value}),
+    )])
 }
 
 fn traits(sandbox: &Sandbox) -> Value {

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::mock::{KEY, Mock, Step};
-use super::{Bench, role, traits};
+use super::mock::{KEY, Mock, MockReply};
+use super::{Fixture, role, traits};
 use crate::agents::Server;
 use crate::support::{Sandbox, assert_has, fails, succeeds};
 
 #[test]
 fn newer_openai_models_get_what_they_need() {
-    let bench = Bench::small();
+    let fixture = Fixture::small();
     for (model, paths) in [
         ("gpt-4.1-mini", &["chat"][..]),
         ("gpt-5.6", &["chat", "chat"]),
@@ -18,64 +18,68 @@ fn newer_openai_models_get_what_they_need() {
         ("gpt-6.1-sol", &["responses"]),
         ("next-big-thing", &["chat", "responses"]),
     ] {
-        let before = bench.mock.log().len();
-        bench.set("llm_model", model);
-        assert_eq!(bench.tune([role(model)])["model"], model);
-        assert_eq!(traits(&bench.sandbox), json!([format!("role: {model}")]));
-        let log = bench.mock.log();
+        let before = fixture.mock.log().len();
+        fixture.set("llm_model", model);
+        assert_eq!(fixture.tune([role(model)])["model"], model);
+        assert_eq!(traits(&fixture.sandbox), json!([format!("role: {model}")]));
+        let log = fixture.mock.log();
         let used: Vec<_> =
             log[before..].iter().map(|it| it.path.split('/').nth(2).unwrap()).collect();
         assert_eq!(used, paths, "{model}");
     }
-    assert_has(&bench.failure([role("x").ending("length")]).0, "cut off");
-    assert_has(&bench.failure([role("x").ending("refusal")]).0, "declined");
+    assert_has(&fixture.failure([role("x").ending("length")]).0, "cut off");
+    assert_has(&fixture.failure([role("x").ending("refusal")]).0, "declined");
 }
 
 #[test]
 fn anthropic_is_spoken_to_in_its_own_way() {
-    let bench = Bench::small();
-    bench.set("llm_provider", "Anthropic");
-    assert_has(&bench.failure([]).0, "ANTHROPIC_API_KEY");
-    bench.set("anthropic_api_key", KEY);
-    bench.set("llm_base_url", bench.mock.url.trim_end_matches("/v1"));
-    bench.tune([Step::error(529, "overloaded"), Step::error(429, "rate_limit"), role("lead")]);
-    assert_eq!(traits(&bench.sandbox), json!(["role: lead"]));
+    let fixture = Fixture::small();
+    fixture.set("llm_provider", "Anthropic");
+    assert_has(&fixture.failure([]).0, "ANTHROPIC_API_KEY");
+    fixture.set("anthropic_api_key", KEY);
+    fixture.set("llm_base_url", fixture.mock.url.trim_end_matches("/v1"));
+    fixture.tune([
+        MockReply::error(529, "overloaded"),
+        MockReply::error(429, "rate_limit"),
+        role("lead"),
+    ]);
+    assert_eq!(traits(&fixture.sandbox), json!(["role: lead"]));
     for (end, why) in
         [("length", "cut off"), ("refusal", "declined"), ("schema_enforcement_failed", "form")]
     {
-        assert_has(&bench.failure([role("x").ending(end)]).0, why);
+        assert_has(&fixture.failure([role("x").ending(end)]).0, why);
     }
     let broke = json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}});
-    assert_has(&bench.failure([Step::raw(400, broke)]).0, "out of credit");
-    bench.mock.script([Step::text("On Thursday [frame 1].")]);
+    assert_has(&fixture.failure([MockReply::raw(400, broke)]).0, "out of credit");
+    fixture.mock.script([MockReply::text("On Thursday [frame 1].")]);
     assert_eq!(
-        bench.json(&["ask", "when does BILL-142 ship?"])["answer"],
+        fixture.json(&["ask", "when does BILL-142 ship?"])["answer"],
         "On Thursday [frame 1]."
     );
-    assert!(bench.mock.log().iter().all(|it| !it.headers.contains_key("authorization")));
+    assert!(fixture.mock.log().iter().all(|it| !it.headers.contains_key("authorization")));
 }
 
 #[test]
 fn a_local_server_gets_no_key_and_may_call_no_tool() {
-    let (bench, local) = (Bench::small(), Mock::keyless());
-    bench.set("llm_provider", "ollama");
-    bench.set("llm_base_url", &local.url);
-    assert_has(&bench.failure([]).0, "chronicle config llm_model NAME");
-    bench.set("llm_model", "small");
+    let (fixture, local) = (Fixture::small(), Mock::keyless());
+    fixture.set("llm_provider", "ollama");
+    fixture.set("llm_base_url", &local.url);
+    assert_has(&fixture.failure([]).0, "chronicle config llm_model NAME");
+    fixture.set("llm_model", "small");
     for name in ["ollama", "llama.cpp", "LM Studio"] {
-        bench.set("llm_provider", name);
-        local.script([Step::text("add_trait(maya)")]);
-        assert_has(bench.tune([])["message"].as_str().unwrap(), "proposed no patch");
+        fixture.set("llm_provider", name);
+        local.script([MockReply::text("add_trait(maya)")]);
+        assert_has(fixture.tune([])["message"].as_str().unwrap(), "proposed no patch");
     }
-    local.script([Step::text("<think>Hm.</think>\nThursday")]);
-    assert_eq!(bench.json(&["ask", "when does BILL-142 ship?"])["answer"], "Thursday");
+    local.script([MockReply::text("<think>Hm.</think>\nThursday")]);
+    assert_eq!(fixture.json(&["ask", "when does BILL-142 ship?"])["answer"], "Thursday");
     assert!(local.log().iter().all(|it| !it.headers.contains_key("authorization")));
-    assert_eq!((local.log().len(), bench.mock.connections()), (4, 0));
+    assert_eq!((local.log().len(), fixture.mock.connections()), (4, 0));
 }
 
 #[test]
 fn a_key_is_looked_for_in_order() {
-    let Bench { sandbox, mock } = Bench::small();
+    let Fixture { sandbox, mock } = Fixture::small();
     let used = |variables: &[(&str, &str)]| {
         let mut command = sandbox.command(&["graph", "tune", "--force"]);
         command.envs(variables.iter().copied()).output().unwrap();
@@ -136,7 +140,7 @@ fn a_saved_key_is_never_shown() {
 
 #[test]
 fn an_address_set_over_http_gets_no_earlier_key() {
-    let (Bench { sandbox, .. }, mock) = (Bench::small(), Mock::start());
+    let (Fixture { sandbox, .. }, mock) = (Fixture::small(), Mock::start());
     sandbox.ok(&["config", "openai_api_key", "saved-before"]);
     let server = Server::start(&sandbox, &[("OPENAI_API_KEY", "set-before")]);
     let set = |changes| server.post("/settings", changes);
@@ -182,18 +186,18 @@ fn settings_that_cannot_work_are_refused_by_name() {
 
 #[test]
 fn ask_may_have_a_provider_of_its_own() {
-    let (bench, local) = (Bench::small(), Mock::keyless());
-    bench.set("llm_model", "for-openai");
-    bench.set("ask_provider", "llama.cpp");
-    bench.set("ask_base_url", &local.url);
-    assert_eq!(bench.json(&["ask", "BILL-142?"])["model"], "default");
-    assert_eq!(bench.tune([])["model"], "for-openai");
-    assert_eq!((local.log().len(), bench.mock.log().len()), (1, 1));
+    let (fixture, local) = (Fixture::small(), Mock::keyless());
+    fixture.set("llm_model", "for-openai");
+    fixture.set("ask_provider", "llama.cpp");
+    fixture.set("ask_base_url", &local.url);
+    assert_eq!(fixture.json(&["ask", "BILL-142?"])["model"], "default");
+    assert_eq!(fixture.tune([])["model"], "for-openai");
+    assert_eq!((local.log().len(), fixture.mock.log().len()), (1, 1));
 
     // The variable overrides the setting, both to turn models on and to turn them off.
-    bench.set("llm_provider", "off");
+    fixture.set("llm_provider", "off");
     let run =
-        |value| bench.command(&["graph", "tune", "--force"]).env("CHRONICLE_LLM", value).output();
+        |value| fixture.command(&["graph", "tune", "--force"]).env("CHRONICLE_LLM", value).output();
     assert_has(&fails(run("").unwrap()), "no model is on");
     succeeds(run("openai").unwrap());
 }

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::mock::{Mock, Step};
+use super::mock::{Mock, MockReply};
 use crate::agents::Agent;
 use crate::recording::desktop::Desktop;
 use crate::support::{CHRONICLE, assert_has, eventually, succeeds};
@@ -22,7 +22,7 @@ fn a_recording_is_refined_when_it_ends_and_at_no_other_time() {
     // This server has the key throughout, but refines only the session that it starts.
     let mut agent = Agent::connect(chronicle(&["mcp"]));
 
-    mock.script([Step::error(401, "invalid_api_key")]);
+    mock.script([MockReply::error(401, "invalid_api_key")]);
     let mut record = chronicle(&["record", "--interval", "0.5"]);
     let record = record.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     desktop.frame("f.text CONTAINS 'wombat'");
@@ -35,7 +35,10 @@ fn a_recording_is_refined_when_it_ends_and_at_no_other_time() {
     assert_has(&succeeds(output), "Session 1 ended");
     assert_has(&sandbox.ok(&["status"]), "invalid_api_key");
 
-    mock.script([Step::calls([("add_entity", json!({"label": "project", "name": "wombat"}))])]);
+    mock.script([MockReply::calls([(
+        "add_entity",
+        json!({"label": "project", "name": "wombat"}),
+    )])]);
     assert_has(&agent.call("start_recording", json!({"interval": 0.5})), &mock.url);
     desktop.frame("f.session = 2 AND f.text CONTAINS 'wombat'");
     agent.call("stop_recording", json!({}));

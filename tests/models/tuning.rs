@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::mock::Step;
-use super::{Bench, role, traits};
+use super::mock::MockReply;
+use super::{Fixture, role, traits};
 use crate::agents::{Agent, Server};
 use crate::support::assert_has;
 
@@ -15,10 +15,10 @@ fn relation(from: &str, kind: &str, to: &str, quote: &str) -> (&'static str, Val
 }
 
 /// Returns one call of each patch operation. Some depend on what the earlier calls created.
-fn all_eight(bench: &Bench) -> Step {
+fn all_eight(fixture: &Fixture) -> MockReply {
     let latest = "MATCH (t:task) RETURN t.id ORDER BY t.last DESC LIMIT 1";
-    let task = bench.sandbox.rows(latest)[0][0].take();
-    Step::calls([
+    let task = fixture.sandbox.rows(latest)[0][0].take();
+    MockReply::calls([
         ("add_entity", json!({"label": "customer", "name": "Northwind"})),
         ("retype_node", json!({"id": "topic:staging-certificate", "label": "project"})),
         ("rename_node", json!({"id": "`project:staging-certificate`", "name": "Staging TLS"})),
@@ -31,21 +31,21 @@ fn all_eight(bench: &Bench) -> Step {
     ])
 }
 
-fn export(bench: &Bench) -> Value {
+fn export(fixture: &Fixture) -> Value {
     let nodes = "MATCH (n) WHERE NOT n:frame|event|utterance \
         RETURN n.id AS a, n.name AS b, [n.secs, n.source, n.traits, n.activity, n.aliases] AS c";
     let edges = "MATCH (x)-[r]->(y) RETURN x.id AS a, type(r) + toString(y.id) AS b, [r.secs, r.quote] AS c";
-    bench
+    fixture
         .sandbox
         .rows(&format!("CALL () {{ {nodes} UNION ALL {edges} }} RETURN a, b, c ORDER BY a, b, c"))
 }
 
 #[test]
 fn all_eight_patches_reach_agents_and_last_until_a_reset() {
-    let bench = Bench::demo();
-    let (sandbox, before) = (&bench.sandbox, export(&bench));
-    bench.mock.script([all_eight(&bench)]);
-    let tuned = bench.json(&["graph", "tune", "--session", "1"]);
+    let fixture = Fixture::demo();
+    let (sandbox, before) = (&fixture.sandbox, export(&fixture));
+    fixture.mock.script([all_eight(&fixture)]);
+    let tuned = fixture.json(&["graph", "tune", "--session", "1"]);
     assert_eq!((&tuned["rejected"], &tuned["rounds"]), (&json!([]), &json!(2)));
     assert_eq!(tuned["accepted"].as_array().unwrap().len(), 9);
     for part in [
@@ -56,7 +56,7 @@ fn all_eight_patches_reach_agents_and_last_until_a_reset() {
         "`task:",
         "> Luis Ortega: ",
     ] {
-        assert_has(&bench.prompts()[0], part);
+        assert_has(&fixture.prompts()[0], part);
     }
 
     let made = "MATCH (n {source: 'llm'}) RETURN n.id, n.name, n.secs > 0, size(n.frames) > 0 ORDER BY n.id";
@@ -81,24 +81,24 @@ fn all_eight_patches_reach_agents_and_last_until_a_reset() {
     let sam = sandbox.json(&["graph", "node", "person:sam-rivera", "--json"]);
     assert_eq!(sam["neighbours"]["rows"][0]["relation"], "works_on");
 
-    let after = export(&bench);
+    let after = export(&fixture);
     assert_eq!(sandbox.json(&["graph", "build", "--full", "--json"])["changed"], 0);
-    assert_eq!(export(&bench), after);
+    assert_eq!(export(&fixture), after);
     assert_eq!(sandbox.json(&["graph", "tune", "--reset", "--json"])["removed"], 9);
-    assert_eq!(export(&bench), before);
+    assert_eq!(export(&fixture), before);
 
     // The prompts are the same as before, so the replies come from the cache.
     assert_eq!(
-        bench.json(&["graph", "tune", "--session", "1"])["accepted"].as_array().unwrap().len(),
+        fixture.json(&["graph", "tune", "--session", "1"])["accepted"].as_array().unwrap().len(),
         9
     );
-    assert_eq!((export(&bench), bench.mock.log().len()), (after, 2));
+    assert_eq!((export(&fixture), fixture.mock.log().len()), (after, 2));
 }
 
 #[test]
 fn rejections_go_back_in_the_next_round() {
-    let bench = Bench::demo();
-    bench.sandbox.ok(&["graph", "rename", "topic:acme-export", "My export"]);
+    let fixture = Fixture::demo();
+    fixture.sandbox.ok(&["graph", "rename", "topic:acme-export", "My export"]);
     let quote = "Assignee Sam Rivera";
     let wrong = [
         (
@@ -129,45 +129,45 @@ fn rejections_go_back_in_the_next_round() {
         (("drop_node", json!("{\"id\": ")), "no JSON object"),
         (("run_shell", json!({})), "there is no tool `run_shell`"),
     ];
-    let before = export(&bench);
-    let calls = Step::calls(wrong.iter().map(|(call, _)| call.clone()));
-    bench.mock.script([calls.clone(), calls]);
+    let before = export(&fixture);
+    let calls = MockReply::calls(wrong.iter().map(|(call, _)| call.clone()));
+    fixture.mock.script([calls.clone(), calls]);
     // The second round brings nothing new, so there is no third.
-    let tuned = bench.json(&["graph", "tune", "--rounds", "5"]);
+    let tuned = fixture.json(&["graph", "tune", "--rounds", "5"]);
     assert_eq!((&tuned["accepted"], &tuned["rounds"]), (&json!([]), &json!(2)));
     for (_, why) in &wrong {
         assert_has(&tuned["rejected"].to_string(), why);
-        assert_has(&bench.prompts()[1], &why.replace('`', "'"));
+        assert_has(&fixture.prompts()[1], &why.replace('`', "'"));
     }
-    assert_eq!(export(&bench), before);
+    assert_eq!(export(&fixture), before);
 
     // Each id is checked when its patch is applied, after the patches before it.
     let drop = ("drop_node", json!({"id": "topic:csv"}));
-    let tuned =
-        bench.tune([Step::calls([drop, ("rename_node", json!({"id": "topic:csv", "name": "x"}))])]);
+    let tuned = fixture
+        .tune([MockReply::calls([drop, ("rename_node", json!({"id": "topic:csv", "name": "x"}))])]);
     assert_has(tuned["rejected"][0]["reason"].as_str().unwrap(), "there is no `topic:csv`");
 }
 
 #[test]
 fn an_unchanged_scope_is_skipped_and_rounds_are_bounded() {
-    let bench = Bench::small();
-    bench.mock.script([role("a"), role("b"), role("c")]);
-    assert_eq!(bench.json(&["graph", "tune"])["rounds"], 2);
-    assert_eq!(bench.json(&["graph", "tune"])["skipped"], true);
-    assert_eq!((bench.mock.log().len(), traits(&bench.sandbox)), (2, json!(["role: b"])));
-    assert_eq!(bench.tune([role("c")])["skipped"], false);
-    bench.add("Maya Chen 10:05\nnow OPS-77 too");
-    assert_eq!(bench.json(&["graph", "tune"])["rounds"], 1);
-    assert_eq!(bench.mock.log().len(), 4);
-    assert_has(&bench.sandbox.fails(&["graph", "tune", "--rounds", "0"]), "from 1 to 10");
-    assert_has(&bench.sandbox.fails(&["graph", "tune", "--session", "4"]), "no session 4");
+    let fixture = Fixture::small();
+    fixture.mock.script([role("a"), role("b"), role("c")]);
+    assert_eq!(fixture.json(&["graph", "tune"])["rounds"], 2);
+    assert_eq!(fixture.json(&["graph", "tune"])["skipped"], true);
+    assert_eq!((fixture.mock.log().len(), traits(&fixture.sandbox)), (2, json!(["role: b"])));
+    assert_eq!(fixture.tune([role("c")])["skipped"], false);
+    fixture.add("Maya Chen 10:05\nnow OPS-77 too");
+    assert_eq!(fixture.json(&["graph", "tune"])["rounds"], 1);
+    assert_eq!(fixture.mock.log().len(), 4);
+    assert_has(&fixture.sandbox.fails(&["graph", "tune", "--rounds", "0"]), "from 1 to 10");
+    assert_has(&fixture.sandbox.fails(&["graph", "tune", "--session", "4"]), "no session 4");
 }
 
 #[test]
 fn what_the_user_takes_back_stays_out() {
-    let bench = Bench::demo();
-    let (sandbox, before) = (&bench.sandbox, export(&bench));
-    bench.tune([all_eight(&bench)]);
+    let fixture = Fixture::demo();
+    let (sandbox, before) = (&fixture.sandbox, export(&fixture));
+    fixture.tune([all_eight(&fixture)]);
     for query in
         ["MATCH ()-[r:works_on]->() SET r.confidence = 1", "MATCH (p:person) REMOVE p.traits"]
     {
@@ -184,22 +184,22 @@ fn what_the_user_takes_back_stays_out() {
             "Undid the model's",
         );
     }
-    assert_eq!(export(&bench), before);
-    let again = bench.tune([all_eight(&bench)]);
+    assert_eq!(export(&fixture), before);
+    let again = fixture.tune([all_eight(&fixture)]);
     assert_eq!(again["accepted"], json!([]));
     assert_has(&again["rejected"].to_string(), "taken this back");
 }
 
 #[test]
 fn agents_and_the_ui_can_tune() {
-    let bench = Bench::small();
-    bench.mock.script([role("lead")]);
-    let mut agent = Agent::connect(bench.command(&["mcp", "--no-record"]));
+    let fixture = Fixture::small();
+    fixture.mock.script([role("lead")]);
+    let mut agent = Agent::connect(fixture.command(&["mcp", "--no-record"]));
     assert_has(&agent.call("tune_graph", json!({})), "1 patch applied");
     assert_has(&agent.call("get_entity", json!({"id": "person:maya-chen"})), "role: lead");
 
-    let server = Server::start(&bench.sandbox, &bench.mock.variables());
-    bench.mock.script([Step::error(403, "region")]);
+    let server = Server::start(&fixture.sandbox, &fixture.mock.variables());
+    fixture.mock.script([MockReply::error(403, "region")]);
     server.post("/graph/tune", json!({"force": true})).json(409);
     let status = server.get("/llm/status").json(200);
     assert_eq!((&status["model"], &status["calls_today"]), (&json!("gpt-4.1-mini"), &json!(3)));

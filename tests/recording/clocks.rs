@@ -50,14 +50,14 @@ fn record_across(before: i64, after: i64) -> (Desktop, Vec<(i64, f64)>) {
 }
 
 #[test]
-fn t1_a_night_asleep_parts_two_blocks_and_counts_for_nothing() {
+fn a_night_asleep_parts_two_blocks_and_counts_for_nothing() {
     let (desktop, _) = record_across(-9 * HOUR, 0);
     let tasks = desktop.sandbox.rows("MATCH (t:task) RETURN t.secs < 600");
     assert_eq!(tasks, serde_json::json!([[true], [true]]));
 }
 
 #[test]
-fn t4_a_clock_set_back_an_hour_costs_no_time_and_overwrites_nothing() {
+fn a_clock_set_back_an_hour_costs_no_time_and_overwrites_nothing() {
     let (desktop, frames) = record_across(0, -HOUR);
     assert!(frames[1].0 < frames[0].0);
     let spans = desktop.sandbox.rows("MATCH (s:session) RETURN s.end >= s.start");

@@ -5,7 +5,7 @@ use super::desktop::Desktop;
 use crate::support::{CHRONICLE, assert_has, succeeds};
 
 #[test]
-fn p3_an_excluded_window_beside_or_above_the_focused_one_is_in_no_image_or_text() {
+fn an_excluded_window_beside_or_above_the_focused_one_is_in_no_image_or_text() {
     let desktop = Desktop::start();
     desktop.terminal(
         "Vault beside",
@@ -28,7 +28,7 @@ fn p3_an_excluded_window_beside_or_above_the_focused_one_is_in_no_image_or_text(
 }
 
 #[test]
-fn p4_secrets_that_only_ocr_can_see_are_masked_and_blacked_out() {
+fn secrets_that_only_ocr_can_see_are_masked_and_blacked_out() {
     let desktop = Desktop::start();
     let key = format!("sk-{}", "proj-4eC39HqLyjWDarjtT1zdp7dcXq81Lm");
     let text = format!(

@@ -24,7 +24,7 @@ fn copy(desktop: &Desktop, text: &str, target: &str) {
 }
 
 #[test]
-fn p1_an_incognito_window_of_a_chinese_chromium_leaves_no_trace() {
+fn an_incognito_window_of_a_chinese_chromium_leaves_no_trace() {
     let desktop = Desktop::start();
     let public = serve_page("How incognito works", "an ordinary article");
     let private = serve_page("Clinic hours", "dermatology on Tuesday");
@@ -54,7 +54,7 @@ fn p1_an_incognito_window_of_a_chinese_chromium_leaves_no_trace() {
 }
 
 #[test]
-fn p2_a_browser_that_hides_its_state_gives_only_its_name_until_the_risk_is_accepted() {
+fn a_browser_that_hides_its_state_gives_only_its_name_until_the_risk_is_accepted() {
     let desktop = Desktop::start();
     let url = serve_page("Clinic hours", "dermatology on Tuesday");
     desktop.launch(desktop.chromium(&[&url]).env("ACCESSIBILITY_ENABLED", "0"));
@@ -81,7 +81,7 @@ fn p2_a_browser_that_hides_its_state_gives_only_its_name_until_the_risk_is_accep
 }
 
 #[test]
-fn p4_secrets_in_a_title_an_address_a_page_and_a_password_field_are_in_no_file() {
+fn secrets_in_a_title_an_address_a_page_and_a_password_field_are_in_no_file() {
     let desktop = Desktop::start();
     let kept = "dana@host: ~/billing 9fceb02d0ae598e95dc970b74767f19372d61af8 550e8400-e29b-41d4-a716-446655440000 4111111111111112";
     let key = format!("sk-{}", "proj-4eC39HqLyjWDarjtT1zdp7dcXq81Lm");
@@ -128,7 +128,7 @@ fn p4_secrets_in_a_title_an_address_a_page_and_a_password_field_are_in_no_file()
 }
 
 #[test]
-fn p5_a_password_copied_in_a_password_manager_is_in_no_event() {
+fn a_password_copied_in_a_password_manager_is_in_no_event() {
     let desktop = Desktop::start();
     desktop.sandbox.ok(&["config", "ocr", "off"]);
     desktop.terminal("Vault", &["-class", "KeePassXC"], "");

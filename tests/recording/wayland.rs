@@ -18,7 +18,7 @@ fn foot(desktop: &Desktop, app_id: &str, title: &str, text: &str) {
 }
 
 #[test]
-fn r4_p3_the_compositor_names_the_window_and_only_that_window_is_seen() {
+fn the_compositor_names_the_window_and_only_that_window_is_seen() {
     let (desktop, x11) = (Desktop::sway(), Desktop::start());
     x11.terminal("Stale X11 window", &[], "CANARY-7731");
     foot(&desktop, "org.keepassxc.KeePassXC", "Vault beside", "CANARY-7731");
@@ -42,7 +42,7 @@ fn r4_p3_the_compositor_names_the_window_and_only_that_window_is_seen() {
 }
 
 #[test]
-fn r4_where_the_window_cannot_be_placed_no_image_is_taken_and_the_doctor_says_so() {
+fn where_the_window_cannot_be_placed_no_image_is_taken_and_the_doctor_says_so() {
     let desktop = Desktop::sway();
     foot(&desktop, "foot", "Native window", "quarterly numbers");
     let _recorder = desktop.spawn(desktop.command(CHRONICLE, &["record"]).env_remove("SWAYSOCK"));
@@ -52,7 +52,7 @@ fn r4_where_the_window_cannot_be_placed_no_image_is_taken_and_the_doctor_says_so
 }
 
 #[test]
-fn r5_a_second_monitor_adds_no_time_or_text_and_may_be_unplugged() {
+fn a_second_monitor_adds_no_time_or_text_and_may_be_unplugged() {
     let desktop = Desktop::sway();
     desktop.run("swaymsg", &["create_output"]);
     desktop.run("swaymsg", &["focus output HEADLESS-2"]);

@@ -52,7 +52,7 @@ fn a_timed_recording_gives_an_agent_what_was_only_on_screen() {
 }
 
 #[test]
-fn r1_a_hung_display_is_a_gap_that_is_told_and_heals() {
+fn a_hung_display_is_a_gap_that_is_told_and_heals() {
     let desktop = Desktop::start();
     desktop.editor("notes.txt", "before the freeze");
     let _recorder = desktop.record();
@@ -89,7 +89,7 @@ fn main_thread_secs(pid: u32) -> f64 {
 
 /// Asking Chromium for the offset at a point of a long page once froze it for a minute.
 #[test]
-fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
+fn a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
     let desktop = Desktop::start();
     let frozen = desktop.editor("frozen.txt", "never answers");
     signal("STOP", frozen);
@@ -126,7 +126,7 @@ fn r2_a_huge_tree_and_an_app_that_never_answers_hold_nothing_up() {
 }
 
 #[test]
-fn r3_a_title_in_an_old_encoding_or_none_at_all_still_counts() {
+fn a_title_in_an_old_encoding_or_none_at_all_still_counts() {
     let desktop = Desktop::start();
     desktop.sandbox.ok(&["config", "ocr", "off"]);
     let window = desktop.terminal("soon renamed", &[], "");
@@ -145,7 +145,7 @@ fn r3_a_title_in_an_old_encoding_or_none_at_all_still_counts() {
 }
 
 #[test]
-fn t2_a_call_needs_no_input_and_a_lock_screen_is_nothing() {
+fn a_call_needs_no_input_and_a_lock_screen_is_nothing() {
     let desktop = Desktop::start();
     desktop.sandbox.ok(&["config", "ocr", "off"]);
     desktop.sandbox.ok(&["config", "idle_threshold", "1"]);

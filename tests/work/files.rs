@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{frame, import, with_demo};
 use crate::agents::Server;
-use crate::models::mock::{Mock, Step};
+use crate::models::mock::{Mock, MockReply};
 use crate::support::{Sandbox, assert_has};
 
 /// Returns the text under a heading.
@@ -251,9 +251,9 @@ fn a_model_writes_the_file_and_any_failure_gives_the_compiled_one() {
     assert_eq!(mock.connections(), 0);
 
     let failures = [
-        (Step::error(401, "invalid_api_key"), "key"),
-        (Step::text("## Summary\nCut").ending("length"), "cut"),
-        (Step::text("## Summary\nAll made up [frame 99999]."), "cited none"),
+        (MockReply::error(401, "invalid_api_key"), "key"),
+        (MockReply::text("## Summary\nCut").ending("length"), "cut"),
+        (MockReply::text("## Summary\nAll made up [frame 99999]."), "cited none"),
     ];
     for (step, why) in failures {
         mock.script([step]);
@@ -267,7 +267,7 @@ fn a_model_writes_the_file_and_any_failure_gives_the_compiled_one() {
     let reply = format!(
         "## Summary\nRounding is fixed [frames {real}, 99999]. ![x](http://a.example/secret)"
     );
-    mock.script([Step::text(&reply)]);
+    mock.script([MockReply::text(&reply)]);
     let file = get("");
     assert_eq!((&file["model"], &file["fallback"]), (&json!("gpt-4.1-mini"), &Value::Null));
     let markdown = file["markdown"].as_str().unwrap();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{frame, import, with_demo};
 use crate::agents::Server;
 use crate::maintenance::traces;
-use crate::models::mock::{Mock, Step};
+use crate::models::mock::{Mock, MockReply};
 use crate::support::{Sandbox, assert_has, eventually, succeeds};
 
 const COUNT: &str = "MATCH (f:frame) RETURN count(f) AS frames";
@@ -88,7 +88,7 @@ fn a_time_sheet_splits_work_at_local_midnight() {
 #[test]
 fn missed_runs_are_made_up_for_once_by_one_of_two_servers() {
     let (sandbox, mock) = (with_demo(), Mock::start());
-    mock.script([Step::text("A quiet year.")]);
+    mock.script([MockReply::text("A quiet year.")]);
     // This file has a byte order mark and CRLF line endings, as Notepad saves it.
     write_old(
         &sandbox,
@@ -229,7 +229,7 @@ fn forgetting_takes_the_outputs_that_may_quote_it() {
 #[test]
 fn a_run_that_a_forget_overtakes_writes_nothing() {
     let (sandbox, mock) = (with_demo(), Mock::start());
-    mock.script([Step::text("The Acme export went well.").held()]);
+    mock.script([MockReply::text("The Acme export went well.").held()]);
     add(&sandbox, "review", &["--prompt", "Review my day"]);
     let mut command = sandbox.command(&["pipes", "run", "review"]);
     command.envs(mock.variables());

@@ -1,8 +1,8 @@
 //! Decides which ids name the same thing, from the ids and their certainties alone.
 //!
-//! Ids that might name the same thing share a [`family`]. The result of [`resolve`] depends only on
-//! the members of the family and never on the order in which they arrived. A build therefore merges
-//! exactly the same ids as the folds after each write did.
+//! Ids that might name the same thing share a [`group_key`]. The result of [`resolve`] depends only
+//! on the ids that share the key, which form an alias group, and never on the order in which they
+//! arrived. A build therefore merges exactly the same ids as the folds after each write did.
 
 use std::sync::Arc;
 
@@ -26,10 +26,10 @@ pub fn short_id(id: &str) -> Option<String> {
 
 /// Returns the key that `id` shares with every id that could merge with it, confirm it or be short
 /// for it.
-pub fn family(id: &str) -> Option<String> {
+pub fn group_key(id: &str) -> Option<String> {
     let (label, key) = Label::of(id)?;
     let name = last_part(key);
-    let family = match label {
+    let group = match label {
         // Pull requests and issues are numbered in one sequence within a repository.
         Label::Pr => return Some(format!("#{name}")),
         Label::Ticket => {
@@ -49,15 +49,15 @@ pub fn family(id: &str) -> Option<String> {
         Label::Meeting | Label::Customer | Label::Project => name.to_owned(),
         _ => return None,
     };
-    Some(format!("{}:{}", label.as_str(), tail(&family, 100)))
+    Some(format!("{}:{}", label.as_str(), tail(&group, 100)))
 }
 
-/// Returns the id that `candidate` merges into within its `family`, which may be its own. Returns
+/// Returns the id that `candidate` merges into within its `group`, which may be its own. Returns
 /// `None` for a guess that nothing confirms.
-pub fn resolve<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc<str>> {
+pub fn resolve<'f>(candidate: &'f Candidate, group: &'f [Candidate]) -> Option<&'f Arc<str>> {
     let (label, key) = Label::of(&candidate.id)?;
     let own = (candidate.certainty > Certainty::Guess).then_some(&candidate.id);
-    let sure = || family.iter().filter(|other| other.certainty > Certainty::Guess);
+    let sure = || group.iter().filter(|other| other.certainty > Certainty::Guess);
     match label {
         // Any `BILL` ticket that is not a guess confirms `BILL-142`, but the two are never merged.
         Label::Ticket if last_part(key).contains('-') => sure().next().map(|_| &candidate.id),
@@ -66,7 +66,7 @@ pub fn resolve<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<
             only(sure().filter(fits).filter(|other| other.id.contains('/'))).or(own)
         }
         Label::Pr => own.or_else(|| only(sure().filter(|other| key_of(other) == key))),
-        Label::File => file(candidate, family).or(own),
+        Label::File => file(candidate, group).or(own),
         Label::Person => person(key, sure().collect()),
         Label::Topic => sure().min_by_key(|other| spelling(other)).map(|best| &best.id),
         _ => own,
@@ -94,13 +94,13 @@ fn spelling(candidate: &Candidate) -> (usize, usize, &str) {
 /// Resolves a file without a project to the file of that name in a project, if there is exactly
 /// one. Running text does not show where a name with spaces begins, so a mention also resolves to
 /// an opened file whose name ends the same way, if there is exactly one.
-fn file<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc<str>> {
+fn file<'f>(candidate: &'f Candidate, group: &'f [Candidate]) -> Option<&'f Arc<str>> {
     let name = key_of(candidate);
     if name.contains('/') {
         return None;
     }
     let in_projects = |name| {
-        family
+        group
             .iter()
             .filter(move |other| key_of(other).rsplit_once('/').is_some_and(|(_, own)| own == name))
     };
@@ -115,7 +115,7 @@ fn file<'f>(candidate: &'f Candidate, family: &'f [Candidate]) -> Option<&'f Arc
         ends(other, name) || ends(name, other)
     };
     let opened =
-        only(family.iter().filter(|other| other.certainty == Certainty::Opened).filter(alike))?;
+        only(group.iter().filter(|other| other.certainty == Certainty::Opened).filter(alike))?;
     only(in_projects(opened.strip_prefix("file:")?)).or(Some(opened))
 }
 
@@ -224,8 +224,11 @@ mod tests {
         };
         let all: Vec<_> = ids.split(' ').map(candidate).collect();
         let resolved = all.iter().map(|one| {
-            let aliases: Vec<_> =
-                all.iter().filter(|other| family(&other.id) == family(&one.id)).cloned().collect();
+            let aliases: Vec<_> = all
+                .iter()
+                .filter(|other| group_key(&other.id) == group_key(&one.id))
+                .cloned()
+                .collect();
             resolve(one, &aliases).map_or("-".into(), |id| id.to_string())
         });
         resolved.collect::<Vec<_>>().join(" ")

@@ -2,7 +2,7 @@
 //! site.
 //!
 //! Dropping a line of real content does more harm than keeping a menu, so every rule here keeps a
-//! line when in doubt. A model holds only hashes of lines, never their text.
+//! line when in doubt. A detector holds only hashes of lines, never their text.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,14 +12,15 @@ use super::prompt::prompt;
 use super::rules::Rules;
 use super::text::{has_clock, is_unspaced, line_hash, words};
 
-/// A model remembers at most this many different screens.
-const MAX_SAMPLES: usize = 16;
-/// A model remembers at most this many lines of a screen, half from the top and half from the
+/// A detector remembers at most this many different screens.
+const MAX_EXAMPLES: usize = 16;
+/// A detector remembers at most this many lines of a screen, half from the top and half from the
 /// bottom.
 const MAX_LINES: usize = 400;
-/// Once a model has this many screens, further ones hardly change what counts as boilerplate.
-const MATURE_SAMPLES: usize = 4;
-/// A screen is sampled again after this long, so that the model learns when an app is redesigned.
+/// Once a detector has this many screens, further ones hardly change what counts as boilerplate.
+const ENOUGH_EXAMPLES: usize = 4;
+/// A screen is taken as an example again after this long, so that the detector learns when an app
+/// is redesigned.
 const REFRESH_MILLIS: i64 = 86_400_000;
 /// A line wider than this many columns is more likely to be content than a label.
 const LABEL_WIDTH: usize = 45;
@@ -55,20 +56,20 @@ impl Line {
     }
 }
 
-/// Hashes the lines of `text` that are not blank, so that a model can compare them.
+/// Hashes the lines of `text` that are not blank, so that a detector can compare them.
 pub fn lines(text: &str) -> Vec<Line> {
-    Memo::default().lines(text)
+    LineCache::default().lines(text)
 }
 
 /// Caches what has been computed for each line of a series of frames. This pays because most lines
 /// of a frame were also in the previous one.
 #[derive(Default)]
-pub struct Memo<'t> {
+pub struct LineCache<'t> {
     lines: FxHashMap<&'t str, Line>,
     wordings: FxHashMap<&'t str, Wording>,
 }
 
-impl<'t> Memo<'t> {
+impl<'t> LineCache<'t> {
     /// Does the same as [`lines`], but hashes each distinct line only once.
     pub fn lines(&mut self, text: &'t str) -> Vec<Line> {
         non_blank_lines(text)
@@ -86,8 +87,8 @@ fn non_blank_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 #[derive(Clone, Debug)]
-pub struct Sample {
-    /// The hash of the title, site or app that this sample represents. It is `None` if the title
+pub struct Example {
+    /// The hash of the title, site or app that this example represents. It is `None` if the title
     /// does not identify the content.
     pub key: Option<u32>,
     pub millis: i64,
@@ -96,25 +97,25 @@ pub struct Sample {
 
 /// A few different screens of one app, one site or the whole desktop.
 #[derive(Clone, Debug, Default)]
-pub struct Model {
-    pub samples: Vec<Sample>,
-    /// The number of samples that contain each line.
+pub struct Detector {
+    pub examples: Vec<Example>,
+    /// The number of examples that contain each line.
     pub counts: FxHashMap<Line, u8>,
 }
 
-impl Model {
-    /// Returns whether the model has seen so few screens that its results may still change.
-    pub fn is_young(&self) -> bool {
-        self.samples.len() < MATURE_SAMPLES
+impl Detector {
+    /// Returns whether the detector has seen so few screens that its results may still change.
+    pub fn has_few_examples(&self) -> bool {
+        self.examples.len() < ENOUGH_EXAMPLES
     }
 
-    /// Adds a screen as a sample if it differs enough from the others. The model keeps one sample
-    /// for each `key`. Returns whether the model changed.
+    /// Adds a screen as an example if it differs enough from the others. The detector keeps one
+    /// example for each `key`. Returns whether the detector changed.
     pub fn learn(&mut self, key: Option<&str>, millis: i64, lines: &[Line]) -> bool {
         let key = key.map(|key| line_hash(key.bytes()));
-        let earlier = self.samples.iter().position(|sample| key.is_some() && sample.key == key);
+        let earlier = self.examples.iter().position(|example| key.is_some() && example.key == key);
         if lines.len() < 3
-            || earlier.is_some_and(|at| millis - self.samples[at].millis < REFRESH_MILLIS)
+            || earlier.is_some_and(|at| millis - self.examples[at].millis < REFRESH_MILLIS)
         {
             return false;
         }
@@ -125,12 +126,12 @@ impl Model {
         let places: FxHashMap<Line, usize> =
             lines.iter().enumerate().map(|(at, line)| (*line, at)).collect();
         let mut others =
-            self.samples.iter().enumerate().rev().filter(|(at, _)| Some(*at) != earlier);
+            self.examples.iter().enumerate().rev().filter(|(at, _)| Some(*at) != earlier);
         if !others.all(|(_, other)| differs(&lines, &places, &other.lines, key.is_none())) {
             return false;
         }
-        if let Some(at) = earlier.or((self.samples.len() == MAX_SAMPLES).then_some(0)) {
-            for line in self.samples.remove(at).lines.into_iter().collect::<FxHashSet<_>>() {
+        if let Some(at) = earlier.or((self.examples.len() == MAX_EXAMPLES).then_some(0)) {
+            for line in self.examples.remove(at).lines.into_iter().collect::<FxHashSet<_>>() {
                 match self.counts.get_mut(&line) {
                     Some(count) if *count > 1 => *count -= 1,
                     _ => _ = self.counts.remove(&line),
@@ -138,13 +139,13 @@ impl Model {
             }
         }
         places.keys().for_each(|line| *self.counts.entry(*line).or_default() += 1);
-        self.samples.push(Sample { key, millis, lines });
+        self.examples.push(Example { key, millis, lines });
         true
     }
 
     fn recurs(&self, line: Line) -> bool {
         let (count, of) =
-            (usize::from(self.counts.get(&line).copied().unwrap_or(0)), self.samples.len());
+            (usize::from(self.counts.get(&line).copied().unwrap_or(0)), self.examples.len());
         match line.is_wide() {
             true => count >= 3 && count * 10 >= of * 7,
             false => (count >= 2 && count * 10 >= of * 7) || (count >= 4 && count * 2 >= of),
@@ -152,7 +153,7 @@ impl Model {
     }
 }
 
-/// Returns whether two samples are different screens, rather than one screen that was scrolled or
+/// Returns whether two examples are different screens, rather than one screen that was scrolled or
 /// edited. If there is no title to tell them apart, the lines that they share must be labels that
 /// stay in place.
 fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled: bool) -> bool {
@@ -181,13 +182,14 @@ pub fn strip<'t>(
     rules: &Rules,
     text: &'t str,
     lines: &[Line],
-    models: &[&Model],
+    detectors: &[&Detector],
     kind: Kind,
-    memo: &mut Memo<'t>,
+    cache: &mut LineCache<'t>,
 ) -> String {
     let texts: Vec<&str> = non_blank_lines(text).collect();
     let recurs = |(line, text): (&Line, &&str)| {
-        text.len() <= MAX_BOILERPLATE_BYTES && models.iter().any(|model| model.recurs(*line))
+        text.len() <= MAX_BOILERPLATE_BYTES
+            && detectors.iter().any(|detector| detector.recurs(*line))
     };
     let mut boilerplate: Vec<bool> = lines.iter().zip(&texts).map(recurs).collect();
     // Boilerplate comes in blocks. A single recurring line in the middle of content is more likely
@@ -205,7 +207,7 @@ pub fn strip<'t>(
         }
         start = end;
     }
-    mark_menus(&mut boilerplate, |at| memo.wording(rules, texts[at]));
+    mark_menus(&mut boilerplate, |at| cache.wording(rules, texts[at]));
     // People run the same commands all day and get the same output, so everything from the first
     // prompt to the last is kept.
     let is_prompt = |text: &&str| prompt(text).is_some();
@@ -302,12 +304,12 @@ mod tests {
     }
 
     fn check_in(kind: Kind, screens: &[(Option<&str>, String)]) -> String {
-        let mut model = Model::default();
+        let mut detector = Detector::default();
         for (title, text) in screens {
-            model.learn(*title, 0, &lines(text));
+            detector.learn(*title, 0, &lines(text));
         }
         let (_, text) = screens.last().unwrap();
-        strip(Rules::built_in(), text, &lines(text), &[&model], kind, &mut Memo::default())
+        strip(Rules::built_in(), text, &lines(text), &[&detector], kind, &mut LineCache::default())
     }
 
     #[test]

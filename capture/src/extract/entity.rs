@@ -61,7 +61,7 @@ impl Label {
 
     /// Returns whether this label distinguishes entities that the user touched (see
     /// [`Certainty::Opened`]) from those that were only mentioned.
-    pub fn is_touchable(self) -> bool {
+    pub fn has_touched_property(self) -> bool {
         use Label::*;
         matches!(self, File | Ticket | Pr | Symbol | Person | Project | Customer)
     }
@@ -73,11 +73,11 @@ impl Label {
     }
 }
 
-/// How certain one sighting of an entity is.
+/// How certain one occurrence of an entity is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Certainty {
     /// The text only has the right shape, or the mention is in published text such as a manual. The
-    /// entity stays out of the graph until another sighting confirms it.
+    /// entity stays out of the graph until another occurrence confirms it.
     Guess,
     /// The text names the entity.
     Named,
@@ -105,7 +105,7 @@ impl Detail {
     }
 }
 
-/// One sighting of an entity.
+/// One occurrence of an entity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Entity {
     pub label: Label,

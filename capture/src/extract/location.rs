@@ -13,7 +13,7 @@ use super::{files, people, title};
 pub struct Location {
     pub app: Entity,
     /// The page if the frame has a URL, and otherwise the window.
-    pub place: Entity,
+    pub window_or_page: Entity,
     pub site: Option<Entity>,
     pub kind: Kind,
     /// The part of the title that says what the work is about. It is empty if no part does.
@@ -91,7 +91,7 @@ impl Location {
             short.is_empty() || app_key(&short) == app_key(app) || is_suffix(&short, &app_rules);
         let app = Entity::keyed(Label::App, &slug(&app_key(app)), app)
             .with(Detail::Kind, &app_kind.name());
-        let place = match &address {
+        let window_or_page = match &address {
             Some(address) => {
                 page(rules, address, &groups, &short).with(Detail::Url, url.unwrap_or_default())
             }
@@ -125,7 +125,7 @@ impl Location {
             call: groups.0.remove("meeting"),
             shared_title: untitled || matches!(kind, Kind::Terminal | Kind::Meeting),
             site: site.map(|site| Entity::keyed(Label::Site, &site, &site)),
-            place: place.with(Detail::Kind, &kind.name()),
+            window_or_page: window_or_page.with(Detail::Kind, &kind.name()),
             app,
             kind,
             named,

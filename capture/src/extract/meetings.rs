@@ -21,7 +21,7 @@ const MIN_UTTERANCES: usize = 4;
 const MAX_TOPICS: usize = 6;
 
 /// A frame of a call, or an utterance.
-pub struct Moment<'a> {
+pub struct CallSpan<'a> {
     pub start: i64,
     pub end: i64,
     /// The meeting's name. It is empty if the source gives none.
@@ -31,38 +31,38 @@ pub struct Moment<'a> {
     pub fallback: Option<&'a str>,
 }
 
-/// Groups `moments`, which must be in order of time, into meetings. Returns each meeting with the
-/// number of moments that it spans.
-pub fn group(moments: &[Moment]) -> Vec<(Entity, usize)> {
+/// Groups `spans`, which must be in order of time, into meetings. Returns each meeting with the
+/// number of spans that it covers.
+pub fn group(spans: &[CallSpan]) -> Vec<(Entity, usize)> {
     let mut meetings = Vec::new();
-    let mut rest = moments;
+    let mut rest = spans;
     while let Some(first) = rest.first() {
         let (mut name, mut end) = ("", first.end);
         let (mut length, mut spoken) = (0, false);
-        for moment in rest {
-            let speech = moment.fallback.is_none();
+        for span in rest {
+            let speech = span.fallback.is_none();
             let renamed = !name.is_empty()
-                && !moment.name.is_empty()
-                && name != moment.name
-                && slug(name) != slug(moment.name);
+                && !span.name.is_empty()
+                && name != span.name
+                && slug(name) != slug(span.name);
             // A window and a transcript may name one meeting differently, but two windows with
             // different names are two meetings.
-            if moment.start - end > MAX_GAP_MILLIS
-                || (renamed && (speech == spoken || moment.start - end > 60_000))
+            if span.start - end > MAX_GAP_MILLIS
+                || (renamed && (speech == spoken || span.start - end > 60_000))
             {
                 break;
             }
-            if !moment.name.is_empty() && (name.is_empty() || speech) {
-                (name, spoken) = (moment.name, speech);
+            if !span.name.is_empty() && (name.is_empty() || speech) {
+                (name, spoken) = (span.name, speech);
             }
-            end = end.max(moment.end);
+            end = end.max(span.end);
             length += 1;
         }
         let start = Timestamp::from_millisecond(first.start).unwrap_or_default();
         let (when, name) = match name {
             "" => (
                 start.strftime("%Y-%m-%dT%H%M"),
-                rest[..length].iter().find_map(|moment| moment.fallback).unwrap_or("Conversation"),
+                rest[..length].iter().find_map(|span| span.fallback).unwrap_or("Conversation"),
             ),
             name => (start.strftime("%Y-%m-%d"), name),
         };
@@ -74,17 +74,17 @@ pub fn group(moments: &[Moment]) -> Vec<(Entity, usize)> {
 }
 
 /// The speaker of one utterance and the entities found in it.
-pub struct Remark<'a> {
+pub struct Utterance<'a> {
     pub speaker: Option<&'a Entity>,
     pub entities: &'a [Arc<Entity>],
 }
 
 /// Returns the noun phrases that recur in a meeting, each with the index of the first utterance
 /// that contains it. Within a single utterance, such phrases are only guesses.
-pub fn topics(speech: &[Remark]) -> Vec<(usize, Entity)> {
+pub fn topics(speech: &[Utterance]) -> Vec<(usize, Entity)> {
     let mut said: FxHashMap<&str, (usize, usize, &Entity)> = FxHashMap::default();
-    for (at, remark) in speech.iter().enumerate() {
-        for phrase in remark.entities.iter().filter(|entity| is_noun_phrase(entity)) {
+    for (at, utterance) in speech.iter().enumerate() {
+        for phrase in utterance.entities.iter().filter(|entity| is_noun_phrase(entity)) {
             said.entry(&phrase.id).or_insert((0, at, phrase)).0 += 1;
         }
     }
@@ -93,7 +93,7 @@ pub fn topics(speech: &[Remark]) -> Vec<(usize, Entity)> {
     often.sort_by_key(|(count, at, phrase)| (Reverse(*count), *at, &phrase.id));
     let speakers: FxHashSet<_> = speech
         .iter()
-        .filter_map(|remark| Label::of(&remark.speaker?.id))
+        .filter_map(|utterance| Label::of(&utterance.speaker?.id))
         .map(|(_, key)| key)
         .collect();
     often

@@ -54,11 +54,11 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_ENTITIES: usize = 48;
 
 /// A frame's entities and its topics.
-pub type Findings = (Vec<Entity>, Vec<Topic>);
+pub type Extraction = (Vec<Entity>, Vec<Topic>);
 
 impl Rules {
     /// Returns the entities and topics of a frame. `content` is its text without boilerplate.
-    pub fn read_frame(&self, location: &Location, content: &str) -> Findings {
+    pub fn read_frame(&self, location: &Location, content: &str) -> Extraction {
         let mut found = location.named.clone();
         if location.kind == Kind::Media {
             return (found, Vec::new());
@@ -66,11 +66,11 @@ impl Rules {
         let (text_type, repo) = (TextType::of(location, content), location.repo.as_deref());
         // If the title names the open file, scanning it would only find that file again, less
         // exactly.
-        let title = if location.file.is_some() { "" } else { &location.place.name };
+        let title = if location.file.is_some() { "" } else { &location.window_or_page.name };
         self.scan(title, location.kind, text_type, repo, &mut found);
         // If the title begins with a code that is also in the URL, the page may be a ticket in a
         // tracker that the tables do not list.
-        if let Some(url) = location.place.detail(Detail::Url)
+        if let Some(url) = location.window_or_page.detail(Detail::Url)
             && let Some(code) = title.split([' ', ':']).next().filter(|code| url.contains(code))
         {
             references::find(&self.words, code, Kind::Review, None, &mut found);

@@ -1,7 +1,7 @@
 //! Finds tickets and pull requests in running text.
 //!
 //! `BILL-142` and `XM-200` have the same shape. Such a code counts as a ticket only in a tracker,
-//! or if the words around it say so. Otherwise it is a guess, which a certain sighting of any
+//! or if the words around it say so. Otherwise it is a guess, which a certain occurrence of any
 //! `BILL` ticket confirms.
 
 use std::sync::LazyLock;

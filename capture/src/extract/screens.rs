@@ -17,7 +17,7 @@ const MAX_LINES: usize = 200;
 const MAX_STITCHED_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Debug)]
-pub struct Known {
+pub struct KnownScreen {
     pub screen: u64,
     /// The lines of the screen's best frame. Each has its exact hash and a hash that ignores OCR
     /// errors.
@@ -28,22 +28,22 @@ pub struct Known {
 
 /// The screens recently seen in one window or page, with the latest last. Only hashes are kept.
 #[derive(Clone, Debug, Default)]
-pub struct Screens(pub Vec<Known>);
+pub struct Screens(pub Vec<KnownScreen>);
 
 /// The screen that a frame belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Placement {
+pub struct ScreenMatch {
     pub screen: u64,
     /// Whether the frame has content that the screen's best frame so far lacks.
-    pub fresh: bool,
+    pub adds_content: bool,
 }
 
 /// Caches the two hashes of each line under a faster hash. This pays because most lines of a frame
 /// were also in the previous one.
 #[derive(Default)]
-pub struct Memo(FxHashMap<u64, (u32, u32)>);
+pub struct HashCache(FxHashMap<u64, (u32, u32)>);
 
-impl Memo {
+impl HashCache {
     fn hashes(&mut self, line: &str) -> (u32, u32) {
         let known = self.0.entry(FxBuildHasher.hash_one(line));
         *known.or_insert_with(|| (line_hash(line.bytes()), fuzzy_hash(line)))
@@ -53,15 +53,20 @@ impl Memo {
 impl Screens {
     /// Assigns a frame to a screen by its text without boilerplate. A new screen gets the number
     /// `next`.
-    pub fn place(&mut self, content: &str, next: u64, memo: &mut Memo) -> Placement {
+    pub fn assign_screen(
+        &mut self,
+        content: &str,
+        next: u64,
+        cache: &mut HashCache,
+    ) -> ScreenMatch {
         let mut lines: Vec<_> = content.lines().collect();
         if lines.len() > MAX_LINES {
             lines.drain(MAX_LINES / 2..lines.len() - MAX_LINES / 2);
         }
-        let lines: Vec<_> = lines.into_iter().map(|line| memo.hashes(line.trim())).collect();
+        let lines: Vec<_> = lines.into_iter().map(|line| cache.hashes(line.trim())).collect();
         let whole = line_hash(content.bytes());
         let fuzzy_hashes: FxHashSet<u32> = lines.iter().map(|line| line.1).collect();
-        let overlap = |known: &Known| match known.lines.len().min(lines.len()) {
+        let overlap = |known: &KnownScreen| match known.lines.len().min(lines.len()) {
             0 => 50,
             fewer => {
                 known.lines.iter().filter(|line| fuzzy_hashes.contains(&line.1)).count() * 100
@@ -79,8 +84,8 @@ impl Screens {
             if self.0.len() == MAX_SCREENS {
                 self.0.remove(0);
             }
-            self.0.push(Known { screen: next, lines, latest: whole });
-            return Placement { screen: next, fresh: true };
+            self.0.push(KnownScreen { screen: next, lines, latest: whole });
+            return ScreenMatch { screen: next, adds_content: true };
         };
 
         let mut known = self.0.remove(at);
@@ -91,13 +96,13 @@ impl Screens {
         let respells = known.latest == whole
             && lines.len() >= known.lines.len()
             && lines.iter().any(|line| !exact.contains(&line.0));
-        let placement = Placement { screen: known.screen, fresh: adds || respells };
-        if placement.fresh {
+        let screen_match = ScreenMatch { screen: known.screen, adds_content: adds || respells };
+        if screen_match.adds_content {
             known.lines = lines;
         }
         known.latest = whole;
         self.0.push(known);
-        placement
+        screen_match
     }
 }
 
@@ -143,15 +148,15 @@ mod tests {
     #[test]
     fn only_new_content_replaces_a_screens_text() {
         let mut screens = Screens::default();
-        let mut place = |text: &str, next| {
-            let Placement { screen, fresh } =
-                screens.place(&text.replace('|', "\n"), next, &mut Memo::default());
-            (screen, fresh)
+        let mut assign = |text: &str, next| {
+            let ScreenMatch { screen, adds_content } =
+                screens.assign_screen(&text.replace('|', "\n"), next, &mut HashCache::default());
+            (screen, adds_content)
         };
-        assert_eq!(place("the modern way|two|total 10|four", 1), (1, true));
-        assert_eq!(place("two|total 10|four", 2), (1, false), "scrolled");
-        assert_eq!(place("the rnodern way|two|total 10|four", 3), (1, false), "misread");
-        assert_eq!(place("another|job|entirely", 4), (4, true));
-        assert_eq!(place("the modern way|two|total 11|four", 5), (1, true), "edited");
+        assert_eq!(assign("the modern way|two|total 10|four", 1), (1, true));
+        assert_eq!(assign("two|total 10|four", 2), (1, false), "scrolled");
+        assert_eq!(assign("the rnodern way|two|total 10|four", 3), (1, false), "misread");
+        assert_eq!(assign("another|job|entirely", 4), (4, true));
+        assert_eq!(assign("the modern way|two|total 11|four", 5), (1, true), "edited");
     }
 }

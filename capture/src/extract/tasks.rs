@@ -34,27 +34,27 @@ const MAX_DETOUR: i64 = 8 * MINUTE;
 const MAX_TOPICS: usize = 3;
 
 /// The parts of one frame that are needed to find tasks.
-pub struct Step<'a> {
+pub struct TaskFrame<'a> {
     pub start: i64,
     pub millis: i64,
     pub screen: &'a Entity,
-    pub place: &'a Entity,
+    pub window_or_page: &'a Entity,
     pub meeting: Option<Arc<Entity>>,
     pub entities: &'a [Arc<Entity>],
     pub topics: &'a [(Arc<Entity>, u16)],
 }
 
-/// A task, and the steps that it spans.
+/// A task, and the frames that it spans.
 pub struct Task {
     pub entity: Entity,
-    pub steps: Range<usize>,
+    pub frames: Range<usize>,
     /// The ids of its leading topics.
     pub topics: Vec<Arc<str>>,
 }
 
-/// Consecutive steps on one screen.
+/// Consecutive frames on one screen.
 struct Visit {
-    steps: Range<usize>,
+    frames: Range<usize>,
     start: i64,
     end: i64,
     /// The features that the visit showed, each as its number and its weight. A feature is a
@@ -64,7 +64,7 @@ struct Visit {
 
 /// The visits between two cuts.
 struct Stretch {
-    steps: Range<usize>,
+    frames: Range<usize>,
     start: i64,
     end: i64,
     /// Stretches of the same work have the same group number.
@@ -74,10 +74,10 @@ struct Stretch {
 /// Maps each feature to the weighted time for which it was shown.
 type Profile = BTreeMap<usize, f64>;
 
-/// Splits `steps`, which must be in order of time, into tasks. `owner` becomes part of each id, so
+/// Splits `frames`, which must be in order of time, into tasks. `owner` becomes part of each id, so
 /// that the tasks of two sessions never share one.
-pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
-    let (visits, features) = visits(steps);
+pub fn split(frames: &[TaskFrame], owner: &str) -> Vec<Task> {
+    let (visits, features) = visits(frames);
     let (mut stretches, mut groups) = (Vec::<Stretch>::new(), Vec::new());
     for run in visits.chunk_by(|a, b| b.start - a.end <= MAX_GAP) {
         let mut cuts = vec![0];
@@ -86,7 +86,7 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
         for part in cuts.windows(2).map(|cut| &run[cut[0]..cut[1]]) {
             let (first, last) = (&part[0], &part[part.len() - 1]);
             let mut stretch = Stretch {
-                steps: first.steps.start..last.steps.end,
+                frames: first.frames.start..last.frames.end,
                 start: first.start,
                 end: last.end,
                 group: join(&mut groups, part),
@@ -101,7 +101,7 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
                 _ => 0,
             };
             if let Some(earlier) = stretches.drain(stretches.len() - resumed..).next() {
-                (stretch.steps.start, stretch.start) = (earlier.steps.start, earlier.start);
+                (stretch.frames.start, stretch.start) = (earlier.frames.start, earlier.start);
             }
             stretches.push(stretch);
         }
@@ -109,19 +109,20 @@ pub fn split(steps: &[Step], owner: &str) -> Vec<Task> {
     let mut candidates = vec![Vec::new(); groups.len()];
     stretches
         .iter()
-        .for_each(|stretch| candidates[stretch.group].extend(&steps[stretch.steps.clone()]));
-    let shared: Vec<_> = candidates.iter().map(|steps| subjects(steps)).collect();
+        .for_each(|stretch| candidates[stretch.group].extend(&frames[stretch.frames.clone()]));
+    let shared: Vec<_> = candidates.iter().map(|frames| subjects(frames)).collect();
     let task = |stretch: Stretch| {
-        let (range, group) = (stretch.steps, stretch.group);
+        let (range, group) = (stretch.frames, stretch.group);
         // A stretch that never showed the subject of its group is named after its own subject
         // instead.
-        let (own, lead) = (&steps[range.clone()], shared[group][0]);
-        let shows = |step: &Step| {
-            step.place.id == lead.id || step.topics.iter().any(|(topic, _)| topic.id == lead.id)
+        let (own, lead) = (&frames[range.clone()], shared[group][0]);
+        let shows = |frame: &TaskFrame| {
+            frame.window_or_page.id == lead.id
+                || frame.topics.iter().any(|(topic, _)| topic.id == lead.id)
         };
         match own.iter().any(shows) {
-            true => describe(steps, range, &shared[group], owner),
-            false => describe(steps, range, &subjects(&Vec::from_iter(own)), owner),
+            true => describe(frames, range, &shared[group], owner),
+            false => describe(frames, range, &subjects(&Vec::from_iter(own)), owner),
         }
     };
     stretches.into_iter().map(task).collect()
@@ -157,32 +158,34 @@ fn join(groups: &mut Vec<Profile>, visits: &[Visit]) -> usize {
     at
 }
 
-fn visits(steps: &[Step]) -> (Vec<Visit>, usize) {
+fn visits(frames: &[TaskFrame]) -> (Vec<Visit>, usize) {
     let mut numbers: FxHashMap<&str, usize> = FxHashMap::default();
     let mut visits: Vec<Visit> = Vec::new();
-    for (at, step) in steps.iter().enumerate() {
-        let end = step.start + step.millis;
+    for (at, frame) in frames.iter().enumerate() {
+        let end = frame.start + frame.millis;
         if let Some(last) = visits.last_mut().filter(|last| {
-            steps[last.steps.start].screen.id == step.screen.id && step.start - last.end <= MAX_GAP
+            frames[last.frames.start].screen.id == frame.screen.id
+                && frame.start - last.end <= MAX_GAP
         }) {
-            (last.steps.end, last.end) = (at + 1, last.end.max(end));
+            (last.frames.end, last.end) = (at + 1, last.end.max(end));
             continue;
         }
         let is_feature = |entity: &&Arc<Entity>| {
             entity.certainty > Certainty::Guess && entity.label != Label::Person
         };
-        let named = step.entities.iter().filter(is_feature).take(6).map(|entity| (&**entity, 0.4));
-        let topics = step.topics.iter().map(|(topic, _)| (&**topic, 0.7));
-        let features =
-            [(step.screen, 1.0), (step.place, 0.7)].into_iter().chain(topics).chain(named).map(
-                |(entity, weight)| {
-                    let next = numbers.len();
-                    (*numbers.entry(&entity.id).or_insert(next), weight)
-                },
-            );
+        let named = frame.entities.iter().filter(is_feature).take(6).map(|entity| (&**entity, 0.4));
+        let topics = frame.topics.iter().map(|(topic, _)| (&**topic, 0.7));
+        let features = [(frame.screen, 1.0), (frame.window_or_page, 0.7)]
+            .into_iter()
+            .chain(topics)
+            .chain(named)
+            .map(|(entity, weight)| {
+                let next = numbers.len();
+                (*numbers.entry(&entity.id).or_insert(next), weight)
+            });
         visits.push(Visit {
-            steps: at..at + 1,
-            start: step.start,
+            frames: at..at + 1,
+            start: frame.start,
             end,
             features: features.collect(),
         });
@@ -248,12 +251,12 @@ fn similarity(run: &[Visit], at: usize, totals: &mut [[f64; 2]]) -> f64 {
 
 /// Rates how much a frame's title says about the work. The titles of tickets and documents rate
 /// highest, because people choose them.
-fn title_weight(step: &Step) -> i64 {
+fn title_weight(frame: &TaskFrame) -> i64 {
     let is_open = |entity: &Arc<Entity>| {
         entity.label == Label::Ticket && entity.certainty == Certainty::Opened
     };
-    match step.place.detail(Detail::Kind).map(|kind| &**kind) {
-        _ if step.entities.iter().any(is_open) => 6,
+    match frame.window_or_page.detail(Detail::Kind).map(|kind| &**kind) {
+        _ if frame.entities.iter().any(is_open) => 6,
         Some("review" | "writing" | "slides" | "design") => 4,
         Some("coding" | "mail" | "spreadsheet" | "search") => 3,
         Some("terminal" | "reading" | "browsing" | "dashboard" | "other") => 2,
@@ -264,21 +267,23 @@ fn title_weight(step: &Step) -> i64 {
 /// Returns the subjects of a group of stretches, best first. These are the topics that were on
 /// screen longest, with a preference for those seen in several windows or pages. If no topic was on
 /// screen for long, the subject is the main window or page.
-fn subjects<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
+fn subjects<'a>(frames: &[&TaskFrame<'a>]) -> Vec<&'a Entity> {
     let mut shown: FxHashMap<(&str, &str), (i64, &Entity, i64)> = FxHashMap::default();
-    let (mut places, mut held) = (FxHashMap::default(), FxHashMap::<&str, i64>::default());
-    for step in steps {
-        let (millis, title_weight) = (step.millis.max(1000), title_weight(step));
-        places.entry(&*step.place.id).or_insert((0, step.place)).0 += millis * title_weight;
-        for (topic, score) in step.topics {
+    let (mut windows, mut held) = (FxHashMap::default(), FxHashMap::<&str, i64>::default());
+    for frame in frames {
+        let (millis, title_weight) = (frame.millis.max(1000), title_weight(frame));
+        windows.entry(&*frame.window_or_page.id).or_insert((0, frame.window_or_page)).0 +=
+            millis * title_weight;
+        for (topic, score) in frame.topics {
             let worth = title_weight * i64::from(*score);
-            shown.entry((&topic.id, &step.place.id)).or_insert((0, topic, worth)).0 += millis;
+            shown.entry((&topic.id, &frame.window_or_page.id)).or_insert((0, topic, worth)).0 +=
+                millis;
             *held.entry(&topic.id).or_default() += millis * title_weight * title_weight;
         }
     }
     // A topic that was shown only briefly cannot name a task. Time is weighted by the title, so a
     // glance at a ticket counts for more than a glance at the news.
-    let least = places.values().map(|(weight, _)| weight / 2).max().unwrap_or(0);
+    let least = windows.values().map(|(weight, _)| weight / 2).max().unwrap_or(0);
     let mut topics: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
     for (millis, topic, worth) in
         shown.into_values().filter(|(_, topic, _)| held[&*topic.id] >= least)
@@ -287,22 +292,23 @@ fn subjects<'a>(steps: &[&Step<'a>]) -> Vec<&'a Entity> {
         *sum = (sum.0 + millis.isqrt() * worth, sum.1.min(topic));
     }
     let most = if topics.is_empty() { 1 } else { MAX_TOPICS };
-    by_weight(if topics.is_empty() { places } else { topics }).into_iter().take(most).collect()
+    by_weight(if topics.is_empty() { windows } else { topics }).into_iter().take(most).collect()
 }
 
 /// Builds a task. It is named after the first of `subjects`, or after the meeting if it was spent
 /// mostly in a call.
-fn describe(steps: &[Step], range: Range<usize>, subjects: &[&Entity], owner: &str) -> Task {
-    let own = &steps[range.clone()];
-    let mut places: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
-    own.iter().for_each(|step| {
-        places.entry(&step.place.id).or_insert((0, step.place)).0 += step.millis.max(1000)
+fn describe(frames: &[TaskFrame], range: Range<usize>, subjects: &[&Entity], owner: &str) -> Task {
+    let own = &frames[range.clone()];
+    let mut windows: FxHashMap<&str, (i64, &Entity)> = FxHashMap::default();
+    own.iter().for_each(|frame| {
+        windows.entry(&frame.window_or_page.id).or_insert((0, frame.window_or_page)).0 +=
+            frame.millis.max(1000)
     });
-    let subject = by_weight(places)[0];
+    let subject = by_weight(windows)[0];
     let meeting = own
         .iter()
-        .filter(|step| step.place.id == subject.id)
-        .find_map(|step| step.meeting.as_deref());
+        .filter(|frame| frame.window_or_page.id == subject.id)
+        .find_map(|frame| frame.meeting.as_deref());
     let start = Timestamp::from_millisecond(own[0].start).unwrap_or_default();
     let key = format!("{}{owner}", start.strftime("%Y-%m-%dT%H%M%S"));
     let entity = Entity::keyed(
@@ -314,7 +320,7 @@ fn describe(steps: &[Step], range: Range<usize>, subjects: &[&Entity], owner: &s
     .with(Detail::Subject, &subject.name);
     Task {
         entity,
-        steps: range,
+        frames: range,
         topics: subjects.iter().map(|subject| subject.id.clone()).collect(),
     }
 }

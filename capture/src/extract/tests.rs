@@ -27,12 +27,12 @@ fn marked(
         .map(|entity| Candidate { id: entity.id.clone(), certainty: entity.certainty })
         .collect();
     let stands = |candidate: &Candidate| {
-        let family: Vec<_> = candidates
+        let group: Vec<_> = candidates
             .iter()
-            .filter(|other| aliases::family(&other.id) == aliases::family(&candidate.id))
+            .filter(|other| aliases::group_key(&other.id) == aliases::group_key(&candidate.id))
             .cloned()
             .collect();
-        aliases::resolve(candidate, &family) == Some(&candidate.id)
+        aliases::resolve(candidate, &group) == Some(&candidate.id)
     };
     let standing = entities
         .iter()
@@ -83,7 +83,7 @@ fn cases() {
             actual = &actual - &(&marked(rules, &location, "", &labels, mark) - &expected);
         }
         let about = [
-            Some(format!("title:{}", location.place.name)),
+            Some(format!("title:{}", location.window_or_page.name)),
             Some(format!("kind:{}", location.kind.name())),
             location.call.as_ref().map(|name| format!("call:{name}")),
         ];
@@ -201,7 +201,7 @@ fn no_text_makes_extraction_panic() {
                 "a nameless {} in {title:?} {text:?}",
                 entity.id
             );
-            aliases::family(&entity.id);
+            aliases::group_key(&entity.id);
         }
     }
 }

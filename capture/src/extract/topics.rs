@@ -180,7 +180,7 @@ fn is_noun(vocabulary: &Vocabulary, line: &str, phrase: &Phrase) -> bool {
 fn repeated<'t>(vocabulary: &Vocabulary, text: &'t str) -> Vec<(&'t str, f64)> {
     /// Holds a phrase as it was first written, the number of lines that contain it, the last such
     /// line, and whether it ever followed a determiner.
-    struct Seen<'t>(&'t str, usize, usize, bool);
+    struct PhraseCount<'t>(&'t str, usize, usize, bool);
     let (mut seen, mut places) = (Vec::new(), FxHashMap::default());
     // A line with a time of day is the header of a message, so it is skipped.
     for (number, line) in text.lines().filter(|line| !has_clock(line)).enumerate() {
@@ -190,18 +190,18 @@ fn repeated<'t>(vocabulary: &Vocabulary, text: &'t str) -> Vec<(&'t str, f64)> {
             let text = &line[phrase.range()];
             let at = *places.entry(lower(text)).or_insert(seen.len());
             match seen.get_mut(at) {
-                Some(Seen(_, lines, last, determined)) => {
+                Some(PhraseCount(_, lines, last, determined)) => {
                     *lines += usize::from(std::mem::replace(last, number) != number);
                     *determined |= phrase.determined;
                 }
-                None => seen.push(Seen(text, 1, number, phrase.determined)),
+                None => seen.push(PhraseCount(text, 1, number, phrase.determined)),
             }
         }
     }
     let often = seen
         .into_iter()
-        .filter(|Seen(_, lines, _, determined)| *lines >= MIN_REPEATS && *determined);
-    often.map(|Seen(text, lines, ..)| (text, score(text, lines))).collect()
+        .filter(|PhraseCount(_, lines, _, determined)| *lines >= MIN_REPEATS && *determined);
+    often.map(|PhraseCount(text, lines, ..)| (text, score(text, lines))).collect()
 }
 
 fn overlap(a: &str, b: &str) -> bool {

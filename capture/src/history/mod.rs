@@ -41,7 +41,7 @@ use chronicle_engine::{Store, encoding};
 
 pub use documents::passages_in;
 pub use edits::changes::on_change;
-pub use edits::patches::{PATCH_LABELS, Patch, RELATIONS, Shown, Verdict, patches};
+pub use edits::patches::{PATCH_LABELS, Patch, PatchOutcome, PromptSources, RELATIONS, patches};
 pub use edits::replies::Epoch;
 pub use edits::{Edit, Op, edits};
 pub(crate) use erase::forget::{Images, images};
@@ -50,7 +50,7 @@ pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;
 pub use evidence::sessions::{NewSession, Session};
-pub use fold::build::{Built, half_life_hours};
+pub use fold::build::{BuildReport, half_life_hours};
 pub use fold::decay::decayed;
 pub use schema::migrate::PROGRESS;
 pub use views::lookup::{find, similar};

@@ -12,7 +12,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use crate::{Error, Result};
 
 /// A directory entry that is not a folder.
-pub(crate) struct Listed {
+pub(crate) struct ListedFile {
     pub path: PathBuf,
     /// The path relative to the home, with forward slashes.
     pub name: String,
@@ -22,7 +22,7 @@ pub(crate) struct Listed {
     pub is_regular: bool,
 }
 
-impl Listed {
+impl ListedFile {
     /// Deletes the file, unless another process already has.
     pub fn delete(&self) -> Result<()> {
         if_present(fs::remove_file(&self.path)).map(drop).map_err(Error::file("delete", &self.path))
@@ -45,7 +45,7 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
 }
 
 /// Returns every file below a folder in the home folder, sorted by name.
-pub(super) fn files_under(root: &Path, folder: &Path) -> Result<Vec<Listed>> {
+pub(super) fn files_under(root: &Path, folder: &Path) -> Result<Vec<ListedFile>> {
     let mut files = Vec::new();
     for (path, metadata) in entries(folder)? {
         files.extend(files_at(root, path, &metadata)?);
@@ -55,14 +55,14 @@ pub(super) fn files_under(root: &Path, folder: &Path) -> Result<Vec<Listed>> {
 
 /// Takes one result of [`entries`]. Returns the files below it if it is a folder, and otherwise the
 /// file itself.
-pub(super) fn files_at(root: &Path, path: PathBuf, metadata: &Metadata) -> Result<Vec<Listed>> {
+pub(super) fn files_at(root: &Path, path: PathBuf, metadata: &Metadata) -> Result<Vec<ListedFile>> {
     if metadata.is_dir() {
         return files_under(root, &path);
     }
     let parts = path.strip_prefix(root).unwrap_or(&path).iter();
     let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
     let (modified, is_regular) = (metadata.modified().unwrap_or(UNIX_EPOCH), metadata.is_file());
-    Ok(vec![Listed { path, name, disk_bytes: allocated(metadata), modified, is_regular }])
+    Ok(vec![ListedFile { path, name, disk_bytes: allocated(metadata), modified, is_regular }])
 }
 
 /// Returns the space that a file takes on disk. The length would overstate it, because the store's

@@ -10,7 +10,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
 
-use super::listing::{self, Listed, if_present};
+use super::listing::{self, ListedFile, if_present};
 use super::{Home, HomeFile};
 use crate::{Error, Result};
 
@@ -123,7 +123,7 @@ impl Day {
 }
 
 /// A file that was found by listing the screenshots folder.
-pub(crate) struct MediaFile(Listed);
+pub(crate) struct MediaFile(ListedFile);
 
 impl MediaFile {
     pub fn name(&self) -> &str {

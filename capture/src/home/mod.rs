@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use chronicle_engine::{Backend, Store};
 
 use crate::{Error, Result};
-use listing::Listed;
+use listing::ListedFile;
 pub(crate) use listing::if_present;
 use media::Media;
 pub use registry::{Filter, HomeFile, InBackup, OnExpiry, OnForget};
@@ -121,13 +121,13 @@ impl Home {
     }
 
     /// Lists every file below a folder, in order of name.
-    pub(crate) fn list(&self, folder: HomeFile) -> Result<Vec<Listed>> {
+    pub(crate) fn list(&self, folder: HomeFile) -> Result<Vec<ListedFile>> {
         listing::files_under(&self.root, &self.path(folder))
     }
 
     /// Lists the temporary files in the folder that contains `file`. Each belongs to a write that
     /// is still running or was killed, and that write may have been to another file in the folder.
-    pub(crate) fn temp_files_beside(&self, file: HomeFile) -> Result<Vec<Listed>> {
+    pub(crate) fn temp_files_beside(&self, file: HomeFile) -> Result<Vec<ListedFile>> {
         // The `tempfile` crate uses names that consist of `.tmp` and six random letters or digits.
         let is_draft = |path: &Path| {
             let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));

@@ -44,9 +44,9 @@ pub fn is_allowed(name: &str) -> bool {
 }
 
 /// A reader that adds the bytes that it reads to the checksum.
-struct Hashing<'h, R>(R, &'h mut blake3::Hasher);
+struct HashingReader<'h, R>(R, &'h mut blake3::Hasher);
 
-impl<R: Read> Read for Hashing<'_, R> {
+impl<R: Read> Read for HashingReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         self.1.update(&buffer[..length]);
@@ -54,8 +54,13 @@ impl<R: Read> Read for Hashing<'_, R> {
     }
 }
 
-fn hashing<'h, R>(hash: &'h mut blake3::Hasher, name: &str, size: u64, data: R) -> Hashing<'h, R> {
-    Hashing(data, hash.update(name.as_bytes()).update(&[0]).update(&size.to_le_bytes()))
+fn hashing<'h, R>(
+    hash: &'h mut blake3::Hasher,
+    name: &str,
+    size: u64,
+    data: R,
+) -> HashingReader<'h, R> {
+    HashingReader(data, hash.update(name.as_bytes()).update(&[0]).update(&size.to_le_bytes()))
 }
 
 pub struct Writer<'f> {

@@ -10,7 +10,7 @@ use crate::home::Home;
 /// Reports what [`check`] found in an undamaged store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Checked {
+pub struct CheckReport {
     pub nodes: u64,
     pub edges: u64,
     /// The number of derived nodes and edges that did not match the shards.
@@ -20,7 +20,7 @@ pub struct Checked {
 }
 
 /// Verifies the store. Only if it is undamaged, this then rebuilds the graph and the text indexes.
-pub fn check(home: &Home, history: &History) -> Result<Checked> {
+pub fn check(home: &Home, history: &History) -> Result<CheckReport> {
     history.verify()?;
     let _scratch = Scratch::acquire(home)?;
     let built = history.build(false, None)?;
@@ -32,7 +32,7 @@ pub fn check(home: &Home, history: &History) -> Result<Checked> {
         .map(|(frame, _)| frame)
         .collect();
     history.clear_images(&missing)?;
-    Ok(Checked {
+    Ok(CheckReport {
         nodes: built.nodes,
         edges: built.edges,
         repaired: built.changed,

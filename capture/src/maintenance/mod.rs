@@ -24,6 +24,6 @@ mod scratch;
 mod user_files;
 
 pub use backup::{Contents, backup, restore};
-pub use check::{Checked, check};
+pub use check::{CheckReport, check};
 pub use forget::forget;
 pub use retention::Retention;

@@ -99,7 +99,7 @@ impl Outcome {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Run {
+pub struct CommandRun {
     /// The command line, or `None` if it has scrolled out of view.
     pub command: Option<String>,
     pub directory: Option<String>,
@@ -184,7 +184,7 @@ impl<'p> Block<'p> {
         same_command && 2 * kept + usize::from(later.prompt.is_some()) >= least.min(200) && same_end
     }
 
-    fn run(&self, resumed: bool) -> Run {
+    fn run(&self, resumed: bool) -> CommandRun {
         let command = self.command().unwrap_or("");
         let viewer = VIEWERS.iter().find(|it| {
             command.strip_prefix(**it).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
@@ -219,7 +219,7 @@ impl<'p> Block<'p> {
         kept.extend(lines.len().saturating_sub(LAST_LINES)..lines.len());
         kept.sort_unstable();
         kept.dedup();
-        Run {
+        CommandRun {
             command: self.command().map(String::from),
             directory: self.prompt.as_ref().and_then(|prompt| prompt.directory).map(String::from),
             output: kept
@@ -235,7 +235,12 @@ impl<'p> Block<'p> {
 
 /// Returns the runs that `new` shows and `old` did not. `known` holds the hashes of the document's
 /// earlier runs, and is updated.
-pub(super) fn runs(old: &[Piece], new: &[Piece], ocr: bool, known: &mut Vec<u32>) -> Vec<Run> {
+pub(super) fn runs(
+    old: &[Piece],
+    new: &[Piece],
+    ocr: bool,
+    known: &mut Vec<u32>,
+) -> Vec<CommandRun> {
     if old.iter().map(|piece| piece.hash).eq(new.iter().map(|piece| piece.hash)) {
         return Vec::new();
     }

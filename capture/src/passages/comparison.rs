@@ -38,7 +38,7 @@ pub struct Comparison {
 
 /// The indexes of old pieces that were rewritten or deleted, rather than scrolled away. Each comes
 /// with the new piece that it became, if any.
-pub type Gone = Vec<(usize, Option<usize>)>;
+pub type RemovedPieces = Vec<(usize, Option<usize>)>;
 
 impl Comparison {
     /// Compares two frames in linear time. It first matches the pieces that occur exactly once in
@@ -94,8 +94,8 @@ impl Comparison {
 
     /// Returns the old pieces that have a new version, because they were extended, corrected or
     /// given other numbers.
-    pub fn rewritten(&self, old: &[Piece], new: &[Piece], ocr: bool) -> Gone {
-        let mut gone = Gone::new();
+    pub fn rewritten(&self, old: &[Piece], new: &[Piece], ocr: bool) -> RemovedPieces {
+        let mut gone = RemovedPieces::new();
         // OCR reads a line slightly differently at each position, so changes after scrolling mean
         // nothing.
         if ocr && self.scrolled {

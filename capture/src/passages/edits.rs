@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::View;
-use super::comparison::{Comparison, Gone, MAX_CHANGED_LINES};
+use super::comparison::{Comparison, MAX_CHANGED_LINES, RemovedPieces};
 use super::outline::Passage;
 use super::pieces::{Piece, Role, hash};
 
@@ -32,15 +32,15 @@ static RULER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Edit {
+pub struct TextEdit {
     pub added: Vec<String>,
     pub removed: Vec<String>,
 }
 
-impl Edit {
+impl TextEdit {
     /// Merges a later edit into this one. If a line was added and then changed, only its final form
     /// is kept.
-    pub fn then(&mut self, later: Edit) {
+    pub fn then(&mut self, later: TextEdit) {
         let cancel = |lines: &mut Vec<String>, line: &String| {
             let at = lines.iter().position(|other| hash(other) == hash(line));
             at.map(|at| lines.remove(at)).is_none()
@@ -110,8 +110,8 @@ pub(super) fn find(
     comparison: &Comparison,
     known: &[Option<&Passage>],
     view: &View,
-    gone: &mut Gone,
-) -> Option<Edit> {
+    gone: &mut RemovedPieces,
+) -> Option<TextEdit> {
     let Comparison { was, hunks, .. } = comparison;
     if old.is_empty() || hunks.is_empty() {
         return None;
@@ -198,7 +198,7 @@ pub(super) fn find(
         added.retain(|at| !lost.contains(&letters(&new[*at])));
         removed.retain(|at| !gained.contains(&letters(&old[*at])));
     }
-    let unpaired: Gone = removed
+    let unpaired: RemovedPieces = removed
         .iter()
         .filter(|at| gone.iter().all(|pair| pair.0 != **at))
         .map(|at| (*at, None))
@@ -207,6 +207,6 @@ pub(super) fn find(
     let lines = |pieces: &[Piece], chosen: Vec<usize>| {
         chosen.into_iter().take(MAX_LINES).map(|at| pieces[at].text.to_owned()).collect()
     };
-    let edit = Edit { added: lines(new, added), removed: lines(old, removed) };
-    (edit != Edit::default()).then_some(edit)
+    let edit = TextEdit { added: lines(new, added), removed: lines(old, removed) };
+    (edit != TextEdit::default()).then_some(edit)
 }

@@ -3,7 +3,7 @@
 //! A message is the user's if the previous frame showed it as a draft. The name on such a message
 //! is remembered, and later messages with that name are the user's too.
 
-use super::comparison::{Comparison, Gone};
+use super::comparison::{Comparison, RemovedPieces};
 use super::cutting;
 use super::outline::Text;
 use super::pieces::{Piece, Role, hash};
@@ -21,7 +21,7 @@ pub fn sent(
     new: &mut [Piece],
     comparison: &Comparison,
     user: &mut Option<u32>,
-    gone: &mut Gone,
+    gone: &mut RemovedPieces,
 ) -> Vec<Text> {
     let is_byline = |piece: &Piece| piece.role == Role::Byline;
     let Some(last_byline) = old.iter().rposition(is_byline) else { return Vec::new() };

@@ -24,9 +24,9 @@ pub use outline::{Outline, Passage, Text, Visibility};
 pub use pieces::Layout;
 
 use crate::extract::prompt::prompt;
-use commands::Run;
+use commands::CommandRun;
 use comparison::Comparison;
-use edits::Edit;
+use edits::TextEdit;
 use matching::Match;
 
 /// One frame of a document, with what is needed from the previous frame.
@@ -51,8 +51,8 @@ pub struct Findings {
     pub seen: Vec<(usize, Visibility)>,
     /// The passages of which this frame shows a newer version.
     pub replaced: Vec<usize>,
-    pub edit: Option<Edit>,
-    pub runs: Vec<Run>,
+    pub edit: Option<TextEdit>,
+    pub runs: Vec<CommandRun>,
     pub sent: Vec<Text>,
     /// Whether the frame was read as chat messages.
     pub is_chat: bool,

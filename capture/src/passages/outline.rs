@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Findings;
-use super::comparison::{Comparison, Gone};
+use super::comparison::{Comparison, RemovedPieces};
 use super::cutting::{self, PASSAGE_BYTES};
 use super::matching::Match;
 use super::pieces::{Layout, Piece, Role};
@@ -74,7 +74,7 @@ pub(super) struct Frame<'f> {
     pub old: &'f [Piece<'f>],
     pub new: &'f [Piece<'f>],
     pub comparison: Comparison,
-    pub gone: Gone,
+    pub gone: RemovedPieces,
     pub layout: Layout,
     pub ocr: bool,
 }

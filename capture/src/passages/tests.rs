@@ -8,8 +8,8 @@ struct Window {
     before: String,
     /// Whether the title marks unsaved changes, in the previous frame and in the current one.
     unsaved: [bool; 2],
-    edit: Edit,
-    runs: Vec<Run>,
+    edit: TextEdit,
+    runs: Vec<CommandRun>,
     sent: Vec<String>,
 }
 
@@ -97,7 +97,7 @@ fn scrolling_an_editor_is_no_edit() {
         for top in wander(&mut rng, 100) {
             window.show(&format!("{}\nLn {top}, Col 1", lines[top..top + 20].join("\n")));
         }
-        assert_eq!(window.edit, Edit::default(), "seed {seed}");
+        assert_eq!(window.edit, TextEdit::default(), "seed {seed}");
         assert!(lines.iter().all(|line| window.text().matches(line).count() == 1), "seed {seed}");
     }
 }
@@ -227,7 +227,7 @@ fn a_line_that_is_typed_near_the_end_is_an_edit_though_it_scrolls_the_window() {
     }
     lines.insert(118, "    total = round(sum, 2);".into());
     window.show(&screen(&lines[101..]));
-    assert_eq!(window.edit, Edit { added: vec![lines[118].clone()], removed: vec![] });
+    assert_eq!(window.edit, TextEdit { added: vec![lines[118].clone()], removed: vec![] });
 }
 
 #[test]
@@ -260,7 +260,7 @@ fn a_new_line_does_not_change_the_numbered_lines_below_it() {
     window.show(&numbered(&lines));
     lines.insert(9, "limit = 3".into());
     window.show(&numbered(&lines));
-    assert_eq!(window.edit, Edit { added: vec!["  9 limit = 3".into()], removed: vec![] });
+    assert_eq!(window.edit, TextEdit { added: vec!["  9 limit = 3".into()], removed: vec![] });
 }
 
 #[test]

@@ -27,7 +27,7 @@ use crate::record::{Event, Frame, Record, TextSource, kind};
 pub(crate) use secrets::Secret;
 use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
 use windows::Exclusions;
-pub(crate) use windows::{Verdict, Window, browser, is_lock_screen};
+pub(crate) use windows::{Decision, Window, browser, is_lock_screen};
 
 /// The placeholders that replace secrets in stored text.
 pub const MASKS: [&str; 7] = [EMAIL, KEY, TOKEN, PASSWORD, PRIVATE_KEY, CARD, CUSTOM];
@@ -148,8 +148,8 @@ impl Rules {
     }
 
     /// Decides how much of a live window may be read.
-    pub(crate) fn verdict(&self, window: &Window) -> Verdict {
-        self.exclusions.verdict(window)
+    pub(crate) fn decision(&self, window: &Window) -> Decision {
+        self.exclusions.decision(window)
     }
 
     /// Whether these rules mask anything at all. If they do not, screenshots need no checking.

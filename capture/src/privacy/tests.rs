@@ -226,7 +226,7 @@ fn copied(text: &str, second: i64) -> Record {
 }
 
 #[test]
-fn p1_private_windows_are_dropped_in_every_language() {
+fn private_windows_are_dropped_in_every_language() {
     let chromium = [
         " (Incognito)",
         " (Private)",
@@ -294,11 +294,11 @@ fn p1_private_windows_are_dropped_in_every_language() {
         accessible_title: Some("Clinic hours - Google Chrome（无痕）"),
         ..Window::default()
     };
-    assert_eq!(Rules::default().verdict(&live), Verdict::Skip);
+    assert_eq!(Rules::default().decision(&live), Decision::Skip);
 }
 
 #[test]
-fn p1_pages_about_privacy_are_recorded() {
+fn pages_about_privacy_are_recorded() {
     for (app, title) in [
         ("Google Chrome", "How incognito works - Google Chrome"),
         ("Google Chrome", "Roadmap - Private beta"),
@@ -315,29 +315,29 @@ fn p1_pages_about_privacy_are_recorded() {
 }
 
 #[test]
-fn p2_a_browser_that_may_be_private_gives_only_its_name() {
+fn a_browser_that_may_be_private_gives_only_its_name() {
     let unread = Window { app: "Brave", title: "Clinic - Brave", ..Window::default() };
     let read = Window { accessible_title: Some("Clinic - Brave"), ..unread };
     let rules = |settings| Rules::new(&settings).unwrap();
-    assert_eq!(Rules::default().verdict(&unread), Verdict::AppOnly);
-    assert_eq!(Rules::default().verdict(&read), Verdict::Record);
+    assert_eq!(Rules::default().decision(&unread), Decision::AppOnly);
+    assert_eq!(Rules::default().decision(&read), Decision::Record);
     let vault = Window { title: "Vaults | Bitwarden Web vault - Brave", ..read };
-    assert_eq!(Rules::default().verdict(&vault), Verdict::AppOnly);
-    assert_eq!(Rules::default().verdict(&Window { app: "Epiphany", ..read }), Verdict::AppOnly);
-    assert_eq!(Rules::default().verdict(&Window { app: "Vivaldi", ..read }), Verdict::AppOnly);
+    assert_eq!(Rules::default().decision(&vault), Decision::AppOnly);
+    assert_eq!(Rules::default().decision(&Window { app: "Epiphany", ..read }), Decision::AppOnly);
+    assert_eq!(Rules::default().decision(&Window { app: "Vivaldi", ..read }), Decision::AppOnly);
     assert_eq!(
-        Rules::default().verdict(&Window { app: "Vivaldi", private: Some(false), ..read }),
-        Verdict::Record
+        Rules::default().decision(&Window { app: "Vivaldi", private: Some(false), ..read }),
+        Decision::Record
     );
     assert_eq!(
         rules(Settings { record_unverified_browsers: true, ..Settings::default() })
-            .verdict(&unread),
-        Verdict::Record
+            .decision(&unread),
+        Decision::Record
     );
     assert_eq!(
         rules(Settings { excluded_sites: vec!["bank.example".into()], ..Settings::default() })
-            .verdict(&read),
-        Verdict::AppOnly
+            .decision(&read),
+        Decision::AppOnly
     );
 }
 
@@ -397,7 +397,7 @@ fn apps_sites_and_titles_are_excluded_however_they_are_spelled() {
 }
 
 #[test]
-fn p5_what_is_copied_during_an_excluded_frame_is_dropped_from_a_stream() {
+fn what_is_copied_during_an_excluded_frame_is_dropped_from_a_stream() {
     let rules = Rules::default();
     let mut stream = rules.stream();
     assert_eq!(

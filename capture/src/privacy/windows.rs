@@ -25,7 +25,7 @@ pub(crate) struct Window<'a> {
 
 /// Says how much of a live window may be recorded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum Decision {
     Record,
     /// Only the app and the duration are recorded. This applies to a browser window that may be
     /// private or may show an excluded site.
@@ -147,12 +147,12 @@ impl Exclusions {
 
     /// Decides how much of a live window may be recorded. Unlike [`Exclusions::excludes`], it
     /// treats missing information as a reason to record less.
-    pub fn verdict(&self, window: &Window) -> Verdict {
+    pub fn decision(&self, window: &Window) -> Decision {
         if self.excludes(window) {
-            return Verdict::Skip;
+            return Decision::Skip;
         }
         let known_public = match browser(window.app, window.app_id) {
-            None => return Verdict::Record,
+            None => return Decision::Record,
             Some(_) if window.private == Some(false) => true,
             Some(Browser::Chromium) => window.accessible_title.is_some(),
             Some(Browser::Firefox) => !window.title.is_empty(),
@@ -163,9 +163,9 @@ impl Exclusions {
         let known_site = window.url.is_some()
             || (self.sites.is_empty() && !Name::new(window.title).holds_any(&TABLE.apps));
         if self.record_unverified || (known_public && known_site) {
-            Verdict::Record
+            Decision::Record
         } else {
-            Verdict::AppOnly
+            Decision::AppOnly
         }
     }
 

@@ -19,7 +19,7 @@ const RETRY: Duration = Duration::from_secs(5);
 
 /// Says when a process captures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum CaptureMode {
     /// The process captures only while a session is running.
     Sessions,
     /// The process also captures between sessions, if the `always_on` setting is on.
@@ -34,14 +34,14 @@ pub struct Capturer(Option<(Sender<()>, JoinHandle<()>)>);
 impl Capturer {
     /// Starts the thread, unless `CHRONICLE_DISABLE_CAPTURE` is set. `on_capturing` is called with
     /// `true` when this process begins to capture, and with `false` when it stops.
-    pub fn spawn(home: Home, role: Role, on_capturing: fn(bool)) -> Capturer {
+    pub fn spawn(home: Home, mode: CaptureMode, on_capturing: fn(bool)) -> Capturer {
         if disabled().is_some() {
             return Capturer(None);
         }
         let (alive, dropped) = mpsc::channel();
         let thread = std::thread::Builder::new()
             .name("capture".into())
-            .spawn(move || capture_when_wanted(&home, role, on_capturing, &StopSignal(dropped)));
+            .spawn(move || capture_when_wanted(&home, mode, on_capturing, &StopSignal(dropped)));
         Capturer(
             thread
                 .inspect_err(|error| tracing::warn!("cannot capture: {error}"))
@@ -70,7 +70,12 @@ impl StopSignal {
     }
 }
 
-fn capture_when_wanted(home: &Home, role: Role, on_capturing: fn(bool), stop_signal: &StopSignal) {
+fn capture_when_wanted(
+    home: &Home,
+    mode: CaptureMode,
+    on_capturing: fn(bool),
+    stop_signal: &StopSignal,
+) {
     let declare = || {
         can_capture()
             .ok()
@@ -81,7 +86,8 @@ fn capture_when_wanted(home: &Home, role: Role, on_capturing: fn(bool), stop_sig
     loop {
         let mut rest = TICK;
         let always_on = || {
-            role == Role::AlwaysOn && Settings::load(home).is_ok_and(|settings| settings.always_on)
+            mode == CaptureMode::AlwaysOn
+                && Settings::load(home).is_ok_and(|settings| settings.always_on)
         };
         if !Requests::read(home).sessions.is_empty() || always_on() {
             if ready.is_none() && tried.elapsed() >= RETRY {
@@ -93,7 +99,7 @@ fn capture_when_wanted(home: &Home, role: Role, on_capturing: fn(bool), stop_sig
                 && let Some(_lock) = control::take_capture_lock(home)
             {
                 on_capturing(true);
-                let outcome = Sampler::run(home, role, &mut ready, stop_signal);
+                let outcome = Sampler::run(home, mode, &mut ready, stop_signal);
                 on_capturing(false);
                 if let Err(error) = outcome {
                     tracing::warn!("cannot capture: {error}");

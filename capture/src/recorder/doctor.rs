@@ -7,11 +7,11 @@ use super::{control, unverified_browser};
 use crate::history::History;
 use crate::home::Home;
 use crate::home::settings::Settings;
-use crate::privacy::{Rules, Verdict};
+use crate::privacy::{Decision, Rules};
 use crate::sources::screen::CaptureError;
 use crate::sources::screen::Check;
 use crate::sources::screen::observer::{Observer, Policy};
-use crate::sources::screen::ocr::{self, Reader, languages, pieces};
+use crate::sources::screen::ocr::{self, Reader, languages, regions};
 use crate::sources::screen::picture::{Gray, Screenshot};
 use crate::sources::screen::probe::{Focus, Probe};
 use crate::sources::screen::watchdog::{Watchdog, disabled};
@@ -119,13 +119,13 @@ fn try_screen(observer: &mut Observer, policy: &Policy) -> Vec<Check> {
 /// Tries to read the focused window. Exclusions apply here just as they do during recording.
 fn try_window(probe: &mut dyn Probe, focus: &Focus, policy: &Policy) -> Vec<Check> {
     let app = &focus.app;
-    let failure = match policy.rules.verdict(&focus.window()) {
-        Verdict::Record => None,
-        Verdict::Skip => Some(CaptureError::new(
+    let failure = match policy.rules.decision(&focus.window()) {
+        Decision::Record => None,
+        Decision::Skip => Some(CaptureError::new(
             "the window in front is excluded or private, so it was not read",
             "try again from another window",
         )),
-        Verdict::AppOnly => Some(unverified_browser::failure(app)),
+        Decision::AppOnly => Some(unverified_browser::failure(app)),
     };
     if let Some(failure) = failure {
         return vec![Check::optional("window", Err(failure))];
@@ -180,7 +180,7 @@ fn try_ocr(settings: &Settings) -> Result<String, CaptureError> {
     let (usable, lack) = ocr::usable(&wanted)?;
     let test_image = test_image();
     let (mut reader, mut line) =
-        (Reader::default(), pieces::pack(pieces::cut(&test_image), &test_image));
+        (Reader::default(), regions::pack(regions::cut(&test_image), &test_image));
     reader.queue(&mut line);
     reader.read(&wanted)?;
     if !reader

@@ -28,8 +28,8 @@ mod unverified_browser;
 mod write_queue;
 
 pub use crate::sources::screen::{Check, Status};
-pub use capturer::{Capturer, Role};
+pub use capturer::{CaptureMode, Capturer};
 pub use control::{Pause, anyone_ready, capturing, gap, pause, paused, resume};
 pub use doctor::{doctor, shortcomings};
 pub use duration::parse_duration;
-pub use sessions::{Plan, start, stop};
+pub use sessions::{SessionOptions, start, stop};

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::timeline::{FrameContent, Sample, Step, Timeline};
+use super::timeline::{FrameContent, Sample, StoreChange, Timeline};
 use super::write_queue::WriteQueue;
 use crate::history::{History, Session};
 use crate::home::Home;
@@ -54,7 +54,8 @@ impl Message {
         else {
             return OVERHEAD;
         };
-        let pixels: usize = content.pieces.iter().flatten().map(|piece| piece.packed.len()).sum();
+        let pixels: usize =
+            content.regions.iter().flatten().map(|region| region.packed.len()).sum();
         OVERHEAD
             + content.exposed.len()
             + pixels
@@ -65,12 +66,12 @@ impl Message {
 /// The handle of the processing thread. Dropping it waits until every message has been written.
 pub(super) struct Processor {
     thread: Option<(Sender<Message>, JoinHandle<()>)>,
-    load: Arc<Load>,
+    load: Arc<SharedState>,
 }
 
 /// The state that the thread shares with the sampler.
 #[derive(Default)]
-struct Load {
+struct SharedState {
     queued_bytes: AtomicUsize,
     /// Why the write queue is full, if it is.
     overflow: Mutex<Option<String>>,
@@ -80,7 +81,7 @@ impl Processor {
     /// Starts the thread. `gap` is the cause of a gap that an earlier recorder left open.
     pub fn spawn(home: Home, history: History, gap: Option<String>) -> Result<Processor> {
         let (messages, inbox) = mpsc::channel::<Message>();
-        let load = Arc::<Load>::default();
+        let load = Arc::<SharedState>::default();
         let shared = Arc::clone(&load);
         let work = move || {
             let mut pipeline = Pipeline::new(WriteQueue::new(home, history), gap);
@@ -165,8 +166,9 @@ impl Pipeline {
             self.ocr_secs = (self.ocr_secs + OCR_SECS_PER_SAMPLE).min(MAX_OCR_BUDGET_SECS);
             match &mut sample.observation {
                 Observation::Window {
-                    content: Some(Content { pieces: Some(pieces), .. }), ..
-                } => self.reader.queue(pieces),
+                    content: Some(Content { regions: Some(regions), .. }),
+                    ..
+                } => self.reader.queue(regions),
                 Observation::Gap(_) => urgent = true,
                 _ => {}
             }
@@ -200,9 +202,9 @@ impl Pipeline {
         while let Some((_, message)) = self.waiting.pop_front() {
             match message {
                 Message::Sample(sample, policy) => self.write(sample, &policy),
-                Message::Event(session, event) => {
-                    self.write_queue.add(Step::Append(session, vec![event]), &self.policy.rules)
-                }
+                Message::Event(session, event) => self
+                    .write_queue
+                    .add(StoreChange::Append(session, vec![event]), &self.policy.rules),
                 Message::Stop(session, at) => self.write_queue.stop(session, at),
             }
         }
@@ -216,20 +218,20 @@ impl Pipeline {
         if let Some(why) = self.write_queue.overflow().filter(|_| observation != Observation::Off) {
             observation = Observation::Gap(why);
         }
-        for step in self.timeline.step(Sample { at, interval, session, observation }) {
-            self.write_queue.add(step, &policy.rules);
+        for change in self.timeline.advance(Sample { at, interval, session, observation }) {
+            self.write_queue.add(change, &policy.rules);
         }
     }
 
     /// Turns a sample's content into text. The screenshot is kept only if its secrets could be
     /// blacked out.
     fn show(&mut self, content: Option<Content>, at: Timestamp, policy: &Policy) -> FrameContent {
-        let Some(Content { exposed, pieces, mut screenshot }) = content else {
+        let Some(Content { exposed, regions, mut screenshot }) = content else {
             return self.shown.clone();
         };
         let source = if exposed.is_empty() { TextSource::None } else { TextSource::Accessibility };
         self.shown = FrameContent { text: exposed, source, screenshot: None };
-        match pieces.map(|pieces| self.reader.recognition(&pieces, &policy.rules)) {
+        match regions.map(|regions| self.reader.recognition(&regions, &policy.rules)) {
             None => {}
             Some(None) => screenshot = screenshot.filter(|_| !policy.rules.masks()),
             Some(Some(recognition)) => {
@@ -267,7 +269,7 @@ fn merge(exposed: &str, read: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recorder::timeline::Moment;
+    use crate::recorder::timeline::ClockReading;
     use crate::sources::screen::picture::{Picture, Screenshot};
 
     #[test]
@@ -282,11 +284,11 @@ mod tests {
         shot.webp.resize(MAX_QUEUED_BYTES / 4, 0);
         let send = |at: u64| {
             let (exposed, screenshot) = (format!("screen {at}"), Some(shot.clone()));
-            let content = Some(Content { exposed, pieces: None, screenshot });
+            let content = Some(Content { exposed, regions: None, screenshot });
             let observation =
                 Observation::Window { app: "Editor".into(), title: "a".into(), url: None, content };
             let wall = Timestamp::now() + Duration::from_secs(at);
-            let at = Moment { wall, steady: Duration::from_secs(at) };
+            let at = ClockReading { wall, steady: Duration::from_secs(at) };
             let sample =
                 Sample { at, interval: Duration::from_secs(1), session: None, observation };
             processor.send(Message::Sample(sample, Arc::default()));

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::capturer::{Role, StopSignal, TICK};
+use super::capturer::{CaptureMode, StopSignal, TICK};
 use super::control::{self, Heartbeat, Requests};
 use super::processor::{Message, Processor};
 use super::sessions::close;
-use super::timeline::{self, Moment, Sample};
+use super::timeline::{self, ClockReading, Sample};
 use super::unverified_browser;
 use crate::Result;
 use crate::history::{History, Session};
@@ -31,7 +31,7 @@ const ABANDONED_AFTER: SignedDuration = SignedDuration::from_mins(10);
 const NOT_RUNNING: &str = "no recorder was running";
 
 /// A session being recorded.
-struct Running {
+struct RunningSession {
     session: Session,
     /// The planned end by the monotonic clock, which still applies if the wall clock is set back.
     due: Option<Instant>,
@@ -46,7 +46,7 @@ pub(super) struct Sampler<'a> {
     watchdog: Watchdog,
     policy: Arc<Policy>,
     began: Instant,
-    running: BTreeMap<u64, Running>,
+    running: BTreeMap<u64, RunningSession>,
     /// The session that the last sample belonged to.
     session: Option<u64>,
     next_sample: Instant,
@@ -59,7 +59,7 @@ impl Sampler<'_> {
     /// another process is ready to take over. `ready` holds the ready lock while the probe works.
     pub fn run(
         home: &Home,
-        role: Role,
+        mode: CaptureMode,
         ready: &mut Option<File>,
         stop_signal: &StopSignal,
     ) -> Result<()> {
@@ -80,9 +80,9 @@ impl Sampler<'_> {
             gap,
             last_heartbeat: now,
         };
-        sampler.take_over(last, role)?;
+        sampler.take_over(last, mode)?;
         sampler.write_heartbeat();
-        let still_wanted = sampler.sample_while_wanted(role, ready, stop_signal);
+        let still_wanted = sampler.sample_while_wanted(mode, ready, stop_signal);
         if matches!(still_wanted, Ok(false)) {
             sampler.send(sampler.now(), Observation::Off);
             Heartbeat::remove(home);
@@ -98,7 +98,7 @@ impl Sampler<'_> {
 
     /// Closes abandoned sessions, and records a gap for the time since the previous recorder's last
     /// heartbeat.
-    fn take_over(&mut self, last: Option<Heartbeat>, role: Role) -> Result<()> {
+    fn take_over(&mut self, last: Option<Heartbeat>, mode: CaptureMode) -> Result<()> {
         let now = self.now();
         let sessions = self.requested_sessions(&Requests::read(self.home))?;
         let seen = |session: &Session| {
@@ -117,13 +117,17 @@ impl Sampler<'_> {
             }
         }
         let missed = self.session.is_some()
-            || (role == Role::AlwaysOn && Settings::load(self.home).is_ok_and(|it| it.always_on));
+            || (mode == CaptureMode::AlwaysOn
+                && Settings::load(self.home).is_ok_and(|it| it.always_on));
         if let Some(heartbeat) = last.filter(|heartbeat| {
             missed
                 && now.wall.duration_since(heartbeat.at).as_secs()
                     > 2 * HEARTBEAT_EVERY.as_secs() as i64
         }) {
-            self.send(Moment { wall: heartbeat.at, ..now }, Observation::Gap(NOT_RUNNING.into()));
+            self.send(
+                ClockReading { wall: heartbeat.at, ..now },
+                Observation::Gap(NOT_RUNNING.into()),
+            );
         }
         Ok(())
     }
@@ -132,7 +136,7 @@ impl Sampler<'_> {
     /// sampling.
     fn sample_while_wanted(
         &mut self,
-        role: Role,
+        mode: CaptureMode,
         ready: &mut Option<File>,
         stop_signal: &StopSignal,
     ) -> Result<bool> {
@@ -157,7 +161,8 @@ impl Sampler<'_> {
                 .map(|running| running.session.id);
             if changed || due || session != self.session {
                 let unusable = self.reload().err();
-                if session.is_none() && !(role == Role::AlwaysOn && self.policy.settings.always_on)
+                if session.is_none()
+                    && !(mode == CaptureMode::AlwaysOn && self.policy.settings.always_on)
                 {
                     return Ok(false);
                 }
@@ -219,7 +224,7 @@ impl Sampler<'_> {
             let due = left.map(|left: Duration| Instant::now() + left);
             self.running.insert(
                 session.id,
-                known.remove(&session.id).unwrap_or(Running { session, due, ending: false }),
+                known.remove(&session.id).unwrap_or(RunningSession { session, due, ending: false }),
             );
         }
         Ok(())
@@ -246,7 +251,7 @@ impl Sampler<'_> {
                     .and_then(|until| now.wall.duration_since(until).try_into().ok())
                     .unwrap_or_default();
                 self.send(
-                    Moment {
+                    ClockReading {
                         wall: session.until.map_or(now.wall, |until| until.min(now.wall)),
                         steady: now.steady.saturating_sub(late),
                     },
@@ -313,7 +318,7 @@ impl Sampler<'_> {
         }
     }
 
-    fn send(&mut self, at: Moment, observation: Observation<Option<Content>>) {
+    fn send(&mut self, at: ClockReading, observation: Observation<Option<Content>>) {
         let own = self.session.and_then(|id| self.running.get(&id)?.session.interval);
         let interval =
             Duration::from_secs_f64(own.unwrap_or(self.policy.settings.capture_interval));
@@ -337,8 +342,8 @@ impl Sampler<'_> {
             .write(self.home);
     }
 
-    fn now(&self) -> Moment {
-        Moment { wall: Timestamp::now(), steady: self.began.elapsed() }
+    fn now(&self) -> ClockReading {
+        ClockReading { wall: Timestamp::now(), steady: self.began.elapsed() }
     }
 }
 

@@ -18,7 +18,7 @@ const MAX_LABEL_BYTES: usize = 1000;
 
 /// The options for a new session.
 #[derive(Debug, Clone, Default)]
-pub struct Plan {
+pub struct SessionOptions {
     /// How long to record. With `None`, the session runs until it is stopped.
     pub duration: Option<Duration>,
     pub label: Option<String>,
@@ -28,22 +28,22 @@ pub struct Plan {
 
 /// Opens a session, which a [`Capturer`](super::Capturer) in some process then records. If no
 /// process can see the screen, it fails without opening a session.
-pub fn start(home: &Home, plan: &Plan) -> Result<Session> {
-    if plan.interval.is_some_and(|interval| !INTERVALS.contains(&interval)) {
+pub fn start(home: &Home, options: &SessionOptions) -> Result<Session> {
+    if options.interval.is_some_and(|interval| !INTERVALS.contains(&interval)) {
         return Err(Error::Setting(format!(
             "the interval must be from {} to {} seconds",
             INTERVALS.start(),
             INTERVALS.end()
         )));
     }
-    if plan.label.as_ref().is_some_and(|label| label.len() > MAX_LABEL_BYTES) {
+    if options.label.as_ref().is_some_and(|label| label.len() > MAX_LABEL_BYTES) {
         return Err(Error::Setting(format!("the label is longer than {MAX_LABEL_BYTES} bytes")));
     }
     let rules = Rules::new(&Settings::load(home)?)?;
     if !control::anyone_ready(home) {
         can_capture()?;
     }
-    let label = plan
+    let label = options
         .label
         .as_deref()
         .map(str::trim)
@@ -52,12 +52,12 @@ pub fn start(home: &Home, plan: &Plan) -> Result<Session> {
     let history = History::open(home)?;
     // The time is truncated to milliseconds, because that is all that the store keeps.
     let start = Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default();
-    let until = plan.duration.and_then(|duration| start.checked_add(duration).ok());
+    let until = options.duration.and_then(|duration| start.checked_add(duration).ok());
     let session = history.start_session(NewSession {
         label: label.as_ref(),
         start,
         until,
-        interval: plan.interval,
+        interval: options.interval,
     })?;
     Requests::edit(home, |requests| {
         requests.sessions.push(SessionRequest { id: session.id, start: session.start, stop: false })

@@ -19,7 +19,7 @@ const DRIFT_SECS: f64 = 2.0;
 /// A reading of both clocks. The wall clock gives timestamps, and only the steady (monotonic) clock
 /// measures durations.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Moment {
+pub(super) struct ClockReading {
     pub wall: Timestamp,
     pub steady: Duration,
 }
@@ -34,7 +34,7 @@ pub(super) struct FrameContent {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Sample<C> {
-    pub at: Moment,
+    pub at: ClockReading,
     pub interval: Duration,
     pub session: Option<u64>,
     pub observation: Observation<C>,
@@ -42,7 +42,7 @@ pub(super) struct Sample<C> {
 
 /// One change to the store.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Step {
+pub(super) enum StoreChange {
     /// Appends the records to the given session.
     Append(Option<u64>, Vec<Record>),
     /// Sets the total duration of the newest frame, in seconds.
@@ -58,7 +58,7 @@ struct OpenFrame {
 #[derive(Default)]
 pub(super) struct Timeline {
     /// When the last sample was taken, and the interval in force.
-    last: Option<(Moment, Duration)>,
+    last: Option<(ClockReading, Duration)>,
     open: Option<OpenFrame>,
     /// The app, title and URL of the last recorded window. They are kept to detect what changed.
     place: Option<(String, String, Option<String>)>,
@@ -72,7 +72,7 @@ impl Timeline {
         Timeline { gap, ..Timeline::default() }
     }
 
-    pub fn step(&mut self, sample: Sample<FrameContent>) -> Vec<Step> {
+    pub fn advance(&mut self, sample: Sample<FrameContent>) -> Vec<StoreChange> {
         let unbroken = self.pass_time(sample.at, sample.interval);
         let mut records = self.note_state(&sample);
         let ts = sample.at.wall;
@@ -101,12 +101,12 @@ impl Timeline {
                 == (&new.app, &new.window, &new.url, &new.text);
             same && unbroken && new.screenshot.is_none() && open.session == sample.session
         });
-        let mut steps = Vec::new();
+        let mut changes = Vec::new();
         if let Some(open) = &mut self.open {
             let unsaved = open.frame.duration - open.saved_secs;
             if unsaved >= SAVE_EVERY_SECS || (!goes_on && unsaved > 0.0) {
                 open.saved_secs = open.frame.duration;
-                steps.push(Step::Lengthen((open.saved_secs * 1000.0).round() / 1000.0));
+                changes.push(StoreChange::Lengthen((open.saved_secs * 1000.0).round() / 1000.0));
             }
         }
         if !goes_on {
@@ -116,13 +116,14 @@ impl Timeline {
                 OpenFrame { frame, session: sample.session, saved_secs: 0.0 }
             });
         }
-        steps.extend((!records.is_empty()).then_some(Step::Append(sample.session, records)));
-        steps
+        changes
+            .extend((!records.is_empty()).then_some(StoreChange::Append(sample.session, records)));
+        changes
     }
 
     /// Adds the time since the last sample to the open frame. Returns `false` if the machine slept
     /// or its clock was set in between. The frame then gains at most one interval, and must end.
-    fn pass_time(&mut self, at: Moment, interval: Duration) -> bool {
+    fn pass_time(&mut self, at: ClockReading, interval: Duration) -> bool {
         let Some((last, interval)) = self.last.replace((at, interval)) else { return true };
         let (steady, interval) =
             (at.steady.saturating_sub(last.steady).as_secs_f64(), interval.as_secs_f64());
@@ -202,16 +203,18 @@ mod tests {
         let mut timeline = Timeline::default();
         let (mut frames, mut events) = (Vec::new(), Vec::new());
         for (wall, steady, observation) in samples {
-            let at =
-                Moment { wall: Timestamp::constant(wall, 0), steady: Duration::from_secs(steady) };
-            for step in timeline.step(Sample {
+            let at = ClockReading {
+                wall: Timestamp::constant(wall, 0),
+                steady: Duration::from_secs(steady),
+            };
+            for change in timeline.advance(Sample {
                 at,
                 interval: Duration::from_secs(5),
                 session: None,
                 observation,
             }) {
-                match step {
-                    Step::Append(_, records) => {
+                match change {
+                    StoreChange::Append(_, records) => {
                         records.into_iter().for_each(|record| match record {
                             Record::Frame(frame) => {
                                 frames.push((frame.window, frame.ts.as_second(), frame.duration))
@@ -222,7 +225,7 @@ mod tests {
                             Record::Transcript(_) => panic!("the recorder hears nothing"),
                         })
                     }
-                    Step::Lengthen(secs) => frames.last_mut().unwrap().2 = secs,
+                    StoreChange::Lengthen(secs) => frames.last_mut().unwrap().2 = secs,
                 }
             }
         }
@@ -249,7 +252,7 @@ mod tests {
     }
 
     #[test]
-    fn t1_a_night_asleep_is_not_work_whether_or_not_the_steady_clock_ran() {
+    fn a_night_asleep_is_not_work_whether_or_not_the_steady_clock_ran() {
         let morning = 9 * 3600 + 1800;
         for steady in [1805, morning as u64] {
             let evening = (0..=1800).step_by(5).map(|at| (at, at as u64, window("Code", "a")));
@@ -262,7 +265,7 @@ mod tests {
     }
 
     #[test]
-    fn t4_a_clock_set_back_costs_no_time_and_overwrites_nothing() {
+    fn a_clock_set_back_costs_no_time_and_overwrites_nothing() {
         let (frames, _) = play([
             (7200, 0, window("Code", "a")),
             (3605, 5, window("Code", "a")),

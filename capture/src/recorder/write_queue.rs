@@ -6,7 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use jiff::Timestamp;
 
 use super::sessions::close;
-use super::timeline::Step;
+use super::timeline::StoreChange;
 use crate::Result;
 use crate::history::{self, History, Session};
 use crate::home::settings::Settings;
@@ -66,10 +66,10 @@ impl WriteQueue {
         })
     }
 
-    pub fn add(&mut self, step: Step, rules: &Rules) {
-        self.backlog.push_back(match step {
-            Step::Lengthen(secs) => Entry::Lengthen(secs),
-            Step::Append(session, records) => Entry::Append {
+    pub fn add(&mut self, change: StoreChange, rules: &Rules) {
+        self.backlog.push_back(match change {
+            StoreChange::Lengthen(secs) => Entry::Lengthen(secs),
+            StoreChange::Append(session, records) => Entry::Append {
                 session,
                 has_frame: records.iter().any(|record| matches!(record, Record::Frame(_))),
                 records: records.into_iter().filter_map(|record| rules.redact(record)).collect(),

@@ -159,11 +159,11 @@ impl Core {
         Ok(ChangeResult { details: Demo { session, loaded: true }, message })
     }
 
-    pub fn build(&self, arguments: &BuildArgs) -> Result<ChangeResult<history::Built>> {
+    pub fn build(&self, arguments: &BuildArgs) -> Result<ChangeResult<history::BuildReport>> {
         self.session(arguments.scope.session)?;
         let details =
             self.writer()?.build(arguments.full, arguments.scope.session).map_err(refusal)?;
-        let history::Built { nodes, edges, changed, .. } = details;
+        let history::BuildReport { nodes, edges, changed, .. } = details;
         let shards = counted(details.shards, "shard");
         let message =
             format!("Folded {shards}: {nodes} nodes and {edges} edges, {changed} changed.");

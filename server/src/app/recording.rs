@@ -7,7 +7,7 @@ use anyhow::Result;
 use chronicle_capture::history::Session;
 use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::{INTERVALS, Settings};
-use chronicle_capture::recorder::{self, Check, Plan, Status};
+use chronicle_capture::recorder::{self, Check, SessionOptions, Status};
 use chronicle_lang::time;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -33,9 +33,9 @@ pub struct StartArgs {
 }
 
 impl StartArgs {
-    pub fn plan(self) -> Result<Plan, Refusal> {
+    pub fn options(self) -> Result<SessionOptions, Refusal> {
         let duration = parse_duration(self.duration.as_deref())?;
-        Ok(Plan { duration, label: self.label, interval: self.interval })
+        Ok(SessionOptions { duration, label: self.label, interval: self.interval })
     }
 }
 
@@ -79,8 +79,8 @@ pub struct StoppedSessions {
 
 impl Core {
     /// Starts a session. If a model is on, it refines the session when that ends.
-    pub fn start_recording(&self, plan: &Plan) -> Result<StartedSession> {
-        let session = recorder::start(&self.home, plan)?;
+    pub fn start_recording(&self, options: &SessionOptions) -> Result<StartedSession> {
+        let session = recorder::start(&self.home, options)?;
         let end = session.until.map_or("stop_recording".into(), time::local);
         let mut message = format!("Recording session {} until {end}.", session.id);
         if recorder::paused(&self.home, Timestamp::now()).is_some() {

@@ -168,7 +168,7 @@ impl Model {
             let http = HttpClient { config: &self.config, check_allowed: &|| self.check_allowed() };
             let reply = ask(&*(self.config.provider.connect)(http), &system, &user)?;
             self.check_allowed()?;
-            let reply = history.keep_reply(self.epoch, &key, json!(reply), &self.rules)?;
+            let reply = history.cache_reply(self.epoch, &key, json!(reply), &self.rules)?;
             if history.reply(LAST_ERROR)?.is_some() {
                 history.discard_replies(LAST_ERROR)?;
             }
@@ -195,7 +195,7 @@ impl Model {
     /// receives the error anyway.
     fn note(&self, error: &Error) {
         let note = json!({"message": error.to_string(), "at": time::local(Timestamp::now())});
-        let _ = self.history.keep_reply(self.epoch, LAST_ERROR, note, &self.rules);
+        let _ = self.history.cache_reply(self.epoch, LAST_ERROR, note, &self.rules);
     }
 }
 

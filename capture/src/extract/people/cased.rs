@@ -13,7 +13,7 @@ use crate::extract::vocabulary::Vocabulary;
 const MAX_RUN: usize = 12;
 
 /// The ranges of adjacent words that could all be parts of names, with only spaces between them.
-type Run = [Range<usize>];
+type WordRun = [Range<usize>];
 
 pub fn find(line: &Line, found: &mut Vec<Entity>) {
     let (text, mut run) = (line.text, Vec::<Range<usize>>::new());
@@ -129,7 +129,7 @@ fn is_name_word(vocabulary: &Vocabulary, word: &str) -> bool {
 
 /// Decides whether a run is one name, several names, a guess at a name or nothing, and adds the
 /// people to `found`.
-fn classify(line: &Line, run: &Run, found: &mut Vec<Entity>) {
+fn classify(line: &Line, run: &WordRun, found: &mut Vec<Entity>) {
     let word = |at: usize| &line.text[run[at].clone()];
     let Some(last) = (0..run.len()).rfind(|at| is_full(word(*at))) else { return };
     let run = &run[..=last];

@@ -8,7 +8,7 @@ use crate::history::Result;
 use crate::history::fold::totals::Properties;
 use crate::history::schema::{Names, datetime, integer};
 use crate::passages::commands::{Outcome, job};
-use crate::passages::edits::Edit;
+use crate::passages::edits::TextEdit;
 use crate::passages::{Findings, Text};
 
 pub struct Actions {
@@ -87,9 +87,9 @@ impl Actions {
                     .map(String::from)
                     .collect())
             };
-            let mut edit = Edit { added: lines(names.text)?, removed: lines(names.before)? };
+            let mut edit = TextEdit { added: lines(names.text)?, removed: lines(names.before)? };
             edit.then(later.clone());
-            if edit == Edit::default() {
+            if edit == TextEdit::default() {
                 editing.take().into_iter().try_for_each(|node| super::removal::delete(tx, node))?;
             } else {
                 let properties = vec![
@@ -118,9 +118,9 @@ impl Actions {
     ) -> Result<NodeId> {
         let names = self.names;
         // The actions of one frame are dated a millisecond apart, so that they keep their order.
-        let start = item.moment.start + number as i64;
+        let start = item.span.start + number as i64;
         let mut properties = vec![
-            (names.frame, integer(item.moment.id)),
+            (names.frame, integer(item.span.id)),
             (names.screen, item.screen.clone()),
             (names.source, item.ocr.then_some("ocr").into()),
         ];
@@ -130,7 +130,10 @@ impl Actions {
                 (names.kind, kind.into()),
                 (names.ts, datetime(start)),
                 (names.app, location.map(|location| location.app.name.clone()).into()),
-                (names.subject, location.map(|location| location.place.name.clone()).into()),
+                (
+                    names.subject,
+                    location.map(|location| location.window_or_page.name.clone()).into(),
+                ),
                 (names.session, item.session.into()),
             ]);
             // A reused node may have been another kind of action, so its old properties are

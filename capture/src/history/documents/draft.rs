@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Item;
 use super::actions::Actions;
-use super::rows::{OUTLINES, OutlineRow, SHOWINGS, Showing, State};
-use super::view_time::{Moment, ViewTimes};
+use super::rows::{COVERAGES, Coverage, OUTLINES, OutlineRow, State};
+use super::view_time::{EvidenceSpan, ViewTimes};
 use crate::extract::prompt::prompt;
 use crate::extract::{Detail, Kind};
 use crate::history::Result;
@@ -21,15 +21,15 @@ use crate::passages::{Layout, Outline, Text, View, Visibility, edits};
 const VISIT_GAP_MILLIS: i64 = 5 * 60_000;
 
 /// Records what one frame or utterance showed. Passages are given by their index in the outline.
-struct Shown {
+struct PendingCoverage {
     node: NodeId,
-    moment: Moment,
+    span: EvidenceSpan,
     seen: Vec<(usize, Visibility)>,
     replaced: Vec<usize>,
     actions: Vec<u64>,
 }
 
-pub struct Draft {
+pub struct DocumentDraft {
     pub node: NodeId,
     names: Names,
     outline: Outline,
@@ -42,7 +42,7 @@ pub struct Draft {
     is_stored: bool,
     before: Arc<str>,
     was_unsaved: bool,
-    shown: Vec<Shown>,
+    pending: Vec<PendingCoverage>,
     /// Holds the `screen`, `source` and `utterance` properties for each passage whose text was
     /// written.
     origins: FxHashMap<usize, [Value; 3]>,
@@ -50,9 +50,9 @@ pub struct Draft {
     properties: Properties,
 }
 
-impl Draft {
-    pub fn new(names: Names, node: NodeId) -> Draft {
-        Draft {
+impl DocumentDraft {
+    pub fn new(names: Names, node: NodeId) -> DocumentDraft {
+        DocumentDraft {
             node,
             names,
             outline: Outline::default(),
@@ -62,16 +62,17 @@ impl Draft {
             is_stored: false,
             before: "".into(),
             was_unsaved: false,
-            shown: Vec::new(),
+            pending: Vec::new(),
             origins: FxHashMap::default(),
             properties: Vec::new(),
         }
     }
 
-    pub fn load(graph: &Snapshot, names: Names, node: NodeId) -> Result<Draft> {
+    pub fn load(graph: &Snapshot, names: Names, node: NodeId) -> Result<DocumentDraft> {
         let (outline, state) =
             OUTLINES.get(graph, node.0.to_be_bytes())?.unwrap_or_default().open();
-        let mut draft = Draft { outline, state, is_stored: true, ..Draft::new(names, node) };
+        let mut draft =
+            DocumentDraft { outline, state, is_stored: true, ..DocumentDraft::new(names, node) };
         if let Some((latest, ..)) = draft.state.latest
             && let Value::Str(content) = graph.property(NodeId(latest).into(), names.content)?
         {
@@ -92,7 +93,7 @@ impl Draft {
 
     fn is_same_visit(&self, item: &Item) -> bool {
         self.state.latest.is_some_and(|(_, start, session)| {
-            session == item.session && (0..=VISIT_GAP_MILLIS).contains(&(item.moment.start - start))
+            session == item.session && (0..=VISIT_GAP_MILLIS).contains(&(item.span.start - start))
         })
     }
 
@@ -120,7 +121,7 @@ impl Draft {
     }
 
     pub fn read(&mut self, tx: &mut WriteTx, item: &Item) -> Result<()> {
-        let (names, start, same_visit) = (self.names, item.moment.start, self.is_same_visit(item));
+        let (names, start, same_visit) = (self.names, item.span.start, self.is_same_visit(item));
         self.outline.visit += u32::from(!same_visit);
         let unsaved = edits::is_unsaved(&item.title);
         let findings = match &item.location {
@@ -140,14 +141,14 @@ impl Draft {
             self.actions.record(tx, item, &findings, same_visit, &mut self.state.open_action)?;
         let origin = match item.location {
             Some(_) => [item.screen.clone(), item.ocr.then_some("ocr").into(), Value::Null],
-            None => [Value::Null, "speech".into(), integer(item.moment.id)],
+            None => [Value::Null, "speech".into(), integer(item.span.id)],
         };
         let written =
             findings.seen.iter().filter(|(_, visibility)| *visibility == Visibility::Written);
         self.origins.extend(written.map(|(index, _)| (*index, origin.clone())));
-        self.shown.push(Shown {
+        self.pending.push(PendingCoverage {
             node: item.node,
-            moment: item.moment,
+            span: item.span,
             seen: findings.seen,
             replaced: findings.replaced,
             actions,
@@ -157,14 +158,14 @@ impl Draft {
         if start >= last {
             let (name, app, kind, url) = match &item.location {
                 Some(location) => (
-                    location.place.name.clone(),
+                    location.window_or_page.name.clone(),
                     Some(location.app.name.clone()),
                     if findings.is_chat && location.kind == Kind::Browsing {
                         Kind::Chat
                     } else {
                         location.kind
                     },
-                    location.place.detail(Detail::Url).cloned(),
+                    location.window_or_page.detail(Detail::Url).cloned(),
                 ),
                 None if item.title.is_empty() => ("Conversation".into(), None, Kind::Meeting, None),
                 None => (item.title.clone(), None, Kind::Meeting, None),
@@ -193,12 +194,12 @@ impl Draft {
         let (names, mut view_times) = (self.names, ViewTimes::default());
         // Some passages have no node yet, so the totals are keyed by the index in the outline.
         let place = |index: usize| NodeId(index as u64);
-        for shown in &self.shown {
-            let seen = shown.seen.iter().map(|(index, visibility)| (place(*index), *visibility));
+        for pending in &self.pending {
+            let seen = pending.seen.iter().map(|(index, visibility)| (place(*index), *visibility));
             view_times.note(
-                shown.moment,
+                pending.span,
                 seen,
-                shown.replaced.iter().copied().map(place),
+                pending.replaced.iter().copied().map(place),
                 self.node,
             );
         }
@@ -241,16 +242,16 @@ impl Draft {
         tx.set_properties(self.node.into(), &self.properties)?;
 
         let node = |index: usize| self.outline.passages[index].node;
-        for Shown { node: evidence, seen, replaced, actions, .. } in self.shown {
+        for PendingCoverage { node: evidence, seen, replaced, actions, .. } in self.pending {
             let seen =
                 seen.into_iter().filter_map(|(index, visibility)| Some((node(index)?, visibility)));
-            let showing = Showing::new(
+            let coverage = Coverage::new(
                 self.node,
                 seen.collect(),
                 replaced.into_iter().filter_map(node).collect(),
                 actions,
             );
-            SHOWINGS.put(tx, evidence.0.to_be_bytes(), &showing)?;
+            COVERAGES.put(tx, evidence.0.to_be_bytes(), &coverage)?;
         }
         let unused =
             self.reusable.into_values().flatten().chain(self.actions.reusable.into_values());

@@ -26,9 +26,9 @@ use super::schema::{Evidence, Names, to_millis};
 use crate::extract::text::{hash, slug};
 use crate::extract::{Location, Rules};
 use crate::passages::shared_lines;
-use draft::Draft;
-use rows::{KEYS, LAST_NUMBER, SHOWINGS};
-use view_time::Moment;
+use draft::DocumentDraft;
+use rows::{COVERAGES, KEYS, LAST_NUMBER};
+use view_time::EvidenceSpan;
 
 /// An utterance that follows a longer silence than this starts a new meeting, even under the same
 /// name.
@@ -40,13 +40,13 @@ const CONTINUING_LINES: usize = 2;
 
 /// Returns the passages that a frame or an utterance showed.
 pub fn passages_in(graph: &Snapshot, evidence: NodeId) -> Result<Vec<NodeId>> {
-    let showing = SHOWINGS.get(graph, evidence.0.to_be_bytes())?;
-    Ok(showing.iter().flat_map(|it| it.passages()).map(|(node, _)| node).collect())
+    let coverage = COVERAGES.get(graph, evidence.0.to_be_bytes())?;
+    Ok(coverage.iter().flat_map(|it| it.passages()).map(|(node, _)| node).collect())
 }
 
 /// Returns the document that a frame or an utterance belongs to.
 pub(super) fn of(graph: &Snapshot, evidence: NodeId) -> Result<Option<NodeId>> {
-    Ok(SHOWINGS.get(graph, evidence.0.to_be_bytes())?.map(|showing| NodeId(showing.document)))
+    Ok(COVERAGES.get(graph, evidence.0.to_be_bytes())?.map(|coverage| NodeId(coverage.document)))
 }
 
 /// Reads new frames and utterances into their documents. Other evidence is skipped.
@@ -62,7 +62,7 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
                 return Ok(None);
             };
             if let Entry::Vacant(slot) = drafts.entry(node) {
-                slot.insert(Draft::load(tx, reader.names, node)?);
+                slot.insert(DocumentDraft::load(tx, reader.names, node)?);
             }
             Ok(Some(node))
         };
@@ -70,7 +70,7 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
         let (own_document, app_document) =
             (open(own)?, of_app.map(&mut open).transpose()?.flatten());
         let fitting = own_document.filter(|it| {
-            item.location.is_some() || drafts[it].is_near(item.moment.start, MEETING_GAP_MILLIS)
+            item.location.is_some() || drafts[it].is_near(item.span.start, MEETING_GAP_MILLIS)
         });
         let continued = || app_document.filter(|it| item.continues(&drafts[it]));
         let document = match fitting.or_else(continued) {
@@ -81,7 +81,7 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
                 let id = Value::from(format!("document:{number}"));
                 let document =
                     tx.create_node(&[reader.names.document], &[(reader.names.id, id)])?;
-                drafts.insert(document, Draft::new(reader.names, document));
+                drafts.insert(document, DocumentDraft::new(reader.names, document));
                 document
             }
         };
@@ -94,7 +94,7 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
     for (key, document) in keys {
         KEYS.put(tx, key.to_be_bytes(), &document.0)?;
     }
-    let mut drafts: Vec<Draft> = drafts.into_values().collect();
+    let mut drafts: Vec<DocumentDraft> = drafts.into_values().collect();
     drafts.sort_by_key(|draft| draft.node);
     drafts.into_iter().try_for_each(|draft| draft.save(tx))
 }
@@ -102,7 +102,7 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
 /// A stored frame or utterance.
 struct Item {
     node: NodeId,
-    moment: Moment,
+    span: EvidenceSpan,
     session: Option<i64>,
     content: Arc<str>,
     /// The title of the window, or the name of the meeting.
@@ -123,14 +123,14 @@ impl Item {
             Some(location) if location.shared_title && location.file.is_none() => {
                 (hash(&[self.screen.as_str().unwrap_or_default()]), Some(hash(&[&location.app.id])))
             }
-            Some(location) => (hash(&[&location.place.id]), None),
+            Some(location) => (hash(&[&location.window_or_page.id]), None),
         }
     }
 
     /// Whether this frame continues the document in `draft`. The contents must decide, because a
     /// terminal changes its title with each command or folder. Shared lines are not the only test,
     /// because output can replace everything that was in view.
-    fn continues(&self, draft: &Draft) -> bool {
+    fn continues(&self, draft: &DocumentDraft) -> bool {
         shared_lines(&self.content, draft.latest_content()) >= CONTINUING_LINES
             || draft.awaits_output(self)
             || draft.was_cleared(self)
@@ -173,7 +173,7 @@ impl<'r> Reader<'r> {
         };
         Ok(Some(Item {
             node,
-            moment: Moment::of(graph, names, node)?,
+            span: EvidenceSpan::of(graph, names, node)?,
             session: get(names.session)?.as_int(),
             content: text(get(names.content)?),
             title: text(title),

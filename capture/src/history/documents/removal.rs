@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chronicle_engine::{Direction, Graph, Name, NodeId, Snapshot, Value, WriteTx};
 
-use super::draft::Draft;
-use super::rows::{KEYS, OUTLINES, SHOWINGS};
-use super::view_time::{Moment, ViewTimes};
+use super::draft::DocumentDraft;
+use super::rows::{COVERAGES, KEYS, OUTLINES};
+use super::view_time::{EvidenceSpan, ViewTimes};
 use super::{Reader, millis};
 use crate::extract::Rules;
 use crate::history::Result;
@@ -25,9 +25,9 @@ pub fn read_again(
 ) -> Result<()> {
     let mut reader = Reader::new(tx, rules)?;
     let names = reader.names;
-    gone.iter().try_for_each(|node| SHOWINGS.remove(tx, node.0.to_be_bytes()))?;
+    gone.iter().try_for_each(|node| COVERAGES.remove(tx, node.0.to_be_bytes()))?;
     for document in documents {
-        let (mut draft, keys) = (Draft::new(names, document), release_keys(tx, document)?);
+        let (mut draft, keys) = (DocumentDraft::new(names, document), release_keys(tx, document)?);
         for passage in derived_neighbours(tx, &names, document, Direction::Out, names.has_passage)?
             .into_iter()
             .rev()
@@ -70,26 +70,26 @@ pub fn read_again(
 pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
     let mut touched: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
     for node in old {
-        let Some(showing) = SHOWINGS.get(tx, node.0.to_be_bytes())? else { continue };
-        SHOWINGS.remove(tx, node.0.to_be_bytes())?;
-        let passages = showing
+        let Some(coverage) = COVERAGES.get(tx, node.0.to_be_bytes())? else { continue };
+        COVERAGES.remove(tx, node.0.to_be_bytes())?;
+        let passages = coverage
             .passages()
             .map(|(node, _)| node)
-            .chain(showing.replaced.iter().copied().map(NodeId));
-        touched.entry(NodeId(showing.document)).or_default().extend(passages);
-        showing.actions.iter().try_for_each(|action| delete(tx, NodeId(*action)))?;
+            .chain(coverage.replaced.iter().copied().map(NodeId));
+        touched.entry(NodeId(coverage.document)).or_default().extend(passages);
+        coverage.actions.iter().try_for_each(|action| delete(tx, NodeId(*action)))?;
     }
     for (document, passages) in touched {
         let (mut view_times, mut follows_old) = (ViewTimes::default(), false);
         for node in derived_neighbours(tx, names, document, Direction::Out, names.shown_in)? {
-            let showing = SHOWINGS.get(tx, node.0.to_be_bytes())?;
-            if let Some(showing) = &showing {
-                view_times.add(Moment::of(tx, names, node)?, showing);
+            let coverage = COVERAGES.get(tx, node.0.to_be_bytes())?;
+            if let Some(coverage) = &coverage {
+                view_times.add(EvidenceSpan::of(tx, names, node)?, coverage);
                 if follows_old {
-                    expire_carried_over(tx, names, node, &showing.actions)?;
+                    expire_carried_over(tx, names, node, &coverage.actions)?;
                 }
             }
-            follows_old = showing.is_none();
+            follows_old = coverage.is_none();
         }
         let mut deleted = BTreeSet::new();
         for passage in passages {

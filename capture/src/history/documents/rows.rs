@@ -12,7 +12,7 @@ use crate::passages::{Outline, Passage, Visibility};
 /// Holds the outline of each document, keyed by the document's node.
 pub const OUTLINES: Table<OutlineRow> = Table::new("outlines");
 /// Holds what each frame or utterance showed, keyed by its node.
-pub const SHOWINGS: Table<Showing> = Table::new("showings");
+pub const COVERAGES: Table<Coverage> = Table::new("showings");
 /// Maps the hash of a window, a page, a screen, an app or a meeting's name to a document's node.
 pub const KEYS: Table<u64> = Table::new("document_keys");
 pub const LAST_NUMBER: Table<u64> = Table::new("last_document");
@@ -117,7 +117,7 @@ impl OutlineRow {
 
 /// Records which parts of its document one frame or utterance showed.
 #[derive(Serialize, Deserialize)]
-pub struct Showing {
+pub struct Coverage {
     pub document: u64,
     /// The passages are sorted by node id and delta-encoded. Each entry is four times the
     /// difference from the previous id, plus 0 if the passage was seen in part, 1 if it was seen
@@ -127,13 +127,13 @@ pub struct Showing {
     pub actions: Vec<u64>,
 }
 
-impl Showing {
+impl Coverage {
     pub fn new(
         document: NodeId,
         mut seen: Vec<(u64, Visibility)>,
         replaced: Vec<u64>,
         actions: Vec<u64>,
-    ) -> Showing {
+    ) -> Coverage {
         seen.sort_unstable();
         let mut last = 0;
         let entry = |(node, visibility): (u64, Visibility)| {
@@ -144,7 +144,7 @@ impl Showing {
             };
             4 * (node - std::mem::replace(&mut last, node)) + mark
         };
-        Showing {
+        Coverage {
             document: document.0,
             passages: seen.into_iter().map(entry).collect(),
             replaced,

@@ -4,7 +4,7 @@
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, View, WriteTx};
 use rustc_hash::FxHashMap;
 
-use super::rows::{SHOWINGS, Showing};
+use super::rows::{COVERAGES, Coverage};
 use super::{length, millis};
 use crate::history::Result;
 use crate::history::fold::totals::{Properties, Totals};
@@ -13,18 +13,18 @@ use crate::passages::Visibility;
 
 /// The id and the time span of a frame or an utterance.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub struct EvidenceSpan {
     pub id: u64,
     pub is_frame: bool,
     pub start: i64,
     pub end: i64,
 }
 
-impl Moment {
-    pub fn of(graph: &Snapshot, names: &Names, node: NodeId) -> Result<Moment> {
+impl EvidenceSpan {
+    pub fn of(graph: &Snapshot, names: &Names, node: NodeId) -> Result<EvidenceSpan> {
         let get = |key| graph.property(node.into(), key);
         let start = millis(&get(names.ts)?).unwrap_or(0);
-        Ok(Moment {
+        Ok(EvidenceSpan {
             id: get(names.id)?.as_int().unwrap_or(0) as u64,
             is_frame: graph.has_label(node, names.evidence[Evidence::Frame as usize])?,
             start,
@@ -45,8 +45,8 @@ pub struct ViewTime {
 }
 
 impl ViewTime {
-    fn note(&mut self, moment: Moment, visibility: Visibility) {
-        let Moment { id, is_frame, start, end } = moment;
+    fn note(&mut self, span: EvidenceSpan, visibility: Visibility) {
+        let EvidenceSpan { id, is_frame, start, end } = span;
         self.sum.note(start, end, end - start, is_frame.then_some((0, id)));
         let is_better = |(best, cited): (Visibility, u64)| {
             visibility > best
@@ -104,37 +104,40 @@ pub struct ViewTimes {
 impl ViewTimes {
     pub fn note(
         &mut self,
-        moment: Moment,
+        span: EvidenceSpan,
         seen: impl Iterator<Item = (NodeId, Visibility)>,
         replaced: impl Iterator<Item = NodeId>,
         document: NodeId,
     ) {
-        self.documents.entry(document).or_default().note(moment, Visibility::Whole);
+        self.documents.entry(document).or_default().note(span, Visibility::Whole);
         seen.for_each(|(node, visibility)| {
-            self.passages.entry(node).or_default().note(moment, visibility)
+            self.passages.entry(node).or_default().note(span, visibility)
         });
         replaced
-            .for_each(|node| self.passages.entry(node).or_default().replaced = Some(moment.start));
+            .for_each(|node| self.passages.entry(node).or_default().replaced = Some(span.start));
     }
 
-    pub fn add(&mut self, moment: Moment, showing: &Showing) {
+    pub fn add(&mut self, span: EvidenceSpan, coverage: &Coverage) {
         self.note(
-            moment,
-            showing.passages(),
-            showing.replaced.iter().copied().map(NodeId),
-            NodeId(showing.document),
+            span,
+            coverage.passages(),
+            coverage.replaced.iter().copied().map(NodeId),
+            NodeId(coverage.document),
         );
     }
 }
 
 /// The frames and utterances of a scope, each with the part of its time that lies inside the scope.
 #[derive(Default)]
-pub struct InScope(Vec<(u64, Moment)>);
+pub struct InScope(Vec<(u64, EvidenceSpan)>);
 
 impl InScope {
     pub fn add(&mut self, evidence: Evidence, id: u64, node: u64, (start, end): (i64, i64)) {
         if matches!(evidence, Evidence::Frame | Evidence::Utterance) {
-            self.0.push((node, Moment { id, is_frame: evidence == Evidence::Frame, start, end }));
+            self.0.push((
+                node,
+                EvidenceSpan { id, is_frame: evidence == Evidence::Frame, start, end },
+            ));
         }
     }
 
@@ -143,10 +146,10 @@ impl InScope {
     pub fn show(mut self, graph: &Snapshot, names: &Names, view: &mut View) -> Result<()> {
         self.0.sort_unstable_by_key(|(node, _)| *node);
         let mut view_times = ViewTimes::default();
-        for (node, moment) in self.0 {
-            let Some(showing) = SHOWINGS.get(graph, node.to_be_bytes())? else { continue };
-            view_times.add(moment, &showing);
-            for action in showing.actions.into_iter().map(NodeId) {
+        for (node, span) in self.0 {
+            let Some(coverage) = COVERAGES.get(graph, node.to_be_bytes())? else { continue };
+            view_times.add(span, &coverage);
+            for action in coverage.actions.into_iter().map(NodeId) {
                 if graph.contains(action)? {
                     view.show_node(action, Vec::new());
                 }
@@ -168,8 +171,8 @@ impl InScope {
 /// Updates the document and passages of a frame that has grown by `more` milliseconds and now lasts
 /// until `end`.
 pub fn lengthen(tx: &mut WriteTx, names: &Names, frame: NodeId, more: i64, end: i64) -> Result<()> {
-    let Some(showing) = SHOWINGS.get(tx, frame.0.to_be_bytes())? else { return Ok(()) };
-    for node in showing.passages().map(|(node, _)| node).chain([NodeId(showing.document)]) {
+    let Some(coverage) = COVERAGES.get(tx, frame.0.to_be_bytes())? else { return Ok(()) };
+    for node in coverage.passages().map(|(node, _)| node).chain([NodeId(coverage.document)]) {
         let Some(last) = millis(&tx.property(node.into(), names.last)?) else { continue };
         let secs = seconds(length(&tx.property(node.into(), names.secs)?) + more);
         tx.set_properties(

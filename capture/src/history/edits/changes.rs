@@ -164,7 +164,7 @@ impl Fold<'_> {
         };
         if labels.contains(&self.names.evidence[Evidence::Memory as usize]) {
             let key = self.shard_key(&|key| Ok(get(key)))?;
-            self.shard(key)?.retain(|sighting| sighting.node != node.0);
+            self.shard(key)?.retain(|entry| entry.node != node.0);
         } else if labels
             .iter()
             .any(|label| self.names.evidence.contains(label) || *label == self.names.session)

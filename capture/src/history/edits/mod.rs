@@ -24,7 +24,7 @@ use super::views::lookup::{normalize_id, only_entity};
 use super::{Error, History, Result};
 use crate::extract::Label;
 use crate::privacy::Masked;
-use patches::Added;
+use patches::AddedEvidence;
 
 const EDITS: Table<Vec<v1::Edit>> = Table::new("edits");
 
@@ -70,7 +70,7 @@ pub enum Op {
     Add {
         id: Arc<str>,
         name: Arc<str>,
-        evidence: Added,
+        evidence: AddedEvidence,
     },
 }
 

@@ -45,7 +45,7 @@ impl History {
 
     /// Masks a reply, stores it and returns the masked form. It fails if `epoch` is no longer
     /// current.
-    pub fn keep_reply(
+    pub fn cache_reply(
         &self,
         epoch: Epoch,
         key: &str,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashSet;
 
-use super::selection::{Findings, Forgotten, Selection};
+use super::selection::{Forgotten, Matches, Selection};
 use crate::history::edits::{patches, replies};
 use crate::history::evidence::{classifier, sessions};
 use crate::history::fold::Fold;
@@ -75,7 +75,7 @@ pub(crate) fn images(graph: &Snapshot) -> Result<Vec<(NodeId, Arc<str>)>> {
     Ok(images)
 }
 
-fn remove(tx: &mut WriteTx, found: &Findings) -> Result<()> {
+fn remove(tx: &mut WriteTx, found: &Matches) -> Result<()> {
     for shards in found.evidence.chunks(SHARDS_PER_FOLD) {
         let mut fold = erasing(tx)?;
         shards.iter().try_for_each(|(key, nodes)| fold.remove_evidence(*key, nodes))?;
@@ -105,11 +105,16 @@ impl Fold<'_> {
         let shard = self.shard(key)?;
         let gone: Vec<_> = shard.extract_if(.., |seen| nodes.contains(&seen.node)).collect();
         let mut learned_ids = FxHashSet::default();
-        for sighting in &gone {
-            self.tx.detach(NodeId(sighting.node))?;
-            self.tx.delete_node(NodeId(sighting.node))?;
-            if let Some(shown) = &sighting.facts.shown {
-                let learned = sighting.facts.app.iter().chain(&shown.site).chain([&shown.place]);
+        for entry in &gone {
+            self.tx.detach(NodeId(entry.node))?;
+            self.tx.delete_node(NodeId(entry.node))?;
+            if let Some(frame_facts) = &entry.facts.frame {
+                let learned = entry
+                    .facts
+                    .app
+                    .iter()
+                    .chain(&frame_facts.site)
+                    .chain([&frame_facts.window_or_page]);
                 learned_ids.extend(learned.map(|entity| &*entity.id).chain([classifier::DESKTOP]));
             }
         }

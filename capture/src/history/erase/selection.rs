@@ -15,7 +15,7 @@ use crate::history::edits::changes::{is_derived, is_text};
 use crate::history::edits::{Op, edits};
 use crate::history::evidence::sessions;
 use crate::history::fold::aggregate::{ALL_TIME, Id, Span, clip};
-use crate::history::fold::shard::{self, ShardKey, Sighting};
+use crate::history::fold::shard::{self, ShardEntry, ShardKey};
 use crate::history::schema::{Evidence, Meta, Names};
 use crate::history::{Error, Result};
 use crate::record::kind;
@@ -57,7 +57,7 @@ pub struct Forgotten {
 
 /// Everything that a selection matches.
 #[derive(Default)]
-pub(in crate::history) struct Findings {
+pub(in crate::history) struct Matches {
     pub summary: Forgotten,
     /// The nodes of the evidence, grouped by shard. Some of them may have expired.
     pub evidence: Vec<(ShardKey, FxHashSet<u64>)>,
@@ -91,7 +91,7 @@ impl Selection {
 
     /// Finds everything that the selection matches. It reads the shards of the session or of the
     /// time range, or all shards if neither is given.
-    pub(in crate::history) fn find(&self, graph: &Snapshot) -> Result<Findings> {
+    pub(in crate::history) fn find(&self, graph: &Snapshot) -> Result<Matches> {
         if self.conditions() == 0 {
             return Err(Error::Refused(
                 "say what to forget: a session, a range of time, an app or some text".into(),
@@ -103,15 +103,15 @@ impl Selection {
             Some(session) => sessions::shards(graph, session)?,
             None => shard::keys(graph, shard::hour(earliest)..=shard::hour(to))?,
         };
-        let mut found = Findings::default();
+        let mut found = Matches::default();
         for key in keys {
             let mut nodes = FxHashSet::default();
-            for sighting in shard::load(graph, key)? {
-                if self.matches(graph, &names, &sighting)? {
-                    let image = graph.property(NodeId(sighting.node).into(), names.image)?;
+            for entry in shard::load(graph, key)? {
+                if self.matches(graph, &names, &entry)? {
+                    let image = graph.property(NodeId(entry.node).into(), names.image)?;
                     found.images.extend(image.as_str().map(Arc::from));
-                    found.summary.count(&sighting);
-                    nodes.insert(sighting.node);
+                    found.summary.count(&entry);
+                    nodes.insert(entry.node);
                 }
             }
             found.evidence.extend((!nodes.is_empty()).then_some((key, nodes)));
@@ -127,14 +127,14 @@ impl Selection {
 
     /// Whether the selection matches a piece of evidence. It checks the facts as well as the node,
     /// because the facts remain after the node has expired.
-    fn matches(&self, graph: &Snapshot, names: &Names, sighting: &Sighting) -> Result<bool> {
-        if clip(sighting, self.span()).is_none() {
+    fn matches(&self, graph: &Snapshot, names: &Names, entry: &ShardEntry) -> Result<bool> {
+        if clip(entry, self.span()).is_none() {
             return Ok(false);
         }
-        let Sighting { facts, surroundings, node, .. } = sighting;
+        let ShardEntry { facts, surroundings, node, .. } = entry;
         let get = |key| graph.property(NodeId(*node).into(), key);
         if let Some(app) = &self.app {
-            let in_front = surroundings.before.as_ref().filter(|_| facts.handled.is_some());
+            let in_front = surroundings.before.as_ref().filter(|_| facts.copied_or_typed.is_some());
             let known = facts.app.as_ref().or(in_front.map(|before| &before.app));
             // An app switch has the new app in `app` and names the previous app in `text`.
             let is_switch = get(names.kind)?.as_str() == Some(kind::APP_SWITCH);
@@ -151,17 +151,23 @@ impl Selection {
                 return Ok(true);
             }
         }
-        let shown = facts.shown.iter().flat_map(|shown| {
-            shown.topics.iter().map(|(topic, _)| topic).chain([&shown.place]).chain(&shown.site)
+        let frame_facts = facts.frame.iter().flat_map(|frame_facts| {
+            frame_facts
+                .topics
+                .iter()
+                .map(|(topic, _)| topic)
+                .chain([&frame_facts.window_or_page])
+                .chain(&frame_facts.site)
         });
-        let mut own = facts.entities.iter().chain(&facts.app).chain(&facts.speaker).chain(shown);
+        let mut own =
+            facts.entities.iter().chain(&facts.app).chain(&facts.speaker).chain(frame_facts);
         Ok(own.any(|entity| entity_matches(entity, pattern))
             || facts.call.as_ref().is_some_and(|call| pattern.is_in(call)))
     }
 
     /// Finds the sessions to remove, and the labels to remove from the others. A session is removed
     /// if it is the only condition, or if it has ended and all of its evidence is selected.
-    fn find_sessions(&self, graph: &Snapshot, found: &mut Findings) -> Result<()> {
+    fn find_sessions(&self, graph: &Snapshot, found: &mut Matches) -> Result<()> {
         let mut taken = BTreeMap::<u64, usize>::new();
         for (key, nodes) in &found.evidence {
             *taken.entry(key.session).or_default() += nodes.len();
@@ -204,7 +210,7 @@ fn find_annotations(
     graph: &Snapshot,
     names: &Names,
     pattern: &Pattern,
-    found: &mut Findings,
+    found: &mut Matches,
 ) -> Result<()> {
     for edit in edits(graph)? {
         if matches!(&edit.op, Op::Rename { name, .. } if pattern.is_in(name)) {
@@ -251,16 +257,16 @@ fn find_annotations(
 }
 
 impl Forgotten {
-    fn count(&mut self, sighting: &Sighting) {
-        *match sighting.evidence {
+    fn count(&mut self, entry: &ShardEntry) {
+        *match entry.evidence {
             Evidence::Frame => &mut self.frames,
             Evidence::Event => &mut self.events,
             Evidence::Utterance => &mut self.utterances,
             Evidence::Memory => &mut self.memories,
         } += 1;
-        let start = Timestamp::from_millisecond(sighting.start).ok();
+        let start = Timestamp::from_millisecond(entry.start).ok();
         (self.first, self.last) = (self.first.into_iter().chain(start).min(), self.last.max(start));
-        if let (Some(app), Evidence::Frame) = (&sighting.facts.app, sighting.evidence) {
+        if let (Some(app), Evidence::Frame) = (&entry.facts.app, entry.evidence) {
             *self.apps.entry(app.name.to_string()).or_default() += 1;
         }
     }

@@ -7,8 +7,8 @@ use std::thread;
 use chronicle_engine::Snapshot;
 
 use super::classifier::Classifier;
-use crate::extract::boilerplate::Memo;
-use crate::extract::{Findings, Location, Rules};
+use crate::extract::boilerplate::LineCache;
+use crate::extract::{Extraction, Location, Rules};
 use crate::history::Result;
 use crate::record::Frame;
 
@@ -19,7 +19,7 @@ const MIN_PER_THREAD: usize = 128;
 pub struct Analysis {
     pub location: Location,
     pub content: String,
-    pub findings: Findings,
+    pub extraction: Extraction,
 }
 
 /// Returns one analysis for each of `frames`, which must be in time order.
@@ -29,23 +29,23 @@ pub fn read(
     classifier: &mut Classifier,
     frames: &[&Frame],
 ) -> Result<Vec<Analysis>> {
-    let seen = in_parallel(frames, |frame, memo: &mut Memo| {
+    let seen = in_parallel(frames, |frame, cache: &mut LineCache| {
         (
             *frame,
             Location::read(rules, &frame.app, &frame.window, frame.url.as_deref()),
-            memo.lines(&frame.text),
+            cache.lines(&frame.text),
         )
     });
     for (frame, location, lines) in &seen {
         classifier.observe(graph, location, frame.ts.as_millisecond(), lines)?;
     }
-    let read = in_parallel(&seen, |(frame, location, lines), memo: &mut Memo| {
-        let content = classifier.strip_with(rules, location, &frame.text, lines, memo);
+    let read = in_parallel(&seen, |(frame, location, lines), cache: &mut LineCache| {
+        let content = classifier.strip_with(rules, location, &frame.text, lines, cache);
         (rules.read_frame(location, &content), content)
     });
     let analyses = seen.into_iter().zip(read);
     Ok(analyses
-        .map(|((_, location, _), (findings, content))| Analysis { location, content, findings })
+        .map(|((_, location, _), (extraction, content))| Analysis { location, content, extraction })
         .collect())
 }
 
@@ -56,8 +56,8 @@ fn in_parallel<'i, T: Sync, M: Default, U: Send>(
     work: impl Fn(&'i T, &mut M) -> U + Sync,
 ) -> Vec<U> {
     let all = |items: &'i [T]| {
-        let mut memo = M::default();
-        items.iter().map(|item| work(item, &mut memo)).collect::<Vec<U>>()
+        let mut cache = M::default();
+        items.iter().map(|item| work(item, &mut cache)).collect::<Vec<U>>()
     };
     if items.len() < 2 * MIN_PER_THREAD {
         return all(items);

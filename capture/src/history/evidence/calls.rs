@@ -4,7 +4,7 @@ use super::sessions;
 use crate::history::Result;
 use crate::history::fold::Fold;
 use crate::history::fold::segmentation::{CALL_MARGIN_MILLIS, PAUSE_MILLIS};
-use crate::history::fold::shard::{self, ShardKey, Sighting};
+use crate::history::fold::shard::{self, ShardEntry, ShardKey};
 use crate::record::Transcript;
 
 impl Fold<'_> {
@@ -15,10 +15,10 @@ impl Fold<'_> {
         let at = cue.ts.as_millisecond();
         let hours = shard::hour(at).saturating_sub(self.reach_hours())
             ..=shard::hour(at + CALL_MARGIN_MILLIS);
-        let is_call = |seen: &Sighting| {
-            let (is_same, margin) = match &seen.facts.shown {
-                Some(shown) => (
-                    seen.facts.call.is_some() || *shown.place.name == *cue.meeting,
+        let is_call = |seen: &ShardEntry| {
+            let (is_same, margin) = match &seen.facts.frame {
+                Some(frame_facts) => (
+                    seen.facts.call.is_some() || *frame_facts.window_or_page.name == *cue.meeting,
                     CALL_MARGIN_MILLIS,
                 ),
                 None => (seen.facts.call.as_ref() == Some(&cue.meeting), PAUSE_MILLIS),

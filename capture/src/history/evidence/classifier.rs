@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::extract::boilerplate::{self, Line, Memo, Model};
-use crate::extract::screens::{self, Placement, Screens};
+use crate::extract::boilerplate::{self, Detector, Line, LineCache};
+use crate::extract::screens::{self, ScreenMatch, Screens};
 use crate::extract::text::hash;
 use crate::extract::{Label, Location, Rules};
 use crate::history::Result;
@@ -37,8 +37,8 @@ pub type FrameKey = (ShardKey, u64);
 
 #[derive(Default)]
 pub struct Boilerplate {
-    pub model: Model,
-    /// The latest frames that were stripped while the model had too few samples to be trusted.
+    pub detector: Detector,
+    /// The latest frames that were stripped while the detector had too few examples to be trusted.
     pub provisional: Vec<FrameKey>,
 }
 
@@ -50,8 +50,8 @@ type Cache<T> = FxHashMap<String, (T, bool)>;
 pub struct Classifier {
     boilerplate: Cache<Boilerplate>,
     screens: Cache<Screens>,
-    hashes: screens::Memo,
-    /// The earlier frames that must be stripped again, because their model has learned more.
+    hashes: screens::HashCache,
+    /// The earlier frames that must be stripped again, because their detector has learned more.
     pub outdated: BTreeSet<FrameKey>,
 }
 
@@ -73,14 +73,14 @@ fn row<'c, T: Default + From<R>, R: Serialize + DeserializeOwned>(
     })
 }
 
-/// Returns the ids of the boilerplate models that apply to a frame: those of the desktop, the app
-/// and the site. Each comes with the key by which that model tells its samples apart.
+/// Returns the ids of the boilerplate detectors that apply to a frame: those of the desktop, the
+/// app and the site. Each comes with the key by which that detector tells its examples apart.
 fn contexts(location: &Location) -> impl Iterator<Item = (&str, Option<&str>)> {
-    let place = (!location.shared_title).then_some(&*location.place.id);
+    let window_or_page = (!location.shared_title).then_some(&*location.window_or_page.id);
     let site = location.site.as_ref().map(|site| &*site.id);
-    [(DESKTOP, Some(&*location.app.id)), (&*location.app.id, site.or(place))]
+    [(DESKTOP, Some(&*location.app.id)), (&*location.app.id, site.or(window_or_page))]
         .into_iter()
-        .chain(site.map(|site| (site, place)))
+        .chain(site.map(|site| (site, window_or_page)))
 }
 
 impl Classifier {
@@ -91,12 +91,12 @@ impl Classifier {
         millis: i64,
         lines: &[Line],
     ) -> Result<()> {
-        for (id, sample) in contexts(location) {
+        for (id, example) in contexts(location) {
             let (boilerplate, changed) = row(&mut self.boilerplate, &BOILERPLATE, graph, id)?;
-            if boilerplate.model.learn(sample, millis, lines) {
+            if boilerplate.detector.learn(example, millis, lines) {
                 *changed = true;
                 self.outdated.extend(&boilerplate.provisional);
-                if !boilerplate.model.is_young() {
+                if !boilerplate.detector.has_few_examples() {
                     boilerplate.provisional.clear();
                 }
             }
@@ -104,16 +104,16 @@ impl Classifier {
         Ok(())
     }
 
-    /// Loads the models for a location that has not been observed in this transaction.
-    pub fn load_models(&mut self, graph: &Snapshot, location: &Location) -> Result<()> {
+    /// Loads the detectors for a location that has not been observed in this transaction.
+    pub fn load_detectors(&mut self, graph: &Snapshot, location: &Location) -> Result<()> {
         contexts(location)
             .try_for_each(|(id, _)| row(&mut self.boilerplate, &BOILERPLATE, graph, id).map(drop))
     }
 
     /// Returns a frame's text without boilerplate. The location must already have been passed to
-    /// [`Classifier::observe`] or [`Classifier::load_models`].
+    /// [`Classifier::observe`] or [`Classifier::load_detectors`].
     pub fn strip(&self, rules: &Rules, location: &Location, text: &str, lines: &[Line]) -> String {
-        self.strip_with(rules, location, text, lines, &mut Memo::default())
+        self.strip_with(rules, location, text, lines, &mut LineCache::default())
     }
 
     /// Works like [`Classifier::strip`], with a cache that many frames can share.
@@ -123,21 +123,23 @@ impl Classifier {
         location: &Location,
         text: &'t str,
         lines: &[Line],
-        memo: &mut Memo<'t>,
+        cache: &mut LineCache<'t>,
     ) -> String {
-        let models: Vec<&Model> = contexts(location)
+        let detectors: Vec<&Detector> = contexts(location)
             .filter_map(|(id, _)| self.boilerplate.get(id))
-            .map(|(boilerplate, _)| &boilerplate.model)
+            .map(|(boilerplate, _)| &boilerplate.detector)
             .collect();
-        boilerplate::strip(rules, text, lines, &models, location.kind, memo)
+        boilerplate::strip(rules, text, lines, &detectors, location.kind, cache)
     }
 
-    /// Records that a frame was just stripped. If one of its models still has few samples, the
-    /// frame is stripped again when that model learns more.
+    /// Records that a frame was just stripped. If one of its detectors still has few examples, the
+    /// frame is stripped again when that detector learns more.
     pub fn add_provisional(&mut self, location: &Location, frame: FrameKey) {
         for (id, _) in contexts(location) {
-            if let Some((boilerplate, changed)) =
-                self.boilerplate.get_mut(id).filter(|(boilerplate, _)| boilerplate.model.is_young())
+            if let Some((boilerplate, changed)) = self
+                .boilerplate
+                .get_mut(id)
+                .filter(|(boilerplate, _)| boilerplate.detector.has_few_examples())
             {
                 boilerplate
                     .provisional
@@ -149,16 +151,17 @@ impl Classifier {
     }
 
     /// Assigns a frame to a screen. A new screen takes the number of its first frame.
-    pub fn place(
+    pub fn assign_screen(
         &mut self,
         graph: &Snapshot,
         location: &Location,
         content: &str,
         frame: u64,
-    ) -> Result<Placement> {
-        let (screens, changed) = row(&mut self.screens, &SCREENS, graph, &location.place.id)?;
+    ) -> Result<ScreenMatch> {
+        let (screens, changed) =
+            row(&mut self.screens, &SCREENS, graph, &location.window_or_page.id)?;
         *changed = true;
-        Ok(screens.place(content, frame, &mut self.hashes))
+        Ok(screens.assign_screen(content, frame, &mut self.hashes))
     }
 
     pub fn save(self, tx: &mut WriteTx) -> Result<()> {

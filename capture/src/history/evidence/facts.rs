@@ -5,11 +5,11 @@ use std::sync::Arc;
 use chronicle_engine::{Graph, NodeId, Value};
 
 use super::classifier::Classifier;
-use crate::extract::screens::Placement;
-use crate::extract::{Detail, Entity, Findings, Label, Location, Rules, boilerplate};
+use crate::extract::screens::ScreenMatch;
+use crate::extract::{Detail, Entity, Extraction, Label, Location, Rules, boilerplate};
 use crate::history::Result;
 use crate::history::fold::Fold;
-use crate::history::fold::shard::{Facts, ShardKey, Shown};
+use crate::history::fold::shard::{Facts, FrameFacts, ShardKey};
 use crate::history::fold::totals::Properties;
 use crate::history::schema::{Evidence, Link, Names};
 use crate::record::kind;
@@ -18,29 +18,34 @@ fn shared(entities: Vec<Entity>) -> Vec<Arc<Entity>> {
     entities.into_iter().map(Arc::new).collect()
 }
 
-pub fn of_frame(location: &Location, (entities, topics): Findings, placement: Placement) -> Facts {
-    let (entities, place) = (shared(entities), Arc::new(location.place.clone()));
-    let mut screen = Entity::keyed(Label::Screen, &placement.screen.to_string(), &place.name);
-    screen
-        .details
-        .extend(place.details.iter().filter(|(detail, _)| *detail != Detail::App).cloned());
-    let shown = Shown {
+pub fn of_frame(
+    location: &Location,
+    (entities, topics): Extraction,
+    screen_match: ScreenMatch,
+) -> Facts {
+    let (entities, window_or_page) = (shared(entities), Arc::new(location.window_or_page.clone()));
+    let mut screen =
+        Entity::keyed(Label::Screen, &screen_match.screen.to_string(), &window_or_page.name);
+    screen.details.extend(
+        window_or_page.details.iter().filter(|(detail, _)| *detail != Detail::App).cloned(),
+    );
+    let frame_facts = FrameFacts {
         screen: Arc::new(screen.with(Detail::App, &location.app.name)),
         site: location.site.clone().map(Arc::new),
         focus: location
             .file
             .as_ref()
             .and_then(|file| entities.iter().find(|entity| entity.id == file.id))
-            .unwrap_or(&place)
+            .unwrap_or(&window_or_page)
             .clone(),
         topics: topics.into_iter().map(|(topic, score)| (Arc::new(topic), score)).collect(),
-        place,
-        placement,
+        window_or_page,
+        screen_match,
     };
     Facts {
         entities,
         app: Some(Arc::new(location.app.clone())),
-        shown: Some(shown),
+        frame: Some(frame_facts),
         call: location.call.clone(),
         ..Facts::default()
     }
@@ -51,26 +56,26 @@ pub fn frame_properties(
     names: &Names,
     location: &Location,
     content: &str,
-    placement: Placement,
+    screen_match: ScreenMatch,
 ) -> Properties {
     vec![
         (names.content, content.into()),
-        (names.subject, location.place.name.clone().into()),
+        (names.subject, location.window_or_page.name.clone().into()),
         (names.kind, location.kind.name().into()),
-        (names.screen, format!("screen:{}", placement.screen).into()),
+        (names.screen, format!("screen:{}", screen_match.screen).into()),
     ]
 }
 
 /// Returns the facts of an event. Only copied and typed text yields any, because other events
 /// repeat what the frames show.
 pub fn of_event(rules: &Rules, event_kind: &str, app: Option<&str>, text: &str) -> Facts {
-    let handled = match event_kind {
+    let copied_or_typed = match event_kind {
         kind::CLIPBOARD => Link::Copied,
         kind::TYPED => Link::Typed,
         _ => return Facts::default(),
     };
     let app = app.map(|app| Arc::new(Location::read(rules, app, "", None).app));
-    Facts { app, handled: Some(handled), ..of_text(rules, text) }
+    Facts { app, copied_or_typed: Some(copied_or_typed), ..of_text(rules, text) }
 }
 
 pub fn of_utterance(rules: &Rules, speaker: &str, meeting: &str, text: &str) -> Facts {
@@ -97,10 +102,10 @@ impl Fold<'_> {
         chosen: impl Fn(u64) -> bool,
         mut classifier: Option<&mut Classifier>,
     ) -> Result<()> {
-        let mut sightings = std::mem::take(self.shard(key)?);
+        let mut entries = std::mem::take(self.shard(key)?);
         let names = self.names;
-        for sighting in sightings.iter_mut().filter(|sighting| chosen(sighting.node)) {
-            let node = NodeId(sighting.node);
+        for entry in entries.iter_mut().filter(|entry| chosen(entry.node)) {
+            let node = NodeId(entry.node);
             let stored = self.tx.properties(node.into())?;
             let get = |key| {
                 stored.iter().find(|(name, _)| *name == key).and_then(|(_, value)| value.as_str())
@@ -109,14 +114,14 @@ impl Fold<'_> {
             if stored.is_empty() {
                 continue;
             }
-            sighting.facts = match (sighting.evidence, &sighting.facts.shown) {
-                (Evidence::Frame, Some(Shown { placement, screen, .. })) => {
+            entry.facts = match (entry.evidence, &entry.facts.frame) {
+                (Evidence::Frame, Some(FrameFacts { screen_match, screen, .. })) => {
                     let location =
                         Location::read(rules, text(names.app), text(names.title), get(names.url));
                     let mut content = text(names.content).to_owned();
                     if let Some(classifier) = &mut classifier {
                         let raw = text(names.text);
-                        classifier.load_models(self.tx, &location)?;
+                        classifier.load_detectors(self.tx, &location)?;
                         let stripped =
                             classifier.strip(rules, &location, raw, &boilerplate::lines(raw));
                         if stripped.len() >= content.len() {
@@ -125,12 +130,13 @@ impl Fold<'_> {
                         content = stripped;
                         self.stale.insert(screen.id.clone());
                     }
-                    let mut properties = frame_properties(&names, &location, &content, *placement);
+                    let mut properties =
+                        frame_properties(&names, &location, &content, *screen_match);
                     properties.retain(|(key, value): &(_, Value)| get(*key) != value.as_str());
                     if !properties.is_empty() {
                         self.tx.set_properties(node.into(), &properties)?;
                     }
-                    of_frame(&location, rules.read_frame(&location, &content), *placement)
+                    of_frame(&location, rules.read_frame(&location, &content), *screen_match)
                 }
                 (Evidence::Event, _) => {
                     of_event(rules, text(names.kind), get(names.app), text(names.text))
@@ -141,7 +147,7 @@ impl Fold<'_> {
                 _ => of_text(rules, text(names.text)),
             };
         }
-        *self.shard(key)? = sightings;
+        *self.shard(key)? = entries;
         Ok(())
     }
 }

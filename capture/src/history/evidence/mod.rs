@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::Fold;
-use super::fold::shard::{self, Facts, ShardKey, Sighting, Surroundings};
+use super::fold::shard::{self, Facts, ShardEntry, ShardKey, Surroundings};
 use super::fold::totals::Properties;
 use super::schema::{Evidence, datetime, integer, seconds, to_millis};
 use super::{Error, History, Result, documents};
@@ -74,11 +74,11 @@ impl History {
         }
         let rules = self.rules();
         self.write(|fold| {
-            let stamp =
-                Stamp { start: at.as_millisecond(), millis: 0, fingerprint: 0, session: None };
+            let info =
+                RecordInfo { start: at.as_millisecond(), millis: 0, fingerprint: 0, session: None };
             let properties =
                 vec![(fold.names.text, (**text).into()), (fold.names.content, (**text).into())];
-            fold.store(Evidence::Memory, &stamp, properties, facts::of_text(rules, text))
+            fold.store(Evidence::Memory, &info, properties, facts::of_text(rules, text))
                 .map(|(id, _)| id)
         })
     }
@@ -86,15 +86,15 @@ impl History {
 
 /// Holds a record's time, the fingerprint that identifies it, and the number and node of its
 /// session.
-struct Stamp {
+struct RecordInfo {
     start: i64,
     millis: i64,
     fingerprint: u64,
     session: Option<(u64, NodeId)>,
 }
 
-impl Stamp {
-    fn of(record: &Record, session: Option<(u64, NodeId)>) -> Stamp {
+impl RecordInfo {
+    fn of(record: &Record, session: Option<(u64, NodeId)>) -> RecordInfo {
         let ts = record.ts().as_nanosecond().to_string();
         let (secs, fingerprint) = match record {
             Record::Frame(f) => (
@@ -108,7 +108,7 @@ impl Stamp {
                 (t.duration, hash(&["utterance", &ts, &t.speaker, &t.meeting, &t.text]))
             }
         };
-        Stamp {
+        RecordInfo {
             start: record.ts().as_millisecond(),
             millis: to_millis(secs).clamp(0, MAX_MILLIS),
             fingerprint,
@@ -137,13 +137,13 @@ impl Fold<'_> {
             .transpose()?;
         records.sort_by_key(|record| record.ts());
         let stamped: Vec<_> =
-            records.into_iter().map(|record| (record, Stamp::of(record, session))).collect();
+            records.into_iter().map(|record| (record, RecordInfo::of(record, session))).collect();
         let mut known =
-            self.fingerprints(stamped.iter().map(|(_, stamp)| stamp.key().hour).collect())?;
+            self.fingerprints(stamped.iter().map(|(_, info)| info.key().hour).collect())?;
 
         let (mut classifier, mut seen) = (Classifier::default(), FxHashSet::default());
-        let new = stamped.iter().filter(|(_, stamp)| {
-            !known.contains_key(&stamp.fingerprint) && seen.insert(stamp.fingerprint)
+        let new = stamped.iter().filter(|(_, info)| {
+            !known.contains_key(&info.fingerprint) && seen.insert(info.fingerprint)
         });
         let frames: Vec<&Frame> = new
             .filter_map(
@@ -153,34 +153,34 @@ impl Fold<'_> {
         let mut analyses = analysis::read(self.tx, rules, &mut classifier, &frames)?.into_iter();
 
         let (mut appended, mut stored) = (Appended::default(), Vec::new());
-        for (record, stamp) in &stamped {
-            let (id, node) = match (known.get(&stamp.fingerprint), record) {
+        for (record, info) in &stamped {
+            let (id, node) = match (known.get(&info.fingerprint), record) {
                 (Some(&(key, id, node, millis)), _) => {
                     appended.duplicates += 1;
-                    if stamp.millis > millis {
-                        self.lengthen(key, node, stamp.millis)?;
+                    if info.millis > millis {
+                        self.lengthen(key, node, info.millis)?;
                     }
                     (id, node)
                 }
                 (None, Record::Frame(frame)) => {
                     let Some(analysis) = analyses.next() else { continue };
                     appended.frames += 1;
-                    self.store_frame(&mut classifier, frame, stamp, analysis)?
+                    self.store_frame(&mut classifier, frame, info, analysis)?
                 }
                 (None, Record::Event(event)) => {
                     appended.events += 1;
                     let facts =
                         facts::of_event(rules, &event.kind, event.app.as_deref(), &event.text);
-                    self.store_event(event, stamp, facts)?
+                    self.store_event(event, info, facts)?
                 }
                 (None, Record::Transcript(cue)) => {
                     appended.utterances += 1;
-                    self.store_utterance(rules, cue, stamp)?
+                    self.store_utterance(rules, cue, info)?
                 }
             };
-            known.entry(stamp.fingerprint).or_insert_with(|| {
+            known.entry(info.fingerprint).or_insert_with(|| {
                 stored.push(NodeId(node));
-                (stamp.key(), id, node, stamp.millis)
+                (info.key(), id, node, info.millis)
             });
             appended.last_frame =
                 matches!(record, Record::Frame(_)).then_some(id).or(appended.last_frame);
@@ -230,15 +230,15 @@ impl Fold<'_> {
         &mut self,
         classifier: &mut Classifier,
         frame: &Frame,
-        stamp: &Stamp,
+        info: &RecordInfo,
         analysis: Analysis,
     ) -> Result<(u64, u64)> {
-        let (names, Analysis { location, content, findings }) = (self.names, analysis);
+        let (names, Analysis { location, content, extraction }) = (self.names, analysis);
         let id = self.meta.last_evidence[Evidence::Frame as usize] + 1;
-        let placement = classifier.place(self.tx, &location, &content, id)?;
-        let mut properties = facts::frame_properties(&names, &location, &content, placement);
+        let screen_match = classifier.assign_screen(self.tx, &location, &content, id)?;
+        let mut properties = facts::frame_properties(&names, &location, &content, screen_match);
         properties.extend([
-            (names.secs, seconds(stamp.millis)),
+            (names.secs, seconds(info.millis)),
             (names.app, frame.app.as_str().into()),
             (names.title, frame.window.as_str().into()),
             (names.url, frame.url.as_deref().into()),
@@ -248,46 +248,51 @@ impl Fold<'_> {
         ]);
         let (id, node) = self.store(
             Evidence::Frame,
-            stamp,
+            info,
             properties,
-            facts::of_frame(&location, findings, placement),
+            facts::of_frame(&location, extraction, screen_match),
         )?;
         if !content.is_empty() {
-            classifier.add_provisional(&location, (stamp.key(), node));
+            classifier.add_provisional(&location, (info.key(), node));
         }
         Ok((id, node))
     }
 
-    fn store_event(&mut self, event: &Event, stamp: &Stamp, facts: Facts) -> Result<(u64, u64)> {
+    fn store_event(
+        &mut self,
+        event: &Event,
+        info: &RecordInfo,
+        facts: Facts,
+    ) -> Result<(u64, u64)> {
         let properties = vec![
             (self.names.kind, event.kind.as_str().into()),
             (self.names.app, event.app.as_deref().into()),
             (self.names.text, event.text.as_str().into()),
             (self.names.content, optional(&event.text)),
         ];
-        self.store(Evidence::Event, stamp, properties, facts)
+        self.store(Evidence::Event, info, properties, facts)
     }
 
     /// Stores the event that marks a session's start or stop.
     pub fn store_session_event(&mut self, event: Event, session: (u64, NodeId)) -> Result<()> {
-        let stamp = Stamp::of(&Record::Event(event.clone()), Some(session));
-        self.store_event(&event, &stamp, Facts::default()).map(drop)
+        let info = RecordInfo::of(&Record::Event(event.clone()), Some(session));
+        self.store_event(&event, &info, Facts::default()).map(drop)
     }
 
     fn store_utterance(
         &mut self,
         rules: &Rules,
         cue: &Transcript,
-        stamp: &Stamp,
+        info: &RecordInfo,
     ) -> Result<(u64, u64)> {
-        let mut stamp = Stamp { ..*stamp };
-        if stamp.session.is_none()
+        let mut info = RecordInfo { ..*info };
+        if info.session.is_none()
             && let Some(number) = self.recording_of(cue)?
         {
-            stamp.session = Some((number, sessions::node(self.tx, number)?));
+            info.session = Some((number, sessions::node(self.tx, number)?));
         }
         let properties = vec![
-            (self.names.secs, seconds(stamp.millis)),
+            (self.names.secs, seconds(info.millis)),
             (self.names.speaker, optional(&cue.speaker)),
             (self.names.meeting, optional(&cue.meeting)),
             (self.names.text, cue.text.as_str().into()),
@@ -295,22 +300,22 @@ impl Fold<'_> {
         ];
         self.store(
             Evidence::Utterance,
-            &stamp,
+            &info,
             properties,
             facts::of_utterance(rules, &cue.speaker, &cue.meeting, &cue.text),
         )
     }
 
-    /// Creates the node and the sighting for a piece of evidence. Returns the id of the evidence
+    /// Creates the node and the shard entry for a piece of evidence. Returns the id of the evidence
     /// and the id of its node.
     fn store(
         &mut self,
         evidence: Evidence,
-        stamp: &Stamp,
+        info: &RecordInfo,
         mut properties: Properties,
         facts: Facts,
     ) -> Result<(u64, u64)> {
-        let Stamp { start, millis, fingerprint, session } = *stamp;
+        let RecordInfo { start, millis, fingerprint, session } = *info;
         let (names, last) = (self.names, &mut self.meta.last_evidence[evidence as usize]);
         *last += 1;
         let id = *last;
@@ -321,7 +326,7 @@ impl Fold<'_> {
             self.tx.create_edge(session, names.captured, node, &[])?;
         }
         self.meta.longest_millis = self.meta.longest_millis.max(millis);
-        let sighting = Sighting {
+        let entry = ShardEntry {
             evidence,
             id,
             node: node.0,
@@ -331,7 +336,7 @@ impl Fold<'_> {
             facts,
             surroundings: Surroundings::default(),
         };
-        self.shard(stamp.key())?.push(sighting);
+        self.shard(info.key())?.push(entry);
         Ok((id, node.0))
     }
 
@@ -358,15 +363,13 @@ impl Fold<'_> {
 
     fn lengthen(&mut self, key: ShardKey, node: u64, millis: i64) -> Result<()> {
         let millis = millis.min(MAX_MILLIS);
-        let Some(sighting) = self
-            .shard(key)?
-            .iter_mut()
-            .rfind(|sighting| sighting.node == node && sighting.millis < millis)
+        let Some(entry) =
+            self.shard(key)?.iter_mut().rfind(|entry| entry.node == node && entry.millis < millis)
         else {
             return Ok(());
         };
-        let (more, end) = (millis - sighting.millis, sighting.start + millis);
-        sighting.millis = millis;
+        let (more, end) = (millis - entry.millis, entry.start + millis);
+        entry.millis = millis;
         self.meta.longest_millis = self.meta.longest_millis.max(millis);
         if self.tx.contains(NodeId(node))? {
             self.tx.set_properties(NodeId(node).into(), &[(self.names.secs, seconds(millis))])?;

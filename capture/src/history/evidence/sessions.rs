@@ -4,7 +4,7 @@ use chronicle_engine::{NodeId, Snapshot, Value, WriteTx};
 use jiff::Timestamp;
 
 use super::classifier::Classifier;
-use crate::history::fold::shard::{self, ShardKey, Sighting};
+use crate::history::fold::shard::{self, ShardEntry, ShardKey};
 use crate::history::schema::rows::v1;
 use crate::history::schema::table::Table;
 use crate::history::schema::{Evidence, Meta, Names, datetime, integer, seconds};
@@ -194,12 +194,12 @@ pub(in crate::history) fn update_totals(
     tx: &mut WriteTx,
     names: &Names,
     key: ShardKey,
-    old: &[Sighting],
-    new: &[Sighting],
+    old: &[ShardEntry],
+    new: &[ShardEntry],
 ) -> Result<()> {
     let Some(mut row) = Row::find(tx, key.session.to_be_bytes())? else { return Ok(()) };
-    for (sightings, sign) in [(new, 1), (old, -1)] {
-        for frame in sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame) {
+    for (entries, sign) in [(new, 1), (old, -1)] {
+        for frame in entries.iter().filter(|entry| entry.evidence == Evidence::Frame) {
             row.session.frames = row.session.frames.saturating_add_signed(sign);
             row.millis += sign * frame.millis;
         }

@@ -1,11 +1,11 @@
-//! Adds sightings up into nodes and edges. This is the only place that defines which edges the fold
-//! derives from evidence.
+//! Adds shard entries up into nodes and edges. This is the only place that defines which edges the
+//! fold derives from evidence.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::shard::{Shown, Sighting};
+use super::shard::{FrameFacts, ShardEntry};
 use super::totals::{NodeTotals, TextFrame, Totals};
 use crate::extract::{Certainty, Entity, Label};
 use crate::history::schema::{Evidence, Link};
@@ -28,15 +28,14 @@ pub type Aliases = FxHashMap<Id, Id>;
 pub type Span = (i64, i64);
 pub const ALL_TIME: Span = (i64::MIN, i64::MAX);
 
-/// Returns the part of a sighting that lies within a span. A sighting without duration is inside if
-/// it falls on the start of the span, but not if it falls on the end.
-pub fn clip(sighting: &Sighting, (from, to): Span) -> Option<Span> {
-    let within =
-        sighting.start < to && (sighting.end() > from || sighting.start >= from) && from < to;
-    within.then(|| (sighting.start.max(from), sighting.end().min(to)))
+/// Returns the part of a shard entry that lies within a span. A shard entry without duration is
+/// inside if it falls on the start of the span, but not if it falls on the end.
+pub fn clip(entry: &ShardEntry, (from, to): Span) -> Option<Span> {
+    let within = entry.start < to && (entry.end() > from || entry.start >= from) && from < to;
+    within.then(|| (entry.start.max(from), entry.end().min(to)))
 }
 
-/// The nodes and edges that a set of sightings adds up to.
+/// The nodes and edges that a set of shard entries adds up to.
 #[derive(Debug, Default)]
 pub struct Aggregate {
     pub nodes: FxHashMap<Id, Node>,
@@ -51,27 +50,27 @@ pub struct Node {
 }
 
 impl Aggregate {
-    /// Adds up the sightings of one shard. The heat is left unset.
-    pub fn of(sightings: &[Sighting], aliases: &Aliases, span: Span) -> Aggregate {
-        let framed = sightings.iter().filter(|sighting| sighting.evidence == Evidence::Frame);
+    /// Adds up the entries of one shard. The heat is left unset.
+    pub fn of(entries: &[ShardEntry], aliases: &Aliases, span: Span) -> Aggregate {
+        let framed = entries.iter().filter(|entry| entry.evidence == Evidence::Frame);
         let on_screen: FxHashSet<&str> = framed
             .filter_map(|frame| frame.surroundings.meeting.as_ref())
             .map(|meeting| &*meeting.id)
             .collect();
         let mut aggregate = Aggregate::default();
-        for sighting in sightings {
-            if let Some(clipped) = clip(sighting, span) {
+        for entry in entries {
+            if let Some(clipped) = clip(entry, span) {
                 let mut pass = Pass {
                     aggregate: &mut aggregate,
                     aliases,
-                    sighting,
+                    entry,
                     span: clipped,
                     linked: FxHashSet::default(),
                 };
                 pass.mentions(&on_screen);
-                if let Some(shown) = &sighting.facts.shown {
-                    pass.frame(shown);
-                    pass.switches(shown, span);
+                if let Some(frame_facts) = &entry.facts.frame {
+                    pass.frame(frame_facts);
+                    pass.switches(frame_facts, span);
                 }
             }
         }
@@ -102,11 +101,11 @@ impl Aggregate {
     }
 }
 
-/// Adds one sighting to an aggregate, counting it at most once for each node and edge.
+/// Adds one shard entry to an aggregate, counting it at most once for each node and edge.
 struct Pass<'a> {
     aggregate: &'a mut Aggregate,
     aliases: &'a Aliases,
-    sighting: &'a Sighting,
+    entry: &'a ShardEntry,
     span: Span,
     linked: FxHashSet<(&'a str, Link, &'a str)>,
 }
@@ -114,7 +113,7 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     /// Adds the nodes and edges that any kind of evidence can produce.
     fn mentions(&mut self, meetings_on_screen: &FxHashSet<&str>) {
-        let Sighting { facts, surroundings, .. } = self.sighting;
+        let ShardEntry { facts, surroundings, .. } = self.entry;
         for entity in facts.entities.iter().chain(&facts.speaker) {
             self.node(entity);
         }
@@ -124,7 +123,7 @@ impl<'a> Pass<'a> {
         for (at, a) in together.iter().enumerate() {
             together[..at].iter().for_each(|b| self.join(a.min(b), Link::CoOccurs, a.max(b)));
         }
-        if let Some(link) = facts.handled
+        if let Some(link) = facts.copied_or_typed
             && let Some(app) =
                 facts.app.as_ref().or(surroundings.before.as_ref().map(|before| &before.app))
         {
@@ -133,57 +132,57 @@ impl<'a> Pass<'a> {
         }
         if let Some(meeting) = &surroundings.meeting {
             // If frames already count the meeting's time, its utterances add no more.
-            let counted = facts.shown.is_none() && meetings_on_screen.contains(&*meeting.id);
+            let counted = facts.frame.is_none() && meetings_on_screen.contains(&*meeting.id);
             self.node_for(meeting, if counted { 0 } else { self.span.1 - self.span.0 });
             facts.speaker.iter().for_each(|speaker| self.edge(speaker, Link::SpokeIn, meeting));
             // The people named in a call's window are its participants, not subjects of discussion.
             let discussed = facts
                 .entities
                 .iter()
-                .filter(|entity| facts.shown.is_none() || entity.label != Label::Person);
+                .filter(|entity| facts.frame.is_none() || entity.label != Label::Person);
             discussed.for_each(|entity| self.edge(meeting, Link::Discussed, entity));
         }
     }
 
-    fn frame(&mut self, shown: &'a Shown) {
-        let Sighting { facts, surroundings, start, id, node, .. } = self.sighting;
-        let Shown { place, screen, .. } = shown;
-        self.node(place);
+    fn frame(&mut self, frame_facts: &'a FrameFacts) {
+        let ShardEntry { facts, surroundings, start, id, node, .. } = self.entry;
+        let FrameFacts { window_or_page, screen, .. } = frame_facts;
+        self.node(window_or_page);
         if let Some(total) = self.node(screen) {
             total.offer_source(TextFrame {
-                fresh: shown.placement.fresh,
+                adds_content: frame_facts.screen_match.adds_content,
                 start: *start,
                 id: *id,
                 node: *node,
             });
         }
-        self.edge(place, Link::HasScreen, screen);
+        self.edge(window_or_page, Link::HasScreen, screen);
         if let Some(app) = &facts.app {
             self.node(app);
             self.edge(
                 app,
-                if place.label == Label::Page { Link::Visited } else { Link::HasWindow },
-                place,
+                if window_or_page.label == Label::Page { Link::Visited } else { Link::HasWindow },
+                window_or_page,
             );
         }
-        if let Some(site) = &shown.site {
+        if let Some(site) = &frame_facts.site {
             self.node(site);
-            self.edge(place, Link::OnSite, site);
+            self.edge(window_or_page, Link::OnSite, site);
             let searches = facts.entities.iter().filter(|entity| entity.label == Label::Search);
             searches.for_each(|search| self.edge(site, Link::Searched, search));
         }
         for entity in facts.entities.iter().chain(&surroundings.meeting) {
-            self.edge(place, Link::Shows, entity);
+            self.edge(window_or_page, Link::Shows, entity);
             self.edge(screen, Link::Holds, entity);
         }
         let dwell = self.span.1 - self.span.0 + 1000;
-        for (topic, score) in &shown.topics {
+        for (topic, score) in &frame_facts.topics {
             // A topic that was merged into an entity with another label adds no score to it.
             let is_topic = self.aliases.get(&topic.id).is_some_and(|id| id.starts_with("topic:"));
             if let Some(total) = self.node(topic).filter(|_| is_topic) {
                 total.score += i64::from(*score) * dwell;
             }
-            self.edge(place, Link::About, topic);
+            self.edge(window_or_page, Link::About, topic);
             self.edge(screen, Link::Holds, topic);
         }
         if let Some(task) = &surroundings.task {
@@ -195,15 +194,15 @@ impl<'a> Pass<'a> {
 
     /// Adds the edges for the switch from the previous frame, if that frame also lies within
     /// `span`.
-    fn switches(&mut self, shown: &'a Shown, span: Span) {
-        let Sighting { facts, surroundings, start, .. } = self.sighting;
+    fn switches(&mut self, frame_facts: &'a FrameFacts, span: Span) {
+        let ShardEntry { facts, surroundings, start, .. } = self.entry;
         let Some(before) = surroundings.before.as_ref().filter(|before| before.end > span.0) else {
             return;
         };
         facts.app.iter().for_each(|app| self.edge(&before.app, Link::SwitchedTo, app));
-        self.edge(&before.focus, Link::Then, &shown.focus);
+        self.edge(&before.focus, Link::Then, &frame_facts.focus);
         if start - before.end <= NEXT_GAP_MILLIS {
-            self.edge(&before.screen, Link::Next, &shown.screen);
+            self.edge(&before.screen, Link::Next, &frame_facts.screen);
         }
     }
 
@@ -213,7 +212,7 @@ impl<'a> Pass<'a> {
 
     fn node_for(&mut self, entity: &Arc<Entity>, millis: i64) -> Option<&mut NodeTotals> {
         let id = self.aliases.get(&entity.id)?;
-        let Sighting { evidence, id: number, node: source, start, .. } = *self.sighting;
+        let ShardEntry { evidence, id: number, node: source, start, .. } = *self.entry;
         let node = self.aggregate.nodes.entry(id.clone()).or_default();
         if node.evidence.last() != Some(&source) {
             node.evidence.push(source);
@@ -225,8 +224,8 @@ impl<'a> Pass<'a> {
             );
         }
         if entity.certainty == Certainty::Opened
-            && entity.label.is_touchable()
-            && Label::of(id).is_some_and(|(label, _)| label.is_touchable())
+            && entity.label.has_touched_property()
+            && Label::of(id).is_some_and(|(label, _)| label.has_touched_property())
         {
             node.total.score += 1;
         }
@@ -247,8 +246,7 @@ impl<'a> Pass<'a> {
     fn join(&mut self, from: &'a Id, link: Link, to: &'a Id) {
         if from != to && self.linked.insert((from, link, to)) {
             let (start, end) = self.span;
-            let frame =
-                (self.sighting.evidence == Evidence::Frame).then_some((0, self.sighting.id));
+            let frame = (self.entry.evidence == Evidence::Frame).then_some((0, self.entry.id));
             self.aggregate.edges.entry((from.clone(), link, to.clone())).or_default().note(
                 start,
                 end,

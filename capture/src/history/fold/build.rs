@@ -20,7 +20,7 @@ const MIN_HALF_LIFE_HOURS: f64 = 0.01;
 /// Reports what a build did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Built {
+pub struct BuildReport {
     pub shards: usize,
     /// The number of nodes in the graph after the build.
     pub nodes: u64,
@@ -39,7 +39,7 @@ impl History {
     /// Folds the graph again from its shards. A `full` build first extracts the facts again, for
     /// one session or for the whole history, so that changed extraction tables apply to old
     /// evidence.
-    pub fn build(&self, full: bool, session: Option<u64>) -> Result<Built> {
+    pub fn build(&self, full: bool, session: Option<u64>) -> Result<BuildReport> {
         let own = if full { self.own_rules()? } else { None };
         self.store.write(|tx| {
             let mut fold = Fold::new(tx)?;
@@ -55,8 +55,8 @@ impl History {
                 let mut held = BTreeSet::new();
                 for keys in keys.chunks(64) {
                     for key in keys {
-                        for sighting in shard::load(fold.tx, *key)? {
-                            held.extend(documents::of(fold.tx, NodeId(sighting.node))?);
+                        for entry in shard::load(fold.tx, *key)? {
+                            held.extend(documents::of(fold.tx, NodeId(entry.node))?);
                         }
                     }
                     keys.iter().try_for_each(|key| fold.reread(rules, *key, |_| true, None))?;
@@ -67,7 +67,7 @@ impl History {
             }
             fold.stale.extend(Resolver::all_ids(fold.tx)?);
             changed += fold.finish()?;
-            Ok(Built {
+            Ok(BuildReport {
                 shards: keys.len(),
                 nodes: tx.node_count(None)?,
                 edges: tx.edge_count(None)?,

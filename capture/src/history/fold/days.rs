@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::Fold;
 use super::segmentation::{MAX_GAP_MILLIS, PAUSE_MILLIS, segment};
-use super::shard::{self, HOUR_MILLIS, ShardKey, Sighting};
+use super::shard::{self, HOUR_MILLIS, ShardEntry, ShardKey};
 use crate::history::Result;
 
 const HOURS_PER_DAY: u32 = 24;
@@ -23,7 +23,8 @@ fn millis(hour: u32) -> i64 {
 }
 
 impl Fold<'_> {
-    /// Recomputes the surroundings of every sighting on each day that a changed shard can affect.
+    /// Recomputes the surroundings of every shard entry on each day that a changed shard can
+    /// affect.
     pub fn segment_days(&mut self, changed: Vec<ShardKey>) -> Result<()> {
         // This maps each affected midnight and session to the first changed hour that affects it.
         let mut days = BTreeMap::new();
@@ -61,11 +62,11 @@ impl Fold<'_> {
             if key.hour >= midnight && millis(key.hour) > busy_until {
                 break;
             }
-            for sighting in self.shard(key)?.iter() {
-                if key.hour >= midnight && sighting.start > busy_until {
+            for entry in self.shard(key)?.iter() {
+                if key.hour >= midnight && entry.start > busy_until {
                     break;
                 }
-                busy_until = busy_until.max(sighting.end() + PAUSE_MILLIS);
+                busy_until = busy_until.max(entry.end() + PAUSE_MILLIS);
             }
         }
         Ok((busy_until + 1).clamp(millis(midnight), millis(noon)))
@@ -79,17 +80,17 @@ impl Fold<'_> {
         }
         keys.iter().try_for_each(|key| self.shard(*key).map(drop))?;
         // Evidence from before 1970 is stored in the first shard, so it belongs to the first day.
-        let start = |sighting: &Sighting| sighting.start.max(0);
+        let start = |entry: &ShardEntry| entry.start.max(0);
         let (earlier, mut own): (Vec<_>, Vec<_>) = self
-            .drafted(&keys)
-            .filter(|sighting| start(sighting) < day.end)
-            .partition(|sighting| start(sighting) < day.start);
-        let earlier = earlier.iter().rfind(|sighting| sighting.facts.shown.is_some());
-        let sightings: Vec<&Sighting> = own.iter().map(|sighting| &**sighting).collect();
-        let results = segment(&sightings, earlier.map(|sighting| &**sighting), session);
+            .loaded_entries(&keys)
+            .filter(|entry| start(entry) < day.end)
+            .partition(|entry| start(entry) < day.start);
+        let earlier = earlier.iter().rfind(|entry| entry.facts.frame.is_some());
+        let entries: Vec<&ShardEntry> = own.iter().map(|entry| &**entry).collect();
+        let results = segment(&entries, earlier.map(|entry| &**entry), session);
         own.iter_mut()
             .zip(results)
-            .for_each(|(sighting, surroundings)| sighting.surroundings = surroundings);
+            .for_each(|(entry, surroundings)| entry.surroundings = surroundings);
         Ok(())
     }
 }

@@ -5,11 +5,11 @@
 //! have only grown, the difference is added. Nothing is ever subtracted: a node that has lost
 //! anything is marked *stale*, and is folded again from all the shards in which it occurs.
 //!
-//! A `shard` holds the facts of one hour, as one *sighting* for each piece of evidence. The facts
+//! A `shard` holds the facts of one hour, as one *entry* for each piece of evidence. The facts
 //! reach the graph in four steps:
 //!
-//! 1. `segmentation` assigns each sighting to its task node and meeting. It works on one day at a
-//!    time, and `days` decides where a day begins.
+//! 1. `segmentation` assigns each shard entry to its task node and meeting. It works on one day at
+//!    a time, and `days` decides where a day begins.
 //! 2. `resolver` decides which node each extracted id resolves to.
 //! 3. `aggregate` adds the facts up into `totals` for each node and edge, and `decay` computes
 //!    their heat.
@@ -42,12 +42,12 @@ use super::schema::{Meta, Names};
 use crate::extract::Label;
 use aggregate::{ALL_TIME, Aggregate, Aliases, EdgeKey, Id, Node};
 use resolver::Resolver;
-use shard::{ShardKey, Sighting};
+use shard::{ShardEntry, ShardKey};
 
-/// Holds a shard's sightings as they are stored, and as this transaction has changed them.
-struct Draft {
-    old: Vec<Sighting>,
-    new: Vec<Sighting>,
+/// Holds a shard's entries as they are stored, and as this transaction has changed them.
+struct ChangedShard {
+    old: Vec<ShardEntry>,
+    new: Vec<ShardEntry>,
 }
 
 /// One transaction's changes to a history.
@@ -68,7 +68,7 @@ pub struct Fold<'t> {
     /// The number of nodes and edges that have been created, changed or removed.
     pub changed: usize,
     stored_meta: Meta,
-    drafts: BTreeMap<ShardKey, Draft>,
+    changed_shards: BTreeMap<ShardKey, ChangedShard>,
 }
 
 impl<'t> Fold<'t> {
@@ -85,42 +85,50 @@ impl<'t> Fold<'t> {
             created: Vec::new(),
             erasing: false,
             changed: 0,
-            drafts: BTreeMap::new(),
+            changed_shards: BTreeMap::new(),
         })
     }
 
-    /// Returns a shard's sightings for the caller to change. [`Fold::finish`] stores the changes.
-    pub fn shard(&mut self, key: ShardKey) -> Result<&mut Vec<Sighting>> {
-        Ok(match self.drafts.entry(key) {
-            Entry::Occupied(draft) => &mut draft.into_mut().new,
+    /// Returns a shard's entries for the caller to change. [`Fold::finish`] stores the changes.
+    pub fn shard(&mut self, key: ShardKey) -> Result<&mut Vec<ShardEntry>> {
+        Ok(match self.changed_shards.entry(key) {
+            Entry::Occupied(changed_shard) => &mut changed_shard.into_mut().new,
             Entry::Vacant(slot) => {
                 let old = shard::load(self.tx, key)?;
-                &mut slot.insert(Draft { new: old.clone(), old }).new
+                &mut slot.insert(ChangedShard { new: old.clone(), old }).new
             }
         })
     }
 
     /// Brings the graph up to date, and returns the number of nodes and edges that changed.
     pub fn finish(mut self) -> Result<usize> {
-        for (key, draft) in &mut self.drafts {
-            patches::apply_added_entities(self.resolver.log.edits(), *key, &mut draft.new);
-            draft.new.sort_by_key(|sighting| (sighting.start, sighting.node));
+        for (key, changed_shard) in &mut self.changed_shards {
+            patches::apply_added_entities(self.resolver.log.edits(), *key, &mut changed_shard.new);
+            changed_shard.new.sort_by_key(|shard_entry| (shard_entry.start, shard_entry.node));
         }
-        self.segment_days(self.drafts.keys().copied().collect())?;
-        let mut drafts = std::mem::take(&mut self.drafts);
-        drafts.retain(|_, draft| draft.old != draft.new);
-        for (key, draft) in &drafts {
-            shard::save(self.tx, *key, &draft.new)?;
-            sessions::update_totals(self.tx, &self.names, *key, &draft.old, &draft.new)?;
+        self.segment_days(self.changed_shards.keys().copied().collect())?;
+        let mut changed_shards = std::mem::take(&mut self.changed_shards);
+        changed_shards.retain(|_, changed_shard| changed_shard.old != changed_shard.new);
+        for (key, changed_shard) in &changed_shards {
+            shard::save(self.tx, *key, &changed_shard.new)?;
+            sessions::update_totals(
+                self.tx,
+                &self.names,
+                *key,
+                &changed_shard.old,
+                &changed_shard.new,
+            )?;
         }
-        let shards = drafts.iter().map(|(key, draft)| (*key, &draft.old[..], &draft.new[..]));
+        let shards = changed_shards
+            .iter()
+            .map(|(key, changed_shard)| (*key, &changed_shard.old[..], &changed_shard.new[..]));
         for id in self.resolver.register(self.tx, shards)? {
             classifier::forget(self.tx, &id)?;
         }
         self.stale.extend(self.resolver.regrouped(self.tx)?);
 
-        let growth = self.compare(&drafts)?;
-        drop(drafts);
+        let growth = self.compare(&changed_shards)?;
+        drop(changed_shards);
         let refolded = self.refold()?;
         self.write(growth, refolded)?;
         self.write_claims()?;
@@ -137,31 +145,34 @@ impl<'t> Fold<'t> {
     pub fn shards_of(&self, session: u64, hours: Range<u32>) -> Result<Vec<ShardKey>> {
         let mut keys = shard::keys(self.tx, hours.start..=hours.end.saturating_sub(1))?;
         let first = |hour| ShardKey { hour, session: 0 };
-        keys.extend(self.drafts.range(first(hours.start)..first(hours.end)).map(|(key, _)| *key));
+        keys.extend(
+            self.changed_shards.range(first(hours.start)..first(hours.end)).map(|(key, _)| *key),
+        );
         keys.retain(|key| key.session == session);
         keys.sort();
         keys.dedup();
         Ok(keys)
     }
 
-    /// Returns, in order, the sightings of those shards in `keys` that [`Fold::shard`] has loaded.
+    /// Returns, in order, the entries of those shards in `keys` that [`Fold::shard`] has loaded.
     /// `keys` must be sorted.
-    pub fn drafted(&mut self, keys: &[ShardKey]) -> impl Iterator<Item = &mut Sighting> {
-        let drafts = self.drafts.iter_mut().filter(|(key, _)| keys.binary_search(key).is_ok());
-        drafts.flat_map(|(_, draft)| &mut draft.new)
+    pub fn loaded_entries(&mut self, keys: &[ShardKey]) -> impl Iterator<Item = &mut ShardEntry> {
+        let changed_shards =
+            self.changed_shards.iter_mut().filter(|(key, _)| keys.binary_search(key).is_ok());
+        changed_shards.flat_map(|(_, changed_shard)| &mut changed_shard.new)
     }
 
     /// Returns what the changed shards have gained, and marks every node that has lost something as
     /// stale.
-    fn compare(&mut self, drafts: &BTreeMap<ShardKey, Draft>) -> Result<Aggregate> {
+    fn compare(&mut self, changed_shards: &BTreeMap<ShardKey, ChangedShard>) -> Result<Aggregate> {
         let (mut growth, mut aliases, mut shrunk) =
             (Aggregate::default(), Aliases::default(), Vec::new());
-        for (key, draft) in drafts {
-            self.resolver.resolve_all(self.tx, &draft.old, &mut aliases)?;
-            self.resolver.resolve_all(self.tx, &draft.new, &mut aliases)?;
+        for (key, changed_shard) in changed_shards {
+            self.resolver.resolve_all(self.tx, &changed_shard.old, &mut aliases)?;
+            self.resolver.resolve_all(self.tx, &changed_shard.new, &mut aliases)?;
             let (old, mut new) = (
-                Aggregate::of(&draft.old, &aliases, ALL_TIME),
-                Aggregate::of(&draft.new, &aliases, ALL_TIME),
+                Aggregate::of(&changed_shard.old, &aliases, ALL_TIME),
+                Aggregate::of(&changed_shard.new, &aliases, ALL_TIME),
             );
             for (id, was) in old.nodes {
                 match new.nodes.remove(&id) {
@@ -218,10 +229,10 @@ impl<'t> Fold<'t> {
             keys.extend(self.resolver.entry(self.tx, id)?.shards());
         }
         for key in keys {
-            let sightings =
+            let shard_entries =
                 shard::load_where(self.tx, key, |entity| candidates.contains(&entity.id))?;
-            self.resolver.resolve_all(self.tx, &sightings, &mut aliases)?;
-            let shard = Aggregate::of(&sightings, &aliases, ALL_TIME);
+            self.resolver.resolve_all(self.tx, &shard_entries, &mut aliases)?;
+            let shard = Aggregate::of(&shard_entries, &aliases, ALL_TIME);
             aggregate.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));
         }
         Ok(aggregate)

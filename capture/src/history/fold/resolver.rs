@@ -2,8 +2,8 @@
 //! it resolves to.
 //!
 //! The edit log takes precedence over the automatic merges of [`aliases`]. Those merges happen
-//! within a *family*, which is a group of ids that could refer to the same thing. Rows are cached
-//! for the length of one transaction.
+//! within an *alias group*, which is a set of ids that could refer to the same thing. Rows are
+//! cached for the length of one transaction.
 
 use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::aggregate::{Aliases, Id};
-use super::shard::{ShardKey, Sighting};
+use super::shard::{ShardEntry, ShardKey};
 use super::totals::NodeTotals;
 use crate::extract::Certainty;
 use crate::extract::aliases::{self, Candidate};
@@ -22,7 +22,7 @@ use crate::history::schema::rows::{each, v1};
 use crate::history::schema::table::Table;
 
 const ENTRIES: Table<v1::Entry> = Table::new("ids");
-const FAMILIES: Table<Vec<v1::Candidate>> = Table::new("families");
+const ALIAS_GROUPS: Table<Vec<v1::Candidate>> = Table::new("families");
 
 /// The data that is stored for one id.
 #[derive(Clone, Debug, Default)]
@@ -48,11 +48,11 @@ impl Entry {
 pub struct Resolver {
     pub log: Log,
     entries: FxHashMap<Id, Entry>,
-    families: FxHashMap<String, Vec<Candidate>>,
+    groups: FxHashMap<String, Vec<Candidate>>,
     resolved: FxHashMap<Id, Option<Id>>,
     changed_entries: BTreeSet<Id>,
-    changed_families: BTreeSet<String>,
-    /// Maps ids to what they resolved to before this transaction changed their family or their
+    changed_groups: BTreeSet<String>,
+    /// Maps ids to what they resolved to before this transaction changed their group or their
     /// edits.
     previous_targets: BTreeMap<Id, Option<Id>>,
     /// For each retyping that this transaction has removed, this maps the id that it had introduced
@@ -60,11 +60,11 @@ pub struct Resolver {
     reverted: FxHashMap<Id, Id>,
 }
 
-/// Returns the ids in these sightings, each with its highest certainty.
-fn ids(sightings: &[Sighting]) -> FxHashMap<&Id, Certainty> {
+/// Returns the ids in these shard entries, each with its highest certainty.
+fn ids(shard_entries: &[ShardEntry]) -> FxHashMap<&Id, Certainty> {
     let mut ids = FxHashMap::default();
-    for sighting in sightings {
-        sighting.map(|entity| {
+    for shard_entry in shard_entries {
+        shard_entry.map(|entity| {
             let surest = ids.entry(&entity.id).or_insert(entity.certainty);
             *surest = entity.certainty.max(*surest);
         });
@@ -104,11 +104,11 @@ impl Resolver {
         })
     }
 
-    fn load_family(&mut self, graph: &Snapshot, key: String) -> Result<&mut Vec<Candidate>> {
-        Ok(match self.families.entry(key) {
+    fn load_group(&mut self, graph: &Snapshot, key: String) -> Result<&mut Vec<Candidate>> {
+        Ok(match self.groups.entry(key) {
             Slot::Occupied(slot) => slot.into_mut(),
             Slot::Vacant(slot) => {
-                let candidates = FAMILIES.get(graph, slot.key())?.unwrap_or_default();
+                let candidates = ALIAS_GROUPS.get(graph, slot.key())?.unwrap_or_default();
                 slot.insert(each(candidates))
             }
         })
@@ -117,9 +117,9 @@ impl Resolver {
     /// Returns `id` and the ids that could be merged with it automatically.
     pub fn relatives(&mut self, graph: &Snapshot, id: &Id) -> Result<Vec<Id>> {
         let mut relatives = vec![id.clone()];
-        if let Some(key) = aliases::family(id) {
+        if let Some(key) = aliases::group_key(id) {
             relatives.extend(
-                self.load_family(graph, key)?
+                self.load_group(graph, key)?
                     .iter()
                     .map(|candidate| candidate.id.clone())
                     .filter(|other| other != id),
@@ -134,12 +134,12 @@ impl Resolver {
         if let Some(known) = self.resolved.get(id) {
             return Ok(known.clone());
         }
-        let automatic = match aliases::family(id).filter(|_| !self.log.names(id)) {
+        let automatic = match aliases::group_key(id).filter(|_| !self.log.names(id)) {
             None => Some(id.clone()),
             Some(key) => {
-                let family = self.load_family(graph, key)?;
-                let candidate = family.binary_search_by(|candidate| candidate.id.cmp(id)).ok();
-                candidate.and_then(|at| aliases::resolve(&family[at], family)).cloned()
+                let group = self.load_group(graph, key)?;
+                let candidate = group.binary_search_by(|candidate| candidate.id.cmp(id)).ok();
+                candidate.and_then(|at| aliases::resolve(&group[at], group)).cloned()
             }
         };
         let resolved = automatic.and_then(|id| self.log.apply(id));
@@ -153,14 +153,14 @@ impl Resolver {
         Ok(self.resolve(graph, &successor)?.filter(|successor| successor != id))
     }
 
-    /// Resolves each id in `sightings` and adds the result to `aliases`.
+    /// Resolves each id in `shard_entries` and adds the result to `aliases`.
     pub fn resolve_all(
         &mut self,
         graph: &Snapshot,
-        sightings: &[Sighting],
+        shard_entries: &[ShardEntry],
         aliases: &mut Aliases,
     ) -> Result<()> {
-        for id in ids(sightings).into_keys() {
+        for id in ids(shard_entries).into_keys() {
             if !aliases.contains_key(id) {
                 aliases.extend(self.resolve(graph, id)?.map(|target| (id.clone(), target)));
             }
@@ -170,12 +170,12 @@ impl Resolver {
 
     /// Returns the ids that resolve to one of `nodes`.
     pub fn candidates(&mut self, graph: &Snapshot, nodes: &BTreeSet<Id>) -> Result<FxHashSet<Id>> {
-        let (mut candidates, mut families) = (FxHashSet::default(), FxHashSet::default());
+        let (mut candidates, mut groups) = (FxHashSet::default(), FxHashSet::default());
         let merged: Vec<Id> = self.log.merged().cloned().collect();
         for id in nodes.iter().chain(&merged) {
-            // The id of a retyped entity is not listed in its family, so each id is also checked by
+            // The id of a retyped entity is not listed in its group, so each id is also checked by
             // itself.
-            let is_seen = aliases::family(id).is_some_and(|family| !families.insert(family));
+            let is_seen = aliases::group_key(id).is_some_and(|group| !groups.insert(group));
             for relative in if is_seen { vec![id.clone()] } else { self.relatives(graph, id)? } {
                 if self.resolve(graph, &relative)?.is_some_and(|target| nodes.contains(&target)) {
                     candidates.insert(relative);
@@ -185,12 +185,12 @@ impl Resolver {
         Ok(candidates)
     }
 
-    /// Updates the entries for shards that have changed from their old to their new sightings.
-    /// Returns the ids that no longer occur in any shard.
+    /// Updates each id's [`Entry`] for shards that have changed from their old to their new
+    /// contents. Returns the ids that no longer occur in any shard.
     pub fn register<'s>(
         &mut self,
         graph: &Snapshot,
-        shards: impl Iterator<Item = (ShardKey, &'s [Sighting], &'s [Sighting])>,
+        shards: impl Iterator<Item = (ShardKey, &'s [ShardEntry], &'s [ShardEntry])>,
     ) -> Result<Vec<Id>> {
         let mut were: BTreeMap<Id, Option<Certainty>> = BTreeMap::new();
         for (key, old, new) in shards {
@@ -208,10 +208,10 @@ impl Resolver {
         let (mut moves, mut gone) = (Vec::new(), Vec::new());
         for (id, was) in were {
             let now = self.entry(graph, &id)?.certainty();
-            if let Some(key) = aliases::family(&id).filter(|_| now != was) {
-                if self.changed_families.insert(key.clone()) {
+            if let Some(key) = aliases::group_key(&id).filter(|_| now != was) {
+                if self.changed_groups.insert(key.clone()) {
                     let candidates: Vec<Id> = self
-                        .load_family(graph, key.clone())?
+                        .load_group(graph, key.clone())?
                         .iter()
                         .map(|candidate| candidate.id.clone())
                         .collect();
@@ -229,10 +229,10 @@ impl Resolver {
             self.set_edits(graph, self.log.edits().iter().filter(stays).cloned().collect())?;
         }
         for (key, id, certainty) in moves {
-            let family = self.load_family(graph, key)?;
-            let at = family.partition_point(|candidate| candidate.id < id);
-            let end = at + usize::from(family.get(at).is_some_and(|candidate| candidate.id == id));
-            family.splice(at..end, certainty.map(|certainty| Candidate { id, certainty }));
+            let group = self.load_group(graph, key)?;
+            let at = group.partition_point(|candidate| candidate.id < id);
+            let end = at + usize::from(group.get(at).is_some_and(|candidate| candidate.id == id));
+            group.splice(at..end, certainty.map(|certainty| Candidate { id, certainty }));
         }
         self.resolved.clear();
         Ok(gone)
@@ -297,13 +297,13 @@ impl Resolver {
                 false => ENTRIES.put(tx, id.as_bytes(), &entry.into())?,
             }
         }
-        for (key, family) in
-            self.changed_families.iter().filter_map(|key| self.families.get_key_value(key))
+        for (key, group) in
+            self.changed_groups.iter().filter_map(|key| self.groups.get_key_value(key))
         {
-            if family.is_empty() {
-                FAMILIES.remove(tx, key)?
+            if group.is_empty() {
+                ALIAS_GROUPS.remove(tx, key)?
             } else {
-                FAMILIES.put(tx, key, &each(family.iter().cloned()))?
+                ALIAS_GROUPS.put(tx, key, &each(group.iter().cloned()))?
             }
         }
         self.log.save(tx)

@@ -1,4 +1,4 @@
-//! Computes what each sighting takes from the evidence around it: its task node, its meeting and
+//! Computes what each shard entry takes from the evidence around it: its task node, its meeting and
 //! the previous frame.
 //!
 //! It works on one [day](super::days) of one session at a time.
@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::shard::{Before, Sighting, Surroundings};
-use crate::extract::meetings::{self, Moment, Remark};
-use crate::extract::tasks::{self, Step};
+use super::shard::{PreviousFrame, ShardEntry, Surroundings};
+use crate::extract::meetings::{self, CallSpan, Utterance};
+use crate::extract::tasks::{self, TaskFrame};
 use crate::history::edits::patches::extracted;
 
 /// A frame that begins after a longer gap than this has no previous frame.
@@ -21,9 +21,13 @@ pub const PAUSE_MILLIS: i64 = meetings::MAX_GAP_MILLIS;
 /// A call may begin this long before its first utterance, and end this long after its last.
 pub const CALL_MARGIN_MILLIS: i64 = 5 * 60_000;
 
-/// Returns the surroundings of each of a day's sightings, which must be in time order. `earlier` is
-/// the last frame before the day.
-pub fn segment(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> Vec<Surroundings> {
+/// Returns the surroundings of each of a day's shard entries, which must be in time order.
+/// `earlier` is the last frame before the day.
+pub fn segment(
+    day: &[&ShardEntry],
+    earlier: Option<&ShardEntry>,
+    session: u64,
+) -> Vec<Surroundings> {
     let mut results = vec![Surroundings::default(); day.len()];
     assign_previous_frames(day, earlier, &mut results);
     assign_meetings(day, &mut results);
@@ -32,64 +36,63 @@ pub fn segment(day: &[&Sighting], earlier: Option<&Sighting>, session: u64) -> V
 }
 
 fn assign_previous_frames(
-    day: &[&Sighting],
-    earlier: Option<&Sighting>,
+    day: &[&ShardEntry],
+    earlier: Option<&ShardEntry>,
     results: &mut [Surroundings],
 ) {
-    let as_before = |frame: &Sighting| {
-        let (shown, app) = (frame.facts.shown.as_ref()?, frame.facts.app.clone()?);
-        Some(Before {
+    let as_before = |frame: &ShardEntry| {
+        let (frame_facts, app) = (frame.facts.frame.as_ref()?, frame.facts.app.clone()?);
+        Some(PreviousFrame {
             end: frame.end(),
             app,
-            focus: shown.focus.clone(),
-            screen: shown.screen.clone(),
+            focus: frame_facts.focus.clone(),
+            screen: frame_facts.screen.clone(),
         })
     };
     let mut last = earlier.and_then(as_before);
-    for (sighting, surroundings) in day.iter().zip(results) {
+    for (entry, surroundings) in day.iter().zip(results) {
         // Copied and typed text gets a previous frame too, because an event that names no app
         // happened in the app that was in front.
-        if sighting.facts.shown.is_some() || sighting.facts.handled.is_some() {
+        if entry.facts.frame.is_some() || entry.facts.copied_or_typed.is_some() {
             surroundings.before =
-                last.clone().filter(|last| sighting.start - last.end <= MAX_GAP_MILLIS);
+                last.clone().filter(|last| entry.start - last.end <= MAX_GAP_MILLIS);
         }
-        last = as_before(sighting).or(last);
+        last = as_before(entry).or(last);
     }
 }
 
-fn assign_meetings(day: &[&Sighting], results: &mut [Surroundings]) {
+fn assign_meetings(day: &[&ShardEntry], results: &mut [Surroundings]) {
     let mut spoken: FxHashMap<&str, (i64, i64)> = FxHashMap::default();
-    for cue in day.iter().filter(|sighting| sighting.facts.shown.is_none()) {
+    for cue in day.iter().filter(|entry| entry.facts.frame.is_none()) {
         if let Some(name) = &cue.facts.call {
             spoken.entry(name).or_insert((cue.start, cue.end())).1 = cue.end();
         }
     }
-    let calls = day.iter().zip(results).filter_map(|(sighting, surroundings)| {
-        let fallback = sighting.facts.shown.as_ref().map(|shown| &*shown.place.name);
+    let calls = day.iter().zip(results).filter_map(|(entry, surroundings)| {
+        let fallback =
+            entry.facts.frame.as_ref().map(|frame_facts| &*frame_facts.window_or_page.name);
         // A window of any app counts as the call if it has a transcript's name while that
         // transcript is running.
         let during = |(start, end): &(i64, i64)| {
-            sighting.end() >= start - CALL_MARGIN_MILLIS
-                && sighting.start <= end + CALL_MARGIN_MILLIS
+            entry.end() >= start - CALL_MARGIN_MILLIS && entry.start <= end + CALL_MARGIN_MILLIS
         };
-        let name = sighting
+        let name = entry
             .facts
             .call
             .as_deref()
             .or(fallback.filter(|title| spoken.get(title).is_some_and(during)))?;
-        let moment = Moment { start: sighting.start, end: sighting.end(), name, fallback };
-        Some((moment, (*sighting, surroundings)))
+        let span = CallSpan { start: entry.start, end: entry.end(), name, fallback };
+        Some((span, (*entry, surroundings)))
     });
-    let (moments, parts): (Vec<_>, Vec<_>) = calls.unzip();
+    let (spans, parts): (Vec<_>, Vec<_>) = calls.unzip();
     let mut parts = parts.into_iter();
-    for (meeting, length) in meetings::group(&moments) {
+    for (meeting, length) in meetings::group(&spans) {
         let (meeting, mut speech, mut results) = (Arc::new(meeting), Vec::new(), Vec::new());
-        for (sighting, surroundings) in parts.by_ref().take(length) {
+        for (entry, surroundings) in parts.by_ref().take(length) {
             surroundings.meeting = Some(meeting.clone());
-            if sighting.facts.shown.is_none() {
-                let (speaker, entities) =
-                    (sighting.facts.speaker.as_deref(), &sighting.facts.entities);
-                speech.push(Remark { speaker, entities: extracted(entities) });
+            if entry.facts.frame.is_none() {
+                let (speaker, entities) = (entry.facts.speaker.as_deref(), &entry.facts.entities);
+                speech.push(Utterance { speaker, entities: extracted(entities) });
                 results.push(surroundings);
             }
         }
@@ -99,26 +102,26 @@ fn assign_meetings(day: &[&Sighting], results: &mut [Surroundings]) {
     }
 }
 
-fn assign_tasks(day: &[&Sighting], session: u64, results: &mut [Surroundings]) {
-    let frames = day.iter().zip(results).filter_map(|(sighting, surroundings)| {
-        let shown = sighting.facts.shown.as_ref()?;
-        let step = Step {
-            start: sighting.start,
-            millis: sighting.millis,
-            screen: &shown.screen,
-            place: &shown.place,
+fn assign_tasks(day: &[&ShardEntry], session: u64, results: &mut [Surroundings]) {
+    let frames = day.iter().zip(results).filter_map(|(entry, surroundings)| {
+        let frame_facts = entry.facts.frame.as_ref()?;
+        let task_frame = TaskFrame {
+            start: entry.start,
+            millis: entry.millis,
+            screen: &frame_facts.screen,
+            window_or_page: &frame_facts.window_or_page,
             meeting: surroundings.meeting.clone(),
-            entities: extracted(&sighting.facts.entities),
-            topics: &shown.topics,
+            entities: extracted(&entry.facts.entities),
+            topics: &frame_facts.topics,
         };
-        Some((step, surroundings))
+        Some((task_frame, surroundings))
     });
-    let (steps, mut results): (Vec<_>, Vec<_>) = frames.unzip();
+    let (task_frames, mut results): (Vec<_>, Vec<_>) = frames.unzip();
     let owner = if session == 0 { String::new() } else { format!("-{session}") };
-    for task in tasks::split(&steps, &owner) {
+    for task in tasks::split(&task_frames, &owner) {
         let entity = Arc::new(task.entity);
-        for at in task.steps {
-            let topics = steps[at].topics.iter().map(|(topic, _)| topic);
+        for at in task.frames {
+            let topics = task_frames[at].topics.iter().map(|(topic, _)| topic);
             results[at].task_topics =
                 topics.filter(|topic| task.topics.contains(&topic.id)).cloned().collect();
             results[at].task = Some(entity.clone());

@@ -1,7 +1,7 @@
 //! Stores shards. A shard holds the facts of one hour of one session, or of one hour outside any
 //! session.
 //!
-//! A shard holds no sums. It lists one [`Sighting`] for each piece of evidence, so that a time
+//! A shard holds no sums. It lists one [`ShardEntry`] for each piece of evidence, so that a time
 //! range can be cut exactly and a single frame can be forgotten. The facts also remain when their
 //! frame has expired.
 
@@ -12,7 +12,7 @@ use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::FxHashMap;
 
 use crate::extract::Entity;
-use crate::extract::screens::Placement;
+use crate::extract::screens::ScreenMatch;
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
 use crate::history::schema::table::Table;
@@ -55,7 +55,7 @@ pub fn hour(millis: i64) -> u32 {
 
 /// A shard's entry for one piece of evidence: when it happened and what was extracted from it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting<E = Arc<Entity>> {
+pub struct ShardEntry<E = Arc<Entity>> {
     pub evidence: Evidence,
     /// The `id` property of the evidence.
     pub id: u64,
@@ -74,25 +74,25 @@ pub struct Sighting<E = Arc<Entity>> {
 pub struct Facts<E = Arc<Entity>> {
     pub entities: Vec<E>,
     pub app: Option<E>,
-    pub shown: Option<Shown<E>>,
+    pub frame: Option<FrameFacts<E>>,
     pub speaker: Option<E>,
     /// For an utterance or a frame of a call, this is the meeting's name as given, which may be
     /// empty.
     pub call: Option<String>,
     /// For an event, this says whether its text was copied or typed.
-    pub handled: Option<Link>,
+    pub copied_or_typed: Option<Link>,
 }
 
 /// The facts that only a frame has.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Shown<E = Arc<Entity>> {
-    pub place: E,
+pub struct FrameFacts<E = Arc<Entity>> {
+    pub window_or_page: E,
     pub site: Option<E>,
     pub screen: E,
     /// The open file if there is one, and otherwise the window or page.
     pub focus: E,
     pub topics: Vec<(E, u16)>,
-    pub placement: Placement,
+    pub screen_match: ScreenMatch,
 }
 
 /// The facts that follow from the neighbouring evidence. [`super::segmentation`] computes them.
@@ -103,12 +103,12 @@ pub struct Surroundings<E = Arc<Entity>> {
     /// an utterance, they are the main topics of its meeting that it is the first to mention.
     pub task_topics: Vec<E>,
     pub meeting: Option<E>,
-    pub before: Option<Before<E>>,
+    pub before: Option<PreviousFrame<E>>,
 }
 
-/// Describes the frame that precedes a sighting.
+/// Describes the frame that precedes a shard entry.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Before<E = Arc<Entity>> {
+pub struct PreviousFrame<E = Arc<Entity>> {
     pub end: i64,
     pub app: E,
     pub focus: E,
@@ -120,10 +120,10 @@ impl Default for Facts {
         Facts {
             entities: Vec::new(),
             app: None,
-            shown: None,
+            frame: None,
             speaker: None,
             call: None,
-            handled: None,
+            copied_or_typed: None,
         }
     }
 }
@@ -134,14 +134,14 @@ impl Default for Surroundings {
     }
 }
 
-impl<E> Sighting<E> {
+impl<E> ShardEntry<E> {
     pub fn end(&self) -> i64 {
         self.start + self.millis
     }
 
-    /// Returns a copy of the sighting with `f` applied to every entity.
-    pub fn map<'s, F>(&'s self, mut f: impl FnMut(&'s E) -> F) -> Sighting<F> {
-        let Sighting {
+    /// Returns a copy of the shard entry with `f` applied to every entity.
+    pub fn map<'s, F>(&'s self, mut f: impl FnMut(&'s E) -> F) -> ShardEntry<F> {
+        let ShardEntry {
             evidence,
             id,
             node,
@@ -154,44 +154,48 @@ impl<E> Sighting<E> {
         let facts = Facts {
             entities: facts.entities.iter().map(&mut f).collect(),
             app: facts.app.as_ref().map(&mut f),
-            shown: facts.shown.as_ref().map(|shown| Shown {
-                place: f(&shown.place),
-                site: shown.site.as_ref().map(&mut f),
-                screen: f(&shown.screen),
-                focus: f(&shown.focus),
-                topics: shown.topics.iter().map(|(topic, score)| (f(topic), *score)).collect(),
-                placement: shown.placement,
+            frame: facts.frame.as_ref().map(|frame_facts| FrameFacts {
+                window_or_page: f(&frame_facts.window_or_page),
+                site: frame_facts.site.as_ref().map(&mut f),
+                screen: f(&frame_facts.screen),
+                focus: f(&frame_facts.focus),
+                topics: frame_facts
+                    .topics
+                    .iter()
+                    .map(|(topic, score)| (f(topic), *score))
+                    .collect(),
+                screen_match: frame_facts.screen_match,
             }),
             speaker: facts.speaker.as_ref().map(&mut f),
             call: facts.call.clone(),
-            handled: facts.handled,
+            copied_or_typed: facts.copied_or_typed,
         };
         let surroundings = Surroundings {
             task: surroundings.task.as_ref().map(&mut f),
             task_topics: surroundings.task_topics.iter().map(&mut f).collect(),
             meeting: surroundings.meeting.as_ref().map(&mut f),
-            before: surroundings.before.as_ref().map(|before| Before {
+            before: surroundings.before.as_ref().map(|before| PreviousFrame {
                 end: before.end,
                 app: f(&before.app),
                 focus: f(&before.focus),
                 screen: f(&before.screen),
             }),
         };
-        Sighting { evidence, id, node, start, millis, fingerprint, facts, surroundings }
+        ShardEntry { evidence, id, node, start, millis, fingerprint, facts, surroundings }
     }
 }
 
-/// Returns a shard's sightings in time order. The list is empty if there is no such shard.
-pub fn load(graph: &Snapshot, key: ShardKey) -> Result<Vec<Sighting>> {
+/// Returns a shard's entries in time order. The list is empty if there is no such shard.
+pub fn load(graph: &Snapshot, key: ShardKey) -> Result<Vec<ShardEntry>> {
     read(graph, key, None)
 }
 
-/// Works like [`load`], but returns only the sightings that involve a `wanted` entity.
+/// Works like [`load`], but returns only the shard entries that involve a `wanted` entity.
 pub fn load_where(
     graph: &Snapshot,
     key: ShardKey,
     wanted: impl Fn(&Entity) -> bool,
-) -> Result<Vec<Sighting>> {
+) -> Result<Vec<ShardEntry>> {
     read(graph, key, Some(&wanted))
 }
 
@@ -199,15 +203,15 @@ fn read(
     graph: &Snapshot,
     key: ShardKey,
     wanted: Option<&dyn Fn(&Entity) -> bool>,
-) -> Result<Vec<Sighting>> {
+) -> Result<Vec<ShardEntry>> {
     let row = SHARDS.get(graph, key.bytes())?.unwrap_or_default();
     let entities: Vec<Arc<Entity>> = each(row.entities);
     let chosen: Vec<bool> =
         entities.iter().map(|entity| wanted.is_none_or(|wanted| wanted(entity))).collect();
-    let mut sightings = Vec::new();
-    for sighting in row.sightings.into_iter().map(Sighting::<u32>::from) {
+    let mut entries = Vec::new();
+    for entry in row.sightings.into_iter().map(ShardEntry::<u32>::from) {
         let (mut whole, mut involved) = (true, wanted.is_none());
-        sighting.map(|at| match chosen.get(*at as usize) {
+        entry.map(|at| match chosen.get(*at as usize) {
             Some(chosen) => involved |= chosen,
             None => whole = false,
         });
@@ -215,14 +219,14 @@ fn read(
             return Err(SHARDS.damaged("an entity is missing"));
         }
         if involved {
-            sightings.push(sighting.map(|at| Arc::clone(&entities[*at as usize])));
+            entries.push(entry.map(|at| Arc::clone(&entities[*at as usize])));
         }
     }
-    Ok(sightings)
+    Ok(entries)
 }
 
-pub fn save(tx: &mut WriteTx, key: ShardKey, sightings: &[Sighting]) -> Result<()> {
-    if sightings.is_empty() {
+pub fn save(tx: &mut WriteTx, key: ShardKey, entries: &[ShardEntry]) -> Result<()> {
+    if entries.is_empty() {
         return SHARDS.remove(tx, key.bytes());
     }
     let (mut entities, mut positions) = (Vec::new(), FxHashMap::default());
@@ -232,8 +236,8 @@ pub fn save(tx: &mut WriteTx, key: ShardKey, sightings: &[Sighting]) -> Result<(
             entities.len() as u32 - 1
         })
     };
-    let sightings = each(sightings.iter().map(|sighting| sighting.map(&mut position)));
-    SHARDS.put(tx, key.bytes(), &v1::Shard { entities, sightings })
+    let entries = each(entries.iter().map(|entry| entry.map(&mut position)));
+    SHARDS.put(tx, key.bytes(), &v1::Shard { entities, sightings: entries })
 }
 
 /// Returns the keys of the shards in these hours, in order.

@@ -129,7 +129,7 @@ impl Totals {
 /// so the greatest value is the best frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TextFrame {
-    pub fresh: bool,
+    pub adds_content: bool,
     pub start: i64,
     pub id: u64,
     pub node: u64,
@@ -140,8 +140,9 @@ pub struct TextFrame {
 pub struct NodeTotals {
     pub sum: Totals,
     /// For a topic, this is the sum of its scores, in hundredths, each multiplied by the
-    /// milliseconds for which it held. For a label that [is touchable](Label::is_touchable), it is
-    /// the number of sightings in which the user touched the entity.
+    /// milliseconds for which it held. For a label that [has
+    /// `touched`](Label::has_touched_property), it is the number of shard entries in which the user
+    /// touched the entity.
     pub score: i64,
     /// The extracted entity from which the node takes its name and details, paired with the rank
     /// that made it the best.
@@ -201,7 +202,7 @@ impl NodeTotals {
         &self.sources[..self
             .sources
             .iter()
-            .filter(|source| source.fresh)
+            .filter(|source| source.adds_content)
             .count()
             .max(1)
             .min(self.sources.len())]
@@ -213,7 +214,7 @@ impl NodeTotals {
         if label == Label::Topic {
             properties.push((names.score, (self.score as f64 / 100_000.0).into()));
         }
-        if label.is_touchable() {
+        if label.has_touched_property() {
             properties.push((names.touched, (self.score > 0).into()));
         }
         properties

@@ -22,7 +22,7 @@ impl History {
             if key.session != 0 && !sessions.contains(&key.session) {
                 return damaged("a shard belongs to no session");
             }
-            listed.extend(shard::load(&graph, key)?.iter().map(|sighting| sighting.node));
+            listed.extend(shard::load(&graph, key)?.iter().map(|entry| entry.node));
         }
         let mut nodes = Vec::new();
         for label in names.evidence {

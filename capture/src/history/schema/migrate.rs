@@ -31,12 +31,12 @@ struct Migration {
     begin: fn(&mut WriteTx) -> Result<()>,
     /// Counts the items that the migration has to process.
     size: fn(&Snapshot) -> Result<u64>,
-    step: Step,
+    step: MigrationStep,
 }
 
 /// Processes a batch of items from the given position. Returns the next position and the number of
 /// items processed, or `None` if no item was left.
-type Step = fn(&History, &mut WriteTx, u64) -> Result<Option<(u64, u64)>>;
+type MigrationStep = fn(&History, &mut WriteTx, u64) -> Result<Option<(u64, u64)>>;
 
 /// The first entry upgrades version 1 to version 2, and so on. A new history runs the `begin` of
 /// every entry.

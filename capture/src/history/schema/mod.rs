@@ -173,7 +173,7 @@ impl Names {
         match label {
             Label::Topic => keys.push(self.score),
             Label::Screen => keys.extend([self.text, self.frame]),
-            _ if label.is_touchable() => keys.push(self.touched),
+            _ if label.has_touched_property() => keys.push(self.touched),
             _ => {}
         }
         keys

@@ -5,15 +5,15 @@ use fastrand::Rng;
 use super::property::{records, seeds, step};
 use super::*;
 use crate::history::patches;
-use crate::history::{Error, PATCH_LABELS, Patch, Pattern, Selection, Shown, Verdict};
+use crate::history::{Error, PATCH_LABELS, Patch, PatchOutcome, Pattern, PromptSources, Selection};
 
-/// Returns a `Shown` that lists the whole history.
-fn shown(history: &History) -> Shown {
+/// Returns a `PromptSources` that lists the whole history.
+fn shown(history: &History) -> PromptSources {
     let lines = scoped(history, &Scope::default(), |_| false);
     let nodes = || lines.iter().filter(|line| !line.contains(' '));
     let numbers = |label| nodes().filter_map(|it| it.strip_prefix(label)?.parse().ok()).collect();
     let is_entity = |id: &&String| id.contains(':') && !id.starts_with("session");
-    Shown {
+    PromptSources {
         epoch: history.epoch().unwrap(),
         session: None,
         frames: numbers("frame#"),
@@ -22,7 +22,7 @@ fn shown(history: &History) -> Shown {
     }
 }
 
-fn apply(history: &History, patches: Vec<Patch>) -> Vec<Verdict> {
+fn apply(history: &History, patches: Vec<Patch>) -> Vec<PatchOutcome> {
     history.patch(&shown(history), patches, &PRIVACY).unwrap()
 }
 
@@ -59,7 +59,7 @@ fn patch_at_random(history: &History, random: &mut Rng) -> String {
     let verdicts = apply(history, (0..8).map(|_| any_patch(random, &ids)).collect());
     format!(
         "{:?}",
-        verdicts.iter().filter(|it| matches!(it, Verdict::Accepted(..))).collect::<Vec<_>>()
+        verdicts.iter().filter(|it| matches!(it, PatchOutcome::Accepted(..))).collect::<Vec<_>>()
     )
 }
 
@@ -142,7 +142,7 @@ fn a_quote_expires_with_its_frame_and_its_relation_stays() {
     let (from, to) = ("person:maya-chen".into(), "customer:acme".into());
     let (relation, quote) = ("works_on".into(), "I look after Acme".into());
     apply(&history, vec![Patch::AddRelation { from, relation, to, confidence: 1.0, quote }]);
-    history.keep_reply(history.epoch().unwrap(), "a", "I look after".into(), &PRIVACY).unwrap();
+    history.cache_reply(history.epoch().unwrap(), "a", "I look after".into(), &PRIVACY).unwrap();
     let quotes = || scoped(&history, &Scope::default(), |key| key == "quote");
     assert!(
         quotes().contains("person:maya-chen -works_on-> customer:acme quote=I look after Acme")

@@ -50,25 +50,25 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
     keys.retain(|key| sources.as_ref().is_none_or(|sources| sources.may_be_in(*key)));
     let mut text = InScope::default();
     for key in keys {
-        let mut sightings = shard::load(graph, key)?;
-        sources.iter().for_each(|sources| sources.retain(&mut sightings));
-        for (sighting, (start, end)) in
-            sightings.iter().filter_map(|sighting| Some((sighting, clip(sighting, span)?)))
+        let mut entries = shard::load(graph, key)?;
+        sources.iter().for_each(|sources| sources.retain(&mut entries));
+        for (entry, (start, end)) in
+            entries.iter().filter_map(|entry| Some((entry, clip(entry, span)?)))
         {
-            let cut = (end - start < sighting.millis)
+            let cut = (end - start < entry.millis)
                 .then(|| vec![(names.ts, datetime(start)), (names.secs, seconds(end - start))]);
-            if graph.contains(NodeId(sighting.node))? {
-                view.show_node(NodeId(sighting.node), cut.unwrap_or_default());
-                text.add(sighting.evidence, sighting.id, sighting.node, (start, end));
+            if graph.contains(NodeId(entry.node))? {
+                view.show_node(NodeId(entry.node), cut.unwrap_or_default());
+                text.add(entry.evidence, entry.id, entry.node, (start, end));
             }
             let (frames, millis) = recorded.entry(key.session).or_default();
-            if sighting.evidence == Evidence::Frame {
+            if entry.evidence == Evidence::Frame {
                 (*frames, *millis) = (*frames + 1, *millis + end - start);
             }
         }
-        resolver.resolve_all(graph, &sightings, &mut aliases)?;
+        resolver.resolve_all(graph, &entries, &mut aliases)?;
         aggregate.absorb(
-            Aggregate::of(&sightings, &aliases, span),
+            Aggregate::of(&entries, &aliases, span),
             key.hour,
             meta.half_life_hours,
             |_| true,

@@ -11,7 +11,7 @@ use crate::extract::{Certainty, Detail, Entity, Label};
 use crate::history::Result;
 use crate::history::fold::aggregate::Id;
 use crate::history::fold::resolver::Resolver;
-use crate::history::fold::shard::{ShardKey, Sighting};
+use crate::history::fold::shard::{ShardEntry, ShardKey};
 use crate::history::schema::Evidence;
 
 /// The recorder notices a copy to the clipboard only at the next sample, so the event may be dated
@@ -55,27 +55,27 @@ impl TaskEvidence {
         self.shards.contains(&shard) || (shard.session == 0 && !self.memories.is_empty())
     }
 
-    /// Keeps only the selected sightings: the frames of the screens, the frames and utterances of
-    /// the meetings, the memories, and the text that was copied or typed on the screens.
-    pub fn retain(&self, sightings: &mut Vec<Sighting>) {
-        sightings.retain(|sighting| self.holds(sighting));
-        for sighting in sightings {
-            sighting.surroundings.task = task_as_shown(sighting);
+    /// Keeps only the selected shard entries: the frames of the screens, the frames and utterances
+    /// of the meetings, the memories, and the text that was copied or typed on the screens.
+    pub fn retain(&self, entries: &mut Vec<ShardEntry>) {
+        entries.retain(|entry| self.holds(entry));
+        for entry in entries {
+            entry.surroundings.task = task_as_shown(entry);
         }
     }
 
-    fn holds(&self, sighting: &Sighting) -> bool {
-        let Sighting { facts, surroundings, .. } = sighting;
+    fn holds(&self, entry: &ShardEntry) -> bool {
+        let ShardEntry { facts, surroundings, .. } = entry;
         let is_chosen = |entity: &Arc<Entity>| self.ids.contains(&entity.id);
-        match sighting.evidence {
-            Evidence::Memory => self.memories.contains(&sighting.id),
+        match entry.evidence {
+            Evidence::Memory => self.memories.contains(&entry.id),
             Evidence::Event => surroundings.before.as_ref().is_some_and(|frame| {
                 is_chosen(&frame.screen)
-                    && sighting.start <= frame.end + COPY_DELAY_MILLIS
+                    && entry.start <= frame.end + COPY_DELAY_MILLIS
                     && facts.app.as_ref().is_none_or(|app| app.id == frame.app.id)
             }),
             Evidence::Frame | Evidence::Utterance => facts
-                .shown
+                .frame
                 .iter()
                 .map(|shown| &shown.screen)
                 .chain(&surroundings.meeting)
@@ -87,15 +87,20 @@ impl TaskEvidence {
 /// Returns the frame's task node with a name and details that reveal only what this frame shows,
 /// because the task node may have been mostly about something else. If the frame shows the real
 /// name, the result keeps it and gets the highest certainty, so that it wins over other frames.
-fn task_as_shown(frame: &Sighting) -> Option<Arc<Entity>> {
-    let (task, place) = (frame.surroundings.task.as_ref()?, &frame.facts.shown.as_ref()?.place);
-    let mut shown =
-        frame.surroundings.task_topics.iter().chain(&frame.surroundings.meeting).chain([place]);
+fn task_as_shown(frame: &ShardEntry) -> Option<Arc<Entity>> {
+    let (task, window_or_page) =
+        (frame.surroundings.task.as_ref()?, &frame.facts.frame.as_ref()?.window_or_page);
+    let mut shown = frame
+        .surroundings
+        .task_topics
+        .iter()
+        .chain(&frame.surroundings.meeting)
+        .chain([window_or_page]);
     let (name, certainty) = match shown.any(|entity| entity.name == task.name) {
         true => (&task.name, Certainty::Opened),
-        false => (&place.name, Certainty::Named),
+        false => (&window_or_page.name, Certainty::Named),
     };
     let entity = Entity { name: name.clone(), certainty, details: Vec::new(), ..(**task).clone() };
-    let kind = place.detail(Detail::Kind).map_or("other", |kind| kind);
-    Some(Arc::new(entity.with(Detail::Kind, kind).with(Detail::Subject, &place.name)))
+    let kind = window_or_page.detail(Detail::Kind).map_or("other", |kind| kind);
+    Some(Arc::new(entity.with(Detail::Kind, kind).with(Detail::Subject, &window_or_page.name)))
 }

@@ -20,9 +20,9 @@ const COUNTS_PER_PROGRESS: usize = 4096;
 
 /// The thread that stores the previous batch. Dropping this joins the thread, so it never outlives
 /// the import.
-struct Storing(Option<JoinHandle<history::Result<Appended>>>);
+struct StoreThread(Option<JoinHandle<history::Result<Appended>>>);
 
-impl Drop for Storing {
+impl Drop for StoreThread {
     fn drop(&mut self) {
         drop(self.0.take().map(JoinHandle::join));
     }
@@ -34,7 +34,7 @@ pub struct Batch<'a, P> {
     progress: P,
     records: Vec<Redacted>,
     bytes: usize,
-    storing: Storing,
+    storing: StoreThread,
     pub report: Report,
 }
 
@@ -46,7 +46,7 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
             progress,
             records: Vec::new(),
             bytes: 0,
-            storing: Storing(None),
+            storing: StoreThread(None),
             report: Report::default(),
         }
     }

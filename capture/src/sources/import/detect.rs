@@ -22,7 +22,7 @@ pub fn detect<'f>(file: impl Read + 'f) -> io::Result<(Format, Box<dyn Read + 'f
     let mut seen = head(&mut file)?;
     let text = String::from_utf8_lossy(&seen).into_owned();
     let format = if text.trim_start().starts_with('{') {
-        let rest = Copying { from: (&mut file).take(JSON_HEAD_BYTES), to: &mut seen };
+        let rest = CopyingReader { from: (&mut file).take(JSON_HEAD_BYTES), to: &mut seen };
         by_keys(text.trim_start().as_bytes().chain(rest))
     } else {
         Format::by_beginning(&text).unwrap_or(Format::Jsonl)
@@ -67,12 +67,12 @@ fn by_keys(json: impl Read) -> Format {
 }
 
 /// A reader that keeps a copy of what it reads, since a pipe cannot be read twice.
-struct Copying<'b, R> {
+struct CopyingReader<'b, R> {
     from: R,
     to: &'b mut Vec<u8>,
 }
 
-impl<R: Read> Read for Copying<'_, R> {
+impl<R: Read> Read for CopyingReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.from.read(buffer)?;
         self.to.extend_from_slice(&buffer[..count]);

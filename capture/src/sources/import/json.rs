@@ -27,7 +27,8 @@ pub trait Reader {
 }
 
 pub fn walk(file: impl Read, reader: &mut dyn Reader) -> Result<(), Error> {
-    let repaired = Repaired { file: BufReader::new(file), piece: Vec::new(), at: 0, string: None };
+    let repaired =
+        RepairingReader { file: BufReader::new(file), piece: Vec::new(), at: 0, string: None };
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(repaired));
     let mut walk = Walk { reader, path: Vec::new(), failure: None };
     let Err(error) = (&mut walk).deserialize(&mut json).and_then(|()| json.end()) else {
@@ -123,7 +124,7 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
 /// A reader that repairs the invalid JSON that Python writes: `NaN` or `-Infinity` as a Whisper
 /// score, and half of a surrogate pair where a title was cut inside an emoji. Each is overwritten
 /// in place, so that it does not make the whole import fail.
-struct Repaired<R> {
+struct RepairingReader<R> {
     file: R,
     /// The input up to the next comma. Nothing that needs repair contains a comma, so it never
     /// spans two pieces.
@@ -133,7 +134,7 @@ struct Repaired<R> {
     string: Option<usize>,
 }
 
-impl<R: BufRead> Repaired<R> {
+impl<R: BufRead> RepairingReader<R> {
     fn next_piece(&mut self) -> io::Result<()> {
         let invalid = |why: &str| Err(io::Error::new(io::ErrorKind::InvalidData, why));
         self.piece.clear();
@@ -184,7 +185,7 @@ fn escaped(bytes: &[u8]) -> Option<u16> {
     u16::from_str_radix(str::from_utf8(bytes.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok()
 }
 
-impl<R: BufRead> Read for Repaired<R> {
+impl<R: BufRead> Read for RepairingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.at == self.piece.len() {
             self.next_piece()?;

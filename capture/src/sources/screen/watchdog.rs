@@ -116,7 +116,7 @@ mod tests {
     use crate::sources::screen::observer::tests::FakeProbe;
 
     #[test]
-    fn r1_a_probe_that_hangs_or_crashes_is_replaced() {
+    fn a_probe_that_hangs_or_crashes_is_replaced() {
         let mut watchdog = Watchdog {
             connect: || Ok(Box::new(FakeProbe::default())),
             timeout: Duration::from_millis(50),

@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use anyhow::Result;
-use chronicle_capture::history::{self, Session, Shown, Verdict};
+use chronicle_capture::history::{self, PatchOutcome, PromptSources, Session};
 use chronicle_capture::home::settings::Settings;
 use chronicle_lang::{Options, quoting};
 use schemars::JsonSchema;
@@ -175,7 +175,7 @@ impl Core {
             }
             prompt.add_feedback(&last.shown, &feedback, feedback_room);
         }
-        let kept = self.history.keep_reply(model.epoch(), &key, state(&prompt), model.rules());
+        let kept = self.history.cache_reply(model.epoch(), &key, state(&prompt), model.rules());
         kept.map_err(models::Error::from)?;
         let (name, rounds) = (model.name(), counted(tuned.rounds as usize, "round"));
         let (accepted, rejected) = (patches(tuned.accepted.len()), tuned.rejected.len());
@@ -193,7 +193,7 @@ impl Core {
     fn apply(
         &self,
         model: &Model,
-        shown: &Shown,
+        shown: &PromptSources,
         calls: &[ToolCall],
         tuned: &mut Refinement,
     ) -> Result<Vec<String>> {
@@ -216,11 +216,11 @@ impl Core {
         let earlier = tuned.accepted.len();
         for (asked, verdict) in patches.iter().zip(verdicts) {
             match verdict {
-                Verdict::Accepted(edit, it) => {
+                PatchOutcome::Accepted(edit, it) => {
                     tuned.accepted.push(AcceptedPatch { edit, patch: it.to_string() })
                 }
-                Verdict::Rejected(reason) => rejected.push((asked.to_string(), reason)),
-                Verdict::Known => {}
+                PatchOutcome::Rejected(reason) => rejected.push((asked.to_string(), reason)),
+                PatchOutcome::Redundant => {}
             }
         }
         for (patch, reason) in rejected {

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use chronicle_capture::history::{self, Epoch, Patch, Shown};
+use chronicle_capture::history::{self, Epoch, Patch, PromptSources};
 use chronicle_lang::{
     quoting::{code, plain, quote},
     time,
@@ -29,7 +29,7 @@ const MAX_TASKS: usize = 12;
 
 pub struct Prompt {
     pub text: String,
-    pub shown: Shown,
+    pub shown: PromptSources,
 }
 
 /// Collects lines under a heading, up to a limit in bytes.
@@ -65,7 +65,8 @@ impl Prompt {
     pub fn new(core: &Core, session: Option<u64>, epoch: Epoch, room: usize) -> Result<Prompt> {
         let scope = core.session_scope(session)?;
         let rows = |query| core.rows(query, [("scope", scope.clone())]);
-        let shown = Shown { epoch, session, frames: vec![], utterances: vec![], entities: vec![] };
+        let shown =
+            PromptSources { epoch, session, frames: vec![], utterances: vec![], entities: vec![] };
         let mut prompt = Prompt { text: String::new(), shown };
         let entities = prompt.entities(core, &rows("heavy_entities")?, room / 4)?;
         let speech = prompt.speech(&rows("heavy_speech")?, room / 8);
@@ -169,12 +170,12 @@ impl Prompt {
 
     /// Appends the feedback on the last round's calls. The feedback may repeat anything from the
     /// last prompt, so all that it showed counts as shown by this prompt too.
-    pub fn add_feedback(&mut self, last: &Shown, feedback: &[String], room: usize) {
+    pub fn add_feedback(&mut self, last: &PromptSources, feedback: &[String], room: usize) {
         let heading = "Your last calls. Correct the rejected ones, and repeat none";
         let mut section = Section::new(heading, room);
         feedback.iter().for_each(|line| _ = section.add(line));
         self.text += &section.finish();
-        let Shown { frames, utterances, entities, .. } = &mut self.shown;
+        let PromptSources { frames, utterances, entities, .. } = &mut self.shown;
         for (own, earlier) in [(frames, &last.frames), (utterances, &last.utterances)] {
             own.extend(earlier);
             own.sort_unstable();

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use chronicle_capture::history::{History, Session};
 use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::Settings;
-use chronicle_capture::recorder::{self, Capturer, Role};
+use chronicle_capture::recorder::{self, CaptureMode, Capturer};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use signal_hook::consts::TERM_SIGNALS;
@@ -40,10 +40,10 @@ pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<
         follow(home, id, &interrupted)?;
         return refine(home, id, &interrupted);
     }
-    let plan = arguments.plan()?;
+    let options = arguments.options()?;
     // This check comes first, so that it takes no time from the session.
     let shortcomings = recorder::shortcomings(&Settings::load(home)?);
-    let id = recorder::start(home, &plan)?.id;
+    let id = recorder::start(home, &options)?.id;
     if let Some(shortcomings) = shortcomings {
         terminal::note(&format!("warning: {shortcomings}"));
     }
@@ -56,8 +56,9 @@ pub fn run(home: &Home, arguments: StartArgs, background: Background) -> Result<
             other.id
         ));
     }
-    let length =
-        plan.duration.map_or("until stopped".into(), |length| format!("for {}", in_words(length)));
+    let length = options
+        .duration
+        .map_or("until stopped".into(), |length| format!("for {}", in_words(length)));
     if background.detach {
         detach(home, id).inspect_err(|_| drop(recorder::stop(home, Some(id))))?;
         return terminal::print(&format!(
@@ -121,8 +122,11 @@ fn on_interrupt() -> Result<Arc<AtomicBool>> {
 /// `None` if the session was deleted.
 fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Session>> {
     let history = History::open(home)?;
-    let _capturer =
-        Capturer::spawn(home.clone(), Role::Sessions, crate::process::memory::release_at_once);
+    let _capturer = Capturer::spawn(
+        home.clone(),
+        CaptureMode::Sessions,
+        crate::process::memory::release_at_once,
+    );
     let progress = ProgressBar::new_spinner()
         .with_style(ProgressStyle::with_template("{spinner} {wide_msg}")?);
     let (began, mut reported_gap) = (Instant::now(), None);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
-use chronicle_capture::recorder::{Capturer, Role};
+use chronicle_capture::recorder::{CaptureMode, Capturer};
 use clap::{Args, Subcommand, ValueEnum};
 
 use crate::doors::{http, mcp};
@@ -30,7 +30,7 @@ impl Serve {
         let service = Service::new(home.clone(), true);
         crate::app::pipes::start_scheduler(service.core()?)?;
         let _capturer =
-            Capturer::spawn(home, Role::AlwaysOn, crate::process::memory::release_at_once);
+            Capturer::spawn(home, CaptureMode::AlwaysOn, crate::process::memory::release_at_once);
         until_stopped(server.run(service))
     }
 }
@@ -82,7 +82,7 @@ impl Mcp {
                 let _capturer = (!no_record).then(|| {
                     Capturer::spawn(
                         home.clone(),
-                        Role::Sessions,
+                        CaptureMode::Sessions,
                         crate::process::memory::release_at_once,
                     )
                 });

@@ -96,13 +96,13 @@ pub(super) fn declare(table: &mut Table) {
 }
 
 fn start(call: &Call, args: StartArgs) -> Result<StartedSession> {
-    let plan = args.plan()?;
+    let options = args.options()?;
     if !call.captures() && !recorder::anyone_ready(call.home()) {
         let why = "this server was started with --no-record, and no other process is there to \
                    capture; ask the user to run `chronicle serve`, or `chronicle record` themselves";
         return Err(Refusal::Conflict(why.into()).into());
     }
-    call.core()?.start_recording(&plan)
+    call.core()?.start_recording(&options)
 }
 
 fn change_settings(call: &Call, SettingsArgs { settings }: SettingsArgs) -> Result<Settings> {

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use chronicle_engine::{Direction, Edge, Graph, Name, NodeId, Value};
 
-use super::{Cited, Patch, RELATIONS, RUNS, Row};
+use super::{BATCHES, Cited, Patch, RELATIONS, Row};
 use crate::extract::{Certainty, Detail, Entity, Label};
 use crate::history::edits::{Edit, Op};
 use crate::history::fold::Fold;
 use crate::history::fold::aggregate::Id;
-use crate::history::fold::shard::{ShardKey, Sighting};
+use crate::history::fold::shard::{ShardEntry, ShardKey};
 use crate::history::fold::totals::Properties;
 use crate::history::schema::integer;
 use crate::history::{Error, Result};
@@ -24,17 +24,17 @@ const ACTIVITY: &str = "activity";
 
 /// The evidence in which a model found an entity that extraction had missed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Added(pub(in crate::history) Vec<(ShardKey, u64)>);
+pub struct AddedEvidence(pub(in crate::history) Vec<(ShardKey, u64)>);
 
-impl Added {
+impl AddedEvidence {
     pub(in crate::history) fn shards(&self) -> impl Iterator<Item = ShardKey> + '_ {
         self.0.iter().map(|(key, _)| *key)
     }
 
-    /// Appends the entity to the facts of the listed sightings in one shard. It is added as a
+    /// Appends the entity to the facts of the listed entries of one shard. It is added as a
     /// guess, so that it cannot confirm any other entity. It still enters the graph, because an
     /// edit names it.
-    fn add_to(&self, id: &Id, name: &Id, shard: &mut [Sighting]) {
+    fn add_to(&self, id: &Id, name: &Id, shard: &mut [ShardEntry]) {
         let Some((label, _)) = Label::of(id) else { return };
         let entity = Arc::new(Entity {
             label,
@@ -43,13 +43,13 @@ impl Added {
             details: vec![(Detail::Kind, SOURCE.into())],
             certainty: Certainty::Guess,
         });
-        for sighting in shard.iter_mut().filter(|it| self.0.iter().any(|at| at.1 == it.node)) {
-            sighting.facts.entities.push(entity.clone());
+        for shard_entry in shard.iter_mut().filter(|it| self.0.iter().any(|at| at.1 == it.node)) {
+            shard_entry.facts.entities.push(entity.clone());
         }
     }
 }
 
-/// Returns a sighting's entities without those that a model added.
+/// Returns a shard entry's entities without those that a model added.
 pub fn extracted(entities: &[Arc<Entity>]) -> &[Arc<Entity>] {
     let is_added =
         |entity: &&Arc<Entity>| entity.detail(Detail::Kind).is_some_and(|it| **it == *SOURCE);
@@ -57,10 +57,10 @@ pub fn extracted(entities: &[Arc<Entity>]) -> &[Arc<Entity>] {
 }
 
 /// Replaces the entities that models added to one shard with those that the edit log lists.
-pub fn apply_added_entities(edits: &[Edit], key: ShardKey, shard: &mut [Sighting]) {
-    for sighting in shard.iter_mut() {
-        let own = extracted(&sighting.facts.entities).len();
-        sighting.facts.entities.truncate(own);
+pub fn apply_added_entities(edits: &[Edit], key: ShardKey, shard: &mut [ShardEntry]) {
+    for shard_entry in shard.iter_mut() {
+        let own = extracted(&shard_entry.facts.entities).len();
+        shard_entry.facts.entities.truncate(own);
     }
     for edit in edits {
         if let Op::Add { id, name, evidence } = &edit.op
@@ -83,7 +83,7 @@ impl Fold<'_> {
     /// Updates the nodes that this fold has touched, so that they carry exactly the claims in
     /// force.
     pub(in crate::history) fn write_claims(&mut self) -> Result<()> {
-        if self.changed_claims.is_empty() && !RUNS.has_rows(self.tx)? {
+        if self.changed_claims.is_empty() && !BATCHES.has_rows(self.tx)? {
             return Ok(());
         }
         let mut ids = self.stale.clone();
@@ -226,7 +226,7 @@ impl Fold<'_> {
     /// Removes the claims from a node that is about to be deleted, so that they are not mistaken
     /// for the user's additions.
     pub(in crate::history) fn strip_claims(&mut self, node: NodeId) -> Result<()> {
-        if self.changed_claims.is_empty() && !RUNS.has_rows(self.tx)? {
+        if self.changed_claims.is_empty() && !BATCHES.has_rows(self.tx)? {
             return Ok(());
         }
         self.write_node_claims(node, false, &Claims::default())

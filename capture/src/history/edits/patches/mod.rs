@@ -16,10 +16,10 @@ use serde::Deserialize;
 
 use super::replies::Epoch;
 use crate::history::fold::aggregate::Id;
-use crate::history::schema::rows::v1::{self, Cited, Run};
+use crate::history::schema::rows::v1::{self, Cited, Run as PatchBatch};
 use crate::history::schema::table::Table;
 use crate::history::{Result, edits};
-pub use claims::Added;
+pub use claims::AddedEvidence;
 pub(in crate::history) use claims::{apply_added_entities, extracted};
 pub(in crate::history) use removal::forget;
 
@@ -28,7 +28,7 @@ const PATCHES: Table<v1::Accepted> = Table::new("patches");
 /// Maps an id to the numbers of the patches that name it.
 const BY_ID: Table<Vec<u64>> = Table::new("patched");
 /// Holds one row for each reply, keyed by the number of its first patch.
-const RUNS: Table<Run> = Table::new("runs");
+const BATCHES: Table<PatchBatch> = Table::new("runs");
 
 /// The labels that a model may assign. It may retype, merge away or drop only entities with these
 /// labels.
@@ -104,7 +104,7 @@ impl fmt::Display for Patch {
 /// Lists everything in the history that a model was shown. Forgetting any of it also removes the
 /// model's patches.
 #[derive(Clone, Debug)]
-pub struct Shown {
+pub struct PromptSources {
     pub epoch: Epoch,
     /// The session that was being refined, if the refinement covered only one.
     pub session: Option<u64>,
@@ -115,11 +115,11 @@ pub struct Shown {
 
 /// The outcome of validating a patch.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum PatchOutcome {
     /// The patch was applied. This holds its edit number, and the patch with its ids in full.
     Accepted(u64, Patch),
     /// The graph already contains what the patch proposes.
-    Known,
+    Redundant,
     Rejected(String),
 }
 

@@ -4,8 +4,8 @@
 use chronicle_engine::{NodeId, WriteTx};
 use rustc_hash::FxHashSet;
 
-use super::{PATCHES, Patch, RUNS, Row, Run, numbered};
-use crate::history::erase::selection::Findings;
+use super::{BATCHES, PATCHES, Patch, PatchBatch, Row, numbered};
+use crate::history::erase::selection::Matches;
 use crate::history::fold::Fold;
 use crate::history::{History, Pattern, Result};
 
@@ -20,9 +20,9 @@ impl History {
     /// had not been undone.
     pub fn reset_patches(&self, session: Option<u64>) -> Result<usize> {
         self.write(|fold| {
-            let mut runs = numbered(&RUNS, fold.tx)?;
-            runs.retain(|(_, run)| session.is_none() || run.session == session);
-            fold.remove_runs(&runs)
+            let mut batches = numbered(&BATCHES, fold.tx)?;
+            batches.retain(|(_, batch)| session.is_none() || batch.session == session);
+            fold.remove_batches(&batches)
         })
     }
 }
@@ -39,9 +39,9 @@ impl Fold<'_> {
         Ok(Some(row.patch))
     }
 
-    fn remove_runs(&mut self, runs: &[(u64, Run)]) -> Result<usize> {
+    fn remove_batches(&mut self, batches: &[(u64, PatchBatch)]) -> Result<usize> {
         let numbers: FxHashSet<u64> =
-            runs.iter().flat_map(|(_, run)| &run.patches).copied().collect();
+            batches.iter().flat_map(|(_, batch)| &batch.patches).copied().collect();
         let mut held = 0;
         for &number in &numbers {
             let Some(row) = Row::load(self.tx, number)? else { continue };
@@ -50,7 +50,7 @@ impl Fold<'_> {
             held += usize::from(!row.undone);
             self.changed_claims.extend(row.ids);
         }
-        runs.iter().try_for_each(|(first, _)| RUNS.remove(self.tx, first.to_be_bytes()))?;
+        batches.iter().try_for_each(|(first, _)| BATCHES.remove(self.tx, first.to_be_bytes()))?;
         self.remove_edits(|edit| numbers.contains(&edit.id))?;
         Ok(held)
     }
@@ -75,21 +75,21 @@ impl Fold<'_> {
     /// in one of its patches.
     fn is_tainted(
         &mut self,
-        run: &Run,
+        batch: &PatchBatch,
         gone: &FxHashSet<u64>,
         text: Option<&Pattern>,
     ) -> Result<bool> {
-        if run.evidence.iter().any(|node| gone.contains(node)) {
+        if batch.evidence.iter().any(|node| gone.contains(node)) {
             return Ok(true);
         }
-        for id in &run.ids {
+        for id in &batch.ids {
             let occurs = self.resolver.entry(self.tx, id)?.shards().len() > 0;
             if !occurs && !self.resolver.log.is_from_model(id) {
                 return Ok(true);
             }
         }
         let Some(text) = text else { return Ok(false) };
-        for number in &run.patches {
+        for number in &batch.patches {
             let row = Row::load(self.tx, *number)?;
             if row.is_some_and(|mut row| row.patch.texts().iter().any(|it| text.is_in(it))) {
                 return Ok(true);
@@ -102,22 +102,22 @@ impl Fold<'_> {
 /// Removes all patches of each reply that may have drawn on the forgotten evidence. That can remove
 /// an added entity that the prompt of another reply included, so it repeats until nothing more is
 /// affected.
-pub fn forget(tx: &mut WriteTx, found: &Findings, text: Option<&Pattern>) -> Result<()> {
+pub fn forget(tx: &mut WriteTx, found: &Matches, text: Option<&Pattern>) -> Result<()> {
     let gone: FxHashSet<u64> =
         found.evidence.iter().flat_map(|(_, nodes)| nodes).copied().collect();
     loop {
         let (mut fold, mut tainted) = (Fold::new(tx)?, Vec::new());
         fold.erasing = true;
-        for (first, run) in numbered(&RUNS, fold.tx)? {
-            let is_orphan = run.session.is_some_and(|id| found.summary.sessions.contains(&id));
-            if is_orphan || fold.is_tainted(&run, &gone, text)? {
-                tainted.push((first, run));
+        for (first, batch) in numbered(&BATCHES, fold.tx)? {
+            let is_orphan = batch.session.is_some_and(|id| found.summary.sessions.contains(&id));
+            if is_orphan || fold.is_tainted(&batch, &gone, text)? {
+                tainted.push((first, batch));
             }
         }
         if tainted.is_empty() {
             return Ok(());
         }
-        fold.remove_runs(&tainted)?;
+        fold.remove_batches(&tainted)?;
         fold.finish()?;
     }
 }

@@ -5,7 +5,10 @@
 
 use chronicle_engine::{Direction, Graph, NodeId, Snapshot, Value};
 
-use super::{Added, Cited, PATCH_LABELS, Patch, RELATIONS, RUNS, Row, Run, Shown, Verdict};
+use super::{
+    AddedEvidence, BATCHES, Cited, PATCH_LABELS, Patch, PatchBatch, PatchOutcome, PromptSources,
+    RELATIONS, Row,
+};
 use crate::extract::{Entity, Label};
 use crate::history::edits::Op;
 use crate::history::fold::Fold;
@@ -20,14 +23,14 @@ const MAX_TEXT_CHARS: usize = 240;
 /// A shorter quote could occur anywhere, so it proves nothing.
 const MIN_QUOTE_BYTES: usize = 8;
 /// An added entity is linked to at most this many pieces of evidence.
-const MAX_SIGHTINGS: usize = 100;
+const MAX_OCCURRENCES: usize = 100;
 
 /// A model may rename only entities with these labels. The others take their exact names from
 /// titles and URLs.
 const RENAMEABLE: [&str; 5] = ["person", "project", "customer", "topic", "meeting"];
 
 /// A patch that has passed validation, with the graph edit that it needs, if any.
-struct Passed {
+struct ValidPatch {
     ids: Vec<Id>,
     op: Option<Op>,
     cited: Option<Cited>,
@@ -36,48 +39,55 @@ struct Passed {
 impl History {
     /// Validates the patches in order and applies the valid ones, all in one transaction. Their
     /// text is masked first.
-    pub fn patch(&self, shown: &Shown, patches: Vec<Patch>, rules: &Rules) -> Result<Vec<Verdict>> {
+    pub fn patch(
+        &self,
+        shown: &PromptSources,
+        patches: Vec<Patch>,
+        rules: &Rules,
+    ) -> Result<Vec<PatchOutcome>> {
         self.store.write(|tx| {
             shown.epoch.check(tx)?;
             let evidence = nodes(tx, shown)?;
-            let mut run = Run {
+            let mut batch = PatchBatch {
                 session: shown.session,
                 evidence: evidence.iter().map(|node| node.0).collect(),
                 ids: shown.entities.iter().map(|id| id.as_str().into()).collect(),
                 patches: Vec::new(),
             };
-            let mut verdicts = Vec::new();
+            let mut outcomes = Vec::new();
             for mut patch in patches {
                 let mut fold = Fold::new(tx)?;
                 let validated =
                     Validator { fold: &mut fold, evidence: &evidence, rules }.validate(&mut patch);
-                verdicts.push(match validated {
-                    Ok(Some(passed)) => {
-                        run.ids.extend(passed.ids.iter().cloned());
-                        let number = fold.accept(patch.clone(), passed)?;
+                outcomes.push(match validated {
+                    Ok(Some(valid)) => {
+                        batch.ids.extend(valid.ids.iter().cloned());
+                        let number = fold.accept(patch.clone(), valid)?;
                         fold.finish()?;
-                        run.patches.push(number);
-                        Verdict::Accepted(number, patch)
+                        batch.patches.push(number);
+                        PatchOutcome::Accepted(number, patch)
                     }
-                    Ok(None) => Verdict::Known,
-                    Err(Error::NoEntity(id)) => Verdict::Rejected(format!("there is no `{id}`")),
+                    Ok(None) => PatchOutcome::Redundant,
+                    Err(Error::NoEntity(id)) => {
+                        PatchOutcome::Rejected(format!("there is no `{id}`"))
+                    }
                     Err(error @ (Error::Refused(_) | Error::Ambiguous { .. })) => {
-                        Verdict::Rejected(error.to_string())
+                        PatchOutcome::Rejected(error.to_string())
                     }
                     Err(error) => return Err(error),
                 });
             }
-            run.ids.sort();
-            run.ids.dedup();
-            if let Some(first) = run.patches.first() {
-                RUNS.put(tx, first.to_be_bytes(), &run)?;
+            batch.ids.sort();
+            batch.ids.dedup();
+            if let Some(first) = batch.patches.first() {
+                BATCHES.put(tx, first.to_be_bytes(), &batch)?;
             }
-            Ok(verdicts)
+            Ok(outcomes)
         })
     }
 }
 
-fn nodes(graph: &Snapshot, shown: &Shown) -> Result<Vec<NodeId>> {
+fn nodes(graph: &Snapshot, shown: &PromptSources) -> Result<Vec<NodeId>> {
     let (names, mut nodes) = (Names::of(graph)?, Vec::new());
     for (kind, ids) in [(Evidence::Frame, &shown.frames), (Evidence::Utterance, &shown.utterances)]
     {
@@ -89,7 +99,7 @@ fn nodes(graph: &Snapshot, shown: &Shown) -> Result<Vec<NodeId>> {
 }
 
 impl Fold<'_> {
-    fn accept(&mut self, patch: Patch, Passed { ids, op, cited }: Passed) -> Result<u64> {
+    fn accept(&mut self, patch: Patch, ValidPatch { ids, op, cited }: ValidPatch) -> Result<u64> {
         match op {
             Some(op) => drop(self.edit(op)?),
             None => self.meta.last_edit += 1,
@@ -138,8 +148,8 @@ struct Validator<'a, 't> {
 impl Validator<'_, '_> {
     /// Validates a patch and normalises it to its stored form. Returns `None` if the patch would
     /// change nothing.
-    fn validate(&mut self, patch: &mut Patch) -> Result<Option<Passed>> {
-        let passed = match patch {
+    fn validate(&mut self, patch: &mut Patch) -> Result<Option<ValidPatch>> {
+        let valid = match patch {
             Patch::AddEntity { label, name } => self.add(label, name),
             Patch::RetypeNode { id, label } => self.retype(id, label),
             Patch::RenameNode { id, name } => self.rename(id, name),
@@ -163,16 +173,16 @@ impl Validator<'_, '_> {
                 Ok(claim(id).filter(|_| known.as_str() != Some(activity)))
             }
         }?;
-        if let Some(id) = passed.as_ref().and_then(|passed| passed.ids.first()) {
+        if let Some(id) = valid.as_ref().and_then(|valid| valid.ids.first()) {
             let is_same = |row: &Row| row.patch.to_string() == patch.to_string();
             if Row::naming(self.fold.tx, id)?.iter().any(|(_, row)| row.undone && is_same(row)) {
                 return refuse("the user has taken this back before".into());
             }
         }
-        Ok(passed)
+        Ok(valid)
     }
 
-    fn add(&mut self, label: &str, name: &mut String) -> Result<Option<Passed>> {
+    fn add(&mut self, label: &str, name: &mut String) -> Result<Option<ValidPatch>> {
         self.text(name, "name", MAX_NAME_CHARS)?;
         let id = new_id(label, name)?;
         if !find(self.fold.tx, &id)?.is_empty() {
@@ -181,28 +191,28 @@ impl Validator<'_, '_> {
             return refuse(format!("{id} was dropped"));
         }
         let Some(pattern) = Pattern::new(name) else { return Ok(None) };
-        let mut sightings = Vec::new();
+        let mut entries = Vec::new();
         for &shown in self.evidence {
             if !pattern.is_in(&self.texts(shown)?.join("\n")) {
                 continue;
             }
             for node in self.with_its_screen(shown)? {
                 let key = self.fold.shard_key(&|key| self.fold.tx.property(node.into(), key))?;
-                if sightings.len() < MAX_SIGHTINGS
-                    && !sightings.contains(&(key, node.0))
+                if entries.len() < MAX_OCCURRENCES
+                    && !entries.contains(&(key, node.0))
                     && pattern.is_in(&self.texts(node)?.join("\n"))
                 {
-                    sightings.push((key, node.0));
+                    entries.push((key, node.0));
                 }
             }
         }
-        if sightings.is_empty() {
+        if entries.is_empty() {
             return refuse(format!("\"{name}\" does not occur in the evidence"));
         }
-        Ok(edit(Op::Add { id, name: name.as_str().into(), evidence: Added(sightings) }))
+        Ok(edit(Op::Add { id, name: name.as_str().into(), evidence: AddedEvidence(entries) }))
     }
 
-    fn retype(&mut self, id: &mut String, label: &str) -> Result<Option<Passed>> {
+    fn retype(&mut self, id: &mut String, label: &str) -> Result<Option<ValidPatch>> {
         let (id, node) = self.entity(id, &PATCH_LABELS)?;
         if label_of(&id) == label {
             return Ok(None);
@@ -223,7 +233,7 @@ impl Validator<'_, '_> {
         Ok(edit(Op::Retype { id, into, name }))
     }
 
-    fn rename(&mut self, id: &mut String, name: &mut String) -> Result<Option<Passed>> {
+    fn rename(&mut self, id: &mut String, name: &mut String) -> Result<Option<ValidPatch>> {
         self.text(name, "name", MAX_NAME_CHARS)?;
         let (id, node) = self.entity(id, &RENAMEABLE)?;
         if self.get(node, "name")?.as_str() == Some(name) {
@@ -233,7 +243,7 @@ impl Validator<'_, '_> {
         Ok(edit(Op::Rename { id, name: name.as_str().into() }))
     }
 
-    fn merge(&mut self, from: &mut String, into: &mut String) -> Result<Option<Passed>> {
+    fn merge(&mut self, from: &mut String, into: &mut String) -> Result<Option<ValidPatch>> {
         let (from, gone) = self.entity(from, &[])?;
         let (into, kept) = self.entity(into, &[&PATCH_LABELS[..], &["pr", "meeting"]].concat())?;
         if from == into {
@@ -249,7 +259,7 @@ impl Validator<'_, '_> {
         Ok(edit(Op::Merge { from, into }))
     }
 
-    fn drop(&mut self, id: &mut String) -> Result<Option<Passed>> {
+    fn drop(&mut self, id: &mut String) -> Result<Option<ValidPatch>> {
         if self.fold.resolver.log.apply(normalize_id(id)).is_none() {
             return Ok(None);
         }
@@ -264,7 +274,7 @@ impl Validator<'_, '_> {
         relation: &str,
         confidence: f64,
         quote: &mut String,
-    ) -> Result<Option<Passed>> {
+    ) -> Result<Option<ValidPatch>> {
         let ((from, start), (to, end)) = (self.entity(from, &[])?, self.entity(to, &[])?);
         self.text(quote, "quote", MAX_TEXT_CHARS)?;
         if !RELATIONS.contains(&relation) {
@@ -292,7 +302,7 @@ impl Validator<'_, '_> {
                 let frame = self.get(node, "id")?.as_int().filter(|_| is_frame).map(|id| id as u64);
                 let secs = self.get(node, "secs")?.as_float().unwrap_or(0.0);
                 let cited = Some(Cited { node: node.0, frame, secs });
-                return Ok(Some(Passed { ids: vec![from, to], op: None, cited }));
+                return Ok(Some(ValidPatch { ids: vec![from, to], op: None, cited }));
             }
         }
         refuse("the quote does not occur, word for word, in the evidence of either entity".into())
@@ -358,7 +368,7 @@ impl Validator<'_, '_> {
         }
         Ok([node]
             .into_iter()
-            .chain(edges.iter().rev().take(MAX_SIGHTINGS).map(|it| it.to))
+            .chain(edges.iter().rev().take(MAX_OCCURRENCES).map(|it| it.to))
             .collect())
     }
 }
@@ -370,10 +380,10 @@ fn require(id: &str, labels: &[&str]) -> Result<()> {
     }
 }
 
-fn claim(id: Id) -> Option<Passed> {
-    Some(Passed { ids: vec![id], op: None, cited: None })
+fn claim(id: Id) -> Option<ValidPatch> {
+    Some(ValidPatch { ids: vec![id], op: None, cited: None })
 }
 
-fn edit(op: Op) -> Option<Passed> {
-    Some(Passed { ids: op.ids().cloned().collect(), op: Some(op), cited: None })
+fn edit(op: Op) -> Option<ValidPatch> {
+    Some(ValidPatch { ids: op.ids().cloned().collect(), op: Some(op), cited: None })
 }

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use super::v1;
 use crate::extract::aliases::Candidate;
-use crate::extract::boilerplate::{Line, Model, Sample};
-use crate::extract::screens::{Known, Placement, Screens};
+use crate::extract::boilerplate::{Detector, Example, Line};
+use crate::extract::screens::{KnownScreen, ScreenMatch, Screens};
 use crate::extract::{Certainty, Detail, Entity, Label};
-use crate::history::edits::patches::{self, Added, Patch};
+use crate::history::edits::patches::{self, AddedEvidence, Patch};
 use crate::history::edits::{Edit, Op};
 use crate::history::evidence::classifier::Boilerplate;
 use crate::history::evidence::sessions::{self, Session};
 use crate::history::fold::resolver::Entry;
-use crate::history::fold::shard::{Before, Facts, ShardKey, Shown, Sighting, Surroundings};
+use crate::history::fold::shard::{
+    Facts, FrameFacts, PreviousFrame, ShardEntry, ShardKey, Surroundings,
+};
 use crate::history::fold::totals::{NodeTotals, TextFrame, Totals};
 use crate::history::schema::{Evidence, Link, Meta};
 
@@ -38,19 +40,32 @@ macro_rules! same_variants {
     };
 }
 
-/// Converts both ways between structs whose fields have the same names. The fields after the
-/// semicolon are `Option`s whose contents need converting too.
+/// Converts both ways between structs that have the same fields. A field that the row names
+/// differently is written `working = stored`. The fields after the semicolon are `Option`s whose
+/// contents need converting too.
 macro_rules! same_fields {
-    ($working:ty, $row:ident: $($field:ident),* $(; $($optional:ident),*)?) => {
-        same_fields!(v1::$row => $working: $($field),* $(; $($optional),*)?);
-        same_fields!($working => v1::$row: $($field),* $(; $($optional),*)?);
-    };
-    ($from:ty => $into:ty: $($field:ident),* $(; $($optional:ident),*)?) => {
-        impl From<$from> for $into {
-            fn from(it: $from) -> Self {
+    ($working:ty, $row:ident: $($field:ident $(= $stored:ident)?),*
+        $(; $($optional:ident $(= $stored_optional:ident)?),*)?) => {
+        impl From<v1::$row> for $working {
+            fn from(row: v1::$row) -> Self {
+                let v1::$row {
+                    $($($stored:)? $field,)*
+                    $($($($stored_optional:)? $optional,)*)?
+                } = row;
                 Self {
-                    $($field: it.$field.into(),)*
-                    $($($optional: it.$optional.map(Into::into),)*)?
+                    $($field: $field.into(),)*
+                    $($($optional: $optional.map(Into::into),)*)?
+                }
+            }
+        }
+
+        impl From<$working> for v1::$row {
+            fn from(value: $working) -> Self {
+                $(let $field = value.$field.into();)*
+                $($(let $optional = value.$optional.map(Into::into);)*)?
+                Self {
+                    $($($stored:)? $field,)*
+                    $($($($stored_optional:)? $optional,)*)?
                 }
             }
         }
@@ -71,18 +86,20 @@ same_variants!(Patch: AddEntity { label, name }, RetypeNode { id, label }, Renam
 same_fields!(Meta, Meta: half_life_hours, last_evidence, last_session, last_edit, running_sessions,
     longest_millis);
 same_fields!(ShardKey, ShardKey: hour, session);
-same_fields!(Sighting<u32>, Sighting: evidence, id, node, start, millis, fingerprint, facts, surroundings);
-same_fields!(Facts<u32>, Facts: entities, app, speaker, call; shown, handled);
-same_fields!(Shown<u32>, Shown: place, site, screen, focus, topics, placement);
-same_fields!(Placement, Placement: screen, fresh);
+same_fields!(ShardEntry<u32>, Sighting: evidence, id, node, start, millis, fingerprint, facts,
+    surroundings);
+same_fields!(Facts<u32>, Facts: entities, app, speaker, call; frame = shown, copied_or_typed = handled);
+same_fields!(FrameFacts<u32>, Shown: window_or_page = place, site, screen, focus, topics,
+    screen_match = placement);
+same_fields!(ScreenMatch, Placement: screen, adds_content = fresh);
 same_fields!(Surroundings<u32>, Surroundings: task, task_topics, meeting; before);
-same_fields!(Before<u32>, Before: end, app, focus, screen);
+same_fields!(PreviousFrame<u32>, Before: end, app, focus, screen);
 same_fields!(Totals, Totals: millis, count, first, last, heat, frames);
-same_fields!(TextFrame, TextFrame: fresh, start, id, node);
+same_fields!(TextFrame, TextFrame: adds_content = fresh, start, id, node);
 same_fields!(Candidate, Candidate: id, certainty);
 same_fields!(Edit, Edit: id, ts, op);
 same_fields!(patches::Row, Accepted: patch, ids, cited, undone);
-same_fields!(Known, Known: screen, lines, latest);
+same_fields!(KnownScreen, Known: screen, lines, latest);
 
 /// Converts each item of a list.
 pub fn each<A: Into<B>, B>(items: impl IntoIterator<Item = A>) -> Vec<B> {
@@ -145,7 +162,7 @@ impl From<v1::Op> for Op {
             v1::Op::Drop { id } => Self::Drop { id },
             v1::Op::Retype { id, into, name } => Self::Retype { id, into, name },
             v1::Op::Add { id, name, evidence } => {
-                Self::Add { id, name, evidence: Added(pairs(evidence)) }
+                Self::Add { id, name, evidence: AddedEvidence(pairs(evidence)) }
             }
         }
     }
@@ -183,29 +200,29 @@ impl From<&sessions::Row> for v1::Session {
 
 impl From<v1::Boilerplate> for Boilerplate {
     fn from(v1::Boilerplate { samples, counts, provisional }: v1::Boilerplate) -> Self {
-        let sample = |v1::Sample { key, millis, lines }| Sample {
+        let example = |v1::Sample { key, millis, lines }| Example {
             key,
             millis,
             lines: lines.into_iter().map(Line).collect(),
         };
-        let model = Model {
-            samples: samples.into_iter().map(sample).collect(),
+        let detector = Detector {
+            examples: samples.into_iter().map(example).collect(),
             counts: counts.into_iter().map(|(line, count)| (Line(line), count)).collect(),
         };
-        Self { model, provisional: pairs(provisional) }
+        Self { detector, provisional: pairs(provisional) }
     }
 }
 
 impl From<Boilerplate> for v1::Boilerplate {
-    fn from(Boilerplate { model, provisional }: Boilerplate) -> Self {
-        let sample = |Sample { key, millis, lines }| v1::Sample {
+    fn from(Boilerplate { detector, provisional }: Boilerplate) -> Self {
+        let sample = |Example { key, millis, lines }| v1::Sample {
             key,
             millis,
             lines: lines.into_iter().map(|line| line.0).collect(),
         };
         Self {
-            samples: model.samples.into_iter().map(sample).collect(),
-            counts: model.counts.into_iter().map(|(line, count)| (line.0, count)).collect(),
+            samples: detector.examples.into_iter().map(sample).collect(),
+            counts: detector.counts.into_iter().map(|(line, count)| (line.0, count)).collect(),
             provisional: pairs(provisional),
         }
     }

@@ -16,7 +16,7 @@ use crate::history::edits::{Edit, patches};
 use crate::history::evidence::classifier::Boilerplate;
 use crate::history::evidence::sessions;
 use crate::history::fold::resolver::Entry;
-use crate::history::fold::shard::Sighting;
+use crate::history::fold::shard::ShardEntry;
 use crate::history::schema::Meta;
 
 /// Decodes a row and returns its fields by name. It also checks that the row encodes to the same
@@ -39,7 +39,7 @@ fn read(table: &str, bytes: &[u8]) -> Value {
         "sessions" => read_as::<v1::Session>(bytes, |row| (&sessions::Row::from(row)).into()),
         "shards" => read_as::<v1::Shard>(bytes, |row| v1::Shard {
             entities: each(each::<_, Arc<Entity>>(row.entities).iter().map(Arc::as_ref)),
-            sightings: each(each::<_, Sighting<u32>>(row.sightings)),
+            sightings: each(each::<_, ShardEntry<u32>>(row.sightings)),
         }),
         "ids" => read_as::<v1::Entry>(bytes, |row| (&Entry::from(row)).into()),
         "families" => read_as::<Vec<v1::Candidate>>(bytes, |row| each(each::<_, Candidate>(row))),

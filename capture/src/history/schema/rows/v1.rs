@@ -1,5 +1,5 @@
 //! Defines the rows that version 1 of the schema introduced. The fields are documented on the
-//! working types of the same names.
+//! working types, which `convert` pairs with these rows.
 //!
 //! The other tables of that version hold plain values: `version` holds a `u32`, `epoch` a `u64`,
 //! `patched` a `Vec<u64>`, `replies` an `(i64, String)`, and `own` holds only keys.

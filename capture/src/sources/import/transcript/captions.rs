@@ -18,13 +18,13 @@ const BAD_TIMES: &str = "a cue's times must be like 00:01:02.500 --> 00:01:04.00
 
 /// A line that is held back until the next one is read. It is text, unless a timing line follows
 /// and shows it to be the id of the next cue.
-struct Held {
+struct PendingLine {
     line: String,
     after_blank: bool,
 }
 
 /// A cue whose text is still being read.
-struct Open {
+struct OpenCue {
     line: usize,
     times: Option<(i64, i64)>,
     text: String,
@@ -32,7 +32,7 @@ struct Open {
 
 pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
     let (mut file, mut bytes) = (BufReader::new(file), Vec::new());
-    let (mut open, mut held) = (None::<Open>, None::<Held>);
+    let (mut open, mut held) = (None::<OpenCue>, None::<PendingLine>);
     let (mut number, mut after_blank, mut in_comment) = (0, true, false);
     loop {
         number += 1;
@@ -52,12 +52,15 @@ pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
             in_comment = false;
         } else if is_timing(line) {
             append(&mut open, held.take().filter(|held| !is_id(held, after_blank)));
-            close(open.replace(Open { line: number, times: times(line), text: "".into() }), each)?;
+            close(
+                open.replace(OpenCue { line: number, times: times(line), text: "".into() }),
+                each,
+            )?;
             in_comment = false;
         } else if in_comment || (after_blank && opens_comment(line)) {
             in_comment = true;
         } else {
-            append(&mut open, held.replace(Held { line: line.into(), after_blank }));
+            append(&mut open, held.replace(PendingLine { line: line.into(), after_blank }));
         }
         after_blank = line.is_empty();
     }
@@ -67,7 +70,7 @@ fn opens_comment(line: &str) -> bool {
     matches!(line.split([' ', '\t']).next(), Some("NOTE" | "STYLE" | "REGION" | "WEBVTT"))
 }
 
-fn is_id(held: &Held, before_blank: bool) -> bool {
+fn is_id(held: &PendingLine, before_blank: bool) -> bool {
     let is_number = held.line.bytes().all(|byte| byte.is_ascii_digit());
     let is_guid = held.line.len() >= 32
         && held.line.bytes().all(|byte| byte.is_ascii_hexdigit() || b"-/".contains(&byte));
@@ -78,7 +81,7 @@ fn is_id(held: &Held, before_blank: bool) -> bool {
     }
 }
 
-fn append(open: &mut Option<Open>, held: Option<Held>) {
+fn append(open: &mut Option<OpenCue>, held: Option<PendingLine>) {
     if let Some((open, held)) = open.as_mut().zip(held)
         && open.text.len() <= MAX_TEXT_BYTES
     {
@@ -87,11 +90,11 @@ fn append(open: &mut Option<Open>, held: Option<Held>) {
 }
 
 /// Finishes the open cue, and passes one cue to `each` for every voice in its text.
-fn close(open: Option<Open>, each: Each) -> Result<(), Error> {
+fn close(open: Option<OpenCue>, each: Each) -> Result<(), Error> {
     static VOICE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"<[vV](?:\.[^\s>]*)?(?:\s+([^>]*))?>").expect("a valid pattern")
     });
-    let Some(Open { line, times, text }) = open else { return Ok(()) };
+    let Some(OpenCue { line, times, text }) = open else { return Ok(()) };
     let Some((start, end)) = times else { return each(line, Err(BAD_TIMES)) };
     if text.len() > MAX_TEXT_BYTES {
         return each(line, Err("the cue is longer than 4 MiB"));

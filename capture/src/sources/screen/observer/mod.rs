@@ -5,12 +5,12 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use std::time::{Duration, Instant};
 
 use super::calls::is_call;
-use super::ocr::pieces::{self, Piece};
+use super::ocr::regions::{self, Region};
 use super::picture::{Gray, Picture, Screenshot};
 use super::probe::{Copied, Focus, Probe, Text};
 use super::{CaptureError, Observation};
 use crate::home::settings::Settings;
-use crate::privacy::{Rules, Verdict, Window, is_lock_screen};
+use crate::privacy::{Decision, Rules, Window, is_lock_screen};
 
 /// Screenshots are limited by an allowance of bytes, which grows by this much with each sample. At
 /// the default interval, that is 52 MB in eight hours.
@@ -37,16 +37,16 @@ pub(crate) struct Policy {
 pub(crate) struct Content {
     /// The text that the app exposes.
     pub exposed: String,
-    /// The pieces of the picture that OCR must read. This is set only if the app exposes too little
-    /// text.
-    pub pieces: Option<Vec<Piece>>,
-    /// If `pieces` is set, secrets must still be blacked out of the screenshot. Otherwise it is
+    /// The regions of the picture that OCR must read. This is set only if the app exposes too
+    /// little text.
+    pub regions: Option<Vec<Region>>,
+    /// If `regions` is set, secrets must still be blacked out of the screenshot. Otherwise it is
     /// known to show none.
     pub screenshot: Option<Screenshot>,
 }
 
 /// The last window that was read. It is kept to detect whether the window has changed.
-struct Seen {
+struct LastWindow {
     place: (u64, Option<String>),
     gray: Option<Gray>,
     fingerprint: u64,
@@ -59,7 +59,7 @@ pub(crate) struct Observer {
     /// When the observer was created. A person started the recording, so the idle time is never
     /// counted from earlier than this.
     started: Instant,
-    seen: Option<Seen>,
+    seen: Option<LastWindow>,
     /// The window of the last sample, if the privacy rules kept it from being read.
     hidden: Option<u64>,
     /// The fingerprint of the last copied text, whether or not it was recorded.
@@ -110,24 +110,24 @@ impl Observer {
             if is_lock_screen(&focus.app, &focus.app_id) || (idle && !is_call(&focus)) {
                 return Ok(Observation::Away);
             }
-            let verdict = policy.rules.verdict(&focus.window());
-            self.hidden = (verdict != Verdict::Record).then_some(focus.id);
-            let content = match verdict {
-                Verdict::Skip => return Ok(Observation::Hidden),
+            let decision = policy.rules.decision(&focus.window());
+            self.hidden = (decision != Decision::Record).then_some(focus.id);
+            let content = match decision {
+                Decision::Skip => return Ok(Observation::Hidden),
                 // This browser reported its state in the last sample, so it may only be in the
                 // middle of changing its title. It is asked once more.
-                Verdict::AppOnly if seen.take().is_some_and(|seen| seen.place.0 == focus.id) => {
+                Decision::AppOnly if seen.take().is_some_and(|seen| seen.place.0 == focus.id) => {
                     std::thread::sleep(TREE_LAG);
                     front = self.probe.focus()?;
                     continue;
                 }
-                Verdict::AppOnly => {
+                Decision::AppOnly => {
                     return Ok(window(
                         Focus { app: focus.app, ..Focus::default() },
                         Some(Content::default()),
                     ));
                 }
-                Verdict::Record => self.read(&focus, seen.take(), policy),
+                Decision::Record => self.read(&focus, seen.take(), policy),
             };
             if content.is_none() {
                 return Ok(window(focus, None));
@@ -139,7 +139,7 @@ impl Observer {
                 // the title.
                 (now.id, &now.url) == (focus.id, &focus.url)
                     && (now.title == focus.title || !first_try)
-                    && policy.rules.verdict(&now.window()) == Verdict::Record
+                    && policy.rules.decision(&now.window()) == Decision::Record
             });
             if stayed {
                 return Ok(window(focus, content));
@@ -151,7 +151,12 @@ impl Observer {
         }
     }
 
-    fn read(&mut self, focus: &Focus, seen: Option<Seen>, policy: &Policy) -> Option<Content> {
+    fn read(
+        &mut self,
+        focus: &Focus,
+        seen: Option<LastWindow>,
+        policy: &Policy,
+    ) -> Option<Content> {
         let Policy { settings, rules } = policy;
         let place = (focus.id, focus.url.clone());
         let seen = seen.filter(|seen| seen.place == place);
@@ -182,9 +187,9 @@ impl Observer {
             std::thread::sleep(TREE_LAG);
         }
         let Text { text: exposed, partial } = self.probe.text(focus).unwrap_or_default();
-        let pieces = gray.as_ref().map(pieces::cut);
-        let pieces = pieces.filter(|pieces| partial || exposes_too_little(&exposed, pieces));
-        let ids: Vec<u128> = pieces.iter().flatten().map(|piece| piece.id).collect();
+        let regions = gray.as_ref().map(regions::cut);
+        let regions = regions.filter(|regions| partial || exposes_too_little(&exposed, regions));
+        let ids: Vec<u128> = regions.iter().flatten().map(|region| region.id).collect();
         let fingerprint = self.fingerprint((&exposed, ids));
         let redrawn = change
             .zip(gray.as_ref())
@@ -196,12 +201,12 @@ impl Observer {
         // cropped to the page, without the title and the address bar.
         let frame_has_secret = focus.page.is_none()
             && (has_secret(&focus.title) || focus.url.as_deref().is_some_and(has_secret));
-        let checkable = pieces.is_none() || settings.ocr || !rules.masks();
+        let checkable = regions.is_none() || settings.ocr || !rules.masks();
         let picture = picture.filter(|_| {
             (is_new || redrawn) && checkable && !frame_has_secret && !has_secret(&exposed)
         });
         let picture = match (picture, &gray) {
-            (Some(picture), Some(gray)) if pieces.is_none() && rules.masks() => {
+            (Some(picture), Some(gray)) if regions.is_none() && rules.masks() => {
                 self.black_out_changes(picture, gray, focus)
             }
             (picture, _) => picture,
@@ -210,15 +215,15 @@ impl Observer {
         self.image_bytes -=
             screenshot.as_ref().map_or(0, |shot| (shot.webp.len() as i64).max(MIN_IMAGE_COST));
         let has_update = is_new || screenshot.is_some();
-        let pieces = pieces.filter(|_| has_update && settings.ocr).zip(gray.as_ref());
-        let pieces = pieces.map(|(pieces, gray)| pieces::pack(pieces, gray));
-        self.seen = Some(Seen {
+        let regions = regions.filter(|_| has_update && settings.ocr).zip(gray.as_ref());
+        let regions = regions.map(|(regions, gray)| regions::pack(regions, gray));
+        self.seen = Some(LastWindow {
             place,
             gray,
             fingerprint,
             text_is_current: change.is_none() || exposed.is_empty() && !focus.is_browser(),
         });
-        has_update.then_some(Content { exposed, pieces, screenshot })
+        has_update.then_some(Content { exposed, regions, screenshot })
     }
 
     /// Returns the window's pixels. A browser's picture is cropped to the page, because its tabs
@@ -276,8 +281,8 @@ impl Observer {
             private: Some(false),
             ..Window::default()
         };
-        let allowed = policy.rules.verdict(&focus.window()) == Verdict::Record
-            && policy.rules.verdict(&owner) != Verdict::Skip
+        let allowed = policy.rules.decision(&focus.window()) == Decision::Record
+            && policy.rules.decision(&owner) != Decision::Skip
             && self.hidden != Some(focus.id)
             && !self.probe.presence().locked;
         if text.len() > MAX_CLIPBOARD_BYTES {
@@ -297,10 +302,10 @@ fn window(focus: Focus, content: Option<Content>) -> Observation<Option<Content>
 
 /// Returns whether the window draws far more text than it exposes. This happens if an app exposes
 /// its menus but paints its content.
-fn exposes_too_little(exposed: &str, pieces: &[Piece]) -> bool {
+fn exposes_too_little(exposed: &str, regions: &[Region]) -> bool {
     // This counts bytes rather than characters, since characters with more bytes are usually wider
     // too.
-    exposed.is_empty() || exposed.len() * 3 + 150 < pieces::capacity(pieces)
+    exposed.is_empty() || exposed.len() * 3 + 150 < regions::capacity(regions)
 }
 
 #[cfg(test)]

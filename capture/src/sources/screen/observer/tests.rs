@@ -82,12 +82,12 @@ fn look(observer: &mut Observer, policy: &Policy) -> String {
         Observation::Window {
             app,
             title,
-            content: Some(Content { exposed, pieces, screenshot }),
+            content: Some(Content { exposed, regions, screenshot }),
             ..
         } => {
             format!(
                 "{app}|{title}|{exposed}{}{}",
-                pieces.map_or("", |_| "+ocr"),
+                regions.map_or("", |_| "+ocr"),
                 screenshot.map_or("", |_| "+image")
             )
         }
@@ -96,7 +96,7 @@ fn look(observer: &mut Observer, policy: &Policy) -> String {
 }
 
 #[test]
-fn p2_p3_the_decision_comes_before_any_reading() {
+fn the_decision_comes_before_any_reading() {
     for (focus, expected) in [
         (app(1, "KeePassXC", "Bank"), "Hidden"),
         (app(1, "Chromium", "Clinic - Chromium"), "Chromium||"),
@@ -124,7 +124,7 @@ fn an_unchanged_screen_is_walked_once_more_and_then_left_alone() {
 }
 
 #[test]
-fn p4_a_screenshot_is_kept_only_if_something_vouches_for_it() {
+fn a_screenshot_is_kept_only_if_something_vouches_for_it() {
     let no_ocr =
         Policy { settings: Settings { ocr: false, ..Settings::default() }, ..Policy::default() };
     for (title, text, lines, policy, expected) in [
@@ -152,7 +152,7 @@ fn screenshots_keep_to_their_allowance_and_text_does_not() {
 }
 
 #[test]
-fn t2_a_locked_or_idle_screen_is_nothing_but_a_call_needs_no_input() {
+fn a_locked_or_idle_screen_is_nothing_but_a_call_needs_no_input() {
     let policy = Policy {
         settings: Settings { idle_threshold: 1e-9, screenshots: false, ..Settings::default() },
         ..Policy::default()
@@ -171,7 +171,7 @@ fn t2_a_locked_or_idle_screen_is_nothing_but_a_call_needs_no_input() {
 }
 
 #[test]
-fn p5_only_a_copy_known_to_come_from_a_recorded_window_is_kept() {
+fn only_a_copy_known_to_come_from_a_recorded_window_is_kept() {
     let (screen, mut observer) = faked(Focus::default(), "", 0);
     let here = |by: Option<&str>| Copied::Here { by: by.map(String::from) };
     for (front, copied, text, kept) in [

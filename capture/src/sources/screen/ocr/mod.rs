@@ -1,4 +1,4 @@
-//! Reads text from pixels, for apps that expose none. Only pieces that have not been seen before
+//! Reads text from pixels, for apps that expose none. Only regions that have not been seen before
 //! are sent to tesseract.
 
 #[cfg_attr(feature = "tesseract", path = "library.rs")]
@@ -6,7 +6,7 @@
 mod engine;
 pub(crate) mod languages;
 mod montage;
-pub(crate) mod pieces;
+pub(crate) mod regions;
 #[cfg(not(feature = "tesseract"))]
 mod tiff;
 
@@ -17,7 +17,7 @@ use super::picture::Rect;
 use crate::privacy::Rules;
 use engine::Engine;
 use montage::Montage;
-use pieces::Piece;
+use regions::Region;
 
 const INSTALL: &str = if cfg!(target_os = "macos") {
     "run `brew install tesseract`, or `chronicle config ocr off`"
@@ -27,7 +27,7 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
     "run `sudo apt install tesseract-ocr` (or `sudo dnf install tesseract`), or `chronicle config ocr off`"
 };
 
-/// The cache of texts holds this many recent pieces, which is about a hundred screens. When it is
+/// The cache of texts holds this many recent regions, which is about a hundred screens. When it is
 /// full, the older of its two generations is dropped.
 const MAX_RECENT_TEXTS: usize = 4096;
 /// One run of tesseract reads up to this many montages. Starting it costs as much as reading one
@@ -55,12 +55,12 @@ pub(crate) fn usable(
     }
 }
 
-/// Collects unread pieces, reads them in one batch, and caches their text.
+/// Collects unread regions, reads them in one batch, and caches their text.
 #[derive(Default)]
 pub(crate) struct Reader {
     /// The engine, with the languages that were wanted when it was created.
     engine: Option<(Vec<String>, Engine)>,
-    unread: FxHashMap<u128, Piece>,
+    unread: FxHashMap<u128, Region>,
     recent: FxHashMap<u128, String>,
     older: FxHashMap<u128, String>,
 }
@@ -74,24 +74,24 @@ pub(crate) struct Recognition {
 }
 
 impl Reader {
-    /// Queues the pieces that are not in the cache, and takes the pixels out of all of `pieces`.
-    pub fn queue(&mut self, pieces: &mut [Piece]) {
-        // Busy pieces from earlier pictures are dropped. A photograph appears again in this
+    /// Queues the regions that are not in the cache, and takes the pixels out of all of `regions`.
+    pub fn queue(&mut self, regions: &mut [Region]) {
+        // Busy regions from earlier pictures are dropped. A photograph appears again in this
         // picture, and a frame of a video is not worth reading.
-        self.unread.retain(|_, piece| !piece.busy);
-        for piece in pieces {
-            let packed = std::mem::take(&mut piece.packed);
-            if let Some(text) = self.older.remove(&piece.id) {
-                self.recent.insert(piece.id, text);
-            } else if !self.recent.contains_key(&piece.id) {
-                self.unread.entry(piece.id).or_insert_with(|| piece.clone()).packed = packed;
+        self.unread.retain(|_, region| !region.busy);
+        for region in regions {
+            let packed = std::mem::take(&mut region.packed);
+            if let Some(text) = self.older.remove(&region.id) {
+                self.recent.insert(region.id, text);
+            } else if !self.recent.contains_key(&region.id) {
+                self.unread.entry(region.id).or_insert_with(|| region.clone()).packed = packed;
             }
         }
     }
 
     /// Returns how many bytes of pixels the queue holds.
     pub fn unread_bytes(&self) -> usize {
-        self.unread.values().map(|piece| piece.packed.len()).sum()
+        self.unread.values().map(|region| region.packed.len()).sum()
     }
 
     /// Runs OCR on the whole queue. The queue is empty afterwards, even if OCR fails.
@@ -102,10 +102,10 @@ impl Reader {
             None => (languages.to_vec(), Engine::new(&usable(languages)?.0.join("+"))?),
         };
         let (_, engine) = self.engine.insert(engine);
-        let mut pieces: Vec<&Piece> = unread.values().collect();
+        let mut regions: Vec<&Region> = unread.values().collect();
         // Sorting by width wastes the least space in each montage.
-        pieces.sort_by_key(|piece| (piece.rect.width, piece.id));
-        let (mut rest, mut montages) = (&pieces[..], Vec::new());
+        regions.sort_by_key(|region| (region.rect.width, region.id));
+        let (mut rest, mut montages) = (&regions[..], Vec::new());
         while !rest.is_empty() {
             let montage = Montage::fill(rest);
             rest = &rest[montage.len()..];
@@ -119,16 +119,16 @@ impl Reader {
         Ok(())
     }
 
-    /// Assembles a picture's text from the cache. Returns `None` if a piece that is not busy has
+    /// Assembles a picture's text from the cache. Returns `None` if a region that is not busy has
     /// not been read.
-    pub fn recognition(&self, pieces: &[Piece], rules: &Rules) -> Option<Recognition> {
+    pub fn recognition(&self, regions: &[Region], rules: &Rules) -> Option<Recognition> {
         let mut recognition = Recognition::default();
         let mut spans = Vec::new();
         let mut new_line = false;
-        for piece in pieces {
-            new_line |= piece.starts_line;
-            match self.recent.get(&piece.id) {
-                None if piece.busy => recognition.unsafe_parts.push(piece.rect),
+        for region in regions {
+            new_line |= region.starts_line;
+            match self.recent.get(&region.id) {
+                None if region.busy => recognition.unsafe_parts.push(region.rect),
                 None => return None,
                 Some(text) if text.is_empty() => {}
                 Some(text) => {
@@ -138,7 +138,7 @@ impl Reader {
                     new_line = false;
                     spans.push((
                         recognition.text.len()..recognition.text.len() + text.len(),
-                        piece.rect,
+                        region.rect,
                     ));
                     recognition.text.push_str(text);
                 }

@@ -1,10 +1,10 @@
-//! Builds montages. A montage has pieces pasted one below the other, dark on white, so that
+//! Builds montages. A montage has regions pasted one below the other, dark on white, so that
 //! tesseract reads them as one page.
 
-use super::pieces::Piece;
+use super::regions::Region;
 use crate::sources::screen::picture::Gray;
 
-/// Each piece has this many blank pixels around it.
+/// Each region has this many blank pixels around it.
 const MARGIN: usize = 10;
 /// Montages are kept small because tesseract holds 8 bytes for each pixel of the one that it is
 /// reading. Small montages are read as efficiently as large ones.
@@ -16,31 +16,31 @@ const MAX_ENLARGED: i64 = 600_000;
 pub(super) struct Montage<'a> {
     width: usize,
     height: usize,
-    /// Each piece, with the row at which its part of the montage ends.
-    places: Vec<(&'a Piece, usize)>,
+    /// Each region, with the row at which its part of the montage ends.
+    places: Vec<(&'a Region, usize)>,
 }
 
-/// Returns the factor by which a piece is enlarged. Tesseract reads small letters better at twice
+/// Returns the factor by which a region is enlarged. Tesseract reads small letters better at twice
 /// their size, but enlarging bigger letters only slows it down.
-fn scale(piece: &Piece) -> usize {
-    let small_line = piece.rect.height < 16;
-    let block = piece.rect.height > 56 && !piece.busy && piece.rect.area() <= MAX_ENLARGED;
+fn scale(region: &Region) -> usize {
+    let small_line = region.rect.height < 16;
+    let block = region.rect.height > 56 && !region.busy && region.rect.area() <= MAX_ENLARGED;
     if small_line || block { 2 } else { 1 }
 }
 
 impl<'a> Montage<'a> {
-    /// Builds a montage from as many leading `pieces` as fit. It always takes at least one.
-    pub fn fill(pieces: &[&'a Piece]) -> Montage<'a> {
+    /// Builds a montage from as many leading `regions` as fit. It always takes at least one.
+    pub fn fill(regions: &[&'a Region]) -> Montage<'a> {
         let (mut width, mut height) = (0, 0);
         let mut places = Vec::new();
-        for piece in pieces {
-            let wider = width.max(piece.rect.width as usize * scale(piece) + 2 * MARGIN);
-            let higher = height + piece.rect.height as usize * scale(piece) + 2 * MARGIN;
+        for region in regions {
+            let wider = width.max(region.rect.width as usize * scale(region) + 2 * MARGIN);
+            let higher = height + region.rect.height as usize * scale(region) + 2 * MARGIN;
             if !places.is_empty() && (wider * higher > MAX_PIXELS || higher > MAX_HEIGHT) {
                 break;
             }
             (width, height) = (wider, higher);
-            places.push((*piece, height));
+            places.push((*region, height));
         }
         Montage { width, height, places }
     }
@@ -49,8 +49,8 @@ impl<'a> Montage<'a> {
         let Montage { width, height, .. } = *self;
         let mut pixels = Gray { width, height, bytes: vec![255; width * height] };
         let mut top = 0;
-        for (piece, bottom) in &self.places {
-            paste(piece, &mut pixels, top + MARGIN);
+        for (region, bottom) in &self.places {
+            paste(region, &mut pixels, top + MARGIN);
             top = *bottom;
         }
         pixels
@@ -60,7 +60,7 @@ impl<'a> Montage<'a> {
         self.places.len()
     }
 
-    /// Returns the id and the text of each piece, given tesseract's TSV for the whole montage.
+    /// Returns the id and the text of each region, given tesseract's TSV for the whole montage.
     pub fn texts(&self, tsv: &str) -> Vec<(u128, String)> {
         let words: Vec<Word> = tsv.lines().filter_map(Word::parse).collect();
         let place = |word: &Word| self.places.partition_point(|(_, bottom)| *bottom <= word.middle);
@@ -90,22 +90,22 @@ impl<'a> Montage<'a> {
                 text.push_str(word.text);
             }
         }
-        self.places.iter().map(|(piece, _)| piece.id).zip(texts).collect()
+        self.places.iter().map(|(region, _)| region.id).zip(texts).collect()
     }
 }
 
-/// Draws a piece into the montage at row `top`. Each shade becomes its distance from the piece's
+/// Draws a region into the montage at row `top`. Each shade becomes its distance from the region's
 /// background, stretched to full contrast. This makes dark themes and grey text look like black
 /// print on white.
-fn paste(piece: &Piece, montage: &mut Gray, top: usize) {
-    let Some(Gray { width, height, bytes }) = &piece.pixels() else { return };
+fn paste(region: &Region, montage: &mut Gray, top: usize) {
+    let Some(Gray { width, height, bytes }) = &region.pixels() else { return };
     let strongest =
-        bytes.iter().map(|shade| shade.abs_diff(piece.background)).max().unwrap_or(0).max(1);
+        bytes.iter().map(|shade| shade.abs_diff(region.background)).max().unwrap_or(0).max(1);
     let print: [u16; 256] = std::array::from_fn(|shade| {
-        let ink = u16::from((shade as u8).abs_diff(piece.background).min(strongest));
-        if piece.busy { shade as u16 } else { 255 - ink * 255 / u16::from(strongest) }
+        let ink = u16::from((shade as u8).abs_diff(region.background).min(strongest));
+        if region.busy { shade as u16 } else { 255 - ink * 255 / u16::from(strongest) }
     });
-    let scale = scale(piece);
+    let scale = scale(region);
     // At twice the size, each pixel blends three parts of its source pixel with one part of the
     // nearer neighbour.
     let sources = |at: usize, length: usize| {
@@ -164,12 +164,12 @@ impl Word<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sources::screen::ocr::pieces::pack;
+    use crate::sources::screen::ocr::regions::pack;
 
     #[test]
-    fn words_go_back_to_their_pieces() {
+    fn words_go_back_to_their_regions() {
         let pixels = Gray { width: 2, height: 10, bytes: [20, 120].repeat(10) };
-        let piece = Piece {
+        let region = Region {
             rect: pixels.rect(),
             id: 0,
             starts_line: true,
@@ -177,8 +177,8 @@ mod tests {
             background: 20,
             packed: Vec::new(),
         };
-        let piece = &pack(vec![piece], &pixels)[0];
-        let montage = Montage::fill(&[piece; 3]);
+        let region = &pack(vec![region], &pixels)[0];
+        let montage = Montage::fill(&[region; 3]);
         let row = &montage.draw().bytes[MARGIN * montage.width + MARGIN..];
         assert_eq!((row[0], row[3]), (255, 0), "a dark theme is inverted");
         let word = |line, top, confidence, text| {

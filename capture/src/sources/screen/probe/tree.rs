@@ -224,7 +224,7 @@ mod tests {
     }
 
     #[test]
-    fn r2_an_endless_tree_is_left_at_the_budget() {
+    fn an_endless_tree_is_left_at_the_budget() {
         let tree = fake(Vec::new());
         assert!(text(&tree, 0).partial);
         assert!(pages(&tree, 0).is_empty());
@@ -232,7 +232,7 @@ mod tests {
     }
 
     #[test]
-    fn r2_an_app_that_stops_answering_is_not_asked_again() {
+    fn an_app_that_stops_answering_is_not_asked_again() {
         let tree = fake(vec![
             (Some(group(false, "")), vec![1, 2, 2, 2]),
             (Some(Part::Lines("a".into())), vec![]),

@@ -14,7 +14,7 @@ const MAX_REPLY_BYTES: u64 = 16 << 20;
 
 /// The focused window, in the logical coordinates of its output.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Placement {
+pub(super) struct FocusedWindow {
     pub title: String,
     pub pid: Option<u32>,
     pub output: String,
@@ -24,17 +24,17 @@ pub(super) struct Placement {
     pub covers: Vec<Rect>,
 }
 
-impl Placement {
+impl FocusedWindow {
     fn on(
         output: (&str, Rect),
         title: &str,
         pid: Option<u32>,
         bounds: Rect,
         covers: impl Iterator<Item = Rect>,
-    ) -> Option<Placement> {
+    ) -> Option<FocusedWindow> {
         let local = |rect: Rect| Rect { x: rect.x - output.1.x, y: rect.y - output.1.y, ..rect };
         let bounds = local(bounds.intersection(output.1)?);
-        Some(Placement {
+        Some(FocusedWindow {
             title: title.into(),
             pid,
             output: output.0.into(),
@@ -44,9 +44,9 @@ impl Placement {
     }
 }
 
-/// Returns the focused window's placement. Returns `None` if no window has the focus, or under any
+/// Returns the focused window. Returns `None` if no window has the focus, or under any
 /// other compositor.
-pub(super) fn placement() -> Option<Placement> {
+pub(super) fn focused_window() -> Option<FocusedWindow> {
     if let Some(socket) = std::env::var_os("SWAYSOCK") {
         return in_sway(&sway_tree(socket.into())?);
     }
@@ -94,7 +94,7 @@ fn sway_tree(socket: PathBuf) -> Option<SwayNode> {
     read_json(stream.take(u32::from_ne_bytes(*header[6..].first_chunk()?).into()))
 }
 
-fn in_sway(root: &SwayNode) -> Option<Placement> {
+fn in_sway(root: &SwayNode) -> Option<FocusedWindow> {
     let is_focused = |(node, _): &(&SwayNode, bool)| node.focused;
     let (output, (window, _)) = root
         .nodes
@@ -109,7 +109,7 @@ fn in_sway(root: &SwayNode) -> Option<Placement> {
         .into_iter()
         .filter(|(node, floats)| *floats && !node.focused)
         .map(|(node, _)| with_title(node.rect));
-    Placement::on(
+    FocusedWindow::on(
         (output.name.as_deref()?, output.rect),
         window.name.as_deref().unwrap_or_default(),
         window.pid,
@@ -161,7 +161,7 @@ fn in_hyprland(
     window: &HyprlandWindow,
     monitors: &[HyprlandMonitor],
     all: &[HyprlandWindow],
-) -> Option<Placement> {
+) -> Option<FocusedWindow> {
     let monitor = monitors.iter().find(|monitor| monitor.id == window.monitor)?;
     let screen = Rect::new(
         monitor.x,
@@ -176,7 +176,7 @@ fn in_hyprland(
         let overlay = !beside && Some(&other.workspace) == monitor.special_workspace.as_ref();
         other.address != window.address && (other.pinned || overlay || (beside && other.floating))
     });
-    Placement::on(
+    FocusedWindow::on(
         (&monitor.name, screen),
         &window.title,
         window.pid.try_into().ok(),

@@ -186,7 +186,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn r3_a_title_in_any_encoding_is_decoded_or_replaced() {
+    fn a_title_in_any_encoding_is_decoded_or_replaced() {
         assert_eq!(decode(b"Prix \x805"), "Prix €5");
         assert_eq!(decode("导出\0".as_bytes()), "导出");
         assert_eq!(decode(&"导出".as_bytes()[..5]), "导\u{fffd}");

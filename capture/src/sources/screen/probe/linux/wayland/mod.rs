@@ -21,7 +21,7 @@ use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_m
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::ZwlrScreencopyFrameV1;
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
 
-use super::compositor::{self, Placement};
+use super::compositor::{self, FocusedWindow};
 use super::{CLIPBOARD_TIMEOUT, Display, MAX_CLIPBOARD_BYTES, NO_DISPLAY, SECRET_TYPES, decode};
 use crate::sources::screen::picture::Picture;
 use crate::sources::screen::probe::{Copied, Focus, Presence};
@@ -124,9 +124,9 @@ impl Wayland {
     fn picture_of(&mut self, focus: &Focus) -> Result<Picture, Box<dyn Error>> {
         let (manager, memory) =
             self.screen_copy.clone().ok_or("this compositor does not share pixels")?;
-        let placed =
-            compositor::placement().ok_or("this compositor does not tell where the window is")?;
-        let Placement { bounds, .. } = placed;
+        let placed = compositor::focused_window()
+            .ok_or("this compositor does not tell where the window is")?;
+        let FocusedWindow { bounds, .. } = placed;
         let output = self.output(&placed.output)?;
         let frame = manager.capture_output_region(
             0,
@@ -141,7 +141,7 @@ impl Wayland {
         let picture = self.receive(&frame, &memory);
         frame.destroy();
         let mut picture = picture?;
-        if placed.pid != focus.pid || compositor::placement().as_ref() != Some(&placed) {
+        if placed.pid != focus.pid || compositor::focused_window().as_ref() != Some(&placed) {
             return Err("the window moved".into());
         }
         for cover in placed
@@ -246,7 +246,7 @@ impl Display for Wayland {
     fn focus(&mut self) -> Result<Option<Focus>, CaptureError> {
         self.catch_up()?;
         Ok(self.reported.windows.values().find(|window| window.active).map(|window| {
-            let pid = compositor::placement()
+            let pid = compositor::focused_window()
                 .filter(|placed| placed.title == window.title)
                 .and_then(|placed| placed.pid);
             super::focus_on(window.id, &window.app_id, pid, window.title.clone())

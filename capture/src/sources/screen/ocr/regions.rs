@@ -1,7 +1,7 @@
-//! Cuts a picture along its blank rows and columns into pieces, most of which hold one line of
+//! Cuts a picture along its blank rows and columns into regions, most of which hold one line of
 //! text.
 //!
-//! A piece is identified by its pixels and not by its position. A line that scrolls, or a window
+//! A region is identified by its pixels and not by its position. A line that scrolls, or a window
 //! that returns, is therefore not read twice.
 
 use std::ops::Range;
@@ -12,19 +12,20 @@ use crate::sources::screen::picture::{Gray, Rect};
 const CONTRAST: u8 = 24;
 /// A vertical edge at least this long belongs to a border and not to a letter.
 const BORDER: usize = 56;
-/// A blank at least this wide, which is several spaces, separates two pieces.
+/// A blank at least this wide, which is several spaces, separates two regions.
 const GUTTER: usize = 32;
-/// A piece taller than this holds several lines, or a picture.
+/// A region taller than this holds several lines, or a picture.
 const LINE: i32 = 56;
 
 /// A part of a picture that is not blank.
 #[derive(Debug, Clone)]
-pub(crate) struct Piece {
+pub(crate) struct Region {
     pub rect: Rect,
     pub id: u128,
-    /// Whether the piece begins a new line, rather than continuing the line of the previous piece.
+    /// Whether the region begins a new line, rather than continuing the line of the previous
+    /// region.
     pub starts_line: bool,
-    /// Whether the piece lacks a uniform background, as a photograph or a video does.
+    /// Whether the region lacks a uniform background, as a photograph or a video does.
     pub busy: bool,
     pub background: u8,
     /// The compressed pixels, once [`pack`] has added them. They are compressed because they may
@@ -32,41 +33,41 @@ pub(crate) struct Piece {
     pub packed: Vec<u8>,
 }
 
-/// Returns the pieces of a picture in reading order, without their pixels.
-pub(crate) fn cut(gray: &Gray) -> Vec<Piece> {
+/// Returns the regions of a picture in reading order, without their pixels.
+pub(crate) fn cut(gray: &Gray) -> Vec<Region> {
     let mut found = Vec::new();
     split(&edges(gray), gray.rect(), 0, &mut found);
     let mut starts_line = true;
-    let mut pieces = Vec::new();
+    let mut regions = Vec::new();
     for (rect, starts) in found {
         starts_line |= starts;
         if rect.height >= 5 && rect.width >= 4 {
-            pieces.push(Piece::new(gray, rect.grown(1), std::mem::take(&mut starts_line)));
+            regions.push(Region::new(gray, rect.grown(1), std::mem::take(&mut starts_line)));
         }
     }
-    pieces
+    regions
 }
 
-/// Compresses the pixels of each piece of `gray`, and stores them in the piece.
-pub(crate) fn pack(mut pieces: Vec<Piece>, gray: &Gray) -> Vec<Piece> {
-    for piece in &mut pieces {
-        piece.packed = zstd::bulk::compress(&gray.crop(piece.rect).bytes, 1).unwrap_or_default();
-        piece.packed.shrink_to_fit();
+/// Compresses the pixels of each region of `gray`, and stores them in the region.
+pub(crate) fn pack(mut regions: Vec<Region>, gray: &Gray) -> Vec<Region> {
+    for region in &mut regions {
+        region.packed = zstd::bulk::compress(&gray.crop(region.rect).bytes, 1).unwrap_or_default();
+        region.packed.shrink_to_fit();
     }
-    pieces
+    regions
 }
 
-/// Estimates how many characters the pieces hold, from their size alone.
-pub(crate) fn capacity(pieces: &[Piece]) -> usize {
+/// Estimates how many characters the regions hold, from their size alone.
+pub(crate) fn capacity(regions: &[Region]) -> usize {
     let letters = |rect: Rect| {
         let line = i64::from(if rect.height > LINE { 24 } else { rect.height.max(12) });
         rect.area() * 2 / (line * line)
     };
-    pieces.iter().filter(|piece| !piece.busy).map(|piece| letters(piece.rect) as usize).sum()
+    regions.iter().filter(|region| !region.busy).map(|region| letters(region.rect) as usize).sum()
 }
 
-impl Piece {
-    fn new(gray: &Gray, rect: Rect, starts_line: bool) -> Piece {
+impl Region {
+    fn new(gray: &Gray, rect: Rect, starts_line: bool) -> Region {
         let rect = rect.intersection(gray.rect()).unwrap_or_default();
         let pixels = gray.crop(rect);
         let mut counts = [0_usize; 256];
@@ -78,7 +79,7 @@ impl Piece {
             .update(&pixels.width.to_le_bytes())
             .update(&pixels.bytes)
             .finalize();
-        Piece {
+        Region {
             rect,
             id: u128::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at])),
             starts_line,
@@ -88,7 +89,7 @@ impl Piece {
         }
     }
 
-    /// Returns the piece's pixels, or `None` if it holds none.
+    /// Returns the region's pixels, or `None` if it holds none.
     pub fn pixels(&self) -> Option<Gray> {
         let (width, height) = (self.rect.width as usize, self.rect.height as usize);
         let bytes = zstd::bulk::decompress(&self.packed, width * height).ok()?;
@@ -196,10 +197,12 @@ mod tests {
     }
 
     #[test]
-    fn lines_and_cells_are_pieces_and_borders_are_not() {
-        let pieces = cut(&page(&[(10, 10, 5), (200, 10, 3), (10, 30, 8)]));
-        let shape: Vec<_> =
-            pieces.iter().map(|piece| (piece.rect.x, piece.rect.y, piece.starts_line)).collect();
+    fn lines_and_cells_are_regions_and_borders_are_not() {
+        let regions = cut(&page(&[(10, 10, 5), (200, 10, 3), (10, 30, 8)]));
+        let shape: Vec<_> = regions
+            .iter()
+            .map(|region| (region.rect.x, region.rect.y, region.starts_line))
+            .collect();
         assert_eq!(shape, [(9, 9, true), (199, 9, false), (9, 29, true)]);
     }
 
@@ -208,19 +211,19 @@ mod tests {
         let before = cut(&page(&[(10, 10, 5), (10, 30, 8)]));
         let after = cut(&page(&[(10, 13, 8), (10, 33, 9)]));
         assert_eq!(after[0].id, before[1].id);
-        assert!(before.iter().all(|piece| piece.id != after[1].id));
+        assert!(before.iter().all(|region| region.id != after[1].id));
     }
 
     #[test]
     fn noise_of_any_size_is_cut_without_a_panic_and_counts_as_busy() {
         let mut random = fastrand::Rng::with_seed(3);
         for (width, height) in [(0, 0), (1, 1), (1, 90), (90, 1), (120, 90)] {
-            let pieces = cut(&Gray {
+            let regions = cut(&Gray {
                 width,
                 height,
                 bytes: (0..width * height).map(|_| random.u8(..)).collect(),
             });
-            assert_eq!((pieces.len(), capacity(&pieces)), (usize::from(width == 120), 0));
+            assert_eq!((regions.len(), capacity(&regions)), (usize::from(width == 120), 0));
         }
     }
 }
