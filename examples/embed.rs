@@ -1,9 +1,10 @@
-//! Chronicle's database inside another program: `cargo run -p chronicle-lang --example embed`.
+//! This example embeds Chronicle's database in another program. Run it with
+//! `cargo run -p chronicle-lang --example embed`.
 
 use chronicle_lang::{Database, Map, Result, Value};
 
 fn main() -> Result<()> {
-    // `Database::open("some/folder")` keeps it on disk, shared with other processes.
+    // Use `Database::open("some/folder")` for a database on disk, which other processes can share.
     let mut db = Database::in_memory()?;
 
     db.register_procedure(
@@ -15,7 +16,7 @@ fn main() -> Result<()> {
         },
     )?;
 
-    // Both notes are stored, or neither.
+    // The transaction stores both notes or neither.
     db.transaction(|tx| {
         ["graphs join things", "indexes find things"].into_iter().try_for_each(|text| {
             let add = "CREATE (n:note {text: $text})

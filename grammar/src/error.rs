@@ -1,17 +1,17 @@
-//! The error that says why a text is not Cypher.
+//! Defines the error that says why a text is not valid Cypher.
 //!
 //! May use: `limits`, `ast`.
 
 use crate::ast::Span;
 
-/// A refusal that points at the text and, where it can, offers a way forward.
+/// A parse error. It points to the place in the text, and suggests a fix where it can.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct SyntaxError {
     pub span: Span,
     pub message: String,
     pub hint: Option<String>,
-    /// The text may be valid, but is too long or nested too deeply.
+    /// This is true if the text is too long or nested too deeply. It may otherwise be valid.
     pub limit: bool,
 }
 
@@ -39,7 +39,8 @@ impl SyntaxError {
     }
 }
 
-/// A piece of the query as a message quotes it: short, on one line, without control characters.
+/// Quotes a piece of the query for a message. The result is short, has one line, and has its
+/// control characters escaped.
 pub(crate) fn quote(text: &str) -> String {
     const SHOWN: usize = 30;
     let mut quoted = String::from("`");

@@ -1,12 +1,12 @@
-//! Cypher text to a syntax tree with spans.
+//! Parses Cypher text into a syntax tree with spans.
 //!
 //! `cypher.pest` is the grammar, and `rules` is the parser that pest generates from it. `parser`
 //! runs that, and `build` turns its output into an [`ast`]. When the grammar refuses a text,
 //! `diagnose` says why. `tokens` and `script` work on any text, finished or not. This crate opens
 //! no store and checks no meaning.
 //!
-//! No text makes it panic, overflow the stack or backtrack exponentially: past [`MAX_LENGTH`],
-//! [`MAX_TOKENS`], [`MAX_NESTING`] or [`MAX_HEIGHT`] it returns an error.
+//! No text makes the parser panic, overflow the stack or backtrack exponentially. It returns an
+//! error for a text that exceeds [`MAX_LENGTH`], [`MAX_TOKENS`], [`MAX_NESTING`] or [`MAX_HEIGHT`].
 //!
 //! ```
 //! let error = chronicle_grammar::parse("MATCH (n) RETRUN n").unwrap_err();

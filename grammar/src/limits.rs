@@ -1,16 +1,16 @@
-//! The limits on the size and depth of a statement.
+//! Defines the limits on the size and depth of a statement.
 //!
 //! May use: nothing else in this crate.
 
-/// The most bytes that a statement may have.
+/// A statement may have at most this many bytes.
 pub const MAX_LENGTH: usize = 16 << 20;
 
-/// The most words, literals and symbols that a statement may have. Each costs some hundred bytes
-/// while it is parsed.
+/// A statement may have at most this many words, literals and symbols. Each takes a few hundred
+/// bytes of memory during parsing.
 pub const MAX_TOKENS: usize = 2_000_000;
 
-/// The most brackets that may be open at once.
+/// At most this many brackets may be open at once.
 pub const MAX_NESTING: usize = 200;
 
-/// The most levels that a syntax tree may have. A run of one operator is one level.
+/// A syntax tree may have at most this many levels. A chain of one operator counts as one level.
 pub const MAX_HEIGHT: usize = 500;

@@ -13,7 +13,8 @@ use crate::limits::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS};
 use crate::rules::{Cypher, Rule};
 use crate::tokens::Scanner;
 
-/// Stack for one level of nesting in pest's generated code, with room to spare in a debug build.
+/// The stack that pest's generated code needs for one level of nesting, in bytes. It leaves a
+/// margin even in a debug build.
 const STACK_PER_LEVEL: usize = 64 << 10;
 
 /// Parses one statement, with or without a final `;`.
@@ -36,8 +37,8 @@ pub fn parse_expression(text: &str) -> Result<Expr> {
         .expr(run(Rule::whole_expression, text)?.first().ok_or_else(|| missing(text))?)
 }
 
-/// Parses `ns.name(a :: STRING, n :: INTEGER = 3) :: (column, other)`. What follows the
-/// parameters is optional, and for a function is a type.
+/// Parses a signature such as `ns.name(a :: STRING, n :: INTEGER = 3) :: (column, other)`. The part
+/// after the parameters is optional. For a function, that part is a type instead of columns.
 pub fn parse_signature(text: &str) -> Result<Signature> {
     let nodes = run(Rule::whole_signature, text)?;
     Builder::default().signature(nodes.first().ok_or_else(|| missing(text))?)
@@ -51,8 +52,8 @@ fn run(rule: Rule, text: &str) -> Result<Vec<Node<'_>>> {
     }
 }
 
-/// Refuses what one pass over the tokens can, and says how deep pest may have to recurse. Should
-/// that fall short, pest's own guard returns an error.
+/// Checks the limits and looks for unclosed tokens in one pass, and estimates how deep pest will
+/// recurse. If the estimate is too low, pest's own stack guard returns an error.
 fn levels(text: &str) -> Result<usize> {
     if text.len() > MAX_LENGTH {
         let message = format!("the query is longer than {} MiB", MAX_LENGTH >> 20);

@@ -1,4 +1,4 @@
-//! The parser that pest generates from `cypher.pest`, and the keywords among its rules.
+//! Holds the parser that pest generates from `cypher.pest`, and lists the keywords among its rules.
 //!
 //! May use: nothing else in this crate.
 
@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 #[grammar = "cypher.pest"]
 pub(crate) struct Cypher;
 
-/// Every keyword, in upper case and in order. None is reserved.
+/// Returns every keyword, in upper case and sorted. No keyword is reserved.
 pub fn keywords() -> &'static [String] {
     static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
         let mut words: Vec<_> =
@@ -19,7 +19,7 @@ pub fn keywords() -> &'static [String] {
     &KEYWORDS
 }
 
-/// The word that `rule` matches, if it is a keyword's.
+/// Returns the word that `rule` matches, if it is the rule for a keyword.
 pub(crate) fn keyword(rule: Rule) -> Option<String> {
     let name = format!("{rule:?}");
     let is_keyword = name.starts_with(|c: char| c.is_ascii_uppercase())

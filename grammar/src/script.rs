@@ -4,7 +4,7 @@
 
 use crate::tokens::{Scanner, TokenKind};
 
-/// The statements between semicolons, each with its byte offset in `script`.
+/// Splits a script at its semicolons, and returns each statement with its byte offset in `script`.
 ///
 /// Semicolons in strings, quoted names and comments do not count. Space and comments around a
 /// statement are left out, and so are empty statements.
@@ -15,14 +15,15 @@ pub fn split_statements(script: &str) -> Vec<(usize, &str)> {
         if &script[token.span.range()] == ";" {
             ranges.extend(current.take());
         } else if token.kind != TokenKind::Comment || !token.closed {
-            // An unclosed comment stays, so that it is reported rather than hiding the rest.
+            // An unclosed comment is kept, so that the parser reports it. Otherwise it would
+            // silently hide the rest of the script.
             current.get_or_insert(token.span.range()).end = token.span.end;
         }
     }
     ranges.into_iter().chain(current).map(|range| (range.start, &script[range])).collect()
 }
 
-/// Whether `text` leaves no quote, comment or bracket open.
+/// Returns whether `text` closes every quote, comment and bracket that it opens.
 pub fn is_complete(text: &str) -> bool {
     let mut open = 0_usize;
     for token in Scanner::new(text) {

@@ -1,4 +1,4 @@
-//! A tokenizer that accepts any text, for highlighting, completion and diagnosis.
+//! Splits any text into tokens, for highlighting, completion and error messages.
 //!
 //! May use: `rules`, `ast`.
 
@@ -12,11 +12,13 @@ use crate::rules::keywords;
 pub struct Token {
     pub kind: TokenKind,
     pub span: Span,
-    /// False for a string, quoted name or comment that the text ends inside.
+    /// This is false for a string, quoted name or comment that is still open at the end of the
+    /// text.
     pub closed: bool,
 }
 
-/// A word's kind is a guess from its neighbours, which is all that unfinished text allows.
+/// The kind of a token. For a word it is guessed from the neighbouring tokens, because unfinished
+/// text cannot be parsed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     Keyword,
@@ -84,7 +86,7 @@ fn is_keyword(word: &str) -> bool {
     keywords().binary_search_by(|keyword| keyword.bytes().cmp(upper.clone())).is_ok()
 }
 
-/// Finds where tokens end. Every word is a [`TokenKind::Name`].
+/// Finds the boundaries of tokens. It reports every word as a [`TokenKind::Name`].
 pub(crate) struct Scanner<'t> {
     text: &'t str,
     at: usize,
@@ -143,7 +145,8 @@ fn string_length(bytes: &[u8]) -> Option<usize> {
     Some(at + 1)
 }
 
-/// Two backticks in a row stand for one.
+/// Returns the length of a name in backticks, or `None` if it is not closed. Two backticks in a row
+/// stand for one.
 fn quoted_length(text: &str) -> Option<usize> {
     let mut at = 0;
     while text[at..].starts_with('`') {

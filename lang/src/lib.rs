@@ -1,4 +1,4 @@
-//! An embedded graph database that speaks openCypher.
+//! This crate is an embedded graph database that speaks openCypher. Start with [`Database`].
 //!
 //! ```
 //! use chronicle_lang::{Database, Map, Value};
@@ -24,7 +24,7 @@
 //!    the text into a syntax tree.
 //! 2. `bind` gives `g` and the unnamed node and relationship a slot each, and checks that the query
 //!    has a meaning. It reads no counts and no indexes.
-//! 3. The result is a plan of the types in `logical`. It has two operators. The first matches a
+//! 3. The result is a logical plan (see `logical`) with two operators. The first matches a
 //!    pattern of two nodes, one relationship and two conditions, in no particular order. The second
 //!    projects `g.name`.
 //! 4. `plan` turns the operators into steps. It uses the store's counts to pick the cheaper end of

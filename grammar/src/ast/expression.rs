@@ -1,4 +1,4 @@
-//! Expressions.
+//! Defines the syntax tree of expressions.
 
 use super::{Labels, Name, Pattern, Query, Span, Type};
 
@@ -8,7 +8,8 @@ pub struct Expr {
     pub span: Span,
 }
 
-/// Parentheses leave no trace, and a minus sign is part of a number's literal.
+/// The form of an expression. Parentheses get no node of their own, and the minus sign before a
+/// number is part of its literal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Null,
@@ -30,11 +31,11 @@ pub enum ExprKind {
     HasLabels(Box<Expr>, Labels),
     Not(Box<Expr>),
     Negate(Box<Expr>),
-    /// Two or more operands of one operator.
+    /// Joins two or more operands with the same operator.
     Logic(LogicOp, Vec<Expr>),
-    /// `a < b <= c`, which means `a < b AND b <= c`.
+    /// A chain of comparisons. `a < b <= c` means `a < b AND b <= c`.
     Comparison(Box<Expr>, Vec<(ComparisonOp, Expr)>),
-    /// Operators of one precedence, applied from the left.
+    /// A chain of operators that have the same precedence. They apply from left to right.
     Arithmetic(Box<Expr>, Vec<(ArithmeticOp, Expr)>),
     Predicate(PredicateOp, Box<Expr>, Box<Expr>),
     IsNull {
@@ -46,7 +47,8 @@ pub enum ExprKind {
         expected: Type,
         negated: bool,
     },
-    /// The name is in lower case, as function names ignore case; its span has the spelling.
+    /// A function call. The name is in lower case, because function names ignore case. Its span
+    /// points to the original spelling.
     Function {
         name: Name,
         distinct: bool,
@@ -65,7 +67,7 @@ pub enum ExprKind {
         filter: Option<Box<Expr>>,
         map: Option<Box<Expr>>,
     },
-    /// `all(variable IN list WHERE filter)` and its kin.
+    /// `all(variable IN list WHERE filter)`, or the same form with `any`, `none` or `single`.
     Quantified {
         quantifier: Quantifier,
         variable: Name,
@@ -80,16 +82,18 @@ pub enum ExprKind {
         list: Box<Expr>,
         step: Box<Expr>,
     },
-    /// `variable {.key, .*, key: value, other}`; the first field is the variable.
+    /// `variable {.key, .*, key: value, other}`. The first field holds the variable.
     MapProjection(Box<Expr>, Vec<MapItem>),
-    /// A pattern predicate, which has at least one step, or with `shortest` set, a path.
+    /// A pattern used as an expression. It is a predicate with at least one step, unless `shortest`
+    /// is set, in which case its value is a path or a list of paths.
     Pattern(Box<Pattern>),
     PatternComprehension {
         pattern: Box<Pattern>,
         filter: Option<Box<Expr>>,
         map: Box<Expr>,
     },
-    /// `EXISTS { }`, `COUNT { }` or `COLLECT { }`. A bare pattern becomes a lone `MATCH`.
+    /// `EXISTS { }`, `COUNT { }` or `COLLECT { }`. A bare pattern inside the braces becomes a query
+    /// with one `MATCH` clause.
     Subquery(SubqueryKind, Box<Query>),
 }
 
@@ -99,7 +103,7 @@ pub enum MapItem {
     AllProperties,
     /// `.key`
     Property(Name),
-    /// `key: value`, and a lone `variable` as `variable: variable`.
+    /// `key: value`. A `variable` on its own is stored as `variable: variable`.
     Entry(Name, Expr),
 }
 

@@ -1,8 +1,9 @@
-//! The syntax tree: plain owned data, with byte spans into the query's text.
+//! Defines the syntax tree, which is plain owned data with byte spans into the query's text.
 //!
-//! The tree records what was written and checks no meaning: clause order, scopes and types are
-//! the binder's business. Operator chains are flat and height is capped at
-//! [`MAX_HEIGHT`](crate::MAX_HEIGHT), so cloning, comparing and dropping a tree are safe.
+//! The tree records what was written. The binder checks its meaning, including the order of
+//! clauses, the scopes of variables and the types. Operator chains are flat and the height is
+//! capped at [`MAX_HEIGHT`](crate::MAX_HEIGHT), so cloning, comparing or dropping a tree cannot
+//! overflow the stack.
 //!
 //! May use: nothing else in this crate.
 
@@ -18,8 +19,8 @@ pub use types::Type;
 
 /// A range of bytes in the query's text.
 ///
-/// All spans are equal, so that `==` on trees compares structure: `ORDER BY a.x` finds the
-/// `a.x` of its `RETURN`.
+/// All spans compare as equal, so that `==` on trees compares only their structure. That is how
+/// `ORDER BY a.x` finds the `a.x` of its `RETURN`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub start: usize,
@@ -27,7 +28,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// From the start of this span to the end of `last`.
+    /// Returns the span from the start of this one to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }
     }

@@ -1,8 +1,8 @@
-//! Graph patterns.
+//! Defines the syntax tree of graph patterns.
 
 use super::{Expr, Name, Span};
 
-/// `p = (a)-[r]->(b)`: a chain of nodes joined by relationships.
+/// A chain of nodes joined by relationships, such as `p = (a)-[r]->(b)`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pattern {
     pub variable: Option<Name>,
@@ -24,7 +24,7 @@ pub enum Shortest {
 pub struct NodePattern {
     pub variable: Option<Name>,
     pub labels: Option<Labels>,
-    /// A map literal or a parameter.
+    /// The expression is a map literal or a parameter.
     pub properties: Option<Expr>,
     pub filter: Option<Expr>,
     pub span: Span,
@@ -35,11 +35,13 @@ pub struct RelationshipPattern {
     pub variable: Option<Name>,
     pub types: Option<Labels>,
     pub direction: Direction,
-    /// `None` for exactly one relationship, bound as itself rather than as a list.
+    /// `None` means exactly one relationship. The variable then holds that relationship, not a
+    /// list.
     pub length: Option<Length>,
-    /// A map literal or a parameter.
+    /// The expression is a map literal or a parameter.
     pub properties: Option<Expr>,
-    /// With a `length`, this holds for each relationship, and `variable` names just that one.
+    /// If there is a `length`, this condition must hold for each relationship of the path. Inside
+    /// the condition, `variable` names that one relationship.
     pub filter: Option<Expr>,
     pub span: Span,
 }
@@ -54,7 +56,7 @@ pub enum Direction {
     Either,
 }
 
-/// `*1..3` or `{1,3}`, with the default minimum filled in.
+/// The bounds of `*1..3` or `{1,3}`. If no minimum was written, `min` holds the default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Length {
     pub min: u64,
@@ -65,7 +67,7 @@ pub struct Length {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Labels {
     Name(Name),
-    /// `%`: any label at all.
+    /// `%`, which matches any label.
     Wildcard,
     Not(Box<Labels>),
     /// `:A:B` or `:A&B`.
@@ -74,7 +76,8 @@ pub enum Labels {
 }
 
 impl Labels {
-    /// The names, if this is `:A`, `:A:B` or `:A&B`: all that can be created, set or removed.
+    /// Returns the label names if this is `:A`, `:A:B` or `:A&B`. Only those forms can be created,
+    /// set or removed.
     pub fn conjunction(&self) -> Option<Vec<&Name>> {
         match self {
             Self::Name(name) => Some(vec![name]),

@@ -1,4 +1,4 @@
-//! Statements, queries and their clauses.
+//! Defines the syntax tree of statements, queries and their clauses.
 
 use super::{Expr, Name, Pattern, Span, Type};
 
@@ -7,7 +7,7 @@ use super::{Expr, Name, Pattern, Span, Type};
 pub struct Statement {
     pub mode: Mode,
     pub kind: StatementKind,
-    /// Leaves out `EXPLAIN`, `PROFILE`, the final `;` and surrounding comments.
+    /// The span leaves out `EXPLAIN`, `PROFILE`, the final `;` and the surrounding comments.
     pub span: Span,
 }
 
@@ -20,7 +20,8 @@ pub enum Mode {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
-    /// Also `SHOW ...`, which becomes `CALL db.indexes() YIELD ... RETURN ...` and the like.
+    /// A query. `SHOW ...` is parsed into one too, such as
+    /// `CALL db.indexes() YIELD ... RETURN ...`.
     Query(Query),
     CreateIndex(IndexDefinition),
     DropIndex {
@@ -44,9 +45,9 @@ pub struct IndexDefinition {
     pub kind: IndexKind,
     pub name: Option<Name>,
     pub if_not_exists: bool,
-    /// Written `FOR ()-[r:T]-()` rather than `FOR (n:L)`.
+    /// This is true for `FOR ()-[r:T]-()` and false for `FOR (n:L)`.
     pub on_relationships: bool,
-    /// Labels or types: exactly one unless the index is full-text.
+    /// The labels or relationship types. There is exactly one, unless the index is full-text.
     pub labels: Vec<Name>,
     pub properties: Vec<Name>,
     pub options: Option<Expr>,
@@ -68,7 +69,7 @@ pub struct QueryDefinition {
     pub if_not_exists: bool,
     pub parameters: Vec<Parameter>,
     pub description: Option<String>,
-    /// Marked for a host to offer as a tool of its own.
+    /// Whether `TOOL` was written, which asks the host to offer this query as a separate tool.
     pub tool: bool,
     pub body: Query,
 }
@@ -77,19 +78,20 @@ pub struct QueryDefinition {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub name: Name,
-    /// [`Type::Any`] if none was written.
+    /// This is [`Type::Any`] if no type was written.
     pub declared: Type,
     pub default: Option<Expr>,
 }
 
-/// What [`parse_signature`](crate::parse_signature) reads.
+/// The signature of a procedure or function, as [`parse_signature`](crate::parse_signature) returns
+/// it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     pub name: Name,
     pub parameters: Vec<Parameter>,
-    /// A procedure's `:: (a, b :: TYPE)`, or empty.
+    /// The columns of a procedure, written `:: (a, b :: TYPE)`. It is empty if none were written.
     pub columns: Vec<Parameter>,
-    /// A function's `:: TYPE`, or [`Type::Any`].
+    /// The return type of a function, written `:: TYPE`. It is [`Type::Any`] if none was written.
     pub returns: Type,
 }
 
@@ -97,16 +99,16 @@ pub struct Signature {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub parts: Vec<SingleQuery>,
-    /// The parts are joined by `UNION ALL`. Mixing it with `UNION` does not parse.
+    /// Whether the parts are joined by `UNION ALL`. The parser refuses a mix of that and `UNION`.
     pub all: bool,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SingleQuery {
-    /// `USE name(arguments)`.
+    /// The view that a leading `USE name(arguments)` selects.
     pub view: Option<Use>,
-    /// Never empty.
+    /// There is always at least one clause.
     pub clauses: Vec<Clause>,
     pub span: Span,
 }
@@ -135,7 +137,7 @@ pub enum ClauseKind {
         list: Expr,
         variable: Name,
     },
-    /// Also a lone `ORDER BY`, `SKIP` or `LIMIT`, which becomes `WITH *`.
+    /// `WITH`. An `ORDER BY`, `SKIP` or `LIMIT` that stands alone is parsed as `WITH *`.
     With {
         projection: Projection,
         filter: Option<Expr>,
@@ -171,7 +173,8 @@ pub enum ClauseKind {
 pub struct Call {
     pub optional: bool,
     pub name: Name,
-    /// `None` without parentheses: the arguments come from the parameters.
+    /// This is `None` if the call has no parentheses. The arguments then come from the query's
+    /// parameters.
     pub arguments: Option<Vec<Expr>>,
     pub yields: Yields,
     pub filter: Option<Expr>,
@@ -179,9 +182,9 @@ pub struct Call {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Yields {
-    /// No `YIELD`.
+    /// The call has no `YIELD`.
     Nothing,
-    /// `YIELD *`, which a user may write only in a lone `CALL`; the parser checks that.
+    /// `YIELD *`. The parser allows a user to write it only when the `CALL` is the whole query.
     All,
     Items(Vec<YieldItem>),
 }
@@ -189,14 +192,14 @@ pub enum Yields {
 #[derive(Clone, Debug, PartialEq)]
 pub struct YieldItem {
     pub column: Name,
-    /// The alias, or else the column's name again.
+    /// The variable is named by the alias, or by the column if there is no alias.
     pub variable: Name,
 }
 
-/// Which outer variables a `CALL { }` sees.
+/// Says which outer variables a `CALL { }` can see.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Imports {
-    /// `CALL { }`: those named by a leading `WITH`.
+    /// `CALL { }` sees the variables that its leading `WITH` names.
     LeadingWith,
     /// `CALL (*) { }`.
     All,
@@ -204,11 +207,11 @@ pub enum Imports {
     Named(Vec<Name>),
 }
 
-/// What follows `WITH` or `RETURN`.
+/// The part of a clause that follows `WITH` or `RETURN`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
     pub distinct: bool,
-    /// A leading `*`.
+    /// Whether the list of items starts with `*`.
     pub star: bool,
     pub items: Vec<ProjectionItem>,
     pub order: Vec<SortItem>,
@@ -219,9 +222,10 @@ pub struct Projection {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProjectionItem {
     pub expr: Expr,
-    /// The column: the alias, a lone variable's name, or else the expression's source text.
+    /// The name of the column. It is the alias if there is one, or the variable's name if the
+    /// expression is just a variable, or else the expression's source text.
     pub name: Name,
-    /// `AS` was written.
+    /// Whether `AS` was written.
     pub aliased: bool,
 }
 
@@ -239,7 +243,7 @@ pub enum SetItem {
         key: Expr,
         value: Expr,
     },
-    /// `variable = value`, or with `merge`, `variable += value`.
+    /// `variable = value`, or `variable += value` if `merge` is true.
     Properties {
         variable: Name,
         value: Expr,

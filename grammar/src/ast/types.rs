@@ -1,8 +1,8 @@
-//! Types as `IS ::`, stored queries and signatures write them.
+//! Defines the types that can be written after `IS ::`, in stored queries and in signatures.
 
 use std::fmt::{self, Display, Formatter};
 
-/// Every type but `Nothing` and `NotNull` admits null.
+/// A Cypher type. Every type except `Nothing` and `NotNull` allows null.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Any,
@@ -23,7 +23,7 @@ pub enum Type {
     Path,
     Map,
     List(Box<Type>),
-    /// `A | B`; `NUMBER` is `INTEGER | FLOAT`.
+    /// `A | B`. The type `NUMBER` is parsed as `INTEGER | FLOAT`.
     Union(Vec<Type>),
     NotNull(Box<Type>),
 }

@@ -1,4 +1,4 @@
-//! The operands of an expression.
+//! Builds the operands of an expression.
 
 use super::cursor::{Cursor, Node};
 use super::{Builder, dotted_name, literals, name, variable};
@@ -70,7 +70,7 @@ impl Builder {
         })
     }
 
-    /// A list or either kind of comprehension.
+    /// Builds a list, a list comprehension or a pattern comprehension.
     fn list(&mut self, node: &Node) -> Result<ExprKind> {
         let Some(first) = node.find(Rule::expr).filter(|_| !node.has(Rule::comma)) else {
             return Ok(ExprKind::List(self.each(node, Rule::expr, Self::expr)?));
@@ -103,7 +103,8 @@ impl Builder {
         let mut name = dotted_name(node)?;
         name.text.make_ascii_lowercase();
         let mut arguments = self.each(node, Rule::expr, Self::expr)?;
-        // The normal form in `normalize(text, NFC)` is a bare word.
+        // In `normalize(text, NFC)`, the normal form is a bare word, which was parsed as a
+        // variable.
         if let ("normalize", [_, form]) = (name.text.as_str(), arguments.as_mut_slice())
             && let ExprKind::Variable(word) = &form.kind
             && ["NFC", "NFD", "NFKC", "NFKD"].iter().any(|known| known.eq_ignore_ascii_case(word))
@@ -113,7 +114,8 @@ impl Builder {
         Ok(ExprKind::Function { name, distinct: node.has(Rule::DISTINCT), arguments })
     }
 
-    /// `trim(LEADING 'x' FROM text)` is `ltrim(text, 'x')`.
+    /// Rewrites the long form of `trim` as a plain call. For example, `trim(LEADING 'x' FROM text)`
+    /// becomes `ltrim(text, 'x')`.
     fn trim(&mut self, node: &Node) -> Result<ExprKind> {
         let mut children = node.children();
         let span = children.step()?.span();
@@ -181,7 +183,7 @@ impl Builder {
     }
 }
 
-/// The pattern that `(a)-->(b)` or `p = (a)-->(b)` was read as.
+/// Extracts the pattern from `(a)-->(b)` or `p = (a)-->(b)`, which was parsed as an expression.
 fn named_pattern(head: Expr) -> Option<Box<Pattern>> {
     match head.kind {
         ExprKind::Pattern(pattern) => Some(pattern),

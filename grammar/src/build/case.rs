@@ -1,4 +1,5 @@
-//! `CASE`, whose extended form (`WHEN > 3`, `WHEN 1, 2`) is rewritten into the two plain ones.
+//! Builds `CASE`. Its extended form (`WHEN > 3`, `WHEN 1, 2`) is rewritten into the two plain
+//! forms.
 
 use super::cursor::Node;
 use super::{Builder, operators, variable};
@@ -6,7 +7,7 @@ use crate::ast::{ComparisonOp, Expr, ExprKind, LogicOp, Name};
 use crate::error::Result;
 use crate::rules::Rule;
 
-/// The levels that the rewrite puts above a test.
+/// The rewrite adds this many levels to the tree above each test.
 const ADDED_HEIGHT: usize = 5;
 
 impl Builder {
@@ -33,8 +34,9 @@ impl Builder {
                 .hint("write `CASE value WHEN ...`")
         })?;
 
-        // `CASE [it IN [subject] | CASE WHEN it > 3 THEN 0 ... END][0] WHEN 0 THEN ... END` computes
-        // the subject once, and leaves the results outside, where they may hold aggregates.
+        // The result is `CASE [it IN [subject] | CASE WHEN it > 3 THEN 0 ... END][0] WHEN 0 THEN
+        // ... END`. This computes the subject once. It also keeps the branches' results outside the
+        // comprehension, so that they may contain aggregates.
         let span = node.span();
         let at = |kind| Expr { kind, span };
         let it = Name { text: " subject".into(), span: subject.span };

@@ -1,4 +1,4 @@
-//! Queries and their clauses.
+//! Builds queries and their clauses.
 
 use super::cursor::Node;
 use super::{Builder, dotted_name, name};
@@ -94,7 +94,7 @@ impl Builder {
         })
     }
 
-    /// A node without items, such as a lone `LIMIT 3`, projects `*`.
+    /// Builds a projection. One that has no items, such as `LIMIT 3` on its own, projects `*`.
     pub(super) fn projection(&mut self, node: &Node) -> Result<Projection> {
         let order =
             node.find(Rule::order).map(|order| self.each(&order, Rule::sort_item, Self::sort_item));
@@ -222,7 +222,7 @@ pub(super) fn yields(node: &Node) -> Result<Yields> {
     items.collect::<Result<_>>().map(Yields::Items)
 }
 
-/// The property or the labels that `target` names, if they can be set or removed.
+/// Returns the property or the labels that `target` names, if they can be set or removed.
 fn place(target: Expr) -> Option<RemoveItem> {
     Some(match target.kind {
         ExprKind::Property(target, Name { text, span }) => {

@@ -10,7 +10,7 @@ use crate::rules::Rule;
 #[derive(Clone)]
 pub(crate) struct Node<'t>(Pair<'t, Rule>);
 
-/// A node's children, in order.
+/// Iterates over a node's children in order.
 pub(crate) struct Cursor<'t> {
     pairs: Pairs<'t, Rule>,
     end: usize,
@@ -25,7 +25,8 @@ impl<'t> Node<'t> {
         self.0.as_rule()
     }
 
-    /// Ends with the last token: pest's own span may take in the space and comments after it.
+    /// Returns a span that ends with the last token. The span from pest may also include the white
+    /// space and comments after it.
     pub fn span(&self) -> Span {
         let mut last = self.0.clone();
         while let Some(inner) = last.clone().into_inner().next_back() {
@@ -54,7 +55,7 @@ impl<'t> Node<'t> {
         self.find(rule).is_some()
     }
 
-    /// The first child of a rule that the grammar promises.
+    /// Returns the first child that matches `rule`. Use it where the grammar guarantees one.
     pub fn get(&self, rule: Rule) -> Result<Node<'t>> {
         self.children().seek(rule)
     }
@@ -63,7 +64,7 @@ impl<'t> Node<'t> {
         SyntaxError::new(self.span(), message)
     }
 
-    /// For a rule that the grammar does not allow here.
+    /// Returns the error for a rule that the grammar does not allow here.
     pub fn misplaced(&self) -> SyntaxError {
         self.error("this cannot stand here")
     }
@@ -74,12 +75,13 @@ impl<'t> Cursor<'t> {
         self.pairs.peek().map(Node)
     }
 
-    /// The next child, which the grammar promises.
+    /// Returns the next child. Use it where the grammar guarantees one.
     pub fn step(&mut self) -> Result<Node<'t>> {
         self.next().ok_or_else(|| self.ended())
     }
 
-    /// Moves past the next child of a rule that the grammar promises.
+    /// Skips to the next child that matches `rule` and returns it. Use it where the grammar
+    /// guarantees one.
     pub fn seek(&mut self, rule: Rule) -> Result<Node<'t>> {
         self.find(|child| child.rule() == rule).ok_or_else(|| self.ended())
     }

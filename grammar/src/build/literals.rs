@@ -1,10 +1,11 @@
-//! Numbers and strings.
+//! Parses number and string literals.
 
 use super::cursor::Node;
 use crate::ast::{ExprKind, Span};
 use crate::error::{Result, SyntaxError, quote};
 
-/// A number. The sign comes with it because the lowest integer has no positive twin.
+/// Parses a number together with its sign, because the absolute value of `i64::MIN` does not fit in
+/// an `i64`.
 pub(super) fn number(node: &Node, negative: bool) -> Result<ExprKind> {
     let written = node.text();
     let invalid = || node.error(format!("{} is not a number", quote(written)));
@@ -40,8 +41,8 @@ pub(super) fn number(node: &Node, negative: bool) -> Result<ExprKind> {
     }
 }
 
-/// A string's text. As in Neo4j, a backslash that starts no escape stands for itself, so that
-/// `'\d+'` is a usable regular expression.
+/// Returns a string's text with its escapes decoded. As in Neo4j, a backslash that starts no escape
+/// is kept, so that `'\d+'` is a usable regular expression.
 pub(super) fn string(node: &Node) -> Result<String> {
     let written = node.text();
     let mut rest = &written[1..written.len() - 1];
@@ -70,7 +71,7 @@ pub(super) fn string(node: &Node) -> Result<String> {
     Ok(text + rest)
 }
 
-/// The character that `uXXXX` or `uXXXX\uXXXX` stands for, and the escape's length.
+/// Returns the character that `uXXXX` or `uXXXX\uXXXX` stands for, and the length of the escape.
 fn utf16_escape(escape: &str) -> Option<(char, usize)> {
     let first = hex(escape, 4)?;
     if let Some(c) = char::from_u32(first) {
@@ -80,7 +81,7 @@ fn utf16_escape(escape: &str) -> Option<(char, usize)> {
     Some((char::decode_utf16([first as u16, second as u16]).next()?.ok()?, 11))
 }
 
-/// The value of the `count` hex digits after an escape's letter.
+/// Returns the value of the `count` hex digits that follow an escape's letter.
 fn hex(escape: &str, count: usize) -> Option<u32> {
     escape.get(1..=count)?.chars().try_fold(0, |value, c| Some(value << 4 | c.to_digit(16)?))
 }

@@ -24,16 +24,17 @@ use crate::rules::Rule;
 
 #[derive(Default)]
 pub(crate) struct Builder {
-    /// How many calls of `subtree` are under way.
+    /// The number of calls to `subtree` that are in progress.
     depth: usize,
-    /// The height of the tallest thing built so far in the current subtree.
+    /// The height of the tallest part built so far in the current subtree.
     height: usize,
 }
 
 impl Builder {
-    /// Builds a subtree with a height of its own, on a stack that is large enough.
+    /// Builds a subtree and measures its height separately from its siblings. It grows the stack if
+    /// little is left.
     fn subtree<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        // Parentheses recurse without adding height.
+        // Depth needs its own limit, because parentheses recurse without adding height.
         if self.depth > MAX_HEIGHT + MAX_NESTING {
             return Err(SyntaxError::too_deep(span));
         }
@@ -45,19 +46,19 @@ impl Builder {
         built
     }
 
-    /// Counts one level on top of all that the current subtree holds.
+    /// Adds one level to the height of the current subtree, and fails if that is too tall.
     fn rise(&mut self, span: Span) -> Result<()> {
         self.height += 1;
         if self.height > MAX_HEIGHT { Err(SyntaxError::too_deep(span)) } else { Ok(()) }
     }
 
-    /// An expression one level above its parts.
+    /// Makes an expression, and counts it as one level above its parts.
     fn above(&mut self, kind: ExprKind, span: Span) -> Result<Expr> {
         self.rise(span)?;
         Ok(Expr { kind, span })
     }
 
-    /// Builds each of `node`'s children of one rule.
+    /// Builds each child of `node` that matches `rule`.
     fn each<'t, T>(
         &mut self,
         node: &Node<'t>,
@@ -67,13 +68,13 @@ impl Builder {
         node.all(rule).map(|child| build(self, &child)).collect()
     }
 
-    /// The expression in an optional part such as `WHERE ...` or `LIMIT ...`.
+    /// Builds the expression in an optional part such as `WHERE ...` or `LIMIT ...`.
     fn part(&mut self, node: &Node, rule: Rule) -> Result<Option<Expr>> {
         node.find(rule).map(|part| self.expr(&part.get(Rule::expr)?)).transpose()
     }
 }
 
-/// A name, variable or parameter without its `$` and backticks.
+/// Returns a name, variable or parameter without its `$` and backticks.
 fn name(node: &Node) -> Name {
     let text = node.text().trim_start_matches('$');
     let text = match text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
@@ -83,7 +84,7 @@ fn name(node: &Node) -> Name {
     Name { text, span: node.span() }
 }
 
-/// The `a.b.c` among `node`'s children.
+/// Returns the dotted name, such as `a.b.c`, among the children of `node`.
 fn dotted_name(node: &Node) -> Result<Name> {
     let dotted = node.get(Rule::dotted_name)?;
     let parts: Vec<_> = dotted.children().map(|part| name(&part).text).collect();

@@ -1,4 +1,4 @@
-//! Gives a flat run of operands and operators its shape, by precedence.
+//! Builds a tree from a flat sequence of operands and operators, according to their precedence.
 
 use super::cursor::{Cursor, Node};
 use super::{Builder, literals, name, types};
@@ -6,7 +6,7 @@ use crate::ast::{ArithmeticOp, ComparisonOp, Expr, ExprKind, LogicOp, PredicateO
 use crate::error::Result;
 use crate::rules::Rule;
 
-/// From the loosest to the tightest.
+/// The levels are listed from the one that binds loosest to the one that binds tightest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Precedence {
     Lowest,
@@ -15,13 +15,13 @@ enum Precedence {
     And,
     Not,
     Comparison,
-    /// Also `IS NULL` and `IS :: TYPE`.
+    /// This level also includes `IS NULL` and `IS :: TYPE`.
     Predicate,
     Sum,
     Product,
     Power,
     Sign,
-    /// `.key`, `[index]` and `:Label`.
+    /// This level holds `.key`, `[index]` and `:Label`.
     Postfix,
 }
 
@@ -33,7 +33,7 @@ enum Infix {
     Arithmetic(ArithmeticOp),
 }
 
-/// Each operator by its symbol or first word.
+/// Lists each infix operator by its symbol or its first word.
 const OPERATORS: [(&str, Precedence, Infix); 22] = [
     ("OR", Precedence::Or, Infix::Logic(LogicOp::Or)),
     ("XOR", Precedence::Xor, Infix::Logic(LogicOp::Xor)),
@@ -67,7 +67,7 @@ fn infix(node: &Node) -> Result<(Precedence, Infix)> {
     found.map(|entry| (entry.1, entry.2)).ok_or_else(|| node.misplaced())
 }
 
-/// The precedence of what may follow an operand.
+/// Returns the precedence of an infix or postfix operator.
 fn precedence(node: &Node) -> Result<Precedence> {
     Ok(match node.rule() {
         Rule::operator => infix(node)?.0,
@@ -76,7 +76,7 @@ fn precedence(node: &Node) -> Result<Precedence> {
     })
 }
 
-/// `left operator right`, where `right` stands alone.
+/// Builds `left operator right` as a new node with two operands.
 pub(super) fn binary(left: Expr, operator: &Node, right: Expr) -> Result<ExprKind> {
     Ok(match infix(operator)?.1 {
         Infix::Logic(op) => ExprKind::Logic(op, vec![left, right]),
@@ -95,12 +95,13 @@ impl Builder {
         self.tighter_than(Precedence::Lowest, run)
     }
 
-    /// Reads as much of `run` as binds tighter than `floor`.
+    /// Builds an expression from `run`, and stops at the first operator that binds no tighter than
+    /// `floor`.
     fn tighter_than(&mut self, floor: Precedence, run: &mut Cursor) -> Result<Expr> {
         let first = run.step()?;
         self.subtree(first.span(), |this| {
             let mut left = this.operand(&first, run)?;
-            // The precedence of the chain that `left` is, if this loop made it.
+            // If this loop has made `left` a chain of operators, this holds the chain's precedence.
             let mut chain = None;
             while let Some(next) = run.peek() {
                 let level = precedence(&next)?;
@@ -125,7 +126,7 @@ impl Builder {
         })
     }
 
-    /// Adds one more operand to a chain, which grows no taller for being longer.
+    /// Adds one more operand to a chain. That does not add a level to the tree.
     fn lengthen(&mut self, mut chain: Expr, operator: &Node, run: &mut Cursor) -> Result<Expr> {
         let (level, op) = infix(operator)?;
         self.height -= 1;

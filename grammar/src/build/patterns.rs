@@ -1,4 +1,4 @@
-//! Patterns and label expressions.
+//! Builds patterns and label expressions.
 
 use super::cursor::Node;
 use super::{Builder, name};
@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::rules::Rule;
 
 impl Builder {
-    /// Any rule that holds one chain of nodes and relationships, however it is wrapped.
+    /// Builds a pattern from any rule that holds one chain of nodes and relationships, even inside
+    /// parentheses or `shortestPath`.
     pub(super) fn pattern(&mut self, node: &Node) -> Result<Pattern> {
         let (mut chain, mut shortest) = (node.clone(), None);
         while let Some(inner) = chain.find(Rule::shortest).or_else(|| chain.find(Rule::chain)) {
@@ -45,7 +46,8 @@ impl Builder {
         })
     }
 
-    /// `({a: 1})` was read as a map, and `(n {a: 1})` as a map projection.
+    /// Builds a node pattern that the grammar parsed as an expression. It parses `({a: 1})` as a
+    /// map, and `(n {a: 1})` as a map projection.
     fn node_read_as_group(&mut self, group: &Node) -> Result<NodePattern> {
         let inside = group.get(Rule::expr)?;
         let invalid = || inside.error("expected a node, as a relationship follows");
@@ -133,7 +135,8 @@ impl Builder {
     }
 }
 
-/// One number without the `separator` is both bounds.
+/// Reads the bounds of a length. A single number without the `separator` is both the minimum and
+/// the maximum.
 fn length(node: &Node, default_min: u64, separator: Rule) -> Result<Length> {
     let bound = |rule| {
         let digits = node.find(rule);

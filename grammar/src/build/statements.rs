@@ -1,4 +1,5 @@
-//! Whole statements: indexes, stored queries, `SHOW`, and signatures.
+//! Builds signatures and whole statements, including `SHOW` and the definitions of indexes and
+//! stored queries.
 
 use super::cursor::Node;
 use super::{Builder, clauses, dotted_name, literals, name, types, variable};
@@ -108,7 +109,8 @@ impl Builder {
         })
     }
 
-    /// The variable and labels of `(n:A|B)` or `()-[r:A|B]-()`, and whether it is the latter.
+    /// Returns the variable and the labels of `(n:A|B)` or `()-[r:A|B]-()`. The flag is true for
+    /// the relationship form.
     fn indexed(&mut self, chain: &Node) -> Result<(Name, Vec<Name>, bool)> {
         let invalid = || chain.error("expected `(n:Label)` or `()-[r:TYPE]-()`");
         let mut pattern = self.pattern(chain)?;
@@ -136,7 +138,8 @@ impl Builder {
         Ok((variable.ok_or_else(invalid)?, names.collect::<Result<_>>()?, on_relationships))
     }
 
-    /// `SHOW x YIELD ...` is `CALL db.x() YIELD ...`, so that the executor needs nothing for it.
+    /// Rewrites `SHOW x YIELD ...` as `CALL db.x() YIELD ...`, so that the executor needs no code
+    /// for `SHOW`.
     fn show(&mut self, node: &Node) -> Result<Query> {
         let span = node.span();
         let procedure = node.children().find_map(|word| match word.rule() {
@@ -177,7 +180,8 @@ impl Builder {
     }
 }
 
-/// What `SHOW` gives without `YIELD`: all columns, except where they would not fit a screen.
+/// Returns the columns that `SHOW` gives without `YIELD`. That is all of them, except for stored
+/// queries, whose full rows are too wide for a terminal.
 fn default_columns(show: &Node) -> Yields {
     let columns: &[&str] = match (show.has(Rule::QUERIES), show.has(Rule::QUERY)) {
         (true, _) => &["name", "signature", "description", "builtin"],
@@ -188,7 +192,7 @@ fn default_columns(show: &Node) -> Yields {
     Yields::Items(names.map(|name| YieldItem { column: name.clone(), variable: name }).collect())
 }
 
-/// Returns what was yielded, in its order.
+/// Builds a projection of the yielded columns, in the same order.
 fn all_yielded(yields: &Yields) -> Projection {
     let yielded = if let Yields::Items(items) = yields { items.as_slice() } else { &[] };
     let items = yielded.iter().map(|item| ProjectionItem {

@@ -1,11 +1,11 @@
-//! Type names and their synonyms.
+//! Parses type names and their synonyms.
 
 use super::cursor::Node;
 use crate::ast::Type;
 use crate::error::{Result, SyntaxError, quote};
 use crate::rules::Rule;
 
-/// Lists of lists go no deeper than this.
+/// A type such as `LIST<LIST<...>>` may be nested at most this deep.
 const MAX_DEPTH: usize = 16;
 
 pub(super) fn union(node: &Node) -> Result<Type> {

@@ -1,4 +1,4 @@
-//! Hints for what people bring from SQL, older Cypher and parts of Neo4j that Chronicle lacks.
+//! Gives hints for syntax from SQL, from older Cypher and from parts of Neo4j that Chronicle lacks.
 
 use super::Site;
 
@@ -15,7 +15,8 @@ const ADMIN: &str = "there are no users, roles or named databases: a store is on
 const DYNAMIC: &str =
     "a label cannot be a parameter; to match one, write `WHERE $name IN labels(n)`";
 
-/// Runs of tokens, and the hint for each. The refused token is marked `^`, and `?` is any token.
+/// Each entry is a sequence of tokens and its hint. `^` marks the token that the parser refused,
+/// and `?` matches any token.
 const HINTS: &[(&str, &str)] = &[
     ("^SELECT", "Cypher reads with `MATCH (n:Label) RETURN n.key`"),
     ("^INSERT", "Cypher adds with `CREATE (:Label {key: value})`"),
@@ -110,7 +111,7 @@ const HINTS: &[(&str, &str)] = &[
     ("LIMIT ? ^OFFSET", "the order is ORDER BY, SKIP, LIMIT"),
 ];
 
-/// The hint of the first entry that fits the tokens around the error.
+/// Returns the hint of the first entry that matches the tokens around the error.
 pub(crate) fn recognise(site: &Site) -> Option<&'static str> {
     if site.is(-1, ":") && site.word(0).starts_with('$') {
         return Some(DYNAMIC);

@@ -1,6 +1,6 @@
-//! Turns the place where pest stopped into a message for a person.
+//! Turns a parse failure from pest into a readable error message.
 //!
-//! `hints` recognises what people bring from SQL and from other versions of Cypher.
+//! `hints` recognises syntax from SQL and from other versions of Cypher.
 //!
 //! May use: `tokens`, `error`, `rules`, `ast`.
 
@@ -17,11 +17,11 @@ const EXPRESSION: &str = "an expression";
 const OPERATOR: &str = "an operator";
 const CLAUSE: &str = "a clause such as MATCH or RETURN";
 
-/// The most alternatives that a message lists.
+/// A message lists at most this many alternatives.
 const MAX_EXPECTED: usize = 4;
 
-/// Words that end an expression. As none is reserved, pest takes one for a variable when the
-/// expression is missing, and stops a token later.
+/// These words end an expression. None is reserved, so if the expression is missing, pest parses
+/// the word as a variable and fails one token later.
 const AFTER_EXPRESSION: [&str; 16] = [
     "RETURN", "WITH", "MATCH", "WHERE", "ORDER", "LIMIT", "SKIP", "SET", "DELETE", "UNWIND", "AS",
     "THEN", "ELSE", "AND", "OR", "UNION",
@@ -31,7 +31,8 @@ const AFTER_EXPRESSION: [&str; 16] = [
 pub(crate) struct Site<'t> {
     text: &'t str,
     tokens: Vec<Token>,
-    /// The index of the token that was refused, which is past the last at the end of the text.
+    /// The index of the token that was refused. It equals `tokens.len()` if the text ended too
+    /// early.
     at: usize,
 }
 
@@ -40,7 +41,8 @@ impl<'t> Site<'t> {
         self.tokens.get(self.at.checked_add_signed(offset)?)
     }
 
-    /// The text of the token that lies `offset` from the refused one, or nothing.
+    /// Returns the text of the token at `offset` from the refused one, or an empty string if there
+    /// is none.
     pub fn word(&self, offset: isize) -> &'t str {
         self.token(offset).map_or("", |token| &self.text[token.span.range()])
     }
@@ -90,7 +92,7 @@ pub(crate) fn diagnose(text: &str, error: &Error<Rule>) -> SyntaxError {
     SyntaxError { hint: unbalanced(&site), ..error }
 }
 
-/// For a string, quoted name or comment that the text ends inside.
+/// Returns the error for a string, quoted name or comment that is never closed.
 pub(crate) fn unclosed(token: Token) -> SyntaxError {
     let (what, hint) = match token.kind {
         TokenKind::String => ("string", r"close it, and write a quote inside it as `\'`"),
@@ -114,7 +116,7 @@ fn missing_expression(site: &Site) -> Option<SyntaxError> {
     })
 }
 
-/// The few things most worth naming of all that could have come next.
+/// Describes the few most useful alternatives that could have come next.
 fn expected(rules: &[Rule]) -> Option<String> {
     let mut phrases: Vec<(u8, String)> = rules.iter().filter_map(|rule| describe(*rule)).collect();
     phrases.sort();
@@ -131,7 +133,7 @@ fn expected(rules: &[Rule]) -> Option<String> {
     Some(if rest.is_empty() { last.clone() } else { format!("{} or {last}", rest.join(", ")) })
 }
 
-/// A phrase for a rule, and how early in a message it comes.
+/// Returns a rank and a phrase for a rule. A phrase with a lower rank comes earlier in a message.
 fn describe(rule: Rule) -> Option<(u8, String)> {
     let (rank, phrase) = match rule {
         Rule::expr
@@ -167,7 +169,8 @@ fn describe(rule: Rule) -> Option<(u8, String)> {
     Some((rank, phrase.to_owned()))
 }
 
-/// A word here or just before that is nearly a keyword: its offset, and the keyword.
+/// Checks whether the refused word or the one before it is a misspelt keyword. Returns that word's
+/// offset and the keyword.
 fn misspelling(site: &Site, expected: &[Rule]) -> Option<(isize, &'static str)> {
     let expected: Vec<_> = expected.iter().filter_map(|rule| keyword(*rule)).collect();
     [0, -1].into_iter().find_map(|offset| {
@@ -189,7 +192,7 @@ fn misspelling(site: &Site, expected: &[Rule]) -> Option<(isize, &'static str)> 
     })
 }
 
-/// Names the first bracket that has no partner.
+/// Describes a bracket that is never closed or that closes nothing, if there is one.
 fn unbalanced(site: &Site) -> Option<String> {
     let mut open: Vec<&Token> = Vec::new();
     let mut stray = None;

@@ -1,4 +1,4 @@
-//! What a person is told about text that does not parse.
+//! Tests the messages and hints for text that does not parse.
 
 use crate::parse;
 

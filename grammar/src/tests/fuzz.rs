@@ -1,6 +1,8 @@
-//! Texts generated from the grammar file itself, and mutations of them, never break the parser.
+//! Checks that the parser never breaks on texts generated from the grammar file, or on mutations of
+//! them.
 //!
-//! `CHRONICLE_FUZZ_SECONDS` makes the run last that long; `CHRONICLE_FUZZ_SEED` moves its start.
+//! `CHRONICLE_FUZZ_SECONDS` sets how long the run lasts, and `CHRONICLE_FUZZ_SEED` sets its first
+//! seed.
 
 use std::collections::HashMap;
 use std::time::Instant;
@@ -20,7 +22,7 @@ const FRAGMENTS: [&str; 30] = [
 struct Generator {
     rules: HashMap<String, Expr>,
     rng: Rng,
-    /// Optional parts are left out once this is spent.
+    /// The number of choices left. Once it reaches zero, optional parts are left out.
     fuel: usize,
 }
 
@@ -42,7 +44,8 @@ impl Generator {
         text
     }
 
-    /// Tokens are drawn from short lists, as random letters would never repeat or collide.
+    /// Picks a token from a short list, because names made of random letters would never repeat or
+    /// clash with a keyword.
     fn token(&mut self, rule: &str) -> Option<&'static str> {
         let choices: &[&str] = match rule {
             "name" | "variable" => &["a", "b", "n", "名", "`a b`", "end", "count", "case", "where"],
@@ -118,7 +121,7 @@ impl Generator {
     }
 }
 
-/// Whether the text parsed.
+/// Checks the parser's invariants on `text`, and returns whether it parsed.
 fn check(text: &str) -> bool {
     let mut end = 0;
     for token in tokenize(text) {
@@ -139,7 +142,8 @@ fn check(text: &str) -> bool {
                 error.message.len() < 250 && !error.message.contains(char::is_control),
                 "{error:?}"
             );
-            // The cursor's messages would mean that the builder and the grammar disagree.
+            // These messages come from `Cursor` and `Node`, and mean that the builder and the
+            // grammar disagree.
             assert!(
                 !["cannot stand here", "missing here"].iter().any(|m| error.message.ends_with(m))
             );

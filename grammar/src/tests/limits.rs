@@ -1,9 +1,9 @@
-//! Long and deep texts parse or are refused, on a thread with the default 2 MiB stack.
+//! Checks that long and deep texts parse or are refused, on a thread with the default 2 MiB stack.
 
 use crate::ast::ExprKind;
 use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS, parse, parse_expression};
 
-/// An opening, a closing, and how many brackets the opening leaves open.
+/// Each entry gives an opening text, a closing text, and how many brackets the opening leaves open.
 const WRAPPERS: [(&str, &str, usize); 13] = [
     ("(", ")", 1),
     ("[", "]", 1),
@@ -28,7 +28,8 @@ fn on_small_stack(test: fn()) {
     std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
 }
 
-/// Backtracking would make any of these, and above all the broken ones, run for ever.
+/// If the grammar backtracked, these texts would take practically forever, especially the invalid
+/// ones.
 #[test]
 fn nesting_up_to_the_limit_parses() {
     on_small_stack(|| {

@@ -1,4 +1,4 @@
-//! The parser through its public functions.
+//! Tests the parser through its public functions.
 
 mod errors;
 mod fuzz;

@@ -1,4 +1,4 @@
-//! Texts that must give the same tree, and trees that must hold what was written.
+//! Checks that equivalent texts give the same tree, and that a tree holds what was written.
 
 use crate::ast::*;
 use crate::{parse, parse_expression, parse_signature};

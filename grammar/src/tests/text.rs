@@ -1,4 +1,4 @@
-//! The tokenizer and the script splitter.
+//! Tests the tokenizer and the script splitter.
 
 use crate::{is_complete, keywords, split_statements, tokenize};
 

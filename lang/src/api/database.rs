@@ -1,4 +1,4 @@
-//! The database that other programs embed.
+//! Defines the database handle that other programs embed, and its transactions.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -11,7 +11,10 @@ use crate::host::{Context, Host, HostFunction, Procedure};
 use crate::plan::Rewrites;
 use crate::{Error, Options, Result, Rows, procedures};
 
-/// A graph and the language to query it. Clones share the graph, and any thread may use one.
+/// A graph database that runs Cypher statements.
+///
+/// Clones share the same graph, and any thread may use one. A procedure, function, view, query or
+/// hook that you register applies to that handle and to the clones made from it afterwards.
 #[derive(Clone)]
 pub struct Database {
     store: Store,
@@ -21,30 +24,36 @@ pub struct Database {
 }
 
 impl Database {
-    /// Opens or creates a database in a folder, which other processes may have open too.
+    /// Opens the database in a folder, or creates it if there is none. Other processes may have the
+    /// same folder open.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         Ok(Self::new(Store::open(folder)?))
     }
 
-    /// A database that is gone when its last clone is.
+    /// Creates an empty database in memory. Its data is lost when the last clone is dropped.
     pub fn in_memory() -> Result<Self> {
         Ok(Self::new(Store::in_memory()?))
     }
 
+    /// Creates a database on a store that is already open.
     pub fn new(store: Store) -> Self {
         let host = Arc::new(Host::new(procedures::built_ins()));
         Self { store, host, plans: Arc::default(), rewrites: Rewrites::default() }
     }
 
+    /// Returns the underlying store, for reading and writing without Cypher.
     pub fn store(&self) -> &Store {
         &self.store
     }
 
-    /// Runs one statement as one durable transaction, within the default limits.
+    /// Runs one statement as one durable transaction, within the default limits of [`Options`].
+    ///
+    /// `parameters` gives the value of each `$name` in the text. Its keys have no `$`.
     pub fn query(&self, text: &str, parameters: &Map) -> Result<Rows> {
         self.query_with(text, parameters, &Options::default())
     }
 
+    /// Runs one statement as [`Self::query`] does, with the given limits and settings.
     pub fn query_with(&self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
         let (request, graph) = (self.request(text, parameters, options), self.store.snapshot()?);
         let prepared = request.prepare(&graph)?;
@@ -53,18 +62,22 @@ impl Database {
         }
         let stamp = graph.catalog().stamp();
         drop(graph);
-        // Waiting for another writer counts as time.
+        // The budget starts here, so that time spent waiting for another writer counts towards the
+        // timeout.
         let budget = options.budget(true);
         self.store.write(|tx| match tx.catalog().stamp() == stamp {
             true => request.write(tx, &prepared, budget),
-            // Another writer changed the indexes or names while this one waited.
+            // Another writer changed the catalog while this one waited, so the statement is planned
+            // again.
             false => request.write(tx, &*request.prepare(tx)?, budget),
         })
     }
 
-    /// Runs several statements as one: all are durable if `work` returns `Ok`, and none otherwise.
+    /// Runs several statements as one transaction. If `work` returns `Ok`, all their changes are
+    /// committed durably. If it returns an error, or if a statement failed while writing, none is.
     ///
-    /// Other writers wait meanwhile, so inside `work` write only through the [`Transaction`].
+    /// Other writers wait until the transaction ends. Inside `work`, write only through the
+    /// [`Transaction`], because any other write would have to wait for it too.
     pub fn transaction<T, E: From<Error>>(
         &self,
         work: impl FnOnce(&mut Transaction) -> Result<T, E>,
@@ -82,10 +95,15 @@ impl Database {
         outcome.map_err(|error| refusal.unwrap_or_else(|| error.into()))
     }
 
-    /// Adds a procedure, by a signature such as `text.words(text :: STRING, n = 3) :: (word)`.
+    /// Registers a procedure that queries can `CALL`. The signature gives its name, parameters and
+    /// columns, as in `text.words(text :: STRING, n = 3) :: (word)`. `SHOW PROCEDURES` lists it
+    /// with its description.
     ///
-    /// `body` gets every argument, with defaults filled in and types checked, and returns rows.
-    /// The procedure replaces any other of that name, a built-in one too.
+    /// `body` receives every argument, with the defaults filled in and the types checked. It
+    /// returns rows that have one value for each column.
+    ///
+    /// The procedure replaces any other of the same name, including a built-in one. This method
+    /// fails if the signature does not parse.
     pub fn register_procedure(
         &mut self,
         signature: &str,
@@ -97,9 +115,14 @@ impl Database {
         Ok(())
     }
 
-    /// Adds a function, by a signature such as `half(x :: FLOAT) :: FLOAT`. It must give the same
-    /// for the same arguments, and it is called with nulls too. It replaces any other function of
-    /// that name, a built-in one too, except for an aggregate.
+    /// Registers a function that expressions can call. The signature gives its name, parameters and
+    /// type, as in `half(x :: FLOAT) :: FLOAT`. The name ignores case.
+    ///
+    /// `body` must return the same result for the same arguments. It is also called when an
+    /// argument is null.
+    ///
+    /// The function replaces any other of the same name, including a built-in one, but it cannot
+    /// replace an aggregate. This method fails if the signature does not parse.
     pub fn register_function(
         &mut self,
         signature: &str,
@@ -110,7 +133,10 @@ impl Database {
         Ok(())
     }
 
-    /// Adds what `USE name(arguments)` reads. Returning `None` keeps the graph that is in use.
+    /// Registers a read-only view of the graph, which a query selects with `USE name(arguments)`.
+    ///
+    /// `factory` builds the view from a snapshot of the store and the arguments. If it returns
+    /// `None`, the query goes on reading the graph that it was already using.
     pub fn register_view(
         &mut self,
         name: &str,
@@ -119,29 +145,37 @@ impl Database {
         self.host_mut().views.insert(name.into(), Arc::new(factory));
     }
 
-    /// Adds a built-in stored query from a whole `CREATE QUERY` statement, which is not read until
-    /// something calls it.
+    /// Registers a built-in stored query, which is kept in the program and not in the store.
+    ///
+    /// `source` is a whole `CREATE QUERY` statement. It is not parsed until a statement calls or
+    /// lists it, so an error in it appears only then.
     pub fn define_query(&mut self, name: &str, source: impl Into<Cow<'static, str>>) {
         self.host_mut().queries.insert(name.into(), source.into());
     }
 
-    /// The same database for the host's own statements. Where a user's stored query has a name that
-    /// is now built in, `CALL` here means the built-in one; on `self` it still means the user's.
+    /// Returns a handle to the same database in which built-in names take priority. Use it for the
+    /// embedding program's own statements.
+    ///
+    /// A user's stored query may have a name that a later version of the program gives to a
+    /// built-in query or procedure. On the returned handle, `CALL` reaches the built-in one. On
+    /// `self`, it still reaches the user's.
     pub fn built_ins_first(&self) -> Self {
         let mut database = self.clone();
         database.host_mut().built_ins_first = true;
         database
     }
 
-    /// Makes `CREATE QUERY` refuse the name of every built-in procedure, as it refuses the names
-    /// of the host's own. A stored query that already has such a name is not affected.
+    /// Makes `CREATE QUERY` refuse the name of every built-in procedure. By default it refuses only
+    /// those in `db.` and the names that the host has registered. A stored query that already has
+    /// such a name is not affected.
     #[doc(hidden)]
     pub fn reserve_procedure_names(&mut self) {
         self.host_mut().reserves_all_procedures = true;
     }
 
-    /// Calls `hook` after each statement that changed the graph, within its transaction. It may
-    /// write more, or refuse with an error.
+    /// Registers a hook that runs after each statement that changed the graph, inside the same
+    /// transaction. The hook receives the changes. It may write more, or return an error to roll
+    /// the transaction back.
     pub fn on_change(
         &mut self,
         hook: impl Fn(&mut WriteTx, &[Change]) -> Result<()> + Send + Sync + 'static,
@@ -149,7 +183,7 @@ impl Database {
         self.host_mut().hooks.push(Arc::new(hook));
     }
 
-    /// The same graph, planned with only some of the optimisations.
+    /// Returns a handle to the same graph whose planner uses only the given optimisations.
     #[cfg(test)]
     pub(crate) fn with_rewrites(&self, rewrites: Rewrites) -> Self {
         Self { rewrites, plans: Arc::default(), ..self.clone() }
@@ -177,7 +211,8 @@ impl Database {
     }
 }
 
-/// Statements that see each other's writes; see [`Database::transaction`].
+/// A write transaction, in which each statement sees the writes of the earlier ones.
+/// [`Database::transaction`] starts one.
 pub struct Transaction<'t> {
     database: &'t Database,
     tx: &'t mut WriteTx,
@@ -185,12 +220,15 @@ pub struct Transaction<'t> {
 }
 
 impl Transaction<'_> {
-    /// Once a statement has failed part-way through its writes, every later one fails, and so does
-    /// the transaction.
+    /// Runs one statement in this transaction, within the default limits of [`Options`].
+    ///
+    /// If a statement fails after it has begun to write, every later statement returns the same
+    /// error and the transaction is rolled back.
     pub fn query(&mut self, text: &str, parameters: &Map) -> Result<Rows> {
         self.query_with(text, parameters, &Options::default())
     }
 
+    /// Runs one statement as [`Self::query`] does, with the given limits and settings.
     pub fn query_with(&mut self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let request = self.database.request(text, parameters, options);

@@ -1,5 +1,5 @@
-//! The interface that other programs embed, and the code that takes one statement through the
-//! stages.
+//! Defines the interface that other programs embed, and takes each statement through the stages
+//! from parsing to execution.
 //!
 //! `database` holds the public handles. `statement` parses, binds, plans and runs one statement,
 //! and caches its plan. `schema` runs the statements that define indexes, constraints and stored

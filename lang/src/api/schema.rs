@@ -1,4 +1,4 @@
-//! Statements that define things: indexes, constraints and stored queries.
+//! Runs the statements that create and drop indexes, constraints and stored queries.
 
 use chronicle_engine::{Graph, Index, IndexKind, WriteTx};
 use chronicle_grammar::ast::{
@@ -53,7 +53,7 @@ fn create_index(tx: &mut WriteTx, definition: &IndexDefinition) -> Result<bool> 
     let [labels, keys] = [&definition.labels, &definition.properties]
         .map(|names| names.iter().map(|name| tx.name(&name.text)).collect::<Vec<_>>());
     let given = definition.name.as_ref().map(|name| &name.text);
-    // A full-text index is called by its name, so a second name for the same thing is of use.
+    // Queries refer to a full-text index by name, so an identical one under a new name is allowed.
     let does_the_same = |index: &Index| {
         (index.kind, &index.labels, &index.keys) == (kind, &labels, &keys)
             && (kind.can_seek() || given.is_none())
@@ -94,7 +94,8 @@ fn drop_index(tx: &mut WriteTx, name: &Name, constraint: bool, if_exists: bool) 
     }
 }
 
-/// `text` is what the spans point into, and `source` the part of it to keep.
+/// Stores a query. The spans of `definition` point into `text`, and `source` is the part of `text`
+/// that is stored.
 fn create_query(
     tx: &mut WriteTx,
     context: BindContext,

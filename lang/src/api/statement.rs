@@ -1,4 +1,4 @@
-//! One statement, from its text to its rows.
+//! Takes one statement from its text to its rows.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -20,21 +20,27 @@ use crate::{Error, ErrorKind, Result, Rows};
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: usize = 1 << 30;
 const CACHED_PLANS: usize = 256;
-/// A longer statement is rarely run twice, and its plan is large.
+/// The plan of a longer statement is not cached, because it is large and rarely used twice.
 const CACHED_TEXT_BYTES: usize = 16 << 10;
 
-/// Limits for one statement. More may be added, so end a literal with `..Options::default()`.
+/// The limits and settings for one statement. More fields may be added, so end a struct literal
+/// with `..Options::default()`.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Refuses a statement that could write, before it runs.
+    /// If this is true, a statement that could write fails with [`ErrorKind::ReadOnly`] before it
+    /// runs.
     pub read_only: bool,
-    /// By default ten seconds for a read, and none for a write. `Duration::MAX` is none.
+    /// The time after which the statement fails with [`ErrorKind::LimitExceeded`]. By default a
+    /// read gets ten seconds and a write has no limit. `Duration::MAX` removes the limit.
     pub timeout: Option<Duration>,
-    /// Bytes that the statement may hold. By default 1 GiB.
+    /// The number of bytes that the statement may hold in memory before it fails with
+    /// [`ErrorKind::LimitExceeded`]. The default is 1 GiB.
     pub memory: Option<usize>,
-    /// Setting this, from any thread, stops the statement.
+    /// Any thread can set this flag to stop the statement, which then fails with
+    /// [`ErrorKind::Cancelled`].
     pub cancel: Option<Arc<AtomicBool>>,
-    /// Runs the statement as if it began with `USE name(arguments)`.
+    /// The name and arguments of a view. The statement runs as if it began with
+    /// `USE name(arguments)`, so it cannot write.
     pub view: Option<(String, Vec<Value>)>,
     #[doc(hidden)]
     pub _more: (),
@@ -61,14 +67,15 @@ impl Prepared {
     }
 }
 
-/// Plans by text, kept while the catalog stays the same and the graph about the same size.
+/// Caches plans by the text of their statements. It is emptied when the catalog changes or the size
+/// of the graph crosses a power of two.
 #[derive(Default)]
 pub(crate) struct PlanCache(Mutex<(Epoch, FxHashMap<String, Arc<Prepared>>)>);
 
-/// The catalog's stamp, and the magnitude of the graph.
+/// Holds the catalog's stamp and the number of leading zero bits in the size of the graph.
 type Epoch = (u64, u32);
 
-/// A statement and all that it is to run with, but for the graph.
+/// Holds a statement and everything that it needs to run, except the graph.
 pub(crate) struct Request<'r> {
     pub host: &'r Host,
     pub plans: &'r PlanCache,
@@ -161,7 +168,7 @@ impl Request<'_> {
         Ok(conclude(result, run, plan))
     }
 
-    /// Runs any statement. After an error the transaction must be given up.
+    /// Runs any statement. After an error, the caller must roll the transaction back.
     pub fn write(&self, tx: &mut WriteTx, prepared: &Prepared, budget: Budget) -> Result<Rows> {
         let mut result = Rows::default();
         budget.check()?;
@@ -188,7 +195,7 @@ impl Request<'_> {
         Ok(conclude(result, run, plan))
     }
 
-    /// The parameters, in the plan's order.
+    /// Returns the values of the parameters, in the order in which the plan numbers them.
     fn arguments(&self, interface: &Interface, budget: &Budget) -> Result<Vec<Value>> {
         budget.check()?;
         let values =

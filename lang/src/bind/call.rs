@@ -1,4 +1,4 @@
-//! Binding `CALL` of a procedure or a stored query.
+//! Binds a `CALL` of a procedure or a stored query.
 
 use std::sync::Arc;
 
@@ -12,11 +12,11 @@ use crate::host::stored::{self, Stored};
 use crate::logical::{LogicalOp, Operator, Source};
 use crate::{Error, ErrorKind, Result};
 
-/// Stored queries may call one another this deep.
+/// Calls between stored queries may be nested at most this deep.
 const MAX_CALL_DEPTH: usize = 32;
 
 impl Binder<'_> {
-    /// A call that is `alone` in its query yields every column unless it says otherwise.
+    /// Binds a `CALL`. If it is `alone` in its query and has no `YIELD`, it yields every column.
     pub(super) fn call(
         &mut self,
         call: &Call,
@@ -116,7 +116,8 @@ impl Binder<'_> {
         )))
     }
 
-    /// Without parentheses, an argument is the parameter of the same name.
+    /// Binds an argument of a `CALL` without parentheses to the query parameter of the same name.
+    /// Returns `None` if the default applies.
     fn by_name(&mut self, formal: &Formal, span: ast::Span) -> Result<Option<Expr>> {
         let is_given = match self.is_stored {
             true => self.parameters.contains_key(&formal.name),
@@ -130,7 +131,8 @@ impl Binder<'_> {
             .transpose()
     }
 
-    /// A binder for something that has only the parameters it declares.
+    /// Returns a new binder for a stored query or a signature, which sees only the parameters that
+    /// it declares.
     fn callee<'t>(&'t self, text: &'t str) -> Binder<'t> {
         Binder::new(self.context, self.graph, self.shared, text)
     }
@@ -169,7 +171,7 @@ impl Binder<'_> {
         })
     }
 
-    /// Declares the parameters. Each default can use those before it.
+    /// Declares the parameters. The default of each can use the parameters before it.
     fn formals(&mut self, parameters: &[Parameter]) -> Result<Arc<[Formal]>> {
         self.is_stored = true;
         let formals = parameters.iter().map(|Parameter { name, declared, default }| {

@@ -1,4 +1,4 @@
-//! Binding the patterns that are to be made: `CREATE` and `MERGE`.
+//! Binds the patterns of `CREATE` and `MERGE`.
 
 use chronicle_grammar::ast::{
     self, Direction, Labels, NodePattern, RelationshipPattern, SetItem, Span,

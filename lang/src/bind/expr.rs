@@ -1,4 +1,4 @@
-//! Binding expressions, and refusing those whose types can never be right.
+//! Binds expressions, and refuses those whose types can never be right.
 
 use std::sync::Arc;
 
@@ -40,13 +40,14 @@ impl Binder<'_> {
         }
     }
 
-    /// An expression that may have one of the `wanted` types.
+    /// Binds an expression, and fails if it cannot have any of the `wanted` types.
     pub(super) fn typed(&mut self, expr: &ast::Expr, wanted: Types) -> Result<Typed> {
         let (bound, ty) = self.expr(expr)?;
         ty.require(wanted, expr.span).map(|()| (bound, ty))
     }
 
-    /// Where a truth is wanted, and only there, a pattern asks whether it has a match.
+    /// Binds an expression that is used as a condition. Only in that position does a plain pattern
+    /// test whether it has a match.
     pub(super) fn truth(&mut self, expr: &ast::Expr) -> Result<Expr> {
         match &expr.kind {
             ExprKind::Pattern(pattern) if pattern.shortest.is_none() => {
@@ -56,7 +57,7 @@ impl Binder<'_> {
         }
     }
 
-    /// Splits a `WHERE` at each `AND`, so that each part can be checked as early as it can.
+    /// Splits a `WHERE` at each `AND`, so that each part can be checked as early as possible.
     pub(super) fn conditions(&mut self, filter: Option<&ast::Expr>) -> Result<Vec<Condition>> {
         let (mut pending, mut conditions) = (Vec::from_iter(filter), Vec::new());
         while let Some(part) = pending.pop() {

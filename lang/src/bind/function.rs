@@ -1,4 +1,4 @@
-//! Binding function calls, and finding the aggregates in an expression.
+//! Binds function calls, and finds the aggregates in an expression.
 
 use std::ops::RangeInclusive;
 
@@ -27,8 +27,9 @@ fn check_count(name: &Name, given: usize, allowed: RangeInclusive<usize>) -> Res
     Err(invalid(name.span, format!("this function takes {wanted}, not {given}")))
 }
 
-/// What a call of constants gives, if that is small and the same whenever it runs. Only dates and
-/// times can depend on the clock. A call that fails is left to fail when a row reaches it.
+/// Evaluates a call with constant arguments during binding, if its result is small and is the same
+/// on every run. Dates and times are left out, because only they can depend on the clock. If the
+/// call fails, this returns `None`, so that the error appears only when a row reaches it.
 fn constant_call(function: &functions::Function, arguments: &[Expr]) -> Option<Value> {
     let values: Vec<Value> = arguments.iter().map(as_constant).collect::<Option<_>>()?;
     let env = functions::Env { now: jiff::Timestamp::UNIX_EPOCH, max_bytes: 1024 };
@@ -166,12 +167,13 @@ pub(super) fn is_aggregate(expr: &ast::Expr) -> bool {
     }
 }
 
-/// The outermost aggregates that are evaluated on the expression's own row.
+/// Returns the outermost aggregates that are evaluated on the expression's own row.
 pub(super) fn find_aggregates(expr: &ast::Expr) -> Vec<&ast::Expr> {
     find(expr, is_aggregate)
 }
 
-/// The outermost parts that are `wanted`, among those evaluated on the expression's own row.
+/// Returns the outermost subexpressions that satisfy `wanted`. It looks only at those evaluated on
+/// the expression's own row, so it skips the bodies of comprehensions and subqueries.
 pub(super) fn find(expr: &ast::Expr, wanted: impl Fn(&ast::Expr) -> bool) -> Vec<&ast::Expr> {
     let (mut pending, mut found) = (vec![expr], Vec::new());
     while let Some(expr) = pending.pop() {

@@ -1,4 +1,4 @@
-//! The binder, which turns a syntax tree into a logical plan.
+//! The binder turns a syntax tree into a logical plan.
 //!
 //! It gives each variable a slot, resolves the names of functions, procedures and stored queries,
 //! checks types as far as the text shows them, and refuses a query that has no meaning. It reads no
@@ -39,27 +39,30 @@ use crate::host::Host;
 use crate::logical::{LogicalPlan, LogicalQuery};
 use crate::{Error, ErrorKind, Result};
 
-/// What binding needs beside the query and the graph.
+/// Holds what binding needs besides the query and the graph.
 #[derive(Clone, Copy)]
 pub(crate) struct BindContext<'s> {
     pub host: &'s Host,
 
     pub budget: &'s Budget,
-    /// Only their names count, and only for a `CALL` without parentheses.
+    /// The parameters that the caller gave. The binder reads only their names, and only for a
+    /// `CALL` without parentheses.
     pub given: &'s Map,
 }
 
-/// What a query takes and gives. It is kept beside the plan for as long as that is cached.
+/// Describes the parameters and columns of a query. It is cached together with the plan.
 pub(crate) struct Interface {
     pub columns: Vec<String>,
-    /// In the order that the plan numbers them, each with its first use.
+    /// The parameters in the order in which the plan numbers them, each with the span of its first
+    /// use.
     pub parameters: IndexMap<String, Span>,
-    /// Optional parameters, and whether each was given. The plan is good only while that holds.
+    /// The optional parameters, and whether the caller gave each. The plan is valid only for a call
+    /// that gives the same ones.
     pub assumed: Vec<(String, bool)>,
     pub name_uses: Vec<NameUse>,
 }
 
-/// Returns the logical plan of a query. Of the graph it reads only the names in the catalog and
+/// Returns the logical plan of a query. From the graph it reads only the names in the catalog and
 /// the text of stored queries.
 pub(crate) fn bind(
     context: BindContext,
@@ -72,7 +75,7 @@ pub(crate) fn bind(
     let (plan, columns) = binder.query(query, Ending::Statement, &ast::Imports::All)?;
     let columns = columns.into_iter().map(|(name, _)| name).collect();
     let Binder { parameters, assumed, name_uses, .. } = binder;
-    // A query that writes may well be the first to use a name.
+    // A query that writes gets no warnings about unknown names, because it may be creating them.
     let name_uses = if plan.writes() { Vec::new() } else { name_uses };
     let query = LogicalQuery { root: plan, subplans: shared.subplans.into_inner() };
     Ok((query, Interface { columns, parameters, assumed, name_uses }))
@@ -88,11 +91,13 @@ pub(crate) fn check_definition(
     Binder::new(context, graph, &Shared::default(), text).definition(definition).map(drop)
 }
 
-/// What the binder of a statement shares with the binders of the stored queries that it reaches.
+/// Holds the state that a statement's binder shares with the binders of the stored queries that it
+/// calls.
 #[derive(Default)]
 struct Shared {
     subplans: RefCell<Vec<LogicalPlan>>,
-    /// The stored queries that have been bound, by name and by whether each is the built-in one.
+    /// The stored queries that are already bound. The key is the name and whether the query is
+    /// built in.
     bound: RefCell<FxHashMap<(String, bool), Arc<StoredQuery>>>,
     /// The stored queries that are being bound, outermost first.
     calling: RefCell<Vec<(String, bool)>>,
@@ -113,18 +118,19 @@ struct Binder<'b> {
     text: &'b str,
     /// The variables of the row being built.
     scope: Scope,
-    /// Those of the rows around it, outermost first.
+    /// The scopes of the enclosing rows, outermost first.
     outer: Vec<Scope>,
-    /// Every variable read so far, as its scope's level and its slot.
+    /// Records each read of a variable so far, as the nesting level of its scope and its slot.
     reads: Vec<(usize, Slot)>,
     parameters: IndexMap<String, Span>,
     assumed: Vec<(String, bool)>,
     name_uses: Vec<NameUse>,
-    /// How many calls of `rand()` and its kin have been bound.
+    /// The number of calls bound so far to functions that are not deterministic, such as `rand()`.
     random_calls: usize,
-    /// In a stored query, which can use only the parameters that it declares.
+    /// This is true inside a stored query, which can use only the parameters that it declares.
     is_stored: bool,
-    /// In the host's own text, which no user's query of the same name may get into.
+    /// This is true for Cypher that the host wrote. A built-in name in it never resolves to a
+    /// user's stored query.
     is_builtin: bool,
 }
 
@@ -156,7 +162,7 @@ impl<'b> Binder<'b> {
         Key { text: text.into(), name: self.graph.catalog().find(text) }
     }
 
-    /// The start of some source text, for `EXPLAIN`.
+    /// Returns the source text of `span`, shortened for `EXPLAIN`.
     fn quote(&self, span: Span) -> String {
         const LENGTH: usize = 100;
         let text = self.text.get(span.range()).unwrap_or_default();
@@ -167,7 +173,7 @@ impl<'b> Binder<'b> {
     }
 }
 
-/// The TCK calls all that is found before a query runs a syntax error.
+/// Returns a `SyntaxError`, which is the TCK's name for errors that are found before a query runs.
 fn invalid(span: Span, message: impl Into<String>) -> Error {
     Error::new(ErrorKind::SyntaxError, message).at(span)
 }

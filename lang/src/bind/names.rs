@@ -6,7 +6,7 @@ use super::Binder;
 
 use crate::expr::{Key, LabelTest};
 
-/// More would bury the result.
+/// At most this many names are checked, because more warnings would distract from the result.
 const MAX_NAME_USES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,14 +16,16 @@ pub(crate) enum Role {
     Key,
 }
 
-/// A name that a query reads. It is checked at each run, since the plan is cached.
+/// A name that a query reads. It is checked against the graph on every run, because the plan is
+/// cached.
 pub(crate) struct NameUse {
     pub role: Role,
     pub name: ast::Name,
 }
 
 impl Binder<'_> {
-    /// The key for a name that is read; with a role, one to warn about if it is not in use.
+    /// Returns the key for a name that the query reads. If `role` is given, it also records the
+    /// use, so that the query gets a warning if the graph lacks the name.
     pub(super) fn use_name(&mut self, role: Option<Role>, name: &ast::Name) -> Key {
         if let Some(role) = role
             && self.name_uses.len() < MAX_NAME_USES

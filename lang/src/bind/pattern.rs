@@ -1,4 +1,4 @@
-//! Binding the patterns that are to be found.
+//! Binds the patterns that a query matches against the graph.
 
 use chronicle_grammar::ast::{
     self, ComparisonOp, ExprKind, Labels, Name, NodePattern, RelationshipPattern, Type,
@@ -14,19 +14,19 @@ use crate::functions::Types;
 use crate::logical::{LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode};
 use crate::{Error, ErrorKind, Result};
 
-/// The most nodes, and the most relationships, in one pattern. The time to plan a pattern grows
-/// with the square of its size.
+/// A pattern may have at most this many nodes, and as many relationships. The time to plan a
+/// pattern grows with the square of its size.
 const MAX_NODES: usize = 500;
 
-/// A pattern in the making.
+/// Holds a pattern while it is being bound.
 #[derive(Default)]
 struct Draft<'a> {
     pattern: Pattern,
-    /// Slots below this are filled already.
+    /// Slots below this one are filled before the pattern is matched.
     first_new: Slot,
-    /// Variables of rows further out, copied into this row.
+    /// The variables that are copied from outer rows, with their slots in this row.
     imported: FxHashMap<&'a str, Slot>,
-    /// Each node's place in the pattern, by slot.
+    /// Maps the slot of each node to its index in `pattern.nodes`.
     places: FxHashMap<Slot, usize>,
     nodes: Vec<(&'a NodePattern, Slot)>,
     edges: Vec<&'a RelationshipPattern>,
@@ -49,7 +49,8 @@ pub(super) fn conflict(name: &Name, ty: Ty, wanted: Types) -> Error {
 }
 
 impl Binder<'_> {
-    /// Returns the operator that matches `patterns` and `filter`. New variables join the row.
+    /// Returns the operator that matches `patterns` and `filter`, and adds their new variables to
+    /// the row.
     pub(super) fn patterns(
         &mut self,
         patterns: &[ast::Pattern],
@@ -78,7 +79,8 @@ impl Binder<'_> {
         }
         for (at, node) in pattern.nodes.iter().enumerate().filter(|(_, node)| node.slot < first_new)
         {
-            // Crossing an edge checks its ends, but nothing would check this one.
+            // A bound variable must hold a node and not null. Crossing a relationship checks that
+            // for its ends, so only a node without relationships needs this condition.
             if !pattern.edges.iter().any(|edge| edge.left == at || edge.right == at) {
                 let expr = Expr::IsType(
                     Box::new(Expr::Slot(node.slot)),
@@ -173,7 +175,7 @@ impl Binder<'_> {
         Ok(self.scope.add(&name.text, Ty::of(Types::PATH)))
     }
 
-    /// The node's place in the pattern.
+    /// Adds a node to the pattern unless it is already there, and returns its index.
     fn node<'a>(&mut self, node: &'a NodePattern, draft: &mut Draft<'a>) -> Result<usize> {
         let slot = self.element(&node.variable, Ty::of(Types::NODE), draft)?;
         draft.nodes.push((node, slot));
@@ -183,11 +185,13 @@ impl Binder<'_> {
         }))
     }
 
-    /// The slot of a node or relationship, which is new unless its variable is bound.
+    /// Returns the slot of a node or relationship. The slot is new unless the variable is already
+    /// bound.
     fn element(&mut self, variable: &Option<Name>, wanted: Ty, draft: &Draft) -> Result<Slot> {
         let Some(name) = variable else { return Ok(self.scope.add_slot()) };
         match self.locate(&name.text) {
-            // Within a projection, a name from before it must not pass for a new variable.
+            // A variable that `DISTINCT` or an aggregate has hidden must not be mistaken for a new
+            // one.
             None if self.why_lost(&name.text).is_some_and(|why| why != NOT_PASSED) => {
                 Err(self.unknown(&name.text, name.span))
             }
@@ -255,7 +259,8 @@ impl Binder<'_> {
         Ok(())
     }
 
-    /// The types in `:A` or `:A|B`, which adjacency can be asked for directly.
+    /// Returns the relationship types in `:A` or `:A|B`, whose edges the store can list directly.
+    /// Returns `None` for any other label expression.
     fn alternatives(&mut self, types: &Labels) -> Option<Vec<Key>> {
         let options =
             if let Labels::Or(all) = types { &all[..] } else { std::slice::from_ref(types) };
@@ -269,7 +274,7 @@ impl Binder<'_> {
         Some(keys)
     }
 
-    /// The conditions in `{key: value}` and `WHERE` within a node or relationship.
+    /// Binds the conditions that `{key: value}` and `WHERE` state inside a node or relationship.
     fn inline(
         &mut self,
         name: &str,

@@ -1,4 +1,5 @@
-//! Binding `WITH` and `RETURN`: grouping, `DISTINCT`, `ORDER BY`, `SKIP`, `LIMIT` and `WHERE`.
+//! Binds `WITH` and `RETURN`, with their grouping, `DISTINCT`, `ORDER BY`, `SKIP`, `LIMIT` and
+//! `WHERE`.
 
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{
@@ -18,7 +19,8 @@ const NOT_GROUPED: &str =
     "beside an aggregate, only a variable or property that is also a column of its own can be used";
 const NOT_PROJECTED: &str = "after DISTINCT or an aggregate, only the columns can be used";
 
-/// Only these grouping keys may be used beside an aggregate.
+/// Returns whether `expr` is a variable or a chain of properties on one. An expression that
+/// contains an aggregate may use only such grouping keys.
 fn is_simple(expr: &ast::Expr) -> bool {
     match &expr.kind {
         ExprKind::Property(of, _) => is_simple(of),
@@ -26,7 +28,7 @@ fn is_simple(expr: &ast::Expr) -> bool {
     }
 }
 
-/// What follows the items.
+/// Holds the sort keys and the `WHERE` conditions that follow the items of a projection.
 struct Tail {
     keys: Vec<(Expr, bool)>,
     conditions: Vec<Condition>,
@@ -64,7 +66,7 @@ impl Binder<'_> {
         Ok(())
     }
 
-    /// The items, with `*` spelled out.
+    /// Returns the items of a projection, with `*` expanded into the variables that it stands for.
     fn items(&self, projection: &Projection, clause: &Clause) -> Result<Vec<ProjectionItem>> {
         let is_return = matches!(clause.kind, ClauseKind::Return(_));
         let mut seen = FxHashSet::default();
@@ -101,7 +103,7 @@ impl Binder<'_> {
         self.new_row(names.zip(bound).collect())
     }
 
-    /// Starts a new row with just these variables of the present one.
+    /// Starts a new row that keeps only the named variables of the current one.
     pub(super) fn keep_only(&mut self, names: Vec<String>) -> Operator {
         let kept = names.into_iter().filter_map(|name| {
             let (slot, ty) = *self.scope.variables.get(&name)?;
@@ -120,7 +122,7 @@ impl Binder<'_> {
         Operator::new(LogicalOp::Project(exprs.collect()), self.scope.width, detail)
     }
 
-    /// Adds the operator that groups, and binds the items on the row that it gives.
+    /// Adds the aggregation operator, and binds the items against the rows that it produces.
     fn group(
         &mut self,
         items: &[ProjectionItem],
@@ -163,14 +165,15 @@ impl Binder<'_> {
             .collect()
     }
 
-    /// Binds `ORDER BY` and `WHERE` on the new row, where an item's expression stands for its column.
+    /// Binds `ORDER BY` and `WHERE` against the projected row. A repeat of an item's expression
+    /// there reads that item's column.
     fn tail_of_columns(
         &mut self,
         items: &[ProjectionItem],
         projection: &Projection,
         filter: Option<&ast::Expr>,
     ) -> Result<Tail> {
-        // A name that a column gives a new meaning has that meaning here.
+        // If an alias reuses the name of a variable, the name refers to the new column here.
         let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
         let renamed: FxHashSet<&String> =
             items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
@@ -194,9 +197,11 @@ impl Binder<'_> {
         Ok(Tail { keys, conditions })
     }
 
-    /// Binds `ORDER BY` and `WHERE` so that they see the items as well as the variables from before.
+    /// Binds `ORDER BY` and `WHERE` so that they see both the items and the variables from before
+    /// the projection.
     ///
-    /// Only the items that they read are computed first. The rest wait until `LIMIT` has had its say.
+    /// Only the items that they read are computed first. The other items are computed after
+    /// `LIMIT`, for the rows that remain.
     fn tail_of_both(
         &mut self,
         items: &[ProjectionItem],
@@ -217,7 +222,8 @@ impl Binder<'_> {
         let mut keys = Vec::new();
         for key in &projection.order {
             let expr = self.expr(&key.expr)?.0;
-            // Under a limit, a later key is computed only for the rows that tie on the earlier.
+            // With a limit, a cheap item is inlined into its sort key. A later key is then computed
+            // only for the rows that the earlier keys do not rule out.
             let item = expr.as_slot().and_then(|slot| bound.get(slot.checked_sub(start)?));
             let inlined = item.filter(|(item, _)| projection.limit.is_some() && is_cheap(item));
             keys.push((inlined.map_or(expr, |(item, _)| item.clone()), key.descending));
@@ -278,7 +284,8 @@ impl Binder<'_> {
     }
 }
 
-/// Whether it is better computed twice for a few rows than once for all.
+/// Returns whether computing `expr` twice for a few rows is cheaper than computing it once for all
+/// rows.
 fn is_cheap(expr: &Expr) -> bool {
     expr.as_property().is_some()
 }

@@ -1,4 +1,4 @@
-//! Binding a query clause by clause.
+//! Binds a query clause by clause.
 
 use chronicle_grammar::ast::{self, Clause, ClauseKind, Imports, Name, SingleQuery};
 
@@ -10,17 +10,18 @@ use crate::logical::{LogicalOp, LogicalPlan, Operator, Source};
 
 pub(super) type Columns = Vec<(String, Ty)>;
 
-/// What a query may end with.
+/// Says which clauses a query may end with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
-    /// `RETURN`, a write, or a `CALL` that is the whole query.
+    /// The query must end with `RETURN` or a write, or consist of one `CALL`.
     Statement,
-    /// Anything, as in `EXISTS { }`.
+    /// The query may end with any clause, as it may inside `EXISTS { }`.
     Any,
 }
 
 impl Binder<'_> {
-    /// The plan gives rows with exactly the columns, which are none without a `RETURN`.
+    /// Binds a query. The rows of its plan hold exactly the returned columns, so they are empty if
+    /// the query has no `RETURN`.
     pub(super) fn query(
         &mut self,
         query: &ast::Query,
@@ -58,7 +59,8 @@ impl Binder<'_> {
         Ok((LogicalPlan { operators }, columns))
     }
 
-    /// With `imports_once`, only a leading `WITH` sees the outer variables.
+    /// Binds one part of a `UNION`, or a whole query that has none. If `imports_once` is true, only
+    /// a leading `WITH` sees the outer variables.
     fn part(
         &mut self,
         part: &SingleQuery,
@@ -221,7 +223,8 @@ impl Binder<'_> {
     }
 }
 
-/// Puts a later part of a `UNION` in the order of the first part's columns, and widens their types.
+/// Reorders the columns of a later part of a `UNION` to match the first part, and widens the types
+/// in `columns` to cover both.
 fn align(columns: &mut Columns, own: &Columns, part: &SingleQuery) -> Result<Operator> {
     let mut exprs = Vec::new();
     for (name, ty) in columns.iter_mut() {

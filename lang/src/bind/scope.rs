@@ -1,4 +1,4 @@
-//! Which variables can be seen, where they lie, and what is known of their types.
+//! Tracks which variables are visible, which slots they have, and what is known about their types.
 
 use chronicle_grammar::ast::{self, ExprKind, Name, Span};
 use indexmap::IndexMap;
@@ -8,7 +8,7 @@ use crate::expr::{Expr, Slot};
 use crate::functions::Types;
 use crate::{Error, Result};
 
-/// The types that a value may have, and if it is a list, that its items may have.
+/// The types that a value may have. For a list, it also holds the types that the items may have.
 #[derive(Clone, Copy)]
 pub(super) struct Ty {
     pub types: Types,
@@ -26,7 +26,7 @@ impl Ty {
         Self { types: Types::LIST, items }
     }
 
-    /// Null fits everywhere.
+    /// Returns whether the value may have one of the `wanted` types. Null fits every type.
     pub fn may_be(self, wanted: Types) -> bool {
         self.types == Types::NULL || self.types.overlaps(wanted)
     }
@@ -43,7 +43,7 @@ impl Ty {
     }
 }
 
-/// Which variables of the scopes further out can be seen.
+/// Says which variables of the enclosing scopes are visible.
 #[derive(Clone)]
 pub(super) enum Visible {
     All,
@@ -57,11 +57,13 @@ pub(super) struct Scope {
     pub variables: IndexMap<String, (Slot, Ty)>,
     pub width: usize,
     pub visible: Visible,
-    /// Expressions whose values a projection has put in slots, and which stand for those.
+    /// The expressions that a projection has already computed into slots. A repeat of one reads its
+    /// slot.
     pub projected: Vec<(ast::Expr, Slot, Ty)>,
-    /// Variables that the last projection left behind, and why.
+    /// The variables from before the last projection, and the hint that explains why they are no
+    /// longer visible.
     pub lost: Option<(Vec<String>, &'static str)>,
-    /// `WITH *` takes in the outer variables, as at the start of `CALL { }`.
+    /// Whether `WITH *` includes the outer variables, as it does at the start of `CALL { }`.
     pub imports_star: bool,
 }
 
@@ -99,7 +101,7 @@ impl Scope {
 }
 
 impl Binder<'_> {
-    /// Binds `work` in a row of its own, and returns that row's scope too.
+    /// Runs `work` in a new nested scope, and returns its result together with that scope.
     pub(super) fn nested<T>(
         &mut self,
         visible: Visible,
@@ -112,12 +114,12 @@ impl Binder<'_> {
         Ok((result?, inner))
     }
 
-    /// Innermost first.
+    /// Returns the current scope and then the enclosing ones, innermost first.
     fn scopes(&self) -> impl Iterator<Item = &Scope> {
         std::iter::once(&self.scope).chain(self.outer.iter().rev())
     }
 
-    /// How many scopes out a variable lies, its slot and its type.
+    /// Finds a visible variable. Returns how many scopes out it is, its slot and its type.
     pub(super) fn locate(&self, name: &str) -> Option<(usize, Slot, Ty)> {
         for (depth, scope) in self.scopes().enumerate() {
             if let Some((slot, ty)) = scope.variables.get(name) {
@@ -138,8 +140,9 @@ impl Binder<'_> {
         Expr::variable(depth, slot)
     }
 
-    /// The slot of an expression that has been projected. From a row further in, only
-    /// `variable.key` is recognised, and only if that row has no such variable of its own.
+    /// Returns a read of the slot that holds `expr`, if a projection has already computed it. From
+    /// a nested scope, only a variable or `variable.key` is recognised, and only if that scope has
+    /// no variable of the same name.
     pub(super) fn projected(&mut self, expr: &ast::Expr) -> Result<Option<(Expr, Ty)>> {
         let root = match &expr.kind {
             ExprKind::Variable(name) if self.locate(name).is_some() => return Ok(None),
@@ -161,7 +164,7 @@ impl Binder<'_> {
         Ok(found.map(|(depth, slot, ty)| (self.read(depth, slot), ty)))
     }
 
-    /// Adds a variable that this row must not have yet.
+    /// Adds a variable to this row, and fails if the row already has one of that name.
     pub(super) fn declare(&mut self, name: &Name, ty: Ty) -> Result<Slot> {
         if self.scope.variables.contains_key(&name.text) {
             return Err(already_bound(name));
@@ -169,7 +172,7 @@ impl Binder<'_> {
         Ok(self.scope.add(&name.text, ty))
     }
 
-    /// The names that can be seen from here, with no repeats, in order.
+    /// Returns the names of the visible variables, sorted and without duplicates.
     pub(super) fn names_in_sight(&self) -> Vec<String> {
         let names = self.scopes().flat_map(|scope| scope.variables.keys());
         let mut names: Vec<String> =

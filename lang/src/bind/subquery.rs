@@ -1,4 +1,5 @@
-//! Expressions with variables of their own: comprehensions, patterns and subqueries.
+//! Binds the expressions that have variables of their own, which are comprehensions, patterns and
+//! subqueries.
 
 use chronicle_grammar::ast::{self, Imports, Name, Shortest, SubqueryKind};
 
@@ -10,7 +11,8 @@ use crate::functions::Types;
 use crate::logical::{LogicalOp, LogicalPlan, Operator};
 
 impl Binder<'_> {
-    /// Binds `list`, then `body` in a row that holds the accumulator, if any, and an item.
+    /// Binds `list`, and then binds `body` in a nested row. That row holds the accumulator, if
+    /// there is one, and the current item.
     pub(super) fn over_items<T>(
         &mut self,
         accumulator: Option<&Name>,
@@ -45,7 +47,8 @@ impl Binder<'_> {
         ))
     }
 
-    /// Wraps the plan that `bind` makes, with the variables from here and further out that it read.
+    /// Wraps the plan from `bind` in a subquery expression, and records which variables it reads
+    /// from this scope and the enclosing ones.
     fn capturing(
         &mut self,
         kind: SubqueryKind,
@@ -60,7 +63,8 @@ impl Binder<'_> {
         Ok(Expr::Subquery { kind, plan, captures, is_random: self.random_calls > random_calls })
     }
 
-    /// Matches one pattern in a row of its own, and keeps what `pick` makes of each match.
+    /// Binds a subquery that matches one pattern in a nested row. If `pick` returns an expression,
+    /// each match is projected to it.
     fn matches(
         &mut self,
         kind: SubqueryKind,
@@ -102,13 +106,13 @@ impl Binder<'_> {
         Ok((list, Ty::of(Types::LIST)))
     }
 
-    /// The only patterns that have a value.
+    /// Binds `shortestPath` or `allShortestPaths` as an expression. No other pattern has a value.
     pub(super) fn shortest_paths(&mut self, pattern: &ast::Pattern) -> Result<Typed> {
         let Some(which) = pattern.shortest else {
             return Err(invalid(pattern.span, "a pattern is a condition, and has no value")
                 .with_hint("use EXISTS { ... }, COUNT { ... } or [pattern | value]"));
         };
-        // No query can name this variable, since backticks cannot be empty.
+        // No query can refer to this variable, because the grammar refuses an empty name.
         let name = Name { text: String::new(), span: pattern.span };
         let named = ast::Pattern { variable: Some(name), ..pattern.clone() };
         let pick = |binder: &mut Self| Ok(Some(binder.variable("", pattern.span)?.0));

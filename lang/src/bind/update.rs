@@ -1,4 +1,4 @@
-//! Binding `SET`, `REMOVE`, `DELETE` and `FOREACH`.
+//! Binds `SET`, `REMOVE`, `DELETE` and `FOREACH`.
 
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{self, Clause, ExprKind, Name, RemoveItem, SetItem};
@@ -61,7 +61,7 @@ impl Binder<'_> {
         targets.iter().map(delete).collect()
     }
 
-    /// The whole body runs for one item before it runs for the next.
+    /// Binds `FOREACH` so that the whole body runs for one item before it runs for the next.
     pub(super) fn foreach(
         &mut self,
         variable: &Name,

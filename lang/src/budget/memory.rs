@@ -1,4 +1,4 @@
-//! Measures the memory that values take, and holds a share of the query's limit for them.
+//! Measures the memory that values use, and reserves part of the query's limit for them.
 
 use chronicle_engine::Value;
 use rustc_hash::FxHashSet;
@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{Budget, LARGE_BYTES, VALUE_BYTES, address, own_bytes};
 use crate::Result;
 
-/// Weighs values, counting a large one that many share only once.
+/// Adds up the sizes of values. A large value that is shared counts only once.
 #[derive(Default)]
 pub(crate) struct SizeCounter {
     pub bytes: usize,
@@ -27,7 +27,7 @@ impl SizeCounter {
     }
 }
 
-/// One holder's share of the memory limit, given back when it is dropped.
+/// The part of the memory limit that one owner of values is using. Dropping it releases that part.
 pub(crate) struct Reservation<'b> {
     budget: &'b Budget,
     weighed_at: usize,
@@ -39,13 +39,15 @@ impl<'b> Reservation<'b> {
         Self { budget, weighed_at: budget.allocated(), share: 0 }
     }
 
-    /// Reserves `bytes` at once.
+    /// Reserves `bytes` immediately.
     pub(super) fn of(budget: &'b Budget, bytes: usize) -> Result<Self> {
         let reservation = Self { budget, weighed_at: budget.allocated(), share: bytes };
         budget.keep(bytes).map(|()| reservation)
     }
 
-    /// Notes that the holder has room for `values` more, and weighs all it has if that is due.
+    /// Records that the owner has allocated room for `values` more values. If the query has
+    /// allocated over a sixteenth of its limit since the last measurement, this calls `measure` to
+    /// count all that the owner holds.
     #[inline]
     pub fn grew(&mut self, values: usize, weigh: impl FnOnce(&mut SizeCounter)) -> Result<()> {
         let budget = self.budget;

@@ -1,4 +1,4 @@
-//! Lets a procedure or function spend the time and memory of the query that calls it.
+//! Lets a procedure or function count its work and memory against the limits of the calling query.
 
 use std::cell::Cell;
 
@@ -9,13 +9,14 @@ use crate::Result;
 
 /// Reading or copying this many bytes counts as one unit of work.
 const BYTES_PER_UNIT: usize = 256;
-/// The units of work that one result row counts as.
+/// One result row counts as this many units of work.
 const ROW_WORK: usize = 16;
 
-/// One call's account with the query's budget. Dropping it gives back all that it has charged.
+/// Counts the work and memory of one call against the query's budget. Dropping it releases all the
+/// memory that it has charged.
 ///
-/// Every method that reports work or memory fails once the query is cancelled or out of time,
-/// though it looks at the clock only after about a thousand units of work.
+/// Every method that reports work or memory fails once the query is cancelled or out of time. The
+/// clock is read only about once in a thousand units of work.
 pub(crate) struct Meter<'b> {
     budget: &'b Budget,
     charged: Cell<usize>,
@@ -31,18 +32,19 @@ impl<'b> Meter<'b> {
         work(&Meter::new(&Budget::new(None, usize::MAX, None)))
     }
 
-    /// Returns a second account, for memory that is freed before the call ends.
+    /// Returns a second meter on the same budget, for memory that is freed before the call ends.
     pub fn temporary(&self) -> Self {
         Self::new(self.budget)
     }
 
-    /// Reports work. One unit is about one turn of a simple loop.
+    /// Reports work. One unit is about one iteration of a simple loop.
     #[inline]
     pub fn tick(&self, work: usize) -> Result<()> {
         self.budget.tick(work)
     }
 
-    /// Looks at the clock now. Call it beside a step that may be slow and cannot be interrupted.
+    /// Checks the deadline and cancellation immediately. Call it before or after a step that may be
+    /// slow and cannot be interrupted.
     pub fn check(&self) -> Result<()> {
         self.budget.check()
     }
@@ -67,7 +69,9 @@ impl<'b> Meter<'b> {
         Ok(())
     }
 
-    /// Does as [`Self::charge`] for a buffer that is freed at once, so that nothing stays counted.
+    /// Checks that `bytes` fit in the limit and reports the work of filling them. Unlike
+    /// [`Self::charge`], it leaves nothing counted, so use it for a buffer that is freed straight
+    /// away.
     pub fn require_room(&self, bytes: usize) -> Result<()> {
         if bytes > self.budget.available() {
             return Err(self.budget.exhausted());
@@ -75,12 +79,12 @@ impl<'b> Meter<'b> {
         self.scan(bytes)
     }
 
-    /// Collects items that own no memory of their own, and charges for each.
+    /// Collects items that own no heap memory, and charges for the size of each.
     pub fn collect<T>(&self, items: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
         items.into_iter().map(|item| self.charge(size_of::<T>()).and(item)).collect()
     }
 
-    /// Builds a list, and charges for each item with all that it holds.
+    /// Builds a list, and charges for each item including its contents.
     pub fn list(&self, items: impl IntoIterator<Item = Result<Value>>) -> Result<Value> {
         let mut size = SizeCounter::default();
         let charged = |item: Result<Value>| {
@@ -91,12 +95,12 @@ impl<'b> Meter<'b> {
         items.into_iter().map(charged).collect()
     }
 
-    /// Collects the rows of a procedure, and charges for each with all that it holds.
+    /// Collects the rows of a procedure, and charges for each row including its contents.
     pub fn rows(&self, rows: impl IntoIterator<Item = Vec<Value>>) -> Result<Vec<Vec<Value>>> {
         self.try_rows(rows.into_iter().map(Ok))
     }
 
-    /// Does as [`Self::rows`], and stops at the first row that is an error.
+    /// Works like [`Self::rows`], but stops at the first row that is an error.
     pub fn try_rows(
         &self,
         rows: impl IntoIterator<Item = Result<Vec<Value>>>,

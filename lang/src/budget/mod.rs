@@ -1,9 +1,9 @@
-//! A query's limits on time, memory and depth, and its cancellation. Every stage reports its work
-//! to the one [`Budget`] of the statement.
+//! Enforces a query's limits on time, memory and depth, and handles its cancellation. Every stage
+//! reports its work to the statement's [`Budget`].
 //!
-//! Measuring every value would cost more than making it. So the executor only adds up what it
-//! allocates, and whatever holds values measures them each time that sum has grown by a sixteenth
-//! of the limit. A procedure or function reports through a [`Meter`] instead.
+//! Measuring every value would cost more than creating it, so the executor only adds up the bytes
+//! that it allocates. Each time that sum grows by a sixteenth of the limit, the steps that hold
+//! values measure them. A procedure or function reports through a [`Meter`] instead.
 //!
 //! May use: `error`.
 
@@ -24,16 +24,16 @@ pub(crate) use stack::with_stack;
 
 use crate::{Error, ErrorKind, Result};
 
-/// Lists and maps may lie this deep within one another.
+/// Lists and maps may be nested at most this deep.
 const MAX_VALUE_DEPTH: usize = 256;
 pub(crate) const VALUE_BYTES: usize = size_of::<Value>();
-/// The clock is read once in this many units of work, each about one row.
+/// The clock is read once per this many units of work. One unit is about the work for one row.
 const WORK_PER_CHECK: usize = 1024;
-/// Values at least this large are worth recognising when they are met again.
+/// A value of at least this size is recognised by its address, so that it is not measured twice.
 const LARGE_BYTES: usize = 2048;
 const REMEMBERED_SHAPES: usize = 8;
 
-/// How deep a value is, and how large it would be with nothing shared.
+/// Holds the nesting depth of a value, and its size in bytes if none of its parts were shared.
 type Shape = (usize, usize);
 
 pub(crate) struct Budget {
@@ -59,14 +59,15 @@ impl Budget {
         }
     }
 
-    /// Notes work done. Every loop that input can make long calls this.
+    /// Records work, and checks the deadline when that is due. Every loop whose length depends on
+    /// the input must call this.
     #[inline]
     pub fn tick(&self, work: usize) -> Result<()> {
         self.work.set(self.work.get() + work);
         if self.work.get() < WORK_PER_CHECK { Ok(()) } else { self.check() }
     }
 
-    /// Notes the work of comparing or hashing these values.
+    /// Records the work of comparing or hashing these values.
     #[inline]
     pub fn touch(&self, values: &[Value]) -> Result<()> {
         values.iter().try_for_each(|value| match value {
@@ -97,7 +98,8 @@ impl Budget {
         self.allocated.get()
     }
 
-    /// So little of the limit that counting too much is cheaper than weighing it.
+    /// Returns a number of bytes so small, relative to the limit, that overcounting it is better
+    /// than paying to measure it.
     pub fn negligible(&self) -> usize {
         (self.limit / 256).max(64 << 10)
     }
@@ -106,7 +108,7 @@ impl Budget {
         self.limit.saturating_sub(self.held.get())
     }
 
-    /// Notes a value that was just made or read.
+    /// Records the allocation of a value that was just created or read, and returns the value.
     #[inline(always)]
     pub fn made(&self, value: Value) -> Result<Value> {
         if !matches!(value, Value::Int(_) | Value::Float(_)) {
@@ -121,7 +123,8 @@ impl Budget {
         self.tick(bytes / 256)
     }
 
-    /// Notes a new list or map, and refuses one too deep or large to compare, print or drop.
+    /// Records a new list or map. It fails if the value is too deep or too large to compare, print
+    /// or drop safely.
     pub fn built(&self, value: Value) -> Result<Value> {
         if self.shape(&value)?.0 > MAX_VALUE_DEPTH {
             let message = format!("lists and maps can be nested at most {MAX_VALUE_DEPTH} deep");
@@ -136,12 +139,12 @@ impl Budget {
         if self.held.get() > self.limit { Err(self.exhausted()) } else { Ok(()) }
     }
 
-    /// Counts memory for as long as the result lives.
+    /// Counts memory against the limit until the returned reservation is dropped.
     pub(crate) fn hold(&self, bytes: usize) -> Result<Reservation<'_>> {
         Reservation::of(self, bytes)
     }
 
-    /// The size of a value with nothing shared, as it would be written out.
+    /// Returns the size of a value if none of its parts were shared, as when it is written out.
     pub fn full_size(&self, value: &Value) -> Result<usize> {
         Ok(self.shape(value)?.1 + VALUE_BYTES)
     }
@@ -186,7 +189,7 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_list().into_iter().flatten().chain(value.as_map().into_iter().flat_map(|m| m.values()))
 }
 
-/// What a value has on the heap, without what its items have there.
+/// Returns the heap bytes of the value itself, without the heap bytes of its items.
 #[inline]
 fn own_bytes(value: &Value) -> usize {
     match value {

@@ -1,13 +1,14 @@
-//! The value in a typed cell. Spellings with one meaning are read; those with two are refused.
+//! Parses the value in a typed cell. It accepts the spellings that have one meaning, and refuses
+//! ambiguous ones.
 
 use std::borrow::Cow;
 
 use chronicle_engine::Value;
 
-/// How R, spreadsheets and databases write a missing number or date.
+/// R, spreadsheets and databases write a missing number or date in these ways.
 const GAPS: [&str; 6] = ["", "NA", "N/A", "#N/A", "NULL", "\\N"];
 
-/// Dates that do not start with the year and still have one reading.
+/// These date formats do not start with the year but are still unambiguous.
 const OTHER_DATES: [&str; 7] =
     ["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d. %B %Y"];
 
@@ -17,7 +18,7 @@ pub(super) enum Scalar {
     Integer,
     Float,
     Boolean,
-    /// Named after the function that reads it.
+    /// Holds the name of the Cypher function that parses this type, such as `date`.
     Temporal(&'static str),
 }
 
@@ -33,7 +34,8 @@ impl Scalar {
         })
     }
 
-    /// Null for an empty cell. In a `comma_separated` file, `1,234` is a thousand and more.
+    /// Parses a cell, and returns null for an empty one. In a `comma_separated` file, the comma in
+    /// `1,234` is taken as a thousands separator.
     pub fn read(self, cell: &str, list: bool, comma_separated: bool) -> Result<Value, String> {
         let is_gap = || GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell.trim()));
         if cell.is_empty() || (self != Self::String && is_gap()) {
@@ -73,12 +75,14 @@ impl Scalar {
     }
 }
 
-/// Data frames write a column of integers that has gaps as `12.0`. `12.000` may be 12,000.
+/// Parses an integer that may end in `.0` or `.00`, because data frames write an integer column
+/// with missing values that way. `12.000` is refused, because it may mean 12,000.
 fn whole(text: &str) -> Option<i64> {
     text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(text).parse().ok()
 }
 
-/// A number without its grouping marks and with a decimal point, unless it could be read two ways.
+/// Rewrites a number with a decimal point and without thousands separators. Returns `None` if it is
+/// ambiguous.
 fn plain_number(text: &str, comma_separated: bool) -> Option<String> {
     let text = text.replace('\u{2212}', "-");
     let decimal = text.rfind(['.', ',']).filter(|last| {
@@ -108,12 +112,13 @@ fn may_be_a_group(digits: &str) -> bool {
     (1..=3).contains(&digits.len()) && !digits.starts_with('0')
 }
 
-/// Dates as spreadsheets and databases write them: `2026/3/2 09:00`, `2 March 2026`.
+/// Converts a date as spreadsheets and databases write it, such as `2026/3/2 09:00` or
+/// `2 March 2026`, to ISO 8601. Other text is returned unchanged.
 fn iso(text: &str) -> Cow<'_, str> {
     if !text.bytes().take(4).all(|byte| byte.is_ascii_digit()) {
         let date =
             OTHER_DATES.iter().find_map(|format| jiff::civil::Date::strptime(format, text).ok());
-        // `02.03.26` could be of any century.
+        // A short year is not converted, because `02.03.26` could be in any century.
         return date
             .filter(|date| date.year() >= 1000)
             .map_or(text.into(), |date| date.to_string().into());

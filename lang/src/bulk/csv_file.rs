@@ -1,5 +1,5 @@
-//! A CSV file as people save it: any Unicode encoding, separator and line ending, with a title
-//! above the header and blank rows anywhere.
+//! Reads a CSV file as people save it. It accepts any Unicode encoding, the usual separators and
+//! line endings, a title above the header, and blank rows anywhere.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -19,8 +19,9 @@ const HEAD_BYTES: u64 = 1 << 20;
 /// The header must be among this many rows.
 const HEAD_ROWS: usize = 20;
 
-/// Read after the file. The parser closes an open quote at the end without a word, so this row
-/// turning up inside a cell is the only sign that a stray quote swallowed the rows after it.
+/// This marker row is appended to the file's text. The CSV parser silently closes an open quote at
+/// the end of its input. Finding the marker inside a cell is therefore the only sign that a stray
+/// quote has consumed the rows after it.
 const END: &str = "\n\u{4}\n";
 
 pub(super) struct CsvFile<'a> {
@@ -32,7 +33,7 @@ pub(super) struct CsvFile<'a> {
 }
 
 impl<'a> CsvFile<'a> {
-    /// Reads the header, and keeps no file open.
+    /// Reads the header and closes the file again.
     pub fn open(path: &'a Path) -> Result<Self> {
         let failed = |error: io::Error| invalid(path, error);
         let metadata = path.metadata().map_err(failed)?;
@@ -66,12 +67,13 @@ impl<'a> CsvFile<'a> {
         self.columns.iter().any(|column| matches!(column, Column::Id { .. }))
     }
 
-    /// Whether a comma inside a number is likelier to group thousands than to start decimals.
+    /// Returns whether commas separate the cells. If so, a comma inside a number is more likely a
+    /// thousands separator than a decimal mark.
     pub fn comma_separated(&self) -> bool {
         self.separator == b','
     }
 
-    /// Calls `each` with every row of data. Each has a cell for every named column.
+    /// Calls `each` with every row of data. Each row has a cell for every named column.
     pub fn read(&self, mut each: impl FnMut(&StringRecord) -> Result<()>) -> Result<()> {
         let text = decode(self.path).map_err(|error| invalid(self.path, error))?;
         let mut reader = parser(self.separator).from_reader(text.chain(END.as_bytes()));
@@ -80,7 +82,8 @@ impl<'a> CsvFile<'a> {
             .iter()
             .rposition(|column| *column != Column::Unnamed)
             .map_or(0, |last| last + 1);
-        // A header written `a, b, c` says that the spaces belong to the separator.
+        // If the header is written `a, b, c`, the space after each separator is not part of the
+        // value.
         let spaced =
             self.titles.len() > 1 && self.titles.iter().skip(1).all(|title| title.starts_with(' '));
         let mut bytes = ByteRecord::new();
@@ -122,14 +125,15 @@ impl<'a> CsvFile<'a> {
         Ok(())
     }
 
-    /// An error in the row that starts at byte `at`.
+    /// Returns an error that names the file and the line of the row that starts at byte `at`.
     pub fn error(&self, at: u64, why: impl Display) -> Error {
         let line = line_at(self.path, at).unwrap_or_default();
         Error::new(ErrorKind::ArgumentError, format!("{}, line {line}: {why}", self.path.display()))
     }
 }
 
-/// The parser takes a quote after a space for part of the value.
+/// Removes the leading space from each cell, and then the quotes around it. The CSV parser treats a
+/// quote after a space as part of the value.
 fn unspaced(row: &StringRecord) -> StringRecord {
     let bare = |cell: &str| {
         let Some(cell) = cell.strip_prefix(' ') else { return cell.to_owned() };
@@ -141,13 +145,14 @@ fn unspaced(row: &StringRecord) -> StringRecord {
     tidy
 }
 
-/// Where a row starts in the decoded text.
+/// Returns the byte offset at which a row starts in the decoded text.
 pub(super) fn start(row: &StringRecord) -> u64 {
     row.position().map_or(0, csv::Position::byte)
 }
 
-/// Counted only when there is an error to report. The parser's own count is of line feeds, and
-/// stops short of the blank lines before a row.
+/// Returns the line number of the row at byte `at`. It reads the file again, so it runs only to
+/// report an error. The CSV parser's own count sees only line feeds, and leaves out the blank lines
+/// before a row.
 fn line_at(path: &Path, at: u64) -> io::Result<u64> {
     let (mut line, mut previous) = (1, 0);
     for (offset, byte) in (0..).zip(BufReader::new(decode(path)?).bytes()) {
@@ -163,7 +168,7 @@ fn line_at(path: &Path, at: u64) -> io::Result<u64> {
     Ok(line)
 }
 
-/// The file as UTF-8, without its byte-order mark.
+/// Opens the file as UTF-8 text, without its byte-order mark.
 fn decode(path: &Path) -> io::Result<impl Read + use<>> {
     chronicle_engine::encoding::decode(File::open(path)?)
 }

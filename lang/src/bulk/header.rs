@@ -1,8 +1,9 @@
-//! The header of a neo4j-admin CSV file: `id:ID(people)`, `born:date`, `tags:string[]`, `:LABEL`.
+//! Parses the header of a neo4j-admin CSV file, with columns such as `id:ID(people)`, `born:date`,
+//! `tags:string[]` and `:LABEL`.
 
 use super::cell::Scalar;
 
-/// What a column holds. A `space` is a set of ids that must be unique among themselves.
+/// Says what a column holds. A `space` names an id space, within which each id must be unique.
 #[derive(Debug, PartialEq)]
 pub(super) enum Column {
     Id {
@@ -24,18 +25,19 @@ pub(super) enum Column {
         list: bool,
     },
     Ignored,
-    /// Spreadsheets pad a table with these; they must stay empty.
+    /// The column has no title, as when a spreadsheet pads a table. Its cells must be empty.
     Unnamed,
 }
 
-/// Whether these cells are meant as a header, however faulty the rest of it is.
+/// Returns whether this row has an id column. That makes it the header, even if other cells are
+/// invalid.
 pub(super) fn is_header<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
     cells.any(|cell| {
         matches!(column(cell), Ok(Column::Id { .. } | Column::Start { .. } | Column::End { .. }))
     })
 }
 
-/// The columns of a node file or of a relationship file.
+/// Parses the header of a node file or a relationship file.
 pub(super) fn parse<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<Column>, String> {
     let mut columns: Vec<Column> = cells.map(column).collect::<Result<_, _>>()?;
     let mut keys = rustc_hash::FxHashSet::default();
@@ -46,7 +48,8 @@ pub(super) fn parse<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<Colu
             return Err(format!("two columns are named `{key}`"));
         }
     }
-    // A bare `:ID` is kept as `id`, unless that name is taken.
+    // An `:ID` column without a name is stored as the property `id`, unless another column has that
+    // name.
     for column in &mut columns {
         if let Column::Id { key, .. } = column
             && key.is_empty()
@@ -91,7 +94,7 @@ fn column(cell: &str) -> Result<Column, String> {
             .map(|(name, value)| (name.trim(), value.trim().trim_matches('\'')))
         {
             Some(("label", value)) if kind == "id" => label = Some(value.to_owned()),
-            // Ids are always kept as strings.
+            // This option is ignored, because ids are always stored as strings.
             Some(("id-type", _)) => {}
             _ => {
                 return Err(format!(

@@ -1,7 +1,7 @@
 //! Loads CSV files with neo4j-admin headers, in one transaction.
 //!
-//! The cost is one pass over each file, and memory for every node's id. One thread reads the
-//! files while the calling thread writes the graph.
+//! A load makes one pass over each file, and keeps the id of every node in memory. One thread reads
+//! the files while the calling thread writes the graph.
 //!
 //! May use: `temporal`, `error`.
 
@@ -20,10 +20,11 @@ use crate::{Error, ErrorKind, Result};
 use csv_file::CsvFile;
 use rows::{Item, Reader, RowBatch};
 
-/// Reading may be this many batches ahead of writing, which stops now and then to merge.
+/// The reader may be this many batches ahead of the writer, which pauses now and then while the
+/// store merges its writes.
 const BATCHES_AHEAD: usize = 64;
 
-/// How far a load has come.
+/// Reports how much of a load is done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -33,8 +34,11 @@ pub struct Progress {
     pub bytes_total: u64,
 }
 
-/// Adds the nodes and relationships in `files`, given in any order: all of them, or after an
-/// error none. Relationships name their ends by the ids in the node files of the same call.
+/// Adds the nodes and relationships in `files` to the store, and returns the final counts. If there
+/// is an error, nothing is added.
+///
+/// The files may be in any order. A relationship names its ends by their ids in the node files of
+/// the same call. `report` is called after each batch of rows and once at the end.
 pub fn load(
     store: &Store,
     files: &[impl AsRef<Path>],
@@ -77,7 +81,7 @@ pub fn load(
 
 struct Writer<'a> {
     tx: &'a mut WriteTx,
-    /// In the order in which the reader met them.
+    /// The labels, types and keys, in the order in which the reader first saw them.
     names: Vec<Name>,
     nodes: Vec<NodeId>,
     progress: Progress,

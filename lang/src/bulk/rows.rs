@@ -1,4 +1,4 @@
-//! Turning the rows of CSV files into nodes and relationships, without a store.
+//! Turns the rows of CSV files into nodes and relationships, without using a store.
 
 use std::collections::hash_map::Entry;
 
@@ -11,32 +11,32 @@ use super::csv_file::{self, CsvFile};
 use super::header::Column;
 use crate::Result;
 
-/// A batch goes on once it has this many rows, or they take about this much memory.
+/// A batch is sent once it has this many rows or uses about `BATCH_BYTES` of memory.
 const BATCH_ROWS: usize = 4096;
 const BATCH_BYTES: usize = 1 << 20;
 
-/// A label, type or key, by the order in which they were met.
+/// Identifies a label, type or key by the order in which the reader first saw it.
 pub(super) type NameIndex = usize;
 
 pub(super) enum Item {
-    /// It takes this many of the batch's labels.
+    /// A node that owns this many of the batch's next labels.
     Node(usize),
-    /// The ends are nodes by the order in which they were met.
+    /// A relationship with its start, type and end. Nodes are numbered in the order they were read.
     Edge(usize, NameIndex, usize),
 }
 
 pub(super) struct Row {
     pub item: Item,
-    /// It takes this many of the batch's properties.
+    /// The row owns this many of the batch's next properties.
     pub properties: usize,
-    /// Where it starts in its file.
+    /// The byte offset at which the row starts in its file.
     pub at: u64,
 }
 
-/// Some rows of one file.
+/// Holds consecutive rows of one file.
 #[derive(Default)]
 pub(super) struct RowBatch {
-    /// The names that no earlier batch had.
+    /// The labels, types and keys that first appear in this batch.
     pub names: Vec<Box<str>>,
     pub rows: Vec<Row>,
     pub labels: Vec<NameIndex>,
@@ -45,7 +45,7 @@ pub(super) struct RowBatch {
 
 #[derive(Default)]
 pub(super) struct Reader<'a> {
-    /// The nodes met so far, by id space and id.
+    /// Maps an id space and an id to the number of a node that has been read.
     spaces: FxHashMap<&'a str, FxHashMap<Box<str>, usize>>,
     nodes: usize,
     names: IndexSet<Box<str>, FxBuildHasher>,

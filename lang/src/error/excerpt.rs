@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-/// Characters shown on each side of the place, and of the place itself.
+/// At most this many characters are shown of the marked text, and as many on each side of it.
 const CONTEXT: usize = 60;
 
-/// No control character reaches a terminal, and none shifts the carets.
+/// Replaces control characters with spaces, so that none reaches a terminal or misaligns the
+/// carets.
 fn printable(chars: impl Iterator<Item = char>) -> String {
     chars.map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

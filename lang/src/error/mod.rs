@@ -1,4 +1,5 @@
-//! The error that a statement returns. It points at the text of the query and offers a way forward.
+//! Defines the error that a statement returns. It points to a place in the query and may suggest a
+//! fix.
 //!
 //! `excerpt` shows the place in the query, and `suggest` finds the name that was probably meant.
 //! Warnings use both as well.
@@ -18,29 +19,42 @@ use chronicle_grammar::ast::Span;
 pub(crate) use excerpt::render;
 pub(crate) use suggest::did_you_mean;
 
-/// What went wrong, by the openCypher TCK's name where it has one.
+/// The category of an [`Error`]. Where the openCypher TCK (its conformance suite) has a name for a
+/// category, the variant has that name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
+    /// The text does not parse, or has a mistake such as an unknown variable.
     SyntaxError,
+    /// The statement is well formed but cannot be carried out, such as creating an index twice.
     SemanticError,
+    /// The statement uses a parameter that was given no value.
     ParameterMissing,
+    /// A value has the wrong type for an operation, or cannot be stored as a property.
     TypeError,
+    /// An argument or an input file has an invalid value.
     ArgumentError,
+    /// A calculation overflowed, or divided an integer or a duration by zero.
     ArithmeticError,
+    /// The statement used a node or relationship that has been deleted.
     EntityNotFound,
+    /// A procedure or stored query is unknown, or a procedure returned a row of the wrong width.
     ProcedureError,
+    /// The statement deleted a node that still has relationships.
     ConstraintVerificationFailed,
+    /// A write would violate a uniqueness constraint.
     ConstraintValidationFailed,
-    /// A write where only reads are allowed.
+    /// The statement would write, but only reading is allowed.
     ReadOnly,
-    /// The query passed its limit of time, memory or nesting.
+    /// The statement exceeded a limit on time, memory, size or nesting.
     LimitExceeded,
+    /// The statement was stopped through [`Options::cancel`](crate::Options::cancel).
     Cancelled,
+    /// The store could not be opened, read or written.
     StorageError,
 }
 
-/// Why a query failed. The graph is unchanged.
+/// The reason why a statement failed. A failed statement commits no change to the graph.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -56,6 +70,7 @@ struct Details {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// Creates an error with no span or hint, for a procedure, function, view or hook to return.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details { kind, message, span: None, hint: None, names_its_query: false }))
@@ -71,31 +86,35 @@ impl Error {
         self.0.kind
     }
 
+    /// Returns the message without the hint. `Display` writes the same text.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
-    /// The bytes of the query's text that are at fault.
+    /// Returns the range of bytes in the query's text that caused the error, if it is known.
     pub fn span(&self) -> Option<Range<usize>> {
         self.0.span.clone()
     }
 
+    /// Returns the suggested fix, if there is one.
     pub fn hint(&self) -> Option<&str> {
         self.0.hint.as_deref()
     }
 
-    /// The message, then the line of `query` at fault with the place marked, and the hint.
+    /// Formats the error for a person to read. The result shows the message, the line of `query`
+    /// with the error's place marked, and the hint. Pass the text of the statement that failed.
     pub fn render(&self, query: &str) -> String {
         render(&self.0.message, query, self.span(), self.hint())
     }
 
-    /// Says where, unless something more exact already has.
+    /// Sets the error's span, unless it already has one.
     pub(crate) fn at(mut self, span: Span) -> Self {
         self.0.span.get_or_insert(span.range());
         self
     }
 
-    /// Suggests the candidate that `wrong` is most likely a slip for, if any is close.
+    /// Adds a hint that names the candidate closest to the misspelt name `wrong`, if any is close
+    /// enough.
     pub(crate) fn suggesting<'c>(
         self,
         wrong: &str,
@@ -107,7 +126,9 @@ impl Error {
         }
     }
 
-    /// For an error within a stored query, whose text is not the caller's.
+    /// Marks an error as coming from a stored query. It drops the span, which does not refer to the
+    /// caller's text. The message names the innermost stored query, unless the cause is a limit or
+    /// a cancellation.
     pub(crate) fn in_query(mut self, name: &str, line: Option<usize>) -> Self {
         self.0.span = None;
         let is_everyones = matches!(self.0.kind, ErrorKind::Cancelled | ErrorKind::LimitExceeded);

@@ -1,4 +1,4 @@
-//! The aggregate functions. Nulls never reach them.
+//! Computes the aggregate functions. The caller filters out nulls first.
 
 use chronicle_engine::{Number, Temporal, Value};
 
@@ -7,9 +7,10 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) enum Accumulator {
     Count(i64),
-    /// The sum, least or greatest so far, null at first, and how many values there were.
+    /// Holds the sum, minimum or maximum so far, which starts as null, and the number of values
+    /// seen.
     Running(Value, i64),
-    /// Every value, and for a percentile its share.
+    /// Holds every value and, for a percentile, the requested fraction.
     All(Vec<Value>, f64),
 }
 
@@ -39,7 +40,8 @@ impl Accumulator {
         }
     }
 
-    /// Takes a number of the type that it has had so far. False if that is for [`Self::add`].
+    /// Adds a number on a fast path, which applies when it has the same type as the running value.
+    /// If this returns false, the caller must use [`Self::add`] instead.
     #[inline]
     pub fn add_number(&mut self, function: AggregateFunction, number: Number) -> bool {
         let Self::Running(so_far, count) = self else { return false };
@@ -60,7 +62,7 @@ impl Accumulator {
         true
     }
 
-    /// True if the value is kept beside the others.
+    /// Adds a value, and returns true if the accumulator stores it and so uses more memory.
     #[inline]
     pub fn add(&mut self, function: AggregateFunction, value: Value, env: &Env) -> Result<bool> {
         match self {
@@ -143,7 +145,8 @@ impl Accumulator {
     }
 }
 
-/// `lost` is the degrees of freedom that the mean takes: one for a sample.
+/// Returns the standard deviation. `lost` is subtracted from the degrees of freedom, and is 1 for a
+/// sample and 0 for a population.
 fn deviation(values: &[Value], lost: f64) -> f64 {
     let numbers = || values.iter().filter_map(Value::as_float);
     let count = values.len() as f64;

@@ -1,4 +1,4 @@
-//! Grouping rows.
+//! Groups rows and computes their aggregates.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -14,17 +14,18 @@ use crate::budget::{Reservation, address};
 use crate::functions::AggregateFunction;
 use crate::plan::Aggregation;
 
-/// Groups come out in the order in which they were first met.
+/// Holds the groups of one aggregation. They are emitted in the order in which they first appeared.
 pub(super) struct Groups<'c> {
     executor: &'c Executor<'c>,
     plan: &'c Aggregation,
     keys: IndexMap<Box<[Value]>, (), FxBuildHasher>,
-    /// For each key: the last list or map that it was, with its hash and its size.
+    /// For each grouping key, this caches the last list or map that it held, with its hash and
+    /// size.
     carried: Vec<(Value, u64, usize)>,
     of_node: FxHashMap<NodeId, usize>,
-    /// One for each aggregate of each group.
+    /// Each group has one accumulator for each aggregate, stored next to each other.
     accumulators: Vec<Accumulator>,
-    /// For `DISTINCT`: the values that each accumulator has had.
+    /// The values that each `DISTINCT` aggregate has received, with the index of its accumulator.
     seen: FxHashSet<(usize, Value)>,
     reservation: Reservation<'c>,
 }
@@ -47,7 +48,7 @@ impl<'c> Groups<'c> {
         groups
     }
 
-    /// Finds each row's group, and then takes one aggregate at a time through all the rows.
+    /// Finds the group of each row, and then updates one aggregate at a time for all the rows.
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
         let (mut key, mut groups) = (Vec::new(), Vec::with_capacity(batch.len()));
         let mut latest = (None, 0);
@@ -102,7 +103,7 @@ impl<'c> Groups<'c> {
         Ok(())
     }
 
-    /// Notes room for this many more values.
+    /// Records that the groups have grown by this many values.
     fn grew(&mut self, values: usize) -> Result<()> {
         self.reservation.grew(values, |size| {
             size.bytes += 48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
@@ -112,7 +113,8 @@ impl<'c> Groups<'c> {
         })
     }
 
-    /// `node`, if there is one, decides the keys.
+    /// Returns the index of the row's group, and creates the group if it is new. If `node` is
+    /// given, the keys depend only on that node, so its group is cached.
     #[inline]
     fn group_of(
         &mut self,
@@ -135,7 +137,8 @@ impl<'c> Groups<'c> {
         Ok(group)
     }
 
-    /// A query often carries one list or map through an aggregation, which is then hashed only once.
+    /// Hashes a group's key. Queries often use the same list or map in the key of every row, so its
+    /// hash is cached.
     #[inline]
     fn hash(&mut self, key: &[Value]) -> Result<u64> {
         let (budget, mut hasher) = (&self.executor.run.budget, FxBuildHasher.build_hasher());

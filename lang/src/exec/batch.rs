@@ -1,4 +1,4 @@
-//! Rows in batches, and how one step hands them to the next.
+//! Defines batches of rows, and how one step passes them to the next.
 
 use chronicle_engine::Value;
 
@@ -8,12 +8,12 @@ use crate::plan::Step;
 use crate::{Error, Result};
 
 const MAX_ROWS: usize = 1024;
-/// A batch also goes on once this much has been allocated while it filled.
+/// A batch is also passed on once this many bytes have been allocated while filling it.
 const MAX_BYTES: usize = 1 << 20;
 
-/// Why rows stopped flowing.
+/// The reason why a step stopped producing rows early.
 pub(crate) enum Halt {
-    /// Whoever was taking them has enough.
+    /// The consumer needs no more rows.
     Enough,
     Failed(Error),
 }
@@ -26,15 +26,15 @@ impl<E: Into<Error>> From<E> for Halt {
 
 pub(crate) type Flow = Result<(), Halt>;
 
-/// Takes batches. It may move the values out of them.
+/// A callback that consumes batches. It may move the values out of them.
 pub(crate) type Sink<'s> = &'s mut dyn FnMut(&mut Batch) -> Flow;
 
-/// Lets a failure through, and takes having enough as the end.
+/// Converts a flow into a result, in which [`Halt::Enough`] counts as success.
 pub(crate) fn into_result(flow: Flow) -> Result<()> {
     if let Err(Halt::Failed(error)) = flow { Err(error) } else { Ok(()) }
 }
 
-/// Rows of one width, end to end.
+/// Holds rows of equal width, one after another in a single vector.
 #[derive(Default)]
 pub(crate) struct Batch {
     width: usize,
@@ -43,7 +43,7 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    /// The one empty row that every plan starts from.
+    /// Returns a batch with the one empty row that every plan starts from.
     pub fn unit() -> Self {
         Self { len: 1, ..Self::default() }
     }
@@ -76,7 +76,7 @@ impl Batch {
     }
 }
 
-/// Any number of rows, held within the memory limit.
+/// Holds any number of rows, and counts them against the memory limit.
 pub(super) struct Table<'b> {
     pub rows: Batch,
     reservation: Reservation<'b>,
@@ -97,7 +97,7 @@ impl<'b> Table<'b> {
     }
 }
 
-/// Where a step puts its rows: it fills in `row`, then calls [`Out::emit`].
+/// Collects the output of a step. The step fills in `row` and then calls [`Out::emit`].
 ///
 /// The first batches are small, so that `LIMIT 1` and `EXISTS` cost one row and not a thousand.
 pub(super) struct Out<'o> {
@@ -137,14 +137,14 @@ impl<'o> Out<'o> {
         if self.passes()? { self.send() } else { Ok(()) }
     }
 
-    /// Whether `row` passes the step's filters.
+    /// Returns whether `row` passes the step's filters.
     #[inline]
     pub fn passes(&self) -> Result<bool> {
         self.executor.run.budget.tick(1)?;
         self.executor.all_hold(self.step.filters.iter().map(|filter| &filter.expr), &self.row)
     }
 
-    /// Emits `row` without checking it.
+    /// Emits `row` without applying the step's filters.
     #[inline]
     pub fn send(&mut self) -> Flow {
         if self.batch.len == 0 {
@@ -158,11 +158,11 @@ impl<'o> Out<'o> {
         if self.batch.len >= self.room || is_heavy { self.flush() } else { Ok(()) }
     }
 
-    /// What this step has made and holds while the next steps run.
+    /// Estimates the memory that this step holds while the next steps run.
     fn bytes(&self) -> usize {
         let mut made = self.executor.run.budget.allocated().wrapping_sub(self.flushed_at);
         if made > self.executor.run.budget.negligible() {
-            // Much of that may be gone already.
+            // Much of what was allocated may already be freed, so the batch itself is measured.
             let mut size = SizeCounter::default();
             size.add(&self.batch.values);
             made = made.min(size.bytes);

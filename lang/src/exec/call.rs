@@ -1,4 +1,4 @@
-//! Calling subqueries, stored queries, procedures and views.
+//! Runs subqueries, stored queries and procedures, and opens views.
 
 use chronicle_engine::Value;
 use chronicle_grammar::ast::Type;
@@ -11,7 +11,7 @@ use crate::plan::Source;
 use crate::{Error, ErrorKind, Result, functions};
 
 impl Executor<'_> {
-    /// Gives `each` the rows that a source has for `row`.
+    /// Runs `source` for `row`, and calls `each` with every row that it produces.
     pub(super) fn call(
         &self,
         source: &Source,
@@ -49,7 +49,7 @@ impl Executor<'_> {
         }
     }
 
-    /// Runs a procedure. All that it has charged to the memory limit is given back when it returns.
+    /// Runs a procedure. The memory that it has charged is released when it returns.
     fn procedure_rows(
         &self,
         procedure: &Procedure,
@@ -86,7 +86,9 @@ impl Executor<'_> {
         Ok(values)
     }
 
-    /// An integer serves as a float, and since JSON has no times, a string as one of those.
+    /// Checks an argument against its declared type. An integer is converted where a float is
+    /// declared. A string is converted where a date, time or duration is declared, because JSON has
+    /// no such types.
     pub(super) fn conform(
         &self,
         value: Value,

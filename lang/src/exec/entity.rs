@@ -1,4 +1,4 @@
-//! Reading properties and labels from whatever has them.
+//! Reads the properties and labels of nodes, relationships and other values.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -33,7 +33,8 @@ pub(super) fn node_or_null(value: &Value) -> Result<Option<NodeId>> {
     }
 }
 
-/// An edge, or if `many` a list of them. `None` if it is or holds null.
+/// Returns the edge in `value`, or the edges of a list if `many` is true. Returns `None` if the
+/// value is null or contains a null.
 pub(super) fn edges_in(value: &Value, many: bool) -> Result<Option<Vec<Edge>>> {
     let items = value.as_list().filter(|_| many).unwrap_or(std::slice::from_ref(value));
     let edges = items.iter().map(|item| match item {
@@ -44,7 +45,7 @@ pub(super) fn edges_in(value: &Value, many: bool) -> Result<Option<Vec<Edge>>> {
     edges.collect()
 }
 
-/// A path from its first node and its edges or lists of edges.
+/// Builds a path from its first node, followed by edges or lists of edges.
 pub(super) fn path(parts: &[Value]) -> Result<Value> {
     let Some(start) = parts.first().and_then(Value::as_node) else { return Ok(Value::Null) };
     let mut path = Path { start, edges: Vec::new() };
@@ -82,7 +83,7 @@ impl Executor<'_> {
         self.run.budget.made(value)
     }
 
-    /// All properties of a node or relationship, or the entries of a map.
+    /// Returns all properties of a node or relationship, or the entries of a map.
     pub(super) fn properties(&self, of: &Value) -> Result<Map> {
         match (entity(of), of) {
             (Some(entity), _) => {
@@ -180,7 +181,8 @@ impl Executor<'_> {
 fn field(of: &Value, key: &str) -> Result<Value> {
     match of {
         Value::Null => Ok(Value::Null),
-        // Most keys differ in length, which is quicker to see than their order.
+        // In a small map a linear search is faster, because most keys differ in length, and
+        // comparing lengths is cheaper than ordering strings.
         Value::Map(map) if map.len() <= 8 => {
             Ok(map.iter().find(|(name, _)| ***name == *key).map_or(Value::Null, |(_, v)| v.clone()))
         }

@@ -1,4 +1,4 @@
-//! Evaluating an expression on a row.
+//! Evaluates an expression on a row.
 
 use std::sync::Arc;
 
@@ -12,9 +12,10 @@ use crate::expr::{Callee, Expr, Key};
 use crate::functions::{conforms, operators};
 use crate::{Error, ErrorKind, Result};
 
-/// Compiled regular expressions that one query keeps.
+/// One query caches at most this many compiled regular expressions.
 const MAX_PATTERNS: usize = 32;
-/// Ends a comment that a pattern in `(?x)` mode may end with, and means nothing in that mode.
+/// A regular expression in `(?x)` mode may end with a comment. This newline ends such a comment,
+/// and is otherwise ignored in that mode.
 const NEWLINE: char = '\n';
 
 impl Executor<'_> {
@@ -31,7 +32,7 @@ impl Executor<'_> {
         }
     }
 
-    /// Replaces what is in `values`.
+    /// Evaluates the expressions, and replaces the contents of `values` with the results.
     pub(super) fn eval_into(
         &self,
         exprs: &[Expr],
@@ -48,7 +49,7 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// True, false or null.
+    /// Evaluates a condition. `None` stands for null.
     #[inline(always)]
     pub(super) fn truth(&self, expr: &Expr, row: &[Value]) -> Result<Option<bool>> {
         match expr {
@@ -89,7 +90,7 @@ impl Executor<'_> {
         Ok(true)
     }
 
-    /// `None` for null.
+    /// Evaluates an expression that must be a list. `None` stands for null.
     pub(super) fn list(&self, expr: &Expr, row: &[Value]) -> Result<Option<Arc<[Value]>>> {
         match self.eval(expr, row)? {
             Value::List(items) => Ok(Some(items)),
@@ -261,7 +262,7 @@ impl Executor<'_> {
     ) -> Result<Value> {
         rest.iter().try_fold(self.eval(first, row)?, |left, (op, right)| {
             match operators::arithmetic(*op, &left, &self.eval(right, row)?, &self.run.env())? {
-                // Appending a map to a list makes it deeper.
+                // Appending a map can make a list deeper, so its depth is checked.
                 list @ Value::List(_) => self.run.budget.built(list),
                 other => self.run.budget.made(other),
             }
@@ -282,13 +283,14 @@ impl Executor<'_> {
         }))
     }
 
-    /// The pattern has to match the whole text.
+    /// Returns whether the regular expression matches the whole text.
     fn matches(&self, text: &str, pattern: &Arc<str>) -> Result<bool> {
         let mut patterns = self.run.patterns.borrow_mut();
         if let Some(known) = patterns.get(pattern) {
             return Ok(known.is_match(text));
         }
-        // Compiled bare first, so that a stray `)` cannot close the group around it.
+        // The pattern is first compiled on its own, so that a stray `)` in it cannot close the
+        // group that is wrapped around it.
         let whole = regex::Regex::new(pattern)
             .and_then(|_| regex::Regex::new(&format!(r"\A(?:{pattern}(?x){NEWLINE})\z")));
         let whole = whole.map_err(|error| {

@@ -1,4 +1,4 @@
-//! Crossing one relationship of a pattern.
+//! Follows one relationship of a pattern from a node.
 
 use chronicle_engine::{Direction as Side, Edge, NodeId, Value};
 use chronicle_grammar::ast::{Direction, Length};
@@ -12,7 +12,7 @@ use crate::plan::{Hop, Walk};
 
 pub(super) const ONE_HOP: Length = Length { min: 1, max: Some(1) };
 
-/// Whether an earlier relationship of the match has used this edge.
+/// Returns whether an earlier relationship of the same match has used this edge.
 fn is_used(hop: &Hop, edge: &Edge, row: &[Value]) -> bool {
     let is_it = |value: &Value| matches!(value, Value::Edge(other) if other.id == edge.id);
     let holds_it =
@@ -51,7 +51,8 @@ impl Executor<'_> {
         }
     }
 
-    /// Fills `edges` with those that the hop may take from `node`, to `to` if that is given.
+    /// Fills `edges` with the edges that the hop may follow from `node`. If `to` is given, it keeps
+    /// only those that lead there.
     pub(super) fn edges(
         &self,
         hop: &Hop,
@@ -84,7 +85,7 @@ impl Executor<'_> {
                     _ => self.graph.expand(node, side, kind, edges)?,
                 }
                 if side == Side::In && direction == Direction::Either {
-                    // Loops have come once already, as outgoing edges.
+                    // Self-loops were already listed as outgoing edges.
                     edges.extract_if(before.., |edge| edge.from == edge.to).for_each(drop);
                 }
             }

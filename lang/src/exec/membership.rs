@@ -1,4 +1,4 @@
-//! `IN` on a long list that many rows share, as a lookup instead of a search.
+//! Speeds up `IN` with a hash set when many rows test against the same long list.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ const REMEMBERED: usize = 4;
 
 struct Recent {
     list: Arc<[Value]>,
-    /// Made when the list is met again.
+    /// The set is built when the same list is seen a second time.
     items: Option<FxHashSet<Value>>,
 }
 
@@ -24,7 +24,8 @@ pub(super) struct Lists(RefCell<Vec<Recent>>);
 
 impl Lists {
     pub fn contains(&self, item: &Value, list: &Value, budget: &Budget) -> Result<Option<bool>> {
-        // For these, and not for NaN or anything that can hold null, `=` is the equality of sets.
+        // For these types, Cypher's `=` agrees with the equality that the set uses. That is not so
+        // for NaN or for a value that can contain null.
         let is_plain =
             matches!(item, Value::Int(_) | Value::Str(_) | Value::Node(_) | Value::Edge(_));
         if let Value::List(list) = list
@@ -37,7 +38,7 @@ impl Lists {
                 let found = items.contains(item);
                 return Ok((found || !items.contains(&Value::Null)).then_some(found));
             }
-            // A list that nothing else holds cannot be met again.
+            // A list that only this cache still holds can never be seen again, so it is dropped.
             recent.retain(|known| Arc::strong_count(&known.list) > 1);
             recent.truncate(REMEMBERED - 1);
             recent.insert(0, Recent { list: Arc::clone(list), items: None });

@@ -1,9 +1,9 @@
-//! The executor, which runs the steps of a physical plan on one snapshot or transaction.
+//! The executor runs the steps of a physical plan on one snapshot or transaction.
 //!
 //! Each step takes a batch of rows and pushes batches to the next, so an operator is a plain loop
-//! and needs no state to resume from. A step that needs all its input, such as a sort, holds it
-//! until the steps before it have finished. So does every step that writes, which is what keeps a
-//! clause from reading its own writes; see [`write`].
+//! and needs no state to resume from. A step that needs all its input, such as a sort, buffers it
+//! until the steps before it have finished. Every step that writes does the same, which keeps a
+//! clause from reading its own writes. The `write` module has the details.
 //!
 //! May use: `plan`, `rows`, `expr`, `functions`, `host`, `temporal`, `budget`, `error`.
 
@@ -45,13 +45,14 @@ use crate::plan::{Op, Plan, QueryPlan, Step};
 use crate::rows::Details;
 use crate::{Error, ErrorKind, Result};
 
-/// What lasts for one statement.
+/// Holds the state that lasts for one execution of a statement.
 pub(crate) struct Run<'r> {
     pub host: &'r Host,
     subplans: &'r [Plan],
     pub budget: Budget,
     pub profile: Option<Profile>,
-    /// The nodes and relationships in the result, as the graph that gave them showed them.
+    /// The labels and properties of the nodes and relationships in the result, read from the graph
+    /// or view that produced them.
     pub described: RefCell<FxHashMap<Entity, Details>>,
     now: jiff::Timestamp,
     patterns: RefCell<FxHashMap<std::sync::Arc<str>, regex::Regex>>,
@@ -84,7 +85,8 @@ impl<'r> Run<'r> {
         Env { now: self.now, max_bytes: self.budget.available() }
     }
 
-    /// Does a step's work, on its account in the profile and in any error.
+    /// Runs `work` on behalf of `step`. The profile charges the time to that step, and an error
+    /// without a span gets the step's.
     fn as_step(&self, step: &Step, work: impl FnOnce() -> Flow) -> Flow {
         let flow = crate::budget::with_stack(|| match &self.profile {
             Some(profile) => profile.time(step, work),
@@ -97,7 +99,7 @@ impl<'r> Run<'r> {
     }
 }
 
-/// The variables that an expression can see beside its own row.
+/// Holds the parameters and outer rows that an expression can see besides its own row.
 #[derive(Clone, Copy)]
 pub(crate) struct Bindings<'b> {
     parameters: &'b [Value],
@@ -114,20 +116,20 @@ impl<'b> Bindings<'b> {
     }
 }
 
-/// All that reading needs.
+/// Evaluates expressions and runs the steps that only read.
 #[derive(Clone, Copy)]
 pub(crate) struct Executor<'c> {
     pub run: &'c Run<'c>,
-    /// The store itself, whatever view is in use.
+    /// This is always the store itself, even when `graph` is a view.
     pub snapshot: &'c Snapshot,
     pub graph: &'c dyn Graph,
     pub bindings: Bindings<'c>,
 }
 
-/// What a step remembers from one batch to the next.
+/// The state that a step keeps between batches.
 enum State<'c> {
     None,
-    /// Rows still to skip, or to let through.
+    /// The number of rows that `SKIP` has yet to drop, or that `LIMIT` may still pass.
     Left(usize),
     Seen(Box<(FxHashSet<Box<[Value]>>, Reservation<'c>)>),
     Groups(Box<aggregate::Groups<'c>>),
@@ -139,12 +141,12 @@ impl<'c> Executor<'c> {
         Self { run, snapshot, graph: snapshot, bindings }
     }
 
-    /// The context of a subquery or comprehension that is evaluated on `row`.
+    /// Returns an executor for a subquery or comprehension that has `row` as its outer row.
     fn within<'w>(&'w self, row: &'w [Value]) -> Executor<'w> {
         Executor { bindings: self.bindings.within(row), ..*self }
     }
 
-    /// Runs a plan that does not write. Gives [`Halt::Enough`] only if `sink` did.
+    /// Runs a plan that does not write. It returns [`Halt::Enough`] only if `sink` did.
     pub fn run(&self, plan: &Plan, sink: Sink) -> Flow {
         self.run_steps(&plan.steps, &mut Batch::unit(), sink)
     }
@@ -184,7 +186,7 @@ impl<'c> Executor<'c> {
         })
     }
 
-    /// Takes a batch through the first step, which pushes what it gives through the others.
+    /// Runs the first step on a batch, and pushes its output through the remaining steps.
     fn push(&self, steps: &[Step], states: &mut [State], input: &mut Batch, sink: Sink) -> Flow {
         let (Some((step, steps)), Some((state, states))) =
             (steps.split_first(), states.split_first_mut())
@@ -211,7 +213,8 @@ impl<'c> Executor<'c> {
         })
     }
 
-    /// `edges` is scratch space that lasts for the batch.
+    /// Runs a step on one input row. `edges` is a scratch buffer that is reused for the whole
+    /// batch.
     #[inline]
     fn row(
         &self,
@@ -304,7 +307,8 @@ impl<'c> Executor<'c> {
         })
     }
 
-    /// The ends and step of a valid `range(...)`, which can be unwound without being built.
+    /// If `list` is a valid call of `range`, returns its first value, last value and step. `UNWIND`
+    /// can then iterate over it without building the list.
     fn range(&self, list: &Expr, row: &[Value]) -> Result<Option<(i64, i64, i64)>> {
         let Expr::Call(Callee::Pure(function), arguments, _) = list else { return Ok(None) };
         let mut values = Vec::new();
@@ -334,7 +338,7 @@ impl<'c> Executor<'c> {
         out.emit()
     }
 
-    /// The value of a `SKIP` or `LIMIT`.
+    /// Evaluates the count of a `SKIP` or `LIMIT`.
     fn row_count(&self, count: &Expr) -> Result<usize> {
         match self.eval(count, &[])? {
             Value::Int(count @ 0..) => Ok(usize::try_from(count).unwrap_or(usize::MAX)),
@@ -375,7 +379,8 @@ impl<'c> Executor<'c> {
     }
 }
 
-/// Whether the steps with these states will ask for every row, so that batches may be full at once.
+/// Returns whether the steps with these states will consume every row. If so, there is no reason to
+/// start with small batches.
 fn takes_all(states: &[State]) -> bool {
     match states.iter().find(|state| !matches!(state, State::None | State::Seen(_))) {
         Some(State::Groups(_)) => true,

@@ -1,4 +1,4 @@
-//! Expressions that loop over a list or run a plan.
+//! Evaluates the expressions that loop over a list or run a subquery.
 
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{Quantifier, SubqueryKind};

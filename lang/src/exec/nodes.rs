@@ -1,4 +1,4 @@
-//! Finding nodes by label, id or index.
+//! Finds nodes by label, by id or through an index.
 
 use std::ops::Bound;
 
@@ -9,7 +9,8 @@ use crate::Result;
 use crate::expr::{Expr, Slot};
 use crate::plan::{Access, Probe};
 
-/// How many ids to fetch each time: few at first, in case few are wanted.
+/// Returns how many ids to fetch on each call. The first fetches are small, in case the query needs
+/// only a few rows.
 fn fetch_sizes() -> impl Iterator<Item = usize> {
     [8, 16, 64, 512].into_iter().chain(std::iter::repeat(4096))
 }
@@ -84,7 +85,8 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// The nodes with an index's label that lack its property.
+    /// Visits the nodes that have the index's label but lack its property, and so are not in the
+    /// index.
     fn unindexed(&self, index: &Index, each: Each) -> Flow {
         if self.graph.is_complete(index) {
             return Ok(());
@@ -108,7 +110,8 @@ impl Executor<'_> {
     ) -> Result<Vec<Seek>> {
         let mut values = Vec::new();
         self.eval_into(equal, row, &mut values)?;
-        // A list compares with null and NaN inside it in ways that its key does not show.
+        // A list is never used as a bound. Null and NaN inside a list affect comparisons in ways
+        // that the order of index keys does not reflect.
         let bound = |bound: &Bound<Expr>| -> Result<Bound<Value>> {
             let (Bound::Included(expr) | Bound::Excluded(expr)) = bound else {
                 return Ok(Bound::Unbounded);

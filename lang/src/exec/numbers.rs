@@ -1,6 +1,6 @@
-//! A short cut for expressions that come to a number, which is what most filters, sums and orders
-//! are made of. It builds no values and reports no errors: whatever it cannot answer is evaluated
-//! in full.
+//! Evaluates numeric expressions on a fast path, because most filters, sums and sort keys are
+//! numeric. It builds no values and reports no errors. When it has no answer, the caller evaluates
+//! the expression in the normal way.
 
 use std::cmp::Ordering;
 
@@ -11,7 +11,7 @@ use super::Executor;
 use crate::expr::{Callee, Expr};
 use crate::functions::operators;
 
-/// Deeper expressions take the long way, which watches the stack.
+/// Deeper expressions use the normal evaluator, which guards against stack overflow.
 const MAX_DEPTH: u8 = 8;
 
 impl Executor<'_> {
@@ -60,7 +60,8 @@ impl Executor<'_> {
         }
     }
 
-    /// The comparison, if both sides are numbers that compare exactly as floats or as integers.
+    /// Returns the result of a comparison, if both sides are numbers that can be compared exactly
+    /// as floats or as integers.
     #[inline]
     pub(super) fn compare_numbers(
         &self,
@@ -69,14 +70,16 @@ impl Executor<'_> {
         right: &Expr,
         row: &[Value],
     ) -> Option<bool> {
-        // The right is usually a constant, which shows at once whether to read the left.
+        // The right side goes first because it is usually a constant. If it is not a number, the
+        // left side need not be read.
         let b = self.number(right, row);
         let y = b.as_float()?;
         let a = self.number(left, row);
         let order = match (a.as_int(), b.as_int()) {
             (Some(a), Some(b)) => a.cmp(&b),
             (None, None) => a.as_float()?.partial_cmp(&y)?,
-            // Rounding an integer can make the two equal, but cannot swap them.
+            // Converting an integer to a float can make unequal numbers equal, but cannot reverse
+            // their order.
             _ => a.as_float()?.partial_cmp(&y).filter(|order| order.is_ne())?,
         };
         Some(match op {

@@ -1,4 +1,5 @@
-//! Variable-length relationships: every path, or only where paths end.
+//! Matches variable-length relationships, either by listing every path or by finding only the nodes
+//! where paths end.
 
 use chronicle_engine::{Edge, NodeId, Value};
 use chronicle_grammar::ast::{Direction, Length};
@@ -32,7 +33,8 @@ impl Executor<'_> {
         })
     }
 
-    /// Visits, depth first, each path from `from` of a fitting length that repeats no edge.
+    /// Visits every trail from `from` whose length is within `length`, depth first. A trail is a
+    /// path that repeats no edge.
     pub(super) fn trails(
         &self,
         hop: &Hop,
@@ -42,7 +44,8 @@ impl Executor<'_> {
         visit: &mut dyn FnMut(&[Edge], NodeId, &mut Out) -> Flow,
     ) -> Flow {
         let (mut trail, mut used) = (Vec::<Edge>::new(), FxHashSet::default());
-        // Each entry is a step yet to be tried: from how long a trail, along what, to where.
+        // Each entry is a step that is yet to be tried. It holds the length of the trail before the
+        // step, the edge to follow and the node that it reaches.
         let mut pending: Vec<(usize, Option<Edge>, NodeId)> = vec![(0, None, from)];
         let (mut edges, mut reservation) = (Vec::new(), self.reservation());
         while let Some((depth, edge, node)) = pending.pop() {
@@ -65,10 +68,11 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// Emits each node that a trail of at most `length.max` edges ends at, breadth first.
+    /// Emits each node at which a trail of at most `length.max` edges ends, breadth first.
     ///
-    /// A shortest walk is a trail, so that is every node within reach; but the start itself only
-    /// if it lies on a cycle. Without a direction, a cycle is where two branches of the search meet.
+    /// A shortest walk never repeats an edge, so every node within that distance qualifies. The
+    /// exception is the start node, which needs a minimum length of zero or a cycle through it. In
+    /// an undirected search, such a cycle is found where two branches of the search meet.
     pub(super) fn reach(
         &self,
         hop: &Hop,
@@ -89,7 +93,7 @@ impl Executor<'_> {
         if came_back && arrive(from, out)? {
             return Ok(());
         }
-        // For each node, its distance and the first edge on the way to it.
+        // This maps each node to its distance and to the first edge of the path that reached it.
         let mut seen: FxHashMap<NodeId, (u64, Option<u64>)> =
             FxHashMap::from_iter([(from, (0, None))]);
         let (mut queue, mut edges) = (std::collections::VecDeque::from([from]), Vec::new());

@@ -1,4 +1,4 @@
-//! Rows and time for each step, for `PROFILE`.
+//! Records the rows and the time of each step for `PROFILE`.
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::plan::Step;
 
-/// Steps are known by their addresses, which hold for as long as the plan runs.
+/// The measurements of one run. Steps are identified by their addresses, which do not change while
+/// the plan runs.
 #[derive(Default)]
 pub(crate) struct Profile {
     steps: RefCell<FxHashMap<usize, (usize, Duration)>>,
@@ -23,7 +24,7 @@ impl Profile {
         self.steps.borrow_mut().entry(address(step)).or_default().0 += rows;
     }
 
-    /// Charges `work` to `step`, less the time of the steps that it calls.
+    /// Runs `work` and adds its time to `step`, excluding the time of the steps that it calls.
     pub(super) fn time<T>(&self, step: &Step, work: impl FnOnce() -> T) -> T {
         let caller = self.switch(Some(address(step)));
         let result = work();

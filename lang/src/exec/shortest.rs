@@ -1,4 +1,5 @@
-//! `shortestPath` and `allShortestPaths`: a breadth-first search from both ends.
+//! Finds the paths for `shortestPath` and `allShortestPaths` with a breadth-first search from both
+//! ends.
 
 use std::collections::hash_map::Entry;
 
@@ -12,14 +13,15 @@ use crate::Result;
 use crate::expr::Slot;
 use crate::plan::Hop;
 
-/// The search from one end.
+/// Holds the state of the search from one end.
 struct Half {
     direction: Direction,
     depth: u64,
     frontier: Vec<NodeId>,
-    /// For each node, its distance and the last of its arrivals.
+    /// Maps each node to its distance and to the index of its latest entry in `arrivals`.
     seen: FxHashMap<NodeId, (u64, Option<usize>)>,
-    /// An edge on a shortest way to a node, and the arrival at that node before it.
+    /// Each entry holds the last edge of a shortest path to some node, and the index of the
+    /// previous entry for that node. The entries for one node thus form a linked list.
     arrivals: Vec<(Edge, Option<usize>)>,
 }
 
@@ -29,7 +31,7 @@ impl Half {
         Self { direction, depth: 0, frontier: vec![end], seen, arrivals: Vec::new() }
     }
 
-    /// Visits each shortest way from `node` back to this half's end.
+    /// Visits each shortest path from `node` back to the node where this half started.
     fn ways(&self, node: NodeId, visit: &mut dyn FnMut(&[Edge]) -> Flow) -> Flow {
         let Some(first) = self.seen[&node].1 else { return visit(&[]) };
         let (mut way, mut pending) = (Vec::new(), vec![(0, node, first)]);
@@ -49,7 +51,8 @@ impl Half {
 }
 
 impl Executor<'_> {
-    /// From a node to itself only the empty path counts, as in Neo4j.
+    /// Emits one shortest path, or all of them if `all` is true. As in Neo4j, the only path from a
+    /// node to itself is the empty one.
     pub(super) fn shortest(
         &self,
         hop: &Hop,
@@ -89,7 +92,8 @@ impl Executor<'_> {
                 })
             }))?;
         }
-        // A condition on the whole path turned those down, so try each greater length in turn.
+        // If the shortest paths were too short or failed a condition on the whole path, each
+        // greater length is tried in turn.
         for hops in length.min.max(least + 1)..=max {
             let (exactly, mut any_so_long) = (Length { min: hops, max: Some(hops) }, false);
             if !found.get() {
@@ -105,7 +109,8 @@ impl Executor<'_> {
         if is_wanted { Ok(()) } else { Err(Halt::Enough) }
     }
 
-    /// Widens the smaller half until the two touch, and returns the nodes where they do.
+    /// Expands the half with the smaller frontier until the two meet. Returns both halves and the
+    /// nodes where they meet.
     fn meet(
         &self,
         hop: &Hop,

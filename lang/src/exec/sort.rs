@@ -1,4 +1,5 @@
-//! `ORDER BY`, keeping only the rows that a `LIMIT` can want.
+//! Sorts rows for `ORDER BY`. With a `LIMIT`, it keeps only the rows that can still be in the
+//! result.
 
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -11,7 +12,7 @@ use crate::budget::Reservation;
 use crate::plan::Sort;
 use crate::{Error, Result};
 
-/// The keys, then the row.
+/// Holds the sort keys, followed by the row.
 type Entry = Box<[Value]>;
 
 pub(super) struct Sorter<'c> {
@@ -19,9 +20,10 @@ pub(super) struct Sorter<'c> {
     sort: &'c Sort,
     wanted: usize,
     entries: Vec<Entry>,
-    /// For [`Sort::distinct`]: the rows that have been let in.
+    /// The rows that have been accepted so far. It is used only with [`Sort::distinct`].
     seen: FxHashSet<Box<[Value]>>,
-    /// The first `wanted` entries are in order, and nothing after the last of them can matter.
+    /// Whether the first `wanted` entries are sorted. If so, a row that sorts after the last of
+    /// them cannot be in the result.
     is_trimmed: bool,
     reservation: Reservation<'c>,
 }
@@ -50,7 +52,7 @@ impl<'c> Sorter<'c> {
         })
     }
 
-    /// Whether it will take every row that comes.
+    /// Returns whether the sorter will consume all its input.
     pub fn reads_all(&self) -> bool {
         !self.sort.presorted && self.wanted > 0
     }
@@ -69,7 +71,8 @@ impl<'c> Sorter<'c> {
             }
             return Ok(());
         }
-        // The likely winners go first, so that the others lose on a number alone.
+        // The rows with the best first keys are offered first, so that the others can be rejected
+        // by comparing one float.
         let leads: Vec<f64> = match self.sort.top.is_empty() {
             true => vec![f64::NAN; batch.len()],
             false => batch
@@ -98,14 +101,15 @@ impl<'c> Sorter<'c> {
         Ok(())
     }
 
-    /// A first key as a float that ascends as the rows are to, or NaN. Rounding can make two keys
-    /// equal, but cannot swap them.
+    /// Converts a first sort key to a float that increases in the order of the result, or to NaN if
+    /// it is not a number. Rounding can make two keys equal, but cannot reverse their order.
     #[inline]
     fn lead(&self, key: Number) -> f64 {
         key.as_float().map_or(f64::NAN, |key| if self.sort.keys[0].1 { -key } else { key })
     }
 
-    /// No row with a greater lead can matter.
+    /// Returns the greatest [`Self::lead`] that a row in the result can have, or NaN if that is not
+    /// known.
     fn bound(&self) -> f64 {
         match self.is_trimmed {
             true => self.lead(Number::of(&self.entries[self.wanted - 1][0])),
@@ -113,10 +117,10 @@ impl<'c> Sorter<'c> {
         }
     }
 
-    /// Keeps a row if it can matter. False if it lost on the first key.
+    /// Keeps a row if it can be in the result. Returns false if its first key alone ruled it out.
     fn offer(&mut self, row: &mut [Value], entry: &mut Vec<Value>) -> Result<bool> {
         entry.clear();
-        // Later keys are not read for a row that has lost on the first.
+        // The remaining keys are not evaluated once an earlier key has ruled the row out.
         for (key, _) in &self.sort.keys {
             entry.push(self.executor.eval(key, row)?);
             self.executor.run.budget.touch(&entry[entry.len() - 1..])?;
@@ -161,7 +165,8 @@ impl<'c> Sorter<'c> {
 
     fn trim(&mut self) -> Result<()> {
         let (sort, budget) = (self.sort, &self.executor.run.budget);
-        // A sort cannot be told to stop, so running out of time unwinds out of it.
+        // `sort_by` cannot be interrupted, so the comparator unwinds out of it when the budget
+        // reports an error.
         let sorted = catch_unwind(AssertUnwindSafe(|| {
             self.entries.sort_by(|a, b| {
                 match budget.tick(1).and_then(|()| budget.touch(&a[..sort.keys.len()])) {

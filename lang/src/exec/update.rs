@@ -1,4 +1,4 @@
-//! The changes that `CREATE`, `SET`, `REMOVE` and `DELETE` make for one row.
+//! Applies the changes that `CREATE`, `SET`, `REMOVE` and `DELETE` make for one row.
 
 use chronicle_engine::{Entity, Error as StoreError, Graph, Map, Name, NodeId, Value};
 
@@ -7,7 +7,7 @@ use super::{Bindings, Writer};
 use crate::expr::{Expr, Key, Update};
 use crate::{Error, ErrorKind, Result};
 
-/// What a new node or relationship counts towards the memory limit, beside its properties.
+/// A new node or relationship counts as this many bytes of the memory limit, plus its properties.
 const ENTITY_BYTES: usize = 64;
 
 impl Writer<'_> {
@@ -75,7 +75,8 @@ impl Writer<'_> {
         key.name.unwrap_or_else(|| self.tx.name(&key.text))
     }
 
-    /// What is to be changed, or `None` for null.
+    /// Returns the node or relationship to change, or `None` for null. It fails if that has been
+    /// deleted.
     fn target(&self, value: &Value) -> Result<Option<Entity>> {
         match entity(value) {
             Some(entity) => {
@@ -123,7 +124,8 @@ impl Writer<'_> {
         Ok(self.tx.set_properties(target, &properties)?)
     }
 
-    /// Removing a key that was never used does not make it known.
+    /// Resolves the keys of `map` to catalog names. A null under an unknown key is skipped, so that
+    /// removing a property never adds its key to the catalog.
     fn named(&mut self, map: Map) -> Result<Vec<(Name, Value)>> {
         let mut properties = Vec::with_capacity(map.len());
         for (key, value) in map {
@@ -162,7 +164,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Removes the deleted nodes that have no relationships left. At the `end`, all must be so.
+    /// Removes the deleted nodes that have no relationships left. `end` is true at the end of the
+    /// statement, when a deleted node that still has relationships is an error.
     pub(super) fn remove_deleted_nodes(&mut self, end: bool) -> Result<()> {
         let to_delete = std::mem::take(if end { &mut self.attached } else { &mut self.to_delete });
         for node in to_delete {

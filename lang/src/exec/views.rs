@@ -1,4 +1,5 @@
-//! The views that a statement has used last, since stored queries often ask for the same one.
+//! Caches the views that a statement used most recently, because stored queries often ask for the
+//! same one.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -17,7 +18,8 @@ struct Opened {
 }
 
 pub(super) struct Views {
-    /// The latest first. None for a statement that writes, whose views would go out of date.
+    /// The cached views, newest first. It is `None` for a statement that writes, because its views
+    /// would go out of date.
     kept: Option<RefCell<Vec<Opened>>>,
 }
 

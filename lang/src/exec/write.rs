@@ -1,8 +1,9 @@
-//! Running plans that write.
+//! Runs plans that write.
 //!
-//! Such a plan is cut at each step that writes. The steps before the cut run to their end, and only
-//! then is the graph changed, row by row. So every clause sees all that earlier clauses did and
-//! nothing of later ones, and no scan ever meets what it caused.
+//! Such a plan is split at each step that writes. The steps before the split run to completion, and
+//! only then is the graph changed, row by row. Every clause therefore sees all the changes of
+//! earlier clauses and none of later ones, and a scan never finds data that was written because of
+//! its own rows.
 
 use chronicle_engine::{NodeId, Value, WriteTx};
 
@@ -16,9 +17,10 @@ pub(crate) struct Writer<'w> {
     pub(super) run: &'w Run<'w>,
     pub(super) tx: &'w mut WriteTx,
     pub(super) stats: Stats,
-    /// Nodes that this clause has deleted, whose relationships a later row may yet delete.
+    /// The nodes that this clause has deleted. Their removal waits, because a later row may still
+    /// delete their relationships.
     pub(super) to_delete: Vec<NodeId>,
-    /// Those of earlier clauses that still had relationships.
+    /// The nodes that earlier clauses deleted but that still had relationships.
     pub(super) attached: Vec<NodeId>,
 }
 
@@ -111,7 +113,7 @@ impl<'w> Writer<'w> {
                         self.rows(self.run.subplan(query.body), Bindings::new(&arguments))
                             .map_err(|e| e.in_query(&query.name, None))?
                     }
-                    // Procedures only read.
+                    // This is never reached, because procedures cannot write.
                     Source::Procedure(..) => return Ok(()),
                 };
                 if *join == Join::Unit || (*join == Join::Optional && found.rows.len() == 0) {

@@ -1,4 +1,4 @@
-//! What a plan knows about the stored queries and procedures that it calls.
+//! Defines what a plan knows about the stored queries and procedures that it calls.
 
 use std::sync::Arc;
 
@@ -19,16 +19,17 @@ pub(crate) struct StoredQuery {
 pub(crate) struct Formal {
     pub name: String,
     pub declared: Type,
-    /// Sees the arguments before it as parameters.
+    /// The default value. Its expression sees the earlier arguments as its parameters.
     pub default: Option<Expr>,
 }
 
-/// How the rows of a call or a subquery are joined to the row that it ran for.
+/// Says how the rows of a call or a subquery are joined to the input row that it ran for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Join {
+    /// The input row is emitted once for each row that the source gives.
     Each,
-    /// With nulls if the source gives nothing.
+    /// Like `Each`, but if the source gives no rows, the input row is emitted once with nulls.
     Optional,
-    /// The row goes on once and unchanged, whatever the source gives.
+    /// The input row is emitted once and unchanged, whatever the source gives.
     Unit,
 }

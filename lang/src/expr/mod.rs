@@ -1,8 +1,8 @@
-//! Expressions with their names resolved, and the other parts that a logical plan and a physical
-//! plan have in common. The binder makes them, and the planner passes them on unchanged.
+//! Defines expressions whose names are resolved, and the other parts that logical and physical
+//! plans have in common. The binder makes them, and the planner passes them on unchanged.
 //!
-//! A variable is a slot in a row. A comprehension or subquery works on rows of its own, and reaches
-//! the rows around it through [`Expr::Outer`], so nothing is copied in.
+//! A variable is a slot in a row. A comprehension or subquery works on rows of its own. It reads
+//! the enclosing rows through [`Expr::Outer`], so their values need not be copied.
 //!
 //! May use: `functions`, `host`.
 
@@ -31,15 +31,15 @@ pub(crate) type Slot = usize;
 #[derive(Clone, Copy)]
 pub(crate) struct SubplanId(pub usize);
 
-/// A predicate, with the text that it came from.
+/// A predicate, together with its source text for `EXPLAIN`.
 #[derive(Clone)]
 pub(crate) struct Condition {
     pub expr: Expr,
     pub text: String,
 }
 
-/// A label, type or property key. One that was unknown when the plan was made may be created by
-/// the time it runs.
+/// A label, type or property key. `name` is `None` if the catalog lacked it when the plan was made.
+/// It may have been created since, so [`Key::resolve`] then looks it up again.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Key {
     pub text: Arc<str>,
@@ -74,19 +74,21 @@ pub(crate) enum Expr {
     Const(Value),
     Parameter(usize),
     Slot(Slot),
-    /// A slot of the row that lies this many levels out, from one.
+    /// Reads a slot of an enclosing row. The first field is how many levels out that row is,
+    /// starting at 1.
     Outer(usize, Slot),
     Property(Box<Expr>, Key),
     HasLabels(Box<Expr>, LabelTest),
     List(Vec<Expr>),
-    /// Entries on top of the properties of `base`, if `all`; null if there is a base that is null.
+    /// A map literal or a map projection. If `all` is true, the entries are added to the properties
+    /// of `base`. The result is null if there is a `base` and it evaluates to null.
     Map {
         base: Option<Box<Expr>>,
         all: bool,
         entries: Vec<(Arc<str>, Expr)>,
     },
     Index(Box<[Expr; 2]>),
-    /// The list and both bounds.
+    /// Holds the list, the lower bound and the upper bound.
     Slice(Box<[Expr; 3]>),
     Not(Box<Expr>),
     Negate(Box<Expr>),
@@ -97,14 +99,15 @@ pub(crate) enum Expr {
     IsNull(Box<Expr>),
     IsType(Box<Expr>, Type),
     Call(Callee, Vec<Expr>, Span),
-    /// Unlike a call, it evaluates no more than it needs.
+    /// This is not an ordinary call, because it stops evaluating at the first value that is not
+    /// null.
     Coalesce(Vec<Expr>),
     Case {
         subject: Option<Box<Expr>>,
         branches: Vec<(Expr, Expr)>,
         otherwise: Box<Expr>,
     },
-    /// `filter` and `map` see a row that holds the item.
+    /// A list comprehension. `filter` and `map` run on a nested row that holds the current item.
     Comprehension {
         list: Box<Expr>,
         filter: Box<Expr>,
@@ -115,15 +118,15 @@ pub(crate) enum Expr {
         list: Box<Expr>,
         filter: Box<Expr>,
     },
-    /// `step` sees a row that holds the accumulator and the item.
+    /// `reduce`. Its `step` runs on a nested row that holds the accumulator and the current item.
     Reduce {
         initial: Box<Expr>,
         list: Box<Expr>,
         step: Box<Expr>,
     },
-    /// A node, then edges or lists of edges.
+    /// Builds a path from its first node, followed by edges or lists of edges.
     Path(Vec<Expr>),
-    /// `captures` are the variables around it that the plan reads.
+    /// Runs a subplan. `captures` lists the outer variables that the subplan reads.
     Subquery {
         kind: SubqueryKind,
         plan: SubplanId,
@@ -133,12 +136,13 @@ pub(crate) enum Expr {
 }
 
 impl Expr {
-    /// The variable in `slot`, `depth` rows out.
+    /// Returns an expression that reads `slot` of the row that is `depth` levels out.
     pub fn variable(depth: usize, slot: Slot) -> Self {
         if depth == 0 { Self::Slot(slot) } else { Self::Outer(depth, slot) }
     }
 
-    /// Visits this and every expression within it, each with how many rows in it is evaluated.
+    /// Visits this expression and every one inside it. `visit` also gets the number of nested rows
+    /// between this expression and the visited one.
     pub fn walk<'e>(&'e self, visit: &mut impl FnMut(&'e Self, usize)) {
         let mut pending = vec![(self, 0)];
         while let Some((expr, depth)) = pending.pop() {
@@ -149,7 +153,8 @@ impl Expr {
         }
     }
 
-    /// Those evaluated on the same row, and those on a row of their own.
+    /// Returns the children that are evaluated on the same row, and those evaluated on a nested
+    /// row.
     fn children(&self) -> (Vec<&Self>, Vec<&Self>) {
         let same: Vec<&Self> = match self {
             Self::Const(_) | Self::Parameter(_) | Self::Slot(_) | Self::Outer(..) => vec![],
@@ -187,7 +192,8 @@ impl Expr {
         (same, vec![])
     }
 
-    /// The slots that this reads of the row `out` levels out from its own.
+    /// Returns the slots that this expression reads from the row `out` levels outside its own. Zero
+    /// means its own row.
     pub fn reads(&self, out: usize) -> Vec<Slot> {
         let mut slots = Vec::new();
         self.walk(&mut |expr, depth| match *expr {
@@ -198,7 +204,7 @@ impl Expr {
         slots
     }
 
-    /// Whether two evaluations on one row may differ.
+    /// Returns whether two evaluations on the same row may give different results.
     pub fn is_random(&self) -> bool {
         let mut random = false;
         self.walk(&mut |expr, _| {
@@ -208,7 +214,7 @@ impl Expr {
         random
     }
 
-    /// The slot and key, if this is `variable.key`.
+    /// Returns the slot and the key if this is `variable.key`.
     pub fn as_property(&self) -> Option<(Slot, &Key)> {
         match self {
             Self::Property(of, key) => of.as_slot().map(|slot| (slot, key)),
@@ -220,7 +226,8 @@ impl Expr {
         if let Self::Slot(slot) = self { Some(*slot) } else { None }
     }
 
-    /// The name and slot, if this is a built-in function of one variable.
+    /// Returns the function's name and the variable's slot if this calls a built-in function on one
+    /// variable.
     pub fn as_function_of_slot(&self) -> Option<(&str, Slot)> {
         match self {
             Self::Call(Callee::Pure(function), arguments, _) if arguments.len() == 1 => {

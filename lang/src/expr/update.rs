@@ -1,10 +1,11 @@
-//! The changes that a writing clause makes for each row.
+//! Defines the changes that a writing clause makes for each row.
 
 use super::{Expr, Key, Slot};
 
 #[derive(Clone)]
 pub(crate) enum Update {
-    /// `merging` refuses null properties, which `MERGE` could never find again.
+    /// Creates a node. If `merging` is true, a null or NaN property is an error, because `MERGE`
+    /// could never match that node again.
     CreateNode {
         slot: Slot,
         labels: Vec<Key>,
@@ -19,7 +20,7 @@ pub(crate) enum Update {
         properties: Option<Expr>,
         merging: bool,
     },
-    /// Names a path that was just created.
+    /// Fills a slot, either with a path that was just created or with a node from an outer row.
     Let(Slot, Expr),
     SetProperty {
         target: Expr,

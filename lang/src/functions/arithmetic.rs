@@ -1,4 +1,4 @@
-//! `+ - * / % ^ ||` on numbers, strings, lists and temporals.
+//! Computes `+ - * / % ^ ||` on numbers, strings, lists and temporal values.
 
 use chronicle_engine::{Duration, Number};
 use chronicle_grammar::ast::ArithmeticOp::{
@@ -51,7 +51,8 @@ fn calculate(op: ArithmeticOp, a: &Value, b: &Value) -> Result<Value> {
     }
 }
 
-/// None if either is no number, or the result is an error.
+/// Applies an operator to two numbers. Returns `Number::NONE` if either is not a number, or if the
+/// operation overflows or divides an integer by zero.
 #[inline]
 pub fn on_numbers(op: ArithmeticOp, a: Number, b: Number) -> Number {
     if let (Some(a), Some(b), false) = (a.as_int(), b.as_int(), op == Power) {
@@ -77,7 +78,7 @@ pub fn on_numbers(op: ArithmeticOp, a: Number, b: Number) -> Number {
     })
 }
 
-/// Whatever is not two numbers.
+/// Applies an operator to operands that are not both numbers, such as nulls, dates and durations.
 fn with_time(op: ArithmeticOp, a: &Value, b: &Value) -> Result<Value> {
     let scaled = match (op, a, as_duration(a), b, as_duration(b)) {
         _ if a.is_null() || b.is_null() => return Ok(Value::Null),
@@ -100,7 +101,8 @@ fn with_time(op: ArithmeticOp, a: &Value, b: &Value) -> Result<Value> {
     Ok(Temporal::Duration(scaled?).into())
 }
 
-/// `+` also joins a list and an item, or a string and what has a text; `||` needs two of a kind.
+/// Concatenates strings or lists. `+` also joins a list with an item, or a string with any value
+/// that `toString` accepts. `||` needs two strings or two lists.
 fn join(op: ArithmeticOp, a: &Value, b: &Value, env: &Env) -> Result<Value> {
     match (a, b) {
         (Value::Null, _) | (_, Value::Null) => Ok(Value::Null),

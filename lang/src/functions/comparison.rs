@@ -1,4 +1,4 @@
-//! `= <> < <= > >= IN` in three-valued logic, where `None` is null.
+//! Computes `= <> < <= > >= IN` in three-valued logic, where `None` stands for null.
 
 use std::cmp::Ordering;
 
@@ -27,7 +27,7 @@ fn equals_slowly(a: &Value, b: &Value) -> Option<bool> {
     }
 }
 
-/// One difference outweighs any number of nulls.
+/// Compares all the pairs. One unequal pair makes the result false, even if other pairs give null.
 fn all_equal<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Option<bool> {
     any(pairs.map(|(a, b)| equals(a, b).map(|equal| !equal))).map(|differs| !differs)
 }
@@ -61,7 +61,8 @@ pub fn compare(op: ComparisonOp, a: &Value, b: &Value) -> Option<bool> {
     }
 }
 
-/// `None` if the two do not compare, and `Some(None)` if NaN makes every comparison false.
+/// Orders two values. Returns `None` if they are not comparable, and `Some(None)` if a NaN makes
+/// every comparison false.
 fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
     match (a, b) {
         _ if a.is_null() || a.rank() != b.rank() => None,
@@ -75,7 +76,7 @@ fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
             decisive.unwrap_or(Some(Some(a.len().cmp(&b.len()))))
         }
         (Value::Map(_), _) => equals(a, b).map(|_| Some(a.cmp(b))),
-        // A month is neither more nor less than thirty days.
+        // Durations have no order, because a month may be longer or shorter than thirty days.
         _ if matches!(a.as_temporal(), Some(Temporal::Duration(_))) => None,
         _ => Some(Some(a.cmp(b))),
     }
@@ -85,7 +86,7 @@ fn is_nan(value: &Value) -> bool {
     matches!(value, Value::Float(number) if number.is_nan())
 }
 
-/// `item IN list`.
+/// Computes `item IN list`.
 pub fn contained_in(item: &Value, list: &Value) -> Result<Option<bool>> {
     match list {
         Value::Null => Ok(None),

@@ -1,11 +1,12 @@
-//! `toInteger` and its kin. Text that does not convert gives null; a type that never could is an
-//! error, except in the `OrNull` and `List` forms.
+//! Defines the conversion functions, such as `toInteger`. A string that cannot be converted gives
+//! null. A value of a type that can never be converted is an error, except in the `OrNull` and
+//! `List` forms, where it gives null too.
 
 use super::registry::{Definition, define};
 use super::{overflow, type_error};
 use crate::{Error, Result, Value};
 
-/// The three forms of one conversion.
+/// Defines the plain, `OrNull` and `List` forms of each conversion.
 macro_rules! conversions {
     ($(($name:literal, $kind:literal, $convert:ident)),*) => {&[$(
         define(concat!($name, "(value :: ANY) :: ", $kind), concat!("Converts to ", $kind, "."), |args, _| $convert(&args[0])),
@@ -63,7 +64,7 @@ fn to_float(value: &Value) -> Result<Value> {
     }
 }
 
-/// Unlike Rust, Cypher does not take the words `inf` and `nan` for numbers.
+/// Parses a float. Unlike Rust, Cypher does not accept `inf` and `nan` as numbers.
 fn parse_float(text: &str) -> Option<f64> {
     let text = text.trim();
     let named = matches!(text, "NaN" | "Infinity" | "+Infinity" | "-Infinity");
@@ -86,7 +87,7 @@ fn refused(function: &str, value: &Value) -> Error {
         .with_hint(format!("{function}OrNull() gives null instead"))
 }
 
-/// A float as Cypher writes it: `1.0`, `0.001`, `1.0E7`, `NaN`, `-Infinity`.
+/// Formats a float as Cypher writes it, such as `1.0`, `0.001`, `1.0E7`, `NaN` or `-Infinity`.
 pub fn float_text(number: f64) -> String {
     if number.is_infinite() {
         return if number > 0.0 { "Infinity" } else { "-Infinity" }.into();

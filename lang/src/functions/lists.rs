@@ -1,4 +1,4 @@
-//! Functions of lists, some of which take strings too.
+//! Defines the functions on lists. Some of them accept strings too.
 
 use super::registry::{Args, Definition, define};
 use super::{Env, argument_error, count, type_error};
@@ -47,7 +47,8 @@ pub(super) const ALL: &[Definition] = &[
             })
         },
     ),
-    // Unchecked, because openCypher makes a wrong type here an ArgumentError at run time.
+    // `range` checks its own arguments, because openCypher requires a wrong type here to be an
+    // `ArgumentError` at run time.
     define(
         "range(start :: INTEGER, end :: INTEGER, step :: INTEGER = 1) :: LIST<INTEGER>",
         "The integers from start to end, both included.",

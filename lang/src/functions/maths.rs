@@ -1,4 +1,4 @@
-//! Functions of numbers.
+//! Defines the functions on numbers.
 
 use std::f64::consts;
 
@@ -6,7 +6,7 @@ use super::registry::{Definition, define};
 use super::{overflow, rounding};
 use crate::Value;
 
-/// A function from one number to a float.
+/// Defines a function that takes one number and returns a float.
 macro_rules! of_float {
     ($name:literal, $description:literal, $function:expr) => {
         define(concat!($name, "(x :: NUMBER) :: FLOAT"), $description, |args, _| {

@@ -1,4 +1,5 @@
-//! Cypher's operators, and those of its functions that need only the values of their arguments.
+//! Computes Cypher's operators, and those of its functions that need only the values of their
+//! arguments.
 //!
 //! Most files hold one table of functions or one family of operators, and `registry` finds a
 //! function by its name. `special` names the aggregates and the functions that read the graph,
@@ -29,23 +30,23 @@ pub use types::{Types, conforms};
 
 use crate::{Error, ErrorKind, Result, Value};
 
-/// The operators, with Cypher's rules for null.
+/// Exports the operators, which follow Cypher's rules for null.
 pub mod operators {
     pub use super::arithmetic::{add, arithmetic, divide, negate, on_numbers};
     pub use super::comparison::{compare, contained_in, equals};
     pub use super::subscript::{index, slice};
 }
 
-/// What a function may know of the statement that calls it.
+/// Holds what a function may know about the statement that calls it.
 pub struct Env {
-    /// When the statement began.
+    /// The time at which the statement began.
     pub now: jiff::Timestamp,
     /// The size of the largest string or list that may be built.
     pub max_bytes: usize,
 }
 
 impl Env {
-    /// Refuses a string of this size before it is allocated.
+    /// Fails if a string of this size would exceed the limit. Call it before allocating the string.
     fn fits_text(&self, bytes: usize) -> Result<()> {
         if bytes <= self.max_bytes {
             return Ok(());

@@ -8,9 +8,10 @@ use crate::{Map, Path, Result, Temporal, Value};
 
 type Body = fn(Args, &Env) -> Result<Value>;
 
-/// A row of one of the tables of functions.
+/// One entry in a table of functions.
 pub(super) struct Definition {
-    /// A parameter with a default is optional; the body supplies the value.
+    /// A default in the signature only marks its parameter as optional. The body has to supply the
+    /// value itself.
     signature: &'static str,
     description: &'static str,
     body: Body,
@@ -20,7 +21,8 @@ pub(super) struct Definition {
     of_float: Option<fn(f64) -> f64>,
 }
 
-/// A function whose body sees only arguments of the right types. A null argument gives null.
+/// Defines a function whose body receives only arguments of the declared types. If any argument is
+/// null, the result is null and the body does not run.
 pub(super) const fn define(
     signature: &'static str,
     description: &'static str,
@@ -38,12 +40,12 @@ pub(super) const fn define(
 }
 
 impl Definition {
-    /// The body sees every argument as it is, null too.
+    /// Turns off the checks of types and nulls, so that the body receives every argument as it is.
     pub const fn unchecked(self) -> Self {
         Self { unchecked: true, ..self }
     }
 
-    /// The last parameter may be repeated.
+    /// Allows the last parameter to be repeated.
     pub const fn variadic(self) -> Self {
         Self { variadic: true, ..self }
     }
@@ -52,7 +54,8 @@ impl Definition {
         Self { deterministic: false, ..self }
     }
 
-    /// All that the body does is apply `function` to its one number.
+    /// Declares that the body only applies `function` to its one number, so that the executor can
+    /// call `function` directly.
     pub const fn of_float(self, function: fn(f64) -> f64) -> Self {
         Self { of_float: Some(function), ..self }
     }
@@ -67,26 +70,27 @@ pub struct Function {
     pub name: &'static str,
     pub description: &'static str,
     pub returns: Types,
-    /// Within one statement, equal arguments give equal results.
+    /// Whether equal arguments always give equal results within one statement.
     pub deterministic: bool,
     pub params: Vec<Types>,
-    /// How many of the parameters must be given.
+    /// The number of parameters that a call must supply.
     pub required: usize,
-    /// The last parameter may be repeated.
+    /// Whether the last parameter may be repeated.
     pub variadic: bool,
-    /// What it does with a number, if it takes one and gives a float.
+    /// The plain Rust function behind it, if it takes one number and returns a float.
     pub of_float: Option<fn(f64) -> f64>,
     definition: &'static Definition,
 }
 
-/// A signature is parsed on first use, so that a short-lived process pays only for what it calls.
+/// An entry of the registry. Its signature is parsed on first use, so that a short-lived process
+/// pays only for the functions that it calls.
 struct Entry {
     key: String,
     definition: &'static Definition,
     function: OnceLock<Function>,
 }
 
-/// Sorted by key.
+/// Holds every function, sorted by its name in lower case.
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let tables = [scalars::ALL, lists::ALL, strings::ALL, maths::ALL, conversion::ALL];
     let definitions = tables.into_iter().chain(time::ALL.iter().copied()).flatten();
@@ -101,7 +105,7 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     entries
 });
 
-/// The function with this name, in any case.
+/// Returns the function with this name, ignoring case.
 pub fn find(name: &str) -> Option<&'static Function> {
     let at = ENTRIES
         .binary_search_by_key(&name.to_ascii_lowercase().as_str(), |entry| &entry.key)
@@ -109,7 +113,7 @@ pub fn find(name: &str) -> Option<&'static Function> {
     Some(ENTRIES[at].function())
 }
 
-/// Every function, by name.
+/// Returns every function, in order of name.
 pub fn all() -> impl Iterator<Item = &'static Function> {
     ENTRIES.iter().map(Entry::function)
 }
@@ -140,17 +144,17 @@ impl Entry {
 }
 
 impl Function {
-    /// `name(parameter :: TYPE, ...) :: TYPE`.
+    /// Returns the signature in the form `name(parameter :: TYPE, ...) :: TYPE`.
     pub fn signature(&self) -> String {
         self.definition.signature.into()
     }
 
-    /// Whether it takes this many arguments.
+    /// Returns whether the function accepts this many arguments.
     pub fn accepts(&self, count: usize) -> bool {
         count >= self.required && (count <= self.params.len() || self.variadic)
     }
 
-    /// The types that the argument at `index` may have.
+    /// Returns the types that the argument at `index` may have.
     pub fn param(&self, index: usize) -> Types {
         self.params.get(index).copied().filter(|_| !self.definition.unchecked).unwrap_or(Types::ANY)
     }
@@ -215,7 +219,8 @@ impl<'a> Args<'a> {
         if let Value::Path(path) = self.0.get(index)? { Some(path) } else { None }
     }
 
-    /// No signature can say "any temporal" briefly, so this checks.
+    /// Returns the argument as a temporal value, or a type error. The signatures declare such
+    /// arguments as `ANY`, because there is no short name for all temporal types.
     pub fn temporal(self, index: usize) -> Result<&'a Temporal> {
         let value = &self.0[index];
         value.as_temporal().ok_or_else(|| {

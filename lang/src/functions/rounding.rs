@@ -1,21 +1,23 @@
-//! `round`, which works on the decimal that a float is written as: 2.675 rounds to 2.68.
+//! Implements `round`. It works on the decimal form of a float, so 2.675 rounds to 2.68 although
+//! its binary value is slightly less.
 
 use super::argument_error;
 use crate::Result;
 
-/// Without a mode, a half goes away from zero; but at zero places it goes up, as in Neo4j.
+/// Rounds `x` to `places` decimal places. Without a mode, a tie rounds away from zero, except that
+/// at zero places it rounds towards positive infinity, as in Neo4j.
 pub(super) fn round(x: f64, places: i32, mode: Option<&str>) -> Result<f64> {
     if mode.is_none() && places == 0 {
         return Ok(if x - x.floor() >= 0.5 { x.ceil() + 0.0 } else { x.floor() });
     }
-    // The size of `x` is `digits` times ten to the `exponent`.
+    // The absolute value of `x` is `digits` times ten to the power of `exponent`.
     let scientific = format!("{:e}", x.abs());
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or(("0", "0"));
     let mantissa = mantissa.replace('.', "");
     let digits: u128 = mantissa.parse().unwrap_or(0);
     let exponent = exponent.parse::<i64>().unwrap_or(0) + 1 - mantissa.len() as i64;
 
-    // A float has at most 17 digits, so dropping 20 drops them all.
+    // A float has at most 17 significant digits, so there is never a need to drop more than 20.
     let dropped = (-i64::from(places) - exponent).clamp(0, 20);
     let unit = 10_u128.pow(dropped as u32);
     let (kept, rest) = (digits / unit, digits % unit);

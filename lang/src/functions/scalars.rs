@@ -1,4 +1,5 @@
-//! Functions of any value, and of the parts of nodes, relationships and paths that never change.
+//! Defines the functions that take any value, and those that read the immutable parts of nodes,
+//! relationships and paths.
 
 use super::comparison::equals;
 use super::registry::{Definition, define};
@@ -69,7 +70,8 @@ fn identity(value: &Value) -> Option<(char, u64)> {
 }
 
 fn uuid() -> String {
-    // fastrand has 64 bits of state; the standard hasher's keys add the system's entropy.
+    // `fastrand` has only 64 bits of state, so the random keys of the standard hasher add entropy
+    // from the system.
     use std::hash::{BuildHasher, RandomState};
     let half = || u128::from(RandomState::new().hash_one(fastrand::u64(..)));
     let bits = (half() << 64 | half()) & !(0xF << 76 | 0b11 << 62) | 4 << 76 | 0b10 << 62;

@@ -72,7 +72,7 @@ fn look_up<T: Copy>(table: &[(T, &str, &str)], name: &str) -> Option<T> {
         .map(|row| row.0)
 }
 
-/// The name, signature and description of each function that needs the graph or many rows.
+/// Returns the name, signature and description of each function that needs the graph or many rows.
 pub(crate) fn special_functions() -> impl Iterator<Item = [&'static str; 3]> {
     let texts = AGGREGATES
         .iter()

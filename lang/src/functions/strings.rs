@@ -1,4 +1,4 @@
-//! Functions of strings. Lengths and positions count Unicode code points.
+//! Defines the functions on strings. Lengths and positions count Unicode code points.
 
 use std::ops::Range;
 
@@ -79,7 +79,7 @@ fn subject(args: Args<'_>) -> &str {
     args.text(0).unwrap_or_default()
 }
 
-/// A length or a position; one that is left out has no end.
+/// Reads an argument that is a length or a position. Returns `usize::MAX` if it was left out.
 fn amount(args: Args, index: usize) -> Result<usize> {
     args.int(index).map_or(Ok(usize::MAX), |amount| {
         usize::try_from(amount).map_err(|_| {
@@ -136,7 +136,8 @@ fn split(args: Args, env: &Env) -> Result<Value> {
     } else if let [only] = separators[..] {
         return between(text, text.match_indices(only).map(|(at, _)| at..at + only.len()), env);
     }
-    // One pass, however many separators there are, by an automaton with a state for each byte.
+    // An automaton finds all the separators in one pass. It has a state for each of their bytes, so
+    // their total length must fit in the memory limit.
     env.fits_list(separators.iter().map(|separator| separator.len()).sum())?;
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
@@ -148,7 +149,7 @@ fn split(args: Args, env: &Env) -> Result<Value> {
 fn between(text: &str, cuts: impl Iterator<Item = Range<usize>>, env: &Env) -> Result<Value> {
     let (mut pieces, mut start) = (Vec::new(), 0);
     for cut in cuts {
-        // Each piece is a value and an allocation of its own.
+        // Each piece counts twice, because it needs both a value and a string allocation.
         env.fits_list(2 * pieces.len())?;
         pieces.push(&text[start..cut.start]);
         start = cut.end;
@@ -166,7 +167,7 @@ fn normalize(args: Args, env: &Env) -> Result<Value> {
             "NFKD" => Box::new(text.nfkd()),
             _ => return Err(argument_error("the normal form must be NFC, NFD, NFKC or NFKD")),
         };
-    // One character can stand for eighteen.
+    // The size is checked as the text grows, because one character can expand to eighteen.
     let mut normal = String::new();
     for c in characters {
         env.fits_text(normal.len())?;

@@ -1,9 +1,9 @@
-//! `value[key]` and `list[from..to]`. Negative positions count from the end.
+//! Computes `value[key]` and `list[from..to]`. Negative positions count from the end.
 
 use super::type_error;
 use crate::{Result, Value, temporal};
 
-/// An item of a list, or a component of a map or a temporal.
+/// Returns an item of a list, an entry of a map or a component of a temporal value.
 pub fn index(value: &Value, key: &Value) -> Result<Value> {
     match (value, key) {
         (Value::Null, _) | (_, Value::Null) => Ok(Value::Null),
@@ -28,7 +28,8 @@ pub fn index(value: &Value, key: &Value) -> Result<Value> {
     }
 }
 
-/// A bound that is left out is the list's own; one that is null gives null.
+/// Returns part of a list. A missing bound means the start or the end of the list, and a null bound
+/// gives null.
 pub fn slice(list: &Value, from: Option<&Value>, to: Option<&Value>) -> Result<Value> {
     if [Some(list), from, to].into_iter().flatten().any(Value::is_null) {
         return Ok(Value::Null);

@@ -1,4 +1,4 @@
-//! The temporal functions, as thin doors on [`crate::temporal`].
+//! Defines the temporal functions, which are thin wrappers around [`crate::temporal`].
 
 use jiff::Timestamp;
 
@@ -7,7 +7,8 @@ use super::registry::{Args, Definition, define};
 use crate::temporal::{self, Kind, Unit, duration};
 use crate::{Map, Result, Temporal, Value};
 
-/// The constructor of one kind of instant, its three clocks and its truncation.
+/// Defines the functions for one kind of instant. They are its constructor, `truncate`, and the
+/// clocks `statement`, `transaction` and `realtime`.
 macro_rules! instant {
     ($name:literal, $type:literal, $kind:expr) => {
         &[

@@ -1,4 +1,4 @@
-//! Sets of types, for the binder's checks, and the exact test behind `IS ::`.
+//! Defines the sets of types that the binder checks, and the exact type test that `IS ::` uses.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,11 +6,11 @@ use chronicle_grammar::ast::Type;
 
 use crate::{Temporal, Value};
 
-/// The types that a value may have. Null belongs to every set.
+/// A bit set of the types that a value may have. Null belongs to every set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Types(u16);
 
-/// In the order of the bits.
+/// Lists the names of the types in the order of their bits.
 const NAMES: [&str; 15] = [
     "BOOLEAN",
     "STRING",
@@ -47,7 +47,7 @@ impl Types {
     pub const LIST: Self = Self(1 << 13);
     pub const PATH: Self = Self(1 << 14);
     pub const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
-    /// From `DATE` to `DURATION`.
+    /// The six types from `DATE` to `DURATION`.
     pub const TEMPORAL: Self = Self(0b11_1111 << 4);
     pub const ANY: Self = Self((1 << NAMES.len()) - 1);
 
@@ -55,7 +55,7 @@ impl Types {
         Self(self.0 | other.0)
     }
 
-    /// Whether some value other than null is in both.
+    /// Returns whether the two sets share a type other than null.
     pub fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -94,7 +94,7 @@ impl Types {
     }
 }
 
-/// Forgets what a list holds and whether null is allowed.
+/// The conversion drops the item type of a list, and whether null is allowed.
 impl From<&Type> for Types {
     fn from(written: &Type) -> Self {
         match written {
@@ -133,7 +133,7 @@ impl Display for Types {
     }
 }
 
-/// `value IS :: expected`.
+/// Computes `value IS :: expected`.
 pub fn conforms(value: &Value, expected: &Type) -> bool {
     match (expected, value) {
         (Type::Nothing, _) => false,
@@ -144,7 +144,7 @@ pub fn conforms(value: &Value, expected: &Type) -> bool {
     }
 }
 
-/// The narrowest type that holds all of `values`, as `valueType` writes it.
+/// Returns the narrowest type that includes all of `values`, in the form that `valueType` gives.
 pub(super) fn narrowest(values: &[&Value], depth: usize) -> String {
     const MAX_DEPTH: usize = 16;
     let nullable = values.iter().any(|value| value.is_null());

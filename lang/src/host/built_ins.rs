@@ -16,8 +16,9 @@ pub(crate) type ProcedureDefinition =
 /// first argument is null, the function gives null and the body does not run.
 pub(crate) type FunctionDefinition = (&'static str, fn(&Meter, &[Value]) -> Result<Value>);
 
-/// A signature is parsed when a query first names it, and at most once in a process, so opening a
-/// database costs nothing for the procedures that it never calls.
+/// The registry of built-in procedures and functions. A signature is parsed when a query first
+/// names it, and at most once in a process, so unused procedures cost nothing when a database is
+/// opened.
 pub(crate) struct BuiltIns {
     procedures: Vec<Entry<ProcedureDefinition, Procedure>>,
     functions: Vec<Entry<FunctionDefinition, HostFunction>>,

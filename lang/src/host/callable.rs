@@ -1,4 +1,4 @@
-//! A procedure or function, with its parsed signature.
+//! Defines a procedure and a host function, each with its parsed signature.
 
 use chronicle_engine::Value;
 use chronicle_grammar::ast::Signature;

@@ -1,4 +1,4 @@
-//! What a running procedure can see and spend.
+//! Defines the context that a running procedure receives.
 
 use chronicle_engine::{Graph, Snapshot};
 
@@ -6,7 +6,8 @@ use super::Host;
 use crate::Result;
 use crate::budget::Meter;
 
-/// What a procedure can read. It dereferences to the graph that the query is using.
+/// Gives a procedure read access to the database. It dereferences to the [`Graph`] that the query
+/// is reading, which is a view if the query has a `USE`.
 pub struct Context<'c> {
     pub(crate) graph: &'c dyn Graph,
     pub(crate) snapshot: &'c Snapshot,
@@ -23,12 +24,13 @@ impl<'c> std::ops::Deref for Context<'c> {
 }
 
 impl Context<'_> {
-    /// The whole store, whatever view is in use.
+    /// Returns a snapshot of the whole store, even if the query is reading a view.
     pub fn snapshot(&self) -> &Snapshot {
         self.snapshot
     }
 
-    /// Fails if the query was cancelled or is out of time. It is cheap: call it in every long loop.
+    /// Returns an error if the query has been cancelled or has run out of time. Call it in every
+    /// long loop. It is cheap, because it checks only about once in 64 calls.
     pub fn check(&self) -> Result<()> {
         self.meter.tick(16)
     }

@@ -1,8 +1,9 @@
-//! What a query can call beyond Cypher itself: procedures, functions, stored queries and views.
+//! Defines what a query can call beyond Cypher itself, which is procedures, functions, stored
+//! queries and views.
 //!
 //! The host is the program that embeds the database. [`Host`] holds what that program has
-//! registered, and falls back on the [`BuiltIns`] that it was given. This module says what a
-//! procedure is and which one a name means, but it implements none. A procedure sees the query only
+//! registered, and falls back on the [`BuiltIns`] that it was given. This module defines the type
+//! of a procedure and resolves names, but implements no procedure. A procedure sees the query only
 //! through a [`Context`], so it knows nothing of plans or the executor.
 //!
 //! May use: `budget`, `error`.
@@ -27,7 +28,8 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) type ViewFactory = dyn Fn(&Snapshot, &[Value]) -> Result<Option<View>> + Send + Sync;
 pub(crate) type ChangeHook = dyn Fn(&mut WriteTx, &[Change]) -> Result<()> + Send + Sync;
 
-/// A procedure or function that the host registers hides a built-in one of the same name.
+/// Holds everything that the host has registered. Its procedures and functions hide built-in ones
+/// of the same name.
 #[derive(Clone)]
 pub(crate) struct Host {
     built_ins: &'static BuiltIns,
@@ -38,7 +40,8 @@ pub(crate) struct Host {
     /// The source of each stored query that the host ships.
     pub queries: BTreeMap<String, Cow<'static, str>>,
     pub hooks: Vec<Arc<ChangeHook>>,
-    /// Whether the statements are the host's own, and so find names as its stored queries do.
+    /// Whether the host wrote the statements. If so, built-in names take priority over users'
+    /// stored queries, as they do inside the host's stored queries.
     pub built_ins_first: bool,
     /// Whether the name of every built-in procedure is [reserved](Self::is_reserved).
     pub reserves_all_procedures: bool,
@@ -71,10 +74,11 @@ impl Host {
         all
     }
 
-    /// Whether a procedure keeps a new stored query from taking this name.
+    /// Returns whether a new stored query is refused this name because a procedure has it.
     ///
-    /// The built-in procedures outside `db.` do not, unless the host asks for it. Release 0.1.0 did
-    /// not have them, so a program may create a stored query under one of their names.
+    /// Built-in procedures outside `db.` reserve their names only if the host asks for it. Release
+    /// 0.1.0 did not have them, so an existing program may create a stored query under one of their
+    /// names.
     pub fn is_reserved(&self, name: &str) -> bool {
         let may_be_reserved = self.reserves_all_procedures || name.starts_with("db.");
         self.procedures.contains_key(name)

@@ -1,4 +1,5 @@
-//! Where stored queries are kept: the host's in its program, users' in the store, both as source.
+//! Finds and saves stored queries, which are kept as source text. The host's are in its program,
+//! and users' are in the store.
 
 use chronicle_engine::{Snapshot, WriteTx};
 use chronicle_grammar::ast::{QueryDefinition, StatementKind};
@@ -8,7 +9,7 @@ use crate::{Error, ErrorKind, Result};
 
 const TABLE: &str = "queries";
 
-/// A whole `CREATE QUERY` statement.
+/// A stored query. Its `source` is a whole `CREATE QUERY` statement.
 pub(crate) struct Stored {
     pub name: String,
     pub source: String,
@@ -24,7 +25,8 @@ impl Stored {
         }
     }
 
-    /// Puts the line of this source into an error, whose span would mean nothing to the caller.
+    /// Replaces an error's span with this query's name and a line number, because the span does not
+    /// refer to the caller's text.
     pub fn locate(&self, error: Error) -> Error {
         let before = error.span().and_then(|span| self.source.get(..span.start));
         error.in_query(&self.name, before.map(|text| text.matches('\n').count() + 1))
@@ -40,8 +42,11 @@ fn builtin(name: &str, source: &str) -> Stored {
     Stored { name: name.into(), source: source.into(), builtin: true }
 }
 
-/// A later version may bring a query or a procedure with a name that a user already has. Each keeps
-/// calling their own, so for the host there is no stored query by the name of a procedure.
+/// Finds the stored query that `name` refers to. `for_builtin` is true if the host wrote the call.
+///
+/// A later version of the host may add a query or a procedure under a name that a user's query
+/// already has. The user's calls then still reach the user's query, and the host's calls reach the
+/// built-in one. If that is a procedure, this returns `None`.
 pub(crate) fn find(
     host: &Host,
     graph: &Snapshot,
@@ -64,7 +69,7 @@ pub(crate) fn all(host: &Host, graph: &Snapshot) -> Result<Vec<Stored>> {
     Ok(all)
 }
 
-/// Stores a user's query, or with no source removes it.
+/// Stores a user's query, or removes it if `source` is `None`.
 pub(crate) fn put(tx: &mut WriteTx, name: &str, source: Option<&str>) -> Result<()> {
     tx.restamp();
     Ok(match source {

@@ -1,4 +1,4 @@
-//! The logical plan: what a query means, with no decision about how to run it.
+//! Defines the logical plan, which says what a query means but not how to run it.
 //!
 //! The binder makes a logical plan and the planner consumes it. Variables are slots here, and each
 //! clause has become one or more operators, in the order of the text. A `MATCH` is a single
@@ -41,9 +41,9 @@ pub(crate) struct Operator {
     pub op: LogicalOp,
     /// The number of slots in each row that comes out.
     pub width: usize,
-    /// The text that `EXPLAIN` shows for it.
+    /// The text that `EXPLAIN` shows for this operator.
     pub detail: String,
-    /// The clause that it came from. An error with no more exact place points there.
+    /// The span of the clause that it came from. An error without a span of its own gets this one.
     pub span: Option<Span>,
     /// Whether it, or a plan within it, can change the graph.
     pub writes: bool,
@@ -85,12 +85,12 @@ pub(crate) enum LogicalOp {
         aggregates: Vec<AggregateCall>,
     },
     Distinct,
-    /// Orders the rows by the keys. A key's flag is true if it descends.
+    /// Orders the rows by the keys. A key's flag is true for descending order.
     Sort(Vec<(Expr, bool)>),
     Skip(Expr),
     Limit(Expr),
-    /// Runs a source for each row, and joins the rows that it gives onto the end of that row.
-    /// `OPTIONAL MATCH`, `FOREACH` and every kind of `CALL` become this.
+    /// Runs a source for each row, and appends each row that the source gives to that input row.
+    /// `OPTIONAL MATCH`, `FOREACH` and every kind of `CALL` become this operator.
     Apply(Source, Join),
     /// Gives the rows of each plan in turn.
     Union(Vec<LogicalPlan>),
@@ -113,7 +113,7 @@ impl AggregateCall {
     }
 }
 
-/// Where [`LogicalOp::Apply`] gets its rows. An argument that is `None` takes its default.
+/// The source of rows for [`LogicalOp::Apply`]. An argument that is `None` takes its default.
 pub(crate) enum Source {
     /// A plan that sees the current row as its outer row.
     Subquery(LogicalPlan),

@@ -1,4 +1,5 @@
-//! What a `MATCH` asks for, with no order among its nodes, relationships and conditions.
+//! Defines the pattern that a `MATCH` asks for. Its nodes, relationships and conditions have no
+//! order yet.
 
 use chronicle_grammar::ast::{Direction, Length, Shortest};
 use rustc_hash::FxHashSet;
@@ -15,13 +16,14 @@ pub(crate) struct Pattern {
     pub nodes: Vec<PatternNode>,
     pub edges: Vec<PatternEdge>,
     pub paths: Vec<NamedPath>,
-    /// Labels, inline properties and each part of the `WHERE`.
+    /// These come from the labels, the inline properties and each part of the `WHERE`.
     pub conditions: Vec<Condition>,
 }
 
 impl Pattern {
-    /// Whether no order can match this pattern, because the conditions on a variable-length
-    /// relationship read something that is known only after that relationship has been matched.
+    /// Returns whether the pattern cannot be matched in any order. That happens when the conditions
+    /// on a variable-length relationship read something that is known only after that relationship
+    /// has been matched.
     pub fn is_circular(&self) -> bool {
         if self.edges.iter().all(|edge| edge.each_edge.is_empty()) {
             return false;
@@ -62,13 +64,13 @@ impl Pattern {
 
 pub(crate) struct PatternNode {
     pub slot: Slot,
-    /// Empty if anonymous.
+    /// The name of the variable, or an empty string if the node is anonymous.
     pub name: String,
 }
 
 pub(crate) struct PatternEdge {
     pub slot: Slot,
-    /// Places in [`Pattern::nodes`].
+    /// `left` and `right` are indexes into [`Pattern::nodes`].
     pub left: usize,
     pub right: usize,
     pub direction: Direction,
@@ -77,7 +79,7 @@ pub(crate) struct PatternEdge {
     pub each_edge: Vec<Expr>,
     pub shortest: Option<(Shortest, Option<Slot>)>,
     pub is_read: bool,
-    /// What stands between the brackets.
+    /// The source text between the square brackets, for `EXPLAIN`.
     pub text: String,
 }
 

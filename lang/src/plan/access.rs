@@ -1,4 +1,4 @@
-//! Choosing how to find the nodes for one variable: by id, through an index, or by scanning.
+//! Chooses whether to find the nodes for one variable by id, through an index or by scanning.
 
 use std::ops::Bound;
 
@@ -9,7 +9,8 @@ use super::{Access, Probe};
 use crate::Result;
 use crate::expr::{Expr, Key, LabelTest, Slot};
 
-/// What a condition says of a value, given something that can be computed first.
+/// A restriction that a condition places on a value. Its operand can be computed before the nodes
+/// are looked up.
 #[derive(Clone, Copy)]
 enum Fact<'e> {
     Compares(ComparisonOp, &'e Expr),
@@ -18,7 +19,7 @@ enum Fact<'e> {
     Exists,
 }
 
-/// What the conditions on one node variable say of it.
+/// Collects the restrictions that the conditions place on one node variable.
 #[derive(Default)]
 pub(super) struct Facts<'e> {
     labels: Vec<&'e Key>,
@@ -27,7 +28,8 @@ pub(super) struct Facts<'e> {
 }
 
 impl<'e> Facts<'e> {
-    /// `is_known` tells whether a slot is filled by the time these nodes are looked for.
+    /// Collects the restrictions on the node in `slot`. `is_known` says whether another slot is
+    /// already filled when this node is looked up.
     pub fn gather(
         slot: Slot,
         conditions: impl Iterator<Item = &'e Expr>,
@@ -78,7 +80,8 @@ impl<'e> Facts<'e> {
         }
     }
 
-    /// The rarest of the labels, and how many nodes have it; or none, and how many there are.
+    /// Returns the rarest of the labels and the number of nodes that have it. If there are no
+    /// labels, it returns the number of all nodes.
     pub fn population(&self, graph: &dyn Graph) -> Result<(Option<&'e Key>, f64)> {
         let mut rarest = (None, graph.node_count(None)?);
         for label in &self.labels {
@@ -90,11 +93,13 @@ impl<'e> Facts<'e> {
         Ok((rarest.0, rarest.1 as f64))
     }
 
-    /// The cheapest way in, about how many nodes it gives, and how `EXPLAIN` describes it.
+    /// Returns the cheapest way to find the nodes, an estimate of how many it gives, and its
+    /// description for `EXPLAIN`.
     pub fn best(&self, graph: &dyn Graph, use_indexes: bool) -> Result<(Access, f64, String)> {
         let (label, count) = self.population(graph)?;
         let detail = label.map_or(String::new(), |label| format!(":{}", label.text));
-        // The plan outlives today's count, so a scan never looks as cheap as a seek.
+        // A scan gets a penalty so that a seek wins even on a tiny graph, because the plan is
+        // cached and the graph may grow.
         let mut best = (Access::Scan(label.cloned()), count + 10.0, detail);
         if !use_indexes {
             return Ok(best);
@@ -129,7 +134,8 @@ impl<'e> Facts<'e> {
         self.properties.iter().filter(move |(name, _)| *name == key).map(|(_, fact)| *fact)
     }
 
-    /// An index leaves out nodes that lack one of its keys, so a fact must rule those out too.
+    /// Returns a seek in `index` and its estimated rows, if the index can be used. An index omits
+    /// nodes that lack one of its keys, so every key needs a restriction that rules such nodes out.
     fn seek(&self, index: &Index, count: f64) -> Option<(Access, f64)> {
         if index.keys.iter().any(|key| self.about(*key).next().is_none()) {
             return None;
@@ -172,7 +178,7 @@ impl<'e> Facts<'e> {
     }
 }
 
-/// `a op b` as `b op a`.
+/// Returns the operator that gives the same result when the operands are swapped.
 fn mirrored(op: ComparisonOp) -> ComparisonOp {
     match op {
         ComparisonOp::Less => ComparisonOp::Greater,

@@ -1,11 +1,12 @@
-//! A plan as text, last step first, for `EXPLAIN` and `PROFILE`.
+//! Prints a plan for `EXPLAIN` and `PROFILE`, last step first.
 
 use std::fmt::Write;
 
 use super::{Access, Op, Plan, QueryPlan, Source, Step, Walk};
 use crate::expr::{Expr, Join};
 
-/// A stored query's steps are shown the first time it is called, and so are not shown twice.
+/// Returns the plan as text, with the result of `measure` after each step. A stored query's steps
+/// are printed only under the first call of it that is shown.
 pub(crate) fn explain(query: &QueryPlan, measure: &dyn Fn(&Step) -> String) -> String {
     let mut printer =
         Printer { subplans: &query.subplans, out: String::new(), shown: Vec::new(), measure };

@@ -1,7 +1,8 @@
-//! Choosing the order in which a pattern is matched.
+//! Chooses the order in which a pattern is matched.
 //!
-//! From each possible start the planner keeps taking the cheapest next move, and then keeps the
-//! start whose moves cost least in all. Every condition is checked as soon as its slots are filled.
+//! From each possible starting node, the planner builds a plan by always taking the cheapest next
+//! move. It then keeps the plan with the lowest total cost. Every condition is checked as soon as
+//! its slots are filled.
 
 use chronicle_engine::{Direction as Side, Graph};
 use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier, Shortest};
@@ -12,13 +13,13 @@ use crate::Result;
 use crate::expr::{Condition, Expr, Key, LabelTest, Slot};
 use crate::logical::{Pattern, PatternEdge};
 
-/// Patterns with more nodes than this are planned from their cheapest start alone.
+/// For a pattern with more nodes than this, only the cheapest starting node is tried.
 const MAX_STARTS: usize = 8;
-/// What a seek costs, in rows.
+/// The cost of one seek, in units of one row.
 const SEEK_COST: f64 = 10.0;
-/// What it costs to pass over an edge that leads to the wrong label.
+/// The cost of skipping an edge that leads to a node with the wrong label.
 const SKIP_COST: f64 = 0.2;
-/// At most what looking a node up by its key gives.
+/// A lookup by key is estimated to give at most this many rows.
 const FEW_ROWS: f64 = 5.0;
 
 pub(super) fn plan_pattern(
@@ -43,29 +44,31 @@ struct OrderSearch<'p> {
     pattern: &'p Pattern,
     graph: &'p dyn Graph,
     rewrites: Rewrites,
-    /// For each condition, the slots that it waits for.
+    /// For each condition, this lists the slots that must be filled before it can be checked.
     needs: Vec<Vec<Slot>>,
     nodes: Vec<Known<'p>>,
 }
 
-/// What is known of one node of the pattern.
+/// Holds what the planner knows about one node of the pattern.
 struct Known<'p> {
-    /// Those that read it.
+    /// The conditions that read this node.
     conditions: Vec<&'p Expr>,
-    /// The rarest of its labels, and how many nodes that allows.
+    /// The rarest of the node's labels. `count` is the number of nodes that have it, or of all
+    /// nodes if there is no label.
     label: Option<&'p Key>,
     count: f64,
 }
 
-/// A plan so far.
+/// A plan that is still being built.
 struct Partial {
     steps: Vec<Step>,
     first_new: Slot,
-    /// By slot, from `first_new`.
+    /// Whether each slot is filled, starting with slot `first_new`.
     filled: Vec<bool>,
     crossed: Vec<bool>,
     checked: Vec<bool>,
-    /// For each node, the best way in, until a slot that its conditions read is filled.
+    /// Caches the cheapest step that finds each node, with its estimated rows. An entry is cleared
+    /// when a slot that the node's conditions read is filled.
     starts: Vec<Option<(Step, f64)>>,
     rows: f64,
     cost: f64,
@@ -80,11 +83,11 @@ impl Partial {
 #[derive(Clone, Copy)]
 enum Move {
     Start(usize),
-    /// An edge, from its right end if true.
+    /// Crosses the edge with this index. The flag is true to start from its right end.
     Cross(usize, bool),
 }
 
-/// A move, with what it costs and the rows that it gives for each row that it takes.
+/// Holds a move, its cost and the number of rows that it gives, both per input row.
 type Priced = (Move, f64, f64);
 
 impl<'p> OrderSearch<'p> {
@@ -138,7 +141,8 @@ impl<'p> OrderSearch<'p> {
         }
         let can_cross = !moves.is_empty();
         for (at, node) in self.pattern.nodes.iter().enumerate() {
-            // Connecting two nodes by such an edge costs as much as finding the second by it.
+            // A variable-length or untyped edge cannot be looked up by its two ends. Checking it
+            // costs as much as following it to this node, so a separate start would save nothing.
             let leads_here = |(chosen, ..): &Priced| {
                 let Move::Cross(edge, _) = chosen else { return false };
                 let edge = &self.pattern.edges[*edge];
@@ -146,7 +150,8 @@ impl<'p> OrderSearch<'p> {
                     && (edge.length.is_some() || edge.kinds.is_empty())
             };
             if !plan.has(node.slot) && !moves.iter().any(leads_here) {
-                // A second start multiplies the rows, which its own price does not show.
+                // A second start multiplies the number of rows, which its own cost does not show.
+                // It is allowed only if it gives few rows or no edge can be crossed.
                 let start = self.price_start(plan, at)?;
                 moves.extend((!can_cross || start.2 <= FEW_ROWS).then_some(start));
             }
@@ -179,12 +184,13 @@ impl<'p> OrderSearch<'p> {
         if !edge.each_edge.iter().flat_map(|each| each.reads(1)).all(|slot| plan.has(slot)) {
             return Ok(None);
         } else if plan.has(edge.slot) {
-            // An empty list of edges says nothing of where it lies.
+            // An empty list of edges does not identify its end nodes, so one of them must be known
+            // first.
             let is_adrift =
                 edge.length.is_some_and(|length| length.min == 0) && !has_near && !has_far;
             return if reversed || is_adrift { Ok(None) } else { priced(1.0, 1.0) };
         } else if edge.shortest.is_some() {
-            // It goes last, so that its search sees every condition on the path.
+            // A shortest path is matched last, so that its search sees every condition on the path.
             let others = self.pattern.edges.iter().zip(&plan.crossed);
             let is_last = others.into_iter().all(|(edge, done)| *done || edge.shortest.is_some())
                 && self.pattern.nodes.iter().all(|node| plan.has(node.slot));
@@ -194,7 +200,8 @@ impl<'p> OrderSearch<'p> {
         }
         let (near, far) = (&self.nodes[near], &self.nodes[far]);
         let leaving = self.edge_count(edge, near.label, reversed)?;
-        // Parallel edges are rare.
+        // The estimate assumes at most one edge for each pair of nodes, because parallel edges are
+        // rare.
         let arriving = self.edge_count(edge, far.label, !reversed)?.min(near.count * far.count);
         let degree = leaving.min(arriving) / near.count;
         let hops = edge.length.map_or(1, |length| length.max.unwrap_or(4).clamp(1, 4));
@@ -206,7 +213,8 @@ impl<'p> OrderSearch<'p> {
         }
     }
 
-    /// How many such edges the nodes with a label have, at its right end if `reversed`.
+    /// Returns how many edges of these types and this direction the nodes with `label` have. Those
+    /// nodes are at the left end of `edge`, or at its right end if `reversed` is true.
     fn edge_count(&self, edge: &PatternEdge, label: Option<&Key>, reversed: bool) -> Result<f64> {
         let sides: &[Side] = match seen_from(edge, reversed) {
             Direction::Right => &[Side::Out],
@@ -345,7 +353,8 @@ impl<'p> OrderSearch<'p> {
     }
 }
 
-/// Where an edge points for whoever crosses it, from its right end if `reversed`.
+/// Returns the direction of an edge as seen from its left end, or from its right end if `reversed`
+/// is true.
 fn seen_from(edge: &PatternEdge, reversed: bool) -> Direction {
     match (edge.direction, reversed) {
         (Direction::Right, true) => Direction::Left,
@@ -355,7 +364,8 @@ fn seen_from(edge: &PatternEdge, reversed: bool) -> Direction {
 }
 
 impl Op {
-    /// Whether the condition is the very label that this scans, seeks or expands to.
+    /// Returns whether this operator already guarantees the condition, because the condition tests
+    /// the label that it scans, seeks or expands to.
     fn implies(&self, condition: &Expr) -> bool {
         let Expr::HasLabels(of, LabelTest::Is(label)) = condition else { return false };
         let (slot, implied) = match self {
@@ -370,7 +380,7 @@ impl Op {
     }
 }
 
-/// A guess at the share of rows that pass.
+/// Estimates the fraction of rows that satisfy a condition.
 fn selectivity(condition: &Expr) -> f64 {
     match condition {
         Expr::Comparison(_, rest) if matches!(rest[..], [(ComparisonOp::Equal, _)]) => 0.02,
@@ -378,8 +388,8 @@ fn selectivity(condition: &Expr) -> f64 {
     }
 }
 
-/// Lets a shortest-path search apply `all(x IN nodes(p) WHERE ...)` and its kin at each step,
-/// instead of trying ever longer paths until one passes.
+/// Lets a shortest-path search apply an `all(...)` or `none(...)` over the path's nodes or
+/// relationships at each step. Otherwise it would try longer and longer paths until one passed.
 fn prune_search(step: &mut Step, condition: &Condition) {
     let (
         Op::Expand(hop, Walk::Shortest { path, .. }),

@@ -12,7 +12,7 @@ use crate::logical::{
     self, AggregateCall, LogicalOp, LogicalPlan, LogicalQuery, Operator, Pattern,
 };
 
-/// Plans a statement for the graph's present counts and indexes. It reads no nodes or edges.
+/// Plans a statement for the graph's current counts and indexes. It reads no nodes or edges.
 pub(crate) fn plan(
     query: LogicalQuery,
     graph: &dyn Graph,
@@ -111,8 +111,8 @@ impl Planner<'_> {
     }
 }
 
-/// Joins each run of `CREATE` clauses into one operator. A script of many would otherwise copy its
-/// ever wider row once for each clause.
+/// Merges consecutive `CREATE` clauses into one operator. Otherwise a script with many of them
+/// would copy its growing row once for each clause.
 fn join_creates(mut operators: Vec<Operator>) -> Vec<Operator> {
     let mut follows_create = operators.first().is_some_and(only_creates);
     operators.dedup_by(|next, last| {
@@ -130,7 +130,8 @@ fn join_creates(mut operators: Vec<Operator>) -> Vec<Operator> {
     operators
 }
 
-/// Whether an operator only creates, and has no subquery that could see what an earlier one made.
+/// Returns whether an operator only creates, and has no subquery that could see what an earlier
+/// clause created.
 fn only_creates(operator: &Operator) -> bool {
     let LogicalOp::Update(updates) = &operator.op else { return false };
     updates.iter().all(|update| match update {

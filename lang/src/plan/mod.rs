@@ -1,4 +1,4 @@
-//! The planner, which turns a logical plan into the steps that the executor runs.
+//! The planner turns a logical plan into the steps that the executor runs.
 //!
 //! This is the only stage that reads the counts and the indexes of the store. `lower` walks the
 //! logical plan, and most operators become one step each. A pattern goes to `join`, which picks the

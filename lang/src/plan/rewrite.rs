@@ -1,4 +1,5 @@
-//! Named rewrites of a finished list of steps. None changes an answer.
+//! Optimises a finished list of steps with named rewrites. No rewrite changes the result of a
+//! query.
 
 use chronicle_engine::Graph;
 use chronicle_grammar::ast::Direction;
@@ -7,24 +8,25 @@ use super::{Access, Aggregation, Op, Probe, Step, Walk};
 use crate::expr::{Expr, Key, Slot};
 use crate::functions::AggregateFunction;
 
-/// Which optimisations to make. Tests turn each off and compare the rows.
+/// Selects which optimisations the planner makes. Tests turn them off and compare the rows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rewrites {
-    /// Find nodes by id or through an index, and neighbours by their label.
+    /// Finds nodes by id or through an index, and finds neighbours by their label.
     pub index_seek: bool,
-    /// Start a pattern at its cheaper end, instead of where it is written.
+    /// Starts matching a pattern at its cheapest node, instead of following the written order.
     pub join_order: bool,
-    /// Check conditions on a shortest path during its search.
+    /// Checks the conditions on a shortest path during the search for it.
     pub prune_search: bool,
-    /// Read counts that the store keeps.
+    /// Answers simple counts from the totals that the store maintains.
     pub stored_count: bool,
-    /// Sort, and tell apart, only as many rows as a `LIMIT` wants.
+    /// Sorts and deduplicates only as many rows as a `LIMIT` needs.
     pub top_k: bool,
-    /// Read an index in the order wanted, and stop early.
+    /// Reads an index in the order of an `ORDER BY`, so that a query with a `LIMIT` can stop early.
     pub index_order: bool,
-    /// Visit each node once where only the distinct ends of paths matter.
+    /// Visits each node once when only the distinct end nodes of paths matter.
     pub reach: bool,
-    /// Read a node's grouping keys once, and what is aggregated of it once for each run of rows.
+    /// Reads a node's grouping keys only once. It also computes an aggregate's argument only once
+    /// for consecutive rows that hold the same node.
     pub group_by_node: bool,
 }
 
@@ -76,7 +78,8 @@ pub(super) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrit
     }
 }
 
-/// Lets a limited sort do the `DISTINCT` before it, so that only rows that can win are projected.
+/// Merges a projection and a `DISTINCT` into the limited sort that follows them, so that only the
+/// rows that can be in the result are projected.
 fn distinct_top(steps: &mut Vec<Step>, at: usize) -> Option<()> {
     let [project, distinct, top, ..] = steps.get_mut(at..)? else { return None };
     let (Op::Project(columns), Op::Distinct, Op::Sort(sort)) =
@@ -98,7 +101,8 @@ fn distinct_top(steps: &mut Vec<Step>, at: usize) -> Option<()> {
     Some(())
 }
 
-/// `MATCH (n:label) RETURN count(n)` and `MATCH ()-[r:type]->() RETURN count(*)`.
+/// Replaces a scan and a count with the store's own total, as in `MATCH (n:label) RETURN count(n)`
+/// and `MATCH ()-[r:type]->() RETURN count(*)`.
 fn stored_count(steps: &mut Vec<Step>) {
     let plain = steps.iter().take(3).take_while(|step| step.filters.is_empty());
     let ops: Vec<&Op> = plain.map(|step| &step.op).collect();
@@ -128,7 +132,8 @@ fn stored_count(steps: &mut Vec<Step>) {
     steps.splice(..replaced, [Step::new(op, 1, detail)]);
 }
 
-/// The `SKIP` and `LIMIT` that directly follow a sort, or nothing without a limit.
+/// Returns the counts of the `SKIP` and `LIMIT` that directly follow a sort. The result is empty if
+/// there is no `LIMIT`.
 fn top_k(after: &[Step]) -> Vec<Expr> {
     let op = |at: usize| after.get(at).map(|step| &step.op);
     let counts = match (op(0), op(1)) {
@@ -149,14 +154,14 @@ fn group_by_node(groups: &mut Aggregation) {
     }
 }
 
-/// The slot that alone decides what these give.
+/// Returns the slot on which the values of all these expressions depend, if there is exactly one.
 fn only_slot(exprs: &[Expr]) -> Option<Slot> {
     let mut slots = exprs.iter().flat_map(|expr| expr.reads(0));
     let first = slots.next()?;
     (slots.all(|slot| slot == first) && !exprs.iter().any(Expr::is_random)).then_some(first)
 }
 
-/// Whether these steps give the same for a row that comes twice as for one that comes once.
+/// Returns whether these steps give the same result if an input row is duplicated.
 fn ignores_repeats(steps: &[Step]) -> bool {
     for step in steps {
         match &step.op {
@@ -178,7 +183,8 @@ fn ignores_repeats(steps: &[Step]) -> bool {
     false
 }
 
-/// Where a plan starts with the nodes that a limited sort orders by, reads them in that order.
+/// Reads the plan's starting nodes in index order, if a limited sort orders by an indexed property
+/// of those nodes.
 fn index_order(steps: &mut [Step], graph: &dyn Graph) -> Option<()> {
     let sort_at = steps.iter().position(|step| matches!(step.op, Op::Sort(_)))?;
     let (before, rest) = steps.split_at_mut(sort_at);
@@ -207,7 +213,8 @@ fn index_order(steps: &mut [Step], graph: &dyn Graph) -> Option<()> {
     Some(())
 }
 
-/// The property, as of before `steps`, that `expr` is after them, if they keep rows in order.
+/// Traces `expr` back through `steps` to a property of a variable from before them, and returns
+/// that slot and key. Returns `None` if there is none, or if a step writes or may reorder the rows.
 fn trace<'s>(expr: &'s Expr, steps: &'s [Step]) -> Option<(Slot, &'s Key)> {
     let split = |expr: &'s Expr| match expr.as_property() {
         Some((slot, key)) => Some((slot, Some(key))),

@@ -1,4 +1,4 @@
-//! The physical plan: the steps that the executor runs.
+//! Defines the physical plan, which consists of the steps that the executor runs.
 
 use std::ops::Bound;
 use std::sync::Arc;
@@ -33,13 +33,13 @@ impl Plan {
 #[derive(Clone)]
 pub(crate) struct Step {
     pub op: Op,
-    /// The slots in each row that comes out.
+    /// The number of slots in each row that the step emits.
     pub width: usize,
-    /// A row comes out only if all of these are true of it. A step that writes has none.
+    /// The step emits a row only if all of these conditions are true. A step that writes has none.
     pub filters: Vec<Condition>,
-    /// What `EXPLAIN` shows after the operator's name.
+    /// The text that `EXPLAIN` shows after the operator's name.
     pub detail: String,
-    /// The clause to blame for an error that has no more exact place.
+    /// The span of the clause that it came from. An error without a span of its own gets this one.
     pub span: Option<Span>,
     pub writes: bool,
 }
@@ -69,30 +69,31 @@ pub(crate) enum Op {
     Unwind(Expr, Slot),
     Nodes(Slot, Access),
     Expand(Box<Hop>, Walk),
-    /// Gives the keys, then the aggregates, of each group.
+    /// Gives one row for each group, with its keys and then its aggregates.
     Aggregate(Box<Aggregation>),
-    /// One row with a count that the store keeps.
+    /// Gives one row with the store's own count of the nodes that have a label, or of all nodes.
     CountNodes(Option<Key>),
     CountEdges(Option<Key>),
     Distinct,
     Sort(Box<Sort>),
     Skip(Expr),
     Limit(Expr),
-    /// Runs a source for each row, and joins the rows that it gives onto the end of that row.
+    /// Runs a source for each row, and appends each row that the source gives to that input row.
     Apply(Source, Join),
-    /// The rows of each plan in turn.
+    /// Gives the rows of each plan in turn.
     Union(Vec<Plan>),
-    /// The rows of a plan that reads a view.
+    /// Gives the rows of a plan that reads the view with these arguments.
     Use(Arc<ViewFactory>, Vec<Expr>, Plan),
     Update(Vec<Update>),
     Merge(Box<Merge>),
 }
 
-/// How to find nodes. It may find too many: the conditions that led to it are still checked.
+/// A way to find nodes. It may find extra ones, because the conditions that it was chosen for are
+/// still checked afterwards.
 #[derive(Clone)]
 pub(crate) enum Access {
     Scan(Option<Key>),
-    /// The nodes with the ids in a list.
+    /// Finds the nodes whose ids are in a list.
     Ids(Expr),
     Seek {
         index: Index,
@@ -100,14 +101,15 @@ pub(crate) enum Access {
         last: Probe,
         descending: bool,
     },
-    /// All nodes with the index's label in its order, those without the property as nulls.
+    /// Finds all nodes that have the index's label, in the order of the index. Nodes without the
+    /// property are ordered as nulls.
     Ordered {
         index: Index,
         descending: bool,
     },
 }
 
-/// What is known of the index key after those that are equal to something.
+/// The restriction on the first key of an index that has no equality condition.
 #[derive(Clone)]
 pub(crate) enum Probe {
     Range(Bound<Expr>, Bound<Expr>),
@@ -115,28 +117,31 @@ pub(crate) enum Probe {
     In(Expr),
 }
 
-/// One relationship of a pattern, as it is to be crossed.
+/// Describes how to follow one relationship of a pattern.
 #[derive(Clone)]
 pub(crate) struct Hop {
     pub from: Slot,
     pub to: Slot,
-    /// `to` already holds a node, so only edges that reach it count.
+    /// Whether `to` already holds a node. If so, only the edges that reach that node match.
     pub to_is_bound: bool,
     /// A label that `to` must have, which the graph checks as it lists the edges.
     pub to_label: Option<Key>,
-    /// Takes the edge or, with a `length`, the list of them in the order they were written.
+    /// The slot that receives the edge. With a `length`, it receives the list of edges, in the
+    /// pattern's left-to-right order.
     pub edge: Slot,
-    /// As seen from `from`.
+    /// The direction as seen from the node in `from`.
     pub direction: Direction,
-    /// The pattern has `to` on the left.
+    /// Whether the pattern is followed from right to left.
     pub reversed: bool,
-    /// Empty for any.
+    /// The allowed relationship types. An empty list allows any type.
     pub kinds: Vec<Key>,
     pub length: Option<Length>,
-    /// Conditions on each edge or node along the way, which is alone in the row that they see.
+    /// `each_edge` and `each_node` are conditions on every edge and node along the path. They run
+    /// on a nested row that holds only that edge or node.
     pub each_edge: Vec<Expr>,
     pub each_node: Vec<Expr>,
-    /// Slots with edges that this match has already used.
+    /// The slots that hold edges which this match has already used, and which this hop must not
+    /// reuse.
     pub apart_from: Vec<Slot>,
     /// Whether anything reads the list in `edge`.
     pub is_read: bool,
@@ -144,13 +149,13 @@ pub(crate) struct Hop {
 
 #[derive(Clone)]
 pub(crate) enum Walk {
-    /// Each edge, or with a length each path that repeats no edge.
+    /// Gives each edge or, if the hop has a length, each path that repeats no edge.
     All,
-    /// Each node at the end of such a path, once.
+    /// Gives each node at the end of such a path once.
     Reach,
-    /// The edge slot is already filled: this finds or checks its ends.
+    /// The edge's slot is already filled, so the step only finds or checks its end nodes.
     Known { from_is_bound: bool },
-    /// The shortest path that passes the step's filters, or all that are that short.
+    /// Gives one shortest path that passes the step's filters, or every such path if `all` is true.
     Shortest { all: bool, path: Option<Slot> },
 }
 
@@ -158,7 +163,8 @@ pub(crate) enum Walk {
 pub(crate) struct Aggregation {
     pub keys: Vec<Expr>,
     pub aggregates: Vec<Aggregate>,
-    /// The one slot that all keys depend on, so that a node met again needs no key read.
+    /// The single slot that all the keys depend on, if there is one. The keys of a node that
+    /// appears there again need not be read again.
     pub keyed_by: Option<Slot>,
 }
 
@@ -166,35 +172,39 @@ pub(crate) struct Aggregation {
 pub(crate) struct Aggregate {
     pub function: AggregateFunction,
     pub distinct: bool,
-    /// None for `count(*)`; a percentile has two.
+    /// `count(*)` has no argument, and a percentile has two.
     pub arguments: Vec<Expr>,
-    /// The one slot that the first argument reads, so that a run of rows with one node there
-    /// needs it computed once.
+    /// The single slot that the first argument reads, if there is one. The argument is computed
+    /// only once for consecutive rows with the same node in that slot.
     pub depends_on: Option<Slot>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Sort {
-    /// True for descending.
+    /// A key's flag is true for descending order.
     pub keys: Vec<(Expr, bool)>,
-    /// Only as many rows as these add up to are wanted.
+    /// The counts of the `SKIP` and `LIMIT` that follow. Their sum is the number of rows to keep.
+    /// If this is empty, all rows are kept.
     pub top: Vec<Expr>,
-    /// Rows arrive in order of the first key, so reading can stop once enough have come.
+    /// Whether the rows arrive in order of the first key, so that reading can stop once there are
+    /// enough.
     pub presorted: bool,
-    /// Gives these in place of each row, and equal ones once. They decide the keys.
+    /// If this is set, the sort outputs these columns in place of each row, without duplicates. The
+    /// sort keys are among these columns.
     pub distinct: Option<Vec<Expr>>,
 }
 
 #[derive(Clone)]
 pub(crate) enum Source {
-    /// Sees the row as its outer one.
+    /// A plan that sees the current row as its outer row.
     Subquery(Plan),
-    /// `None` stands for an argument's default.
+    /// A stored query and its arguments. An argument that is `None` takes its default.
     Stored(Arc<StoredQuery>, Vec<Option<Expr>>),
     Procedure(Arc<Procedure>, Arc<[Formal]>, Vec<Option<Expr>>),
 }
 
-/// Both plans see the row as their outer one, and give the pattern's new variables.
+/// A `MERGE`. Both plans see the current row as their outer row, and give the pattern's new
+/// variables.
 #[derive(Clone)]
 pub(crate) struct Merge {
     pub find: Plan,

@@ -1,5 +1,5 @@
-//! Reading arguments. The language has checked them against the signature, so what is left is
-//! null, which counts as empty, and the inside of maps and lists.
+//! Reads the arguments of procedures. The executor has already checked them against the signature.
+//! These helpers treat null as empty, and check the contents of maps and lists.
 
 use crate::{Error, ErrorKind, Result, Value};
 
@@ -15,7 +15,7 @@ pub(super) fn list(value: &Value) -> &[Value] {
     value.as_list().unwrap_or_default()
 }
 
-/// A size or a limit; a negative one is 0.
+/// Reads a size or a limit. Null or a negative number gives 0.
 pub(super) fn size(value: &Value) -> usize {
     value.as_int().and_then(|n| usize::try_from(n).ok()).unwrap_or(0)
 }
@@ -24,12 +24,13 @@ pub fn count(n: usize) -> Value {
     Value::Int(i64::try_from(n).unwrap_or(i64::MAX))
 }
 
-/// A map of named values, any of which may be absent or null.
+/// Reads the named values of a map, any of which may be absent or null.
 #[derive(Clone, Copy)]
 pub struct Fields<'v>(pub &'v Value);
 
 impl<'v> Fields<'v> {
-    /// Refuses a key that is not known: a misspelt option would otherwise be silently ignored.
+    /// Wraps a map, and fails if it has a key that is not in `known`. A misspelt option would
+    /// otherwise be silently ignored.
     pub fn only(value: &'v Value, known: &[&str]) -> Result<Self> {
         let mut keys = value.as_map().into_iter().flat_map(|map| map.keys());
         match keys.find(|key| !known.contains(&key.as_ref())) {
@@ -40,7 +41,8 @@ impl<'v> Fields<'v> {
         }
     }
 
-    /// The value of `key` as `read` takes it, or an error that says it must be `expected`.
+    /// Converts the value of `key` with `read`, or returns `None` if it is absent or null. If
+    /// `read` refuses the value, the error says that it must be `expected`.
     pub fn get<T>(
         self,
         key: &str,
@@ -68,7 +70,7 @@ impl<'v> Fields<'v> {
         Ok(self.get(key, "true or false", Value::as_bool)?.unwrap_or(false))
     }
 
-    /// The entries of a map inside this one, but for those that are null.
+    /// Returns the entries of the map under `key`, except those that are null.
     pub fn entries(self, key: &str) -> Result<Vec<(&'v str, &'v Value)>> {
         let entries = self.get(key, "a map", Value::as_map)?.into_iter().flatten();
         Ok(entries

@@ -1,4 +1,4 @@
-//! Procedures that list what a database has. `SHOW` calls them.
+//! Defines the procedures that list what a database has. `SHOW` calls them.
 
 use chronicle_engine::{Index, Name, Value};
 use chronicle_grammar::ast::{Parameter, Type};
@@ -81,7 +81,8 @@ fn property_keys(context: &Context, _: &[Value]) -> Result<Table> {
 }
 
 impl Context<'_> {
-    /// A view has to count, so it is only asked about what the store has.
+    /// Returns whether the store uses `name` as a label, or as a relationship type if `label` is
+    /// false. Callers check this first, because a view keeps no totals and has to count.
     fn snapshot_has(&self, name: Name, label: bool) -> chronicle_engine::Result<bool> {
         use chronicle_engine::Graph;
         let (store, name) = (self.snapshot(), Some(name));
@@ -89,7 +90,7 @@ impl Context<'_> {
     }
 }
 
-/// The entity type, the labels and the keys.
+/// Returns the entity type, the labels and the keys of an index.
 fn subject(context: &Context, index: &Index) -> [Value; 3] {
     let texts = |names: &[Name]| names.iter().map(|name| context.catalog().text(*name)).collect();
     ["NODE".into(), texts(&index.labels), texts(&index.keys)]

@@ -1,4 +1,4 @@
-//! The procedures that every database has, and the functions that go with them.
+//! Implements the procedures that every database has, and the functions that go with them.
 //!
 //! `catalog` lists what a database holds. `text` searches, compares and quotes text. `graph` ranks
 //! and groups nodes. `time` reads and writes times as people do. `packing` fits lines into a number
@@ -6,10 +6,10 @@
 //! to weigh and where to cut.
 //!
 //! To add a procedure, add a row to the table of its module, and give `tests` a large input for it.
-//! Its body must report to the query's [`Meter`](crate::budget::Meter): it ticks in each loop whose
-//! length the input or the graph decides, and it charges for what it builds up. One pass over one
-//! string, one sort and one call into the store cannot be interrupted, so each is reported as a
-//! whole.
+//! Its body must report to the query's [`Meter`](crate::budget::Meter). It calls `tick` in each
+//! loop whose length depends on the input or the graph, and `charge` for the memory that it
+//! accumulates. A pass over one string, a sort and a call into the store cannot be interrupted, so
+//! each of those is reported as a whole.
 //!
 //! May use: `functions`, `host`, `budget`, `error`.
 

@@ -1,8 +1,8 @@
-//! Every built-in procedure and function stops at the query's deadline, at its cancellation and at
-//! its memory limit.
+//! Checks that every built-in procedure and function stops at the query's deadline, at its
+//! cancellation and at its memory limit.
 //!
-//! The bodies are called directly. Through a query, the executor's own checks before and after a
-//! call would hide a body that makes none.
+//! The bodies are called directly. In a query, the executor's own checks before and after a call
+//! would hide a body that checks nothing.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -13,7 +13,7 @@ use crate::budget::{Budget, Meter};
 use crate::host::{Context, Host};
 use crate::{Database, ErrorKind, Map, Options, Result, Value};
 
-/// How the cost of a call grows with its arguments or with the graph.
+/// Says which costs of a call grow with its arguments or with the graph.
 #[derive(Clone, Copy, PartialEq)]
 enum Cost {
     Constant,

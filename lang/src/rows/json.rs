@@ -1,15 +1,15 @@
-//! Values to and from JSON.
+//! Converts values to and from JSON.
 
 use chronicle_engine::{Map, Path, Value};
 use serde_json::{Value as Json, json};
 
 use super::Rows;
 
-/// Floats that JSON has no number for.
+/// JSON has no number for these floats, so they are written by name.
 const NON_FINITE: [(&str, f64); 3] =
     [("NaN", f64::NAN), ("Infinity", f64::INFINITY), ("-Infinity", f64::NEG_INFINITY)];
 
-/// A path's first node, then each relationship and the node after it.
+/// Returns a path's first node, followed by each relationship and the node after it.
 pub(crate) fn elements(path: &Path) -> impl Iterator<Item = Value> + '_ {
     let steps = path.edges.iter().zip(path.nodes().skip(1));
     let steps = steps.flat_map(|(edge, node)| [Value::from(*edge), node.into()]);
@@ -17,8 +17,10 @@ pub(crate) fn elements(path: &Path) -> impl Iterator<Item = Value> + '_ {
 }
 
 impl Rows {
-    /// A value of this result as JSON. What JSON lacks is an object with a key that starts with
-    /// `$`: `$node`, `$rel`, `$path` or `$float`. Times are strings.
+    /// Converts a value from this result to JSON.
+    ///
+    /// A node, a relationship, a path or a float that is not finite becomes an object with the key
+    /// `$node`, `$rel`, `$path` or `$float`. Dates, times and durations become strings.
     pub fn json(&self, value: &Value) -> Json {
         let object = |map: Option<&Map>| -> Json {
             map.into_iter().flatten().map(|(key, value)| (&**key, self.json(value))).collect()
@@ -56,7 +58,10 @@ impl Rows {
     }
 }
 
-/// A parameter from JSON. `{"$float": "NaN"}` is that float, and an integer past 64 bits is a float.
+/// Converts JSON to a value, for use as a query parameter.
+///
+/// `{"$float": "NaN"}` becomes that float, and so do the same forms for `Infinity` and `-Infinity`.
+/// An integer that does not fit in an `i64` becomes a float.
 pub fn value_from_json(json: &Json) -> Value {
     match json {
         Json::Null => Value::Null,

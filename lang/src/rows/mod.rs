@@ -1,4 +1,5 @@
-//! What a statement returns: its rows, the counts of what it changed, and its warnings.
+//! Defines what a statement returns, which is its rows, the counts of what it changed, and its
+//! warnings.
 //!
 //! `json` converts values to and from JSON, and `text` writes them as Cypher does.
 //!
@@ -18,16 +19,17 @@ pub use json::value_from_json;
 
 /// The result of one statement.
 ///
-/// A node or relationship in `rows` is only its identity. [`Rows::labels`] and
-/// [`Rows::properties`] give what it held when the query ran.
+/// A node or relationship in `rows` holds only its identity. Use [`Rows::labels`] and
+/// [`Rows::properties`] to get the labels and properties that it had when the query ran.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Rows {
     pub columns: Vec<String>,
+    /// Each row has one value for each name in `columns`, in the same order.
     pub rows: Vec<Vec<Value>>,
     pub stats: Stats,
     pub warnings: Vec<Warning>,
-    /// The steps, last first, after `EXPLAIN` or `PROFILE`.
+    /// The plan as text, last step first. It is set only for `EXPLAIN` and `PROFILE`.
     pub plan: Option<String>,
     pub(crate) described: FxHashMap<Entity, Details>,
 }
@@ -39,12 +41,14 @@ pub(crate) struct Details {
 }
 
 impl Rows {
-    /// A node's labels, or a relationship's one type. Empty for anything else.
+    /// Returns the labels of a node in this result, or the single type of a relationship. The slice
+    /// is empty for any other value.
     pub fn labels(&self, value: &Value) -> &[Arc<str>] {
         self.details(value).map_or(&[], |details| &details.labels)
     }
 
-    /// The properties of a node or relationship in this result, or the entries of a map.
+    /// Returns the properties of a node or relationship in this result, or the entries of a map.
+    /// Returns `None` for any other value.
     pub fn properties<'r>(&'r self, value: &'r Value) -> Option<&'r Map> {
         self.details(value).map(|details| &*details.properties).or(value.as_map())
     }
@@ -62,7 +66,7 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-/// What a statement changed. Counts of zero are left out when it is serialised.
+/// Counts the changes that a statement made. Counts of zero are left out when it is serialised.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
@@ -80,7 +84,7 @@ pub struct Stats {
     pub labels_added: u64,
     #[serde(skip_serializing_if = "is_zero")]
     pub labels_removed: u64,
-    /// Constraints count as indexes.
+    /// This count and `indexes_removed` include constraints.
     #[serde(skip_serializing_if = "is_zero")]
     pub indexes_added: u64,
     #[serde(skip_serializing_if = "is_zero")]
@@ -91,24 +95,27 @@ pub struct Stats {
     pub queries_dropped: u64,
 }
 
-/// Something in a query that is allowed but likely a slip, such as a label that no node has.
+/// Points out something in a query that is valid but probably a mistake, such as a label that no
+/// node has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {
     pub message: String,
-    /// Bytes of the query's text.
+    /// The range of bytes in the query's text that the warning is about.
     pub span: Range<usize>,
+    /// A suggested fix, such as the name that was probably meant.
     pub hint: Option<String>,
 }
 
 impl Warning {
-    /// As [`Error::render`](crate::Error::render).
+    /// Formats the warning for a person to read, as [`Error::render`](crate::Error::render) does
+    /// for an error.
     pub fn render(&self, query: &str) -> String {
         crate::error::render(&self.message, query, Some(self.span.clone()), self.hint.as_deref())
     }
 }
 
-/// The message and the hint on one line.
+/// Writes the message and the hint on one line.
 impl std::fmt::Display for Warning {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.message)?;

@@ -1,4 +1,4 @@
-//! Values as Cypher writes them.
+//! Formats values in Cypher's notation.
 
 use std::fmt::Write;
 
@@ -8,8 +8,8 @@ use super::Rows;
 use crate::functions::float_text;
 
 impl Rows {
-    /// A value of this result in Cypher's notation: `(:file {name: 'a.rs'})`. Strings are quoted,
-    /// and their control characters escaped.
+    /// Formats a value from this result in Cypher's notation, such as `(:file {name: 'a.rs'})`.
+    /// Strings are quoted, and their control characters are escaped.
     pub fn text(&self, value: &Value) -> String {
         let mut out = String::new();
         self.write(value, &mut out);

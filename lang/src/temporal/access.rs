@@ -1,4 +1,5 @@
-//! `value.year`, `value.offsetMinutes`, `duration.minutesOfHour` and the rest.
+//! Reads the components of temporal values, such as `value.year`, `value.offsetMinutes` and
+//! `duration.minutesOfHour`.
 
 use chronicle_engine::{Duration, civil_from_days};
 
@@ -6,7 +7,7 @@ use super::zone::offset_text;
 use super::{HOUR, Kind, MINUTE, Moment, SECOND, calendar, duration, excerpt, invalid};
 use crate::{Error, ErrorKind, Result, Temporal, Value};
 
-/// The component with this name, in any case.
+/// Returns the component with this name, ignoring case.
 pub(crate) fn field(value: &Temporal, name: &str) -> Result<Value> {
     let lower = name.to_ascii_lowercase();
     let number = match value {

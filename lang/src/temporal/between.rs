@@ -1,14 +1,14 @@
-//! The duration from one instant to another.
+//! Computes the duration from one instant to another.
 
 use chronicle_engine::Duration;
 
 use super::{Moment, calendar, duration};
 use crate::{Result, Temporal};
 
-/// What a difference is counted in.
+/// The unit in which a difference is counted.
 #[derive(Clone, Copy)]
 pub(crate) enum Unit {
-    /// Whole months, then whole days, then seconds.
+    /// Counts whole months first, then whole days, and then seconds.
     Mixed,
     Months,
     Days,
@@ -35,14 +35,15 @@ pub(crate) fn between(from: &Temporal, to: &Temporal, unit: Unit) -> Result<Dura
     duration::from_parts(months.into(), days.into(), nanos)
 }
 
-/// A datetime that takes from `other` the date and the zone that `moment` lacks.
+/// Converts `moment` to a datetime. If it has no date or no zone, it takes that from `other`.
 fn completed(moment: &Moment, other: &Moment) -> Result<Moment> {
     let days = if moment.kind.has_date() { moment.days } else { other.days };
     let zone = if moment.kind.has_zone() { &moment.zone } else { &other.zone };
     Moment { days, ..moment.clone() }.placed(zone.clone())
 }
 
-/// The date nearest to `to` on which `from`'s time of day does not overshoot it.
+/// Returns the furthest date towards `to` that is a whole number of days from `from`, without going
+/// past `to`.
 fn last_whole_day(from: &Moment, to: &Moment) -> i64 {
     to.days - i64::from(to.days > from.days && to.nanos < from.nanos)
         + i64::from(to.days < from.days && to.nanos > from.nanos)

@@ -1,4 +1,4 @@
-//! Instants from the clock, from maps, from other instants, and by truncation.
+//! Builds instants from the clock, from maps, from other instants and by truncation.
 
 use chronicle_engine::civil_from_days;
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use super::zone::Zone;
 use super::{DAY, HOUR, Kind, MINUTE, Moment, SECOND, excerpt, invalid, text};
 use crate::{Error, ErrorKind, Map, Result, Temporal, Value};
 
-/// `date(input)` and its kin.
+/// Implements `date(input)`, `datetime(input)` and the constructors of the other kinds of instant.
 pub(crate) fn construct(kind: Kind, input: &Value, now: Timestamp) -> Result<Temporal> {
     match input {
         Value::Str(text) => text::parse(kind, text, now),
@@ -32,19 +32,20 @@ pub(crate) fn construct(kind: Kind, input: &Value, now: Timestamp) -> Result<Tem
     }
 }
 
-/// The instant `now` on the clocks of `zone`, which is a name or a map with a `timezone`.
+/// Returns the instant `now` in `zone`, which is a name or a map with a `timezone` entry.
 pub(crate) fn current(kind: Kind, zone: Option<&Value>, now: Timestamp) -> Result<Temporal> {
     let zone = zone.map(|zone| zone.as_map().and_then(|map| map.get("timezone")).unwrap_or(zone));
     let zone = zone.map_or(Ok(Zone::UTC), zone_from)?;
     Ok(Moment::at(now.as_nanosecond(), zone)?.into_value(kind))
 }
 
-/// The UTC datetime that lies `nanos` after the epoch.
+/// Returns the UTC datetime that is `nanos` nanoseconds after the Unix epoch.
 pub(crate) fn from_epoch(nanos: i128) -> Result<Temporal> {
     Ok(Moment::at(nanos, Zone::UTC)?.into_value(Kind::DateTime))
 }
 
-/// `date.truncate(unit, value, fields)` and its kin. A `timezone` keeps the local time.
+/// Implements `date.truncate(unit, value, fields)`, and the same function for the other kinds. A
+/// `timezone` in `fields` replaces the zone and keeps the local time.
 pub(crate) fn truncate(
     kind: Kind,
     unit: &str,
@@ -71,7 +72,8 @@ pub(crate) fn truncate(
             ));
         }
     }
-    // The parts of a second that truncation kept stay when a smaller one is given.
+    // Setting a smaller part of a second must not erase the milliseconds or microseconds that the
+    // truncation kept.
     if matches!(lower.as_str(), "millisecond" | "microsecond") {
         recipe.time.millisecond.get_or_insert(moment.nanos / 1_000_000 % 1000);
     }
@@ -88,7 +90,7 @@ pub(crate) fn truncate(
     .into_value(kind))
 }
 
-/// The first day of the `unit` that holds `days`.
+/// Returns the first day of the `unit`, such as the month, that contains the date `days`.
 fn start_of(unit: &str, days: i64) -> Option<i64> {
     let (year, month, _) = civil_from_days(days);
     let every = |years: i64| month_start(year - year.rem_euclid(years), 1);
@@ -118,7 +120,7 @@ fn length_of(unit: &str) -> Option<i64> {
     })
 }
 
-/// A map of components, checked against the kind that it is to make.
+/// The components from a map, checked against the kind of instant that they are meant to build.
 #[derive(Default)]
 struct Recipe {
     date: DateFields,
@@ -181,7 +183,7 @@ impl Recipe {
         let local = Moment { kind: Kind::LocalDateTime, days, nanos, zone: Zone::UTC, offset: 0 };
         let moment = match self.base_time.filter(|base| base.kind.has_zone() && kind.has_zone()) {
             None => local.placed_as(kind, self.zone.unwrap_or(Zone::UTC), now)?,
-            // A time that has a zone already is converted to the one given.
+            // A time that already has a zone is converted to the given zone.
             Some(base) if kind == Kind::DateTime => {
                 let there = Moment { nanos, ..base }.on(days)?;
                 Moment::at(there.instant(), self.zone.unwrap_or(there.zone))?
@@ -195,7 +197,8 @@ impl Recipe {
     }
 }
 
-/// A date needs a date to come from, and a time alone needs a time.
+/// Fails unless `source` has what `kind` needs. A kind with a date needs a date, and a kind with
+/// only a time needs a time.
 fn require(kind: Kind, source: &Moment) -> Result<()> {
     match (kind.has_date(), source.kind) {
         (true, found) if !found.has_date() => {

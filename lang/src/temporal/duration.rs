@@ -1,7 +1,8 @@
-//! Durations: from maps and text, and their arithmetic.
+//! Builds durations from maps and text, and does arithmetic on them.
 //!
-//! A fraction of a month spills into days, and a fraction of a day into seconds. To keep that
-//! exact, each of the three is first summed in nanoseconds, a month being an average one.
+//! A fraction of a month carries over into days, and a fraction of a day into seconds. To keep that
+//! exact, the months, days and seconds are each summed in nanoseconds first. A month counts as its
+//! average length.
 
 use chronicle_engine::Duration;
 
@@ -11,7 +12,8 @@ use crate::{Error, ErrorKind, Map, Result, Value};
 
 const MONTH: i64 = 2_629_746 * SECOND;
 
-/// A unit's name, which of months, days and seconds it counts towards, and its nanoseconds.
+/// Holds a unit's name, the index in [`Sums`] that it counts towards, and its length in
+/// nanoseconds.
 type Unit = (&'static str, usize, i64);
 
 const UNITS: [Unit; 11] = [
@@ -28,7 +30,7 @@ const UNITS: [Unit; 11] = [
     ("nanoseconds", 2, 1),
 ];
 
-/// Months, days and seconds, each in nanoseconds.
+/// Holds the months, the days and the seconds, each in nanoseconds.
 #[derive(Default)]
 struct Sums([i128; 3]);
 
@@ -57,7 +59,8 @@ impl Sums {
     }
 }
 
-/// `-12.75` times `size`, to the nearest integer, a half going towards zero.
+/// Multiplies a decimal such as `-12.75` by `size`, and rounds to the nearest integer. A tie rounds
+/// towards zero.
 fn decimal(text: &str, size: i64) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (whole, fraction) = unsigned.split_once(['.', ',']).unwrap_or((unsigned, "0"));
@@ -85,7 +88,7 @@ pub(super) fn from_parts(months: i128, days: i128, nanos: i128) -> Result<Durati
     })
 }
 
-/// The seconds and their fraction, without months and days.
+/// Returns a duration's seconds and their fraction in nanoseconds. It ignores the months and days.
 pub(super) fn nanos(duration: &Duration) -> i128 {
     i128::from(duration.seconds) * i128::from(SECOND) + i128::from(duration.nanos)
 }
@@ -97,7 +100,8 @@ pub(crate) fn from_map(map: &Map) -> Result<Duration> {
             return Err(invalid(format!("duration() has no component {}", excerpt(key)))
                 .with_hint(format!("it takes {}", UNITS.map(|unit| unit.0).join(", "))));
         }
-        // A float counts as the decimal that was written, not as its binary neighbour.
+        // The amount goes through its text, so that a float such as 0.1 counts as that decimal and
+        // not as its binary approximation.
         let amount = match value {
             Value::Int(amount) => amount.to_string(),
             Value::Float(amount) => amount.to_string(),
@@ -113,7 +117,7 @@ pub(crate) fn from_map(map: &Map) -> Result<Duration> {
     sums.settle()
 }
 
-/// `P1Y2M3DT4H5M6.7S`, `-P2W` or `P0001-02-03T04:05:06.7`.
+/// Parses an ISO 8601 duration such as `P1Y2M3DT4H5M6.7S`, `-P2W` or `P0001-02-03T04:05:06.7`.
 pub(crate) fn parse(text: &str) -> Result<Duration> {
     let upper = text.to_ascii_uppercase();
     let body = upper.strip_prefix(['+', '-']).unwrap_or(&upper).strip_prefix('P');
@@ -176,7 +180,7 @@ pub(crate) fn multiply(duration: &Duration, factor: i64) -> Result<Duration> {
     Sums(Sums::of(duration).0.map(|sum| sum.saturating_mul(factor.into()))).settle()
 }
 
-/// `divisor` is not zero.
+/// Divides a duration. The caller must make sure that `divisor` is not zero.
 pub(crate) fn divide(duration: &Duration, divisor: i64) -> Result<Duration> {
     Sums(Sums::of(duration).0.map(|sum| sum / i128::from(divisor))).settle()
 }

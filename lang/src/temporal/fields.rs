@@ -1,4 +1,4 @@
-//! Named components, such as `week` or `minute`, laid over a date or a time of day.
+//! Applies named components, such as `week` or `minute`, to a date or a time of day.
 
 use std::ops::RangeInclusive;
 
@@ -31,7 +31,7 @@ pub(super) struct TimeFields {
 }
 
 impl DateFields {
-    /// The component with this name, in lower case.
+    /// Returns the field for a component. The name must be in lower case.
     pub fn slot(&mut self, name: &str) -> Option<&mut Option<i64>> {
         Some(match name {
             "year" => &mut self.year,
@@ -46,7 +46,8 @@ impl DateFields {
         })
     }
 
-    /// The day count. What is not given comes from `base`, or else is the first.
+    /// Returns the date as a day count. A missing component comes from `base`, or takes its lowest
+    /// value if there is no base.
     pub fn over(&self, base: Option<i64>) -> Result<i64> {
         let by_week = self.week.or(self.day_of_week).is_some();
         let by_quarter = self.quarter.or(self.day_of_quarter).is_some();
@@ -107,7 +108,7 @@ impl DateFields {
 }
 
 impl TimeFields {
-    /// The component with this name, in lower case.
+    /// Returns the field for a component. The name must be in lower case.
     pub fn slot(&mut self, name: &str) -> Option<&mut Option<i64>> {
         Some(match name {
             "hour" => &mut self.hour,
@@ -120,7 +121,8 @@ impl TimeFields {
         })
     }
 
-    /// Nanoseconds since midnight. What is not given comes from `base`, or else is zero.
+    /// Returns the time as nanoseconds since midnight. A missing component comes from `base`, or is
+    /// zero if there is no base.
     pub fn over(&self, base: Option<i64>) -> Result<i64> {
         let fraction = self.fraction()?;
         if base.is_none() {
@@ -135,7 +137,8 @@ impl TimeFields {
         Ok(hour * HOUR + minute * MINUTE + second * SECOND + fraction.unwrap_or(base % SECOND))
     }
 
-    /// The parts of a second add up, and each stays below the next larger one that is given.
+    /// Adds up the milliseconds, microseconds and nanoseconds. Each must be less than one of the
+    /// next larger unit that is given, or less than a second if none is.
     fn fraction(&self) -> Result<Option<i64>> {
         let (mut total, mut ceiling) = (None, SECOND);
         for (name, value, unit) in [

@@ -29,7 +29,8 @@ const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 
-/// Reads ISO 8601 text as the function named `kind` does: `date`, `datetime`, `duration`...
+/// Parses ISO 8601 text as the Cypher function named `kind` does, such as `date`, `datetime` or
+/// `duration`.
 pub(crate) fn parse(kind: &str, text: &str) -> Result<Temporal> {
     match Kind::ALL.into_iter().find(|known| known.function() == kind) {
         Some(kind) => text::parse(kind, text, jiff::Timestamp::now()),
@@ -41,7 +42,7 @@ fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::ArgumentError, message)
 }
 
-/// The start of a text, for a message.
+/// Quotes the start of a text for an error message.
 fn excerpt(text: &str) -> String {
     format!("'{}'", text.chars().take(60).collect::<String>().escape_debug())
 }

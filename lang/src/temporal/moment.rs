@@ -1,4 +1,4 @@
-//! Any instant taken apart into date, time of day and zone, and put together again.
+//! Splits any instant into a date, a time of day and a zone, and puts it together again.
 
 use chronicle_engine::Duration;
 use jiff::Timestamp;
@@ -21,7 +21,7 @@ impl Kind {
     pub(super) const ALL: [Self; 5] =
         [Self::Date, Self::LocalTime, Self::Time, Self::LocalDateTime, Self::DateTime];
 
-    /// The function that makes this kind.
+    /// Returns the name of the Cypher function that constructs this kind.
     pub(super) fn function(self) -> &'static str {
         ["date", "localtime", "time", "localdatetime", "datetime"][self as usize]
     }
@@ -39,7 +39,7 @@ impl Kind {
     }
 }
 
-/// A reading of a clock and a calendar. The parts that `kind` lacks are zero.
+/// A local date and time with its zone. The parts that `kind` lacks are zero.
 #[derive(Clone)]
 pub(super) struct Moment {
     pub kind: Kind,
@@ -72,7 +72,7 @@ impl Moment {
         })
     }
 
-    /// The datetime in `zone` at `instant`, in nanoseconds since the epoch.
+    /// Returns the datetime in `zone` at `instant`, which is in nanoseconds since the Unix epoch.
     pub fn at(instant: i128, zone: Zone) -> Result<Self> {
         let offset = zone.offset_at(instant);
         let local = instant + i128::from(offset) * i128::from(SECOND);
@@ -86,12 +86,13 @@ impl Moment {
         })
     }
 
-    /// The datetime at which the clocks of `zone` show this date and time.
+    /// Returns the datetime at which the clocks of `zone` show this date and time.
     pub fn placed(&self, zone: Zone) -> Result<Self> {
         Self::at(zone.instant_of(self.local(), self.kind.has_zone().then_some(self.offset)), zone)
     }
 
-    /// As [`Self::placed`], but a time without a date takes the offset that the zone has `now`.
+    /// Works like [`Self::placed`], but a kind without a date uses the offset that the zone has at
+    /// `now`.
     pub fn placed_as(&self, kind: Kind, zone: Zone, now: Timestamp) -> Result<Self> {
         self.placed(if kind.has_date() {
             zone
@@ -100,7 +101,7 @@ impl Moment {
         })
     }
 
-    /// The same time of day on another date.
+    /// Returns the same time of day on another date.
     pub fn on(&self, days: i64) -> Result<Self> {
         Self { days, ..self.clone() }.placed(self.zone.clone())
     }
@@ -113,7 +114,7 @@ impl Moment {
         i128::from(self.days) * i128::from(DAY) + i128::from(self.nanos)
     }
 
-    /// The parts that `kind` has.
+    /// Converts this to a value of `kind`, and drops the parts that the kind lacks.
     pub fn into_value(self, kind: Kind) -> Temporal {
         let Self { days, nanos, offset, .. } = self;
         match kind {
@@ -126,8 +127,8 @@ impl Moment {
     }
 }
 
-/// `value + by`. Months and days move the calendar and seconds the instant, so that a day added
-/// across a change of clocks keeps the hour.
+/// Computes `value + by`. Months and days are added on the calendar, and seconds as elapsed time.
+/// Adding a day across a daylight saving change therefore keeps the hour.
 pub(crate) fn shift(value: &Temporal, by: &Duration) -> Result<Temporal> {
     if let Temporal::Duration(first) = value {
         return duration::add(first, by).map(Temporal::Duration);

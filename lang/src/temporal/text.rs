@@ -1,4 +1,4 @@
-//! Instants from ISO 8601 text, in its calendar, week, quarter and ordinal forms.
+//! Parses instants from ISO 8601 text, in its calendar, week, quarter and ordinal forms.
 
 use jiff::Timestamp;
 
@@ -98,7 +98,8 @@ fn date(text: &str) -> Option<DateFields> {
         return Some(fields);
     }
     let (dashed, rest) = rest.strip_prefix('-').map_or((false, rest), |rest| (true, rest));
-    // A larger and an optional smaller number, each of at most its width.
+    // This reads a larger unit and an optional smaller one, such as a month and a day. They have at
+    // most `first` and `second` digits.
     let pair = |text: &str, first: usize, second: usize| {
         let (larger, smaller) = match text.split_once('-') {
             Some((larger, smaller)) => (larger, Some(smaller)),
@@ -125,7 +126,7 @@ fn date(text: &str) -> Option<DateFields> {
     Some(fields)
 }
 
-/// `HH`, `HHMM` or `HHMMSS`, with or without colons.
+/// Parses `HH`, `HHMM` or `HHMMSS`, with or without colons.
 pub(super) fn clock(text: &str) -> Option<[Option<i64>; 3]> {
     let mut parts = [None; 3];
     if text.contains(':') || text.len() < 2 {
@@ -140,7 +141,7 @@ pub(super) fn clock(text: &str) -> Option<[Option<i64>; 3]> {
     Some(parts)
 }
 
-/// From `fewest` to `most` digits and nothing else.
+/// Parses a text that consists only of digits, of which there must be from `fewest` to `most`.
 pub(super) fn number(text: &str, fewest: usize, most: usize) -> Option<i64> {
     let fits =
         (fewest..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());

@@ -1,4 +1,4 @@
-//! Fixed offsets and named time zones.
+//! Handles fixed offsets and named time zones.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::Result;
 
 #[derive(Clone)]
 pub(super) enum Zone {
-    /// Seconds east of UTC.
+    /// An offset in seconds east of UTC.
     Fixed(i32),
     Named(Arc<str>, TimeZone),
 }
@@ -18,7 +18,7 @@ pub(super) enum Zone {
 impl Zone {
     pub const UTC: Self = Self::Fixed(0);
 
-    /// `Z`, `+01:00`, `-0130` or `Europe/Stockholm`.
+    /// Parses a zone such as `Z`, `+01:00`, `-0130` or `Europe/Stockholm`.
     pub fn parse(text: &str) -> Result<Self> {
         if let Some(offset) = parse_offset(text) {
             return Ok(Self::Fixed(offset));
@@ -31,7 +31,8 @@ impl Zone {
         })
     }
 
-    /// The zone of a stored value. One that this machine does not know keeps its offset.
+    /// Returns the zone of a stored value. If this machine does not know the zone's name, the
+    /// stored offset is used as a fixed one.
     pub fn stored(name: Option<&Arc<str>>, offset: i32) -> Self {
         name.map_or(Self::Fixed(offset), |name| {
             let fixed = || {
@@ -47,9 +48,10 @@ impl Zone {
         if let Self::Named(name, _) = self { Some(name.clone()) } else { None }
     }
 
-    /// The offset at `instant`, in nanoseconds since the epoch.
+    /// Returns the offset in seconds at `instant`, which is in nanoseconds since the Unix epoch.
     pub fn offset_at(&self, instant: i128) -> i32 {
-        // The calendar repeats every 400 years, which brings any year within jiff's reach.
+        // The calendar repeats every 400 years, so a far future year is mapped to one in the range
+        // of `jiff`.
         const CYCLE: i128 = 146_097 * 86_400;
         match self {
             Self::Fixed(offset) => *offset,
@@ -63,8 +65,9 @@ impl Zone {
         }
     }
 
-    /// The instant at which clocks here show `local`. A time that they show twice takes the
-    /// `preferred` offset, or else the earlier; one that they skip moves on by the gap.
+    /// Returns the instant at which clocks in this zone show `local`. A time that occurs twice
+    /// takes the `preferred` offset, or else is the earlier one. A time that the clocks skip moves
+    /// forward by the length of the skip.
     pub fn instant_of(&self, local: i128, preferred: Option<i32>) -> i128 {
         let with = |offset: i32| local - i128::from(offset) * i128::from(SECOND);
         let before = self.offset_at(local - i128::from(DAY));
@@ -74,13 +77,15 @@ impl Zone {
     }
 }
 
-/// The bundled database comes first, so that a query gives the same on every machine: systems'
-/// copies differ on times before 1970. The system's may know a newer zone.
+/// Looks up the rules of a named zone. The bundled database comes first, so that a query gives the
+/// same result on every machine, although systems differ on times before 1970. The system's
+/// database is the fallback, because it may know a newer zone.
 fn rules_of(name: &str) -> Option<TimeZone> {
     TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::get(name)).ok()
 }
 
-/// `Z`, or a sign and `HH`, `HHMM` or `HHMMSS`, with or without colons.
+/// Parses an offset into seconds. It is `Z`, or a sign followed by `HH`, `HHMM` or `HHMMSS`, with
+/// or without colons.
 pub(super) fn parse_offset(text: &str) -> Option<i32> {
     let (sign, rest) = match text.split_at_checked(1)? {
         ("Z" | "z", "") => return Some(0),
@@ -93,7 +98,7 @@ pub(super) fn parse_offset(text: &str) -> Option<i32> {
     (minutes < 60 && seconds < 60 && size <= 18 * 3600).then_some(sign * size as i32)
 }
 
-/// `Z` or `+01:00`, with seconds only if there are some.
+/// Formats an offset as `Z` or as in `+01:00`. Seconds are shown only if they are not zero.
 pub(super) fn offset_text(offset: i32) -> String {
     crate::Temporal::Time { nanos: 0, offset }.to_string().split_off("00:00".len())
 }

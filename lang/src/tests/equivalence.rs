@@ -1,4 +1,5 @@
-//! Random queries give the same rows with and without indexes, and with any mix of rewrites.
+//! Checks that random queries give the same rows with and without indexes, and with any mix of
+//! rewrites.
 
 use fastrand::Rng;
 
@@ -163,7 +164,8 @@ fn indexes_and_rewrites_change_no_answer() {
     }
 }
 
-/// `coalesce` hides a number from the short cut, and a slice hides a limit from the sort.
+/// The slow form of each query avoids the fast paths. Wrapping a number in `coalesce` disables the
+/// numeric one, and using a slice instead of `LIMIT` forces a full sort.
 #[test]
 fn short_cuts_for_numbers_change_no_answer() {
     const NUMBERS: &[&str] = &[
@@ -224,7 +226,7 @@ fn short_cuts_for_numbers_change_no_answer() {
     assert!(answered > 600, "{answered}");
 }
 
-/// The two-ended search against the least of all paths.
+/// Compares the search from both ends with listing all paths and keeping the shortest.
 #[test]
 fn shortest_paths_are_the_shortest_of_all() {
     for seed in 0..10 {

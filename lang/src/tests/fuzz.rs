@@ -1,6 +1,8 @@
-//! Random queries over a small graph never panic, and one that fails changes nothing.
+//! Checks that random queries over a small graph never panic, and that one that fails changes
+//! nothing.
 //!
-//! `CHRONICLE_FUZZ_SECONDS` makes the run last that long; `CHRONICLE_FUZZ_SEED` moves its start.
+//! `CHRONICLE_FUZZ_SECONDS` sets how long the run lasts, and `CHRONICLE_FUZZ_SEED` sets its first
+//! seed.
 
 use std::panic::AssertUnwindSafe;
 use std::time::{Duration, Instant};
@@ -14,7 +16,8 @@ const QUICK_CASES: u64 = 600;
 const GRAPH: &str = "CREATE (a:A {k: 1, s: 'x'})-[:T {k: 1}]->(b:B {k: 2.5, l: [1, 2]})-[:U]->(c:A:B {k: 'y'}), \
                      (c)-[:T {k: 2}]->(a), (a)-[:T]->(a), (a)-[:U]->(b), ({d: date('2020')})";
 
-/// In a template, `#x` stands for a random `x`. The variables are few, so most are in scope.
+/// In a template, `#x` is replaced by a random template from the row for `x`. There are only a few
+/// variable names, so most uses of them are in scope.
 const TEMPLATES: &[(char, &[&str])] = &[
     (
         'q',
@@ -232,7 +235,8 @@ fn contents(db: &Database) -> String {
     found.text(&found.rows[0][0])
 }
 
-/// Whether the query succeeded. `before` is what the graph holds.
+/// Runs a query, and returns whether it succeeded. If it fails, the graph's contents must still
+/// equal `before`.
 fn check(db: &Database, query: &str, before: &str) -> bool {
     let options = Options {
         timeout: Some(Duration::from_secs(2)),

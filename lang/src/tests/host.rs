@@ -1,4 +1,4 @@
-//! What an embedding program can do.
+//! Tests the interface that an embedding program uses.
 
 use chronicle_engine::{Change, Graph, NodeId, View};
 
@@ -53,7 +53,7 @@ fn stored_queries_last_and_take_parameters_by_name() -> Result<()> {
         let parameters = given.map(|name| (name.into(), 5.into())).into_iter().collect();
         assert_eq!(lines(&db.query("CALL sum", &parameters)?), [total]);
     }
-    // The host's next version brings a `sum` of its own.
+    // This simulates a later version of the host that adds its own `sum`.
     db.define_query("sum", "CREATE QUERY sum() AS RETURN 0 AS total");
     db.define_query("report", "CREATE QUERY report() AS CALL sum()");
     check(&db, "CALL sum()", &["11"]);

@@ -1,4 +1,5 @@
-//! Past a limit: an error, and an unchanged graph. Below it: an answer.
+//! Checks that a query over a limit fails and leaves the graph unchanged, and that a query within
+//! the limits succeeds.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +11,7 @@ use crate::{ErrorKind, Map, Options};
 const CLIQUE: &str = "UNWIND range(1, 12) AS i CREATE (:n {i: i});
     MATCH (a:n), (b:n) WHERE a.i < b.i CREATE (a)-[:r]->(b)";
 
-/// None of these would end within hours.
+/// Each of these queries would run for hours without a limit.
 const ENDLESS: &[&str] = &[
     "WITH range(1, 50000) AS l UNWIND range(1, 999999) AS i WITH l, i ORDER BY l RETURN count(i)",
     "WITH range(1, 50000) AS l UNWIND range(1, 9999999999) AS i RETURN count(DISTINCT l)",
@@ -75,7 +76,7 @@ fn memory_runs_out() {
     }
 }
 
-/// What is shared, or dropped on the way, is not held.
+/// Shared values count only once against the memory limit, and discarded rows do not count.
 #[test]
 fn streaming_fits_in_little_memory() {
     let (db, options) = (

@@ -23,7 +23,7 @@ fn run(db: &Database, text: &str) -> Result<Rows> {
     db.query(text, &Map::new())
 }
 
-/// Each row as one line of Cypher notation.
+/// Returns each row as one line of Cypher notation.
 fn lines(rows: &Rows) -> Vec<String> {
     let line =
         |row: &Vec<_>| row.iter().map(|value| rows.text(value)).collect::<Vec<_>>().join(" | ");

@@ -1,4 +1,4 @@
-//! Which procedure, function or stored query a name means when several have it.
+//! Tests which procedure, function or stored query a name refers to when several have it.
 
 use super::{check, database, run};
 use crate::{Database, Result};

@@ -1,4 +1,4 @@
-//! The binder refuses every pattern that the planner could not put in order, and no other.
+//! Checks that the binder refuses exactly those patterns that the planner could not put in order.
 
 use super::{check, database, run};
 use crate::ErrorKind;

@@ -1,4 +1,5 @@
-//! `docs/language.md` is true: its examples give the results shown, and it names all there is.
+//! Checks that the examples in `docs/language.md` give the results shown, and that the docs name
+//! every function and procedure.
 
 use chronicle_grammar::split_statements;
 
@@ -47,7 +48,8 @@ fn every_function_and_procedure_is_named() {
     for listing in ["SHOW FUNCTIONS YIELD name", "SHOW PROCEDURES YIELD name"] {
         for row in db.query(listing, &Map::new()).unwrap().rows {
             let name = row[0].as_str().unwrap();
-            // The page gives `date.truncate` and `toFloatList` as a stem and an ending.
+            // The page lists names such as `date.truncate` and `toFloatList` as a prefix and a
+            // separate suffix.
             let in_parts = (1..name.len()).any(|at| named(&name[..at]) && named(&name[at..]));
             assert!(named(name) || in_parts || shown_as_call(name), "{name} is missing");
         }

@@ -1,4 +1,4 @@
-//! Functions and operators.
+//! Tests the functions and operators.
 
 mod properties;
 mod tables;

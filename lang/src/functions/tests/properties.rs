@@ -1,4 +1,4 @@
-//! Laws that hold for all values, tried on seeded random ones and on the extremes.
+//! Checks properties that must hold for all values, using seeded random values and extreme ones.
 
 use chronicle_engine::{Duration, days_from_civil};
 use chronicle_grammar::ast::ArithmeticOp::*;

@@ -2,7 +2,8 @@
 
 use crate::{Database, Map};
 
-/// A result is the value in Cypher's notation, or the kind of the error.
+/// Checks each line of a table. The expected result is a value in Cypher's notation, or the kind of
+/// an error.
 fn check(table: &str) {
     let db = Database::in_memory().unwrap();
     let lines = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));

@@ -1,32 +1,36 @@
-//! Groups of nodes that are tied more to each other than to the rest.
+//! Finds communities, which are groups of nodes that are linked more to each other than to the
+//! rest.
 //!
-//! Nodes first move to whichever neighbouring group raises modularity most, as in the Louvain
-//! method. Groups are then joined by how much of one's weight leads to the other, and not by
-//! modularity, whose idea of "much" depends on the size of the graph: it would cut a lone group
-//! into pieces, and join small groups in a large graph.
+//! Each node first moves to the neighbouring group that raises modularity most, as in the Louvain
+//! method. Groups are then merged according to the fraction of one group's weight that leads to the
+//! other. Modularity is not used for that step, because its threshold depends on the size of the
+//! graph. It would split a group that is alone in its graph, and merge small groups in a large
+//! graph.
 
 use std::collections::BTreeMap;
 
 use crate::Result;
 use crate::budget::Meter;
 
-/// Moves settle within a few rounds; this only guards against floats that never agree.
+/// The moves converge within a few rounds. This limit only guards against endless moves caused by
+/// floating-point rounding.
 const MAX_ROUNDS: usize = 12;
 const LOYALTY_PASSES: usize = 3;
-/// A node with this share in its own group counts fully. Asking for more would let a close-knit
-/// group draw in the members of a looser one.
+/// A node counts fully if at least this share of its weight stays in its own group. A higher
+/// threshold would let a dense group attract the members of a sparser one.
 const LOYAL_SHARE: f64 = 0.55;
 
-/// The memory for a map with few entries, which takes a whole node of a B-tree.
+/// The bytes used by a map with few entries, which allocates a whole B-tree node.
 const MAP_BYTES: usize = 216;
-/// The memory for one more entry of a map.
+/// The bytes used by each further entry of a map.
 const ENTRY_BYTES: usize = 32;
 
 /// An undirected graph over the nodes `0..n`.
 pub struct WeightedGraph(Vec<BTreeMap<usize, f64>>);
 
 impl WeightedGraph {
-    /// Weights between one pair add up. Loops and weights that are not positive are ignored.
+    /// Builds the graph. Several links between the same two nodes add up. Self-loops and weights
+    /// that are not positive and finite are ignored.
     pub fn new(
         nodes: usize,
         links: impl IntoIterator<Item = (usize, usize, f64)>,
@@ -44,19 +48,21 @@ impl WeightedGraph {
         Ok(Self(ties))
     }
 
-    /// For each node, the groups it is tied to and the share of its weight that goes to each. A
-    /// node with no ties is wholly its own group. A group that sends at least the share `join` of
-    /// its weight to another becomes part of it.
+    /// Returns, for each node, the groups that it is linked to and the share of its weight that
+    /// goes to each. A node with no links forms a group of its own. A group that sends at least the
+    /// share `join` of its weight to another group is merged into it.
     pub fn shares(&self, join: f64, meter: &Meter) -> Result<Vec<BTreeMap<usize, f64>>> {
-        // This covers the vectors with one number for each node, and the shares of two passes.
+        // This charge covers the vectors with one number for each node, and the shares of two
+        // passes.
         let entries: usize = self.0.iter().map(BTreeMap::len).sum();
         meter.charge(self.0.len() * (48 + 2 * MAP_BYTES) + entries * ENTRY_BYTES)?;
         let degrees: Vec<f64> = self.0.iter().map(|ties| ties.values().sum()).collect();
         let mut groups: Vec<usize> = (0..self.0.len()).collect();
         self.move_nodes(&degrees, &mut groups, meter)?;
         while self.join_groups(&degrees, &mut groups, join, meter)? {}
-        // A hub is in some group only because it has to be, so a tie to it says little. Each pass
-        // discounts the ties to nodes that the one before found torn between groups.
+        // Every node is put in some group, so a hub's group is arbitrary and a link to the hub says
+        // little. Each pass gives less weight to the links to nodes that the previous pass found
+        // split between groups.
         let mut loyalty = vec![1.0; groups.len()];
         let mut shares: Vec<BTreeMap<usize, f64>> = Vec::new();
         for _ in 0..LOYALTY_PASSES {
@@ -119,7 +125,8 @@ impl WeightedGraph {
         Ok(())
     }
 
-    /// One round of joins, the strongest first, in which no group takes part twice.
+    /// Merges groups for one round, the most strongly linked first, and returns whether any merged.
+    /// A group that is merged into another takes no further part in that round.
     fn join_groups(
         &self,
         degrees: &[f64],
@@ -140,8 +147,9 @@ impl WeightedGraph {
             }
             meter.charge((cuts.len() - known) * 2 * ENTRY_BYTES)?;
         }
-        // Weights are counts, and a share of few is uncertain: a small group gets the benefit of
-        // one standard error, or a short piece of work would fall into halves by chance.
+        // The weights are counts, and a share computed from a small count is uncertain. One
+        // standard error is added to it, because a small group, such as a short piece of work,
+        // could otherwise be left in two halves by chance.
         let pull = |cut: f64, volume: f64| {
             let share = cut / volume;
             share + (share * (1.0 - share).max(0.0) / volume.max(1.0)).sqrt()
@@ -174,8 +182,8 @@ mod tests {
             .unwrap()
     }
 
-    /// The shares for a walk among `groups` groups of six that sometimes strays, to another group
-    /// or to a hub.
+    /// Returns the shares for a random walk through `groups` groups of six nodes. The walk
+    /// sometimes jumps to another group or to a hub.
     fn walk(groups: usize, seed: u64) -> Vec<BTreeMap<usize, f64>> {
         let mut rng = fastrand::Rng::with_seed(seed);
         let hub = 6 * groups;

@@ -1,4 +1,4 @@
-//! The procedures `graph.*`, which rank, group and count nodes.
+//! Defines the procedures `graph.*`, which rank, group and count nodes.
 //!
 //! This file holds their signatures and reads their arguments. Each other file is one algorithm.
 
@@ -90,7 +90,8 @@ fn communities(context: &Context, arguments: &[Value]) -> Result<Table> {
 
 fn counts(context: &Context, _: &[Value]) -> Result<Table> {
     let mut labels = Vec::new();
-    // The catalog names keys and edge types too, but no node has those as a label.
+    // The catalog also holds keys and relationship types. Their node count is zero, which filters
+    // them out.
     for (name, text) in context.catalog().names() {
         context.check()?;
         let nodes = context.node_count(Some(name))?;

@@ -1,5 +1,5 @@
-//! Personalised PageRank by local push: it weighs a budget of edges, however large the graph is,
-//! and only counts those of the hubs that it meets.
+//! Computes personalised PageRank by the local push method. It reads the weights of a limited
+//! number of edges, however large the graph is. The edges of a hub are only counted.
 
 use std::collections::VecDeque;
 
@@ -9,35 +9,40 @@ use rustc_hash::FxHashMap;
 use crate::Result;
 use crate::budget::Meter;
 
-/// A node is pushed while it holds more than this share of all rank for each of its edges.
+/// A node passes its pending rank on once that reaches this fraction of the total rank for each of
+/// its edges.
 const PRECISION: f64 = 1e-4;
 
-/// The memory for one node that the walk has met: its state, its number, and its places in
-/// the queue and in the ranking.
+/// The bytes used for each node that the walk reaches. They cover its state, its number, and its
+/// entries in the queue and in the ranking.
 const NODE_BYTES: usize = size_of::<NodeState>() + 56;
 
-/// How the walk goes. Edges are followed both ways.
+/// The settings of a PageRank walk. The walk follows edges in both directions.
 pub struct PageRank {
-    /// `None` follows edges of any type.
+    /// The types of edge to follow. `None` allows any type.
     pub types: Option<Vec<Name>>,
-    /// The edge property that weighs an edge; without it each counts 1.
+    /// The property that holds the weight of an edge. An edge without it has weight 1.
     pub weight: Option<Name>,
-    /// The chance of taking another step; under 1.
+    /// The probability of taking another step. It must be less than 1.
     pub damping: f64,
-    /// Once this many edges are read, nodes not yet opened only absorb rank.
+    /// Once this many edges have been read, no further node is expanded. Such nodes receive rank
+    /// but pass none on.
     pub max_edges: usize,
-    /// A node with more edges only absorbs rank: a hub leads everywhere, and so tells nothing.
+    /// A node with more edges than this receives rank but passes none on. A hub links to almost
+    /// everything, so its links say nothing about relevance.
     pub max_degree: usize,
 }
 
-/// What the walk knows of one node.
+/// Holds the state of one node during the walk.
 struct NodeState {
     node: NodeId,
     rank: f64,
-    /// Rank that is yet to be passed on, and how much of it is worth passing on.
+    /// `waiting` is the rank that the node has yet to pass on. The node is queued when that reaches
+    /// `enough`.
     waiting: f64,
     enough: f64,
-    /// The numbers of its neighbours with the chance of stepping to each, once it is opened.
+    /// The number of each neighbour and the probability of stepping to it. It is `None` until the
+    /// node is expanded.
     steps: Option<Vec<(usize, f64)>>,
 }
 
@@ -66,7 +71,8 @@ impl NodeStates {
 }
 
 impl PageRank {
-    /// The nodes that walks from `seeds` reach, best first. Ranks add up to at most 1.
+    /// Returns the nodes that walks from `seeds` reach, highest rank first. The ranks add up to at
+    /// most 1.
     pub fn rank(
         &self,
         graph: &dyn Graph,
@@ -115,7 +121,7 @@ impl PageRank {
         Ok(ranks)
     }
 
-    /// A node's neighbours, with the chance of stepping to each.
+    /// Returns a node's neighbours, with the probability of stepping to each.
     fn steps(
         &self,
         graph: &dyn Graph,
@@ -156,7 +162,7 @@ mod tests {
 
     use super::*;
 
-    /// Ranks a chain of nodes from its first.
+    /// Ranks a chain of nodes, with the first node as the seed.
     fn chain(length: usize, max_edges: usize) -> Vec<f64> {
         let store = Store::in_memory().unwrap();
         let first = store.write(|tx| -> chronicle_engine::Result<_> {
@@ -176,7 +182,7 @@ mod tests {
 
     #[test]
     fn ranks_solve_the_pagerank_equations() {
-        // a = 1/2 + b/4, b = (a + c)/2, c = b/4
+        // The exact ranks solve a = 1/2 + b/4, b = (a + c)/2 and c = b/4.
         for (rank, exact) in chain(3, 100).into_iter().zip([7.0 / 12.0, 1.0 / 3.0, 1.0 / 12.0]) {
             assert!((rank - exact).abs() < 1e-3, "{rank} is not {exact}");
         }

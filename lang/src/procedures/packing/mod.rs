@@ -1,4 +1,4 @@
-//! The procedure `budget.pack`, which fits the lines of an outline into a number of bytes.
+//! Defines the procedure `budget.pack`, which fits the lines of an outline into a number of bytes.
 //!
 //! This file reads the arguments, and `outline` chooses the lines.
 
@@ -19,7 +19,7 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[(
     pack,
 )];
 
-/// The memory for one item, its value and its entry in the map of keys.
+/// The bytes used for one item, including its value and its entry in the map of keys.
 const ITEM_BYTES: usize = size_of::<Item>() + 48;
 
 fn pack(context: &Context, arguments: &[Value]) -> Result<Table> {

@@ -1,21 +1,23 @@
-//! Choosing the lines of an outline that are worth most within a number of bytes.
+//! Chooses the highest-scoring lines of an outline that fit in a number of bytes.
 
 use crate::Result;
 use crate::budget::Meter;
 
-/// One line of an outline, or several.
+/// One or more lines of an outline that are kept or dropped together.
 pub struct Item {
-    /// An earlier item without which this one makes no sense, such as its heading.
+    /// The index of an earlier item that must be included with this one, such as its heading.
     pub parent: Option<usize>,
-    /// Its size, line break included.
+    /// The size of the item, including its line break.
     pub bytes: usize,
-    /// Higher goes in first. An item without one goes in only for the sake of a child.
+    /// Items with higher scores are chosen first. An item without a score is included only if one
+    /// of its descendants is.
     pub score: Option<f64>,
 }
 
-/// The items that fit, each followed by its children, which keep their order.
+/// Returns the indexes of the items that fit in `room` bytes. Each is followed by its children, in
+/// their original order.
 pub fn pack(items: &[Item], mut room: usize, meter: &Meter) -> Result<Vec<usize>> {
-    // Each item has a place in the queue, a list of children and a place in the order.
+    // Each item needs an entry in the queue, a list of children and an entry in the result.
     meter.charge(items.len() * 64)?;
     let scored = items.iter().enumerate().filter_map(|(i, item)| Some((i, item.score?)));
     let mut queue: Vec<_> = scored.collect();

@@ -1,4 +1,4 @@
-//! Telling which texts say nearly the same thing.
+//! Finds texts that are near duplicates of each other.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,13 +6,15 @@ use super::metered::{blocks, tokens};
 use crate::Result;
 use crate::budget::Meter;
 
-/// The memory for one word in a set or a map, beside its letters.
+/// The bytes used for one word in a set or a map, not counting its text.
 const WORD_BYTES: usize = 96;
 
-/// For each text, the position of the first one that shares at least `threshold` of its words
-/// with it (Jaccard), which is its own position if it is new.
+/// Returns, for each text, the position of its original. That is the first earlier original whose
+/// words have a Jaccard similarity of at least `threshold` with its own. A text that has none is an
+/// original, and gets its own position.
 pub fn originals(texts: &[&str], threshold: f64, meter: &Meter) -> Result<Vec<usize>> {
-    // Each word's originals, so that texts with nothing in common are never compared.
+    // This maps each word to the originals that contain it, so that texts with no word in common
+    // are never compared.
     let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     let mut sizes = Vec::new();
     let mut found = Vec::new();

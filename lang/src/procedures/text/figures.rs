@@ -1,13 +1,14 @@
-//! The numbers in a text, by which two sights of one dashboard differ.
+//! Extracts the numbers from a text, which are what differs between two captures of the same
+//! dashboard.
 
 use crate::Result;
 use crate::budget::Meter;
 
-/// A figure's unit has at most this many letters: `412 ms`, `USD 1,204`.
+/// The unit beside a number may have at most this many letters, as in `412 ms` or `USD 1,204`.
 const UNIT_LETTERS: usize = 3;
 
-/// The numbers in order, without times of day and ages such as "3 min ago", which change by
-/// themselves.
+/// Returns the numbers of a text in order. It leaves out times of day and ages such as "3 min ago",
+/// which change merely because time passes.
 pub fn figures<'t>(text: &'t str, meter: &Meter) -> Result<Vec<&'t str>> {
     let meter = meter.temporary();
     let words = meter.collect(text.split_whitespace().map(Ok))?;
@@ -30,7 +31,7 @@ fn is_clock(number: &str) -> bool {
     number.split_once(':').is_some_and(|(hour, rest)| hour.len() <= 2 && rest.len() >= 2)
 }
 
-/// Whether a line is one figure and no more than its unit.
+/// Returns whether a line holds exactly one number, with at most a unit beside it.
 pub fn is_bare_figure(line: &str, meter: &Meter) -> Result<bool> {
     Ok(line.chars().filter(|c| c.is_alphabetic()).nth(UNIT_LETTERS).is_none()
         && figures(line, meter)?.len() == 1)

@@ -1,4 +1,5 @@
-//! `db.index.fulltext.queryNodes`, and the part of Lucene's syntax that it reads.
+//! Implements `db.index.fulltext.queryNodes`, and parses the subset of Lucene's query syntax that
+//! it accepts.
 
 use std::sync::LazyLock;
 
@@ -55,8 +56,9 @@ pub fn query_nodes(context: &Context, arguments: &[Value]) -> Result<Table> {
     scored(context, hits.get(skip..).unwrap_or_default())
 }
 
-/// Words and `"phrases"`, each with an optional `+` or `-` before it and `*` or `^2` after it,
-/// and `AND`, `OR` and `NOT` between them, which as in Lucene only mark their neighbours.
+/// Parses a query of words and `"phrases"`. Each may have `+` or `-` before it, and `*` or a boost
+/// such as `^2` after it. As in Lucene, `AND`, `OR` and `NOT` build no expression tree, and only
+/// mark the adjacent terms as required, optional or excluded.
 fn parse(text: &str, meter: &Meter) -> Result<TextQuery> {
     static PIECE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r#"([+-]?)(?:"([^"]*)"?|([^ \t\r\n"^]+))(?:\^([0-9.]+))?"#).ok()

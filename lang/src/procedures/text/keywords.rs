@@ -1,4 +1,4 @@
-//! The words of a request that are worth searching for, in any language of `words.toml`.
+//! Extracts the words of a request that are worth searching for, in any language of `words.toml`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -10,25 +10,29 @@ use super::metered;
 use crate::Result;
 use crate::budget::Meter;
 
-/// A request may be a whole pasted document; its first words say what it is about.
+/// Only the first keywords are kept. A request may be a whole pasted document, and its first words
+/// are enough to say what it is about.
 const MAX_KEYWORDS: usize = 24;
 const MIN_STEM_CHARS: usize = 4;
-/// Cutting here lets a compound find its first half: `Nebenkostenabrechnung`, `Nebenkosten`.
+/// Stems are cut to this length so that a compound word also finds its first part. For example,
+/// `Nebenkostenabrechnung` finds `Nebenkosten`.
 const MAX_STEM_CHARS: usize = 9;
-/// A stem this long is not inside another word by chance.
+/// A stem of at least this length may match inside a word, because that is unlikely to happen by
+/// chance.
 const MIN_INFIX_CHARS: usize = 8;
 
 #[derive(Debug, PartialEq)]
 pub struct Keyword {
-    /// Folded.
+    /// The word as [`normalize`] returns it.
     pub word: String,
-    /// Folded, and without its ending if `prefix` is set.
+    /// The normalized word, with its ending removed if `prefix` is set.
     pub stem: String,
-    /// Whether any word that starts with `stem` counts.
+    /// Whether any word that starts with `stem` is a match.
     pub prefix: bool,
-    /// Whether it would fit any request, like "write" or "summary".
+    /// Whether the word could appear in any request, like "write" or "summary".
     pub weak: bool,
-    /// What it may mean that no screen says in so many words, as "broke" does a failure.
+    /// A concept that the word implies but that the recorded text may not name. For example,
+    /// "broke" has the sense `failure`.
     pub sense: Option<&'static str>,
 }
 
@@ -40,7 +44,8 @@ impl Keyword {
         Keyword { word: word.to_owned(), stem, prefix, weak, sense }
     }
 
-    /// Whether it is long enough to be a compound, whose first half stemming would not find.
+    /// Returns whether the word is long enough to be a compound, whose first part stemming would
+    /// not find.
     pub fn is_long(&self) -> bool {
         self.prefix && self.stem.chars().count() == MAX_STEM_CHARS
     }
@@ -53,7 +58,7 @@ struct Language {
 }
 
 impl Language {
-    /// How many of the words are in its lists.
+    /// Returns how many of the words are stop words or weak words in this language.
     fn knows(&self, words: &[&str], meter: &Meter) -> Result<usize> {
         words.iter().try_fold(0, |known, word| {
             meter.tick(1)?;
@@ -81,8 +86,8 @@ static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
     table.into_iter().map(|(code, lists)| (code, language(lists))).collect()
 });
 
-/// The distinct keywords of `text`, in order. Names like `BILL-142` and `export.ts` stay whole,
-/// and unspaced scripts give overlapping pairs of characters.
+/// Returns the distinct keywords of `text`, in order. Names such as `BILL-142` and `export.ts` stay
+/// whole. Scripts that are written without spaces give overlapping pairs of characters.
 pub fn keywords(text: &str, meter: &Meter) -> Result<Vec<Keyword>> {
     let meter = &meter.temporary();
     let text = metered::normalize(text, meter)?;
@@ -119,8 +124,8 @@ fn spaced_words<'t>(text: &'t str, meter: &Meter) -> Result<Vec<&'t str>> {
     meter.collect(words.filter(|word| !word.is_empty()).map(Ok))
 }
 
-/// English, and the languages that know most of the words: "war" and "die" are only sometimes
-/// grammar.
+/// Returns English, and the languages whose lists contain the most of these words. The language
+/// matters because "war" and "die" are stop words in German but not in English.
 fn languages_of(words: &[&str], meter: &Meter) -> Result<Vec<&'static Language>> {
     let known = known_words(words, meter)?;
     let most = known.iter().max();
@@ -129,12 +134,13 @@ fn languages_of(words: &[&str], meter: &Meter) -> Result<Vec<&'static Language>>
     Ok(chosen.map(|((_, language), _)| language).collect())
 }
 
-/// Returns how many of the words each language knows, in the order of [`LANGUAGES`].
+/// Returns how many of the words are in each language's lists, in the order of [`LANGUAGES`].
 fn known_words(words: &[&str], meter: &Meter) -> Result<Vec<usize>> {
     LANGUAGES.values().map(|language| language.knows(words, meter)).collect()
 }
 
-/// Whether `word` is mere grammar in the language that the normalized `sentence` is clearly in.
+/// Returns whether the normalized `sentence` is clearly in one language, and `word` is a stop word
+/// in that language.
 pub fn is_grammar(word: &str, sentence: &str, meter: &Meter) -> Result<bool> {
     let meter = &meter.temporary();
     let known = known_words(&spaced_words(sentence, meter)?, meter)?;
@@ -143,8 +149,9 @@ pub fn is_grammar(word: &str, sentence: &str, meter: &Meter) -> Result<bool> {
     Ok(ranked[0].0 >= ranked[1].0 + 2 && ranked[0].1.stop.contains(word))
 }
 
-/// What the word's other forms start with, or `None` for names and short words. The language is
-/// not known, so this only drops the endings that most European languages share.
+/// Returns the prefix that the word shares with its other forms, or `None` for names and short
+/// words. The language is not known, so this drops only the endings that most European languages
+/// share.
 fn stem(word: &str) -> Option<&str> {
     let long_enough = |stem: &&str| stem.chars().count() >= MIN_STEM_CHARS;
     if !long_enough(&word) || !word.chars().all(char::is_alphabetic) {
@@ -164,9 +171,11 @@ fn stem(word: &str) -> Option<&str> {
     Some(stem.char_indices().nth(MAX_STEM_CHARS).map_or(stem, |(end, _)| &stem[..end]))
 }
 
-/// The pairs of characters in a run, between the listed words that it holds.
+/// Splits a run of text without spaces into overlapping pairs of characters. Stop words and weak
+/// words from `words.toml` interrupt the pairs, and the weak ones are returned whole.
 ///
-/// It gives one item for each step through the run, which is `None` if that step found nothing.
+/// The iterator gives one item for each step through the run, which is `None` if that step found no
+/// keyword.
 fn pairs(run: &str) -> impl Iterator<Item = Option<Keyword>> {
     let (mut rest, mut before) = (run, None);
     std::iter::from_fn(move || {
@@ -188,13 +197,13 @@ fn pairs(run: &str) -> impl Iterator<Item = Option<Keyword>> {
     })
 }
 
-/// Whether `normalized`, which [`normalize`] gave, holds `stem` at the start of a word, or a long one
-/// anywhere.
+/// Returns whether the text contains `stem` at the start of a word, or anywhere if the stem is
+/// long. The text must already have been through [`normalize`].
 pub fn mentions(normalized: &str, stem: &str, meter: &Meter) -> Result<bool> {
     meter.scan(normalized.len() + stem.len())?;
     let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
     let anywhere = !stem.starts_with(in_word) || stem.chars().count() >= MIN_INFIX_CHARS;
-    // A short word or a number is not the start of a longer one.
+    // A stem that is short or ends in a digit does not match the start of a longer word.
     let whole = stem.ends_with(|c: char| c.is_numeric())
         || stem.ends_with(in_word) && stem.chars().count() < MIN_STEM_CHARS;
     for (at, _) in normalized.match_indices(stem) {
@@ -220,7 +229,7 @@ mod tests {
         Meter::unlimited(|meter| super::mentions(normalized, stem, meter)).unwrap()
     }
 
-    /// A `*` marks a prefix and brackets a weak word.
+    /// In `expected`, a `*` marks a prefix and parentheses mark a weak word.
     #[track_caller]
     fn check(text: &str, expected: &str) {
         let show = |k: Keyword| {

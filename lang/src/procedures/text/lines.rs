@@ -1,4 +1,4 @@
-//! The distinct lines of several documents, each with the signs of whether it says something.
+//! Lists the distinct lines of several documents, each with measures of how informative it is.
 
 use chronicle_engine::text::is_unspaced;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,15 +8,16 @@ use super::metered::{normalize, tokens};
 use crate::Result;
 use crate::budget::Meter;
 
-/// A longer line is a paragraph, and is split into sentences so that it can be quoted in part.
+/// A longer line is treated as a paragraph. It is split into sentences so that part of it can be
+/// quoted.
 const MAX_LINE_BYTES: usize = 320;
-/// Past this many lines of one document, only those with a keyword are kept.
+/// After this many lines of one document, only the lines with a keyword are kept.
 const MAX_LINES: usize = 200;
-/// This many labels in a row are a menu.
+/// This many consecutive short labels count as a menu.
 const MENU_LINES: usize = 5;
-/// The memory for a line that is kept and for its sets, beside the letters in them.
+/// The bytes used for a kept line and its sets of words, not counting their text.
 const LINE_BYTES: usize = size_of::<Line>() + 96;
-/// The memory for one of a line's longer words in those sets, beside its letters.
+/// The bytes used for each longer word in those sets, not counting its text.
 const TERM_BYTES: usize = 96;
 
 #[derive(Debug, Default)]
@@ -24,22 +25,23 @@ pub struct Line<'t> {
     pub document: usize,
     pub position: usize,
     pub text: &'t str,
-    /// Words; two characters of an unspaced script count as one.
+    /// The number of words. In a script without spaces, two characters count as one word.
     pub words: usize,
-    /// How many of the keywords it holds.
+    /// The number of keywords that the line contains.
     pub matches: usize,
-    /// How many of its longer words are in one or two of the other documents as well.
+    /// The number of its longer words that also appear in one or two of the other documents.
     pub echoes: usize,
-    /// How many of its words are numbers, codes or identifiers.
+    /// The number of its words that are numbers, codes or identifiers.
     pub figures: usize,
-    /// The position of the byline, such as "Ana Silva 10:12", that it stands under. A byline's is
-    /// its own.
+    /// The position of the nearest byline above it, such as "Ana Silva 10:12". For a byline, this
+    /// is its own position.
     pub byline: Option<usize>,
-    /// Whether it is one of a run of short labels.
+    /// Whether the line belongs to a run of short labels.
     pub menu: bool,
 }
 
-/// The lines of `documents` in order, leaving out any that came before.
+/// Returns the lines of `documents` in order. A line that repeats an earlier one is left out,
+/// unless it is a byline.
 pub fn lines<'t>(documents: &[&'t str], keywords: &[&str], meter: &Meter) -> Result<Vec<Line<'t>>> {
     let mut seen = FxHashSet::default();
     let mut holders: FxHashMap<String, FxHashSet<usize>> = FxHashMap::default();
@@ -102,7 +104,8 @@ pub fn lines<'t>(documents: &[&'t str], keywords: &[&str], meter: &Meter) -> Res
     Ok(all)
 }
 
-/// A line in pieces of at most [`MAX_LINE_BYTES`], cut after a sentence or else a word.
+/// Splits a line into pieces of at most [`MAX_LINE_BYTES`]. It cuts after a sentence if it can, and
+/// otherwise after a word.
 fn sentences(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line.trim();
     std::iter::from_fn(move || {
@@ -118,7 +121,8 @@ fn sentences(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A name and a time of day, as chats put above each message.
+/// Returns whether a line is a name followed by a time of day, as chat apps show above each
+/// message.
 fn is_byline(line: &str) -> bool {
     let line = line.trim_end_matches(['A', 'P', 'M', 'a', 'p', 'm', ' ']);
     let Some((name, clock)) = line.rsplit_once(' ') else { return false };

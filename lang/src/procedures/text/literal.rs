@@ -1,4 +1,4 @@
-//! Searching for what was typed. There are no operators, so nothing is a syntax error.
+//! Searches for text as it was typed. The query has no operators, so no input is a syntax error.
 
 use chronicle_engine::NodeId;
 use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery, is_unspaced};
@@ -11,12 +11,14 @@ use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
 
-/// What a word as it was typed adds to the score that it has as one of its forms.
+/// The boost for a match on the word exactly as typed. It is added to the score for matching any
+/// form of the word.
 const AS_TYPED: f32 = 0.25;
-/// About how much memory the forms of one word take.
+/// The approximate bytes used by the forms of one word.
 const FORMS_BYTES: usize = 256;
 
-/// The pieces of a search: words between spaces, or phrases between double quotes.
+/// A search query, split into pieces. A piece is a word between spaces or a phrase between double
+/// quotes.
 pub struct Literal<'t> {
     pieces: Vec<Piece<'t>>,
     meter: &'t Meter<'t>,
@@ -24,21 +26,22 @@ pub struct Literal<'t> {
 
 struct Piece<'t> {
     text: &'t str,
-    /// As [`comparable`] gives it.
+    /// The text as [`comparable`] returns it.
     normalized: String,
     quoted: bool,
-    /// For an ordinary word outside quotes.
+    /// The inflected forms that also match. Only an ordinary word outside quotes has them.
     forms: Option<Forms>,
 }
 
-/// How far a match may be from what was typed.
+/// Says how far a match may differ from what was typed.
 #[derive(Clone, Copy, Default)]
 pub struct MatchOptions {
-    /// A word may go on.
+    /// Whether a word also matches longer words that start with it.
     pub prefix: bool,
-    /// A word may have another form.
+    /// Whether a word also matches its inflected forms.
     pub stems: bool,
-    /// Words may be absent, but not phrases in quotes or names with punctuation.
+    /// Whether a match may lack some words. Phrases in quotes and names with punctuation are always
+    /// required.
     pub partial: bool,
 }
 
@@ -56,7 +59,8 @@ impl<'t> Piece<'t> {
         self.normalized.contains(|c: char| !c.is_alphanumeric() && c != ' ')
     }
 
-    /// Where it or another of its forms first is, in text that [`comparable`] gave.
+    /// Returns the offset of the piece in `text`, or else of the first of its other forms. The text
+    /// must already have been through [`comparable`].
     fn find(&self, text: &str, meter: &Meter) -> Result<Option<usize>> {
         let exact = find(text, &self.normalized, meter)?;
         let (None, Some(forms)) = (exact, &self.forms) else { return Ok(exact) };
@@ -76,7 +80,7 @@ impl<'t> Piece<'t> {
         Ok(first)
     }
 
-    /// How `text` writes it, if the index would find it there.
+    /// Returns the form of the piece that `text` contains, if the index would match it there.
     fn written<'a>(&self, text: &'a str, meter: &Meter) -> Result<Option<&'a str>>
     where
         't: 'a,
@@ -110,7 +114,8 @@ impl<'t> Literal<'t> {
         Ok(Self { pieces: meter.collect(pieces)?, meter })
     }
 
-    /// What the index is asked. It knows words only, so it finds a little too much.
+    /// Builds the query for the full-text index. The index ignores punctuation, so the query may
+    /// match a few extra nodes.
     pub fn query(&self, options: MatchOptions) -> Result<TextQuery> {
         let mut phrases = Vec::new();
         for piece in &self.pieces {
@@ -118,10 +123,11 @@ impl<'t> Literal<'t> {
             let is_optional = options.partial && !piece.quoted && !piece.has_marks();
             if is_optional && piece.forms.is_some() && keywords(piece.text, self.meter)?.is_empty()
             {
-                // To share "the" with a search is no match at all.
+                // A stop word such as "the" is skipped, because sharing only that is not a match.
                 continue;
             }
-            // A lone word is needed either way, and a union of words is the faster to search.
+            // A single word has to match in either case, and an optional term is faster to search
+            // for.
             let occur =
                 if is_optional || self.pieces.len() == 1 { Occur::Should } else { Occur::Must };
             let mut phrase = Phrase::new(occur, piece.text);
@@ -137,7 +143,7 @@ impl<'t> Literal<'t> {
         Ok(TextQuery(phrases))
     }
 
-    /// The best `limit` nodes of a full-text index that match and that pass `filter`.
+    /// Returns the best `limit` nodes of a full-text index that match and that pass `filter`.
     pub fn search(
         &self,
         context: &Context,
@@ -158,7 +164,8 @@ impl<'t> Literal<'t> {
                 if let Some(text) = context.property(node.into(), *key)?.as_str() {
                     meter.require_room(text.len())?;
                     let lowered = text.to_ascii_lowercase();
-                    // Most text needs no more folding than that.
+                    // For most text, lower case is all the normalization that a match needs, so
+                    // that is tried first.
                     if text.is_ascii() {
                         missing = absent(missing, &lowered, meter)?;
                     }
@@ -179,7 +186,8 @@ impl<'t> Literal<'t> {
             self.pieces.iter().filter(|p| p.has_marks()).map(normalized).collect();
         let hits = search(&self.query(options)?, &marked)?;
 
-        // `MonthlyCsv` is not a word of `buildMonthlyCsv`, but each of its parts is.
+        // If nothing matched, the search is repeated with the parts of each identifier. The index
+        // does not find `MonthlyCsv` in `buildMonthlyCsv`, but it finds both of its parts.
         let mut parts = TextQuery(Vec::new());
         for piece in &self.pieces {
             for token in tokens(piece.text, meter)? {
@@ -202,7 +210,7 @@ impl<'t> Literal<'t> {
         Ok(true)
     }
 
-    /// Each piece, and the form in which `text` holds it.
+    /// Returns each piece together with the form of it that `text` contains, if any.
     pub fn matches<'a>(
         &'a self,
         text: &'a str,
@@ -210,8 +218,9 @@ impl<'t> Literal<'t> {
         self.pieces.iter().map(move |piece| Ok((piece.text, piece.written(text, self.meter)?)))
     }
 
-    /// At most `max_bytes` of the line that holds most pieces, around the first of them. A label
-    /// comes with the figure under it. `None` if no line holds any.
+    /// Returns at most `max_bytes` of the line that contains the most pieces, around the first
+    /// match. If the next line is just a number, it is appended, so that a label keeps its value.
+    /// Returns `None` if no line contains any piece.
     pub fn snippet(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {
         let meter = self.meter;
         let (mut best, mut most, mut normalized) = (None, 0, String::new());
@@ -236,7 +245,7 @@ impl<'t> Literal<'t> {
             }
             _ => line.to_owned(),
         };
-        // Folding changes lengths, so find the place in the line as it was written.
+        // Normalization changes lengths, so the offset has to be mapped back to the original line.
         meter.charge(line.len() * (1 + size_of::<usize>()))?;
         let starts: Vec<usize> = line.char_indices().map(|(at, _)| at).collect();
         let mut outcome = Ok(());
@@ -256,7 +265,8 @@ impl<'t> Literal<'t> {
     }
 }
 
-/// Where `piece` first is. A number is never part of a longer one: `BILL-14` is not in `BILL-142`.
+/// Returns the offset of the first match of `piece`. A number does not match the start of a longer
+/// one, so `BILL-14` is not found in `BILL-142`.
 fn find(text: &str, piece: &str, meter: &Meter) -> Result<Option<usize>> {
     meter.scan(text.len() + piece.len())?;
     let goes_on = |at: usize| text[at + piece.len()..].starts_with(char::is_numeric);
@@ -264,7 +274,7 @@ fn find(text: &str, piece: &str, meter: &Meter) -> Result<Option<usize>> {
     Ok(places.find(|at| !(piece.ends_with(char::is_numeric) && goes_on(*at))))
 }
 
-/// Returns those of the pieces that `text` does not hold.
+/// Returns the pieces that `text` does not contain.
 fn absent<'p>(pieces: Vec<&'p String>, text: &str, meter: &Meter) -> Result<Vec<&'p String>> {
     let mut absent = Vec::new();
     for piece in pieces {
@@ -273,7 +283,8 @@ fn absent<'p>(pieces: Vec<&'p String>, text: &str, meter: &Meter) -> Result<Vec<
     Ok(absent)
 }
 
-/// Folded, with one kind of apostrophe, single spaces, and none between unspaced characters.
+/// Normalizes a text for comparison. It also replaces curly apostrophes, collapses white space, and
+/// removes spaces between the characters of scripts that are written without them.
 fn comparable(text: &str, meter: &Meter) -> Result<String> {
     let mut out = String::new();
     comparable_into(text, &mut out, meter).map(|()| out)

@@ -1,4 +1,4 @@
-//! The engine's operations on text, made to answer to the query's deadline and memory limit.
+//! Wraps the engine's text operations so that they respect the query's deadline and memory limit.
 
 use std::cell::RefCell;
 
@@ -9,17 +9,19 @@ use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
 
-/// A long text is worked on in blocks of about this size, so that the work can be stopped.
+/// A long text is processed in blocks of about this size, so that the work can be stopped between
+/// them.
 const BLOCK_BYTES: usize = 64 << 10;
-/// About how much memory the tokens of a text take for each of its bytes.
+/// The tokens of a text use about this many bytes for each byte of the text.
 const TOKEN_BYTES_PER_BYTE: usize = 16;
-/// About how much memory the index needs to search for one phrase, beside the phrase's text.
+/// The index needs about this many bytes to search for one phrase, not counting the phrase's text.
 pub const PHRASE_BYTES: usize = 256;
 
 /// Decides whether a search may return a node.
 pub type Filter<'f> = &'f dyn Fn(NodeId) -> Result<bool>;
 
-/// Cuts a text into blocks at line breaks, which neither folding nor a token reaches across.
+/// Splits a text into blocks at line breaks. That changes no result, because neither normalization
+/// nor a token crosses a line break.
 pub fn blocks(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let beyond = text.as_bytes().get(BLOCK_BYTES..).unwrap_or_default();
@@ -44,7 +46,7 @@ pub fn normalize(text: &str, meter: &Meter) -> Result<String> {
     Ok(normalized)
 }
 
-/// Returns all the tokens of a text at once. Give it a long text in [`blocks`].
+/// Returns all the tokens of a text at once. Split a long text with [`blocks`] first.
 pub fn tokens(text: &str, meter: &Meter) -> Result<Vec<Token>> {
     meter.require_room(text.len().saturating_mul(TOKEN_BYTES_PER_BYTE))?;
     Ok(text::tokens(text))
@@ -52,7 +54,8 @@ pub fn tokens(text: &str, meter: &Meter) -> Result<Vec<Token>> {
 
 /// Returns the best `limit` matches in a full-text index that pass `filter`.
 ///
-/// The index ranks its candidates without a pause, and the budget is checked for each one after.
+/// The index cannot be interrupted while it ranks its candidates. After that, the budget is checked
+/// for each candidate.
 pub fn search(
     context: &Context,
     index: &str,
@@ -66,8 +69,8 @@ pub fn search(
         let passes = filter(node)?;
         meter.charge(if passes { size_of::<Hit>() } else { 0 }).map(|()| passes)
     };
-    // The engine's filter cannot return an error of the language. After one it accepts every
-    // candidate unseen, which ends the search soonest.
+    // The engine's filter cannot return this crate's errors, so an error is saved in `failure`.
+    // From then on the filter accepts every candidate, which ends the search soonest.
     let keep = |node| {
         let mut failure = failure.borrow_mut();
         Ok(failure.is_some()

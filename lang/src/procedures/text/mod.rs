@@ -1,5 +1,5 @@
-//! The procedures and functions `text.*`, which search, compare and quote text, and Neo4j's
-//! procedure for full-text search.
+//! Defines the procedures and functions `text.*`, which search, compare and quote text. It also has
+//! Neo4j's procedure for full-text search.
 //!
 //! This file holds the procedures, and `functions` holds the functions. `metered` puts the engine's
 //! operations on text under the query's budget. Each other file is one algorithm.
@@ -71,7 +71,8 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
     ),
 ];
 
-/// What the options `label`, `equals`, `contains` and `between` ask of a node.
+/// Returns a test of whether a node satisfies the options `label`, `equals`, `contains` and
+/// `between`.
 fn filter<'a>(
     context: &'a Context,
     options: Fields<'a>,
@@ -115,7 +116,8 @@ fn filter<'a>(
                 };
         }
         for (key, from, to) in &between {
-            // Null sorts last, so it is no upper bound, and a missing property is out of range.
+            // Null sorts after every other value. A null `to` therefore sets no upper bound, and a
+            // missing property is always out of range.
             let value = get(key)?;
             kept = kept && (from.is_null() || value >= **from) && value < **to;
         }
@@ -139,7 +141,8 @@ fn weigh(context: &Context, arguments: &[Value]) -> Result<Table> {
             ("word", word.text.into()),
             ("prefix", word.prefix.into()),
             ("weak", keyword.weak.into()),
-            // Not null, since a map that holds one equals no map.
+            // A missing sense is an empty string, because a map that contains null is not equal to
+            // any map, even itself.
             ("sense", keyword.sense.unwrap_or("").into()),
             ("share", (weight / total).into()),
         ])
@@ -147,7 +150,7 @@ fn weigh(context: &Context, arguments: &[Value]) -> Result<Table> {
     context.meter.rows([vec![words.collect()]])
 }
 
-/// A word as `text.weigh` gives it, and its share.
+/// Reads one of the maps that `text.weigh` returns, as a word and its share.
 fn weighed(value: &Value) -> Result<(Word<'_>, f64)> {
     let fields = Fields(value);
     let text = fields.string("word")?.ok_or_else(|| invalid("a word must be {word, share}"))?;

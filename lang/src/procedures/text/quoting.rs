@@ -1,7 +1,7 @@
-//! Putting untrusted text into Markdown so that it stays text.
+//! Puts untrusted text into Markdown so that it cannot act as markup.
 //!
-//! Whatever goes in, what comes out is one line, with nothing that a terminal obeys and nothing
-//! that a model can read but a person cannot see.
+//! Each quoted line stays one line. It contains no control characters that a terminal would act on,
+//! and no invisible characters that a model could read but a person could not see.
 
 use chronicle_engine::encoding::is_invisible;
 
@@ -18,7 +18,8 @@ pub fn quote(text: &str, max_bytes: usize) -> String {
     unlimited(metered_quote, text, max_bytes)
 }
 
-/// Returns each line that is not blank as a block quote of at most `max_bytes`, indented as it was.
+/// Returns each line that is not blank as a block quote, cut to `max_bytes` and with its
+/// indentation kept. Returns `None` if all the lines are blank.
 pub fn block(text: &str, max_bytes: usize) -> Option<String> {
     unlimited(metered_block, text, max_bytes)
 }
@@ -28,7 +29,8 @@ pub fn code(text: &str, max_bytes: usize) -> String {
     unlimited(metered_code, text, max_bytes)
 }
 
-/// Runs one of the functions below outside a query. They fail only at a limit, and there is none.
+/// Runs one of the functions below outside a query. They fail only at a limit, so with an unlimited
+/// meter they always succeed.
 fn unlimited<T: Default>(
     metered: fn(&str, usize, &Meter) -> Result<T>,
     text: &str,
@@ -81,13 +83,14 @@ pub(super) fn metered_block(text: &str, max_bytes: usize, meter: &Meter) -> Resu
             block += &quoted;
         }
     }
-    // The last line has no line break after it.
+    // This removes the final line break, and gives `None` if the block is empty.
     Ok(block.pop().map(|_| block))
 }
 
 pub(super) fn metered_code(text: &str, max_bytes: usize, meter: &Meter) -> Result<String> {
     let text = metered_plain(text, max_bytes, meter)?.replace('`', "'");
-    // Two backticks with nothing between would open a span that swallows what follows.
+    // Empty text becomes a space, because two adjacent backticks would open a span that includes
+    // the text after it.
     Ok(format!("`{}`", if text.is_empty() { " " } else { &text }))
 }
 

@@ -1,8 +1,8 @@
-//! Ranking text by the words of a request, any of which may be missing.
+//! Ranks texts by the words of a request. A text need not contain all of the words.
 //!
-//! Each word has a share of the request, by how rare it is. Scores are in those shares, so they
-//! mean the same for every request and index: 1 is all of the words, once each, in a text of
-//! ordinary length.
+//! Each word gets a share of the request according to its rarity. Scores are measured in those
+//! shares, so they are comparable across requests and indexes. A text of average length that
+//! contains each word once scores 1.
 
 use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery};
 
@@ -15,9 +15,10 @@ use crate::host::Context;
 /// A word of a request.
 #[derive(Clone, Copy)]
 pub struct Word<'w> {
-    /// Folded.
+    /// The word in its normalized form.
     pub text: &'w str,
-    /// Whether it stands for any word that starts so, and not for its own forms.
+    /// Whether it matches any word that starts with `text`. Otherwise it matches its inflected
+    /// forms.
     pub prefix: bool,
 }
 
@@ -28,19 +29,21 @@ impl Word<'_> {
         phrase
     }
 
-    /// Its inverse document frequency in some indexes together, as BM25 defines that.
+    /// Returns the word's inverse document frequency, as BM25 defines it, over all of `indexes`
+    /// together.
     pub fn rarity(self, context: &Context, indexes: &[&str]) -> Result<f64> {
         let (query, mut holders, mut all) = (TextQuery(vec![self.phrase()]), 0.0, 0.0);
         for index in indexes {
             let counts = metered::frequency(context, index, &query)?;
             (holders, all) = (holders + counts.0 as f64, all + counts.1 as f64);
         }
-        // A word that was never seen says no more than one that was seen once.
+        // A word that never occurs counts as occurring once, so that it gets no extra weight.
         let holders = f64::max(holders, 1.0);
         Ok(((f64::max(all, holders) - holders + 0.5) / (holders + 0.5)).ln_1p())
     }
 
-    /// What BM25 gives one match in an index. For a name such as `export.ts` it adds up the parts.
+    /// Returns the BM25 score of one match in an index. For a name such as `export.ts`, it adds up
+    /// the scores of the parts.
     fn unit(self, context: &Context, index: &str) -> Result<f64> {
         let parts: Vec<_> =
             tokens(self.text, context.meter)?.into_iter().filter(|token| !token.is_part).collect();
@@ -54,7 +57,7 @@ impl Word<'_> {
     }
 }
 
-/// The best `limit` nodes of an index for some words, each given with its share.
+/// Returns the best `limit` nodes of an index for the words, each of which comes with its share.
 pub fn rank(
     context: &Context,
     index: &str,
@@ -72,7 +75,8 @@ pub fn rank(
     metered::search(context, index, &TextQuery(phrases), limit, filter)
 }
 
-/// A text in which words are looked for as an index would find them.
+/// A text that is prepared for testing whether it contains a word, by the rules of the full-text
+/// index.
 pub struct Haystack<'t> {
     text: &'t str,
     normalized: String,
@@ -89,7 +93,8 @@ impl<'t> Haystack<'t> {
         if word.prefix || !word.text.chars().all(|c| c.is_lowercase()) {
             return mentions(&self.normalized, word.text, meter);
         }
-        // The forms of a word begin alike, which spares most texts from being split and stemmed.
+        // The forms of a word start with the same letters. Looking for those first avoids
+        // tokenizing and stemming most texts.
         let start = &word.text[..word.text.ceil_char_boundary(word.text.len().div_ceil(3))];
         meter.scan(self.normalized.len() + word.text.len())?;
         if self.normalized.contains(start) {

@@ -1,25 +1,28 @@
-//! Dates of the calendar that take several words: "8 May, 2023", "last March", "the week of 3 June".
+//! Parses calendar dates that consist of several words, such as "8 May, 2023", "last March" and
+//! "the week of 3 June".
 
 use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::time_words::{Meaning, Word};
 
-/// A smaller number of four digits is no year of anyone's screen history.
+/// A smaller number is not read as a year, because no screen history is that old.
 const FIRST_YEAR: i64 = 1990;
 
-/// What was said of a date.
+/// The parts of a date that the text states.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Parts {
     year: Option<i16>,
     month: Option<i8>,
     day: Option<i8>,
-    /// Whether it can only be a date. "March" and "2022" may be other things.
+    /// Whether the words can only be a date. On their own, "March" and "2022" may mean something
+    /// else.
     certain: bool,
 }
 
 impl Parts {
-    /// Its first and last day. Without a year, it is the latest that has begun by `latest`.
+    /// Returns the first and last day of the date. If it has no year, this uses the most recent
+    /// such date that starts on or before `latest`.
     fn days(self, latest: Date) -> Option<(Date, Date)> {
         let first = |year| Date::new(year, self.month.unwrap_or(1), self.day.unwrap_or(1)).ok();
         let first = match self.year {
@@ -35,7 +38,8 @@ impl Parts {
     }
 }
 
-/// Replaces the words of each date by one that means its days, and drops those that are part of none.
+/// Replaces the words of each date with one [`Meaning::Days`]. Words such as "in", "week of" and
+/// "to" are dropped if they are not part of a date.
 pub fn join(words: &[Word], text: &str, today: Date) -> Vec<Word> {
     let (mut joined, mut at) = (Vec::new(), 0);
     while let Some(word) = words.get(at) {
@@ -43,7 +47,7 @@ pub fn join(words: &[Word], text: &str, today: Date) -> Vec<Word> {
         let follows_since = at > 0 && words[at - 1].meaning == Meaning::Since && {
             text[words[at - 1].span.end..word.span.start].trim().is_empty()
         };
-        // A day that its month lacks, as in "31 February 2023", does not leave the month.
+        // An impossible date such as "31 February 2023" must not be read as the whole month.
         let follows_day = at > 0
             && matches!(
                 (words[at - 1].meaning, word.meaning),
@@ -94,13 +98,14 @@ impl Reader<'_> {
             let monday = first.checked_sub(first.weekday().to_monday_zero_offset().days()).ok()?;
             return Some(Meaning::Days(monday, monday.checked_add(6.days()).ok()?));
         }
-        // "In 2000 ms" is an amount.
+        // A number before a unit, as in "in 2000 minutes", is an amount and not a year.
         let is_amount =
             is_year && self.take(|w| matches!(w, Meaning::Unit(_)).then_some(())).is_some();
         (!is_amount).then_some(Meaning::Days(first, last))
     }
 
-    /// "3 to 8 May" and "May to July 2023": the start has what it lacks from the end.
+    /// Reads the rest of a range such as "3 to 8 May" or "May to July 2023". The start takes its
+    /// missing month or year from the end.
     fn range(&mut self, start: Parts) -> Option<Meaning> {
         let mut ahead = *self;
         ahead.take(|word| matches!(word, Meaning::To | Meaning::Future).then_some(()))?;
@@ -111,7 +116,7 @@ impl Reader<'_> {
         let start = Parts { month: start.month.or(start.day.and(end.month)), ..start };
         let (ends, last) = Parts { year: end.year.or(start.year), ..end }.days(self.today)?;
         let (first, _) = start.days(ends).filter(|(first, _)| *first <= ends)?;
-        // "8 May and 3 May" are two days, and not nearly a year.
+        // "8 May and 3 May" means two days, not a range of nearly a year.
         if start.year.is_none() && first.checked_add(11.months()).ok()? < ends {
             return None;
         }
@@ -151,7 +156,8 @@ impl Reader<'_> {
         Some(parts).filter(|parts| *parts != Parts::default())
     }
 
-    /// A number in figures that is not the start of a name such as `2022.xlsx` or `2022-q3`.
+    /// Takes a number from `least` to `most` that is written in digits. It refuses one that starts
+    /// a name such as `2022.xlsx` or `2022-q3`.
     fn number<T: TryFrom<i64>>(&mut self, least: i64, most: i64) -> Option<T> {
         let span = &self.words.get(self.taken)?.span;
         let after = &self.text[span.end..];
@@ -167,7 +173,7 @@ impl Reader<'_> {
         })
     }
 
-    /// Takes the next word, if it stands beside the last and `read` makes something of it.
+    /// Takes the next word if it directly follows the previous one and `read` accepts it.
     fn take<T>(&mut self, read: impl FnOnce(Meaning) -> Option<T>) -> Option<T> {
         let word = self.words.get(self.taken)?;
         if let Some(last) = self.taken.checked_sub(1) {

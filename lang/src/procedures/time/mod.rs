@@ -1,5 +1,5 @@
-//! The procedure and the functions `time.*`, which read and write times as people do, in the
-//! machine's time zone.
+//! Defines the procedure and the functions `time.*`, which read and write times as people do, in
+//! the machine's time zone.
 //!
 //! `time_words` finds the words about time in a sentence, `dates` joins them into dates, and
 //! `periods` works out the period that they name. Cypher's own dates and times are in `temporal`.
@@ -17,7 +17,8 @@ use super::arguments::{invalid, string};
 use crate::budget::Meter;
 use crate::host::{Context, FunctionDefinition, ProcedureDefinition};
 
-/// A time phrase is never far into a request, and the rest is only read for its first keywords.
+/// Only this much of a request is read. A time phrase comes near the start, and the other words are
+/// needed only for their first keywords.
 const MAX_SENTENCE_BYTES: usize = 4096;
 
 pub(super) const PROCEDURES: &[ProcedureDefinition] = &[(
@@ -28,11 +29,11 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[(
 )];
 
 pub(super) const FUNCTIONS: &[FunctionDefinition] = &[
-    // RFC 3339 on the local clock, with its offset.
+    // Formats a datetime as RFC 3339 in local time, with its offset.
     ("time.local(moment :: ZONED DATETIME) :: STRING", |_, arguments| {
         Ok(local(zoned(&arguments[0])?.timestamp()).into())
     }),
-    // strftime on the local clock.
+    // Formats a datetime in local time with a `strftime` format.
     ("time.format(moment :: ZONED DATETIME, format :: STRING) :: STRING", |meter, arguments| {
         let format = string(&arguments[1]);
         // A directive can be padded to 255 characters.
@@ -40,27 +41,30 @@ pub(super) const FUNCTIONS: &[FunctionDefinition] = &[
         let text = jiff::fmt::strtime::format(format, &zoned(&arguments[0])?);
         Ok(text.map_err(|error| invalid(error.to_string()))?.into())
     }),
-    // A local time, as in `Tue 04 Aug 14:02`, or `Mon 08 May 2023 13:56` outside this year.
+    // Formats a local time as in `Tue 04 Aug 14:02`, or as in `Mon 08 May 2023 13:56` if it is not
+    // in the current year.
     ("time.stamp(moment :: ZONED DATETIME) :: STRING", |_, arguments| {
         Ok(stamp(&zoned(&arguments[0])?, ZonedDateTime::now().year()).into())
     }),
-    // Two local times, as in `Mon 02 Mar 09:00-09:45`, with the year outside this one.
+    // Formats two local times as in `Mon 02 Mar 09:00-09:45`. It shows the year if that is not the
+    // current one.
     ("time.span(start :: ZONED DATETIME, end :: ZONED DATETIME) :: STRING", |_, arguments| {
         let (start, end) = (zoned(&arguments[0])?, zoned(&arguments[1])?);
         Ok(span(&start, &end, ZonedDateTime::now().year()).into())
     }),
-    // A length of time in round figures, as in `1h 20m`.
+    // Formats a rounded length of time, as in `1h 20m`.
     ("time.length(seconds :: FLOAT) :: STRING", |_, arguments| {
         Ok(arguments[0].as_float().map(length).into())
     }),
 ];
 
-/// A datetime value, to the millisecond.
+/// Converts a timestamp to a datetime value with millisecond precision.
 pub fn value(moment: Timestamp) -> Value {
     Temporal::from_epoch_millis(moment.as_millisecond()).into()
 }
 
-/// The moment of a datetime value, if it is one and lies within the years ±9999.
+/// Converts a datetime value to a timestamp. Returns `None` for any other value, and for one
+/// outside the years ±9999.
 pub fn timestamp(value: &Value) -> Option<Timestamp> {
     Timestamp::from_millisecond(value.as_temporal()?.epoch_millis()?).ok()
 }
@@ -71,7 +75,7 @@ fn zoned(value: &Value) -> Result<ZonedDateTime> {
     Ok(moment.to_zoned_datetime(TimeZone::system()))
 }
 
-/// RFC 3339 on the local clock.
+/// Formats a timestamp as RFC 3339 in local time.
 pub fn local(moment: Timestamp) -> String {
     moment.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
 }
@@ -81,7 +85,8 @@ fn stamp(moment: &ZonedDateTime, this_year: i16) -> String {
     moment.strftime(format).to_string()
 }
 
-/// Names the day once if it can, and the offsets if the clocks changed in between.
+/// Formats a span of time. It names the day only once if both ends are on the same day, and shows
+/// the UTC offsets if they differ.
 fn span(start: &ZonedDateTime, end: &ZonedDateTime, this_year: i16) -> String {
     let [from, to] = [start, end].map(|moment| stamp(moment, this_year));
     match (start.offset() == end.offset(), start.date() == end.date()) {
@@ -93,7 +98,7 @@ fn span(start: &ZonedDateTime, end: &ZonedDateTime, this_year: i16) -> String {
     }
 }
 
-/// `45s`, `20m`, `1h 20m` or `130h`.
+/// Formats a rounded length of time, such as `45s`, `20m`, `1h 20m` or `130h`.
 pub fn length(seconds: f64) -> String {
     let minutes = (seconds / 60.0).round() as u64;
     match (minutes / 60, minutes % 60) {
@@ -114,15 +119,15 @@ fn period(context: &Context, arguments: &[Value]) -> Result<Table> {
     context.meter.rows([vec![start.into(), end.into(), reading.latest.into(), reading.rest.into()]])
 }
 
-/// Which end of a period such as "yesterday" is meant.
+/// Selects the start or the end of a period such as "yesterday".
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bound {
     Start,
     End,
 }
 
-/// The moment that `text` names, in RFC 3339, in local time or in words such as "2h ago". Every
-/// word must be understood.
+/// Parses a moment that is written in RFC 3339, as a local time, or in words such as "2h ago". For
+/// a period, `bound` selects which end to return. Returns `None` unless every word is understood.
 pub fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp> {
     let text = text.trim();
     let on_local_clock = || {

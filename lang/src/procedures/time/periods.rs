@@ -1,4 +1,4 @@
-//! The period of time that a sentence names, such as "yesterday afternoon" or "昨天下午".
+//! Finds the period of time that a sentence names, such as "yesterday afternoon" or "昨天下午".
 //!
 //! Days are those of the local calendar, so one may last 23 or 25 hours.
 
@@ -17,25 +17,27 @@ use crate::procedures::text::keywords::{is_grammar, keywords};
 /// The hours at which the morning, afternoon, evening and night start and end.
 const PARTS: [(i64, i64); 4] = [(4, 12), (12, 18), (17, 24), (18, 30)];
 
-/// What a sentence says about time.
+/// Holds what a sentence says about time.
 #[derive(Debug)]
 pub struct Reading {
     pub period: Option<Range<Timestamp>>,
-    /// The one moment meant, where that is not the period's start: "2h ago" is a period around it.
+    /// The exact moment that is meant, if it is not the start of the period. For example, "2h ago"
+    /// gives a period around that moment.
     pub moment: Option<Timestamp>,
-    /// Whether it points at the work that was going on last.
+    /// Whether the sentence refers to the most recent work, as "where I left off" does.
     pub latest: bool,
-    /// The sentence, normalized, without the words that were understood.
+    /// The normalized sentence, without the time words that were understood.
     pub rest: String,
 }
 
-/// Reads the time phrases of `text`. Periods lie in the past: deadlines are left alone.
+/// Reads the time phrases of `text`. It finds only periods that have already begun, and ignores
+/// deadlines such as "by Monday".
 pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
     meter.charge(2 * text.len())?;
     let mut rest = normalize(text).replace('’', "'");
     let mut words = Vec::new();
     for word in dates::join(&scan(&rest, meter)?, &rest, now.date()) {
-        // "Hier" is yesterday in French, but only "here" in German.
+        // Stop words are skipped, because "hier" means "yesterday" in French but "here" in German.
         let is_day = matches!(word.meaning, Meaning::Day(_));
         if !(is_day && is_grammar(&rest[word.span.clone()], &rest, meter)?) {
             words.push(word);
@@ -53,7 +55,8 @@ pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
         };
         let (before, after) = (near(i.checked_sub(1)), near(Some(i + 1)));
         deadline = before.is_some_and(|word| deadline || word.meaning == Meaning::Future);
-        // The number of "3 days" is taken with its unit, so look past it.
+        // In "last 3 days", the word that qualifies the unit comes before the number, so this looks
+        // past the number.
         let lead = before.filter(|word| matches!(word.meaning, Meaning::Number(_)));
         let outer = lead.map_or(before, |_| i.checked_sub(2).and_then(|j| words.get(j)));
         if !deadline
@@ -68,7 +71,8 @@ pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
     for word in &used {
         rest.replace_range(word.span.clone(), &" ".repeat(word.span.len()));
     }
-    // In "the budget in 2022" the year may be the subject's as well as the time of the work.
+    // In "the budget in 2022", the year may describe the subject as well as the time of the work.
+    // It is therefore put back among the other words.
     if keywords(&rest, meter)?.iter().any(|keyword| !keyword.weak) {
         for word in used {
             let said = &whole[word.span.clone()];
@@ -89,11 +93,13 @@ pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
 /// The parts of a time phrase, gathered from anywhere in the sentence.
 #[derive(Default)]
 struct Phrase {
-    /// The first and last day. Several days, as in "Monday and Tuesday", give their whole span.
+    /// The first and last day. Several days, as in "Monday and Tuesday", give the span that covers
+    /// them all.
     days: Option<(Date, Date)>,
-    /// Whether a date was given, so that a weekday beside it adds nothing.
+    /// Whether a date was given. If so, a weekday beside it is ignored.
     dated: bool,
-    /// How many weeks back, which a weekday then narrows.
+    /// The week that was named, as a number of weeks before this one. A weekday narrows it to one
+    /// day.
     week: Option<i64>,
     weekdays: Vec<(i8, bool)>,
     part: Option<usize>,
@@ -104,7 +110,8 @@ struct Phrase {
 }
 
 impl Phrase {
-    /// Takes in a word, given the word before its number, and the words next to it.
+    /// Adds a word to the phrase, and returns whether it was used. `around` holds the preceding
+    /// word with any number skipped, the word directly before, and the word directly after.
     fn take(&mut self, word: Meaning, around: [Option<Meaning>; 3], now: &ZonedDateTime) -> bool {
         self.try_take(word, around, now).is_some()
     }
@@ -203,7 +210,8 @@ impl Phrase {
         };
         let (first, last) = match (self.days, minutes) {
             (Some(days), _) => days,
-            // "This afternoon", said in the small hours, is the one that has been.
+            // If that part of today has not begun, as with "this afternoon" said at 2 a.m., it
+            // means yesterday's.
             (None, Some((start, _))) if at(today, start)? > now.timestamp() => {
                 (today.yesterday().ok()?, today.yesterday().ok()?)
             }
@@ -218,7 +226,8 @@ impl Phrase {
     }
 }
 
-/// People round: "two hours ago" is anything within half an hour or so of that.
+/// Returns a period around `moment`, because people round. For example, "two hours ago" covers 40
+/// minutes on either side.
 fn about(moment: &ZonedDateTime, unit: Unit) -> Option<Range<Timestamp>> {
     let slack = match unit {
         Unit::Minutes => 10.minutes(),
@@ -238,7 +247,7 @@ mod tests {
         Meter::unlimited(|meter| super::read(text, now, meter)).unwrap()
     }
 
-    /// A Friday afternoon.
+    /// Returns a fixed time on a Friday afternoon.
     fn now() -> ZonedDateTime {
         "2026-08-14T17:10[America/Los_Angeles]".parse().unwrap()
     }

@@ -22,7 +22,7 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// `None` if the amount is past the calendar's range.
+    /// Returns `amount` of this unit, or `None` if that is outside the calendar's range.
     pub fn span(self, amount: i64) -> Option<Span> {
         let span = Span::new();
         match self {
@@ -37,7 +37,8 @@ impl Unit {
     }
 }
 
-/// What a word means. Days, weeks, months and years count back from the present one; Monday is 0.
+/// The meaning of a time word. The numbers in `Day`, `Week`, `Month` and `Year` count back from the
+/// current one. Weekdays count from Monday, which is 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
     Day(i64),
@@ -45,17 +46,18 @@ pub enum Meaning {
     DayPart(i64, usize),
     Week(i64),
     Weekday(i8),
-    /// Both in one word, as in 上周二.
+    /// A week and a weekday in one word, as in 上周二 ("Tuesday last week").
     WeekDay(i64, i8),
     Month(i64),
     MonthName(i8),
-    /// A month in figures, with or without a day, as in 8月4日.
+    /// A month in digits, with or without a day, as in 8月4日 ("4 August").
     MonthDay(i8, Option<i8>),
     Year(i16),
     /// A number that is marked as a year, as in 2023年.
     YearNumber(i16),
     Date(Date),
-    /// The first and last day of a date, once its words are [joined](super::dates::join).
+    /// The first and last day of a date. [`join`](super::dates::join) makes this from the date's
+    /// words.
     Days(Date, Date),
     Clock(Time),
     Unit(Unit),
@@ -73,7 +75,7 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    /// Whether it means something only beside another word.
+    /// Returns whether the word has a meaning only next to another time word.
     pub fn is_helper(self) -> bool {
         matches!(self, Self::Number(_) | Self::Ago | Self::Last | Self::Since | Self::At)
     }
@@ -110,7 +112,7 @@ struct Language {
     other: String,
 }
 
-/// Every spelling, longest first.
+/// Holds every spelling with its meaning, longest first.
 static SPELLINGS: LazyLock<Vec<(String, Meaning)>> = LazyLock::new(|| {
     let table: BTreeMap<String, Language> =
         toml::from_str(include_str!("times.toml")).expect("times.toml is valid");
@@ -162,7 +164,8 @@ fn spellings(language: &Language) -> Vec<(String, Meaning)> {
         &mut marks.into_iter(),
     );
 
-    // In 上周二 the week and the weekday share a character.
+    // In 上周二, the week (上周) and the weekday (周二) share a character, so each such combination
+    // is added as one word.
     let mut joined = Vec::new();
     for (week, meaning) in all.iter().filter(|(week, _)| week.ends_with(is_unspaced)) {
         let Meaning::Week(back) = *meaning else { continue };
@@ -182,11 +185,11 @@ fn is_letter(c: char) -> bool {
     c.is_alphabetic() && !is_unspaced(c)
 }
 
-/// The time words of normalized text, in order.
+/// Returns the time words of a normalized text, in order.
 pub fn scan(text: &str, meter: &Meter) -> Result<Vec<Word>> {
     let (mut words, mut at) = (Vec::new(), 0);
     while let Some(c) = text[at..].chars().next() {
-        // Each place is compared with every spelling.
+        // Each position is compared with every spelling, so it counts as several units of work.
         meter.tick(16)?;
         let rest = &text[at..];
         let found = if c.is_ascii_digit() {
@@ -210,7 +213,8 @@ pub fn scan(text: &str, meter: &Meter) -> Result<Vec<Word>> {
     Ok(words)
 }
 
-/// The date, time of day or number at the start of `text`, and its length.
+/// Parses a date, time of day or number at the start of `text`. Returns its length in bytes and its
+/// meaning.
 fn figures(text: &str) -> Option<(usize, Meaning)> {
     fn number(text: &str) -> Option<(i64, &str)> {
         let end = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
@@ -256,7 +260,8 @@ fn figures(text: &str) -> Option<(usize, Meaning)> {
     } else if let Some(rest) = suffix(after, &["点", "點", "uhr"]).or(minutes.map(|_| after)) {
         clock(first, rest)
     } else {
-        // "3rd of May" and "3 de mayo" are a number beside a month.
+        // The endings in "3rd of May" and "3 de mayo" are consumed, so that the number is directly
+        // next to the month.
         let rest = suffix(rest, &["st", "nd", "rd", "th"]).unwrap_or(rest);
         found(suffix(rest, &["of", "de"]).unwrap_or(rest), Meaning::Number(first))
     }
