@@ -175,7 +175,7 @@ impl Builder {
             None => {
                 let span = node.span();
                 let clauses = vec![Clause { kind: self.match_clause(node)?, span }];
-                self.rise(span)?;
+                self.add_level(span)?;
                 Query { parts: vec![SingleQuery { view: None, clauses, span }], all: false, span }
             }
         };

@@ -20,7 +20,7 @@ impl Builder {
         let span = node.span();
         self.subtree(span, |this| {
             let parts = this.each(node, Rule::single_query, Self::single_query)?;
-            this.rise(span)?;
+            this.add_level(span)?;
             Ok(Query { parts, all, span })
         })
     }
@@ -184,7 +184,7 @@ impl Builder {
             return Err(SyntaxError::new(read.span, "FOREACH can only hold clauses that write")
                 .hint("use UNWIND, or `CALL { }`"));
         }
-        self.rise(node.span())?;
+        self.add_level(node.span())?;
         Ok(Foreach { variable: name(&node.get(Rule::variable)?), list, body })
     }
 

@@ -38,23 +38,23 @@ impl Builder {
         if self.depth > MAX_HEIGHT + MAX_NESTING {
             return Err(SyntaxError::too_deep(span));
         }
-        let beside = std::mem::take(&mut self.height);
+        let sibling_height = std::mem::take(&mut self.height);
         self.depth += 1;
         let built = stacker::maybe_grow(256 << 10, 2 << 20, || build(self));
         self.depth -= 1;
-        self.height = self.height.max(beside);
+        self.height = self.height.max(sibling_height);
         built
     }
 
     /// Adds one level to the height of the current subtree, and fails if that is too tall.
-    fn rise(&mut self, span: Span) -> Result<()> {
+    fn add_level(&mut self, span: Span) -> Result<()> {
         self.height += 1;
         if self.height > MAX_HEIGHT { Err(SyntaxError::too_deep(span)) } else { Ok(()) }
     }
 
     /// Makes an expression, and counts it as one level above its parts.
     fn above(&mut self, kind: ExprKind, span: Span) -> Result<Expr> {
-        self.rise(span)?;
+        self.add_level(span)?;
         Ok(Expr { kind, span })
     }
 

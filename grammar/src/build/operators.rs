@@ -114,7 +114,7 @@ impl Builder {
                     let kind = this.postfix(left, &next)?;
                     this.above(kind, start.to(next.span()))?
                 } else if chain == Some(level) {
-                    this.lengthen(left, &next, run)?
+                    this.extend_chain(left, &next, run)?
                 } else {
                     let right = this.tighter_than(level, run)?;
                     let span = start.to(right.span);
@@ -127,7 +127,7 @@ impl Builder {
     }
 
     /// Adds one more operand to a chain. That does not add a level to the tree.
-    fn lengthen(&mut self, mut chain: Expr, operator: &Node, run: &mut Cursor) -> Result<Expr> {
+    fn extend_chain(&mut self, mut chain: Expr, operator: &Node, run: &mut Cursor) -> Result<Expr> {
         let (level, op) = infix(operator)?;
         self.height -= 1;
         let right = self.tighter_than(level, run)?;
@@ -138,7 +138,7 @@ impl Builder {
             (ExprKind::Arithmetic(_, rest), Infix::Arithmetic(op)) => rest.push((op, right)),
             _ => return Err(operator.misplaced()),
         }
-        self.rise(chain.span)?;
+        self.add_level(chain.span)?;
         Ok(chain)
     }
 

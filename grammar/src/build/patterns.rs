@@ -129,7 +129,7 @@ impl Builder {
                 _ if node.all(Rule::bang).count() % 2 == 1 => Labels::Not(parts.remove(0).into()),
                 _ => return Ok(parts.remove(0)),
             };
-            this.rise(node.span())?;
+            this.add_level(node.span())?;
             Ok(labels)
         })
     }

@@ -1,6 +1,6 @@
 //! Gives hints for syntax from SQL, from older Cypher and from parts of Neo4j that Chronicle lacks.
 
-use super::Site;
+use super::ErrorSite;
 
 const OLD_INDEX: &str = "write `CREATE INDEX FOR (n:Label) ON (n.key)`";
 const OLD_CONSTRAINT: &str = "write `CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE`";
@@ -112,14 +112,14 @@ const HINTS: &[(&str, &str)] = &[
 ];
 
 /// Returns the hint of the first entry that matches the tokens around the error.
-pub(crate) fn recognise(site: &Site) -> Option<&'static str> {
+pub(crate) fn recognise(site: &ErrorSite) -> Option<&'static str> {
     if site.is(-1, ":") && site.word(0).starts_with('$') {
         return Some(DYNAMIC);
     }
     HINTS.iter().find(|(run, _)| fits(run, site)).map(|(_, hint)| *hint)
 }
 
-fn fits(run: &str, site: &Site) -> bool {
+fn fits(run: &str, site: &ErrorSite) -> bool {
     let before = run.split(' ').take_while(|word| !word.starts_with('^')).count() as isize;
     run.split(' ').zip(-before..).all(|(word, offset)| match word.trim_start_matches('^') {
         "?" => !site.word(offset).is_empty(),

@@ -28,7 +28,7 @@ const AFTER_EXPRESSION: [&str; 16] = [
 ];
 
 /// The tokens around the place where parsing stopped, without comments.
-pub(crate) struct Site<'t> {
+pub(crate) struct ErrorSite<'t> {
     text: &'t str,
     tokens: Vec<Token>,
     /// The index of the token that was refused. It equals `tokens.len()` if the text ended too
@@ -36,7 +36,7 @@ pub(crate) struct Site<'t> {
     at: usize,
 }
 
-impl<'t> Site<'t> {
+impl<'t> ErrorSite<'t> {
     fn token(&self, offset: isize) -> Option<&Token> {
         self.tokens.get(self.at.checked_add_signed(offset)?)
     }
@@ -64,7 +64,8 @@ pub(crate) fn diagnose(text: &str, error: &Error<Rule>) -> SyntaxError {
     };
     let tokens: Vec<_> =
         Scanner::new(text).filter(|token| token.kind != TokenKind::Comment).collect();
-    let site = Site { text, at: tokens.partition_point(|token| token.span.end <= stop), tokens };
+    let site =
+        ErrorSite { text, at: tokens.partition_point(|token| token.span.end <= stop), tokens };
     if site.tokens.is_empty() {
         return SyntaxError::new(Span::default(), "the query is empty");
     }
@@ -103,7 +104,7 @@ pub(crate) fn unclosed(token: Token) -> SyntaxError {
     SyntaxError::new(opening, format!("this {what} is never closed")).hint(hint)
 }
 
-fn missing_expression(site: &Site) -> Option<SyntaxError> {
+fn missing_expression(site: &ErrorSite) -> Option<SyntaxError> {
     let ends_one = |offset| AFTER_EXPRESSION.iter().any(|word| site.is(offset, word));
     let wants_one = ends_one(-2) && !site.is(-2, "AS") && !site.is(-3, ".")
         || [",", "=", "<>", "<", ">", "<=", ">=", "+", "-", "/", "NOT", "IN", "BY", "WHEN"]
@@ -171,7 +172,7 @@ fn describe(rule: Rule) -> Option<(u8, String)> {
 
 /// Checks whether the refused word or the one before it is a misspelt keyword. Returns that word's
 /// offset and the keyword.
-fn misspelling(site: &Site, expected: &[Rule]) -> Option<(isize, &'static str)> {
+fn misspelling(site: &ErrorSite, expected: &[Rule]) -> Option<(isize, &'static str)> {
     let expected: Vec<_> = expected.iter().filter_map(|rule| keyword(*rule)).collect();
     [0, -1].into_iter().find_map(|offset| {
         let word = site.word(offset).to_ascii_uppercase();
@@ -193,7 +194,7 @@ fn misspelling(site: &Site, expected: &[Rule]) -> Option<(isize, &'static str)> 
 }
 
 /// Describes a bracket that is never closed or that closes nothing, if there is one.
-fn unbalanced(site: &Site) -> Option<String> {
+fn unbalanced(site: &ErrorSite) -> Option<String> {
     let mut open: Vec<&Token> = Vec::new();
     let mut stray = None;
     for token in &site.tokens {

@@ -70,10 +70,10 @@ impl Prepared {
 /// Caches plans by the text of their statements. It is emptied when the catalog changes or the size
 /// of the graph crosses a power of two.
 #[derive(Default)]
-pub(crate) struct PlanCache(Mutex<(Epoch, FxHashMap<String, Arc<Prepared>>)>);
+pub(crate) struct PlanCache(Mutex<(CacheVersion, FxHashMap<String, Arc<Prepared>>)>);
 
 /// Holds the catalog's stamp and the number of leading zero bits in the size of the graph.
-type Epoch = (u64, u32);
+type CacheVersion = (u64, u32);
 
 /// Holds a statement and everything that it needs to run, except the graph.
 pub(crate) struct Request<'r> {
@@ -88,17 +88,17 @@ pub(crate) struct Request<'r> {
 impl Request<'_> {
     pub fn prepare(&self, graph: &Snapshot) -> Result<Arc<Prepared>> {
         let size = graph.node_count(None)? + graph.edge_count(None)?;
-        let epoch = (graph.catalog().stamp(), size.leading_zeros());
+        let version = (graph.catalog().stamp(), size.leading_zeros());
         let cache = || self.plans.0.lock().unwrap_or_else(PoisonError::into_inner);
         let cached = Some(cache())
-            .filter(|cache| cache.0 == epoch)
+            .filter(|cache| cache.0 == version)
             .and_then(|c| c.1.get(self.text).cloned());
-        let prepared = match cached.filter(|prepared| self.suits(prepared)) {
+        let prepared = match cached.filter(|prepared| self.fits_parameters(prepared)) {
             Some(prepared) => prepared,
             None => {
                 let (prepared, mut cache) = (Arc::new(self.compile(graph)?), cache());
-                if cache.0 != epoch || cache.1.len() >= CACHED_PLANS {
-                    *cache = (epoch, FxHashMap::default());
+                if cache.0 != version || cache.1.len() >= CACHED_PLANS {
+                    *cache = (version, FxHashMap::default());
                 }
                 if self.text.len() <= CACHED_TEXT_BYTES {
                     cache.1.insert(self.text.into(), Arc::clone(&prepared));
@@ -115,7 +115,7 @@ impl Request<'_> {
         Ok(prepared)
     }
 
-    fn suits(&self, prepared: &Prepared) -> bool {
+    fn fits_parameters(&self, prepared: &Prepared) -> bool {
         let Prepared::Query { interface, .. } = prepared else { return true };
         interface
             .assumed
@@ -157,7 +157,7 @@ impl Request<'_> {
         let run = Run::new(self.host, self.options.budget(false), plan, *mode == Mode::Profile);
         let arguments = self.arguments(interface, &run.budget)?;
         let mut work = |executor: &Executor| {
-            executor.run(&plan.root, &mut |batch| gather(&mut result, batch, &run.budget))?;
+            executor.run(&plan.root, &mut |batch| collect_rows(&mut result, batch, &run.budget))?;
             Ok(result.rows.iter().try_for_each(|row| executor.describe(row))?)
         };
         let executor = Executor::new(&run, graph, Bindings::new(&arguments));
@@ -165,7 +165,7 @@ impl Request<'_> {
             Some((name, arguments)) => executor.in_view(&*self.host.view(name)?, arguments, work),
             None => work(&executor),
         })?;
-        Ok(conclude(result, run, plan))
+        Ok(finish_rows(result, run, plan))
     }
 
     /// Runs any statement. After an error, the caller must roll the transaction back.
@@ -184,7 +184,7 @@ impl Request<'_> {
         let arguments = self.arguments(interface, &run.budget)?;
         tx.journal(!self.host.hooks.is_empty());
         result.stats = Writer::run(&run, tx, &plan.root, &arguments, &mut |b| {
-            gather(&mut result, b, &run.budget)
+            collect_rows(&mut result, b, &run.budget)
         })?;
         let executor = Executor::new(&run, tx, Bindings::new(&[]));
         result.rows.iter().try_for_each(|row| executor.describe(row))?;
@@ -192,7 +192,7 @@ impl Request<'_> {
         if !changes.is_empty() {
             self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))?;
         }
-        Ok(conclude(result, run, plan))
+        Ok(finish_rows(result, run, plan))
     }
 
     /// Returns the values of the parameters, in the order in which the plan numbers them.
@@ -212,7 +212,7 @@ impl Request<'_> {
     }
 }
 
-fn gather(result: &mut Rows, batch: &mut Batch, budget: &Budget) -> Flow {
+fn collect_rows(result: &mut Rows, batch: &mut Batch, budget: &Budget) -> Flow {
     for at in (0..batch.len()).filter(|_| !result.columns.is_empty()) {
         let row: Vec<Value> = batch.row_mut(at).iter_mut().map(std::mem::take).collect();
         row.iter().try_for_each(|value| budget.keep(budget.full_size(value)?))?;
@@ -222,7 +222,7 @@ fn gather(result: &mut Rows, batch: &mut Batch, budget: &Budget) -> Flow {
     Ok(())
 }
 
-fn conclude(result: Rows, run: Run, plan: &QueryPlan) -> Rows {
+fn finish_rows(result: Rows, run: Run, plan: &QueryPlan) -> Rows {
     let plan = run.profile.as_ref().map(|profile| explain(plan, &|step| profile.describe(step)));
     Rows { plan, described: run.described.into_inner(), ..result }
 }

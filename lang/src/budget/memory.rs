@@ -30,18 +30,18 @@ impl SizeCounter {
 /// The part of the memory limit that one owner of values is using. Dropping it releases that part.
 pub(crate) struct Reservation<'b> {
     budget: &'b Budget,
-    weighed_at: usize,
+    measured_at: usize,
     share: usize,
 }
 
 impl<'b> Reservation<'b> {
     pub fn new(budget: &'b Budget) -> Self {
-        Self { budget, weighed_at: budget.allocated(), share: 0 }
+        Self { budget, measured_at: budget.allocated(), share: 0 }
     }
 
     /// Reserves `bytes` immediately.
     pub(super) fn of(budget: &'b Budget, bytes: usize) -> Result<Self> {
-        let reservation = Self { budget, weighed_at: budget.allocated(), share: bytes };
+        let reservation = Self { budget, measured_at: budget.allocated(), share: bytes };
         budget.keep(bytes).map(|()| reservation)
     }
 
@@ -49,15 +49,15 @@ impl<'b> Reservation<'b> {
     /// allocated over a sixteenth of its limit since the last measurement, this calls `measure` to
     /// count all that the owner holds.
     #[inline]
-    pub fn grew(&mut self, values: usize, weigh: impl FnOnce(&mut SizeCounter)) -> Result<()> {
+    pub fn grew(&mut self, values: usize, measure: impl FnOnce(&mut SizeCounter)) -> Result<()> {
         let budget = self.budget;
         budget.allocated.set(budget.allocated().wrapping_add(values * VALUE_BYTES));
-        if budget.allocated().wrapping_sub(self.weighed_at) <= budget.limit / 16 {
+        if budget.allocated().wrapping_sub(self.measured_at) <= budget.limit / 16 {
             return Ok(());
         }
         let mut size = SizeCounter::default();
-        weigh(&mut size);
-        self.weighed_at = budget.allocated();
+        measure(&mut size);
+        self.measured_at = budget.allocated();
         budget.held.set(budget.held.get() - std::mem::replace(&mut self.share, size.bytes));
         budget.keep(size.bytes)?;
         budget.check()

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use chronicle_engine::Value;
 
 /// R, spreadsheets and databases write a missing number or date in these ways.
-const GAPS: [&str; 6] = ["", "NA", "N/A", "#N/A", "NULL", "\\N"];
+const MISSING_VALUES: [&str; 6] = ["", "NA", "N/A", "#N/A", "NULL", "\\N"];
 
 /// These date formats do not start with the year but are still unambiguous.
 const OTHER_DATES: [&str; 7] =
@@ -37,8 +37,8 @@ impl Scalar {
     /// Parses a cell, and returns null for an empty one. In a `comma_separated` file, the comma in
     /// `1,234` is taken as a thousands separator.
     pub fn read(self, cell: &str, list: bool, comma_separated: bool) -> Result<Value, String> {
-        let is_gap = || GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell.trim()));
-        if cell.is_empty() || (self != Self::String && is_gap()) {
+        let is_missing = || MISSING_VALUES.iter().any(|gap| gap.eq_ignore_ascii_case(cell.trim()));
+        if cell.is_empty() || (self != Self::String && is_missing()) {
             return Ok(Value::Null);
         }
         if list {

@@ -131,8 +131,9 @@ impl Error {
     /// a cancellation.
     pub(crate) fn in_query(mut self, name: &str, line: Option<usize>) -> Self {
         self.0.span = None;
-        let is_everyones = matches!(self.0.kind, ErrorKind::Cancelled | ErrorKind::LimitExceeded);
-        if !std::mem::replace(&mut self.0.names_its_query, true) && !is_everyones {
+        let is_statement_wide =
+            matches!(self.0.kind, ErrorKind::Cancelled | ErrorKind::LimitExceeded);
+        if !std::mem::replace(&mut self.0.names_its_query, true) && !is_statement_wide {
             let line = line.map_or(String::new(), |line| format!(", line {line}"));
             self.0.message += &format!(" (in stored query `{name}`{line})");
         }

@@ -21,7 +21,7 @@ pub(super) struct Groups<'c> {
     keys: IndexMap<Box<[Value]>, (), FxBuildHasher>,
     /// For each grouping key, this caches the last list or map that it held, with its hash and
     /// size.
-    carried: Vec<(Value, u64, usize)>,
+    hash_cache: Vec<(Value, u64, usize)>,
     of_node: FxHashMap<NodeId, usize>,
     /// Each group has one accumulator for each aggregate, stored next to each other.
     accumulators: Vec<Accumulator>,
@@ -36,7 +36,7 @@ impl<'c> Groups<'c> {
             executor,
             plan,
             keys: IndexMap::default(),
-            carried: vec![Default::default(); plan.keys.len()],
+            hash_cache: vec![Default::default(); plan.keys.len()],
             of_node: FxHashMap::default(),
             accumulators: Vec::new(),
             seen: FxHashSet::default(),
@@ -142,18 +142,18 @@ impl<'c> Groups<'c> {
     #[inline]
     fn hash(&mut self, key: &[Value]) -> Result<u64> {
         let (budget, mut hasher) = (&self.executor.run.budget, FxBuildHasher.build_hasher());
-        for (value, carried) in key.iter().zip(&mut self.carried) {
+        for (value, hash_cache) in key.iter().zip(&mut self.hash_cache) {
             if !matches!(value, Value::List(_) | Value::Map(_)) {
                 budget.touch(std::slice::from_ref(value))?;
                 value.hash(&mut hasher);
                 continue;
             }
-            if address(value) != address(&carried.0) {
+            if address(value) != address(&hash_cache.0) {
                 let size = budget.full_size(value)?;
-                *carried = (value.clone(), FxBuildHasher.hash_one(value), size);
+                *hash_cache = (value.clone(), FxBuildHasher.hash_one(value), size);
             }
-            budget.tick(carried.2 / 256)?;
-            hasher.write_u64(carried.1);
+            budget.tick(hash_cache.2 / 256)?;
+            hasher.write_u64(hash_cache.1);
         }
         Ok(hasher.finish())
     }

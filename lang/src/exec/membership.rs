@@ -10,8 +10,8 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::functions::operators;
 
-const SHORTEST: usize = 32;
-const REMEMBERED: usize = 4;
+const MIN_LIST_LEN: usize = 32;
+const CACHED_LISTS: usize = 4;
 
 struct Recent {
     list: Arc<[Value]>,
@@ -30,7 +30,7 @@ impl Lists {
             matches!(item, Value::Int(_) | Value::Str(_) | Value::Node(_) | Value::Edge(_));
         if let Value::List(list) = list
             && is_plain
-            && list.len() >= SHORTEST
+            && list.len() >= MIN_LIST_LEN
         {
             let mut recent = self.0.borrow_mut();
             if let Some(known) = recent.iter_mut().find(|known| Arc::ptr_eq(&known.list, list)) {
@@ -40,7 +40,7 @@ impl Lists {
             }
             // A list that only this cache still holds can never be seen again, so it is dropped.
             recent.retain(|known| Arc::strong_count(&known.list) > 1);
-            recent.truncate(REMEMBERED - 1);
+            recent.truncate(CACHED_LISTS - 1);
             recent.insert(0, Recent { list: Arc::clone(list), items: None });
         }
         budget.touch(std::slice::from_ref(list))?;

@@ -93,7 +93,7 @@ impl<'r> Run<'r> {
             None => work(),
         });
         flow.map_err(|halt| match halt {
-            Halt::Failed(error) => step.blame(error).into(),
+            Halt::Failed(error) => step.locate(error).into(),
             enough => enough,
         })
     }

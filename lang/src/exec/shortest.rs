@@ -18,25 +18,25 @@ struct Half {
     direction: Direction,
     depth: u64,
     frontier: Vec<NodeId>,
-    /// Maps each node to its distance and to the index of its latest entry in `arrivals`.
+    /// Maps each node to its distance and to the index of its latest entry in `predecessors`.
     seen: FxHashMap<NodeId, (u64, Option<usize>)>,
     /// Each entry holds the last edge of a shortest path to some node, and the index of the
     /// previous entry for that node. The entries for one node thus form a linked list.
-    arrivals: Vec<(Edge, Option<usize>)>,
+    predecessors: Vec<(Edge, Option<usize>)>,
 }
 
 impl Half {
     fn new(end: NodeId, direction: Direction) -> Self {
         let seen = FxHashMap::from_iter([(end, (0, None))]);
-        Self { direction, depth: 0, frontier: vec![end], seen, arrivals: Vec::new() }
+        Self { direction, depth: 0, frontier: vec![end], seen, predecessors: Vec::new() }
     }
 
     /// Visits each shortest path from `node` back to the node where this half started.
-    fn ways(&self, node: NodeId, visit: &mut dyn FnMut(&[Edge]) -> Flow) -> Flow {
+    fn paths_to_start(&self, node: NodeId, visit: &mut dyn FnMut(&[Edge]) -> Flow) -> Flow {
         let Some(first) = self.seen[&node].1 else { return visit(&[]) };
         let (mut way, mut pending) = (Vec::new(), vec![(0, node, first)]);
         while let Some((depth, node, arrival)) = pending.pop() {
-            let (edge, other_arrival) = self.arrivals[arrival];
+            let (edge, other_arrival) = self.predecessors[arrival];
             pending.extend(other_arrival.map(|arrival| (depth, node, arrival)));
             way.truncate(depth);
             way.push(edge);
@@ -85,8 +85,8 @@ impl Executor<'_> {
         let least = halves[0].depth + halves[1].depth;
         if least >= length.min {
             into_result(middle.iter().try_for_each(|node| {
-                halves[0].ways(*node, &mut |back| {
-                    halves[1].ways(*node, &mut |on| {
+                halves[0].paths_to_start(*node, &mut |back| {
+                    halves[1].paths_to_start(*node, &mut |on| {
                         offer(&back.iter().rev().chain(on).copied().collect::<Vec<_>>(), out)
                     })
                 })
@@ -154,7 +154,7 @@ impl Executor<'_> {
                         }
                     };
                     if *distance == near.depth {
-                        near.arrivals.push((*edge, last.replace(near.arrivals.len())));
+                        near.predecessors.push((*edge, last.replace(near.predecessors.len())));
                     }
                 }
             }

@@ -73,22 +73,23 @@ impl<'c> Sorter<'c> {
         }
         // The rows with the best first keys are offered first, so that the others can be rejected
         // by comparing one float.
-        let leads: Vec<f64> = match self.sort.top.is_empty() {
+        let prefixes: Vec<f64> = match self.sort.top.is_empty() {
             true => vec![f64::NAN; batch.len()],
             false => batch
                 .rows()
-                .map(|row| self.lead(self.executor.number(&self.sort.keys[0].0, row)))
+                .map(|row| self.sort_prefix(self.executor.number(&self.sort.keys[0].0, row)))
                 .collect(),
         };
-        let mut known: Vec<f64> = leads.iter().copied().filter(|lead| !lead.is_nan()).collect();
+        let mut known: Vec<f64> =
+            prefixes.iter().copied().filter(|sort_prefix| !sort_prefix.is_nan()).collect();
         let cut = match known.len() > self.wanted {
             true => *known.select_nth_unstable_by(self.wanted - 1, f64::total_cmp).1,
             false => f64::INFINITY,
         };
         for likely in [true, false] {
             let mut bound = self.bound();
-            for (at, lead) in leads.iter().enumerate() {
-                let (is_unlikely, has_lost) = (*lead > cut, *lead > bound);
+            for (at, sort_prefix) in prefixes.iter().enumerate() {
+                let (is_unlikely, has_lost) = (*sort_prefix > cut, *sort_prefix > bound);
                 if is_unlikely != likely && !has_lost {
                     self.offer(batch.row_mut(at), &mut entry)?;
                     bound = self.bound();
@@ -104,15 +105,15 @@ impl<'c> Sorter<'c> {
     /// Converts a first sort key to a float that increases in the order of the result, or to NaN if
     /// it is not a number. Rounding can make two keys equal, but cannot reverse their order.
     #[inline]
-    fn lead(&self, key: Number) -> f64 {
+    fn sort_prefix(&self, key: Number) -> f64 {
         key.as_float().map_or(f64::NAN, |key| if self.sort.keys[0].1 { -key } else { key })
     }
 
-    /// Returns the greatest [`Self::lead`] that a row in the result can have, or NaN if that is not
-    /// known.
+    /// Returns the greatest [`Self::sort_prefix`] that a row in the result can have, or NaN if that
+    /// is not known.
     fn bound(&self) -> f64 {
         match self.is_trimmed {
-            true => self.lead(Number::of(&self.entries[self.wanted - 1][0])),
+            true => self.sort_prefix(Number::of(&self.entries[self.wanted - 1][0])),
             false => f64::NAN,
         }
     }

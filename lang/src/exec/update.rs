@@ -140,18 +140,18 @@ impl Writer<'_> {
 
     fn delete(&mut self, value: &Value, detach: bool) -> Result<()> {
         let run = self.run;
-        let is_news = |entity: Entity| run.deleted.borrow_mut().insert(entity);
+        let mark_deleted = |entity: Entity| run.deleted.borrow_mut().insert(entity);
         match value {
             Value::Null => {}
             Value::Edge(edge) => {
-                is_news((*edge).into());
+                mark_deleted((*edge).into());
                 self.stats.relationships_deleted += u64::from(self.tx.delete_edge(*edge)?);
             }
             Value::Node(node) => {
                 for edge in if detach { self.tx.detach(*node)? } else { Vec::new() } {
-                    self.stats.relationships_deleted += u64::from(is_news(edge.into()));
+                    self.stats.relationships_deleted += u64::from(mark_deleted(edge.into()));
                 }
-                if is_news((*node).into()) {
+                if mark_deleted((*node).into()) {
                     self.to_delete.push(*node);
                 }
             }

@@ -12,7 +12,7 @@ use crate::expr::{Expr, Key, LabelTest, Slot};
 /// A restriction that a condition places on a value. Its operand can be computed before the nodes
 /// are looked up.
 #[derive(Clone, Copy)]
-enum Fact<'e> {
+enum Restriction<'e> {
     Compares(ComparisonOp, &'e Expr),
     In(&'e Expr),
     StartsWith(&'e Expr),
@@ -21,13 +21,13 @@ enum Fact<'e> {
 
 /// Collects the restrictions that the conditions place on one node variable.
 #[derive(Default)]
-pub(super) struct Facts<'e> {
+pub(super) struct Restrictions<'e> {
     labels: Vec<&'e Key>,
-    id: Vec<Fact<'e>>,
-    properties: Vec<(Name, Fact<'e>)>,
+    id: Vec<Restriction<'e>>,
+    properties: Vec<(Name, Restriction<'e>)>,
 }
 
-impl<'e> Facts<'e> {
+impl<'e> Restrictions<'e> {
     /// Collects the restrictions on the node in `slot`. `is_known` says whether another slot is
     /// already filled when this node is looked up.
     pub fn gather(
@@ -35,48 +35,52 @@ impl<'e> Facts<'e> {
         conditions: impl Iterator<Item = &'e Expr>,
         is_known: impl Fn(Slot) -> bool,
     ) -> Self {
-        let mut facts = Self::default();
+        let mut restrictions = Self::default();
         let usable = |expr: &Expr| expr.reads(0).into_iter().all(&is_known) && !expr.is_random();
         for condition in conditions {
             match condition {
                 Expr::HasLabels(of, LabelTest::Is(label)) if of.as_slot() == Some(slot) => {
-                    facts.labels.push(label);
+                    restrictions.labels.push(label);
                 }
                 Expr::Comparison(first, rest) => {
                     let mut left = &**first;
                     for (op, right) in rest {
                         if usable(right) {
-                            facts.note(slot, left, Fact::Compares(*op, right));
+                            restrictions.note(slot, left, Restriction::Compares(*op, right));
                         } else if usable(left) {
-                            facts.note(slot, right, Fact::Compares(mirrored(*op), left));
+                            restrictions.note(
+                                slot,
+                                right,
+                                Restriction::Compares(mirrored(*op), left),
+                            );
                         }
                         left = right;
                     }
                 }
                 Expr::Predicate(PredicateOp::In, pair) if usable(&pair[1]) => {
-                    facts.note(slot, &pair[0], Fact::In(&pair[1]));
+                    restrictions.note(slot, &pair[0], Restriction::In(&pair[1]));
                 }
                 Expr::Predicate(PredicateOp::StartsWith, pair) if usable(&pair[1]) => {
-                    facts.note(slot, &pair[0], Fact::StartsWith(&pair[1]));
+                    restrictions.note(slot, &pair[0], Restriction::StartsWith(&pair[1]));
                 }
                 Expr::Not(inner) => {
                     if let Expr::IsNull(subject) = &**inner {
-                        facts.note(slot, subject, Fact::Exists);
+                        restrictions.note(slot, subject, Restriction::Exists);
                     }
                 }
                 _ => {}
             }
         }
-        facts
+        restrictions
     }
 
-    fn note(&mut self, slot: Slot, subject: &Expr, fact: Fact<'e>) {
+    fn note(&mut self, slot: Slot, subject: &Expr, restriction: Restriction<'e>) {
         if let Some((of, Key { name: Some(key), .. })) = subject.as_property()
             && of == slot
         {
-            self.properties.push((*key, fact));
+            self.properties.push((*key, restriction));
         } else if subject.as_function_of_slot() == Some(("id", slot)) {
-            self.id.push(fact);
+            self.id.push(restriction);
         }
     }
 
@@ -104,10 +108,10 @@ impl<'e> Facts<'e> {
         if !use_indexes {
             return Ok(best);
         }
-        for fact in &self.id {
-            let ids = match fact {
-                Fact::Compares(ComparisonOp::Equal, id) => Expr::List(vec![(*id).clone()]),
-                Fact::In(ids) => (*ids).clone(),
+        for restriction in &self.id {
+            let ids = match restriction {
+                Restriction::Compares(ComparisonOp::Equal, id) => Expr::List(vec![(*id).clone()]),
+                Restriction::In(ids) => (*ids).clone(),
                 _ => continue,
             };
             return Ok((Access::Ids(ids), 1.0, " by id()".into()));
@@ -130,8 +134,11 @@ impl<'e> Facts<'e> {
             && matches!(index.labels[..], [only] if self.labels.iter().any(|l| l.name == Some(only)))
     }
 
-    fn about(&self, key: Name) -> impl Iterator<Item = Fact<'e>> {
-        self.properties.iter().filter(move |(name, _)| *name == key).map(|(_, fact)| *fact)
+    fn about(&self, key: Name) -> impl Iterator<Item = Restriction<'e>> {
+        self.properties
+            .iter()
+            .filter(move |(name, _)| *name == key)
+            .map(|(_, restriction)| *restriction)
     }
 
     /// Returns a seek in `index` and its estimated rows, if the index can be used. An index omits
@@ -141,8 +148,8 @@ impl<'e> Facts<'e> {
             return None;
         }
         let equal_to = |key: &Name| {
-            self.about(*key).find_map(|fact| match fact {
-                Fact::Compares(ComparisonOp::Equal, value) => Some(value.clone()),
+            self.about(*key).find_map(|restriction| match restriction {
+                Restriction::Compares(ComparisonOp::Equal, value) => Some(value.clone()),
                 _ => None,
             })
         };
@@ -159,15 +166,21 @@ impl<'e> Facts<'e> {
 
     fn probe(&self, key: Name, count: f64) -> (Probe, f64) {
         let (mut low, mut high, mut share) = (Bound::Unbounded, Bound::Unbounded, 1.0);
-        for fact in self.about(key) {
-            let (end, bound) = match fact {
-                Fact::In(list) => return (Probe::In(list.clone()), 5.0),
-                Fact::StartsWith(text) => return (Probe::Prefix(text.clone()), 2.0 + count * 0.01),
-                Fact::Compares(ComparisonOp::Greater, v) => (&mut low, Bound::Excluded(v)),
-                Fact::Compares(ComparisonOp::GreaterOrEqual, v) => (&mut low, Bound::Included(v)),
-                Fact::Compares(ComparisonOp::Less, v) => (&mut high, Bound::Excluded(v)),
-                Fact::Compares(ComparisonOp::LessOrEqual, v) => (&mut high, Bound::Included(v)),
-                Fact::Compares(..) | Fact::Exists => continue,
+        for restriction in self.about(key) {
+            let (end, bound) = match restriction {
+                Restriction::In(list) => return (Probe::In(list.clone()), 5.0),
+                Restriction::StartsWith(text) => {
+                    return (Probe::Prefix(text.clone()), 2.0 + count * 0.01);
+                }
+                Restriction::Compares(ComparisonOp::Greater, v) => (&mut low, Bound::Excluded(v)),
+                Restriction::Compares(ComparisonOp::GreaterOrEqual, v) => {
+                    (&mut low, Bound::Included(v))
+                }
+                Restriction::Compares(ComparisonOp::Less, v) => (&mut high, Bound::Excluded(v)),
+                Restriction::Compares(ComparisonOp::LessOrEqual, v) => {
+                    (&mut high, Bound::Included(v))
+                }
+                Restriction::Compares(..) | Restriction::Exists => continue,
             };
             if matches!(end, Bound::Unbounded) {
                 *end = bound.cloned();

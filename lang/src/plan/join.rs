@@ -7,7 +7,7 @@
 use chronicle_engine::{Direction as Side, Graph};
 use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier, Shortest};
 
-use super::access::Facts;
+use super::access::Restrictions;
 use super::{Access, Hop, Op, Rewrites, Step, Walk};
 use crate::Result;
 use crate::expr::{Condition, Expr, Key, LabelTest, Slot};
@@ -60,7 +60,7 @@ struct Known<'p> {
 }
 
 /// A plan that is still being built.
-struct Partial {
+struct PartialPlan {
     steps: Vec<Step>,
     first_new: Slot,
     /// Whether each slot is filled, starting with slot `first_new`.
@@ -74,7 +74,7 @@ struct Partial {
     cost: f64,
 }
 
-impl Partial {
+impl PartialPlan {
     fn has(&self, slot: Slot) -> bool {
         slot.checked_sub(self.first_new).is_none_or(|at| self.filled[at])
     }
@@ -88,7 +88,7 @@ enum Move {
 }
 
 /// Holds a move, its cost and the number of rows that it gives, both per input row.
-type Priced = (Move, f64, f64);
+type CostedMove = (Move, f64, f64);
 
 impl<'p> OrderSearch<'p> {
     fn new(pattern: &'p Pattern, graph: &'p dyn Graph, rewrites: Rewrites) -> Result<Self> {
@@ -101,16 +101,17 @@ impl<'p> OrderSearch<'p> {
             let reading =
                 pattern.conditions.iter().zip(&needs).filter(|(_, n)| n.contains(&node.slot));
             let conditions: Vec<&Expr> = reading.map(|(condition, _)| &condition.expr).collect();
-            let facts = Facts::gather(node.slot, conditions.iter().copied(), |_| false);
-            let (label, count) = facts.population(graph)?;
+            let restrictions =
+                Restrictions::gather(node.slot, conditions.iter().copied(), |_| false);
+            let (label, count) = restrictions.population(graph)?;
             nodes.push(Known { conditions, label, count: count.max(1.0) });
         }
         Ok(Self { pattern, graph, rewrites, needs, nodes })
     }
 
-    fn plan_from(&self, start: Option<usize>) -> Result<Partial> {
+    fn plan_from(&self, start: Option<usize>) -> Result<PartialPlan> {
         let pattern = self.pattern;
-        let mut plan = Partial {
+        let mut plan = PartialPlan {
             steps: Vec::new(),
             first_new: pattern.first_new,
             filled: vec![false; pattern.width - pattern.first_new],
@@ -122,7 +123,7 @@ impl<'p> OrderSearch<'p> {
         };
         self.add_ready(&mut plan);
         if let Some(start) = start {
-            let first = self.price_start(&mut plan, start)?;
+            let first = self.cost_start(&mut plan, start)?;
             self.take(&mut plan, first);
         }
         while let Some(next) = self.cheapest(&mut plan)? {
@@ -132,18 +133,18 @@ impl<'p> OrderSearch<'p> {
         Ok(plan)
     }
 
-    fn cheapest(&self, plan: &mut Partial) -> Result<Option<Priced>> {
+    fn cheapest(&self, plan: &mut PartialPlan) -> Result<Option<CostedMove>> {
         let mut moves = Vec::new();
         for at in (0..self.pattern.edges.len()).filter(|at| !plan.crossed[*at]) {
             for reversed in [false, true] {
-                moves.extend(self.price_crossing(plan, at, reversed)?);
+                moves.extend(self.cost_crossing(plan, at, reversed)?);
             }
         }
         let can_cross = !moves.is_empty();
         for (at, node) in self.pattern.nodes.iter().enumerate() {
             // A variable-length or untyped edge cannot be looked up by its two ends. Checking it
             // costs as much as following it to this node, so a separate start would save nothing.
-            let leads_here = |(chosen, ..): &Priced| {
+            let leads_here = |(chosen, ..): &CostedMove| {
                 let Move::Cross(edge, _) = chosen else { return false };
                 let edge = &self.pattern.edges[*edge];
                 (edge.left == at || edge.right == at)
@@ -152,22 +153,23 @@ impl<'p> OrderSearch<'p> {
             if !plan.has(node.slot) && !moves.iter().any(leads_here) {
                 // A second start multiplies the number of rows, which its own cost does not show.
                 // It is allowed only if it gives few rows or no edge can be crossed.
-                let start = self.price_start(plan, at)?;
+                let start = self.cost_start(plan, at)?;
                 moves.extend((!can_cross || start.2 <= FEW_ROWS).then_some(start));
             }
         }
         let weight =
-            |(_, cost, rows): &Priced| if self.rewrites.join_order { cost + rows } else { 0.0 };
+            |(_, cost, rows): &CostedMove| if self.rewrites.join_order { cost + rows } else { 0.0 };
         Ok(moves.into_iter().min_by(|a, b| weight(a).total_cmp(&weight(b))))
     }
 
-    fn price_start(&self, plan: &mut Partial, at: usize) -> Result<Priced> {
+    fn cost_start(&self, plan: &mut PartialPlan, at: usize) -> Result<CostedMove> {
         if plan.starts[at].is_none() {
             let node = &self.pattern.nodes[at];
-            let facts = Facts::gather(node.slot, self.nodes[at].conditions.iter().copied(), |s| {
-                plan.has(s)
-            });
-            let (access, rows, detail) = facts.best(self.graph, self.rewrites.index_seek)?;
+            let restrictions =
+                Restrictions::gather(node.slot, self.nodes[at].conditions.iter().copied(), |s| {
+                    plan.has(s)
+                });
+            let (access, rows, detail) = restrictions.best(self.graph, self.rewrites.index_seek)?;
             let op = Op::Nodes(node.slot, access);
             let step = Step::new(op, self.pattern.width, format!("{}{detail}", node.name));
             plan.starts[at] = Some((step, rows));
@@ -176,25 +178,30 @@ impl<'p> OrderSearch<'p> {
         Ok((Move::Start(at), SEEK_COST + rows, rows))
     }
 
-    fn price_crossing(&self, plan: &Partial, at: usize, reversed: bool) -> Result<Option<Priced>> {
+    fn cost_crossing(
+        &self,
+        plan: &PartialPlan,
+        at: usize,
+        reversed: bool,
+    ) -> Result<Option<CostedMove>> {
         let edge = &self.pattern.edges[at];
         let (near, far) = if reversed { (edge.right, edge.left) } else { (edge.left, edge.right) };
         let [has_near, has_far] = [near, far].map(|end| plan.has(self.pattern.nodes[end].slot));
-        let priced = |cost, rows| Ok(Some((Move::Cross(at, reversed), cost, rows)));
+        let costed = |cost, rows| Ok(Some((Move::Cross(at, reversed), cost, rows)));
         if !edge.each_edge.iter().flat_map(|each| each.reads(1)).all(|slot| plan.has(slot)) {
             return Ok(None);
         } else if plan.has(edge.slot) {
             // An empty list of edges does not identify its end nodes, so one of them must be known
             // first.
-            let is_adrift =
+            let has_no_known_end =
                 edge.length.is_some_and(|length| length.min == 0) && !has_near && !has_far;
-            return if reversed || is_adrift { Ok(None) } else { priced(1.0, 1.0) };
+            return if reversed || has_no_known_end { Ok(None) } else { costed(1.0, 1.0) };
         } else if edge.shortest.is_some() {
             // A shortest path is matched last, so that its search sees every condition on the path.
             let others = self.pattern.edges.iter().zip(&plan.crossed);
             let is_last = others.into_iter().all(|(edge, done)| *done || edge.shortest.is_some())
                 && self.pattern.nodes.iter().all(|node| plan.has(node.slot));
-            return if is_last && !reversed { priced(SEEK_COST, 1.0) } else { Ok(None) };
+            return if is_last && !reversed { costed(SEEK_COST, 1.0) } else { Ok(None) };
         } else if !has_near {
             return Ok(None);
         }
@@ -207,9 +214,9 @@ impl<'p> OrderSearch<'p> {
         let hops = edge.length.map_or(1, |length| length.max.unwrap_or(4).clamp(1, 4));
         let paths = if hops == 1 { degree } else { degree.max(1.5).powi(hops as i32) };
         match (has_far, edge.length) {
-            (false, _) => priced(SEEK_COST + paths + SKIP_COST * leaving / near.count, paths),
-            (true, None) if !edge.kinds.is_empty() => priced(SEEK_COST + degree.ln_1p(), 0.3),
-            (true, _) => priced(SEEK_COST + paths, 0.3),
+            (false, _) => costed(SEEK_COST + paths + SKIP_COST * leaving / near.count, paths),
+            (true, None) if !edge.kinds.is_empty() => costed(SEEK_COST + degree.ln_1p(), 0.3),
+            (true, _) => costed(SEEK_COST + paths, 0.3),
         }
     }
 
@@ -234,7 +241,7 @@ impl<'p> OrderSearch<'p> {
         Ok(count.max(1) as f64)
     }
 
-    fn take(&self, plan: &mut Partial, (chosen, cost, rows): Priced) {
+    fn take(&self, plan: &mut PartialPlan, (chosen, cost, rows): CostedMove) {
         plan.cost += plan.rows * cost;
         plan.rows *= rows;
         match chosen {
@@ -257,7 +264,7 @@ impl<'p> OrderSearch<'p> {
         self.add_ready(plan);
     }
 
-    fn fill(&self, plan: &mut Partial, slot: Slot) {
+    fn fill(&self, plan: &mut PartialPlan, slot: Slot) {
         if plan.has(slot) {
             return;
         }
@@ -269,7 +276,7 @@ impl<'p> OrderSearch<'p> {
         }
     }
 
-    fn crossing(&self, plan: &Partial, edge: &PatternEdge, reversed: bool) -> Step {
+    fn crossing(&self, plan: &PartialPlan, edge: &PatternEdge, reversed: bool) -> Step {
         let (near, far) = if reversed { (edge.right, edge.left) } else { (edge.left, edge.right) };
         let far_label = self.nodes[far].label;
         let (near, far) = (&self.pattern.nodes[near], &self.pattern.nodes[far]);
@@ -317,7 +324,7 @@ impl<'p> OrderSearch<'p> {
     }
 
     /// Adds the conditions and the named paths whose slots are now all filled.
-    fn add_ready(&self, plan: &mut Partial) {
+    fn add_ready(&self, plan: &mut PartialPlan) {
         self.check(plan);
         for path in &self.pattern.paths {
             if !plan.has(path.slot) && path.expr.reads(0).into_iter().all(|slot| plan.has(slot)) {
@@ -329,7 +336,7 @@ impl<'p> OrderSearch<'p> {
         }
     }
 
-    fn check(&self, plan: &mut Partial) {
+    fn check(&self, plan: &mut PartialPlan) {
         for (at, condition) in self.pattern.conditions.iter().enumerate() {
             if plan.checked[at] || !self.needs[at].iter().all(|slot| plan.has(*slot)) {
                 continue;

@@ -50,7 +50,7 @@ impl Step {
         Self { op, width, filters: Vec::new(), detail: detail.into(), span: None, writes: false }
     }
 
-    pub fn blame(&self, error: Error) -> Error {
+    pub fn locate(&self, error: Error) -> Error {
         match self.span {
             Some(span) => error.at(span),
             None => error,

@@ -18,7 +18,7 @@ pub(crate) fn construct(kind: Kind, input: &Value, now: Timestamp) -> Result<Tem
         {
             current(kind, map.values().next(), now)
         }
-        Value::Map(map) => Recipe::read(kind, map)?.make(kind, now),
+        Value::Map(map) => Components::read(kind, map)?.make(kind, now),
         Value::Temporal(value) => {
             let source = Moment::of(value)?;
             require(kind, &source)?;
@@ -55,8 +55,11 @@ pub(crate) fn truncate(
 ) -> Result<Temporal> {
     let mut moment = Moment::of(value)?;
     require(kind, &moment)?;
-    let mut recipe = Recipe::read(kind, fields)?;
-    if recipe.base_date.is_some() || recipe.base_time.is_some() || recipe.epoch.is_some() {
+    let mut components = Components::read(kind, fields)?;
+    if components.base_date.is_some()
+        || components.base_time.is_some()
+        || components.epoch.is_some()
+    {
         return Err(invalid("truncate takes only components and a timezone in its map"));
     }
     let lower = unit.to_ascii_lowercase();
@@ -75,14 +78,14 @@ pub(crate) fn truncate(
     // Setting a smaller part of a second must not erase the milliseconds or microseconds that the
     // truncation kept.
     if matches!(lower.as_str(), "millisecond" | "microsecond") {
-        recipe.time.millisecond.get_or_insert(moment.nanos / 1_000_000 % 1000);
+        components.time.millisecond.get_or_insert(moment.nanos / 1_000_000 % 1000);
     }
     if lower == "microsecond" {
-        recipe.time.microsecond.get_or_insert(moment.nanos / 1000 % 1000);
+        components.time.microsecond.get_or_insert(moment.nanos / 1000 % 1000);
     }
-    moment.days = recipe.date.over(Some(moment.days))?;
-    moment.nanos = recipe.time.over(Some(moment.nanos))?;
-    Ok(match recipe.zone {
+    moment.days = components.date.over(Some(moment.days))?;
+    moment.nanos = components.time.over(Some(moment.nanos))?;
+    Ok(match components.zone {
         Some(zone) => moment.placed_as(kind, zone, now)?,
         None if kind == Kind::DateTime => moment.placed(moment.zone.clone())?,
         None => moment,
@@ -122,7 +125,7 @@ fn length_of(unit: &str) -> Option<i64> {
 
 /// The components from a map, checked against the kind of instant that they are meant to build.
 #[derive(Default)]
-struct Recipe {
+struct Components {
     date: DateFields,
     time: TimeFields,
     zone: Option<Zone>,
@@ -131,9 +134,9 @@ struct Recipe {
     epoch: Option<i128>,
 }
 
-impl Recipe {
+impl Components {
     fn read(kind: Kind, map: &Map) -> Result<Self> {
-        let mut recipe = Self::default();
+        let mut components = Self::default();
         for (key, value) in map {
             let integer = || value.as_int().ok_or_else(|| wrong_type(key, "an INTEGER", value));
             let base = |needed: Kind| {
@@ -143,27 +146,27 @@ impl Recipe {
                 require(needed, &moment).map(|()| Some(moment))
             };
             match key.to_ascii_lowercase().as_str() {
-                "timezone" if kind.has_zone() => recipe.zone = Some(zone_from(value)?),
-                "date" if kind.has_date() => recipe.base_date = base(Kind::Date)?,
-                "time" if kind.has_time() => recipe.base_time = base(Kind::LocalTime)?,
+                "timezone" if kind.has_zone() => components.zone = Some(zone_from(value)?),
+                "date" if kind.has_date() => components.base_date = base(Kind::Date)?,
+                "time" if kind.has_time() => components.base_time = base(Kind::LocalTime)?,
                 "datetime" => {
-                    recipe.base_date = base(Kind::Date)?;
-                    recipe.base_time = base(Kind::LocalTime)?;
+                    components.base_date = base(Kind::Date)?;
+                    components.base_time = base(Kind::LocalTime)?;
                 }
                 "epochseconds" if kind == Kind::DateTime => {
-                    recipe.epoch = Some(i128::from(integer()?) * i128::from(SECOND))
+                    components.epoch = Some(i128::from(integer()?) * i128::from(SECOND))
                 }
                 "epochmillis" if kind == Kind::DateTime => {
-                    recipe.epoch = Some(i128::from(integer()?) * 1_000_000)
+                    components.epoch = Some(i128::from(integer()?) * 1_000_000)
                 }
                 name => {
-                    let date = recipe.date.slot(name).filter(|_| kind.has_date());
-                    let slot = date.or(recipe.time.slot(name).filter(|_| kind.has_time()));
+                    let date = components.date.slot(name).filter(|_| kind.has_date());
+                    let slot = date.or(components.time.slot(name).filter(|_| kind.has_time()));
                     *slot.ok_or_else(|| unknown_component(kind, key))? = Some(integer()?);
                 }
             }
         }
-        Ok(recipe)
+        Ok(components)
     }
 
     fn make(mut self, kind: Kind, now: Timestamp) -> Result<Temporal> {

@@ -51,7 +51,7 @@ impl Sums {
         Some(())
     }
 
-    fn settle(self) -> Result<Duration> {
+    fn into_duration(self) -> Result<Duration> {
         let [months, days, nanos] = self.0;
         let days = days.saturating_add(months % i128::from(MONTH));
         let nanos = nanos.saturating_add(days % i128::from(DAY));
@@ -114,7 +114,7 @@ pub(crate) fn from_map(map: &Map) -> Result<Duration> {
         };
         sums.add(&amount, key).ok_or_else(too_large)?;
     }
-    sums.settle()
+    sums.into_duration()
 }
 
 /// Parses an ISO 8601 duration such as `P1Y2M3DT4H5M6.7S`, `-P2W` or `P0001-02-03T04:05:06.7`.
@@ -130,7 +130,7 @@ pub(crate) fn parse(text: &str) -> Result<Duration> {
             invalid(format!("{} is not a duration", excerpt(text)))
                 .with_hint("write 'P1Y2M3DT4H5M6S', or a map such as {hours: 4}")
         })?
-        .settle()?;
+        .into_duration()?;
     if text.starts_with('-') { multiply(&duration, -1) } else { Ok(duration) }
 }
 
@@ -173,16 +173,16 @@ fn as_datetime(date: &str, time: &str) -> Option<Sums> {
 
 pub(super) fn add(a: &Duration, b: &Duration) -> Result<Duration> {
     let (a, b) = (Sums::of(a).0, Sums::of(b).0);
-    Sums([a[0] + b[0], a[1] + b[1], a[2] + b[2]]).settle()
+    Sums([a[0] + b[0], a[1] + b[1], a[2] + b[2]]).into_duration()
 }
 
 pub(crate) fn multiply(duration: &Duration, factor: i64) -> Result<Duration> {
-    Sums(Sums::of(duration).0.map(|sum| sum.saturating_mul(factor.into()))).settle()
+    Sums(Sums::of(duration).0.map(|sum| sum.saturating_mul(factor.into()))).into_duration()
 }
 
 /// Divides a duration. The caller must make sure that `divisor` is not zero.
 pub(crate) fn divide(duration: &Duration, divisor: i64) -> Result<Duration> {
-    Sums(Sums::of(duration).0.map(|sum| sum / i128::from(divisor))).settle()
+    Sums(Sums::of(duration).0.map(|sum| sum / i128::from(divisor))).into_duration()
 }
 
 /// Applies a float multiplication or division to each part.
@@ -197,5 +197,5 @@ pub(crate) fn scale(duration: &Duration, by: impl Fn(f64) -> f64) -> Result<Dura
     ] {
         sums.add(&by(amount).to_string(), name).ok_or_else(too_large)?;
     }
-    sums.settle()
+    sums.into_duration()
 }

@@ -15,10 +15,10 @@ use crate::budget::Meter;
 /// The moves converge within a few rounds. This limit only guards against endless moves caused by
 /// floating-point rounding.
 const MAX_ROUNDS: usize = 12;
-const LOYALTY_PASSES: usize = 3;
+const COHESION_PASSES: usize = 3;
 /// A node counts fully if at least this share of its weight stays in its own group. A higher
 /// threshold would let a dense group attract the members of a sparser one.
-const LOYAL_SHARE: f64 = 0.55;
+const FULL_COHESION_SHARE: f64 = 0.55;
 
 /// The bytes used by a map with few entries, which allocates a whole B-tree node.
 const MAP_BYTES: usize = 216;
@@ -63,24 +63,24 @@ impl WeightedGraph {
         // Every node is put in some group, so a hub's group is arbitrary and a link to the hub says
         // little. Each pass gives less weight to the links to nodes that the previous pass found
         // split between groups.
-        let mut loyalty = vec![1.0; groups.len()];
+        let mut cohesion = vec![1.0; groups.len()];
         let mut shares: Vec<BTreeMap<usize, f64>> = Vec::new();
-        for _ in 0..LOYALTY_PASSES {
+        for _ in 0..COHESION_PASSES {
             let shares_of = |node: usize| {
                 meter.tick(1 + self.0[node].len())?;
-                Ok(self.shares_of(node, &groups, &loyalty))
+                Ok(self.shares_of(node, &groups, &cohesion))
             };
             shares = (0..groups.len()).map(shares_of).collect::<Result<_>>()?;
             for (node, shares) in shares.iter().enumerate() {
                 let own = shares.get(&groups[node]).unwrap_or(&0.0);
-                loyalty[node] = (own / LOYAL_SHARE).powi(3).clamp(0.01, 1.0);
+                cohesion[node] = (own / FULL_COHESION_SHARE).powi(3).clamp(0.01, 1.0);
             }
         }
         Ok(shares)
     }
 
-    fn shares_of(&self, node: usize, groups: &[usize], loyalty: &[f64]) -> BTreeMap<usize, f64> {
-        let mut shares = self.by_group(node, groups, |other| loyalty[other]);
+    fn shares_of(&self, node: usize, groups: &[usize], cohesion: &[f64]) -> BTreeMap<usize, f64> {
+        let mut shares = self.by_group(node, groups, |other| cohesion[other]);
         let total: f64 = shares.values().sum();
         shares.values_mut().for_each(|weight| *weight /= total);
         if shares.is_empty() { BTreeMap::from([(groups[node], 1.0)]) } else { shares }
@@ -150,23 +150,24 @@ impl WeightedGraph {
         // The weights are counts, and a share computed from a small count is uncertain. One
         // standard error is added to it, because a small group, such as a short piece of work,
         // could otherwise be left in two halves by chance.
-        let pull = |cut: f64, volume: f64| {
+        let affinity = |cut: f64, volume: f64| {
             let share = cut / volume;
             share + (share * (1.0 - share).max(0.0) / volume.max(1.0)).sqrt()
         };
-        let pulls =
-            cuts.into_iter().map(|((from, into), cut)| (pull(cut, volumes[from]), from, into));
-        let mut pulls: Vec<_> = pulls.filter(|(pull, ..)| *pull >= join).collect();
-        pulls.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let affinities =
+            cuts.into_iter().map(|((from, into), cut)| (affinity(cut, volumes[from]), from, into));
+        let mut affinities: Vec<_> =
+            affinities.filter(|(affinity, ..)| *affinity >= join).collect();
+        affinities.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut target: Vec<Option<usize>> = vec![None; groups.len()];
-        for (_, from, into) in &pulls {
+        for (_, from, into) in &affinities {
             meter.tick(1)?;
             if target[*from].is_none() && target[*into].is_none_or(|target| target == *into) {
                 (target[*from], target[*into]) = (Some(*into), Some(*into));
             }
         }
         groups.iter_mut().for_each(|group| *group = target[*group].unwrap_or(*group));
-        Ok(!pulls.is_empty())
+        Ok(!affinities.is_empty())
     }
 }
 

@@ -37,10 +37,10 @@ pub struct PageRank {
 struct NodeState {
     node: NodeId,
     rank: f64,
-    /// `waiting` is the rank that the node has yet to pass on. The node is queued when that reaches
-    /// `enough`.
-    waiting: f64,
-    enough: f64,
+    /// `residual` is the rank that the node has yet to pass on. The node is queued when that
+    /// reaches `threshold`.
+    residual: f64,
+    threshold: f64,
     /// The number of each neighbour and the probability of stepping to it. It is `None` until the
     /// node is expanded.
     steps: Option<Vec<(usize, f64)>>,
@@ -59,8 +59,8 @@ impl NodeStates {
             self.all.push(NodeState {
                 node,
                 rank: 0.0,
-                waiting: 0.0,
-                enough: PRECISION,
+                residual: 0.0,
+                threshold: PRECISION,
                 steps: None,
             });
             known
@@ -84,7 +84,7 @@ impl PageRank {
         let (mut states, mut queue) = (NodeStates::default(), VecDeque::new());
         for (node, weight) in seeds() {
             let at = states.number(*node, meter)?;
-            states.all[at].waiting += weight / total;
+            states.all[at].residual += weight / total;
             queue.push_back(at);
         }
         let mut edges_left = self.max_edges;
@@ -101,21 +101,21 @@ impl PageRank {
             };
             meter.tick(1 + steps.len())?;
             let state = &mut states.all[at];
-            let held = std::mem::take(&mut state.waiting);
+            let held = std::mem::take(&mut state.residual);
             state.rank += held * (1.0 - self.damping);
-            state.enough = PRECISION * steps.len().max(1) as f64;
+            state.threshold = PRECISION * steps.len().max(1) as f64;
             for &(next, chance) in &steps {
-                let NodeState { waiting, enough, .. } = &mut states.all[next];
-                let before = *waiting;
-                *waiting += held * self.damping * chance;
-                if before < *enough && *waiting >= *enough {
+                let NodeState { residual, threshold, .. } = &mut states.all[next];
+                let before = *residual;
+                *residual += held * self.damping * chance;
+                if before < *threshold && *residual >= *threshold {
                     queue.push_back(next);
                 }
             }
             states.all[at].steps = Some(steps);
         }
         let rank =
-            |state: &NodeState| (state.node, state.rank + state.waiting * (1.0 - self.damping));
+            |state: &NodeState| (state.node, state.rank + state.residual * (1.0 - self.damping));
         let mut ranks: Vec<_> = states.all.iter().map(rank).collect();
         ranks.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         Ok(ranks)

@@ -141,7 +141,7 @@ fn known_words(words: &[&str], meter: &Meter) -> Result<Vec<usize>> {
 
 /// Returns whether the normalized `sentence` is clearly in one language, and `word` is a stop word
 /// in that language.
-pub fn is_grammar(word: &str, sentence: &str, meter: &Meter) -> Result<bool> {
+pub fn is_stop_word(word: &str, sentence: &str, meter: &Meter) -> Result<bool> {
     let meter = &meter.temporary();
     let known = known_words(&spaced_words(sentence, meter)?, meter)?;
     let mut ranked: Vec<_> = known.into_iter().zip(LANGUAGES.values()).collect();

@@ -92,7 +92,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_text_folds_the_same_in_blocks() {
+    fn a_long_text_normalizes_the_same_in_blocks() {
         let long = "Straße\n\u{301}É 导出\n".repeat(10_000);
         assert!(blocks(&long).count() > 1);
         assert_eq!(

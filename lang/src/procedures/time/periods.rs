@@ -12,7 +12,7 @@ use super::dates;
 use super::time_words::{Meaning, Unit, Word, scan};
 use crate::Result;
 use crate::budget::Meter;
-use crate::procedures::text::keywords::{is_grammar, keywords};
+use crate::procedures::text::keywords::{is_stop_word, keywords};
 
 /// The hours at which the morning, afternoon, evening and night start and end.
 const PARTS: [(i64, i64); 4] = [(4, 12), (12, 18), (17, 24), (18, 30)];
@@ -39,7 +39,7 @@ pub fn read(text: &str, now: &ZonedDateTime, meter: &Meter) -> Result<Reading> {
     for word in dates::join(&scan(&rest, meter)?, &rest, now.date()) {
         // Stop words are skipped, because "hier" means "yesterday" in French but "here" in German.
         let is_day = matches!(word.meaning, Meaning::Day(_));
-        if !(is_day && is_grammar(&rest[word.span.clone()], &rest, meter)?) {
+        if !(is_day && is_stop_word(&rest[word.span.clone()], &rest, meter)?) {
             words.push(word);
         }
     }
