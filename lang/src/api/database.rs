@@ -77,7 +77,7 @@ impl Database {
     /// committed durably. If it returns an error, or if a statement failed while writing, none is.
     ///
     /// Other writers wait until the transaction ends. Inside `work`, write only through the
-    /// [`Transaction`], because any other write would have to wait for it too.
+    /// [`Transaction`], because any other write would wait forever.
     pub fn transaction<T, E: From<Error>>(
         &self,
         work: impl FnOnce(&mut Transaction) -> Result<T, E>,
