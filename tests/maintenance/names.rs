@@ -20,12 +20,16 @@ fn store_queries(sandbox: &Sandbox, names: &[String], marks: &str) {
     }
 }
 
+fn built_in_names(sandbox: &Sandbox) -> Vec<String> {
+    let all = "CALL () { CALL db.queries() YIELD name RETURN name \
+        UNION CALL db.procedures() YIELD name RETURN name } RETURN collect(name)";
+    serde_json::from_value(sandbox.rows(all)[0][0].take()).unwrap()
+}
+
 /// Stores a query under every name that the server builds in.
 fn take_all_names(sandbox: &Sandbox) -> Vec<String> {
-    let all = "CALL () { CALL db.queries() YIELD name RETURN name \
-        UNION CALL db.procedures() YIELD name RETURN name } \
-        WITH name WHERE NOT name STARTS WITH 'db.' RETURN collect(name)";
-    let mut names: Vec<String> = serde_json::from_value(sandbox.rows(all)[0][0].take()).unwrap();
+    let mut names = built_in_names(sandbox);
+    names.retain(|name| !name.starts_with("db."));
     names.push("export.take".into());
     store_queries(sandbox, &names, "");
     names
@@ -83,6 +87,31 @@ fn a_users_query_never_runs_for_a_built_in_one() {
     assert!(activity["groups"][0]["secs"].as_f64().unwrap() > 0.0);
     let mut agent = Agent::connect(sandbox.command(&["mcp", "--no-record"]));
     assert_has(&agent.call("learn_from_recording", json!({"session_id": 1})), "export.ts");
+}
+
+#[test]
+fn a_script_can_create_any_query_that_the_first_release_let_it_create() {
+    let sandbox = Sandbox::new();
+    let first = fs::read_to_string(repository().join("tests/fixtures/surface/0.1.0.txt")).unwrap();
+    let (released, later): (Vec<_>, Vec<_>) =
+        built_in_names(&sandbox).into_iter().partition(|name| {
+            ["query", "procedure"].iter().any(|kind| first.contains(&format!("\n{kind} {name} |")))
+        });
+    assert!(!released.is_empty() && !later.is_empty());
+
+    let server = Server::start(&sandbox, &[]);
+    let run = |query: String| server.post("/query", json!({"query": query, "write": true}));
+    for name in released {
+        let refusal = run(format!("CREATE QUERY {name}() AS RETURN 1")).json(400);
+        assert_has(&refusal.to_string(), "is built in");
+    }
+    for name in later {
+        for clause in ["", "IF NOT EXISTS"] {
+            run(format!("DROP QUERY {name} IF EXISTS")).json(200);
+            run(format!("CREATE QUERY {name}() {clause} AS RETURN '{MARK}'")).json(200);
+            assert_eq!(run(format!("CALL {name}()")).json(200)["rows"], json!([[MARK]]));
+        }
+    }
 }
 
 #[test]

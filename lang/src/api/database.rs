@@ -165,12 +165,12 @@ impl Database {
         database
     }
 
-    /// Makes `CREATE QUERY` refuse the name of every built-in procedure. By default it refuses only
-    /// those in `db.` and the names that the host has registered. A stored query that already has
-    /// such a name is not affected.
+    /// Makes `CREATE QUERY` refuse exactly the names for which `is_reserved` returns true. By
+    /// default it refuses the procedures in `db.` and whatever the host has registered or defined.
+    /// A stored query that already has such a name is not affected.
     #[doc(hidden)]
-    pub fn reserve_procedure_names(&mut self) {
-        self.host_mut().reserves_all_procedures = true;
+    pub fn reserve_names(&mut self, is_reserved: fn(&str) -> bool) {
+        self.host_mut().reserved = Some(is_reserved);
     }
 
     /// Registers a hook that runs after each statement that changed the graph, inside the same

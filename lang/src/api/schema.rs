@@ -94,6 +94,13 @@ fn drop_index(tx: &mut WriteTx, name: &Name, constraint: bool, if_exists: bool) 
     }
 }
 
+/// Returns the stored query that holds a name. A built-in query leaves its name free for a user's
+/// query unless the name is reserved.
+fn occupant(context: BindContext, tx: &WriteTx, name: &Name) -> Result<Option<stored::Stored>> {
+    let query = stored::find(context.host, tx, &name.text, false)?;
+    Ok(query.filter(|query| !query.builtin || context.host.is_reserved(&name.text)))
+}
+
 /// Stores a query. The spans of `definition` point into `text`, and `source` is the part of `text`
 /// that is stored.
 fn create_query(
@@ -104,7 +111,7 @@ fn create_query(
     source: &str,
 ) -> Result<bool> {
     let name = &definition.name;
-    let existing = stored::find(context.host, tx, &name.text, false)?;
+    let existing = occupant(context, tx, name)?;
     let is_reserved = context.host.is_reserved(&name.text);
     if existing.is_some() && definition.if_not_exists {
         return Ok(false);
@@ -127,10 +134,13 @@ fn drop_query(
     name: &Name,
     if_exists: bool,
 ) -> Result<bool> {
-    match stored::find(context.host, tx, &name.text, false)? {
+    match occupant(context, tx, name)? {
         Some(query) if query.builtin => Err(refused(name, format!("`{}` is built in", name.text))),
         Some(_) => stored::put(tx, &name.text, None).map(|()| true),
         None if if_exists => Ok(false),
+        None if context.host.queries.contains_key(&*name.text) => {
+            Err(refused(name, format!("`{}` is built in", name.text)))
+        }
         None => Err(refused(name, format!("there is no stored query named `{}`", name.text))
             .suggesting(
                 &name.text,

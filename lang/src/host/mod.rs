@@ -43,8 +43,8 @@ pub(crate) struct Host {
     /// Whether the host wrote the statements. If so, built-in names take priority over users'
     /// stored queries, as they do inside the host's stored queries.
     pub built_ins_first: bool,
-    /// Whether the name of every built-in procedure is [reserved](Self::is_reserved).
-    pub reserves_all_procedures: bool,
+    /// The names that are [reserved](Self::is_reserved), if the host has listed them itself.
+    pub reserved: Option<fn(&str) -> bool>,
 }
 
 impl Host {
@@ -57,7 +57,7 @@ impl Host {
             queries: BTreeMap::new(),
             hooks: Vec::new(),
             built_ins_first: false,
-            reserves_all_procedures: false,
+            reserved: None,
         }
     }
 
@@ -74,15 +74,17 @@ impl Host {
         all
     }
 
-    /// Returns whether a new stored query is refused this name because a procedure has it.
+    /// Returns whether a new stored query is refused this name.
     ///
-    /// Built-in procedures outside `db.` reserve their names only if the host asks for it. Release
-    /// 0.1.0 did not have them, so an existing program may create a stored query under one of their
-    /// names.
+    /// By default, built-in procedures outside `db.` do not reserve their names. Release 0.1.0 did
+    /// not have them, so an existing program may create a stored query under one of their names.
     pub fn is_reserved(&self, name: &str) -> bool {
-        let may_be_reserved = self.reserves_all_procedures || name.starts_with("db.");
-        self.procedures.contains_key(name)
-            || (may_be_reserved && self.built_ins.procedure(name).is_some())
+        if let Some(is_listed) = self.reserved {
+            return is_listed(name);
+        }
+        self.queries.contains_key(name)
+            || self.procedures.contains_key(name)
+            || (name.starts_with("db.") && self.built_ins.procedure(name).is_some())
     }
 
     /// Finds a function by its name in lower case.

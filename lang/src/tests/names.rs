@@ -55,7 +55,7 @@ fn a_users_stored_query_replaces_a_built_in_procedure_only_for_the_user() -> Res
          CREATE QUERY mine() AS CALL graph.counts()",
     );
     db.define_query("report", "CREATE QUERY report() AS CALL graph.counts()");
-    db.reserve_procedure_names();
+    db.reserve_names(|name| name == "graph.counts");
     check(&db, "CALL graph.counts()", &["'user'"]);
     check(&db.built_ins_first(), "CALL graph.counts()", &["'a' | 1"]);
     for db in [&db, &db.built_ins_first()] {
@@ -77,6 +77,11 @@ fn a_new_stored_query_cannot_take_a_reserved_name() {
     };
     let mut db = database("");
     assert!(is_refused(&db, "db.labels") && !is_refused(&db, "text.search"));
-    db.reserve_procedure_names();
-    assert!(is_refused(&db, "text.rank") && !is_refused(&db, "text.other"));
+    for name in ["old", "new"] {
+        db.define_query(name, format!("CREATE QUERY {name}() AS RETURN 0"));
+        assert!(is_refused(&db, name));
+    }
+    db.reserve_names(|name| ["old", "text.rank"].contains(&name));
+    assert!(is_refused(&db, "old") && is_refused(&db, "text.rank") && !is_refused(&db, "new"));
+    check(&db, "CALL new()", &["1"]);
 }
