@@ -29,6 +29,9 @@ pub enum Error {
     /// The requested change is invalid, or the next build would undo it.
     #[error("{0}")]
     Refused(String),
+    /// The caller's `check` stopped a long read, for this reason.
+    #[error(transparent)]
+    Interrupted(Box<dyn std::error::Error + Send + Sync>),
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

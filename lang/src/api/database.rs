@@ -142,6 +142,18 @@ impl Database {
         name: &str,
         factory: impl Fn(&Snapshot, &[Value]) -> Result<Option<View>> + Send + Sync + 'static,
     ) {
+        self.register_view_with_context(name, move |context, arguments| {
+            factory(context.snapshot(), arguments)
+        });
+    }
+
+    /// Works like [`Self::register_view`], but lets a slow `factory` call [`Context::check`].
+    #[doc(hidden)]
+    pub fn register_view_with_context(
+        &mut self,
+        name: &str,
+        factory: impl Fn(&Context, &[Value]) -> Result<Option<View>> + Send + Sync + 'static,
+    ) {
         self.host_mut().views.insert(name.into(), Arc::new(factory));
     }
 

@@ -55,10 +55,13 @@ impl Executor<'_> {
         procedure: &Procedure,
         arguments: &[Value],
     ) -> Result<Vec<Vec<Value>>> {
+        let rows = self.with_context(|context| procedure.call(context, arguments))?;
+        self.run.budget.check().map(|()| rows)
+    }
+
+    fn with_context<T>(&self, work: impl FnOnce(&Context) -> T) -> T {
         let Self { graph, snapshot, run, .. } = *self;
-        let context = Context { graph, snapshot, host: run.host, meter: &Meter::new(&run.budget) };
-        let rows = procedure.call(&context, arguments)?;
-        run.budget.check().map(|()| rows)
+        work(&Context { graph, snapshot, host: run.host, meter: &Meter::new(&run.budget) })
     }
 
     /// Evaluates arguments on `row`, fills in defaults, and checks their types.
@@ -125,7 +128,7 @@ impl Executor<'_> {
         arguments: &[Value],
         work: impl FnOnce(&Executor) -> Flow,
     ) -> Flow {
-        match self.run.views.open(view, self.snapshot, arguments)? {
+        match self.with_context(|context| self.run.views.open(view, context, arguments))? {
             Some(view) => work(&Executor { graph: &view.over(self.snapshot), ..*self }),
             None => work(self),
         }

@@ -4,10 +4,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use chronicle_engine::{Snapshot, Value, View};
+use chronicle_engine::{Value, View};
 
 use crate::Result;
-use crate::host::ViewFactory;
+use crate::host::{Context, ViewFactory};
 
 const KEPT: usize = 2;
 
@@ -31,10 +31,10 @@ impl Views {
     pub fn open(
         &self,
         factory: &ViewFactory,
-        graph: &Snapshot,
+        context: &Context,
         arguments: &[Value],
     ) -> Result<Option<Rc<View>>> {
-        let make = || Ok(factory(graph, arguments)?.map(Rc::new));
+        let make = || Ok(factory(context, arguments)?.map(Rc::new));
         let Some(mut kept) = self.kept.as_ref().map(RefCell::borrow_mut) else { return make() };
         let address = std::ptr::from_ref(factory).addr();
         if let Some(same) =

@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chronicle_engine::{Change, Snapshot, Value, View, WriteTx};
+use chronicle_engine::{Change, Value, View, WriteTx};
 
 pub(crate) use built_ins::{BuiltIns, FunctionDefinition, ProcedureDefinition};
 pub(crate) use callable::{HostFunction, Procedure};
@@ -25,7 +25,7 @@ pub use context::Context;
 
 use crate::{Error, ErrorKind, Result};
 
-pub(crate) type ViewFactory = dyn Fn(&Snapshot, &[Value]) -> Result<Option<View>> + Send + Sync;
+pub(crate) type ViewFactory = dyn Fn(&Context, &[Value]) -> Result<Option<View>> + Send + Sync;
 pub(crate) type ChangeHook = dyn Fn(&mut WriteTx, &[Change]) -> Result<()> + Send + Sync;
 
 /// Holds everything that the host has registered. Its procedures and functions hide built-in ones

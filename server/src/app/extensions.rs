@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use chronicle_capture::history::{self, History, Scope};
 use chronicle_lang::arguments::{Fields, count, invalid, string};
-use chronicle_lang::{Database, Error, ErrorKind, Result, Value, time};
+use chronicle_lang::{Context, Database, Error, ErrorKind, Result, Value, time};
 
 pub fn register(db: &mut Database, history: &History) -> Result<()> {
-    db.register_view("scope", |snapshot, arguments| match arguments {
+    db.register_view_with_context("scope", |context, arguments| match arguments {
         [] | [Value::Null] => Ok(None),
-        [map @ Value::Map(_)] => history::scope(snapshot, &scope(map)?).map_err(failure),
+        [map @ Value::Map(_)] => history::scope(context.snapshot(), &scope(map)?, &|| check(context)).map_err(failure),
         _ => Err(invalid("scope takes one map, such as {session: 3} or {from: $a, to: $b}")),
     });
     db.on_change(|tx, changes| history::on_change(tx, changes).map_err(failure));
@@ -61,7 +61,8 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
         "history.similar(threshold :: FLOAT = 0.85) :: (one, other, similarity)",
         "Pairs of entities whose names are at least this alike, from 0 to 1",
         |graph, arguments| {
-            let pairs = history::similar(&**graph, arguments[0].as_float().unwrap_or(1.0));
+            let threshold = arguments[0].as_float().unwrap_or(1.0);
+            let pairs = history::similar(&**graph, threshold, &|| check(graph));
             let pairs = pairs.map_err(failure)?.into_iter();
             Ok(pairs
                 .map(|(one, other, alike)| vec![one.into(), other.into(), alike.into()])
@@ -103,10 +104,18 @@ impl HalfLife {
     }
 }
 
+/// Stops a long read of the history once its query is cancelled or out of time.
+fn check(context: &Context) -> history::Result<()> {
+    context.check().map_err(|error| history::Error::Interrupted(error.into()))
+}
+
 fn failure(error: history::Error) -> Error {
     match error {
         history::Error::Store(error) => error.into(),
         history::Error::Refused(why) => Error::new(ErrorKind::ConstraintVerificationFailed, why),
+        history::Error::Interrupted(why) => {
+            why.downcast().map_or_else(|other| invalid(other.to_string()), |error| *error)
+        }
         other => invalid(other.to_string()),
     }
 }
@@ -137,4 +146,42 @@ fn scope(map: &Value) -> Result<Scope> {
             value.as_list()?.iter().map(|id| id.as_str().map(String::from)).collect()
         })?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use chronicle_capture::home::Home;
+    use chronicle_lang::Options;
+
+    use super::*;
+    use crate::app::Core;
+
+    #[test]
+    fn a_cancelled_query_stops_inside_a_scope_and_inside_a_search_for_similar_names() {
+        let folder = tempfile::tempdir().unwrap();
+        let core = Core::open(&Home::at(folder.path())).unwrap();
+        core.demo().unwrap();
+        let (mut db, cancel) = (core.db().clone(), Arc::new(AtomicBool::new(false)));
+        let flag = Arc::clone(&cancel);
+        // The query is cancelled only once this procedure runs, so nothing else can notice first.
+        let body = move |context: &Context, _: &[Value]| {
+            flag.store(true, Ordering::Relaxed);
+            let session = Scope { sessions: vec![1], ..Scope::default() };
+            let errors = [
+                history::scope(context.snapshot(), &session, &|| check(context)).err(),
+                history::similar(&**context, 0.5, &|| check(context)).err(),
+            ];
+            let cancelled = (0..).find_map(|_| context.check().err()).unwrap();
+            assert_eq!(errors.map(|it| failure(it.unwrap()).kind()), [cancelled.kind(); 2]);
+            Err(invalid("both stopped"))
+        };
+        db.register_procedure("probe() :: (nothing)", "", body).unwrap();
+        let mut options = Options::default();
+        options.cancel = Some(cancel);
+        let error = db.query_with("CALL probe()", &Default::default(), &options).unwrap_err();
+        assert!(error.message().contains("both stopped"), "{error}");
+    }
 }

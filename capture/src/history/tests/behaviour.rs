@@ -138,7 +138,7 @@ fn merges_and_renames_can_be_undone() {
     );
     let graph = history.store().snapshot().unwrap();
     let pairs: Vec<_> =
-        similar(&graph, 0.85).unwrap().iter().map(|pair| (pair.0, pair.1)).collect();
+        similar(&graph, 0.85, &|| Ok(())).unwrap().iter().map(|pair| (pair.0, pair.1)).collect();
     assert_eq!(pairs, [(node(&history, "person:maja-chen"), node(&history, "person:Maya Chen"))]);
 
     let merge = history.merge("person:maja-chen", "person:maya-chen").unwrap();
@@ -192,7 +192,7 @@ fn a_scope_shows_only_its_sessions() {
     assert_eq!(select(&history, &of(&[1, 3]), "file:", "secs"), ["file:x/a.rs secs=50"]);
     assert_eq!(select(&history, &of(&[2]), "screen:", "text"), ["screen:1 text=a\nb\nsecond"]);
     assert!(matches!(
-        crate::history::scope(&history.store().snapshot().unwrap(), &of(&[4])),
+        crate::history::scope(&history.store().snapshot().unwrap(), &of(&[4]), &|| Ok(())),
         Err(Error::NoSession(4))
     ));
 }

@@ -122,7 +122,7 @@ fn lines(graph: &dyn Graph, wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
 /// Returns the lines of a scope, or of the whole graph for the default scope.
 fn scoped(history: &History, scope: &Scope, wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     let graph = history.store().snapshot().unwrap();
-    match super::scope(&graph, scope).unwrap() {
+    match super::scope(&graph, scope, &|| Ok(())).unwrap() {
         Some(view) => lines(&view.over(&graph), wanted),
         None => lines(&graph, wanted),
     }

@@ -84,8 +84,8 @@ pub fn only_entity(graph: &Snapshot, id: &str) -> Result<Id> {
 
 /// Returns candidates for merging: the pairs of entities whose names have a similarity of at least
 /// `threshold`, on a scale from 0 to 1. The most similar pair comes first. Names that differ in a
-/// number never count as similar.
-pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId, f64)>> {
+/// number never count as similar. `check` is called often, and an error from it ends the work.
+pub fn similar(graph: &dyn Graph, threshold: f64, check: &dyn Fn() -> Result<()>) -> Result<Vec<(NodeId, NodeId, f64)>> {
     let names = Names::of(graph)?;
     let mut pairs = FxHashMap::default();
     for label in
@@ -94,6 +94,7 @@ pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId,
         let (mut nodes, mut named) = (Vec::new(), Vec::new());
         graph.scan(Some(names.labels[label as usize]), NodeId(0), usize::MAX, &mut nodes)?;
         for node in nodes {
+            check()?;
             let (name, project) =
                 (graph.property(node.into(), names.name)?, graph.get(node.into(), "project")?);
             named.extend(name.as_str().map(|name| (normalize(name), node, project)));
@@ -104,6 +105,7 @@ pub fn similar(graph: &dyn Graph, threshold: f64) -> Result<Vec<(NodeId, NodeId,
         for _ in 0..2 {
             named.sort();
             for (at, (name, node, project)) in named.iter().enumerate() {
+                check()?;
                 for (other_name, other, other_project) in named[at + 1..].iter().take(NEIGHBOURS) {
                     let apart =
                         !project.is_null() && !other_project.is_null() && project != other_project;

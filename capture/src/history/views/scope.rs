@@ -33,7 +33,8 @@ pub struct Scope {
 /// proportional to the amount of evidence in the scope.
 ///
 /// If evidence crosses the start or the end of the span, only the part inside the span counts.
-pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
+/// `check` is called often, and an error from it ends the work.
+pub fn scope(graph: &Snapshot, scope: &Scope, check: &dyn Fn() -> Result<()>) -> Result<Option<View>> {
     if *scope == Scope::default() {
         return Ok(None);
     }
@@ -55,6 +56,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         for (entry, (start, end)) in
             entries.iter().filter_map(|entry| Some((entry, clip(entry, span)?)))
         {
+            check()?;
             let cut = (end - start < entry.millis)
                 .then(|| vec![(names.ts, datetime(start)), (names.secs, seconds(end - start))]);
             if graph.contains(NodeId(entry.node))? {
@@ -83,6 +85,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
 
     let mut nodes = FxHashMap::default();
     for (id, part) in &aggregate.nodes {
+        check()?;
         let whole = resolver.entry(graph, id)?;
         let (Some(node), Some((label, _))) = (whole.node.map(NodeId), Label::of(id)) else {
             continue;
@@ -110,6 +113,7 @@ pub fn scope(graph: &Snapshot, scope: &Scope) -> Result<Option<View>> {
         Some(((*nodes.get(from)?, *link, *nodes.get(to)?), sum))
     });
     for ((from, link, to), sum) in located.collect::<BTreeMap<_, _>>() {
+        check()?;
         view.add_edge(from, names.links[link as usize], to, sum.properties(&names));
     }
     text.show(graph, &names, &mut view)?;
