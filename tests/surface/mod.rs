@@ -26,6 +26,25 @@ fn all_that_a_release_offered_is_still_there() {
 }
 
 #[test]
+fn wrong_usage_exits_with_2_and_any_other_failure_with_1() {
+    let sandbox = Sandbox::new();
+    for (command, status) in [
+        ("record 30", 2),
+        ("pause soon", 2),
+        ("contexts file --context all --task export", 2),
+        ("search export --limit=-1", 2),
+        ("search export --limit 5000000000", 2),
+        ("search export --session=-1", 2),
+        ("search export --limit 0", 1),
+        ("search export --session 5000000000", 1),
+        ("search export --since never", 1),
+    ] {
+        let output = sandbox.command(&command.split(' ').collect::<Vec<_>>()).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{command}");
+    }
+}
+
+#[test]
 fn every_route_replies_as_the_openapi_document_says() {
     let sandbox = Sandbox::new();
     let mut command = python_tool(&sandbox, "python3");

@@ -8,6 +8,25 @@ use super::{Arguments, Call};
 /// Runs an operation on checked arguments. The last argument says whether `--json` was given.
 type Handler = Box<dyn Fn(&Call, &Arguments, bool) -> Result<Printed> + Send + Sync>;
 
+/// Returns an error if what the user typed is not a valid value.
+pub type Validator = fn(&str) -> Result<()>;
+
+/// Says how a command runs.
+pub enum Runner {
+    /// The command prints what this returns.
+    Printing(Handler),
+    /// `doors/cli` runs the command itself.
+    Interactive(Interactive),
+}
+
+/// Names a command that asks a question, shows progress or streams a file.
+#[derive(Clone, Copy)]
+pub enum Interactive {
+    Record,
+    Forget,
+    Export,
+}
+
 pub struct Command {
     usage: &'static str,
     /// `--help` shows this line.
@@ -18,8 +37,10 @@ pub struct Command {
     pub flags: Vec<(&'static str, &'static str)>,
     /// The user must give exactly one of these arguments.
     pub one_of: &'static [&'static str],
-    /// This is `None` for an interactive command, which `doors/cli` runs itself.
-    pub handler: Option<Handler>,
+    /// This pairs an argument with the others that cannot be given together with it.
+    pub conflicts: Vec<(&'static str, &'static [&'static str])>,
+    /// This pairs a text argument with a check whose failure is reported as wrong usage.
+    pub validators: Vec<(&'static str, Validator)>,
 }
 
 /// Describes an argument that is given by its position rather than by a flag.
@@ -33,7 +54,7 @@ impl Command {
     /// `usage` is the command's words followed by its positional arguments in capitals, as in
     /// `graph find QUERY...`. Every other argument of the operation becomes a flag.
     pub(super) fn new(usage: &'static str, about: &'static str) -> Self {
-        Self { usage, about, presets: Vec::new(), flags: Vec::new(), one_of: &[], handler: None }
+        Self { usage, about, presets: Vec::new(), flags: Vec::new(), one_of: &[], conflicts: Vec::new(), validators: Vec::new() }
     }
 
     /// Gives an argument a value for this command. A boolean that is preset gets no flag.
@@ -49,6 +70,16 @@ impl Command {
 
     pub(super) fn one_of(self, arguments: &'static [&'static str]) -> Self {
         Self { one_of: arguments, ..self }
+    }
+
+    pub(super) fn conflict(mut self, argument: &'static str, others: &'static [&'static str]) -> Self {
+        self.conflicts.push((argument, others));
+        self
+    }
+
+    pub(super) fn validate(mut self, argument: &'static str, validator: Validator) -> Self {
+        self.validators.push((argument, validator));
+        self
     }
 
     /// Returns the words that name the command, such as `graph` and `find`.

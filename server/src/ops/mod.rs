@@ -22,7 +22,7 @@ mod service;
 mod table;
 mod user_tools;
 
-pub use command::{Command, Printed};
+pub use command::{Command, Interactive, Printed, Runner, Validator};
 pub use failure::{Cause, Failure};
 pub use operation::{Effect, Method, Operation};
 pub use params::{Arguments, Param, ParamType, object_schema};

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::command::Printed;
+use super::command::{Interactive, Printed, Runner};
 use super::{Arguments, Call, Command, Failure, Param, Reply};
 use crate::app::columns::JsonExport;
 use crate::app::export::{Export, Format};
@@ -52,7 +52,7 @@ pub struct Operation {
     /// If this is true, the tool returns structured content rather than Markdown.
     pub is_structured: bool,
     pub route: Option<(Method, &'static str)>,
-    pub commands: Vec<Command>,
+    pub commands: Vec<(Command, Runner)>,
     /// This parameter takes the whole body of a REST request.
     pub body: Option<&'static str>,
     /// This produces the schema of the JSON that the operation returns.
@@ -205,15 +205,15 @@ impl<A: DeserializeOwned + 'static, T: 'static> Declaration<A, T> {
 
     /// Offers it on the command line, which prints what `print` makes, or JSON with `--json`.
     pub fn command<P: Into<Printed> + 'static>(
-        self,
-        mut command: Command,
+        mut self,
+        command: Command,
         print: fn(&T) -> P,
     ) -> Self
     where
         T: Serialize,
     {
         let run = self.run;
-        command.handler = Some(Box::new(move |call, arguments, json| {
+        let runner = Runner::Printing(Box::new(move |call, arguments, json| {
             let result = run(call, arguments.parse()?)?;
             let mut printed: Printed = print(&result).into();
             if json && printed.text.is_some() {
@@ -221,13 +221,14 @@ impl<A: DeserializeOwned + 'static, T: 'static> Declaration<A, T> {
             }
             Ok(printed)
         }));
-        self.interactive_command(command)
+        self.operation.commands.push((command, runner));
+        self
     }
 
     /// Offers it on the command line as a command that takes its arguments from here, but that
     /// `doors/cli` runs itself because it asks a question, shows progress or streams a file.
-    pub fn interactive_command(mut self, command: Command) -> Self {
-        self.operation.commands.push(command);
+    pub fn interactive_command(mut self, command: Command, which: Interactive) -> Self {
+        self.operation.commands.push((command, Runner::Interactive(which)));
         self
     }
 }

@@ -8,7 +8,7 @@ use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites};
 use crate::ops::Method::{Delete, Post};
-use crate::ops::{Command, Operation};
+use crate::ops::{Command, Interactive, Operation};
 
 #[derive(Deserialize, JsonSchema)]
 struct RemoveArgs {
@@ -95,7 +95,7 @@ pub(super) fn declare(table: &mut Table) {
         })
         .keep_empty_arguments()
         .route(Post, "/forget")
-        .interactive_command(Command::new("forget", help)),
+        .interactive_command(Command::new("forget", help), Interactive::Forget),
     );
 
     let about = "Deletes a recording and all that was learned from it.";

@@ -11,7 +11,7 @@ use crate::app::export::Export;
 use crate::app::page::Page;
 use crate::ops::Effect::{Adds, Overwrites, Reads};
 use crate::ops::Method::{Delete, Get, Post};
-use crate::ops::{Command, Operation, Printed};
+use crate::ops::{Command, Interactive, Operation, Printed};
 
 #[derive(Deserialize, JsonSchema)]
 struct ContextId {
@@ -58,12 +58,13 @@ pub(super) fn declare(table: &mut Table) {
 
     let about = "A context file, and the model that wrote it. With no model, or if it fails, the \
                  file is compiled.";
+    let command = Command::new("contexts file PRESET", "Print a context file").conflict("context", &["task", "session", "since", "until"]);
     table.add(
         Operation::declare("context_file", Reads, about, |call, args| {
             call.core()?.context_file(&args)
         })
         .route(Get, "/contexts/file")
-        .command(Command::new("contexts file PRESET", "Print a context file"), |file| {
+        .command(command, |file| {
             let warning = |why| format!("warning: compiled without the model: {why}");
             Printed {
                 note: file.text.fallback.as_ref().map(warning),
@@ -110,6 +111,6 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare_export("export", about, |call, args| Export::new(&call.core()?, &args))
             .route(Get, "/contexts/export")
-            .interactive_command(command),
+            .interactive_command(command, Interactive::Export),
     );
 }

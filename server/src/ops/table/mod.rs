@@ -73,7 +73,7 @@ mod tests {
             let in_path =
                 path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
             let mut named: Vec<String> = in_path.chain(operation.body).map(Into::into).collect();
-            for command in &operation.commands {
+            for (command, _) in &operation.commands {
                 named.extend(command.positionals().into_iter().map(|it| it.name));
                 named.extend(command.presets.iter().map(|(name, _)| name.to_string()));
                 named.extend(command.flags.iter().map(|(name, _)| name.to_string()));

@@ -14,7 +14,7 @@ use crate::caller::Refusal;
 use crate::models;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
 use crate::ops::Method::{Get, Post};
-use crate::ops::{Call, Command, Operation, Printed};
+use crate::ops::{Call, Command, Interactive, Operation, Printed};
 
 #[derive(Deserialize, JsonSchema)]
 struct SettingsArgs {
@@ -25,11 +25,12 @@ struct SettingsArgs {
 pub(super) fn declare(table: &mut Table) {
     let about =
         "Starts recording the user's screen, so that they can show you a task. Ask them first.";
+    let command = Command::new("record DURATION", "Record the screen as a session");
     table.add(
         Operation::declare("start_recording", Adds, about, start)
             .tool()
             .route(Post, "/sessions")
-            .interactive_command(Command::new("record DURATION", "Record the screen as a session")),
+            .interactive_command(command.validate("duration", duration), Interactive::Record),
     );
 
     let about = "Stops recording and builds its graph.";
@@ -53,7 +54,7 @@ pub(super) fn declare(table: &mut Table) {
             recording::pause(call.home(), &args)
         })
         .route(Post, "/pause")
-        .command(Command::new("pause DURATION", help), ToString::to_string),
+        .command(Command::new("pause DURATION", help).validate("duration", duration), ToString::to_string),
     );
 
     table.add(
@@ -93,6 +94,10 @@ pub(super) fn declare(table: &mut Table) {
             .route(Post, "/settings")
             .body("settings"),
     );
+}
+
+fn duration(text: &str) -> Result<()> {
+    Ok(recorder::parse_duration(text).map(drop)?)
 }
 
 fn start(call: &Call, args: StartArgs) -> Result<StartedSession> {

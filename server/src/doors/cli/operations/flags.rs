@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser, V
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches};
 use serde_json::{Map, Value, json};
 
-use crate::ops::{Command, Operation, Param, ParamType};
+use crate::ops::{Command, Operation, Param, ParamType, Validator};
 
 /// Adds the positional arguments in their order, and then a flag for each other parameter.
 pub fn add(
@@ -14,24 +14,29 @@ pub fn add(
 ) -> clap::Command {
     let positionals = command.positionals();
     let arg = |param: &'static Param| {
-        let preset = command.presets.iter().find(|(name, _)| *name == param.name).map(|it| &it.1);
+        let preset = entry(&command.presets, param);
         let arg = Arg::new(&*param.name).help(help(param, preset));
         if matches!(param.kind, ParamType::Boolean) {
             return preset.is_none().then(|| arg.long(&*param.name).action(ArgAction::SetTrue));
         }
-        let arg =
+        let mut arg =
             takes_value(arg.value_name(&*param.value_name), &param.kind).required(param.required);
+        if let Some(validator) = entry(&command.validators, param) {
+            arg = arg.value_parser(validated(*validator));
+        }
+        if let Some(others) = entry(&command.conflicts, param) {
+            arg = arg.conflicts_with_all(*others);
+        }
         Some(match positionals.iter().position(|it| it.name == param.name) {
             Some(index) if positionals[index].takes_words => {
                 arg.index(index + 1).num_args(1..).action(ArgAction::Append)
             }
             Some(index) => arg.index(index + 1),
             None => {
-                let renamed = command.flags.iter().find(|(name, _)| *name == param.name);
                 let is_numeric =
                     matches!(param.kind, ParamType::Integer { .. } | ParamType::List(_));
                 let is_named = param.value_name != param.name.to_uppercase();
-                let arg = arg.long(renamed.map_or(&*param.name, |(_, flag)| flag));
+                let arg = arg.long(entry(&command.flags, param).map_or(&*param.name, |flag| flag));
                 if is_numeric && !is_named { arg.value_name("N") } else { arg }
             }
         })
@@ -42,6 +47,14 @@ pub fn add(
     parser.args(args).groups((!command.one_of.is_empty()).then_some(one_of))
 }
 
+fn entry<'a, T>(entries: &'a [(&str, T)], param: &Param) -> Option<&'a T> {
+    entries.iter().find(|(name, _)| *name == param.name).map(|(_, value)| value)
+}
+
+fn validated(validator: Validator) -> ValueParser {
+    ValueParser::new(move |text: &str| validator(text).map(|()| Value::from(text)))
+}
+
 /// Sets a parser that checks only the value's type. The operation checks its range, as it does for
 /// every caller.
 fn takes_value(arg: Arg, kind: &'static ParamType) -> Arg {
@@ -49,10 +62,13 @@ fn takes_value(arg: Arg, kind: &'static ParamType) -> Arg {
         ParamType::List(item) => {
             return takes_value(arg, item).action(ArgAction::Append).value_delimiter(',');
         }
-        ParamType::Integer { .. } => ValueParser::new(|text: &str| {
-            let clamp = |integer: i128| integer.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
-            text.parse().map(clamp).map(Value::from)
-        }),
+        ParamType::Integer { min: ..0, .. } => clap::value_parser!(i64).map(Value::from).into(),
+        ParamType::Integer { max, .. } if *max <= u32::MAX.into() => {
+            clap::value_parser!(u32).map(Value::from).into()
+        }
+        ParamType::Integer { .. } => {
+            clap::value_parser!(u64).map(|integer| json!(integer.min(i64::MAX as u64))).into()
+        }
         // JSON has no NaN or infinity, so those go on as text, which the operation refuses.
         ParamType::Number { .. } => ValueParser::new(|text: &str| {
             text.parse()

@@ -2,7 +2,7 @@
 
 mod flags;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use chronicle_capture::home::Home;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 use serde_json::{Map, Value};
@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::{forget, record};
 use crate::app::export::Export;
 use crate::caller::Caller;
-use crate::ops::{Call, Command, Operation, Printed, operations};
+use crate::ops::{Call, Command, Interactive, Operation, Printed, Runner, operations};
 use crate::terminal;
 
 /// A group is a first word that several commands share, such as `graph`.
@@ -40,16 +40,16 @@ const GROUPS: [Group; 4] = [
     },
 ];
 
-type Declared = (&'static Operation, &'static Command);
+type Declared = (&'static Operation, &'static Command, &'static Runner);
 
 fn declared() -> impl Iterator<Item = Declared> {
     operations()
         .iter()
-        .flat_map(|operation| operation.commands.iter().map(move |it| (operation, it)))
+        .flat_map(|operation| operation.commands.iter().map(move |(command, runner)| (operation, command, runner)))
 }
 
 fn find(path: &[&str]) -> Option<Declared> {
-    declared().find(|(_, command)| command.path() == path)
+    declared().find(|(_, command, _)| command.path() == path)
 }
 
 fn group(name: &str) -> Option<&'static Group> {
@@ -58,7 +58,7 @@ fn group(name: &str) -> Option<&'static Group> {
 
 /// Returns the top-level commands. Their flags are added only when one of them is used.
 pub fn commands() -> impl Iterator<Item = clap::Command> {
-    let single = declared().filter_map(|(_, command)| match command.path()[..] {
+    let single = declared().filter_map(|(_, command, _)| match command.path()[..] {
         [name] => Some((name, command.about)),
         _ => None,
     });
@@ -71,15 +71,15 @@ fn complete(parser: clap::Command) -> clap::Command {
     let name = parser.get_name().to_owned();
     let json = Arg::new("json").long("json").help("Print JSON").action(ArgAction::SetTrue);
     let json = json.global(true).display_order(100);
-    if let Some((operation, command)) = find(&[&name]) {
+    if let Some((operation, command, runner)) = find(&[&name]) {
         let parser = flags::add(parser, operation, command);
-        return match operation.name {
-            "start_recording" => record::Background::augment_args(parser).about(command.about),
-            "forget" => parser.mut_arg("matching", |it| it.allow_hyphen_values(true)).arg(json),
+        return match runner {
+            Runner::Interactive(Interactive::Record) => record::Background::augment_args(parser).about(command.about),
+            Runner::Interactive(Interactive::Forget) => parser.mut_arg("matching", |it| it.allow_hyphen_values(true)).arg(json),
             _ => parser.arg(json),
         };
     }
-    let subcommand = |(operation, command): Declared| match command.path()[..] {
+    let subcommand = |(operation, command, _): Declared| match command.path()[..] {
         [first, second] if first == name => {
             Some(flags::add(clap::Command::new(second).about(command.about), operation, command))
         }
@@ -87,7 +87,7 @@ fn complete(parser: clap::Command) -> clap::Command {
     };
     let parser = parser.subcommands(declared().filter_map(subcommand));
     match default_of(&name) {
-        Some((operation, command)) => flags::add(parser, operation, command),
+        Some((operation, command, _)) => flags::add(parser, operation, command),
         None => parser.subcommand_required(true).arg_required_else_help(true),
     }
     .arg(json)
@@ -101,15 +101,15 @@ fn default_of(name: &str) -> Option<Declared> {
 pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
     let outer = find(&[name]).or_else(|| default_of(name));
     let mut given =
-        outer.map(|(operation, _)| flags::values(operation, matches)).unwrap_or_default();
-    let (operation, command) = match matches.subcommand() {
+        outer.map(|(operation, ..)| flags::values(operation, matches)).unwrap_or_default();
+    let (operation, command, runner) = match matches.subcommand() {
         None => outer.context("name a command")?,
         Some((second, inner)) => {
-            let (operation, command) = find(&[name, second]).context("there is no such command")?;
+            let (operation, command, runner) = find(&[name, second]).context("there is no such command")?;
             // A flag may come before the subcommand, as in `workflows --context all show ID`.
             given.retain(|key, _| operation.params().iter().any(|param| param.name == *key));
             given.extend(flags::values(operation, inner));
-            (operation, command)
+            (operation, command, runner)
         }
     };
     for (argument, value) in &command.presets {
@@ -118,8 +118,11 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
 
     let call = Call::by_user(Home::from_env()?);
     let json = matches!(matches.try_get_one("json"), Ok(Some(true)));
-    let Some(handler) = &command.handler else {
-        return run_interactive(operation, &call, given, matches, json);
+    let handler = match runner {
+        Runner::Printing(handler) => handler,
+        Runner::Interactive(which) => {
+            return run_interactive(*which, operation, &call, given, matches, json);
+        }
     };
     let Printed { text, note, failure } =
         handler(&call, &operation.check(Caller::User, given)?, json)?;
@@ -130,28 +133,28 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
 
 /// Runs a command that asks a question, shows progress or streams a file.
 fn run_interactive(
+    which: Interactive,
     operation: &Operation,
     call: &Call,
     mut given: Map<String, Value>,
     matches: &ArgMatches,
     json: bool,
 ) -> Result<()> {
-    if operation.name == "export" && json {
+    if matches!(which, Interactive::Export) && json {
         given.entry("format").or_insert("json".into());
     }
     let arguments = operation.check(Caller::User, given)?;
-    match operation.name {
-        "start_recording" => {
+    match which {
+        Interactive::Record => {
             let background = record::Background::from_arg_matches(matches)?;
             record::run(call.home(), arguments.parse()?, background)
         }
-        "forget" => forget::run(call.home(), &arguments.parse()?, json),
-        "export" => {
+        Interactive::Forget => forget::run(call.home(), &arguments.parse()?, json),
+        Interactive::Export => {
             let written = Export::new(&call.core()?, &arguments.parse()?)?.write(std::io::stdout());
             written
                 .map_err(|error| error.downcast().map_or_else(|other| other, terminal::write_error))
         }
-        other => bail!("the command line cannot run `{other}`"),
     }
 }
 
@@ -164,7 +167,7 @@ mod tests {
         let mut root = super::super::command();
         root.clone().debug_assert();
         root.build();
-        for (_, command) in declared() {
+        for (_, command, _) in declared() {
             let found = command.path().iter().try_fold(&root, |it, word| it.find_subcommand(word));
             assert!(found.is_some(), "{:?} needs an entry in GROUPS", command.path());
         }
