@@ -60,9 +60,14 @@ async def main(mode: str, server: str) -> None:
     local = StdioServerParameters(command=server, args=["mcp"], env=dict(os.environ))
     async with Client(server if server.startswith("http") else local, mode=mode) as client:
         assert "get_context" in (client.instructions or "")
-        listed = {tool.name for tool in (await client.list_tools()).tools}
-        uncalled = {"start_recording", "stop_recording", "tune_graph"}
-        assert listed == {name for name, _, _ in CALLS} | uncalled, listed
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        known = {name for name, _, _ in CALLS} | {"start_recording", "stop_recording", "tune_graph"}
+        assert known <= tools.keys(), known - tools.keys()
+        # Any other tool must be a read that needs no argument, or else it needs an entry in CALLS.
+        for name in tools.keys() - known:
+            hints = tools[name].annotations
+            assert hints and hints.read_only_hint, name
+            assert await call(client, name, {}), name
         for name, arguments, expected in CALLS:
             text = await call(client, name, arguments)
             assert expected in text, (name, text)

@@ -38,6 +38,12 @@ class CheckedReplies(Replies):
             for path, methods in document["paths"].items()
             for method, route in methods.items()
         }
+        self.plain_reads = [
+            f"GET {path}"
+            for path, methods in document["paths"].items()
+            if "get" in methods
+            and not any(it.get("required") for it in methods["get"].get("parameters", []))
+        ]
         self.never_called = set(self.successes)
         self.faults: set[str] = set()
 
@@ -55,6 +61,9 @@ def main() -> None:
     with serving(Path(sys.argv[1]).resolve()) as program:
         replies = CheckedReplies(program)
         use_everything(replies)
+        # A read that needs no argument is checked even if `replies.py` does not know it yet.
+        for route in sorted(replies.never_called.intersection(replies.plain_reads)):
+            replies.route(route)
     missed = {f"{route}: add a call to replies.py" for route in replies.never_called}
     if faults := replies.faults | missed:
         sys.exit("\n".join(sorted(faults)))

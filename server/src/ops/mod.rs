@@ -1,15 +1,18 @@
-//! Declares every operation in one table. The command line, MCP, REST and the OpenAPI document are
-//! all generated from it, so they cannot drift apart.
+//! Declares the operations in one table. Their commands, MCP tools, REST routes and OpenAPI entries
+//! are all generated from it, so they cannot drift apart.
 //!
 //! # Adding a read operation
 //!
 //! Write its stored query as a `.cypher` file under `queries/`, and declare it in `table/reads.rs`.
-//! Nothing else changes. `list_tasks` is a complete example:
+//! No other code changes. `list_tasks` is a complete example:
 //!
 //! - The struct of arguments is the only description of them. Its doc comments, defaults and ranges
 //!   become the command's flags, the tool's schema, the route's parameters and the checks.
 //! - The type of the result becomes the route's response schema.
 //! - `tool`, `route` and `command` say which doors offer the operation.
+//!
+//! The tests find a new read and call it. If it has a required argument, they ask for an example
+//! call, because they cannot guess a value.
 //!
 //! May use: `app`, `models`, `setup`, `process`, `caller`, `terminal`.
 

@@ -1,8 +1,9 @@
 //! Parses the command line and runs the command.
 //!
 //! Most commands are operations, and `operations` builds them from the table in `ops`. The commands
-//! that are declared here exist only on the command line: they start a server, use the terminal, or
-//! read and write the user's own files.
+//! that are declared here start a server, use the terminal, or read and write the user's own files.
+//! Three of them resemble a route, but were released with different arguments or replies: `config`,
+//! `query` and `mcp clients`.
 
 mod config;
 mod database;
