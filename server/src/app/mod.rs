@@ -1,8 +1,17 @@
 //! Implements what Chronicle does, whether a request came from the command line, MCP or REST.
 //!
 //! [`Core`] is an open history. Each module adds methods to it that take a struct of arguments and
-//! return a bounded result, which serialises to JSON and displays as Markdown. Every read is a
-//! stored query in `queries/`: this code only checks arguments and renders rows.
+//! return a bounded result, which serialises to JSON and displays as Markdown. Every read of
+//! the graph is a stored query in `queries/`, so most modules only check arguments and render rows.
+//! The folders do more:
+//!
+//! | Folder | Its job |
+//! |---|---|
+//! | `contexts` | Saves contexts and writes context files. |
+//! | `export` | Writes the graph in the formats of other tools. |
+//! | `pipes` | Runs queries on a schedule. |
+//! | `tuning` | Lets a model refine the graph. |
+//! | `workflows` | Finds repeated sequences of steps. |
 //!
 //! May use: `models`, `json_file`, `caller`, `terminal`.
 
@@ -15,11 +24,13 @@ mod connector;
 pub mod contexts;
 pub mod cypher;
 mod documents;
+mod edits;
 pub mod export;
 mod extensions;
 pub mod forgetting;
 pub mod frames;
 mod graph;
+mod loading;
 mod meetings;
 mod memories;
 mod pack;

@@ -1,14 +1,13 @@
-//! Implements `chronicle query`, `repl` and `import`, which also work on a plain graph database.
+//! Implements `chronicle query` and `repl`, which also work on a plain graph database.
 
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use chronicle_engine::encoding::decode;
 use chronicle_lang::{Map, Options, Value};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::doors::query::{self, Format, Script, Target};
 use crate::doors::repl;
@@ -147,55 +146,3 @@ fn read_script(file: Option<&Path>) -> Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-#[derive(Args)]
-pub struct Import {
-    /// JSONL records, ActivityWatch exports, screenpipe databases, or WebVTT, SRT and Whisper
-    /// transcripts; with --db, CSV files with neo4j-admin headers
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// Load nodes and relationships into the plain graph database in DIR, all or nothing
-    #[arg(long, value_name = "DIR")]
-    db: Option<PathBuf>,
-    /// When a transcript's recording began, such as "2026-03-02 10:00" [default: the file's
-    /// modification time less its length]
-    #[arg(long, value_name = "TIME", conflicts_with = "db")]
-    start: Option<String>,
-}
-
-impl Import {
-    pub fn run(self) -> Result<()> {
-        let Some(folder) = self.db else {
-            let is_csv = |file: &&PathBuf| {
-                file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"))
-            };
-            if let Some(file) = self.files.iter().find(is_csv) {
-                bail!(
-                    "{} is CSV, which loads into a database of its own: add --db DIR",
-                    file.display()
-                );
-            }
-            return super::import::history(&self.files, self.start.as_deref());
-        };
-        let (db, started) = (query::open_plain(&folder)?, Instant::now());
-        let bar = ProgressBar::no_length()
-            .with_style(ProgressStyle::with_template("{bar:30} {percent}% {msg}")?);
-        let loaded = chronicle_lang::bulk::load(db.store(), &self.files, |progress| {
-            let stage = if progress.bytes_read == progress.bytes_total { ", writing" } else { "" };
-            bar.set_length(progress.bytes_total);
-            bar.set_position(progress.bytes_read);
-            bar.set_message(format!(
-                "{} nodes, {} relationships{stage}",
-                progress.nodes, progress.relationships
-            ));
-        });
-        bar.finish_and_clear();
-        let loaded =
-            loaded.map_err(|error| anyhow::anyhow!("{}\nNothing was loaded.", error.render("")))?;
-        let seconds = started.elapsed().as_secs_f64();
-        terminal::print(&format!(
-            "Loaded {} and {} in {seconds:.1} s.",
-            crate::app::counted(loaded.nodes as usize, "node"),
-            crate::app::counted(loaded.relationships as usize, "relationship")
-        ))
-    }
-}

@@ -1,21 +1,77 @@
-//! Implements `chronicle import FILE...` for the history.
+//! Implements `chronicle import`, which loads files into the history or a plain graph database.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
 use chronicle_capture::sources::import::{Input, Report};
 use chronicle_lang::time;
-use indicatif::ProgressBar;
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::app::arguments::Period;
 use crate::app::{Core, counted};
+use crate::doors::query;
 use crate::terminal;
 
+#[derive(Args)]
+pub struct Import {
+    /// JSONL records, ActivityWatch exports, screenpipe databases, or WebVTT, SRT and Whisper
+    /// transcripts; with --db, CSV files with neo4j-admin headers
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Load nodes and relationships into the plain graph database in DIR, all or nothing
+    #[arg(long, value_name = "DIR")]
+    db: Option<PathBuf>,
+    /// When a transcript's recording began, such as "2026-03-02 10:00" [default: the file's
+    /// modification time less its length]
+    #[arg(long, value_name = "TIME", conflicts_with = "db")]
+    start: Option<String>,
+}
+
+impl Import {
+    pub fn run(self) -> Result<()> {
+        let Some(folder) = self.db else {
+            let is_csv = |file: &&PathBuf| {
+                file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"))
+            };
+            if let Some(file) = self.files.iter().find(is_csv) {
+                bail!(
+                    "{} is CSV, which loads into a database of its own: add --db DIR",
+                    file.display()
+                );
+            }
+            return history(&self.files, self.start.as_deref());
+        };
+        let (db, started) = (query::open_plain(&folder)?, Instant::now());
+        let bar = ProgressBar::no_length()
+            .with_style(ProgressStyle::with_template("{bar:30} {percent}% {msg}")?);
+        let loaded = chronicle_lang::bulk::load(db.store(), &self.files, |progress| {
+            let stage = if progress.bytes_read == progress.bytes_total { ", writing" } else { "" };
+            bar.set_length(progress.bytes_total);
+            bar.set_position(progress.bytes_read);
+            bar.set_message(format!(
+                "{} nodes, {} relationships{stage}",
+                progress.nodes, progress.relationships
+            ));
+        });
+        bar.finish_and_clear();
+        let loaded =
+            loaded.map_err(|error| anyhow::anyhow!("{}\nNothing was loaded.", error.render("")))?;
+        let seconds = started.elapsed().as_secs_f64();
+        terminal::print(&format!(
+            "Loaded {} and {} in {seconds:.1} s.",
+            counted(loaded.nodes as usize, "node"),
+            counted(loaded.relationships as usize, "relationship")
+        ))
+    }
+}
+
 /// Imports each file, or stdin for `-`. Valid lines are kept even if others are rejected.
-pub fn history(files: &[PathBuf], start: Option<&str>) -> Result<()> {
+fn history(files: &[PathBuf], start: Option<&str>) -> Result<()> {
     let start = time::timestamp(&Period { since: start.map(Into::into), until: None }.bounds()?.0);
     // Every file is opened first, so that a mistyped name does not leave the import half done.
     files.iter().try_for_each(|path| open(path).map(drop))?;

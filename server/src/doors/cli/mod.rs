@@ -45,7 +45,7 @@ enum LocalCommand {
     /// Type Cypher at a prompt, with completion and history
     Repl(database::Connection),
     /// Load records, transcripts and other recorders' data, or CSV files into a graph database
-    Import(database::Import),
+    Import(import::Import),
     /// Serve an agent over MCP on stdio, or set up a client to start it
     Mcp(servers::Mcp),
     /// Serve the web UI, REST and MCP over HTTP
