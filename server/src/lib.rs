@@ -10,11 +10,11 @@
 //! |---|---|
 //! | `doors` | Translates the command line, the REPL, MCP and HTTP into calls. |
 //! | `ops` | Declares each operation once, for every door. |
-//! | `app` | Does the work, by calling the stored queries in `queries/` and rendering their rows. |
-//! | `models` | Calls language models. No other code opens a connection. |
+//! | `app` | Does the work of each operation. It reads through the stored queries in `queries/`. |
+//! | `models` | Calls language models. No other code makes a network request. |
 //! | `setup` | Configures MCP clients and the start at login. |
 //!
-//! A context pack is ranked in Cypher, not in Rust: see `queries/context/get_context.cypher`.
+//! A context pack is ranked in Cypher, not in Rust: see `queries/context/context_choice.cypher`.
 //!
 //! Most runs answer one question and exit, so nothing is set up before a command needs it.
 //!

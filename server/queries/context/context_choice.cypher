@@ -38,9 +38,9 @@ END AS verdict
 WITH *, COLLECT {
   WITH * WHERE NOT verdict IN ['answered', 'period']
   CALL task_thread(matches, $latest OR verdict IN ['latest', 'unmatched'], $now)
-  YIELD source, document, belongs, settled, chosen
+  YIELD source, document, belongs, core, chosen
   RETURN {source: source, document: document, chosen: chosen,
-    weight: k.thread * belongs * CASE WHEN settled THEN 1 ELSE k.glance END}
+    weight: k.thread * belongs * CASE WHEN core THEN 1 ELSE k.diversion END}
 } AS members
 WITH *, [member IN members WHERE member.chosen][..40] AS thread,
   [member IN members WHERE NOT member.chosen | member.document] AS others
@@ -51,7 +51,7 @@ WITH *, thread + COLLECT {
   UNWIND matches AS match
   WITH * WHERE NOT match.document IN placed AND any(word IN match.titled WHERE NOT word.weak AND word IN matches[0].titled)
   WITH k, match.document AS document, head(collect(match.sources[0])) AS source WHERE source:screen
-  RETURN {source: source, document: document, weight: k.thread * k.glance} LIMIT 2
+  RETURN {source: source, document: document, weight: k.thread * k.diversion} LIMIT 2
 } + COLLECT {
   WITH * WHERE verdict = 'period'
   MATCH (frame:frame) WHERE frame.ts >= $period.from AND frame.ts < $period.to
@@ -70,14 +70,14 @@ WITH *, thread + COLLECT {
 // 3. Keep a match from outside the sources only if it is strong. It must be stronger still if it belongs to
 // other work.
 WITH *, [entry IN sources | coalesce(entry.document, entry.source)] AS own
-WITH k, verdict, covered, sources, others, [match IN matches | match {.*, stray: NOT (
+WITH k, verdict, covered, sources, others, [match IN matches | match {.*, outside: NOT (
   match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
     OR match.node:action AND text.share(match.words) >= k.answered
 )}] AS matches
-WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.stray] + [
-  match IN matches WHERE match.stray
-    AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.twin ELSE k.stray END
-][..k.strays] AS matches
+WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.outside] + [
+  match IN matches WHERE match.outside
+    AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.other_thread_floor ELSE k.outside_floor END
+][..k.outside_limit] AS matches
 
 // 4. Collect the actions that match the task, and the latest actions in the sources.
 WITH *, COLLECT {
@@ -92,7 +92,7 @@ WITH *, COLLECT {
 WITH *, COLLECT {
   CALL (k, verdict, matches, sources, done) {
     UNWIND matches AS match
-    WITH k, match WHERE match.node:action AND match.score >= k.stray
+    WITH k, match WHERE match.node:action AND match.score >= k.outside_floor
     RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score LIMIT 8
     UNION ALL
     // If the task gives no subject, it may mean any command that failed in the last hour of work.
@@ -125,6 +125,6 @@ RETURN verdict, covered, matches, sources, actions, COLLECT {
   WITH *, any(it IN replaced WHERE it.document = passage.document AND passage.text CONTAINS it.line)
     OR any(run IN runs WHERE run.ts.epochSeconds = passage.first.epochSeconds AND passage.text CONTAINS run.text) AS earlier
   WITH passage, earlier,
-    score * CASE WHEN earlier AND NOT passage IN matched THEN k.aside ELSE 1 END AS score
+    score * CASE WHEN earlier AND NOT passage IN matched THEN k.background ELSE 1 END AS score
   RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC
-}[..CASE verdict WHEN 'answered' THEN k.enough ELSE 400 END] AS passages
+}[..CASE verdict WHEN 'answered' THEN k.answer_passages ELSE 400 END] AS passages

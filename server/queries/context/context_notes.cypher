@@ -17,6 +17,6 @@ CALL text.search('notes', word, {prefix: prefix, label: 'memory', limit: 10}) YI
 WITH k, memory, count(*) AS words
 ORDER BY words DESC, memory.ts DESC LIMIT 3
 RETURN {
-  parent: 'notes', score: CASE WHEN words > 1 THEN 2 ELSE k.stray END,
+  parent: 'notes', score: CASE WHEN words > 1 THEN 2 ELSE k.outside_floor END,
   text: '- memory ' + toString(memory.id) + ', ' + time.stamp(memory.ts) + ': ' + text.code(memory.text, 400)
 } AS item

@@ -13,7 +13,7 @@ CALL (k) {
     UNION ALL
     // Neighbours count because an answer often follows the line that has the words, and a discussion runs
     // over several passages.
-    UNWIND [match IN matches WHERE NOT coalesce(match.stray, false)][..20] AS match
+    UNWIND [match IN matches WHERE NOT coalesce(match.outside, false)][..20] AS match
     WITH k, match.node AS hit, match.score AS score WHERE score >= $floor
     UNWIND [COLLECT {
       MATCH (other:passage) WHERE other.document = hit.document AND other.position > hit.position
@@ -24,7 +24,7 @@ CALL (k) {
     }] AS side
     WITH k, score, [other IN side WHERE other.replaced IS NULL AND other.pinned IS NULL] AS side
     UNWIND range(0, size(side) - 1) AS step
-    RETURN side[step] AS passage, score * k.neighbour * k.further ^ step AS score
+    RETURN side[step] AS passage, score * k.neighbour * k.distance_decay ^ step AS score
   }
   WITH passage, sum(score) AS score
   WITH collect({passage: passage, score: score}) AS all, max(score) AS best

@@ -12,41 +12,40 @@ RETURN {
   // The score of a match is multiplied by this if it was seen in the period that the task names.
   period: 4,
   // The score of a sidebar, of replaced text or of an earlier run's errors is multiplied by this.
-  aside: 0.1,
+  background: 0.1,
   // A passage next to a match gets this fraction of the match's score.
   neighbour: 0.35,
   // Each passage further away gets this fraction of what the one before it got.
-  further: 0.7,
+  distance_decay: 0.7,
   // A match or its neighbour is not quoted if it scores less than this, however much room is left.
   floor: 0.1,
   // A match outside the task's thread needs at least this score to be quoted.
-  stray: 0.3,
-  // A match needs this higher score if its document is firmly part of another thread.
-  twin: 0.7,
+  outside_floor: 0.3,
+  // A match needs this higher score if its document belongs to the core of another thread.
+  other_thread_floor: 0.7,
   // At most this many matches from outside the thread are quoted.
-  strays: 8,
+  outside_limit: 8,
   // A passage in the task's thread gets this score if it has none of the task's words.
   thread: 0.3,
   // A screen belongs to a thread if at least this share of its links leads into that thread.
   member: 0.4,
   // A screen with less than this share is not listed with that thread at all.
-  trace: 0.15,
+  listed_share: 0.15,
   // In the choice of a thread, the latest work counts like a word with this share. It counts fully if the
   // task asks for the latest work.
   recent: 0.1,
-  // A document is firmly part of its thread, or `settled`, once the user has switched to and from it this
-  // many times.
-  settled: 8,
-  // Any other document is linked to the settled documents that were seen in the minutes around it. Each of
+  // A document belongs to the core of its thread once the user has switched to and from it this many times.
+  core_switches: 8,
+  // Any other document is linked to the core documents that were seen in the minutes around it. Each of
   // their frames counts as this fraction of a switch.
   nearby: 0.2,
-  // A document that is not settled may be a diversion, so the scores of its passages are multiplied by
+  // A document outside the core may be a diversion, so the scores of its passages are multiplied by
   // this.
-  glance: 0.5,
+  diversion: 0.5,
   // If no match has this share of the task's words, the pack says that the match is weak.
   weak_match: 0.4,
   // A passage that has this share of a question's words answers the question, and the pack stays short.
   answered: 0.8,
   // The pack for an answered question has at most this many passages.
-  enough: 16
+  answer_passages: 16
 } AS k

@@ -10,7 +10,7 @@ CALL (k) {
   WITH k, rank, $shown[rank] AS passage
   RETURN {
     parent: 'visible',
-    score: k.stray / (rank + 1) + coalesce([entry IN $passages WHERE entry.passage = passage][0].score, 0),
+    score: k.outside_floor / (rank + 1) + coalesce([entry IN $passages WHERE entry.passage = passage][0].score, 0),
     text: text.block(coalesce(passage.speaker + ': ', '') + passage.text) + CASE passage.source WHEN 'ocr' THEN '\n(OCR)' ELSE '' END
   } AS item
   UNION ALL

@@ -49,7 +49,7 @@ WITH node, document, titled, earlier, words,
   // Multiplying by the share of the words lets a text with two of them beat a text that repeats one.
   (fit + k.title * text.share(titled)) * text.share(words)
     * CASE WHEN coalesce(node.first, node.ts) < $period.to AND coalesce(node.last, node.ts) >= $period.from THEN k.period ELSE 1 END
-    * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.aside ELSE 1 END AS score
+    * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.background ELSE 1 END AS score
 WHERE score > 0
 WITH * ORDER BY score DESC, id(node) DESC LIMIT 80
 WITH collect({node: node, document: document, titled: titled, earlier: earlier, words: words, score: score}) AS all, max(score) AS best

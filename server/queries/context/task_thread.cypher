@@ -24,11 +24,11 @@ CALL (k) {
 WITH k, source, collect({word: word, share: share, titled: titled, strength: strength}) AS clues, sum(share * strength) AS weight
 ORDER BY weight DESC LIMIT 30
 WITH k, collect({node: source, weight: weight, clues: clues}) AS seeds
-CALL threads(seeds) YIELD source, document, thread, share, settled
-WITH k, seeds, source, document, settled, max(share) AS most, collect({thread: thread, share: share}) AS places
+CALL threads(seeds) YIELD source, document, thread, share, core
+WITH k, seeds, source, document, core, max(share) AS most, collect({thread: thread, share: share}) AS places
 UNWIND places AS place
 WITH k, place.thread AS thread, collect({
-  source: source, document: document, settled: settled, belongs: place.share, home: place.share = most,
+  source: source, document: document, core: core, belongs: place.share, home: place.share = most,
   clues: [seed IN seeds WHERE seed.node = source][0].clues
 }) AS members
 
@@ -46,6 +46,6 @@ WITH k, members ORDER BY score DESC
 WITH k, collect(members) AS threads
 UNWIND range(0, size(threads) - 1) AS rank
 UNWIND threads[rank] AS member
-WITH member, rank = 0 AS chosen WHERE member.belongs >= k.member AND (chosen OR member.settled)
-RETURN member.source AS source, member.document AS document, member.belongs AS belongs, member.settled AS settled, chosen
+WITH member, rank = 0 AS chosen WHERE member.belongs >= k.member AND (chosen OR member.core)
+RETURN member.source AS source, member.document AS document, member.belongs AS belongs, member.core AS core, chosen
 ORDER BY chosen DESC, belongs DESC, source.secs DESC, source.id

@@ -30,18 +30,18 @@ WITH *, COLLECT {
 } AS ties
 WITH *, COLLECT {
   UNWIND ties AS tie UNWIND CASE WHEN tie.firm THEN tie.pair END AS unit
-  WITH k, unit, sum(tie.switches) AS switches WHERE switches >= k.settled RETURN unit
-} AS settled
+  WITH k, unit, sum(tie.switches) AS switches WHERE switches >= k.core_switches RETURN unit
+} AS core
 
-CALL (k, near, ties, settled) {
+CALL (k, near, ties, core) {
   UNWIND ties AS tie
-  WITH tie WHERE tie.firm OR tie.pair[0] IN settled OR tie.pair[1] IN settled
+  WITH tie WHERE tie.firm OR tie.pair[0] IN core OR tie.pair[1] IN core
   RETURN tie.pair + [tie.switches] AS link
   UNION ALL
   // A call, or a page that was read once, is linked to the work in the minutes before and after it.
-  UNWIND CASE WHEN settled <> [] THEN near END AS entry
-  WITH * WHERE NOT entry.unit IN settled OR entry.source.kind = 'meeting'
-  WITH k, settled, entry.unit AS unit, head(collect(entry.source)) AS source LIMIT 30
+  UNWIND CASE WHEN core <> [] THEN near END AS entry
+  WITH * WHERE NOT entry.unit IN core OR entry.source.kind = 'meeting'
+  WITH k, core, entry.unit AS unit, head(collect(entry.source)) AS source LIMIT 30
   CALL (source) {
     MATCH (frame:frame) WHERE frame.ts < source.first AND frame.ts > source.first - duration('PT12M')
     RETURN frame ORDER BY frame.ts DESC LIMIT 14
@@ -49,7 +49,7 @@ CALL (k, near, ties, settled) {
     MATCH (frame:frame) WHERE frame.ts >= source.last AND frame.ts < source.last + duration('PT12M')
     RETURN frame ORDER BY frame.ts LIMIT 14
   }
-  MATCH (frame)<-[:shown_in]-(other) WHERE other IN settled
+  MATCH (frame)<-[:shown_in]-(other) WHERE other IN core
   RETURN [unit, other, k.nearby] AS link
   UNION ALL
   // Documents that show the same ticket, pull request, file or project are linked, unless it appears nearly
@@ -95,8 +95,8 @@ CALL (k, near, ties, settled) {
   UNWIND near AS entry
   RETURN [entry.unit, entry.unit, 0] AS link
 }
-WITH k, near, settled, collect(link) AS links
+WITH k, near, core, collect(link) AS links
 CALL graph.communities(links) YIELD node AS unit, community AS thread, share
-WITH * WHERE share >= k.trace
+WITH * WHERE share >= k.listed_share
 UNWIND CASE WHEN unit:document THEN [entry IN near WHERE entry.unit = unit | entry.source] ELSE [unit] END AS source
-RETURN source, thread, share, CASE WHEN unit:document THEN unit END AS document, unit IN settled AS settled
+RETURN source, thread, share, CASE WHEN unit:document THEN unit END AS document, unit IN core AS core

@@ -16,31 +16,31 @@ DESCRIPTION 'The frames, events, utterances and memories that hold every word in
 AS
 WITH {contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}} AS options
 WITH options, COLLECT {
-  CALL search_folds($query, options, CASE WHEN $like IS NULL THEN $depth ELSE 500 END) YIELD nodes, snippet, unread
+  CALL search_groups($query, options, CASE WHEN $like IS NULL THEN $depth ELSE 500 END) YIELD nodes, snippet, unread
   RETURN {nodes: nodes, snippet: snippet, unread: unread, missing: []}
 } AS whole
 WITH coalesce(whole[0].unread, 0) AS unread, whole + COLLECT {
   WITH * WHERE $partial AND size(whole) < 10 AND coalesce(whole[0].unread, 0) = 0 AND size(text.matches('', $query)) > 1
-  CALL search_folds($query, options {.*, partial: true}, 40, [fold IN whole | fold.nodes[0]]) YIELD nodes, snippet
+  CALL search_groups($query, options {.*, partial: true}, 40, [group IN whole | group.nodes[0]]) YIELD nodes, snippet
   WITH nodes, snippet, nodes[0] AS node
   WITH nodes, snippet, [match IN text.matches(text.join([node.title, node.url, node.speaker, node.content], '\n'), $query)
     WHERE match.found IS NULL | match.word] AS missing
-  WITH collect({nodes: nodes, snippet: snippet, missing: missing}) AS folds
-  UNWIND range(0, size(folds) - 1) AS rank
-  RETURN folds[rank] ORDER BY size(folds[rank].missing), rank
-} AS folds
+  WITH collect({nodes: nodes, snippet: snippet, missing: missing}) AS groups
+  UNWIND range(0, size(groups) - 1) AS rank
+  RETURN groups[rank] ORDER BY size(groups[rank].missing), rank
+} AS groups
 
-CALL (folds, unread) {
-  UNWIND CASE WHEN $like IS NULL THEN folds END AS fold
-  RETURN fold.nodes[0] AS node, fold.snippet AS snippet, size(fold.nodes) AS copies, unread AS more,
-    fold.missing AS missing
+CALL (groups, unread) {
+  UNWIND CASE WHEN $like IS NULL THEN groups END AS group
+  RETURN group.nodes[0] AS node, group.snippet AS snippet, size(group.nodes) AS copies, unread AS more,
+    group.missing AS missing
   UNION ALL
-  UNWIND CASE WHEN $like IS NOT NULL THEN folds END AS fold
-  WITH fold WHERE any(node IN fold.nodes WHERE labels(node)[0] + ':' + toString(node.id) = $like)
-  UNWIND fold.nodes AS node
-  WITH fold, node ORDER BY node.ts DESC, id(node) DESC LIMIT $depth
+  UNWIND CASE WHEN $like IS NOT NULL THEN groups END AS group
+  WITH group WHERE any(node IN group.nodes WHERE labels(node)[0] + ':' + toString(node.id) = $like)
+  UNWIND group.nodes AS node
+  WITH group, node ORDER BY node.ts DESC, id(node) DESC LIMIT $depth
   CALL search_line(node, $query) YIELD snippet
-  RETURN node, snippet, 1 AS copies, size(fold.nodes[$depth..]) AS more, fold.missing AS missing
+  RETURN node, snippet, 1 AS copies, size(group.nodes[$depth..]) AS more, group.missing AS missing
 }
 RETURN labels(node)[0] AS type, node.id AS id, time.local(node.ts) AS time,
   text.plain(node.app, 60) AS app, text.plain(coalesce(node.title, node.meeting, node.kind), 160) AS title,

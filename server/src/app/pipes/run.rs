@@ -8,7 +8,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 use super::definition::{Definition, Job};
 use super::output;
-use super::state::{Coverage, PipeRun, State};
+use super::state::{OutputPeriod, PipeRun, State};
 use crate::app::{Core, results};
 use crate::json_file::JsonFile;
 
@@ -52,7 +52,7 @@ impl Core {
                 let path = output::prepare(&self.home, &filled)?;
                 // The output is recorded before it is written, so that a crash cannot leave a file
                 // that `forget` does not know about.
-                state.outputs.insert(filled, Coverage { pipe: name.into(), from, to });
+                state.outputs.insert(filled, OutputPeriod { pipe: name.into(), from, to });
                 state.save(&self.home)?;
                 output::write(&path, &text)?;
                 let (path, bytes) = (Some(path), Some(text.len()));

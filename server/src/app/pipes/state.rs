@@ -29,7 +29,7 @@ pub(super) struct State {
     pub handled: BTreeMap<String, Timestamp>,
     pub last: BTreeMap<String, PipeRun>,
     /// The keys are output paths with their placeholders filled in.
-    pub outputs: BTreeMap<String, Coverage>,
+    pub outputs: BTreeMap<String, OutputPeriod>,
 }
 
 impl JsonFile for State {
@@ -39,7 +39,7 @@ impl JsonFile for State {
 
 /// Describes the part of the history that an output may quote.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Coverage {
+pub(super) struct OutputPeriod {
     pub pipe: String,
     pub from: Option<Timestamp>,
     pub to: Timestamp,
@@ -85,8 +85,8 @@ pub fn has_outputs(home: &Home) -> bool {
     output::folder(home).exists()
 }
 
-/// Deletes the outputs that may quote what is `gone`, and the pipes and outputs that contain the
-/// selection's text. If `delete` is false, it only reports them.
+/// Deletes the outputs that may quote the forgotten evidence, and the pipes and outputs that
+/// contain the selection's text. If `delete` is false, it only reports them.
 pub fn forget(
     home: &Home,
     selection: &Selection,
@@ -119,7 +119,7 @@ impl State {
                 traces.pipes.push(name);
             }
         }
-        let overlaps = |Coverage { pipe, from, to }: &Coverage| {
+        let overlaps = |OutputPeriod { pipe, from, to }: &OutputPeriod| {
             let reaches = |(first, last): (Timestamp, Timestamp)| {
                 first <= *to && from.is_none_or(|from| from.duration_since(last) < LONGEST_EVIDENCE)
             };

@@ -20,9 +20,9 @@ const MAX_DETOUR: usize = 3;
 const MAX_PAUSE: f64 = 600.0;
 const MIN_PLACES: usize = 3;
 const MAX_STEPS: usize = 40;
-/// This many second steps are tried after each first step, because many workflows begin in the same
-/// place, such as an inbox.
-const OPENINGS: usize = 8;
+/// After each first step, this many candidates for the second step are tried. Many workflows begin
+/// in the same place, such as an inbox.
+const SECOND_STEPS: usize = 8;
 /// This is the width of the beam search. For each pair of first steps, this many patterns are
 /// extended further, and this many are kept at the end.
 const BEAM: usize = 2;
@@ -30,13 +30,13 @@ const BEAM: usize = 2;
 const MIN_SCORE: f64 = 6.5;
 /// Frequencies are computed as if the history had this many more visits, so that two short
 /// recordings of the same workflow score highly enough.
-const UNSEEN: f64 = 50.0;
-/// [`UNSEEN`] applies only if a pattern's runs make up at least this share of all visits to its
+const PRIOR_VISITS: f64 = 50.0;
+/// [`PRIOR_VISITS`] applies only if a pattern's runs make up at least this share of all visits to its
 /// places.
-const EXCLUSIVE: f64 = 0.8;
+const PRIOR_MIN_SHARE: f64 = 0.8;
 /// A place counts as an everyday place if it has more than this many visits for each run of the
 /// pattern.
-const EVERYDAY: f64 = 4.0;
+const COMMON_VISITS_PER_RUN: f64 = 4.0;
 /// This many visits on each side of a run are used to measure which places were common at the time.
 const NEARBY: usize = 12;
 
@@ -75,13 +75,13 @@ pub fn find(visits: &[Visit]) -> Vec<Vec<Run>> {
     let miner = Miner { visits, counts };
     let starts =
         positions.into_iter().map(|(place, matches)| Pattern { places: vec![place], matches });
-    let openings = starts.flat_map(|start| best(miner.extend(&start), OPENINGS));
+    let openings = starts.flat_map(|start| best(miner.extend(&start), SECOND_STEPS));
     let candidates = openings.flat_map(|opening| miner.grow(opening)).collect();
 
     let (mut found, mut taken) = (Vec::<(Vec<u32>, Vec<Run>)>::new(), vec![false; visits.len()]);
     for (_, Pattern { places, matches }) in best(candidates, usize::MAX) {
         let runs = non_overlapping(matches.iter().filter(|run| !taken[span(run)].contains(&true)));
-        let is_everyday = |place| miner.counts[&place] > EVERYDAY * runs.len() as f64;
+        let is_everyday = |place| miner.counts[&place] > COMMON_VISITS_PER_RUN * runs.len() as f64;
         if found.iter().any(|(whole, _)| is_variant_of(&places, whole, is_everyday)) {
             continue;
         }
@@ -199,8 +199,8 @@ impl Miner<'_> {
         let nearby = if locally { self.frequency_near(runs) } else { FxHashMap::default() };
         let visited: f64 =
             places.iter().collect::<FxHashSet<_>>().iter().map(|it| self.counts[it]).sum();
-        let is_exclusive = (places.len() * runs.len()) as f64 >= EXCLUSIVE * visited;
-        let total = self.visits.len() as f64 + if is_exclusive { UNSEEN } else { 0.0 };
+        let is_exclusive = (places.len() * runs.len()) as f64 >= PRIOR_MIN_SHARE * visited;
+        let total = self.visits.len() as f64 + if is_exclusive { PRIOR_VISITS } else { 0.0 };
         let (mut surprise, mut before) = (0.0, 0.0);
         for place in places {
             let frequency =

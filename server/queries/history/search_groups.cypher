@@ -1,7 +1,7 @@
 // Each row is a group of similar hits. A screen that stayed open is one group, however many frames show it.
 // Lines that differ in only a word or two are one group too, unless their figures differ. Reading text is
 // the main cost, so only the best `$depth` screens are read, and `unread` says how many more there are.
-CREATE QUERY search_folds($query :: STRING, $options :: MAP, $depth :: INTEGER, $known :: LIST<ANY> = [])
+CREATE QUERY search_groups($query :: STRING, $options :: MAP, $depth :: INTEGER, $known :: LIST<ANY> = [])
 DESCRIPTION 'The hits of a search in groups of similar ones, best first, without the evidence in $known'
 AS
 WITH $options AS options
