@@ -1,4 +1,5 @@
-//! Turns the bytes of a text file into UTF-8. Every reader of a user's file goes through here.
+//! Turns the bytes of a text file into UTF-8. Every reader of a user's file goes through here,
+//! unless it must write the same bytes back.
 //!
 //! It is in this crate because this is the only one that the language, the recorder and the server
 //! all depend on.

@@ -1,4 +1,7 @@
 //! Adds Chronicle to the text of a configuration file, leaving every other byte as it was.
+//!
+//! The file is written back, so it is not decoded as other files are. It must be UTF-8, and it keeps
+//! its byte-order mark.
 
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
