@@ -38,7 +38,6 @@ impl Core {
     pub fn rules(&self) -> Result<Rules> {
         Ok(Rules::new(&Settings::load(&self.home)?)?)
     }
-
 }
 
 /// Turns the caller's mistakes into a [`Refusal`], and leaves failures of the store as they are.
@@ -50,4 +49,3 @@ pub(super) fn refusal(error: history::Error) -> anyhow::Error {
         other => other.into(),
     }
 }
-

@@ -104,4 +104,3 @@ fn edited(edit: Edit) -> ChangeResult<GraphEdit> {
     let message = format!("Edit {id}: {edit}. To take it back: chronicle graph undo {id}");
     ChangeResult { details: GraphEdit { edit: id }, message }
 }
-

@@ -12,7 +12,9 @@ use chronicle_lang::{Context, Database, Error, ErrorKind, Result, Value, time};
 pub fn register(db: &mut Database, history: &History) -> Result<()> {
     db.register_view_with_context("scope", |context, arguments| match arguments {
         [] | [Value::Null] => Ok(None),
-        [map @ Value::Map(_)] => history::scope(context.snapshot(), &scope(map)?, &|| check(context)).map_err(failure),
+        [map @ Value::Map(_)] => {
+            history::scope(context.snapshot(), &scope(map)?, &|| check(context)).map_err(failure)
+        }
         _ => Err(invalid("scope takes one map, such as {session: 3} or {from: $a, to: $b}")),
     });
     db.on_change(|tx, changes| history::on_change(tx, changes).map_err(failure));

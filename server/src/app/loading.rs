@@ -90,7 +90,6 @@ impl Core {
             progress(report);
         }
     }
-
 }
 
 fn stopped(error: import::Error) -> anyhow::Error {

@@ -54,7 +54,15 @@ impl Command {
     /// `usage` is the command's words followed by its positional arguments in capitals, as in
     /// `graph find QUERY...`. Every other argument of the operation becomes a flag.
     pub(super) fn new(usage: &'static str, about: &'static str) -> Self {
-        Self { usage, about, presets: Vec::new(), flags: Vec::new(), one_of: &[], conflicts: Vec::new(), validators: Vec::new() }
+        Self {
+            usage,
+            about,
+            presets: Vec::new(),
+            flags: Vec::new(),
+            one_of: &[],
+            conflicts: Vec::new(),
+            validators: Vec::new(),
+        }
     }
 
     /// Gives an argument a value for this command. A boolean that is preset gets no flag.
@@ -72,7 +80,11 @@ impl Command {
         Self { one_of: arguments, ..self }
     }
 
-    pub(super) fn conflict(mut self, argument: &'static str, others: &'static [&'static str]) -> Self {
+    pub(super) fn conflict(
+        mut self,
+        argument: &'static str,
+        others: &'static [&'static str],
+    ) -> Self {
         self.conflicts.push((argument, others));
         self
     }

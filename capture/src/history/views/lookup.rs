@@ -85,7 +85,11 @@ pub fn only_entity(graph: &Snapshot, id: &str) -> Result<Id> {
 /// Returns candidates for merging: the pairs of entities whose names have a similarity of at least
 /// `threshold`, on a scale from 0 to 1. The most similar pair comes first. Names that differ in a
 /// number never count as similar. `check` is called often, and an error from it ends the work.
-pub fn similar(graph: &dyn Graph, threshold: f64, check: &dyn Fn() -> Result<()>) -> Result<Vec<(NodeId, NodeId, f64)>> {
+pub fn similar(
+    graph: &dyn Graph,
+    threshold: f64,
+    check: &dyn Fn() -> Result<()>,
+) -> Result<Vec<(NodeId, NodeId, f64)>> {
     let names = Names::of(graph)?;
     let mut pairs = FxHashMap::default();
     for label in

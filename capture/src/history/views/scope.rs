@@ -34,7 +34,11 @@ pub struct Scope {
 ///
 /// If evidence crosses the start or the end of the span, only the part inside the span counts.
 /// `check` is called often, and an error from it ends the work.
-pub fn scope(graph: &Snapshot, scope: &Scope, check: &dyn Fn() -> Result<()>) -> Result<Option<View>> {
+pub fn scope(
+    graph: &Snapshot,
+    scope: &Scope,
+    check: &dyn Fn() -> Result<()>,
+) -> Result<Option<View>> {
     if *scope == Scope::default() {
         return Ok(None);
     }

@@ -145,4 +145,3 @@ fn read_script(file: Option<&Path>) -> Result<String> {
     );
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
-

@@ -58,7 +58,8 @@ pub(super) fn declare(table: &mut Table) {
 
     let about = "A context file, and the model that wrote it. With no model, or if it fails, the \
                  file is compiled.";
-    let command = Command::new("contexts file PRESET", "Print a context file").conflict("context", &["task", "session", "since", "until"]);
+    let command = Command::new("contexts file PRESET", "Print a context file")
+        .conflict("context", &["task", "session", "since", "until"]);
     table.add(
         Operation::declare("context_file", Reads, about, |call, args| {
             call.core()?.context_file(&args)

@@ -54,7 +54,10 @@ pub(super) fn declare(table: &mut Table) {
             recording::pause(call.home(), &args)
         })
         .route(Post, "/pause")
-        .command(Command::new("pause DURATION", help).validate("duration", duration), ToString::to_string),
+        .command(
+            Command::new("pause DURATION", help).validate("duration", duration),
+            ToString::to_string,
+        ),
     );
 
     table.add(

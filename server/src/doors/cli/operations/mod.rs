@@ -43,9 +43,9 @@ const GROUPS: [Group; 4] = [
 type Declared = (&'static Operation, &'static Command, &'static Runner);
 
 fn declared() -> impl Iterator<Item = Declared> {
-    operations()
-        .iter()
-        .flat_map(|operation| operation.commands.iter().map(move |(command, runner)| (operation, command, runner)))
+    operations().iter().flat_map(|operation| {
+        operation.commands.iter().map(move |(command, runner)| (operation, command, runner))
+    })
 }
 
 fn find(path: &[&str]) -> Option<Declared> {
@@ -74,8 +74,12 @@ fn complete(parser: clap::Command) -> clap::Command {
     if let Some((operation, command, runner)) = find(&[&name]) {
         let parser = flags::add(parser, operation, command);
         return match runner {
-            Runner::Interactive(Interactive::Record) => record::Background::augment_args(parser).about(command.about),
-            Runner::Interactive(Interactive::Forget) => parser.mut_arg("matching", |it| it.allow_hyphen_values(true)).arg(json),
+            Runner::Interactive(Interactive::Record) => {
+                record::Background::augment_args(parser).about(command.about)
+            }
+            Runner::Interactive(Interactive::Forget) => {
+                parser.mut_arg("matching", |it| it.allow_hyphen_values(true)).arg(json)
+            }
             _ => parser.arg(json),
         };
     }
@@ -105,7 +109,8 @@ pub fn run(name: &str, matches: &ArgMatches) -> Result<()> {
     let (operation, command, runner) = match matches.subcommand() {
         None => outer.context("name a command")?,
         Some((second, inner)) => {
-            let (operation, command, runner) = find(&[name, second]).context("there is no such command")?;
+            let (operation, command, runner) =
+                find(&[name, second]).context("there is no such command")?;
             // A flag may come before the subcommand, as in `workflows --context all show ID`.
             given.retain(|key, _| operation.params().iter().any(|param| param.name == *key));
             given.extend(flags::values(operation, inner));
