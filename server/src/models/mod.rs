@@ -1,5 +1,5 @@
-//! Calls language models, which are optional. This is the only code in Chronicle that opens a
-//! connection.
+//! Calls language models, which are optional. This is the only code in Chronicle that makes a
+//! network request.
 //!
 //! ```text
 //! Model ─► mask ─► size cap ─► cache ─► daily cap ─► Provider ─► HttpClient (retries)

@@ -48,6 +48,7 @@ pub fn run_batch(db: &Database, defaults: &Map, options: &Options) -> Result<()>
                 format!("a line is at most {} MiB", LINE_BYTES >> 20),
             ))
         } else {
+            // The input is a protocol in UTF-8, but joined files bring a mark before any line.
             match line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii() {
                 [] => continue,
                 request => run(db, request, defaults, options),

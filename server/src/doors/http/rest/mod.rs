@@ -10,6 +10,7 @@ use axum::extract::{FromRequestParts, RawPathParams, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
+use chronicle_engine::encoding::decode;
 use serde_json::{Map, Value, json};
 
 use super::{BODY_BYTES, ErrorBody, ErrorReply, json_response, refusal};
@@ -93,13 +94,16 @@ async fn arguments(
         (StatusCode::PAYLOAD_TOO_LARGE, why)
     };
     let body = axum::body::to_bytes(body, BODY_BYTES).await.map_err(too_large)?;
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii();
+    let body = decode(&body[..])
+        .and_then(std::io::read_to_string)
+        .map_err(|error| bad(format!("the body is not JSON: {error}")))?;
+    let body = body.trim_ascii();
 
     // The content type is ignored, because `curl -d` sends the wrong one. The guard already rejects
     // forms that other sites submit.
     let mut arguments = Map::new();
     if !body.is_empty() {
-        let body = serde_json::from_slice(body)
+        let body = serde_json::from_str(body)
             .map_err(|error| bad(format!("the body is not JSON: {error}")))?;
         match (operation.body, body) {
             (Some(name), body) => drop(arguments.insert(name.into(), body)),
