@@ -181,8 +181,7 @@ mod tests {
             Err(invalid("both stopped"))
         };
         db.register_procedure("probe() :: (nothing)", "", body).unwrap();
-        let mut options = Options::default();
-        options.cancel = Some(cancel);
+        let options = Options { cancel: Some(cancel), ..Options::default() };
         let error = db.query_with("CALL probe()", &Default::default(), &options).unwrap_err();
         assert!(error.message().contains("both stopped"), "{error}");
     }

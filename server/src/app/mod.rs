@@ -37,7 +37,7 @@ mod pack;
 pub mod page;
 pub mod pipes;
 pub mod recording;
-mod reserved_names;
+pub mod reserved_names;
 pub mod results;
 mod search;
 mod status;
@@ -85,7 +85,7 @@ impl Core {
         let history = History::open(home)
             .with_context(|| format!("cannot open the history in {}", home.display()))?;
         let mut db = Database::new(history.store().clone());
-        db.reserve_names(reserved_names::contains);
+        db.reserve_names(reserved_names::in_a_history);
         extensions::register(&mut db, &history)?;
         for (name, source) in QUERIES {
             db.define_query(name, *source);

@@ -15,7 +15,7 @@ use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows};
 pub use batch::run_batch;
 pub use output::{Format, print, summary};
 
-use crate::app::Core;
+use crate::app::{Core, reserved_names};
 
 /// This value of `--db` selects a database in memory rather than a folder.
 const IN_MEMORY: &str = ":memory:";
@@ -23,7 +23,7 @@ const IN_MEMORY: &str = ":memory:";
 /// Opens, or creates, a graph database with no recording schema.
 pub fn open_plain(folder: &Path) -> Result<Database> {
     let mut db = if folder == IN_MEMORY { Database::in_memory()? } else { Database::open(folder)? };
-    db.reserve_procedure_names();
+    db.reserve_names(reserved_names::in_any_database);
     Ok(db)
 }
 
