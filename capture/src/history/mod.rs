@@ -9,7 +9,7 @@
 //!
 //! | Folder | Its job |
 //! |---|---|
-//! | `schema` | Defines the labels, indexes and stored rows, and upgrades older stores. |
+//! | `schema` | Defines the labels, indexes and stored rows. |
 //! | `evidence` | Appends frames, events, utterances and memories, and extracts their facts. |
 //! | `documents` | Reads the evidence into documents, passages and actions. |
 //! | `fold` | Keeps the facts in shards, and adds those up into nodes and edges. |
@@ -17,20 +17,28 @@
 //! | `erase` | Takes evidence away, by `forget` or by expiry. |
 //! | `views` | Finds entities, and builds the graph of a scope. |
 //!
+//! Three files work on the whole history: `build` folds it again, `verify` checks that its shards
+//! and its evidence agree, and `migrate` upgrades it from an earlier version. `pattern` matches text
+//! in any of its spellings.
+//!
 //! Every method of [`History`] runs as one transaction, and leaves the graph as a full build would
 //! produce it. The only exception is what a user's query has created, which the fold leaves alone.
 //!
 //! May use: `extract`, `passages`, `privacy`, `home`, `record`, `error`.
 
+mod build;
 mod documents;
 mod edits;
 mod erase;
 mod error;
 mod evidence;
 mod fold;
+mod migrate;
+mod pattern;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod verify;
 mod views;
 
 use std::io::ErrorKind;
@@ -39,20 +47,20 @@ use std::sync::{Arc, OnceLock};
 
 use chronicle_engine::{Store, encoding};
 
+pub use build::{BuildReport, half_life_hours};
 pub use documents::passages_in;
 pub use edits::changes::on_change;
 pub use edits::patches::{PATCH_LABELS, Patch, PatchOutcome, PromptSources, RELATIONS, patches};
 pub use edits::replies::Epoch;
 pub use edits::{Edit, Op, edits};
 pub(crate) use erase::forget::{Images, images};
-pub use erase::pattern::Pattern;
 pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;
 pub use evidence::sessions::{NewSession, Session};
-pub use fold::build::{BuildReport, half_life_hours};
 pub use fold::decay::decayed;
-pub use schema::migrate::PROGRESS;
+pub use migrate::PROGRESS;
+pub use pattern::Pattern;
 pub use views::lookup::{find, similar};
 pub use views::scope::{Scope, scope};
 

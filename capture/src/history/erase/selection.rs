@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::pattern::Pattern;
 use crate::extract::{self, Detail, Label};
 use crate::history::edits::changes::{is_derived, is_text};
 use crate::history::edits::{Op, edits};
@@ -17,7 +16,7 @@ use crate::history::evidence::sessions;
 use crate::history::fold::aggregate::{ALL_TIME, Id, Span, clip};
 use crate::history::fold::shard::{self, ShardEntry, ShardKey};
 use crate::history::schema::{Evidence, Meta, Names};
-use crate::history::{Error, Result};
+use crate::history::{Error, Pattern, Result};
 use crate::record::kind;
 
 /// Selects the evidence that meets all of these conditions. At least one must be given.

@@ -14,11 +14,8 @@
 //! 3. `aggregate` adds the facts up into `totals` for each node and edge, and `decay` computes
 //!    their heat.
 //! 4. `nodes` writes those totals into the graph.
-//!
-//! `build` folds the whole history again, and `verify` checks that shards and evidence agree.
 
 pub(super) mod aggregate;
-pub(super) mod build;
 mod days;
 pub(super) mod decay;
 mod nodes;
@@ -26,7 +23,6 @@ pub(super) mod resolver;
 pub(super) mod segmentation;
 pub(super) mod shard;
 pub(super) mod totals;
-mod verify;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};

@@ -2,9 +2,8 @@
 //!
 //! This file defines the labels, edge types, indexes and counters. Data that is not part of the
 //! graph is kept in side tables: `table` reads and writes them, and `rows` defines their frozen row
-//! types. `migrate` upgrades a store from an earlier version.
+//! types.
 
-pub(super) mod migrate;
 pub(super) mod rows;
 pub(super) mod table;
 
@@ -16,7 +15,7 @@ use rows::v1;
 use table::Table;
 
 /// The version of the schema. Raise it for any change to the rows of the side tables or to the
-/// meaning of the graph, and add a matching entry in [`migrate`].
+/// meaning of the graph, and add a matching entry in [`migrate`](super::migrate).
 pub const VERSION: u32 = 2;
 
 const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;

@@ -36,12 +36,12 @@ impl Pattern {
 
     /// Whether the pattern matches `name` or whole words of it. For example, `Code` matches Visual
     /// Studio Code but not Xcode.
-    pub(in crate::history) fn names(&self, name: &str) -> bool {
+    pub(super) fn names(&self, name: &str) -> bool {
         let name = normalize(name);
         self.words.as_ref().map_or_else(|| self.is_in(&name), |own| words(&name).contains(own))
     }
 
-    pub(in crate::history) fn is_in_value(&self, value: &Value) -> bool {
+    pub(super) fn is_in_value(&self, value: &Value) -> bool {
         match value {
             Value::Str(text) => self.is_in(text),
             Value::List(items) => items.iter().any(|item| self.is_in_value(item)),

@@ -10,10 +10,10 @@
 
 use chronicle_engine::{Graph, NodeId, Snapshot, WriteTx};
 
-use super::table::Table;
-use super::{Evidence, Names, VERSION};
-use crate::history::edits::changes::is_derived;
-use crate::history::{History, Result, documents, schema};
+use super::edits::changes::is_derived;
+use super::schema::table::Table;
+use super::schema::{Evidence, Names, VERSION};
+use super::{History, Result, documents, schema};
 
 /// The `tracing` target for progress messages, which a program shows whatever its log level.
 pub const PROGRESS: &str = "chronicle_progress";
@@ -53,7 +53,7 @@ const MIGRATIONS: [Migration; VERSION as usize - 1] = [Migration {
 
 impl History {
     /// Installs the schema or upgrades it. It costs two seeks if the schema is current.
-    pub(in crate::history) fn migrate(&self) -> Result<()> {
+    pub(super) fn migrate(&self) -> Result<()> {
         let is_current = |graph: &Snapshot| -> Result<bool> {
             Ok(schema::version(graph)? == Some(VERSION) && !IN_PROGRESS.has_rows(graph)?)
         };

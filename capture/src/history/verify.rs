@@ -3,11 +3,11 @@
 use chronicle_engine::{Error, Graph, NodeId};
 use rustc_hash::FxHashSet;
 
-use super::shard;
-use crate::history::edits::changes::is_derived;
-use crate::history::evidence::sessions;
-use crate::history::schema::Names;
-use crate::history::{History, Result};
+use super::edits::changes::is_derived;
+use super::evidence::sessions;
+use super::fold::shard;
+use super::schema::Names;
+use super::{History, Result};
 
 impl History {
     /// Reads the whole store and changes nothing. Evidence that no shard lists counts as damage,

@@ -6,12 +6,12 @@ use chronicle_engine::{Graph, NodeId, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::resolver::Resolver;
-use super::{Fold, shard};
+use super::evidence::sessions;
+use super::fold::resolver::Resolver;
+use super::fold::{Fold, shard};
+use super::schema::Meta;
+use super::{Error, History, Result, documents};
 use crate::extract::Rules;
-use crate::history::evidence::sessions;
-use crate::history::schema::Meta;
-use crate::history::{Error, History, Result, documents};
 
 /// A half-life much shorter than a shard's hour has little meaning, and would leave `heat` with no
 /// precision.
