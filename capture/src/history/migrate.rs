@@ -10,7 +10,7 @@
 
 use chronicle_engine::{Graph, NodeId, Snapshot, WriteTx};
 
-use super::edits::changes::is_derived;
+use super::schema::ownership::is_derived;
 use super::schema::table::Table;
 use super::schema::{Evidence, Names, VERSION};
 use super::{History, Result, documents, schema};

@@ -3,10 +3,10 @@
 use chronicle_engine::{Error, Graph, NodeId};
 use rustc_hash::FxHashSet;
 
-use super::edits::changes::is_derived;
 use super::evidence::sessions;
 use super::fold::shard;
 use super::schema::Names;
+use super::schema::ownership::is_derived;
 use super::{History, Result};
 
 impl History {

@@ -10,8 +10,8 @@ use super::view_time::{EvidenceSpan, ViewTimes};
 use super::{Reader, millis};
 use crate::extract::Rules;
 use crate::history::Result;
-use crate::history::edits::changes::is_derived;
 use crate::history::schema::Names;
+use crate::history::schema::ownership::is_derived;
 use crate::passages::Visibility;
 
 /// Rebuilds documents from their current evidence, leaving out the nodes in `gone`, which the

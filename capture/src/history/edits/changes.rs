@@ -3,7 +3,7 @@
 //! Nodes that a query creates are marked as the user's. The fold leaves those nodes and their edges
 //! alone.
 
-use chronicle_engine::{Change, Edge, Entity, Graph, Name, NodeId, Snapshot, Value, WriteTx};
+use chronicle_engine::{Change, Edge, Entity, Graph, Name, NodeId, Value, WriteTx};
 use rustc_hash::FxHashMap;
 
 use super::Op;
@@ -11,30 +11,9 @@ use crate::extract::Label;
 use crate::history::fold::Fold;
 use crate::history::fold::aggregate::Id;
 use crate::history::fold::totals::Properties;
-use crate::history::schema::table::Table;
-use crate::history::schema::{Evidence, Names};
+use crate::history::schema::Evidence;
+use crate::history::schema::ownership::{USERS_NODES, is_derived, is_text, is_users};
 use crate::history::{Error, Result};
-
-const USERS_NODES: Table<()> = Table::new("own");
-
-fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
-    Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())
-}
-
-/// Whether Chronicle created the node, as evidence, a session, an entity, a document, a passage or
-/// an action.
-pub fn is_derived(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
-    let is_ours = |label: &Name| names.is_derived_label(*label) || names.is_text_label(*label);
-    Ok(graph.labels(node)?.iter().any(is_ours) && !is_users(graph, node)?)
-}
-
-/// Whether a node is one of Chronicle's documents, passages or actions.
-pub fn is_text(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
-    let labels = graph.labels(node)?;
-    Ok(graph.contains(node)?
-        && !labels.iter().any(|label| names.is_derived_label(*label))
-        && !is_users(graph, node)?)
-}
 
 /// Checks a query's changes before they commit. Setting an entity's `name` or deleting an entity is
 /// recorded as a graph edit. Any other change that the next fold would overwrite is refused.

@@ -5,9 +5,9 @@ use std::ops::{Bound, Range};
 use chronicle_engine::{Graph, NodeId, Seek, Snapshot, Value};
 
 use super::forget::Images;
-use crate::history::edits::changes::is_derived;
 use crate::history::edits::replies;
 use crate::history::fold::Fold;
+use crate::history::schema::ownership::is_derived;
 use crate::history::schema::{Evidence, Names, datetime};
 use crate::history::{Error, History, Result, documents};
 

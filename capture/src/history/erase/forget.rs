@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 
 use super::selection::{Forgotten, Matches, Selection};
 use crate::history::edits::{patches, replies};
-use crate::history::evidence::{classifier, sessions};
+use crate::history::evidence::sessions;
 use crate::history::fold::Fold;
 use crate::history::fold::shard::ShardKey;
-use crate::history::schema::{Evidence, Names};
+use crate::history::schema::{Evidence, Names, learned};
 use crate::history::{History, Result, documents};
 
 /// The number of shards that one fold removes evidence from. A larger number takes more memory,
@@ -115,11 +115,11 @@ impl Fold<'_> {
                     .iter()
                     .chain(&frame_facts.site)
                     .chain([&frame_facts.window_or_page]);
-                learned_ids.extend(learned.map(|entity| &*entity.id).chain([classifier::DESKTOP]));
+                learned_ids.extend(learned.map(|entity| &*entity.id).chain([learned::DESKTOP]));
             }
         }
         // The learned boilerplate and screens hold hashes of lines, with which someone could
         // confirm a guess at a forgotten line. They are deleted, and are soon learned again.
-        learned_ids.into_iter().try_for_each(|id| classifier::forget(self.tx, id))
+        learned_ids.into_iter().try_for_each(|id| learned::forget(self.tx, id))
     }
 }

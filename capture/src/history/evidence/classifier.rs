@@ -15,20 +15,11 @@ use serde::de::DeserializeOwned;
 
 use crate::extract::boilerplate::{self, Detector, Line, LineCache};
 use crate::extract::screens::{self, ScreenMatch, Screens};
-use crate::extract::text::hash;
-use crate::extract::{Label, Location, Rules};
+use crate::extract::{Location, Rules};
 use crate::history::Result;
 use crate::history::fold::shard::ShardKey;
-use crate::history::schema::rows::v1;
+use crate::history::schema::learned::{BOILERPLATE, DESKTOP, SCREENS, key};
 use crate::history::schema::table::Table;
-
-/// Rows are keyed by the hash of an id, so that these tables hold no text at all.
-const BOILERPLATE: Table<v1::Boilerplate> = Table::new("chrome");
-const SCREENS: Table<Vec<v1::Known>> = Table::new("screens");
-
-/// This takes the place of an app's id for the boilerplate that the frames of every app show, such
-/// as the taskbar or dock.
-pub const DESKTOP: &str = "desktop";
 
 const MAX_PROVISIONAL: usize = 200;
 
@@ -53,10 +44,6 @@ pub struct Classifier {
     hashes: screens::HashCache,
     /// The earlier frames that must be stripped again, because their detector has learned more.
     pub outdated: BTreeSet<FrameKey>,
-}
-
-fn key(id: &str) -> [u8; 8] {
-    hash(&[id]).to_be_bytes()
 }
 
 fn row<'c, T: Default + From<R>, R: Serialize + DeserializeOwned>(
@@ -173,15 +160,5 @@ impl Classifier {
             .into_iter()
             .filter(|(_, row)| row.1)
             .try_for_each(|(id, row)| SCREENS.put(tx, key(&id), &row.0.into()))
-    }
-}
-
-/// Deletes what was learned about an app, a site, a window, a page or the desktop.
-pub fn forget(tx: &mut WriteTx, id: &str) -> Result<()> {
-    match Label::of(id) {
-        Some((Label::App | Label::Site, _)) => BOILERPLATE.remove(tx, key(id)),
-        Some((Label::Window | Label::Page, _)) => SCREENS.remove(tx, key(id)),
-        None if id == DESKTOP => BOILERPLATE.remove(tx, key(id)),
-        _ => Ok(()),
     }
 }

@@ -33,8 +33,8 @@ use rustc_hash::FxHashSet;
 
 use super::Result;
 use super::edits::patches;
-use super::evidence::{classifier, sessions};
-use super::schema::{Meta, Names};
+use super::evidence::sessions;
+use super::schema::{Meta, Names, learned};
 use crate::extract::Label;
 use aggregate::{ALL_TIME, Aggregate, Aliases, EdgeKey, Id, Node};
 use resolver::Resolver;
@@ -119,7 +119,7 @@ impl<'t> Fold<'t> {
             .iter()
             .map(|(key, changed_shard)| (*key, &changed_shard.old[..], &changed_shard.new[..]));
         for id in self.resolver.register(self.tx, shards)? {
-            classifier::forget(self.tx, &id)?;
+            learned::forget(self.tx, &id)?;
         }
         self.stale.extend(self.resolver.regrouped(self.tx)?);
 

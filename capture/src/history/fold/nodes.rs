@@ -13,7 +13,7 @@ use super::totals::{NodeTotals, Properties, Totals};
 use super::{Fold, decay};
 use crate::extract::Label;
 use crate::history::Result;
-use crate::history::edits::changes::is_derived;
+use crate::history::schema::ownership::is_derived;
 
 type Ends = (NodeId, Name, NodeId);
 

@@ -2,8 +2,11 @@
 //!
 //! This file defines the labels, edge types, indexes and counters. Data that is not part of the
 //! graph is kept in side tables: `table` reads and writes them, and `rows` defines their frozen row
-//! types.
+//! types. `ownership` records which nodes are the user's, and `learned` holds the boilerplate and
+//! the screens that have been recognised.
 
+pub(super) mod learned;
+pub(super) mod ownership;
 pub(super) mod rows;
 pub(super) mod table;
 

@@ -1,0 +1,28 @@
+//! Tells the nodes that Chronicle derives from those that a user's query has created.
+
+use chronicle_engine::{Graph, Name, NodeId, Snapshot};
+
+use super::Names;
+use super::table::Table;
+use crate::history::Result;
+
+pub const USERS_NODES: Table<()> = Table::new("own");
+
+pub fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
+    Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())
+}
+
+/// Whether Chronicle created the node, as evidence, a session, an entity, a document, a passage or
+/// an action.
+pub fn is_derived(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
+    let is_ours = |label: &Name| names.is_derived_label(*label) || names.is_text_label(*label);
+    Ok(graph.labels(node)?.iter().any(is_ours) && !is_users(graph, node)?)
+}
+
+/// Whether a node is one of Chronicle's documents, passages or actions.
+pub fn is_text(graph: &Snapshot, names: &Names, node: NodeId) -> Result<bool> {
+    let labels = graph.labels(node)?;
+    Ok(graph.contains(node)?
+        && !labels.iter().any(|label| names.is_derived_label(*label))
+        && !is_users(graph, node)?)
+}
