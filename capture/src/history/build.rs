@@ -6,8 +6,8 @@ use chronicle_engine::{Graph, NodeId, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::evidence::sessions;
 use super::fold::resolver::Resolver;
+use super::fold::sessions;
 use super::fold::{Fold, shard};
 use super::schema::Meta;
 use super::{Error, History, Result, documents};

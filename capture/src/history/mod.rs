@@ -12,8 +12,8 @@
 //! | `schema` | Defines the labels, indexes and stored rows. |
 //! | `evidence` | Appends frames, events, utterances and memories, and extracts their facts. |
 //! | `documents` | Reads the evidence into documents, passages and actions. |
-//! | `fold` | Keeps the facts in shards, and adds those up into nodes and edges. |
-//! | `edits` | Keeps the changes that users, their queries and models make to the graph. |
+//! | `fold` | Stores the shards, edits, patches and sessions, and derives the graph from them. |
+//! | `edits` | Checks the changes that users, their queries and models make to the graph. |
 //! | `erase` | Takes evidence away, by `forget` or by expiry. |
 //! | `views` | Finds entities, and builds the graph of a scope. |
 //!
@@ -50,15 +50,17 @@ use chronicle_engine::{Store, encoding};
 pub use build::{BuildReport, half_life_hours};
 pub use documents::passages_in;
 pub use edits::changes::on_change;
-pub use edits::patches::{PATCH_LABELS, Patch, PatchOutcome, PromptSources, RELATIONS, patches};
+pub use edits::patches::{PATCH_LABELS, PatchOutcome, PromptSources};
 pub use edits::replies::Epoch;
-pub use edits::{Edit, Op, edits};
 pub(crate) use erase::forget::{Images, images};
 pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;
-pub use evidence::sessions::{NewSession, Session};
+pub use evidence::sessions::NewSession;
 pub use fold::decay::decayed;
+pub use fold::log::{Edit, Op, edits};
+pub use fold::patches::{Patch, RELATIONS, patches};
+pub use fold::sessions::Session;
 pub use migrate::PROGRESS;
 pub use pattern::Pattern;
 pub use views::lookup::{find, similar};

@@ -3,7 +3,7 @@
 use chronicle_engine::{Error, Graph, NodeId};
 use rustc_hash::FxHashSet;
 
-use super::evidence::sessions;
+use super::fold::sessions;
 use super::fold::shard;
 use super::schema::Names;
 use super::schema::ownership::is_derived;

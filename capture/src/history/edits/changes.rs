@@ -6,10 +6,11 @@
 use chronicle_engine::{Change, Edge, Entity, Graph, Name, NodeId, Value, WriteTx};
 use rustc_hash::FxHashMap;
 
-use super::Op;
 use crate::extract::Label;
 use crate::history::fold::Fold;
 use crate::history::fold::aggregate::Id;
+use crate::history::fold::claims::{ACTIVITY, PATCH, TRAITS};
+use crate::history::fold::log::Op;
 use crate::history::fold::totals::Properties;
 use crate::history::schema::Evidence;
 use crate::history::schema::ownership::{USERS_NODES, is_derived, is_text, is_users};
@@ -160,6 +161,44 @@ impl Fold<'_> {
             && self.resolver.entry(self.tx, &id)?.node == Some(node.0)
         {
             self.edit(Op::Drop { id })?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a query's change to a model's edge, because a fold would undo it. `key` is the
+    /// property that the query set, if any.
+    fn guard_relation(&self, edge: Edge, key: Option<Name>) -> Result<()> {
+        let is_mark = key.is_some() && key == self.tx.catalog().find(PATCH);
+        if self.is_claimed(edge)? || (is_mark && self.is_relation(edge)) {
+            return Err(Error::Refused(format!(
+                "a relationship with `{PATCH}` is a model's: delete it and create one of your own"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Refuses a query's change to an entity's property if patches control that property.
+    fn guard_claim(&self, id: &Id, key: &str) -> Result<()> {
+        if [TRAITS, ACTIVITY].contains(&key)
+            || (key == "source" && self.resolver.log.is_from_model(id))
+        {
+            return Err(Error::Refused(format!(
+                "`{key}` comes from a model's patches: take one back with `chronicle graph undo`, or set a property of your own"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Undoes the patch behind a model's edge that a query has deleted, unless the query also
+    /// deleted one of the edge's ends.
+    fn undo_deleted_relation(&mut self, edge: Edge, properties: &Properties) -> Result<()> {
+        let key = self.tx.catalog().find(PATCH).filter(|_| self.is_relation(edge));
+        let number = properties.iter().find(|(name, _)| Some(*name) == key);
+        if let Some(number) = number.and_then(|(_, number)| number.as_int())
+            && self.tx.contains(edge.from)?
+            && self.tx.contains(edge.to)?
+        {
+            self.undo_patch(number as u64)?;
         }
         Ok(())
     }

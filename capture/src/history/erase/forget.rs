@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::selection::{Forgotten, Matches, Selection};
 use crate::history::edits::{patches, replies};
-use crate::history::evidence::sessions;
 use crate::history::fold::Fold;
+use crate::history::fold::sessions;
 use crate::history::fold::shard::ShardKey;
 use crate::history::schema::{Evidence, Names, learned};
 use crate::history::{History, Result, documents};

@@ -10,9 +10,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::extract::{self, Detail, Label};
-use crate::history::edits::{Op, edits};
-use crate::history::evidence::sessions;
 use crate::history::fold::aggregate::{ALL_TIME, Id, Span, clip};
+use crate::history::fold::log::{Op, edits};
+use crate::history::fold::sessions;
 use crate::history::fold::shard::{self, ShardEntry, ShardKey};
 use crate::history::schema::ownership::{is_derived, is_text};
 use crate::history::schema::{Evidence, Meta, Names};

@@ -1,10 +1,9 @@
 //! Assigns an imported transcript to the session that recorded its call.
 
-use super::sessions;
 use crate::history::Result;
-use crate::history::fold::Fold;
 use crate::history::fold::segmentation::{CALL_MARGIN_MILLIS, PAUSE_MILLIS};
 use crate::history::fold::shard::{self, ShardEntry, ShardKey};
+use crate::history::fold::{Fold, sessions};
 use crate::record::Transcript;
 
 impl Fold<'_> {

@@ -13,14 +13,21 @@
 //! 2. `resolver` decides which node each extracted id resolves to.
 //! 3. `aggregate` adds the facts up into `totals` for each node and edge, and `decay` computes
 //!    their heat.
-//! 4. `nodes` writes those totals into the graph.
+//! 4. `nodes` writes those totals into the graph, and `claims` adds what models have asserted.
+//!
+//! The fold's other inputs are stored here too: `log` holds the graph edits, and `patches` holds the
+//! accepted patches. `sessions` keeps each session's totals in step with its shards.
 
 pub(super) mod aggregate;
+pub(super) mod claims;
 mod days;
 pub(super) mod decay;
+pub(super) mod log;
 mod nodes;
+pub(super) mod patches;
 pub(super) mod resolver;
 pub(super) mod segmentation;
+pub(super) mod sessions;
 pub(super) mod shard;
 pub(super) mod totals;
 
@@ -32,8 +39,6 @@ use chronicle_engine::WriteTx;
 use rustc_hash::FxHashSet;
 
 use super::Result;
-use super::edits::patches;
-use super::evidence::sessions;
 use super::schema::{Meta, Names, learned};
 use crate::extract::Label;
 use aggregate::{ALL_TIME, Aggregate, Aliases, EdgeKey, Id, Node};
@@ -99,7 +104,7 @@ impl<'t> Fold<'t> {
     /// Brings the graph up to date, and returns the number of nodes and edges that changed.
     pub fn finish(mut self) -> Result<usize> {
         for (key, changed_shard) in &mut self.changed_shards {
-            patches::apply_added_entities(self.resolver.log.edits(), *key, &mut changed_shard.new);
+            claims::apply_added_entities(self.resolver.log.edits(), *key, &mut changed_shard.new);
             changed_shard.new.sort_by_key(|shard_entry| (shard_entry.start, shard_entry.node));
         }
         self.segment_days(self.changed_shards.keys().copied().collect())?;

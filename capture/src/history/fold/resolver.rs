@@ -12,12 +12,12 @@ use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::aggregate::{Aliases, Id};
+use super::log::{Edit, Log, Op};
 use super::shard::{ShardEntry, ShardKey};
 use super::totals::NodeTotals;
 use crate::extract::Certainty;
 use crate::extract::aliases::{self, Candidate};
 use crate::history::Result;
-use crate::history::edits::{Edit, Log, Op};
 use crate::history::schema::rows::{each, v1};
 use crate::history::schema::table::Table;
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::claims::extracted;
 use super::shard::{PreviousFrame, ShardEntry, Surroundings};
 use crate::extract::meetings::{self, CallSpan, Utterance};
 use crate::extract::tasks::{self, TaskFrame};
-use crate::history::edits::patches::extracted;
 
 /// A frame that begins after a longer gap than this has no previous frame.
 pub const MAX_GAP_MILLIS: i64 = 30 * 60_000;

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::extract::text::{normalize, slug};
 use crate::extract::{Label, aliases};
-use crate::history::evidence::sessions;
 use crate::history::fold::aggregate::Id;
 use crate::history::fold::resolver::Resolver;
+use crate::history::fold::sessions;
 use crate::history::schema::Names;
 use crate::history::{Error, Result};
 

@@ -11,9 +11,9 @@ use super::task_evidence::TaskEvidence;
 use crate::extract::{Certainty, Label};
 use crate::history::Result;
 use crate::history::documents::InScope;
-use crate::history::evidence::sessions;
 use crate::history::fold::aggregate::{ALL_TIME, Aggregate, Aliases, Span, clip};
 use crate::history::fold::resolver::Resolver;
+use crate::history::fold::sessions;
 use crate::history::fold::shard::{self, ShardKey};
 use crate::history::schema::{Evidence, Meta, Names, datetime, seconds};
 

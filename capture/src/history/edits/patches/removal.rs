@@ -4,9 +4,10 @@
 use chronicle_engine::{NodeId, WriteTx};
 use rustc_hash::FxHashSet;
 
-use super::{BATCHES, PATCHES, Patch, PatchBatch, Row, numbered};
 use crate::history::erase::selection::Matches;
 use crate::history::fold::Fold;
+use crate::history::fold::patches::{BATCHES, PATCHES, Patch, Row, numbered};
+use crate::history::schema::rows::v1::Run as PatchBatch;
 use crate::history::{History, Pattern, Result};
 
 impl History {

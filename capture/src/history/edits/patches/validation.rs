@@ -5,14 +5,13 @@
 
 use chronicle_engine::{Direction, Graph, NodeId, Snapshot, Value};
 
-use super::{
-    AddedEvidence, BATCHES, Cited, PATCH_LABELS, Patch, PatchBatch, PatchOutcome, PromptSources,
-    RELATIONS, Row,
-};
+use super::{PATCH_LABELS, PatchOutcome, PromptSources};
 use crate::extract::{Entity, Label};
-use crate::history::edits::Op;
 use crate::history::fold::Fold;
 use crate::history::fold::aggregate::Id;
+use crate::history::fold::log::{AddedEvidence, Op};
+use crate::history::fold::patches::{BATCHES, Patch, RELATIONS, Row};
+use crate::history::schema::rows::v1::{Cited, Run as PatchBatch};
 use crate::history::schema::{Evidence, Names, integer};
 use crate::history::views::lookup::{normalize_id, only_entity};
 use crate::history::{Error, History, Pattern, Result, find};

@@ -8,11 +8,11 @@ use crate::extract::aliases::Candidate;
 use crate::extract::boilerplate::{Detector, Example, Line};
 use crate::extract::screens::{KnownScreen, ScreenMatch, Screens};
 use crate::extract::{Certainty, Detail, Entity, Label};
-use crate::history::edits::patches::{self, AddedEvidence, Patch};
-use crate::history::edits::{Edit, Op};
 use crate::history::evidence::classifier::Boilerplate;
-use crate::history::evidence::sessions::{self, Session};
+use crate::history::fold::log::{AddedEvidence, Edit, Op};
+use crate::history::fold::patches::{self, Patch};
 use crate::history::fold::resolver::Entry;
+use crate::history::fold::sessions::{self, Session};
 use crate::history::fold::shard::{
     Facts, FrameFacts, PreviousFrame, ShardEntry, ShardKey, Surroundings,
 };

@@ -12,10 +12,11 @@ use super::{each, v1};
 use crate::extract::Entity;
 use crate::extract::aliases::Candidate;
 use crate::extract::screens::Screens;
-use crate::history::edits::{Edit, patches};
 use crate::history::evidence::classifier::Boilerplate;
-use crate::history::evidence::sessions;
+use crate::history::fold::log::Edit;
+use crate::history::fold::patches;
 use crate::history::fold::resolver::Entry;
+use crate::history::fold::sessions;
 use crate::history::fold::shard::ShardEntry;
 use crate::history::schema::Meta;
 

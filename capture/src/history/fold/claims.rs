@@ -6,31 +6,24 @@ use std::sync::Arc;
 
 use chronicle_engine::{Direction, Edge, Graph, Name, NodeId, Value};
 
-use super::{BATCHES, Cited, Patch, RELATIONS, Row};
+use super::Fold;
+use super::aggregate::Id;
+use super::log::{AddedEvidence, Edit, Op};
+use super::patches::{BATCHES, Patch, RELATIONS, Row};
+use super::shard::{ShardEntry, ShardKey};
+use super::totals::Properties;
 use crate::extract::{Certainty, Detail, Entity, Label};
-use crate::history::edits::{Edit, Op};
-use crate::history::fold::Fold;
-use crate::history::fold::aggregate::Id;
-use crate::history::fold::shard::{ShardEntry, ShardKey};
-use crate::history::fold::totals::Properties;
+use crate::history::Result;
 use crate::history::schema::integer;
-use crate::history::{Error, Result};
+use crate::history::schema::rows::v1::Cited;
 
 const SOURCE: &str = "llm";
 /// This property marks an edge as a model's, and holds the number of its patch.
-const PATCH: &str = "patch";
-const TRAITS: &str = "traits";
-const ACTIVITY: &str = "activity";
-
-/// The evidence in which a model found an entity that extraction had missed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AddedEvidence(pub(in crate::history) Vec<(ShardKey, u64)>);
+pub const PATCH: &str = "patch";
+pub const TRAITS: &str = "traits";
+pub const ACTIVITY: &str = "activity";
 
 impl AddedEvidence {
-    pub(in crate::history) fn shards(&self) -> impl Iterator<Item = ShardKey> + '_ {
-        self.0.iter().map(|(key, _)| *key)
-    }
-
     /// Appends the entity to the facts of the listed entries of one shard. It is added as a
     /// guess, so that it cannot confirm any other entity. It still enters the graph, because an
     /// edit names it.
@@ -82,7 +75,7 @@ struct Claims {
 impl Fold<'_> {
     /// Updates the nodes that this fold has touched, so that they carry exactly the claims in
     /// force.
-    pub(in crate::history) fn write_claims(&mut self) -> Result<()> {
+    pub(super) fn write_claims(&mut self) -> Result<()> {
         if self.changed_claims.is_empty() && !BATCHES.has_rows(self.tx)? {
             return Ok(());
         }
@@ -225,60 +218,18 @@ impl Fold<'_> {
 
     /// Removes the claims from a node that is about to be deleted, so that they are not mistaken
     /// for the user's additions.
-    pub(in crate::history) fn strip_claims(&mut self, node: NodeId) -> Result<()> {
+    pub(super) fn strip_claims(&mut self, node: NodeId) -> Result<()> {
         if self.changed_claims.is_empty() && !BATCHES.has_rows(self.tx)? {
             return Ok(());
         }
         self.write_node_claims(node, false, &Claims::default())
     }
 
-    fn is_relation(&self, edge: Edge) -> bool {
+    pub fn is_relation(&self, edge: Edge) -> bool {
         RELATIONS.contains(&&*self.tx.catalog().text(edge.kind))
     }
 
-    fn is_claimed(&self, edge: Edge) -> Result<bool> {
+    pub fn is_claimed(&self, edge: Edge) -> Result<bool> {
         Ok(self.is_relation(edge) && !self.tx.get(edge.into(), PATCH)?.is_null())
-    }
-
-    /// Refuses a query's change to a model's edge, because a fold would undo it. `key` is the
-    /// property that the query set, if any.
-    pub(in crate::history) fn guard_relation(&self, edge: Edge, key: Option<Name>) -> Result<()> {
-        let is_mark = key.is_some() && key == self.tx.catalog().find(PATCH);
-        if self.is_claimed(edge)? || (is_mark && self.is_relation(edge)) {
-            return Err(Error::Refused(format!(
-                "a relationship with `{PATCH}` is a model's: delete it and create one of your own"
-            )));
-        }
-        Ok(())
-    }
-
-    /// Refuses a query's change to an entity's property if patches control that property.
-    pub(in crate::history) fn guard_claim(&self, id: &Id, key: &str) -> Result<()> {
-        if [TRAITS, ACTIVITY].contains(&key)
-            || (key == "source" && self.resolver.log.is_from_model(id))
-        {
-            return Err(Error::Refused(format!(
-                "`{key}` comes from a model's patches: take one back with `chronicle graph undo`, or set a property of your own"
-            )));
-        }
-        Ok(())
-    }
-
-    /// Undoes the patch behind a model's edge that a query has deleted, unless the query also
-    /// deleted one of the edge's ends.
-    pub(in crate::history) fn undo_deleted_relation(
-        &mut self,
-        edge: Edge,
-        properties: &Properties,
-    ) -> Result<()> {
-        let key = self.tx.catalog().find(PATCH).filter(|_| self.is_relation(edge));
-        let number = properties.iter().find(|(name, _)| Some(*name) == key);
-        if let Some(number) = number.and_then(|(_, number)| number.as_int())
-            && self.tx.contains(edge.from)?
-            && self.tx.contains(edge.to)?
-        {
-            self.undo_patch(number as u64)?;
-        }
-        Ok(())
     }
 }
