@@ -13,12 +13,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::extract::boilerplate::{self, Detector, Line, LineCache};
+use crate::extract::boilerplate::{self, Detector, Example, Line, LineCache};
 use crate::extract::screens::{self, ScreenMatch, Screens};
 use crate::extract::{Location, Rules};
 use crate::history::Result;
 use crate::history::fold::shard::ShardKey;
 use crate::history::schema::learned::{BOILERPLATE, DESKTOP, SCREENS, key};
+use crate::history::schema::rows::{pairs, v1};
 use crate::history::schema::table::Table;
 
 const MAX_PROVISIONAL: usize = 200;
@@ -31,6 +32,36 @@ pub struct Boilerplate {
     pub detector: Detector,
     /// The latest frames that were stripped while the detector had too few examples to be trusted.
     pub provisional: Vec<FrameKey>,
+}
+
+impl From<v1::Boilerplate> for Boilerplate {
+    fn from(v1::Boilerplate { samples, counts, provisional }: v1::Boilerplate) -> Self {
+        let example = |v1::Sample { key, millis, lines }| Example {
+            key,
+            millis,
+            lines: lines.into_iter().map(Line).collect(),
+        };
+        let detector = Detector {
+            examples: samples.into_iter().map(example).collect(),
+            counts: counts.into_iter().map(|(line, count)| (Line(line), count)).collect(),
+        };
+        Self { detector, provisional: pairs(provisional) }
+    }
+}
+
+impl From<Boilerplate> for v1::Boilerplate {
+    fn from(Boilerplate { detector, provisional }: Boilerplate) -> Self {
+        let sample = |Example { key, millis, lines }| v1::Sample {
+            key,
+            millis,
+            lines: lines.into_iter().map(|line| line.0).collect(),
+        };
+        Self {
+            samples: detector.examples.into_iter().map(sample).collect(),
+            counts: detector.counts.into_iter().map(|(line, count)| (line.0, count)).collect(),
+            provisional: pairs(provisional),
+        }
+    }
 }
 
 /// Holds the rows that this transaction has read, each with a flag that says whether it has

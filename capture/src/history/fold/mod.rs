@@ -16,10 +16,12 @@
 //! 4. `nodes` writes those totals into the graph, and `claims` adds what models have asserted.
 //!
 //! The fold's other inputs are stored here too: `log` holds the graph edits, and `patches` holds the
-//! accepted patches. `sessions` keeps each session's totals in step with its shards.
+//! accepted patches. `sessions` keeps each session's totals in step with its shards. `convert`
+//! turns all of these into the rows that are stored.
 
 pub(super) mod aggregate;
 pub(super) mod claims;
+mod convert;
 mod days;
 pub(super) mod decay;
 pub(super) mod log;

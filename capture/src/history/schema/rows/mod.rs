@@ -5,7 +5,8 @@
 //! contain only other frozen types and plain values.
 //!
 //! The rest of the code uses separate *working types*, which are free to change because no table
-//! stores them. When one changes, the compiler reports its conversion in [`convert`].
+//! stores them. When one changes, the compiler reports its conversion, which is in
+//! [`convert`] or in the folder that defines the type.
 //!
 //! To store something else, raise the schema's version and add a migration. A row whose fields
 //! change gets a new type in a new file, and the old type stays for the migration to read. An enum
@@ -16,4 +17,4 @@ mod convert;
 mod tests;
 pub mod v1;
 
-pub use convert::each;
+pub(in crate::history) use convert::{each, pairs, same_fields, same_variants};
