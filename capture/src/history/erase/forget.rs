@@ -50,7 +50,7 @@ impl History {
             let held = held.collect::<Result<_>>()?;
             documents::read_again(tx, self.rules(), held, &gone)?;
             remove(tx, &found)?;
-            patches::forget(tx, &found, selection.everywhere())?;
+            patches::forget(tx, &gone, &found.summary.sessions, selection.everywhere())?;
             replies::end_epoch(tx)?;
             Ok(found.summary)
         })

@@ -1,10 +1,11 @@
 //! Removes patches. The user can undo one or reset all of them, and forgetting removes those that
 //! may derive from the forgotten evidence.
 
+use std::collections::BTreeSet;
+
 use chronicle_engine::{NodeId, WriteTx};
 use rustc_hash::FxHashSet;
 
-use crate::history::erase::selection::Matches;
 use crate::history::fold::Fold;
 use crate::history::fold::patches::{BATCHES, PATCHES, Patch, Row, numbered};
 use crate::history::schema::rows::v1::Run as PatchBatch;
@@ -103,14 +104,18 @@ impl Fold<'_> {
 /// Removes all patches of each reply that may have drawn on the forgotten evidence. That can remove
 /// an added entity that the prompt of another reply included, so it repeats until nothing more is
 /// affected.
-pub fn forget(tx: &mut WriteTx, found: &Matches, text: Option<&Pattern>) -> Result<()> {
-    let gone: FxHashSet<u64> =
-        found.evidence.iter().flat_map(|(_, nodes)| nodes).copied().collect();
+pub fn forget(
+    tx: &mut WriteTx,
+    evidence: &BTreeSet<NodeId>,
+    sessions: &[u64],
+    text: Option<&Pattern>,
+) -> Result<()> {
+    let gone: FxHashSet<u64> = evidence.iter().map(|node| node.0).collect();
     loop {
         let (mut fold, mut tainted) = (Fold::new(tx)?, Vec::new());
         fold.erasing = true;
         for (first, batch) in numbered(&BATCHES, fold.tx)? {
-            let is_orphan = batch.session.is_some_and(|id| found.summary.sessions.contains(&id));
+            let is_orphan = batch.session.is_some_and(|id| sessions.contains(&id));
             if is_orphan || fold.is_tainted(&batch, &gone, text)? {
                 tainted.push((first, batch));
             }
