@@ -11,7 +11,7 @@
 use chronicle_engine::{Graph, NodeId, Snapshot, WriteTx};
 
 use super::schema::ownership::is_derived;
-use super::schema::table::Table;
+use super::schema::side_table::Table;
 use super::schema::{Evidence, Names, VERSION};
 use super::{History, Result, documents, schema};
 

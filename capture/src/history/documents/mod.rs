@@ -6,7 +6,7 @@
 //! removes or changes evidence rebuilds the document.
 
 mod actions;
-mod draft;
+mod open;
 mod removal;
 mod rows;
 mod view_time;
@@ -26,7 +26,7 @@ use super::schema::{Evidence, Names, to_millis};
 use crate::extract::text::{hash, slug};
 use crate::extract::{Location, Rules};
 use crate::passages::shared_lines;
-use draft::DocumentDraft;
+use open::DocumentDraft;
 use rows::{COVERAGES, KEYS, LAST_NUMBER};
 use view_time::EvidenceSpan;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chronicle_engine::{Direction, Graph, Name, NodeId, Snapshot, Value, WriteTx};
 
-use super::draft::DocumentDraft;
+use super::open::DocumentDraft;
 use super::rows::{COVERAGES, KEYS, OUTLINES};
 use super::view_time::{EvidenceSpan, ViewTimes};
 use super::{Reader, millis};

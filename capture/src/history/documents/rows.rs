@@ -6,7 +6,7 @@
 use chronicle_engine::NodeId;
 use serde::{Deserialize, Serialize};
 
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 use crate::passages::{Outline, Passage, Visibility};
 
 /// Holds the outline of each document, keyed by the document's node.

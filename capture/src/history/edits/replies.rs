@@ -5,7 +5,7 @@ use chronicle_engine::{Snapshot, WriteTx};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 use crate::history::{Error, History, Result, find};
 use crate::privacy::Rules;
 

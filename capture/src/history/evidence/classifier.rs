@@ -20,7 +20,7 @@ use crate::history::Result;
 use crate::history::fold::shard::ShardKey;
 use crate::history::schema::learned::{BOILERPLATE, DESKTOP, SCREENS, key};
 use crate::history::schema::rows::{pairs, v1};
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 
 const MAX_PROVISIONAL: usize = 200;
 

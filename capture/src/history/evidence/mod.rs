@@ -17,9 +17,10 @@ use chronicle_engine::{Graph, NodeId, Value};
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fold::Fold;
+use super::fold::sessions::node as session_node;
 use super::fold::shard::{self, Facts, ShardEntry, ShardKey, Surroundings};
 use super::fold::totals::Properties;
-use super::fold::{self, Fold};
 use super::schema::{Evidence, datetime, integer, seconds, to_millis};
 use super::{Error, History, Result, documents};
 use crate::extract::Rules;
@@ -133,7 +134,7 @@ impl Fold<'_> {
         session: Option<u64>,
     ) -> Result<Appended> {
         let session = session
-            .map(|number| fold::sessions::node(self.tx, number).map(|node| (number, node)))
+            .map(|number| session_node(self.tx, number).map(|node| (number, node)))
             .transpose()?;
         records.sort_by_key(|record| record.ts());
         let stamped: Vec<_> =
@@ -289,7 +290,7 @@ impl Fold<'_> {
         if info.session.is_none()
             && let Some(number) = self.recording_of(cue)?
         {
-            info.session = Some((number, fold::sessions::node(self.tx, number)?));
+            info.session = Some((number, session_node(self.tx, number)?));
         }
         let properties = vec![
             (self.names.secs, seconds(info.millis)),

@@ -12,7 +12,7 @@ use super::aggregate::Id;
 use super::shard::ShardKey;
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 
 const EDITS: Table<Vec<v1::Edit>> = Table::new("edits");
 

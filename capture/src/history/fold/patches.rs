@@ -14,7 +14,7 @@ use super::aggregate::Id;
 use super::log::edits;
 use crate::history::Result;
 use crate::history::schema::rows::v1::{self, Cited, Run as PatchBatch};
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 
 /// Holds the accepted patches, keyed by edit number.
 pub const PATCHES: Table<v1::Accepted> = Table::new("patches");

@@ -19,7 +19,7 @@ use crate::extract::Certainty;
 use crate::extract::aliases::{self, Candidate};
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 
 const ENTRIES: Table<v1::Entry> = Table::new("ids");
 const ALIAS_GROUPS: Table<Vec<v1::Candidate>> = Table::new("families");

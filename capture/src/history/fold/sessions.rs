@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::shard::{self, ShardEntry, ShardKey};
 use crate::history::schema::rows::v1;
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
 use crate::history::{Error, Result};
 

@@ -15,7 +15,7 @@ use crate::extract::Entity;
 use crate::extract::screens::ScreenMatch;
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
-use crate::history::schema::table::Table;
+use crate::history::schema::side_table::Table;
 use crate::history::schema::{Evidence, Link};
 
 pub const HOUR_MILLIS: i64 = 3_600_000;

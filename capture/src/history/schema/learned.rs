@@ -4,7 +4,7 @@
 use chronicle_engine::WriteTx;
 
 use super::rows::v1;
-use super::table::Table;
+use super::side_table::Table;
 use crate::extract::Label;
 use crate::extract::text::hash;
 use crate::history::Result;

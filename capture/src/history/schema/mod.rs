@@ -1,21 +1,21 @@
 //! Defines how a history is laid out in the store. `docs/schema.md` describes the result.
 //!
 //! This file defines the labels, edge types, indexes and counters. Data that is not part of the
-//! graph is kept in side tables: `table` reads and writes them, and `rows` defines their frozen row
+//! graph is kept in side tables: `side_table` reads and writes them, and `rows` defines their frozen row
 //! types. `ownership` records which nodes are the user's, and `learned` holds the boilerplate and
 //! the screens that have been recognised.
 
 pub(super) mod learned;
 pub(super) mod ownership;
 pub(super) mod rows;
-pub(super) mod table;
+pub(super) mod side_table;
 
 use chronicle_engine::{Graph, IndexKind, Name, Snapshot, Temporal, Value, WriteTx};
 
 use super::{Error, Result};
 use crate::extract::{Detail, Label};
 use rows::v1;
-use table::Table;
+use side_table::Table;
 
 /// The version of the schema. Raise it for any change to the rows of the side tables or to the
 /// meaning of the graph, and add a matching entry in [`migrate`](super::migrate).

@@ -3,7 +3,7 @@
 use chronicle_engine::{Graph, Name, NodeId, Snapshot};
 
 use super::Names;
-use super::table::Table;
+use super::side_table::Table;
 use crate::history::Result;
 
 pub const USERS_NODES: Table<()> = Table::new("own");
