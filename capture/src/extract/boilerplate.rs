@@ -169,7 +169,7 @@ fn differs(new: &[Line], places: &FxHashMap<Line, usize>, old: &[Line], untitled
     if untitled {
         own >= 3 && wide <= 3 && (shared - in_place) * 5 <= shared
     } else {
-        // Two drafts of one text have different titles, but they share more prose than a footer
+        // Two versions of one text have different titles, but they share more prose than a footer
         // could hold.
         let own_wide = places.keys().filter(|line| line.is_wide()).count().saturating_sub(wide);
         own >= 1 && (wide <= 2 || wide <= own_wide.min(MAX_SHARED_WIDE))
@@ -331,12 +331,12 @@ mod tests {
     }
 
     #[test]
-    fn keeps_the_text_that_several_drafts_share() {
+    fn keeps_the_text_that_several_versions_share() {
         let clause = |n| {
             format!("Clause {n}001: the tenant pays the rent on the first day of each month.\n")
         };
-        let draft = |title| (Some(title), (0..4).map(clause).collect::<String>() + title);
-        let screens = ["a", "b", "c", "d"].map(draft);
+        let version = |title| (Some(title), (0..4).map(clause).collect::<String>() + title);
+        let screens = ["a", "b", "c", "d"].map(version);
         assert_eq!(check(&screens), screens[3].1);
     }
 

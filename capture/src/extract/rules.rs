@@ -114,14 +114,14 @@ pub struct Rule {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Table {
+struct RulesFile {
     app: Vec<Rule>,
     site: Vec<Rule>,
     words: BTreeMap<String, String>,
 }
 
-impl Table {
-    fn parse(text: &str) -> Result<Table, String> {
+impl RulesFile {
+    fn parse(text: &str) -> Result<RulesFile, String> {
         toml::from_str(text).map_err(|error| error.to_string())
     }
 
@@ -172,10 +172,10 @@ impl Rules {
     /// Loads the user's table `own` and then the built-in tables. `own` is TOML in the same form as
     /// those.
     pub fn new(own: &str) -> Result<Rules, String> {
-        let own = Table::parse(own)?;
+        let own = RulesFile::parse(own)?;
         own.check()?;
         let mut rules = Rules::default();
-        for table in std::iter::once(Ok(own)).chain(BUILT_IN.map(Table::parse)) {
+        for table in std::iter::once(Ok(own)).chain(BUILT_IN.map(RulesFile::parse)) {
             let table = table?;
             table.app.into_iter().for_each(|rule| rules.apps.add(rule, app_key));
             table.site.into_iter().for_each(|rule| rules.sites.add(rule, str::to_lowercase));
@@ -241,7 +241,7 @@ mod tests {
     #[test]
     fn every_built_in_pattern_compiles() {
         for table in BUILT_IN {
-            assert_eq!(Table::parse(table).and_then(|table| table.check()), Ok(()));
+            assert_eq!(RulesFile::parse(table).and_then(|table| table.check()), Ok(()));
         }
     }
 

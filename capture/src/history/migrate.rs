@@ -11,7 +11,7 @@
 use chronicle_engine::{Graph, NodeId, Snapshot, WriteTx};
 
 use super::schema::ownership::is_derived;
-use super::schema::side_table::Table;
+use super::schema::side_table::SideTable;
 use super::schema::{Evidence, Names, VERSION};
 use super::{History, Result, documents, schema};
 
@@ -20,7 +20,7 @@ pub const PROGRESS: &str = "chronicle_progress";
 
 /// While a migration is running, this holds the position at which its next step begins and the
 /// number of items that it has processed.
-const IN_PROGRESS: Table<(u64, u64)> = Table::new("migration");
+const IN_PROGRESS: SideTable<(u64, u64)> = SideTable::new("migration");
 
 const NODES_PER_STEP: usize = 2000;
 

@@ -129,17 +129,17 @@ impl Home {
     /// is still running or was killed, and that write may have been to another file in the folder.
     pub(crate) fn temp_files_beside(&self, file: HomeFile) -> Result<Vec<ListedFile>> {
         // The `tempfile` crate uses names that consist of `.tmp` and six random letters or digits.
-        let is_draft = |path: &Path| {
+        let is_temp_file = |path: &Path| {
             let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));
             random.is_some_and(|it| it.len() == 6 && it.bytes().all(|c| c.is_ascii_alphanumeric()))
         };
-        let mut drafts = Vec::new();
+        let mut temp_files = Vec::new();
         for (path, metadata) in listing::entries(self.path(file).parent().unwrap_or(&self.root))? {
-            if metadata.is_file() && is_draft(&path) {
-                drafts.extend(listing::files_at(&self.root, path, &metadata)?);
+            if metadata.is_file() && is_temp_file(&path) {
+                temp_files.extend(listing::files_at(&self.root, path, &metadata)?);
             }
         }
-        Ok(drafts)
+        Ok(temp_files)
     }
 
     /// Opens a file for reading and writing. It creates the file if necessary, and never truncates

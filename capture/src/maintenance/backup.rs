@@ -46,9 +46,9 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
 
     let failed = |cause| Error::file("write", to)(cause);
     // A temporary file is created with permissions for its owner only.
-    let draft = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder);
-    let draft = draft.map_err(failed)?;
-    let mut writer = Writer::new(draft.as_file(), made).map_err(failed)?;
+    let temp_file = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder);
+    let temp_file = temp_file.map_err(failed)?;
+    let mut writer = Writer::new(temp_file.as_file(), made).map_err(failed)?;
     let mut screenshots = 0;
     for &kind in HomeFile::ALL {
         match kind.in_backup() {
@@ -79,8 +79,8 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
             }
         }
     }
-    writer.finish().and_then(|()| draft.as_file().sync_all()).map_err(failed)?;
-    let persisted = if replace { draft.persist(to) } else { draft.persist_noclobber(to) };
+    writer.finish().and_then(|()| temp_file.as_file().sync_all()).map_err(failed)?;
+    let persisted = if replace { temp_file.persist(to) } else { temp_file.persist_noclobber(to) };
     persisted.map_err(|failure| failed(failure.error))?;
     if cfg!(unix) {
         File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;

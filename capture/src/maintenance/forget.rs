@@ -21,9 +21,10 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
         for &kind in HomeFile::ALL {
             if kind.holds_history() {
                 // A write that was killed leaves a temporary file, which could contain anything.
-                for draft in home.temp_files_beside(kind)?.iter().filter(|it| it.modified <= lately)
+                for temp_file in
+                    home.temp_files_beside(kind)?.iter().filter(|it| it.modified <= lately)
                 {
-                    draft.delete()?;
+                    temp_file.delete()?;
                 }
             }
             match kind.on_forget() {
@@ -79,23 +80,23 @@ mod tests {
     }
 
     #[test]
-    fn the_draft_of_a_killed_write_goes_and_that_of_a_running_one_stays() {
+    fn the_temp_file_of_a_killed_write_goes_and_that_of_a_running_one_stays() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path());
-        let draft = |beside: HomeFile, age: Duration| {
+        let temp_file = |beside: HomeFile, age: Duration| {
             home.replace(beside, b"{}").unwrap();
             let file = tempfile::NamedTempFile::new_in(home.path(beside).parent().unwrap());
             let (file, path) = file.unwrap().keep().unwrap();
             file.set_modified(SystemTime::now() - age).unwrap();
             path
         };
-        let drafts = [
-            draft(HomeFile::Contexts, 2 * IN_FLIGHT),
-            draft(HomeFile::PipeState, 2 * IN_FLIGHT),
-            draft(HomeFile::Contexts, Duration::ZERO),
+        let temp_files = [
+            temp_file(HomeFile::Contexts, 2 * IN_FLIGHT),
+            temp_file(HomeFile::PipeState, 2 * IN_FLIGHT),
+            temp_file(HomeFile::Contexts, Duration::ZERO),
         ];
         forget_firefox(&home);
-        assert_eq!(drafts.map(|path| path.exists()), [false, false, true]);
+        assert_eq!(temp_files.map(|path| path.exists()), [false, false, true]);
         assert!(home.path(HomeFile::Contexts).exists());
     }
 }

@@ -88,8 +88,14 @@ impl Outline {
         if layout == Layout::Chat {
             findings.sent = messages::sent(&old, &mut new, &comparison, &mut self.user, &mut gone);
         }
-        let frame =
-            outline::Frame { old: &old, new: &new, comparison, gone, layout, ocr: view.ocr };
+        let frame = outline::ComparedFrame {
+            old: &old,
+            new: &new,
+            comparison,
+            gone,
+            layout,
+            ocr: view.ocr,
+        };
         self.place(&frame, matches, &mut findings);
         findings
     }

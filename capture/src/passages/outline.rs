@@ -70,7 +70,7 @@ pub struct Outline {
 }
 
 /// A frame, with the results of comparing it to the previous frame.
-pub(super) struct Frame<'f> {
+pub(super) struct ComparedFrame<'f> {
     pub old: &'f [Piece<'f>],
     pub new: &'f [Piece<'f>],
     pub comparison: Comparison,
@@ -79,14 +79,14 @@ pub(super) struct Frame<'f> {
     pub ocr: bool,
 }
 
-impl Frame<'_> {
+impl ComparedFrame<'_> {
     /// Returns the range of pieces that are not pinned, if this frame shows which those are.
     fn moving(&self) -> Option<Range<usize>> {
         let Comparison { moving, scrolled, .. } = &self.comparison;
         let arrived = || self.new[moving.clone()].iter().any(|piece| piece.role == Role::Byline);
         match self.layout {
             // In an editor, the text above a change also stays in place, so that proves nothing.
-            Layout::Code | Layout::Draft | Layout::Terminal => None,
+            Layout::Code | Layout::EditableProse | Layout::Terminal => None,
             // A chat can load earlier messages above the visible ones, which then stay in place.
             Layout::Chat
                 if self.new[moving.end..].iter().any(|piece| piece.role == Role::Byline) =>
@@ -134,7 +134,7 @@ impl Outline {
     /// visible passage in `findings`.
     pub(super) fn place(
         &mut self,
-        frame: &Frame,
+        frame: &ComparedFrame,
         mut matches: Vec<Option<Match>>,
         findings: &mut Findings,
     ) {
@@ -229,7 +229,7 @@ impl Outline {
     /// was written in an earlier visit, is kept as a replaced version.
     fn reopen(
         &mut self,
-        frame: &Frame,
+        frame: &ComparedFrame,
         matches: &mut [Option<Match>],
         replaced: &mut Vec<usize>,
     ) -> Vec<(usize, usize)> {
@@ -294,7 +294,7 @@ impl Outline {
     }
 
     /// Returns whether a run of unmatched pieces has any content that the document lacks.
-    fn is_new(&self, frame: &Frame, matches: &[Option<Match>], run: &Range<usize>) -> bool {
+    fn is_new(&self, frame: &ComparedFrame, matches: &[Option<Match>], run: &Range<usize>) -> bool {
         let around = (
             run.start.checked_sub(1).and_then(|at| matches[at]),
             matches.get(run.end).copied().flatten(),
@@ -321,7 +321,7 @@ impl Outline {
     /// is one, and otherwise lie next to the surrounding text.
     fn positions(
         &self,
-        frame: &Frame,
+        frame: &ComparedFrame,
         matches: &[Option<Match>],
         run: &Range<usize>,
         former: Option<usize>,
@@ -357,7 +357,7 @@ impl Outline {
 
 /// Returns whether a piece shows where its neighbours belong in the document. A piece that stays in
 /// place while the rest scrolls does not.
-fn is_anchor(frame: &Frame, at: usize) -> bool {
+fn is_anchor(frame: &ComparedFrame, at: usize) -> bool {
     frame.layout.is_editable() && !frame.new[at].is_label() && frame.comparison.hunks.len() > 1
         || !frame.comparison.scrolled
         || frame.comparison.moving.contains(&at)

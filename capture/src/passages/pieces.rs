@@ -23,7 +23,7 @@ const SENTENCE_MARKS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
 pub enum Layout {
     Prose,
     /// Prose that the user can edit.
-    Draft,
+    EditableProse,
     /// Lines that the user can edit, and that never wrap.
     Code,
     Chat,
@@ -35,18 +35,18 @@ impl Layout {
         match kind {
             Kind::Terminal if !has_file => Layout::Terminal,
             Kind::Terminal | Kind::Coding | Kind::Spreadsheet => Layout::Code,
-            Kind::Writing | Kind::Slides => Layout::Draft,
+            Kind::Writing | Kind::Slides => Layout::EditableProse,
             Kind::Chat | Kind::Meeting => Layout::Chat,
             _ => Layout::Prose,
         }
     }
 
     pub fn is_editable(self) -> bool {
-        matches!(self, Layout::Draft | Layout::Code)
+        matches!(self, Layout::EditableProse | Layout::Code)
     }
 
     fn has_sentences(self) -> bool {
-        matches!(self, Layout::Prose | Layout::Draft | Layout::Chat)
+        matches!(self, Layout::Prose | Layout::EditableProse | Layout::Chat)
     }
 }
 

@@ -268,7 +268,8 @@ fn no_text_panics_or_gives_an_empty_passage() {
     let parts: Vec<_> = "\n|\n|\n| |  |\t|.|。|$ |# |a@b:~$ |Ana 10:12|10:12|word|Word|导出|é|-|,|error: |^C|Ln 1, Col 2|a line that is long enough to tell"
         .split('|')
         .collect();
-    let layouts = [Layout::Prose, Layout::Draft, Layout::Code, Layout::Chat, Layout::Terminal];
+    let layouts =
+        [Layout::Prose, Layout::EditableProse, Layout::Code, Layout::Chat, Layout::Terminal];
     let mut rng = fastrand::Rng::with_seed(5);
     for round in 0..400 {
         let (mut window, mut text) = (Window::new(layouts[round % layouts.len()]), Vec::new());

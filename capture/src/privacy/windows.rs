@@ -42,7 +42,7 @@ pub(crate) enum Browser {
 }
 
 #[derive(Deserialize)]
-struct Table {
+struct WindowsFile {
     apps: Vec<Name>,
     exact_apps: Vec<Name>,
     lock_screens: Vec<Name>,
@@ -64,7 +64,7 @@ struct Markers {
     firefox: Vec<String>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
+static BUILT_IN: LazyLock<WindowsFile> = LazyLock::new(|| {
     toml::from_str(include_str!("windows.toml")).expect("the built-in table is valid")
 });
 
@@ -127,10 +127,10 @@ impl Exclusions {
     /// Whether the available information is enough to exclude the window.
     pub fn excludes(&self, window: &Window) -> bool {
         let excluded_app = [window.app, window.app_id].map(Name::new).iter().any(|name| {
-            name.holds_any(&TABLE.apps)
-                || name.holds_any(&TABLE.lock_screens)
+            name.holds_any(&BUILT_IN.apps)
+                || name.holds_any(&BUILT_IN.lock_screens)
                 || name.holds_any(&self.apps)
-                || TABLE.exact_apps.contains(name)
+                || BUILT_IN.exact_apps.contains(name)
         });
         let title = plain(window.title);
         let browser = browser(window.app, window.app_id);
@@ -161,7 +161,7 @@ impl Exclusions {
         // Without a URL, an excluded site cannot be ruled out, and a password manager's site can be
         // recognised only by its title.
         let known_site = window.url.is_some()
-            || (self.sites.is_empty() && !Name::new(window.title).holds_any(&TABLE.apps));
+            || (self.sites.is_empty() && !Name::new(window.title).holds_any(&BUILT_IN.apps));
         if self.record_unverified || (known_public && known_site) {
             Decision::Record
         } else {
@@ -173,7 +173,7 @@ impl Exclusions {
         let url = address(url);
         let (host, path) = url.split_at(url.find(['/', '?', '#']).unwrap_or(url.len()));
         let without_port = host.rsplit_once(':').map_or(host, |(name, _)| name);
-        TABLE.sites.iter().chain(&self.sites).any(|site| {
+        BUILT_IN.sites.iter().chain(&self.sites).any(|site| {
             let (site_host, site_path) = site.split_at(site.find('/').unwrap_or(site.len()));
             let on_host = [host, without_port].iter().any(|host| {
                 host.trim_end_matches('.')
@@ -190,7 +190,7 @@ impl Exclusions {
 
 /// Returns the kind of browser that an app is, or `None` if it is not a browser.
 pub(crate) fn browser(app: &str, app_id: &str) -> Option<Browser> {
-    let browsers = &TABLE.browsers;
+    let browsers = &BUILT_IN.browsers;
     let names = [app, app_id].map(Name::new);
     [
         (&browsers.chromium, Browser::Chromium),
@@ -204,7 +204,7 @@ pub(crate) fn browser(app: &str, app_id: &str) -> Option<Browser> {
 
 /// Whether the screen is locked when this app is in front.
 pub(crate) fn is_lock_screen(app: &str, app_id: &str) -> bool {
-    [app, app_id].iter().any(|name| Name::new(name).holds_any(&TABLE.lock_screens))
+    [app, app_id].iter().any(|name| Name::new(name).holds_any(&BUILT_IN.lock_screens))
 }
 
 /// Converts text to lower case with single spaces, and removes the invisible characters that apps
@@ -236,7 +236,7 @@ fn marked_private(title: &str, in_browser: bool) -> bool {
         Regex::new(r"(?:^|[-–—:] )(?:google chrome|chromium|brave|microsoft edge) ?[(（]([^()（）]+)[)）](?: \([0-9]+\))?$")
             .expect("a valid pattern")
     });
-    let is_marker = |words: &str| TABLE.private.chromium.iter().any(|marker| marker == words);
+    let is_marker = |words: &str| BUILT_IN.private.chromium.iter().any(|marker| marker == words);
     let bracketed = title.strip_suffix([')', '）']).and_then(|rest| rest.rsplit_once(['(', '（']));
     // In a browser, any bracketed text directly after the browser's name counts as the marker,
     // whatever its language.
@@ -257,14 +257,15 @@ fn marked_like_firefox(title: &str, in_browser: bool) -> bool {
     let (page, last) = title.split_at(start.unwrap_or(0));
     let squeezed = last.replace([' ', '(', ')'], "");
     let branded = last.contains("firefox")
-        || (in_browser && Name::new(last).holds_any(&TABLE.browsers.firefox));
-    let marked = TABLE.private.firefox.iter().map(|marker| marker.replace(' ', "")).any(|marker| {
-        if branded {
-            squeezed.contains(&marker)
-        } else {
-            in_browser && start.is_some() && squeezed == marker
-        }
-    });
+        || (in_browser && Name::new(last).holds_any(&BUILT_IN.browsers.firefox));
+    let marked =
+        BUILT_IN.private.firefox.iter().map(|marker| marker.replace(' ', "")).any(|marker| {
+            if branded {
+                squeezed.contains(&marker)
+            } else {
+                in_browser && start.is_some() && squeezed == marker
+            }
+        });
     // Any other text next to Firefox's full name is taken to be the marker in a language that the
     // table lacks.
     let beside_name =

@@ -26,7 +26,7 @@ use super::schema::{Evidence, Names, to_millis};
 use crate::extract::text::{hash, slug};
 use crate::extract::{Location, Rules};
 use crate::passages::shared_lines;
-use open::DocumentDraft;
+use open::OpenDocument;
 use rows::{COVERAGES, KEYS, LAST_NUMBER};
 use view_time::EvidenceSpan;
 
@@ -52,7 +52,7 @@ pub(super) fn of(graph: &Snapshot, evidence: NodeId) -> Result<Option<NodeId>> {
 /// Reads new frames and utterances into their documents. Other evidence is skipped.
 pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Result<()> {
     let mut reader = Reader::new(tx, rules)?;
-    let (mut drafts, mut keys) = (FxHashMap::default(), FxHashMap::default());
+    let (mut open_documents, mut keys) = (FxHashMap::default(), FxHashMap::default());
     for &node in evidence {
         let Some(item) = reader.item(tx, node)? else { continue };
         let mut open = |key: u64| -> Result<Option<NodeId>> {
@@ -61,8 +61,8 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
             else {
                 return Ok(None);
             };
-            if let Entry::Vacant(slot) = drafts.entry(node) {
-                slot.insert(DocumentDraft::load(tx, reader.names, node)?);
+            if let Entry::Vacant(slot) = open_documents.entry(node) {
+                slot.insert(OpenDocument::load(tx, reader.names, node)?);
             }
             Ok(Some(node))
         };
@@ -70,9 +70,10 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
         let (own_document, app_document) =
             (open(own)?, of_app.map(&mut open).transpose()?.flatten());
         let fitting = own_document.filter(|it| {
-            item.location.is_some() || drafts[it].is_near(item.span.start, MEETING_GAP_MILLIS)
+            item.location.is_some()
+                || open_documents[it].is_near(item.span.start, MEETING_GAP_MILLIS)
         });
-        let continued = || app_document.filter(|it| item.continues(&drafts[it]));
+        let continued = || app_document.filter(|it| item.continues(&open_documents[it]));
         let document = match fitting.or_else(continued) {
             Some(document) => document,
             None => {
@@ -81,22 +82,22 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
                 let id = Value::from(format!("document:{number}"));
                 let document =
                     tx.create_node(&[reader.names.document], &[(reader.names.id, id)])?;
-                drafts.insert(document, DocumentDraft::new(reader.names, document));
+                open_documents.insert(document, OpenDocument::new(reader.names, document));
                 document
             }
         };
         tx.create_edge(document, reader.names.shown_in, node, &[])?;
         keys.extend([own].into_iter().chain(of_app).map(|key| (key, document)));
-        if let Some(draft) = drafts.get_mut(&document) {
-            draft.read(tx, &item)?;
+        if let Some(open) = open_documents.get_mut(&document) {
+            open.read(tx, &item)?;
         }
     }
     for (key, document) in keys {
         KEYS.put(tx, key.to_be_bytes(), &document.0)?;
     }
-    let mut drafts: Vec<DocumentDraft> = drafts.into_values().collect();
-    drafts.sort_by_key(|draft| draft.node);
-    drafts.into_iter().try_for_each(|draft| draft.save(tx))
+    let mut open_documents: Vec<OpenDocument> = open_documents.into_values().collect();
+    open_documents.sort_by_key(|open| open.node);
+    open_documents.into_iter().try_for_each(|open| open.save(tx))
 }
 
 /// A stored frame or utterance.
@@ -127,13 +128,13 @@ impl Item {
         }
     }
 
-    /// Whether this frame continues the document in `draft`. The contents must decide, because a
+    /// Whether this frame continues the document in `open`. The contents must decide, because a
     /// terminal changes its title with each command or folder. Shared lines are not the only test,
     /// because output can replace everything that was in view.
-    fn continues(&self, draft: &DocumentDraft) -> bool {
-        shared_lines(&self.content, draft.latest_content()) >= CONTINUING_LINES
-            || draft.awaits_output(self)
-            || draft.was_cleared(self)
+    fn continues(&self, open: &OpenDocument) -> bool {
+        shared_lines(&self.content, open.latest_content()) >= CONTINUING_LINES
+            || open.awaits_output(self)
+            || open.was_cleared(self)
     }
 }
 

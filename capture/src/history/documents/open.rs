@@ -29,7 +29,7 @@ struct PendingCoverage {
     actions: Vec<u64>,
 }
 
-pub struct DocumentDraft {
+pub struct OpenDocument {
     pub node: NodeId,
     names: Names,
     outline: Outline,
@@ -50,9 +50,9 @@ pub struct DocumentDraft {
     properties: Properties,
 }
 
-impl DocumentDraft {
-    pub fn new(names: Names, node: NodeId) -> DocumentDraft {
-        DocumentDraft {
+impl OpenDocument {
+    pub fn new(names: Names, node: NodeId) -> OpenDocument {
+        OpenDocument {
             node,
             names,
             outline: Outline::default(),
@@ -68,19 +68,19 @@ impl DocumentDraft {
         }
     }
 
-    pub fn load(graph: &Snapshot, names: Names, node: NodeId) -> Result<DocumentDraft> {
+    pub fn load(graph: &Snapshot, names: Names, node: NodeId) -> Result<OpenDocument> {
         let (outline, state) =
             OUTLINES.get(graph, node.0.to_be_bytes())?.unwrap_or_default().open();
-        let mut draft =
-            DocumentDraft { outline, state, is_stored: true, ..DocumentDraft::new(names, node) };
-        if let Some((latest, ..)) = draft.state.latest
+        let mut open =
+            OpenDocument { outline, state, is_stored: true, ..OpenDocument::new(names, node) };
+        if let Some((latest, ..)) = open.state.latest
             && let Value::Str(content) = graph.property(NodeId(latest).into(), names.content)?
         {
             let title = graph.property(NodeId(latest).into(), names.title)?;
-            (draft.before, draft.was_unsaved) =
+            (open.before, open.was_unsaved) =
                 (content, title.as_str().is_some_and(edits::is_unsaved));
         }
-        Ok(draft)
+        Ok(open)
     }
 
     pub fn latest_content(&self) -> &str {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chronicle_engine::{Direction, Graph, Name, NodeId, Snapshot, Value, WriteTx};
 
-use super::open::DocumentDraft;
+use super::open::OpenDocument;
 use super::rows::{COVERAGES, KEYS, OUTLINES};
 use super::view_time::{EvidenceSpan, ViewTimes};
 use super::{Reader, millis};
@@ -27,19 +27,18 @@ pub fn read_again(
     let names = reader.names;
     gone.iter().try_for_each(|node| COVERAGES.remove(tx, node.0.to_be_bytes()))?;
     for document in documents {
-        let (mut draft, keys) = (DocumentDraft::new(names, document), release_keys(tx, document)?);
+        let (mut open, keys) = (OpenDocument::new(names, document), release_keys(tx, document)?);
         for passage in derived_neighbours(tx, &names, document, Direction::Out, names.has_passage)?
             .into_iter()
             .rev()
         {
             if let Value::Str(text) = tx.property(passage.into(), names.text)? {
-                draft.reusable.entry(text).or_default().push(passage);
+                open.reusable.entry(text).or_default().push(passage);
             }
         }
         for action in derived_neighbours(tx, &names, document, Direction::In, names.done_in)? {
             let start = millis(&tx.property(action.into(), names.ts)?).unwrap_or(0);
-            draft
-                .actions
+            open.actions
                 .reusable
                 .insert(start, action)
                 .into_iter()
@@ -47,16 +46,16 @@ pub fn read_again(
         }
         for node in derived_neighbours(tx, &names, document, Direction::Out, names.shown_in)? {
             if let Some(item) = reader.item(tx, node)?.filter(|_| !gone.contains(&node)) {
-                draft.read(tx, &item)?;
+                open.read(tx, &item)?;
             }
         }
-        for key in &draft.state.keys {
+        for key in &open.state.keys {
             if keys.contains(key) || KEYS.get(tx, key.to_be_bytes())?.is_none() {
                 KEYS.put(tx, key.to_be_bytes(), &document.0)?;
             }
         }
-        let is_empty = draft.state.latest.is_none();
-        draft.save(tx)?;
+        let is_empty = open.state.latest.is_none();
+        open.save(tx)?;
         if is_empty {
             delete_document(tx, document)?;
         }

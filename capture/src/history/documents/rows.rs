@@ -6,16 +6,16 @@
 use chronicle_engine::NodeId;
 use serde::{Deserialize, Serialize};
 
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 use crate::passages::{Outline, Passage, Visibility};
 
 /// Holds the outline of each document, keyed by the document's node.
-pub const OUTLINES: Table<OutlineRow> = Table::new("outlines");
+pub const OUTLINES: SideTable<OutlineRow> = SideTable::new("outlines");
 /// Holds what each frame or utterance showed, keyed by its node.
-pub const COVERAGES: Table<Coverage> = Table::new("showings");
+pub const COVERAGES: SideTable<Coverage> = SideTable::new("showings");
 /// Maps the hash of a window, a page, a screen, an app or a meeting's name to a document's node.
-pub const KEYS: Table<u64> = Table::new("document_keys");
-pub const LAST_NUMBER: Table<u64> = Table::new("last_document");
+pub const KEYS: SideTable<u64> = SideTable::new("document_keys");
+pub const LAST_NUMBER: SideTable<u64> = SideTable::new("last_document");
 
 /// An outline keeps the hashes of only about this many of the most recently seen pieces of text, so
 /// that the cost of a frame does not grow with the age of a chat. Older text that comes into view

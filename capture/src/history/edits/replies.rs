@@ -5,13 +5,13 @@ use chronicle_engine::{Snapshot, WriteTx};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 use crate::history::{Error, History, Result, find};
 use crate::privacy::Rules;
 
 /// Each row holds the time at which a reply was stored, and the reply as JSON.
-const REPLIES: Table<(i64, String)> = Table::new("replies");
-const EPOCHS: Table<u64> = Table::new("epoch");
+const REPLIES: SideTable<(i64, String)> = SideTable::new("replies");
+const EPOCHS: SideTable<u64> = SideTable::new("epoch");
 
 /// When the cache holds this many replies, the older half is deleted.
 const MAX_REPLIES: usize = 512;

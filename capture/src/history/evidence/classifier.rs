@@ -20,7 +20,7 @@ use crate::history::Result;
 use crate::history::fold::shard::ShardKey;
 use crate::history::schema::learned::{BOILERPLATE, DESKTOP, SCREENS, key};
 use crate::history::schema::rows::{pairs, v1};
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 
 const MAX_PROVISIONAL: usize = 200;
 
@@ -79,7 +79,7 @@ pub struct Classifier {
 
 fn row<'c, T: Default + From<R>, R: Serialize + DeserializeOwned>(
     cache: &'c mut Cache<T>,
-    table: &Table<R>,
+    table: &SideTable<R>,
     graph: &Snapshot,
     id: &str,
 ) -> Result<&'c mut (T, bool)> {

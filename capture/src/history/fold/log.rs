@@ -12,9 +12,9 @@ use super::aggregate::Id;
 use super::shard::ShardKey;
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 
-const EDITS: Table<Vec<v1::Edit>> = Table::new("edits");
+const EDITS: SideTable<Vec<v1::Edit>> = SideTable::new("edits");
 
 /// A graph edit, which is one correction in the edit log.
 #[derive(Clone, Debug, PartialEq)]

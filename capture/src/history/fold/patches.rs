@@ -14,14 +14,14 @@ use super::aggregate::Id;
 use super::log::edits;
 use crate::history::Result;
 use crate::history::schema::rows::v1::{self, Cited, Run as PatchBatch};
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 
 /// Holds the accepted patches, keyed by edit number.
-pub const PATCHES: Table<v1::Accepted> = Table::new("patches");
+pub const PATCHES: SideTable<v1::Accepted> = SideTable::new("patches");
 /// Maps an id to the numbers of the patches that name it.
-const BY_ID: Table<Vec<u64>> = Table::new("patched");
+const BY_ID: SideTable<Vec<u64>> = SideTable::new("patched");
 /// Holds one row for each reply, keyed by the number of its first patch.
-pub const BATCHES: Table<PatchBatch> = Table::new("runs");
+pub const BATCHES: SideTable<PatchBatch> = SideTable::new("runs");
 
 /// The edge types that a model may use for a relation.
 pub const RELATIONS: [&str; 10] = [
@@ -111,7 +111,7 @@ pub fn patches(graph: &Snapshot) -> Result<Vec<(u64, Patch)>> {
     Ok(rows.filter(holds).map(|(number, row)| (number, row.patch)).collect())
 }
 
-pub fn numbered<T>(table: &Table<T>, graph: &Snapshot) -> Result<Vec<(u64, T)>>
+pub fn numbered<T>(table: &SideTable<T>, graph: &Snapshot) -> Result<Vec<(u64, T)>>
 where
     T: serde::Serialize + serde::de::DeserializeOwned,
 {

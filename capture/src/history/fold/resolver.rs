@@ -19,10 +19,10 @@ use crate::extract::Certainty;
 use crate::extract::aliases::{self, Candidate};
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 
-const ENTRIES: Table<v1::Entry> = Table::new("ids");
-const ALIAS_GROUPS: Table<Vec<v1::Candidate>> = Table::new("families");
+const ENTRIES: SideTable<v1::Entry> = SideTable::new("ids");
+const ALIAS_GROUPS: SideTable<Vec<v1::Candidate>> = SideTable::new("families");
 
 /// The data that is stored for one id.
 #[derive(Clone, Debug, Default)]

@@ -5,11 +5,11 @@ use jiff::Timestamp;
 
 use super::shard::{self, ShardEntry, ShardKey};
 use crate::history::schema::rows::v1;
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
 use crate::history::{Error, Result};
 
-const SESSIONS: Table<v1::Session> = Table::new("sessions");
+const SESSIONS: SideTable<v1::Session> = SideTable::new("sessions");
 
 /// One recording, from its start to its stop.
 #[derive(Clone, Debug, PartialEq)]

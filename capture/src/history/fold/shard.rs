@@ -15,12 +15,12 @@ use crate::extract::Entity;
 use crate::extract::screens::ScreenMatch;
 use crate::history::Result;
 use crate::history::schema::rows::{each, v1};
-use crate::history::schema::side_table::Table;
+use crate::history::schema::side_table::SideTable;
 use crate::history::schema::{Evidence, Link};
 
 pub const HOUR_MILLIS: i64 = 3_600_000;
 
-const SHARDS: Table<v1::Shard> = Table::new("shards");
+const SHARDS: SideTable<v1::Shard> = SideTable::new("shards");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ShardKey {

@@ -4,14 +4,14 @@
 use chronicle_engine::WriteTx;
 
 use super::rows::v1;
-use super::side_table::Table;
+use super::side_table::SideTable;
 use crate::extract::Label;
 use crate::extract::text::hash;
 use crate::history::Result;
 
 /// Rows are keyed by the hash of an id, so that these tables hold no text at all.
-pub const BOILERPLATE: Table<v1::Boilerplate> = Table::new("chrome");
-pub const SCREENS: Table<Vec<v1::Known>> = Table::new("screens");
+pub const BOILERPLATE: SideTable<v1::Boilerplate> = SideTable::new("chrome");
+pub const SCREENS: SideTable<Vec<v1::Known>> = SideTable::new("screens");
 
 /// This takes the place of an app's id for the boilerplate that the frames of every app show, such
 /// as the taskbar or dock.

@@ -15,7 +15,7 @@ use chronicle_engine::{Graph, IndexKind, Name, Snapshot, Temporal, Value, WriteT
 use super::{Error, Result};
 use crate::extract::{Detail, Label};
 use rows::v1;
-use side_table::Table;
+use side_table::SideTable;
 
 /// The version of the schema. Raise it for any change to the rows of the side tables or to the
 /// meaning of the graph, and add a matching entry in [`migrate`](super::migrate).
@@ -25,8 +25,8 @@ const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 
 /// The version is stored apart from [`Meta`], so that it stays readable however a later version
 /// changes that row.
-const VERSIONS: Table<u32> = Table::new("version");
-const META: Table<v1::Meta> = Table::new("meta");
+const VERSIONS: SideTable<u32> = SideTable::new("version");
+const META: SideTable<v1::Meta> = SideTable::new("meta");
 
 /// The type of a derived edge that carries totals, such as `secs` and `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -3,10 +3,10 @@
 use chronicle_engine::{Graph, Name, NodeId, Snapshot};
 
 use super::Names;
-use super::side_table::Table;
+use super::side_table::SideTable;
 use crate::history::Result;
 
-pub const USERS_NODES: Table<()> = Table::new("own");
+pub const USERS_NODES: SideTable<()> = SideTable::new("own");
 
 pub fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
     Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())

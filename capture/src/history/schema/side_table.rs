@@ -18,11 +18,11 @@ const COMPRESSED: [u8; 4] = zstd::zstd_safe::MAGICNUMBER.to_le_bytes();
 
 /// A side table whose values have the type `T` and are encoded with postcard. `T` must be a plain
 /// value or a frozen type from [`rows`](super::rows).
-pub struct Table<T>(&'static str, PhantomData<fn() -> T>);
+pub struct SideTable<T>(&'static str, PhantomData<fn() -> T>);
 
-impl<T: Serialize + DeserializeOwned> Table<T> {
+impl<T: Serialize + DeserializeOwned> SideTable<T> {
     pub const fn new(name: &'static str) -> Self {
-        Table(name, PhantomData)
+        SideTable(name, PhantomData)
     }
 
     pub fn get(&self, graph: &Snapshot, key: impl AsRef<[u8]>) -> Result<Option<T>> {

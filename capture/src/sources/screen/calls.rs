@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::probe::Focus;
 
 #[derive(Deserialize)]
-struct Table {
+struct CallsFile {
     call: Vec<Call>,
 }
 
@@ -34,14 +34,14 @@ impl TryFrom<String> for Pattern {
 }
 
 pub(super) fn is_call(focus: &Focus) -> bool {
-    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    static BUILT_IN: LazyLock<CallsFile> = LazyLock::new(|| {
         toml::from_str(include_str!("calls.toml")).expect("the built-in table is valid")
     });
     let title = focus.accessible_title.as_ref().unwrap_or(&focus.title);
     let finds = |pattern: &Option<Pattern>, text: &str| {
         pattern.as_ref().map(|pattern| pattern.0.is_match(text))
     };
-    TABLE.call.iter().any(|call| {
+    BUILT_IN.call.iter().any(|call| {
         let found = [
             finds(&call.app, &focus.app),
             finds(&call.title, title),

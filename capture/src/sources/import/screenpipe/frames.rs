@@ -4,7 +4,7 @@
 
 use rusqlite::{Connection, Row};
 
-use super::{Table, filled, moment, text};
+use super::{SqliteTable, filled, moment, text};
 use crate::record::{Frame, Record, TextSource};
 use crate::sources::import::batch::Batch;
 use crate::sources::import::{Error, Report, UNKNOWN_APP, bounded};
@@ -22,7 +22,8 @@ const LAST_SECS: f64 = 5.0;
 const OTHER_MONITOR_SECS: f64 = 30.0;
 
 pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
-    let (frames, ocr) = (Table::of(database, "frames")?, Table::of(database, "ocr_text")?);
+    let (frames, ocr) =
+        (SqliteTable::of(database, "frames")?, SqliteTable::of(database, "ocr_text")?);
     let (all, one) = queries(&frames, &ocr);
     let any_focused = format!("SELECT EXISTS (SELECT 1 FROM ({all}) WHERE focused)");
     let knows_focus: bool = database.query_row(&any_focused, [], |row| row.get(0))?;
@@ -53,7 +54,7 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
     }
     last.map_or(Ok(()), |(last, _)| add(last, LAST_SECS, batch))?;
 
-    if without_text > 0 && !Table::of(database, "frame_payloads")?.columns.is_empty() {
+    if without_text > 0 && !SqliteTable::of(database, "frame_payloads")?.columns.is_empty() {
         batch.report.notes.push(format!(
             "frames without text: {without_text}. screenpipe has moved text into Parquet files, \
              which are not read"
@@ -65,7 +66,7 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
 /// Returns two queries. The first lists the ids of every window of every frame, and the second
 /// fetches the content of one of them. Old databases have a row of `ocr_text` for each window, and
 /// keep the window's names only there.
-fn queries(frames: &Table, ocr: &Table) -> (String, String) {
+fn queries(frames: &SqliteTable, ocr: &SqliteTable) -> (String, String) {
     let has_ocr = ocr.has("frame_id");
     let either =
         |column| format!("coalesce(nullif({}, ''), {})", frames.column(column), ocr.column(column));

@@ -31,7 +31,7 @@ pub fn import<P: FnMut(&Report)>(
     let database = open(path)?;
     // One transaction gives all queries the same snapshot, even if screenpipe is recording.
     database.execute_batch("BEGIN")?;
-    if !Table::of(&database, "frames")?.has("timestamp") {
+    if !SqliteTable::of(&database, "frames")?.has("timestamp") {
         return Err(Error::Format("this is a SQLite database, but not screenpipe's"));
     }
     frames::import(&database, batch)?;
@@ -54,12 +54,12 @@ fn open(path: &Path) -> Result<Connection, Error> {
 }
 
 /// A table that may be missing, or lack some columns.
-struct Table {
+struct SqliteTable {
     name: &'static str,
     columns: BTreeSet<String>,
 }
 
-impl Table {
+impl SqliteTable {
     fn of(database: &Connection, name: &'static str) -> Result<Self, Error> {
         let mut query = database.prepare("SELECT lower(name) FROM pragma_table_info(?)")?;
         let columns = query.query_map([name], |row| row.get(0))?.collect::<Result<_, _>>()?;
@@ -106,7 +106,11 @@ fn filled(row: &Row, column: usize) -> Option<String> {
 
 /// Counts a row and returns its time. The first two columns must be the id and the time. A row
 /// without a valid time is rejected.
-fn moment<P: FnMut(&Report)>(row: &Row, table: &Table, batch: &mut Batch<P>) -> Option<Timestamp> {
+fn moment<P: FnMut(&Report)>(
+    row: &Row,
+    table: &SqliteTable,
+    batch: &mut Batch<P>,
+) -> Option<Timestamp> {
     batch.count();
     let millis = row.get(1).ok().filter(|millis| (0..=LAST_MILLIS).contains(millis));
     if millis.is_none() {
@@ -124,7 +128,7 @@ fn events<P: FnMut(&Report)>(
     batch: &mut Batch<P>,
 ) -> Result<(), Error> {
     use record::kind::{APP_SWITCH, CLIPBOARD, WINDOW_FOCUS};
-    let table = Table::of(database, "ui_events")?;
+    let table = SqliteTable::of(database, "ui_events")?;
     if !table.has("event_type") {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 use rusqlite::Connection;
 
-use super::{Table, moment, text};
+use super::{SqliteTable, moment, text};
 use crate::record::{Record, Transcript};
 use crate::sources::import::batch::Batch;
 use crate::sources::import::{Error, Report};
@@ -18,11 +18,11 @@ const OPEN_MEETING_MILLIS: i64 = 3_600_000;
 const MAX_OFFSET_SECS: f64 = 86_400.0;
 
 pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
-    let speech = Table::of(database, "audio_transcriptions")?;
+    let speech = SqliteTable::of(database, "audio_transcriptions")?;
     if !speech.has("transcription") {
         return Ok(());
     }
-    let (speakers, meetings) = (Table::of(database, "speakers")?, meetings(database)?);
+    let (speakers, meetings) = (SqliteTable::of(database, "speakers")?, meetings(database)?);
     let mut query = database.prepare(&format!(
         "SELECT audio_transcriptions.rowid, {}, transcription, {}, {}, {}, {}
          FROM audio_transcriptions {}",
@@ -61,7 +61,7 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
 
 /// Returns the end and the title of each meeting, keyed by its start.
 fn meetings(database: &Connection) -> Result<BTreeMap<i64, (i64, String)>, Error> {
-    let table = Table::of(database, "meetings")?;
+    let table = SqliteTable::of(database, "meetings")?;
     if !table.has("meeting_start") {
         return Ok(BTreeMap::new());
     }
