@@ -14,7 +14,7 @@ impl Snapshot {
         if database_path(folder).exists() {
             return Err(Error::Io(format!("{} already holds a store", folder.display()).into()));
         }
-        replacement.write_draft(|table| table.fill_from(&self.tx.table))?;
+        replacement.write_new_file(|table| table.fill_from(&self.tx.table))?;
         replacement.finish()
     }
 }
@@ -65,7 +65,7 @@ impl Store {
             let mut tx = write.snapshot.tx;
             tx.flush(&write.changes)?;
             replacement
-                .write_draft(|table| table.fill_from(&source.map_or(&tx, |it| &it.tx).table))?;
+                .write_new_file(|table| table.fill_from(&source.map_or(&tx, |it| &it.tx).table))?;
             let retired = self.indexes().erase(&index_locks).and_then(|()| retire(tx.table));
             self.close();
             // A commit that reports an error may still have reached the disk.

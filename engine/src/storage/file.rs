@@ -53,7 +53,7 @@ impl StoreFile {
             let replacement = Replacement::begin(&backend, &folder)?;
             // Another process may have created the store while this one waited for the lock.
             if !database_path(&folder).exists() {
-                replacement.write_draft(write_first_header)?;
+                replacement.write_new_file(write_first_header)?;
                 replacement.finish()?;
             }
         }

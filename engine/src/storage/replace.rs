@@ -1,12 +1,12 @@
 //! Puts a new redb file in place of the old one, safely in any crash.
 //!
-//! redb leaves deleted values in freed pages, so erasing data means writing a new file, called the
-//! draft. Other processes may have the old file open, and they must not go on writing to it. A
-//! replacement therefore takes three steps:
+//! redb leaves deleted values in freed pages, so erasing data means writing a new file. Other
+//! processes may have the old file open, and they must not go on writing to it. A replacement
+//! therefore takes three steps:
 //!
-//! 1. It writes the draft, while it holds the folder's lock and the old file's write transaction.
+//! 1. It writes the new file while it holds the folder's lock and the old file's write transaction.
 //! 2. It commits a header that marks the old file as retired. This commit decides the outcome.
-//! 3. It renames the draft over the old file.
+//! 3. It renames the new file over the old file.
 //!
 //! A process that finds the file marked as retired takes the lock and reopens it. If the replacing
 //! process died before step 3, the one that takes the lock does that step first.
@@ -47,45 +47,45 @@ impl<'f> Replacement<'f> {
         fs::create_dir_all(folder)?;
         let lock = backend.lock(&folder.join("swap.lock"))?;
         let replacement = Self { backend, folder, _lock: lock };
-        if replacement.draft().exists() && database_path(folder).exists() {
+        if replacement.new_path().exists() && database_path(folder).exists() {
             replacement.recover()?;
         }
         Ok(replacement)
     }
 
-    /// Puts the draft in place if the old file is retired, and deletes the draft otherwise.
+    /// Puts the new file in place if the old file is retired, and deletes the new file otherwise.
     pub fn recover(&self) -> Result<()> {
         let path = database_path(self.folder);
         let database =
             catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
         let database = CatchOnDrop::new(database);
-        // If the read fails, the draft must stay, because it may be the only intact copy.
+        // If the read fails, the new file must stay, because it may be the only intact copy.
         let is_retired = Table::begin_read(&*database)?
             .get(&[Keyspace::Header as u8], |header| Ok(header == Header::RETIRED))?;
         drop(database);
-        if is_retired == Some(true) { self.finish() } else { Ok(fs::remove_file(self.draft())?) }
+        if is_retired == Some(true) { self.finish() } else { Ok(fs::remove_file(self.new_path())?) }
     }
 
-    /// Creates the draft and lets `fill` write its contents. On success the draft is complete and
-    /// synced. On failure it is deleted.
-    pub fn write_draft(&self, fill: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
+    /// Creates the new file and lets `fill` write its contents. On success the new file is complete
+    /// and synced. On failure it is deleted.
+    pub fn write_new_file(&self, fill: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
         let write = || {
-            let database = self.backend.create_database(&self.draft())?;
+            let database = self.backend.create_database(&self.new_path())?;
             let mut table = Table::begin_write(&database)?;
             fill(&mut table)?;
             table.commit()?;
             database.close()?;
             Ok(self.backend.sync_folder(self.folder)?)
         };
-        write().inspect_err(|_| _ = fs::remove_file(self.draft()))
+        write().inspect_err(|_| _ = fs::remove_file(self.new_path()))
     }
 
     pub fn finish(&self) -> Result<()> {
-        fs::rename(self.draft(), database_path(self.folder))?;
+        fs::rename(self.new_path(), database_path(self.folder))?;
         Ok(self.backend.sync_folder(self.folder)?)
     }
 
-    fn draft(&self) -> PathBuf {
+    fn new_path(&self) -> PathBuf {
         self.folder.join("graph.new")
     }
 }

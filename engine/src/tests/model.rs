@@ -223,7 +223,7 @@ fn the_store_agrees_with_the_model() -> Result<()> {
         let (mut store, mut model) = (Store::open(&folder)?, Model::default());
         store.write(|tx| Ok::<_, Error>(["a", "b", "c"].map(|text| tx.name(text))))?;
         for round in 0..12 {
-            let (before, mut draft) = (store.snapshot()?, model.clone());
+            let (before, mut uncommitted) = (store.snapshot()?, model.clone());
             let outcome = store.write(|tx| {
                 if round % 4 == 1 {
                     match tx.catalog().index("i") {
@@ -233,14 +233,14 @@ fn the_store_agrees_with_the_model() -> Result<()> {
                         }
                     }
                 }
-                (0..rng.usize(..300)).try_for_each(|_| draft.step(tx, rng))?;
-                draft.check(&**tx, rng)?;
+                (0..rng.usize(..300)).try_for_each(|_| uncommitted.step(tx, rng))?;
+                uncommitted.check(&**tx, rng)?;
                 if round % 5 == 3 { Err(Error::NoSuchNode(u64::MAX)) } else { Ok(()) }
             });
             model.check(&before, rng)?;
             match outcome {
                 Err(Error::NoSuchNode(u64::MAX)) => store = Store::open(&folder)?,
-                other => model = other.map(|()| draft)?,
+                other => model = other.map(|()| uncommitted)?,
             }
             let (graph, (view, seen)) = (store.snapshot()?, model.view(rng));
             store.check()?;

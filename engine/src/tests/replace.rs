@@ -86,8 +86,8 @@ fn no_write_is_lost_to_a_peers_erasing() -> Result<()> {
     store.check()
 }
 
-/// Simulates a process that wrote its draft and then died, either before or after it marked the old
-/// file as retired.
+/// Simulates a process that wrote its new file and then died, either before or after it marked the
+/// old file as retired.
 #[test]
 fn an_interrupted_replacement_is_finished_or_undone() -> Result<()> {
     for marked in [false, true] {
@@ -97,7 +97,7 @@ fn an_interrupted_replacement_is_finished_or_undone() -> Result<()> {
         // The mark must be readable in a store that has more than one page.
         store.write(|tx| (0..200).try_for_each(|n| tx.side_put("t", &[n], &[n; 200])))?;
         Replacement::begin(store.backend(), folder.path())?
-            .write_draft(|table| table.fill_from(&other.snapshot()?.tx.table))?;
+            .write_new_file(|table| table.fill_from(&other.snapshot()?.tx.table))?;
         if marked {
             let mut table = store.begin_write()?.table;
             table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;

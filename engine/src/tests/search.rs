@@ -109,25 +109,32 @@ fn search_agrees_with_the_graph() -> Result<()> {
         Ok(())
     };
     for round in 0..24 {
-        let mut draft = model.clone();
+        let mut uncommitted = model.clone();
         let outcome = peers[round % 2].write(|tx| {
             for _ in 0..rng.usize(..90) {
-                let (old, word) =
-                    (draft.keys().nth(rng.usize(..=draft.len() * 2)).copied(), rng.u8(..4));
+                let (old, word) = (
+                    uncommitted.keys().nth(rng.usize(..=uncommitted.len() * 2)).copied(),
+                    rng.u8(..4),
+                );
                 let text = [(TEXT, format!("w{word}").into())];
                 match old.map(NodeId) {
-                    Some(node) if word == 0 => _ = (tx.delete_node(node)?, draft.remove(&node.0)),
-                    Some(node) => {
-                        _ = (tx.set_properties(node.into(), &text)?, draft.insert(node.0, word))
+                    Some(node) if word == 0 => {
+                        _ = (tx.delete_node(node)?, uncommitted.remove(&node.0))
                     }
-                    None => _ = draft.insert(tx.create_node(&[NOTE], &text)?.0, word),
+                    Some(node) => {
+                        _ = (
+                            tx.set_properties(node.into(), &text)?,
+                            uncommitted.insert(node.0, word),
+                        )
+                    }
+                    None => _ = uncommitted.insert(tx.create_node(&[NOTE], &text)?.0, word),
                 }
             }
-            check(&**tx, &draft, 1)?;
+            check(&**tx, &uncommitted, 1)?;
             if round % 5 == 2 { Err(Error::NoSuchNode(0)) } else { Ok(()) }
         });
         assert_eq!(outcome.is_err(), round % 5 == 2, "{outcome:?}");
-        model = if outcome.is_ok() { draft } else { model };
+        model = if outcome.is_ok() { uncommitted } else { model };
         for entry in std::fs::read_dir(folder.path().join("text"))? {
             match entry?.path() {
                 path if path.is_dir() && round == 9 => std::fs::remove_dir_all(path)?,

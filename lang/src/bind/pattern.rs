@@ -20,7 +20,7 @@ const MAX_NODES: usize = 500;
 
 /// Holds a pattern while it is being bound.
 #[derive(Default)]
-struct Draft<'a> {
+struct PartialPattern<'a> {
     pattern: Pattern,
     /// Slots below this one are filled before the pattern is matched.
     first_new: Slot,
@@ -56,20 +56,20 @@ impl Binder<'_> {
         patterns: &[ast::Pattern],
         filter: Option<&ast::Expr>,
     ) -> Result<Operator> {
-        let mut draft = Draft::default();
+        let mut partial = PartialPattern::default();
         for name in patterns.iter().flat_map(variables) {
             let is_outer = self.locate(&name.text).is_some_and(|(depth, ..)| depth > 0);
-            if is_outer && !draft.imported.contains_key(&*name.text) {
+            if is_outer && !partial.imported.contains_key(&*name.text) {
                 let import = (self.scope.add_slot(), self.variable(&name.text, name.span)?.0);
-                draft.pattern.imports.push(import);
-                draft.imported.insert(&name.text, self.scope.width - 1);
+                partial.pattern.imports.push(import);
+                partial.imported.insert(&name.text, self.scope.width - 1);
             }
         }
-        draft.first_new = self.scope.width;
+        partial.first_new = self.scope.width;
         for pattern in patterns {
-            self.chain(pattern, &mut draft)?;
+            self.chain(pattern, &mut partial)?;
         }
-        let Draft { mut pattern, first_new, nodes, edges, .. } = draft;
+        let PartialPattern { mut pattern, first_new, nodes, edges, .. } = partial;
         (pattern.first_new, pattern.width) = (first_new, self.scope.width);
         for (node, slot) in nodes {
             self.node_conditions(node, slot, &mut pattern.conditions)?;
@@ -104,26 +104,31 @@ impl Binder<'_> {
         Ok(Operator::new(LogicalOp::Match(Box::new(pattern)), self.scope.width, ""))
     }
 
-    fn chain<'a>(&mut self, written: &'a ast::Pattern, draft: &mut Draft<'a>) -> Result<()> {
-        let mut left = self.node(&written.start, draft)?;
-        let mut parts = vec![Expr::Slot(draft.pattern.nodes[left].slot)];
+    fn chain<'a>(
+        &mut self,
+        written: &'a ast::Pattern,
+        partial: &mut PartialPattern<'a>,
+    ) -> Result<()> {
+        let mut left = self.node(&written.start, partial)?;
+        let mut parts = vec![Expr::Slot(partial.pattern.nodes[left].slot)];
         for (edge, node) in &written.steps {
             let ty = if edge.length.is_some() {
                 Ty::list_of(Types::RELATIONSHIP)
             } else {
                 Ty::of(Types::RELATIONSHIP)
             };
-            let slot = self.element(&edge.variable, ty, draft)?;
-            if edge.variable.is_some() && draft.pattern.edges.iter().any(|other| other.slot == slot)
+            let slot = self.element(&edge.variable, ty, partial)?;
+            if edge.variable.is_some()
+                && partial.pattern.edges.iter().any(|other| other.slot == slot)
             {
                 return Err(invalid(edge.span, "one relationship cannot stand in a pattern twice"));
             }
-            let right = self.node(node, draft)?;
+            let right = self.node(node, partial)?;
             let text = self.quote(edge.span);
             let text = text
                 .split_once('[')
                 .map_or("", |(_, inside)| inside.trim_end_matches([']', '-', '>']));
-            draft.pattern.edges.push(PatternEdge {
+            partial.pattern.edges.push(PatternEdge {
                 slot,
                 left,
                 right,
@@ -135,13 +140,13 @@ impl Binder<'_> {
                 is_read: edge.variable.is_some() || written.variable.is_some(),
                 text: text.into(),
             });
-            draft.edges.push(edge);
+            partial.edges.push(edge);
             parts.push(Expr::Slot(slot));
             left = right;
         }
         let path = written.variable.as_ref().map(|name| self.declare_path(name)).transpose()?;
-        match (written.shortest, draft.pattern.edges.last_mut(), path) {
-            (Some(_), Some(edge), _) if edge.slot < draft.first_new => {
+        match (written.shortest, partial.pattern.edges.last_mut(), path) {
+            (Some(_), Some(edge), _) if edge.slot < partial.first_new => {
                 return Err(invalid(
                     written.span,
                     "a shortest path cannot use relationships that are already bound",
@@ -157,7 +162,7 @@ impl Binder<'_> {
                 ));
             }
             (None, _, Some(slot)) => {
-                draft.pattern.paths.push(NamedPath {
+                partial.pattern.paths.push(NamedPath {
                     slot,
                     name: name_of(&written.variable),
                     expr: Expr::Path(parts),
@@ -176,18 +181,27 @@ impl Binder<'_> {
     }
 
     /// Adds a node to the pattern unless it is already there, and returns its index.
-    fn node<'a>(&mut self, node: &'a NodePattern, draft: &mut Draft<'a>) -> Result<usize> {
-        let slot = self.element(&node.variable, Ty::of(Types::NODE), draft)?;
-        draft.nodes.push((node, slot));
-        Ok(*draft.places.entry(slot).or_insert_with(|| {
-            draft.pattern.nodes.push(PatternNode { slot, name: name_of(&node.variable) });
-            draft.pattern.nodes.len() - 1
+    fn node<'a>(
+        &mut self,
+        node: &'a NodePattern,
+        partial: &mut PartialPattern<'a>,
+    ) -> Result<usize> {
+        let slot = self.element(&node.variable, Ty::of(Types::NODE), partial)?;
+        partial.nodes.push((node, slot));
+        Ok(*partial.places.entry(slot).or_insert_with(|| {
+            partial.pattern.nodes.push(PatternNode { slot, name: name_of(&node.variable) });
+            partial.pattern.nodes.len() - 1
         }))
     }
 
     /// Returns the slot of a node or relationship. The slot is new unless the variable is already
     /// bound.
-    fn element(&mut self, variable: &Option<Name>, wanted: Ty, draft: &Draft) -> Result<Slot> {
+    fn element(
+        &mut self,
+        variable: &Option<Name>,
+        wanted: Ty,
+        partial: &PartialPattern,
+    ) -> Result<Slot> {
         let Some(name) = variable else { return Ok(self.scope.add_slot()) };
         match self.locate(&name.text) {
             // A variable that `DISTINCT` or an aggregate has hidden must not be mistaken for a new
@@ -197,7 +211,7 @@ impl Binder<'_> {
             }
             None => Ok(self.scope.add(&name.text, wanted)),
             Some((_, _, ty)) if !ty.may_be(wanted.types) => Err(conflict(name, ty, wanted.types)),
-            Some((_, slot, _)) => Ok(draft.imported.get(&*name.text).copied().unwrap_or(slot)),
+            Some((_, slot, _)) => Ok(partial.imported.get(&*name.text).copied().unwrap_or(slot)),
         }
     }
 

@@ -77,12 +77,12 @@ impl Batch {
 }
 
 /// Holds any number of rows, and counts them against the memory limit.
-pub(super) struct Table<'b> {
+pub(super) struct RowBuffer<'b> {
     pub rows: Batch,
     reservation: Reservation<'b>,
 }
 
-impl<'b> Table<'b> {
+impl<'b> RowBuffer<'b> {
     pub fn new(budget: &'b Budget, rows: Batch) -> Self {
         Self { rows, reservation: Reservation::new(budget) }
     }

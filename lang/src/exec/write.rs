@@ -7,7 +7,7 @@
 
 use chronicle_engine::{NodeId, Value, WriteTx};
 
-use super::batch::Table;
+use super::batch::RowBuffer;
 use super::{Batch, Bindings, Executor, Flow, Run, Sink, into_result};
 use crate::expr::Join;
 use crate::plan::{Merge, Op, Plan, Source, Step};
@@ -46,19 +46,19 @@ impl<'w> Writer<'w> {
 
     fn plan(&mut self, plan: &Plan, bindings: Bindings, sink: Sink) -> Flow {
         let (run, mut steps) = (self.run, &plan.steps[..]);
-        let mut table = Table::new(&run.budget, Batch::unit());
+        let mut buffer = RowBuffer::new(&run.budget, Batch::unit());
         while let Some(cut) = steps.iter().position(|step| step.writes) {
             if cut > 0 {
-                let mut read = Table::new(&run.budget, Batch::default());
+                let mut read = RowBuffer::new(&run.budget, Batch::default());
                 let reader = self.reader(bindings);
                 reader
-                    .run_steps(&steps[..cut], &mut table.rows, &mut |batch| read.extend(batch))?;
-                table = read;
+                    .run_steps(&steps[..cut], &mut buffer.rows, &mut |batch| read.extend(batch))?;
+                buffer = read;
             }
-            let (step, mut written) = (&steps[cut], Table::new(&run.budget, Batch::default()));
+            let (step, mut written) = (&steps[cut], RowBuffer::new(&run.budget, Batch::default()));
             let cut_before = self.stats.relationships_deleted;
             run.as_step(step, || {
-                table
+                buffer
                     .rows
                     .rows()
                     .try_for_each(|row| self.row(step, bindings, row, &mut written))?;
@@ -70,15 +70,15 @@ impl<'w> Writer<'w> {
             if let Some(profile) = &run.profile {
                 profile.count(step, written.rows.len());
             }
-            (table, steps) = (written, &steps[cut + 1..]);
+            (buffer, steps) = (written, &steps[cut + 1..]);
         }
-        self.reader(bindings).run_steps(steps, &mut table.rows, sink)
+        self.reader(bindings).run_steps(steps, &mut buffer.rows, sink)
     }
 
-    fn rows(&mut self, plan: &Plan, bindings: Bindings) -> Result<Table<'w>> {
-        let mut table = Table::new(&self.run.budget, Batch::default());
-        into_result(self.plan(plan, bindings, &mut |batch| table.extend(batch)))?;
-        Ok(table)
+    fn rows(&mut self, plan: &Plan, bindings: Bindings) -> Result<RowBuffer<'w>> {
+        let mut buffer = RowBuffer::new(&self.run.budget, Batch::default());
+        into_result(self.plan(plan, bindings, &mut |batch| buffer.extend(batch)))?;
+        Ok(buffer)
     }
 
     fn row(
@@ -86,7 +86,7 @@ impl<'w> Writer<'w> {
         step: &Step,
         bindings: Bindings,
         input: &[Value],
-        out: &mut Table,
+        out: &mut RowBuffer,
     ) -> Result<()> {
         self.run.budget.tick(8)?;
         let mut row = input.to_vec();
@@ -133,7 +133,7 @@ impl<'w> Writer<'w> {
         merge: &Merge,
         bindings: Bindings,
         mut row: Vec<Value>,
-        out: &mut Table,
+        out: &mut RowBuffer,
     ) -> Result<()> {
         let (mut found, mut updates) =
             (self.rows(&merge.find, bindings.within(&row))?, &merge.on_match);

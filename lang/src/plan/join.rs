@@ -46,11 +46,11 @@ struct OrderSearch<'p> {
     rewrites: Rewrites,
     /// For each condition, this lists the slots that must be filled before it can be checked.
     needs: Vec<Vec<Slot>>,
-    nodes: Vec<Known<'p>>,
+    nodes: Vec<NodeEstimate<'p>>,
 }
 
 /// Holds what the planner knows about one node of the pattern.
-struct Known<'p> {
+struct NodeEstimate<'p> {
     /// The conditions that read this node.
     conditions: Vec<&'p Expr>,
     /// The rarest of the node's labels. `count` is the number of nodes that have it, or of all
@@ -104,7 +104,7 @@ impl<'p> OrderSearch<'p> {
             let restrictions =
                 Restrictions::gather(node.slot, conditions.iter().copied(), |_| false);
             let (label, count) = restrictions.population(graph)?;
-            nodes.push(Known { conditions, label, count: count.max(1.0) });
+            nodes.push(NodeEstimate { conditions, label, count: count.max(1.0) });
         }
         Ok(Self { pattern, graph, rewrites, needs, nodes })
     }

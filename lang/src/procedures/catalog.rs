@@ -3,7 +3,7 @@
 use chronicle_engine::{Index, Name, Value};
 use chronicle_grammar::ast::{Parameter, Type};
 
-use super::Table;
+use super::ProcedureRows;
 use crate::functions::{AggregateFunction, special_functions};
 use crate::host::stored::{self, Stored};
 use crate::host::{Context, ProcedureDefinition};
@@ -46,7 +46,7 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
     ),
 ];
 
-fn sorted(context: &Context, rows: impl IntoIterator<Item = Vec<Value>>) -> Result<Table> {
+fn sorted(context: &Context, rows: impl IntoIterator<Item = Vec<Value>>) -> Result<ProcedureRows> {
     let mut rows = context.meter.rows(rows)?;
     rows.sort();
     Ok(rows)
@@ -55,7 +55,7 @@ fn sorted(context: &Context, rows: impl IntoIterator<Item = Vec<Value>>) -> Resu
 fn names(
     context: &Context,
     wanted: impl Fn(Name) -> chronicle_engine::Result<bool>,
-) -> Result<Table> {
+) -> Result<ProcedureRows> {
     let mut texts = Vec::new();
     for (name, text) in context.catalog().names() {
         context.check()?;
@@ -64,19 +64,19 @@ fn names(
     sorted(context, texts.into_iter().map(|text| vec![text.into()]))
 }
 
-fn labels(context: &Context, _: &[Value]) -> Result<Table> {
+fn labels(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     names(context, |name| {
         Ok(context.snapshot_has(name, true)? && context.node_count(Some(name))? > 0)
     })
 }
 
-fn relationship_types(context: &Context, _: &[Value]) -> Result<Table> {
+fn relationship_types(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     names(context, |name| {
         Ok(context.snapshot_has(name, false)? && context.edge_count(Some(name))? > 0)
     })
 }
 
-fn property_keys(context: &Context, _: &[Value]) -> Result<Table> {
+fn property_keys(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     names(context, |name| Ok(context.snapshot().is_key(name)))
 }
 
@@ -96,7 +96,7 @@ fn subject(context: &Context, index: &Index) -> [Value; 3] {
     ["NODE".into(), texts(&index.labels), texts(&index.keys)]
 }
 
-fn indexes(context: &Context, _: &[Value]) -> Result<Table> {
+fn indexes(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     let rows = context.catalog().indexes().iter().map(|index| {
         let owner = index.kind.is_unique().then_some(&*index.name);
         let head = [&*index.name, "ONLINE", index.kind.type_name()].map(Value::from);
@@ -105,20 +105,20 @@ fn indexes(context: &Context, _: &[Value]) -> Result<Table> {
     sorted(context, rows)
 }
 
-fn constraints(context: &Context, _: &[Value]) -> Result<Table> {
+fn constraints(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     let unique = context.catalog().indexes().iter().filter(|index| index.kind.is_unique());
     let head = |index: &Index| [&*index.name, "UNIQUENESS"].map(Value::from);
     sorted(context, unique.map(|index| [&head(index)[..], &subject(context, index)].concat()))
 }
 
-fn procedures(context: &Context, _: &[Value]) -> Result<Table> {
+fn procedures(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     let all = context.host.all_procedures();
     let row = |texts: [&str; 3]| texts.map(Value::from).to_vec();
     context.meter.rows(all.iter().map(|p| row([p.name(), &p.source, &p.description])))
 }
 
 /// Lists each name once, with the function that a call of it would reach.
-fn functions(context: &Context, _: &[Value]) -> Result<Table> {
+fn functions(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     let row = |texts: [&str; 3]| texts.map(Value::from).to_vec();
     let is_aggregate = |name: &str| AggregateFunction::named(name).is_some();
     let is_visible = |name: &str| {
@@ -132,7 +132,7 @@ fn functions(context: &Context, _: &[Value]) -> Result<Table> {
     sorted(context, pure.chain(special).chain(hosts.map(|f| row([f.name(), &f.source, ""]))))
 }
 
-fn queries(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn queries(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let all = stored::all(context.host, context.snapshot())?;
     all.iter().try_for_each(|query| context.meter.charge(query.name.len() + query.source.len()))?;
     let Some(name) = arguments[0].as_str() else {

@@ -31,7 +31,7 @@ pub use text::quoting;
 use crate::host::BuiltIns;
 
 /// The rows that a procedure gives.
-type Table = Vec<Vec<Value>>;
+type ProcedureRows = Vec<Vec<Value>>;
 
 /// Returns the registry of all the tables in this module. It parses no signature.
 pub(crate) fn built_ins() -> &'static BuiltIns {

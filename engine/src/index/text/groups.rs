@@ -2,7 +2,7 @@
 //!
 //! Every node is one tantivy document. Nodes whose texts mostly repeat one another, such as the
 //! views of one page, form a group. The members of a group are consecutive documents, and the first
-//! one holds the lines of them all. Each member lists the pieces of that shared text that make up
+//! one holds the lines of them all. Each member lists the ranges of that shared text that make up
 //! its own text. From those, [`super::matching`] can tell exactly which members hold a word or a
 //! phrase, and how often. A group can only be deleted as a whole.
 
@@ -15,7 +15,7 @@ use tantivy::columnar::Column;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, TantivyDocument, Term};
 
-use super::indexes::{MEMBERS, NODE, NODE_FIELD, PIECES, SHARED, TEXT};
+use super::indexes::{MEMBERS, NODE, NODE_FIELD, RANGES, SHARED, TEXT};
 use super::tokens::split;
 use crate::layout::near_duplicates::{RecentLines, Sketch};
 use crate::layout::transaction::Transaction;
@@ -32,22 +32,22 @@ const MIN_BYTES: usize = 1280;
 const MAX_BYTES: usize = 256 << 10;
 /// At most this many groups wait for more members at one time.
 const MAX_OPEN: usize = 48;
-/// A repeated line with fewer positions than this is indexed again, because a new piece would cost
-/// more. That does not apply if the line continues the current piece.
-const MIN_PIECE_POSITIONS: u32 = 4;
+/// A repeated line with fewer positions than this is indexed again, because a new range would cost
+/// more. That does not apply if the line continues the current range.
+const MIN_RANGE_POSITIONS: u32 = 4;
 
 /// A run of consecutive positions in a group's text that are also consecutive in a member's text.
 #[derive(Clone, Copy)]
-pub(super) struct Piece {
+pub(super) struct PositionRange {
     pub start: u32,
     pub length: u32,
-    /// This is true if the piece continues the same string as the previous piece, so that a phrase
+    /// This is true if the range continues the same string as the previous range, so that a phrase
     /// may span both.
     pub joined: bool,
 }
 
-impl Piece {
-    /// A position takes at least two bytes of text, so a piece's length fits in this many bits.
+impl PositionRange {
+    /// A position takes at least two bytes of text, so a range's length fits in this many bits.
     const LENGTH_BITS: u32 = MAX_BYTES.ilog2();
 
     pub fn end(self) -> u32 {
@@ -112,7 +112,7 @@ struct Shared {
     lines: Vec<Line>,
     /// This maps the hash of a line to its last place in `lines`.
     by_hash: FxHashMap<u64, usize>,
-    members: Vec<(NodeId, Vec<Piece>)>,
+    members: Vec<(NodeId, Vec<PositionRange>)>,
 }
 
 impl Shared {
@@ -121,7 +121,7 @@ impl Shared {
     }
 
     fn add(&mut self, node: NodeId, texts: &Texts) {
-        let (mut pieces, earlier) = (Vec::<Piece>::new(), self.lines.len());
+        let (mut ranges, earlier) = (Vec::<PositionRange>::new(), self.lines.len());
         for text in texts.strings() {
             let (mut joined, mut following) = (false, earlier);
             for line in text.split('\n') {
@@ -130,24 +130,24 @@ impl Shared {
                 // further on.
                 following = if at < earlier { at + 1 } else { following + 1 };
                 let Range { start, end } = self.lines[at].positions;
-                match pieces.last_mut() {
+                match ranges.last_mut() {
                     _ if start == end => continue,
                     Some(last) if joined && last.end() == start => last.length += end - start,
-                    _ => pieces.push(Piece { start, length: end - start, joined }),
+                    _ => ranges.push(PositionRange { start, length: end - start, joined }),
                 }
                 joined = true;
             }
         }
-        self.members.push((node, pieces));
+        self.members.push((node, ranges));
     }
 
     /// Finds `line` among the first `earlier` lines. It tries the place `expected` first.
     fn find(&self, line: &str, expected: usize, earlier: usize) -> Option<usize> {
         let is_it = |at: &usize| *at < earlier && self.text[self.lines[*at].bytes.clone()] == *line;
-        let is_long = |at: &usize| self.lines[*at].positions.len() >= MIN_PIECE_POSITIONS as usize;
+        let is_long = |at: &usize| self.lines[*at].positions.len() >= MIN_RANGE_POSITIONS as usize;
         Some(expected).filter(is_it).or_else(|| {
             let at = self.by_hash.get(&FxBuildHasher.hash_one(line)).copied().filter(is_it)?;
-            // A short line is worth a new piece if no piece is in progress, as at the top of a
+            // A short line is worth a new range if no range is in progress, as at the top of a
             // sidebar.
             (expected >= earlier || is_long(&at)).then_some(at)
         })
@@ -186,11 +186,11 @@ impl Group {
             Self::Many(shared) => shared,
         };
         let (mut documents, mut positions) = (Vec::new(), 0);
-        for (node, pieces) in &shared.members {
+        for (node, ranges) in &shared.members {
             let mut document = TantivyDocument::new();
             document.add_u64(NODE, node.0);
-            pieces.iter().for_each(|piece| document.add_u64(PIECES.0, piece.encode()));
-            positions += pieces.iter().map(|piece| u64::from(piece.length)).sum::<u64>();
+            ranges.iter().for_each(|range| document.add_u64(RANGES.0, range.encode()));
+            positions += ranges.iter().map(|range| u64::from(range.length)).sum::<u64>();
             documents.push(document);
         }
         documents[0].add_text(TEXT, &shared.text);
@@ -242,7 +242,7 @@ pub(super) fn documents(
 /// The groups of one segment.
 pub(super) struct Groups {
     members: Column<u64>,
-    pieces: Column<u64>,
+    ranges: Column<u64>,
 }
 
 impl Groups {
@@ -253,7 +253,7 @@ impl Groups {
         if members.values.num_vals() == 0 {
             return Ok(None);
         }
-        Ok(Some(Self { members, pieces: columns.u64(PIECES.1)? }))
+        Ok(Some(Self { members, ranges: columns.u64(RANGES.1)? }))
     }
 
     /// Returns the documents of the group that starts at `first`, if one starts there.
@@ -266,8 +266,8 @@ impl Groups {
         before.find_map(|first| self.starting_at(first)).filter(|group| group.contains(&document))
     }
 
-    pub fn pieces(&self, member: DocId) -> impl Iterator<Item = Piece> {
-        self.pieces.values_for_doc(member).map(Piece::decode)
+    pub fn ranges(&self, member: DocId) -> impl Iterator<Item = PositionRange> {
+        self.ranges.values_for_doc(member).map(PositionRange::decode)
     }
 }
 

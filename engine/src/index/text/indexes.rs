@@ -21,10 +21,11 @@ use crate::{Index, Result};
 pub(super) const NODE_FIELD: &str = "node";
 pub(super) const NODE: Field = Field::from_field_id(0);
 pub(super) const TEXT: Field = Field::from_field_id(1);
-/// These three columns describe [groups](super::groups). Each field is paired with its name.
+/// These three columns describe [groups](super::groups). Each field is paired with its stored
+/// name.
 pub(super) const MEMBERS: (Field, &str) = (Field::from_field_id(2), "members");
 pub(super) const SHARED: (Field, &str) = (Field::from_field_id(3), "shared");
-pub(super) const PIECES: (Field, &str) = (Field::from_field_id(4), "pieces");
+pub(super) const RANGES: (Field, &str) = (Field::from_field_id(4), "pieces");
 /// The name of the tokenizer is also the version of the indexes, and part of each folder's name.
 /// Raise it when the tokens or the fields change, so that every index is built again.
 const TOKENIZER: &str = "t2";
@@ -126,7 +127,7 @@ pub(super) fn builder() -> IndexBuilder {
     let mut schema = Schema::builder();
     schema.add_u64_field(NODE_FIELD, INDEXED | FAST);
     schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
-    for (_, name) in [MEMBERS, SHARED, PIECES] {
+    for (_, name) in [MEMBERS, SHARED, RANGES] {
         schema.add_u64_field(name, FAST);
     }
     // No field is stored, so a thread that compresses stored fields would have nothing to do.

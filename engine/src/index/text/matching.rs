@@ -14,7 +14,7 @@ use tantivy::query::{
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, Result, Score, SegmentReader, TERMINATED, TantivyError, Term};
 
-use super::groups::{Groups, MAX_MEMBERS, Piece};
+use super::groups::{Groups, MAX_MEMBERS, PositionRange};
 use super::indexes::TEXT;
 
 /// A prefix at the end of a phrase matches at most this many terms of a segment, as in tantivy.
@@ -91,7 +91,7 @@ impl WordsWeight {
             bm25: self.bm25.as_ref().map(|bm25| bm25.boost_by(boost)),
             group: 0..0,
             starts: Vec::new(),
-            pieces: Vec::new(),
+            ranges: Vec::new(),
             document: 0,
             count: 0,
             length: 0,
@@ -163,7 +163,7 @@ struct WordsScorer {
     /// the phrase starts.
     group: Range<DocId>,
     starts: Vec<u32>,
-    pieces: Vec<Piece>,
+    ranges: Vec<PositionRange>,
     /// These are the current match, how often it holds the phrase, and its length as tantivy rounds
     /// it.
     document: DocId,
@@ -226,17 +226,17 @@ impl WordsScorer {
 
     /// Counts the phrase in one member of the current group, and returns whether it occurs there.
     fn weigh_member(&mut self, member: DocId) -> bool {
-        self.pieces.clear();
-        self.pieces.extend(self.groups.pieces(member));
+        self.ranges.clear();
+        self.ranges.extend(self.groups.ranges(member));
         let reach = self.slots.last().map_or(0, |slot| slot.offset);
         let (mut count, mut length) = (0, 0);
-        for (at, piece) in self.pieces.iter().enumerate() {
-            // A phrase that starts at or after this position ends outside the piece.
-            let edge = piece.end().saturating_sub(reach).max(piece.start);
-            let from = &self.starts[self.starts.partition_point(|start| *start < piece.start)..];
+        for (at, range) in self.ranges.iter().enumerate() {
+            // A phrase that starts at or after this position ends outside the range.
+            let edge = range.end().saturating_sub(reach).max(range.start);
+            let from = &self.starts[self.starts.partition_point(|start| *start < range.start)..];
             count += from.iter().take_while(|start| **start < edge).count();
-            count += (edge..piece.end()).filter(|start| self.crosses(at, *start)).count();
-            length += piece.length;
+            count += (edge..range.end()).filter(|start| self.crosses(at, *start)).count();
+            length += range.length;
         }
         if count > 0 {
             (self.count, self.length) = (count as u32, FieldNormReader::fieldnorm_to_id(length));
@@ -244,16 +244,16 @@ impl WordsScorer {
         count > 0
     }
 
-    /// Whether the phrase starts at `start` in the piece `at`, and continues in the following
-    /// pieces.
+    /// Whether the phrase starts at `start` in the range `at`, and continues in the following
+    /// ranges.
     fn crosses(&self, at: usize, start: u32) -> bool {
         self.slots.iter().all(|slot| {
             let (mut at, mut position) = (at, start + slot.offset);
-            while position >= self.pieces[at].end() {
-                let Some(next) = self.pieces.get(at + 1).filter(|next| next.joined) else {
+            while position >= self.ranges[at].end() {
+                let Some(next) = self.ranges.get(at + 1).filter(|next| next.joined) else {
                     return false;
                 };
-                (at, position) = (at + 1, position - self.pieces[at].end() + next.start);
+                (at, position) = (at + 1, position - self.ranges[at].end() + next.start);
             }
             slot.has(position)
         })

@@ -8,7 +8,7 @@ mod pagerank;
 use crate::{Result, Value};
 use rustc_hash::FxHashMap;
 
-use super::Table;
+use super::ProcedureRows;
 use super::arguments::{Fields, count, invalid, list};
 use crate::host::{Context, ProcedureDefinition};
 use communities::WeightedGraph;
@@ -30,7 +30,7 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
     ("graph.counts() :: (label, nodes)", "How many nodes have each label", counts),
 ];
 
-fn pagerank(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn pagerank(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let options =
         Fields::only(&arguments[1], &["types", "weight", "damping", "maxEdges", "maxDegree"])?;
     let meter = context.meter;
@@ -60,7 +60,7 @@ fn pagerank(context: &Context, arguments: &[Value]) -> Result<Table> {
     meter.rows(ranks.map(|(node, rank)| vec![node.into(), rank.into()]))
 }
 
-fn communities(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn communities(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let join = Fields::only(&arguments[1], &["join"])?.number("join")?.unwrap_or(0.33);
     let (mut nodes, mut numbers, mut links) = (Vec::new(), FxHashMap::default(), Vec::new());
     let meter = context.meter;
@@ -88,7 +88,7 @@ fn communities(context: &Context, arguments: &[Value]) -> Result<Table> {
     meter.rows(rows)
 }
 
-fn counts(context: &Context, _: &[Value]) -> Result<Table> {
+fn counts(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     let mut labels = Vec::new();
     // The catalog also holds keys and relationship types. Their node count is zero, which filters
     // them out.

@@ -7,7 +7,7 @@ mod outline;
 use crate::{Result, Value};
 use rustc_hash::FxHashMap;
 
-use super::Table;
+use super::ProcedureRows;
 use super::arguments::{Fields, count, invalid, list, size};
 use crate::host::{Context, ProcedureDefinition};
 use outline::Item;
@@ -22,7 +22,7 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[(
 /// The bytes used for one item, including its value and its entry in the map of keys.
 const ITEM_BYTES: usize = size_of::<Item>() + 48;
 
-fn pack(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn pack(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let (mut items, mut values, mut keys) = (Vec::new(), Vec::new(), FxHashMap::default());
     for value in list(&arguments[0]) {
         context.meter.charge(ITEM_BYTES)?;

@@ -11,12 +11,12 @@ use super::{metered, scored};
 use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
-use crate::procedures::Table;
+use crate::procedures::ProcedureRows;
 use crate::procedures::arguments::invalid;
 
 const MAX_PHRASES: usize = 1024;
 
-pub fn query_nodes(context: &Context, arguments: &[Value]) -> Result<Table> {
+pub fn query_nodes(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let (Some(index), Some(text)) = (arguments[0].as_str(), arguments[1].as_str()) else {
         return Ok(Vec::new());
     };
@@ -60,13 +60,13 @@ pub fn query_nodes(context: &Context, arguments: &[Value]) -> Result<Table> {
 /// such as `^2` after it. As in Lucene, `AND`, `OR` and `NOT` build no expression tree, and only
 /// mark the adjacent terms as required, optional or excluded.
 fn parse(text: &str, meter: &Meter) -> Result<TextQuery> {
-    static PIECE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static TERM: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r#"([+-]?)(?:"([^"]*)"?|([^ \t\r\n"^]+))(?:\^([0-9.]+))?"#).ok()
     });
     let (mut phrases, mut next) = (Vec::<Phrase>::new(), Occur::Should);
-    for piece in PIECE.iter().flat_map(|piece| piece.captures_iter(text)) {
+    for term in TERM.iter().flat_map(|term| term.captures_iter(text)) {
         meter.tick(1)?;
-        let part = |at| piece.get(at).map_or("", |found| found.as_str());
+        let part = |at| term.get(at).map_or("", |found| found.as_str());
         match part(3) {
             "OR" | "||" => continue,
             "NOT" => next = Occur::MustNot,

@@ -17,14 +17,14 @@ const AS_TYPED: f32 = 0.25;
 /// The approximate bytes used by the forms of one word.
 const FORMS_BYTES: usize = 256;
 
-/// A search query, split into pieces. A piece is a word between spaces or a phrase between double
+/// A search query, split into terms. A term is a word between spaces or a phrase between double
 /// quotes.
 pub struct Literal<'t> {
-    pieces: Vec<Piece<'t>>,
+    terms: Vec<QueryTerm<'t>>,
     meter: &'t Meter<'t>,
 }
 
-struct Piece<'t> {
+struct QueryTerm<'t> {
     text: &'t str,
     /// The text as [`comparable`] returns it.
     normalized: String,
@@ -45,7 +45,7 @@ pub struct MatchOptions {
     pub partial: bool,
 }
 
-impl<'t> Piece<'t> {
+impl<'t> QueryTerm<'t> {
     fn new(text: &'t str, quoted: bool, meter: &Meter) -> Result<Self> {
         let normalized = comparable(text, meter)?;
         meter.charge(normalized.len() + FORMS_BYTES)?;
@@ -59,7 +59,7 @@ impl<'t> Piece<'t> {
         self.normalized.contains(|c: char| !c.is_alphanumeric() && c != ' ')
     }
 
-    /// Returns the offset of the piece in `text`, or else of the first of its other forms. The text
+    /// Returns the offset of the term in `text`, or else of the first of its other forms. The text
     /// must already have been through [`comparable`].
     fn find(&self, text: &str, meter: &Meter) -> Result<Option<usize>> {
         let exact = find(text, &self.normalized, meter)?;
@@ -80,7 +80,7 @@ impl<'t> Piece<'t> {
         Ok(first)
     }
 
-    /// Returns the form of the piece that `text` contains, if the index would match it there.
+    /// Returns the form of the term that `text` contains, if the index would match it there.
     fn written<'a>(&self, text: &'a str, meter: &Meter) -> Result<Option<&'a str>>
     where
         't: 'a,
@@ -104,37 +104,36 @@ impl<'t> Literal<'t> {
     pub fn new(text: &'t str, meter: &'t Meter<'t>) -> Result<Self> {
         meter.scan(text.len())?;
         let paired = text.matches('"').count().is_multiple_of(2);
-        let pieces = text.split(|c| paired && c == '"').enumerate().flat_map(|(i, part)| {
+        let terms = text.split(|c| paired && c == '"').enumerate().flat_map(|(i, part)| {
             let quoted = i % 2 == 1;
-            let pieces = part.split(move |c: char| !quoted && c.is_whitespace()).map(str::trim);
-            pieces
-                .filter(|piece| !piece.is_empty())
-                .map(move |piece| Piece::new(piece, quoted, meter))
+            let terms = part.split(move |c: char| !quoted && c.is_whitespace()).map(str::trim);
+            terms
+                .filter(|term| !term.is_empty())
+                .map(move |term| QueryTerm::new(term, quoted, meter))
         });
-        Ok(Self { pieces: meter.collect(pieces)?, meter })
+        Ok(Self { terms: meter.collect(terms)?, meter })
     }
 
     /// Builds the query for the full-text index. The index ignores punctuation, so the query may
     /// match a few extra nodes.
     pub fn query(&self, options: MatchOptions) -> Result<TextQuery> {
         let mut phrases = Vec::new();
-        for piece in &self.pieces {
-            self.meter.charge(PHRASE_BYTES + piece.text.len())?;
-            let is_optional = options.partial && !piece.quoted && !piece.has_marks();
-            if is_optional && piece.forms.is_some() && keywords(piece.text, self.meter)?.is_empty()
-            {
+        for term in &self.terms {
+            self.meter.charge(PHRASE_BYTES + term.text.len())?;
+            let is_optional = options.partial && !term.quoted && !term.has_marks();
+            if is_optional && term.forms.is_some() && keywords(term.text, self.meter)?.is_empty() {
                 // A stop word such as "the" is skipped, because sharing only that is not a match.
                 continue;
             }
             // A single word has to match in either case, and an optional term is faster to search
             // for.
             let occur =
-                if is_optional || self.pieces.len() == 1 { Occur::Should } else { Occur::Must };
-            let mut phrase = Phrase::new(occur, piece.text);
+                if is_optional || self.terms.len() == 1 { Occur::Should } else { Occur::Must };
+            let mut phrase = Phrase::new(occur, term.text);
             phrase.prefix = options.prefix;
-            phrase.stems = options.stems && piece.forms.is_some();
+            phrase.stems = options.stems && term.forms.is_some();
             if phrase.stems {
-                let mut as_typed = Phrase::new(Occur::Should, piece.text);
+                let mut as_typed = Phrase::new(Occur::Should, term.text);
                 as_typed.boost = AS_TYPED;
                 phrases.push(as_typed);
             }
@@ -155,8 +154,8 @@ impl<'t> Literal<'t> {
         let meter = self.meter;
         let keys =
             context.catalog().index(index).map(|index| index.keys.clone()).unwrap_or_default();
-        let holds_all = |node: NodeId, pieces: &[String]| -> Result<bool> {
-            let mut missing: Vec<&String> = pieces.iter().collect();
+        let holds_all = |node: NodeId, terms: &[String]| -> Result<bool> {
+            let mut missing: Vec<&String> = terms.iter().collect();
             for key in &keys {
                 if missing.is_empty() {
                     break;
@@ -176,21 +175,21 @@ impl<'t> Literal<'t> {
             }
             Ok(missing.is_empty())
         };
-        let search = |query: &TextQuery, pieces: &[String]| {
-            let filter = |node| Ok(filter(node)? && holds_all(node, pieces)?);
+        let search = |query: &TextQuery, terms: &[String]| {
+            let filter = |node| Ok(filter(node)? && holds_all(node, terms)?);
             metered::search(context, index, query, limit, &filter)
         };
-        let normalized = |piece: &Piece| piece.normalized.clone();
-        let all: Vec<String> = self.pieces.iter().map(normalized).collect();
+        let normalized = |term: &QueryTerm| term.normalized.clone();
+        let all: Vec<String> = self.terms.iter().map(normalized).collect();
         let marked: Vec<String> =
-            self.pieces.iter().filter(|p| p.has_marks()).map(normalized).collect();
+            self.terms.iter().filter(|p| p.has_marks()).map(normalized).collect();
         let hits = search(&self.query(options)?, &marked)?;
 
         // If nothing matched, the search is repeated with the parts of each identifier. The index
         // does not find `MonthlyCsv` in `buildMonthlyCsv`, but it finds both of its parts.
         let mut parts = TextQuery(Vec::new());
-        for piece in &self.pieces {
-            for token in tokens(piece.text, meter)? {
+        for term in &self.terms {
+            for token in tokens(term.text, meter)? {
                 if token.is_part && !token.term.starts_with(is_unspaced) {
                     meter.charge(PHRASE_BYTES + token.term.len())?;
                     parts.0.push(Phrase::new(Occur::Must, token.term));
@@ -202,25 +201,25 @@ impl<'t> Literal<'t> {
 
     pub fn is_in(&self, text: &str) -> Result<bool> {
         let text = comparable(text, self.meter)?;
-        for piece in &self.pieces {
-            if find(&text, &piece.normalized, self.meter)?.is_none() {
+        for term in &self.terms {
+            if find(&text, &term.normalized, self.meter)?.is_none() {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// Returns each piece together with the form of it that `text` contains, if any.
+    /// Returns each term together with the form of it that `text` contains, if any.
     pub fn matches<'a>(
         &'a self,
         text: &'a str,
     ) -> impl Iterator<Item = Result<(&'a str, Option<&'a str>)>> {
-        self.pieces.iter().map(move |piece| Ok((piece.text, piece.written(text, self.meter)?)))
+        self.terms.iter().map(move |term| Ok((term.text, term.written(text, self.meter)?)))
     }
 
-    /// Returns at most `max_bytes` of the line that contains the most pieces, around the first
+    /// Returns at most `max_bytes` of the line that contains the most terms, around the first
     /// match. If the next line is just a number, it is appended, so that a label keeps its value.
-    /// Returns `None` if no line contains any piece.
+    /// Returns `None` if no line contains any term.
     pub fn snippet(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {
         let meter = self.meter;
         let (mut best, mut most, mut normalized) = (None, 0, String::new());
@@ -228,13 +227,13 @@ impl<'t> Literal<'t> {
         while let Some(line) = lines.next() {
             comparable_into(line, &mut normalized, meter)?;
             let places =
-                self.pieces.iter().filter_map(|piece| piece.find(&normalized, meter).transpose());
+                self.terms.iter().filter_map(|term| term.find(&normalized, meter).transpose());
             let places = places.collect::<Result<Vec<usize>>>()?;
             if places.len() > most {
                 best = places.iter().min().map(|at| (line, *at, lines.peek().copied()));
                 most = places.len();
             }
-            if most == self.pieces.len() {
+            if most == self.terms.len() {
                 break;
             }
         }
@@ -265,20 +264,20 @@ impl<'t> Literal<'t> {
     }
 }
 
-/// Returns the offset of the first match of `piece`. A number does not match the start of a longer
+/// Returns the offset of the first match of `term`. A number does not match the start of a longer
 /// one, so `BILL-14` is not found in `BILL-142`.
-fn find(text: &str, piece: &str, meter: &Meter) -> Result<Option<usize>> {
-    meter.scan(text.len() + piece.len())?;
-    let goes_on = |at: usize| text[at + piece.len()..].starts_with(char::is_numeric);
-    let mut places = memchr::memmem::find_iter(text.as_bytes(), piece);
-    Ok(places.find(|at| !(piece.ends_with(char::is_numeric) && goes_on(*at))))
+fn find(text: &str, term: &str, meter: &Meter) -> Result<Option<usize>> {
+    meter.scan(text.len() + term.len())?;
+    let goes_on = |at: usize| text[at + term.len()..].starts_with(char::is_numeric);
+    let mut places = memchr::memmem::find_iter(text.as_bytes(), term);
+    Ok(places.find(|at| !(term.ends_with(char::is_numeric) && goes_on(*at))))
 }
 
-/// Returns the pieces that `text` does not contain.
-fn absent<'p>(pieces: Vec<&'p String>, text: &str, meter: &Meter) -> Result<Vec<&'p String>> {
+/// Returns the terms that `text` does not contain.
+fn absent<'p>(terms: Vec<&'p String>, text: &str, meter: &Meter) -> Result<Vec<&'p String>> {
     let mut absent = Vec::new();
-    for piece in pieces {
-        absent.extend(find(text, piece, meter)?.is_none().then_some(piece));
+    for term in terms {
+        absent.extend(find(text, term, meter)?.is_none().then_some(term));
     }
     Ok(absent)
 }
@@ -323,13 +322,13 @@ mod tests {
 
     #[test]
     fn quotes_make_a_phrase_only_in_pairs() {
-        let pieces = |text| {
+        let terms = |text| {
             with(text, |search| {
-                Ok(search.pieces.iter().map(|p| p.text.to_owned()).collect::<Vec<_>>())
+                Ok(search.terms.iter().map(|p| p.text.to_owned()).collect::<Vec<_>>())
             })
         };
-        assert_eq!(pieces(r#"a "b c" d"#), ["a", "b c", "d"]);
-        assert_eq!(pieces(r#"27" screen"#), [r#"27""#, "screen"]);
+        assert_eq!(terms(r#"a "b c" d"#), ["a", "b c", "d"]);
+        assert_eq!(terms(r#"27" screen"#), [r#"27""#, "screen"]);
     }
 
     #[test]

@@ -19,7 +19,7 @@ use crate::{Result, Value};
 use chronicle_engine::NodeId;
 use chronicle_engine::text::Hit;
 
-use super::Table;
+use super::ProcedureRows;
 use super::arguments::{Fields, count, invalid, list, string};
 use crate::host::{Context, ProcedureDefinition};
 use literal::{Literal, MatchOptions};
@@ -125,7 +125,7 @@ fn filter<'a>(
     })
 }
 
-fn weigh(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn weigh(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let indexes = strings(context, &arguments[1])?;
     let (keywords, mut words) =
         (keywords::keywords(string(&arguments[0]), context.meter)?, Vec::new());
@@ -159,7 +159,7 @@ fn weighed(value: &Value) -> Result<(Word<'_>, f64)> {
     Ok((Word { text, prefix: fields.flag("prefix")? }, share))
 }
 
-fn rank(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn rank(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let options =
         Fields::only(&arguments[2], &["limit", "label", "equals", "contains", "between"])?;
     let words = context.meter.collect(list(&arguments[1]).iter().map(weighed))?;
@@ -167,11 +167,11 @@ fn rank(context: &Context, arguments: &[Value]) -> Result<Table> {
     scored(context, &ranking::rank(context, string(&arguments[0]), &words, limit, &keep)?)
 }
 
-fn scored(context: &Context, hits: &[Hit]) -> Result<Table> {
+fn scored(context: &Context, hits: &[Hit]) -> Result<ProcedureRows> {
     context.meter.rows(hits.iter().map(|hit| vec![hit.node.into(), f64::from(hit.score).into()]))
 }
 
-fn search(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn search(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let known = ["limit", "prefix", "stems", "partial", "label", "equals", "contains", "between"];
     let options = Fields::only(&arguments[2], &known)?;
     let keep = filter(context, options)?;
@@ -186,7 +186,7 @@ fn match_options(options: Fields) -> Result<MatchOptions> {
     Ok(MatchOptions { prefix: prefix?, stems: stems?, partial: partial? })
 }
 
-fn rarity(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn rarity(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let options = Fields::only(&arguments[2], &["prefix", "stems"])?;
     let query =
         Literal::new(string(&arguments[1]), context.meter)?.query(match_options(options)?)?;
@@ -199,7 +199,7 @@ fn strings<'v>(context: &Context, value: &'v Value) -> Result<Vec<&'v str>> {
     context.meter.collect(list(value).iter().map(|item| Ok(string(item))))
 }
 
-fn near_duplicates(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn near_duplicates(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let threshold = arguments[1].as_float().unwrap_or(1.0);
     let texts = strings(context, &arguments[0])?;
     let originals =
@@ -207,7 +207,7 @@ fn near_duplicates(context: &Context, arguments: &[Value]) -> Result<Table> {
     context.meter.rows(originals.map(|(position, first)| vec![count(position), count(first)]))
 }
 
-fn distinct_lines(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn distinct_lines(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let row = |line: lines::Line| {
         let mut row = vec![count(line.document), count(line.position), line.text.into()];
         row.extend([line.words, line.matches, line.echoes, line.figures].map(count));

@@ -12,7 +12,7 @@ use crate::{Result, Temporal, Value};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::Table;
+use super::ProcedureRows;
 use super::arguments::{invalid, string};
 use crate::budget::Meter;
 use crate::host::{Context, FunctionDefinition, ProcedureDefinition};
@@ -109,7 +109,7 @@ pub fn length(seconds: f64) -> String {
     }
 }
 
-fn period(context: &Context, arguments: &[Value]) -> Result<Table> {
+fn period(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let now = if arguments[1].is_null() { ZonedDateTime::now() } else { zoned(&arguments[1])? };
     let text = string(&arguments[0]);
     let sentence = &text[..text.floor_char_boundary(MAX_SENTENCE_BYTES)];
