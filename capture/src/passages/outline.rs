@@ -14,8 +14,9 @@ use super::cutting::{self, PASSAGE_BYTES};
 use super::matching::Match;
 use super::pieces::{Layout, Piece, Role};
 
-/// New passages take only one part in this many of the gap between two positions, since more
-/// passages tend to follow.
+/// When passages are inserted between two others, the gap between those two positions is divided by
+/// this number. The new passages share one such part, which leaves room for the passages that tend
+/// to follow.
 const GAP_DIVISOR: f64 = 64.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,7 +45,8 @@ pub struct Passage {
     pub text: Option<Text>,
 }
 
-/// How a frame shows a passage. A frame with a later variant is the better one to cite.
+/// Says how well a frame shows a passage. The variants are in order from worst to best, and a
+/// passage cites the frame that shows it best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Visibility {
     /// The frame shows at least half of the passage, at the edge of the window.

@@ -136,9 +136,11 @@ impl Table {
         &mut self,
         entries: impl IntoIterator<Item = (K, V)>,
     ) -> Result<()> {
-        /// After this many new keys in a row, more are expected, and the cursor takes over.
+        /// Keys are inserted one at a time until this many in a row were not in the table yet. The
+        /// next keys are then likely to be new too, so they are inserted through a cursor.
         const RUN: usize = 4;
-        // The caller's iterator runs here, so that a panic in it is not taken for damage.
+        // `change` reports any panic as a damaged store. The entries are collected before it is
+        // called, so that a panic in the caller's iterator is not reported in that way.
         let entries = Vec::from_iter(entries);
         let (mut entries, mut new) = (entries.into_iter().peekable(), 0);
         self.change(|table| {

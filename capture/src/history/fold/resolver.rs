@@ -55,8 +55,8 @@ pub struct Resolver {
     /// Maps ids to what they resolved to before this transaction changed their group or their
     /// edits.
     previous_targets: BTreeMap<Id, Option<Id>>,
-    /// For each retyping that this transaction has removed, this maps the id that it had introduced
-    /// to the original id.
+    /// Retyping an entity gives it a new id. When this transaction undoes a retyping, this maps the
+    /// new id back to the original one, so that what the user added moves to the original node.
     reverted: FxHashMap<Id, Id>,
 }
 
