@@ -58,6 +58,12 @@ pub(super) fn read_line(file: &mut impl BufRead, line: &mut Vec<u8>) -> io::Resu
     }
 }
 
+/// Whether a character at either end of a line is no part of its content. Concatenated files have
+/// byte order marks in the middle, and old Windows tools end a file with Ctrl-Z.
+pub(super) fn is_padding(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{1a}')
+}
+
 /// Parses the record on a line. Returns `None` for a blank line or a comment. A JSON array with one
 /// record on each line is accepted too.
 fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
@@ -67,10 +73,8 @@ fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
     let line = str::from_utf8(line).map_err(|error| {
         format!("not UTF-8 at byte {}: save the file as UTF-8", error.valid_up_to() + 1)
     })?;
-    // Concatenated files have byte order marks in the middle, and old Windows tools end a file with
-    // Ctrl-Z.
-    let line = line
-        .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\u{1e}'));
+    // A JSON text sequence puts the record separator, U+001E, before each record.
+    let line = line.trim_matches(|c| is_padding(c) || c == '\u{1e}');
     match line.strip_suffix(',').unwrap_or(line) {
         "" | "[" | "]" => Ok(None),
         remark if ["#", "//", "```"].iter().any(|mark| remark.starts_with(mark)) => Ok(None),

@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 use super::{Cue, Each, MAX_MILLIS};
 use crate::record::MAX_TEXT_BYTES;
 use crate::sources::import::Error;
-use crate::sources::import::jsonl::read_line;
+use crate::sources::import::jsonl::{is_padding, read_line};
 
 const BAD_TIMES: &str = "a cue's times must be like 00:01:02.500 --> 00:01:04.000";
 
@@ -45,9 +45,7 @@ pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
                 "line {number} is not UTF-8: save the file as UTF-8"
             )));
         };
-        // Concatenated files have byte order marks in the middle, and old Windows tools end a file
-        // with Ctrl-Z.
-        let line = line.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{1a}".contains(c));
+        let line = line.trim_matches(is_padding);
         if line.is_empty() {
             in_comment = false;
         } else if is_timing(line) {
