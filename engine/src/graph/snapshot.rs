@@ -3,8 +3,8 @@
 use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader};
 use crate::layout::adjacency::chunk::Link;
+use crate::layout::codec::Cell;
 use crate::layout::records::block::Field;
-use crate::layout::records::record::Cell;
 use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, prefix_end};

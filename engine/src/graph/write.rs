@@ -7,9 +7,10 @@ use super::snapshot::side_key;
 use crate::index::life_cycle;
 use crate::layout::adjacency::chunk::Link;
 use crate::layout::changes::Changes;
+use crate::layout::codec::Stored;
 use crate::layout::decoded::Decoded;
 use crate::layout::records::block::Field;
-use crate::layout::records::record::{Record, Stored, read_labels};
+use crate::layout::records::record::{Record, read_labels};
 use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
 use crate::{

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::layout::records::record::Cell;
 use crate::storage::bytes::{Reader, put_int, put_slice, put_uint};
 use crate::{Duration, Error, Result, Temporal, Value};
 
@@ -18,6 +17,44 @@ const LONG: u8 = 6;
 pub(crate) const LABELS: u8 = 7;
 /// The tag of a temporal value is this plus [`Temporal::kind`].
 const TEMPORAL: u8 = 8;
+
+/// A value in the form in which a record holds it. `B` is the type of its encoded bytes, which may
+/// be owned or borrowed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stored<B = Box<[u8]>> {
+    Int(i64),
+    /// A float is held as its bits, so that `0.0` and `-0.0` differ and NaN equals itself.
+    Float(u64),
+    /// This is the number of a [long value](crate::layout::long_values).
+    Long(u64),
+    Other(B),
+}
+
+/// A stored value that borrows its bytes.
+pub(crate) type Cell<'b> = Stored<&'b [u8]>;
+
+impl<B> Stored<B> {
+    #[inline]
+    fn map<'s, C>(&'s self, other: impl FnOnce(&'s B) -> C) -> Stored<C> {
+        match self {
+            Self::Int(int) => Stored::Int(*int),
+            Self::Float(bits) => Stored::Float(*bits),
+            Self::Long(number) => Stored::Long(*number),
+            Self::Other(bytes) => Stored::Other(other(bytes)),
+        }
+    }
+}
+
+impl Stored {
+    #[inline]
+    pub fn cell(&self) -> Cell<'_> {
+        self.map(|bytes| &**bytes)
+    }
+
+    pub fn of(cell: Cell) -> Self {
+        cell.map(|bytes| (*bytes).into())
+    }
+}
 
 /// Appends a scalar, a temporal value, or a list of those.
 pub(crate) fn encode(value: &Value, out: &mut Vec<u8>) -> Result<()> {

@@ -6,8 +6,8 @@
 use super::adjacency::Adjacency;
 use super::changes::{self, Changes};
 use super::labels::LabelBitmaps;
-use super::long_values::blocks::Blocks;
 use super::records::Records;
+use super::value_blocks::Blocks;
 use crate::storage::header::{Counter, Header, random};
 use crate::storage::log;
 use crate::storage::table::{Keyspace, Table};

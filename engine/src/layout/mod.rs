@@ -2,8 +2,8 @@
 //!
 //! - [`records`] stores labels and properties, and [`codec`] encodes each value.
 //! - [`adjacency`] stores the edges of each node, and [`labels`] stores which nodes have a label.
-//! - [`long_values`] stores values that are too long for a record. It uses [`near_duplicates`] to
-//!   compress similar texts together.
+//! - [`long_values`] stores values that are too long for a record, in [`value_blocks`]. It uses
+//!   [`near_duplicates`] to compress similar texts together.
 //! - [`catalog`] lists the names and the indexes.
 //! - [`decoded`] holds these structures in memory, and [`changes`] tracks writes to them.
 //! - [`transaction`] joins them to one transaction on the table. The layers above start there.
@@ -20,3 +20,4 @@ pub(crate) mod long_values;
 pub(crate) mod near_duplicates;
 pub(crate) mod records;
 pub(crate) mod transaction;
+pub(crate) mod value_blocks;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use crate::Result;
+use crate::layout::codec::{Cell, Stored};
 use crate::layout::records::block::{Block, Field, NewCell, ROWS};
-use crate::layout::records::record::{Cell, Stored};
 
 fn cell(rng: &mut Rng, kind: u8) -> Stored {
     let odd = [0.0, -0.0, f64::NAN, f64::INFINITY, f64::MIN, f64::MIN_POSITIVE];

@@ -4,8 +4,7 @@
 //! bytes in which it differs from the others in its column, so a scan of one property touches
 //! little memory.
 
-use crate::layout::codec;
-use crate::layout::records::record::Cell;
+use crate::layout::codec::{self, Cell};
 use crate::{Error, Name, Result};
 
 pub(crate) const ROWS: u64 = 64;

@@ -13,9 +13,9 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
-use crate::layout::codec;
+use crate::layout::codec::{self, Cell, Stored};
 use crate::layout::records::block::{Block, Field, NewCell, ROWS};
-use crate::layout::records::record::{Cell, Record, Stored, read_labels};
+use crate::layout::records::record::{Record, read_labels};
 use crate::storage::bytes::{Reader, put_slice, put_uint};
 use crate::storage::table::{Keyspace, Table};
 

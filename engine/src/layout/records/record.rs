@@ -1,46 +1,11 @@
 //! A record: the labels and properties of one node or edge, copied out of their columns so that
 //! they can be changed.
 
+use crate::layout::codec::{Cell, Stored};
 use crate::storage::bytes::{Reader, put_uint};
 use crate::{Name, Result};
 
-/// A value in the form in which a record holds it. `B` is the type of its encoded bytes, which may
-/// be owned or borrowed.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Stored<B = Box<[u8]>> {
-    Int(i64),
-    /// A float is held as its bits, so that `0.0` and `-0.0` differ and NaN equals itself.
-    Float(u64),
-    /// This is the number of a [long value](crate::layout::long_values).
-    Long(u64),
-    Other(B),
-}
-
-/// A stored value that borrows its bytes.
-pub(crate) type Cell<'b> = Stored<&'b [u8]>;
-
-impl<B> Stored<B> {
-    #[inline]
-    fn map<'s, C>(&'s self, other: impl FnOnce(&'s B) -> C) -> Stored<C> {
-        match self {
-            Self::Int(int) => Stored::Int(*int),
-            Self::Float(bits) => Stored::Float(*bits),
-            Self::Long(number) => Stored::Long(*number),
-            Self::Other(bytes) => Stored::Other(other(bytes)),
-        }
-    }
-}
-
 impl Stored {
-    #[inline]
-    pub fn cell(&self) -> Cell<'_> {
-        self.map(|bytes| &**bytes)
-    }
-
-    pub fn of(cell: Cell) -> Self {
-        cell.map(|bytes| (*bytes).into())
-    }
-
     /// Encodes a node's labels. A single label, which is the usual case, becomes an integer, so
     /// that a column of equal labels takes no space.
     pub fn labels(labels: &[Name]) -> Self {

@@ -7,13 +7,10 @@
 //! Equal values within one window of 32,768 numbers are stored once, with a reference count.
 //! Looking no further back keeps the cost of a write from growing with the store.
 
-pub(crate) mod blocks;
-
 use super::transaction::{Caches, Transaction};
-use crate::layout::codec;
-use crate::layout::long_values::blocks::PER_BLOCK;
+use crate::layout::codec::{self, Cell, Stored};
 use crate::layout::near_duplicates::Sketch;
-use crate::layout::records::record::{Cell, Stored};
+use crate::layout::value_blocks::PER_BLOCK;
 use crate::storage::bytes::{Reader, put_uint};
 use crate::storage::cache::lock;
 use crate::storage::header::Counter;
