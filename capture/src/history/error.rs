@@ -10,7 +10,7 @@ pub enum Error {
     Store(#[from] chronicle_engine::Error),
     #[error(transparent)]
     Home(#[from] crate::Error),
-    #[error("this history has schema version {0}, but this build reads up to {max}: upgrade Chronicle", max = super::schema::VERSION)]
+    #[error("this history has schema version {0}, but this build reads up to {max}: upgrade Chronicle", max = super::version::VERSION)]
     NewerSchema(u32),
     #[error("{}: {message}", path.display())]
     Rules { path: PathBuf, message: String },

@@ -12,7 +12,8 @@ use chronicle_engine::{Graph, NodeId, Snapshot, WriteTx};
 
 use super::schema::ownership::is_derived;
 use super::schema::side_table::SideTable;
-use super::schema::{Evidence, Names, VERSION};
+use super::schema::{Evidence, Names};
+use super::version::VERSION;
 use super::{History, Result, documents, schema};
 
 /// The `tracing` target for progress messages, which a program shows whatever its log level.

@@ -39,6 +39,7 @@ mod schema;
 #[cfg(test)]
 mod tests;
 mod verify;
+mod version;
 mod views;
 
 use std::io::ErrorKind;

@@ -12,14 +12,11 @@ pub(super) mod side_table;
 
 use chronicle_engine::{Graph, IndexKind, Name, Snapshot, Temporal, Value, WriteTx};
 
+use super::version::VERSION;
 use super::{Error, Result};
 use crate::extract::{Detail, Label};
 use rows::v1;
 use side_table::SideTable;
-
-/// The version of the schema. Raise it for any change to the rows of the side tables or to the
-/// meaning of the graph, and add a matching entry in [`migrate`](super::migrate).
-pub const VERSION: u32 = 2;
 
 const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 
