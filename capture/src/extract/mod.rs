@@ -63,7 +63,8 @@ impl Rules {
         if location.kind == Kind::Media {
             return (found, Vec::new());
         }
-        let (text_type, repo) = (TextType::of(location, content), location.repo.as_deref());
+        let text_type = TextType::of(location.kind, location.file.is_some(), content);
+        let repo = location.repo.as_deref();
         // If the title names the open file, scanning it would only find that file again, less
         // exactly.
         let title = if location.file.is_some() { "" } else { &location.window_or_page.name };

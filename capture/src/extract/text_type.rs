@@ -3,7 +3,6 @@
 //! A file named in a colleague's message exists and matters, whereas one named in a manual is only
 //! an example.
 
-use super::location::Location;
 use super::rules::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,10 +24,10 @@ pub enum TextType {
 }
 
 impl TextType {
-    pub fn of(location: &Location, text: &str) -> TextType {
-        match location.kind {
+    pub fn of(kind: Kind, has_file: bool, text: &str) -> TextType {
+        match kind {
             Kind::Coding => TextType::Code,
-            Kind::Terminal | Kind::Review if location.file.is_some() => TextType::Code,
+            Kind::Terminal | Kind::Review if has_file => TextType::Code,
             Kind::Terminal if !is_paged(text) => TextType::Shell,
             Kind::Mail | Kind::Tickets | Kind::Review | Kind::Calendar => TextType::Correspondence,
             Kind::Chat | Kind::Meeting => TextType::Conversation,
