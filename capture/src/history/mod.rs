@@ -7,19 +7,21 @@
 //!                └─► documents              edits
 //! ```
 //!
+//! A folder uses only those that are listed below it.
+//!
 //! | Folder | Its job |
 //! |---|---|
-//! | `schema` | Defines the labels, indexes and stored rows. |
+//! | `erase` | Takes evidence away, by `forget` or by expiry. |
+//! | `edits` | Checks the changes that users, their queries and models make to the graph. |
+//! | `views` | Finds entities, and builds the graph of a scope. |
 //! | `evidence` | Appends frames, events, utterances and memories, and extracts their facts. |
 //! | `documents` | Reads the evidence into documents, passages and actions. |
 //! | `fold` | Stores the shards, edits, patches and sessions, and derives the graph from them. |
-//! | `edits` | Checks the changes that users, their queries and models make to the graph. |
-//! | `erase` | Takes evidence away, by `forget` or by expiry. |
-//! | `views` | Finds entities, and builds the graph of a scope. |
+//! | `schema` | Defines the labels, indexes and stored rows. |
 //!
 //! Three files work on the whole history: `build` folds it again, `verify` checks that its shards
-//! and its evidence agree, and `migrate` upgrades it from an earlier version. `pattern` matches text
-//! in any of its spellings.
+//! and its evidence agree, and `migrate` upgrades it from an earlier version. `pattern` matches
+//! text in any of its spellings.
 //!
 //! Every method of [`History`] runs as one transaction, and leaves the graph as a full build would
 //! produce it. The only exception is what a user's query has created, which the fold leaves alone.

@@ -4,6 +4,8 @@
 //! chat message, after `From:`, before `commented`). Position also works for names that are in no
 //! list. Form alone is trusted only in correspondence, because elsewhere it finds authors,
 //! celebrities and towns.
+//!
+//! May use: `text_type`, `rules`, `entity`, `vocabulary`, `text`.
 
 mod cased;
 mod east_asian;

@@ -4,6 +4,8 @@
 //! A document is built frame by frame as evidence arrives, using the functions of
 //! [`crate::passages`]. It depends only on its evidence and the order of arrival, so any code that
 //! removes or changes evidence rebuilds the document.
+//!
+//! May use: `fold`, `schema`, `error`.
 
 mod actions;
 mod open;

@@ -3,6 +3,8 @@
 //! This file adds corrections such as merges and renames to the [edit log](super::fold::log), and
 //! undoes them. `changes` accepts or refuses what a user's query writes. `patches` checks what a
 //! model proposes, and `replies` caches the replies of models.
+//!
+//! May use: `views`, `fold`, `schema`, `error`, `pattern`.
 
 pub(super) mod changes;
 pub(super) mod patches;

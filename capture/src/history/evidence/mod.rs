@@ -4,6 +4,8 @@
 //! belongs to, and `analysis` runs extraction on them. `facts` turns the result into what a shard
 //! stores. `sessions` starts and stops sessions, and `calls` finds the session that an imported
 //! transcript belongs to.
+//!
+//! May use: `documents`, `fold`, `schema`, `error`.
 
 mod analysis;
 mod calls;

@@ -15,9 +15,11 @@
 //!    their heat.
 //! 4. `nodes` writes those totals into the graph, and `claims` adds what models have asserted.
 //!
-//! The fold's other inputs are stored here too: `log` holds the graph edits, and `patches` holds the
-//! accepted patches. `sessions` keeps each session's totals in step with its shards. `convert`
+//! The fold's other inputs are stored here too: `log` holds the graph edits, and `patches` holds
+//! the accepted patches. `sessions` keeps each session's totals in step with its shards. `convert`
 //! turns all of these into the rows that are stored.
+//!
+//! May use: `schema`, `error`.
 
 pub(super) mod aggregate;
 pub(super) mod claims;

@@ -1,9 +1,11 @@
 //! Defines how a history is laid out in the store. `docs/schema.md` describes the result.
 //!
 //! This file defines the labels, edge types, indexes and counters. Data that is not part of the
-//! graph is kept in side tables: `side_table` reads and writes them, and `rows` defines their frozen row
-//! types. `ownership` records which nodes are the user's, and `learned` holds the boilerplate and
-//! the screens that have been recognised.
+//! graph is kept in side tables: `side_table` reads and writes them, and `rows` defines their
+//! frozen row types. `ownership` records which nodes are the user's, and `learned` holds the
+//! boilerplate and the screens that have been recognised.
+//!
+//! May use: `error`, `version`.
 
 pub(super) mod learned;
 pub(super) mod ownership;

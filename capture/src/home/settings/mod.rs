@@ -1,6 +1,8 @@
 //! Reads and changes the user's settings. They are in `settings.toml`, which holds only the values
 //! that differ from the defaults. API keys are set in the same way, but `keys` stores each in a
 //! file of its own.
+//!
+//! May use: `registry`.
 
 mod keys;
 

@@ -2,6 +2,8 @@
 //!
 //! The demo only produces records. They go through the same masking and extraction as a real
 //! recording.
+//!
+//! May use: no sibling module.
 
 use std::collections::{BTreeMap, BTreeSet};
 

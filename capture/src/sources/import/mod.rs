@@ -10,6 +10,8 @@
 //!    `import` and `unit`.
 //!
 //! The command line calls [`any`], so it needs no change.
+//!
+//! May use: no sibling module.
 
 mod activitywatch;
 mod batch;

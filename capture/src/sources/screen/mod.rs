@@ -8,6 +8,8 @@
 //! front, checks the exclusions, and only then reads text or pixels. The `watchdog` runs both on a
 //! thread of their own, in case a system call hangs. `ocr` reads the pixels of apps that expose no
 //! text. Nothing here touches the store.
+//!
+//! May use: no sibling module.
 
 mod calls;
 mod check;

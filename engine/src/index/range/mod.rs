@@ -2,6 +2,8 @@
 //!
 //! Such an index is a sorted set of keys in the table, one for each node. A write updates the keys
 //! in its own transaction, so the index is never behind. [`seek`] builds keys and reads ranges.
+//!
+//! May use: `source`.
 
 pub(crate) mod seek;
 

@@ -6,6 +6,8 @@
 //!
 //! A search reads both the stored index and a small index of the nodes still in the outbox, which
 //! it builds in memory. So a search sees every commit, and never waits for indexing.
+//!
+//! May use: `outbox`, `source`.
 
 mod catch_up;
 mod groups;

@@ -4,6 +4,8 @@
 //! A node with many edges spans many chunks, and many nodes with few edges share one chunk, so both
 //! kinds are fast to scan. A chunk's key is an upper bound on its links. The chunk that holds a
 //! link is therefore the one with the first key at or after that link.
+//!
+//! May use: no sibling module.
 
 pub(crate) mod chunk;
 pub(crate) mod pending;

@@ -3,6 +3,8 @@
 //! Records are stored in blocks of 64 ids, and the blocks that have been read are cached. A changed
 //! record stays pending in memory until a commit merges it into its block. A read looks among the
 //! pending records first.
+//!
+//! May use: `codec`.
 
 pub(crate) mod block;
 pub(crate) mod record;

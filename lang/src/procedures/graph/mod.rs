@@ -1,6 +1,8 @@
 //! Defines the procedures `graph.*`, which rank, group and count nodes.
 //!
 //! This file holds their signatures and reads their arguments. Each other file is one algorithm.
+//!
+//! May use: `arguments`.
 
 mod communities;
 mod pagerank;

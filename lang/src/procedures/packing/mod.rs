@@ -1,6 +1,8 @@
 //! Defines the procedure `budget.pack`, which fits the lines of an outline into a number of bytes.
 //!
 //! This file reads the arguments, and `outline` chooses the lines.
+//!
+//! May use: `arguments`.
 
 mod outline;
 

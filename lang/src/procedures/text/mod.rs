@@ -3,6 +3,8 @@
 //!
 //! This file holds the procedures, and `functions` holds the functions. `metered` puts the engine's
 //! operations on text under the query's budget. Each other file is one algorithm.
+//!
+//! May use: `arguments`.
 
 mod duplicates;
 mod figures;

@@ -3,6 +3,8 @@
 //!
 //! `time_words` finds the words about time in a sentence, `dates` joins them into dates, and
 //! `periods` works out the period that they name. Cypher's own dates and times are in `temporal`.
+//!
+//! May use: `text`, `arguments`.
 
 mod dates;
 mod periods;

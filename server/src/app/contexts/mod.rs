@@ -6,6 +6,8 @@
 //!
 //! Only a context's definition is stored. Its contents are read from the history each time, so
 //! there is no copy of recorded text that `forget` could miss.
+//!
+//! May use: `arguments`, `columns`, `page`.
 
 mod criteria;
 mod files;

@@ -2,6 +2,8 @@
 //!
 //! An export is a single query, so it sees one snapshot of the history however long it takes. A
 //! procedure passes each row to a [`Writer`] as soon as it is found, so no rows are kept in memory.
+//!
+//! May use: `arguments`.
 
 mod cypher;
 mod graphml;

@@ -5,6 +5,8 @@
 //! `output` writes that, and `state` records the run.
 //!
 //! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
+//!
+//! May use: `contexts`, `results`.
 
 mod definition;
 mod describe;

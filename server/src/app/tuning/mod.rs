@@ -1,5 +1,7 @@
 //! Refines the graph with a model. In each round the model proposes patches, and the next prompt
 //! tells it which were applied and which were rejected.
+//!
+//! May use: `arguments`, `page`.
 
 mod prompt;
 mod tools;

@@ -3,6 +3,8 @@
 //!
 //! `visits` turns frames into visits to `places`, `mining` finds the recurring sequences, `summary`
 //! describes each as a workflow, and `instructions` writes one out for an agent.
+//!
+//! May use: `arguments`, `page`.
 
 mod instructions;
 mod mining;

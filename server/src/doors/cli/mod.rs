@@ -4,6 +4,8 @@
 //! that are declared here start a server, use the terminal, or read and write the user's own files.
 //! Three of them resemble a route, but were released with different arguments or replies: `config`,
 //! `query` and `mcp clients`.
+//!
+//! May use: `http`, `repl`, `mcp`, `query`.
 
 mod config;
 mod database;

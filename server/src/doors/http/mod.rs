@@ -1,5 +1,7 @@
 //! Implements the HTTP server of `chronicle serve`. It serves the web UI, REST, the API reference,
 //! and MCP over Streamable HTTP.
+//!
+//! May use: `mcp`.
 
 mod docs;
 mod guard;

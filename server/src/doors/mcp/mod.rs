@@ -1,5 +1,7 @@
 //! Implements the MCP server, which offers the same tools, resources and prompts over stdio and
 //! HTTP.
+//!
+//! May use: no sibling module.
 
 mod prompts;
 mod resources;

@@ -1,4 +1,6 @@
 //! Runs a user's own queries and scripts, on the history or on a plain graph database.
+//!
+//! May use: no sibling module.
 
 mod batch;
 mod output;

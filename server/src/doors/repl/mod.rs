@@ -1,5 +1,7 @@
 //! Implements `chronicle repl`, which runs statements and a few commands that are typed at a prompt
 //! or piped in.
+//!
+//! May use: `query`.
 
 mod complete;
 mod editor;

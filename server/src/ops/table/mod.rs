@@ -1,4 +1,6 @@
 //! Declares all operations, in one file for each subject.
+//!
+//! May use: `operation`, `command`, `service`, `failure`, `reply`.
 
 mod changes;
 mod clients;

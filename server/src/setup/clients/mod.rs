@@ -1,4 +1,6 @@
 //! Sets up MCP clients. It knows where each client lists its servers, and in what format.
+//!
+//! May use: no sibling module.
 
 mod install;
 mod merge;

@@ -1,5 +1,7 @@
 //! Decides which of a model's patches are in force. `validation` accepts or rejects each one, and
 //! `removal` takes them back. [`crate::history::fold::patches`] stores those that are accepted.
+//!
+//! May use: `replies`.
 
 mod removal;
 mod validation;

@@ -11,6 +11,8 @@
 //! To store something else, raise the schema's version and add a migration. A row whose fields
 //! change gets a new type in a new file, and the old type stays for the migration to read. An enum
 //! may gain variants at its end.
+//!
+//! May use: no sibling module.
 
 mod convert;
 #[cfg(test)]

@@ -4,6 +4,8 @@
 //! An export lists each watcher's events separately, newest first, and may give a bucket's type
 //! only after its events. All events therefore go to a [`spool`] first, which returns them in order
 //! of time for the [`timeline`].
+//!
+//! May use: `batch`, `json`.
 
 mod spool;
 mod timeline;

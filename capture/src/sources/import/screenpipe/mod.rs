@@ -2,6 +2,8 @@
 //!
 //! screenpipe's tables have changed often, so every query is built from the columns that exist. No
 //! query sorts or joins on text, because SQLite might then write unmasked text to a temporary file.
+//!
+//! May use: `batch`.
 
 mod frames;
 mod speech;

@@ -1,5 +1,7 @@
 //! Imports the transcript of one meeting from WebVTT, SRT or Whisper's JSON. Each cue becomes an
 //! utterance.
+//!
+//! May use: `jsonl`, `batch`, `detect`, `json`.
 
 mod captions;
 mod speakers;

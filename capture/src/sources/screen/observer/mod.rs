@@ -1,5 +1,7 @@
 //! Takes one sample through a probe. It first decides whether the window may be recorded, and then
 //! reads as little as it can.
+//!
+//! May use: `calls`, `probe`, `ocr`, `picture`, `observation`, `error`.
 
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::time::{Duration, Instant};

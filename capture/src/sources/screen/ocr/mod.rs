@@ -1,5 +1,7 @@
 //! Reads text from pixels, for apps that expose none. Only regions that have not been seen before
 //! are sent to tesseract.
+//!
+//! May use: `picture`, `error`.
 
 #[cfg_attr(feature = "tesseract", path = "library.rs")]
 #[cfg_attr(not(feature = "tesseract"), path = "program.rs")]

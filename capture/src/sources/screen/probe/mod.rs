@@ -1,5 +1,7 @@
 //! Defines the only interface to an operating system's screen. A probe only observes. It makes no
 //! decisions, stores nothing and installs no input hooks.
+//!
+//! May use: `picture`, `check`, `error`.
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]

@@ -1,4 +1,6 @@
 //! Builds a command from each declaration in `ops`, and runs the one that the user typed.
+//!
+//! May use: `forget`, `record`.
 
 mod flags;
 

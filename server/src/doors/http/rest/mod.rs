@@ -1,5 +1,7 @@
 //! Serves each operation as a REST route. Its arguments come from the path, the query string and a
 //! JSON body.
+//!
+//! May use: no sibling module.
 
 mod download;
 

@@ -1,5 +1,7 @@
 //! Implements the probe for Linux. The focused window, its pixels and the clipboard come from X11
 //! or Wayland. Text comes from AT-SPI, and the lock state comes from D-Bus.
+//!
+//! May use: `tree`, `xcap`.
 
 mod atspi;
 mod bus;

@@ -1,5 +1,7 @@
 //! Implements the probe for macOS. The focused window and its text come from the accessibility API,
 //! and pixels come from xcap. AppleScript supplies what a browser reports in no other way.
+//!
+//! May use: `copies`, `tree`, `xcap`.
 #![expect(unsafe_code, reason = "the accessibility API is C")]
 
 mod desktop;

@@ -1,5 +1,7 @@
 //! Implements the probe for Windows. The focused window comes from Win32, its text from UI
 //! Automation, and its pixels from xcap.
+//!
+//! May use: `copies`, `tree`, `xcap`.
 #![expect(unsafe_code, reason = "Win32 and COM are C")]
 
 mod automation;

@@ -1,5 +1,7 @@
 //! Finds a window's accessible object through AT-SPI, and reads its text and, for a browser, its
 //! page.
+//!
+//! May use: `session`, `bus`.
 
 mod nodes;
 

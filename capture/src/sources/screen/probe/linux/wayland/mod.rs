@@ -1,5 +1,7 @@
 //! Reads a Wayland display through whichever protocols the compositor offers. wlroots has all of
 //! them, KDE has those for the clipboard and idle time, and GNOME has none.
+//!
+//! May use: `compositor`.
 
 mod events;
 

@@ -1,5 +1,7 @@
 //! Reads the active window and the idle time from X11, and handles the events that report copies
 //! and repaints.
+//!
+//! May use: no sibling module.
 
 mod clipboard;
 mod pixels;
