@@ -123,6 +123,7 @@ fn limits_are_adjustable() {
     assert_has(&sandbox.fails(&in_memory(&["--timeout", "50ms", ENDLESS])), "--timeout");
     let hungry = "UNWIND range(1, 200000) AS n RETURN size(collect(toString(n))) AS n";
     assert_has(&sandbox.fails(&in_memory(&["--memory", "1MB", hungry])), "--memory");
+    assert_has(&sandbox.fails(&in_memory(&["--memory", "100KB", hungry])), "limit of 100 KB");
     assert_has(&sandbox.ok(&in_memory(&["--memory", "2gb", "--timeout", "0", hungry])), "200000");
     assert_has(&sandbox.fails(&in_memory(&["--timeout", "soon", "RETURN 1"])), "30s");
 }

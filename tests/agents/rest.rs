@@ -179,3 +179,14 @@ fn the_reference_lists_every_route_and_loads_nothing() {
     }
     assert!(!page.contains("src=") && !page.contains("href=\"http") && !page.contains("<link"));
 }
+
+#[test]
+fn a_body_is_read_however_its_file_was_saved() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let body = r#"{"query": "RETURN 7"}"#;
+    let utf16: String = body.chars().flat_map(|ascii| [ascii, '\0']).collect();
+    for saved in [format!("\u{feff}{body}\r\n"), utf16] {
+        assert_eq!(server.send("POST", "/query", &[], &saved).json(200)["rows"], json!([[7]]));
+    }
+}

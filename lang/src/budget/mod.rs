@@ -178,8 +178,11 @@ impl Budget {
     }
 
     fn exhausted(&self) -> Error {
-        let message =
-            format!("the query needs more than its memory limit of {} MB", self.limit >> 20);
+        let (size, unit) = match self.limit >> 20 {
+            0 => (self.limit >> 10, "KB"),
+            megabytes => (megabytes, "MB"),
+        };
+        let message = format!("the query needs more than its memory limit of {size} {unit}");
         Error::new(ErrorKind::LimitExceeded, message)
             .with_hint("add a LIMIT, collect or write less at once, or raise the limit")
     }

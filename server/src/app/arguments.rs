@@ -15,7 +15,7 @@ pub const MAX_LIMIT: u32 = 1000;
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 pub struct SessionArgs {
-    /// Only this recording; the default is all history.
+    /// Only this recording, by its id.
     pub session: Option<u64>,
 }
 
@@ -64,7 +64,7 @@ impl Period {
 /// A recording and a period, which together choose a scope.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct ScopeArgs {
-    /// Only this recording; the default is all history.
+    /// Only this recording, by its id.
     pub session: Option<u64>,
     #[serde(flatten)]
     pub period: Period,

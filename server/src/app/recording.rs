@@ -26,7 +26,7 @@ pub struct StartArgs {
     /// A name for the recording.
     #[schemars(extend("value_name" = "TEXT"))]
     label: Option<String>,
-    /// Seconds between looks at the screen. 1 suits a demonstration.
+    /// Seconds between samples; 1 suits a demonstration. The default is the `capture_interval` setting.
     #[schemars(range(min = *INTERVALS.start(), max = *INTERVALS.end()))]
     #[schemars(extend("value_name" = "SECONDS"))]
     interval: Option<f64>,

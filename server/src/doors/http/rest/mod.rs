@@ -5,6 +5,7 @@
 
 mod download;
 
+use std::io::Read;
 use std::sync::Arc;
 
 use axum::Router;
@@ -96,16 +97,17 @@ async fn arguments(
         (StatusCode::PAYLOAD_TOO_LARGE, why)
     };
     let body = axum::body::to_bytes(body, BODY_BYTES).await.map_err(too_large)?;
-    let body = decode(&body[..])
-        .and_then(std::io::read_to_string)
+    let mut text = Vec::new();
+    decode(&body[..])
+        .and_then(|mut decoded| decoded.read_to_end(&mut text))
         .map_err(|error| bad(format!("the body is not JSON: {error}")))?;
-    let body = body.trim_ascii();
+    let body = text.trim_ascii();
 
     // The content type is ignored, because `curl -d` sends the wrong one. The guard already rejects
     // forms that other sites submit.
     let mut arguments = Map::new();
     if !body.is_empty() {
-        let body = serde_json::from_str(body)
+        let body = serde_json::from_slice(body)
             .map_err(|error| bad(format!("the body is not JSON: {error}")))?;
         match (operation.body, body) {
             (Some(name), body) => drop(arguments.insert(name.into(), body)),
