@@ -86,11 +86,8 @@ export async function find(
   return (await call<EntitySummary>("find_entities", { query: words, scope }, signal)).slice(0, 30);
 }
 
-/** Looks up a few entities, with one request for each. */
-export async function entitiesById(ids: string[], signal: AbortSignal): Promise<EntitySummary[]> {
-  return (
-    await Promise.all(ids.map((id) => call<EntitySummary>("get_entity", { id }, signal)))
-  ).flat();
+export function entitiesById(ids: string[], signal: AbortSignal): Promise<EntitySummary[]> {
+  return call("entity_names", { ids }, signal);
 }
 
 /** Returns the names of the hottest few topics, hottest first. */
