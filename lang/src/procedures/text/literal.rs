@@ -180,10 +180,12 @@ impl<'t> Literal<'t> {
             metered::search(context, index, query, limit, &filter)
         };
         let normalized = |term: &QueryTerm| term.normalized.clone();
-        let all: Vec<String> = self.terms.iter().map(normalized).collect();
         let marked: Vec<String> =
             self.terms.iter().filter(|p| p.has_marks()).map(normalized).collect();
         let hits = search(&self.query(options)?, &marked)?;
+        if !hits.is_empty() {
+            return Ok(hits);
+        }
 
         // If nothing matched, the search is repeated with the parts of each identifier. The index
         // does not find `MonthlyCsv` in `buildMonthlyCsv`, but it finds both of its parts.
@@ -196,7 +198,8 @@ impl<'t> Literal<'t> {
                 }
             }
         }
-        if hits.is_empty() && !parts.0.is_empty() { search(&parts, &all) } else { Ok(hits) }
+        let all: Vec<String> = self.terms.iter().map(normalized).collect();
+        if parts.0.is_empty() { Ok(hits) } else { search(&parts, &all) }
     }
 
     pub fn is_in(&self, text: &str) -> Result<bool> {
