@@ -37,6 +37,11 @@ pub mod operators {
     pub use super::subscript::{index, slice};
 }
 
+/// Returns the name with which a signature begins.
+fn name_in(signature: &str) -> &str {
+    signature.split('(').next().unwrap_or_default()
+}
+
 /// Holds what a function may know about the statement that calls it.
 pub struct Env {
     /// The time at which the statement began.

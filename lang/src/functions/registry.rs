@@ -61,7 +61,7 @@ impl Definition {
     }
 
     fn name(&self) -> &'static str {
-        self.signature.split('(').next().unwrap_or_default()
+        super::name_in(self.signature)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Names and describes the functions that need more than their arguments: the aggregates, which
 //! take many rows, and the functions that read the graph. The executor computes them.
 
+use super::name_in;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum AggregateFunction {
     Count,
@@ -60,10 +62,6 @@ const GRAPH_FUNCTIONS: &[(GraphFunction, &str, &str)] = &[
     ),
     (GraphFunction::Type, "type(relationship)", "The type."),
 ];
-
-fn name_in(signature: &str) -> &str {
-    signature.split('(').next().unwrap_or_default()
-}
 
 fn look_up<T: Copy>(table: &[(T, &str, &str)], name: &str) -> Option<T> {
     table

@@ -20,6 +20,19 @@ pub struct Session {
     frames: u64,
 }
 
+/// A task node is a stretch of time that was spent on one subject.
+#[derive(JsonSchema)]
+pub struct TaskNode {
+    id: String,
+    start: String,
+    end: String,
+    secs: f64,
+    kind: Option<String>,
+    topic: Option<String>,
+    subject: Option<String>,
+    frames: Option<Vec<u64>>,
+}
+
 /// Says when the history begins and ends, and whether capture is in a gap.
 #[derive(JsonSchema)]
 pub struct HistorySpan {

@@ -192,12 +192,15 @@ impl Core {
     /// a typing mistake does not look like an empty session.
     pub fn session(&self, session: Option<u64>) -> Result<Value> {
         let Some(id) = session else { return Ok(Value::Null) };
-        match i64::try_from(id) {
-            Ok(id) if !self.rows("list_sessions", [("session", id.into())])?.is_empty() => {
-                Ok(id.into())
-            }
-            _ => Err(Refusal::NotFound(format!("there is no session {id}")).into()),
-        }
+        self.session_row(id)?;
+        Ok(i64::try_from(id)?.into())
+    }
+
+    /// Returns a session's row of `list_sessions`, or refuses an id that does not exist.
+    fn session_row(&self, id: u64) -> Result<Row> {
+        let missing = || Refusal::NotFound(format!("there is no session {id}"));
+        let number = i64::try_from(id).map_err(|_| missing())?;
+        Ok(self.rows("list_sessions", [("session", number.into())])?.pop().ok_or_else(missing)?)
     }
 }
 

@@ -102,12 +102,6 @@ impl Core {
             always_on: Settings::load(&self.home).is_ok_and(|settings| settings.always_on),
         })
     }
-
-    /// Returns a session's row of `list_sessions`.
-    pub(super) fn session_row(&self, id: u64) -> Result<Row> {
-        let rows = self.rows("list_sessions", [("session", self.session(Some(id))?)]);
-        Ok(rows?.pop().unwrap_or_default())
-    }
 }
 
 impl Display for StartedSession {

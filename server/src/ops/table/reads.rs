@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{NoArgs, Table};
 use crate::app::arguments::{Paging, ScopeArgs, SessionArgs};
-use crate::app::columns::Session;
+use crate::app::columns::{Session, TaskNode};
 use crate::app::frames::Frame;
 use crate::app::page::Page;
 use crate::ops::Effect::Reads;
@@ -91,19 +91,6 @@ pub(super) fn declare(table: &mut Table) {
         scope: ScopeArgs,
         #[serde(flatten)]
         paging: Paging,
-    }
-    /// A task node is a stretch of time that was spent on one subject.
-    #[derive(JsonSchema)]
-    #[expect(dead_code)]
-    struct TaskNode {
-        id: String,
-        start: String,
-        end: String,
-        secs: f64,
-        kind: Option<String>,
-        topic: Option<String>,
-        subject: Option<String>,
-        frames: Option<Vec<u64>>,
     }
     let about = "The timeline of work, newest first: each stretch with its times, kind, topic and \
                  subject.";
