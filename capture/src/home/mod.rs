@@ -101,6 +101,17 @@ impl Home {
         Store::open_with(self.path(HomeFile::Store), self.backend.clone())
     }
 
+    /// Reads a whole file, or returns `None` if it does not exist.
+    pub fn read(&self, file: HomeFile) -> Result<Option<Vec<u8>>> {
+        read(&self.path(file))
+    }
+
+    /// Works like [`Home::read`] for one file of a folder. The caller must have checked that `name`
+    /// cannot lead out of the folder.
+    pub fn read_in(&self, folder: HomeFile, name: &str) -> Result<Option<Vec<u8>>> {
+        read(&self.path(folder).join(name))
+    }
+
     /// Creates or replaces a file atomically, so that no reader sees a partial write.
     pub fn replace(&self, file: HomeFile, bytes: &[u8]) -> Result<()> {
         replace(&self.path(file), bytes)
@@ -174,6 +185,10 @@ impl Home {
     pub(crate) fn try_writing(&self) -> io::Result<()> {
         tempfile::tempfile_in(&self.root)?.write_all(&[0; 4096])
     }
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    if_present(Backend::plain().read(path)).map_err(Error::file("read", path))
 }
 
 /// Writes a file with the plain backend instead of the home's own, because the user and other
