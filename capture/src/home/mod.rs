@@ -3,6 +3,7 @@
 //! - `registry` has the table of every file that the folder can hold, with what backup, `forget`
 //!   and expiry do to each. To keep a new kind of file in the home folder, add a row there.
 //! - [`settings`] reads and changes `settings.toml` and the API keys.
+//! - [`profiles`] reads and changes the profiles, which limit what an agent may see and do.
 //! - [`media`] writes, reads and deletes screenshots.
 //! - `listing` walks a folder while other processes change it.
 //!
@@ -10,6 +11,7 @@
 
 mod listing;
 pub mod media;
+pub mod profiles;
 mod registry;
 pub mod settings;
 

@@ -55,6 +55,8 @@ home_files! {
     Settings { "settings.toml", history: false, backup: Whole, forget: Keep, expiry: Keep }
     /// The user's additions to the extraction tables.
     ExtractRules { "extract.toml", history: false, backup: Whole, forget: Keep, expiry: Keep }
+    /// The profiles, which limit what an agent may see and do.
+    Profiles { "profiles.json", history: false, backup: Whole, forget: Keep, expiry: Keep }
     /// The saved contexts, whose names and tasks can quote the history.
     Contexts {
         "contexts.json", history: true, backup: Whole, forget: Filter(Contexts), expiry: Keep
@@ -100,6 +102,7 @@ home_files! {
     ReadyLock { "run/ready.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     RequestsLock { "run/wishes.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     SettingsLock { "run/settings.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    ProfilesLock { "run/profiles.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ScratchLock { "run/scratch.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ContextsLock {
         "run/contexts.json.lock", history: false, backup: No, forget: Keep, expiry: Keep

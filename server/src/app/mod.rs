@@ -36,6 +36,7 @@ mod memories;
 mod pack;
 pub mod page;
 pub mod pipes;
+mod profile;
 pub mod recording;
 pub mod reserved_names;
 pub mod results;
@@ -52,6 +53,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use chronicle_capture::history::History;
 use chronicle_capture::home::Home;
+use chronicle_capture::home::profiles::Profile;
 use chronicle_capture::maintenance::Retention;
 use chronicle_lang::{Database, Map, Options, Rows, Value};
 
@@ -77,6 +79,7 @@ pub struct Core {
     db: Database,
     built_in_db: Database,
     options: Options,
+    profile: Option<Arc<Profile>>,
 }
 
 impl Core {
@@ -92,7 +95,7 @@ impl Core {
         }
         let retention = Arc::new(Retention::new(home.clone(), history.clone()));
         let (built_in_db, options) = (db.built_ins_first(), Options::default());
-        Ok(Self { home: home.clone(), history, retention, db, built_in_db, options })
+        Ok(Self { home: home.clone(), history, retention, db, built_in_db, options, profile: None })
     }
 
     /// Opens the history, and loads the demo into an empty one if `CHRONICLE_DEMO` says to.
