@@ -44,6 +44,20 @@ pub enum Error {
     Schema(Box<str>),
     #[error("node {0} does not exist")]
     NoSuchNode(u64),
+    /// The store is encrypted, and its key is missing or wrong.
+    #[error("cannot unlock the store: {0}")]
+    Key(Box<str>),
+}
+
+/// Says why a key is missing or wrong. It travels inside an I/O error, and becomes [`Error::Key`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct KeyError(String);
+
+impl KeyError {
+    pub fn io(cause: impl Into<String>) -> std::io::Error {
+        std::io::Error::other(Self(cause.into()))
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -83,6 +97,9 @@ impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {
             std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => Self::DiskFull,
+            _ if error.get_ref().is_some_and(|cause| cause.is::<KeyError>()) => {
+                Self::Key(error.to_string().into())
+            }
             _ => Self::Io(error.to_string().into()),
         }
     }

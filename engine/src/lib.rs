@@ -43,6 +43,8 @@ mod tests;
 mod value;
 mod version;
 
+#[doc(hidden)]
+pub use error::KeyError;
 pub use error::{Error, Result};
 pub use graph::read::Graph;
 pub use graph::snapshot::Snapshot;
@@ -55,6 +57,11 @@ pub use index::text;
 pub use layout::catalog::{Catalog, Index, IndexKind};
 #[doc(hidden)]
 pub use storage::backend::Backend;
+#[doc(hidden)]
+pub use storage::encryption::Encryption;
+pub use storage::encryption::key::Key;
+#[doc(hidden)]
+pub use storage::encryption::stream::{DecryptingReader, EncryptingWriter};
 #[doc(hidden)]
 pub use value::number::Number;
 pub use value::temporal::{Duration, Temporal};

@@ -74,7 +74,7 @@ mod temporal;
 mod tests;
 
 pub use api::{Database, Options, Transaction};
-pub use chronicle_engine::{Edge, Map, NodeId, Path, Temporal, Value};
+pub use chronicle_engine::{Edge, Key, Map, NodeId, Path, Temporal, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
 #[doc(hidden)]

@@ -2,11 +2,11 @@
 //!
 //! May use: nothing else in this crate.
 
-use std::io::ErrorKind;
+use std::io;
 
 use anyhow::{Context, Result};
 use chronicle_capture::home::{Home, HomeFile};
-use chronicle_engine::encoding::read_text;
+use chronicle_engine::encoding::decode;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,10 +17,9 @@ pub trait JsonFile: Default + Serialize + DeserializeOwned {
 
     fn load(home: &Home) -> Result<Self> {
         let path = home.path(Self::FILE);
-        let text = match read_text(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
+        let Some(bytes) = home.read(Self::FILE)? else { return Ok(Self::default()) };
+        let text = decode(&*bytes).and_then(io::read_to_string);
+        let text = text.with_context(|| format!("cannot read {}", path.display()))?;
         serde_json::from_str(&text)
             .with_context(|| format!("{} is damaged; mend or delete it", path.display()))
     }

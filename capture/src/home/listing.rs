@@ -23,6 +23,13 @@ pub(crate) struct ListedFile {
 }
 
 impl ListedFile {
+    /// Whether this belongs to a write that is still running or was killed. The `tempfile` crate
+    /// uses names that consist of `.tmp` and six random letters or digits.
+    pub fn is_temp_file(&self) -> bool {
+        let random = self.path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));
+        random.is_some_and(|it| it.len() == 6 && it.bytes().all(|c| c.is_ascii_alphanumeric()))
+    }
+
     /// Deletes the file, unless another process already has.
     pub fn delete(&self) -> Result<()> {
         if_present(fs::remove_file(&self.path)).map(drop).map_err(Error::file("delete", &self.path))
@@ -59,10 +66,14 @@ pub(super) fn files_at(root: &Path, path: PathBuf, metadata: &Metadata) -> Resul
     if metadata.is_dir() {
         return files_under(root, &path);
     }
-    let parts = path.strip_prefix(root).unwrap_or(&path).iter();
-    let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+    let name = name_of(path.strip_prefix(root).unwrap_or(&path));
     let (modified, is_regular) = (metadata.modified().unwrap_or(UNIX_EPOCH), metadata.is_file());
     Ok(vec![ListedFile { path, name, disk_bytes: allocated(metadata), modified, is_regular }])
+}
+
+/// Writes a relative path with forward slashes.
+pub(super) fn name_of(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// Returns the space that a file takes on disk. The length would overstate it, because the store's

@@ -3,14 +3,14 @@
 //! A screenshot's name is its path relative to the home, which is what a frame's `image` property
 //! holds: `screenshots/2026-03-02/090000123-1a2b3c4d.webp`. There is a folder for each UTC day.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
 
-use super::listing::{self, ListedFile, if_present};
+use super::listing::{self, ListedFile};
 use super::{Home, HomeFile};
 use crate::{Error, Result};
 
@@ -58,8 +58,7 @@ impl<'h> Media<'h> {
     }
 
     pub(crate) fn write(self, name: &str, webp: &[u8]) -> Result<()> {
-        let path = self.path(name)?;
-        self.0.backend.write(&path, webp).map_err(Error::file("write", &path))
+        self.0.replace_at(HomeFile::Screenshots, &self.path(name)?, webp)
     }
 
     /// Deletes a screenshot that this process has just written. All others are deleted through
@@ -150,10 +149,10 @@ impl MediaFile {
         named().map_or(modified.as_millis() as i64, |time| time.as_millisecond())
     }
 
-    /// Opens the file so that a backup can copy it unchanged. Returns `None` for a link, and for
-    /// a file that retention has deleted since it was listed.
-    pub fn open_to_copy(&self) -> io::Result<Option<File>> {
-        if self.0.is_regular { if_present(File::open(&self.0.path)) } else { Ok(None) }
+    /// Reads the file for a backup. Returns `None` for a link, and for a file that retention has
+    /// deleted since it was listed.
+    pub fn read(&self, home: &Home) -> Result<Option<Vec<u8>>> {
+        if self.0.is_regular { home.read_at(HomeFile::Screenshots, &self.0.path) } else { Ok(None) }
     }
 
     /// Deletes the file, and its day's folder if that is then empty.

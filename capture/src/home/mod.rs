@@ -5,10 +5,12 @@
 //! - [`settings`] reads and changes `settings.toml` and the API keys.
 //! - [`profiles`] reads and changes the profiles, which limit what an agent may see and do.
 //! - [`media`] writes, reads and deletes screenshots.
+//! - [`encryption`] knows whether the home is encrypted, and finds its key.
 //! - `listing` walks a folder while other processes change it.
 //!
 //! May use: `error`.
 
+pub mod encryption;
 mod listing;
 pub mod media;
 pub mod profiles;
@@ -20,15 +22,16 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use chronicle_engine::{Backend, Store};
+use chronicle_engine::{Backend, Key, Store};
 
 use crate::{Error, Result};
+use encryption::StateFile;
 use listing::ListedFile;
 pub(crate) use listing::if_present;
 use media::Media;
 pub use registry::{Filter, HomeFile, InBackup, OnExpiry, OnForget};
 
-/// Holds the path of the home folder, and the backend through which the store and the screenshots
+/// Holds the path of the home folder, and the backend through which the files that hold history
 /// are read and written. Constructing a `Home` touches no file.
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -60,12 +63,19 @@ impl Home {
     }
 
     pub fn at(root: impl Into<PathBuf>) -> Home {
-        Home { root: root.into(), backend: Backend::plain() }
+        let root = root.into();
+        Home { backend: encryption::backend(&root), root }
     }
 
-    /// Returns a home in a folder below [`HomeFile::Scratch`], with the same backend as this one.
+    /// Returns a home in a folder below [`HomeFile::Scratch`], which is encrypted as this one is.
     pub(crate) fn in_scratch(&self, name: &str) -> Home {
-        Home { root: self.path(HomeFile::Scratch).join(name), backend: self.backend.clone() }
+        let root = self.path(HomeFile::Scratch).join(name);
+        Home { backend: self.backend.moved_to(&root), root }
+    }
+
+    /// Returns the same folder, with its files encrypted by `key` whatever the folder says.
+    pub(crate) fn with_key(self, key: &Key) -> Home {
+        Home { backend: Backend::with_key(&self.root, key), ..self }
     }
 
     /// Creates the folder if it does not exist, and removes other users' access to it.
@@ -105,24 +115,81 @@ impl Home {
 
     /// Reads a whole file, or returns `None` if it does not exist.
     pub fn read(&self, file: HomeFile) -> Result<Option<Vec<u8>>> {
-        read(&self.path(file))
+        self.read_at(file, &self.path(file))
     }
 
     /// Works like [`Home::read`] for one file of a folder. The caller must have checked that `name`
     /// cannot lead out of the folder.
-    pub fn read_in(&self, folder: HomeFile, name: &str) -> Result<Option<Vec<u8>>> {
-        read(&self.path(folder).join(name))
+    pub fn read_in(&self, folder: HomeFile, name: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
+        self.read_at(folder, &self.path(folder).join(name))
+    }
+
+    /// Works like [`Home::read`] for any path that leads to a file in the home.
+    pub fn read_path(&self, path: &Path) -> Result<Vec<u8>> {
+        let real = |path: &Path| path.canonicalize().map_err(Error::file("find", path));
+        let (file, root) = (real(path)?, real(&self.root)?);
+        let name = file.strip_prefix(root).map(listing::name_of).unwrap_or_default();
+        let read = match HomeFile::of(&name) {
+            None => Err(io::Error::other(format!("it is not a file of {}", self.display()))),
+            Some((HomeFile::Store, _)) => Err(io::Error::other("only a query can read the store")),
+            Some((kind, _)) => self.backend_of(kind).read(&self.root.join(name)),
+        };
+        read.map_err(Error::file("read", path))
+    }
+
+    fn read_at(&self, kind: HomeFile, path: &Path) -> Result<Option<Vec<u8>>> {
+        if_present(self.backend_of(kind).read(path)).map_err(Error::file("read", path))
     }
 
     /// Creates or replaces a file atomically, so that no reader sees a partial write.
     pub fn replace(&self, file: HomeFile, bytes: &[u8]) -> Result<()> {
-        replace(&self.path(file), bytes)
+        self.replace_at(file, &self.path(file), bytes)
     }
 
     /// Works like [`Home::replace`] for one file of a folder. The caller must have checked that
     /// `name` cannot lead out of the folder.
     pub fn replace_in(&self, folder: HomeFile, name: &str, bytes: &[u8]) -> Result<()> {
-        replace(&self.path(folder).join(name), bytes)
+        self.replace_at(folder, &self.path(folder).join(name), bytes)
+    }
+
+    fn replace_at(&self, kind: HomeFile, path: &Path, bytes: &[u8]) -> Result<()> {
+        let lock = self.open(HomeFile::EncryptionLock)?;
+        let written = lock.lock_shared().and_then(|()| self.backend_of(kind).write(path, bytes));
+        written.map_err(Error::file("write", path))
+    }
+
+    /// Returns the backend of the files that encryption covers.
+    pub(crate) fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
+    pub(crate) fn backend_of(&self, kind: HomeFile) -> Backend {
+        if kind.is_encrypted() { self.backend.clone() } else { Backend::plain() }
+    }
+
+    /// Says how the home is encrypted, or returns `None` if it is not. This needs no key.
+    pub fn encryption(&self) -> Result<Option<StateFile>> {
+        StateFile::load(&self.root).map_err(Error::file("unlock", &self.root))
+    }
+
+    /// Returns the key of an encrypted home.
+    pub fn key(&self) -> Result<Option<Key>> {
+        let key = self.encryption()?.map(|file| file.key.find()).transpose();
+        key.map_err(Error::file("unlock", &self.root))
+    }
+
+    /// Changes the form in which every process writes files. When this returns, no write in the
+    /// old form is under way.
+    pub(crate) fn set_encryption(&self, state: Option<StateFile>) -> Result<()> {
+        let (_lock, plain) = (self.lock(HomeFile::EncryptionLock)?, Backend::plain());
+        let path = self.path(HomeFile::Encryption);
+        let changed = match state {
+            Some(state) => serde_json::to_vec_pretty(&state)
+                .map_err(io::Error::other)
+                .and_then(|json| plain.write(&path, &json)),
+            None => fs::remove_file(&path),
+        };
+        changed.and_then(|()| plain.sync_folder(&self.root)).map_err(Error::file("write", &path))
     }
 
     /// Deletes a file, or a folder with all that it holds. It need not exist.
@@ -138,21 +205,27 @@ impl Home {
         listing::files_under(&self.root, &self.path(folder))
     }
 
+    /// Lists the regular files of one kind.
+    pub(crate) fn files_of(&self, kind: HomeFile) -> Result<Vec<ListedFile>> {
+        let mut files = if kind.is_folder() { self.list(kind)? } else { self.files_beside(kind)? };
+        files.retain(|it| it.is_regular && HomeFile::of(&it.name).is_some_and(|it| it.0 == kind));
+        Ok(files)
+    }
+
     /// Lists the temporary files in the folder that contains `file`. Each belongs to a write that
     /// is still running or was killed, and that write may have been to another file in the folder.
     pub(crate) fn temp_files_beside(&self, file: HomeFile) -> Result<Vec<ListedFile>> {
-        // The `tempfile` crate uses names that consist of `.tmp` and six random letters or digits.
-        let is_temp_file = |path: &Path| {
-            let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(".tmp"));
-            random.is_some_and(|it| it.len() == 6 && it.bytes().all(|c| c.is_ascii_alphanumeric()))
-        };
-        let mut temp_files = Vec::new();
+        Ok(self.files_beside(file)?.into_iter().filter(ListedFile::is_temp_file).collect())
+    }
+
+    fn files_beside(&self, file: HomeFile) -> Result<Vec<ListedFile>> {
+        let mut files = Vec::new();
         for (path, metadata) in listing::entries(self.path(file).parent().unwrap_or(&self.root))? {
-            if metadata.is_file() && is_temp_file(&path) {
-                temp_files.extend(listing::files_at(&self.root, path, &metadata)?);
+            if metadata.is_file() {
+                files.extend(listing::files_at(&self.root, path, &metadata)?);
             }
         }
-        Ok(temp_files)
+        Ok(files)
     }
 
     /// Opens a file for reading and writing. It creates the file if necessary, and never truncates
@@ -187,16 +260,6 @@ impl Home {
     pub(crate) fn try_writing(&self) -> io::Result<()> {
         tempfile::tempfile_in(&self.root)?.write_all(&[0; 4096])
     }
-}
-
-fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    if_present(Backend::plain().read(path)).map_err(Error::file("read", path))
-}
-
-/// Writes a file with the plain backend instead of the home's own, because the user and other
-/// programs read these files directly.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    Backend::plain().write(path, bytes).map_err(Error::file("write", path))
 }
 
 #[cfg(unix)]

@@ -80,6 +80,8 @@ home_files! {
     /// The name of the last browser that could not tell whether its window was private.
     UnverifiedBrowser { "run/withheld", history: true, backup: No, forget: Delete, expiry: Keep }
 
+    /// Says whether the home is encrypted, and where its key is kept.
+    Encryption { "encryption.json", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds one file for each saved API key.
     ApiKeys { "keys/", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds hashes that record which API keys may be sent to which addresses.
@@ -104,6 +106,10 @@ home_files! {
     SettingsLock { "run/settings.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ProfilesLock { "run/profiles.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ScratchLock { "run/scratch.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// A process shares this lock while it writes a file, and holds it alone to change the form in
+    /// which files are written.
+    EncryptionLock { "run/encryption.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    ReplHistoryLock { "run/repl.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ContextsLock {
         "run/contexts.json.lock", history: false, backup: No, forget: Keep, expiry: Keep
     }
@@ -167,6 +173,12 @@ impl HomeFile {
     /// Returns its path relative to the home, with forward slashes.
     pub fn name(self) -> &'static str {
         self.pattern().trim_end_matches('/')
+    }
+
+    /// Whether encryption covers it. The definitions of pipes stay plain, like the settings, because
+    /// the user edits them as text.
+    pub fn is_encrypted(self) -> bool {
+        self.holds_history() && self != Self::Pipes
     }
 
     pub(super) fn is_folder(self) -> bool {

@@ -1,25 +1,33 @@
-//! Defines the format of a backup: a plain tar file that begins with a manifest and ends with a
-//! checksum.
+//! Defines the format of a backup: a tar file that begins with a manifest and ends with a checksum.
+//! An encrypted backup is one line that identifies its key, and then such a file, encrypted whole.
 //!
 //! An archive is untrusted input. Unpacking accepts only regular files with the names that a backup
 //! can have, and creates each file itself. No other path, and no link or file mode in the archive,
 //! has any effect.
 
-use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Write};
 use std::path::Path;
 
+use chronicle_engine::{DecryptingReader, EncryptingWriter};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
 
 use super::user_files;
+use crate::home::encryption::KeyInfo;
 use crate::home::{Home, HomeFile, InBackup};
 
 const MANIFEST: &str = "chronicle-backup.json";
 const CHECKSUM: &str = "checksum";
 const VERSION: u32 = 1;
 const MAX_MANIFEST_BYTES: u64 = 4096;
+
+/// An encrypted backup begins with this.
+const ENCRYPTED: &str = "chronicle-encrypted-backup ";
+const MAX_KEY_INFO_BYTES: u64 = 16 << 10;
+/// The key of an encrypted backup is derived for this name.
+const STREAM: &str = "backup";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -63,35 +71,61 @@ fn hashing<'h, R>(
     HashingReader(data, hash.update(name.as_bytes()).update(&[0]).update(&size.to_le_bytes()))
 }
 
+/// The file that a backup goes to.
+enum Output<'f> {
+    Plain(BufWriter<&'f File>),
+    Encrypted(Box<EncryptingWriter<BufWriter<&'f File>>>),
+}
+
+impl Write for Output<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Plain(file) => file.write(bytes),
+            Self::Encrypted(file) => file.write(bytes),
+        }
+    }
+
+    /// [`Writer::finish`] flushes the file.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 pub struct Writer<'f> {
-    tar: Builder<BufWriter<&'f File>>,
+    tar: Builder<Output<'f>>,
     hash: blake3::Hasher,
     made: Timestamp,
 }
 
 impl<'f> Writer<'f> {
-    pub fn new(file: &'f File, made: Timestamp) -> io::Result<Writer<'f>> {
-        let tar = Builder::new(BufWriter::with_capacity(1 << 20, file));
-        let mut writer = Writer { tar, hash: blake3::Hasher::new(), made };
+    /// Starts a backup, which is encrypted if there is a `key`.
+    pub fn new(file: &'f File, made: Timestamp, key: Option<&KeyInfo>) -> io::Result<Writer<'f>> {
+        let mut file = BufWriter::with_capacity(1 << 20, file);
+        let output = match key {
+            None => Output::Plain(file),
+            Some(info) => {
+                writeln!(file, "{ENCRYPTED}{}", serde_json::to_string(info)?)?;
+                Output::Encrypted(EncryptingWriter::new(&info.find()?, STREAM, file)?.into())
+            }
+        };
+        let mut writer = Writer { tar: Builder::new(output), hash: blake3::Hasher::new(), made };
         writer.add_bytes(MANIFEST, &serde_json::to_vec(&Manifest { version: VERSION, made })?)?;
         Ok(writer)
     }
 
-    pub fn add_file(&mut self, name: &str, file: File) -> io::Result<()> {
-        let size = file.metadata()?.len();
-        self.add(name, size, file.take(size))
-    }
-
     pub fn finish(mut self) -> io::Result<()> {
         self.add_bytes(CHECKSUM, self.hash.finalize().to_hex().as_bytes())?;
-        self.tar.into_inner()?.flush()
+        match self.tar.into_inner()? {
+            Output::Plain(mut file) => file.flush(),
+            Output::Encrypted(file) => file.finish()?.flush(),
+        }
     }
 
-    fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
+    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
         self.add(name, bytes.len() as u64, bytes)
     }
 
-    fn add(&mut self, name: &str, size: u64, data: impl Read) -> io::Result<()> {
+    pub fn add(&mut self, name: &str, size: u64, data: impl Read) -> io::Result<()> {
         let mut header = Header::new_gnu();
         header.set_entry_type(EntryType::Regular);
         header.set_size(size);
@@ -101,15 +135,44 @@ impl<'f> Writer<'f> {
     }
 }
 
+/// A backup that is ready to be unpacked.
+pub struct Reader {
+    tar: Box<dyn Read>,
+    /// Identifies the key of an encrypted backup, which has been found.
+    pub key: Option<KeyInfo>,
+}
+
+impl Reader {
+    /// Reads the start of a backup, and finds its key if it is encrypted.
+    pub fn open(file: File) -> io::Result<Reader> {
+        let mut file = BufReader::with_capacity(1 << 16, file);
+        if !file.fill_buf()?.starts_with(ENCRYPTED.as_bytes()) {
+            return Ok(Reader { tar: Box::new(file), key: None });
+        }
+        let mut line = Vec::new();
+        file.by_ref().take(MAX_KEY_INFO_BYTES).read_until(b'\n', &mut line)?;
+        let info: KeyInfo =
+            serde_json::from_slice(&line[ENCRYPTED.len()..]).map_err(|_| damaged())?;
+        let tar = Box::new(DecryptingReader::new(&info.find()?, STREAM, file)?);
+        Ok(Reader { tar, key: Some(info) })
+    }
+}
+
+fn invalid(why: &str) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, why)
+}
+
+/// This replaces the tar reader's own messages, which quote raw bytes of the file.
+fn damaged() -> io::Error {
+    invalid("it is damaged or cut short")
+}
+
 /// Unpacks a backup into an empty home folder, and returns the time at which it was made. It fails
 /// if the backup is incomplete or has been altered.
-pub fn unpack(file: File, into: &Home) -> io::Result<Timestamp> {
+pub fn unpack(backup: Reader, into: &Home) -> io::Result<Timestamp> {
     // Each name is checked against the table of home files before it is joined to this path.
     let folder = Path::new(into.as_os_str());
-    let invalid = |why: &str| io::Error::new(ErrorKind::InvalidData, why);
-    // This replaces the tar reader's own messages, which quote raw bytes of the file.
-    let damaged = || invalid("it is damaged or cut short");
-    let (mut archive, mut hash) = (Archive::new(BufReader::new(file)), blake3::Hasher::new());
+    let (mut archive, mut hash) = (Archive::new(backup.tar), blake3::Hasher::new());
     let mut entries = archive.entries()?;
 
     let first = entries.next().and_then(Result::ok);
@@ -118,7 +181,10 @@ pub fn unpack(file: File, into: &Home) -> io::Result<Timestamp> {
         let (size, entry) = (entry.size(), entry.take(MAX_MANIFEST_BYTES));
         serde_json::from_reader::<_, Manifest>(hashing(&mut hash, MANIFEST, size, entry)).ok()
     });
-    let manifest = manifest.ok_or_else(|| invalid("it is not a file from `chronicle backup`"))?;
+    let manifest = manifest.ok_or_else(|| match backup.key {
+        Some(_) => damaged(),
+        None => invalid("it is not a file from `chronicle backup`"),
+    })?;
     if manifest.version > VERSION {
         return Err(invalid("a later version of Chronicle made it: upgrade this one"));
     }
@@ -132,15 +198,21 @@ pub fn unpack(file: File, into: &Home) -> io::Result<Timestamp> {
             let is_whole = stated.as_deref() == Some(hash.finalize().to_hex().as_str());
             return if is_whole { Ok(manifest.made) } else { Err(damaged()) };
         }
-        if entry.header().entry_type() != EntryType::Regular || !is_allowed(&name) {
-            return Err(invalid(&format!("it holds `{name:.100}`, which no backup does")));
-        }
+        let is_expected = entry.header().entry_type() == EntryType::Regular && is_allowed(&name);
         let path = folder.join(&name);
-        fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        let mut copy = tempfile::NamedTempFile::new_in(folder)?;
-        io::copy(&mut hashing(&mut hash, &name, size, entry), &mut copy)?;
-        copy.as_file().sync_data()?;
-        copy.persist_noclobber(path)?;
+        let Some((kind, _)) = HomeFile::of(&name).filter(|_| is_expected && !path.exists()) else {
+            return Err(invalid(&format!("it holds `{name:.100}`, which no backup does")));
+        };
+        let (backend, contents) =
+            (into.backend_of(kind), &mut hashing(&mut hash, &name, size, entry));
+        let written = match kind {
+            HomeFile::Store => backend.write_database(&path, contents),
+            _ => backend.write_from(&path, contents),
+        };
+        written.map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof | ErrorKind::InvalidData => damaged(),
+            _ => error,
+        })?;
     }
     Err(damaged())
 }
@@ -156,7 +228,7 @@ mod tests {
         let (path, into) = (scratch.path().join("backup"), scratch.path().join("into"));
         let name = name.replace("SCRATCH", scratch.path().to_str().unwrap());
         let file = File::create(&path).unwrap();
-        let mut writer = Writer::new(&file, Timestamp::now()).unwrap();
+        let mut writer = Writer::new(&file, Timestamp::now(), None).unwrap();
         let mut header = Header::new_gnu();
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
         header.set_entry_type(kind);
@@ -165,8 +237,8 @@ mod tests {
         writer.tar.append(&header, hashing(&mut writer.hash, &name, 0, io::empty())).unwrap();
         writer.finish().unwrap();
         (
-            unpack(File::open(path).unwrap(), &Home::at(into)),
-            fs::read_dir(scratch.path()).unwrap().count(),
+            unpack(Reader::open(File::open(path).unwrap()).unwrap(), &Home::at(into)),
+            std::fs::read_dir(scratch.path()).unwrap().count(),
         )
     }
 

@@ -7,13 +7,14 @@ use chronicle_engine::{Error as StoreError, Graph};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::archive::{self, Writer};
+use super::archive::{self, Reader, Writer};
+use super::encryption;
 use super::scratch::Scratch;
 use super::user_files::{self, UserFile};
 use crate::Error;
 use crate::history::{self, Error::Refused, History, Images, Result};
 use crate::home::media::MediaFile;
-use crate::home::{Home, HomeFile, InBackup, if_present};
+use crate::home::{Home, HomeFile, InBackup};
 
 /// Summarises what a backup holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -48,21 +49,23 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
     // A temporary file is created with permissions for its owner only.
     let temp_file = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder);
     let temp_file = temp_file.map_err(failed)?;
-    let mut writer = Writer::new(temp_file.as_file(), made).map_err(failed)?;
+    // A home that is only half decrypted still gets an encrypted backup.
+    let key = home.encryption()?.map(|file| file.key);
+    let mut writer = Writer::new(temp_file.as_file(), made, key.as_ref()).map_err(failed)?;
     let mut screenshots = 0;
     for &kind in HomeFile::ALL {
         match kind.in_backup() {
             InBackup::No => {}
             InBackup::Snapshot => {
                 for file in copy.list(kind)?.iter().filter(|file| !file.name.ends_with(".lock")) {
-                    let opened = File::open(&file.path).map_err(failed)?;
-                    writer.add_file(&file.name, opened).map_err(failed)?;
+                    let (size, bytes) = copy.backend().read_database(&file.path).map_err(failed)?;
+                    writer.add(&file.name, size, bytes).map_err(failed)?;
                 }
             }
             InBackup::Whole | InBackup::PipeDefinitions => {
                 for file in UserFile::list(home, kind)? {
-                    if let Some(opened) = if_present(File::open(file.path(home))).map_err(failed)? {
-                        writer.add_file(&file.name(), opened).map_err(failed)?;
+                    if let Some(bytes) = file.read(home)? {
+                        writer.add_bytes(&file.name(), &bytes).map_err(failed)?;
                     }
                 }
             }
@@ -70,9 +73,9 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
                 for file in home.media().list()? {
                     if images.contains(file.name())
                         && archive::is_allowed(file.name())
-                        && let Some(opened) = file.open_to_copy().map_err(failed)?
+                        && let Some(bytes) = file.read(home)?
                     {
-                        writer.add_file(file.name(), opened).map_err(failed)?;
+                        writer.add_bytes(file.name(), &bytes).map_err(failed)?;
                         screenshots += 1;
                     }
                 }
@@ -91,8 +94,14 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
 /// Restores a backup as the history of `home`. The backup is verified first, and existing data is
 /// replaced only if `replace` is set. Other processes may have the store open, but none may be
 /// capturing.
+///
+/// An encrypted home stays encrypted with its own key. Any other home becomes encrypted if the
+/// backup is, with the backup's key.
 pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     let file = File::open(from).map_err(Error::file("open", from))?;
+    // The home's key is sought first, because it is usually the backup's key too.
+    let has_key = home.key()?.is_some();
+    let backup = Reader::open(file).map_err(Error::file("restore", from))?;
     if home.is_capturing() {
         let way = "run `chronicle stop`, and turn `always_on` off if it is on";
         return Err(Refused(format!("the screen is being recorded: first {way}")));
@@ -113,8 +122,13 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     }
 
     let scratch = Scratch::acquire(home)?;
-    let copy = scratch.home("new");
-    let made = archive::unpack(file, &copy).map_err(Error::file("restore", from))?;
+    let adopted = backup.key.clone().filter(|_| !has_key).map(|info| Ok((info.find()?, info)));
+    let adopted = adopted.transpose().map_err(Error::file("restore", from))?;
+    let copy = match &adopted {
+        Some((key, _)) => scratch.home("new").with_key(key),
+        None => scratch.home("new"),
+    };
+    let made = archive::unpack(backup, &copy).map_err(Error::file("restore", from))?;
     let (mut own_files, mut screenshots) = (Vec::new(), Vec::new());
     for &kind in HomeFile::ALL {
         match kind.in_backup() {
@@ -128,12 +142,8 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     }
     let mut writes = Vec::new();
     for file in own_files {
-        let read = |home: &Home| {
-            let path = file.path(home);
-            if_present(fs::read(&path)).map_err(Error::file("read", &path))
-        };
-        let Some(mut theirs) = read(&copy)? else { continue };
-        let ours = if replace { read(home).unwrap_or_default() } else { read(home)? };
+        let Some(mut theirs) = file.read(&copy)? else { continue };
+        let ours = if replace { file.read(home).unwrap_or_default() } else { file.read(home)? };
         if file.kind == HomeFile::Pipes && ours.as_ref() != Some(&theirs) {
             theirs = user_files::disabled_if_external(&theirs).unwrap_or(theirs);
         }
@@ -154,6 +164,7 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     }
     let (frames, images) = frames_and_images(&history)?;
 
+    let adopted = adopted.map(|(key, info)| encryption::adopt(home, info, key)).transpose()?;
     // New files are added before the store is replaced and old ones are deleted after it, so that
     // no frame ever lacks its screenshot.
     screenshots.iter().try_for_each(|file| home.media().move_in(file))?;
@@ -162,7 +173,7 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     match home.open_store().and_then(|store| store.restore(&source)) {
         // A store that cannot be written to cannot replace its own contents, so its folder is
         // swapped for a new one.
-        Err(StoreError::Damaged(_) | StoreError::Open(_)) if replace => {
+        Err(StoreError::Damaged(_) | StoreError::Open(_) | StoreError::Key(_)) if replace => {
             let fresh = scratch.home("fresh").path(HomeFile::Store);
             source.copy_to(&fresh)?;
             let aside = fs::rename(&store, home.path(HomeFile::Scratch).join("damaged"));
@@ -174,6 +185,9 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     if replace {
         let all = home.media().list()?;
         all.iter().filter(|file| !images.contains(file.name())).try_for_each(MediaFile::delete)?;
+    }
+    if let Some((info, key)) = adopted {
+        encryption::finish_encrypting(home, info, &key, &|_, _| ())?;
     }
     Ok(Contents { made, frames, screenshots: screenshots.len() })
 }

@@ -6,6 +6,7 @@
 //! - [`forget()`] removes a selection permanently.
 //! - [`Retention`] keeps the home folder within its limits of age and size.
 //! - [`check()`] verifies the store and rebuilds what is derived from it.
+//! - [`Conversion`] and [`decrypt`] turn encryption on and off.
 //!
 //! The first three go through the table of [`HomeFile`](crate::home::HomeFile)s, which says what
 //! each of them does to each kind of file.
@@ -18,6 +19,7 @@
 mod archive;
 mod backup;
 mod check;
+mod encryption;
 mod forget;
 mod retention;
 mod scratch;
@@ -25,5 +27,6 @@ mod user_files;
 
 pub use backup::{Contents, backup, restore};
 pub use check::{CheckReport, check};
+pub use encryption::{Conversion, Progress, decrypt};
 pub use forget::forget;
 pub use retention::Retention;

@@ -2,7 +2,7 @@
 //! pipes.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use chronicle_engine::encoding;
 use toml_edit::DocumentMut;
@@ -38,10 +38,11 @@ impl UserFile {
         self.file.as_ref().map_or_else(|| kind.into(), |file| format!("{kind}/{file}"))
     }
 
-    pub fn path(&self, home: &Home) -> PathBuf {
-        let mut path = home.path(self.kind);
-        path.extend(&self.file);
-        path
+    pub fn read(&self, home: &Home) -> Result<Option<Vec<u8>>> {
+        match &self.file {
+            Some(file) => home.read_in(self.kind, file),
+            None => home.read(self.kind),
+        }
     }
 
     pub fn replace(&self, home: &Home, bytes: &[u8]) -> Result<()> {

@@ -79,9 +79,13 @@ fn try_home(home: &Home) -> Result<String, CaptureError> {
     };
     home.create().map_err(|error| failure(&error))?;
     home.try_writing().map_err(|error| failure(&error))?;
-    History::open(home)
-        .and_then(|history| history.running_sessions())
-        .map_err(|error| failure(&error))?;
+    let read = History::open(home).and_then(|history| history.running_sessions());
+    read.map_err(|error| match error {
+        crate::history::Error::Store(chronicle_engine::Error::Key(_)) => {
+            CaptureError::new(error.to_string(), "give Chronicle the key, as this message says")
+        }
+        _ => failure(&error),
+    })?;
     Ok(home.display().to_string())
 }
 

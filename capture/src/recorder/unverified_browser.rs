@@ -27,7 +27,7 @@ pub(super) fn failure(app: &str) -> CaptureError {
 /// Returns the last browser for which only the name was recorded, unless it has been recorded in
 /// full since.
 pub(super) fn last(home: &Home) -> Option<String> {
-    std::fs::read_to_string(home.path(HomeFile::UnverifiedBrowser)).ok()
+    String::from_utf8(home.read(HomeFile::UnverifiedBrowser).ok()??).ok()
 }
 
 /// Keeps [`last`] up to date, and tells the user when it changes.

@@ -12,7 +12,7 @@ use crate::storage::cache::lock;
 use crate::storage::file::StoreFile;
 use crate::storage::migrate::{MIGRATIONS, migrate};
 use crate::storage::replace::Replacement;
-use crate::{Backend, Error, Result, Snapshot, WriteTx};
+use crate::{Backend, Error, Key, Result, Snapshot, WriteTx};
 
 /// A transaction is started at most this many times if its file is replaced or its handle fails.
 const ATTEMPTS: usize = 4;
@@ -37,6 +37,14 @@ impl Store {
     /// that grows with the store.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(folder, Backend::plain())
+    }
+
+    /// Works like [`Store::open`] for a store whose files are all encrypted with `key`.
+    ///
+    /// It fails with [`Error::Key`], and changes nothing, if the store has another key. A store that
+    /// was created without a key cannot be opened with one.
+    pub fn open_with_key(folder: impl AsRef<Path>, key: &Key) -> Result<Self> {
+        Self::open_with(&folder, Backend::with_key(folder.as_ref(), key))
     }
 
     /// Works like [`Store::open`], but reads and writes every file through `backend`.
@@ -127,6 +135,14 @@ impl Store {
     /// Builds every full-text index again from the graph.
     pub fn rebuild_text(&self) -> Result<()> {
         self.indexes().rebuild(self)
+    }
+
+    /// Writes every file again, encrypted or not as the backend says. Other processes may have the
+    /// store open.
+    #[doc(hidden)]
+    pub fn convert(&self) -> Result<()> {
+        self.erase(|_| Ok::<_, Error>(()))?;
+        self.indexes().convert()
     }
 
     /// Closes the file and frees the caches, unless the store has been used since the last call. A

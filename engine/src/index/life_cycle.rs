@@ -9,6 +9,7 @@
 //! | check | when the store is checked | [`check`] |
 //! | drop | in the write that removes the index | [`drop_index`] |
 //! | erase | before the store's file is replaced | [`DeferredIndexes::erase`] |
+//! | convert | when encryption is turned on or off | [`DeferredIndexes::convert`] |
 //! | close | when the store is idle, or reopens its file | [`DeferredIndexes::close`] |
 //!
 //! To add a kind, add a variant to [`IndexKind`] and follow the compiler's errors. A step that
@@ -181,6 +182,12 @@ impl DeferredIndexes {
     /// Deletes the files of every deferred index, because they may hold text that is being erased.
     pub fn erase(&self, locks: &WriteLocks) -> Result<()> {
         self.keep_only(&[], locks)
+    }
+
+    /// Encrypts or decrypts the files of every deferred index, as the backend says.
+    pub fn convert(&self) -> Result<()> {
+        let Self { text } = self;
+        text.convert(&self.lock()?.text)
     }
 
     /// Closes the open readers. The next search opens them again.

@@ -1,24 +1,47 @@
 //! The one way in and out of the files that a store owns.
 //!
 //! The redb file, the tantivy indexes and whole files such as screenshots are all opened here. No
-//! other code knows how their contents are kept on disk. Code that only lists, renames, deletes or
-//! copies those files unchanged does not need the backend.
+//! other code knows how their contents are kept on disk. Code that only lists, renames or deletes
+//! those files does not need the backend.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::fmt;
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use redb::backends::{FileBackend, InMemoryBackend};
-use redb::{ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase};
+use redb::{ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase, StorageBackend};
 use tantivy::directory::{Directory, MmapDirectory};
+
+use super::encryption::directory::EncryptedDirectory;
+use super::encryption::key::Key;
+use super::encryption::pages::{self, EncryptedPages};
+use super::encryption::{CurrentEncryption, Encryption};
 
 /// The size of redb's page cache. Its default is 1 GiB, and every process has its own cache.
 const CACHE_BYTES: usize = 12 << 20;
 
-/// Reads and writes the files of one store. It is cheap to clone.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Backend {}
+/// Reads and writes the files below one folder, and encrypts them if it has a key. It is cheap to
+/// clone.
+#[derive(Clone)]
+pub struct Backend {
+    /// An encrypted file is tied to its path below this folder.
+    pub(super) root: PathBuf,
+    encryption: CurrentEncryption,
+}
+
+impl fmt::Debug for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Backend").field(&self.root).finish()
+    }
+}
+
+/// The object through which redb reads and writes the pages of an open file.
+pub(super) enum Pages {
+    Plain(FileBackend),
+    Encrypted(Box<EncryptedPages<FileBackend>>),
+}
 
 /// Says whether opening a redb file verifies the checksum of every page that holds data.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,32 +58,50 @@ pub(crate) struct FileLock {
 impl Backend {
     /// Returns the backend that keeps bytes on disk exactly as they are given.
     pub fn plain() -> Self {
-        Self {}
+        Self::new(Path::new(""), || Ok(Encryption::Off))
     }
 
-    /// Reads a whole file.
-    pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        fs::read(path)
+    /// Returns a backend that encrypts every file with `key`.
+    pub fn with_key(root: &Path, key: &Key) -> Self {
+        let key = key.clone();
+        Self::new(root, move || Ok(Encryption::On(key.clone())))
     }
 
-    /// Creates or replaces a whole file, and creates any missing folders above it.
-    ///
-    /// The contents are synced and then put in place in one step, so no reader sees half of them.
-    /// Only the file's owner can read it.
-    pub fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
-        // A temporary file is created with permissions for its owner only.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+    /// Returns a backend that calls `encryption` whenever it opens a file.
+    pub fn new(
+        root: &Path,
+        encryption: impl Fn() -> io::Result<Encryption> + Send + Sync + 'static,
+    ) -> Self {
+        Self { root: root.into(), encryption: Arc::new(encryption) }
+    }
+
+    /// Returns a backend with the same encryption, for the files below another folder.
+    pub fn moved_to(&self, root: &Path) -> Self {
+        Self { root: root.into(), ..self.clone() }
+    }
+
+    pub fn encryption(&self) -> io::Result<Encryption> {
+        (self.encryption)()
+    }
+
+    /// Opens a file with `open`, which also says whether the file is encrypted, and finds its key.
+    pub(super) fn open_with_key<F>(
+        &self,
+        open: impl FnOnce() -> io::Result<(F, bool)>,
+    ) -> io::Result<(F, Option<Key>)> {
+        let before = self.encryption()?;
+        let (file, is_encrypted) = open()?;
+        let key = match before.key_to_read(is_encrypted) {
+            Ok(key) => key.cloned(),
+            // Another process may have begun to convert the files meanwhile.
+            Err(_) => self.encryption()?.key_to_read(is_encrypted)?.cloned(),
+        };
+        Ok((file, key))
     }
 
     /// Creates an empty redb file, in place of any file that is there.
     pub(crate) fn create_database(&self, path: &Path) -> Result<Database, DatabaseError> {
-        let file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
-        builder(Checksums::Skip).create_with_backend(self.pages(file))
+        self.create_pages(path)?.into_database(Checksums::Skip)
     }
 
     /// Creates an empty redb database that has no file.
@@ -75,12 +116,7 @@ impl Backend {
         path: &Path,
         checksums: Checksums,
     ) -> Result<Database, DatabaseError> {
-        let file = File::options().read(true).write(true).open(path)?;
-        // redb would turn an empty file into a new database, which would hide the loss of the data.
-        if file.metadata()?.len() == 0 {
-            return Err(io::Error::new(ErrorKind::InvalidData, "its file is empty").into());
-        }
-        builder(checksums).create_with_backend(self.pages(file))
+        self.open_pages(path, File::options().read(true).write(true))?.into_database(checksums)
     }
 
     /// Opens an existing redb file for reading. If the file needs repair, this fails with
@@ -90,17 +126,44 @@ impl Backend {
         path: &Path,
         checksums: Checksums,
     ) -> Result<ReadOnlyDatabase, DatabaseError> {
-        builder(checksums).open_read_only_with_backend(self.pages(File::open(path)?))
+        match self.open_pages(path, File::options().read(true))? {
+            Pages::Plain(pages) => builder(checksums).open_read_only_with_backend(pages),
+            Pages::Encrypted(pages) => builder(checksums).open_read_only_with_backend(*pages),
+        }
     }
 
-    /// Returns the object through which redb reads and writes the pages of an open file.
-    fn pages(&self, file: File) -> impl redb::StorageBackend {
-        FileBackend::new(file)
+    pub(super) fn create_pages(&self, path: &Path) -> io::Result<Pages> {
+        let encryption = self.encryption()?;
+        let file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
+        Ok(match (FileBackend::new(file), encryption.key_to_write()) {
+            (file, None) => Pages::Plain(file),
+            (file, Some(key)) => Pages::Encrypted(EncryptedPages::create(file, key)?.into()),
+        })
+    }
+
+    pub(super) fn open_pages(&self, path: &Path, options: &OpenOptions) -> io::Result<Pages> {
+        let ((file, preamble), key) = self.open_with_key(|| {
+            let file = FileBackend::new(options.open(path)?);
+            // redb would turn an empty file into a new database, which would hide the loss.
+            if file.len()? == 0 {
+                return Err(io::Error::new(ErrorKind::InvalidData, "its file is empty"));
+            }
+            let preamble = pages::preamble(&file)?;
+            let is_encrypted = preamble.is_some();
+            Ok(((file, preamble), is_encrypted))
+        })?;
+        Ok(match preamble.zip(key) {
+            None => Pages::Plain(file),
+            Some((preamble, key)) => {
+                Pages::Encrypted(EncryptedPages::open(file, &preamble, &key)?.into())
+            }
+        })
     }
 
     /// Returns the object through which tantivy reads and writes the index in an existing folder.
     pub(crate) fn text_directory(&self, folder: &Path) -> tantivy::Result<Box<dyn Directory>> {
-        Ok(Box::new(MmapDirectory::open(folder)?))
+        let files = Box::new(MmapDirectory::open(folder)?);
+        Ok(Box::new(EncryptedDirectory { files, encryption: Arc::clone(&self.encryption) }))
     }
 
     /// Locks the empty file at `path`, creating it if necessary. This waits for any other holder.
@@ -122,8 +185,17 @@ impl Backend {
 
     /// Makes the creation or renaming of a folder's files durable. Windows cannot open a folder as
     /// a file, and it journals renames, so this does nothing there.
-    pub(crate) fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+    pub fn sync_folder(&self, folder: &Path) -> io::Result<()> {
         if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    }
+}
+
+impl Pages {
+    fn into_database(self, checksums: Checksums) -> Result<Database, DatabaseError> {
+        match self {
+            Self::Plain(pages) => builder(checksums).create_with_backend(pages),
+            Self::Encrypted(pages) => builder(checksums).create_with_backend(*pages),
+        }
     }
 }
 

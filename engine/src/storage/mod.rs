@@ -1,7 +1,9 @@
 //! Keeps a store's bytes safe on disk, and shares them between processes. It does not know how
 //! nodes and edges are laid out in those bytes.
 //!
-//! - [`backend`] opens every file. No other code reads or writes a file's contents.
+//! - [`backend`] opens every file, and [`whole_files`] is its part for files that are read and
+//!   written at once. No other code reads or writes a file's contents.
+//! - [`encryption`] defines what those contents look like when they are encrypted.
 //! - [`file`](mod@file) holds this process's handle on the redb file, and starts transactions.
 //! - [`table`] is the one table of byte keys and values, and [`bytes`] encodes the numbers in it.
 //! - [`header`] is the record that holds the format version and the counters.
@@ -15,6 +17,7 @@
 pub(crate) mod backend;
 pub(crate) mod bytes;
 pub(crate) mod cache;
+pub(crate) mod encryption;
 pub(crate) mod file;
 pub(crate) mod header;
 pub(crate) mod log;
@@ -22,3 +25,4 @@ pub(crate) mod migrate;
 mod panics;
 pub(crate) mod replace;
 pub(crate) mod table;
+mod whole_files;

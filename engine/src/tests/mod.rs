@@ -3,6 +3,7 @@
 mod backend;
 mod columns;
 mod damage;
+mod encryption;
 mod model;
 mod order;
 mod repeats;

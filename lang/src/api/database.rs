@@ -30,6 +30,12 @@ impl Database {
         Ok(Self::new(Store::open(folder)?))
     }
 
+    /// Works like [`Self::open`] for a database whose files are all encrypted with `key`. A wrong
+    /// key is an error, and changes nothing.
+    pub fn open_with_key(folder: impl AsRef<Path>, key: &crate::Key) -> Result<Self> {
+        Ok(Self::new(Store::open_with_key(folder, key)?))
+    }
+
     /// Creates an empty database in memory. Its data is lost when the last clone is dropped.
     pub fn in_memory() -> Result<Self> {
         Ok(Self::new(Store::in_memory()?))

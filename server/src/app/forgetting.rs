@@ -2,8 +2,6 @@
 //! history, saved contexts and pipes.
 
 use std::fmt::{self, Display, Formatter};
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -16,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::ScopeArgs;
 use super::changes::refusal;
-use super::{Core, contexts, counted, pipes};
+use super::{Core, contexts, counted, pipes, repl_history};
 use crate::caller::Refusal;
 
 /// A summary names at most this many apps.
@@ -164,29 +162,14 @@ impl Core {
         Ok(names)
     }
 
-    /// Removes matching lines from the REPL's history. It changes the file in place while holding
-    /// its lock, as a running REPL does.
-    fn forget_repl_lines(&self, pattern: &Pattern, delete: bool) -> io::Result<usize> {
-        let path = self.home.path(HomeFile::ReplHistory);
-        let mut file = match File::options().read(true).write(delete).open(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
-            opened => opened?,
-        };
-        let mut bytes = Vec::new();
-        file.lock()?;
-        file.read_to_end(&mut bytes)?;
-        let text = String::from_utf8_lossy(&bytes);
-        let matches = |line: &&str| pattern.is_in(&line.replace("<\\n>", "\n"));
-        let (gone, kept): (Vec<_>, Vec<_>) = text.split_inclusive('\n').partition(matches);
-        if delete && !gone.is_empty() {
-            // The file is emptied first. A crash may then lose other lines, but it cannot leave any
-            // part of the forgotten ones.
-            file.set_len(0)?;
-            file.rewind()?;
-            file.write_all(kept.concat().as_bytes())?;
-            file.sync_data()?;
+    /// Removes matching entries from the REPL's history.
+    fn forget_repl_lines(&self, pattern: &Pattern, delete: bool) -> Result<usize> {
+        let found =
+            repl_history::entries(&self.home)?.iter().filter(|it| pattern.is_in(it)).count();
+        if delete && found > 0 {
+            repl_history::change(&self.home, |entries| entries.retain(|it| !pattern.is_in(it)))?;
         }
-        Ok(gone.len())
+        Ok(found)
     }
 }
 

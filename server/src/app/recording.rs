@@ -196,6 +196,7 @@ pub struct Diagnosis {
 
 pub fn doctor(home: &Home) -> Diagnosis {
     let mut checks = recorder::doctor(home);
+    checks.push(super::encryption::check(home));
     checks.push(models::check(home));
     Diagnosis { checks }
 }

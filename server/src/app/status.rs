@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::encryption::{self, EncryptionStatus};
 use super::page::{self, Row};
 use super::{Core, columns};
 
@@ -31,6 +32,7 @@ pub struct Status {
     /// Says what is sent to which model.
     pub models: Vec<String>,
     pub last_llm_error: Option<String>,
+    pub encryption: EncryptionStatus,
 }
 
 impl Core {
@@ -43,6 +45,7 @@ impl Core {
             last_llm_error: models.problem.or(models.last_llm_error),
             home: self.home.as_os_str().into(),
             capture_pid: recorder::capturing(&self.home),
+            encryption: encryption::status(&self.home)?,
             paused: pause.is_some(),
             paused_until: pause.and_then(|pause| pause.until).map(time::local),
             running_sessions: self.rows("list_sessions", [("running", true.into())])?,
@@ -98,6 +101,7 @@ impl Display for Status {
         let others = self.counts.values().sum::<u64>()
             - stored.iter().map(|(label, _)| count(label)).sum::<u64>();
         writeln!(f, "{}, entities: {others}", listed.join(", "))?;
+        writeln!(f, "Encryption: {}", self.encryption)?;
         match self.models.as_slice() {
             [] => writeln!(f, "Models: off"),
             sends => writeln!(f, "Models:\n- {}", sends.join("\n- ")),

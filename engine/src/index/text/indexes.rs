@@ -1,6 +1,7 @@
 //! Opens, creates and deletes the tantivy indexes of a store, and defines their schema.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -96,6 +97,32 @@ impl TextIndexes {
         }
         fs::create_dir_all(&path)?;
         Ok(builder().open_or_create(self.backend.text_directory(&path)?)?)
+    }
+
+    /// Writes every file again in the form that the backend gives new files. A file that cannot be
+    /// decrypted is deleted, because the index can be built again without it.
+    pub fn convert(&self, _: &WriteLock) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        for entry in fs::read_dir(folder)? {
+            let index = entry?.path();
+            if !index.is_dir() {
+                continue;
+            }
+            let backend = self.backend.moved_to(&index);
+            for file in fs::read_dir(&index)?.collect::<Result<Vec<_>, _>>()? {
+                let path = file.path();
+                if path.extension().is_none_or(|ending| ending != "lock") {
+                    match backend.convert(&path) {
+                        Err(error) if error.kind() == ErrorKind::InvalidData => {
+                            fs::remove_file(path)?;
+                        }
+                        other => other?,
+                    }
+                }
+            }
+            backend.sync_folder(&index)?;
+        }
+        Ok(())
     }
 
     /// Deletes the files of every index that is not among `indexes`.

@@ -17,7 +17,6 @@ mod schedule;
 mod scheduler;
 mod state;
 
-use std::fs;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -82,9 +81,8 @@ impl Core {
         self.pipe_source(name)?;
         let pipe = self.describe_pipe(name, &State::load(&self.home)?);
         let path = pipe.last.as_ref().and_then(|last| last.path.as_ref());
-        let path =
-            path.filter(|path| path.starts_with(output::folder(&self.home)) && !path.is_symlink());
-        let mut text = path.and_then(|path| fs::read_to_string(path).ok());
+        let path = path.filter(|path| path.is_file() && !path.is_symlink());
+        let mut text = path.map(|path| output::read(&self.home, path)).transpose()?.flatten();
         text.iter_mut().for_each(|text| text.truncate(text.floor_char_boundary(SHOWN_BYTES)));
         Ok(Pipe { text, ..pipe })
     }

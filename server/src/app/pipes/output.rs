@@ -75,8 +75,18 @@ pub(super) fn prepare(home: &Home, filled: &str) -> Result<PathBuf> {
     Ok(parent.join(name))
 }
 
-/// Replaces the file atomically. Only its owner can read it.
-pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+/// Reads an output, or returns `None` if it is outside the outputs folder or does not exist.
+pub(super) fn read(home: &Home, path: &Path) -> Result<Option<String>> {
+    let Ok(name) = path.strip_prefix(folder(home)) else { return Ok(None) };
+    let bytes = home.read_in(HomeFile::PipeOutputs, name)?;
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// Replaces the file that [`prepare`] returned, atomically. Only its owner can read it.
+pub(super) fn write(home: &Home, filled: &str, path: &Path, text: &str) -> Result<()> {
+    if !is_elsewhere(filled) {
+        return Ok(home.replace_in(HomeFile::PipeOutputs, filled, text.as_bytes())?);
+    }
     Backend::plain()
         .write(path, text.as_bytes())
         .with_context(|| format!("cannot write {}", path.display()))

@@ -52,9 +52,9 @@ impl Core {
                 let path = output::prepare(&self.home, &filled)?;
                 // The output is recorded before it is written, so that a crash cannot leave a file
                 // that `forget` does not know about.
-                state.outputs.insert(filled, OutputPeriod { pipe: name.into(), from, to });
+                state.outputs.insert(filled.clone(), OutputPeriod { pipe: name.into(), from, to });
                 state.save(&self.home)?;
-                output::write(&path, &text)?;
+                output::write(&self.home, &filled, &path, &text)?;
                 let (path, bytes) = (Some(path), Some(text.len()));
                 Ok(PipeRun { ok: true, path, bytes, model, fallback, ..PipeRun::default() })
             });

@@ -133,11 +133,13 @@ impl State {
         let mut to_delete = files_under(&folder).context("cannot list the outputs of pipes")?;
         to_delete.retain(|file| {
             let name = file.strip_prefix(&folder).unwrap_or(file);
-            let text = || String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+            // An output that cannot be read might hold the text.
+            let may_hold =
+                || output::read(home, file).map_or(true, |it| it.is_some_and(|it| holds(&it)));
             own.iter().any(|path| Path::new(path) == name)
                 // A temporary file that a killed run left behind could quote anything.
                 || file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".tmp"))
-                || selection.matching.is_some() && (holds(&name.to_string_lossy()) || holds(&text()))
+                || selection.matching.is_some() && (holds(&name.to_string_lossy()) || may_hold())
         });
         traces.outputs = to_delete.len();
         if delete {

@@ -66,7 +66,11 @@ impl Command {
             Self::Restore(Archive { file, force, output }) => {
                 let contents = maintenance::restore(&home, &file, force)?;
                 let (made, what) = (time::local(contents.made), describe(&contents));
-                output.print(&contents, &format!("Restored the backup of {made}: {what}."))
+                output.print(&contents, &format!("Restored the backup of {made}: {what}."))?;
+                match output.json || home.encryption()?.is_none() {
+                    true => Ok(()),
+                    false => super::encryption::report(&home, false),
+                }
             }
             Self::Check(output) => check(&home, &output),
         }

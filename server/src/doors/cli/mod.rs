@@ -9,6 +9,7 @@
 
 mod config;
 mod database;
+mod encryption;
 mod forget;
 mod help;
 mod import;
@@ -29,7 +30,7 @@ use crate::terminal;
 
 /// `--help` lists the commands in this order. Any other command comes after these.
 const HELP_ORDER: &str = "record stop pause resume config doctor autostart context search read ask \
-    sessions status demo graph contexts workflows pipes forget backup restore check query repl \
+    sessions status demo graph contexts workflows pipes forget backup restore check encryption query repl \
     import mcp serve completions";
 
 #[derive(Subcommand)]
@@ -42,6 +43,8 @@ enum LocalCommand {
     },
     #[command(flatten)]
     Maintenance(maintenance::Command),
+    /// Encrypt the history, or see whether it is
+    Encryption(encryption::Encryption),
     /// Run Cypher on your history, or on a graph database of its own
     Query(database::Query),
     /// Type Cypher at a prompt, with completion and history
@@ -87,6 +90,7 @@ fn dispatch() -> Result<()> {
         help::with_examples(command()).try_get_matches().err().unwrap_or(error).exit()
     });
     logging::start();
+    encryption::ask_at_the_terminal();
     if let Some((name, matches)) = matches.subcommand()
         && !LocalCommand::has_subcommand(name)
     {
@@ -96,6 +100,7 @@ fn dispatch() -> Result<()> {
         LocalCommand::Config(command) => command.run(&Home::from_env()?),
         LocalCommand::Autostart { switch } => autostart::run(&Home::from_env()?, switch),
         LocalCommand::Maintenance(command) => command.run(),
+        LocalCommand::Encryption(command) => command.run(&Home::from_env()?),
         LocalCommand::Query(command) => command.run(),
         LocalCommand::Repl(connection) => connection.repl(),
         LocalCommand::Import(command) => command.run(),

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use chronicle_capture::history::{History, Session};
 use chronicle_capture::home::Home;
+use chronicle_capture::home::encryption::{RECOVERY_KEY_VARIABLE, recovery_key};
 use chronicle_capture::home::settings::Settings;
 use chronicle_capture::recorder::{self, CaptureMode, Capturer};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -174,6 +175,8 @@ fn detach(home: &Home, id: u64) -> Result<()> {
         .args(["record", "--attach", &id.to_string()])
         .env("CHRONICLE_HOME", home.as_os_str())
         .current_dir(home.as_os_str());
+    // The new process has no terminal on which to ask for a passphrase.
+    command.envs(home.key()?.map(|key| (RECOVERY_KEY_VARIABLE, recovery_key(&key))));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

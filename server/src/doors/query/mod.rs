@@ -51,13 +51,17 @@ impl Target {
         }
     }
 
-    /// Returns the file that keeps the lines typed at the REPL. A database in memory has none.
-    pub fn repl_history(&self) -> Option<PathBuf> {
+    /// Returns the file that keeps the lines typed at the REPL on a plain database. A database in
+    /// memory has none.
+    pub fn repl_history_file(&self) -> Option<PathBuf> {
+        let Self::Plain(_, folder) = self else { return None };
+        (folder != Path::new(IN_MEMORY)).then(|| folder.join(HomeFile::ReplHistory.name()))
+    }
+
+    pub fn home(&self) -> Option<&Home> {
         match self {
-            Self::History(core) => Some(core.home().path(HomeFile::ReplHistory)),
-            Self::Plain(_, folder) => {
-                (folder != Path::new(IN_MEMORY)).then(|| folder.join(HomeFile::ReplHistory.name()))
-            }
+            Self::History(core) => Some(core.home()),
+            Self::Plain(..) => None,
         }
     }
 }

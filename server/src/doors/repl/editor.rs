@@ -1,27 +1,36 @@
 //! Sets up the line editor: its keys, its syntax colouring and its test for complete input.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use chronicle_grammar::{TokenKind, is_complete, tokenize};
 use nu_ansi_term::{Color, Style};
 use reedline::{
-    ColumnarMenu, EditCommand, Emacs, FileBackedHistory, Highlighter, KeyCode, KeyModifiers,
-    MenuBuilder, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu,
-    StyledText, ValidationResult, Validator,
+    ColumnarMenu, EditCommand, Emacs, FileBackedHistory, Highlighter, History, HistoryItem,
+    KeyCode, KeyModifiers, MenuBuilder, PromptEditMode, PromptHistorySearch, Reedline,
+    ReedlineEvent, ReedlineMenu, StyledText, ValidationResult, Validator,
 };
 
 use super::complete::Completions;
+use crate::app::repl_history::{self, MAX_ENTRIES};
+use crate::doors::query::Target;
 
-const HISTORY_ENTRIES: usize = 1000;
 const MENU: &str = "completions";
 
-pub(super) fn open(history: Option<PathBuf>, completions: Completions) -> Result<Reedline> {
-    let history = match history {
-        Some(file) => FileBackedHistory::with_file(HISTORY_ENTRIES, file),
-        None => FileBackedHistory::new(HISTORY_ENTRIES),
-    };
+/// Loads the lines that were typed before. Those of a home may be encrypted, so the editor holds
+/// them only in memory.
+fn history(target: &Target) -> Result<FileBackedHistory> {
+    if let Some(file) = target.repl_history_file() {
+        return Ok(FileBackedHistory::with_file(MAX_ENTRIES, file)?);
+    }
+    let mut history = FileBackedHistory::new(MAX_ENTRIES)?;
+    for entry in target.home().map(repl_history::entries).transpose()?.unwrap_or_default() {
+        history.save(HistoryItem::from_command_line(entry))?;
+    }
+    Ok(history)
+}
+
+pub(super) fn open(target: &Target, completions: Completions) -> Result<Reedline> {
     let mut keys = reedline::default_emacs_keybindings();
     let complete = vec![ReedlineEvent::Menu(MENU.into()), ReedlineEvent::MenuNext];
     keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, ReedlineEvent::UntilFound(complete));
@@ -31,7 +40,7 @@ pub(super) fn open(history: Option<PathBuf>, completions: Completions) -> Result
         ReedlineEvent::Edit(vec![EditCommand::InsertNewline]),
     );
     Ok(Reedline::create()
-        .with_history(Box::new(history.context("cannot open the REPL's history")?))
+        .with_history(Box::new(history(target).context("cannot open the REPL's history")?))
         .with_history_exclusion_prefix(Some(" ".into()))
         .with_validator(Box::new(Cypher))
         .with_highlighter(Box::new(Cypher))

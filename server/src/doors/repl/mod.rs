@@ -17,6 +17,7 @@ use chronicle_lang::{Map, Options, Rows};
 use clap::ValueEnum;
 use reedline::Signal;
 
+use crate::app::repl_history;
 use crate::doors::query::{self, Format, Script, Target};
 use crate::terminal;
 
@@ -63,8 +64,7 @@ struct Repl {
 
 impl Repl {
     fn run_interactive(&mut self) -> Result<()> {
-        let history = self.target.repl_history();
-        let mut editor = editor::open(history, complete::Completions(self.target.clone()))?;
+        let mut editor = editor::open(&self.target, complete::Completions(self.target.clone()))?;
         terminal::print(concat!(
             "Chronicle ",
             env!("CARGO_PKG_VERSION"),
@@ -73,7 +73,11 @@ impl Repl {
         loop {
             match editor.read_line(&editor::Prompt).context("cannot read from the terminal")? {
                 Signal::Success(input) => {
-                    editor.sync_history().context("cannot save the REPL's history")?;
+                    let saved = match self.target.home() {
+                        Some(home) => repl_history::add(home, &input),
+                        None => editor.sync_history().map_err(Into::into),
+                    };
+                    saved.context("cannot save the REPL's history")?;
                     match self.evaluate(&input) {
                         Ok(ControlFlow::Continue(())) => {}
                         Ok(ControlFlow::Break(())) => return Ok(()),

@@ -7,6 +7,7 @@ mod clients;
 mod connector;
 mod contexts;
 mod cypher;
+mod encryption;
 mod models;
 mod pipes;
 mod reads;
@@ -33,6 +34,7 @@ pub fn operations() -> &'static [Operation] {
         contexts::declare(&mut table);
         pipes::declare(&mut table);
         clients::declare(&mut table);
+        encryption::declare(&mut table);
         table
     });
     &ALL.0

@@ -2,8 +2,9 @@
 //!
 //! Events cannot be masked before they are spooled, because whether one is private is known only
 //! after it is joined with the others. Instead, everything but the times and the bucket number is
-//! encrypted with BLAKE3's key stream, under a key that exists only in memory.
+//! encrypted, under a key that exists only in memory.
 
+use chronicle_engine::Key;
 use rusqlite::{Connection, Statement};
 
 use super::Event;
@@ -13,14 +14,13 @@ pub type Events<'s> = Box<dyn Iterator<Item = Result<Event, Error>> + 's>;
 
 pub struct Spool {
     database: Connection,
-    key: [u8; 32],
+    key: Key,
     count: i64,
 }
 
 impl Spool {
     pub fn new() -> Result<Self, Error> {
-        let mut key = [0; 32];
-        getrandom::fill(&mut key).map_err(failed)?;
+        let key = Key::generate().map_err(failed)?;
         let database = Connection::open("").map_err(failed)?;
         let schema = "PRAGMA journal_mode = OFF;
             CREATE TABLE events (number INTEGER PRIMARY KEY, bucket, start, finish, sealed);
@@ -32,7 +32,8 @@ impl Spool {
 
     pub fn push(&mut self, event: &Event) -> Result<(), Error> {
         self.count += 1;
-        let sealed = self.apply_key_stream(self.count, postcard::to_stdvec(event).map_err(failed)?);
+        let bytes = postcard::to_stdvec(event).map_err(failed)?;
+        let sealed = self.key.encrypt("event", &bytes).map_err(failed)?;
         let row = (self.count, event.bucket as i64, event.start, event.end, sealed);
         let insert = self.database.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?)");
         insert.and_then(|mut insert| insert.execute(row)).map(drop).map_err(failed)
@@ -42,7 +43,7 @@ impl Spool {
     pub fn select(&self, buckets: &[usize]) -> Result<Statement<'_>, Error> {
         let buckets: Vec<_> = buckets.iter().map(usize::to_string).collect();
         let query = format!(
-            "SELECT number, sealed FROM events WHERE bucket IN ({})
+            "SELECT sealed FROM events WHERE bucket IN ({})
              ORDER BY start, finish DESC, number",
             buckets.join(",")
         );
@@ -51,20 +52,12 @@ impl Spool {
 
     /// Returns the events that `query` selects, oldest first.
     pub fn read<'s>(&'s self, query: &'s mut Statement) -> Result<Events<'s>, Error> {
-        let rows = query.query_map([], |row| Ok(self.apply_key_stream(row.get(0)?, row.get(1)?)));
+        let rows = query.query_map([], |row| row.get(0));
         let event = |row: Result<Vec<u8>, _>| {
-            postcard::from_bytes::<Event>(&row.map_err(failed)?).map_err(failed)
+            let bytes = self.key.decrypt("event", &row.map_err(failed)?).map_err(failed)?;
+            postcard::from_bytes::<Event>(&bytes).map_err(failed)
         };
         Ok(Box::new(rows.map_err(failed)?.map(event)))
-    }
-
-    /// Encrypts or decrypts the bytes of row `number`. Each row has its own key stream.
-    fn apply_key_stream(&self, number: i64, mut bytes: Vec<u8>) -> Vec<u8> {
-        let mut stream = vec![0; bytes.len()];
-        let mut hasher = blake3::Hasher::new_keyed(&self.key);
-        hasher.update(&number.to_le_bytes()).finalize_xof().fill(&mut stream);
-        bytes.iter_mut().zip(stream).for_each(|(byte, mask)| *byte ^= mask);
-        bytes
     }
 }
 
