@@ -6,10 +6,16 @@ use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, succeeds};
 const COLUMNS: usize = 72;
 
 /// Runs a private tmux server, which ends with the test.
-struct Terminal<'a>(&'a Sandbox);
+pub struct Terminal<'a>(&'a Sandbox);
 
 impl<'a> Terminal<'a> {
     fn open(sandbox: &'a Sandbox, arguments: &[&str]) -> Self {
+        let terminal = Self::start(sandbox, arguments);
+        terminal.shows("chronicle>");
+        terminal
+    }
+
+    pub fn start(sandbox: &'a Sandbox, arguments: &[&str]) -> Self {
         let (terminal, columns) = (Self(sandbox), COLUMNS.to_string());
         terminal.tmux(&["new-session", "-d", "-s", "keep", "cat"]);
         terminal.tmux(
@@ -19,7 +25,6 @@ impl<'a> Terminal<'a> {
             ]
             .concat(),
         );
-        terminal.shows("chronicle>");
         terminal
     }
 
@@ -34,7 +39,7 @@ impl<'a> Terminal<'a> {
         )
     }
 
-    fn press(&self, key: &str) {
+    pub fn press(&self, key: &str) {
         self.tmux(&["send-keys", "-t", "repl", key]);
     }
 
@@ -45,7 +50,7 @@ impl<'a> Terminal<'a> {
     }
 
     /// Types a line, and waits for `expected` and then the next prompt.
-    fn enter(&self, text: &str, expected: &str) -> String {
+    pub fn enter(&self, text: &str, expected: &str) -> String {
         self.write(text);
         self.press("Enter");
         self.answers(expected)
@@ -57,7 +62,7 @@ impl<'a> Terminal<'a> {
         })
     }
 
-    fn shows(&self, expected: &str) -> String {
+    pub fn shows(&self, expected: &str) -> String {
         self.wait(expected, |screen| screen.contains(expected))
     }
 
@@ -67,7 +72,7 @@ impl<'a> Terminal<'a> {
         })
     }
 
-    fn quit(self) {
+    pub fn quit(self) {
         self.press("C-d");
         eventually("the REPL to end", || {
             (!self.tmux(&["list-sessions"]).contains("repl")).then_some(())

@@ -6,7 +6,7 @@
 //! decides how the processes interleave.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
@@ -252,7 +252,7 @@ fn verify(sandbox: &Sandbox, expected: &Expected, with_faults: bool) {
     assert!(with_faults || checked["missing_screenshots"] == 0, "{checked}");
 }
 
-fn run_with_failures(with_faults: bool) {
+fn run_with_failures(with_faults: bool, is_encrypted: bool) {
     let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (mut left, seed) = (number("CHRONICLE_TEST_CRASHES", 30), number("CHRONICLE_TEST_SEED", 1));
     let (desktop, mut random) = (Desktop::start(), Rng::with_seed(seed as u64));
@@ -275,6 +275,9 @@ fn run_with_failures(with_faults: bool) {
         let sandbox = &desktop.sandbox;
         let _ = fs::remove_dir_all(sandbox.home());
         sandbox.write("chronicle/settings.toml", "ocr = false\nredaction = false\n");
+        if is_encrypted {
+            crate::encryption::encrypt(sandbox);
+        }
         let template = desktop.command(CHRONICLE, &[""; 0]);
         let faults = with_faults.then(|| Faults::new(sandbox));
         let round =
@@ -317,10 +320,20 @@ fn run_with_failures(with_faults: bool) {
 
 #[test]
 fn killed_processes_lose_nothing_that_was_acknowledged() {
-    run_with_failures(false);
+    run_with_failures(false, false);
 }
 
 #[test]
 fn a_failing_disk_loses_nothing_that_was_acknowledged() {
-    run_with_failures(true);
+    run_with_failures(true, false);
+}
+
+#[test]
+fn killed_processes_lose_nothing_from_an_encrypted_home() {
+    run_with_failures(false, true);
+}
+
+#[test]
+fn a_failing_disk_loses_nothing_from_an_encrypted_home() {
+    run_with_failures(true, true);
 }

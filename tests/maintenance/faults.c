@@ -3,12 +3,14 @@
  *
  *   FAULT_FULL=path   while that file exists, any call that needs space returns ENOSPC
  *   FAULT_AT=n        the nth call returns EIO, and so do the next FAULT_MORE calls
+ *   FAULT_KILL=1      the process is killed at the nth call instead
  *   FAULT_LOG=path    this file is created at the first failure
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +33,7 @@ static int path_fails(const char *path, int needs_space) {
     int is_full = needs_space && full && access(full, F_OK) == 0;
     if (!is_full && !(at && call >= at && call <= at + number("FAULT_MORE"))) return 0;
     if (log) close(creat(log, 0600));
+    if (number("FAULT_KILL")) raise(SIGKILL);
     errno = is_full ? ENOSPC : EIO;
     return 1;
 }
@@ -58,4 +61,6 @@ WRAP(int, ftruncate64, (int fd, off64_t size), (fd, size), fails(fd, 0))
 WRAP(int, fsync, (int fd), (fd), fails(fd, 0))
 WRAP(int, fdatasync, (int fd), (fd), fails(fd, 0))
 WRAP(int, rename, (const char *from, const char *to), (from, to), path_fails(to, 0))
+WRAP(int, renameat, (int a, const char *from, int b, const char *to), (a, from, b, to),
+     path_fails(to, 0))
 WRAP(int, unlink, (const char *path), (path), path_fails(path, 0))

@@ -5,7 +5,7 @@ mod backup;
 #[cfg(target_os = "linux")]
 mod crashes;
 #[cfg(target_os = "linux")]
-mod disks;
+pub mod disks;
 mod documents;
 mod forget;
 mod names;
@@ -15,35 +15,37 @@ mod retention;
 mod upgrade;
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use chronicle_capture::history::{History, NewSession};
 use chronicle_capture::home::Home;
 use chronicle_capture::privacy::Rules;
 use chronicle_capture::record::{Frame, Record};
+use chronicle_engine::Backend;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::support::{Sandbox, succeeds};
 
-fn hours_ago(hours: i64) -> Timestamp {
+pub fn hours_ago(hours: i64) -> Timestamp {
     Timestamp::now() - SignedDuration::from_hours(hours)
 }
 
 /// Returns a frame as a line of JSONL.
-fn line(ts: Timestamp, app: &str, window: &str, text: &str) -> String {
+pub fn line(ts: Timestamp, app: &str, window: &str, text: &str) -> String {
     let frame = json!({"type": "frame", "ts": ts.to_string(), "duration": 5, "app": app, "window": window, "text": text});
     format!("{frame}\n")
 }
 
 #[track_caller]
-fn import(sandbox: &Sandbox, lines: impl AsRef<[u8]>) {
+pub fn import(sandbox: &Sandbox, lines: impl AsRef<[u8]>) {
     succeeds(sandbox.pipe(&["import", "-"], lines));
 }
 
 /// Stores frames as the recorder does, and returns the paths of their screenshots. Each screenshot
 /// has `bytes` bytes and begins with the frame's text. With a label, the frames form a session.
-fn record(
+pub fn record(
     sandbox: &Sandbox,
     label: Option<&str>,
     frames: &[(Timestamp, &str)],
@@ -80,7 +82,7 @@ fn record(
     paths
 }
 
-fn files(path: &Path) -> Vec<PathBuf> {
+pub fn files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
         Err(_) => path.exists().then(|| path.into()).into_iter().collect(),
@@ -98,16 +100,38 @@ fn frames(sandbox: &Sandbox) -> u64 {
     count(sandbox, "MATCH (f:frame) RETURN count(f)")
 }
 
+/// Copies and decrypts an encrypted home, with the free pages of its store.
+fn decrypted_copy(home: &Path) -> Option<tempfile::TempDir> {
+    let (key, copy) = (Home::at(home).key().unwrap()?, tempfile::tempdir().unwrap());
+    for file in files(home) {
+        let is_index = file.starts_with(home.join("store/text"));
+        let backend = Backend::with_key(if is_index { file.parent()? } else { home }, &key);
+        let mut bytes = fs::read(&file).unwrap();
+        if file.ends_with("graph.redb") {
+            bytes.clear();
+            backend.read_database(&file).unwrap().1.read_to_end(&mut bytes).unwrap();
+        } else if bytes.starts_with(b"\x89CHR") {
+            // A killed writer leaves the start of a file, which tantivy could not read either.
+            bytes = backend.read(&file).unwrap_or_default();
+        }
+        Backend::plain()
+            .write(&copy.path().join(file.strip_prefix(home).unwrap()), &bytes)
+            .unwrap();
+    }
+    Some(copy)
+}
+
 /// Lists where a lower-case word still occurs: in the bytes of a file, among an index's terms, or
 /// in the graph. The index and the graph are compressed, so searching the bytes alone would miss
-/// them.
+/// them. An encrypted home is decrypted first.
 pub fn traces(sandbox: &Sandbox, word: &str) -> Vec<String> {
-    let mut places = Vec::new();
-    for file in files(&sandbox.home()) {
+    let (mut places, copy) = (Vec::new(), decrypted_copy(&sandbox.home()));
+    let home = copy.as_ref().map_or(sandbox.home(), |copy| copy.path().into());
+    for file in files(&home) {
         let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).to_ascii_lowercase();
         places.extend(text.contains(word).then(|| format!("file {}", file.display())));
     }
-    for folder in fs::read_dir(sandbox.home().join("store/text")).unwrap() {
+    for folder in fs::read_dir(home.join("store/text")).unwrap() {
         let Ok(index) = tantivy::Index::open_in_dir(folder.unwrap().path()) else { continue };
         let term = tantivy::Term::from_field_text(index.schema().get_field("text").unwrap(), word);
         // `doc_freq` also counts documents that are only marked as deleted.

@@ -56,6 +56,7 @@ class Program:
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "CHRONICLE_HOME": str(folder / "chronicle"),
+            "CHRONICLE_KEY_FILE": str(folder / "key.txt"),
             "DISPLAY": display,
             "TZ": "UTC",
             "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={folder}/no-bus",

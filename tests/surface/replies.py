@@ -212,6 +212,12 @@ def graph(ask: Replies) -> None:
         ask.facts.add((subject, f"has {key}" if key else "exists"))
 
 
+def encryption(ask: Replies) -> None:
+    ask.route("POST /encryption/on", body={})
+    for name in ["status", "recovery-key", "off", "on"]:
+        ask.command(f"encryption {name}")
+
+
 def erase(ask: Replies) -> None:
     ask.route("POST /graph/remove", body={"id": "person:bashir-noor"})
     ask.command("check")
@@ -224,8 +230,10 @@ def erase(ask: Replies) -> None:
 
 
 def use_everything(ask: Replies) -> None:
-    for step in [load, refine, correct, read, query, contexts, pipes, recorder, graph, erase]:
+    for step in [load, refine, correct, read, query, contexts, pipes, recorder, graph]:
         step(ask)
+    encryption(ask)
+    erase(ask)
 
 
 def facts(program: Program) -> set[Fact]:

@@ -36,7 +36,9 @@ fn read_back(folder: &Path) -> Result<()> {
         assert_eq!(graph.property(NodeId(note).into(), NOTE)?, Value::from(text(note)));
     }
     for (word, count) in [("canary", NOTES), ("note17", 1)] {
-        let hits = graph.search("notes", &TextQuery::words(Occur::Must, word), usize::MAX, &|_| Ok(true))?;
+        let hits =
+            graph
+                .search("notes", &TextQuery::words(Occur::Must, word), usize::MAX, &|_| Ok(true))?;
         assert_eq!(hits.len() as u64, count);
     }
     Ok(())

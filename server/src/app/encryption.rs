@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anyhow::Result;
 use chronicle_capture::history::Error::Refused;
 use chronicle_capture::home::Home;
-use chronicle_capture::home::encryption::{KeyChoice, KeySource, State};
+use chronicle_capture::home::encryption::{KeySource, State};
 use chronicle_capture::maintenance::Conversion;
 use chronicle_capture::recorder::{Check, Status};
 use schemars::JsonSchema;
@@ -53,19 +53,17 @@ pub fn key_problem(home: &Home) -> Result<Option<String>> {
 pub const KEY_FIX: &str = "unlock the keychain or put the key file back. Otherwise, set \
     CHRONICLE_RECOVERY_KEY and run `chronicle encryption on`, which saves the key again";
 
-/// Encrypts the home, with a key in the keychain.
+/// Encrypts the home. Its key goes to the keychain, unless the environment names another place.
 pub fn turn_on(home: &Home) -> Result<Encrypted> {
-    let before = status(home)?;
-    if before.on {
+    if status(home)?.on {
         return Err(Refusal::Conflict("encryption is on already".into()).into());
     }
-    let choice = before.source.is_none().then_some(KeyChoice::Keychain);
     let instead = |why: &str| {
         let way = "run `chronicle encryption on` in a terminal, to use a passphrase or a key file";
         Err(Refused(format!("{why}; {way}")))
     };
     let conversion =
-        Conversion::to_encrypted(home, choice, instead).map_err(|error| match error {
+        Conversion::to_encrypted(home, None, instead).map_err(|error| match error {
             Refused(why) => Refusal::Conflict(why).into(),
             other => anyhow::Error::from(other),
         })?;

@@ -12,28 +12,31 @@ use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::maintenance::Output;
 use crate::app::encryption::{Encrypted, EncryptionStatus, KEY_FIX, key_problem, status};
 use crate::terminal;
 
 #[derive(Args)]
 pub struct Encryption {
     #[command(subcommand)]
-    command: Option<Command>,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    command: Command,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Encrypt the history, or change where its key is kept [default: the system's keychain]
-    On(Place),
+    On {
+        #[command(flatten)]
+        place: Place,
+        #[command(flatten)]
+        output: Output,
+    },
     /// Decrypt the history
-    Off,
-    /// Say whether the history is encrypted, and where its key is (the default)
-    Status,
+    Off(Output),
+    /// Say whether the history is encrypted, and where its key is
+    Status(Output),
     /// Print the key that opens the history and its backups on any machine
-    RecoveryKey,
+    RecoveryKey(Output),
     /// Print an encrypted file of the home folder, such as a pipe's output
     Read { file: PathBuf },
 }
@@ -73,9 +76,9 @@ pub fn ask_at_the_terminal() {
 
 impl Encryption {
     pub fn run(self, home: &Home) -> Result<()> {
-        match self.command.unwrap_or(Command::Status) {
-            Command::On(place) => turn_on(home, place, self.json),
-            Command::Off => {
+        match self.command {
+            Command::On { place, output } => turn_on(home, place, output.json),
+            Command::Off(Output { json }) => {
                 if let Some(file) = home.encryption()? {
                     with_progress("Decrypting", |progress| maintenance::decrypt(home, progress))?;
                     terminal::note(&format!(
@@ -83,12 +86,12 @@ impl Encryption {
                         file.key.source
                     ));
                 }
-                report(home, self.json)
+                report(home, json)
             }
-            Command::Status => report(home, self.json),
-            Command::RecoveryKey => {
+            Command::Status(Output { json }) => report(home, json),
+            Command::RecoveryKey(Output { json }) => {
                 let key = encryption::recovery_key(&home.key()?.context("encryption is off")?);
-                match self.json {
+                match json {
                     true => terminal::print_json(&serde_json::json!({"recovery_key": key})),
                     false => terminal::print(&key),
                 }

@@ -39,7 +39,7 @@ pub struct Archive {
 pub struct Output {
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 impl Output {

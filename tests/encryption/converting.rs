@@ -1,0 +1,65 @@
+//! Tests converting a home beside other processes, and when the conversion is interrupted.
+//!
+//! `CHRONICLE_TEST_CRASHES` sets the number of interruptions.
+
+use super::*;
+use crate::agents::Server;
+
+#[test]
+fn a_running_server_follows_the_home_into_encryption_and_out() {
+    let (sandbox, _) = well_used();
+    let server = Server::start(&sandbox, &[]);
+    let work = |name: &str| {
+        let frame: Value = serde_json::from_str(&line(hours_ago(0), "Code", name, CANARY)).unwrap();
+        server.post("/add", json!([frame])).json(200);
+        server.post("/contexts", json!({"name": name, "task": CANARY})).json(200);
+        assert_has(&server.get(&format!("/search?query={name}")).text, CANARY);
+    };
+    work("before");
+    encrypt(&sandbox);
+    work("encrypted");
+    assert_hidden(&sandbox.home());
+    sandbox.ok(&["encryption", "off"]);
+    work("afterwards");
+    assert_has(&fs::read_to_string(sandbox.home().join("contexts.json")).unwrap(), "encrypted");
+    assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
+}
+
+/// Each conversion is killed, or has its disk fail, at a random system call. It may then be turned
+/// round before it has finished.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_conversion_leaves_the_home_whole() {
+    let ((sandbox, _), mut random) = (well_used(), fastrand::Rng::with_seed(1));
+    let (expected, faults) =
+        (contents(&sandbox, &[]), crate::maintenance::disks::Faults::new(&sandbox));
+    let mut left = std::env::var("CHRONICLE_TEST_CRASHES").map_or(24, |it| it.parse().unwrap());
+    let (mut reach, mut seen) = (400.0, std::collections::BTreeSet::new());
+    let on = ["encryption", "on", "--key-file", "key.txt"];
+    while left > 0 {
+        let before = state(&sandbox);
+        let turn_on = before == "off" || (before != "on" && random.bool());
+        let mut command = sandbox.command(if turn_on { &on } else { &["encryption", "off"] });
+        faults
+            .preload(&mut command)
+            .env("FAULT_AT", ((random.f64() * reach) as u64 + 1).to_string());
+        let way = if random.bool() { ("FAULT_KILL", "1") } else { ("FAULT_MORE", "1000000") };
+        let output = command.env(way.0, way.1).output().unwrap();
+        assert!(!String::from_utf8_lossy(&output.stderr).contains("panicked"));
+        if output.status.success() {
+            reach *= 0.8;
+        } else {
+            (reach, left) = (reach * 1.15, left - 1);
+        }
+        let after = state(&sandbox);
+        if after == "on" {
+            assert_hidden(&sandbox.home());
+        }
+        seen.insert(after.to_string());
+        assert_eq!(contents(&sandbox, &[]), expected);
+    }
+    assert!(seen.len() >= 3, "{seen:?}");
+    sandbox.ok(&on);
+    assert_hidden(&sandbox.home());
+    assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
+}
