@@ -158,3 +158,40 @@ fn a_bad_event_is_named_and_a_cut_file_adds_nothing() {
     assert_has(&sandbox.fails(&["import", "aw.json"]), "event 2: `timestamp`");
     assert_eq!(frames(&sandbox).len(), 1);
 }
+
+#[test]
+fn a_window_of_any_app_with_the_title_of_a_hidden_tab_is_skipped() {
+    let incognito = |start, secs: u32, title| {
+        event(start, secs, json!({"url": "https://a.example/", "title": title, "incognito": true}))
+    };
+    let windows = vec![
+        window(0, 60, "Comet", "Clinic hours"),
+        window(60, 60, "Dia", "Clinic fees - Dia"),
+        window(120, 60, "Navigator", "Clinic map — Some Browser"),
+        window(180, 60, "Surf", "Clinic results for the la…"),
+        window(240, 60, "Surf", "My items"),
+        window(300, 60, "Dia", "Spec - Dia"),
+        window(360, 60, "Code", "Clinic hours parser — billing"),
+    ];
+    let tabs = vec![
+        incognito(0, 60, "Clinic hours"),
+        tab(60, 5, "https://docs.example/a", "Other"),
+        tab(65, 5, "https://docs.example/b", "Another"),
+        incognito(70, 20, "Clinic fees"),
+        incognito(150, 0, "Clinic map"),
+        incognito(180, 60, "Clinic results for the last year"),
+        tab(240, 60, "chrome-extension://abcdef/popup.html", "My items"),
+        tab(300, 60, "https://docs.example/spec", "Spec"),
+    ];
+    let buckets = json!({
+        "aw-watcher-window_desk": bucket("currentwindow", "desk", windows),
+        "aw-watcher-web-chrome": bucket("web.tab.current", "unknown", tabs),
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("aw.json", json!({"buckets": buckets}).to_string());
+    sandbox.ok(&["import", "aw.json"]);
+    assert_eq!(
+        sandbox.rows("MATCH (f:frame) RETURN f.title ORDER BY f.ts"),
+        json!([["Spec - Dia"], ["Clinic hours parser — billing"]])
+    );
+}

@@ -10,9 +10,12 @@
 //!
 //! May use: `home`, `record`, `error`.
 
+mod apps;
 mod secrets;
+mod table;
 #[cfg(test)]
 mod tests;
+mod titles;
 mod windows;
 
 use std::collections::BTreeMap;
@@ -27,6 +30,8 @@ use crate::record::{Event, Frame, Record, TextSource, kind};
 pub(crate) use secrets::Secret;
 use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
 use windows::Exclusions;
+#[doc(hidden)]
+pub use windows::entry_matches_app;
 pub(crate) use windows::{Decision, Window, browser, is_lock_screen};
 
 /// The placeholders that replace secrets in stored text.

@@ -315,13 +315,96 @@ fn pages_about_privacy_are_recorded() {
 }
 
 #[test]
+fn extensions_vaults_and_other_browsers_private_windows_are_dropped() {
+    let kept = |app, title, url| Rules::default().redact(frame(app, title, url)).is_some();
+    for url in [
+        "chrome-extension://abcdefghijklmnop/popup/index.html",
+        "moz-extension://1b2c/popup.html#/tabs",
+        "safari-web-extension://1B2C/index.html",
+        "extension://abcdefghijklmnop/home.html",
+        "https://pw.corp.example/#/vault?itemId=3",
+        "https://vaultwarden.corp.example/",
+        "http://passbolt.lan:8080/auth/login",
+        "https://cloud.corp.example/index.php/apps/passwords/#/all",
+    ] {
+        assert!(!kept("Arc", "Home", Some(url)), "{url}");
+    }
+    assert!(!kept("Arc", "Log in | Vaultwarden Web", Some("https://pw.corp.example/#/login")));
+    for (app, title) in [
+        ("Google Chrome", "Bitwarden"),
+        ("chrome.exe", "1Password - Google Chrome"),
+        ("msedge.exe", "LastPass and 2 more pages - Personal - Microsoft\u{200b} Edge"),
+        ("Brave", "MetaMask Notification"),
+        ("Brave", "Phantom"),
+        ("Navigator", "Extension: (A Wallet) - Unlock — Mozilla Firefox"),
+        ("Dia", "Bitwarden"),
+        ("qutebrowser", "Clinic hours - qutebrowser [Private Mode]"),
+        ("python3", "Clinic hours - qutebrowser [Private Mode]"),
+        ("Falkon", "Clinic hours - Falkon (Private Browsing)"),
+        ("Comet", "Clinic hours - Comet (Gizli mod)"),
+    ] {
+        assert!(!kept(app, title, None), "{title}");
+    }
+    for (app, title, url) in [
+        ("Google Chrome", "Bitwarden - Wikipedia - Google Chrome", None),
+        (
+            "Google Chrome",
+            "bitwarden - Google Search",
+            Some("https://google.com/search?q=bitwarden"),
+        ),
+        ("Google Chrome", "Pricing | Bitwarden", Some("https://bitwarden.com/pricing")),
+        (
+            "Firefox",
+            "Issues · someone/vaultwarden",
+            Some("https://git.example/someone/vaultwarden"),
+        ),
+        ("Firefox", "Tabs", Some("https://docs.example/?q=chrome-extension://x")),
+        ("Firefox", "Phantom", Some("https://opera.example/phantom")),
+        ("Code", "bitwarden.rs — billing", None),
+        ("Anaconda Navigator", "Home - Incognito", None),
+    ] {
+        assert!(kept(app, title, url), "{title}");
+    }
+}
+
+#[test]
+fn an_excluded_app_is_known_by_the_name_of_its_program() {
+    for (entry, app) in [
+        ("OBS", "obs64.exe"),
+        ("OBS Studio", "obs64.exe"),
+        ("obs64.exe", "OBS Studio"),
+        ("Word", "WINWORD.EXE"),
+        ("Microsoft PowerPoint", "POWERPNT.EXE"),
+        ("Teams", "MSTeams"),
+        ("Microsoft Teams", "ms-teams.exe"),
+        ("Telegram", "TelegramDesktop"),
+        ("Proton Mail", "ProtonMail.exe"),
+        ("Google Chrome", "chrome.exe"),
+        ("IntelliJ IDEA", "idea64.exe"),
+        ("WeChat", "微信"),
+    ] {
+        assert!(entry_matches_app(entry, app), "{entry} and {app}");
+    }
+    for (entry, app) in [
+        ("OBS", "Obsidian"),
+        ("Word", "WordPad"),
+        ("Code", "Xcode"),
+        ("Microsoft Word", "Word Counter"),
+        ("Android Studio", "Visual Studio"),
+        ("", ""),
+    ] {
+        assert!(!entry_matches_app(entry, app), "{entry} and {app}");
+    }
+}
+
+#[test]
 fn a_browser_that_may_be_private_gives_only_its_name() {
     let unread = Window { app: "Brave", title: "Clinic - Brave", ..Window::default() };
     let read = Window { accessible_title: Some("Clinic - Brave"), ..unread };
     let rules = |settings| Rules::new(&settings).unwrap();
     assert_eq!(Rules::default().decision(&unread), Decision::AppOnly);
     assert_eq!(Rules::default().decision(&read), Decision::Record);
-    let vault = Window { title: "Vaults | Bitwarden Web vault - Brave", ..read };
+    let vault = Window { title: "Unlock Bitwarden to go on - Brave", ..read };
     assert_eq!(Rules::default().decision(&vault), Decision::AppOnly);
     assert_eq!(Rules::default().decision(&Window { app: "Epiphany", ..read }), Decision::AppOnly);
     assert_eq!(Rules::default().decision(&Window { app: "Vivaldi", ..read }), Decision::AppOnly);

@@ -1,13 +1,10 @@
 //! Decides whether a window may be recorded. It uses only the app, title and URL, so that no
 //! content has to be read first.
 
-use std::sync::LazyLock;
-
-use chronicle_engine::encoding::is_invisible;
-use regex::Regex;
-use serde::Deserialize;
-
-use crate::home::settings::Settings;
+use super::apps::{App, Entry};
+use super::table::{BUILT_IN, Name, plain};
+use super::titles::{marked_private, names_vault};
+use crate::home::settings::{Settings, entries};
 
 /// Holds what is known about a window before its content is read.
 #[derive(Debug, Clone, Copy, Default)]
@@ -41,63 +38,10 @@ pub(crate) enum Browser {
     Unmarked,
 }
 
-#[derive(Deserialize)]
-struct WindowsFile {
-    apps: Vec<Name>,
-    exact_apps: Vec<Name>,
-    lock_screens: Vec<Name>,
-    sites: Vec<String>,
-    browsers: Browsers,
-    private: Markers,
-}
-
-#[derive(Deserialize)]
-struct Browsers {
-    chromium: Vec<Name>,
-    firefox: Vec<Name>,
-    unmarked: Vec<Name>,
-}
-
-#[derive(Deserialize)]
-struct Markers {
-    chromium: Vec<String>,
-    firefox: Vec<String>,
-}
-
-static BUILT_IN: LazyLock<WindowsFile> = LazyLock::new(|| {
-    toml::from_str(include_str!("windows.toml")).expect("the built-in table is valid")
-});
-
-/// An app's name as lower-case words with a space on either side, so that `contains` matches whole
-/// words.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(from = "String")]
-struct Name(String);
-
-impl From<String> for Name {
-    fn from(name: String) -> Name {
-        Name::new(&name)
-    }
-}
-
-impl Name {
-    fn new(name: &str) -> Name {
-        let lower = plain(name);
-        let stem = lower.trim_end_matches(".exe").trim_end_matches(".app");
-        let words: Vec<_> =
-            stem.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        Name(format!(" {} ", words.join(" ")))
-    }
-
-    fn holds_any(&self, names: &[Name]) -> bool {
-        names.iter().any(|name| !name.0.trim().is_empty() && self.0.contains(&name.0))
-    }
-}
-
 /// The built-in exclusions and the user's own.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Exclusions {
-    apps: Vec<Name>,
+    apps: Vec<Entry>,
     sites: Vec<String>,
     titles: Vec<String>,
     record_unverified: bool,
@@ -107,9 +51,11 @@ impl Exclusions {
     pub fn new(settings: &Settings) -> Exclusions {
         let filled = |text: &String| !text.is_empty();
         Exclusions {
-            apps: settings.excluded_apps.iter().map(|app| Name::new(app)).collect(),
-            sites: settings
-                .excluded_sites
+            apps: entries("excluded_apps", &settings.excluded_apps)
+                .iter()
+                .map(|app| Entry::new(app))
+                .collect(),
+            sites: entries("excluded_sites", &settings.excluded_sites)
                 .iter()
                 .map(|site| address(site))
                 .filter(filled)
@@ -127,20 +73,23 @@ impl Exclusions {
     /// Whether the available information is enough to exclude the window.
     pub fn excludes(&self, window: &Window) -> bool {
         let excluded_app = [window.app, window.app_id].map(Name::new).iter().any(|name| {
-            name.holds_any(&BUILT_IN.apps)
+            let app = App::new(name);
+            app.is_any(&BUILT_IN.apps)
                 || name.holds_any(&BUILT_IN.lock_screens)
-                || name.holds_any(&self.apps)
+                || self.apps.iter().any(|entry| entry.matches(&app))
                 || BUILT_IN.exact_apps.contains(name)
         });
         let title = plain(window.title);
         let browser = browser(window.app, window.app_id);
         let in_browser = browser.is_some() || window.url.is_some();
+        let is_excluded_url = |word: &str| word.contains(['.', ':']) && self.excludes_site(word);
         excluded_app
             || window.private == Some(true)
             || self.titles.iter().any(|words| title.contains(words))
             || window.url.is_some_and(|url| self.excludes_site(url))
             // A page that is still loading has its URL as its title.
-            || (in_browser && title.split(' ').next().is_some_and(|word| self.excludes_site(word)))
+            || (in_browser && title.split(' ').next().is_some_and(is_excluded_url))
+            || names_vault(&title, in_browser, window.url.map(address).as_deref())
             || marked_private(&title, in_browser)
             || window.accessible_title.is_some_and(|title| marked_private(&plain(title), in_browser))
     }
@@ -173,25 +122,63 @@ impl Exclusions {
         let url = address(url);
         let (host, path) = url.split_at(url.find(['/', '?', '#']).unwrap_or(url.len()));
         let without_port = host.rsplit_once(':').map_or(host, |(name, _)| name);
-        BUILT_IN.sites.iter().chain(&self.sites).any(|site| {
-            let (site_host, site_path) = site.split_at(site.find('/').unwrap_or(site.len()));
-            let on_host = [host, without_port].iter().any(|host| {
-                host.trim_end_matches('.')
-                    .strip_suffix(site_host)
-                    .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
-            });
-            on_host
-                && path
-                    .strip_prefix(site_path)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
-        })
+        let mut sites = BUILT_IN.sites.iter().chain(&self.sites);
+        is_extension(host)
+            || is_own_vault(host, path)
+            || sites.any(|site| {
+                let (site_host, site_path) = site.split_at(site.find('/').unwrap_or(site.len()));
+                let on_host = [host, without_port].iter().any(|host| {
+                    host.trim_end_matches('.')
+                        .strip_suffix(site_host)
+                        .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
+                });
+                on_host
+                    && path
+                        .strip_prefix(site_path)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
+            })
     }
+}
+
+/// Whether a URL that begins like this is a page of a browser extension. Password managers and
+/// wallets live there, under ids that differ between browsers and installations.
+fn is_extension(scheme: &str) -> bool {
+    scheme == "extension:" || scheme.ends_with("-extension:")
+}
+
+/// Whether an address is that of a password manager which someone hosts themselves.
+fn is_own_vault(host: &str, path: &str) -> bool {
+    // The last two labels are left out, because `bitwarden.com` is only the maker's site.
+    let on_host =
+        host.rsplit('.').skip(2).chain(host.split('.').take(1).filter(|_| is_local(host)));
+    let mut words = on_host.flat_map(|label| label.split(['-', ':']));
+    words.any(|word| BUILT_IN.vaults.hosts.iter().any(|name| name == word))
+        || BUILT_IN.vaults.paths.iter().any(|own| {
+            let rest = path.split_once(&**own).map(|(_, rest)| rest);
+            // A route may follow any folder, but an ordinary path must begin at the root.
+            (own.starts_with('#') || path.starts_with(&**own))
+                && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
+        })
+}
+
+fn is_local(host: &str) -> bool {
+    let name = host.split(':').next().unwrap_or(host);
+    name.rsplit_once('.').is_none_or(|(_, end)| ["local", "lan", "home", "internal"].contains(&end))
+}
+
+/// Whether an entry of `excluded_apps` matches an app that has this name.
+#[doc(hidden)]
+pub fn entry_matches_app(entry: &str, app: &str) -> bool {
+    Entry::new(entry).matches(&App::new(&Name::new(app)))
 }
 
 /// Returns the kind of browser that an app is, or `None` if it is not a browser.
 pub(crate) fn browser(app: &str, app_id: &str) -> Option<Browser> {
     let browsers = &BUILT_IN.browsers;
     let names = [app, app_id].map(Name::new);
+    if names.iter().any(|name| browsers.exact_firefox.contains(name)) {
+        return Some(Browser::Firefox);
+    }
     [
         (&browsers.chromium, Browser::Chromium),
         (&browsers.firefox, Browser::Firefox),
@@ -205,12 +192,6 @@ pub(crate) fn browser(app: &str, app_id: &str) -> Option<Browser> {
 /// Whether the screen is locked when this app is in front.
 pub(crate) fn is_lock_screen(app: &str, app_id: &str) -> bool {
     [app, app_id].iter().any(|name| Name::new(name).holds_any(&BUILT_IN.lock_screens))
-}
-
-/// Converts text to lower case with single spaces, and removes the invisible characters that apps
-/// put in titles.
-fn plain(text: &str) -> String {
-    text.replace(is_invisible, "").to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Normalises a URL to `host[:port]/path`, however a user or a browser spells it. Schemes other
@@ -227,51 +208,4 @@ fn address(url: &str) -> String {
     // Browsers report international names in their ASCII form.
     let host = url::Host::parse(host).map_or_else(|_| host.to_owned(), |host| host.to_string());
     format!("{host}{}", path.trim_end_matches(['/', '*']))
-}
-
-/// Whether a title has the marker of a private window. It looks only where browsers put their
-/// markers, so that a page about private browsing is still recorded.
-fn marked_private(title: &str, in_browser: bool) -> bool {
-    static BRAND_THEN_BRACKET: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^|[-–—:] )(?:google chrome|chromium|brave|microsoft edge) ?[(（]([^()（）]+)[)）](?: \([0-9]+\))?$")
-            .expect("a valid pattern")
-    });
-    let is_marker = |words: &str| BUILT_IN.private.chromium.iter().any(|marker| marker == words);
-    let bracketed = title.strip_suffix([')', '）']).and_then(|rest| rest.rsplit_once(['(', '（']));
-    // In a browser, any bracketed text directly after the browser's name counts as the marker,
-    // whatever its language.
-    BRAND_THEN_BRACKET.captures(title).is_some_and(|found| in_browser || is_marker(&found[1]))
-        || (in_browser && bracketed.is_some_and(|(_, words)| is_marker(words)))
-        || (in_browser
-            && (title.contains("[inprivate]") || title.ends_with("- inprivate - microsoft edge")))
-        || marked_like_firefox(title, in_browser)
-}
-
-/// Whether a title has the marker of Firefox or Safari. Firefox puts it after the last dash, before
-/// or after its own name. Safari puts it after a comma.
-fn marked_like_firefox(title: &str, in_browser: bool) -> bool {
-    let start = [" — ", " – ", " - ", ", "]
-        .iter()
-        .filter_map(|dash| title.rfind(dash).map(|at| at + dash.len()))
-        .max();
-    let (page, last) = title.split_at(start.unwrap_or(0));
-    let squeezed = last.replace([' ', '(', ')'], "");
-    let branded = last.contains("firefox")
-        || (in_browser && Name::new(last).holds_any(&BUILT_IN.browsers.firefox));
-    let marked =
-        BUILT_IN.private.firefox.iter().map(|marker| marker.replace(' ', "")).any(|marker| {
-            if branded {
-                squeezed.contains(&marker)
-            } else {
-                in_browser && start.is_some() && squeezed == marker
-            }
-        });
-    // Any other text next to Firefox's full name is taken to be the marker in a language that the
-    // table lacks.
-    let beside_name =
-        last.split_once("mozilla firefox").map(|(before, after)| format!("{before}{after}"));
-    let unknown_mark = beside_name.is_some_and(|words| {
-        !["", "esr", "beta", "nightly", "developer edition"].contains(&words.trim())
-    });
-    marked || (in_browser && page.ends_with(" — ") && unknown_mark)
 }

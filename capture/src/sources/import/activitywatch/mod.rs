@@ -7,7 +7,9 @@
 //!
 //! May use: `batch`, `json`.
 
+mod hidden_tabs;
 mod spool;
+mod sweep;
 mod timeline;
 
 use std::io::Read;
@@ -21,6 +23,7 @@ use super::batch::Batch;
 use super::json::{self, Fields, Want};
 use super::{Error, LAST_MILLIS, Report};
 use crate::privacy::Rules;
+use hidden_tabs::HiddenTabs;
 use spool::Spool;
 use timeline::Timeline;
 
@@ -107,13 +110,14 @@ pub fn import<P: FnMut(&Report)>(
             batch.report.notes.push(note);
         }
         let mut queries = Vec::new();
-        for kind in [WINDOWS, PRESENCE, TABS, FILES] {
+        for kind in [WINDOWS, PRESENCE, TABS, TABS, FILES] {
             queries.push(spool.select(&of(kind))?);
         }
-        let [windows, presence, tabs, files] = &mut queries[..] else { continue };
+        let [windows, presence, tabs, tabs_again, files] = &mut queries[..] else { continue };
         let presence = watched.then(|| spool.read(presence)).transpose()?;
         let (tabs, files) = (spool.read(tabs)?, spool.read(files)?);
-        let mut timeline = Timeline::new(rules, &buckets, presence, tabs, files)?;
+        let hidden = HiddenTabs::new(rules, spool.read(tabs_again)?)?;
+        let mut timeline = Timeline::new(rules, &buckets, presence, tabs, hidden, files)?;
         spool.read(windows)?.try_for_each(|window| timeline.add(&window?, batch))?;
     }
     Ok(())
@@ -157,6 +161,10 @@ impl<P: FnMut(&Report)> json::Reader for Export<'_, '_, P> {
         }
         match event(value, number) {
             Ok(Some(event)) if event.end > event.start => self.spool.push(&event)?,
+            // A tab that was seen only once still tells that a window with its title is private.
+            Ok(Some(event)) if event.private && bucket.kind != WINDOWS => {
+                self.spool.push(&Event { end: event.start + 1, ..event })?
+            }
             Ok(Some(_)) => bucket.without_length += 1,
             Ok(None) => {}
             Err(why) => self.batch.reject(self.batch.report.lines, why.into()),

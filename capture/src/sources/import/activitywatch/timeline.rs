@@ -6,7 +6,9 @@
 
 use jiff::Timestamp;
 
+use super::hidden_tabs::{HiddenTabs, is_title_of};
 use super::spool::Events;
+use super::sweep::Sweep;
 use super::{Bucket, Event};
 use crate::privacy::{Rules, browser};
 use crate::record::{Frame, Record};
@@ -17,36 +19,6 @@ use crate::sources::import::{Error, Report, UNKNOWN_APP};
 /// long time.
 const MAX_OPEN: usize = 32;
 
-/// Tracks which of a watcher's events are open at a moment that only moves forward.
-struct Sweep<'s> {
-    events: Events<'s>,
-    next: Option<Event>,
-    open: Vec<Event>,
-    ended: Option<Event>,
-}
-
-impl<'s> Sweep<'s> {
-    fn new(mut events: Events<'s>) -> Result<Self, Error> {
-        Ok(Self { next: events.next().transpose()?, events, open: Vec::new(), ended: None })
-    }
-
-    /// Moves to `now`, and returns the next moment at which the set of open events changes.
-    fn advance(&mut self, now: i64) -> Result<i64, Error> {
-        loop {
-            self.ended = self.open.extract_if(.., |e| e.end <= now).last().or(self.ended.take());
-            let Some(event) = self.next.take_if(|event| event.start <= now) else { break };
-            self.next = self.events.next().transpose()?;
-            self.open.push(event);
-            if self.open.len() > MAX_OPEN {
-                let shortest = (0..self.open.len()).min_by_key(|at| self.open[*at].end);
-                self.open.remove(shortest.unwrap_or(0));
-            }
-        }
-        let ends = self.open.iter().map(|event| event.end);
-        Ok(ends.chain(self.next.iter().map(|event| event.start)).min().unwrap_or(i64::MAX))
-    }
-}
-
 pub struct Timeline<'s> {
     rules: &'s Rules,
     buckets: &'s [Bucket],
@@ -54,6 +26,7 @@ pub struct Timeline<'s> {
     /// machine.
     presence: Option<Sweep<'s>>,
     tabs: Sweep<'s>,
+    hidden: HiddenTabs<'s>,
     files: Sweep<'s>,
     /// All time up to this moment has been accounted for.
     done: i64,
@@ -65,11 +38,13 @@ impl<'s> Timeline<'s> {
         buckets: &'s [Bucket],
         presence: Option<Events<'s>>,
         tabs: Events<'s>,
+        hidden: HiddenTabs<'s>,
         files: Events<'s>,
     ) -> Result<Self, Error> {
-        let presence = presence.map(Sweep::new).transpose()?;
-        let (tabs, files) = (Sweep::new(tabs)?, Sweep::new(files)?);
-        Ok(Self { rules, buckets, presence, tabs, files, done: 0 })
+        let sweep = |events| Sweep::new(events, MAX_OPEN);
+        let (presence, tabs, files) =
+            (presence.map(sweep).transpose()?, sweep(tabs)?, sweep(files)?);
+        Ok(Self { rules, buckets, presence, tabs, hidden, files, done: 0 })
     }
 
     /// Handles the next window event. It adds one frame for each stretch in which nothing about the
@@ -85,6 +60,7 @@ impl<'s> Timeline<'s> {
             return Ok(());
         }
         self.done = window.end;
+        let has_hidden_title = self.hidden.include(&window.title, now, window.end)?;
         let (mut stretch, mut counted) = (None::<(i64, Frame)>, false);
         while now < window.end {
             let mut until = window.end.min(self.tabs.advance(now)?).min(self.files.advance(now)?);
@@ -92,7 +68,7 @@ impl<'s> Timeline<'s> {
                 until = until.min(presence.advance(now)?);
             }
             let present = self.presence.as_ref().is_none_or(|presence| !presence.open.is_empty());
-            let shown = present.then(|| self.shown(window));
+            let shown = present.then(|| self.shown(window, has_hidden_title));
             if shown.as_ref() != stretch.as_ref().map(|(_, frame)| frame) {
                 emit(std::mem::replace(&mut stretch, shown.map(|frame| (now, frame))), now, batch)?;
             }
@@ -103,7 +79,7 @@ impl<'s> Timeline<'s> {
     }
 
     /// Returns a frame, without its times, for what the window shows at the current moment.
-    fn shown(&self, window: &Event) -> Frame {
+    fn shown(&self, window: &Event, has_hidden_title: bool) -> Frame {
         let mut frame = Frame {
             app: if window.app.is_empty() { UNKNOWN_APP.into() } else { window.app.clone() },
             window: window.title.clone(),
@@ -113,9 +89,11 @@ impl<'s> Timeline<'s> {
             ..Frame::default()
         };
         if browser(&window.app, "").is_some() {
-            self.show_tab(&mut frame);
+            self.show_tab(&mut frame, has_hidden_title);
             return frame;
         }
+        // The app may be a browser that Chronicle does not know.
+        frame.private |= has_hidden_title;
         let names = |path: &str| {
             let name = path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next();
             name.is_some_and(|name| !name.is_empty() && window.title.contains(name))
@@ -127,7 +105,7 @@ impl<'s> Timeline<'s> {
         frame
     }
 
-    fn show_tab(&self, frame: &mut Frame) {
+    fn show_tab(&self, frame: &mut Frame, has_hidden_title: bool) {
         let app = frame.app.to_lowercase();
         let in_title = |tab: &Event| !tab.title.is_empty() && frame.window.contains(&tab.title);
         // The bucket's id names the browser. `aw-watcher-web-chrome_host` is for Chrome and
@@ -143,18 +121,17 @@ impl<'s> Timeline<'s> {
             private: tab.private,
             ..frame.clone()
         };
-        let tabs = &self.tabs;
-        let candidates = tabs.open.iter().filter(|tab| in_title(tab) || in_app(tab));
-        let Some(tab) = candidates.max_by_key(|tab| in_title(tab)) else {
-            // The watchers never switch at exactly the same moment. The previous and next tabs are
-            // checked too, so that the title of an excluded site is not recorded in between.
-            let mut near = tabs.ended.iter().chain(&tabs.next);
-            frame.private |= near.any(|tab| in_title(tab) && self.rules.excludes(&page(tab)));
+        let candidates = self.tabs.open.iter().filter(|tab| in_title(tab) || in_app(tab));
+        let Some(tab) = candidates.max_by_key(|tab| (in_title(tab), tab.private)) else {
+            frame.private |= has_hidden_title;
             return;
         };
         // Only the window's own title shows that it is private, so the rules are checked before the
         // tab's title replaces it.
-        let private = tab.private || self.rules.excludes(frame);
+        let keeps_title = in_title(tab) || frame.url.is_some();
+        let is_other_tab =
+            has_hidden_title && keeps_title && !is_title_of(&frame.window, &tab.title);
+        let private = tab.private || is_other_tab || self.rules.excludes(frame);
         if frame.url.is_none() {
             let window = if in_title(tab) { &frame.window } else { &tab.title }.clone();
             *frame = Frame { window, ..page(tab) };
