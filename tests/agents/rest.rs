@@ -151,6 +151,34 @@ fn client_snippets_name_the_public_url_before_the_callers() {
 }
 
 #[test]
+fn an_entry_is_added_to_a_list_beside_those_that_others_added() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    server.post("/add", json!({"type": "frame", "app": "obs64.exe", "text": "x"})).json(200);
+    sandbox.ok(&["config", "excluded_apps", "--add", "Signal"]);
+    let change = |key: &str, body| server.post(&format!("/settings/{key}"), body);
+    assert_eq!(
+        change("excluded_apps", json!({"add": "OBS, Slack"})).json(200),
+        json!({
+            "entries": ["Signal", "OBS", "Slack"],
+            "added": [{"entry": "OBS", "apps": ["obs64.exe"]}, {"entry": "Slack", "apps": []}],
+            "removed": [],
+        })
+    );
+    let entries = |key, body| change(key, body).json(200)["entries"].take();
+    assert_eq!(entries("excluded_apps", json!({"remove": "Slack"})), json!(["Signal", "OBS"]));
+    assert_eq!(entries("mask_patterns", json!({"add": "x{2,3}"})), json!(["x{2,3}"]));
+    for (key, body) in [
+        ("mask_patterns", json!({"add": "("})),
+        ("excluded_apps", json!({"add": " "})),
+        ("excluded_apps", json!({})),
+        ("ocr", json!({"add": "on"})),
+    ] {
+        change(key, body).json(400);
+    }
+}
+
+#[test]
 fn settings_change_together_or_not_at_all() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &[]);

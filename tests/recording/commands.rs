@@ -82,6 +82,54 @@ fn settings_are_kept_and_apply_to_imports() {
 }
 
 #[test]
+fn a_command_that_does_not_mean_to_replace_a_setting_changes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["config", "excluded_apps", "Slack, WhatsApp"]);
+    let before = sandbox.json(&["config", "--json"]);
+    assert_eq!(before["excluded_apps"], json!(["Slack", "WhatsApp"]));
+    for command in [
+        "get excluded_apps Signal",
+        "get redaction off",
+        "get redaction=off",
+        "get excluded_apps --add Signal",
+        "list redaction off",
+        "unset excluded_apps Slack",
+        "excluded_apps=Slack --reset",
+        "excluded_apps add Signal",
+        "set excluded_apps Remove Slack",
+        "excluded_sites += bank.example",
+        "excluded_apps list",
+        "llm_model get",
+        "excluded_apps --remove Signal",
+    ] {
+        let words: Vec<_> = ["config"].into_iter().chain(command.split(' ')).collect();
+        sandbox.fails(&words);
+        assert_eq!(sandbox.json(&["config", "--json"]), before, "{command}");
+    }
+    assert_eq!(sandbox.ok(&["config", "get", "redaction"]).trim(), "on");
+    assert_eq!(sandbox.ok(&["config", "excluded_titles=add"]).trim(), "add");
+    assert_eq!(sandbox.ok(&["config", "excluded_apps", "--remove", "slack"]).trim(), "WhatsApp");
+}
+
+#[test]
+fn adding_an_app_shows_which_recorded_apps_it_matches() {
+    let sandbox = Sandbox::new();
+    let import = |minute: u8| {
+        let frame = |app| json!({"type": "frame", "ts": format!("2026-03-02T09:0{minute}:00Z"), "app": app});
+        sandbox.write("day.jsonl", format!("{}\n{}\n", frame("obs64.exe"), frame("Obsidian")));
+        sandbox.ok(&["import", "day.jsonl"]);
+    };
+    import(0);
+    let output = sandbox.command(&["config", "excluded_apps", "--add", "OBS, Zulip"]).output();
+    let notes = String::from_utf8(output.unwrap().stderr).unwrap();
+    assert_has(&notes, "`OBS` matches `obs64.exe`.");
+    assert_has(&notes, "`Zulip` matches no app that was recorded");
+    import(1);
+    let counts = sandbox.rows("MATCH (f:frame) RETURN f.app, count(f) ORDER BY f.app");
+    assert_eq!(counts, json!([["Obsidian", 2], ["obs64.exe", 1]]));
+}
+
+#[test]
 fn autostart_writes_and_removes_this_systems_entry() {
     let sandbox = Sandbox::new();
     let entry = sandbox.path().join(match std::env::consts::OS {

@@ -194,6 +194,7 @@ def recorder(ask: Replies) -> None:
     ask.both("doctor", [], "GET /doctor")
     ask.both("mcp clients", [], "GET /clients")
     ask.route("POST /settings", body={"excluded_apps": ["Banking"]})
+    ask.route("POST /settings/{key}", "excluded_apps", body={"add": "Excel", "remove": "Banking"})
     ask.both("config", [], "GET /settings")
     ask.route("POST /sessions", body={"label": "one", "duration": "10m", "interval": 5})
     ask.route("POST /pause", body={"duration": "15m"})

@@ -43,6 +43,7 @@ pub mod repl_history;
 pub mod reserved_names;
 pub mod results;
 mod search;
+pub mod setting_lists;
 mod status;
 mod steps;
 mod tuning;

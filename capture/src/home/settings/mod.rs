@@ -1,10 +1,11 @@
 //! Reads and changes the user's settings. They are in `settings.toml`, which holds only the values
 //! that differ from the defaults. API keys are set in the same way, but `keys` stores each in a
-//! file of its own.
+//! file of its own. `lists` changes single entries of a list.
 //!
 //! May use: `registry`.
 
 mod keys;
+mod lists;
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -18,6 +19,9 @@ use toml_edit::{DocumentMut, Item};
 use super::{Home, HomeFile};
 use crate::{Error, Result};
 pub use keys::saved_key;
+pub(crate) use lists::entries;
+#[doc(hidden)]
+pub use lists::{ListChange, change_list};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
@@ -110,7 +114,7 @@ impl Settings {
         ("ocr", "read text from pixels where an app exposes none"),
         ("ocr_languages", "tesseract languages; empty follows your locale"),
         ("clipboard", "record copied text"),
-        ("redaction", "mask addresses, keys, tokens, passwords and cards"),
+        ("redaction", "mask addresses, keys, tokens, passwords, cards and ids"),
         ("always_on", "capture between sessions too"),
         ("excluded_apps", "apps never recorded, besides the built-in ones"),
         ("excluded_sites", "sites never recorded, with their subdomains"),
@@ -182,13 +186,10 @@ impl Settings {
                 serde_json::Value::String(text) if is_text(key) && text.trim().is_empty() => None,
                 serde_json::Value::String(text) if is_text(key) => Some(text.trim().into()),
                 serde_json::Value::String(word) => Some(from_word(key, word)?),
-                serde_json::Value::Array(items) => Some(
-                    items
-                        .iter()
-                        .map(serde_json::Value::as_str)
-                        .collect::<Option<_>>()
-                        .ok_or_else(wrong)?,
-                ),
+                serde_json::Value::Array(items) => {
+                    let typed: Option<Vec<_>> = items.iter().map(|item| item.as_str()).collect();
+                    Some(entries(key, typed.ok_or_else(wrong)?).into_iter().collect())
+                }
                 serde_json::Value::Object(_) => return Err(wrong()),
             };
             changes.push((key, value));
@@ -197,6 +198,7 @@ impl Settings {
             for (key, value) in changes {
                 document[key] = value.map_or(Item::None, Item::Value);
             }
+            Ok(())
         })?;
         secrets.iter().try_for_each(|secret| secret.apply(home))?;
         Ok(keys::with_placeholders(home, settings))
@@ -236,8 +238,10 @@ impl Settings {
     }
 
     fn parse(text: &str) -> std::result::Result<Settings, String> {
-        let settings: Settings = toml::from_str(text)
+        let mut settings: Settings = toml::from_str(text)
             .map_err(|error| describe_mistake(text, error.span(), error.message()))?;
+        settings.excluded_apps = entries("excluded_apps", &settings.excluded_apps);
+        settings.excluded_sites = entries("excluded_sites", &settings.excluded_sites);
         if !INTERVALS.contains(&settings.capture_interval) {
             return Err(format!(
                 "`capture_interval` must be from {} to {} seconds",
@@ -307,12 +311,12 @@ fn read(home: &Home) -> Result<String> {
 
 /// Applies `change` to the file and keeps its comments. The file is written only if the result is
 /// valid.
-fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut)) -> Result<Settings> {
+fn edit(home: &Home, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<Settings> {
     let _lock = home.lock(HomeFile::SettingsLock)?;
     let text = read(home)?;
     let mut document = (text.parse::<DocumentMut>())
         .map_err(|error| in_file(home, &describe_mistake(&text, error.span(), error.message())))?;
-    change(&mut document);
+    change(&mut document)?;
     let text = document.to_string();
     let settings = Settings::parse(&text).map_err(Error::Setting)?;
     home.replace(HomeFile::Settings, text.as_bytes())?;

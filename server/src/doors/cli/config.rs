@@ -5,6 +5,8 @@ use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::Settings;
 use serde_json::Value;
 
+use crate::app::Core;
+use crate::app::setting_lists::{self, ListResult};
 use crate::caller::Caller;
 use crate::{models, terminal};
 
@@ -18,12 +20,20 @@ pub struct Config {
     /// Add the items to the list, rather than replace it
     #[arg(long, requires = "value")]
     add: bool,
+    /// Take the items out of the list
+    #[arg(long, requires = "value", conflicts_with = "add")]
+    remove: bool,
     /// Return the setting to its default
     #[arg(long, requires = "key", conflicts_with = "value")]
     reset: bool,
     #[arg(long)]
     json: bool,
 }
+
+/// People put these words after a key when they expect a subcommand. Taken as a value, such a word
+/// would replace the setting.
+const NOT_VALUES: &str = "add append push insert remove rm del delete drop clear reset unset set \
+    get show list ls + - = += -=";
 
 impl Config {
     pub fn run(self, home: &Home) -> Result<()> {
@@ -32,28 +42,75 @@ impl Config {
         let mut words = self.key.into_iter().chain(self.value).peekable();
         let verb = words.next_if(|word| ["get", "set", "list", "unset"].contains(&word.as_str()));
         let Some(first) = words.next() else { return list(&Settings::load(home)?, self.json) };
-        let (key, value) = first
+        let (key, joined) = first
             .split_once('=')
             .map_or((&*first, None), |(key, value)| (key, Some(value.to_owned())));
-        let mut value: Vec<String> = value.into_iter().chain(words).collect();
-        if self.add {
-            let Value::Array(items) = Settings::load(home)?.get(key)? else {
-                bail!("`{key}` is not a list, so --add does not apply")
-            };
-            let kept: Vec<String> =
-                items.iter().map(show).filter(|item| !value.contains(item)).collect();
-            value.splice(..0, kept);
-        }
-        models::check_new_settings(home, value.iter().map(|word| (key, &**word)), Caller::User)?;
-        let settings = match verb.as_deref() {
-            _ if self.reset => Settings::reset(home, key)?,
-            Some("unset") => Settings::reset(home, key)?,
-            Some("set") if value.is_empty() => bail!("give `{key}` a value"),
-            _ if value.is_empty() => Settings::load(home)?,
-            _ => Settings::set(home, key, &value)?,
+        let is_literal = joined.is_some() || self.add || self.remove;
+        let value: Vec<String> = joined.into_iter().chain(words).collect();
+        let print = |value: &Value| match self.json {
+            true => terminal::print_json(value),
+            false => terminal::print(&show(value)),
         };
-        let value = settings.get(key)?;
-        if self.json { terminal::print_json(&value) } else { terminal::print(&show(&value)) }
+        let is_list = Settings::default().get(key)?.is_array();
+        let advice = match is_list {
+            true => {
+                format!("use `chronicle config {key} --add ENTRY`, `--remove ENTRY` or `--reset`")
+            }
+            false => format!("use `chronicle config {key} VALUE` or `--reset`"),
+        };
+        let settings = match (verb.as_deref(), &value[..]) {
+            (Some(verb @ ("get" | "list" | "unset")), [_, ..]) => {
+                bail!("`config {verb}` takes no value, so nothing was changed; {advice}")
+            }
+            (_, [_, ..]) if self.reset => bail!("--reset takes no value, so nothing was changed"),
+            (_, []) if self.add || self.remove => bail!("give `{key}` an entry"),
+            (Some("set"), []) => bail!("give `{key}` a value"),
+            (Some("unset"), []) => Settings::reset(home, key)?,
+            (_, []) if self.reset => Settings::reset(home, key)?,
+            (_, []) => Settings::load(home)?,
+            _ if self.add || self.remove => {
+                let (add, remove) =
+                    if self.add { (&value[..], &[][..]) } else { (&[][..], &value[..]) };
+                let result = setting_lists::change(home, key, add, remove, || Core::open(home))?;
+                if self.remove && result.removed.is_empty() {
+                    bail!("`{key}` has no such entry; it holds {}", show(&result.entries.into()));
+                }
+                print(&result.entries.clone().into())?;
+                result.notes().iter().for_each(|note| terminal::note(note));
+                return Ok(());
+            }
+            _ => {
+                if let Some(word) = subcommand(&value).filter(|_| !is_literal) {
+                    bail!(
+                        "`{word}` is not a subcommand, so nothing was changed; {advice}. If it is \
+                         the value, write `{key}={word}`"
+                    );
+                }
+                let texts = value.iter().map(|word| (key, &**word));
+                models::check_new_settings(home, texts, Caller::User)?;
+                let before = Settings::load(home).and_then(|settings| settings.get(key));
+                let settings = Settings::set(home, key, &value)?;
+                if is_list {
+                    let (before, after) = (before.unwrap_or_default(), settings.get(key)?);
+                    let result = ListResult::of_replacing(home, key, before, after);
+                    result.notes().iter().for_each(|note| terminal::note(note));
+                }
+                settings
+            }
+        };
+        print(&settings.get(key)?)
+    }
+}
+
+/// Returns the word of a new value that was meant as a subcommand, if there is one.
+fn subcommand(value: &[String]) -> Option<&str> {
+    let is_listed = |word: &str| NOT_VALUES.split_whitespace().any(|verb| verb == word);
+    match value {
+        // On its own, a word with a capital is a name, such as that of the app Clear.
+        [only] => is_listed(only).then_some(only),
+        [first, ..] if is_listed(&first.to_lowercase()) => Some(first),
+        [.., last] => ["add", "remove"].contains(&last.as_str()).then_some(last),
+        [] => None,
     }
 }
 

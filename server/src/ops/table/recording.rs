@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{NoArgs, Table};
 use crate::app::recording::{self, StartArgs, StartedSession};
+use crate::app::setting_lists::ListArgs;
 use crate::caller::Refusal;
 use crate::models;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
@@ -96,6 +97,16 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("change_settings", Overwrites, about, change_settings)
             .route(Post, "/settings")
             .body("settings"),
+    );
+
+    let about = "Adds an entry to a setting that is a list, or removes one. The other entries \
+                 stay, whoever added them meanwhile.";
+    table.add(
+        Operation::declare("change_list", Overwrites, about, |call, args: ListArgs| {
+            args.apply(call.home(), || call.core())
+        })
+        .keep_empty_arguments()
+        .route(Post, "/settings/{key}"),
     );
 }
 
