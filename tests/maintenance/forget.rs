@@ -118,3 +118,71 @@ fn rest_previews_unless_told_yes_and_nothing_blank_widens_a_selection() {
     assert_gone(&sandbox);
     assert_eq!(frames(&sandbox), 1);
 }
+
+#[test]
+fn a_confirmation_deletes_exactly_what_was_previewed() {
+    let sandbox = Sandbox::new();
+    let seconds_ago = |seconds| Timestamp::now() - SignedDuration::from_secs(seconds);
+    import(&sandbox, line(hours_ago(1), "Code", "a.ts", "before"));
+    import(&sandbox, line(seconds_ago(60), "Code", "a.ts", CANARY));
+    let server = Server::start(&sandbox, &[("TZ", "Asia/Kolkata")]);
+    let preview = server.post("/forget", json!({"since": "2 minutes ago", "until": "now"}));
+    let preview = preview.json(200);
+    let time = |key: &str| preview[key].as_str().unwrap().parse::<Timestamp>().unwrap();
+    assert_eq!(time("until").duration_since(time("since")), SignedDuration::from_mins(2));
+    assert_eq!(preview["confirm"]["since"], preview["since"]);
+    let on_the_clock = time("since").in_tz("Asia/Kolkata").unwrap().strftime("%FT%T+05:30");
+    assert_has(preview["message"].as_str().unwrap(), &format!("since {on_the_clock} until"));
+
+    import(&sandbox, line(seconds_ago(30), "Code", "a.ts", "stored after the preview"));
+    let gone = server.post("/forget", preview["confirm"].clone()).json(200);
+    assert_eq!((&gone["frames"], &gone["newer"]), (&json!(1), &json!(1)));
+    assert_eq!((&gone["since"], &gone["confirm"]), (&preview["since"], &json!(null)));
+    assert_gone(&sandbox);
+    assert_eq!(frames(&sandbox), 2);
+}
+
+#[test]
+fn rest_previews_all_that_the_command_shows_even_if_no_evidence_matches() {
+    let sandbox = Sandbox::new();
+    import(&sandbox, line(hours_ago(1), "Code", "a.ts", "kept"));
+    sandbox.ok(&["contexts", "new", "Quetzalith deal", "--task", "merger"]);
+    let query = "RETURN 'quetzalith' AS name";
+    sandbox.ok(&["pipes", "add", "deal", "--schedule", "0 0 1 1 *", "--query", query]);
+    sandbox.ok(&["pipes", "run", "deal"]);
+    let server = Server::start(&sandbox, &[]);
+    let preview = server.post("/forget", json!({"matching": CANARY})).json(200);
+    let shown = sandbox.command(&["forget", "--matching", CANARY]).output().unwrap().stdout;
+    assert_eq!(preview["message"], String::from_utf8(shown).unwrap().trim());
+    assert_has(preview["message"].as_str().unwrap(), "1 saved context, 1 pipe output, the pipe");
+    assert_eq!((&preview["empty"], &preview["frames"]), (&json!(false), &json!(0)));
+    server.post("/forget", preview["confirm"].clone()).json(200);
+    assert_eq!(server.post("/forget", json!({"matching": CANARY})).json(200)["empty"], true);
+}
+
+#[test]
+fn an_entity_is_forgotten_under_every_name_that_it_has_had() {
+    let sandbox = Sandbox::new();
+    let speech = [(9, "Ana Quetzalith"), (8, "Bashir Zebulun")].map(|(hours, speaker)| {
+        let ts = hours_ago(hours).to_string();
+        format!("{}\n", json!({"type": "transcript", "ts": ts, "speaker": speaker, "text": "hi"}))
+    });
+    import(&sandbox, speech.concat());
+    let texts = ["ask ana quetzalith", "/bashir-zebulun/", "cc nanou", "sam left", "a sample"];
+    let shown = texts.into_iter().zip(1..).map(|(text, n)| line(hours_ago(n), "Notes", "a", text));
+    import(&sandbox, shown.collect::<String>());
+    let id = "person:ana-quetzalith";
+    sandbox.ok(&["graph", "merge", "person:bashir-zebulun", id]);
+    sandbox.ok(&["graph", "rename", id, "Nanou"]);
+    sandbox.ok(&["graph", "rename", id, "Sam"]);
+    let repl = sandbox.write("chronicle/repl-history", "RETURN 'Nanou';\nRETURN 'same';\n");
+
+    assert_has(&sandbox.fails(&["forget", "--entity", "person:nobody"]), "no entity");
+    assert_has(&sandbox.fails(&["forget", "--entity", id, "--matching", "a"]), "not both");
+    let gone = sandbox.json(&["forget", "--entity", "person:bashir-zebulun", "--yes", "--json"]);
+    assert_eq!(gone["names"], json!(["Ana Quetzalith", "Bashir Zebulun", "Nanou", "Sam"]));
+    assert_eq!(sandbox.rows("MATCH (f:frame) RETURN f.text"), json!([["a sample"]]));
+    assert_eq!(fs::read_to_string(repl).unwrap(), "RETURN 'same';\n");
+    assert_gone(&sandbox);
+    assert_eq!([traces(&sandbox, "zebulun"), traces(&sandbox, "nanou")].concat(), [""; 0]);
+}

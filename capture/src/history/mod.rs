@@ -56,6 +56,7 @@ pub use edits::changes::on_change;
 pub use edits::patches::{PATCH_LABELS, PatchOutcome, PromptSources};
 pub use edits::replies::Epoch;
 pub(crate) use erase::forget::{Images, images};
+pub use erase::mentions::Mentions;
 pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;

@@ -1,5 +1,7 @@
 //! Matches the text that a user wants forgotten, in any of its spellings.
 
+use std::cell::LazyCell;
+
 use chronicle_engine::Value;
 use chronicle_engine::text::{is_unspaced, normalize};
 use percent_encoding::percent_decode_str;
@@ -7,20 +9,41 @@ use percent_encoding::percent_decode_str;
 /// Text to search for, regardless of case, accents and spacing.
 #[derive(Clone, Debug)]
 pub struct Pattern {
+    /// The pattern matches if any of these does.
+    spellings: Vec<Spelling>,
+    /// If this is true, a match inside a longer word does not count.
+    whole_words: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Spelling {
     literal: String,
     /// The words of the text, with a space around each. This is `None` if the text begins or ends
     /// with punctuation, so that `C++` does not match `C`.
     words: Option<String>,
 }
 
-impl Pattern {
-    /// Returns `None` for blank text, which would match everything.
-    pub fn new(text: &str) -> Option<Pattern> {
+impl Spelling {
+    fn new(text: &str) -> Option<Spelling> {
         let literal = joined(&normalize(text), char::is_whitespace);
         let is_plain =
             literal.starts_with(char::is_alphanumeric) && literal.ends_with(char::is_alphanumeric);
         let words = is_plain.then(|| words(&literal));
-        (!literal.is_empty()).then_some(Pattern { literal, words })
+        (!literal.is_empty()).then_some(Spelling { literal, words })
+    }
+}
+
+impl Pattern {
+    /// Returns `None` for blank text, which would match everything.
+    pub fn new(text: &str) -> Option<Pattern> {
+        Some(Pattern { spellings: vec![Spelling::new(text)?], whole_words: false })
+    }
+
+    /// Returns a pattern that matches any of `names` as whole words, so that `Sam` does not match
+    /// `sample`.
+    pub(super) fn any_name(names: &[String]) -> Pattern {
+        let spellings = names.iter().filter_map(|name| Spelling::new(name)).collect();
+        Pattern { spellings, whole_words: true }
     }
 
     /// Whether `text` contains the pattern anywhere, or contains its words with other punctuation
@@ -28,8 +51,15 @@ impl Pattern {
     pub fn is_in(&self, text: &str) -> bool {
         let holds = |text: &str| {
             let text = normalize(text);
-            joined(&text, char::is_whitespace).contains(&self.literal)
-                || self.words.as_ref().is_some_and(|own| words(&text).contains(own))
+            let (literal, words) =
+                (joined(&text, char::is_whitespace), LazyCell::new(|| words(&text)));
+            self.spellings.iter().any(|own| {
+                let is_literal = match self.whole_words {
+                    true => has_whole(&literal, &own.literal),
+                    false => literal.contains(&own.literal),
+                };
+                is_literal || own.words.as_ref().is_some_and(|own| words.contains(own))
+            })
         };
         holds(text) || (text.contains('%') && holds(&percent_decode_str(text).decode_utf8_lossy()))
     }
@@ -38,7 +68,9 @@ impl Pattern {
     /// Studio Code but not Xcode.
     pub(super) fn names(&self, name: &str) -> bool {
         let name = normalize(name);
-        self.words.as_ref().map_or_else(|| self.is_in(&name), |own| words(&name).contains(own))
+        self.spellings.iter().any(|own| {
+            own.words.as_ref().map_or_else(|| self.is_in(&name), |own| words(&name).contains(own))
+        })
     }
 
     pub(super) fn is_in_value(&self, value: &Value) -> bool {
@@ -51,6 +83,15 @@ impl Pattern {
             _ => false,
         }
     }
+}
+
+/// Whether `part` occurs in `text` without continuing a word at either end. A script that is written
+/// without spaces has no such ends.
+fn has_whole(text: &str, part: &str) -> bool {
+    let spaced = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+    let joins = |left: &str, right: &str| left.ends_with(spaced) && right.starts_with(spaced);
+    (text.match_indices(part))
+        .any(|(at, _)| !joins(&text[..at], part) && !joins(part, &text[at + part.len()..]))
 }
 
 fn words(text: &str) -> String {
@@ -91,6 +132,17 @@ mod tests {
             assert_eq!(Pattern::new(pattern).unwrap().is_in(text), expected, "{pattern} in {text}");
         }
         assert!(Pattern::new(" \n").is_none());
+    }
+
+    #[test]
+    fn any_name_matches_but_not_inside_a_word() {
+        let names = Pattern::any_name(&["Sam", "Maya Chen", "澜山", "C++", " "].map(String::from));
+        for text in ["ask SAM.", "/maya-chen/", "给澜山对账", "给Sam发", "in c++20"] {
+            assert!(names.is_in(text), "{text}");
+        }
+        for text in ["a sample", "Maya Cheng", "abc++", ""] {
+            assert!(!names.is_in(text), "{text}");
+        }
     }
 
     #[test]

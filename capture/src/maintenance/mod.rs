@@ -29,4 +29,4 @@ pub use backup::{Contents, backup, restore};
 pub use check::{CheckReport, check};
 pub use encryption::{Conversion, Progress, decrypt};
 pub use forget::forget;
-pub use retention::Retention;
+pub use retention::{Expiring, Retention};

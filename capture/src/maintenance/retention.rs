@@ -6,6 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::history::{History, Images, Result};
 use crate::home::media::{Day, MediaFile};
@@ -61,6 +63,31 @@ impl Cap {
     fn share(self, share: f64) -> u64 {
         if self.0 > 0.0 { (self.0 * share) as u64 } else { u64::MAX }
     }
+
+    /// Returns how many bytes of screenshots must go when `used` bytes are in use.
+    fn excess(self, used: u64) -> u64 {
+        if used > self.share(START_AT) { used - self.share(SCREENSHOTS_DOWN_TO) } else { 0 }
+    }
+}
+
+/// Counts what limits of age and size would delete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Expiring {
+    pub screenshots: usize,
+    pub screenshot_bytes: u64,
+    /// The time at which the latest of those screenshots was taken.
+    #[schemars(with = "Option<String>")]
+    pub last_screenshot: Option<Timestamp>,
+    pub frames: usize,
+    pub events: usize,
+    pub utterances: usize,
+    /// The time at which the latest of those frames, events and utterances began.
+    #[schemars(with = "Option<String>")]
+    pub last_text: Option<Timestamp>,
+    /// This is true if the store alone is near the disk cap. The counts of text are then estimates,
+    /// because only rewriting the store shows how much of it is free pages.
+    pub estimated: bool,
 }
 
 impl Retention {
@@ -72,6 +99,36 @@ impl Retention {
     /// interrupt recording.
     pub fn enforce(&self) {
         self.make_room(u64::MAX, 0);
+    }
+
+    /// Returns what [`Retention::enforce`] would delete under `settings`, and deletes nothing.
+    pub fn preview(&self, settings: &Settings) -> Result<Expiring> {
+        let (cap, mut state) = (Cap(settings.disk_cap_gb * 1e9), State::default());
+        let excess = cap.excess(self.measure(&mut state)?);
+        let mut expiring = Expiring::default();
+        self.visit_due_screenshots(&state, settings.screenshot_retention_days, excess, |file| {
+            expiring.screenshots += 1;
+            expiring.screenshot_bytes += file.disk_bytes();
+            let taken = Timestamp::from_millisecond(file.taken()).ok();
+            expiring.last_screenshot = expiring.last_screenshot.max(taken);
+            Ok(())
+        })?;
+        let bytes = self.disk_bytes(HomeFile::Store)?;
+        let estimated = bytes > cap.share(START_AT);
+        let share = if estimated { share_to_expire(bytes, cap.share(STORE_DOWN_TO)) } else { 0.0 };
+        let before = cutoff(settings.text_retention_days);
+        if before.is_none() && !estimated {
+            return Ok(expiring);
+        }
+        let text = self.history.expiring(before.unwrap_or(0), share)?;
+        Ok(Expiring {
+            frames: text.frames,
+            events: text.events,
+            utterances: text.utterances,
+            last_text: text.last.and_then(|last| Timestamp::from_millisecond(last).ok()),
+            estimated,
+            ..expiring
+        })
     }
 
     /// Works like [`Retention::enforce`] for a recorder that is about to write `bytes` of
@@ -104,21 +161,12 @@ impl Retention {
         let cap = Cap(settings.disk_cap_gb * 1e9);
         let mut kinds = HomeFile::ALL.to_vec();
         kinds.sort_by_key(|kind| kind.on_expiry());
-        let mut used = coming;
-        for &kind in &kinds {
-            used += match kind.on_expiry() {
-                OnExpiry::DeleteScreenshots => self.measure_screenshots(state)?,
-                OnExpiry::ExpireText => self.disk_bytes(kind)?,
-                OnExpiry::Keep => 0,
-            };
-        }
+        let mut used = coming + self.measure(state)?;
         for kind in kinds {
             match kind.on_expiry() {
                 OnExpiry::DeleteScreenshots => {
-                    let is_full = used > cap.share(START_AT);
-                    let excess = if is_full { used - cap.share(SCREENSHOTS_DOWN_TO) } else { 0 };
-                    let expired = cutoff(settings.screenshot_retention_days).unwrap_or(i64::MIN);
-                    used = used.saturating_sub(self.delete_screenshots(state, expired, excess)?);
+                    let (days, excess) = (settings.screenshot_retention_days, cap.excess(used));
+                    used = used.saturating_sub(self.delete_screenshots(state, days, excess)?);
                 }
                 OnExpiry::ExpireText => {
                     self.expire_text(state, settings.text_retention_days, cap)?
@@ -128,6 +176,16 @@ impl Retention {
         }
         state.room = cap.share(START_AT).saturating_sub(used);
         Ok(())
+    }
+
+    /// Returns the number of bytes that count towards the disk cap.
+    fn measure(&self, state: &mut State) -> Result<u64> {
+        let bytes = |&kind: &HomeFile| match kind.on_expiry() {
+            OnExpiry::DeleteScreenshots => self.measure_screenshots(state),
+            OnExpiry::ExpireText => self.disk_bytes(kind),
+            OnExpiry::Keep => Ok(0),
+        };
+        HomeFile::ALL.iter().map(bytes).sum()
     }
 
     /// Expires the text that is over `days` old, and more if the store alone is near the cap.
@@ -177,23 +235,38 @@ impl Retention {
         Ok(state.days.iter().map(|measured| measured.bytes).sum())
     }
 
-    /// Deletes the screenshots that were taken before `expired`, and then more until `excess` bytes
-    /// are freed. Returns the number of bytes freed.
-    fn delete_screenshots(&self, state: &State, expired: i64, excess: u64) -> Result<u64> {
-        let (mut freed, mut deleted, mut times) = (0, Images::default(), Vec::new());
+    /// Visits the screenshots that are over `days` old, and then more until they add up to `excess`
+    /// bytes. Returns their size.
+    fn visit_due_screenshots(
+        &self,
+        state: &State,
+        days: f64,
+        excess: u64,
+        mut visit: impl FnMut(&MediaFile) -> Result<()>,
+    ) -> Result<u64> {
+        let (expired, mut bytes) = (cutoff(days).unwrap_or(i64::MIN), 0);
         for MeasuredDay { day, oldest, .. } in &state.days {
-            if *oldest >= expired && freed >= excess {
+            if *oldest >= expired && bytes >= excess {
                 break;
             }
             for file in self.home.media().list_day(day)? {
-                if file.taken() < expired || freed < excess {
-                    file.delete()?;
-                    freed += file.disk_bytes();
-                    times.push(file.taken());
-                    deleted.insert(file.name().into());
+                if file.taken() < expired || bytes < excess {
+                    visit(&file)?;
+                    bytes += file.disk_bytes();
                 }
             }
         }
+        Ok(bytes)
+    }
+
+    /// Deletes the screenshots that are due, and returns the number of bytes freed.
+    fn delete_screenshots(&self, state: &State, days: f64, excess: u64) -> Result<u64> {
+        let (mut deleted, mut times) = (Images::default(), Vec::new());
+        let freed = self.visit_due_screenshots(state, days, excess, |file| {
+            times.push(file.taken());
+            deleted.insert(file.name().into());
+            Ok(file.delete()?)
+        })?;
         // The store is updated after the files are deleted, because deleting works even on a full
         // disk.
         if let Some((first, last)) = times.iter().min().zip(times.iter().max()) {
@@ -212,9 +285,7 @@ impl Retention {
             if bytes <= target || (expired == 0 && share > 0.0) {
                 break;
             }
-            // The derived graph remains, so expiring a share of the frames frees a smaller share of
-            // the store. The estimate is raised to allow for that.
-            share = 1.25 * (1.0 - target as f64 / bytes as f64) + 0.05;
+            share = share_to_expire(bytes, target);
         }
         if frames > 0 {
             tracing::warn!(
@@ -224,6 +295,13 @@ impl Retention {
         }
         Ok(bytes)
     }
+}
+
+/// Estimates the share of the frames that must expire for a store of `bytes` to fit in `target`.
+fn share_to_expire(bytes: u64, target: u64) -> f64 {
+    // The derived graph remains, so expiring a share of the frames frees a smaller share of the
+    // store. The estimate is raised to allow for that.
+    1.25 * (1.0 - target as f64 / bytes as f64) + 0.05
 }
 
 /// Returns the time before which data is more than `days` old, or `None` if `days` is 0. The result

@@ -40,7 +40,10 @@ CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, a
     END},
     {parent: 'pack', score: 3, text: 'Session: ' + toString($session) + '.'},
     {parent: 'pack', score: 3, text: CASE
-      WHEN sources = [] AND matches = [] AND period IS NOT NULL THEN 'Nothing was recorded then.'
+      WHEN sources = [] AND matches = [] AND period IS NOT NULL THEN CASE
+        WHEN EXISTS { MATCH (task:task) WHERE task.last > period.from AND task.first < period.to }
+        THEN 'No text is kept from then.' ELSE 'Nothing was recorded then.'
+      END
       WHEN sources = [] AND matches = [] THEN 'Nothing has been recorded yet.'
       WHEN verdict = 'unmatched' THEN 'Nothing recorded matches the words of the task. This is the latest work.'
       WHEN verdict = 'weak' THEN 'The match is weak: what follows has few of the words of the task, and may be about something else.'

@@ -5,10 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use chronicle_capture::history::{self, Pattern, Selection};
+use chronicle_capture::history::{self, Mentions, Pattern, Selection};
 use chronicle_capture::home::{Filter, HomeFile, OnForget};
 use chronicle_capture::maintenance;
 use chronicle_lang::{Map, Options, quoting, time};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,8 @@ use crate::caller::Refusal;
 
 /// A summary names at most this many apps.
 const APPS_SHOWN: usize = 8;
+/// A summary lists at most this many names of an entity.
+const NAMES_SHOWN: usize = 20;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct ForgetArgs {
@@ -29,29 +32,30 @@ pub struct ForgetArgs {
     /// Only what holds this text, in any letter case.
     #[schemars(extend("value_name" = "TEXT"))]
     pub matching: Option<String>,
+    /// Only what mentions this entity, by any name that it has had.
+    #[schemars(extend("value_name" = "ID"))]
+    pub entity: Option<String>,
+    /// Keep what was stored after a preview: the number that its `confirm` gives.
+    pub stored_before: Option<u64>,
     /// Delete for good, with no preview.
     #[serde(default)]
     pub yes: bool,
 }
 
-impl ForgetArgs {
-    /// Builds the selection. Relative times such as "2h ago" become absolute, so that a preview and
-    /// the deletion after it cover the same time.
-    pub fn selection(&self) -> Result<Selection, Refusal> {
-        let pattern = |name: &str, text: &Option<String>| {
-            let blank =
-                || Refusal::Invalid(format!("`{name}` is blank, which would match everything"));
-            text.as_deref().map(|text| Pattern::new(text).ok_or_else(blank)).transpose()
-        };
-        let (from, to) = self.scope.period.bounds()?;
-        Ok(Selection {
-            session: self.scope.session,
-            from: time::timestamp(&from),
-            to: time::timestamp(&to),
-            app: pattern("app", &self.app)?,
-            matching: pattern("matching", &self.matching)?,
-        })
-    }
+/// The arguments that delete exactly what a preview showed. Its times are absolute, and it spares
+/// whatever is stored after the preview.
+#[derive(Debug, Serialize, JsonSchema)]
+struct Confirmation {
+    session: Option<u64>,
+    #[schemars(with = "Option<String>")]
+    since: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
+    until: Option<Timestamp>,
+    app: Option<String>,
+    matching: Option<String>,
+    entity: Option<String>,
+    stored_before: u64,
+    yes: bool,
 }
 
 /// Lists what was deleted or, in a preview, what would be deleted.
@@ -59,6 +63,19 @@ impl ForgetArgs {
 pub struct ForgetResult {
     /// This is false for a preview.
     deleted: bool,
+    /// This is true if nothing matches, in the history or outside it.
+    empty: bool,
+    /// Says all of this in Markdown, as the command prints it.
+    message: String,
+    /// `since` and `until` are the times that the request was understood to mean.
+    #[schemars(with = "Option<String>")]
+    since: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
+    until: Option<Timestamp>,
+    /// Lists the names that count as a mention of the entity.
+    names: Vec<String>,
+    /// In a preview, this is the body of the request that deletes what the preview shows.
+    confirm: Option<Confirmation>,
     #[serde(flatten)]
     history: history::Forgotten,
     /// Names the user's stored queries that contain the text.
@@ -71,6 +88,47 @@ pub struct ForgetResult {
 }
 
 impl Core {
+    /// Previews what the arguments select, or deletes it if they say yes.
+    pub fn forget_as_asked(&self, arguments: &ForgetArgs) -> Result<ForgetResult> {
+        let selection = self.selection(arguments)?;
+        let mut result = self.forget(&selection, arguments.yes)?;
+        result.confirm = (!arguments.yes).then(|| Confirmation {
+            session: selection.session,
+            since: selection.from,
+            until: selection.to,
+            app: arguments.app.clone(),
+            matching: arguments.matching.clone(),
+            entity: selection.entity.map(|entity| entity.id),
+            stored_before: result.history.stored_before,
+            yes: true,
+        });
+        Ok(result)
+    }
+
+    fn selection(&self, arguments: &ForgetArgs) -> Result<Selection> {
+        let pattern = |name: &str, text: &Option<String>| {
+            let blank =
+                || Refusal::Invalid(format!("`{name}` is blank, which would match everything"));
+            text.as_deref().map(|text| Pattern::new(text).ok_or_else(blank)).transpose()
+        };
+        let (from, to) = arguments.scope.period.bounds()?;
+        let matching = pattern("matching", &arguments.matching)?;
+        if pattern("entity", &arguments.entity)?.is_some() && matching.is_some() {
+            return Err(Refusal::Invalid("give `entity` or `matching`, but not both".into()).into());
+        }
+        let entity = arguments.entity.as_deref().map(|id| self.history.mentions(id));
+        let entity = entity.transpose().map_err(refusal)?;
+        Ok(Selection {
+            session: arguments.scope.session,
+            from: time::timestamp(&from),
+            to: time::timestamp(&to),
+            app: pattern("app", &arguments.app)?,
+            matching: entity.as_ref().map(Mentions::pattern).or(matching),
+            entity,
+            stored_before: arguments.stored_before,
+        })
+    }
+
     /// Permanently deletes a selection. If `delete` is false, it only reports what the selection
     /// holds.
     ///
@@ -96,6 +154,12 @@ impl Core {
         let history = history.map_err(refusal)?;
         let mut result = ForgetResult {
             deleted: delete,
+            empty: false,
+            message: String::new(),
+            since: selection.from,
+            until: selection.to,
+            names: selection.entity.iter().flat_map(|entity| entity.names.clone()).collect(),
+            confirm: None,
             history,
             queries,
             repl_lines: 0,
@@ -118,6 +182,8 @@ impl Core {
                         REPL's history are not";
             outcome.context(rest)?;
         }
+        result.empty = result.parts().is_empty();
+        result.message = result.to_string();
         Ok(result)
     }
 
@@ -175,7 +241,12 @@ impl Core {
 
 impl ForgetResult {
     pub fn is_empty(&self) -> bool {
-        self.parts().is_empty()
+        self.empty
+    }
+
+    /// Returns the arguments that delete what this preview shows, and nothing else.
+    pub fn confirmation(&self) -> Result<ForgetArgs> {
+        Ok(serde_json::from_value(serde_json::to_value(&self.confirm)?)?)
     }
 
     fn parts(&self) -> Vec<String> {
@@ -204,11 +275,26 @@ impl ForgetResult {
 
 impl Display for ForgetResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.is_empty() {
-            return f.write_str("Nothing matches.");
+        match (self.empty, self.deleted) {
+            (true, _) => f.write_str("Nothing matches."),
+            (false, true) => write!(f, "Deleted {}.", self.parts().join(", ")),
+            (false, false) => write!(f, "This would delete {}.", self.parts().join(", ")),
+        }?;
+        if self.since.or(self.until).is_some() {
+            let since = self.since.map(|since| format!(" since {}", time::local(since)));
+            let until = self.until.map(|until| format!(" until {}", time::local(until)));
+            write!(f, "\nSelected:{}{}.", since.unwrap_or_default(), until.unwrap_or_default())?;
         }
-        let verb = if self.deleted { "Deleted" } else { "This would delete" };
-        write!(f, "{verb} {}.", self.parts().join(", "))?;
+        if !self.names.is_empty() {
+            let shown = self.names.iter().take(NAMES_SHOWN).map(|name| quoting::code(name, 80));
+            let more = self.names.len().saturating_sub(NAMES_SHOWN);
+            let names: Vec<_> = shown.chain((more > 0).then(|| counted(more, "other"))).collect();
+            write!(f, "\nNames that count: {}.", names.join(", "))?;
+        }
+        if self.history.newer > 0 {
+            let newer = counted(self.history.newer, "matching record");
+            write!(f, "\nKept {newer} that came after the preview. Forget again to delete more.")?;
+        }
         if let Some((first, last)) = self.history.first.zip(self.history.last) {
             write!(f, "\nFrom {} to {}.", time::local(first), time::local(last))?;
         }

@@ -42,6 +42,7 @@ pub mod recording;
 pub mod repl_history;
 pub mod reserved_names;
 pub mod results;
+pub mod retention;
 mod search;
 pub mod setting_lists;
 mod status;

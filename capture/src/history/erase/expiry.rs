@@ -21,6 +21,16 @@ const SPARED_FRAMES: usize = 100;
 /// Transactions are kept this small so that the recorder can write between them.
 const NODES_PER_TRANSACTION: usize = 4000;
 
+/// Counts the evidence that would expire.
+#[derive(Default)]
+pub(crate) struct ExpiringText {
+    pub frames: usize,
+    pub events: usize,
+    pub utterances: usize,
+    /// The time at which the latest piece began.
+    pub last: Option<i64>,
+}
+
 impl History {
     /// Expires the evidence that began before `millis`. It costs three seeks if there is none.
     pub(crate) fn expire(&self, millis: i64) -> Result<()> {
@@ -34,8 +44,7 @@ impl History {
         self.store.erase(|tx| {
             let mut fold = Fold::new(tx)?;
             let frames = within(fold.tx, Evidence::Frame, None, None)?;
-            let count = (frames.len() as f64 * share).ceil() as usize;
-            let count = count.min(frames.len().saturating_sub(SPARED_FRAMES));
+            let count = over_the_cap(frames.len(), share);
             if count > 0 {
                 let start = fold.tx.property(frames[count].into(), fold.names.ts)?;
                 let start = start.as_temporal().and_then(|ts| ts.epoch_millis());
@@ -46,6 +55,31 @@ impl History {
             fold.finish()?;
             Ok(count)
         })
+    }
+
+    /// Counts what [`Self::expire`] would remove for `millis`, and [`Self::shrink`] for `share`.
+    pub(crate) fn expiring(&self, millis: i64, share: f64) -> Result<ExpiringText> {
+        let graph = self.store.snapshot()?;
+        let ts = Names::of(&graph)?.ts;
+        let start = |node: &NodeId| -> Result<Option<i64>> {
+            Ok(graph.property((*node).into(), ts)?.as_temporal().and_then(|ts| ts.epoch_millis()))
+        };
+        let mut before = millis;
+        if share > 0.0 {
+            let frames = within(&graph, Evidence::Frame, None, None)?;
+            let count = over_the_cap(frames.len(), share);
+            if count > 0 {
+                before = before.max(start(&frames[count])?.unwrap_or(0));
+            }
+        }
+        let mut text = ExpiringText::default();
+        let counts = [&mut text.frames, &mut text.events, &mut text.utterances];
+        for (evidence, count) in EXPIRING.into_iter().zip(counts) {
+            let nodes = within(&graph, evidence, None, Some(before))?;
+            *count = nodes.len();
+            text.last = text.last.max(nodes.last().map(start).transpose()?.flatten());
+        }
+        Ok(text)
     }
 
     /// Clears the `image` property of the frames whose screenshots have been deleted. It looks only
@@ -93,6 +127,11 @@ impl Fold<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns how many of the oldest `frames` make up `share`, without the spared ones.
+fn over_the_cap(frames: usize, share: f64) -> usize {
+    ((frames as f64 * share).ceil() as usize).min(frames.saturating_sub(SPARED_FRAMES))
 }
 
 fn older(graph: &Snapshot, millis: i64) -> Result<Vec<NodeId>> {

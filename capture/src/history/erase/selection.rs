@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::mentions::Mentions;
 use crate::extract::{self, Detail, Label};
 use crate::history::fold::aggregate::{ALL_TIME, Id, Span, clip};
 use crate::history::fold::log::{Op, edits};
@@ -29,6 +30,11 @@ pub struct Selection {
     pub to: Option<Timestamp>,
     pub app: Option<Pattern>,
     pub matching: Option<Pattern>,
+    /// The entity whose names are in `matching`. Evidence that cites it matches without a name.
+    pub entity: Option<Mentions>,
+    /// A preview's [`Forgotten::stored_before`], which spares the evidence that was stored since.
+    /// It is not a condition, and it does not apply to a session that is selected as a whole.
+    pub stored_before: Option<u64>,
 }
 
 /// Summarises what forgetting removes. It does not count the derived data that is removed too.
@@ -52,6 +58,11 @@ pub struct Forgotten {
     pub last: Option<Timestamp>,
     /// The number of removed frames for each app.
     pub apps: BTreeMap<String, usize>,
+    /// The number of pieces of evidence that match but stay, because they came after the preview.
+    pub newer: usize,
+    /// A position in the order of storing that all the selected evidence precedes.
+    #[serde(skip)]
+    pub stored_before: u64,
 }
 
 /// Everything that a selection matches.
@@ -77,10 +88,14 @@ impl Selection {
     }
 
     fn conditions(&self) -> usize {
-        let Selection { session, from, to, app, matching } = self;
+        let Selection { session, from, to, app, matching, .. } = self;
         let given =
             [session.is_some(), from.is_some(), to.is_some(), app.is_some(), matching.is_some()];
         given.into_iter().filter(|given| *given).count()
+    }
+
+    fn is_whole_session(&self) -> bool {
+        self.session.is_some() && self.conditions() == 1
     }
 
     fn span(&self) -> Span {
@@ -102,16 +117,21 @@ impl Selection {
             Some(session) => sessions::shards(graph, session)?,
             None => shard::keys(graph, shard::hour(earliest)..=shard::hour(to))?,
         };
+        let stored_before = self.stored_before.filter(|_| !self.is_whole_session());
         let mut found = Matches::default();
         for key in keys {
             let mut nodes = FxHashSet::default();
             for entry in shard::load(graph, key)? {
-                if self.matches(graph, &names, &entry)? {
-                    let image = graph.property(NodeId(entry.node).into(), names.image)?;
-                    found.images.extend(image.as_str().map(Arc::from));
-                    found.summary.count(&entry);
-                    nodes.insert(entry.node);
+                if !self.matches(graph, &names, &entry)? {
+                    continue;
+                } else if stored_before.is_some_and(|end| entry.node >= end) {
+                    found.summary.newer += 1;
+                    continue;
                 }
+                let image = graph.property(NodeId(entry.node).into(), names.image)?;
+                found.images.extend(image.as_str().map(Arc::from));
+                found.summary.count(&entry);
+                nodes.insert(entry.node);
             }
             found.evidence.extend((!nodes.is_empty()).then_some((key, nodes)));
         }
@@ -144,6 +164,9 @@ impl Selection {
             }
         }
         let Some(pattern) = &self.matching else { return Ok(true) };
+        if self.entity.as_ref().is_some_and(|entity| entity.is_cited_by(entry)) {
+            return Ok(true);
+        }
         let Names { app, title, url, speaker, meeting, text, content, .. } = *names;
         for key in [app, title, url, speaker, meeting, text, content] {
             if pattern.is_in_value(&get(key)?) {
@@ -176,7 +199,7 @@ impl Selection {
             if self.session.is_some_and(|id| id != session.id) {
                 continue;
             }
-            let mut goes = self.session.is_some() && self.conditions() == 1;
+            let mut goes = self.is_whole_session();
             if let Some(taken) = taken.get(&session.id).filter(|_| !goes && session.end.is_some()) {
                 let keys = sessions::shards(graph, session.id)?.into_iter();
                 let sizes = keys.map(|key| shard::load(graph, key).map(|shard| shard.len()));
@@ -263,6 +286,7 @@ impl Forgotten {
             Evidence::Utterance => &mut self.utterances,
             Evidence::Memory => &mut self.memories,
         } += 1;
+        self.stored_before = self.stored_before.max(entry.node + 1);
         let start = Timestamp::from_millisecond(entry.start).ok();
         (self.first, self.last) = (self.first.into_iter().chain(start).min(), self.last.max(start));
         if let (Some(app), Evidence::Frame) = (&entry.facts.app, entry.evidence) {

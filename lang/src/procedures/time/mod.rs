@@ -132,6 +132,9 @@ pub enum Bound {
 /// a period, `bound` selects which end to return. Returns `None` unless every word is understood.
 pub fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp> {
     let text = text.trim();
+    if text.eq_ignore_ascii_case("now") {
+        return Some(now.timestamp());
+    }
     let on_local_clock = || {
         let clock = text.parse().ok().filter(|_| text.contains(':'))?;
         now.time_zone().to_timestamp(clock).ok()
@@ -176,6 +179,7 @@ mod tests {
             assert_eq!(read(text, Bound::Start).unwrap(), "2026-08-13T07:00:00Z");
             assert_eq!(read(text, Bound::End).unwrap(), "2026-08-14T07:00:00Z");
         }
+        assert_eq!(read(" Now", Bound::End).unwrap(), "2026-08-15T00:10:00Z");
         for text in ["", "soon", "03/04/2026", "yesterday or so"] {
             assert_eq!(read(text, Bound::Start), None, "{text}");
         }

@@ -65,7 +65,7 @@ impl Saved {
 
     /// Returns how many contexts were deleted.
     fn forget(&mut self, selection: &Selection, sessions: &[u64]) -> usize {
-        let Selection { session, from, to, app, matching } = selection;
+        let Selection { session, from, to, app, matching, .. } = selection;
         let only_time = session.is_none() && app.is_none() && matching.is_none();
         let before = self.contexts.len();
         self.contexts.retain(|_, Entry { name, criteria }| {

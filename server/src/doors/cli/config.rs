@@ -98,6 +98,9 @@ impl Config {
                 settings
             }
         };
+        if !value.is_empty() || self.reset || verb.as_deref() == Some("unset") {
+            crate::app::retention::warn_after_setting(home, key);
+        }
         print(&settings.get(key)?)
     }
 }

@@ -14,16 +14,14 @@ pub fn run(home: &Home, arguments: &ForgetArgs, json: bool) -> Result<()> {
         true => terminal::print_json(result),
         false => terminal::print(&result.to_string()),
     };
-    let (core, selection) = (Core::open(home)?, arguments.selection()?);
-    if !arguments.yes {
-        let preview = core.forget(&selection, false)?;
-        print(&preview)?;
-        if preview.is_empty() {
-            return Ok(());
-        }
-        confirm()?;
+    let core = Core::open(home)?;
+    let result = core.forget_as_asked(arguments)?;
+    print(&result)?;
+    if arguments.yes || result.is_empty() {
+        return Ok(());
     }
-    print(&core.forget(&selection, true)?)
+    confirm()?;
+    print(&core.forget_as_asked(&result.confirmation()?)?)
 }
 
 fn confirm() -> Result<()> {

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::{DeleteResult, NoArgs, Table};
 use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
-use crate::ops::Effect::{Adds, Idempotent, Overwrites};
-use crate::ops::Method::{Delete, Post};
+use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
+use crate::ops::Method::{Delete, Get, Post};
 use crate::ops::{Command, Interactive, Operation};
 
 #[derive(Deserialize, JsonSchema)]
@@ -91,20 +91,38 @@ pub(super) fn declare(table: &mut Table) {
                 trace";
     table.add(
         Operation::declare("forget", Overwrites, about, |call, args: ForgetArgs| {
-            call.core()?.forget(&args.selection()?, args.yes)
+            call.core()?.forget_as_asked(&args)
         })
         .keep_empty_arguments()
         .route(Post, "/forget")
-        .interactive_command(Command::new("forget", help), Interactive::Forget),
+        .interactive_command(
+            Command::new("forget", help).flag("stored_before", "stored-before"),
+            Interactive::Forget,
+        ),
     );
 
     let about = "Deletes a recording and all that was learned from it.";
     table.add(
         Operation::declare("forget_session", Overwrites, about, |call, args: ForgetSessionArgs| {
             let scope = ScopeArgs { session: Some(args.session), ..ScopeArgs::default() };
-            call.core()?.forget(&ForgetArgs { scope, ..ForgetArgs::default() }.selection()?, true)
+            call.core()?.forget_as_asked(&ForgetArgs { scope, yes: true, ..ForgetArgs::default() })
         })
         .route(Delete, "/sessions/{session}"),
+    );
+
+    let about = "Previews what limits of age and size would delete. A limit that is left out keeps \
+                 its setting. It changes nothing.";
+    let help = "Show what a shorter retention or a smaller disk cap would delete";
+    let command = Command::new("retention", help)
+        .flag("screenshot_retention_days", "screenshot-retention-days")
+        .flag("text_retention_days", "text-retention-days")
+        .flag("disk_cap_gb", "disk-cap-gb");
+    table.add(
+        Operation::declare("preview_retention", Reads, about, |call, args| {
+            call.core()?.preview_retention(&args)
+        })
+        .route(Get, "/retention")
+        .command(command, ToString::to_string),
     );
 
     let about = "Loads a synthetic workday as a session.";
