@@ -75,6 +75,9 @@ impl From<redb::Error> for Error {
             redb::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
                 Self::Damaged(cause.to_string().into())
             }
+            redb::Error::Io(cause) if cause.kind() == std::io::ErrorKind::UnexpectedEof => {
+                Self::damaged("its file is cut short")
+            }
             redb::Error::Io(cause) => cause.into(),
             other => Self::Io(other.to_string().into()),
         }

@@ -3,9 +3,11 @@
 
 use std::process::Command;
 
+use chronicle_capture::recorder;
+
 use super::*;
 use crate::recording::desktop::Desktop;
-use crate::support::{CHRONICLE, assert_has, eventually, fails};
+use crate::support::{CHRONICLE, Running, assert_has, eventually, fails};
 
 /// Holds the compiled `faults.c`, which acts on one sandbox's home folder.
 pub struct Faults {
@@ -37,21 +39,54 @@ fn a_full_disk_is_named_and_costs_nothing_that_was_committed() {
     let run = |arguments: &[&str]| {
         faults.preload(&mut sandbox.command(arguments)).env("FAULT_FULL", &full).output().unwrap()
     };
-    let writes: [&[&str]; 4] = [
+    let writes: [&[&str]; 3] = [
         &["import", "more.jsonl"],
         &["query", "CREATE (:note)"],
         &["forget", "--app", "Code", "--yes"],
-        &["backup", "saved.tar"],
     ];
     for arguments in writes {
         assert_has(&fails(run(arguments)), "is full");
         assert_has(&succeeds(run(&["search", "marmalade"])), "a.ts");
     }
-    assert!(!sandbox.path().join("saved.tar").exists());
     fs::remove_file(&full).unwrap();
     succeeds(run(writes[0]));
     assert_eq!(frames(&sandbox), 2);
     assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
+}
+
+#[test]
+fn backup_check_and_pause_work_on_a_disk_that_is_full_or_read_only() {
+    for fault in ["FAULT_FULL", "FAULT_READ_ONLY"] {
+        let sandbox = Sandbox::new();
+        record(&sandbox, None, &[(hours_ago(2), "marmalade")], 100);
+        let faults = Faults::new(&sandbox);
+        sandbox.write("1", "");
+        let run = |arguments: &[&str]| {
+            faults.preload(&mut sandbox.command(arguments)).env(fault, "1").output().unwrap()
+        };
+        fails(run(&["query", "CREATE (:note)"]));
+
+        fs::create_dir(sandbox.path().join("other")).unwrap();
+        assert_has(&succeeds(run(&["backup", "other/saved.tar"])), "1 frame and 1 screenshot");
+        let saved = sandbox.path().join("other/saved.tar");
+        assert_eq!(fs::read_dir(sandbox.path().join("other")).unwrap().count(), 1);
+        let restored = Sandbox::new();
+        restored.ok(&["restore", saved.to_str().unwrap()]);
+        assert_eq!(restored.json(&["search", "marmalade", "--json"])["total"], 1);
+
+        assert_has(&succeeds(run(&["check"])), "The store is sound");
+        assert_has(&succeeds(run(&["search", "marmalade"])), "export.ts");
+
+        let pause = || recorder::paused(&Home::at(sandbox.home()), Timestamp::now());
+        succeeds(run(&["pause", "15m"]));
+        assert!(pause().unwrap().until.unwrap() < hours_ago(-1), "{fault}");
+        succeeds(run(&["resume"]));
+        assert_eq!(pause(), None);
+        succeeds(run(&["pause"]));
+        assert_eq!(pause().unwrap().until, None);
+        sandbox.ok(&["resume"]);
+        assert_eq!(pause(), None);
+    }
 }
 
 #[test]
@@ -80,4 +115,36 @@ fn recording_resumes_when_there_is_room_and_keeps_to_the_limits() {
     assert_has(&sandbox.fails(&["restore", "faults.c", "--force"]), "being recorded");
     sandbox.ok(&["backup", "saved.tar"]);
     assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
+}
+
+#[test]
+fn the_copy_that_a_backup_keeps_on_another_disk_is_encrypted_if_the_home_is() {
+    let sandbox = Sandbox::new();
+    import(&sandbox, line(hours_ago(2), "Code", "marmalade.ts", "text"));
+    let (faults, other) = (Faults::new(&sandbox), sandbox.path().join("other"));
+    fs::create_dir(&other).unwrap();
+    let backup = |name: &str| {
+        let mut command = sandbox.command(&["backup", name]);
+        faults.preload(&mut command).env("FAULT_READ_ONLY", "1");
+        command
+    };
+    // The backup reads the settings after it has copied the store, and waits there on this FIFO.
+    let settings = sandbox.home().join("settings.toml");
+    let copy_of_a_killed_backup = || {
+        succeeds(sandbox.program("mkfifo").arg(&settings).output().unwrap());
+        let running = Running(backup("other/killed.tar").spawn().unwrap());
+        let writer = fs::File::options().write(true).open(&settings).unwrap();
+        drop((running, writer));
+        fs::remove_file(&settings).unwrap();
+        let copies = files(&other).into_iter().filter(|file| file.ends_with("graph.redb"));
+        let [copy] = copies.collect::<Vec<_>>().try_into().unwrap();
+        String::from_utf8_lossy(&fs::read(copy).unwrap()).contains("marmalade")
+    };
+    assert!(copy_of_a_killed_backup());
+    crate::encryption::encrypt(&sandbox);
+    assert!(!copy_of_a_killed_backup());
+    succeeds(backup("other/saved.tar").output().unwrap());
+    assert_eq!(files(&other), [other.join("saved.tar")]);
+    sandbox.ok(&["restore", "other/saved.tar", "--force"]);
+    assert_eq!(frames(&sandbox), 1);
 }

@@ -2,6 +2,7 @@
  * under FAULT_FOLDER.
  *
  *   FAULT_FULL=path   while that file exists, any call that needs space returns ENOSPC
+ *   FAULT_READ_ONLY=1 any call that would create or change a file returns EROFS
  *   FAULT_AT=n        the nth call returns EIO, and so do the next FAULT_MORE calls
  *   FAULT_KILL=1      the process is killed at the nth call instead
  *   FAULT_LOG=path    this file is created at the first failure
@@ -11,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,3 +66,22 @@ WRAP(int, rename, (const char *from, const char *to), (from, to), path_fails(to,
 WRAP(int, renameat, (int a, const char *from, int b, const char *to), (a, from, b, to),
      path_fails(to, 0))
 WRAP(int, unlink, (const char *path), (path), path_fails(path, 0))
+
+static int is_read_only(const char *path) {
+    const char *folder = getenv("FAULT_FOLDER");
+    if (!number("FAULT_READ_ONLY") || strncmp(path, folder, strlen(folder) - 1) != 0) return 0;
+    errno = EROFS;
+    return 1;
+}
+
+WRAP(int, mkdir, (const char *path, mode_t mode), (path, mode),
+     access(path, F_OK) != 0 && is_read_only(path))
+
+int open64(const char *path, int flags, ...) {
+    int (*real)(const char *, int, ...) = dlsym(RTLD_NEXT, "open64");
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = va_arg(rest, mode_t);
+    va_end(rest);
+    return (flags & (O_WRONLY | O_RDWR | O_CREAT)) && is_read_only(path) ? -1 : real(path, flags, mode);
+}

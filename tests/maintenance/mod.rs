@@ -4,6 +4,7 @@
 mod backup;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod damage;
 #[cfg(target_os = "linux")]
 pub mod disks;
 mod documents;

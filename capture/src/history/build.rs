@@ -76,6 +76,11 @@ impl History {
         })
     }
 
+    /// Creates the indexes that the history needs and lacks, and returns their number.
+    pub(crate) fn restore_indexes(&self) -> Result<usize> {
+        self.store.write(super::schema::indexes::restore)
+    }
+
     /// Sets the half-life, or turns decay off if `hours` is `None`. Changing the value costs as
     /// much as a build.
     pub fn set_half_life_hours(&self, hours: Option<f64>) -> Result<()> {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error(transparent)]
-    Store(#[from] chronicle_engine::Error),
+    #[error("{}{}", .0, advice(.0))]
+    Store(chronicle_engine::Error),
     #[error(transparent)]
     Home(#[from] crate::Error),
     #[error("this history has schema version {0}, but this build reads up to {max}: upgrade Chronicle", max = super::version::VERSION)]
@@ -35,6 +35,21 @@ pub enum Error {
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+fn advice(error: &chronicle_engine::Error) -> &'static str {
+    match error {
+        chronicle_engine::Error::Damaged(_) => {
+            ". `chronicle restore FILE --force` puts a backup in its place"
+        }
+        _ => "",
+    }
+}
+
+impl From<chronicle_engine::Error> for Error {
+    fn from(error: chronicle_engine::Error) -> Error {
+        Error::Store(error)
+    }
+}
 
 impl From<Error> for crate::Error {
     fn from(error: Error) -> crate::Error {

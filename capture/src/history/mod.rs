@@ -67,6 +67,7 @@ pub use fold::patches::{Patch, RELATIONS, patches};
 pub use fold::sessions::Session;
 pub use migrate::PROGRESS;
 pub use pattern::Pattern;
+pub use schema::indexes::needs_index;
 pub use views::lookup::{find, similar};
 pub use views::scope::{Scope, scope};
 

@@ -69,13 +69,17 @@ impl Home {
 
     /// Returns a home in a folder below [`HomeFile::Scratch`], which is encrypted as this one is.
     pub(crate) fn in_scratch(&self, name: &str) -> Home {
-        let root = self.path(HomeFile::Scratch).join(name);
-        Home { backend: self.backend.moved_to(&root), root }
+        self.elsewhere(&self.path(HomeFile::Scratch).join(name))
     }
 
     /// Returns the same folder, with its files encrypted by `key` whatever the folder says.
     pub(crate) fn with_key(self, key: &Key) -> Home {
         Home { backend: Backend::with_key(&self.root, key), ..self }
+    }
+
+    /// Returns a home in any folder, which is encrypted as this one is.
+    pub(crate) fn elsewhere(&self, root: &Path) -> Home {
+        Home { root: root.into(), backend: self.backend.moved_to(root) }
     }
 
     /// Creates the folder if it does not exist, and removes other users' access to it.

@@ -95,6 +95,8 @@ home_files! {
     /// Holds the recorder's process id, the time at which it was last alive, and the reason if it
     /// was not capturing then.
     Heartbeat { "run/pulse.json", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// Names the folder of the latest backup, where a killed one may have left its files.
+    BackupFolder { "run/backup-folder", history: false, backup: No, forget: Keep, expiry: Keep }
     /// On Windows, this empty file records that other users' access to the folder has been removed.
     PrivateMarker { ".private", history: false, backup: No, forget: Keep, expiry: Keep }
 

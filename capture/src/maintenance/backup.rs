@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use chronicle_engine::{Error as StoreError, Graph};
+use chronicle_engine::{Error as StoreError, Graph, Snapshot};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::archive::{self, Reader, Writer};
 use super::encryption;
+use super::partial::{self, CopyFolder};
 use super::scratch::Scratch;
 use super::user_files::{self, UserFile};
 use crate::Error;
@@ -40,15 +41,22 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
     }
     // Verify first, because a backup of a damaged store might replace a good backup.
     history.verify()?;
-    let scratch = Scratch::acquire(home)?;
-    let (copy, made) = (scratch.home("copy"), Timestamp::now());
-    history.store().snapshot()?.copy_to(&copy.path(HomeFile::Store))?;
-    let (frames, images) = frames_and_images(&History::open(&copy)?)?;
-
+    let scratch = Scratch::acquire_even_if_read_only(home)?;
     let failed = |cause| Error::file("write", to)(cause);
-    // A temporary file is created with permissions for its owner only.
-    let temp_file = tempfile::Builder::new().prefix("chronicle-partial-").tempfile_in(folder);
-    let temp_file = temp_file.map_err(failed)?;
+    let temp_file = partial::create(home, folder).map_err(failed)?;
+    let (graph, made) = (history.store().snapshot()?, Timestamp::now());
+    let (mut copy, mut beside) = (scratch.home("copy"), None);
+    if graph.copy_to(&copy.path(HomeFile::Store)).is_err() {
+        // The home's disk may be full or read-only, so the copy goes beside the backup instead.
+        copy = home.elsewhere(&beside.insert(CopyFolder::beside(&temp_file).map_err(failed)?).0);
+        match graph.copy_to(&copy.path(HomeFile::Store)) {
+            Err(StoreError::DiskFull) => return refuse("cannot be written: its disk is full"),
+            other => other?,
+        }
+    }
+    let (frames, images) = frames_and_images(&graph)?;
+    drop(graph);
+
     // A home that is only half decrypted still gets an encrypted backup.
     let key = home.encryption()?.map(|file| file.key);
     let mut writer = Writer::new(temp_file.as_file(), made, key.as_ref()).map_err(failed)?;
@@ -83,6 +91,7 @@ pub fn backup(home: &Home, history: &History, to: &Path, replace: bool) -> Resul
         }
     }
     writer.finish().and_then(|()| temp_file.as_file().sync_all()).map_err(failed)?;
+    drop(beside);
     let persisted = if replace { temp_file.persist(to) } else { temp_file.persist_noclobber(to) };
     persisted.map_err(|failure| failed(failure.error))?;
     if cfg!(unix) {
@@ -117,7 +126,8 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
         Ok(graph.node_count(None)? == 0 && graph.side_prefix("queries", &[])?.is_empty())
     };
     let store = home.path(HomeFile::Store);
-    if !replace && store.exists() && !is_empty().unwrap_or(false) {
+    let has_file = store.join("graph.redb").exists();
+    if !replace && has_file && !is_empty().unwrap_or(false) {
         return occupied("a history or stored queries already");
     }
 
@@ -162,7 +172,7 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     for session in history.running_sessions()? {
         history.stop_session(session.id, session.until.map_or(made, |until| until.min(made)))?;
     }
-    let (frames, images) = frames_and_images(&history)?;
+    let (frames, images) = frames_and_images(&history.store().snapshot()?)?;
 
     let adopted = adopted.map(|(key, info)| encryption::adopt(home, info, key)).transpose()?;
     // New files are added before the store is replaced and old ones are deleted after it, so that
@@ -173,7 +183,9 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     match home.open_store().and_then(|store| store.restore(&source)) {
         // A store that cannot be written to cannot replace its own contents, so its folder is
         // swapped for a new one.
-        Err(StoreError::Damaged(_) | StoreError::Open(_) | StoreError::Key(_)) if replace => {
+        Err(StoreError::Damaged(_) | StoreError::Open(_) | StoreError::Key(_))
+            if replace || !has_file =>
+        {
             let fresh = scratch.home("fresh").path(HomeFile::Store);
             source.copy_to(&fresh)?;
             let aside = fs::rename(&store, home.path(HomeFile::Scratch).join("damaged"));
@@ -193,9 +205,8 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
 }
 
 /// Returns the number of frames in a history, and the names of their screenshots.
-fn frames_and_images(history: &History) -> Result<(u64, Images)> {
-    let graph = history.store().snapshot()?;
+fn frames_and_images(graph: &Snapshot) -> Result<(u64, Images)> {
     let label = graph.catalog().find("frame");
     let frames = label.map_or(Ok(0), |label| graph.node_count(Some(label)))?;
-    Ok((frames, history::images(&graph)?.into_iter().map(|(_, name)| name).collect()))
+    Ok((frames, history::images(graph)?.into_iter().map(|(_, name)| name).collect()))
 }

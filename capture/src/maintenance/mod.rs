@@ -2,7 +2,7 @@
 //! files.
 //!
 //! - [`backup()`] and [`restore`] copy a home folder to and from one tar file. `archive` defines
-//!   its format.
+//!   its format, and `partial` manages its temporary files.
 //! - [`forget()`] removes a selection permanently.
 //! - [`Retention`] keeps the home folder within its limits of age and size.
 //! - [`check()`] verifies the store and rebuilds what is derived from it.
@@ -21,6 +21,7 @@ mod backup;
 mod check;
 mod encryption;
 mod forget;
+mod partial;
 mod retention;
 mod scratch;
 mod user_files;

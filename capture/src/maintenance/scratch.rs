@@ -12,14 +12,23 @@ use crate::home::{Home, HomeFile};
 /// left a copy of the store there, which is why `forget` acquires it too.
 pub struct Scratch<'h> {
     home: &'h Home,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 impl<'h> Scratch<'h> {
     pub fn acquire(home: &'h Home) -> Result<Scratch<'h>> {
         let lock = home.lock(HomeFile::ScratchLock)?;
         home.remove(HomeFile::Scratch)?;
-        Ok(Scratch { home, _lock: lock })
+        Ok(Scratch { home, _lock: Some(lock) })
+    }
+
+    /// Works like [`Scratch::acquire`] for work that needs no write to the home. If the lock's file
+    /// can be neither opened nor created, no other process can hold it, so this goes without.
+    pub fn acquire_even_if_read_only(home: &'h Home) -> Result<Scratch<'h>> {
+        Scratch::acquire(home).or_else(|_| {
+            let lock = File::open(home.path(HomeFile::ScratchLock)).ok();
+            Ok(Scratch { home, _lock: lock.filter(|file| file.lock().is_ok()) })
+        })
     }
 
     /// Returns an empty home inside the scratch folder.

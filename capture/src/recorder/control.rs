@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::spare_pause;
 use crate::home::{Home, HomeFile};
 use crate::{Error, Result};
 
@@ -37,14 +38,25 @@ pub(super) struct SessionRequest {
 
 impl Requests {
     pub fn read(home: &Home) -> Requests {
-        read(home, HomeFile::Requests).unwrap_or_default()
+        // The spare pause is read first, because it is removed after it has been saved in the home.
+        let spare = spare_pause::read(home);
+        let saved: Requests = read(home, HomeFile::Requests).unwrap_or_default();
+        Requests { pause: spare.or(saved.pause), ..saved }
     }
 
     pub fn edit<T>(home: &Home, change: impl FnOnce(&mut Requests) -> T) -> Result<T> {
         let _lock = home.lock(HomeFile::RequestsLock)?;
         let mut requests = Requests::read(home);
         let answer = change(&mut requests);
-        write(home, HomeFile::Requests, &requests).map(|()| answer)
+        write(home, HomeFile::Requests, &requests)?;
+        spare_pause::remove(home).map_err(|error| Error::Recording(error.to_string()))?;
+        Ok(answer)
+    }
+
+    /// Starts or ends a pause, even if the home folder cannot be written.
+    fn set_pause(home: &Home, pause: Option<Pause>) -> Result<()> {
+        Requests::edit(home, |requests| requests.pause = pause)
+            .or_else(|error| spare_pause::write(home, pause).map_err(|_| error))
     }
 
     pub fn pause_at(&self, now: Timestamp) -> Option<Pause> {
@@ -70,7 +82,10 @@ impl Heartbeat {
     /// Writes the heartbeat. A failure is only logged, because capture must continue even on a full
     /// disk.
     pub fn write(&self, home: &Home) {
-        if let Err(error) = write(home, HomeFile::Heartbeat, self) {
+        // A spare pause may not survive a restart, so it moves home as soon as there is room.
+        let move_home =
+            |()| spare_pause::read(home).map_or(Ok(()), |_| Requests::edit(home, |_| ()));
+        if let Err(error) = write(home, HomeFile::Heartbeat, self).and_then(move_home) {
             tracing::debug!("{error}");
         }
     }
@@ -128,14 +143,11 @@ pub fn paused(home: &Home, now: Timestamp) -> Option<Pause> {
 pub fn pause(home: &Home, length: Option<std::time::Duration>) -> Result<Pause> {
     let pause =
         Pause { until: length.and_then(|length| Timestamp::now().checked_add(length).ok()) };
-    Requests::edit(home, |requests| *requests.pause.insert(pause))
+    Requests::set_pause(home, Some(pause)).map(|()| pause)
 }
 
 /// Ends a pause. Returns `false` if there was none.
 pub fn resume(home: &Home) -> Result<bool> {
-    Requests::edit(home, |requests| {
-        let was_paused = requests.pause_at(Timestamp::now()).is_some();
-        requests.pause = None;
-        was_paused
-    })
+    let was_paused = paused(home, Timestamp::now()).is_some();
+    Requests::set_pause(home, None).map(|()| was_paused)
 }

@@ -12,7 +12,8 @@
 //! 5. The `write_queue` masks them and writes them, and tries again if a write fails.
 //!
 //! There is no daemon. Any process may [`start`], [`stop`] and [`pause`] a session through the
-//! files that `control` keeps. The process whose [`Capturer`] holds the lock does the capturing.
+//! files that `control` keeps, or through `spare_pause` if the home cannot be written. The process
+//! whose [`Capturer`] holds the lock does the capturing.
 //!
 //! May use: `sources`, `maintenance`, `history`, `privacy`, `home`, `record`, `error`.
 
@@ -23,6 +24,7 @@ mod duration;
 mod processor;
 mod sampler;
 mod sessions;
+mod spare_pause;
 mod timeline;
 mod unverified_browser;
 mod write_queue;

@@ -12,7 +12,7 @@ use super::header::Header;
 use super::panics::{CatchOnDrop, catch_redb_panic};
 use super::replace::{Replacement, database_path};
 use super::table::{Keyspace, Table};
-use crate::Result;
+use crate::{Error, Result};
 
 /// One process's access to the redb database of a store.
 pub(crate) struct StoreFile {
@@ -45,6 +45,15 @@ fn write_first_header(table: &mut Table) -> Result<()> {
     table.put(&[Keyspace::Header as u8], &Header::default().encode())
 }
 
+fn has_text_indexes(folder: &Path) -> bool {
+    let mut entries = std::fs::read_dir(folder.join("text")).into_iter().flatten().flatten();
+    entries.any(|entry| entry.path().join("meta.json").exists())
+}
+
+fn missing() -> Error {
+    Error::damaged("its file `graph.redb` is missing")
+}
+
 impl StoreFile {
     /// Creates the folder and an empty store in it, unless there is a store already. The file is
     /// not opened until the first transaction.
@@ -53,6 +62,10 @@ impl StoreFile {
             let replacement = Replacement::begin(&backend, &folder)?;
             // Another process may have created the store while this one waited for the lock.
             if !database_path(&folder).exists() {
+                // The text indexes are written after the file, so they prove that there was one.
+                if has_text_indexes(&folder) {
+                    return Err(missing());
+                }
                 replacement.write_new_file(write_first_header)?;
                 replacement.finish()?;
             }
@@ -133,7 +146,7 @@ impl StoreFile {
         if let Some(handle) = lock(&self.handle).clone() {
             return Ok(handle);
         }
-        let path = self.path();
+        let path = self.existing_path()?;
         match catch_redb_panic(|| Ok(self.backend.open_database_read_only(&path, Checksums::Skip)))?
         {
             Ok(database) => {
@@ -150,7 +163,7 @@ impl StoreFile {
         if let Some(Handle::Writing(database)) = &*lock(&self.handle) {
             return Ok(Arc::clone(database));
         }
-        let path = self.path();
+        let path = self.existing_path()?;
         // Opening may wait. The mutex is not held meanwhile, so this process can go on reading.
         let database =
             catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
@@ -160,7 +173,8 @@ impl StoreFile {
         Ok(database)
     }
 
-    fn path(&self) -> PathBuf {
-        database_path(self.folder().unwrap_or(Path::new("")))
+    fn existing_path(&self) -> Result<PathBuf> {
+        let path = database_path(self.folder().unwrap_or(Path::new("")));
+        if path.try_exists()? { Ok(path) } else { Err(missing()) }
     }
 }

@@ -191,6 +191,12 @@ impl Database {
         self.host_mut().reserved = Some(is_reserved);
     }
 
+    /// Makes `DROP INDEX` refuse the names for which `is_needed` returns true.
+    #[doc(hidden)]
+    pub fn protect_indexes(&mut self, is_needed: fn(&str) -> bool) {
+        self.host_mut().needs_index = is_needed;
+    }
+
     /// Registers a hook that runs after each statement that changed the graph, inside the same
     /// transaction. The hook receives the changes. It may write more, or return an error to roll
     /// the transaction back.

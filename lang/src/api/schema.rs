@@ -22,6 +22,10 @@ pub(crate) fn define(
     let mut stats = Stats::default();
     match &statement.kind {
         StatementKind::CreateIndex(index) => stats.indexes_added = create_index(tx, index)?.into(),
+        StatementKind::DropIndex { name, .. } if (context.host.needs_index)(&name.text) => {
+            let message = format!("the index `{}` is built in, and cannot be dropped", name.text);
+            return Err(refused(name, message));
+        }
         StatementKind::DropIndex { name, if_exists } => {
             stats.indexes_removed = drop_index(tx, name, false, *if_exists)?.into();
         }

@@ -45,6 +45,8 @@ pub(crate) struct Host {
     pub built_ins_first: bool,
     /// The names that are [reserved](Self::is_reserved), if the host has listed them itself.
     pub reserved: Option<fn(&str) -> bool>,
+    /// Says whether the host needs the index with this name, so that no statement may drop it.
+    pub needs_index: fn(&str) -> bool,
 }
 
 impl Host {
@@ -58,6 +60,7 @@ impl Host {
             hooks: Vec::new(),
             built_ins_first: false,
             reserved: None,
+            needs_index: |_| false,
         }
     }
 

@@ -17,6 +17,7 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
         }
         _ => Err(invalid("scope takes one map, such as {session: 3} or {from: $a, to: $b}")),
     });
+    db.protect_indexes(history::needs_index);
     db.on_change(|tx, changes| history::on_change(tx, changes).map_err(failure));
     db.register_procedure(
         "history.find(id :: STRING) :: (node)",

@@ -152,7 +152,9 @@ fn within(
     let names = Names::of(graph)?;
     let name = format!("{}_ts", graph.catalog().text(names.evidence[evidence as usize]));
     let index = graph.catalog().index(&name).ok_or_else(|| {
-        Error::Refused(format!("the index `{name}` has been dropped, and retention needs it"))
+        Error::Refused(format!(
+            "the index `{name}` has been dropped: `chronicle check` restores it"
+        ))
     })?;
     let (from, to) = (from.map(datetime), to.map(datetime));
     let low = from.as_ref().map_or(Bound::Unbounded, Bound::Included);

@@ -1,18 +1,19 @@
 //! Defines how a history is laid out in the store. `docs/schema.md` describes the result.
 //!
-//! This file defines the labels, edge types, indexes and counters. Data that is not part of the
-//! graph is kept in side tables: `side_table` reads and writes them, and `rows` defines their
+//! This file defines the labels, edge types and counters, and `indexes` lists the indexes. Data
+//! that is not part of the graph is kept in side tables: `side_table` reads and writes them, and `rows` defines their
 //! frozen row types. `ownership` records which nodes are the user's, and `learned` holds the
 //! boilerplate and the screens that have been recognised.
 //!
 //! May use: `error`, `version`.
 
+pub(super) mod indexes;
 pub(super) mod learned;
 pub(super) mod ownership;
 pub(super) mod rows;
 pub(super) mod side_table;
 
-use chronicle_engine::{Graph, IndexKind, Name, Snapshot, Temporal, Value, WriteTx};
+use chronicle_engine::{Graph, Name, Snapshot, Temporal, Value, WriteTx};
 
 use super::version::VERSION;
 use super::{Error, Result};
@@ -252,48 +253,15 @@ pub fn set_version(tx: &mut WriteTx, version: u32) -> Result<()> {
 
 /// Creates all names of the schema, and the indexes of version 1.
 pub fn install(tx: &mut WriteTx) -> Result<()> {
-    let names = Names::with(|text| tx.name(text));
-    let label = |label: Label| names.labels[label as usize];
-    let all = names.labels.iter().chain(&names.evidence).chain([&names.session]);
-    let timed = [Label::Screen, Label::Task, Label::Meeting].map(label);
-    let ranges = all
-        .map(|label| (*label, names.id))
-        .chain(names.evidence.map(|label| (label, names.ts)))
-        .chain(names.labels.map(|label| (label, names.heat)))
-        .chain(timed.map(|label| (label, names.last)));
-    for (label, key) in ranges {
-        let name = format!("{}_{}", tx.catalog().text(label), tx.catalog().text(key));
-        tx.create_index(&name, IndexKind::Range, &[label], &[key])?;
-    }
-    let named: Vec<_> =
-        names.labels.into_iter().filter(|other| *other != label(Label::Screen)).collect();
-    let texts: [(&str, &[Name], &[Name]); 4] = [
-        ("evidence", &names.evidence, &[names.title, names.url, names.content, names.speaker]),
-        ("notes", &names.evidence[Evidence::Utterance as usize..], &[names.text]),
-        ("screens", &[label(Label::Screen)], &[names.name, names.url, names.text]),
-        ("entities", &named, &[names.name]),
-    ];
-    for (name, labels, keys) in texts {
-        tx.create_index(name, IndexKind::FullText, labels, keys)?;
-    }
+    Names::with(|text| tx.name(text));
+    indexes::of_version_1().iter().try_for_each(|index| index.create(tx))?;
     Meta { half_life_hours: Some(DEFAULT_HALF_LIFE_HOURS), ..Meta::default() }.save(tx)
 }
 
-/// Creates the names and indexes of version 2. The index names have a prefix, because users tend to
-/// name their own indexes in the style of version 1 and the names could collide.
+/// Creates the names and indexes of version 2.
 pub fn add_documents(tx: &mut WriteTx) -> Result<()> {
-    let Names { document, passage, action, id, name, url, text, speaker, position, ts, .. } =
-        Names::with(|text| tx.name(text));
-    let indexes: [(&str, IndexKind, Name, &[Name]); 5] = [
-        ("history_document_id", IndexKind::Range, document, &[id]),
-        ("history_passage_order", IndexKind::Range, passage, &[document, position]),
-        ("history_action_ts", IndexKind::Range, action, &[ts]),
-        ("history_documents", IndexKind::FullText, document, &[name, url]),
-        ("history_passages", IndexKind::FullText, passage, &[text, speaker]),
-    ];
-    indexes.into_iter().try_for_each(|(name, kind, label, keys)| {
-        Ok(tx.create_index(name, kind, &[label], keys)?)
-    })
+    Names::with(|text| tx.name(text));
+    indexes::of_version_2().iter().try_for_each(|index| index.create(tx))
 }
 
 pub fn datetime(millis: i64) -> Value {

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
-use chronicle_capture::history::{self, History};
+use anyhow::{Result, bail};
+use chronicle_capture::history::History;
 use chronicle_capture::home::{Home, HomeFile};
 use chronicle_capture::maintenance::{self, Contents};
-use chronicle_engine::Error::Damaged;
 use chronicle_lang::time;
 use clap::{Args, Subcommand};
 use serde::Serialize;
@@ -58,9 +57,7 @@ impl Command {
         }
         match self {
             Self::Backup(Archive { file, force, output }) => {
-                let made = History::open(&home)
-                    .and_then(|it| maintenance::backup(&home, &it, &file, force));
-                let made = made.map_err(with_advice)?;
+                let made = maintenance::backup(&home, &History::open(&home)?, &file, force)?;
                 output.print(&made, &format!("Wrote {}: {}.", file.display(), describe(&made)))
             }
             Self::Restore(Archive { file, force, output }) => {
@@ -78,12 +75,16 @@ impl Command {
 }
 
 fn check(home: &Home, output: &Output) -> Result<()> {
-    let checked = History::open(home).and_then(|history| maintenance::check(home, &history));
-    let checked = checked.map_err(with_advice)?;
-    let mut text = format!(
-        "The store is sound: {} nodes and {} edges. The search indexes are built anew.",
-        checked.nodes, checked.edges
-    );
+    let checked = maintenance::check(home, &History::open(home)?)?;
+    let mut text =
+        format!("The store is sound: {} nodes and {} edges. ", checked.nodes, checked.edges);
+    text += match checked.rebuilt {
+        true => "The search indexes are built anew.",
+        false => "Its disk is full or read-only, so the search indexes are not built anew.",
+    };
+    if checked.restored_indexes > 0 {
+        text += &format!("\nDropped indexes that were restored: {}.", checked.restored_indexes);
+    }
     if checked.repaired > 0 {
         text += &format!("\nDerived nodes and edges that were repaired: {}.", checked.repaired);
     }
@@ -91,15 +92,6 @@ fn check(home: &Home, output: &Output) -> Result<()> {
         text += &format!("\nScreenshots that were missing: {}.", checked.missing_screenshots);
     }
     output.print(&checked, &text)
-}
-
-fn with_advice(error: history::Error) -> anyhow::Error {
-    match error {
-        history::Error::Store(Damaged(_)) => {
-            anyhow!("{error}. `chronicle restore FILE --force` puts a backup in its place")
-        }
-        other => other.into(),
-    }
 }
 
 fn describe(contents: &Contents) -> String {
