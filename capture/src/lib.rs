@@ -17,6 +17,7 @@
 //! | `passages` | Finds a document's passages and the user's actions in its frames, by pure functions. |
 //! | [`maintenance`] | Backs up, restores, forgets, expires and checks a whole home. |
 //! | [`home`] | Knows the data folder: its files, its settings and its screenshots. |
+//! | [`notification`] | Tells the user on the desktop that a client has started a recording. |
 //!
 //! - A frame is masked in `privacy/mod.rs`, by [`privacy::Rules::redact`].
 //! - To add an importer, follow the steps at the top of `sources/import/mod.rs`.
@@ -34,6 +35,7 @@ mod extract;
 pub mod history;
 pub mod home;
 pub mod maintenance;
+pub mod notification;
 mod passages;
 pub mod privacy;
 pub mod record;

@@ -78,5 +78,7 @@ pub use chronicle_engine::{Edge, Key, Map, NodeId, Path, Temporal, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
 #[doc(hidden)]
+pub use host::Watcher;
+#[doc(hidden)]
 pub use procedures::{arguments, quoting, time};
 pub use rows::{Rows, Stats, Warning, value_from_json};

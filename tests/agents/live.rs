@@ -1,5 +1,6 @@
 //! Tests agents while the test desktop is being captured.
 
+use std::fs::File;
 use std::io::Write;
 use std::net::TcpStream;
 
@@ -11,7 +12,7 @@ use super::tools::number_after;
 use super::{Agent, Server, TOKEN};
 use crate::query::ENDLESS;
 use crate::recording::desktop::{Desktop, serve_page};
-use crate::support::{CHRONICLE, assert_has, eventually, repository, succeeds};
+use crate::support::{CHRONICLE, Running, assert_has, eventually, repository, succeeds};
 
 /// Starts `serve` so that it can capture this desktop.
 fn serve(desktop: &Desktop, variables: &[(&str, &str)]) -> Server {
@@ -180,4 +181,39 @@ fn a_server_that_may_not_record_has_serve_do_it() {
         (agent.result("start_recording", json!({}))["isError"] == false).then_some(())
     });
     assert_eq!(desktop.frame("f.title = 'by proxy'")["session"], 1);
+}
+
+#[test]
+fn the_desktop_announces_each_recording_that_a_client_starts() {
+    let desktop = Desktop::start();
+    let printed = desktop.sandbox.write("notifications", "");
+    let mut dunst = desktop.command("stdbuf", &["-oL", "dunst", "-print"]);
+    let _dunst = Running(dunst.stdout(File::create(&printed).unwrap()).spawn().unwrap());
+    let owner = "--session --print-reply --dest=org.freedesktop.DBus / \
+        org.freedesktop.DBus.NameHasOwner string:org.freedesktop.Notifications";
+    let owner: Vec<_> = owner.split(' ').collect();
+    eventually("dunst", || desktop.run("dbus-send", &owner).contains("true").then_some(()));
+    let announced = |text: &str| {
+        eventually(text, || std::fs::read_to_string(&printed).ok().filter(|all| all.contains(text)))
+    };
+
+    let server = serve(&desktop, &[]);
+    server.send("POST", "/sessions", &[("X-Chronicle-UI", "1")], "").json(200);
+    desktop.sandbox.ok(&["profile", "set", "tutor", "--days", "1", "--allow", "record"]);
+    let mut agent =
+        Agent::spawn(desktop.command(CHRONICLE, &["mcp", "--no-record", "--profile", "tutor"]));
+    let mut hello = super::initialize("2025-11-25");
+    hello["clientInfo"]["name"] = json!("<i>Tutor\n9");
+    agent.request("initialize", hello);
+    agent.notify("notifications/initialized", json!({}));
+    assert_has(&agent.call("start_recording", json!({})), "session 2");
+    assert_has(&agent.call("stop_recording", json!({"session": 2})), "Stopped session 2");
+    announced("The client “i Tutor 9” started recording 2.");
+    server.send("POST", "/sessions", &[("User-Agent", "curl/8")], "").json(200);
+    let all = announced("The client “curl/8” started recording 3.");
+    assert_has(&all, "Chronicle is recording your screen");
+    assert!(!all.contains("started recording 1"), "{all}");
+
+    // This client has no bus, which stops nothing.
+    assert_has(&Agent::reading(&desktop.sandbox).call("start_recording", json!({})), "session 4");
 }

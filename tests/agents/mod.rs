@@ -1,9 +1,11 @@
 //! Tests the interfaces that agents use: MCP over stdio and HTTP, and REST.
 
+mod access;
 mod guards;
 #[cfg(target_os = "linux")]
 mod live;
 pub mod peers;
+mod profile_doors;
 mod protocol;
 mod rest;
 mod tools;
@@ -25,7 +27,7 @@ fn with_demo() -> Sandbox {
 
 /// Runs `chronicle serve` on a free loopback port.
 pub struct Server {
-    _process: Running,
+    process: Running,
     pub base: String,
 }
 
@@ -62,7 +64,7 @@ impl Server {
                 .find(|word| word.starts_with("http://") && word.ends_with(' '))
                 .map(|url| url.trim().into())
         });
-        Self { _process: process, base }
+        Self { process: process, base }
     }
 
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {

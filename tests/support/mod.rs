@@ -43,8 +43,8 @@ impl Sandbox {
         path
     }
 
-    /// Returns a command for any program. It inherits only `PATH`, so it has no display, key or
-    /// token. Its time zone is UTC.
+    /// Returns a command for any program. It inherits only `PATH`, so it has no display, bus, key
+    /// or token. Its time zone is UTC.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path()).stdin(Stdio::null());
@@ -52,6 +52,9 @@ impl Sandbox {
             .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot"));
         command.env("HOME", self.path()).env("USERPROFILE", self.path());
         command.env("CHRONICLE_HOME", self.home()).env("TZ", "UTC").env("LANG", "C.UTF-8");
+        // Without an address, D-Bus clients would look for the real user's bus in its usual place.
+        let no_bus = format!("unix:path={}", self.path().join("no-bus").display());
+        command.env("DBUS_SESSION_BUS_ADDRESS", no_bus);
         command
     }
 

@@ -205,6 +205,20 @@ def recorder(ask: Replies) -> None:
         ask.command(name)
 
 
+def access(ask: Replies) -> None:
+    ask.command("profile set", "one", "--days", "7", "--apps", "Slack", "--sites", "a.example")
+    ask.route("POST /profiles/{name}", "two", body={"except_apps": ["Slack"], "allow": ["record"]})
+    ask.command("profile token", "one")
+    ask.route("POST /profiles/{name}/token", "two")
+    ask.command("profile")
+    ask.both("profile list", [], "GET /profiles")
+    ask.command("profile revoke", "one")
+    ask.route("DELETE /profiles/{name}/token", "two")
+    ask.command("profile remove", "one")
+    ask.route("DELETE /profiles/{name}", "two")
+    ask.both("access", ["--frame", "1"], "GET /access", "frame=1")
+
+
 def graph(ask: Replies) -> None:
     nodes = "MATCH (n) UNWIND labels(n) AS name RETURN 'label ' + name AS name, n AS it"
     edges = "MATCH ()-[r]->() RETURN 'edge ' + type(r) AS name, r AS it"
@@ -234,6 +248,7 @@ def use_everything(ask: Replies) -> None:
     for step in [load, refine, correct, read, query, contexts, pipes, recorder, graph]:
         step(ask)
     encryption(ask)
+    access(ask)
     erase(ask)
 
 

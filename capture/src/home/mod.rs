@@ -234,7 +234,7 @@ impl Home {
 
     /// Opens a file for reading and writing. It creates the file if necessary, and never truncates
     /// it.
-    pub(crate) fn open(&self, file: HomeFile) -> Result<File> {
+    pub fn open(&self, file: HomeFile) -> Result<File> {
         let path = self.path(file);
         let open =
             || File::options().read(true).write(true).create(true).truncate(false).open(&path);

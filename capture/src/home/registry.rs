@@ -75,6 +75,8 @@ home_files! {
     ReplHistory {
         "repl-history", history: true, backup: No, forget: Filter(ReplLines), expiry: Keep
     }
+    /// Records what each client asked and which frames it got.
+    AccessLog { "access/", history: true, backup: No, forget: Filter(AccessLog), expiry: Keep }
     /// Backup and restore keep a copy of the store here while they work.
     Scratch { "run/scratch/", history: true, backup: No, forget: Delete, expiry: Keep }
     /// The name of the last browser that could not tell whether its window was private.
@@ -86,6 +88,12 @@ home_files! {
     ApiKeys { "keys/", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds hashes that record which API keys may be sent to which addresses.
     KeyAddresses { "keys/addresses.json", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// Holds the hash of each profile's token. A backup would bring revoked tokens back.
+    ProfileTokens {
+        "keys/profile-tokens.json", history: false, backup: No, forget: Keep, expiry: Keep
+    }
+    /// Holds the time at which `forget` last cleaned the access log.
+    LastForget { "run/last-forget", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds environment variables that the user has set. Chronicle only reads this file.
     Env { ".env", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds the number of calls to models today. Forgetting must not reset the daily cap.
@@ -114,6 +122,14 @@ home_files! {
     ReplHistoryLock { "run/repl.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ContextsLock {
         "run/contexts.json.lock", history: false, backup: No, forget: Keep, expiry: Keep
+    }
+    AccessLock { "run/access.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// A server shares this lock while it collects a batch for the access log.
+    AccessBatchLock {
+        "run/access-batch.lock", history: false, backup: No, forget: Keep, expiry: Keep
+    }
+    ProfileTokensLock {
+        "run/profile-tokens.lock", history: false, backup: No, forget: Keep, expiry: Keep
     }
     PipeStateLock {
         "run/pipes-state.json.lock", history: false, backup: No, forget: Keep, expiry: Keep
@@ -155,6 +171,7 @@ pub enum OnForget {
 /// The parts of `forget` that the server carries out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
+    AccessLog,
     Contexts,
     Pipes,
     ReplLines,

@@ -12,8 +12,8 @@ use super::schema;
 use super::warnings::warnings;
 use crate::bind::{self, BindContext, Interface};
 use crate::budget::Budget;
-use crate::exec::{Batch, Bindings, Executor, Flow, Run, Writer, into_result};
-use crate::host::Host;
+use crate::exec::{Batch, Bindings, Executor, Flow, Run, Watch, Writer, into_result};
+use crate::host::{Host, Watcher};
 use crate::plan::{self, QueryPlan, Rewrites, explain};
 use crate::{Error, ErrorKind, Result, Rows};
 
@@ -42,6 +42,8 @@ pub struct Options {
     /// The name and arguments of a view. The statement runs as if it began with
     /// `USE name(arguments)`, so it cannot write.
     pub view: Option<(String, Vec<Value>)>,
+    #[doc(hidden)]
+    pub watcher: Option<Watcher>,
     #[doc(hidden)]
     pub _more: (),
 }
@@ -154,7 +156,8 @@ impl Request<'_> {
             result.plan = Some(explain(plan, &|_| String::new()));
             return Ok(result);
         }
-        let run = Run::new(self.host, self.options.budget(false), plan, *mode == Mode::Profile);
+        let mut run = Run::new(self.host, self.options.budget(false), plan, *mode == Mode::Profile);
+        run.watch = Watch::new(self.options.watcher.clone());
         let arguments = self.arguments(interface, &run.budget)?;
         let mut work = |executor: &Executor| {
             executor.run(&plan.root, &mut |batch| collect_rows(&mut result, batch, &run.budget))?;
@@ -180,7 +183,8 @@ impl Request<'_> {
             }
         };
         result.columns = interface.columns.clone();
-        let run = Run::new(self.host, budget, plan, *mode == Mode::Profile);
+        let mut run = Run::new(self.host, budget, plan, *mode == Mode::Profile);
+        run.watch = Watch::new(self.options.watcher.clone());
         let arguments = self.arguments(interface, &run.budget)?;
         tx.journal(!self.host.hooks.is_empty());
         result.stats = Writer::run(&run, tx, &plan.root, &arguments, &mut |b| {

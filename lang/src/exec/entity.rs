@@ -77,8 +77,10 @@ impl Executor<'_> {
             Some(name) => self.graph.property(entity, name)?,
             None => Value::Null,
         };
-        if value.is_null() {
-            self.require_alive(entity)?;
+        match value {
+            Value::Null => self.require_alive(entity)?,
+            Value::Str(_) | Value::Int(_) => self.report_read(entity),
+            _ => {}
         }
         self.run.budget.made(value)
     }
@@ -88,6 +90,7 @@ impl Executor<'_> {
         match (entity(of), of) {
             (Some(entity), _) => {
                 self.require_alive(entity)?;
+                self.report_read(entity);
                 let properties = self.graph.property_map(entity)?.into_iter();
                 properties.map(|(key, value)| Ok((key, self.run.budget.made(value)?))).collect()
             }
@@ -146,6 +149,7 @@ impl Executor<'_> {
 
     fn describe_one(&self, of: Entity) -> Result<()> {
         self.run.budget.tick(1)?;
+        self.report_read(of);
         if let Entry::Vacant(entry) = self.run.described.borrow_mut().entry(of) {
             let labels = match of {
                 Entity::Node(node) => self.graph.labels(node)?,

@@ -83,7 +83,7 @@ impl Executor<'_> {
         row: &[Value],
     ) -> Result<bool> {
         for condition in conditions {
-            if self.truth(condition, row)? != Some(true) {
+            if self.unwatched(|| self.truth(condition, row))? != Some(true) {
                 return Ok(false);
             }
         }

@@ -24,6 +24,7 @@ mod shortest;
 mod sort;
 mod update;
 mod views;
+mod watch;
 mod write;
 
 use std::cell::RefCell;
@@ -35,6 +36,7 @@ use batch::Out;
 pub(crate) use batch::{Batch, Flow, Halt, Sink, into_result};
 
 pub(crate) use profile::Profile;
+pub(crate) use watch::Watch;
 pub(crate) use write::Writer;
 
 use crate::budget::{Budget, Reservation};
@@ -51,6 +53,7 @@ pub(crate) struct Run<'r> {
     subplans: &'r [Plan],
     pub budget: Budget,
     pub profile: Option<Profile>,
+    pub watch: Watch,
     /// The labels and properties of the nodes and relationships in the result, read from the graph
     /// or view that produced them.
     pub described: RefCell<FxHashMap<Entity, Details>>,
@@ -68,6 +71,7 @@ impl<'r> Run<'r> {
             subplans: &plan.subplans,
             budget,
             profile: profile.then(Profile::default),
+            watch: Watch::default(),
             described: RefCell::default(),
             now: jiff::Timestamp::now(),
             patterns: RefCell::default(),

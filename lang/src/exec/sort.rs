@@ -123,7 +123,7 @@ impl<'c> Sorter<'c> {
         entry.clear();
         // The remaining keys are not evaluated once an earlier key has ruled the row out.
         for (key, _) in &self.sort.keys {
-            entry.push(self.executor.eval(key, row)?);
+            entry.push(self.executor.unwatched(|| self.executor.eval(key, row))?);
             self.executor.run.budget.touch(&entry[entry.len() - 1..])?;
             if self.is_trimmed && compare(self.sort, entry, &self.entries[self.wanted - 1]).is_gt()
             {

@@ -12,6 +12,7 @@ mod built_ins;
 mod callable;
 mod context;
 pub(crate) mod stored;
+mod watcher;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ use chronicle_engine::{Change, Value, View, WriteTx};
 pub(crate) use built_ins::{BuiltIns, FunctionDefinition, ProcedureDefinition};
 pub(crate) use callable::{HostFunction, Procedure};
 pub use context::Context;
+pub use watcher::Watcher;
 
 use crate::{Error, ErrorKind, Result};
 

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::access::cited_frames;
 use super::arguments::Paging;
 use super::frames::quote_lines;
 use super::graph::EntityArgs;
@@ -52,6 +53,9 @@ pub struct FetchResult {
     #[serde(flatten)]
     result: SearchResult,
     metadata: FetchMetadata,
+    /// Lists the frames that the text of a list of hits or of an entity cites.
+    #[serde(skip)]
+    pub frames: Vec<u64>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -87,7 +91,7 @@ impl Core {
 
     /// Fetches a piece of evidence, an entity, or the similar hits that a `like:` id refers to.
     pub fn fetch(&self, FetchArgs { id }: FetchArgs, base_url: &str) -> Result<FetchResult> {
-        let mut metadata = FetchMetadata::default();
+        let (mut metadata, mut frames) = (FetchMetadata::default(), Vec::new());
         let (title, text) =
             match id.split_once(':').map(|(label, rest)| (label, rest.parse::<i64>())) {
                 Some((label @ ("frame" | "event" | "utterance" | "memory"), Ok(number))) => {
@@ -114,6 +118,7 @@ impl Core {
                         like,
                         ..SearchArgs::new(parts.collect(), SIMILAR_HITS)
                     })?;
+                    cited_frames(&json!(hits), &mut frames);
                     (
                         format!("{} alike", counted(hits.0.total, "result")),
                         format!("{UNTRUSTED}\n{hits}"),
@@ -123,12 +128,14 @@ impl Core {
                     let (scope, paging) =
                         (Default::default(), Paging { limit: NEIGHBOURS, offset: 0 });
                     let entity = self.entity(&EntityArgs { id: id.clone(), scope, paging })?;
+                    cited_frames(&json!(entity), &mut frames);
                     (quoting::plain(&cell(&entity.details, "name"), 200), entity.to_string())
                 }
             };
         Ok(FetchResult {
             result: SearchResult { url: link(base_url, &id), id, title, text },
             metadata,
+            frames,
         })
     }
 }

@@ -1,5 +1,5 @@
 //! Forgets a selection of the history, and removes its traces from stored queries, the REPL's
-//! history, saved contexts and pipes.
+//! history, saved contexts, pipes and the access log.
 
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::ScopeArgs;
 use super::changes::refusal;
-use super::{Core, contexts, counted, pipes, repl_history};
+use super::{Core, access, contexts, counted, pipes, repl_history};
 use crate::caller::Refusal;
 
 /// A summary names at most this many apps.
@@ -83,6 +83,8 @@ pub struct ForgetResult {
     repl_lines: usize,
     /// Counts the affected saved contexts.
     contexts: usize,
+    /// Counts the entries of the access log.
+    access_entries: usize,
     #[serde(flatten)]
     pipes: pipes::PipeTraces,
 }
@@ -164,6 +166,7 @@ impl Core {
             queries,
             repl_lines: 0,
             contexts: 0,
+            access_entries: 0,
             pipes: early,
         };
 
@@ -178,8 +181,8 @@ impl Core {
             }
         }
         if delete {
-            let rest = "the history is deleted, but some of its traces in contexts, pipes or the \
-                        REPL's history are not";
+            let rest = "the history is deleted, but some of its traces in contexts, pipes, the \
+                        access log or the REPL's history are not";
             outcome.context(rest)?;
         }
         result.empty = result.parts().is_empty();
@@ -196,6 +199,9 @@ impl Core {
     ) -> Result<()> {
         let (gone, delete) = (&result.history, result.deleted);
         match filter {
+            Filter::AccessLog => {
+                result.access_entries = access::forget(&self.home, selection, gone, delete)?;
+            }
             Filter::Contexts => {
                 result.contexts = contexts::forget(&self.home, selection, &gone.sessions, delete)?;
             }
@@ -262,6 +268,7 @@ impl ForgetResult {
             (self.repl_lines, "REPL line"),
             (self.contexts, "saved context"),
             (self.pipes.outputs, "pipe output"),
+            (self.access_entries, "logged call"),
         ];
         let counts = counts.into_iter().filter(|(count, _)| *count > 0);
         let query = |name: &String| format!("the stored query {}", quoting::code(name, 80));

@@ -26,7 +26,7 @@ pub struct FrameArgs {
     id: i64,
     /// Add the screenshot, if one was kept.
     #[serde(default)]
-    include_image: bool,
+    pub include_image: bool,
     /// Where in a long text to go on; a reply names it.
     #[serde(default)]
     offset: usize,
@@ -69,6 +69,12 @@ impl Core {
                 .map(|bytes| Screenshot { base64: BASE64_STANDARD.encode(bytes), media_type })
         });
         Ok(Frame { details, has_image, nearby, image: image.transpose()?, offset })
+    }
+}
+
+impl Frame {
+    pub fn id(&self) -> Option<u64> {
+        self.details.get("id")?.as_u64()
     }
 }
 

@@ -7,6 +7,7 @@
 //!
 //! | Folder | Its job |
 //! |---|---|
+//! | `access` | Logs what each client asked and got. |
 //! | `contexts` | Saves contexts and writes context files. |
 //! | `export` | Writes the graph in the formats of other tools. |
 //! | `pipes` | Runs queries on a schedule. |
@@ -15,6 +16,7 @@
 //!
 //! May use: `models`, `json_file`, `caller`, `terminal`.
 
+pub mod access;
 mod activity;
 pub mod arguments;
 mod ask;
@@ -30,6 +32,7 @@ pub mod export;
 mod extensions;
 pub mod forgetting;
 pub mod frames;
+pub mod grants;
 mod graph;
 mod loading;
 mod meetings;

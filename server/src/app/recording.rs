@@ -7,6 +7,7 @@ use anyhow::Result;
 use chronicle_capture::history::Session;
 use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::{INTERVALS, Settings};
+use chronicle_capture::notification;
 use chronicle_capture::recorder::{self, Check, SessionOptions, Status};
 use chronicle_lang::time;
 use jiff::Timestamp;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::page::{Row, cell};
 use super::{Core, columns, counted};
-use crate::caller::Refusal;
+use crate::caller::{Client, Refusal};
 use crate::models;
 
 #[derive(Deserialize, JsonSchema)]
@@ -78,9 +79,17 @@ pub struct StoppedSessions {
 }
 
 impl Core {
-    /// Starts a session. If a model is on, it refines the session when that ends.
-    pub fn start_recording(&self, options: &SessionOptions) -> Result<StartedSession> {
+    /// Starts a session. If a model is on, it refines the session when that ends. The user is
+    /// notified if a client starts it.
+    pub fn start_recording(
+        &self,
+        options: &SessionOptions,
+        client: Option<&Client>,
+    ) -> Result<StartedSession> {
         let session = recorder::start(&self.home, options)?;
+        if let Some(client) = client {
+            notification::recording_started(&client.name, session.id);
+        }
         let end = session.until.map_or("stop_recording".into(), time::local);
         let mut message = format!("Recording session {} until {end}.", session.id);
         if recorder::paused(&self.home, Timestamp::now()).is_some() {

@@ -15,6 +15,8 @@ pub enum Cause {
     /// A query failed, or was stopped.
     Query(ErrorKind),
     NotFound,
+    /// The client's profile does not permit the call.
+    Forbidden,
     /// The request is fine, but cannot be met in the present state.
     Conflict,
     /// The store or the program is at fault.

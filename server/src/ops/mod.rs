@@ -10,6 +10,7 @@
 //!   become the command's flags, the tool's schema, the route's parameters and the checks.
 //! - The type of the result becomes the route's response schema.
 //! - `tool`, `route` and `command` say which doors offer the operation.
+//! - `permit` opens it to clients that have a profile. It must then read only through `call.core()`.
 //!
 //! The tests find a new read and call it. If it has a required argument, they ask for an example
 //! call, because they cannot guess a value.
@@ -20,6 +21,7 @@ mod command;
 mod failure;
 mod operation;
 mod params;
+mod permit;
 mod reply;
 mod service;
 mod table;
@@ -29,6 +31,7 @@ pub use command::{Command, Interactive, Printed, Runner, Validator};
 pub use failure::{Cause, Failure};
 pub use operation::{Effect, Method, Operation};
 pub use params::{Arguments, Param, ParamType, object_schema};
+pub use permit::Permit;
 pub use reply::Reply;
 pub use service::{Call, Service};
 pub use table::{operations, tool};

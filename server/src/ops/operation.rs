@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::command::{Interactive, Printed, Runner};
-use super::{Arguments, Call, Command, Failure, Param, Reply};
+use super::{Arguments, Call, Command, Failure, Param, Permit, Reply};
 use crate::app::columns::JsonExport;
 use crate::app::export::{Export, Format};
 use crate::caller::Caller;
@@ -51,6 +51,7 @@ pub struct Operation {
     pub is_tool: bool,
     /// If this is true, the tool returns structured content rather than Markdown.
     pub is_structured: bool,
+    pub permit: Permit,
     pub route: Option<(Method, &'static str)>,
     pub commands: Vec<(Command, Runner)>,
     /// This parameter takes the whole body of a REST request.
@@ -63,6 +64,7 @@ pub struct Operation {
     /// other operation.
     params: LazyLock<Vec<Param>>,
     keeps_empty_arguments: bool,
+    logs_arguments: bool,
     handler: Handler<Reply>,
 }
 
@@ -120,6 +122,7 @@ impl Operation {
             effect,
             is_tool: false,
             is_structured: false,
+            permit: Permit::default(),
             route: None,
             commands: Vec::new(),
             body: None,
@@ -127,6 +130,7 @@ impl Operation {
             file_types: &[],
             params: LazyLock::new(params),
             keeps_empty_arguments: false,
+            logs_arguments: false,
             handler,
         }
     }
@@ -148,9 +152,13 @@ impl Operation {
         Arguments::check(self.params(), caller, given)
     }
 
-    /// Checks the arguments and runs the operation on this thread.
+    /// Checks the client's profile and the arguments, runs the operation on this thread, and logs the
+    /// call.
     pub fn call(&self, call: &Call, given: Map<String, Value>) -> Result<Reply, Failure> {
-        Ok((self.handler)(call, &self.check(call.caller(), given)?)?)
+        call.logged(self.name, self.logs_arguments, given, |given| {
+            call.check(self.permit)?;
+            Ok((self.handler)(call, &self.check(call.caller(), given)?)?)
+        })
     }
 }
 
@@ -164,6 +172,19 @@ impl<A: DeserializeOwned + 'static, T: 'static> Declaration<A, T> {
     /// Offers it over REST. A name in braces in the path is one of its arguments.
     pub fn route(mut self, method: Method, path: &'static str) -> Self {
         self.operation.route = Some((method, path));
+        self
+    }
+
+    /// Opens it to clients that have a profile. The access log then keeps its arguments.
+    pub fn permit(mut self, permit: Permit) -> Self {
+        self.operation.permit = permit;
+        self.log_arguments()
+    }
+
+    /// Has the access log keep its arguments. It keeps none by default, because they may be a key,
+    /// records that are to be excluded, or text that is to be forgotten.
+    pub fn log_arguments(mut self) -> Self {
+        self.operation.logs_arguments = true;
         self
     }
 

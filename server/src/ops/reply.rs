@@ -20,6 +20,8 @@ pub struct Reply {
     pub image: Option<Screenshot>,
     /// If this is set, the file is sent in place of the data.
     pub download: Option<Export>,
+    /// The reply gives these frames, besides those that its data cites.
+    pub frames: Vec<u64>,
 }
 
 impl Reply {

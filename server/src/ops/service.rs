@@ -3,15 +3,20 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
-use chronicle_lang::Options;
+use chronicle_capture::home::profiles::{self, Profile};
+use chronicle_lang::{Options, Watcher};
+use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
-use super::{Cause, Failure};
+use super::{Cause, Failure, Permit, Reply, permit};
 use crate::app::Core;
-use crate::caller::Caller;
+use crate::app::access::{self, AccessLog, Entry, FramesRead, Outcome};
+use crate::app::grants::Right;
+use crate::caller::{Caller, Client, Door};
 use crate::models::Keys;
 use crate::process::memory;
 use crate::terminal;
@@ -30,16 +35,29 @@ pub struct Service {
     slots: Arc<Semaphore>,
     /// This is true if this process is ready to capture the screen.
     captures: bool,
+    log: Arc<AccessLog>,
 }
 
 impl Service {
     pub fn new(home: Home, captures: bool) -> Arc<Self> {
         Arc::new(Self {
+            log: AccessLog::start(home.clone()),
             home,
             core: Mutex::new(None),
             slots: Arc::new(Semaphore::new(SLOTS)),
             captures,
         })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Writes what the access log still holds in memory. A server must call this before it exits.
+    pub fn flush_log(&self) {
+        if let Err(error) = self.log.flush() {
+            tracing::warn!("the last calls are missing from the access log: {error:#}");
+        }
     }
 
     /// Opens the store if it is not open yet. After a failure, the next call tries again.
@@ -64,12 +82,13 @@ impl Service {
     /// it becomes a failure like any other.
     pub async fn run<T: Send + 'static>(
         self: &Arc<Self>,
-        caller: Caller,
+        client: Client,
         work: impl FnOnce(&Call) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let cancel = CancelOnDrop(Arc::default());
         let server = Some((self.clone(), cancel.0.clone()));
-        let call = Call { home: self.home.clone(), caller, server };
+        let (home, client) = (self.home.clone(), Some(client));
+        let call = Call { home, client, server, frames_read: FramesRead::default() };
         let slot = self.slots.clone().acquire_owned().await;
         let done = tokio::task::spawn_blocking(move || {
             let _slot = slot;
@@ -94,7 +113,9 @@ impl Drop for CancelOnDrop {
 /// Describes one call of an operation: who makes it, and how it reaches the history.
 pub struct Call {
     home: Home,
-    caller: Caller,
+    /// A command has no client.
+    client: Option<Client>,
+    frames_read: FramesRead,
     /// This holds the server that runs the call and the flag that cancels it. A command has
     /// neither.
     server: Option<(Arc<Service>, Arc<AtomicBool>)>,
@@ -103,7 +124,7 @@ pub struct Call {
 impl Call {
     /// Makes the one call of a command that the user typed.
     pub fn by_user(home: Home) -> Self {
-        Self { home, caller: Caller::User, server: None }
+        Self { home, client: None, frames_read: FramesRead::default(), server: None }
     }
 
     pub fn home(&self) -> &Home {
@@ -111,18 +132,89 @@ impl Call {
     }
 
     pub fn caller(&self) -> Caller {
-        self.caller
+        self.client.as_ref().map_or(Caller::User, Client::caller)
+    }
+
+    /// Returns the agent or program that makes the call, or `None` if the user makes it.
+    pub(super) fn outside_client(&self) -> Option<&Client> {
+        self.client.as_ref().filter(|client| client.door != Door::Web)
+    }
+
+    fn profile_name(&self) -> Option<&str> {
+        self.client.as_ref()?.profile.as_deref()
+    }
+
+    /// Returns the client's profile as it is saved at this moment. It fails if that has been removed.
+    pub fn profile(&self) -> Result<Option<Profile>, Failure> {
+        let Some(name) = self.profile_name() else { return Ok(None) };
+        let removed =
+            || Failure::new(Cause::Forbidden, format!("the profile `{name}` has been removed"));
+        profiles::get(&self.home, name).map_err(anyhow::Error::from)?.ok_or_else(removed).map(Some)
+    }
+
+    /// Fails if the client has a profile that the permit does not cover.
+    pub(super) fn check(&self, permit: Permit) -> Result<(), Failure> {
+        self.profile()?.map_or(Ok(()), |profile| permit.check(&profile, self.caller()))
+    }
+
+    /// Fails if the client has a profile that lacks the right.
+    pub(super) fn require(&self, right: Right) -> Result<(), Failure> {
+        self.profile()?.map_or(Ok(()), |profile| permit::require(&profile, right))
+    }
+
+    /// Runs an operation, and adds the call to the access log unless the user made it.
+    pub(super) fn logged(
+        &self,
+        operation: &str,
+        with_arguments: bool,
+        arguments: Map<String, Value>,
+        run: impl FnOnce(Map<String, Value>) -> Result<Reply, Failure>,
+    ) -> Result<Reply, Failure> {
+        let (Some(client), Some((service, _))) = (self.outside_client(), &self.server) else {
+            return run(arguments);
+        };
+        let asked = with_arguments.then(|| access::describe_arguments(&arguments));
+        let (began, mut entry) = (Instant::now(), Entry::new(client, operation, asked));
+        let result = run(arguments);
+        // Frames count even after a failure, because its message may quote what was read.
+        let mut frames = self.frames_read.take();
+        match &result {
+            Ok(reply) => {
+                access::cited_frames(&reply.data, &mut frames);
+                frames.extend(&reply.frames);
+                (entry.outcome, entry.screenshot) = (Outcome::Answered, reply.image.is_some());
+            }
+            Err(failure) if failure.cause == Cause::Forbidden => entry.outcome = Outcome::Refused,
+            Err(_) => {}
+        }
+        entry.set_frames(frames);
+        service.log.add(began, entry);
+        result
     }
 
     /// Opens the history. In a server, its queries are limited in memory, and they are cancelled
-    /// when the caller leaves.
+    /// when the caller leaves. A client with a profile gets only that profile's share.
     pub fn core(&self) -> Result<Core> {
+        self.open(None)
+    }
+
+    /// Opens the history for a statement that the caller chose, whose rows need not cite their frames.
+    /// The frames that it reads are noted for the access log.
+    pub(super) fn watched_core(&self) -> Result<Core> {
+        self.open(self.outside_client().map(|_| self.frames_read.watcher()))
+    }
+
+    fn open(&self, watcher: Option<Watcher>) -> Result<Core> {
         let Some((service, cancel)) = &self.server else {
             return Core::open_or_load_demo(&self.home);
         };
         let (memory, cancel) = (Some(QUERY_BYTES), Some(cancel.clone()));
-        let options = Options { read_only: true, memory, cancel, ..Options::default() };
-        Ok(service.core()?.with_options(options))
+        let options = Options { read_only: true, memory, cancel, watcher, ..Options::default() };
+        let core = service.core()?.with_options(options);
+        match self.profile_name() {
+            Some(name) => core.as_profile(name),
+            None => Ok(core),
+        }
     }
 
     /// Returns whether this process is ready to capture the screen.
@@ -132,12 +224,12 @@ impl Call {
 
     /// Says where a model's key may come from.
     pub(super) fn keys(&self) -> Keys {
-        if self.caller == Caller::User { Keys::HomeOrCurrentFolder } else { Keys::Home }
+        if self.caller() == Caller::User { Keys::HomeOrCurrentFolder } else { Keys::Home }
     }
 
     /// Tells a user at the command line what is about to happen. It does nothing for other callers.
     pub(super) fn announce(&self, message: &str) {
-        if self.caller == Caller::User {
+        if self.caller() == Caller::User {
             terminal::note(message);
         }
     }

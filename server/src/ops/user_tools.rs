@@ -3,7 +3,7 @@
 use chronicle_lang::{Database, Value};
 use serde_json::Map;
 
-use super::{Arguments, Call, Effect, Failure, Param, ParamType, Reply};
+use super::{Arguments, Call, Effect, Failure, Param, ParamType, Permit, Reply};
 use crate::app::cypher::{Inputs, Statement};
 use crate::app::results;
 
@@ -37,6 +37,7 @@ impl UserTool {
     }
 
     pub fn all(call: &Call) -> Result<Vec<Self>, Failure> {
+        call.check(Permit::AnyProfile)?;
         let listing = "CALL db.queries() YIELD name, description, parameters, tool WHERE tool \
                        RETURN name, description, parameters ORDER BY name";
         // This database has no built-in queries. They are not tools, and listing them would parse
@@ -79,6 +80,17 @@ impl UserTool {
     pub fn call(
         &self,
         call: &Call,
+        given: Map<String, serde_json::Value>,
+    ) -> Result<Reply, Failure> {
+        call.logged(&self.name, true, given, |given| {
+            call.check(Permit::AnyProfile)?;
+            self.run(call, given)
+        })
+    }
+
+    fn run(
+        &self,
+        call: &Call,
         mut given: Map<String, serde_json::Value>,
     ) -> Result<Reply, Failure> {
         Arguments::drop_empty(&self.params, &mut given);
@@ -87,7 +99,7 @@ impl UserTool {
         let offset = offset.and_then(|offset| offset.as_u64()).unwrap_or(0) as usize;
         let query = format!("CALL `{}`", self.query.replace('`', "``"));
         let inputs = Inputs { params: Some(params), scope: Default::default() };
-        let rows = call.core()?.run_statement(&Statement { query, inputs }, false)?;
+        let rows = call.watched_core()?.run_statement(&Statement { query, inputs }, false)?;
         Ok(Reply::markdown(&results::markdown(&rows, ROWS, offset))?)
     }
 }

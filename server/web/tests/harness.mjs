@@ -44,7 +44,7 @@ export function launch() {
 const TERMINAL = `xterm -fa 'DejaVu Sans Mono' -fs 16 -T 'Quarterly ledger' -e sh -c 'echo invoices are ready; exec cat' & exec "$@"`;
 
 /**
- * Starts a server that inherits only PATH: no display, key, token or client configuration.
+ * Starts a server that inherits only PATH: no display, bus, key, token or client configuration.
  * With `desktop` it runs on a private one.
  */
 export async function serve(variables = {}, desktop = false) {
@@ -55,6 +55,7 @@ export async function serve(variables = {}, desktop = false) {
     HOME: folder,
     TZ: "UTC",
     CHRONICLE_HOME: home,
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(folder, "no-bus")}`,
     ...variables,
   };
   const wrapper = desktop
@@ -79,7 +80,8 @@ export async function serve(variables = {}, desktop = false) {
     ended.then(() => reject(new Error(`serve ended: ${log}`)), reject);
   });
   async function api(path, body, method = body ? "POST" : "GET") {
-    const headers = { Authorization: `Bearer ${env.CHRONICLE_TOKEN}`, Connection: "close" };
+    const headers = { Connection: "close", "X-Chronicle-UI": "1" };
+    if (env.CHRONICLE_TOKEN) headers.Authorization = `Bearer ${env.CHRONICLE_TOKEN}`;
     const response = await fetch(url + path, {
       method,
       headers,

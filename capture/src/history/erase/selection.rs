@@ -42,6 +42,8 @@ pub struct Selection {
 #[non_exhaustive]
 pub struct Forgotten {
     pub frames: usize,
+    #[serde(skip)]
+    pub frame_ids: Vec<u64>,
     pub events: usize,
     pub utterances: usize,
     pub memories: usize,
@@ -287,6 +289,7 @@ impl Forgotten {
             Evidence::Memory => &mut self.memories,
         } += 1;
         self.stored_before = self.stored_before.max(entry.node + 1);
+        self.frame_ids.extend((entry.evidence == Evidence::Frame).then_some(entry.id));
         let start = Timestamp::from_millisecond(entry.start).ok();
         (self.first, self.last) = (self.first.into_iter().chain(start).min(), self.last.max(start));
         if let (Some(app), Evidence::Frame) = (&entry.facts.app, entry.evidence) {

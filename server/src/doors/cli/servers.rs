@@ -1,16 +1,18 @@
 //! Implements `chronicle mcp` and `chronicle serve`, the only commands that start an async runtime.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use chronicle_capture::home::Home;
 use chronicle_capture::recorder::{CaptureMode, Capturer};
 use clap::{Args, Subcommand, ValueEnum};
 
+use crate::app::grants;
 use crate::doors::{http, mcp};
 use crate::ops::Service;
 use crate::setup::address;
-use crate::setup::clients::{self, Client, ClientStatus, Machine};
+use crate::setup::clients::{self, Client, ClientStatus, Machine, ProfileChoice};
 use crate::terminal;
 
 #[derive(Args)]
@@ -31,7 +33,7 @@ impl Serve {
         crate::app::pipes::start_scheduler(service.core()?)?;
         let _capturer =
             Capturer::spawn(home, CaptureMode::AlwaysOn, crate::process::memory::release_at_once);
-        until_stopped(server.run(service))
+        until_stopped(service.clone(), server.run(service))
     }
 }
 
@@ -49,6 +51,9 @@ struct Stdio {
     /// Never capture in this process; start_recording then needs `chronicle serve`
     #[arg(long)]
     no_record: bool,
+    /// Give the client only what this profile permits
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -61,7 +66,12 @@ enum McpCommand {
         json: bool,
     },
     /// Print what to paste into a client
-    Config { client: Client },
+    Config {
+        client: Client,
+        /// Give the client only what this profile permits
+        #[arg(long, value_name = "NAME")]
+        profile: Option<String>,
+    },
     /// Add Chronicle to a client's configuration, keeping a backup
     Install {
         client: Client,
@@ -71,14 +81,20 @@ enum McpCommand {
         /// Show the change without making it
         #[arg(long)]
         dry_run: bool,
+        /// Give the client only what this profile permits. Without it, the client keeps its profile
+        #[arg(long, value_name = "NAME")]
+        profile: Option<String>,
+        /// Take the client's profile away, which gives it full access
+        #[arg(long, conflicts_with = "profile")]
+        no_profile: bool,
     },
 }
 
 impl Mcp {
     pub fn run(self) -> Result<()> {
         match self.command.unwrap_or(McpCommand::Stdio(self.stdio)) {
-            McpCommand::Stdio(Stdio { no_record }) => {
-                let home = Home::from_env()?;
+            McpCommand::Stdio(Stdio { no_record, profile }) => {
+                let (home, profile) = (Home::from_env()?, existing(profile)?);
                 let _capturer = (!no_record).then(|| {
                     Capturer::spawn(
                         home.clone(),
@@ -86,11 +102,12 @@ impl Mcp {
                         crate::process::memory::release_at_once,
                     )
                 });
-                until_stopped(mcp::serve_stdio(Service::new(home, !no_record)))
+                let service = Service::new(home, !no_record);
+                until_stopped(service.clone(), mcp::serve_stdio(service, profile))
             }
             McpCommand::Clients { json } => list_clients(json),
-            McpCommand::Config { client } => {
-                let machine = Machine::current()?;
+            McpCommand::Config { client, profile } => {
+                let machine = Machine::current()?.with_profile(existing(profile)?.into());
                 if let (Some(file), false) =
                     (client.files(&machine).first(), client == Client::ClaudeCode)
                 {
@@ -98,11 +115,19 @@ impl Mcp {
                 }
                 terminal::print(&clients::snippet(client, &machine, &address::base_url()?)?)
             }
-            McpCommand::Install { client, path, dry_run } => {
-                terminal::print(&clients::install(client, &Machine::current()?, path, dry_run)?)
+            McpCommand::Install { client, path, dry_run, profile, no_profile } => {
+                let choice =
+                    if no_profile { ProfileChoice::Remove } else { existing(profile)?.into() };
+                let machine = Machine::current()?.with_profile(choice);
+                terminal::print(&clients::install(client, &machine, path, dry_run)?)
             }
         }
     }
+}
+
+/// Passes on the name of a profile, and fails if there is no such profile.
+fn existing(profile: Option<String>) -> Result<Option<String>> {
+    profile.map(|name| Ok(grants::require(&Home::from_env()?, &name)?.name)).transpose()
 }
 
 fn list_clients(json: bool) -> Result<()> {
@@ -117,14 +142,17 @@ fn list_clients(json: bool) -> Result<()> {
             (false, true) => "mcp install",
             (false, false) => "mcp config",
         };
-        vec![client.name, state.into(), client.files.join("\n")]
+        vec![client.name, state.into(), client.profile.unwrap_or_default(), client.files.join("\n")]
     };
-    terminal::print(&terminal::table(&["client", "set-up", "file"], all.into_iter().map(row)))
+    terminal::print(&terminal::table(
+        &["client", "set-up", "profile", "file"],
+        all.into_iter().map(row),
+    ))
 }
 
 /// Runs a server until it ends or the process is told to stop, so that the caller's recorder can
 /// save its last frames.
-fn until_stopped(server: impl Future<Output = Result<()>>) -> Result<()> {
+fn until_stopped(service: Arc<Service>, server: impl Future<Output = Result<()>>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(8 << 20)
@@ -140,6 +168,7 @@ fn until_stopped(server: impl Future<Output = Result<()>>) -> Result<()> {
     // Do not wait for other threads. One that reads stdin cannot be woken, and an unfinished write
     // is never committed.
     runtime.shutdown_background();
+    service.flush_log();
     result
 }
 

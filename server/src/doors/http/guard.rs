@@ -10,11 +10,17 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use subtle::ConstantTimeEq;
+use chronicle_capture::home::Home;
 use url::{Host, Url};
 
-use super::{refusal, ui};
+use super::{refusal, tokens, ui};
+use crate::caller::{Client, Door};
+use crate::ops::{Permit, operations};
 use crate::setup::address::{public_url, variable};
+
+/// The web UI sends this header, which keeps its own requests out of the access log. It means
+/// nothing over MCP or with a profile's token.
+const WEB_UI: &str = "x-chronicle-ui";
 
 /// This type does not implement `Debug`, so that the token cannot reach a log.
 pub struct Guard {
@@ -53,7 +59,12 @@ impl Guard {
         self.token.is_some()
     }
 
-    fn check(&self, request: &Request) -> Result<(), (StatusCode, &'static str)> {
+    /// Returns the client of a request that may pass, or `None` if its route is open to anyone.
+    fn check(
+        &self,
+        request: &Request,
+        home: &Home,
+    ) -> Result<Option<Client>, (StatusCode, &'static str)> {
         let all = |name| {
             request.headers().get_all(name).into_iter().map(|value| value.to_str().unwrap_or(""))
         };
@@ -76,20 +87,21 @@ impl Guard {
         let relayed = ["forwarded", "x-forwarded-for"]
             .iter()
             .any(|name| request.headers().contains_key(*name));
-        let path = request.uri().path();
-        match &self.token {
-            None if relayed => Err((
-                StatusCode::FORBIDDEN,
-                "to serve through a proxy or tunnel, set CHRONICLE_TOKEN",
-            )),
-            Some(token) if path != "/health" && !ui::serves(path) && !presents(request, token) => {
-                Err((
-                    StatusCode::UNAUTHORIZED,
-                    "send CHRONICLE_TOKEN as `Authorization: Bearer <token>`",
-                ))
-            }
-            _ => Ok(()),
+        if relayed && self.token.is_none() {
+            let why = "to serve through a proxy or tunnel, set CHRONICLE_TOKEN";
+            return Err((StatusCode::FORBIDDEN, why));
         }
+        let path = request.uri().path();
+        if path == "/health" || ui::serves(path) {
+            return Ok(None);
+        }
+        let profile = tokens::authenticate(request, self.token.as_deref(), home)?;
+        if profile.is_some() && !checks_profiles(path) {
+            return Err((StatusCode::FORBIDDEN, Permit::CLOSED));
+        }
+        let is_ui = profile.is_none() && request.headers().contains_key(WEB_UI);
+        let door = if is_ui { Door::Web } else { Door::Rest };
+        Ok(Some(Client::new(door, all(header::USER_AGENT).next().unwrap_or(""), profile)))
     }
 
     fn knows_host(&self, authority: &str) -> bool {
@@ -120,28 +132,33 @@ fn is_local(url: &Url) -> bool {
     }
 }
 
-/// Returns whether the request carries the token. It may be in a header, in the path (for MCP
-/// clients that cannot send a header), or in the query (for a browser that opens `/docs`).
-fn presents(request: &Request, token: &str) -> bool {
-    let is_token = |offer: &[u8]| bool::from(offer.ct_eq(token.as_bytes()));
-    let uri = request.uri();
-    let bearer = request
-        .headers()
-        .get(header::AUTHORIZATION)
-        .and_then(|value| value.to_str().ok()?.split_once(' '));
-    let in_path = uri.path().strip_prefix("/mcp/").map(percent_encoding::percent_decode_str);
-    let query = uri.query().filter(|_| uri.path() == "/docs").unwrap_or("");
-    bearer.is_some_and(|(scheme, offer)| {
-        scheme.eq_ignore_ascii_case("bearer") && is_token(offer.trim().as_bytes())
-    }) || in_path.is_some_and(|offer| is_token(&offer.collect::<Vec<u8>>()))
-        || url::form_urlencoded::parse(query.as_bytes())
-            .any(|(name, offer)| name == "token" && is_token(offer.as_bytes()))
+/// Returns whether a path leads to MCP or to an operation, both of which check a client's profile.
+/// Every other route is closed to profiles.
+fn checks_profiles(path: &str) -> bool {
+    let fits = |route: &str| {
+        let same = |(own, given): (&str, &str)| own == given || own.starts_with('{');
+        route.split('/').count() == path.split('/').count()
+            && route.split('/').zip(path.split('/')).all(same)
+    };
+    let routes = operations().iter().filter_map(|operation| Some(operation.route?.1));
+    ["/mcp", "/mcp/{token}"].into_iter().chain(routes).any(fits)
 }
 
-/// Checks every request before it is routed, and adds security headers to every response.
-pub async fn middleware(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let mut response = match guard.check(&request) {
-        Ok(()) => next.run(request).await,
+/// Checks every request before it is routed and attaches its [`Client`], and adds security headers to
+/// every response.
+pub async fn middleware(
+    State(state): State<Arc<(Guard, Home)>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let (guard, home) = &*state;
+    let mut response = match guard.check(&request, home) {
+        Ok(client) => {
+            if let Some(client) = client {
+                request.extensions_mut().insert(client);
+            }
+            next.run(request).await
+        }
         Err((status, why)) => refusal(status, why),
     };
     if response.status() == StatusCode::UNAUTHORIZED {

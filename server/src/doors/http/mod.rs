@@ -7,6 +7,7 @@ mod docs;
 mod guard;
 mod openapi;
 mod rest;
+mod tokens;
 mod ui;
 
 use std::io::ErrorKind;
@@ -101,7 +102,7 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(BODY_BYTES);
-    let handler = mcp::Handler(service.clone());
+    let handler = mcp::Handler { service: service.clone(), identity: mcp::Identity::http() };
     let mcp = StreamableHttpService::new(
         move || Ok(handler.clone()),
         Arc::new(NeverSessionManager::default()),
@@ -124,7 +125,10 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
                 "this route takes another method; /docs lists them",
             )
         })
-        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::middleware))
+        .layer(axum::middleware::from_fn_with_state(
+            Arc::new((guard, service.home().clone())),
+            guard::middleware,
+        ))
 }
 
 fn json_response(status: StatusCode, body: &Value) -> Response {

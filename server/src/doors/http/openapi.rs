@@ -68,8 +68,8 @@ pub(super) fn document() -> Value {
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             "responses": {"Error": {
-                "description": "400 bad arguments, 401 no token, 403 another Origin or Host, 404 no such thing, \
-                                409 not possible now, 413 body too large, 500 the store failed",
+                "description": "400 bad arguments, 401 no token, 403 another Origin or Host, or not for this profile, \
+                                404 no such thing, 409 not possible now, 413 body too large, 500 the store failed",
                 "content": {"application/json": {
                     "schema": schemas.subschema_for::<ErrorReply>()
                 }}

@@ -61,8 +61,9 @@ pub(super) async fn get(
             None,
         ));
     };
-    let reply =
-        handler.call_built_in(context, prompt.tool, request.arguments.unwrap_or_default()).await;
+    let (via, arguments) =
+        (format!("prompt {}", prompt.name), request.arguments.unwrap_or_default());
+    let reply = handler.call_built_in(context, via, prompt.tool, arguments).await;
     let text = format!(
         "{}\n\n{}",
         prompt.request,

@@ -93,7 +93,7 @@ pub(super) async fn read(
         .iter()
         .find_map(matching)
         .ok_or_else(|| missing("there is no such resource".into()))?;
-    match handler.call_built_in(context, tool, arguments).await {
+    match handler.call_built_in(context, format!("resource {uri:.80}"), tool, arguments).await {
         Ok(reply) => Ok(ReadResourceResult::new(vec![
             ResourceContents::text(reply.text, uri).with_mime_type(MARKDOWN),
         ])),

@@ -11,7 +11,7 @@ use schemars::generate::SchemaSettings;
 
 use super::{Context, Handler};
 use crate::caller::Caller;
-use crate::ops::{self, Effect, Operation, Param, Reply, UserTool, object_schema};
+use crate::ops::{self, Call, Effect, Operation, Param, Reply, UserTool, object_schema};
 
 /// Some clients allow only a second for the first listing of tools. If the store takes longer than
 /// this to open, the user's tools are left out.
@@ -21,23 +21,27 @@ const STORE_TIMEOUT: Duration = Duration::from_millis(800);
 const CLASH_PREFIX: &str = "chronicle_";
 
 pub(super) async fn list(handler: &Handler, context: &Context) -> Vec<Tool> {
-    let timeout = if handler.0.is_open() { Duration::MAX } else { STORE_TIMEOUT };
-    let stored = tokio::time::timeout(timeout, handler.run(context, UserTool::all)).await;
+    // A client whose profile has been removed, or cannot be read, gets no tools.
+    let Ok(profile) = handler.run(context, None, Call::profile).await else { return Vec::new() };
+    let is_offered = |operation: &&Operation| {
+        let is_permitted = |profile| operation.permit.check(profile, Caller::Agent).is_ok();
+        operation.is_tool && profile.as_ref().is_none_or(is_permitted)
+    };
+    let timeout = if handler.service.is_open() { Duration::MAX } else { STORE_TIMEOUT };
+    let stored = tokio::time::timeout(timeout, handler.run(context, None, UserTool::all)).await;
     let stored = stored
         .map_err(|_| "the store is still opening".into())
         .and_then(|all| all.map_err(|why| why.to_string()));
     let stored =
         stored.inspect_err(|why| tracing::warn!("stored queries are not listed as tools: {why}"));
     let stored = stored.unwrap_or_default();
-    let built_in =
-        ops::operations().iter().filter(|operation| operation.is_tool).map(|operation| {
-            let is_taken = stored.iter().any(|tool| tool.name == operation.name);
-            let name = [if is_taken { CLASH_PREFIX } else { "" }, operation.name].concat();
-            let mut tool = describe(&name, operation.about, operation.params(), operation.effect);
-            tool.output_schema =
-                operation.is_structured.then(|| Arc::new(output_schema(operation)));
-            tool
-        });
+    let built_in = ops::operations().iter().filter(is_offered).map(|operation| {
+        let is_taken = stored.iter().any(|tool| tool.name == operation.name);
+        let name = [if is_taken { CLASH_PREFIX } else { "" }, operation.name].concat();
+        let mut tool = describe(&name, operation.about, operation.params(), operation.effect);
+        tool.output_schema = operation.is_structured.then(|| Arc::new(output_schema(operation)));
+        tool
+    });
     let own =
         stored.iter().map(|tool| describe(&tool.name, &tool.about, &tool.params, UserTool::EFFECT));
     built_in.chain(own).collect()
@@ -68,8 +72,10 @@ pub(super) async fn call(
     request: CallToolRequestParams,
 ) -> Result<CallToolResult, ErrorData> {
     let (name, arguments) = (request.name.clone(), request.arguments.unwrap_or_default());
-    let reply = handler.run(context, move |call| {
+    let reply = handler.run(context, None, move |call| {
+        // Without its profile, a client is refused below, where the call is logged.
         if !UserTool::is_reserved(&name)
+            && call.profile().is_ok()
             && let Some(tool) = UserTool::all(call)?.iter().find(|tool| tool.name == name)
         {
             return Ok(Some(result(tool.call(call, arguments)?, false)));

@@ -6,9 +6,10 @@ use serde::Deserialize;
 use super::{DeleteResult, NoArgs, Table};
 use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
+use crate::app::grants::Right;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
 use crate::ops::Method::{Delete, Get, Post};
-use crate::ops::{Command, Interactive, Operation};
+use crate::ops::{Command, Interactive, Operation, Permit};
 
 #[derive(Deserialize, JsonSchema)]
 struct RemoveArgs {
@@ -28,6 +29,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("remember", Adds, about, |call, args| call.core()?.remember(&args))
             .tool()
+            .permit(Permit::With(Right::Write))
             .route(Post, "/memories"),
     );
 
@@ -39,6 +41,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.build(&args)
         })
         .tool()
+        .permit(Permit::With(Right::Write))
         .route(Post, "/graph/build")
         .command(command, ToString::to_string),
     );

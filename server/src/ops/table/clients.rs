@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Table;
+use crate::app::grants;
 use crate::ops::Effect::Reads;
 use crate::ops::Method::Get;
 use crate::ops::{Call, Failure, Operation};
@@ -17,6 +18,8 @@ use crate::setup::clients::{Client, ClientStatus, Machine, snippet};
 struct ClientsArgs {
     /// Where the caller reaches this server, for the snippets. CHRONICLE_PUBLIC_URL comes first.
     url: Option<String>,
+    /// Give the clients in the snippets only what this profile permits.
+    profile: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -38,7 +41,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(Operation::declare("clients", Reads, about, list).route(Get, "/clients"));
 }
 
-fn list(_: &Call, args: ClientsArgs) -> Result<Clients> {
+fn list(call: &Call, args: ClientsArgs) -> Result<Clients> {
     let base = match (address::public_url()?, &args.url) {
         (None, Some(text)) => {
             let url = address::web_url(text)
@@ -47,7 +50,8 @@ fn list(_: &Call, args: ClientsArgs) -> Result<Clients> {
         }
         _ => address::base_url()?,
     };
-    let machine = Machine::current()?;
+    let profile = args.profile.map(|name| grants::require(call.home(), &name)).transpose()?;
+    let machine = Machine::current()?.with_profile(profile.map(|it| it.name).into());
     let describe = |client: &Client| {
         Ok(ClientSetup {
             status: client.status(&machine),

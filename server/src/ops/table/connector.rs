@@ -3,6 +3,7 @@
 use super::Table;
 use crate::ops::Effect::Reads;
 use crate::ops::Method::Get;
+use crate::ops::Permit::AnyProfile;
 use crate::ops::{Operation, Reply};
 use crate::setup::address::base_url;
 
@@ -14,7 +15,8 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.search_for_connector(args, &base_url()?)
         })
         .tool_with(Reply::data)
-        .structured(),
+        .structured()
+        .permit(AnyProfile),
     );
 
     let about = "The full text of a result of search, or an entity.";
@@ -22,8 +24,9 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("fetch", Reads, about, |call, args| {
             call.core()?.fetch(args, &base_url()?)
         })
-        .tool()
+        .tool_with(|result| Ok(Reply { frames: result.frames.clone(), ..Reply::markdown(result)? }))
         .structured()
+        .permit(AnyProfile)
         .route(Get, "/fetch"),
     );
 }

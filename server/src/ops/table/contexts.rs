@@ -64,6 +64,7 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("context_file", Reads, about, |call, args| {
             call.core()?.context_file(&args)
         })
+        .log_arguments()
         .route(Get, "/contexts/file")
         .command(command, |file| {
             let warning = |why| format!("warning: compiled without the model: {why}");
@@ -94,6 +95,7 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("list_workflows", Reads, about, |call, args| {
             call.core()?.workflows(&args)
         })
+        .log_arguments()
         .route(Get, "/workflows")
         .command(Command::new("workflows list", help), ToString::to_string),
     );
@@ -102,6 +104,7 @@ pub(super) fn declare(table: &mut Table) {
     let command = Command::new("workflows show ID", "Print a workflow as steps for an agent");
     table.add(
         Operation::declare("get_workflow", Reads, about, |call, args| call.core()?.workflow(&args))
+            .log_arguments()
             .route(Get, "/workflows/{id}")
             .command(command, ToString::to_string),
     );
@@ -111,6 +114,7 @@ pub(super) fn declare(table: &mut Table) {
     let command = Command::new("graph export", "Print the graph and its evidence for another tool");
     table.add(
         Operation::declare_export("export", about, |call, args| Export::new(&call.core()?, &args))
+            .log_arguments()
             .route(Get, "/contexts/export")
             .interactive_command(command, Interactive::Export),
     );

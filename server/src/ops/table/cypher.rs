@@ -13,7 +13,7 @@ use crate::app::cypher::{Inputs, Statement};
 use crate::app::results::{self, QueryResult};
 use crate::ops::Effect::{Overwrites, Reads};
 use crate::ops::Method::Post;
-use crate::ops::Operation;
+use crate::ops::{Operation, Permit};
 
 const CYPHER_GUIDE: &str = "\
 Runs a read-only openCypher query on the user's history, for up to 10 s.
@@ -66,18 +66,23 @@ struct CallArgs {
 pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("cypher", Reads, CYPHER_GUIDE, |call, args: CypherArgs| {
-            let rows = call.core()?.run_statement(&args.statement, false)?;
+            let rows = call.watched_core()?.run_statement(&args.statement, false)?;
             Ok(results::markdown(&rows, args.paging.limit as usize, args.paging.offset as usize))
         })
-        .tool(),
+        .tool()
+        .permit(Permit::AnyProfile),
     );
 
     let about = "Runs one openCypher statement, within 10 s and 256 MiB. The reply is that of \
                  `chronicle query --format json`. An error's `span` gives the bytes at fault.";
     table.add(
         Operation::declare("query", Overwrites, about, |call, args: QueryArgs| {
-            timed(|| call.core()?.run_statement(&args.statement, args.write))
+            if args.write {
+                call.check(Permit::NoProfile)?;
+            }
+            timed(|| call.watched_core()?.run_statement(&args.statement, args.write))
         })
+        .permit(Permit::AnyProfile)
         .route(Post, "/query"),
     );
 
@@ -85,8 +90,9 @@ pub(super) fn declare(table: &mut Table) {
                  It has the limits and the reply of POST /query, and never writes.";
     table.add(
         Operation::declare("call_query", Reads, about, |call, args: CallArgs| {
-            timed(|| call.core()?.run_built_in(&args.name, &args.inputs))
+            timed(|| call.watched_core()?.run_built_in(&args.name, &args.inputs))
         })
+        .permit(Permit::AnyProfile)
         .route(Post, "/queries/{name}"),
     );
 }

@@ -1,7 +1,8 @@
 //! Declares all operations, in one file for each subject.
 //!
-//! May use: `operation`, `command`, `service`, `failure`, `reply`.
+//! May use: `operation`, `command`, `service`, `failure`, `reply`, `permit`.
 
+mod access;
 mod changes;
 mod clients;
 mod connector;
@@ -35,6 +36,7 @@ pub fn operations() -> &'static [Operation] {
         pipes::declare(&mut table);
         clients::declare(&mut table);
         encryption::declare(&mut table);
+        access::declare(&mut table);
         table
     });
     &ALL.0

@@ -1,10 +1,11 @@
 //! Declares the operations that use a language model.
 
 use super::{NoArgs, Table};
+use crate::app::grants::Right;
 use crate::models;
 use crate::ops::Effect::{Reads, Sends};
 use crate::ops::Method::{Get, Post};
-use crate::ops::{Command, Operation, Printed};
+use crate::ops::{Command, Operation, Permit, Printed};
 
 pub(super) fn declare(table: &mut Table) {
     let about = "Has the user's configured model refine the knowledge graph: activities, \
@@ -18,6 +19,7 @@ pub(super) fn declare(table: &mut Table) {
             })
         })
         .tool()
+        .permit(Permit::With(Right::Write))
         .route(Post, "/graph/tune")
         .command(Command::new("graph tune", help), ToString::to_string),
     );
@@ -29,6 +31,7 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("ask", Reads, about, |call, args| {
             call.core()?.ask(&args, call.keys(), |to| call.announce(&format!("Asking {to}.")))
         })
+        .log_arguments()
         .route(Post, "/ask")
         .command(Command::new("ask QUESTION...", help), |answer| Printed {
             text: Some(answer.to_string()),

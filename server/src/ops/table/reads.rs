@@ -6,10 +6,12 @@ use serde::Deserialize;
 use super::{NoArgs, Table};
 use crate::app::arguments::{Paging, ScopeArgs, SessionArgs};
 use crate::app::columns::{Session, TaskNode};
-use crate::app::frames::Frame;
+use crate::app::frames::{Frame, FrameArgs};
+use crate::app::grants::Right;
 use crate::app::page::Page;
 use crate::ops::Effect::Reads;
 use crate::ops::Method::Get;
+use crate::ops::Permit::AnyProfile;
 use crate::ops::{Command, Operation, Reply};
 
 pub(super) fn declare(table: &mut Table) {
@@ -20,6 +22,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("get_context", Reads, about, |call, args| call.core()?.pack(&args))
             .tool()
+            .permit(AnyProfile)
             .route(Get, "/context")
             .command(command, ToString::to_string),
     );
@@ -32,6 +35,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("search_history", Reads, about, |call, args| call.core()?.search(&args))
             .tool()
+            .permit(AnyProfile)
             .route(Get, "/search")
             .command(command, ToString::to_string),
     );
@@ -44,6 +48,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.document(&args)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/document")
         .command(
             Command::new("read DOCUMENT...", help).one_of(&["document", "frame"]),
@@ -57,6 +62,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("query_graph", Reads, about, |call, args| call.core()?.find(&args))
             .tool()
+            .permit(AnyProfile)
             .route(Get, "/graph/find")
             .command(command, Page::table),
     );
@@ -67,6 +73,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("get_entity", Reads, about, |call, args| call.core()?.entity(&args))
             .tool()
+            .permit(AnyProfile)
             .route(Get, "/graph/node")
             .command(Command::new("graph node ID", help).preset("limit", 20), |entity| {
                 format!("{}\n\n{}", entity.heading(), entity.neighbours.table())
@@ -81,6 +88,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.summary(args.session)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/graph")
         .command(Command::new("graph show", help), ToString::to_string),
     );
@@ -100,6 +108,7 @@ pub(super) fn declare(table: &mut Table) {
             core.page::<TaskNode>("list_tasks", [("scope", core.scope(&args.scope)?)], args.paging)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/graph/tasks")
         .command(Command::new("graph tasks", "List stretches of work, newest first"), Page::table),
     );
@@ -110,6 +119,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.page::<Session>("list_sessions", [], paging)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/sessions")
         .command(Command::new("sessions", "List recordings, newest first"), Page::table),
     );
@@ -133,11 +143,18 @@ pub(super) fn declare(table: &mut Table) {
     let about = "One captured screen: its app, window, URL and full text, with the events and \
                  speech around it.";
     table.add(
-        Operation::declare("get_frame", Reads, about, |call, args| call.core()?.frame(&args))
-            .tool_with(|frame: &Frame| {
-                Ok(Reply { image: frame.image.clone(), ..Reply::markdown(frame)? })
-            })
-            .route(Get, "/frames/{id}"),
+        Operation::declare("get_frame", Reads, about, |call, args: FrameArgs| {
+            if args.include_image {
+                call.require(Right::Screenshots)?;
+            }
+            call.core()?.frame(&args)
+        })
+        .permit(AnyProfile)
+        .tool_with(|frame: &Frame| {
+            let (image, frames) = (frame.image.clone(), Vec::from_iter(frame.id()));
+            Ok(Reply { image, frames, ..Reply::markdown(frame)? })
+        })
+        .route(Get, "/frames/{id}"),
     );
 
     let about = "A recording as ordered steps to repeat: each app and page, and what was edited, \
@@ -147,6 +164,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.steps(&args)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/sessions/{session_id}/steps"),
     );
 
@@ -156,6 +174,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.activity(&args)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/activity"),
     );
 
@@ -166,6 +185,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.meetings(&args)
         })
         .tool()
+        .permit(AnyProfile)
         .route(Get, "/meetings"),
     );
 }

@@ -9,13 +9,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{NoArgs, Table};
+use crate::app::grants::Right;
 use crate::app::recording::{self, StartArgs, StartedSession};
 use crate::app::setting_lists::ListArgs;
 use crate::caller::Refusal;
 use crate::models;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
 use crate::ops::Method::{Get, Post};
-use crate::ops::{Call, Command, Interactive, Operation, Printed};
+use crate::ops::{Call, Command, Interactive, Operation, Permit, Printed};
 
 #[derive(Deserialize, JsonSchema)]
 struct SettingsArgs {
@@ -30,6 +31,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("start_recording", Adds, about, start)
             .tool()
+            .permit(Permit::With(Right::Record))
             .route(Post, "/sessions")
             .interactive_command(command.validate("duration", duration), Interactive::Record),
     );
@@ -40,6 +42,7 @@ pub(super) fn declare(table: &mut Table) {
             call.core()?.stop_recording(&args)
         })
         .tool()
+        .permit(Permit::With(Right::Record))
         .route(Post, "/sessions/stop")
         .command(Command::new("stop SESSION", "End a session"), |stopped| {
             let note = "`always_on` is set, so `chronicle serve` goes on capturing; `chronicle \
@@ -121,7 +124,7 @@ fn start(call: &Call, args: StartArgs) -> Result<StartedSession> {
                    capture; ask the user to run `chronicle serve`, or `chronicle record` themselves";
         return Err(Refusal::Conflict(why.into()).into());
     }
-    call.core()?.start_recording(&options)
+    call.core()?.start_recording(&options, call.outside_client())
 }
 
 fn change_settings(call: &Call, SettingsArgs { settings }: SettingsArgs) -> Result<Settings> {

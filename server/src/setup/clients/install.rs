@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Client, Layout, Machine, SERVER, merge};
+use super::{Client, Layout, Machine, ProfileChoice, SERVER, merge};
 
 /// Adds Chronicle to the client's files, or to `path`, and says what it did.
 pub fn install(
@@ -46,6 +46,13 @@ pub fn install(
                 edit.write().with_context(|| format!("cannot write {file}"))?;
             }
             report.push(format!("Added Chronicle to {file}. Restart {name} to connect."));
+        }
+        match (merge::profile(layout, &edit.new), &machine.profile) {
+            (Some(profile), _) => report.push(format!("Its profile is `{profile}`.")),
+            (None, ProfileChoice::Remove) => {
+                report.push("It has no profile, and so sees everything.".into())
+            }
+            (None, _) => {}
         }
     }
     Ok(report.join("\n"))
@@ -120,6 +127,7 @@ pub(super) fn claude_arguments(machine: &Machine) -> Vec<String> {
     for (name, value) in machine.server_variables() {
         words.extend(["--env".into(), format!("{name}={value}")]);
     }
-    words.extend(["--".into(), machine.program.clone(), "mcp".into()]);
+    words.extend(["--".into(), machine.program.clone()]);
+    words.extend(machine.profile.arguments(&[]));
     words
 }

@@ -9,7 +9,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, value};
 
-use super::{Layout, Machine, SERVER, System};
+use super::{Layout, Machine, SERVER, System, arguments};
 
 const BOM: &str = "\u{feff}";
 
@@ -48,6 +48,33 @@ pub(super) fn entry(layout: Layout, text: &str) -> Option<String> {
             Some(text.parse::<DocumentMut>().ok()?.get("mcp_servers")?.get(SERVER)?.to_string())
         }
     }
+}
+
+/// Returns the profile with which Chronicle's entry in `text` starts it.
+pub(super) fn profile(layout: Layout, text: &str) -> Option<String> {
+    let text = text.trim_start_matches(BOM);
+    let words = match layout {
+        Layout::Json { section, .. } => {
+            let root = parse_json(text).ok()?;
+            json_arguments(&root.object_value()?.object_value(section)?.object_value(SERVER)?)
+        }
+        Layout::CodexToml => {
+            let document = text.parse::<DocumentMut>().ok()?;
+            toml_arguments(document.get("mcp_servers")?.get(SERVER)?.get("args"))
+        }
+    };
+    arguments::split(&words).1
+}
+
+fn json_arguments(entry: &CstObject) -> Vec<String> {
+    let words =
+        entry.get("args").and_then(|args| args.value()?.to_serde_value()).unwrap_or_default();
+    words.as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into).collect()
+}
+
+fn toml_arguments(args: Option<&Item>) -> Vec<String> {
+    let words = args.and_then(Item::as_array).into_iter().flatten();
+    words.filter_map(|word| word.as_str()).map(Into::into).collect()
 }
 
 /// Parses JSON with comments and trailing commas, as the clients do. The parser's other extensions
@@ -90,8 +117,14 @@ fn merge_json(text: &str, section: &str, typed: bool, machine: &Machine) -> Resu
         set_text(&entry, "type", "stdio");
     }
     set_text(&entry, "command", &machine.program);
-    if current(&entry, "args").unwrap_or(Value::Null)[0] != "mcp" {
-        set(&entry, "args", CstInputValue::Array(vec![CstInputValue::String("mcp".into())]));
+    let old = json_arguments(&entry);
+    let new = machine.profile.arguments(&old);
+    if new != old {
+        set(
+            &entry,
+            "args",
+            CstInputValue::Array(new.into_iter().map(CstInputValue::String).collect()),
+        );
     }
     for (name, text) in machine.server_variables() {
         set_text(&child(&entry, "env")?, name, &text);
@@ -114,8 +147,10 @@ fn merge_toml(text: &str, machine: &Machine) -> Result<String> {
     if entry.get("command").and_then(Item::as_str) != Some(&machine.program) {
         entry.insert("command", value(&machine.program));
     }
-    if entry.get("args").and_then(|args| args.get(0)?.as_str()) != Some("mcp") {
-        entry.insert("args", value(Array::from_iter(["mcp"])));
+    let old = toml_arguments(entry.get("args"));
+    let new = machine.profile.arguments(&old);
+    if new != old {
+        entry.insert("args", value(Array::from_iter(new)));
     }
     if machine.system == System::Linux && !entry.contains_key("env_vars") {
         entry.insert("env_vars", value(Array::from_iter(DESKTOP_VARIABLES)));

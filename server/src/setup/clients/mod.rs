@@ -2,6 +2,7 @@
 //!
 //! May use: no sibling module.
 
+mod arguments;
 mod install;
 mod merge;
 mod snippet;
@@ -15,6 +16,7 @@ use chronicle_capture::home::Home;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use arguments::ProfileChoice;
 pub use install::install;
 pub use snippet::snippet;
 
@@ -48,6 +50,8 @@ pub struct ClientStatus {
     /// Says whether those files already list Chronicle.
     pub installed: bool,
     pub name: String,
+    /// Names the profile with which the client starts Chronicle.
+    pub profile: Option<String>,
 }
 
 /// Says how a configuration file that Chronicle can edit lists its servers.
@@ -80,6 +84,7 @@ impl Client {
             installable: self.installable(),
             installed: self.installed(machine),
             name: self.name(),
+            profile: self.profile(machine),
         }
     }
 
@@ -147,6 +152,12 @@ impl Client {
         vec![file]
     }
 
+    fn profile(self, machine: &Machine) -> Option<String> {
+        let in_file =
+            |file: &PathBuf| merge::profile(self.layout()?, &std::fs::read_to_string(file).ok()?);
+        self.files(machine).iter().find_map(in_file)
+    }
+
     /// Returns whether the client's configuration already lists Chronicle.
     pub fn installed(self, machine: &Machine) -> bool {
         let lists = |file: &PathBuf| {
@@ -175,6 +186,7 @@ pub struct Machine {
     /// This is Chronicle's home folder, if it is not the default.
     history: Option<PathBuf>,
     variables: BTreeMap<OsString, OsString>,
+    profile: ProfileChoice,
 }
 
 impl Machine {
@@ -195,7 +207,12 @@ impl Machine {
                 .context("this program's path is not valid Unicode")?
                 .to_owned(),
             variables: std::env::vars_os().filter(|(_, value)| !value.is_empty()).collect(),
+            profile: ProfileChoice::Keep,
         })
+    }
+
+    pub fn with_profile(self, profile: ProfileChoice) -> Self {
+        Self { profile, ..self }
     }
 
     fn folder(&self, variable: &str) -> Option<PathBuf> {
@@ -237,8 +254,14 @@ mod tests {
     ) -> Vec<String> {
         let variables =
             set.iter().map(|(name, path)| (name.into(), home.join(path).into())).collect();
-        let machine =
-            Machine { system, home: home.into(), program: String::new(), history: None, variables };
+        let machine = Machine {
+            system,
+            home: home.into(),
+            program: String::new(),
+            history: None,
+            variables,
+            profile: ProfileChoice::Keep,
+        };
         let relative =
             |file: &PathBuf| file.strip_prefix(home).unwrap().to_str().unwrap().replace('\\', "/");
         client.files(&machine).iter().map(relative).collect()

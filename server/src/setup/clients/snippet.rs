@@ -6,13 +6,18 @@ use std::ffi::OsStr;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Client, Machine, SERVER, System, install, merge};
+use super::{Client, Machine, ProfileChoice, SERVER, System, install, merge};
 
 /// Returns the text that connects `client` to Chronicle. `base` is the URL at which `serve` can be
 /// reached.
 pub fn snippet(client: Client, machine: &Machine, base: &str) -> Result<String> {
     // JSON strings and maps are also valid YAML and Python.
     let (program, variables) = (json!(machine.program), json!(machine.server_variables()));
+    let words = machine.profile.arguments(&[]);
+    // A profile's name may look like a number, which YAML would not read as text.
+    let yaml = |word: &String| if word == "mcp" { word.clone() } else { json!(word).to_string() };
+    let arguments = words.iter().map(yaml).collect::<Vec<_>>().join(", ");
+    let arguments_json = json!(words);
     Ok(match (client, client.layout()) {
         (Client::ClaudeCode, _) => {
             let words = install::claude_arguments(machine);
@@ -25,7 +30,7 @@ pub fn snippet(client: Client, machine: &Machine, base: &str) -> Result<String> 
 mcpServers:
   - name: {SERVER}
     command: {program}
-    args: [mcp]
+    args: [{arguments}]
     env: {variables}"
         ),
         (Client::Goose, _) => format!(
@@ -35,7 +40,7 @@ extensions:
     name: {SERVER}
     type: stdio
     cmd: {program}
-    args: [mcp]
+    args: [{arguments}]
     envs: {variables}
     enabled: true
     timeout: 300"
@@ -48,7 +53,7 @@ from google import genai
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-server = StdioServerParameters(command={program}, args=["mcp"], env={variables})
+server = StdioServerParameters(command={program}, args={arguments_json}, env={variables})
 
 
 async def main() -> None:
@@ -66,11 +71,20 @@ asyncio.run(main())"#
         ),
         (_, None) => {
             let has_token = machine.variables.contains_key(OsStr::new("CHRONICLE_TOKEN"));
-            let token =
-                if has_token { "  -H \"Authorization: Bearer $CHRONICLE_TOKEN\" \\\n" } else { "" };
+            let (hint, variable) = match &machine.profile {
+                ProfileChoice::Set(name) => (
+                    format!(
+                        "# Set PROFILE_TOKEN to what `chronicle profile token {name}` prints.\n"
+                    ),
+                    Some("PROFILE_TOKEN"),
+                ),
+                _ => (String::new(), has_token.then_some("CHRONICLE_TOKEN")),
+            };
+            let token = variable.map(|name| format!("  -H \"Authorization: Bearer ${name}\" \\\n"));
+            let token = token.unwrap_or_default();
             let call = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_context","arguments":{"task":"what was I doing?"}}}"#;
             format!(
-                "curl {} \\\n{token}  -H 'Content-Type: application/json' \\\n  \
+                "{hint}curl {} \\\n{token}  -H 'Content-Type: application/json' \\\n  \
                  -H 'Accept: application/json, text/event-stream' \\\n  -d '{call}'",
                 quote(&format!("{base}/mcp"), System::Linux)
             )

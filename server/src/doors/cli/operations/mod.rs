@@ -23,7 +23,8 @@ struct Group {
     default: Option<&'static str>,
 }
 
-const GROUPS: [Group; 4] = [
+const GROUPS: [Group; 5] = [
+    Group { name: "profile", about: "Limit what an agent may see and do", default: Some("list") },
     Group { name: "graph", about: "Read and correct the knowledge graph", default: None },
     Group {
         name: "contexts",

@@ -11,7 +11,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use crate::app::export::{Export, Format};
-use crate::caller::Caller;
+use crate::caller::Client;
 use crate::ops::Service;
 
 /// A client that reads nothing for this long is disconnected, because an open read keeps the store
@@ -34,11 +34,11 @@ impl Write for ChunkWriter {
     }
 }
 
-pub(super) fn respond(service: Arc<Service>, export: Export) -> Response {
+pub(super) fn respond(service: Arc<Service>, client: Client, export: Export) -> Response {
     let (format, (sender, mut chunks)) = (export.format as usize, mpsc::channel(4));
     tokio::spawn(async move {
         let writer = ChunkWriter(sender.clone());
-        if service.run(Caller::Program, move |_| Ok(export.write(writer)?)).await.is_ok() {
+        if service.run(client, move |_| Ok(export.write(writer)?)).await.is_ok() {
             _ = sender.send(None).await;
         }
     });

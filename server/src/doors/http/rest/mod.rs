@@ -17,7 +17,7 @@ use chronicle_engine::encoding::decode;
 use serde_json::{Map, Value, json};
 
 use super::{BODY_BYTES, ErrorBody, ErrorReply, json_response, refusal};
-use crate::caller::Caller;
+use crate::caller::Client;
 use crate::ops::{Cause, Failure, Method, Operation, Param, ParamType, Reply, Service, operations};
 
 pub(super) fn routes(service: &Arc<Service>) -> Router {
@@ -51,6 +51,9 @@ async fn answer(
     operation: &'static Operation,
     request: Request,
 ) -> Response {
+    let Some(client) = request.extensions().get::<Client>().cloned() else {
+        return refusal(StatusCode::FORBIDDEN, "the client is unknown");
+    };
     let mut arguments = match arguments(operation, request).await {
         Ok(arguments) => arguments,
         Err((status, why)) => return refusal(status, &why),
@@ -61,8 +64,10 @@ async fn answer(
         Some(Some("markdown" | "md")) => true,
         Some(_) => return refusal(StatusCode::BAD_REQUEST, "`format` must be json or markdown"),
     };
-    match service.run(Caller::Program, move |call| operation.call(call, arguments)).await {
-        Ok(Reply { download: Some(export), .. }) => download::respond(service.clone(), export),
+    match service.run(client.clone(), move |call| operation.call(call, arguments)).await {
+        Ok(Reply { download: Some(export), .. }) => {
+            download::respond(service.clone(), client, export)
+        }
         Ok(reply) if markdown => {
             ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], reply.text).into_response()
         }
@@ -79,6 +84,7 @@ fn failed(failure: &Failure) -> Response {
             let error = ErrorBody { kind: kind.to_string(), message: failure.to_string(), span };
             return json_response(StatusCode::BAD_REQUEST, &json!(ErrorReply { error }));
         }
+        Cause::Forbidden => StatusCode::FORBIDDEN,
         Cause::NotFound => StatusCode::NOT_FOUND,
         Cause::Conflict => StatusCode::CONFLICT,
         Cause::Internal => StatusCode::INTERNAL_SERVER_ERROR,
