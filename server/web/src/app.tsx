@@ -1,9 +1,10 @@
 import { Compass } from "lucide-preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
-import { locked } from "./api/client";
 import { refreshStatus, type Status, status, statusError } from "./api/status";
+import { locked } from "./api/token";
 import { link, useRoute } from "./lib/router";
 import { useStore } from "./lib/store";
+import { Agents } from "./pages/agents/page";
 import { Ask } from "./pages/ask";
 import { ContextPage } from "./pages/context/page";
 import { Contexts } from "./pages/contexts";
@@ -11,11 +12,13 @@ import { Home } from "./pages/home/page";
 import { Integrations } from "./pages/integrations";
 import { Query } from "./pages/query/page";
 import { Record } from "./pages/record";
+import { Reference } from "./pages/reference";
 import { Settings } from "./pages/settings/page";
 import { Unlock } from "./pages/unlock";
 import { Workflows } from "./pages/workflows/page";
 import { Sidebar } from "./sidebar";
 import { LinkButton, PageHeader } from "./ui/basics";
+import { RecoveryKeyDialog } from "./ui/encryption";
 import { FrameDialog } from "./ui/frame";
 import { Empty, Loading, Problem } from "./ui/states";
 import { Toasts } from "./ui/toast";
@@ -39,6 +42,10 @@ function Page({ path, status }: { path: string[]; status: Status }) {
       return <Workflows />;
     case "integrations":
       return <Integrations />;
+    case "reference":
+      return <Reference />;
+    case "agents":
+      return <Agents tab={id} />;
     case "settings":
       return <Settings section={id} status={status} />;
     default:
@@ -79,6 +86,7 @@ export function App() {
         <Problem error={error} retry={refreshStatus} />
         {now ? <Page key={page} path={path} status={now} /> : !error && <Loading />}
         <FrameDialog />
+        <RecoveryKeyDialog />
       </main>
       <Toasts />
     </>

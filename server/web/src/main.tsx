@@ -1,11 +1,13 @@
 import { render } from "preact";
-import { takeTokenFromAddress } from "./api/client";
 import { watchStatus } from "./api/status";
+import { followToken, takeTokenFromAddress } from "./api/token";
 import { App } from "./app";
 import { followTheme } from "./lib/theme";
 
-takeTokenFromAddress();
 followTheme();
-watchStatus();
-document.body.replaceChildren();
-render(<App />, document.body);
+followToken();
+takeTokenFromAddress().then(() => {
+  watchStatus();
+  document.body.replaceChildren();
+  render(<App />, document.body);
+});

@@ -8,6 +8,7 @@ import {
   Repeat,
   Search,
   Settings,
+  ShieldCheck,
   SquareTerminal,
 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
@@ -27,6 +28,7 @@ const PAGES = [
   ["query", "Query", SquareTerminal],
   ["workflows", "Workflows", Repeat],
   ["integrations", "Integrations", Plug],
+  ["agents", "Agents", ShieldCheck],
   ["settings", "Settings", Settings],
 ] as const;
 

@@ -117,9 +117,12 @@ suite("the graph", (test) => {
     await page.button("Undo").click();
 
     await page.link(/^Luis Ortega/).click();
+    await server.api("/graph/rename", { id: "person:luis-ortega", name: "The reviewer" });
+    await page.open("#/contexts/all/graph?node=person:luis-ortega");
     await page.button("Forget").click();
     await page.field(/^Delete all that mentions it/).check();
     await confirm("Review");
+    await page.sees("Luis Ortega", page.dialog);
     assert((await server.api("/search?query=Ortega")).total > 0);
     await confirm("Delete for good");
     await page.sees(/^Deleted/);

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { CHRONICLE } from "./harness.mjs";
-import { suite } from "./suite.mjs";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { CHRONICLE, eventually } from "./harness.mjs";
+import { EMPTY, frame, suite } from "./suite.mjs";
 
 async function save(page) {
   await page.button("Save").click();
@@ -27,23 +29,158 @@ suite("Settings", (test) => {
     await page.field("Screenshots").uncheck();
     await page.field("Interval").fill("");
     await page.field("Interval").pressSequentially("2.05");
-    await page.link("Privacy").click();
-    await page.field("Excluded apps").pressSequentially("Signal\nDiary");
-    await page.field("Your own patterns").pressSequentially("(\n");
+    await page.link("Models").click();
+    await page.field("Size of a prompt").fill("1.5");
     page.expectFailure(/400.*settings/);
     await page.button("Save").click();
-    await page.sees("mask_patterns", page.getByRole("alert"));
+    await page.sees("llm_prompt_tokens", page.getByRole("alert"));
     assert.equal((await server.api("/settings")).screenshots, true);
     await page.accessible();
 
-    await page.button("Remove (").click();
+    await page.field("Size of a prompt").fill("");
     await save(page);
-    const { screenshots, capture_interval, excluded_apps } = await server.api("/settings");
-    assert.deepEqual(
-      [screenshots, capture_interval, excluded_apps],
-      [false, 2.05, ["Signal", "Diary"]],
-    );
+    const { screenshots, capture_interval } = await server.api("/settings");
+    assert.deepEqual([screenshots, capture_interval], [false, 2.05]);
   });
+
+  test("saves each entry of a list at once, beside what others added", async ({ page, server }) => {
+    const holds = (apps) =>
+      eventually(async () => assert.deepEqual((await server.api("/settings")).excluded_apps, apps));
+    await server.api("/add", [frame("2026-03-02T09:00:00Z", 60, "obs64.exe", "Scene")]);
+    await page.open("#/settings/privacy");
+    await server.api("/settings/excluded_apps", { add: "Signal" });
+    await page.field("Excluded apps").pressSequentially("OBS, Diary\n");
+    await page.sees("Saved OBS, which matches obs64.exe. Saved Diary, which matches no app");
+    await holds(["Signal", "OBS", "Diary"]);
+    await server.api("/settings/excluded_apps", { add: "Zoom" });
+    await page.button("Remove OBS").click();
+    await holds(["Signal", "Diary", "Zoom"]);
+
+    page.expectFailure(/400.*settings/);
+    await page.field("Your own patterns").pressSequentially("(\n");
+    await page.getByRole("alert").waitFor();
+    assert.equal(await page.field("Your own patterns").inputValue(), "(");
+    await page.accessible();
+
+    await page.field("Excluded apps").pressSequentially("Mail\n");
+    await page.goto("about:blank");
+    await holds(["Signal", "Diary", "Zoom", "Mail"]);
+  });
+
+  test(
+    "previews a shorter retention, and Home keeps the expired totals",
+    async ({ page, server }) => {
+      const days = async () => (await server.api("/settings")).text_retention_days;
+      await server.api("/add", [
+        frame("2025-03-01T09:00:00Z", 300, "Mail", "Inbox", "Rent is due"),
+        frame("2025-03-03T09:00:00Z", 600, "Notes", "Plan", "Plant the beans"),
+      ]);
+      await page.open("#/settings/data");
+      await page.field("Keep text for").fill("30");
+      await page.button("Save").click();
+      await page.sees("the text of 2 frames", page.dialog);
+      await page.accessible();
+      await page.button("Cancel").click();
+      assert.equal(await days(), 0);
+      await page.button("Save").click();
+      await page.button("Save and delete").click();
+      await page.sees("Settings saved.");
+      assert.equal(await days(), 30);
+
+      // Adding records applies the limits.
+      await eventually(async () => {
+        await server.api("/add", [frame("2025-03-03T09:10:00Z", 60, "Notes", "Plan")]);
+        assert.deepEqual(await server.rows("MATCH (f:frame) RETURN count(f)"), [[0]]);
+      });
+      await page.open("");
+      const expired = page.getByRole("list", { name: "Expired time by app" });
+      assert.match(await expired.innerText(), /Notes\s+11m/);
+      await page.accessible();
+      await page.button("Earlier day").click();
+      await page.sees("Mail", expired);
+    },
+    EMPTY,
+  );
+
+  test("previews all that forget deletes, even outside the history", async ({ page, server }) => {
+    await server.api("/contexts", { name: "Zeppelin plans", task: "zeppelin" });
+    await server.api("/pipes", {
+      name: "airship",
+      schedule: "0 0 1 1 *",
+      query: "RETURN 'zeppelin'",
+    });
+    await page.open("#/settings/data");
+    await page.field("Holding the text").fill("zeppelin");
+    await page.button("Review what would go").click();
+    await page.sees("This deletes 1 saved context, 1 pipe,", page.dialog);
+    await page.sees("airship", page.dialog);
+    await page.accessible();
+    await page.button("Delete for good").click();
+    await page.sees("Deleted 1 saved context, 1 pipe.");
+  });
+
+  test(
+    "forgets exactly the times that it previewed",
+    async ({ page, server }) => {
+      const at = (millis) => new Date(Date.now() + millis).toISOString();
+      const titles = async () => (await server.rows("MATCH (f:frame) RETURN f.title")).flat();
+      await page.open("#/settings/data");
+      await page.field("Since").fill("2 minutes ago");
+      await server.api("/add", [frame(at(-10_000), 1, "Notes", "Oldest")]);
+      const reply = page.waitForResponse(/forget$/);
+      await page.button("Review what would go").click();
+      const { since } = await (await reply).json();
+      const clock = { timeZone: "Asia/Kolkata", timeStyle: "medium" };
+      await page.sees(new Date(since).toLocaleTimeString("en-GB", clock), page.dialog);
+      await page.sees("This deletes 1 frame,", page.dialog);
+
+      await server.api("/add", [frame(at(-2000), 1, "Notes", "Newest")]);
+      const confirmation = page.waitForRequest(/forget$/);
+      await page.button("Delete for good").click();
+      assert.equal((await confirmation).postDataJSON().since, since);
+      await page.sees("Deleted 1 frame. Kept 1 record");
+      assert.deepEqual(await titles(), ["Newest"]);
+    },
+    { ...EMPTY, view: { timezoneId: "Asia/Kolkata" } },
+  );
+
+  test(
+    "offers encryption, and says what to do without a keychain",
+    async ({ page, server }) => {
+      await page.open("#/settings/data");
+      await page.button("Turn on encryption").click();
+      page.expectFailure(/409.*encryption/);
+      await page.button("Encrypt").click();
+      await page.sees("chronicle encryption on", page.getByRole("alert"));
+      assert.equal((await server.api("/status")).encryption.on, false);
+    },
+    { skip: process.platform !== "linux" },
+  );
+
+  test(
+    "encrypts only when asked, and shows the recovery key until it is saved",
+    async ({ page, server }) => {
+      await page.open("");
+      await page.button("Turn on encryption").click();
+      assert.equal((await server.api("/status")).encryption.on, false);
+      await page.button("Encrypt").click();
+      const key = await page.dialog.locator("pre").innerText();
+      await page.keyboard.press("Escape");
+      await page.keyboard.press("Escape");
+      await page.accessible();
+      assert.equal((await page.download(page.button("Download"))).text, `${key}\n`);
+      await page.field(/^I have saved it/).check();
+      await page.button("Done").click();
+      await page.link("Settings").click();
+      await page.link("Data").click();
+      await page.sees("The key is in a key file.", page.region("Encryption"));
+
+      const env = { ...server.env, CHRONICLE_KEY_FILE: "", CHRONICLE_RECOVERY_KEY: key };
+      rmSync(join(server.env.HOME, "history.key"));
+      assert.equal(spawnSync(CHRONICLE, ["sessions"], { env }).status, 0);
+    },
+    { variables: { CHRONICLE_DEMO: "0", CHRONICLE_KEY_FILE: "history.key" } },
+  );
 
   test("says what a model is sent, and never shows its key again", async ({ page, server }) => {
     await page.open("#/settings/models");

@@ -16,6 +16,8 @@ const PAGES = [
   "query?stored=list_tasks",
   "workflows",
   "integrations",
+  "agents",
+  "agents/log",
   "settings/capture",
   "settings/privacy",
   "settings/models",
@@ -113,10 +115,23 @@ suite("the shell", (test) => {
       await page.open(`?token=${TOKEN}#/integrations`);
       assert.equal(page.url(), `${server.url}/#/integrations`);
       assert.match((await page.download(page.link(/^GraphML/))).text, /<graphml/);
-      await page.open("#/settings");
+      await page.link("API reference").click();
+      await page.sees("GET /frames/{id}");
+      assert.equal(page.url(), `${server.url}/#/reference`);
+      await page.accessible();
 
-      page.expectFailure(/401/);
+      page.expectFailure(/40[13]/);
+      await server.api("/profiles/one", {});
+      for (const other of ["wrong", (await server.api("/profiles/one/token", {})).token]) {
+        await page.open(`?token=${other}#/settings`);
+        await page.field("Always on").waitFor();
+      }
+      const tab = await page.context().newPage();
+      await tab.goto(server.url);
+      await tab.getByText("Your day").waitFor();
       await page.button("Forget the token").click();
+      await tab.getByText("Enter your token").waitFor();
+      await tab.close();
       await page.field("Token").fill("wrong");
       await page.button("Unlock").click();
       await page.sees("That is not the token.");
@@ -127,6 +142,15 @@ suite("the shell", (test) => {
     },
     { variables: { CHRONICLE_TOKEN: TOKEN } },
   );
+
+  test("drops a token that is left over from an earlier server", async ({ page, server }) => {
+    await page.open("?token=stale");
+    await server.api("/profiles/one", {});
+    page.expectFailure(/401/);
+    await page.waitForEvent("load");
+    await page.sees("Your day");
+    assert.equal(await page.evaluate(() => localStorage.getItem("chronicle.token")), null);
+  });
 
   test("says when something is missing, or the server has gone", async ({ page, server }) => {
     page.expectFailure(/404|ERR_/);

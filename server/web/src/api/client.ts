@@ -1,25 +1,7 @@
-// Every request that the page makes goes through this file, to Chronicle's public REST API.
+// The page reads and changes everything through this file, which calls Chronicle's public REST API.
 import { save } from "../lib/files";
 import { type Params, queryString } from "../lib/router";
-import { persistentStore, store } from "../lib/store";
-
-export const token = persistentStore("token");
-
-/** This is true when the server has asked for a token that this browser lacks. */
-export const locked = store(false);
-
-/**
- * Saves the token in `?token=` and removes it from the address bar, which keeps it out of bookmarks
- * and screen recordings.
- */
-export function takeTokenFromAddress(): void {
-  const offered = new URLSearchParams(location.search).get("token");
-  if (offered === null) return;
-  // A token has no spaces, so a space here is a plus sign that URL decoding replaced.
-  const plain = offered.replaceAll(" ", "+");
-  if (/^[!-~]+$/.test(plain)) token.set(plain);
-  history.replaceState(null, "", location.pathname + location.hash);
-}
+import { headersWith, onUnauthorized, token } from "./token";
 
 export class ApiError extends Error {
   constructor(
@@ -33,13 +15,13 @@ export class ApiError extends Error {
 }
 
 async function send(path: string, init: RequestInit): Promise<Response> {
-  const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : undefined;
+  const headers = headersWith(token.get());
   const response = await fetch(`.${path}`, { ...init, headers }).catch((error) => {
     if (init.signal?.aborted) throw error;
     throw new ApiError("Offline", "Chronicle does not answer. Is `chronicle serve` running?");
   });
   if (response.ok) return response;
-  if (response.status === 401) locked.set(true);
+  if (response.status === 401) await onUnauthorized();
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message ?? `The server answered with status ${response.status}.`;
   throw new ApiError(error?.kind ?? "Error", message, error?.span);
@@ -51,6 +33,11 @@ export async function get<T>(path: string, params: Params = {}, signal?: AbortSi
 
 export async function post<T>(path: string, body: object = {}, signal?: AbortSignal): Promise<T> {
   return (await send(path, { method: "POST", body: JSON.stringify(body), signal })).json();
+}
+
+/** Works like `post`, but the request goes on if the page is closed. */
+export async function postAndFinish<T>(path: string, body: object): Promise<T> {
+  return (await send(path, { method: "POST", body: JSON.stringify(body), keepalive: true })).json();
 }
 
 export async function remove(path: string): Promise<void> {

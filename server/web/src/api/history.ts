@@ -14,17 +14,20 @@ export interface AppTime {
   day: number;
   app: string;
   secs: number;
+  /** This much of the time has lost its frames to the limits of age and size. */
+  expiredSecs: number;
 }
 
 /** Returns the time in each app on each day. A frame that crosses midnight is split between the days. */
 export async function timeByApp(days: Span[], signal: AbortSignal): Promise<AppTime[]> {
   const periods = days.map(({ from, to }) => ({ from: iso(from), to: iso(to) }));
-  type Row = { start: string; app: string | null; secs: number };
+  type Row = { start: string; app: string | null; secs: number; expired_secs: number };
   const rows = await call<Row>("time_by_app", { periods }, signal);
-  return rows.map(({ start, app, secs }) => ({
+  return rows.map(({ start, app, secs, expired_secs }) => ({
     day: Date.parse(start),
     app: app ?? "Unknown",
     secs,
+    expiredSecs: expired_secs,
   }));
 }
 
@@ -59,12 +62,35 @@ export async function framesIn(
   return rows.map((row) => ({ ...row, start: Date.parse(row.start), app: row.app ?? "Unknown" }));
 }
 
+export interface Neighbours {
+  before: number | null;
+  after: number | null;
+}
+
+/** Works like `framesAround` for all history, but also finds work whose frames have expired. */
+export async function workAround(span: Span, signal: AbortSignal): Promise<Neighbours> {
+  const params = { since: iso(span.from), until: iso(span.to) };
+  type Row = { before: string | null; after: string | null };
+  const [[frames], [tasks]] = await Promise.all([
+    call<Row>("nearest_frames", params, signal),
+    call<Row>("nearest_tasks", params, signal),
+  ]);
+  // A task that ends at midnight belongs to the day before.
+  const ended = tasks?.before ? Date.parse(tasks.before) - 1 : null;
+  const afters = [frames?.after, tasks?.after].flatMap((time) => millis(time) ?? []);
+  // Frames expire oldest first, so an earlier frame is always nearer than expired work.
+  return {
+    before: millis(frames?.before) ?? ended,
+    after: afters.length > 0 ? Math.min(...afters) : null,
+  };
+}
+
 /** Returns when the last frame before a span began, and when the first frame after it began. */
 export async function framesAround(
   span: Span,
   extent: Extent,
   signal: AbortSignal,
-): Promise<{ before: number | null; after: number | null }> {
+): Promise<Neighbours> {
   const from = Date.parse(extent.start ?? "1970-01-01");
   const to = Date.parse(extent.end ?? "3000-01-01") + 1000;
   const { since: earliest, until: latest, ...filters } = within({ from, to }, extent);

@@ -1,6 +1,7 @@
 import { changed } from "../lib/load";
 import { store } from "../lib/store";
-import { get, locked } from "./client";
+import { get } from "./client";
+import { locked } from "./token";
 
 export interface Session {
   id: number;
@@ -23,6 +24,11 @@ export interface Status {
   gap_since: string | null;
   gap_cause: string | null;
   counts: Record<string, number | undefined>;
+  encryption: {
+    on: boolean;
+    state: "off" | "on" | "encrypting" | "decrypting";
+    key: "keychain" | "key_file" | "passphrase" | null;
+  };
   /** These sentences say what is sent to a model, and when. */
   models?: string[];
 }

@@ -106,7 +106,7 @@ export function ForgetEntityDialog({ entity, onClose }: Editing) {
     return (
       <ForgetDialog
         title={title}
-        selection={{ matching: entity.name }}
+        selection={{ entity: entity.id }}
         onClose={onClose}
         onForgotten={leave}
       />
@@ -138,7 +138,7 @@ export function ForgetEntityDialog({ entity, onClose }: Editing) {
         <Choice
           group="how"
           title="Delete all that mentions it"
-          about="Every frame, event and note in all history that holds this name. You will first see how many."
+          about="Every frame, event and note in all history that holds any name it has had. You will first see how many."
           on={erase}
           onSwitch={() => setErase(true)}
         />

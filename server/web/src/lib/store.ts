@@ -30,15 +30,22 @@ export function useStore<T>(shared: Store<T>): T {
   return shared.get();
 }
 
-/** Creates a store of text that is kept between visits, if the browser allows that. */
+/** Creates a store of text that all tabs share and that lasts between visits, if the browser allows. */
 export function persistentStore(name: string): Store<string> {
   const key = `chronicle.${name}`;
   const shared = store("");
   try {
-    shared.set(localStorage.getItem(key) ?? "");
-    shared.listeners.add((value) =>
-      value ? localStorage.setItem(key, value) : localStorage.removeItem(key),
-    );
+    const stored = () => localStorage.getItem(key) ?? "";
+    const follow = () => stored() === shared.get() || shared.set(stored());
+    follow();
+    shared.listeners.add((value) => {
+      if (value === stored()) return;
+      if (value) localStorage.setItem(key, value);
+      else localStorage.removeItem(key);
+    });
+    addEventListener("storage", follow);
+    // A page that the back button restores has missed the events.
+    addEventListener("pageshow", follow);
   } catch {
     // Storage is blocked, so the value lasts only for this visit.
   }

@@ -1,16 +1,21 @@
 import { useState } from "preact/hooks";
-import { get, token } from "../api/client";
+import { profiles } from "../api/access";
+import { get } from "../api/client";
+import { token } from "../api/token";
 import { useLoad } from "../lib/load";
-import { here, useRoute } from "../lib/router";
+import { go, here, link, useRoute } from "../lib/router";
 import { Badge, Card, PageHeader, Snippet } from "../ui/basics";
 import { ContextSelect } from "../ui/context-select";
 import { Exports } from "../ui/export";
+import { type Option, Select } from "../ui/fields";
 import { Await, Notice } from "../ui/states";
 
 interface Client {
   name: string;
   installable: boolean;
   installed: boolean;
+  /** The client is set up with this profile. */
+  profile: string | null;
   files: string[];
   snippet: string;
 }
@@ -33,17 +38,32 @@ const TITLES = new Map([
 ]);
 
 export function Integrations() {
-  const wanted = useRoute().params.get("client");
+  const { params } = useRoute();
+  const [wanted, profile] = [params.get("client"), params.get("profile") ?? ""];
   const [context, setContext] = useState("all");
-  const loaded = useLoad((signal) =>
-    get<{ clients: Client[] }>("/clients", { url: location.origin }, signal),
+  const loaded = useLoad(
+    (signal) => get<{ clients: Client[] }>("/clients", { url: location.origin, profile }, signal),
+    profile,
   );
-  const reference = token.get() ? `docs?token=${encodeURIComponent(token.get())}` : "docs";
+  const named = (useLoad(profiles).data ?? []).map(
+    ({ name }): Option => [name, `Profile: ${name}`],
+  );
+  const reference = token.get() ? link("/reference") : "docs";
   return (
     <>
       <PageHeader
         title="Integrations"
         about="Give an agent your history over MCP, or take it elsewhere as a file."
+        actions={
+          (named.length > 0 || profile) && (
+            <Select
+              label="Profile"
+              value={profile}
+              options={[["", "No profile"], ...named]}
+              onChoose={(name) => go(here({ profile: name }), "replace")}
+            />
+          )
+        }
       />
       <Await value={loaded} lines={8}>
         {({ clients }) => {
@@ -64,7 +84,7 @@ export function Integrations() {
                 ))}
               </nav>
               <div class="stack">
-                {chosen && <SetUp client={chosen} />}
+                {chosen && <SetUp client={chosen} profile={profile} />}
                 <Card
                   title="Export"
                   about="The graph and its evidence, for tools without MCP."
@@ -91,12 +111,18 @@ export function Integrations() {
   );
 }
 
-function SetUp({ client: { name, installable, installed, files, snippet } }: { client: Client }) {
+function SetUp({ client, profile }: { client: Client; profile: string }) {
+  const { name, installable, installed, files, snippet } = client;
+  const flag = profile ? ` --profile ${profile}` : "";
   const [file] = name === "claude-code" ? [] : files;
   return (
     <Card
       title={TITLES.get(name) ?? name}
-      actions={installed && <Badge tone="good">Already set up</Badge>}
+      actions={
+        installed && (
+          <Badge tone="good">Already set up{client.profile && `, with ${client.profile}`}</Badge>
+        )
+      }
     >
       <div class="stack">
         {installable && (
@@ -105,7 +131,7 @@ function SetUp({ client: { name, installable, installed, files, snippet } }: { c
               Run this in a terminal, then restart the client. It keeps a backup of the old
               configuration.
             </p>
-            <Snippet text={`chronicle mcp install ${name}`} />
+            <Snippet text={`chronicle mcp install ${name}${flag}`} />
           </div>
         )}
         <div class="field">
@@ -122,7 +148,14 @@ function SetUp({ client: { name, installable, installed, files, snippet } }: { c
           <Snippet text={snippet.trim()} />
         </div>
         <Notice>
-          Then ask it “What was I working on?” An agent that you connect can read all your history.
+          Then ask it “What was I working on?”{" "}
+          {profile ? (
+            `It sees only what the profile ${profile} permits.`
+          ) : (
+            <>
+              Without a <a href={link("/agents")}>profile</a>, it can read all your history.
+            </>
+          )}
         </Notice>
       </div>
     </Card>

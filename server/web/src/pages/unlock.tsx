@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { ApiError, get, locked, token } from "../api/client";
 import { refreshStatus } from "../api/status";
+import { locked, opens, token } from "../api/token";
 import { useAction } from "../lib/load";
 import { Button, PageHeader } from "../ui/basics";
 import { Field, Input, submitting } from "../ui/fields";
@@ -10,13 +10,8 @@ export function Unlock() {
   const [offer, setOffer] = useState("");
   const action = useAction();
   async function unlock(): Promise<void> {
+    if (!(await opens(offer.trim()))) throw new Error("That is not the token.");
     token.set(offer.trim());
-    await get("/status").catch((error) => {
-      token.set("");
-      throw error instanceof ApiError && error.kind === "Unauthorized"
-        ? new Error("That is not the token.")
-        : error;
-    });
     await refreshStatus();
     locked.set(false);
   }

@@ -1,14 +1,20 @@
 import { ChevronLeft, ChevronRight } from "lucide-preact";
 import type { Extent } from "../api/contexts";
-import { framesAround } from "../api/history";
+import { framesAround, workAround } from "../api/history";
 import { dayKey, parseDay, type Span } from "../lib/format";
 import { useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
 import { Button } from "./basics";
 
-/** Chooses a day by setting `day=` in the address. The arrows skip days without frames. */
-export function DayPicker({ day, extent }: { day: Span; extent: Extent }) {
-  const around = useLoad((signal) => framesAround(day, extent, signal), [day, extent.scope]);
+/**
+ * Chooses a day by setting `day=` in the address. The arrows skip days without frames in `extent`.
+ * Without an extent, they also stop at days whose frames have expired.
+ */
+export function DayPicker({ day, extent }: { day: Span; extent?: Extent }) {
+  const around = useLoad(
+    (signal) => (extent ? framesAround(day, extent, signal) : workAround(day, signal)),
+    [day, extent?.scope],
+  );
   const choose = (key: string) => go(here({ day: key, at: null }));
   const step = (time?: number | null) => ({
     disabled: !time,

@@ -1,5 +1,6 @@
 import { Download } from "lucide-preact";
-import { download, token } from "../api/client";
+import { download } from "../api/client";
+import { token } from "../api/token";
 import { useAction } from "../lib/load";
 import { queryString } from "../lib/router";
 import { Problem } from "./states";

@@ -1,9 +1,11 @@
-import { CircleDot, FlaskConical, type LucideIcon, Plug } from "lucide-preact";
+import { CircleDot, FlaskConical, Lock, type LucideIcon, Plug } from "lucide-preact";
 import { post } from "../api/client";
-import { refreshAll } from "../api/status";
+import { refreshAll, status } from "../api/status";
 import { useAction } from "../lib/load";
 import { link } from "../lib/router";
+import { useStore } from "../lib/store";
 import { Button, LinkButton, type Parent } from "./basics";
+import { EncryptButton } from "./encryption";
 import { Problem } from "./states";
 
 function Step({
@@ -27,9 +29,10 @@ function Step({
 /** Suggests what to do while the history is empty. */
 export function FirstSteps() {
   const demo = useAction();
+  const isPlain = useStore(status)?.encryption.state === "off";
   return (
     <>
-      <div class="thirds">
+      <div class={isPlain ? "pair" : "thirds"}>
         <Step
           icon={FlaskConical}
           title="Look around"
@@ -57,6 +60,15 @@ export function FirstSteps() {
         >
           <LinkButton href={link("/integrations")}>Choose a client</LinkButton>
         </Step>
+        {isPlain && (
+          <Step
+            icon={Lock}
+            title="Encrypt your history"
+            about="Nobody can then read it from a lost disk or a copied backup. It is off until you turn it on."
+          >
+            <EncryptButton />
+          </Step>
+        )}
       </div>
       <Problem error={demo.error} />
     </>

@@ -1,6 +1,6 @@
 import { post } from "../api/client";
 import { forgottenAt, refreshAll } from "../api/status";
-import { between, count } from "../lib/format";
+import { count, dayName, exactClock } from "../lib/format";
 import { useLoad } from "../lib/load";
 import { FormDialog } from "./dialog";
 import { Await, Notice } from "./states";
@@ -13,9 +13,26 @@ export interface Selection {
   until?: string;
   app?: string;
   matching?: string;
+  /** This selects what mentions an entity, by any name that it has had. */
+  entity?: string;
 }
 
 interface Forgotten {
+  empty: boolean;
+  /** This request deletes exactly what the preview shows. */
+  confirm: object | null;
+  /** These are the times that the server understood. */
+  since: string | null;
+  until: string | null;
+  names: string[];
+  /** This counts the matching records that came after the preview, and so were kept. */
+  newer: number;
+  apps: Record<string, number>;
+  contexts: number;
+  pipes: string[];
+  outputs: number;
+  outputs_elsewhere: string[];
+  access_entries: number;
   sessions: number[];
   frames: number;
   screenshots: number;
@@ -40,8 +57,41 @@ function parts(gone: Forgotten): string[] {
     count(gone.annotations, "annotation"),
     count(gone.queries.length, "stored query", "stored queries"),
     count(gone.repl_lines, "REPL line"),
+    count(gone.contexts, "saved context"),
+    count(gone.pipes.length, "pipe"),
+    count(gone.outputs, "pipe output"),
+    count(gone.access_entries, "logged call"),
   ];
   return counts.filter((part) => !part.startsWith(`${count(0)} `));
+}
+
+const moment = (time: string): string => `${dayName(time)}, ${exactClock(time)}`;
+
+/** Lists what the request was understood to mean, and the names of what goes. */
+function Details({ gone }: { gone: Forgotten }) {
+  const apps = Object.entries(gone.apps).sort(([, a], [, b]) => b - a);
+  const rows = [
+    ["Since", gone.since && moment(gone.since)],
+    ["Until", gone.until && moment(gone.until)],
+    ["Names", gone.names.join(", ")],
+    ["First match", gone.first && moment(gone.first)],
+    ["Last match", gone.last && moment(gone.last)],
+    ["Apps", apps.map(([app, frames]) => `${app} (${count(frames)})`).join(", ")],
+    ["Stored queries", gone.queries.join(", ")],
+    ["Pipes", gone.pipes.join(", ")],
+  ];
+  return (
+    <dl class="properties">
+      {rows
+        .filter(([, text]) => text)
+        .map(([name, text]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{text}</dd>
+          </div>
+        ))}
+    </dl>
+  );
 }
 
 interface ForgetProps {
@@ -56,14 +106,17 @@ interface ForgetProps {
 export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetProps) {
   const preview = useLoad((signal) => post<Forgotten>("/forget", selection, signal), selection);
   async function forget(): Promise<void> {
-    const gone = await post<Forgotten>("/forget", { ...selection, yes: true });
+    const gone = await post<Forgotten>("/forget", preview.data?.confirm ?? {});
     forgottenAt.set(Date.now());
     onClose();
     onForgotten?.();
-    toast(`Deleted ${parts(gone).join(", ") || "nothing"}.`);
+    const kept = gone.newer
+      ? ` Kept ${count(gone.newer, "record")} that came after the preview.`
+      : "";
+    toast(`Deleted ${parts(gone).join(", ") || "nothing"}.${kept}`);
     await refreshAll();
   }
-  const ready = !preview.stale && !!preview.data && parts(preview.data).length > 0;
+  const ready = !preview.stale && !!preview.data && !preview.data.empty;
   return (
     <FormDialog
       title={title}
@@ -74,17 +127,22 @@ export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetP
       onSubmit={forget}
     >
       <Await value={preview}>
-        {(gone) =>
-          ready ? (
-            <>
-              <p>This deletes {parts(gone).join(", ")}, and all that was learned from them.</p>
-              {gone.first && <p class="muted">{between(gone.first, gone.last)}</p>}
-              <Notice tone="warn">It cannot be undone.</Notice>
-            </>
-          ) : (
-            <p>Nothing matches.</p>
-          )
-        }
+        {(gone) => (
+          <>
+            <p>
+              {gone.empty
+                ? "Nothing matches."
+                : `This deletes ${parts(gone).join(", ")}, and all that was learned from them.`}
+            </p>
+            <Details gone={gone} />
+            {gone.outputs_elsewhere.map((path) => (
+              <Notice key={path}>
+                A pipe wrote <code>{path}</code>, which may quote it and stays.
+              </Notice>
+            ))}
+            {!gone.empty && <Notice tone="warn">It cannot be undone.</Notice>}
+          </>
+        )}
       </Await>
     </FormDialog>
   );

@@ -1,17 +1,27 @@
 import { CircleDot } from "lucide-preact";
+import { workAround } from "../../api/history";
 import { latestMinute, type Status } from "../../api/status";
 import { dayOf, fullDate, parseDay } from "../../lib/format";
+import { useLoad } from "../../lib/load";
 import { link, useRoute } from "../../lib/router";
 import { LinkButton, PageHeader } from "../../ui/basics";
 import { captureState, PauseButton, StatusLight } from "../../ui/capture";
 import { FirstSteps } from "../../ui/first-steps";
-import { Message } from "../../ui/states";
+import { Loading, Message, Problem } from "../../ui/states";
 import { Day } from "./day";
 import { Recordings } from "./recordings";
 import { Week } from "./week";
 
 export function Home({ status }: { status: Status }) {
   const { params } = useRoute();
+  // If every frame has expired, the tasks still say when the history ends.
+  const hasExpired = !status.last_frame && !!status.counts.task;
+  const tomorrow = dayOf(Date.now(), 1);
+  const work = useLoad(
+    async (signal) => (hasExpired ? (await workAround(tomorrow, signal)).before : null),
+    hasExpired,
+  );
+  const end = status.last_frame ? Date.parse(status.last_frame) - 1000 : work.data;
   const capture = captureState(status);
   const banner = (
     <section class="card banner" aria-label="Capture">
@@ -34,7 +44,9 @@ export function Home({ status }: { status: Status }) {
       </div>
     </section>
   );
-  if (!status.last_frame) {
+  if (hasExpired && work.error) return <Problem error={work.error} retry={work.retry} />;
+  if (hasExpired && work.stale) return <Loading />;
+  if (!end) {
     return (
       <>
         <PageHeader
@@ -48,7 +60,7 @@ export function Home({ status }: { status: Status }) {
     );
   }
   // The page opens on the latest day with frames, so that it is not empty after a day off.
-  const latest = dayOf(Math.min(Date.now(), Date.parse(status.last_frame) - 1000));
+  const latest = dayOf(Math.min(Date.now(), end));
   const day = parseDay(params.get("day")) ?? latest;
   return (
     <>

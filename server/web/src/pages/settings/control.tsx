@@ -1,8 +1,7 @@
-import { X } from "lucide-preact";
-import { useState } from "preact/hooks";
 import type { Provider } from "../../api/models";
 import { Badge, Button } from "../../ui/basics";
 import { Input, type Option, Select, Switch } from "../../ui/fields";
+import { List } from "./list";
 import type { Setting, Value, Values } from "./sections";
 
 /** The server returns this text in place of a saved key. */
@@ -23,9 +22,9 @@ interface ControlProps {
 }
 
 export function Control(props: ControlProps) {
-  const { key, kind, label, about } = props.setting;
+  const { key, label, about } = props.setting;
   return (
-    <div class={`setting ${kind === "list" ? "stacked" : ""}`}>
+    <div class="setting">
       <div>
         <label for={key}>{label}</label>
         <small>{about}</small>
@@ -56,9 +55,7 @@ function Editor({ setting, values, providers, onChange }: ControlProps) {
         </span>
       );
     case "list":
-      return (
-        <List setting={setting} items={Array.isArray(value) ? value : []} onChange={onChange} />
-      );
+      return <List setting={setting} items={Array.isArray(value) ? value : []} />;
     case "provider": {
       const named = providers.map(({ name }): Option => [name, PROVIDERS.get(name) ?? name]);
       return (
@@ -102,63 +99,4 @@ function Editor({ setting, values, providers, onChange }: ControlProps) {
       );
     }
   }
-}
-
-/**
- * Edits a list. The text being typed already counts as an item, so that saving never drops an
- * exclusion.
- */
-function List({
-  setting,
-  items,
-  onChange,
-}: {
-  setting: Setting;
-  items: string[];
-  onChange(items: string[]): void;
-}) {
-  const [typing, setTyping] = useState("");
-  const finished = typing.trim() ? items.slice(0, -1) : items;
-  function update(kept: string[], text: string): void {
-    setTyping(text);
-    onChange(text.trim() ? [...kept, text.trim()] : kept);
-  }
-  const add = () => update([...new Set(items)], "");
-  function addOnEnter(event: KeyboardEvent): void {
-    if (event.key !== "Enter" || event.isComposing || !typing) return;
-    event.preventDefault();
-    add();
-  }
-  return (
-    <div class="row tight">
-      {finished.map((item) => (
-        <button
-          key={item}
-          type="button"
-          class="chip"
-          aria-label={`Remove ${item}`}
-          onClick={() =>
-            update(
-              finished.filter((other) => other !== item),
-              typing,
-            )
-          }
-        >
-          <span class="clip">{item}</span>
-          <X />
-        </button>
-      ))}
-      <Input
-        id={setting.key}
-        spellcheck={false}
-        placeholder={`Such as ${setting.hint}`}
-        value={typing}
-        onText={(text) => update(finished, text)}
-        onKeyDown={addOnEnter}
-      />
-      <Button disabled={!typing.trim()} onClick={add}>
-        Add
-      </Button>
-    </div>
-  );
 }

@@ -1,16 +1,19 @@
 import { useState } from "preact/hooks";
-import { get, post, token } from "../../api/client";
+import { get, post } from "../../api/client";
 import { modelStatus } from "../../api/models";
 import { refreshAll, type Status } from "../../api/status";
+import { token } from "../../api/token";
 import { useAction, useLoad } from "../../lib/load";
 import { link } from "../../lib/router";
 import { store, useStore } from "../../lib/store";
 import { Button, Card, PageHeader } from "../../ui/basics";
+import { EncryptionCard } from "../../ui/encryption";
 import { submitting } from "../../ui/fields";
 import { Await, Problem } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Control } from "./control";
 import { Forget } from "./forget";
+import { type Expiring, previewRetention, RetentionDialog } from "./retention";
 import { SECTIONS, type Section, type Value, type Values } from "./sections";
 import { Sent } from "./sent";
 
@@ -27,6 +30,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
   // Fields keep their own text, such as a half-typed number, until this key changes.
   const [formKey, setFormKey] = useState(0);
   const [justSaved, setJustSaved] = useState<{ over?: Values; values: Values }>();
+  const [expiring, setExpiring] = useState<Expiring>();
   const saved = justSaved && justSaved.over === loaded.data ? justSaved.values : loaded.data;
 
   function change(key: string, value: Value): void {
@@ -45,6 +49,11 @@ export function Settings({ section: path, status }: { section?: string; status: 
     toast("Settings saved.");
     await refreshAll();
   }
+  async function review(): Promise<void> {
+    const preview = await previewRetention(unsaved.get());
+    if (preview) setExpiring(preview);
+    else await save();
+  }
   return (
     <>
       <PageHeader
@@ -54,7 +63,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
             Your history and settings are in <code>{status.home}</code>.
           </>
         }
-        actions={token.get() && <Button onClick={lock}>Forget the token</Button>}
+        actions={token.get() && <Button onClick={() => token.set("")}>Forget the token</Button>}
       />
       <nav class="tabs" aria-label="Sections">
         {SECTIONS.map(({ path, name }) => (
@@ -73,7 +82,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
         )}
         <Await value={loaded} lines={8}>
           {() => (
-            <form key={formKey} class="stack" onSubmit={submitting(() => action.run(save))}>
+            <form key={formKey} class="stack" onSubmit={submitting(() => action.run(review))}>
               {section.groups.map(({ title, about, settings }) => (
                 <Card key={title} title={title} about={about}>
                   <div class="ruled">
@@ -104,13 +113,16 @@ export function Settings({ section: path, status }: { section?: string; status: 
             </form>
           )}
         </Await>
+        {section.path === "data" && <EncryptionCard encryption={status.encryption} />}
         {section.path === "data" && <Forget />}
+        {expiring && (
+          <RetentionDialog
+            expiring={expiring}
+            onConfirm={save}
+            onClose={() => setExpiring(undefined)}
+          />
+        )}
       </div>
     </>
   );
-}
-
-function lock(): void {
-  token.set("");
-  location.reload();
 }
