@@ -47,8 +47,12 @@ mod version;
 pub use error::KeyError;
 pub use error::{Error, Result};
 pub use graph::read::Graph;
+#[doc(hidden)]
+pub use graph::read::sealed::Sealed;
 pub use graph::snapshot::Snapshot;
 pub use graph::store::Store;
+#[doc(hidden)]
+pub use graph::subgraph::{IndexKeys, Subgraph};
 pub use graph::view::{View, Viewed};
 pub use graph::write::{Change, WriteTx};
 pub use index::Keep;

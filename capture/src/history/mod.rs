@@ -13,7 +13,7 @@
 //! |---|---|
 //! | `erase` | Takes evidence away, by `forget` or by expiry. |
 //! | `edits` | Checks the changes that users, their queries and models make to the graph. |
-//! | `views` | Finds entities, and builds the graph of a scope. |
+//! | `views` | Finds entities, and builds the graph of a scope or of a profile's share. |
 //! | `evidence` | Appends frames, events, utterances and memories, and extracts their facts. |
 //! | `documents` | Reads the evidence into documents, passages and actions. |
 //! | `fold` | Stores the shards, edits, patches and sessions, and derives the graph from them. |
@@ -70,6 +70,8 @@ pub use pattern::Pattern;
 pub use schema::indexes::needs_index;
 pub use views::lookup::{find, similar};
 pub use views::scope::{Scope, scope};
+#[doc(hidden)]
+pub use views::share::{Share, ShareGraph};
 
 use crate::extract::Rules;
 use crate::home::{Home, HomeFile};

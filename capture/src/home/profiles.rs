@@ -50,6 +50,22 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// Whether the profile hides any evidence.
+    pub fn limits_history(&self) -> bool {
+        self.days.is_some() || self.limits_windows()
+    }
+
+    pub(crate) fn limits_windows(&self) -> bool {
+        [&self.apps, &self.except_apps, &self.sites, &self.except_sites]
+            .iter()
+            .any(|it| !it.is_empty())
+    }
+
+    /// Returns the `source` of the memories that are stored through the profile.
+    pub(crate) fn memory_source(&self) -> String {
+        format!("profile:{}", self.name)
+    }
+
     /// Returns what is wrong with the profile, if anything.
     fn validate(&self) -> std::result::Result<(), String> {
         let name = &self.name;

@@ -5,11 +5,14 @@
 //! decides which windows are left out. Screenshots are handled separately: the recorder's
 //! `processor` blacks out the parts in which OCR has read a secret.
 //!
+//! `access` matches windows in the same way for a profile, which hides them from one agent.
+//!
 //! Only [`Rules`] can make a [`Redacted`] or a [`Masked`], and the history accepts nothing else, so
 //! a write that skips masking does not compile.
 //!
 //! May use: `home`, `record`, `error`.
 
+mod access;
 mod apps;
 mod secrets;
 mod table;
@@ -27,6 +30,7 @@ use regex::Regex;
 use crate::Result;
 use crate::home::settings::Settings;
 use crate::record::{Event, Frame, Record, TextSource, kind};
+pub(crate) use access::WindowFilter;
 pub(crate) use secrets::Secret;
 use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
 use windows::Exclusions;

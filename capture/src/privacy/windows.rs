@@ -120,24 +120,34 @@ impl Exclusions {
 
     fn excludes_site(&self, url: &str) -> bool {
         let url = address(url);
-        let (host, path) = url.split_at(url.find(['/', '?', '#']).unwrap_or(url.len()));
-        let without_port = host.rsplit_once(':').map_or(host, |(name, _)| name);
-        let mut sites = BUILT_IN.sites.iter().chain(&self.sites);
+        let (host, path) = host_and_path(&url);
         is_extension(host)
             || is_own_vault(host, path)
-            || sites.any(|site| {
-                let (site_host, site_path) = site.split_at(site.find('/').unwrap_or(site.len()));
-                let on_host = [host, without_port].iter().any(|host| {
-                    host.trim_end_matches('.')
-                        .strip_suffix(site_host)
-                        .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
-                });
-                on_host
-                    && path
-                        .strip_prefix(site_path)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
-            })
+            || is_on_any(&url, &BUILT_IN.sites)
+            || is_on_any(&url, &self.sites)
     }
+}
+
+fn host_and_path(address: &str) -> (&str, &str) {
+    address.split_at(address.find(['/', '?', '#']).unwrap_or(address.len()))
+}
+
+/// Whether an [`address`] is on one of the `sites`, which are addresses too, or on a subdomain.
+pub(super) fn is_on_any(address: &str, sites: &[String]) -> bool {
+    let (host, path) = host_and_path(address);
+    let without_port = host.rsplit_once(':').map_or(host, |(name, _)| name);
+    sites.iter().any(|site| {
+        let (site_host, site_path) = site.split_at(site.find('/').unwrap_or(site.len()));
+        let on_host = [host, without_port].iter().any(|host| {
+            host.trim_end_matches('.')
+                .strip_suffix(site_host)
+                .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
+        });
+        on_host
+            && path
+                .strip_prefix(site_path)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
+    })
 }
 
 /// Whether a URL that begins like this is a page of a browser extension. Password managers and
@@ -196,7 +206,7 @@ pub(crate) fn is_lock_screen(app: &str, app_id: &str) -> bool {
 
 /// Normalises a URL to `host[:port]/path`, however a user or a browser spells it. Schemes other
 /// than HTTP and HTTPS are kept.
-fn address(url: &str) -> String {
+pub(super) fn address(url: &str) -> String {
     let url = plain(url);
     let url = url.trim_start_matches("view-source:").trim_start_matches("blob:");
     let rest = url

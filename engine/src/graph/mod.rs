@@ -2,7 +2,8 @@
 //!
 //! - [`store`] opens a store and starts its transactions.
 //! - [`read`] defines the read interface. A [`snapshot`] implements it for one commit, and a
-//!   [`view`] implements it for part of another graph.
+//!   [`view`] implements it for part of another graph. Another crate can implement it for a
+//!   [`subgraph`].
 //! - [`write`](mod@write) changes the graph, and keeps its counts and indexes in step.
 //! - [`replace`] erases, copies and restores a store, and [`check`] verifies one.
 //!
@@ -13,5 +14,6 @@ pub(crate) mod read;
 pub(crate) mod replace;
 pub(crate) mod snapshot;
 pub(crate) mod store;
+pub(crate) mod subgraph;
 pub(crate) mod view;
 pub(crate) mod write;

@@ -5,8 +5,8 @@ use crate::{
     Catalog, Direction, Edge, Entity, Index, Keep, Map, Name, NodeId, Number, Result, Seek, Value,
 };
 
-/// Only this crate can implement [`Graph`], so adding a method to it breaks no other crate.
-mod sealed {
+/// Only Chronicle's own crates implement [`Graph`], so adding a method to it breaks no other crate.
+pub(crate) mod sealed {
     pub trait Sealed {}
     impl Sealed for crate::Snapshot {}
     impl Sealed for crate::Viewed<'_> {}
@@ -109,7 +109,8 @@ pub trait Graph: sealed::Sealed {
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>>;
 
     /// Returns roughly how many nodes of a full-text index match, and how many nodes it has in all.
-    /// Both numbers cover the whole store. A caller uses them to weigh a word by its rarity.
+    /// A [`View`](crate::View) gives the numbers of its base. A caller uses them to weigh a word by
+    /// its rarity.
     #[doc(hidden)]
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)>;
 

@@ -27,12 +27,6 @@ pub(super) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 }
 
 impl Snapshot {
-    /// Whether a property was ever stored under this name.
-    #[doc(hidden)]
-    pub fn is_key(&self, name: Name) -> bool {
-        self.tx.catalog.is_key(name)
-    }
-
     /// Returns a value from a side table. Side tables hold bytes that the host program keeps beside
     /// the graph, and writes in the same transactions.
     #[doc(hidden)]
@@ -72,7 +66,7 @@ impl Snapshot {
         Ok(found)
     }
 
-    fn text_reader(&self, index: &str) -> Result<TextReader<'_>> {
+    pub(super) fn text_reader(&self, index: &str) -> Result<TextReader<'_>> {
         TextReader::open(&self.tx, &self.store.indexes().text, &self.store, index)
     }
 

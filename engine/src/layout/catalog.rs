@@ -122,8 +122,33 @@ impl Catalog {
         Name(self.names.insert_full(text.into()).0 as u32)
     }
 
-    pub(crate) fn is_key(&self, name: Name) -> bool {
+    /// Whether a property was ever stored under this name.
+    #[doc(hidden)]
+    pub fn is_key(&self, name: Name) -> bool {
         self.keys.contains(&name)
+    }
+
+    /// Returns a copy that has only the names and the indexes that `other` has too, and only
+    /// `keys` as its property keys. The names keep their numbers, and the rest become placeholders.
+    #[doc(hidden)]
+    pub fn limited_to(&self, other: &Catalog, keys: &[Name]) -> Catalog {
+        let names = self.names().map(|(name, text)| match other.find(text) {
+            Some(_) => self.text(name),
+            None => format!("\0{}", name.0).into(),
+        });
+        let describe = |catalog: &Catalog, index: &Index| {
+            let texts = |names: &[Name]| names.iter().map(|it| catalog.text(*it)).collect();
+            (index.kind, [&index.labels, &index.keys].map(|names| -> Vec<_> { texts(names) }))
+        };
+        let is_shared = |index: &&Index| {
+            other.index(&index.name).is_some_and(|it| describe(other, it) == describe(self, index))
+        };
+        Catalog {
+            stamp: !self.stamp,
+            names: names.collect(),
+            keys: keys.iter().copied().collect(),
+            indexes: self.indexes.iter().filter(is_shared).cloned().collect(),
+        }
     }
 
     pub(crate) fn add_key(&mut self, name: Name) {

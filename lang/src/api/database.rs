@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Value, View, WriteTx};
+use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Subgraph, Value, View, WriteTx};
 
 use super::statement::{PlanCache, Request};
 use crate::host::{Context, Host, HostFunction, Procedure};
 use crate::plan::Rewrites;
 use crate::{Error, Options, Result, Rows, procedures};
+
+type Restriction = dyn Fn(&Options) -> Result<Box<dyn Subgraph>> + Send + Sync;
 
 /// A graph database that runs Cypher statements.
 ///
@@ -21,6 +23,7 @@ pub struct Database {
     host: Arc<Host>,
     plans: Arc<PlanCache>,
     rewrites: Rewrites,
+    restriction: Option<Arc<Restriction>>,
 }
 
 impl Database {
@@ -44,7 +47,13 @@ impl Database {
     /// Creates a database on a store that is already open.
     pub fn new(store: Store) -> Self {
         let host = Arc::new(Host::new(procedures::built_ins()));
-        Self { store, host, plans: Arc::default(), rewrites: Rewrites::default() }
+        Self {
+            store,
+            host,
+            plans: Arc::default(),
+            rewrites: Rewrites::default(),
+            restriction: None,
+        }
     }
 
     /// Returns the underlying store, for reading and writing without Cypher.
@@ -61,6 +70,12 @@ impl Database {
 
     /// Runs one statement as [`Self::query`] does, with the given limits and settings.
     pub fn query_with(&self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
+        if let Some(open) = &self.restriction {
+            let subgraph = open(options)?;
+            let request =
+                Request { subgraph: Some(&*subgraph), ..self.request(text, parameters, options) };
+            return request.read(subgraph.snapshot(), &*request.prepare(subgraph.snapshot())?);
+        }
         let (request, graph) = (self.request(text, parameters, options), self.store.snapshot()?);
         let prepared = request.prepare(&graph)?;
         if !prepared.writes() {
@@ -88,6 +103,11 @@ impl Database {
         &self,
         work: impl FnOnce(&mut Transaction) -> Result<T, E>,
     ) -> Result<T, E> {
+        if self.restriction.is_some() {
+            return Err(
+                Error::new(crate::ErrorKind::ReadOnly, "only reading is allowed here").into()
+            );
+        }
         let mut refusal = None;
         let outcome = self.store.write(|tx| {
             let mut transaction = Transaction { database: self, tx, failure: None };
@@ -183,6 +203,19 @@ impl Database {
         database
     }
 
+    /// Returns a read-only handle on which each statement sees only the graph that `open` returns
+    /// for it. Plans, warnings and the catalog come from that graph too, and `USE` applies a view
+    /// to it. The time that `open` takes does not count towards the statement's limit.
+    ///
+    /// The host's own procedures and views must respect [`Context::subgraph`].
+    #[doc(hidden)]
+    pub fn restricted(
+        &self,
+        open: impl Fn(&Options) -> Result<Box<dyn Subgraph>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { restriction: Some(Arc::new(open)), plans: Arc::default(), ..self.clone() }
+    }
+
     /// Makes `CREATE QUERY` refuse exactly the names for which `is_reserved` returns true. By
     /// default it refuses the procedures in `db.` and whatever the host has registered or defined.
     /// A stored query that already has such a name is not affected.
@@ -231,6 +264,7 @@ impl Database {
             text,
             parameters,
             options,
+            subgraph: None,
         }
     }
 }

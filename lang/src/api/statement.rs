@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use chronicle_engine::{Graph, Map, Snapshot, Value, WriteTx};
+use chronicle_engine::{Graph, Map, Snapshot, Subgraph, Value, WriteTx};
 use chronicle_grammar::ast::{Mode, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
@@ -85,10 +85,17 @@ pub(crate) struct Request<'r> {
     pub text: &'r str,
     pub parameters: &'r Map,
     pub options: &'r Options,
+    /// If this is set, the statement is planned and run as if the store held nothing else.
+    pub subgraph: Option<&'r dyn Subgraph>,
 }
 
 impl Request<'_> {
-    pub fn prepare(&self, graph: &Snapshot) -> Result<Arc<Prepared>> {
+    fn visible<'g>(&'g self, snapshot: &'g Snapshot) -> &'g dyn Graph {
+        self.subgraph.map_or(snapshot, |subgraph| subgraph)
+    }
+
+    pub fn prepare(&self, snapshot: &Snapshot) -> Result<Arc<Prepared>> {
+        let graph = self.visible(snapshot);
         let size = graph.node_count(None)? + graph.edge_count(None)?;
         let version = (graph.catalog().stamp(), size.leading_zeros());
         let cache = || self.plans.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -98,7 +105,7 @@ impl Request<'_> {
         let prepared = match cached.filter(|prepared| self.fits_parameters(prepared)) {
             Some(prepared) => prepared,
             None => {
-                let (prepared, mut cache) = (Arc::new(self.compile(graph)?), cache());
+                let (prepared, mut cache) = (Arc::new(self.compile(snapshot)?), cache());
                 if cache.0 != version || cache.1.len() >= CACHED_PLANS {
                     *cache = (version, FxHashMap::default());
                 }
@@ -108,7 +115,8 @@ impl Request<'_> {
                 prepared
             }
         };
-        if prepared.writes() && (self.options.read_only || self.options.view.is_some()) {
+        let is_partial = self.options.view.is_some() || self.subgraph.is_some();
+        if prepared.writes() && (self.options.read_only || is_partial) {
             return Err(Error::new(
                 ErrorKind::ReadOnly,
                 "this statement writes, and only reading is allowed here",
@@ -129,13 +137,14 @@ impl Request<'_> {
         BindContext { host: self.host, budget, given: self.parameters }
     }
 
-    fn compile(&self, graph: &Snapshot) -> Result<Prepared> {
+    fn compile(&self, snapshot: &Snapshot) -> Result<Prepared> {
+        let graph = self.visible(snapshot);
         let (statement, budget) =
             (chronicle_grammar::parse(self.text)?, self.options.budget(false));
         match &statement.kind {
             StatementKind::Query(query) => {
                 let (logical, interface) =
-                    bind::bind(self.context(&budget), graph, query, self.text)?;
+                    bind::bind(self.context(&budget), snapshot, graph.catalog(), query, self.text)?;
                 let plan = plan::plan(logical, graph, self.rewrites, &budget)?;
                 Ok(Prepared::Query { mode: statement.mode, plan, interface })
             }
@@ -151,13 +160,14 @@ impl Request<'_> {
             return Ok(Rows::default());
         };
         let mut result = Rows { columns: interface.columns.clone(), ..Rows::default() };
-        result.warnings = warnings(&interface.name_uses, graph);
+        result.warnings = warnings(&interface.name_uses, self.visible(graph));
         if *mode == Mode::Explain {
             result.plan = Some(explain(plan, &|_| String::new()));
             return Ok(result);
         }
         let mut run = Run::new(self.host, self.options.budget(false), plan, *mode == Mode::Profile);
         run.watch = Watch::new(self.options.watcher.clone());
+        run.subgraph = self.subgraph;
         let arguments = self.arguments(interface, &run.budget)?;
         let mut work = |executor: &Executor| {
             executor.run(&plan.root, &mut |batch| collect_rows(&mut result, batch, &run.budget))?;

@@ -1,6 +1,6 @@
 //! Warns about labels, types and keys that a query reads but the graph does not have.
 
-use chronicle_engine::{Graph, Name, Snapshot};
+use chronicle_engine::{Graph, Name};
 
 use crate::Warning;
 use crate::bind::{NameUse, Role};
@@ -8,15 +8,15 @@ use crate::error::did_you_mean;
 
 const MAX_WARNINGS: usize = 8;
 
-pub(super) fn warnings(uses: &[NameUse], graph: &Snapshot) -> Vec<Warning> {
+pub(super) fn warnings(uses: &[NameUse], graph: &dyn Graph) -> Vec<Warning> {
     uses.iter().filter_map(|used| warning(used, graph)).take(MAX_WARNINGS).collect()
 }
 
-fn warning(used: &NameUse, graph: &Snapshot) -> Option<Warning> {
+fn warning(used: &NameUse, graph: &dyn Graph) -> Option<Warning> {
     let is_used = |name: Name| match used.role {
         Role::Label => graph.node_count(Some(name)).is_ok_and(|count| count > 0),
         Role::Type => graph.edge_count(Some(name)).is_ok_and(|count| count > 0),
-        Role::Key => graph.is_key(name),
+        Role::Key => graph.catalog().is_key(name),
     };
     let text = &used.name.text;
     if graph.catalog().find(text).is_some_and(is_used) {

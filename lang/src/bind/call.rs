@@ -134,7 +134,7 @@ impl Binder<'_> {
     /// Returns a new binder for a stored query or a signature, which sees only the parameters that
     /// it declares.
     fn callee<'t>(&'t self, text: &'t str) -> Binder<'t> {
-        Binder::new(self.context, self.graph, self.shared, text)
+        Binder::new(self.context, self.graph, self.catalog, self.shared, text)
     }
 
     fn stored(&self, query: &Stored) -> Result<Arc<StoredQuery>> {

@@ -24,7 +24,7 @@ mod update;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use chronicle_engine::{Graph, Map, Snapshot};
+use chronicle_engine::{Catalog, Graph, Map, Snapshot};
 use chronicle_grammar::ast::{self, Span};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -62,16 +62,17 @@ pub(crate) struct Interface {
     pub name_uses: Vec<NameUse>,
 }
 
-/// Returns the logical plan of a query. From the graph it reads only the names in the catalog and
-/// the text of stored queries.
+/// Returns the logical plan of a query. It reads only the names in `catalog`, and the text of the
+/// stored queries in `graph`.
 pub(crate) fn bind(
     context: BindContext,
     graph: &Snapshot,
+    catalog: &Catalog,
     query: &ast::Query,
     text: &str,
 ) -> Result<(LogicalQuery, Interface)> {
     let shared = Shared::default();
-    let mut binder = Binder::new(context, graph, &shared, text);
+    let mut binder = Binder::new(context, graph, catalog, &shared, text);
     let (plan, columns) = binder.query(query, Ending::Statement, &ast::Imports::All)?;
     let columns = columns.into_iter().map(|(name, _)| name).collect();
     let Binder { parameters, assumed, name_uses, .. } = binder;
@@ -88,7 +89,9 @@ pub(crate) fn check_definition(
     definition: &ast::QueryDefinition,
     text: &str,
 ) -> Result<()> {
-    Binder::new(context, graph, &Shared::default(), text).definition(definition).map(drop)
+    Binder::new(context, graph, graph.catalog(), &Shared::default(), text)
+        .definition(definition)
+        .map(drop)
 }
 
 /// Holds the state that a statement's binder shares with the binders of the stored queries that it
@@ -114,6 +117,7 @@ impl Shared {
 struct Binder<'b> {
     context: BindContext<'b>,
     graph: &'b Snapshot,
+    catalog: &'b Catalog,
     shared: &'b Shared,
     text: &'b str,
     /// The variables of the row being built.
@@ -138,12 +142,14 @@ impl<'b> Binder<'b> {
     fn new(
         context: BindContext<'b>,
         graph: &'b Snapshot,
+        catalog: &'b Catalog,
         shared: &'b Shared,
         text: &'b str,
     ) -> Self {
         Self {
             context,
             graph,
+            catalog,
             shared,
             text,
             scope: Scope::new(Visible::None),
@@ -159,7 +165,7 @@ impl<'b> Binder<'b> {
     }
 
     fn key(&self, text: &str) -> Key {
-        Key { text: text.into(), name: self.graph.catalog().find(text) }
+        Key { text: text.into(), name: self.catalog.find(text) }
     }
 
     /// Returns the source text of `span`, shortened for `EXPLAIN`.

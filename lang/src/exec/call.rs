@@ -61,7 +61,13 @@ impl Executor<'_> {
 
     fn with_context<T>(&self, work: impl FnOnce(&Context) -> T) -> T {
         let Self { graph, snapshot, run, .. } = *self;
-        work(&Context { graph, snapshot, host: run.host, meter: &Meter::new(&run.budget) })
+        work(&Context {
+            graph,
+            snapshot,
+            subgraph: run.subgraph,
+            host: run.host,
+            meter: &Meter::new(&run.budget),
+        })
     }
 
     /// Evaluates arguments on `row`, fills in defaults, and checks their types.
@@ -129,7 +135,9 @@ impl Executor<'_> {
         work: impl FnOnce(&Executor) -> Flow,
     ) -> Flow {
         match self.with_context(|context| self.run.views.open(view, context, arguments))? {
-            Some(view) => work(&Executor { graph: &view.over(self.snapshot), ..*self }),
+            Some(view) => {
+                work(&Executor { graph: &view.over(self.run.unviewed(self.snapshot)), ..*self })
+            }
             None => work(self),
         }
     }

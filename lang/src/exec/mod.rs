@@ -29,7 +29,7 @@ mod write;
 
 use std::cell::RefCell;
 
-use chronicle_engine::{Entity, Graph, Snapshot, Value};
+use chronicle_engine::{Entity, Graph, Snapshot, Subgraph, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use batch::Out;
@@ -50,6 +50,8 @@ use crate::{Error, ErrorKind, Result};
 /// Holds the state that lasts for one execution of a statement.
 pub(crate) struct Run<'r> {
     pub host: &'r Host,
+    /// If this is set, it is all that the statement may read.
+    pub subgraph: Option<&'r dyn Subgraph>,
     subplans: &'r [Plan],
     pub budget: Budget,
     pub profile: Option<Profile>,
@@ -68,6 +70,7 @@ impl<'r> Run<'r> {
     pub fn new(host: &'r Host, budget: Budget, plan: &'r QueryPlan, profile: bool) -> Self {
         Self {
             host,
+            subgraph: None,
             subplans: &plan.subplans,
             budget,
             profile: profile.then(Profile::default),
@@ -79,6 +82,11 @@ impl<'r> Run<'r> {
             views: views::Views::new(plan.root.writes()),
             deleted: RefCell::default(),
         }
+    }
+
+    /// Returns the graph that the statement reads where it has no `USE`.
+    fn unviewed(&self, snapshot: &'r Snapshot) -> &'r dyn Graph {
+        self.subgraph.map_or(snapshot, |subgraph| subgraph)
     }
 
     fn subplan(&self, id: SubplanId) -> &'r Plan {
@@ -142,7 +150,7 @@ enum State<'c> {
 
 impl<'c> Executor<'c> {
     pub fn new(run: &'c Run<'c>, snapshot: &'c Snapshot, bindings: Bindings<'c>) -> Self {
-        Self { run, snapshot, graph: snapshot, bindings }
+        Self { run, snapshot, graph: run.unviewed(snapshot), bindings }
     }
 
     /// Returns an executor for a subquery or comprehension that has `row` as its outer row.

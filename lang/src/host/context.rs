@@ -1,6 +1,6 @@
 //! Defines the context that a running procedure receives.
 
-use chronicle_engine::{Graph, Snapshot};
+use chronicle_engine::{Graph, Snapshot, Subgraph};
 
 use super::Host;
 use crate::Result;
@@ -11,6 +11,7 @@ use crate::budget::Meter;
 pub struct Context<'c> {
     pub(crate) graph: &'c dyn Graph,
     pub(crate) snapshot: &'c Snapshot,
+    pub(crate) subgraph: Option<&'c dyn Subgraph>,
     pub(crate) host: &'c Host,
     pub(crate) meter: &'c Meter<'c>,
 }
@@ -27,6 +28,19 @@ impl Context<'_> {
     /// Returns a snapshot of the whole store, even if the query is reading a view.
     pub fn snapshot(&self) -> &Snapshot {
         self.snapshot
+    }
+
+    /// Returns all that the query may read, if its database is
+    /// [restricted](crate::Database::restricted). The procedure must then reveal nothing else of
+    /// the snapshot.
+    #[doc(hidden)]
+    pub fn subgraph(&self) -> Option<&dyn Subgraph> {
+        self.subgraph
+    }
+
+    /// Returns the graph that the query would read if it had no `USE`.
+    pub(crate) fn unviewed(&self) -> &dyn Graph {
+        self.subgraph.map_or(self.snapshot, |subgraph| subgraph)
     }
 
     /// Returns an error if the query has been cancelled or has run out of time. Call it in every

@@ -65,29 +65,22 @@ fn names(
 }
 
 fn labels(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
+    let store = context.unviewed();
+    // The store is asked first, because a view keeps no totals and has to count.
     names(context, |name| {
-        Ok(context.snapshot_has(name, true)? && context.node_count(Some(name))? > 0)
+        Ok(store.node_count(Some(name))? > 0 && context.node_count(Some(name))? > 0)
     })
 }
 
 fn relationship_types(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
+    let store = context.unviewed();
     names(context, |name| {
-        Ok(context.snapshot_has(name, false)? && context.edge_count(Some(name))? > 0)
+        Ok(store.edge_count(Some(name))? > 0 && context.edge_count(Some(name))? > 0)
     })
 }
 
 fn property_keys(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
-    names(context, |name| Ok(context.snapshot().is_key(name)))
-}
-
-impl Context<'_> {
-    /// Returns whether the store uses `name` as a label, or as a relationship type if `label` is
-    /// false. Callers check this first, because a view keeps no totals and has to count.
-    fn snapshot_has(&self, name: Name, label: bool) -> chronicle_engine::Result<bool> {
-        use chronicle_engine::Graph;
-        let (store, name) = (self.snapshot(), Some(name));
-        Ok(if label { store.node_count(name) } else { store.edge_count(name) }? > 0)
-    }
+    names(context, |name| Ok(context.catalog().is_key(name)))
 }
 
 /// Returns the entity type, the labels and the keys of an index.

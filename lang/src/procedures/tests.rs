@@ -105,7 +105,8 @@ fn every_built_in_keeps_to_the_budget() -> Result<()> {
             let budget = Budget::new(time, memory, Some(Arc::new(AtomicBool::new(cancelled))));
             let outcome = {
                 let meter = &Meter::new(&budget);
-                let context = Context { graph: snapshot, snapshot, host: &host, meter };
+                let context =
+                    Context { graph: snapshot, snapshot, subgraph: None, host: &host, meter };
                 match host.procedure(&name) {
                     Some(procedure) => procedure.call(&context, arguments).map(drop),
                     None => (host.function(&name).unwrap().body)(meter, arguments).map(drop),

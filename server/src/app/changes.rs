@@ -29,7 +29,11 @@ impl<T> Display for ChangeResult<T> {
 
 impl Core {
     /// Returns the history for writing, after applying the half-life from the current settings.
+    /// A profile needs the right to write. If it hides anything it is refused even so, because the
+    /// results and errors of a write tell of the whole history.
     pub fn writer(&self) -> Result<&History> {
+        self.require_right_to_write()?;
+        self.require_whole_history("change the graph")?;
         self.history.set_half_life_hours(Settings::load(&self.home)?.half_life_hours()?)?;
         Ok(&self.history)
     }

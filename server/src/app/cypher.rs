@@ -61,7 +61,11 @@ impl Core {
 
     fn run_on(&self, db: &Database, text: &str, inputs: &Inputs, may_write: bool) -> Result<Rows> {
         let view = self.session_view(inputs.scope.session)?;
-        let options = Options { read_only: !may_write, view, ..self.options.clone() };
+        let options = Options {
+            read_only: !may_write || self.require_right_to_write().is_err(),
+            view,
+            ..self.options.clone()
+        };
         let values = inputs.params.as_ref().map(parameters).unwrap_or_default();
         db.query_with(text, &values, &options).map_err(|error| {
             StatementError { kind: error.kind(), span: error.span(), message: error.render(text) }

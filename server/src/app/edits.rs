@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use chronicle_capture::history::{self, Edit};
+use chronicle_engine::Graph;
 use chronicle_lang::{Options, quoting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,8 +52,13 @@ pub struct GraphEdit {
 impl Core {
     pub fn build(&self, arguments: &BuildArgs) -> Result<ChangeResult<history::BuildReport>> {
         self.session(arguments.scope.session)?;
-        let details =
-            self.writer()?.build(arguments.full, arguments.scope.session).map_err(refusal)?;
+        self.require_right_to_write()?;
+        let built = self.without_profile().writer()?.build(arguments.full, arguments.scope.session);
+        let mut details = built.map_err(refusal)?;
+        if let Some(share) = self.share()? {
+            (details.nodes, details.edges) = (share.node_count(None)?, share.edge_count(None)?);
+            (details.shards, details.changed) = (share.shard_count(arguments.scope.session)?, 0);
+        }
         let history::BuildReport { nodes, edges, changed, .. } = details;
         let shards = counted(details.shards, "shard");
         let message =
@@ -70,6 +76,7 @@ impl Core {
     }
 
     pub fn remove_entity(&self, id: &str) -> Result<()> {
+        self.require_right_to_write()?;
         let options = Options { read_only: false, ..self.options.clone() };
         let parameters = [("id".into(), id.into())].into();
         if self.built_in_db.query_with("CALL remove_entity", &parameters, &options)?.rows.is_empty()

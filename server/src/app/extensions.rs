@@ -1,11 +1,12 @@
 //! Connects the query language to a history. It registers the `scope` view, the hook that records
 //! edits made through Cypher, and the procedures and functions that need the history's own data.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use chronicle_capture::history::{self, History, Scope};
+use chronicle_capture::history::{self, History, Scope, ShareGraph};
 use chronicle_lang::arguments::{Fields, count, invalid, string};
 use chronicle_lang::{Context, Database, Error, ErrorKind, Result, Value, time};
 
@@ -13,7 +14,12 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
     db.register_view_with_context("scope", |context, arguments| match arguments {
         [] | [Value::Null] => Ok(None),
         [map @ Value::Map(_)] => {
-            history::scope(context.snapshot(), &scope(map)?, &|| check(context)).map_err(failure)
+            let (scope, check) = (scope(map)?, || check(context));
+            match share(context)? {
+                Some(share) => share.scope(&scope, &check),
+                None => history::scope(context.snapshot(), &scope, &check),
+            }
+            .map_err(failure)
         }
         _ => Err(invalid("scope takes one map, such as {session: 3} or {from: $a, to: $b}")),
     });
@@ -23,8 +29,12 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
         "history.find(id :: STRING) :: (node)",
         "The entities that a full, short or merged-away id may mean",
         |graph, arguments| {
-            let mut rows = Vec::new();
-            for node in history::find(graph.snapshot(), string(&arguments[0])).map_err(failure)? {
+            let (id, mut rows) = (string(&arguments[0]), Vec::new());
+            let found = match share(graph)? {
+                Some(share) => share.find_entities(id),
+                None => history::find(graph.snapshot(), id).map_err(failure)?,
+            };
+            for node in found {
                 rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
             }
             Ok(rows)
@@ -37,7 +47,11 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
             let (Some(evidence), mut rows) = (arguments[0].as_node(), Vec::new()) else {
                 return Ok(Vec::new());
             };
-            for node in history::passages_in(graph.snapshot(), evidence).map_err(failure)? {
+            let passages = match share(graph)? {
+                Some(share) => share.passages_in(evidence),
+                None => history::passages_in(graph.snapshot(), evidence),
+            };
+            for node in passages.map_err(failure)? {
                 rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
             }
             Ok(rows)
@@ -47,11 +61,18 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
         "history.edits() :: (id, text, author)",
         "The edits in force; the author is `user` or `model`",
         |graph, _| {
+            let (edits, patches) = match share(graph)? {
+                Some(share) => (share.edits().to_vec(), Vec::new()),
+                None => (
+                    history::edits(graph.snapshot()).map_err(failure)?,
+                    history::patches(graph.snapshot()).map_err(failure)?,
+                ),
+            };
             let mut all = BTreeMap::new();
-            for edit in history::edits(graph.snapshot()).map_err(failure)? {
+            for edit in edits {
                 all.insert(edit.id, (edit.to_string(), "user"));
             }
-            for (id, patch) in history::patches(graph.snapshot()).map_err(failure)? {
+            for (id, patch) in patches {
                 all.insert(id, (patch.to_string(), "model"));
             }
             let row = |(id, (text, author)): (u64, (String, &str))| {
@@ -107,12 +128,19 @@ impl HalfLife {
     }
 }
 
+/// Returns the share that a profile limits the query to. A procedure must then read nothing else.
+fn share<'c>(context: &'c Context) -> Result<Option<&'c ShareGraph>> {
+    let Some(subgraph) = context.subgraph() else { return Ok(None) };
+    let share = (subgraph as &dyn Any).downcast_ref();
+    share.map(Some).ok_or_else(|| invalid("this graph is not part of a history"))
+}
+
 /// Stops a long read of the history once its query is cancelled or out of time.
 fn check(context: &Context) -> history::Result<()> {
     context.check().map_err(|error| history::Error::Interrupted(error.into()))
 }
 
-fn failure(error: history::Error) -> Error {
+pub fn failure(error: history::Error) -> Error {
     match error {
         history::Error::Store(error) => error.into(),
         history::Error::Refused(why) => Error::new(ErrorKind::ConstraintVerificationFailed, why),

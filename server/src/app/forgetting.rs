@@ -136,6 +136,7 @@ impl Core {
     ///
     /// It reads no settings, so that an invalid setting can never prevent a deletion.
     pub fn forget(&self, selection: &Selection, delete: bool) -> Result<ForgetResult> {
+        self.require_no_profile("forget")?;
         if let Some(id) = selection.session {
             self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
         }

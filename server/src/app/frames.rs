@@ -59,7 +59,8 @@ impl Core {
             ))
         })?;
         let nearby = self.page("frame_surroundings", [("id", id.into())], 0..NEARBY)?;
-        let name = details.remove("image");
+        let name =
+            details.remove("image").filter(|_| self.profile().is_none_or(|it| it.screenshots));
         let screenshot = name.and_then(|name| self.home.media().find(name.as_str()?));
         let has_image = screenshot.is_some();
         let image = screenshot.filter(|_| include_image).map(|screenshot| {

@@ -31,7 +31,9 @@ impl Core {
         if text.is_empty() {
             return Err(Refusal::Invalid("`text` is empty: write the note to keep".into()).into());
         }
-        let id = self.writer()?.remember(&self.rules()?.mask_text(text), Timestamp::now())?;
+        self.require_right_to_write()?;
+        let (whole, text) = (self.without_profile(), self.rules()?.mask_text(text));
+        let id = whole.writer()?.remember_through(self.profile(), &text, Timestamp::now())?;
         Ok(Memory { id, links: self.rows("memory_links", [("id", i64::try_from(id)?.into())])? })
     }
 }

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::page::{Row, cell};
 use super::{Core, columns, counted};
@@ -86,6 +87,7 @@ impl Core {
         options: &SessionOptions,
         client: Option<&Client>,
     ) -> Result<StartedSession> {
+        self.require_right_to_record()?;
         let session = recorder::start(&self.home, options)?;
         if let Some(client) = client {
             notification::recording_started(&client.name, session.id);
@@ -98,18 +100,35 @@ impl Core {
         }
         message.extend(models::notice(&self.home).map(|notice| format!(" {notice}")));
         self.tune_when_ended(session.id);
-        Ok(StartedSession { session: self.session_row(session.id)?, message })
+        // A profile may not show the session while it is empty, but the row holds nothing recorded.
+        Ok(StartedSession { session: self.without_profile().session_row(session.id)?, message })
     }
 
     pub fn stop_recording(&self, arguments: &StopArgs) -> Result<StoppedSessions> {
-        self.session(arguments.session)?;
-        let sessions = recorder::stop(&self.home, arguments.session)?;
+        self.require_right_to_record()?;
+        if !self.history.running_sessions()?.iter().any(|it| Some(it.id) == arguments.session) {
+            self.session(arguments.session)?;
+        }
+        let mut sessions = recorder::stop(&self.home, arguments.session)?;
+        let stopped = sessions.iter().map(|it| self.stopped_row(it.id)).collect::<Result<_>>()?;
+        sessions.retain(|_| !self.is_limited());
         Ok(StoppedSessions {
-            stopped: sessions.iter().map(|it| self.session_row(it.id)).collect::<Result<_>>()?,
+            stopped,
             sessions,
             asked_for: arguments.session,
             always_on: Settings::load(&self.home).is_ok_and(|settings| settings.always_on),
         })
+    }
+
+    /// Returns the row of a session that has just ended. If a profile shows nothing of it, the row
+    /// is that of an empty session.
+    fn stopped_row(&self, id: u64) -> Result<Row> {
+        let shown = self.rows("list_sessions", [("session", i64::try_from(id)?.into())])?.pop();
+        let now = time::local(Timestamp::now());
+        let empty = json!({
+            "id": id, "label": null, "start": now, "end": now, "running": false, "secs": 0.0, "frames": 0
+        });
+        shown.map_or_else(|| Ok(serde_json::from_value(empty)?), Ok)
     }
 }
 

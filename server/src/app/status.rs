@@ -42,7 +42,8 @@ impl Core {
         let models = crate::models::status(&self.home, &self.history)?;
         Ok(Status {
             models: models.sends,
-            last_llm_error: models.problem.or(models.last_llm_error),
+            // A provider's error may quote what it was sent.
+            last_llm_error: models.problem.or(models.last_llm_error.filter(|_| !self.is_limited())),
             home: self.home.as_os_str().into(),
             capture_pid: recorder::capturing(&self.home),
             encryption: encryption::status(&self.home)?,

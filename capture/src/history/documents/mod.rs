@@ -8,6 +8,7 @@
 //! May use: `fold`, `schema`, `error`.
 
 mod actions;
+mod copy;
 mod open;
 mod removal;
 mod rows;
@@ -20,7 +21,9 @@ use std::sync::Arc;
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashMap;
 
+pub(super) use copy::{Copier, DocumentCopy};
 pub(super) use removal::{expire, read_again};
+pub(super) use rows::Coverage;
 pub(super) use view_time::{InScope, lengthen};
 
 use super::Result;
@@ -29,7 +32,7 @@ use crate::extract::text::{hash, slug};
 use crate::extract::{Location, Rules};
 use crate::passages::shared_lines;
 use open::OpenDocument;
-use rows::{COVERAGES, KEYS, LAST_NUMBER};
+use rows::{COVERAGES, KEYS, LAST_NUMBER, OUTLINES};
 use view_time::EvidenceSpan;
 
 /// An utterance that follows a longer silence than this starts a new meeting, even under the same
@@ -42,13 +45,24 @@ const CONTINUING_LINES: usize = 2;
 
 /// Returns the passages that a frame or an utterance showed.
 pub fn passages_in(graph: &Snapshot, evidence: NodeId) -> Result<Vec<NodeId>> {
-    let coverage = COVERAGES.get(graph, evidence.0.to_be_bytes())?;
+    let coverage = coverage(graph, evidence)?;
     Ok(coverage.iter().flat_map(|it| it.passages()).map(|(node, _)| node).collect())
 }
 
 /// Returns the document that a frame or an utterance belongs to.
 pub(super) fn of(graph: &Snapshot, evidence: NodeId) -> Result<Option<NodeId>> {
-    Ok(COVERAGES.get(graph, evidence.0.to_be_bytes())?.map(|coverage| NodeId(coverage.document)))
+    Ok(coverage(graph, evidence)?.map(|coverage| NodeId(coverage.document)))
+}
+
+/// Returns which parts of its document a frame or an utterance showed.
+pub(super) fn coverage(graph: &Snapshot, evidence: NodeId) -> Result<Option<Coverage>> {
+    COVERAGES.get(graph, evidence.0.to_be_bytes())
+}
+
+/// Returns the start of a document's earliest evidence, even if that has expired.
+pub(super) fn first_start(graph: &Snapshot, document: NodeId) -> Result<Option<i64>> {
+    let outline = OUTLINES.get(graph, document.0.to_be_bytes())?;
+    Ok(outline.and_then(|outline| outline.state.span).map(|(first, _)| first))
 }
 
 /// Reads new frames and utterances into their documents. Other evidence is skipped.

@@ -116,7 +116,7 @@ impl OutlineRow {
 }
 
 /// Records which parts of its document one frame or utterance showed.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Coverage {
     pub document: u64,
     /// The passages are sorted by node id and delta-encoded. Each entry is four times the
@@ -150,6 +150,14 @@ impl Coverage {
             replaced,
             actions,
         }
+    }
+
+    /// Adds a number to the id of every node.
+    pub fn shifted(mut self, by: u64) -> Coverage {
+        self.passages.iter_mut().take(1).for_each(|first| *first += 4 * by);
+        let nodes = self.replaced.iter_mut().chain(&mut self.actions).chain([&mut self.document]);
+        nodes.for_each(|node| *node += by);
+        self
     }
 
     pub fn passages(&self) -> impl Iterator<Item = (NodeId, Visibility)> + '_ {

@@ -143,11 +143,17 @@ impl InScope {
 
     /// Adds the documents, passages and actions of this evidence to the view, with totals that
     /// count only this evidence.
-    pub fn show(mut self, graph: &Snapshot, names: &Names, view: &mut View) -> Result<()> {
+    pub fn show(
+        mut self,
+        graph: &dyn Graph,
+        names: &Names,
+        coverage_of: &dyn Fn(NodeId) -> Result<Option<Coverage>>,
+        view: &mut View,
+    ) -> Result<()> {
         self.0.sort_unstable_by_key(|(node, _)| *node);
         let mut view_times = ViewTimes::default();
         for (node, span) in self.0 {
-            let Some(coverage) = COVERAGES.get(graph, node.to_be_bytes())? else { continue };
+            let Some(coverage) = coverage_of(NodeId(node))? else { continue };
             view_times.add(span, &coverage);
             for action in coverage.actions.into_iter().map(NodeId) {
                 if graph.contains(action)? {

@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::history::schema::side_table::SideTable;
+use crate::history::schema::{EPOCHS, epoch};
 use crate::history::{Error, History, Result, find};
 use crate::privacy::Rules;
 
 /// Each row holds the time at which a reply was stored, and the reply as JSON.
 const REPLIES: SideTable<(i64, String)> = SideTable::new("replies");
-const EPOCHS: SideTable<u64> = SideTable::new("epoch");
 
 /// When the cache holds this many replies, the older half is deleted.
 const MAX_REPLIES: usize = 512;
@@ -23,7 +23,7 @@ pub struct Epoch(u64);
 
 impl Epoch {
     fn of(graph: &Snapshot) -> Result<Epoch> {
-        Ok(Epoch(EPOCHS.get(graph, [])?.unwrap_or(0)))
+        epoch(graph).map(Epoch)
     }
 
     pub(in crate::history) fn check(self, graph: &Snapshot) -> Result<()> {

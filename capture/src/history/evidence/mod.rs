@@ -27,6 +27,7 @@ use super::schema::{Evidence, datetime, integer, seconds, to_millis};
 use super::{Error, History, Result, documents};
 use crate::extract::Rules;
 use crate::extract::text::hash;
+use crate::home::profiles::Profile;
 use crate::privacy::{Masked, Redacted};
 use crate::record::{Event, Frame, Record, Transcript};
 use analysis::Analysis;
@@ -72,6 +73,17 @@ impl History {
 
     /// Stores a memory, links it to the entities that it names, and returns its id.
     pub fn remember(&self, text: &Masked, at: Timestamp) -> Result<u64> {
+        self.remember_through(None, text, at)
+    }
+
+    /// Works like [`History::remember`]. If a profile is given, the memory's `source` names it.
+    #[doc(hidden)]
+    pub fn remember_through(
+        &self,
+        profile: Option<&Profile>,
+        text: &Masked,
+        at: Timestamp,
+    ) -> Result<u64> {
         if text.trim().is_empty() {
             return Err(Error::Refused("a memory needs some text".into()));
         }
@@ -79,8 +91,11 @@ impl History {
         self.write(|fold| {
             let info =
                 RecordInfo { start: at.as_millisecond(), millis: 0, fingerprint: 0, session: None };
-            let properties =
-                vec![(fold.names.text, (**text).into()), (fold.names.content, (**text).into())];
+            let properties = vec![
+                (fold.names.text, (**text).into()),
+                (fold.names.content, (**text).into()),
+                (fold.names.source, profile.map(Profile::memory_source).into()),
+            ];
             fold.store(Evidence::Memory, &info, properties, facts::of_text(rules, text))
                 .map(|(id, _)| id)
         })

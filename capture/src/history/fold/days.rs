@@ -11,8 +11,9 @@ use super::Fold;
 use super::segmentation::{MAX_GAP_MILLIS, PAUSE_MILLIS, segment};
 use super::shard::{self, HOUR_MILLIS, ShardEntry, ShardKey};
 use crate::history::Result;
+use crate::history::schema::Meta;
 
-const HOURS_PER_DAY: u32 = 24;
+pub const HOURS_PER_DAY: u32 = 24;
 
 /// A day may run this many hours past midnight, and evidence from at most this many hours before
 /// midnight can affect where it ends.
@@ -20,6 +21,47 @@ const OVERLAP_HOURS: u32 = 12;
 
 fn millis(hour: u32) -> i64 {
     i64::from(hour) * HOUR_MILLIS
+}
+
+/// Returns the number of hours after its own for which a shard's evidence can affect later
+/// evidence.
+pub fn reach_hours(meta: &Meta) -> u32 {
+    (shard::hour(meta.longest_millis + MAX_GAP_MILLIS) + 1).min(OVERLAP_HOURS)
+}
+
+/// Finds the start of one session's day, from its shards around midnight.
+pub struct DayStart {
+    midnight: u32,
+    busy_until: i64,
+}
+
+impl DayStart {
+    pub fn new(midnight: u32) -> DayStart {
+        DayStart { midnight, busy_until: i64::MIN }
+    }
+
+    /// Returns the hours whose shards may have to be added, in order.
+    pub fn hours(&self, reach: u32) -> Range<u32> {
+        self.midnight.saturating_sub(reach)..self.midnight.saturating_add(OVERLAP_HOURS)
+    }
+
+    /// Whether the shards from this hour on can still move the start.
+    pub fn depends_on(&self, hour: u32) -> bool {
+        hour < self.midnight || millis(hour) <= self.busy_until
+    }
+
+    pub fn add(&mut self, hour: u32, entries: &[ShardEntry]) {
+        for entry in entries {
+            if hour >= self.midnight && entry.start > self.busy_until {
+                break;
+            }
+            self.busy_until = self.busy_until.max(entry.end() + PAUSE_MILLIS);
+        }
+    }
+
+    pub fn millis(&self) -> i64 {
+        (self.busy_until + 1).clamp(millis(self.midnight), millis(self.hours(0).end))
+    }
 }
 
 impl Fold<'_> {
@@ -48,28 +90,20 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Returns the number of hours after its own for which a shard's evidence can affect later
-    /// evidence.
     pub fn reach_hours(&self) -> u32 {
-        (shard::hour(self.meta.longest_millis + MAX_GAP_MILLIS) + 1).min(OVERLAP_HOURS)
+        reach_hours(&self.meta)
     }
 
     /// Returns the time, at or after this midnight, at which the session's day begins.
     fn day_start(&mut self, midnight: u32, session: u64) -> Result<i64> {
-        let noon = midnight.saturating_add(OVERLAP_HOURS);
-        let mut busy_until = i64::MIN;
-        for key in self.shards_of(session, midnight.saturating_sub(self.reach_hours())..noon)? {
-            if key.hour >= midnight && millis(key.hour) > busy_until {
+        let mut start = DayStart::new(midnight);
+        for key in self.shards_of(session, start.hours(self.reach_hours()))? {
+            if !start.depends_on(key.hour) {
                 break;
             }
-            for entry in self.shard(key)?.iter() {
-                if key.hour >= midnight && entry.start > busy_until {
-                    break;
-                }
-                busy_until = busy_until.max(entry.end() + PAUSE_MILLIS);
-            }
+            start.add(key.hour, self.shard(key)?);
         }
-        Ok((busy_until + 1).clamp(millis(midnight), millis(noon)))
+        Ok(start.millis())
     }
 
     fn segment_day(&mut self, midnight: u32, session: u64, day: Range<i64>) -> Result<()> {

@@ -24,7 +24,7 @@
 pub(super) mod aggregate;
 pub(super) mod claims;
 mod convert;
-mod days;
+pub(super) mod days;
 pub(super) mod decay;
 pub(super) mod log;
 mod nodes;

@@ -71,31 +71,8 @@ impl Fold<'_> {
 
     fn write_node(&mut self, id: &Id, total: NodeTotals, anew: bool) -> Result<NodeId> {
         let (names, label) = (self.names, label_of(id));
-        let representative =
-            total.representative.as_ref().map(|(_, representative)| representative);
-        let name = self
-            .resolver
-            .log
-            .name(id)
-            .or(representative.map(|representative| &representative.name))
-            .unwrap_or(id);
-        let aliases =
-            (!total.aliases.is_empty()).then(|| total.aliases.iter().cloned().collect::<Value>());
         let mut properties = total.properties(label, &names);
-        properties.extend([
-            (names.id, id.clone().into()),
-            (names.name, name.clone().into()),
-            (names.aliases, aliases.into()),
-        ]);
-        for detail in label.details() {
-            properties.push((
-                names.details[*detail as usize],
-                representative
-                    .and_then(|representative| representative.detail(*detail))
-                    .cloned()
-                    .into(),
-            ));
-        }
+        properties.extend(total.description(id, label, self.resolver.log.name(id), &names));
 
         let entry = self.resolver.entry_mut(self.tx, id)?;
         if label == Label::Screen && (anew || entry.total.text_sources() != total.text_sources()) {

@@ -39,7 +39,7 @@ impl Entry {
         self.shards.iter().map(|(key, _)| *key)
     }
 
-    fn certainty(&self) -> Option<Certainty> {
+    pub fn certainty(&self) -> Option<Certainty> {
         self.shards.iter().map(|(_, certainty)| *certainty).max()
     }
 }
@@ -286,6 +286,13 @@ impl Resolver {
             }
         }
         Ok(nodes)
+    }
+
+    /// Forgets what has changed, so that a resolver that is never saved can take further changes.
+    pub fn settle(&mut self) {
+        self.changed_entries.clear();
+        self.changed_groups.clear();
+        self.resolved = FxHashMap::default();
     }
 
     pub fn save(&self, tx: &mut WriteTx) -> Result<()> {

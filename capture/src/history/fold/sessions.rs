@@ -4,6 +4,7 @@ use chronicle_engine::{NodeId, Snapshot, Value, WriteTx};
 use jiff::Timestamp;
 
 use super::shard::{self, ShardEntry, ShardKey};
+use super::totals::Properties;
 use crate::history::schema::rows::v1;
 use crate::history::schema::side_table::SideTable;
 use crate::history::schema::{Evidence, Names, datetime, integer, seconds};
@@ -43,11 +44,17 @@ impl Row {
     }
 
     pub fn save(&self, tx: &mut WriteTx, names: &Names) -> Result<()> {
+        tx.set_properties(NodeId(self.node).into(), &self.properties(names))?;
+        SESSIONS.put(tx, self.session.id.to_be_bytes(), &self.into())
+    }
+
+    /// Returns the properties of the session's node.
+    pub fn properties(&self, names: &Names) -> Properties {
         let Session { id, label, start, until, end, interval, frames } = &self.session;
         let time = |time: &Option<Timestamp>| {
             time.map_or(Value::Null, |time| datetime(time.as_millisecond()))
         };
-        let properties = [
+        vec![
             (names.id, format!("session:{id}").into()),
             (names.number, integer(*id)),
             (names.name, label.clone().unwrap_or_else(|| format!("Session {id}")).into()),
@@ -58,9 +65,7 @@ impl Row {
             (names.interval, (*interval).into()),
             (names.secs, seconds(self.millis)),
             (names.count, integer(*frames)),
-        ];
-        tx.set_properties(NodeId(self.node).into(), &properties)?;
-        SESSIONS.put(tx, id.to_be_bytes(), &self.into())
+        ]
     }
 }
 

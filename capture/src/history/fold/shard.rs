@@ -249,3 +249,9 @@ pub fn keys(graph: &Snapshot, hours: RangeInclusive<u32>) -> Result<Vec<ShardKey
     let keys = SHARDS.keys(graph, &hours.start().to_be_bytes(), to.as_ref().map(|to| &to[..]))?;
     Ok(keys.iter().filter_map(|key| ShardKey::from_bytes(key)).collect())
 }
+
+/// Returns the shards from an hour on, in order, each with a hash that changes when it does.
+pub fn digests(graph: &Snapshot, from: u32) -> Result<Vec<(ShardKey, u64)>> {
+    let rows = SHARDS.digests(graph, &from.to_be_bytes())?;
+    Ok(rows.iter().filter_map(|(key, hash)| Some((ShardKey::from_bytes(key)?, *hash))).collect())
+}

@@ -5,12 +5,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use chronicle_engine::{Graph, Name, NodeId, Value};
+use chronicle_engine::{Graph, Name, NodeId, Result, Value};
 
 use super::decay;
 use crate::extract::screens::stitch;
 use crate::extract::{Entity, Label};
-use crate::history::Result;
 use crate::history::schema::{Names, datetime, integer, seconds, to_millis};
 
 /// A node or an edge cites at most this many frames in its `frames` property. A node's `seen_in`
@@ -217,6 +216,30 @@ impl NodeTotals {
         if label.has_touched_property() {
             properties.push((names.touched, (self.score > 0).into()));
         }
+        properties
+    }
+
+    /// Returns the node's id, name, aliases and details. `renamed` is the name that an edit gave it.
+    pub fn description(
+        &self,
+        id: &Arc<str>,
+        label: Label,
+        renamed: Option<&Arc<str>>,
+        names: &Names,
+    ) -> Properties {
+        let representative = self.representative.as_ref().map(|(_, entity)| entity);
+        let name = renamed.or(representative.map(|entity| &entity.name)).unwrap_or(id);
+        let aliases =
+            (!self.aliases.is_empty()).then(|| self.aliases.iter().cloned().collect::<Value>());
+        let mut properties = vec![
+            (names.id, id.clone().into()),
+            (names.name, name.clone().into()),
+            (names.aliases, aliases.into()),
+        ];
+        properties.extend(label.details().iter().map(|detail| {
+            let text = representative.and_then(|entity| entity.detail(*detail));
+            (names.details[*detail as usize], text.cloned().into())
+        }));
         properties
     }
 

@@ -27,6 +27,7 @@ const DEFAULT_HALF_LIFE_HOURS: f64 = 72.0;
 /// changes that row.
 const VERSIONS: SideTable<u32> = SideTable::new("version");
 const META: SideTable<v1::Meta> = SideTable::new("meta");
+pub const EPOCHS: SideTable<u64> = SideTable::new("epoch");
 
 /// The type of a derived edge that carries totals, such as `secs` and `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,6 +49,16 @@ pub enum Link {
     Next,
     Holds,
     Includes,
+}
+
+impl Link {
+    pub const ALL: [Link; LINKS.len()] = {
+        use Link::*;
+        [
+            HasWindow, Visited, OnSite, Shows, Searched, About, CoOccurs, SwitchedTo, Then,
+            SpokeIn, Discussed, Copied, Typed, HasScreen, Next, Holds, Includes,
+        ]
+    };
 }
 
 const LINKS: [&str; 17] = [
@@ -245,6 +256,11 @@ pub fn version(graph: &Snapshot) -> Result<Option<u32>> {
         Some(version) if version > VERSION => Err(Error::NewerSchema(version)),
         version => Ok(version),
     }
+}
+
+/// Returns the counter that every `forget` advances.
+pub fn epoch(graph: &Snapshot) -> Result<u64> {
+    Ok(EPOCHS.get(graph, [])?.unwrap_or(0))
 }
 
 pub fn set_version(tx: &mut WriteTx, version: u32) -> Result<()> {

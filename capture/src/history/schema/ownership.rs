@@ -1,6 +1,7 @@
 //! Tells the nodes that Chronicle derives from those that a user's query has created.
 
 use chronicle_engine::{Graph, Name, NodeId, Snapshot};
+use rustc_hash::FxHashSet;
 
 use super::Names;
 use super::side_table::SideTable;
@@ -10,6 +11,12 @@ pub const USERS_NODES: SideTable<()> = SideTable::new("own");
 
 pub fn is_users(graph: &Snapshot, node: NodeId) -> Result<bool> {
     Ok(USERS_NODES.get(graph, node.0.to_be_bytes())?.is_some())
+}
+
+/// Returns every node for which [`is_users`] is true.
+pub fn users_nodes(graph: &Snapshot) -> Result<FxHashSet<NodeId>> {
+    let keys = USERS_NODES.keys(graph, &[], None)?.into_iter();
+    Ok(keys.filter_map(|key| Some(NodeId(u64::from_be_bytes(key.try_into().ok()?)))).collect())
 }
 
 /// Whether Chronicle created the node, as evidence, a session, an entity, a document, a passage or

@@ -2,9 +2,11 @@
 //! is not part of the graph.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::marker::PhantomData;
 
 use chronicle_engine::{Snapshot, WriteTx};
+use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -52,6 +54,16 @@ impl<T: Serialize + DeserializeOwned> SideTable<T> {
             true
         })?;
         Ok(keys)
+    }
+
+    /// Returns the keys from `from` on, each with a hash of its row. It decodes no row.
+    pub fn digests(&self, graph: &Snapshot, from: &[u8]) -> Result<Vec<(Vec<u8>, u64)>> {
+        let mut digests = Vec::new();
+        graph.side_range(self.0, from, None, false, |key, row| {
+            digests.push((key.to_vec(), FxBuildHasher.hash_one(row)));
+            true
+        })?;
+        Ok(digests)
     }
 
     /// Whether the table has any row. It costs one seek.

@@ -4,6 +4,7 @@ mod behaviour;
 mod erasing;
 mod patches;
 mod property;
+mod shares;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

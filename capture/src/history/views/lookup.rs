@@ -39,6 +39,11 @@ pub fn normalize_id(id: &str) -> Id {
     }
 }
 
+/// Returns the number in an id such as `session:3`.
+pub fn session_number(id: &str) -> Option<u64> {
+    id.trim().strip_prefix("session:")?.parse().ok()
+}
+
 /// Returns the full id and the node of each entity that `id` may refer to.
 fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
     let (mut resolver, id) = (Resolver::load(graph)?, normalize_id(id));
@@ -59,8 +64,7 @@ fn candidates(graph: &Snapshot, id: &str) -> Result<BTreeSet<(Id, NodeId)>> {
 /// merged into another, or a short id such as `pr:882`. More than one result means that the id is
 /// ambiguous.
 pub fn find(graph: &Snapshot, id: &str) -> Result<Vec<NodeId>> {
-    if let Some(number) = id.trim().strip_prefix("session:").and_then(|number| number.parse().ok())
-    {
+    if let Some(number) = session_number(id) {
         return match sessions::node(graph, number) {
             Err(Error::NoSession(_)) => Ok(Vec::new()),
             node => Ok(vec![node?]),

@@ -3,19 +3,17 @@
 
 use std::collections::BTreeMap;
 
-use chronicle_engine::{Graph, NodeId, Snapshot, View};
+use chronicle_engine::{NodeId, Snapshot, View};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::source::{Source, WholeHistory};
 use super::task_evidence::TaskEvidence;
 use crate::extract::{Certainty, Label};
 use crate::history::Result;
 use crate::history::documents::InScope;
-use crate::history::fold::aggregate::{ALL_TIME, Aggregate, Aliases, Span, clip};
-use crate::history::fold::resolver::Resolver;
-use crate::history::fold::sessions;
-use crate::history::fold::shard::{self, ShardKey};
-use crate::history::schema::{Evidence, Meta, Names, datetime, seconds};
+use crate::history::fold::aggregate::{ALL_TIME, Aggregate, Aliases, clip};
+use crate::history::schema::{Evidence, Names, datetime, seconds};
 
 /// Selects a part of the history. A field that is empty or `None` does not restrict it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -42,20 +40,30 @@ pub fn scope(
     if *scope == Scope::default() {
         return Ok(None);
     }
-    let (names, meta) = (Names::of(graph)?, Meta::load(graph)?);
+    scope_of(&mut WholeHistory::load(graph)?, scope, check).map(Some)
+}
+
+/// Builds the view of a scope of the graph that `source` has.
+pub fn scope_of(
+    source: &mut dyn Source,
+    scope: &Scope,
+    check: &dyn Fn() -> Result<()>,
+) -> Result<View> {
+    let graph = source.graph();
+    let (names, half_life_hours) = (Names::of(graph)?, source.meta().half_life_hours);
     let millis = |time: Option<Timestamp>, open| time.map_or(open, |time| time.as_millisecond());
     let span = (millis(scope.from, ALL_TIME.0), millis(scope.to, ALL_TIME.1));
     let (mut view, mut aggregate) = (View::default(), Aggregate::default());
-    let (mut resolver, mut aliases) = (Resolver::load(graph)?, Aliases::default());
+    let mut aliases = Aliases::default();
     // This holds, for each session, the number and the total duration of its frames in the span.
     let mut recorded: BTreeMap<u64, (i64, i64)> = BTreeMap::new();
-    let sources = scope.sources.as_ref().map(|ids| TaskEvidence::load(graph, &mut resolver, ids));
+    let sources = scope.sources.as_ref().map(|ids| TaskEvidence::load(source, ids));
     let sources = sources.transpose()?;
-    let mut keys = shards(graph, &scope.sessions, span, meta.longest_millis)?;
+    let mut keys = source.shards(&scope.sessions, span)?;
     keys.retain(|key| sources.as_ref().is_none_or(|sources| sources.may_be_in(*key)));
     let mut text = InScope::default();
     for key in keys {
-        let mut entries = shard::load(graph, key)?;
+        let mut entries = source.entries(key)?;
         sources.iter().for_each(|sources| sources.retain(&mut entries));
         for (entry, (start, end)) in
             entries.iter().filter_map(|entry| Some((entry, clip(entry, span)?)))
@@ -72,17 +80,17 @@ pub fn scope(
                 (*frames, *millis) = (*frames + 1, *millis + end - start);
             }
         }
-        resolver.resolve_all(graph, &entries, &mut aliases)?;
+        source.resolve(key, &entries, &mut aliases)?;
         aggregate.absorb(
             Aggregate::of(&entries, &aliases, span),
             key.hour,
-            meta.half_life_hours,
+            half_life_hours,
             |_| true,
         );
     }
     for (session, (frames, millis)) in recorded.into_iter().filter(|(session, _)| *session != 0) {
         view.show_node(
-            sessions::node(graph, session)?,
+            source.session(session)?,
             vec![(names.count, frames.into()), (names.secs, seconds(millis))],
         );
     }
@@ -90,12 +98,11 @@ pub fn scope(
     let mut nodes = FxHashMap::default();
     for (id, part) in &aggregate.nodes {
         check()?;
-        let whole = resolver.entry(graph, id)?;
-        let (Some(node), Some((label, _))) = (whole.node.map(NodeId), Label::of(id)) else {
+        let (Some((node, whole)), Some((label, _))) = (source.entity(id)?, Label::of(id)) else {
             continue;
         };
         let mut properties = part.total.properties(label, &names);
-        if label == Label::Screen && part.total.text_sources() != whole.total.text_sources() {
+        if label == Label::Screen && part.total.text_sources() != whole.text_sources() {
             properties.extend(part.total.text_properties(graph, &names)?);
         }
         // The sources may cover only part of a task node, so its details come from those sources.
@@ -120,7 +127,7 @@ pub fn scope(
         check()?;
         view.add_edge(from, names.links[link as usize], to, sum.properties(&names));
     }
-    text.show(graph, &names, &mut view)?;
+    text.show(graph, &names, &|node| source.coverage(node), &mut view)?;
     // Edges that carry no totals, such as citations and the user's own edges, are visible wherever
     // both of their ends are in the scope.
     for (kind, _) in graph.catalog().names().filter(|(kind, _)| !names.links.contains(kind)) {
@@ -128,26 +135,5 @@ pub fn scope(
             view.show_edges(kind);
         }
     }
-    Ok(Some(view))
-}
-
-fn shards(
-    graph: &Snapshot,
-    sessions: &[u64],
-    (from, to): Span,
-    longest_millis: i64,
-) -> Result<Vec<ShardKey>> {
-    let hours = shard::hour(from.saturating_sub(longest_millis))..=shard::hour(to);
-    if sessions.is_empty() {
-        return shard::keys(graph, hours);
-    }
-    let mut keys = Vec::new();
-    for session in sessions {
-        keys.extend(
-            sessions::shards(graph, *session)?.into_iter().filter(|key| hours.contains(&key.hour)),
-        );
-    }
-    keys.sort();
-    keys.dedup();
-    Ok(keys)
+    Ok(view)
 }

@@ -4,13 +4,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use chronicle_engine::Snapshot;
 use rustc_hash::FxHashSet;
 
+use super::source::Source;
 use crate::extract::{Certainty, Detail, Entity, Label};
 use crate::history::Result;
 use crate::history::fold::aggregate::Id;
-use crate::history::fold::resolver::Resolver;
 use crate::history::fold::shard::{ShardEntry, ShardKey};
 use crate::history::schema::Evidence;
 
@@ -28,23 +27,21 @@ pub struct TaskEvidence {
 impl TaskEvidence {
     /// Looks up the `given` ids. It ignores any id that is not that of a screen, a meeting or a
     /// memory.
-    pub fn load(
-        graph: &Snapshot,
-        resolver: &mut Resolver,
-        given: &[String],
-    ) -> Result<TaskEvidence> {
+    pub fn load(source: &mut dyn Source, given: &[String]) -> Result<TaskEvidence> {
         let (mut ids, mut memories, mut shards) =
             (FxHashSet::default(), FxHashSet::default(), BTreeSet::new());
         for id in given {
             memories.extend(id.strip_prefix("memory:").and_then(|id| id.parse::<u64>().ok()));
             if matches!(Label::of(id), Some((Label::Screen | Label::Meeting, _))) {
                 let id = Id::from(id.as_str());
-                ids.extend(resolver.entry(graph, &id)?.total.aliases.iter().cloned());
+                ids.extend(
+                    source.entity(&id)?.iter().flat_map(|(_, total)| &total.aliases).cloned(),
+                );
                 ids.insert(id);
             }
         }
         for id in &ids {
-            shards.extend(resolver.entry(graph, id)?.shards());
+            shards.extend(source.shards_with(id)?);
         }
         Ok(TaskEvidence { ids, memories, shards })
     }

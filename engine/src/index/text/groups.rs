@@ -66,7 +66,7 @@ impl PositionRange {
 }
 
 /// The values of a node's indexed properties.
-struct Texts(Vec<Value>);
+pub(super) struct Texts(pub Vec<Value>);
 
 impl Texts {
     fn of(tx: &Transaction, index: &Index, node: NodeId) -> Result<Self> {
@@ -78,14 +78,14 @@ impl Texts {
     }
 
     /// Returns the strings among the values, including those inside lists.
-    fn strings(&self) -> impl Iterator<Item = &str> + Clone {
+    pub fn strings(&self) -> impl Iterator<Item = &str> + Clone {
         let values = self.0.iter();
         let items = values.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
         items.filter_map(Value::as_str)
     }
 
     /// Builds the document of a node that is in no group.
-    fn alone(&self, node: NodeId) -> Vec<TantivyDocument> {
+    pub fn alone(&self, node: NodeId) -> Vec<TantivyDocument> {
         let mut document = TantivyDocument::new();
         self.strings().for_each(|text| document.add_text(TEXT, text));
         document.add_u64(NODE, node.0);

@@ -16,6 +16,7 @@ mod matching;
 mod query;
 mod reader;
 mod stems;
+mod subset;
 mod tokens;
 
 pub(super) use catch_up::OUTBOX_LIMIT;
@@ -25,5 +26,7 @@ pub use reader::Hit;
 pub(crate) use reader::TextReader;
 #[doc(hidden)]
 pub use stems::Forms;
+#[doc(hidden)]
+pub use subset::{MemoryIndex, Subset};
 #[doc(hidden)]
 pub use tokens::{Token, is_unspaced, normalize, tokens};

@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tantivy::query::{BooleanQuery, BoostQuery, Query};
+use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, BoostQuery, Query};
 use tantivy::{Searcher, Term};
 
 use super::indexes::TEXT;
 use super::matching::Words;
-use super::{Forms, tokens};
+use super::{Forms, Subset, tokens};
 use crate::Result;
 
 /// A prefix matches at most this many terms: the first ones in alphabetical order.
@@ -55,6 +55,16 @@ impl TextQuery {
     }
 
     pub(super) fn compile(&self, searchers: &[&Searcher]) -> Result<BooleanQuery> {
+        self.compile_within(searchers, None)
+    }
+
+    /// Works like [`Self::compile`]. If there is a `subset`, prefixes and stems expand only to the
+    /// words of its nodes.
+    pub(super) fn compile_within(
+        &self,
+        searchers: &[&Searcher],
+        subset: Option<&Subset>,
+    ) -> Result<BooleanQuery> {
         let mut clauses = Vec::new();
         for phrase in &self.0 {
             let main = tokens(&phrase.text).into_iter().filter(|token| !token.is_part);
@@ -67,7 +77,7 @@ impl TextQuery {
             let query: Box<dyn Query> = match (&terms[..], phrase.prefix) {
                 ([], _) => continue,
                 ([(_, term)], false) if phrase.stems => {
-                    let forms = forms(term, searchers)?.into_iter();
+                    let forms = forms(term, searchers, subset)?.into_iter();
                     if phrase.occur == Occur::Should {
                         // tantivy can skip low-scoring blocks only if the terms form one flat
                         // union.
@@ -81,7 +91,19 @@ impl TextQuery {
                     Box::new(BooleanQuery::union(forms.collect()))
                 }
                 ([(_, term)], false) => word(term.clone()),
-                ([(_, term)], true) => Box::new(expand(term, searchers)?),
+                // Each term is scored separately.
+                ([(_, term)], true) => {
+                    let terms = expand(term, searchers, subset)?.into_iter();
+                    Box::new(BooleanQuery::union(terms.map(word).collect()))
+                }
+                // The other nodes' words must not use up the endings that a phrase may have.
+                ([first @ .., (position, last)], true) if subset.is_some() => {
+                    let phrases = expand(last, searchers, subset)?.into_iter().map(|term| {
+                        let terms = [first, &[(*position, term)]].concat();
+                        Box::new(Words { terms, prefix: false }) as Box<dyn Query>
+                    });
+                    Box::new(BooleanQuery::union(phrases.collect()))
+                }
                 (_, prefix) => Box::new(Words { terms, prefix }),
             };
             let occur = match phrase.occur {
@@ -95,31 +117,37 @@ impl TextQuery {
     }
 }
 
-fn word(term: Term) -> Box<dyn Query> {
+pub(super) fn word(term: Term) -> Box<dyn Query> {
     Box::new(Words { terms: vec![(0, term)], prefix: false })
 }
 
-/// Builds a query for any indexed term that starts with `prefix`. Each term is scored separately.
-fn expand(prefix: &Term, searchers: &[&Searcher]) -> Result<BooleanQuery> {
+/// Returns the indexed terms that start with `prefix`.
+fn expand(prefix: &Term, searchers: &[&Searcher], subset: Option<&Subset>) -> Result<Vec<Term>> {
     let prefix = prefix.serialized_value_bytes();
     let mut found = BTreeSet::new();
     for segment in searchers.iter().flat_map(|searcher| searcher.segment_readers()) {
         let inverted = segment.inverted_index(TEXT)?;
-        let mut stream = inverted.terms().range().ge(prefix).into_stream()?;
-        for _ in 0..MAX_EXPANSIONS {
-            let Some((term, _)) = stream.next().filter(|(term, _)| term.starts_with(prefix)) else {
-                break;
-            };
-            found.insert(String::from_utf8_lossy(term).into_owned());
+        let (mut stream, mut count) = (inverted.terms().range().ge(prefix).into_stream()?, 0);
+        while count < MAX_EXPANSIONS
+            && let Some((term, _)) = stream.next().filter(|(term, _)| term.starts_with(prefix))
+        {
+            let term = Term::from_field_text(TEXT, &String::from_utf8_lossy(term));
+            if subset.map_or(Ok(1), |subset| subset.doc_freq(&term))? > 0 {
+                found.insert(term);
+                count += 1;
+            }
         }
     }
-    let terms = found.iter().take(MAX_EXPANSIONS);
-    Ok(BooleanQuery::union(terms.map(|term| word(Term::from_field_text(TEXT, term))).collect()))
+    Ok(found.into_iter().take(MAX_EXPANSIONS).collect())
 }
 
 /// Returns the indexed forms of a word. Each has a boost that makes it score as if it were as
 /// common as all the forms together.
-fn forms(word: &Term, searchers: &[&Searcher]) -> Result<Vec<(Term, f32)>> {
+fn forms(
+    word: &Term,
+    searchers: &[&Searcher],
+    subset: Option<&Subset>,
+) -> Result<Vec<(Term, f32)>> {
     let written = String::from_utf8_lossy(word.serialized_value_bytes());
     let forms = Forms::of(&written);
     let starts = forms.starts();
@@ -139,6 +167,13 @@ fn forms(word: &Term, searchers: &[&Searcher]) -> Result<Vec<(Term, f32)>> {
                 }
             }
         }
+    }
+    if let Some(subset) = subset {
+        all = subset.count() as f64;
+        for (form, count) in &mut holders {
+            *count = subset.doc_freq(&Term::from_field_text(TEXT, form))? as f64;
+        }
+        holders.retain(|_, count| *count > 0.0);
     }
     // Counting the nodes that hold any of the forms would read every posting, so this estimates the
     // count by assuming that the forms occur independently.

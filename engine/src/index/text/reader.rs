@@ -8,7 +8,7 @@ use tantivy::schema::Field;
 use tantivy::{ReloadPolicy, Searcher, Term};
 
 use super::indexes::{NODE_FIELD, TEXT, TextIndexes, builder, watermark};
-use super::{TextQuery, groups};
+use super::{Subset, TextQuery, groups};
 use crate::index::outbox;
 use crate::index::source::{NodeSource, Transactions};
 use crate::layout::transaction::Transaction;
@@ -16,7 +16,7 @@ use crate::storage::cache::lock;
 use crate::{Error, Index, IndexKind, Keep, NodeId, Result};
 
 /// The in-memory index sizes its table of terms from this budget, and grows past it if it must.
-const FRESH_INDEX_BYTES: usize = 2 << 20;
+pub(super) const FRESH_INDEX_BYTES: usize = 2 << 20;
 
 /// A node that matched, and its BM25 score.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -174,6 +174,22 @@ impl<'g> TextReader<'g> {
         let matching =
             self.searchers.sum(|searcher| Ok(searcher.search(&query, &Count)? as u64))?;
         Ok((matching, self.searchers.sum(|searcher| Ok(searcher.num_docs()))?))
+    }
+
+    /// Returns the nodes for which `map` gives an id, each under that id.
+    pub fn subset(&self, map: &dyn Fn(NodeId) -> Option<NodeId>) -> Result<Subset> {
+        let (Searchers { stored, stale, fresh, .. }, mut subset) =
+            (&*self.searchers, Subset::default());
+        if let Some((stored, _)) = stored {
+            subset.add_mapped(stored, &|node| match map(node) {
+                Some(id) if stale.binary_search(&node).is_err() && self.tx.contains(node)? => {
+                    Ok(Some(id))
+                }
+                _ => Ok(None),
+            })?;
+        }
+        fresh.iter().try_for_each(|fresh| subset.add_mapped(fresh, &|node| Ok(map(node))))?;
+        Ok(subset)
     }
 
     /// Returns the best hits of one searcher. Whenever `keep` leaves too few, it searches again for

@@ -105,7 +105,7 @@ impl Core {
     /// Lists the context of all history, then the saved contexts, and then the sessions. Both
     /// groups are listed newest first.
     pub fn contexts(&self, range: Range<usize>) -> Result<Page<columns::Context>> {
-        let saved = Saved::load(&self.home)?.into_contexts().rev();
+        let saved = self.saved_contexts()?.into_contexts().rev();
         let sessions = self.call("list_sessions", [])?;
         let recordings = (0..sessions.rows.len())
             .map(|index| Context::of_recording(page::row_at(&sessions, index)));
@@ -142,6 +142,7 @@ impl Core {
         &self,
         arguments: &NewContextArgs,
     ) -> Result<RowOf<columns::ContextDetails>> {
+        self.require_no_profile("save a context")?;
         let criteria = self.criteria(arguments)?;
         if criteria == Criteria::default() {
             let why = "say what the context holds: a task, a range of time or some recordings";
@@ -152,12 +153,18 @@ impl Core {
     }
 
     pub fn delete_context(&self, id: &str) -> Result<()> {
+        self.require_no_profile("delete a context")?;
         let context = self.find_context(id)?;
         if Saved::update(&self.home, |saved| Ok(saved.remove(&context.id)))? {
             return Ok(());
         }
         let why = "only a saved context can be deleted; `chronicle forget` deletes recordings";
         Err(Refusal::Invalid(why.into()).into())
+    }
+
+    /// Returns none for a profile that hides anything, because a name or a task may tell of that.
+    fn saved_contexts(&self) -> Result<Saved> {
+        if self.is_limited() { Ok(Saved::default()) } else { Saved::load(&self.home) }
     }
 
     /// Finds a context by its id. A saved context can also be found by its name.
@@ -171,7 +178,8 @@ impl Core {
                 .rows("list_sessions", [("session", session.into())])?
                 .pop()
                 .map(Context::of_recording),
-            None => Saved::load(&self.home)?
+            None => self
+                .saved_contexts()?
                 .into_contexts()
                 .max_by_key(|it| (it.id == id, it.name.to_lowercase() == id.to_lowercase()))
                 .filter(|it| it.id == id || it.name.to_lowercase() == id.to_lowercase()),

@@ -70,6 +70,7 @@ pub struct Pipes {
 
 impl Core {
     pub fn pipes(&self) -> Result<Pipes> {
+        self.require_no_profile("use pipes")?;
         let (mut names, state) = (files::names(&self.home)?, State::load(&self.home)?);
         names.extend(files::SHIPPED.map(|(name, _)| name.into()));
         let rows = names.iter().map(|name| self.describe_pipe(name, &state)).collect();
@@ -78,6 +79,7 @@ impl Core {
 
     /// Returns one pipe. Its last output is included if that is in the outputs folder.
     pub fn pipe(&self, name: &str) -> Result<Pipe> {
+        self.require_no_profile("use pipes")?;
         self.pipe_source(name)?;
         let pipe = self.describe_pipe(name, &State::load(&self.home)?);
         let path = pipe.last.as_ref().and_then(|last| last.path.as_ref());
@@ -95,6 +97,7 @@ impl Core {
         replace: bool,
         caller: Caller,
     ) -> Result<Option<Pipe>> {
+        self.require_no_profile("use pipes")?;
         files::check_name(name)?;
         pipe.check(name)?;
         if caller != Caller::User && output::is_elsewhere(&pipe.output(name)) {
@@ -128,6 +131,7 @@ impl Core {
 
     /// Turns a pipe on or off, keeping the comments and layout of its file.
     pub fn enable_pipe(&self, name: &str, enabled: bool) -> Result<Pipe> {
+        self.require_no_profile("use pipes")?;
         State::update(&self.home, |_| {
             if enabled {
                 self.valid_definition(name)?;
@@ -145,6 +149,7 @@ impl Core {
 
     /// Runs a pipe at once, even if it is disabled. The result is in the returned pipe's `last`.
     pub fn run_pipe(&self, name: &str) -> Result<Pipe> {
+        self.require_no_profile("use pipes")?;
         self.run_as_of(name, &self.valid_definition(name)?, &ZonedDateTime::now(), "manual")?;
         self.pipe(name)
     }
@@ -152,6 +157,7 @@ impl Core {
     /// Deletes a pipe's file and keeps its outputs. A shipped pipe returns to its original
     /// definition.
     pub fn delete_pipe(&self, name: &str) -> Result<()> {
+        self.require_no_profile("use pipes")?;
         files::check_name(name)?;
         State::update(&self.home, |state| {
             state.drop_pipe(name);

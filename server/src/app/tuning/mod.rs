@@ -82,6 +82,7 @@ impl Core {
         announce: impl Fn(&str),
     ) -> Result<Refinement> {
         let TuneArgs { scope: SessionArgs { session }, force, reset, .. } = *arguments;
+        self.require_whole_history("have a model refine the graph")?;
         self.session(session)?;
         let open = || {
             let model = self.model(Purpose::Write, keys)?;
@@ -123,7 +124,7 @@ impl Core {
 
     /// Starts a thread that waits for the session to end and then calls [`Core::tune_ended`].
     pub fn tune_when_ended(&self, session: u64) {
-        let core = self.with_options(Options::default());
+        let core = self.without_profile().with_options(Options::default());
         std::thread::spawn(move || {
             while !matches!(
                 core.history.session(session),
