@@ -6,6 +6,7 @@ mod files;
 #[cfg(target_os = "linux")]
 mod keychain;
 mod keys;
+mod released;
 
 use std::collections::BTreeMap;
 use std::fs;
