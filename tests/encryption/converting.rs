@@ -25,6 +25,41 @@ fn a_running_server_follows_the_home_into_encryption_and_out() {
     assert_eq!(sandbox.json(&["check", "--json"])["repaired"], 0);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_server_without_the_key_neither_waits_for_it_nor_writes_plain_text() {
+    let (sandbox, _) = well_used();
+    let server = Server::start(&sandbox, &[]);
+    let refused = |why| {
+        let saved = server.post("/contexts", json!({"name": "new", "task": CANARY}));
+        assert_has(&saved.text, why);
+        assert_hidden(&sandbox.home());
+    };
+    succeeds(run(&sandbox, &[("CHRONICLE_PASSPHRASE", "long enough")], &["encryption", "on"]));
+    refused("passphrase is needed");
+    fs::remove_file(sandbox.home().join("encryption.json")).unwrap();
+    fs::remove_file(sandbox.home().join("contexts.json")).unwrap();
+    refused("encryption.json is missing");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_conversion_that_could_not_finish_does_not_start() {
+    let ((sandbox, shots), on) = (well_used(), ["encryption", "on", "--key-file", "key.txt"]);
+    let link = shots[0].with_file_name("link.webp");
+    std::os::unix::fs::symlink(&shots[0], &link).unwrap();
+    assert_has(&sandbox.fails(&on), "is a link");
+    fs::remove_file(link).unwrap();
+
+    let path = sandbox.home().join("store/graph.redb");
+    let mut bytes = fs::read(&path).unwrap();
+    let places: Vec<_> = memchr::memmem::find_iter(&bytes, b"first.ts").collect();
+    places.into_iter().for_each(|at| bytes[at] ^= 1);
+    fs::write(path, bytes).unwrap();
+    assert_has(&sandbox.fails(&on), "damaged");
+    assert_eq!(state(&sandbox), "off");
+}
+
 /// Each conversion is killed, or has its disk fail, at a random system call. It may then be turned
 /// round before it has finished.
 #[cfg(target_os = "linux")]

@@ -63,6 +63,9 @@ fn a_file_that_was_altered_swapped_or_forged_is_refused() {
     for bytes in [&flipped[..], &whole[shot][..4152], &whole[&shots[1]], &plain[shot], &[]] {
         refused(shot, bytes, &read, "damaged");
     }
+    fs::write(shot, &flipped).unwrap();
+    assert_eq!(sandbox.json(&["backup", "saved.tar", "--json"])["screenshots"], 1);
+    fs::write(shot, &whole[shot]).unwrap();
     refused(contexts, &plain[contexts], &["contexts"], "damaged");
     let store = &home.join("store/graph.redb");
     refused(store, &plain[store], &["status"], "damaged");
@@ -73,8 +76,9 @@ fn a_file_that_was_altered_swapped_or_forged_is_refused() {
         refused(file, bytes, &["search", CANARY], "encryption.json is damaged or was altered");
     }
     fs::remove_file(file).unwrap();
-    for arguments in [&["search", CANARY][..], &["encryption", "on", "--key-file", "other.txt"]] {
-        assert_has(&sandbox.fails(arguments), "is encrypted");
+    for command in ["status", "encryption status", "encryption off", "encryption on --key-file a"] {
+        let error = sandbox.fails(&command.split(' ').collect::<Vec<_>>());
+        assert_has(&error, "encryption.json is missing");
     }
     let given = [("CHRONICLE_RECOVERY_KEY", &*recovery_key)];
     succeeds(run(&sandbox, &given, &["encryption", "on", "--key-file", "key.txt"]));

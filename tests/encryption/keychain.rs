@@ -96,9 +96,9 @@ fn the_key_is_in_the_keychain_and_the_recovery_key_takes_it_to_another_machine()
         "the keychain cannot be read",
     );
 
-    assert!(there.holds_a_key());
+    // A copy of the home would be locked out if the key left the keychain.
     succeeds(run(&sandbox, &there.variables(), &["encryption", "on", "--key-file", "key.txt"]));
-    assert!(!there.holds_a_key());
+    assert!(there.holds_a_key());
     assert_eq!(contents(&sandbox, &[]), expected);
 }
 

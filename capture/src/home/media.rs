@@ -149,10 +149,19 @@ impl MediaFile {
         named().map_or(modified.as_millis() as i64, |time| time.as_millisecond())
     }
 
-    /// Reads the file for a backup. Returns `None` for a link, and for a file that retention has
-    /// deleted since it was listed.
+    /// Reads the file for a backup. Returns `None` for a link, for a file that retention has deleted
+    /// since it was listed, and for a damaged one, which must not prevent all backups.
     pub fn read(&self, home: &Home) -> Result<Option<Vec<u8>>> {
-        if self.0.is_regular { home.read_at(HomeFile::Screenshots, &self.0.path) } else { Ok(None) }
+        if !self.0.is_regular {
+            return Ok(None);
+        }
+        match home.read_at(HomeFile::Screenshots, &self.0.path) {
+            Err(Error::File { cause, .. }) if cause.kind() == io::ErrorKind::InvalidData => {
+                tracing::warn!("{} is left out: {cause}", self.name());
+                Ok(None)
+            }
+            other => other,
+        }
     }
 
     /// Deletes the file, and its day's folder if that is then empty.

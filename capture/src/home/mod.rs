@@ -209,23 +209,27 @@ impl Home {
         listing::files_under(&self.root, &self.path(folder))
     }
 
-    /// Lists the regular files of one kind.
+    /// Lists the files of one kind.
     pub(crate) fn files_of(&self, kind: HomeFile) -> Result<Vec<ListedFile>> {
         let mut files = if kind.is_folder() { self.list(kind)? } else { self.files_beside(kind)? };
-        files.retain(|it| it.is_regular && HomeFile::of(&it.name).is_some_and(|it| it.0 == kind));
+        files.retain(|it| HomeFile::of(&it.name).is_some_and(|it| it.0 == kind));
         Ok(files)
     }
 
     /// Lists the temporary files in the folder that contains `file`. Each belongs to a write that
     /// is still running or was killed, and that write may have been to another file in the folder.
     pub(crate) fn temp_files_beside(&self, file: HomeFile) -> Result<Vec<ListedFile>> {
-        Ok(self.files_beside(file)?.into_iter().filter(ListedFile::is_temp_file).collect())
+        Ok(self
+            .files_beside(file)?
+            .into_iter()
+            .filter(|it| it.is_regular && it.is_temp_file())
+            .collect())
     }
 
     fn files_beside(&self, file: HomeFile) -> Result<Vec<ListedFile>> {
         let mut files = Vec::new();
         for (path, metadata) in listing::entries(self.path(file).parent().unwrap_or(&self.root))? {
-            if metadata.is_file() {
+            if !metadata.is_dir() {
                 files.extend(listing::files_at(&self.root, path, &metadata)?);
             }
         }

@@ -12,7 +12,7 @@ use chronicle_engine::{Backend, Key, Store};
 use super::scratch::Scratch;
 use crate::Error;
 use crate::history::{Error::Refused, Result};
-use crate::home::encryption::{self, KeyChoice, KeyInfo, KeySource, State, StateFile};
+use crate::home::encryption::{self, KeyChoice, KeyInfo, State, StateFile};
 use crate::home::{Home, HomeFile};
 
 /// Is told how many files have been converted, and how many there are.
@@ -46,14 +46,15 @@ impl<'h> Conversion<'h> {
         let (before, old, key) = match (home.encryption(), lost_key(home)?) {
             (_, Some(key)) => (State::Encrypting, None, Some(key)),
             (file, None) => {
-                // This fails, before anything is changed, if the store or its key cannot be read.
-                home.open_store()?;
-                let file = file?;
+                let (store, file) = (home.open_store()?, file?);
+                if file.as_ref().is_none_or(|it| it.state != State::On) {
+                    refuse_obstacles(home, &store)?;
+                }
                 let key = file.as_ref().map(|it| it.key.find()).transpose().map_err(refused)?;
                 (file.as_ref().map_or(State::Off, |it| it.state), file.map(|it| it.key), key)
             }
         };
-        let (info, key) = match (choice, old.clone().zip(key.clone())) {
+        let (info, key) = match (choice, old.zip(key.clone())) {
             (None, Some((info, key))) if info.problem().is_none() => (info, key),
             (choice, _) => {
                 let choice = choice.or_else(KeyChoice::from_env).unwrap_or(KeyChoice::Keychain);
@@ -70,11 +71,6 @@ impl<'h> Conversion<'h> {
         };
         let state = if before == State::On { State::On } else { State::Encrypting };
         home.set_encryption(Some(StateFile::new(state, info.clone(), &key)))?;
-        if let Some(old) = old.filter(|_| !matches!(info.source, KeySource::Keychain))
-            && let Err(why) = old.discard()
-        {
-            tracing::warn!("the key may still be in the keychain: {why}");
-        }
         Ok(Self { home, _scratch: scratch, info, key, before })
     }
 
@@ -103,6 +99,22 @@ fn lost_key(home: &Home) -> Result<Option<Key>> {
         && matches!(home.open_store(), Err(chronicle_engine::Error::Key(_)))
         && Store::open_with_key(&store, &key).is_ok();
     Ok(is_lost.then_some(key))
+}
+
+/// Fails, before anything is changed, if a conversion could not be finished.
+fn refuse_obstacles(home: &Home, store: &Store) -> Result<()> {
+    for kind in encrypted_kinds() {
+        if let Some(link) = home.files_of(kind)?.iter().find(|file| file.path.is_symlink()) {
+            let why = "is a link, which cannot be converted: put what it points to in its place";
+            return Err(Refused(format!("{} {why}", link.path.display())));
+        }
+    }
+    Ok(store.verify_checksums()?)
+}
+
+/// Lists the kinds of file that are converted one by one. The engine converts the store.
+fn encrypted_kinds() -> impl Iterator<Item = HomeFile> {
+    HomeFile::ALL.iter().copied().filter(|kind| kind.is_encrypted() && *kind != HomeFile::Store)
 }
 
 fn refuse_inside(home: &Home, choice: &KeyChoice) -> Result<()> {
@@ -145,8 +157,7 @@ pub(super) fn finish_encrypting(
 /// Decrypts a home. The key stays where it is kept, because earlier backups need it.
 pub fn decrypt(home: &Home, progress: Progress) -> Result<()> {
     let _scratch = Scratch::acquire(home)?;
-    // This fails, before anything is changed, if the store or its key cannot be read.
-    home.open_store()?;
+    refuse_obstacles(home, &home.open_store()?)?;
     let Some(StateFile { key: info, .. }) = home.encryption()? else { return Ok(()) };
     let key = info.find().map_err(refused)?;
     home.set_encryption(Some(StateFile::new(State::Decrypting, info, &key)))?;
@@ -160,12 +171,14 @@ fn convert(home: &Home, progress: Progress) -> Result<()> {
     {
         // No file is being written while this is held, so any temporary file has been abandoned.
         let _lock = home.lock(HomeFile::EncryptionLock)?;
-        // The engine converts the store.
-        for &kind in HomeFile::ALL.iter().filter(|it| it.is_encrypted() && **it != HomeFile::Store)
-        {
+        for kind in encrypted_kinds() {
             home.temp_files_beside(kind)?.iter().try_for_each(|file| file.delete())?;
             for file in home.files_of(kind)? {
-                if file.is_temp_file() { file.delete()? } else { files.push(file) }
+                match (file.is_temp_file(), file.is_regular) {
+                    (true, _) => file.delete()?,
+                    (false, true) => files.push(file),
+                    (false, false) => tracing::warn!("{} is left as it is", file.path.display()),
+                }
             }
         }
     }

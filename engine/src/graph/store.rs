@@ -137,12 +137,25 @@ impl Store {
         self.indexes().rebuild(self)
     }
 
-    /// Writes every file again, encrypted or not as the backend says. Other processes may have the
-    /// store open.
+    /// Encrypts or decrypts every file that does not have the form which the backend gives new
+    /// files. Other processes may have the store open.
     #[doc(hidden)]
     pub fn convert(&self) -> Result<()> {
-        self.erase(|_| Ok::<_, Error>(()))?;
+        let Some(folder) = self.file().folder() else { return Ok(()) };
+        // This waits for any copy that began in the old form, or clears what a killed one left.
+        drop(Replacement::begin(self.backend(), folder)?);
+        if Backend::is_store_encrypted(folder)?
+            != self.backend().encryption()?.key_to_write().is_some()
+        {
+            self.erase(|_| Ok::<_, Error>(()))?;
+        }
         self.indexes().convert()
+    }
+
+    /// Verifies the checksum of every page that holds data, as a copy of the store does first.
+    #[doc(hidden)]
+    pub fn verify_checksums(&self) -> Result<()> {
+        self.file().verify_checksums()
     }
 
     /// Closes the file and frees the caches, unless the store has been used since the last call. A

@@ -18,6 +18,7 @@ use super::encryption::directory::EncryptedDirectory;
 use super::encryption::key::Key;
 use super::encryption::pages::{self, EncryptedPages};
 use super::encryption::{CurrentEncryption, Encryption};
+use super::replace::database_path;
 
 /// The size of redb's page cache. Its default is 1 GiB, and every process has its own cache.
 const CACHE_BYTES: usize = 12 << 20;
@@ -82,6 +83,19 @@ impl Backend {
 
     pub fn encryption(&self) -> io::Result<Encryption> {
         (self.encryption)()
+    }
+
+    /// Whether the store in `folder` exists and is encrypted. This needs no key.
+    pub fn is_store_encrypted(folder: &Path) -> io::Result<bool> {
+        match File::open(database_path(folder)) {
+            Ok(file) => Ok(pages::preamble(&FileBackend::new(file))?.is_some()),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(false)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Opens a file with `open`, which also says whether the file is encrypted, and finds its key.

@@ -1,7 +1,10 @@
 //! Keeps secrets in the system's keychain: the Secret Service on Linux, Keychain on macOS and the
 //! Credential Manager on Windows. Each secret is stored under the id of its key.
+//!
+//! Nothing is ever deleted from the keychain, because backups and restored copies of a home look
+//! for their key there too.
 
-pub(super) use system::{delete, load, save};
+pub(super) use system::{load, save};
 
 type Outcome<T> = Result<T, system::Error>;
 
@@ -23,22 +26,15 @@ mod system {
         HashMap::from([("service", SERVICE), ("username", id)])
     }
 
-    /// Finds the item and passes it to `work`. If it is locked, the desktop asks the user first.
-    fn with_item<T>(id: &str, work: impl FnOnce(&Item) -> Outcome<T>) -> Outcome<Option<T>> {
+    /// If the secret is locked, the desktop asks the user first.
+    pub fn load(id: &str) -> Outcome<Option<String>> {
         let service = SecretService::connect(EncryptionType::Dh)?;
         let found = service.search_items(attributes(id))?;
         if let (None, Some(locked)) = (found.unlocked.first(), found.locked.first()) {
             locked.unlock()?;
         }
-        found.unlocked.first().or(found.locked.first()).map(work).transpose()
-    }
-
-    pub fn load(id: &str) -> Outcome<Option<String>> {
-        with_item(id, |item| Ok(String::from_utf8_lossy(&item.get_secret()?).into_owned()))
-    }
-
-    pub fn delete(id: &str) -> Outcome<()> {
-        with_item(id, |item| item.delete()).map(drop)
+        let secret = found.unlocked.first().or(found.locked.first()).map(Item::get_secret);
+        Ok(secret.transpose()?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     pub fn save(id: &str, secret: &str) -> Outcome<()> {
@@ -61,19 +57,11 @@ mod system {
 
     use super::{Outcome, SERVICE};
 
-    fn if_present<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
-        match outcome {
+    pub fn load(id: &str) -> Outcome<Option<String>> {
+        match Entry::new(SERVICE, id)?.get_password() {
             Err(Error::NoEntry) => Ok(None),
             other => other.map(Some),
         }
-    }
-
-    pub fn load(id: &str) -> Outcome<Option<String>> {
-        if_present(Entry::new(SERVICE, id)?.get_password())
-    }
-
-    pub fn delete(id: &str) -> Outcome<()> {
-        if_present(Entry::new(SERVICE, id)?.delete_credential()).map(drop)
     }
 
     pub fn save(id: &str, secret: &str) -> Outcome<()> {

@@ -164,24 +164,18 @@ impl KeyInfo {
         Ok(Self { id, source })
     }
 
-    /// Removes the key from the keychain, if it is kept there. A key file is the user's to delete.
-    pub(crate) fn discard(&self) -> io::Result<()> {
-        match self.source {
-            KeySource::Keychain => {
-                keychain::delete(&self.id).map_err(|it| io::Error::other(it.to_string()))
-            }
-            KeySource::KeyFile { .. } | KeySource::Passphrase(_) => Ok(()),
-        }
-    }
-
     /// Returns the key. It is sought only once in each process.
     pub(crate) fn find(&self) -> io::Result<Key> {
+        self.find_asking(true)
+    }
+
+    pub(super) fn find_asking(&self, may_ask: bool) -> io::Result<Key> {
         let mut found = found();
         let may_ask = match found.get(&self.id) {
             Some(Ok(key)) => return Ok(key.clone()),
             Some(Err((why, at))) if at.elapsed() < RETRY_AFTER => return Err(KeyError::io(why)),
             Some(Err(_)) => false,
-            None => true,
+            None => may_ask,
         };
         let outcome = self.seek(ASK.get().filter(|_| may_ask).copied());
         found.insert(self.id.clone(), outcome.clone().map_err(|why| (why, Instant::now())));

@@ -14,6 +14,7 @@ mod recovery;
 
 use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use chronicle_engine::{Backend, Encryption, Key, KeyError};
 use schemars::JsonSchema;
@@ -25,6 +26,7 @@ pub use keys::{KeyChoice, KeyInfo, KeySource, ask_with, given_recovery_key};
 pub use recovery::{RECOVERY_KEY_VARIABLE, recovery_key};
 
 const VERSION: u32 = 1;
+const DAMAGED: &str = "is damaged or was altered";
 
 /// Says how far the files of a home are encrypted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,30 +69,38 @@ impl StateFile {
         struct Versioned {
             version: u32,
         }
-        let Some(bytes) =
-            if_present(Backend::plain().read(&root.join(HomeFile::Encryption.name())))?
-        else {
-            return Ok(None);
+        let read = || if_present(Backend::plain().read(&root.join(HomeFile::Encryption.name())));
+        let bytes = match read()? {
+            Some(bytes) => bytes,
+            // Losing the file must not turn encryption off. An error here is left for whoever opens
+            // the store to report.
+            None if Backend::is_store_encrypted(&root.join(HomeFile::Store.name()))
+                .unwrap_or(false) =>
+            {
+                // It is read again, because another process may just have encrypted the home.
+                read()?.ok_or_else(|| lost("is missing"))?
+            }
+            None => return Ok(None),
         };
         if serde_json::from_slice(&bytes).is_ok_and(|it: Versioned| it.version > VERSION) {
             return Err(KeyError::io(
                 "a later version of Chronicle encrypted it: upgrade this one",
             ));
         }
-        serde_json::from_slice(&bytes).map(Some).map_err(|_| damaged())
+        serde_json::from_slice(&bytes).map(Some).map_err(|_| lost(DAMAGED))
     }
 
     /// Finds the key, and checks that the file was written by someone who had it.
-    fn unlock(&self) -> io::Result<Key> {
-        let key = self.key.find()?;
-        if self.proof == proof(self.state, &key) { Ok(key) } else { Err(damaged()) }
+    fn unlock(&self, may_ask: bool) -> io::Result<Key> {
+        let key = self.key.find_asking(may_ask)?;
+        if self.proof == proof(self.state, &key) { Ok(key) } else { Err(lost(DAMAGED)) }
     }
 }
 
-fn damaged() -> io::Error {
+fn lost(how: &str) -> io::Error {
     KeyError::io(format!(
-        "{} is damaged or was altered. To write it again, set {RECOVERY_KEY_VARIABLE} and run \
-         `chronicle encryption on`",
+        "it is encrypted, but {} {how}. To write that file again, set {RECOVERY_KEY_VARIABLE} and \
+         run `chronicle encryption on`",
         HomeFile::Encryption.name()
     ))
 }
@@ -100,8 +110,12 @@ fn damaged() -> io::Error {
 pub(super) fn backend(root: &Path) -> Backend {
     let home = root.to_owned();
     Backend::new(root, move || {
+        // The user is asked only when a command starts. A server whose home is encrypted later must
+        // not stop to wait for an answer.
+        static IS_STARTING: AtomicBool = AtomicBool::new(true);
+        let may_ask = IS_STARTING.swap(false, Ordering::Relaxed);
         let Some(file) = StateFile::load(&home)? else { return Ok(Encryption::Off) };
-        let key = file.unlock()?;
+        let key = file.unlock(may_ask)?;
         Ok(match file.state {
             State::Off => Encryption::Off,
             State::Encrypting => Encryption::Encrypting(key),

@@ -60,5 +60,8 @@ impl Encryption {
 }
 
 fn not_authentic() -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, "its encrypted contents are damaged or were altered")
+    io::Error::new(
+        ErrorKind::InvalidData,
+        "it cannot be decrypted: it is damaged, or was altered or renamed",
+    )
 }

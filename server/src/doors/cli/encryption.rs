@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use chronicle_capture::history::Error::Refused;
 use chronicle_capture::home::Home;
-use chronicle_capture::home::encryption::{self, KeyChoice, State};
+use chronicle_capture::home::encryption::{self, KeyChoice, KeySource, State};
 use chronicle_capture::maintenance::{self, Conversion};
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -124,7 +124,7 @@ fn turn_on(home: &Home, place: Place, json: bool) -> Result<()> {
         Place { passphrase: true, .. } => Some(chosen_passphrase(home)?),
         Place { key_file, .. } => key_file.map(KeyChoice::KeyFile),
     };
-    let may_ask = has_terminal() && choice.is_none();
+    let (may_ask, was_in_keychain) = (has_terminal() && choice.is_none(), is_in_keychain(home));
     let conversion = Conversion::to_encrypted(home, choice, |why| {
         if !may_ask {
             return Err(Refused(format!("{why}. Add --passphrase or --key-file FILE")));
@@ -140,6 +140,12 @@ fn turn_on(home: &Home, place: Place, json: bool) -> Result<()> {
              else opens your history and its backups."
         ))?;
     }
+    if was_in_keychain && !is_in_keychain(home) {
+        terminal::note(
+            "The keychain may still hold the key, under the name `chronicle`. Earlier backups and \
+             copies of this home look for it there. Delete it once you no longer need that.",
+        );
+    }
     with_progress("Encrypting", |progress| conversion.finish(progress))?;
     match json {
         true => terminal::print_json(&Encrypted { status: status(home)?, recovery_key }),
@@ -147,10 +153,22 @@ fn turn_on(home: &Home, place: Place, json: bool) -> Result<()> {
     }
 }
 
+fn source(home: &Home) -> Option<KeySource> {
+    Some(home.encryption().ok()??.key.source)
+}
+
+fn is_in_keychain(home: &Home) -> bool {
+    matches!(source(home), Some(KeySource::Keychain))
+}
+
+pub(super) fn has_passphrase(home: &Home) -> bool {
+    matches!(source(home), Some(KeySource::Passphrase(_)))
+}
+
 fn chosen_passphrase(home: &Home) -> Result<KeyChoice> {
     // If there is an old passphrase, it is asked for first.
-    let _ = home.key();
-    KeyChoice::passphrase_from_env().map_or_else(new_passphrase, Ok)
+    let is_change = has_terminal() && home.key().is_ok() && has_passphrase(home);
+    KeyChoice::passphrase_from_env().filter(|_| !is_change).map_or_else(new_passphrase, Ok)
 }
 
 fn new_passphrase() -> Result<KeyChoice> {

@@ -64,6 +64,12 @@ impl Command {
                 let contents = maintenance::restore(&home, &file, force)?;
                 let (made, what) = (time::local(contents.made), describe(&contents));
                 output.print(&contents, &format!("Restored the backup of {made}: {what}."))?;
+                if super::encryption::has_passphrase(&home) {
+                    terminal::note(
+                        "If you no longer know the passphrase, run `chronicle encryption on \
+                         --passphrase` and give the recovery key.",
+                    );
+                }
                 match output.json || home.encryption()?.is_none() {
                     true => Ok(()),
                     false => super::encryption::report(&home, false),

@@ -119,7 +119,14 @@ impl Mcp {
                 let choice =
                     if no_profile { ProfileChoice::Remove } else { existing(profile)?.into() };
                 let machine = Machine::current()?.with_profile(choice);
-                terminal::print(&clients::install(client, &machine, path, dry_run)?)
+                terminal::print(&clients::install(client, &machine, path, dry_run)?)?;
+                if super::encryption::has_passphrase(&Home::from_env()?) {
+                    terminal::note(
+                        "The history is behind a passphrase, which the client cannot ask for. Add \
+                         CHRONICLE_PASSPHRASE to the server's environment in that file.",
+                    );
+                }
+                Ok(())
             }
         }
     }
