@@ -21,7 +21,8 @@ pub(super) fn logged(sandbox: &Sandbox, count: usize) -> Vec<Value> {
 
 fn log_bytes(sandbox: &Sandbox) -> String {
     let files = fs::read_dir(sandbox.home().join("access")).unwrap();
-    files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap_or_default()).collect()
+    let bytes = files.flat_map(|file| fs::read(file.unwrap().path()).unwrap_or_default());
+    String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into()
 }
 
 fn ids(sandbox: &Sandbox, query: &str) -> Value {
@@ -174,6 +175,23 @@ fn no_secret_reaches_the_log() {
     {
         assert!(!bytes.contains(secret), "{secret} is in {bytes}");
     }
+}
+
+#[test]
+fn the_log_follows_the_home_into_encryption() {
+    let sandbox = with_demo();
+    let mut agent = Agent::reading(&sandbox);
+    agent.call("search_history", json!({"query": "zeppelin before"}));
+    logged(&sandbox, 1);
+    assert_has(&log_bytes(&sandbox), "zeppelin");
+    sandbox.ok(&["encryption", "on", "--key-file", "history.key"]);
+    agent.call("search_history", json!({"query": "zeppelin after"}));
+    assert_eq!(logged(&sandbox, 2)[1]["asked"], "query: zeppelin after");
+    assert!(!log_bytes(&sandbox).contains("zeppelin"));
+    sandbox.ok(&["forget", "--matching", "zeppelin after", "--yes"]);
+    assert_eq!(logged(&sandbox, 1)[0]["asked"], "query: zeppelin before");
+    fs::remove_file(sandbox.path().join("history.key")).unwrap();
+    assert_has(&sandbox.fails(&["access"]), "history.key");
 }
 
 #[test]

@@ -59,6 +59,11 @@ fn an_agent_records_a_demonstration_and_learns_its_steps() {
     assert_eq!(frame["content"][1]["mimeType"], "image/webp");
     let image = BASE64_STANDARD.decode(frame["content"][1]["data"].as_str().unwrap()).unwrap();
     assert_eq!((&image[..4], &image[8..12]), (&b"RIFF"[..], &b"WEBP"[..]));
+    eventually("the screenshot in the access log", || {
+        let log = desktop.sandbox.json(&["access", "--json"]);
+        let with_image = log["rows"].as_array()?.iter().filter(|entry| entry["screenshot"] == true);
+        (with_image.map(|entry| &entry["operation"]).eq([&json!("get_frame")])).then_some(())
+    });
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Segment {
 
     /// Returns the entries, oldest first, or `None` if the file is damaged.
     pub fn entries(&self, home: &Home) -> Result<Option<Vec<Entry>>> {
-        match home.read_in(HomeFile::AccessLog, &self.name()) {
+        match home.read_in(HomeFile::AccessLog, self.name()) {
             Ok(bytes) => Ok(parse(&bytes.unwrap_or_default())),
             Err(error) if is_damage(&error) => Ok(None),
             Err(error) => Err(error.into()),
@@ -124,7 +124,7 @@ pub(super) fn append(home: &Home, entries: &[Entry]) -> Result<()> {
     let newest = Segment::all(home)?.pop();
     let next = newest.as_ref().map_or(0, |newest| newest.0.saturating_add(1));
     let with_room = newest.filter(|newest| newest.age_in_days() == 0).and_then(|newest| {
-        let lines = home.read_in(HomeFile::AccessLog, &newest.name()).ok()??;
+        let lines = home.read_in(HomeFile::AccessLog, newest.name()).ok()??;
         (lines.len() < SEGMENT_BYTES && parse(&lines).is_some()).then_some((newest, lines))
     });
     let is_new = with_room.is_none();
