@@ -135,6 +135,10 @@ fn a_client_on_stdio_has_the_rights_that_its_profile_has_at_that_moment() {
     agent.call("get_frame", json!({"id": 1, "include_image": true}));
     agent.refused("cypher", json!({"query": "CREATE (:mine)"}));
 
+    run(&sandbox, "profile set work --days 7 --allow record");
+    assert_eq!(missing(&mut agent), ["tune_graph"]);
+    assert_has(&agent.refused("tune_graph", json!({})), "only part of the history");
+
     run(&sandbox, "profile remove work");
     assert_eq!(missing(&mut agent).len(), all.len());
     assert_has(&agent.refused("get_context", json!({})), "has been removed");

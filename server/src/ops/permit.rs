@@ -16,6 +16,8 @@ pub enum Permit {
     AnyProfile,
     /// A profile with this right may call the operation over MCP.
     With(Right),
+    /// The operation works on the entire history, so the profile must also hide none of it.
+    UnlimitedWith(Right),
 }
 
 impl Permit {
@@ -26,6 +28,18 @@ impl Permit {
         match self {
             Self::AnyProfile => Ok(()),
             Self::With(right) if caller == Caller::Agent => require(profile, right),
+            Self::UnlimitedWith(right) if caller == Caller::Agent => {
+                require(profile, right)?;
+                let why = format!(
+                    "the profile `{}` shows only part of the history, and this tool needs all of it",
+                    profile.name
+                );
+                if profile.limits_history() {
+                    Err(Failure::new(Cause::Forbidden, why))
+                } else {
+                    Ok(())
+                }
+            }
             _ => Err(Failure::new(Cause::Forbidden, Self::CLOSED)),
         }
     }

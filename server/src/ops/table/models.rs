@@ -19,7 +19,7 @@ pub(super) fn declare(table: &mut Table) {
             })
         })
         .tool()
-        .permit(Permit::With(Right::Write))
+        .permit(Permit::UnlimitedWith(Right::Write))
         .route(Post, "/graph/tune")
         .command(Command::new("graph tune", help), ToString::to_string),
     );
