@@ -41,6 +41,9 @@ pub(crate) struct Budget {
     cancel: Option<Arc<AtomicBool>>,
     limit: usize,
     work: Cell<usize>,
+    /// All the work so far, by which tests measure how a cost grows.
+    #[cfg(test)]
+    pub total_work: Cell<usize>,
     allocated: Cell<usize>,
     held: Cell<usize>,
     shapes: RefCell<Vec<(Value, Shape)>>,
@@ -53,6 +56,8 @@ impl Budget {
             cancel,
             limit: memory,
             work: Cell::new(0),
+            #[cfg(test)]
+            total_work: Cell::new(0),
             allocated: Cell::new(0),
             held: Cell::new(0),
             shapes: RefCell::default(),
@@ -63,6 +68,8 @@ impl Budget {
     /// the input must call this.
     #[inline]
     pub fn tick(&self, work: usize) -> Result<()> {
+        #[cfg(test)]
+        self.total_work.set(self.total_work.get() + work);
         self.work.set(self.work.get() + work);
         if self.work.get() < WORK_PER_CHECK { Ok(()) } else { self.check() }
     }
@@ -75,6 +82,13 @@ impl Budget {
             Value::Str(text) => self.tick(text.len() / 256),
             _ => Ok(()),
         })
+    }
+
+    /// Records one pass over these values, without their nested lists and maps. A function costs that
+    /// much even if its result is small.
+    #[inline]
+    pub fn pass_over(&self, values: &[Value]) -> Result<()> {
+        self.tick(values.iter().map(own_bytes).sum::<usize>() / 256)
     }
 
     /// Fails if the query was cancelled or is out of time.

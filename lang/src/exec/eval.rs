@@ -166,6 +166,7 @@ impl Executor<'_> {
     }
 
     fn function(&self, callee: &Callee, arguments: &mut [Value]) -> Result<Value> {
+        self.run.budget.pass_over(arguments)?;
         match callee {
             Callee::Pure(function) => function.call(arguments, &self.run.env()),
             Callee::Graph(function) => self.graph_function(*function, &arguments[0]),

@@ -9,6 +9,9 @@ use super::registry::{Args, Definition, define};
 use super::{Env, argument_error, count, type_error};
 use crate::{Result, Value};
 
+/// `split` with several separators may read this many bytes more than once.
+const MAX_LOOKAHEAD_BYTES: usize = 1 << 28;
+
 pub(super) const ALL: &[Definition] = &[
     define("char_length(text :: STRING) :: INTEGER", "The number of characters.", length),
     define("character_length(text :: STRING) :: INTEGER", "The number of characters.", length),
@@ -141,9 +144,16 @@ fn split(args: Args, env: &Env) -> Result<Value> {
     env.fits_list(separators.iter().map(|separator| separator.len()).sum())?;
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    let longest = separators.iter().map(|separator| separator.len()).max().unwrap_or(1);
     let finder = builder.build(separators);
     let finder = finder.map_err(|_| argument_error("split() has too many separators"))?;
-    between(text, finder.find_iter(text).map(|found| found.range()), env)
+    // Each match may read as far ahead as the longest separator, which would be quadratic.
+    let mut cuts = finder.find_iter(text).map(|found| found.range());
+    let pieces = between(text, cuts.by_ref().take(MAX_LOOKAHEAD_BYTES / longest), env)?;
+    match cuts.next() {
+        Some(_) => Err(argument_error("split() has too long a separator for so many pieces")),
+        None => Ok(pieces),
+    }
 }
 
 fn between(text: &str, cuts: impl Iterator<Item = Range<usize>>, env: &Env) -> Result<Value> {

@@ -1,6 +1,6 @@
 //! Defines the context that a running procedure receives.
 
-use chronicle_engine::{Graph, Snapshot, Subgraph};
+use chronicle_engine::{Graph, Snapshot, Subgraph, Value};
 
 use super::Host;
 use crate::Result;
@@ -47,5 +47,12 @@ impl Context<'_> {
     /// long loop. It is cheap, because it checks only about once in 64 calls.
     pub fn check(&self) -> Result<()> {
         self.meter.tick(16)
+    }
+
+    /// Runs the body of a procedure without the checks that a query makes around it, so that a host
+    /// can test the body's own. Returns `None` if there is no such procedure.
+    #[doc(hidden)]
+    pub fn call_unchecked(&self, name: &str, arguments: &[Value]) -> Option<Result<()>> {
+        Some(self.host.procedure(name)?.call(self, arguments).map(drop))
     }
 }

@@ -1,5 +1,5 @@
 //! Checks that every built-in procedure and function stops at the query's deadline, at its
-//! cancellation and at its memory limit.
+//! cancellation and at its memory limit, and that its work grows in proportion to its input.
 //!
 //! The bodies are called directly. In a query, the executor's own checks before and after a call
 //! would hide a body that checks nothing.
@@ -127,6 +127,58 @@ fn every_built_in_keeps_to_the_budget() -> Result<()> {
     Ok(())
 }
 
+/// Returns arguments that once made a built-in quadratic, or that would if it were written naively.
+fn hard_cases(name: &str) -> &'static [&'static str] {
+    match name {
+        "text.fold" => &[
+            "[word IN words | 'a ' + word], 0.8",
+            "[word IN words | 'a ' + word], 0.5",
+            "[word IN words | 'a b c d ' + word + ' x' + word], 0.6",
+        ],
+        "budget.pack" => &["[{text: text, key: 'k0'}] + [i IN range(1, size(words)) | \
+            {text: 'a', score: i, key: 'k' + toString(i), parent: 'k' + toString(i - 1)}], size(words) * 3"],
+        "graph.communities" => &[
+            "[i IN range(1, size(words)) | [i, i + 1, i]], {join: 0.2}",
+            "[word IN words | ['hub', word]], {}",
+        ],
+        "graph.pagerank" => &["[word IN words | hub], {}"],
+        "text.snippet" => &["text.join([word IN words | 'lift']), 'lifts', 200"],
+        "text.matches" => &["text.join([word IN words | 'lift']), 'lifts'"],
+        "text.lines" => &["[word IN words | 'common ' + word], ['common']"],
+        _ => &[],
+    }
+}
+
+#[test]
+fn no_built_in_does_much_more_than_four_times_the_work_for_four_times_the_input() -> Result<()> {
+    let (db, host) = large_database()?;
+    let snapshot = &db.store().snapshot()?;
+    let procedures = built_ins().procedures().map(|procedure| procedure.name().to_owned());
+    for name in procedures.chain(built_ins().functions().map(|function| function.name().into())) {
+        for arguments in hard_cases(&name).iter().chain([&case(&name).1]) {
+            let work = |size: usize| -> Result<usize> {
+                let query = format!(
+                    "MATCH (hub:hub) WITH hub, [i IN range(1, {size}) | 'word' + toString(i)] AS words \
+                     WITH *, text.join(words, ' ') AS text RETURN [{arguments}]"
+                );
+                let arguments = db.query(&query, &Map::new())?.rows.remove(0).remove(0);
+                let (arguments, budget) =
+                    (arguments.as_list().unwrap(), Budget::new(None, 1 << 30, None));
+                let meter = &Meter::new(&budget);
+                let context =
+                    Context { graph: snapshot, snapshot, subgraph: None, host: &host, meter };
+                (context.call_unchecked(&name, arguments)).unwrap_or_else(|| {
+                    (host.function(&name).unwrap().body)(meter, arguments).map(drop)
+                })?;
+                Ok(budget.total_work.get())
+            };
+            let (small, large) = (work(1000)?, work(4000)?);
+            assert!(large <= 6 * small + 100, "{name}({arguments}): {small}, then {large}");
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_querys_memory_limit_covers_its_calls_while_they_last() -> Result<()> {
     let (mut db, _) = large_database()?;
@@ -142,6 +194,16 @@ fn a_querys_memory_limit_covers_its_calls_while_they_last() -> Result<()> {
     let join = "RETURN size(text.join(range(1, 9999), text.join(range(1, 9999))))";
     assert_eq!(run(join, 2 << 20), Err(ErrorKind::LimitExceeded));
     assert_eq!(run("CALL many() YIELD n RETURN count(n)", 2 << 20), Err(ErrorKind::LimitExceeded));
+    Ok(())
+}
+
+#[test]
+fn the_index_is_never_given_a_query_that_it_could_not_finish_soon() -> Result<()> {
+    let (db, _) = large_database()?;
+    for procedure in ["text.search", "text.rarity", "db.index.fulltext.queryNodes"] {
+        let call = format!("CALL {procedure}('notes', text.join(range(1, 20000), '-'))");
+        assert_eq!(db.query(&call, &Map::new()).unwrap_err().kind(), ErrorKind::LimitExceeded);
+    }
     Ok(())
 }
 

@@ -15,6 +15,7 @@ const CLIQUE: &str = "UNWIND range(1, 12) AS i CREATE (:n {i: i});
 const ENDLESS: &[&str] = &[
     "WITH range(1, 50000) AS l UNWIND range(1, 999999) AS i WITH l, i ORDER BY l RETURN count(i)",
     "WITH range(1, 50000) AS l UNWIND range(1, 9999999999) AS i RETURN count(DISTINCT l)",
+    "WITH reduce(s = 'é', i IN range(1, 22) | s + s) AS s UNWIND range(1, 9999999) AS i RETURN max(size(right(s, i % 2)))",
     "MATCH (a)-[*]-(b) RETURN count(*)",
     "MATCH p = shortestPath((a {i: 1})-[*]-(b {i: 2})) WHERE length(p) < 0 RETURN p",
     "WITH range(1, 9999) AS l RETURN any(a IN l WHERE any(b IN l WHERE any(c IN l WHERE any(d IN l WHERE d < 0))))",
@@ -100,6 +101,14 @@ fn streaming_fits_in_little_memory() {
             [[expected.into()]]
         );
     }
+}
+
+#[test]
+fn split_refuses_to_read_ahead_without_end() {
+    let text = "WITH reduce(s = 'a', i IN range(1, 18) | s + s) AS s \
+                RETURN split(left(s, 2000), [s + 'b', 'a'])";
+    let error = database("").query(text, &Map::new());
+    assert!(error.unwrap_err().message().contains("too long a separator"));
 }
 
 #[test]

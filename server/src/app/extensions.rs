@@ -35,6 +35,7 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
                 None => history::find(graph.snapshot(), id).map_err(failure)?,
             };
             for node in found {
+                graph.check()?;
                 rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
             }
             Ok(rows)
@@ -52,6 +53,7 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
                 None => history::passages_in(graph.snapshot(), evidence),
             };
             for node in passages.map_err(failure)? {
+                graph.check()?;
                 rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
             }
             Ok(rows)
@@ -70,9 +72,11 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
             };
             let mut all = BTreeMap::new();
             for edit in edits {
+                graph.check()?;
                 all.insert(edit.id, (edit.to_string(), "user"));
             }
             for (id, patch) in patches {
+                graph.check()?;
                 all.insert(id, (patch.to_string(), "model"));
             }
             let row = |(id, (text, author)): (u64, (String, &str))| {
@@ -170,13 +174,25 @@ fn scope(map: &Value) -> Result<Scope> {
         })
     };
     Ok(Scope {
-        sessions: sessions.unwrap_or_default(),
+        sessions: distinct(sessions.unwrap_or_default()),
         from: moment("from", time::Bound::Start)?,
         to: moment("to", time::Bound::End)?,
         sources: fields.get("sources", "a list of ids such as 'screen:41'", |value| {
-            value.as_list()?.iter().map(|id| id.as_str().map(String::from)).collect()
+            value
+                .as_list()?
+                .iter()
+                .map(|id| id.as_str().map(String::from))
+                .collect::<Option<_>>()
+                .map(distinct)
         })?,
     })
+}
+
+/// Drops repeats, each of which would cost as much as the first.
+fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
 }
 
 #[cfg(test)]
@@ -189,6 +205,64 @@ mod tests {
 
     use super::*;
     use crate::app::Core;
+
+    /// Returns Cypher for arguments that give a procedure or function of the server work to do, or
+    /// `None` if its cost is constant.
+    fn arguments_for(name: &str) -> Option<&'static str> {
+        Some(match name {
+            "decayed" => return None,
+            "history.find" => "'person:maya-chen'",
+            "history.passages" => "frame",
+            "history.edits" => "",
+            "history.similar" => "0.5",
+            _ => {
+                panic!("`{name}` needs arguments here, to show that it stops when it is cancelled")
+            }
+        })
+    }
+
+    #[test]
+    fn every_procedure_that_the_server_adds_checks_whether_it_must_stop() -> Result<()> {
+        let folder = tempfile::tempdir().unwrap();
+        let core = Core::open(&Home::at(folder.path())).unwrap();
+        core.demo().unwrap();
+        core.history.merge("person:sam-rivera", "person:maya-chen").unwrap();
+        let (mut db, cancel) = (core.db().clone(), Arc::new(AtomicBool::new(false)));
+        let names = |db: &Database| {
+            let all = "CALL db.procedures() YIELD name RETURN name \
+                       UNION CALL db.functions() YIELD name RETURN name";
+            db.query(all, &Default::default()).map(|found| found.rows.concat())
+        };
+        let (plain, mut added) = (names(&Database::in_memory()?)?, names(&db)?);
+        let is_query = |name: &Value| crate::app::QUERIES.iter().any(|it| it.0 == string(name));
+        added.retain(|name| !plain.contains(name) && !is_query(name));
+        assert!(added.len() >= 5, "{added:?}");
+
+        let flag = Arc::clone(&cancel);
+        let probe = move |context: &Context, arguments: &[Value]| {
+            flag.store(true, Ordering::Relaxed);
+            // The flag is read once in so many checks. This leaves the body's first check to read it.
+            let until_read = || (0..).take_while(|_| context.check().is_ok()).count();
+            let (_, unread) = (until_read(), until_read());
+            (0..unread).try_for_each(|_| context.check())?;
+            let (name, given) = (string(&arguments[0]), arguments[1].as_list().unwrap());
+            let outcome = context.call_unchecked(name, given).unwrap();
+            Err(invalid(format!("the body gave {:?}", outcome.map_err(|error| error.kind()))))
+        };
+        db.register_procedure("probe(name, arguments) :: (nothing)", "", probe)?;
+        for name in added.iter().map(string) {
+            let Some(arguments) = arguments_for(name) else { continue };
+            cancel.store(false, Ordering::Relaxed);
+            let query = format!(
+                "MATCH (p:passage), (frame:frame {{id: p.frame}}) WITH frame LIMIT 1 \
+                 CALL probe('{name}', [{arguments}]) YIELD nothing RETURN nothing"
+            );
+            let options = Options { cancel: Some(cancel.clone()), ..Options::default() };
+            let error = db.query_with(&query, &Default::default(), &options).unwrap_err();
+            assert!(error.message().contains("gave Err(Cancelled)"), "{name}: {error}");
+        }
+        Ok(())
+    }
 
     #[test]
     fn a_cancelled_query_stops_inside_a_scope_and_inside_a_search_for_similar_names() {

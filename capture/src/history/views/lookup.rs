@@ -16,6 +16,9 @@ use crate::history::{Error, Result};
 /// Each name is compared with this many of the names that follow it in sorted order.
 const NEIGHBOURS: usize = 8;
 
+/// A longer name is not compared, because a comparison takes the product of the two lengths.
+const MAX_COMPARED_BYTES: usize = 256;
+
 /// Converts an id that a user typed, such as `ticket:BILL-142` or `person:Maya Chen`, to its stored
 /// form.
 pub fn normalize_id(id: &str) -> Id {
@@ -105,7 +108,8 @@ pub fn similar(
             check()?;
             let (name, project) =
                 (graph.property(node.into(), names.name)?, graph.get(node.into(), "project")?);
-            named.extend(name.as_str().map(|name| (normalize(name), node, project)));
+            let name = name.as_str().filter(|name| name.len() <= MAX_COMPARED_BYTES);
+            named.extend(name.map(|name| (normalize(name), node, project)));
         }
         // The names are sorted twice, the second time with their characters reversed. Similar names
         // are then neighbours in one of the orders, whether they differ near the start or near the

@@ -15,6 +15,8 @@ use crate::budget::Meter;
 /// The moves converge within a few rounds. This limit only guards against endless moves caused by
 /// floating-point rounding.
 const MAX_ROUNDS: usize = 12;
+/// Each round reads every link, and a long chain can take a round for each of its groups.
+const MAX_JOIN_ROUNDS: usize = 64;
 const COHESION_PASSES: usize = 3;
 /// A node counts fully if at least this share of its weight stays in its own group. A higher
 /// threshold would let a dense group attract the members of a sparser one.
@@ -59,7 +61,11 @@ impl WeightedGraph {
         let degrees: Vec<f64> = self.0.iter().map(|ties| ties.values().sum()).collect();
         let mut groups: Vec<usize> = (0..self.0.len()).collect();
         self.move_nodes(&degrees, &mut groups, meter)?;
-        while self.join_groups(&degrees, &mut groups, join, meter)? {}
+        for _ in 0..MAX_JOIN_ROUNDS {
+            if !self.join_groups(&degrees, &mut groups, join, meter)? {
+                break;
+            }
+        }
         // Every node is put in some group, so a hub's group is arbitrary and a link to the hub says
         // little. Each pass gives less weight to the links to nodes that the previous pass found
         // split between groups.

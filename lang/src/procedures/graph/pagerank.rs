@@ -85,8 +85,8 @@ impl PageRank {
         for (node, weight) in seeds() {
             let at = states.number(*node, meter)?;
             states.all[at].residual += weight / total;
-            queue.push_back(at);
         }
+        queue.extend(0..states.all.len());
         let mut edges_left = self.max_edges;
         while let Some(at) = queue.pop_front() {
             let steps = match states.all[at].steps.take() {

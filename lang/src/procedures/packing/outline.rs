@@ -14,6 +14,53 @@ pub struct Item {
     pub score: Option<f64>,
 }
 
+/// Finds what an item and its ancestors would add, in a time that is logarithmic in its depth.
+struct Ancestry<'i> {
+    items: &'i [Item],
+    links: Vec<Link>,
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    depth: usize,
+    /// The size of the item together with all its ancestors.
+    bytes: usize,
+    /// An ancestor to skip to, or the item itself if it has none. The lengths of the skips follow the
+    /// skew-binary numbers, as in Myers's random-access stack.
+    skip: usize,
+}
+
+impl<'i> Ancestry<'i> {
+    fn of(items: &'i [Item], meter: &Meter) -> Result<Self> {
+        let mut links: Vec<Link> = Vec::new();
+        for (at, item) in items.iter().enumerate() {
+            meter.charge(size_of::<Link>())?;
+            links.push(item.parent.map_or(
+                Link { depth: 0, bytes: item.bytes, skip: at },
+                |parent| {
+                    let (near, middle) = (links[parent], links[links[parent].skip]);
+                    let is_even =
+                        near.depth - middle.depth == middle.depth - links[middle.skip].depth;
+                    let skip = if is_even { middle.skip } else { parent };
+                    Link { depth: near.depth + 1, bytes: near.bytes + item.bytes, skip }
+                },
+            ));
+        }
+        Ok(Ancestry { items, links })
+    }
+
+    /// Returns the size of what is not chosen yet. Every ancestor of a chosen item must be chosen.
+    fn missing_bytes(&self, item: usize, chosen: &[bool], meter: &Meter) -> Result<usize> {
+        let mut next = Some(item);
+        while let Some(at) = next.filter(|at| !chosen[*at]) {
+            meter.tick(1)?;
+            let skip = self.links[at].skip;
+            next = if skip == at || chosen[skip] { self.items[at].parent } else { Some(skip) };
+        }
+        Ok(self.links[item].bytes - next.map_or(0, |at| self.links[at].bytes))
+    }
+}
+
 /// Returns the indexes of the items that fit in `room` bytes. Each is followed by its children, in
 /// their original order.
 pub fn pack(items: &[Item], mut room: usize, meter: &Meter) -> Result<Vec<usize>> {
@@ -23,19 +70,15 @@ pub fn pack(items: &[Item], mut room: usize, meter: &Meter) -> Result<Vec<usize>
     let mut queue: Vec<_> = scored.collect();
     queue.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut chosen = vec![false; items.len()];
+    let ancestry = Ancestry::of(items, meter)?;
     for (item, _) in queue {
-        meter.tick(1)?;
-        let (mut missing, mut bytes) = (Vec::new(), 0);
-        let mut next = Some(item);
-        while let Some(i) = next.filter(|i| !chosen[*i] && bytes <= room) {
-            meter.tick(1)?;
-            missing.push(i);
-            bytes += items[i].bytes;
-            next = items[i].parent;
-        }
+        let bytes = ancestry.missing_bytes(item, &chosen, meter)?;
         if bytes <= room {
             room -= bytes;
-            missing.into_iter().for_each(|i| chosen[i] = true);
+            let mut next = Some(item);
+            while let Some(i) = next.filter(|i| !chosen[*i]) {
+                (chosen[i], next) = (true, items[i].parent);
+            }
         }
     }
 
@@ -78,7 +121,7 @@ mod tests {
     }
 
     #[test]
-    fn nothing_is_over_budget_or_without_its_parent() {
+    fn nothing_is_over_budget_without_its_parent_or_left_out_needlessly() {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
             let items: Vec<_> = (0..30)
@@ -90,7 +133,13 @@ mod tests {
                 .collect();
             let room = rng.usize(..400);
             let order = pack(&items, room);
-            assert!(order.iter().map(|i| items[*i].bytes).sum::<usize>() <= room);
+            let used = order.iter().map(|i| items[*i].bytes).sum::<usize>();
+            assert!(used <= room);
+            for left_out in (0..30).filter(|i| items[*i].score.is_some() && !order.contains(i)) {
+                let line = std::iter::successors(Some(left_out), |i| items[*i].parent);
+                let missing = line.filter(|i| !order.contains(i)).map(|i| items[i].bytes);
+                assert!(used + missing.sum::<usize>() > room);
+            }
             for (at, i) in order.iter().enumerate() {
                 assert!(items[*i].parent.is_none_or(|parent| order[..at].contains(&parent)));
             }

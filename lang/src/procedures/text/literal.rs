@@ -5,7 +5,7 @@ use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery, is_unspaced};
 
 use super::figures::is_bare_figure;
 use super::keywords::keywords;
-use super::metered::{self, Filter, PHRASE_BYTES, normalize, tokens};
+use super::metered::{self, Filter, MAX_FORM_BYTES, PHRASE_BYTES, normalize, tokens};
 use super::quoting::metered_plain;
 use crate::Result;
 use crate::budget::Meter;
@@ -68,8 +68,8 @@ impl<'t> QueryTerm<'t> {
         for start in forms.starts() {
             meter.scan(text.len())?;
             for at in memchr::memmem::find_iter(text.as_bytes(), start) {
-                let word =
-                    text[at..].split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+                let rest = &text[at..text.floor_char_boundary(at + MAX_FORM_BYTES)];
+                let word = rest.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
                 meter.scan(word.len())?;
                 if forms.contains(word) {
                     first = Some(first.map_or(at, |first| at.min(first)));

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use chronicle_engine::NodeId;
 use chronicle_engine::text::{self, Hit, TextQuery, Token};
 
-use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
+use crate::{Error, ErrorKind, Result};
 
 /// A long text is processed in blocks of about this size, so that the work can be stopped between
 /// them.
@@ -16,6 +16,12 @@ const BLOCK_BYTES: usize = 64 << 10;
 const TOKEN_BYTES_PER_BYTE: usize = 16;
 /// The index needs about this many bytes to search for one phrase, not counting the phrase's text.
 pub const PHRASE_BYTES: usize = 256;
+
+/// A longer word is no form of any term, because terms are cut to half of this.
+pub const MAX_FORM_BYTES: usize = 128;
+
+/// The index cannot be interrupted, and its work grows with the query, so a query has this limit.
+const MAX_QUERY_BYTES: usize = 64 << 10;
 
 /// Decides whether a search may return a node.
 pub type Filter<'f> = &'f dyn Fn(NodeId) -> Result<bool>;
@@ -76,15 +82,23 @@ pub fn search(
         Ok(failure.is_some()
             || passes(node).map_err(|error| *failure = Some(error)).unwrap_or(true))
     };
-    meter.check()?;
+    before_the_index(query, meter)?;
     let hits = context.search(index, query, limit, &keep)?;
     failure.into_inner().map_or(Ok(hits), Err)
 }
 
 /// Returns about how many nodes of a full-text index match, and how many it has in all.
 pub fn frequency(context: &Context, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
-    context.meter.check()?;
+    before_the_index(query, context.meter)?;
     Ok(context.frequency(index, query)?)
+}
+
+fn before_the_index(query: &TextQuery, meter: &Meter) -> Result<()> {
+    if query.0.iter().map(|phrase| phrase.text.len()).sum::<usize>() > MAX_QUERY_BYTES {
+        let message = "this is too much text for one full-text search";
+        return Err(Error::new(ErrorKind::LimitExceeded, message).with_hint("search for a part"));
+    }
+    meter.check()
 }
 
 #[cfg(test)]

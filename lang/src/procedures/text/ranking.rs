@@ -7,7 +7,7 @@
 use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery};
 
 use super::keywords::mentions;
-use super::metered::{self, Filter, PHRASE_BYTES, blocks, normalize, tokens};
+use super::metered::{self, Filter, MAX_FORM_BYTES, PHRASE_BYTES, blocks, normalize, tokens};
 use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
@@ -97,7 +97,7 @@ impl<'t> Haystack<'t> {
         // tokenizing and stemming most texts.
         let start = &word.text[..word.text.ceil_char_boundary(word.text.len().div_ceil(3))];
         meter.scan(self.normalized.len() + word.text.len())?;
-        if self.normalized.contains(start) {
+        if word.text.len() <= MAX_FORM_BYTES && self.normalized.contains(start) {
             let forms = Forms::of(word.text);
             for block in blocks(self.text) {
                 if tokens(block, meter)?.iter().any(|token| forms.contains(&token.term)) {

@@ -134,6 +134,8 @@ pub fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp
     let text = text.trim();
     if text.eq_ignore_ascii_case("now") {
         return Some(now.timestamp());
+    } else if text.len() > MAX_SENTENCE_BYTES {
+        return None;
     }
     let on_local_clock = || {
         let clock = text.parse().ok().filter(|_| text.contains(':'))?;
