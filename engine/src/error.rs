@@ -33,6 +33,9 @@ pub enum Error {
     Io(Box<str>),
     #[error("the full-text index failed: {0}")]
     Text(Box<str>),
+    /// The call gave up waiting for another process that holds the store.
+    #[error("{0}")]
+    Busy(Box<str>),
     /// No property can hold this value.
     #[error("{0}")]
     Unstorable(Box<str>),
@@ -76,7 +79,7 @@ impl From<redb::Error> for Error {
                 Self::Damaged(cause.to_string().into())
             }
             redb::Error::Io(cause) if cause.kind() == std::io::ErrorKind::UnexpectedEof => {
-                Self::damaged("its file is cut short")
+                Self::damaged("its file is cut short, and only a backup has the rest")
             }
             redb::Error::Io(cause) => cause.into(),
             other => Self::Io(other.to_string().into()),
@@ -98,6 +101,9 @@ through_redb!(StorageError, DatabaseError, TableError, TransactionError, CommitE
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
+        if let Some(Self::Busy(why)) = error.get_ref().and_then(|cause| cause.downcast_ref()) {
+            return Self::Busy(why.clone());
+        }
         match error.kind() {
             std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => Self::DiskFull,
             _ if error.get_ref().is_some_and(|cause| cause.is::<KeyError>()) => {

@@ -67,6 +67,8 @@ pub use storage::encryption::key::Key;
 #[doc(hidden)]
 pub use storage::encryption::stream::{DecryptingReader, EncryptingWriter};
 #[doc(hidden)]
+pub use storage::locks;
+#[doc(hidden)]
 pub use value::number::Number;
 pub use value::temporal::{Duration, Temporal};
 #[doc(hidden)]

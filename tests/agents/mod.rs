@@ -2,6 +2,8 @@
 
 mod access;
 mod guards;
+#[cfg(unix)]
+pub mod limits;
 #[cfg(target_os = "linux")]
 mod live;
 pub mod peers;

@@ -28,8 +28,10 @@ fn a_file_that_is_cut_short_or_missing_is_named_and_can_be_restored() {
         }
         .unwrap();
         // A read may succeed after a cut that took only free pages.
-        let reads = ["status", "search marmalade"].into_iter().filter(|_| percent != Some(50));
-        for command in reads.chain(["check", "demo", "backup other.tar"]) {
+        let reads = ["status", "search marmalade", "backup other.tar"]
+            .into_iter()
+            .filter(|_| percent != Some(50));
+        for command in reads.chain(["check", "demo"]) {
             let message = sandbox.fails(&command.split(' ').collect::<Vec<_>>());
             assert_has(&message, if length.is_some() { "damaged" } else { "missing" });
             assert_has(&message, "chronicle restore FILE --force");

@@ -148,3 +148,24 @@ fn the_copy_that_a_backup_keeps_on_another_disk_is_encrypted_if_the_home_is() {
     sandbox.ok(&["restore", "other/saved.tar", "--force"]);
     assert_eq!(frames(&sandbox), 1);
 }
+
+#[test]
+fn the_recorder_outwaits_a_stopped_writer_and_loses_nothing() {
+    use crate::agents::limits::{endless_writer, signal};
+    let desktop = Desktop::start();
+    let sandbox = &desktop.sandbox;
+    // Without OCR, a screenshot is kept only if masking is off too.
+    sandbox.write("chronicle/settings.toml", "ocr = false\nredaction = false\n");
+    desktop.terminal("before", &[], "one");
+    let _recorder =
+        desktop.spawn(&mut desktop.command(CHRONICLE, &["record", "--interval", "0.2"]));
+    desktop.frame("f.title = 'before'");
+    let writer = endless_writer(sandbox);
+    signal(sandbox, "STOP", &writer);
+    desktop.terminal("during", &[], "two");
+    assert_has(&sandbox.fails(&["query", "CREATE (:note)"]), "seems to be stopped");
+    assert_has(&desktop.log(), &format!("Waiting for process {}", writer.0.id()));
+    drop(writer);
+    desktop.frame("f.title = 'during' AND f.image IS NOT NULL");
+    assert!(!desktop.log().contains("cannot write"), "{}", desktop.log());
+}

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 
-use crate::Result;
+use chronicle_engine::locks::FileLock;
+
+use crate::history::{Error, Result};
 use crate::home::{Home, HomeFile};
 
 /// Holds the lock on the scratch folder. While this value exists, no other process backs up,
@@ -12,12 +14,13 @@ use crate::home::{Home, HomeFile};
 /// left a copy of the store there, which is why `forget` acquires it too.
 pub struct Scratch<'h> {
     home: &'h Home,
-    _lock: Option<File>,
+    _lock: Option<FileLock>,
 }
 
 impl<'h> Scratch<'h> {
     pub fn acquire(home: &'h Home) -> Result<Scratch<'h>> {
-        let lock = home.lock(HomeFile::ScratchLock)?;
+        home.create()?;
+        let lock = FileLock::take(home.open(HomeFile::ScratchLock)?)?;
         home.remove(HomeFile::Scratch)?;
         Ok(Scratch { home, _lock: Some(lock) })
     }
@@ -25,10 +28,13 @@ impl<'h> Scratch<'h> {
     /// Works like [`Scratch::acquire`] for work that needs no write to the home. If the lock's file
     /// can be neither opened nor created, no other process can hold it, so this goes without.
     pub fn acquire_even_if_read_only(home: &'h Home) -> Result<Scratch<'h>> {
-        Scratch::acquire(home).or_else(|_| {
-            let lock = File::open(home.path(HomeFile::ScratchLock)).ok();
-            Ok(Scratch { home, _lock: lock.filter(|file| file.lock().is_ok()) })
-        })
+        match Scratch::acquire(home) {
+            Err(Error::Home(_)) => {
+                let file = File::open(home.path(HomeFile::ScratchLock)).ok();
+                Ok(Scratch { home, _lock: file.map(FileLock::take).transpose()? })
+            }
+            other => other,
+        }
     }
 
     /// Returns an empty home inside the scratch folder.

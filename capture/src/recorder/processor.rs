@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use chronicle_engine::locks::{self, Patience};
 use jiff::Timestamp;
 
 use super::timeline::{FrameContent, Sample, StoreChange, Timeline};
@@ -98,6 +99,8 @@ impl Processor {
                     pipeline.write_queue.overflow();
             }
         };
+        // Giving up on a stopped writer would cost the screenshots, and the last frames at an exit.
+        let work = move || locks::observe(|| Patience::Endless, work);
         let thread = std::thread::Builder::new().name("processor".into()).spawn(work);
         let thread = thread.map_err(|error| Error::Recording(error.to_string()))?;
         Ok(Processor { thread: Some((messages, thread)), load })

@@ -90,7 +90,8 @@ impl Store {
     /// Runs `change` in a transaction. The transaction is durable once this returns `Ok`, and
     /// leaves no trace otherwise.
     ///
-    /// This waits for any other writer, so a call from inside `change` never returns.
+    /// This waits for any other writer, so a call from inside `change` never returns. It fails with
+    /// [`Error::Busy`] if the other writer is a process that has been stopped for ten seconds.
     pub fn write<T, E: From<Error>>(
         &self,
         change: impl FnOnce(&mut WriteTx) -> Result<T, E>,

@@ -5,7 +5,7 @@
 //! those files does not need the backend.
 
 use std::fmt;
-use std::fs::{File, OpenOptions, TryLockError};
+use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +18,8 @@ use super::encryption::directory::EncryptedDirectory;
 use super::encryption::key::Key;
 use super::encryption::pages::{self, EncryptedPages};
 use super::encryption::{CurrentEncryption, Encryption};
+use super::locks::{self, FileLock};
+use super::range_locks::PollingLocks;
 use super::replace::database_path;
 
 /// The size of redb's page cache. Its default is 1 GiB, and every process has its own cache.
@@ -49,11 +51,6 @@ pub(super) enum Pages {
 pub(crate) enum Checksums {
     Skip,
     Verify,
-}
-
-/// An exclusive lock between processes. Dropping it releases the lock.
-pub(crate) struct FileLock {
-    _file: File,
 }
 
 impl Backend {
@@ -115,7 +112,7 @@ impl Backend {
 
     /// Creates an empty redb file, in place of any file that is there.
     pub(crate) fn create_database(&self, path: &Path) -> Result<Database, DatabaseError> {
-        self.create_pages(path)?.into_database(Checksums::Skip)
+        self.create_pages(path)?.into_database(path, Checksums::Skip)
     }
 
     /// Creates an empty redb database that has no file.
@@ -130,7 +127,8 @@ impl Backend {
         path: &Path,
         checksums: Checksums,
     ) -> Result<Database, DatabaseError> {
-        self.open_pages(path, File::options().read(true).write(true))?.into_database(checksums)
+        self.open_pages(path, File::options().read(true).write(true))?
+            .into_database(path, checksums)
     }
 
     /// Opens an existing redb file for reading. If the file needs repair, this fails with
@@ -141,8 +139,12 @@ impl Backend {
         checksums: Checksums,
     ) -> Result<ReadOnlyDatabase, DatabaseError> {
         match self.open_pages(path, File::options().read(true))? {
-            Pages::Plain(pages) => builder(checksums).open_read_only_with_backend(pages),
-            Pages::Encrypted(pages) => builder(checksums).open_read_only_with_backend(*pages),
+            Pages::Plain(pages) => {
+                builder(checksums).open_read_only_with_backend(PollingLocks::new(pages, path))
+            }
+            Pages::Encrypted(pages) => {
+                builder(checksums).open_read_only_with_backend(PollingLocks::new(*pages, path))
+            }
         }
     }
 
@@ -180,21 +182,14 @@ impl Backend {
         Ok(Box::new(EncryptedDirectory { files, encryption: Arc::clone(&self.encryption) }))
     }
 
-    /// Locks the empty file at `path`, creating it if necessary. This waits for any other holder.
-    pub(crate) fn lock(&self, path: &Path) -> io::Result<FileLock> {
-        let file = File::create(path)?;
-        file.lock()?;
-        Ok(FileLock { _file: file })
+    /// Locks the file at `path`, creating it if necessary. This waits for any other holder.
+    pub(crate) fn lock(&self, path: &Path) -> crate::Result<FileLock> {
+        FileLock::take(locks::open(path)?)
     }
 
     /// Works like [`Self::lock`], but returns `None` instead of waiting.
-    pub(crate) fn try_lock(&self, path: &Path) -> io::Result<Option<FileLock>> {
-        let file = File::create(path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(FileLock { _file: file })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+    pub(crate) fn try_lock(&self, path: &Path) -> crate::Result<Option<FileLock>> {
+        FileLock::try_take(locks::open(path)?)
     }
 
     /// Makes the creation or renaming of a folder's files durable. Windows cannot open a folder as
@@ -205,10 +200,14 @@ impl Backend {
 }
 
 impl Pages {
-    fn into_database(self, checksums: Checksums) -> Result<Database, DatabaseError> {
+    fn into_database(self, path: &Path, checksums: Checksums) -> Result<Database, DatabaseError> {
         match self {
-            Self::Plain(pages) => builder(checksums).create_with_backend(pages),
-            Self::Encrypted(pages) => builder(checksums).create_with_backend(*pages),
+            Self::Plain(pages) => {
+                builder(checksums).create_with_backend(PollingLocks::new(pages, path))
+            }
+            Self::Encrypted(pages) => {
+                builder(checksums).create_with_backend(PollingLocks::new(*pages, path))
+            }
         }
     }
 }

@@ -9,6 +9,7 @@ use redb::{Database, DatabaseError, ReadOnlyDatabase};
 use super::backend::{Backend, Checksums};
 use super::cache::lock;
 use super::header::Header;
+use super::locks::{self, FileLock};
 use super::panics::{CatchOnDrop, catch_redb_panic};
 use super::replace::{Replacement, database_path};
 use super::table::{Keyspace, Table};
@@ -30,7 +31,29 @@ pub(crate) struct StoreFile {
 #[derive(Clone)]
 enum Handle {
     Reading(Arc<ReadOnlyDatabase>),
-    Writing(Arc<CatchOnDrop<Database>>),
+    Writing(Arc<Writable>),
+}
+
+struct Writable {
+    database: CatchOnDrop<Database>,
+    writer_lock: Option<PathBuf>,
+    /// Closing the database writes to its file. This field is dropped after that, so that the lock
+    /// names this process if it is stopped meanwhile.
+    while_closing: Option<FileLock>,
+}
+
+impl Writable {
+    fn new(database: Database, folder: Option<&Path>) -> Arc<Self> {
+        let writer_lock = folder.map(|folder| folder.join(locks::WRITER));
+        Arc::new(Self { database: CatchOnDrop::new(database), writer_lock, while_closing: None })
+    }
+}
+
+impl Drop for Writable {
+    fn drop(&mut self) {
+        let file = self.writer_lock.as_deref().and_then(|path| locks::open(path).ok());
+        self.while_closing = file.and_then(|file| FileLock::try_take(file).ok()?);
+    }
 }
 
 /// Keeps the file open for one transaction, even if another thread closes the store.
@@ -79,7 +102,7 @@ impl StoreFile {
         let mut table = Table::begin_write(&database)?;
         write_first_header(&mut table)?;
         table.commit()?;
-        let handle = Mutex::new(Some(Handle::Writing(Arc::new(CatchOnDrop::new(database)))));
+        let handle = Mutex::new(Some(Handle::Writing(Writable::new(database, None))));
         Ok(Self { backend, folder: None, handle, in_use: Arc::default() })
     }
 
@@ -95,15 +118,17 @@ impl StoreFile {
         let mut guard = self.guard();
         let table = match guard.handle.insert(self.reader()?) {
             Handle::Reading(database) => Table::begin_read(&**database)?,
-            Handle::Writing(database) => Table::begin_read(&***database)?,
+            Handle::Writing(writable) => Table::begin_read(&*writable.database)?,
         };
         Ok((table, guard))
     }
 
     /// Starts a write transaction, after waiting for any other writer.
     pub fn begin_write(&self) -> Result<(Table, FileGuard)> {
-        let guard = self.guard();
-        Ok((Table::begin_write(&**self.writer()?)?, guard))
+        // redb's own lock neither names its holder nor lets a waiter give up, so this comes first.
+        let turn = self.folder().map(|folder| self.backend.lock(&folder.join(locks::WRITER)));
+        let (turn, guard) = (turn.transpose()?, self.guard());
+        Ok((Table::begin_write_holding(&self.writer()?.database, turn)?, guard))
     }
 
     /// Closes the file. The next transaction opens it again.
@@ -159,7 +184,7 @@ impl StoreFile {
         }
     }
 
-    fn writer(&self) -> Result<Arc<CatchOnDrop<Database>>> {
+    fn writer(&self) -> Result<Arc<Writable>> {
         if let Some(Handle::Writing(database)) = &*lock(&self.handle) {
             return Ok(Arc::clone(database));
         }
@@ -167,7 +192,7 @@ impl StoreFile {
         // Opening may wait. The mutex is not held meanwhile, so this process can go on reading.
         let database =
             catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
-        let database = Arc::new(CatchOnDrop::new(database));
+        let database = Writable::new(database, self.folder());
         let replaced = lock(&self.handle).replace(Handle::Writing(Arc::clone(&database)));
         drop(replaced);
         Ok(database)

@@ -7,6 +7,8 @@
 //! - [`file`](mod@file) holds this process's handle on the redb file, and starts transactions.
 //! - [`table`] is the one table of byte keys and values, and [`bytes`] encodes the numbers in it.
 //! - [`header`] is the record that holds the format version and the counters.
+//! - [`locks`] makes processes take turns, and names the one that the others wait for.
+//!   [`range_locks`] does the same for the locks that redb takes.
 //! - [`log`] holds the small commits that are not merged yet.
 //! - [`cache`] passes decoded data from one transaction to the next.
 //! - [`migrate`] upgrades an older format, and [`replace`] puts a new file in place of the old one.
@@ -20,9 +22,11 @@ pub(crate) mod cache;
 pub(crate) mod encryption;
 pub(crate) mod file;
 pub(crate) mod header;
+pub mod locks;
 pub(crate) mod log;
 pub(crate) mod migrate;
 mod panics;
+mod range_locks;
 pub(crate) mod replace;
 pub(crate) mod table;
 mod whole_files;

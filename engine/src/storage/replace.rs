@@ -15,8 +15,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::panics::{CatchOnDrop, catch_redb_panic};
-use crate::storage::backend::{Backend, Checksums, FileLock};
+use crate::storage::backend::{Backend, Checksums};
 use crate::storage::header::Header;
+use crate::storage::locks::FileLock;
 use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result};
 

@@ -4,6 +4,7 @@ use std::ops::Bound;
 
 use redb::{CursorError, Database, ReadableDatabase, ReadableTable, TableDefinition};
 
+use super::locks::FileLock;
 use super::panics::{CatchOnDrop, catch_redb_panic};
 use crate::{Error, Result};
 
@@ -50,9 +51,15 @@ pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
     end
 }
 
+/// The fields are dropped in order, so the transaction ends before the next writer's turn begins.
+pub(crate) struct Turn {
+    transaction: redb::WriteTransaction,
+    _lock: Option<FileLock>,
+}
+
 self_cell::self_cell! {
     pub(crate) struct Writing {
-        owner: redb::WriteTransaction,
+        owner: Turn,
         #[not_covariant]
         dependent: RedbTable,
     }
@@ -70,8 +77,14 @@ impl Table {
 
     /// Starts a write transaction, after waiting for any other writer.
     pub fn begin_write(database: &Database) -> Result<Self> {
+        Self::begin_write_holding(database, None)
+    }
+
+    /// Works like [`Self::begin_write`], and keeps `lock` until the transaction ends.
+    pub fn begin_write_holding(database: &Database, lock: Option<FileLock>) -> Result<Self> {
         catch_redb_panic(|| {
-            let writing = Writing::try_new(database.begin_write()?, |tx| tx.open_table(TABLE))?;
+            let turn = Turn { transaction: database.begin_write()?, _lock: lock };
+            let writing = Writing::try_new(turn, |turn| turn.transaction.open_table(TABLE))?;
             Ok(Self::Write(CatchOnDrop::new(writing)))
         })
     }
@@ -193,7 +206,7 @@ impl Table {
         match self {
             Self::Read(_) => Ok(()),
             Self::Write(cell) => {
-                catch_redb_panic(|| Ok(cell.into_inner().into_owner().commit()?))
+                catch_redb_panic(|| Ok(cell.into_inner().into_owner().transaction.commit()?))
             }
         }
     }

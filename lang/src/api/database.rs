@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use chronicle_engine::locks::{self, Patience};
 use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Subgraph, Value, View, WriteTx};
 
 use super::statement::{PlanCache, Request};
@@ -86,11 +88,23 @@ impl Database {
         // The budget starts here, so that time spent waiting for another writer counts towards the
         // timeout.
         let budget = options.budget(true);
-        self.store.write(|tx| match tx.catalog().stamp() == stamp {
-            true => request.write(tx, &prepared, budget),
-            // Another writer changed the catalog while this one waited, so the statement is planned
-            // again.
-            false => request.write(tx, &*request.prepare(tx)?, budget),
+        let limits = Rc::new(options.budget(true));
+        let (watched, mut began) = (Rc::clone(&limits), false);
+        let patience = move || watched.check().map_or(Patience::Exhausted, |()| Patience::Usual);
+        let write = |tx: &mut WriteTx| {
+            began = true;
+            match tx.catalog().stamp() == stamp {
+                true => request.write(tx, &prepared, budget),
+                // Another writer changed the catalog while this one waited, so the statement is
+                // planned again.
+                false => request.write(tx, &*request.prepare(tx)?, budget),
+            }
+        };
+        locks::observe(patience, || self.store.write(write)).map_err(|error| match limits.check() {
+            Err(limit) if !began => {
+                Error::new(limit.kind(), format!("{}, and {}", limit.message(), error.message()))
+            }
+            _ => error,
         })
     }
 

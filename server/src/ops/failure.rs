@@ -63,6 +63,9 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Cause> {
     if error.is::<crate::models::Error>() {
         return Some(Cause::Conflict);
     }
+    if let Some(history::Error::Store(chronicle_engine::Error::Busy(_))) = error.downcast_ref() {
+        return Some(Cause::Conflict);
+    }
     if let Some(history::Error::Home(error)) = error.downcast_ref() {
         return cause(error);
     }

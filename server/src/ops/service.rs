@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use chronicle_capture::home::Home;
 use chronicle_capture::home::profiles::{self, Profile};
+use chronicle_engine::locks::{self, Patience};
 use chronicle_lang::{Options, Watcher};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
@@ -24,6 +25,9 @@ use crate::terminal;
 /// At most this many operations run at once. The rest wait.
 const SLOTS: usize = 16;
 
+/// This many operations can wait for another writer without taking up a slot.
+const WAITING_SLOTS: usize = 128;
+
 /// One query may hold at most this much memory. Together with [`SLOTS`], this bounds the server's
 /// memory.
 const QUERY_BYTES: usize = 256 << 20;
@@ -33,6 +37,7 @@ pub struct Service {
     /// The first call that needs the store opens it, so that a client's start-up never waits.
     core: Mutex<Option<Core>>,
     slots: Arc<Semaphore>,
+    waiting_slots: Arc<Semaphore>,
     /// This is true if this process is ready to capture the screen.
     captures: bool,
     log: Arc<AccessLog>,
@@ -45,6 +50,7 @@ impl Service {
             home,
             core: Mutex::new(None),
             slots: Arc::new(Semaphore::new(SLOTS)),
+            waiting_slots: Arc::new(Semaphore::new(WAITING_SLOTS)),
             captures,
         })
     }
@@ -89,12 +95,22 @@ impl Service {
         let server = Some((self.clone(), cancel.0.clone()));
         let (home, client) = (self.home.clone(), Some(client));
         let call = Call { home, client, server, frames_read: FramesRead::default() };
-        let slot = self.slots.clone().acquire_owned().await;
+        let mut slots = [self.slots.clone().acquire_owned().await.ok(), None];
+        let waiting_slots = self.waiting_slots.clone();
+        // A call that has to wait for another writer gives up its slot, so that reads go on.
+        let step_aside = move || {
+            if slots[1].is_none()
+                && let Ok(waiting) = waiting_slots.clone().try_acquire_owned()
+            {
+                slots = [None, Some(waiting)];
+            }
+            Patience::Usual
+        };
         let done = tokio::task::spawn_blocking(move || {
-            let _slot = slot;
             // Only the kind of a failure is logged, because its message may quote screen text.
             tracing::debug!("a call began");
-            work(&call).inspect_err(|failure| tracing::debug!("a call failed: {:?}", failure.cause))
+            locks::observe(step_aside, || work(&call))
+                .inspect_err(|failure| tracing::debug!("a call failed: {:?}", failure.cause))
         });
         done.await.unwrap_or_else(|_| {
             Err(Failure::new(Cause::Internal, "a bug in Chronicle stopped this call"))

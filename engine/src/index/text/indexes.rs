@@ -15,8 +15,9 @@ use tantivy::{IndexBuilder, IndexSettings};
 
 use super::reader::Searchers;
 use super::tokens::{split, write_term};
-use crate::storage::backend::{Backend, FileLock};
+use crate::storage::backend::Backend;
 use crate::storage::cache::lock;
+use crate::storage::locks::FileLock;
 use crate::{Index, Result};
 
 pub(super) const NODE_FIELD: &str = "node";

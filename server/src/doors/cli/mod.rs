@@ -90,6 +90,8 @@ fn dispatch() -> Result<()> {
         help::with_examples(command()).try_get_matches().err().unwrap_or(error).exit()
     });
     logging::start();
+    let name = matches.subcommand_name().unwrap_or_default();
+    chronicle_engine::locks::introduce(format!("chronicle {name}"), terminal::note);
     encryption::ask_at_the_terminal();
     if let Some((name, matches)) = matches.subcommand()
         && !LocalCommand::has_subcommand(name)

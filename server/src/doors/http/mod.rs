@@ -3,6 +3,7 @@
 //!
 //! May use: `mcp`.
 
+mod connections;
 mod docs;
 mod guard;
 mod openapi;
@@ -80,16 +81,13 @@ impl Server {
 
     /// Serves until the future is dropped.
     pub async fn run(self, service: Arc<Service>) -> Result<()> {
-        use axum::serve::ListenerExt;
         let base = format!("http://{}", self.listener.local_addr()?);
         let access = if self.guard.has_token() { "with your token" } else { "with no token" };
         terminal::note(&format!(
             "Serving on {base} {access}: the web UI at /, MCP at /mcp, the reference at /docs."
         ));
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
-        // Without this, small replies can wait 40 ms for an acknowledgement.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        Ok(axum::serve(listener, router(service, self.guard)).await?)
+        connections::serve(listener, router(service, self.guard)).await
     }
 }
 
@@ -125,6 +123,7 @@ fn router(service: Arc<Service>, guard: Guard) -> Router {
                 "this route takes another method; /docs lists them",
             )
         })
+        .layer(axum::middleware::from_fn(connections::read_body))
         .layer(axum::middleware::from_fn_with_state(
             Arc::new((guard, service.home().clone())),
             guard::middleware,

@@ -98,11 +98,7 @@ async fn arguments(
 ) -> Result<Map<String, Value>, (StatusCode, String)> {
     let bad = |why: String| (StatusCode::BAD_REQUEST, why);
     let (mut head, body) = request.into_parts();
-    let too_large = |_| {
-        let why = format!("the body is over {} MiB, or was cut short", BODY_BYTES >> 20);
-        (StatusCode::PAYLOAD_TOO_LARGE, why)
-    };
-    let body = axum::body::to_bytes(body, BODY_BYTES).await.map_err(too_large)?;
+    let body = axum::body::to_bytes(body, BODY_BYTES).await.map_err(|why| bad(why.to_string()))?;
     let mut text = Vec::new();
     decode(&body[..])
         .and_then(|mut decoded| decoded.read_to_end(&mut text))
