@@ -8,6 +8,7 @@ pub mod limits;
 mod live;
 pub mod peers;
 mod profile_doors;
+mod profile_views;
 mod protocol;
 mod rest;
 mod tools;
