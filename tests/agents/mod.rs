@@ -67,7 +67,7 @@ impl Server {
                 .find(|word| word.starts_with("http://") && word.ends_with(' '))
                 .map(|url| url.trim().into())
         });
-        Self { process: process, base }
+        Self { process, base }
     }
 
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
