@@ -2,8 +2,9 @@
 //!
 //! Every frame, event and utterance is masked by [`Rules::redact`] in this file, whether it comes
 //! from the screen, an import or the demo. `secrets` finds the secrets in a text, and `windows`
-//! decides which windows are left out. Screenshots are handled separately: the recorder's
-//! `processor` blacks out the parts in which OCR has read a secret.
+//! decides which windows are left out. `review` applies both to what is already stored. Screenshots
+//! are handled separately: the recorder's `processor` blacks out the parts in which OCR has read a
+//! secret.
 //!
 //! `access` matches windows in the same way for a profile, which hides them from one agent.
 //!
@@ -14,6 +15,7 @@
 
 mod access;
 mod apps;
+mod review;
 mod secrets;
 mod table;
 #[cfg(test)]
@@ -31,15 +33,16 @@ use crate::Result;
 use crate::home::settings::Settings;
 use crate::record::{Event, Frame, Record, TextSource, kind};
 pub(crate) use access::WindowFilter;
+#[doc(hidden)]
+pub use review::Review;
+pub(crate) use review::Survey;
+pub use secrets::MASKS;
 pub(crate) use secrets::Secret;
-use secrets::{CARD, CUSTOM, EMAIL, KEY, PASSWORD, PRIVATE_KEY, TOKEN};
+use secrets::{CUSTOM, PASSWORD};
 use windows::Exclusions;
 #[doc(hidden)]
 pub use windows::entry_matches_app;
 pub(crate) use windows::{Decision, Window, browser, is_lock_screen};
-
-/// The placeholders that replace secrets in stored text.
-pub const MASKS: [&str; 7] = [EMAIL, KEY, TOKEN, PASSWORD, PRIVATE_KEY, CARD, CUSTOM];
 
 /// A record that passed the exclusions and had its secrets masked.
 #[derive(Debug, Clone, PartialEq)]
@@ -107,30 +110,25 @@ impl Rules {
 
     /// Masks every field of a record. Returns `None` if the record must not be stored at all.
     pub fn redact(&self, mut record: Record) -> Option<Redacted> {
-        let fields = match &mut record {
-            Record::Frame(frame) => {
-                if self.excludes(frame) {
-                    return None;
-                }
-                self.mask(&mut frame.text, frame.source == TextSource::Ocr);
-                [Some(&mut frame.app), Some(&mut frame.window), frame.url.as_mut()]
-            }
-            Record::Event(event) => {
-                if self.excludes_event(event) {
-                    return None;
-                }
-                self.mask(&mut event.text, false);
-                if is_input(event) && !self.keep_secrets && secrets::is_lone_password(&event.text) {
-                    event.text = PASSWORD.into();
-                }
-                [Some(&mut event.kind), event.app.as_mut(), None]
-            }
-            Record::Transcript(cue) => {
-                [Some(&mut cue.speaker), Some(&mut cue.meeting), Some(&mut cue.text)]
-            }
+        let from_ocr = match &record {
+            Record::Frame(frame) if self.excludes(frame) => return None,
+            Record::Event(event) if self.excludes_event(event) => return None,
+            Record::Frame(frame) => frame.source == TextSource::Ocr,
+            _ => false,
         };
-        fields.into_iter().flatten().for_each(|field| self.mask(field, false));
+        for (at, field) in fields(&mut record).enumerate() {
+            self.mask(field, from_ocr && at == 0);
+        }
+        if let Record::Event(event) = &mut record
+            && self.is_lone_password(event)
+        {
+            event.text = PASSWORD.into();
+        }
         Some(Redacted(record))
+    }
+
+    fn is_lone_password(&self, event: &Event) -> bool {
+        is_input(event) && !self.keep_secrets && secrets::is_lone_password(&event.text)
     }
 
     /// Whether a frame is excluded by its app, title, URL or `private` flag.
@@ -153,7 +151,7 @@ impl Rules {
 
     /// Returns a [`Stream`] for masking records that come in sequence, as in a file.
     pub fn stream(&self) -> Stream<'_> {
-        Stream { rules: self, hidden: BTreeMap::new() }
+        Stream { rules: self, hidden: Periods::default() }
     }
 
     /// Decides how much of a live window may be read.
@@ -174,35 +172,19 @@ impl Rules {
         } else {
             secrets::find(text, from_ocr)
         };
-        let custom = self
-            .patterns
-            .iter()
-            .flat_map(|pattern| pattern.find_iter(text))
-            .filter(|hit| !hit.is_empty());
-        found.extend(custom.map(|hit| Secret { range: hit.range(), mask: CUSTOM }));
-        found.sort_by_key(|secret| secret.range.start);
-        found.dedup_by(|next, kept| {
-            let overlaps = next.range.start < kept.range.end;
-            if overlaps {
-                kept.range.end = kept.range.end.max(next.range.end);
-            }
-            overlaps
-        });
-        found
+        found.extend(self.custom_secrets(text));
+        merged(text, found)
+    }
+
+    fn custom_secrets(&self, text: &str) -> impl Iterator<Item = Secret> {
+        let hits = self.patterns.iter().flat_map(move |pattern| pattern.find_iter(text));
+        hits.filter(|hit| !hit.is_empty()).map(|hit| Secret { range: hit.range(), mask: CUSTOM })
     }
 
     fn mask(&self, text: &mut String, from_ocr: bool) {
-        let secrets = self.secrets(text, from_ocr);
-        if secrets.is_empty() {
-            return;
+        if let Some(masked) = replaced(text, self.secrets(text, from_ocr)) {
+            *text = masked;
         }
-        let mut masked = String::with_capacity(text.len());
-        let mut from = 0;
-        for secret in secrets {
-            masked.extend([&text[from..secret.range.start], secret.mask]);
-            from = secret.range.end;
-        }
-        *text = masked + &text[from..];
     }
 
     fn excludes_event(&self, event: &Event) -> bool {
@@ -215,6 +197,49 @@ impl Rules {
     }
 }
 
+/// Returns every field of a record that holds free text. Its main text comes first.
+fn fields(record: &mut Record) -> impl Iterator<Item = &mut String> {
+    let (always, optional) = match record {
+        Record::Frame(it) => (vec![&mut it.text, &mut it.app, &mut it.window], it.url.as_mut()),
+        Record::Event(it) => (vec![&mut it.text, &mut it.kind], it.app.as_mut()),
+        Record::Transcript(it) => (vec![&mut it.text, &mut it.speaker, &mut it.meeting], None),
+    };
+    always.into_iter().chain(optional)
+}
+
+/// Sorts secrets and merges those that overlap. It drops any that is only part of a placeholder, so
+/// that masking a text again changes nothing.
+fn merged(text: &str, mut secrets: Vec<Secret>) -> Vec<Secret> {
+    let is_in_placeholder = |Secret { range, .. }: &Secret| {
+        MASKS.iter().any(|mask| {
+            let mut starts = range.end.saturating_sub(mask.len())..=range.start;
+            starts.any(|start| text.as_bytes()[start..].starts_with(mask.as_bytes()))
+        })
+    };
+    secrets.retain(|secret| !is_in_placeholder(secret));
+    secrets.sort_by_key(|secret| secret.range.start);
+    secrets.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+        }
+        overlaps
+    });
+    secrets
+}
+
+/// Returns the text with placeholders for `secrets`, which must be [`merged`], or `None` if there
+/// are none.
+fn replaced(text: &str, secrets: Vec<Secret>) -> Option<String> {
+    secrets.first()?;
+    let (mut masked, mut from) = (String::with_capacity(text.len()), 0);
+    for secret in secrets {
+        masked.extend([&text[from..secret.range.start], secret.mask]);
+        from = secret.range.end;
+    }
+    Some(masked + &text[from..])
+}
+
 fn is_input(event: &Event) -> bool {
     [kind::CLIPBOARD, kind::TYPED].contains(&event.kind.as_str())
 }
@@ -224,45 +249,47 @@ fn is_input(event: &Event) -> bool {
 #[derive(Debug)]
 pub struct Stream<'a> {
     rules: &'a Rules,
-    /// Maps the start of each period of excluded frames to its end. The periods do not overlap.
-    hidden: BTreeMap<Timestamp, Timestamp>,
+    hidden: Periods,
 }
 
 impl Stream<'_> {
     /// Works like [`Rules::redact`], and also drops an event that falls in an excluded period.
     pub fn redact(&mut self, record: Record) -> Option<Redacted> {
-        let start = record.ts();
-        let secs = match &record {
-            // A frame with no duration is a single sample, so it is taken to last for the default
-            // interval.
-            Record::Frame(frame) => Some(if frame.duration > 0.0 { frame.duration } else { 5.0 }),
-            Record::Event(event)
-                if is_input(event)
-                    || [kind::WINDOW_FOCUS, kind::URL_CHANGE].contains(&event.kind.as_str()) =>
-            {
-                if self.hidden.range(..=start).next_back().is_some_and(|(_, end)| start < *end) {
-                    return None;
-                }
-                None
-            }
+        let period = match &record {
+            Record::Frame(frame) => Some((frame.ts, frame.duration)),
+            Record::Event(event) if self.hidden.hold(event) => return None,
             _ => None,
         };
         let redacted = self.rules.redact(record);
-        if let (None, Some(secs)) = (&redacted, secs) {
-            let end = SignedDuration::try_from_secs_f64(secs)
-                .and_then(|length| start.checked_add(length));
-            self.hide(start, end.unwrap_or(Timestamp::MAX));
+        if let (None, Some((start, secs))) = (&redacted, period) {
+            self.hidden.add(start, secs);
         }
         redacted
     }
+}
 
-    fn hide(&mut self, mut start: Timestamp, mut end: Timestamp) {
-        while let Some((&from, &to)) = self.hidden.range(..=end).next_back()
+/// Maps the start of each period of excluded frames to its end. The periods do not overlap.
+#[derive(Debug, Default)]
+struct Periods(BTreeMap<Timestamp, Timestamp>);
+
+impl Periods {
+    fn add(&mut self, mut start: Timestamp, secs: f64) {
+        // A frame with no duration is a single sample, so it is taken to last for the default
+        // interval.
+        let length = SignedDuration::try_from_secs_f64(if secs > 0.0 { secs } else { 5.0 });
+        let mut end = length.and_then(|it| start.checked_add(it)).unwrap_or(Timestamp::MAX);
+        while let Some((&from, &to)) = self.0.range(..=end).next_back()
             && to >= start
         {
-            self.hidden.remove(&from);
+            self.0.remove(&from);
             (start, end) = (start.min(from), end.max(to));
         }
-        self.hidden.insert(start, end);
+        self.0.insert(start, end);
+    }
+
+    /// Whether an event tells something about the window that was in front during a period.
+    fn hold(&self, event: &Event) -> bool {
+        (is_input(event) || [kind::WINDOW_FOCUS, kind::URL_CHANGE].contains(&event.kind.as_str()))
+            && self.0.range(..=event.ts).next_back().is_some_and(|(_, end)| event.ts < *end)
     }
 }
