@@ -179,6 +179,23 @@ fn an_entry_is_added_to_a_list_beside_those_that_others_added() {
 }
 
 #[test]
+fn new_rules_are_applied_to_the_history_and_the_access_log_only_when_confirmed() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    server.post("/add", json!({"type": "frame", "app": "Notes", "text": "for EMP-77"})).json(200);
+    server.get("/search?query=EMP-77").json(200);
+    let is_logged = || sandbox.ok(&["access"]).contains("EMP-77");
+    crate::support::eventually("the entry of the search", || is_logged().then_some(()));
+    server.post("/settings/mask_patterns", json!({"add": r"EMP-\d+"})).json(200);
+    for (yes, text) in [(false, "for EMP-77"), (true, "for [masked]")] {
+        let result = server.post("/redact", json!({"yes": yes})).json(200);
+        assert_eq!([&result["applied"], &result["masked"]["frames"]], [&json!(yes), &json!(1)]);
+        assert_eq!(sandbox.rows("MATCH (f:frame) RETURN f.text"), json!([[text]]));
+        assert_eq!(is_logged(), !yes);
+    }
+}
+
+#[test]
 fn settings_change_together_or_not_at_all() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &[]);

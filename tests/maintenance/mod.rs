@@ -10,6 +10,7 @@ pub mod disks;
 mod documents;
 mod forget;
 mod names;
+mod redact;
 mod registry;
 mod released;
 mod retention;

@@ -11,7 +11,7 @@
 //!
 //! | Folder | Its job |
 //! |---|---|
-//! | `erase` | Takes evidence away, by `forget` or by expiry. |
+//! | `erase` | Takes evidence away, by `forget` or by expiry, and masks what is stored. |
 //! | `edits` | Checks the changes that users, their queries and models make to the graph. |
 //! | `views` | Finds entities, and builds the graph of a scope or of a profile's share. |
 //! | `evidence` | Appends frames, events, utterances and memories, and extracts their facts. |
@@ -57,6 +57,8 @@ pub use edits::patches::{PATCH_LABELS, PatchOutcome, PromptSources};
 pub use edits::replies::Epoch;
 pub(crate) use erase::forget::{Images, images};
 pub use erase::mentions::Mentions;
+#[doc(hidden)]
+pub use erase::redact::Redaction;
 pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;

@@ -16,27 +16,29 @@ const IN_FLIGHT: Duration = Duration::from_secs(60);
 /// The caller must deal with the files whose rule is [`OnForget::Filter`].
 pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<Forgotten> {
     let _scratch = Scratch::acquire(home)?;
+    history.forget(selection, |chosen, known| delete_files(home, chosen, known))
+}
+
+/// Deletes the `chosen` screenshots, and the other files that could hold anything.
+pub(super) fn delete_files(home: &Home, chosen: &Images, known: &Images) -> Result<()> {
     let lately = SystemTime::now() - IN_FLIGHT;
-    history.forget(selection, |chosen, known| {
-        for &kind in HomeFile::ALL {
-            if kind.holds_history() {
-                // A write that was killed leaves a temporary file, which could contain anything.
-                for temp_file in
-                    home.temp_files_beside(kind)?.iter().filter(|it| it.modified <= lately)
-                {
-                    temp_file.delete()?;
-                }
-            }
-            match kind.on_forget() {
-                OnForget::DeleteScreenshots => delete_screenshots(home, chosen, known, lately)?,
-                OnForget::Delete => home.remove(kind)?,
-                // The history erases the selection as soon as this closure has returned.
-                OnForget::EraseSelection => {}
-                OnForget::Filter(_) | OnForget::Keep => {}
+    for &kind in HomeFile::ALL {
+        if kind.holds_history() {
+            // A write that was killed leaves a temporary file, which could contain anything.
+            for temp_file in home.temp_files_beside(kind)?.iter().filter(|it| it.modified <= lately)
+            {
+                temp_file.delete()?;
             }
         }
-        Ok(())
-    })
+        match kind.on_forget() {
+            OnForget::DeleteScreenshots => delete_screenshots(home, chosen, known, lately)?,
+            OnForget::Delete => home.remove(kind)?,
+            // The history erases the selection as soon as this closure has returned.
+            OnForget::EraseSelection => {}
+            OnForget::Filter(_) | OnForget::Keep => {}
+        }
+    }
+    Ok(())
 }
 
 /// Deletes the `chosen` screenshots. It also deletes those that are not `known` to any frame,

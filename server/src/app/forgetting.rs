@@ -141,7 +141,8 @@ impl Core {
             self.history.session(id)?.ok_or_else(|| refusal(history::Error::NoSession(id)))?;
         }
         // Stored queries are dropped first, so that rewriting the store erases their bytes too.
-        let queries = selection.everywhere().map(|pattern| self.forget_queries(pattern, delete));
+        let queries =
+            selection.everywhere().map(|it| self.forget_queries(&|text| it.is_in(text), delete));
         let queries = queries.transpose()?.unwrap_or_default();
         // Pipe outputs are deleted before the history. If this call were interrupted after deleting
         // the history, a second attempt could no longer tell which outputs quote it.
@@ -172,14 +173,9 @@ impl Core {
         };
 
         // One file that cannot be cleaned must not keep the others from being cleaned.
-        let (mut filters, mut outcome) = (Vec::new(), Ok(()));
-        for file in HomeFile::ALL {
-            if let OnForget::Filter(filter) = file.on_forget()
-                && !filters.contains(&filter)
-            {
-                filters.push(filter);
-                outcome = outcome.and(self.apply_filter(filter, selection, &mut result));
-            }
+        let mut outcome = Ok(());
+        for filter in filters() {
+            outcome = outcome.and(self.apply_filter(filter, selection, &mut result));
         }
         if delete {
             let rest = "the history is deleted, but some of its traces in contexts, pipes, the \
@@ -218,14 +214,18 @@ impl Core {
         Ok(())
     }
 
-    fn forget_queries(&self, pattern: &Pattern, delete: bool) -> Result<Vec<String>> {
+    pub(super) fn forget_queries(
+        &self,
+        holds: &dyn Fn(&str) -> bool,
+        delete: bool,
+    ) -> Result<Vec<String>> {
         let own =
             "CALL db.queries() YIELD name, source, builtin WHERE NOT builtin RETURN name, source";
         // There is no time limit, because the query may wait for another process that is
         // forgetting.
         let no_time_limit = Options { timeout: Some(Duration::MAX), ..Options::default() };
         let rows = self.built_in_db.query_with(own, &Map::new(), &no_time_limit)?.rows;
-        let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(|it| pattern.is_in(it)));
+        let matches = rows.iter().filter(|row| row[1].as_str().is_some_and(holds));
         let names: Vec<String> =
             matches.filter_map(|row| row[0].as_str().map(Into::into)).collect();
         for name in names.iter().filter(|_| delete) {
@@ -244,6 +244,19 @@ impl Core {
         }
         Ok(found)
     }
+}
+
+/// Returns each kind of file that the server must clean, once.
+pub(super) fn filters() -> Vec<Filter> {
+    let mut filters = Vec::new();
+    for file in HomeFile::ALL {
+        if let OnForget::Filter(filter) = file.on_forget()
+            && !filters.contains(&filter)
+        {
+            filters.push(filter);
+        }
+    }
+    filters
 }
 
 impl ForgetResult {

@@ -42,6 +42,7 @@ pub mod page;
 pub mod pipes;
 mod profile;
 pub mod recording;
+pub mod redacting;
 pub mod repl_history;
 pub mod reserved_names;
 pub mod results;

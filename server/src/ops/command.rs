@@ -24,6 +24,7 @@ pub enum Runner {
 pub enum Interactive {
     Record,
     Forget,
+    Redact,
     Export,
 }
 

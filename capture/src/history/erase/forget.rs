@@ -17,7 +17,7 @@ use crate::history::{History, Result, documents};
 /// The number of shards that one fold removes evidence from. A larger number takes more memory,
 /// because a fold holds its shards there. A smaller one takes more time, because each fold reads
 /// the rest of the history again.
-const SHARDS_PER_FOLD: usize = 512;
+pub(super) const SHARDS_PER_FOLD: usize = 512;
 
 /// Paths of screenshots, relative to the home folder.
 pub(crate) type Images = FxHashSet<Arc<str>>;
@@ -75,7 +75,7 @@ pub(crate) fn images(graph: &Snapshot) -> Result<Vec<(NodeId, Arc<str>)>> {
     Ok(images)
 }
 
-fn remove(tx: &mut WriteTx, found: &Matches) -> Result<()> {
+pub(super) fn remove(tx: &mut WriteTx, found: &Matches) -> Result<()> {
     for shards in found.evidence.chunks(SHARDS_PER_FOLD) {
         let mut fold = erasing(tx)?;
         shards.iter().try_for_each(|(key, nodes)| fold.remove_evidence(*key, nodes))?;
@@ -94,7 +94,7 @@ fn remove(tx: &mut WriteTx, found: &Matches) -> Result<()> {
     fold.finish().map(drop)
 }
 
-fn erasing(tx: &mut WriteTx) -> Result<Fold<'_>> {
+pub(super) fn erasing(tx: &mut WriteTx) -> Result<Fold<'_>> {
     let mut fold = Fold::new(tx)?;
     fold.erasing = true;
     Ok(fold)

@@ -4,9 +4,12 @@
 //! what must be removed, and `mentions` finds the names of an entity for it. `expiry` removes old
 //! evidence but leaves its facts in the graph. [`crate::maintenance`] handles the files outside the store.
 //!
-//! May use: `edits`, `views`, `documents`, `fold`, `schema`, `error`, `pattern`.
+//! `redact` applies the privacy rules to evidence that is already stored.
+//!
+//! May use: `edits`, `views`, `evidence`, `documents`, `fold`, `schema`, `error`, `pattern`.
 
 mod expiry;
 pub(super) mod forget;
 pub(super) mod mentions;
+pub(super) mod redact;
 pub(super) mod selection;

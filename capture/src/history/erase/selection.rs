@@ -139,7 +139,7 @@ impl Selection {
         }
         self.find_sessions(graph, &mut found)?;
         if let Some(pattern) = self.everywhere() {
-            find_annotations(graph, &names, pattern, &mut found)?;
+            find_annotations(graph, &names, &|it| pattern.is_in_value(it), &mut found)?;
         }
         found.summary.screenshots = found.images.len();
         found.summary.annotations = found.labels.len() + found.edits.len() + found.properties.len();
@@ -230,20 +230,20 @@ fn entity_matches(entity: &extract::Entity, pattern: &Pattern) -> bool {
 
 /// Finds the text in what the user has added through a graph edit or a query. It reads the whole
 /// graph.
-fn find_annotations(
+pub(super) fn find_annotations(
     graph: &Snapshot,
     names: &Names,
-    pattern: &Pattern,
+    holds: &dyn Fn(&Value) -> bool,
     found: &mut Matches,
 ) -> Result<()> {
     for edit in edits(graph)? {
-        if matches!(&edit.op, Op::Rename { name, .. } if pattern.is_in(name)) {
+        if matches!(&edit.op, Op::Rename { name, .. } if holds(&name.clone().into())) {
             found.edits.insert(edit.id);
         }
     }
     let mut search = |of: Entity, ours: &[Name]| -> Result<()> {
         let mut properties = graph.properties(of)?;
-        properties.retain(|(key, value)| !ours.contains(key) && pattern.is_in_value(value));
+        properties.retain(|(key, value)| !ours.contains(key) && holds(value));
         found.properties.extend(properties.into_iter().map(|(key, _)| (of, key)));
         Ok(())
     };
@@ -256,7 +256,7 @@ fn find_annotations(
             search(node.into(), &[])?;
         } else if let Some((label, _)) = id.as_str().and_then(Label::of) {
             search(node.into(), &names.entity_keys(label))?;
-            if pattern.is_in_value(&graph.property(node.into(), names.name)?) {
+            if holds(&graph.property(node.into(), names.name)?) {
                 found.entities.extend(id.as_str().map(Id::from));
             }
         } else if is_text(graph, names, node)? {
@@ -281,7 +281,7 @@ fn find_annotations(
 }
 
 impl Forgotten {
-    fn count(&mut self, entry: &ShardEntry) {
+    pub(super) fn count(&mut self, entry: &ShardEntry) {
         *match entry.evidence {
             Evidence::Frame => &mut self.frames,
             Evidence::Event => &mut self.events,

@@ -3,7 +3,7 @@
 //! For new frames, `classifier` learns which lines are boilerplate and which screen each frame
 //! belongs to, and `analysis` runs extraction on them. `facts` turns the result into what a shard
 //! stores. `sessions` starts and stops sessions, and `calls` finds the session that an imported
-//! transcript belongs to.
+//! transcript belongs to. `stored` reads and replaces the record that a piece of evidence holds.
 //!
 //! May use: `documents`, `fold`, `schema`, `error`.
 
@@ -12,6 +12,7 @@ mod calls;
 pub(super) mod classifier;
 pub(super) mod facts;
 pub(super) mod sessions;
+pub(super) mod stored;
 
 use std::collections::BTreeSet;
 

@@ -4,6 +4,7 @@ mod behaviour;
 mod erasing;
 mod patches;
 mod property;
+mod redacting;
 mod shares;
 
 use std::collections::BTreeSet;

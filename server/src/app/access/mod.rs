@@ -13,6 +13,7 @@ mod queue;
 use anyhow::Result;
 use chronicle_capture::history::{Forgotten, Selection};
 use chronicle_capture::home::Home;
+use chronicle_capture::privacy::Review;
 use chronicle_lang::time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -112,6 +113,16 @@ pub fn forget(home: &Home, selection: &Selection, gone: &Forgotten, delete: bool
             || entry.got_any(&frames)
             || matching.as_ref().is_some_and(|pattern| entry.texts().any(|it| pattern.is_in(it)))
     };
+    queue::wait_for_batches(home);
+    if delete { files::remove_entries(home, goes) } else { files::count_entries(home, goes) }
+}
+
+/// Works like [`forget`], for the entries that hold a secret or got a frame that a review excludes.
+pub fn redact(home: &Home, review: &Review, excluded: &Forgotten, delete: bool) -> Result<usize> {
+    let mut frames = excluded.frame_ids.clone();
+    frames.sort_unstable();
+    let goes =
+        |entry: &Entry| entry.got_any(&frames) || entry.texts().any(|it| review.mask(it).is_some());
     queue::wait_for_batches(home);
     if delete { files::remove_entries(home, goes) } else { files::count_entries(home, goes) }
 }

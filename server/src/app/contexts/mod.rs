@@ -25,7 +25,7 @@ use serde_json::json;
 
 pub use presets::{PRESET_NAMES, PRESETS};
 pub(super) use presets::{Preset, STANDUP};
-pub(super) use saved::forget;
+pub(super) use saved::{forget, redact};
 
 use super::arguments::Period;
 use super::page::{self, Page, Row, RowOf};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use chronicle_capture::history::Selection;
 use chronicle_capture::home::{Home, HomeFile};
+use chronicle_capture::privacy::Review;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Criteria};
@@ -90,6 +91,21 @@ pub fn forget(home: &Home, selection: &Selection, sessions: &[u64], delete: bool
         true => Saved::update(home, |saved| Ok(saved.forget(selection, sessions))),
         false => Ok(Saved::load(home)?.forget(selection, sessions)),
     }
+}
+
+/// Masks the secrets in the names and tasks of the contexts, and returns how many contexts have
+/// any. If `apply` is false, it only counts them.
+pub fn redact(home: &Home, review: &Review, apply: bool) -> Result<usize> {
+    let mask = |saved: &mut Saved| {
+        let mut count = 0;
+        for Entry { name, criteria } in saved.contexts.values_mut() {
+            let texts = name.iter_mut().chain(&mut criteria.task);
+            let masked = texts.filter_map(|text| review.mask(text).map(|masked| *text = masked));
+            count += masked.count().min(1);
+        }
+        Ok(count)
+    };
+    if apply { Saved::update(home, mask) } else { mask(&mut Saved::load(home)?) }
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ pub use definition::Definition;
 pub use describe::WHEN_PIPES_RUN;
 pub use scheduler::start as start_scheduler;
 pub use state::PipeRun;
-pub(super) use state::{PipeTraces, forget, has_outputs};
+pub(super) use state::{PipeTraces, forget, has_outputs, redact};
 
 use super::Core;
 use crate::caller::{Caller, Refusal};

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use chronicle_capture::history::{Forgotten, Selection};
 use chronicle_capture::home::{Home, HomeFile};
+use chronicle_capture::privacy::Review;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -93,12 +94,38 @@ pub fn forget(
     gone: &Forgotten,
     delete: bool,
 ) -> Result<PipeTraces> {
+    let holds = |text: &str| selection.matching.as_ref().is_some_and(|it| it.is_in(text));
+    let in_outputs = selection.matching.as_ref().map(|_| &holds as Search);
+    remove(home, selection.everywhere().and(in_outputs), in_outputs, gone, delete)
+}
+
+/// Works like [`forget`], for the evidence that a review has `changed` and for its secrets.
+pub fn redact(
+    home: &Home,
+    review: &Review,
+    changed: &Forgotten,
+    delete: bool,
+) -> Result<PipeTraces> {
+    let in_pipes: Search = &|text| review.mask_known(text).is_some();
+    remove(home, Some(in_pipes), Some(&|text| review.mask(text).is_some()), changed, delete)
+}
+
+/// Tells whether a text holds something that must go.
+type Search<'a> = &'a dyn Fn(&str) -> bool;
+
+fn remove(
+    home: &Home,
+    in_pipes: Option<Search>,
+    in_outputs: Option<Search>,
+    gone: &Forgotten,
+    delete: bool,
+) -> Result<PipeTraces> {
     if !files::folder(home).exists() && !has_outputs(home) {
         return Ok(PipeTraces::default());
     }
     match delete {
-        true => State::update(home, |state| state.forget(home, selection, gone, true)),
-        false => State::load(home)?.forget(home, selection, gone, false),
+        true => State::update(home, |state| state.forget(home, in_pipes, in_outputs, gone, true)),
+        false => State::load(home)?.forget(home, in_pipes, in_outputs, gone, false),
     }
 }
 
@@ -106,16 +133,16 @@ impl State {
     fn forget(
         &mut self,
         home: &Home,
-        selection: &Selection,
+        in_pipes: Option<Search>,
+        in_outputs: Option<Search>,
         gone: &Forgotten,
         delete: bool,
     ) -> Result<PipeTraces> {
-        let holds = |text: &str| selection.matching.as_ref().is_some_and(|it| it.is_in(text));
+        let holds = |text: &str| in_outputs.is_some_and(|holds| holds(text));
         let mut traces = PipeTraces::default();
-        for name in files::names(home)?.into_iter().filter(|_| selection.everywhere().is_some()) {
-            if holds(&name)
-                || files::text(home, &name).is_ok_and(|text| text.is_some_and(|it| holds(&it)))
-            {
+        for name in files::names(home)? {
+            let text = || files::text(home, &name).ok().flatten();
+            if in_pipes.is_some_and(|holds| holds(&name) || text().is_some_and(|it| holds(&it))) {
                 traces.pipes.push(name);
             }
         }
@@ -139,7 +166,7 @@ impl State {
             own.iter().any(|path| Path::new(path) == name)
                 // A temporary file that a killed run left behind could quote anything.
                 || file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".tmp"))
-                || selection.matching.is_some() && (holds(&name.to_string_lossy()) || may_hold())
+                || in_outputs.is_some() && (holds(&name.to_string_lossy()) || may_hold())
         });
         traces.outputs = to_delete.len();
         if delete {

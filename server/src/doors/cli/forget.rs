@@ -20,19 +20,20 @@ pub fn run(home: &Home, arguments: &ForgetArgs, json: bool) -> Result<()> {
     if arguments.yes || result.is_empty() {
         return Ok(());
     }
-    confirm()?;
+    confirm("Delete it for good?", "deleted")?;
     print(&core.forget_as_asked(&result.confirmation()?)?)
 }
 
-fn confirm() -> Result<()> {
+/// Asks a question, and fails unless the user agrees. `done` is what would have happened.
+pub(super) fn confirm(question: &str, done: &str) -> Result<()> {
     if !io::stdin().is_terminal() {
-        bail!("nothing was deleted. It cannot be undone: add --yes to go ahead");
+        bail!("nothing was {done}. It cannot be undone: add --yes to go ahead");
     }
-    terminal::note("Delete it for good? [y/N]");
+    terminal::note(&format!("{question} [y/N]"));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-        bail!("nothing was deleted");
+        bail!("nothing was {done}");
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ mod import;
 mod maintenance;
 mod operations;
 mod record;
+mod redact;
 mod servers;
 
 use std::process::ExitCode;
@@ -30,7 +31,7 @@ use crate::terminal;
 
 /// `--help` lists the commands in this order. Any other command comes after these.
 const HELP_ORDER: &str = "record stop pause resume config doctor autostart context search read ask \
-    sessions status demo graph contexts workflows pipes forget backup restore check encryption query repl \
+    sessions status demo graph contexts workflows pipes forget redact backup restore check encryption query repl \
     import mcp profile access serve completions";
 
 #[derive(Subcommand)]

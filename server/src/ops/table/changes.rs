@@ -7,6 +7,7 @@ use super::{DeleteResult, NoArgs, Table};
 use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
 use crate::app::grants::Right;
+use crate::app::redacting::RedactArgs;
 use crate::ops::Effect::{Adds, Idempotent, Overwrites, Reads};
 use crate::ops::Method::{Delete, Get, Post};
 use crate::ops::{Command, Interactive, Operation, Permit};
@@ -102,6 +103,17 @@ pub(super) fn declare(table: &mut Table) {
             Command::new("forget", help).flag("stored_before", "stored-before"),
             Interactive::Forget,
         ),
+    );
+
+    let about = "Previews or applies today's masks and exclusions to what is already stored.";
+    let help = "Apply today's masks and exclusions to what is already stored";
+    table.add(
+        Operation::declare("redact", Overwrites, about, |call, args: RedactArgs| {
+            let core = call.core()?;
+            core.redact(&core.review()?, args.yes)
+        })
+        .route(Post, "/redact")
+        .interactive_command(Command::new("redact", help), Interactive::Redact),
     );
 
     let about = "Deletes a recording and all that was learned from it.";

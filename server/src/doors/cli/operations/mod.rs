@@ -1,6 +1,6 @@
 //! Builds a command from each declaration in `ops`, and runs the one that the user typed.
 //!
-//! May use: `forget`, `record`.
+//! May use: `forget`, `record`, `redact`.
 
 mod flags;
 
@@ -9,7 +9,7 @@ use chronicle_capture::home::Home;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 use serde_json::{Map, Value};
 
-use super::{forget, record};
+use super::{forget, record, redact};
 use crate::app::export::Export;
 use crate::caller::Caller;
 use crate::ops::{Call, Command, Interactive, Operation, Printed, Runner, operations};
@@ -158,6 +158,7 @@ fn run_interactive(
             record::run(call.home(), arguments.parse()?, background)
         }
         Interactive::Forget => forget::run(call.home(), &arguments.parse()?, json),
+        Interactive::Redact => redact::run(call.home(), &arguments.parse()?, json),
         Interactive::Export => {
             let written = Export::new(&call.core()?, &arguments.parse()?)?.write(std::io::stdout());
             written
