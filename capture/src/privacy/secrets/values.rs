@@ -140,7 +140,7 @@ pub(super) fn is_generated(word: &str) -> bool {
         && word.split('-').skip(1).all(|it| (4..=6).contains(&it.len()));
     let is_capitals = all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
         && (longest >= 16 || in_groups)
-        && (has_digit(word) || word.len() % 8 == 0);
+        && (has_digit(word) || word.len().is_multiple_of(8));
     let is_mixed = longest >= 12
         && !is_camel_case(word)
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_.~-".contains(&byte))
