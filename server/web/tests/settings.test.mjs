@@ -145,6 +145,31 @@ suite("Settings", (test) => {
   );
 
   test(
+    "applies new exclusions and masks to what is stored, after a preview",
+    async ({ page, server }) => {
+      const texts = async () =>
+        (await server.rows("MATCH (f:frame) RETURN f.text ORDER BY f.id")).flat();
+      await server.api("/add", [
+        frame("2026-03-02T09:00:00Z", 60, "Diary", "Monday", "Slept badly"),
+        frame("2026-03-02T09:01:00Z", 60, "Notes", "Staff", "Ask EMP-447100"),
+      ]);
+      await server.api("/settings", { excluded_apps: ["Diary"], mask_patterns: ["EMP-\\d+"] });
+      await page.open("#/settings/privacy");
+      await page.button("Review what would change").click();
+      await page.sees("It deletes what is excluded: 1 frame (Diary: 1)", page.dialog);
+      await page.sees("It masks secrets in: 1 frame (Notes: 1)", page.dialog);
+      await page.accessible();
+      assert.equal((await texts()).length, 2);
+      await page.button("Apply for good").click();
+      await page.sees("now cover all that is stored");
+      assert.match((await texts()).join(), /^Ask \[\w+\]$/);
+      await page.button("Review what would change").click();
+      await page.sees("Nothing that is stored", page.dialog);
+    },
+    EMPTY,
+  );
+
+  test(
     "offers encryption, and says what to do without a keychain",
     async ({ page, server }) => {
       await page.open("#/settings/data");

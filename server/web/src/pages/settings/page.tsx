@@ -13,6 +13,7 @@ import { Await, Problem } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Control } from "./control";
 import { Forget } from "./forget";
+import { Redact } from "./redact";
 import { type Expiring, previewRetention, RetentionDialog } from "./retention";
 import { SECTIONS, type Section, type Value, type Values } from "./sections";
 import { Sent } from "./sent";
@@ -113,6 +114,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
             </form>
           )}
         </Await>
+        {section.path === "privacy" && <Redact />}
         {section.path === "data" && <EncryptionCard encryption={status.encryption} />}
         {section.path === "data" && <Forget />}
         {expiring && (
