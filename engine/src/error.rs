@@ -36,6 +36,9 @@ pub enum Error {
     /// The call gave up waiting for another process that holds the store.
     #[error("{0}")]
     Busy(Box<str>),
+    /// Another thread or process is building the full-text index with this name.
+    #[error("the full-text index `{0}` is being rebuilt: try again in a moment")]
+    Rebuilding(Box<str>),
     /// No property can hold this value.
     #[error("{0}")]
     Unstorable(Box<str>),

@@ -40,6 +40,7 @@ mod layout;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod value;
 mod version;
 

@@ -8,6 +8,8 @@ mod damage;
 #[cfg(target_os = "linux")]
 pub mod disks;
 mod documents;
+#[cfg(unix)]
+mod erasure;
 mod forget;
 mod names;
 mod redact;

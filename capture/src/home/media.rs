@@ -115,6 +115,11 @@ pub(crate) struct Day {
 }
 
 impl Day {
+    /// Whether the screenshot with this name would be this entry, or lie inside it.
+    pub fn holds(&self, name: &str) -> bool {
+        Path::new(name).iter().nth(1) == self.path.file_name()
+    }
+
     /// Returns a key that stays the same until a file is added to the day or removed from it.
     pub fn version(&self) -> (PathBuf, Option<SystemTime>) {
         (self.path.clone(), self.metadata.modified().ok())

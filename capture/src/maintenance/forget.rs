@@ -15,12 +15,23 @@ const IN_FLIGHT: Duration = Duration::from_secs(60);
 ///
 /// The caller must deal with the files whose rule is [`OnForget::Filter`].
 pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<Forgotten> {
+    let forgotten = start_forgetting(home, history, selection)?;
+    finish_forgetting(home, history).map(|()| forgotten)
+}
+
+/// Does the quick part of [`forget()`], after which no read finds the selection.
+#[doc(hidden)]
+pub fn start_forgetting(
+    home: &Home,
+    history: &History,
+    selection: &Selection,
+) -> Result<Forgotten> {
     let _scratch = Scratch::acquire(home)?;
-    history.forget(selection, |chosen, known| delete_files(home, chosen, known))
+    history.forget(selection, |chosen| delete_files(home, chosen))
 }
 
 /// Deletes the `chosen` screenshots, and the other files that could hold anything.
-pub(super) fn delete_files(home: &Home, chosen: &Images, known: &Images) -> Result<()> {
+pub(super) fn delete_files(home: &Home, chosen: &Images) -> Result<()> {
     let lately = SystemTime::now() - IN_FLIGHT;
     for &kind in HomeFile::ALL {
         if kind.holds_history() {
@@ -31,9 +42,9 @@ pub(super) fn delete_files(home: &Home, chosen: &Images, known: &Images) -> Resu
             }
         }
         match kind.on_forget() {
-            OnForget::DeleteScreenshots => delete_screenshots(home, chosen, known, lately)?,
+            OnForget::DeleteScreenshots => delete_screenshots(home, chosen)?,
             OnForget::Delete => home.remove(kind)?,
-            // The history erases the selection as soon as this closure has returned.
+            // The history deletes the selection as soon as this closure has returned.
             OnForget::EraseSelection => {}
             OnForget::Filter(_) | OnForget::Keep => {}
         }
@@ -41,25 +52,45 @@ pub(super) fn delete_files(home: &Home, chosen: &Images, known: &Images) -> Resu
     Ok(())
 }
 
-/// Deletes the `chosen` screenshots. It also deletes those that are not `known` to any frame,
-/// because such a file could show anything.
-fn delete_screenshots(
-    home: &Home,
-    chosen: &Images,
-    known: &Images,
-    lately: SystemTime,
-) -> Result<()> {
-    let files = home.media().list()?;
-    let is_recording = home.is_capturing();
-    for file in files {
-        // The recorder writes a screenshot just before its frame, so a new file may still get a
-        // frame.
-        let awaits_frame = is_recording && file.modified() > lately;
-        if chosen.contains(file.name()) || !(known.contains(file.name()) || awaits_frame) {
-            file.delete()?;
+/// Does the slow part of [`forget()`], which erases the deleted bytes from the store's files. It also
+/// completes the work of any earlier call that was cut short.
+#[doc(hidden)]
+pub fn finish_forgetting(home: &Home, history: &History) -> Result<()> {
+    let _scratch = Scratch::acquire(home)?;
+    // The strays go first, because that may free the space which the erasure needs.
+    let strays = delete_stray_screenshots(home, history);
+    history.store().finish_erasure()?;
+    strays
+}
+
+fn delete_screenshots(home: &Home, chosen: &Images) -> Result<()> {
+    for day in home.media().days()? {
+        if chosen.iter().any(|name| day.holds(name)) {
+            let files = home.media().list_day(&day)?.into_iter();
+            files.filter(|file| chosen.contains(file.name())).try_for_each(|file| file.delete())?;
         }
     }
     Ok(())
+}
+
+/// Deletes the screenshots that belong to no frame, because such a file could show anything.
+pub(super) fn delete_stray_screenshots(home: &Home, history: &History) -> Result<()> {
+    let files = home.media().list()?;
+    if files.is_empty() {
+        return Ok(());
+    }
+    history.with_images(|known| {
+        let (is_recording, lately) = (home.is_capturing(), SystemTime::now() - IN_FLIGHT);
+        for file in files {
+            // The recorder writes a screenshot just before its frame, so a new file may still get a
+            // frame.
+            let awaits_frame = is_recording && file.modified() > lately;
+            if !(known.contains(file.name()) || awaits_frame) {
+                file.delete()?;
+            }
+        }
+        Ok(())
+    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Implements `chronicle redact`, which applies the privacy rules to the store and the screenshots.
 
-use super::forget::delete_files;
+use super::forget::{delete_files, delete_stray_screenshots};
 use super::scratch::Scratch;
 use crate::history::{History, Redaction, Result};
 use crate::home::Home;
@@ -11,5 +11,6 @@ use crate::privacy::Review;
 #[doc(hidden)]
 pub fn redact(home: &Home, history: &History, review: &Review) -> Result<Redaction> {
     let _scratch = Scratch::acquire(home)?;
-    history.redact(review, |chosen, known| delete_files(home, chosen, known))
+    delete_stray_screenshots(home, history)?;
+    history.redact(review, |chosen| delete_files(home, chosen))
 }

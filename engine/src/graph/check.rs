@@ -21,7 +21,7 @@ impl Store {
     /// Reads the whole store, and returns [`Error::Damaged`] for the first fault that it finds. It
     /// changes nothing, and other processes may write meanwhile.
     pub fn check(&self) -> Result<()> {
-        self.caches().decoded.clear();
+        self.caches().clear();
         let graph = self.snapshot()?;
         self.file().verify_checksums()?;
         let mut audit =

@@ -5,11 +5,13 @@
 //!   [`view`] implements it for part of another graph. Another crate can implement it for a
 //!   [`subgraph`].
 //! - [`write`](mod@write) changes the graph, and keeps its counts and indexes in step.
-//! - [`replace`] erases, copies and restores a store, and [`check`] verifies one.
+//! - [`replace`] copies and restores a store, [`erase`] removes the traces of deleted data from its
+//!   files, and [`check`] verifies it.
 //!
-//! May use: `index`, `layout`, `storage`, `value`, `error`.
+//! May use: `index`, `layout`, `storage`, `value`, `threads`, `error`.
 
 pub(crate) mod check;
+pub(crate) mod erase;
 pub(crate) mod read;
 pub(crate) mod replace;
 pub(crate) mod snapshot;

@@ -106,6 +106,11 @@ pub trait Graph: sealed::Sealed {
     }
 
     /// Returns the best `limit` matches in a full-text index that `keep` accepts, ranked by BM25.
+    ///
+    /// A snapshot finds its own texts, with one exception. If the index holds over 32 MB of text,
+    /// and either has had over 4,096 changes since the snapshot or was restored, the snapshot's nodes
+    /// are matched by their latest texts. While another thread or process builds an index of that
+    /// size, this fails with [`Error::Rebuilding`](crate::Error::Rebuilding).
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>>;
 
     /// Returns roughly how many nodes of a full-text index match, and how many nodes it has in all.

@@ -1,7 +1,7 @@
 //! Reads a store as it was at one commit.
 
 use crate::index::range::seek::split_key;
-use crate::index::text::{Hit, TextQuery, TextReader};
+use crate::index::text::{Hit, TextQuery, TextReader, UsedSearchers};
 use crate::layout::adjacency::chunk::Link;
 use crate::layout::codec::Cell;
 use crate::layout::records::block::Field;
@@ -18,6 +18,7 @@ use crate::{
 pub struct Snapshot {
     pub(crate) tx: Transaction,
     pub(super) store: Store,
+    searchers: UsedSearchers,
 }
 
 /// Builds a key of a side table. A zero ends the table's name, so that the keys of one table never
@@ -27,6 +28,10 @@ pub(super) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 }
 
 impl Snapshot {
+    pub(super) fn new(store: &Store, tx: Transaction) -> Self {
+        Self { tx, store: store.clone(), searchers: UsedSearchers::default() }
+    }
+
     /// Returns a value from a side table. Side tables hold bytes that the host program keeps beside
     /// the graph, and writes in the same transactions.
     #[doc(hidden)]
@@ -67,7 +72,12 @@ impl Snapshot {
     }
 
     pub(super) fn text_reader(&self, index: &str) -> Result<TextReader<'_>> {
-        TextReader::open(&self.tx, &self.store.indexes().text, &self.store, index)
+        TextReader::open(
+            (&self.tx, &self.searchers),
+            &self.store.indexes().text,
+            &self.store,
+            index,
+        )
     }
 
     /// Appends the edges of the links in a range, if `keep` accepts their other ends.

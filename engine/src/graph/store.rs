@@ -1,18 +1,19 @@
 //! Opens a store, starts its transactions, and shares it between threads and processes.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
 use crate::index::life_cycle::{CatchUp, DeferredIndexes};
-use crate::index::source::Transactions;
+use crate::index::source::{Repair, Transactions};
 use crate::layout::changes::Changes;
 use crate::layout::transaction::{Caches, Transaction};
 use crate::storage::cache::lock;
 use crate::storage::file::StoreFile;
 use crate::storage::migrate::{MIGRATIONS, migrate};
 use crate::storage::replace::Replacement;
-use crate::{Backend, Error, Key, Result, Snapshot, WriteTx};
+use crate::{Backend, Error, Index, Key, Result, Snapshot, WriteTx};
 
 /// A transaction is started at most this many times if its file is replaced or its handle fails.
 const ATTEMPTS: usize = 4;
@@ -30,6 +31,9 @@ struct Shared {
     indexes: DeferredIndexes,
     /// This sends work to the thread of [`Store::with_background_indexing`], while that thread runs.
     indexer: Mutex<Option<mpsc::Sender<CatchUp>>>,
+    /// This is true if a search hands the repair of an index to another thread.
+    repairs_in_background: AtomicBool,
+    last_repair_failed: AtomicBool,
 }
 
 impl Store {
@@ -73,6 +77,8 @@ impl Store {
             caches: Caches::default(),
             indexes,
             indexer: Mutex::default(),
+            repairs_in_background: false.into(),
+            last_repair_failed: false.into(),
         }))
     }
 
@@ -84,7 +90,7 @@ impl Store {
 
     /// Returns the store as of the latest commit by any process.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        Ok(Snapshot { tx: self.begin_read()?, store: self.clone() })
+        Ok(Snapshot::new(self, self.begin_read()?))
     }
 
     /// Runs `change` in a transaction. The transaction is durable once this returns `Ok`, and
@@ -159,11 +165,20 @@ impl Store {
         self.file().verify_checksums()
     }
 
+    /// Suits the store to a process that keeps running and answers many readers. It limits the
+    /// cache that they share, and a search that finds its index unusable leaves the building to
+    /// another thread.
+    #[doc(hidden)]
+    pub fn tune_for_server(&self, cache_bytes: usize) {
+        self.caches().pools.set_limit(cache_bytes);
+        self.0.repairs_in_background.store(true, Ordering::Relaxed);
+    }
+
     /// Closes the file and frees the caches, unless the store has been used since the last call. A
     /// long-running program should call this periodically.
     pub fn rest(&self) {
         if self.file().close_if_idle() {
-            self.caches().decoded.clear();
+            self.caches().clear();
             self.indexes().close();
         }
     }
@@ -176,7 +191,7 @@ impl Store {
         &self.0.caches
     }
 
-    pub(super) fn indexes(&self) -> &DeferredIndexes {
+    pub(crate) fn indexes(&self) -> &DeferredIndexes {
         &self.0.indexes
     }
 
@@ -217,7 +232,7 @@ impl Store {
 
     /// Closes the file and forgets what was read from it. The next use opens it again.
     pub(super) fn close(&self) {
-        self.caches().decoded.clear();
+        self.caches().clear();
         if self.file().folder().is_some() {
             self.file().close();
             self.indexes().close();
@@ -234,5 +249,34 @@ impl Transactions for Store {
         let mut tx = self.begin_write()?;
         change(&mut tx)?;
         self.commit(tx, &Changes::default())
+    }
+
+    fn repair(&self, index: &Index, must_finish: bool) -> Repair {
+        let locks = match self.indexes().try_lock() {
+            Ok(Some(locks)) => locks,
+            Ok(None) => return Repair::Running,
+            Err(_) => return Repair::Ended,
+        };
+        // After a failure, as on a full disk, the search must learn whether the repair fails again.
+        let is_in_background = !must_finish
+            && self.file().folder().is_some()
+            && self.0.repairs_in_background.load(Ordering::Relaxed)
+            && !self.0.last_repair_failed.load(Ordering::Relaxed);
+        let (store, mut indexes) = (self.clone(), vec![index.clone()]);
+        if is_in_background && let Ok(tx) = self.begin_read() {
+            // The others are probably missing too, and no search can build them meanwhile.
+            indexes.extend(tx.catalog.indexes().iter().filter(|other| *other != index).cloned());
+        }
+        let repair = move || {
+            let outcome =
+                indexes.iter().try_for_each(|it| store.indexes().repair(&store, it, &locks));
+            store.0.last_repair_failed.store(outcome.is_err(), Ordering::Relaxed);
+        };
+        if !is_in_background {
+            repair();
+            return Repair::Ended;
+        }
+        let thread = thread::Builder::new().name("indexer".into()).spawn(repair);
+        if thread.is_ok() { Repair::Running } else { Repair::Ended }
     }
 }

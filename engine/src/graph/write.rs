@@ -48,6 +48,7 @@ pub struct WriteTx {
     pub(crate) snapshot: Snapshot,
     pub(crate) changes: Changes,
     journal: Option<Vec<Change>>,
+    has_side_changes: bool,
 }
 
 impl Deref for WriteTx {
@@ -61,9 +62,10 @@ impl Deref for WriteTx {
 impl WriteTx {
     pub(super) fn new(store: &Store, tx: Transaction) -> Self {
         Self {
-            snapshot: Snapshot { tx, store: store.clone() },
+            snapshot: Snapshot::new(store, tx),
             changes: Changes::default(),
             journal: None,
+            has_side_changes: false,
         }
     }
 
@@ -85,6 +87,12 @@ impl WriteTx {
     #[doc(hidden)]
     pub fn journal(&mut self, on: bool) -> Vec<Change> {
         std::mem::replace(&mut self.journal, on.then(Vec::new)).unwrap_or_default()
+    }
+
+    /// Whether this transaction has written to a node, an edge or a side table.
+    #[doc(hidden)]
+    pub fn has_changes(&self) -> bool {
+        self.has_side_changes || !self.changes.is_empty()
     }
 
     /// Creates a node. Null properties are left out.
@@ -246,11 +254,13 @@ impl WriteTx {
     /// Writes to a side table. [`Snapshot::side_get`] says what those are.
     #[doc(hidden)]
     pub fn side_put(&mut self, table: &str, key: &[u8], value: &[u8]) -> Result<()> {
+        self.has_side_changes = true;
         self.snapshot.tx.table.put(&side_key(table, key), value)
     }
 
     #[doc(hidden)]
     pub fn side_remove(&mut self, table: &str, key: &[u8]) -> Result<()> {
+        self.has_side_changes = true;
         self.snapshot.tx.table.remove(&side_key(table, key))
     }
 

@@ -5,10 +5,12 @@
 //! | create and fill | in the write that defines the index | [`create`] |
 //! | note a change | in each write that changes a node | [`note_change`] |
 //! | catch up | after a commit | [`CatchUp::due`], [`DeferredIndexes::catch_up`] |
-//! | rebuild | on request, and after the store's file is replaced | [`DeferredIndexes::rebuild`] |
+//! | repair | when a search cannot use the index | [`DeferredIndexes::repair`] |
+//! | rebuild | on request, and after a restore | [`DeferredIndexes::rebuild`] |
 //! | check | when the store is checked | [`check`] |
 //! | drop | in the write that removes the index | [`drop_index`] |
-//! | erase | before the store's file is replaced | [`DeferredIndexes::erase`] |
+//! | erase | when the store is erased | [`DeferredIndexes::erase`] |
+//! | delete | before a restore replaces the store's file | [`DeferredIndexes::delete`] |
 //! | convert | when encryption is turned on or off | [`DeferredIndexes::convert`] |
 //! | close | when the store is idle, or reopens its file | [`DeferredIndexes::close`] |
 //!
@@ -17,14 +19,16 @@
 //! of a kind destructures [`DeferredIndexes`], with no `..`, so a new field breaks it too.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::source::Transactions;
-use super::text::{self, TextIndexes};
+use super::text::{self, Rewrite, TextIndexes};
 use super::{outbox, range};
 use crate::layout::records::record::Record;
 use crate::layout::transaction::Transaction;
+use crate::storage::cache::lock;
 use crate::storage::header::random;
+use crate::threads::together;
 use crate::{Backend, Catalog, Error, Index, IndexKind, Name, NodeId, Result};
 
 /// Adds an index to the catalog, and fills it unless it is deferred.
@@ -144,6 +148,16 @@ pub(crate) struct WriteLocks {
     text: text::WriteLock,
 }
 
+/// Pairs each index that has caught up with the last outbox entry that it covers.
+#[derive(Default)]
+pub(crate) struct Reached(Vec<(Index, u64)>);
+
+impl Reached {
+    pub fn trim_outboxes(&self, tx: &mut Transaction) -> Result<()> {
+        self.0.iter().try_for_each(|(index, entry)| outbox::trim(tx, index, *entry))
+    }
+}
+
 impl DeferredIndexes {
     /// `folder` is the store's folder, or `None` for a store in memory.
     pub fn new(backend: &Backend, folder: Option<&Path>) -> Self {
@@ -156,7 +170,7 @@ impl DeferredIndexes {
         Ok(WriteLocks { text: text.lock()? })
     }
 
-    fn try_lock(&self) -> Result<Option<WriteLocks>> {
+    pub fn try_lock(&self) -> Result<Option<WriteLocks>> {
         let Self { text } = self;
         Ok(text.try_lock()?.map(|text| WriteLocks { text }))
     }
@@ -169,18 +183,50 @@ impl DeferredIndexes {
         if (due.has_dropped || !due.behind.is_empty())
             && let Ok(Some(locks)) = self.try_lock()
         {
-            let _ = self.update(store, &due.behind, false, locks);
+            let _ = self.update(store, &due.behind, Rewrite::Changes, locks);
         }
     }
 
-    /// Builds every deferred index again from the nodes.
-    pub fn rebuild(&self, store: &dyn Transactions) -> Result<()> {
-        let catalog = Arc::clone(&store.begin_read()?.catalog);
-        self.update(store, catalog.indexes(), true, self.lock()?)
+    /// Makes one index usable for a search. It writes nothing to the store.
+    pub fn repair(
+        &self,
+        store: &dyn Transactions,
+        index: &Index,
+        locks: &WriteLocks,
+    ) -> Result<()> {
+        match index.kind {
+            IndexKind::Range | IndexKind::Unique => Ok(()),
+            IndexKind::FullText => self.text.repair(store, index, &locks.text),
+        }
     }
 
-    /// Deletes the files of every deferred index, because they may hold text that is being erased.
-    pub fn erase(&self, locks: &WriteLocks) -> Result<()> {
+    /// Builds every deferred index again from the nodes. A build that was cut short is continued.
+    pub fn rebuild(&self, store: &dyn Transactions) -> Result<()> {
+        let catalog = Arc::clone(&store.begin_read()?.catalog);
+        self.update(store, catalog.indexes(), Rewrite::Finished, self.lock()?)
+    }
+
+    /// Removes all deleted text from the files of every deferred index. If they cannot be rewritten,
+    /// as on a full disk, they are deleted.
+    pub fn erase(&self, store: &dyn Transactions, locks: &WriteLocks) -> Result<Reached> {
+        let rewrite = || {
+            let catalog = Arc::clone(&store.begin_read()?.catalog);
+            self.keep_only(catalog.indexes(), locks)?;
+            // Two threads share the work, because each spends much of its time waiting for the disk.
+            let waiting = Mutex::new(catalog.indexes().iter().rev());
+            let next = || lock(&waiting).next();
+            let work = || self.write(store, std::iter::from_fn(next), Rewrite::Deletions, locks);
+            let (first, second) = together(work, work);
+            Ok::<_, Error>(Reached([first?.0, second?.0].concat()))
+        };
+        let reached = rewrite().or_else(|_| self.delete(locks).map(|()| Reached::default()));
+        // An open reader would keep the deleted files on the disk.
+        self.close();
+        reached
+    }
+
+    /// Deletes the files of every deferred index.
+    pub fn delete(&self, locks: &WriteLocks) -> Result<()> {
         self.keep_only(&[], locks)
     }
 
@@ -202,33 +248,35 @@ impl DeferredIndexes {
         text.keep_only(indexes, &locks.text)
     }
 
-    /// Brings `indexes` up to date, and then removes the outbox entries that they now cover.
+    /// Brings `indexes` up to date, and then trims their outboxes.
     fn update(
         &self,
         store: &dyn Transactions,
         indexes: &[Index],
-        from_scratch: bool,
+        rewrite: Rewrite,
         locks: WriteLocks,
     ) -> Result<()> {
         self.keep_only(store.begin_read()?.catalog.indexes(), &locks)?;
+        let reached = self.write(store, indexes.iter(), rewrite, &locks)?;
+        drop(locks);
+        store.write_bookkeeping(&|tx| reached.trim_outboxes(tx))
+    }
+
+    fn write<'i>(
+        &self,
+        store: &dyn Transactions,
+        indexes: impl Iterator<Item = &'i Index>,
+        rewrite: Rewrite,
+        locks: &WriteLocks,
+    ) -> Result<Reached> {
         let mut reached = Vec::new();
         for index in indexes {
-            let catch_up = |from_scratch| match index.kind {
-                IndexKind::Range | IndexKind::Unique => Ok(None),
-                IndexKind::FullText => {
-                    self.text.catch_up(store, index, from_scratch, &locks.text).map(Some)
-                }
+            let entry = match index.kind {
+                IndexKind::Range | IndexKind::Unique => continue,
+                IndexKind::FullText => self.text.catch_up(store, index, rewrite, &locks.text)?,
             };
-            let entry = match catch_up(from_scratch) {
-                // The index's files may be damaged.
-                Err(_) if !from_scratch => catch_up(true)?,
-                other => other?,
-            };
-            reached.extend(entry.map(|entry| (index, entry)));
+            reached.push((index.clone(), entry));
         }
-        drop(locks);
-        store.write_bookkeeping(&|tx| {
-            reached.iter().try_for_each(|(index, entry)| outbox::trim(tx, index, *entry))
-        })
+        Ok(Reached(reached))
     }
 }

@@ -9,7 +9,7 @@
 //! [`life_cycle`] has every step in the life of an index, for all kinds. Start there to add a kind.
 //! [`source`] says what an index needs from the graph above it.
 //!
-//! May use: `layout`, `storage`, `value`, `error`.
+//! May use: `layout`, `storage`, `value`, `threads`, `error`.
 
 pub(crate) mod life_cycle;
 pub(crate) mod outbox;

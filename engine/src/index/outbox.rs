@@ -7,11 +7,15 @@ use crate::storage::header::Counter;
 use crate::storage::table::Keyspace;
 use crate::{Index, NodeId, Result};
 
+/// This many entries stay in the table after the index has caught up on them. They tell an older
+/// snapshot in which nodes the index differs from it.
+const KEPT_ENTRIES: u64 = 4096;
+
 fn key(index: &Index, entry: u64) -> Vec<u8> {
     Keyspace::Outbox.key(&[&index.id.to_be_bytes(), &entry.to_be_bytes()])
 }
 
-/// Returns the last entry that has been removed. An index that is behind this must be rebuilt.
+/// Returns the last entry that has been trimmed. An index that is behind this must be rebuilt.
 pub(super) fn start(tx: &Transaction, index: &Index) -> u64 {
     tx.data.header.get(Counter::OutboxStart(index.id))
 }
@@ -31,26 +35,41 @@ pub(super) fn push(tx: &mut Transaction, index: &Index, node: NodeId) -> Result<
 
 /// Returns the distinct nodes in the entries after `entry`, in order of id.
 pub(super) fn after(tx: &Transaction, index: &Index, entry: u64) -> Result<Vec<NodeId>> {
+    read(tx, index, entry, end(tx, index)).map(distinct)
+}
+
+/// Works like [`after`], but stops at the entry `last`. Returns `None` if some entries are gone.
+pub(super) fn between(
+    tx: &Transaction,
+    index: &Index,
+    entry: u64,
+    last: u64,
+) -> Result<Option<Vec<NodeId>>> {
+    let nodes = read(tx, index, entry, last)?;
+    Ok((nodes.len() as u64 == last - entry).then(|| distinct(nodes)))
+}
+
+fn read(tx: &Transaction, index: &Index, after: u64, last: u64) -> Result<Vec<NodeId>> {
+    let [from, to] = [after, last].map(|entry| key(index, entry.saturating_add(1)));
     let mut nodes = Vec::new();
-    tx.table.scan(
-        &key(index, entry.saturating_add(1)),
-        &key(index, u64::MAX),
-        false,
-        |_, node| {
-            nodes.push(NodeId(u64::from_be_bytes(Reader(node).array()?)));
-            Ok(true)
-        },
-    )?;
-    nodes.sort_unstable();
-    nodes.dedup();
+    tx.table.scan(&from, &to, false, |_, node| {
+        nodes.push(NodeId(u64::from_be_bytes(Reader(node).array()?)));
+        Ok(true)
+    })?;
     Ok(nodes)
 }
 
-/// Removes the entries up to and including `entry`, which the index now covers.
+fn distinct(mut nodes: Vec<NodeId>) -> Vec<NodeId> {
+    nodes.sort_unstable();
+    nodes.dedup();
+    nodes
+}
+
+/// Records that the index covers the entries up to and including `entry`, and removes the older ones.
 pub(super) fn trim(tx: &mut Transaction, index: &Index, entry: u64) -> Result<()> {
     let entry = entry.max(start(tx, index)).min(end(tx, index));
     tx.data.header.set(Counter::OutboxStart(index.id), entry);
-    tx.table.clear(&key(index, 0), &key(index, entry + 1))
+    tx.table.clear(&key(index, 0), &key(index, entry.saturating_sub(KEPT_ENTRIES) + 1))
 }
 
 /// Removes the entries and the counters of an index that is being dropped.

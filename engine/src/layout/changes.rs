@@ -36,9 +36,14 @@ impl Changes {
     }
 
     /// Makes the commit merge the log, after which the table holds no earlier form of any record.
-    /// Code that deletes a value must call this, or a backup would still hold that value.
+    /// Code that deletes a value must call this, because a backup by an older release copies the
+    /// log as it is.
     pub fn force_merge(&mut self) {
         self.must_merge = true;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.must_merge && self.nodes.is_empty() && self.edges.is_empty() && self.links.is_empty()
     }
 
     fn has_room(&mut self) -> bool {

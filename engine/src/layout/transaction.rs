@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::changes::Changes;
-use super::decoded::Decoded;
+use super::decoded::{Decoded, Pools};
 use super::near_duplicates::RecentLines;
 use super::records::Records;
 use super::records::block::Field;
@@ -17,13 +17,20 @@ use crate::{Catalog, Entity, Error, Name, NodeId, Result, Value};
 /// What one process remembers of a store from one transaction to the next.
 #[derive(Default)]
 pub(crate) struct Caches {
-    pub decoded: SharedCache<Decoded>,
+    decoded: SharedCache<Decoded>,
+    pub pools: Pools,
     catalog: Mutex<Arc<Catalog>>,
     /// This says in which blocks the process has recently put long texts.
     pub(super) recent_lines: Mutex<RecentLines>,
 }
 
 impl Caches {
+    /// Forgets the blocks and chunks that have been read.
+    pub fn clear(&self) {
+        self.decoded.clear();
+        self.pools.clear();
+    }
+
     /// Returns the catalog that has this stamp. It is read only if it is not the one seen last.
     fn catalog(&self, table: &Table, stamp: u64) -> Result<Arc<Catalog>> {
         let mut cached = lock(&self.catalog);
@@ -49,6 +56,7 @@ pub(crate) struct Transaction {
 impl Transaction {
     pub fn new((table, guard): (Table, FileGuard), caches: &Caches) -> Result<Self> {
         let mut data = caches.decoded.check_out(|cached| Decoded::refresh(cached, &table))?;
+        data.join(&caches.pools, &table);
         data.is_committed = table.is_read_only();
         let catalog = caches.catalog(&table, data.header.get(Counter::CatalogStamp))?;
         Ok(Self { table, catalog, data, _guard: guard })

@@ -3,18 +3,19 @@
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use zstd::bulk::{Compressor, Decompressor};
 
 use crate::storage::bytes::{Reader, put_uint};
+use crate::storage::pool::{Member, Pool};
 use crate::storage::table::{Keyspace, Table};
 use crate::{Error, Result};
 
 pub(crate) const PER_BLOCK: u64 = 32;
-/// Unchanged blocks are dropped from memory once they take this many bytes. Changed blocks are
-/// written to the table once they do.
-const CACHE_BYTES: usize = 8 << 20;
+/// Changed blocks are written to the table once they take this many bytes.
+const DIRTY_BYTES: usize = 8 << 20;
 /// No zstd frame expands by more than this factor, so a longer stated length means damage.
 const MAX_RATIO: usize = 1 << 16;
 
@@ -41,8 +42,9 @@ fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
 const BOUNDS_BYTES: usize = 4 * (PER_BLOCK as usize + 1);
 
 /// A decompressed block. A number that has no value has zero bytes.
-struct Block {
-    bytes: Vec<u8>,
+#[derive(Clone)]
+pub(crate) struct Block {
+    bytes: Arc<Vec<u8>>,
     dirty: bool,
 }
 
@@ -57,7 +59,7 @@ impl Block {
         if bound as usize != bytes.len() {
             return Err(Error::damaged("a block of long values has the wrong length"));
         }
-        Ok(Self { bytes, dirty: false })
+        Ok(Self { bytes: bytes.into(), dirty: false })
     }
 
     fn decode(bytes: &[u8]) -> Result<Self> {
@@ -88,11 +90,12 @@ impl Block {
     fn replace(&mut self, id: u64, value: &[u8]) {
         let span = self.span(id);
         let growth = (value.len() as u32).wrapping_sub(span.len() as u32);
-        let bounds = self.bytes[..BOUNDS_BYTES].as_chunks_mut().0;
+        let bytes = Arc::make_mut(&mut self.bytes);
+        let bounds = bytes[..BOUNDS_BYTES].as_chunks_mut().0;
         for bound in &mut bounds[(id % PER_BLOCK) as usize + 1..] {
             *bound = u32::from_ne_bytes(*bound).wrapping_add(growth).to_ne_bytes();
         }
-        self.bytes.splice(span, value.iter().copied());
+        bytes.splice(span, value.iter().copied());
     }
 }
 
@@ -103,25 +106,26 @@ fn key(number: u64) -> Vec<u8> {
 #[derive(Default)]
 struct Cache {
     blocks: FxHashMap<u64, Block>,
-    /// This many bytes have been read or written since the unchanged blocks were last dropped.
-    loaded: usize,
+    pool: Member<u64, Block>,
 }
 
 impl Cache {
     fn load(&mut self, table: &Table, number: u64) -> Result<&mut Block> {
-        if self.loaded > CACHE_BYTES {
+        if !self.blocks.contains_key(&number) && self.pool.must_drop_entries() {
             self.blocks.retain(|_, block| block.dirty);
-            self.loaded = 0;
         }
-        Ok(match self.blocks.entry(number) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let block = table.get(&key(number), |bytes| Block::decode(&decompress(bytes)?))?;
-                let block = block.map_or_else(|| Block::new([0; _], &[]), Ok)?;
-                self.loaded += block.bytes.len();
-                entry.insert(block)
-            }
-        })
+        let entry = match self.blocks.entry(number) {
+            Entry::Occupied(entry) => return Ok(entry.into_mut()),
+            Entry::Vacant(entry) => entry,
+        };
+        let size = |found: &u64, block: &Block| (*found == number).then(|| block.bytes.len());
+        if let Some(shared) = self.pool.find(&number, size) {
+            return Ok(entry.insert(shared));
+        }
+        let block = table.get(&key(number), |bytes| Block::decode(&decompress(bytes)?))?;
+        let block = block.map_or_else(|| Block::new([0; _], &[]), Ok)?;
+        self.pool.add(number, &block, block.bytes.len());
+        Ok(entry.insert(block))
     }
 }
 
@@ -134,6 +138,10 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
+    pub fn join(&mut self, pool: &Pool<u64, Block>, version: Option<u64>) {
+        self.cache.get_mut().pool.join(pool, version);
+    }
+
     /// Passes a value to `read`. It costs one seek unless the block is cached.
     pub fn read<T>(
         &self,
@@ -170,8 +178,8 @@ impl Blocks {
             self.dirty_bytes += block.bytes.len();
         }
         block.replace(id, value);
-        cache.loaded += added;
-        if self.dirty_bytes > CACHE_BYTES { self.flush(table) } else { Ok(()) }
+        cache.pool.resize(0, added);
+        if self.dirty_bytes > DIRTY_BYTES { self.flush(table) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, table: &mut Table) -> Result<()> {
@@ -181,7 +189,7 @@ impl Blocks {
         for number in self.dirty.drain(..) {
             let Some(block) = cache.blocks.get_mut(&number) else { continue };
             block.dirty = false;
-            block.bytes.shrink_to_fit();
+            Arc::make_mut(&mut block.bytes).shrink_to_fit();
             match block.values().is_empty() {
                 true => table.remove(&key(number))?,
                 false => entries.push((key(number), compress(&block.encode())?)),

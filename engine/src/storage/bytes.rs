@@ -1,6 +1,8 @@
 //! Writes variable-length integers, and reads them in a way that reports damage instead of
 //! panicking.
 
+use std::sync::Arc;
+
 use crate::{Error, Result};
 
 /// Appends an integer as LEB128, which has seven bits in each byte, lowest bits first.
@@ -21,6 +23,14 @@ pub(crate) fn put_int(out: &mut Vec<u8>, value: i64) {
 pub(crate) fn put_slice(out: &mut Vec<u8>, bytes: &[u8]) {
     put_uint(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
+}
+
+/// Returns a copy of `bytes` followed by eight zeros, so that any number in it can be loaded as a
+/// whole word.
+pub(crate) fn padded(bytes: &[u8]) -> Arc<[u8]> {
+    let mut padded: Arc<[u8]> = std::iter::repeat_n(0, bytes.len() + 8).collect();
+    Arc::make_mut(&mut padded)[..bytes.len()].copy_from_slice(bytes);
+    padded
 }
 
 /// The bytes that are still to be read.

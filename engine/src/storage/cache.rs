@@ -2,7 +2,7 @@
 //!
 //! A transaction takes the cached value out when it starts and puts it back when it ends. In
 //! between, it is the value's only user, so reading takes no lock. A transaction that starts while
-//! the value is out begins with an empty one.
+//! the value is out begins with an empty one, and fills it from the [pools](super::pool).
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -15,11 +15,15 @@ pub(crate) enum Counter {
     NextLongValue,
     LogEntries,
     LogBytes,
+    /// This counts the commits that asked for an erasure which is not finished yet.
+    ErasuresOwed,
+    /// This counts the deliberate deletions since the last erasure that did not ask for one.
+    Leftovers,
     Nodes(Option<Name>),
     Edges(Option<Name>),
     /// This is the last entry in the outbox of the index with this id.
     OutboxEnd(u32),
-    /// This is the last entry that has been removed from that outbox.
+    /// This is the last entry of that outbox that the index is known to cover.
     OutboxStart(u32),
     /// This counts the keys in the range or unique index with this id.
     Indexed(u32),
@@ -41,6 +45,8 @@ impl Counter {
             Self::NextLongValue => (0, 3, 0),
             Self::LogEntries => (0, 4, 0),
             Self::LogBytes => (0, 5, 0),
+            Self::ErasuresOwed => (0, 6, 0),
+            Self::Leftovers => (0, 7, 0),
             Self::Nodes(label) => (1, or_all(label), 0),
             Self::Edges(kind) => (2, or_all(kind), 0),
             Self::OutboxEnd(index) => (3, index, 0),

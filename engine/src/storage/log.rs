@@ -54,6 +54,12 @@ pub(crate) fn follows(table: &Table, entry: u64, commit: u64) -> Result<bool> {
     Ok(table.get(&key(entry), |bytes| Reader(bytes).uint())? == Some(commit))
 }
 
+/// Returns the stamp of the last commit that merged the log. The blocks and chunks have not changed
+/// since then.
+pub(crate) fn last_merge(table: &Table, header: &Header) -> Result<u64> {
+    Ok(table.get(&key(0), |bytes| Reader(bytes).uint())?.unwrap_or(header.commit))
+}
+
 /// Passes the contents of each of these entries to `apply`, in order.
 pub(crate) fn replay(
     table: &Table,

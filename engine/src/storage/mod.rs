@@ -10,7 +10,8 @@
 //! - [`locks`] makes processes take turns, and names the one that the others wait for.
 //!   [`range_locks`] does the same for the locks that redb takes.
 //! - [`log`] holds the small commits that are not merged yet.
-//! - [`cache`] passes decoded data from one transaction to the next.
+//! - [`cache`] passes decoded data from one transaction to the next, and [`pool`] shares it
+//!   between transactions that run at the same time.
 //! - [`migrate`] upgrades an older format, and [`replace`] puts a new file in place of the old one.
 //! - [`panics`] turns redb's panics on a damaged file into errors.
 //!
@@ -26,6 +27,7 @@ pub mod locks;
 pub(crate) mod log;
 pub(crate) mod migrate;
 mod panics;
+pub(crate) mod pool;
 mod range_locks;
 pub(crate) mod replace;
 pub(crate) mod table;

@@ -51,6 +51,10 @@ pub(crate) fn prefix_end(prefix: &[u8]) -> Vec<u8> {
     end
 }
 
+fn read_only() -> Error {
+    Error::Io("a snapshot cannot be written to".into())
+}
+
 /// The fields are dropped in order, so the transaction ends before the next writer's turn begins.
 pub(crate) struct Turn {
     transaction: redb::WriteTransaction,
@@ -187,19 +191,24 @@ impl Table {
         self.change(|table| table.retain_in(from..to, |_, _| false))
     }
 
-    /// Copies every entry of `source` into this table, which must be empty.
-    pub fn fill_from(&mut self, source: &Self) -> Result<()> {
-        let (mut entries, mut bytes) = (Vec::new(), 0);
-        source.scan(&[], &[u8::MAX], false, |key, value| {
-            entries.push((key.to_vec(), value.to_vec()));
-            bytes += key.len() + value.len();
-            if bytes > 1 << 20 {
-                bytes = 0;
-                self.put_sorted(entries.drain(..))?;
-            }
-            Ok(true)
-        })?;
-        self.put_sorted(entries)
+    /// Copies the entries of `source` whose keys `keep` accepts into this table, which must be
+    /// empty. They are inserted through one cursor, which fills each page.
+    pub fn fill_from(&mut self, source: &Self, keep: impl Fn(&[u8]) -> bool) -> Result<()> {
+        let Self::Write(cell) = self else { return Err(read_only()) };
+        cell.with_dependent_mut(|_, table| {
+            let cursor =
+                catch_redb_panic(|| Ok(table.lower_bound_mut(Bound::<&[u8]>::Unbounded)?))?;
+            let mut cursor = CatchOnDrop::new(cursor);
+            source.scan(&[], &[u8::MAX], false, |key, value| {
+                let is_kept = keep(key);
+                catch_redb_panic(|| match is_kept.then(|| cursor.insert_before(key, value)) {
+                    None | Some(Ok(())) => Ok(true),
+                    Some(Err(CursorError::Storage(error))) => Err(error.into()),
+                    Some(Err(_)) => Err(Error::damaged("its keys are out of order")),
+                })
+            })?;
+            catch_redb_panic(|| Ok(cursor.into_inner().close()?))
+        })
     }
 
     pub fn commit(self) -> Result<()> {
@@ -214,7 +223,7 @@ impl Table {
     /// Runs `change` on the table of a write transaction. It must do nothing but call redb.
     fn change(&mut self, change: impl FnOnce(&mut RedbTable<'_>) -> redb::Result) -> Result<()> {
         match self {
-            Self::Read(_) => Err(Error::Io("a snapshot cannot be written to".into())),
+            Self::Read(_) => Err(read_only()),
             Self::Write(cell) => {
                 catch_redb_panic(|| Ok(cell.with_dependent_mut(|_, table| change(table))?))
             }

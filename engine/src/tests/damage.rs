@@ -81,7 +81,7 @@ fn a_damaged_value_causes_no_panic() -> Result<()> {
     let put = |key: &[u8], value: &[u8]| {
         let (mut table, _guard) = store.file().begin_write()?;
         table.put(key, value)?;
-        store.caches().decoded.clear();
+        store.caches().clear();
         table.commit()
     };
     let mut refused = 0;

@@ -1,6 +1,7 @@
 //! Tests erasing, copying, restoring and checking a store.
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use crate::storage::header::Header;
@@ -9,7 +10,7 @@ use crate::storage::table::Keyspace;
 use crate::text::{Occur, TextQuery};
 use crate::{Error, Graph, IndexKind, NodeId, Result, Store};
 
-fn add(store: &Store, text: &str) -> Result<NodeId> {
+pub(super) fn add(store: &Store, text: &str) -> Result<NodeId> {
     store.write(|tx| {
         let (label, key) = (tx.name("note"), tx.name("text"));
         if tx.catalog().indexes().is_empty() {
@@ -20,20 +21,30 @@ fn add(store: &Store, text: &str) -> Result<NodeId> {
     })
 }
 
-/// Counts a word in the store's file and in its text indexes, including their deleted documents.
-fn occurrences(folder: &Path, word: &str) -> Result<u64> {
+/// Counts a word in the store's file, in every zstd frame in it, and in its text indexes, including
+/// their deleted documents.
+pub(super) fn occurrences(folder: &Path, word: &str) -> Result<u64> {
     let mut count = 0;
-    for entry in fs::read_dir(folder.join("text"))? {
+    for entry in fs::read_dir(folder.join("text")).into_iter().flatten() {
         if let Ok(index) = tantivy::Index::open_in_dir(entry?.path()) {
-            let term = tantivy::Term::from_field_text(index.schema().get_field("text")?, word);
-            count += index.reader()?.searcher().doc_freq(&term)?;
+            let field = index.schema().get_field("text")?;
+            for segment in index.reader()?.searcher().segment_readers() {
+                let term = segment.inverted_index(field)?.terms().get(word)?;
+                count += term.map_or(0, |term| u64::from(term.doc_freq).max(1));
+            }
         }
     }
-    let file = fs::read(folder.join("graph.redb"))?;
-    Ok(count + file.windows(word.len()).filter(|bytes| *bytes == word.as_bytes()).count() as u64)
+    let within = |bytes: &[u8]| String::from_utf8_lossy(bytes).matches(word).count() as u64;
+    let (file, magic) = (fs::read(folder.join("graph.redb"))?, zstd::zstd_safe::MAGICNUMBER);
+    for at in (0..file.len()).filter(|at| file[*at..].starts_with(&magic.to_le_bytes())) {
+        let mut plain = Vec::new();
+        let _ = zstd::Decoder::new(&file[at..])?.single_frame().read_to_end(&mut plain);
+        count += within(&plain);
+    }
+    Ok(count + within(&file))
 }
 
-fn hits(store: &Store, word: &str) -> Result<u64> {
+pub(super) fn hits(store: &Store, word: &str) -> Result<u64> {
     Ok(store.snapshot()?.frequency("words", &TextQuery::words(Occur::Must, word))?.0)
 }
 
@@ -97,7 +108,7 @@ fn an_interrupted_replacement_is_finished_or_undone() -> Result<()> {
         // The mark must be readable in a store that has more than one page.
         store.write(|tx| (0..200).try_for_each(|n| tx.side_put("t", &[n], &[n; 200])))?;
         Replacement::begin(store.backend(), folder.path())?
-            .write_new_file(|table| table.fill_from(&other.snapshot()?.tx.table))?;
+            .write_new_file(|table| table.fill_from(&other.snapshot()?.tx.table, |_| true))?;
         if marked {
             let mut table = store.begin_write()?.table;
             table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;
@@ -193,6 +204,37 @@ fn a_copy_holds_no_value_that_a_small_commit_deleted() -> Result<()> {
         let bytes = fs::read(folder.path().join("graph.redb"))?;
         let holds = |text: &str| String::from_utf8_lossy(&bytes).contains(text);
         assert_eq!((holds("on a node"), holds("on an edge")), (is_edge, !is_edge));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_copy_holds_no_value_that_was_overwritten() -> Result<()> {
+    let long = |word: &str| format!("{word} {}", "and more ".repeat(40));
+    for is_merged in [false, true] {
+        let (store, folder) = (Store::in_memory()?, tempfile::tempdir()?);
+        let (edge, short, key) = store.write(|tx| {
+            if is_merged {
+                tx.changes.force_merge();
+            }
+            let (short, key) = (tx.name("short"), tx.name("long"));
+            let values = [(short, "canary".into()), (key, long("canary").into())];
+            let node = tx.create_node(&[], &values)?;
+            Ok::<_, Error>((tx.create_edge(node, key, node, &values)?, short, key))
+        })?;
+        for word in ["canary again", "sparrow"] {
+            let values = [(short, word.into()), (key, long(word).into())];
+            store.write(|tx| {
+                tx.set_properties(edge.into(), &values)?;
+                tx.set_properties(edge.from.into(), &values)
+            })?;
+        }
+        store.snapshot()?.copy_to(folder.path())?;
+        let copy = Store::open(&folder)?;
+        assert_eq!(occurrences(folder.path(), "canary")?, 0);
+        assert!(occurrences(folder.path(), "sparrow")? >= 3);
+        assert_eq!(copy.snapshot()?.get(edge.into(), "long")?, long("sparrow").into());
+        copy.check()?;
     }
     Ok(())
 }

@@ -93,7 +93,7 @@ fn a_snapshot_outlasts_the_replacing_of_its_file() -> Result<()> {
     let store = Store::open(&folder)?;
     let node = store.write(|tx| tx.create_node(&[], &[]))?;
     store.write(|tx| (0..500u32).try_for_each(|n| tx.side_put("t", &n.to_be_bytes(), &[1; 99])))?;
-    store.caches().decoded.clear();
+    store.caches().clear();
     let earlier = store.snapshot()?;
     store.erase(|tx| tx.delete_node(node))?;
     assert!(earlier.contains(node)? && !store.snapshot()?.contains(node)?);

@@ -72,6 +72,9 @@ pub(crate) fn all(host: &Host, graph: &Snapshot) -> Result<Vec<Stored>> {
 /// Stores a user's query, or removes it if `source` is `None`.
 pub(crate) fn put(tx: &mut WriteTx, name: &str, source: Option<&str>) -> Result<()> {
     tx.restamp();
+    if tx.side_get(TABLE, name.as_bytes())?.is_some() {
+        tx.note_leftovers();
+    }
     Ok(match source {
         Some(source) => tx.side_put(TABLE, name.as_bytes(), source.as_bytes()),
         None => tx.side_remove(TABLE, name.as_bytes()),

@@ -152,7 +152,7 @@ impl Core {
             early = pipes::forget(&self.home, selection, &to_delete, true).unwrap_or_default();
         }
         let history = match delete {
-            true => maintenance::forget(&self.home, &self.history, selection),
+            true => maintenance::start_forgetting(&self.home, &self.history, selection),
             false => self.history.preview(selection),
         };
         let history = history.map_err(refusal)?;
@@ -178,9 +178,15 @@ impl Core {
             outcome = outcome.and(self.apply_filter(filter, selection, &mut result));
         }
         if delete {
+            maintenance::finish_forgetting(&self.home, &self.history).map_err(refusal).context(
+                "no read finds it any more, but the store's files still hold it: run `forget` again",
+            )?;
             let rest = "the history is deleted, but some of its traces in contexts, pipes, the \
                         access log or the REPL's history are not";
             outcome.context(rest)?;
+        } else if result.parts().is_empty() {
+            // Nobody confirms an empty preview, but it may be empty because a `forget` was killed.
+            self.history.store().finish_erasure()?;
         }
         result.empty = result.parts().is_empty();
         result.message = result.to_string();

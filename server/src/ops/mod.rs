@@ -25,6 +25,7 @@ mod permit;
 mod reply;
 mod service;
 mod table;
+mod turns;
 mod user_tools;
 
 pub use command::{Command, Interactive, Printed, Runner, Validator};

@@ -13,6 +13,7 @@ use chronicle_lang::{Options, Watcher};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
+use super::turns::Turns;
 use super::{Cause, Failure, Permit, Reply, permit};
 use crate::app::Core;
 use crate::app::access::{self, AccessLog, Entry, FramesRead, Outcome};
@@ -32,12 +33,16 @@ const WAITING_SLOTS: usize = 128;
 /// memory.
 const QUERY_BYTES: usize = 256 << 20;
 
+/// All operations share a cache of this size.
+const CACHE_BYTES: usize = 56 << 20;
+
 pub struct Service {
     home: Home,
     /// The first call that needs the store opens it, so that a client's start-up never waits.
     core: Mutex<Option<Core>>,
     slots: Arc<Semaphore>,
     waiting_slots: Arc<Semaphore>,
+    turns: Turns,
     /// This is true if this process is ready to capture the screen.
     captures: bool,
     log: Arc<AccessLog>,
@@ -51,6 +56,7 @@ impl Service {
             core: Mutex::new(None),
             slots: Arc::new(Semaphore::new(SLOTS)),
             waiting_slots: Arc::new(Semaphore::new(WAITING_SLOTS)),
+            turns: Turns::new(),
             captures,
         })
     }
@@ -73,6 +79,7 @@ impl Service {
             Some(open) => open.clone(),
             None => {
                 let open = core.insert(Core::open_or_load_demo(&self.home)?);
+                open.db().store().tune_for_server(CACHE_BYTES);
                 memory::release_when_idle(open.db().store().clone());
                 open.clone()
             }
@@ -97,8 +104,11 @@ impl Service {
         let call = Call { home, client, server, frames_read: FramesRead::default() };
         let mut slots = [self.slots.clone().acquire_owned().await.ok(), None];
         let waiting_slots = self.waiting_slots.clone();
-        // A call that has to wait for another writer gives up its slot, so that reads go on.
+        let turn = self.turns.wait().await;
+        let own_turn = turn.clone();
+        // A call that has to wait for another writer gives up its turn and slot, so that reads go on.
         let step_aside = move || {
+            own_turn.end();
             if slots[1].is_none()
                 && let Ok(waiting) = waiting_slots.clone().try_acquire_owned()
             {
@@ -112,7 +122,7 @@ impl Service {
             locks::observe(step_aside, || work(&call))
                 .inspect_err(|failure| tracing::debug!("a call failed: {:?}", failure.cause))
         });
-        done.await.unwrap_or_else(|_| {
+        turn.during(done).await.unwrap_or_else(|_| {
             Err(Failure::new(Cause::Internal, "a bug in Chronicle stopped this call"))
         })
     }

@@ -1,16 +1,21 @@
-//! Gives memory back to the system, so that an idle server stays small.
+//! Gives memory back to the system, so that a server stays small.
 
-use std::sync::OnceLock;
+use std::ffi::c_long;
 use std::thread;
 use std::time::Duration;
 
 use chronicle_engine::Store;
 
 const IDLE: Duration = Duration::from_secs(20);
+/// The allocator keeps freed memory for this many milliseconds. With its default of a second, a busy
+/// server would hold the memory of dozens of calls that have ended.
+const KEPT_MILLIS: c_long = 50;
 
 /// Starts a thread that returns the store's cached memory to the system once the store has been
-/// unused for between one and two [`IDLE`] periods.
+/// unused for between one and two [`IDLE`] periods. It also applies [`KEPT_MILLIS`].
 pub fn release_when_idle(store: Store) {
+    let delay = mimalloc::sys::mi_option_purge_delay;
+    mimalloc::option_set(delay, mimalloc::option_get(delay).min(KEPT_MILLIS));
     // If the thread cannot start, the only effect is that the server uses more memory.
     let _ = thread::Builder::new().name("idle".into()).spawn(move || {
         loop {
@@ -25,8 +30,8 @@ pub fn release_when_idle(store: Store) {
 /// for reuse, but during capture this would be several screens of pixels, held just when tesseract
 /// needs the space.
 pub fn release_at_once(capturing: bool) {
-    static USUAL: OnceLock<std::ffi::c_long> = OnceLock::new();
-    let delay = mimalloc::sys::mi_option_purge_delay;
-    let usual = *USUAL.get_or_init(|| mimalloc::option_get(delay));
-    mimalloc::option_set(delay, if capturing { 0 } else { usual });
+    mimalloc::option_set(
+        mimalloc::sys::mi_option_purge_delay,
+        if capturing { 0 } else { KEPT_MILLIS },
+    );
 }

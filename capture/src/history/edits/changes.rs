@@ -19,6 +19,9 @@ use crate::history::{Error, Result};
 /// Checks a query's changes before they commit. Setting an entity's `name` or deleting an entity is
 /// recorded as a graph edit. Any other change that the next fold would overwrite is refused.
 pub fn on_change(tx: &mut WriteTx, changes: &[Change]) -> Result<()> {
+    if changes.iter().any(|it| matches!(it, Change::Deleted { .. } | Change::Property { .. })) {
+        tx.note_leftovers();
+    }
     let mut fold = Fold::new(tx)?;
     for change in changes {
         if let Change::Created(Entity::Node(node)) = change {

@@ -103,7 +103,11 @@ impl Fold<'_> {
         let edits = self.resolver.log.edits().iter().cloned();
         let (gone, kept): (Vec<_>, Vec<_>) = edits.partition(goes);
         gone.iter().try_for_each(|edit| self.invalidate(&edit.op))?;
-        if gone.is_empty() { Ok(()) } else { self.resolver.set_edits(self.tx, kept) }
+        if gone.is_empty() {
+            return Ok(());
+        }
+        self.tx.note_leftovers();
+        self.resolver.set_edits(self.tx, kept)
     }
 
     /// Marks everything that an edit affects, so that it is folded again.

@@ -92,13 +92,18 @@ fn make_room(tx: &mut WriteTx) -> Result<()> {
     let dated = keys.into_iter().map(|key| Ok((REPLIES.get(tx, &key)?.map(|(at, _)| at), key)));
     let mut dated = dated.collect::<Result<Vec<_>>>()?;
     dated.sort();
-    dated[..MAX_REPLIES / 2].iter().try_for_each(|(_, key)| REPLIES.remove(tx, key))
+    dated[..MAX_REPLIES / 2].iter().try_for_each(|(_, key)| remove(tx, key))
 }
 
 pub(in crate::history) fn clear(tx: &mut WriteTx, prefix: &str) -> Result<()> {
     let keys = REPLIES.keys(tx, &[], None)?;
     let mut chosen = keys.iter().filter(|key| key.starts_with(prefix.as_bytes()));
-    chosen.try_for_each(|key| REPLIES.remove(tx, key))
+    chosen.try_for_each(|key| remove(tx, key))
+}
+
+fn remove(tx: &mut WriteTx, key: &[u8]) -> Result<()> {
+    tx.note_leftovers();
+    REPLIES.remove(tx, key)
 }
 
 /// Removes every reply and advances the epoch, so that replies that are still in flight are

@@ -112,6 +112,7 @@ impl History {
 
 impl Fold<'_> {
     fn expire(&mut self, nodes: &[NodeId]) -> Result<()> {
+        self.tx.note_leftovers();
         // The cached replies are cleared, because a reply may repeat any text that its model was
         // sent.
         replies::clear(self.tx, "")?;

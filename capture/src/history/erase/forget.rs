@@ -28,19 +28,20 @@ impl History {
         Ok(selection.find(&self.store.snapshot()?)?.summary)
     }
 
-    /// Removes the selection and rewrites the store, in one atomic step.
+    /// Removes the selection from every read, in one transaction. Its bytes stay in the store's
+    /// files until [`Store::finish_erasure`](chronicle_engine::Store::finish_erasure) has run.
     ///
-    /// `delete` receives the screenshots that must be deleted and the screenshots of all frames. It
-    /// runs first, while no other process can write. If it ran last, a crash could leave
-    /// screenshots of evidence that no command can find any more.
+    /// `delete` receives the screenshots that must be deleted. It runs first, while no other process
+    /// can write. If it ran last, a crash could leave screenshots of evidence that no command can
+    /// find any more.
     pub(crate) fn forget(
         &self,
         selection: &Selection,
-        delete: impl FnOnce(&Images, &Images) -> Result<()>,
+        delete: impl FnOnce(&Images) -> Result<()>,
     ) -> Result<Forgotten> {
-        self.store.erase(|tx| {
+        self.store.write(|tx| {
             let found = selection.find(tx)?;
-            delete(&found.images, &images(tx)?.into_iter().map(|(_, path)| path).collect())?;
+            delete(&found.images)?;
             for (of, key) in &found.properties {
                 tx.set_properties(*of, &[(*key, Value::Null)])?;
             }
@@ -51,9 +52,19 @@ impl History {
             documents::read_again(tx, self.rules(), held, &gone)?;
             remove(tx, &found)?;
             patches::forget(tx, &gone, &found.summary.sessions, selection.everywhere())?;
+            let has_matched = tx.has_changes();
             replies::end_epoch(tx)?;
+            // No search can tell whether the text is among what has expired or been deleted.
+            if has_matched || (selection.matching.is_some() && tx.has_leftovers()) {
+                tx.request_erasure();
+            }
             Ok(found.summary)
         })
+    }
+
+    /// Passes the screenshots of all frames to `act`, while no other process can write.
+    pub(crate) fn with_images(&self, act: impl FnOnce(&Images) -> Result<()>) -> Result<()> {
+        self.store.write(|tx| act(&images(tx)?.into_iter().map(|(_, path)| path).collect()))
     }
 }
 

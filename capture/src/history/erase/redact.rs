@@ -66,12 +66,12 @@ impl History {
     pub(crate) fn redact(
         &self,
         review: &Review,
-        delete: impl FnOnce(&Images, &Images) -> Result<()>,
+        delete: impl FnOnce(&Images) -> Result<()>,
     ) -> Result<Redaction> {
         self.store.erase(|tx| {
             let plan = Plan::find(tx, review)?;
             let deleted = &plan.excluded.images | &plan.masked.images;
-            delete(&deleted, &images(tx)?.into_iter().map(|(_, path)| path).collect())?;
+            delete(&deleted)?;
             // Several frames may share one screenshot.
             let image = Names::of(&**tx)?.image;
             for (frame, _) in images(tx)?.into_iter().filter(|(_, path)| deleted.contains(path)) {

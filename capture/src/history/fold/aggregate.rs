@@ -52,6 +52,16 @@ pub struct Node {
 impl Aggregate {
     /// Adds up the entries of one shard. The heat is left unset.
     pub fn of(entries: &[ShardEntry], aliases: &Aliases, span: Span) -> Aggregate {
+        Aggregate::around(entries, aliases, span, None)
+    }
+
+    /// Works like [`Aggregate::of`], but adds up only the `wanted` nodes and their edges, if given.
+    pub fn around(
+        entries: &[ShardEntry],
+        aliases: &Aliases,
+        span: Span,
+        wanted: Option<&FxHashSet<&str>>,
+    ) -> Aggregate {
         let framed = entries.iter().filter(|entry| entry.evidence == Evidence::Frame);
         let on_screen: FxHashSet<&str> = framed
             .filter_map(|frame| frame.surroundings.meeting.as_ref())
@@ -63,6 +73,7 @@ impl Aggregate {
                 let mut pass = Pass {
                     aggregate: &mut aggregate,
                     aliases,
+                    wanted,
                     entry,
                     span: clipped,
                     linked: FxHashSet::default(),
@@ -77,24 +88,15 @@ impl Aggregate {
         aggregate
     }
 
-    /// Adds the aggregate of a shard from `hour` to this one, and sets its heat. Only the `wanted`
-    /// nodes and their edges are added.
-    pub fn absorb(
-        &mut self,
-        shard: Aggregate,
-        hour: u32,
-        half_life_hours: Option<f64>,
-        wanted: impl Fn(&Id) -> bool,
-    ) {
-        for (id, mut node) in shard.nodes.into_iter().filter(|(id, _)| wanted(id)) {
+    /// Adds the aggregate of a shard from `hour` to this one, and sets its heat.
+    pub fn absorb(&mut self, shard: Aggregate, hour: u32, half_life_hours: Option<f64>) {
+        for (id, mut node) in shard.nodes {
             node.total.sum.set_heat(hour, half_life_hours);
             let own = self.nodes.entry(id).or_default();
             own.total.add(&node.total);
             own.evidence.extend(node.evidence);
         }
-        for (key, mut sum) in
-            shard.edges.into_iter().filter(|((from, _, to), _)| wanted(from) || wanted(to))
-        {
+        for (key, mut sum) in shard.edges {
             sum.set_heat(hour, half_life_hours);
             self.edges.entry(key).or_default().add(&sum);
         }
@@ -105,6 +107,7 @@ impl Aggregate {
 struct Pass<'a> {
     aggregate: &'a mut Aggregate,
     aliases: &'a Aliases,
+    wanted: Option<&'a FxHashSet<&'a str>>,
     entry: &'a ShardEntry,
     span: Span,
     linked: FxHashSet<(&'a str, Link, &'a str)>,
@@ -206,12 +209,16 @@ impl<'a> Pass<'a> {
         }
     }
 
+    fn is_wanted(&self, id: &str) -> bool {
+        self.wanted.is_none_or(|wanted| wanted.contains(id))
+    }
+
     fn node(&mut self, entity: &Arc<Entity>) -> Option<&mut NodeTotals> {
         self.node_for(entity, self.span.1 - self.span.0)
     }
 
     fn node_for(&mut self, entity: &Arc<Entity>, millis: i64) -> Option<&mut NodeTotals> {
-        let id = self.aliases.get(&entity.id)?;
+        let id = self.aliases.get(&entity.id).filter(|id| self.is_wanted(id))?;
         let ShardEntry { evidence, id: number, node: source, start, .. } = *self.entry;
         let node = self.aggregate.nodes.entry(id.clone()).or_default();
         if node.evidence.last() != Some(&source) {
@@ -244,7 +251,8 @@ impl<'a> Pass<'a> {
     }
 
     fn join(&mut self, from: &'a Id, link: Link, to: &'a Id) {
-        if from != to && self.linked.insert((from, link, to)) {
+        let is_wanted = self.is_wanted(from) || self.is_wanted(to);
+        if is_wanted && from != to && self.linked.insert((from, link, to)) {
             let (start, end) = self.span;
             let frame = (self.entry.evidence == Evidence::Frame).then_some((0, self.entry.id));
             self.aggregate.edges.entry((from.clone(), link, to.clone())).or_default().note(

@@ -197,7 +197,7 @@ impl<'t> Fold<'t> {
                     },
                 }
             }
-            growth.absorb(new, key.hour, self.meta.half_life_hours, |_| true);
+            growth.absorb(new, key.hour, self.meta.half_life_hours);
         }
         shrunk.sort();
         shrunk.into_iter().try_for_each(|edge| self.invalidate_edge(edge))?;
@@ -227,7 +227,7 @@ impl<'t> Fold<'t> {
         if self.stale.is_empty() {
             return Ok(aggregate);
         }
-        let stale: FxHashSet<&Id> = self.stale.iter().collect();
+        let stale: FxHashSet<&str> = self.stale.iter().map(|id| &**id).collect();
         let (candidates, mut keys) =
             (self.resolver.candidates(self.tx, &self.stale)?, BTreeSet::new());
         for id in &candidates {
@@ -237,8 +237,8 @@ impl<'t> Fold<'t> {
             let shard_entries =
                 shard::load_where(self.tx, key, |entity| candidates.contains(&entity.id))?;
             self.resolver.resolve_all(self.tx, &shard_entries, &mut aliases)?;
-            let shard = Aggregate::of(&shard_entries, &aliases, ALL_TIME);
-            aggregate.absorb(shard, key.hour, self.meta.half_life_hours, |id| stale.contains(id));
+            let shard = Aggregate::around(&shard_entries, &aliases, ALL_TIME, Some(&stale));
+            aggregate.absorb(shard, key.hour, self.meta.half_life_hours);
         }
         Ok(aggregate)
     }

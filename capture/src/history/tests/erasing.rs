@@ -7,13 +7,13 @@ use crate::history::{Forgotten, Pattern, Result, Selection, edits};
 
 impl History {
     pub(super) fn forget_session(&self, id: u64) -> Result<Forgotten> {
-        self.forget(&Selection { session: Some(id), ..Selection::default() }, |_, _| Ok(()))
+        self.forget(&Selection { session: Some(id), ..Selection::default() }, |_| Ok(()))
     }
 }
 
 fn forget(history: &History, selection: &Selection) -> Forgotten {
     let preview = history.preview(selection).unwrap();
-    assert_eq!(history.forget(selection, |_, _| Ok(())).unwrap(), preview);
+    assert_eq!(history.forget(selection, |_| Ok(())).unwrap(), preview);
     history.verify().unwrap();
     assert_eq!(history.build(true, None).unwrap().changed, 0);
     preview

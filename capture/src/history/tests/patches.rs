@@ -161,7 +161,7 @@ fn text_that_only_a_model_wrote_can_be_forgotten() {
     apply(&history, vec![patch.clone()]);
     let selection = Selection { matching: Pattern::new("zebu"), ..Selection::default() };
     assert_eq!(history.preview(&selection).unwrap().annotations, 1);
-    history.forget(&selection, |_, _| Ok(())).unwrap();
+    history.forget(&selection, |_| Ok(())).unwrap();
     history.build(false, None).unwrap();
     assert_same(&everything(&history), &before, "");
     assert!(matches!(history.patch(&stale, vec![patch], &PRIVACY), Err(Error::Outdated)));

@@ -31,7 +31,7 @@ fn a_redacted_history_is_the_fold_of_evidence_that_the_rules_allow() {
         };
         let (review, before) = (history.review(&rules).unwrap(), frames());
         let preview = history.preview_redaction(&review).unwrap();
-        assert_eq!(history.redact(&review, |_, _| Ok(())).unwrap(), preview);
+        assert_eq!(history.redact(&review, |_| Ok(())).unwrap(), preview);
 
         let story = format!("seed {seed}, {word}");
         for line in everything(&history).iter().map(|line| line.to_lowercase()) {

@@ -81,12 +81,7 @@ pub fn scope_of(
             }
         }
         source.resolve(key, &entries, &mut aliases)?;
-        aggregate.absorb(
-            Aggregate::of(&entries, &aliases, span),
-            key.hour,
-            half_life_hours,
-            |_| true,
-        );
+        aggregate.absorb(Aggregate::of(&entries, &aliases, span), key.hour, half_life_hours);
     }
     for (session, (frames, millis)) in recorded.into_iter().filter(|(session, _)| *session != 0) {
         view.show_node(

@@ -12,10 +12,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy::columnar::Column;
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, TantivyDocument, Term};
+use tantivy::{DocId, SegmentReader, TantivyDocument};
 
 use super::indexes::{MEMBERS, NODE, NODE_FIELD, RANGES, SHARED, TEXT};
+use super::segments::documents_of;
 use super::tokens::split;
 use crate::layout::near_duplicates::{RecentLines, Sketch};
 use crate::layout::transaction::Transaction;
@@ -239,7 +239,21 @@ pub(super) fn documents(
     Ok(open.into_values().try_for_each(|group| add(group.documents()))?)
 }
 
+/// Estimates how much there is to index for `nodes`, from an even sample of them.
+pub(super) fn estimate_bytes(tx: &Transaction, index: &Index, nodes: &[NodeId]) -> Result<usize> {
+    const SAMPLES: usize = 64;
+    /// A document takes about as much memory as this much text, even if it has none.
+    const DOCUMENT_BYTES: usize = 64;
+    let (step, mut bytes) = (nodes.len().div_ceil(SAMPLES).max(1), 0);
+    for node in nodes.iter().step_by(step) {
+        bytes +=
+            DOCUMENT_BYTES + Texts::of(tx, index, *node)?.strings().map(str::len).sum::<usize>();
+    }
+    Ok(bytes * step)
+}
+
 /// The groups of one segment.
+#[derive(Clone)]
 pub(super) struct Groups {
     members: Column<u64>,
     ranges: Column<u64>,
@@ -273,25 +287,19 @@ impl Groups {
 
 /// Returns `nodes` and every node that shares a group with one of them, in order of id.
 pub(super) fn with_group_members(
-    searcher: &Searcher,
+    index: &tantivy::Index,
     mut nodes: Vec<NodeId>,
 ) -> Result<Vec<NodeId>> {
     let given = nodes.len();
-    for segment in searcher.segment_readers() {
-        let Some(groups) = Groups::of(segment)? else { continue };
-        let (ids, inverted) =
-            (segment.fast_fields().u64(NODE_FIELD)?, segment.inverted_index(NODE)?);
-        for at in 0..given {
-            let term = Term::from_field_u64(NODE, nodes[at].0);
-            let Some(mut found) = inverted.read_postings(&term, IndexRecordOption::Basic)? else {
-                continue;
-            };
-            while found.doc() != TERMINATED {
-                let group = groups.around(found.doc()).filter(|_| !segment.is_deleted(found.doc()));
-                nodes
-                    .extend(group.into_iter().flatten().filter_map(|at| ids.first(at)).map(NodeId));
-                found.advance();
-            }
+    for segment in index.searchable_segments()? {
+        let segment = SegmentReader::open(&segment)?;
+        let documents = documents_of(&segment, &nodes[..given])?;
+        if !documents.is_empty()
+            && let Some(groups) = Groups::of(&segment)?
+        {
+            let ids = segment.fast_fields().u64(NODE_FIELD)?;
+            let members = documents.into_iter().filter_map(|it| groups.around(it)).flatten();
+            nodes.extend(members.filter_map(|member| ids.first(member)).map(NodeId));
         }
     }
     nodes.sort_unstable();
@@ -300,7 +308,7 @@ pub(super) fn with_group_members(
 }
 
 /// Corrects tantivy's statistics, which count the text that a group shares only once.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct GroupStatistics {
     /// The nodes' own texts have this many more positions than the index stores.
     pub tokens: u64,
@@ -309,16 +317,23 @@ pub(super) struct GroupStatistics {
     texts: u64,
 }
 
+impl std::iter::Sum for GroupStatistics {
+    fn sum<I: Iterator<Item = Self>>(segments: I) -> Self {
+        segments.fold(Self::default(), |a, b| Self {
+            tokens: a.tokens + b.tokens,
+            nodes: a.nodes + b.nodes,
+            texts: a.texts + b.texts,
+        })
+    }
+}
+
 impl GroupStatistics {
-    pub fn of<'s>(searchers: impl IntoIterator<Item = &'s Searcher>) -> Result<Self> {
-        let mut sharing = Self::default();
-        for segment in searchers.into_iter().flat_map(Searcher::segment_readers) {
-            sharing.nodes += u64::from(segment.max_doc());
-            sharing.texts += u64::from(segment.max_doc());
-            if let Some(groups) = Groups::of(segment)? {
-                sharing.texts -= groups.members.values.iter().map(|count| count - 1).sum::<u64>();
-                sharing.tokens += segment.fast_fields().u64(SHARED.1)?.values.iter().sum::<u64>();
-            }
+    pub fn of(segment: &SegmentReader, groups: Option<&Groups>) -> Result<Self> {
+        let nodes = u64::from(segment.max_doc());
+        let mut sharing = Self { tokens: 0, nodes, texts: nodes };
+        if let Some(groups) = groups {
+            sharing.texts -= groups.members.values.iter().map(|count| count - 1).sum::<u64>();
+            sharing.tokens = segment.fast_fields().u64(SHARED.1)?.values.iter().sum();
         }
         Ok(sharing)
     }

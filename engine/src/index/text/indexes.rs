@@ -3,22 +3,23 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
+use tantivy::directory::{Directory, META_LOCK};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::tokenizer::{self, TextAnalyzer, TokenizerManager};
-use tantivy::{IndexBuilder, IndexSettings};
+use tantivy::{IndexBuilder, IndexMeta, IndexSettings, TantivyError};
 
-use super::reader::Searchers;
+use super::searchers::Searchers;
 use super::tokens::{split, write_term};
 use crate::storage::backend::Backend;
 use crate::storage::cache::lock;
 use crate::storage::locks::FileLock;
-use crate::{Index, Result};
+use crate::{Index, NodeId, Result};
 
 pub(super) const NODE_FIELD: &str = "node";
 pub(super) const NODE: Field = Field::from_field_id(0);
@@ -31,14 +32,19 @@ pub(super) const RANGES: (Field, &str) = (Field::from_field_id(4), "pieces");
 /// The name of the tokenizer is also the version of the indexes, and part of each folder's name.
 /// Raise it when the tokens or the fields change, so that every index is built again.
 const TOKENIZER: &str = "t2";
+/// The files of an index that belong to no segment. None holds any text.
+const TANTIVY_FILES: [&str; 4] =
+    ["meta.json", ".managed.json", ".tantivy-meta.lock", ".tantivy-writer.lock"];
 
 /// The full-text indexes of one store, and what this process has open of them, by index id.
 pub(crate) struct TextIndexes {
     backend: Backend,
     folder: Option<PathBuf>,
     in_memory: Mutex<FxHashMap<u32, tantivy::Index>>,
-    pub(super) searchers: Mutex<FxHashMap<u32, Arc<Searchers>>>,
+    pub(super) searchers: Mutex<FxHashMap<u32, Arc<LastSearchers>>>,
 }
+
+type LastSearchers = Mutex<Option<Arc<Searchers>>>;
 
 impl TextIndexes {
     pub fn new(backend: Backend, folder: Option<PathBuf>) -> Self {
@@ -126,6 +132,29 @@ impl TextIndexes {
         Ok(())
     }
 
+    /// Deletes the files in an index's folder that its last commit does not use, such as those of a
+    /// writer that was killed. tantivy's own collector misses some, and ignores failures.
+    pub(super) fn delete_unused_files(
+        &self,
+        index: &Index,
+        opened: &tantivy::Index,
+        _: &WriteLock,
+    ) -> Result<()> {
+        let Some(folder) = self.path(index) else { return Ok(()) };
+        let mut used = opened.load_metas()?.list_segment_files();
+        used.extend(TANTIVY_FILES.map(PathBuf::from));
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if !used.contains(Path::new(&entry.file_name())) {
+                // A reader holds this while it opens the files of what may be an earlier commit.
+                let _lock =
+                    opened.directory().acquire_lock(&META_LOCK).map_err(TantivyError::from)?;
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Deletes the files of every index that is not among `indexes`.
     pub fn keep_only(&self, indexes: &[Index], _: &WriteLock) -> Result<()> {
         let is_kept = |id: &u32| indexes.iter().any(|index| index.id == *id);
@@ -164,9 +193,33 @@ pub(super) fn builder() -> IndexBuilder {
     IndexBuilder::new().schema(schema.build()).settings(settings).tokenizers(tokenizers())
 }
 
-/// Returns the last outbox entry that an index covers, or `None` if its first build never finished.
-pub(super) fn watermark(index: &tantivy::Index) -> Result<Option<u64>> {
-    Ok(index.load_metas()?.payload.and_then(|payload| payload.parse().ok()))
+/// Says how far an index has got. It is stored as the payload of each tantivy commit.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Progress {
+    /// This is the last outbox entry that the index covers.
+    pub entry: u64,
+    /// While the index is being built, it lacks the nodes from this one on.
+    pub next: Option<NodeId>,
+}
+
+impl Progress {
+    /// Returns `None` if nothing has been committed to the index.
+    pub fn of(commit: &IndexMeta) -> Option<Self> {
+        let payload = commit.payload.as_ref()?;
+        Some(match payload.split_once(' ') {
+            Some((entry, next)) => {
+                Self { entry: entry.parse().ok()?, next: Some(NodeId(next.parse().ok()?)) }
+            }
+            None => Self { entry: payload.parse().ok()?, next: None },
+        })
+    }
+
+    pub fn payload(self) -> String {
+        match self.next {
+            Some(next) => format!("{} {}", self.entry, next.0),
+            None => self.entry.to_string(),
+        }
+    }
 }
 
 fn tokenizers() -> TokenizerManager {

@@ -3,7 +3,9 @@
 //! A segment that has no groups is searched with tantivy's own queries, which are faster because
 //! they skip documents that cannot score high enough.
 
+use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, SegmentPostings};
@@ -16,16 +18,25 @@ use tantivy::{DocId, DocSet, Result, Score, SegmentReader, TERMINATED, TantivyEr
 
 use super::groups::{Groups, MAX_MEMBERS, PositionRange};
 use super::indexes::TEXT;
+use super::segments::Segment;
 
 /// A prefix at the end of a phrase matches at most this many terms of a segment, as in tantivy.
 const MAX_ENDINGS: usize = 50;
 
 /// A query for one term, or for a phrase of several terms with their positions. If `prefix` is
 /// true, the last term of a phrase matches any word that starts with it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct Words {
     pub terms: Vec<(usize, Term)>,
     pub prefix: bool,
+    /// These are the segments that the query may run on.
+    pub segments: Arc<[Arc<Segment>]>,
+}
+
+impl fmt::Debug for Words {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Words").field(&self.terms).field(&self.prefix).finish()
+    }
 }
 
 impl Query for Words {
@@ -60,7 +71,7 @@ struct WordsWeight {
 
 impl WordsWeight {
     fn slots(&self, segment: &SegmentReader) -> Result<Vec<Slot>> {
-        let (Words { terms, prefix }, inverted) = (&self.words, segment.inverted_index(TEXT)?);
+        let (Words { terms, prefix, .. }, inverted) = (&self.words, segment.inverted_index(TEXT)?);
         let (option, mut slots) = (IndexRecordOption::WithFreqsAndPositions, Vec::new());
         for (at, (position, term)) in terms.iter().enumerate() {
             let mut postings = Vec::new();
@@ -83,7 +94,9 @@ impl WordsWeight {
     }
 
     fn grouped(&self, segment: &SegmentReader, boost: Score) -> Result<Option<WordsScorer>> {
-        let Some(groups) = Groups::of(segment)? else { return Ok(None) };
+        let known =
+            self.words.segments.iter().find(|it| it.reader.segment_id() == segment.segment_id());
+        let Some(groups) = known.and_then(|it| it.groups.clone()) else { return Ok(None) };
         let mut scorer = WordsScorer {
             slots: self.slots(segment)?,
             groups,

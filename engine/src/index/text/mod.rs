@@ -5,7 +5,8 @@
 //! have gathered there, the writer passes them to tantivy, whose commit records how far it got.
 //!
 //! A search reads both the stored index and a small index of the nodes still in the outbox, which
-//! it builds in memory. So a search sees every commit, and never waits for indexing.
+//! it builds in memory. So a search sees every commit, without waiting for indexing. Only if
+//! that would take too much memory, as when a large index is missing, is the stored index built first.
 //!
 //! May use: `outbox`, `source`.
 
@@ -15,15 +16,18 @@ mod indexes;
 mod matching;
 mod query;
 mod reader;
+mod searchers;
+mod segments;
 mod stems;
 mod subset;
 mod tokens;
 
-pub(super) use catch_up::OUTBOX_LIMIT;
+pub(super) use catch_up::{OUTBOX_LIMIT, Rewrite};
 pub(crate) use indexes::{TextIndexes, WriteLock};
 pub use query::{Occur, Phrase, TextQuery};
 pub use reader::Hit;
 pub(crate) use reader::TextReader;
+pub(crate) use searchers::UsedSearchers;
 #[doc(hidden)]
 pub use stems::Forms;
 #[doc(hidden)]

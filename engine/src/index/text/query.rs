@@ -2,14 +2,18 @@
 //! syntax error.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use tantivy::Term;
 use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, BoostQuery, Query};
-use tantivy::{Searcher, Term};
 
 use super::indexes::TEXT;
 use super::matching::Words;
+use super::segments::Segment;
 use super::{Forms, Subset, tokens};
 use crate::Result;
+
+pub(super) type Segments = Arc<[Arc<Segment>]>;
 
 /// A prefix matches at most this many terms: the first ones in alphabetical order.
 const MAX_EXPANSIONS: usize = 64;
@@ -54,15 +58,15 @@ impl TextQuery {
         Self(text.split_whitespace().map(|word| Phrase::new(occur, word)).collect())
     }
 
-    pub(super) fn compile(&self, searchers: &[&Searcher]) -> Result<BooleanQuery> {
-        self.compile_within(searchers, None)
+    pub(super) fn compile(&self, segments: &Segments) -> Result<BooleanQuery> {
+        self.compile_within(segments, None)
     }
 
     /// Works like [`Self::compile`]. If there is a `subset`, prefixes and stems expand only to the
     /// words of its nodes.
     pub(super) fn compile_within(
         &self,
-        searchers: &[&Searcher],
+        segments: &Segments,
         subset: Option<&Subset>,
     ) -> Result<BooleanQuery> {
         let mut clauses = Vec::new();
@@ -77,34 +81,35 @@ impl TextQuery {
             let query: Box<dyn Query> = match (&terms[..], phrase.prefix) {
                 ([], _) => continue,
                 ([(_, term)], false) if phrase.stems => {
-                    let forms = forms(term, searchers, subset)?.into_iter();
+                    let forms = forms(term, segments, subset)?.into_iter();
                     if phrase.occur == Occur::Should {
                         // tantivy can skip low-scoring blocks only if the terms form one flat
                         // union.
-                        let forms = forms.map(|(form, boost)| boosted(word(form), boost));
+                        let forms = forms.map(|(form, boost)| boosted(word(form, segments), boost));
                         clauses.extend(forms.map(|form| (tantivy::query::Occur::Should, form)));
                         continue;
                     }
                     let forms = forms.map(|(form, boost)| {
-                        Box::new(BoostQuery::new(word(form), boost)) as Box<dyn Query>
+                        Box::new(BoostQuery::new(word(form, segments), boost)) as Box<dyn Query>
                     });
                     Box::new(BooleanQuery::union(forms.collect()))
                 }
-                ([(_, term)], false) => word(term.clone()),
+                ([(_, term)], false) => word(term.clone(), segments),
                 // Each term is scored separately.
                 ([(_, term)], true) => {
-                    let terms = expand(term, searchers, subset)?.into_iter();
-                    Box::new(BooleanQuery::union(terms.map(word).collect()))
+                    let terms = expand(term, segments, subset)?.into_iter();
+                    Box::new(BooleanQuery::union(terms.map(|term| word(term, segments)).collect()))
                 }
                 // The other nodes' words must not use up the endings that a phrase may have.
                 ([first @ .., (position, last)], true) if subset.is_some() => {
-                    let phrases = expand(last, searchers, subset)?.into_iter().map(|term| {
+                    let phrases = expand(last, segments, subset)?.into_iter().map(|term| {
                         let terms = [first, &[(*position, term)]].concat();
-                        Box::new(Words { terms, prefix: false }) as Box<dyn Query>
+                        let segments = Arc::clone(segments);
+                        Box::new(Words { terms, prefix: false, segments }) as Box<dyn Query>
                     });
                     Box::new(BooleanQuery::union(phrases.collect()))
                 }
-                (_, prefix) => Box::new(Words { terms, prefix }),
+                (_, prefix) => Box::new(Words { terms, prefix, segments: Arc::clone(segments) }),
             };
             let occur = match phrase.occur {
                 Occur::Should => tantivy::query::Occur::Should,
@@ -117,15 +122,15 @@ impl TextQuery {
     }
 }
 
-pub(super) fn word(term: Term) -> Box<dyn Query> {
-    Box::new(Words { terms: vec![(0, term)], prefix: false })
+pub(super) fn word(term: Term, segments: &Segments) -> Box<dyn Query> {
+    Box::new(Words { terms: vec![(0, term)], prefix: false, segments: Arc::clone(segments) })
 }
 
 /// Returns the indexed terms that start with `prefix`.
-fn expand(prefix: &Term, searchers: &[&Searcher], subset: Option<&Subset>) -> Result<Vec<Term>> {
+fn expand(prefix: &Term, segments: &Segments, subset: Option<&Subset>) -> Result<Vec<Term>> {
     let prefix = prefix.serialized_value_bytes();
     let mut found = BTreeSet::new();
-    for segment in searchers.iter().flat_map(|searcher| searcher.segment_readers()) {
+    for segment in segments.iter().map(|segment| &segment.reader) {
         let inverted = segment.inverted_index(TEXT)?;
         let (mut stream, mut count) = (inverted.terms().range().ge(prefix).into_stream()?, 0);
         while count < MAX_EXPANSIONS
@@ -143,16 +148,12 @@ fn expand(prefix: &Term, searchers: &[&Searcher], subset: Option<&Subset>) -> Re
 
 /// Returns the indexed forms of a word. Each has a boost that makes it score as if it were as
 /// common as all the forms together.
-fn forms(
-    word: &Term,
-    searchers: &[&Searcher],
-    subset: Option<&Subset>,
-) -> Result<Vec<(Term, f32)>> {
+fn forms(word: &Term, segments: &Segments, subset: Option<&Subset>) -> Result<Vec<(Term, f32)>> {
     let written = String::from_utf8_lossy(word.serialized_value_bytes());
     let forms = Forms::of(&written);
     let starts = forms.starts();
     let (mut holders, mut all) = (BTreeMap::<String, f64>::new(), 0.0);
-    for segment in searchers.iter().flat_map(|searcher| searcher.segment_readers()) {
+    for segment in segments.iter().map(|segment| &segment.reader) {
         let inverted = segment.inverted_index(TEXT)?;
         all += f64::from(segment.max_doc());
         *holders.entry(written.to_string()).or_default() += f64::from(inverted.doc_freq(word)?);

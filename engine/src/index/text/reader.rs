@@ -1,22 +1,20 @@
-//! Searches a stored index together with the nodes that it has not caught up on.
+//! Runs a query on the segments that one transaction sees, and scores them as one collection.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use tantivy::collector::{Count, TopDocs};
-use tantivy::query::{Bm25StatisticsProvider, Query};
+use tantivy::collector::{Collector, TopDocs};
+use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query, Weight};
 use tantivy::schema::Field;
-use tantivy::{ReloadPolicy, Searcher, Term};
+use tantivy::{DocSet, ReloadPolicy, Searcher, SegmentReader, Term};
 
-use super::indexes::{NODE_FIELD, TEXT, TextIndexes, builder, watermark};
-use super::{Subset, TextQuery, groups};
-use crate::index::outbox;
-use crate::index::source::{NodeSource, Transactions};
+use super::groups::GroupStatistics;
+use super::indexes::{TextIndexes, builder};
+use super::searchers::{Searchers, SeenSegment, UsedSearchers};
+use super::segments::Segment;
+use super::{Subset, TextQuery};
+use crate::index::source::Transactions;
 use crate::layout::transaction::Transaction;
-use crate::storage::cache::lock;
 use crate::{Error, Index, IndexKind, Keep, NodeId, Result};
-
-/// The in-memory index sizes its table of terms from this budget, and grows past it if it must.
-pub(super) const FRESH_INDEX_BYTES: usize = 2 << 20;
 
 /// A node that matched, and its BM25 score.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,93 +24,12 @@ pub struct Hit {
     pub score: f32,
 }
 
-/// Everything that is needed to search one index as of one outbox entry.
-pub(super) struct Searchers {
-    as_of: u64,
-    /// This is the stored index, with the last outbox entry that it covers.
-    stored: Option<(Searcher, u64)>,
-    /// These nodes, in order of id, are out of date in `stored`. `fresh` indexes their current
-    /// text.
-    stale: Vec<NodeId>,
-    fresh: Option<Searcher>,
-    statistics: groups::GroupStatistics,
-}
-
-pub(super) fn searcher(index: &tantivy::Index) -> Result<Searcher> {
-    let found = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
-    // If another process is deleting the index, tantivy mistakes a missing file of positions for an
-    // empty one. Opening each inverted index here makes that fail before any search.
-    for segment in found.segment_readers() {
-        segment.inverted_index(TEXT)?;
-    }
-    Ok(found)
-}
-
-impl Searchers {
-    fn load(
-        tx: &Transaction,
-        indexes: &TextIndexes,
-        store: &dyn Transactions,
-        index: &Index,
-        last: Option<&Self>,
-    ) -> Result<Self> {
-        let is_current = |(_, mark): &(Searcher, u64)| *mark >= outbox::start(tx, index);
-        // The watermark is read before the index. If another process commits in between, some nodes
-        // are covered twice, but none is missed.
-        let open = || {
-            let opened = indexes.open(index).ok()?;
-            let mark = watermark(&opened).ok()??;
-            Some((searcher(&opened).ok()?, mark)).filter(is_current)
-        };
-        let rebuild = || {
-            let write_lock = indexes.try_lock().ok()??;
-            indexes.catch_up(store, index, true, &write_lock).ok()?;
-            open()
-        };
-        let stored = last.and_then(|last| last.stored.clone()).filter(is_current);
-        let stored = stored.or_else(open).or_else(rebuild);
-        let stale = match &stored {
-            Some((_, mark)) => outbox::after(tx, index, *mark)?,
-            None => tx.covered_by(index)?,
-        };
-        let fresh = (!stale.is_empty()).then(|| index_in_memory(tx, index, &stale)).transpose()?;
-        let statistics =
-            groups::GroupStatistics::of(stored.iter().map(|(searcher, _)| searcher).chain(&fresh))?;
-        Ok(Self { as_of: outbox::end(tx, index), stored, stale, fresh, statistics })
-    }
-
-    fn all(&self) -> Vec<&Searcher> {
-        self.stored.iter().map(|(searcher, _)| searcher).chain(&self.fresh).collect()
-    }
-
-    fn sum(&self, of: impl Fn(&Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
-        self.all().into_iter().map(of).sum()
-    }
-}
-
-fn index_in_memory(tx: &Transaction, index: &Index, nodes: &[NodeId]) -> Result<Searcher> {
-    let directory = tantivy::directory::RamDirectory::create();
-    let mut writer = builder().single_segment_index_writer(directory, FRESH_INDEX_BYTES)?;
-    groups::documents(tx, index, nodes, |group| {
-        group.into_iter().try_for_each(|document| writer.add_document(document))
-    })?;
-    searcher(&writer.finalize()?)
-}
-
-/// The stored and the fresh index are scored as one collection.
-impl Bm25StatisticsProvider for Searchers {
-    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
-        Ok(self.sum(|searcher| searcher.total_num_tokens(field))? + self.statistics.tokens)
-    }
-
-    fn total_num_docs(&self) -> tantivy::Result<u64> {
-        self.sum(Searcher::total_num_docs)
-    }
-
-    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        Ok(self.statistics.nodes_for(self.sum(|searcher| searcher.doc_freq(term))?))
-    }
-}
+/// tantivy's queries take their schema from a searcher. This one has no documents, because a
+/// searcher cannot be made from segments that are already open.
+pub(super) static SCHEMA: LazyLock<tantivy::Result<Searcher>> = LazyLock::new(|| {
+    let reader = builder().create_in_ram()?.reader_builder().reload_policy(ReloadPolicy::Manual);
+    Ok(reader.try_into()?.searcher())
+});
 
 pub(crate) struct TextReader<'g> {
     tx: &'g Transaction,
@@ -120,9 +37,9 @@ pub(crate) struct TextReader<'g> {
 }
 
 impl<'g> TextReader<'g> {
-    /// Opens the index called `name` as of `tx`. An unusable index is rebuilt through `store`.
+    /// Opens the index called `name` as of `tx`. An unusable index is repaired through `store`.
     pub fn open(
-        tx: &'g Transaction,
+        (tx, used): (&'g Transaction, &UsedSearchers),
         indexes: &TextIndexes,
         store: &dyn Transactions,
         name: &str,
@@ -136,84 +53,62 @@ impl<'g> TextReader<'g> {
                 format!("there is no full-text index named `{name}`").into(),
             ));
         };
-        let cache = &indexes.searchers;
-        let last = lock(cache).get(&index.id).cloned();
-        if let Some(last) = last.as_ref().filter(|last| last.as_of == outbox::end(tx, index)) {
-            return Ok(Self { tx, searchers: Arc::clone(last) });
-        }
-        let searchers = Arc::new(Searchers::load(tx, indexes, store, index, last.as_deref())?);
-        // A write transaction's searchers are not cached, because its outbox entries may be rolled
-        // back and their numbers used again.
-        if tx.table.is_read_only() {
-            lock(cache).insert(index.id, Arc::clone(&searchers));
-        }
-        Ok(Self { tx, searchers })
+        Ok(Self { tx, searchers: used.get(tx, indexes, store, index)? })
     }
 
     pub fn search(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
-        let Searchers { stored, stale, fresh, .. } = &*self.searchers;
-        let query = query.compile(&self.searchers.all())?;
-        let mut hits = Vec::new();
-        if let Some((stored, _)) = stored {
-            // The stored index may also be ahead of this transaction, and hold nodes that it cannot
-            // see.
-            hits = self.best(stored, &query, limit, &|node| {
-                Ok(stale.binary_search(&node).is_err() && self.tx.contains(node)? && keep(node)?)
-            })?;
+        let searchers = &*self.searchers;
+        if searchers.segments.is_empty() {
+            return Ok(Vec::new());
         }
-        if let Some(fresh) = fresh {
-            hits.extend(self.best(fresh, &query, limit, keep)?);
+        let schema = SCHEMA.as_ref().map_err(Clone::clone)?;
+        let scoring = EnableScoring::enabled_from_statistics_provider(searchers, schema);
+        let (weight, mut hits) = (query.compile(&searchers.all())?.weight(scoring)?, Vec::new());
+        // Among equal scores, tantivy prefers earlier documents, which would hide the latest nodes.
+        for segments in searchers.stored_and_fresh() {
+            hits.extend(self.best(segments, &*weight, limit, keep)?);
         }
         hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.node.cmp(&a.node)));
         hits.truncate(limit);
         Ok(hits)
     }
 
-    pub fn frequency(&self, query: &TextQuery) -> Result<(u64, u64)> {
-        let query = query.compile(&self.searchers.all())?;
-        let matching =
-            self.searchers.sum(|searcher| Ok(searcher.search(&query, &Count)? as u64))?;
-        Ok((matching, self.searchers.sum(|searcher| Ok(searcher.num_docs()))?))
-    }
-
     /// Returns the nodes for which `map` gives an id, each under that id.
     pub fn subset(&self, map: &dyn Fn(NodeId) -> Option<NodeId>) -> Result<Subset> {
-        let (Searchers { stored, stale, fresh, .. }, mut subset) =
-            (&*self.searchers, Subset::default());
-        if let Some((stored, _)) = stored {
-            subset.add_mapped(stored, &|node| match map(node) {
-                Some(id) if stale.binary_search(&node).is_err() && self.tx.contains(node)? => {
-                    Ok(Some(id))
-                }
+        let mut subset = Subset::default();
+        for (segment, stale) in &self.searchers.segments {
+            subset.add_mapped(segment, stale, &|node| match map(node) {
+                Some(id) if self.tx.contains(node)? => Ok(Some(id)),
                 _ => Ok(None),
             })?;
         }
-        fresh.iter().try_for_each(|fresh| subset.add_mapped(fresh, &|node| Ok(map(node))))?;
         Ok(subset)
     }
 
-    /// Returns the best hits of one searcher. Whenever `keep` leaves too few, it searches again for
+    /// Returns the best hits of some segments. Whenever `keep` leaves too few, it searches again for
     /// eight times as many.
     fn best(
         &self,
-        from: &Searcher,
-        query: &dyn Query,
+        segments: &[SeenSegment],
+        weight: &dyn Weight,
         limit: usize,
         keep: Keep,
     ) -> Result<Vec<Hit>> {
-        let segments = from.segment_readers().iter();
-        let ids: Vec<_> =
-            segments.map(|s| s.fast_fields().u64(NODE_FIELD)).collect::<Result<_, _>>()?;
-        let total = from.num_docs() as usize;
+        let readers = || segments.iter().map(|(segment, _)| &segment.reader);
+        let total = readers().map(|reader| reader.num_docs() as usize).sum();
         let mut wanted = limit.min(total);
         while wanted > 0 {
             let collector = TopDocs::with_limit(wanted).order_by_score();
-            let top = from.search_with_statistics_provider(query, &collector, &*self.searchers)?;
+            let each = readers().zip(0..).map(|(it, at)| collector.collect_segment(weight, at, it));
+            let top = collector.merge_fruits(each.collect::<Result<_, _>>()?)?;
             let mut hits = Vec::new();
             for (score, at) in &top {
-                let node = ids[at.segment_ord as usize].first(at.doc_id).map(NodeId);
-                if let Some(node) = node
+                let (segment, stale) = &segments[at.segment_ord as usize];
+                // A stored index that is far ahead may hold nodes that this transaction cannot see.
+                if let Some(node) = segment.nodes.first(at.doc_id).map(NodeId)
                     && hits.len() < limit
+                    && stale.binary_search(&at.doc_id).is_err()
+                    && self.tx.contains(node)?
                     && keep(node)?
                 {
                     hits.push(Hit { node, score: *score });
@@ -225,5 +120,57 @@ impl<'g> TextReader<'g> {
             wanted = wanted.saturating_mul(8).min(total);
         }
         Ok(Vec::new())
+    }
+
+    pub fn frequency(&self, query: &TextQuery) -> Result<(u64, u64)> {
+        let schema = SCHEMA.as_ref().map_err(Clone::clone)?;
+        let query = query.compile(&self.searchers.all())?;
+        let weight = query.weight(EnableScoring::disabled_from_searcher(schema))?;
+        let (mut matching, mut total) = (0, 0);
+        for (segment, stale) in &self.searchers.segments {
+            matching += u64::from(weight.count(&segment.reader)?);
+            total += u64::from(segment.reader.num_docs()) - stale.len() as u64;
+            if !stale.is_empty() {
+                let mut found = weight.scorer(&segment.reader, 1.0)?;
+                for &document in stale {
+                    let at =
+                        if found.doc() < document { found.seek(document) } else { found.doc() };
+                    matching -= u64::from(at == document);
+                }
+            }
+        }
+        Ok((matching, total))
+    }
+}
+
+impl Searchers {
+    fn all(&self) -> Arc<[Arc<Segment>]> {
+        self.segments.iter().map(|(segment, _)| Arc::clone(segment)).collect()
+    }
+
+    fn readers(&self) -> impl Iterator<Item = &SegmentReader> {
+        self.segments.iter().map(|(segment, _)| &segment.reader)
+    }
+
+    fn statistics(&self) -> GroupStatistics {
+        self.segments.iter().map(|(segment, _)| segment.statistics).sum()
+    }
+}
+
+impl Bm25StatisticsProvider for Searchers {
+    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
+        let each = self.readers().map(|it| Ok(it.inverted_index(field)?.total_num_tokens()));
+        Ok(each.sum::<tantivy::Result<u64>>()? + self.statistics().tokens)
+    }
+
+    fn total_num_docs(&self) -> tantivy::Result<u64> {
+        Ok(self.readers().map(|reader| u64::from(reader.max_doc())).sum())
+    }
+
+    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
+        let each = self
+            .readers()
+            .map(|it| Ok(u64::from(it.inverted_index(term.field())?.doc_freq(term)?)));
+        Ok(self.statistics().nodes_for(each.sum::<tantivy::Result<u64>>()?))
     }
 }

@@ -4,18 +4,20 @@
 //! which a prefix or a stem expands all tell of the other nodes. A [`Subset`] counts each of these
 //! over its own nodes.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query};
 use tantivy::schema::Field;
-use tantivy::{DocId, Searcher, SegmentReader, Term};
+use tantivy::{DocId, Term};
 
 use super::groups::{Groups, Texts};
-use super::indexes::{NODE_FIELD, TEXT, builder};
-use super::query::word;
-use super::reader::{FRESH_INDEX_BYTES, searcher};
+use super::indexes::{TEXT, builder};
+use super::query::{Segments, word};
+use super::reader::SCHEMA;
+use super::searchers::FRESH_INDEX_BYTES;
+use super::segments::{self, Segment};
 use super::{Hit, TextQuery};
 use crate::storage::cache::lock;
 use crate::{Keep, NodeId, Result, Value};
@@ -27,7 +29,7 @@ const MAX_COUNTED: usize = 4096;
 const LEFT_OUT: NodeId = NodeId(u64::MAX);
 
 /// A full-text index in memory, of texts that the store does not have.
-pub struct MemoryIndex(Searcher);
+pub struct MemoryIndex(Vec<Arc<Segment>>);
 
 impl MemoryIndex {
     /// Indexes the strings among the values of each node.
@@ -41,14 +43,14 @@ impl MemoryIndex {
                 texts.alone(node).into_iter().try_for_each(|it| writer.add_document(it))?;
             }
         }
-        Ok(Self(searcher(&writer.finalize()?)?))
+        Ok(Self(segments::open(&writer.finalize()?, &[])?.0))
     }
 }
 
-/// One index, with the node that each document of each of its segments stands for.
+/// One segment, with the node that each of its documents stands for.
 struct Part {
-    searcher: Searcher,
-    nodes: Vec<Vec<NodeId>>,
+    segment: Arc<Segment>,
+    nodes: Vec<NodeId>,
 }
 
 /// Some of the nodes of one or more indexes, which are searched and scored as one collection.
@@ -63,45 +65,46 @@ pub struct Subset {
 impl Subset {
     /// Adds the nodes of `index` that `keep` accepts.
     pub fn add(&mut self, index: &MemoryIndex, keep: impl Fn(NodeId) -> bool) -> Result<()> {
-        self.add_mapped(&index.0, &|node| Ok(keep(node).then_some(node)))
+        index
+            .0
+            .iter()
+            .try_for_each(|it| self.add_mapped(it, &[], &|node| Ok(keep(node).then_some(node))))
     }
 
-    /// Adds each node for which `map` returns an id, under that id.
+    /// Adds each node for which `map` returns an id, under that id, except from the `stale` documents.
     pub(super) fn add_mapped(
         &mut self,
-        searcher: &Searcher,
+        segment: &Arc<Segment>,
+        stale: &[DocId],
         map: &dyn Fn(NodeId) -> Result<Option<NodeId>>,
     ) -> Result<()> {
-        let mut part = Part { searcher: searcher.clone(), nodes: Vec::new() };
-        for segment in searcher.segment_readers() {
-            let ids = segment.fast_fields().u64(NODE_FIELD)?;
-            let (groups, lengths) = (Groups::of(segment)?, segment.get_fieldnorms_reader(TEXT)?);
-            let mut nodes = vec![LEFT_OUT; segment.max_doc() as usize];
-            for document in segment.doc_ids_alive() {
-                let Some(id) = ids.first(document) else { continue };
-                let Some(node) = map(NodeId(id))? else { continue };
-                nodes[document as usize] = node;
-                self.count += 1;
-                self.tokens += u64::from(length(groups.as_ref(), &lengths, document));
-            }
-            part.nodes.push(nodes);
+        let lengths = segment.reader.get_fieldnorms_reader(TEXT)?;
+        let mut nodes = vec![LEFT_OUT; segment.reader.max_doc() as usize];
+        for document in segment.reader.doc_ids_alive().filter(|it| stale.binary_search(it).is_err())
+        {
+            let Some(id) = segment.nodes.first(document) else { continue };
+            let Some(node) = map(NodeId(id))? else { continue };
+            nodes[document as usize] = node;
+            self.count += 1;
+            self.tokens += u64::from(length(segment.groups.as_ref(), &lengths, document));
         }
-        self.parts.push(part);
+        self.parts.push(Part { segment: Arc::clone(segment), nodes });
         Ok(())
     }
 
     /// Works like [`Graph::search`](crate::Graph::search).
     pub fn search(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
-        let (query, mut all) = (self.compile(query)?, Vec::new());
-        for part in self.parts.iter().filter(|_| self.count > 0) {
-            let scoring = EnableScoring::enabled_from_statistics_provider(self, &part.searcher);
-            let weight = query.weight(scoring)?;
-            for (segment, nodes) in part.segments() {
-                weight.for_each(segment, &mut |document, score| {
-                    let node = nodes[document as usize];
-                    all.extend((node != LEFT_OUT).then_some(Hit { node, score }));
-                })?;
-            }
+        if self.count == 0 {
+            return Ok(Vec::new());
+        }
+        let schema = SCHEMA.as_ref().map_err(Clone::clone)?;
+        let scoring = EnableScoring::enabled_from_statistics_provider(self, schema);
+        let (weight, mut all) = (self.compile(query)?.weight(scoring)?, Vec::new());
+        for Part { segment, nodes } in &self.parts {
+            weight.for_each(&segment.reader, &mut |document, score| {
+                let node = nodes[document as usize];
+                all.extend((node != LEFT_OUT).then_some(Hit { node, score }));
+            })?;
         }
         all.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.node.cmp(&a.node)));
         let mut hits = Vec::new();
@@ -124,27 +127,22 @@ impl Subset {
     }
 
     fn compile(&self, query: &TextQuery) -> Result<impl Query + use<>> {
-        let searchers: Vec<_> = self.parts.iter().map(|part| &part.searcher).collect();
-        query.compile_within(&searchers, Some(self))
+        query.compile_within(&self.segments(), Some(self))
+    }
+
+    fn segments(&self) -> Segments {
+        self.parts.iter().map(|part| Arc::clone(&part.segment)).collect()
     }
 
     fn matches(&self, query: &dyn Query) -> tantivy::Result<u64> {
-        let mut count = 0;
-        for part in &self.parts {
-            let weight = query.weight(EnableScoring::disabled_from_searcher(&part.searcher))?;
-            for (segment, nodes) in part.segments() {
-                weight.for_each_no_score(segment, &mut |documents| {
-                    count += documents.iter().filter(|at| nodes[**at as usize] != LEFT_OUT).count();
-                })?;
-            }
+        let schema = SCHEMA.as_ref().map_err(Clone::clone)?;
+        let (weight, mut count) = (query.weight(EnableScoring::disabled_from_searcher(schema))?, 0);
+        for Part { segment, nodes } in &self.parts {
+            weight.for_each_no_score(&segment.reader, &mut |documents| {
+                count += documents.iter().filter(|at| nodes[**at as usize] != LEFT_OUT).count();
+            })?;
         }
         Ok(count as u64)
-    }
-}
-
-impl Part {
-    fn segments(&self) -> impl Iterator<Item = (&SegmentReader, &Vec<NodeId>)> {
-        self.searcher.segment_readers().iter().zip(&self.nodes)
     }
 }
 
@@ -169,7 +167,8 @@ impl Bm25StatisticsProvider for Subset {
         if let Some(known) = lock(&self.holders).get(term) {
             return Ok(*known);
         }
-        let (count, mut holders) = (self.matches(&*word(term.clone()))?, lock(&self.holders));
+        let count = self.matches(&*word(term.clone(), &self.segments()))?;
+        let mut holders = lock(&self.holders);
         if holders.len() == MAX_COUNTED {
             holders.clear();
         }

@@ -1,8 +1,9 @@
 //! A chunk: sorted links in columns of fixed width, which are searched and read without decoding.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
-use crate::storage::bytes::{Reader, put_uint};
+use crate::storage::bytes::{Reader, padded, put_uint};
 use crate::{Error, Result};
 
 /// An edge as one of its two nodes lists it. It holds that node, the edge's type, the other node
@@ -68,11 +69,11 @@ fn malformed() -> Error {
 }
 
 /// A chunk divides its links into runs. A run is the links that have the same owner and type.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Chunk {
     /// The stored bytes are followed by eight zeros, so that any number can be loaded as a whole
     /// word.
-    bytes: Box<[u8]>,
+    bytes: Arc<[u8]>,
     runs: usize,
     links: usize,
     owners: Column,
@@ -117,7 +118,7 @@ impl Chunk {
             others: column(links)?,
             edges: column(links)?,
             last_run: Cell::new(0),
-            bytes: [bytes, &[0; 8]].concat().into(),
+            bytes: padded(bytes),
         })
     }
 

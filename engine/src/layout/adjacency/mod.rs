@@ -17,11 +17,10 @@ use crate::Result;
 use crate::layout::adjacency::chunk::{Chunk, Link};
 use crate::layout::adjacency::pending::PendingLinks;
 use crate::storage::bytes::Reader;
+use crate::storage::pool::{Member, Pool};
 use crate::storage::table::{Keyspace, Table};
 
 const CHUNK_LINKS: usize = 192;
-/// The cache of chunks is emptied when it grows past this many bytes.
-const CACHE_BYTES: usize = 24 << 20;
 
 fn key(keyspace: Keyspace, link: Link) -> Vec<u8> {
     let [owner, other, edge] = [link.owner, link.other, link.edge].map(u64::to_be_bytes);
@@ -40,8 +39,8 @@ fn from_key(key: &[u8]) -> Result<Link> {
 }
 
 /// A chunk that is known to hold every stored link in `low..=high`.
-#[derive(Default)]
-struct CachedChunk {
+#[derive(Clone, Default)]
+pub(crate) struct CachedChunk {
     low: Link,
     high: Link,
     chunk: Chunk,
@@ -59,6 +58,10 @@ impl CachedChunk {
         Ok(found)
     }
 
+    fn size(&self) -> usize {
+        size_of::<Self>() + self.chunk.size()
+    }
+
     #[inline]
     fn holds(&self, link: Link) -> bool {
         self.low <= link && link <= self.high
@@ -71,7 +74,7 @@ struct Cache {
     /// This maps each chunk's upper bound to its place in `chunks`.
     by_high: BTreeMap<Link, u32>,
     recent: usize,
-    bytes: usize,
+    pool: Member<Link, CachedChunk>,
 }
 
 impl Cache {
@@ -94,20 +97,29 @@ impl Cache {
         if let Some(at) = known.filter(|at| self.has(*at, link)) {
             return Ok(at);
         }
-        if self.bytes > CACHE_BYTES {
-            *self = Self::default();
+        if self.pool.must_drop_entries() {
+            self.chunks.clear();
+            self.by_high.clear();
         }
-        let (cached, at) = (CachedChunk::read(table, keyspace, link)?, self.chunks.len());
+        let cached = match self.pool.find(&link, |_, it| it.holds(link).then(|| it.size())) {
+            Some(shared) => shared,
+            None => {
+                let cached = CachedChunk::read(table, keyspace, link)?;
+                self.pool.add(cached.high, &cached, cached.size());
+                cached
+            }
+        };
         self.evict(cached.high);
-        self.bytes += size_of::<CachedChunk>() + cached.chunk.size();
-        self.by_high.insert(cached.high, at as u32);
+        self.by_high.insert(cached.high, self.chunks.len() as u32);
         self.chunks.push(Some(cached));
-        Ok(at)
+        Ok(self.chunks.len() - 1)
     }
 
     fn evict(&mut self, high: Link) {
-        let cached = self.by_high.remove(&high).and_then(|at| self.chunks[at as usize].take());
-        self.bytes -= cached.map_or(0, |cached| cached.chunk.size());
+        if let Some(old) = self.by_high.remove(&high).and_then(|at| self.chunks[at as usize].take())
+        {
+            self.pool.resize(old.chunk.size(), 0);
+        }
     }
 }
 
@@ -120,6 +132,10 @@ pub(crate) struct Adjacency {
 impl Adjacency {
     pub fn new(keyspace: Keyspace) -> Self {
         Self { keyspace, cache: RefCell::default(), pending: RefCell::default() }
+    }
+
+    pub fn join(&mut self, pool: &Pool<Link, CachedChunk>, version: Option<u64>) {
+        self.cache.get_mut().pool.join(pool, version);
     }
 
     /// Visits the links in `from..=to` in order, for as long as `visit` returns true. It costs one

@@ -4,7 +4,10 @@
 //! bytes in which it differs from the others in its column, so a scan of one property touches
 //! little memory.
 
+use std::sync::Arc;
+
 use crate::layout::codec::{self, Cell};
+use crate::storage::bytes::padded;
 use crate::{Error, Name, Result};
 
 pub(crate) const ROWS: u64 = 64;
@@ -136,8 +139,9 @@ impl<'b> Column<'b> {
 
 /// The stored bytes are the number of columns, their fields in order, a header for each, and then
 /// the columns. `bytes` omits the leading number.
+#[derive(Clone)]
 pub(crate) struct Block {
-    bytes: Box<[u8]>,
+    bytes: Arc<[u8]>,
     count: usize,
 }
 
@@ -150,7 +154,7 @@ impl Block {
         if count.saturating_mul(4 + HEADER_BYTES) > rest.len() {
             return Err(malformed());
         }
-        let block = Self { bytes: [rest, &PADDING].concat().into(), count };
+        let block = Self { bytes: padded(rest), count };
         if block.columns().all(|(_, column)| column.is_valid()) {
             Ok(block)
         } else {

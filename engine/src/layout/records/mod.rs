@@ -19,6 +19,7 @@ use crate::layout::codec::{self, Cell, Stored};
 use crate::layout::records::block::{Block, Field, NewCell, ROWS};
 use crate::layout::records::record::{Record, read_labels};
 use crate::storage::bytes::{Reader, put_slice, put_uint};
+use crate::storage::pool::{Member, Pool};
 use crate::storage::table::{Keyspace, Table};
 
 /// Changes wait in memory until they have this many cells, or until a commit merges them.
@@ -37,9 +38,7 @@ struct Cache {
     blocks: FxHashMap<u64, Block>,
     /// For each group, this counts the blocks that were read with a seek of their own.
     seeks: FxHashMap<u64, usize>,
-    bytes: usize,
-    /// The cache is emptied when it grows past this many bytes.
-    max_bytes: usize,
+    pool: Member<u64, Block>,
 }
 
 impl Cache {
@@ -54,52 +53,79 @@ impl Cache {
     /// cache.
     #[inline(never)]
     fn fetch(&mut self, table: &Table, number: u64) -> Result<&Block> {
-        let group_bytes = self.load(table, number)?.size() * GROUP as usize;
+        if self.take_shared(number) {
+            return Ok(&self.blocks[&number]);
+        }
+        let group_bytes = self.read(table, number)?.size() * GROUP as usize;
         let seeks = self.seeks.entry(number / GROUP).or_default();
         *seeks += 1;
         if *seeks > 1 && *seeks * SEEK_BYTES >= group_bytes {
-            let first = number - number % GROUP;
-            let limit = self.bytes + *seeks * SEEK_BYTES;
+            let (first, mut left) = (number - number % GROUP, *seeks * SEEK_BYTES);
             table.scan(&self.key(first), &self.key(first + GROUP), false, |key, stored| {
                 let number = key.last_chunk().map(|number| u64::from_be_bytes(*number));
                 if let Some(Entry::Vacant(entry)) = number.map(|number| self.blocks.entry(number)) {
-                    self.bytes += entry.insert(Block::new(stored)?).size();
+                    let (number, shared) = (*entry.key(), shared(&mut self.pool, *entry.key()));
+                    let is_new = shared.is_none();
+                    let block = entry.insert(shared.map_or_else(|| Block::new(stored), Ok)?);
+                    if is_new {
+                        self.pool.add(number, block, block.size());
+                    }
+                    left = left.saturating_sub(block.size());
                 }
-                Ok(self.bytes < limit)
+                Ok(left > 0)
             })?;
         }
         Ok(&self.blocks[&number])
     }
 
-    fn load(&mut self, table: &Table, number: u64) -> Result<&mut Block> {
-        if self.bytes > self.max_bytes {
+    /// Makes room for a block, and returns true if another transaction has already read it.
+    fn take_shared(&mut self, number: u64) -> bool {
+        if self.pool.must_drop_entries() {
             self.blocks.clear();
             self.seeks.clear();
-            self.bytes = 0;
         }
+        shared(&mut self.pool, number).map(|block| self.blocks.insert(number, block)).is_some()
+    }
+
+    fn load(&mut self, table: &Table, number: u64) -> Result<&mut Block> {
+        self.take_shared(number);
+        self.read(table, number)
+    }
+
+    fn read(&mut self, table: &Table, number: u64) -> Result<&mut Block> {
         let key = self.key(number);
         Ok(match self.blocks.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let block = table.get(&key, Block::new)?.map_or_else(|| Block::new(&[]), Ok)?;
-                self.bytes += block.size();
+                self.pool.add(number, &block, block.size());
                 entry.insert(block)
             }
         })
     }
 }
 
+fn shared(pool: &mut Member<u64, Block>, number: u64) -> Option<Block> {
+    pool.find(&number, |found, block| (*found == number).then(|| block.size()))
+}
+
 pub(crate) struct Records {
     cache: RefCell<Cache>,
     pending: FxHashMap<u64, Row>,
     pending_cells: usize,
+    /// This is true if blocks were rewritten before the commit, to save memory.
+    has_merged_early: bool,
 }
 
 impl Records {
-    pub fn new(keyspace: Keyspace, max_bytes: usize) -> Self {
-        let (blocks, seeks) = Default::default();
-        let cache = RefCell::new(Cache { keyspace, blocks, seeks, bytes: 0, max_bytes });
-        Self { cache, pending: FxHashMap::default(), pending_cells: 0 }
+    pub fn new(keyspace: Keyspace) -> Self {
+        let (blocks, seeks, pool) = Default::default();
+        let cache = RefCell::new(Cache { keyspace, blocks, seeks, pool });
+        Self { cache, pending: FxHashMap::default(), pending_cells: 0, has_merged_early: false }
+    }
+
+    pub fn join(&mut self, pool: &Pool<u64, Block>, version: Option<u64>) {
+        self.cache.get_mut().pool.join(pool, version);
     }
 
     /// Passes one cell of a record to `read`. It costs one seek unless the block is cached.
@@ -154,7 +180,11 @@ impl Records {
         let labels = labels.map(|labels| (Field::LABELS, Stored::labels(labels)));
         let properties = record.properties.into_iter().map(|(key, cell)| (Field::of(key), cell));
         self.note(id, labels.into_iter().chain(properties).collect());
-        if self.pending_cells > PENDING_CELLS { self.flush(table) } else { Ok(()) }
+        if self.pending_cells > PENDING_CELLS {
+            self.flush(table)?;
+            self.has_merged_early = true;
+        }
+        Ok(())
     }
 
     fn note(&mut self, id: u64, row: Row) {
@@ -162,8 +192,11 @@ impl Records {
         self.pending_cells -= self.pending.insert(id, row).map_or(0, |old| 1 + old.len());
     }
 
-    /// Encodes these records for the log. Returns `None` if one of them is no longer pending.
+    /// Encodes these records for the log. Returns `None` if some were merged early.
     pub fn encode_pending(&self, ids: &FxHashSet<u64>, out: &mut Vec<u8>) -> Option<()> {
+        if self.has_merged_early {
+            return None;
+        }
         let mut value = Vec::new();
         put_uint(out, ids.len() as u64);
         for id in ids {
@@ -193,32 +226,11 @@ impl Records {
 
     /// Merges the pending changes into the table, and rewrites each affected block once.
     pub fn flush(&mut self, table: &mut Table) -> Result<()> {
-        let mut rows: Vec<(u64, Row)> = std::mem::take(&mut self.pending).into_iter().collect();
-        self.pending_cells = 0;
-        rows.sort_unstable_by_key(|(id, _)| *id);
-        let (cache, mut cells, mut entries) = (self.cache.get_mut(), Vec::new(), Vec::new());
-        for rows in rows.chunk_by(|(a, _), (b, _)| a / ROWS == b / ROWS) {
-            let (number, mut replaced) = (rows[0].0 / ROWS, 0);
-            cells.clear();
-            for (id, changed) in rows {
-                let row = (id % ROWS) as u8;
-                replaced |= 1 << row;
-                let changed = changed.iter();
-                cells.extend(changed.map(|(field, new)| NewCell {
-                    field: *field,
-                    row,
-                    cell: new.cell(),
-                }));
-            }
-            cells.sort_by_key(|placed| placed.field);
-            let block = cache.load(table, number)?;
-            let bytes = block.rewritten(replaced, &cells)?;
-            let new = Block::new(&bytes)?;
-            let (size, old) = (new.size(), std::mem::replace(block, new));
-            cache.bytes = cache.bytes + size - old.size();
-            match bytes.is_empty() {
-                true => table.remove(&cache.key(number))?,
-                false => entries.push((cache.key(number), bytes)),
+        let (rows, mut entries) = (self.take_pending(), Vec::new());
+        for rows in rows.chunk_by(same_block) {
+            match self.rewrite(table, rows)? {
+                (key, bytes) if bytes.is_empty() => table.remove(&key)?,
+                entry => entries.push(entry),
             }
             if entries.len() >= 256 {
                 table.put_sorted(entries.drain(..))?;
@@ -226,4 +238,45 @@ impl Records {
         }
         table.put_sorted(entries)
     }
+
+    /// Works like [`Self::flush`], but returns the keys and bytes of the rewritten blocks instead
+    /// of storing them. A block that has lost all its records has no bytes.
+    pub fn rewritten_blocks(&mut self, table: &Table) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        self.take_pending().chunk_by(same_block).map(|rows| self.rewrite(table, rows)).collect()
+    }
+
+    fn take_pending(&mut self) -> Vec<(u64, Row)> {
+        let mut rows: Vec<(u64, Row)> = std::mem::take(&mut self.pending).into_iter().collect();
+        (self.pending_cells, self.has_merged_early) = (0, false);
+        rows.sort_unstable_by_key(|(id, _)| *id);
+        rows
+    }
+
+    /// Puts records into the cached block that they all belong to, and returns its key and bytes.
+    fn rewrite(&mut self, table: &Table, rows: &[(u64, Row)]) -> Result<(Vec<u8>, Vec<u8>)> {
+        let (cache, number) = (self.cache.get_mut(), rows[0].0 / ROWS);
+        let mut cells = Vec::with_capacity(rows.iter().map(|(_, row)| row.len()).sum());
+        let mut replaced = 0;
+        for (id, changed) in rows {
+            let row = (id % ROWS) as u8;
+            replaced |= 1 << row;
+            let changed = changed.iter();
+            cells.extend(changed.map(|(field, new)| NewCell {
+                field: *field,
+                row,
+                cell: new.cell(),
+            }));
+        }
+        cells.sort_by_key(|placed| placed.field);
+        let block = cache.load(table, number)?;
+        let bytes = block.rewritten(replaced, &cells)?;
+        let new = Block::new(&bytes)?;
+        let (size, old) = (new.size(), std::mem::replace(block, new));
+        cache.pool.resize(old.size(), size);
+        Ok((cache.key(number), bytes))
+    }
+}
+
+fn same_block((a, _): &(u64, Row), (b, _): &(u64, Row)) -> bool {
+    a / ROWS == b / ROWS
 }

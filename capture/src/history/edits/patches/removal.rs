@@ -47,6 +47,7 @@ impl Fold<'_> {
         let mut held = 0;
         for &number in &numbers {
             let Some(row) = Row::load(self.tx, number)? else { continue };
+            self.tx.note_leftovers();
             row.index(self.tx, number, false)?;
             PATCHES.remove(self.tx, number.to_be_bytes())?;
             held += usize::from(!row.undone);

@@ -177,7 +177,7 @@ impl DayGraph {
         let mut sum = Aggregate::default();
         for (key, part) in &day.shards {
             let shard = Aggregate::of(&day.entries[part.clone()], &aliases, ALL_TIME);
-            sum.absorb(shard, key.hour, half_life_hours, |_| true);
+            sum.absorb(shard, key.hour, half_life_hours);
         }
         for end in sum.edges.keys().flat_map(|(from, _, to)| [from, to]) {
             if !sum.nodes.contains_key(end) {
