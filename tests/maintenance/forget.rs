@@ -42,7 +42,12 @@ fn text_is_forgotten_wherever_it_got_to_while_a_server_runs() {
     let server = Server::start(&sandbox, &[]);
     server.post("/memories", json!({"text": "Quetzalith signs on Friday"})).json(200);
     assert_ne!(server.get("/search?query=quetzalith").json(200)["total"], 0);
-    let before = traces(&sandbox, CANARY).join("\n");
+    // The server writes its access log a moment after a call.
+    let settled = || {
+        let places = traces(&sandbox, CANARY).into_iter();
+        places.filter(|place| !place.ends_with(".jsonl")).collect::<Vec<_>>().join("\n")
+    };
+    let before = settled();
     for place in ["store/graph.redb", ".webp", "index term", "query result"] {
         assert_has(&before, place);
     }
@@ -50,7 +55,7 @@ fn text_is_forgotten_wherever_it_got_to_while_a_server_runs() {
     let preview = sandbox.command(&["forget", "--matching", "quetzalith"]).output().unwrap();
     assert_has(&String::from_utf8_lossy(&preview.stdout), "would delete 3 frames, 1 screenshot");
     assert_has(&crate::support::fails(preview), "--yes");
-    assert_eq!(traces(&sandbox, CANARY).join("\n"), before);
+    assert_eq!(settled(), before);
 
     sandbox.ok(&["forget", "--matching", "quetzalith", "--yes"]);
     assert_gone(&sandbox);
