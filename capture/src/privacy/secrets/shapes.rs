@@ -65,6 +65,8 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
             r"\b(?:sk-|[srp]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|xox[a-z]-|xapp-|AIza|ya29\.|GOCSPX-|npm_|pypi-|hf_|gsk_|xai-|pplx-|r8_|SG\.|shp(?:at|ss|ca)_|do[por]_v1_|lin_api_|chronicle_profile_|ntn_|dapi|hvs\.|ATATT|AGE-SECRET-KEY-)[A-Za-z0-9_-]{10,}(?:\.[A-Za-z0-9_-]{16,})*",
             |found| has_key_body(found.value),
         ),
+        // This is Chronicle's own recovery key, which may be wrapped, or have its dashes misread.
+        kind(KEY, r"\b[0-9a-fA-F]{8}(?: ?[-—–]\s?[0-9a-fA-F]{8}){3,7}\b", |_| true),
         kind(KEY, r"\b(?:AKIA|ASIA|LTAI)[A-Za-z0-9]{16,20}\b", |_| true),
         kind(
             TOKEN,
