@@ -84,6 +84,12 @@ pub fn observe<T>(observer: impl FnMut() -> Patience + 'static, work: impl FnOnc
     work()
 }
 
+/// Tells this thread's observers that it is waiting, and returns how long they want it to.
+pub(crate) fn tell_observers() -> Patience {
+    let patience = OBSERVERS.with_borrow_mut(|all| all.iter_mut().map(|it| it()).max());
+    patience.unwrap_or(Patience::Usual)
+}
+
 /// Opens the file of a lock, and creates it if necessary.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
     File::options().read(true).write(true).create(true).truncate(false).open(path)
@@ -224,8 +230,7 @@ impl Watch {
             Some(lock) if age(&lock) >= SILENCE => CONFIRMATION,
             Some(_) => SILENCE,
         };
-        let patience = OBSERVERS.with_borrow_mut(|all| all.iter_mut().map(|it| it()).max());
-        let advice = match patience.unwrap_or(Patience::Usual) {
+        let advice = match tell_observers() {
             Patience::Usual if self.silent >= limit => " and seems to be stopped: resume or end it",
             Patience::Exhausted => "",
             Patience::Usual | Patience::Endless => return Ok(()),

@@ -15,7 +15,7 @@
 //! - [`migrate`] upgrades an older format, and [`replace`] puts a new file in place of the old one.
 //! - [`panics`] turns redb's panics on a damaged file into errors.
 //!
-//! May use: `value`, `error`, `version`.
+//! May use: `value`, `threads`, `error`, `version`.
 
 pub(crate) mod backend;
 pub(crate) mod bytes;

@@ -13,12 +13,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
 
+use super::cache::lock;
 use super::panics::{CatchOnDrop, catch_redb_panic};
 use crate::storage::backend::{Backend, Checksums};
 use crate::storage::header::Header;
 use crate::storage::locks::FileLock;
 use crate::storage::table::{Keyspace, Table};
+use crate::threads::together;
 use crate::{Error, Result};
 
 pub(crate) fn database_path(folder: &Path) -> PathBuf {
@@ -29,6 +33,25 @@ pub(crate) fn database_path(folder: &Path) -> PathBuf {
 pub(crate) fn retire(mut table: Table) -> Result<()> {
     table.put(&[Keyspace::Header as u8], &Header::RETIRED)?;
     table.commit()
+}
+
+/// Runs `write` while another thread keeps syncing the file, so that the disk works meanwhile and
+/// the commit has little left to wait for.
+fn syncing(path: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> {
+    const EVERY: Duration = Duration::from_millis(100);
+    let (writing, ended) = mpsc::channel::<()>();
+    let ended = Mutex::new(ended);
+    let sync = || {
+        while lock(&ended).recv_timeout(EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
+            fs::File::options().write(true).open(path)?.sync_data()?;
+        }
+        Ok(())
+    };
+    let (synced, written) = together(sync, || {
+        let _writing = writing;
+        write()
+    });
+    written.and(synced)
 }
 
 /// Holds the lock on a store's folder. While this exists, no other process replaces the file.
@@ -73,7 +96,7 @@ impl<'f> Replacement<'f> {
         let write = || {
             let database = self.backend.create_database(&self.new_path())?;
             let mut table = Table::begin_write(&database)?;
-            fill(&mut table)?;
+            syncing(&self.new_path(), || fill(&mut table))?;
             table.commit()?;
             database.close()?;
             Ok(self.backend.sync_folder(self.folder)?)

@@ -16,6 +16,7 @@ use crate::index::outbox;
 use crate::index::source::{NodeSource, Repair, Transactions};
 use crate::layout::transaction::Transaction;
 use crate::storage::cache::lock;
+use crate::storage::locks::{Patience, tell_observers};
 use crate::{Error, Index, NodeId, Result};
 
 /// The in-memory index sizes its table of terms from this budget, and grows past it if it must.
@@ -78,7 +79,7 @@ impl UsedSearchers {
                 return Ok(searchers);
             }
             if allowance == Allowance::SmallIndex {
-                if began.elapsed() > PATIENCE {
+                if tell_observers() == Patience::Exhausted || began.elapsed() > PATIENCE {
                     return Err(Error::Rebuilding(index.name.to_string().into()));
                 }
                 thread::sleep(POLL);
