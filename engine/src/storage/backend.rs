@@ -192,6 +192,11 @@ impl Backend {
         FileLock::try_take(locks::open(path)?)
     }
 
+    /// Makes what has been written to a file so far durable.
+    pub(crate) fn sync_file(&self, path: &Path) -> io::Result<()> {
+        File::options().write(true).open(path)?.sync_data()
+    }
+
     /// Makes the creation or renaming of a folder's files durable. Windows cannot open a folder as
     /// a file, and it journals renames, so this does nothing there.
     pub fn sync_folder(&self, folder: &Path) -> io::Result<()> {

@@ -37,13 +37,13 @@ pub(crate) fn retire(mut table: Table) -> Result<()> {
 
 /// Runs `write` while another thread keeps syncing the file, so that the disk works meanwhile and
 /// the commit has little left to wait for.
-fn syncing(path: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> {
+fn syncing(backend: &Backend, path: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> {
     const EVERY: Duration = Duration::from_millis(100);
     let (writing, ended) = mpsc::channel::<()>();
     let ended = Mutex::new(ended);
     let sync = || {
         while lock(&ended).recv_timeout(EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
-            fs::File::options().write(true).open(path)?.sync_data()?;
+            backend.sync_file(path)?;
         }
         Ok(())
     };
@@ -96,7 +96,7 @@ impl<'f> Replacement<'f> {
         let write = || {
             let database = self.backend.create_database(&self.new_path())?;
             let mut table = Table::begin_write(&database)?;
-            syncing(&self.new_path(), || fill(&mut table))?;
+            syncing(self.backend, &self.new_path(), || fill(&mut table))?;
             table.commit()?;
             database.close()?;
             Ok(self.backend.sync_folder(self.folder)?)
