@@ -56,6 +56,10 @@ fn phrases_match_as_people_mean_them() -> Result<()> {
         }
         let prefix = TextQuery(vec![Phrase { prefix: true, ..Phrase::new(Occur::Should, "expo") }]);
         assert_eq!(store.snapshot()?.frequency("notes", &prefix)?, (2, 5));
+        for (start, expected) in [("ts exp", 4), ("ts export c", 4), ("cafe c++ amo", 3)] {
+            let query = TextQuery(vec![Phrase { prefix: true, ..Phrase::new(Occur::Must, start) }]);
+            assert_eq!(Vec::from_iter(find(&store.snapshot()?, &query)?), [expected], "{start}");
+        }
         store.rebuild_text()?;
     }
     Ok(())

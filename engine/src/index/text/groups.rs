@@ -270,6 +270,12 @@ impl Groups {
         Ok(Some(Self { members, ranges: columns.u64(RANGES.1)? }))
     }
 
+    /// Describes a segment in which every document stands alone.
+    pub fn none(segment: &SegmentReader) -> Self {
+        let empty = Column::build_empty_column(segment.max_doc());
+        Self { members: empty.clone(), ranges: empty }
+    }
+
     /// Returns the documents of the group that starts at `first`, if one starts there.
     pub fn starting_at(&self, first: DocId) -> Option<Range<DocId>> {
         self.members.first(first).map(|count| first..first + count as u32)

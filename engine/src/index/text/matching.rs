@@ -10,8 +10,7 @@ use std::sync::Arc;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::query::{
-    Bm25Weight, EnableScoring, Explanation, PhrasePrefixQuery, PhraseQuery, Query, Scorer,
-    TermQuery, Weight,
+    Bm25Weight, EnableScoring, Explanation, PhraseQuery, Query, Scorer, TermQuery, Weight,
 };
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, Result, Score, SegmentReader, TERMINATED, TantivyError, Term};
@@ -43,11 +42,12 @@ impl Query for Words {
     fn weight(&self, scoring: EnableScoring<'_>) -> Result<Box<dyn Weight>> {
         let plain = match (&self.terms[..], self.prefix) {
             ([(_, term)], _) => {
-                TermQuery::new(term.clone(), IndexRecordOption::WithFreqs).weight(scoring)
+                Some(TermQuery::new(term.clone(), IndexRecordOption::WithFreqs).weight(scoring)?)
             }
-            (terms, false) => PhraseQuery::new_with_offset(terms.to_vec()).weight(scoring),
-            (terms, true) => PhrasePrefixQuery::new_with_offset(terms.to_vec()).weight(scoring),
-        }?;
+            (terms, false) => Some(PhraseQuery::new_with_offset(terms.to_vec()).weight(scoring)?),
+            // tantivy's query for this ignores the statistics that it is given.
+            (_, true) => None,
+        };
         let whole = &self.terms[..self.terms.len() - usize::from(self.prefix)];
         let bm25 = match scoring {
             EnableScoring::Enabled { statistics_provider, .. }
@@ -65,7 +65,7 @@ impl Query for Words {
 
 struct WordsWeight {
     words: Words,
-    plain: Box<dyn Weight>,
+    plain: Option<Box<dyn Weight>>,
     bm25: Option<Bm25Weight>,
 }
 
@@ -93,10 +93,18 @@ impl WordsWeight {
         Ok(slots)
     }
 
-    fn grouped(&self, segment: &SegmentReader, boost: Score) -> Result<Option<WordsScorer>> {
-        let known =
-            self.words.segments.iter().find(|it| it.reader.segment_id() == segment.segment_id());
-        let Some(groups) = known.and_then(|it| it.groups.clone()) else { return Ok(None) };
+    fn groups(&self, segment: &SegmentReader) -> Option<&Groups> {
+        let mut known = self.words.segments.iter();
+        known.find(|it| it.reader.segment_id() == segment.segment_id())?.groups.as_ref()
+    }
+
+    /// Returns tantivy's own query, if there is one that can search this segment.
+    fn plain(&self, segment: &SegmentReader) -> Option<&dyn Weight> {
+        self.plain.as_deref().filter(|_| self.groups(segment).is_none())
+    }
+
+    fn own_scorer(&self, segment: &SegmentReader, boost: Score) -> Result<WordsScorer> {
+        let groups = self.groups(segment).cloned().unwrap_or_else(|| Groups::none(segment));
         let mut scorer = WordsScorer {
             slots: self.slots(segment)?,
             groups,
@@ -110,23 +118,23 @@ impl WordsWeight {
             length: 0,
         };
         scorer.find(0);
-        Ok(Some(scorer))
+        Ok(scorer)
     }
 }
 
 impl Weight for WordsWeight {
     fn scorer(&self, segment: &SegmentReader, boost: Score) -> Result<Box<dyn Scorer>> {
-        match self.grouped(segment, boost)? {
-            Some(scorer) => Ok(Box::new(scorer)),
-            None => self.plain.scorer(segment, boost),
+        match self.plain(segment) {
+            Some(plain) => plain.scorer(segment, boost),
+            None => Ok(Box::new(self.own_scorer(segment, boost)?)),
         }
     }
 
     fn count(&self, segment: &SegmentReader) -> Result<u32> {
-        match (self.grouped(segment, 1.0)?, segment.alive_bitset()) {
-            (Some(mut scorer), Some(alive)) => Ok(scorer.count(alive)),
-            (Some(mut scorer), None) => Ok(scorer.count_including_deleted()),
-            (None, _) => self.plain.count(segment),
+        match (self.plain(segment), segment.alive_bitset()) {
+            (Some(plain), _) => plain.count(segment),
+            (None, Some(alive)) => Ok(self.own_scorer(segment, 1.0)?.count(alive)),
+            (None, None) => Ok(self.own_scorer(segment, 1.0)?.count_including_deleted()),
         }
     }
 
