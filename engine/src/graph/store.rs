@@ -1,5 +1,6 @@
 //! Opens a store, starts its transactions, and shares it between threads and processes.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
@@ -24,6 +25,10 @@ const ATTEMPTS: usize = 4;
 /// Only one writer runs at a time. Readers never wait.
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
+
+// The compiler cannot see into the backend's closure. A panic only rolls a transaction back.
+impl UnwindSafe for Store {}
+impl RefUnwindSafe for Store {}
 
 struct Shared {
     file: StoreFile,

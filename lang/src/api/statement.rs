@@ -48,6 +48,11 @@ pub struct Options {
     pub _more: (),
 }
 
+// These are part of the released API. The compiler cannot see into the hidden watcher, which only
+// Chronicle itself sets.
+impl std::panic::UnwindSafe for Options {}
+impl std::panic::RefUnwindSafe for Options {}
+
 impl Options {
     pub(crate) fn budget(&self, writes: bool) -> Budget {
         let timeout = self.timeout.or((!writes).then_some(READ_TIMEOUT));
