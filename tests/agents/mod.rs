@@ -30,6 +30,7 @@ fn with_demo() -> Sandbox {
 
 /// Runs `chronicle serve` on a free loopback port.
 pub struct Server {
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix tests send it signals"))]
     process: Running,
     pub base: String,
 }
