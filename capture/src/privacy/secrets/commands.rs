@@ -1,19 +1,22 @@
 //! Finds the passwords that commands take in a short option or by position. Only the program tells
-//! what such an argument means: `-p` is a password to `sshpass`, but a port to `ssh`.
+//! what such an argument means: `-p` is a password to `sshpass`, but a port to `ssh`. Functions that
+//! log in count as programs.
 
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
+use super::groups::spaced_key;
 use super::text::{Value, first, range_of};
-use super::values::{is_chosen, is_placeholder};
+use super::values::{is_chosen, is_long_word, is_placeholder};
 use super::{PASSWORD, Secret};
 
 /// A password is looked for only this far after the name of its program.
 const COMMAND_BYTES: usize = 400;
 
 /// Each row has the names of programs, and a pattern for what follows the name. In the pattern, `…`
-/// stands for any other arguments, `ARG` for one argument and `SECRET` for the password.
+/// stands for any other arguments, `ARG` for one argument and `SECRET` for the password. In a call,
+/// `ITEM` stands for one argument with its comma, and `QUOTED` for the password.
 const COMMANDS: &[(&str, &str)] = &[
     (
         "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlbinlog mysqlsh \
@@ -65,6 +68,8 @@ const COMMANDS: &[(&str, &str)] = &[
         "echo printf",
         r"(?: -[ne])? SECRET ?\| ?(?:sudo… -S|(?:sudo )?(?:chpasswd|passwd|kinit)|[^\n|]*--password-stdin)",
     ),
+    ("login signin sign_in authenticate simple_bind simple_bind_s", r"\(ITEMQUOTED"),
+    ("getconnection pdo mysqli mysqli_connect mysql_connect ftp_login", r"\(ITEMITEMQUOTED"),
     ("identified", r"(?i:(?: with ARG)?\s+by(?: password)? SECRET)"),
     ("set", r"(?i: password for ARG ?= ?('[^'\n]+'))"),
     ("auth", r"(?: ARG)?? SECRET\r?(?m:$)"),
@@ -81,7 +86,7 @@ static TABLE: LazyLock<(Regex, Vec<Command>)> = LazyLock::new(|| {
     let programs = COMMANDS.iter().flat_map(|(programs, _)| programs.split(' '));
     let names = programs.filter(|name| *name != "auth").collect::<Vec<_>>().join("|");
     // `AUTH` counts only after the prompt of Redis.
-    let any = format!(r"(?i-u)\b(?:{names}|[0-9]+\]?> auth)(?:\.exe)?[ \n]");
+    let any = format!(r"(?i-u)\b(?:{names}|[0-9]+\]?> auth)(?:\.exe)?[ \n(]");
     let command = |&(programs, source)| Command { programs, source, pattern: OnceLock::new() };
     (Regex::new(&any).expect("a valid pattern"), COMMANDS.iter().map(command).collect())
 });
@@ -93,6 +98,8 @@ impl Command {
                 // A command may go on after a backslash at the end of a line.
                 .replace(' ', r"(?:\x20+|\x20*\\\r?\n[\x20\t]*)")
                 .replace("ARG", r#"(?:(?:"[^"\n]*"|'[^'\n]*'|[^\s|;&])+)"#)
+                .replace("ITEM", r#"\s*(?:"[^"\n]*"|'[^'\n]*'|[^,()"'\n]+),"#)
+                .replace("QUOTED", r#"\s*("[^"\n]+"|'[^'\n]+')"#)
                 .replace("SECRET", r#"("[^"\n]+"|'[^'\n]+'|[^\s"'`]+)"#);
             Regex::new(&format!("^(?:{source})")).expect("a valid pattern")
         })
@@ -121,7 +128,12 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
                 || (value.is_quoted
                     && !arguments[argument.end()..].starts_with(['.', ','])
                     && argument.as_str().starts_with('\''));
-            if is_password(name, value, in_sql) {
+            // Many functions share a name, so their argument must look like a password.
+            let fits = !arguments.starts_with('(')
+                || is_chosen(value.text)
+                || is_long_word(value.text)
+                || spaced_key(value.text).is_some();
+            if fits && is_password(name, value, in_sql) {
                 secrets.push(Secret { range: range_of(text, value.text), mask: PASSWORD });
             }
         }

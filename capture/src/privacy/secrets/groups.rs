@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::KEY;
-use super::text::{first, lines_below, range_of, rest_of_line};
+use super::text::{first, is_among, last, lines_below, range_of, rest_of_line};
 use super::values::has_digit;
 
 /// This many lines of explanation may stand between a heading and its list.
@@ -36,6 +36,34 @@ pub(super) fn pin<'t>(text: &'t str, label: &str) -> Option<&'t str> {
     // A pin with three digits is one of a chip.
     let is_long_enough = pin.len() > 3 || !label.eq_ignore_ascii_case("pin");
     (is_long_enough && !goes_on(&text[pin.len()..])).then_some(pin)
+}
+
+/// Returns the code in a text that ends like `481516 is your Acme`, where a label follows.
+pub(super) fn pin_before(text: &str) -> Option<&str> {
+    static SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
+        let verbs = "[ia]s your|is the|ist (?:dein|ihr)e?|est (?:votre|ton)|es (?:tu|su)|é o seu|è il tuo|is (?:je|uw)";
+        pattern(&format!(
+            r"(?:^|[^0-9.,/])([0-9]{{3}}[ -][0-9]{{3}}|[0-9]{{4,8}}) (?i:{verbs}) (?:[^\s.,;:]+ ){{0,3}}$"
+        ))
+    });
+    let sentence = SENTENCE.captures(last(text, 100))?;
+    // A shorter number before `is the` is more often a year or a port.
+    let pin = sentence.get(1)?.as_str();
+    (pin.len() >= 6 || !sentence[0].contains(" is the ")).then_some(pin)
+}
+
+/// Returns the number that a message sends, given the text on either side of the word `code`.
+pub(super) fn sent_code<'t>(before: &'t str, after: &'t str) -> Option<&'t str> {
+    const OTHER_CODES: &str = "zip postal post area country promo discount coupon voucher referral \
+        booking tracking error exit status sort branch tax source product project customer";
+    let mut words = last(before, 60).split_whitespace().rev();
+    let is_other = words.clone().next().is_some_and(|word| is_among(OTHER_CODES, word));
+    words.by_ref().take(4).position(|word| word.eq_ignore_ascii_case("your"))?;
+    let stated = || {
+        let rest = [" is: ", " is ", ": "].iter().find_map(|link| after.strip_prefix(link))?;
+        pin(rest, "code").filter(|pin| pin.len() >= 4)
+    };
+    pin_before(before).or_else(stated).filter(|_| !is_other)
 }
 
 /// Returns the number of an identity document with which `text` begins.

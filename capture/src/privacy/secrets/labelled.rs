@@ -8,8 +8,8 @@ use regex::Regex;
 use super::labels::{self, Class, Label};
 use super::links::{self, Link};
 use super::text::{
-    BARE_BYTES, Value, after, ends_line, first, is_among, lines_below, range_of, rest_of_line,
-    skip_gap, start_of_line,
+    BARE_BYTES, Value, after, ends_line, first, is_among, last, lines_below, range_of,
+    rest_of_line, skip_gap, start_of_line,
 };
 use super::values::{
     has_digit, is_assigned_key, is_chosen, is_code, is_generated, is_long_word, is_placeholder,
@@ -23,6 +23,8 @@ const BUTTONS: &str = "copy copied show hide reveal regenerate reset rotate revo
 /// A key that is described by one of these words is no secret.
 const OPEN_KEYS: &str = "public pub publishable cache sort partition foreign idempotency host row \
     object gpg pgp rsa dsa eddsa ecdsa unique index dedup lookup project issue registry";
+/// A pass that is described by one of these words is a ticket, and no password.
+const OTHER_PASSES: &str = "boarding bus rail train travel season day ski parking festival";
 /// A line that has one of these words labels something else.
 const OTHER_LABELS: &str = "id name commit sha hash fingerprint version user username public";
 /// This many lines of explanation may stand between a heading and its key.
@@ -38,6 +40,12 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
         }
         let mut found = match label.class {
             Class::Codes => groups::codes(label.after),
+            Class::Code => {
+                let code = groups::sent_code(label.before, label.after);
+                let secret = |code| Secret { range: range_of(text, code), mask: label.mask() };
+                secrets.extend(code.filter(|_| label.name == label.word).map(secret));
+                continue;
+            }
             Class::Phrase => Vec::from_iter(groups::phrase(label.after)),
             _ => values(&label),
         };
@@ -55,6 +63,12 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
 }
 
 fn values<'t>(label: &Label<'t>) -> Vec<&'t str> {
+    // After `user/password:`, the user's name comes first.
+    let unmasked = |password: &&str| !is_placeholder(password);
+    let is_pair = last(label.before, 2).contains('/') && label.head.is_empty();
+    if let Some(password) = is_pair.then(|| login(label.after, true)).flatten() {
+        return Vec::from_iter(Some(password).filter(unmasked));
+    }
     for (link, rest) in links::find(label) {
         let found = match link {
             Link::Below => below(label, rest),
@@ -64,19 +78,27 @@ fn values<'t>(label: &Label<'t>) -> Vec<&'t str> {
             return found;
         }
     }
+    let is_one_time = label.class == Class::Password && last(label.before, 5).ends_with("time ");
+    if label.class == Class::Pin || is_one_time {
+        return Vec::from_iter(groups::pin_before(label.before));
+    }
+    let is_creds = first(label.word, 4).eq_ignore_ascii_case("cred");
     let has_login = matches!(label.class, Class::Secret | Class::Token) && !label.is_qualified;
-    Vec::from_iter(has_login.then(|| login(label.after)).flatten())
+    Vec::from_iter(has_login.then(|| login(label.after, is_creds)).flatten().filter(unmasked))
 }
 
-/// Returns the password of a login that follows a label, as in `auth=("dana", "x")` and
-/// `creds: dana / x`.
-fn login(text: &str) -> Option<&str> {
+/// Returns the password of a login that follows a label, or its placeholder, as in `auth=("dana", "x")` and
+/// `creds: dana / x`. If the label `is_sure` to announce a login, the slash needs no spaces.
+fn login(text: &str, is_sure: bool) -> Option<&str> {
     static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
-        let pair = r#"^(?: ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)|: [!-.0-~]+ / ([!-~]+))"#;
+        let pair = r#"^(?: ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)|(?::| are| is) [!-.0-~]+ ?/ ?([!-~]+))"#;
         Regex::new(pair).expect("a valid pattern")
     });
-    let password = LOGIN.captures(first(text, 200))?.iter().skip(1).flatten().next()?.as_str();
-    (is_chosen(password) && !is_placeholder(password)).then_some(password)
+    let login = LOGIN.captures(first(text, 200))?;
+    let password = login.iter().skip(1).flatten().next()?.as_str();
+    let may_be_path = login.get(2).is_some() && !login[0].contains(" / ");
+    let is_login = !may_be_path || (is_sure && !password.contains('/'));
+    (is_login && (is_chosen(password) || is_placeholder(password))).then_some(password)
 }
 
 /// Returns the secret with which `text` begins, if it does.
@@ -92,6 +114,7 @@ fn secret<'t>(label: &Label, link: Link, text: &'t str) -> Option<&'t str> {
         Class::Secret | Class::Token | Class::Key if is_among(OPEN_KEYS, label.qualifier()) => {
             return None;
         }
+        Class::ShortPassword if is_among(OTHER_PASSES, label.qualifier()) => return None,
         _ => {}
     }
     if let Some(key) = groups::spaced_key(unquoted).filter(|_| link != Link::Adjacent) {

@@ -30,6 +30,7 @@ pub(super) enum Class {
     Token,
     Key,
     Pin,
+    Code,
     Id,
     Codes,
     Phrase,
@@ -38,7 +39,7 @@ pub(super) enum Class {
 impl Class {
     pub fn mask(self) -> &'static str {
         match self {
-            Class::Password | Class::ShortPassword | Class::Pin => PASSWORD,
+            Class::Password | Class::ShortPassword | Class::Pin | Class::Code => PASSWORD,
             Class::Secret | Class::Token | Class::Key | Class::Codes | Class::Phrase => KEY,
             Class::Id => CUSTOM,
         }
