@@ -10,6 +10,7 @@ use chronicle_engine::encoding;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::settings::entries;
 use super::{Home, HomeFile};
 use crate::{Error, Result};
 
@@ -87,14 +88,14 @@ impl Profile {
             ("sites", &self.sites, true),
             ("except_sites", &self.except_sites, true),
         ];
-        for (key, entries, are_sites) in lists {
+        for (key, list, are_sites) in lists {
             // Such an entry would match nothing, and so hide nothing.
-            for entry in entries {
+            for entry in list {
                 let why = if entry.contains(',') {
                     "give each name as an entry of its own"
                 } else if !entry.contains(char::is_alphanumeric) {
                     "an entry needs a letter or a digit"
-                } else if are_sites && entry.trim().contains(char::is_whitespace) {
+                } else if are_sites && entries("excluded_sites", [entry]).len() > 1 {
                     "a site is written like `mail.example.com`"
                 } else {
                     continue;

@@ -1,6 +1,8 @@
 //! Decides whether a window may be recorded. It uses only the app, title and URL, so that no
 //! content has to be read first.
 
+use percent_encoding::percent_decode_str;
+
 use super::apps::{App, Entry};
 use super::table::{BUILT_IN, Name, plain};
 use super::titles::{marked_private, names_vault};
@@ -128,7 +130,7 @@ impl Exclusions {
     }
 }
 
-fn host_and_path(address: &str) -> (&str, &str) {
+pub(super) fn host_and_path(address: &str) -> (&str, &str) {
     address.split_at(address.find(['/', '?', '#']).unwrap_or(address.len()))
 }
 
@@ -207,8 +209,7 @@ pub(crate) fn is_lock_screen(app: &str, app_id: &str) -> bool {
 /// Normalises a URL to `host[:port]/path`, however a user or a browser spells it. Schemes other
 /// than HTTP and HTTPS are kept.
 pub(super) fn address(url: &str) -> String {
-    let url = plain(url);
-    let url = url.trim_start_matches("view-source:").trim_start_matches("blob:");
+    let url = shown_page(&plain(url));
     let rest = url
         .trim_start_matches("https://")
         .trim_start_matches("http://")
@@ -217,5 +218,21 @@ pub(super) fn address(url: &str) -> String {
     let host = host.rsplit('@').next().unwrap_or(host).trim_start_matches("www.");
     // Browsers report international names in their ASCII form.
     let host = url::Host::parse(host).map_or_else(|_| host.to_owned(), |host| host.to_string());
+    let path = percent_decode_str(path).decode_utf8_lossy().to_lowercase();
     format!("{host}{}", path.trim_end_matches(['/', '*']))
+}
+
+/// Returns the URL of the page that a browser shows in a view of its own, such as the page's source
+/// or a reader. Any other URL is returned as it is.
+fn shown_page(url: &str) -> String {
+    const READERS: [&str; 3] = ["about:reader?", "read:", "chrome-distiller:"];
+    let query = url.split_once('?').filter(|_| READERS.iter().any(|it| url.starts_with(it)));
+    let mut parameters = url::form_urlencoded::parse(query.unwrap_or_default().1.as_bytes());
+    match parameters.find(|(name, _)| name == "url") {
+        Some((_, page)) => page.to_lowercase(),
+        None => ["view-source:", "blob:", "filesystem:", "read:"]
+            .iter()
+            .fold(url, |url, view| url.trim_start_matches(view))
+            .into(),
+    }
 }

@@ -9,6 +9,9 @@ use super::{Settings, edit, known};
 use crate::home::Home;
 use crate::{Error, Result};
 
+/// These characters separate the entries of a list.
+const COMMAS: &[char] = &[',', ';', '，', '；', '、', '،', '\n'];
+
 /// Describes a list setting after [`change_list`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ListChange {
@@ -73,13 +76,16 @@ pub(crate) fn entries(key: &str, typed: impl IntoIterator<Item: AsRef<str>>) -> 
     for typed in typed {
         let typed = typed.as_ref();
         let pieces = match key {
-            "excluded_apps" | "ocr_languages" => split(typed, |before, after| {
+            "excluded_apps" | "ocr_languages" => split(typed, COMMAS, |before, after| {
                 // The comma in `Warhammer 40,000` belongs to a number.
                 let digits = after.bytes().take_while(u8::is_ascii_digit).count();
                 digits == 3 && before.ends_with(|c: char| c.is_ascii_digit())
             }),
             "excluded_sites" => {
-                typed.split_whitespace().flat_map(|word| split(word, continues_path)).collect()
+                let pieces = split(typed, COMMAS, |before, after| {
+                    !after.starts_with(char::is_whitespace) && continues_path(before, after)
+                });
+                pieces.into_iter().flat_map(|it| split(it, &[' ', '\t'], continues_path)).collect()
             }
             "mask_patterns" if !typed.is_empty() => vec![typed],
             _ => Vec::from_iter((!typed.trim().is_empty()).then_some(typed)),
@@ -89,12 +95,12 @@ pub(crate) fn entries(key: &str, typed: impl IntoIterator<Item: AsRef<str>>) -> 
     entries
 }
 
-/// Splits at commas, semicolons and line breaks, unless `is_inside` says of the text on either side
-/// that it belongs together.
-fn split(text: &str, is_inside: fn(&str, &str) -> bool) -> Vec<&str> {
+/// Splits at the `marks`, unless `is_inside` says of the text on either side that it belongs
+/// together.
+fn split<'t>(text: &'t str, marks: &[char], is_inside: fn(&str, &str) -> bool) -> Vec<&'t str> {
     let (mut pieces, mut start) = (Vec::new(), 0);
-    for (at, mark) in text.match_indices([',', ';', '，', '；', '、', '،', '\n']) {
-        if !is_inside(&text[start..at], &text[at + mark.len()..]) {
+    for (at, mark) in text.match_indices(marks) {
+        if mark == "\n" || !is_inside(&text[start..at], &text[at + mark.len()..]) {
             pieces.push(&text[start..at]);
             start = at + mark.len();
         }
@@ -103,14 +109,16 @@ fn split(text: &str, is_inside: fn(&str, &str) -> bool) -> Vec<&str> {
     pieces.into_iter().map(str::trim).filter(|piece| !piece.is_empty()).collect()
 }
 
-/// Whether a comma is inside a path, as in `maps.example/@48.1,11.5`.
+/// Whether a comma or a space is inside a path, as in `maps.example/@48.1,11.5`.
 fn continues_path(before: &str, after: &str) -> bool {
     static SITE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:$|[a-z-]+://|localhost|[^/,;]{1,253}\.[^\x00-@]{2}|(?:[0-9]+\.){3}[0-9])")
-            .expect("a valid pattern")
+        Regex::new(
+            r"^(?:$|[a-z-]+://|localhost|[^/,;\s]{1,253}\.[^\x00-@]{2}|(?:[0-9]+\.){3}[0-9])",
+        )
+        .expect("a valid pattern")
     });
     let address = before.split_once("://").map_or(before, |(_, address)| address);
-    address.contains('/') && !SITE.is_match(after)
+    address.contains('/') && !SITE.is_match(after.trim_start())
 }
 
 /// Whether two entries have the same effect. Letter case matters only in a regular expression.
@@ -131,6 +139,8 @@ mod tests {
             ("excluded_apps", "Warhammer 40,000,1Password", &["Warhammer 40,000", "1Password"]),
             ("excluded_sites", "a.example/x,b.example c.de", &["a.example/x", "b.example", "c.de"]),
             ("excluded_sites", "maps.example/@48.1,11.5", &["maps.example/@48.1,11.5"]),
+            ("excluded_sites", "a.de/HR Docs  b.de/x, wiki", &["a.de/HR Docs", "b.de/x", "wiki"]),
+            ("excluded_sites", "a.de/x\r\nwiki\nb.de/y\nhr", &["a.de/x", "wiki", "b.de/y", "hr"]),
             ("excluded_titles", "Okafor, Tomas", &["Okafor, Tomas"]),
             ("mask_patterns", r"\d{3,5}, x", &[r"\d{3,5}, x"]),
             ("excluded_apps", " , ", &[]),
