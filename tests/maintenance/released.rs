@@ -62,14 +62,19 @@ fn assert_usable(sandbox: &Sandbox) {
     sandbox.ok(&["check"]);
 }
 
-#[test]
-fn a_home_of_format_1_opens_where_it_lies() {
+/// Returns a home of format 1 that no later version has opened yet.
+pub(super) fn unpacked() -> Sandbox {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.home()).unwrap();
     let mut tar = sandbox.program("tar");
     tar.arg("-xf").arg(fixture("backup.tar")).arg("-C").arg(sandbox.home());
     succeeds(tar.output().unwrap());
-    assert_usable(&sandbox);
+    sandbox
+}
+
+#[test]
+fn a_home_of_format_1_opens_where_it_lies() {
+    assert_usable(&unpacked());
 }
 
 #[test]

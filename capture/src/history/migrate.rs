@@ -84,6 +84,8 @@ impl History {
                 return Ok(None);
             };
             (next.begin)(tx)?;
+            // An earlier release may have let text expire, or deleted it, without noting that.
+            tx.note_leftovers();
             schema::set_version(tx, version + 1)?;
             IN_PROGRESS.put(tx, [], &(0, 0))?;
             return Ok(Some((next.about, 0)));

@@ -157,9 +157,18 @@ impl Home {
     }
 
     fn replace_at(&self, kind: HomeFile, path: &Path, bytes: &[u8]) -> Result<()> {
-        let lock = self.open(HomeFile::EncryptionLock)?;
-        let written = lock.lock_shared().and_then(|()| self.backend_of(kind).write(path, bytes));
-        written.map_err(Error::file("write", path))
+        let _pause = self.pause_conversion()?;
+        self.backend_of(kind).write(path, bytes).map_err(Error::file("write", path))
+    }
+
+    /// Keeps a change of encryption from converting any file until the result is dropped. It could
+    /// otherwise put back a file that is replaced or deleted meanwhile.
+    #[doc(hidden)]
+    pub fn pause_conversion(&self) -> Result<File> {
+        let (lock, path) =
+            (self.open(HomeFile::EncryptionLock)?, self.path(HomeFile::EncryptionLock));
+        lock.lock_shared().map_err(Error::file("lock", &path))?;
+        Ok(lock)
     }
 
     /// Returns the backend of the files that encryption covers.

@@ -116,8 +116,8 @@ home_files! {
     SettingsLock { "run/settings.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ProfilesLock { "run/profiles.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ScratchLock { "run/scratch.lock", history: false, backup: No, forget: Keep, expiry: Keep }
-    /// A process shares this lock while it writes a file, and holds it alone to change the form in
-    /// which files are written.
+    /// A process shares this lock while it writes or forgets a file, and holds it alone to change
+    /// the form in which files are written.
     EncryptionLock { "run/encryption.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ReplHistoryLock { "run/repl.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ContextsLock {

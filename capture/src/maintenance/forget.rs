@@ -19,20 +19,20 @@ pub fn forget(home: &Home, history: &History, selection: &Selection) -> Result<F
     finish_forgetting(home, history).map(|()| forgotten)
 }
 
-/// Does the quick part of [`forget()`], after which no read finds the selection.
+/// Does the quick part of [`forget()`], after which no read finds the selection. It does not wait
+/// for a backup.
 #[doc(hidden)]
 pub fn start_forgetting(
     home: &Home,
     history: &History,
     selection: &Selection,
 ) -> Result<Forgotten> {
-    let _scratch = Scratch::acquire(home)?;
     history.forget(selection, |chosen| delete_files(home, chosen))
 }
 
 /// Deletes the `chosen` screenshots, and the other files that could hold anything.
 pub(super) fn delete_files(home: &Home, chosen: &Images) -> Result<()> {
-    let lately = SystemTime::now() - IN_FLIGHT;
+    let (_pause, lately) = (home.pause_conversion()?, SystemTime::now() - IN_FLIGHT);
     for &kind in HomeFile::ALL {
         if kind.holds_history() {
             // A write that was killed leaves a temporary file, which could contain anything.
@@ -43,6 +43,8 @@ pub(super) fn delete_files(home: &Home, chosen: &Images) -> Result<()> {
         }
         match kind.on_forget() {
             OnForget::DeleteScreenshots => delete_screenshots(home, chosen)?,
+            // A backup may be using it. Acquiring it for the slow part empties it.
+            OnForget::Delete if kind == HomeFile::Scratch => {}
             OnForget::Delete => home.remove(kind)?,
             // The history deletes the selection as soon as this closure has returned.
             OnForget::EraseSelection => {}
@@ -61,6 +63,21 @@ pub fn finish_forgetting(home: &Home, history: &History) -> Result<()> {
     let strays = delete_stray_screenshots(home, history);
     history.store().finish_erasure()?;
     strays
+}
+
+/// Makes a preview that found nothing true of the files too, because nobody confirms such a preview.
+/// It finishes a `forget` that was cut short. If the preview looked `for_text`, it also erases what
+/// has expired or been deleted, which no search can see. It changes no data.
+#[doc(hidden)]
+pub fn erase_leftovers(home: &Home, history: &History, for_text: bool) -> Result<()> {
+    let store = history.store();
+    if for_text && store.snapshot()?.has_leftovers() {
+        store.write(|tx| {
+            tx.request_erasure();
+            Ok::<_, chronicle_engine::Error>(())
+        })?;
+    }
+    if store.snapshot()?.owes_erasure() { finish_forgetting(home, history) } else { Ok(()) }
 }
 
 fn delete_screenshots(home: &Home, chosen: &Images) -> Result<()> {

@@ -30,7 +30,7 @@ mod user_files;
 pub use backup::{Contents, backup, restore};
 pub use check::{CheckReport, check};
 pub use encryption::{Conversion, Progress, decrypt};
-pub use forget::{finish_forgetting, forget, start_forgetting};
+pub use forget::{erase_leftovers, finish_forgetting, forget, start_forgetting};
 #[doc(hidden)]
 pub use redact::redact;
 pub use retention::{Expiring, Retention};

@@ -8,7 +8,7 @@ use crate::history::{Error, Result};
 use crate::home::{Home, HomeFile};
 
 /// Holds the lock on the scratch folder. While this value exists, no other process backs up,
-/// restores, checks or forgets.
+/// restores, checks or erases.
 ///
 /// The folder is emptied at the start and at the end. A backup or restore that was killed may have
 /// left a copy of the store there, which is why `forget` acquires it too.

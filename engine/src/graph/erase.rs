@@ -35,6 +35,12 @@ impl WriteTx {
 }
 
 impl Snapshot {
+    /// Whether [`Store::finish_erasure`] has anything to do.
+    #[doc(hidden)]
+    pub fn owes_erasure(&self) -> bool {
+        self.tx.data.header.get(Counter::ErasuresOwed) > 0
+    }
+
     /// Whether [`WriteTx::note_leftovers`] has been called since the last erasure.
     #[doc(hidden)]
     pub fn has_leftovers(&self) -> bool {
@@ -72,17 +78,19 @@ impl Store {
     #[doc(hidden)]
     pub fn finish_erasure(&self) -> Result<()> {
         let owed = || -> Result<_> {
-            let header = &self.begin_read()?.data.header;
-            Ok((header.get(Counter::ErasuresOwed) > 0).then(|| debts(header)))
+            let graph = self.snapshot()?;
+            Ok(graph.owes_erasure().then(|| debts(&graph.tx.data.header)))
         };
         let (Some(folder), Some(_)) = (self.file().folder(), owed()?) else { return Ok(()) };
         let locks = self.indexes().lock()?;
         // Another process may have done the work while this one waited for the lock.
         let Some(debts) = owed()? else { return Ok(()) };
-        let (reached, copied) = together(
-            || self.indexes().erase(self, &locks),
-            || self.copy_file(folder, |_| Ok::<_, Error>(())),
-        );
+        let (reached, copied) = self.caches().pools.making_room(|| {
+            together(
+                || self.indexes().erase(self, &locks),
+                || self.copy_file(folder, |_| Ok::<_, Error>(())),
+            )
+        });
         let _ = self.settle(debts, &copied.and(reached)?, locks);
         Ok(())
     }

@@ -5,6 +5,7 @@
 //! at the same time share their blocks and chunks through [`Pools`].
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::adjacency::chunk::Link;
 use super::adjacency::{Adjacency, CachedChunk};
@@ -25,20 +26,35 @@ pub(crate) struct Pools {
     long_values: Pool<u64, value_blocks::Block>,
     outgoing: Pool<Link, CachedChunk>,
     incoming: Pool<Link, CachedChunk>,
+    limit: AtomicUsize,
 }
 
 impl Default for Pools {
     fn default() -> Self {
-        let (nodes, edges, long_values, outgoing, incoming) = Default::default();
-        let pools = Self { nodes, edges, long_values, outgoing, incoming };
+        let (nodes, edges, long_values, outgoing, incoming, limit) = Default::default();
+        let pools = Self { nodes, edges, long_values, outgoing, incoming, limit };
         pools.set_limit(112 << 20);
         pools
     }
 }
 
 impl Pools {
-    /// Divides `bytes` among the kinds.
     pub fn set_limit(&self, bytes: usize) {
+        self.limit.store(bytes, Ordering::Relaxed);
+        self.divide(bytes);
+    }
+
+    /// Runs `work` with a quarter of the usual limit, which leaves it the rest of that memory.
+    pub fn making_room<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.divide(self.limit.load(Ordering::Relaxed) / 4);
+        self.clear();
+        let result = work();
+        self.divide(self.limit.load(Ordering::Relaxed));
+        result
+    }
+
+    /// Divides `bytes` among the kinds.
+    fn divide(&self, bytes: usize) {
         let share = bytes / 14;
         self.nodes.set_limit(5 * share);
         self.edges.set_limit(2 * share);

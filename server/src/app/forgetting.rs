@@ -149,6 +149,7 @@ impl Core {
         let mut early = pipes::PipeTraces::default();
         if delete && pipes::has_outputs(&self.home) {
             let to_delete = self.history.preview(selection).map_err(refusal)?;
+            let _pause = self.home.pause_conversion();
             early = pipes::forget(&self.home, selection, &to_delete, true).unwrap_or_default();
         }
         let history = match delete {
@@ -173,10 +174,11 @@ impl Core {
         };
 
         // One file that cannot be cleaned must not keep the others from being cleaned.
-        let mut outcome = Ok(());
+        let (pause, mut outcome) = (delete.then(|| self.home.pause_conversion()), Ok(()));
         for filter in filters() {
             outcome = outcome.and(self.apply_filter(filter, selection, &mut result));
         }
+        drop(pause);
         if delete {
             maintenance::finish_forgetting(&self.home, &self.history).map_err(refusal).context(
                 "no read finds it any more, but the store's files still hold it: run `forget` again",
@@ -185,8 +187,7 @@ impl Core {
                         access log or the REPL's history are not";
             outcome.context(rest)?;
         } else if result.parts().is_empty() {
-            // Nobody confirms an empty preview, but it may be empty because a `forget` was killed.
-            self.history.store().finish_erasure()?;
+            maintenance::erase_leftovers(&self.home, &self.history, selection.matching.is_some())?;
         }
         result.empty = result.parts().is_empty();
         result.message = result.to_string();
@@ -272,6 +273,7 @@ impl ForgetResult {
 
     /// Returns the arguments that delete what this preview shows, and nothing else.
     pub fn confirmation(&self) -> Result<ForgetArgs> {
+        // They go through JSON, so that a command confirms exactly as a client does.
         Ok(serde_json::from_value(serde_json::to_value(&self.confirm)?)?)
     }
 

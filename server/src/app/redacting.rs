@@ -87,6 +87,8 @@ impl Core {
             // A pipe may have run meanwhile.
             self.redact_files(review, &done, true, &mut result)
                 .context("the history is masked, but some of the files beside it are not")?;
+        } else if result.is_empty() {
+            maintenance::erase_leftovers(&self.home, &self.history, true)?;
         }
         let pipes::PipeTraces { pipes, outputs_elsewhere, .. } = &mut result.pipes;
         for name in result.queries.iter_mut().chain(pipes).chain(outputs_elsewhere) {

@@ -89,9 +89,8 @@ fn file_names(home: &Home) -> Result<Vec<String>> {
 
 fn delete(home: &Home, name: &str) -> Result<()> {
     let path = home.path(HomeFile::AccessLog).join(name);
-    // A conversion to or from encryption could otherwise write the file back.
-    let converting = home.open(HomeFile::EncryptionLock)?;
-    match converting.lock_shared().and_then(|()| fs::remove_file(&path)) {
+    let _pause = home.pause_conversion()?;
+    match fs::remove_file(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         deleted => deleted.with_context(|| format!("cannot delete {}", path.display())),
     }
