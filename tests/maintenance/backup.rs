@@ -38,6 +38,21 @@ fn a_backup_restores_the_graph_the_screenshots_and_the_settings() {
 }
 
 #[test]
+fn a_restore_widens_no_profile_and_names_the_exclusions_that_it_drops() {
+    let ((sandbox, backup), new) = (backed_up(), Sandbox::new());
+    let days =
+        |sandbox: &Sandbox| sandbox.json(&["profile", "--json"])["profiles"][0]["days"].take();
+    sandbox.ok(&["profile", "set", "work", "--days", "90"]);
+    sandbox.ok(&["backup", &backup, "--force"]);
+    sandbox.ok(&["profile", "set", "work", "--days", "7"]);
+    sandbox.ok(&["config", "excluded_apps", "--add", "Signal"]);
+    let warnings = sandbox.command(&["restore", &backup, "--force"]).output().unwrap().stderr;
+    assert_has(&String::from_utf8(warnings).unwrap(), "lack `Signal`");
+    new.ok(&["restore", &backup]);
+    assert_eq!([days(&sandbox), days(&new)], [7, 90]);
+}
+
+#[test]
 fn nothing_is_overwritten_without_force() {
     let (sandbox, backup) = backed_up();
     let (graph, pictures) = (sandbox.rows(GRAPH), screenshots(&sandbox));

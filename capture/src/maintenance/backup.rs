@@ -154,6 +154,10 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     for file in own_files {
         let Some(mut theirs) = file.read(&copy)? else { continue };
         let ours = if replace { file.read(home).unwrap_or_default() } else { file.read(home)? };
+        // Clients and tokens refer to profiles by name, so older profiles could widen their access.
+        if file.kind == HomeFile::Profiles && ours.is_some() {
+            continue;
+        }
         if file.kind == HomeFile::Pipes && ours.as_ref() != Some(&theirs) {
             theirs = user_files::disabled_if_external(&theirs).unwrap_or(theirs);
         }

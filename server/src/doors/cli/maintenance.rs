@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use chronicle_capture::history::History;
+use chronicle_capture::home::settings::Settings;
 use chronicle_capture::home::{Home, HomeFile};
 use chronicle_capture::maintenance::{self, Contents};
-use chronicle_lang::time;
+use chronicle_lang::{quoting, time};
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
@@ -61,9 +62,13 @@ impl Command {
                 output.print(&made, &format!("Wrote {}: {}.", file.display(), describe(&made)))
             }
             Self::Restore(Archive { file, force, output }) => {
+                let settings = Settings::load(&home);
                 let contents = maintenance::restore(&home, &file, force)?;
                 let (made, what) = (time::local(contents.made), describe(&contents));
                 output.print(&contents, &format!("Restored the backup of {made}: {what}."))?;
+                if let (Ok(before), Ok(after)) = (settings, Settings::load(&home)) {
+                    warn_of_lost_protection(&before, &after);
+                }
                 if super::encryption::has_passphrase(&home) {
                     terminal::note(
                         "If you no longer know the passphrase, run `chronicle encryption on \
@@ -77,6 +82,26 @@ impl Command {
             }
             Self::Check(output) => check(&home, &output),
         }
+    }
+}
+
+/// Names the exclusions and masks that a restore has taken away, since they would go unnoticed.
+fn warn_of_lost_protection(before: &Settings, after: &Settings) {
+    for (key, old, new) in [
+        ("excluded_apps", &before.excluded_apps, &after.excluded_apps),
+        ("excluded_sites", &before.excluded_sites, &after.excluded_sites),
+        ("excluded_titles", &before.excluded_titles, &after.excluded_titles),
+        ("mask_patterns", &before.mask_patterns, &after.mask_patterns),
+    ] {
+        for entry in old.iter().filter(|entry| !new.contains(entry)) {
+            let entry = quoting::code(entry, 300);
+            terminal::note(&format!(
+                "warning: the backup's settings lack {entry}; `chronicle config {key} --add` puts it back"
+            ));
+        }
+    }
+    if before.redaction && !after.redaction {
+        terminal::note("warning: the backup's settings turn `redaction` off");
     }
 }
 
