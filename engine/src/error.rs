@@ -69,6 +69,12 @@ impl KeyError {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// Whether other work held the store or an index, so that the call may succeed later.
+    #[doc(hidden)]
+    pub fn is_busy(&self) -> bool {
+        matches!(self, Self::Busy(_) | Self::Rebuilding(_))
+    }
+
     pub(crate) fn damaged(what: &str) -> Self {
         Self::Damaged(what.into())
     }

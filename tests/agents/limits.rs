@@ -68,6 +68,8 @@ fn reads_and_pause_answer_beside_a_stopped_writer_and_other_writers_name_it() {
             });
         }
         eventually("the wait", || (log(&sandbox).matches(&holder).count() == 16).then_some(()));
+        let write = json!({"query": "CREATE (:note)", "write": true});
+        scope.spawn(|| server.post("/query", write).json(409));
         server.post("/pause", json!({})).json(200);
         assert_ne!(server.get("/search?query=export").json(200)["total"], 0);
         assert_eq!(ended.load(Ordering::Relaxed), 0);

@@ -65,6 +65,7 @@ struct Details {
     span: Option<Range<usize>>,
     hint: Option<String>,
     names_its_query: bool,
+    is_busy: bool,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -73,7 +74,14 @@ impl Error {
     /// Creates an error with no span or hint, for a procedure, function, view or hook to return.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, span: None, hint: None, names_its_query: false }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            span: None,
+            hint: None,
+            names_its_query: false,
+            is_busy: false,
+        }))
     }
 
     /// Adds a suggested fix.
@@ -84,6 +92,12 @@ impl Error {
 
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Whether other work held the store or an index, so that the statement may succeed later.
+    #[doc(hidden)]
+    pub fn is_busy(&self) -> bool {
+        self.0.is_busy
     }
 
     /// Returns the message without the hint. `Display` writes the same text.
@@ -173,6 +187,8 @@ impl From<StoreError> for Error {
             StoreError::NoSuchNode(_) => ErrorKind::EntityNotFound,
             _ => ErrorKind::StorageError,
         };
-        Self::new(kind, error.to_string())
+        let mut converted = Self::new(kind, error.to_string());
+        converted.0.is_busy = error.is_busy();
+        converted
     }
 }

@@ -1,9 +1,7 @@
 //! Runs a statement that a caller wrote, or a built-in query that a caller named.
 
-use std::ops::Range;
-
 use anyhow::Result;
-use chronicle_lang::{Database, ErrorKind, Map, Options, Rows, Value, quoting};
+use chronicle_lang::{Database, Map, Options, Rows, Value, quoting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -34,8 +32,7 @@ pub struct Inputs {
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct StatementError {
-    pub kind: ErrorKind,
-    pub span: Option<Range<usize>>,
+    pub error: chronicle_lang::Error,
     message: String,
 }
 
@@ -67,10 +64,8 @@ impl Core {
             ..self.options.clone()
         };
         let values = inputs.params.as_ref().map(parameters).unwrap_or_default();
-        db.query_with(text, &values, &options).map_err(|error| {
-            StatementError { kind: error.kind(), span: error.span(), message: error.render(text) }
-                .into()
-        })
+        db.query_with(text, &values, &options)
+            .map_err(|error| StatementError { message: error.render(text), error }.into())
     }
 }
 

@@ -45,7 +45,7 @@ impl Failure {
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         let cause = error.chain().find_map(cause).unwrap_or(Cause::Internal);
-        let span = error.downcast_ref::<StatementError>().and_then(|error| error.span.clone());
+        let span = error.downcast_ref::<StatementError>().and_then(|it| it.error.span());
         Self { span, ..Self::new(cause, format!("{error:#}")) }
     }
 }
@@ -55,16 +55,19 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> Option<Cause> {
         return Some(failure.cause);
     }
     if let Some(error) = error.downcast_ref::<chronicle_lang::Error>() {
-        return Some(error.kind().into());
+        return Some(if error.is_busy() { Cause::Conflict } else { error.kind().into() });
     }
-    if let Some(error) = error.downcast_ref::<StatementError>() {
-        return Some(error.kind.into());
+    if let Some(StatementError { error, .. }) = error.downcast_ref() {
+        return cause(error);
     }
     if error.is::<crate::models::Error>() {
         return Some(Cause::Conflict);
     }
-    if let Some(history::Error::Store(chronicle_engine::Error::Busy(_))) = error.downcast_ref() {
-        return Some(Cause::Conflict);
+    if let Some(error) = error.downcast_ref::<chronicle_engine::Error>() {
+        return error.is_busy().then_some(Cause::Conflict);
+    }
+    if let Some(history::Error::Store(error)) = error.downcast_ref() {
+        return cause(error);
     }
     if let Some(history::Error::Home(error)) = error.downcast_ref() {
         return cause(error);
