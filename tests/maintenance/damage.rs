@@ -36,6 +36,10 @@ fn a_file_that_is_cut_short_or_missing_is_named_and_can_be_restored() {
             assert_has(&message, if length.is_some() { "damaged" } else { "missing" });
             assert_has(&message, "chronicle restore FILE --force");
         }
+        if percent != Some(50) {
+            let report = sandbox.command(&["doctor"]).output().unwrap().stdout;
+            assert_has(&String::from_utf8(report).unwrap(), "move `store` out of");
+        }
         assert_eq!(path.metadata().ok().map(|file| file.len()), length);
         sandbox.ok(&["restore", "saved.tar", "--force"]);
     }

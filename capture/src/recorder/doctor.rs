@@ -84,6 +84,11 @@ fn try_home(home: &Home) -> Result<String, CaptureError> {
         crate::history::Error::Store(chronicle_engine::Error::Key(_)) => {
             CaptureError::new(error.to_string(), "give Chronicle the key, as this message says")
         }
+        crate::history::Error::Store(damage @ chronicle_engine::Error::Damaged(_)) => {
+            let fix = "run `chronicle restore FILE --force`, or move `store` out of the home folder \
+                       to start an empty history";
+            CaptureError::new(damage.to_string(), fix)
+        }
         _ => failure(&error),
     })?;
     Ok(home.display().to_string())
