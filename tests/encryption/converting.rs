@@ -90,6 +90,9 @@ fn an_interrupted_conversion_leaves_the_home_whole() {
         if after == "on" {
             assert_hidden(&sandbox.home());
         }
+        if after == "on" || after == "off" {
+            assert!(!files(&sandbox.home().join("screenshots")).iter().any(|it| is_temp_file(it)));
+        }
         seen.insert(after.to_string());
         assert_eq!(contents(&sandbox, &[]), expected);
     }

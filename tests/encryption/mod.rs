@@ -62,7 +62,7 @@ fn contents(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Vec<String> {
     let query =
         format!("{search} YIELD node RETURN node.id, node.text, node.image ORDER BY node.id");
     let mut all = vec![ok(&["query", "--format", "csv", &query]), ok(&["contexts", "--json"])];
-    for shot in files(&sandbox.home().join("screenshots")) {
+    for shot in files(&sandbox.home().join("screenshots")).iter().filter(|it| !is_temp_file(it)) {
         let read = run(sandbox, variables, &["encryption", "read", shot.to_str().unwrap()]);
         assert!(read.status.success(), "{}", String::from_utf8_lossy(&read.stderr));
         all.push(String::from_utf8_lossy(&read.stdout).into());
@@ -70,6 +70,11 @@ fn contents(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Vec<String> {
     assert!(all.iter().all(|it| it.contains(CANARY)), "{:.500?}", all.join("\n"));
     all.sort();
     all
+}
+
+/// Whether a file is the draft of a write, which a killed process may leave behind.
+fn is_temp_file(path: &Path) -> bool {
+    path.file_name().unwrap().to_string_lossy().starts_with(".tmp")
 }
 
 /// Returns the bytes of every file that is not empty. Lock files are.
