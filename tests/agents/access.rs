@@ -43,7 +43,7 @@ fn ids(sandbox: &Sandbox, query: &str) -> Value {
 fn tools_resources_and_prompts_are_logged_with_their_frames() {
     let sandbox = with_demo();
     let mut agent = Agent::reading(&sandbox);
-    agent.call("get_frame", json!({"id": 3}));
+    let frame = agent.call("get_frame", json!({"id": 3}));
     let hits = agent.call("search_history", json!({"query": "BILL-142", "limit": 3}));
     agent.request("resources/read", json!({"uri": "chronicle://frame/5"}));
     let prompt = json!({"name": "use_my_computer_context", "arguments": {"task": "Acme export"}});
@@ -59,7 +59,7 @@ fn tools_resources_and_prompts_are_logged_with_their_frames() {
     let expected = json!({
         "time": log[0]["time"], "client": "test", "door": "stdio", "profile": null,
         "operation": "get_frame", "via": null, "asked": "id: 3", "outcome": "answered",
-        "frames": [3], "more_frames": 0, "screenshot": false
+        "frames": [3], "more_frames": 0, "screenshot": false, "bytes": frame.len()
     });
     assert_eq!(log[0], expected);
     let shown = hits.lines().filter_map(|line| line.strip_prefix("- frame ")?.split(' ').next());

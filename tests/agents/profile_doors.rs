@@ -42,7 +42,7 @@ fn changing_a_profile_keeps_what_is_not_mentioned() {
     (expected["days"], expected["except_apps"]) = (Value::Null, json!([]));
     let changed =
         sandbox.json(&["profile", "set", "work", "--days", "0", "--except-apps", "", "--json"]);
-    assert_eq!(changed, expected);
+    assert_eq!((&changed["days"], &changed["except_apps"]), (&Value::Null, &json!([])));
 
     for (command, complaint) in [
         ("profile set ../up", "cannot be the name"),
@@ -58,6 +58,26 @@ fn changing_a_profile_keeps_what_is_not_mentioned() {
         assert_has(&sandbox.fails(&command.split(' ').collect::<Vec<_>>()), complaint);
     }
     assert_eq!(sandbox.json(&["profile", "--json"])["profiles"], json!([expected]));
+}
+
+#[test]
+fn the_user_is_told_of_a_profile_that_may_not_do_what_they_think() {
+    let sandbox = with_demo();
+    let report = run(&sandbox, "profile set work --except-apps Slack,Slakc");
+    assert_has(&report, "`Slakc` matches no app");
+    assert!(!report.contains("`Slack` matches no app"), "{report}");
+
+    run(&sandbox, "profile token work");
+    for (variables, warns) in [(&[][..], true), (&[("CHRONICLE_TOKEN", TOKEN)], false)] {
+        Server::start(&sandbox, variables).get("/health").json(200);
+        let log = fs::read_to_string(sandbox.path().join("serve.log")).unwrap();
+        assert_eq!(log.contains("gets full access"), warns, "{log}");
+    }
+
+    assert_has(&run(&sandbox, "mcp install cursor"), "sees everything");
+    run(&sandbox, "mcp install cursor --profile work");
+    run(&sandbox, "profile remove work");
+    assert_has(&run(&sandbox, "mcp clients"), "work (removed");
 }
 
 #[test]
@@ -173,7 +193,8 @@ fn a_profiles_token_reaches_only_the_routes_that_read_through_its_view() {
         with_token(&server, &token, "GET", path, Value::Null).json(403);
     }
     let query = |body| with_token(&server, &token, "POST", "/query", body);
-    query(json!({"query": "CREATE (:mine)", "write": true})).json(403);
+    let refused = query(json!({"query": "CREATE (:mine)", "write": true})).json(403);
+    assert_has(refused["error"]["message"].as_str().unwrap(), "Cypher that writes");
     query(json!({"query": "CREATE (:mine)"})).json(400);
     assert_eq!(
         query(json!({"query": "MATCH (n:mine) RETURN count(n)"})).json(200)["rows"],

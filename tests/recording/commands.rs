@@ -124,6 +124,8 @@ fn adding_an_app_shows_which_recorded_apps_it_matches() {
     let notes = String::from_utf8(output.unwrap().stderr).unwrap();
     assert_has(&notes, "`OBS` matches `obs64.exe`.");
     assert_has(&notes, "`Zulip` matches no app that was recorded");
+    let output = sandbox.command(&["config", "excluded_sites", "--add", "my bank"]).output();
+    assert_has(&String::from_utf8(output.unwrap().stderr).unwrap(), "`bank` matches only a host");
     import(1);
     let counts = sandbox.rows("MATCH (f:frame) RETURN f.app, count(f) ORDER BY f.app");
     assert_eq!(counts, json!([["Obsidian", 2], ["obs64.exe", 1]]));

@@ -6,12 +6,14 @@ use std::fmt::{self, Display, Formatter};
 use anyhow::{Result, anyhow};
 use chronicle_capture::home::profiles::{self, Profile};
 use chronicle_capture::home::{Home, HomeFile};
+use chronicle_capture::privacy::entry_matches_app;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
-use super::counted;
+use super::setting_lists::{bare_site_note, no_app_note, recorded_apps};
+use super::{Core, counted};
 use crate::caller::Refusal;
 use crate::json_file::JsonFile;
 use crate::terminal;
@@ -99,6 +101,15 @@ pub struct ProfileStatus {
 }
 
 #[derive(Serialize, JsonSchema)]
+pub struct SavedProfile {
+    #[serde(flatten)]
+    status: ProfileStatus,
+    /// Lists the entries of `apps` and `except_apps` that match no recorded app, and so may be
+    /// mistyped. It is empty if the history cannot be read.
+    unmatched_apps: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct Profiles {
     profiles: Vec<ProfileStatus>,
 }
@@ -136,7 +147,24 @@ pub fn require(home: &Home, name: &str) -> Result<Profile> {
 
 /// Makes a profile, or changes it. What the arguments do not mention stays, so that no change widens
 /// a profile by accident.
-pub fn set(home: &Home, arguments: ProfileArgs) -> Result<ProfileStatus> {
+pub fn set(
+    home: &Home,
+    arguments: ProfileArgs,
+    core: impl FnOnce() -> Result<Core>,
+) -> Result<SavedProfile> {
+    let status = save(home, arguments)?;
+    let mut unmatched_apps = [&status.profile.apps[..], &status.profile.except_apps].concat();
+    if !unmatched_apps.is_empty() {
+        let apps = recorded_apps(home, core);
+        let matches_none = |entry: &String| {
+            apps.as_ref().is_some_and(|apps| !apps.iter().any(|app| entry_matches_app(entry, app)))
+        };
+        unmatched_apps.retain(matches_none);
+    }
+    Ok(SavedProfile { status, unmatched_apps })
+}
+
+fn save(home: &Home, arguments: ProfileArgs) -> Result<ProfileStatus> {
     let ProfileArgs { name, days, apps, except_apps, sites, except_sites, allow, deny } = arguments;
     if let Some(right) = allow.iter().find(|right| deny.contains(right)) {
         return Err(
@@ -216,6 +244,10 @@ pub fn holder_of(home: &Home, token: &[u8]) -> Result<Option<String>> {
         .map(|(name, _)| name))
 }
 
+pub fn has_tokens(home: &Home) -> Result<bool> {
+    Ok(!Tokens::load(home)?.0.is_empty())
+}
+
 fn hash(token: &[u8]) -> String {
     blake3::hash(token).to_string()
 }
@@ -249,9 +281,19 @@ impl ProfileStatus {
     }
 }
 
-impl Display for ProfileStatus {
+impl Display for SavedProfile {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` sees {}.\nRights: {}.", self.profile.name, self.sees(), self.rights())
+        let status = &self.status;
+        write!(
+            f,
+            "`{}` sees {}.\nRights: {}.",
+            status.profile.name,
+            status.sees(),
+            status.rights()
+        )?;
+        let sites = status.profile.sites.iter().chain(&status.profile.except_sites);
+        let apps = self.unmatched_apps.iter().map(|entry| no_app_note(entry));
+        apps.chain(sites.filter_map(|it| bare_site_note(it))).try_for_each(|it| write!(f, "\n{it}"))
     }
 }
 

@@ -69,11 +69,8 @@ fn with_apps(
     added: Vec<String>,
     core: impl FnOnce() -> Result<Core>,
 ) -> Vec<AddedEntry> {
-    let recorded = match key == "excluded_apps" && !added.is_empty() {
-        true if home.path(HomeFile::Store).exists() => core().and_then(|it| it.apps()).ok(),
-        true => Some(Vec::new()),
-        false => None,
-    };
+    let has_apps = key == "excluded_apps" && !added.is_empty();
+    let recorded = has_apps.then(|| recorded_apps(home, core)).flatten();
     let describe = |entry: String| {
         let matching = |apps: &Vec<String>| {
             apps.iter().filter(|app| entry_matches_app(&entry, app)).cloned().collect()
@@ -83,11 +80,30 @@ fn with_apps(
     added.into_iter().map(describe).collect()
 }
 
-impl Core {
-    fn apps(&self) -> Result<Vec<String>> {
-        let rows = self.call("recorded_apps", [])?.rows;
-        Ok(rows.iter().filter_map(|row| row[0].as_str().map(Into::into)).collect())
+/// Returns the names of the recorded apps, or `None` if the history cannot be read.
+pub(super) fn recorded_apps(
+    home: &Home,
+    core: impl FnOnce() -> Result<Core>,
+) -> Option<Vec<String>> {
+    if !home.path(HomeFile::Store).exists() {
+        return Some(Vec::new());
     }
+    let rows = core().ok()?.call("recorded_apps", []).ok()?.rows;
+    Some(rows.iter().filter_map(|row| row[0].as_str().map(Into::into)).collect())
+}
+
+pub(super) fn no_app_note(entry: &str) -> String {
+    format!("{} matches no app that was recorded so far.", quoting::code(entry, 80))
+}
+
+/// Returns a warning if an entry of a list of sites is only a word.
+pub(super) fn bare_site_note(entry: &str) -> Option<String> {
+    let name = quoting::code(entry, 80);
+    (!entry.contains(['.', ':', '/'])).then(|| {
+        format!(
+            "{name} matches only a host of that name. A site is written like `mail.example.com`."
+        )
+    })
 }
 
 impl ListResult {
@@ -109,11 +125,12 @@ impl ListResult {
         let note = |AddedEntry { entry, apps }: &AddedEntry| {
             let name = quoting::code(entry, 80);
             match apps.as_deref() {
-                Some([]) => Some(format!("{name} matches no app that was recorded so far.")),
+                Some([]) => Some(no_app_note(entry)),
                 Some(apps) => Some(format!(
                     "{name} matches {}. `chronicle redact` removes what is already stored.",
                     quoted(apps)
                 )),
+                None if self.key == "excluded_sites" => bare_site_note(entry),
                 None => (self.key == "excluded_titles" && entry.contains(','))
                     .then(|| format!("{name} is one entry, and matches only with its comma.")),
             }

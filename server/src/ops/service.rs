@@ -209,6 +209,10 @@ impl Call {
                 access::cited_frames(&reply.data, &mut frames);
                 frames.extend(&reply.frames);
                 (entry.outcome, entry.screenshot) = (Outcome::Answered, reply.image.is_some());
+                entry.bytes = reply.download.is_none().then(|| match client.door {
+                    Door::Rest => reply.data.to_string().len(),
+                    _ => reply.text.len(),
+                });
             }
             Err(failure) if failure.cause == Cause::Forbidden => entry.outcome = Outcome::Refused,
             Err(_) => {}

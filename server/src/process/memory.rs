@@ -11,6 +11,10 @@ const IDLE: Duration = Duration::from_secs(20);
 /// server would hold the memory of dozens of calls that have ended.
 const KEPT_MILLIS: c_long = 50;
 
+/// A thread that runs calls ends once it has had none for this long. The allocator keeps a heap for
+/// each thread, and cannot reuse what is free in that of a sleeping one.
+pub const SPARE_THREAD: Duration = Duration::from_millis(5);
+
 /// Starts a thread that returns the store's cached memory to the system once the store has been
 /// unused for between one and two [`IDLE`] periods. It also applies [`KEPT_MILLIS`].
 pub fn release_when_idle(store: Store) {

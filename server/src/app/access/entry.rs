@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::app::counted;
 use crate::caller::{Client, Door};
 
 /// An entry keeps this much of what was asked.
@@ -43,6 +44,9 @@ pub struct Entry {
     pub more_frames: usize,
     /// This is true if the reply held a screenshot.
     pub screenshot: bool,
+    /// Gives the size of the reply's text or JSON, which may also hold speech, copied text and names.
+    /// It is null for an export, and if there was no answer.
+    pub bytes: Option<usize>,
 }
 
 /// A call is `refused` if its profile does not permit it, and `failed` after any other error.
@@ -69,6 +73,7 @@ impl Entry {
             frames: Vec::new(),
             more_frames: 0,
             screenshot: false,
+            bytes: None,
         }
     }
 
@@ -133,6 +138,7 @@ impl Entry {
             (_, more) => lines.push(format!("frames {} and {more} more", shown.join(" "))),
         }
         lines.extend(self.screenshot.then(|| "a screenshot".into()));
+        lines.extend(self.bytes.map(|bytes| counted(bytes, "byte")));
         lines.join("\n")
     }
 }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use chronicle_capture::home::Home;
+use chronicle_capture::home::{Home, profiles};
 use chronicle_capture::recorder::{CaptureMode, Capturer};
 use clap::{Args, Subcommand, ValueEnum};
 
 use crate::app::grants;
 use crate::doors::{http, mcp};
 use crate::ops::Service;
+use crate::process::memory;
 use crate::setup::address;
 use crate::setup::clients::{self, Client, ClientStatus, Machine, ProfileChoice};
 use crate::terminal;
@@ -31,8 +32,7 @@ impl Serve {
         let home = Home::from_env()?;
         let service = Service::new(home.clone(), true);
         crate::app::pipes::start_scheduler(service.core()?)?;
-        let _capturer =
-            Capturer::spawn(home, CaptureMode::AlwaysOn, crate::process::memory::release_at_once);
+        let _capturer = Capturer::spawn(home, CaptureMode::AlwaysOn, memory::release_at_once);
         until_stopped(service.clone(), server.run(service))
     }
 }
@@ -96,11 +96,7 @@ impl Mcp {
             McpCommand::Stdio(Stdio { no_record, profile }) => {
                 let (home, profile) = (Home::from_env()?, existing(profile)?);
                 let _capturer = (!no_record).then(|| {
-                    Capturer::spawn(
-                        home.clone(),
-                        CaptureMode::Sessions,
-                        crate::process::memory::release_at_once,
-                    )
+                    Capturer::spawn(home.clone(), CaptureMode::Sessions, memory::release_at_once)
                 });
                 let service = Service::new(home, !no_record);
                 until_stopped(service.clone(), mcp::serve_stdio(service, profile))
@@ -143,13 +139,19 @@ fn list_clients(json: bool) -> Result<()> {
     if json {
         return terminal::print_json(&all);
     }
+    let home = Home::from_env()?;
+    let described = |name: String| match profiles::get(&home, &name) {
+        Ok(None) => format!("{name} (removed: no access)"),
+        _ => name,
+    };
     let row = |client: ClientStatus| {
         let state = match (client.installed, client.installable) {
             (true, _) => "installed",
             (false, true) => "mcp install",
             (false, false) => "mcp config",
         };
-        vec![client.name, state.into(), client.profile.unwrap_or_default(), client.files.join("\n")]
+        let profile = client.profile.map(described).unwrap_or_default();
+        vec![client.name, state.into(), profile, client.files.join("\n")]
     };
     terminal::print(&terminal::table(
         &["client", "set-up", "profile", "file"],
@@ -163,6 +165,7 @@ fn until_stopped(service: Arc<Service>, server: impl Future<Output = Result<()>>
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(8 << 20)
+        .thread_keep_alive(memory::SPARE_THREAD)
         .build()?;
     let result = runtime.block_on(async {
         tokio::select! {

@@ -26,6 +26,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::app::grants;
 use crate::doors::mcp;
 use crate::ops::Service;
 use crate::terminal;
@@ -86,6 +87,13 @@ impl Server {
         terminal::note(&format!(
             "Serving on {base} {access}: the web UI at /, MCP at /mcp, the reference at /docs."
         ));
+        let has_tokens = || grants::has_tokens(service.home()).unwrap_or(false);
+        if !self.guard.has_token() && has_tokens() {
+            terminal::note(
+                "warning: a client that leaves out its profile's token gets full access. To prevent \
+                 that, set CHRONICLE_TOKEN.",
+            );
+        }
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         connections::serve(listener, router(service, self.guard)).await
     }

@@ -26,7 +26,7 @@ pub(super) fn declare(table: &mut Table) {
         .flag("except_sites", "except-sites");
     table.add(
         Operation::declare("set_profile", Overwrites, about, |call, args| {
-            grants::set(call.home(), args)
+            grants::set(call.home(), args, || call.core())
         })
         .route(Post, "/profiles/{name}")
         .command(command, ToString::to_string),

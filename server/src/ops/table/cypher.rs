@@ -13,7 +13,7 @@ use crate::app::cypher::{Inputs, Statement};
 use crate::app::results::{self, QueryResult};
 use crate::ops::Effect::{Overwrites, Reads};
 use crate::ops::Method::Post;
-use crate::ops::{Operation, Permit};
+use crate::ops::{Cause, Failure, Operation, Permit};
 
 const CYPHER_GUIDE: &str = "\
 Runs a read-only openCypher query on the user's history, for up to 10 s.
@@ -77,8 +77,9 @@ pub(super) fn declare(table: &mut Table) {
                  `chronicle query --format json`. An error's `span` gives the bytes at fault.";
     table.add(
         Operation::declare("query", Overwrites, about, |call, args: QueryArgs| {
-            if args.write {
-                call.check(Permit::NoProfile)?;
+            if args.write && call.profile()?.is_some() {
+                let why = "no profile may run Cypher that writes, whatever its rights";
+                return Err(Failure::new(Cause::Forbidden, why).into());
             }
             timed(|| call.watched_core()?.run_statement(&args.statement, args.write))
         })

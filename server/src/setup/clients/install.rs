@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Client, Layout, Machine, ProfileChoice, SERVER, merge};
+use super::{Client, Layout, Machine, SERVER, merge};
 
 /// Adds Chronicle to the client's files, or to `path`, and says what it did.
 pub fn install(
@@ -47,13 +47,10 @@ pub fn install(
             }
             report.push(format!("Added Chronicle to {file}. Restart {name} to connect."));
         }
-        match (merge::profile(layout, &edit.new), &machine.profile) {
-            (Some(profile), _) => report.push(format!("Its profile is `{profile}`.")),
-            (None, ProfileChoice::Remove) => {
-                report.push("It has no profile, and so sees everything.".into())
-            }
-            (None, _) => {}
-        }
+        report.push(match merge::profile(layout, &edit.new) {
+            Some(profile) => format!("Its profile is `{profile}`."),
+            None => "It has no profile, and so sees everything; --profile limits it.".into(),
+        });
     }
     Ok(report.join("\n"))
 }

@@ -25,7 +25,11 @@ export async function profiles(signal?: AbortSignal): Promise<Profile[]> {
   return (await get<{ profiles: Profile[] }>("/profiles", {}, signal)).profiles;
 }
 
-export function setProfile(name: string, change: ProfileChange): Promise<Profile> {
+export interface SavedProfile extends Profile {
+  unmatched_apps: string[];
+}
+
+export function setProfile(name: string, change: ProfileChange): Promise<SavedProfile> {
   return post(path(name), change);
 }
 
@@ -53,6 +57,7 @@ export interface AccessEntry {
   frames: number[];
   more_frames: number;
   screenshot: boolean;
+  bytes: number | null;
 }
 
 export interface AccessPage extends Page<AccessEntry> {

@@ -33,8 +33,8 @@ pub fn add(
             }
             Some(index) => arg.index(index + 1),
             None => {
-                let is_numeric =
-                    matches!(param.kind, ParamType::Integer { .. } | ParamType::List(_));
+                let item = if let ParamType::List(item) = &param.kind { item } else { &param.kind };
+                let is_numeric = matches!(item, ParamType::Integer { .. });
                 let is_named = param.value_name != param.name.to_uppercase();
                 let arg = arg.long(entry(&command.flags, param).map_or(&*param.name, |flag| flag));
                 if is_numeric && !is_named { arg.value_name("N") } else { arg }

@@ -101,6 +101,7 @@ function Call({ entry }: { entry: AccessEntry }) {
           DOORS[door],
           profile ? `Profile: ${profile}` : "Full access",
           via,
+          entry.bytes ? `Got ${count(entry.bytes, "byte")}` : null,
         )}
       </small>
       {asked && <pre class="plan">{asked}</pre>}

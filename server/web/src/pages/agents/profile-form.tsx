@@ -11,6 +11,7 @@ import {
 import { changed } from "../../lib/load";
 import { FormDialog } from "../../ui/dialog";
 import { Choice, Field, Input } from "../../ui/fields";
+import { toast } from "../../ui/toast";
 
 export const LISTS: [key: ProfileList, label: string, example: string][] = [
   ["apps", "Only these apps", "Code, Terminal"],
@@ -40,7 +41,9 @@ export function ProfileForm({ profile, onClose }: { profile?: Profile; onClose()
       deny: RIGHTS.filter((right) => rights[right] === false),
     };
     for (const [key] of LISTS) change[key] = lists[key]?.split(",");
-    await setProfile(name, change);
+    const { unmatched_apps } = await setProfile(name, change);
+    if (unmatched_apps.length > 0)
+      toast(`Saved. No app that was recorded so far matches ${unmatched_apps.join(" or ")}.`);
     changed();
   }
   return (
