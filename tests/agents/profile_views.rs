@@ -508,3 +508,27 @@ fn a_running_server_follows_new_frames_a_changed_profile_and_a_forget() {
     assert_has(&agent.call("search_history", json!({"query": "zeppelin"})), "is late");
     assert_has(&agent.refused("tune_graph", json!({})), "only part of the history");
 }
+
+#[test]
+fn a_running_server_shows_nothing_hidden_under_the_ids_that_a_restore_has_freed() {
+    let sandbox = Sandbox::new();
+    let import = |app: &str, ts: &str, text: &str| {
+        let frame = json!({"type": "frame", "ts": ts, "app": app, "window": text, "text": text});
+        sandbox.write("new.jsonl", frame.to_string());
+        sandbox.ok(&["import", "new.jsonl"]);
+    };
+    import("Code", "2025-03-03T09:00:00Z", "first");
+    sandbox.ok(&["backup", "saved.tar"]);
+    import("Mail", "2025-03-04T09:00:00Z", "second");
+    sandbox.ok(&["profile", "set", "work", "--except-apps", "Signal"]);
+    let mut agent = connect(&sandbox);
+    let mut seen = || {
+        let rows = agent.call("cypher", json!({"query": "MATCH (p:passage) RETURN p.text"}));
+        ["first", "second", "third"].map(|word| rows.matches(word).count())
+    };
+    assert_eq!(seen(), [1, 1, 0]);
+    sandbox.ok(&["restore", "saved.tar", "--force"]);
+    assert_eq!(seen(), [1, 0, 0]);
+    import("Signal", "2025-03-05T09:00:00Z", "third");
+    assert_eq!(seen(), [1, 0, 0]);
+}

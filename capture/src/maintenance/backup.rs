@@ -176,6 +176,7 @@ pub fn restore(home: &Home, from: &Path, replace: bool) -> Result<Contents> {
     for session in history.running_sessions()? {
         history.stop_session(session.id, session.until.map_or(made, |until| until.min(made)))?;
     }
+    history.begin_unrelated_epoch()?;
     let (frames, images) = frames_and_images(&history.store().snapshot()?)?;
 
     let adopted = adopted.map(|(key, info)| encryption::adopt(home, info, key)).transpose()?;

@@ -1,6 +1,8 @@
 //! Caches the replies of models. A reply may repeat anything that its model was sent, so replies
 //! are kept in the store, where forgetting erases them in the same transaction as the evidence.
 
+use std::hash::{BuildHasher, RandomState};
+
 use chronicle_engine::{Snapshot, WriteTx};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -16,8 +18,8 @@ const REPLIES: SideTable<(i64, String)> = SideTable::new("replies");
 /// When the cache holds this many replies, the older half is deleted.
 const MAX_REPLIES: usize = 512;
 
-/// A counter that every `forget` advances. What was read in one epoch must not be stored in a later
-/// one, because it may include forgotten text.
+/// A number that every `forget` and every restore changes. What was read in one epoch must not be
+/// used in another, because it may include text that is gone, or ids that now mean something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Epoch(u64);
 
@@ -35,6 +37,13 @@ impl History {
     /// Returns the current epoch. Call this before reading anything that will be sent to a model.
     pub fn epoch(&self) -> Result<Epoch> {
         Epoch::of(&self.store.snapshot()?)
+    }
+
+    /// Begins the epoch of a history that is about to replace another. It is random, because the
+    /// other may be too damaged to tell its own.
+    pub(crate) fn begin_unrelated_epoch(&self) -> Result<()> {
+        let epoch = RandomState::new().hash_one(());
+        self.store.write(|tx| EPOCHS.put(tx, [], &epoch))
     }
 
     pub fn reply(&self, key: &str) -> Result<Option<Value>> {
@@ -111,5 +120,5 @@ fn remove(tx: &mut WriteTx, key: &[u8]) -> Result<()> {
 pub(in crate::history) fn end_epoch(tx: &mut WriteTx) -> Result<()> {
     clear(tx, "")?;
     let Epoch(now) = Epoch::of(tx)?;
-    EPOCHS.put(tx, [], &(now + 1))
+    EPOCHS.put(tx, [], &now.wrapping_add(1))
 }

@@ -178,7 +178,7 @@ impl Builder {
     }
 
     /// Whether [`Builder::update`] can bring the share up to this snapshot. It cannot after a
-    /// `forget`.
+    /// `forget` or a restore.
     pub fn can_follow(&self, graph: &Snapshot) -> Result<bool> {
         Ok(Basis::of(graph)? == self.basis)
     }

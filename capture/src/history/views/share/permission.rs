@@ -23,8 +23,9 @@ use crate::record::kind;
 
 const MINUTE_MILLIS: i64 = 60_000;
 
-/// The recorder notices a copy only at the next sample, so the text may come from a window that was
-/// left this long before the event.
+/// The recorder drops a copy if the focus has moved to another window, but it cannot tell tabs
+/// apart, and other tools may report a copy late. So the text may come from a page or a window that
+/// was left this long before the event.
 const COPY_DELAY_MILLIS: i64 = 10_000;
 
 /// The frames around an event are looked for in this many hours before it.
