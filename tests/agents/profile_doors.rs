@@ -67,6 +67,10 @@ fn the_user_is_told_of_a_profile_that_may_not_do_what_they_think() {
     assert_has(&report, "`Slakc` matches no app");
     assert!(!report.contains("`Slack` matches no app"), "{report}");
 
+    let saved =
+        sandbox.json(&["profile", "set", "work", "--except-sites", "a.de; b.de;", "--json"]);
+    assert_eq!(saved["except_sites"], json!(["a.de", "b.de"]));
+
     run(&sandbox, "profile token work");
     for (variables, warns) in [(&[][..], true), (&[("CHRONICLE_TOKEN", TOKEN)], false)] {
         Server::start(&sandbox, variables).get("/health").json(200);

@@ -91,12 +91,11 @@ impl Profile {
         for (key, list, are_sites) in lists {
             // Such an entry would match nothing, and so hide nothing.
             for entry in list {
-                let why = if entry.contains(',') {
-                    "give each name as an entry of its own"
-                } else if !entry.contains(char::is_alphanumeric) {
+                let split = if are_sites { split_sites } else { split_apps };
+                let why = if !entry.contains(char::is_alphanumeric) {
                     "an entry needs a letter or a digit"
-                } else if are_sites && entries("excluded_sites", [entry]).len() > 1 {
-                    "a site is written like `mail.example.com`"
+                } else if split(vec![entry.clone()]) != [entry.trim()] {
+                    "give each name as an entry of its own"
                 } else {
                     continue;
                 };
@@ -105,6 +104,18 @@ impl Profile {
         }
         Ok(())
     }
+}
+
+/// Splits the apps that a user typed into entries, as for `excluded_apps`.
+#[doc(hidden)]
+pub fn split_apps(typed: Vec<String>) -> Vec<String> {
+    entries("excluded_apps", typed)
+}
+
+/// Splits the sites that a user typed into entries, as for `excluded_sites`.
+#[doc(hidden)]
+pub fn split_sites(typed: Vec<String>) -> Vec<String> {
+    entries("excluded_sites", typed)
 }
 
 /// Returns every profile, in order of name.

@@ -184,22 +184,16 @@ fn save(home: &Home, arguments: ProfileArgs) -> Result<ProfileStatus> {
     let profile = Profile {
         name,
         days: days.or(old.days).filter(|days| *days > 0),
-        apps: apps.map_or(old.apps, entries),
-        except_apps: except_apps.map_or(old.except_apps, entries),
-        sites: sites.map_or(old.sites, entries),
-        except_sites: except_sites.map_or(old.except_sites, entries),
+        apps: apps.map_or(old.apps, profiles::split_apps),
+        except_apps: except_apps.map_or(old.except_apps, profiles::split_apps),
+        sites: sites.map_or(old.sites, profiles::split_sites),
+        except_sites: except_sites.map_or(old.except_sites, profiles::split_sites),
         screenshots,
         record,
         write,
     };
     profiles::save(home, &profile)?;
     Ok(tokens.status(profile))
-}
-
-/// Splits what was typed at its commas, and drops blank entries.
-fn entries(typed: Vec<String>) -> Vec<String> {
-    let all = typed.iter().flat_map(|text| text.split(',')).map(str::trim);
-    all.filter(|entry| !entry.is_empty()).map(Into::into).collect()
 }
 
 /// Removes a profile and its token.

@@ -113,7 +113,7 @@ fn split<'t>(text: &'t str, marks: &[char], is_inside: fn(&str, &str) -> bool) -
 fn continues_path(before: &str, after: &str) -> bool {
     static SITE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
-            r"^(?:$|[a-z-]+://|localhost|[^/,;\s]{1,253}\.[^\x00-@]{2}|(?:[0-9]+\.){3}[0-9])",
+            r"^(?:$|[a-z-]+://|localhost|[a-z][a-z0-9-]*:[0-9]|[^/,;\s]{1,253}\.[^\x00-@]{2}|(?:[0-9]+\.){3}[0-9])",
         )
         .expect("a valid pattern")
     });
@@ -141,6 +141,7 @@ mod tests {
             ("excluded_sites", "maps.example/@48.1,11.5", &["maps.example/@48.1,11.5"]),
             ("excluded_sites", "a.de/HR Docs  b.de/x, wiki", &["a.de/HR Docs", "b.de/x", "wiki"]),
             ("excluded_sites", "a.de/x\r\nwiki\nb.de/y\nhr", &["a.de/x", "wiki", "b.de/y", "hr"]),
+            ("excluded_sites", "a.de/x nas:8080", &["a.de/x", "nas:8080"]),
             ("excluded_titles", "Okafor, Tomas", &["Okafor, Tomas"]),
             ("mask_patterns", r"\d{3,5}, x", &[r"\d{3,5}, x"]),
             ("excluded_apps", " , ", &[]),
