@@ -59,7 +59,8 @@ fn tools_resources_and_prompts_are_logged_with_their_frames() {
     let expected = json!({
         "time": log[0]["time"], "client": "test", "door": "stdio", "profile": null,
         "operation": "get_frame", "via": null, "asked": "id: 3", "outcome": "answered",
-        "frames": [3], "more_frames": 0, "screenshot": false, "bytes": frame.len()
+        "frames": [3], "more_frames": 0, "screenshot": false, "bytes": frame.len(),
+        "session": null
     });
     assert_eq!(log[0], expected);
     let shown = hits.lines().filter_map(|line| line.strip_prefix("- frame ")?.split(' ').next());

@@ -64,6 +64,11 @@ fn an_agent_records_a_demonstration_and_learns_its_steps() {
         let with_image = log["rows"].as_array()?.iter().filter(|entry| entry["screenshot"] == true);
         (with_image.map(|entry| &entry["operation"]).eq([&json!("get_frame")])).then_some(())
     });
+
+    let is_logged = || desktop.sandbox.ok(&["access", "--json"]).contains("convert an invoice");
+    assert!(is_logged());
+    desktop.sandbox.ok(&["forget", "--session", "1", "--yes"]);
+    assert!(!is_logged());
 }
 
 #[test]

@@ -209,6 +209,9 @@ impl Call {
                 access::cited_frames(&reply.data, &mut frames);
                 frames.extend(&reply.frames);
                 (entry.outcome, entry.screenshot) = (Outcome::Answered, reply.image.is_some());
+                // The arguments hold the session's label, which must go when the session does.
+                entry.session =
+                    reply.data["id"].as_u64().filter(|_| operation == "start_recording");
                 entry.bytes = reply.download.is_none().then(|| match client.door {
                     Door::Rest => reply.data.to_string().len(),
                     _ => reply.text.len(),

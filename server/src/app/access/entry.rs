@@ -47,6 +47,8 @@ pub struct Entry {
     /// Gives the size of the reply's text or JSON, which may also hold speech, copied text and names.
     /// It is null for an export, and if there was no answer.
     pub bytes: Option<usize>,
+    /// Gives the session that the call started.
+    pub session: Option<u64>,
 }
 
 /// A call is `refused` if its profile does not permit it, and `failed` after any other error.
@@ -74,6 +76,7 @@ impl Entry {
             more_frames: 0,
             screenshot: false,
             bytes: None,
+            session: None,
         }
     }
 

@@ -100,8 +100,8 @@ impl AccessPage {
     }
 }
 
-/// Counts the entries that hold the selection's text, fall in its time or got one of its frames, and
-/// removes them if `delete` is true.
+/// Counts the entries that hold the selection's text, fall in its time, got one of its frames or
+/// started one of its sessions, and removes them if `delete` is true.
 pub fn forget(home: &Home, selection: &Selection, gone: &Forgotten, delete: bool) -> Result<usize> {
     let mut frames = gone.frame_ids.clone();
     frames.sort_unstable();
@@ -111,6 +111,7 @@ pub fn forget(home: &Home, selection: &Selection, gone: &Forgotten, delete: bool
     let goes = |entry: &Entry| {
         (is_only_time && entry.is_between(*from, *to))
             || entry.got_any(&frames)
+            || entry.session.is_some_and(|started| gone.sessions.contains(&started))
             || matching.as_ref().is_some_and(|pattern| entry.texts().any(|it| pattern.is_in(it)))
     };
     queue::wait_for_batches(home);
