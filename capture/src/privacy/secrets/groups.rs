@@ -1,5 +1,5 @@
 //! Reads the labelled secrets that are written in groups or as lists: PINs, ids, setup keys,
-//! recovery codes and recovery phrases.
+//! recovery codes, recovery phrases and passwords of several words.
 
 use std::sync::LazyLock;
 
@@ -147,4 +147,24 @@ pub(super) fn phrase(text: &str) -> Option<&str> {
         .any(|it| ["the", "and", "for", "are", "not", "with", "your"].contains(&it));
     let is_done = text[..range_of(text, words).start].contains(KEY);
     (!is_prose && !is_done).then_some(words)
+}
+
+/// Returns the words with which `text` begins, if they are several and fill a field. A remark,
+/// another field or the end of a sentence ends them.
+pub(super) fn spaced_password(text: &str) -> Option<&str> {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(\p{Latin}+(?: [\p{Latin}0-9!?$%*+@'-]+){1,9})(?:[.,]?(?:\r?$|\t|  | [(#|])|[.,] | \S+:)",
+        )
+    });
+    Some(WORDS.captures(rest_of_line(text))?.get(1)?.as_str())
+}
+
+/// Whether words that follow `password:` were picked at random, rather than being an English
+/// sentence about the password.
+pub(super) fn is_passphrase(words: &str) -> bool {
+    const GRAMMAR: &str = "a an the of to for in on at as by from with and or if when that this it \
+        is are was be has have no not only must can may will should see use used you your";
+    words.split(' ').count() >= 4
+        && !words.split(' ').any(|word| is_among(GRAMMAR, word) || word.contains("assword"))
 }

@@ -27,6 +27,8 @@ const OPEN_KEYS: &str = "public pub publishable cache sort partition foreign ide
 const OTHER_PASSES: &str = "boarding bus rail train travel season day ski parking festival";
 /// A line that has one of these words labels something else.
 const OTHER_LABELS: &str = "id name commit sha hash fingerprint version user username public";
+/// After these labels, a sentence can be told from a passphrase.
+const ENGLISH_LABELS: &str = "password passphrase";
 /// This many lines of explanation may stand between a heading and its key.
 const MAX_LINES_BETWEEN: usize = 3;
 
@@ -143,8 +145,28 @@ fn secret<'t>(label: &Label, link: Link, text: &'t str) -> Option<&'t str> {
         } else {
             holds_key(label, link, value)
         };
+    if is_field(label, link)
+        && let Some(words) = groups::spaced_password(text)
+        && (is_secret || (is_among(ENGLISH_LABELS, label.word) && groups::is_passphrase(words)))
+    {
+        return Some(words);
+    }
     let is_cut = !value.is_quoted && value.text.len() + 4 > BARE_BYTES;
     is_secret.then(|| if is_cut { Value::bare(unquoted, usize::MAX).text } else { value.text })
+}
+
+/// Whether a password's label begins a line of a note or a form, as in `Wi-Fi password: x`. There
+/// a password needs no quotes to hold spaces.
+fn is_field(label: &Label, link: Link) -> bool {
+    let is_heading = |before: &str| {
+        before.split_whitespace().count() < 4
+            && before.chars().all(|c| c.is_alphabetic() || " \t-*•".contains(c))
+    };
+    label.class == Class::Password
+        && link == Link::Assigned
+        && label.name == label.word
+        && skip_gap(label.after).starts_with(':')
+        && is_heading(start_of_line(label.before))
 }
 
 fn holds_password(label: &Label, link: Link, value: Value) -> bool {
