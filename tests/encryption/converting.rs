@@ -35,7 +35,9 @@ fn a_server_without_the_key_neither_waits_for_it_nor_writes_plain_text() {
         assert_has(&saved.text, why);
         assert_hidden(&sandbox.home());
     };
-    succeeds(run(&sandbox, &[("CHRONICLE_PASSPHRASE", "long enough")], &["encryption", "on"]));
+    let on = run(&sandbox, &[("CHRONICLE_PASSPHRASE", "long enough")], &["encryption", "on"]);
+    assert_has(&String::from_utf8_lossy(&on.stderr), "start it again with the passphrase");
+    succeeds(on);
     refused("passphrase is needed");
     fs::remove_file(sandbox.home().join("encryption.json")).unwrap();
     fs::remove_file(sandbox.home().join("contexts.json")).unwrap();

@@ -147,6 +147,15 @@ fn turn_on(home: &Home, place: Place, json: bool) -> Result<()> {
         );
     }
     with_progress("Encrypting", |progress| conversion.finish(progress))?;
+    if recovery_key.is_some() {
+        terminal::note("Backups and exports that you made earlier are not encrypted by this.");
+        if has_passphrase(home) {
+            terminal::note(
+                "If a recorder, a server or an agent's `chronicle mcp` is running, start it again \
+                 with the passphrase.",
+            );
+        }
+    }
     match json {
         true => terminal::print_json(&Encrypted { status: status(home)?, recovery_key }),
         false => report(home, false),
