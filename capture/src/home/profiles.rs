@@ -89,9 +89,9 @@ impl Profile {
             ("except_sites", &self.except_sites, true),
         ];
         for (key, list, are_sites) in lists {
+            let split = if are_sites { split_sites } else { split_apps };
             // Such an entry would match nothing, and so hide nothing.
             for entry in list {
-                let split = if are_sites { split_sites } else { split_apps };
                 let why = if !entry.contains(char::is_alphanumeric) {
                     "an entry needs a letter or a digit"
                 } else if split(vec![entry.clone()]) != [entry.trim()] {

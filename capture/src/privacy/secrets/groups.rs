@@ -56,14 +56,16 @@ pub(super) fn pin_before(text: &str) -> Option<&str> {
 pub(super) fn sent_code<'t>(before: &'t str, after: &'t str) -> Option<&'t str> {
     const OTHER_CODES: &str = "zip postal post area country promo discount coupon voucher referral \
         booking tracking error exit status sort branch tax source product project customer";
-    let mut words = last(before, 60).split_whitespace().rev();
-    let is_other = words.clone().next().is_some_and(|word| is_among(OTHER_CODES, word));
-    words.by_ref().take(4).position(|word| word.eq_ignore_ascii_case("your"))?;
+    let words = || last(before, 60).split_whitespace().rev();
+    let is_yours = words().take(4).any(|word| word.eq_ignore_ascii_case("your"));
+    if !is_yours || words().next().is_some_and(|word| is_among(OTHER_CODES, word)) {
+        return None;
+    }
     let stated = || {
         let rest = [" is: ", " is ", ": "].iter().find_map(|link| after.strip_prefix(link))?;
         pin(rest, "code").filter(|pin| pin.len() >= 4)
     };
-    pin_before(before).or_else(stated).filter(|_| !is_other)
+    pin_before(before).or_else(stated)
 }
 
 /// Returns the number of an identity document with which `text` begins.

@@ -40,12 +40,13 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
         if at < value_end {
             continue;
         }
+        let secret = |value| Secret { range: range_of(text, value), mask: label.mask() };
         let mut found = match label.class {
             Class::Codes => groups::codes(label.after),
             Class::Code => {
-                let code = groups::sent_code(label.before, label.after);
-                let secret = |code| Secret { range: range_of(text, code), mask: label.mask() };
-                secrets.extend(code.filter(|_| label.name == label.word).map(secret));
+                if label.name == label.word {
+                    secrets.extend(groups::sent_code(label.before, label.after).map(secret));
+                }
                 continue;
             }
             Class::Phrase => Vec::from_iter(groups::phrase(label.after)),
@@ -59,7 +60,6 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
                 table = range_of(text, top).start..range_of(text, bottom).end;
             }
         }
-        let secret = |value| Secret { range: range_of(text, value), mask: label.mask() };
         secrets.extend(found.into_iter().map(secret));
     }
 }
@@ -89,8 +89,9 @@ fn values<'t>(label: &Label<'t>) -> Vec<&'t str> {
     Vec::from_iter(has_login.then(|| login(label.after, is_creds)).flatten().filter(unmasked))
 }
 
-/// Returns the password of a login that follows a label, or its placeholder, as in `auth=("dana", "x")` and
-/// `creds: dana / x`. If the label `is_sure` to announce a login, the slash needs no spaces.
+/// Returns the password of a login that follows a label, or its placeholder, as in
+/// `auth=("dana", "x")` and `creds: dana / x`. If the label `is_sure` to announce a login, the slash
+/// needs no spaces.
 fn login(text: &str, is_sure: bool) -> Option<&str> {
     static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
         let pair = r#"^(?: ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)|(?::| are| is) [!-.0-~]+ ?/ ?([!-~]+))"#;
