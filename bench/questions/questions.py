@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Does the pack hold the answer, on text and questions that nobody here wrote?
 
-    questions.py --engine chronicle|bm25 [-v] [--budget TOKENS] [--keep DIR] MATERIAL.json...
+    questions.py --engine chronicle|meaning|bm25 [-v] [--budget TOKENS] [--keep DIR] FILE...
+    questions.py --engine chronicle|meaning|bm25 --ask PARALLEL FILE
 
 All files are played into one history: pages are scrolled, chats scroll away, meetings are spoken.
 Each question is then the task of one `chronicle context` ($CHRONICLE_BIN). A fact counts as found
 when most of it is in the pack, whatever the spacing and punctuation. The baseline fills the same
-budget with the best BM25 passages of the clean documents. The last line is the mean over the
-files.
+budget with the best BM25 passages of the clean documents. `meaning` is Chronicle with its embedding
+model, and `chronicle` is Chronicle without it. The last line is the mean over the files.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ import tempfile
 import textwrap
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -133,7 +135,9 @@ def records(documents: list[Json]) -> list[Json]:
     return sorted(played, key=lambda record: record["ts"])
 
 
-def chronicle(documents: list[Json], budget: int, folder: Path) -> Callable[[str], str]:
+def chronicle(
+    documents: list[Json], budget: int, folder: Path, meaning: bool = False
+) -> Callable[[str], str]:
     binary = os.environ.get("CHRONICLE_BIN", "chronicle")
     env = {
         **os.environ,
@@ -141,6 +145,9 @@ def chronicle(documents: list[Json], budget: int, folder: Path) -> Callable[[str
         "CHRONICLE_LLM": "off",
         "TZ": "UTC",
     }
+    if not meaning:
+        (folder / "no-models").mkdir()
+        env["CHRONICLE_MODELS"] = str(folder / "no-models")
 
     def run(*args: str) -> str:
         return subprocess.run(
@@ -152,6 +159,9 @@ def chronicle(documents: list[Json], budget: int, folder: Path) -> Callable[[str
         "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records(documents))
     )
     run("import", str(history))
+    if meaning:
+        run("models", "pull", "meaning")
+        run("models", "index")
     return lambda task: run("context", "--budget", str(budget), "--", task)
 
 
@@ -207,6 +217,7 @@ def bm25(documents: list[Json], budget: int, _: Path) -> Callable[[str], str]:
 
 ENGINES: dict[str, Callable[[list[Json], int, Path], Callable[[str], str]]] = {
     "chronicle": chronicle,
+    "meaning": partial(chronicle, meaning=True),
     "bm25": bm25,
 }
 
@@ -239,6 +250,12 @@ def main() -> None:
         "--keep", type=Path, help="a new folder to leave the history and its store in"
     )
     parser.add_argument(
+        "--ask",
+        type=Path,
+        metavar="PARALLEL",
+        help="ask this file's questions instead: the same ones, in order, in another language",
+    )
+    parser.add_argument(
         "-v",
         "--verbose",
         action="store_true",
@@ -247,6 +264,15 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     args = parser.parse_args()
     materials = {file.stem: json.loads(file.read_text()) for file in args.files}
+    if args.ask:
+        if len(args.files) > 1:
+            parser.error("--ask takes one file to import")
+        questions = materials[args.files[0].stem]["questions"]
+        parallel = json.loads(args.ask.read_text())["questions"]
+        if len(parallel) != len(questions):
+            parser.error(f"{args.ask} has {len(parallel)} questions, not {len(questions)}")
+        for question, translated in zip(questions, parallel, strict=True):
+            question["task"] = translated["task"]
     documents = [document for material in materials.values() for document in material["documents"]]
 
     means = []

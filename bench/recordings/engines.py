@@ -5,8 +5,10 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from recording import Recording
@@ -15,11 +17,14 @@ ROOT = Path(__file__).resolve().parents[2]
 BUDGET_BYTES = 2000 * 4
 PASSAGE_LINES = 4
 ASKED_AFTER_SECS = 600
+NAMES = ["chronicle", "meaning", "bm25"]
 
 Engine = Callable[[str], str]
 
 
-def chronicle(recording: Recording, scratch: Path, by_import: bool) -> Engine:
+def chronicle(
+    recording: Recording, scratch: Path, by_import: bool, meaning: bool = False
+) -> Engine:
     """Packs depend on the time, so Chronicle's clock is set to soon after the recording."""
     binary = os.environ.get("CHRONICLE_BIN", str(ROOT / "target/release/chronicle"))
     home, clock, offset = scratch / "home", scratch / "clock.so", scratch / "offset"
@@ -31,18 +36,24 @@ def chronicle(recording: Recording, scratch: Path, by_import: bool) -> Engine:
         "CHRONICLE_LLM": "off",
         "CHRONICLE_DISABLE_CAPTURE": "1",
         "TZ": "UTC",
-        "LD_PRELOAD": str(clock),
-        "CLOCK_OFFSET": str(offset),
     }
+    if not meaning:
+        (scratch / "no-models").mkdir()
+        env["CHRONICLE_MODELS"] = str(scratch / "no-models")
+    shifted = {**env, "LD_PRELOAD": str(clock), "CLOCK_OFFSET": str(offset)}
 
     def run(*args: str | Path) -> str:
         offset.write_text(str(round(recording.end + ASKED_AFTER_SECS - time.time())))
-        return subprocess.check_output([binary, *args], env=env, text=True)
+        return subprocess.check_output([binary, *args], env=shifted, text=True)
 
     if by_import:
         run("import", recording.folder / "evidence.jsonl")
     else:
         shutil.copytree(recording.folder / "home", home)
+    if meaning:
+        # A download checks certificates, so it needs the real clock.
+        subprocess.check_output([binary, "models", "pull", "meaning"], env=env)
+        run("models", "index")
     return lambda task: run("context", "--", task)
 
 
@@ -72,3 +83,12 @@ def bm25(recording: Recording) -> Engine:
         return kept
 
     return pack
+
+
+@contextmanager
+def start(name: str, recording: Recording, by_import: bool) -> Iterator[Engine]:
+    if name == "bm25":
+        yield bm25(recording)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        yield chronicle(recording, Path(scratch), by_import, meaning=name == "meaning")

@@ -1,15 +1,16 @@
 #!/usr/bin/env python3
 """Does the first pack hold what was on screen, and little of other work?
 
-    score.py [-v] [--import] [--engine chronicle|bm25] FOLDER...
-    score.py --captured FOLDER...
+    score.py [-v] [--import] [--engine chronicle|meaning|bm25]... [--reworded] FOLDER...
+    score.py [-v] [--import] [--engine chronicle|meaning]... FOLDER... --unseen FILE...
+    score.py --captured [--reworded] FOLDER...
 
 Each folder is one that `record.py` made, and is left as it is. The binary is $CHRONICLE_BIN.
 README.md defines the figures.
 """
 
 import argparse
-import tempfile
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -21,6 +22,7 @@ from recording import Frame, Recording, Task, bare, load
 
 # A run of this many letters is seldom shared by unrelated texts, but still fits in a file's name.
 RUN_LETTERS = 12
+WARNINGS = ("match is weak", "Nothing recorded matches")
 
 Origin = Literal["own", "other", "none"]
 
@@ -125,11 +127,84 @@ def row(engine: str, name: str, counts: Counter[str]) -> str:
     )
 
 
+def score_rows(name: str, recordings: list[Recording], by_import: bool, verbose: bool) -> list[str]:
+    rows = []
+    total: Counter[str] = Counter()
+    for recording in recordings:
+        if verbose:
+            print(f"== {name}, {recording.folder}")
+        with engines.start(name, recording, by_import) as engine:
+            counts = score(recording, engine, verbose)
+        rows.append(row(name, recording.folder.resolve().name, counts))
+        total.update(counts)
+    if len(recordings) > 1:
+        rows.append(row(name, "all", total))
+    return rows
+
+
+def load_questions(file: Path) -> list[str]:
+    try:
+        tasks = [question["task"] for question in json.loads(file.read_bytes())["questions"]]
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{file} is not a file of questions: {error!r}") from error
+    if not tasks:
+        raise ValueError(f"{file} has no questions")
+    return tasks
+
+
+def warns(task: str, engine: engines.Engine, verbose: bool) -> bool:
+    pack = engine(task)
+    warned = any(warning in pack for warning in WARNINGS)
+    if verbose and not warned:
+        print(f"    no warning: {task}")
+    return warned
+
+
+def unseen_rows(
+    name: str,
+    recordings: list[Recording],
+    unseen: dict[Path, list[str]],
+    by_import: bool,
+    verbose: bool,
+) -> list[str]:
+    """Asks every recording every question, and returns a row for each file of questions."""
+    warned: dict[Path, list[bool]] = {file: [] for file in unseen}
+    for recording in recordings:
+        if verbose:
+            print(f"== {name}, {recording.folder}")
+        with engines.start(name, recording, by_import) as engine:
+            for file, tasks in unseen.items():
+                warned[file] += [warns(task, engine, verbose) for task in tasks]
+    groups = [(file.stem, packs) for file, packs in warned.items()]
+    if len(groups) > 1:
+        groups.append(("all", [pack for packs in warned.values() for pack in packs]))
+    return [
+        f"{name:9} {group:12}  warned {sum(packs) / len(packs):.3f} ({sum(packs)}/{len(packs)})"
+        for group, packs in groups
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--engine", choices=["chronicle", "bm25"], help="only this one")
+    parser.add_argument(
+        "--engine",
+        action="append",
+        choices=engines.NAMES,
+        help="may be repeated (default: chronicle and bm25, or only chronicle with --unseen)",
+    )
+    parser.add_argument(
+        "--reworded", action="store_true", help="ask the tasks that share no word with their answer"
+    )
+    parser.add_argument(
+        "--unseen",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="FILE",
+        help="ask these questions about things never seen, and print the share of packs that warn",
+    )
     parser.add_argument(
         "--import",
         dest="by_import",
@@ -144,8 +219,11 @@ def main() -> None:
     )
     parser.add_argument("folders", nargs="+", type=Path)
     args = parser.parse_args()
+    if args.unseen and (args.reworded or args.captured):
+        parser.error("--unseen cannot be combined with --reworded or --captured")
     try:
-        recordings = [load(folder) for folder in args.folders]
+        recordings = [load(folder, args.reworded) for folder in args.folders]
+        unseen = {file: load_questions(file) for file in args.unseen}
     except (OSError, ValueError) as error:
         parser.error(str(error))
 
@@ -155,21 +233,12 @@ def main() -> None:
         return
 
     rows = []
-    for name in [args.engine] if args.engine else ["chronicle", "bm25"]:
-        total: Counter[str] = Counter()
-        for recording in recordings:
-            if args.verbose:
-                print(f"== {name}, {recording.folder}")
-            with tempfile.TemporaryDirectory() as scratch:
-                if name == "bm25":
-                    engine = engines.bm25(recording)
-                else:
-                    engine = engines.chronicle(recording, Path(scratch), args.by_import)
-                counts = score(recording, engine, args.verbose)
-            rows.append(row(name, recording.folder.resolve().name, counts))
-            total.update(counts)
-        if len(recordings) > 1:
-            rows.append(row(name, "all", total))
+    if unseen:
+        for name in args.engine or ["chronicle"]:
+            rows += unseen_rows(name, recordings, unseen, args.by_import, args.verbose)
+    else:
+        for name in args.engine or ["chronicle", "bm25"]:
+            rows += score_rows(name, recordings, args.by_import, args.verbose)
     print("\n".join(rows))
 
 
