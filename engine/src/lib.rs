@@ -59,6 +59,8 @@ pub use graph::write::{Change, WriteTx};
 pub use index::Keep;
 pub use index::range::seek::Seek;
 pub use index::text;
+#[doc(hidden)]
+pub use index::vector;
 pub use layout::catalog::{Catalog, Index, IndexKind};
 #[doc(hidden)]
 pub use storage::backend::Backend;

@@ -3,4 +3,4 @@
 //! May use: nothing else in this crate.
 
 /// The version of the stored bytes. A store with a higher version is refused.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;

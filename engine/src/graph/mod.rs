@@ -4,7 +4,8 @@
 //! - [`read`] defines the read interface. A [`snapshot`] implements it for one commit, and a
 //!   [`view`] implements it for part of another graph. Another crate can implement it for a
 //!   [`subgraph`].
-//! - [`write`](mod@write) changes the graph, and keeps its counts and indexes in step.
+//! - [`write`](mod@write) changes the graph, and keeps its counts and indexes in step. [`vectors`]
+//!   takes the vectors that a host supplies for an index.
 //! - [`replace`] copies and restores a store, [`erase`] removes the traces of deleted data from its
 //!   files, and [`check`] verifies it.
 //!
@@ -17,5 +18,6 @@ pub(crate) mod replace;
 pub(crate) mod snapshot;
 pub(crate) mod store;
 pub(crate) mod subgraph;
+mod vectors;
 pub(crate) mod view;
 pub(crate) mod write;

@@ -1,6 +1,7 @@
 //! The read interface, which snapshots, write transactions and views all offer.
 
 use crate::text::{Hit, TextQuery};
+use crate::vector::{Neighbour, VectorQuery};
 use crate::{
     Catalog, Direction, Edge, Entity, Index, Keep, Map, Name, NodeId, Number, Result, Seek, Value,
 };
@@ -118,6 +119,20 @@ pub trait Graph: sealed::Sealed {
     /// its rarity.
     #[doc(hidden)]
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)>;
+
+    /// Returns the nodes or edges of a vector index that are nearest to a vector, best first. It
+    /// fails with [`Error::Unstorable`](crate::Error::Unstorable) if the index could not hold that
+    /// vector.
+    ///
+    /// A snapshot finds its own properties. It finds a supplied vector only while the node's values
+    /// are still the snapshot's, unless the index has had over 4,096 changes since or was restored.
+    #[doc(hidden)]
+    fn nearest(&self, index: &str, query: &VectorQuery) -> Result<Vec<Neighbour>>;
+
+    /// Returns the vector that an index has for each node, if any. A supplied vector comes back
+    /// rounded, and with length one if the index compares by cosine.
+    #[doc(hidden)]
+    fn vectors(&self, index: &str, nodes: &[NodeId]) -> Result<Vec<Option<Vec<f64>>>>;
 
     /// Returns a property, given the text of its key.
     fn get(&self, of: Entity, key: &str) -> Result<Value> {

@@ -8,6 +8,7 @@ use crate::layout::records::block::Field;
 use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, prefix_end};
+use crate::vector::{Neighbour, VectorQuery};
 use crate::{
     Catalog, Direction, Edge, Entity, Error, Graph, Keep, Name, NodeId, Number, Result, Seek,
     Store, Value,
@@ -255,5 +256,13 @@ impl Graph for Snapshot {
 
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
         self.text_reader(index)?.frequency(query)
+    }
+
+    fn nearest(&self, index: &str, query: &VectorQuery) -> Result<Vec<Neighbour>> {
+        self.store.indexes().vector.nearest((&self.store, &self.tx), index, query)
+    }
+
+    fn vectors(&self, index: &str, nodes: &[NodeId]) -> Result<Vec<Option<Vec<f64>>>> {
+        self.store.indexes().vector.vectors((&self.store, &self.tx), index, nodes)
     }
 }

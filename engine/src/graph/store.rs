@@ -144,7 +144,8 @@ impl Store {
         })
     }
 
-    /// Builds every full-text index again from the graph.
+    /// Builds every full-text index and vector index again from the graph. Vectors that a host has
+    /// supplied are verified, and only the damaged ones are given up.
     pub fn rebuild_text(&self) -> Result<()> {
         self.indexes().rebuild(self)
     }

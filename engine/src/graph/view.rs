@@ -10,6 +10,7 @@ use crate::index::range::seek::split_key;
 use crate::index::range::sorted_keys;
 use crate::index::source::NodeSource;
 use crate::text::{Hit, TextQuery};
+use crate::vector::{self, Neighbour, VectorQuery};
 use crate::{Catalog, Direction, Edge, Entity, Graph, Keep, Name, NodeId, Result, Seek, Value};
 
 /// The ids of a view's own edges start here. That is beyond any store's ids, and still small enough
@@ -229,5 +230,32 @@ impl Graph for Viewed<'_> {
 
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
         self.base.frequency(index, query)
+    }
+
+    fn nearest(&self, index: &str, query: &VectorQuery) -> Result<Vec<Neighbour>> {
+        let (definition, options) = vector::find(self.catalog(), index)?;
+        let nodes = self.view.nodes.keys().copied();
+        let mut among: Vec<Entity> = match query.among {
+            Some(among) => among.to_vec(),
+            None if options.on_edges => {
+                let (kind, mut edges) = (definition.labels.first().copied(), Vec::new());
+                for node in nodes {
+                    (query.check)()?;
+                    self.expand(node, Direction::Out, kind, &mut edges)?;
+                }
+                edges.into_iter().map(Entity::Edge).collect()
+            }
+            None => nodes.map(Entity::Node).collect(),
+        };
+        among.retain(|entity| match entity {
+            Entity::Node(node) => self.view.shows(*node),
+            Entity::Edge(edge) => self.view.base_kinds.contains(&edge.kind) && self.is_shown(edge),
+        });
+        self.base.nearest(index, &VectorQuery { among: Some(&among), ..*query })
+    }
+
+    fn vectors(&self, index: &str, nodes: &[NodeId]) -> Result<Vec<Option<Vec<f64>>>> {
+        let found = self.base.vectors(index, nodes)?.into_iter().zip(nodes);
+        Ok(found.map(|(vector, node)| vector.filter(|_| self.view.shows(*node))).collect())
     }
 }

@@ -127,6 +127,7 @@ impl WriteTx {
         self.set_links(edge, true)?;
         if !properties.is_empty() {
             let record = self.new_record(properties)?;
+            life_cycle::note_edge_change(&mut self.snapshot.tx, edge, &Record::default(), &record)?;
             self.put_record(edge.into(), record)?;
         }
         self.note(Change::Created(edge.into()));
@@ -158,8 +159,10 @@ impl WriteTx {
             replaced.extend(new.replace(*key, stored));
         }
         if new != old {
-            if let Entity::Node(node) = of {
-                life_cycle::note_change(&mut self.snapshot.tx, node, &old, &new)?;
+            let tx = &mut self.snapshot.tx;
+            match of {
+                Entity::Node(node) => life_cycle::note_change(tx, node, &old, &new)?,
+                Entity::Edge(edge) => life_cycle::note_edge_change(tx, edge, &old, &new)?,
             }
             self.put_record(of, new)?;
         }
@@ -244,7 +247,7 @@ impl WriteTx {
         labels: &[Name],
         keys: &[Name],
     ) -> Result<()> {
-        life_cycle::create(&mut self.snapshot.tx, name, kind, labels, keys)
+        life_cycle::create(&mut self.snapshot.tx, name, (kind, None), labels, keys)
     }
 
     pub fn drop_index(&mut self, name: &str) -> Result<()> {
@@ -314,7 +317,11 @@ impl WriteTx {
     }
 
     fn remove_record(&mut self, of: Entity) -> Result<()> {
-        let Record { labels, properties } = self.tx.record(of)?;
+        let old = self.tx.record(of)?;
+        if let Entity::Edge(edge) = of {
+            life_cycle::note_edge_change(&mut self.snapshot.tx, edge, &old, &Record::default())?;
+        }
+        let Record { labels, properties } = old;
         let is_stored = !(labels.is_empty() && properties.is_empty());
         if !properties.is_empty() {
             self.changes.force_merge();

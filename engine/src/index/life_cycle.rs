@@ -3,7 +3,8 @@
 //! | Step | When it runs | Function |
 //! |---|---|---|
 //! | create and fill | in the write that defines the index | [`create`] |
-//! | note a change | in each write that changes a node | [`note_change`] |
+//! | note a change | in each write that changes a node or an edge | [`note_change`], [`note_edge_change`] |
+//! | add vectors | when the host has computed them | [`DeferredIndexes::add_vectors`] |
 //! | catch up | after a commit | [`CatchUp::due`], [`DeferredIndexes::catch_up`] |
 //! | repair | when a search cannot use the index | [`DeferredIndexes::repair`] |
 //! | rebuild | on request, and after a restore | [`DeferredIndexes::rebuild`] |
@@ -23,19 +24,20 @@ use std::sync::{Arc, Mutex};
 
 use super::source::Transactions;
 use super::text::{self, Rewrite, TextIndexes};
+use super::vector::{self, VectorIndexes, VectorOptions, Waiting};
 use super::{outbox, range};
 use crate::layout::records::record::Record;
 use crate::layout::transaction::Transaction;
 use crate::storage::cache::lock;
 use crate::storage::header::random;
 use crate::threads::together;
-use crate::{Backend, Catalog, Error, Index, IndexKind, Name, NodeId, Result};
+use crate::{Backend, Catalog, Edge, Error, Index, IndexKind, Name, NodeId, Result};
 
 /// Adds an index to the catalog, and fills it unless it is deferred.
 pub(crate) fn create(
     tx: &mut Transaction,
     name: &str,
-    kind: IndexKind,
+    (kind, options): (IndexKind, Option<VectorOptions>),
     labels: &[Name],
     keys: &[Name],
 ) -> Result<()> {
@@ -46,11 +48,17 @@ pub(crate) fn create(
     while tx.catalog.indexes().iter().any(|index| index.id == id) {
         id = id.wrapping_add(1);
     }
-    let index = Index { id, name: name.into(), kind, labels: labels.into(), keys: keys.into() };
+    let (name, labels, keys) = (name.into(), labels.into(), keys.into());
+    let mut index = Index { id, name, kind, labels, keys, vector: None };
     match kind {
         IndexKind::Range | IndexKind::Unique => range::fill(tx, &index)?,
         // The catch-up that follows the commit fills it.
         IndexKind::FullText => {}
+        IndexKind::Vector => {
+            let options = options.unwrap_or_default();
+            vector::check_definition(&index, &options)?;
+            index.vector = Some(options);
+        }
     }
     Arc::make_mut(&mut tx.catalog).indexes_mut().push(index);
     Ok(())
@@ -65,17 +73,39 @@ pub(crate) fn note_change(
     new: &Record,
 ) -> Result<()> {
     let catalog = Arc::clone(&tx.catalog);
-    for index in catalog.indexes() {
+    for index in catalog.indexes().iter().filter(|index| !index.is_on_edges()) {
         let [old, new] = [old, new].map(|record| index.covers(&record.labels).then_some(record));
         let is_same = |key: &Name| {
             old.and_then(|record| record.get(*key)) == new.and_then(|record| record.get(*key))
         };
-        if index.keys.iter().all(is_same) {
+        // A node waits for a supplied vector without an entry, and may have one without any value.
+        let is_unaffected = match index.vector().and_then(|options| options.model.as_ref()) {
+            Some(_) => old.is_none() || (new.is_some() && index.keys.iter().all(is_same)),
+            None => index.keys.iter().all(is_same),
+        };
+        if is_unaffected {
             continue;
         }
         match index.kind {
             IndexKind::Range | IndexKind::Unique => range::update(tx, index, node, old, new)?,
-            IndexKind::FullText => outbox::push(tx, index, node)?,
+            IndexKind::FullText | IndexKind::Vector => outbox::push(tx, index, node.into())?,
+        }
+    }
+    Ok(())
+}
+
+/// Works like [`note_change`] for an edge.
+pub(crate) fn note_edge_change(
+    tx: &mut Transaction,
+    edge: Edge,
+    old: &Record,
+    new: &Record,
+) -> Result<()> {
+    let catalog = Arc::clone(&tx.catalog);
+    for index in catalog.indexes().iter().filter(|index| index.is_on_edges()) {
+        if index.covers(&[edge.kind]) && index.keys.iter().any(|key| old.get(*key) != new.get(*key))
+        {
+            outbox::push(tx, index, edge.into())?;
         }
     }
     Ok(())
@@ -85,8 +115,8 @@ pub(crate) fn note_change(
 pub(crate) fn check(tx: &Transaction) -> Result<()> {
     tx.catalog.indexes().iter().try_for_each(|index| match index.kind {
         IndexKind::Range | IndexKind::Unique => range::check(tx, index),
-        // A text index that cannot be read is rebuilt when it is next used, so it is no damage.
-        IndexKind::FullText => Ok(()),
+        // A deferred index that cannot be read is rebuilt when it is next used, so it is no damage.
+        IndexKind::FullText | IndexKind::Vector => Ok(()),
     })
 }
 
@@ -98,7 +128,7 @@ pub(crate) fn drop_index(tx: &mut Transaction, name: &str) -> Result<()> {
     };
     match index.kind {
         IndexKind::Range | IndexKind::Unique => range::clear(tx, &index)?,
-        IndexKind::FullText => outbox::discard(tx, &index)?,
+        IndexKind::FullText | IndexKind::Vector => outbox::discard(tx, &index)?,
     }
     Arc::make_mut(&mut tx.catalog).indexes_mut().retain(|other| *other != index);
     Ok(())
@@ -110,6 +140,7 @@ fn outbox_limit(index: &Index) -> Option<u64> {
     match index.kind {
         IndexKind::Range | IndexKind::Unique => None,
         IndexKind::FullText => Some(text::OUTBOX_LIMIT),
+        IndexKind::Vector => Some(vector::OUTBOX_LIMIT),
     }
 }
 
@@ -141,9 +172,11 @@ impl CatchUp {
 /// The files and open readers of a store's deferred indexes. There is one field for each kind.
 pub(crate) struct DeferredIndexes {
     pub text: TextIndexes,
+    pub vector: VectorIndexes,
 }
 
-/// While a process holds these locks, no other process writes to any deferred index.
+/// While a process holds these locks, no other process writes to any deferred index. The vector
+/// indexes share the lock of the text indexes.
 pub(crate) struct WriteLocks {
     text: text::WriteLock,
 }
@@ -161,17 +194,21 @@ impl Reached {
 impl DeferredIndexes {
     /// `folder` is the store's folder, or `None` for a store in memory.
     pub fn new(backend: &Backend, folder: Option<&Path>) -> Self {
-        Self { text: TextIndexes::new(backend.clone(), folder.map(|folder| folder.join("text"))) }
+        let within = |name: &str| folder.map(|folder| folder.join(name));
+        Self {
+            text: TextIndexes::new(backend.clone(), within("text")),
+            vector: VectorIndexes::new(backend.clone(), within("vectors")),
+        }
     }
 
     /// Takes the write lock of every kind, waiting for any other process that holds one.
     pub fn lock(&self) -> Result<WriteLocks> {
-        let Self { text } = self;
+        let Self { text, vector: _ } = self;
         Ok(WriteLocks { text: text.lock()? })
     }
 
     pub fn try_lock(&self) -> Result<Option<WriteLocks>> {
-        let Self { text } = self;
+        let Self { text, vector: _ } = self;
         Ok(text.try_lock()?.map(|text| WriteLocks { text }))
     }
 
@@ -197,7 +234,20 @@ impl DeferredIndexes {
         match index.kind {
             IndexKind::Range | IndexKind::Unique => Ok(()),
             IndexKind::FullText => self.text.repair(store, index, &locks.text),
+            IndexKind::Vector => {
+                self.vector.catch_up(store, index, Rewrite::Changes, &locks.text).map(drop)
+            }
         }
+    }
+
+    /// Stores the vectors that a host has computed, and returns how many were still wanted.
+    pub fn add_vectors(
+        &self,
+        store: &dyn Transactions,
+        index: &str,
+        batch: &[(Waiting, Vec<f32>)],
+    ) -> Result<usize> {
+        self.vector.add(store, index, batch, &self.lock()?.text)
     }
 
     /// Builds every deferred index again from the nodes. A build that was cut short is continued.
@@ -206,23 +256,27 @@ impl DeferredIndexes {
         self.update(store, catalog.indexes(), Rewrite::Finished, self.lock()?)
     }
 
-    /// Removes all deleted text from the files of every deferred index. If they cannot be rewritten,
-    /// as on a full disk, they are deleted.
+    /// Removes all deleted text and vectors from the files of every deferred index. If those of a
+    /// kind cannot be rewritten, as on a full disk, they are deleted.
     pub fn erase(&self, store: &dyn Transactions, locks: &WriteLocks) -> Result<Reached> {
-        let rewrite = || {
+        let rewrite = |kind: IndexKind| {
             let catalog = Arc::clone(&store.begin_read()?.catalog);
             self.keep_only(catalog.indexes(), locks)?;
             // Two threads share the work, because each spends much of its time waiting for the disk.
-            let waiting = Mutex::new(catalog.indexes().iter().rev());
+            let waiting = Mutex::new(catalog.indexes().iter().rev().filter(|it| it.kind == kind));
             let next = || lock(&waiting).next();
             let work = || self.write(store, std::iter::from_fn(next), Rewrite::Deletions, locks);
             let (first, second) = together(work, work);
-            Ok::<_, Error>(Reached([first?.0, second?.0].concat()))
+            Ok::<_, Error>([first?.0, second?.0].concat())
         };
-        let reached = rewrite().or_else(|_| self.delete(locks).map(|()| Reached::default()));
+        let Self { text, vector } = self;
+        let of_text = rewrite(IndexKind::FullText)
+            .or_else(|_| text.keep_only(&[], &locks.text).map(|()| Vec::new()));
+        let of_vectors = rewrite(IndexKind::Vector)
+            .or_else(|_| vector.keep_only(&[], &locks.text).map(|()| Vec::new()));
         // An open reader would keep the deleted files on the disk.
         self.close();
-        reached
+        Ok(Reached([of_text?, of_vectors?].concat()))
     }
 
     /// Deletes the files of every deferred index.
@@ -232,20 +286,23 @@ impl DeferredIndexes {
 
     /// Encrypts or decrypts the files of every deferred index, as the backend says.
     pub fn convert(&self) -> Result<()> {
-        let Self { text } = self;
-        text.convert(&self.lock()?.text)
+        let (Self { text, vector }, locks) = (self, self.lock()?);
+        text.convert(&locks.text)?;
+        vector.convert(&locks.text)
     }
 
     /// Closes the open readers. The next search opens them again.
     pub fn close(&self) {
-        let Self { text } = self;
+        let Self { text, vector } = self;
         text.close();
+        vector.close();
     }
 
     /// Deletes the files of every deferred index that is not among `indexes`.
     fn keep_only(&self, indexes: &[Index], locks: &WriteLocks) -> Result<()> {
-        let Self { text } = self;
-        text.keep_only(indexes, &locks.text)
+        let Self { text, vector } = self;
+        text.keep_only(indexes, &locks.text)?;
+        vector.keep_only(indexes, &locks.text)
     }
 
     /// Brings `indexes` up to date, and then trims their outboxes.
@@ -274,6 +331,7 @@ impl DeferredIndexes {
             let entry = match index.kind {
                 IndexKind::Range | IndexKind::Unique => continue,
                 IndexKind::FullText => self.text.catch_up(store, index, rewrite, &locks.text)?,
+                IndexKind::Vector => self.vector.catch_up(store, index, rewrite, &locks.text)?,
             };
             reached.push((index.clone(), entry));
         }

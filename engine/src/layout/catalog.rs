@@ -21,6 +21,8 @@ pub enum IndexKind {
     Unique,
     /// Finds nodes by the words in their strings.
     FullText,
+    /// Finds nodes or edges by the similarity of their vectors.
+    Vector,
 }
 
 // Other crates cannot match on a kind exhaustively, so they ask these questions instead.
@@ -31,7 +33,7 @@ impl IndexKind {
     pub fn can_seek(self) -> bool {
         match self {
             Self::Range | Self::Unique => true,
-            Self::FullText => false,
+            Self::FullText | Self::Vector => false,
         }
     }
 
@@ -39,7 +41,7 @@ impl IndexKind {
     pub fn is_unique(self) -> bool {
         match self {
             Self::Unique => true,
-            Self::Range | Self::FullText => false,
+            Self::Range | Self::FullText | Self::Vector => false,
         }
     }
 
@@ -48,11 +50,36 @@ impl IndexKind {
         match self {
             Self::Range | Self::Unique => "RANGE",
             Self::FullText => "FULLTEXT",
+            Self::Vector => "VECTOR",
         }
     }
 }
 
-/// An index over the nodes that have any of `labels`.
+/// How two vectors are compared. Both give a score from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Similarity {
+    /// The score is `(1 + cosine) / 2`.
+    #[default]
+    Cosine,
+    /// The score is `1 / (1 + distance²)`.
+    Euclidean,
+}
+
+/// What the definition of a vector index has besides its label and keys.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VectorOptions {
+    /// Without this, the index holds vectors of any length, and a search compares those of its own.
+    pub dimensions: Option<usize>,
+    pub similarity: Similarity,
+    /// If this is true, the index covers edges, and its label is their type.
+    pub on_edges: bool,
+    /// With a model, the host supplies a vector for the values of each node. Without one, the
+    /// indexed property is the vector.
+    pub model: Option<String>,
+}
+
+/// An index over the nodes that have any of `labels`. Only a vector index can be over edges.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Index {
     /// The id is random, so that the files of a dropped index are never mistaken for another's.
@@ -61,9 +88,22 @@ pub struct Index {
     pub kind: IndexKind,
     pub labels: Vec<Name>,
     pub keys: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) vector: Option<VectorOptions>,
 }
 
 impl Index {
+    /// Returns the options of a vector index, or `None` for any other kind.
+    #[doc(hidden)]
+    pub fn vector(&self) -> Option<&VectorOptions> {
+        self.vector.as_ref()
+    }
+
+    #[doc(hidden)]
+    pub fn is_on_edges(&self) -> bool {
+        self.vector().is_some_and(|options| options.on_edges)
+    }
+
     pub(crate) fn covers(&self, labels: &[Name]) -> bool {
         self.labels.iter().any(|label| labels.contains(label))
     }
@@ -130,8 +170,14 @@ impl Catalog {
 
     /// Returns a copy that has only the names and the indexes that `other` has too, and only
     /// `keys` as its property keys. The names keep their numbers, and the rest become placeholders.
+    /// A vector index stays only if `shows_vectors` accepts it.
     #[doc(hidden)]
-    pub fn limited_to(&self, other: &Catalog, keys: &[Name]) -> Catalog {
+    pub fn limited_to(
+        &self,
+        other: &Catalog,
+        keys: &[Name],
+        shows_vectors: impl Fn(&Index) -> bool,
+    ) -> Catalog {
         let names = self.names().map(|(name, text)| match other.find(text) {
             Some(_) => self.text(name),
             None => format!("\0{}", name.0).into(),
@@ -141,6 +187,9 @@ impl Catalog {
             (index.kind, [&index.labels, &index.keys].map(|names| -> Vec<_> { texts(names) }))
         };
         let is_shared = |index: &&Index| {
+            if index.kind == IndexKind::Vector {
+                return shows_vectors(index);
+            }
             other.index(&index.name).is_some_and(|it| describe(other, it) == describe(self, index))
         };
         Catalog {

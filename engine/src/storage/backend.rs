@@ -1,6 +1,6 @@
 //! The one way in and out of the files that a store owns.
 //!
-//! The redb file, the tantivy indexes and whole files such as screenshots are all opened here. No
+//! The redb file, the indexes and whole files such as screenshots are all opened here. No
 //! other code knows how their contents are kept on disk. Code that only lists, renames or deletes
 //! those files does not need the backend.
 
@@ -52,6 +52,15 @@ pub(super) enum Pages {
 pub(crate) enum Checksums {
     Skip,
     Verify,
+}
+
+/// Says how the files of an index are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    /// They are mapped into memory where the system allows, which suits a search.
+    Mapped,
+    /// Each read copies its bytes, so a pass over a large file leaves none of it in the process.
+    Copied,
 }
 
 impl Backend {
@@ -179,8 +188,18 @@ impl Backend {
 
     /// Returns the object through which tantivy reads and writes the index in an existing folder.
     pub(crate) fn text_directory(&self, folder: &Path) -> tantivy::Result<Box<dyn Directory>> {
+        self.index_directory(folder, Access::Mapped)
+    }
+
+    /// Returns the object through which the files of any index in an existing folder are written
+    /// once, and read in any order.
+    pub(crate) fn index_directory(
+        &self,
+        folder: &Path,
+        access: Access,
+    ) -> tantivy::Result<Box<dyn Directory>> {
         let files: Box<dyn Directory> = match MmapDirectory::open(folder)? {
-            writer if cfg!(windows) => {
+            writer if cfg!(windows) || access == Access::Copied => {
                 Box::new(UnmappedDirectory { writer, folder: folder.into() })
             }
             mapped => Box::new(mapped),

@@ -10,7 +10,10 @@ pub(crate) type Migration = fn(&mut Table) -> Result<()>;
 
 /// The first migration takes version 1 to version 2. A change to the stored bytes raises
 /// [`FORMAT_VERSION`] and adds a migration. A released migration is never edited.
-pub(crate) const MIGRATIONS: [Migration; FORMAT_VERSION as usize - 1] = [];
+pub(crate) const MIGRATIONS: [Migration; FORMAT_VERSION as usize - 1] = [
+    // Version 2 adds vector indexes, whose definitions version 1 would take for a damaged catalog.
+    |_| Ok(()),
+];
 
 /// Runs the migrations that a store still needs, all in the caller's transaction.
 pub(crate) fn migrate(table: &mut Table, migrations: &[Migration]) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The part of the backend that lets tantivy use an index on Windows without mapping its files.
 //!
 //! Windows may refuse to delete or replace a file that any process has mapped. A server that had
-//! searched an index would then keep every other process from erasing text.
+//! searched an index would then keep every other process from erasing text. On every system, a merge
+//! of vectors reads in this way too, to stay small.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};

@@ -187,7 +187,7 @@ impl<T: Into<Value>> FromIterator<T> for Value {
 }
 
 /// A node or an edge. Both can hold properties.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Entity {
     Node(NodeId),
     Edge(Edge),

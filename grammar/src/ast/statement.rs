@@ -44,6 +44,8 @@ pub enum StatementKind {
 pub struct IndexDefinition {
     pub kind: IndexKind,
     pub name: Option<Name>,
+    /// The parameter that holds the name, which only a vector index can have in place of one.
+    pub name_parameter: Option<Expr>,
     pub if_not_exists: bool,
     /// This is true for `FOR ()-[r:T]-()` and false for `FOR (n:L)`.
     pub on_relationships: bool,
@@ -58,6 +60,7 @@ pub enum IndexKind {
     Range,
     Text,
     FullText,
+    Vector,
     Unique,
 }
 
@@ -102,6 +105,20 @@ pub struct Query {
     /// Whether the parts are joined by `UNION ALL`. The parser refuses a mix of that and `UNION`.
     pub all: bool,
     pub span: Span,
+}
+
+impl Query {
+    /// Returns the query `RETURN expr AS value`.
+    pub fn returning(expr: Expr) -> Self {
+        let span = expr.span;
+        let item =
+            ProjectionItem { expr, name: Name { text: "value".into(), span }, aliased: true };
+        let (items, order) = (vec![item], Vec::new());
+        let projection =
+            Projection { distinct: false, star: false, items, order, skip: None, limit: None };
+        let clauses = vec![Clause { kind: ClauseKind::Return(projection), span }];
+        Self { parts: vec![SingleQuery { view: None, clauses, span }], all: false, span }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -78,6 +78,7 @@ impl Builder {
         let kind = match node.rule() {
             Rule::create_constraint => IndexKind::Unique,
             _ if node.has(Rule::FULLTEXT) => IndexKind::FullText,
+            _ if node.has(Rule::VECTOR) => IndexKind::Vector,
             _ if node.has(Rule::TEXT) => IndexKind::Text,
             _ => IndexKind::Range,
         };
@@ -101,6 +102,7 @@ impl Builder {
         Ok(IndexDefinition {
             kind,
             name: node.find(Rule::name).as_ref().map(name),
+            name_parameter: self.properties(node)?,
             if_not_exists: node.has(Rule::if_not_exists),
             on_relationships,
             labels,
@@ -151,6 +153,7 @@ impl Builder {
             _ => None,
         });
         let named = node.has(Rule::QUERY).then(|| dotted_name(node)).transpose()?;
+        let named = named.or(node.has(Rule::VECTOR).then(|| Name { text: "VECTOR".into(), span }));
         let argument = named.map(|Name { text, span }| Expr { kind: ExprKind::Str(text), span });
         let mut call = Call {
             optional: false,
@@ -181,11 +184,20 @@ impl Builder {
 }
 
 /// Returns the columns that `SHOW` gives without `YIELD`. That is all of them, except for stored
-/// queries, whose full rows are too wide for a terminal.
+/// queries and indexes, whose full rows are too wide for a terminal.
 fn default_columns(show: &Node) -> Yields {
     let columns: &[&str] = match (show.has(Rule::QUERIES), show.has(Rule::QUERY)) {
         (true, _) => &["name", "signature", "description", "builtin"],
         (_, true) => &["source"],
+        _ if show.has(Rule::INDEXES) || show.has(Rule::INDEX) => &[
+            "name",
+            "state",
+            "type",
+            "entityType",
+            "labelsOrTypes",
+            "properties",
+            "owningConstraint",
+        ],
         _ => return Yields::All,
     };
     let names = columns.iter().map(|text| Name { text: (*text).into(), span: show.span() });

@@ -5,7 +5,7 @@ use super::ErrorSite;
 const OLD_INDEX: &str = "write `CREATE INDEX FOR (n:Label) ON (n.key)`";
 const OLD_CONSTRAINT: &str = "write `CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE`";
 const ONLY_UNIQUE: &str = "only uniqueness constraints are supported";
-const INDEX_KINDS: &str = "only range, text and full-text indexes are supported";
+const INDEX_KINDS: &str = "only range, text, full-text and vector indexes are supported";
 const PATH_GROUP: &str =
     "quantified path patterns are not supported; quantify one relationship, as in `-[:T]->{1,3}`";
 const SHORTEST: &str = "only `SHORTEST 1`, `ANY SHORTEST` and `ALL SHORTEST` are supported";
@@ -78,7 +78,6 @@ const HINTS: &[(&str, &str)] = &[
     ("IS ^NOT NULL", ONLY_UNIQUE),
     ("IS ^::", ONLY_UNIQUE),
     ("^KEY", ONLY_UNIQUE),
-    ("^VECTOR INDEX", INDEX_KINDS),
     ("^POINT INDEX", INDEX_KINDS),
     ("^LOOKUP INDEX", INDEX_KINDS),
     ("^BTREE INDEX", INDEX_KINDS),

@@ -145,7 +145,8 @@ fn columns_are_named_by_their_text() {
 #[test]
 fn shorthands_become_plain_clauses() {
     for (short, long) in [
-        ("SHOW INDEXES", "CALL db.indexes() YIELD *"),
+        ("SHOW CONSTRAINTS", "CALL db.constraints() YIELD *"),
+        ("SHOW VECTOR INDEXES YIELD name", "CALL db.indexes('VECTOR') YIELD name"),
         ("SHOW QUERY a.b WHERE x", "CALL db.queries('a.b') YIELD source WHERE x"),
         (
             "SHOW FUNCTIONS YIELD b, a AS c ORDER BY c WHERE b",

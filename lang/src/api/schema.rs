@@ -1,13 +1,17 @@
 //! Runs the statements that create and drop indexes, constraints and stored queries.
 
-use chronicle_engine::{Graph, Index, IndexKind, WriteTx};
+use chronicle_engine::{Graph, Index, IndexKind, Snapshot, Value, WriteTx};
 use chronicle_grammar::ast::{
     self, IndexDefinition, Name, QueryDefinition, Statement, StatementKind,
 };
 
+use super::vector_options;
 use crate::bind::{self, BindContext};
 use crate::host::stored;
 use crate::{Error, ErrorKind, Result, Stats};
+
+/// Computes an expression, with the parameters of the statement.
+type Evaluate<'e> = &'e dyn Fn(&Snapshot, &ast::Expr) -> Result<Value>;
 
 fn refused(name: &Name, message: String) -> Error {
     Error::new(ErrorKind::SemanticError, message).at(name.span)
@@ -18,10 +22,13 @@ pub(crate) fn define(
     context: BindContext,
     statement: &Statement,
     text: &str,
+    evaluate: Evaluate,
 ) -> Result<Stats> {
     let mut stats = Stats::default();
     match &statement.kind {
-        StatementKind::CreateIndex(index) => stats.indexes_added = create_index(tx, index)?.into(),
+        StatementKind::CreateIndex(index) => {
+            stats.indexes_added = create_index(tx, index, evaluate)?.into()
+        }
         StatementKind::DropIndex { name, .. } if (context.host.needs_index)(&name.text) => {
             let message = format!("the index `{}` is built in, and cannot be dropped", name.text);
             return Err(refused(name, message));
@@ -44,28 +51,61 @@ pub(crate) fn define(
     Ok(stats)
 }
 
-fn create_index(tx: &mut WriteTx, definition: &IndexDefinition) -> Result<bool> {
+/// Returns the name that a statement gives its index, as a word or in a parameter.
+fn given_name(
+    tx: &WriteTx,
+    definition: &IndexDefinition,
+    evaluate: Evaluate,
+) -> Result<Option<Name>> {
+    let Some(parameter) = &definition.name_parameter else { return Ok(definition.name.clone()) };
+    match evaluate(tx, parameter)?.as_str().filter(|text| !text.is_empty()) {
+        Some(text) => Ok(Some(Name { text: text.into(), span: parameter.span })),
+        None => Err(Error::new(
+            ErrorKind::TypeError,
+            "the name of an index must be a string that is not empty",
+        )
+        .at(parameter.span)),
+    }
+}
+
+fn create_index(
+    tx: &mut WriteTx,
+    definition: &IndexDefinition,
+    evaluate: Evaluate,
+) -> Result<bool> {
     let Some(label) = definition.labels.first() else { return Ok(false) };
-    if definition.on_relationships {
-        return Err(refused(label, "only nodes can have indexes and constraints".into()));
+    let on_edges = definition.on_relationships;
+    if on_edges && definition.kind != ast::IndexKind::Vector {
+        return Err(refused(label, "relationships can have only vector indexes".into()));
     }
     let (kind, prefix) = match definition.kind {
         ast::IndexKind::Range | ast::IndexKind::Text => (IndexKind::Range, "index"),
         ast::IndexKind::Unique => (IndexKind::Unique, "unique"),
         ast::IndexKind::FullText => (IndexKind::FullText, "fulltext"),
+        ast::IndexKind::Vector => (IndexKind::Vector, "vector"),
+    };
+    let vector = match &definition.options {
+        _ if kind != IndexKind::Vector => None,
+        Some(options) => {
+            let read = vector_options::read(&evaluate(tx, options)?, on_edges);
+            Some(read.map_err(|error| error.at(options.span))?)
+        }
+        None => Some(vector_options::read(&Value::Null, on_edges)?),
     };
     let [labels, keys] = [&definition.labels, &definition.properties]
         .map(|names| names.iter().map(|name| tx.name(&name.text)).collect::<Vec<_>>());
-    let given = definition.name.as_ref().map(|name| &name.text);
+    let written = given_name(tx, definition, evaluate)?;
+    let given = written.as_ref().map(|name| &name.text);
     // Queries refer to a full-text index by name, so an identical one under a new name is allowed.
     let does_the_same = |index: &Index| {
         (index.kind, &index.labels, &index.keys) == (kind, &labels, &keys)
-            && (kind.can_seek() || given.is_none())
+            && index.is_on_edges() == on_edges
+            && (kind != IndexKind::FullText || given.is_none())
     };
     let mut existing = tx.catalog().indexes().iter();
     if let Some(other) = existing.find(|index| Some(&index.name) == given || does_the_same(index)) {
         let message = format!("this index already exists, as `{}`", other.name);
-        let error = refused(definition.name.as_ref().unwrap_or(label), message);
+        let error = refused(written.as_ref().unwrap_or(label), message);
         return if definition.if_not_exists {
             Ok(false)
         } else {
@@ -80,7 +120,10 @@ fn create_index(tx: &mut WriteTx, definition: &IndexDefinition) -> Result<bool> 
         }
         name
     });
-    tx.create_index(&name, kind, &labels, &keys)?;
+    match vector {
+        Some(options) => tx.create_vector_index(&name, labels[0], &keys, options)?,
+        None => tx.create_index(&name, kind, &labels, &keys)?,
+    }
     Ok(true)
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use chronicle_engine::{Graph, Map, Snapshot, Subgraph, Value, WriteTx};
-use chronicle_grammar::ast::{Mode, Statement, StatementKind};
+use chronicle_grammar::ast::{Expr, Mode, Query, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
 use super::schema;
@@ -193,7 +193,9 @@ impl Request<'_> {
         let (mode, plan, interface) = match prepared {
             Prepared::Query { mode, plan, interface } => (mode, plan, interface),
             Prepared::Definition(statement) => {
-                result.stats = schema::define(tx, self.context(&budget), statement, self.text)?;
+                let evaluate = |graph: &Snapshot, expr: &Expr| self.evaluate(graph, expr, &budget);
+                let context = self.context(&budget);
+                result.stats = schema::define(tx, context, statement, self.text, &evaluate)?;
                 return Ok(result);
             }
         };
@@ -212,6 +214,16 @@ impl Request<'_> {
             self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))?;
         }
         Ok(finish_rows(result, run, plan))
+    }
+
+    /// Computes an expression of a definition, by running a query that returns it.
+    fn evaluate(&self, graph: &Snapshot, expr: &Expr, budget: &Budget) -> Result<Value> {
+        let query = Query::returning(expr.clone());
+        let (logical, interface) =
+            bind::bind(self.context(budget), graph, graph.catalog(), &query, self.text)?;
+        let plan = plan::plan(logical, graph, self.rewrites, budget)?;
+        let rows = self.read(graph, &Prepared::Query { mode: Mode::Run, plan, interface })?.rows;
+        Ok(rows.into_iter().flatten().next().unwrap_or_default())
     }
 
     /// Returns the values of the parameters, in the order in which the plan numbers them.

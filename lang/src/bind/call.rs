@@ -59,12 +59,11 @@ impl Binder<'_> {
                     .with_hint(format!("rename it: YIELD {column} AS other")));
             }
         }
-        let operator = Operator::new(
-            LogicalOp::Apply(source, join(&columns, call.optional)),
-            self.scope.width,
-            &call.name.text,
-        );
-        operators.push(operator);
+        let op = match self.vector_setter(&source, call.name.span)? {
+            Some(update) => LogicalOp::Update(vec![update]),
+            None => LogicalOp::Apply(source, join(&columns, call.optional)),
+        };
+        operators.push(Operator::new(op, self.scope.width, &call.name.text));
         let filters = self.conditions(call.filter.as_ref())?;
         operators.extend(Operator::filter(filters, self.scope.width));
         Ok(())

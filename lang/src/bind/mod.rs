@@ -20,6 +20,7 @@ mod query;
 mod scope;
 mod subquery;
 mod update;
+mod vector_setters;
 
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -1,9 +1,11 @@
 //! Defines the procedures that list what a database has. `SHOW` calls them.
 
+use chronicle_engine::vector::Similarity;
 use chronicle_engine::{Index, Name, Value};
 use chronicle_grammar::ast::{Parameter, Type};
 
 use super::ProcedureRows;
+use super::arguments::count;
 use crate::functions::{AggregateFunction, special_functions};
 use crate::host::stored::{self, Stored};
 use crate::host::{Context, ProcedureDefinition};
@@ -22,8 +24,9 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
     ),
     ("db.functions() :: (name, signature, description)", "The functions.", functions),
     (
-        "db.indexes() :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint)",
-        "The indexes.",
+        "db.indexes(indexType :: STRING = null) \
+         :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint, options)",
+        "The indexes, or those of one type.",
         indexes,
     ),
     ("db.labels() :: (label :: STRING)", "The labels in use.", labels),
@@ -86,14 +89,34 @@ fn property_keys(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
 /// Returns the entity type, the labels and the keys of an index.
 fn subject(context: &Context, index: &Index) -> [Value; 3] {
     let texts = |names: &[Name]| names.iter().map(|name| context.catalog().text(*name)).collect();
-    ["NODE".into(), texts(&index.labels), texts(&index.keys)]
+    let entity = if index.is_on_edges() { "RELATIONSHIP" } else { "NODE" };
+    [entity.into(), texts(&index.labels), texts(&index.keys)]
 }
 
-fn indexes(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
-    let rows = context.catalog().indexes().iter().map(|index| {
+/// Returns the options of an index in the form that Neo4j gives them.
+fn options(index: &Index) -> Value {
+    let settings = index.vector().into_iter().flat_map(|options| {
+        let similarity = match options.similarity {
+            Similarity::Cosine => "COSINE",
+            Similarity::Euclidean => "EUCLIDEAN",
+        };
+        [
+            ("vector.dimensions", options.dimensions.map(count).into()),
+            ("vector.similarity_function", similarity.into()),
+            ("vector.model", options.model.as_deref().into()),
+        ]
+    });
+    let given = settings.filter(|(_, value): &(&str, Value)| !value.is_null());
+    Value::map([("indexConfig", Value::map(given))])
+}
+
+fn indexes(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
+    let is_wanted =
+        |index: &&Index| arguments[0].as_str().is_none_or(|it| it == index.kind.type_name());
+    let rows = context.catalog().indexes().iter().filter(is_wanted).map(|index| {
         let owner = index.kind.is_unique().then_some(&*index.name);
         let head = [&*index.name, "ONLINE", index.kind.type_name()].map(Value::from);
-        [&head[..], &subject(context, index), &[owner.into()]].concat()
+        [&head[..], &subject(context, index), &[owner.into(), options(index)]].concat()
     });
     sorted(context, rows)
 }

@@ -1,7 +1,8 @@
 //! Implements the procedures that every database has, and the functions that go with them.
 //!
-//! `catalog` lists what a database holds. `text` searches, compares and quotes text. `graph` ranks
-//! and groups nodes. `time` reads and writes times as people do. `packing` fits lines into a number
+//! `catalog` lists what a database holds. `text` searches, compares and quotes text. `vectors`
+//! searches vector indexes. `graph` ranks and groups nodes.
+//! `time` reads and writes times as people do. `packing` fits lines into a number
 //! of bytes. All of them are general: the query that calls one decides which index to search, what
 //! to weigh and where to cut.
 //!
@@ -21,6 +22,7 @@ mod packing;
 mod tests;
 mod text;
 pub mod time;
+mod vectors;
 
 use std::sync::LazyLock;
 
@@ -39,6 +41,7 @@ pub(crate) fn built_ins() -> &'static BuiltIns {
         let procedures = [
             catalog::PROCEDURES,
             text::PROCEDURES,
+            vectors::PROCEDURES,
             graph::PROCEDURES,
             time::PROCEDURES,
             packing::PROCEDURES,

@@ -29,9 +29,15 @@ fn case(name: &str) -> (Cost, &'static str) {
         "time.span" => return (Cost::Constant, "datetime(), datetime()"),
         "time.length" => return (Cost::Constant, "1e300"),
         "text.share" => return (Cost::Time, "[word IN words | {word: word, share: 0.0}]"),
-        "db.constraints" | "db.functions" | "db.indexes" | "db.labels" | "db.procedures" => "",
+        "db.constraints" | "db.functions" | "db.labels" | "db.procedures" => "",
         "db.propertyKeys" | "db.relationshipTypes" | "graph.counts" => "",
-        "db.queries" => "null",
+        "db.indexes" | "db.queries" => "null",
+        "db.index.vector.queryNodes" => "'places', 1000, [1, 2], {}",
+        "db.index.vector.queryRelationships" => "'roads', 1000, [1, 2], {}",
+        "db.index.vector.vectorsOf" => "'places', COLLECT { MATCH (n:note) RETURN n }",
+        "db.create.setNodeVectorProperty" | "db.create.setRelationshipVectorProperty" => {
+            return (Cost::Constant, "null, 'place', [1]");
+        }
         "db.index.fulltext.queryNodes" => "'notes', 'common', {}",
         "text.search" => "'notes', 'common', {limit: 1000}",
         "text.rank" => "'notes', [{word: 'common'}], {limit: 1000}",
@@ -72,7 +78,11 @@ fn large_database() -> Result<(Database, Host)> {
             );
             tx.query(&notes, &none)?;
         }
-        Result::<()>::Ok(())
+        tx.query("CREATE VECTOR INDEX places FOR (n:note) ON n.place", &none)?;
+        tx.query("CREATE VECTOR INDEX roads FOR ()-[r:road]-() ON r.place", &none)?;
+        let places =
+            "MATCH (n:note) SET n.place = [1, id(n)] CREATE (n)-[:road {place: n.place}]->(n)";
+        tx.query(places, &none).map(drop)
     })?;
     for i in 0..100 {
         let (name, body) = (format!("own{i}"), |_: &Context, _: &[Value]| Ok(Vec::new()));

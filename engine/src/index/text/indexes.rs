@@ -1,7 +1,6 @@
 //! Opens, creates and deletes the tantivy indexes of a store, and defines their schema.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -16,6 +15,7 @@ use tantivy::{IndexBuilder, IndexMeta, IndexSettings, TantivyError};
 
 use super::searchers::Searchers;
 use super::tokens::{split, write_term};
+use crate::index::folders;
 use crate::storage::backend::Backend;
 use crate::storage::cache::lock;
 use crate::storage::held_files;
@@ -107,35 +107,9 @@ impl TextIndexes {
         Ok(builder().open_or_create(self.backend.text_directory(&path)?)?)
     }
 
-    /// Writes every file again in the form that the backend gives new files. A file that cannot be
-    /// decrypted is deleted, because the index can be built again without it. So is an index whose
-    /// files cannot be replaced while another process has them open.
+    /// Writes every file again in the form that the backend gives new files.
     pub fn convert(&self, _: &WriteLock) -> Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
-        for entry in fs::read_dir(folder)? {
-            let index = entry?.path();
-            if !index.is_dir() {
-                continue;
-            }
-            let backend = self.backend.moved_to(&index);
-            for file in fs::read_dir(&index)?.collect::<Result<Vec<_>, _>>()? {
-                let path = file.path();
-                if path.extension().is_none_or(|ending| ending != "lock") {
-                    match backend.convert(&path) {
-                        Err(error) if error.kind() == ErrorKind::InvalidData => {
-                            held_files::remove_file(&path, folder)?;
-                        }
-                        Err(error) if held_files::is_held(&error) => {
-                            held_files::remove_folder(&index, folder)?;
-                            break;
-                        }
-                        other => other?,
-                    }
-                }
-            }
-            backend.sync_folder(&index)?;
-        }
-        Ok(())
+        self.folder.as_ref().map_or(Ok(()), |folder| folders::convert(&self.backend, folder))
     }
 
     /// Deletes the files in an index's folder that its last commit does not use, such as those of a
@@ -167,16 +141,8 @@ impl TextIndexes {
         let is_kept = |id: &u32| indexes.iter().any(|index| index.id == *id);
         lock(&self.in_memory).retain(|id, _| is_kept(id));
         lock(&self.searchers).retain(|id, _| is_kept(id));
-        let Some(folder) = &self.folder else { return Ok(()) };
-        held_files::empty_bin(folder);
-        for entry in fs::read_dir(folder)? {
-            let path = entry?.path();
-            if path.is_dir() && indexes.iter().all(|index| self.path(index).as_ref() != Some(&path))
-            {
-                held_files::remove_folder(&path, folder)?;
-            }
-        }
-        Ok(())
+        let kept: Vec<_> = indexes.iter().filter_map(|index| self.path(index)).collect();
+        self.folder.as_ref().map_or(Ok(()), |folder| folders::keep_only(folder, &kept))
     }
 }
 

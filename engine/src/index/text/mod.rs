@@ -8,7 +8,7 @@
 //! it builds in memory. So a search sees every commit, without waiting for indexing. Only if
 //! that would take too much memory, as when a large index is missing, is the stored index built first.
 //!
-//! May use: `outbox`, `source`.
+//! May use: `folders`, `outbox`, `source`.
 
 mod catch_up;
 mod groups;

@@ -46,7 +46,7 @@ impl<'g> TextReader<'g> {
     ) -> Result<Self> {
         let is_text = |index: &&Index| match index.kind {
             IndexKind::FullText => true,
-            IndexKind::Range | IndexKind::Unique => false,
+            IndexKind::Range | IndexKind::Unique | IndexKind::Vector => false,
         };
         let Some(index) = tx.catalog.index(name).filter(is_text) else {
             return Err(Error::Schema(

@@ -2,12 +2,14 @@
 //! Neo4j's procedure for full-text search.
 //!
 //! This file holds the procedures, and `functions` holds the functions. `metered` puts the engine's
-//! operations on text under the query's budget. Each other file is one algorithm.
+//! operations on text under the query's budget. `filter` reads the options that narrow a search.
+//! Each other file is one algorithm.
 //!
 //! May use: `arguments`.
 
 mod duplicates;
 mod figures;
+pub(super) mod filter;
 mod fulltext;
 mod functions;
 pub(super) mod keywords;
@@ -18,14 +20,13 @@ pub mod quoting;
 mod ranking;
 
 use crate::{Result, Value};
-use chronicle_engine::NodeId;
 use chronicle_engine::text::Hit;
 
 use super::ProcedureRows;
 use super::arguments::{Fields, count, invalid, list, string};
 use crate::host::{Context, ProcedureDefinition};
+use filter::filter;
 use literal::{Literal, MatchOptions};
-use metered::normalize;
 use ranking::Word;
 
 pub(super) use functions::FUNCTIONS;
@@ -72,60 +73,6 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
         distinct_lines,
     ),
 ];
-
-/// Returns a test of whether a node satisfies the options `label`, `equals`, `contains` and
-/// `between`.
-fn filter<'a>(
-    context: &'a Context,
-    options: Fields<'a>,
-) -> Result<impl Fn(NodeId) -> Result<bool> + 'a> {
-    let (graph, meter) = (&**context, context.meter);
-    let label = options.string("label")?.map(|label| graph.catalog().find(label));
-    let equals = options.entries("equals")?;
-    let contains = options.entries("contains")?.into_iter();
-    let contains = meter.collect(contains.map(|(key, part)| {
-        meter.charge(string(part).len())?;
-        Ok((key, normalize(string(part), meter)?))
-    }))?;
-    let mut between = Vec::new();
-    for (key, bounds) in options.entries("between")? {
-        meter.charge(size_of::<(&str, &Value, &Value)>())?;
-        match list(bounds) {
-            [Value::Null, Value::Null] => {}
-            [from, to] => between.push((key, from, to)),
-            _ => {
-                return Err(invalid(format!(
-                    "`between.{key}` must be [from, to]; either may be null"
-                )));
-            }
-        }
-    }
-    Ok(move |node: NodeId| {
-        meter.tick(equals.len() + contains.len() + between.len())?;
-        let get = |key| graph.get(node.into(), key);
-        let mut kept = match label {
-            Some(label) => label.map_or(Ok(false), |label| graph.has_label(node, label))?,
-            None => true,
-        };
-        for (key, wanted) in &equals {
-            kept = kept && get(key)? == **wanted;
-        }
-        for (key, part) in &contains {
-            kept = kept
-                && match get(key)?.as_str() {
-                    Some(text) => normalize(text, meter)?.contains(part),
-                    None => false,
-                };
-        }
-        for (key, from, to) in &between {
-            // Null sorts after every other value. A null `to` therefore sets no upper bound, and a
-            // missing property is always out of range.
-            let value = get(key)?;
-            kept = kept && (from.is_null() || value >= **from) && value < **to;
-        }
-        Ok(kept)
-    })
-}
 
 fn weigh(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let indexes = strings(context, &arguments[1])?;

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
-use chronicle_engine::{Catalog, Graph, IndexKind, Name, NodeId, Snapshot};
+use chronicle_engine::{Catalog, Graph, Index, IndexKind, Name, NodeId, Snapshot};
 use jiff::Timestamp;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -19,6 +19,7 @@ use super::graph::{Derived, ShareGraph};
 use super::permission::{CONTEXT_HOURS, Judge, Limits};
 use super::sessions::Sessions;
 use super::texts::OwnTexts;
+use super::vectors;
 use crate::extract::Label;
 use crate::history::documents::DocumentCopy;
 use crate::history::fold::days::{HOURS_PER_DAY, reach_hours};
@@ -153,10 +154,11 @@ impl Builder {
         let mut keys: Vec<Name> = Label::ALL.iter().flat_map(|it| names.entity_keys(*it)).collect();
         keys.extend(&text_keys);
         let empty = History::in_memory()?.store.snapshot()?;
+        let shows_vectors = |index: &Index| vectors::is_shown(index, &names);
         let contents = Contents {
             names,
             meta: Meta::default(),
-            catalog: Arc::new(graph.catalog().limited_to(empty.catalog(), &keys)),
+            catalog: Arc::new(graph.catalog().limited_to(empty.catalog(), &keys, shows_vectors)),
             evidence_keys,
             text_keys,
             days: BTreeMap::new(),

@@ -52,6 +52,11 @@ impl Documents {
         self.copies.get(&self.known.get(&stored)?.copy?).map(|copy| &**copy)
     }
 
+    /// Returns each stored document that is shown as a copy, with the id of that copy.
+    pub fn copied(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        self.known.iter().filter_map(|(stored, document)| Some((*stored, document.copy?)))
+    }
+
     /// Returns the copy that a node belongs to.
     pub fn around(&self, node: NodeId) -> Option<&DocumentCopy> {
         self.copies.range(..=node).next_back().map(|(_, copy)| &**copy)

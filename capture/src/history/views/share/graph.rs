@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use chronicle_engine::text::{Hit, Subset, TextQuery};
+use chronicle_engine::vector::{Neighbour, VectorQuery};
 use chronicle_engine::{
     Catalog, Direction, Edge, Entity, Error, Graph, Index, IndexKeys, IndexKind, Keep, Name,
     NodeId, Number, Result, Sealed, Seek, Snapshot, Subgraph, Value,
@@ -14,6 +15,7 @@ use super::counts::Counts;
 use super::day::Slot;
 use super::entities::EntityNode;
 use super::texts::OwnTexts;
+use super::vectors::Candidates;
 use crate::extract::Label;
 use crate::history::documents::DocumentCopy;
 use crate::history::fold::totals::Properties;
@@ -32,6 +34,7 @@ pub struct Derived {
     counts: OnceLock<Counts>,
     keys: ByIndex<IndexKeys>,
     subsets: ByIndex<Subset>,
+    candidates: OnceLock<Candidates>,
 }
 
 struct ByIndex<T>(Mutex<FxHashMap<String, Arc<T>>>);
@@ -157,6 +160,13 @@ impl ShareGraph {
         match self.derived.counts.get() {
             Some(counts) => Ok(counts),
             None => Counts::of(self).map(|counts| self.derived.counts.get_or_init(|| counts)),
+        }
+    }
+
+    pub(super) fn vector_candidates(&self) -> Result<&Candidates> {
+        match self.derived.candidates.get() {
+            Some(known) => Ok(known),
+            None => Candidates::of(self).map(|found| self.derived.candidates.get_or_init(|| found)),
         }
     }
 
@@ -324,5 +334,13 @@ impl Graph for ShareGraph {
 
     fn frequency(&self, index: &str, query: &TextQuery) -> Result<(u64, u64)> {
         self.subset(index)?.frequency(query)
+    }
+
+    fn nearest(&self, index: &str, query: &VectorQuery) -> Result<Vec<Neighbour>> {
+        self.nearest_passages(index, query)
+    }
+
+    fn vectors(&self, index: &str, nodes: &[NodeId]) -> Result<Vec<Option<Vec<f64>>>> {
+        self.passage_vectors(index, nodes)
     }
 }

@@ -12,6 +12,7 @@
 //! | `sessions` | Describes each session by its permitted evidence. |
 //! | `documents` | Shows a document as stored if all its evidence is permitted, and else a copy. |
 //! | `texts` | Indexes the text that differs from the store's. |
+//! | `vectors` | Searches the vectors of the passages that are shown. |
 //! | `contents` | Holds the result, and updates it from the shards that have changed. |
 //! | `graph`, `edges`, `counts` | Offer it through the engine's read interface. |
 //! | `lookup` | Finds entities and passages in it, and builds scopes of it. |
@@ -32,6 +33,7 @@ mod lookup;
 mod permission;
 mod sessions;
 mod texts;
+mod vectors;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;

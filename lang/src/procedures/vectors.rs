@@ -1,0 +1,168 @@
+//! Defines Neo4j's procedures for vector indexes, with options of Chronicle's own.
+
+use std::cell::RefCell;
+use std::ops::Bound;
+
+use chronicle_engine::vector::{self, Neighbour, VectorQuery};
+use chronicle_engine::{Entity, Index, NodeId, Seek};
+
+use super::ProcedureRows;
+use super::arguments::{Fields, invalid, list, size, string};
+use super::text::filter::{Between, between, filter};
+use crate::host::{Context, ProcedureDefinition};
+use crate::{Error, Result, Value};
+
+/// A range index narrows a search if `between` leaves fewer of its nodes than this.
+const FEW_NODES: usize = 32_768;
+/// The index is asked for this many vectors at a time, so that the work can be stopped.
+const VECTORS_AT_ONCE: usize = 256;
+
+pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
+    (
+        "db.index.vector.queryNodes(index :: STRING NOT NULL, k :: INTEGER NOT NULL, \
+         vector :: LIST NOT NULL, options :: MAP = {}) :: (node :: NODE, score :: FLOAT)",
+        "The k nodes of a vector index that are most similar to a vector, best first. Options: \
+         among, label, and by property equals, contains and between",
+        query_nodes,
+    ),
+    (
+        "db.index.vector.queryRelationships(index :: STRING NOT NULL, k :: INTEGER NOT NULL, \
+         vector :: LIST NOT NULL, options :: MAP = {}) :: (relationship :: RELATIONSHIP, score :: FLOAT)",
+        "The k relationships of a vector index that are most similar to a vector, best first. \
+         Option: among",
+        query_relationships,
+    ),
+    (
+        "db.index.vector.vectorsOf(index :: STRING NOT NULL, nodes :: LIST<NODE>) \
+         :: (node :: NODE, vector :: LIST<FLOAT>)",
+        "The vector that an index has for each of these nodes. A node without one is left out.",
+        vectors_of,
+    ),
+    // A procedure cannot write, so the binder turns a call of these two into a `SET`.
+    (
+        "db.create.setNodeVectorProperty(node :: NODE, key :: STRING, vector :: LIST)",
+        "Sets a property of a node to a vector of 32-bit floats.",
+        |_, _| Ok(Vec::new()),
+    ),
+    (
+        "db.create.setRelationshipVectorProperty(relationship :: RELATIONSHIP, key :: STRING, vector :: LIST)",
+        "Sets a property of a relationship to a vector of 32-bit floats.",
+        |_, _| Ok(Vec::new()),
+    ),
+];
+
+/// Finds a vector index that covers nodes, or else one that covers relationships.
+fn index<'c>(context: &'c Context, name: &Value, on_edges: bool) -> Result<&'c Index> {
+    let (name, catalog) = (string(name), context.catalog());
+    let names = catalog.indexes().iter().filter(|it| it.vector().is_some()).map(|it| &*it.name);
+    let (index, _) =
+        vector::find(catalog, name).map_err(|error| Error::from(error).suggesting(name, names))?;
+    let (covered, procedure) = match index.is_on_edges() {
+        actual if actual == on_edges => return Ok(index),
+        true => ("relationships", "queryRelationships"),
+        false => ("nodes", "queryNodes"),
+    };
+    Err(invalid(format!("the vector index `{name}` covers {covered}"))
+        .with_hint(format!("call db.index.vector.{procedure}")))
+}
+
+/// Reads the option `among`, without its nulls.
+fn among(context: &Context, options: Fields, index: &Index) -> Result<Option<Vec<Entity>>> {
+    let expected = if index.is_on_edges() { "a list of relationships" } else { "a list of nodes" };
+    let entity = |item: &Value| match item {
+        Value::Node(node) if !index.is_on_edges() => Ok(Entity::Node(*node)),
+        Value::Edge(edge) if index.is_on_edges() => Ok(Entity::Edge(*edge)),
+        _ => Err(invalid(format!("`among` must be {expected}"))),
+    };
+    let entities = |items: &[Value]| {
+        context.meter.collect(items.iter().filter(|it| !it.is_null()).map(entity))
+    };
+    options.get("among", expected, Value::as_list)?.map(entities).transpose()
+}
+
+/// Returns the nodes within one of the `between` ranges, if a range index shows that they are few.
+fn within_range(context: &Context, index: &Index, options: Fields) -> Result<Option<Vec<Entity>>> {
+    let catalog = context.catalog();
+    for Between { key, from, to } in between(context, options)? {
+        let subject = index.labels.first().zip(catalog.find(key));
+        let Some(ordered) = subject.and_then(|(label, key)| catalog.index_on(*label, key)) else {
+            continue;
+        };
+        let low = if from.is_null() { Bound::Unbounded } else { Bound::Included(from) };
+        let high = if to.is_null() { Bound::Unbounded } else { Bound::Excluded(to) };
+        let mut nodes = Vec::new();
+        context.seek(&mut Seek::range(ordered, &[], low, high), FEW_NODES, &mut nodes)?;
+        if nodes.len() < FEW_NODES {
+            return context.meter.collect(nodes.into_iter().map(|node| Ok(node.into()))).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+fn query_nodes(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
+    let index = index(context, &arguments[0], false)?;
+    let known = ["among", "label", "equals", "contains", "between"];
+    let options = Fields::only(&arguments[3], &known)?;
+    let among = match among(context, options, index)? {
+        None => within_range(context, index, options)?,
+        given => given,
+    };
+    let keep = filter(context, options)?;
+    let keep = |of| if let Entity::Node(node) = of { keep(node) } else { Ok(false) };
+    search(context, index, arguments, among.as_deref(), &keep)
+}
+
+fn query_relationships(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
+    let index = index(context, &arguments[0], true)?;
+    let among = among(context, Fields::only(&arguments[3], &["among"])?, index)?;
+    search(context, index, arguments, among.as_deref(), &|_| Ok(true))
+}
+
+fn search(
+    context: &Context,
+    index: &Index,
+    arguments: &[Value],
+    among: Option<&[Entity]>,
+    filter: &dyn Fn(Entity) -> Result<bool>,
+) -> Result<ProcedureRows> {
+    let (meter, limit) = (context.meter, size(&arguments[1]));
+    if arguments[1].as_int().is_some_and(i64::is_negative) {
+        return Err(invalid("`k` must be 0 or more"));
+    }
+    let number =
+        |item: &Value| item.as_float().ok_or_else(|| invalid("a vector holds only numbers"));
+    let vector = &meter.collect(list(&arguments[2]).iter().map(number))?;
+    if let Some(fault) = index.vector().and_then(|options| options.fault_of(vector)) {
+        return Err(invalid(fault));
+    }
+    // The engine cannot return this crate's errors, so one is saved while another ends the search.
+    let failure = RefCell::new(None);
+    let stop = |error| {
+        failure.replace(Some(error));
+        chronicle_engine::Error::Busy("the search was stopped".into())
+    };
+    let keep = |of| meter.tick(1).and_then(|()| filter(of)).map_err(stop);
+    let check = || context.check().map_err(stop);
+    meter.check()?;
+    let query = VectorQuery { vector, limit, among, keep: &keep, check: &check };
+    let found = context.nearest(&index.name, &query);
+    let row = |Neighbour { of, score }| match of {
+        Entity::Node(node) => vec![Value::Node(node), score.into()],
+        Entity::Edge(edge) => vec![Value::Edge(edge), score.into()],
+    };
+    failure.take().map_or_else(|| meter.rows(found?.into_iter().map(row)), Err)
+}
+
+fn vectors_of(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
+    let (index, mut rows) = (index(context, &arguments[0], false)?, Vec::new());
+    for items in list(&arguments[1]).chunks(VECTORS_AT_ONCE) {
+        context.meter.check()?;
+        let nodes: Vec<NodeId> = items.iter().filter_map(Value::as_node).collect();
+        let found = nodes.iter().zip(context.vectors(&index.name, &nodes)?);
+        let row = |(node, vector): (&NodeId, Option<Vec<f64>>)| {
+            Some(vec![(*node).into(), vector?.into_iter().collect()])
+        };
+        rows.extend(context.meter.rows(found.filter_map(row))?);
+    }
+    Ok(rows)
+}
