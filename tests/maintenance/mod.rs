@@ -108,7 +108,8 @@ fn frames(sandbox: &Sandbox) -> u64 {
 fn decrypted_copy(home: &Path) -> Option<tempfile::TempDir> {
     let (key, copy) = (Home::at(home).key().unwrap()?, tempfile::tempdir().unwrap());
     for file in files(home) {
-        let is_index = file.starts_with(home.join("store/text"));
+        let is_index =
+            ["store/text", "store/vectors"].iter().any(|it| file.starts_with(home.join(it)));
         let backend = Backend::with_key(if is_index { file.parent()? } else { home }, &key);
         let mut bytes = fs::read(&file).unwrap();
         if file.ends_with("graph.redb") {

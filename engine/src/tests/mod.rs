@@ -13,3 +13,4 @@ mod replace;
 mod search;
 mod sharing;
 mod store;
+mod vectors;

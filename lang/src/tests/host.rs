@@ -161,3 +161,22 @@ fn a_hook_can_refuse_a_change() {
     assert_eq!(run(&db, "MATCH (n) DELETE n").unwrap_err().message(), "nothing is deleted here");
     check(&db, "MATCH (n) SET n.n = 2 RETURN n", &["(:kept {n: 2})"]);
 }
+
+#[test]
+fn a_vector_index_is_defined_by_parameters_and_its_setter_is_a_write() -> Result<()> {
+    let db = Database::in_memory()?;
+    let create = "CREATE VECTOR INDEX $name IF NOT EXISTS FOR (n:Chunk) ON n.embedding OPTIONS \
+        {indexConfig: {`vector.dimensions`: toInteger($d), `vector.similarity_function`: $by}}";
+    let given = [("name", "chunks".into()), ("d", 2.0.into()), ("by", "cosine".into())];
+    db.query(create, &given.into_iter().map(|(key, value)| (key.into(), value)).collect())?;
+    let show =
+        "SHOW INDEXES YIELD name, options RETURN name, options.indexConfig.`vector.dimensions`";
+    assert_eq!(db.query(show, &Map::new())?.rows, [["chunks".into(), 2.into()]]);
+    let set = "MATCH (n) CALL db.create.setNodeVectorProperty(n, 'embedding', [1, 2])";
+    let read_only = Options { read_only: true, ..Options::default() };
+    assert_eq!(
+        db.query_with(set, &Map::new(), &read_only).unwrap_err().kind(),
+        ErrorKind::ReadOnly
+    );
+    Ok(())
+}

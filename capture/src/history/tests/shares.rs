@@ -2,6 +2,7 @@
 //! changes.
 
 use chronicle_engine::text::{Occur, Phrase, TextQuery};
+use chronicle_engine::vector::{VectorOptions, VectorQuery};
 use chronicle_engine::{Edge, IndexKind, Seek};
 use fastrand::Rng;
 
@@ -307,4 +308,73 @@ fn forgetting_empties_a_share_that_nobody_reads() {
     });
     assert!(is_dropped);
     assert_eq!(open(&share, 0).node_count(None).unwrap(), 0);
+}
+
+fn meaning(text: &str) -> Vec<f64> {
+    let mut random = Rng::with_seed(text.bytes().fold(0, |hash, byte| hash << 1 ^ u64::from(byte)));
+    (0..8).map(|_| random.f64() - 0.5).collect()
+}
+
+#[test]
+fn a_share_finds_only_vectors_of_texts_that_it_shows() {
+    const INDEX: &str = "history_meaning";
+    let history = history(&[
+        speech(-600, "Maya", "Sync", "said before the limit"),
+        speech(-300, "Bo", "Sync", "said twice"),
+        speech(60, "Maya", "Sync", "said after the limit"),
+        speech(400, "Bo", "Sync", "said twice"),
+        speech(700, "Al", "Sync", "said last"),
+        frame(-500, 60, "Notes", "Plan", "the first line is hidden\nthe second line stays"),
+        frame(1000, 60, "Notes", "Plan", "the second line stays"),
+        frame(2000, 60, "Code", "a.rs", "shown as stored"),
+        frame(3000, 60, "Signal", "Bo", "in a hidden app"),
+    ]);
+    let store = history.store();
+    let define = |tx: &mut chronicle_engine::WriteTx| {
+        let [passage, speaker, text] = ["passage", "speaker", "text"].map(|name| tx.name(name));
+        let options =
+            VectorOptions { dimensions: Some(8), model: Some("test".into()), ..Default::default() };
+        if tx.catalog().index(INDEX).is_some() {
+            tx.drop_index(INDEX)?;
+        }
+        tx.create_vector_index(INDEX, passage, &[speaker, text], options)?;
+        tx.create_vector_index("mine", passage, &[text], VectorOptions::default())
+    };
+    store.write(define).unwrap();
+    let batch = store.waiting_for_vectors(INDEX, 99).unwrap().into_iter().map(|waiting| {
+        let vector = meaning(&show(&waiting.values[1])).iter().map(|it| *it as f32).collect();
+        (waiting, vector)
+    });
+    store.add_vectors(INDEX, &batch.collect::<Vec<_>>()).unwrap();
+
+    let share = open(&Share::new(&history, &Profile { days: Some(1), ..without("Signal") }), 0);
+    let text = |of| show(&share.get(of, "text").unwrap());
+    let hidden = meaning("said before the limit");
+    let all = VectorQuery::new(&hidden, 99);
+    let found = share.nearest(INDEX, &all).unwrap();
+    let mut found_texts: Vec<_> = found.iter().map(|it| text(it.of)).collect();
+    found_texts.sort();
+    let twins = ["said last", "said after the limit", "said twice", "shown as stored"];
+    assert_eq!(found_texts, twins);
+    assert!(texts(&share, "passage").contains(&"the second line stays".into()));
+    for limit in 0..found.len() {
+        assert_eq!(share.nearest(INDEX, &VectorQuery { limit, ..all }).unwrap(), found[..limit]);
+        let among = Some(&[found[limit].of][..]);
+        assert_eq!(share.nearest(INDEX, &VectorQuery { among, ..all }).unwrap(), [found[limit]]);
+    }
+
+    let mut nodes = nodes_and_edges(&share).0;
+    nodes.extend(nodes_and_edges(&store.snapshot().unwrap()).0);
+    for (node, vector) in nodes.iter().zip(share.vectors(INDEX, &nodes).unwrap()) {
+        assert_eq!(vector.is_some(), found.iter().any(|it| it.of == (*node).into()));
+        if let Some(vector) = vector {
+            let own = meaning(&text((*node).into()));
+            assert!(vector.iter().zip(own).all(|(a, b)| a * b > -1e-4));
+        }
+    }
+    let everything: Vec<_> = nodes.iter().map(|node| (*node).into()).collect();
+    let among = Some(&everything[..]);
+    assert_eq!(share.nearest(INDEX, &VectorQuery { among, ..all }).unwrap(), found);
+    let refusal = |name| share.nearest(name, &all).unwrap_err().to_string().replace(name, "");
+    assert_eq!(refusal("mine"), refusal("absent"));
 }

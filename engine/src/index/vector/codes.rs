@@ -90,6 +90,8 @@ pub(super) struct Scanner<'c> {
     offset: f32,
     /// This is the squared distance of the point from the centre.
     squared: f32,
+    /// A bound is below its estimate by this, times the vector's distance from the centre.
+    margin: f32,
 }
 
 impl<'c> Scanner<'c> {
@@ -109,39 +111,48 @@ impl<'c> Scanner<'c> {
             let entries = sums.map(|sum| (2.0 * sum / step + 0.5).min(MAX_ENTRY) as u8);
             std::array::from_fn(|at| entries[at % 16])
         };
+        let squared: f32 = relative.iter().map(|number| number * number).sum();
         Self {
             blocks,
             width: point.len(),
             tables: fours.iter().map(table).collect(),
             step,
             offset: fours.iter().map(reach).sum(),
-            squared: relative.iter().map(|number| number * number).sum(),
+            squared,
+            margin: 2.0 * MARGIN * STANDARD_ERROR * (squared / point.len() as f32).sqrt(),
         }
     }
 
-    /// Fills `bounds` for the blocks from `first` on. A bound is a squared distance that the vector
-    /// is unlikely to be nearer than. It is always finite, and never negative.
-    pub fn scan(&self, first: usize, bounds: &mut [[f32; PER_BLOCK]]) {
-        dispatch!(Level::new(), simd => self.scan_with(simd, first, bounds));
+    /// Gives `visit` the bounds of each of these blocks. A bound is a squared distance that the
+    /// vector is unlikely to be nearer than. It is finite and not negative, so its bits sort as it
+    /// does.
+    pub fn scan(
+        &self,
+        blocks: impl IntoIterator<Item = usize>,
+        mut visit: impl FnMut(usize, &[f32; PER_BLOCK]),
+    ) {
+        dispatch!(Level::new(), simd => {
+            for block in blocks {
+                visit(block, &self.bounds(simd, block));
+            }
+        });
     }
 
     #[inline(always)]
-    fn scan_with<S: Simd>(&self, simd: S, first: usize, bounds: &mut [[f32; PER_BLOCK]]) {
-        let margin = 2.0 * MARGIN * STANDARD_ERROR * (self.squared / self.width as f32).sqrt();
-        let blocks = self.blocks.chunks_exact(block_bytes(self.width)).skip(first);
-        for (block, bounds) in blocks.zip(bounds) {
-            let (bits, numbers) = block.split_at(PER_BLOCK * self.width / 8);
-            let sums = self.look_up(simd, bits);
-            let (lengths, factors) = numbers.as_chunks::<4>().0.split_at(PER_BLOCK);
-            let factors = &factors[..PER_BLOCK];
-            for at in 0..PER_BLOCK {
-                let length = f32::from_le_bytes(lengths[at]);
-                let product = f32::from(sums[at]) * self.step - self.offset;
-                let product = product * f32::from_le_bytes(factors[at]);
-                let bound = length * (length - margin) + self.squared - 2.0 * product;
-                bounds[at] = if bound > 0.0 && bound < f32::MAX { bound } else { 0.0 };
-            }
+    fn bounds<S: Simd>(&self, simd: S, block: usize) -> [f32; PER_BLOCK] {
+        let size = block_bytes(self.width);
+        let (bits, numbers) =
+            self.blocks[block * size..][..size].split_at(PER_BLOCK * self.width / 8);
+        let (sums, mut bounds) = (self.look_up(simd, bits), [0.0; PER_BLOCK]);
+        let (lengths, factors) = numbers.as_chunks::<4>().0[..2 * PER_BLOCK].split_at(PER_BLOCK);
+        for at in 0..PER_BLOCK {
+            let length = f32::from_le_bytes(lengths[at]);
+            let product = f32::from(sums[at]) * self.step - self.offset;
+            let product = product * f32::from_le_bytes(factors[at]);
+            let bound = length * (length - self.margin) + self.squared - 2.0 * product;
+            bounds[at] = if (bound > 0.0) & (bound < f32::MAX) { bound } else { 0.0 };
         }
+        bounds
     }
 
     /// Adds up the entries that each code of a block selects.

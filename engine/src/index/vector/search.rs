@@ -21,11 +21,11 @@ use crate::{Entity, NodeId, Result};
 /// Up to this many rows of a list are all read, without a look at their codes.
 const FEW_ROWS: usize = if cfg!(test) { 16 } else { 512 };
 /// The first round takes about this many rows, and each later one four times as many as the last.
-const FIRST_ROUND: usize = if cfg!(test) { 32 } else { 4096 };
+const FIRST_ROUND: usize = if cfg!(test) { 32 } else { 2048 };
 /// A larger round is filtered before it is sorted, and so in order of id.
-const LARGE_ROUND: usize = 8 * FIRST_ROUND;
-/// The limit of a round is estimated from one bound in this many.
-const SAMPLE_STEP: usize = if cfg!(test) { 3 } else { 251 };
+const LARGE_ROUND: usize = 4 * FIRST_ROUND;
+/// The limit of a round is estimated from one bound in this many blocks.
+const SAMPLED_BLOCKS: usize = if cfg!(test) { 1 } else { 8 };
 /// A search reads at most this many rows, and [`ROWS_PER_RESULT`] more for each result. That limits
 /// its cost where very many vectors are almost the same.
 const MAX_ROWS: usize = 8192;
@@ -139,44 +139,48 @@ impl<'s> Search<'s> {
             for of_segment in candidates.chunk_by_mut(|a, b| a.segment == b.segment) {
                 let scanner = self.scanner(of_segment[0].segment as usize)?;
                 for of_block in of_segment.chunk_by_mut(|a, b| block_of(a) == block_of(b)) {
-                    let mut bounds = [[0.0; PER_BLOCK]];
-                    scanner.scan(block_of(&of_block[0]), &mut bounds);
-                    for candidate in of_block {
-                        candidate.bound = bounds[0][candidate.position as usize % PER_BLOCK];
-                    }
+                    scanner.scan([block_of(&of_block[0])], |_, bounds| {
+                        for candidate in of_block.iter_mut() {
+                            candidate.bound = bounds[candidate.position as usize % PER_BLOCK];
+                        }
+                    });
                 }
             }
         }
         self.read_rows(candidates, false)
     }
 
+    /// Scans every code, and keeps only the lowest bound of each block. Each round then scans those
+    /// blocks again that have a bound below its limit.
     fn search_all(&mut self) -> Result<(), Fault> {
         let (mut scanned, mut sample) = (Vec::new(), Vec::new());
         for at in self.segments() {
-            let mut bounds =
-                vec![[0.0; PER_BLOCK]; self.opened.segments[at].0.rows.div_ceil(PER_BLOCK)];
-            self.scanner(at)?.scan(0, &mut bounds);
-            sample.extend(bounds.as_flattened().iter().step_by(SAMPLE_STEP).copied());
-            scanned.push((at, bounds));
+            let (scanner, mut lowest) = (self.scanner(at)?, Vec::new());
+            let blocks = self.opened.segments[at].0.rows.div_ceil(PER_BLOCK);
+            scanner.scan(0..blocks, |block, bounds| {
+                lowest.push(bounds.iter().fold(u32::MAX, |low, bound| low.min(bound.to_bits())));
+                sample.extend(block.is_multiple_of(SAMPLED_BLOCKS).then(|| bounds[0].to_bits()));
+            });
+            scanned.push((at, scanner, lowest));
         }
-        sample.sort_unstable_by_key(|bound: &f32| bound.to_bits());
+        sample.sort_unstable();
         let (mut done, mut size) = (-1.0, FIRST_ROUND);
         while done < self.reach() && self.rows_left > 0 {
-            let limit = sample.get(size / SAMPLE_STEP).map_or(f32::MAX, |it| *it).min(self.reach());
-            let is_due = |bound: f32| (bound > done) & (bound <= limit);
+            let limit = sample.get(size / (SAMPLED_BLOCKS * PER_BLOCK));
+            let limit = limit.map_or(f32::MAX, |bits| f32::from_bits(*bits)).min(self.reach());
             let (is_filtered, mut candidates) = (size > LARGE_ROUND, Vec::new());
-            for (at, blocks) in &scanned {
+            for (at, scanner, lowest) in &scanned {
                 (self.query.check)()?;
-                for (block, bounds) in blocks.iter().enumerate() {
-                    if !bounds.iter().fold(false, |any, bound| any | is_due(*bound)) {
-                        continue;
-                    }
-                    for (within, bound) in bounds.iter().enumerate().filter(|(_, it)| is_due(**it))
-                    {
-                        let candidate = Candidate::new(*bound, *at, block * PER_BLOCK + within);
-                        if !is_filtered || self.admit(candidate, false)?.is_some() {
-                            candidates.push(candidate);
-                        }
+                let blocks = (0..lowest.len()).filter(|block| lowest[*block] <= limit.to_bits());
+                let mut due = Vec::new();
+                scanner.scan(blocks, |block, bounds| {
+                    let rows = bounds.iter().zip(block * PER_BLOCK..);
+                    let rows = rows.filter(|(bound, _)| (**bound > done) & (**bound <= limit));
+                    due.extend(rows.map(|(bound, position)| Candidate::new(*bound, *at, position)));
+                });
+                for candidate in due {
+                    if !is_filtered || self.admit(candidate, false)?.is_some() {
+                        candidates.push(candidate);
                     }
                 }
             }
