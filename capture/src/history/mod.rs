@@ -40,6 +40,7 @@ mod pattern;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod vectors;
 mod verify;
 mod version;
 mod views;
@@ -70,6 +71,10 @@ pub use fold::sessions::Session;
 pub use migrate::PROGRESS;
 pub use pattern::Pattern;
 pub use schema::indexes::needs_index;
+#[doc(hidden)]
+pub use schema::indexes::VECTOR_INDEX;
+#[doc(hidden)]
+pub use vectors::{average_vector, vector_model};
 pub use views::lookup::{find, similar};
 pub use views::scope::{Scope, scope};
 #[doc(hidden)]

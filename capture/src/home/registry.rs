@@ -114,6 +114,8 @@ home_files! {
     ReadyLock { "run/ready.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     RequestsLock { "run/wishes.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     SettingsLock { "run/settings.lock", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// The one process that embeds passages in the background holds this lock.
+    EmbeddingLock { "run/embedding.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ProfilesLock { "run/profiles.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     ScratchLock { "run/scratch.lock", history: false, backup: No, forget: Keep, expiry: Keep }
     /// A process shares this lock while it writes or forgets a file, and holds it alone to change

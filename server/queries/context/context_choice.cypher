@@ -1,12 +1,14 @@
 // This query chooses and ranks what a pack is made of. `verdict` says how the choice was made. It is
-// `answered`, `matched` or `weak` if the task's words decided, `period` for an overview of a time, and
-// `latest` or `unmatched` if the query fell back on the latest work. `covered` is the largest share of the
-// task's words that a single match contains.
+// `answered`, `matched` or `weak` if the task's words and meaning decided, `period` for an overview of a
+// time, and `latest` or `unmatched` if the query fell back on the latest work. `covered` is the largest share
+// of the task's words that a single match contains. `$wording` is the text whose meaning is searched for, if
+// that is not `$text`.
 CREATE QUERY context_choice(
   $text :: STRING,
   $period :: MAP = null,
   $latest :: BOOLEAN = false,
-  $now :: ZONED DATETIME = datetime()
+  $now :: ZONED DATETIME = datetime(),
+  $wording :: STRING = null
 )
 DESCRIPTION 'The matches and the sources that a pack draws on'
 AS
@@ -15,23 +17,43 @@ CALL text.weigh($text, ['history_passages', 'history_documents'], k.weak_word) Y
 
 // 1. Find the direct matches. A task such as "carry on" or "finish this" names no subject, so it has none.
 WITH k, CASE WHEN all(word IN words WHERE word.weak) THEN [] ELSE words END AS words
-WITH *, COLLECT { WITH words WHERE words <> [] CALL task_matches(words, $period, $now) YIELD match RETURN match } AS matches
+WITH *, COLLECT {
+  WITH words WHERE words <> []
+  CALL close_passages(coalesce($wording, $text), $period) YIELD passage, closeness
+  RETURN {passage: passage, closeness: closeness}
+} AS close
+WITH *, COLLECT {
+  WITH words, close WHERE words <> [] CALL task_matches(words, $period, $now, close) YIELD match RETURN match
+} AS matches
 WITH *, coalesce(head(COLLECT {
   UNWIND matches[..10] AS match RETURN max(text.share(match.words))
 }), 0.0) AS covered
+WITH *, covered < k.weak_match AND coalesce(close[0].closeness, 0) < k.sure AS weak
 WITH *, CASE
-  WHEN covered < k.weak_match AND $period IS NOT NULL THEN 'period'
-  WHEN words = [] OR $latest AND covered < k.weak_match THEN 'latest'
-  WHEN matches = [] THEN 'unmatched'
-  WHEN covered < k.weak_match THEN 'weak'
+  WHEN weak AND $period IS NOT NULL THEN 'period'
+  WHEN words = [] OR $latest AND weak THEN 'latest'
+  WHEN weak AND all(match IN matches WHERE match.words = []) THEN 'unmatched'
+  // Some of the words may occur by chance in a text about something else.
+  WHEN weak OR covered < k.answered AND close[0].closeness < k.sure / 2 THEN 'weak'
   // A question of fact has its answer in one place. "Why …" and "where are we with …" are not such
   // questions. A match in speech does not count either, because a discussion runs over many passages.
+  // Words and meaning must agree on the place.
   WHEN covered >= k.answered AND matches[0].node:passage AND matches[0].node.utterance IS NULL
+    AND coalesce(close[0].passage = matches[0].node, true)
     AND $text =~ '(?si)\\s*(who|when|where|which|what|how|wer|wann|wo|welche\\w*|wie)\\b.*|.*([?？]\\s*|(多少|谁|哪).*)'
     AND NOT $text =~ '(?si).*(\\b(why|left|status|(did|was|were|am|are|have) (i|we)|warum|noch|ich|wir)\\b|为什么|我|还).*'
     THEN 'answered'
   ELSE 'matched'
 END AS verdict
+// An overview, or the latest work, has no use for a faint likeness.
+WITH k, close, covered, verdict,
+  [match IN matches WHERE match.words <> [] OR NOT verdict IN ['period', 'latest']] AS matches
+// The closest passages are quoted by their rank, whichever work they belong to. If the words have found
+// enough, that applies only to those that are likely to be on the subject.
+WITH *, [rank IN range(0, size(close[..k.closest_passages]) - 1)
+  WHERE NOT verdict IN ['period', 'latest'] AND (covered < k.weak_match OR close[rank].closeness >= k.likely)
+    AND close[rank].passage.pinned IS NULL AND close[rank].passage.replaced IS NULL |
+  {passage: close[rank].passage, score: k.closest / (1 + 2.0 * rank / k.closest_passages)}] AS closest
 
 // 2. Choose the sources, which add material that shares no word with the task. They are the screens and
 // meetings of the task's thread or, for an overview, those that filled the period.
@@ -70,11 +92,11 @@ WITH *, thread + COLLECT {
 // 3. Keep a match from outside the sources only if it is strong. It must be stronger still if it belongs to
 // other work.
 WITH *, [entry IN sources | coalesce(entry.document, entry.source)] AS own
-WITH k, verdict, covered, sources, others, [match IN matches | match {.*, outside: NOT (
+WITH k, verdict, covered, closest, sources, others, [match IN matches | match {.*, outside: NOT (
   match.document IN own OR match.sources[0] IN own OR match.document = matches[0].document AND verdict <> 'latest'
     OR match.node:action AND text.share(match.words) >= k.answered
 )}] AS matches
-WITH k, verdict, covered, sources, [match IN matches WHERE NOT match.outside] + [
+WITH k, verdict, covered, closest, sources, [match IN matches WHERE NOT match.outside] + [
   match IN matches WHERE match.outside
     AND match.score >= CASE WHEN match.document IN others OR covered >= k.answered THEN k.other_thread_floor ELSE k.outside_floor END
 ][..k.outside_limit] AS matches
@@ -121,7 +143,7 @@ WITH *, COLLECT {
   RETURN {line: line, document: document}
 } AS replaced, [entry IN done WHERE entry.earlier | entry.action] AS runs, [match IN matches | match.node] AS matched
 RETURN verdict, covered, matches, sources, actions, COLLECT {
-  CALL context_passages(matches, sources, k.floor) YIELD passage, score
+  CALL context_passages(matches, sources, k.floor, closest) YIELD passage, score
   WITH *, any(it IN replaced WHERE it.document = passage.document AND passage.text CONTAINS it.line)
     OR any(run IN runs WHERE run.ts.epochSeconds = passage.first.epochSeconds AND passage.text CONTAINS run.text) AS earlier
   WITH passage, earlier,

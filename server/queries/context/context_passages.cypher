@@ -1,6 +1,6 @@
 // Direct matches and the passages around them score highest. The sources add passages that share no word
-// with the task.
-CREATE QUERY context_passages($matches :: LIST<MAP>, $sources :: LIST<MAP>, $floor :: FLOAT)
+// with the task. `$scored` adds passages whose scores are already known, as {passage, score}.
+CREATE QUERY context_passages($matches :: LIST<MAP>, $sources :: LIST<MAP>, $floor :: FLOAT, $scored :: LIST<MAP> = [])
 DESCRIPTION 'The passages that a pack offers, each with its score'
 AS
 CALL context_settings() YIELD k
@@ -15,22 +15,17 @@ CALL (k) {
     // over several passages.
     UNWIND [match IN matches WHERE NOT coalesce(match.outside, false)][..20] AS match
     WITH k, match.node AS hit, match.score AS score WHERE score >= $floor
-    UNWIND [COLLECT {
-      MATCH (other:passage) WHERE other.document = hit.document AND other.position > hit.position
-      RETURN other ORDER BY other.position LIMIT 6
-    }, COLLECT {
-      MATCH (other:passage) WHERE other.document = hit.document AND other.position < hit.position
-      RETURN other ORDER BY other.position DESC LIMIT 6
-    }] AS side
-    WITH k, score, [other IN side WHERE other.replaced IS NULL AND other.pinned IS NULL] AS side
-    UNWIND range(0, size(side) - 1) AS step
-    RETURN side[step] AS passage, score * k.neighbour * k.distance_decay ^ step AS score
+    WITH hit, score, CASE WHEN hit.utterance IS NULL THEN k.written ELSE k.spoken END AS around
+    CALL passage_neighbours(hit, around.reach) YIELD passage, step
+    RETURN passage, score * around.neighbour * around.decay ^ step AS score
   }
   WITH passage, sum(score) AS score
   WITH collect({passage: passage, score: score}) AS all, max(score) AS best
   UNWIND all AS entry
   WITH entry.passage AS passage, entry.score / best AS score WHERE score > $floor
   RETURN passage, score
+  UNION ALL
+  UNWIND $scored AS entry RETURN entry.passage AS passage, entry.score AS score
   UNION ALL
   // 2. Take up to 30 passages from each `place`, which is a source's document, or the source itself if it
   // has none.

@@ -13,10 +13,25 @@ RETURN {
   period: 4,
   // The score of a sidebar, of replaced text or of an earlier run's errors is multiplied by this.
   background: 0.1,
-  // A passage next to a match gets this fraction of the match's score.
-  neighbour: 0.35,
-  // Each passage further away gets this fraction of what the one before it got.
-  distance_decay: 0.7,
+  // A passage next to a match gets the fraction `neighbour` of the match's score. Each passage further away
+  // gets the fraction `decay` of what the one before it got, up to `reach` passages.
+  written: {neighbour: 0.35, decay: 0.7, reach: 6},
+  // Speech has many short turns, and a discussion runs over more of them.
+  spoken: {neighbour: 0.6, decay: 0.88, reach: 16},
+  // A passage with this closeness in meaning scores like one that has all of the task's words, and its match
+  // is never weak. A chance likeness seldom comes so close.
+  sure: 0.35,
+  // A passage with this closeness is likely to be on the subject. A search lists no others by meaning.
+  likely: 0.25,
+  // In the choice of a thread, the task's meaning counts like a word with this share.
+  meaning: 0.3,
+  // Up to this many of the closest passages are quoted for their meaning alone.
+  closest_passages: 20,
+  // The first of those gets this score, and the last about a third of it.
+  closest: 0.6,
+  // This fraction of what a text has in common with the average passage is left out of its meaning.
+  // Otherwise the commonest kind of text in a history would be close to every task.
+  common_meaning: 0.7,
   // A match or its neighbour is not quoted if it scores less than this, however much room is left.
   floor: 0.1,
   // A match outside the task's thread needs at least this score to be quoted.
@@ -42,7 +57,8 @@ RETURN {
   // A document outside the core may be a diversion, so the scores of its passages are multiplied by
   // this.
   diversion: 0.5,
-  // If no match has this share of the task's words, the pack says that the match is weak.
+  // If no match has this share of the task's words, and none is sure by its meaning, the pack says that the
+  // match is weak.
   weak_match: 0.4,
   // A passage that has this share of a question's words answers the question, and the pack stays short.
   answered: 0.8,

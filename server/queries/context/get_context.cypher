@@ -22,7 +22,9 @@ WITH rest, latest OR rest =~ '(?s).*\\bthis\\b.*' AS latest,
   CASE WHEN start IS NOT NULL THEN {from: start, to: end} END AS named
 WITH *, coalesce(named, CASE WHEN NOT latest AND coalesce($session, $minutes) IS NOT NULL
   THEN {from: datetime({epochSeconds: 0}), to: $now} END) AS period
-CALL context_choice(rest, period, latest, $now) YIELD verdict, matches, sources, passages, actions
+// `rest` is in lower case, which loses some of the meaning of names.
+CALL context_choice(rest, period, latest, $now, CASE WHEN named IS NULL THEN $task END)
+YIELD verdict, matches, sources, passages, actions
 
 CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, actions) {
   UNWIND [
@@ -40,12 +42,13 @@ CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, a
     END},
     {parent: 'pack', score: 3, text: 'Session: ' + toString($session) + '.'},
     {parent: 'pack', score: 3, text: CASE
-      WHEN sources = [] AND matches = [] AND period IS NOT NULL THEN CASE
+      WHEN sources = [] AND (matches = [] OR verdict = 'period') AND period IS NOT NULL THEN CASE
         WHEN EXISTS { MATCH (task:task) WHERE task.last > period.from AND task.first < period.to }
         THEN 'No text is kept from then.' ELSE 'Nothing was recorded then.'
       END
       WHEN sources = [] AND matches = [] THEN 'Nothing has been recorded yet.'
-      WHEN verdict = 'unmatched' THEN 'Nothing recorded matches the words of the task. This is the latest work.'
+      WHEN verdict = 'unmatched' THEN 'Nothing recorded matches the words of the task. This is the latest work'
+        + CASE WHEN matches = [] THEN '.' ELSE ', and the text that comes closest in meaning, which may be about something else.' END
       WHEN verdict = 'weak' THEN 'The match is weak: what follows has few of the words of the task, and may be about something else.'
     END},
     {parent: 'pack', score: 3, text: CASE WHEN any(entry IN passages + actions WHERE coalesce(entry.passage, entry.action).source = 'ocr')

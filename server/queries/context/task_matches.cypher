@@ -1,20 +1,33 @@
 // A match is a passage, an action, or a document whose title matches. Its `words` are the words of the task
-// that it or its title contains. Its `sources` are the screens or meetings that showed it.
-CREATE QUERY task_matches($words :: LIST<MAP>, $period :: MAP = null, $now :: ZONED DATETIME = datetime())
-DESCRIPTION 'The passages, documents and actions that match the words from text.weigh, best first'
+// that it or its title contains. Its `sources` are the screens or meetings that showed it. `$close` has rows
+// of `close_passages`, which are matches too, and `meaning` is what that adds to the score of each.
+CREATE QUERY task_matches(
+  $words :: LIST<MAP>,
+  $period :: MAP = null,
+  $now :: ZONED DATETIME = datetime(),
+  $close :: LIST<MAP> = []
+)
+DESCRIPTION 'The passages, documents and actions that match the words from text.weigh or are close in meaning, best first'
 AS
 CALL context_settings() YIELD k
-CALL () {
-  UNWIND ['history_passages', 'history_documents'] AS index
-  // The period also gets a search of its own, so that the rest of a long history cannot crowd it out.
-  UNWIND [{}] + [p IN [$period] WHERE p IS NOT NULL | {first: [null, p.to], last: [p.from, null]}] AS between
-  CALL text.rank(index, $words, {limit: CASE index WHEN 'history_passages' THEN 60 ELSE 12 END, between: between})
-  YIELD node, score
-  WITH DISTINCT node, score
+CALL (k) {
+  CALL (k) {
+    UNWIND ['history_passages', 'history_documents'] AS index
+    // The period also gets a search of its own, so that the rest of a long history cannot crowd it out.
+    UNWIND [{}] + [p IN [$period] WHERE p IS NOT NULL | {first: [null, p.to], last: [p.from, null]}] AS between
+    CALL text.rank(index, $words, {limit: CASE index WHEN 'history_passages' THEN 60 ELSE 12 END, between: between})
+    YIELD node, score
+    RETURN node, score AS fit, 0.0 AS meaning
+    UNION ALL
+    // Some passage is always the closest. The cube keeps a chance likeness from outweighing a word.
+    UNWIND $close AS hit
+    RETURN hit.passage AS node, 0.0 AS fit, (hit.closeness / k.sure) ^ 3 AS meaning
+  }
+  WITH node, max(fit) AS fit, max(meaning) AS meaning
   MATCH (document:document {id: coalesce(node.document, node.id)})
   // The user may have put the `document` label on nodes of their own, which are skipped.
   WHERE document.id STARTS WITH 'document:' AND document.count > 0
-  RETURN document, collect({node: node, fit: score}) AS hits
+  RETURN document, collect({node: node, fit: fit, meaning: meaning}) AS hits
 }
 // A terminal's title begins with the user's login, which says nothing about the work.
 WITH *, CASE document.kind WHEN 'terminal' THEN last(split(document.name, '@')) ELSE document.name END AS title
@@ -24,7 +37,7 @@ WITH k, collect({document: document, hits: hits, titled: titled}) AS found
 CALL (k, found) {
   UNWIND found AS entry UNWIND entry.hits AS hit
   WITH entry, hit, hit.node AS node
-  RETURN node, entry.document AS document, entry.titled AS titled, false AS earlier,
+  RETURN node, entry.document AS document, entry.titled AS titled, false AS earlier, hit.meaning AS meaning,
     CASE WHEN node:passage THEN hit.fit ELSE text.share(entry.titled) END AS fit,
     CASE WHEN node:passage THEN text.cover(text.join([node.speaker, node.text], ' '), $words) ELSE [] END AS own
   UNION ALL
@@ -42,17 +55,18 @@ CALL (k, found) {
   // Every message would match "promise" and every edit "change". Such a match counts only if the task asks
   // for little else.
   WHERE action.kind = 'command' OR said + titled <> [] OR text.share(own) >= k.answered
-  RETURN action AS node, document, titled, earlier, text.share(own) AS fit, own
+  RETURN action AS node, document, titled, earlier, 0.0 AS meaning, text.share(own) AS fit, own
 }
 WITH *, [word IN $words WHERE word IN own + titled] AS words
-WITH node, document, titled, earlier, words,
+WITH node, document, titled, earlier, words, meaning,
   // Multiplying by the share of the words lets a text with two of them beat a text that repeats one.
-  (fit + k.title * text.share(titled)) * text.share(words)
+  ((fit + k.title * text.share(titled)) * text.share(words) + meaning)
     * CASE WHEN coalesce(node.first, node.ts) < $period.to AND coalesce(node.last, node.ts) >= $period.from THEN k.period ELSE 1 END
     * CASE WHEN node.pinned OR node.replaced IS NOT NULL THEN k.background ELSE 1 END AS score
 WHERE score > 0
 WITH * ORDER BY score DESC, id(node) DESC LIMIT 80
-WITH collect({node: node, document: document, titled: titled, earlier: earlier, words: words, score: score}) AS all, max(score) AS best
+WITH collect({node: node, document: document, titled: titled, earlier: earlier, words: words, meaning: meaning, score: score}) AS all,
+  max(score) AS best
 UNWIND all AS match
 CALL (match) {
   WITH match.node AS node

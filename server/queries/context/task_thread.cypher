@@ -10,6 +10,9 @@ CALL (k) {
   UNWIND $matches AS match UNWIND match.sources AS source UNWIND match.words AS word
   RETURN source, word.word AS word, word.share AS share, word IN match.titled AS titled, max(match.score) AS strength
   UNION ALL
+  UNWIND $matches AS match UNWIND CASE WHEN match.meaning > 0 THEN match.sources END AS source
+  RETURN source, '(meaning)' AS word, k.meaning AS share, false AS titled, max(match.score) AS strength
+  UNION ALL
   MATCH (frame:frame) WHERE frame.ts <= $now
   WITH k, frame ORDER BY frame.ts DESC LIMIT 12
   WITH k, collect(frame) AS frames, max(frame.secs) + 1 AS longest

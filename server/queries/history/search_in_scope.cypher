@@ -15,6 +15,7 @@ DESCRIPTION 'The hits of a search in part of the history, best first, with the f
 AS
 USE scope($scope)
 CALL search_history($query, $app, datetime($since), datetime($until), $session, 500, true, $like)
-YIELD type, id, time, app, title, url, speaker, snippet, copies, missing
+YIELD type, id, time, app, title, url, speaker, snippet, copies, missing, by_meaning
 RETURN type, id, time, app, title, url, speaker, snippet, copies, missing,
-  [word IN text.matches(text.join([snippet, title], ' '), $query) WHERE word.found IS NOT NULL | word.found] AS forms
+  [word IN text.matches(text.join([snippet, title], ' '), $query) WHERE word.found IS NOT NULL | word.found] AS forms,
+  by_meaning

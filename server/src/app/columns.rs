@@ -57,6 +57,8 @@ pub struct SearchHit {
     copies: u64,
     /// Lists the search words that this hit does not contain.
     missing: Option<Vec<String>>,
+    /// This is true if the hit was found by its meaning.
+    by_meaning: bool,
 }
 
 /// Describes an entity that was found by its name.

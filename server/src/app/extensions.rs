@@ -140,7 +140,7 @@ fn share<'c>(context: &'c Context) -> Result<Option<&'c ShareGraph>> {
 }
 
 /// Stops a long read of the history once its query is cancelled or out of time.
-fn check(context: &Context) -> history::Result<()> {
+pub(super) fn check(context: &Context) -> history::Result<()> {
     context.check().map_err(|error| history::Error::Interrupted(error.into()))
 }
 
@@ -213,7 +213,8 @@ mod tests {
             "decayed" => return None,
             "history.find" => "'person:maya-chen'",
             "history.passages" => "frame",
-            "history.edits" => "",
+            "history.edits" | "history.average_vector" => "",
+            "meaning.embed" => "'refund'",
             "history.similar" => "0.5",
             _ => {
                 panic!("`{name}` needs arguments here, to show that it stops when it is cancelled")

@@ -10,6 +10,7 @@
 //! | `access` | Logs what each client asked and got. |
 //! | `contexts` | Saves contexts and writes context files. |
 //! | `export` | Writes the graph in the formats of other tools. |
+//! | `meaning` | Embeds passages, for search by meaning. |
 //! | `pipes` | Runs queries on a schedule. |
 //! | `tuning` | Lets a model refine the graph. |
 //! | `workflows` | Finds repeated sequences of steps. |
@@ -36,6 +37,7 @@ pub mod frames;
 pub mod grants;
 mod graph;
 mod loading;
+pub mod meaning;
 mod meetings;
 mod memories;
 mod pack;
@@ -99,6 +101,7 @@ impl Core {
         let mut db = Database::new(history.store().clone());
         db.reserve_names(reserved_names::in_a_history);
         extensions::register(&mut db, &history)?;
+        meaning::register(&mut db, models::meaning::Meaning::new(home))?;
         for (name, source) in QUERIES {
             db.define_query(name, *source);
         }

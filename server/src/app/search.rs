@@ -98,8 +98,11 @@ fn evidence_id(text: &str) -> Result<String, Refusal> {
 }
 
 impl SearchHits {
-    /// Returns the label for a hit that lacks some of the search words.
+    /// Returns the label for a hit that lacks some of the search words, or was found by its meaning.
     pub fn partial(row: &Row) -> Option<String> {
+        if row.get("by_meaning").is_some_and(|flag| *flag == true) {
+            return Some("close in meaning".into());
+        }
         let missing = Some(page::cell(row, "missing")).filter(|missing| !missing.is_empty())?;
         Some(format!("partial match, without {}", quoting::code(&missing, 120)))
     }

@@ -33,6 +33,8 @@ pub struct Status {
     pub models: Vec<String>,
     pub last_llm_error: Option<String>,
     pub encryption: EncryptionStatus,
+    /// Says whether search goes by meaning as well as by words.
+    pub meaning: String,
 }
 
 impl Core {
@@ -47,6 +49,7 @@ impl Core {
             home: self.home.as_os_str().into(),
             capture_pid: recorder::capturing(&self.home),
             encryption: encryption::status(&self.home)?,
+            meaning: self.meaning_status()?,
             paused: pause.is_some(),
             paused_until: pause.and_then(|pause| pause.until).map(time::local),
             running_sessions: self.rows("list_sessions", [("running", true.into())])?,
@@ -103,6 +106,7 @@ impl Display for Status {
             - stored.iter().map(|(label, _)| count(label)).sum::<u64>();
         writeln!(f, "{}, entities: {others}", listed.join(", "))?;
         writeln!(f, "Encryption: {}", self.encryption)?;
+        writeln!(f, "Search by meaning: {}", self.meaning)?;
         match self.models.as_slice() {
             [] => writeln!(f, "Models: off"),
             sends => writeln!(f, "Models:\n- {}", sends.join("\n- ")),

@@ -6,6 +6,10 @@ use super::EVIDENCE;
 use crate::extract::Label;
 use crate::history::Result;
 
+/// This index has the vectors of the passages. It exists once a model has been used, and the user
+/// may drop it.
+pub const VECTOR_INDEX: &str = "history_meaning";
+
 pub struct Definition {
     name: String,
     kind: IndexKind,
@@ -57,6 +61,7 @@ pub fn of_version_2() -> Vec<Definition> {
     vec![
         Definition::new("history_document_id", Range, &["document"], &["id"]),
         Definition::new("history_passage_order", Range, &["passage"], &["document", "position"]),
+        Definition::new("history_passage_first", Range, &["passage"], &["first"]),
         Definition::new("history_action_ts", Range, &["action"], &["ts"]),
         Definition::new("history_documents", FullText, &["document"], &["name", "url"]),
         Definition::new("history_passages", FullText, &["passage"], &["text", "speaker"]),

@@ -20,7 +20,12 @@ pub(super) fn declare(table: &mut Table) {
                  with their frame ids.";
     let command = Command::new("context TASK...", "Print what an agent should know to do a task");
     table.add(
-        Operation::declare("get_context", Reads, about, |call, args| call.core()?.pack(&args))
+        Operation::declare("get_context", Reads, about, |call, args| {
+            let core = call.core()?;
+            let pack = core.pack(&args)?;
+            core.meaning_note(false).inspect(|note| call.announce(note));
+            anyhow::Ok(pack)
+        })
             .tool()
             .permit(AnyProfile)
             .route(Get, "/context")
@@ -28,12 +33,17 @@ pub(super) fn declare(table: &mut Table) {
     );
 
     let about = "Finds words in screen text, events, transcripts and memories. Near-identical \
-                 hits are grouped as one, and partial matches come last. Read a frame in full \
-                 with get_frame.";
+                 hits are grouped as one, and those that lack words or are only close in meaning \
+                 come last. Read a frame in full with get_frame.";
     let command =
         Command::new("search QUERY...", "Search screen text, events, transcripts and memories");
     table.add(
-        Operation::declare("search_history", Reads, about, |call, args| call.core()?.search(&args))
+        Operation::declare("search_history", Reads, about, |call, args| {
+            let core = call.core()?;
+            let hits = core.search(&args)?;
+            core.meaning_note(hits.0.total == 0).inspect(|note| call.announce(note));
+            anyhow::Ok(hits)
+        })
             .tool()
             .permit(AnyProfile)
             .route(Get, "/search")

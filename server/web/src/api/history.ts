@@ -178,6 +178,7 @@ export interface Hit {
   copies: number;
   /** A partial match lacks these words. */
   missing: string[];
+  by_meaning: boolean;
   /** These are the words of the search, as the title and the snippet spell them. */
   forms: string[];
 }

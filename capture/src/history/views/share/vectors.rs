@@ -13,15 +13,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::contents::Stored;
 use super::graph::{Node, ShareGraph};
 use crate::history::schema::Names;
+use crate::history::schema::indexes::VECTOR_INDEX;
 
-/// This is the only vector index that a share shows.
-const INDEX: &str = "history_meaning";
 /// With fewer candidates than this, a search looks at them alone, and not at the whole index.
 const FEW_CANDIDATES: usize = 100_000;
 
-/// Whether this is Chronicle's own vector index. No statement can create one that has a model.
+/// Whether this is Chronicle's own vector index, the only one that a share shows. No statement can
+/// create one that has a model.
 pub fn is_shown(index: &Index, names: &Names) -> bool {
-    index.name == INDEX
+    index.name == VECTOR_INDEX
         && index.vector().is_some_and(|options| options.model.is_some())
         && index.labels == [names.passage]
         && index.keys.iter().all(|key| [names.speaker, names.text].contains(key))

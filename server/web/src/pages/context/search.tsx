@@ -105,7 +105,8 @@ function Result({ hit, words: typed }: { hit: Hit; words: string }) {
       <Row class="item tall" href={hit.type === "frame" ? frameLink(hit.id) : undefined}>
         <span class="line">
           {KINDS[hit.type] && <Badge>{KINDS[hit.type]}</Badge>}
-          {hit.missing.length > 0 && (
+          {hit.by_meaning && <Badge>Close in meaning</Badge>}
+          {!hit.by_meaning && hit.missing.length > 0 && (
             <Badge tone="warn">Partial match, without {hit.missing.join(" ")}</Badge>
           )}
           <strong class="clip">

@@ -1,0 +1,26 @@
+// `$options` has the filters of `search_history`. They are applied to the passages that `close_passages`
+// finds, so a narrow filter may leave none. A search that has a quoted phrase, or is one word with digits or
+// punctuation such as `export.ts`, asks for exactly that text and finds nothing here.
+CREATE QUERY search_by_meaning($query :: STRING, $options :: MAP, $known :: LIST<ANY> = [])
+DESCRIPTION 'The frames and utterances that are close in meaning to a search, one for each screen, without the evidence in $known'
+AS
+CALL context_settings() YIELD k
+WITH k, $options.between.ts[0] AS since, $options.between.ts[1] AS until, [node IN $known | coalesce(node.screen, node)] AS known
+WHERE NOT $query CONTAINS '"' AND ($query =~ '\\s*[A-Za-z]+\\s*' OR NOT $query =~ '\\s*[!-~]*\\s*')
+CALL close_passages($query, CASE WHEN coalesce(since, until) IS NOT NULL THEN {from: since, to: until} END)
+YIELD passage, closeness
+WITH * WHERE closeness >= k.likely AND passage.pinned IS NULL
+CALL (passage, since, until) {
+  CALL (passage) {
+    UNWIND [passage.frame] + coalesce(passage.frames, []) AS id MATCH (node:frame {id: id}) RETURN node
+    UNION ALL
+    MATCH (node:utterance {id: passage.utterance}) RETURN node
+  }
+  WITH node WHERE coalesce(node.ts >= since, true) AND coalesce(node.ts < until, true)
+    AND ($options.equals.session IS NULL OR node.session = $options.equals.session)
+    AND ($options.contains.app IS NULL OR toLower(node.app) CONTAINS toLower($options.contains.app))
+  RETURN node LIMIT 1
+}
+WITH known, coalesce(node.screen, node) AS same, max(closeness) AS closeness, head(collect([node, passage])) AS hit
+WHERE NOT same IN known
+RETURN hit[0] AS node, text.plain(hit[1].text, 200) AS snippet ORDER BY closeness DESC, id(node) DESC LIMIT 10
