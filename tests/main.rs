@@ -8,6 +8,7 @@ mod formats;
 mod history;
 mod layout;
 mod maintenance;
+mod meaning;
 mod models;
 mod query;
 mod recording;

@@ -54,6 +54,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: cargo run --locked --bin chronicle -- doctor --self-test
+      - run: ./dev models
+        shell: bash
       - run: cargo test --workspace --locked --no-fail-fast
         if: ${{ !cancelled() }}
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings

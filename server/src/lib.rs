@@ -11,7 +11,7 @@
 //! | `doors` | Translates the command line, the REPL, MCP and HTTP into calls. |
 //! | `ops` | Declares each operation once, for every door. |
 //! | `app` | Does the work of each operation. It reads through the stored queries in `queries/`. |
-//! | `models` | Calls language models. No other code makes a network request. |
+//! | `models` | Calls language models, and runs the local one. No other code makes a network request. |
 //! | `setup` | Configures MCP clients and the start at login. |
 //!
 //! A context pack is ranked in Cypher, not in Rust: see `queries/context/context_choice.cypher`.

@@ -1,6 +1,7 @@
 //! Runs the real binary in a sandbox, where it cannot touch the user's files.
 
 pub mod desk;
+pub mod models;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -63,6 +63,8 @@ class Program:
             "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
             "OPENAI_API_KEY": "mock-key-0001",
             "OPENAI_BASE_URL": f"http://127.0.0.1:{model.server_port}/v1",
+            # The mock answers no GET, so a pull fails without leaving the machine.
+            "HF_ENDPOINT": f"http://127.0.0.1:{model.server_port}",
         }
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:

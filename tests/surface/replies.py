@@ -205,6 +205,12 @@ def recorder(ask: Replies) -> None:
         ask.command(name)
 
 
+def models(ask: Replies) -> None:
+    ask.command("models")
+    ask.both("models list", [], "GET /models")
+    ask.route("POST /models/{name}/pull", "meaning", body={})
+
+
 def access(ask: Replies) -> None:
     ask.command("profile set", "one", "--days", "7", "--apps", "Slack", "--sites", "a.example")
     ask.route("POST /profiles/{name}", "two", body={"except_apps": ["Slack"], "allow": ["record"]})
@@ -251,6 +257,7 @@ def use_everything(ask: Replies) -> None:
         step(ask)
     encryption(ask)
     access(ask)
+    models(ask)
     erase(ask)
 
 

@@ -96,6 +96,8 @@ home_files! {
     LastForget { "run/last-forget", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds environment variables that the user has set. Chronicle only reads this file.
     Env { ".env", history: false, backup: No, forget: Keep, expiry: Keep }
+    /// Holds the models that run on this machine, unless `CHRONICLE_MODELS` names another folder.
+    Models { "models/", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds the number of calls to models today. Forgetting must not reset the daily cap.
     ModelCalls { "run/model-calls", history: false, backup: No, forget: Keep, expiry: Keep }
     /// Holds the requests that other processes make of the recorder, for a pause or for sessions.

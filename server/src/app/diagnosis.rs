@@ -7,7 +7,7 @@ use chronicle_capture::recorder::{self, Check, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::models;
+use crate::models::{self, meaning::Meaning};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Diagnosis {
@@ -18,6 +18,7 @@ pub fn doctor(home: &Home) -> Diagnosis {
     let mut checks = recorder::doctor(home);
     checks.push(super::encryption::check(home));
     checks.push(models::check(home));
+    checks.push(Meaning::new(home).check());
     Diagnosis { checks }
 }
 

@@ -130,12 +130,7 @@ impl ModelConfig {
     }
 
     pub fn is_local(&self) -> bool {
-        match self.base_url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
+        is_local(&self.base_url)
     }
 
     /// Describes the model, as in `openai (gpt-4.1-mini) at https://api.openai.com/v1`.
@@ -176,5 +171,15 @@ fn key(
             Error::Setup(format!("{variable} from the {source} is not one word of plain ASCII")),
         ),
         found => Ok(found.map(|(secret, source)| Key { secret, source })),
+    }
+}
+
+/// Whether an address is on this machine.
+pub fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
     }
 }

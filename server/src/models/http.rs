@@ -6,10 +6,13 @@ use std::time::Duration;
 use chronicle_lang::quoting;
 use jiff::Timestamp;
 use serde_json::Value;
+use ureq::config::ConfigBuilder;
 use ureq::http::HeaderMap;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
+use url::Url;
 
-use super::config::ModelConfig;
+use super::config::{ModelConfig, is_local};
 use super::{Error, Result};
 
 const RETRIES: u32 = 3;
@@ -72,21 +75,9 @@ impl HttpClient<'_> {
 
     /// The agent follows no redirects, which could send the key and the text to a URL that the user
     /// did not choose.
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but needs no CMake or NASM"
-    )]
     fn agent(&self) -> ureq::Agent {
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let config = ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(self.config.timeout))
-            .user_agent(concat!("chronicle/", env!("CARGO_PKG_VERSION")));
-        if self.config.is_local() { config.proxy(None) } else { config }.build().new_agent()
+        let config = agent_config(&self.config.base_url).max_redirects(0);
+        config.timeout_global(Some(self.config.timeout)).build().new_agent()
     }
 
     fn read(
@@ -107,22 +98,15 @@ impl HttpClient<'_> {
     }
 
     fn transport_error(&self, error: &ureq::Error) -> FailedAttempt {
-        use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
         let why = match error {
-            Timeout(_) => {
+            ureq::Error::Timeout(_) => {
                 format!("no reply within {} s (`llm_timeout`)", self.config.timeout.as_secs_f64())
             }
             other => other.to_string(),
         };
         FailedAttempt {
             error: Error::Unreachable(self.config.address(), why),
-            is_transient: match error {
-                // A bad certificate is reported as `InvalidData`, and retrying does not help.
-                Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
-                other => {
-                    matches!(other, Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_))
-                }
-            },
+            is_transient: is_transient(error),
             asked_wait: None,
         }
     }
@@ -151,6 +135,29 @@ impl HttpClient<'_> {
                 && headers.get("x-should-retry").is_none_or(|wish| wish != "false"),
             asked_wait: asked_wait(headers, Timestamp::now()),
         }
+    }
+}
+
+/// Returns what all of Chronicle's requests have in common. They trust the system's certificates,
+/// and use the proxy variables unless the address is on this machine.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no CMake or NASM")]
+pub fn agent_config(url: &Url) -> ConfigBuilder<AgentScope> {
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .user_agent(concat!("chronicle/", env!("CARGO_PKG_VERSION")));
+    if is_local(url) { config.proxy(None) } else { config }
+}
+
+pub fn is_transient(error: &ureq::Error) -> bool {
+    use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
+    match error {
+        // A bad certificate is reported as `InvalidData`, and retrying does not help.
+        Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
+        other => matches!(other, Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_)),
     }
 }
 

@@ -1,5 +1,5 @@
-//! Calls language models, which are optional. This is the only code in Chronicle that makes a
-//! network request.
+//! Calls language models, which are optional. [`meaning`] downloads and runs the local model for
+//! search by meaning. This is the only code in Chronicle that makes a network request.
 //!
 //! ```text
 //! Model ─► mask ─► size cap ─► cache ─► daily cap ─► Provider ─► HttpClient (retries)
@@ -16,6 +16,8 @@ mod config;
 mod daily_calls;
 mod error;
 mod http;
+#[allow(dead_code, unused_imports, reason = "nothing embeds text yet")]
+pub mod meaning;
 mod openai;
 mod provider;
 mod status;

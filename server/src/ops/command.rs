@@ -27,6 +27,7 @@ pub enum Interactive {
     Forget,
     Redact,
     Export,
+    Pull,
 }
 
 pub struct Command {

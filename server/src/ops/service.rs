@@ -19,7 +19,7 @@ use crate::app::Core;
 use crate::app::access::{self, AccessLog, Entry, FramesRead, Outcome};
 use crate::app::grants::Right;
 use crate::caller::{Caller, Client, Door};
-use crate::models::Keys;
+use crate::models::{Keys, meaning};
 use crate::process::memory;
 use crate::terminal;
 
@@ -80,7 +80,7 @@ impl Service {
             None => {
                 let open = core.insert(Core::open_or_load_demo(&self.home)?);
                 open.db().store().tune_for_server(CACHE_BYTES);
-                memory::release_when_idle(open.db().store().clone());
+                memory::release_when_idle(open.db().store().clone(), meaning::rest);
                 open.clone()
             }
         })

@@ -16,8 +16,9 @@ const KEPT_MILLIS: c_long = 50;
 pub const SPARE_THREAD: Duration = Duration::from_millis(5);
 
 /// Starts a thread that returns the store's cached memory to the system once the store has been
-/// unused for between one and two [`IDLE`] periods. It also applies [`KEPT_MILLIS`].
-pub fn release_when_idle(store: Store) {
+/// unused for between one and two [`IDLE`] periods. It calls `rest` once in each period, so that
+/// the loaded model can go in the same way. It also applies [`KEPT_MILLIS`].
+pub fn release_when_idle(store: Store, rest: fn()) {
     let delay = mimalloc::sys::mi_option_purge_delay;
     mimalloc::option_set(delay, mimalloc::option_get(delay).min(KEPT_MILLIS));
     // If the thread cannot start, the only effect is that the server uses more memory.
@@ -25,6 +26,7 @@ pub fn release_when_idle(store: Store) {
         loop {
             thread::sleep(IDLE);
             store.rest();
+            rest();
             mimalloc::collect(true);
         }
     });

@@ -62,6 +62,7 @@ pub struct Settings {
     pub ask_provider: Option<String>,
     pub ask_model: Option<String>,
     pub ask_base_url: Option<String>,
+    pub meaning_model: MeaningModel,
     /// This is only a placeholder that shows that a key is saved. [`saved_key`] reads the key
     /// itself.
     #[serde(skip_deserializing)]
@@ -80,6 +81,17 @@ pub enum OcrEngine {
     Auto,
     System,
     Tesseract,
+}
+
+/// The local model for search by meaning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+#[non_exhaustive]
+pub enum MeaningModel {
+    Multilingual,
+    English,
+    Off,
 }
 
 impl Default for Settings {
@@ -113,6 +125,7 @@ impl Default for Settings {
             ask_provider: None,
             ask_model: None,
             ask_base_url: None,
+            meaning_model: MeaningModel::Multilingual,
             openai_api_key: None,
             anthropic_api_key: None,
         }
@@ -121,7 +134,7 @@ impl Default for Settings {
 
 impl Settings {
     /// Lists every key with its description, in the order in which they are shown.
-    pub const KEYS: [(&str, &str); 30] = [
+    pub const KEYS: [(&str, &str); 31] = [
         ("capture_interval", "seconds between samples"),
         ("idle_threshold", "seconds without input before you count as away; 0 for never"),
         ("screenshots", "keep a picture of the focused window"),
@@ -150,6 +163,7 @@ impl Settings {
         ("ask_provider", "who answers `ask`, or off; if not set, as llm_provider"),
         ("ask_model", "the model for `ask`"),
         ("ask_base_url", "the address for `ask`"),
+        ("meaning_model", "the local model for search by meaning: multilingual, english or off"),
         ("openai_api_key", "your key for openai; it is never shown or backed up"),
         ("anthropic_api_key", "your key for anthropic, likewise"),
     ];

@@ -16,6 +16,7 @@ mod help;
 mod import;
 mod maintenance;
 mod operations;
+mod pull;
 mod record;
 mod redact;
 mod servers;
@@ -31,7 +32,7 @@ use crate::setup::autostart;
 use crate::terminal;
 
 /// `--help` lists the commands in this order. Any other command comes after these.
-const HELP_ORDER: &str = "record stop pause resume config doctor autostart context search read ask \
+const HELP_ORDER: &str = "record stop pause resume config doctor models autostart context search read ask \
     sessions status demo graph contexts workflows pipes forget redact backup restore check encryption query repl \
     import mcp profile access serve completions";
 

@@ -9,6 +9,7 @@ mod connector;
 mod contexts;
 mod cypher;
 mod encryption;
+mod local_models;
 mod models;
 mod pipes;
 mod reads;
@@ -31,6 +32,7 @@ pub fn operations() -> &'static [Operation] {
         recording::declare(&mut table);
         changes::declare(&mut table);
         models::declare(&mut table);
+        local_models::declare(&mut table);
         connector::declare(&mut table);
         contexts::declare(&mut table);
         pipes::declare(&mut table);

@@ -1,6 +1,6 @@
 //! Builds a command from each declaration in `ops`, and runs the one that the user typed.
 //!
-//! May use: `doctor`, `forget`, `record`, `redact`.
+//! May use: `doctor`, `forget`, `pull`, `record`, `redact`.
 
 mod flags;
 
@@ -9,7 +9,7 @@ use chronicle_capture::home::Home;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 use serde_json::{Map, Value};
 
-use super::{doctor, forget, record, redact};
+use super::{doctor, forget, pull, record, redact};
 use crate::app::export::Export;
 use crate::caller::Caller;
 use crate::ops::{Call, Command, Interactive, Operation, Printed, Runner, operations};
@@ -23,7 +23,12 @@ struct Group {
     default: Option<&'static str>,
 }
 
-const GROUPS: [Group; 5] = [
+const GROUPS: [Group; 6] = [
+    Group {
+        name: "models",
+        about: "List and download the model for search by meaning, which runs on this machine",
+        default: Some("list"),
+    },
     Group { name: "profile", about: "Limit what an agent may see and do", default: Some("list") },
     Group { name: "graph", about: "Read and correct the knowledge graph", default: None },
     Group {
@@ -89,9 +94,14 @@ fn complete(parser: clap::Command) -> clap::Command {
             _ => parser.arg(json),
         };
     }
-    let subcommand = |(operation, command, _): Declared| match command.path()[..] {
+    let subcommand = |(operation, command, runner): Declared| match command.path()[..] {
         [first, second] if first == name => {
-            Some(flags::add(clap::Command::new(second).about(command.about), operation, command))
+            let parser = flags::add(clap::Command::new(second), operation, command);
+            let parser = match runner {
+                Runner::Interactive(Interactive::Pull) => pull::Flags::augment_args(parser),
+                _ => parser,
+            };
+            Some(parser.about(command.about))
         }
         _ => None,
     };
@@ -165,6 +175,10 @@ fn run_interactive(
         }
         Interactive::Forget => forget::run(call.home(), &arguments.parse()?, json),
         Interactive::Redact => redact::run(call.home(), &arguments.parse()?, json),
+        Interactive::Pull => {
+            let own = matches.subcommand().map_or(matches, |(_, inner)| inner);
+            pull::run(call.home(), &arguments.parse()?, &pull::Flags::from_arg_matches(own)?, json)
+        }
         Interactive::Export => {
             let written = Export::new(&call.core()?, &arguments.parse()?)?.write(std::io::stdout());
             written
