@@ -14,6 +14,7 @@ import { chromium } from "playwright-core";
 
 const repository = fileURLToPath(new URL("../../../", import.meta.url));
 const target = process.env.CARGO_TARGET_DIR ?? join(repository, "target");
+export const TOOLS = join(target, "tools");
 export const CHRONICLE = process.env.CHRONICLE_BIN ?? join(target, "debug", "chronicle");
 
 /** In milliseconds. It only turns a hang into a failure. */

@@ -34,3 +34,19 @@ export interface ModelStatus {
 export function modelStatus(signal: AbortSignal): Promise<ModelStatus> {
   return get("/llm/status", {}, signal);
 }
+
+/** Describes a model that runs on this machine. */
+export interface LocalModel {
+  state: "off" | "missing" | "damaged" | "installed";
+  problem: string | null;
+  bytes: number;
+  download_bytes: number;
+  downloaded_bytes: number;
+  host: string | null;
+  pulling: boolean;
+  pull_error: string | null;
+}
+
+export async function meaningModel(signal: AbortSignal): Promise<LocalModel> {
+  return (await get<{ models: [LocalModel] }>("/models", {}, signal)).models[0];
+}

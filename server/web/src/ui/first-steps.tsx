@@ -1,4 +1,4 @@
-import { CircleDot, FlaskConical, Lock, type LucideIcon, Plug } from "lucide-preact";
+import { CircleDot, FlaskConical, Lock, type LucideIcon, Plug, ScanSearch } from "lucide-preact";
 import { post } from "../api/client";
 import { refreshAll, status } from "../api/status";
 import { useAction } from "../lib/load";
@@ -6,6 +6,7 @@ import { link } from "../lib/router";
 import { useStore } from "../lib/store";
 import { Button, LinkButton, type Parent } from "./basics";
 import { EncryptButton } from "./encryption";
+import { ABOUT_MEANING, MeaningDownload, useMeaningModel } from "./meaning";
 import { Problem } from "./states";
 
 function Step({
@@ -30,9 +31,10 @@ function Step({
 export function FirstSteps() {
   const demo = useAction();
   const isPlain = useStore(status)?.encryption.state === "off";
+  const model = useMeaningModel().data;
   return (
     <>
-      <div class={isPlain ? "pair" : "thirds"}>
+      <div class="pair">
         <Step
           icon={FlaskConical}
           title="Look around"
@@ -60,6 +62,11 @@ export function FirstSteps() {
         >
           <LinkButton href={link("/integrations")}>Choose a client</LinkButton>
         </Step>
+        {model && model.state !== "off" && (
+          <Step icon={ScanSearch} title="Search by meaning" about={ABOUT_MEANING}>
+            <MeaningDownload model={model} />
+          </Step>
+        )}
         {isPlain && (
           <Step
             icon={Lock}

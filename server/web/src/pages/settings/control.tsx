@@ -20,6 +20,12 @@ const ENGINES: Option[] = [
   ["tesseract", "Tesseract"],
 ];
 
+const MEANING_MODELS: Option[] = [
+  ["multilingual", "Multilingual"],
+  ["english", "English only"],
+  ["off", "Off"],
+];
+
 interface ControlProps {
   setting: Setting;
   values: Values;
@@ -75,6 +81,8 @@ function Editor({ setting, values, providers, onChange }: ControlProps) {
     }
     case "engine":
       return <Select id={id} value={String(value)} options={ENGINES} onChoose={onChange} />;
+    case "meaning":
+      return <Select id={id} value={String(value)} options={MEANING_MODELS} onChoose={onChange} />;
     case "secret":
       return value === SAVED ? (
         <span class="line">

@@ -9,6 +9,7 @@ import { store, useStore } from "../../lib/store";
 import { Button, Card, PageHeader } from "../../ui/basics";
 import { EncryptionCard } from "../../ui/encryption";
 import { submitting } from "../../ui/fields";
+import { MeaningCard } from "../../ui/meaning";
 import { Await, Problem } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { Control } from "./control";
@@ -81,6 +82,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
         {section.path === "models" && (
           <Await value={models}>{(found) => <Sent models={found} />}</Await>
         )}
+        {section.path === "models" && <MeaningCard />}
         <Await value={loaded} lines={8}>
           {() => (
             <form key={formKey} class="stack" onSubmit={submitting(() => action.run(review))}>

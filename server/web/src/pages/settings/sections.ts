@@ -3,7 +3,7 @@ export type Values = Record<string, Value | undefined>;
 
 export interface Setting {
   key: string;
-  kind: "switch" | "number" | "text" | "list" | "secret" | "provider" | "engine";
+  kind: "switch" | "number" | "text" | "list" | "secret" | "provider" | "engine" | "meaning";
   label: string;
   about: string;
   /** This is a number's unit, or the placeholder of an empty field. */
@@ -137,6 +137,17 @@ export const SECTIONS: Section[] = [
     path: "models",
     name: "Models",
     groups: [
+      {
+        title: "Local model",
+        settings: [
+          setting(
+            "meaning_model",
+            "meaning",
+            "Model for search",
+            "The English one is a smaller download.",
+          ),
+        ],
+      },
       {
         title: "Graph and context files",
         about: "Optional. A model can refine the graph and write context files.",
