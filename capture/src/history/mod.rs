@@ -21,7 +21,7 @@
 //!
 //! Three files work on the whole history: `build` folds it again, `verify` checks that its shards
 //! and its evidence agree, and `migrate` upgrades it from an earlier version. `pattern` matches
-//! text in any of its spellings.
+//! text in any of its spellings, and `vectors` defines the index for search by meaning.
 //!
 //! Every method of [`History`] runs as one transaction, and leaves the graph as a full build would
 //! produce it. The only exception is what a user's query has created, which the fold leaves alone.
@@ -70,9 +70,9 @@ pub use fold::patches::{Patch, RELATIONS, patches};
 pub use fold::sessions::Session;
 pub use migrate::PROGRESS;
 pub use pattern::Pattern;
-pub use schema::indexes::needs_index;
 #[doc(hidden)]
 pub use schema::indexes::VECTOR_INDEX;
+pub use schema::indexes::needs_index;
 #[doc(hidden)]
 pub use vectors::{average_vector, vector_model};
 pub use views::lookup::{find, similar};

@@ -84,6 +84,7 @@ pub fn average_vector(
         }
         ranges.retain(|(start, end)| start < end);
     }
-    let mean = |axis| sample.iter().map(|it: &Vec<f64>| it[axis]).sum::<f64>() / sample.len() as f64;
+    let mean =
+        |axis| sample.iter().map(|it: &Vec<f64>| it[axis]).sum::<f64>() / sample.len() as f64;
     Ok(sample.first().map(|first| (0..first.len()).map(mean).collect()))
 }

@@ -16,7 +16,6 @@ mod config;
 mod daily_calls;
 mod error;
 mod http;
-#[allow(dead_code, unused_imports, reason = "nothing embeds text yet")]
 pub mod meaning;
 mod openai;
 mod provider;

@@ -28,6 +28,7 @@ pub enum Interactive {
     Redact,
     Export,
     Pull,
+    Index,
 }
 
 pub struct Command {

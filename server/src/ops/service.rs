@@ -18,6 +18,7 @@ use super::{Cause, Failure, Permit, Reply, permit};
 use crate::app::Core;
 use crate::app::access::{self, AccessLog, Entry, FramesRead, Outcome};
 use crate::app::grants::Right;
+use crate::app::meaning::start_embedding;
 use crate::caller::{Caller, Client, Door};
 use crate::models::{Keys, meaning};
 use crate::process::memory;
@@ -81,6 +82,7 @@ impl Service {
                 let open = core.insert(Core::open_or_load_demo(&self.home)?);
                 open.db().store().tune_for_server(CACHE_BYTES);
                 memory::release_when_idle(open.db().store().clone(), meaning::rest);
+                start_embedding(&self.home, open.history());
                 open.clone()
             }
         })

@@ -14,6 +14,7 @@ mod encryption;
 mod forget;
 mod help;
 mod import;
+mod index;
 mod maintenance;
 mod operations;
 mod pull;

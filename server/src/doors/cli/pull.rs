@@ -63,6 +63,10 @@ pub fn run(home: &Home, arguments: &Arguments, flags: &Flags, json: bool) -> Res
     if !pulled? {
         terminal::note("The model is already installed.");
     }
+    terminal::note(
+        "A server or recorder indexes your history in the background. `chronicle models index` \
+         does it all now.",
+    );
     match json {
         true => terminal::print_json(&meaning.status()?),
         false => terminal::print(&meaning.list()?.to_string()),

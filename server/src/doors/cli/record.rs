@@ -15,8 +15,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use signal_hook::consts::TERM_SIGNALS;
 
+use crate::app::meaning::start_embedding;
 use crate::app::recording::{StartArgs, describe_end, in_words};
 use crate::app::{Core, counted};
+use crate::models::meaning;
 use crate::terminal;
 
 /// The progress line is updated this often.
@@ -128,6 +130,8 @@ fn follow(home: &Home, id: u64, interrupted: &AtomicBool) -> Result<Option<Sessi
         CaptureMode::Sessions,
         crate::process::memory::release_at_once,
     );
+    start_embedding(home, &history);
+    crate::process::memory::release_when_idle(history.store().clone(), meaning::rest);
     let progress = ProgressBar::new_spinner()
         .with_style(ProgressStyle::with_template("{spinner} {wide_msg}")?);
     let (began, mut reported_gap) = (Instant::now(), None);

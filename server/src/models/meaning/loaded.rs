@@ -85,10 +85,6 @@ impl Encoder {
         self.entry
     }
 
-    pub fn dimensions(&self) -> usize {
-        self.inner.dimensions()
-    }
-
     /// Returns a vector of length 1, computed on the calling thread. No text makes it fail, but a
     /// damaged file can.
     pub fn embed(&self, text: &str) -> Result<Vec<f32>, State> {

@@ -24,7 +24,7 @@ use chronicle_capture::home::Home;
 use chronicle_capture::home::settings::Settings;
 
 pub use catalog::Entry;
-pub use listing::{ModelList, ModelStatus};
+pub use listing::ModelList;
 pub use loaded::{Encoder, rest};
 pub use pull::Progress;
 

@@ -1,10 +1,11 @@
-//! Declares the operations on the models that run on this machine. Neither is an MCP tool, because
-//! only the user decides on a download.
+//! Declares the operations on the models that run on this machine. None is an MCP tool, because
+//! only the user decides on a download or on hours of work.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{NoArgs, Table};
+use crate::app::meaning::LocalModels;
 use crate::models::meaning::Meaning;
 use crate::ops::Effect::{Idempotent, Reads};
 use crate::ops::Method::{Get, Post};
@@ -21,7 +22,7 @@ pub(super) fn declare(table: &mut Table) {
     let help = "List the models with their state and size (the default)";
     table.add(
         Operation::declare("list_models", Reads, about, |call, NoArgs {}| {
-            Meaning::new(call.home()).list()
+            LocalModels::new(&Meaning::new(call.home()), || call.core())
         })
         .route(Get, "/models")
         .command(Command::new("models list", help), ToString::to_string),
@@ -38,5 +39,14 @@ pub(super) fn declare(table: &mut Table) {
         })
         .route(Post, "/models/{name}/pull")
         .interactive_command(Command::new("models pull NAME", help), Interactive::Pull),
+    );
+
+    let about = "Embeds every passage that cannot be found by its meaning yet.";
+    let help = "Index all waiting passages by meaning now, on every core";
+    table.add(
+        Operation::declare("index_meaning", Idempotent, about, |call, NoArgs {}| {
+            call.core()?.index_meaning(|_| ())
+        })
+        .interactive_command(Command::new("models index", help), Interactive::Index),
     );
 }

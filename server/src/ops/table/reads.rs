@@ -26,10 +26,10 @@ pub(super) fn declare(table: &mut Table) {
             core.meaning_note(false).inspect(|note| call.announce(note));
             anyhow::Ok(pack)
         })
-            .tool()
-            .permit(AnyProfile)
-            .route(Get, "/context")
-            .command(command, ToString::to_string),
+        .tool()
+        .permit(AnyProfile)
+        .route(Get, "/context")
+        .command(command, ToString::to_string),
     );
 
     let about = "Finds words in screen text, events, transcripts and memories. Near-identical \
@@ -44,10 +44,10 @@ pub(super) fn declare(table: &mut Table) {
             core.meaning_note(hits.0.total == 0).inspect(|note| call.announce(note));
             anyhow::Ok(hits)
         })
-            .tool()
-            .permit(AnyProfile)
-            .route(Get, "/search")
-            .command(command, ToString::to_string),
+        .tool()
+        .permit(AnyProfile)
+        .route(Get, "/search")
+        .command(command, ToString::to_string),
     );
 
     let about = "A page, file, chat, terminal or meeting as it was seen, in order, with what \

@@ -1,6 +1,6 @@
 //! Builds a command from each declaration in `ops`, and runs the one that the user typed.
 //!
-//! May use: `doctor`, `forget`, `pull`, `record`, `redact`.
+//! May use: `doctor`, `forget`, `index`, `pull`, `record`, `redact`.
 
 mod flags;
 
@@ -9,7 +9,7 @@ use chronicle_capture::home::Home;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 use serde_json::{Map, Value};
 
-use super::{doctor, forget, pull, record, redact};
+use super::{doctor, forget, index, pull, record, redact};
 use crate::app::export::Export;
 use crate::caller::Caller;
 use crate::ops::{Call, Command, Interactive, Operation, Printed, Runner, operations};
@@ -26,7 +26,7 @@ struct Group {
 const GROUPS: [Group; 6] = [
     Group {
         name: "models",
-        about: "List and download the model for search by meaning, which runs on this machine",
+        about: "Download and run the model for search by meaning, which works on this machine",
         default: Some("list"),
     },
     Group { name: "profile", about: "Limit what an agent may see and do", default: Some("list") },
@@ -179,6 +179,7 @@ fn run_interactive(
             let own = matches.subcommand().map_or(matches, |(_, inner)| inner);
             pull::run(call.home(), &arguments.parse()?, &pull::Flags::from_arg_matches(own)?, json)
         }
+        Interactive::Index => index::run(&call.core()?, json),
         Interactive::Export => {
             let written = Export::new(&call.core()?, &arguments.parse()?)?.write(std::io::stdout());
             written
