@@ -57,7 +57,7 @@ pub(crate) fn create(
         IndexKind::Vector => {
             let options = options.unwrap_or_default();
             vector::check_definition(&index, &options)?;
-            index.vector = Some(options);
+            index.vector = Some(options.into());
         }
     }
     Arc::make_mut(&mut tx.catalog).indexes_mut().push(index);

@@ -89,14 +89,14 @@ pub struct Index {
     pub labels: Vec<Name>,
     pub keys: Vec<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) vector: Option<VectorOptions>,
+    pub(crate) vector: Option<Box<VectorOptions>>,
 }
 
 impl Index {
     /// Returns the options of a vector index, or `None` for any other kind.
     #[doc(hidden)]
     pub fn vector(&self) -> Option<&VectorOptions> {
-        self.vector.as_ref()
+        self.vector.as_deref()
     }
 
     #[doc(hidden)]

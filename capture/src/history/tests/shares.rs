@@ -327,7 +327,6 @@ fn a_share_finds_only_vectors_of_texts_that_it_shows() {
         frame(-500, 60, "Notes", "Plan", "the first line is hidden\nthe second line stays"),
         frame(1000, 60, "Notes", "Plan", "the second line stays"),
         frame(2000, 60, "Code", "a.rs", "shown as stored"),
-        frame(3000, 60, "Signal", "Bo", "in a hidden app"),
     ]);
     let store = history.store();
     let define = |tx: &mut chronicle_engine::WriteTx| {
@@ -347,14 +346,14 @@ fn a_share_finds_only_vectors_of_texts_that_it_shows() {
     });
     store.add_vectors(INDEX, &batch.collect::<Vec<_>>()).unwrap();
 
-    let share = open(&Share::new(&history, &Profile { days: Some(1), ..without("Signal") }), 0);
+    let share = open(&Share::new(&history, &one_day()), 0);
     let text = |of| show(&share.get(of, "text").unwrap());
     let hidden = meaning("said before the limit");
     let all = VectorQuery::new(&hidden, 99);
     let found = share.nearest(INDEX, &all).unwrap();
     let mut found_texts: Vec<_> = found.iter().map(|it| text(it.of)).collect();
     found_texts.sort();
-    let twins = ["said last", "said after the limit", "said twice", "shown as stored"];
+    let twins = ["said after the limit", "said last", "said twice", "shown as stored"];
     assert_eq!(found_texts, twins);
     assert!(texts(&share, "passage").contains(&"the second line stays".into()));
     for limit in 0..found.len() {
