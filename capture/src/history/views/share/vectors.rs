@@ -5,6 +5,7 @@
 //! nothing but what the share shows. A copied passage that has no twin has no vector.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 
 use chronicle_engine::vector::{self, Neighbour, VectorQuery};
 use chronicle_engine::{Direction, Entity, Graph, Index, Name, NodeId, Result, Value};
@@ -65,17 +66,19 @@ impl Twins<'_> {
         let values = |graph: &dyn Graph, node: NodeId| -> Result<Vec<Value>> {
             keys.iter().map(|key| graph.property(node.into(), *key)).collect()
         };
-        if !self.by_document.contains_key(&document) {
-            let (copy, mut by_values) =
-                (graph.contents.documents.copy_of(document), ByValues::default());
-            let nodes = copy.into_iter().flat_map(|copy| copy.labelled());
-            for (node, _) in nodes.filter(|(_, label)| *label == graph.contents.names.passage) {
-                by_values.entry(values(graph, node)?).or_default().push(node);
+        let by_values = match self.by_document.entry(document) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let by_values = unknown.insert(ByValues::default());
+                let copy = graph.contents.documents.copy_of(document);
+                let nodes = copy.into_iter().flat_map(|copy| copy.labelled());
+                for (node, _) in nodes.filter(|(_, label)| *label == graph.contents.names.passage) {
+                    by_values.entry(values(graph, node)?).or_default().push(node);
+                }
+                by_values
             }
-            self.by_document.insert(document, by_values);
-        }
-        let wanted = values(&graph.snapshot, passage)?;
-        Ok(self.by_document[&document].get(&wanted).cloned().unwrap_or_default())
+        };
+        Ok(by_values.get(&values(&graph.snapshot, passage)?).cloned().unwrap_or_default())
     }
 }
 
