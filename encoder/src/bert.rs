@@ -1,18 +1,18 @@
 //! Runs the layers of a BERT model over the word vectors of one text. A matrix here is a flat list
 //! with one row for each token.
 //!
-//! May use: `linear`, `checkpoint`, `fields`, `error`.
+//! May use: `tokenizer`, `linear`, `checkpoint`, `fields`, `error`.
 
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_tensor::Matrix;
 use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquare, SumSquareSub};
 
-use crate::MAX_TOKENS;
 use crate::checkpoint::Checkpoint;
 use crate::error::{Error, Result};
 use crate::fields::{Reader, Writer};
 use crate::linear::Linear;
+use crate::tokenizer::MAX_TOKENS;
 
 const NORM_EPSILON: f32 = 1e-12;
 

@@ -11,6 +11,8 @@ use safetensors::tensor::Metadata;
 
 use crate::error::{Error, Result};
 
+type Decode = fn(&[u8]) -> Vec<f32>;
+
 pub struct Checkpoint {
     path: PathBuf,
     tensors: Metadata,
@@ -35,7 +37,7 @@ impl Checkpoint {
             [rows, width] => (rows, width),
             _ => return Err(wrong()),
         };
-        let (size, decode): (usize, fn(&[u8]) -> Vec<f32>) = match tensor.dtype {
+        let (size, decode): (usize, Decode) = match tensor.dtype {
             Dtype::F32 => (4, from_f32),
             Dtype::BF16 => (2, from_bf16),
             _ => return Err(wrong()),

@@ -20,15 +20,13 @@ use std::path::Path;
 
 pub use bert::{Architecture, Pooling};
 pub use error::{Error, Result};
+pub use tokenizer::MAX_TOKENS;
 
 use bert::Bert;
 use checkpoint::Checkpoint;
 use fields::{Reader, Writer};
 use file::ModelFile;
 use tokenizer::Tokenizer;
-
-/// A text is cut after this many tokens, which include the marks of its start and its end.
-pub const MAX_TOKENS: usize = 256;
 
 /// Writes a prepared file from a `model.safetensors` and a `tokenizer.json`, whose checksums the
 /// caller has checked. The same input gives the same bytes on every machine.

@@ -11,11 +11,13 @@ mod word_piece;
 
 use serde::Deserialize;
 
-use crate::MAX_TOKENS;
 use crate::error::{Error, Result};
 use crate::fields::{Reader, Writer};
 use unigram::Unigram;
 use vocabulary::Vocabulary;
+
+/// A text is cut after this many tokens, which include the marks of its start and its end.
+pub const MAX_TOKENS: usize = 256;
 
 /// Only this much of a text is read. Ordinary text reaches [`MAX_TOKENS`] long before.
 const MAX_BYTES: usize = 4096;

@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use spm_precompiled::Precompiled;
 
+use super::MAX_TOKENS;
 use super::vocabulary::Vocabulary;
-use crate::MAX_TOKENS;
 use crate::error::{Error, Result};
 use crate::fields::{Reader, Writer};
 

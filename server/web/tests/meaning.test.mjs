@@ -10,13 +10,12 @@ suite("The model for search by meaning", (test) => {
   test(
     "is offered with its size and host, and shows a failure and its progress",
     async ({ page, server }) => {
-      const rest = Promise.withResolvers();
       let requests = 0;
       const hub = createServer(async (request, response) => {
         if (++requests === 1) return response.writeHead(404).end();
         const file = readFileSync(join(TOOLS, "hub", request.url.replace("/resolve", "")));
         response.writeHead(200, { "Content-Length": file.length }).write(file.subarray(0, 30e6));
-        if (file.length > 30e6) await rest.promise;
+        if (file.length > 30e6) await once(hub, "finish");
         response.end(file.subarray(30e6));
       });
       await once(hub.listen(0, "127.0.0.1").unref(), "listening");
@@ -37,7 +36,7 @@ suite("The model for search by meaning", (test) => {
       await page.button("Download the model").click();
       await page.sees("30 MB of 91 MB");
       await page.accessible();
-      rest.resolve();
+      hub.emit("finish");
       await page.sees("The model is installed");
       hub.close();
     },

@@ -56,7 +56,10 @@ impl Meaning {
         if is_installed() {
             return Ok(false);
         }
-        let source = from.map(|from| Source::find(from, entry)).transpose()?;
+        let (source, hub) = match from {
+            Some(from) => (Source::find(from, entry)?, None),
+            None => (Source::HubFiles(partial.clone()), Some(Hub::of(&self.home)?)),
+        };
         if folder.path() == self.home.path(HomeFile::Models) {
             self.home.create()?;
         }
@@ -66,10 +69,9 @@ impl Meaning {
             return Ok(false);
         }
         fs::create_dir_all(&partial).with_context(|| cannot("create", &partial))?;
-        let source = match source {
-            Some(source) => source,
-            None => self.download(entry, progress).map(|()| Source::HubFiles(partial.clone()))?,
-        };
+        if let Some(hub) = hub {
+            self.download(&hub, entry, progress)?;
+        }
 
         progress(Progress::Preparing);
         let prepared = partial.join("prepared");
@@ -83,8 +85,8 @@ impl Meaning {
         Ok(true)
     }
 
-    fn download(&self, entry: &Entry, progress: &mut dyn FnMut(Progress)) -> Result<()> {
-        let (hub, folder) = (Hub::of(&self.home)?, self.folder());
+    fn download(&self, hub: &Hub, entry: &Entry, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+        let folder = self.folder();
         let (bytes, total) = (folder.downloaded_bytes(entry), entry.download_bytes());
         progress(Progress::Starting {
             repository: entry.repository,
@@ -102,7 +104,7 @@ impl Meaning {
     }
 }
 
-/// Names files whose checksums have been checked.
+/// Names the files from which a model is installed.
 enum Source {
     /// This folder holds the files as the hub has them.
     HubFiles(PathBuf),

@@ -15,7 +15,9 @@ export function Sent({ models }: { models: ModelStatus }) {
       actions={<Badge tone={on ? "accent" : "good"}>{on ? "On" : "Off"}</Badge>}
     >
       <div class="stack snug">
-        {!on && <p>Nothing. The graph, search and context files all work without a model.</p>}
+        {!on && (
+          <p>Nothing. The graph, search and context files all work without a language model.</p>
+        )}
         {sends.map((line) => (
           <p key={line}>
             <Message text={line} />
