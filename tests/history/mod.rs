@@ -19,16 +19,16 @@ fn demo() -> Sandbox {
     sandbox
 }
 
-fn minutes_ago(minutes: i64) -> String {
+pub fn minutes_ago(minutes: i64) -> String {
     (Timestamp::now() - SignedDuration::from_mins(minutes)).to_string()
 }
 
 /// Returns a frame that lasts a minute.
-fn frame(ts: &str, app: &str, window: &str, text: &str) -> Value {
+pub fn frame(ts: &str, app: &str, window: &str, text: &str) -> Value {
     json!({"type": "frame", "ts": ts, "duration": 60, "app": app, "window": window, "text": text})
 }
 
-fn import(sandbox: &Sandbox, records: impl IntoIterator<Item = Value>) {
+pub fn import(sandbox: &Sandbox, records: impl IntoIterator<Item = Value>) {
     let lines: Vec<String> = records.into_iter().map(|record| record.to_string()).collect();
     sandbox.write("records.jsonl", lines.join("\n"));
     sandbox.ok(&["import", "records.jsonl"]);

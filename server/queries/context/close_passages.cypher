@@ -11,9 +11,9 @@ CALL meaning.embed($text) YIELD vector
 WITH k, average, vector, range(0, size(vector) - 1) AS axes
 WITH *, reduce(sum = 0.0, i IN axes | sum + average[i] * average[i]) AS square
 WITH *, k.common_meaning * reduce(sum = 0.0, i IN axes | sum + vector[i] * average[i]) / square AS common
-WITH average, square, [i IN axes | vector[i] - common * average[i]] AS vector
+WITH k, average, square, [i IN axes | vector[i] - common * average[i]] AS vector
 // This is the mean cosine of the vector with all passages.
-WITH vector, (2 * vector.similarity.cosine(vector, average) - 1) * sqrt(square) AS usual
+WITH k, vector, (2 * vector.similarity.cosine(vector, average) - 1) * sqrt(square) AS usual
 UNWIND [{}] + [p IN [$period] WHERE p IS NOT NULL | {first: [p.from, p.to]}] AS between
 CALL (vector, usual, between) {
   CALL db.index.vector.queryNodes('history_meaning', 40, vector, {between: between}) YIELD node, score
@@ -22,5 +22,6 @@ CALL (vector, usual, between) {
   RETURN hit.passage AS passage,
     hit.closeness - CASE WHEN hits[39].closeness > 0 THEN hits[39].closeness / 2 ELSE 0 END AS closeness
 }
-WITH passage, min(closeness) AS closeness WHERE closeness > 0
+WITH k, passage, min(closeness) AS closeness WHERE closeness > 0
+WITH passage, closeness * CASE WHEN text.plain(passage.text, 24) = passage.text THEN k.scrap ELSE 1 END AS closeness
 RETURN passage, closeness ORDER BY closeness DESC, id(passage) DESC

@@ -140,12 +140,18 @@ WITH *, COLLECT {
 WITH *, COLLECT {
   UNWIND done AS entry UNWIND split(entry.action.output, '\n') AS line
   WITH line, entry.document.id AS document, min(entry.earlier) AS earlier WHERE line <> '' AND earlier
-  RETURN {line: line, document: document}
-} AS replaced, [entry IN done WHERE entry.earlier | entry.action] AS runs, [match IN matches | match.node] AS matched
+  WITH document, collect(line) AS lines
+  RETURN {document: document, lines: lines}
+} AS replaced, [entry IN done WHERE entry.earlier | {second: entry.action.ts.epochSeconds, text: entry.action.text}] AS runs,
+  [match IN matches | match.node] AS matched,
+  COLLECT { UNWIND done AS entry WITH entry WHERE entry.earlier RETURN DISTINCT entry.document.id } AS rerun
 RETURN verdict, covered, matches, sources, actions, COLLECT {
   CALL context_passages(matches, sources, k.floor, closest) YIELD passage, score
-  WITH *, any(it IN replaced WHERE it.document = passage.document AND passage.text CONTAINS it.line)
-    OR any(run IN runs WHERE run.ts.epochSeconds = passage.first.epochSeconds AND passage.text CONTAINS run.text) AS earlier
+  WITH *, passage.document AS document, passage.text AS text, passage.first.epochSeconds AS second
+  WITH *, document IN rerun AND (
+    any(it IN replaced WHERE it.document = document AND any(line IN it.lines WHERE text CONTAINS line))
+    OR any(run IN runs WHERE run.second = second AND text CONTAINS run.text)
+  ) AS earlier
   WITH passage, earlier,
     score * CASE WHEN earlier AND NOT passage IN matched THEN k.background ELSE 1 END AS score
   RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC

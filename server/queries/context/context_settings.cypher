@@ -21,14 +21,19 @@ RETURN {
   // A passage with this closeness in meaning scores like one that has all of the task's words, and its match
   // is never weak. A chance likeness seldom comes so close.
   sure: 0.35,
-  // A passage with this closeness is likely to be on the subject. A search lists no others by meaning.
+  // A passage with this closeness is likely to be on the subject.
   likely: 0.25,
+  // A search lists a passage for its meaning if it has this closeness.
+  listed: 0.2,
   // In the choice of a thread, the task's meaning counts like a word with this share.
   meaning: 0.3,
   // Up to this many of the closest passages are quoted for their meaning alone.
   closest_passages: 20,
   // The first of those gets this score, and the last about a third of it.
   closest: 0.6,
+  // The closeness of a passage of a few words is multiplied by this. A bare name or "thanks" is a little
+  // like every short task.
+  scrap: 0.6,
   // This fraction of what a text has in common with the average passage is left out of its meaning.
   // Otherwise the commonest kind of text in a history would be close to every task.
   common_meaning: 0.7,

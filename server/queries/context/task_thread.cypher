@@ -29,10 +29,10 @@ ORDER BY weight DESC LIMIT 30
 WITH k, collect({node: source, weight: weight, clues: clues}) AS seeds
 CALL threads(seeds) YIELD source, document, thread, share, core
 WITH k, seeds, source, document, core, max(share) AS most, collect({thread: thread, share: share}) AS places
+WITH *, [seed IN seeds WHERE seed.node = source][0].clues AS clues
 UNWIND places AS place
 WITH k, place.thread AS thread, collect({
-  source: source, document: document, core: core, belongs: place.share, home: place.share = most,
-  clues: [seed IN seeds WHERE seed.node = source][0].clues
+  source: source, document: document, core: core, belongs: place.share, home: place.share = most, clues: clues
 }) AS members
 
 // Each word adds at most its share, so covering more words beats repeating one. An inbox mentions

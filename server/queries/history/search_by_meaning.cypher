@@ -9,7 +9,7 @@ WITH k, $options.between.ts[0] AS since, $options.between.ts[1] AS until, [node 
 WHERE NOT $query CONTAINS '"' AND ($query =~ '\\s*[A-Za-z]+\\s*' OR NOT $query =~ '\\s*[!-~]*\\s*')
 CALL close_passages($query, CASE WHEN coalesce(since, until) IS NOT NULL THEN {from: since, to: until} END)
 YIELD passage, closeness
-WITH * WHERE closeness >= k.likely AND passage.pinned IS NULL
+WITH * WHERE closeness >= k.listed AND passage.pinned IS NULL
 CALL (passage, since, until) {
   CALL (passage) {
     UNWIND [passage.frame] + coalesce(passage.frames, []) AS id MATCH (node:frame {id: id}) RETURN node

@@ -4,10 +4,12 @@
 //! shares, so they are comparable across requests and indexes. A text of average length that
 //! contains each word once scores 1.
 
+use std::cell::LazyCell;
+
 use chronicle_engine::text::{Forms, Hit, Occur, Phrase, TextQuery};
 
 use super::keywords::mentions;
-use super::metered::{self, Filter, MAX_FORM_BYTES, PHRASE_BYTES, blocks, normalize, tokens};
+use super::metered::{self, Filter, MAX_FORM_BYTES, PHRASE_BYTES, normalize, tokens};
 use crate::Result;
 use crate::budget::Meter;
 use crate::host::Context;
@@ -94,15 +96,21 @@ impl<'t> Haystack<'t> {
             return mentions(&self.normalized, word.text, meter);
         }
         // The forms of a word start with the same letters. Looking for those first avoids
-        // tokenizing and stemming most texts.
+        // tokenizing and stemming most lines.
         let start = &word.text[..word.text.ceil_char_boundary(word.text.len().div_ceil(3))];
         meter.scan(self.normalized.len() + word.text.len())?;
-        if word.text.len() <= MAX_FORM_BYTES && self.normalized.contains(start) {
-            let forms = Forms::of(word.text);
-            for block in blocks(self.text) {
-                if tokens(block, meter)?.iter().any(|token| forms.contains(&token.term)) {
-                    return Ok(true);
-                }
+        if word.text.len() > MAX_FORM_BYTES || !self.normalized.contains(start) {
+            return Ok(false);
+        }
+        let forms = LazyCell::new(|| Forms::of(word.text));
+        let is_form =
+            |term: &str| term == word.text || term.starts_with(start) && forms.contains(term);
+        // Normalizing keeps the line breaks.
+        for (line, normalized) in self.text.split('\n').zip(self.normalized.split('\n')) {
+            meter.tick(1)?;
+            if normalized.contains(start) && tokens(line, meter)?.iter().any(|it| is_form(&it.term))
+            {
+                return Ok(true);
             }
         }
         Ok(false)
@@ -115,7 +123,7 @@ mod tests {
 
     #[test]
     fn a_text_holds_a_word_in_any_form_but_not_inside_another() {
-        let text = "Queries on amountUsd in export.ts, 导出方案 Nebenkostenabrechnung";
+        let text = "Große Queries\r\n\non amountUsd in export.ts,\n导出方案 Nebenkostenabrechnung";
         let holds = |word, prefix| {
             let word = Word { text: word, prefix };
             Meter::unlimited(|meter| Haystack::new(text, meter)?.holds(word, meter)).unwrap()
