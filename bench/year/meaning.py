@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What does search by meaning cost after a year?
 
-    meaning.py FOLDER [--sample 12000]
+    meaning.py FOLDER [--sample 8000]
 
 FOLDER is one that `year.py --keep` made, and its history gains a vector for each passage. The model
 would need hours for them all. So it embeds a random sample, and each passage gets a stand-in that
@@ -98,7 +98,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sample", type=int, default=12_000, help="passages that are embedded")
+    parser.add_argument("--sample", type=int, default=8000, help="passages that are embedded")
     args = parser.parse_args()
     asked = json.loads((args.folder / "questions.json").read_text())
     if not (args.folder / "year/store/vectors").exists():

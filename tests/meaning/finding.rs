@@ -124,3 +124,24 @@ fn vectors_outlast_encryption() {
     assert_has(&run(&["models"]), "8 passages indexed\n");
     assert_eq!(first_quote(&run(&["context", "what do pandas feed on?"])), CHINESE);
 }
+
+#[test]
+fn a_subject_is_still_found_when_much_of_the_history_is_about_it() {
+    let sandbox = indexed();
+    let organs = ["lung", "breast", "skin", "colon", "liver", "brain", "bone", "kidney"];
+    let tests = ["A biopsy", "An MRI scan", "A blood test", "Screening", "Ultrasound", "An X-ray"];
+    let findings = organs.iter().flat_map(|organ| {
+        tests.map(|test| format!("{test} can show that a patient has {organ} cancer."))
+    });
+    let repository = crate::support::repository();
+    let manual = std::fs::read_to_string(repository.join("docs/http.md")).unwrap();
+    let other = manual.lines().filter(|line| line.len() > 60).map(String::from);
+    let frames = (0..).zip(findings.chain(other));
+    import(
+        &sandbox,
+        frames.map(|(at, text)| frame(900 - 2 * at, "Reader", &format!("{at}"), &text)),
+    );
+    sandbox.ok(&["models", "index"]);
+    let hits = sandbox.json(&["search", "Krebsdiagnose", "--json"]);
+    assert!(hits["total"] != 0 && snippets(&hits).iter().all(|it| it.contains("cancer")), "{hits}");
+}

@@ -2,10 +2,11 @@
 
 use std::fs;
 
+use chronicle_capture::home::{Home, HomeFile};
 use serde_json::{Value, json};
 
 use super::{frame, import, use_models, with_model};
-use crate::agents::Server;
+use crate::agents::{Agent, Server};
 use crate::support::models::{self, ENGLISH};
 use crate::support::{Sandbox, assert_has, eventually};
 
@@ -53,6 +54,11 @@ fn another_model_or_lost_files_make_the_passages_wait_again() {
         assert_eq!(backlog(&sandbox), counts(0, 2));
         assert_has(&sandbox.ok(&["status"]), "2 waiting");
         assert!(!is_found(&sandbox));
+        let mut agent = Agent::connect(sandbox.command(&["mcp", "--no-record"]));
+        // Holding this lock keeps the server from embedding the passages first.
+        let lock = Home::at(sandbox.home()).lock(HomeFile::EmbeddingLock).unwrap();
+        assert_has(&agent.call("search_history", json!({"query": "boiler"})), "2 waiting");
+        drop((agent, lock));
         assert_eq!(sandbox.ok(&["models", "index"]), "2 passages indexed.\n");
         assert!(is_found(&sandbox));
     };
@@ -103,6 +109,7 @@ fn without_a_usable_model_words_alone_are_searched_and_it_says_so() {
         fs::write(&file, damaged).unwrap();
         let (pack, note) = run(&["context", "stock inventory"]);
         assert_eq!(pack, before);
+        assert_has(&sandbox.ok(&["status"]), "Search by meaning: off, because");
         assert_has(&note, "Searched by words alone: the model for search by meaning is damaged");
     }
 }

@@ -189,6 +189,12 @@ impl Store {
         }
     }
 
+    /// Whether the store has been used since [`Store::rest`] last closed its file.
+    #[doc(hidden)]
+    pub fn is_open(&self) -> bool {
+        self.file().is_open()
+    }
+
     pub(crate) fn file(&self) -> &StoreFile {
         &self.0.file
     }

@@ -57,7 +57,7 @@ pub(crate) enum Checksums {
 /// Says how the files of an index are read.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
-    /// They are mapped into memory where the system allows, which suits a search.
+    /// They are mapped into memory where the system allows, which suits a text index.
     Mapped,
     /// Each read copies its bytes, so a pass over a large file leaves none of it in the process.
     Copied,

@@ -149,6 +149,10 @@ impl StoreFile {
         is_idle
     }
 
+    pub fn is_open(&self) -> bool {
+        lock(&self.handle).is_some()
+    }
+
     /// Verifies the checksum of every page that holds data. Ordinary reads do not verify them.
     pub fn verify_checksums(&self) -> Result<()> {
         let Some(path) = self.folder().map(database_path) else { return Ok(()) };

@@ -1,8 +1,8 @@
 //! The part of the backend that lets tantivy use an index on Windows without mapping its files.
 //!
 //! Windows may refuse to delete or replace a file that any process has mapped. A server that had
-//! searched an index would then keep every other process from erasing text. On every system, a merge
-//! of vectors reads in this way too, to stay small.
+//! searched an index would then keep every other process from erasing text. On every system, the
+//! vector indexes read in this way too.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};

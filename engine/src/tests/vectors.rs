@@ -407,3 +407,20 @@ fn after_a_restore_no_node_has_the_vector_of_another() -> Result<()> {
     assert_eq!(nearest(&other.snapshot()?, &vector(3), 1)?, [nodes[3].into()]);
     Ok(())
 }
+
+#[test]
+fn a_property_finds_itself_among_very_many_whose_codes_are_alike() -> Result<()> {
+    let (store, mut random) = (Store::in_memory()?, Rng::with_seed(1));
+    let similarity = Similarity::Euclidean;
+    define(&store, &VectorOptions { similarity, ..Default::default() })?;
+    // Two distant clusters leave one bit nothing to tell within either.
+    let mut point = |at: usize| -> Vec<f64> {
+        (0..128).map(|_| random.f64() + (at % 2) as f64 * 1e3).collect()
+    };
+    let points: Vec<_> = (0..20_000).map(&mut point).collect();
+    let nodes = create(&store, points.iter().map(|it| it.iter().copied().collect()))?;
+    for at in (0..points.len()).step_by(1999) {
+        assert_eq!(nearest(&store.snapshot()?, &points[at], 1)?, [nodes[at].into()]);
+    }
+    Ok(())
+}

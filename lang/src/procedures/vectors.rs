@@ -88,9 +88,11 @@ fn within_range(context: &Context, index: &Index, options: Fields) -> Result<Opt
         let Some(ordered) = subject.and_then(|(label, key)| catalog.index_on(*label, key)) else {
             continue;
         };
-        let low = if from.is_null() { Bound::Unbounded } else { Bound::Included(from) };
-        let high = if to.is_null() { Bound::Unbounded } else { Bound::Excluded(to) };
-        let mut nodes = Vec::new();
+        // A seek keeps to the type of its bounds, while an open range also holds other types.
+        if from.is_null() || from.type_name() != to.type_name() {
+            continue;
+        }
+        let (low, high, mut nodes) = (Bound::Included(from), Bound::Excluded(to), Vec::new());
         context.seek(&mut Seek::range(ordered, &[], low, high), FEW_NODES, &mut nodes)?;
         if nodes.len() < FEW_NODES {
             return context.meter.collect(nodes.into_iter().map(|node| Ok(node.into()))).map(Some);

@@ -2,7 +2,7 @@
 // `answered`, `matched` or `weak` if the task's words and meaning decided, `period` for an overview of a
 // time, and `latest` or `unmatched` if the query fell back on the latest work. `covered` is the largest share
 // of the task's words that a single match contains. `$wording` is the text whose meaning is searched for, if
-// that is not `$text`.
+// that is not `$text`. `closest` has the passages that are quoted for their meaning alone.
 CREATE QUERY context_choice(
   $text :: STRING,
   $period :: MAP = null,
@@ -50,7 +50,7 @@ WITH k, close, covered, verdict,
   [match IN matches WHERE match.words <> [] OR NOT verdict IN ['period', 'latest']] AS matches
 // The closest passages are quoted by their rank, whichever work they belong to. If the words have found
 // enough, that applies only to those that are likely to be on the subject.
-WITH *, [rank IN range(0, size(close[..k.closest_passages]) - 1)
+WITH *, [rank IN range(0, size(close[..CASE WHEN close[0].closeness < k.faint THEN 3 ELSE k.closest_passages END]) - 1)
   WHERE NOT verdict IN ['period', 'latest'] AND (covered < k.weak_match OR close[rank].closeness >= k.likely)
     AND close[rank].passage.pinned IS NULL AND close[rank].passage.replaced IS NULL |
   {passage: close[rank].passage, score: k.closest / (1 + 2.0 * rank / k.closest_passages)}] AS closest
@@ -155,4 +155,4 @@ RETURN verdict, covered, matches, sources, actions, COLLECT {
   WITH passage, earlier,
     score * CASE WHEN earlier AND NOT passage IN matched THEN k.background ELSE 1 END AS score
   RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC
-}[..CASE verdict WHEN 'answered' THEN k.answer_passages ELSE 400 END] AS passages
+}[..CASE verdict WHEN 'answered' THEN k.answer_passages ELSE 400 END] AS passages, closest

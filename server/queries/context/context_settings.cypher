@@ -23,8 +23,12 @@ RETURN {
   sure: 0.35,
   // A passage with this closeness is likely to be on the subject.
   likely: 0.25,
-  // A search lists a passage for its meaning if it has this closeness.
+  // A search lists a passage for its meaning if it has this `broad_closeness`.
   listed: 0.2,
+  // A passage with less closeness than this is no match. If none has more, only the closest three are quoted.
+  faint: 0.14,
+  // By chance, the closeness of the 40th hit is about this times the logarithm of a 40th of all passages.
+  chance: 0.035,
   // In the choice of a thread, the task's meaning counts like a word with this share.
   meaning: 0.3,
   // Up to this many of the closest passages are quoted for their meaning alone.

@@ -24,9 +24,9 @@ WITH *, coalesce(named, CASE WHEN NOT latest AND coalesce($session, $minutes) IS
   THEN {from: datetime({epochSeconds: 0}), to: $now} END) AS period
 // `rest` is in lower case, which loses some of the meaning of names.
 CALL context_choice(rest, period, latest, $now, CASE WHEN named IS NULL THEN $task END)
-YIELD verdict, matches, sources, passages, actions
+YIELD verdict, matches, sources, passages, actions, closest
 
-CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, actions) {
+CALL (rest, latest, scope, named, period, verdict, matches, closest, sources, passages, actions) {
   UNWIND [
     {key: 'title', score: 3, text: '# Computer context (Chronicle)'},
     {key: 'task', parent: 'title', score: 3,
@@ -48,7 +48,7 @@ CALL (rest, latest, scope, named, period, verdict, matches, sources, passages, a
       END
       WHEN sources = [] AND matches = [] THEN 'Nothing has been recorded yet.'
       WHEN verdict = 'unmatched' THEN 'Nothing recorded matches the words of the task. This is the latest work'
-        + CASE WHEN matches = [] THEN '.' ELSE ', and the text that comes closest in meaning, which may be about something else.' END
+        + CASE WHEN closest = [] THEN '.' ELSE ', and the text that comes closest in meaning, which may be about something else.' END
       WHEN verdict = 'weak' THEN 'The match is weak: what follows has few of the words of the task, and may be about something else.'
     END},
     {parent: 'pack', score: 3, text: CASE WHEN any(entry IN passages + actions WHERE coalesce(entry.passage, entry.action).source = 'ocr')

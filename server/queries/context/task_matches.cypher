@@ -21,6 +21,7 @@ CALL (k) {
     UNION ALL
     // Some passage is always the closest. The cube keeps a chance likeness from outweighing a word.
     UNWIND $close AS hit
+    WITH k, hit WHERE hit.closeness >= k.faint
     RETURN hit.passage AS node, 0.0 AS fit, (hit.closeness / k.sure) ^ 3 AS meaning
   }
   WITH node, max(fit) AS fit, max(meaning) AS meaning

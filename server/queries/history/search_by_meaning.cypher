@@ -1,5 +1,5 @@
-// `$options` has the filters of `search_history`. They are applied to the passages that `close_passages`
-// finds, so a narrow filter may leave none. A search that has a quoted phrase, or is one word with digits or
+// `$options` has the filters of `search_history`. An app or a session is looked for only among the 600
+// closest passages. A search that has a quoted phrase, or is one word with digits or
 // punctuation such as `export.ts`, asks for exactly that text and finds nothing here.
 CREATE QUERY search_by_meaning($query :: STRING, $options :: MAP, $known :: LIST<ANY> = [])
 DESCRIPTION 'The frames and utterances that are close in meaning to a search, one for each screen, without the evidence in $known'
@@ -7,8 +7,10 @@ AS
 CALL context_settings() YIELD k
 WITH k, $options.between.ts[0] AS since, $options.between.ts[1] AS until, [node IN $known | coalesce(node.screen, node)] AS known
 WHERE NOT $query CONTAINS '"' AND ($query =~ '\\s*[A-Za-z]+\\s*' OR NOT $query =~ '\\s*[!-~]*\\s*')
-CALL close_passages($query, CASE WHEN coalesce(since, until) IS NOT NULL THEN {from: since, to: until} END)
-YIELD passage, closeness
+CALL close_passages($query, CASE WHEN coalesce(since, until) IS NOT NULL
+  THEN {from: coalesce(since, datetime({epochSeconds: 0})), to: coalesce(until, datetime())} END,
+  CASE WHEN coalesce($options.contains.app, $options.equals.session) IS NULL THEN 40 ELSE 600 END)
+YIELD passage, broad_closeness AS closeness
 WITH * WHERE closeness >= k.listed AND passage.pinned IS NULL
 CALL (passage, since, until) {
   CALL (passage) {

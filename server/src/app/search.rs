@@ -41,9 +41,10 @@ impl SearchArgs {
     }
 }
 
+// The second field may say why nothing was found.
 #[derive(Serialize, JsonSchema)]
 #[serde(transparent)]
-pub struct SearchHits(pub Page<SearchHit>);
+pub struct SearchHits(pub Page<SearchHit>, #[serde(skip)] pub Option<String>);
 
 impl Core {
     pub fn search(&self, arguments: &SearchArgs) -> Result<SearchHits> {
@@ -80,7 +81,7 @@ impl Core {
                 page.estimated = unread > 0 && like.is_none();
                 page.total += unread as usize;
                 page.left_out += unread as usize;
-                return Ok(SearchHits(page));
+                return Ok(SearchHits(page, None));
             }
             depth *= 4;
         }
@@ -116,7 +117,8 @@ impl SearchHits {
 impl Display for SearchHits {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.0.rows.is_empty() {
-            return self.0.fmt(f);
+            self.0.fmt(f)?;
+            return self.1.iter().try_for_each(|note| write!(f, "\n{note}"));
         }
         for row in &self.0.rows {
             let cell = |column| page::cell(row, column);

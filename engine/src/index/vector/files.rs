@@ -48,16 +48,13 @@ impl VectorIndexes {
         Some(self.folder.as_ref()?.join(format!("{:08x}-{VERSION}", index.id)))
     }
 
-    /// Returns the files of an index, or `None` if it has no folder.
-    pub(super) fn directory(
-        &self,
-        index: &Index,
-        access: Access,
-    ) -> Result<Option<Box<dyn Directory>>> {
+    /// Returns the files of an index, or `None` if it has no folder. They are not mapped, because a
+    /// search reads small rows all over them, and the system would bring in the pages around each.
+    pub(super) fn directory(&self, index: &Index) -> Result<Option<Box<dyn Directory>>> {
         let Some(path) = self.path(index) else {
             return Ok(Some(Box::new(lock(&self.in_memory).entry(index.id).or_default().clone())));
         };
-        match self.backend.index_directory(&path, access) {
+        match self.backend.index_directory(&path, Access::Copied) {
             Ok(directory) => Ok(Some(directory)),
             Err(_) if !path.is_dir() => Ok(None),
             Err(error) => Err(Error::Io(error.to_string().into())),
@@ -70,7 +67,7 @@ impl VectorIndexes {
         _: &WriteLock,
     ) -> Result<Box<dyn Directory>> {
         self.path(index).map_or(Ok(()), fs::create_dir_all)?;
-        let directory = self.directory(index, Access::Copied)?;
+        let directory = self.directory(index)?;
         directory.ok_or_else(|| Error::Io("the folder of a vector index has vanished".into()))
     }
 

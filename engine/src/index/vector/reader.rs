@@ -12,7 +12,6 @@ use super::segment::{Fault, Segment};
 use super::source::Source;
 use crate::index::source::Transactions;
 use crate::layout::transaction::Transaction;
-use crate::storage::backend::Access;
 use crate::storage::cache::lock;
 use crate::{Error, NodeId, Result};
 
@@ -68,7 +67,7 @@ impl VectorIndexes {
 
     fn opened(&self, store: &dyn Transactions, source: Source) -> Result<Opened> {
         let known = lock(&self.open).get(&source.index.id).cloned().unwrap_or_default();
-        let opened = self.seen(store, source, Access::Mapped, |directory, listing| {
+        let opened = self.seen(store, source, |directory, listing| {
             let shape = Shape::new(source.options, listing.dimensions);
             let open = || Segment::open(directory, listing, shape).map(Arc::new);
             known.get(&listing.name).cloned().map_or_else(open, Ok)

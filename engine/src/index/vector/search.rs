@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ordered_float::OrderedFloat;
 
@@ -16,6 +17,7 @@ use super::rotation::rotate;
 use super::row::{self, id_of, squared_distance};
 use super::segment::Fault;
 use super::source::Source;
+use crate::threads::together;
 use crate::{Entity, NodeId, Result};
 
 /// Up to this many rows of a list are all read, without a look at their codes.
@@ -26,12 +28,14 @@ const FIRST_ROUND: usize = if cfg!(test) { 32 } else { 2048 };
 const LARGE_ROUND: usize = 4 * FIRST_ROUND;
 /// The limit of a round is estimated from one bound in this many blocks.
 const SAMPLED_BLOCKS: usize = if cfg!(test) { 1 } else { 8 };
-/// A search reads at most this many rows, and [`ROWS_PER_RESULT`] more for each result. That limits
-/// its cost where very many vectors are almost the same.
+/// A search of supplied vectors reads at most this many rows, and [`ROWS_PER_RESULT`] more for each
+/// result. That limits its cost where very many texts are almost the same.
 const MAX_ROWS: usize = 8192;
 const ROWS_PER_RESULT: usize = 32;
 /// The codes of fewer dimensions say too little for that limit to be safe.
 const FEW_DIMENSIONS: usize = 128;
+/// Two threads share a scan of at least this many codes.
+const MANY_CODES: usize = if cfg!(test) { 200 } else { 200_000 };
 
 /// A row, and a squared distance that it is unlikely to be nearer than.
 #[derive(Clone, Copy)]
@@ -72,9 +76,9 @@ pub(super) fn nearest(
         return Ok(Vec::new());
     }
     let point = rotate(source.options.similarity.point(query.vector));
-    let rows_left = match query.vector.len() {
-        ..FEW_DIMENSIONS => usize::MAX,
-        _ => query.limit.saturating_mul(ROWS_PER_RESULT).saturating_add(MAX_ROWS),
+    let rows_left = match source.is_supplied() && query.vector.len() >= FEW_DIMENSIONS {
+        false => usize::MAX,
+        true => query.limit.saturating_mul(ROWS_PER_RESULT).saturating_add(MAX_ROWS),
     };
     let (decoded, best) = (point.clone(), BinaryHeap::new());
     let mut search =
@@ -153,16 +157,30 @@ impl<'s> Search<'s> {
     /// Scans every code, and keeps only the lowest bound of each block. Each round then scans those
     /// blocks again that have a bound below its limit.
     fn search_all(&mut self) -> Result<(), Fault> {
-        let (mut scanned, mut sample) = (Vec::new(), Vec::new());
+        let (segments, mut scanners) = (&self.opened.segments, Vec::new());
         for at in self.segments() {
-            let (scanner, mut lowest) = (self.scanner(at)?, Vec::new());
-            let blocks = self.opened.segments[at].0.rows.div_ceil(PER_BLOCK);
-            scanner.scan(0..blocks, |block, bounds| {
-                lowest.push(bounds.iter().fold(u32::MAX, |low, bound| low.min(bound.to_bits())));
-                sample.extend(block.is_multiple_of(SAMPLED_BLOCKS).then(|| bounds[0].to_bits()));
-            });
-            scanned.push((at, scanner, lowest));
+            scanners.push((at, self.scanner(at)?));
         }
+        let next = AtomicUsize::new(0);
+        let scan = || {
+            let (mut scanned, mut sample) = (Vec::new(), Vec::new());
+            while let Some((at, scanner)) = scanners.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let mut lowest = Vec::new();
+                scanner.scan(0..segments[*at].0.rows.div_ceil(PER_BLOCK), |block, bounds| {
+                    lowest.push(bounds.iter().fold(u32::MAX, |low, it| low.min(it.to_bits())));
+                    sample
+                        .extend(block.is_multiple_of(SAMPLED_BLOCKS).then(|| bounds[0].to_bits()));
+                });
+                scanned.push((*at, scanner, lowest));
+            }
+            (scanned, sample)
+        };
+        let codes: usize = scanners.iter().map(|(at, _)| segments[*at].0.rows).sum();
+        let ((mut scanned, mut sample), rest) =
+            if codes < MANY_CODES { (scan(), Default::default()) } else { together(scan, scan) };
+        scanned.extend(rest.0);
+        scanned.sort_unstable_by_key(|(at, ..)| *at);
+        sample.extend(rest.1);
         sample.sort_unstable();
         let (mut done, mut size) = (-1.0, FIRST_ROUND);
         while done < self.reach() && self.rows_left > 0 {

@@ -10,7 +10,6 @@ use super::segment::Fault;
 use super::source::Source;
 use crate::index::outbox;
 use crate::index::source::Transactions;
-use crate::storage::backend::Access;
 use crate::storage::cache::lock;
 use crate::{Entity, Result};
 
@@ -37,7 +36,6 @@ impl VectorIndexes {
         &self,
         store: &dyn Transactions,
         source: Source,
-        access: Access,
         open: impl Fn(&dyn Directory, &Listing) -> Result<S, Fault>,
     ) -> Result<Seen<S>> {
         let Source { tx, index, .. } = source;
@@ -47,7 +45,7 @@ impl VectorIndexes {
             is_complete: false,
             needs_repair: !source.is_supplied(),
         };
-        let Some(directory) = self.directory(index, access)? else { return Ok(nothing()) };
+        let Some(directory) = self.directory(index)? else { return Ok(nothing()) };
         let mut latest = read_manifest(&*directory, index)?;
         let (manifest, opened) = loop {
             let Some(manifest) = latest else { return Ok(nothing()) };

@@ -42,7 +42,7 @@ impl Similarity {
     pub(super) fn score(self, a: &[f64], b: &[f64]) -> f64 {
         match self {
             Self::Cosine => {
-                let cosine = dot(a, b) / (dot(a, a) * dot(b, b)).sqrt();
+                let cosine = dot(a, b) / (dot(a, a).sqrt() * dot(b, b).sqrt());
                 ((1.0 + cosine) / 2.0).clamp(0.0, 1.0)
             }
             Self::Euclidean => self.score_at(a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum()),

@@ -8,7 +8,6 @@ use super::row::{Shape, id_of};
 use super::segment::Segment;
 use super::source::Source;
 use crate::index::source::Transactions;
-use crate::storage::backend::Access;
 use crate::storage::header::Counter;
 use crate::{NodeId, Result, Value};
 
@@ -56,7 +55,7 @@ fn next_node(source: Source) -> u64 {
 
 impl VectorIndexes {
     fn present(&self, store: &dyn Transactions, source: Source) -> Result<Present> {
-        let seen = self.seen(store, source, Access::Copied, |directory, listing| {
+        let seen = self.seen(store, source, |directory, listing| {
             let shape = Shape::new(source.options, listing.dimensions);
             Segment::open(directory, listing, shape).map(|segment| segment.ids)
         })?;

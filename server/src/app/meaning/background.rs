@@ -20,7 +20,7 @@ use crate::models::meaning::{Meaning, State};
 const SHARE_WHILE_RECORDING: f64 = 0.011;
 /// It takes this share at other times, so that a backlog does not wait for long.
 const SHARE: f64 = 0.1;
-const BATCH: usize = 8;
+const BATCH: usize = 16;
 /// The thread looks for work this often.
 const POLL: Duration = Duration::from_secs(4);
 /// It looks into a store whose files seem unchanged this often, and waits this long after a failure.
@@ -65,11 +65,19 @@ impl Worker {
         if self.meaning.state() != State::Ready || !self.has_lock()? {
             return Ok(POLL);
         }
-        let inputs = (self.meaning.chosen().map(|entry| entry.id), self.last_change());
+        let (store, mut inputs) = (self.history.store(), self.inputs());
         if self.done.is_some_and(|(when, known)| known == inputs && when.elapsed() < RECHECK) {
             return Ok(POLL);
         }
+        let was_open = store.is_open();
         let batch = embed_newest(&self.history, &self.meaning, BATCH, 1)?;
+        // Closing the store changes its files, which would have this thread open it again and again.
+        // So it is closed before they are looked at. The first rest only notes that it was in use.
+        if batch.passages == 0 && !was_open {
+            store.rest();
+            store.rest();
+            inputs = self.inputs();
+        }
         self.done = (batch.passages == 0).then(|| (Instant::now(), inputs));
         let is_recording = recorder::capturing(&self.home).is_some();
         let share = if is_recording { SHARE_WHILE_RECORDING } else { SHARE };
@@ -83,6 +91,10 @@ impl Worker {
             self.lock = file.try_lock().is_ok().then_some(file);
         }
         Ok(self.lock.is_some())
+    }
+
+    fn inputs(&self) -> Inputs {
+        (self.meaning.chosen().map(|entry| entry.id), self.last_change())
     }
 
     fn last_change(&self) -> Option<SystemTime> {

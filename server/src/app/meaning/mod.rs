@@ -78,22 +78,35 @@ impl Core {
 
     /// Says in a line whether search goes by meaning. A profile is not told how much there is.
     pub(super) fn meaning_status(&self) -> Result<String> {
-        Ok(match self.meaning().state() {
+        Ok(match self.meaning().verified_state() {
             State::Ready if self.is_limited() => "on".into(),
             State::Ready => format!("on; {}", self.backlog()?),
-            // The reason names a file, which is no business of a profile.
-            State::Damaged(_) if self.is_limited() => "off, because the model is damaged".into(),
-            other => format!("off, because {other}"),
+            other => format!("off, because {}", self.unusable(&other)),
         })
     }
 
-    /// Says why a search or a pack went by words alone. A model that is only missing is mentioned
-    /// just when the words found nothing.
-    pub fn meaning_note(&self, found_nothing: bool) -> Option<String> {
-        match self.meaning().state() {
-            State::Ready | State::Off => None,
+    /// Says why a search or a pack may have missed something that is close in meaning. A missing
+    /// model, or a small backlog, is mentioned only if nothing was found.
+    pub fn meaning_note(&self, found_nothing: bool) -> Result<Option<String>> {
+        Ok(match self.meaning().state() {
+            State::Off => None,
             State::Missing if !found_nothing => None,
-            state => Some(format!("Searched by words alone: {state}.")),
+            State::Ready if self.is_limited() => None,
+            State::Ready => {
+                let backlog = self.backlog()?;
+                let tolerated = if found_nothing { 0 } else { backlog.indexed };
+                (backlog.waiting > tolerated)
+                    .then(|| format!("Search by meaning is incomplete: {backlog}."))
+            }
+            other => Some(format!("Searched by words alone: {}.", self.unusable(&other))),
+        })
+    }
+
+    /// The cause of damage names a file, which a profile is not shown.
+    fn unusable(&self, state: &State) -> String {
+        match state {
+            State::Damaged(_) if self.is_limited() => "the model is damaged".into(),
+            _ => state.to_string(),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use chronicle_capture::history::{average_vector, vector_model};
 use chronicle_engine::Graph;
-use chronicle_lang::arguments::string;
+use chronicle_lang::arguments::{count, string};
 use chronicle_lang::{Database, Result, Value};
 
 use crate::app::extensions::{check, failure};
@@ -23,8 +23,9 @@ pub fn register(db: &mut Database, meaning: Meaning) -> Result<()> {
         },
     )?;
     db.register_procedure(
-        "history.average_vector() :: (vector)",
-        "The average of a sample of the passages' vectors; no row unless meaning.embed can search them",
+        "history.average_vector() :: (vector, passages)",
+        "The average of a sample of the passages' vectors, and the number of passages; no row unless \
+         a vector from meaning.embed can search them",
         move |context, _| {
             context.check()?;
             // A scope is left out, so that closeness means the same in every part of the history.
@@ -37,7 +38,8 @@ pub fn register(db: &mut Database, meaning: Meaning) -> Result<()> {
                 return Ok(Vec::new());
             }
             let average = average_vector(graph, &|| check(context)).map_err(failure)?;
-            Ok(average.into_iter().map(|vector| vec![vector.into_iter().collect()]).collect())
+            let passages = count(graph.node_count(graph.catalog().find("passage"))? as usize);
+            Ok(Vec::from_iter(average.map(|vector| vec![vector.into_iter().collect(), passages])))
         },
     )
 }

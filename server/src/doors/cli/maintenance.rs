@@ -12,6 +12,7 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 
 use crate::app::counted;
+use crate::models::meaning::{Meaning, State};
 use crate::terminal;
 
 #[derive(Subcommand)]
@@ -68,6 +69,12 @@ impl Command {
                 output.print(&contents, &format!("Restored the backup of {made}: {what}."))?;
                 if let (Ok(before), Ok(after)) = (settings, Settings::load(&home)) {
                     warn_of_lost_protection(&before, &after);
+                }
+                if Meaning::new(&home).state() == State::Ready {
+                    terminal::note(
+                        "A backup holds no vectors. `chronicle models index` makes them again, and \
+                         so does a server or recorder, slowly.",
+                    );
                 }
                 if super::encryption::has_passphrase(&home) {
                     terminal::note(

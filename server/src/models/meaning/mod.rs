@@ -84,6 +84,12 @@ impl Meaning {
         loaded::state(&self.folder().model(entry), entry)
     }
 
+    /// Works like [`Meaning::state`], but checks the whole file the first time that it sees it.
+    pub fn verified_state(&self) -> State {
+        let Some(entry) = self.chosen() else { return State::Off };
+        loaded::verified_state(&self.folder().model(entry), entry)
+    }
+
     /// Returns the model, and loads it if necessary. The error is never [`State::Ready`].
     pub fn load(&self) -> Result<Arc<Encoder>, State> {
         let entry = self.chosen().ok_or(State::Off)?;

@@ -9,6 +9,7 @@ use crate::app::columns::{Session, TaskNode};
 use crate::app::frames::{Frame, FrameArgs};
 use crate::app::grants::Right;
 use crate::app::page::Page;
+use crate::caller::Caller;
 use crate::ops::Effect::Reads;
 use crate::ops::Method::Get;
 use crate::ops::Permit::AnyProfile;
@@ -23,7 +24,9 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("get_context", Reads, about, |call, args| {
             let core = call.core()?;
             let pack = core.pack(&args)?;
-            core.meaning_note(false).inspect(|note| call.announce(note));
+            if call.caller() == Caller::User {
+                core.meaning_note(false)?.inspect(|note| call.announce(note));
+            }
             anyhow::Ok(pack)
         })
         .tool()
@@ -40,8 +43,16 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("search_history", Reads, about, |call, args| {
             let core = call.core()?;
-            let hits = core.search(&args)?;
-            core.meaning_note(hits.0.total == 0).inspect(|note| call.announce(note));
+            let mut hits = core.search(&args)?;
+            let found_nothing = hits.0.total == 0;
+            match call.caller() {
+                Caller::User => {
+                    _ = core.meaning_note(found_nothing)?.inspect(|it| call.announce(it))
+                }
+                // Only the user is offered the model.
+                _ if found_nothing => hits.1 = core.meaning_note(false)?,
+                _ => {}
+            }
             anyhow::Ok(hits)
         })
         .tool()
