@@ -45,15 +45,21 @@ WITH *, CASE
     THEN 'answered'
   ELSE 'matched'
 END AS verdict
-// An overview, or the latest work, has no use for a faint likeness.
+// In an overview or the latest work, a passage that has none of the words is no match.
 WITH k, close, covered, verdict,
   [match IN matches WHERE match.words <> [] OR NOT verdict IN ['period', 'latest']] AS matches
-// The closest passages are quoted by their rank, whichever work they belong to. If the words have found
-// enough, that applies only to those that are likely to be on the subject.
-WITH *, [rank IN range(0, size(close[..CASE WHEN close[0].closeness < k.faint THEN 3 ELSE k.closest_passages END]) - 1)
-  WHERE NOT verdict IN ['period', 'latest'] AND (covered < k.weak_match OR close[rank].closeness >= k.likely)
-    AND close[rank].passage.pinned IS NULL AND close[rank].passage.replaced IS NULL |
-  {passage: close[rank].passage, score: k.closest / (1 + 2.0 * rank / k.closest_passages)}] AS closest
+// The closest passages are quoted by their rank, whichever work they belong to. The less the words have
+// found, the fainter a likeness may be.
+WITH *, COLLECT {
+  UNWIND range(0, size(close[..k.closest_passages]) - 1) AS rank
+  WITH *, close[rank].passage AS passage, close[rank].closeness AS closeness
+  WHERE passage.pinned IS NULL AND passage.replaced IS NULL AND CASE
+    WHEN verdict = 'period' THEN closeness >= k.faint AND passage.first < $period.to AND passage.last >= $period.from
+    WHEN verdict = 'latest' OR covered >= k.weak_match THEN closeness >= k.likely
+    ELSE close[0].closeness >= k.faint OR rank < 3
+  END
+  RETURN {passage: passage, score: k.closest / (1 + 2.0 * rank / k.closest_passages)}
+} AS closest
 
 // 2. Choose the sources, which add material that shares no word with the task. They are the screens and
 // meetings of the task's thread or, for an overview, those that filled the period.

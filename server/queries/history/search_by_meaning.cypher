@@ -1,6 +1,6 @@
 // `$options` has the filters of `search_history`. An app or a session is looked for only among the 600
-// closest passages. A search that has a quoted phrase, or is one word with digits or
-// punctuation such as `export.ts`, asks for exactly that text and finds nothing here.
+// closest passages. A search that has a quoted phrase, or is one word with digits or punctuation such as
+// `export.ts`, asks for exactly that text and finds nothing here.
 CREATE QUERY search_by_meaning($query :: STRING, $options :: MAP, $known :: LIST<ANY> = [])
 DESCRIPTION 'The frames and utterances that are close in meaning to a search, one for each screen, without the evidence in $known'
 AS
