@@ -18,14 +18,14 @@ import argparse
 import json
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from workdays import Worker
 from year import BINARY, environment, look_back, use
 
-Vectors = NDArray[np.float32]
+Vectors: TypeAlias = NDArray[np.float32]
 EXAMPLE = Path(BINARY).parent / "examples/vectors"
 CHUNK = 50_000
 TOP = 10
