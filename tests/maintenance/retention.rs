@@ -143,6 +143,6 @@ fn expired_days_keep_their_totals() {
     let expired = json!([["Code", 5.0, 5.0], ["Slack", 5.0, 5.0], ["Code", 10.0, 5.0]]);
     assert_eq!((sandbox.rows(&by_app), others()), (expired, before));
     let pack =
-        sandbox.ok(&["context", &format!("what did I do on {}", hours_ago(60).strftime("%F"))]);
+        sandbox.ok(&["context", &format!("what did I do on {}", hours_ago(99).strftime("%F"))]);
     assert_has(&pack, "No text is kept from then.");
 }

@@ -21,7 +21,8 @@ impl VectorOptions {
             Some(format!("a vector has 1 to {MAX_DIMENSIONS} dimensions, not {length}"))
         } else if !vector.iter().all(|number| (*number as f32).is_finite()) {
             Some("a vector holds only numbers that are finite as 32-bit floats".into())
-        } else if self.similarity == Similarity::Cosine && !dot(vector, vector).is_normal() {
+        } else if self.similarity == Similarity::Cosine && vector.iter().all(|it| *it as f32 == 0.0)
+        {
             Some("a vector of zeros has no cosine similarity".into())
         } else {
             None
@@ -42,7 +43,7 @@ impl Similarity {
     pub(super) fn score(self, a: &[f64], b: &[f64]) -> f64 {
         match self {
             Self::Cosine => {
-                let cosine = dot(a, b) / (dot(a, a).sqrt() * dot(b, b).sqrt());
+                let cosine = dot(a, b) / (dot(a, a) * dot(b, b)).sqrt();
                 ((1.0 + cosine) / 2.0).clamp(0.0, 1.0)
             }
             Self::Euclidean => self.score_at(a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum()),
