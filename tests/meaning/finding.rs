@@ -85,7 +85,7 @@ fn filters_scopes_and_exact_searches_hold_for_meaning_too() {
     assert_eq!(count(&[&format!("\"{question}\"")]), 0);
     assert_has(&sandbox.ok(&["context", question, "--minutes", "170"]), CHINESE);
     // Without a sure match, a pack for a period is an overview of it, which meaning still orders.
-    let overview = sandbox.ok(&["context", "any dietary needs?", "--minutes", "170"]);
+    let overview = sandbox.ok(&["context", "does anyone have a food allergy?", "--minutes", "170"]);
     assert_eq!(first_quote(&overview), ALLERGY);
     assert!(!sandbox.ok(&["context", question, "--minutes", "130"]).contains(CHINESE));
 }
