@@ -165,7 +165,8 @@ impl Request<'_> {
             return Ok(Rows::default());
         };
         let mut result = Rows { columns: interface.columns.clone(), ..Rows::default() };
-        result.warnings = warnings(&interface.name_uses, self.visible(graph));
+        result.warnings = warnings(interface, self.visible(graph));
+        result.warnings.extend_from_slice(&plan.warnings);
         if *mode == Mode::Explain {
             result.plan = Some(explain(plan, &|_| String::new()));
             return Ok(result);
@@ -200,6 +201,7 @@ impl Request<'_> {
             }
         };
         result.columns = interface.columns.clone();
+        result.warnings = plan.warnings.clone();
         let mut run = Run::new(self.host, budget, plan, *mode == Mode::Profile);
         run.watch = Watch::new(self.options.watcher.clone());
         let arguments = self.arguments(interface, &run.budget)?;

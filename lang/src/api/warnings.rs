@@ -3,13 +3,13 @@
 use chronicle_engine::{Graph, Name};
 
 use crate::Warning;
-use crate::bind::{NameUse, Role};
+use crate::bind::{Interface, NameUse, Role};
 use crate::error::did_you_mean;
 
 const MAX_WARNINGS: usize = 8;
 
-pub(super) fn warnings(uses: &[NameUse], graph: &dyn Graph) -> Vec<Warning> {
-    uses.iter().filter_map(|used| warning(used, graph)).take(MAX_WARNINGS).collect()
+pub(super) fn warnings(interface: &Interface, graph: &dyn Graph) -> Vec<Warning> {
+    interface.name_uses.iter().filter_map(|used| warning(used, graph)).take(MAX_WARNINGS).collect()
 }
 
 fn warning(used: &NameUse, graph: &dyn Graph) -> Option<Warning> {

@@ -11,7 +11,9 @@ use super::scope::already_bound;
 use super::{Binder, Ty, Visible, invalid};
 use crate::expr::{Condition, Expr, Key, Slot};
 use crate::functions::Types;
-use crate::logical::{LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode};
+use crate::logical::{
+    LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode, ShortestPath,
+};
 use crate::{Error, ErrorKind, Result};
 
 /// A pattern may have at most this many nodes, and as many relationships. The time to plan a
@@ -137,6 +139,7 @@ impl Binder<'_> {
                 length: edge.length,
                 each_edge: Vec::new(),
                 shortest: None,
+                traversal: None,
                 is_read: edge.variable.is_some() || written.variable.is_some(),
                 text: text.into(),
             });
@@ -153,7 +156,8 @@ impl Binder<'_> {
                 ));
             }
             (Some(which), Some(edge), _) if written.steps.len() == 1 => {
-                edge.shortest = Some((which, path))
+                let all = which == ast::Shortest::All;
+                edge.shortest = Some(ShortestPath { all, path, filters_first: true })
             }
             (Some(_), ..) => {
                 return Err(invalid(

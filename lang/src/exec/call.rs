@@ -19,7 +19,8 @@ impl Executor<'_> {
         each: &mut dyn FnMut(&[Value]) -> Flow,
     ) -> Flow {
         match source {
-            Source::Subquery(plan) => {
+            Source::Csv(source) => self.load_csv(source, row, each),
+            Source::Subquery(plan) | Source::Batched(plan, _) => {
                 self.within(row).run(plan, &mut |batch| batch.rows().try_for_each(&mut *each))
             }
             Source::Stored(query, arguments) => {

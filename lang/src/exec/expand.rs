@@ -38,6 +38,7 @@ impl Executor<'_> {
             (Walk::Shortest { all, path }, _, Some(to)) => {
                 self.shortest(hop, (from, to), *all, *path, out)
             }
+            (Walk::Traverse(traversal), ..) => self.traverse(hop, traversal, from, to, out),
             (Walk::Reach, Some(length), _) => self.reach(hop, from, to, length, out),
             (_, Some(length), _) => self.all_trails(hop, from, to, length, out),
             (_, None, _) => {

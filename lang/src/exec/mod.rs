@@ -11,6 +11,8 @@ mod accumulator;
 mod aggregate;
 mod batch;
 mod call;
+mod csv;
+mod describe;
 mod entity;
 mod eval;
 mod expand;
@@ -22,6 +24,9 @@ mod paths;
 mod profile;
 mod shortest;
 mod sort;
+mod tables;
+pub(crate) mod transactions;
+mod traversal;
 mod update;
 mod views;
 mod watch;
@@ -35,6 +40,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use batch::Out;
 pub(crate) use batch::{Batch, Flow, Halt, Sink, into_result};
 
+pub(crate) use csv::Files;
 pub(crate) use profile::Profile;
 pub(crate) use watch::Watch;
 pub(crate) use write::Writer;
@@ -56,6 +62,8 @@ pub(crate) struct Run<'r> {
     pub budget: Budget,
     pub profile: Option<Profile>,
     pub watch: Watch,
+    pub files: Files,
+    pub tables: tables::Tables,
     /// The labels and properties of the nodes and relationships in the result, read from the graph
     /// or view that produced them.
     pub described: RefCell<FxHashMap<Entity, Details>>,
@@ -75,6 +83,8 @@ impl<'r> Run<'r> {
             budget,
             profile: profile.then(Profile::default),
             watch: Watch::default(),
+            files: Files::default(),
+            tables: tables::Tables::default(),
             described: RefCell::default(),
             now: jiff::Timestamp::now(),
             patterns: RefCell::default(),

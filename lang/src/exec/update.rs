@@ -26,7 +26,9 @@ impl Writer<'_> {
             Update::CreateNode { slot, labels, properties, merging } => {
                 let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
                 let labels: Vec<Name> = labels.iter().map(|label| self.name(label)).collect();
-                row[*slot] = self.tx.create_node(&labels, &properties)?.into();
+                let node = self.tx.create_node(&labels, &properties)?;
+                self.run.tables.note_change(node.into());
+                row[*slot] = node.into();
                 self.stats.nodes_created += 1;
                 self.stats.labels_added += labels.len() as u64;
             }
@@ -34,7 +36,9 @@ impl Writer<'_> {
                 let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
                 let (from, kind, to) =
                     (self.end(&row[*from])?, self.name(kind), self.end(&row[*to])?);
-                row[*slot] = self.tx.create_edge(from, kind, to, &properties)?.into();
+                let edge = self.tx.create_edge(from, kind, to, &properties)?;
+                self.run.tables.note_change(edge.into());
+                row[*slot] = edge.into();
                 self.stats.relationships_created += 1;
             }
             Update::Let(slot, expr) => row[*slot] = eval(self, expr)?,
@@ -59,6 +63,7 @@ impl Writer<'_> {
             Update::SetLabel { target, label, present } => {
                 let Some(node) = node_or_null(&eval(self, target)?)? else { return Ok(()) };
                 self.target(&node.into())?;
+                self.run.tables.note_change(node.into());
                 if *present {
                     let label = self.name(label);
                     self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
@@ -121,6 +126,7 @@ impl Writer<'_> {
 
     fn set(&mut self, target: Entity, map: Map) -> Result<()> {
         let properties = self.named(map)?;
+        self.run.tables.note_change(target);
         Ok(self.tx.set_properties(target, &properties)?)
     }
 
@@ -140,7 +146,10 @@ impl Writer<'_> {
 
     fn delete(&mut self, value: &Value, detach: bool) -> Result<()> {
         let run = self.run;
-        let mark_deleted = |entity: Entity| run.deleted.borrow_mut().insert(entity);
+        let mark_deleted = |entity: Entity| {
+            run.tables.note_change(entity);
+            run.deleted.borrow_mut().insert(entity)
+        };
         match value {
             Value::Null => {}
             Value::Edge(edge) => {

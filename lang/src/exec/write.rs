@@ -102,7 +102,9 @@ impl<'w> Writer<'w> {
             }),
             Op::Apply(source, join) => {
                 let found = match source {
-                    Source::Subquery(plan) => self.rows(plan, bindings.within(input))?,
+                    Source::Subquery(plan) | Source::Batched(plan, _) => {
+                        self.rows(plan, bindings.within(input))?
+                    }
                     Source::Stored(query, given) => {
                         let arguments = self.reader(bindings).arguments(
                             &query.name,
@@ -114,7 +116,7 @@ impl<'w> Writer<'w> {
                             .map_err(|e| e.in_query(&query.name, None))?
                     }
                     // This is never reached, because procedures cannot write.
-                    Source::Procedure(..) => return Ok(()),
+                    Source::Procedure(..) | Source::Csv(_) => return Ok(()),
                 };
                 if *join == Join::Unit || (*join == Join::Optional && found.rows.len() == 0) {
                     return out.push(&row);

@@ -33,3 +33,30 @@ pub(crate) enum Join {
     /// The input row is emitted once and unchanged, whatever the source gives.
     Unit,
 }
+
+/// The file of a `LOAD CSV`. Each of its rows has three values: the record, the number of its line
+/// and the path of the file.
+#[derive(Clone)]
+pub(crate) struct CsvSource {
+    pub address: Expr,
+    pub has_headers: bool,
+    pub delimiter: Option<char>,
+}
+
+/// The settings of `CALL { } IN TRANSACTIONS`.
+#[derive(Clone)]
+pub(crate) struct Batching {
+    /// The number of input rows in each transaction. It reads no variable.
+    pub rows: Expr,
+    pub on_error: OnError,
+    /// Whether the last slot of each output row receives the status of its transaction.
+    pub reports_status: bool,
+}
+
+/// Says what happens to the remaining rows when one transaction of a batched call fails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OnError {
+    Fail,
+    Continue,
+    Break,
+}

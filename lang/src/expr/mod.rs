@@ -7,6 +7,7 @@
 //! May use: `functions`, `host`.
 
 mod call;
+mod traversal;
 mod update;
 
 use std::sync::Arc;
@@ -18,7 +19,8 @@ use chronicle_grammar::ast::{
 
 use crate::functions::{Function, GraphFunction};
 use crate::host::HostFunction;
-pub(crate) use call::{Formal, Join, StoredQuery};
+pub(crate) use call::{Batching, CsvSource, Formal, Join, OnError, StoredQuery};
+pub(crate) use traversal::Traversal;
 pub(crate) use update::Update;
 
 pub(crate) type Slot = usize;

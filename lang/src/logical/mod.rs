@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 use chronicle_grammar::ast::Span;
 
-pub(crate) use pattern::{NamedPath, Pattern, PatternEdge, PatternNode};
+pub(crate) use pattern::{Hint, NamedPath, Pattern, PatternEdge, PatternNode, ShortestPath};
 
-use crate::expr::{Condition, Expr, Formal, Join, Slot, StoredQuery, Update};
+use crate::expr::{Batching, Condition, CsvSource, Expr, Formal, Join, Slot, StoredQuery, Update};
 use crate::functions::AggregateFunction;
 use crate::host::{Procedure, ViewFactory};
 
@@ -53,6 +53,7 @@ impl Operator {
     pub fn new(op: LogicalOp, width: usize, detail: impl Into<String>) -> Self {
         let writes = match &op {
             LogicalOp::Update(_) | LogicalOp::Merge(_) => true,
+            LogicalOp::Apply(Source::Batched(..), _) => true,
             LogicalOp::Apply(Source::Subquery(plan), _) | LogicalOp::Use(_, _, plan) => {
                 plan.writes()
             }
@@ -119,6 +120,9 @@ pub(crate) enum Source {
     Subquery(LogicalPlan),
     Stored(Arc<StoredQuery>, Vec<Option<Expr>>),
     Procedure(Arc<Procedure>, Arc<[Formal]>, Vec<Option<Expr>>),
+    Csv(Box<CsvSource>),
+    /// A subquery whose rows are committed in batches.
+    Batched(LogicalPlan, Box<Batching>),
 }
 
 /// A `MERGE`. Both plans see the current row as their outer row, and give the new variables.

@@ -1,10 +1,12 @@
 //! Defines the pattern that a `MATCH` asks for. Its nodes, relationships and conditions have no
 //! order yet.
 
-use chronicle_grammar::ast::{Direction, Length, Shortest};
+use std::sync::Arc;
+
+use chronicle_grammar::ast::{Direction, Length};
 use rustc_hash::FxHashSet;
 
-use crate::expr::{Condition, Expr, Key, Slot};
+use crate::expr::{Condition, Expr, Key, Slot, Traversal};
 
 #[derive(Default)]
 pub(crate) struct Pattern {
@@ -18,6 +20,7 @@ pub(crate) struct Pattern {
     pub paths: Vec<NamedPath>,
     /// These come from the labels, the inline properties and each part of the `WHERE`.
     pub conditions: Vec<Condition>,
+    pub hints: Vec<Hint>,
 }
 
 impl Pattern {
@@ -50,7 +53,7 @@ impl Pattern {
                     (only_shortest || edge.shortest.is_none()) && all_known(reads, &known);
                 if is_ready {
                     known.insert(edge.slot);
-                    known.extend(edge.shortest.and_then(|(_, path)| path));
+                    known.extend(edge.shortest.and_then(|shortest| shortest.path));
                 }
                 !is_ready
             });
@@ -77,7 +80,10 @@ pub(crate) struct PatternEdge {
     pub kinds: Vec<Key>,
     pub length: Option<Length>,
     pub each_edge: Vec<Expr>,
-    pub shortest: Option<(Shortest, Option<Slot>)>,
+    pub shortest: Option<ShortestPath>,
+    /// If this is set, it says what lies between the two ends, and the slot receives the list of
+    /// all its relationships. `direction`, `kinds` and `length` then only bound what it can match.
+    pub traversal: Option<Arc<Traversal>>,
     pub is_read: bool,
     /// The source text between the square brackets, for `EXPLAIN`.
     pub text: String,
@@ -87,4 +93,22 @@ pub(crate) struct NamedPath {
     pub slot: Slot,
     pub name: String,
     pub expr: Expr,
+}
+
+/// Says which of the shortest paths along one relationship pattern are wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct ShortestPath {
+    pub all: bool,
+    pub path: Option<Slot>,
+    /// This is true for `shortestPath()`, which finds the shortest of the paths that pass the
+    /// `WHERE`. A selector such as `ANY SHORTEST` chooses first, and may choose a cycle.
+    pub filters_first: bool,
+}
+
+/// A `USING` hint about the node or relationship in a slot.
+pub(crate) enum Hint {
+    /// Start there, through the index on this label or type and these properties.
+    Index(Slot, Key, Vec<Key>),
+    /// Start there, and use no index.
+    Scan(Slot),
 }

@@ -43,7 +43,9 @@ impl<'p> Printer<'p> {
 
 fn inner_plans<'p>(step: &'p Step, subplans: &'p [Plan]) -> Vec<&'p Plan> {
     let mut plans = match &step.op {
-        Op::Apply(Source::Subquery(plan), _) | Op::Use(_, _, plan) => vec![plan],
+        Op::Apply(Source::Subquery(plan) | Source::Batched(plan, _), _) | Op::Use(_, _, plan) => {
+            vec![plan]
+        }
         Op::Apply(Source::Stored(query, _), _) => vec![&subplans[query.body.0]],
         Op::Union(plans) => plans.iter().collect(),
         Op::Merge(merge) => vec![&merge.find, &merge.create],
@@ -79,6 +81,7 @@ fn name(op: &Op) -> &'static str {
         Op::Expand(_, Walk::Reach) => "Reach",
         Op::Expand(_, Walk::Known { .. }) => "Follow",
         Op::Expand(_, Walk::Shortest { .. }) => "ShortestPath",
+        Op::Expand(_, Walk::Traverse(_)) => "Traverse",
         Op::Aggregate(_) => "Aggregate",
         Op::CountNodes(_) => "CountNodes",
         Op::CountEdges(_) => "CountRelationships",
@@ -87,6 +90,8 @@ fn name(op: &Op) -> &'static str {
         Op::Sort(_) => "Top",
         Op::Skip(_) => "Skip",
         Op::Limit(_) => "Limit",
+        Op::Apply(Source::Csv(_), _) => "LoadCsv",
+        Op::Apply(Source::Batched(..), _) => "InTransactions",
         Op::Apply(_, Join::Optional) => "Optional",
         Op::Apply(Source::Subquery(_), _) => "Apply",
         Op::Apply(..) => "Call",

@@ -5,7 +5,7 @@
 //! its slots are filled.
 
 use chronicle_engine::{Direction as Side, Graph};
-use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier, Shortest};
+use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier};
 
 use super::access::Restrictions;
 use super::{Access, Hop, Op, Rewrites, Step, Walk};
@@ -188,7 +188,9 @@ impl<'p> OrderSearch<'p> {
         let (near, far) = if reversed { (edge.right, edge.left) } else { (edge.left, edge.right) };
         let [has_near, has_far] = [near, far].map(|end| plan.has(self.pattern.nodes[end].slot));
         let costed = |cost, rows| Ok(Some((Move::Cross(at, reversed), cost, rows)));
-        if !edge.each_edge.iter().flat_map(|each| each.reads(1)).all(|slot| plan.has(slot)) {
+        let reads = edge.each_edge.iter().flat_map(|each| each.reads(1));
+        let traversed = edge.traversal.iter().flat_map(|traversal| traversal.reads.iter().copied());
+        if !reads.chain(traversed).all(|slot| plan.has(slot)) {
             return Ok(None);
         } else if plan.has(edge.slot) {
             // An empty list of edges does not identify its end nodes, so one of them must be known
@@ -254,10 +256,11 @@ impl<'p> OrderSearch<'p> {
                 plan.steps.push(self.crossing(plan, edge, reversed));
                 plan.crossed[at] = true;
                 let ends = [edge.left, edge.right].map(|end| self.pattern.nodes[end].slot);
-                let path = edge.shortest.and_then(|(_, path)| path);
+                let path = edge.shortest.and_then(|shortest| shortest.path);
                 ends.into_iter()
                     .chain([edge.slot])
                     .chain(path)
+                    .chain(edge.traversal.iter().flat_map(|traversal| traversal.fills.clone()))
                     .for_each(|slot| self.fill(plan, slot));
             }
         }
@@ -310,7 +313,8 @@ impl<'p> OrderSearch<'p> {
         };
         let walk = match edge.shortest {
             _ if plan.has(edge.slot) => Walk::Known { from_is_bound: plan.has(near.slot) },
-            Some((which, path)) => Walk::Shortest { all: which == Shortest::All, path },
+            _ if let Some(traversal) = &edge.traversal => Walk::Traverse(traversal.clone()),
+            Some(shortest) => Walk::Shortest { all: shortest.all, path: shortest.path },
             None => Walk::All,
         };
         let (left, right) = match direction {

@@ -20,7 +20,11 @@ pub(crate) fn plan(
     budget: &Budget,
 ) -> Result<QueryPlan> {
     let planner = Planner { graph, rewrites, budget };
-    Ok(QueryPlan { subplans: planner.plans(query.subplans)?, root: planner.plan(query.root)? })
+    Ok(QueryPlan {
+        subplans: planner.plans(query.subplans)?,
+        root: planner.plan(query.root)?,
+        warnings: Vec::new(),
+    })
 }
 
 struct Planner<'p> {
@@ -103,6 +107,8 @@ impl Planner<'_> {
     fn source(&self, source: logical::Source) -> Result<Source> {
         Ok(match source {
             logical::Source::Subquery(plan) => Source::Subquery(self.plan(plan)?),
+            logical::Source::Csv(file) => Source::Csv(file),
+            logical::Source::Batched(plan, batching) => Source::Batched(self.plan(plan)?, batching),
             logical::Source::Stored(query, arguments) => Source::Stored(query, arguments),
             logical::Source::Procedure(procedure, formals, arguments) => {
                 Source::Procedure(procedure, formals, arguments)

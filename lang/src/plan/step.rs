@@ -6,16 +6,20 @@ use std::sync::Arc;
 use chronicle_engine::Index;
 use chronicle_grammar::ast::{Direction, Length, Span};
 
-use crate::Error;
-use crate::expr::{Condition, Expr, Formal, Join, Key, Slot, StoredQuery, Update};
+use crate::expr::{
+    Batching, Condition, CsvSource, Expr, Formal, Join, Key, Slot, StoredQuery, Traversal, Update,
+};
 use crate::functions::AggregateFunction;
 use crate::host::{Procedure, ViewFactory};
+use crate::{Error, Warning};
 
 /// All the physical plans of one statement.
 pub(crate) struct QueryPlan {
     pub root: Plan,
     /// The plans that a [`SubplanId`](crate::expr::SubplanId) refers to.
     pub subplans: Vec<Plan>,
+    /// These point out the parts of the plan whose cost grows with the square of the data.
+    pub warnings: Vec<Warning>,
 }
 
 /// A list of steps through which rows flow, starting from one empty row.
@@ -157,6 +161,8 @@ pub(crate) enum Walk {
     Known { from_is_bound: bool },
     /// Gives one shortest path that passes the step's filters, or every such path if `all` is true.
     Shortest { all: bool, path: Option<Slot> },
+    /// Gives each match of a quantified path pattern, or the paths that a selector chooses.
+    Traverse(Arc<Traversal>),
 }
 
 #[derive(Clone)]
@@ -201,6 +207,9 @@ pub(crate) enum Source {
     /// A stored query and its arguments. An argument that is `None` takes its default.
     Stored(Arc<StoredQuery>, Vec<Option<Expr>>),
     Procedure(Arc<Procedure>, Arc<[Formal]>, Vec<Option<Expr>>),
+    Csv(Box<CsvSource>),
+    /// A subquery whose rows are committed in batches.
+    Batched(Plan, Box<Batching>),
 }
 
 /// A `MERGE`. Both plans see the current row as their outer row, and give the pattern's new

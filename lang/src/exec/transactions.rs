@@ -1,0 +1,1 @@
+//! Runs `CALL { } IN TRANSACTIONS`.
