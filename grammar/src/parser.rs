@@ -24,10 +24,23 @@ pub fn parse(text: &str) -> Result<Statement> {
     loop {
         let node = nodes.next().ok_or_else(|| missing(text))?;
         match node.rule() {
+            Rule::EXPLAIN | Rule::PROFILE if mode != Mode::Run => {
+                return Err(node.error("a statement takes EXPLAIN or PROFILE, once"));
+            }
+            Rule::settings => check_version(&node)?,
             Rule::EXPLAIN => mode = Mode::Explain,
             Rule::PROFILE => mode = Mode::Profile,
             _ => return Builder::default().statement(&node, mode),
         }
+    }
+}
+
+fn check_version(settings: &Node) -> Result<()> {
+    match settings.find(Rule::version) {
+        Some(version) if !matches!(version.text().split('.').next(), Some("5" | "25")) => {
+            Err(version.error("this version of Cypher is not supported").hint("write `CYPHER 5`"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -81,7 +81,15 @@ pub fn tokenize(text: &str) -> impl Iterator<Item = Token> + '_ {
     })
 }
 
+/// These keywords are more often the names of variables or functions, so they count as keywords
+/// only in upper case.
+const COMMON_NAMES: &str = "commit current error function group groups headers key path paths point \
+    procedure property report row rows status transactions type user";
+
 fn is_keyword(word: &str) -> bool {
+    if COMMON_NAMES.split(' ').any(|name| name == word) {
+        return false;
+    }
     let upper = word.bytes().map(|byte| byte.to_ascii_uppercase());
     keywords().binary_search_by(|keyword| keyword.bytes().cmp(upper.clone())).is_ok()
 }

@@ -32,6 +32,12 @@ pub enum StatementKind {
         name: Name,
         if_exists: bool,
     },
+    /// `DROP INDEX $name`, or `DROP CONSTRAINT $name` if `is_constraint` is true.
+    DropByParameter {
+        is_constraint: bool,
+        name: Expr,
+        if_exists: bool,
+    },
     CreateQuery(QueryDefinition),
     DropQuery {
         name: Name,
@@ -39,19 +45,22 @@ pub enum StatementKind {
     },
 }
 
-/// `CREATE ... INDEX`, or `CREATE CONSTRAINT ... IS UNIQUE`.
+/// `CREATE ... INDEX`, or `CREATE CONSTRAINT`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IndexDefinition {
     pub kind: IndexKind,
     pub name: Option<Name>,
-    /// The parameter that holds the name, which only a vector index can have in place of one.
+    /// The parameter that holds the name, if one was written in place of the name.
     pub name_parameter: Option<Expr>,
     pub if_not_exists: bool,
     /// This is true for `FOR ()-[r:T]-()` and false for `FOR (n:L)`.
     pub on_relationships: bool,
-    /// The labels or relationship types. There is exactly one, unless the index is full-text.
+    /// The labels or relationship types. A full-text index may have several, a lookup index has
+    /// none, and every other kind has one.
     pub labels: Vec<Name>,
     pub properties: Vec<Name>,
+    /// The type that [`IndexKind::Typed`] requires.
+    pub property_type: Option<Type>,
     pub options: Option<Expr>,
 }
 
@@ -61,7 +70,16 @@ pub enum IndexKind {
     Text,
     FullText,
     Vector,
+    Point,
+    /// An index of all labels or all types. It names no label and no property.
+    Lookup,
     Unique,
+    /// `IS KEY`, which is unique and not null.
+    Key,
+    /// `IS NOT NULL`, on one property.
+    NotNull,
+    /// `IS :: TYPE`, on one property.
+    Typed,
 }
 
 /// `CREATE [OR REPLACE] QUERY name(parameters) [IF NOT EXISTS] [DESCRIPTION '...'] [TOOL] AS body`.
@@ -182,7 +200,32 @@ pub enum ClauseKind {
         optional: bool,
         imports: Imports,
         query: Query,
+        batching: Option<Box<Batching>>,
     },
+    LoadCsv {
+        address: Expr,
+        has_headers: bool,
+        variable: Name,
+        delimiter: Option<char>,
+    },
+}
+
+/// `IN [n CONCURRENT] TRANSACTIONS [OF n ROWS] [ON ERROR ...] [REPORT STATUS AS s]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batching {
+    pub concurrency: Option<Expr>,
+    pub rows: Option<Expr>,
+    pub on_error: OnError,
+    pub status: Option<Name>,
+    pub span: Span,
+}
+
+/// Says what happens to the remaining rows when one transaction of a batched call fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnError {
+    Fail,
+    Continue,
+    Break,
 }
 
 /// `[OPTIONAL] CALL name(arguments) YIELD ... WHERE ...`.
@@ -195,6 +238,17 @@ pub struct Call {
     pub arguments: Option<Vec<Expr>>,
     pub yields: Yields,
     pub filter: Option<Expr>,
+    pub shown: Shown,
+}
+
+/// Says which of a procedure's rows a `SHOW` asks for. That does not depend on what it yields.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    All,
+    /// The rows whose column `type` has one of these values.
+    OfTypes(Vec<&'static str>),
+    BuiltInFunctions,
+    UserFunctions,
 }
 
 #[derive(Clone, Debug, PartialEq)]

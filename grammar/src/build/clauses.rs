@@ -1,10 +1,11 @@
 //! Builds queries and their clauses.
 
 use super::cursor::Node;
-use super::{Builder, dotted_name, name};
+use super::{Builder, dotted_name, literals, name};
 use crate::ast::{
-    Call, Clause, ClauseKind, Expr, ExprKind, Imports, Name, Projection, ProjectionItem, Query,
-    RemoveItem, SetItem, SingleQuery, SortItem, Use, YieldItem, Yields,
+    Batching, Call, Clause, ClauseKind, Expr, ExprKind, Imports, Name, OnError, Projection,
+    ProjectionItem, Query, RemoveItem, SetItem, Shown, SingleQuery, SortItem, Use, YieldItem,
+    Yields,
 };
 use crate::error::{Result, SyntaxError};
 use crate::rules::Rule;
@@ -81,6 +82,7 @@ impl Builder {
             Rule::foreach_clause => self.subtree(node.span(), |this| this.foreach(node))?,
             Rule::call_clause => self.call(node)?,
             Rule::subquery_clause => self.call_subquery(node)?,
+            Rule::load_clause => self.load_csv(node)?,
             _ => return Err(node.misplaced()),
         };
         Ok(Clause { kind, span: node.span() })
@@ -195,6 +197,7 @@ impl Builder {
             arguments: self.arguments(node)?,
             yields: yields(node)?,
             filter: self.part(node, Rule::filter)?,
+            shown: Shown::All,
         }))
     }
 
@@ -205,7 +208,46 @@ impl Builder {
             Some(list) => Imports::Named(list.all(Rule::variable).map(|v| name(&v)).collect()),
         };
         let query = self.query(&node.get(Rule::query)?)?;
-        Ok(ClauseKind::Subquery { optional: node.has(Rule::OPTIONAL), imports, query })
+        let batching = node.find(Rule::batching).map(|it| self.batching(&it).map(Box::new));
+        let (optional, batching) = (node.has(Rule::OPTIONAL), batching.transpose()?);
+        Ok(ClauseKind::Subquery { optional, imports, query, batching })
+    }
+
+    fn batching(&mut self, node: &Node) -> Result<Batching> {
+        let settings = [Rule::batch_size, Rule::on_error, Rule::report_status];
+        if let Some(again) = settings.into_iter().find_map(|rule| node.all(rule).nth(1)) {
+            return Err(again.error("this is given twice"));
+        }
+        let on_error = match node.find(Rule::on_error) {
+            Some(choice) if choice.has(Rule::CONTINUE) => OnError::Continue,
+            Some(choice) if choice.has(Rule::BREAK) => OnError::Break,
+            _ => OnError::Fail,
+        };
+        let report = node.find(Rule::report_status);
+        if let Some(report) = report.as_ref().filter(|_| on_error == OnError::Fail) {
+            return Err(report.error("REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK"));
+        }
+        let concurrency = node.find(Rule::concurrency).and_then(|it| it.find(Rule::expr));
+        Ok(Batching {
+            concurrency: concurrency.map(|count| self.expr(&count)).transpose()?,
+            rows: self.part(node, Rule::batch_size)?,
+            on_error,
+            status: report.and_then(|report| report.find(Rule::variable)).as_ref().map(name),
+            span: node.span(),
+        })
+    }
+
+    fn load_csv(&mut self, node: &Node) -> Result<ClauseKind> {
+        let delimiter = node.find(Rule::string).map(|written| {
+            let one = literals::string(&written)?.parse::<char>();
+            one.map_err(|_| written.error("FIELDTERMINATOR takes exactly one character"))
+        });
+        Ok(ClauseKind::LoadCsv {
+            address: self.expr(&node.get(Rule::expr)?)?,
+            has_headers: node.has(Rule::HEADERS),
+            variable: name(&node.get(Rule::variable)?),
+            delimiter: delimiter.transpose()?,
+        })
     }
 }
 

@@ -8,9 +8,11 @@ mod atoms;
 mod case;
 mod clauses;
 mod cursor;
+mod indexes;
 mod literals;
 mod operators;
 mod patterns;
+mod show;
 mod statements;
 mod types;
 

@@ -35,7 +35,7 @@ fn part(node: &Node, depth: usize) -> Result<Type> {
         (word, None) => simple(word).ok_or_else(|| {
             name.error(format!("unknown type {}", quote(name.text()))).hint(
                 "use BOOLEAN, INTEGER, FLOAT, STRING, DATE, [LOCAL] TIME, [LOCAL] DATETIME, DURATION, \
-                 NODE, RELATIONSHIP, PATH, MAP, LIST<...> or ANY",
+                 POINT, NODE, RELATIONSHIP, PATH, MAP, LIST<...> or ANY",
             )
         })?,
     };
@@ -57,6 +57,7 @@ fn simple(word: &str) -> Option<Type> {
         "LOCALDATETIME" => Type::LocalDateTime,
         "DATETIME" | "ZONEDDATETIME" => Type::DateTime,
         "DURATION" => Type::Duration,
+        "POINT" => Type::Point,
         "NODE" | "VERTEX" => Type::Node,
         "RELATIONSHIP" | "EDGE" => Type::Relationship,
         "PATH" => Type::Path,

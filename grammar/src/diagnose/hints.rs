@@ -4,8 +4,6 @@ use super::ErrorSite;
 
 const OLD_INDEX: &str = "write `CREATE INDEX FOR (n:Label) ON (n.key)`";
 const OLD_CONSTRAINT: &str = "write `CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE`";
-const ONLY_UNIQUE: &str = "only uniqueness constraints are supported";
-const INDEX_KINDS: &str = "only range, text, full-text and vector indexes are supported";
 const PATH_GROUP: &str =
     "quantified path patterns are not supported; quantify one relationship, as in `-[:T]->{1,3}`";
 const SHORTEST: &str = "only `SHORTEST 1`, `ANY SHORTEST` and `ALL SHORTEST` are supported";
@@ -64,31 +62,21 @@ const HINTS: &[(&str, &str)] = &[
     ("^−", "this is a Unicode minus sign; write `-`"),
     ("; ^?", "this takes one statement at a time"),
     ("{ ? ^}", "a map holds `key: value` pairs, and a parameter is written `$name`"),
-    ("^LOAD CSV", "LOAD CSV is not supported; use `chronicle import`, or UNWIND a parameter"),
     ("^USING", "planner hints are not supported: indexes are chosen without them"),
-    ("^IN TRANSACTIONS", "IN TRANSACTIONS is not supported: a statement is one transaction"),
     ("^FINISH", "FINISH is not supported; a query that writes may simply end"),
-    ("^CYPHER", "query options are not supported; leave out the CYPHER prefix"),
     ("^START", "START is gone; write `MATCH (n) WHERE id(n) = ...`"),
     ("CREATE ^UNIQUE", "CREATE UNIQUE is gone; use MERGE"),
     ("INDEX ON ^:", OLD_INDEX),
     ("CONSTRAINT ON ^(", OLD_CONSTRAINT),
     ("CONSTRAINT ? ^ON", OLD_CONSTRAINT),
     ("^ASSERT", OLD_CONSTRAINT),
-    ("IS ^NOT NULL", ONLY_UNIQUE),
-    ("IS ^::", ONLY_UNIQUE),
-    ("^KEY", ONLY_UNIQUE),
-    ("^POINT INDEX", INDEX_KINDS),
-    ("^LOOKUP INDEX", INDEX_KINDS),
-    ("^BTREE INDEX", INDEX_KINDS),
+    ("^BTREE INDEX", "BTREE indexes are gone; write `RANGE INDEX`"),
     ("^DATABASE", ADMIN),
     ("^DATABASES", ADMIN),
     ("CREATE ^USER", ADMIN),
     ("SHOW ^USERS", ADMIN),
     ("^GRANT", ADMIN),
     ("SHOW ^LABELS", "write `CALL db.labels()`"),
-    ("SHOW ^? INDEXES", "write `SHOW INDEXES WHERE type = 'RANGE'`, or `'FULLTEXT'`"),
-    ("SHOW ^? CONSTRAINTS", "write `SHOW CONSTRAINTS`: all of them are uniqueness constraints"),
     ("( ? ^IS", "a label follows a colon, as in `(n:Label)`"),
     ("IS NOT ^TRUE", "write `coalesce(x, false) = false`"),
     ("SHOW ^?", "SHOW lists INDEXES, CONSTRAINTS, QUERIES, PROCEDURES or FUNCTIONS"),

@@ -37,7 +37,7 @@ fn errors_suggest_a_fix() {
     check("«SELECT» * FROM t", "unexpected", "MATCH");
     check("RETURN a «NOT» IN b", "unexpected", "NOT x IN list");
     check("MATCH (a)-«>»(b)", "expected `-`", "-->");
-    check("«LOAD» CSV FROM 'f' AS r", "unexpected", "not supported");
+    check("CREATE «BTREE» INDEX FOR (n:L) ON (n.a)", "unexpected", "RANGE INDEX");
     check("CREATE INDEX ON «:»L(a)", "unexpected", "FOR (n:Label)");
 }
 
@@ -63,5 +63,13 @@ fn impossible_shapes_are_refused() {
     check("RETURN («a {.b}»)-->()", "expected a node", "");
     check("RETURN 1 IS :: «STRNG»", "unknown type", "STRING");
     check("CREATE INDEX FOR (n:L) ON («m».a)", "unknown variable", "`n`");
+    check("CREATE CONSTRAINT FOR (n:L) REQUIRE (n.a, «n.b») IS NOT NULL", "one property", "");
+    check("CREATE CONSTRAINT FOR (n:L) REQUIRE n.a IS «REL» KEY", "is for nodes", "");
+    check("CREATE LOOKUP INDEX FOR (n) ON EACH «type(n)»", "`labels(n)`", "");
+    check("LOAD CSV FROM 'f' AS r FIELDTERMINATOR «'ab'»", "one character", "");
+    check("CALL { CREATE () } IN TRANSACTIONS OF 1 ROW «OF 2 ROWS»", "twice", "");
+    check("CALL { CREATE () } IN TRANSACTIONS «REPORT STATUS AS s»", "ON ERROR CONTINUE", "");
+    check("CYPHER «3.5» RETURN 1", "version", "");
+    check("EXPLAIN CYPHER 5 «PROFILE» RETURN 1", "EXPLAIN or PROFILE", "");
     check("CREATE QUERY q($a, «$a») AS RETURN 1", "named twice", "");
 }

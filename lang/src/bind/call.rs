@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use chronicle_grammar::ast::{self, Call, Imports, Name, Parameter, QueryDefinition, Yields};
+use chronicle_engine::Value;
+use chronicle_grammar::ast::{
+    self, Call, Imports, Name, Parameter, PredicateOp, QueryDefinition, Shown, Yields,
+};
 
 use super::scope::already_bound;
 use super::{Binder, Ending, Ty, invalid};
-use crate::expr::{Expr, Formal, Join, StoredQuery};
+use crate::expr::{Condition, Expr, Formal, Join, Slot, StoredQuery};
 use crate::functions::Types;
 use crate::host::stored::{self, Stored};
 use crate::logical::{LogicalOp, Operator, Source};
@@ -64,9 +67,27 @@ impl Binder<'_> {
             None => LogicalOp::Apply(source, join(&columns, call.optional)),
         };
         operators.push(Operator::new(op, self.scope.width, &call.name.text));
-        let filters = self.conditions(call.filter.as_ref())?;
+        let column = |wanted: &str| Some(start + columns.iter().position(|(c, _)| c == wanted)?);
+        let mut filters = Vec::from_iter(self.shown(&call.shown, column));
+        filters.extend(self.conditions(call.filter.as_ref())?);
         operators.extend(Operator::filter(filters, self.scope.width));
         Ok(())
+    }
+
+    /// Returns the condition that keeps the rows which a `SHOW` asks for.
+    fn shown(&self, shown: &Shown, column: impl Fn(&str) -> Option<Slot>) -> Option<Condition> {
+        let (name, values): (&str, Value) = match shown {
+            Shown::All => return None,
+            Shown::OfTypes(types) => ("type", types.iter().copied().collect()),
+            Shown::BuiltInFunctions | Shown::UserFunctions => {
+                ("name", self.context.host.functions.values().map(|it| it.name()).collect())
+            }
+        };
+        let pair = Box::new([Expr::Slot(column(name)?), Expr::Const(values)]);
+        let is_listed = Expr::Predicate(PredicateOp::In, pair);
+        let is_negated = *shown == Shown::BuiltInFunctions;
+        let expr = if is_negated { Expr::Not(Box::new(is_listed)) } else { is_listed };
+        Some(Condition { expr, text: format!("{name} is of the kind shown") })
     }
 
     fn source(&mut self, call: &Call) -> Result<(Source, Vec<(String, Ty)>)> {

@@ -103,6 +103,8 @@ impl Binder<'_> {
                 _ => Expr::Call(Callee::Pure(function), bound, name.span),
             };
             Ok((call, Ty::of(function.returns)))
+        } else if let Some(read) = self.csv_function(&name.text) {
+            check_count(name, arguments.len(), 0..=0).map(|()| read)
         } else if name.text == "exists" {
             check_count(name, arguments.len(), 1..=1)?;
             let exists = match &arguments[0].kind {

@@ -13,6 +13,7 @@ mod call;
 mod create;
 mod expr;
 mod function;
+mod load;
 mod names;
 mod pattern;
 mod projection;

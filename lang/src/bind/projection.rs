@@ -60,7 +60,15 @@ impl Binder<'_> {
         } else {
             let tail = self.tail_of_both(&items, &mut bound, projection, filter, operators)?;
             self.tail(tail, projection, operators)?;
-            operators.push(self.project(&items, bound));
+            let is_with = matches!(clause.kind, ClauseKind::With { .. });
+            let csv_line = self.scope.csv_line.filter(|_| is_with);
+            let mut project = self.project(&items, bound);
+            if let (Some(line), LogicalOp::Project(exprs)) = (csv_line, &mut project.op) {
+                exprs.extend([Expr::Slot(line), Expr::Slot(line + 1)]);
+                self.scope.add_csv_slots();
+                project.width = self.scope.width;
+            }
+            operators.push(project);
         }
         self.scope.lost = Some((before, NOT_PASSED));
         Ok(())

@@ -42,6 +42,9 @@ impl Binder<'_> {
             let imports_once = *imports == Imports::LeadingWith;
             let ((mut operators, own), _) =
                 self.nested(visible, |binder| binder.part(part, ending, imports_once))?;
+            if query.parts.len() > 1 && operators.iter().any(super::load::is_batched) {
+                return Err(invalid(part.span, "IN TRANSACTIONS cannot be used in a UNION"));
+            }
             if plans.is_empty() {
                 columns = own;
             } else {
@@ -153,8 +156,16 @@ impl Binder<'_> {
                 self.projection(projection, clause, None, operators)?
             }
             ClauseKind::Call(call) => self.call(call, alone, operators)?,
-            ClauseKind::Subquery { optional, imports, query } => {
-                operators.push(self.call_subquery(query, imports, *optional)?)
+            ClauseKind::Subquery { optional, imports, query, batching } => {
+                let (plan, join) = self.call_subquery(query, imports, *optional)?;
+                let source = match batching {
+                    Some(it) => Source::Batched(plan, Box::new(self.batching(it, operators)?)),
+                    None => Source::Subquery(plan),
+                };
+                operators.push(Operator::new(LogicalOp::Apply(source, join), self.scope.width, ""));
+            }
+            ClauseKind::LoadCsv { address, has_headers, variable, delimiter } => {
+                operators.push(self.load_csv(address, *has_headers, variable, *delimiter)?)
             }
             ClauseKind::Merge { pattern, on_create, on_match } => {
                 operators.push(self.merge(pattern, [on_create, on_match], clause.span)?);
@@ -205,7 +216,7 @@ impl Binder<'_> {
         query: &ast::Query,
         imports: &Imports,
         optional: bool,
-    ) -> Result<Operator> {
+    ) -> Result<(LogicalPlan, Join)> {
         if let Imports::Named(names) = imports {
             names.iter().try_for_each(|name| self.variable(&name.text, name.span).map(drop))?;
         }
@@ -215,11 +226,7 @@ impl Binder<'_> {
             let hint = "a subquery must RETURN new names: use AS";
             self.declare(&name, *ty).map_err(|_| already_bound(&name).with_hint(hint))?;
         }
-        Ok(Operator::new(
-            LogicalOp::Apply(Source::Subquery(plan), call::join(&columns, optional)),
-            self.scope.width,
-            "",
-        ))
+        Ok((plan, call::join(&columns, optional)))
     }
 }
 

@@ -65,6 +65,8 @@ pub(super) struct Scope {
     pub lost: Option<(Vec<String>, &'static str)>,
     /// Whether `WITH *` includes the outer variables, as it does at the start of `CALL { }`.
     pub imports_star: bool,
+    /// The slot that holds the line number of the last `LOAD CSV`. The next slot holds its file.
+    pub csv_line: Option<Slot>,
 }
 
 impl Scope {
@@ -76,12 +78,18 @@ impl Scope {
             projected: Vec::new(),
             lost: None,
             imports_star: false,
+            csv_line: None,
         }
     }
 
     pub fn add_slot(&mut self) -> Slot {
         self.width += 1;
         self.width - 1
+    }
+
+    pub fn add_csv_slots(&mut self) {
+        self.csv_line = Some(self.width);
+        self.width += 2;
     }
 
     /// Gives a variable a new slot, hiding any other of that name.
@@ -138,6 +146,13 @@ impl Binder<'_> {
     fn read(&mut self, depth: usize, slot: Slot) -> Expr {
         self.reads.push((self.outer.len() - depth, slot));
         Expr::variable(depth, slot)
+    }
+
+    /// Reads the slot at `offset` from the line number of the nearest `LOAD CSV`.
+    pub(super) fn read_csv_slot(&mut self, offset: usize) -> Option<Expr> {
+        let line = |(depth, scope): (usize, &Scope)| Some((depth, scope.csv_line?));
+        let (depth, slot) = self.scopes().enumerate().find_map(line)?;
+        Some(self.read(depth, slot + offset))
     }
 
     /// Returns a read of the slot that holds `expr`, if a projection has already computed it. From

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+pub(crate) use chronicle_grammar::ast::OnError;
 use chronicle_grammar::ast::Type;
 
 use super::{Expr, SubplanId};
@@ -51,12 +52,4 @@ pub(crate) struct Batching {
     pub on_error: OnError,
     /// Whether the last slot of each output row receives the status of its transaction.
     pub reports_status: bool,
-}
-
-/// Says what happens to the remaining rows when one transaction of a batched call fails.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum OnError {
-    Fail,
-    Continue,
-    Break,
 }
