@@ -37,7 +37,7 @@ const REMEMBERED_SHAPES: usize = 8;
 type Shape = (usize, usize);
 
 pub(crate) struct Budget {
-    deadline: Option<(Instant, Duration)>,
+    deadline: Cell<Option<(Instant, Duration)>>,
     cancel: Option<Arc<AtomicBool>>,
     limit: usize,
     work: Cell<usize>,
@@ -51,8 +51,9 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(time: Option<Duration>, memory: usize, cancel: Option<Arc<AtomicBool>>) -> Self {
+        let deadline = time.and_then(|time| Some((Instant::now().checked_add(time)?, time)));
         Self {
-            deadline: time.and_then(|time| Some((Instant::now().checked_add(time)?, time))),
+            deadline: Cell::new(deadline),
             cancel,
             limit: memory,
             work: Cell::new(0),
@@ -98,7 +99,7 @@ impl Budget {
         if self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Error::new(ErrorKind::Cancelled, "the query was cancelled"));
         }
-        match self.deadline {
+        match self.deadline.get() {
             Some((deadline, time)) if Instant::now() >= deadline => {
                 let message = format!("the query ran past its time limit of {time:?}");
                 Err(Error::new(ErrorKind::LimitExceeded, message)
@@ -106,6 +107,14 @@ impl Budget {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Runs `work` with the clock stopped, as when a query waits for its rows to be taken.
+    pub fn pause<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        let later = |(end, time): (Instant, _)| Some((end.checked_add(start.elapsed())?, time));
+        self.deadline.set(self.deadline.get().and_then(later));
+        result
     }
 
     pub fn allocated(&self) -> usize {
