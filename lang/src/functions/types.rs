@@ -117,6 +117,8 @@ impl From<&Type> for Types {
             Type::List(_) => Self::LIST,
             Type::Union(options) => options.iter().map(Self::from).fold(Self::NULL, Self::or),
             Type::NotNull(inner) => Self::from(&**inner),
+            #[allow(unreachable_patterns)]
+            _ => Self::ANY,
         }
     }
 }
