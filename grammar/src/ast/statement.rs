@@ -23,7 +23,7 @@ pub enum StatementKind {
     /// A query. `SHOW ...` is parsed into one too, such as
     /// `CALL db.indexes() YIELD ... RETURN ...`.
     Query(Query),
-    CreateIndex(IndexDefinition),
+    CreateIndex(Box<IndexDefinition>),
     DropIndex {
         name: Name,
         if_exists: bool,

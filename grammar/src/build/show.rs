@@ -102,7 +102,7 @@ fn all_yielded(yields: &Yields) -> Projection {
 }
 
 fn shown(show: &Node) -> Shown {
-    let has_any = |words: &[Rule]| words.iter().any(|word| show.has(*word));
+    let has_any = |words: &[Rule]| words.iter().any(|it| show.has(*it));
     let kind = CONSTRAINT_TYPES.iter().find(|(words, _)| has_any(words));
     let sides = match (show.has(Rule::NODE), has_any(&[Rule::REL, Rule::RELATIONSHIP])) {
         _ if show.has(Rule::BUILT) => return Shown::BuiltInFunctions,

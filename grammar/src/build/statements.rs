@@ -16,7 +16,7 @@ impl Builder {
             Rule::show => StatementKind::Query(self.show(node)?),
             Rule::create_query => StatementKind::CreateQuery(self.query_definition(node)?),
             Rule::create_index | Rule::create_constraint => {
-                StatementKind::CreateIndex(self.index(node)?)
+                StatementKind::CreateIndex(self.index(node)?.into())
             }
             _ if let Some(name) = self.properties(node)? => StatementKind::DropByParameter {
                 is_constraint: node.has(Rule::CONSTRAINT),
