@@ -73,6 +73,7 @@ pub use storage::encryption::stream::{DecryptingReader, EncryptingWriter};
 pub use storage::locks;
 #[doc(hidden)]
 pub use value::number::Number;
+pub use value::point::{Crs, Point};
 pub use value::temporal::{Duration, Temporal};
 #[doc(hidden)]
 pub use value::temporal::{civil_from_days, days_from_civil};

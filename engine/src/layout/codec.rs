@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::storage::bytes::{Reader, put_int, put_slice, put_uint};
-use crate::{Duration, Error, Result, Temporal, Value};
+use crate::{Crs, Duration, Error, Point, Result, Temporal, Value};
 
 const FALSE: u8 = 0;
 const TRUE: u8 = 1;
@@ -17,6 +17,7 @@ const LONG: u8 = 6;
 pub(crate) const LABELS: u8 = 7;
 /// The tag of a temporal value is this plus [`Temporal::kind`].
 const TEMPORAL: u8 = 8;
+const POINT: u8 = 14;
 
 /// A value in the form in which a record holds it. `B` is the type of its encoded bytes, which may
 /// be owned or borrowed.
@@ -56,7 +57,7 @@ impl Stored {
     }
 }
 
-/// Appends a scalar, a temporal value, or a list of those.
+/// Appends a scalar, a temporal value, a point, or a list of those.
 pub(crate) fn encode(value: &Value, out: &mut Vec<u8>) -> Result<()> {
     let Value::List(items) = value else { return encode_scalar(value, "", out) };
     out.push(LIST);
@@ -73,10 +74,15 @@ fn encode_scalar(value: &Value, within: &str, out: &mut Vec<u8>) -> Result<()> {
             put_slice(out, text.as_bytes());
         }
         Value::Temporal(value) => encode_temporal(value, out),
+        Value::Point(point) => {
+            out.push(POINT);
+            put_int(out, point.crs().srid());
+            point.coordinates().iter().for_each(|it| out.extend(it.to_le_bytes()));
+        }
         other => {
             let message = format!(
-                "a property cannot be {within}a {}: store a number, string, boolean or time, \
-                 or a list of those",
+                "a property cannot be {within}a {}: store a number, string, boolean, time or \
+                 point, or a list of those",
                 other.type_name()
             );
             return Err(Error::Unstorable(message.into()));
@@ -155,12 +161,23 @@ fn decode_scalar(reader: &mut Reader<'_>) -> Result<Value> {
         INT => Value::Int(reader.int()?),
         FLOAT => Value::Float(f64::from_le_bytes(reader.array()?)),
         STR => Value::Str(decode_text(reader)?.into()),
+        POINT => decode_point(reader)?.into(),
         tag => decode_temporal(tag.wrapping_sub(TEMPORAL), reader)?.into(),
     })
 }
 
 fn decode_text<'a>(reader: &mut Reader<'a>) -> Result<&'a str> {
     str::from_utf8(reader.slice()?).map_err(|_| Error::damaged("a string is not UTF-8"))
+}
+
+fn decode_point(reader: &mut Reader<'_>) -> Result<Point> {
+    let damaged = || Error::damaged("a point is not valid");
+    let crs = Crs::from_srid(reader.int()?).ok_or_else(damaged)?;
+    let coordinates = &mut [0.0; 3][..crs.dimensions()];
+    for coordinate in &mut *coordinates {
+        *coordinate = f64::from_le_bytes(reader.array()?);
+    }
+    Point::new(crs, coordinates).ok_or_else(damaged)
 }
 
 fn decode_temporal(kind: u8, r: &mut Reader<'_>) -> Result<Temporal> {

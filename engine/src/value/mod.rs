@@ -7,12 +7,13 @@
 
 pub(crate) mod number;
 pub(crate) mod order;
+pub(crate) mod point;
 pub(crate) mod temporal;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::Temporal;
+use crate::{Point, Temporal};
 
 /// A node's identity within one store. Ids are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,6 +82,7 @@ pub enum Value {
     Node(NodeId),
     Edge(Edge),
     Path(Arc<Path>),
+    Point(Arc<Point>),
 }
 
 impl Value {
@@ -135,6 +137,11 @@ impl Value {
     }
 
     #[inline]
+    pub fn as_point(&self) -> Option<&Point> {
+        if let Self::Point(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
     pub fn as_node(&self) -> Option<NodeId> {
         if let Self::Node(value) = self { Some(*value) } else { None }
     }
@@ -153,6 +160,7 @@ impl Value {
             Self::Node(_) => "NODE",
             Self::Edge(_) => "RELATIONSHIP",
             Self::Path(_) => "PATH",
+            Self::Point(_) => "POINT",
         }
     }
 }
@@ -170,7 +178,7 @@ macro_rules! value_from {
 value_from! {
     bool => Bool, i64 => Int, i32 => Int, u32 => Int, f64 => Float,
     &str => Str, String => Str, Arc<str> => Str, Vec<Value> => List, Map => Map,
-    Temporal => Temporal, NodeId => Node, Edge => Edge, Path => Path,
+    Temporal => Temporal, NodeId => Node, Edge => Edge, Path => Path, Point => Point,
 }
 
 impl<T: Into<Value>> From<Option<T>> for Value {

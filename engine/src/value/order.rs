@@ -32,6 +32,24 @@ impl Value {
             Self::Edge(_) => 3,
             Self::List(_) => 4,
             Self::Path(_) => 5,
+            Self::Point(_) => 6,
+            Self::Temporal(value) => 7 + value.kind(),
+            Self::Str(_) => 13,
+            Self::Bool(_) => 14,
+            Self::Int(_) | Self::Float(_) => 15,
+            Self::Null => 16,
+        }
+    }
+
+    /// Returns the first byte of an index key. These bytes are stored, so they never change. They
+    /// sort as the ranks do, except that a path shares its byte with an edge: neither is stored.
+    fn key_tag(&self) -> u8 {
+        match self {
+            Self::Map(_) => 1,
+            Self::Node(_) => 2,
+            Self::Edge(_) | Self::Path(_) => 3,
+            Self::List(_) => 4,
+            Self::Point(_) => 5,
             Self::Temporal(value) => 6 + value.kind(),
             Self::Str(_) => 12,
             Self::Bool(_) => 13,
@@ -42,16 +60,15 @@ impl Value {
 
     /// Appends an index key that sorts as the value does. No value's key is a prefix of another's.
     ///
-    /// For a value that no property can hold, this appends only the rank, which matches no stored
+    /// For a value that no property can hold, this appends only the tag, which matches no stored
     /// key.
     pub(crate) fn write_key(&self, key: &mut Vec<u8>) {
-        key.push(self.rank());
+        key.push(self.key_tag());
         match self {
             Self::Bool(value) => key.push(u8::from(*value)),
             Self::Int(_) | Self::Float(_) => {
                 let (near, rest) = number(self);
-                let bits = if near.is_nan() { f64::NAN } else { near.0 + 0.0 }.to_bits();
-                key.extend((if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }).to_be_bytes());
+                write_float_key(near.0, key);
                 key.extend((rest ^ i16::MIN).to_be_bytes());
             }
             Self::Str(text) => write_text_key(text, key),
@@ -66,9 +83,18 @@ impl Value {
                 key.extend((second ^ i64::MIN).to_be_bytes());
                 write_text_key(zone, key);
             }
+            Self::Point(point) => {
+                key.extend((point.crs().srid() as u16).to_be_bytes());
+                point.coordinates().iter().for_each(|it| write_float_key(*it, key));
+            }
             Self::Null | Self::Map(_) | Self::Node(_) | Self::Edge(_) | Self::Path(_) => {}
         }
     }
+}
+
+fn write_float_key(float: f64, key: &mut Vec<u8>) {
+    let bits = if float.is_nan() { f64::NAN } else { float + 0.0 }.to_bits();
+    key.extend((if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }).to_be_bytes());
 }
 
 /// UTF-8 never uses the byte 0xFF, so adding one to each byte leaves zero free to end the text.
@@ -97,6 +123,7 @@ impl Ord for Value {
             (Self::Path(a), Self::Path(b)) => (a.start, &a.edges).cmp(&(b.start, &b.edges)),
             (Self::Temporal(a), Self::Temporal(b)) => (a.kind(), a.position(), a.tie_break())
                 .cmp(&(b.kind(), b.position(), b.tie_break())),
+            (Self::Point(a), Self::Point(b)) => a.cmp(b),
             _ => self.rank().cmp(&other.rank()),
         }
     }
@@ -134,6 +161,7 @@ impl Hash for Value {
             Self::Node(value) => value.hash(state),
             Self::Edge(value) => value.id.hash(state),
             Self::Path(value) => value.hash(state),
+            Self::Point(value) => value.hash(state),
         }
     }
 }

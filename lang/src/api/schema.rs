@@ -17,6 +17,7 @@ fn refused(name: &Name, message: String) -> Error {
     Error::new(ErrorKind::SemanticError, message).at(name.span)
 }
 
+#[allow(unreachable_patterns)]
 pub(crate) fn define(
     tx: &mut WriteTx,
     context: BindContext,
@@ -47,6 +48,7 @@ pub(crate) fn define(
             stats.queries_dropped = drop_query(tx, context, name, *if_exists)?.into();
         }
         StatementKind::Query(_) => {}
+        _ => return Err(Error::new(ErrorKind::SemanticError, "this command is not supported")),
     }
     Ok(stats)
 }
@@ -68,6 +70,7 @@ fn given_name(
     }
 }
 
+#[allow(unreachable_patterns)]
 fn create_index(
     tx: &mut WriteTx,
     definition: &IndexDefinition,
@@ -83,6 +86,7 @@ fn create_index(
         ast::IndexKind::Unique => (IndexKind::Unique, "unique"),
         ast::IndexKind::FullText => (IndexKind::FullText, "fulltext"),
         ast::IndexKind::Vector => (IndexKind::Vector, "vector"),
+        _ => return Err(refused(label, "this kind of index is not supported".into())),
     };
     let vector = match &definition.options {
         _ if kind != IndexKind::Vector => None,
