@@ -67,6 +67,23 @@ pub trait Graph: sealed::Sealed {
         Ok(())
     }
 
+    /// Works like [`Graph::expand`], or like [`Graph::expand_to`] if there is a label, but may give up
+    /// once it has seen `limit` edges. It returns whether it has appended them all.
+    #[doc(hidden)]
+    fn expand_few(
+        &self,
+        node: NodeId,
+        (direction, kind, label): (Direction, Option<Name>, Option<Name>),
+        _limit: usize,
+        into: &mut Vec<Edge>,
+    ) -> Result<bool> {
+        match label {
+            Some(label) => self.expand_to(node, direction, kind, label, into)?,
+            None => self.expand(node, direction, kind, into)?,
+        }
+        Ok(true)
+    }
+
     /// Appends the edges of one type from one node to another. It costs one seek, however many
     /// other edges the nodes have.
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;

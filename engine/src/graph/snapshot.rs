@@ -81,15 +81,29 @@ impl Snapshot {
         )
     }
 
-    /// Appends the edges of the links in a range, if `keep` accepts their other ends.
+    /// Returns a function with which another thread can take a snapshot of the same commit. It gives
+    /// `None` if the store has changed since, or if this is the snapshot of a write transaction.
+    #[doc(hidden)]
+    pub fn reopener(&self) -> impl Fn() -> Option<Self> + Sync + '_ {
+        let commit = self.tx.table.is_read_only().then_some(self.tx.data.header.commit);
+        let store = &self.store;
+        move || {
+            let commit = commit?;
+            store.snapshot().ok().filter(|other| other.tx.data.header.commit == commit)
+        }
+    }
+
+    /// Appends the edges of the links in a range, if `keep` accepts their other ends. It stops
+    /// after `limit` links, and returns whether it has seen them all.
     #[inline]
     fn links(
         &self,
         direction: Direction,
         (from, to): (Link, Link),
+        mut limit: usize,
         into: &mut Vec<Edge>,
         mut keep: impl FnMut(NodeId) -> bool,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let set = if direction == Direction::Out {
             &self.tx.data.outgoing
         } else {
@@ -107,9 +121,11 @@ impl Snapshot {
                 if keep(far) {
                     into.push(Edge { id: link.edge, kind: Name(link.kind), from, to });
                 }
-                true
+                limit = limit.saturating_sub(1);
+                limit > 0
             },
-        )
+        )?;
+        Ok(limit > 0)
     }
 }
 
@@ -176,7 +192,7 @@ impl Graph for Snapshot {
         kind: Option<Name>,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        self.links(direction, links_of(node, kind), into, |_| true)
+        self.links(direction, links_of(node, kind), usize::MAX, into, |_| true).map(drop)
     }
 
     fn expand_to(
@@ -187,10 +203,24 @@ impl Graph for Snapshot {
         label: Name,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        let (mut bitmap, mut outcome) = (self.tx.data.labels.of(Some(label)), Ok(()));
-        self.links(
+        self.expand_few(node, (direction, kind, Some(label)), usize::MAX, into).map(drop)
+    }
+
+    fn expand_few(
+        &self,
+        node: NodeId,
+        (direction, kind, label): (Direction, Option<Name>, Option<Name>),
+        limit: usize,
+        into: &mut Vec<Edge>,
+    ) -> Result<bool> {
+        if label.is_none() {
+            return self.links(direction, links_of(node, kind), limit, into, |_| true);
+        }
+        let (mut bitmap, mut outcome) = (self.tx.data.labels.of(label), Ok(()));
+        let is_whole = self.links(
             direction,
             links_of(node, kind),
+            limit,
             into,
             #[inline(always)]
             |other| {
@@ -200,12 +230,13 @@ impl Graph for Snapshot {
                 })
             },
         )?;
-        outcome
+        outcome.map(|()| is_whole)
     }
 
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {
         let first = Link { owner: from.0, kind: kind.0, other: to.0, edge: 0 };
-        self.links(Direction::Out, (first, Link { edge: u64::MAX, ..first }), into, |_| true)
+        let last = Link { edge: u64::MAX, ..first };
+        self.links(Direction::Out, (first, last), usize::MAX, into, |_| true).map(drop)
     }
 
     fn scan(

@@ -40,10 +40,11 @@ pub(crate) struct Budget {
     deadline: Cell<Option<(Instant, Duration)>>,
     cancel: Option<Arc<AtomicBool>>,
     limit: usize,
+    /// What a query that runs out of time should do about it, if its plan suggests anything.
+    pub advice: Option<Arc<str>>,
+    /// The work since the clock was last read.
     work: Cell<usize>,
-    /// All the work so far, by which tests measure how a cost grows.
-    #[cfg(test)]
-    pub total_work: Cell<usize>,
+    earlier_work: Cell<usize>,
     allocated: Cell<usize>,
     held: Cell<usize>,
     shapes: RefCell<Vec<(Value, Shape)>>,
@@ -57,8 +58,8 @@ impl Budget {
             cancel,
             limit: memory,
             work: Cell::new(0),
-            #[cfg(test)]
-            total_work: Cell::new(0),
+            earlier_work: Cell::new(0),
+            advice: None,
             allocated: Cell::new(0),
             held: Cell::new(0),
             shapes: RefCell::default(),
@@ -69,8 +70,6 @@ impl Budget {
     /// the input must call this.
     #[inline]
     pub fn tick(&self, work: usize) -> Result<()> {
-        #[cfg(test)]
-        self.total_work.set(self.total_work.get() + work);
         self.work.set(self.work.get() + work);
         if self.work.get() < WORK_PER_CHECK { Ok(()) } else { self.check() }
     }
@@ -95,15 +94,16 @@ impl Budget {
     /// Fails if the query was cancelled or is out of time.
     #[cold]
     pub fn check(&self) -> Result<()> {
-        self.work.set(0);
+        self.earlier_work.set(self.earlier_work.get().saturating_add(self.work.take()));
         if self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Error::new(ErrorKind::Cancelled, "the query was cancelled"));
         }
         match self.deadline.get() {
             Some((deadline, time)) if Instant::now() >= deadline => {
                 let message = format!("the query ran past its time limit of {time:?}");
+                let advice = self.advice.as_deref().unwrap_or("narrow it");
                 Err(Error::new(ErrorKind::LimitExceeded, message)
-                    .with_hint("narrow it, bound its paths as in `*1..3`, or raise the limit"))
+                    .with_hint(format!("{advice}, or raise the limit")))
             }
             _ => Ok(()),
         }
@@ -115,6 +115,11 @@ impl Budget {
         let later = |(end, time): (Instant, _)| Some((end.checked_add(start.elapsed())?, time));
         self.deadline.set(self.deadline.get().and_then(later));
         result
+    }
+
+    /// Returns all the work so far.
+    pub fn total_work(&self) -> usize {
+        self.earlier_work.get().saturating_add(self.work.get())
     }
 
     pub fn allocated(&self) -> usize {
@@ -160,6 +165,11 @@ impl Budget {
     pub fn keep(&self, bytes: usize) -> Result<()> {
         self.held.set(self.held.get().saturating_add(bytes));
         if self.held.get() > self.limit { Err(self.exhausted()) } else { Ok(()) }
+    }
+
+    /// Gives back memory that [`Self::keep`] has counted.
+    pub fn release(&self, bytes: usize) {
+        self.held.set(self.held.get().saturating_sub(bytes));
     }
 
     /// Counts memory against the limit until the returned reservation is dropped.

@@ -1,7 +1,9 @@
 //! Computes the aggregate functions. The caller filters out nulls first.
 
 use chronicle_engine::{Number, Temporal, Value};
+use chronicle_grammar::ast::ArithmeticOp;
 
+use super::count::add_counts;
 use crate::functions::{AggregateFunction, Env, operators};
 use crate::{Error, ErrorKind, Result};
 
@@ -36,7 +38,7 @@ impl Accumulator {
     #[inline]
     pub fn count(&mut self) {
         if let Self::Count(count) = self {
-            *count += 1;
+            *count = count.saturating_add(1);
         }
     }
 
@@ -101,6 +103,27 @@ impl Accumulator {
             Self::All(values, _) => values.push(value),
         }
         Ok(matches!(self, Self::All(..)))
+    }
+
+    /// Adds further copies of a value to a count, a sum or a mean.
+    pub fn add_copies(
+        &mut self,
+        function: AggregateFunction,
+        value: Value,
+        copies: i64,
+        env: &Env,
+    ) -> Result<()> {
+        match self {
+            Self::Count(count) => *count = add_counts(*count, copies)?,
+            Self::Running(sum, count) => {
+                let is_mean = function == AggregateFunction::Avg;
+                let value = value.as_float().filter(|_| is_mean).map_or(value, Value::Float);
+                let all = operators::arithmetic(ArithmeticOp::Multiply, &value, &copies.into(), env)?;
+                (*sum, *count) = (operators::add(sum, &all, env)?, add_counts(*count, copies)?);
+            }
+            Self::All(..) => {}
+        }
+        Ok(())
     }
 
     pub fn set_percentile(&mut self, given: &Value) -> Result<()> {

@@ -8,6 +8,7 @@ use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::accumulator::Accumulator;
+use super::count::weight;
 use super::{Batch, Executor, Flow, Out};
 use crate::Result;
 use crate::budget::{Reservation, address};
@@ -59,7 +60,33 @@ impl<'c> Groups<'c> {
             }
             groups.push(latest.1);
         }
-        (0..self.plan.aggregates.len()).try_for_each(|which| self.accumulate(which, batch, &groups))
+        (0..self.plan.aggregates.len()).try_for_each(|which| {
+            self.accumulate(which, batch, &groups)?;
+            self.add_copies(which, batch, &groups)
+        })
+    }
+
+    /// Updates an aggregate for the further copies of each row that its weight stands for.
+    fn add_copies(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {
+        let (executor, plan) = (self.executor, self.plan);
+        let aggregate = &plan.aggregates[which];
+        let is_extreme = matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max);
+        if plan.weights.is_empty() || aggregate.distinct || is_extreme {
+            return Ok(());
+        }
+        for (row, group) in batch.rows().zip(groups) {
+            let copies = weight(row, &plan.weights)? - 1;
+            let value = match aggregate.arguments.first() {
+                _ if copies == 0 => continue,
+                Some(argument) => executor.eval(argument, row)?,
+                None => Value::Bool(true),
+            };
+            if !value.is_null() {
+                let accumulator = &mut self.accumulators[group * plan.aggregates.len() + which];
+                accumulator.add_copies(aggregate.function, value, copies, &executor.run.env())?;
+            }
+        }
+        Ok(())
     }
 
     fn accumulate(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {

@@ -64,7 +64,7 @@ impl Batch {
         &mut self.values[at * self.width..][..self.width]
     }
 
-    fn push(&mut self, row: &[Value]) {
+    pub fn push(&mut self, row: &[Value]) {
         self.width = row.len();
         self.values.extend_from_slice(row);
         self.len += 1;

@@ -13,7 +13,8 @@ use crate::plan::{Hop, Walk};
 pub(super) const ONE_HOP: Length = Length { min: 1, max: Some(1) };
 
 /// Returns whether an earlier relationship of the same match has used this edge.
-fn is_used(hop: &Hop, edge: &Edge, row: &[Value]) -> bool {
+#[inline]
+pub(super) fn is_used(hop: &Hop, edge: &Edge, row: &[Value]) -> bool {
     let is_it = |value: &Value| matches!(value, Value::Edge(other) if other.id == edge.id);
     let holds_it =
         |value: &Value| is_it(value) || value.as_list().is_some_and(|l| l.iter().any(is_it));
@@ -35,8 +36,8 @@ impl Executor<'_> {
         let to = if hop.to_is_bound { node_or_null(&out.row[hop.to])? } else { None };
         let Some(from) = from.filter(|_| to.is_some() == hop.to_is_bound) else { return Ok(()) };
         match (walk, hop.length, to) {
-            (Walk::Shortest { all, path }, _, Some(to)) => {
-                self.shortest(hop, (from, to), *all, *path, out)
+            (Walk::Shortest { wanted, shares_search }, _, Some(to)) => {
+                self.shortest(hop, (from, to), *wanted, *shares_search, out)
             }
             (Walk::Traverse(traversal), ..) => self.traverse(hop, traversal, from, to, out),
             (Walk::Reach, Some(length), _) => self.reach(hop, from, to, length, out),
@@ -63,39 +64,9 @@ impl Executor<'_> {
         row: &[Value],
         edges: &mut Vec<Edge>,
     ) -> Result<()> {
-        edges.clear();
-        let label = match hop.to_label.as_ref().map(|label| label.resolve(self.graph)) {
-            Some(None) => return Ok(()),
-            label => label.flatten(),
-        };
-        let named = hop.kinds.iter().filter_map(|kind| kind.resolve(self.graph)).map(Some);
-        for kind in named.chain(hop.kinds.is_empty().then_some(None)) {
-            for (side, barred) in [(Side::Out, Direction::Left), (Side::In, Direction::Right)] {
-                let before = edges.len();
-                match (kind, to, side) {
-                    _ if direction == barred => continue,
-                    (Some(kind), Some(to), Side::Out) => {
-                        self.graph.between(node, kind, to, edges)?
-                    }
-                    (Some(kind), Some(to), Side::In) => {
-                        self.graph.between(to, kind, node, edges)?
-                    }
-                    _ if let Some(label) = label => {
-                        self.graph.expand_to(node, side, kind, label, edges)?
-                    }
-                    _ => self.graph.expand(node, side, kind, edges)?,
-                }
-                if side == Side::In && direction == Direction::Either {
-                    // Self-loops were already listed as outgoing edges.
-                    edges.extract_if(before.., |edge| edge.from == edge.to).for_each(drop);
-                }
-            }
-        }
-        self.run.budget.tick(1 + edges.len())?;
-        if to.is_some() || !hop.apart_from.is_empty() {
-            edges.retain(|edge| {
-                to.is_none_or(|to| edge.other(node) == to) && !is_used(hop, edge, row)
-            });
+        self.list_edges(hop, direction, (node, to), usize::MAX, edges)?;
+        if !hop.apart_from.is_empty() {
+            edges.retain(|edge| !is_used(hop, edge, row));
         }
         if !hop.each_edge.is_empty() || !hop.each_node.is_empty() {
             let inner = self.within(row);
@@ -110,13 +81,58 @@ impl Executor<'_> {
         Ok(())
     }
 
+    /// Fills `edges` with a node's edges of the hop's types, whatever the row holds. It may give up
+    /// after `limit` edges, and returns whether it has listed them all.
+    #[inline]
+    pub(super) fn list_edges(
+        &self,
+        hop: &Hop,
+        direction: Direction,
+        (node, to): (NodeId, Option<NodeId>),
+        limit: usize,
+        edges: &mut Vec<Edge>,
+    ) -> Result<bool> {
+        edges.clear();
+        let label = match hop.to_label.as_ref().map(|label| label.resolve(self.graph)) {
+            Some(None) => return Ok(true),
+            label => label.flatten(),
+        };
+        if let (Some(to), Some(label)) = (to, label)
+            && !self.graph.has_label(to, label)?
+        {
+            return Ok(true);
+        }
+        let named = hop.kinds.iter().filter_map(|kind| kind.resolve(self.graph)).map(Some);
+        let mut is_whole = true;
+        for kind in named.chain(hop.kinds.is_empty().then_some(None)) {
+            for (side, barred) in [(Side::Out, Direction::Left), (Side::In, Direction::Right)] {
+                let before = edges.len();
+                match (kind, to, side) {
+                    _ if direction == barred => continue,
+                    (Some(kind), Some(to), Side::Out) => self.graph.between(node, kind, to, edges)?,
+                    (Some(kind), Some(to), Side::In) => self.graph.between(to, kind, node, edges)?,
+                    _ => is_whole &= self.graph.expand_few(node, (side, kind, label), limit, edges)?,
+                }
+                if side == Side::In && direction == Direction::Either {
+                    // Self-loops were already listed as outgoing edges.
+                    edges.extract_if(before.., |edge| edge.from == edge.to).for_each(drop);
+                }
+            }
+        }
+        self.run.budget.tick(1 + edges.len())?;
+        if let (Some(to), true) = (to, hop.kinds.is_empty()) {
+            edges.retain(|edge| edge.other(node) == to);
+        }
+        Ok(is_whole)
+    }
+
     /// Matches an edge, or a list of them, that an earlier clause found.
     fn follow(&self, hop: &Hop, from_is_bound: bool, out: &mut Out) -> Flow {
         let Some(edges) = edges_in(&out.row[hop.edge], hop.length.is_some())? else {
             return Ok(());
         };
         let (length, count) = (hop.length.unwrap_or(ONE_HOP), edges.len() as u64);
-        let repeats = edges.iter().collect::<FxHashSet<_>>().len() < edges.len();
+        let repeats = count > 1 && edges.iter().collect::<FxHashSet<_>>().len() < edges.len();
         if repeats || count < length.min || length.max.is_some_and(|max| count > max) {
             return Ok(());
         }

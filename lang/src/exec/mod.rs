@@ -11,15 +11,21 @@ mod accumulator;
 mod aggregate;
 mod batch;
 mod call;
+mod count;
 mod csv;
 mod describe;
+mod edges;
 mod entity;
 mod eval;
 mod expand;
+mod hash_join;
+mod intersect;
 mod membership;
 mod nested;
 mod nodes;
 mod numbers;
+mod once;
+mod parallel;
 mod paths;
 mod profile;
 mod shortest;
@@ -31,8 +37,9 @@ mod update;
 mod views;
 mod watch;
 mod write;
+mod zip;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use chronicle_engine::{Entity, Graph, Snapshot, Subgraph, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,16 +79,25 @@ pub(crate) struct Run<'r> {
     lists: membership::Lists,
     views: views::Views,
     deleted: RefCell<FxHashSet<Entity>>,
+    writes: bool,
+    /// Whether the statement's work is already being shared between threads.
+    is_shared: Cell<bool>,
 }
 
 impl<'r> Run<'r> {
-    pub fn new(host: &'r Host, budget: Budget, plan: &'r QueryPlan, profile: bool) -> Self {
+    pub fn new(host: &'r Host, mut budget: Budget, plan: &'r QueryPlan, profile: bool) -> Self {
+        budget.advice = plan.advice.clone();
+        let run = Self::of(host, budget, &plan.subplans, plan.root.writes());
+        Self { profile: profile.then(Profile::default), ..run }
+    }
+
+    fn of(host: &'r Host, budget: Budget, subplans: &'r [Plan], writes: bool) -> Self {
         Self {
             host,
             subgraph: None,
-            subplans: &plan.subplans,
+            subplans,
             budget,
-            profile: profile.then(Profile::default),
+            profile: None,
             watch: Watch::default(),
             files: Files::default(),
             tables: tables::Tables::default(),
@@ -89,7 +105,9 @@ impl<'r> Run<'r> {
             now: jiff::Timestamp::now(),
             patterns: RefCell::default(),
             lists: membership::Lists::default(),
-            views: views::Views::new(plan.root.writes()),
+            views: views::Views::new(writes),
+            writes,
+            is_shared: Cell::new(false),
             deleted: RefCell::default(),
         }
     }
@@ -133,6 +151,11 @@ impl<'b> Bindings<'b> {
         Self { parameters, outer: None }
     }
 
+    /// Returns whether the rows around this one, if there are any, hold no variables.
+    fn is_outermost(&self) -> bool {
+        self.outer.is_none_or(|(row, next)| row.is_empty() && next.is_outermost())
+    }
+
     fn within(&'b self, row: &'b [Value]) -> Self {
         Self { parameters: self.parameters, outer: Some((row, self)) }
     }
@@ -146,6 +169,8 @@ pub(crate) struct Executor<'c> {
     pub snapshot: &'c Snapshot,
     pub graph: &'c dyn Graph,
     pub bindings: Bindings<'c>,
+    /// These belong to `graph`.
+    tables: &'c tables::Tables,
 }
 
 /// The state that a step keeps between batches.
@@ -156,11 +181,25 @@ enum State<'c> {
     Seen(Box<(FxHashSet<Box<[Value]>>, Reservation<'c>)>),
     Groups(Box<aggregate::Groups<'c>>),
     Sorter(Box<sort::Sorter<'c>>),
+    Lists(intersect::Lists),
+    Counter(Box<count::Counter<'c>>),
+}
+
+impl State<'_> {
+    /// Returns whether the step may stop the steps before it early.
+    fn can_stop(&self) -> bool {
+        matches!(self, Self::Left(_) | Self::Sorter(_))
+    }
 }
 
 impl<'c> Executor<'c> {
     pub fn new(run: &'c Run<'c>, snapshot: &'c Snapshot, bindings: Bindings<'c>) -> Self {
-        Self { run, snapshot, graph: run.unviewed(snapshot), bindings }
+        Self { run, snapshot, graph: run.unviewed(snapshot), bindings, tables: &run.tables }
+    }
+
+    /// Returns whether the graph is the store itself, and not a view or a part of it.
+    fn reads_store(&self) -> bool {
+        self.run.subgraph.is_none() && std::ptr::addr_eq(self.graph, self.snapshot)
     }
 
     /// Returns an executor for a subquery or comprehension that has `row` as its outer row.
@@ -170,14 +209,22 @@ impl<'c> Executor<'c> {
 
     /// Runs a plan that does not write. It returns [`Halt::Enough`] only if `sink` did.
     pub fn run(&self, plan: &Plan, sink: Sink) -> Flow {
-        self.run_steps(&plan.steps, &mut Batch::unit(), sink)
+        self.drive(&plan.steps, sink, |states, sink| match self.can_share(plan, states) {
+            true => self.share(plan, states, sink),
+            false => self.push(&plan.steps, states, &mut Batch::unit(), sink),
+        })
     }
 
     fn run_steps(&self, steps: &[Step], input: &mut Batch, sink: Sink) -> Flow {
+        self.drive(steps, sink, |states, sink| self.push(steps, states, input, sink))
+    }
+
+    /// Starts the steps, lets `feed` push all their input, and then finishes them in order.
+    fn drive(&self, steps: &[Step], sink: Sink, feed: impl FnOnce(&mut [State], Sink) -> Flow) -> Flow {
         let mut sink_has_enough = false;
         let sink = &mut |batch: &mut Batch| sink(batch).inspect_err(|_| sink_has_enough = true);
-        let mut states = steps.iter().map(|step| self.start(step)).collect::<Result<Vec<_>>>()?;
-        into_result(self.push(steps, &mut states, input, sink))?;
+        let mut states = self.start_all(steps)?;
+        into_result(feed(&mut states, sink))?;
         for (at, step) in steps.iter().enumerate() {
             let state = std::mem::replace(&mut states[at], State::None);
             let rows = match state {
@@ -198,12 +245,18 @@ impl<'c> Executor<'c> {
         if sink_has_enough { Err(Halt::Enough) } else { Ok(()) }
     }
 
+    fn start_all<'s>(&'s self, steps: &'s [Step]) -> Result<Vec<State<'s>>> {
+        steps.iter().map(|step| self.start(step)).collect()
+    }
+
     fn start<'s>(&'s self, step: &'s Step) -> Result<State<'s>> {
         Ok(match &step.op {
             Op::Skip(count) | Op::Limit(count) => State::Left(self.row_count(count)?),
             Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.reservation()))),
             Op::Aggregate(groups) => State::Groups(Box::new(aggregate::Groups::new(self, groups))),
             Op::Sort(sort) => State::Sorter(Box::new(sort::Sorter::new(self, sort)?)),
+            Op::Expand(hop, _) if !hop.meets.is_empty() => State::Lists(Vec::new()),
+            Op::Count(plan) => State::Counter(Box::new(count::Counter::new(self, &plan.factor))),
             _ => State::None,
         })
     }
@@ -263,6 +316,10 @@ impl<'c> Executor<'c> {
             }
             (Op::Unwind(list, slot), _) => self.unwind(list, *slot, out),
             (Op::Nodes(slot, access), _) => self.nodes(*slot, access, out),
+            (Op::Edges(access), _) => self.find_edges(access, out),
+            (Op::Count(plan), State::Counter(counter)) => self.count_matches(plan, counter, out),
+            (Op::Zip(branches), _) => self.zip(branches, out),
+            (Op::Expand(hop, _), State::Lists(lists)) => self.intersect(hop, lists, out),
             (Op::Expand(hop, walk), _) => self.expand(hop, walk, edges, out),
             (Op::CountNodes(key), _) => self.count(key, |name| self.graph.node_count(name), out),
             (Op::CountEdges(key), _) => self.count(key, |name| self.graph.edge_count(name), out),
@@ -272,14 +329,19 @@ impl<'c> Executor<'c> {
             (Op::Use(view, arguments, plan), _) => {
                 let mut values = Vec::new();
                 self.eval_into(arguments, &[], &mut values)?;
-                self.in_view(&**view, &values, |executor| {
-                    executor.run(plan, &mut |batch| {
-                        if !std::ptr::addr_eq(executor.graph, self.graph) {
+                let tables = &tables::Tables::default();
+                let flow = self.in_view(&**view, &values, |executor| {
+                    let is_view = !std::ptr::addr_eq(executor.graph, self.graph);
+                    let tables = if is_view { tables } else { self.tables };
+                    Executor { tables, ..*executor }.run(plan, &mut |batch| {
+                        if is_view {
                             batch.rows().try_for_each(|row| executor.describe(row))?;
                         }
                         forward(batch, out)
                     })
-                })
+                });
+                tables.release(&self.run.budget);
+                flow
             }
             (Op::Skip(_), State::Left(left)) if *left > 0 => {
                 *left -= 1;
@@ -389,14 +451,18 @@ impl<'c> Executor<'c> {
         out.row.extend_from_slice(input);
         out.row.resize(width, Value::Null);
         let mut found = false;
-        self.call(source, input, &mut |row| {
+        let each = &mut |row: &[Value]| {
             if join == Join::Unit {
                 return Ok(());
             }
             found = true;
             out.row[width - row.len()..].clone_from_slice(row);
             out.emit()
-        })?;
+        };
+        match source {
+            crate::plan::Source::Subquery(plan) => self.rows_once(plan, input, each)?,
+            _ => self.call(source, input, each)?,
+        }
         if found || join == Join::Each { Ok(()) } else { out.emit() }
     }
 }
@@ -404,7 +470,7 @@ impl<'c> Executor<'c> {
 /// Returns whether the steps with these states will consume every row. If so, there is no reason to
 /// start with small batches.
 fn takes_all(states: &[State]) -> bool {
-    match states.iter().find(|state| !matches!(state, State::None | State::Seen(_))) {
+    match states.iter().find(|state| state.can_stop() || matches!(state, State::Groups(_))) {
         Some(State::Groups(_)) => true,
         Some(State::Sorter(sorter)) => sorter.reads_all(),
         _ => false,

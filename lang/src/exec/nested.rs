@@ -3,6 +3,7 @@
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{Quantifier, SubqueryKind};
 
+use super::count::{add_counts, weight};
 use super::{Executor, Halt, into_result};
 use crate::Result;
 use crate::expr::Expr;
@@ -74,9 +75,15 @@ impl Executor<'_> {
     }
 
     pub(super) fn subquery(&self, kind: SubqueryKind, plan: &Plan, row: &[Value]) -> Result<Value> {
+        self.value_once(plan, row, || self.run_subquery(kind, plan, row))
+    }
+
+    fn run_subquery(&self, kind: SubqueryKind, plan: &Plan, row: &[Value]) -> Result<Value> {
         let (mut count, mut items, mut reservation) = (0, Vec::new(), self.reservation());
         into_result(self.within(row).run(plan, &mut |batch| {
-            count += batch.len();
+            for row in batch.rows() {
+                count = add_counts(count, weight(row, &plan.weights)?)?;
+            }
             match kind {
                 SubqueryKind::Exists => Err(Halt::Enough),
                 SubqueryKind::Count => Ok(()),
@@ -88,7 +95,7 @@ impl Executor<'_> {
         }))?;
         match kind {
             SubqueryKind::Exists => Ok((count > 0).into()),
-            SubqueryKind::Count => Ok((count as i64).into()),
+            SubqueryKind::Count => Ok(count.into()),
             SubqueryKind::Collect => self.run.budget.built(items.into()),
         }
     }

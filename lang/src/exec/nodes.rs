@@ -1,44 +1,89 @@
-//! Finds nodes by label, by id or through an index.
+//! Finds nodes by label, by id, or through an index or a hash table.
 
 use std::ops::Bound;
 
-use chronicle_engine::{Index, Name, NodeId, Seek, Value};
+use chronicle_engine::{Entity, Index, Name, NodeId, Seek, Value};
 
+use super::hash_join::{Population, Visit};
 use super::{Executor, Flow, Out};
 use crate::Result;
-use crate::expr::{Expr, Slot};
+use crate::expr::{Expr, Key, Slot};
 use crate::plan::{Access, Probe};
 
 /// Returns how many ids to fetch on each call. The first fetches are small, in case the query needs
 /// only a few rows.
-fn fetch_sizes() -> impl Iterator<Item = usize> {
+pub(super) fn fetch_sizes() -> impl Iterator<Item = usize> {
     [8, 16, 64, 512].into_iter().chain(std::iter::repeat(4096))
 }
 
 type Each<'e> = &'e mut dyn FnMut(NodeId) -> Flow;
 
+#[derive(Default)]
+pub(super) struct Prepared {
+    seeks: Vec<Seek>,
+    ids: Vec<Value>,
+    hashed: Option<Vec<Entity>>,
+}
+
+/// The nodes that have a label, or all nodes.
+struct Labelled<'l>(&'l Executor<'l>, Option<&'l Key>);
+
+impl Population for Labelled<'_> {
+    fn scan(&self, visit: Visit) -> Flow {
+        self.0.scan_label(self.1, &mut |node| visit(node.into()))
+    }
+
+    fn contains(&self, entity: Entity) -> Result<bool> {
+        let (Entity::Node(node), graph) = (entity, self.0.graph) else { return Ok(false) };
+        Ok(match self.1.map(|label| label.resolve(graph)) {
+            Some(None) => false,
+            Some(Some(label)) => graph.has_label(node, label)?,
+            None => graph.contains(node)?,
+        })
+    }
+}
+
 impl Executor<'_> {
     pub(super) fn nodes(&self, slot: Slot, access: &Access, out: &mut Out) -> Flow {
-        let (mut seeks, mut ids) = (Vec::new(), Vec::new());
-        match access {
-            Access::Seek { index, equal, last, .. } => {
-                seeks = self.seeks(index, equal, last, &out.row)?
-            }
-            Access::Ids(list) => ids = self.distinct_items(list, &out.row)?,
-            _ => {}
-        }
-        let emit = &mut |node: NodeId| {
-            if self.is_deleted(node.into()) {
-                return Ok(());
-            }
+        let found = self.prepare_nodes(access, &out.row)?;
+        self.each_node(access, found, &mut |node| {
             out.row[slot] = Value::Node(node);
             out.emit()
-        };
+        })
+    }
+
+    /// Evaluates what an access takes from the row.
+    pub(super) fn prepare_nodes(&self, access: &Access, row: &[Value]) -> Result<Prepared> {
+        let mut prepared = Prepared::default();
         match access {
-            Access::Scan(label) => match label.as_ref().map(|label| label.resolve(self.graph)) {
-                Some(None) => Ok(()),
-                label => self.scan(label.flatten(), emit),
-            },
+            Access::Seek { index, equal, last, .. } => prepared.seeks = self.seeks(index, equal, last, row)?,
+            Access::Ids(list) => prepared.ids = self.distinct_items(list, row)?,
+            Access::Hashed(label, lookup) => {
+                prepared.hashed = self.candidates(lookup, &Labelled(self, label.as_ref()), row)?;
+            }
+            Access::Scan(_) | Access::Ordered { .. } => {}
+        }
+        Ok(prepared)
+    }
+
+    pub(super) fn each_node(&self, access: &Access, prepared: Prepared, each: Each) -> Flow {
+        let Prepared { seeks, ids, hashed } = prepared;
+        let has_deleted = !self.run.deleted.borrow().is_empty();
+        let mut unless_deleted;
+        let emit: Each = if has_deleted {
+            unless_deleted = |node: NodeId| if self.is_deleted(node.into()) { Ok(()) } else { each(node) };
+            &mut unless_deleted
+        } else {
+            each
+        };
+        if let Some(found) = hashed {
+            return found.into_iter().try_for_each(|entity| match entity {
+                Entity::Node(node) => emit(node),
+                Entity::Edge(_) => Ok(()),
+            });
+        }
+        match access {
+            Access::Scan(label) | Access::Hashed(label, _) => self.scan_label(label.as_ref(), emit),
             Access::Ids(_) => ids.iter().try_for_each(|id| {
                 let id = id.as_float().filter(|id| *id >= 0.0 && id.fract() == 0.0);
                 match id.map(|id| NodeId(id as u64)) {
@@ -57,6 +102,13 @@ impl Executor<'_> {
                 self.seek(Seek::equal(index, &[]), false, emit)?;
                 self.unindexed(index, emit)
             }
+        }
+    }
+
+    pub(super) fn scan_label(&self, label: Option<&Key>, each: Each) -> Flow {
+        match label.map(|label| label.resolve(self.graph)) {
+            Some(None) => Ok(()),
+            label => self.scan(label.flatten(), each),
         }
     }
 
@@ -101,7 +153,7 @@ impl Executor<'_> {
         })
     }
 
-    fn seeks(
+    pub(super) fn seeks(
         &self,
         index: &Index,
         equal: &[Expr],

@@ -19,6 +19,10 @@ impl Watch {
     pub fn new(watcher: Option<Watcher>) -> Self {
         Self { is_on: Cell::new(watcher.is_some()), watcher, ..Self::default() }
     }
+
+    pub(super) fn is_set(&self) -> bool {
+        self.watcher.is_some()
+    }
 }
 
 impl Executor<'_> {

@@ -1,10 +1,12 @@
-//! Chooses whether to find the nodes for one variable by id, through an index or by scanning.
+//! Chooses whether to find the nodes or relationships for one variable by id, through an index or
+//! by scanning.
 
 use std::ops::Bound;
 
 use chronicle_engine::{Graph, Index, Name};
 use chronicle_grammar::ast::{ComparisonOp, PredicateOp};
 
+use super::hashing::varies;
 use super::{Access, Probe};
 use crate::Result;
 use crate::expr::{Expr, Key, LabelTest, Slot};
@@ -19,10 +21,12 @@ enum Restriction<'e> {
     Exists,
 }
 
-/// Collects the restrictions that the conditions place on one node variable.
+/// Collects the restrictions that the conditions place on one variable.
 #[derive(Default)]
 pub(super) struct Restrictions<'e> {
     labels: Vec<&'e Key>,
+    /// Whether the variable is a relationship. `labels` then holds its type.
+    is_edge: bool,
     id: Vec<Restriction<'e>>,
     properties: Vec<(Name, Restriction<'e>)>,
 }
@@ -74,6 +78,12 @@ impl<'e> Restrictions<'e> {
         restrictions
     }
 
+    /// Says that the variable is a relationship of one of these types.
+    pub fn of_edge(self, kinds: &'e [Key]) -> Self {
+        let labels = if let [only] = kinds { vec![only] } else { Vec::new() };
+        Self { labels, is_edge: true, id: Vec::new(), ..self }
+    }
+
     fn note(&mut self, slot: Slot, subject: &Expr, restriction: Restriction<'e>) {
         if let Some((of, Key { name: Some(key), .. })) = subject.as_property()
             && of == slot
@@ -97,41 +107,53 @@ impl<'e> Restrictions<'e> {
         Ok((rarest.0, rarest.1 as f64))
     }
 
-    /// Returns the cheapest way to find the nodes, an estimate of how many it gives, and its
-    /// description for `EXPLAIN`.
-    pub fn best(&self, graph: &dyn Graph, use_indexes: bool) -> Result<(Access, f64, String)> {
-        let (label, count) = self.population(graph)?;
-        let detail = label.map_or(String::new(), |label| format!(":{}", label.text));
-        // A scan gets a penalty so that a seek wins even on a tiny graph, because the plan is
-        // cached and the graph may grow.
-        let mut best = (Access::Scan(label.cloned()), count + 10.0, detail);
-        if !use_indexes {
-            return Ok(best);
-        }
+    /// Returns the cheapest way to find the variable by id or through an index, an estimate of how
+    /// many it gives, and its description for `EXPLAIN`. `is_allowed` can rule indexes out.
+    pub fn indexed(
+        &self,
+        graph: &dyn Graph,
+        is_allowed: impl Fn(&Index) -> bool,
+    ) -> Result<Option<(Access, f64, String)>> {
         for restriction in &self.id {
             let ids = match restriction {
                 Restriction::Compares(ComparisonOp::Equal, id) => Expr::List(vec![(*id).clone()]),
                 Restriction::In(ids) => (*ids).clone(),
                 _ => continue,
             };
-            return Ok((Access::Ids(ids), 1.0, " by id()".into()));
+            return Ok(Some((Access::Ids(ids), 1.0, " by id()".into())));
         }
-        for index in graph.catalog().indexes().iter().filter(|index| self.has_label_of(index)) {
-            let count = graph.node_count(Some(index.labels[0]))? as f64;
-            if let Some((access, rows)) = self.seek(index, count)
-                && rows < best.1
+        let mut best: Option<(Access, f64, String)> = None;
+        for index in graph.catalog().indexes() {
+            let Some(label) = self.label_of(index).filter(|_| is_allowed(index)) else { continue };
+            let count = match self.is_edge {
+                true => graph.edge_count(label.name)?,
+                false => graph.node_count(label.name)?,
+            };
+            if let Some((access, rows)) = self.seek(index, count as f64)
+                && best.as_ref().is_none_or(|best| rows < best.1)
             {
                 let keys: Vec<_> = index.keys.iter().map(|k| graph.catalog().text(*k)).collect();
-                let label = graph.catalog().text(index.labels[0]);
-                best = (access, rows, format!(":{label} by {}", keys.join(", ")));
+                best = Some((access, rows, format!(":{} by {}", label.text, keys.join(", "))));
             }
         }
         Ok(best)
     }
 
-    fn has_label_of(&self, index: &Index) -> bool {
-        index.kind.can_seek()
-            && matches!(index.labels[..], [only] if self.labels.iter().any(|l| l.name == Some(only)))
+    /// Returns a property whose values an index could narrow down for each row.
+    pub fn worth_indexing(&self) -> Option<Name> {
+        self.properties.iter().find_map(|(key, restriction)| match restriction {
+            Restriction::Compares(ComparisonOp::NotEqual, _) | Restriction::Exists => None,
+            Restriction::Compares(_, value) | Restriction::In(value) | Restriction::StartsWith(value) => {
+                varies(value).then_some(*key)
+            }
+        })
+    }
+
+    /// Returns the variable's label or type that a range index covers.
+    fn label_of(&self, index: &Index) -> Option<&'e Key> {
+        let is_usable = index.kind.can_seek() && index.is_on_edges() == self.is_edge;
+        let [only] = index.labels[..] else { return None };
+        self.labels.iter().copied().find(|label| is_usable && label.name == Some(only))
     }
 
     fn about(&self, key: Name) -> impl Iterator<Item = Restriction<'e>> {

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Access, Op, Plan, QueryPlan, Source, Step, Walk};
+use crate::budget::with_stack;
+use super::{Access, Factor, Op, Plan, QueryPlan, Source, Step, Walk};
 use crate::expr::{Expr, Join};
 
 /// Returns the plan as text, with the result of `measure` after each step. A stored query's steps
@@ -10,7 +11,7 @@ use crate::expr::{Expr, Join};
 pub(crate) fn explain(query: &QueryPlan, measure: &dyn Fn(&Step) -> String) -> String {
     let mut printer =
         Printer { subplans: &query.subplans, out: String::new(), shown: Vec::new(), measure };
-    printer.plan(&query.root, 0);
+    printer.steps(&query.root.steps, 0);
     printer.out
 }
 
@@ -22,43 +23,43 @@ struct Printer<'p> {
 }
 
 impl<'p> Printer<'p> {
-    fn plan(&mut self, plan: &'p Plan, depth: usize) {
-        for step in plan.steps.iter().rev() {
-            let filters: Vec<&str> = step.filters.iter().map(|filter| &*filter.text).collect();
-            let keyword =
-                if filters.is_empty() || matches!(step.op, Op::Filter) { "" } else { "WHERE" };
-            let line =
-                format!("{} {} {keyword} {}", name(&step.op), step.detail, filters.join(" AND "));
-            let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
-            let _ = writeln!(self.out, "{}{line}{}", "  ".repeat(depth), (self.measure)(step));
-            for inner in inner_plans(step, self.subplans) {
-                if !self.shown.iter().any(|shown| std::ptr::eq(*shown, inner)) {
-                    self.shown.push(inner);
-                    crate::budget::with_stack(|| self.plan(inner, depth + 1));
-                }
+    fn steps(&mut self, steps: &'p [Step], depth: usize) {
+        steps.iter().rev().for_each(|step| with_stack(|| self.step(step, depth, true)));
+    }
+
+    /// A step that is only counted passes no rows on, so there is nothing to measure.
+    fn step(&mut self, step: &'p Step, depth: usize, is_measured: bool) {
+        let filters: Vec<&str> = step.filters.iter().map(|filter| &*filter.text).collect();
+        let keyword = if filters.is_empty() || matches!(step.op, Op::Filter) { "" } else { "WHERE" };
+        let line = format!("{} {} {keyword} {}", name(&step.op), step.detail, filters.join(" AND "));
+        let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+        let measured = if is_measured { (self.measure)(step) } else { String::new() };
+        let _ = writeln!(self.out, "{}{line}{measured}", "  ".repeat(depth));
+        match &step.op {
+            Op::Count(counting) => self.factor(&counting.factor, depth + 1),
+            Op::Zip(branches) => branches.iter().for_each(|it| self.steps(&it.steps, depth + 1)),
+            _ => {}
+        }
+        for inner in inner_plans(step, self.subplans) {
+            if !self.shown.iter().any(|shown| std::ptr::eq(*shown, inner)) {
+                self.shown.push(inner);
+                self.steps(&inner.steps, depth + 1);
             }
         }
+    }
+
+    fn factor(&mut self, factor: &'p Factor, depth: usize) {
+        self.step(&factor.step, depth, false);
+        factor.rest.iter().for_each(|factor| self.factor(factor, depth + 1));
     }
 }
 
 fn inner_plans<'p>(step: &'p Step, subplans: &'p [Plan]) -> Vec<&'p Plan> {
-    let mut plans = match &step.op {
-        Op::Apply(Source::Subquery(plan) | Source::Batched(plan, _), _) | Op::Use(_, _, plan) => {
-            vec![plan]
-        }
-        Op::Apply(Source::Stored(query, _), _) => vec![&subplans[query.body.0]],
-        Op::Union(plans) => plans.iter().collect(),
-        Op::Merge(merge) => vec![&merge.find, &merge.create],
-        _ => vec![],
-    };
-    let mut exprs: Vec<&Expr> = step.filters.iter().map(|filter| &filter.expr).collect();
-    match &step.op {
-        Op::Project(all) => exprs.extend(all),
-        Op::Let(all) => exprs.extend(all.iter().map(|(_, expr)| expr)),
-        Op::Unwind(list, _) => exprs.push(list),
-        _ => {}
+    let mut plans = step.plans();
+    if let Op::Apply(Source::Stored(query, _), _) = &step.op {
+        plans.push(&subplans[query.body.0]);
     }
-    for expr in exprs {
+    for (expr, _) in step.exprs() {
         expr.walk(&mut |expr, _| {
             if let Expr::Subquery { plan, .. } = expr {
                 plans.push(&subplans[plan.0]);
@@ -76,6 +77,13 @@ fn name(op: &Op) -> &'static str {
         Op::Unwind(..) => "Unwind",
         Op::Nodes(_, Access::Scan(_) | Access::Ordered { .. }) => "Scan",
         Op::Nodes(_, Access::Ids(_) | Access::Seek { .. }) => "Seek",
+        Op::Nodes(_, Access::Hashed(..)) => "HashJoin",
+        Op::Edges(edges) if matches!(edges.access, Access::Hashed(..)) => "HashJoin",
+        Op::Edges(_) => "Seek",
+        Op::Count(counting) if counting.is_test => "Exists",
+        Op::Count(_) => "Multiply",
+        Op::Zip(_) => "Zip",
+        Op::Expand(hop, Walk::All) if !hop.meets.is_empty() => "Intersect",
         Op::Expand(hop, Walk::All) if hop.to_is_bound => "Connect",
         Op::Expand(_, Walk::All) => "Expand",
         Op::Expand(_, Walk::Reach) => "Reach",

@@ -1,49 +1,64 @@
 //! Chooses the order in which a pattern is matched.
 //!
-//! From each possible starting node, the planner builds a plan by always taking the cheapest next
-//! move. It then keeps the plan with the lowest total cost. Every condition is checked as soon as
-//! its slots are filled.
+//! From each possible start, the planner builds a plan by always taking the cheapest next move. It
+//! then keeps the plan with the lowest total cost. Every condition is checked as soon as its slots
+//! are filled.
 
-use chronicle_engine::{Direction as Side, Graph};
-use chronicle_grammar::ast::{ComparisonOp, Direction, Quantifier};
+use chronicle_engine::Graph;
+use chronicle_grammar::ast::Direction;
 
 use super::access::Restrictions;
-use super::{Access, Hop, Op, Rewrites, Step, Walk};
+use super::estimate::{Rows, SEEK_COST, edge_count, selectivity};
+use super::intersect::reversed as opposite;
+use super::rewrite::prune_search;
+use super::start::{Start, Starts};
+use super::{Access, Estimate, Hop, Op, Rewrites, Step, Walk};
 use crate::Result;
-use crate::expr::{Condition, Expr, Key, LabelTest, Slot};
-use crate::logical::{Pattern, PatternEdge};
+use crate::expr::{Expr, Key, LabelTest, Slot};
+use crate::logical::{Hint, Pattern, PatternEdge};
 
 /// For a pattern with more nodes than this, only the cheapest starting node is tried.
-const MAX_STARTS: usize = 8;
-/// The cost of one seek, in units of one row.
-const SEEK_COST: f64 = 10.0;
+const MAX_STARTS: usize = 10;
 /// The cost of skipping an edge that leads to a node with the wrong label.
 const SKIP_COST: f64 = 0.2;
 /// A lookup by key is estimated to give at most this many rows.
 const FEW_ROWS: f64 = 5.0;
 
+/// The share of pairs of nodes that are taken to be connected, when a pattern comes back to one.
+const CONNECTED: f64 = 0.3;
+/// Consecutive clauses keep their written order, unless another is this many times cheaper.
+const REORDER_GAIN: f64 = 4.0;
+
+/// Returns the orders in which a pattern can be matched, best first. There is at least one.
+/// `clause_starts` has the first slot of each `MATCH` clause that the pattern was made from.
 pub(super) fn plan_pattern(
     pattern: &Pattern,
+    clause_starts: &[Slot],
+    input: Rows,
     graph: &dyn Graph,
     rewrites: Rewrites,
-) -> Result<Vec<Step>> {
-    let search = OrderSearch::new(pattern, graph, rewrites)?;
-    let mut best = search.plan_from(None)?;
-    if rewrites.join_order && !pattern.edges.is_empty() && pattern.nodes.len() <= MAX_STARTS {
-        for (start, node) in pattern.nodes.iter().enumerate() {
-            if node.slot >= pattern.first_new {
-                let other = search.plan_from(Some(start))?;
-                best = if other.cost < best.cost { other } else { best };
-            }
+) -> Result<Vec<Vec<Step>>> {
+    let mut search = OrderSearch::new(pattern, clause_starts, input, graph, rewrites)?;
+    let mut plans = search.plans()?;
+    if clause_starts.len() > 1 && rewrites.join_order {
+        search.keeps_clause_order = false;
+        let mut free = search.plans()?;
+        free.retain(|plan| plan.cost * REORDER_GAIN < plans[0].cost);
+        if !free.is_empty() {
+            plans = free;
         }
     }
-    Ok(best.steps)
+    Ok(plans.into_iter().map(|plan| plan.steps).collect())
 }
 
 struct OrderSearch<'p> {
     pattern: &'p Pattern,
     graph: &'p dyn Graph,
     rewrites: Rewrites,
+    clause_starts: &'p [Slot],
+    keeps_clause_order: bool,
+    /// The number of rows for which the pattern is matched.
+    input: f64,
     /// For each condition, this lists the slots that must be filled before it can be checked.
     needs: Vec<Vec<Slot>>,
     nodes: Vec<NodeEstimate<'p>>,
@@ -51,8 +66,6 @@ struct OrderSearch<'p> {
 
 /// Holds what the planner knows about one node of the pattern.
 struct NodeEstimate<'p> {
-    /// The conditions that read this node.
-    conditions: Vec<&'p Expr>,
     /// The rarest of the node's labels. `count` is the number of nodes that have it, or of all
     /// nodes if there is no label.
     label: Option<&'p Key>,
@@ -67,9 +80,9 @@ struct PartialPlan {
     filled: Vec<bool>,
     crossed: Vec<bool>,
     checked: Vec<bool>,
-    /// Caches the cheapest step that finds each node, with its estimated rows. An entry is cleared
-    /// when a slot that the node's conditions read is filled.
-    starts: Vec<Option<(Step, f64)>>,
+    /// Caches the cheapest step that finds each node. An entry is cleared when a slot that the
+    /// node's conditions read is filled.
+    starts: Vec<Option<Start>>,
     rows: f64,
     cost: f64,
 }
@@ -80,9 +93,10 @@ impl PartialPlan {
     }
 }
 
-#[derive(Clone, Copy)]
 enum Move {
     Start(usize),
+    /// Finds the edge in this slot by its properties.
+    Find(Slot, Box<Step>),
     /// Crosses the edge with this index. The flag is true to start from its right end.
     Cross(usize, bool),
 }
@@ -91,7 +105,7 @@ enum Move {
 type CostedMove = (Move, f64, f64);
 
 impl<'p> OrderSearch<'p> {
-    fn new(pattern: &'p Pattern, graph: &'p dyn Graph, rewrites: Rewrites) -> Result<Self> {
+    fn new(pattern: &'p Pattern, clause_starts: &'p [Slot], input: Rows, graph: &'p dyn Graph, rewrites: Rewrites) -> Result<Self> {
         let everything = || (pattern.first_new..pattern.width).collect();
         let needs: Vec<Vec<Slot>> = (pattern.conditions.iter())
             .map(|c| if c.expr.is_random() { everything() } else { c.expr.reads(0) })
@@ -100,16 +114,40 @@ impl<'p> OrderSearch<'p> {
         for node in &pattern.nodes {
             let reading =
                 pattern.conditions.iter().zip(&needs).filter(|(_, n)| n.contains(&node.slot));
-            let conditions: Vec<&Expr> = reading.map(|(condition, _)| &condition.expr).collect();
-            let restrictions =
-                Restrictions::gather(node.slot, conditions.iter().copied(), |_| false);
-            let (label, count) = restrictions.population(graph)?;
-            nodes.push(NodeEstimate { conditions, label, count: count.max(1.0) });
+            let conditions = reading.map(|(condition, _)| &condition.expr);
+            let (label, count) = Restrictions::gather(node.slot, conditions, |_| false).population(graph)?;
+            nodes.push(NodeEstimate { label, count: count.max(1.0) });
         }
-        Ok(Self { pattern, graph, rewrites, needs, nodes })
+        // If the pattern hangs on a known node, a wrong guess could build a hash table for nothing.
+        let is_known = |end: usize| pattern.nodes[end].slot < pattern.first_new;
+        let is_anchored = pattern.edges.iter().any(|edge| is_known(edge.left) || is_known(edge.right));
+        let input = if is_anchored { input.counted } else { input.cautious() };
+        let keeps_clause_order = true;
+        Ok(Self { pattern, graph, rewrites, clause_starts, keeps_clause_order, input, needs, nodes })
     }
 
-    fn plan_from(&self, start: Option<usize>) -> Result<PartialPlan> {
+    /// Returns a plan from each start that is worth trying, cheapest first.
+    fn plans(&self) -> Result<Vec<PartialPlan>> {
+        let (pattern, mut plans) = (self.pattern, Vec::new());
+        let hinted = pattern.hints.first().map(|(Hint::Index(slot, ..) | Hint::Scan(slot))| *slot);
+        plans.extend(hinted.map(|slot| self.plan_from(Some(slot))).transpose()?.flatten());
+        if !plans.is_empty() {
+            return Ok(plans);
+        }
+        plans.extend(self.plan_from(None)?);
+        if self.rewrites.join_order && (2..=MAX_STARTS).contains(&pattern.nodes.len()) {
+            let nodes = pattern.nodes.iter().map(|node| node.slot);
+            for slot in nodes.chain(pattern.edges.iter().map(|edge| edge.slot)) {
+                plans.extend(self.plan_from(Some(slot))?);
+            }
+        }
+        plans.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        plans.dedup_by(|a, b| a.steps.iter().map(|it| &it.detail).eq(b.steps.iter().map(|it| &it.detail)) && a.cost == b.cost);
+        Ok(plans)
+    }
+
+    /// Returns `None` if the plan cannot begin with the node or edge in the slot `start`.
+    fn plan_from(&self, start: Option<Slot>) -> Result<Option<PartialPlan>> {
         let pattern = self.pattern;
         let mut plan = PartialPlan {
             steps: Vec::new(),
@@ -118,26 +156,50 @@ impl<'p> OrderSearch<'p> {
             crossed: vec![false; pattern.edges.len()],
             checked: vec![false; pattern.conditions.len()],
             starts: vec![None; pattern.nodes.len()],
-            rows: 1.0,
+            rows: self.input,
             cost: 0.0,
         };
         self.add_ready(&mut plan);
-        if let Some(start) = start {
-            let first = self.cost_start(&mut plan, start)?;
+        if let Some(slot) = start {
+            let first = match pattern.nodes.iter().position(|node| node.slot == slot) {
+                _ if plan.has(slot) || slot >= self.open_until(&plan) => None,
+                Some(node) => Some(self.cost_start(&mut plan, node)?),
+                None => match pattern.edges.iter().find(|edge| edge.slot == slot) {
+                    Some(edge) => self.cost_finding(&plan, edge)?,
+                    None => None,
+                },
+            };
+            let Some(first) = first else { return Ok(None) };
             self.take(&mut plan, first);
         }
         while let Some(next) = self.cheapest(&mut plan)? {
             self.take(&mut plan, next);
         }
         debug_assert!(!plan.crossed.contains(&false), "the binder refuses a circular pattern");
-        Ok(plan)
+        Ok(Some(plan))
+    }
+
+    fn clause_of(&self, slot: Slot) -> usize {
+        self.clause_starts.partition_point(|start| *start <= slot).max(1)
+    }
+
+    /// Returns the slot below which nodes and edges may be matched next.
+    fn open_until(&self, plan: &PartialPlan) -> Slot {
+        if !self.keeps_clause_order || self.clause_starts.len() == 1 {
+            return Slot::MAX;
+        }
+        let edges = self.pattern.edges.iter().zip(&plan.crossed).filter(|(_, done)| !**done);
+        let nodes = self.pattern.nodes.iter().map(|node| node.slot).filter(|slot| !plan.has(*slot));
+        let first = edges.map(|(edge, _)| edge.slot).chain(nodes).min().unwrap_or(0);
+        self.clause_starts.get(self.clause_of(first)).copied().unwrap_or(Slot::MAX)
     }
 
     fn cheapest(&self, plan: &mut PartialPlan) -> Result<Option<CostedMove>> {
-        let mut moves = Vec::new();
-        for at in (0..self.pattern.edges.len()).filter(|at| !plan.crossed[*at]) {
+        let (mut moves, end, edges) = (Vec::new(), self.open_until(plan), &self.pattern.edges);
+        let open: Vec<usize> = (0..edges.len()).filter(|at| !plan.crossed[*at] && edges[*at].slot < end).collect();
+        for at in &open {
             for reversed in [false, true] {
-                moves.extend(self.cost_crossing(plan, at, reversed)?);
+                moves.extend(self.cost_crossing(plan, *at, reversed)?);
             }
         }
         let can_cross = !moves.is_empty();
@@ -146,36 +208,81 @@ impl<'p> OrderSearch<'p> {
             // costs as much as following it to this node, so a separate start would save nothing.
             let leads_here = |(chosen, ..): &CostedMove| {
                 let Move::Cross(edge, _) = chosen else { return false };
-                let edge = &self.pattern.edges[*edge];
+                let edge = &edges[*edge];
                 (edge.left == at || edge.right == at)
                     && (edge.length.is_some() || edge.kinds.is_empty())
             };
-            if !plan.has(node.slot) && !moves.iter().any(leads_here) {
+            if !plan.has(node.slot) && node.slot < end && !moves.iter().any(leads_here) {
                 // A second start multiplies the number of rows, which its own cost does not show.
                 // It is allowed only if it gives few rows or no edge can be crossed.
                 let start = self.cost_start(plan, at)?;
                 moves.extend((!can_cross || start.2 <= FEW_ROWS).then_some(start));
             }
         }
-        let weight =
-            |(_, cost, rows): &CostedMove| if self.rewrites.join_order { cost + rows } else { 0.0 };
-        Ok(moves.into_iter().min_by(|a, b| weight(a).total_cmp(&weight(b))))
+        for at in open.iter().filter(|_| !can_cross) {
+            moves.extend(self.cost_finding(plan, &edges[*at])?);
+        }
+        let weighed = moves.into_iter().map(|chosen| (self.weight(plan, &open, &chosen), chosen));
+        Ok(weighed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, chosen)| chosen))
+    }
+
+    /// Returns the number by which moves are compared. `open` lists the edges that are left.
+    fn weight(&self, plan: &PartialPlan, open: &[usize], (chosen, cost, rows): &CostedMove) -> f64 {
+        let Move::Cross(at, reversed) = *chosen else {
+            return if self.rewrites.join_order { cost + rows } else { 0.0 };
+        };
+        let edge = &self.pattern.edges[at];
+        let has = |end: usize| plan.has(self.pattern.nodes[end].slot);
+        let far = if reversed { edge.left } else { edge.right };
+        let is_single = |edge: &PatternEdge| edge.length.is_none() && edge.shortest.is_none();
+        if !self.rewrites.join_order || (has(far) && is_single(edge) && !edge.kinds.is_empty()) {
+            // Closing a cycle comes first, because it can share the work of the step before it.
+            return 0.0;
+        }
+        let others = open.iter().filter(|other| **other != at).map(|it| &self.pattern.edges[*it]);
+        let closed = others.filter(|other| {
+            let closes = (other.left == far && has(other.right)) || (other.right == far && has(other.left));
+            closes && is_single(other) && !has(far)
+        });
+        cost + rows * CONNECTED.powi(closed.count() as i32)
+    }
+
+    fn starts<'s>(&'s self, plan: &PartialPlan, slot: Slot) -> Starts<'s> {
+        let reading = self.pattern.conditions.iter().zip(&self.needs).filter(|(_, n)| n.contains(&slot));
+        let is_about = |hint: &&Hint| matches!(hint, Hint::Index(own, ..) | Hint::Scan(own) if *own == slot);
+        Starts {
+            graph: self.graph,
+            rewrites: self.rewrites,
+            slot,
+            width: self.pattern.width,
+            conditions: reading.map(|(condition, _)| &condition.expr).collect(),
+            hint: self.pattern.hints.iter().find(is_about),
+            rows: plan.rows,
+        }
     }
 
     fn cost_start(&self, plan: &mut PartialPlan, at: usize) -> Result<CostedMove> {
-        if plan.starts[at].is_none() {
-            let node = &self.pattern.nodes[at];
-            let restrictions =
-                Restrictions::gather(node.slot, self.nodes[at].conditions.iter().copied(), |s| {
-                    plan.has(s)
-                });
-            let (access, rows, detail) = restrictions.best(self.graph, self.rewrites.index_seek)?;
-            let op = Op::Nodes(node.slot, access);
-            let step = Step::new(op, self.pattern.width, format!("{}{detail}", node.name));
-            plan.starts[at] = Some((step, rows));
+        let node = &self.pattern.nodes[at];
+        let start = match plan.starts[at].take() {
+            Some(start) => start,
+            None => self.starts(plan, node.slot).node(&node.name, &|slot| plan.has(slot))?,
+        };
+        let costed = (Move::Start(at), start.cost(plan.rows), start.rows);
+        plan.starts[at] = Some(start);
+        Ok(costed)
+    }
+
+    fn cost_finding(&self, plan: &PartialPlan, edge: &PatternEdge) -> Result<Option<CostedMove>> {
+        let is_single = edge.length.is_none() && edge.shortest.is_none() && edge.traversal.is_none();
+        if !is_single || plan.has(edge.slot) {
+            return Ok(None);
         }
-        let rows = plan.starts[at].as_ref().map_or(0.0, |(_, rows)| *rows);
-        Ok((Move::Start(at), SEEK_COST + rows, rows))
+        let ends = [edge.left, edge.right].map(|end| (self.nodes[end].label, self.nodes[end].count));
+        let start = self.starts(plan, edge.slot).edge(edge, ends, &|slot| plan.has(slot))?;
+        Ok(start.map(|start| {
+            let (cost, rows) = (start.cost(plan.rows), start.rows);
+            (Move::Find(edge.slot, Box::new(start.into_step(plan.rows))), cost, rows)
+        }))
     }
 
     fn cost_crossing(
@@ -208,53 +315,37 @@ impl<'p> OrderSearch<'p> {
             return Ok(None);
         }
         let (near, far) = (&self.nodes[near], &self.nodes[far]);
-        let leaving = self.edge_count(edge, near.label, reversed)?;
+        let leaving = edge_count(self.graph, &edge.kinds, near.label, seen_from(edge, reversed))?;
         // The estimate assumes at most one edge for each pair of nodes, because parallel edges are
         // rare.
-        let arriving = self.edge_count(edge, far.label, !reversed)?.min(near.count * far.count);
+        let arriving = edge_count(self.graph, &edge.kinds, far.label, seen_from(edge, !reversed))?;
+        let arriving = arriving.min(near.count * far.count);
         let degree = leaving.min(arriving) / near.count;
         let hops = edge.length.map_or(1, |length| length.max.unwrap_or(4).clamp(1, 4));
         let paths = if hops == 1 { degree } else { degree.max(1.5).powi(hops as i32) };
         match (has_far, edge.length) {
             (false, _) => costed(SEEK_COST + paths + SKIP_COST * leaving / near.count, paths),
-            (true, None) if !edge.kinds.is_empty() => costed(SEEK_COST + degree.ln_1p(), 0.3),
-            (true, _) => costed(SEEK_COST + paths, 0.3),
+            (true, None) if !edge.kinds.is_empty() => costed(SEEK_COST + degree.ln_1p(), CONNECTED),
+            (true, _) => costed(SEEK_COST + paths, CONNECTED),
         }
-    }
-
-    /// Returns how many edges of these types and this direction the nodes with `label` have. Those
-    /// nodes are at the left end of `edge`, or at its right end if `reversed` is true.
-    fn edge_count(&self, edge: &PatternEdge, label: Option<&Key>, reversed: bool) -> Result<f64> {
-        let sides: &[Side] = match seen_from(edge, reversed) {
-            Direction::Right => &[Side::Out],
-            Direction::Left => &[Side::In],
-            Direction::Either => &[Side::Out, Side::In],
-        };
-        let named = edge.kinds.iter().filter_map(|kind| kind.name).map(Some);
-        let mut count = 0;
-        for kind in named.chain(edge.kinds.is_empty().then_some(None)) {
-            for side in sides {
-                count += match label.and_then(|label| label.name) {
-                    Some(label) => self.graph.end_count(label, *side, kind)?,
-                    None => self.graph.edge_count(kind)?,
-                };
-            }
-        }
-        Ok(count.max(1) as f64)
     }
 
     fn take(&self, plan: &mut PartialPlan, (chosen, cost, rows): CostedMove) {
-        plan.cost += plan.rows * cost;
-        plan.rows *= rows;
+        let mut sources = f64::INFINITY;
         match chosen {
             Move::Start(at) => {
-                plan.steps.extend(plan.starts[at].take().map(|(step, _)| step));
+                plan.steps.extend(plan.starts[at].take().map(|start| start.into_step(plan.rows)));
                 self.fill(plan, self.pattern.nodes[at].slot);
+            }
+            Move::Find(slot, step) => {
+                plan.steps.push(*step);
+                self.fill(plan, slot);
             }
             Move::Cross(at, reversed) => {
                 let edge = &self.pattern.edges[at];
                 plan.steps.push(self.crossing(plan, edge, reversed));
                 plan.crossed[at] = true;
+                sources = self.nodes[if reversed { edge.right } else { edge.left }].count;
                 let ends = [edge.left, edge.right].map(|end| self.pattern.nodes[end].slot);
                 let path = edge.shortest.and_then(|shortest| shortest.path);
                 ends.into_iter()
@@ -264,6 +355,11 @@ impl<'p> OrderSearch<'p> {
                     .for_each(|slot| self.fill(plan, slot));
             }
         }
+        if let Some(step) = plan.steps.last_mut() {
+            step.estimate = Estimate { cost, rows, sources };
+        }
+        plan.cost += plan.rows * cost;
+        plan.rows *= rows;
         self.add_ready(plan);
     }
 
@@ -288,9 +384,10 @@ impl<'p> OrderSearch<'p> {
         let is_plain = edge.length.is_none() && !to_is_bound && !plan.has(edge.slot);
         let to_label = far_label.filter(|_| is_plain && self.rewrites.index_seek);
         let may_share = |other: &PatternEdge| {
-            other.kinds.is_empty()
-                || edge.kinds.is_empty()
-                || other.kinds.iter().any(|kind| edge.kinds.contains(kind))
+            self.clause_of(other.slot) == self.clause_of(edge.slot)
+                && (other.kinds.is_empty()
+                    || edge.kinds.is_empty()
+                    || other.kinds.iter().any(|kind| edge.kinds.contains(kind)))
         };
         let crossed = self.pattern.edges.iter().zip(&plan.crossed).filter(|(_, done)| **done);
         let hop = Hop {
@@ -309,12 +406,13 @@ impl<'p> OrderSearch<'p> {
                 .filter(|(other, _)| may_share(other))
                 .map(|(e, _)| e.slot)
                 .collect(),
-            is_read: edge.is_read || self.pattern.edges.len() > 1,
+            is_read: edge.is_read || self.pattern.edges.iter().filter(|other| may_share(other)).count() > 1,
+            meets: Vec::new(),
         };
         let walk = match edge.shortest {
             _ if plan.has(edge.slot) => Walk::Known { from_is_bound: plan.has(near.slot) },
             _ if let Some(traversal) = &edge.traversal => Walk::Traverse(traversal.clone()),
-            Some(shortest) => Walk::Shortest { all: shortest.all, path: shortest.path },
+            Some(wanted) => Walk::Shortest { wanted, shares_search: self.rewrites.share_search },
             None => Walk::All,
         };
         let (left, right) = match direction {
@@ -353,8 +451,9 @@ impl<'p> OrderSearch<'p> {
             if step.op.implies(&condition.expr) {
                 continue;
             }
-            if !matches!(&step.op, Op::Nodes(_, access) if !matches!(access, Access::Scan(_))) {
+            if !step.op.is_lookup() {
                 plan.rows *= selectivity(&condition.expr);
+                step.estimate.rows *= selectivity(&condition.expr);
             }
             if self.rewrites.prune_search {
                 prune_search(step, condition);
@@ -367,20 +466,24 @@ impl<'p> OrderSearch<'p> {
 /// Returns the direction of an edge as seen from its left end, or from its right end if `reversed`
 /// is true.
 fn seen_from(edge: &PatternEdge, reversed: bool) -> Direction {
-    match (edge.direction, reversed) {
-        (Direction::Right, true) => Direction::Left,
-        (Direction::Left, true) => Direction::Right,
-        (same, _) => same,
-    }
+    if reversed { opposite(edge.direction) } else { edge.direction }
 }
 
 impl Op {
+    /// Returns whether the operator's estimate of rows already allows for its conditions.
+    fn is_lookup(&self) -> bool {
+        match self {
+            Self::Nodes(_, access) => !matches!(access, Access::Scan(_)),
+            other => matches!(other, Self::Edges(_)),
+        }
+    }
+
     /// Returns whether this operator already guarantees the condition, because the condition tests
     /// the label that it scans, seeks or expands to.
     fn implies(&self, condition: &Expr) -> bool {
         let Expr::HasLabels(of, LabelTest::Is(label)) = condition else { return false };
         let (slot, implied) = match self {
-            Self::Nodes(slot, Access::Scan(scanned)) => (slot, scanned.as_ref() == Some(label)),
+            Self::Nodes(slot, Access::Scan(scanned) | Access::Hashed(scanned, _)) => (slot, scanned.as_ref() == Some(label)),
             Self::Nodes(slot, Access::Seek { index, .. }) => {
                 (slot, label.name == Some(index.labels[0]))
             }
@@ -391,36 +494,3 @@ impl Op {
     }
 }
 
-/// Estimates the fraction of rows that satisfy a condition.
-fn selectivity(condition: &Expr) -> f64 {
-    match condition {
-        Expr::Comparison(_, rest) if matches!(rest[..], [(ComparisonOp::Equal, _)]) => 0.02,
-        _ => 0.5,
-    }
-}
-
-/// Lets a shortest-path search apply an `all(...)` or `none(...)` over the path's nodes or
-/// relationships at each step. Otherwise it would try longer and longer paths until one passed.
-fn prune_search(step: &mut Step, condition: &Condition) {
-    let (
-        Op::Expand(hop, Walk::Shortest { path, .. }),
-        Expr::Quantified { quantifier, list, filter },
-    ) = (&mut step.op, &condition.expr)
-    else {
-        return;
-    };
-    let each = match quantifier {
-        Quantifier::All => (**filter).clone(),
-        Quantifier::None => Expr::Not(filter.clone()),
-        Quantifier::Any | Quantifier::Single => return,
-    };
-    if each.is_random() || each.reads(1).iter().any(|s| *s == hop.edge || Some(*s) == *path) {
-        return;
-    }
-    match list.as_function_of_slot() {
-        Some(("nodes", of)) if Some(of) == *path => hop.each_node.push(each),
-        Some(("relationships", of)) if Some(of) == *path => hop.each_edge.push(each),
-        _ if list.as_slot() == Some(hop.edge) => hop.each_edge.push(each),
-        _ => {}
-    }
-}

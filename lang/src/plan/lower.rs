@@ -1,10 +1,20 @@
 //! Turns each operator of a logical plan into steps.
 
-use chronicle_engine::Graph;
+use std::cell::RefCell;
+use std::ops::Range;
 
+use chronicle_engine::Graph;
+use chronicle_grammar::ast::{Span, SubqueryKind};
+
+use super::estimate::Rows;
+use super::intersect::{Link, close_cycles, join_links};
 use super::join::plan_pattern;
-use super::rewrite::rewrite;
-use super::{Aggregate, Aggregation, Merge, Op, Plan, QueryPlan, Rewrites, Sort, Source, Step};
+use super::reuse::Marker;
+use super::rewrite::{rewrite, rewrite_input};
+use super::warn::Findings;
+use super::{
+    Aggregate, Aggregation, Merge, Op, Plan, QueryPlan, Rewrites, Sort, Source, Step, clauses, count,
+};
 use crate::Result;
 use crate::budget::{Budget, with_stack};
 use crate::expr::{Expr, Update};
@@ -19,44 +29,102 @@ pub(crate) fn plan(
     rewrites: Rewrites,
     budget: &Budget,
 ) -> Result<QueryPlan> {
-    let planner = Planner { graph, rewrites, budget };
-    Ok(QueryPlan {
-        subplans: planner.plans(query.subplans)?,
-        root: planner.plan(query.root)?,
-        warnings: Vec::new(),
-    })
+    let links = query.subplans.iter().map(Link::of).collect();
+    let unused = Call { runs: Rows::ONE, is_count: false, is_written_here: false };
+    let calls = RefCell::new(vec![unused; query.subplans.len()]);
+    let mut planner = Planner { graph, rewrites, budget, links, calls, is_written_here: true };
+    let (mut root, mut findings) = (planner.plan(query.root, Rows::ONE)?, Findings::default());
+    findings.add_plan(&root);
+    // A subplan comes before all the plans that refer to it, so going backwards, its calls are known.
+    let mut subplans = Vec::new();
+    for (id, logical) in query.subplans.into_iter().enumerate().rev() {
+        let call = planner.calls.borrow()[id];
+        planner.is_written_here = call.is_written_here;
+        let mut plan = planner.plan(logical, call.runs)?;
+        if call.is_count && rewrites.multiply {
+            plan.weights = count::count_only(&mut plan.steps);
+        }
+        if call.is_written_here {
+            findings.add_plan(&plan);
+        }
+        subplans.push(plan);
+    }
+    subplans.reverse();
+    let mut marker = Marker { rewrites, only_read: Vec::new() };
+    for plan in &mut subplans {
+        let only_reads = marker.mark(plan);
+        marker.only_read.push(only_reads);
+    }
+    marker.mark(&mut root);
+    Ok(QueryPlan { root, subplans, advice: findings.advice(), warnings: findings.warnings })
 }
 
 struct Planner<'p> {
     graph: &'p dyn Graph,
     rewrites: Rewrites,
     budget: &'p Budget,
+    /// These two have an entry for each subplan.
+    links: Vec<Option<Link>>,
+    calls: RefCell<Vec<Call>>,
+    /// Whether the plan in hand is in the statement's own text, and not in a stored query.
+    is_written_here: bool,
+}
+
+/// Says how a subplan is used.
+#[derive(Clone, Copy)]
+struct Call {
+    runs: Rows,
+    is_count: bool,
+    is_written_here: bool,
+}
+
+/// A plan whose steps are still being added.
+struct Draft {
+    steps: Vec<Step>,
+    /// How often the plan is run, and how many rows its last step gives over all those runs.
+    runs: Rows,
+    rows: Rows,
+    latest: Option<Alternatives>,
+}
+
+/// The other orders in which a pattern could be matched, which may suit an aggregate better.
+struct Alternatives {
+    steps: Range<usize>,
+    rows: f64,
+    others: Vec<Vec<Step>>,
 }
 
 impl Planner<'_> {
-    fn plans(&self, plans: Vec<LogicalPlan>) -> Result<Vec<Plan>> {
-        plans.into_iter().map(|plan| self.plan(plan)).collect()
-    }
-
-    fn plan(&self, plan: LogicalPlan) -> Result<Plan> {
-        let mut steps = Vec::with_capacity(plan.operators.len());
-        with_stack(|| {
-            let mut operators = join_creates(plan.operators).into_iter();
-            operators.try_for_each(|operator| self.add_steps(operator, &mut steps))
-        })?;
-        rewrite(&mut steps, self.graph, self.rewrites);
-        Ok(Plan { steps })
-    }
-
-    fn add_steps(&self, operator: Operator, steps: &mut Vec<Step>) -> Result<()> {
-        let Operator { op, width, detail, span, writes } = operator;
-        let mut filters = Vec::new();
-        let op = match op {
-            LogicalOp::Match(pattern) => {
-                let found = self.pattern(*pattern)?;
-                steps.extend(found.into_iter().map(|step| Step { span, ..step }));
-                return Ok(());
+    fn plan(&self, plan: LogicalPlan, runs: Rows) -> Result<Plan> {
+        let mut operators = join_creates(plan.operators);
+        if self.rewrites.join_clauses {
+            clauses::push_down_filters(&mut operators);
+        }
+        let mut draft = Draft { steps: Vec::new(), runs, rows: runs, latest: None };
+        let (mut patterns, mut span) = (Vec::new(), None::<Span>);
+        for operator in operators {
+            let joins = matches!(&operator.op, LogicalOp::Match(next)
+                if self.rewrites.join_clauses && clauses::can_join(&patterns, next));
+            if !joins {
+                self.add_patterns(std::mem::take(&mut patterns), span.take(), &mut draft)?;
             }
+            if let LogicalOp::Match(pattern) = operator.op {
+                span = span.zip(operator.span).map(|(first, last)| first.to(last)).or(operator.span);
+                patterns.push(*pattern);
+            } else {
+                with_stack(|| self.add_operator(operator, &mut draft))?;
+            }
+        }
+        self.add_patterns(patterns, span, &mut draft)?;
+        rewrite(&mut draft.steps, self.graph, self.rewrites);
+        Ok(Plan { steps: draft.steps, ..Plan::default() })
+    }
+
+    fn add_operator(&self, operator: Operator, draft: &mut Draft) -> Result<()> {
+        let Operator { op, width, detail, span, writes } = operator;
+        let (mut filters, rows) = (Vec::new(), draft.rows);
+        let op = match op {
+            LogicalOp::Match(pattern) => return self.add_patterns(vec![*pattern], span, draft),
             LogicalOp::Filter(conditions) => {
                 filters = conditions;
                 Op::Filter
@@ -72,7 +140,8 @@ impl Planner<'_> {
                     depends_on: None,
                 };
                 let aggregates = aggregates.into_iter().map(aggregate).collect();
-                Op::Aggregate(Box::new(Aggregation { keys, aggregates, keyed_by: None }))
+                let groups = Aggregation { keys, aggregates, keyed_by: None, weights: Vec::new() };
+                Op::Aggregate(Box::new(groups))
             }
             LogicalOp::Distinct => Op::Distinct,
             LogicalOp::Sort(keys) => {
@@ -80,35 +149,108 @@ impl Planner<'_> {
             }
             LogicalOp::Skip(count) => Op::Skip(count),
             LogicalOp::Limit(count) => Op::Limit(count),
-            LogicalOp::Apply(source, join) => Op::Apply(self.source(source)?, join),
-            LogicalOp::Union(plans) => Op::Union(self.plans(plans)?),
-            LogicalOp::Use(view, arguments, plan) => Op::Use(view, arguments, self.plan(plan)?),
+            LogicalOp::Apply(source, join) => Op::Apply(self.source(source, rows)?, join),
+            LogicalOp::Union(plans) => {
+                Op::Union(plans.into_iter().map(|it| self.plan(it, rows)).collect::<Result<_>>()?)
+            }
+            LogicalOp::Use(view, arguments, plan) => Op::Use(view, arguments, self.plan(plan, rows)?),
             LogicalOp::Update(updates) => Op::Update(updates),
             LogicalOp::Merge(merge) => {
                 let logical::Merge { find, create, on_match, on_create } = *merge;
-                let (find, create) = (self.plan(find)?, self.plan(create)?);
+                let (find, create) = (self.plan(find, rows)?, self.plan(create, rows)?);
                 Op::Merge(Box::new(Merge { find, create, on_match, on_create }))
             }
         };
-        steps.push(Step { op, width, filters, detail, span, writes });
+        let is_summary = matches!(op, Op::Aggregate(_) | Op::Distinct);
+        self.add_step(Step { filters, span, writes, ..Step::new(op, width, detail) }, draft);
+        if is_summary {
+            self.summarise(draft);
+        }
         Ok(())
     }
 
-    fn pattern(&self, pattern: Pattern) -> Result<Vec<Step>> {
-        let mut steps = plan_pattern(&pattern, self.graph, self.rewrites)?;
-        self.budget.check()?;
-        if !pattern.imports.is_empty() {
-            let copy = Op::Let(pattern.imports);
-            steps.insert(0, Step::new(copy, pattern.first_new, "from the outer row"));
+    fn add_step(&self, step: Step, draft: &mut Draft) {
+        let after = draft.rows.after(&step, draft.runs);
+        let (mut calls, rows) = (self.calls.borrow_mut(), draft.rows.max(after));
+        for (expr, nested) in step.exprs() {
+            expr.walk(&mut |expr, depth| {
+                let Expr::Subquery { kind, plan, captures, .. } = expr else { return };
+                let runs = match captures.is_empty() {
+                    true => Rows::ONE,
+                    false => Rows { may_be_many: rows.may_be_many || depth + nested > 0, ..rows },
+                };
+                let (is_count, is_written_here) = (*kind == SubqueryKind::Count, self.is_written_here);
+                calls[plan.0] = Call { runs, is_count, is_written_here };
+            });
         }
-        Ok(steps)
+        if let Op::Apply(Source::Stored(query, _), _) = &step.op {
+            calls[query.body.0].runs = calls[query.body.0].runs.max(draft.rows);
+        }
+        draft.rows = after;
+        draft.steps.push(step);
     }
 
-    fn source(&self, source: logical::Source) -> Result<Source> {
+    /// Rewrites the steps before an aggregation or a `DISTINCT`. If parts of the latest pattern can
+    /// be counted, another order of that pattern may then be the cheapest.
+    fn summarise(&self, draft: &mut Draft) {
+        let latest = draft.latest.take().filter(|it| self.rewrites.multiply && !it.others.is_empty());
+        let Some(Alternatives { steps: place, rows, others }) = latest else {
+            return rewrite_input(&mut draft.steps, self.rewrites);
+        };
+        let rewritten = |mut steps: Vec<Step>| {
+            rewrite_input(&mut steps, self.rewrites);
+            let counts = steps.iter().any(|step| matches!(step.op, Op::Count(_)));
+            (count::cost(steps.get(place.start..).unwrap_or(&[]), rows), counts, steps)
+        };
+        let mut best = rewritten(draft.steps.clone());
+        for other in others {
+            let mut steps = draft.steps.clone();
+            steps.splice(place.clone(), other);
+            let other = rewritten(steps);
+            if other.1 && other.0 < best.0 * 0.9 {
+                best = other;
+            }
+        }
+        draft.steps = best.2;
+    }
+
+    fn add_patterns(&self, mut patterns: Vec<Pattern>, span: Option<Span>, draft: &mut Draft) -> Result<()> {
+        if patterns.is_empty() {
+            return Ok(());
+        }
+        if self.rewrites.or_to_list {
+            patterns.iter_mut().for_each(clauses::add_implied);
+        }
+        let (mut pattern, clause_starts) = clauses::join(patterns);
+        let imports = std::mem::take(&mut pattern.imports);
+        if !imports.is_empty() {
+            let copy = Step::new(Op::Let(imports), pattern.first_new, "from the outer row");
+            self.add_step(Step { span, ..copy }, draft);
+        }
+        let mut orders = plan_pattern(&pattern, &clause_starts, draft.rows, self.graph, self.rewrites)?;
+        self.budget.check()?;
+        for steps in &mut orders {
+            if self.rewrites.intersect {
+                close_cycles(steps);
+            }
+            for step in steps {
+                step.span = span;
+                if self.rewrites.semi_join {
+                    join_links(step, &self.links);
+                }
+            }
+        }
+        let (start, rows) = (draft.steps.len(), draft.rows.counted);
+        orders.remove(0).into_iter().for_each(|step| self.add_step(step, draft));
+        draft.latest = Some(Alternatives { steps: start..draft.steps.len(), rows, others: orders });
+        Ok(())
+    }
+
+    fn source(&self, source: logical::Source, rows: Rows) -> Result<Source> {
         Ok(match source {
-            logical::Source::Subquery(plan) => Source::Subquery(self.plan(plan)?),
+            logical::Source::Subquery(plan) => Source::Subquery(self.plan(plan, rows)?),
             logical::Source::Csv(file) => Source::Csv(file),
-            logical::Source::Batched(plan, batching) => Source::Batched(self.plan(plan)?, batching),
+            logical::Source::Batched(plan, batching) => Source::Batched(self.plan(plan, rows)?, batching),
             logical::Source::Stored(query, arguments) => Source::Stored(query, arguments),
             logical::Source::Procedure(procedure, formals, arguments) => {
                 Source::Procedure(procedure, formals, arguments)

@@ -2,10 +2,13 @@
 //! query.
 
 use chronicle_engine::Graph;
-use chronicle_grammar::ast::Direction;
+use chronicle_grammar::ast::{Direction, Quantifier};
 
+use super::count::{ignores_duplicates, multiply};
+use super::hashing::varies;
 use super::{Access, Aggregation, Op, Probe, Step, Walk};
-use crate::expr::{Expr, Key, Slot};
+use crate::logical::ShortestPath;
+use crate::expr::{Condition, Expr, Key, Slot};
 use crate::functions::AggregateFunction;
 
 /// Selects which optimisations the planner makes. Tests turn them off and compare the rows.
@@ -28,16 +31,37 @@ pub(crate) struct Rewrites {
     /// Reads a node's grouping keys only once. It also computes an aggregate's argument only once
     /// for consecutive rows that hold the same node.
     pub group_by_node: bool,
+    /// Joins on an equality without an index through a hash table. Subqueries, `OPTIONAL MATCH` and
+    /// `MERGE` share the table between their runs.
+    pub hash_join: bool,
+    /// Tests a relationship between two nodes, or its absence, while it finds one of them.
+    pub semi_join: bool,
+    /// Finds the last node of a cycle by intersecting lists of neighbours.
+    pub intersect: bool,
+    /// Counts the parts of a pattern that an aggregate does not read, and multiplies the counts.
+    pub multiply: bool,
+    /// Pairs off the independent parts of a pattern under aggregates that ignore duplicates.
+    pub zip: bool,
+    /// Continues one search for the shortest paths from one node to many.
+    pub share_search: bool,
+    /// Runs a subquery again only when a variable that it reads has changed.
+    pub run_once: bool,
+    /// Shares the starting nodes of a large read between threads.
+    pub parallel: bool,
+    /// Plans consecutive `MATCH` clauses, and a `WITH ... WHERE` after them, as one pattern.
+    pub join_clauses: bool,
+    /// Derives a list of values to look up from the branches of an `OR`.
+    pub or_to_list: bool,
 }
 
 impl Default for Rewrites {
     fn default() -> Self {
-        Self::from_bits(u8::MAX)
+        Self::from_bits(u32::MAX)
     }
 }
 
 impl Rewrites {
-    pub fn from_bits(bits: u8) -> Self {
+    pub fn from_bits(bits: u32) -> Self {
         let on = |bit: u8| bits >> bit & 1 == 1;
         Self {
             index_seek: on(0),
@@ -48,25 +72,26 @@ impl Rewrites {
             index_order: on(5),
             reach: on(6),
             group_by_node: on(7),
+            hash_join: on(8),
+            semi_join: on(9),
+            intersect: on(10),
+            multiply: on(11),
+            zip: on(12),
+            share_search: on(13),
+            run_once: on(14),
+            parallel: on(15),
+            join_clauses: on(16),
+            or_to_list: on(17),
         }
     }
 }
 
 pub(super) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrites) {
-    if rewrites.stored_count {
-        stored_count(steps);
-    }
     for at in 0..steps.len() {
         let Some((step, after)) = steps[at..].split_first_mut() else { break };
         match &mut step.op {
             Op::Sort(sort) if rewrites.top_k && step.filters.is_empty() => sort.top = top_k(after),
             Op::Aggregate(groups) if rewrites.group_by_node => group_by_node(groups),
-            Op::Expand(hop, walk @ Walk::All) if rewrites.reach => {
-                let is_plain = hop.length.is_some_and(|length| length.min <= 1) && !hop.is_read;
-                if is_plain && ignores_repeats(after) {
-                    *walk = Walk::Reach;
-                }
-            }
             _ => {}
         }
     }
@@ -76,6 +101,26 @@ pub(super) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrit
     for at in (0..steps.len()).rev() {
         distinct_top(steps, at);
     }
+}
+
+/// Rewrites the steps before the last one, if that is an aggregation or a `DISTINCT`.
+pub(super) fn rewrite_input(steps: &mut Vec<Step>, rewrites: Rewrites) {
+    if rewrites.stored_count {
+        stored_count(steps);
+    }
+    if rewrites.reach {
+        reach(steps);
+    }
+    multiply(steps, rewrites.multiply, rewrites.zip);
+}
+
+fn reach(steps: &mut [Step]) -> Option<()> {
+    let (_, before) = steps.split_last()?;
+    let at = before.iter().rposition(|step| !matches!(step.op, Op::Filter | Op::Project(_)))?;
+    let (step, after) = steps[at..].split_first_mut()?;
+    let Op::Expand(hop, walk @ Walk::All) = &mut step.op else { return None };
+    let is_plain = hop.length.is_some_and(|length| length.min <= 1) && !hop.is_read;
+    (is_plain && ignores_repeats(after)).then(|| *walk = Walk::Reach)
 }
 
 /// Merges a projection and a `DISTINCT` into the limited sort that follows them, so that only the
@@ -122,6 +167,7 @@ fn stored_count(steps: &mut Vec<Step>) {
                 && hop.kinds.len() <= 1
                 && hop.length.is_none()
                 && hop.to_label.is_none()
+                && hop.meets.is_empty()
                 && !hop.to_is_bound =>
         {
             (3, Op::CountEdges(hop.kinds.first().cloned()), hop.kinds.first())
@@ -170,11 +216,7 @@ fn ignores_repeats(steps: &[Step]) -> bool {
             Op::Project(exprs) if !exprs.iter().any(Expr::is_random) => {}
             Op::Distinct => return true,
             Op::Aggregate(groups) => {
-                let once = |a: &super::Aggregate| {
-                    a.distinct
-                        || matches!(a.function, AggregateFunction::Min | AggregateFunction::Max)
-                };
-                return groups.aggregates.iter().all(once)
+                return groups.aggregates.iter().all(ignores_duplicates)
                     && !groups.keys.iter().any(Expr::is_random);
             }
             _ => return false,
@@ -201,7 +243,9 @@ fn index_order(steps: &mut [Step], graph: &dyn Graph) -> Option<()> {
         {
             *down = *descending;
         }
-        Access::Scan(Some(Key { name: Some(label), .. })) => {
+        Access::Hashed(_, lookup) if lookup.probes.iter().any(varies) => return None,
+        Access::Scan(Some(Key { name: Some(label), .. }))
+        | Access::Hashed(Some(Key { name: Some(label), .. }), _) => {
             let index = graph.catalog().index_on(*label, key)?.clone();
             start.detail += &format!(" by {}", graph.catalog().text(key));
             *access = Access::Ordered { index, descending: *descending };
@@ -227,7 +271,7 @@ fn trace<'s>(expr: &'s Expr, steps: &'s [Step]) -> Option<(Slot, &'s Key)> {
             Op::Project(exprs) => Some(exprs.get(slot)?),
             Op::Let(exprs) => exprs.iter().find(|(filled, _)| *filled == slot).map(|(_, e)| e),
             Op::Filter | Op::Unwind(..) | Op::Nodes(..) | Op::Expand(..) => None,
-            Op::Apply(..) | Op::Distinct => None,
+            Op::Apply(..) | Op::Distinct | Op::Edges(_) | Op::Count(_) => None,
             _ => return None,
         };
         if let Some(source) = source {
@@ -236,4 +280,30 @@ fn trace<'s>(expr: &'s Expr, steps: &'s [Step]) -> Option<(Slot, &'s Key)> {
         }
     }
     Some((slot, key?))
+}
+
+/// Lets a shortest-path search apply an `all(...)` or `none(...)` over the path's nodes or
+/// relationships at each step. Otherwise it would try longer and longer paths until one passed.
+pub(super) fn prune_search(step: &mut Step, condition: &Condition) {
+    let (
+        Op::Expand(hop, Walk::Shortest { wanted: ShortestPath { path, filters_first: true, .. }, .. }),
+        Expr::Quantified { quantifier, list, filter },
+    ) = (&mut step.op, &condition.expr)
+    else {
+        return;
+    };
+    let each = match quantifier {
+        Quantifier::All => (**filter).clone(),
+        Quantifier::None => Expr::Not(filter.clone()),
+        Quantifier::Any | Quantifier::Single => return,
+    };
+    if each.is_random() || each.reads(1).iter().any(|s| *s == hop.edge || Some(*s) == *path) {
+        return;
+    }
+    match list.as_function_of_slot() {
+        Some(("nodes", of)) if Some(of) == *path => hop.each_node.push(each),
+        Some(("relationships", of)) if Some(of) == *path => hop.each_edge.push(each),
+        _ if list.as_slot() == Some(hop.edge) => hop.each_edge.push(each),
+        _ => {}
+    }
 }

@@ -3,13 +3,14 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use chronicle_engine::Index;
+use chronicle_engine::{Direction as Side, Index};
 use chronicle_grammar::ast::{Direction, Length, Span};
 
 use crate::expr::{
     Batching, Condition, CsvSource, Expr, Formal, Join, Key, Slot, StoredQuery, Traversal, Update,
 };
 use crate::functions::AggregateFunction;
+use crate::logical::ShortestPath;
 use crate::host::{Procedure, ViewFactory};
 use crate::{Error, Warning};
 
@@ -20,12 +21,21 @@ pub(crate) struct QueryPlan {
     pub subplans: Vec<Plan>,
     /// These point out the parts of the plan whose cost grows with the square of the data.
     pub warnings: Vec<Warning>,
+    /// What is most likely to help if the statement runs out of time.
+    pub advice: Option<Arc<str>>,
 }
 
 /// A list of steps through which rows flow, starting from one empty row.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Plan {
     pub steps: Vec<Step>,
+    /// If this is set, the plan gives the same rows whenever these variables of the outer rows, the
+    /// parameters and the graph are the same.
+    pub captures: Option<Vec<Expr>>,
+    /// For the plan of a `COUNT { }`, each row counts as the product of these slots.
+    pub weights: Vec<Slot>,
+    /// Several threads may run this many of the first steps, each for some of the starting nodes.
+    pub parallel_steps: usize,
 }
 
 impl Plan {
@@ -46,12 +56,26 @@ pub(crate) struct Step {
     /// The span of the clause that it came from. An error without a span of its own gets this one.
     pub span: Option<Span>,
     pub writes: bool,
+    pub estimate: Estimate,
+    /// This is set if the step reads a whole label again for each of many rows.
+    pub warning: Option<Box<Warning>>,
+}
+
+/// What the planner expects of a step, for each row that it receives.
+#[derive(Clone, Copy)]
+pub(crate) struct Estimate {
+    pub cost: f64,
+    pub rows: f64,
+    /// The number of different nodes that the step can start from.
+    pub sources: f64,
 }
 
 impl Step {
     /// Returns a step that only reads and has no filters.
     pub fn new(op: Op, width: usize, detail: impl Into<String>) -> Self {
-        Self { op, width, filters: Vec::new(), detail: detail.into(), span: None, writes: false }
+        let estimate = Estimate { cost: 1.0, rows: 1.0, sources: f64::INFINITY };
+        let (filters, detail) = (Vec::new(), detail.into());
+        Self { op, width, filters, detail, span: None, writes: false, estimate, warning: None }
     }
 
     pub fn locate(&self, error: Error) -> Error {
@@ -72,7 +96,15 @@ pub(crate) enum Op {
     Project(Vec<Expr>),
     Unwind(Expr, Slot),
     Nodes(Slot, Access),
+    /// Finds relationships by their properties. A later step finds their ends.
+    Edges(Box<EdgeAccess>),
     Expand(Box<Hop>, Walk),
+    /// Counts the matches of a part of a pattern that nothing else reads, and drops a row that has
+    /// none.
+    Count(Box<Counting>),
+    /// Runs each branch on the row, and pairs off their rows instead of combining each with each. A
+    /// shorter branch repeats its last row.
+    Zip(Vec<Branch>),
     /// Gives one row for each group, with its keys and then its aggregates.
     Aggregate(Box<Aggregation>),
     /// Gives one row with the store's own count of the nodes that have a label, or of all nodes.
@@ -99,6 +131,8 @@ pub(crate) enum Access {
     Scan(Option<Key>),
     /// Finds the nodes whose ids are in a list.
     Ids(Expr),
+    /// Works like a scan when it first runs, and then through a hash table of the nodes.
+    Hashed(Option<Key>, Box<Lookup>),
     Seek {
         index: Index,
         equal: Vec<Expr>,
@@ -111,6 +145,36 @@ pub(crate) enum Access {
         index: Index,
         descending: bool,
     },
+}
+
+/// The keys of a hash table of nodes or relationships, and the values to look for in it.
+#[derive(Clone)]
+pub(crate) struct Lookup {
+    pub slot: Slot,
+    /// These read nothing but `slot`. There is one probe for each.
+    pub keys: Vec<Expr>,
+    pub probes: Vec<Expr>,
+    pub relation: Relation,
+}
+
+/// Says how keys and probes must relate. There is only one of each, unless they must be equal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Equal,
+    KeyInProbe,
+    ProbeInKey,
+}
+
+/// A way to find relationships. Like an [`Access`], it may find extra ones.
+#[derive(Clone)]
+pub(crate) struct EdgeAccess {
+    pub slot: Slot,
+    /// An empty list allows any type.
+    pub kinds: Vec<Key>,
+    /// A scan lists the relationships on this side of the nodes that have this label.
+    pub end: (Side, Option<Key>),
+    /// This is a seek or a hashed access.
+    pub access: Access,
 }
 
 /// The restriction on the first key of an index that has no equality condition.
@@ -149,6 +213,74 @@ pub(crate) struct Hop {
     pub apart_from: Vec<Slot>,
     /// Whether anything reads the list in `edge`.
     pub is_read: bool,
+    /// The other relationships between `to` and nodes that are already known. The step intersects
+    /// their lists of neighbours with its own.
+    pub meets: Vec<Meet>,
+}
+
+/// A single relationship from a known node to the node that a [`Hop`] finds.
+#[derive(Clone)]
+pub(crate) struct Meet {
+    pub hop: Hop,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The relationship is part of the match.
+    Matched,
+    /// There must be such a relationship. This is a semi join.
+    Present,
+    /// There must be no such relationship. This is an anti join.
+    Absent,
+}
+
+#[derive(Clone)]
+pub(crate) struct Counting {
+    pub factor: Factor,
+    /// The slot that receives the count.
+    pub weight: Slot,
+    /// If this is true, it only matters whether there is a match, and the count is at most one.
+    pub is_test: bool,
+}
+
+/// A step whose rows are only counted. Each counts as the product of the factors in `rest`, which
+/// read what the step finds but not what any of the others finds.
+#[derive(Clone)]
+pub(crate) struct Factor {
+    pub step: Step,
+    pub rest: Vec<Factor>,
+    /// The nodes that the step's far end must differ from. They stand for filters of the step.
+    pub differs_from: Vec<Slot>,
+    pub memo: Memo,
+    /// For an `OPTIONAL MATCH` whose variables nothing reads, this holds its steps as factors.
+    pub optional: Option<Box<OptionalFactors>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct OptionalFactors {
+    pub width: usize,
+    pub imports: Vec<(Slot, Expr)>,
+    pub factors: Vec<Factor>,
+}
+
+/// Says what a factor remembers from one row to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Memo {
+    Nothing,
+    /// The count is the same for every row.
+    Constant,
+    /// The count depends only on the node in this slot.
+    By(Slot),
+    /// The count is a total that depends only on the hop's start, less the few matches that use a
+    /// node or relationship of the row.
+    Total,
+}
+
+#[derive(Clone)]
+pub(crate) struct Branch {
+    pub steps: Vec<Step>,
+    pub fills: Vec<Slot>,
 }
 
 #[derive(Clone)]
@@ -159,8 +291,9 @@ pub(crate) enum Walk {
     Reach,
     /// The edge's slot is already filled, so the step only finds or checks its end nodes.
     Known { from_is_bound: bool },
-    /// Gives one shortest path that passes the step's filters, or every such path if `all` is true.
-    Shortest { all: bool, path: Option<Slot> },
+    /// Gives one shortest path, or all of them. If `shares_search` is true, rows that have the same
+    /// node at one end continue one search from that node.
+    Shortest { wanted: ShortestPath, shares_search: bool },
     /// Gives each match of a quantified path pattern, or the paths that a selector chooses.
     Traverse(Arc<Traversal>),
 }
@@ -172,6 +305,8 @@ pub(crate) struct Aggregation {
     /// The single slot that all the keys depend on, if there is one. The keys of a node that
     /// appears there again need not be read again.
     pub keyed_by: Option<Slot>,
+    /// Each row stands for as many rows as the product of these slots.
+    pub weights: Vec<Slot>,
 }
 
 #[derive(Clone)]

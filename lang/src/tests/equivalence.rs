@@ -134,7 +134,7 @@ fn indexes_and_rewrites_change_no_answer() {
             format!("{setup}; {INDEXES}")
         });
         for _ in 0..100 {
-            let (text, some) = (query(rng), Rewrites::from_bits(rng.u8(..)));
+            let (text, some) = (query(rng), Rewrites::from_bits(rng.u32(..)));
             let expected = answer(&plain, &text);
             assert_eq!(answer(&indexed, &text), expected, "seed {seed}: {text}");
             assert_eq!(
