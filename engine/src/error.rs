@@ -42,10 +42,10 @@ pub enum Error {
     /// No property can hold this value.
     #[error("{0}")]
     Unstorable(Box<str>),
-    /// The write would break a unique index, or leave an edge without a node.
+    /// The write would break a constraint, or leave an edge without a node.
     #[error("{0}")]
     Constraint(Box<str>),
-    /// An index has the same name as another, or does not exist.
+    /// An index has the same name as another, does not exist, or cannot answer a query.
     #[error("{0}")]
     Schema(Box<str>),
     #[error("node {0} does not exist")]

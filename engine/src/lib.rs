@@ -63,6 +63,8 @@ pub use index::text;
 pub use index::vector;
 pub use layout::catalog::{Catalog, Index, IndexKind};
 #[doc(hidden)]
+pub use layout::constraints::{Constraint, PropertyType, Requirement, Scalar};
+#[doc(hidden)]
 pub use storage::backend::Backend;
 #[doc(hidden)]
 pub use storage::encryption::Encryption;

@@ -30,6 +30,7 @@ impl Store {
         audit.edges()?;
         require(audit.counts.has_same_counts(&graph.tx.data.header), "a stored count is wrong")?;
         audit.long_values()?;
+        super::constraints::check(&graph.tx)?;
         life_cycle::check(&graph.tx)
     }
 }

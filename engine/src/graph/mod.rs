@@ -5,13 +5,16 @@
 //!   [`view`] implements it for part of another graph. Another crate can implement it for a
 //!   [`subgraph`].
 //! - [`write`](mod@write) changes the graph, and keeps its counts and indexes in step. [`vectors`]
-//!   takes the vectors that a host supplies for an index.
+//!   takes the vectors that a host supplies for an index. [`edge_indexes`] and [`constraints`]
+//!   define those.
 //! - [`replace`] copies and restores a store, [`erase`] removes the traces of deleted data from its
 //!   files, and [`check`] verifies it.
 //!
 //! May use: `index`, `layout`, `storage`, `value`, `threads`, `error`.
 
 pub(crate) mod check;
+mod constraints;
+mod edge_indexes;
 pub(crate) mod erase;
 pub(crate) mod read;
 pub(crate) mod replace;

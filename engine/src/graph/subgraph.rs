@@ -24,7 +24,7 @@ impl IndexKeys {
     pub fn of(graph: &dyn Graph, index: &Index, nodes: &[NodeId]) -> Result<Self> {
         let mut keys = Vec::new();
         for &node in nodes {
-            keys.extend(index_key(index, node, |key| graph.property(node.into(), key))?);
+            keys.extend(index_key(index, node.0, |key| graph.property(node.into(), key))?);
         }
         keys.sort_unstable();
         Ok(Self(keys))

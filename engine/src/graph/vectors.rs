@@ -1,6 +1,6 @@
 //! Lets a host program define a vector index, and supply its vectors.
 
-use crate::index::life_cycle;
+use crate::index::life_cycle::{self, Definition};
 use crate::vector::{VectorCounts, VectorOptions, Waiting};
 use crate::{IndexKind, Name, Result, Store, WriteTx};
 
@@ -15,8 +15,12 @@ impl WriteTx {
         keys: &[Name],
         options: VectorOptions,
     ) -> Result<()> {
-        let tx = &mut self.snapshot.tx;
-        life_cycle::create(tx, name, (IndexKind::Vector, Some(options)), &[label], keys)
+        let definition = Definition {
+            kind: IndexKind::Vector,
+            on_edges: options.on_edges,
+            vector: Some(options),
+        };
+        life_cycle::create(&mut self.snapshot.tx, name, definition, &[label], keys)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::snapshot::side_key;
-use crate::index::life_cycle;
+use crate::index::life_cycle::{self, Definition};
 use crate::layout::adjacency::chunk::Link;
 use crate::layout::changes::Changes;
 use crate::layout::codec::Stored;
@@ -106,7 +106,7 @@ impl WriteTx {
                 self.set_label_bit(Some(*label), node, true)?;
             }
         }
-        life_cycle::note_change(&mut self.snapshot.tx, node, &Record::default(), &record)?;
+        self.note_change(node.into(), None, Some(&record))?;
         self.put_record(node.into(), record)?;
         self.note(Change::Created(node.into()));
         Ok(node)
@@ -125,9 +125,9 @@ impl WriteTx {
         let edge =
             Edge { id: self.snapshot.tx.data.header.add(Counter::NextEdge, 1), kind, from, to };
         self.set_links(edge, true)?;
+        let record = self.new_record(properties)?;
+        self.note_change(edge.into(), None, Some(&record))?;
         if !properties.is_empty() {
-            let record = self.new_record(properties)?;
-            life_cycle::note_edge_change(&mut self.snapshot.tx, edge, &Record::default(), &record)?;
             self.put_record(edge.into(), record)?;
         }
         self.note(Change::Created(edge.into()));
@@ -159,11 +159,7 @@ impl WriteTx {
             replaced.extend(new.replace(*key, stored));
         }
         if new != old {
-            let tx = &mut self.snapshot.tx;
-            match of {
-                Entity::Node(node) => life_cycle::note_change(tx, node, &old, &new)?,
-                Entity::Edge(edge) => life_cycle::note_edge_change(tx, edge, &old, &new)?,
-            }
+            self.note_change(of, Some(&old), Some(&new))?;
             self.put_record(of, new)?;
         }
         replaced.iter().try_for_each(|stored| self.snapshot.tx.release(stored))
@@ -192,7 +188,7 @@ impl WriteTx {
                 );
             }
         }
-        life_cycle::note_change(&mut self.snapshot.tx, node, &old, &new)?;
+        self.note_change(node.into(), Some(&old), Some(&new))?;
         self.put_record(node.into(), new)?;
         self.note(Change::Label { node, label, added: present });
         Ok(true)
@@ -232,7 +228,7 @@ impl WriteTx {
             return Err(Error::Constraint(message.into()));
         }
         let old = self.tx.record(node.into())?;
-        life_cycle::note_change(&mut self.snapshot.tx, node, &old, &Record::default())?;
+        self.note_change(node.into(), Some(&old), None)?;
         self.set_label_bit(None, node, false)?;
         old.labels.iter().try_for_each(|label| self.set_label_bit(Some(*label), node, false))?;
         self.remove_record(node.into())?;
@@ -247,7 +243,8 @@ impl WriteTx {
         labels: &[Name],
         keys: &[Name],
     ) -> Result<()> {
-        life_cycle::create(&mut self.snapshot.tx, name, (kind, None), labels, keys)
+        let definition = Definition { kind, on_edges: false, vector: None };
+        life_cycle::create(&mut self.snapshot.tx, name, definition, labels, keys)
     }
 
     pub fn drop_index(&mut self, name: &str) -> Result<()> {
@@ -278,6 +275,23 @@ impl WriteTx {
         edges.retain(|edge| edge.from != node);
         self.expand(node, Direction::Out, None, &mut edges)?;
         Ok(edges)
+    }
+
+    /// Tells the constraints and the indexes that a record changes from `old` to `new`. `None`
+    /// stands for an entity that does not exist.
+    fn note_change(
+        &mut self,
+        of: Entity,
+        old: Option<&Record>,
+        new: Option<&Record>,
+    ) -> Result<()> {
+        let (tx, empty) = (&mut self.snapshot.tx, Record::default());
+        tx.note_for_constraints(of, old, new)?;
+        let (old, new) = (old.unwrap_or(&empty), new.unwrap_or(&empty));
+        match of {
+            Entity::Node(node) => life_cycle::note_change(tx, node, old, new),
+            Entity::Edge(edge) => life_cycle::note_edge_change(tx, edge, old, new),
+        }
     }
 
     fn note(&mut self, change: Change) {
@@ -318,8 +332,8 @@ impl WriteTx {
 
     fn remove_record(&mut self, of: Entity) -> Result<()> {
         let old = self.tx.record(of)?;
-        if let Entity::Edge(edge) = of {
-            life_cycle::note_edge_change(&mut self.snapshot.tx, edge, &old, &Record::default())?;
+        if let Entity::Edge(_) = of {
+            self.note_change(of, Some(&old), None)?;
         }
         let Record { labels, properties } = old;
         let is_stored = !(labels.is_empty() && properties.is_empty());

@@ -31,34 +31,51 @@ use crate::layout::transaction::Transaction;
 use crate::storage::cache::lock;
 use crate::storage::header::random;
 use crate::threads::together;
-use crate::{Backend, Catalog, Edge, Error, Index, IndexKind, Name, NodeId, Result};
+use crate::{Backend, Catalog, Edge, Entity, Error, Index, IndexKind, Name, NodeId, Result};
+
+/// What the definition of an index has besides its name, labels and keys.
+pub(crate) struct Definition {
+    pub kind: IndexKind,
+    pub on_edges: bool,
+    pub vector: Option<VectorOptions>,
+}
+
+/// Fails if an index or a constraint has this name.
+pub(crate) fn require_free_name(catalog: &Catalog, name: &str) -> Result<()> {
+    let holder = match (catalog.index(name), catalog.constraint(name)) {
+        (None, None) => return Ok(()),
+        (_, None) => "an index",
+        (_, Some(_)) => "a constraint",
+    };
+    Err(Error::Schema(format!("{holder} named `{name}` already exists").into()))
+}
 
 /// Adds an index to the catalog, and fills it unless it is deferred.
 pub(crate) fn create(
     tx: &mut Transaction,
     name: &str,
-    (kind, options): (IndexKind, Option<VectorOptions>),
+    Definition { kind, on_edges, vector }: Definition,
     labels: &[Name],
     keys: &[Name],
 ) -> Result<()> {
-    if tx.catalog.index(name).is_some() {
-        return Err(Error::Schema(format!("an index named `{name}` already exists").into()));
-    }
+    require_free_name(&tx.catalog, name)?;
     let mut id = random() as u32;
     while tx.catalog.indexes().iter().any(|index| index.id == id) {
         id = id.wrapping_add(1);
     }
     let (name, labels, keys) = (name.into(), labels.into(), keys.into());
-    let mut index = Index { id, name, kind, labels, keys, vector: None };
+    let mut index = Index { id, name, kind, labels, keys, vector: None, on_edges };
     match kind {
-        IndexKind::Range | IndexKind::Unique => range::fill(tx, &index)?,
-        // The catch-up that follows the commit fills it.
-        IndexKind::FullText => {}
+        // The catch-up that follows the commit fills a deferred index.
+        IndexKind::Range | IndexKind::Unique | IndexKind::FullText => {}
         IndexKind::Vector => {
-            let options = options.unwrap_or_default();
+            let options = VectorOptions { on_edges, ..vector.unwrap_or_default() };
             vector::check_definition(&index, &options)?;
             index.vector = Some(options.into());
         }
+    }
+    if range::has_keys(&index) {
+        range::fill(tx, &index)?;
     }
     Arc::make_mut(&mut tx.catalog).indexes_mut().push(index);
     Ok(())
@@ -86,10 +103,7 @@ pub(crate) fn note_change(
         if is_unaffected {
             continue;
         }
-        match index.kind {
-            IndexKind::Range | IndexKind::Unique => range::update(tx, index, node, old, new)?,
-            IndexKind::FullText | IndexKind::Vector => outbox::push(tx, index, node.into())?,
-        }
+        update(tx, index, node.into(), old, new)?;
     }
     Ok(())
 }
@@ -105,19 +119,30 @@ pub(crate) fn note_edge_change(
     for index in catalog.indexes().iter().filter(|index| index.is_on_edges()) {
         if index.covers(&[edge.kind]) && index.keys.iter().any(|key| old.get(*key) != new.get(*key))
         {
-            outbox::push(tx, index, edge.into())?;
+            update(tx, index, edge.into(), Some(old), Some(new))?;
         }
     }
     Ok(())
 }
 
-/// Verifies that every index agrees with the nodes.
+fn update(
+    tx: &mut Transaction,
+    index: &Index,
+    of: Entity,
+    old: Option<&Record>,
+    new: Option<&Record>,
+) -> Result<()> {
+    if range::has_keys(index) {
+        range::update(tx, index, of, old, new)?;
+    }
+    if outbox_limit(index).is_some() { outbox::push(tx, index, of) } else { Ok(()) }
+}
+
+/// Verifies that the keys of every index agree with the graph. The files of a deferred index are
+/// rebuilt if they cannot be read, so they are never damage.
 pub(crate) fn check(tx: &Transaction) -> Result<()> {
-    tx.catalog.indexes().iter().try_for_each(|index| match index.kind {
-        IndexKind::Range | IndexKind::Unique => range::check(tx, index),
-        // A deferred index that cannot be read is rebuilt when it is next used, so it is no damage.
-        IndexKind::FullText | IndexKind::Vector => Ok(()),
-    })
+    let mut indexes = tx.catalog.indexes().iter().filter(|index| range::has_keys(index));
+    indexes.try_for_each(|index| range::check(tx, index))
 }
 
 /// Removes an index from the catalog and from the table. The catch-up that follows the commit
@@ -126,11 +151,16 @@ pub(crate) fn drop_index(tx: &mut Transaction, name: &str) -> Result<()> {
     let Some(index) = tx.catalog.index(name).cloned() else {
         return Err(Error::Schema(format!("there is no index named `{name}`").into()));
     };
-    match index.kind {
-        IndexKind::Range | IndexKind::Unique => range::clear(tx, &index)?,
-        IndexKind::FullText | IndexKind::Vector => outbox::discard(tx, &index)?,
+    if range::has_keys(&index) {
+        range::clear(tx, &index)?;
     }
-    Arc::make_mut(&mut tx.catalog).indexes_mut().retain(|other| *other != index);
+    if outbox_limit(&index).is_some() {
+        outbox::discard(tx, &index)?;
+    }
+    let catalog = Arc::make_mut(&mut tx.catalog);
+    catalog.indexes_mut().retain(|other| *other != index);
+    // A key constraint goes with its index.
+    catalog.constraints_mut().retain(|constraint| constraint.name != name);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! The catalog, which lists the names and the indexes of a store.
+//! The catalog, which lists the names, the indexes and the constraints of a store.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::constraints::Constraint;
 use crate::Name;
 use crate::storage::header::random;
 
@@ -79,7 +80,7 @@ pub struct VectorOptions {
     pub model: Option<String>,
 }
 
-/// An index over the nodes that have any of `labels`. Only a vector index can be over edges.
+/// An index over the nodes that have any of `labels`, or over the edges of those types.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Index {
     /// The id is random, so that the files of a dropped index are never mistaken for another's.
@@ -90,6 +91,8 @@ pub struct Index {
     pub keys: Vec<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) vector: Option<Box<VectorOptions>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) on_edges: bool,
 }
 
 impl Index {
@@ -101,7 +104,7 @@ impl Index {
 
     #[doc(hidden)]
     pub fn is_on_edges(&self) -> bool {
-        self.vector().is_some_and(|options| options.on_edges)
+        self.on_edges || self.vector().is_some_and(|options| options.on_edges)
     }
 
     pub(crate) fn covers(&self, labels: &[Name]) -> bool {
@@ -118,6 +121,8 @@ pub struct Catalog {
     /// These are the names under which a property was ever stored.
     keys: BTreeSet<Name>,
     indexes: Vec<Index>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    constraints: Vec<Constraint>,
 }
 
 impl Catalog {
@@ -150,10 +155,21 @@ impl Catalog {
         self.indexes.iter().find(|index| index.name == name)
     }
 
-    /// Returns the range or unique index that has exactly this one label and this one key.
+    /// Returns the constraints, except for those that are only a unique index.
+    #[doc(hidden)]
+    pub fn constraints(&self) -> &[Constraint] {
+        &self.constraints
+    }
+
+    #[doc(hidden)]
+    pub fn constraint(&self, name: &str) -> Option<&Constraint> {
+        self.constraints.iter().find(|constraint| constraint.name == name)
+    }
+
+    /// Returns the range or unique index of nodes that has exactly this one label and this one key.
     pub fn index_on(&self, label: Name, key: Name) -> Option<&Index> {
-        self.indexes
-            .iter()
+        let mut of_nodes = self.indexes.iter().filter(|index| !index.is_on_edges());
+        of_nodes
             .find(|index| index.kind.can_seek() && index.labels == [label] && index.keys == [key])
     }
 
@@ -170,7 +186,7 @@ impl Catalog {
 
     /// Returns a copy that has only the names and the indexes that `other` has too, and only
     /// `keys` as its property keys. The names keep their numbers, and the rest become placeholders.
-    /// A vector index stays only if `shows_vectors` accepts it.
+    /// A vector index stays only if `shows_vectors` accepts it, and no constraint stays.
     #[doc(hidden)]
     pub fn limited_to(
         &self,
@@ -184,7 +200,11 @@ impl Catalog {
         });
         let describe = |catalog: &Catalog, index: &Index| {
             let texts = |names: &[Name]| names.iter().map(|it| catalog.text(*it)).collect();
-            (index.kind, [&index.labels, &index.keys].map(|names| -> Vec<_> { texts(names) }))
+            (
+                index.kind,
+                index.is_on_edges(),
+                [&index.labels, &index.keys].map(|names| -> Vec<_> { texts(names) }),
+            )
         };
         let is_shared = |index: &&Index| {
             if index.kind == IndexKind::Vector {
@@ -197,6 +217,7 @@ impl Catalog {
             names: names.collect(),
             keys: keys.iter().copied().collect(),
             indexes: self.indexes.iter().filter(is_shared).cloned().collect(),
+            constraints: Vec::new(),
         }
     }
 
@@ -208,6 +229,11 @@ impl Catalog {
     pub(crate) fn indexes_mut(&mut self) -> &mut Vec<Index> {
         self.restamp();
         &mut self.indexes
+    }
+
+    pub(crate) fn constraints_mut(&mut self) -> &mut Vec<Constraint> {
+        self.restamp();
+        &mut self.constraints
     }
 
     pub(crate) fn restamp(&mut self) {

@@ -4,7 +4,7 @@
 //! - [`adjacency`] stores the edges of each node, and [`labels`] stores which nodes have a label.
 //! - [`long_values`] stores values that are too long for a record, in [`value_blocks`]. It uses
 //!   [`near_duplicates`] to compress similar texts together.
-//! - [`catalog`] lists the names and the indexes.
+//! - [`catalog`] lists the names, the indexes and the [`constraints`].
 //! - [`decoded`] holds these structures in memory, and [`changes`] tracks writes to them.
 //! - [`transaction`] joins them to one transaction on the table. The layers above start there.
 //!
@@ -14,6 +14,7 @@ pub(crate) mod adjacency;
 pub(crate) mod catalog;
 pub(crate) mod changes;
 pub(crate) mod codec;
+pub(crate) mod constraints;
 pub(crate) mod decoded;
 pub(crate) mod labels;
 pub(crate) mod long_values;

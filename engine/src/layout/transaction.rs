@@ -1,7 +1,9 @@
 //! One transaction's access to the stored graph. Snapshots, writes and indexes are built on it.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
+use super::adjacency::chunk::Link;
 use super::changes::Changes;
 use super::decoded::{Decoded, Pools};
 use super::near_duplicates::RecentLines;
@@ -12,7 +14,7 @@ use crate::storage::cache::{CacheGuard, SharedCache, lock};
 use crate::storage::file::FileGuard;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, Table};
-use crate::{Catalog, Entity, Error, Name, NodeId, Result, Value};
+use crate::{Catalog, Edge, Entity, Error, Name, NodeId, Result, Value};
 
 /// What one process remembers of a store from one transaction to the next.
 #[derive(Default)]
@@ -50,6 +52,8 @@ pub(crate) struct Transaction {
     pub table: Table,
     pub catalog: Arc<Catalog>,
     pub data: CacheGuard<Decoded>,
+    /// These break a [constraint](super::constraints) at present.
+    pub(super) offenders: BTreeSet<Entity>,
     _guard: FileGuard,
 }
 
@@ -59,11 +63,13 @@ impl Transaction {
         data.join(&caches.pools, &table);
         data.is_committed = table.is_read_only();
         let catalog = caches.catalog(&table, data.header.get(Counter::CatalogStamp))?;
-        Ok(Self { table, catalog, data, _guard: guard })
+        Ok(Self { table, catalog, data, offenders: BTreeSet::new(), _guard: guard })
     }
 
-    /// Writes everything that is buffered to the table, without committing.
+    /// Writes everything that is buffered to the table, without committing. It fails if a
+    /// constraint is broken.
     pub fn flush(&mut self, changes: &Changes) -> Result<()> {
+        self.verify_constraints()?;
         if self.data.header.get(Counter::CatalogStamp) != self.catalog.stamp() {
             self.data.header.set(Counter::CatalogStamp, self.catalog.stamp());
             let json = serde_json::to_vec(&self.catalog).map_err(std::io::Error::from)?;
@@ -114,6 +120,26 @@ impl Transaction {
         records.cell(&self.table, id, Field::of(key), |cell| {
             cell.map_or(Ok(Value::Null), |cell| self.load(cell))
         })
+    }
+
+    /// Returns the edges that have any of these types, in order of id. Unless there are none, this
+    /// reads the links of every edge.
+    pub fn edges_of_types(&self, kinds: &[Name]) -> Result<Vec<Edge>> {
+        let mut edges = Vec::new();
+        if kinds.iter().any(|kind| self.data.header.get(Counter::Edges(Some(*kind))) > 0) {
+            self.data.outgoing.range(&self.table, Link::default(), Link::MAX, |link| {
+                let (kind, from, to) = (Name(link.kind), NodeId(link.owner), NodeId(link.other));
+                edges.extend(kinds.contains(&kind).then_some(Edge {
+                    id: link.edge,
+                    kind,
+                    from,
+                    to,
+                }));
+                true
+            })?;
+        }
+        edges.sort_unstable_by_key(|edge| edge.id);
+        Ok(edges)
     }
 
     /// Appends up to `limit` nodes that have a label, or any nodes, in order of id from `from` on.

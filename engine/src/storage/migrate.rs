@@ -11,7 +11,8 @@ pub(crate) type Migration = fn(&mut Table) -> Result<()>;
 /// The first migration takes version 1 to version 2. A change to the stored bytes raises
 /// [`FORMAT_VERSION`] and adds a migration. A released migration is never edited.
 pub(crate) const MIGRATIONS: [Migration; FORMAT_VERSION as usize - 1] = [
-    // Version 2 adds vector indexes, whose definitions version 1 would take for a damaged catalog.
+    // Version 2 adds points, vector indexes, indexes of edges and more kinds of constraint. It changes
+    // no bytes, but version 1 would misread those, or write without keeping them in step.
     |_| Ok(()),
 ];
 

@@ -2,9 +2,12 @@
 
 mod backend;
 mod columns;
+mod constraints;
 mod damage;
+mod edge_indexes;
 mod encryption;
 mod erase;
+mod fixture;
 mod model;
 mod order;
 mod rebuild;

@@ -201,6 +201,23 @@ pub enum Entity {
     Edge(Edge),
 }
 
+impl Entity {
+    pub(crate) fn id(self) -> u64 {
+        match self {
+            Self::Node(node) => node.0,
+            Self::Edge(edge) => edge.id,
+        }
+    }
+
+    /// Names the entity in a message.
+    pub(crate) fn describe(self) -> String {
+        match self {
+            Self::Node(node) => format!("node {}", node.0),
+            Self::Edge(edge) => format!("relationship {}", edge.id),
+        }
+    }
+}
+
 impl From<NodeId> for Entity {
     fn from(node: NodeId) -> Self {
         Self::Node(node)

@@ -25,6 +25,7 @@ enum Cost {
 fn case(name: &str) -> (Cost, &'static str) {
     let arguments = match name {
         "db.awaitIndexes" => return (Cost::Constant, "300"),
+        "db.awaitIndex" => return (Cost::Constant, "'notes', 300"),
         "time.local" | "time.stamp" => return (Cost::Constant, "datetime()"),
         "time.span" => return (Cost::Constant, "datetime(), datetime()"),
         "time.length" => return (Cost::Constant, "1e300"),
@@ -39,6 +40,7 @@ fn case(name: &str) -> (Cost, &'static str) {
             return (Cost::Constant, "null, 'place', [1]");
         }
         "db.index.fulltext.queryNodes" => "'notes', 'common', {}",
+        "db.index.fulltext.queryRelationships" => "'signs', '(common AND comon~)', {}",
         "text.search" => "'notes', 'common', {limit: 1000}",
         "text.rank" => "'notes', [{word: 'common'}], {limit: 1000}",
         "text.rarity" => "'notes', text.join(words[..100], ' '), {}",
@@ -80,8 +82,9 @@ fn large_database() -> Result<(Database, Host)> {
         }
         tx.query("CREATE VECTOR INDEX places FOR (n:note) ON n.place", &none)?;
         tx.query("CREATE VECTOR INDEX roads FOR ()-[r:road]-() ON r.place", &none)?;
-        let places =
-            "MATCH (n:note) SET n.place = [1, id(n)] CREATE (n)-[:road {place: n.place}]->(n)";
+        tx.query("CREATE FULLTEXT INDEX signs FOR ()-[r:road]-() ON EACH [r.text]", &none)?;
+        let places = "MATCH (n:note) SET n.place = [1, id(n)] \
+                      CREATE (n)-[:road {place: n.place, text: n.text}]->(n)";
         tx.query(places, &none).map(drop)
     })?;
     for i in 0..100 {

@@ -87,6 +87,7 @@ pub fn restore(tx: &mut WriteTx) -> Result<usize> {
             // A user's unique constraint is kept, because it serves as a range index too.
             Some(found)
                 if (&found.labels, &found.keys) == (&labels, &keys)
+                    && !found.is_on_edges()
                     && found.kind.can_seek() == index.kind.can_seek() =>
             {
                 continue;

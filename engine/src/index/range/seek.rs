@@ -2,8 +2,9 @@
 
 use std::ops::Bound;
 
+use crate::storage::bytes::{Reader, put_uint};
 use crate::storage::table::{Keyspace, prefix_end};
-use crate::{Error, Index, Name, NodeId, Result, Value};
+use crate::{Edge, Entity, Error, Index, Name, NodeId, Result, Value};
 
 fn prefix(index: &Index, values: &[Value]) -> Vec<u8> {
     let mut key = Keyspace::Index.key(&[&index.id.to_be_bytes()]);
@@ -11,11 +12,11 @@ fn prefix(index: &Index, values: &[Value]) -> Vec<u8> {
     key
 }
 
-/// Builds a node's key from the index's id, the node's values and the node's id. Returns `None` if
-/// the node lacks one of the values.
+/// Builds the key of a node or an edge from the index's id, the values and its own id. Returns
+/// `None` if it lacks one of the values.
 pub(crate) fn index_key(
     index: &Index,
-    node: NodeId,
+    id: u64,
     mut property: impl FnMut(Name) -> Result<Value>,
 ) -> Result<Option<Vec<u8>>> {
     let mut key = prefix(index, &[]);
@@ -25,8 +26,28 @@ pub(crate) fn index_key(
             value => value.write_key(&mut key),
         }
     }
-    key.extend(node.0.to_be_bytes());
+    key.extend(id.to_be_bytes());
     Ok(Some(key))
+}
+
+/// Builds the key under which a full-text index lists an edge.
+pub(super) fn listing_key(index: &Index, id: u64) -> Vec<u8> {
+    Keyspace::Index.key(&[&index.id.to_be_bytes(), &id.to_be_bytes()])
+}
+
+/// Returns what is stored under a key: nothing for a node, and an edge's type and ends.
+pub(super) fn entry_value(of: Entity) -> Vec<u8> {
+    let mut value = Vec::new();
+    if let Entity::Edge(Edge { kind, from, to, .. }) = of {
+        [kind.0.into(), from.0, to.0].into_iter().for_each(|number| put_uint(&mut value, number));
+    }
+    value
+}
+
+pub(crate) fn edge_of(key: &[u8], value: &[u8]) -> Result<Edge> {
+    let (id, mut value) = (split_key(key)?.1.0, Reader(value));
+    let kind = Name(value.uint()? as u32);
+    Ok(Edge { id, kind, from: NodeId(value.uint()?), to: NodeId(value.uint()?) })
 }
 
 /// Splits an index key into the part that equal values share, and the node.

@@ -4,9 +4,9 @@ use tantivy::indexer::{NoMergePolicy, UserOperation};
 use tantivy::{IndexWriter, Term};
 
 use super::indexes::{NODE, Progress, TextIndexes, WriteLock};
-use super::{groups, segments};
+use super::{covered, groups, segments};
 use crate::index::outbox;
-use crate::index::source::{NodeSource, Transactions};
+use crate::index::source::Transactions;
 use crate::layout::transaction::Transaction;
 use crate::{Error, Index, NodeId, Result};
 
@@ -100,7 +100,8 @@ impl TextIndexes {
         let mut changed = outbox::after(&tx, index, before.entry)?;
         changed.retain(is_built);
         let changed = groups::with_group_members(&opened, changed)?;
-        let mut unbuilt = if before.next.is_some() { tx.covered_by(index)? } else { Vec::new() };
+        let mut unbuilt =
+            if before.next.is_some() { covered::all(&tx, index)? } else { Vec::new() };
         unbuilt.retain(|node| !is_built(node));
 
         let threads = if changed.len() + unbuilt.len() > MANY_NODES { 2 } else { 1 };

@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy::columnar::Column;
 use tantivy::{DocId, SegmentReader, TantivyDocument};
 
+use super::covered;
 use super::indexes::{MEMBERS, NODE, NODE_FIELD, RANGES, SHARED, TEXT};
 use super::segments::documents_of;
 use super::tokens::split;
@@ -70,10 +71,8 @@ pub(super) struct Texts(pub Vec<Value>);
 
 impl Texts {
     fn of(tx: &Transaction, index: &Index, node: NodeId) -> Result<Self> {
-        if !index.covers(&tx.labels(node)?) {
-            return Ok(Self(Vec::new()));
-        }
-        let values = index.keys.iter().map(|key| tx.property(node.into(), *key));
+        let Some(of) = covered::find(tx, index, node)? else { return Ok(Self(Vec::new())) };
+        let values = index.keys.iter().map(|key| tx.property(of, *key));
         values.collect::<Result<_>>().map(Self)
     }
 

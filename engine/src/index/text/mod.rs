@@ -8,12 +8,14 @@
 //! it builds in memory. So a search sees every commit, without waiting for indexing. Only if
 //! that would take too much memory, as when a large index is missing, is the stored index built first.
 //!
-//! May use: `folders`, `outbox`, `source`.
+//! May use: `folders`, `outbox`, `range`, `source`.
 
 mod catch_up;
+mod covered;
 mod groups;
 mod indexes;
 mod matching;
+mod patterns;
 mod query;
 mod reader;
 mod searchers;
@@ -24,6 +26,8 @@ mod tokens;
 
 pub(super) use catch_up::{OUTBOX_LIMIT, Rewrite};
 pub(crate) use indexes::{TextIndexes, WriteLock};
+#[doc(hidden)]
+pub use patterns::TermPattern;
 pub use query::{Occur, Phrase, TextQuery};
 pub use reader::Hit;
 pub(crate) use reader::TextReader;

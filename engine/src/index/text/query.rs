@@ -10,7 +10,7 @@ use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, BoostQuery, Query};
 use super::indexes::TEXT;
 use super::matching::Words;
 use super::segments::Segment;
-use super::{Forms, Subset, tokens};
+use super::{Forms, Subset, TermPattern, tokens};
 use crate::Result;
 
 pub(super) type Segments = Arc<[Arc<Segment>]>;
@@ -41,11 +41,14 @@ pub struct Phrase {
     /// prefix.
     pub stems: bool,
     pub boost: f32,
+    /// With a pattern, the phrase is any one word that the pattern matches, whatever its text is.
+    #[doc(hidden)]
+    pub pattern: Option<Arc<TermPattern>>,
 }
 
 impl Phrase {
     pub fn new(occur: Occur, text: impl Into<String>) -> Self {
-        Self { text: text.into(), occur, prefix: false, stems: false, boost: 1.0 }
+        Self { text: text.into(), occur, prefix: false, stems: false, boost: 1.0, pattern: None }
     }
 }
 
@@ -79,6 +82,14 @@ impl TextQuery {
                 boost => Box::new(BoostQuery::new(query, boost)) as Box<dyn Query>,
             };
             let query: Box<dyn Query> = match (&terms[..], phrase.prefix) {
+                _ if let Some(pattern) = &phrase.pattern => {
+                    let holders = pattern.expand(segments, subset)?;
+                    let each = as_one_word(&holders, segments, subset).map(|(term, boost)| {
+                        let word = word(Term::from_field_text(TEXT, term), segments);
+                        Box::new(BoostQuery::new(word, boost * pattern.closeness(term))) as _
+                    });
+                    Box::new(BooleanQuery::union(each.collect()))
+                }
                 ([], _) => continue,
                 ([(_, term)], false) if phrase.stems => {
                     let forms = forms(term, segments, subset)?.into_iter();
@@ -152,10 +163,9 @@ fn forms(word: &Term, segments: &Segments, subset: Option<&Subset>) -> Result<Ve
     let written = String::from_utf8_lossy(word.serialized_value_bytes());
     let forms = Forms::of(&written);
     let starts = forms.starts();
-    let (mut holders, mut all) = (BTreeMap::<String, f64>::new(), 0.0);
+    let mut holders = BTreeMap::<String, f64>::new();
     for segment in segments.iter().map(|segment| &segment.reader) {
         let inverted = segment.inverted_index(TEXT)?;
-        all += f64::from(segment.max_doc());
         *holders.entry(written.to_string()).or_default() += f64::from(inverted.doc_freq(word)?);
         for start in &starts {
             let mut stream = inverted.terms().range().ge(start).into_stream()?;
@@ -170,17 +180,28 @@ fn forms(word: &Term, segments: &Segments, subset: Option<&Subset>) -> Result<Ve
         }
     }
     if let Some(subset) = subset {
-        all = subset.count() as f64;
         for (form, count) in &mut holders {
             *count = subset.doc_freq(&Term::from_field_text(TEXT, form))? as f64;
         }
         holders.retain(|_, count| *count > 0.0);
     }
+    let boosted = as_one_word(&holders, segments, subset);
+    Ok(boosted.map(|(form, boost)| (Term::from_field_text(TEXT, form), boost)).collect())
+}
+
+/// Takes terms with the number of nodes that hold each. Gives each a boost that makes it score as if
+/// it were as common as all of them together.
+fn as_one_word<'h>(
+    holders: &'h BTreeMap<String, f64>,
+    segments: &Segments,
+    subset: Option<&Subset>,
+) -> impl Iterator<Item = (&'h str, f32)> + use<'h> {
+    let documents = segments.iter().map(|segment| u64::from(segment.reader.max_doc()));
+    let all = subset.map_or_else(|| documents.sum(), Subset::count) as f64;
     // Counting the nodes that hold any of the forms would read every posting, so this estimates the
     // count by assuming that the forms occur independently.
     let without: f64 = holders.values().map(|count| 1.0 - count / f64::max(all, 1.0)).product();
-    let idf = |count: f64| ((all - count + 0.5) / (count + 0.5)).ln_1p();
+    let idf = move |count: f64| ((all - count + 0.5) / (count + 0.5)).ln_1p();
     let shared = idf(all * (1.0 - without));
-    let boosted = holders.iter().map(|(form, count)| (form, (shared / idf(*count)) as f32));
-    Ok(boosted.map(|(form, boost)| (Term::from_field_text(TEXT, form), boost)).collect())
+    holders.iter().map(move |(form, count)| (&**form, (shared / idf(*count)) as f32))
 }

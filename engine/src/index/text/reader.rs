@@ -12,9 +12,10 @@ use super::indexes::{TextIndexes, builder};
 use super::searchers::{Searchers, SeenSegment, UsedSearchers};
 use super::segments::Segment;
 use super::{Subset, TextQuery};
+use crate::index::range::listed_edge;
 use crate::index::source::Transactions;
 use crate::layout::transaction::Transaction;
-use crate::{Error, Index, IndexKind, Keep, NodeId, Result};
+use crate::{Edge, Error, Index, IndexKind, Keep, NodeId, Result};
 
 /// A node that matched, and its BM25 score.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +34,7 @@ pub(super) static SCHEMA: LazyLock<tantivy::Result<Searcher>> = LazyLock::new(||
 
 pub(crate) struct TextReader<'g> {
     tx: &'g Transaction,
+    index: &'g Index,
     searchers: Arc<Searchers>,
 }
 
@@ -53,10 +55,41 @@ impl<'g> TextReader<'g> {
                 format!("there is no full-text index named `{name}`").into(),
             ));
         };
-        Ok(Self { tx, searchers: used.get(tx, indexes, store, index)? })
+        Ok(Self { tx, index, searchers: used.get(tx, indexes, store, index)? })
+    }
+
+    /// Fails unless the index covers edges, or else nodes.
+    fn require(&self, on_edges: bool) -> Result<()> {
+        let covered = match self.index.is_on_edges() {
+            actual if actual == on_edges => return Ok(()),
+            true => "relationships",
+            false => "nodes",
+        };
+        let message = format!("the full-text index `{}` covers {covered}", self.index.name);
+        Err(Error::Schema(message.into()))
     }
 
     pub fn search(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
+        self.require(false)?;
+        // A stored index that is far ahead may hold nodes that this transaction cannot see.
+        self.hits(query, limit, &|node| Ok(self.tx.contains(node)? && keep(node)?))
+    }
+
+    pub fn search_edges(
+        &self,
+        query: &TextQuery,
+        limit: usize,
+        keep: &dyn Fn(Edge) -> Result<bool>,
+    ) -> Result<Vec<(Edge, f32)>> {
+        self.require(true)?;
+        let (edge, mut found) = (|id: NodeId| listed_edge(self.tx, self.index, id.0), Vec::new());
+        for hit in self.hits(query, limit, &|id| edge(id)?.map_or(Ok(false), keep))? {
+            found.extend(edge(hit.node)?.map(|edge| (edge, hit.score)));
+        }
+        Ok(found)
+    }
+
+    fn hits(&self, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
         let searchers = &*self.searchers;
         if searchers.segments.is_empty() {
             return Ok(Vec::new());
@@ -75,6 +108,7 @@ impl<'g> TextReader<'g> {
 
     /// Returns the nodes for which `map` gives an id, each under that id.
     pub fn subset(&self, map: &dyn Fn(NodeId) -> Option<NodeId>) -> Result<Subset> {
+        self.require(false)?;
         let mut subset = Subset::default();
         for (segment, stale) in &self.searchers.segments {
             subset.add_mapped(segment, stale, &|node| match map(node) {
@@ -104,11 +138,9 @@ impl<'g> TextReader<'g> {
             let mut hits = Vec::new();
             for (score, at) in &top {
                 let (segment, stale) = &segments[at.segment_ord as usize];
-                // A stored index that is far ahead may hold nodes that this transaction cannot see.
                 if let Some(node) = segment.nodes.first(at.doc_id).map(NodeId)
                     && hits.len() < limit
                     && stale.binary_search(&at.doc_id).is_err()
-                    && self.tx.contains(node)?
                     && keep(node)?
                 {
                     hits.push(Hit { node, score: *score });

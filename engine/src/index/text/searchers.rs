@@ -11,9 +11,9 @@ use tantivy::DocId;
 
 use super::indexes::{Progress, TextIndexes, builder};
 use super::segments::{self, Segment};
-use super::{OUTBOX_LIMIT, groups};
+use super::{OUTBOX_LIMIT, covered, groups};
 use crate::index::outbox;
-use crate::index::source::{NodeSource, Repair, Transactions};
+use crate::index::source::{Repair, Transactions};
 use crate::layout::transaction::Transaction;
 use crate::storage::cache::lock;
 use crate::storage::locks::{Patience, tell_observers};
@@ -140,7 +140,7 @@ impl Searchers {
         };
         let (stored, stale) = match stored {
             None if allowance == Allowance::SmallDifference => return Ok(None),
-            None => (None, tx.covered_by(index)?),
+            None => (None, covered::all(tx, index)?),
             Some(stored) if stored.entry <= as_of => {
                 let stale = outbox::after(tx, index, stored.entry)?;
                 (Some(stored), stale)
@@ -149,7 +149,7 @@ impl Searchers {
             Some(stored) => {
                 match outbox::between(&store.begin_read()?, index, as_of, stored.entry)? {
                     Some(stale) => (Some(stored), stale),
-                    None => match tx.covered_by(index)? {
+                    None => match covered::all(tx, index)? {
                         all if is_small(&all)? => (None, all),
                         // `Graph::search` states this exception.
                         _ => (Some(stored), Vec::new()),

@@ -1,12 +1,10 @@
 //! Reads what a vector index covers from the catalog and the graph.
 
 use super::VectorOptions;
-use super::row::id_of;
 use super::similarity::MAX_DIMENSIONS;
 use crate::index::source::NodeSource;
-use crate::layout::adjacency::chunk::Link;
 use crate::layout::transaction::Transaction;
-use crate::{Catalog, Edge, Entity, Error, Index, Name, NodeId, Result, Value};
+use crate::{Catalog, Entity, Error, Index, Name, Result, Value};
 
 /// Returns the vector index with this name, and its options.
 pub fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<(&'c Index, &'c VectorOptions)> {
@@ -74,15 +72,7 @@ impl<'s> Source<'s> {
         if !self.options.on_edges {
             return Ok(self.tx.covered_by(self.index)?.into_iter().map(Entity::Node).collect());
         }
-        let mut edges = Vec::new();
-        self.tx.data.outgoing.range(&self.tx.table, Link::default(), Link::MAX, |link| {
-            let (kind, from, to) = (Name(link.kind), NodeId(link.owner), NodeId(link.other));
-            let edge = Entity::Edge(Edge { id: link.edge, kind, from, to });
-            edges.extend((kind == self.label).then_some(edge));
-            true
-        })?;
-        edges.sort_unstable_by_key(|edge| id_of(*edge));
-        Ok(edges)
+        Ok(self.tx.edges_of_types(&[self.label])?.into_iter().map(Entity::Edge).collect())
     }
 
     pub fn values(self, of: Entity) -> Result<Vec<Value>> {

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use chronicle_engine::NodeId;
 use chronicle_engine::text::{self, Hit, TextQuery, Token};
+use chronicle_engine::{Edge, NodeId};
 
 use crate::budget::Meter;
 use crate::host::Context;
@@ -69,11 +69,35 @@ pub fn search(
     limit: usize,
     filter: Filter,
 ) -> Result<Vec<Hit>> {
+    within_budget(context, query, filter, |keep| context.search(index, query, limit, keep))
+}
+
+/// Works like [`search`] on an index of edges. It searches the whole store, so `filter` must refuse
+/// the edges that the query's graph lacks.
+pub fn search_edges(
+    context: &Context,
+    index: &str,
+    query: &TextQuery,
+    limit: usize,
+    filter: &dyn Fn(Edge) -> Result<bool>,
+) -> Result<Vec<(Edge, f32)>> {
+    let store = context.snapshot();
+    within_budget(context, query, filter, |keep| store.search_edges(index, query, limit, keep))
+}
+
+fn within_budget<T, H>(
+    context: &Context,
+    query: &TextQuery,
+    filter: &dyn Fn(T) -> Result<bool>,
+    search: impl FnOnce(
+        &dyn Fn(T) -> chronicle_engine::Result<bool>,
+    ) -> chronicle_engine::Result<Vec<H>>,
+) -> Result<Vec<H>> {
     let (meter, failure) = (context.meter, RefCell::new(None));
     let passes = |node| -> Result<bool> {
         context.check()?;
         let passes = filter(node)?;
-        meter.charge(if passes { size_of::<Hit>() } else { 0 }).map(|()| passes)
+        meter.charge(if passes { size_of::<H>() } else { 0 }).map(|()| passes)
     };
     // The engine's filter cannot return this crate's errors, so an error is saved in `failure`.
     // From then on the filter accepts every candidate, which ends the search soonest.
@@ -83,7 +107,7 @@ pub fn search(
             || passes(node).map_err(|error| *failure = Some(error)).unwrap_or(true))
     };
     before_the_index(query, meter)?;
-    let hits = context.search(index, query, limit, &keep)?;
+    let hits = search(&keep)?;
     failure.into_inner().map_or(Ok(hits), Err)
 }
 
@@ -94,11 +118,17 @@ pub fn frequency(context: &Context, index: &str, query: &TextQuery) -> Result<(u
 }
 
 fn before_the_index(query: &TextQuery, meter: &Meter) -> Result<()> {
-    if query.0.iter().map(|phrase| phrase.text.len()).sum::<usize>() > MAX_QUERY_BYTES {
+    require_short(query.0.iter().map(|phrase| phrase.text.len()).sum())?;
+    meter.check()
+}
+
+/// Fails if the words of a query have too many bytes.
+pub fn require_short(bytes: usize) -> Result<()> {
+    if bytes > MAX_QUERY_BYTES {
         let message = "this is too much text for one full-text search";
         return Err(Error::new(ErrorKind::LimitExceeded, message).with_hint("search for a part"));
     }
-    meter.check()
+    Ok(())
 }
 
 #[cfg(test)]

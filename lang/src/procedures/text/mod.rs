@@ -1,5 +1,5 @@
 //! Defines the procedures and functions `text.*`, which search, compare and quote text. It also has
-//! Neo4j's procedure for full-text search.
+//! Neo4j's procedures for full-text search.
 //!
 //! This file holds the procedures, and `functions` holds the functions. `metered` puts the engine's
 //! operations on text under the query's budget. `filter` reads the options that narrow a search.
@@ -37,6 +37,12 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
          :: (node :: NODE, score :: FLOAT)",
         "Searches a full-text index, best match first. Options: limit, skip.",
         fulltext::query_nodes,
+    ),
+    (
+        "db.index.fulltext.queryRelationships(index :: STRING NOT NULL, query :: STRING, \
+         options :: MAP = {}) :: (relationship :: RELATIONSHIP, score :: FLOAT)",
+        "Searches a full-text index of relationships, best match first. Options: limit, skip.",
+        fulltext::query_relationships,
     ),
     (
         "text.search(index :: STRING, text :: STRING, options :: MAP = {}) :: (node, score)",

@@ -1,11 +1,15 @@
 //! Defines the procedures that list what a database has. `SHOW` calls them.
+//!
+//! `indexes` lists the indexes and the constraints.
+//!
+//! May use: `arguments`.
 
-use chronicle_engine::vector::Similarity;
-use chronicle_engine::{Index, Name, Value};
+mod indexes;
+
+use chronicle_engine::{Name, Value};
 use chronicle_grammar::ast::{Parameter, Type};
 
 use super::ProcedureRows;
-use super::arguments::count;
 use crate::functions::{AggregateFunction, special_functions};
 use crate::host::stored::{self, Stored};
 use crate::host::{Context, ProcedureDefinition};
@@ -13,21 +17,28 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
     (
+        "db.awaitIndex(name :: STRING NOT NULL, seconds :: INTEGER = 300)",
+        "Returns at once if the index exists. For scripts written for Neo4j.",
+        indexes::await_index,
+    ),
+    (
         "db.awaitIndexes(seconds :: INTEGER = 300)",
         "Returns at once, since an index is ready when its statement ends. For scripts written for Neo4j.",
         |_, _| Ok(Vec::new()),
     ),
     (
-        "db.constraints() :: (name, type, entityType, labelsOrTypes, properties)",
-        "The unique constraints.",
-        constraints,
+        "db.constraints() :: (name, type, entityType, labelsOrTypes, properties, ownedIndex, \
+         propertyType, createStatement)",
+        "The constraints.",
+        indexes::constraints,
     ),
     ("db.functions() :: (name, signature, description)", "The functions.", functions),
     (
         "db.indexes(indexType :: STRING = null) \
-         :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint, options)",
+         :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint, options, \
+         populationPercent, createStatement)",
         "The indexes, or those of one type.",
-        indexes,
+        indexes::indexes,
     ),
     ("db.labels() :: (label :: STRING)", "The labels in use.", labels),
     ("db.procedures() :: (name, signature, description)", "The procedures.", procedures),
@@ -84,47 +95,6 @@ fn relationship_types(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
 
 fn property_keys(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     names(context, |name| Ok(context.catalog().is_key(name)))
-}
-
-/// Returns the entity type, the labels and the keys of an index.
-fn subject(context: &Context, index: &Index) -> [Value; 3] {
-    let texts = |names: &[Name]| names.iter().map(|name| context.catalog().text(*name)).collect();
-    let entity = if index.is_on_edges() { "RELATIONSHIP" } else { "NODE" };
-    [entity.into(), texts(&index.labels), texts(&index.keys)]
-}
-
-/// Returns the options of an index in the form that Neo4j gives them.
-fn options(index: &Index) -> Value {
-    let settings = index.vector().into_iter().flat_map(|options| {
-        let similarity = match options.similarity {
-            Similarity::Cosine => "COSINE",
-            Similarity::Euclidean => "EUCLIDEAN",
-        };
-        [
-            ("vector.dimensions", options.dimensions.map(count).into()),
-            ("vector.similarity_function", similarity.into()),
-            ("vector.model", options.model.as_deref().into()),
-        ]
-    });
-    let given = settings.filter(|(_, value): &(&str, Value)| !value.is_null());
-    Value::map([("indexConfig", Value::map(given))])
-}
-
-fn indexes(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
-    let is_wanted =
-        |index: &&Index| arguments[0].as_str().is_none_or(|it| it == index.kind.type_name());
-    let rows = context.catalog().indexes().iter().filter(is_wanted).map(|index| {
-        let owner = index.kind.is_unique().then_some(&*index.name);
-        let head = [&*index.name, "ONLINE", index.kind.type_name()].map(Value::from);
-        [&head[..], &subject(context, index), &[owner.into(), options(index)]].concat()
-    });
-    sorted(context, rows)
-}
-
-fn constraints(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
-    let unique = context.catalog().indexes().iter().filter(|index| index.kind.is_unique());
-    let head = |index: &Index| [&*index.name, "UNIQUENESS"].map(Value::from);
-    sorted(context, unique.map(|index| [&head(index)[..], &subject(context, index)].concat()))
 }
 
 fn procedures(context: &Context, _: &[Value]) -> Result<ProcedureRows> {

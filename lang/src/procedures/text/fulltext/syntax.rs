@@ -1,0 +1,250 @@
+//! Parses Lucene's query syntax.
+//!
+//! People also paste code and addresses into a query. So a mark is syntax only where it can hardly
+//! be anything else, and `main()`, `http://x` and `why?` are text.
+
+use chronicle_engine::text::{Occur, Phrase, tokens};
+use chronicle_engine::{Index, Name};
+
+use super::words::{Word, is_special};
+use super::{Clause, Target, Words};
+use crate::host::Context;
+use crate::procedures::arguments::invalid;
+use crate::procedures::text::metered;
+use crate::{Error, Result};
+
+const MAX_PHRASES: usize = 1024;
+const MAX_DEPTH: usize = 32;
+const SPACES: [char; 4] = [' ', '\t', '\r', '\n'];
+const OPERATORS: [&str; 5] = ["AND", "&&", "OR", "||", "NOT"];
+pub(super) const QUOTE_IT: &str = "put it in double quotes to search for it as it stands";
+
+pub(super) struct Query {
+    pub clauses: Vec<Clause>,
+    /// A part was taken as text, but may have been meant as syntax. If nothing is found, this error
+    /// says so.
+    pub doubt: Option<Error>,
+}
+
+struct Parser<'p> {
+    context: &'p Context<'p>,
+    index: &'p Index,
+    rest: &'p str,
+    /// This is false if taking `\"` as an escape would leave a phrase open, as in `"C:\dir\"`.
+    escapes_quotes: bool,
+    phrases: usize,
+    /// This is true once a bracket or a field has shown that the query is meant as Lucene's.
+    is_structured: bool,
+    unknown_field: Option<Error>,
+    doubt: Option<Error>,
+}
+
+pub(super) fn parse(context: &Context, index: &Index, text: &str) -> Result<Query> {
+    context.meter.require_room(text.len())?;
+    metered::require_short(text.split(SPACES).map(str::len).sum())?;
+    if matches!(text.trim(), "*" | "*:*") {
+        return Err(matches_everything(text.trim()));
+    }
+    let quotes = text.replace("\\\\", "").replace("\\\"", "").matches('"').count();
+    let mut parser = Parser {
+        context,
+        index,
+        rest: text,
+        escapes_quotes: quotes % 2 == 0,
+        phrases: 0,
+        is_structured: false,
+        unknown_field: None,
+        doubt: None,
+    };
+    let clauses = parser.clauses(None, 0)?;
+    match parser.unknown_field {
+        Some(error) if parser.is_structured => Err(error),
+        other => Ok(Query { clauses, doubt: other.or(parser.doubt) }),
+    }
+}
+
+fn matches_everything(written: &str) -> Error {
+    invalid(format!("full-text search needs a word, and `{written}` has none"))
+        .with_hint("use MATCH to list everything")
+}
+
+impl<'p> Parser<'p> {
+    fn eat(&mut self, mark: char) -> bool {
+        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn take(&mut self, bytes: usize) -> &'p str {
+        let (taken, rest) = self.rest.split_at(bytes);
+        self.rest = rest;
+        taken
+    }
+
+    /// Reads the digits after a mark, as in `^1.5`.
+    fn number_after(&mut self, mark: char) -> Option<&'p str> {
+        let after = self.rest.strip_prefix(mark)?;
+        let digits = after.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(after.len());
+        Some(&self.take(1 + digits)[1..])
+    }
+
+    /// Parses up to the end of the query, or of the group at this depth. As in Lucene, `AND`, `OR`
+    /// and `NOT` build no tree, and only mark their neighbours as required, optional or excluded.
+    fn clauses(&mut self, key: Option<Name>, depth: usize) -> Result<Vec<Clause>> {
+        let (mut clauses, mut next) = (Vec::<Clause>::new(), Occur::Should);
+        loop {
+            self.context.meter.tick(1)?;
+            self.rest = self.rest.trim_start_matches(|c| SPACES.contains(&c) || c == '^');
+            if self.rest.is_empty() && depth > 0 {
+                return Err(invalid("a bracket in this full-text query is never closed")
+                    .with_hint("write `\\(` for a bracket that is text"));
+            } else if self.rest.is_empty() || (depth > 0 && self.eat(')')) {
+                clauses.retain(|clause| !clause.target.is_empty());
+                return Ok(clauses);
+            }
+            let sign = match () {
+                () if self.eat('+') => Some(Occur::Must),
+                () if self.eat('-') => Some(Occur::MustNot),
+                () => None,
+            };
+            let word = &self.rest[..self.word_length(depth)];
+            if OPERATORS.contains(&word) {
+                self.take(word.len());
+                if word == "NOT" {
+                    next = Occur::MustNot;
+                } else if matches!(word, "AND" | "&&") {
+                    let last = clauses.last_mut().filter(|last| last.occur == Occur::Should);
+                    last.into_iter().for_each(|last| last.occur = Occur::Must);
+                    next = Occur::Must;
+                }
+                continue;
+            }
+            let target = self.target(key, depth)?;
+            let boost = self.number_after('^').and_then(|it| it.parse().ok()).unwrap_or(1.0);
+            let occur = sign.unwrap_or(next);
+            next = Occur::Should;
+            clauses.push(Clause { occur, boost, target });
+        }
+    }
+
+    fn target(&mut self, outer: Option<Name>, depth: usize) -> Result<Target> {
+        self.phrases += 1;
+        if self.phrases > MAX_PHRASES {
+            return Err(invalid(format!(
+                "a full-text search can have at most {MAX_PHRASES} words"
+            )));
+        }
+        let field = self.field()?;
+        // In an index of one property, a field rules nothing out.
+        let key = field.or(outer).filter(|_| self.index.keys.len() > 1);
+        if self.eat('(') {
+            return self.group(key, depth + 1);
+        } else if self.eat('"') {
+            return self.phrase(key);
+        }
+        let written = self.take(self.word_length(depth));
+        let is_range = written.starts_with(['[', '{'])
+            && self.rest.trim_start_matches(SPACES).split(SPACES).next() == Some("TO");
+        if is_range {
+            return Err(invalid(format!("full-text search has no ranges: `{written} TO`"))
+                .with_hint("compare the property in a WHERE"));
+        } else if field.is_some() && written == "*" {
+            return Err(matches_everything(written));
+        }
+        let word = Word::new(written);
+        self.doubt = self.doubt.take().or_else(|| word.doubt());
+        word.target(key, self.context.meter)
+    }
+
+    /// Reads `name:` if the index has a property of that name.
+    fn field(&mut self) -> Result<Option<Name>> {
+        let catalog = self.context.catalog();
+        for key in &self.index.keys {
+            let name = catalog.text(*key);
+            if let Some(rest) = self.rest.strip_prefix(&*name).and_then(|it| it.strip_prefix(':')) {
+                (self.rest, self.is_structured) = (rest.trim_start_matches(SPACES), true);
+                if self.rest.is_empty() || self.rest.starts_with(')') {
+                    return Err(invalid(format!("`{name}:` needs a word after it")));
+                }
+                return Ok(Some(*key));
+            }
+        }
+        let end = self.rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0);
+        if let (name, after) = self.rest.split_at(end)
+            && let Some(after) = after.strip_prefix(':').filter(|_| end > 0)
+            && (after.starts_with(['(', '"'])
+                || catalog.find(name).is_some_and(|it| catalog.is_key(it)))
+        {
+            let keys: Vec<_> = self.index.keys.iter().map(|key| catalog.text(*key)).collect();
+            let (index, keys) = (&self.index.name, keys.join("`, `"));
+            let message = format!("the index `{index}` has no property `{name}`, only `{keys}`");
+            self.unknown_field.get_or_insert(invalid(message).with_hint(QUOTE_IT));
+        }
+        Ok(None)
+    }
+
+    fn group(&mut self, key: Option<Name>, depth: usize) -> Result<Target> {
+        if depth > MAX_DEPTH {
+            return Err(invalid(format!(
+                "a full-text search can nest at most {MAX_DEPTH} brackets"
+            )));
+        }
+        self.is_structured = true;
+        let clauses = self.clauses(key, depth)?;
+        if !clauses.is_empty() && clauses.iter().all(|clause| clause.occur == Occur::MustNot) {
+            return Err(invalid("brackets that only exclude words would match nothing")
+                .with_hint("put the NOT before the brackets"));
+        }
+        Ok(Target::Group(clauses))
+    }
+
+    /// Reads the rest of a phrase. One that is never closed runs to the end.
+    fn phrase(&mut self, key: Option<Name>) -> Result<Target> {
+        let length = self.length_until(|_, c| c == '"');
+        let written = self.take(length);
+        self.eat('"');
+        let slop = match self.number_after('~').map(|digits| digits.parse::<f32>()) {
+            None => 0,
+            Some(Ok(slop)) => slop as usize,
+            Some(Err(_)) => return Err(invalid("`~` after a phrase needs a number, as in `~3`")),
+        };
+        let text = Word::new(written).text();
+        Ok(Target::Words(Words { phrase: Phrase::new(Occur::Should, text), key, slop }))
+    }
+
+    /// Returns the length of the word that comes next. Brackets that it opens are part of it.
+    fn word_length(&self, depth: usize) -> usize {
+        let mut open = 0;
+        self.length_until(|before, c| match c {
+            '(' if before.is_empty() || OPERATORS.contains(&before) => true,
+            ')' if open == 0 => depth > 0,
+            '(' | ')' => {
+                open += if c == '(' { 1 } else { -1 };
+                false
+            }
+            _ => SPACES.contains(&c) || c == '"' || c == '^',
+        })
+    }
+
+    /// Returns the position of the first character that is not escaped and that `ends` accepts.
+    /// That gets the text before the character too.
+    fn length_until(&self, mut ends: impl FnMut(&str, char) -> bool) -> usize {
+        let mut chars = self.rest.char_indices().peekable();
+        while let Some((at, c)) = chars.next() {
+            if c == '\\' {
+                chars.next_if(|(_, c)| is_special(*c) && (*c != '"' || self.escapes_quotes));
+            } else if ends(&self.rest[..at], c) {
+                return at;
+            }
+        }
+        self.rest.len()
+    }
+}
+
+impl Target {
+    /// Whether this has no letter or digit to search for.
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Words(words) => tokens(&words.phrase.text).is_empty(),
+            Self::Group(clauses) => clauses.is_empty(),
+        }
+    }
+}
