@@ -89,8 +89,7 @@ fn a_store_of_format_2_opens_whole() -> Result<()> {
             graph.search_edges("edge names", &word, 9, &|_| Ok(true))?.iter().map(|it| it.0),
         );
         assert_eq!(edges, [edge(id); 2]);
-        let query =
-            VectorQuery { vector, limit: 1, among: None, keep: &|_| Ok(true), check: &|| Ok(()) };
+        let query = VectorQuery::new(vector, 1);
         for (index, of) in [("node vectors", NodeId(id).into()), ("edge vectors", edge(id).into())]
         {
             assert_eq!(graph.properties(of)?, expected);

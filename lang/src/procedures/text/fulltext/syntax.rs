@@ -50,7 +50,7 @@ pub(super) fn parse(context: &Context, index: &Index, text: &str) -> Result<Quer
         context,
         index,
         rest: text,
-        escapes_quotes: quotes % 2 == 0,
+        escapes_quotes: quotes.is_multiple_of(2),
         phrases: 0,
         is_structured: false,
         unknown_field: None,

@@ -1,21 +1,12 @@
 //! Compares nested queries with a simple model, and checks what views show.
 
 use chronicle_engine::{Graph, NodeId, View};
+use fastrand::Rng;
 
 use crate::{Database, Map, Result, Value};
 
-/// A seeded source of small numbers.
-struct Dice(u64);
-
-impl Dice {
-    fn roll(&mut self, sides: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (self.0 >> 33) as usize % sides
-    }
-
-    fn word(&mut self) -> &'static str {
-        ["ant", "bee", "cow", "dog", "elk"][self.roll(5)]
-    }
+fn word(rng: &mut Rng) -> &'static str {
+    ["ant", "bee", "cow", "dog", "elk"][rng.usize(..5)]
 }
 
 /// The words of the properties `a` and `b`.
@@ -23,12 +14,12 @@ type Texts = [Vec<&'static str>; 2];
 type Model = Box<dyn Fn(&Texts) -> bool>;
 
 /// Returns a random part of a query, and a function that says which texts it matches.
-fn part(dice: &mut Dice, outer: Option<usize>, depth: usize) -> (String, Model) {
-    let field = [None, None, Some(0), Some(1)][dice.roll(4)];
+fn part(rng: &mut Rng, outer: Option<usize>, depth: usize) -> (String, Model) {
+    let field = [None, None, Some(0), Some(1)][rng.usize(..4)];
     let (prefix, key) = (field.map_or("", |at| ["a:", "b:"][at]), field.or(outer));
-    if depth > 0 && dice.roll(2) == 0 {
-        let parts: Vec<_> = (0..1 + dice.roll(3))
-            .map(|at| (["", "+", "-"][dice.roll(2 + at.min(1))], part(dice, key, depth - 1)))
+    if depth > 0 && rng.usize(..2) == 0 {
+        let parts: Vec<_> = (0..1 + rng.usize(..3))
+            .map(|at| (["", "+", "-"][rng.usize(..2 + at.min(1))], part(rng, key, depth - 1)))
             .collect();
         let text: Vec<_> = parts.iter().map(|(sign, (text, _))| format!("{sign}{text}")).collect();
         let model = move |texts: &Texts| {
@@ -38,7 +29,7 @@ fn part(dice: &mut Dice, outer: Option<usize>, depth: usize) -> (String, Model) 
         };
         return (format!("{prefix}({})", text.join(" ")), Box::new(model));
     }
-    let (first, second, slop, form) = (dice.word(), dice.word(), dice.roll(4), dice.roll(6));
+    let (first, second, slop, form) = (word(rng), word(rng), rng.usize(..4), rng.usize(..6));
     let text = match form {
         0 => format!("\"{first} {second}\"~{slop}"),
         1 => format!("{}x~1", &first[..2]),
@@ -57,18 +48,18 @@ fn part(dice: &mut Dice, outer: Option<usize>, depth: usize) -> (String, Model) 
 
 #[test]
 fn nested_queries_find_what_a_model_finds() -> Result<()> {
-    let (db, dice, none) = (Database::in_memory()?, &mut Dice(7), Map::new());
+    let (db, rng, none) = (Database::in_memory()?, &mut Rng::with_seed(7), Map::new());
     db.query("CREATE FULLTEXT INDEX nodes FOR (n:N) ON EACH [n.a, n.b]", &none)?;
     db.query("CREATE FULLTEXT INDEX edges FOR ()-[r:N]-() ON EACH [r.a, r.b]", &none)?;
     let all: Vec<Texts> = (0..60)
-        .map(|_| [(); 2].map(|()| (0..dice.roll(5)).map(|_| dice.word()).collect()))
+        .map(|_| [(); 2].map(|()| (0..rng.usize(..5)).map(|_| word(rng)).collect()))
         .collect();
     for (id, [a, b]) in all.iter().enumerate() {
         let properties = format!("{{id: {id}, a: '{}', b: '{}'}}", a.join(" "), b.join(" "));
         db.query(&format!("CREATE (n:N {properties})-[:N {properties}]->(n)"), &none)?;
     }
     for _ in 0..300 {
-        let (text, model) = part(dice, None, 3);
+        let (text, model) = part(rng, None, 3);
         let expected: Value = (0..60).filter(|id| model(&all[*id as usize])).collect();
         let query = "RETURN COLLECT { CALL db.index.fulltext.queryNodes('nodes', $text) YIELD node \
             RETURN node.id AS id ORDER BY id }, COLLECT { CALL db.index.fulltext.queryRelationships(\
@@ -81,13 +72,13 @@ fn nested_queries_find_what_a_model_finds() -> Result<()> {
 
 #[test]
 fn any_text_gives_hits_or_a_clear_refusal() -> Result<()> {
-    let (db, dice) = (Database::in_memory()?, &mut Dice(3));
+    let (db, rng) = (Database::in_memory()?, &mut Rng::with_seed(3));
     db.query("CREATE FULLTEXT INDEX nodes FOR (n:N) ON EACH [n.a, n.b]", &Map::new())?;
     db.query("CREATE (:N {a: 'é 中文 x', b: 'x 2'})", &Map::new())?;
     let pieces: Vec<_> =
         r#"(,),",\,~,^,*,?,:,+,-, , ,a:,AND,NOT,é,中,x,2,.,[,TO"#.split(',').collect();
     for _ in 0..3000 {
-        let text: String = (0..dice.roll(9)).map(|_| pieces[dice.roll(pieces.len())]).collect();
+        let text: String = (0..rng.usize(..9)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
         let parameters = Map::from([("text".into(), text.as_str().into())]);
         if let Err(error) =
             db.query("CALL db.index.fulltext.queryNodes('nodes', $text)", &parameters)
