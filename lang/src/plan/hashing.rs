@@ -15,7 +15,7 @@ pub(super) fn lookup<'e>(
 ) -> Option<Lookup> {
     let is_probe = |expr: &Expr| expr.reads(0).into_iter().all(&is_known) && !expr.is_random();
     let fits = |key: &Expr, probe: &Expr| is_key(key, slot) && is_probe(probe);
-    let (mut equal, mut contained) = (Vec::new(), None);
+    let (mut equal, mut contained) = (Vec::new(), None::<(&Expr, &Expr, Relation)>);
     for condition in conditions {
         match condition {
             Expr::Comparison(left, rest) if let [(ComparisonOp::Equal, right)] = &rest[..] => {

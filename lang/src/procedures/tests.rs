@@ -183,7 +183,7 @@ fn no_built_in_does_much_more_than_four_times_the_work_for_four_times_the_input(
                 (context.call_unchecked(&name, arguments)).unwrap_or_else(|| {
                     (host.function(&name).unwrap().body)(meter, arguments).map(drop)
                 })?;
-                Ok(budget.total_work.get())
+                Ok(budget.total_work())
             };
             let (small, large) = (work(1000)?, work(4000)?);
             assert!(large <= 6 * small + 100, "{name}({arguments}): {small}, then {large}");

@@ -1,6 +1,8 @@
 //! Checks that random queries give the same rows with and without indexes, and with any mix of
 //! rewrites.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 
 use super::{database, lines, run};
@@ -12,7 +14,7 @@ const VALUES: &[&str] =
 const INDEXES: &str = "CREATE INDEX FOR (n:A) ON (n.x); CREATE INDEX FOR (n:B) ON (n.y);
     CREATE INDEX FOR (n:A) ON (n.y, n.x); CREATE CONSTRAINT FOR (n:B) REQUIRE n.id IS UNIQUE;";
 
-fn pick<'t>(rng: &mut Rng, options: &[&'t str]) -> &'t str {
+pub(super) fn pick<'t>(rng: &mut Rng, options: &[&'t str]) -> &'t str {
     options[rng.usize(..options.len())]
 }
 
@@ -112,7 +114,7 @@ fn query(rng: &mut Rng) -> String {
     format!("MATCH {pattern} {filter} {end}")
 }
 
-fn answer(db: &Database, text: &str) -> Vec<String> {
+pub(super) fn answer(db: &Database, text: &str) -> Vec<String> {
     let mut rows = lines(&run(db, text).unwrap_or_else(|error| panic!("{}", error.render(text))));
     if !text.contains("ORDER BY") {
         rows.sort();
@@ -159,6 +161,7 @@ fn indexes_and_rewrites_change_no_answer() {
         "Reach",
         "CountNodes",
         "Connect",
+        "HashJoin",
     ] {
         assert!(plans.contains(used), "no plan had {used}");
     }
@@ -242,6 +245,12 @@ fn shortest_paths_are_the_shortest_of_all() {
                 answer(&db, &format!("{searched} {edges}")),
                 answer(&db, &format!("{all} {edges}"))
             );
+            let alone = db.with_rewrites(Rewrites { share_search: false, ..Rewrites::default() });
+            for order in ["a, b", "b, a"] {
+                let text = format!("MATCH (a), (b) WITH * ORDER BY {order} {searched} {edges}");
+                let sorted = |db| BTreeSet::from_iter(answer(db, &text));
+                assert_eq!(sorted(&db), sorted(&alone), "{text}");
+            }
             let one = format!("MATCH p = shortestPath((a){edge}(b)) RETURN a.id, b.id, length(p)");
             assert_eq!(
                 answer(&db, &one),
