@@ -47,6 +47,12 @@ pub enum ExprKind {
         expected: Type,
         negated: bool,
     },
+    /// `IS [NOT] [form] NORMALIZED`
+    IsNormalized {
+        operand: Box<Expr>,
+        form: NormalForm,
+        negated: bool,
+    },
     /// A function call. The name is in lower case, because function names ignore case. Its span
     /// points to the original spelling.
     Function {
@@ -159,4 +165,12 @@ pub enum SubqueryKind {
     Exists,
     Count,
     Collect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NormalForm {
+    Nfc,
+    Nfd,
+    Nfkc,
+    Nfkd,
 }

@@ -7,11 +7,13 @@
 //!
 //! May use: nothing else in this crate.
 
+mod definition;
 mod expression;
 mod pattern;
 mod statement;
 mod types;
 
+pub use definition::*;
 pub use expression::*;
 pub use pattern::*;
 pub use statement::*;

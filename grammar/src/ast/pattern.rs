@@ -7,17 +7,54 @@ use super::{Expr, Name, Span};
 pub struct Pattern {
     pub variable: Option<Name>,
     pub shortest: Option<Shortest>,
+    pub selector: Option<Box<Selector>>,
     pub start: NodePattern,
-    pub steps: Vec<(RelationshipPattern, NodePattern)>,
+    /// Where no node was written next to a [`Link::Group`], there is an anonymous one here.
+    pub steps: Vec<(Link, NodePattern)>,
+    /// The variables and the conditions of `(p = ... WHERE ...)` around the whole chain.
+    pub inner_variables: Vec<Name>,
+    pub filters: Vec<Expr>,
     pub span: Span,
+}
+
+impl Pattern {
+    pub fn nodes(&self) -> impl Iterator<Item = &NodePattern> {
+        std::iter::once(&self.start).chain(self.steps.iter().map(|(_, node)| node))
+    }
+
+    /// Returns the relationships that are not inside a group.
+    pub fn relationships(&self) -> impl Iterator<Item = &RelationshipPattern> {
+        self.steps.iter().filter_map(|(link, _)| match link {
+            Link::Relationship(relationship) => Some(&**relationship),
+            Link::Group(..) => None,
+        })
+    }
+}
+
+/// What lies between two nodes of a pattern.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Link {
+    Relationship(Box<RelationshipPattern>),
+    /// A quantified path pattern, such as `((a)-->(b)){1,3}`. It holds one or more relationships,
+    /// none of which has a length, and no group or path variable.
+    Group(Box<Pattern>, Length),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortest {
-    /// `shortestPath(...)` or `ANY SHORTEST ...`.
+    /// `shortestPath(...)`
     One,
-    /// `allShortestPaths(...)` or `ALL SHORTEST ...`.
+    /// `allShortestPaths(...)`
     All,
+}
+
+/// `SHORTEST count`, or `SHORTEST count GROUPS`. `ALL SHORTEST` is one group, and `ANY k` is read as
+/// `SHORTEST k`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selector {
+    /// The expression is a positive integer or a parameter.
+    pub count: Expr,
+    pub groups: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,18 +106,37 @@ pub enum Labels {
     Name(Name),
     /// `%`, which matches any label.
     Wildcard,
+    /// `$(names)` or `$all(names)`, or `$any(names)` if `any` is true.
+    Dynamic { any: bool, names: Box<Expr> },
     Not(Box<Labels>),
     /// `:A:B` or `:A&B`.
     And(Vec<Labels>),
     Or(Vec<Labels>),
 }
 
+/// A label or type that a clause writes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Label {
+    Name(Name),
+    /// The expression gives a name or a list of names.
+    Dynamic(Expr),
+}
+
+/// A `USING` hint after the patterns of a `MATCH`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hint {
+    Index { variable: Name, label: Name, properties: Vec<Name> },
+    Scan { variable: Name },
+    Join(Vec<Name>),
+}
+
 impl Labels {
-    /// Returns the label names if this is `:A`, `:A:B` or `:A&B`. Only those forms can be created,
-    /// set or removed.
-    pub fn conjunction(&self) -> Option<Vec<&Name>> {
+    /// Returns the names and dynamic labels if this is `:A`, `:$(x)`, `:A:B` or `:A&B`. Only those
+    /// forms can be created, set or removed.
+    pub fn conjunction(&self) -> Option<Vec<Label>> {
         match self {
-            Self::Name(name) => Some(vec![name]),
+            Self::Name(name) => Some(vec![Label::Name(name.clone())]),
+            Self::Dynamic { any: false, names } => Some(vec![Label::Dynamic(Expr::clone(names))]),
             Self::And(all) => {
                 Some(all.iter().map(Self::conjunction).collect::<Option<Vec<_>>>()?.concat())
             }

@@ -1,9 +1,9 @@
 //! Builds queries and their clauses.
 
 use super::cursor::Node;
-use super::{Builder, dotted_name, literals, name};
+use super::{Builder, dotted_name, name};
 use crate::ast::{
-    Batching, Call, Clause, ClauseKind, Expr, ExprKind, Imports, Name, OnError, Projection,
+    Call, Clause, ClauseKind, Expr, ExprKind, Hint, Imports, Name, Projection,
     ProjectionItem, Query, RemoveItem, SetItem, Shown, SingleQuery, SortItem, Use, YieldItem,
     Yields,
 };
@@ -82,6 +82,7 @@ impl Builder {
             Rule::foreach_clause => self.subtree(node.span(), |this| this.foreach(node))?,
             Rule::call_clause => self.call(node)?,
             Rule::subquery_clause => self.call_subquery(node)?,
+            Rule::FINISH => ClauseKind::Finish,
             Rule::load_clause => self.load_csv(node)?,
             _ => return Err(node.misplaced()),
         };
@@ -92,6 +93,7 @@ impl Builder {
         Ok(ClauseKind::Match {
             optional: node.has(Rule::OPTIONAL),
             patterns: self.each(node, Rule::pattern, Self::pattern)?,
+            hints: self.each(node, Rule::hint, |_, node| hint(node))?,
             filter: self.part(node, Rule::filter)?,
         })
     }
@@ -213,42 +215,18 @@ impl Builder {
         Ok(ClauseKind::Subquery { optional, imports, query, batching })
     }
 
-    fn batching(&mut self, node: &Node) -> Result<Batching> {
-        let settings = [Rule::batch_size, Rule::on_error, Rule::report_status];
-        if let Some(again) = settings.into_iter().find_map(|rule| node.all(rule).nth(1)) {
-            return Err(again.error("this is given twice"));
-        }
-        let on_error = match node.find(Rule::on_error) {
-            Some(choice) if choice.has(Rule::CONTINUE) => OnError::Continue,
-            Some(choice) if choice.has(Rule::BREAK) => OnError::Break,
-            _ => OnError::Fail,
-        };
-        let report = node.find(Rule::report_status);
-        if let Some(report) = report.as_ref().filter(|_| on_error == OnError::Fail) {
-            return Err(report.error("REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK"));
-        }
-        let concurrency = node.find(Rule::concurrency).and_then(|it| it.find(Rule::expr));
-        Ok(Batching {
-            concurrency: concurrency.map(|count| self.expr(&count)).transpose()?,
-            rows: self.part(node, Rule::batch_size)?,
-            on_error,
-            status: report.and_then(|report| report.find(Rule::variable)).as_ref().map(name),
-            span: node.span(),
-        })
-    }
+}
 
-    fn load_csv(&mut self, node: &Node) -> Result<ClauseKind> {
-        let delimiter = node.find(Rule::string).map(|written| {
-            let one = literals::string(&written)?.parse::<char>();
-            one.map_err(|_| written.error("FIELDTERMINATOR takes exactly one character"))
-        });
-        Ok(ClauseKind::LoadCsv {
-            address: self.expr(&node.get(Rule::expr)?)?,
-            has_headers: node.has(Rule::HEADERS),
-            variable: name(&node.get(Rule::variable)?),
-            delimiter: delimiter.transpose()?,
-        })
+fn hint(node: &Node) -> Result<Hint> {
+    if node.has(Rule::JOIN) {
+        return Ok(Hint::Join(node.all(Rule::variable).map(|it| name(&it)).collect()));
     }
+    let (variable, label) = (name(&node.get(Rule::variable)?), name(&node.get(Rule::name)?));
+    let properties = node.all(Rule::name).skip(1).map(|it| name(&it)).collect();
+    Ok(match node.has(Rule::SCAN) {
+        true => Hint::Scan { variable },
+        false => Hint::Index { variable, label, properties },
+    })
 }
 
 pub(super) fn yields(node: &Node) -> Result<Yields> {
@@ -273,7 +251,7 @@ fn place(target: Expr) -> Option<RemoveItem> {
         ExprKind::Index(target, key) => RemoveItem::Property { target: *target, key: *key },
         ExprKind::HasLabels(target, labels) => {
             let ExprKind::Variable(text) = target.kind else { return None };
-            let labels = labels.conjunction()?.into_iter().cloned().collect();
+            let labels = labels.conjunction()?;
             RemoveItem::Labels { variable: Name { text, span: target.span }, labels }
         }
         _ => return None,

@@ -3,7 +3,7 @@
 use super::cursor::Node;
 use super::statements::refuse_repeats;
 use super::{Builder, name, types};
-use crate::ast::{IndexDefinition, IndexKind, Labels, Name};
+use crate::ast::{IndexDefinition, IndexKind, Labels, Link, Name};
 use crate::error::{Result, SyntaxError, quote};
 use crate::rules::Rule;
 
@@ -73,7 +73,7 @@ impl Builder {
         let start = pattern.start;
         let (variable, labels, extra, on_relationships) = match pattern.steps.pop() {
             None => (start.variable, start.labels, start.properties.or(start.filter), false),
-            Some((r, end))
+            Some((Link::Relationship(r), end))
                 if pattern.steps.is_empty()
                     && r.length.is_none()
                     && start.labels.is_none()
@@ -84,7 +84,7 @@ impl Builder {
             Some(_) => return Err(invalid()),
         };
         let options = match labels {
-            _ if extra.is_some() => return Err(invalid()),
+            _ if extra.is_some() || !pattern.filters.is_empty() => return Err(invalid()),
             Some(Labels::Or(options)) => options,
             one => Vec::from_iter(one),
         };

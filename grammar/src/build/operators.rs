@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Node};
 use super::{Builder, literals, name, types};
-use crate::ast::{ArithmeticOp, ComparisonOp, Expr, ExprKind, LogicOp, PredicateOp, Span};
+use crate::ast::{ArithmeticOp, ComparisonOp, Expr, ExprKind, LogicOp, NormalForm, PredicateOp, Span};
 use crate::error::Result;
 use crate::rules::Rule;
 
@@ -71,7 +71,7 @@ fn infix(node: &Node) -> Result<(Precedence, Infix)> {
 fn precedence(node: &Node) -> Result<Precedence> {
     Ok(match node.rule() {
         Rule::operator => infix(node)?.0,
-        Rule::null_test | Rule::type_test => Precedence::Predicate,
+        Rule::null_test | Rule::type_test | Rule::form_test => Precedence::Predicate,
         _ => Precedence::Postfix,
     })
 }
@@ -176,6 +176,16 @@ impl Builder {
                 expected: types::union(&node.get(Rule::type_union)?)?,
                 negated,
             },
+            Rule::form_test => {
+                let written = node.find(Rule::normal_form).map(|it| it.text().to_ascii_uppercase());
+                let form = match written.as_deref() {
+                    Some("NFD") => NormalForm::Nfd,
+                    Some("NFKC") => NormalForm::Nfkc,
+                    Some("NFKD") => NormalForm::Nfkd,
+                    _ => NormalForm::Nfc,
+                };
+                ExprKind::IsNormalized { operand, form, negated }
+            }
             _ if node.has(Rule::dots) => {
                 let (mut bounds, mut side) = ([None, None], 0);
                 for child in node.children() {

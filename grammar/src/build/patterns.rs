@@ -1,42 +1,16 @@
-//! Builds patterns and label expressions.
+//! Builds the nodes, relationships and label expressions of a pattern.
 
 use super::cursor::Node;
 use super::{Builder, name};
 use crate::ast::{
-    Direction, Expr, ExprKind, Labels, Length, MapItem, Name, NodePattern, Pattern,
-    RelationshipPattern, Shortest,
+    Direction, Expr, ExprKind, Labels, Length, MapItem, Name, NodePattern,
+    RelationshipPattern,
 };
 use crate::error::Result;
 use crate::rules::Rule;
 
 impl Builder {
-    /// Builds a pattern from any rule that holds one chain of nodes and relationships, even inside
-    /// parentheses or `shortestPath`.
-    pub(super) fn pattern(&mut self, node: &Node) -> Result<Pattern> {
-        let (mut chain, mut shortest) = (node.clone(), None);
-        while let Some(inner) = chain.find(Rule::shortest).or_else(|| chain.find(Rule::chain)) {
-            if chain.has(Rule::ALLSHORTESTPATHS) || chain.has(Rule::ALL) {
-                shortest = Some(Shortest::All);
-            } else if chain.has(Rule::SHORTESTPATH) || chain.has(Rule::SHORTEST) {
-                shortest = Some(Shortest::One);
-            }
-            chain = inner;
-        }
-        let start = match chain.find(Rule::node) {
-            Some(start) => self.node(&start)?,
-            None => self.node_read_as_group(&chain)?,
-        };
-        let steps = self.each(&chain, Rule::step, |this, step| {
-            Ok((
-                this.relationship(&step.get(Rule::relationship)?)?,
-                this.node(&step.get(Rule::node)?)?,
-            ))
-        })?;
-        let variable = node.find(Rule::variable).as_ref().map(name);
-        Ok(Pattern { variable, shortest, start, steps, span: node.span() })
-    }
-
-    fn node(&mut self, node: &Node) -> Result<NodePattern> {
+    pub(super) fn node(&mut self, node: &Node) -> Result<NodePattern> {
         Ok(NodePattern {
             variable: node.find(Rule::variable).as_ref().map(name),
             labels: node.find(Rule::labels).map(|labels| self.labels(&labels)).transpose()?,
@@ -48,7 +22,7 @@ impl Builder {
 
     /// Builds a node pattern that the grammar parsed as an expression. It parses `({a: 1})` as a
     /// map, and `(n {a: 1})` as a map projection.
-    fn node_read_as_group(&mut self, group: &Node) -> Result<NodePattern> {
+    pub(super) fn node_read_as_group(&mut self, group: &Node) -> Result<NodePattern> {
         let inside = group.get(Rule::expr)?;
         let invalid = || inside.error("expected a node, as a relationship follows");
         let Expr { kind, span } = self.expr(&inside)?;
@@ -75,9 +49,9 @@ impl Builder {
         })
     }
 
-    fn relationship(&mut self, node: &Node) -> Result<RelationshipPattern> {
+    pub(super) fn relationship(&mut self, node: &Node) -> Result<RelationshipPattern> {
         let types = node.find(Rule::labels);
-        if let Some(types) = types.as_ref().filter(|types| types.children().count() > 1) {
+        if let Some(types) = types.as_ref().filter(|types| types.all(Rule::label_or).count() > 1) {
             return Err(types
                 .error("a relationship has only one type")
                 .hint("write `:A|B` for either"));
@@ -87,7 +61,7 @@ impl Builder {
                 return Err(again.error("this relationship already has a length"));
             }
             (Some(range), None) => Some(length(&range, 1, Rule::dots)?),
-            (None, Some(range)) => Some(length(&range, range.has(Rule::plus).into(), Rule::comma)?),
+            (None, Some(range)) => Some(quantifier(&range)?),
             (None, None) => None,
         };
         Ok(RelationshipPattern {
@@ -115,11 +89,15 @@ impl Builder {
         self.subtree(node.span(), |this| {
             let parts = node
                 .children()
-                .filter(|part| !matches!(part.rule(), Rule::bang | Rule::close_paren));
+                .filter(|part| !matches!(part.rule(), Rule::bang | Rule::close_paren | Rule::IS));
             let parts = parts.map(|part| match part.rule() {
                 Rule::name if part.text() == "``" => Err(part.error("a label cannot be empty")),
                 Rule::name => Ok(Labels::Name(name(&part))),
                 Rule::wildcard => Ok(Labels::Wildcard),
+                Rule::dynamic => {
+                    let names = this.expr(&part.get(Rule::expr)?)?.into();
+                    Ok(Labels::Dynamic { any: part.has(Rule::ANY_), names })
+                }
                 _ => this.labels(&part),
             });
             let mut parts = parts.collect::<Result<Vec<_>>>()?;
@@ -133,6 +111,10 @@ impl Builder {
             Ok(labels)
         })
     }
+}
+
+pub(super) fn quantifier(node: &Node) -> Result<Length> {
+    length(node, node.has(Rule::plus).into(), Rule::comma)
 }
 
 /// Reads the bounds of a length. A single number without the `separator` is both the minimum and

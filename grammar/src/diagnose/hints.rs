@@ -4,14 +4,10 @@ use super::ErrorSite;
 
 const OLD_INDEX: &str = "write `CREATE INDEX FOR (n:Label) ON (n.key)`";
 const OLD_CONSTRAINT: &str = "write `CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE`";
-const PATH_GROUP: &str =
-    "quantified path patterns are not supported; quantify one relationship, as in `-[:T]->{1,3}`";
-const SHORTEST: &str = "only `SHORTEST 1`, `ANY SHORTEST` and `ALL SHORTEST` are supported";
 const ARROW: &str = "a relationship is written `-->`, `<--`, `--` or `-[:TYPE]->`";
 const QUOTES: &str = "strings take straight quotes: `'` or `\"`";
 const ADMIN: &str = "there are no users, roles or named databases: a store is one graph";
-const DYNAMIC: &str =
-    "a label cannot be a parameter; to match one, write `WHERE $name IN labels(n)`";
+const DYNAMIC: &str = "to take a label or type from a parameter, write `:$($name)`";
 
 /// Each entry is a sequence of tokens and its hint. `^` marks the token that the parser refused,
 /// and `?` matches any token.
@@ -62,8 +58,8 @@ const HINTS: &[(&str, &str)] = &[
     ("^−", "this is a Unicode minus sign; write `-`"),
     ("; ^?", "this takes one statement at a time"),
     ("{ ? ^}", "a map holds `key: value` pairs, and a parameter is written `$name`"),
-    ("^USING", "planner hints are not supported: indexes are chosen without them"),
-    ("^FINISH", "FINISH is not supported; a query that writes may simply end"),
+    ("^USING", "a hint stands between the patterns of a MATCH and its WHERE"),
+    ("SHORTEST ^(", "say how many paths, as in `SHORTEST 1` or `ALL SHORTEST`"),
     ("^START", "START is gone; write `MATCH (n) WHERE id(n) = ...`"),
     ("CREATE ^UNIQUE", "CREATE UNIQUE is gone; use MERGE"),
     ("INDEX ON ^:", OLD_INDEX),
@@ -77,16 +73,8 @@ const HINTS: &[(&str, &str)] = &[
     ("SHOW ^USERS", ADMIN),
     ("^GRANT", ADMIN),
     ("SHOW ^LABELS", "write `CALL db.labels()`"),
-    ("( ? ^IS", "a label follows a colon, as in `(n:Label)`"),
     ("IS NOT ^TRUE", "write `coalesce(x, false) = false`"),
     ("SHOW ^?", "SHOW lists INDEXES, CONSTRAINTS, QUERIES, PROCEDURES or FUNCTIONS"),
-    ("^SHORTEST", SHORTEST),
-    ("SHORTEST ^?", SHORTEST),
-    (") ^( (", PATH_GROUP),
-    (") ) ^{", PATH_GROUP),
-    (") ) ^+", PATH_GROUP),
-    (") ) ^*", PATH_GROUP),
-    ("^NORMALIZED", "IS NORMALIZED is not supported; write `text = normalize(text)`"),
     ("extract ( ? IN ? ^|", "extract() is gone; write `[x IN list | expression]`"),
     ("filter ( ? IN ? ^WHERE", "filter() is gone; write `[x IN list WHERE condition]`"),
     (

@@ -143,7 +143,7 @@ fn describe(rule: Rule) -> Option<(u8, String)> {
         | Rule::sort_item
         | Rule::case_test
         | Rule::number => (0, EXPRESSION),
-        Rule::pattern | Rule::chain | Rule::node => (0, "a pattern such as `(n)`"),
+        Rule::pattern | Rule::chain | Rule::node | Rule::subpath => (0, "a pattern such as `(n)`"),
         Rule::name | Rule::variable | Rule::dotted_name | Rule::selector | Rule::declaration => {
             (0, "a name")
         }

@@ -69,6 +69,15 @@ fn impossible_shapes_are_refused() {
     check("LOAD CSV FROM 'f' AS r FIELDTERMINATOR «'ab'»", "one character", "");
     check("CALL { CREATE () } IN TRANSACTIONS OF 1 ROW «OF 2 ROWS»", "twice", "");
     check("CALL { CREATE () } IN TRANSACTIONS «REPORT STATUS AS s»", "ON ERROR CONTINUE", "");
+    check("MATCH (a) «(b)»", "beside another pattern", "comma");
+    check("MATCH (a) «((b)--(c))»", "beside another pattern", "");
+    check("MATCH ((a)«-->+»(b))+", "another quantifier", "");
+    check("MATCH ((a) «(()--())+»)+", "another quantifier", "");
+    check("MATCH «((a))+»", "needs a relationship", "");
+    check("MATCH «(p = (a)--(b))+»", "cannot name its path", "");
+    check("MATCH SHORTEST «0» (a)--+(b)", "at least one path", "");
+    check("MATCH (n:«$label»)", "unexpected", "$($name)");
+    check("SET «n:$any(x)»", "SET cannot", "");
     check("CYPHER «3.5» RETURN 1", "version", "");
     check("EXPLAIN CYPHER 5 «PROFILE» RETURN 1", "EXPLAIN or PROFILE", "");
     check("CREATE QUERY q($a, «$a») AS RETURN 1", "named twice", "");

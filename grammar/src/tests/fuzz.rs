@@ -14,7 +14,7 @@ use crate::{is_complete, keywords, parse, split_statements, tokenize};
 
 const QUICK_CASES: u64 = 1500;
 
-const FRAGMENTS: [&str; 30] = [
+const FRAGMENTS: [&str; 33] = ["$(", "((", "){1,2}",
     "(", ")", "[", "]", "{", "}", "'", "\"", "`", "\\", "\\u", "/*", "*/", "//", "\n", ";", "|",
     ":", "::", "$", ".", "..", "-", "-->", "0x", "1e", "é", "\u{0}", "\u{FEFF}", "😀",
 ];
@@ -53,8 +53,13 @@ impl Generator {
             "lower" | "upper" => &["0", "2"],
             "string" => &["''", "\"a\"", r"'\u00e9\n;'"],
             "parameter" => &["$p", "$0"],
-            "type_name" => &["LIST", "ANY", "INTEGER", "LOCAL TIME"],
+            "type_name" => &["LIST", "ANY", "INTEGER", "LOCAL TIME", "POINT", "ANY VALUE"],
             "operator" => &["+", "-", "*", "^", "=", "<", "AND", "OR", "IN", "ENDS WITH", "||"],
+            "version" => &["5"],
+            "setting" => &["runtime=slotted", "a = 1"],
+            "normal_form" => &["NFC", "nfkd"],
+            "list_word" => &["LIST"],
+            "chain" if self.fuel == 0 => &["(a)", "(a)--(b)"],
             "SOI" | "EOI" => &[""],
             "atom" if self.fuel == 0 => &["1", "a"],
             "clause" if self.fuel == 0 => &["RETURN 1"],

@@ -4,7 +4,10 @@ use crate::ast::ExprKind;
 use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS, parse, parse_expression};
 
 /// Each entry gives an opening text, a closing text, and how many brackets the opening leaves open.
-const WRAPPERS: [(&str, &str, usize); 13] = [
+const WRAPPERS: [(&str, &str, usize); 16] = [
+    ("(n:$(", "))-->()", 2),
+    ("x IS $any(", ")", 1),
+    ("EXISTS { ANY (a) ((b)--(c) WHERE ", ")+ }", 2),
     ("(", ")", 1),
     ("[", "]", 1),
     ("f(", ")", 1),

@@ -78,6 +78,8 @@ fn a_pattern_reads_the_same_in_an_expression() {
         "(a:X|Y {k: 1})--()",
         "(a {k: [1]})<-->({j: 2})",
         "({} WHERE true)-[r WHERE r.k]->{1,3}(b)",
+        "(a:$any(f(')'))|B)-[:$($t)]->(IS C)",
+        "(a IS A)--(b IS B)",
         "(a $p)--(count {k: 1})",
         "shortestPath((a)-[*]-(b))",
     ] {
@@ -101,7 +103,8 @@ fn lengths_have_their_bounds() {
         ("--{,3}", 0, Some(3)),
         ("--{2,}", 2, None),
     ] {
-        assert_eq!(pattern(&format!("(){text}()")).steps[0].0.length, Some(Length { min, max }));
+        let pattern = pattern(&format!("(){text}()"));
+        assert_eq!(pattern.relationships().next().unwrap().length, Some(Length { min, max }));
     }
 }
 
@@ -153,8 +156,15 @@ fn shorthands_become_plain_clauses() {
             "CALL db.functions() YIELD b, a AS c WITH * ORDER BY c WHERE b RETURN b, c",
         ),
         ("MATCH (n) ORDER BY n OFFSET 1 RETURN n", "MATCH (n) WITH * ORDER BY n SKIP 1 RETURN n"),
-        ("MATCH p = ALL SHORTEST (a)--+(b)", "MATCH p = allShortestPaths((a)-[*]-(b))"),
-        ("MATCH SHORTEST 1 (a)--+(b)", "MATCH shortestPath((a)-[*]-(b))"),
+        ("MATCH p = ALL SHORTEST PATHS (a)--+(b)", "MATCH p = SHORTEST 1 GROUP (a)-[*]-(b)"),
+        ("MATCH ANY SHORTEST (a)--+(b)", "MATCH SHORTEST 1 PATH ((a)--+(b))"),
+        ("MATCH ALL PATHS (a)--+(b)", "MATCH (a)--+(b)"),
+        ("MATCH ((a)--(b))+ (()--())*", "MATCH () ((a)--(b)){1,} () (()--()){,} ()"),
+        ("MATCH (n IS A&B)-[IS T]->(IS $(x)) SET n IS C", "MATCH (n:A:B)-[:T]->(:$all(x)) SET n:C"),
+        ("MATCH (is)-[is IS T]-(is WHERE is IS A)", "MATCH (`is`)-[`is`:T]-(`is` WHERE `is`:A)"),
+        ("CYPHER 5 runtime = slotted USING PERIODIC COMMIT 9 RETURN 1", "RETURN 1"),
+        ("RETURN x :: INT! LIST AS y", "RETURN x :: LIST<INTEGER NOT NULL> AS y"),
+        ("RETURN x :: TIME WITHOUT TIME ZONE | ANY NODE AS y", "RETURN x :: LOCAL TIME | NODE AS y"),
         ("NODETACH DELETE n;", "DELETE n"),
         ("SET n.k = 1", "SET n['k'] = 1"),
     ] {

@@ -1,7 +1,7 @@
 //! Binds the patterns of `CREATE` and `MERGE`.
 
 use chronicle_grammar::ast::{
-    self, Direction, Labels, NodePattern, RelationshipPattern, SetItem, Span,
+    self, Direction, Labels, Link, NodePattern, RelationshipPattern, SetItem, Span,
 };
 
 use super::expr::HAS_PROPERTIES;
@@ -9,7 +9,7 @@ use super::pattern::conflict;
 use super::scope::already_bound;
 use super::{Binder, Ty, Visible, invalid};
 use crate::Result;
-use crate::expr::{Expr, Slot, Update};
+use crate::expr::{Expr, Label, Slot, Update};
 use crate::functions::Types;
 use crate::logical::{LogicalOp, LogicalPlan, Merge, Operator};
 
@@ -20,18 +20,26 @@ impl Binder<'_> {
         merging: bool,
         into: &mut Vec<Update>,
     ) -> Result<()> {
-        if pattern.shortest.is_some() {
+        if pattern.shortest.is_some() || pattern.selector.is_some() {
             return Err(invalid(pattern.span, "a shortest path can be matched, but not created"));
         }
+        self.initial(None, pattern.filters.first())?;
         let mut left = self.create_node(&pattern.start, pattern.steps.is_empty(), merging, into)?;
         let mut parts = vec![Expr::Slot(left)];
-        for (edge, node) in &pattern.steps {
+        for (link, node) in &pattern.steps {
+            let edge = match link {
+                Link::Relationship(edge) => edge,
+                Link::Group(group, _) => {
+                    let message = "a quantified path pattern can be matched, but not created";
+                    return Err(invalid(group.span, message));
+                }
+            };
             let right = self.create_node(node, false, merging, into)?;
             parts.push(Expr::Slot(self.create_edge(edge, (left, right), merging, into)?));
             left = right;
         }
-        if let Some(name) = &pattern.variable {
-            into.push(Update::Let(self.declare_path(name)?, Expr::Path(parts)));
+        for name in pattern.variable.iter().chain(&pattern.inner_variables) {
+            into.push(Update::Let(self.declare_path(name)?, Expr::Path(parts.clone())));
         }
         Ok(())
     }
@@ -62,13 +70,21 @@ impl Binder<'_> {
         else {
             return Err(invalid(node.span, "a new node takes plain labels, as in `:A:B`"));
         };
-        let labels = labels.into_iter().map(|label| self.key(&label.text)).collect();
+        let (written, mut labels, mut dynamic) = (labels, Vec::new(), Vec::new());
+        for label in &written {
+            match self.label(label)? {
+                Label::Fixed(key) => labels.push(key),
+                label => dynamic.push(label),
+            }
+        }
         let properties = self.initial(node.properties.as_ref(), node.filter.as_ref())?;
         let slot = match &node.variable {
             Some(name) => self.scope.add(&name.text, Ty::of(Types::NODE)),
             None => self.scope.add_slot(),
         };
         into.push(Update::CreateNode { slot, labels, properties, merging });
+        let set = |label| Update::SetLabel { target: Expr::Slot(slot), label, present: true };
+        into.extend(dynamic.into_iter().map(set));
         Ok(slot)
     }
 
@@ -85,7 +101,8 @@ impl Binder<'_> {
         } else if edge.length.is_some() {
             return Err(invalid(edge.span, "a new relationship cannot have a variable length"));
         }
-        let Some(Labels::Name(kind)) = &edge.types else {
+        let kinds = edge.types.as_ref().and_then(Labels::conjunction);
+        let Some([kind]) = kinds.as_deref() else {
             return Err(invalid(edge.span, "a new relationship needs exactly one type")
                 .with_hint("as in -[:knows]->"));
         };
@@ -97,6 +114,7 @@ impl Binder<'_> {
             }
             Direction::Right | Direction::Either => (left, right),
         };
+        let kind = self.label(kind)?;
         let properties = self.initial(edge.properties.as_ref(), edge.filter.as_ref())?;
         let slot = match &edge.variable {
             Some(name) => self.scope.add(&name.text, Ty::of(Types::RELATIONSHIP)),
@@ -105,7 +123,7 @@ impl Binder<'_> {
         into.push(Update::CreateEdge {
             slot,
             from,
-            kind: self.key(&kind.text),
+            kind,
             to,
             properties,
             merging,
@@ -134,7 +152,7 @@ impl Binder<'_> {
         let ((), made) =
             self.nested(Visible::All, |binder| binder.create(pattern, true, &mut updates))?;
         let patterns = std::slice::from_ref(pattern);
-        let (find, found) = self.nested(Visible::All, |binder| binder.patterns(patterns, None))?;
+        let (find, found) = self.nested(Visible::All, |binder| binder.patterns(patterns, &[], None))?;
         let mut find = vec![find];
         let mut create = vec![Operator::new(LogicalOp::Update(updates), made.width, "CREATE")];
         for (operators, scope) in [(&mut create, &made), (&mut find, &found)] {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{
-    self, ArithmeticOp, ExprKind, LogicOp, MapItem, Name, PredicateOp, Span, Type,
+    self, ArithmeticOp, ComparisonOp, ExprKind, LogicOp, MapItem, Name, PredicateOp, Span, Type,
 };
 
 use super::names::Role;
 use super::{Binder, Ty, invalid};
-use crate::expr::{Condition, Expr};
+use crate::expr::{Callee, Condition, Expr};
 use crate::functions::Types;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Warning};
 
 pub(super) type Typed = (Expr, Ty);
 
@@ -103,8 +103,8 @@ impl Binder<'_> {
             }
             ExprKind::HasLabels(of, labels) => {
                 let (of, ty) = self.typed(of, ENTITY)?;
-                let test = self.label_test(ty.is_only(Types::NODE).then_some(Role::Label), labels);
-                boolean(Expr::HasLabels(Box::new(of), test))
+                let role = ty.is_only(Types::NODE).then_some(Role::Label);
+                boolean(self.has_labels(of, role, labels, expr.span)?)
             }
             ExprKind::Not(operand) => negated_if(true, self.truth(operand)?),
             ExprKind::Negate(operand) => {
@@ -117,6 +117,11 @@ impl Binder<'_> {
             )),
             ExprKind::Comparison(first, rest) => {
                 let first = self.boxed(first)?;
+                if let [(ComparisonOp::Equal, other)] = &rest[..]
+                    && as_constant(&first).is_none()
+                {
+                    self.warn_if_null(other);
+                }
                 let rest = rest.iter().map(|(op, operand)| Ok((*op, self.expr(operand)?.0)));
                 boolean(Expr::Comparison(first, rest.collect::<Result<_>>()?))
             }
@@ -133,6 +138,10 @@ impl Binder<'_> {
             }
             ExprKind::IsType { operand, expected, negated } => {
                 negated_if(*negated, Expr::IsType(self.boxed(operand)?, Type::clone(expected)))
+            }
+            ExprKind::IsNormalized { operand, form, negated } => {
+                let arguments = vec![self.expr(operand)?.0];
+                negated_if(*negated, Expr::Call(Callee::IsNormalized(*form), arguments, expr.span))
             }
             ExprKind::Function { name, distinct, arguments } => {
                 self.function(name, *distinct, arguments)?
@@ -219,7 +228,7 @@ impl Binder<'_> {
 
     fn property(&mut self, of: &ast::Expr, key: &Name) -> Result<Expr> {
         let (bound, ty) = self.expr(of)?;
-        if !ty.may_be(HAS_PROPERTIES.or(Types::TEMPORAL)) {
+        if !ty.may_be(HAS_PROPERTIES.or(Types::TEMPORAL).or(Types::POINT)) {
             let kind =
                 if ty.is_only(Types::PATH) { ErrorKind::SyntaxError } else { ErrorKind::TypeError };
             return Err(Error::new(kind, format!("a {} has no properties", ty.types)).at(of.span));
@@ -258,6 +267,17 @@ impl Binder<'_> {
         Ok((Expr::Arithmetic(Box::new(bound), operands, span), ty))
     }
 
+    /// Warns if a value is tested for being equal to `other`, and that is the literal `null`.
+    fn warn_if_null(&mut self, other: &ast::Expr) {
+        if other.kind == ExprKind::Null {
+            self.warnings.push(Warning {
+                message: "this never matches, because no value is equal to null".into(),
+                span: other.span.range(),
+                hint: Some("write `IS NULL`".into()),
+            });
+        }
+    }
+
     fn case(
         &mut self,
         subject: Option<&ast::Expr>,
@@ -266,6 +286,9 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         let subject = subject.map(|subject| self.boxed(subject)).transpose()?;
         let branches = branches.iter().map(|(when, then)| {
+            if subject.is_some() {
+                self.warn_if_null(when);
+            }
             let when = if subject.is_some() { self.expr(when)?.0 } else { self.truth(when)? };
             Ok((when, self.expr(then)?.0))
         });

@@ -84,6 +84,11 @@ impl Binder<'_> {
                 ),
                 gives,
             ))
+        } else if let ("size", [only]) = (&*name.text, arguments)
+            && let ExprKind::Pattern(pattern) = &only.kind
+            && pattern.shortest.is_none()
+        {
+            Ok((self.pattern_count(pattern)?, Ty::of(Types::INTEGER)))
         } else if let Some(function) = functions::find(&name.text) {
             if !function.accepts(arguments.len()) {
                 return Err(
@@ -192,6 +197,7 @@ pub(super) fn find(expr: &ast::Expr, wanted: impl Fn(&ast::Expr) -> bool) -> Vec
             | ExprKind::Not(one)
             | ExprKind::Negate(one)
             | ExprKind::IsNull { operand: one, .. }
+            | ExprKind::IsNormalized { operand: one, .. }
             | ExprKind::IsType { operand: one, .. }
             | ExprKind::ListComprehension { list: one, .. }
             | ExprKind::Quantified { list: one, .. } => pending.push(one),

@@ -11,19 +11,25 @@
 
 mod call;
 mod create;
+mod element;
 mod expr;
 mod function;
+mod group;
+mod hints;
 mod load;
+mod mentions;
 mod names;
 mod pattern;
+mod placing;
 mod projection;
 mod query;
 mod scope;
 mod subquery;
+mod traversal;
 mod update;
 mod vector_setters;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use chronicle_engine::{Catalog, Graph, Map, Snapshot};
@@ -31,7 +37,7 @@ use chronicle_grammar::ast::{self, Span};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-pub(crate) use names::{NameUse, Role};
+pub(crate) use names::{ArrowUse, NameUse, Role};
 use query::Ending;
 use scope::{Scope, Ty, Visible};
 
@@ -39,7 +45,7 @@ use crate::budget::Budget;
 use crate::expr::{Key, Slot, StoredQuery, SubplanId};
 use crate::host::Host;
 use crate::logical::{LogicalPlan, LogicalQuery};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Warning};
 
 /// Holds what binding needs besides the query and the graph.
 #[derive(Clone, Copy)]
@@ -62,6 +68,9 @@ pub(crate) struct Interface {
     /// that gives the same ones.
     pub assumed: Vec<(String, bool)>,
     pub name_uses: Vec<NameUse>,
+    pub arrow_uses: Vec<ArrowUse>,
+    /// The warnings that follow from the text alone.
+    pub warnings: Vec<Warning>,
 }
 
 /// Returns the logical plan of a query. It reads only the names in `catalog`, and the text of the
@@ -77,11 +86,12 @@ pub(crate) fn bind(
     let mut binder = Binder::new(context, graph, catalog, &shared, text);
     let (plan, columns) = binder.query(query, Ending::Statement, &ast::Imports::All)?;
     let columns = columns.into_iter().map(|(name, _)| name).collect();
-    let Binder { parameters, assumed, name_uses, .. } = binder;
-    // A query that writes gets no warnings about unknown names, because it may be creating them.
-    let name_uses = if plan.writes() { Vec::new() } else { name_uses };
+    let Binder { parameters, assumed, name_uses, arrow_uses, warnings, .. } = binder;
+    // A query that writes gets no warnings about what the graph lacks, because it may be creating
+    // that.
+    let (name_uses, arrow_uses) = if plan.writes() { Default::default() } else { (name_uses, arrow_uses) };
     let query = LogicalQuery { root: plan, subplans: shared.subplans.into_inner() };
-    Ok((query, Interface { columns, parameters, assumed, name_uses }))
+    Ok((query, Interface { columns, parameters, assumed, name_uses, arrow_uses, warnings }))
 }
 
 /// Refuses a stored query that could never run.
@@ -131,6 +141,9 @@ struct Binder<'b> {
     parameters: IndexMap<String, Span>,
     assumed: Vec<(String, bool)>,
     name_uses: Vec<NameUse>,
+    arrow_uses: Vec<ArrowUse>,
+    warnings: Vec<Warning>,
+    mentions: OnceCell<mentions::Mentions<'b>>,
     /// The number of calls bound so far to functions that are not deterministic, such as `rand()`.
     random_calls: usize,
     /// This is true inside a stored query, which can use only the parameters that it declares.
@@ -160,6 +173,9 @@ impl<'b> Binder<'b> {
             parameters: IndexMap::new(),
             assumed: Vec::new(),
             name_uses: Vec::new(),
+            arrow_uses: Vec::new(),
+            warnings: Vec::new(),
+            mentions: OnceCell::new(),
             random_calls: 0,
             is_stored: false,
             is_builtin: context.host.built_ins_first,

@@ -1,19 +1,16 @@
 //! Binds the patterns that a query matches against the graph.
 
-use chronicle_grammar::ast::{
-    self, ComparisonOp, ExprKind, Labels, Name, NodePattern, RelationshipPattern, Type,
-};
+use chronicle_grammar::ast::{self, Link, Name, NodePattern, RelationshipPattern, Type};
 use rustc_hash::FxHashMap;
 
-use super::names::Role;
 use super::projection::NOT_PASSED;
 use super::scope::already_bound;
-use super::{Binder, Ty, Visible, invalid};
-use crate::expr::{Condition, Expr, Key, Slot};
+use super::placing::attach;
+use super::traversal::Draft;
+use super::{Binder, Ty, invalid};
+use crate::expr::{Condition, Expr, Slot};
 use crate::functions::Types;
-use crate::logical::{
-    LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode, ShortestPath,
-};
+use crate::logical::{LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode, ShortestPath};
 use crate::{Error, ErrorKind, Result};
 
 /// A pattern may have at most this many nodes, and as many relationships. The time to plan a
@@ -22,8 +19,8 @@ const MAX_NODES: usize = 500;
 
 /// Holds a pattern while it is being bound.
 #[derive(Default)]
-struct PartialPattern<'a> {
-    pattern: Pattern,
+pub(super) struct PartialPattern<'a> {
+    pub pattern: Pattern,
     /// Slots below this one are filled before the pattern is matched.
     first_new: Slot,
     /// The variables that are copied from outer rows, with their slots in this row.
@@ -31,15 +28,33 @@ struct PartialPattern<'a> {
     /// Maps the slot of each node to its index in `pattern.nodes`.
     places: FxHashMap<Slot, usize>,
     nodes: Vec<(&'a NodePattern, Slot)>,
-    edges: Vec<&'a RelationshipPattern>,
+    /// The relationships and the traversals, each with its index in `pattern.edges`.
+    edges: Vec<(usize, &'a RelationshipPattern)>,
+    pub drafts: Vec<(usize, Draft<'a>)>,
+    filters: Vec<&'a ast::Expr>,
 }
 
+/// Returns the variables of the nodes and relationships that are not inside a group.
 pub(super) fn variables(pattern: &ast::Pattern) -> impl Iterator<Item = &Name> {
-    let steps = pattern.steps.iter().flat_map(|(edge, node)| [&edge.variable, &node.variable]);
-    std::iter::once(&pattern.start.variable).chain(steps).flatten()
+    let edges = pattern.relationships().map(|edge| &edge.variable);
+    pattern.nodes().map(|node| &node.variable).chain(edges).flatten()
 }
 
-fn name_of(variable: &Option<Name>) -> String {
+fn count_relationships(pattern: &ast::Pattern) -> usize {
+    let count = |(link, _): &(Link, _)| if let Link::Group(group, _) = link { group.steps.len() } else { 1 };
+    pattern.steps.iter().map(count).sum()
+}
+
+fn too_large() -> Error {
+    let message = format!("one MATCH can have at most {MAX_NODES} nodes and relationships each");
+    Error::new(ErrorKind::LimitExceeded, message)
+}
+
+pub(super) fn repeated(edge: &RelationshipPattern) -> Error {
+    invalid(edge.span, "one relationship cannot stand in a pattern twice")
+}
+
+pub(super) fn name_of(variable: &Option<Name>) -> String {
     variable.as_ref().map_or(String::new(), |name| name.text.clone())
 }
 
@@ -56,8 +71,12 @@ impl Binder<'_> {
     pub(super) fn patterns(
         &mut self,
         patterns: &[ast::Pattern],
+        hints: &[ast::Hint],
         filter: Option<&ast::Expr>,
     ) -> Result<Operator> {
+        if patterns.iter().map(count_relationships).sum::<usize>() > MAX_NODES {
+            return Err(too_large());
+        }
         let mut partial = PartialPattern::default();
         for name in patterns.iter().flat_map(variables) {
             let is_outer = self.locate(&name.text).is_some_and(|(depth, ..)| depth > 0);
@@ -68,16 +87,32 @@ impl Binder<'_> {
             }
         }
         partial.first_new = self.scope.width;
-        for pattern in patterns {
-            self.chain(pattern, &mut partial)?;
+        // The inside of a selected path is declared last, so that it fills no slot of another pattern.
+        let mut selected = Vec::new();
+        for written in patterns {
+            match written.steps.last().filter(|_| written.selector.is_some()) {
+                Some((_, end)) => {
+                    let left = self.place(&written.start, &mut partial)?;
+                    selected.push((written, [left, self.place(end, &mut partial)?]));
+                }
+                None => self.chain(written, &mut partial)?,
+            }
         }
-        let PartialPattern { mut pattern, first_new, nodes, edges, .. } = partial;
+        for (written, ends) in selected {
+            self.selected_path(written, ends, &mut partial)?;
+        }
+        let PartialPattern { mut pattern, first_new, nodes, edges, drafts, filters, imported, .. } = partial;
         (pattern.first_new, pattern.width) = (first_new, self.scope.width);
         for (node, slot) in nodes {
             self.node_conditions(node, slot, &mut pattern.conditions)?;
         }
-        for (written, edge) in edges.into_iter().zip(&mut pattern.edges) {
-            self.edge_conditions(written, edge, &mut pattern.conditions)?;
+        for (at, written) in &edges {
+            self.edge_conditions(written, &mut pattern.edges[*at], &mut pattern.conditions)?;
+        }
+        let traversals = drafts.into_iter().map(|(at, draft)| Ok((at, self.traversal(draft, at, &mut pattern)?)));
+        let traversals = traversals.collect::<Result<Vec<_>>>()?;
+        for filter in filters {
+            pattern.conditions.extend(self.conditions(Some(filter))?);
         }
         for (at, node) in pattern.nodes.iter().enumerate().filter(|(_, node)| node.slot < first_new)
         {
@@ -94,10 +129,13 @@ impl Binder<'_> {
             }
         }
         pattern.conditions.extend(self.conditions(filter)?);
-        if pattern.nodes.len().max(pattern.edges.len()) > MAX_NODES {
-            let message =
-                format!("one MATCH can have at most {MAX_NODES} nodes and relationships each");
-            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        attach(traversals, &mut pattern);
+        self.hints(hints, &imported, &mut pattern)?;
+        for (at, written) in edges {
+            self.use_arrow(&pattern, &pattern.edges[at], written.span);
+        }
+        if pattern.nodes.len() > MAX_NODES {
+            return Err(too_large());
         } else if pattern.is_circular() {
             let message = "a variable-length relationship's conditions depend on itself";
             return Err(Error::new(ErrorKind::SemanticError, message));
@@ -113,68 +151,89 @@ impl Binder<'_> {
     ) -> Result<()> {
         let mut left = self.node(&written.start, partial)?;
         let mut parts = vec![Expr::Slot(partial.pattern.nodes[left].slot)];
-        for (edge, node) in &written.steps {
-            let ty = if edge.length.is_some() {
-                Ty::list_of(Types::RELATIONSHIP)
-            } else {
-                Ty::of(Types::RELATIONSHIP)
+        for (link, node) in &written.steps {
+            left = match link {
+                Link::Relationship(edge) => self.relationship(edge, left, node, partial)?,
+                Link::Group(group, _) => {
+                    let right = self.node(node, partial)?;
+                    self.quantified_path(link, group.span, [left, right], partial)?;
+                    right
+                }
             };
-            let slot = self.element(&edge.variable, ty, partial)?;
-            if edge.variable.is_some()
-                && partial.pattern.edges.iter().any(|other| other.slot == slot)
-            {
-                return Err(invalid(edge.span, "one relationship cannot stand in a pattern twice"));
+            if let Some(edge) = partial.pattern.edges.last_mut() {
+                edge.is_read |= written.variable.is_some() || !written.inner_variables.is_empty();
+                parts.push(Expr::Slot(edge.slot));
             }
-            let right = self.node(node, partial)?;
-            let text = self.quote(edge.span);
-            let text = text
-                .split_once('[')
-                .map_or("", |(_, inside)| inside.trim_end_matches([']', '-', '>']));
-            partial.pattern.edges.push(PatternEdge {
-                slot,
-                left,
-                right,
-                direction: edge.direction,
-                kinds: Vec::new(),
-                length: edge.length,
-                each_edge: Vec::new(),
-                shortest: None,
-                traversal: None,
-                is_read: edge.variable.is_some() || written.variable.is_some(),
-                text: text.into(),
-            });
-            partial.edges.push(edge);
-            parts.push(Expr::Slot(slot));
-            left = right;
         }
-        let path = written.variable.as_ref().map(|name| self.declare_path(name)).transpose()?;
-        match (written.shortest, partial.pattern.edges.last_mut(), path) {
-            (Some(_), Some(edge), _) if edge.slot < partial.first_new => {
-                return Err(invalid(
-                    written.span,
-                    "a shortest path cannot use relationships that are already bound",
-                ));
-            }
-            (Some(which), Some(edge), _) if written.steps.len() == 1 => {
-                let all = which == ast::Shortest::All;
-                edge.shortest = Some(ShortestPath { all, path, filters_first: true })
-            }
-            (Some(_), ..) => {
-                return Err(invalid(
-                    written.span,
-                    "a shortest path takes exactly one relationship",
-                ));
-            }
-            (None, _, Some(slot)) => {
-                partial.pattern.paths.push(NamedPath {
-                    slot,
-                    name: name_of(&written.variable),
-                    expr: Expr::Path(parts),
-                });
-            }
-            (None, _, None) => {}
+        partial.filters.extend(&written.filters);
+        if let Some(which) = written.shortest {
+            return self.shortest_function(written, which, partial);
+        }
+        for name in written.variable.iter().chain(&written.inner_variables) {
+            let (slot, expr) = (self.declare_path(name)?, Expr::Path(parts.clone()));
+            partial.pattern.paths.push(NamedPath { slot, name: name.text.clone(), expr });
         }
         Ok(())
+    }
+
+    /// Adds a relationship and the node after it, and returns the index of that node.
+    fn relationship<'a>(
+        &mut self,
+        edge: &'a RelationshipPattern,
+        left: usize,
+        node: &'a NodePattern,
+        partial: &mut PartialPattern<'a>,
+    ) -> Result<usize> {
+        let ty = match edge.length {
+            Some(_) => Ty::list_of(Types::RELATIONSHIP),
+            None => Ty::of(Types::RELATIONSHIP),
+        };
+        let slot = self.element(&edge.variable, ty, partial)?;
+        if edge.variable.is_some()
+            && (partial.pattern.edges.iter().any(|other| other.slot == slot)
+                || partial.drafts.iter().any(|(_, draft)| draft.fills(slot)))
+        {
+            return Err(repeated(edge));
+        }
+        let right = self.node(node, partial)?;
+        partial.edges.push((partial.pattern.edges.len(), edge));
+        partial.pattern.edges.push(PatternEdge {
+            direction: edge.direction,
+            length: edge.length,
+            is_read: edge.variable.is_some(),
+            ..PatternEdge::new(slot, [left, right], self.inside_brackets(edge))
+        });
+        Ok(right)
+    }
+
+    pub(super) fn inside_brackets(&self, edge: &RelationshipPattern) -> String {
+        let text = self.quote(edge.span);
+        text.split_once('[').map_or("", |(_, it)| it.trim_end_matches([']', '-', '>'])).into()
+    }
+
+    /// Marks the relationship that was just added as that of `shortestPath` or `allShortestPaths`.
+    fn shortest_function(
+        &mut self,
+        written: &ast::Pattern,
+        which: ast::Shortest,
+        partial: &mut PartialPattern,
+    ) -> Result<()> {
+        let path = written.variable.as_ref().map(|name| self.declare_path(name)).transpose()?;
+        let is_plain = written.inner_variables.is_empty()
+            && matches!(written.steps[..], [(Link::Relationship(_), _)]);
+        match partial.pattern.edges.last_mut().filter(|_| is_plain) {
+            Some(edge) if edge.slot < partial.first_new => Err(invalid(
+                written.span,
+                "a shortest path cannot use relationships that are already bound",
+            )),
+            Some(edge) => {
+                let all = which == ast::Shortest::All;
+                edge.shortest = Some(ShortestPath { all, path, filters_first: true });
+                Ok(())
+            }
+            None => Err(invalid(written.span, "a shortest path takes exactly one relationship")
+                .with_hint("for any other pattern, write `MATCH p = SHORTEST 1 ...`")),
+        }
     }
 
     pub(super) fn declare_path(&mut self, name: &Name) -> Result<Slot> {
@@ -184,14 +243,16 @@ impl Binder<'_> {
         Ok(self.scope.add(&name.text, Ty::of(Types::PATH)))
     }
 
+    /// Adds a node and its conditions to the pattern, and returns its index.
+    fn node<'a>(&mut self, node: &'a NodePattern, partial: &mut PartialPattern<'a>) -> Result<usize> {
+        let at = self.place(node, partial)?;
+        partial.nodes.push((node, partial.pattern.nodes[at].slot));
+        Ok(at)
+    }
+
     /// Adds a node to the pattern unless it is already there, and returns its index.
-    fn node<'a>(
-        &mut self,
-        node: &'a NodePattern,
-        partial: &mut PartialPattern<'a>,
-    ) -> Result<usize> {
+    fn place(&mut self, node: &NodePattern, partial: &mut PartialPattern) -> Result<usize> {
         let slot = self.element(&node.variable, Ty::of(Types::NODE), partial)?;
-        partial.nodes.push((node, slot));
         Ok(*partial.places.entry(slot).or_insert_with(|| {
             partial.pattern.nodes.push(PatternNode { slot, name: name_of(&node.variable) });
             partial.pattern.nodes.len() - 1
@@ -200,7 +261,7 @@ impl Binder<'_> {
 
     /// Returns the slot of a node or relationship. The slot is new unless the variable is already
     /// bound.
-    fn element(
+    pub(super) fn element(
         &mut self,
         variable: &Option<Name>,
         wanted: Ty,
@@ -219,110 +280,4 @@ impl Binder<'_> {
         }
     }
 
-    fn node_conditions(
-        &mut self,
-        node: &NodePattern,
-        slot: Slot,
-        into: &mut Vec<Condition>,
-    ) -> Result<()> {
-        let name = name_of(&node.variable);
-        let tests = match &node.labels {
-            Some(Labels::And(all)) => &all[..],
-            other => other.as_slice(),
-        };
-        for labels in tests {
-            let expr = Expr::HasLabels(
-                Box::new(Expr::Slot(slot)),
-                self.label_test(Some(Role::Label), labels),
-            );
-            let text = if let Labels::Name(label) = labels {
-                format!("{name}:{}", label.text)
-            } else {
-                self.quote(node.span)
-            };
-            into.push(Condition { expr, text });
-        }
-        self.inline(&name, slot, node.properties.as_ref(), node.filter.as_ref(), into)
-    }
-
-    fn edge_conditions(
-        &mut self,
-        written: &RelationshipPattern,
-        edge: &mut PatternEdge,
-        into: &mut Vec<Condition>,
-    ) -> Result<()> {
-        let kinds = written.types.as_ref().map(|types| self.alternatives(types));
-        let is_plain = kinds.as_ref().is_none_or(Option::is_some);
-        edge.kinds = kinds.flatten().unwrap_or_default();
-        let name = name_of(&written.variable);
-        let conditions = |binder: &mut Self, slot: Slot, into: &mut Vec<Condition>| {
-            if let Some(types) = written.types.as_ref().filter(|_| !is_plain) {
-                let expr = Expr::HasLabels(
-                    Box::new(Expr::Slot(slot)),
-                    binder.label_test(Some(Role::Type), types),
-                );
-                into.push(Condition { expr, text: binder.quote(written.span) });
-            }
-            binder.inline(&name, slot, written.properties.as_ref(), written.filter.as_ref(), into)
-        };
-        if written.length.is_none() {
-            return conditions(self, edge.slot, into);
-        }
-        let mut each = Vec::new();
-        self.nested(Visible::All, |binder| {
-            let slot = binder.scope.add(&name, Ty::of(Types::RELATIONSHIP));
-            conditions(binder, slot, &mut each)
-        })?;
-        edge.each_edge = each.into_iter().map(|condition| condition.expr).collect();
-        Ok(())
-    }
-
-    /// Returns the relationship types in `:A` or `:A|B`, whose edges the store can list directly.
-    /// Returns `None` for any other label expression.
-    fn alternatives(&mut self, types: &Labels) -> Option<Vec<Key>> {
-        let options =
-            if let Labels::Or(all) = types { &all[..] } else { std::slice::from_ref(types) };
-        let mut keys = Vec::new();
-        for option in options {
-            let Labels::Name(name) = option else { return None };
-            keys.push(self.use_name(Some(Role::Type), name));
-        }
-        keys.sort_by(|a, b| a.text.cmp(&b.text));
-        keys.dedup();
-        Some(keys)
-    }
-
-    /// Binds the conditions that `{key: value}` and `WHERE` state inside a node or relationship.
-    fn inline(
-        &mut self,
-        name: &str,
-        slot: Slot,
-        properties: Option<&ast::Expr>,
-        filter: Option<&ast::Expr>,
-        into: &mut Vec<Condition>,
-    ) -> Result<()> {
-        if let Some(properties) = properties {
-            let ExprKind::Map(entries) = &properties.kind else {
-                return Err(invalid(
-                    properties.span,
-                    "a parameter cannot stand for the properties to match",
-                )
-                .with_hint("name each one: {id: $id}"));
-            };
-            for (key, value) in entries {
-                let property =
-                    Expr::Property(Box::new(Expr::Slot(slot)), self.use_name(Some(Role::Key), key));
-                let expr = Expr::Comparison(
-                    Box::new(property),
-                    vec![(ComparisonOp::Equal, self.expr(value)?.0)],
-                );
-                into.push(Condition {
-                    expr,
-                    text: format!("{name}.{} = {}", key.text, self.quote(value.span)),
-                });
-            }
-        }
-        into.extend(self.conditions(filter)?);
-        Ok(())
-    }
 }

@@ -28,6 +28,14 @@ fn is_simple(expr: &ast::Expr) -> bool {
     }
 }
 
+/// Returns a test of whether an expression is a variable whose name an item gives to another value.
+fn renamed(items: &[ProjectionItem]) -> impl Fn(&ast::Expr) -> bool {
+        let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
+        let renamed: FxHashSet<&String> =
+            items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
+        move |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Variable(name) if renamed.contains(name))
+}
+
 /// Holds the sort keys and the `WHERE` conditions that follow the items of a projection.
 struct Tail {
     keys: Vec<(Expr, bool)>,
@@ -43,6 +51,7 @@ impl Binder<'_> {
         operators: &mut Vec<Operator>,
     ) -> Result<()> {
         let items = self.items(projection, clause)?;
+        let projection = &Projection { order: self.order(&items, projection)?, items: Vec::new(), skip: projection.skip.clone(), limit: projection.limit.clone(), ..*projection };
         let groups = items.iter().any(|item| !find_aggregates(&item.expr).is_empty());
         let before: Vec<String> = self.scope.variables.keys().cloned().collect();
         let mut bound = match groups {
@@ -103,6 +112,21 @@ impl Binder<'_> {
             ProjectionItem { expr, name: Name { text, span: clause.span }, aliased: false }
         });
         Ok(starred.chain(projection.items.iter().cloned()).collect())
+    }
+
+    /// Returns the sort keys. A key that repeats an item means that item's column, even if an alias
+    /// hides one of its variables, as in `RETURN c.n AS c ORDER BY c.n`.
+    fn order(&self, items: &[ProjectionItem], projection: &Projection) -> Result<Vec<ast::SortItem>> {
+        let (mut order, is_renamed) = (projection.order.clone(), renamed(items));
+        for ast::SortItem { expr, .. } in &mut order {
+            if !is_renamed(expr) && !find(expr, &is_renamed).is_empty() {
+                self.context.budget.tick(items.len())?;
+                if let Some(item) = items.iter().find(|item| item.expr == *expr) {
+                    expr.kind = ExprKind::Variable(item.name.text.clone());
+                }
+            }
+        }
+        Ok(order)
     }
 
     /// Starts a new row with the items as its variables.
@@ -182,12 +206,9 @@ impl Binder<'_> {
         filter: Option<&ast::Expr>,
     ) -> Result<Tail> {
         // If an alias reuses the name of a variable, the name refers to the new column here.
-        let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
-        let renamed: FxHashSet<&String> =
-            items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
-        let is_renamed = |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Variable(name) if renamed.contains(name));
+        let is_renamed = renamed(items);
         let columns = items.iter().zip(self.scope.variables.values()).filter(|(item, _)| {
-            !find_aggregates(&item.expr).is_empty() || find(&item.expr, is_renamed).is_empty()
+            !find_aggregates(&item.expr).is_empty() || find(&item.expr, &is_renamed).is_empty()
         });
         let all: Vec<(ast::Expr, Slot, Ty)> =
             columns.map(|(i, (slot, ty))| (i.expr.clone(), *slot, *ty)).collect();

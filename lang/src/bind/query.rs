@@ -13,7 +13,7 @@ pub(super) type Columns = Vec<(String, Ty)>;
 /// Says which clauses a query may end with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
-    /// The query must end with `RETURN` or a write, or consist of one `CALL`.
+    /// The query must end with `RETURN`, `FINISH` or a write, or consist of one `CALL`.
     Statement,
     /// The query may end with any clause, as it may inside `EXISTS { }`.
     Any,
@@ -74,9 +74,11 @@ impl Binder<'_> {
         let arguments =
             arguments.map(|argument| Ok(self.expr(argument)?.0)).collect::<Result<_>>()?;
         let (mut operators, mut returns) = (Vec::new(), false);
-        for clause in &part.clauses {
+        for (at, clause) in part.clauses.iter().enumerate() {
             if returns {
-                return Err(invalid(clause.span, "nothing can follow RETURN")
+                let is_finished = part.clauses[at - 1].kind == ClauseKind::Finish;
+                let last = if is_finished { "FINISH" } else { "RETURN" };
+                return Err(invalid(clause.span, format!("nothing can follow {last}"))
                     .with_hint("use WITH to go on"));
             }
             let is_lone_call =
@@ -91,7 +93,7 @@ impl Binder<'_> {
                 operators.push(self.keep_only(names));
                 returns = true;
             }
-            returns |= matches!(clause.kind, ClauseKind::Return(_));
+            returns |= matches!(clause.kind, ClauseKind::Return(_) | ClauseKind::Finish);
         }
         let has_effect = operators
             .last()
@@ -132,11 +134,11 @@ impl Binder<'_> {
         self.context.budget.tick(self.scope.width / 8)?;
         let (first, mut updates) = (operators.len(), Vec::new());
         match &clause.kind {
-            ClauseKind::Match { optional: false, patterns, filter } => {
-                operators.push(self.patterns(patterns, filter.as_ref())?);
+            ClauseKind::Match { optional: false, patterns, hints, filter } => {
+                operators.push(self.patterns(patterns, hints, filter.as_ref())?);
             }
-            ClauseKind::Match { optional: true, patterns, filter } => {
-                operators.push(self.optional_match(patterns, filter.as_ref())?);
+            ClauseKind::Match { optional: true, patterns, hints, filter } => {
+                operators.push(self.optional_match(patterns, hints, filter.as_ref())?);
             }
             ClauseKind::Unwind { list, variable } => {
                 let (items, ty) = self.expr(list)?;
@@ -155,6 +157,7 @@ impl Binder<'_> {
             ClauseKind::Return(projection) => {
                 self.projection(projection, clause, None, operators)?
             }
+            ClauseKind::Finish => operators.push(self.keep_only(Vec::new())),
             ClauseKind::Call(call) => self.call(call, alone, operators)?,
             ClauseKind::Subquery { optional, imports, query, batching } => {
                 let (plan, join) = self.call_subquery(query, imports, *optional)?;
@@ -193,10 +196,11 @@ impl Binder<'_> {
     fn optional_match(
         &mut self,
         patterns: &[ast::Pattern],
+        hints: &[ast::Hint],
         filter: Option<&ast::Expr>,
     ) -> Result<Operator> {
         let (matching, inner) =
-            self.nested(Visible::All, |binder| binder.patterns(patterns, filter))?;
+            self.nested(Visible::All, |binder| binder.patterns(patterns, hints, filter))?;
         let start = self.scope.width;
         let variables = inner.variables.into_iter();
         self.scope.variables.extend(variables.map(|(name, (slot, ty))| (name, (start + slot, ty))));

@@ -74,7 +74,7 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         self.capturing(kind, |binder| {
             let (operators, _) = binder.nested(Visible::All, |binder| {
-                let mut operators = vec![binder.patterns(std::slice::from_ref(pattern), filter)?];
+                let mut operators = vec![binder.patterns(std::slice::from_ref(pattern), &[], filter)?];
                 operators.extend(
                     pick(binder)?.map(|expr| Operator::new(LogicalOp::Project(vec![expr]), 1, "")),
                 );
@@ -93,6 +93,10 @@ impl Binder<'_> {
             return Err(if error.hint().is_some() { error } else { error.with_hint(hint) });
         }
         self.matches(SubqueryKind::Exists, pattern, None, |_| Ok(None))
+    }
+
+    pub(super) fn pattern_count(&mut self, pattern: &ast::Pattern) -> Result<Expr> {
+        self.matches(SubqueryKind::Count, pattern, None, |_| Ok(None))
     }
 
     pub(super) fn pattern_comprehension(

@@ -97,16 +97,12 @@ impl Binder<'_> {
     fn set_labels(
         &mut self,
         variable: &Name,
-        labels: &[Name],
+        labels: &[ast::Label],
         present: bool,
     ) -> Result<Vec<Update>> {
         let target = self.target(variable, Types::NODE)?;
-        let update = |label: &Name| Update::SetLabel {
-            target: target.clone(),
-            label: self.key(&label.text),
-            present,
-        };
-        Ok(labels.iter().map(update).collect())
+        let update = |label| Ok(Update::SetLabel { target: target.clone(), label: self.label(label)?, present });
+        labels.iter().map(update).collect()
     }
 
     fn target(&mut self, variable: &Name, wanted: Types) -> Result<Expr> {

@@ -1,5 +1,7 @@
 //! Reads the properties and labels of nodes, relationships and other values.
 
+use std::sync::Arc;
+
 use chronicle_engine::{Edge, Entity, Map, NodeId, Path, Value};
 
 use super::Executor;
@@ -39,6 +41,18 @@ pub(super) fn edges_in(value: &Value, many: bool) -> Result<Option<Vec<Edge>>> {
         other => Err(expected("a relationship", other)),
     });
     edges.collect()
+}
+
+/// Returns the labels or types that the value of `$(...)` names.
+pub(super) fn dynamic_labels(value: &Value) -> Result<Vec<Key>> {
+    let key = |name: &Value| match name {
+        Value::Str(text) if text.is_empty() => {
+            Err(Error::new(ErrorKind::ArgumentError, "a label or type cannot be empty"))
+        }
+        Value::Str(text) => Ok(Key { text: Arc::clone(text), name: None }),
+        other => Err(expected("a string as a label or type", other)),
+    };
+    value.as_list().unwrap_or(std::slice::from_ref(value)).iter().map(key).collect()
 }
 
 /// Builds a path from its first node, followed by edges or lists of edges.
@@ -97,14 +111,21 @@ impl Executor<'_> {
 
     #[inline]
     pub(super) fn has_labels(&self, of: &Value, test: &LabelTest) -> Result<Option<bool>> {
+        self.has_dynamic_labels(std::slice::from_ref(of), test)
+    }
+
+    /// Tests the first of the arguments. The others hold the names of the dynamic labels.
+    #[inline]
+    pub(super) fn has_dynamic_labels(&self, arguments: &[Value], test: &LabelTest) -> Result<Option<bool>> {
+        let of = &arguments[0];
         match entity(of) {
-            Some(entity) => self.passes(entity, test).map(Some),
+            Some(entity) => self.passes(entity, test, arguments).map(Some),
             None if of.is_null() => Ok(None),
             None => Err(expected("a node or a relationship", of)),
         }
     }
 
-    fn passes(&self, of: Entity, test: &LabelTest) -> Result<bool> {
+    fn passes(&self, of: Entity, test: &LabelTest, arguments: &[Value]) -> Result<bool> {
         Ok(match (test, of) {
             (LabelTest::Is(label), Entity::Node(node)) => match label.resolve(self.graph) {
                 Some(label) => self.graph.has_label(node, label)?,
@@ -115,11 +136,20 @@ impl Executor<'_> {
             }
             (LabelTest::Any, Entity::Node(node)) => !self.graph.labels(node)?.is_empty(),
             (LabelTest::Any, Entity::Edge(_)) => true,
-            (LabelTest::Not(inner), _) => !self.passes(of, inner)?,
+            (LabelTest::Dynamic { argument, any }, _) => {
+                for key in dynamic_labels(&arguments[*argument])? {
+                    self.run.budget.tick(1)?;
+                    if self.passes(of, &LabelTest::Is(key), &[])? == *any {
+                        return Ok(*any);
+                    }
+                }
+                !any
+            }
+            (LabelTest::Not(inner), _) => !self.passes(of, inner, arguments)?,
             (LabelTest::And(tests) | LabelTest::Or(tests), _) => {
                 let decisive = matches!(test, LabelTest::Or(_));
                 for test in tests {
-                    if self.passes(of, test)? == decisive {
+                    if self.passes(of, test, arguments)? == decisive {
                         return Ok(decisive);
                     }
                 }
@@ -155,6 +185,9 @@ fn field(of: &Value, key: &str) -> Result<Value> {
         }
         Value::Map(map) => Ok(map.get(key).cloned().unwrap_or_default()),
         Value::Temporal(value) => temporal::field(value, key),
+        Value::Point(point) => point.field(key).ok_or_else(|| {
+            Error::new(ErrorKind::ArgumentError, format!("this point has no field `{key}`"))
+        }),
         other => Err(expected(&format!("something with a property `{key}`"), other)),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chronicle_engine::{Map, Value};
-use chronicle_grammar::ast::{ArithmeticOp, ComparisonOp, LogicOp, PredicateOp};
+use chronicle_grammar::ast::{ArithmeticOp, ComparisonOp, LogicOp, NormalForm, PredicateOp};
 
 use super::Executor;
 use super::entity::{expected, path};
@@ -170,6 +170,8 @@ impl Executor<'_> {
         match callee {
             Callee::Pure(function) => function.call(arguments, &self.run.env()),
             Callee::Graph(function) => self.graph_function(*function, &arguments[0]),
+            Callee::HasLabels(test) => self.has_dynamic_labels(arguments, test).map(Value::from),
+            Callee::IsNormalized(form) => Ok(arguments[0].as_str().map(is_normalized(*form)).into()),
             Callee::Host(function) => {
                 let signature = &function.signature;
                 for (value, formal) in arguments.iter_mut().zip(&signature.parameters) {
@@ -304,5 +306,14 @@ impl Executor<'_> {
             patterns.clear();
         }
         Ok(patterns.entry(Arc::clone(pattern)).or_insert(whole).is_match(text))
+    }
+}
+
+fn is_normalized(form: NormalForm) -> fn(&str) -> bool {
+    match form {
+        NormalForm::Nfc => unicode_normalization::is_nfc,
+        NormalForm::Nfd => unicode_normalization::is_nfd,
+        NormalForm::Nfkc => unicode_normalization::is_nfkc,
+        NormalForm::Nfkd => unicode_normalization::is_nfkd,
     }
 }

@@ -1,10 +1,12 @@
 //! Applies the changes that `CREATE`, `SET`, `REMOVE` and `DELETE` make for one row.
 
+use std::borrow::Cow;
+
 use chronicle_engine::{Entity, Error as StoreError, Graph, Map, Name, NodeId, Value};
 
-use super::entity::{entity, expected, node_or_null};
+use super::entity::{dynamic_labels, entity, expected, node_or_null};
 use super::{Bindings, Writer};
-use crate::expr::{Expr, Key, Update};
+use crate::expr::{Expr, Key, Label, Update};
 use crate::{Error, ErrorKind, Result};
 
 /// A new node or relationship counts as this many bytes of the memory limit, plus its properties.
@@ -34,8 +36,14 @@ impl Writer<'_> {
             }
             Update::CreateEdge { slot, from, kind, to, properties, merging } => {
                 let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
-                let (from, kind, to) =
-                    (self.end(&row[*from])?, self.name(kind), self.end(&row[*to])?);
+                let (from, to) = (self.end(&row[*from])?, self.end(&row[*to])?);
+                let kind = match &*self.labels(kind, bindings, row)? {
+                    [only] => self.name(only),
+                    all => {
+                        let message = format!("a new relationship needs exactly one type, not {}", all.len());
+                        return Err(Error::new(ErrorKind::ArgumentError, message));
+                    }
+                };
                 let edge = self.tx.create_edge(from, kind, to, &properties)?;
                 self.run.tables.note_change(edge.into());
                 row[*slot] = edge.into();
@@ -64,16 +72,25 @@ impl Writer<'_> {
                 let Some(node) = node_or_null(&eval(self, target)?)? else { return Ok(()) };
                 self.target(&node.into())?;
                 self.run.tables.note_change(node.into());
+                for label in &*self.labels(label, bindings, row)? {
+                self.run.budget.tick(1)?;
                 if *present {
                     let label = self.name(label);
                     self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
                 } else if let Some(label) = label.resolve(&**self.tx) {
                     self.stats.labels_removed += u64::from(self.tx.set_label(node, label, false)?);
-                }
+                }}
             }
             Update::Delete { target, detach } => self.delete(&eval(self, target)?, *detach)?,
         }
         Ok(())
+    }
+
+    fn labels<'l>(&self, label: &'l Label, bindings: Bindings, row: &[Value]) -> Result<Cow<'l, [Key]>> {
+        Ok(match label {
+            Label::Fixed(key) => std::slice::from_ref(key).into(),
+            Label::Dynamic(names) => dynamic_labels(&self.reader(bindings).eval(names, row)?)?.into(),
+        })
     }
 
     fn name(&mut self, key: &Key) -> Name {

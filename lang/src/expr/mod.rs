@@ -14,14 +14,14 @@ use std::sync::Arc;
 
 use chronicle_engine::{Graph, Name, Value};
 use chronicle_grammar::ast::{
-    ArithmeticOp, ComparisonOp, LogicOp, PredicateOp, Quantifier, Span, SubqueryKind, Type,
+    ArithmeticOp, ComparisonOp, LogicOp, NormalForm, PredicateOp, Quantifier, Span, SubqueryKind, Type,
 };
 
 use crate::functions::{Function, GraphFunction};
 use crate::host::HostFunction;
 pub(crate) use call::{Batching, CsvSource, Formal, Join, OnError, StoredQuery};
-pub(crate) use traversal::Traversal;
-pub(crate) use update::Update;
+pub(crate) use traversal::{Check, Leg, Part, Selector, Single, Traversal};
+pub(crate) use update::{Label, Update};
 
 pub(crate) type Slot = usize;
 
@@ -59,6 +59,8 @@ impl Key {
 pub(crate) enum LabelTest {
     Is(Key),
     Any,
+    /// Tests for all the names in an argument of [`Callee::HasLabels`], or for any of them.
+    Dynamic { argument: usize, any: bool },
     Not(Box<LabelTest>),
     And(Vec<LabelTest>),
     Or(Vec<LabelTest>),
@@ -69,6 +71,9 @@ pub(crate) enum Callee {
     Pure(&'static Function),
     Graph(GraphFunction),
     Host(Arc<HostFunction>),
+    /// A label test with dynamic labels. The arguments are the subject and then their names.
+    HasLabels(Arc<LabelTest>),
+    IsNormalized(NormalForm),
 }
 
 #[derive(Clone)]

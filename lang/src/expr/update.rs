@@ -2,6 +2,14 @@
 
 use super::{Expr, Key, Slot};
 
+/// A label or type to write.
+#[derive(Clone)]
+pub(crate) enum Label {
+    Fixed(Key),
+    /// The expression gives a name or a list of names.
+    Dynamic(Expr),
+}
+
 #[derive(Clone)]
 pub(crate) enum Update {
     /// Creates a node. If `merging` is true, a null or NaN property is an error, because `MERGE`
@@ -15,7 +23,7 @@ pub(crate) enum Update {
     CreateEdge {
         slot: Slot,
         from: Slot,
-        kind: Key,
+        kind: Label,
         to: Slot,
         properties: Option<Expr>,
         merging: bool,
@@ -34,7 +42,7 @@ pub(crate) enum Update {
     },
     SetLabel {
         target: Expr,
-        label: Key,
+        label: Label,
         present: bool,
     },
     Delete {

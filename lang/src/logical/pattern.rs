@@ -28,14 +28,17 @@ impl Pattern {
     /// on a variable-length relationship read something that is known only after that relationship
     /// has been matched.
     pub fn is_circular(&self) -> bool {
-        if self.edges.iter().all(|edge| edge.each_edge.is_empty()) {
+        if self.edges.iter().all(|edge| edge.each_edge.is_empty() && edge.traversal.is_none()) {
             return false;
         }
         let mut known: FxHashSet<Slot> = self.nodes.iter().map(|node| node.slot).collect();
         let all_known = |slots: &[Slot], known: &FxHashSet<Slot>| {
             slots.iter().all(|slot| *slot < self.first_new || known.contains(slot))
         };
-        let reads = |edge: &PatternEdge| edge.each_edge.iter().flat_map(|e| e.reads(1)).collect();
+        let reads = |edge: &PatternEdge| {
+            let traversed = edge.traversal.iter().flat_map(|it| it.reads.iter().copied());
+            edge.each_edge.iter().flat_map(|e| e.reads(1)).chain(traversed).collect()
+        };
         let mut waiting: Vec<(&PatternEdge, Vec<Slot>)> =
             self.edges.iter().map(|edge| (edge, reads(edge))).collect();
         let paths: Vec<_> = self.paths.iter().map(|path| (path.slot, path.expr.reads(0))).collect();
@@ -54,6 +57,7 @@ impl Pattern {
                 if is_ready {
                     known.insert(edge.slot);
                     known.extend(edge.shortest.and_then(|shortest| shortest.path));
+                    known.extend(edge.traversal.iter().flat_map(|it| &it.fills));
                 }
                 !is_ready
             });
@@ -87,6 +91,13 @@ pub(crate) struct PatternEdge {
     pub is_read: bool,
     /// The source text between the square brackets, for `EXPLAIN`.
     pub text: String,
+}
+
+impl PatternEdge {
+    /// Returns one relationship of any type and direction, which nothing reads.
+    pub fn new(slot: Slot, [left, right]: [usize; 2], text: String) -> Self {
+        Self { slot, left, right, direction: Direction::Either, kinds: Vec::new(), length: None, each_edge: Vec::new(), shortest: None, traversal: None, is_read: false, text }
+    }
 }
 
 pub(crate) struct NamedPath {

@@ -1,4 +1,5 @@
-//! Parses instants from ISO 8601 text, in its calendar, week, quarter and ordinal forms.
+//! Parses instants from ISO 8601 text, in its calendar, week, quarter and ordinal forms. A space
+//! may stand for the `T` before the time, as it does in SQL.
 
 use jiff::Timestamp;
 
@@ -10,7 +11,9 @@ use crate::{Result, Temporal};
 pub(super) fn parse(kind: Kind, text: &str, now: Timestamp) -> Result<Temporal> {
     let parts = Parts::read(kind, text).ok_or_else(|| {
         let example = match kind {
-            Kind::Date if text.contains(':') => "date(datetime(text)) for the date of a datetime",
+            Kind::Date if Parts::read(Kind::DateTime, text).is_some() => {
+                "date(datetime(text)) for the date of a datetime"
+            }
             Kind::Date => "'2015-07-21'",
             Kind::LocalTime => "'21:40:32.142'",
             Kind::Time => "'21:40:32+01:00'",
@@ -62,7 +65,7 @@ impl<'t> Parts<'t> {
             let (rest, zone) = open.split_once('[')?;
             (text, parts.zone) = (rest, Some(zone));
         }
-        let mut time = match text.split_once(['T', 't']) {
+        let mut time = match text.split_once(['T', 't', ' ']) {
             Some(("", time)) if !kind.has_date() => time,
             _ if !kind.has_date() => text,
             Some((day, time)) if kind.has_time() => {
