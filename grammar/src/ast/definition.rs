@@ -72,4 +72,3 @@ pub struct Signature {
     /// The return type of a function, written `:: TYPE`. It is [`Type::Any`] if none was written.
     pub returns: Type,
 }
-

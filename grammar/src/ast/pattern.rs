@@ -107,7 +107,10 @@ pub enum Labels {
     /// `%`, which matches any label.
     Wildcard,
     /// `$(names)` or `$all(names)`, or `$any(names)` if `any` is true.
-    Dynamic { any: bool, names: Box<Expr> },
+    Dynamic {
+        any: bool,
+        names: Box<Expr>,
+    },
     Not(Box<Labels>),
     /// `:A:B` or `:A&B`.
     And(Vec<Labels>),

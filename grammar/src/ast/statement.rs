@@ -1,6 +1,6 @@
 //! Defines the syntax tree of statements, queries and their clauses.
 
-use super::{Expr, Hint, Label, Name, Pattern, Span, IndexDefinition, QueryDefinition};
+use super::{Expr, Hint, IndexDefinition, Label, Name, Pattern, QueryDefinition, Span};
 
 /// One parsed statement.
 #[derive(Clone, Debug, PartialEq)]

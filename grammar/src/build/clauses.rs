@@ -3,9 +3,8 @@
 use super::cursor::Node;
 use super::{Builder, dotted_name, name};
 use crate::ast::{
-    Call, Clause, ClauseKind, Expr, ExprKind, Hint, Imports, Name, Projection,
-    ProjectionItem, Query, RemoveItem, SetItem, Shown, SingleQuery, SortItem, Use, YieldItem,
-    Yields,
+    Call, Clause, ClauseKind, Expr, ExprKind, Hint, Imports, Name, Projection, ProjectionItem,
+    Query, RemoveItem, SetItem, Shown, SingleQuery, SortItem, Use, YieldItem, Yields,
 };
 use crate::error::{Result, SyntaxError};
 use crate::rules::Rule;
@@ -214,7 +213,6 @@ impl Builder {
         let (optional, batching) = (node.has(Rule::OPTIONAL), batching.transpose()?);
         Ok(ClauseKind::Subquery { optional, imports, query, batching })
     }
-
 }
 
 fn hint(node: &Node) -> Result<Hint> {

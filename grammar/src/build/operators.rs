@@ -2,7 +2,9 @@
 
 use super::cursor::{Cursor, Node};
 use super::{Builder, literals, name, types};
-use crate::ast::{ArithmeticOp, ComparisonOp, Expr, ExprKind, LogicOp, NormalForm, PredicateOp, Span};
+use crate::ast::{
+    ArithmeticOp, ComparisonOp, Expr, ExprKind, LogicOp, NormalForm, PredicateOp, Span,
+};
 use crate::error::Result;
 use crate::rules::Rule;
 

@@ -12,7 +12,8 @@ impl Builder {
     /// parentheses or `shortestPath`.
     pub(super) fn pattern(&mut self, node: &Node) -> Result<Pattern> {
         let holder = node.find(Rule::shortest).unwrap_or_else(|| node.clone());
-        let chain = self.chain(holder.find(Rule::chain).unwrap_or_else(|| holder.clone()), false)?;
+        let chain =
+            self.chain(holder.find(Rule::chain).unwrap_or_else(|| holder.clone()), false)?;
         let shortest = match holder.rule() {
             Rule::shortest if holder.has(Rule::SHORTESTPATH) => Some(Shortest::One),
             Rule::shortest => Some(Shortest::All),

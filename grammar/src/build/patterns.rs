@@ -3,8 +3,7 @@
 use super::cursor::Node;
 use super::{Builder, name};
 use crate::ast::{
-    Direction, Expr, ExprKind, Labels, Length, MapItem, Name, NodePattern,
-    RelationshipPattern,
+    Direction, Expr, ExprKind, Labels, Length, MapItem, Name, NodePattern, RelationshipPattern,
 };
 use crate::error::Result;
 use crate::rules::Rule;

@@ -53,8 +53,23 @@ fn part(node: &Node, depth: usize) -> Result<Type> {
 
 /// Returns the union of the types that a property can hold.
 fn property_value() -> Type {
-    use Type::{Boolean, Date, DateTime, Duration, Float, Integer, LocalDateTime, LocalTime, Point, String, Time};
-    let plain = vec![Boolean, String, Integer, Float, Date, LocalTime, Time, LocalDateTime, DateTime, Duration, Point];
+    use Type::{
+        Boolean, Date, DateTime, Duration, Float, Integer, LocalDateTime, LocalTime, Point, String,
+        Time,
+    };
+    let plain = vec![
+        Boolean,
+        String,
+        Integer,
+        Float,
+        Date,
+        LocalTime,
+        Time,
+        LocalDateTime,
+        DateTime,
+        Duration,
+        Point,
+    ];
     let list = Type::List(Type::NotNull(Type::Union(plain.clone()).into()).into());
     Type::Union([plain, vec![list]].concat())
 }

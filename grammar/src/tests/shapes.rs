@@ -164,7 +164,10 @@ fn shorthands_become_plain_clauses() {
         ("MATCH (is)-[is IS T]-(is WHERE is IS A)", "MATCH (`is`)-[`is`:T]-(`is` WHERE `is`:A)"),
         ("CYPHER 5 runtime = slotted USING PERIODIC COMMIT 9 RETURN 1", "RETURN 1"),
         ("RETURN x :: INT! LIST AS y", "RETURN x :: LIST<INTEGER NOT NULL> AS y"),
-        ("RETURN x :: TIME WITHOUT TIME ZONE | ANY NODE AS y", "RETURN x :: LOCAL TIME | NODE AS y"),
+        (
+            "RETURN x :: TIME WITHOUT TIME ZONE | ANY NODE AS y",
+            "RETURN x :: LOCAL TIME | NODE AS y",
+        ),
         ("NODETACH DELETE n;", "DELETE n"),
         ("SET n.k = 1", "SET n['k'] = 1"),
     ] {

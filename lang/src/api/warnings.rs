@@ -25,7 +25,8 @@ fn wrong_direction(used: &ArrowUse, graph: &dyn Graph) -> Option<Warning> {
     let lacking = |from: &[Key], to: &[Key]| {
         let from = from.iter().map(|label| (label, Direction::Out, "starts"));
         let mut ends = from.chain(to.iter().map(|label| (label, Direction::In, "ends")));
-        ends.find(|(label, side, _)| !has_edges(label, *side)).map(|(label, _, verb)| (label.text.clone(), verb))
+        ends.find(|(label, side, _)| !has_edges(label, *side))
+            .map(|(label, _, verb)| (label.text.clone(), verb))
     };
     let (label, verb) = lacking(&used.from, &used.to)?;
     if lacking(&used.to, &used.from).is_some() {

@@ -120,14 +120,7 @@ impl Binder<'_> {
             Some(name) => self.scope.add(&name.text, Ty::of(Types::RELATIONSHIP)),
             None => self.scope.add_slot(),
         };
-        into.push(Update::CreateEdge {
-            slot,
-            from,
-            kind,
-            to,
-            properties,
-            merging,
-        });
+        into.push(Update::CreateEdge { slot, from, kind, to, properties, merging });
         Ok(slot)
     }
 
@@ -152,7 +145,8 @@ impl Binder<'_> {
         let ((), made) =
             self.nested(Visible::All, |binder| binder.create(pattern, true, &mut updates))?;
         let patterns = std::slice::from_ref(pattern);
-        let (find, found) = self.nested(Visible::All, |binder| binder.patterns(patterns, &[], None))?;
+        let (find, found) =
+            self.nested(Visible::All, |binder| binder.patterns(patterns, &[], None))?;
         let mut find = vec![find];
         let mut create = vec![Operator::new(LogicalOp::Update(updates), made.width, "CREATE")];
         for (operators, scope) in [(&mut create, &made), (&mut find, &found)] {

@@ -1,6 +1,8 @@
 //! Binds the conditions that are written inside one node or relationship of a pattern.
 
-use chronicle_grammar::ast::{self, ComparisonOp, ExprKind, Labels, NodePattern, RelationshipPattern};
+use chronicle_grammar::ast::{
+    self, ComparisonOp, ExprKind, Labels, NodePattern, RelationshipPattern,
+};
 
 use super::names::Role;
 use super::pattern::name_of;

@@ -1,6 +1,8 @@
 //! Binds one part of a traversal, which is a quantified path pattern or a relationship.
 
-use chronicle_grammar::ast::{self, ComparisonOp, Length, Link, Name, NodePattern, RelationshipPattern};
+use chronicle_grammar::ast::{
+    self, ComparisonOp, Length, Link, Name, NodePattern, RelationshipPattern,
+};
 
 use super::pattern::{conflict, repeated};
 use super::scope::already_bound;
@@ -23,9 +25,13 @@ pub(super) struct Repetition<'a> {
 impl<'a> Repetition<'a> {
     pub fn of(link: &'a Link) -> Self {
         match link {
-            Link::Relationship(edge) => {
-                Self { edges: vec![edge], nodes: Vec::new(), filters: &[], repeats: edge.length, span: edge.span }
-            }
+            Link::Relationship(edge) => Self {
+                edges: vec![edge],
+                nodes: Vec::new(),
+                filters: &[],
+                repeats: edge.length,
+                span: edge.span,
+            },
             Link::Group(group, length) => Self {
                 edges: group.relationships().collect(),
                 nodes: group.nodes().collect(),
@@ -60,7 +66,9 @@ impl Binder<'_> {
             match self.locate(&name.text) {
                 Some((0, slot, _)) if slot >= first_new => {}
                 Some(_) => {
-                    return Err(already_bound(name).with_hint("a variable under a quantifier must be new"));
+                    return Err(
+                        already_bound(name).with_hint("a variable under a quantifier must be new")
+                    );
                 }
                 None if self.is_mentioned_outside(name, written.span) => {
                     lists.push((cell, self.scope.add(&name.text, Ty::list_of(types))))
@@ -72,13 +80,22 @@ impl Binder<'_> {
     }
 
     /// Adds the legs of a repetition to `part`, and returns the conditions on its row.
-    pub(super) fn repetition(&mut self, written: &Repetition, part: &mut Part) -> Result<Vec<Expr>> {
+    pub(super) fn repetition(
+        &mut self,
+        written: &Repetition,
+        part: &mut Part,
+    ) -> Result<Vec<Expr>> {
         let mut conditions = Vec::new();
         self.nested(Visible::All, |binder| {
             for (variable, types) in written.cells() {
                 let cell = binder.scope.add_slot();
                 let Some(name) = variable else { continue };
-                match *binder.scope.variables.entry(name.text.clone()).or_insert((cell, Ty::of(types))) {
+                match *binder
+                    .scope
+                    .variables
+                    .entry(name.text.clone())
+                    .or_insert((cell, Ty::of(types)))
+                {
                     (first, _) if first == cell => {}
                     (_, ty) if !ty.may_be(types) => return Err(conflict(name, ty, types)),
                     _ if let Some(edge) = written.edges.get(cell) => return Err(repeated(edge)),

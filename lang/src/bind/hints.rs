@@ -18,12 +18,17 @@ impl Binder<'_> {
     ) -> Result<()> {
         let slot_of = |name: &Name| {
             self.context.budget.tick(pattern.nodes.len())?;
-            let found = self.locate(&name.text).ok_or_else(|| self.unknown(&name.text, name.span))?;
-            let slot = if found.0 == 0 { Some(found.1) } else { imported.get(&*name.text).copied() };
+            let found =
+                self.locate(&name.text).ok_or_else(|| self.unknown(&name.text, name.span))?;
+            let slot =
+                if found.0 == 0 { Some(found.1) } else { imported.get(&*name.text).copied() };
             let nodes = pattern.nodes.iter().map(|node| node.slot);
             let edges = pattern.edges.iter().filter(|it| it.length.is_none()).map(|it| it.slot);
             nodes.chain(edges).find(|it| Some(*it) == slot).ok_or_else(|| {
-                let message = format!("`{}` is not a node or a single relationship at which this MATCH can start", name.text);
+                let message = format!(
+                    "`{}` is not a node or a single relationship at which this MATCH can start",
+                    name.text
+                );
                 invalid(name.span, message)
             })
         };

@@ -89,7 +89,8 @@ pub(crate) fn bind(
     let Binder { parameters, assumed, name_uses, arrow_uses, warnings, .. } = binder;
     // A query that writes gets no warnings about what the graph lacks, because it may be creating
     // that.
-    let (name_uses, arrow_uses) = if plan.writes() { Default::default() } else { (name_uses, arrow_uses) };
+    let (name_uses, arrow_uses) =
+        if plan.writes() { Default::default() } else { (name_uses, arrow_uses) };
     let query = LogicalQuery { root: plan, subplans: shared.subplans.into_inner() };
     Ok((query, Interface { columns, parameters, assumed, name_uses, arrow_uses, warnings }))
 }

@@ -72,7 +72,13 @@ impl Binder<'_> {
     }
 
     /// Binds the test of whether `subject` has these labels or this type.
-    pub(super) fn has_labels(&mut self, subject: Expr, role: Option<Role>, labels: &Labels, span: Span) -> Result<Expr> {
+    pub(super) fn has_labels(
+        &mut self,
+        subject: Expr,
+        role: Option<Role>,
+        labels: &Labels,
+        span: Span,
+    ) -> Result<Expr> {
         let mut arguments = vec![subject];
         let test = self.label_test(role, labels, &mut arguments)?;
         Ok(match arguments.len() {
@@ -82,14 +88,21 @@ impl Binder<'_> {
     }
 
     /// Adds the expression of each dynamic label to `arguments`.
-    fn label_test(&mut self, role: Option<Role>, labels: &Labels, arguments: &mut Vec<Expr>) -> Result<LabelTest> {
+    fn label_test(
+        &mut self,
+        role: Option<Role>,
+        labels: &Labels,
+        arguments: &mut Vec<Expr>,
+    ) -> Result<LabelTest> {
         let mut all = |tests: &[Labels]| -> Result<_> {
             tests.iter().map(|test| self.label_test(role, test, arguments)).collect()
         };
         Ok(match labels {
             Labels::And(tests) => LabelTest::And(all(tests)?),
             Labels::Or(tests) => LabelTest::Or(all(tests)?),
-            Labels::Not(inner) => LabelTest::Not(Box::new(self.label_test(role, inner, arguments)?)),
+            Labels::Not(inner) => {
+                LabelTest::Not(Box::new(self.label_test(role, inner, arguments)?))
+            }
             Labels::Name(name) => LabelTest::Is(self.use_name(role, name)),
             Labels::Wildcard => LabelTest::Any,
             Labels::Dynamic { any, names } => {
@@ -109,7 +122,9 @@ impl Binder<'_> {
 
     fn dynamic_label(&mut self, names: &ast::Expr) -> Result<Expr> {
         match self.typed(names, Types::STRING.or(Types::LIST))? {
-            (_, ty) if ty.types == Types::NULL => Err(invalid(names.span, "a label or type cannot be null")),
+            (_, ty) if ty.types == Types::NULL => {
+                Err(invalid(names.span, "a label or type cannot be null"))
+            }
             (expr, _) => Ok(expr),
         }
     }

@@ -3,14 +3,16 @@
 use chronicle_grammar::ast::{self, Link, Name, NodePattern, RelationshipPattern, Type};
 use rustc_hash::FxHashMap;
 
+use super::placing::attach;
 use super::projection::NOT_PASSED;
 use super::scope::already_bound;
-use super::placing::attach;
 use super::traversal::Draft;
 use super::{Binder, Ty, invalid};
 use crate::expr::{Condition, Expr, Slot};
 use crate::functions::Types;
-use crate::logical::{LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode, ShortestPath};
+use crate::logical::{
+    LogicalOp, NamedPath, Operator, Pattern, PatternEdge, PatternNode, ShortestPath,
+};
 use crate::{Error, ErrorKind, Result};
 
 /// A pattern may have at most this many nodes, and as many relationships. The time to plan a
@@ -41,7 +43,9 @@ pub(super) fn variables(pattern: &ast::Pattern) -> impl Iterator<Item = &Name> {
 }
 
 fn count_relationships(pattern: &ast::Pattern) -> usize {
-    let count = |(link, _): &(Link, _)| if let Link::Group(group, _) = link { group.steps.len() } else { 1 };
+    let count = |(link, _): &(Link, _)| {
+        if let Link::Group(group, _) = link { group.steps.len() } else { 1 }
+    };
     pattern.steps.iter().map(count).sum()
 }
 
@@ -101,7 +105,9 @@ impl Binder<'_> {
         for (written, ends) in selected {
             self.selected_path(written, ends, &mut partial)?;
         }
-        let PartialPattern { mut pattern, first_new, nodes, edges, drafts, filters, imported, .. } = partial;
+        let PartialPattern {
+            mut pattern, first_new, nodes, edges, drafts, filters, imported, ..
+        } = partial;
         (pattern.first_new, pattern.width) = (first_new, self.scope.width);
         for (node, slot) in nodes {
             self.node_conditions(node, slot, &mut pattern.conditions)?;
@@ -109,7 +115,9 @@ impl Binder<'_> {
         for (at, written) in &edges {
             self.edge_conditions(written, &mut pattern.edges[*at], &mut pattern.conditions)?;
         }
-        let traversals = drafts.into_iter().map(|(at, draft)| Ok((at, self.traversal(draft, at, &mut pattern)?)));
+        let traversals = drafts
+            .into_iter()
+            .map(|(at, draft)| Ok((at, self.traversal(draft, at, &mut pattern)?)));
         let traversals = traversals.collect::<Result<Vec<_>>>()?;
         for filter in filters {
             pattern.conditions.extend(self.conditions(Some(filter))?);
@@ -244,7 +252,11 @@ impl Binder<'_> {
     }
 
     /// Adds a node and its conditions to the pattern, and returns its index.
-    fn node<'a>(&mut self, node: &'a NodePattern, partial: &mut PartialPattern<'a>) -> Result<usize> {
+    fn node<'a>(
+        &mut self,
+        node: &'a NodePattern,
+        partial: &mut PartialPattern<'a>,
+    ) -> Result<usize> {
         let at = self.place(node, partial)?;
         partial.nodes.push((node, partial.pattern.nodes[at].slot));
         Ok(at)
@@ -279,5 +291,4 @@ impl Binder<'_> {
             Some((_, slot, _)) => Ok(partial.imported.get(&*name.text).copied().unwrap_or(slot)),
         }
     }
-
 }

@@ -22,7 +22,8 @@ pub(super) struct Placing {
 impl Placing {
     /// Notes the slots that a condition reads. The ends are known by the time that a path is whole.
     fn note(&mut self, slots: Vec<Slot>, is_late: bool) {
-        let is_filled = |slot: &Slot| self.inside.contains(slot) || is_late && self.ends.contains(slot);
+        let is_filled =
+            |slot: &Slot| self.inside.contains(slot) || is_late && self.ends.contains(slot);
         self.reads.extend(slots.into_iter().filter(|slot| !is_filled(slot)));
     }
 
@@ -42,7 +43,8 @@ impl Placing {
     /// the `MATCH`.
     pub fn on_row(&mut self, condition: Condition, traversal: &mut Traversal) -> Option<Condition> {
         let reads = condition.expr.reads(0);
-        let inside: Vec<Slot> = reads.iter().copied().filter(|it| self.inside.contains(it)).collect();
+        let inside: Vec<Slot> =
+            reads.iter().copied().filter(|it| self.inside.contains(it)).collect();
         if inside.is_empty() {
             return Some(condition);
         }
@@ -51,7 +53,8 @@ impl Placing {
         let single = parts.iter_mut().enumerate().find_map(|(at, part)| {
             let around = &junctions[at.saturating_sub(1)..junctions.len().min(at + 1)];
             let single = part.single.as_mut()?;
-            let is_near = |slot: &Slot| *slot == single.slot || around.iter().any(|it| it.slot == *slot);
+            let is_near =
+                |slot: &Slot| *slot == single.slot || around.iter().any(|it| it.slot == *slot);
             inside.iter().all(is_near).then_some(single)
         });
         let single = junction.map(|at| &mut junctions[at]).or(single);
@@ -70,8 +73,12 @@ impl Placing {
     /// longer and longer paths would be tried until one passed.
     fn prune(&self, condition: &Expr, traversal: &mut Traversal) {
         let (list, each) = match condition {
-            Expr::Quantified { quantifier: Quantifier::All, list, filter } => (list, Expr::clone(filter)),
-            Expr::Quantified { quantifier: Quantifier::None, list, filter } => (list, Expr::Not(filter.clone())),
+            Expr::Quantified { quantifier: Quantifier::All, list, filter } => {
+                (list, Expr::clone(filter))
+            }
+            Expr::Quantified { quantifier: Quantifier::None, list, filter } => {
+                (list, Expr::Not(filter.clone()))
+            }
             _ => return,
         };
         let is_unknown = |slot: &Slot| self.inside.contains(slot) || self.ends.contains(slot);

@@ -30,10 +30,10 @@ fn is_simple(expr: &ast::Expr) -> bool {
 
 /// Returns a test of whether an expression is a variable whose name an item gives to another value.
 fn renamed(items: &[ProjectionItem]) -> impl Fn(&ast::Expr) -> bool {
-        let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
-        let renamed: FxHashSet<&String> =
-            items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
-        move |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Variable(name) if renamed.contains(name))
+    let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
+    let renamed: FxHashSet<&String> =
+        items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
+    move |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Variable(name) if renamed.contains(name))
 }
 
 /// Holds the sort keys and the `WHERE` conditions that follow the items of a projection.
@@ -51,7 +51,13 @@ impl Binder<'_> {
         operators: &mut Vec<Operator>,
     ) -> Result<()> {
         let items = self.items(projection, clause)?;
-        let projection = &Projection { order: self.order(&items, projection)?, items: Vec::new(), skip: projection.skip.clone(), limit: projection.limit.clone(), ..*projection };
+        let projection = &Projection {
+            order: self.order(&items, projection)?,
+            items: Vec::new(),
+            skip: projection.skip.clone(),
+            limit: projection.limit.clone(),
+            ..*projection
+        };
         let groups = items.iter().any(|item| !find_aggregates(&item.expr).is_empty());
         let before: Vec<String> = self.scope.variables.keys().cloned().collect();
         let mut bound = match groups {
@@ -116,7 +122,11 @@ impl Binder<'_> {
 
     /// Returns the sort keys. A key that repeats an item means that item's column, even if an alias
     /// hides one of its variables, as in `RETURN c.n AS c ORDER BY c.n`.
-    fn order(&self, items: &[ProjectionItem], projection: &Projection) -> Result<Vec<ast::SortItem>> {
+    fn order(
+        &self,
+        items: &[ProjectionItem],
+        projection: &Projection,
+    ) -> Result<Vec<ast::SortItem>> {
         let (mut order, is_renamed) = (projection.order.clone(), renamed(items));
         for ast::SortItem { expr, .. } in &mut order {
             if !is_renamed(expr) && !find(expr, &is_renamed).is_empty() {

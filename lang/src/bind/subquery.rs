@@ -74,7 +74,8 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         self.capturing(kind, |binder| {
             let (operators, _) = binder.nested(Visible::All, |binder| {
-                let mut operators = vec![binder.patterns(std::slice::from_ref(pattern), &[], filter)?];
+                let mut operators =
+                    vec![binder.patterns(std::slice::from_ref(pattern), &[], filter)?];
                 operators.extend(
                     pick(binder)?.map(|expr| Operator::new(LogicalOp::Project(vec![expr]), 1, "")),
                 );

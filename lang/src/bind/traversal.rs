@@ -10,7 +10,7 @@ use super::pattern::PartialPattern;
 use super::placing::Placing;
 use super::{Binder, Ty};
 use crate::Result;
-use crate::expr::{Condition, Expr, Leg, Part, Selector, Single, Slot, Traversal};
+use crate::expr::{Condition, Leg, Part, Selector, Single, Slot, Traversal};
 use crate::functions::Types;
 use crate::logical::{Pattern, PatternEdge};
 
@@ -73,7 +73,12 @@ impl Binder<'_> {
         Ok(())
     }
 
-    fn add_part<'a>(&mut self, link: &'a Link, draft: &mut Draft<'a>, partial: &PartialPattern) -> Result<()> {
+    fn add_part<'a>(
+        &mut self,
+        link: &'a Link,
+        draft: &mut Draft<'a>,
+        partial: &PartialPattern,
+    ) -> Result<()> {
         let written = Repetition::of(link);
         let (lists, single) = match written.repeats {
             Some(_) => (self.declare_lists(&written)?, None),
@@ -92,7 +97,13 @@ impl Binder<'_> {
 
     /// Gives a node or relationship inside a selected path a slot of its own. If its variable is
     /// already bound, a condition compares the two.
-    fn single(&mut self, variable: &Option<Name>, types: Types, draft: &mut Draft, partial: &PartialPattern) -> Result<Single> {
+    fn single(
+        &mut self,
+        variable: &Option<Name>,
+        types: Types,
+        draft: &mut Draft,
+        partial: &PartialPattern,
+    ) -> Result<Single> {
         let first_new = self.scope.width;
         let mut slot = self.element(variable, Ty::of(types), partial)?;
         if let Some(name) = variable.as_ref().filter(|_| slot < first_new) {
@@ -103,7 +114,13 @@ impl Binder<'_> {
         Ok(Single { slot, conditions: Vec::new() })
     }
 
-    fn add_draft<'a>(&mut self, mut draft: Draft<'a>, span: Span, ends: [usize; 2], partial: &mut PartialPattern<'a>) {
+    fn add_draft<'a>(
+        &mut self,
+        mut draft: Draft<'a>,
+        span: Span,
+        ends: [usize; 2],
+        partial: &mut PartialPattern<'a>,
+    ) {
         let (mut list, mut text) = (None, self.quote(span));
         // The variable of the only relationship is the list of all the relationships.
         if let ([written], [part]) = (&draft.parts[..], &mut draft.traversal.parts[..])
@@ -122,7 +139,12 @@ impl Binder<'_> {
     }
 
     /// Binds the conditions of the traversal that is the edge of `pattern` with index `at`.
-    pub(super) fn traversal(&mut self, draft: Draft, at: usize, pattern: &mut Pattern) -> Result<Traversal> {
+    pub(super) fn traversal(
+        &mut self,
+        draft: Draft,
+        at: usize,
+        pattern: &mut Pattern,
+    ) -> Result<Traversal> {
         let Draft { mut traversal, parts, selected, nodes, mut conditions } = draft;
         let edge = &pattern.edges[at];
         let inside = [&traversal.fills[..], &[edge.slot]].concat();
@@ -137,7 +159,9 @@ impl Binder<'_> {
                 let kinds = self.relationship_conditions(edge, single.slot, &mut conditions)?;
                 part.legs.push(Leg { direction: edge.direction, kinds });
             } else {
-                self.repetition(written, part)?.into_iter().for_each(|it| placing.on_cells(it, part));
+                self.repetition(written, part)?
+                    .into_iter()
+                    .for_each(|it| placing.on_cells(it, part));
             }
         }
         for filter in selected.iter().flat_map(|written| &written.filters) {
@@ -154,4 +178,3 @@ impl Binder<'_> {
         Ok(Traversal { reads: placing.reads, ..traversal })
     }
 }
-

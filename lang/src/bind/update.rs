@@ -101,7 +101,9 @@ impl Binder<'_> {
         present: bool,
     ) -> Result<Vec<Update>> {
         let target = self.target(variable, Types::NODE)?;
-        let update = |label| Ok(Update::SetLabel { target: target.clone(), label: self.label(label)?, present });
+        let update = |label| {
+            Ok(Update::SetLabel { target: target.clone(), label: self.label(label)?, present })
+        };
         labels.iter().map(update).collect()
     }
 

@@ -116,7 +116,11 @@ impl Executor<'_> {
 
     /// Tests the first of the arguments. The others hold the names of the dynamic labels.
     #[inline]
-    pub(super) fn has_dynamic_labels(&self, arguments: &[Value], test: &LabelTest) -> Result<Option<bool>> {
+    pub(super) fn has_dynamic_labels(
+        &self,
+        arguments: &[Value],
+        test: &LabelTest,
+    ) -> Result<Option<bool>> {
         let of = &arguments[0];
         match entity(of) {
             Some(entity) => self.passes(entity, test, arguments).map(Some),

@@ -171,7 +171,9 @@ impl Executor<'_> {
             Callee::Pure(function) => function.call(arguments, &self.run.env()),
             Callee::Graph(function) => self.graph_function(*function, &arguments[0]),
             Callee::HasLabels(test) => self.has_dynamic_labels(arguments, test).map(Value::from),
-            Callee::IsNormalized(form) => Ok(arguments[0].as_str().map(is_normalized(*form)).into()),
+            Callee::IsNormalized(form) => {
+                Ok(arguments[0].as_str().map(is_normalized(*form)).into())
+            }
             Callee::Host(function) => {
                 let signature = &function.signature;
                 for (value, formal) in arguments.iter_mut().zip(&signature.parameters) {

@@ -40,7 +40,8 @@ impl Writer<'_> {
                 let kind = match &*self.labels(kind, bindings, row)? {
                     [only] => self.name(only),
                     all => {
-                        let message = format!("a new relationship needs exactly one type, not {}", all.len());
+                        let message =
+                            format!("a new relationship needs exactly one type, not {}", all.len());
                         return Err(Error::new(ErrorKind::ArgumentError, message));
                     }
                 };
@@ -73,23 +74,32 @@ impl Writer<'_> {
                 self.target(&node.into())?;
                 self.run.tables.note_change(node.into());
                 for label in &*self.labels(label, bindings, row)? {
-                self.run.budget.tick(1)?;
-                if *present {
-                    let label = self.name(label);
-                    self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
-                } else if let Some(label) = label.resolve(&**self.tx) {
-                    self.stats.labels_removed += u64::from(self.tx.set_label(node, label, false)?);
-                }}
+                    self.run.budget.tick(1)?;
+                    if *present {
+                        let label = self.name(label);
+                        self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
+                    } else if let Some(label) = label.resolve(&**self.tx) {
+                        self.stats.labels_removed +=
+                            u64::from(self.tx.set_label(node, label, false)?);
+                    }
+                }
             }
             Update::Delete { target, detach } => self.delete(&eval(self, target)?, *detach)?,
         }
         Ok(())
     }
 
-    fn labels<'l>(&self, label: &'l Label, bindings: Bindings, row: &[Value]) -> Result<Cow<'l, [Key]>> {
+    fn labels<'l>(
+        &self,
+        label: &'l Label,
+        bindings: Bindings,
+        row: &[Value],
+    ) -> Result<Cow<'l, [Key]>> {
         Ok(match label {
             Label::Fixed(key) => std::slice::from_ref(key).into(),
-            Label::Dynamic(names) => dynamic_labels(&self.reader(bindings).eval(names, row)?)?.into(),
+            Label::Dynamic(names) => {
+                dynamic_labels(&self.reader(bindings).eval(names, row)?)?.into()
+            }
         })
     }
 

@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 use chronicle_engine::{Graph, Name, Value};
 use chronicle_grammar::ast::{
-    ArithmeticOp, ComparisonOp, LogicOp, NormalForm, PredicateOp, Quantifier, Span, SubqueryKind, Type,
+    ArithmeticOp, ComparisonOp, LogicOp, NormalForm, PredicateOp, Quantifier, Span, SubqueryKind,
+    Type,
 };
 
 use crate::functions::{Function, GraphFunction};
@@ -60,7 +61,10 @@ pub(crate) enum LabelTest {
     Is(Key),
     Any,
     /// Tests for all the names in an argument of [`Callee::HasLabels`], or for any of them.
-    Dynamic { argument: usize, any: bool },
+    Dynamic {
+        argument: usize,
+        any: bool,
+    },
     Not(Box<LabelTest>),
     And(Vec<LabelTest>),
     Or(Vec<LabelTest>),

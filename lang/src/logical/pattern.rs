@@ -96,7 +96,19 @@ pub(crate) struct PatternEdge {
 impl PatternEdge {
     /// Returns one relationship of any type and direction, which nothing reads.
     pub fn new(slot: Slot, [left, right]: [usize; 2], text: String) -> Self {
-        Self { slot, left, right, direction: Direction::Either, kinds: Vec::new(), length: None, each_edge: Vec::new(), shortest: None, traversal: None, is_read: false, text }
+        Self {
+            slot,
+            left,
+            right,
+            direction: Direction::Either,
+            kinds: Vec::new(),
+            length: None,
+            each_edge: Vec::new(),
+            shortest: None,
+            traversal: None,
+            is_read: false,
+            text,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod names;
 mod patterns;
 mod reference;
 mod scripts;
+mod traversals;
 
 use crate::{Database, Map, Result, Rows};
 

@@ -92,10 +92,22 @@ impl<'p> Product<'p> {
         Ok(Some((level, ends)))
     }
 
-    fn add_move(&mut self, source: usize, node: NodeId, state: State, edges: &[Edge]) -> Result<()> {
+    fn add_move(
+        &mut self,
+        source: usize,
+        node: NodeId,
+        state: State,
+        edges: &[Edge],
+    ) -> Result<()> {
         let distance = self.vertices[source].distance + edges.len() as u64;
         let at = *self.indexes.entry((node, state)).or_insert_with(|| {
-            self.vertices.push(Vertex { node, state, distance: u64::MAX, first_move: None, last_move: 0 });
+            self.vertices.push(Vertex {
+                node,
+                state,
+                distance: u64::MAX,
+                first_move: None,
+                last_move: 0,
+            });
             self.vertices.len() - 1
         });
         let (vertex, added) = (&mut self.vertices[at], self.moves.len());

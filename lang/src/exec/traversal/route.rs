@@ -62,7 +62,8 @@ impl<'r> Stage<'r> {
         if hop.reversed {
             legs.reverse();
         }
-        let (mut due, mut is_spanned) = (vec![Vec::new(); legs.len() + 1], vec![false; legs.len() + 1]);
+        let (mut due, mut is_spanned) =
+            (vec![Vec::new(); legs.len() + 1], vec![false; legs.len() + 1]);
         for check in &part.checks {
             let (first, last) = match (check.places, hop.reversed) {
                 ((first, last), true) => (2 * legs.len() - last, 2 * legs.len() - first),
@@ -160,19 +161,31 @@ impl<'r> Route<'r> {
                 visit(State { leg: leg + 1, ..state }, next, &way)?;
             } else {
                 let highest = stage.max_repeats.unwrap_or(stage.part.repeats.min);
-                visit(State { leg: 0, repeats: highest.min(state.repeats + 1), ..state }, next, &way)?;
+                visit(
+                    State { leg: 0, repeats: highest.min(state.repeats + 1), ..state },
+                    next,
+                    &way,
+                )?;
             }
         }
     }
 
     /// Makes the checks that are due at the node with this number.
-    fn holds(&self, stage: &Stage, node: usize, cells: &[Value], row: &mut [Value]) -> Result<bool> {
+    fn holds(
+        &self,
+        stage: &Stage,
+        node: usize,
+        cells: &[Value],
+        row: &mut [Value],
+    ) -> Result<bool> {
         for check in &stage.due[node] {
             if !self.executor.within(row).all_hold([&check.expr], &cells[check.offset..])? {
                 return Ok(false);
             }
         }
-        let Some(single) = stage.part.single.as_ref().filter(|_| node == 1) else { return Ok(true) };
+        let Some(single) = stage.part.single.as_ref().filter(|_| node == 1) else {
+            return Ok(true);
+        };
         row[single.slot] = cells[0].clone();
         for (junction, cell) in [(stage.index.checked_sub(1), 1), (Some(stage.index), 2)] {
             if let Some(junction) = junction.and_then(|at| self.traversal.junctions.get(at)) {

@@ -23,7 +23,8 @@ impl Route<'_> {
         if !self.hop.is_read && traversal.fills.is_empty() && traversal.selector.is_none() {
             return Ok(true);
         }
-        let (mut sizes, mut path) = (vec![0; traversal.parts.len()], Path { start: self.from, edges: Vec::new() });
+        let (mut sizes, mut path) =
+            (vec![0; traversal.parts.len()], Path { start: self.from, edges: Vec::new() });
         for (part, edge) in crossings {
             sizes[part] += 1;
             path.edges.push(edge);
@@ -61,7 +62,8 @@ impl Route<'_> {
         }
         for (part, starts) in repetitions {
             for first in starts {
-                let cells: Vec<Value> = (0..=2 * part.legs.len()).map(|of| cell(part, first, of)).collect();
+                let cells: Vec<Value> =
+                    (0..=2 * part.legs.len()).map(|of| cell(part, first, of)).collect();
                 if !self.executor.within(row).all_hold(&part.late_checks, &cells)? {
                     return Ok(false);
                 }

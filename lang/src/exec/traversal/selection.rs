@@ -13,8 +13,9 @@ use crate::exec::{Flow, Halt, Out};
 
 /// After this many moves without a match, besides those of the path itself, each further move is
 /// first checked for a way back to the start. Without that check, a search that has used the only
-/// way back would list every trail in the rest of the graph.
-const PATIENCE: u64 = 64;
+/// way back would list every trail in the rest of the graph. Tests take a low value, so that
+/// their small graphs reach the check.
+const PATIENCE: u64 = if cfg!(test) { 0 } else { 64 };
 
 /// An end that the search has reached.
 struct End {
@@ -63,7 +64,12 @@ impl Selection<'_> {
 
     /// Emits the wanted matches that have exactly this length. Returns the next length that a match
     /// may have.
-    fn emit_of_length(&self, end: &mut End, length: u64, out: &mut Out) -> Result<Option<u64>, Halt> {
+    fn emit_of_length(
+        &self,
+        end: &mut End,
+        length: u64,
+        out: &mut Out,
+    ) -> Result<Option<u64>, Halt> {
         let Product { vertices, moves, edges, .. } = &self.product;
         let node = vertices[end.vertex].node;
         let (mut trail, mut used) = (Vec::<Crossing>::new(), FxHashSet::default());
@@ -88,7 +94,9 @@ impl Selection<'_> {
                 used.extend(crossed.iter().map(|edge| edge.id));
                 end.moves_since_match += 1;
                 if end.moves_since_match > PATIENCE + 2 * length {
-                    let Some(ahead) = self.product.distance_avoiding(step.source, &used)? else { continue };
+                    let Some(ahead) = self.product.distance_avoiding(step.source, &used)? else {
+                        continue;
+                    };
                     least = behind + ahead;
                 }
             }

@@ -11,7 +11,8 @@ pub(super) fn emit_all(route: &Route, out: &mut Out) -> Flow {
     // Each entry is a move that is yet to be tried. It holds the length of the trail before the
     // move, the number of its edges, and the state and node that it reaches. The edges of these
     // moves are stacked in `waiting`.
-    let (mut pending, mut waiting) = (vec![(0, 0, State::default(), route.from)], Vec::<Crossing>::new());
+    let (mut pending, mut waiting) =
+        (vec![(0, 0, State::default(), route.from)], Vec::<Crossing>::new());
     let mut reservation = route.executor.reservation();
     while let Some((depth, size, state, node)) = pending.pop() {
         for (_, undone) in trail.drain(depth..) {
