@@ -32,7 +32,7 @@
 //!    rewrite that can be switched off. `api` caches the result.
 //! 5. `exec` pushes batches of rows through the steps, on one snapshot and within the query's
 //!    `budget` of time and memory. It never sees the logical plan.
-//! 6. `api` collects the batches into [`Rows`].
+//! 6. `api` collects the batches into [`Rows`], or hands them to a [`Cursor`] as they come.
 //!
 //! `EXPLAIN` shows the steps, last first:
 //!
@@ -52,7 +52,7 @@
 //! | `host` | Says what a procedure is, and which procedure, function or view a name means. |
 //! | `procedures` | Implements the built-in procedures for the catalog, text, graphs and times. |
 //! | [`bulk`] | Loads CSV files without a query. |
-//! | `rows`, `error` | Define what a statement returns. |
+//! | `rows`, `error` | Define what a statement returns, and read and write rows as text. |
 //!
 //! Imports between these modules run one way, and the front page of each says which it may use.
 
@@ -73,7 +73,9 @@ mod temporal;
 #[cfg(test)]
 mod tests;
 
-pub use api::{Database, Options, Transaction};
+pub use api::{
+    Cursor, Database, FileAccess, Options, OwnedTransaction, Row, Transaction, TransactionOptions,
+};
 pub use chronicle_engine::{Edge, Key, Map, NodeId, Path, Temporal, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;

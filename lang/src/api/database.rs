@@ -1,17 +1,16 @@
-//! Defines the database handle that other programs embed, and its transactions.
+//! Defines the database handle that other programs embed.
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use chronicle_engine::locks::{self, Patience};
 use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Subgraph, Value, View, WriteTx};
 
-use super::statement::{PlanCache, Request};
+use super::parts::{Consumer, Next};
+use super::statement::{PlanCache, Request, commit};
 use crate::host::{Context, Host, HostFunction, Procedure};
 use crate::plan::Rewrites;
-use crate::{Error, Options, Result, Rows, procedures};
+use crate::{Error, ErrorKind, FileAccess, Options, Result, Rows, procedures};
 
 type Restriction = dyn Fn(&Options) -> Result<Box<dyn Subgraph>> + Send + Sync;
 
@@ -26,6 +25,8 @@ pub struct Database {
     plans: Arc<PlanCache>,
     rewrites: Rewrites,
     restriction: Option<Arc<Restriction>>,
+    /// This is `None` until the host has decided.
+    file_access: Option<Arc<FileAccess>>,
 }
 
 impl Database {
@@ -55,6 +56,7 @@ impl Database {
             plans: Arc::default(),
             rewrites: Rewrites::default(),
             restriction: None,
+            file_access: None,
         }
     }
 
@@ -72,67 +74,68 @@ impl Database {
 
     /// Runs one statement as [`Self::query`] does, with the given limits and settings.
     pub fn query_with(&self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
+        self.run(text, parameters, options, None)
+    }
+
+    /// Streams a result as [`Self::stream_with`] does, but on the calling thread. `each` receives
+    /// the rows in parts, and the last part is returned with the counts, warnings and plan.
+    #[doc(hidden)]
+    pub fn query_in_parts(
+        &self,
+        text: &str,
+        parameters: &Map,
+        options: &Options,
+        each: &mut dyn FnMut(&Rows) -> Result<()>,
+    ) -> Result<Rows> {
+        self.run(text, parameters, options, Some(&mut |part| each(&part).map(|()| Next::Part)))
+    }
+
+    /// Runs one statement. Only one that does not write hands its rows to `consumer`, so that no
+    /// writer ever waits for a consumer, and no consumer sees a row that is then rolled back.
+    pub(super) fn run(
+        &self,
+        text: &str,
+        parameters: &Map,
+        options: &Options,
+        consumer: Option<Consumer>,
+    ) -> Result<Rows> {
         if let Some(open) = &self.restriction {
             let subgraph = open(options)?;
             let request =
                 Request { subgraph: Some(&*subgraph), ..self.request(text, parameters, options) };
-            return request.read(subgraph.snapshot(), &*request.prepare(subgraph.snapshot())?);
+            let graph = subgraph.snapshot();
+            return request.read(graph, &*request.prepare(graph)?, consumer);
         }
         let (request, graph) = (self.request(text, parameters, options), self.store.snapshot()?);
         let prepared = request.prepare(&graph)?;
         if !prepared.writes() {
-            return request.read(&graph, &prepared);
+            return request.read(&graph, &prepared, consumer);
+        }
+        if prepared.batched_step().is_some() {
+            let indexes = graph.catalog().indexes().to_vec();
+            drop(graph);
+            return request.write_in_batches(&self.store, &prepared, &indexes);
         }
         let stamp = graph.catalog().stamp();
         drop(graph);
         // The budget starts here, so that time spent waiting for another writer counts towards the
         // timeout.
         let budget = options.budget(true);
-        let limits = Rc::new(options.budget(true));
-        let (watched, mut began) = (Rc::clone(&limits), false);
-        let patience = move || watched.check().map_or(Patience::Exhausted, |()| Patience::Usual);
-        let write = |tx: &mut WriteTx| {
-            began = true;
-            match tx.catalog().stamp() == stamp {
-                true => request.write(tx, &prepared, budget),
-                // Another writer changed the catalog while this one waited, so the statement is
-                // planned again.
-                false => request.write(tx, &*request.prepare(tx)?, budget),
-            }
-        };
-        locks::observe(patience, || self.store.write(write)).map_err(|error| match limits.check() {
-            Err(limit) if !began => {
-                Error::new(limit.kind(), format!("{}, and {}", limit.message(), error.message()))
-            }
-            _ => error,
+        commit(&self.store, options.budget(true), |tx| match tx.catalog().stamp() == stamp {
+            true => request.write(tx, &prepared, budget),
+            // Another writer changed the catalog while this one waited, so the statement is planned
+            // again.
+            false => request.write(tx, &*request.prepare(tx)?, budget),
         })
     }
 
-    /// Runs several statements as one transaction. If `work` returns `Ok`, all their changes are
-    /// committed durably. If it returns an error, or if a statement failed while writing, none is.
+    /// Sets which files `LOAD CSV` may read, on this handle and on the clones made from it
+    /// afterwards.
     ///
-    /// Other writers wait until the transaction ends. Inside `work`, write only through the
-    /// [`Transaction`], because any other write would wait forever.
-    pub fn transaction<T, E: From<Error>>(
-        &self,
-        work: impl FnOnce(&mut Transaction) -> Result<T, E>,
-    ) -> Result<T, E> {
-        if self.restriction.is_some() {
-            return Err(
-                Error::new(crate::ErrorKind::ReadOnly, "only reading is allowed here").into()
-            );
-        }
-        let mut refusal = None;
-        let outcome = self.store.write(|tx| {
-            let mut transaction = Transaction { database: self, tx, failure: None };
-            let value = work(&mut transaction).map_err(|error| refusal = Some(error));
-            match (value, transaction.failure) {
-                (Ok(value), None) => Ok(value),
-                (_, Some(failure)) => Err(failure),
-                (Err(()), None) => Err(Error::new(crate::ErrorKind::Cancelled, "rolled back")),
-            }
-        });
-        outcome.map_err(|error| refusal.unwrap_or_else(|| error.into()))
+    /// Until this is called, a statement may read any file that the process can, unless it runs
+    /// with [`Options::read_only`]. Call it before you run statements that someone else wrote.
+    pub fn set_file_access(&mut self, access: FileAccess) {
+        self.file_access = Some(Arc::new(access));
     }
 
     /// Registers a procedure that queries can `CALL`. The signature gives its name, parameters and
@@ -265,7 +268,14 @@ impl Database {
         Arc::make_mut(&mut self.host)
     }
 
-    fn request<'r>(
+    pub(super) fn require_whole_graph(&self) -> Result<()> {
+        match self.restriction {
+            Some(_) => Err(Error::new(ErrorKind::ReadOnly, "only reading is allowed here")),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn request<'r>(
         &'r self,
         text: &'r str,
         parameters: &'r Map,
@@ -279,37 +289,7 @@ impl Database {
             parameters,
             options,
             subgraph: None,
+            file_access: self.file_access.as_ref(),
         }
-    }
-}
-
-/// A write transaction, in which each statement sees the writes of the earlier ones.
-/// [`Database::transaction`] starts one.
-pub struct Transaction<'t> {
-    database: &'t Database,
-    tx: &'t mut WriteTx,
-    failure: Option<Error>,
-}
-
-impl Transaction<'_> {
-    /// Runs one statement in this transaction, within the default limits of [`Options`].
-    ///
-    /// If a statement fails after it has begun to write, every later statement returns the same
-    /// error and the transaction is rolled back.
-    pub fn query(&mut self, text: &str, parameters: &Map) -> Result<Rows> {
-        self.query_with(text, parameters, &Options::default())
-    }
-
-    /// Runs one statement as [`Self::query`] does, with the given limits and settings.
-    pub fn query_with(&mut self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        let request = self.database.request(text, parameters, options);
-        let prepared = request.prepare(self.tx)?;
-        if !prepared.writes() {
-            return request.read(self.tx, &prepared);
-        }
-        request
-            .write(self.tx, &prepared, options.budget(true))
-            .inspect_err(|error| self.failure = Some(error.clone()))
     }
 }

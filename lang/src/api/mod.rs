@@ -1,18 +1,28 @@
 //! Defines the interface that other programs embed, and takes each statement through the stages
 //! from parsing to execution.
 //!
-//! `database` holds the public handles. `statement` parses, binds, plans and runs one statement,
-//! and caches its plan. `schema` runs the statements that define indexes, constraints and stored
+//! `database`, `transaction` and `cursor` hold the public handles, and `worker` is the thread behind
+//! the owned ones. `statement` parses, binds, plans and runs one statement, and caches its plan.
+//! `parts` gathers its rows, and `files` finds the files that it may read.
+//! `schema` runs the statements that define indexes, constraints and stored
 //! queries, which have no plan, and `vector_options` reads the options of one of them.
 //! `warnings` points out names that the graph does not have.
 //!
 //! May use: `exec`, `plan`, `bind`, `rows`, `procedures`, `host`, `budget`, `error`.
 
+mod cursor;
 mod database;
+mod files;
+mod parts;
 mod schema;
 mod statement;
+mod transaction;
 mod vector_options;
 mod warnings;
+mod worker;
 
-pub use database::{Database, Transaction};
+pub use cursor::{Cursor, Row};
+pub use database::Database;
+pub use files::FileAccess;
 pub use statement::Options;
+pub use transaction::{OwnedTransaction, Transaction, TransactionOptions};

@@ -1,21 +1,25 @@
 //! Takes one statement from its text to its rows.
 
+use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use chronicle_engine::{Graph, Map, Snapshot, Subgraph, Value, WriteTx};
+use chronicle_engine::locks::{self, Patience};
+use chronicle_engine::{Graph, Index, Map, Snapshot, Store, Subgraph, Value, WriteTx};
 use chronicle_grammar::ast::{Expr, Mode, Query, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
+use super::parts::{Consumer, Output, collect};
 use super::schema;
 use super::warnings::warnings;
 use crate::bind::{self, BindContext, Interface};
 use crate::budget::Budget;
-use crate::exec::{Batch, Bindings, Executor, Flow, Run, Watch, Writer, into_result};
+use crate::exec::transactions::{self, Transactions};
+use crate::exec::{Bindings, Executor, Files, Run, Watch, Writer, into_result};
 use crate::host::{Host, Watcher};
-use crate::plan::{self, QueryPlan, Rewrites, explain};
-use crate::{Error, ErrorKind, Result, Rows};
+use crate::plan::{self, QueryPlan, Rewrites, Step, explain};
+use crate::{Error, ErrorKind, FileAccess, Result, Rows};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: usize = 1 << 30;
@@ -28,7 +32,9 @@ const CACHED_TEXT_BYTES: usize = 16 << 10;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// If this is true, a statement that could write fails with [`ErrorKind::ReadOnly`] before it
-    /// runs.
+    /// runs. It also reads no file, unless [`Database::set_file_access`] has allowed that.
+    ///
+    /// [`Database::set_file_access`]: crate::Database::set_file_access
     pub read_only: bool,
     /// The time after which the statement fails with [`ErrorKind::LimitExceeded`]. By default a
     /// read gets ten seconds and a write has no limit. `Duration::MAX` removes the limit.
@@ -72,6 +78,12 @@ impl Prepared {
             Self::Definition(_) => true,
         }
     }
+
+    /// Returns the first `CALL { } IN TRANSACTIONS` among the statement's own clauses.
+    pub fn batched_step(&self) -> Option<&Step> {
+        let Self::Query { plan, .. } = self else { return None };
+        plan.root.steps.iter().find(|step| transactions::is_batched(step))
+    }
 }
 
 /// Caches plans by the text of their statements. It is emptied when the catalog changes or the size
@@ -92,6 +104,7 @@ pub(crate) struct Request<'r> {
     pub options: &'r Options,
     /// If this is set, the statement is planned and run as if the store held nothing else.
     pub subgraph: Option<&'r dyn Subgraph>,
+    pub file_access: Option<&'r Arc<FileAccess>>,
 }
 
 impl Request<'_> {
@@ -159,8 +172,30 @@ impl Request<'_> {
         }
     }
 
-    /// Runs a statement that does not write.
-    pub fn read(&self, graph: &Snapshot, prepared: &Prepared) -> Result<Rows> {
+    fn files(&self) -> Files {
+        match self.file_access.cloned() {
+            _ if self.subgraph.is_some() => Files::default(),
+            Some(access) => Files::new(move |address| access.locate(address)),
+            None if self.options.read_only => Files::default(),
+            None => Files::new(|address| FileAccess::Anywhere.locate(address)),
+        }
+    }
+
+    fn start<'p>(&'p self, plan: &'p QueryPlan, mode: Mode, budget: Budget) -> Run<'p> {
+        let mut run = Run::new(self.host, budget, plan, mode == Mode::Profile);
+        run.watch = Watch::new(self.options.watcher.clone());
+        run.subgraph = self.subgraph;
+        run.files = self.files();
+        run
+    }
+
+    /// Runs a statement that does not write. The result has the rows that `consumer` did not take.
+    pub fn read(
+        &self,
+        graph: &Snapshot,
+        prepared: &Prepared,
+        consumer: Option<Consumer>,
+    ) -> Result<Rows> {
         let Prepared::Query { mode, plan, interface } = prepared else {
             return Ok(Rows::default());
         };
@@ -171,23 +206,25 @@ impl Request<'_> {
             result.plan = Some(explain(plan, &|_| String::new()));
             return Ok(result);
         }
-        let mut run = Run::new(self.host, self.options.budget(false), plan, *mode == Mode::Profile);
-        run.watch = Watch::new(self.options.watcher.clone());
-        run.subgraph = self.subgraph;
+        let run = self.start(plan, *mode, self.options.budget(false));
         let arguments = self.arguments(interface, &run.budget)?;
+        let mut output = Output::new(result, consumer);
         let mut work = |executor: &Executor| {
-            executor.run(&plan.root, &mut |batch| collect_rows(&mut result, batch, &run.budget))?;
-            Ok(result.rows.iter().try_for_each(|row| executor.describe(row))?)
+            executor.in_statement_view(&plan.root, |executor, plan| {
+                output.start(&run.budget)?;
+                executor.run(plan, &mut |batch| output.add(executor, batch))?;
+                Ok(output.result.rows.iter().try_for_each(|row| executor.describe(row))?)
+            })
         };
         let executor = Executor::new(&run, graph, Bindings::new(&arguments));
         into_result(match &self.options.view {
             Some((name, arguments)) => executor.in_view(&*self.host.view(name)?, arguments, work),
             None => work(&executor),
         })?;
-        Ok(finish_rows(result, run, plan))
+        Ok(finish_rows(output.result, run, plan))
     }
 
-    /// Runs any statement. After an error, the caller must roll the transaction back.
+    /// Runs any statement in `tx`. After an error, the caller must roll the transaction back.
     pub fn write(&self, tx: &mut WriteTx, prepared: &Prepared, budget: Budget) -> Result<Rows> {
         let mut result = Rows::default();
         budget.check()?;
@@ -202,20 +239,70 @@ impl Request<'_> {
         };
         result.columns = interface.columns.clone();
         result.warnings = plan.warnings.clone();
-        let mut run = Run::new(self.host, budget, plan, *mode == Mode::Profile);
-        run.watch = Watch::new(self.options.watcher.clone());
+        let run = self.start(plan, *mode, budget);
         let arguments = self.arguments(interface, &run.budget)?;
-        tx.journal(!self.host.hooks.is_empty());
-        result.stats = Writer::run(&run, tx, &plan.root, &arguments, &mut |b| {
-            collect_rows(&mut result, b, &run.budget)
+        self.with_hooks(tx, &mut |tx| {
+            result.stats = Writer::run(&run, tx, &plan.root, &arguments, &mut |batch| {
+                collect(&mut result, batch, &run.budget)
+            })?;
+            let executor = Executor::new(&run, tx, Bindings::new(&[]));
+            result.rows.iter().try_for_each(|row| executor.describe(row))
         })?;
-        let executor = Executor::new(&run, tx, Bindings::new(&[]));
-        result.rows.iter().try_for_each(|row| executor.describe(row))?;
-        let changes = tx.journal(false);
-        if !changes.is_empty() {
-            self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))?;
-        }
         Ok(finish_rows(result, run, plan))
+    }
+
+    /// Runs `work`, and then shows its changes to the host's hooks.
+    fn with_hooks(&self, tx: &mut WriteTx, work: transactions::Work) -> Result<()> {
+        tx.journal(!self.host.hooks.is_empty());
+        work(tx)?;
+        let changes = tx.journal(false);
+        if changes.is_empty() {
+            return Ok(());
+        }
+        self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))
+    }
+
+    /// Runs a statement that has a `CALL { } IN TRANSACTIONS`. It was planned for `indexes`.
+    pub fn write_in_batches(
+        &self,
+        store: &Store,
+        prepared: &Prepared,
+        indexes: &[Index],
+    ) -> Result<Rows> {
+        let Prepared::Query { mode, plan, interface } = prepared else {
+            return Ok(Rows::default());
+        };
+        let (run, started) = (self.start(plan, *mode, self.options.budget(true)), Instant::now());
+        // Each transaction has the whole memory limit, and what is left of the time.
+        let budget = || {
+            let timeout = self.options.timeout.map(|time| time.saturating_sub(started.elapsed()));
+            Options { timeout, ..self.options.clone() }.budget(true)
+        };
+        let arguments = self.arguments(interface, &run.budget)?;
+        let mut result = Rows { columns: interface.columns.clone(), ..Rows::default() };
+        let mut transactions = Transactions {
+            run: &run,
+            store,
+            indexes,
+            parameters: &arguments,
+            start: &|| self.start(plan, Mode::Run, budget()),
+            commit: &|work| commit(store, budget(), |tx| self.with_hooks(tx, work)),
+            stats: Default::default(),
+            profile: run.profile.as_ref().map(|_| Default::default()),
+        };
+        let returns_rows = !result.columns.is_empty();
+        let outcome = transactions
+            .run(&plan.root, returns_rows, &mut |batch| collect(&mut result, batch, &run.budget));
+        let described = outcome.and_then(|()| {
+            let graph = store.snapshot()?;
+            let executor = Executor::new(&run, &graph, Bindings::new(&[]));
+            result.rows.iter().try_for_each(|row| executor.describe(row))
+        });
+        described
+            .map_err(|error| error.after_commits(transactions.stats.transactions_committed))?;
+        (result.stats, result.warnings) = (transactions.stats, plan.warnings.clone());
+        let profile = run.profile.is_some().then(|| explain(plan, &|s| transactions.describe(s)));
+        Ok(Rows { plan: profile, ..finish_rows(result, run, plan) })
     }
 
     /// Computes an expression of a definition, by running a query that returns it.
@@ -224,7 +311,8 @@ impl Request<'_> {
         let (logical, interface) =
             bind::bind(self.context(budget), graph, graph.catalog(), &query, self.text)?;
         let plan = plan::plan(logical, graph, self.rewrites, budget)?;
-        let rows = self.read(graph, &Prepared::Query { mode: Mode::Run, plan, interface })?.rows;
+        let rows =
+            self.read(graph, &Prepared::Query { mode: Mode::Run, plan, interface }, None)?.rows;
         Ok(rows.into_iter().flatten().next().unwrap_or_default())
     }
 
@@ -245,17 +333,29 @@ impl Request<'_> {
     }
 }
 
-fn collect_rows(result: &mut Rows, batch: &mut Batch, budget: &Budget) -> Flow {
-    for at in (0..batch.len()).filter(|_| !result.columns.is_empty()) {
-        let row: Vec<Value> = batch.row_mut(at).iter_mut().map(std::mem::take).collect();
-        row.iter().try_for_each(|value| budget.keep(budget.full_size(value)?))?;
-        budget.keep(size_of::<Vec<Value>>() * 2)?;
-        result.rows.push(row);
-    }
-    Ok(())
+/// Runs `work` as one transaction of `store`. It waits for other writers only within `limits`.
+pub(super) fn commit<T>(
+    store: &Store,
+    limits: Budget,
+    work: impl FnOnce(&mut WriteTx) -> Result<T>,
+) -> Result<T> {
+    let limits = Rc::new(limits);
+    let (watched, mut began) = (Rc::clone(&limits), false);
+    let patience = move || watched.check().map_or(Patience::Exhausted, |()| Patience::Usual);
+    let write = |tx: &mut WriteTx| {
+        began = true;
+        work(tx)
+    };
+    locks::observe(patience, || store.write(write)).map_err(|error| match limits.check() {
+        Err(limit) if !began => {
+            Error::new(limit.kind(), format!("{}, and {}", limit.message(), error.message()))
+        }
+        _ => error,
+    })
 }
 
-fn finish_rows(result: Rows, run: Run, plan: &QueryPlan) -> Rows {
+fn finish_rows(mut result: Rows, run: Run, plan: &QueryPlan) -> Rows {
     let plan = run.profile.as_ref().map(|profile| explain(plan, &|step| profile.describe(step)));
+    result.warnings.extend(run.files.take_warnings());
     Rows { plan, described: run.described.into_inner(), ..result }
 }

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use chronicle_engine::Value;
+use chronicle_engine::{Crs, Point, Value};
 
 /// R, spreadsheets and databases write a missing number or date in these ways.
 const MISSING_VALUES: [&str; 6] = ["", "NA", "N/A", "#N/A", "NULL", "\\N"];
@@ -20,6 +20,8 @@ pub(super) enum Scalar {
     Boolean,
     /// Holds the name of the Cypher function that parses this type, such as `date`.
     Temporal(&'static str),
+    /// Holds the coordinate system of a point that names none.
+    Point(Option<Crs>),
 }
 
 impl Scalar {
@@ -30,19 +32,25 @@ impl Scalar {
             "byte" | "short" | "int" | "integer" | "long" => Self::Integer,
             "float" | "double" => Self::Float,
             "boolean" | "bool" => Self::Boolean,
+            "point" => Self::Point(None),
             _ => Self::Temporal(temporal.into_iter().find(|kind| *kind == name)?),
         })
     }
 
-    /// Parses a cell, and returns null for an empty one. In a `comma_separated` file, the comma in
-    /// `1,234` is taken as a thousands separator.
-    pub fn read(self, cell: &str, list: bool, comma_separated: bool) -> Result<Value, String> {
+    /// Parses a cell, and returns null for an empty one. `list` separates the items of a list. In a
+    /// `comma_separated` file, the comma in `1,234` is taken as a thousands separator.
+    pub fn read(
+        self,
+        cell: &str,
+        list: Option<char>,
+        comma_separated: bool,
+    ) -> Result<Value, String> {
         let is_missing = || MISSING_VALUES.iter().any(|gap| gap.eq_ignore_ascii_case(cell.trim()));
         if cell.is_empty() || (self != Self::String && is_missing()) {
             return Ok(Value::Null);
         }
-        if list {
-            let items = cell.split(';').map(|item| self.read_one(item, comma_separated));
+        if let Some(separator) = list {
+            let items = cell.split(separator).map(|item| self.read_one(item, comma_separated));
             return items.collect::<Result<Vec<_>, _>>().map(Value::from);
         }
         self.read_one(cell, comma_separated)
@@ -66,6 +74,9 @@ impl Scalar {
                 "false" | "f" | "no" | "n" | "0" => Ok(false.into()),
                 _ => Err(not("true or false")),
             },
+            Self::Point(crs) => point(text, crs)
+                .map(Value::from)
+                .ok_or_else(|| not("a point; write it like {latitude: 55.6, longitude: 12.9}")),
             Self::Temporal(kind) => {
                 crate::temporal::parse(kind, &iso(text)).map(Value::from).map_err(|_| {
                     not(&format!("an ISO 8601 {kind}; dates are written like 2026-03-02T09:00:00Z"))
@@ -73,6 +84,30 @@ impl Scalar {
             }
         }
     }
+}
+
+/// Parses a point such as `{x: 1, y: 2}` or `{latitude: 55.6, longitude: 12.9, crs: 'WGS-84'}`.
+fn point(text: &str, mut crs: Option<Crs>) -> Option<Point> {
+    let entries = text.trim_start_matches("point").trim_matches(['(', ')']);
+    let (mut coordinates, mut is_geographic) = ([None; 3], false);
+    for entry in entries.strip_prefix('{')?.strip_suffix('}')?.split(',') {
+        let bare = |text: &str| text.trim().trim_matches(['\'', '"']).to_ascii_lowercase();
+        let (key, value) = entry.split_once(':').map(|(key, value)| (bare(key), bare(value)))?;
+        let axes = ["x", "y", "z", "longitude", "latitude", "height"];
+        match (key.as_str(), axes.iter().position(|axis| *axis == key)) {
+            ("crs", _) => crs = Some(Crs::from_name(&value)?),
+            ("srid", _) => crs = Some(Crs::from_srid(value.parse().ok()?)?),
+            (_, axis) => {
+                is_geographic |= axis? >= 3;
+                coordinates[axis? % 3] = Some(value.parse().ok()?);
+            }
+        }
+    }
+    let [x, y, z] = coordinates;
+    let coordinates: Vec<f64> = [x?, y?].into_iter().chain(z).collect();
+    let name = [["cartesian", "cartesian-3d"], ["wgs-84", "wgs-84-3d"]];
+    let implied = Crs::from_name(name[usize::from(is_geographic)][coordinates.len() - 2]);
+    Point::new(crs.or(implied).filter(|crs| crs.is_geographic() || !is_geographic)?, &coordinates)
 }
 
 /// Parses an integer that may end in `.0` or `.00`, because data frames write an integer column
@@ -142,7 +177,7 @@ mod tests {
     #[test]
     fn numbers_with_one_reading_are_read_and_the_rest_refused() {
         let float = |text, commas| {
-            Scalar::Float.read(text, false, commas).ok().and_then(|value| value.as_float())
+            Scalar::Float.read(text, None, commas).ok().and_then(|value| value.as_float())
         };
         for text in
             ["1234.5", "1,234.5", "1.234,5", "1 234,5", "1'234.50", "1234,500", " 1.2345e3 "]
@@ -161,7 +196,7 @@ mod tests {
         }
 
         let integer =
-            |text| Scalar::Integer.read(text, false, true).ok().and_then(|value| value.as_int());
+            |text| Scalar::Integer.read(text, None, true).ok().and_then(|value| value.as_int());
         assert_eq!(["12.0", "1,200", "\u{2212}3"].map(integer), [Some(12), Some(1200), Some(-3)]);
         assert_eq!(["12.000", "1.5", "9223372036854775808"].map(integer), [None; 3]);
     }

@@ -1,15 +1,17 @@
-//! Reads a CSV file as people save it. It accepts any Unicode encoding, the usual separators and
-//! line endings, a title above the header, and blank rows anywhere.
+//! Finds the header and the separator of a CSV file, and checks its rows against the header. There
+//! may be a title above a header that has an id column.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
-use csv::{ByteRecord, StringRecord};
+use csv::StringRecord;
 
 use super::header::{self, Column};
-use crate::{Error, ErrorKind, Result};
+use super::{Content, Group, Settings};
+use crate::rows::csv::{self as reader, CsvReader, Dialect, Record, invalid};
+use crate::{Error, Result};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
@@ -19,116 +21,205 @@ const HEAD_BYTES: u64 = 1 << 20;
 /// The header must be among this many rows.
 const HEAD_ROWS: usize = 20;
 
-/// This marker row is appended to the file's text. The CSV parser silently closes an open quote at
-/// the end of its input. Finding the marker inside a cell is therefore the only sign that a stray
-/// quote has consumed the rows after it.
-const END: &str = "\n\u{4}\n";
+pub(super) struct Header {
+    pub columns: Vec<Column>,
+    pub titles: StringRecord,
+    /// The labels of every node, or the type of a relationship that names none.
+    pub names: Vec<String>,
+    pub holds_nodes: bool,
+    dialect: Dialect,
+}
 
 pub(super) struct CsvFile<'a> {
     pub path: &'a Path,
     pub bytes: u64,
-    pub columns: Vec<Column>,
-    pub titles: StringRecord,
-    separator: u8,
+    pub header: Arc<Header>,
+    /// The offset of the header, unless that is in another file.
+    header_at: Option<u64>,
 }
 
-impl<'a> CsvFile<'a> {
-    /// Reads the header and closes the file again.
-    pub fn open(path: &'a Path) -> Result<Self> {
-        let failed = |error: io::Error| invalid(path, error);
-        let metadata = path.metadata().map_err(failed)?;
-        if !metadata.is_file() {
-            return Err(invalid(path, "not a regular file"));
-        }
-        let mut head = Vec::new();
-        decode(path)
-            .and_then(|text| text.take(HEAD_BYTES).read_to_end(&mut head))
-            .map_err(failed)?;
+/// Holds a row that may be the header, and the rows after it.
+struct Head {
+    titles: StringRecord,
+    rows: Vec<StringRecord>,
+    dialect: Dialect,
+    has_id: bool,
+}
 
-        // The separator is the one that cuts the header into the most columns.
-        let header = |separator: u8| {
-            let rows = parser(separator).from_reader(&head[..]).into_byte_records().take(HEAD_ROWS);
-            let mut rows = rows.flatten().map(StringRecord::from_byte_record_lossy);
-            Some((rows.find(|row| header::is_header(row.iter()))?, separator))
+impl Head {
+    fn read(path: &Path, settings: &Settings) -> Result<Option<Self>> {
+        let quote = reader::mark("the quote", settings.quote)?;
+        let given = settings.delimiter.map(|it| reader::mark("the delimiter", it)).transpose()?;
+        let mut text = Vec::new();
+        let read = reader::decode(path)?.take(HEAD_BYTES).read_to_end(&mut text);
+        read.map_err(|why| invalid(path, why))?;
+        let head = |separator: &u8| {
+            let dialect = Dialect { separator: *separator, quote };
+            let rows = dialect.parser().from_reader(&text[..]).into_byte_records().flatten();
+            let rows = rows.take(HEAD_ROWS).map(|row| {
+                // A row that is not UTF-8 would lose its position.
+                let position = row.position().cloned();
+                let mut row = StringRecord::from_byte_record_lossy(row);
+                row.set_position(position);
+                row
+            });
+            let is_filler = |row: &StringRecord| {
+                let text = row.as_slice().trim_matches(|c| " \t,;|".contains(c));
+                text.is_empty() || text == "sep="
+            };
+            let mut rows: Vec<_> = rows.filter(|row| !is_filler(row)).collect();
+            let with_id = rows.iter().position(|row| header::is_header(row.iter()));
+            let mut rows = rows.split_off(with_id.unwrap_or(0)).into_iter();
+            Some(Self {
+                titles: rows.next()?,
+                rows: rows.collect(),
+                dialect,
+                has_id: with_id.is_some(),
+            })
         };
-        let found =
-            SEPARATORS.into_iter().rev().filter_map(header).max_by_key(|(titles, _)| titles.len());
-        let Some((titles, separator)) = found else {
-            let hint = "nodes need a header like `id:ID,name,:LABEL`, relationships `:START_ID,:END_ID,:TYPE`";
-            return Err(invalid(path, "no header with an :ID or :START_ID column").with_hint(hint));
+        // The separator is the one that cuts the header into the most columns. If the rows are all
+        // wider than a plain header, it is only a title, and reading them will say so.
+        let rank = |head: &Self| {
+            let narrowest = head.rows.iter().map(StringRecord::len).min().filter(|_| !head.has_id);
+            (head.has_id, head.titles.len(), narrowest)
         };
-        let mut file = Self { path, bytes: metadata.len(), columns: Vec::new(), titles, separator };
-        file.columns = header::parse(file.titles.iter())
-            .map_err(|why| file.error(start(&file.titles), why))?;
-        Ok(file)
+        let separators = given.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
+        Ok(separators.iter().rev().filter_map(head).max_by_key(rank))
     }
+}
 
-    pub fn holds_nodes(&self) -> bool {
-        self.columns.iter().any(|column| matches!(column, Column::Id { .. }))
+/// Reads the header of each group, and returns all their files.
+pub(super) fn open<'a>(groups: &'a [Group], settings: &Settings) -> Result<Vec<CsvFile<'a>>> {
+    let mut files: Vec<CsvFile> = Vec::new();
+    // This is the header of the previous file, and whether it had no rows, if no flag named it.
+    let mut previous: Option<(Arc<Header>, bool)> = None;
+    for group in groups {
+        let Some((path, others)) = group.files.split_first() else { continue };
+        let (head, is_bare) = (Head::read(path, settings)?, group.content == Content::Either);
+        let is_plain = head.as_ref().is_none_or(|head| !head.has_id);
+        let first = match (previous.take().filter(|_| is_bare && is_plain), head) {
+            (Some((header, true)), _) => {
+                previous = Some((Arc::clone(&header), true));
+                CsvFile::new(path, header, None)?
+            }
+            (Some((header, false)), Some(head))
+                if header::is_header(header.titles.iter())
+                    && head.titles.len() == header.titles.len()
+                    && !head.titles.as_slice().contains(":LABEL") =>
+            {
+                let why = "its first row could be a header, or more data for the file before it";
+                let hint = "write `--nodes=Label=FILE` for the one, or `--nodes=FIRST,FILE` or \
+                            `--relationships=FIRST,FILE` for the other";
+                return Err(invalid(path, why).with_hint(hint));
+            }
+            (_, Some(head)) => {
+                let (at, is_alone) = (start(&head.titles), head.has_id && head.rows.is_empty());
+                let header = Arc::new(Header::new(path, head, &group.content)?);
+                previous = is_bare.then(|| (Arc::clone(&header), is_alone));
+                CsvFile::new(path, header, Some(at))?
+            }
+            (_, None) => return Err(no_header(path)),
+        };
+        let header = Arc::clone(&first.header);
+        files.push(first);
+        for path in others {
+            files.push(CsvFile::new(path, Arc::clone(&header), None)?);
+        }
+    }
+    Ok(files)
+}
+
+fn no_header(path: &Path) -> Error {
+    let hint =
+        "nodes need a header like `id:ID,name,:LABEL`, relationships `:START_ID,:END_ID,:TYPE`";
+    invalid(path, "no header names its columns").with_hint(hint)
+}
+
+impl Header {
+    fn new(path: &Path, head: Head, content: &Content) -> Result<Self> {
+        let Head { titles, dialect, has_id, .. } = head;
+        if titles.iter().all(|title| title.trim().parse::<f64>().is_ok()) {
+            return Err(no_header(path));
+        }
+        let failed = |why| reader::error(path, start(&titles), why);
+        if titles.as_slice().contains(['\u{fffd}', '\0']) {
+            return Err(failed("the text is not UTF-8; save the file as CSV UTF-8".into()));
+        }
+        let columns = header::parse(titles.iter()).map_err(failed)?;
+        let holds_nodes = header::holds_nodes(&columns, content).map_err(failed)?;
+        let names = match content {
+            Content::Nodes(labels) => labels.clone(),
+            Content::Relationships(kind) => kind.iter().cloned().collect(),
+            Content::Either if has_id || columns.contains(&Column::Labels) => Vec::new(),
+            Content::Either => {
+                path.file_stem().iter().map(|it| it.to_string_lossy().into()).collect()
+            }
+        };
+        Ok(Self { columns, titles, names, holds_nodes, dialect })
     }
 
     /// Returns whether commas separate the cells. If so, a comma inside a number is more likely a
     /// thousands separator than a decimal mark.
     pub fn comma_separated(&self) -> bool {
-        self.separator == b','
+        self.dialect.separator == b','
+    }
+}
+
+impl<'a> CsvFile<'a> {
+    fn new(path: &'a Path, header: Arc<Header>, header_at: Option<u64>) -> Result<Self> {
+        let bytes = path.metadata().map_err(|why| invalid(path, why))?.len();
+        Ok(Self { path, bytes, header, header_at })
     }
 
-    /// Calls `each` with every row of data. Each row has a cell for every named column.
-    pub fn read(&self, mut each: impl FnMut(&StringRecord) -> Result<()>) -> Result<()> {
-        let text = decode(self.path).map_err(|error| invalid(self.path, error))?;
-        let mut reader = parser(self.separator).from_reader(text.chain(END.as_bytes()));
-        let width = self
-            .columns
+    /// Calls `each` with every row of data, as it is written and as its cells. Each row has a cell
+    /// for every named column.
+    pub fn read(
+        &self,
+        settings: &Settings,
+        mut each: impl FnMut(&Record, &StringRecord) -> Result<()>,
+    ) -> Result<()> {
+        let Header { columns, titles, dialect, .. } = &*self.header;
+        let mut reader = CsvReader::open(self.path, *dialect, usize::MAX)?;
+        let width = columns
             .iter()
             .rposition(|column| *column != Column::Unnamed)
             .map_or(0, |last| last + 1);
         // If the header is written `a, b, c`, the space after each separator is not part of the
         // value.
-        let spaced =
-            self.titles.len() > 1 && self.titles.iter().skip(1).all(|title| title.starts_with(' '));
-        let mut bytes = ByteRecord::new();
-        while reader.read_byte_record(&mut bytes).map_err(|error| invalid(self.path, error))? {
-            let at = bytes.position().map_or(0, csv::Position::byte);
-            if at <= start(&self.titles) {
+        let spaced = titles.len() > 1 && titles.iter().skip(1).all(|title| title.starts_with(' '));
+        while let Some(record) = reader.next()? {
+            let (at, row) = (record.at, record.cells);
+            // Files joined with `cat` repeat their header.
+            let is_header = self.header_at.is_some_and(|header| at <= header)
+                || row.as_slice().trim_start_matches('\u{feff}') == titles.as_slice();
+            if is_header || record.is_blank() {
                 continue;
             }
-            if bytes.as_slice().ends_with(END.as_bytes()) {
-                return Err(self.error(at, "a quote opens here and never closes"));
+            let is_stray = |(index, cell): (usize, &str)| {
+                columns.get(index).is_none_or(|column| *column == Column::Unnamed)
+                    && !cell.trim().is_empty()
+            };
+            let stray = row.iter().enumerate().position(is_stray);
+            if let Some(index) = stray.filter(|_| !settings.ignore_extra_columns) {
+                let error =
+                    self.error(at, format!("cell {} has no column in the header", index + 1));
+                return Err(error.with_hint(
+                    "put double quotes around a value that holds the separator, and remove any \
+                     title above a plain header",
+                ));
             }
-            let row = StringRecord::from_byte_record(bytes)
-                .map_err(|_| self.error(at, "the text is not UTF-8; save the file as CSV UTF-8"))?;
-            let blank = row.as_slice().trim().is_empty() || row.as_slice() == END.trim();
-            // Files joined with `cat` repeat their header.
-            if !blank && row.as_slice().trim_start_matches('\u{feff}') != self.titles.as_slice() {
-                let unnamed =
-                    |index| self.columns.get(index).is_none_or(|column| *column == Column::Unnamed);
-                let stray = row
-                    .iter()
-                    .enumerate()
-                    .find(|(index, cell)| unnamed(*index) && !cell.trim().is_empty());
-                if let Some((index, _)) = stray {
-                    let error =
-                        self.error(at, format!("cell {} has no column in the header", index + 1));
-                    return Err(error
-                        .with_hint("put double quotes around a value that holds the separator"));
-                }
-                if row.len() < width {
-                    return Err(self.error(
-                        at,
-                        format!("the row has {} of the header's {width} cells", row.len()),
-                    ));
-                }
-                if spaced { each(&unspaced(&row))? } else { each(&row)? }
+            if row.len() < width {
+                let why = format!("the row has {} of the header's {width} cells", row.len());
+                return Err(self.error(at, why));
             }
-            bytes = row.into_byte_record();
+            if spaced { each(&record, &unspaced(row))? } else { each(&record, row)? }
         }
         Ok(())
     }
 
     /// Returns an error that names the file and the line of the row that starts at byte `at`.
     pub fn error(&self, at: u64, why: impl Display) -> Error {
-        let line = line_at(self.path, at).unwrap_or_default();
-        Error::new(ErrorKind::ArgumentError, format!("{}, line {line}: {why}", self.path.display()))
+        reader::error(self.path, at, why)
     }
 }
 
@@ -140,45 +231,10 @@ fn unspaced(row: &StringRecord) -> StringRecord {
         let quoted = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
         quoted.map_or(cell.to_owned(), |text| text.replace("\"\"", "\""))
     };
-    let mut tidy: StringRecord = row.iter().map(bare).collect();
-    tidy.set_position(row.position().cloned());
-    tidy
+    row.iter().map(bare).collect()
 }
 
 /// Returns the byte offset at which a row starts in the decoded text.
-pub(super) fn start(row: &StringRecord) -> u64 {
+fn start(row: &StringRecord) -> u64 {
     row.position().map_or(0, csv::Position::byte)
-}
-
-/// Returns the line number of the row at byte `at`. It reads the file again, so it runs only to
-/// report an error. The CSV parser's own count sees only line feeds, and leaves out the blank lines
-/// before a row.
-fn line_at(path: &Path, at: u64) -> io::Result<u64> {
-    let (mut line, mut previous) = (1, 0);
-    for (offset, byte) in (0..).zip(BufReader::new(decode(path)?).bytes()) {
-        let byte = byte?;
-        match byte {
-            b'\n' if previous == b'\r' => {}
-            b'\n' | b'\r' => line += 1,
-            _ if offset >= at => break,
-            _ => {}
-        }
-        previous = byte;
-    }
-    Ok(line)
-}
-
-/// Opens the file as UTF-8 text, without its byte-order mark.
-fn decode(path: &Path) -> io::Result<impl Read + use<>> {
-    chronicle_engine::encoding::decode(File::open(path)?)
-}
-
-fn parser(separator: u8) -> csv::ReaderBuilder {
-    let mut parser = csv::ReaderBuilder::new();
-    parser.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-    parser
-}
-
-fn invalid(path: &Path, why: impl Display) -> Error {
-    Error::new(ErrorKind::ArgumentError, format!("{}: {why}", path.display()))
 }

@@ -1,6 +1,10 @@
 //! Parses the header of a neo4j-admin CSV file, with columns such as `id:ID(people)`, `born:date`,
 //! `tags:string[]` and `:LABEL`.
 
+use chronicle_engine::Crs;
+use unicode_normalization::UnicodeNormalization;
+
+use super::Content;
 use super::cell::Scalar;
 
 /// Says what a column holds. A `space` names an id space, within which each id must be unique.
@@ -58,7 +62,12 @@ pub(super) fn parse<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<Colu
             *key = "id".into();
         }
     }
+    Ok(columns)
+}
 
+/// Returns whether these are the columns of nodes, or else of relationships. They must fit what the
+/// files were said to hold.
+pub(super) fn holds_nodes(columns: &[Column], content: &Content) -> Result<bool, String> {
     let count =
         |wanted: fn(&Column) -> bool| columns.iter().filter(|column| wanted(column)).count();
     let ids = count(|column| matches!(column, Column::Id { .. }));
@@ -66,18 +75,32 @@ pub(super) fn parse<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<Colu
     let starts = count(|column| matches!(column, Column::Start { .. }));
     let ends = count(|column| matches!(column, Column::End { .. }));
     let types = count(|column| matches!(column, Column::Type));
-    match (ids, labels, starts, ends, types) {
-        (1, _, 0, 0, 0) | (0, 0, 1, 1, 1) => Ok(columns),
-        (0, ..) => {
-            Err("a relationship file has one each of :START_ID, :END_ID and :TYPE, and no :LABEL"
+    let (is_nodes, has_type) = match content {
+        Content::Either => (ids > 0 || starts + ends + types == 0, false),
+        Content::Nodes(_) => (true, false),
+        Content::Relationships(kind) => (false, kind.is_some()),
+    };
+    match (is_nodes, ids, labels, starts, ends, types) {
+        (true, 0 | 1, _, 0, 0, 0) | (false, 0, 0, 1, 1, 1) => Ok(is_nodes),
+        (false, 0, 0, 1, 1, 0) if has_type => Ok(false),
+        (false, 0, 0, 1, 1, 0) => {
+            Err("the relationships have no type; add a :TYPE column, or write \
+                 `--relationships=TYPE=FILE`"
                 .into())
         }
-        _ => Err("a node file has one :ID column, and no :START_ID, :END_ID or :TYPE".into()),
+        (false, ..) => {
+            Err("a relationship file has one each of :START_ID and :END_ID, at most one \
+                            :TYPE, and no :ID or :LABEL"
+                .into())
+        }
+        _ => {
+            Err("a node file has at most one :ID column, and no :START_ID, :END_ID or :TYPE".into())
+        }
     }
 }
 
 fn column(cell: &str) -> Result<Column, String> {
-    let cell = cell.trim().trim_matches('"');
+    let cell = &cell.trim().trim_matches('"').nfc().collect::<String>()[..];
     let (field, options) = bracketed(cell, '{', '}');
     let (typed, space) = bracketed(field, '(', ')');
     let Some((key, kind)) = typed.rsplit_once(':') else {
@@ -87,14 +110,18 @@ fn column(cell: &str) -> Result<Column, String> {
     let (key, space, kind) =
         (key.trim().to_owned(), space.to_owned(), kind.trim().to_ascii_lowercase());
 
-    let mut label = None;
+    let (mut label, mut crs) = (None, None);
     for option in options.split(',').filter(|option| !option.trim().is_empty()) {
         match option
             .split_once(':')
             .map(|(name, value)| (name.trim(), value.trim().trim_matches('\'')))
         {
             Some(("label", value)) if kind == "id" => label = Some(value.to_owned()),
-            // This option is ignored, because ids are always stored as strings.
+            Some(("crs", value)) if kind.starts_with("point") => {
+                let unknown = || format!("column `{cell}`: unknown coordinate system `{value}`");
+                crs = Some(Crs::from_name(value).ok_or_else(unknown)?);
+            }
+            // This option is ignored, because one setting gives the type of all ids.
             Some(("id-type", _)) => {}
             _ => {
                 return Err(format!(
@@ -116,12 +143,13 @@ fn column(cell: &str) -> Result<Column, String> {
             let scalar = Scalar::named(item.unwrap_or(&kind)).ok_or_else(|| {
                 format!(
                     "column `{cell}`: unknown type `{kind}`; use string, long, double, boolean, date, \
-                     datetime, localdatetime, time, localtime or duration, with [] for a list"
+                     datetime, localdatetime, time, localtime, duration or point, with [] for a list"
                 )
             })?;
             if key.is_empty() {
                 return Err(format!("column `{cell}` needs a name before the colon"));
             }
+            let scalar = if crs.is_some() { Scalar::Point(crs) } else { scalar };
             Column::Property { key, scalar, list: item.is_some() }
         }
     })

@@ -1,23 +1,27 @@
-//! Loads CSV files with neo4j-admin headers, in one transaction.
+//! Loads CSV files with plain or neo4j-admin headers, in one transaction.
 //!
 //! A load makes one pass over each file, and keeps the id of every node in memory. One thread reads
 //! the files while the calling thread writes the graph.
 //!
-//! May use: `temporal`, `error`.
+//! May use: `rows`, `temporal`, `error`.
 
 mod cell;
 mod csv_file;
 mod header;
+mod input;
 mod rows;
 
 use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
-use chronicle_engine::{Name, NodeId, Store, WriteTx};
+use chronicle_engine::{Graph, Name, NodeId, Store, WriteTx};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, ErrorKind, Result};
 use csv_file::CsvFile;
+#[doc(hidden)]
+pub use input::{Content, Group, Settings};
 use rows::{Item, Reader, RowBatch};
 
 /// The reader may be this many batches ahead of the writer, which pauses now and then while the
@@ -32,6 +36,10 @@ pub struct Progress {
     pub relationships: u64,
     pub bytes_read: u64,
     pub bytes_total: u64,
+    #[doc(hidden)]
+    pub skipped_nodes: u64,
+    #[doc(hidden)]
+    pub skipped_relationships: u64,
 }
 
 /// Adds the nodes and relationships in `files` to the store, and returns the final counts. If there
@@ -39,21 +47,36 @@ pub struct Progress {
 ///
 /// The files may be in any order. A relationship names its ends by their ids in the node files of
 /// the same call. `report` is called after each batch of rows and once at the end.
+///
+/// A file whose header has no id column holds nodes. Unless it has a `:LABEL` column, their label
+/// is the file's name without its ending.
 pub fn load(
     store: &Store,
     files: &[impl AsRef<Path>],
+    report: impl FnMut(Progress),
+) -> Result<Progress> {
+    let group = |file: &Path| Group { content: Content::Either, files: vec![file.into()] };
+    let groups: Vec<_> = files.iter().map(|file| group(file.as_ref())).collect();
+    load_with(store, &groups, &Settings::default(), report)
+}
+
+/// Works like [`load`], with all that the flags of `chronicle import --db` can say.
+#[doc(hidden)]
+pub fn load_with(
+    store: &Store,
+    groups: &[Group],
+    settings: &Settings,
     mut report: impl FnMut(Progress),
 ) -> Result<Progress> {
-    let mut csv_files: Vec<CsvFile> =
-        files.iter().map(|file| CsvFile::open(file.as_ref())).collect::<Result<_>>()?;
-    csv_files.sort_by_key(|file| !file.holds_nodes());
+    let mut csv_files = csv_file::open(groups, settings)?;
+    csv_files.sort_by_key(|file| !file.header.holds_nodes);
     let bytes_total = csv_files.iter().map(|file| file.bytes).sum();
     let csv_files = &csv_files;
     store.write(|tx| {
         thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
             let read = move || {
-                let (mut reader, mut before) = (Reader::default(), 0);
+                let (mut reader, mut before) = (Reader::new(settings), 0);
                 for file in csv_files {
                     let ended = |_| Error::new(ErrorKind::Cancelled, "the load has ended");
                     reader.read(file, |batch| sender.send((file, before, batch)).map_err(ended))?;
@@ -89,7 +112,14 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn write(&mut self, file: &CsvFile, batch: RowBatch) -> Result<()> {
-        self.names.extend(batch.names.iter().map(|name| self.tx.name(name)));
+        for name in &batch.names {
+            // The store may already have the name with its accents written apart.
+            let find = |name: &str| self.tx.catalog().find(name);
+            let known = find(name).or_else(|| find(&name.nfd().collect::<String>()));
+            self.names.push(known.unwrap_or_else(|| self.tx.name(name)));
+        }
+        self.progress.skipped_nodes += batch.skipped_nodes;
+        self.progress.skipped_relationships += batch.skipped_relationships;
         let labels: Vec<Name> = batch.labels.iter().map(|name| self.names[*name]).collect();
         let properties = batch.properties.into_iter().map(|(key, value)| (self.names[key], value));
         let properties: Vec<_> = properties.collect();

@@ -54,7 +54,8 @@ pub enum ErrorKind {
     StorageError,
 }
 
-/// The reason why a statement failed. A failed statement commits no change to the graph.
+/// The reason why a statement failed. A failed statement commits no change to the graph, except
+/// for the batches that a `CALL { } IN TRANSACTIONS` had committed.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -138,6 +139,14 @@ impl Error {
             Some(hint) => self.with_hint(hint),
             None => self,
         }
+    }
+
+    /// Says how many transactions of a `CALL { } IN TRANSACTIONS` were committed before the error.
+    pub(crate) fn after_commits(mut self, count: u64) -> Self {
+        self.0.message += &format!(" (transactions committed: {count})");
+        // Running the statement again would repeat them.
+        self.0.is_busy &= count == 0;
+        self
     }
 
     /// Marks an error as coming from a stored query. It drops the span, which does not refer to the

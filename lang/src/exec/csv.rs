@@ -1,21 +1,143 @@
-//! Reads the file of a `LOAD CSV`.
+//! Reads the file of a `LOAD CSV`, one row at a time.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use chronicle_engine::Value;
+use rustc_hash::FxHashSet;
 
+use super::entity::expected;
 use super::{Executor, Flow};
 use crate::expr::CsvSource;
+use crate::rows::csv::{self, CsvReader, Dialect, Lines, Record};
+use crate::{Error, ErrorKind, Result, Warning};
 
-/// Says which files a statement may read.
+/// A statement gives at most this many warnings about its files.
+const MAX_WARNINGS: usize = 10;
+
+/// A cell costs at least one byte of text, and up to this many bytes of memory.
+const CELL_BYTES: usize = 64;
+
+type Locate = dyn Fn(&str) -> Result<PathBuf> + Send + Sync;
+
+/// Says which files a statement may read, and gathers the warnings about them. By default it may
+/// read none.
 #[derive(Clone, Default)]
-pub(crate) struct Files;
+pub(crate) struct Files(Option<Arc<Access<Locate>>>);
+
+struct Access<L: ?Sized> {
+    warnings: Mutex<Vec<Warning>>,
+    locate: L,
+}
+
+impl Files {
+    /// `locate` returns the path that an address means, or refuses it.
+    pub fn new(locate: impl Fn(&str) -> Result<PathBuf> + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(Access { warnings: Mutex::default(), locate })))
+    }
+
+    pub fn denial() -> Error {
+        Error::new(ErrorKind::SemanticError, "LOAD CSV may not read files here")
+            .with_hint("pass the rows as a parameter, and UNWIND it")
+    }
+
+    pub fn take_warnings(&self) -> Vec<Warning> {
+        let Some(access) = &self.0 else { return Vec::new() };
+        std::mem::take(&mut access.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn warn(&self, path: &Path, line: u64, what: &str, hint: String) {
+        let Some(access) = &self.0 else { return };
+        let message = format!("{}, line {line}: {what}", path.display());
+        let warning = Warning { message, span: 0..0, hint: Some(hint) };
+        let mut warnings = access.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+}
 
 impl Executor<'_> {
     pub(super) fn load_csv(
         &self,
-        _source: &CsvSource,
-        _row: &[Value],
-        _each: &mut dyn FnMut(&[Value]) -> Flow,
+        source: &CsvSource,
+        row: &[Value],
+        each: &mut dyn FnMut(&[Value]) -> Flow,
     ) -> Flow {
+        let (files, budget) = (&self.run.files, &self.run.budget);
+        let access = files.0.as_ref().ok_or_else(Files::denial)?;
+        let path = match self.eval(&source.address, row)? {
+            Value::Str(address) => (access.locate)(&address)?,
+            other => return Err(expected("a string as the address of the file", &other).into()),
+        };
+        let separator = csv::mark("FIELDTERMINATOR", source.delimiter.unwrap_or(','))?;
+        let dialect = Dialect { separator, quote: b'"' };
+        let mut reader = CsvReader::open(&path, dialect, budget.available() / 16)?;
+        let name = Value::from(&*path.to_string_lossy());
+        let (mut lines, mut header) = (Lines::default(), None::<Vec<Arc<str>>>);
+        let mut has_warned = false;
+        budget.check()?;
+        while let Some(record) = reader.next()? {
+            budget.tick(1 + record.raw.len() / 64)?;
+            let line = lines.pass(record.raw);
+            if record.is_blank() {
+                continue;
+            }
+            drop(budget.hold(record.cells.len() * CELL_BYTES)?);
+            let value = match &header {
+                None if source.has_headers => {
+                    header = Some(self.header(&record, &path, line)?);
+                    continue;
+                }
+                None => Value::from(self.cells(&record).collect::<Result<Vec<_>>>()?),
+                Some(keys) => {
+                    let has_more = record.cells.iter().skip(keys.len()).any(|it| !it.is_empty());
+                    if has_more && !std::mem::replace(&mut has_warned, true) {
+                        let what = "the row has more cells than the header, and those at its end \
+                                    are left out, as in any later such row";
+                        let hint = "put double quotes around a value that holds the separator";
+                        files.warn(&path, line, what, hint.into());
+                    }
+                    let cells = self.cells(&record).chain(std::iter::repeat(Ok(Value::Null)));
+                    let entries = keys.iter().zip(cells).filter(|(key, _)| !key.is_empty());
+                    let entries = entries.map(|(key, cell)| Ok((Arc::clone(key), cell?)));
+                    Value::Map(Arc::new(entries.collect::<Result<_>>()?))
+                }
+            };
+            each(&[budget.made(value)?, Value::Int(line as i64), name.clone()])?;
+        }
         Ok(())
+    }
+
+    /// Returns the values of a row. An empty cell is null, unless it is written `""`.
+    fn cells<'r>(&'r self, record: &Record<'r>) -> impl Iterator<Item = Result<Value>> + use<'r> {
+        let (quoted, budget) = (record.quoted_cells(), &self.run.budget);
+        record.cells.iter().enumerate().map(move |(at, cell)| match cell {
+            "" if quoted.get(at) != Some(&true) => Ok(Value::Null),
+            text => budget.made(text.into()),
+        })
+    }
+
+    fn header(&self, record: &Record, path: &Path, line: u64) -> Result<Vec<Arc<str>>> {
+        let mut seen = FxHashSet::default();
+        if let Some(twice) = record.cells.iter().find(|key| !key.is_empty() && !seen.insert(*key)) {
+            return Err(csv::error(
+                path,
+                record.at,
+                format!("two columns are named `{twice:.80}`"),
+            ));
+        }
+        let files = &self.run.files;
+        if record.cells.len() == 1
+            && let Some(other) =
+                record.cells[0].chars().find(|c| matches!(c, ',' | ';' | '\t' | '|'))
+        {
+            let hint = format!("if {other:?} separates the cells, add FIELDTERMINATOR {other:?}");
+            files.warn(path, line, "the header has only one column", hint);
+        } else if let Some(padded) = record.cells.iter().find(|key| key.trim() != *key) {
+            let what = format!("the name of the column `{padded:.80}` includes spaces around it");
+            files.warn(path, line, &what, "remove them from the file".into());
+        }
+        Ok(record.cells.iter().map(Arc::from).collect())
     }
 }

@@ -33,9 +33,20 @@ impl<'w> Writer<'w> {
         parameters: &[Value],
         sink: Sink,
     ) -> Result<Stats> {
+        Self::run_with(run, tx, |writer| {
+            into_result(writer.plan(plan, Bindings::new(parameters), sink))
+        })
+    }
+
+    /// Runs `work` as all that the statement does in this transaction.
+    pub(super) fn run_with(
+        run: &'w Run,
+        tx: &'w mut WriteTx,
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Stats> {
         let mut writer =
             Self { run, tx, stats: Stats::default(), to_delete: Vec::new(), attached: Vec::new() };
-        into_result(writer.plan(plan, Bindings::new(parameters), sink))?;
+        work(&mut writer)?;
         writer.remove_deleted_nodes(true)?;
         Ok(writer.stats)
     }
@@ -44,9 +55,19 @@ impl<'w> Writer<'w> {
         Executor::new(self.run, self.tx, bindings)
     }
 
-    fn plan(&mut self, plan: &Plan, bindings: Bindings, sink: Sink) -> Flow {
-        let (run, mut steps) = (self.run, &plan.steps[..]);
-        let mut buffer = RowBuffer::new(&run.budget, Batch::unit());
+    pub(super) fn plan(&mut self, plan: &Plan, bindings: Bindings, sink: Sink) -> Flow {
+        self.steps(&plan.steps, Batch::unit(), bindings, sink)
+    }
+
+    pub(super) fn steps(
+        &mut self,
+        mut steps: &[Step],
+        input: Batch,
+        bindings: Bindings,
+        sink: Sink,
+    ) -> Flow {
+        let run = self.run;
+        let mut buffer = RowBuffer::new(&run.budget, input);
         while let Some(cut) = steps.iter().position(|step| step.writes) {
             if cut > 0 {
                 let mut read = RowBuffer::new(&run.budget, Batch::default());
@@ -102,9 +123,8 @@ impl<'w> Writer<'w> {
             }),
             Op::Apply(source, join) => {
                 let found = match source {
-                    Source::Subquery(plan) | Source::Batched(plan, _) => {
-                        self.rows(plan, bindings.within(input))?
-                    }
+                    Source::Subquery(plan) => self.rows(plan, bindings.within(input))?,
+                    Source::Batched(..) => return Err(super::transactions::misplaced()),
                     Source::Stored(query, given) => {
                         let arguments = self.reader(bindings).arguments(
                             &query.name,

@@ -1,10 +1,12 @@
 //! Defines what a statement returns, which is its rows, the counts of what it changed, and its
 //! warnings.
 //!
-//! `json` converts values to and from JSON, and `text` writes them as Cypher does.
+//! `json` converts values to and from JSON, and `text` writes them as Cypher does. `csv` reads
+//! the rows of a CSV file.
 //!
 //! May use: `functions`, `error`.
 
+pub(crate) mod csv;
 mod json;
 mod text;
 
@@ -93,6 +95,22 @@ pub struct Stats {
     pub queries_stored: u64,
     #[serde(skip_serializing_if = "is_zero")]
     pub queries_dropped: u64,
+    /// This counts only the batches of `CALL { } IN TRANSACTIONS`.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub transactions_committed: u64,
+}
+
+impl Stats {
+    /// Adds the changes that `other` made to nodes and relationships.
+    pub(crate) fn add_writes(&mut self, other: Self) {
+        self.nodes_created += other.nodes_created;
+        self.nodes_deleted += other.nodes_deleted;
+        self.relationships_created += other.relationships_created;
+        self.relationships_deleted += other.relationships_deleted;
+        self.properties_set += other.properties_set;
+        self.labels_added += other.labels_added;
+        self.labels_removed += other.labels_removed;
+    }
 }
 
 /// Points out something in a query that is valid but probably a mistake, such as a label that no

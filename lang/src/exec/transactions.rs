@@ -1,1 +1,0 @@
-//! Runs `CALL { } IN TRANSACTIONS`.
