@@ -6,7 +6,7 @@ use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS, parse, parse_expres
 /// Each entry gives an opening text, a closing text, and how many brackets the opening leaves open.
 const WRAPPERS: [(&str, &str, usize); 16] = [
     ("(n:$(", "))-->()", 2),
-    ("x IS $any(", ")", 1),
+    ("x IS $any((", "))", 2),
     ("EXISTS { ANY (a) ((b)--(c) WHERE ", ")+ }", 2),
     ("(", ")", 1),
     ("[", "]", 1),

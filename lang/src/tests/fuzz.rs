@@ -124,7 +124,10 @@ const TEMPLATES: &[(char, &[&str])] = &[
     ),
     ('P', &["(#N)#R(#N)", "(#N)", "(#N)#R(#N)#R(#N)"]),
     ('Q', &["#P", "(#N) #G (#N)", "#G", "(#N)#R(#N) #G", "(#N) #G (#N) #G"]),
-    ('G', &["((#l)-[#t]-())#K", "((g#l)-[h#t]->(j) WHERE g.k <> j.k OR #b)#K", "((g)--()<--(g))#K"]),
+    (
+        'G',
+        &["((#l)-[#t]-())#K", "((g#l)-[h#t]->(j) WHERE g.k <> j.k OR #b)#K", "((g)--()<--(g))#K"],
+    ),
     ('K', &["+", "*", "{2}", "{,2}", "{3,1}"]),
     ('S', &["", "ANY", "ANY 2", "ALL SHORTEST", "SHORTEST 1", "SHORTEST $p", "SHORTEST 2 GROUPS"]),
     ('H', &["USING INDEX a:A(k)", "USING SCAN a:A", "USING INDEX e:T(k)", "USING JOIN ON a"]),

@@ -16,15 +16,42 @@ const ARROWS: [&str; 6] = ["-[@]->", "-[@]-", "-[@]-", "<-[@]-", "-[@:T]-", "-[@
 /// These are conditions on one repetition. `#x`, `#y` and `#z` are its first, second and last node,
 /// and `#r` is its first relationship. `j1` is the node after the first part.
 const INNER: [&str; 12] = [
-    "true", "true", "true", "true", "#r.k > 0", "#x.k > 0", "#y:A", "#x.k <= #z.k", "#r.k <> #z.k",
-    "#z <> a", "#y.k <= b.k", "#x.k <> j1.k",
+    "true",
+    "true",
+    "true",
+    "true",
+    "#r.k > 0",
+    "#x.k > 0",
+    "#y:A",
+    "#x.k <= #z.k",
+    "#r.k <> #z.k",
+    "#z <> a",
+    "#y.k <= b.k",
+    "#x.k <> j1.k",
 ];
 const ON_PATH: [&str; 12] = [
-    "true", "true", "true", "true", "true", "b:A", "j1.k > 0", "j1.k = a.k", "length(p) % 2 = 0",
-    "all(n IN nodes(p) WHERE n.k > 0)", "none(e IN relationships(p) WHERE e.k = 0)", "size(all0) <> 1",
+    "true",
+    "true",
+    "true",
+    "true",
+    "true",
+    "b:A",
+    "j1.k > 0",
+    "j1.k = a.k",
+    "length(p) % 2 = 0",
+    "all(n IN nodes(p) WHERE n.k > 0)",
+    "none(e IN relationships(p) WHERE e.k = 0)",
+    "size(all0) <> 1",
 ];
 const REPEATS: [Option<(usize, usize)>; 8] = [
-    None, Some((0, 99)), Some((1, 99)), Some((1, 99)), Some((2, 99)), Some((0, 1)), Some((1, 2)), Some((2, 2)),
+    None,
+    Some((0, 99)),
+    Some((1, 99)),
+    Some((1, 99)),
+    Some((2, 99)),
+    Some((0, 1)),
+    Some((1, 2)),
+    Some((2, 2)),
 ];
 
 struct Part {
@@ -60,8 +87,10 @@ impl Part {
         let steps = self.arrows.iter().zip(&nodes[1..]).enumerate().map(|(at, (arrow, node))| {
             format!("{}({node})", arrow.replace('@', if at == 0 { edge } else { "" }))
         });
-        let names = [("#x", &*nodes[0]), ("#y", &nodes[1]), ("#z", &nodes[nodes.len() - 1]), ("#r", edge)];
-        let condition = names.iter().fold(self.condition.into(), |text: String, (a, b)| text.replace(a, b));
+        let names =
+            [("#x", &*nodes[0]), ("#y", &nodes[1]), ("#z", &nodes[nodes.len() - 1]), ("#r", edge)];
+        let condition =
+            names.iter().fold(self.condition.into(), |text: String, (a, b)| text.replace(a, b));
         (steps.collect(), condition)
     }
 }
@@ -84,7 +113,8 @@ fn quantified(parts: &[Part]) -> (String, Vec<String>, String) {
             let nodes: Vec<_> = (0..=part.arrows.len()).map(|n| format!("x{at}_{n}")).collect();
             let (chain, condition) = part.chain(&nodes, &format!("r{at}"));
             let max = if max > EDGES { String::new() } else { max.to_string() };
-            let filter = if condition == "true" { String::new() } else { format!(" WHERE {condition}") };
+            let filter =
+                if condition == "true" { String::new() } else { format!(" WHERE {condition}") };
             text += &format!(" (({}){chain}{filter}){{{min},{max}}} ({})", nodes[0], ends[1]);
         } else {
             let (chain, condition) = part.chain(&ends, &format!("r{at}"));
@@ -97,11 +127,13 @@ fn quantified(parts: &[Part]) -> (String, Vec<String>, String) {
 
 /// Does the same as `quantified`, with each part written out the given number of times.
 fn written_out(parts: &[Part], counts: &[usize]) -> (String, Vec<String>, String) {
-    let (mut text, mut conditions, mut firsts, mut last) = ("(n0)".to_owned(), Vec::new(), Vec::new(), 0);
+    let (mut text, mut conditions, mut firsts, mut last) =
+        ("(n0)".to_owned(), Vec::new(), Vec::new(), 0);
     let mut junctions = vec!["n0 AS a".to_owned()];
     for (at, (part, count)) in parts.iter().zip(counts).enumerate() {
         for _ in 0..*count {
-            let nodes: Vec<_> = (last..=last + part.arrows.len()).map(|n| format!("n{n}")).collect();
+            let nodes: Vec<_> =
+                (last..=last + part.arrows.len()).map(|n| format!("n{n}")).collect();
             let (chain, condition) = part.chain(&nodes, &format!("e{last}"));
             text += &chain;
             conditions.push(condition);
@@ -110,7 +142,11 @@ fn written_out(parts: &[Part], counts: &[usize]) -> (String, Vec<String>, String
         }
         junctions.push(format!("n{last} AS {}", junction(parts, at + 1)));
     }
-    (format!("{text} WITH *, {}", junctions.join(", ")), conditions, format!("[{}]", firsts.join(", ")))
+    (
+        format!("{text} WITH *, {}", junctions.join(", ")),
+        conditions,
+        format!("[{}]", firsts.join(", ")),
+    )
 }
 
 /// Returns every choice of repetitions that needs no more edges than the graph has.
@@ -144,16 +180,25 @@ fn traversals_give_the_matches_of_their_fixed_length_patterns() {
         let db = random_graph(rng);
         let parts: Vec<_> = (0..pick(rng, &[1, 1, 2, 2, 3])).map(|_| Part::random(rng)).collect();
         let (on_path, returns_list) = (pick(rng, &ON_PATH), rng.bool());
-        let query = |start: &str, (pattern, mut conditions, list): (String, Vec<String>, String), end: &str| {
+        let query = |start: &str,
+                     (pattern, mut conditions, list): (String, Vec<String>, String),
+                     end: &str| {
             conditions.push(on_path.into());
             conditions.retain(|condition| condition != "true");
-            let filter = if conditions.is_empty() { String::new() } else { format!(" WHERE {}", conditions.join(" AND ")) };
+            let filter = if conditions.is_empty() {
+                String::new()
+            } else {
+                format!(" WHERE {}", conditions.join(" AND "))
+            };
             let listed = if returns_list { "all0" } else { "0" };
-            let text = format!("{start}{pattern}{filter}{end} RETURN a, b, length(p), relationships(p), {listed}, [j1]");
+            let text = format!(
+                "{start}{pattern}{filter}{end} RETURN a, b, length(p), relationships(p), {listed}, [j1]"
+            );
             text.replace("all0", &list).replace("j1", &junction(&parts, 1))
         };
         let fixed = all_counts(&parts, EDGES).into_iter();
-        let fixed: Vec<_> = fixed.map(|counts| query("MATCH p = ", written_out(&parts, &counts), "")).collect();
+        let fixed: Vec<_> =
+            fixed.map(|counts| query("MATCH p = ", written_out(&parts, &counts), "")).collect();
         let all = by_ends(&db, &fixed);
         for before in ["", "MATCH (a)", "MATCH (b)", "MATCH (a), (b)"] {
             let (count, groups) = (pick(rng, &[1, 1, 2, 3]), rng.bool());
@@ -165,7 +210,11 @@ fn traversals_give_the_matches_of_their_fixed_length_patterns() {
             assert!(selected.keys().eq(all.keys()), "seed {seed}: {text}");
             for (found, all) in selected.values().zip(all.values()) {
                 let lengths = all.chunk_by(|a, b| a[0] == b[0]);
-                let wanted = if groups { lengths.take(count).flatten().count() } else { count.min(all.len()) };
+                let wanted = if groups {
+                    lengths.take(count).flatten().count()
+                } else {
+                    count.min(all.len())
+                };
                 let copies = |rows: &[Vec<Value>], row| rows.iter().filter(|it| *it == row).count();
                 assert!(
                     found.iter().map(|row| &row[0]).eq(all[..wanted].iter().map(|row| &row[0]))
