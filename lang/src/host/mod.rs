@@ -30,6 +30,20 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) type ViewFactory = dyn Fn(&Context, &[Value]) -> Result<Option<View>> + Send + Sync;
 pub(crate) type ChangeHook = dyn Fn(&mut WriteTx, &[Change]) -> Result<()> + Send + Sync;
 
+/// The built-in procedures of release 0.1.0. Do not add to the list.
+const RESERVED: [&str; 10] = [
+    "db.awaitIndexes",
+    "db.constraints",
+    "db.functions",
+    "db.index.fulltext.queryNodes",
+    "db.indexes",
+    "db.labels",
+    "db.procedures",
+    "db.propertyKeys",
+    "db.queries",
+    "db.relationshipTypes",
+];
+
 /// Holds everything that the host has registered. Its procedures and functions hide built-in ones
 /// of the same name.
 #[derive(Clone)]
@@ -81,15 +95,15 @@ impl Host {
 
     /// Returns whether a new stored query is refused this name.
     ///
-    /// By default, built-in procedures outside `db.` do not reserve their names. Release 0.1.0 did
-    /// not have them, so an existing program may create a stored query under one of their names.
+    /// By default, only the built-in procedures of release 0.1.0 reserve their names. An existing
+    /// program may create a stored query under the name of any later one.
     pub fn is_reserved(&self, name: &str) -> bool {
         if let Some(is_listed) = self.reserved {
             return is_listed(name);
         }
         self.queries.contains_key(name)
             || self.procedures.contains_key(name)
-            || (name.starts_with("db.") && self.built_ins.procedure(name).is_some())
+            || RESERVED.contains(&name)
     }
 
     /// Finds a function by its name in lower case.

@@ -62,6 +62,15 @@ impl<'v> Fields<'v> {
         self.get(key, "a number", Value::as_float)
     }
 
+    pub(super) fn between(self, key: &str, least: f64, most: f64) -> Result<Option<f64>> {
+        let expected = if most.is_finite() {
+            format!("a number from {least} to {most}")
+        } else {
+            format!("a number, {least} or more")
+        };
+        self.get(key, &expected, |value| value.as_float().filter(|it| (least..=most).contains(it)))
+    }
+
     pub fn size(self, key: &str) -> Result<Option<usize>> {
         self.get(key, "an integer, 0 or more", |value| usize::try_from(value.as_int()?).ok())
     }

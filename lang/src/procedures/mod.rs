@@ -18,6 +18,7 @@ pub mod arguments;
 mod catalog;
 mod graph;
 mod packing;
+mod scan;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -9,12 +9,10 @@
 
 use std::collections::BTreeMap;
 
+use super::louvain::move_nodes;
 use crate::Result;
 use crate::budget::Meter;
 
-/// The moves converge within a few rounds. This limit only guards against endless moves caused by
-/// floating-point rounding.
-const MAX_ROUNDS: usize = 12;
 /// Each round reads every link, and a long chain can take a round for each of its groups.
 const MAX_JOIN_ROUNDS: usize = 64;
 const COHESION_PASSES: usize = 3;
@@ -60,7 +58,8 @@ impl WeightedGraph {
         meter.charge(self.0.len() * (48 + 2 * MAP_BYTES) + entries * ENTRY_BYTES)?;
         let degrees: Vec<f64> = self.0.iter().map(|ties| ties.values().sum()).collect();
         let mut groups: Vec<usize> = (0..self.0.len()).collect();
-        self.move_nodes(&degrees, &mut groups, meter)?;
+        let links = |node: usize| self.0[node].iter().map(|(other, weight)| (*other, *weight));
+        move_nodes(links, &degrees, 1.0, &mut groups, meter)?;
         for _ in 0..MAX_JOIN_ROUNDS {
             if !self.join_groups(&degrees, &mut groups, join, meter)? {
                 break;
@@ -86,49 +85,13 @@ impl WeightedGraph {
     }
 
     fn shares_of(&self, node: usize, groups: &[usize], cohesion: &[f64]) -> BTreeMap<usize, f64> {
-        let mut shares = self.by_group(node, groups, |other| cohesion[other]);
+        let mut shares: BTreeMap<usize, f64> = BTreeMap::new();
+        for (other, weight) in &self.0[node] {
+            *shares.entry(groups[*other]).or_default() += weight * cohesion[*other];
+        }
         let total: f64 = shares.values().sum();
         shares.values_mut().for_each(|weight| *weight /= total);
         if shares.is_empty() { BTreeMap::from([(groups[node], 1.0)]) } else { shares }
-    }
-
-    fn by_group(
-        &self,
-        node: usize,
-        groups: &[usize],
-        scale: impl Fn(usize) -> f64,
-    ) -> BTreeMap<usize, f64> {
-        let mut weights = BTreeMap::new();
-        for (other, weight) in &self.0[node] {
-            *weights.entry(groups[*other]).or_default() += weight * scale(*other);
-        }
-        weights
-    }
-
-    fn move_nodes(&self, degrees: &[f64], groups: &mut [usize], meter: &Meter) -> Result<()> {
-        let total: f64 = degrees.iter().sum();
-        let mut volumes = degrees.to_vec();
-        for _ in 0..MAX_ROUNDS {
-            let mut moved = false;
-            for (node, degree) in degrees.iter().enumerate() {
-                meter.tick(1 + self.0[node].len())?;
-                let (old, weights) = (groups[node], self.by_group(node, groups, |_| 1.0));
-                volumes[old] -= degree;
-                let gain = |group: usize| {
-                    weights.get(&group).unwrap_or(&0.0) - volumes[group] * degree / total
-                };
-                let better =
-                    |best, group: &usize| if gain(*group) > gain(best) { *group } else { best };
-                let new = weights.keys().fold(old, better);
-                volumes[new] += degree;
-                groups[node] = new;
-                moved |= new != old;
-            }
-            if !moved {
-                break;
-            }
-        }
-        Ok(())
     }
 
     /// Merges groups for one round, the most strongly linked first, and returns whether any merged.

@@ -1,11 +1,24 @@
-//! Defines the procedures `graph.*`, which rank, group and count nodes.
+//! Defines the procedures `graph.*`, which rank, group, compare and count nodes, and find paths.
 //!
-//! This file holds their signatures and reads their arguments. Each other file is one algorithm.
+//! This file holds their signatures. It reads the arguments of those that take seeds or links, and
+//! `algorithms` reads the arguments of those that run on a `selection` of the graph. `adjacency` is
+//! a selection in memory. Each other file is one algorithm.
 //!
-//! May use: `arguments`.
+//! May use: `arguments`, `scan`.
 
+mod adjacency;
+mod algorithms;
+mod betweenness;
 mod communities;
+mod components;
+pub(super) mod dijkstra;
+mod global_pagerank;
+mod louvain;
 mod pagerank;
+pub(super) mod selection;
+mod similarity;
+#[cfg(test)]
+mod tests;
 
 use crate::{Result, Value};
 use rustc_hash::FxHashMap;
@@ -30,6 +43,55 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
         communities,
     ),
     ("graph.counts() :: (label, nodes)", "How many nodes have each label", counts),
+    (
+        "graph.globalPagerank(options :: MAP = {}) :: (node :: NODE, rank :: FLOAT)",
+        "The PageRank of every node, best first. Options: labels, nodes, types, direction, weight, \
+         defaultWeight, damping, tolerance, maxIterations",
+        algorithms::global_pagerank,
+    ),
+    (
+        "graph.components(options :: MAP = {}) :: (node :: NODE, component :: INTEGER)",
+        "The weakly connected components. Options: labels, nodes, types",
+        algorithms::weak_components,
+    ),
+    (
+        "graph.strongComponents(options :: MAP = {}) :: (node :: NODE, component :: INTEGER)",
+        "The strongly connected components. Options: labels, nodes, types, direction",
+        algorithms::strong_components,
+    ),
+    (
+        "graph.louvain(options :: MAP = {}) :: (node :: NODE, community :: INTEGER)",
+        "Communities by the Louvain method. Options: labels, nodes, types, weight, defaultWeight, \
+         resolution",
+        algorithms::louvain,
+    ),
+    (
+        "graph.betweenness(options :: MAP = {}) :: (node :: NODE, score :: FLOAT)",
+        "Betweenness centrality, highest first. Options: labels, nodes, types, direction, weight, \
+         defaultWeight, normalized, samples, seed",
+        algorithms::betweenness,
+    ),
+    (
+        "graph.shortestPath(source :: NODE, target :: NODE, options :: MAP = {}) \
+         :: (cost :: FLOAT, path :: PATH)",
+        "The cheapest path between two nodes. Options: labels, nodes, types, direction, weight, \
+         defaultWeight, maxCost",
+        algorithms::shortest_path,
+    ),
+    (
+        "graph.shortestPaths(source :: NODE, options :: MAP = {}) \
+         :: (node :: NODE, cost :: FLOAT, path :: PATH)",
+        "The cheapest path to each node, cheapest first. Options: labels, nodes, types, direction, \
+         weight, defaultWeight, maxCost, paths",
+        algorithms::shortest_paths,
+    ),
+    (
+        "graph.similarity(options :: MAP = {}) \
+         :: (node :: NODE, other :: NODE, similarity :: FLOAT)",
+        "For each node, the nodes whose neighbours are most like its own. Options: labels, nodes, \
+         types, direction, weight, defaultWeight, metric, topK, cutoff, maxDegree",
+        algorithms::similarity,
+    ),
 ];
 
 fn pagerank(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
@@ -40,9 +102,7 @@ fn pagerank(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let types = options.get("types", "a list of strings", |types| {
         types.as_list()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>()
     })?;
-    let damping = options.get("damping", "a number from 0 to 0.99", |damping| {
-        damping.as_float().filter(|damping| (0.0..=0.99).contains(damping))
-    })?;
+    let damping = options.between("damping", 0.0, 0.99)?;
     let walk = PageRank {
         types: types
             .map(|types| meter.collect(types.into_iter().filter_map(find).map(Ok)))
