@@ -9,6 +9,7 @@ mod patterns;
 mod reference;
 mod scripts;
 mod shapes;
+mod traversals;
 
 use crate::{Database, Map, Result, Rows};
 
