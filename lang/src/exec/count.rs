@@ -5,20 +5,18 @@
 //! reads each edge about once.
 
 use chronicle_engine::{Edge, NodeId, Value};
-use chronicle_grammar::ast::Direction;
 use rustc_hash::FxHashMap;
 
 use super::entity::node_or_null;
 use super::expand::is_used;
-use super::intersect::Lists;
+use super::intersect::Intersection;
+use super::neighbours::{common, gallop};
 use super::{Batch, Executor, Flow, Halt, Out, into_result};
 use crate::budget::Reservation;
 use crate::expr::Slot;
-use crate::plan::{Counting, Factor, Hop, Memo, Op, OptionalFactors, Walk};
+use crate::plan::{Counting, Factor, Hop, Meet, Memo, Op, OptionalFactors, Walk};
 use crate::{Error, ErrorKind, Result};
 
-/// Up to this many edges, counting them one by one is cheaper than correcting a total.
-const FEW_EDGES: usize = 8;
 /// One remembered count takes about this many bytes.
 const MEMO_BYTES: usize = 40;
 
@@ -26,7 +24,11 @@ const MEMO_BYTES: usize = 40;
 pub(super) struct Counter<'c> {
     memo: FxHashMap<NodeId, i64>,
     reservation: Reservation<'c>,
-    lists: Lists,
+    /// A hop that has meets or subtracts keeps sorted lists. Any other keeps one node's edges.
+    sorted: Option<Intersection<'c>>,
+    latest: (Option<NodeId>, Vec<Edge>),
+    /// The places in a sorted list of the edges that the row rules out.
+    excluded: Vec<usize>,
     /// The row in which the factors of an `OPTIONAL MATCH` work.
     inner_row: Vec<Value>,
     rest: Vec<Counter<'c>>,
@@ -38,10 +40,25 @@ impl<'c> Counter<'c> {
         Self {
             memo: FxHashMap::default(),
             reservation: executor.reservation(),
-            lists: Lists::new(),
+            sorted: match &factor.step.op {
+                Op::Expand(hop, _) if factor.memo == Memo::Total || !hop.meets.is_empty() => {
+                    Some(Intersection::new(executor, hop))
+                }
+                _ => None,
+            },
+            latest: (None, Vec::new()),
+            excluded: Vec::new(),
             inner_row: Vec::new(),
             rest: below.iter().map(|factor| Self::new(executor, factor)).collect(),
         }
+    }
+}
+
+impl Factor {
+    /// Returns whether a row of the step can count for anything but one.
+    #[inline]
+    fn takes_work(&self) -> bool {
+        !(self.rest.is_empty() && self.step.filters.is_empty())
     }
 }
 
@@ -120,6 +137,9 @@ impl Count<'_> {
                 // `node <> null` is never true.
                 match factor.differs_from.iter().any(|slot| row[*slot].is_null()) {
                     true => Ok(0),
+                    false if factor.memo == Memo::Total && !self.is_test => {
+                        self.subtraction(factor, hop, counter, row)
+                    }
                     false if hop.meets.is_empty() => self.hop(factor, hop, counter, row),
                     false => self.intersection(factor, hop, counter, row),
                 }
@@ -139,8 +159,8 @@ impl Count<'_> {
     }
 
     fn intersection(self, factor: &Factor, hop: &Hop, counter: &mut Counter, row: &mut Vec<Value>) -> Result<i64> {
-        let mut sum = 0;
-        into_result(self.executor.each_match(hop, &mut counter.lists, row, &mut |row| {
+        let (Some(sorted), mut sum) = (&mut counter.sorted, 0) else { return Ok(0) };
+        into_result(self.executor.each_match(hop, sorted, row, &mut |row| {
             let to = row[hop.to].as_node();
             if !factor.differs_from.iter().any(|slot| row[*slot].as_node() == to) {
                 sum = add_counts(sum, self.matched(factor, &mut counter.rest, row)?)?;
@@ -152,40 +172,63 @@ impl Count<'_> {
 
     fn hop(self, factor: &Factor, hop: &Hop, counter: &mut Counter, row: &mut Vec<Value>) -> Result<i64> {
         let Some(from) = node_or_null(&row[hop.from])? else { return Ok(0) };
-        let subtracts = factor.memo == Memo::Total && !self.is_test;
-        let mut total = if subtracts { counter.memo.get(&from).copied() } else { None };
-        if total.is_none() {
-            counter.lists.resize_with(1, Default::default);
-            self.executor.read_list(hop, Some(from), usize::MAX, &mut counter.lists[0])?;
-            let edges = &counter.lists[0].edges;
-            let is_direct = !subtracts || edges.len() <= FEW_EDGES;
-            let sum = self.sum(factor, hop, (from, edges), is_direct, &mut counter.rest, row)?;
-            if is_direct {
-                return Ok(sum);
-            }
-            self.remember(counter, from, sum)?;
-            total = Some(sum);
+        let (node, edges) = &mut counter.latest;
+        if node.replace(from) != Some(from) {
+            self.executor.list_edges(hop, hop.direction, (from, None), usize::MAX, edges)?;
         }
-        let mut excluded = Vec::new();
-        self.list_excluded(factor, hop, from, row, &mut excluded)?;
-        let excess = self.sum(factor, hop, (from, &excluded), false, &mut counter.rest, row)?;
-        Ok(total.unwrap_or(0) - excess)
+        let excludes = !(hop.apart_from.is_empty() && factor.differs_from.is_empty());
+        self.sum(factor, hop, (from, edges.iter()), excludes, &mut counter.rest, row)
+    }
+
+    /// Takes the total for the hop's start, less the edges that the row has used, and those to a node
+    /// that the far end must differ from or must not be linked to.
+    fn subtraction(self, factor: &Factor, hop: &Hop, counter: &mut Counter, row: &mut Vec<Value>) -> Result<i64> {
+        let from = node_or_null(&row[hop.from])?;
+        let Counter { sorted: Some(sorted), excluded, rest, .. } = counter else { return Ok(0) };
+        let Some((own, others)) = sorted.lists.split_first_mut() else { return Ok(0) };
+        own.turn_to(self.executor, hop, from, usize::MAX)?;
+        let (Some(from), Some((edges @ [_, ..], ends))) = (from, own.list()) else { return Ok(0) };
+        excluded.clear();
+        for node in factor.differs_from.iter().filter_map(|slot| row[*slot].as_node()) {
+            excluded.extend(gallop(ends, 0, node));
+        }
+        let used = hop.apart_from.iter().map(|slot| &row[*slot]);
+        for value in used.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))) {
+            let Value::Edge(edge) = value else { continue };
+            excluded.extend(gallop(ends, 0, edge.other(from)).filter(|at| edges[*at] == *edge));
+        }
+        for (Meet { hop, .. }, other) in hop.meets.iter().zip(others) {
+            other.turn_to(self.executor, hop, node_or_null(&row[hop.from])?, usize::MAX)?;
+            let linked = other.list().map_or(&[][..], |(_, ends)| ends);
+            self.executor.run.budget.tick(linked.len().min(ends.len()))?;
+            common(ends, linked, excluded);
+        }
+        excluded.sort_unstable();
+        excluded.dedup();
+        let excess = self.sum(factor, hop, (from, excluded.iter().map(|at| &edges[*at])), false, rest, row)?;
+        if let Some(total) = counter.memo.get(&from) {
+            return Ok(total - excess);
+        }
+        let total = self.sum(factor, hop, (from, edges.iter()), false, rest, row)?;
+        if factor.takes_work() {
+            self.remember(counter, from, total)?;
+        }
+        Ok(total - excess)
     }
 
     /// Adds up what some edges of a node count for. If `excludes` is true, it leaves out those that
     /// the row rules out.
-    fn sum(
+    #[inline]
+    fn sum<'e>(
         self,
         factor: &Factor,
         hop: &Hop,
-        (from, edges): (NodeId, &[Edge]),
+        (from, edges): (NodeId, impl ExactSizeIterator<Item = &'e Edge>),
         excludes: bool,
         rest: &mut [Counter],
         row: &mut Vec<Value>,
     ) -> Result<i64> {
-        let excludes = excludes && !(hop.apart_from.is_empty() && factor.differs_from.is_empty());
-        let is_last = factor.rest.is_empty() && factor.step.filters.is_empty();
-        if is_last && !excludes {
+        if !factor.takes_work() && !excludes {
             return Ok(if self.is_test { edges.len().min(1) } else { edges.len() } as i64);
         }
         self.executor.run.budget.tick(edges.len())?;
@@ -203,40 +246,6 @@ impl Count<'_> {
             }
         }
         Ok(sum)
-    }
-
-    /// Lists the edges that the hop could follow, but that the row has used or that lead to a node
-    /// which the far end must differ from.
-    fn list_excluded(
-        self,
-        factor: &Factor,
-        hop: &Hop,
-        from: NodeId,
-        row: &[Value],
-        excluded: &mut Vec<Edge>,
-    ) -> Result<()> {
-        let (executor, mut edges) = (self.executor, Vec::new());
-        for node in factor.differs_from.iter().filter_map(|slot| row[*slot].as_node()) {
-            executor.list_edges(hop, hop.direction, (from, Some(node)), usize::MAX, &mut edges)?;
-            excluded.append(&mut edges);
-        }
-        let used = hop.apart_from.iter().map(|slot| &row[*slot]);
-        for value in used.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))) {
-            let Value::Edge(edge) = value else { continue };
-            let leaves = (edge.from == from && hop.direction != Direction::Left)
-                || (edge.to == from && hop.direction != Direction::Right);
-            let is_kind = |kind: &crate::expr::Key| kind.resolve(executor.graph) == Some(edge.kind);
-            if leaves && (hop.kinds.is_empty() || hop.kinds.iter().any(is_kind)) {
-                let has_label = match hop.to_label.as_ref().map(|label| label.resolve(executor.graph)) {
-                    Some(Some(label)) => executor.graph.has_label(edge.other(from), label)?,
-                    unknown => unknown.is_none(),
-                };
-                excluded.extend(has_label.then_some(*edge));
-            }
-        }
-        excluded.sort_unstable();
-        excluded.dedup();
-        Ok(())
     }
 
     fn optional(self, plan: &OptionalFactors, counter: &mut Counter, row: &[Value]) -> Result<i64> {

@@ -14,9 +14,14 @@ struct Scanned<'s>(&'s Executor<'s>, &'s EdgeAccess);
 impl Population for Scanned<'_> {
     fn scan(&self, visit: Visit) -> Flow {
         let (Self(executor, EdgeAccess { kinds, end: (side, label), .. }), mut edges) = (self, Vec::new());
+        let label = match label.as_ref().map(|label| label.resolve(executor.graph)) {
+            Some(None) => return Ok(()),
+            Some(label) => label,
+            None => executor.label_of_ends(kinds, &[*side])?,
+        };
         let named = kinds.iter().filter_map(|kind| kind.resolve(executor.graph)).map(Some);
         let kinds: Vec<_> = named.chain(kinds.is_empty().then_some(None)).collect();
-        executor.scan_label(label.as_ref(), &mut |node| {
+        executor.scan(label, &mut |node| {
             executor.run.budget.tick(1)?;
             kinds.iter().try_for_each(|kind| executor.graph.expand(node, *side, *kind, &mut edges))?;
             edges.drain(..).try_for_each(|edge| visit(edge.into()))

@@ -3,12 +3,16 @@
 //! The shortest list is walked, and each of its nodes is looked up in the others. A list that is far
 //! longer than that one is never read whole, so the cost follows the smallest degree.
 
-use chronicle_engine::{Edge, NodeId, Value};
+use std::ops::Range;
+
+use chronicle_engine::{Edge, Value};
 
 use super::entity::node_or_null;
 use super::expand::is_used;
+use super::neighbours::{Neighbours, gallop};
 use super::{Executor, Flow, Out};
 use crate::Result;
+use crate::budget::with_stack;
 use crate::plan::{Hop, Role};
 
 /// At first, a list is read up to this many edges.
@@ -16,53 +20,43 @@ const FIRST_LIMIT: usize = 256;
 /// Reading this many edges of a list costs as much as one seek in it.
 const EDGES_PER_SEEK: usize = 16;
 
-/// Holds one node's edges for one hop. They are kept while consecutive rows have that node.
-#[derive(Default)]
-pub(super) struct Neighbours {
-    of: Option<NodeId>,
-    /// The limit with which the list was read, and whether that was enough.
-    limit: usize,
-    is_whole: bool,
-    pub edges: Vec<Edge>,
-    /// The far end of each edge, once the edges have been sorted by it.
-    ends: Vec<NodeId>,
-    /// These edges lead to the node that was last looked for.
-    found: std::ops::Range<usize>,
+/// The state of a hop that has meets. Each list has an entry for the hop, and then for each meet.
+pub(super) struct Intersection<'c> {
+    pub lists: Vec<Neighbours<'c>>,
+    found: Vec<Found>,
 }
 
-/// The list of a step's own hop, followed by one for each of its meets.
-pub(super) type Lists = Vec<Neighbours>;
+/// The edges of one list that lead to the node in hand.
+#[derive(Clone, Default)]
+struct Found {
+    /// Their places in the list, if it has been read.
+    places: Range<usize>,
+    /// Otherwise, the result of a seek.
+    sought: Vec<Edge>,
+}
 
+impl<'c> Intersection<'c> {
+    pub fn new(executor: &Executor<'c>, hop: &Hop) -> Self {
+        let found = vec![Found::default(); 1 + hop.meets.len()];
+        Self { lists: Neighbours::for_hop(executor, hop), found }
+    }
+
+    #[inline]
+    fn edges(&self, at: usize) -> &[Edge] {
+        let Found { places, sought } = &self.found[at];
+        self.lists[at].list().map_or(sought, |(edges, _)| &edges[places.clone()])
+    }
+}
+
+#[inline]
 fn hop_at(hop: &Hop, at: usize) -> (&Hop, Role) {
     at.checked_sub(1).map_or((hop, Role::Matched), |at| (&hop.meets[at].hop, hop.meets[at].role))
 }
 
-impl Neighbours {
-    fn sort(&mut self) {
-        if let (Some(node), true) = (self.of, self.is_whole && self.ends.is_empty()) {
-            self.edges.sort_by_key(|edge| edge.other(node));
-            self.ends.extend(self.edges.iter().map(|edge| edge.other(node)));
-        }
-        self.found = 0..0;
-    }
-
-    /// Moves on to the edges that lead to `node`, which must come after the last one.
-    #[inline]
-    fn advance(&mut self, node: NodeId) {
-        let (ends, mut start, mut step) = (&self.ends, self.found.end, 4);
-        while ends.get(start + step).is_some_and(|end| *end < node) {
-            (start, step) = (start + step, step * 2);
-        }
-        let near = &ends[start..ends.len().min(start + step)];
-        start += near.partition_point(|end| *end < node);
-        self.found = start..start + ends[start..].iter().take_while(|end| **end == node).count();
-    }
-}
-
 impl Executor<'_> {
-    pub(super) fn intersect(&self, hop: &Hop, lists: &mut Lists, out: &mut Out) -> Flow {
+    pub(super) fn intersect(&self, hop: &Hop, state: &mut Intersection, out: &mut Out) -> Flow {
         let mut row = std::mem::take(&mut out.row);
-        let flow = self.each_match(hop, lists, &mut row, &mut |row| {
+        let flow = self.each_match(hop, state, &mut row, &mut |row| {
             std::mem::swap(&mut out.row, row);
             let flow = out.emit();
             std::mem::swap(&mut out.row, row);
@@ -72,91 +66,70 @@ impl Executor<'_> {
         flow
     }
 
-    /// Reads a node's list, unless it is already there.
-    #[inline]
-    pub(super) fn read_list(
-        &self,
-        hop: &Hop,
-        node: Option<NodeId>,
-        limit: usize,
-        list: &mut Neighbours,
-    ) -> Result<()> {
-        if list.of == node && (list.is_whole || list.limit >= limit) {
-            return Ok(());
-        }
-        // An edge without a type cannot be looked up by its ends.
-        let limit = if hop.kinds.is_empty() { usize::MAX } else { limit };
-        list.edges.clear();
-        list.ends.clear();
-        (list.of, list.limit) = (node, limit);
-        list.is_whole = match node {
-            Some(node) => self.list_edges(hop, hop.direction, (node, None), limit, &mut list.edges)?,
-            None => true,
-        };
-        Ok(())
-    }
-
     /// Fills the slots of a hop and of its meets in every way that they can match, and calls `visit`
     /// for each.
     #[inline]
     pub(super) fn each_match(
         &self,
         hop: &Hop,
-        lists: &mut Lists,
+        state: &mut Intersection,
         row: &mut Vec<Value>,
         visit: &mut impl FnMut(&mut Vec<Value>) -> Flow,
     ) -> Flow {
-        lists.resize_with(1 + hop.meets.len(), Neighbours::default);
-        let Some(walked) = self.read_lists(hop, lists, row)? else { return Ok(()) };
-        self.run.budget.tick(lists[walked].ends.len())?;
-        let mut next = 0;
-        'nodes: while let Some(&node) = lists[walked].ends.get(next) {
-            let same = lists[walked].ends[next..].iter().take_while(|end| **end == node).count();
-            lists[walked].found = next..next + same;
-            next += same;
-            for (at, list) in lists.iter_mut().enumerate().filter(|(at, _)| *at != walked) {
+        let Some(walked) = self.read_lists(hop, &mut state.lists, row)? else { return Ok(()) };
+        let Some((_, nodes)) = state.lists[walked].list() else { return Ok(()) };
+        state.found.iter_mut().for_each(|found| found.places = 0..0);
+        self.run.budget.tick(nodes.len())?;
+        'nodes: for node in nodes.chunk_by(|a, b| a == b).map(|same| same[0]) {
+            for (at, (list, found)) in state.lists.iter().zip(&mut state.found).enumerate() {
                 let (hop, role) = hop_at(hop, at);
-                match list.of {
-                    Some(from) if !list.is_whole => {
-                        self.list_edges(hop, hop.direction, (from, Some(node)), usize::MAX, &mut list.edges)?;
-                        list.found = 0..list.edges.len();
+                let is_absent = match (list.list(), list.node) {
+                    (Some((_, ends)), _) => {
+                        found.places = gallop(ends, found.places.end, node);
+                        found.places.is_empty()
                     }
-                    _ => list.advance(node),
-                }
-                if list.found.is_empty() != (role == Role::Absent) {
+                    (None, Some(from)) => {
+                        let ends = (from, Some(node));
+                        self.list_edges(hop, hop.direction, ends, usize::MAX, &mut found.sought)?;
+                        found.sought.is_empty()
+                    }
+                    (None, None) => true,
+                };
+                if is_absent != (role == Role::Absent) {
                     continue 'nodes;
                 }
             }
             row[hop.to] = Value::Node(node);
-            self.each_choice(hop, lists, 0, row, visit)?;
+            self.each_choice(hop, state, 0, row, visit)?;
         }
         Ok(())
     }
 
     /// Reads the lists as far as is worthwhile, and returns the place of the one to walk. Returns
     /// `None` if nothing can match.
-    fn read_lists(&self, hop: &Hop, lists: &mut Lists, row: &[Value]) -> Result<Option<usize>> {
+    fn read_lists(&self, hop: &Hop, lists: &mut [Neighbours], row: &[Value]) -> Result<Option<usize>> {
         let (mut limit, mut shortest) = (FIRST_LIMIT, None::<(usize, usize)>);
-        while shortest.is_none() {
+        let (len, walked) = loop {
             for (at, list) in lists.iter_mut().enumerate() {
                 let (hop, role) = hop_at(hop, at);
                 if role == Role::Absent {
                     continue;
                 }
-                self.read_list(hop, node_or_null(&row[hop.from])?, limit, list)?;
-                if list.is_whole && list.edges.is_empty() {
-                    return Ok(None);
-                } else if list.is_whole && shortest.is_none_or(|(len, _)| list.edges.len() < len) {
-                    shortest = Some((list.edges.len(), at));
+                list.turn_to(self, hop, node_or_null(&row[hop.from])?, limit)?;
+                match list.list().map(|(edges, _)| edges.len()) {
+                    Some(0) => return Ok(None),
+                    Some(len) if shortest.is_none_or(|it| len < it.0) => shortest = Some((len, at)),
+                    _ => {}
                 }
             }
-            limit = limit.saturating_mul(4);
-        }
-        let Some((len, walked)) = shortest else { return Ok(None) };
+            match shortest {
+                Some(shortest) => break shortest,
+                None => limit = limit.saturating_mul(4),
+            }
+        };
         for (at, list) in lists.iter_mut().enumerate() {
             let (hop, limit) = (hop_at(hop, at).0, FIRST_LIMIT.max(len * EDGES_PER_SEEK));
-            self.read_list(hop, node_or_null(&row[hop.from])?, limit, list)?;
-            list.sort();
+            list.turn_to(self, hop, node_or_null(&row[hop.from])?, limit)?;
         }
         Ok(Some(walked))
     }
@@ -165,18 +138,19 @@ impl Executor<'_> {
     fn each_choice(
         &self,
         hop: &Hop,
-        lists: &Lists,
+        state: &Intersection,
         at: usize,
         row: &mut Vec<Value>,
         visit: &mut impl FnMut(&mut Vec<Value>) -> Flow,
     ) -> Flow {
-        let (own, list) = (hop_at(hop, at).0, &lists[at]);
-        let next = (at + 1..lists.len()).find(|at| hop_at(hop, *at).1 == Role::Matched);
-        for edge in &list.edges[list.found.clone()] {
+        let own = hop_at(hop, at).0;
+        let next = (at + 1..state.lists.len()).find(|at| hop_at(hop, *at).1 == Role::Matched);
+        for edge in state.edges(at) {
+            self.run.budget.tick(1)?;
             if !is_used(own, edge, row) {
                 row[own.edge] = Value::Edge(*edge);
                 match next {
-                    Some(next) => crate::budget::with_stack(|| self.each_choice(hop, lists, next, row, visit))?,
+                    Some(next) => with_stack(|| self.each_choice(hop, state, next, row, visit))?,
                     None => visit(row)?,
                 }
             }

@@ -21,6 +21,7 @@ mod expand;
 mod hash_join;
 mod intersect;
 mod membership;
+mod neighbours;
 mod nested;
 mod nodes;
 mod numbers;
@@ -181,7 +182,7 @@ enum State<'c> {
     Seen(Box<(FxHashSet<Box<[Value]>>, Reservation<'c>)>),
     Groups(Box<aggregate::Groups<'c>>),
     Sorter(Box<sort::Sorter<'c>>),
-    Lists(intersect::Lists),
+    Lists(Box<intersect::Intersection<'c>>),
     Counter(Box<count::Counter<'c>>),
 }
 
@@ -255,7 +256,7 @@ impl<'c> Executor<'c> {
             Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.reservation()))),
             Op::Aggregate(groups) => State::Groups(Box::new(aggregate::Groups::new(self, groups))),
             Op::Sort(sort) => State::Sorter(Box::new(sort::Sorter::new(self, sort)?)),
-            Op::Expand(hop, _) if !hop.meets.is_empty() => State::Lists(Vec::new()),
+            Op::Expand(hop, _) if !hop.meets.is_empty() => State::Lists(Box::new(intersect::Intersection::new(self, hop))),
             Op::Count(plan) => State::Counter(Box::new(count::Counter::new(self, &plan.factor))),
             _ => State::None,
         })

@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use chronicle_engine::{Entity, Index, Name, NodeId, Seek, Value};
+use chronicle_engine::{Direction as Side, Entity, Index, Name, NodeId, Seek, Value};
 
 use super::hash_join::{Population, Visit};
 use super::{Executor, Flow, Out};
@@ -61,7 +61,7 @@ impl Executor<'_> {
             Access::Hashed(label, lookup) => {
                 prepared.hashed = self.candidates(lookup, &Labelled(self, label.as_ref()), row)?;
             }
-            Access::Scan(_) | Access::Ordered { .. } => {}
+            Access::Scan(_) | Access::Ends(..) | Access::Ordered { .. } => {}
         }
         Ok(prepared)
     }
@@ -84,6 +84,7 @@ impl Executor<'_> {
         }
         match access {
             Access::Scan(label) | Access::Hashed(label, _) => self.scan_label(label.as_ref(), emit),
+            Access::Ends(kinds, sides) => self.scan(self.label_of_ends(kinds, sides)?, emit),
             Access::Ids(_) => ids.iter().try_for_each(|id| {
                 let id = id.as_float().filter(|id| *id >= 0.0 && id.fract() == 0.0);
                 match id.map(|id| NodeId(id as u64)) {
@@ -112,7 +113,28 @@ impl Executor<'_> {
         }
     }
 
-    fn scan(&self, label: Option<Name>, each: Each) -> Flow {
+    /// Returns the rarest label that is on every node with edges of these types on these sides.
+    pub(super) fn label_of_ends(&self, kinds: &[Key], sides: &[Side]) -> Result<Option<Name>> {
+        let (graph, mut rarest) = (self.graph, None);
+        // Only the store itself has exact counts.
+        if kinds.is_empty() || !self.reads_store() {
+            return Ok(None);
+        }
+        for (label, _) in graph.catalog().names() {
+            self.run.budget.tick(1)?;
+            let count = graph.node_count(Some(label))?;
+            let mut has_all = count > 0 && rarest.is_none_or(|(least, _)| count < least);
+            for kind in kinds.iter().filter_map(|kind| kind.resolve(graph)) {
+                for side in sides {
+                    has_all = has_all && graph.end_count(label, *side, Some(kind))? == graph.edge_count(Some(kind))?;
+                }
+            }
+            rarest = has_all.then_some((count, label)).or(rarest);
+        }
+        Ok(rarest.map(|(_, label)| label))
+    }
+
+    pub(super) fn scan(&self, label: Option<Name>, each: Each) -> Flow {
         let (mut from, mut nodes) = (NodeId(0), Vec::new());
         for fetch_size in fetch_sizes() {
             self.graph.scan(label, from, fetch_size, &mut nodes)?;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::estimate::SEEK_COST;
 use super::{
-    Aggregate, Branch, Counting, Factor, Memo, Op, OptionalFactors, Source, Step, Walk,
+    Aggregate, Branch, Counting, Factor, Memo, Op, OptionalFactors, Role, Source, Step, Walk,
 };
 use crate::expr::{Expr, Join, Slot};
 use crate::functions::AggregateFunction;
@@ -235,8 +235,8 @@ fn forest(parts: Vec<(usize, Part)>) -> Vec<Tree> {
     trees
 }
 
-/// Moves filters such as `new <> known` out of a hop's step. Returns whether only those, and the
-/// rule that a match uses no relationship twice, tie the factor to anything but the hop's start.
+/// Moves filters such as `new <> known` out of a hop's step. Returns whether only those, anti
+/// joins and the rule that a match uses no relationship twice tie the factor to anything but the hop's start.
 fn take_inequalities(factor: &mut Factor, rest_reads: &[Slot]) -> bool {
     let Op::Expand(hop, Walk::All) = &factor.step.op else { return false };
     if hop.length.is_some() || hop.to_is_bound {
@@ -247,7 +247,7 @@ fn take_inequalities(factor: &mut Factor, rest_reads: &[Slot]) -> bool {
     }
     let is_local = |slot: &Slot| [hop.from, hop.to, hop.edge].contains(slot);
     let mut others = factor.step.filters.iter().filter(|it| unequal_to(&it.expr, hop.to).is_none());
-    let is_subtractable = hop.meets.is_empty()
+    let is_subtractable = hop.meets.iter().all(|meet| meet.role == Role::Absent)
         && others.all(|filter| filter.expr.reads(0).iter().all(is_local))
         && rest_reads.iter().all(is_local);
     let to = hop.to;

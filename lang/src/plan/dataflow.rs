@@ -168,7 +168,7 @@ impl Hop {
 impl Access {
     fn add_exprs<'a>(&'a self, exprs: &mut Vec<&'a Expr>) {
         match self {
-            Self::Scan(_) | Self::Ordered { .. } => {}
+            Self::Scan(_) | Self::Ends(..) | Self::Ordered { .. } => {}
             Self::Ids(ids) => exprs.push(ids),
             Self::Hashed(_, lookup) => exprs.extend(&lookup.probes),
             Self::Seek { equal, last, .. } => {

@@ -88,15 +88,10 @@ pub(super) fn edge_count(
     label: Option<&Key>,
     direction: Direction,
 ) -> Result<f64> {
-    let sides: &[Side] = match direction {
-        Direction::Right => &[Side::Out],
-        Direction::Left => &[Side::In],
-        Direction::Either => &[Side::Out, Side::In],
-    };
     let named = kinds.iter().filter_map(|kind| kind.name).map(Some);
     let mut count = 0;
     for kind in named.chain(kinds.is_empty().then_some(None)) {
-        for side in sides {
+        for side in sides(direction) {
             count += match label.and_then(|label| label.name) {
                 Some(label) => graph.end_count(label, *side, kind)?,
                 None => graph.edge_count(kind)?,
@@ -104,4 +99,13 @@ pub(super) fn edge_count(
         }
     }
     Ok(count.max(1) as f64)
+}
+
+/// Returns the sides of a node on which it has the edges that leave it in this direction.
+pub(super) fn sides(direction: Direction) -> &'static [Side] {
+    match direction {
+        Direction::Right => &[Side::Out],
+        Direction::Left => &[Side::In],
+        Direction::Either => &[Side::Out, Side::In],
+    }
 }

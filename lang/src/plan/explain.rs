@@ -75,7 +75,7 @@ fn name(op: &Op) -> &'static str {
         Op::Let(_) => "Let",
         Op::Project(_) => "Project",
         Op::Unwind(..) => "Unwind",
-        Op::Nodes(_, Access::Scan(_) | Access::Ordered { .. }) => "Scan",
+        Op::Nodes(_, Access::Scan(_) | Access::Ends(..) | Access::Ordered { .. }) => "Scan",
         Op::Nodes(_, Access::Ids(_) | Access::Seek { .. }) => "Seek",
         Op::Nodes(_, Access::Hashed(..)) => "HashJoin",
         Op::Edges(edges) if matches!(edges.access, Access::Hashed(..)) => "HashJoin",

@@ -5,6 +5,7 @@ use chronicle_engine::Graph;
 use chronicle_grammar::ast::{Direction, Quantifier};
 
 use super::count::{ignores_duplicates, multiply};
+use super::estimate::sides;
 use super::hashing::varies;
 use super::{Access, Aggregation, Op, Probe, Step, Walk};
 use crate::logical::ShortestPath;
@@ -52,6 +53,8 @@ pub(crate) struct Rewrites {
     pub join_clauses: bool,
     /// Derives a list of values to look up from the branches of an `OR`.
     pub or_to_list: bool,
+    /// Scans only the label that has all the edges of a type, where a pattern names no label.
+    pub scan_ends: bool,
 }
 
 impl Default for Rewrites {
@@ -82,6 +85,7 @@ impl Rewrites {
             parallel: on(15),
             join_clauses: on(16),
             or_to_list: on(17),
+            scan_ends: on(18),
         }
     }
 }
@@ -94,6 +98,9 @@ pub(super) fn rewrite(steps: &mut Vec<Step>, graph: &dyn Graph, rewrites: Rewrit
             Op::Aggregate(groups) if rewrites.group_by_node => group_by_node(groups),
             _ => {}
         }
+    }
+    if rewrites.scan_ends {
+        scan_ends(steps);
     }
     if rewrites.index_order {
         index_order(steps, graph);
@@ -121,6 +128,16 @@ fn reach(steps: &mut [Step]) -> Option<()> {
     let Op::Expand(hop, walk @ Walk::All) = &mut step.op else { return None };
     let is_plain = hop.length.is_some_and(|length| length.min <= 1) && !hop.is_read;
     (is_plain && ignores_repeats(after)).then(|| *walk = Walk::Reach)
+}
+
+fn scan_ends(steps: &mut [Step]) -> Option<()> {
+    let [Step { op: Op::Nodes(slot, access @ Access::Scan(None)), .. }, next, ..] = steps else {
+        return None;
+    };
+    let next = if let Op::Count(counting) = &next.op { &counting.factor.step } else { &*next };
+    let Op::Expand(hop, Walk::All | Walk::Reach) = &next.op else { return None };
+    let needs_edge = hop.from == *slot && hop.length.is_none_or(|length| length.min > 0);
+    (needs_edge && !hop.kinds.is_empty()).then(|| *access = Access::Ends(hop.kinds.clone(), sides(hop.direction)))
 }
 
 /// Merges a projection and a `DISTINCT` into the limited sort that follows them, so that only the

@@ -129,6 +129,9 @@ pub(crate) enum Op {
 #[derive(Clone)]
 pub(crate) enum Access {
     Scan(Option<Key>),
+    /// Finds at least the nodes that have edges of these types on these sides. It scans a label
+    /// instead of all nodes, if the store's counts show that the label has all such edges.
+    Ends(Vec<Key>, &'static [Side]),
     /// Finds the nodes whose ids are in a list.
     Ids(Expr),
     /// Works like a scan when it first runs, and then through a hash table of the nodes.

@@ -77,7 +77,7 @@ fn read(rng: &mut Rng) -> String {
         0..3 => " RETURN count(*)".into(),
         3 => format!(" RETURN {u}.id, count({v})"),
         4 => format!(" RETURN sum({u}.id), avg({v}.y), min({u}.id), count(*)"),
-        5 => format!(" RETURN a.id, count(DISTINCT {u}), max(coalesce({v}.id, 9)), count(DISTINCT b)"),
+        5 => format!(" RETURN a.id, count(DISTINCT {u}), max(coalesce({v}.id, 9)), count(DISTINCT b.y)"),
         6 => format!(" RETURN DISTINCT {u}.id"),
         7 => format!(" WITH {u} AS p, {v} AS q RETURN p.y, count(*), sum(p.id)"),
         8 => format!(" CALL {{ MATCH (z:B) RETURN z.y AS y }} RETURN {u}.id, sum(y)"),
