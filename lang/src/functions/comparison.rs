@@ -76,6 +76,7 @@ fn order(a: &Value, b: &Value) -> Option<Option<Ordering>> {
             decisive.unwrap_or(Some(Some(a.len().cmp(&b.len()))))
         }
         (Value::Map(_), _) => equals(a, b).map(|_| Some(a.cmp(b))),
+        (Value::Point(_), _) => None,
         // Durations have no order, because a month may be longer or shorter than thirty days.
         _ if matches!(a.as_temporal(), Some(Temporal::Duration(_))) => None,
         _ => Some(Some(a.cmp(b))),

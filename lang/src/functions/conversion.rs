@@ -3,7 +3,7 @@
 //! `List` forms, where it gives null too.
 
 use super::registry::{Definition, define};
-use super::{overflow, type_error};
+use super::{overflow, points, type_error};
 use crate::{Error, Result, Value};
 
 /// Defines the plain, `OrNull` and `List` forms of each conversion.
@@ -78,6 +78,7 @@ pub(super) fn to_string(value: &Value) -> Result<Value> {
         Value::Int(number) => number.to_string().into(),
         Value::Float(number) => float_text(*number).into(),
         Value::Temporal(time) => time.to_string().into(),
+        Value::Point(point) => points::text(point).into(),
         _ => return Err(refused("toString", value)),
     })
 }

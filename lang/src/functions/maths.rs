@@ -35,6 +35,14 @@ pub(super) const ALL: &[Definition] = &[
             rounding::round(x, places as i32, args.text(2)).map(Value::Float)
         },
     ),
+    define(
+        "apoc.math.round(x :: NUMBER, places :: INTEGER = 0, mode :: STRING = 'HALF_UP') :: FLOAT",
+        "Like round(), but a tie always rounds away from zero unless a mode is given.",
+        |args, _| {
+            let [x, places] = [0, 1].map(|index| args.float(index).unwrap_or(0.0));
+            rounding::round(x, places as i32, args.text(2).or(Some("HALF_UP"))).map(Value::Float)
+        },
+    ),
     define("rand() :: FLOAT", "A random number from 0 up to 1.", |_, _| Ok(fastrand::f64().into()))
         .volatile(),
     define("e() :: FLOAT", "The base of natural logarithms.", |_, _| Ok(consts::E.into())),

@@ -12,6 +12,7 @@ mod comparison;
 mod conversion;
 mod lists;
 mod maths;
+mod points;
 mod registry;
 mod rounding;
 mod scalars;
@@ -24,7 +25,9 @@ mod time;
 mod types;
 
 pub use conversion::float_text;
+pub(crate) use points::point_from_map;
 pub use registry::{Function, all, find};
+pub(crate) use rounding::round;
 pub(crate) use special::{AggregateFunction, GraphFunction, special_functions};
 pub use types::{Types, conforms};
 

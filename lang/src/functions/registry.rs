@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::{LazyLock, OnceLock};
 
-use super::{Env, Types, conversion, lists, maths, scalars, strings, time, type_error};
+use super::{Env, Types, conversion, lists, maths, points, scalars, strings, time, type_error};
 use crate::{Map, Path, Result, Temporal, Value};
 
 type Body = fn(Args, &Env) -> Result<Value>;
@@ -92,7 +92,7 @@ struct Entry {
 
 /// Holds every function, sorted by its name in lower case.
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let tables = [scalars::ALL, lists::ALL, strings::ALL, maths::ALL, conversion::ALL];
+    let tables = [scalars::ALL, lists::ALL, strings::ALL, maths::ALL, points::ALL, conversion::ALL];
     let definitions = tables.into_iter().chain(time::ALL.iter().copied()).flatten();
     let mut entries: Vec<_> = definitions
         .map(|definition| Entry {

@@ -6,7 +6,7 @@ use crate::Result;
 
 /// Rounds `x` to `places` decimal places. Without a mode, a tie rounds away from zero, except that
 /// at zero places it rounds towards positive infinity, as in Neo4j.
-pub(super) fn round(x: f64, places: i32, mode: Option<&str>) -> Result<f64> {
+pub(crate) fn round(x: f64, places: i32, mode: Option<&str>) -> Result<f64> {
     if mode.is_none() && places == 0 {
         return Ok(if x - x.floor() >= 0.5 { x.ceil() + 0.0 } else { x.floor() });
     }

@@ -26,6 +26,8 @@ pub(super) const ALL: &[Definition] = &[
         Ok(uuid().into())
     })
     .volatile(),
+    define("apoc.create.uuid() :: STRING", "The same as randomUUID().", |_, _| Ok(uuid().into()))
+        .volatile(),
     define(
         "id(entity :: NODE | RELATIONSHIP) :: INTEGER",
         "The store's number for a node or relationship.",

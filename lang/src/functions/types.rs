@@ -11,7 +11,7 @@ use crate::{Temporal, Value};
 pub struct Types(u16);
 
 /// Lists the names of the types in the order of their bits.
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 16] = [
     "BOOLEAN",
     "STRING",
     "INTEGER",
@@ -22,6 +22,7 @@ const NAMES: [&str; 15] = [
     "LOCAL DATETIME",
     "ZONED DATETIME",
     "DURATION",
+    "POINT",
     "NODE",
     "RELATIONSHIP",
     "MAP",
@@ -41,15 +42,16 @@ impl Types {
     pub const LOCAL_DATETIME: Self = Self(1 << 7);
     pub const DATETIME: Self = Self(1 << 8);
     pub const DURATION: Self = Self(1 << 9);
-    pub const NODE: Self = Self(1 << 10);
-    pub const RELATIONSHIP: Self = Self(1 << 11);
-    pub const MAP: Self = Self(1 << 12);
-    pub const LIST: Self = Self(1 << 13);
-    pub const PATH: Self = Self(1 << 14);
+    pub const POINT: Self = Self(1 << 10);
+    pub const NODE: Self = Self(1 << 11);
+    pub const RELATIONSHIP: Self = Self(1 << 12);
+    pub const MAP: Self = Self(1 << 13);
+    pub const LIST: Self = Self(1 << 14);
+    pub const PATH: Self = Self(1 << 15);
     pub const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
     /// The six types from `DATE` to `DURATION`.
     pub const TEMPORAL: Self = Self(0b11_1111 << 4);
-    pub const ANY: Self = Self((1 << NAMES.len()) - 1);
+    pub const ANY: Self = Self(u16::MAX);
 
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -73,6 +75,7 @@ impl Types {
             Value::Str(_) => Self::STRING,
             Value::List(_) => Self::LIST,
             Value::Map(_) => Self::MAP,
+            Value::Point(_) => Self::POINT,
             Value::Node(_) => Self::NODE,
             Value::Edge(_) => Self::RELATIONSHIP,
             Value::Path(_) => Self::PATH,
@@ -110,6 +113,7 @@ impl From<&Type> for Types {
             Type::LocalDateTime => Self::LOCAL_DATETIME,
             Type::DateTime => Self::DATETIME,
             Type::Duration => Self::DURATION,
+            Type::Point => Self::POINT,
             Type::Node => Self::NODE,
             Type::Relationship => Self::RELATIONSHIP,
             Type::Path => Self::PATH,
@@ -117,8 +121,6 @@ impl From<&Type> for Types {
             Type::List(_) => Self::LIST,
             Type::Union(options) => options.iter().map(Self::from).fold(Self::NULL, Self::or),
             Type::NotNull(inner) => Self::from(&**inner),
-            #[allow(unreachable_patterns)]
-            _ => Self::ANY,
         }
     }
 }

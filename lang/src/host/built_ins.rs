@@ -12,16 +12,18 @@ use crate::budget::Meter;
 pub(crate) type ProcedureDefinition =
     (&'static str, &'static str, fn(&Context, &[Value]) -> Result<Vec<Vec<Value>>>);
 
-/// The signature and the body of a built-in function, whose name must be in lower case. If its
-/// first argument is null, the function gives null and the body does not run.
+/// The signature and the body of a built-in function.
 pub(crate) type FunctionDefinition = (&'static str, fn(&Meter, &[Value]) -> Result<Value>);
+
+/// Whether a function's body runs when its first argument is null. If not, the result is null.
+type TakesNull = bool;
 
 /// The registry of built-in procedures and functions. A signature is parsed when a query first
 /// names it, and at most once in a process, so unused procedures cost nothing when a database is
 /// opened.
 pub(crate) struct BuiltIns {
     procedures: Vec<Entry<ProcedureDefinition, Procedure>>,
-    functions: Vec<Entry<FunctionDefinition, HostFunction>>,
+    functions: Vec<Entry<(FunctionDefinition, TakesNull), HostFunction>>,
 }
 
 struct Entry<Definition, Parsed> {
@@ -49,11 +51,11 @@ impl Entry<ProcedureDefinition, Procedure> {
     }
 }
 
-impl Entry<FunctionDefinition, HostFunction> {
+impl Entry<(FunctionDefinition, TakesNull), HostFunction> {
     fn function(&self) -> Arc<HostFunction> {
-        let (signature, body) = self.definition;
+        let ((signature, body), takes_null) = self.definition;
         let unless_null = move |meter: &Meter, arguments: &[Value]| match arguments.first() {
-            Some(Value::Null) => Ok(Value::Null),
+            Some(Value::Null) if !takes_null => Ok(Value::Null),
             _ => body(meter, arguments),
         };
         self.get(|| HostFunction::new(signature, Box::new(unless_null)))
@@ -61,10 +63,20 @@ impl Entry<FunctionDefinition, HostFunction> {
 }
 
 impl BuiltIns {
-    pub fn new(procedures: &[ProcedureDefinition], functions: &[FunctionDefinition]) -> Self {
+    /// Each of `functions` gives null if its first argument is null. Those in `taking_null` decide
+    /// for themselves.
+    pub fn new(
+        procedures: &[ProcedureDefinition],
+        functions: &[FunctionDefinition],
+        taking_null: &[FunctionDefinition],
+    ) -> Self {
+        let functions = functions.iter().map(|row| (*row, false));
+        let functions = functions.chain(taking_null.iter().map(|row| (*row, true)));
         Self {
             procedures: procedures.iter().map(|row| Entry::new(row.0, *row)).collect(),
-            functions: functions.iter().map(|row| Entry::new(row.0, *row)).collect(),
+            functions: functions
+                .map(|(row, takes_null)| Entry::new(row.0, (row, takes_null)))
+                .collect(),
         }
     }
 
@@ -77,7 +89,10 @@ impl BuiltIns {
     }
 
     pub fn function(&self, name: &str) -> Option<Arc<HostFunction>> {
-        self.functions.iter().find(|entry| entry.name == name).map(Entry::function)
+        self.functions
+            .iter()
+            .find(|entry| entry.name.eq_ignore_ascii_case(name))
+            .map(Entry::function)
     }
 
     pub fn functions(&self) -> impl Iterator<Item = Arc<HostFunction>> {

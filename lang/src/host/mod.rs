@@ -112,7 +112,10 @@ impl Host {
     }
 
     pub fn all_functions(&self) -> Vec<Arc<HostFunction>> {
-        let visible = self.built_ins.functions().filter(|f| !self.functions.contains_key(f.name()));
+        let visible = self
+            .built_ins
+            .functions()
+            .filter(|f| !self.functions.contains_key(&f.name().to_lowercase()));
         visible.chain(self.functions.values().cloned()).collect()
     }
 

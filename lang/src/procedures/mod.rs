@@ -1,10 +1,11 @@
 //! Implements the procedures that every database has, and the functions that go with them.
 //!
 //! `catalog` lists what a database holds. `text` searches, compares and quotes text. `vectors`
-//! searches vector indexes. `graph` ranks and groups nodes.
-//! `time` reads and writes times as people do. `packing` fits lines into a number
-//! of bytes. All of them are general: the query that calls one decides which index to search, what
-//! to weigh and where to cut.
+//! searches vector indexes. `graph` ranks and groups nodes, and finds paths. `schema` describes a
+//! graph's labels, types and properties. `apoc` offers a part of Neo4j's library of that name.
+//! `time` reads and writes times as people do. `packing` fits lines into a number of bytes. All of
+//! them are general: the query that calls one decides which index to search, what to weigh and
+//! where to cut.
 //!
 //! To add a procedure, add a row to the table of its module, and give `tests` a large input for it.
 //! Its body must report to the query's [`Meter`](crate::budget::Meter). It calls `tick` in each
@@ -12,13 +13,15 @@
 //! accumulates. A pass over one string, a sort and a call into the store cannot be interrupted, so
 //! each of those is reported as a whole.
 //!
-//! May use: `functions`, `host`, `budget`, `error`.
+//! May use: `functions`, `temporal`, `host`, `budget`, `error`.
 
+mod apoc;
 pub mod arguments;
 mod catalog;
 mod graph;
 mod packing;
 mod scan;
+mod schema;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -46,8 +49,11 @@ pub(crate) fn built_ins() -> &'static BuiltIns {
             graph::PROCEDURES,
             time::PROCEDURES,
             packing::PROCEDURES,
+            schema::PROCEDURES,
+            apoc::PROCEDURES,
         ];
-        BuiltIns::new(&procedures.concat(), &[text::FUNCTIONS, time::FUNCTIONS].concat())
+        let functions = [&[text::FUNCTIONS, time::FUNCTIONS], apoc::FUNCTIONS].concat();
+        BuiltIns::new(&procedures.concat(), &functions.concat(), &apoc::TAKING_NULL.concat())
     });
     &BUILT_INS
 }

@@ -61,8 +61,65 @@ fn case(name: &str) -> (Cost, &'static str) {
         "text.snippet" => "text, 'absent', 200",
         "text.plain" | "text.code" | "text.quote" | "text.block" => "text, 1000000",
         "text.join" => "words, ' '",
+        "dbms.components" => return (Cost::Constant, ""),
+        "db.schema.visualization" | "db.schema.nodeTypeProperties" => "",
+        "db.schema.relTypeProperties" | "apoc.meta.stats" => "",
+        "apoc.meta.schema" | "apoc.meta.data" => "{}",
+        _ if name.starts_with("apoc.") => return apoc_case(&name["apoc.".len()..]),
         "time.format" => "datetime(), text",
         _ => panic!("`{name}` needs large arguments here, to show that it keeps to the budget"),
+    };
+    (Cost::TimeAndMemory, arguments)
+}
+
+fn apoc_case(name: &str) -> (Cost, &'static str) {
+    let arguments = match name {
+        "map.get" => return (Cost::Constant, "{a: 1}, 'a', null, true"),
+        "date.convert" => return (Cost::Constant, "1, 's', 'ms'"),
+        "date.toISO8601" => return (Cost::Constant, "1, 's'"),
+        "date.fromISO8601" => return (Cost::Constant, "'2020-01-01T00:00Z'"),
+        "coll.sum" | "coll.avg" | "coll.min" | "coll.max" | "meta.cypher.type" => {
+            return (Cost::Time, "range(1, size(words))");
+        }
+        "coll.contains" | "coll.indexOf" | "coll.occurrences" => return (Cost::Time, "words, 'a'"),
+        "text.indexOf" => return (Cost::Time, "text, 'absent', 0, -1"),
+        "algo.dijkstra" => "hub, last(COLLECT { MATCH (n:note) RETURN n }), '', 'key1', 1.0",
+        "path.subgraphNodes" => "hub, {}",
+        "coll.toSet" | "coll.sort" | "coll.pairs" | "coll.pairsMin" | "coll.duplicates" => "words",
+        "coll.frequencies" | "coll.frequenciesAsMap" | "map.fromValues" => "words",
+        "coll.subtract" | "coll.removeAll" | "coll.zip" | "coll.containsAll" => "words, words",
+        "coll.union" | "coll.unionAll" | "coll.intersection" | "coll.disjunction" => "words, words",
+        "coll.sortMaps" | "map.groupBy" => "[word IN words | {key: word}], 'key'",
+        "coll.flatten" => "[words, words], true",
+        "coll.partition" => "words, 2",
+        "map.fromLists" => "words, words",
+        "map.fromPairs" => "apoc.coll.pairs(words)",
+        "map.mergeList" => "[apoc.map.fromValues(words)]",
+        "map.merge" => "apoc.map.fromValues(words), {}",
+        "map.setKey" | "map.removeKey" => "apoc.map.fromValues(words), 'a', {}",
+        "map.removeKeys" | "map.clean" => "apoc.map.fromValues(words), words, null",
+        "map.submap" => "{}, words, [], false",
+        "map.values" => "{}, words, true",
+        "convert.toJson" => "words",
+        "convert.fromJsonList" => "apoc.convert.toJson([text])",
+        "convert.fromJsonMap" => "apoc.convert.toJson({text: text})",
+        "text.join" => "words, ' '",
+        "text.split" => "text, ' ', 0",
+        "text.regexGroups" => "text, 'w(o)'",
+        "text.replace" | "text.regreplace" => "text, 'w(o)', '$1'",
+        "text.capitalize" | "text.capitalizeAll" | "text.decapitalize" | "text.clean" => "text",
+        "text.lpad" | "text.rpad" => "text, 1, ' '",
+        "text.format" => "text, []",
+        "text.distance" | "text.levenshteinDistance" | "text.levenshteinSimilarity" => "text, 'a'",
+        "text.fuzzyMatch" | "text.jaroWinklerDistance" | "text.compareCleaned" => "text, 'a'",
+        "text.sorensenDiceSimilarity" => "text, 'a'",
+        "date.format" => "0, 's', text.join([word IN words | 'd'], ' '), ''",
+        "date.parse" => "text, 's', '\\'' + left(text, size(words)) + '\\'', ''",
+        "date.convertFormat" => "'1', 'd', text.join([word IN words | 'd'], ' ')",
+        "temporal.format" => "date(), text.join([word IN words | 'd'], ' ')",
+        _ => {
+            panic!("`apoc.{name}` needs large arguments here, to show that it keeps to the budget")
+        }
     };
     (Cost::TimeAndMemory, arguments)
 }

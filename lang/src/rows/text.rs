@@ -24,6 +24,7 @@ impl Rows {
             Value::Float(value) => out.push_str(&float_text(*value)),
             Value::Str(text) => quote(text, out),
             Value::Temporal(value) => out.push_str(&value.to_string()),
+            Value::Point(point) => out.push_str(&point.to_string()),
             Value::List(items) => {
                 out.push('[');
                 for (at, item) in items.iter().enumerate() {

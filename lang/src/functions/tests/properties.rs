@@ -1,6 +1,6 @@
 //! Checks properties that must hold for all values, using seeded random values and extreme ones.
 
-use chronicle_engine::{Duration, days_from_civil};
+use chronicle_engine::{Crs, Duration, Point, days_from_civil};
 use chronicle_grammar::ast::ArithmeticOp::*;
 use fastrand::Rng;
 
@@ -39,6 +39,9 @@ fn extremes() -> Vec<Value> {
         );
         values.push(Temporal::Duration(Duration { seconds: size, ..Duration::default() }).into());
     }
+    for (crs, x) in [(Crs::Cartesian, f64::MAX), (Crs::Cartesian, f64::MIN), (Crs::Wgs84, 180.0)] {
+        values.push(Point::new(crs, &[x, 90.0]).unwrap().into());
+    }
     values.extend([Value::from(vec![]), values.clone().into()]);
     values
 }
@@ -46,7 +49,7 @@ fn extremes() -> Vec<Value> {
 #[test]
 fn no_arguments_make_a_function_panic_or_break_its_signature() {
     let keys = "year month day week dayOfWeek quarter dayOfQuarter ordinalDay hour nanosecond timezone \
-                date time datetime epochSeconds epochMillis years weeks nanoseconds";
+                date time datetime epochSeconds epochMillis years weeks nanoseconds x y crs";
     let (keys, values) = (keys.split(' ').collect::<Vec<_>>(), extremes());
     let mut rng = Rng::with_seed(1);
     for function in all() {

@@ -28,3 +28,22 @@ fn operators_and_functions() {
 fn dates_times_and_durations() {
     check(include_str!("time.txt"));
 }
+
+#[test]
+fn points() {
+    check(include_str!("points.txt"));
+}
+
+#[test]
+fn apoc() {
+    check(include_str!("apoc.txt"));
+}
+
+#[test]
+fn a_point_survives_json() {
+    let query = "RETURN point({longitude: 1, latitude: 2.5, height: 3})";
+    let rows = Database::in_memory().unwrap().query(query, &Map::new()).unwrap();
+    let json = rows.json(&rows.rows[0][0]);
+    assert_eq!(json, serde_json::json!({"$point": {"srid": 4979, "x": 1.0, "y": 2.5, "z": 3.0}}));
+    assert_eq!(crate::value_from_json(&json), rows.rows[0][0]);
+}

@@ -139,10 +139,10 @@ impl<'c> Selection<'c> {
             }
             (None, Some(labels)) => {
                 for label in labels {
-                    each_node(self.graph, Some(*label), usize::MAX, self.meter, &mut add)?;
+                    each_node(self.graph, Some(*label), self.meter, &mut add)?;
                 }
             }
-            (None, None) => each_node(self.graph, None, usize::MAX, self.meter, &mut add)?,
+            (None, None) => each_node(self.graph, None, self.meter, &mut add)?,
         }
         Ok(distinct(found))
     }
