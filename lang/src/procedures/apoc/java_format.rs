@@ -91,7 +91,7 @@ fn flagged(number: &str, flags: &str) -> String {
         _ => "",
     });
     for (at, digit) in digits.char_indices() {
-        let starts_a_group = at > 0 && at < whole && (whole - at) % 3 == 0;
+        let starts_a_group = at > 0 && at < whole && (whole - at).is_multiple_of(3);
         text.extend((starts_a_group && flags.contains(',')).then_some(','));
         text.push(digit);
     }

@@ -10,9 +10,9 @@ const NAMES: [[&str; 3]; 11] = [
     ["FLOAT", "Double", "FLOAT"],
     ["DATE", "Date", "DATE"],
     ["LOCAL TIME", "LocalTime", "LOCAL_TIME"],
-    ["ZONED TIME", "Time", "TIME"],
+    ["TIME", "Time", "TIME"],
     ["LOCAL DATETIME", "LocalDateTime", "LOCAL_DATE_TIME"],
-    ["ZONED DATETIME", "DateTime", "DATE_TIME"],
+    ["DATETIME", "DateTime", "DATE_TIME"],
     ["DURATION", "Duration", "DURATION"],
     ["POINT", "Point", "POINT"],
 ];
