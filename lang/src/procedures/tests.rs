@@ -293,3 +293,32 @@ fn a_search_that_is_stopped_gives_the_error_and_not_its_hits() -> Result<()> {
     assert!(db.query(search, &Map::new())?.rows.is_empty());
     Ok(())
 }
+
+#[test]
+fn algorithms_and_schemas_of_a_view_are_those_of_a_graph_that_holds_no_more() -> Result<()> {
+    let shown =
+        "CREATE (a:a {n: 1})-[:r {w: 2}]->(b:a)-[:r]->(c:b {n: 'x'})-[:r]->(a), (b)-[:r]->(a)";
+    let hidden = "MATCH (n) CREATE (n)-[:r {w: 'x'}]->(:a:c {n: 2.5})-[:r]->(n), (n)-[:s]->(n)";
+    let (small, mut large) = (Database::in_memory()?, Database::in_memory()?);
+    for (db, statement) in [(&small, shown), (&large, shown), (&large, hidden)] {
+        db.query(statement, &Map::new())?;
+    }
+    large.register_view("shown", |graph, _| {
+        let mut view = chronicle_engine::View::default();
+        (0..3).for_each(|id| view.show_node(crate::NodeId(id), Vec::new()));
+        view.show_edges(chronicle_engine::Graph::catalog(graph).find("r").unwrap());
+        Ok(Some(view))
+    });
+    let in_view = Options { view: Some(("shown".into(), Vec::new())), ..Options::default() };
+    let whole = "graph.globalPagerank graph.components graph.strongComponents graph.louvain \
+        graph.betweenness graph.similarity db.schema.visualization db.schema.nodeTypeProperties \
+        db.schema.relTypeProperties apoc.meta.schema apoc.meta.data apoc.meta.stats";
+    let from_a_node = ["graph.shortestPaths", "apoc.path.subgraphNodes"]
+        .map(|name| format!("MATCH (n:b) CALL {name}(n) YIELD node RETURN node"));
+    for query in whole.split(' ').map(|name| format!("CALL {name}()")).chain(from_a_node) {
+        let expected = small.query(&query, &Map::new())?.rows;
+        assert!(!expected.is_empty(), "{query}");
+        assert_eq!(large.query_with(&query, &Map::new(), &in_view)?.rows, expected, "{query}");
+    }
+    Ok(())
+}

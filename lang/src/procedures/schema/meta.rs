@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chronicle_engine::Name;
+use chronicle_engine::{Name, Requirement};
 
 use super::survey::{Counts, Property, Survey, Text, label_counts, type_counts};
 use crate::host::Context;
@@ -92,12 +92,15 @@ fn property(
     types: &Property,
 ) -> Result<Map> {
     let catalog = context.catalog();
-    context.meter.tick(catalog.indexes().len())?;
+    context.meter.tick(catalog.indexes().len() + catalog.constraints().len())?;
     let has = |names: &[Name], text| catalog.find(text).is_some_and(|name| names.contains(&name));
     let mut indexes = catalog.indexes().iter().filter(|index| {
         index.is_on_edges() == on_edges && has(&index.labels, owner) && has(&index.keys, key)
     });
-    let is_required = false; //REQUIRED
+    let is_required = catalog.constraints().iter().any(|it| {
+        let is_about_it = it.on_edges == on_edges && has(&[it.label], owner) && has(&it.keys, key);
+        is_about_it && matches!(it.requirement, Requirement::Exists | Requirement::Key)
+    });
     let commonest = types.iter().max_by_key(|(_, count)| **count).map(|(name, _)| *name);
     let entries: [(&str, Value); 5] = [
         ("type", commonest.map(|it| if it.is_list { "LIST" } else { it.in_apoc() }).into()),

@@ -1,5 +1,7 @@
 //! Makes the rows of `db.schema.*`.
 
+use std::collections::BTreeSet;
+
 use chronicle_engine::{Index, Name};
 
 use super::survey::{Property, Shape, Survey, Text, label_counts};
@@ -11,17 +13,20 @@ use crate::{Result, Value};
 pub fn visualization(context: &Context, _: &[Value]) -> Result<ProcedureRows> {
     let (catalog, meter) = (context.catalog(), context.meter);
     let node = |(label, (name, nodes)): (Text, (Name, usize))| {
-        meter.tick(catalog.indexes().len())?;
+        meter.tick(catalog.indexes().len() + catalog.constraints().len())?;
         let own = catalog.indexes().iter().filter(|it| !it.is_on_edges() && it.labels == [name]);
         let keys = |index: &Index| {
             index.keys.iter().map(|key| catalog.text(*key)).collect::<Vec<_>>().join(",")
         };
         let (unique, others): (Vec<_>, Vec<_>) = own.partition(|index| index.kind.is_unique());
+        let rules = catalog.constraints().iter().filter(|it| !it.on_edges && it.label == name);
+        let constraints: BTreeSet<&str> =
+            unique.iter().map(|it| &*it.name).chain(rules.map(|it| &*it.name)).collect();
         Ok(Value::map([
             ("name", label.into()),
             ("count", count(nodes)),
             ("indexes", others.into_iter().map(keys).collect()),
-            ("constraints", unique.into_iter().map(|index| &*index.name).collect()),
+            ("constraints", constraints.into_iter().collect()),
         ]))
     };
     let nodes = meter.list(label_counts(context)?.into_iter().map(node))?;
