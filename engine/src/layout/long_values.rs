@@ -80,7 +80,8 @@ impl Transaction {
             number = self.data.long_values.free_slot(&self.table, first)?;
         }
         if number.is_none()
-            && self.data.long_values.block_size(&self.table, next)? + bytes > BLOCK_BYTES
+            && (self.data.long_values.block_size(&self.table, next)? + bytes > BLOCK_BYTES
+                || self.data.long_values.would_waste_page(&self.table, next, bytes)?)
         {
             next = next.next_multiple_of(PER_BLOCK);
         }

@@ -18,6 +18,13 @@ pub(crate) const PER_BLOCK: u64 = 32;
 const DIRTY_BYTES: usize = 8 << 20;
 /// No zstd frame expands by more than this factor, so a longer stated length means damage.
 const MAX_RATIO: usize = 1 << 16;
+/// A block that has this many values ends early if the next would need a page of twice the size.
+/// The rest of its values could fill at most four fifths of that page.
+const MIN_VALUES_TO_END: u64 = 20;
+/// redb rounds an entry up to a power of two, and two entries of this size share a page.
+const HALF_PAGE_BYTES: usize = 2048;
+/// This allows for a block's key, redb's bytes beside it, and the error of an estimate.
+const ENTRY_BYTES: usize = 48;
 
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
@@ -46,6 +53,8 @@ const BOUNDS_BYTES: usize = 4 * (PER_BLOCK as usize + 1);
 pub(crate) struct Block {
     bytes: Arc<Vec<u8>>,
     dirty: bool,
+    /// This is the compressed size for each byte of values, once it has been measured.
+    ratio: Option<f32>,
 }
 
 impl Block {
@@ -59,7 +68,7 @@ impl Block {
         if bound as usize != bytes.len() {
             return Err(Error::damaged("a block of long values has the wrong length"));
         }
-        Ok(Self { bytes: bytes.into(), dirty: false })
+        Ok(Self { bytes: bytes.into(), dirty: false, ratio: None })
     }
 
     fn decode(bytes: &[u8]) -> Result<Self> {
@@ -157,6 +166,24 @@ impl Blocks {
     /// Returns the total size of the values in the block that `id` belongs to.
     pub fn block_size(&mut self, table: &Table, id: u64) -> Result<usize> {
         Ok(self.cache.get_mut().load(table, id / PER_BLOCK)?.values().len())
+    }
+
+    /// Whether a value of this many bytes should start a new block instead of taking the number `id`,
+    /// so that the block does not leave much of its page empty.
+    pub fn would_waste_page(&mut self, table: &Table, id: u64, bytes: usize) -> Result<bool> {
+        let block = self.cache.get_mut().load(table, id / PER_BLOCK)?;
+        let size = block.values().len();
+        if id % PER_BLOCK < MIN_VALUES_TO_END || size < HALF_PAGE_BYTES {
+            return Ok(false);
+        }
+        let ratio = match block.ratio {
+            Some(ratio) => ratio,
+            None => *block.ratio.insert(compress(&block.encode())?.len() as f32 / size as f32),
+        };
+        let room = |size: usize| {
+            ((size as f32 * ratio) as usize + ENTRY_BYTES).next_power_of_two().max(HALF_PAGE_BYTES)
+        };
+        Ok(room(size + bytes) > room(size))
     }
 
     /// Returns the number after the last value in the block that `id` belongs to, or `None` if the

@@ -8,6 +8,7 @@ mod edge_indexes;
 mod encryption;
 mod erase;
 mod fixture;
+mod long_values;
 mod model;
 mod order;
 mod rebuild;
