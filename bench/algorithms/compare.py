@@ -25,7 +25,9 @@ class Chronicle:
 
     def __init__(self, binary: str) -> None:
         command = [binary, "query", "--db", ":memory:", "--batch", "--timeout", "0"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
 
     def rows(self, query: str, **params: Any) -> list[list[Any]]:
         assert self.process.stdin and self.process.stdout
@@ -66,12 +68,19 @@ class Case:
         """Returns the graph with the lightest of each set of parallel edges."""
         simple = nx.DiGraph() if self.graph.is_directed() else nx.Graph()
         simple.add_nodes_from(self.graph)
-        simple.add_weighted_edges_from(sorted(self.graph.edges(data="w"), key=lambda edge: -edge[2]), "w")
+        simple.add_weighted_edges_from(
+            sorted(self.graph.edges(data="w"), key=lambda edge: -edge[2]), "w"
+        )
         return simple
 
 
 def graphs(seeds: int) -> Iterator[tuple[str, nx.MultiDiGraph]]:
-    for make in (nx.karate_club_graph, nx.les_miserables_graph, nx.florentine_families_graph, nx.davis_southern_women_graph):
+    for make in (
+        nx.karate_club_graph,
+        nx.les_miserables_graph,
+        nx.florentine_families_graph,
+        nx.davis_southern_women_graph,
+    ):
         real, graph = nx.convert_node_labels_to_integers(make()), nx.MultiDiGraph()
         graph.add_nodes_from(real)
         graph.add_weighted_edges_from(real.edges(data="weight", default=1), "w")
@@ -93,7 +102,9 @@ def cases(db: Chronicle, stored: nx.MultiDiGraph) -> Iterator[Case]:
             graph = nx.MultiGraph() if direction == "BOTH" else nx.MultiDiGraph()
             graph.add_nodes_from(stored)
             for a, b, w in stored.edges(data="w"):
-                graph.add_edge(*((b, a) if direction == "INCOMING" else (a, b)), w=w if weight else 1)
+                graph.add_edge(
+                    *((b, a) if direction == "INCOMING" else (a, b)), w=w if weight else 1
+                )
             yield Case(db, graph, {"direction": direction, "weight": weight})
 
 
@@ -118,8 +129,13 @@ def components(case: Case) -> float:
 def louvain(case: Case) -> float | None:
     if case.graph.is_directed():
         return None
-    runs = [nx.community.louvain_communities(case.graph, "w", seed=seed) for seed in range(LOUVAIN_RUNS)]
-    found, *theirs = (nx.community.modularity(case.graph, it, "w") for it in [case.groups("louvain", "community"), *runs])
+    runs = [
+        nx.community.louvain_communities(case.graph, "w", seed=seed) for seed in range(LOUVAIN_RUNS)
+    ]
+    found, *theirs = (
+        nx.community.modularity(case.graph, it, "w")
+        for it in [case.groups("louvain", "community"), *runs]
+    )
     return statistics.median(theirs) - found
 
 
@@ -127,7 +143,9 @@ def betweenness(case: Case) -> float:
     return max(
         difference(
             case.per_node("betweenness", "score", normalized=normalized),
-            nx.betweenness_centrality(case.simple(), normalized=normalized, weight=case.options["weight"]),
+            nx.betweenness_centrality(
+                case.simple(), normalized=normalized, weight=case.options["weight"]
+            ),
         )
         for normalized in (False, True)
     )
@@ -137,13 +155,19 @@ def shortest_paths(case: Case) -> float:
     query = """MATCH (a) CALL graph.shortestPaths(a, $options) YIELD node, cost, path
                RETURN a.i, node.i, cost, [n IN nodes(path) | n.i]"""
     rows, simple = case.db.rows(query, options=case.options), case.simple()
-    expected = {(a, b): cost for a, costs in nx.all_pairs_dijkstra_path_length(simple, weight="w") for b, cost in costs.items()}
+    expected = {
+        (a, b): cost
+        for a, costs in nx.all_pairs_dijkstra_path_length(simple, weight="w")
+        for b, cost in costs.items()
+    }
     stated = {(a, b): cost for a, b, cost, _ in rows}
     walked = {(path[0], path[-1]): nx.path_weight(simple, path, "w") for *_, path in rows}
     query = "MATCH (a:N {i: 0}), (b) CALL graph.shortestPath(a, b, $options) YIELD cost RETURN b.i, cost"
     single = dict(case.db.rows(query, options=case.options))
     from_first = {b: cost for (a, b), cost in expected.items() if a == 0}
-    return max(difference(stated, expected), difference(walked, expected), difference(single, from_first))
+    return max(
+        difference(stated, expected), difference(walked, expected), difference(single, from_first)
+    )
 
 
 def similarity(case: Case) -> float | None:
@@ -162,11 +186,15 @@ def similarity(case: Case) -> float | None:
     for metric, score in metrics.items():
         query = "CALL graph.similarity($options) YIELD node, other, similarity RETURN node.i, other.i, similarity"
         found = defaultdict(list)
-        for a, b, value in case.db.rows(query, options=case.options | {"metric": metric, "topK": TOP}):
+        for a, b, value in case.db.rows(
+            query, options=case.options | {"metric": metric, "topK": TOP}
+        ):
             found[a].append(value)
             worst = max(worst, abs(value - score(a, b)))
         for a in simple:
-            best = sorted((score(a, b) for b in simple if a != b and near[a] & near[b]), reverse=True)[:TOP]
+            best = sorted(
+                (score(a, b) for b in simple if a != b and near[a] & near[b]), reverse=True
+            )[:TOP]
             worst = max(worst, difference(dict(enumerate(found[a])), dict(enumerate(best))))
     return worst
 
@@ -199,11 +227,15 @@ def main() -> None:
                     errors[check].append(error)
                     if not error <= tolerance:
                         failed = True
-                        print(f"{check.__name__} is off by {error:.3g} on {name} with {case.options}")
+                        print(
+                            f"{check.__name__} is off by {error:.3g} on {name} with {case.options}"
+                        )
     print(f"{'check':15} {'cases':>5} {'mean':>10} {'worst':>10} {'allowed':>8}")
     for check, tolerance in TOLERANCES.items():
         found = errors[check]
-        print(f"{check.__name__:15} {len(found):5} {statistics.mean(found):10.2g} {max(found):10.2g} {tolerance:8.2g}")
+        print(
+            f"{check.__name__:15} {len(found):5} {statistics.mean(found):10.2g} {max(found):10.2g} {tolerance:8.2g}"
+        )
     sys.exit(failed)
 
 
