@@ -1,8 +1,8 @@
-//! Tests `chronicle import --db` on CSV files with neo4j-admin headers.
+//! Tests `chronicle import --db` on plain CSV files and on those of neo4j-admin.
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_has};
+use crate::support::{Sandbox, assert_has, fails, succeeds};
 
 const PEOPLE: &str = "\
 id:ID,name,born:date,height:double,tags:string[],active:boolean,:LABEL
@@ -88,7 +88,7 @@ fn a_fault_is_named_by_line_and_nothing_is_loaded() {
         (b"id:ID,name\na,Ren\xe9e\n", "line 2: the text is not UTF-8"),
         (b"id:ID,on:date\na,01/02/2026\n", "line 2: column `on:date`"),
         (b"id:ID;n:double\na;1,234\n", "one reading"),
-        (b"id:ID,at:point\n", "line 1: column `at:point`: unknown type"),
+        (b"id:ID,at:place\n", "line 1: column `at:place`: unknown type"),
         (b"id:ID,n:int,:LABEL\na,1,A\nTotal,1,\n", "line 3: this looks like a row of totals"),
         (b"", "no header"),
     ];
@@ -100,4 +100,98 @@ fn a_fault_is_named_by_line_and_nothing_is_loaded() {
         assert_eq!(rows(&sandbox, "MATCH (n) RETURN count(n)"), json!([[0]]));
     }
     assert_has(&sandbox.fails(&["import", "people.csv"]), "--db");
+}
+
+fn import(sandbox: &Sandbox, arguments: &str) -> std::process::Output {
+    let arguments: Vec<_> =
+        ["import", "--db", "db"].into_iter().chain(arguments.split(' ')).collect();
+    sandbox.command(&arguments).output().unwrap()
+}
+
+#[test]
+fn a_plain_file_gives_nodes_that_are_labelled_after_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "City.csv",
+        "\r\nname;size:int;at:point\r\nOslo;7;{latitude: 59.9, longitude: 10.7}\r\nOslo;;\r\n",
+    );
+    sandbox.write("words.csv", "word\nyes; no\nmaybe\n");
+    succeeds(import(&sandbox, "City.csv --nodes=Word=words.csv"));
+    assert_eq!(
+        rows(
+            &sandbox,
+            "MATCH (n) RETURN labels(n)[0], coalesce(n.name, n.word), n.size, n.at.latitude"
+        ),
+        json!([
+            ["City", "Oslo", 7, 59.9],
+            ["City", "Oslo", null, null],
+            ["Word", "yes; no", null, null],
+            ["Word", "maybe", null, null]
+        ])
+    );
+}
+
+#[test]
+fn the_flags_of_neo4j_admin_are_understood() {
+    let sandbox = Sandbox::new();
+    sandbox.write("head.csv", "id:ID(p)|name|tags:string[]|:LABEL\n");
+    sandbox.write("one.csv", "1|' A|da '|a,b|X,Y\n");
+    sandbox.write("two.csv", "02|''||\n1|Again||\n");
+    sandbox.write("knows.csv", ":START_ID(p)|:END_ID(p)|:TYPE\n1|2|\n2|1|LIKES|more\n1|9|\n");
+    let files = "--nodes=Person:Thing=head.csv,one.csv,two.csv --relationships KNOWS=knows.csv \
+                 --delimiter | --array-delimiter=U+002C --quote ' --id-type=INTEGER";
+    assert_has(&fails(import(&sandbox, files)), "two.csv, line 2: another node has the id `1`");
+    let leniency = "--skip-duplicate-nodes --skip-bad-relationships=true --ignore-extra-columns \
+                    --trim-strings --ignore-empty-strings=false --multiline-fields=true";
+    let report = succeeds(import(&sandbox, &format!("{files} {leniency}")));
+    assert_has(&report, "Skipped 1 node with the id of an earlier one.\nSkipped 1 relationship");
+    let (ada, other) =
+        (json!({"id": 1, "name": "A|da", "tags": ["a", "b"]}), json!({"id": 2, "name": ""}));
+    assert_eq!(
+        rows(
+            &sandbox,
+            "MATCH (a:Person:Thing)-[r]->() RETURN properties(a), a:X:Y, type(r) ORDER BY a.id"
+        ),
+        json!([[ada, true, "KNOWS"], [other, false, "LIKES"]])
+    );
+}
+
+#[test]
+fn a_header_may_have_a_file_of_its_own_but_is_never_guessed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("head.csv", "id:ID,name\n");
+    sandbox.write("first.csv", "id:ID,name\na,Ada\n");
+    sandbox.write("rest.csv", "b,Bo\nc,Cy\n");
+    sandbox.write("numbers.csv", "1,2\n3,4\n");
+    sandbox.write("pairs.csv", ":START_ID,:END_ID\nb,c\n");
+    sandbox.write("titled.csv", "People\nname;age\nAda;36\n");
+    for (arguments, message) in [
+        ("first.csv rest.csv", "could be a header, or more data"),
+        ("numbers.csv", "no header"),
+        ("titled.csv", "title above a plain header"),
+        ("pairs.csv", "--relationships=TYPE=FILE"),
+        ("--relationships=T=rest.csv", ":START_ID and :END_ID"),
+        (
+            "--nodes=first.csv --id-type=integer",
+            "line 2: column `id:ID`: `a` is not a 64-bit integer",
+        ),
+        ("--nodes=A=", "lacks the name of a file"),
+        ("--nodes=A=first.csv,none.csv", "none.csv"),
+        ("first.csv --delimiter=§", "ASCII"),
+    ] {
+        assert_has(&fails(import(&sandbox, arguments)), message);
+    }
+    assert_has(&sandbox.fails(&["import", "--nodes=first.csv"]), "--db");
+    let report = succeeds(import(&sandbox, "head.csv rest.csv --relationships=T=pairs.csv"));
+    assert_has(&report, "2 nodes and 1 relationship");
+}
+
+#[test]
+fn an_accent_gives_one_name_however_it_is_written() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["query", "--db", "db", "CREATE (:`The\u{301}`)"]);
+    sandbox.write("a.csv", ":ID,anne\u{301}e,:LABEL\n1,x,Caf\u{e9}\n2,x,Cafe\u{301};Th\u{e9}\n");
+    succeeds(import(&sandbox, "--nodes=Cafe\u{301}=a.csv"));
+    assert_eq!(rows(&sandbox, "CALL db.labels() YIELD label RETURN count(*)"), json!([[2]]));
+    assert_eq!(rows(&sandbox, "MATCH (n:Caf\u{e9}) RETURN count(n.ann\u{e9}e)"), json!([[2]]));
 }

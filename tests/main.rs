@@ -7,6 +7,7 @@ mod encryption;
 mod formats;
 mod history;
 mod layout;
+mod load_csv;
 mod maintenance;
 mod meaning;
 mod models;

@@ -194,3 +194,44 @@ fn float_parameters_come_back_to_the_last_digit() {
     let output = succeeds(sandbox.pipe(&in_memory(&["--batch"]), format!("{request}\n")));
     assert_has(&output, &floats.to_string());
 }
+
+#[test]
+fn json_and_csv_stream_a_result_that_is_over_the_memory_limit() {
+    let sandbox = Sandbox::new();
+    let query = "UNWIND range(1, 60000) AS i RETURN i, 'row \\u001b' + i AS text";
+    let arguments =
+        |format| in_memory(&["--memory", "2MB", "--timeout", "0", "--format", format, query]);
+    assert_has(&sandbox.fails(&arguments("table")), "memory limit");
+    let csv = sandbox.ok(&arguments("csv"));
+    assert!(csv.starts_with("i,text\n1,row \\u001b1\n") && csv.lines().count() == 60_001);
+    let json = sandbox.json(&arguments("json"));
+    assert_eq!(
+        (&json["rows"][59_999], &json["stats"]),
+        (&json!([60_000, "row \u{1b}60000"]), &json!({}))
+    );
+}
+
+#[test]
+fn a_stream_that_fails_or_loses_its_reader_ends_cleanly() {
+    let sandbox = Sandbox::new();
+    for format in ["json", "csv"] {
+        let failing = |rows: usize| {
+            let query = format!("UNWIND range({rows}, 0, -1) AS i RETURN i, i / i");
+            let arguments = in_memory(&["--timeout", "0", "--format", format, &query]);
+            let output = sandbox.command(&arguments).output().unwrap();
+            assert_eq!(output.status.code(), Some(1));
+            String::from_utf8(output.stdout).unwrap()
+        };
+        assert_eq!(failing(100), "");
+        let cut = failing(80_000);
+        assert!(cut.ends_with('\n') && serde_json::from_str::<Value>(&cut).is_err());
+
+        let endless = "UNWIND range(1, 1000000000000) AS i RETURN i";
+        let mut command =
+            sandbox.command(&in_memory(&["--timeout", "0", "--format", format, endless]));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        assert!(!BufReader::new(child.stdout.take().unwrap()).fill_buf().unwrap().is_empty());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+    }
+}

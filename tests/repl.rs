@@ -1,7 +1,7 @@
 //! Tests the REPL by typing into a real terminal.
 
 use crate::query::ENDLESS;
-use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, succeeds};
+use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, fails, succeeds};
 
 const COLUMNS: usize = 72;
 
@@ -171,4 +171,58 @@ fn without_a_terminal_it_reads_lines() {
         ":param n => 6\nRETURN $n\n  * 7 AS answer;\n:quit\nRETURN 1 / 0;",
     );
     assert_has(&succeeds(output), "42");
+}
+
+#[test]
+fn the_prompt_shows_a_transaction_and_tab_knows_a_variables_label() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&[
+        "query",
+        "--db",
+        "db",
+        "CREATE (:Invoice {amount: 1}), (:Customer {address: 'x'})",
+    ]);
+    let terminal = Terminal::open(&sandbox, &["--db", "db"]);
+    let enter = |line: &str, expected: &str| {
+        terminal.write(line);
+        terminal.press("Enter");
+        terminal.shows(expected);
+    };
+    enter(":begin", "chronicle (transaction)>");
+    enter("CREATE ({n: 1 / 0});", "chronicle (failed; type :rollback)>");
+    enter("CREATE (:Stray);", "rolled back after an error");
+    terminal.enter(":rollback", "Rolled back.");
+    terminal.write("MATCH (i:Invoice) RETURN i.a");
+    terminal.press("Tab");
+    terminal.shows("RETURN i.amount");
+}
+
+#[test]
+fn transactions_files_and_parameters() {
+    let sandbox = Sandbox::new();
+    let repl = |input: &str| sandbox.pipe(&["repl", "--db", "db"], input);
+    sandbox.write("setup.cypher", "// Two notes.\r\n:begin\r\nCREATE (:Note {n: $a}),\r\n(:Note {n: $b, on: [date()]});\r\n:commit\r\n");
+    succeeds(repl(
+        ":param {a: 1,\n b: 'x'}\n:source setup.cypher\n:begin\nCREATE (:Lost);\n:rollback",
+    ));
+    assert_has(&fails(repl(":begin\nCREATE (:Lost);")), "there was no :commit");
+    let schema = succeeds(repl(":schema"));
+    assert_has(&schema, "n: INTEGER | STRING, on: LIST<DATE>");
+    assert!(!schema.contains("Lost"), "{schema}");
+    let own_writes =
+        ":format csv\n:begin\nCREATE (:Note);\nMATCH (n:Note) RETURN count(n) AS n;\n:rollback";
+    assert_eq!(succeeds(repl(own_writes)), "n\n3\n");
+
+    sandbox.write("bad.cypher", "RETURN 1;\n\nRETURN\n  nothing;\n");
+    sandbox.write("loop.cypher", ":source loop.cypher\n");
+    for (input, message) in [
+        (":source bad.cypher", "bad.cypher, line 4"),
+        (":source loop.cypher", "over 16 deep"),
+        (":source none.cypher", "cannot read none.cypher"),
+        (":commit", "no transaction is open"),
+        (":begin\n:begin", "a transaction is open"),
+        (":begin\nCALL () { CREATE () } IN TRANSACTIONS;", "cannot be inside a transaction"),
+    ] {
+        assert_has(&fails(repl(input)), message);
+    }
 }

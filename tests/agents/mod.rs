@@ -1,6 +1,7 @@
 //! Tests the interfaces that agents use: MCP over stdio and HTTP, and REST.
 
 mod access;
+mod files;
 mod guards;
 #[cfg(unix)]
 pub mod limits;

@@ -16,6 +16,8 @@ mod files;
 mod parts;
 mod schema;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod transaction;
 mod vector_options;
 mod warnings;

@@ -65,7 +65,7 @@ use anyhow::{Context, Result};
 use chronicle_capture::history::History;
 use chronicle_capture::home::Home;
 use chronicle_capture::maintenance::Retention;
-use chronicle_lang::{Database, Map, Options, Rows, Value};
+use chronicle_lang::{Database, FileAccess, Map, Options, Rows, Value};
 
 use crate::caller::Refusal;
 use crate::models::{self, Keys, Model, Purpose};
@@ -99,6 +99,7 @@ impl Core {
         let history = History::open(home)
             .with_context(|| format!("cannot open the history in {}", home.display()))?;
         let mut db = Database::new(history.store().clone());
+        db.set_file_access(FileAccess::Denied);
         db.reserve_names(reserved_names::in_a_history);
         extensions::register(&mut db, &history)?;
         meaning::register(&mut db, models::meaning::Meaning::new(home))?;
@@ -131,7 +132,7 @@ impl Core {
     }
 
     /// Returns the database for a user's own queries. It has the stored queries, the procedures and
-    /// `USE scope(...)`.
+    /// `USE scope(...)`. Its statements may come from anyone, so they read no file.
     pub fn db(&self) -> &Database {
         &self.db
     }

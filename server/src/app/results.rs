@@ -19,6 +19,13 @@ pub struct QueryResult {
     #[serde(serialize_with = "serialize_rows")]
     #[schemars(with = "Vec<Vec<serde_json::Value>>")]
     rows: Rows,
+    #[serde(flatten)]
+    summary: Summary,
+}
+
+// These are the fields that follow the rows.
+#[derive(Serialize, JsonSchema)]
+pub struct Summary {
     /// Counts what the statement changed, such as `nodes_created`.
     #[schemars(with = "BTreeMap<String, u64>")]
     stats: Stats,
@@ -32,13 +39,18 @@ pub struct QueryResult {
 
 impl QueryResult {
     pub fn new(mut rows: Rows, elapsed: Duration) -> Self {
+        let summary = Summary::new(&rows, elapsed);
+        Self { columns: std::mem::take(&mut rows.columns), rows, summary }
+    }
+}
+
+impl Summary {
+    pub fn new(rows: &Rows, elapsed: Duration) -> Self {
         Self {
-            columns: std::mem::take(&mut rows.columns),
             stats: rows.stats,
             elapsed_ms: elapsed.as_micros() as f64 / 1000.0,
             warnings: rows.warnings.iter().map(ToString::to_string).collect(),
-            plan: rows.plan.take(),
-            rows,
+            plan: rows.plan.clone(),
         }
     }
 }
@@ -59,18 +71,26 @@ pub fn cell_text(rows: &Rows, value: &Value) -> String {
 }
 
 pub fn csv(rows: &Rows) -> Result<String> {
+    let mut text = Vec::new();
+    write_csv(rows, true, &mut text)?;
+    Ok(String::from_utf8(text)?)
+}
+
+pub fn write_csv(rows: &Rows, with_header: bool, out: &mut Vec<u8>) -> Result<()> {
     let cell = |value: &Value| match value {
         Value::Null => String::new(),
         Value::Int(_) => rows.text(value),
         Value::Float(number) if number.is_finite() => rows.text(value),
         _ => escape_formula(&cell_text(rows, value)),
     };
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(rows.columns.iter().map(|column| escape_formula(column)))?;
+    let mut writer = csv::Writer::from_writer(out);
+    if with_header {
+        writer.write_record(rows.columns.iter().map(|column| escape_formula(column)))?;
+    }
     for row in &rows.rows {
         writer.write_record(row.iter().map(cell))?;
     }
-    Ok(String::from_utf8(writer.into_inner()?)?)
+    Ok(writer.flush()?)
 }
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula.

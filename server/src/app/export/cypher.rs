@@ -141,6 +141,7 @@ fn literal(value: &Value) -> String {
             };
             format!("{function}({})", string(&time.to_string()))
         }
+        Value::Point(point) => point.to_string(),
         Value::List(items) if is_uniform(items) => {
             format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", "))
         }
@@ -181,13 +182,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn any_string_or_float_reads_back_as_itself() {
+    fn any_string_float_or_point_reads_back_as_itself() {
         const PIECES: [&str; 16] = [
             "\\", "u", "0027", "'", "\"", "`", "\n", "\r", "\0", "\u{1b}", "\u{2028}", "\u{202e}",
             "😀", ";", "//", "$x",
         ];
         let (db, mut random) = (Database::in_memory().unwrap(), fastrand::Rng::with_seed(7));
         let mut values = vec![f64::NAN.into(), f64::NEG_INFINITY.into(), i64::MIN.into()];
+        let point =
+            "RETURN [point({x: 1e-7, y: -2}), point({latitude: 1, longitude: 2, height: 3})]";
+        values.extend(db.query(point, &Map::new()).unwrap().rows.concat());
         for _ in 0..200 {
             values.push((0..8).map(|_| PIECES[random.usize(..16)]).collect::<String>().into());
             values.push(f64::from_bits(random.u64(..)).into());

@@ -1,19 +1,15 @@
 //! Implements `chronicle query` and `repl`, which also work on a plain graph database.
 
-use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use chronicle_engine::encoding::decode;
+use anyhow::{Context, Result};
 use chronicle_lang::{Map, Options, Value};
 use clap::Args;
 
-use crate::doors::query::{self, Format, Script, Target};
+use crate::doors::query::{self, Format, Runner, Script, Target, read_script, time_limit};
 use crate::doors::repl;
 use crate::terminal;
-
-const SCRIPT_BYTES: u64 = 256 << 20;
 
 /// Where queries run, and within what limits.
 #[derive(Args)]
@@ -37,7 +33,7 @@ impl Connection {
         let target = Target::open(self.db)?;
         let mut options =
             Options { timeout: self.timeout, memory: self.memory, ..Options::default() };
-        if let Target::History(core) = &target {
+        if let Target::History(_, core) = &target {
             options.view = core.session_view(self.session)?;
         }
         Ok((target, options))
@@ -47,16 +43,6 @@ impl Connection {
         let (target, options) = self.open()?;
         repl::run(target, options)
     }
-}
-
-fn time_limit(text: &str) -> Result<Duration> {
-    let seconds = text
-        .parse()
-        .ok()
-        .or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
-    let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let limit = limit.context("write a time like 500ms, 30s or 5m")?;
-    Ok(if limit.is_zero() { Duration::MAX } else { limit })
 }
 
 fn memory_limit(text: &str) -> Result<usize> {
@@ -107,41 +93,18 @@ impl Query {
         let text = self.query.map_or_else(|| read_script(file), Ok)?;
         let (target, mut options) = self.connection.open()?;
         options.cancel = Some(query::interrupt_flag()?);
-        Script { text: &text, name: file }.run(
-            target.db(),
-            &parameters,
-            &options,
-            |rows, elapsed| {
-                let summary = query::summary(&rows, elapsed);
-                query::print(rows, elapsed, self.format, usize::MAX)?;
-                if self.format == Format::Table {
-                    terminal::note(&summary);
-                }
-                Ok(())
-            },
-        )
+        let runner = Runner {
+            db: target.db(),
+            transaction: None,
+            parameters: &parameters,
+            options: &options,
+            format: self.format,
+            table_rows: usize::MAX,
+        };
+        Script { text: &text, name: file, first_line: 1 }.run(&runner, |outcome| {
+            if self.format == Format::Table {
+                terminal::note(&outcome.summary);
+            }
+        })
     }
-}
-
-/// Reads a file or stdin, in whichever Unicode encoding it was saved.
-fn read_script(file: Option<&Path>) -> Result<String> {
-    let name = file.map_or("the input".into(), |file| file.display().to_string());
-    let source: Box<dyn Read> = match file {
-        Some(file) => {
-            Box::new(std::fs::File::open(file).with_context(|| format!("cannot read {name}"))?)
-        }
-        None if io::stdin().is_terminal() => {
-            bail!("give a query or --file, or use `chronicle repl`")
-        }
-        None => Box::new(io::stdin()),
-    };
-    let text = decode(source)
-        .and_then(|text| io::read_to_string(text.take(SCRIPT_BYTES + 1)))
-        .with_context(|| format!("cannot read {name}"))?;
-    ensure!(
-        text.len() as u64 <= SCRIPT_BYTES,
-        "{name} is over {} MiB; use --batch or `import --db`",
-        SCRIPT_BYTES >> 20
-    );
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -3,25 +3,24 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use chronicle_capture::home::Home;
 use chronicle_capture::sources::import::{Input, Report};
 use chronicle_lang::time;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
+use super::csv_import::CsvImport;
 use crate::app::arguments::Period;
 use crate::app::{Core, counted};
-use crate::doors::query;
 use crate::terminal;
 
 #[derive(Args)]
 pub struct Import {
     /// JSONL records, ActivityWatch exports, screenpipe databases, or WebVTT, SRT and Whisper
-    /// transcripts; with --db, CSV files with neo4j-admin headers
-    #[arg(required = true, value_name = "FILE")]
+    /// transcripts; with --db, CSV files with plain or neo4j-admin headers
+    #[arg(required_unless_present_any = ["nodes", "relationships"], value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Load nodes and relationships into the plain graph database in DIR, all or nothing
     #[arg(long, value_name = "DIR")]
@@ -30,6 +29,8 @@ pub struct Import {
     /// modification time less its length]
     #[arg(long, value_name = "TIME", conflicts_with = "db")]
     start: Option<String>,
+    #[command(flatten)]
+    csv: CsvImport,
 }
 
 impl Import {
@@ -46,27 +47,7 @@ impl Import {
             }
             return history(&self.files, self.start.as_deref());
         };
-        let (db, started) = (query::open_plain(&folder)?, Instant::now());
-        let bar = ProgressBar::no_length()
-            .with_style(ProgressStyle::with_template("{bar:30} {percent}% {msg}")?);
-        let loaded = chronicle_lang::bulk::load(db.store(), &self.files, |progress| {
-            let stage = if progress.bytes_read == progress.bytes_total { ", writing" } else { "" };
-            bar.set_length(progress.bytes_total);
-            bar.set_position(progress.bytes_read);
-            bar.set_message(format!(
-                "{} nodes, {} relationships{stage}",
-                progress.nodes, progress.relationships
-            ));
-        });
-        bar.finish_and_clear();
-        let loaded =
-            loaded.map_err(|error| anyhow::anyhow!("{}\nNothing was loaded.", error.render("")))?;
-        let seconds = started.elapsed().as_secs_f64();
-        terminal::print(&format!(
-            "Loaded {} and {} in {seconds:.1} s.",
-            counted(loaded.nodes as usize, "node"),
-            counted(loaded.relationships as usize, "relationship")
-        ))
+        self.csv.run(&folder, self.files)
     }
 }
 

@@ -8,6 +8,7 @@
 //! May use: `http`, `repl`, `mcp`, `query`.
 
 mod config;
+mod csv_import;
 mod database;
 mod doctor;
 mod encryption;

@@ -4,18 +4,20 @@
 
 mod batch;
 mod output;
+mod script;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 use chronicle_capture::home::{Home, HomeFile};
-use chronicle_lang::{Database, Error, ErrorKind, Map, Options, Rows};
+use chronicle_lang::{Database, FileAccess};
 
 pub use batch::run_batch;
-pub use output::{Format, print, summary};
+pub use output::Format;
+pub use script::{Runner, Script, read_script};
 
 use crate::app::{Core, reserved_names};
 
@@ -29,25 +31,30 @@ pub fn open_plain(folder: &Path) -> Result<Database> {
     Ok(db)
 }
 
-/// Holds the database that queries run on.
+/// Holds the database that queries run on. Only here may `LOAD CSV` read files, because only here
+/// do the statements come from the user who owns those files.
 pub enum Target {
-    History(Box<Core>),
+    History(Box<Database>, Box<Core>),
     Plain(Box<Database>, PathBuf),
 }
 
 impl Target {
     /// Opens the plain database in `folder`, or the user's history if no folder is given.
     pub fn open(folder: Option<PathBuf>) -> Result<Self> {
-        Ok(match folder {
-            Some(folder) => Self::Plain(Box::new(open_plain(&folder)?), folder),
-            None => Self::History(Box::new(Core::open_or_load_demo(&Home::from_env()?)?)),
-        })
+        let reading_files = |mut db: Database| {
+            db.set_file_access(FileAccess::Anywhere);
+            Box::new(db)
+        };
+        let Some(folder) = folder else {
+            let core = Core::open_or_load_demo(&Home::from_env()?)?;
+            return Ok(Self::History(reading_files(core.db().clone()), Box::new(core)));
+        };
+        Ok(Self::Plain(reading_files(open_plain(&folder)?), folder))
     }
 
     pub fn db(&self) -> &Database {
         match self {
-            Self::History(core) => core.db(),
-            Self::Plain(db, _) => db,
+            Self::History(db, _) | Self::Plain(db, _) => db,
         }
     }
 
@@ -60,7 +67,7 @@ impl Target {
 
     pub fn home(&self) -> Option<&Home> {
         match self {
-            Self::History(core) => Some(core.home()),
+            Self::History(_, core) => Some(core.home()),
             Self::Plain(..) => None,
         }
     }
@@ -75,64 +82,13 @@ pub fn interrupt_flag() -> Result<Arc<AtomicBool>> {
     Ok(raised)
 }
 
-/// A script is a list of statements separated by semicolons. Each runs in its own transaction.
-pub struct Script<'a> {
-    pub text: &'a str,
-    /// Error messages refer to the script by this name.
-    pub name: Option<&'a Path>,
-}
-
-impl Script<'_> {
-    /// Hands each statement's rows to `show`, and stops at the first error.
-    pub fn run(
-        &self,
-        db: &Database,
-        parameters: &Map,
-        options: &Options,
-        mut show: impl FnMut(Rows, Duration) -> Result<()>,
-    ) -> Result<()> {
-        for (index, (offset, statement)) in
-            chronicle_grammar::split_statements(self.text).into_iter().enumerate()
-        {
-            if options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-                return Err(anyhow!("cancelled before statement {}", index + 1));
-            }
-            let started = Instant::now();
-            let rows = db.query_with(statement, parameters, options);
-            let rows = rows.map_err(|error| self.explain(&error, index, offset, statement))?;
-            show(rows, started.elapsed())?;
-        }
-        Ok(())
-    }
-
-    /// Formats the error of the statement that starts at byte `offset`, with its position in the
-    /// whole script.
-    fn explain(
-        &self,
-        error: &Error,
-        index: usize,
-        offset: usize,
-        statement: &str,
-    ) -> anyhow::Error {
-        let mut message = error.render(statement);
-        for (limit, flag) in [("time limit", "--timeout"), ("memory limit", "--memory")] {
-            if error.kind() == ErrorKind::LimitExceeded && error.message().contains(limit) {
-                message += &format!("\n{flag} sets the {limit}.");
-            }
-        }
-        let Some(name) = self.name else {
-            return if index == 0 {
-                anyhow!(message)
-            } else {
-                anyhow!("statement {}: {message}", index + 1)
-            };
-        };
-        let at = offset + error.span().map_or(0, |span| span.start);
-        let line = 1 + self.text.bytes().take(at).filter(|byte| *byte == b'\n').count();
-        // The rendered position is relative to the statement, so the line number in the file
-        // replaces it.
-        let after = message.strip_prefix(error.message()).unwrap_or_default();
-        let pointer = after.find('\n').map_or("", |end| &after[end..]);
-        anyhow!("{}, line {line}: {}{pointer}", name.display(), error.message())
-    }
+/// Reads a time such as `30s`. Zero means no limit.
+pub fn time_limit(text: &str) -> Result<Duration> {
+    let seconds = text
+        .parse()
+        .ok()
+        .or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
+    let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let limit = limit.context("write a time like 500ms, 30s or 5m")?;
+    Ok(if limit.is_zero() { Duration::MAX } else { limit })
 }

@@ -6,6 +6,7 @@ use chronicle_grammar::{TokenKind, keywords, tokenize};
 use reedline::{Completer, CompletionResult, Span, Suggestion};
 
 use super::COMMANDS;
+use super::schema::SAMPLE;
 use crate::doors::query::Target;
 use crate::terminal;
 
@@ -32,8 +33,19 @@ impl Completions {
         self.names(query).into_iter().map(quoted).collect()
     }
 
-    /// Returns where the last word of `before` starts, and the candidates for completing it.
-    fn candidates(&self, before: &str) -> (usize, Vec<String>) {
+    /// Returns the keys that start with `typed` in a sample of what `pattern` matches, or `None`
+    /// if there are no such keys.
+    fn keys_of(&self, pattern: Option<String>, typed: &str) -> Option<Vec<String>> {
+        let query = format!(
+            "MATCH {} WITH x LIMIT {SAMPLE} UNWIND keys(x) AS key RETURN DISTINCT key",
+            pattern?
+        );
+        Some(self.quoted_names(&query)).filter(|keys| keys.iter().any(|key| fits(key, typed)))
+    }
+
+    /// Returns where the word before the cursor starts, and the candidates for completing it.
+    fn candidates(&self, input: &str, cursor: usize) -> (usize, Vec<String>) {
+        let before = &input[..cursor];
         let word = before.trim_end_matches(is_word).len();
         let dotted =
             before.trim_end_matches(|character| is_word(character) || character == '.').len();
@@ -46,6 +58,9 @@ impl Completions {
             return (dotted, callable.iter().flat_map(|query| self.names(query)).collect());
         }
 
+        if let Some(keys) = self.keys_of(owner(input, word), &before[word..]) {
+            return (word, keys);
+        }
         // Tokenizing a dummy word at the cursor shows which kind of name is expected there.
         let probe = format!("{}x", &before[..word]);
         let in_brackets = before.rfind('[') > before.rfind([']', '(']);
@@ -69,9 +84,8 @@ impl Completions {
 
 impl Completer for Completions {
     fn complete(&mut self, input: &str, cursor: usize) -> CompletionResult {
-        let (start, mut words) = self.candidates(&input[..cursor]);
-        let typed = input[start..cursor].to_lowercase();
-        words.retain(|word| word.trim_start_matches('`').to_lowercase().starts_with(&typed));
+        let (start, mut words) = self.candidates(input, cursor);
+        words.retain(|word| fits(word, &input[start..cursor]));
         words.sort();
         words.dedup();
         let suggestion =
@@ -80,6 +94,68 @@ impl Completer for Completions {
     }
 }
 
+fn fits(word: &str, typed: &str) -> bool {
+    word.trim_start_matches('`').to_lowercase().starts_with(&typed.to_lowercase())
+}
+
+/// If a property's key starts at byte `at`, as in `n.` or `(n:Label {`, returns a pattern in which
+/// `x` has the labels or the type that the input gives to the property's owner.
+fn owner(input: &str, at: usize) -> Option<String> {
+    let tokens: Vec<_> = tokenize(input).filter(|token| token.kind != TokenKind::Comment).collect();
+    let words: Vec<&str> = tokens.iter().map(|token| &input[token.span.range()]).collect();
+    let before = &words[..tokens.partition_point(|token| token.span.end <= at)];
+    let opens = |at: &usize| matches!(words[*at], "(" | "[");
+    let pattern = |open: usize| {
+        let is_label = |at: &usize| {
+            tokens[*at].kind == TokenKind::Label || matches!(words[*at], ":" | "|" | "&" | "!")
+        };
+        let first = (open + 1..words.len().min(open + 3)).find(|at| words[*at] == ":")?;
+        let labels: String =
+            (first..words.len()).take_while(is_label).map(|at| words[at]).collect();
+        Some(if words[open] == "(" {
+            format!("(x{labels})")
+        } else {
+            format!("()-[x{labels}]->()")
+        })
+    };
+    match before {
+        // The nearest pattern before the cursor comes first, and then those after it.
+        [.., variable, "."] => ((0..before.len()).rev().chain(before.len()..words.len()))
+            .filter(|at| opens(at) && words.get(at + 1) == Some(variable))
+            .find_map(pattern),
+        [.., "{" | ","] => {
+            let brace = before.iter().rposition(|word| ["{", "}"].contains(word))?;
+            let open = before[..brace].iter().rposition(|word| "([])".contains(word))?;
+            (before[brace] == "{" && opens(&open)).then(|| pattern(open))?
+        }
+        _ => None,
+    }
+}
+
 fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_owner_of_a_key_has_the_labels_of_its_pattern() {
+        for (input, expected) in [
+            ("MATCH (a:A)-[r:R|S]->(b:B:`C d`) RETURN a.^", Some("(x:A)")),
+            ("MATCH (a:A)-[r:R|S]->(b:B:`C d`) RETURN b.^na", Some("(x:B:`C d`)")),
+            ("MATCH (a:A)-[r:R|S]->(b) WHERE r.^ > 1", Some("()-[x:R|S]->()")),
+            ("MATCH (a:A) MATCH (a)-->(b) RETURN count(a), a.^", Some("(x:A)")),
+            ("MATCH (a:A) RETURN a; MATCH (a:B) RETURN a.^", Some("(x:B)")),
+            ("MATCH (:A {k: [1], ^", Some("(x:A)")),
+            ("MATCH (a:A {k: 1}) RETURN a, ^", None),
+            ("MATCH (a:A) RETURN {^", None),
+            ("MATCH (a:A), (b) RETURN b.^", None),
+            ("^", None),
+        ] {
+            let found = owner(&input.replace('^', ""), input.find('^').unwrap());
+            assert_eq!(found.as_deref(), expected, "{input}");
+        }
+    }
 }

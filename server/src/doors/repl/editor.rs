@@ -93,11 +93,11 @@ impl Highlighter for Cypher {
     }
 }
 
-pub(super) struct Prompt;
+pub(super) struct Prompt(pub &'static str);
 
 impl reedline::Prompt for Prompt {
     fn render_prompt_left(&self) -> Cow<'_, str> {
-        "chronicle".into()
+        self.0.into()
     }
 
     fn render_prompt_right(&self) -> Cow<'_, str> {

@@ -1,12 +1,13 @@
-//! Implements `:schema`, which describes what the graph holds. Counts are exact. Properties and the
-//! labels at the ends of relationships come from a sample, so that it is quick on any graph.
+//! Implements `:schema`, which describes what the graph holds. Counts are exact. Properties, their
+//! types and the labels at the ends of relationships come from a sample, so that it is quick on any
+//! graph.
 
 use anyhow::Result;
 use chronicle_lang::{Rows, Value};
 
 use crate::terminal;
 
-const SAMPLE: usize = 500;
+pub(super) const SAMPLE: usize = 500;
 
 pub(super) fn describe(read_query: impl Fn(&str) -> Result<Rows>) -> Result<String> {
     let column = |query: &str| -> Result<Vec<String>> {
@@ -15,9 +16,16 @@ pub(super) fn describe(read_query: impl Fn(&str) -> Result<Rows>) -> Result<Stri
     };
     let keys = |pattern: &str| {
         let query = format!(
-            "MATCH {pattern} WITH x LIMIT {SAMPLE} UNWIND keys(x) AS key RETURN DISTINCT key ORDER BY key"
+            "MATCH {pattern} WITH x LIMIT {SAMPLE} UNWIND keys(x) AS key \
+             WITH DISTINCT key, replace(valueType(x[key]), ' NOT NULL', '') AS type ORDER BY type \
+             RETURN key, collect(type) ORDER BY key"
         );
-        column(&query).map(|keys| keys.join(", "))
+        let rows = read_query(&query)?;
+        let typed = |row: &Vec<Value>| {
+            let types = row[1].as_list().unwrap_or_default().iter().map(|it| text(&rows, it));
+            format!("{}: {}", text(&rows, &row[0]), types.collect::<Vec<_>>().join(" | "))
+        };
+        anyhow::Ok(rows.rows.iter().map(typed).collect::<Vec<_>>().join(", "))
     };
     let count = |pattern: &str| {
         column(&format!("MATCH {pattern} RETURN count(x)")).map(|count| count.concat())
