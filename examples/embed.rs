@@ -34,6 +34,17 @@ fn main() -> Result<()> {
     }
     assert_eq!(found.rows.len(), 1);
 
+    // An owned transaction can be kept or sent to another thread. Dropping it rolls it back.
+    let tx = db.begin()?;
+    tx.query("MATCH (w:word) SET w.length = size(w.text)", &Map::new())?;
+    tx.commit()?;
+
+    // A cursor computes its rows as they are read, so a result may be larger than memory.
+    for row in db.stream("MATCH (w:word) WHERE w.length > 5 RETURN w", &Map::new())? {
+        let row = row?;
+        println!("{}", row.text(&row[0]));
+    }
+
     // Every database also has procedures for text, graphs and times.
     let near = "MATCH (start:word {text: 'graphs'}) CALL graph.pagerank([start]) YIELD node, rank
                 WHERE node:note RETURN node.text ORDER BY rank DESC LIMIT 1";

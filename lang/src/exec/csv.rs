@@ -91,12 +91,16 @@ impl Executor<'_> {
                 }
                 None => Value::from(self.cells(&record).collect::<Result<Vec<_>>>()?),
                 Some(keys) => {
-                    let has_more = record.cells.iter().skip(keys.len()).any(|it| !it.is_empty());
-                    if has_more && !std::mem::replace(&mut has_warned, true) {
-                        let what = "the row has more cells than the header, and those at its end \
-                                    are left out, as in any later such row";
-                        let hint = "put double quotes around a value that holds the separator";
+                    let is_stray = |(at, cell): (usize, &str)| {
+                        !cell.is_empty() && keys.get(at).is_none_or(|key| key.is_empty())
+                    };
+                    if !has_warned && record.cells.iter().enumerate().any(is_stray) {
+                        let what = "cells that the header does not name are left out, here and in \
+                                    any later row";
+                        let hint = "the header must be the first row, and a value that holds the \
+                                    separator needs double quotes";
                         files.warn(&path, line, what, hint.into());
+                        has_warned = true;
                     }
                     let cells = self.cells(&record).chain(std::iter::repeat(Ok(Value::Null)));
                     let entries = keys.iter().zip(cells).filter(|(key, _)| !key.is_empty());
