@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use chronicle_engine::{Change, Graph, Map, Snapshot, Store, Subgraph, Value, View, WriteTx};
 
+use super::commit::Turns;
 use super::parts::{Consumer, Next};
-use super::statement::{PlanCache, Request, commit};
+use super::statement::{PlanCache, Request};
 use crate::host::{Context, Host, HostFunction, Procedure};
 use crate::plan::Rewrites;
 use crate::{Error, ErrorKind, FileAccess, Options, Result, Rows, procedures};
@@ -27,6 +28,7 @@ pub struct Database {
     restriction: Option<Arc<Restriction>>,
     /// This is `None` until the host has decided.
     file_access: Option<Arc<FileAccess>>,
+    pub(super) turns: Option<Arc<Turns>>,
 }
 
 impl Database {
@@ -44,7 +46,7 @@ impl Database {
 
     /// Creates an empty database in memory. Its data is lost when the last clone is dropped.
     pub fn in_memory() -> Result<Self> {
-        Ok(Self::new(Store::in_memory()?))
+        Ok(Self { turns: Some(Arc::default()), ..Self::new(Store::in_memory()?) })
     }
 
     /// Creates a database on a store that is already open.
@@ -57,6 +59,7 @@ impl Database {
             rewrites: Rewrites::default(),
             restriction: None,
             file_access: None,
+            turns: None,
         }
     }
 
@@ -114,14 +117,14 @@ impl Database {
         if prepared.batched_step().is_some() {
             let indexes = graph.catalog().indexes().to_vec();
             drop(graph);
-            return request.write_in_batches(&self.store, &prepared, &indexes);
+            return request.write_in_batches(self, &prepared, &indexes);
         }
         let stamp = graph.catalog().stamp();
         drop(graph);
         // The budget starts here, so that time spent waiting for another writer counts towards the
         // timeout.
         let budget = options.budget(true);
-        commit(&self.store, options.budget(true), |tx| match tx.catalog().stamp() == stamp {
+        self.commit(options.budget(true), |tx| match tx.catalog().stamp() == stamp {
             true => request.write(tx, &prepared, budget),
             // Another writer changed the catalog while this one waited, so the statement is planned
             // again.

@@ -3,13 +3,15 @@
 //!
 //! `database`, `transaction` and `cursor` hold the public handles, and `worker` is the thread behind
 //! the owned ones. `statement` parses, binds, plans and runs one statement, and caches its plan.
-//! `parts` gathers its rows, and `files` finds the files that it may read.
-//! `schema` runs the statements that define indexes, constraints and stored
+//! `parts` gathers its rows, `files` finds the files that it may read, and `commit` and `batches`
+//! give it transactions. `schema` runs the statements that define indexes, constraints and stored
 //! queries, which have no plan, and `vector_options` reads the options of one of them.
 //! `warnings` points out names that the graph does not have.
 //!
 //! May use: `exec`, `plan`, `bind`, `rows`, `procedures`, `host`, `budget`, `error`.
 
+mod batches;
+mod commit;
 mod cursor;
 mod database;
 mod files;

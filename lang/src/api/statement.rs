@@ -1,12 +1,10 @@
 //! Takes one statement from its text to its rows.
 
-use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use chronicle_engine::locks::{self, Patience};
-use chronicle_engine::{Graph, Index, Map, Snapshot, Store, Subgraph, Value, WriteTx};
+use chronicle_engine::{Graph, Map, Snapshot, Subgraph, Value, WriteTx};
 use chronicle_grammar::ast::{Expr, Mode, Query, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
@@ -15,7 +13,7 @@ use super::schema;
 use super::warnings::warnings;
 use crate::bind::{self, BindContext, Interface};
 use crate::budget::Budget;
-use crate::exec::transactions::{self, Transactions};
+use crate::exec::transactions;
 use crate::exec::{Bindings, Executor, Files, Run, Watch, Writer, into_result};
 use crate::host::{Host, Watcher};
 use crate::plan::{self, QueryPlan, Rewrites, Step, explain};
@@ -181,7 +179,7 @@ impl Request<'_> {
         }
     }
 
-    fn start<'p>(&'p self, plan: &'p QueryPlan, mode: Mode, budget: Budget) -> Run<'p> {
+    pub(super) fn start<'p>(&'p self, plan: &'p QueryPlan, mode: Mode, budget: Budget) -> Run<'p> {
         let mut run = Run::new(self.host, budget, plan, mode == Mode::Profile);
         run.watch = Watch::new(self.options.watcher.clone());
         run.subgraph = self.subgraph;
@@ -252,7 +250,7 @@ impl Request<'_> {
     }
 
     /// Runs `work`, and then shows its changes to the host's hooks.
-    fn with_hooks(&self, tx: &mut WriteTx, work: transactions::Work) -> Result<()> {
+    pub(super) fn with_hooks(&self, tx: &mut WriteTx, work: transactions::Work) -> Result<()> {
         tx.journal(!self.host.hooks.is_empty());
         work(tx)?;
         let changes = tx.journal(false);
@@ -260,49 +258,6 @@ impl Request<'_> {
             return Ok(());
         }
         self.host.hooks.iter().try_for_each(|hook| hook(tx, &changes))
-    }
-
-    /// Runs a statement that has a `CALL { } IN TRANSACTIONS`. It was planned for `indexes`.
-    pub fn write_in_batches(
-        &self,
-        store: &Store,
-        prepared: &Prepared,
-        indexes: &[Index],
-    ) -> Result<Rows> {
-        let Prepared::Query { mode, plan, interface } = prepared else {
-            return Ok(Rows::default());
-        };
-        let (run, started) = (self.start(plan, *mode, self.options.budget(true)), Instant::now());
-        // Each transaction has the whole memory limit, and what is left of the time.
-        let budget = || {
-            let timeout = self.options.timeout.map(|time| time.saturating_sub(started.elapsed()));
-            Options { timeout, ..self.options.clone() }.budget(true)
-        };
-        let arguments = self.arguments(interface, &run.budget)?;
-        let mut result = Rows { columns: interface.columns.clone(), ..Rows::default() };
-        let mut transactions = Transactions {
-            run: &run,
-            store,
-            indexes,
-            parameters: &arguments,
-            start: &|| self.start(plan, Mode::Run, budget()),
-            commit: &|work| commit(store, budget(), |tx| self.with_hooks(tx, work)),
-            stats: Default::default(),
-            profile: run.profile.as_ref().map(|_| Default::default()),
-        };
-        let returns_rows = !result.columns.is_empty();
-        let outcome = transactions
-            .run(&plan.root, returns_rows, &mut |batch| collect(&mut result, batch, &run.budget));
-        let described = outcome.and_then(|()| {
-            let graph = store.snapshot()?;
-            let executor = Executor::new(&run, &graph, Bindings::new(&[]));
-            result.rows.iter().try_for_each(|row| executor.describe(row))
-        });
-        described
-            .map_err(|error| error.after_commits(transactions.stats.transactions_committed))?;
-        (result.stats, result.warnings) = (transactions.stats, plan.warnings.clone());
-        let profile = run.profile.is_some().then(|| explain(plan, &|s| transactions.describe(s)));
-        Ok(Rows { plan: profile, ..finish_rows(result, run, plan) })
     }
 
     /// Computes an expression of a definition, by running a query that returns it.
@@ -317,7 +272,7 @@ impl Request<'_> {
     }
 
     /// Returns the values of the parameters, in the order in which the plan numbers them.
-    fn arguments(&self, interface: &Interface, budget: &Budget) -> Result<Vec<Value>> {
+    pub(super) fn arguments(&self, interface: &Interface, budget: &Budget) -> Result<Vec<Value>> {
         budget.check()?;
         let values =
             interface.parameters.iter().map(|(name, span)| match self.parameters.get(&**name) {
@@ -333,28 +288,7 @@ impl Request<'_> {
     }
 }
 
-/// Runs `work` as one transaction of `store`. It waits for other writers only within `limits`.
-pub(super) fn commit<T>(
-    store: &Store,
-    limits: Budget,
-    work: impl FnOnce(&mut WriteTx) -> Result<T>,
-) -> Result<T> {
-    let limits = Rc::new(limits);
-    let (watched, mut began) = (Rc::clone(&limits), false);
-    let patience = move || watched.check().map_or(Patience::Exhausted, |()| Patience::Usual);
-    let write = |tx: &mut WriteTx| {
-        began = true;
-        work(tx)
-    };
-    locks::observe(patience, || store.write(write)).map_err(|error| match limits.check() {
-        Err(limit) if !began => {
-            Error::new(limit.kind(), format!("{}, and {}", limit.message(), error.message()))
-        }
-        _ => error,
-    })
-}
-
-fn finish_rows(mut result: Rows, run: Run, plan: &QueryPlan) -> Rows {
+pub(super) fn finish_rows(mut result: Rows, run: Run, plan: &QueryPlan) -> Rows {
     let plan = run.profile.as_ref().map(|profile| explain(plan, &|step| profile.describe(step)));
     result.warnings.extend(run.files.take_warnings());
     Rows { plan, described: run.described.into_inner(), ..result }

@@ -10,7 +10,6 @@ use std::time::Duration;
 use chronicle_engine::{Map, WriteTx};
 
 use super::parts::Consumer;
-use super::statement::commit;
 use super::worker::{self, Command, Inbox, Job, Link, Reply};
 use crate::exec::transactions;
 use crate::{Cursor, Database, Error, Options, Result, Rows};
@@ -29,7 +28,7 @@ impl Database {
     ) -> Result<T, E> {
         self.require_whole_graph()?;
         let mut refusal = None;
-        let outcome = self.store().write(|tx| {
+        let outcome = self.commit(Options::default().budget(true), |tx| {
             let mut transaction = Transaction { database: self, tx, failure: None };
             let value = work(&mut transaction).map_err(|error| refusal = Some(error));
             match (value, transaction.failure) {
@@ -76,7 +75,7 @@ impl Database {
                     (prepared.and_then(|it| request.read(&graph, &it, consumer)), None)
                 });
             }
-            commit(database.store(), waiting.budget(true), |tx| {
+            database.commit(waiting.budget(true), |tx| {
                 let _ = began.send(());
                 let mut open = Transaction { database: &database, tx, failure: None };
                 serve(&mut inbox, |job, consumer| {

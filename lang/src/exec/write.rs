@@ -11,7 +11,7 @@ use super::batch::RowBuffer;
 use super::{Batch, Bindings, Executor, Flow, Run, Sink, into_result};
 use crate::expr::Join;
 use crate::plan::{Merge, Op, Plan, Source, Step};
-use crate::{Result, Stats};
+use crate::{Error, ErrorKind, Result, Stats};
 
 pub(crate) struct Writer<'w> {
     pub(super) run: &'w Run<'w>,
@@ -22,6 +22,13 @@ pub(crate) struct Writer<'w> {
     pub(super) to_delete: Vec<NodeId>,
     /// The nodes that earlier clauses deleted but that still had relationships.
     pub(super) attached: Vec<NodeId>,
+}
+
+/// Returns the error for a `CALL { } IN TRANSACTIONS` inside another transaction.
+pub(crate) fn misplaced() -> Error {
+    let message = "CALL { } IN TRANSACTIONS commits as it goes, so it cannot be inside a \
+                   transaction, a subquery, a UNION or a stored query";
+    Error::new(ErrorKind::SemanticError, message).with_hint("run it as a statement of its own")
 }
 
 impl<'w> Writer<'w> {
@@ -124,7 +131,7 @@ impl<'w> Writer<'w> {
             Op::Apply(source, join) => {
                 let found = match source {
                     Source::Subquery(plan) => self.rows(plan, bindings.within(input))?,
-                    Source::Batched(..) => return Err(super::transactions::misplaced()),
+                    Source::Batched(..) => return Err(misplaced()),
                     Source::Stored(query, given) => {
                         let arguments = self.reader(bindings).arguments(
                             &query.name,

@@ -65,7 +65,7 @@ fn a_fault_names_its_line_and_a_doubt_is_a_warning() {
     for (content, message) in [
         ("a;b\n1;2\n", "FIELDTERMINATOR ';'"),
         ("a,b\n1,2\n1,2,3\n", "line 3: cells that the header does not name"),
-("Title,\na,b\n", "line 2: cells that the header does not name"),
+        ("Title,\na,b\n", "line 2: cells that the header does not name"),
         ("a, b\n1, 2\n", "` b` includes spaces"),
     ] {
         assert_has(

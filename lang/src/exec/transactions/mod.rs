@@ -5,7 +5,7 @@
 //! and `waiting` keeps their rows until then. Each transaction has a [`Run`] of its own, so nothing
 //! that it has counted or cached outlasts it.
 //!
-//! May use: no sibling module.
+//! May use: `write`, `describe`, `profile`, `batch`.
 
 mod waiting;
 
@@ -13,6 +13,7 @@ use chronicle_engine::{Entity, Graph, Index, Snapshot, Store, Value, WriteTx};
 
 use super::batch::RowBuffer;
 use super::describe::each_entity;
+pub(crate) use super::write::misplaced;
 use super::{Batch, Bindings, Executor, Profile, Run, Sink, Writer, into_result};
 use crate::expr::{Batching, Join, OnError};
 use crate::plan::{Op, Plan, Source, Step};
@@ -56,13 +57,6 @@ fn as_call(step: &Step) -> Option<Call<'_>> {
 
 pub(crate) fn is_batched(step: &Step) -> bool {
     as_call(step).is_some()
-}
-
-/// Returns the error for a call that would have to commit inside another transaction.
-pub(crate) fn misplaced() -> Error {
-    let message = "CALL { } IN TRANSACTIONS commits as it goes, so it cannot be inside a \
-                   transaction, a subquery, a UNION or a stored query";
-    Error::new(ErrorKind::SemanticError, message).with_hint("run it as a statement of its own")
 }
 
 impl<'t> Transactions<'t> {
