@@ -216,7 +216,11 @@ impl Store {
     }
 
     fn commit(&self, tx: Transaction, changes: &Changes) -> Result<()> {
-        tx.commit(changes).inspect_err(|_| self.close())
+        tx.commit(changes).inspect_err(|error| {
+            if !matches!(error, Error::Constraint(_)) {
+                self.close();
+            }
+        })
     }
 
     /// Starts a transaction with `start`, and tries again after each problem that can be fixed.

@@ -118,7 +118,8 @@ impl Accumulator {
             Self::Running(sum, count) => {
                 let is_mean = function == AggregateFunction::Avg;
                 let value = value.as_float().filter(|_| is_mean).map_or(value, Value::Float);
-                let all = operators::arithmetic(ArithmeticOp::Multiply, &value, &copies.into(), env)?;
+                let all =
+                    operators::arithmetic(ArithmeticOp::Multiply, &value, &copies.into(), env)?;
                 (*sum, *count) = (operators::add(sum, &all, env)?, add_counts(*count, copies)?);
             }
             Self::All(..) => {}

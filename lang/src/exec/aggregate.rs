@@ -28,6 +28,8 @@ pub(super) struct Groups<'c> {
     accumulators: Vec<Accumulator>,
     /// The values that each `DISTINCT` aggregate has received, with the index of its accumulator.
     seen: FxHashSet<(usize, Value)>,
+    /// Nodes are kept apart, in a set for each accumulator. Those are smaller and mostly in cache.
+    seen_nodes: Vec<FxHashSet<NodeId>>,
     reservation: Reservation<'c>,
 }
 
@@ -41,6 +43,7 @@ impl<'c> Groups<'c> {
             of_node: FxHashMap::default(),
             accumulators: Vec::new(),
             seen: FxHashSet::default(),
+            seen_nodes: Vec::new(),
             reservation: executor.reservation(),
         };
         if plan.keys.is_empty() {
@@ -70,7 +73,8 @@ impl<'c> Groups<'c> {
     fn add_copies(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {
         let (executor, plan) = (self.executor, self.plan);
         let aggregate = &plan.aggregates[which];
-        let is_extreme = matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max);
+        let is_extreme =
+            matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max);
         if plan.weights.is_empty() || aggregate.distinct || is_extreme {
             return Ok(());
         }
@@ -99,7 +103,19 @@ impl<'c> Groups<'c> {
         };
         let (mut latest, mut number, mut value) = (None, Number::NONE, Value::Null);
         let mut is_numeric = !aggregate.distinct && aggregate.arguments.len() == 1;
+        let mut previous = None;
         for (row, at) in batch.rows().zip(places) {
+            if aggregate.distinct
+                && let Some(node) = argument.as_slot().and_then(|slot| row[slot].as_node())
+                && aggregate.function == AggregateFunction::Count
+            {
+                if previous.replace((at, node)) != Some((at, node)) && self.is_new(at, &node.into())
+                {
+                    self.accumulators[at].count();
+                    self.grew(1)?;
+                }
+                continue;
+            }
             let node = aggregate.depends_on.and_then(|slot| row[slot].as_node());
             if node.is_none() || node != latest {
                 latest = node;
@@ -118,7 +134,7 @@ impl<'c> Groups<'c> {
             {
                 executor.run.budget.touch(std::slice::from_ref(&value))?;
             }
-            if value.is_null() || (aggregate.distinct && !self.seen.insert((at, value.clone()))) {
+            if value.is_null() || (aggregate.distinct && !self.is_new(at, &value)) {
                 continue;
             }
             if let Some(share) = aggregate.arguments.get(1) {
@@ -130,10 +146,22 @@ impl<'c> Groups<'c> {
         Ok(())
     }
 
+    /// Notes that the accumulator at `at` has received a value, and returns whether it is the first time.
+    #[inline]
+    fn is_new(&mut self, at: usize, value: &Value) -> bool {
+        let Value::Node(node) = value else { return self.seen.insert((at, value.clone())) };
+        if self.seen_nodes.len() <= at {
+            self.seen_nodes.resize_with(at + 1, FxHashSet::default);
+        }
+        self.seen_nodes[at].insert(*node)
+    }
+
     /// Records that the groups have grown by this many values.
     fn grew(&mut self, values: usize) -> Result<()> {
         self.reservation.grew(values, |size| {
             size.bytes += 48 * (self.keys.len() + self.seen.capacity() + self.accumulators.len());
+            size.bytes +=
+                self.seen_nodes.iter().map(|seen| 48 + 12 * seen.capacity()).sum::<usize>();
             size.add(self.keys.keys().flatten());
             size.add(self.seen.iter().map(|(_, value)| value));
             size.add(self.accumulators.iter().flat_map(Accumulator::values));

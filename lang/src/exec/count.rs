@@ -5,18 +5,22 @@
 //! reads each edge about once.
 
 use chronicle_engine::{Edge, NodeId, Value};
+use chronicle_grammar::ast::Direction;
 use rustc_hash::FxHashMap;
 
 use super::entity::node_or_null;
 use super::expand::is_used;
+use super::hash_join::Candidates;
 use super::intersect::Intersection;
 use super::neighbours::{common, gallop};
 use super::{Batch, Executor, Flow, Halt, Out, into_result};
 use crate::budget::Reservation;
 use crate::expr::Slot;
-use crate::plan::{Counting, Factor, Hop, Meet, Memo, Op, OptionalFactors, Walk};
+use crate::plan::{Access, Counting, Factor, Hop, Meet, Memo, Op, OptionalFactors, Walk};
 use crate::{Error, ErrorKind, Result};
 
+/// Up to this many edges, counting them one by one is cheaper than correcting a total.
+const FEW_EDGES: usize = 8;
 /// One remembered count takes about this many bytes.
 const MEMO_BYTES: usize = 40;
 
@@ -27,8 +31,9 @@ pub(super) struct Counter<'c> {
     /// A hop that has meets or subtracts keeps sorted lists. Any other keeps one node's edges.
     sorted: Option<Intersection<'c>>,
     latest: (Option<NodeId>, Vec<Edge>),
-    /// The places in a sorted list of the edges that the row rules out.
-    excluded: Vec<usize>,
+    /// The edges that the row rules out, first as places in a sorted list.
+    places: Vec<usize>,
+    excluded: Vec<Edge>,
     /// The row in which the factors of an `OPTIONAL MATCH` work.
     inner_row: Vec<Value>,
     rest: Vec<Counter<'c>>,
@@ -47,6 +52,7 @@ impl<'c> Counter<'c> {
                 _ => None,
             },
             latest: (None, Vec::new()),
+            places: Vec::new(),
             excluded: Vec::new(),
             inner_row: Vec::new(),
             rest: below.iter().map(|factor| Self::new(executor, factor)).collect(),
@@ -86,7 +92,12 @@ struct Count<'e> {
 }
 
 impl Executor<'_> {
-    pub(super) fn count_matches(&self, plan: &Counting, counter: &mut Counter, out: &mut Out) -> Flow {
+    pub(super) fn count_matches(
+        &self,
+        plan: &Counting,
+        counter: &mut Counter,
+        out: &mut Out,
+    ) -> Flow {
         let count = Count { executor: self, is_test: plan.is_test };
         let count = count.factor(&plan.factor, counter, &mut out.row)?;
         out.row[plan.weight] = Value::Int(count);
@@ -96,10 +107,16 @@ impl Executor<'_> {
 
 impl Count<'_> {
     #[inline]
-    fn product(self, factors: &[Factor], counters: &mut [Counter], row: &mut Vec<Value>) -> Result<i64> {
+    fn product(
+        self,
+        factors: &[Factor],
+        counters: &mut [Counter],
+        row: &mut Vec<Value>,
+    ) -> Result<i64> {
         let mut product: i64 = 1;
         for (factor, counter) in factors.iter().zip(counters) {
-            product = product.checked_mul(self.factor(factor, counter, row)?).ok_or_else(too_many)?;
+            product =
+                product.checked_mul(self.factor(factor, counter, row)?).ok_or_else(too_many)?;
             if product == 0 {
                 break;
             }
@@ -144,6 +161,7 @@ impl Count<'_> {
                     false => self.intersection(factor, hop, counter, row),
                 }
             }
+            (Op::Nodes(slot, access), _) => self.nodes(factor, (*slot, access), counter, row),
             _ => self.listed(factor, counter, row),
         }
     }
@@ -158,7 +176,13 @@ impl Count<'_> {
         self.product(&factor.rest, rest, row)
     }
 
-    fn intersection(self, factor: &Factor, hop: &Hop, counter: &mut Counter, row: &mut Vec<Value>) -> Result<i64> {
+    fn intersection(
+        self,
+        factor: &Factor,
+        hop: &Hop,
+        counter: &mut Counter,
+        row: &mut Vec<Value>,
+    ) -> Result<i64> {
         let (Some(sorted), mut sum) = (&mut counter.sorted, 0) else { return Ok(0) };
         into_result(self.executor.each_match(hop, sorted, row, &mut |row| {
             let to = row[hop.to].as_node();
@@ -170,50 +194,103 @@ impl Count<'_> {
         Ok(sum)
     }
 
-    fn hop(self, factor: &Factor, hop: &Hop, counter: &mut Counter, row: &mut Vec<Value>) -> Result<i64> {
+    fn hop(
+        self,
+        factor: &Factor,
+        hop: &Hop,
+        counter: &mut Counter,
+        row: &mut Vec<Value>,
+    ) -> Result<i64> {
         let Some(from) = node_or_null(&row[hop.from])? else { return Ok(0) };
-        let (node, edges) = &mut counter.latest;
-        if node.replace(from) != Some(from) {
-            self.executor.list_edges(hop, hop.direction, (from, None), usize::MAX, edges)?;
-        }
+        let edges = self.read(hop, from, &mut counter.latest)?;
         let excludes = !(hop.apart_from.is_empty() && factor.differs_from.is_empty());
         self.sum(factor, hop, (from, edges.iter()), excludes, &mut counter.rest, row)
     }
 
     /// Takes the total for the hop's start, less the edges that the row has used, and those to a node
     /// that the far end must differ from or must not be linked to.
-    fn subtraction(self, factor: &Factor, hop: &Hop, counter: &mut Counter, row: &mut Vec<Value>) -> Result<i64> {
-        let from = node_or_null(&row[hop.from])?;
-        let Counter { sorted: Some(sorted), excluded, rest, .. } = counter else { return Ok(0) };
+    fn subtraction(
+        self,
+        factor: &Factor,
+        hop: &Hop,
+        counter: &mut Counter,
+        row: &mut Vec<Value>,
+    ) -> Result<i64> {
+        let Some(from) = node_or_null(&row[hop.from])? else { return Ok(0) };
+        let total = match counter.memo.get(&from) {
+            Some(total) => *total,
+            None => {
+                let (edges, rest) = (self.read(hop, from, &mut counter.latest)?, &mut counter.rest);
+                let is_short =
+                    edges.is_empty() || (edges.len() <= FEW_EDGES && hop.meets.is_empty());
+                let sum = self.sum(factor, hop, (from, edges.iter()), is_short, rest, row)?;
+                if is_short {
+                    return Ok(sum);
+                }
+                self.remember(counter, from, sum).map(|()| sum)?
+            }
+        };
+        let Counter { sorted: Some(sorted), places, excluded, rest, .. } = counter else {
+            return Ok(0);
+        };
         let Some((own, others)) = sorted.lists.split_first_mut() else { return Ok(0) };
-        own.turn_to(self.executor, hop, from, usize::MAX)?;
-        let (Some(from), Some((edges @ [_, ..], ends))) = (from, own.list()) else { return Ok(0) };
-        excluded.clear();
-        for node in factor.differs_from.iter().filter_map(|slot| row[*slot].as_node()) {
-            excluded.extend(gallop(ends, 0, node));
+        places.clear();
+        if !(factor.differs_from.is_empty() && hop.meets.is_empty()) {
+            own.turn_to(self.executor, hop, Some(from), usize::MAX)?;
         }
-        let used = hop.apart_from.iter().map(|slot| &row[*slot]);
-        for value in used.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))) {
-            let Value::Edge(edge) = value else { continue };
-            excluded.extend(gallop(ends, 0, edge.other(from)).filter(|at| edges[*at] == *edge));
-        }
+        let (edges, ends) = own.list().unwrap_or_default();
         for (Meet { hop, .. }, other) in hop.meets.iter().zip(others) {
             other.turn_to(self.executor, hop, node_or_null(&row[hop.from])?, usize::MAX)?;
-            let linked = other.list().map_or(&[][..], |(_, ends)| ends);
+            let (_, linked) = other.list().unwrap_or_default();
             self.executor.run.budget.tick(linked.len().min(ends.len()))?;
-            common(ends, linked, excluded);
+            common(ends, linked, places);
         }
-        excluded.sort_unstable();
-        excluded.dedup();
-        let excess = self.sum(factor, hop, (from, excluded.iter().map(|at| &edges[*at])), false, rest, row)?;
-        if let Some(total) = counter.memo.get(&from) {
-            return Ok(total - excess);
+        for node in factor.differs_from.iter().filter_map(|slot| row[*slot].as_node()) {
+            places.extend(gallop(ends, 0, node));
         }
-        let total = self.sum(factor, hop, (from, edges.iter()), false, rest, row)?;
-        if factor.takes_work() {
-            self.remember(counter, from, total)?;
+        places.sort();
+        places.dedup();
+        excluded.clear();
+        excluded.extend(places.iter().map(|at| edges[*at]));
+        let used = hop.apart_from.iter().map(|slot| &row[*slot]);
+        for value in used.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))) {
+            if let Value::Edge(edge) = value
+                && !excluded.contains(edge)
+                && self.can_follow(hop, from, edge)?
+            {
+                excluded.push(*edge);
+            }
         }
-        Ok(total - excess)
+        Ok(total - self.sum(factor, hop, (from, excluded.iter()), false, rest, row)?)
+    }
+
+    /// Returns whether an edge is in the hop's list for this node.
+    fn can_follow(self, hop: &Hop, from: NodeId, edge: &Edge) -> Result<bool> {
+        let graph = self.executor.graph;
+        let leaves = (edge.from == from && hop.direction != Direction::Left)
+            || (edge.to == from && hop.direction != Direction::Right);
+        let is_kind =
+            hop.kinds.is_empty() || hop.kinds.iter().any(|it| it.resolve(graph) == Some(edge.kind));
+        Ok(leaves
+            && is_kind
+            && match hop.to_label.as_ref().map(|label| label.resolve(graph)) {
+                Some(Some(label)) => graph.has_label(edge.other(from), label)?,
+                unknown => unknown.is_none(),
+            })
+    }
+
+    /// Returns a node's edges, and reads them unless they were the latest to be read.
+    #[inline]
+    fn read<'l>(
+        self,
+        hop: &Hop,
+        from: NodeId,
+        (node, edges): &'l mut (Option<NodeId>, Vec<Edge>),
+    ) -> Result<&'l [Edge]> {
+        if node.replace(from) != Some(from) {
+            self.executor.list_edges(hop, hop.direction, (from, None), usize::MAX, edges)?;
+        }
+        Ok(edges)
     }
 
     /// Adds up what some edges of a node count for. If `excludes` is true, it leaves out those that
@@ -229,9 +306,11 @@ impl Count<'_> {
         row: &mut Vec<Value>,
     ) -> Result<i64> {
         if !factor.takes_work() && !excludes {
-            return Ok(if self.is_test { edges.len().min(1) } else { edges.len() } as i64);
+            return Ok(self.capped(edges.len()));
         }
         self.executor.run.budget.tick(edges.len())?;
+        let is_by_end = factor.step.filters.is_empty()
+            && matches!(&factor.rest[..], [only] if only.memo == Memo::By(hop.to));
         let mut sum = 0;
         for edge in edges {
             let to = edge.other(from);
@@ -239,13 +318,48 @@ impl Count<'_> {
             if excludes && (is_used(hop, edge, row) || factor.differs_from.iter().any(is_it)) {
                 continue;
             }
-            (row[hop.edge], row[hop.to]) = (Value::Edge(*edge), Value::Node(to));
-            sum = add_counts(sum, self.matched(factor, rest, row)?)?;
+            let count = match rest.first().filter(|_| is_by_end).and_then(|only| only.memo.get(&to))
+            {
+                Some(known) => *known,
+                None => {
+                    (row[hop.edge], row[hop.to]) = (Value::Edge(*edge), Value::Node(to));
+                    self.matched(factor, rest, row)?
+                }
+            };
+            sum = add_counts(sum, count)?;
             if self.is_test && sum > 0 {
                 break;
             }
         }
         Ok(sum)
+    }
+
+    fn nodes(
+        self,
+        factor: &Factor,
+        (slot, access): (Slot, &Access),
+        counter: &mut Counter,
+        row: &mut Vec<Value>,
+    ) -> Result<i64> {
+        let (found, mut sum) = (self.executor.prepare_nodes(access, row)?, 0);
+        if let (Access::Hashed(_, lookup), Some(Candidates::Exact(_, places))) =
+            (access, &found.hashed)
+            && lookup.others.is_empty()
+            && factor.rest.is_empty()
+        {
+            return Ok(self.capped(places.len()));
+        }
+        into_result(self.executor.each_node(access, found, &mut |node| {
+            self.executor.run.budget.tick(1)?;
+            row[slot] = Value::Node(node);
+            sum = add_counts(sum, self.matched(factor, &mut counter.rest, row)?)?;
+            if self.is_test && sum > 0 { Err(Halt::Enough) } else { Ok(()) }
+        }))?;
+        Ok(sum)
+    }
+
+    fn capped(self, count: usize) -> i64 {
+        (if self.is_test { count.min(1) } else { count }) as i64
     }
 
     fn optional(self, plan: &OptionalFactors, counter: &mut Counter, row: &[Value]) -> Result<i64> {
@@ -269,8 +383,11 @@ impl Count<'_> {
             for found in batch.rows() {
                 inner_row.clear();
                 inner_row.extend_from_slice(found);
-                inner_row.resize(row.len().max(found.len()), Value::Null);
-                sum = add_counts(sum, self.product(&factor.rest, &mut counter.rest, &mut inner_row)?)?;
+                inner_row.extend_from_slice(row.get(found.len()..).unwrap_or_default());
+                sum = add_counts(
+                    sum,
+                    self.product(&factor.rest, &mut counter.rest, &mut inner_row)?,
+                )?;
                 if self.is_test && sum > 0 {
                     return Err(Halt::Enough);
                 }

@@ -13,7 +13,8 @@ struct Scanned<'s>(&'s Executor<'s>, &'s EdgeAccess);
 
 impl Population for Scanned<'_> {
     fn scan(&self, visit: Visit) -> Flow {
-        let (Self(executor, EdgeAccess { kinds, end: (side, label), .. }), mut edges) = (self, Vec::new());
+        let (Self(executor, EdgeAccess { kinds, end: (side, label), .. }), mut edges) =
+            (self, Vec::new());
         let label = match label.as_ref().map(|label| label.resolve(executor.graph)) {
             Some(None) => return Ok(()),
             Some(label) => label,
@@ -23,7 +24,9 @@ impl Population for Scanned<'_> {
         let kinds: Vec<_> = named.chain(kinds.is_empty().then_some(None)).collect();
         executor.scan(label, &mut |node| {
             executor.run.budget.tick(1)?;
-            kinds.iter().try_for_each(|kind| executor.graph.expand(node, *side, *kind, &mut edges))?;
+            kinds
+                .iter()
+                .try_for_each(|kind| executor.graph.expand(node, *side, *kind, &mut edges))?;
             edges.drain(..).try_for_each(|edge| visit(edge.into()))
         })
     }
@@ -31,7 +34,8 @@ impl Population for Scanned<'_> {
     /// The step that finds the ends leaves out a deleted relationship.
     fn contains(&self, entity: Entity) -> Result<bool> {
         let (Entity::Edge(edge), kinds) = (entity, &self.1.kinds) else { return Ok(false) };
-        Ok(kinds.is_empty() || kinds.iter().any(|kind| kind.resolve(self.0.graph) == Some(edge.kind)))
+        Ok(kinds.is_empty()
+            || kinds.iter().any(|kind| kind.resolve(self.0.graph) == Some(edge.kind)))
     }
 }
 
@@ -63,7 +67,7 @@ impl Executor<'_> {
             Access::Hashed(_, lookup)
                 if let Some(found) = self.candidates(lookup, &Scanned(self, plan), &out.row)? =>
             {
-                found.into_iter().try_for_each(|entity| emit(entity, out))
+                self.emit_candidates(lookup, &found, out)
             }
             _ => Scanned(self, plan).scan(&mut |entity| emit(entity, out)),
         }

@@ -109,9 +109,16 @@ impl Executor<'_> {
                 let before = edges.len();
                 match (kind, to, side) {
                     _ if direction == barred => continue,
-                    (Some(kind), Some(to), Side::Out) => self.graph.between(node, kind, to, edges)?,
-                    (Some(kind), Some(to), Side::In) => self.graph.between(to, kind, node, edges)?,
-                    _ => is_whole &= self.graph.expand_few(node, (side, kind, label), limit, edges)?,
+                    (Some(kind), Some(to), Side::Out) => {
+                        self.graph.between(node, kind, to, edges)?
+                    }
+                    (Some(kind), Some(to), Side::In) => {
+                        self.graph.between(to, kind, node, edges)?
+                    }
+                    _ => {
+                        is_whole &=
+                            self.graph.expand_few(node, (side, kind, label), limit, edges)?
+                    }
                 }
                 if side == Side::In && direction == Direction::Either {
                     // Self-loops were already listed as outgoing edges.

@@ -1,22 +1,22 @@
 //! Finds nodes and relationships by the values of expressions, through a hash table.
 //!
-//! A table holds only hashes, because the step's filters check every candidate anyway. For the same
-//! reason, a write only has to add entries, and never removes one.
+//! A write only adds entries to a table, and never removes one. What the table gives is then checked
+//! against the step's conditions again, as it is when a value's equality is not plain.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
+use std::rc::Rc;
 
 use chronicle_engine::{Entity, Value};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Executor, Flow, Halt, into_result};
+use super::{Executor, Flow, Halt, Out, into_result};
+use crate::budget::SizeCounter;
 use crate::expr::Expr;
 use crate::plan::{Lookup, Relation};
 use crate::{ErrorKind, Result};
 
-/// One entry takes about this many bytes, with the slack of the containers.
-const ENTRY_BYTES: usize = 96;
-/// What has a key that cannot be computed is filed under this hash, and is always a candidate.
-const UNKNOWN: u64 = 0x9e37_79b9_7f4a_7c15;
+/// One entry takes about this many bytes besides its key, with the slack of the containers.
+const ENTRY_BYTES: usize = 80;
 
 pub(super) type Visit<'v> = &'v mut dyn FnMut(Entity) -> Flow;
 
@@ -31,72 +31,101 @@ pub(super) enum HashTable {
     Unbuilt,
     /// The table would take too much of the memory limit.
     TooLarge,
-    Built(Box<Buckets>),
+    Built(Rc<Buckets>),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Buckets {
-    /// Maps each hash to the place of its latest entry.
-    latest: FxHashMap<u64, usize>,
-    /// Each entry has the place of the one before it with the same hash, or else its own.
-    entries: Vec<(Entity, usize)>,
+    /// The entries of each key are next to each other, in the order of the scan.
+    entries: Vec<Entity>,
+    places: FxHashMap<Value, Range<usize>>,
+    /// The key of these could not be computed, so they are always candidates.
+    unknown: Vec<Entity>,
+    /// The entries for what the statement has changed.
+    added: FxHashMap<Value, FxHashSet<Entity>>,
     /// How many of the statement's changes the table has seen, and whether it has seen any.
     changes: usize,
     is_changed: bool,
-    /// The entries that were added for changes.
-    added: FxHashSet<(u64, Entity)>,
 }
 
-impl Buckets {
-    fn insert(&mut self, hash: u64, entity: Entity) {
-        let at = self.entries.len();
-        self.entries.push((entity, self.latest.insert(hash, at).unwrap_or(at)));
-    }
+/// What a lookup has found.
+pub(super) enum Candidates {
+    /// These entries, and no others, satisfy the lookup's equalities.
+    Exact(Rc<Buckets>, Range<usize>),
+    /// These may satisfy them.
+    Possible(Vec<Entity>),
+}
 
-    fn find(&self, hash: u64, into: &mut Vec<Entity>) {
-        let before = |at: &usize| Some(self.entries[*at].1).filter(|before| before != at);
-        let places = std::iter::successors(self.latest.get(&hash).copied(), before);
-        into.extend(places.map(|at| self.entries[at].0));
+impl Candidates {
+    pub fn entities(&self) -> &[Entity] {
+        match self {
+            Self::Exact(buckets, places) => &buckets.entries[places.clone()],
+            Self::Possible(entities) => entities,
+        }
+    }
+}
+
+/// Returns whether `=` holds between this value and another exactly when a table takes them for one.
+fn has_plain_equality(value: &Value) -> bool {
+    match value {
+        Value::Float(float) => !float.is_nan(),
+        Value::List(items) => items.iter().all(has_plain_equality),
+        Value::Null | Value::Map(_) | Value::Point(_) => false,
+        _ => true,
+    }
+}
+
+pub(super) fn value_of(entity: Entity) -> Value {
+    match entity {
+        Entity::Node(node) => node.into(),
+        Entity::Edge(edge) => edge.into(),
     }
 }
 
 impl Executor<'_> {
-    /// Returns the part of a population that may satisfy a lookup for `row`, in order of id.
-    /// It returns `None` if the caller should scan the population instead.
+    /// Emits the candidates that pass the step's filters.
+    pub(super) fn emit_candidates(
+        &self,
+        lookup: &Lookup,
+        found: &Candidates,
+        out: &mut Out,
+    ) -> Flow {
+        found.entities().iter().try_for_each(|entity| {
+            out.row[lookup.slot] = value_of(*entity);
+            self.run.budget.tick(1)?;
+            match found {
+                Candidates::Exact(..) if self.all_hold(&lookup.others, &out.row)? => out.send(),
+                Candidates::Possible(_) if !self.is_deleted(*entity) => out.emit(),
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Returns the part of a population that may satisfy a lookup for `row`. It returns `None` if
+    /// the caller should scan the population instead.
     pub(super) fn candidates(
         &self,
         lookup: &Lookup,
         population: &dyn Population,
         row: &[Value],
-    ) -> Result<Option<Vec<Entity>>> {
-        let place = std::ptr::from_ref(lookup).addr();
-        let known = self.tables.hashed.borrow_mut().insert(place, HashTable::Unbuilt);
-        let mut table = match known {
-            None => return Ok(None),
-            Some(HashTable::Unbuilt) => self.build(lookup, population)?,
-            Some(table) => table,
-        };
-        let (mut found, mut hashes) = (None, Vec::new());
-        if let HashTable::Built(buckets) = &mut table {
-            self.follow_changes(lookup, population, buckets)?;
-            let is_list = lookup.relation == Relation::KeyInProbe;
-            if self.hashes(&lookup.probes, is_list, row, &mut hashes)? {
-                found = Some(self.find(buckets, &hashes, population)?);
-            }
+    ) -> Result<Option<Candidates>> {
+        let Some(buckets) = self.table(lookup, population)? else { return Ok(None) };
+        let mut keys = Vec::new();
+        if !self.keys(&lookup.probes, lookup.relation == Relation::KeyInProbe, row, &mut keys)? {
+            return Ok(None);
         }
-        self.tables.hashed.borrow_mut().insert(place, table);
-        Ok(found)
-    }
-
-    fn find(
-        &self,
-        buckets: &Buckets,
-        hashes: &[u64],
-        population: &dyn Population,
-    ) -> Result<Vec<Entity>> {
-        let mut found = Vec::new();
-        hashes.iter().chain([&UNKNOWN]).for_each(|hash| buckets.find(*hash, &mut found));
-        self.run.budget.tick(found.len() + hashes.len())?;
+        let is_exact =
+            lookup.relation == Relation::Equal && !buckets.is_changed && buckets.unknown.is_empty();
+        let places = |key| buckets.places.get(key).cloned().unwrap_or_default();
+        if let ([key], true) = (&keys[..], is_exact && keys.iter().all(has_plain_equality)) {
+            return Ok(Some(Candidates::Exact(Rc::clone(&buckets), places(key))));
+        }
+        let mut found = buckets.unknown.clone();
+        for key in &keys {
+            found.extend(&buckets.entries[places(key)]);
+            found.extend(buckets.added.get(key).into_iter().flatten());
+        }
+        self.run.budget.tick(found.len() + keys.len())?;
         found.sort_unstable();
         found.dedup();
         if buckets.is_changed {
@@ -104,23 +133,66 @@ impl Executor<'_> {
                 found.extend(population.contains(entity)?.then_some(entity));
             }
         }
-        Ok(found)
+        Ok(Some(Candidates::Possible(found)))
+    }
+
+    /// Returns the table of a lookup, up to date, unless there is to be none.
+    fn table(&self, lookup: &Lookup, population: &dyn Population) -> Result<Option<Rc<Buckets>>> {
+        // The key of a table has no subquery, so nothing below uses another table.
+        let (mut tables, mut is_first) = (self.tables.hashed.borrow_mut(), false);
+        let table = tables.entry(std::ptr::from_ref(lookup).addr()).or_insert_with(|| {
+            is_first = true;
+            HashTable::Unbuilt
+        });
+        if matches!(table, HashTable::Unbuilt) && (lookup.is_frequent || !is_first) {
+            *table = self.build(lookup, population)?;
+        }
+        let HashTable::Built(buckets) = table else { return Ok(None) };
+        let changes = self.tables.changes.borrow();
+        if buckets.changes < changes.len() {
+            self.follow_changes(lookup, population, Rc::make_mut(buckets), &changes)?;
+        }
+        Ok(Some(Rc::clone(buckets)))
     }
 
     fn build(&self, lookup: &Lookup, population: &dyn Population) -> Result<HashTable> {
-        let room = self.run.budget.available() / 2 / ENTRY_BYTES;
-        let mut buckets = Buckets { changes: self.tables.changes.borrow().len(), ..Buckets::default() };
-        let (mut row, mut hashes) = (vec![Value::Null; lookup.slot + 1], Vec::new());
+        let (room, mut size) = (self.run.budget.available() / 2, SizeCounter::default());
+        let mut buckets =
+            Buckets { changes: self.tables.changes.borrow().len(), ..Buckets::default() };
+        let (mut row, mut keys) = (vec![Value::Null; lookup.slot + 1], Vec::new());
+        // At first, the start of a key's range is the number of its bucket, and the end is its size.
+        let mut filed: Vec<(usize, Entity)> = Vec::new();
         into_result(population.scan(&mut |entity| {
-            self.key_hashes(lookup, entity, &mut row, &mut hashes)?;
-            hashes.iter().for_each(|hash| buckets.insert(*hash, entity));
-            if buckets.entries.len() > room { Err(Halt::Enough) } else { Ok(()) }
+            if !self.keys_of(lookup, entity, &mut row, &mut keys)? {
+                buckets.unknown.push(entity);
+            }
+            size.bytes += ENTRY_BYTES * keys.len();
+            for key in keys.drain(..) {
+                let next = buckets.places.len();
+                let bucket = buckets.places.entry(key).or_insert_with_key(|key| {
+                    size.add([key]);
+                    Range { start: next, end: 0 }
+                });
+                bucket.end += 1;
+                filed.push((bucket.start, entity));
+            }
+            if size.bytes > room { Err(Halt::Enough) } else { Ok(()) }
         }))?;
-        if buckets.entries.len() > room {
+        if size.bytes > room {
             return Ok(HashTable::TooLarge);
         }
-        self.tables.charge(buckets.entries.len() * ENTRY_BYTES, &self.run.budget)?;
-        Ok(HashTable::Built(Box::new(buckets)))
+        let (mut free, mut end) = (vec![0; buckets.places.len()], 0);
+        for bucket in buckets.places.values_mut() {
+            free[bucket.start] = end;
+            (*bucket, end) = (end..end + bucket.end, end + bucket.end);
+        }
+        buckets.entries = filed.iter().map(|(_, entity)| *entity).collect();
+        for (bucket, entity) in filed {
+            buckets.entries[free[bucket]] = entity;
+            free[bucket] += 1;
+        }
+        self.tables.charge(size.bytes, &self.run.budget)?;
+        Ok(HashTable::Built(Rc::new(buckets)))
     }
 
     /// Files what the statement has changed under its present keys.
@@ -129,67 +201,69 @@ impl Executor<'_> {
         lookup: &Lookup,
         population: &dyn Population,
         buckets: &mut Buckets,
+        changes: &[Entity],
     ) -> Result<()> {
-        let changes = self.tables.changes.borrow();
-        let (mut row, mut hashes, before) = (Vec::new(), Vec::new(), buckets.entries.len());
+        let (mut row, mut keys, mut added) = (vec![Value::Null; lookup.slot + 1], Vec::new(), 0);
+        buckets.is_changed = true;
         for entity in &changes[std::mem::replace(&mut buckets.changes, changes.len())..] {
-            buckets.is_changed = true;
-            if population.contains(*entity)? {
-                row.resize(lookup.slot + 1, Value::Null);
-                self.key_hashes(lookup, *entity, &mut row, &mut hashes)?;
-                hashes.retain(|hash| buckets.added.insert((*hash, *entity)));
-                hashes.iter().for_each(|hash| buckets.insert(*hash, *entity));
+            if population.contains(*entity)?
+                && !self.keys_of(lookup, *entity, &mut row, &mut keys)?
+            {
+                buckets.unknown.push(*entity);
+            }
+            for key in keys.drain(..) {
+                added += usize::from(buckets.added.entry(key).or_default().insert(*entity));
             }
         }
-        self.tables.charge((buckets.entries.len() - before) * ENTRY_BYTES, &self.run.budget)
+        self.tables.charge(added * 3 * ENTRY_BYTES, &self.run.budget)
     }
 
-    fn key_hashes(
+    fn keys_of(
         &self,
         lookup: &Lookup,
         entity: Entity,
         row: &mut [Value],
-        hashes: &mut Vec<u64>,
-    ) -> Result<()> {
+        keys: &mut Vec<Value>,
+    ) -> Result<bool> {
         self.run.budget.tick(1)?;
-        row[lookup.slot] = match entity {
-            Entity::Node(node) => node.into(),
-            Entity::Edge(edge) => edge.into(),
-        };
-        if !self.hashes(&lookup.keys, lookup.relation == Relation::ProbeInKey, row, hashes)? {
-            *hashes = vec![UNKNOWN];
-        }
-        Ok(())
+        row[lookup.slot] = value_of(entity);
+        self.keys(&lookup.keys, lookup.relation == Relation::ProbeInKey, row, keys)
     }
 
-    /// Fills `hashes` with the hash of the expressions' values together, or with that of each item
-    /// if `is_list` is true. Null equals nothing, so it has no hash.
+    /// Adds to `keys`, which is empty, the expressions' values as one key, or each item of their
+    /// value if `is_list` is true. Null equals nothing, so it makes no key.
     ///
     /// It returns false if an expression fails. The filters then report that error, unless an
     /// earlier condition guards against it.
-    fn hashes(&self, exprs: &[Expr], is_list: bool, row: &[Value], hashes: &mut Vec<u64>) -> Result<bool> {
-        hashes.clear();
-        let mut together = FxBuildHasher.build_hasher();
+    fn keys(
+        &self,
+        exprs: &[Expr],
+        is_list: bool,
+        row: &[Value],
+        keys: &mut Vec<Value>,
+    ) -> Result<bool> {
         for expr in exprs {
-            let value = match self.unwatched(|| self.eval(expr, row)) {
-                Ok(Value::Null) => return Ok(true),
-                Ok(value) => value,
-                Err(error) if matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::Cancelled) => {
+            match self.unwatched(|| self.eval(expr, row)) {
+                Ok(value) if !value.is_null() => keys.push(value),
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::Cancelled) =>
+                {
                     return Err(error);
                 }
-                Err(_) => return Ok(false),
-            };
-            self.run.budget.touch(std::slice::from_ref(&value))?;
-            if is_list {
-                let Some(items) = value.as_list() else { return Ok(false) };
-                hashes.extend(items.iter().map(|item| FxBuildHasher.hash_one(item)));
-                hashes.sort_unstable();
-                hashes.dedup();
-                return Ok(true);
+                outcome => {
+                    keys.clear();
+                    return Ok(outcome.is_ok());
+                }
             }
-            value.hash(&mut together);
         }
-        hashes.push(together.finish());
+        self.run.budget.touch(keys)?;
+        if is_list {
+            let Some(Value::List(items)) = keys.pop() else { return Ok(false) };
+            keys.extend_from_slice(&items);
+        } else if keys.len() > 1 {
+            let together = keys.drain(..).collect();
+            keys.push(together);
+        }
         Ok(true)
     }
 }

@@ -107,7 +107,12 @@ impl Executor<'_> {
 
     /// Reads the lists as far as is worthwhile, and returns the place of the one to walk. Returns
     /// `None` if nothing can match.
-    fn read_lists(&self, hop: &Hop, lists: &mut [Neighbours], row: &[Value]) -> Result<Option<usize>> {
+    fn read_lists(
+        &self,
+        hop: &Hop,
+        lists: &mut [Neighbours],
+        row: &[Value],
+    ) -> Result<Option<usize>> {
         let (mut limit, mut shortest) = (FIRST_LIMIT, None::<(usize, usize)>);
         let (len, walked) = loop {
             for (at, list) in lists.iter_mut().enumerate() {

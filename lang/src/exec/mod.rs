@@ -221,7 +221,12 @@ impl<'c> Executor<'c> {
     }
 
     /// Starts the steps, lets `feed` push all their input, and then finishes them in order.
-    fn drive(&self, steps: &[Step], sink: Sink, feed: impl FnOnce(&mut [State], Sink) -> Flow) -> Flow {
+    fn drive(
+        &self,
+        steps: &[Step],
+        sink: Sink,
+        feed: impl FnOnce(&mut [State], Sink) -> Flow,
+    ) -> Flow {
         let mut sink_has_enough = false;
         let sink = &mut |batch: &mut Batch| sink(batch).inspect_err(|_| sink_has_enough = true);
         let mut states = self.start_all(steps)?;
@@ -256,7 +261,9 @@ impl<'c> Executor<'c> {
             Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.reservation()))),
             Op::Aggregate(groups) => State::Groups(Box::new(aggregate::Groups::new(self, groups))),
             Op::Sort(sort) => State::Sorter(Box::new(sort::Sorter::new(self, sort)?)),
-            Op::Expand(hop, _) if !hop.meets.is_empty() => State::Lists(Box::new(intersect::Intersection::new(self, hop))),
+            Op::Expand(hop, _) if !hop.meets.is_empty() => {
+                State::Lists(Box::new(intersect::Intersection::new(self, hop)))
+            }
             Op::Count(plan) => State::Counter(Box::new(count::Counter::new(self, &plan.factor))),
             _ => State::None,
         })

@@ -70,7 +70,9 @@ impl<'c> Neighbours<'c> {
             self.place = node.map_or(Place::At(0..0), known);
         }
         match (node, &self.place) {
-            (Some(node), Place::TooLong(tried)) if *tried < limit => self.read(executor, hop, node, limit),
+            (Some(node), Place::TooLong(tried)) if *tried < limit => {
+                self.read(executor, hop, node, limit)
+            }
             _ => Ok(()),
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Bound;
 
 use chronicle_engine::{Direction as Side, Entity, Index, Name, NodeId, Seek, Value};
 
-use super::hash_join::{Population, Visit};
+use super::hash_join::{Candidates, Population, Visit};
 use super::{Executor, Flow, Out};
 use crate::Result;
 use crate::expr::{Expr, Key, Slot};
@@ -22,7 +22,7 @@ type Each<'e> = &'e mut dyn FnMut(NodeId) -> Flow;
 pub(super) struct Prepared {
     seeks: Vec<Seek>,
     ids: Vec<Value>,
-    hashed: Option<Vec<Entity>>,
+    pub hashed: Option<Candidates>,
 }
 
 /// The nodes that have a label, or all nodes.
@@ -46,6 +46,9 @@ impl Population for Labelled<'_> {
 impl Executor<'_> {
     pub(super) fn nodes(&self, slot: Slot, access: &Access, out: &mut Out) -> Flow {
         let found = self.prepare_nodes(access, &out.row)?;
+        if let (Access::Hashed(_, lookup), Some(found)) = (access, &found.hashed) {
+            return self.emit_candidates(lookup, found, out);
+        }
         self.each_node(access, found, &mut |node| {
             out.row[slot] = Value::Node(node);
             out.emit()
@@ -56,7 +59,9 @@ impl Executor<'_> {
     pub(super) fn prepare_nodes(&self, access: &Access, row: &[Value]) -> Result<Prepared> {
         let mut prepared = Prepared::default();
         match access {
-            Access::Seek { index, equal, last, .. } => prepared.seeks = self.seeks(index, equal, last, row)?,
+            Access::Seek { index, equal, last, .. } => {
+                prepared.seeks = self.seeks(index, equal, last, row)?
+            }
             Access::Ids(list) => prepared.ids = self.distinct_items(list, row)?,
             Access::Hashed(label, lookup) => {
                 prepared.hashed = self.candidates(lookup, &Labelled(self, label.as_ref()), row)?;
@@ -71,13 +76,14 @@ impl Executor<'_> {
         let has_deleted = !self.run.deleted.borrow().is_empty();
         let mut unless_deleted;
         let emit: Each = if has_deleted {
-            unless_deleted = |node: NodeId| if self.is_deleted(node.into()) { Ok(()) } else { each(node) };
+            unless_deleted =
+                |node: NodeId| if self.is_deleted(node.into()) { Ok(()) } else { each(node) };
             &mut unless_deleted
         } else {
             each
         };
         if let Some(found) = hashed {
-            return found.into_iter().try_for_each(|entity| match entity {
+            return found.entities().iter().try_for_each(|entity| match *entity {
                 Entity::Node(node) => emit(node),
                 Entity::Edge(_) => Ok(()),
             });
@@ -126,7 +132,9 @@ impl Executor<'_> {
             let mut has_all = count > 0 && rarest.is_none_or(|(least, _)| count < least);
             for kind in kinds.iter().filter_map(|kind| kind.resolve(graph)) {
                 for side in sides {
-                    has_all = has_all && graph.end_count(label, *side, Some(kind))? == graph.edge_count(Some(kind))?;
+                    has_all = has_all
+                        && graph.end_count(label, *side, Some(kind))?
+                            == graph.edge_count(Some(kind))?;
                 }
             }
             rarest = has_all.then_some((count, label)).or(rarest);

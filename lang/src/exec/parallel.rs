@@ -14,11 +14,11 @@ use std::time::Duration;
 use chronicle_engine::{NodeId, Snapshot, Value};
 
 use super::{Batch, Bindings, Executor, Flow, Halt, Out, Run, Sink, State, into_result};
+use crate::Result;
 use crate::budget::Budget;
 use crate::expr::Slot;
 use crate::host::Host;
 use crate::plan::{Op, Plan, Step};
-use crate::Result;
 
 const MAX_THREADS: usize = 8;
 /// A read stays on one thread for this many units of work, and a morsel takes about as many.
@@ -80,7 +80,8 @@ impl Job<'_> {
     }
 
     fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Option<Worker> {
-        let ((morsels, queue), (sender, replies)) = (mpsc::channel(), mpsc::sync_channel(QUEUED_BATCHES));
+        let ((morsels, queue), (sender, replies)) =
+            (mpsc::channel(), mpsc::sync_channel(QUEUED_BATCHES));
         let thread = thread::Builder::new().name("query".into());
         thread.spawn_scoped(scope, move || self.serve(queue, sender)).ok()?;
         Some(Worker { morsels, replies })
@@ -205,15 +206,25 @@ impl Executor<'_> {
             stop: Arc::default(),
             reopen: &self.snapshot.reopener(),
         };
-        let prepared = self.prepare_nodes(access, &[]).map_err(|error| plan.steps[0].locate(error))?;
+        let prepared =
+            self.prepare_nodes(access, &[]).map_err(|error| plan.steps[0].locate(error))?;
         let start = self.run.budget.total_work();
         thread::scope(|scope| {
             let _stop = Stop(&job.stop, &self.run.is_shared);
             self.run.is_shared.set(true);
             let (workers, given, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
             let steps = &plan.steps[..];
-            let mut leader =
-                Leader { executor: self, job: &job, steps, states, sink, workers, given, size: 16, share: 1.0 };
+            let mut leader = Leader {
+                executor: self,
+                job: &job,
+                steps,
+                states,
+                sink,
+                workers,
+                given,
+                size: 16,
+                share: 1.0,
+            };
             let mut has_started = false;
             self.each_node(access, prepared, &mut |node| {
                 nodes.push(node);

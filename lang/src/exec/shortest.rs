@@ -83,7 +83,7 @@ impl Search {
     }
 
     /// Turns to other ends, and keeps at most one half.
-    fn reuse(mut self, (from, to): (NodeId, NodeId)) -> Self {
+    fn reuse(mut self: Box<Self>, (from, to): (NodeId, NodeId)) -> Box<Self> {
         let keeps_first = self.0[0].end == from;
         let keeps_last = self.0[1].end == to && !keeps_first;
         for (half, (end, keeps)) in self.0.iter_mut().zip([(from, keeps_first), (to, keeps_last)]) {
@@ -98,7 +98,9 @@ impl Search {
     fn paths(&self, middle: &[NodeId], visit: &mut dyn FnMut(Vec<Edge>) -> Flow) -> Flow {
         middle.iter().try_for_each(|node| {
             self.0[0].paths_to_start(*node, &mut |back| {
-                self.0[1].paths_to_start(*node, &mut |on| visit(back.iter().rev().chain(on).copied().collect()))
+                self.0[1].paths_to_start(*node, &mut |on| {
+                    visit(back.iter().rev().chain(on).copied().collect())
+                })
             })
         })
     }
@@ -114,7 +116,9 @@ fn ignores_row(hop: &Hop) -> bool {
     let mut ignores = hop.apart_from.is_empty();
     for condition in hop.each_edge.iter().chain(&hop.each_node) {
         ignores &= !condition.is_random();
-        condition.walk(&mut |expr, depth| ignores &= !matches!(expr, Expr::Outer(out, _) if *out > depth));
+        condition.walk(&mut |expr, depth| {
+            ignores &= !matches!(expr, Expr::Outer(out, _) if *out > depth)
+        });
     }
     ignores
 }
@@ -160,7 +164,7 @@ impl Executor<'_> {
             let (inputs, kept) = shared.unzip();
             let mut search = match kept.flatten() {
                 Some(search) => search.reuse((from, to)),
-                None => Search::new(hop, (from, to)),
+                None => Box::new(Search::new(hop, (from, to))),
             };
             let middle = self.meet(hop, &mut search, max, None, &out.row)?;
             let least = search.length(&middle);
@@ -204,7 +208,8 @@ impl Executor<'_> {
         self.edges(hop, hop.direction, node, None, &out.row, &mut firsts)?;
         for first in firsts.into_iter().filter(|_| max > 0) {
             let mut search = Search::new(hop, (first.other(node), node));
-            let middle = self.meet(hop, &mut search, least.unwrap_or(max) - 1, Some(first), &out.row)?;
+            let middle =
+                self.meet(hop, &mut search, least.unwrap_or(max) - 1, Some(first), &out.row)?;
             let Some(length) = search.length(&middle).map(|rest| rest + 1) else { continue };
             if least.replace(length) != Some(length) {
                 best.clear();
@@ -234,7 +239,8 @@ impl Executor<'_> {
                 return Ok(Vec::new());
             }
         }
-        let reached = [(&*a, b.end), (&*b, a.end)].map(|(half, end)| Some((end, half.seen.get(&end)?.0)));
+        let reached =
+            [(&*a, b.end), (&*b, a.end)].map(|(half, end)| Some((end, half.seen.get(&end)?.0)));
         if let Some((end, distance)) = reached.into_iter().flatten().next() {
             return Ok(Vec::from_iter((distance <= max).then_some(end)));
         }
@@ -242,8 +248,10 @@ impl Executor<'_> {
         while middle.is_empty() {
             // A kept half is expanded once it would have spared the other halves that much work.
             let cost = |half: &Half| half.frontier.len().saturating_sub(half.spared);
-            let (near, far) = if cost(a) <= cost(b) { (&mut *a, &mut *b) } else { (&mut *b, &mut *a) };
-            if near.frontier.is_empty() || far.frontier.is_empty() || near.depth + far.depth >= max {
+            let (near, far) =
+                if cost(a) <= cost(b) { (&mut *a, &mut *b) } else { (&mut *b, &mut *a) };
+            if near.frontier.is_empty() || far.frontier.is_empty() || near.depth + far.depth >= max
+            {
                 break;
             }
             near.depth += 1;

@@ -24,7 +24,7 @@ pub(crate) struct Tables {
     pub(super) values: Kept<Value>,
     /// The rows of a subquery are kept when it runs for the second time.
     pub(super) rows: Kept<Option<Rc<Batch>>>,
-    pub(super) searches: Kept<Search>,
+    pub(super) searches: Kept<Box<Search>>,
     /// This counts the writes.
     version: Cell<u64>,
     /// The bytes that count against the memory limit, and how many of them are no longer in use.

@@ -9,7 +9,8 @@ impl Executor<'_> {
     pub(super) fn zip(&self, branches: &[Branch], out: &mut Out) -> Flow {
         let mut found = Vec::with_capacity(branches.len());
         for branch in branches {
-            let (mut input, mut rows) = (Batch::default(), RowBuffer::new(&self.run.budget, Batch::default()));
+            let (mut input, mut rows) =
+                (Batch::default(), RowBuffer::new(&self.run.budget, Batch::default()));
             input.push(&out.row);
             self.run_steps(&branch.steps, &mut input, &mut |batch| rows.extend(batch))?;
             if rows.rows.len() == 0 {
@@ -18,9 +19,13 @@ impl Executor<'_> {
             found.push(rows);
         }
         for at in 0..found.iter().map(|found| found.rows.len()).max().unwrap_or(0) {
-            for (branch, found) in branches.iter().zip(&mut found).filter(|it| at < it.1.rows.len()) {
+            for (branch, found) in branches.iter().zip(&mut found).filter(|it| at < it.1.rows.len())
+            {
                 let row = found.rows.row_mut(at);
-                branch.fills.iter().for_each(|slot| out.row[*slot] = std::mem::take(&mut row[*slot]));
+                branch
+                    .fills
+                    .iter()
+                    .for_each(|slot| out.row[*slot] = std::mem::take(&mut row[*slot]));
             }
             out.emit()?;
         }

@@ -143,9 +143,9 @@ impl<'e> Restrictions<'e> {
     pub fn worth_indexing(&self) -> Option<Name> {
         self.properties.iter().find_map(|(key, restriction)| match restriction {
             Restriction::Compares(ComparisonOp::NotEqual, _) | Restriction::Exists => None,
-            Restriction::Compares(_, value) | Restriction::In(value) | Restriction::StartsWith(value) => {
-                varies(value).then_some(*key)
-            }
+            Restriction::Compares(_, value)
+            | Restriction::In(value)
+            | Restriction::StartsWith(value) => varies(value).then_some(*key),
         })
     }
 

@@ -31,7 +31,8 @@ pub(super) fn add_implied(pattern: &mut Pattern) {
     let mut implied = Vec::new();
     for condition in &pattern.conditions {
         let Expr::Logic(LogicOp::Or, branches) = &condition.expr else { continue };
-        let branches: Vec<_> = branches.iter().map(|it| equalities(it, pattern.first_new)).collect();
+        let branches: Vec<_> =
+            branches.iter().map(|it| equalities(it, pattern.first_new)).collect();
         for (slot, key, _) in branches.first().into_iter().flatten() {
             let values = branches.iter().map(|branch| {
                 branch.iter().find(|it| (it.0, it.1) == (*slot, *key)).map(|it| it.2.clone())
@@ -40,7 +41,10 @@ pub(super) fn add_implied(pattern: &mut Pattern) {
                 let property = Expr::Property(Box::new(Expr::Slot(*slot)), (*key).clone());
                 let name = pattern.nodes.iter().find(|node| node.slot == *slot);
                 implied.push(Condition {
-                    expr: Expr::Predicate(PredicateOp::In, Box::new([property, Expr::List(values)])),
+                    expr: Expr::Predicate(
+                        PredicateOp::In,
+                        Box::new([property, Expr::List(values)]),
+                    ),
                     text: format!("{}.{} IN [...]", name.map_or("", |node| &node.name), key.text),
                 });
             }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 
 use super::estimate::SEEK_COST;
 use super::{
-    Aggregate, Branch, Counting, Factor, Memo, Op, OptionalFactors, Role, Source, Step, Walk,
+    Access, Aggregate, Branch, Counting, Factor, Memo, Op, OptionalFactors, Role, Source, Step,
+    Walk,
 };
 use crate::expr::{Expr, Join, Slot};
 use crate::functions::AggregateFunction;
@@ -76,7 +77,9 @@ pub(super) fn multiply(steps: &mut Vec<Step>, counts: bool, zips: bool) {
     match (&mut last.op, columns) {
         (Op::Aggregate(groups), mut columns) => {
             let through = |columns: Option<&Vec<Expr>>, expr: &Expr| match columns {
-                Some(columns) => expr.reads(0).into_iter().flat_map(|at| columns[at].reads(0)).collect(),
+                Some(columns) => {
+                    expr.reads(0).into_iter().flat_map(|at| columns[at].reads(0)).collect()
+                }
                 None => expr.reads(0),
             };
             let exprs = groups.aggregates.iter().flat_map(|it| &it.arguments).chain(&groups.keys);
@@ -86,12 +89,15 @@ pub(super) fn multiply(steps: &mut Vec<Step>, counts: bool, zips: bool) {
                 for aggregate in &mut groups.aggregates {
                     count_rows(aggregate, columns.as_deref(), &parts);
                 }
-                let exprs = || groups.aggregates.iter().flat_map(|it| &it.arguments).chain(&groups.keys);
+                let exprs =
+                    || groups.aggregates.iter().flat_map(|it| &it.arguments).chain(&groups.keys);
                 let needed = exprs().flat_map(|expr| through(columns.as_deref(), expr)).collect();
                 let read: FxHashSet<Slot> = exprs().flat_map(|expr| expr.reads(0)).collect();
                 let mut weights = count_unread(&mut parts, needed, is_test, steps.is_empty());
                 if let Some(columns) = &mut columns {
-                    for (_, unread) in columns.iter_mut().enumerate().filter(|it| !read.contains(&it.0)) {
+                    for (_, unread) in
+                        columns.iter_mut().enumerate().filter(|it| !read.contains(&it.0))
+                    {
                         *unread = Expr::Const(Value::Null);
                     }
                     for weight in &mut weights {
@@ -104,7 +110,8 @@ pub(super) fn multiply(steps: &mut Vec<Step>, counts: bool, zips: bool) {
                 let reads = |exprs: &[Expr]| -> Vec<Slot> {
                     exprs.iter().flat_map(|expr| through(columns.as_deref(), expr)).collect()
                 };
-                let arguments: Vec<_> = groups.aggregates.iter().map(|it| reads(&it.arguments)).collect();
+                let arguments: Vec<_> =
+                    groups.aggregates.iter().map(|it| reads(&it.arguments)).collect();
                 zip(&mut parts, &reads(&groups.keys), &arguments);
             }
         }
@@ -309,7 +316,8 @@ fn zip(parts: &mut Vec<Part>, keys: &[Slot], arguments: &[Vec<Slot>]) -> Option<
             }
         }
         let is_wide = |at: &usize| tail[*at].can_be_counted();
-        let wide: FxHashSet<usize> = (0..tail.len()).filter(is_wide).map(|at| branch_of[at]).collect();
+        let wide: FxHashSet<usize> =
+            (0..tail.len()).filter(is_wide).map(|at| branch_of[at]).collect();
         let has_filter = tail.iter().any(|part| part.fills.is_empty());
         (wide.len() > 1 && !has_filter).then_some((cut, branch_of))
     })?;
@@ -327,8 +335,12 @@ fn zip(parts: &mut Vec<Part>, keys: &[Slot], arguments: &[Vec<Slot>]) -> Option<
 
 /// Estimates the cost of running steps for this many rows.
 pub(super) fn cost(steps: &[Step], mut rows: f64) -> f64 {
+    let scanned = match steps.first().map(|step| &step.op) {
+        Some(Op::Nodes(slot, Access::Scan(_))) => Some(*slot),
+        _ => None,
+    };
     let each = steps.iter().map(|step| match &step.op {
-        Op::Count(counting) => factor_cost(&counting.factor, rows),
+        Op::Count(counting) => factor_cost(&counting.factor, rows, scanned),
         _ => {
             let cost = rows * step.estimate.cost;
             rows *= step.estimate.rows;
@@ -339,14 +351,18 @@ pub(super) fn cost(steps: &[Step], mut rows: f64) -> f64 {
     each.sum()
 }
 
-fn factor_cost(factor: &Factor, rows: f64) -> f64 {
-    let estimate = factor.step.estimate;
+fn factor_cost(factor: &Factor, rows: f64, scanned: Option<Slot>) -> f64 {
+    let mut estimate = factor.step.estimate;
+    // The edges of consecutive nodes are next to each other, so a scan rarely has to seek them.
+    if matches!(&factor.step.op, Op::Expand(hop, _) if Some(hop.from) == scanned) {
+        estimate.cost -= (estimate.cost * 0.7).min(SEEK_COST * 0.7);
+    }
     let (runs, each) = match factor.memo {
         Memo::Nothing => (rows, 0.0),
         Memo::Constant => (1.0, 0.0),
         Memo::By(_) => (rows.min(estimate.sources), 1.0),
         Memo::Total => (rows.min(estimate.sources), SEEK_COST / 2.0),
     };
-    let rest = factor.rest.iter().map(|factor| factor_cost(factor, runs * estimate.rows));
+    let rest = factor.rest.iter().map(|factor| factor_cost(factor, runs * estimate.rows, scanned));
     rows * each + runs * estimate.cost + rest.sum::<f64>()
 }

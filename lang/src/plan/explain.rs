@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::budget::with_stack;
 use super::{Access, Factor, Op, Plan, QueryPlan, Source, Step, Walk};
+use crate::budget::with_stack;
 use crate::expr::{Expr, Join};
 
 /// Returns the plan as text, with the result of `measure` after each step. A stored query's steps
@@ -30,8 +30,10 @@ impl<'p> Printer<'p> {
     /// A step that is only counted passes no rows on, so there is nothing to measure.
     fn step(&mut self, step: &'p Step, depth: usize, is_measured: bool) {
         let filters: Vec<&str> = step.filters.iter().map(|filter| &*filter.text).collect();
-        let keyword = if filters.is_empty() || matches!(step.op, Op::Filter) { "" } else { "WHERE" };
-        let line = format!("{} {} {keyword} {}", name(&step.op), step.detail, filters.join(" AND "));
+        let keyword =
+            if filters.is_empty() || matches!(step.op, Op::Filter) { "" } else { "WHERE" };
+        let line =
+            format!("{} {} {keyword} {}", name(&step.op), step.detail, filters.join(" AND "));
         let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
         let measured = if is_measured { (self.measure)(step) } else { String::new() };
         let _ = writeln!(self.out, "{}{line}{measured}", "  ".repeat(depth));

@@ -3,7 +3,7 @@
 
 use chronicle_grammar::ast::{ComparisonOp, PredicateOp};
 
-use super::{Lookup, Relation};
+use super::{Access, Lookup, Op, Relation};
 use crate::expr::{Expr, Slot};
 
 /// Returns a lookup for what is in `slot`, if the conditions compare something that depends only on
@@ -24,7 +24,8 @@ pub(super) fn lookup<'e>(
             }
             Expr::Predicate(PredicateOp::In, pair) => {
                 let [item, list] = &**pair;
-                let orders = [(item, list, Relation::KeyInProbe), (list, item, Relation::ProbeInKey)];
+                let orders =
+                    [(item, list, Relation::KeyInProbe), (list, item, Relation::ProbeInKey)];
                 let found = orders.into_iter().find(|(key, probe, _)| fits(key, probe));
                 contained = contained.filter(|(_, probe, _)| varies(probe)).or(found).or(contained);
             }
@@ -38,8 +39,31 @@ pub(super) fn lookup<'e>(
         Some((key, probe, relation)) => (vec![(key, probe)], relation),
         None => (equal, Relation::Equal),
     };
-    let (keys, probes): (Vec<_>, _) = pairs.into_iter().map(|(k, p)| (k.clone(), p.clone())).unzip();
-    (!keys.is_empty()).then_some(Lookup { slot, keys, probes, relation })
+    let (keys, probes): (Vec<_>, _) =
+        pairs.into_iter().map(|(k, p)| (k.clone(), p.clone())).unzip();
+    (!keys.is_empty()).then_some(Lookup {
+        slot,
+        keys,
+        probes,
+        relation,
+        others: Vec::new(),
+        is_frequent: false,
+    })
+}
+
+/// Tells the lookup of a step, if it has one, of a filter that the step has been given.
+pub(super) fn note_filter(op: &mut Op, filter: &Expr) {
+    let access = match op {
+        Op::Nodes(_, access) => access,
+        Op::Edges(edges) => &mut edges.access,
+        _ => return,
+    };
+    if let Access::Hashed(_, own) = access {
+        let found = lookup(own.slot, std::iter::once(filter), |slot| slot != own.slot);
+        if found.is_none_or(|found| found.relation != Relation::Equal) {
+            own.others.push(filter.clone());
+        }
+    }
 }
 
 /// Returns whether an expression reads a variable, and so can differ from one row to the next.

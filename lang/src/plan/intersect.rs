@@ -25,7 +25,8 @@ impl Link {
                 _ => None,
             })
         };
-        let is_single = edge.length.is_none() && edge.shortest.is_none() && edge.traversal.is_none();
+        let is_single =
+            edge.length.is_none() && edge.shortest.is_none() && edge.traversal.is_none();
         let ends = [outer(edge.left)?, outer(edge.right)?];
         (is_single && edge.slot >= pattern.first_new && pattern.conditions.is_empty())
             .then(|| Self { ends, direction: edge.direction, kinds: edge.kinds.clone() })

@@ -9,6 +9,7 @@ use chronicle_grammar::ast::Direction;
 
 use super::access::Restrictions;
 use super::estimate::{Rows, SEEK_COST, edge_count, selectivity};
+use super::hashing::note_filter;
 use super::intersect::reversed as opposite;
 use super::rewrite::prune_search;
 use super::start::{Start, Starts};
@@ -105,7 +106,13 @@ enum Move {
 type CostedMove = (Move, f64, f64);
 
 impl<'p> OrderSearch<'p> {
-    fn new(pattern: &'p Pattern, clause_starts: &'p [Slot], input: Rows, graph: &'p dyn Graph, rewrites: Rewrites) -> Result<Self> {
+    fn new(
+        pattern: &'p Pattern,
+        clause_starts: &'p [Slot],
+        input: Rows,
+        graph: &'p dyn Graph,
+        rewrites: Rewrites,
+    ) -> Result<Self> {
         let everything = || (pattern.first_new..pattern.width).collect();
         let needs: Vec<Vec<Slot>> = (pattern.conditions.iter())
             .map(|c| if c.expr.is_random() { everything() } else { c.expr.reads(0) })
@@ -115,15 +122,26 @@ impl<'p> OrderSearch<'p> {
             let reading =
                 pattern.conditions.iter().zip(&needs).filter(|(_, n)| n.contains(&node.slot));
             let conditions = reading.map(|(condition, _)| &condition.expr);
-            let (label, count) = Restrictions::gather(node.slot, conditions, |_| false).population(graph)?;
+            let (label, count) =
+                Restrictions::gather(node.slot, conditions, |_| false).population(graph)?;
             nodes.push(NodeEstimate { label, count: count.max(1.0) });
         }
         // If the pattern hangs on a known node, a wrong guess could build a hash table for nothing.
         let is_known = |end: usize| pattern.nodes[end].slot < pattern.first_new;
-        let is_anchored = pattern.edges.iter().any(|edge| is_known(edge.left) || is_known(edge.right));
+        let is_anchored =
+            pattern.edges.iter().any(|edge| is_known(edge.left) || is_known(edge.right));
         let input = if is_anchored { input.counted } else { input.cautious() };
         let keeps_clause_order = true;
-        Ok(Self { pattern, graph, rewrites, clause_starts, keeps_clause_order, input, needs, nodes })
+        Ok(Self {
+            pattern,
+            graph,
+            rewrites,
+            clause_starts,
+            keeps_clause_order,
+            input,
+            needs,
+            nodes,
+        })
     }
 
     /// Returns a plan from each start that is worth trying, cheapest first.
@@ -142,7 +160,10 @@ impl<'p> OrderSearch<'p> {
             }
         }
         plans.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        plans.dedup_by(|a, b| a.steps.iter().map(|it| &it.detail).eq(b.steps.iter().map(|it| &it.detail)) && a.cost == b.cost);
+        plans.dedup_by(|a, b| {
+            a.steps.iter().map(|it| &it.detail).eq(b.steps.iter().map(|it| &it.detail))
+                && a.cost == b.cost
+        });
         Ok(plans)
     }
 
@@ -196,7 +217,8 @@ impl<'p> OrderSearch<'p> {
 
     fn cheapest(&self, plan: &mut PartialPlan) -> Result<Option<CostedMove>> {
         let (mut moves, end, edges) = (Vec::new(), self.open_until(plan), &self.pattern.edges);
-        let open: Vec<usize> = (0..edges.len()).filter(|at| !plan.crossed[*at] && edges[*at].slot < end).collect();
+        let open: Vec<usize> =
+            (0..edges.len()).filter(|at| !plan.crossed[*at] && edges[*at].slot < end).collect();
         for at in &open {
             for reversed in [false, true] {
                 moves.extend(self.cost_crossing(plan, *at, reversed)?);
@@ -241,15 +263,18 @@ impl<'p> OrderSearch<'p> {
         }
         let others = open.iter().filter(|other| **other != at).map(|it| &self.pattern.edges[*it]);
         let closed = others.filter(|other| {
-            let closes = (other.left == far && has(other.right)) || (other.right == far && has(other.left));
+            let closes =
+                (other.left == far && has(other.right)) || (other.right == far && has(other.left));
             closes && is_single(other) && !has(far)
         });
         cost + rows * CONNECTED.powi(closed.count() as i32)
     }
 
     fn starts<'s>(&'s self, plan: &PartialPlan, slot: Slot) -> Starts<'s> {
-        let reading = self.pattern.conditions.iter().zip(&self.needs).filter(|(_, n)| n.contains(&slot));
-        let is_about = |hint: &&Hint| matches!(hint, Hint::Index(own, ..) | Hint::Scan(own) if *own == slot);
+        let reading =
+            self.pattern.conditions.iter().zip(&self.needs).filter(|(_, n)| n.contains(&slot));
+        let is_about =
+            |hint: &&Hint| matches!(hint, Hint::Index(own, ..) | Hint::Scan(own) if *own == slot);
         Starts {
             graph: self.graph,
             rewrites: self.rewrites,
@@ -273,11 +298,13 @@ impl<'p> OrderSearch<'p> {
     }
 
     fn cost_finding(&self, plan: &PartialPlan, edge: &PatternEdge) -> Result<Option<CostedMove>> {
-        let is_single = edge.length.is_none() && edge.shortest.is_none() && edge.traversal.is_none();
+        let is_single =
+            edge.length.is_none() && edge.shortest.is_none() && edge.traversal.is_none();
         if !is_single || plan.has(edge.slot) {
             return Ok(None);
         }
-        let ends = [edge.left, edge.right].map(|end| (self.nodes[end].label, self.nodes[end].count));
+        let ends =
+            [edge.left, edge.right].map(|end| (self.nodes[end].label, self.nodes[end].count));
         let start = self.starts(plan, edge.slot).edge(edge, ends, &|slot| plan.has(slot))?;
         Ok(start.map(|start| {
             let (cost, rows) = (start.cost(plan.rows), start.rows);
@@ -406,7 +433,8 @@ impl<'p> OrderSearch<'p> {
                 .filter(|(other, _)| may_share(other))
                 .map(|(e, _)| e.slot)
                 .collect(),
-            is_read: edge.is_read || self.pattern.edges.iter().filter(|other| may_share(other)).count() > 1,
+            is_read: edge.is_read
+                || self.pattern.edges.iter().filter(|other| may_share(other)).count() > 1,
             meets: Vec::new(),
         };
         let walk = match edge.shortest {
@@ -458,6 +486,7 @@ impl<'p> OrderSearch<'p> {
             if self.rewrites.prune_search {
                 prune_search(step, condition);
             }
+            note_filter(&mut step.op, &condition.expr);
             step.filters.push(condition.clone());
         }
     }
@@ -483,7 +512,9 @@ impl Op {
     fn implies(&self, condition: &Expr) -> bool {
         let Expr::HasLabels(of, LabelTest::Is(label)) = condition else { return false };
         let (slot, implied) = match self {
-            Self::Nodes(slot, Access::Scan(scanned) | Access::Hashed(scanned, _)) => (slot, scanned.as_ref() == Some(label)),
+            Self::Nodes(slot, Access::Scan(scanned) | Access::Hashed(scanned, _)) => {
+                (slot, scanned.as_ref() == Some(label))
+            }
             Self::Nodes(slot, Access::Seek { index, .. }) => {
                 (slot, label.name == Some(index.labels[0]))
             }
@@ -493,4 +524,3 @@ impl Op {
         implied && of.as_slot() == Some(*slot)
     }
 }
-

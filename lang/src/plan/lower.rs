@@ -13,7 +13,8 @@ use super::reuse::Marker;
 use super::rewrite::{rewrite, rewrite_input};
 use super::warn::Findings;
 use super::{
-    Aggregate, Aggregation, Merge, Op, Plan, QueryPlan, Rewrites, Sort, Source, Step, clauses, count,
+    Aggregate, Aggregation, Merge, Op, Plan, QueryPlan, Rewrites, Sort, Source, Step, clauses,
+    count,
 };
 use crate::Result;
 use crate::budget::{Budget, with_stack};
@@ -109,7 +110,8 @@ impl Planner<'_> {
                 self.add_patterns(std::mem::take(&mut patterns), span.take(), &mut draft)?;
             }
             if let LogicalOp::Match(pattern) = operator.op {
-                span = span.zip(operator.span).map(|(first, last)| first.to(last)).or(operator.span);
+                span =
+                    span.zip(operator.span).map(|(first, last)| first.to(last)).or(operator.span);
                 patterns.push(*pattern);
             } else {
                 with_stack(|| self.add_operator(operator, &mut draft))?;
@@ -153,7 +155,9 @@ impl Planner<'_> {
             LogicalOp::Union(plans) => {
                 Op::Union(plans.into_iter().map(|it| self.plan(it, rows)).collect::<Result<_>>()?)
             }
-            LogicalOp::Use(view, arguments, plan) => Op::Use(view, arguments, self.plan(plan, rows)?),
+            LogicalOp::Use(view, arguments, plan) => {
+                Op::Use(view, arguments, self.plan(plan, rows)?)
+            }
             LogicalOp::Update(updates) => Op::Update(updates),
             LogicalOp::Merge(merge) => {
                 let logical::Merge { find, create, on_match, on_create } = *merge;
@@ -179,7 +183,8 @@ impl Planner<'_> {
                     true => Rows::ONE,
                     false => Rows { may_be_many: rows.may_be_many || depth + nested > 0, ..rows },
                 };
-                let (is_count, is_written_here) = (*kind == SubqueryKind::Count, self.is_written_here);
+                let (is_count, is_written_here) =
+                    (*kind == SubqueryKind::Count, self.is_written_here);
                 calls[plan.0] = Call { runs, is_count, is_written_here };
             });
         }
@@ -193,7 +198,8 @@ impl Planner<'_> {
     /// Rewrites the steps before an aggregation or a `DISTINCT`. If parts of the latest pattern can
     /// be counted, another order of that pattern may then be the cheapest.
     fn summarise(&self, draft: &mut Draft) {
-        let latest = draft.latest.take().filter(|it| self.rewrites.multiply && !it.others.is_empty());
+        let latest =
+            draft.latest.take().filter(|it| self.rewrites.multiply && !it.others.is_empty());
         let Some(Alternatives { steps: place, rows, others }) = latest else {
             return rewrite_input(&mut draft.steps, self.rewrites);
         };
@@ -214,7 +220,12 @@ impl Planner<'_> {
         draft.steps = best.2;
     }
 
-    fn add_patterns(&self, mut patterns: Vec<Pattern>, span: Option<Span>, draft: &mut Draft) -> Result<()> {
+    fn add_patterns(
+        &self,
+        mut patterns: Vec<Pattern>,
+        span: Option<Span>,
+        draft: &mut Draft,
+    ) -> Result<()> {
         if patterns.is_empty() {
             return Ok(());
         }
@@ -227,7 +238,8 @@ impl Planner<'_> {
             let copy = Step::new(Op::Let(imports), pattern.first_new, "from the outer row");
             self.add_step(Step { span, ..copy }, draft);
         }
-        let mut orders = plan_pattern(&pattern, &clause_starts, draft.rows, self.graph, self.rewrites)?;
+        let mut orders =
+            plan_pattern(&pattern, &clause_starts, draft.rows, self.graph, self.rewrites)?;
         self.budget.check()?;
         for steps in &mut orders {
             if self.rewrites.intersect {
@@ -250,7 +262,9 @@ impl Planner<'_> {
         Ok(match source {
             logical::Source::Subquery(plan) => Source::Subquery(self.plan(plan, rows)?),
             logical::Source::Csv(file) => Source::Csv(file),
-            logical::Source::Batched(plan, batching) => Source::Batched(self.plan(plan, rows)?, batching),
+            logical::Source::Batched(plan, batching) => {
+                Source::Batched(self.plan(plan, rows)?, batching)
+            }
             logical::Source::Stored(query, arguments) => Source::Stored(query, arguments),
             logical::Source::Procedure(procedure, formals, arguments) => {
                 Source::Procedure(procedure, formals, arguments)

@@ -16,7 +16,9 @@ impl Marker {
     pub fn mark(&self, plan: &mut Plan) -> bool {
         let only_read: Vec<bool> =
             plan.steps.iter_mut().map(|step| with_stack(|| self.mark_step(step))).collect();
-        if self.rewrites.parallel && matches!(plan.steps.first(), Some(Step { op: Op::Nodes(..), .. })) {
+        if self.rewrites.parallel
+            && matches!(plan.steps.first(), Some(Step { op: Op::Nodes(..), .. }))
+        {
             let is_shared = |(step, only_reads): &(&Step, &bool)| {
                 **only_reads && (step.fills(0).is_some() || matches!(step.op, Op::Project(_)))
             };
@@ -54,9 +56,8 @@ impl Marker {
             });
         }
         let gathered = step.gathered().into_iter();
-        let mut within = gathered.flat_map(|step| {
-            step.plans().into_iter().flat_map(|plan| &plan.steps).chain([step])
-        });
+        let mut within = gathered
+            .flat_map(|step| step.plans().into_iter().flat_map(|plan| &plan.steps).chain([step]));
         only_read && within.all(|step| self.subplans_only_read(step))
     }
 }

@@ -8,9 +8,9 @@ use super::count::{ignores_duplicates, multiply};
 use super::estimate::sides;
 use super::hashing::varies;
 use super::{Access, Aggregation, Op, Probe, Step, Walk};
-use crate::logical::ShortestPath;
 use crate::expr::{Condition, Expr, Key, Slot};
 use crate::functions::AggregateFunction;
+use crate::logical::ShortestPath;
 
 /// Selects which optimisations the planner makes. Tests turn them off and compare the rows.
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +137,8 @@ fn scan_ends(steps: &mut [Step]) -> Option<()> {
     let next = if let Op::Count(counting) = &next.op { &counting.factor.step } else { &*next };
     let Op::Expand(hop, Walk::All | Walk::Reach) = &next.op else { return None };
     let needs_edge = hop.from == *slot && hop.length.is_none_or(|length| length.min > 0);
-    (needs_edge && !hop.kinds.is_empty()).then(|| *access = Access::Ends(hop.kinds.clone(), sides(hop.direction)))
+    (needs_edge && !hop.kinds.is_empty())
+        .then(|| *access = Access::Ends(hop.kinds.clone(), sides(hop.direction)))
 }
 
 /// Merges a projection and a `DISTINCT` into the limited sort that follows them, so that only the
@@ -303,7 +304,10 @@ fn trace<'s>(expr: &'s Expr, steps: &'s [Step]) -> Option<(Slot, &'s Key)> {
 /// relationships at each step. Otherwise it would try longer and longer paths until one passed.
 pub(super) fn prune_search(step: &mut Step, condition: &Condition) {
     let (
-        Op::Expand(hop, Walk::Shortest { wanted: ShortestPath { path, filters_first: true, .. }, .. }),
+        Op::Expand(
+            hop,
+            Walk::Shortest { wanted: ShortestPath { path, filters_first: true, .. }, .. },
+        ),
         Expr::Quantified { quantifier, list, filter },
     ) = (&mut step.op, &condition.expr)
     else {

@@ -14,6 +14,8 @@ use crate::logical::{Hint, PatternEdge};
 
 /// The cost of putting one entry into a hash table, in units of one row.
 const BUILD_COST: f64 = 3.0;
+/// For this many rows, a table is built without first trying a scan.
+const FREQUENT: f64 = 100.0;
 
 /// Holds what the choice for one variable depends on.
 pub(super) struct Starts<'s> {
@@ -60,7 +62,8 @@ type IsKnown<'k> = &'k dyn Fn(Slot) -> bool;
 
 impl Starts<'_> {
     pub fn node(&self, name: &str, is_known: IsKnown) -> Result<Start> {
-        let restrictions = Restrictions::gather(self.slot, self.conditions.iter().copied(), is_known);
+        let restrictions =
+            Restrictions::gather(self.slot, self.conditions.iter().copied(), is_known);
         let (label, count) = restrictions.population(self.graph)?;
         let start = |access, rows, detail: String| Start {
             step: Step::new(Op::Nodes(self.slot, access), self.width, format!("{name}{detail}")),
@@ -71,7 +74,8 @@ impl Starts<'_> {
         // A scan gets a penalty so that a seek wins even on a tiny graph, because the plan is
         // cached and the graph may grow.
         let scan_rows = count + 10.0;
-        let indexed = self.indexed(&restrictions)?.filter(|it| it.1 < scan_rows || self.hint.is_some());
+        let indexed =
+            self.indexed(&restrictions)?.filter(|it| it.1 < scan_rows || self.hint.is_some());
         let indexed = indexed.map(|(access, rows, detail)| start(access, rows, detail));
         let detail = label.map_or(String::new(), |label| format!(":{}", label.text));
         let hashed = self.hashed(count, is_known).map(|(lookup, rows)| Start {
@@ -108,7 +112,8 @@ impl Starts<'_> {
             let op = Op::Edges(Box::new(EdgeAccess { slot: self.slot, kinds, end, access }));
             Start { step: Step::new(op, self.width, detail), rows, hashed: 0.0, scanned: None }
         };
-        let restrictions = Restrictions::gather(self.slot, self.conditions.iter().copied(), is_known);
+        let restrictions =
+            Restrictions::gather(self.slot, self.conditions.iter().copied(), is_known);
         let indexed = self.indexed(&restrictions.of_edge(&edge.kinds))?;
         let indexed = indexed.map(|(access, rows, by)| start(access, rows, format!("[{by}]")));
         let count = edge_count(self.graph, &edge.kinds, None, Direction::Right)?;
@@ -150,6 +155,7 @@ impl Starts<'_> {
             Relation::Equal | Relation::ProbeInKey => each,
         };
         let is_wanted = self.rewrites.hash_join && self.hint.is_none();
-        (is_wanted && (is_join || self.rows > 1.0)).then_some((lookup, rows))
+        (is_wanted && (is_join || self.rows > 1.0))
+            .then_some((Lookup { is_frequent: is_join && self.rows >= FREQUENT, ..lookup }, rows))
     }
 }

@@ -10,8 +10,8 @@ use crate::expr::{
     Batching, Condition, CsvSource, Expr, Formal, Join, Key, Slot, StoredQuery, Traversal, Update,
 };
 use crate::functions::AggregateFunction;
-use crate::logical::ShortestPath;
 use crate::host::{Procedure, ViewFactory};
+use crate::logical::ShortestPath;
 use crate::{Error, Warning};
 
 /// All the physical plans of one statement.
@@ -158,6 +158,10 @@ pub(crate) struct Lookup {
     pub keys: Vec<Expr>,
     pub probes: Vec<Expr>,
     pub relation: Relation,
+    /// The step's filters, without the equalities of keys and probes.
+    pub others: Vec<Expr>,
+    /// Whether many rows are expected, so that the table is built for the very first.
+    pub is_frequent: bool,
 }
 
 /// Says how keys and probes must relate. There is only one of each, unless they must be equal.

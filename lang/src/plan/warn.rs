@@ -22,7 +22,9 @@ pub(super) fn repeated_scan(
     }
     let nodes = label.map_or("nodes".into(), |label| format!("`{label}` nodes"));
     let hint = match index.map(|(label, key)| (written(label), written(key))) {
-        Some((label, key)) => format!("add an index with CREATE INDEX FOR (n:{label}) ON (n.{key})"),
+        Some((label, key)) => {
+            format!("add an index with CREATE INDEX FOR (n:{label}) ON (n.{key})")
+        }
         None => "join them by a relationship or by `=`".into(),
     };
     let message = format!("this reads all {count} {nodes} again for each row");
@@ -54,7 +56,8 @@ impl Findings {
         }
         match &step.op {
             Op::Expand(hop, Walk::All | Walk::Traverse(_)) => {
-                self.has_open_paths |= hop.length.is_some_and(|it| it.max.is_none_or(|max| max > 3));
+                self.has_open_paths |=
+                    hop.length.is_some_and(|it| it.max.is_none_or(|max| max > 3));
             }
             Op::Count(counting) => self.add_factor(&counting.factor),
             _ => step.gathered().into_iter().for_each(|step| self.add_step(step, true)),

@@ -15,7 +15,11 @@ fn graph(rng: &mut Rng) -> String {
     let mut parts = Vec::new();
     for id in 0..9 {
         let (labels, x) = (pick(rng, &[":A", ":A", ":B", ":A:B", ""]), pick(rng, &values));
-        parts.push(format!("(n{id}{labels} {{id: {id}, x: {x}, y: {}, ys: [{}, 1]}})", rng.u8(..3), rng.u8(..3)));
+        parts.push(format!(
+            "(n{id}{labels} {{id: {id}, x: {x}, y: {}, ys: [{}, 1]}})",
+            rng.u8(..3),
+            rng.u8(..3)
+        ));
     }
     for edge in 0..26 {
         let (from, to) = (if edge < 10 { 0 } else { rng.u8(..9) }, rng.u8(..9));
@@ -77,11 +81,16 @@ fn read(rng: &mut Rng) -> String {
         0..3 => " RETURN count(*)".into(),
         3 => format!(" RETURN {u}.id, count({v})"),
         4 => format!(" RETURN sum({u}.id), avg({v}.y), min({u}.id), count(*)"),
-        5 => format!(" RETURN a.id, count(DISTINCT {u}), max(coalesce({v}.id, 9)), count(DISTINCT b.y)"),
+        5 => format!(
+            " RETURN a.id, count(DISTINCT {u}), max(coalesce({v}.id, 9)), count(DISTINCT b.y)"
+        ),
         6 => format!(" RETURN DISTINCT {u}.id"),
         7 => format!(" WITH {u} AS p, {v} AS q RETURN p.y, count(*), sum(p.id)"),
         8 => format!(" CALL {{ MATCH (z:B) RETURN z.y AS y }} RETURN {u}.id, sum(y)"),
-        _ => format!(" RETURN {}", names.iter().map(|it| format!("{it}.id")).collect::<Vec<_>>().join(", ")),
+        _ => format!(
+            " RETURN {}",
+            names.iter().map(|it| format!("{it}.id")).collect::<Vec<_>>().join(", ")
+        ),
     }
 }
 
@@ -98,13 +107,28 @@ fn joins_and_counts_change_no_answer() {
             let (text, some) = (read(rng), Rewrites::from_bits(rng.u32(..)));
             let expected = answer(&plain, &text);
             assert_eq!(answer(&fast, &text), expected, "seed {seed}: {text}");
-            assert_eq!(answer(&fast.with_rewrites(some), &text), expected, "seed {seed}, {some:?}: {text}");
-            plans.extend(run(&fast, &format!("EXPLAIN {text}")).unwrap().plan.filter(|_| seed < 10));
+            assert_eq!(
+                answer(&fast.with_rewrites(some), &text),
+                expected,
+                "seed {seed}, {some:?}: {text}"
+            );
+            plans
+                .extend(run(&fast, &format!("EXPLAIN {text}")).unwrap().plan.filter(|_| seed < 10));
             answered += u64::from(expected.iter().any(|row| !row.starts_with('0')));
         }
     }
     assert!(answered > seeds * 20, "only {answered} queries found anything");
-    for used in ["HashJoin b", "HashJoin [", "Seek [", "Intersect", ", NOT (", "Multiply", "Exists", "Zip", "IN [...]"] {
+    for used in [
+        "HashJoin b",
+        "HashJoin [",
+        "Seek [",
+        "Intersect",
+        ", NOT (",
+        "Multiply",
+        "Exists",
+        "Zip",
+        "IN [...]",
+    ] {
         assert!(plans.contains(used), "no plan had {used}");
     }
 }

@@ -82,7 +82,7 @@ pub(crate) struct Chunk {
     ends: Column,
     others: Column,
     edges: Column,
-    /// The last search started at this run. The next run is tried first, because nodes are often
+    /// The last search started at this run. The runs after it are tried first, because nodes are often
     /// asked for in order.
     last_run: Cell<usize>,
 }
@@ -139,10 +139,16 @@ impl Chunk {
         let link_key = |at| (self.get(self.others, at), self.get(self.edges, at));
         let end_of = |run| (self.get(self.ends, run) as usize).min(self.links);
         let is_before = |run| run_key(run) < (from.owner, from.kind);
-        let first = match self.last_run.get() + 1 {
-            next if next < self.runs && is_before(next - 1) && !is_before(next) => next,
-            _ => partition_point(0, self.runs, is_before),
-        };
+        let has_earlier_owner = |run| self.get(self.owners, run) < from.owner;
+        let last = self.last_run.get();
+        let is_near = last < self.runs
+            && is_before(last)
+            && self.get(self.owners, last).saturating_add(1) >= from.owner;
+        let mut first =
+            if is_near { last } else { partition_point(0, self.runs, has_earlier_owner) };
+        while first < self.runs && is_before(first) {
+            first += 1;
+        }
         self.last_run.set(first);
         for run in first..self.runs {
             let (owner, kind) = run_key(run);
@@ -178,9 +184,11 @@ impl Chunk {
 /// later place too.
 #[inline]
 fn partition_point(mut low: usize, mut high: usize, holds: impl Fn(usize) -> bool) -> usize {
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if holds(middle) { (middle + 1, high) } else { (low, middle) };
+    while high.saturating_sub(low) > 1 {
+        // The loop runs equally often whatever it finds, so the processor need not guess.
+        let half = (high - low) / 2;
+        let skipped = std::hint::select_unpredictable(holds(low + half - 1), half, 0);
+        (low, high) = (low + skipped, high + skipped - half);
     }
-    low
+    low + usize::from(low < high && holds(low))
 }

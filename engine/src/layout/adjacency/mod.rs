@@ -21,6 +21,8 @@ use crate::storage::pool::{Member, Pool};
 use crate::storage::table::{Keyspace, Table};
 
 const CHUNK_LINKS: usize = 192;
+const OWNERS_PER_HINT: u64 = 4;
+const HINTS_PER_CHUNK: usize = 16;
 
 fn key(keyspace: Keyspace, link: Link) -> Vec<u8> {
     let [owner, other, edge] = [link.owner, link.other, link.edge].map(u64::to_be_bytes);
@@ -74,6 +76,9 @@ struct Cache {
     /// This maps each chunk's upper bound to its place in `chunks`.
     by_high: BTreeMap<Link, u32>,
     recent: usize,
+    /// For a few consecutive owners, this has the place of the chunk that was last found for one of
+    /// them. Trying that first is several times faster than searching `by_high`.
+    hints: Vec<u32>,
     pool: Member<Link, CachedChunk>,
 }
 
@@ -82,7 +87,12 @@ impl Cache {
     #[inline]
     fn find(&mut self, table: &Table, keyspace: Keyspace, link: Link) -> Result<&CachedChunk> {
         if !self.has(self.recent, link) {
-            self.recent = self.fetch(table, keyspace, link)?;
+            let slot = (link.owner / OWNERS_PER_HINT) as usize & self.hints.len().wrapping_sub(1);
+            self.recent = self.hints.get(slot).map_or(0, |at| *at as usize);
+            if !self.has(self.recent, link) {
+                self.recent = self.fetch(table, keyspace, link)?;
+                self.hints.get_mut(slot).into_iter().for_each(|hint| *hint = self.recent as u32);
+            }
         }
         Ok(self.chunks[self.recent].get_or_insert_default())
     }
@@ -112,6 +122,9 @@ impl Cache {
         self.evict(cached.high);
         self.by_high.insert(cached.high, self.chunks.len() as u32);
         self.chunks.push(Some(cached));
+        if self.hints.len() < self.chunks.len() * HINTS_PER_CHUNK {
+            self.hints = vec![0; (self.chunks.len() * HINTS_PER_CHUNK).next_power_of_two()];
+        }
         Ok(self.chunks.len() - 1)
     }
 
