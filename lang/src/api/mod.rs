@@ -8,7 +8,7 @@
 //! queries, which have no plan, and `vector_options` reads the options of one of them.
 //! `warnings` points out names that the graph does not have.
 //!
-//! May use: `exec`, `plan`, `bind`, `rows`, `procedures`, `host`, `budget`, `error`.
+//! May use: `exec`, `plan`, `bind`, `rows`, `procedures`, `expr`, `host`, `budget`, `error`.
 
 mod batches;
 mod commit;

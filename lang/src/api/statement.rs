@@ -16,7 +16,7 @@ use crate::budget::Budget;
 use crate::exec::transactions;
 use crate::exec::{Bindings, Executor, Files, Run, Watch, Writer, into_result};
 use crate::host::{Host, Watcher};
-use crate::plan::{self, QueryPlan, Rewrites, Step, explain};
+use crate::plan::{self, Op, QueryPlan, Rewrites, Source, Step, explain};
 use crate::{Error, ErrorKind, FileAccess, Result, Rows};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
@@ -242,7 +242,8 @@ impl Request<'_> {
         self.with_hooks(tx, &mut |tx| {
             result.stats = Writer::run(&run, tx, &plan.root, &arguments, &mut |batch| {
                 collect(&mut result, batch, &run.budget)
-            })?;
+            })
+            .map_err(|error| suggest_batches(error, plan))?;
             let executor = Executor::new(&run, tx, Bindings::new(&[]));
             result.rows.iter().try_for_each(|row| executor.describe(row))
         })?;
@@ -286,6 +287,15 @@ impl Request<'_> {
             });
         values.collect()
     }
+}
+
+/// Says how to load a file that is too large for one transaction.
+fn suggest_batches(error: Error, plan: &QueryPlan) -> Error {
+    let loads = |step: &Step| matches!(step.op, Op::Apply(Source::Csv(_), _));
+    if error.message().contains("its memory limit") && plan.root.steps.iter().any(loads) {
+        return error.with_hint("write the rows inside `CALL (row) { ... } IN TRANSACTIONS`");
+    }
+    error
 }
 
 pub(super) fn finish_rows(mut result: Rows, run: Run, plan: &QueryPlan) -> Rows {

@@ -105,7 +105,7 @@ fn a_file_far_over_the_memory_limit_loads_in_batches() {
     let (db, _folder) = with_file(format!("i,text\n{}", (0..12_000).map(line).collect::<String>()));
     let load = "LOAD CSV WITH HEADERS FROM 'a.csv' AS row CALL (row) { CREATE (n:n) SET n = row }";
     let run = |end: &str| db.query_with(&format!("{load} {end}"), NONE, &small_memory());
-    assert_eq!(run("").unwrap_err().kind(), ErrorKind::LimitExceeded);
+    assert_has(run("").unwrap_err().hint().unwrap(), "IN TRANSACTIONS");
     assert_eq!(run("IN TRANSACTIONS OF 200 ROWS").unwrap().stats.transactions_committed, 60);
     assert_eq!(text(&run("IN TRANSACTIONS OF 200 ROWS RETURN count(*)").unwrap()), "12000");
     let failed = "IN TRANSACTIONS OF 200 ROWS ON ERROR CONTINUE REPORT STATUS AS s \

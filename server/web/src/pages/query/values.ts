@@ -41,6 +41,7 @@ export function written(value: unknown, nested = false): string {
     return `(${value.labels.map((label) => `:${label}`).join("")} ${nodeName(value)})`;
   if (isRelationship(value)) return `[:${value.type}]`;
   if (has<{ $float: string }>(value, "$float")) return String(value.$float);
+  if (has<{ $point: unknown }>(value, "$point")) return `point(${written(value.$point, true)})`;
   if (has<{ $path: unknown }>(value, "$path") && Array.isArray(value.$path)) {
     const step = (part: unknown, index: number, path: Node[]) => {
       if (!isRelationship(part)) return written(part);
