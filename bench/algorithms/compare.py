@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import networkx as nx
+import networkx as nx  # type: ignore[import-untyped,import-not-found,unused-ignore]
 
 # How far Louvain's modularity may fall below the median of networkx's runs.
 MODULARITY_MARGIN = 0.02
@@ -35,13 +35,14 @@ class Chronicle:
         reply = json.loads(self.process.stdout.readline())
         if "error" in reply:
             raise RuntimeError(f"{query}: {reply['error']}")
-        return reply["rows"]
+        return list(reply["rows"])
 
     def load(self, graph: nx.MultiDiGraph) -> None:
         self.rows("MATCH (n) DETACH DELETE n")
         self.rows("UNWIND $nodes AS i CREATE (:N {i: i})", nodes=list(graph))
         self.rows(
-            "UNWIND $edges AS e MATCH (a:N {i: e[0]}), (b:N {i: e[1]}) CREATE (a)-[:E {w: e[2]}]->(b)",
+            "UNWIND $edges AS e MATCH (a:N {i: e[0]}), (b:N {i: e[1]}) "
+            "CREATE (a)-[:E {w: e[2]}]->(b)",
             edges=list(graph.edges(data="w")),
         )
 
@@ -136,7 +137,7 @@ def louvain(case: Case) -> float | None:
         nx.community.modularity(case.graph, it, "w")
         for it in [case.groups("louvain", "community"), *runs]
     )
-    return statistics.median(theirs) - found
+    return float(statistics.median(theirs) - found)
 
 
 def betweenness(case: Case) -> float:
@@ -162,7 +163,8 @@ def shortest_paths(case: Case) -> float:
     }
     stated = {(a, b): cost for a, b, cost, _ in rows}
     walked = {(path[0], path[-1]): nx.path_weight(simple, path, "w") for *_, path in rows}
-    query = "MATCH (a:N {i: 0}), (b) CALL graph.shortestPath(a, b, $options) YIELD cost RETURN b.i, cost"
+    query = """MATCH (a:N {i: 0}), (b) CALL graph.shortestPath(a, b, $options) YIELD cost
+               RETURN b.i, cost"""
     single = dict(case.db.rows(query, options=case.options))
     from_first = {b: cost for (a, b), cost in expected.items() if a == 0}
     return max(
@@ -171,7 +173,7 @@ def shortest_paths(case: Case) -> float:
 
 
 def similarity(case: Case) -> float | None:
-    """networkx has only Jaccard's measure, and only on an undirected graph without weights or loops."""
+    """networkx has only Jaccard's measure, on undirected graphs without weights or loops."""
     if case.options["weight"]:
         return None
     simple, worst = case.simple(), 0.0
@@ -184,7 +186,8 @@ def similarity(case: Case) -> float | None:
     if not simple.is_directed() and not nx.number_of_selfloops(simple):
         metrics["jaccard"] = lambda a, b: next(nx.jaccard_coefficient(simple, [(a, b)]))[2]
     for metric, score in metrics.items():
-        query = "CALL graph.similarity($options) YIELD node, other, similarity RETURN node.i, other.i, similarity"
+        query = """CALL graph.similarity($options) YIELD node, other, similarity
+                   RETURN node.i, other.i, similarity"""
         found = defaultdict(list)
         for a, b, value in case.db.rows(
             query, options=case.options | {"metric": metric, "topK": TOP}
@@ -232,10 +235,8 @@ def main() -> None:
                         )
     print(f"{'check':15} {'cases':>5} {'mean':>10} {'worst':>10} {'allowed':>8}")
     for check, tolerance in TOLERANCES.items():
-        found = errors[check]
-        print(
-            f"{check.__name__:15} {len(found):5} {statistics.mean(found):10.2g} {max(found):10.2g} {tolerance:8.2g}"
-        )
+        count, mean, worst = len(errors[check]), statistics.mean(errors[check]), max(errors[check])
+        print(f"{check.__name__:15} {count:5} {mean:10.2g} {worst:10.2g} {tolerance:8.2g}")
     sys.exit(failed)
 
 
