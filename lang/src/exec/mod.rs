@@ -29,6 +29,7 @@ mod once;
 mod parallel;
 mod paths;
 mod profile;
+mod run;
 mod shortest;
 mod sort;
 mod tables;
@@ -40,105 +41,22 @@ mod watch;
 mod write;
 mod zip;
 
-use std::cell::{Cell, RefCell};
-
-use chronicle_engine::{Entity, Graph, Snapshot, Subgraph, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use chronicle_engine::{Graph, Snapshot, Value};
+use rustc_hash::FxHashSet;
 
 use batch::Out;
 pub(crate) use batch::{Batch, Flow, Halt, Sink, into_result};
 
 pub(crate) use csv::Files;
 pub(crate) use profile::Profile;
+pub(crate) use run::Run;
 pub(crate) use watch::Watch;
 pub(crate) use write::Writer;
 
-use crate::budget::{Budget, Reservation};
-use crate::expr::{Callee, Expr, Join, Key, SubplanId};
-use crate::functions::Env;
-use crate::host::Host;
-use crate::plan::{Op, Plan, QueryPlan, Step};
-use crate::rows::Details;
+use crate::budget::Reservation;
+use crate::expr::{Callee, Expr, Join, Key};
+use crate::plan::{Op, Plan, Step};
 use crate::{Error, ErrorKind, Result};
-
-/// Holds the state that lasts for one execution of a statement.
-pub(crate) struct Run<'r> {
-    pub host: &'r Host,
-    /// If this is set, it is all that the statement may read.
-    pub subgraph: Option<&'r dyn Subgraph>,
-    subplans: &'r [Plan],
-    pub budget: Budget,
-    pub profile: Option<Profile>,
-    pub watch: Watch,
-    pub files: Files,
-    pub tables: tables::Tables,
-    /// The labels and properties of the nodes and relationships in the result, read from the graph
-    /// or view that produced them.
-    pub described: RefCell<FxHashMap<Entity, Details>>,
-    now: jiff::Timestamp,
-    patterns: RefCell<FxHashMap<std::sync::Arc<str>, regex::Regex>>,
-    lists: membership::Lists,
-    views: views::Views,
-    deleted: RefCell<FxHashSet<Entity>>,
-    writes: bool,
-    /// Whether the statement's work is already being shared between threads.
-    is_shared: Cell<bool>,
-}
-
-impl<'r> Run<'r> {
-    pub fn new(host: &'r Host, mut budget: Budget, plan: &'r QueryPlan, profile: bool) -> Self {
-        budget.advice = plan.advice.clone();
-        let run = Self::of(host, budget, &plan.subplans, plan.root.writes());
-        Self { profile: profile.then(Profile::default), ..run }
-    }
-
-    fn of(host: &'r Host, budget: Budget, subplans: &'r [Plan], writes: bool) -> Self {
-        Self {
-            host,
-            subgraph: None,
-            subplans,
-            budget,
-            profile: None,
-            watch: Watch::default(),
-            files: Files::default(),
-            tables: tables::Tables::default(),
-            described: RefCell::default(),
-            now: jiff::Timestamp::now(),
-            patterns: RefCell::default(),
-            lists: membership::Lists::default(),
-            views: views::Views::new(writes),
-            writes,
-            is_shared: Cell::new(false),
-            deleted: RefCell::default(),
-        }
-    }
-
-    /// Returns the graph that the statement reads where it has no `USE`.
-    fn unviewed(&self, snapshot: &'r Snapshot) -> &'r dyn Graph {
-        self.subgraph.map_or(snapshot, |subgraph| subgraph)
-    }
-
-    fn subplan(&self, id: SubplanId) -> &'r Plan {
-        &self.subplans[id.0]
-    }
-
-    fn env(&self) -> Env {
-        Env { now: self.now, max_bytes: self.budget.available() }
-    }
-
-    /// Runs `work` on behalf of `step`. The profile charges the time to that step, and an error
-    /// without a span gets the step's.
-    fn as_step(&self, step: &Step, work: impl FnOnce() -> Flow) -> Flow {
-        let flow = crate::budget::with_stack(|| match &self.profile {
-            Some(profile) => profile.time(step, work),
-            None => work(),
-        });
-        flow.map_err(|halt| match halt {
-            Halt::Failed(error) => step.locate(error).into(),
-            enough => enough,
-        })
-    }
-}
 
 /// Holds the parameters and outer rows that an expression can see besides its own row.
 #[derive(Clone, Copy)]

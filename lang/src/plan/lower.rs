@@ -14,7 +14,7 @@ use super::rewrite::{rewrite, rewrite_input};
 use super::warn::Findings;
 use super::{
     Aggregate, Aggregation, Merge, Op, Plan, QueryPlan, Rewrites, Sort, Source, Step, clauses,
-    count,
+    count, factors,
 };
 use crate::Result;
 use crate::budget::{Budget, with_stack};
@@ -206,7 +206,7 @@ impl Planner<'_> {
         let rewritten = |mut steps: Vec<Step>| {
             rewrite_input(&mut steps, self.rewrites);
             let counts = steps.iter().any(|step| matches!(step.op, Op::Count(_)));
-            (count::cost(steps.get(place.start..).unwrap_or(&[]), rows), counts, steps)
+            (factors::cost(steps.get(place.start..).unwrap_or(&[]), rows), counts, steps)
         };
         let mut best = rewritten(draft.steps.clone());
         for other in others {

@@ -1,15 +1,20 @@
 //! The planner turns a logical plan into the steps that the executor runs.
 //!
-//! This is the only stage that reads the counts and the indexes of the store. `lower` walks the
-//! logical plan, and most operators become one step each. `clauses` prepares each pattern, and
-//! `join` picks the order of its nodes and relationships. It asks `estimate` how many rows to
-//! expect, and `start` how to find a first node or relationship, which may be through `access` or
-//! `hashing`. `step` defines the result, and `explain` prints it.
+//! This is the only stage that reads the counts and the indexes of the store. `step` defines the
+//! result, and `explain` prints it.
 //!
-//! Named rewrites then improve the steps. `rewrite` has their switches and the small ones.
-//! `intersect` closes cycles, `count` multiplies what is only counted, and `reuse` marks what can
-//! run once or on several threads. They ask `dataflow` what a step reads and fills. `warn` points
-//! out what is still slow.
+//! | Files | Job |
+//! |---|---|
+//! | `lower` | Walks the logical plan. Most operators become one step each. |
+//! | `clauses` | Prepares each pattern, and joins consecutive ones. |
+//! | `join`, `partial`, `estimate` | Pick the order of a pattern's nodes and relationships. |
+//! | `start`, `access`, `hashing` | Find a first node or relationship, by index or hash table. |
+//! | `rewrite` | Has the switch of every named rewrite, and makes the small ones. |
+//! | `intersect` | Closes cycles, and makes semi and anti joins. |
+//! | `count`, `parts`, `factors`, `zip` | Avoid listing what only an aggregate reads. |
+//! | `reuse` | Marks what can run once, or on several threads. |
+//! | `dataflow` | Tells the rewrites what a step reads and fills. |
+//! | `warn` | Points out what is still slow. |
 //!
 //! May use: `logical`, `rows`, `expr`, `functions`, `host`, `budget`, `error`.
 
@@ -19,15 +24,19 @@ mod count;
 mod dataflow;
 mod estimate;
 mod explain;
+mod factors;
 mod hashing;
 mod intersect;
 mod join;
 mod lower;
+mod partial;
+mod parts;
 mod reuse;
 mod rewrite;
 mod start;
 mod step;
 mod warn;
+mod zip;
 
 pub(crate) use crate::logical::ShortestPath;
 pub(crate) use explain::explain;
