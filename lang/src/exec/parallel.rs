@@ -126,7 +126,7 @@ impl Leader<'_, '_> {
         let before = self.executor.run.budget.total_work();
         self.run_here(own)?;
         let work = self.executor.run.budget.total_work() - before;
-        self.size = (own.len() * MORSEL_WORK / work.max(1)).clamp(1, self.size * 2);
+        self.size = (own.len() * MORSEL_WORK / work.max(1)).clamp(1, self.size * 4);
         Ok(())
     }
 
@@ -222,7 +222,7 @@ impl Executor<'_> {
                 sink,
                 workers,
                 given,
-                size: 16,
+                size: 1,
                 share: 1.0,
             };
             let mut has_started = false;
@@ -253,8 +253,10 @@ impl Executor<'_> {
         nodes: &[NodeId],
         sink: Sink,
     ) -> Flow {
+        // A reader that takes rows as they come gets its first one early.
+        let is_streamed = !super::takes_all(states);
         let next = &mut |batch: &mut Batch| self.push(&steps[1..], &mut states[1..], batch, sink);
-        let mut out = Out::new(self, &steps[0], nodes.len(), next);
+        let mut out = Out::new(self, &steps[0], if is_streamed { 1 } else { nodes.len() }, next);
         out.take(&mut []);
         self.run.as_step(&steps[0], || {
             for node in nodes {
