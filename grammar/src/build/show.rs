@@ -69,7 +69,7 @@ impl Builder {
 }
 
 /// Returns the columns that `SHOW` gives without `YIELD`. That is all of them, except for stored
-/// queries and indexes, whose full rows are too wide for a terminal.
+/// queries, indexes and constraints, whose full rows are too wide for a terminal.
 fn default_columns(show: &Node) -> Yields {
     let columns: &[&str] = match (show.has(Rule::QUERIES), show.has(Rule::QUERY)) {
         (true, _) => &["name", "signature", "description", "builtin"],
@@ -82,6 +82,15 @@ fn default_columns(show: &Node) -> Yields {
             "labelsOrTypes",
             "properties",
             "owningConstraint",
+        ],
+        _ if show.has(Rule::CONSTRAINTS) || show.has(Rule::CONSTRAINT) => &[
+            "name",
+            "type",
+            "entityType",
+            "labelsOrTypes",
+            "properties",
+            "ownedIndex",
+            "propertyType",
         ],
         _ => return Yields::All,
     };

@@ -13,7 +13,7 @@ const DYNAMIC: &str = "to take a label or type from a parameter, write `:$($name
 /// and `?` matches any token.
 const HINTS: &[(&str, &str)] = &[
     ("^SELECT", "Cypher reads with `MATCH (n:Label) RETURN n.key`"),
-    ("^INSERT", "Cypher adds with `CREATE (:Label {key: value})`"),
+    ("INSERT ^INTO", "Cypher adds with `CREATE (:Label {key: value})`"),
     ("^UPDATE", "Cypher updates with `MATCH (n) SET n.key = value`"),
     ("^FROM", "there is no FROM: start with `MATCH (n:Label)`"),
     ("^GROUP BY", "there is no GROUP BY: the columns that are not aggregates are the groups"),

@@ -148,7 +148,7 @@ fn columns_are_named_by_their_text() {
 #[test]
 fn shorthands_become_plain_clauses() {
     for (short, long) in [
-        ("SHOW CONSTRAINTS", "CALL db.constraints() YIELD *"),
+        ("SHOW PROCEDURE EXECUTABLE BY CURRENT USER", "CALL db.procedures() YIELD *"),
         ("SHOW VECTOR INDEXES YIELD name", "CALL db.indexes('VECTOR') YIELD name"),
         ("SHOW QUERY a.b WHERE x", "CALL db.queries('a.b') YIELD source WHERE x"),
         (
@@ -168,6 +168,8 @@ fn shorthands_become_plain_clauses() {
             "RETURN x :: TIME WITHOUT TIME ZONE | ANY NODE AS y",
             "RETURN x :: LOCAL TIME | NODE AS y",
         ),
+        ("INSERT (:A&B) RETURN count(ALL x) AS n", "CREATE (:A:B) RETURN count(x) AS n"),
+        ("RETURN f(all IN x, all) AS n", "RETURN f(`all` IN x, `all`) AS n"),
         ("NODETACH DELETE n;", "DELETE n"),
         ("SET n.k = 1", "SET n['k'] = 1"),
     ] {

@@ -1,5 +1,7 @@
 //! Evaluates the expressions that loop over a list or run a subquery.
 
+use std::sync::Arc;
+
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{Quantifier, SubqueryKind};
 
@@ -9,6 +11,16 @@ use crate::expr::Expr;
 use crate::plan::Plan;
 
 impl Executor<'_> {
+    /// Evaluates the list that a loop goes over. As in Neo4j, a value that is not a list counts as
+    /// a list of one. `None` stands for null.
+    fn items(&self, list: &Expr, row: &[Value]) -> Result<Option<Arc<[Value]>>> {
+        Ok(match self.eval(list, row)? {
+            Value::List(items) => Some(items),
+            Value::Null => None,
+            one => Some([one].into()),
+        })
+    }
+
     pub(super) fn comprehension(
         &self,
         list: &Expr,
@@ -16,7 +28,7 @@ impl Executor<'_> {
         map: &Expr,
         row: &[Value],
     ) -> Result<Value> {
-        let Some(items) = self.list(list, row)? else { return Ok(Value::Null) };
+        let Some(items) = self.items(list, row)? else { return Ok(Value::Null) };
         let (inner, mut reservation, mut kept) = (self.within(row), self.reservation(), Vec::new());
         for item in items.chunks(1) {
             self.run.budget.tick(1)?;
@@ -35,7 +47,7 @@ impl Executor<'_> {
         filter: &Expr,
         row: &[Value],
     ) -> Result<Option<bool>> {
-        let Some(items) = self.list(list, row)? else { return Ok(None) };
+        let Some(items) = self.items(list, row)? else { return Ok(None) };
         let (inner, mut met, mut unknown) = (self.within(row), false, false);
         for item in items.chunks(1) {
             self.run.budget.tick(1)?;
@@ -63,7 +75,7 @@ impl Executor<'_> {
         row: &[Value],
     ) -> Result<Value> {
         let mut total = self.eval(initial, row)?;
-        let Some(items) = self.list(list, row)? else { return Ok(Value::Null) };
+        let Some(items) = self.items(list, row)? else { return Ok(Value::Null) };
         let (inner, mut reservation) = (self.within(row), self.reservation());
         for item in items.iter() {
             self.run.budget.tick(1)?;

@@ -34,6 +34,9 @@ fn a_hosts_procedure_or_function_replaces_a_built_in_one() -> Result<()> {
         check(&db, &format!("RETURN {name}(null)"), &["'host'"]);
         check_listed_once(&db, "FUNCTIONS", &name.to_lowercase(), &format!("{name}(x)"));
     }
+    check(&db, "SHOW USER DEFINED FUNCTIONS YIELD name RETURN count(*)", &["3"]);
+    let listed = "WHERE toLower(name) IN ['toupper', 'tolower'] RETURN name";
+    check(&db, &format!("SHOW BUILT IN FUNCTIONS YIELD name {listed}"), &["'toLower'"]);
     db.register_function("max(x)", |_| Ok("host".into()))?;
     check(&db, "RETURN max(1)", &["1"]);
     check_listed_once(&db, "FUNCTIONS", "max", "max(value)");
