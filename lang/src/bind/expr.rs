@@ -228,7 +228,7 @@ impl Binder<'_> {
 
     fn property(&mut self, of: &ast::Expr, key: &Name) -> Result<Expr> {
         let (bound, ty) = self.expr(of)?;
-        if !ty.may_be(HAS_PROPERTIES.or(Types::TEMPORAL)) {
+        if !ty.may_be(HAS_PROPERTIES.or(Types::TEMPORAL).or(Types::POINT)) {
             let kind =
                 if ty.is_only(Types::PATH) { ErrorKind::SyntaxError } else { ErrorKind::TypeError };
             return Err(Error::new(kind, format!("a {} has no properties", ty.types)).at(of.span));

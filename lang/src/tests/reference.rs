@@ -8,6 +8,8 @@ use crate::{Database, Map, Value};
 const PAGE: &str = include_str!("../../../docs/language.md");
 /// This page describes the procedures and functions for text, graphs and times.
 const QUERIES: &str = include_str!("../../../docs/queries.md");
+/// This page describes the algorithms, the schema procedures and APOC.
+const PROCEDURES: &str = include_str!("../../../docs/procedures.md");
 
 fn outcome(db: &Database, statement: &str) -> Vec<String> {
     match db.query(statement, &Map::new()) {
@@ -44,7 +46,7 @@ fn every_function_and_procedure_is_named() {
     let db = Database::in_memory().unwrap();
     let named = |name: &str| PAGE.contains(&format!("`{name}`"));
     let shown_as_call =
-        |name: &str| [PAGE, QUERIES].iter().any(|page| page.contains(&format!("`{name}(")));
+        |name: &str| [PAGE, QUERIES, PROCEDURES].iter().any(|page| page.contains(&format!("`{name}(")));
     for listing in ["SHOW FUNCTIONS YIELD name", "SHOW PROCEDURES YIELD name"] {
         for row in db.query(listing, &Map::new()).unwrap().rows {
             let name = row[0].as_str().unwrap();
