@@ -60,6 +60,7 @@ const HINTS: &[(&str, &str)] = &[
     ("{ ? ^}", "a map holds `key: value` pairs, and a parameter is written `$name`"),
     ("^USING", "a hint stands between the patterns of a MATCH and its WHERE"),
     ("SHORTEST ^(", "say how many paths, as in `SHORTEST 1` or `ALL SHORTEST`"),
+    ("> ( ^(", "write a node between a relationship and a quantified path pattern"),
     ("^START", "START is gone; write `MATCH (n) WHERE id(n) = ...`"),
     ("CREATE ^UNIQUE", "CREATE UNIQUE is gone; use MERGE"),
     ("INDEX ON ^:", OLD_INDEX),

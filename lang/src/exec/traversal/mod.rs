@@ -3,10 +3,11 @@
 //! `route` reads the pattern as an automaton, and lists the moves from one of its states. Without a
 //! selector, `trails` follows those moves depth first. With one, `product` searches breadth first
 //! over pairs of a node and a state, and `selection` reads the shortest trails back from what that
-//! found. `row` fills in the variables of a match.
+//! found, after `bridges` has ruled out dead ends. `row` fills in the variables of a match.
 //!
 //! May use: `batch`.
 
+mod bridges;
 mod product;
 mod route;
 mod row;

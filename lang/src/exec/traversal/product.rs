@@ -9,6 +9,7 @@ use std::ops::Range;
 use chronicle_engine::{Edge, NodeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bridges;
 use super::route::{Route, State};
 use crate::Result;
 use crate::budget::Reservation;
@@ -128,6 +129,29 @@ impl<'p> Product<'p> {
                 + size_of_val(&self.moves[..])
                 + size_of_val(&self.edges[..]);
         })
+    }
+
+    /// Removes the moves that cross a bridge towards the start, since a walk must have used that
+    /// edge to get there. The search must be complete. In a tree, this leaves only the trails.
+    pub fn remove_dead_ends(&mut self) -> Result<()> {
+        let budget = &self.route.executor.run.budget;
+        let far_ends = bridges::far_ends(self.route.from, &self.edges, budget)?;
+        for at in 0..self.vertices.len() {
+            let (mut next, mut kept) = (self.vertices[at].first_move.take(), None::<usize>);
+            while let Some(step) = next {
+                budget.tick(1)?;
+                next = self.moves[step].next.take();
+                let Move { source, edges, .. } = &self.moves[step];
+                let cross = |node, edge: &Edge| (far_ends.get(&edge.id) != Some(&node)).then(|| edge.other(node));
+                if self.edges[edges.clone()].iter().try_fold(self.vertices[*source].node, cross).is_some() {
+                    match kept.replace(step) {
+                        Some(before) => self.moves[before].next = Some(step),
+                        None => self.vertices[at].first_move = Some(step),
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Returns the length of the shortest known walk to `target` that crosses none of the `used`

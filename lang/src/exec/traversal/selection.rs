@@ -50,6 +50,9 @@ pub(super) fn emit(route: &Route, wanted: u64, groups: bool, out: &mut Out) -> F
             }
         }
     }
+    if !unfinished.is_empty() {
+        selection.product.remove_dead_ends()?;
+    }
     unfinished.iter_mut().try_for_each(|end| selection.emit_up_to(end, u64::MAX, out))
 }
 
