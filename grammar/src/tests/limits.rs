@@ -7,7 +7,7 @@ use crate::{MAX_HEIGHT, MAX_LENGTH, MAX_NESTING, MAX_TOKENS, parse, parse_expres
 const WRAPPERS: [(&str, &str, usize); 16] = [
     ("(n:$(", "))-->()", 2),
     ("x IS $any((", "))", 2),
-    ("EXISTS { ANY (a) ((b)--(c) WHERE ", ")+ }", 2),
+    ("EXISTS { ANY (a) ((b)--(c WHERE ", "))+ }", 3),
     ("(", ")", 1),
     ("[", "]", 1),
     ("f(", ")", 1),

@@ -125,7 +125,8 @@ impl Executor<'_> {
         match entity(of) {
             Some(entity) => self.passes(entity, test, arguments).map(Some),
             None if of.is_null() => Ok(None),
-            None => Err(expected("a node or a relationship", of).with_hint("`x:Name` and `x IS Name` test for a label")),
+            None => Err(expected("a node or a relationship", of)
+                .with_hint("`x:Name` and `x IS Name` test for a label")),
         }
     }
 

@@ -9,7 +9,11 @@ use crate::budget::Budget;
 
 /// Maps the id of each bridge to its end that is further from `start`, by Tarjan's method. It
 /// ignores the directions of the edges, and an edge may be listed more than once.
-pub(super) fn far_ends(start: NodeId, edges: &[Edge], budget: &Budget) -> Result<FxHashMap<u64, NodeId>> {
+pub(super) fn far_ends(
+    start: NodeId,
+    edges: &[Edge],
+    budget: &Budget,
+) -> Result<FxHashMap<u64, NodeId>> {
     let _held = budget.hold(4 * size_of_val(edges))?;
     let mut around = FxHashMap::<NodeId, Vec<&Edge>>::default();
     for edge in edges {

@@ -142,8 +142,14 @@ impl<'p> Product<'p> {
                 budget.tick(1)?;
                 next = self.moves[step].next.take();
                 let Move { source, edges, .. } = &self.moves[step];
-                let cross = |node, edge: &Edge| (far_ends.get(&edge.id) != Some(&node)).then(|| edge.other(node));
-                if self.edges[edges.clone()].iter().try_fold(self.vertices[*source].node, cross).is_some() {
+                let cross = |node, edge: &Edge| {
+                    (far_ends.get(&edge.id) != Some(&node)).then(|| edge.other(node))
+                };
+                if self.edges[edges.clone()]
+                    .iter()
+                    .try_fold(self.vertices[*source].node, cross)
+                    .is_some()
+                {
                     match kept.replace(step) {
                         Some(before) => self.moves[before].next = Some(step),
                         None => self.vertices[at].first_move = Some(step),
