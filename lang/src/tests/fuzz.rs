@@ -256,7 +256,7 @@ fn contents(db: &Database) -> String {
 }
 
 /// Runs a query, and returns whether it succeeded. If it fails, the graph's contents must still
-/// equal `before`.
+/// equal `before`, unless it commits in batches.
 fn check(db: &Database, query: &str, before: &str) -> bool {
     let options = Options {
         timeout: Some(Duration::from_secs(2)),
@@ -276,7 +276,9 @@ fn check(db: &Database, query: &str, before: &str) -> bool {
                 "{}",
                 error.render(query)
             );
-            assert_eq!(contents(db), before);
+            if !query.contains("IN TRANSACTIONS") {
+                assert_eq!(contents(db), before);
+            }
             false
         }
     }

@@ -9,7 +9,7 @@ const PAGE: &str = include_str!("../../../docs/language.md");
 /// This page describes the procedures and functions for text, graphs and times.
 const QUERIES: &str = include_str!("../../../docs/queries.md");
 /// This page describes the algorithms, the schema procedures and APOC.
-const PROCEDURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/procedures.md");
+const PROCEDURES: &str = include_str!("../../../docs/procedures.md");
 
 fn outcome(db: &Database, statement: &str) -> Vec<String> {
     match db.query(statement, &Map::new()) {
@@ -45,9 +45,8 @@ fn examples_give_the_results_shown() {
 fn every_function_and_procedure_is_named() {
     let db = Database::in_memory().unwrap();
     let named = |name: &str| PAGE.contains(&format!("`{name}`"));
-    let procedures = std::fs::read_to_string(PROCEDURES).expect(PROCEDURES);
     let shown_as_call = |name: &str| {
-        [PAGE, QUERIES, &procedures].iter().any(|page| page.contains(&format!("`{name}(")))
+        [PAGE, QUERIES, PROCEDURES].iter().any(|page| page.contains(&format!("`{name}(")))
     };
     for listing in ["SHOW FUNCTIONS YIELD name", "SHOW PROCEDURES YIELD name"] {
         for row in db.query(listing, &Map::new()).unwrap().rows {

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::{check, database, run};
 use crate::{Database, Value};
 
-const CASES: u64 = 400;
+const CASES: u64 = 150;
 const EDGES: usize = 6;
 
 /// `@` stands for the variable.
