@@ -2,6 +2,7 @@
 
 use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader, UsedSearchers};
+use crate::layout::adjacency::Adjacency;
 use crate::layout::adjacency::chunk::Link;
 use crate::layout::codec::Cell;
 use crate::layout::records::block::Field;
@@ -93,6 +94,18 @@ impl Snapshot {
         }
     }
 
+    /// Counts the edges that [`Graph::expand`] would list. It costs one step for each chunk of them.
+    #[doc(hidden)]
+    pub fn degree(&self, node: NodeId, direction: Direction, kind: Option<Name>) -> Result<usize> {
+        let (from, to) = links_of(node, kind);
+        self.adjacency(direction).count(&self.tx.table, from, to)
+    }
+
+    #[inline]
+    fn adjacency(&self, direction: Direction) -> &Adjacency {
+        if direction == Direction::Out { &self.tx.data.outgoing } else { &self.tx.data.incoming }
+    }
+
     /// Appends the edges of the links in a range, if `keep` accepts their other ends. It stops
     /// after `limit` links, and returns whether it has seen them all.
     #[inline]
@@ -104,12 +117,7 @@ impl Snapshot {
         into: &mut Vec<Edge>,
         mut keep: impl FnMut(NodeId) -> bool,
     ) -> Result<bool> {
-        let set = if direction == Direction::Out {
-            &self.tx.data.outgoing
-        } else {
-            &self.tx.data.incoming
-        };
-        set.range(
+        self.adjacency(direction).range(
             &self.tx.table,
             from,
             to,

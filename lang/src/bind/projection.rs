@@ -121,7 +121,8 @@ impl Binder<'_> {
     }
 
     /// Returns the sort keys. A key that repeats an item means that item's column, even if an alias
-    /// hides one of its variables, as in `RETURN c.n AS c ORDER BY c.n`.
+    /// hides one of its variables, as in `RETURN c.n AS c ORDER BY c.n`. Plain arithmetic makes sense
+    /// on the column too, so in `WITH -x AS x ORDER BY -x` the name keeps meaning the column.
     fn order(
         &self,
         items: &[ProjectionItem],
@@ -129,7 +130,13 @@ impl Binder<'_> {
     ) -> Result<Vec<ast::SortItem>> {
         let (mut order, is_renamed) = (projection.order.clone(), renamed(items));
         for ast::SortItem { expr, .. } in &mut order {
-            if !is_renamed(expr) && !find(expr, &is_renamed).is_empty() {
+            let looks_inside = |part: &ast::Expr| {
+                matches!(
+                    part.kind,
+                    ExprKind::Property(..) | ExprKind::Index(..) | ExprKind::Function { .. }
+                ) && !find(part, &is_renamed).is_empty()
+            };
+            if !find(expr, looks_inside).is_empty() {
                 self.context.budget.tick(items.len())?;
                 if let Some(item) = items.iter().find(|item| item.expr == *expr) {
                     expr.kind = ExprKind::Variable(item.name.text.clone());

@@ -13,6 +13,7 @@ mod batch;
 mod call;
 mod count;
 mod csv;
+mod degrees;
 mod describe;
 mod edges;
 mod entity;

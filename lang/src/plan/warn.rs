@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Factor, Memo, Op, Plan, Step, Walk};
+use super::{Access, Factor, Memo, Op, Plan, Source, Step, Walk};
 use crate::Warning;
 use crate::budget::with_stack;
+use crate::expr::Expr;
 
 /// A scan gets a warning if it is expected to run this often, and to read this many nodes in all.
 const MANY_SCANS: f64 = 100.0;
@@ -21,14 +22,30 @@ pub(super) fn repeated_scan(
         return None;
     }
     let nodes = label.map_or("nodes".into(), |label| format!("`{label}` nodes"));
-    let hint = match index.map(|(label, key)| (written(label), written(key))) {
-        Some((label, key)) => {
-            format!("add an index with CREATE INDEX FOR (n:{label}) ON (n.{key})")
-        }
+    let hint = match index {
+        Some((label, key)) => index_hint(label, key),
         None => "join them by a relationship or by `=`".into(),
     };
     let message = format!("this reads all {count} {nodes} again for each row");
     Some(Box::new(Warning { message, span: 0..0, hint: Some(hint) }))
+}
+
+/// Returns a warning if a step finds nodes through a hash table, which each transaction of a batched
+/// call must build again.
+fn repeated_table(step: &Step) -> Option<Warning> {
+    let Op::Nodes(_, Access::Hashed(Some(label), lookup)) = &step.op else { return None };
+    let (_, key) = lookup.keys.iter().find_map(Expr::as_property)?;
+    let message = format!("this reads all `{}` nodes again for each transaction", label.text);
+    let hint = Some(index_hint(&label.text, &key.text));
+    step.span.filter(|_| lookup.is_frequent).map(|span| Warning {
+        message,
+        span: span.range(),
+        hint,
+    })
+}
+
+fn index_hint(label: &str, key: &str) -> String {
+    format!("add an index with CREATE INDEX FOR (n:{}) ON (n.{})", written(label), written(key))
 }
 
 /// Returns a name as a statement must write it.
@@ -43,6 +60,7 @@ fn written(name: &str) -> String {
 pub(super) struct Findings {
     pub warnings: Vec<Warning>,
     has_open_paths: bool,
+    is_in_batch: bool,
 }
 
 impl Findings {
@@ -62,7 +80,11 @@ impl Findings {
             Op::Count(counting) => self.add_factor(&counting.factor),
             _ => step.gathered().into_iter().for_each(|step| self.add_step(step, true)),
         }
+        let was_in_batch = self.is_in_batch;
+        self.warnings.extend(was_in_batch.then(|| repeated_table(step)).flatten());
+        self.is_in_batch |= matches!(step.op, Op::Apply(Source::Batched(..), _));
         step.plans().into_iter().for_each(|plan| self.add_plan(plan));
+        self.is_in_batch = was_in_batch;
     }
 
     fn add_factor(&mut self, factor: &Factor) {

@@ -1,6 +1,7 @@
 //! A chunk: sorted links in columns of fixed width, which are searched and read without decoding.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::storage::bytes::{Reader, padded, put_uint};
@@ -135,6 +136,37 @@ impl Chunk {
     /// Visits the links in `from..=to`. It stops and returns false as soon as `visit` does.
     #[inline]
     pub fn visit(&self, from: Link, to: Link, visit: &mut impl FnMut(Link) -> bool) -> bool {
+        self.runs(from, to, |owner, kind, mut places| {
+            places.all(|at| {
+                visit(Link {
+                    owner,
+                    kind,
+                    other: self.get(self.others, at),
+                    edge: self.get(self.edges, at),
+                })
+            })
+        })
+    }
+
+    /// Counts the links in `from..=to`, without reading them.
+    pub fn count(&self, from: Link, to: Link) -> usize {
+        let mut count = 0;
+        self.runs(from, to, |_, _, places| {
+            count += places.len();
+            true
+        });
+        count
+    }
+
+    /// Visits the parts of runs that lie in `from..=to`, each with its owner and type. It stops and
+    /// returns false as soon as `visit` does.
+    #[inline]
+    fn runs(
+        &self,
+        from: Link,
+        to: Link,
+        mut visit: impl FnMut(u64, u32, Range<usize>) -> bool,
+    ) -> bool {
         let run_key = |run| (self.get(self.owners, run), self.get(self.kinds, run) as u32);
         let link_key = |at| (self.get(self.others, at), self.get(self.edges, at));
         let end_of = |run| (self.get(self.ends, run) as usize).min(self.links);
@@ -162,11 +194,8 @@ impl Chunk {
             if (Link { owner, kind, ..Link::MAX }) > to {
                 end = partition_point(start, end, |at| link_key(at) <= (to.other, to.edge));
             }
-            for at in start..end {
-                let (other, edge) = link_key(at);
-                if !visit(Link { owner, kind, other, edge }) {
-                    return false;
-                }
+            if !visit(owner, kind, start..end) {
+                return false;
             }
         }
         true

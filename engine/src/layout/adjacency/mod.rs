@@ -167,6 +167,23 @@ impl Adjacency {
         self.changed(table, from, to, &mut visit)
     }
 
+    /// Counts the links in `from..=to`. Unless some have changed, it reads no link.
+    pub fn count(&self, table: &Table, from: Link, to: Link) -> Result<usize> {
+        let mut count = 0;
+        if self.pending.borrow_mut().has_any(from, to) {
+            self.changed(table, from, to, &mut |_| {
+                count += 1;
+                true
+            })?;
+        } else {
+            self.chunks(table, from, to, |chunk, from| {
+                count += chunk.count(from, to);
+                true
+            })?;
+        }
+        Ok(count)
+    }
+
     /// Visits the stored links with the pending changes applied to them.
     fn changed(
         &self,
@@ -196,14 +213,27 @@ impl Adjacency {
     fn stored(
         &self,
         table: &Table,
-        mut from: Link,
+        from: Link,
         to: Link,
         visit: &mut impl FnMut(Link) -> bool,
+    ) -> Result<()> {
+        self.chunks(table, from, to, |chunk, from| chunk.visit(from, to, visit))
+    }
+
+    /// Visits the chunks that hold `from..=to`, each with the first link that is left, for as long as
+    /// `visit` returns true.
+    #[inline]
+    fn chunks(
+        &self,
+        table: &Table,
+        mut from: Link,
+        to: Link,
+        mut visit: impl FnMut(&Chunk, Link) -> bool,
     ) -> Result<()> {
         let mut cache = self.cache.borrow_mut();
         loop {
             let CachedChunk { high, chunk, .. } = cache.find(table, self.keyspace, from)?;
-            if !chunk.visit(from, to, visit) || *high >= to || high.next() <= from {
+            if !visit(chunk, from) || *high >= to || high.next() <= from {
                 return Ok(());
             }
             from = high.next();

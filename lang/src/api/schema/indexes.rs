@@ -113,9 +113,12 @@ pub(super) fn create(
         None => Some(vector_options::read(&Value::Null, on_edges)?),
     };
     // Queries refer to a full-text index by name, so an identical one under a new name is allowed.
+    // Neo4j also lets a text or point index stand beside the range index that it would be here.
+    let may_repeat = kind == IndexKind::FullText
+        || matches!(wanted.definition.kind, ast::IndexKind::Text | ast::IndexKind::Point);
     let is_twin = |index: &&Index| {
         wanted.is_like(index, kind)
-            && (kind != IndexKind::FullText
+            && (!may_repeat
                 || wanted.given_name.as_ref().is_none_or(|name| name.text == index.name))
     };
     let twin = tx.catalog().indexes().iter().find(is_twin).map(|index| &*index.name);
