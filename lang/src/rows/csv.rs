@@ -97,7 +97,7 @@ impl<'p> CsvReader<'p> {
             }
             _ => invalid(path, why),
         })?;
-        if !found || bytes.as_slice() == END.trim().as_bytes() {
+        if !found {
             return Ok(None);
         }
         if bytes.as_slice().ends_with(END.as_bytes()) {
@@ -145,7 +145,8 @@ pub(crate) struct Record<'r> {
 
 impl Record<'_> {
     pub fn is_blank(&self) -> bool {
-        self.cells.as_slice().trim().is_empty()
+        let text = self.cells.as_slice();
+        text.trim().is_empty() || text == END.trim()
     }
 
     /// Returns, for each cell, whether it is written in quotes. The list is empty if the row has no
