@@ -13,7 +13,7 @@ const DYNAMIC: &str = "to take a label or type from a parameter, write `:$($name
 /// and `?` matches any token.
 const HINTS: &[(&str, &str)] = &[
     ("^SELECT", "Cypher reads with `MATCH (n:Label) RETURN n.key`"),
-    ("^INSERT", "Cypher adds with `CREATE (:Label {key: value})`"),
+    ("INSERT ^INTO", "Cypher adds with `CREATE (:Label {key: value})`"),
     ("^UPDATE", "Cypher updates with `MATCH (n) SET n.key = value`"),
     ("^FROM", "there is no FROM: start with `MATCH (n:Label)`"),
     ("^GROUP BY", "there is no GROUP BY: the columns that are not aggregates are the groups"),
@@ -60,6 +60,7 @@ const HINTS: &[(&str, &str)] = &[
     ("{ ? ^}", "a map holds `key: value` pairs, and a parameter is written `$name`"),
     ("^USING", "a hint stands between the patterns of a MATCH and its WHERE"),
     ("SHORTEST ^(", "say how many paths, as in `SHORTEST 1` or `ALL SHORTEST`"),
+    ("> ( ^(", "write a node between a relationship and a quantified path pattern"),
     ("^START", "START is gone; write `MATCH (n) WHERE id(n) = ...`"),
     ("CREATE ^UNIQUE", "CREATE UNIQUE is gone; use MERGE"),
     ("INDEX ON ^:", OLD_INDEX),
