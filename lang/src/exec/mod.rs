@@ -11,17 +11,25 @@ mod accumulator;
 mod aggregate;
 mod batch;
 mod call;
+mod count;
 mod csv;
 mod describe;
+mod edges;
 mod entity;
 mod eval;
 mod expand;
+mod hash_join;
+mod intersect;
 mod membership;
+mod neighbours;
 mod nested;
 mod nodes;
 mod numbers;
+mod once;
+mod parallel;
 mod paths;
 mod profile;
+mod run;
 mod shortest;
 mod sort;
 mod tables;
@@ -31,95 +39,24 @@ mod update;
 mod views;
 mod watch;
 mod write;
+mod zip;
 
-use std::cell::RefCell;
-
-use chronicle_engine::{Entity, Graph, Snapshot, Subgraph, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use chronicle_engine::{Graph, Snapshot, Value};
+use rustc_hash::FxHashSet;
 
 use batch::Out;
 pub(crate) use batch::{Batch, Flow, Halt, Sink, into_result};
 
 pub(crate) use csv::Files;
 pub(crate) use profile::Profile;
+pub(crate) use run::Run;
 pub(crate) use watch::Watch;
 pub(crate) use write::Writer;
 
-use crate::budget::{Budget, Reservation};
-use crate::expr::{Callee, Expr, Join, Key, SubplanId};
-use crate::functions::Env;
-use crate::host::Host;
-use crate::plan::{Op, Plan, QueryPlan, Step};
-use crate::rows::Details;
+use crate::budget::Reservation;
+use crate::expr::{Callee, Expr, Join, Key};
+use crate::plan::{Op, Plan, Step};
 use crate::{Error, ErrorKind, Result};
-
-/// Holds the state that lasts for one execution of a statement.
-pub(crate) struct Run<'r> {
-    pub host: &'r Host,
-    /// If this is set, it is all that the statement may read.
-    pub subgraph: Option<&'r dyn Subgraph>,
-    subplans: &'r [Plan],
-    pub budget: Budget,
-    pub profile: Option<Profile>,
-    pub watch: Watch,
-    pub files: Files,
-    pub tables: tables::Tables,
-    /// The labels and properties of the nodes and relationships in the result, read from the graph
-    /// or view that produced them.
-    pub described: RefCell<FxHashMap<Entity, Details>>,
-    now: jiff::Timestamp,
-    patterns: RefCell<FxHashMap<std::sync::Arc<str>, regex::Regex>>,
-    lists: membership::Lists,
-    views: views::Views,
-    deleted: RefCell<FxHashSet<Entity>>,
-}
-
-impl<'r> Run<'r> {
-    pub fn new(host: &'r Host, budget: Budget, plan: &'r QueryPlan, profile: bool) -> Self {
-        Self {
-            host,
-            subgraph: None,
-            subplans: &plan.subplans,
-            budget,
-            profile: profile.then(Profile::default),
-            watch: Watch::default(),
-            files: Files::default(),
-            tables: tables::Tables::default(),
-            described: RefCell::default(),
-            now: jiff::Timestamp::now(),
-            patterns: RefCell::default(),
-            lists: membership::Lists::default(),
-            views: views::Views::new(plan.root.writes()),
-            deleted: RefCell::default(),
-        }
-    }
-
-    /// Returns the graph that the statement reads where it has no `USE`.
-    fn unviewed(&self, snapshot: &'r Snapshot) -> &'r dyn Graph {
-        self.subgraph.map_or(snapshot, |subgraph| subgraph)
-    }
-
-    fn subplan(&self, id: SubplanId) -> &'r Plan {
-        &self.subplans[id.0]
-    }
-
-    fn env(&self) -> Env {
-        Env { now: self.now, max_bytes: self.budget.available() }
-    }
-
-    /// Runs `work` on behalf of `step`. The profile charges the time to that step, and an error
-    /// without a span gets the step's.
-    fn as_step(&self, step: &Step, work: impl FnOnce() -> Flow) -> Flow {
-        let flow = crate::budget::with_stack(|| match &self.profile {
-            Some(profile) => profile.time(step, work),
-            None => work(),
-        });
-        flow.map_err(|halt| match halt {
-            Halt::Failed(error) => step.locate(error).into(),
-            enough => enough,
-        })
-    }
-}
 
 /// Holds the parameters and outer rows that an expression can see besides its own row.
 #[derive(Clone, Copy)]
@@ -131,6 +68,11 @@ pub(crate) struct Bindings<'b> {
 impl<'b> Bindings<'b> {
     pub fn new(parameters: &'b [Value]) -> Self {
         Self { parameters, outer: None }
+    }
+
+    /// Returns whether the rows around this one, if there are any, hold no variables.
+    fn is_outermost(&self) -> bool {
+        self.outer.is_none_or(|(row, next)| row.is_empty() && next.is_outermost())
     }
 
     fn within(&'b self, row: &'b [Value]) -> Self {
@@ -146,6 +88,8 @@ pub(crate) struct Executor<'c> {
     pub snapshot: &'c Snapshot,
     pub graph: &'c dyn Graph,
     pub bindings: Bindings<'c>,
+    /// These belong to `graph`.
+    tables: &'c tables::Tables,
 }
 
 /// The state that a step keeps between batches.
@@ -156,11 +100,25 @@ enum State<'c> {
     Seen(Box<(FxHashSet<Box<[Value]>>, Reservation<'c>)>),
     Groups(Box<aggregate::Groups<'c>>),
     Sorter(Box<sort::Sorter<'c>>),
+    Lists(Box<intersect::Intersection<'c>>),
+    Counter(Box<count::Counter<'c>>),
+}
+
+impl State<'_> {
+    /// Returns whether the step may stop the steps before it early.
+    fn can_stop(&self) -> bool {
+        matches!(self, Self::Left(_) | Self::Sorter(_))
+    }
 }
 
 impl<'c> Executor<'c> {
     pub fn new(run: &'c Run<'c>, snapshot: &'c Snapshot, bindings: Bindings<'c>) -> Self {
-        Self { run, snapshot, graph: run.unviewed(snapshot), bindings }
+        Self { run, snapshot, graph: run.unviewed(snapshot), bindings, tables: &run.tables }
+    }
+
+    /// Returns whether the graph is the store itself, and not a view or a part of it.
+    fn reads_store(&self) -> bool {
+        self.run.subgraph.is_none() && std::ptr::addr_eq(self.graph, self.snapshot)
     }
 
     /// Returns an executor for a subquery or comprehension that has `row` as its outer row.
@@ -170,14 +128,27 @@ impl<'c> Executor<'c> {
 
     /// Runs a plan that does not write. It returns [`Halt::Enough`] only if `sink` did.
     pub fn run(&self, plan: &Plan, sink: Sink) -> Flow {
-        self.run_steps(&plan.steps, &mut Batch::unit(), sink)
+        self.drive(&plan.steps, sink, |states, sink| match self.can_share(plan, states) {
+            true => self.share(plan, states, sink),
+            false => self.push(&plan.steps, states, &mut Batch::unit(), sink),
+        })
     }
 
     fn run_steps(&self, steps: &[Step], input: &mut Batch, sink: Sink) -> Flow {
+        self.drive(steps, sink, |states, sink| self.push(steps, states, input, sink))
+    }
+
+    /// Starts the steps, lets `feed` push all their input, and then finishes them in order.
+    fn drive(
+        &self,
+        steps: &[Step],
+        sink: Sink,
+        feed: impl FnOnce(&mut [State], Sink) -> Flow,
+    ) -> Flow {
         let mut sink_has_enough = false;
         let sink = &mut |batch: &mut Batch| sink(batch).inspect_err(|_| sink_has_enough = true);
-        let mut states = steps.iter().map(|step| self.start(step)).collect::<Result<Vec<_>>>()?;
-        into_result(self.push(steps, &mut states, input, sink))?;
+        let mut states = self.start_all(steps)?;
+        into_result(feed(&mut states, sink))?;
         for (at, step) in steps.iter().enumerate() {
             let state = std::mem::replace(&mut states[at], State::None);
             let rows = match state {
@@ -198,12 +169,20 @@ impl<'c> Executor<'c> {
         if sink_has_enough { Err(Halt::Enough) } else { Ok(()) }
     }
 
+    fn start_all<'s>(&'s self, steps: &'s [Step]) -> Result<Vec<State<'s>>> {
+        steps.iter().map(|step| self.start(step)).collect()
+    }
+
     fn start<'s>(&'s self, step: &'s Step) -> Result<State<'s>> {
         Ok(match &step.op {
             Op::Skip(count) | Op::Limit(count) => State::Left(self.row_count(count)?),
             Op::Distinct => State::Seen(Box::new((FxHashSet::default(), self.reservation()))),
             Op::Aggregate(groups) => State::Groups(Box::new(aggregate::Groups::new(self, groups))),
             Op::Sort(sort) => State::Sorter(Box::new(sort::Sorter::new(self, sort)?)),
+            Op::Expand(hop, _) if !hop.meets.is_empty() => {
+                State::Lists(Box::new(intersect::Intersection::new(self, hop)))
+            }
+            Op::Count(plan) => State::Counter(Box::new(count::Counter::new(self, &plan.factor))),
             _ => State::None,
         })
     }
@@ -263,6 +242,10 @@ impl<'c> Executor<'c> {
             }
             (Op::Unwind(list, slot), _) => self.unwind(list, *slot, out),
             (Op::Nodes(slot, access), _) => self.nodes(*slot, access, out),
+            (Op::Edges(access), _) => self.find_edges(access, out),
+            (Op::Count(plan), State::Counter(counter)) => self.count_matches(plan, counter, out),
+            (Op::Zip(branches), _) => self.zip(branches, out),
+            (Op::Expand(hop, _), State::Lists(lists)) => self.intersect(hop, lists, out),
             (Op::Expand(hop, walk), _) => self.expand(hop, walk, edges, out),
             (Op::CountNodes(key), _) => self.count(key, |name| self.graph.node_count(name), out),
             (Op::CountEdges(key), _) => self.count(key, |name| self.graph.edge_count(name), out),
@@ -272,14 +255,19 @@ impl<'c> Executor<'c> {
             (Op::Use(view, arguments, plan), _) => {
                 let mut values = Vec::new();
                 self.eval_into(arguments, &[], &mut values)?;
-                self.in_view(&**view, &values, |executor| {
-                    executor.run(plan, &mut |batch| {
-                        if !std::ptr::addr_eq(executor.graph, self.graph) {
+                let tables = &tables::Tables::default();
+                let flow = self.in_view(&**view, &values, |executor| {
+                    let is_view = !std::ptr::addr_eq(executor.graph, self.graph);
+                    let tables = if is_view { tables } else { self.tables };
+                    Executor { tables, ..*executor }.run(plan, &mut |batch| {
+                        if is_view {
                             batch.rows().try_for_each(|row| executor.describe(row))?;
                         }
                         forward(batch, out)
                     })
-                })
+                });
+                tables.release(&self.run.budget);
+                flow
             }
             (Op::Skip(_), State::Left(left)) if *left > 0 => {
                 *left -= 1;
@@ -389,14 +377,18 @@ impl<'c> Executor<'c> {
         out.row.extend_from_slice(input);
         out.row.resize(width, Value::Null);
         let mut found = false;
-        self.call(source, input, &mut |row| {
+        let each = &mut |row: &[Value]| {
             if join == Join::Unit {
                 return Ok(());
             }
             found = true;
             out.row[width - row.len()..].clone_from_slice(row);
             out.emit()
-        })?;
+        };
+        match source {
+            crate::plan::Source::Subquery(plan) => self.rows_once(plan, input, each)?,
+            _ => self.call(source, input, each)?,
+        }
         if found || join == Join::Each { Ok(()) } else { out.emit() }
     }
 }
@@ -404,7 +396,7 @@ impl<'c> Executor<'c> {
 /// Returns whether the steps with these states will consume every row. If so, there is no reason to
 /// start with small batches.
 fn takes_all(states: &[State]) -> bool {
-    match states.iter().find(|state| !matches!(state, State::None | State::Seen(_))) {
+    match states.iter().find(|state| state.can_stop() || matches!(state, State::Groups(_))) {
         Some(State::Groups(_)) => true,
         Some(State::Sorter(sorter)) => sorter.reads_all(),
         _ => false,
