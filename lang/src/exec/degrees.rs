@@ -41,8 +41,8 @@ impl Count<'_> {
         row: &mut Vec<Value>,
     ) -> Result<i64> {
         let Some(from) = node_or_null(&row[hop.from])? else { return Ok(0) };
-        let total = match counter.memo.get(&from) {
-            Some(total) => *total,
+        let total = match counter.memo.get(&from).copied() {
+            Some(total) => total,
             None if factor.differs_from.is_empty()
                 && let Some(degree) = self.degree(factor, hop, from, counter)? =>
             {

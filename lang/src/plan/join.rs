@@ -235,7 +235,7 @@ impl<'p> OrderSearch<'p> {
         cost + rows * CONNECTED.powi(closed.count() as i32)
     }
 
-    fn starts<'s>(&'s self, plan: &PartialPlan, slot: Slot) -> Starts<'s> {
+    pub(super) fn starts<'s>(&'s self, plan: &PartialPlan, slot: Slot) -> Starts<'s> {
         let reading =
             self.pattern.conditions.iter().zip(&self.needs).filter(|(_, n)| n.contains(&slot));
         let is_about =
@@ -273,7 +273,7 @@ impl<'p> OrderSearch<'p> {
         let start = self.starts(plan, edge.slot).edge(edge, ends, &|slot| plan.has(slot))?;
         Ok(start.map(|start| {
             let (cost, rows) = (start.cost(plan.rows), start.rows);
-            (Move::Find(edge.slot, Box::new(start.into_step(plan.rows))), cost, rows)
+            (Move::Find(edge.slot, Box::new(start.step)), cost, rows)
         }))
     }
 

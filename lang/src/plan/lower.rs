@@ -31,11 +31,11 @@ pub(crate) fn plan(
     budget: &Budget,
 ) -> Result<QueryPlan> {
     let links = query.subplans.iter().map(Link::of).collect();
-    let unused = Call { runs: Rows::ONE, is_count: false, is_written_here: false };
+    let unused = Call { runs: Rows::ONE, is_count: false, is_written_here: false, span: None };
     let calls = RefCell::new(vec![unused; query.subplans.len()]);
     let mut planner = Planner { graph, rewrites, budget, links, calls, is_written_here: true };
     let (mut root, mut findings) = (planner.plan(query.root, Rows::ONE)?, Findings::default());
-    findings.add_plan(&root);
+    findings.add_plan(&root, None);
     // A subplan comes before all the plans that refer to it, so going backwards, its calls are known.
     let mut subplans = Vec::new();
     for (id, logical) in query.subplans.into_iter().enumerate().rev() {
@@ -46,7 +46,7 @@ pub(crate) fn plan(
             plan.weights = count::count_only(&mut plan.steps);
         }
         if call.is_written_here {
-            findings.add_plan(&plan);
+            findings.add_plan(&plan, call.span);
         }
         subplans.push(plan);
     }
@@ -77,6 +77,7 @@ struct Call {
     runs: Rows,
     is_count: bool,
     is_written_here: bool,
+    span: Option<Span>,
 }
 
 /// A plan whose steps are still being added.
@@ -185,7 +186,7 @@ impl Planner<'_> {
                 };
                 let (is_count, is_written_here) =
                     (*kind == SubqueryKind::Count, self.is_written_here);
-                calls[plan.0] = Call { runs, is_count, is_written_here };
+                calls[plan.0] = Call { runs, is_count, is_written_here, span: step.span };
             });
         }
         if let Op::Apply(Source::Stored(query, _), _) = &step.op {

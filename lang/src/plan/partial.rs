@@ -49,7 +49,12 @@ impl OrderSearch<'_> {
         let mut sources = f64::INFINITY;
         match chosen {
             Move::Start(at) => {
-                plan.steps.extend(plan.starts[at].take().map(|start| start.into_step(plan.rows)));
+                if let Some(Start { mut step, .. }) = plan.starts[at].take() {
+                    if matches!(step.op, Op::Nodes(_, Access::Scan(_))) {
+                        step.warning = self.repeated_scan(plan, at).map(Box::new);
+                    }
+                    plan.steps.push(step);
+                }
                 self.fill(plan, self.pattern.nodes[at].slot);
             }
             Move::Find(slot, step) => {

@@ -6,7 +6,6 @@ use chronicle_grammar::ast::Direction;
 use super::access::Restrictions;
 use super::estimate::{SEEK_COST, edge_count, length};
 use super::hashing::{lookup, varies};
-use super::warn::repeated_scan;
 use super::{Access, EdgeAccess, Lookup, Op, Relation, Rewrites, Step};
 use crate::Result;
 use crate::expr::{Expr, Key, Slot};
@@ -32,13 +31,11 @@ pub(super) struct Starts<'s> {
 
 #[derive(Clone)]
 pub(super) struct Start {
-    step: Step,
+    pub step: Step,
     /// The number of rows that it gives for each input row.
     pub rows: f64,
     /// The number of entries that a hash table would have to be built from.
     hashed: f64,
-    /// For a scan, this has the number of nodes, their label and a property that needs an index.
-    scanned: Option<(f64, Option<Key>, Option<std::sync::Arc<str>>)>,
 }
 
 impl Start {
@@ -47,14 +44,6 @@ impl Start {
         // The first row scans, and the table is built for the second.
         let once = self.hashed * (1.0 + BUILD_COST * (input - 1.0).clamp(0.0, 1.0));
         SEEK_COST + self.rows + once / input.max(1.0)
-    }
-
-    pub fn into_step(self, input: f64) -> Step {
-        let warning = self.scanned.and_then(|(count, label, key)| {
-            let label = label.as_ref().map(|label| &*label.text);
-            repeated_scan((input, count), label, label.zip(key.as_deref()))
-        });
-        Step { warning, ..self.step }
     }
 }
 
@@ -69,7 +58,6 @@ impl Starts<'_> {
             step: Step::new(Op::Nodes(self.slot, access), self.width, format!("{name}{detail}")),
             rows,
             hashed: 0.0,
-            scanned: None,
         };
         // A scan gets a penalty so that a seek wins even on a tiny graph, because the plan is
         // cached and the graph may grow.
@@ -82,11 +70,8 @@ impl Starts<'_> {
             hashed: scan_rows,
             ..start(Access::Hashed(label.cloned(), Box::new(lookup)), rows, detail.clone())
         });
-        Ok(self.cheaper(indexed, hashed).unwrap_or_else(|| {
-            let key = restrictions.worth_indexing().map(|key| self.graph.catalog().text(key));
-            let scanned = Some((count, label.cloned(), key));
-            Start { scanned, ..start(Access::Scan(label.cloned()), scan_rows, detail) }
-        }))
+        let scan = || start(Access::Scan(label.cloned()), scan_rows, detail);
+        Ok(self.cheaper(indexed, hashed).unwrap_or_else(scan))
     }
 
     /// Returns a way to find an edge by its properties, if there is one. `ends` has the label and
@@ -110,7 +95,7 @@ impl Starts<'_> {
         let start = |access, rows, detail: String| {
             let (kinds, end) = (edge.kinds.clone(), (side, label.cloned()));
             let op = Op::Edges(Box::new(EdgeAccess { slot: self.slot, kinds, end, access }));
-            Start { step: Step::new(op, self.width, detail), rows, hashed: 0.0, scanned: None }
+            Start { step: Step::new(op, self.width, detail), rows, hashed: 0.0 }
         };
         let restrictions =
             Restrictions::gather(self.slot, self.conditions.iter().copied(), is_known);
