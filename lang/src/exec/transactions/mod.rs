@@ -5,7 +5,7 @@
 //! and `waiting` keeps their rows until then. Each transaction has a [`Run`] of its own, so nothing
 //! that it has counted or cached outlasts it.
 //!
-//! May use: `write`, `describe`, `profile`, `batch`.
+//! May use: `write`, `describe`, `run`, `profile`, `batch`.
 
 mod waiting;
 
