@@ -52,7 +52,8 @@ impl Request<'_> {
         });
         described
             .map_err(|error| error.after_commits(transactions.stats.transactions_committed))?;
-        (result.stats, result.warnings) = (transactions.stats, plan.warnings.clone());
+        (result.stats, result.warnings) =
+            (transactions.stats, [&interface.warnings[..], &plan.warnings].concat());
         let profile = run.profile.is_some().then(|| explain(plan, &|s| transactions.describe(s)));
         Ok(Rows { plan: profile, ..finish_rows(result, run, plan) })
     }

@@ -236,7 +236,7 @@ impl Request<'_> {
             }
         };
         result.columns = interface.columns.clone();
-        result.warnings = plan.warnings.clone();
+        result.warnings = [&interface.warnings[..], &plan.warnings].concat();
         let run = self.start(plan, *mode, budget);
         let arguments = self.arguments(interface, &run.budget)?;
         self.with_hooks(tx, &mut |tx| {

@@ -7,7 +7,7 @@
 //! `query` goes through the clauses and `scope` tracks the variables. Each other file binds one
 //! kind of clause or expression.
 //!
-//! May use: `logical`, `expr`, `functions`, `host`, `budget`, `error`.
+//! May use: `logical`, `rows`, `expr`, `functions`, `host`, `budget`, `error`.
 
 mod call;
 mod create;

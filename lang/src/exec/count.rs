@@ -12,7 +12,7 @@ use super::intersect::Intersection;
 use super::{Batch, Executor, Flow, Halt, Out, into_result};
 use crate::budget::Reservation;
 use crate::expr::Slot;
-use crate::plan::{Access, Counting, Factor, Hop, Memo, Op, OptionalFactors, Walk};
+use crate::plan::{Access, Counting, Factor, Factors, Hop, Memo, Op, Walk};
 use crate::{Error, ErrorKind, Result};
 
 /// One remembered count takes about this many bytes.
@@ -89,6 +89,13 @@ pub(super) struct Count<'e> {
 }
 
 impl Executor<'_> {
+    /// Counts the rows of a subquery for its outer row. If `is_test` is true, it stops at one.
+    pub(super) fn count_rows(&self, plan: &Factors, is_test: bool, row: &[Value]) -> Result<i64> {
+        let mut counters: Vec<_> = plan.factors.iter().map(|it| Counter::new(self, it)).collect();
+        self.run.budget.tick(1)?;
+        Count { executor: self, is_test }.nested(plan, &mut counters, row, &mut Vec::new())
+    }
+
     pub(super) fn count_matches(
         &self,
         plan: &Counting,
@@ -224,16 +231,26 @@ impl Count<'_> {
         (if self.is_test { count.min(1) } else { count }) as i64
     }
 
-    fn optional(self, plan: &OptionalFactors, counter: &mut Counter, row: &[Value]) -> Result<i64> {
+    fn optional(self, plan: &Factors, counter: &mut Counter, row: &[Value]) -> Result<i64> {
         if self.is_test {
             return Ok(1);
         }
-        let (executor, inner_row) = (&self.executor.within(row), &mut counter.inner_row);
+        Ok(self.nested(plan, &mut counter.rest, row, &mut counter.inner_row)?.max(1))
+    }
+
+    fn nested(
+        self,
+        plan: &Factors,
+        counters: &mut [Counter],
+        row: &[Value],
+        inner_row: &mut Vec<Value>,
+    ) -> Result<i64> {
+        let executor = &self.executor.within(row);
         inner_row.resize(plan.width, Value::Null);
         for (slot, expr) in &plan.imports {
             inner_row[*slot] = executor.eval(expr, &[])?;
         }
-        Ok(Count { executor, ..self }.product(&plan.factors, &mut counter.rest, inner_row)?.max(1))
+        Count { executor, ..self }.product(&plan.factors, counters, inner_row)
     }
 
     /// Counts any other step by running it.

@@ -11,7 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Executor, Flow, Halt, Out, into_result};
 use crate::budget::SizeCounter;
-use crate::expr::Expr;
 use crate::plan::{Lookup, Relation};
 use crate::{ErrorKind, Result};
 
@@ -111,7 +110,7 @@ impl Executor<'_> {
     ) -> Result<Option<Candidates>> {
         let Some(buckets) = self.table(lookup, population)? else { return Ok(None) };
         let mut keys = Vec::new();
-        if !self.keys(&lookup.probes, lookup.relation == Relation::KeyInProbe, row, &mut keys)? {
+        if !self.keys(lookup, true, row, &mut keys)? {
             return Ok(None);
         }
         let is_exact =
@@ -227,23 +226,24 @@ impl Executor<'_> {
     ) -> Result<bool> {
         self.run.budget.tick(1)?;
         row[lookup.slot] = value_of(entity);
-        self.keys(&lookup.keys, lookup.relation == Relation::ProbeInKey, row, keys)
+        self.keys(lookup, false, row, keys)
     }
 
-    /// Adds to `keys`, which is empty, the expressions' values as one key, or each item of their
-    /// value if `is_list` is true. Null equals nothing, so it makes no key.
+    /// Adds to `keys`, which is empty, what a lookup's keys or else its probes come to in the table.
+    /// Null equals nothing, so it makes no key.
     ///
     /// It returns false if an expression fails. The filters then report that error, unless an
     /// earlier condition guards against it.
     fn keys(
         &self,
-        exprs: &[Expr],
-        is_list: bool,
+        lookup: &Lookup,
+        is_probe: bool,
         row: &[Value],
         keys: &mut Vec<Value>,
     ) -> Result<bool> {
-        for expr in exprs {
+        for expr in if is_probe { &lookup.probes } else { &lookup.keys } {
             match self.unwatched(|| self.eval(expr, row)) {
+                Ok(Value::Null) if lookup.relation == Relation::AnyEqual => {}
                 Ok(value) if !value.is_null() => keys.push(value),
                 Err(error)
                     if matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::Cancelled) =>
@@ -257,12 +257,16 @@ impl Executor<'_> {
             }
         }
         self.run.budget.touch(keys)?;
-        if is_list {
-            let Some(Value::List(items)) = keys.pop() else { return Ok(false) };
-            keys.extend_from_slice(&items);
-        } else if keys.len() > 1 {
-            let together = keys.drain(..).collect();
-            keys.push(together);
+        match (lookup.relation, is_probe) {
+            (Relation::KeyInProbe, true) | (Relation::ProbeInKey, false) => {
+                let Some(Value::List(items)) = keys.pop() else { return Ok(false) };
+                keys.extend_from_slice(&items);
+            }
+            (Relation::Equal, _) if keys.len() > 1 => {
+                let together = keys.drain(..).collect();
+                keys.push(together);
+            }
+            _ => {}
         }
         Ok(true)
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use chronicle_engine::Value;
 use chronicle_grammar::ast::{Quantifier, SubqueryKind};
 
-use super::count::{add_counts, weight};
 use super::{Executor, Halt, into_result};
 use crate::Result;
 use crate::expr::Expr;
@@ -87,15 +86,21 @@ impl Executor<'_> {
     }
 
     pub(super) fn subquery(&self, kind: SubqueryKind, plan: &Plan, row: &[Value]) -> Result<Value> {
-        self.value_once(plan, row, || self.run_subquery(kind, plan, row))
+        self.value_once(plan, row, || match (&plan.counted, kind) {
+            (Some(factors), SubqueryKind::Exists) => {
+                Ok((self.count_rows(factors, true, row)? > 0).into())
+            }
+            (Some(factors), SubqueryKind::Count) => {
+                Ok(self.count_rows(factors, false, row)?.into())
+            }
+            _ => self.run_subquery(kind, plan, row),
+        })
     }
 
     fn run_subquery(&self, kind: SubqueryKind, plan: &Plan, row: &[Value]) -> Result<Value> {
         let (mut count, mut items, mut reservation) = (0, Vec::new(), self.reservation());
         into_result(self.within(row).run(plan, &mut |batch| {
-            for row in batch.rows() {
-                count = add_counts(count, weight(row, &plan.weights)?)?;
-            }
+            count += batch.len();
             match kind {
                 SubqueryKind::Exists => Err(Halt::Enough),
                 SubqueryKind::Count => Ok(()),
@@ -107,7 +112,7 @@ impl Executor<'_> {
         }))?;
         match kind {
             SubqueryKind::Exists => Ok((count > 0).into()),
-            SubqueryKind::Count => Ok(count.into()),
+            SubqueryKind::Count => Ok((count as i64).into()),
             SubqueryKind::Collect => self.run.budget.built(items.into()),
         }
     }

@@ -87,14 +87,6 @@ pub(super) fn multiply(steps: &mut Vec<Step>, counts: bool, zips: bool) {
     steps.extend(parts.into_iter().map(|part| part.step).chain(project).chain([last]));
 }
 
-/// Rewrites the steps of a `COUNT { }`, and returns the slots that hold each row's weights.
-pub(super) fn count_only(steps: &mut Vec<Step>) -> Vec<Slot> {
-    let mut parts = take_parts(steps);
-    let weights = count_unread(&mut parts, Vec::new(), false, steps.is_empty());
-    steps.extend(parts.into_iter().map(|part| part.step));
-    weights
-}
-
 fn takes_weights(aggregate: &Aggregate) -> bool {
     use AggregateFunction::{Avg, Count, Sum};
     ignores_duplicates(aggregate) || matches!(aggregate.function, Count | Sum | Avg)

@@ -45,7 +45,12 @@ impl<'p> Printer<'p> {
         for inner in inner_plans(step, self.subplans) {
             if !self.shown.iter().any(|shown| std::ptr::eq(*shown, inner)) {
                 self.shown.push(inner);
-                self.steps(&inner.steps, depth + 1);
+                match &inner.counted {
+                    Some(counted) => {
+                        counted.factors.iter().for_each(|it| self.factor(it, depth + 1))
+                    }
+                    None => self.steps(&inner.steps, depth + 1),
+                }
             }
         }
     }

@@ -4,8 +4,11 @@ use chronicle_grammar::ast::ComparisonOp;
 
 use super::estimate::SEEK_COST;
 use super::parts::{Part, take_parts};
-use super::{Access, Factor, Memo, Op, OptionalFactors, Role, Source, Step, Walk};
+use super::{Access, Factor, Factors, Memo, Op, Plan, Role, Source, Step, Walk};
 use crate::expr::{Expr, Join, Slot};
+
+/// Passing a row on costs this many times more than counting it.
+const ROW_COST: f64 = 8.0;
 
 /// A factor, with what is known of it while the factors around it are built.
 pub(super) struct Tree {
@@ -81,8 +84,19 @@ fn unequal_to(condition: &Expr, node: Slot) -> Option<Slot> {
     (*op == wanted && (left == node) != (right == node)).then_some(left ^ right ^ node)
 }
 
-fn optional_factors(step: &Step) -> Option<OptionalFactors> {
+fn optional_factors(step: &Step) -> Option<Factors> {
     let Op::Apply(Source::Subquery(plan), Join::Optional) = &step.op else { return None };
+    let mut factors = factors_of(plan).filter(|_| step.filters.is_empty())?;
+    // What a factor remembers would go out of date if it read the outer row directly.
+    let matching = plan.steps.iter().skip(usize::from(!factors.imports.is_empty()));
+    if matching.flat_map(Step::variables).flatten().any(|(out, _)| out == 1) {
+        factors.factors.iter_mut().for_each(forget);
+    }
+    Some(factors)
+}
+
+/// Returns the steps of a subquery as factors, if they can all be counted.
+pub(super) fn factors_of(plan: &Plan) -> Option<Factors> {
     let mut steps = plan.steps.clone();
     let (mut parts, width) = (take_parts(&mut steps), plan.steps.last()?.width);
     let imports = match parts.first().map(|part| &part.step) {
@@ -90,25 +104,19 @@ fn optional_factors(step: &Step) -> Option<OptionalFactors> {
         _ => Vec::new(),
     };
     parts.drain(..usize::from(!imports.is_empty()));
-    if !steps.is_empty() || !step.filters.is_empty() || !parts.iter().all(Part::can_be_counted) {
+    if !steps.is_empty() || !parts.iter().all(Part::can_be_counted) {
         return None;
     }
-    // What a factor remembers would go out of date if it read the outer row directly.
-    let mut variables = parts.iter().flat_map(|part| part.step.variables()).flatten();
-    let reads_outer_row = variables.any(|(out, _)| out == 1);
     let trees = forest(parts.into_iter().enumerate().rev().collect());
     let forgetful = |mut tree: Tree| {
-        // The factor around these remembers the count by the same node.
+        // Whatever runs these remembers the count by the same node.
         if imports.len() == 1 && matches!(tree.factor.memo, Memo::By(_)) {
             tree.factor.memo = Memo::Nothing;
-        }
-        if reads_outer_row {
-            forget(&mut tree.factor);
         }
         tree.factor
     };
     let factors = trees.into_iter().map(forgetful).collect();
-    Some(OptionalFactors { width, imports, factors })
+    Some(Factors { width, imports, factors })
 }
 
 fn forget(factor: &mut Factor) {
@@ -127,8 +135,7 @@ pub(super) fn cost(steps: &[Step], mut rows: f64) -> f64 {
         _ => {
             let cost = rows * step.estimate.cost;
             rows *= step.estimate.rows;
-            // Passing a row on costs more than counting it.
-            cost + rows
+            cost + rows * ROW_COST
         }
     });
     each.sum()

@@ -1,7 +1,7 @@
 //! Finds the equalities through which a node or relationship without an index can be joined by a
 //! hash table.
 
-use chronicle_grammar::ast::{ComparisonOp, PredicateOp};
+use chronicle_grammar::ast::{ComparisonOp, LogicOp, PredicateOp};
 
 use super::{Access, Lookup, Op, Relation};
 use crate::expr::{Expr, Slot};
@@ -15,40 +15,36 @@ pub(super) fn lookup<'e>(
 ) -> Option<Lookup> {
     let is_probe = |expr: &Expr| expr.reads(0).into_iter().all(&is_known) && !expr.is_random();
     let fits = |key: &Expr, probe: &Expr| is_key(key, slot) && is_probe(probe);
-    let (mut equal, mut contained) = (Vec::new(), None::<(&Expr, &Expr, Relation)>);
+    let equality = |condition: &'e Expr| {
+        let Expr::Comparison(left, rest) = condition else { return None };
+        let [(ComparisonOp::Equal, right)] = &rest[..] else { return None };
+        [(&**left, right), (right, &**left)].into_iter().find(|(key, probe)| fits(key, probe))
+    };
+    let mut ways = vec![(Vec::new(), Relation::Equal)];
     for condition in conditions {
+        ways[0].0.extend(equality(condition));
         match condition {
-            Expr::Comparison(left, rest) if let [(ComparisonOp::Equal, right)] = &rest[..] => {
-                let orders = [(&**left, right), (right, &**left)];
-                equal.extend(orders.into_iter().find(|(key, probe)| fits(key, probe)));
-            }
             Expr::Predicate(PredicateOp::In, pair) => {
                 let [item, list] = &**pair;
                 let orders =
                     [(item, list, Relation::KeyInProbe), (list, item, Relation::ProbeInKey)];
                 let found = orders.into_iter().find(|(key, probe, _)| fits(key, probe));
-                contained = contained.filter(|(_, probe, _)| varies(probe)).or(found).or(contained);
+                ways.extend(found.map(|(key, probe, relation)| (vec![(key, probe)], relation)));
+            }
+            Expr::Logic(LogicOp::Or, branches) => {
+                let pairs: Option<Vec<_>> = branches.iter().map(equality).collect();
+                ways.extend(pairs.map(|pairs| (pairs, Relation::AnyEqual)));
             }
             _ => {}
         }
     }
-    let prefers_list = |(_, probe, _): &(&Expr, &Expr, Relation)| {
-        equal.is_empty() || (varies(probe) && !equal.iter().any(|(_, probe)| varies(probe)))
-    };
-    let (pairs, relation) = match contained.filter(prefers_list) {
-        Some((key, probe, relation)) => (vec![(key, probe)], relation),
-        None => (equal, Relation::Equal),
-    };
+    ways.retain(|(pairs, _)| !pairs.is_empty());
+    // A probe that differs from row to row narrows the search more than a constant does.
+    let (pairs, relation) =
+        ways.into_iter().min_by_key(|(pairs, _)| !pairs.iter().any(|it| varies(it.1)))?;
     let (keys, probes): (Vec<_>, _) =
         pairs.into_iter().map(|(k, p)| (k.clone(), p.clone())).unzip();
-    (!keys.is_empty()).then_some(Lookup {
-        slot,
-        keys,
-        probes,
-        relation,
-        others: Vec::new(),
-        is_frequent: false,
-    })
+    Some(Lookup { slot, keys, probes, relation, others: Vec::new(), is_frequent: false })
 }
 
 /// Tells the lookup of a step, if it has one, of a filter that the step has been given.

@@ -14,7 +14,7 @@ use super::rewrite::{rewrite, rewrite_input};
 use super::warn::Findings;
 use super::{
     Aggregate, Aggregation, Merge, Op, Plan, QueryPlan, Rewrites, Sort, Source, Step, clauses,
-    count, factors,
+    factors,
 };
 use crate::Result;
 use crate::budget::{Budget, with_stack};
@@ -31,22 +31,18 @@ pub(crate) fn plan(
     budget: &Budget,
 ) -> Result<QueryPlan> {
     let links = query.subplans.iter().map(Link::of).collect();
-    let unused = Call { runs: Rows::ONE, is_count: false, is_written_here: false, span: None };
+    let unused = Call { runs: Rows::ONE, is_counted: false, is_written_here: false, span: None };
     let calls = RefCell::new(vec![unused; query.subplans.len()]);
     let mut planner = Planner { graph, rewrites, budget, links, calls, is_written_here: true };
-    let (mut root, mut findings) = (planner.plan(query.root, Rows::ONE)?, Findings::default());
-    findings.add_plan(&root, None);
+    let mut root = planner.plan(query.root, Rows::ONE)?;
     // A subplan comes before all the plans that refer to it, so going backwards, its calls are known.
     let mut subplans = Vec::new();
     for (id, logical) in query.subplans.into_iter().enumerate().rev() {
         let call = planner.calls.borrow()[id];
         planner.is_written_here = call.is_written_here;
         let mut plan = planner.plan(logical, call.runs)?;
-        if call.is_count && rewrites.multiply {
-            plan.weights = count::count_only(&mut plan.steps);
-        }
-        if call.is_written_here {
-            findings.add_plan(&plan, call.span);
+        if call.is_counted && rewrites.multiply {
+            plan.counted = factors::factors_of(&plan).map(Box::new);
         }
         subplans.push(plan);
     }
@@ -57,6 +53,12 @@ pub(crate) fn plan(
         marker.only_read.push(only_reads);
     }
     marker.mark(&mut root);
+    let mut findings = Findings::default();
+    findings.add_plan(&root, None);
+    for (plan, call) in subplans.iter().zip(planner.calls.take()).filter(|it| it.1.is_written_here)
+    {
+        findings.add_plan(plan, call.span);
+    }
     Ok(QueryPlan { root, subplans, advice: findings.advice(), warnings: findings.warnings })
 }
 
@@ -75,7 +77,7 @@ struct Planner<'p> {
 #[derive(Clone, Copy)]
 struct Call {
     runs: Rows,
-    is_count: bool,
+    is_counted: bool,
     is_written_here: bool,
     span: Option<Span>,
 }
@@ -184,9 +186,9 @@ impl Planner<'_> {
                     true => Rows::ONE,
                     false => Rows { may_be_many: rows.may_be_many || depth + nested > 0, ..rows },
                 };
-                let (is_count, is_written_here) =
-                    (*kind == SubqueryKind::Count, self.is_written_here);
-                calls[plan.0] = Call { runs, is_count, is_written_here, span: step.span };
+                let (is_counted, is_written_here) =
+                    (*kind != SubqueryKind::Collect, self.is_written_here);
+                calls[plan.0] = Call { runs, is_counted, is_written_here, span: step.span };
             });
         }
         if let Op::Apply(Source::Stored(query, _), _) = &step.op {

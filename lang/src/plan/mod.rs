@@ -43,7 +43,7 @@ pub(crate) use explain::explain;
 pub(crate) use lower::plan;
 pub(crate) use rewrite::Rewrites;
 pub(crate) use step::{
-    Access, Aggregate, Aggregation, Branch, Counting, EdgeAccess, Estimate, Factor, Hop, Lookup,
-    Meet, Memo, Merge, Op, OptionalFactors, Plan, Probe, QueryPlan, Relation, Role, Sort, Source,
-    Step, Walk,
+    Access, Aggregate, Aggregation, Branch, Counting, EdgeAccess, Estimate, Factor, Factors, Hop,
+    Lookup, Meet, Memo, Merge, Op, Plan, Probe, QueryPlan, Relation, Role, Sort, Source, Step,
+    Walk,
 };

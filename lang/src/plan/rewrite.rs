@@ -121,13 +121,29 @@ pub(super) fn rewrite_input(steps: &mut Vec<Step>, rewrites: Rewrites) {
     multiply(steps, rewrites.multiply, rewrites.zip);
 }
 
-fn reach(steps: &mut [Step]) -> Option<()> {
-    let (_, before) = steps.split_last()?;
-    let at = before.iter().rposition(|step| !matches!(step.op, Op::Filter | Op::Project(_)))?;
-    let (step, after) = steps[at..].split_first_mut()?;
-    let Op::Expand(hop, walk @ Walk::All) = &mut step.op else { return None };
-    let is_plain = hop.length.is_some_and(|length| length.min <= 1) && !hop.is_read;
-    (is_plain && ignores_repeats(after)).then(|| *walk = Walk::Reach)
+/// Makes the variable-length relationships before an aggregation or a `DISTINCT` visit each end
+/// once, as far back as a repeated row changes nothing.
+fn reach(steps: &mut [Step]) {
+    let Some((last, before)) = steps.split_last_mut() else { return };
+    let ignores_repeats = match &last.op {
+        Op::Aggregate(groups) => groups.aggregates.iter().all(ignores_duplicates),
+        other => matches!(other, Op::Distinct),
+    };
+    if !ignores_repeats || last.variables().is_none() {
+        return;
+    }
+    for step in before.iter_mut().rev() {
+        let is_per_row = step.fills(0).is_some() || matches!(step.op, Op::Project(_));
+        if !is_per_row || step.variables().is_none() {
+            break;
+        }
+        if let Op::Expand(hop, walk @ Walk::All) = &mut step.op
+            && hop.length.is_some_and(|length| length.min <= 1)
+            && !hop.is_read
+        {
+            *walk = Walk::Reach;
+        }
+    }
 }
 
 fn scan_ends(steps: &mut [Step]) -> Option<()> {
@@ -223,24 +239,6 @@ fn only_slot(exprs: &[Expr]) -> Option<Slot> {
     let mut slots = exprs.iter().flat_map(|expr| expr.reads(0));
     let first = slots.next()?;
     (slots.all(|slot| slot == first) && !exprs.iter().any(Expr::is_random)).then_some(first)
-}
-
-/// Returns whether these steps give the same result if an input row is duplicated.
-fn ignores_repeats(steps: &[Step]) -> bool {
-    for step in steps {
-        match &step.op {
-            _ if step.filters.iter().any(|filter| filter.expr.is_random()) => return false,
-            Op::Filter => {}
-            Op::Project(exprs) if !exprs.iter().any(Expr::is_random) => {}
-            Op::Distinct => return true,
-            Op::Aggregate(groups) => {
-                return groups.aggregates.iter().all(ignores_duplicates)
-                    && !groups.keys.iter().any(Expr::is_random);
-            }
-            _ => return false,
-        }
-    }
-    false
 }
 
 /// Reads the plan's starting nodes in index order, if a limited sort orders by an indexed property

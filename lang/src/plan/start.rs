@@ -137,6 +137,7 @@ impl Starts<'_> {
         let each = if is_join { 1.5 } else { (count * 0.02).max(1.5) };
         let rows = match lookup.relation {
             Relation::KeyInProbe => each * length(&lookup.probes[0]).unwrap_or(3.0),
+            Relation::AnyEqual => each * lookup.probes.len() as f64,
             Relation::Equal | Relation::ProbeInKey => each,
         };
         let is_wanted = self.rewrites.hash_join && self.hint.is_none();

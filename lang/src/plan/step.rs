@@ -32,8 +32,8 @@ pub(crate) struct Plan {
     /// If this is set, the plan gives the same rows whenever these variables of the outer rows, the
     /// parameters and the graph are the same.
     pub captures: Option<Vec<Expr>>,
-    /// For the plan of a `COUNT { }`, each row counts as the product of these slots.
-    pub weights: Vec<Slot>,
+    /// For the plan of an `EXISTS { }` or a `COUNT { }`, these factors give its number of rows.
+    pub counted: Option<Box<Factors>>,
     /// Several threads may run this many of the first steps, each for some of the starting nodes.
     pub parallel_steps: usize,
 }
@@ -164,10 +164,14 @@ pub(crate) struct Lookup {
     pub is_frequent: bool,
 }
 
-/// Says how keys and probes must relate. There is only one of each, unless they must be equal.
+/// Says how keys and probes must relate.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Relation {
+    /// Every key equals its probe.
     Equal,
+    /// At least one key equals its probe.
+    AnyEqual,
+    /// For these two, there is one key and one probe.
     KeyInProbe,
     ProbeInKey,
 }
@@ -261,11 +265,12 @@ pub(crate) struct Factor {
     pub differs_from: Vec<Slot>,
     pub memo: Memo,
     /// For an `OPTIONAL MATCH` whose variables nothing reads, this holds its steps as factors.
-    pub optional: Option<Box<OptionalFactors>>,
+    pub optional: Option<Box<Factors>>,
 }
 
+/// The steps of a subquery as factors, with the width of its rows and what it copies into them.
 #[derive(Clone)]
-pub(crate) struct OptionalFactors {
+pub(crate) struct Factors {
     pub width: usize,
     pub imports: Vec<(Slot, Expr)>,
     pub factors: Vec<Factor>,

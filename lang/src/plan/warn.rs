@@ -21,14 +21,20 @@ impl OrderSearch<'_> {
     /// Returns a warning if it is slow to scan for a node in each row of a plan. Its span is set later.
     pub(super) fn repeated_scan(&self, plan: &PartialPlan, at: usize) -> Option<Warning> {
         let NodeEstimate { label, count } = self.nodes[at];
-        let edges = self.pattern.edges.iter().filter(|it| plan.rows >= MANY_SCANS && [it.left, it.right].contains(&at));
-        let reached = edges.flat_map(|it| edge_count(self.graph, &it.kinds, label, seen_from(it, it.right == at)));
+        let edges = self
+            .pattern
+            .edges
+            .iter()
+            .filter(|it| plan.rows >= MANY_SCANS && [it.left, it.right].contains(&at));
+        let reached = edges
+            .flat_map(|it| edge_count(self.graph, &it.kinds, label, seen_from(it, it.right == at)));
         let reads = reached.fold(count, f64::max);
         if plan.rows.min(reads) < MANY_SCANS || plan.rows * reads < MANY_READS {
             return None;
         }
         let nodes = label.map_or("nodes".into(), |label| format!("`{}` nodes", label.text));
-        let hint = self.missing_index(plan).unwrap_or("join them by a relationship or by `=`".into());
+        let hint =
+            self.missing_index(plan).unwrap_or("join them by a relationship or by `=`".into());
         let message = format!("this reads all {count} {nodes} again for each row");
         Some(Warning { message, span: 0..0, hint: Some(hint) })
     }
@@ -37,14 +43,18 @@ impl OrderSearch<'_> {
     fn missing_index(&self, plan: &PartialPlan) -> Option<String> {
         let key = |slot: Slot| {
             let conditions = self.starts(plan, slot).conditions.into_iter();
-            let key = Restrictions::gather(slot, conditions, |slot| plan.has(slot)).worth_indexing();
+            let key =
+                Restrictions::gather(slot, conditions, |slot| plan.has(slot)).worth_indexing();
             key.filter(|_| !plan.has(slot)).map(|key| self.graph.catalog().text(key))
         };
         let mut nodes = self.pattern.nodes.iter().zip(&self.nodes);
-        let of_node = nodes.find_map(|(node, known)| Some(index_hint(&known.label?.text, &key(node.slot)?)));
+        let of_node =
+            nodes.find_map(|(node, known)| Some(index_hint(&known.label?.text, &key(node.slot)?)));
         of_node.or_else(|| {
             self.pattern.edges.iter().find_map(|edge| {
-                let ([kind], key) = (&edge.kinds[..], written(&key(edge.slot)?)) else { return None };
+                let ([kind], key) = (&edge.kinds[..], written(&key(edge.slot)?)) else {
+                    return None;
+                };
                 let kind = written(&kind.text);
                 Some(format!("add an index with CREATE INDEX FOR ()-[r:{kind}]-() ON (r.{key})"))
             })
@@ -84,7 +94,11 @@ pub(super) struct Findings {
 impl Findings {
     /// `span` is that of the clause around the plan, for the steps that have none of their own.
     pub fn add_plan(&mut self, plan: &Plan, span: Option<Span>) {
-        plan.steps.iter().for_each(|step| with_stack(|| self.add_step(step, span, true)));
+        // A subquery that reads no variable runs once, so its first step is not repeated.
+        let once = usize::from(plan.captures.as_ref().is_some_and(Vec::is_empty));
+        for (at, step) in plan.steps.iter().enumerate() {
+            with_stack(|| self.add_step(step, span, at >= once));
+        }
     }
 
     fn add_step(&mut self, step: &Step, span: Option<Span>, repeats: bool) {

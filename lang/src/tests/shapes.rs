@@ -41,7 +41,7 @@ fn edge(rng: &mut Rng) -> String {
 
 fn condition(rng: &mut Rng, names: &[&str]) -> String {
     let (u, v, edge) = (pick(rng, names), pick(rng, names), edge(rng));
-    match rng.u8(..14) {
+    match rng.u8(..17) {
         0 | 1 => format!("{u} <> {v}"),
         2 => format!("NOT ({u}){edge}({v})"),
         3 => format!("({u}){edge}({v})"),
@@ -54,6 +54,9 @@ fn condition(rng: &mut Rng, names: &[&str]) -> String {
         10 => format!("COUNT {{ ({u}){edge}()--({v}) }} > 1"),
         11 => format!("{u}.id IN COLLECT {{ MATCH (z)-[:S]->() RETURN z.id }}"),
         12 => format!("EXISTS {{ ()-[r:R {{w: {u}.y}}]->(z:B) }}"),
+        13 => format!("({u}.x = {v}.x OR {u}.y = {v}.id)"),
+        14 => format!("NOT ({u}){edge}(:B)"),
+        15 => format!("COUNT {{ ({u}){edge}(z) WHERE z <> {v} }} % 2 = 0"),
         _ => format!("{u}.id < {v}.id"),
     }
 }
