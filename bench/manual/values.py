@@ -21,6 +21,8 @@ def printed(value: Any, whole: bool) -> str:
         return f"[{', '.join(printed(item, whole) for item in value)}]"
     if not isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
+    if "$point" in value:
+        return printed(value["$point"], whole)
     if "$float" in value:
         return str(value["$float"])
     if "$path" in value:

@@ -237,7 +237,7 @@ impl Database {
     }
 
     /// Makes `CREATE QUERY` refuse exactly the names for which `is_reserved` returns true. By
-    /// default it refuses the procedures in `db.` and whatever the host has registered or defined.
+    /// default it refuses the first release's procedures in `db.`, and all that the host has added.
     /// A stored query that already has such a name is not affected.
     #[doc(hidden)]
     pub fn reserve_names(&mut self, is_reserved: fn(&str) -> bool) {
