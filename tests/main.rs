@@ -3,6 +3,7 @@
 mod agents;
 mod bulk;
 mod clients;
+mod constraints;
 mod encryption;
 mod formats;
 mod history;

@@ -305,12 +305,15 @@ fn statement(random: &mut Rng) -> String {
     format!("{}{body}", pick(random, "||USE scope($scope) |USE scope($scope) |EXPLAIN |PROFILE "))
 }
 
-const FIXED: [&str; 13] = [
+const FIXED: [&str; 16] = [
     "SHOW INDEXES",
     "SHOW CONSTRAINTS",
     "CALL db.labels()",
     "CALL db.relationshipTypes()",
     "CALL db.propertyKeys()",
+    "CALL apoc.meta.data()",
+    "CALL db.schema.nodeTypeProperties()",
+    "CALL graph.globalPagerank() YIELD node, rank RETURN node.name, round(rank, 4)",
     "CALL history.edits()",
     "CALL graph.counts()",
     "CALL text.weigh('the taxes that Maya is exporting hang', ['evidence', 'screens'])",

@@ -41,7 +41,7 @@ impl History {
     /// evidence.
     pub fn build(&self, full: bool, session: Option<u64>) -> Result<BuildReport> {
         let own = if full { self.own_rules()? } else { None };
-        self.store.write(|tx| {
+        self.transact(|tx| {
             let mut fold = Fold::new(tx)?;
             let keys = match session {
                 Some(session) => sessions::shards(fold.tx, session)?,
@@ -78,7 +78,7 @@ impl History {
 
     /// Creates the indexes that the history needs and lacks, and returns their number.
     pub(crate) fn restore_indexes(&self) -> Result<usize> {
-        self.store.write(super::schema::indexes::restore)
+        self.transact(super::schema::indexes::restore)
     }
 
     /// Sets the half-life, or turns decay off if `hours` is `None`. Changing the value costs as

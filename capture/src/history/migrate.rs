@@ -60,7 +60,7 @@ impl History {
         };
         let mut shown = None;
         while !is_current(&self.store.snapshot()?)? {
-            let progress = self.store.write(|tx| self.advance(tx))?;
+            let progress = self.transact(|tx| self.advance(tx))?;
             if let Some((about, percent)) =
                 progress.filter(|(_, percent)| shown != Some(percent / 5))
             {

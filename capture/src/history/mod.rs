@@ -22,6 +22,7 @@
 //! Three files work on the whole history: `build` folds it again, `verify` checks that its shards
 //! and its evidence agree, and `migrate` upgrades it from an earlier version. `pattern` matches
 //! text in any of its spellings, and `vectors` defines the index for search by meaning.
+//! `transactions` keeps the constraints of a user from stopping any of these writes.
 //!
 //! Every method of [`History`] runs as one transaction, and leaves the graph as a full build would
 //! produce it. The only exception is what a user's query has created, which the fold leaves alone.
@@ -40,6 +41,7 @@ mod pattern;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod transactions;
 mod vectors;
 mod verify;
 mod version;
@@ -145,7 +147,7 @@ impl History {
     }
 
     fn write<T>(&self, change: impl FnOnce(&mut Fold) -> Result<T>) -> Result<T> {
-        self.store.write(|tx| {
+        self.transact(|tx| {
             let mut fold = Fold::new(tx)?;
             let value = change(&mut fold)?;
             fold.finish()?;

@@ -25,7 +25,7 @@ impl History {
         if vector_model(&self.store.snapshot()?) == Some(model) {
             return Ok(());
         }
-        self.store.write(|tx| {
+        self.transact(|tx| {
             match vector_model(&**tx) {
                 Some(current) if current == model => return Ok(()),
                 Some(_) => tx.drop_index(VECTOR_INDEX)?,

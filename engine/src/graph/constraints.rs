@@ -1,8 +1,10 @@
 //! Creates, drops and checks the constraints on the existence and the types of properties.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::index::life_cycle::{self, Definition};
+use crate::index::range;
 use crate::index::source::NodeSource;
 use crate::layout::transaction::Transaction;
 use crate::{Constraint, Error, IndexKind, Requirement, Result, WriteTx};
@@ -41,6 +43,46 @@ impl WriteTx {
     pub fn verify_constraints(&self) -> Result<()> {
         self.tx.verify_constraints()
     }
+
+    /// Runs writes that no constraint may stop. Each constraint that they leave broken is dropped,
+    /// and its index stays as a range index. Returns the names of those constraints too.
+    pub fn overruling_constraints<T, E: From<Error>>(
+        &mut self,
+        writes: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<(T, BTreeSet<String>), E> {
+        self.snapshot.tx.repeats = Some(BTreeSet::new());
+        let outcome = writes(self);
+        let tx = &mut self.snapshot.tx;
+        let repeats = tx.repeats.take().unwrap_or_default();
+        Ok((outcome?, drop_broken(tx, repeats)?))
+    }
+}
+
+fn drop_broken(
+    tx: &mut Transaction,
+    repeats: BTreeSet<(String, Vec<u8>)>,
+) -> Result<BTreeSet<String>> {
+    let mut broken = BTreeSet::new();
+    for (name, values) in repeats {
+        if !broken.contains(&name) && range::holders(tx, &values)?.len() > 1 {
+            broken.insert(name);
+        }
+    }
+    let offenders = std::mem::take(&mut tx.offenders);
+    for constraint in tx.catalog.constraints() {
+        match offenders.iter().try_for_each(|of| constraint.verify(tx, *of)) {
+            Err(Error::Constraint(_)) => _ = broken.insert(constraint.name.clone()),
+            outcome => outcome?,
+        }
+    }
+    if !broken.is_empty() {
+        let catalog = Arc::make_mut(&mut tx.catalog);
+        catalog.constraints_mut().retain(|constraint| !broken.contains(&constraint.name));
+        for index in catalog.indexes_mut().iter_mut().filter(|it| broken.contains(&it.name)) {
+            index.kind = IndexKind::Range;
+        }
+    }
+    Ok(broken)
 }
 
 fn verify_all(tx: &Transaction, constraint: &Constraint) -> Result<()> {

@@ -76,6 +76,13 @@ impl WriteTx {
         catalog.find(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
     }
 
+    /// Works like [`Self::name`], but keeps apart two spellings of an accent.
+    #[doc(hidden)]
+    pub fn exact_name(&mut self, text: &str) -> Name {
+        let catalog = &mut self.snapshot.tx.catalog;
+        catalog.find_exact(text).unwrap_or_else(|| Arc::make_mut(catalog).add_name(text))
+    }
+
     /// Gives the catalog a new [stamp](crate::Catalog::stamp). A host that caches by the stamp
     /// calls this when definitions of its own change.
     #[doc(hidden)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::constraints::Constraint;
 use crate::Name;
@@ -133,8 +134,17 @@ impl Catalog {
         self.stamp
     }
 
-    /// Returns the number of a name, or `None` if the store has never used the name.
+    /// Returns the number of a name, or `None` if the store has never used the name. An accent may
+    /// be part of its letter or follow it. If the store has both spellings, the exact one is found.
     pub fn find(&self, text: &str) -> Option<Name> {
+        self.find_exact(text).or_else(|| {
+            let text = Some(text).filter(|text| !text.is_ascii())?;
+            let composed = self.find_exact(&text.nfc().collect::<String>());
+            composed.or_else(|| self.find_exact(&text.nfd().collect::<String>()))
+        })
+    }
+
+    pub(crate) fn find_exact(&self, text: &str) -> Option<Name> {
         self.names.get_index_of(text).map(|at| Name(at as u32))
     }
 
@@ -194,7 +204,7 @@ impl Catalog {
         keys: &[Name],
         shows_vectors: impl Fn(&Index) -> bool,
     ) -> Catalog {
-        let names = self.names().map(|(name, text)| match other.find(text) {
+        let names = self.names().map(|(name, text)| match other.find_exact(text) {
             Some(_) => self.text(name),
             None => format!("\0{}", name.0).into(),
         });

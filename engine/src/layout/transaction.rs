@@ -53,7 +53,10 @@ pub(crate) struct Transaction {
     pub catalog: Arc<Catalog>,
     pub data: CacheGuard<Decoded>,
     /// These break a [constraint](super::constraints) at present.
-    pub(super) offenders: BTreeSet<Entity>,
+    pub offenders: BTreeSet<Entity>,
+    /// While constraints are overruled, this has the values that a unique index was given twice,
+    /// each with the name of that index.
+    pub repeats: Option<BTreeSet<(String, Vec<u8>)>>,
     _guard: FileGuard,
 }
 
@@ -63,7 +66,7 @@ impl Transaction {
         data.join(&caches.pools, &table);
         data.is_committed = table.is_read_only();
         let catalog = caches.catalog(&table, data.header.get(Counter::CatalogStamp))?;
-        Ok(Self { table, catalog, data, offenders: BTreeSet::new(), _guard: guard })
+        Ok(Self { table, catalog, data, offenders: BTreeSet::new(), repeats: None, _guard: guard })
     }
 
     /// Writes everything that is buffered to the table, without committing. It fails if a

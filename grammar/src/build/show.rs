@@ -83,15 +83,9 @@ fn default_columns(show: &Node) -> Yields {
             "properties",
             "owningConstraint",
         ],
-        _ if show.has(Rule::CONSTRAINTS) || show.has(Rule::CONSTRAINT) => &[
-            "name",
-            "type",
-            "entityType",
-            "labelsOrTypes",
-            "properties",
-            "ownedIndex",
-            "propertyType",
-        ],
+        _ if show.has(Rule::CONSTRAINTS) || show.has(Rule::CONSTRAINT) => {
+            &["name", "type", "entityType", "labelsOrTypes", "properties"]
+        }
         _ => return Yields::All,
     };
     let names = columns.iter().map(|text| Name { text: (*text).into(), span: show.span() });

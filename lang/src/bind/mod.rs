@@ -24,6 +24,7 @@ mod placing;
 mod projection;
 mod query;
 mod scope;
+mod sort_keys;
 mod subquery;
 mod traversal;
 mod update;

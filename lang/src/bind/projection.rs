@@ -29,7 +29,7 @@ fn is_simple(expr: &ast::Expr) -> bool {
 }
 
 /// Returns a test of whether an expression is a variable whose name an item gives to another value.
-fn renamed(items: &[ProjectionItem]) -> impl Fn(&ast::Expr) -> bool {
+pub(super) fn renamed(items: &[ProjectionItem]) -> impl Fn(&ast::Expr) -> bool {
     let is_itself = |item: &&ProjectionItem| matches!(&item.expr.kind, ExprKind::Variable(name) if *name == item.name.text);
     let renamed: FxHashSet<&String> =
         items.iter().filter(|item| !is_itself(item)).map(|item| &item.name.text).collect();
@@ -51,13 +51,7 @@ impl Binder<'_> {
         operators: &mut Vec<Operator>,
     ) -> Result<()> {
         let items = self.items(projection, clause)?;
-        let projection = &Projection {
-            order: self.order(&items, projection)?,
-            items: Vec::new(),
-            skip: projection.skip.clone(),
-            limit: projection.limit.clone(),
-            ..*projection
-        };
+        let repeated = self.repeated_items(&items, &projection.order)?;
         let groups = items.iter().any(|item| !find_aggregates(&item.expr).is_empty());
         let before: Vec<String> = self.scope.variables.keys().cloned().collect();
         let mut bound = match groups {
@@ -70,9 +64,12 @@ impl Binder<'_> {
                 projection.distinct.then(|| Operator::new(LogicalOp::Distinct, items.len(), "")),
             );
             self.scope.lost = Some((before.clone(), NOT_PROJECTED));
+            self.scope.substitutes = repeated;
             let tail = self.tail_of_columns(&items, projection, filter)?;
+            self.scope.substitutes.clear();
             self.tail(tail, projection, operators)?;
         } else {
+            self.scope.substitutes = repeated;
             let tail = self.tail_of_both(&items, &mut bound, projection, filter, operators)?;
             self.tail(tail, projection, operators)?;
             let is_with = matches!(clause.kind, ClauseKind::With { .. });
@@ -118,32 +115,6 @@ impl Binder<'_> {
             ProjectionItem { expr, name: Name { text, span: clause.span }, aliased: false }
         });
         Ok(starred.chain(projection.items.iter().cloned()).collect())
-    }
-
-    /// Returns the sort keys. A key that repeats an item means that item's column, even if an alias
-    /// hides one of its variables, as in `RETURN c.n AS c ORDER BY c.n`. Plain arithmetic makes sense
-    /// on the column too, so in `WITH -x AS x ORDER BY -x` the name keeps meaning the column.
-    fn order(
-        &self,
-        items: &[ProjectionItem],
-        projection: &Projection,
-    ) -> Result<Vec<ast::SortItem>> {
-        let (mut order, is_renamed) = (projection.order.clone(), renamed(items));
-        for ast::SortItem { expr, .. } in &mut order {
-            let looks_inside = |part: &ast::Expr| {
-                matches!(
-                    part.kind,
-                    ExprKind::Property(..) | ExprKind::Index(..) | ExprKind::Function { .. }
-                ) && !find(part, &is_renamed).is_empty()
-            };
-            if !find(expr, looks_inside).is_empty() {
-                self.context.budget.tick(items.len())?;
-                if let Some(item) = items.iter().find(|item| item.expr == *expr) {
-                    expr.kind = ExprKind::Variable(item.name.text.clone());
-                }
-            }
-        }
-        Ok(order)
     }
 
     /// Starts a new row with the items as its variables.

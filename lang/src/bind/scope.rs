@@ -60,6 +60,8 @@ pub(super) struct Scope {
     /// The expressions that a projection has already computed into slots. A repeat of one reads its
     /// slot.
     pub projected: Vec<(ast::Expr, Slot, Ty)>,
+    /// Each of these parts of a sort key is bound as the expression beside it.
+    pub substitutes: Vec<(ast::Expr, ast::Expr)>,
     /// The variables from before the last projection, and the hint that explains why they are no
     /// longer visible.
     pub lost: Option<(Vec<String>, &'static str)>,
@@ -76,6 +78,7 @@ impl Scope {
             width: 0,
             visible,
             projected: Vec::new(),
+            substitutes: Vec::new(),
             lost: None,
             imports_star: false,
             csv_line: None,
@@ -159,6 +162,11 @@ impl Binder<'_> {
     /// a nested scope, only a variable or `variable.key` is recognised, and only if that scope has
     /// no variable of the same name.
     pub(super) fn projected(&mut self, expr: &ast::Expr) -> Result<Option<(Expr, Ty)>> {
+        self.context.budget.tick(self.scope.substitutes.len())?;
+        let is_this = |part: &ast::Expr| part.span.range() == expr.span.range() && part == expr;
+        if let Some((_, other)) = self.scope.substitutes.iter().find(|(part, _)| is_this(part)) {
+            return self.expr(&other.clone()).map(Some);
+        }
         let root = match &expr.kind {
             ExprKind::Variable(name) if self.locate(name).is_some() => return Ok(None),
             ExprKind::Variable(name) => Some(name),

@@ -44,6 +44,10 @@ pub(super) fn is_header<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
 /// Parses the header of a node file or a relationship file.
 pub(super) fn parse<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<Column>, String> {
     let mut columns: Vec<Column> = cells.map(column).collect::<Result<_, _>>()?;
+    // pandas and R write the numbers of the rows in a first column that has no title.
+    if let Some(first @ Column::Unnamed) = columns.first_mut() {
+        *first = Column::Ignored;
+    }
     let mut keys = rustc_hash::FxHashSet::default();
     for column in &columns {
         if let Column::Id { key, .. } | Column::Property { key, .. } = column
@@ -143,7 +147,8 @@ fn column(cell: &str) -> Result<Column, String> {
             let scalar = Scalar::named(item.unwrap_or(&kind)).ok_or_else(|| {
                 format!(
                     "column `{cell}`: unknown type `{kind}`; use string, long, double, boolean, date, \
-                     datetime, localdatetime, time, localtime, duration or point, with [] for a list"
+                     datetime, localdatetime, time, localtime, duration or point, with [] for a list; \
+                     to keep the colon in the name, write `{cell}:string`"
                 )
             })?;
             if key.is_empty() {

@@ -15,8 +15,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
-use chronicle_engine::{Graph, Name, NodeId, Store, WriteTx};
-use unicode_normalization::UnicodeNormalization;
+use chronicle_engine::{Name, NodeId, Store, WriteTx};
 
 use crate::{Error, ErrorKind, Result};
 use csv_file::CsvFile;
@@ -112,12 +111,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn write(&mut self, file: &CsvFile, batch: RowBatch) -> Result<()> {
-        for name in &batch.names {
-            // The store may already have the name with its accents written apart.
-            let find = |name: &str| self.tx.catalog().find(name);
-            let known = find(name).or_else(|| find(&name.nfd().collect::<String>()));
-            self.names.push(known.unwrap_or_else(|| self.tx.name(name)));
-        }
+        self.names.extend(batch.names.iter().map(|name| self.tx.name(name)));
         self.progress.skipped_nodes += batch.skipped_nodes;
         self.progress.skipped_relationships += batch.skipped_relationships;
         let labels: Vec<Name> = batch.labels.iter().map(|name| self.names[*name]).collect();
@@ -138,7 +132,7 @@ impl Writer<'_> {
                     self.tx.create_edge(start, self.names[kind], end, properties).map(drop)
                 }
             };
-            written.map_err(|error| {
+            written.and_then(|()| self.tx.verify_constraints()).map_err(|error| {
                 let error = Error::from(error);
                 Error::new(error.kind(), file.error(row.at, &error).to_string())
             })?;

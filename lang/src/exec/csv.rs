@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use chronicle_engine::Value;
 use rustc_hash::FxHashSet;
+use unicode_normalization::UnicodeNormalization;
 
 use super::entity::expected;
 use super::{Executor, Flow};
@@ -80,7 +81,9 @@ impl Executor<'_> {
         while let Some(record) = reader.next()? {
             budget.tick(1 + record.raw.len() / 64)?;
             let line = lines.pass(record.raw);
-            if record.is_blank() {
+            let is_data = header.is_some() || !source.has_headers;
+            let is_empty_string = || is_data && record.quoted_cells() == [true];
+            if (record.is_blank() && !is_empty_string()) || record.is_separator_line() {
                 continue;
             }
             drop(budget.hold(record.cells.len() * CELL_BYTES)?);
@@ -92,7 +95,8 @@ impl Executor<'_> {
                 None => Value::from(self.cells(&record).collect::<Result<Vec<_>>>()?),
                 Some(keys) => {
                     let is_stray = |(at, cell): (usize, &str)| {
-                        !cell.is_empty() && keys.get(at).is_none_or(|key| key.is_empty())
+                        // pandas and R number the rows in a first column that has no name.
+                        at > 0 && !cell.is_empty() && keys.get(at).is_none_or(|key| key.is_empty())
                     };
                     if !has_warned && record.cells.iter().enumerate().any(is_stray) {
                         let what = "cells that the header does not name are left out, here and in \
@@ -123,8 +127,10 @@ impl Executor<'_> {
     }
 
     fn header(&self, record: &Record, path: &Path, line: u64) -> Result<Vec<Arc<str>>> {
+        let keys: Vec<Arc<str>> =
+            record.cells.iter().map(|key| key.nfc().collect::<String>().into()).collect();
         let mut seen = FxHashSet::default();
-        if let Some(twice) = record.cells.iter().find(|key| !key.is_empty() && !seen.insert(*key)) {
+        if let Some(twice) = keys.iter().find(|key| !key.is_empty() && !seen.insert(*key)) {
             return Err(csv::error(
                 path,
                 record.at,
@@ -142,6 +148,6 @@ impl Executor<'_> {
             let what = format!("the name of the column `{padded:.80}` includes spaces around it");
             files.warn(path, line, &what, "remove them from the file".into());
         }
-        Ok(record.cells.iter().map(Arc::from).collect())
+        Ok(keys)
     }
 }

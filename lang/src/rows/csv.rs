@@ -149,6 +149,11 @@ impl Record<'_> {
         text.trim().is_empty() || text == END.trim()
     }
 
+    /// Whether this is the `sep=;` line with which a file tells Excel its separator.
+    pub fn is_separator_line(&self) -> bool {
+        self.at == 0 && self.cells.as_slice().trim_end_matches([',', ';', '\t', '|']) == "sep="
+    }
+
     /// Returns, for each cell, whether it is written in quotes. The list is empty if the row has no
     /// cell that is written `""`, which is the only case in which that matters.
     pub fn quoted_cells(&self) -> Vec<bool> {

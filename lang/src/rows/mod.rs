@@ -86,11 +86,16 @@ pub struct Stats {
     pub labels_added: u64,
     #[serde(skip_serializing_if = "is_zero")]
     pub labels_removed: u64,
-    /// This count and `indexes_removed` include constraints.
+    /// This count and `indexes_removed` include the constraints that have an index.
     #[serde(skip_serializing_if = "is_zero")]
     pub indexes_added: u64,
     #[serde(skip_serializing_if = "is_zero")]
     pub indexes_removed: u64,
+    /// This count and `constraints_removed` are of the constraints that have no index.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub constraints_added: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub constraints_removed: u64,
     #[serde(skip_serializing_if = "is_zero")]
     pub queries_stored: u64,
     #[serde(skip_serializing_if = "is_zero")]

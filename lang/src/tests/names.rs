@@ -88,3 +88,20 @@ fn a_new_stored_query_cannot_take_a_reserved_name() {
     assert!(is_refused(&db, "old") && is_refused(&db, "text.rank") && !is_refused(&db, "new"));
     check(&db, "CALL new()", &["1"]);
 }
+
+#[test]
+fn both_spellings_of_an_accent_are_one_name() -> Result<()> {
+    let spellings = ["caf\u{e9}", "cafe\u{301}"];
+    for [a, b] in [spellings, [spellings[1], spellings[0]]] {
+        let db = database(&format!("CREATE (:{a} {{{a}: 1}})-[:{a}]->(:{b} {{{b}: 2}})"));
+        check(&db, "CALL db.labels()", &[&format!("'{a}'")]);
+        check(&db, &format!("MATCH (m:{b})-[:{b}]->(n:{a}) RETURN m.{b}, n.{a}"), &["1 | 2"]);
+        // A store from an earlier version may have both.
+        db.store().write(|tx| {
+            let label = tx.exact_name(b);
+            tx.create_node(&[label], &[])
+        })?;
+        check(&db, &format!("RETURN COUNT {{ (:{a}) }}, COUNT {{ (:{b}) }}"), &["2 | 1"]);
+    }
+    Ok(())
+}

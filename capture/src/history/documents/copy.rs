@@ -31,7 +31,7 @@ impl<'r> Copier<'r> {
         let scratch = Store::in_memory()?;
         // Interning the names in the same order gives them the same numbers in both stores.
         scratch.write(|tx| -> Result<()> {
-            graph.catalog().names().for_each(|(_, text)| _ = tx.name(text));
+            graph.catalog().names().for_each(|(_, text)| _ = tx.exact_name(text));
             Ok(())
         })?;
         Ok(Copier { reader: Reader::new(graph, rules)?, scratch })

@@ -43,7 +43,7 @@ impl History {
     /// other may be too damaged to tell its own.
     pub(crate) fn begin_unrelated_epoch(&self) -> Result<()> {
         let epoch = RandomState::new().hash_one(());
-        self.store.write(|tx| EPOCHS.put(tx, [], &epoch))
+        self.transact(|tx| EPOCHS.put(tx, [], &epoch))
     }
 
     pub fn reply(&self, key: &str) -> Result<Option<Value>> {
@@ -61,7 +61,7 @@ impl History {
         mut reply: Value,
         rules: &Rules,
     ) -> Result<Value> {
-        self.store.write(|tx| {
+        self.transact(|tx| {
             epoch.check(tx)?;
             mask(tx, &mut reply, rules)?;
             make_room(tx)?;
@@ -72,7 +72,7 @@ impl History {
 
     /// Removes the replies whose keys begin with `prefix`.
     pub fn discard_replies(&self, prefix: &str) -> Result<()> {
-        self.store.write(|tx| clear(tx, prefix))
+        self.transact(|tx| clear(tx, prefix))
     }
 }
 

@@ -41,7 +41,7 @@ impl History {
     /// Expires the oldest `share` of the frames, together with other evidence of the same age, and
     /// rewrites the store to free the space. Returns the number of frames that expired.
     pub(crate) fn shrink(&self, share: f64) -> Result<usize> {
-        self.store.erase(|tx| {
+        self.transact_and_erase(|tx| {
             let mut fold = Fold::new(tx)?;
             let frames = within(fold.tx, Evidence::Frame, None, None)?;
             let count = over_the_cap(frames.len(), share);
@@ -97,7 +97,7 @@ impl History {
 
     pub(crate) fn clear_images(&self, frames: &[NodeId]) -> Result<()> {
         frames.chunks(NODES_PER_TRANSACTION).try_for_each(|frames| {
-            self.store.write(|tx| {
+            self.transact(|tx| {
                 let image = Names::of(&**tx)?.image;
                 for frame in frames {
                     if tx.contains(*frame)? {

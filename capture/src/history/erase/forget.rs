@@ -39,7 +39,7 @@ impl History {
         selection: &Selection,
         delete: impl FnOnce(&Images) -> Result<()>,
     ) -> Result<Forgotten> {
-        self.store.write(|tx| {
+        self.transact(|tx| {
             let found = selection.find(tx)?;
             delete(&found.images)?;
             for (of, key) in &found.properties {
@@ -64,7 +64,7 @@ impl History {
 
     /// Passes the screenshots of all frames to `act`, while no other process can write.
     pub(crate) fn with_images(&self, act: impl FnOnce(&Images) -> Result<()>) -> Result<()> {
-        self.store.write(|tx| act(&images(tx)?.into_iter().map(|(_, path)| path).collect()))
+        self.transact(|tx| act(&images(tx)?.into_iter().map(|(_, path)| path).collect()))
     }
 }
 

@@ -68,7 +68,7 @@ impl History {
         review: &Review,
         delete: impl FnOnce(&Images) -> Result<()>,
     ) -> Result<Redaction> {
-        self.store.erase(|tx| {
+        self.transact_and_erase(|tx| {
             let plan = Plan::find(tx, review)?;
             let deleted = &plan.excluded.images | &plan.masked.images;
             delete(&deleted)?;

@@ -83,12 +83,24 @@ pub(super) fn update(
     let Some(key) = key_of(tx, index, of, new)? else { return Ok(()) };
     if index.kind.is_unique() {
         let values = split_key(&key)?.0;
-        tx.table.scan(values, &prefix_end(values), false, |taken, _| {
-            Err(duplicate_error(&tx.catalog, index, split_key(taken)?.1.0))
-        })?;
+        match (holders(tx, values)?.first(), &mut tx.repeats) {
+            (None, _) => {}
+            (Some(_), Some(repeats)) => _ = repeats.insert((index.name.clone(), values.into())),
+            (Some(holder), None) => return Err(duplicate_error(&tx.catalog, index, *holder)),
+        }
     }
     tx.data.header.add(Counter::Indexed(index.id), 1);
     tx.table.put(&key, &entry_value(of))
+}
+
+/// Returns the ids of up to two nodes or edges whose keys start with `values`.
+pub(crate) fn holders(tx: &Transaction, values: &[u8]) -> Result<Vec<u64>> {
+    let mut ids = Vec::new();
+    tx.table.scan(values, &prefix_end(values), false, |key, _| {
+        ids.push(split_key(key)?.1.0);
+        Ok(ids.len() < 2)
+    })?;
+    Ok(ids)
 }
 
 /// Removes all the keys of an index.

@@ -7,22 +7,15 @@ use chronicle_grammar::ast::Type;
 
 use super::indexes::Wanted;
 use crate::Result;
-use crate::host::Host;
 
 /// Creates a constraint. One without a `requirement` asks only for uniqueness. Returns false if the
 /// constraint already exists.
 pub(super) fn create(
     tx: &mut WriteTx,
-    host: &Host,
     wanted: &Wanted,
     requirement: Option<Requirement>,
 ) -> Result<bool> {
     let (catalog, on_edges) = (tx.catalog(), wanted.definition.on_relationships);
-    if requirement.is_some() && !on_edges && is_written_by_host(catalog, host, wanted) {
-        let label = &wanted.definition.labels[0].text;
-        let message = format!("`{label}` is built in, and this constraint could stop its writes");
-        return Err(wanted.refused(message).with_hint("put it on a label of your own"));
-    }
     let rival = rival(catalog, wanted, requirement.as_ref());
     if let Some((name, _)) = rival.filter(|(_, other)| *other != requirement.as_ref()) {
         let message = format!("this conflicts with the constraint `{name}`");
@@ -45,12 +38,6 @@ pub(super) fn create(
         }
     }
     Ok(true)
-}
-
-/// Whether the host writes nodes with the label, which shows in an index that it needs for them.
-fn is_written_by_host(catalog: &Catalog, host: &Host, wanted: &Wanted) -> bool {
-    let mut needed = catalog.indexes().iter().filter(|index| (host.needs_index)(&index.name));
-    needed.any(|index| index.labels.contains(&wanted.labels[0]))
 }
 
 /// Finds the constraint that already settles the same question about the same properties, and

@@ -9,7 +9,7 @@ mod indexes;
 #[cfg(test)]
 mod tests;
 
-use chronicle_engine::{IndexKind, Requirement, Snapshot, Value, WriteTx};
+use chronicle_engine::{Graph, IndexKind, Requirement, Snapshot, Value, WriteTx};
 use chronicle_grammar::ast::{
     self, IndexDefinition, Name, QueryDefinition, Statement, StatementKind,
 };
@@ -33,10 +33,10 @@ pub(crate) fn define(
     text: &str,
     evaluate: Evaluate,
 ) -> Result<Stats> {
-    let mut stats = Stats::default();
+    let (mut stats, indexes) = (Stats::default(), tx.catalog().indexes().len());
     match &statement.kind {
         StatementKind::CreateIndex(index) => {
-            stats.indexes_added = create(tx, context, index, evaluate)?.into()
+            stats.indexes_added = create(tx, index, evaluate)?.into()
         }
         StatementKind::DropIndex { name, if_exists } => {
             stats.indexes_removed = drop(tx, context, name, false, *if_exists)?.into();
@@ -57,19 +57,18 @@ pub(crate) fn define(
         }
         StatementKind::Query(_) => {}
     }
+    if tx.catalog().indexes().len() == indexes {
+        stats.constraints_added = std::mem::take(&mut stats.indexes_added);
+        stats.constraints_removed = std::mem::take(&mut stats.indexes_removed);
+    }
     Ok(stats)
 }
 
 /// Creates an index or a constraint. Returns false if there is nothing to create.
-fn create(
-    tx: &mut WriteTx,
-    context: BindContext,
-    definition: &IndexDefinition,
-    evaluate: Evaluate,
-) -> Result<bool> {
+fn create(tx: &mut WriteTx, definition: &IndexDefinition, evaluate: Evaluate) -> Result<bool> {
     let wanted = &Wanted::new(tx, definition, evaluate)?;
     let index = |tx, kind| indexes::create(tx, wanted, kind, evaluate);
-    let constraint = |tx, requirement| constraints::create(tx, context.host, wanted, requirement);
+    let constraint = |tx, requirement| constraints::create(tx, wanted, requirement);
     match definition.kind {
         // Every store finds nodes by label, and the edges of a node by type.
         ast::IndexKind::Lookup => Ok(false),

@@ -1,11 +1,11 @@
-//! Tests what a script cannot: parameters, transactions of several statements, and a host's indexes.
+//! Tests what a script cannot: parameters, and transactions of several statements.
 
 use crate::{Database, ErrorKind, Map, Result};
 
 #[test]
 fn names_can_be_parameters() -> Result<()> {
     let (db, name) = (Database::in_memory()?, Map::from([("name".into(), "a name".into())]));
-    for (noun, rest) in [("INDEX", "ON (n.k)"), ("CONSTRAINT", "REQUIRE n.k IS NOT NULL")] {
+    for (noun, rest) in [("INDEX", "ON (n.k)"), ("CONSTRAINT", "REQUIRE n.k IS KEY")] {
         db.query(&format!("CREATE {noun} $name FOR (n:L) {rest}"), &name)?;
         let listed = db.query(&format!("SHOW {noun} YIELD name"), &name)?;
         assert_eq!(listed.rows, [["a name".into()]]);
@@ -24,16 +24,6 @@ fn a_constraint_must_hold_when_the_transaction_ends() -> Result<()> {
     assert_eq!(run("RETURN 1").unwrap_err().kind(), ErrorKind::ConstraintValidationFailed);
     assert_eq!(run("MATCH (n:L) SET n.k = 1")?.stats.properties_set, 1);
     Ok(())
-}
-
-#[test]
-fn no_requirement_is_put_on_the_labels_that_a_host_writes() -> Result<()> {
-    let (mut db, none) = (Database::in_memory()?, Map::new());
-    db.query("CREATE INDEX needed FOR (n:frame) ON (n.id)", &none)?;
-    db.protect_indexes(|name| name == "needed");
-    let require = |label| format!("CREATE CONSTRAINT FOR (n:{label}) REQUIRE n.k IS NOT NULL");
-    assert!(db.query(&require("frame"), &none).unwrap_err().message().contains("is built in"));
-    db.query(&require("mine"), &none).map(drop)
 }
 
 #[test]

@@ -29,6 +29,21 @@ fn cells_are_strings_and_empty_ones_are_null() {
 }
 
 #[test]
+fn files_from_pandas_and_excel_load_without_a_warning() {
+    for (content, expected) in [
+        (",id\n0,a\n", "2 {id: 'a'}"),
+        ("sep=,\r\nid,n\r\na,1\r\n", "3 {id: 'a', n: '1'}"),
+        ("id\n\"\"\n\na\n", "2 {id: ''}; 4 {id: 'a'}"),
+    ] {
+        let (db, _folder) = with_file(content);
+        assert_eq!(answer(&db, MAPS), expected);
+        assert_eq!(db.query(MAPS, NONE).unwrap().warnings, []);
+    }
+    let query = "LOAD CSV WITH HEADERS FROM 'a.csv' AS r RETURN r.pr\u{e9}nom";
+    assert_eq!(answer(&with_file("pre\u{301}nom\nAda\n").0, query), "'Ada'");
+}
+
+#[test]
 fn any_table_is_read_back_as_it_was_written() {
     let mut random = fastrand::Rng::with_seed(11);
     let parts = ["a", "é", ",", "\"", "\n", "\r\n", " ", ";", "'", "long text of many words"];

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
+use chronicle_lang::Map;
 use chronicle_lang::bulk::{self, Content, Group, Settings};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -58,6 +59,9 @@ pub struct CsvImport {
     /// Has no effect, because a quoted cell may always span lines
     #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     multiline_fields: Option<bool>,
+    /// Is refused unless the database is empty, because an import never deletes
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    overwrite_destination: Option<bool>,
 }
 
 /// Reads a character, `TAB`, `\t`, or a code point such as `U+007C`.
@@ -85,7 +89,19 @@ fn split(flag: &str) -> Result<(Option<&str>, Vec<PathBuf>)> {
 }
 
 impl CsvImport {
-    fn groups(&self, files: Vec<PathBuf>) -> Result<Vec<Group>> {
+    fn groups(&self, mut files: Vec<PathBuf>) -> Result<Vec<Group>> {
+        // neo4j-admin takes the name of a database beside its flags.
+        if let [name] = &files[..]
+            && !self.nodes.is_empty()
+            && !name.is_file()
+            && name.to_string_lossy().chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        {
+            let name = name.display();
+            terminal::note(&format!(
+                "Ignored `{name}`, which is no file. --db names the database."
+            ));
+            files.clear();
+        }
         let bare = |file| Group { content: Content::Either, files: vec![file] };
         let mut groups: Vec<_> = files.into_iter().map(bare).collect();
         for flag in &self.nodes {
@@ -123,6 +139,15 @@ impl CsvImport {
     pub fn run(&self, folder: &Path, files: Vec<PathBuf>) -> Result<()> {
         let (groups, settings) = (self.groups(files)?, self.settings()?);
         let (db, started) = (query::open_plain(folder)?, Instant::now());
+        if self.overwrite_destination == Some(true) {
+            let is_empty = db.query("MATCH () RETURN 1 LIMIT 1", &Map::new())?.rows.is_empty();
+            ensure!(
+                is_empty,
+                "an import never overwrites; delete {} first, or leave out \
+                 --overwrite-destination to add to it",
+                folder.display()
+            );
+        }
         let bar = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{bar:30} {percent}% {msg}")?);
         let loaded = bulk::load_with(db.store(), &groups, &settings, |progress| {

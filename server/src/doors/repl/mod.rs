@@ -36,7 +36,7 @@ const HELP: &str = "\
 End a statement with ; or an empty line. Tab completes.
 Up and Ctrl-R recall. Ctrl-C cancels a running query.
 
-:schema               labels, relationships and indexes
+:schema               labels, relationships, indexes and constraints
 :param name => value  set $name to any expression
 :param {a: 1, b: 2}   set several
 :param                list the parameters; `:param clear` drops them
@@ -75,7 +75,14 @@ pub fn run(target: Target, mut options: Options) -> Result<()> {
 }
 
 fn is_command(input: &str) -> bool {
-    input.trim_start().starts_with(':')
+    input.trim_start().starts_with(':') && !is_auto(input)
+}
+
+/// Neo4j's browser needs this before a statement that commits in batches. Here it has no effect.
+const AUTO: &str = ":auto";
+
+fn is_auto(input: &str) -> bool {
+    input.split_whitespace().next() == Some(AUTO)
 }
 
 struct Repl {
@@ -159,6 +166,11 @@ impl Repl {
     }
 
     fn evaluate(&mut self, input: Script) -> Result<ControlFlow<()>> {
+        if is_auto(input.text) {
+            // Spaces keep the positions in error messages right.
+            let text = &input.text.replacen(AUTO, &" ".repeat(AUTO.len()), 1);
+            return self.statements(&Script { text, ..input }).map(ControlFlow::Continue);
+        }
         let Some(command) = input.text.trim().strip_prefix(':') else {
             return self.statements(&input).map(ControlFlow::Continue);
         };

@@ -57,12 +57,20 @@ pub(super) fn describe(read_query: impl Fn(&str) -> Result<Rows>) -> Result<Stri
     }
     let mut described = terminal::table(&["pattern", "count", "properties"], rows);
 
-    let indexes = read_query("SHOW INDEXES YIELD name, type, labelsOrTypes, properties")?;
-    if !indexes.rows.is_empty() {
-        let cells =
-            indexes.rows.iter().map(|row| row.iter().map(|value| text(&indexes, value)).collect());
-        described +=
-            &format!("\n{}", terminal::table(&["index", "type", "labels", "properties"], cells));
+    for (noun, listing, kind) in [
+        ("index", "INDEXES", "type"),
+        ("constraint", "CONSTRAINTS", "type + coalesce(' ' + propertyType, '')"),
+    ] {
+        let listed = read_query(&format!(
+            "SHOW {listing} YIELD * RETURN name, {kind}, [label IN labelsOrTypes | \
+             CASE entityType WHEN 'NODE' THEN label ELSE '[:' + label + ']' END], properties"
+        ))?;
+        if !listed.rows.is_empty() {
+            let cells =
+                listed.rows.iter().map(|row| row.iter().map(|it| text(&listed, it)).collect());
+            described +=
+                &format!("\n{}", terminal::table(&[noun, "type", "labels", "properties"], cells));
+        }
     }
     Ok(described)
 }

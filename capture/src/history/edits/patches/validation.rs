@@ -44,7 +44,7 @@ impl History {
         patches: Vec<Patch>,
         rules: &Rules,
     ) -> Result<Vec<PatchOutcome>> {
-        self.store.write(|tx| {
+        self.transact(|tx| {
             shown.epoch.check(tx)?;
             let evidence = nodes(tx, shown)?;
             let mut batch = PatchBatch {

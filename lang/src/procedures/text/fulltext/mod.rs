@@ -67,11 +67,8 @@ fn query(context: &Context, arguments: &[Value], on_edges: bool) -> Result<Proce
         }
     }
     let index = index(context, name, on_edges)?;
-    let query = syntax::parse(context, index, text)?;
-    let hits = search::best(context, index, &query.clauses, limit.saturating_add(skip))?;
-    if let Some(doubt) = query.doubt.filter(|_| hits.is_empty() && limit > 0) {
-        return Err(doubt);
-    }
+    let clauses = syntax::parse(context, index, text)?;
+    let hits = search::best(context, index, &clauses, limit.saturating_add(skip))?;
     context.meter.rows(hits.into_iter().skip(skip).map(|(of, score)| match of {
         Entity::Node(node) => vec![node.into(), f64::from(score).into()],
         Entity::Edge(edge) => vec![edge.into(), f64::from(score).into()],

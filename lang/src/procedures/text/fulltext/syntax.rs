@@ -1,30 +1,23 @@
 //! Parses Lucene's query syntax.
 //!
 //! People also paste code and addresses into a query. So a mark is syntax only where it can hardly
-//! be anything else, and `main()`, `http://x` and `why?` are text.
+//! be anything else, and `main()`, `http://x` and `why?` are text. So is syntax that
+//! is unfinished or not supported, and only a query that is too large is an error.
 
 use chronicle_engine::text::{Occur, Phrase, tokens};
 use chronicle_engine::{Index, Name};
 
 use super::words::{Word, is_special};
 use super::{Clause, Target, Words};
+use crate::Result;
 use crate::host::Context;
 use crate::procedures::arguments::invalid;
 use crate::procedures::text::metered;
-use crate::{Error, Result};
 
 const MAX_PHRASES: usize = 1024;
 const MAX_DEPTH: usize = 32;
 const SPACES: [char; 4] = [' ', '\t', '\r', '\n'];
 const OPERATORS: [&str; 5] = ["AND", "&&", "OR", "||", "NOT"];
-pub(super) const QUOTE_IT: &str = "put it in double quotes to search for it as it stands";
-
-pub(super) struct Query {
-    pub clauses: Vec<Clause>,
-    /// A part was taken as text, but may have been meant as syntax. If nothing is found, this error
-    /// says so.
-    pub doubt: Option<Error>,
-}
 
 struct Parser<'p> {
     context: &'p Context<'p>,
@@ -33,39 +26,14 @@ struct Parser<'p> {
     /// This is false if taking `\"` as an escape would leave a phrase open, as in `"C:\dir\"`.
     escapes_quotes: bool,
     phrases: usize,
-    /// This is true once a bracket or a field has shown that the query is meant as Lucene's.
-    is_structured: bool,
-    unknown_field: Option<Error>,
-    doubt: Option<Error>,
 }
 
-pub(super) fn parse(context: &Context, index: &Index, text: &str) -> Result<Query> {
+pub(super) fn parse(context: &Context, index: &Index, text: &str) -> Result<Vec<Clause>> {
     context.meter.require_room(text.len())?;
     metered::require_short(text.split(SPACES).map(str::len).sum())?;
-    if matches!(text.trim(), "*" | "*:*") {
-        return Err(matches_everything(text.trim()));
-    }
     let quotes = text.replace("\\\\", "").replace("\\\"", "").matches('"').count();
-    let mut parser = Parser {
-        context,
-        index,
-        rest: text,
-        escapes_quotes: quotes.is_multiple_of(2),
-        phrases: 0,
-        is_structured: false,
-        unknown_field: None,
-        doubt: None,
-    };
-    let clauses = parser.clauses(None, 0)?;
-    match parser.unknown_field {
-        Some(error) if parser.is_structured => Err(error),
-        other => Ok(Query { clauses, doubt: other.or(parser.doubt) }),
-    }
-}
-
-fn matches_everything(written: &str) -> Error {
-    invalid(format!("full-text search needs a word, and `{written}` has none"))
-        .with_hint("use MATCH to list everything")
+    let escapes_quotes = quotes.is_multiple_of(2);
+    Parser { context, index, rest: text, escapes_quotes, phrases: 0 }.clauses(None, 0)
 }
 
 impl<'p> Parser<'p> {
@@ -93,10 +61,7 @@ impl<'p> Parser<'p> {
         loop {
             self.context.meter.tick(1)?;
             self.rest = self.rest.trim_start_matches(|c| SPACES.contains(&c) || c == '^');
-            if self.rest.is_empty() && depth > 0 {
-                return Err(invalid("a bracket in this full-text query is never closed")
-                    .with_hint("write `\\(` for a bracket that is text"));
-            } else if self.rest.is_empty() || (depth > 0 && self.eat(')')) {
+            if self.rest.is_empty() || (depth > 0 && self.eat(')')) {
                 clauses.retain(|clause| !clause.target.is_empty());
                 return Ok(clauses);
             }
@@ -121,7 +86,16 @@ impl<'p> Parser<'p> {
             let boost = self.number_after('^').and_then(|it| it.parse().ok()).unwrap_or(1.0);
             let occur = sign.unwrap_or(next);
             next = Occur::Should;
-            clauses.push(Clause { occur, boost, target });
+            match target {
+                // `a AND (NOT b)` means `a NOT b`. By themselves, the brackets would match nothing.
+                Target::Group(inner)
+                    if occur == Occur::Must
+                        && inner.iter().all(|it| it.occur == Occur::MustNot) =>
+                {
+                    clauses.extend(inner);
+                }
+                target => clauses.push(Clause { occur, boost, target }),
+            }
         }
     }
 
@@ -132,53 +106,29 @@ impl<'p> Parser<'p> {
                 "a full-text search can have at most {MAX_PHRASES} words"
             )));
         }
-        let field = self.field()?;
         // In an index of one property, a field rules nothing out.
-        let key = field.or(outer).filter(|_| self.index.keys.len() > 1);
+        let key = self.field().or(outer).filter(|_| self.index.keys.len() > 1);
         if self.eat('(') {
             return self.group(key, depth + 1);
         } else if self.eat('"') {
             return self.phrase(key);
         }
         let written = self.take(self.word_length(depth));
-        let is_range = written.starts_with(['[', '{'])
-            && self.rest.trim_start_matches(SPACES).split(SPACES).next() == Some("TO");
-        if is_range {
-            return Err(invalid(format!("full-text search has no ranges: `{written} TO`"))
-                .with_hint("compare the property in a WHERE"));
-        } else if field.is_some() && written == "*" {
-            return Err(matches_everything(written));
-        }
-        let word = Word::new(written);
-        self.doubt = self.doubt.take().or_else(|| word.doubt());
-        word.target(key, self.context.meter)
+        Word::new(written).target(key, self.context.meter)
     }
 
-    /// Reads `name:` if the index has a property of that name.
-    fn field(&mut self) -> Result<Option<Name>> {
-        let catalog = self.context.catalog();
-        for key in &self.index.keys {
-            let name = catalog.text(*key);
-            if let Some(rest) = self.rest.strip_prefix(&*name).and_then(|it| it.strip_prefix(':')) {
-                (self.rest, self.is_structured) = (rest.trim_start_matches(SPACES), true);
-                if self.rest.is_empty() || self.rest.starts_with(')') {
-                    return Err(invalid(format!("`{name}:` needs a word after it")));
-                }
-                return Ok(Some(*key));
+    /// Reads `name:` if the index has a property of that name, and something follows.
+    fn field(&mut self) -> Option<Name> {
+        self.index.keys.iter().copied().find(|key| {
+            let after = self.rest.strip_prefix(&*self.context.catalog().text(*key));
+            let rest = after.and_then(|it| it.strip_prefix(':')).unwrap_or_default();
+            let rest = rest.trim_start_matches(SPACES);
+            let is_field = !rest.is_empty() && !rest.starts_with(')');
+            if is_field {
+                self.rest = rest;
             }
-        }
-        let end = self.rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0);
-        if let (name, after) = self.rest.split_at(end)
-            && let Some(after) = after.strip_prefix(':').filter(|_| end > 0)
-            && (after.starts_with(['(', '"'])
-                || catalog.find(name).is_some_and(|it| catalog.is_key(it)))
-        {
-            let keys: Vec<_> = self.index.keys.iter().map(|key| catalog.text(*key)).collect();
-            let (index, keys) = (&self.index.name, keys.join("`, `"));
-            let message = format!("the index `{index}` has no property `{name}`, only `{keys}`");
-            self.unknown_field.get_or_insert(invalid(message).with_hint(QUOTE_IT));
-        }
-        Ok(None)
+            is_field
+        })
     }
 
     fn group(&mut self, key: Option<Name>, depth: usize) -> Result<Target> {
@@ -187,13 +137,7 @@ impl<'p> Parser<'p> {
                 "a full-text search can nest at most {MAX_DEPTH} brackets"
             )));
         }
-        self.is_structured = true;
-        let clauses = self.clauses(key, depth)?;
-        if !clauses.is_empty() && clauses.iter().all(|clause| clause.occur == Occur::MustNot) {
-            return Err(invalid("brackets that only exclude words would match nothing")
-                .with_hint("put the NOT before the brackets"));
-        }
-        Ok(Target::Group(clauses))
+        self.clauses(key, depth).map(Target::Group)
     }
 
     /// Reads the rest of a phrase. One that is never closed runs to the end.
@@ -201,11 +145,8 @@ impl<'p> Parser<'p> {
         let length = self.length_until(|_, c| c == '"');
         let written = self.take(length);
         self.eat('"');
-        let slop = match self.number_after('~').map(|digits| digits.parse::<f32>()) {
-            None => 0,
-            Some(Ok(slop)) => slop as usize,
-            Some(Err(_)) => return Err(invalid("`~` after a phrase needs a number, as in `~3`")),
-        };
+        let slop = self.number_after('~').and_then(|digits| digits.parse::<f32>().ok());
+        let slop = slop.map_or(0, |slop| slop as usize);
         let text = Word::new(written).text();
         Ok(Target::Words(Words { phrase: Phrase::new(Occur::Should, text), key, slop }))
     }

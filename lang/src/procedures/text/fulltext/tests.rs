@@ -71,7 +71,7 @@ fn nested_queries_find_what_a_model_finds() -> Result<()> {
 }
 
 #[test]
-fn any_text_gives_hits_or_a_clear_refusal() -> Result<()> {
+fn no_text_is_an_error() -> Result<()> {
     let (db, rng) = (Database::in_memory()?, &mut Rng::with_seed(3));
     db.query("CREATE FULLTEXT INDEX nodes FOR (n:N) ON EACH [n.a, n.b]", &Map::new())?;
     db.query("CREATE (:N {a: 'é 中文 x', b: 'x 2'})", &Map::new())?;
@@ -80,11 +80,8 @@ fn any_text_gives_hits_or_a_clear_refusal() -> Result<()> {
     for _ in 0..3000 {
         let text: String = (0..rng.usize(..9)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
         let parameters = Map::from([("text".into(), text.as_str().into())]);
-        if let Err(error) =
-            db.query("CALL db.index.fulltext.queryNodes('nodes', $text)", &parameters)
-        {
-            assert_eq!(error.kind(), crate::ErrorKind::ArgumentError, "{text}: {error}");
-        }
+        let found = db.query("CALL db.index.fulltext.queryNodes('nodes', $text)", &parameters);
+        assert_eq!(found.err().map(|error| error.to_string()), None, "{text}");
     }
     Ok(())
 }

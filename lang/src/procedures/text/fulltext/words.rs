@@ -5,12 +5,10 @@ use std::sync::Arc;
 use chronicle_engine::Name;
 use chronicle_engine::text::{Occur, Phrase, TermPattern, is_unspaced};
 
-use super::syntax::QUOTE_IT;
 use super::{Clause, Target, Words};
+use crate::Result;
 use crate::budget::Meter;
-use crate::procedures::arguments::invalid;
 use crate::procedures::text::metered;
-use crate::{Error, Result};
 
 /// The automaton of a pattern takes up to about this much memory for each of its characters.
 const PATTERN_BYTES_PER_CHAR: usize = 32 << 10;
@@ -45,19 +43,6 @@ impl<'w> Word<'w> {
         text_of(&self.chars)
     }
 
-    /// Returns an error for a word whose `*` is taken as text, although it looks like a wildcard.
-    pub fn doubt(&self) -> Option<Error> {
-        let inner = self.without_last_wildcards();
-        let has_word = inner.iter().any(|(c, _)| c.is_alphanumeric());
-        (has_word && inner.contains(&('*', false)) && !self.is_pattern()).then(|| {
-            let written = self.written;
-            invalid(format!(
-                "`*` works only at the end of `{written}`, or among letters and digits"
-            ))
-            .with_hint(QUOTE_IT)
-        })
-    }
-
     pub fn target(&self, key: Option<Name>, meter: &Meter) -> Result<Target> {
         // Clients escape the letters of AND, OR and NOT, so that those are not taken for operators.
         // But the same backslash may be part of a path, so both readings count.
@@ -77,10 +62,6 @@ impl<'w> Word<'w> {
             (phrase.prefix, phrase.pattern) = (prefix, pattern.map(Arc::new));
             Target::Words(Words { phrase, key, slop: 0 })
         };
-        if self.chars.first() == Some(&('~', false)) {
-            return Err(invalid(format!("`~` must follow a word or a phrase: `{}`", self.written))
-                .with_hint(QUOTE_IT));
-        }
         if let Some((text, amount)) = self.fuzzy() {
             let mut each = Vec::new();
             for token in metered::tokens(&text, meter)?.iter().filter(|token| !token.is_part) {
@@ -100,9 +81,7 @@ impl<'w> Word<'w> {
             return Ok(as_text);
         }
         meter.charge(self.chars.len() * PATTERN_BYTES_PER_CHAR)?;
-        let pattern = TermPattern::wildcards(&text).ok_or_else(|| {
-            invalid(format!("`{text}` has too many wildcards")).with_hint(QUOTE_IT)
-        })?;
+        let Some(pattern) = TermPattern::wildcards(&text) else { return Ok(as_text) };
         // A text may hold the marks themselves, as in `page?id` or `2*3`.
         Ok(group(Occur::Should, [as_text, words(&text, false, Some(pattern))]))
     }
