@@ -221,6 +221,11 @@ impl Budget {
     }
 }
 
+/// Returns whether an error comes from a limit or a cancellation, and not from a value.
+pub(crate) fn is_limit(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::Cancelled)
+}
+
 fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_list().into_iter().flatten().chain(value.as_map().into_iter().flat_map(|m| m.values()))
 }

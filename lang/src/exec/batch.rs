@@ -70,6 +70,12 @@ impl Batch {
         self.len += 1;
     }
 
+    /// Makes this a batch of one row.
+    pub fn reset_to(&mut self, row: &[Value]) {
+        self.clear();
+        self.push(row);
+    }
+
     fn clear(&mut self) {
         self.values.clear();
         self.len = 0;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::hash_join::Candidates;
 use super::intersect::Intersection;
 use super::{Batch, Executor, Flow, Halt, Out, into_result};
-use crate::budget::Reservation;
+use crate::budget::{Reservation, is_limit};
 use crate::expr::Slot;
 use crate::plan::{Access, Counting, Factor, Factors, Hop, Memo, Op, Walk};
 use crate::{Error, ErrorKind, Result};
@@ -159,7 +159,13 @@ impl Count<'_> {
                 match factor.differs_from.iter().any(|slot| row[*slot].is_null()) {
                     true => Ok(0),
                     false if factor.memo == Memo::Total && !self.is_test => {
-                        self.subtraction(factor, hop, counter, row)
+                        match self.subtraction(factor, hop, counter, row) {
+                            // The edge that failed may be one that the row rules out.
+                            Err(error) if !is_limit(&error) => {
+                                self.intersection(factor, hop, counter, row)
+                            }
+                            outcome => outcome,
+                        }
                     }
                     false if hop.meets.is_empty() => self.hop(factor, hop, counter, row),
                     false => self.intersection(factor, hop, counter, row),

@@ -10,9 +10,9 @@ use chronicle_engine::{Entity, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Executor, Flow, Halt, Out, into_result};
-use crate::budget::SizeCounter;
+use crate::Result;
+use crate::budget::{SizeCounter, is_limit};
 use crate::plan::{Lookup, Relation};
-use crate::{ErrorKind, Result};
 
 /// One entry takes about this many bytes besides its key, with the slack of the containers.
 const ENTRY_BYTES: usize = 80;
@@ -158,6 +158,8 @@ impl Executor<'_> {
         let (room, mut size) = (self.run.budget.available() / 2, SizeCounter::default());
         let mut buckets =
             Buckets { changes: self.tables.changes.borrow().len(), ..Buckets::default() };
+        // A scan still finds a deleted node whose removal is waiting.
+        buckets.is_changed = !self.run.deleted.borrow().is_empty();
         let (mut row, mut keys) = (vec![Value::Null; lookup.slot + 1], Vec::new());
         // At first, the start of a key's range is the number of its bucket, and the end is its size.
         let mut filed: Vec<(usize, Entity)> = Vec::new();
@@ -245,11 +247,7 @@ impl Executor<'_> {
             match self.unwatched(|| self.eval(expr, row)) {
                 Ok(Value::Null) if lookup.relation == Relation::AnyEqual => {}
                 Ok(value) if !value.is_null() => keys.push(value),
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::Cancelled) =>
-                {
-                    return Err(error);
-                }
+                Err(error) if is_limit(&error) => return Err(error),
                 outcome => {
                     keys.clear();
                     return Ok(outcome.is_ok());

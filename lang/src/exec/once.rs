@@ -54,7 +54,6 @@ impl Executor<'_> {
                     rows.iter_mut().for_each(|rows| rows.push(row));
                     each(row)
                 })?;
-                self.tables.charge(rows.as_ref().map_or(0, |_| size.bytes), &self.run.budget)?;
                 rows.map(Rc::new)
             }
         };

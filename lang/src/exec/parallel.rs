@@ -15,7 +15,7 @@ use chronicle_engine::{NodeId, Snapshot, Value};
 
 use super::{Batch, Bindings, Executor, Flow, Halt, Out, Run, Sink, State, into_result};
 use crate::Result;
-use crate::budget::Budget;
+use crate::budget::{Budget, is_limit};
 use crate::expr::Slot;
 use crate::host::Host;
 use crate::plan::{Op, Plan, Step};
@@ -65,7 +65,7 @@ impl Job<'_> {
             let _ = replies.send(Reply::Unable);
             return Ok(());
         };
-        let budget = Budget::new(None, self.memory, Some(Arc::clone(&self.stop)));
+        let budget = Budget::new(None, self.memory / *THREADS, Some(Arc::clone(&self.stop)));
         let run = Run { now: self.now, ..Run::of(self.host, budget, self.subplans, false) };
         run.is_shared.set(true);
         let executor = Executor::new(&run, &snapshot, Bindings::new(self.parameters));
@@ -138,11 +138,17 @@ impl Leader<'_, '_> {
     fn collect(&mut self) -> Flow {
         let (shared, mut has_waited) = (self.job.steps.len(), false);
         for (at, morsel) in std::mem::take(&mut self.given) {
+            let mut has_rows = false;
             loop {
                 match self.receive(at, &mut has_waited)? {
                     Some(Reply::Rows(mut batch)) => {
+                        has_rows = true;
                         let states = &mut self.states[shared..];
                         self.executor.push(&self.steps[shared..], states, &mut batch, self.sink)?;
+                    }
+                    // A worker has only a share of the memory.
+                    Some(Reply::Done(Err(error))) if is_limit(&error) && !has_rows => {
+                        break self.run_here(&morsel)?;
                     }
                     Some(Reply::Done(outcome)) => break outcome?,
                     Some(Reply::Unable) | None => break self.run_here(&morsel)?,
@@ -202,7 +208,7 @@ impl Executor<'_> {
             slot: *slot,
             parameters: self.bindings.parameters,
             now: self.run.now,
-            memory: self.run.budget.available() / 2,
+            memory: self.run.budget.available(),
             stop: Arc::default(),
             reopen: &self.snapshot.reopener(),
         };
@@ -235,7 +241,9 @@ impl Executor<'_> {
                 nodes.clear();
                 if !has_started && self.run.budget.total_work() - start >= MORSEL_WORK {
                     has_started = true;
-                    leader.workers.extend((1..*THREADS).filter_map(|_| job.start(scope)));
+                    // Each worker would have to build a hash table again, in less memory.
+                    let threads = if self.tables.hashed.borrow().is_empty() { *THREADS } else { 1 };
+                    leader.workers.extend((1..threads).filter_map(|_| job.start(scope)));
                 }
                 Ok(())
             })?;

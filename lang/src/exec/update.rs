@@ -72,8 +72,9 @@ impl Writer<'_> {
             Update::SetLabel { target, label, present } => {
                 let Some(node) = node_or_null(&eval(self, target)?)? else { return Ok(()) };
                 self.target(&node.into())?;
+                let labels = self.labels(label, bindings, row)?;
                 self.run.tables.note_change(node.into());
-                for label in &*self.labels(label, bindings, row)? {
+                for label in &*labels {
                     self.run.budget.tick(1)?;
                     if *present {
                         let label = self.name(label);

@@ -4,22 +4,38 @@
 use chronicle_grammar::ast::{ComparisonOp, LogicOp, PredicateOp};
 
 use crate::expr::{Condition, Expr, Key, Slot};
-use crate::logical::{LogicalOp, Operator, Pattern};
+use crate::logical::Pattern;
 
 /// Consecutive patterns are joined only while they have at most this many nodes.
 const MAX_JOINED_NODES: usize = 16;
 
-/// Moves the `WHERE` of a `WITH` into the `MATCH` directly before it, where it can choose an index
-/// or a join.
-pub(super) fn push_down_filters(operators: &mut Vec<Operator>) {
-    operators.dedup_by(|next, last| match (&mut last.op, &mut next.op) {
-        // A `WHERE` on `shortestPath` would change which paths it finds.
-        (LogicalOp::Match(pattern), LogicalOp::Filter(conditions)) if is_plain(pattern) => {
-            pattern.conditions.append(conditions);
-            true
-        }
-        _ => false,
+/// A pattern, which may have been made from several clauses.
+pub(super) struct Joined {
+    pub pattern: Pattern,
+    /// The first slot of each `MATCH`. Two of them may use the same relationship.
+    pub starts: Vec<Slot>,
+    /// Each condition waits until the slots below this one are filled.
+    pub waits_for: Vec<Slot>,
+}
+
+/// Returns the `WHERE` of a `WITH` as a pattern, so that it can join the `MATCH` before it.
+pub(super) fn of_conditions(conditions: &[Condition], width: usize) -> Pattern {
+    Pattern { first_new: width, width, conditions: conditions.to_vec(), ..Pattern::default() }
+}
+
+/// Returns whether an expression is cheap, and needs no guard against an error.
+fn is_harmless(expr: &Expr) -> bool {
+    let mut is_harmless = true;
+    expr.walk(&mut |part, _| {
+        is_harmless &= match part {
+            Expr::Const(_) | Expr::Parameter(_) | Expr::Slot(_) | Expr::Outer(..) => true,
+            Expr::Property(..) | Expr::HasLabels(..) | Expr::List(_) | Expr::Comparison(..) => true,
+            Expr::Logic(..) | Expr::Not(_) | Expr::IsNull(_) | Expr::IsType(..) => true,
+            Expr::Predicate(op, _) => *op != PredicateOp::Matches,
+            _ => false,
+        };
     });
+    is_harmless
 }
 
 fn is_plain(pattern: &Pattern) -> bool {
@@ -71,7 +87,12 @@ fn equalities(branch: &Expr, first_new: Slot) -> Vec<(Slot, &Key, &Expr)> {
         let is_known = value.reads(0).into_iter().all(|slot| slot < first_new);
         (is_known && !value.is_random()).then_some((slot, key, value))
     });
-    usable.collect()
+    let mut usable: Vec<_> = usable.collect();
+    // Any other part of the branch may be a guard.
+    if usable.len() < parts.len() {
+        usable.retain(|(.., value)| is_harmless(value));
+    }
+    usable
 }
 
 /// Returns whether `next` can be planned as one pattern with the patterns directly before it.
@@ -90,10 +111,18 @@ pub(super) fn can_join(before: &[Pattern], next: &Pattern) -> bool {
         && nodes <= MAX_JOINED_NODES
 }
 
-/// Makes one pattern of several that [`can_join`] has accepted. It also returns the first slot of
-/// each, because two clauses may use the same relationship.
-pub(super) fn join(patterns: Vec<Pattern>) -> (Pattern, Vec<Slot>) {
-    let starts = patterns.iter().map(|pattern| pattern.first_new).collect();
+/// Makes one pattern of several that [`can_join`] has accepted.
+pub(super) fn join(patterns: Vec<Pattern>) -> Joined {
+    let matching = patterns.iter().filter(|pattern| !pattern.nodes.is_empty());
+    let starts = matching.map(|pattern| pattern.first_new).collect();
+    // An earlier clause may guard a later condition, or spare it most rows.
+    let waits = patterns.iter().flat_map(|pattern| {
+        pattern
+            .conditions
+            .iter()
+            .map(|it| if is_harmless(&it.expr) { 0 } else { pattern.first_new })
+    });
+    let waits_for = waits.collect();
     let joined = patterns.into_iter().reduce(|mut all, next| {
         let mut places = Vec::new();
         for node in next.nodes {
@@ -109,5 +138,5 @@ pub(super) fn join(patterns: Vec<Pattern>) -> (Pattern, Vec<Slot>) {
         all.conditions.extend(next.conditions);
         Pattern { width: next.width, ..all }
     });
-    (joined.unwrap_or_default(), starts)
+    Joined { pattern: joined.unwrap_or_default(), starts, waits_for }
 }

@@ -120,22 +120,24 @@ fn count_unread(
         _ => None,
     };
     needed.extend(scanned);
-    let (mut kept, mut unread) = (Vec::new(), Vec::new());
+    let (mut kept, mut unread) = (Vec::new(), Vec::<(usize, Part)>::new());
     for (at, part) in parts.drain(..).enumerate().rev() {
         if part.can_be_counted() && !part.feeds(&needed) {
             unread.push((at, part));
         } else {
-            needed.extend(&part.reads);
+            // No step moves past this one, because either of them may spare the other most rows.
+            needed.extend(unread.iter().flat_map(|(_, later)| &later.reads).chain(&part.reads));
             kept.push((at, part));
         }
     }
     let mut weights = Vec::new();
     for tree in forest(unread) {
         let mut factor = tree.factor;
-        let sources = || kept.iter().filter(|(_, part)| part.feeds(&tree.reads));
-        let at = sources().map(|(at, _)| *at).fold(tree.at, usize::max);
+        let at = tree.at;
         // A scan never gives the same node twice.
-        if kept.iter().all(|(other, _)| *other == 0 || *other > at)
+        if kept
+            .iter()
+            .all(|(other, it)| *other == 0 || *other > at || matches!(it.step.op, Op::Count(_)))
             && scanned.is_some_and(|slot| factor.memo == Memo::By(slot))
         {
             factor.memo = Memo::Nothing;
@@ -145,10 +147,8 @@ fn count_unread(
         let (span, counting) = (factor.step.span, Counting { factor, weight: tree.slot, is_test });
         let step = Step { span, ..Step::new(Op::Count(Box::new(counting)), width, "") };
         weights.extend((!is_test).then_some(tree.slot));
-        parts.push(Part { step, reads: tree.reads, fills: vec![tree.slot] });
-        kept.extend(parts.pop().map(|part| (at, part)));
+        kept.push((at, Part { step, reads: tree.reads, fills: vec![tree.slot] }));
     }
-    // The sort is stable, so a count stays after the step whose place it shares.
     kept.sort_by_key(|(at, _)| *at);
     parts.extend(kept.into_iter().map(|(_, part)| part));
     weights

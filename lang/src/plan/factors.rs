@@ -13,7 +13,7 @@ const ROW_COST: f64 = 8.0;
 /// A factor, with what is known of it while the factors around it are built.
 pub(super) struct Tree {
     pub factor: Factor,
-    /// The place of its first step, and one of the slots that this step fills.
+    /// The place of its last step, and one of the slots that its first step fills.
     pub at: usize,
     pub slot: Slot,
     pub width: usize,
@@ -31,6 +31,7 @@ pub(super) fn forest(parts: Vec<(usize, Part)>) -> Vec<Tree> {
         reads.sort_unstable();
         reads.dedup();
         let width = rest.iter().map(|tree| tree.width).fold(part.step.width, usize::max);
+        let at = rest.iter().map(|tree| tree.at).fold(at, usize::max);
         let mut factor = Factor {
             optional: optional_factors(&part.step).filter(|_| rest.is_empty()).map(Box::new),
             step: part.step,
@@ -45,28 +46,31 @@ pub(super) fn forest(parts: Vec<(usize, Part)>) -> Vec<Tree> {
             _ if is_subtractable => Memo::Total,
             _ => Memo::Nothing,
         };
-        trees.insert(0, Tree { factor, at, slot: part.fills[0], width, reads });
+        // The planner has put the costly steps last, so a factor that ends earlier is counted first.
+        let place = trees.partition_point(|tree| tree.at < at);
+        trees.insert(place, Tree { factor, at, slot: part.fills[0], width, reads });
     }
     trees
 }
 
 /// Moves filters such as `new <> known` out of a hop's step. Returns whether only those, anti
-/// joins and the rule that a match uses no relationship twice tie the factor to anything but the hop's start.
+/// joins and the rule that a match uses no relationship twice tie the factor to anything but the
+/// hop's start.
 fn take_inequalities(factor: &mut Factor, rest_reads: &[Slot]) -> bool {
     let Op::Expand(hop, Walk::All) = &factor.step.op else { return false };
     if hop.length.is_some() || hop.to_is_bound {
         return false;
     }
-    for filter in &factor.step.filters {
-        factor.differs_from.extend(unequal_to(&filter.expr, hop.to));
-    }
+    let (to, own_edges) = (hop.to, factor.step.fills(0).unwrap_or_default());
+    let unequal_to =
+        |filter: &Expr| unequal_to(filter, to).filter(|slot| !own_edges.contains(slot));
+    factor.differs_from.extend(factor.step.filters.iter().filter_map(|it| unequal_to(&it.expr)));
     let is_local = |slot: &Slot| [hop.from, hop.to, hop.edge].contains(slot);
-    let mut others = factor.step.filters.iter().filter(|it| unequal_to(&it.expr, hop.to).is_none());
+    let mut others = factor.step.filters.iter().filter(|it| unequal_to(&it.expr).is_none());
     let is_subtractable = hop.meets.iter().all(|meet| meet.role == Role::Absent)
         && others.all(|filter| filter.expr.reads(0).iter().all(is_local))
         && rest_reads.iter().all(is_local);
-    let to = hop.to;
-    for filter in factor.step.filters.extract_if(.., |it| unequal_to(&it.expr, to).is_some()) {
+    for filter in factor.step.filters.extract_if(.., |it| unequal_to(&it.expr).is_some()) {
         factor.step.detail += &format!(", {}", filter.text);
     }
     is_subtractable
@@ -121,7 +125,8 @@ pub(super) fn factors_of(plan: &Plan) -> Option<Factors> {
 
 fn forget(factor: &mut Factor) {
     factor.memo = Memo::Nothing;
-    factor.rest.iter_mut().for_each(forget);
+    let optional = factor.optional.iter_mut().flat_map(|optional| &mut optional.factors);
+    factor.rest.iter_mut().chain(optional).for_each(forget);
 }
 
 /// Estimates the cost of running steps for this many rows.

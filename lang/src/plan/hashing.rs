@@ -4,7 +4,7 @@
 use chronicle_grammar::ast::{ComparisonOp, LogicOp, PredicateOp};
 
 use super::{Access, Lookup, Op, Relation};
-use crate::expr::{Expr, Slot};
+use crate::expr::{Callee, Expr, Slot};
 
 /// Returns a lookup for what is in `slot`, if the conditions compare something that depends only on
 /// it with something that is known before. `is_known` says whether another slot is filled by then.
@@ -77,7 +77,7 @@ pub(super) fn varies(expr: &Expr) -> bool {
 /// `slot`, and on nothing else.
 fn is_key(expr: &Expr, slot: Slot) -> bool {
     let (mut reads_it, mut reads_more) = (false, expr.is_random());
-    expr.walk(&mut |expr, depth| match expr {
+    expr.walk(&mut |part, depth| match part {
         Expr::Slot(own) if depth == 0 => {
             reads_it = true;
             reads_more |= *own != slot;
@@ -85,13 +85,8 @@ fn is_key(expr: &Expr, slot: Slot) -> bool {
         Expr::Outer(out, _) => reads_more |= *out >= depth,
         Expr::Parameter(_) | Expr::Subquery { .. } => reads_more = true,
         // `startNode(r).name` changes when another entity does.
-        Expr::Property(of, _) | Expr::HasLabels(of, _) => {
-            reads_more |= !matches!(**of, Expr::Slot(_) | Expr::Property(..));
-        }
-        Expr::Call(_, arguments, _) => {
-            reads_more |= arguments.iter().any(|argument| {
-                argument.as_function_of_slot().is_some_and(|(name, _)| name.ends_with("Node"))
-            });
+        Expr::Call(Callee::Pure(function), ..) if !std::ptr::eq(part, expr) => {
+            reads_more |= matches!(function.name, "startNode" | "endNode");
         }
         _ => {}
     });

@@ -7,6 +7,7 @@
 use chronicle_engine::Graph;
 
 use super::access::Restrictions;
+use super::clauses::Joined;
 use super::estimate::{Rows, SEEK_COST, edge_count};
 use super::partial::{CostedMove, Move, PartialPlan, seen_from};
 use super::start::Starts;
@@ -28,17 +29,15 @@ const CONNECTED: f64 = 0.3;
 const REORDER_GAIN: f64 = 4.0;
 
 /// Returns the orders in which a pattern can be matched, best first. There is at least one.
-/// `clause_starts` has the first slot of each `MATCH` clause that the pattern was made from.
 pub(super) fn plan_pattern(
-    pattern: &Pattern,
-    clause_starts: &[Slot],
+    joined: &Joined,
     input: Rows,
     graph: &dyn Graph,
     rewrites: Rewrites,
 ) -> Result<Vec<Vec<Step>>> {
-    let mut search = OrderSearch::new(pattern, clause_starts, input, graph, rewrites)?;
+    let mut search = OrderSearch::new(joined, input, graph, rewrites)?;
     let mut plans = search.plans()?;
-    if clause_starts.len() > 1 && rewrites.join_order {
+    if joined.starts.len() > 1 && rewrites.join_order {
         search.keeps_clause_order = false;
         let mut free = search.plans()?;
         free.retain(|plan| plan.cost * REORDER_GAIN < plans[0].cost);
@@ -72,16 +71,16 @@ pub(super) struct NodeEstimate<'p> {
 
 impl<'p> OrderSearch<'p> {
     fn new(
-        pattern: &'p Pattern,
-        clause_starts: &'p [Slot],
+        Joined { pattern, starts: clause_starts, waits_for }: &'p Joined,
         input: Rows,
         graph: &'p dyn Graph,
         rewrites: Rewrites,
     ) -> Result<Self> {
-        let everything = || (pattern.first_new..pattern.width).collect();
-        let needs: Vec<Vec<Slot>> = (pattern.conditions.iter())
-            .map(|c| if c.expr.is_random() { everything() } else { c.expr.reads(0) })
-            .collect();
+        let needs = pattern.conditions.iter().zip(waits_for).map(|(condition, until)| {
+            let until = if condition.expr.is_random() { pattern.width } else { *until };
+            condition.expr.reads(0).into_iter().chain(pattern.first_new..until).collect()
+        });
+        let needs: Vec<Vec<Slot>> = needs.collect();
         let mut nodes = Vec::new();
         for node in &pattern.nodes {
             let reading =
@@ -91,11 +90,7 @@ impl<'p> OrderSearch<'p> {
                 Restrictions::gather(node.slot, conditions, |_| false).population(graph)?;
             nodes.push(NodeEstimate { label, count: count.max(1.0) });
         }
-        // If the pattern hangs on a known node, a wrong guess could build a hash table for nothing.
-        let is_known = |end: usize| pattern.nodes[end].slot < pattern.first_new;
-        let is_anchored =
-            pattern.edges.iter().any(|edge| is_known(edge.left) || is_known(edge.right));
-        let input = if is_anchored { input.counted } else { input.cautious() };
+        let input = input.cautious();
         let keeps_clause_order = true;
         Ok(Self {
             pattern,
@@ -147,9 +142,10 @@ impl<'p> OrderSearch<'p> {
         };
         self.add_ready(&mut plan);
         if let Some(slot) = start {
+            let is_anchored = self.can_cross(&plan);
             let first = match pattern.nodes.iter().position(|node| node.slot == slot) {
                 _ if plan.has(slot) || slot >= self.open_until(&plan) => None,
-                Some(node) => Some(self.cost_start(&mut plan, node)?),
+                Some(node) => Some(self.cost_start(&mut plan, node, is_anchored)?),
                 None => match pattern.edges.iter().find(|edge| edge.slot == slot) {
                     Some(edge) => self.cost_finding(&plan, edge)?,
                     None => None,
@@ -189,7 +185,7 @@ impl<'p> OrderSearch<'p> {
                 moves.extend(self.cost_crossing(plan, *at, reversed)?);
             }
         }
-        let can_cross = !moves.is_empty();
+        let (can_cross, is_anchored) = (!moves.is_empty(), self.can_cross(plan));
         for (at, node) in self.pattern.nodes.iter().enumerate() {
             // A variable-length or untyped edge cannot be looked up by its two ends. Checking it
             // costs as much as following it to this node, so a separate start would save nothing.
@@ -202,7 +198,7 @@ impl<'p> OrderSearch<'p> {
             if !plan.has(node.slot) && node.slot < end && !moves.iter().any(leads_here) {
                 // A second start multiplies the number of rows, which its own cost does not show.
                 // It is allowed only if it gives few rows or no edge can be crossed.
-                let start = self.cost_start(plan, at)?;
+                let start = self.cost_start(plan, at, is_anchored)?;
                 moves.extend((!can_cross || start.2 <= FEW_ROWS).then_some(start));
             }
         }
@@ -235,6 +231,20 @@ impl<'p> OrderSearch<'p> {
         cost + rows * CONNECTED.powi(closed.count() as i32)
     }
 
+    /// Returns whether an edge leads on from a known node. Following it is then safer than finding
+    /// something by its values, because nothing is known of how many share a value.
+    fn can_cross(&self, plan: &PartialPlan) -> bool {
+        let has = |end: usize| plan.has(self.pattern.nodes[end].slot);
+        let (mut edges, end) =
+            (self.pattern.edges.iter().zip(&plan.crossed), self.open_until(plan));
+        edges.any(|(edge, done)| {
+            !done
+                && edge.slot < end
+                && edge.shortest.is_none()
+                && (has(edge.left) || has(edge.right))
+        })
+    }
+
     pub(super) fn starts<'s>(&'s self, plan: &PartialPlan, slot: Slot) -> Starts<'s> {
         let reading =
             self.pattern.conditions.iter().zip(&self.needs).filter(|(_, n)| n.contains(&slot));
@@ -248,12 +258,13 @@ impl<'p> OrderSearch<'p> {
             conditions: reading.map(|(condition, _)| &condition.expr).collect(),
             hint: self.pattern.hints.iter().find(is_about),
             rows: plan.rows,
+            may_hash: !self.can_cross(plan),
         }
     }
 
-    fn cost_start(&self, plan: &mut PartialPlan, at: usize) -> Result<CostedMove> {
+    fn cost_start(&self, plan: &mut PartialPlan, at: usize, can_cross: bool) -> Result<CostedMove> {
         let node = &self.pattern.nodes[at];
-        let start = match plan.starts[at].take() {
+        let start = match plan.starts[at].take().filter(|start| start.may_hash != can_cross) {
             Some(start) => start,
             None => self.starts(plan, node.slot).node(&node.name, &|slot| plan.has(slot))?,
         };
@@ -265,7 +276,7 @@ impl<'p> OrderSearch<'p> {
     fn cost_finding(&self, plan: &PartialPlan, edge: &PatternEdge) -> Result<Option<CostedMove>> {
         let is_single =
             edge.length.is_none() && edge.shortest.is_none() && edge.traversal.is_none();
-        if !is_single || plan.has(edge.slot) {
+        if !is_single || plan.has(edge.slot) || self.can_cross(plan) {
             return Ok(None);
         }
         let ends =

@@ -100,13 +100,15 @@ struct Alternatives {
 
 impl Planner<'_> {
     fn plan(&self, plan: LogicalPlan, runs: Rows) -> Result<Plan> {
-        let mut operators = join_creates(plan.operators);
-        if self.rewrites.join_clauses {
-            clauses::push_down_filters(&mut operators);
-        }
         let mut draft = Draft { steps: Vec::new(), runs, rows: runs, latest: None };
         let (mut patterns, mut span) = (Vec::new(), None::<Span>);
-        for operator in operators {
+        for mut operator in join_creates(plan.operators) {
+            if let (LogicalOp::Filter(conditions), false) = (&operator.op, patterns.is_empty()) {
+                let filter = clauses::of_conditions(conditions, operator.width);
+                if self.rewrites.join_clauses && clauses::can_join(&patterns, &filter) {
+                    operator.op = LogicalOp::Match(Box::new(filter));
+                }
+            }
             let joins = matches!(&operator.op, LogicalOp::Match(next)
                 if self.rewrites.join_clauses && clauses::can_join(&patterns, next));
             if !joins {
@@ -235,14 +237,13 @@ impl Planner<'_> {
         if self.rewrites.or_to_list {
             patterns.iter_mut().for_each(clauses::add_implied);
         }
-        let (mut pattern, clause_starts) = clauses::join(patterns);
-        let imports = std::mem::take(&mut pattern.imports);
+        let mut joined = clauses::join(patterns);
+        let imports = std::mem::take(&mut joined.pattern.imports);
         if !imports.is_empty() {
-            let copy = Step::new(Op::Let(imports), pattern.first_new, "from the outer row");
+            let copy = Step::new(Op::Let(imports), joined.pattern.first_new, "from the outer row");
             self.add_step(Step { span, ..copy }, draft);
         }
-        let mut orders =
-            plan_pattern(&pattern, &clause_starts, draft.rows, self.graph, self.rewrites)?;
+        let mut orders = plan_pattern(&joined, draft.rows, self.graph, self.rewrites)?;
         self.budget.check()?;
         for steps in &mut orders {
             if self.rewrites.intersect {

@@ -27,6 +27,7 @@ pub(super) struct Starts<'s> {
     pub hint: Option<&'s Hint>,
     /// The number of rows for which it must be found.
     pub rows: f64,
+    pub may_hash: bool,
 }
 
 #[derive(Clone)]
@@ -36,6 +37,8 @@ pub(super) struct Start {
     pub rows: f64,
     /// The number of entries that a hash table would have to be built from.
     hashed: f64,
+    /// Whether a hash table was considered.
+    pub may_hash: bool,
 }
 
 impl Start {
@@ -58,6 +61,7 @@ impl Starts<'_> {
             step: Step::new(Op::Nodes(self.slot, access), self.width, format!("{name}{detail}")),
             rows,
             hashed: 0.0,
+            may_hash: self.may_hash,
         };
         // A scan gets a penalty so that a seek wins even on a tiny graph, because the plan is
         // cached and the graph may grow.
@@ -95,7 +99,12 @@ impl Starts<'_> {
         let start = |access, rows, detail: String| {
             let (kinds, end) = (edge.kinds.clone(), (side, label.cloned()));
             let op = Op::Edges(Box::new(EdgeAccess { slot: self.slot, kinds, end, access }));
-            Start { step: Step::new(op, self.width, detail), rows, hashed: 0.0 }
+            Start {
+                step: Step::new(op, self.width, detail),
+                rows,
+                hashed: 0.0,
+                may_hash: self.may_hash,
+            }
         };
         let restrictions =
             Restrictions::gather(self.slot, self.conditions.iter().copied(), is_known);
@@ -140,7 +149,7 @@ impl Starts<'_> {
             Relation::AnyEqual => each * lookup.probes.len() as f64,
             Relation::Equal | Relation::ProbeInKey => each,
         };
-        let is_wanted = self.rewrites.hash_join && self.hint.is_none();
+        let is_wanted = self.rewrites.hash_join && self.may_hash && self.hint.is_none();
         (is_wanted && (is_join || self.rows > 1.0))
             .then_some((Lookup { is_frequent: is_join && self.rows >= FREQUENT, ..lookup }, rows))
     }

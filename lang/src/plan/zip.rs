@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::estimate::Rows;
 use super::parts::Part;
 use super::{Branch, Op, Step};
 use crate::expr::Slot;
@@ -34,6 +35,11 @@ pub(super) fn zip(parts: &mut Vec<Part>, keys: &[Slot], arguments: &[Vec<Slot>])
         branch.steps.push(part.step);
         branch.fills.extend(part.fills);
     }
+    // The longest branch goes last, where its rows need not be kept.
+    let rows = |it: &Branch| {
+        it.steps.iter().fold(Rows::ONE, |rows, step| rows.after(step, Rows::ONE)).counted
+    };
+    branches.sort_by(|_, a, _, b| rows(a).total_cmp(&rows(b)));
     let step = Step { span, ..Step::new(Op::Zip(branches.into_values().collect()), width, "") };
     parts.push(Part { step, reads: Vec::new(), fills: Vec::new() });
     Some(())
