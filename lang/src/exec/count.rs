@@ -217,17 +217,24 @@ impl Count<'_> {
         row: &mut Vec<Value>,
     ) -> Result<i64> {
         let (found, mut sum) = (self.executor.prepare_nodes(access, row)?, 0);
-        if let (Access::Hashed(_, lookup), Some(Candidates::Exact(_, places))) =
-            (access, &found.hashed)
-            && lookup.others.is_empty()
-            && factor.rest.is_empty()
-        {
-            return Ok(self.capped(places.len()));
-        }
+        let others = match (access, &found.hashed) {
+            (Access::Hashed(_, lookup), Some(Candidates::Exact(_, places))) => {
+                if lookup.others.is_empty() && factor.rest.is_empty() {
+                    return Ok(self.capped(places.len()));
+                }
+                Some(&lookup.others)
+            }
+            _ => None,
+        };
         into_result(self.executor.each_node(access, found, &mut |node| {
             self.executor.run.budget.tick(1)?;
             row[slot] = Value::Node(node);
-            sum = add_counts(sum, self.matched(factor, &mut counter.rest, row)?)?;
+            let count = match others {
+                Some(others) if !self.executor.all_hold(others, row)? => 0,
+                Some(_) => self.product(&factor.rest, &mut counter.rest, row)?,
+                None => self.matched(factor, &mut counter.rest, row)?,
+            };
+            sum = add_counts(sum, count)?;
             if self.is_test && sum > 0 { Err(Halt::Enough) } else { Ok(()) }
         }))?;
         Ok(sum)

@@ -10,6 +10,7 @@ use chronicle_engine::{Entity, Value};
 use rustc_hash::FxHashMap;
 
 use super::hash_join::HashTable;
+use super::once::Results;
 use super::shortest::Search;
 use super::{Batch, Executor};
 use crate::Result;
@@ -24,6 +25,7 @@ pub(crate) struct Tables {
     pub(super) values: Kept<Value>,
     /// The rows of a subquery are kept when it runs for the second time.
     pub(super) rows: Kept<Option<Rc<Batch>>>,
+    pub(super) results: Kept<Box<Results>>,
     pub(super) searches: Kept<Box<Search>>,
     /// This counts the writes.
     version: Cell<u64>,

@@ -4,10 +4,11 @@ use std::ops::Bound;
 
 use super::{Access, Factor, Hop, Op, Plan, Probe, Role, Source, Step, Walk};
 use crate::budget::with_stack;
-use crate::expr::{Expr, Slot};
+use crate::expr::{Expr, Key, Slot};
 
-/// A variable, as the number of rows outwards and the slot in that row.
-pub(super) type Variable = (usize, Slot);
+/// A variable, as the number of rows outwards and the slot in that row. It has a key if only that
+/// property is read.
+pub(super) type Variable<'k> = (usize, Slot, Option<&'k Key>);
 
 impl Step {
     /// Returns the step's own expressions, each with the number of nested rows that it runs in.
@@ -67,21 +68,21 @@ impl Step {
 
     /// Returns the variables that the step reads, which may include those that it fills. Returns
     /// `None` if anything else but the graph and the parameters can change its rows.
-    pub(super) fn variables(&self) -> Option<Vec<Variable>> {
+    pub(super) fn variables(&self) -> Option<Vec<Variable<'_>>> {
         let mut read = Vec::new();
         match &self.op {
             _ if self.writes => return None,
             Op::Expand(_, Walk::Traverse(_)) | Op::Use(..) => return None,
             Op::Expand(hop, walk) => {
                 let edge = matches!(walk, Walk::Known { .. }).then_some(hop.edge);
-                read.extend(hop.slots().chain(edge).map(|slot| (0, slot)));
+                read.extend(hop.slots().chain(edge).map(|slot| (0, slot, None)));
             }
             Op::Apply(Source::Subquery(plan), _) => read = plan.outer_variables()?,
             Op::Apply(..) => return None,
             Op::Union(plans) => {
                 for plan in plans {
                     let outer = plan.outer_variables()?.into_iter();
-                    read.extend(outer.map(|(out, slot)| (out + 1, slot)));
+                    read.extend(outer.map(|(out, slot, key)| (out + 1, slot, key)));
                 }
             }
             _ => {}
@@ -93,10 +94,13 @@ impl Step {
             if expr.is_random() {
                 return None;
             }
-            expr.walk(&mut |expr, depth| match *expr {
-                Expr::Slot(slot) if depth + nested == 0 => read.push((0, slot)),
-                Expr::Outer(out, slot) if out >= depth + nested => {
-                    read.push((out - depth - nested, slot));
+            // The walk visits what a property is read from directly after that property.
+            let mut latest = None;
+            expr.walk(&mut |expr, depth| match (expr, latest.take()) {
+                (Expr::Property(_, key), _) => latest = Some(key),
+                (Expr::Slot(slot), key) if depth + nested == 0 => read.push((0, *slot, key)),
+                (Expr::Outer(out, slot), key) if *out >= depth + nested => {
+                    read.push((out - depth - nested, *slot, key));
                 }
                 _ => {}
             });
@@ -139,13 +143,13 @@ impl Step {
 impl Plan {
     /// Returns the variables of enclosing rows that the plan reads, as the nearest of those rows
     /// sees them. Returns `None` whenever [`Step::variables`] does.
-    pub(super) fn outer_variables(&self) -> Option<Vec<Variable>> {
+    pub(super) fn outer_variables(&self) -> Option<Vec<Variable<'_>>> {
         let mut read = Vec::new();
         for step in &self.steps {
             let own = with_stack(|| step.variables())?.into_iter();
-            read.extend(own.filter_map(|(out, slot)| Some((out.checked_sub(1)?, slot))));
+            read.extend(own.filter_map(|(out, slot, key)| Some((out.checked_sub(1)?, slot, key))));
         }
-        read.sort_unstable();
+        read.sort_unstable_by_key(|(out, slot, key)| (*out, *slot, key.map(|key| &key.text)));
         read.dedup();
         Some(read)
     }

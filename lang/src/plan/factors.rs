@@ -93,7 +93,7 @@ fn optional_factors(step: &Step) -> Option<Factors> {
     let mut factors = factors_of(plan).filter(|_| step.filters.is_empty())?;
     // What a factor remembers would go out of date if it read the outer row directly.
     let matching = plan.steps.iter().skip(usize::from(!factors.imports.is_empty()));
-    if matching.flat_map(Step::variables).flatten().any(|(out, _)| out == 1) {
+    if matching.flat_map(Step::variables).flatten().any(|(out, ..)| out == 1) {
         factors.factors.iter_mut().for_each(forget);
     }
     Some(factors)

@@ -33,8 +33,8 @@ pub(super) fn take_parts(steps: &mut Vec<Step>) -> Vec<Part> {
         && let Some(fills) = step.fills(earlier.last().map_or(0, |before| before.width))
         && let Some(variables) = step.variables()
     {
-        let own = variables.into_iter().filter(|(out, slot)| *out == 0 && !fills.contains(slot));
-        let reads = own.map(|(_, slot)| slot).collect();
+        let own = variables.into_iter().filter(|(out, slot, _)| *out == 0 && !fills.contains(slot));
+        let reads = own.map(|(_, slot, _)| slot).collect();
         parts.extend(steps.pop().map(|step| Part { step, reads, fills }));
     }
     parts.reverse();

@@ -1,5 +1,6 @@
 //! Marks the subqueries whose rows can be kept, and the steps that several threads can share.
 
+use super::dataflow::Variable;
 use super::{Op, Plan, Rewrites, Source, Step};
 use crate::budget::with_stack;
 use crate::expr::Expr;
@@ -25,10 +26,17 @@ impl Marker {
             plan.parallel_steps = plan.steps.iter().zip(&only_read).take_while(is_shared).count();
         }
         let only_reads = !only_read.contains(&false);
-        if only_reads && self.rewrites.run_once {
-            let variables = plan.outer_variables();
-            let read = |(out, slot)| Expr::variable(out, slot);
-            plan.captures = variables.map(|variables| variables.into_iter().map(read).collect());
+        if only_reads
+            && self.rewrites.run_once
+            && let Some(read) = plan.outer_variables()
+        {
+            let property = |(out, slot, key): &Variable| {
+                Some(Expr::Property(Box::new(Expr::variable(*out, *slot)), (*key)?.clone()))
+            };
+            let properties = read.iter().map(property).collect::<Option<Vec<_>>>();
+            let variables = read.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+            let captures = variables.map(|same| Expr::variable(same[0].0, same[0].1)).collect();
+            (plan.captures, plan.properties) = (Some(captures), properties.unwrap_or_default());
         }
         only_reads
     }

@@ -119,6 +119,11 @@ impl Starts<'_> {
     }
 
     fn cheaper(&self, indexed: Option<Start>, hashed: Option<Start>) -> Option<Start> {
+        // An index that each row narrows down needs no table to be built, however many rows come.
+        let is_joined =
+            |start: &Start| start.step.exprs().into_iter().any(|(expr, _)| varies(expr));
+        let hashed = hashed
+            .filter(|it| indexed.as_ref().is_none_or(|index| is_joined(it) && !is_joined(index)));
         let all = indexed.into_iter().chain(hashed);
         all.min_by(|a, b| a.cost(self.rows).total_cmp(&b.cost(self.rows)))
     }

@@ -32,6 +32,8 @@ pub(crate) struct Plan {
     /// If this is set, the plan gives the same rows whenever these variables of the outer rows, the
     /// parameters and the graph are the same.
     pub captures: Option<Vec<Expr>>,
+    /// If the plan reads nothing of those variables but some properties, these are the properties.
+    pub properties: Vec<Expr>,
     /// For the plan of an `EXISTS { }` or a `COUNT { }`, these factors give its number of rows.
     pub counted: Option<Box<Factors>>,
     /// Several threads may run this many of the first steps, each for some of the starting nodes.
@@ -39,6 +41,12 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Returns whether the plan ends in an aggregate without keys, and so gives at most one row.
+    pub fn is_summary(&self) -> bool {
+        let last = self.steps.iter().rfind(|step| !matches!(step.op, Op::Project(_)));
+        matches!(last, Some(Step { op: Op::Aggregate(groups), .. }) if groups.keys.is_empty())
+    }
+
     pub fn writes(&self) -> bool {
         self.steps.iter().any(|step| step.writes)
     }

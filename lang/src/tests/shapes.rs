@@ -80,7 +80,7 @@ fn read(rng: &mut Rng) -> String {
         text += &format!(" {with} {word} {}", condition(rng, names));
     }
     let (u, v) = (pick(rng, names), pick(rng, names));
-    text + &match rng.u8(..11) {
+    text + &match rng.u8(..13) {
         0..3 => " RETURN count(*)".into(),
         3 => format!(" RETURN {u}.id, count({v})"),
         4 => format!(" RETURN sum({u}.id), avg({v}.y), min({u}.id), count(*)"),
@@ -89,6 +89,10 @@ fn read(rng: &mut Rng) -> String {
         ),
         6 => format!(" RETURN DISTINCT {u}.id"),
         7 => format!(" WITH {u} AS p, {v} AS q RETURN p.y, count(*), sum(p.id)"),
+        9 => format!(
+            " CALL ({u}) {{ MATCH (z) WHERE z.y = {u}.y RETURN max(z.id) AS m }} RETURN {u}.id, m"
+        ),
+        10 => format!(" RETURN COLLECT {{ MATCH (z:B) WHERE z.y <= {v}.y RETURN {u}.x }}"),
         8 => format!(" CALL {{ MATCH (z:B) RETURN z.y AS y }} RETURN {u}.id, sum(y)"),
         _ => format!(
             " RETURN {}",
