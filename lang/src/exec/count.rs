@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::hash_join::Candidates;
 use super::intersect::Intersection;
 use super::{Batch, Executor, Flow, Halt, Out, into_result};
-use crate::budget::Reservation;
+use crate::budget::{Reservation, is_limit};
 use crate::expr::Slot;
 use crate::plan::{Access, Counting, Factor, Factors, Hop, Memo, Op, Walk};
 use crate::{Error, ErrorKind, Result};
@@ -159,7 +159,13 @@ impl Count<'_> {
                 match factor.differs_from.iter().any(|slot| row[*slot].is_null()) {
                     true => Ok(0),
                     false if factor.memo == Memo::Total && !self.is_test => {
-                        self.subtraction(factor, hop, counter, row)
+                        match self.subtraction(factor, hop, counter, row) {
+                            // The edge that failed may be one that the row rules out.
+                            Err(error) if !is_limit(&error) => {
+                                self.intersection(factor, hop, counter, row)
+                            }
+                            outcome => outcome,
+                        }
                     }
                     false if hop.meets.is_empty() => self.hop(factor, hop, counter, row),
                     false => self.intersection(factor, hop, counter, row),
@@ -211,17 +217,24 @@ impl Count<'_> {
         row: &mut Vec<Value>,
     ) -> Result<i64> {
         let (found, mut sum) = (self.executor.prepare_nodes(access, row)?, 0);
-        if let (Access::Hashed(_, lookup), Some(Candidates::Exact(_, places))) =
-            (access, &found.hashed)
-            && lookup.others.is_empty()
-            && factor.rest.is_empty()
-        {
-            return Ok(self.capped(places.len()));
-        }
+        let others = match (access, &found.hashed) {
+            (Access::Hashed(_, lookup), Some(Candidates::Exact(_, places))) => {
+                if lookup.others.is_empty() && factor.rest.is_empty() {
+                    return Ok(self.capped(places.len()));
+                }
+                Some(&lookup.others)
+            }
+            _ => None,
+        };
         into_result(self.executor.each_node(access, found, &mut |node| {
             self.executor.run.budget.tick(1)?;
             row[slot] = Value::Node(node);
-            sum = add_counts(sum, self.matched(factor, &mut counter.rest, row)?)?;
+            let count = match others {
+                Some(others) if !self.executor.all_hold(others, row)? => 0,
+                Some(_) => self.product(&factor.rest, &mut counter.rest, row)?,
+                None => self.matched(factor, &mut counter.rest, row)?,
+            };
+            sum = add_counts(sum, count)?;
             if self.is_test && sum > 0 { Err(Halt::Enough) } else { Ok(()) }
         }))?;
         Ok(sum)
