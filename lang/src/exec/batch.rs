@@ -29,6 +29,9 @@ pub(crate) type Flow = Result<(), Halt>;
 /// A callback that consumes batches. It may move the values out of them.
 pub(crate) type Sink<'s> = &'s mut dyn FnMut(&mut Batch) -> Flow;
 
+/// A callback for each way in which a row has been filled.
+pub(super) type Visit<'v> = &'v mut dyn FnMut(&mut Vec<Value>) -> Flow;
+
 /// Converts a flow into a result, in which [`Halt::Enough`] counts as success.
 pub(crate) fn into_result(flow: Flow) -> Result<()> {
     if let Err(Halt::Failed(error)) = flow { Err(error) } else { Ok(()) }
@@ -141,6 +144,19 @@ impl<'o> Out<'o> {
     #[inline]
     pub fn emit(&mut self) -> Flow {
         if self.passes()? { self.send() } else { Ok(()) }
+    }
+
+    /// Lends `row` to `fill`, with a callback that emits it.
+    pub fn with_row(&mut self, fill: impl FnOnce(&mut Vec<Value>, Visit) -> Flow) -> Flow {
+        let mut row = std::mem::take(&mut self.row);
+        let flow = fill(&mut row, &mut |row| {
+            std::mem::swap(&mut self.row, row);
+            let flow = self.emit();
+            std::mem::swap(&mut self.row, row);
+            flow
+        });
+        self.row = row;
+        flow
     }
 
     /// Returns whether `row` passes the step's filters.

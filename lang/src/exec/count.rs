@@ -172,6 +172,14 @@ impl Count<'_> {
                 }
             }
             (Op::Nodes(slot, access), _) => self.nodes(factor, (*slot, access), counter, row),
+            (Op::Expand(hop, Walk::Known { from_is_bound }), _) => {
+                let mut sum = 0;
+                into_result(self.executor.follow(hop, *from_is_bound, row, &mut |row| {
+                    sum = add_counts(sum, self.matched(factor, &mut counter.rest, row)?)?;
+                    Ok(())
+                }))?;
+                Ok(if self.is_test { sum.min(1) } else { sum })
+            }
             _ => self.listed(factor, counter, row),
         }
     }

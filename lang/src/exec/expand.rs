@@ -5,6 +5,7 @@ use chronicle_grammar::ast::{Direction, Length};
 
 use rustc_hash::FxHashSet;
 
+use super::batch::Visit;
 use super::entity::{edges_in, node_or_null};
 use super::{Executor, Flow, Out};
 use crate::Result;
@@ -30,7 +31,7 @@ impl Executor<'_> {
         out: &mut Out,
     ) -> Flow {
         if let Walk::Known { from_is_bound } = walk {
-            return self.follow(hop, *from_is_bound, out);
+            return out.with_row(|row, emit| self.follow(hop, *from_is_bound, row, emit));
         }
         let from = node_or_null(&out.row[hop.from])?;
         let to = if hop.to_is_bound { node_or_null(&out.row[hop.to])? } else { None };
@@ -134,8 +135,14 @@ impl Executor<'_> {
     }
 
     /// Matches an edge, or a list of them, that an earlier clause found.
-    fn follow(&self, hop: &Hop, from_is_bound: bool, out: &mut Out) -> Flow {
-        let Some(edges) = edges_in(&out.row[hop.edge], hop.length.is_some())? else {
+    pub(super) fn follow(
+        &self,
+        hop: &Hop,
+        from_is_bound: bool,
+        row: &mut Vec<Value>,
+        visit: Visit,
+    ) -> Flow {
+        let Some(edges) = edges_in(&row[hop.edge], hop.length.is_some())? else {
             return Ok(());
         };
         let (length, count) = (hop.length.unwrap_or(ONE_HOP), edges.len() as u64);
@@ -147,17 +154,17 @@ impl Executor<'_> {
             let is_kind = hop.kinds.is_empty()
                 || hop.kinds.iter().any(|kind| kind.resolve(self.graph) == Some(edge.kind));
             if !is_kind
-                || is_used(hop, edge, &out.row)
+                || is_used(hop, edge, row)
                 || self.is_deleted((*edge).into())
-                || !self.within(&out.row).all_hold(&hop.each_edge, &[(*edge).into()])?
+                || !self.within(row).all_hold(&hop.each_edge, &[(*edge).into()])?
             {
                 return Ok(());
             }
         }
         let mut starts = match edges.first() {
-            _ if from_is_bound => node_or_null(&out.row[hop.from])?.into_iter().collect(),
+            _ if from_is_bound => node_or_null(&row[hop.from])?.into_iter().collect(),
             Some(first) => vec![first.from, first.to],
-            None if hop.to_is_bound => node_or_null(&out.row[hop.to])?.into_iter().collect(),
+            None if hop.to_is_bound => node_or_null(&row[hop.to])?.into_iter().collect(),
             None => vec![],
         };
         starts.dedup();
@@ -167,12 +174,10 @@ impl Executor<'_> {
                 let backwards = edge.to == at && hop.direction != Direction::Right;
                 (forwards || backwards).then(|| edge.other(at))
             });
-            out.row[hop.from] = start.into();
-            if let Some(end) =
-                end.filter(|end| !hop.to_is_bound || out.row[hop.to] == (*end).into())
-            {
-                out.row[hop.to] = end.into();
-                out.emit()?;
+            row[hop.from] = start.into();
+            if let Some(end) = end.filter(|end| !hop.to_is_bound || row[hop.to] == (*end).into()) {
+                row[hop.to] = end.into();
+                visit(row)?;
             }
         }
         Ok(())

@@ -244,7 +244,8 @@ impl Executor<'_> {
         keys: &mut Vec<Value>,
     ) -> Result<bool> {
         for expr in if is_probe { &lookup.probes } else { &lookup.keys } {
-            match self.unwatched(|| self.eval(expr, row)) {
+            let number = self.number(expr, row).value();
+            match number.map_or_else(|| self.unwatched(|| self.eval(expr, row)), Ok) {
                 Ok(Value::Null) if lookup.relation == Relation::AnyEqual => {}
                 Ok(value) if !value.is_null() => keys.push(value),
                 Err(error) if is_limit(&error) => return Err(error),

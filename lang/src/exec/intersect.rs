@@ -55,15 +55,7 @@ fn hop_at(hop: &Hop, at: usize) -> (&Hop, Role) {
 
 impl Executor<'_> {
     pub(super) fn intersect(&self, hop: &Hop, state: &mut Intersection, out: &mut Out) -> Flow {
-        let mut row = std::mem::take(&mut out.row);
-        let flow = self.each_match(hop, state, &mut row, &mut |row| {
-            std::mem::swap(&mut out.row, row);
-            let flow = out.emit();
-            std::mem::swap(&mut out.row, row);
-            flow
-        });
-        out.row = row;
-        flow
+        out.with_row(|row, mut emit| self.each_match(hop, state, row, &mut emit))
     }
 
     /// Fills the slots of a hop and of its meets in every way that they can match, and calls `visit`

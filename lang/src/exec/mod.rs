@@ -39,6 +39,7 @@ mod traversal;
 mod update;
 mod views;
 mod watch;
+mod workers;
 mod write;
 mod zip;
 

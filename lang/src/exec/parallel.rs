@@ -1,186 +1,178 @@
 //! Shares the starting nodes of a large read between threads.
 //!
-//! The nodes are cut into runs, which are called morsels. Each round gives one morsel to this thread
-//! and one to each worker. A worker runs the first steps of the plan on a snapshot of its own, and
-//! sends the rows back. They enter the later steps in the order of the nodes, so the result is the
-//! same as on one thread.
+//! The nodes are cut into runs, which are called morsels, and each thread takes the next one when it
+//! is free. A worker runs the first steps of the plan on a snapshot of its own, and sends the rows
+//! back. They enter the later steps in the order of the nodes, so the result is the same as on one
+//! thread.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender, TryRecvError};
-use std::sync::{Arc, LazyLock};
-use std::thread::{self, Scope};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TrySendError};
+use std::thread;
 use std::time::Duration;
 
-use chronicle_engine::{NodeId, Snapshot, Value};
+use chronicle_engine::{NodeId, Value};
 
-use super::{Batch, Bindings, Executor, Flow, Halt, Out, Run, Sink, State, into_result};
-use crate::Result;
-use crate::budget::{Budget, is_limit};
+use super::workers::{Job, Morsel, Queue, Reply};
+use super::{Batch, Executor, Flow, Halt, Out, Sink, State, takes_all};
+use crate::budget::is_limit;
 use crate::expr::Slot;
-use crate::host::Host;
 use crate::plan::{Op, Plan, Step};
 
-const MAX_THREADS: usize = 8;
-/// A read stays on one thread for this many units of work, and a morsel takes about as many.
-/// Tests have small graphs.
-const MORSEL_WORK: usize = if cfg!(test) { 8 } else { 16_384 };
-/// A worker waits once this many of its batches have not been taken.
-const QUEUED_BATCHES: usize = 16;
+/// A morsel takes about this many units of work. Tests have small graphs.
+const MORSEL_WORK: usize = if cfg!(test) { 4 } else { 4096 };
+/// A read stays on one thread for the work of this many morsels.
+const SOLE_MORSELS: usize = 4;
+/// Some nodes take far more work than those before them, so a morsel has at most this many.
+const MAX_NODES: usize = 512;
+/// This many morsels for each thread may be under way.
+const MORSELS_AHEAD: usize = 8;
+/// A thread waits once this many batches of one morsel have not been taken.
+const QUEUED_BATCHES: usize = if cfg!(test) { 1 } else { 8 };
 /// While this thread waits for a worker, it checks the query's limits this often.
 const PATIENCE: Duration = Duration::from_millis(10);
 
-static THREADS: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS));
-
-/// What a worker sends back.
-enum Reply {
-    Rows(Batch),
-    /// The morsel is done.
-    Done(Result<()>),
-    /// The store has changed, so the worker cannot read the same commit.
-    Unable,
-}
-
-struct Worker {
-    morsels: Sender<Vec<NodeId>>,
-    replies: Receiver<Reply>,
-}
-
-/// All that a worker needs of the statement.
-struct Job<'j> {
-    host: &'j Host,
-    subplans: &'j [Plan],
-    steps: &'j [Step],
-    slot: Slot,
-    parameters: &'j [Value],
-    now: jiff::Timestamp,
-    memory: usize,
-    stop: Arc<AtomicBool>,
-    reopen: &'j (dyn Fn() -> Option<Snapshot> + Sync),
-}
-
-impl Job<'_> {
-    fn serve(&self, morsels: Receiver<Vec<NodeId>>, replies: SyncSender<Reply>) -> Result<()> {
-        let Some(snapshot) = (self.reopen)() else {
-            let _ = replies.send(Reply::Unable);
-            return Ok(());
-        };
-        let budget = Budget::new(None, self.memory / *THREADS, Some(Arc::clone(&self.stop)));
-        let run = Run { now: self.now, ..Run::of(self.host, budget, self.subplans, false) };
-        run.is_shared.set(true);
-        let executor = Executor::new(&run, &snapshot, Bindings::new(self.parameters));
-        let mut states = executor.start_all(self.steps)?;
-        for morsel in morsels {
-            let flow = executor.morsel(self.steps, self.slot, &mut states, &morsel, &mut |batch| {
-                replies.send(Reply::Rows(std::mem::take(batch))).map_err(|_| Halt::Enough)
-            });
-            let _ = replies.send(Reply::Done(into_result(flow)));
-        }
-        Ok(())
-    }
-
-    fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Option<Worker> {
-        let ((morsels, queue), (sender, replies)) =
-            (mpsc::channel(), mpsc::sync_channel(QUEUED_BATCHES));
-        let thread = thread::Builder::new().name("query".into());
-        thread.spawn_scoped(scope, move || self.serve(queue, sender)).ok()?;
-        Some(Worker { morsels, replies })
-    }
-}
-
-/// The state of the thread that runs the statement.
-struct Leader<'l, 'c> {
+/// Passes the rows of the morsels on to the later steps, in order.
+struct Collector<'l, 'c> {
     executor: &'l Executor<'l>,
     job: &'l Job<'l>,
     steps: &'l [Step],
     states: &'l mut [State<'c>],
     sink: Sink<'l>,
-    workers: Vec<Worker>,
-    /// The morsels that the workers have been given, in order, with the place of each one's worker.
-    given: Vec<(usize, Vec<NodeId>)>,
-    /// The size of this thread's morsels, and how many times larger those of a worker are.
+    /// Each morsel that is under way, with its replies and whether one of them has brought rows.
+    pending: VecDeque<(Arc<[NodeId]>, Receiver<Reply>, bool)>,
+}
+
+impl Collector<'_, '_> {
+    /// Handles one reply for the first morsel, and returns false if none came within `patience`.
+    fn receive(&mut self, patience: Duration) -> Result<bool, Halt> {
+        let Some((nodes, replies, has_rows)) = self.pending.front_mut() else { return Ok(false) };
+        let (executor, job) = (self.executor, self.job);
+        let mut pass_on =
+            |batch: &mut Batch| executor.push(self.steps, self.states, batch, self.sink);
+        let reply = match replies.try_recv() {
+            Err(mpsc::TryRecvError::Empty) if patience.is_zero() => return Ok(false),
+            reply => reply.or_else(|_| replies.recv_timeout(patience)),
+        };
+        match reply {
+            Ok(Reply::Rows(mut batch)) => {
+                *has_rows = true;
+                return pass_on(&mut batch).map(|()| true);
+            }
+            Err(RecvTimeoutError::Timeout) => {
+                return Ok(executor.run.budget.check().map(|()| false)?);
+            }
+            // A worker has only a share of the memory.
+            Ok(Reply::Done(Err(error))) if is_limit(&error) && !*has_rows => {
+                let mut states = executor.start_all(job.steps)?;
+                executor.morsel(
+                    job.steps,
+                    job.slot,
+                    &mut states,
+                    (nodes, nodes.len()),
+                    &mut pass_on,
+                )?;
+            }
+            Ok(Reply::Done(outcome)) => outcome?,
+            // The worker has panicked, which its scope is about to report.
+            Err(RecvTimeoutError::Disconnected) => return Err(Halt::Enough),
+        }
+        self.pending.pop_front();
+        Ok(true)
+    }
+
+    /// Sends a reply for a morsel that this thread runs. If there is no room for it, the replies
+    /// before it are handled first.
+    fn reply(&mut self, morsel: &Morsel, mut reply: Reply) -> Flow {
+        while let Err(TrySendError::Full(unsent)) = morsel.replies.try_send(reply) {
+            reply = unsent;
+            self.receive(PATIENCE)?;
+        }
+        Ok(())
+    }
+}
+
+/// The state of the thread that runs the statement.
+struct Leader<'l, 'c> {
+    collector: Collector<'l, 'c>,
+    /// The states of the steps that the threads share.
+    states: &'l mut [State<'c>],
+    workers: usize,
+    /// The number of nodes in the next morsel.
     size: usize,
-    share: f64,
 }
 
 impl Leader<'_, '_> {
-    fn round_size(&self) -> usize {
-        self.size + self.workers.len() * self.worker_size()
-    }
-
-    fn worker_size(&self) -> usize {
-        (self.size as f64 * self.share).ceil() as usize
-    }
-
-    /// Hands out the later nodes, takes the rows of the round before, and runs the first nodes.
-    fn round(&mut self, nodes: &[NodeId]) -> Flow {
-        let own = nodes.len() * self.size / self.round_size();
-        let (own, rest) = nodes.split_at(own);
-        let morsels = rest.chunks(rest.len().div_ceil(self.workers.len().max(1)).max(1));
-        let given: Vec<_> = morsels.map(<[NodeId]>::to_vec).enumerate().collect();
-        for (at, morsel) in &given {
-            let _ = self.workers[*at].morsels.send(morsel.clone());
+    fn add(&mut self, nodes: &[NodeId]) -> Flow {
+        let Collector { executor, job, steps, states, sink, pending } = &mut self.collector;
+        if self.workers > 0 {
+            let (nodes, (replies, receiver)) =
+                (Arc::from(nodes), mpsc::sync_channel(QUEUED_BATCHES));
+            pending.push_back((Arc::clone(&nodes), receiver, false));
+            job.queue.push(Morsel { nodes, replies });
+            return self.work_until((self.workers + 1) * MORSELS_AHEAD);
         }
-        self.collect()?;
-        self.given = given;
-        let before = self.executor.run.budget.total_work();
-        self.run_here(own)?;
-        let work = self.executor.run.budget.total_work() - before;
-        self.size = (own.len() * MORSEL_WORK / work.max(1)).clamp(1, self.size * 4);
+        // A reader that takes rows as they come gets its first one early.
+        let first_batch = if takes_all(states) { nodes.len() } else { 1 };
+        let before = executor.run.budget.total_work();
+        executor.morsel(job.steps, job.slot, self.states, (nodes, first_batch), &mut |batch| {
+            executor.push(steps, states, batch, *sink)
+        })?;
+        self.resize(nodes.len(), before);
         Ok(())
     }
 
-    fn run_here(&mut self, nodes: &[NodeId]) -> Flow {
-        self.executor.morsel(self.steps, self.job.slot, self.states, nodes, self.sink)
-    }
-
-    /// Passes on the rows of the morsels that the workers were given.
-    fn collect(&mut self) -> Flow {
-        let (shared, mut has_waited) = (self.job.steps.len(), false);
-        for (at, morsel) in std::mem::take(&mut self.given) {
-            let mut has_rows = false;
-            loop {
-                match self.receive(at, &mut has_waited)? {
-                    Some(Reply::Rows(mut batch)) => {
-                        has_rows = true;
-                        let states = &mut self.states[shared..];
-                        self.executor.push(&self.steps[shared..], states, &mut batch, self.sink)?;
-                    }
-                    // A worker has only a share of the memory.
-                    Some(Reply::Done(Err(error))) if is_limit(&error) && !has_rows => {
-                        break self.run_here(&morsel)?;
-                    }
-                    Some(Reply::Done(outcome)) => break outcome?,
-                    Some(Reply::Unable) | None => break self.run_here(&morsel)?,
-                }
+    /// Passes rows on and runs morsels, until no more than `left` are under way.
+    fn work_until(&mut self, left: usize) -> Flow {
+        let Collector { executor, job, .. } = self.collector;
+        while self.collector.pending.len() > left {
+            if self.collector.receive(Duration::ZERO)? {
+                continue;
+            }
+            let Some(morsel) = job.queue.try_take() else {
+                self.collector.receive(PATIENCE)?;
+                continue;
+            };
+            let (nodes, before, mut halt) =
+                (&morsel.nodes[..], executor.run.budget.total_work(), None);
+            let flow = executor.morsel(
+                job.steps,
+                job.slot,
+                self.states,
+                (nodes, nodes.len()),
+                &mut |batch| {
+                    let sent = self.collector.reply(&morsel, Reply::Rows(std::mem::take(batch)));
+                    sent.map_err(|later| halt = Some(later)).map_err(|()| Halt::Enough)
+                },
+            );
+            halt.map_or(Ok(()), Err)?;
+            self.resize(nodes.len(), before);
+            // An error takes its turn too, because an earlier morsel may have another.
+            let is_failed = flow.is_err();
+            self.collector.reply(&morsel, Reply::Done(super::into_result(flow)))?;
+            while is_failed
+                && self.collector.pending.iter().any(|it| Arc::ptr_eq(&it.0, &morsel.nodes))
+            {
+                self.collector.receive(PATIENCE)?;
             }
         }
-        self.share = (self.share * if has_waited { 0.9 } else { 1.1 }).clamp(0.25, 4.0);
         Ok(())
     }
 
-    /// Returns `None` if the worker has ended.
-    fn receive(&self, at: usize, has_waited: &mut bool) -> Result<Option<Reply>> {
-        let replies = &self.workers[at].replies;
-        match replies.try_recv() {
-            Err(TryRecvError::Empty) => *has_waited = true,
-            reply => return Ok(reply.ok()),
-        }
-        loop {
-            match replies.recv_timeout(PATIENCE) {
-                Err(RecvTimeoutError::Timeout) => self.executor.run.budget.check()?,
-                reply => return Ok(reply.ok()),
-            }
-        }
+    /// Sizes the next morsel by the work that this many nodes have taken since `before`.
+    fn resize(&mut self, nodes: usize, before: usize) {
+        let work = self.collector.executor.run.budget.total_work() - before;
+        let most = (self.size * 4).min(MAX_NODES);
+        self.size = (nodes * MORSEL_WORK / work.max(1)).clamp(1, most);
     }
 }
 
-/// Stops the workers however the statement's own thread leaves their scope.
-struct Stop<'s>(&'s AtomicBool, &'s std::cell::Cell<bool>);
+/// Ends the workers however the statement's own thread leaves their scope.
+struct Stop<'s>(&'s Queue, &'s std::cell::Cell<bool>);
 
 impl Drop for Stop<'_> {
     fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.close();
         self.1.set(false);
     }
 }
@@ -193,7 +185,7 @@ impl Executor<'_> {
             && self.bindings.is_outermost()
             && self.reads_store()
             && !(run.writes || run.is_shared.get() || run.profile.is_some() || run.watch.is_set())
-            && (super::takes_all(states) || !states.iter().any(State::can_stop))
+            && (takes_all(states) || !states.iter().any(State::can_stop))
     }
 
     /// Runs the steps of a plan for all its starting nodes.
@@ -201,70 +193,59 @@ impl Executor<'_> {
         let Op::Nodes(slot, access) = &plan.steps[0].op else {
             return self.push(&plan.steps, states, &mut Batch::unit(), sink);
         };
-        let job = Job {
+        let (shared, steps) = plan.steps.split_at(plan.parallel_steps);
+        let (shared_states, states) = states.split_at_mut(plan.parallel_steps);
+        let job = &Job {
             host: self.run.host,
             subplans: self.run.subplans,
-            steps: &plan.steps[..plan.parallel_steps],
+            steps: shared,
             slot: *slot,
             parameters: self.bindings.parameters,
             now: self.run.now,
             memory: self.run.budget.available(),
-            stop: Arc::default(),
             reopen: &self.snapshot.reopener(),
+            queue: Queue::default(),
         };
-        let prepared =
-            self.prepare_nodes(access, &[]).map_err(|error| plan.steps[0].locate(error))?;
-        let start = self.run.budget.total_work();
+        let prepared = self.prepare_nodes(access, &[]).map_err(|error| shared[0].locate(error))?;
+        let mut alone_until = self.run.budget.total_work() + SOLE_MORSELS * MORSEL_WORK;
         thread::scope(|scope| {
-            let _stop = Stop(&job.stop, &self.run.is_shared);
+            let _stop = Stop(&job.queue, &self.run.is_shared);
             self.run.is_shared.set(true);
-            let (workers, given, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
-            let steps = &plan.steps[..];
-            let mut leader = Leader {
-                executor: self,
-                job: &job,
-                steps,
-                states,
-                sink,
-                workers,
-                given,
-                size: 1,
-                share: 1.0,
-            };
-            let mut has_started = false;
+            let collector =
+                Collector { executor: self, job, steps, states, sink, pending: VecDeque::new() };
+            let mut leader = Leader { collector, states: shared_states, workers: 0, size: 1 };
+            let mut nodes = Vec::new();
             self.each_node(access, prepared, &mut |node| {
                 nodes.push(node);
-                if nodes.len() < leader.round_size() {
+                if nodes.len() < leader.size {
                     return Ok(());
                 }
-                leader.round(&nodes)?;
-                nodes.clear();
-                if !has_started && self.run.budget.total_work() - start >= MORSEL_WORK {
-                    has_started = true;
-                    // Each worker would have to build a hash table again, in less memory.
-                    let threads = if self.tables.hashed.borrow().is_empty() { *THREADS } else { 1 };
-                    leader.workers.extend((1..threads).filter_map(|_| job.start(scope)));
+                // Each worker would have to build a hash table again, in less memory.
+                if self.run.budget.total_work() >= alone_until
+                    && self.tables.hashed.borrow().is_empty()
+                {
+                    (leader.workers, alone_until) = (job.start(scope), usize::MAX);
                 }
-                Ok(())
+                leader.add(&nodes).map(|()| nodes.clear())
             })?;
-            leader.round(&nodes)?;
-            leader.collect()
+            if !nodes.is_empty() {
+                leader.add(&nodes)?;
+            }
+            leader.work_until(0)
         })
     }
 
-    /// Pushes some of the starting nodes through the steps.
-    fn morsel(
+    /// Pushes some of the starting nodes through the steps. The first batch has this many rows.
+    pub(super) fn morsel(
         &self,
         steps: &[Step],
         slot: Slot,
         states: &mut [State],
-        nodes: &[NodeId],
+        (nodes, first_batch): (&[NodeId], usize),
         sink: Sink,
     ) -> Flow {
-        // A reader that takes rows as they come gets its first one early.
-        let is_streamed = !super::takes_all(states);
         let next = &mut |batch: &mut Batch| self.push(&steps[1..], &mut states[1..], batch, sink);
-        let mut out = Out::new(self, &steps[0], if is_streamed { 1 } else { nodes.len() }, next);
+        let mut out = Out::new(self, &steps[0], first_batch, next);
         out.take(&mut []);
         self.run.as_step(&steps[0], || {
             for node in nodes {

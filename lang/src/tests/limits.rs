@@ -139,3 +139,20 @@ fn long_and_deep_queries_run() {
     check(&db, &format!("RETURN 0{} AS x", " + 1".repeat(10_000)), &["10000"]);
     check(&db, &format!("RETURN size('{}') AS x", "a".repeat(1 << 20)), &["1048576"]);
 }
+
+#[test]
+fn a_time_out_gives_the_advice_that_fits_its_plan() {
+    let db = database(
+        "UNWIND range(1, 2000) AS i CREATE (:A {k: i});
+         MATCH (a:A), (b:A) WHERE a.k <= 12 AND b.k <= 12 CREATE (a)-[:R]->(b)",
+    );
+    let options = Options { timeout: Some(Duration::from_millis(200)), ..Options::default() };
+    for (text, advice) in [
+        ("UNWIND range(1, 10000000000000) AS i RETURN sum(i % 2)", "narrow it, or"),
+        ("MATCH p = (:A)-[*]->() RETURN max(length(p))", "bound its paths"),
+        ("MATCH (a:A), (b:A), (c:A) WHERE a.k < b.k < c.k RETURN max(a.k * c.k)", "ON (n.k)"),
+    ] {
+        let error = db.query_with(text, &Map::new(), &options).unwrap_err();
+        assert!(error.hint().is_some_and(|hint| hint.contains(advice)), "{text}: {error:?}");
+    }
+}

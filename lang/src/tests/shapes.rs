@@ -194,7 +194,12 @@ fn intersections_reach_nodes_with_very_many_edges() {
 fn threads_give_the_rows_in_the_same_order() {
     let db = database("UNWIND range(1, 500) AS i CREATE (:N {id: i})-[:R]->(:M {x: 1.0 / i})");
     let alone = db.with_rewrites(Rewrites { parallel: false, ..Rewrites::default() });
-    for end in ["RETURN n.id", "RETURN sum(m.x), collect(n.id)", "RETURN 1 / (n.id - 400)"] {
+    for end in [
+        "RETURN n.id",
+        "RETURN sum(m.x), collect(n.id)",
+        "RETURN 1 / (n.id - 400)",
+        "UNWIND range(1, n.id % 50) AS i RETURN collect(i)",
+    ] {
         let text = format!("MATCH (n:N)-->(m) {end}");
         let rows = |db| run(db, &text).map(|found| found.rows).map_err(|error| error.render(&text));
         assert_eq!(rows(&db), rows(&alone), "{text}");
