@@ -77,10 +77,16 @@ pub use api::{
     Cursor, Database, FileAccess, Options, OwnedTransaction, Row, Transaction, TransactionOptions,
 };
 pub use chronicle_engine::{Edge, Key, Map, NodeId, Path, Temporal, Value};
+#[doc(hidden)]
+pub use error::Reason;
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
 #[doc(hidden)]
 pub use host::Watcher;
 #[doc(hidden)]
 pub use procedures::{arguments, quoting, time};
+#[doc(hidden)]
+pub use rows::Effect;
 pub use rows::{Rows, Stats, Warning, value_from_json};
+#[doc(hidden)]
+pub use temporal::from_counts;

@@ -44,7 +44,7 @@ impl Drop for Turn<'_> {
 }
 
 fn after_waiting(limit: &Error, cause: &str) -> Error {
-    Error::new(limit.kind(), format!("{}, and {cause}", limit.message()))
+    limit.reworded(format!("{}, and {cause}", limit.message()))
 }
 
 impl Database {

@@ -92,6 +92,13 @@ impl Cursor {
         Ok(Rows { rows: Vec::new(), described: Default::default(), ..last })
     }
 
+    /// Works like [`Self::finish`] if the statement has ended. Otherwise it stops the statement,
+    /// which can only be one that reads, and returns an empty result.
+    #[doc(hidden)]
+    pub fn abandon(self) -> Result<Rows> {
+        if self.end.is_some() { self.finish() } else { Ok(Rows::default()) }
+    }
+
     /// Hands the remaining parts to `each`, except for the last, which it returns.
     pub(super) fn into_parts(mut self, each: &mut dyn FnMut(&Rows) -> Result<()>) -> Result<Rows> {
         loop {

@@ -17,7 +17,7 @@ use crate::exec::transactions;
 use crate::exec::{Bindings, Executor, Files, Run, Watch, Writer, into_result};
 use crate::host::{Host, Watcher};
 use crate::plan::{self, Op, QueryPlan, Rewrites, Source, Step, explain};
-use crate::{Error, ErrorKind, FileAccess, Result, Rows};
+use crate::{Effect, Error, ErrorKind, FileAccess, Reason, Result, Rows};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: usize = 1 << 30;
@@ -202,6 +202,7 @@ impl Request<'_> {
         result.warnings.extend_from_slice(&plan.warnings);
         if *mode == Mode::Explain {
             result.plan = Some(explain(plan, &|_| String::new()));
+            result.effect = effect_of(plan);
             return Ok(result);
         }
         let run = self.start(plan, *mode, self.options.budget(false));
@@ -232,6 +233,7 @@ impl Request<'_> {
                 let evaluate = |graph: &Snapshot, expr: &Expr| self.evaluate(graph, expr, &budget);
                 let context = self.context(&budget);
                 result.stats = schema::define(tx, context, statement, self.text, &evaluate)?;
+                result.effect = schema::effect_of(statement);
                 return Ok(result);
             }
         };
@@ -292,13 +294,18 @@ impl Request<'_> {
 /// Says how to load a file that is too large for one transaction.
 fn suggest_batches(error: Error, plan: &QueryPlan) -> Error {
     let loads = |step: &Step| matches!(step.op, Op::Apply(Source::Csv(_), _));
-    if error.message().contains("its memory limit") && plan.root.steps.iter().any(loads) {
+    if error.reason() == Some(Reason::MemoryLimit) && plan.root.steps.iter().any(loads) {
         return error.with_hint("write the rows inside `CALL (row) { ... } IN TRANSACTIONS`");
     }
     error
 }
 
+fn effect_of(plan: &QueryPlan) -> Effect {
+    if plan.root.writes() { Effect::Writes } else { Effect::Reads }
+}
+
 pub(super) fn finish_rows(mut result: Rows, run: Run, plan: &QueryPlan) -> Rows {
+    result.effect = effect_of(plan);
     let plan = run.profile.as_ref().map(|profile| explain(plan, &|step| profile.describe(step)));
     result.warnings.extend(run.files.take_warnings());
     Rows { plan, described: run.described.into_inner(), ..result }

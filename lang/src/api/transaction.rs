@@ -12,7 +12,7 @@ use chronicle_engine::{Map, WriteTx};
 use super::parts::Consumer;
 use super::worker::{self, Command, Inbox, Job, Link, Reply};
 use crate::exec::transactions;
-use crate::{Cursor, Database, Error, Options, Result, Rows};
+use crate::{Cursor, Database, Error, Options, Reason, Result, Rows};
 
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
@@ -61,14 +61,15 @@ impl Database {
     /// Starts a transaction as [`Self::begin`] does, with the given settings.
     pub fn begin_with(&self, options: &TransactionOptions) -> Result<OwnedTransaction> {
         self.require_whole_graph()?;
-        let TransactionOptions { read_only, idle_limit, wait_limit, cancel, .. } = options.clone();
+        let TransactionOptions { read_only, idle_limit, wait_limit, cancel, time_limit, .. } =
+            options.clone();
         let waiting = Options { timeout: wait_limit, cancel, ..Options::default() };
         let (database, (began, has_begun)) = (self.clone(), mpsc::channel());
         let (link, thread) = worker::spawn(idle_limit.unwrap_or(IDLE_LIMIT), move |mut inbox| {
             if read_only {
                 let graph = database.store().snapshot()?;
                 let _ = began.send(());
-                return serve(&mut inbox, |job, consumer| {
+                return serve(&mut inbox, time_limit, |job, consumer| {
                     let options = Options { read_only, ..job.options.clone() };
                     let request = database.request(&job.text, &job.parameters, &options);
                     let prepared = request.prepare(&graph);
@@ -78,7 +79,7 @@ impl Database {
             database.commit(waiting.budget(true), |tx| {
                 let _ = began.send(());
                 let mut open = Transaction { database: &database, tx, failure: None };
-                serve(&mut inbox, |job, consumer| {
+                serve(&mut inbox, time_limit, |job, consumer| {
                     let rows = open.run(&job.text, &job.parameters, &job.options, consumer);
                     (rows, open.failure.clone())
                 })
@@ -96,20 +97,25 @@ impl Database {
 /// returns a statement's result, and the error if the transaction cannot go on after it.
 fn serve(
     inbox: &mut Inbox,
+    time_limit: Option<Duration>,
     mut run: impl FnMut(&Job, Option<Consumer>) -> (Result<Rows>, Option<Error>),
 ) -> Result<()> {
+    inbox.limit_time(time_limit);
     loop {
-        let job = match inbox.receive() {
+        let mut job = match inbox.receive() {
             Command::Run(job) => job,
             Command::More(_) | Command::Close(_) => continue,
             Command::Commit => return Ok(()),
             Command::Rollback => return Err(worker::rolled_back()),
             Command::Expire => return Err(inbox.expire()),
         };
+        if let Some(left) = inbox.time_left() {
+            job.options.timeout = Some(job.options.timeout.map_or(left, |own| own.min(left)));
+        }
         let (result, failure) = inbox.serve(&job, |consumer| run(&job, consumer));
         let fate = failure.map(|error| {
             let message = format!("the transaction was rolled back after an error: {error}");
-            inbox.fate.get_or_init(|| Error::new(error.kind(), message)).clone()
+            inbox.fate.get_or_init(|| error.reworded(message)).clone()
         });
         let _ = job.replies.send(Reply::End(result));
         fate.map_or(Ok(()), Err)?;
@@ -152,7 +158,7 @@ impl Transaction<'_> {
             return request.read(self.tx, &prepared, consumer);
         }
         if let Some(step) = prepared.batched_step() {
-            return Err(step.locate(transactions::misplaced()));
+            return Err(step.locate(transactions::misplaced().because(Reason::InsideTransaction)));
         }
         request
             .write(self.tx, &prepared, options.budget(true))
@@ -175,6 +181,9 @@ pub struct TransactionOptions {
     pub wait_limit: Option<Duration>,
     /// Any thread can set this flag to stop that wait.
     pub cancel: Option<Arc<AtomicBool>>,
+    /// The transaction is rolled back when it has lasted this long, whatever its owner does.
+    #[doc(hidden)]
+    pub time_limit: Option<Duration>,
     #[doc(hidden)]
     pub _more: (),
 }

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chronicle_engine::Map;
 
 use super::parts::{Consumer, Next};
-use crate::{Error, ErrorKind, Options, Result, Rows};
+use crate::{Error, ErrorKind, Options, Reason, Result, Rows};
 
 pub(super) enum Command {
     Run(Box<Job>),
@@ -22,7 +22,7 @@ pub(super) enum Command {
     Close(u64),
     Commit,
     Rollback,
-    /// No command has come within the idle limit.
+    /// No command has come within the idle limit, or the time limit has passed.
     Expire,
 }
 
@@ -81,6 +81,8 @@ impl Link {
 pub(super) struct Inbox {
     commands: Receiver<Command>,
     idle_limit: Duration,
+    /// This holds the time limit, and the moment from which it counts.
+    time_limit: Option<(Duration, Instant)>,
     /// This command came while a cursor was open, and waits for the cursor's statement to end.
     deferred: Option<Command>,
     pub fate: Arc<OnceLock<Error>>,
@@ -91,15 +93,29 @@ pub(super) fn spawn<T: Send + 'static>(
     work: impl FnOnce(Inbox) -> T + Send + 'static,
 ) -> Result<(Link, JoinHandle<T>)> {
     let ((sender, commands), fate) = (mpsc::channel(), Arc::<OnceLock<Error>>::default());
-    let inbox = Inbox { commands, idle_limit, deferred: None, fate: Arc::clone(&fate) };
+    let inbox =
+        Inbox { commands, idle_limit, time_limit: None, deferred: None, fate: Arc::clone(&fate) };
     let thread = thread::Builder::new().name("statements".into()).spawn(move || work(inbox));
     Ok((Link { commands: sender, fate }, thread.map_err(chronicle_engine::Error::from)?))
 }
 
 impl Inbox {
+    /// Starts the time limit, if there is one.
+    pub fn limit_time(&mut self, limit: Option<Duration>) {
+        self.time_limit = limit.map(|limit| (limit, Instant::now()));
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.time_limit.map(|(limit, start)| limit.saturating_sub(start.elapsed()))
+    }
+
     pub fn receive(&mut self) -> Command {
+        let patience = match self.time_left() {
+            Some(Duration::ZERO) => return Command::Expire,
+            left => left.map_or(self.idle_limit, |left| left.min(self.idle_limit)),
+        };
         let received = self.deferred.take().map(Ok);
-        match received.unwrap_or_else(|| self.commands.recv_timeout(self.idle_limit)) {
+        match received.unwrap_or_else(|| self.commands.recv_timeout(patience)) {
             Ok(command) => command,
             Err(RecvTimeoutError::Timeout) => Command::Expire,
             Err(RecvTimeoutError::Disconnected) => Command::Rollback,
@@ -133,11 +149,15 @@ impl Inbox {
         }
     }
 
-    /// Records that the idle limit has passed, and returns the error that says so.
+    /// Records that a limit has passed, and returns the error that says so.
     pub fn expire(&self) -> Error {
-        let limit = self.idle_limit;
-        let message = format!("the transaction was idle for over {limit:?}, and was rolled back");
-        self.fate.get_or_init(|| Error::new(ErrorKind::LimitExceeded, message)).clone()
+        let cause = match self.time_limit.filter(|(limit, start)| start.elapsed() >= *limit) {
+            Some((limit, _)) => format!("lasted over {limit:?}"),
+            None => format!("was idle for over {:?}", self.idle_limit),
+        };
+        let message = format!("the transaction {cause}, and was rolled back");
+        let error = Error::new(ErrorKind::LimitExceeded, message).because(Reason::TimeLimit);
+        self.fate.get_or_init(|| error).clone()
     }
 }
 

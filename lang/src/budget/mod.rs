@@ -22,7 +22,7 @@ pub(crate) use memory::{Reservation, SizeCounter};
 pub(crate) use meter::Meter;
 pub(crate) use stack::with_stack;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Reason, Result};
 
 /// Lists and maps may be nested at most this deep.
 const MAX_VALUE_DEPTH: usize = 256;
@@ -103,6 +103,7 @@ impl Budget {
                 let message = format!("the query ran past its time limit of {time:?}");
                 let advice = self.advice.as_deref().unwrap_or("narrow it");
                 Err(Error::new(ErrorKind::LimitExceeded, message)
+                    .because(Reason::TimeLimit)
                     .with_hint(format!("{advice}, or raise the limit")))
             }
             _ => Ok(()),
@@ -217,6 +218,7 @@ impl Budget {
         };
         let message = format!("the query needs more than its memory limit of {size} {unit}");
         Error::new(ErrorKind::LimitExceeded, message)
+            .because(Reason::MemoryLimit)
             .with_hint("add a LIMIT, collect or write less at once, or raise the limit")
     }
 }

@@ -54,6 +54,21 @@ pub enum ErrorKind {
     StorageError,
 }
 
+/// Tells apart the errors of one kind that Neo4j gives different codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    TimeLimit,
+    MemoryLimit,
+    /// A `CALL { } IN TRANSACTIONS` was run inside a transaction.
+    InsideTransaction,
+    /// An index or a constraint that does the same exists already.
+    Duplicate,
+    /// Another index or constraint has the name.
+    NameTaken,
+    NoSuchIndex,
+    NoSuchConstraint,
+}
+
 /// The reason why a statement failed. A failed statement commits no change to the graph, except
 /// for the batches that a `CALL { } IN TRANSACTIONS` had committed.
 #[derive(Clone, Debug)]
@@ -67,6 +82,7 @@ struct Details {
     hint: Option<String>,
     names_its_query: bool,
     is_busy: bool,
+    reason: Option<Reason>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -82,6 +98,7 @@ impl Error {
             hint: None,
             names_its_query: false,
             is_busy: false,
+            reason: None,
         }))
     }
 
@@ -99,6 +116,23 @@ impl Error {
     #[doc(hidden)]
     pub fn is_busy(&self) -> bool {
         self.0.is_busy
+    }
+
+    #[doc(hidden)]
+    pub fn reason(&self) -> Option<Reason> {
+        self.0.reason
+    }
+
+    pub(crate) fn because(mut self, reason: Reason) -> Self {
+        self.0.reason = Some(reason);
+        self
+    }
+
+    /// Returns an error of the same kind and reason, with another message and no place or hint.
+    pub(crate) fn reworded(&self, message: String) -> Self {
+        let mut reworded = Self::new(self.0.kind, message);
+        reworded.0.reason = self.0.reason;
+        reworded
     }
 
     /// Returns the message without the hint. `Display` writes the same text.

@@ -33,7 +33,21 @@ pub struct Rows {
     pub warnings: Vec<Warning>,
     /// The plan as text, last step first. It is set only for `EXPLAIN` and `PROFILE`.
     pub plan: Option<String>,
+    #[doc(hidden)]
+    pub effect: Effect,
     pub(crate) described: FxHashMap<Entity, Details>,
+}
+
+/// Says what a statement is able to change. For `EXPLAIN`, it is that of the explained statement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effect {
+    #[default]
+    Reads,
+    Writes,
+    /// It creates or drops an index, a constraint or a stored query.
+    Defines {
+        is_constraint: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use chronicle_grammar::ast::{self, IndexDefinition, Name};
 
 use super::{Evaluate, refused};
 use crate::api::vector_options;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Reason, Result};
 
 /// Reads the name of an index or a constraint from a parameter.
 pub(super) fn name_in(tx: &WriteTx, parameter: &ast::Expr, evaluate: Evaluate) -> Result<Name> {
@@ -67,9 +67,13 @@ impl<'d> Wanted<'d> {
         twin: Option<&str>,
     ) -> Result<Option<String>> {
         let given = self.given_name.as_ref().map(|name| &*name.text);
-        let message = match (twin, given.filter(|name| is_taken(catalog, name))) {
-            (Some(twin), _) => format!("this {noun} already exists, as `{twin}`"),
-            (None, Some(name)) => format!("an index or a constraint is already named `{name}`"),
+        let (reason, message) = match (twin, given.filter(|name| is_taken(catalog, name))) {
+            (Some(twin), _) => {
+                (Reason::Duplicate, format!("this {noun} already exists, as `{twin}`"))
+            }
+            (None, Some(name)) => {
+                (Reason::NameTaken, format!("an index or a constraint is already named `{name}`"))
+            }
             (None, None) if given.is_some() => return Ok(given.map(Into::into)),
             (None, None) => {
                 let parts = self.definition.labels.iter().chain(&self.definition.properties);
@@ -83,7 +87,7 @@ impl<'d> Wanted<'d> {
         if self.definition.if_not_exists {
             Ok(None)
         } else {
-            Err(self.refused(message).with_hint("add IF NOT EXISTS"))
+            Err(self.refused(message).because(reason).with_hint("add IF NOT EXISTS"))
         }
     }
 
@@ -145,7 +149,8 @@ pub(super) fn drop(
     if !is_taken(catalog, &name.text) {
         let indexes = catalog.indexes().iter().map(|index| &*index.name);
         let names = indexes.chain(catalog.constraints().iter().map(|it| &*it.name));
-        let error = refused(name, format!("there is no {what} named `{}`", name.text));
+        let error = refused(name, format!("there is no {what} named `{}`", name.text))
+            .because(if is_constraint { Reason::NoSuchConstraint } else { Reason::NoSuchIndex });
         return if if_exists { Ok(false) } else { Err(error.suggesting(&name.text, names)) };
     }
     if catalog.index(&name.text).is_none_or(|index| index.kind.is_unique()) != is_constraint {

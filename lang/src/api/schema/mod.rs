@@ -16,7 +16,7 @@ use chronicle_grammar::ast::{
 
 use crate::bind::{self, BindContext};
 use crate::host::stored;
-use crate::{Error, ErrorKind, Result, Stats};
+use crate::{Effect, Error, ErrorKind, Result, Stats};
 use indexes::Wanted;
 
 /// Computes an expression, with the parameters of the statement.
@@ -65,6 +65,17 @@ pub(crate) fn define(
 }
 
 /// Creates an index or a constraint. Returns false if there is nothing to create.
+pub(crate) fn effect_of(definition: &Statement) -> Effect {
+    use ast::IndexKind::{Key, NotNull, Typed, Unique};
+    let is_constraint = match &definition.kind {
+        StatementKind::CreateIndex(index) => matches!(index.kind, Unique | Key | NotNull | Typed),
+        StatementKind::DropConstraint { .. } => true,
+        StatementKind::DropByParameter { is_constraint, .. } => *is_constraint,
+        _ => false,
+    };
+    Effect::Defines { is_constraint }
+}
+
 fn create(tx: &mut WriteTx, definition: &IndexDefinition, evaluate: Evaluate) -> Result<bool> {
     let wanted = &Wanted::new(tx, definition, evaluate)?;
     let index = |tx, kind| indexes::create(tx, wanted, kind, evaluate);
