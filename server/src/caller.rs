@@ -13,7 +13,7 @@ const NAME_CHARACTERS: usize = 120;
 pub enum Caller {
     /// The caller is a person at the command line, who has all the rights of their own account.
     User,
-    /// The caller is a program that uses REST.
+    /// The caller is a program that uses REST or Bolt.
     Program,
     /// The caller is a language model that uses an MCP tool.
     Agent,
@@ -27,11 +27,12 @@ pub enum Door {
     Http,
     Rest,
     Web,
+    Bolt,
 }
 
 impl Door {
     pub fn name(self) -> &'static str {
-        ["MCP on stdio", "MCP over HTTP", "REST", "the web UI"][self as usize]
+        ["MCP on stdio", "MCP over HTTP", "REST", "the web UI", "Bolt"][self as usize]
     }
 }
 
@@ -57,7 +58,7 @@ impl Client {
     pub fn caller(&self) -> Caller {
         match self.door {
             Door::Stdio | Door::Http => Caller::Agent,
-            Door::Rest | Door::Web => Caller::Program,
+            Door::Rest | Door::Web | Door::Bolt => Caller::Program,
         }
     }
 }

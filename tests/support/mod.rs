@@ -1,5 +1,6 @@
 //! Runs the real binary in a sandbox, where it cannot touch the user's files.
 
+pub mod bolt;
 pub mod desk;
 pub mod models;
 

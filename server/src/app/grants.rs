@@ -1,4 +1,5 @@
-//! Lists, changes and removes profiles, and keeps the token with which each is used over HTTP.
+//! Lists, changes and removes profiles, and keeps the token with which each is used over HTTP
+//! and Bolt.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -19,7 +20,9 @@ use crate::json_file::JsonFile;
 use crate::terminal;
 
 /// Every token of a profile begins with this, so that a revoked one is still known for what it was.
-pub const TOKEN_PREFIX: &str = "chronicle_profile_";
+const TOKEN_PREFIX: &str = "chronicle_profile_";
+
+pub const NO_WRITING_CYPHER: &str = "no profile may run Cypher that writes, whatever its rights";
 
 /// Maps the name of a profile to its token.
 #[derive(Default, Serialize, Deserialize)]
@@ -225,9 +228,59 @@ pub fn revoke(home: &Home, name: &str) -> Result<Revoked> {
     })
 }
 
+/// Says why the tokens that a client offered open nothing.
+#[derive(Clone, Copy)]
+pub enum Denial {
+    Missing,
+    Unknown,
+    Several,
+    Unreadable,
+}
+
+impl Denial {
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::Missing => "give the server's CHRONICLE_TOKEN",
+            Self::Unknown => "this token is wrong, or has been revoked",
+            Self::Several => "send the token of only one profile",
+            Self::Unreadable => {
+                "the tokens of the profiles cannot be read; `chronicle profile list` says why"
+            }
+        }
+    }
+}
+
+/// Returns the profile that limits a client, or `None` if it has full access. A client that offers a
+/// profile's token never gets more than that profile. `own` is the server's `CHRONICLE_TOKEN`, and a
+/// server of a plain database has no `home`.
+pub fn authenticate(
+    offers: impl IntoIterator<Item = Vec<u8>>,
+    own: Option<&str>,
+    home: Option<&Home>,
+) -> Result<Option<String>, Denial> {
+    let is_own = |offer: &Vec<u8>| own.is_some_and(|own| offer.ct_eq(own.as_bytes()).into());
+    let (full, others): (Vec<_>, Vec<_>) = offers.into_iter().partition(is_own);
+    let mut profile = None;
+    for offer in others.iter().filter(|offer| offer.starts_with(TOKEN_PREFIX.as_bytes())) {
+        let holder = holder_of(home.ok_or(Denial::Unknown)?, offer);
+        let holder = holder.map_err(|_| Denial::Unreadable)?.ok_or(Denial::Unknown)?;
+        if *profile.get_or_insert_with(|| holder.clone()) != holder {
+            return Err(Denial::Several);
+        }
+    }
+    let has_profiles = |home| !profiles::list(home).is_ok_and(|all| all.is_empty());
+    match own {
+        _ if profile.is_some() || !full.is_empty() => Ok(profile),
+        Some(_) => Err(Denial::Missing),
+        // An open server ignores a stray token, unless it may be a profile's that was mistyped.
+        None if !others.is_empty() && home.is_some_and(has_profiles) => Err(Denial::Unknown),
+        None => Ok(None),
+    }
+}
+
 /// Returns the name of the profile whose token this is. It reads the file on every call, so a token
 /// stops working as soon as it is revoked.
-pub fn holder_of(home: &Home, token: &[u8]) -> Result<Option<String>> {
+fn holder_of(home: &Home, token: &[u8]) -> Result<Option<String>> {
     let offered = hash(token);
     let is_offered =
         |stored: &StoredToken| stored.blake3.as_bytes().ct_eq(offered.as_bytes()).into();

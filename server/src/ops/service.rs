@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use super::turns::Turns;
 use super::{Cause, Failure, Permit, Reply, permit};
 use crate::app::Core;
-use crate::app::access::{self, AccessLog, Entry, FramesRead, Outcome};
+use crate::app::access::{self, AccessLog, Entry, FramesRead, OpenEntry, Outcome};
 use crate::app::grants::Right;
 use crate::app::meaning::start_embedding;
 use crate::caller::{Caller, Client, Door};
@@ -71,6 +71,17 @@ impl Service {
         if let Err(error) = self.log.flush() {
             tracing::warn!("the last calls are missing from the access log: {error:#}");
         }
+    }
+
+    /// Begins the log's entry for a call whose reply is fetched in parts.
+    pub fn open_entry(
+        &self,
+        client: &Client,
+        operation: &str,
+        arguments: &Map<String, Value>,
+    ) -> OpenEntry {
+        let asked = access::describe_arguments(arguments);
+        OpenEntry::new(self.log.clone(), Entry::new(client, operation, Some(asked)))
     }
 
     /// Opens the store if it is not open yet. After a failure, the next call tries again.

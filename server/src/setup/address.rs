@@ -1,9 +1,41 @@
-//! Works out the address at which clients reach the HTTP server.
+//! Works out the addresses on which the servers listen, and at which clients reach them.
 
-use anyhow::{Context, Result};
+use std::io::ErrorKind;
+use std::net::{IpAddr, SocketAddr, TcpListener, ToSocketAddrs};
+
+use anyhow::{Context, Result, anyhow};
 use url::Url;
 
 pub const DEFAULT_PORT: u16 = 3030;
+
+/// This is the advice for a server that others could reach without a token.
+pub const SET_A_TOKEN: &str =
+    "set CHRONICLE_TOKEN to a long random string, such as `openssl rand -hex 32` prints";
+
+/// Finds the address that `--host` and `--port` name.
+pub fn resolve(host: &str, port: u16) -> Result<SocketAddr> {
+    let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs();
+    let address = addresses.ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    address.with_context(|| format!("`{host}` is not an address of this machine"))
+}
+
+/// Whether other machines could reach a server that listens on this address.
+pub fn is_exposed(address: IpAddr) -> bool {
+    !address.to_canonical().is_loopback()
+}
+
+/// Binds a port for an async runtime. `rival` names the program that may have taken it.
+pub fn listen(address: SocketAddr, rival: &str) -> Result<TcpListener> {
+    let listener = TcpListener::bind(address).map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => anyhow!(
+            "port {} is taken, perhaps by another {rival}; stop that or choose another with --port",
+            address.port()
+        ),
+        _ => anyhow!("cannot listen on {address}: {error}"),
+    })?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
 
 /// Returns the base of links and snippets, with no slash at its end.
 pub fn base_url() -> Result<String> {

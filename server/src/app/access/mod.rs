@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use super::arguments::{Paging, Period};
 use crate::terminal;
 pub use entry::{Entry, FramesRead, Outcome, cited_frames, describe_arguments};
-pub use queue::AccessLog;
+pub use queue::{AccessLog, OpenEntry};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct AccessArgs {

@@ -20,19 +20,25 @@ pub struct Connection {
     /// See only this recording
     #[arg(long, value_name = "N", conflicts_with = "db")]
     session: Option<u64>,
+    #[command(flatten)]
+    limits: StatementLimits,
+}
+
+#[derive(Args)]
+pub struct StatementLimits {
     /// Stop a statement after this long, such as 30s or 5m; 0 never does [default: 10s for reads]
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// Stop a statement that holds this much, such as 500MB or 4GB [default: 1GB]
     #[arg(long, value_name = "SIZE", value_parser = memory_limit)]
-    memory: Option<usize>,
+    pub memory: Option<usize>,
 }
 
 impl Connection {
     fn open(self) -> Result<(Target, Options)> {
         let target = Target::open(self.db)?;
-        let mut options =
-            Options { timeout: self.timeout, memory: self.memory, ..Options::default() };
+        let StatementLimits { timeout, memory } = self.limits;
+        let mut options = Options { timeout, memory, ..Options::default() };
         if let Target::History(_, core) = &target {
             options.view = core.session_view(self.session)?;
         }

@@ -5,7 +5,7 @@
 //! Three of them resemble a route, but were released with different arguments or replies: `config`,
 //! `query` and `mcp clients`.
 //!
-//! May use: `http`, `repl`, `mcp`, `query`.
+//! May use: `bolt`, `http`, `repl`, `mcp`, `query`.
 
 mod config;
 mod csv_import;
@@ -36,7 +36,7 @@ use crate::terminal;
 /// `--help` lists the commands in this order. Any other command comes after these.
 const HELP_ORDER: &str = "record stop pause resume config doctor models autostart context search read ask \
     sessions status demo graph contexts workflows pipes forget redact backup restore check encryption query repl \
-    import mcp profile access serve completions";
+    import mcp profile access serve bolt completions";
 
 #[derive(Subcommand)]
 enum LocalCommand {
@@ -60,6 +60,8 @@ enum LocalCommand {
     Mcp(servers::Mcp),
     /// Serve the web UI, REST and MCP over HTTP
     Serve(servers::Serve),
+    /// Serve your history, or a graph database, to Neo4j's drivers and tools
+    Bolt(servers::Bolt),
     Completions(help::Completions),
 }
 
@@ -113,6 +115,7 @@ fn dispatch() -> Result<()> {
         LocalCommand::Import(command) => command.run(),
         LocalCommand::Mcp(command) => command.run(),
         LocalCommand::Serve(command) => command.run(),
+        LocalCommand::Bolt(command) => command.run(),
         LocalCommand::Completions(completions) => completions.run(command()),
     }
 }

@@ -1,15 +1,17 @@
-//! Implements `chronicle mcp` and `chronicle serve`, the only commands that start an async runtime.
+//! Implements `chronicle mcp`, `serve` and `bolt`, the only commands that start an async runtime.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use chronicle_capture::home::{Home, profiles};
 use chronicle_capture::recorder::{CaptureMode, Capturer};
 use clap::{Args, Subcommand, ValueEnum};
 
+use super::database::StatementLimits;
 use crate::app::grants;
-use crate::doors::{http, mcp};
+use crate::doors::{bolt, http, mcp, query};
 use crate::ops::Service;
 use crate::process::memory;
 use crate::setup::address;
@@ -33,7 +35,44 @@ impl Serve {
         let service = Service::new(home.clone(), true);
         crate::app::pipes::start_scheduler(service.core()?)?;
         let _capturer = Capturer::spawn(home, CaptureMode::AlwaysOn, memory::release_at_once);
-        until_stopped(service.clone(), server.run(service))
+        until_stopped(Some(service.clone()), server.run(service))
+    }
+}
+
+#[derive(Args)]
+pub struct Bolt {
+    /// Serve the plain graph database in DIR, or `:memory:`, instead of your history
+    #[arg(long, value_name = "DIR")]
+    db: Option<PathBuf>,
+    /// The address to listen on; any but loopback needs CHRONICLE_TOKEN or a profile's token
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// 0 picks a free port
+    #[arg(long, default_value_t = bolt::DEFAULT_PORT)]
+    port: u16,
+    /// Let clients write to your history. They can always write to a --db
+    #[arg(long)]
+    allow_writes: bool,
+    /// Roll back a transaction that has written and is then idle this long; 0 never does
+    #[arg(long, value_name = "TIME", value_parser = query::time_limit, default_value = "1m")]
+    idle_timeout: Duration,
+    #[command(flatten)]
+    limits: StatementLimits,
+}
+
+impl Bolt {
+    pub fn run(self) -> Result<()> {
+        let (target, service) = match &self.db {
+            Some(folder) => (bolt::Target::Plain(Box::new(query::open_plain(folder)?)), None),
+            None => {
+                let (service, allows_writes) =
+                    (Service::new(Home::from_env()?, false), self.allow_writes);
+                (bolt::Target::History { service: service.clone(), allows_writes }, Some(service))
+            }
+        };
+        let StatementLimits { timeout, memory } = self.limits;
+        let limits = bolt::Limits { timeout, memory, idle_writer: self.idle_timeout };
+        until_stopped(service, bolt::Server::bind(&self.host, self.port, target, limits)?.run())
     }
 }
 
@@ -99,7 +138,7 @@ impl Mcp {
                     Capturer::spawn(home.clone(), CaptureMode::Sessions, memory::release_at_once)
                 });
                 let service = Service::new(home, !no_record);
-                until_stopped(service.clone(), mcp::serve_stdio(service, profile))
+                until_stopped(Some(service.clone()), mcp::serve_stdio(service, profile))
             }
             McpCommand::Clients { json } => list_clients(json),
             McpCommand::Config { client, profile } => {
@@ -161,7 +200,10 @@ fn list_clients(json: bool) -> Result<()> {
 
 /// Runs a server until it ends or the process is told to stop, so that the caller's recorder can
 /// save its last frames.
-fn until_stopped(service: Arc<Service>, server: impl Future<Output = Result<()>>) -> Result<()> {
+fn until_stopped(
+    service: Option<Arc<Service>>,
+    server: impl Future<Output = Result<()>>,
+) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(8 << 20)
@@ -178,7 +220,7 @@ fn until_stopped(service: Arc<Service>, server: impl Future<Output = Result<()>>
     // Do not wait for other threads. One that reads stdin cannot be woken, and an unfinished write
     // is never committed.
     runtime.shutdown_background();
-    service.flush_log();
+    service.inspect(|service| service.flush_log());
     result
 }
 

@@ -16,7 +16,7 @@ use url::{Host, Url};
 use super::{refusal, tokens, ui};
 use crate::caller::{Client, Door};
 use crate::ops::{Permit, operations};
-use crate::setup::address::{public_url, variable};
+use crate::setup::address::{SET_A_TOKEN, is_exposed, public_url, variable};
 
 /// The web UI sends this header, which keeps its own requests out of the access log. It means
 /// nothing over MCP or with a profile's token.
@@ -36,19 +36,17 @@ impl Guard {
     /// is set.
     pub fn from_env(host: &str, address: IpAddr) -> Result<Self> {
         let (token, public) = (variable("CHRONICLE_TOKEN")?, public_url()?);
-        let exposed = !address.to_canonical().is_loopback();
-        let fix =
-            "set CHRONICLE_TOKEN to a long random string, such as `openssl rand -hex 32` prints";
+        let exposed = is_exposed(address);
         match &token {
             Some(token) => ensure!(
                 token.bytes().all(|byte| byte.is_ascii_graphic()),
                 "CHRONICLE_TOKEN must be printable ASCII with no spaces, to fit in a header"
             ),
             None => {
-                ensure!(!exposed, "{host} is open to other machines: {fix}");
+                ensure!(!exposed, "{host} is open to other machines: {SET_A_TOKEN}");
                 ensure!(
                     public.as_ref().is_none_or(is_local),
-                    "CHRONICLE_PUBLIC_URL is open to others: {fix}"
+                    "CHRONICLE_PUBLIC_URL is open to others: {SET_A_TOKEN}"
                 );
             }
         }

@@ -11,11 +11,10 @@ mod rest;
 mod tokens;
 mod ui;
 
-use std::io::ErrorKind;
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::TcpListener;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
@@ -29,6 +28,7 @@ use serde_json::{Value, json};
 use crate::app::grants;
 use crate::doors::mcp;
 use crate::ops::Service;
+use crate::setup::address;
 use crate::terminal;
 use guard::Guard;
 
@@ -64,20 +64,9 @@ pub struct Server {
 
 impl Server {
     pub fn bind(host: &str, port: u16) -> Result<Self> {
-        let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs();
-        let address =
-            addresses.ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-        let address =
-            address.with_context(|| format!("`{host}` is not an address of this machine"))?;
+        let address = address::resolve(host, port)?;
         let guard = Guard::from_env(host, address.ip())?;
-        let listener = TcpListener::bind(address).map_err(|error| match error.kind() {
-            ErrorKind::AddrInUse => anyhow!(
-                "port {port} is taken, perhaps by another `chronicle serve`; stop that or choose another with --port"
-            ),
-            _ => anyhow!("cannot listen on {address}: {error}"),
-        })?;
-        listener.set_nonblocking(true)?;
-        Ok(Self { listener, guard })
+        Ok(Self { listener: address::listen(address, "`chronicle serve`")?, guard })
     }
 
     /// Serves until the future is dropped.

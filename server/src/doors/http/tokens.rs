@@ -2,45 +2,24 @@
 
 use axum::extract::Request;
 use axum::http::{StatusCode, header};
-use chronicle_capture::home::{Home, profiles};
-use subtle::ConstantTimeEq;
+use chronicle_capture::home::Home;
 
-use crate::app::grants::{self, TOKEN_PREFIX};
-
-type Denial = (StatusCode, &'static str);
-
-const MISSING: Denial =
-    (StatusCode::UNAUTHORIZED, "send CHRONICLE_TOKEN as `Authorization: Bearer <token>`");
-const UNKNOWN: Denial = (StatusCode::UNAUTHORIZED, "this token is wrong, or has been revoked");
-const UNREADABLE: Denial = (
-    StatusCode::INTERNAL_SERVER_ERROR,
-    "the tokens of the profiles cannot be read; `chronicle profile list` says why",
-);
+use crate::app::grants::{self, Denial};
 
 /// Returns the profile that limits a request, or `None` if it has full access. `own` is the server's
-/// `CHRONICLE_TOKEN`. A request that offers a profile's token never gets more than that profile.
+/// `CHRONICLE_TOKEN`.
 pub(super) fn authenticate(
     request: &Request,
     own: Option<&str>,
     home: &Home,
-) -> Result<Option<String>, Denial> {
-    let is_own = |offer: &Vec<u8>| own.is_some_and(|own| offer.ct_eq(own.as_bytes()).into());
-    let (full, others): (Vec<_>, Vec<_>) = offers(request).into_iter().partition(is_own);
-    let mut profile = None;
-    for offer in others.iter().filter(|offer| offer.starts_with(TOKEN_PREFIX.as_bytes())) {
-        let holder = grants::holder_of(home, offer).map_err(|_| UNREADABLE)?.ok_or(UNKNOWN)?;
-        if *profile.get_or_insert_with(|| holder.clone()) != holder {
-            return Err((StatusCode::UNAUTHORIZED, "send the token of only one profile"));
+) -> Result<Option<String>, (StatusCode, &'static str)> {
+    grants::authenticate(offers(request), own, Some(home)).map_err(|denial| match denial {
+        Denial::Missing => {
+            (StatusCode::UNAUTHORIZED, "send CHRONICLE_TOKEN as `Authorization: Bearer <token>`")
         }
-    }
-    let has_profiles = || !profiles::list(home).is_ok_and(|all| all.is_empty());
-    match own {
-        _ if profile.is_some() || !full.is_empty() => Ok(profile),
-        Some(_) => Err(MISSING),
-        // An open server ignores a stray token, unless it may be a profile's that was mistyped.
-        None if !others.is_empty() && has_profiles() => Err(UNKNOWN),
-        None => Ok(None),
-    }
+        Denial::Unreadable => (StatusCode::INTERNAL_SERVER_ERROR, denial.message()),
+        Denial::Unknown | Denial::Several => (StatusCode::UNAUTHORIZED, denial.message()),
+    })
 }
 
 /// Returns what the request offers as a token. It may be in a header, in the path (for MCP clients

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::Table;
 use crate::app::arguments::Paging;
 use crate::app::cypher::{Inputs, Statement};
+use crate::app::grants::NO_WRITING_CYPHER;
 use crate::app::results::{self, QueryResult};
 use crate::ops::Effect::{Overwrites, Reads};
 use crate::ops::Method::Post;
@@ -78,8 +79,7 @@ pub(super) fn declare(table: &mut Table) {
     table.add(
         Operation::declare("query", Overwrites, about, |call, args: QueryArgs| {
             if args.write && call.profile()?.is_some() {
-                let why = "no profile may run Cypher that writes, whatever its rights";
-                return Err(Failure::new(Cause::Forbidden, why).into());
+                return Err(Failure::new(Cause::Forbidden, NO_WRITING_CYPHER).into());
             }
             timed(|| call.watched_core()?.run_statement(&args.statement, args.write))
         })

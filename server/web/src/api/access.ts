@@ -48,7 +48,7 @@ export function revokeToken(name: string): Promise<void> {
 export interface AccessEntry {
   time: string;
   client: string;
-  door: "stdio" | "http" | "rest" | "web";
+  door: "stdio" | "http" | "rest" | "web" | "bolt";
   profile: string | null;
   operation: string;
   via: string | null;
