@@ -1,6 +1,7 @@
 //! Tests the real binary from end to end.
 
 mod agents;
+mod bolt;
 mod bulk;
 mod clients;
 mod constraints;

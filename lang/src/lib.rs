@@ -86,7 +86,7 @@ pub use host::Watcher;
 #[doc(hidden)]
 pub use procedures::{arguments, quoting, time};
 #[doc(hidden)]
-pub use rows::Effect;
+pub use rows::{Category, Effect};
 pub use rows::{Rows, Stats, Warning, value_from_json};
 #[doc(hidden)]
 pub use temporal::from_counts;

@@ -9,16 +9,14 @@ use std::sync::mpsc::{self, Receiver};
 use serde_json::{Value, json};
 
 use super::{Server, TOKEN, with_demo};
-use crate::support::{CHRONICLE, Sandbox, assert_has, repository, succeeds};
+use crate::support::{CHRONICLE, Sandbox, assert_has, repository, succeeds, tool};
 
 /// Returns a command for a Python tool that `./dev test` installs, with `chronicle` on its `PATH`.
 pub fn python_tool(sandbox: &Sandbox, name: &str) -> Command {
     let binaries = Path::new(CHRONICLE).parent().unwrap();
-    let program = binaries.with_file_name("tools").join("bin").join(name);
-    assert!(program.exists(), "{} is missing: `./dev test` installs it", program.display());
     let inherited = std::env::var_os("PATH").unwrap();
     let path = std::iter::once(binaries.to_owned()).chain(std::env::split_paths(&inherited));
-    let mut command = sandbox.program(program);
+    let mut command = sandbox.program(tool(&format!("bin/{name}")));
     command.env("PATH", std::env::join_paths(path).unwrap());
     command
 }

@@ -1,13 +1,12 @@
 //! Tests exports by reading them with Chronicle itself, with Neo4j's linter and with networkx.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::text;
 use crate::agents::Server;
-use crate::support::{CHRONICLE, Sandbox, assert_has, repository, succeeds};
+use crate::support::{Sandbox, assert_has, repository, succeeds, tool};
 
 const TITLE: &str = "it's C:\\users\\u0027 \"x\"; // ``` <b>&amp; ]]> $p\r\n## 导出\t😀\u{1b}[2J\u{85}\u{2028}\u{202e} end";
 
@@ -18,12 +17,6 @@ const LINT: &str = r#"
       const { diagnostics } = lintCypherQuery(statement, { defaultLanguage: "CYPHER 5" });
       for (const { message } of diagnostics) console.log(`line ${index + 1}: ${message}`);
     });"#;
-
-fn tool(name: &str) -> PathBuf {
-    let path = Path::new(CHRONICLE).parent().unwrap().with_file_name("tools").join(name);
-    assert!(path.exists(), "{} is missing: `./dev test` installs it", path.display());
-    path
-}
 
 /// Creates a history with the demo, a frame with a troublesome title, and data that a user might
 /// add by hand.

@@ -19,6 +19,13 @@ pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
+/// Returns the path of something that `./dev test` installs among its tools.
+pub fn tool(name: &str) -> PathBuf {
+    let path = Path::new(CHRONICLE).parent().unwrap().with_file_name("tools").join(name);
+    assert!(path.exists(), "{} is missing: `./dev test` installs it", path.display());
+    path
+}
+
 /// Holds a scratch folder, which is both the home directory and the current folder of the programs
 /// that run in it.
 pub struct Sandbox(TempDir);

@@ -2,10 +2,10 @@
 
 use chronicle_engine::{Direction, Graph, Name};
 
-use crate::Warning;
 use crate::bind::{ArrowUse, Interface, NameUse, Role};
 use crate::error::did_you_mean;
 use crate::expr::Key;
+use crate::{Category, Warning};
 
 const MAX_WARNINGS: usize = 8;
 
@@ -36,6 +36,7 @@ fn wrong_direction(used: &ArrowUse, graph: &dyn Graph) -> Option<Warning> {
     Some(Warning {
         message: format!("no `{kinds}` relationship {verb} at a node with the label `{label}`"),
         span: used.span.range(),
+        category: Category::Unrecognized,
         hint: Some("they run the other way, so reverse the arrow".into()),
     })
 }
@@ -57,5 +58,5 @@ fn warning(used: &NameUse, graph: &dyn Graph) -> Option<Warning> {
     };
     let known = graph.catalog().names().filter(|(name, _)| is_used(*name));
     let hint = did_you_mean(text, known.map(|(_, text)| text));
-    Some(Warning { message, span: used.name.span.range(), hint })
+    Some(Warning { message, span: used.name.span.range(), hint, category: Category::Unrecognized })
 }

@@ -11,7 +11,7 @@ use super::names::Role;
 use super::{Binder, Ty, invalid};
 use crate::expr::{Callee, Condition, Expr};
 use crate::functions::Types;
-use crate::{Error, ErrorKind, Result, Warning};
+use crate::{Category, Error, ErrorKind, Result, Warning};
 
 pub(super) type Typed = (Expr, Ty);
 
@@ -271,6 +271,7 @@ impl Binder<'_> {
     fn warn_if_null(&mut self, other: &ast::Expr) {
         if other.kind == ExprKind::Null {
             self.warnings.push(Warning {
+                category: Category::Generic,
                 message: "this never matches, because no value is equal to null".into(),
                 span: other.span.range(),
                 hint: Some("write `IS NULL`".into()),

@@ -11,7 +11,7 @@ use super::entity::expected;
 use super::{Executor, Flow};
 use crate::expr::CsvSource;
 use crate::rows::csv::{self, CsvReader, Dialect, Lines, Record};
-use crate::{Error, ErrorKind, Result, Warning};
+use crate::{Category, Error, ErrorKind, Result, Warning};
 
 /// A statement gives at most this many warnings about its files.
 const MAX_WARNINGS: usize = 10;
@@ -50,7 +50,8 @@ impl Files {
     fn warn(&self, path: &Path, line: u64, what: &str, hint: String) {
         let Some(access) = &self.0 else { return };
         let message = format!("{}, line {line}: {what}", path.display());
-        let warning = Warning { message, span: 0..0, hint: Some(hint) };
+        let warning =
+            Warning { message, span: 0..0, hint: Some(hint), category: Category::Generic };
         let mut warnings = access.warnings.lock().unwrap_or_else(PoisonError::into_inner);
         if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
             warnings.push(warning);

@@ -9,9 +9,9 @@ use super::estimate::edge_count;
 use super::join::{NodeEstimate, OrderSearch};
 use super::partial::{PartialPlan, seen_from};
 use super::{Access, Factor, Memo, Op, Plan, Source, Step, Walk};
-use crate::Warning;
 use crate::budget::with_stack;
 use crate::expr::{Expr, Slot};
+use crate::{Category, Warning};
 
 /// A scan gets a warning if it is expected to run this often, and to read this many nodes in all.
 const MANY_SCANS: f64 = 100.0;
@@ -36,7 +36,7 @@ impl OrderSearch<'_> {
         let hint =
             self.missing_index(plan).unwrap_or("join them by a relationship or by `=`".into());
         let message = format!("this reads all {count} {nodes} again for each row");
-        Some(Warning { message, span: 0..0, hint: Some(hint) })
+        Some(Warning { message, span: 0..0, hint: Some(hint), category: Category::Performance })
     }
 
     /// Names an index that would narrow down a node or relationship which is still to be matched.
@@ -69,7 +69,12 @@ fn repeated_table(step: &Step) -> Option<Warning> {
     let (_, key) = lookup.keys.iter().find_map(Expr::as_property)?;
     let message = format!("this reads all `{}` nodes again for each transaction", label.text);
     let hint = Some(index_hint(&label.text, &key.text));
-    lookup.is_frequent.then_some(Warning { message, span: 0..0, hint })
+    lookup.is_frequent.then_some(Warning {
+        message,
+        span: 0..0,
+        hint,
+        category: Category::Performance,
+    })
 }
 
 fn index_hint(label: &str, key: &str) -> String {

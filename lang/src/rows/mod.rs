@@ -142,6 +142,17 @@ pub struct Warning {
     pub span: Range<usize>,
     /// A suggested fix, such as the name that was probably meant.
     pub hint: Option<String>,
+    #[doc(hidden)]
+    pub category: Category,
+}
+
+/// Sorts warnings as Neo4j does, whose drivers can switch each category off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    /// The query names something that the graph lacks.
+    Unrecognized,
+    Performance,
+    Generic,
 }
 
 impl Warning {

@@ -30,7 +30,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use source::{Limits, Source, Target};
+use source::Source;
+pub use source::{Limits, Target};
 
 use crate::setup::address;
 use crate::terminal;
@@ -53,7 +54,8 @@ pub struct Server {
 impl Server {
     pub fn bind(host: &str, port: u16, target: Target, limits: Limits) -> Result<Self> {
         let address = address::resolve(host, port)?;
-        let source = Arc::new(Source::open(target, limits, address.ip())?);
+        let token = address::variable("CHRONICLE_TOKEN")?;
+        let source = Arc::new(Source::open(target, limits, token, address.ip())?);
         Ok(Self { listener: address::listen(address, "`chronicle bolt` or by Neo4j")?, source })
     }
 

@@ -8,7 +8,7 @@ use boltr::message::decode::decode_client_message;
 use boltr::packstream::marker;
 use boltr::types::{BoltDict, BoltValue};
 use chronicle_engine::{Crs, Point};
-use chronicle_lang::{Map, Value, from_counts, quoting};
+use chronicle_lang::{Category, Map, Value, from_counts, quoting};
 
 use super::failure::{self, Failure};
 
@@ -26,7 +26,7 @@ pub enum Request {
     Hello {
         agent: String,
         password: String,
-        wants_warnings: bool,
+        muted: Muted,
     },
     Logon {
         password: String,
@@ -58,7 +58,29 @@ pub struct Settings {
     pub read_only: bool,
     /// `Duration::MAX` asks for no limit.
     pub timeout: Option<Duration>,
-    pub wants_warnings: Option<bool>,
+    pub muted: Muted,
+}
+
+/// Says which warnings a client does not want. What a transaction leaves unset is taken from `HELLO`.
+#[derive(Clone, Default)]
+pub struct Muted {
+    all: Option<bool>,
+    categories: Option<Vec<Category>>,
+}
+
+impl Muted {
+    pub fn inherit(&mut self, outer: &Self) {
+        self.all = self.all.or(outer.all);
+        self.categories = self.categories.take().or_else(|| outer.categories.clone());
+    }
+
+    pub fn hides(&self, category: Category) -> bool {
+        self.all == Some(true) || self.categories.as_ref().is_some_and(|it| it.contains(&category))
+    }
+}
+
+pub fn category_name(category: Category) -> &'static str {
+    ["UNRECOGNIZED", "PERFORMANCE", "GENERIC"][category as usize]
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +109,7 @@ impl Request {
             ClientMessage::Hello { extra } => Self::Hello {
                 agent: text(&extra, "user_agent").unwrap_or_default().into(),
                 password: password(&extra),
-                wants_warnings: wants_warnings(&extra).unwrap_or(true),
+                muted: muted(&extra),
             },
             ClientMessage::Logon { auth } => Self::Logon { password: password(&auth) },
             ClientMessage::Logoff => Self::Logoff,
@@ -153,8 +175,18 @@ fn password(fields: &BoltDict) -> String {
     text(fields, "credentials").unwrap_or_default().into()
 }
 
-fn wants_warnings(fields: &BoltDict) -> Option<bool> {
-    text(fields, "notifications_minimum_severity").map(|level| level != "OFF")
+fn muted(fields: &BoltDict) -> Muted {
+    let categories = match fields.get("notifications_disabled_categories") {
+        Some(BoltValue::List(names)) => {
+            let known = [Category::Unrecognized, Category::Performance, Category::Generic];
+            Some(
+                known.into_iter().filter(|it| names.contains(&category_name(*it).into())).collect(),
+            )
+        }
+        _ => None,
+    };
+    let all = text(fields, "notifications_minimum_severity").map(|level| level == "OFF");
+    Muted { all, categories }
 }
 
 /// Any other name is refused, because a client would take it for a separate database. Tools ask
@@ -182,7 +214,7 @@ fn settings(fields: &BoltDict) -> Result<Settings, Failure> {
         database: database(fields)?,
         read_only: text(fields, "mode") == Some("r"),
         timeout,
-        wants_warnings: wants_warnings(fields),
+        muted: muted(fields),
     })
 }
 

@@ -9,7 +9,7 @@ use chronicle_lang::Value;
 
 use super::failure::{self, Failure};
 use super::frames::Output;
-use super::request::{Fetch, Request, Settings};
+use super::request::{Fetch, Muted, Request, Settings};
 use super::source::{Source, User};
 use super::summary::Metadata;
 use super::transaction::{Fetched, Transaction};
@@ -28,8 +28,8 @@ pub struct Session<'s> {
     socket: &'s mut dyn Write,
     output: Output,
     peer: Peer,
-    /// This holds the client's name for itself, and whether it wants warnings.
-    hello: Option<(String, bool)>,
+    /// This holds the client's name for itself, and the warnings that it does not want.
+    hello: Option<(String, Muted)>,
     user: Option<Arc<User>>,
     state: State<'s>,
     is_closed: bool,
@@ -132,11 +132,11 @@ impl<'s> Session<'s> {
 
     fn greet(&mut self, request: Request) -> Result<Metadata, Failure> {
         match (request, &self.hello) {
-            (Request::Hello { agent, password, wants_warnings }, None) => {
+            (Request::Hello { agent, password, muted }, None) => {
                 if self.peer.minor == 0 {
                     self.user = Some(self.source.log_on(&agent, password)?.into());
                 }
-                self.hello = Some((agent, wants_warnings));
+                self.hello = Some((agent, muted));
                 let id = format!("bolt-{}", self.peer.id);
                 Ok(vec![("server", SERVER.into()), ("connection_id", id.into())])
             }
@@ -184,10 +184,10 @@ impl<'s> Session<'s> {
         mut settings: Settings,
         is_explicit: bool,
     ) -> Result<Box<Transaction<'s>>, Failure> {
-        let (Some(user), Some((_, wants_warnings))) = (self.user.clone(), &self.hello) else {
+        let (Some(user), Some((_, muted))) = (self.user.clone(), &self.hello) else {
             return Err(out_of_place(State::Failed));
         };
-        settings.wants_warnings.get_or_insert(*wants_warnings);
+        settings.muted.inherit(muted);
         let cancel = self.peer.cancel.clone();
         Ok(Box::new(Transaction::new(self.source, user, cancel, settings, is_explicit)))
     }

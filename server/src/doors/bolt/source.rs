@@ -55,9 +55,13 @@ pub struct Grant {
 
 impl Source {
     /// It fails if other machines could reach `address` and there is no token to ask them for.
-    pub fn open(mut target: Target, limits: Limits, address: IpAddr) -> Result<Self> {
-        let (token, is_exposed) =
-            (address::variable("CHRONICLE_TOKEN")?, address::is_exposed(address));
+    pub fn open(
+        mut target: Target,
+        limits: Limits,
+        token: Option<String>,
+        address: IpAddr,
+    ) -> Result<Self> {
+        let is_exposed = address::is_exposed(address);
         let has_profile_tokens = match &mut target {
             Target::Plain(db) => {
                 db.set_file_access(FileAccess::Denied);

@@ -3,10 +3,12 @@
 use chronicle_grammar::ast::Mode;
 use chronicle_lang::{Effect, Rows, Stats, Value, Warning};
 
+use super::request::{Muted, category_name};
+
 pub type Metadata = Vec<(&'static str, Value)>;
 
 /// Returns the type, the counters, the notifications and the plan of the statement `text`.
-pub fn of(result: &Rows, text: &str, wants_warnings: bool) -> Metadata {
+pub fn of(result: &Rows, text: &str, muted: &Muted) -> Metadata {
     let kind = match result.effect {
         Effect::Reads => "r",
         Effect::Writes if result.columns.is_empty() => "w",
@@ -17,9 +19,10 @@ pub fn of(result: &Rows, text: &str, wants_warnings: bool) -> Metadata {
     if result.stats != Stats::default() {
         metadata.push(("stats", counters(result.stats, result.effect)));
     }
-    if wants_warnings && !result.warnings.is_empty() {
-        let notifications = result.warnings.iter().map(|warning| notification(warning, text));
-        metadata.push(("notifications", notifications.collect()));
+    let wanted = result.warnings.iter().filter(|warning| !muted.hides(warning.category));
+    let notifications: Vec<_> = wanted.map(|warning| notification(warning, text)).collect();
+    if !notifications.is_empty() {
+        metadata.push(("notifications", notifications.into()));
     }
     metadata.extend(result.plan.as_deref().map(|steps| plan(steps, &result.columns, text)));
     metadata
@@ -65,7 +68,7 @@ fn notification(warning: &Warning, text: &str) -> Value {
         ("title", warning.message.as_str().into()),
         ("description", warning.to_string().into()),
         ("severity", "WARNING".into()),
-        ("category", "GENERIC".into()),
+        ("category", category_name(warning.category).into()),
         ("position", Value::map(position.map(|(name, count)| (name, Value::Int(count as i64))))),
     ])
 }

@@ -266,8 +266,7 @@ impl<'s> Transaction<'s> {
             fetch.rows = fetch.rows.map(|left| left - 1);
         }
         let ended = result.cursor.abandon().map_err(|error| failed(error, &result.text))?;
-        let wants_warnings = self.settings.wants_warnings != Some(false);
-        let mut metadata = summary::of(&ended, &result.text, wants_warnings);
+        let mut metadata = summary::of(&ended, &result.text, &self.settings.muted);
         metadata.extend([
             ("t_last", millis_since(result.began)),
             ("db", self.settings.database.into()),
