@@ -8,7 +8,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `doors` | Translates the command line, the REPL, MCP and HTTP into calls. |
+//! | `doors` | Translates the command line, the REPL, MCP, HTTP and Bolt into calls. |
 //! | `ops` | Declares each operation once, for every door. |
 //! | `app` | Does the work of each operation. It reads through the stored queries in `queries/`. |
 //! | `models` | Calls language models, and runs the local one. No other code makes a network request. |

@@ -3,7 +3,8 @@
 //! Each `connection` has two threads. One reads `frames` and decodes each `request`, so that it can
 //! stop a running statement when the client resets or leaves. The other runs the `session`, which
 //! answers the requests in order. A session has at most one `transaction`, which gets its database
-//! and its rights from the `source`.
+//! and its rights from the `source`. Writers take `turns`. The replies are made by `encode`,
+//! `summary` and `failure`.
 //!
 //! The crate `boltr` supplies PackStream, the format of the messages. Its own server is not used,
 //! because it hands over each result whole.

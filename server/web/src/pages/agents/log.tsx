@@ -12,7 +12,13 @@ import { Await, Empty, Notice } from "../../ui/states";
 
 const PAGE_SIZE = 25;
 const FRAMES_SHOWN = 12;
-const DOORS = { stdio: "MCP on stdio", http: "MCP over HTTP", rest: "REST", web: "Web UI", bolt: "Bolt" };
+const DOORS = {
+  stdio: "MCP on stdio",
+  http: "MCP over HTTP",
+  rest: "REST",
+  web: "Web UI",
+  bolt: "Bolt",
+};
 const OUTCOMES = [
   ["", "All"],
   ["true", "Refused"],
