@@ -60,6 +60,13 @@ class Connections(Case):
         wire = self.logged_on()
         self.assertEqual(wire.ask(b"\xb0\x6b", run("RETURN 1"), PULL), [SUCCESS, FAILURE, b""])
 
+    def test_a_logoff_that_is_ignored_or_fails_ends_the_connection(self) -> None:
+        for before in COMMIT, BEGIN:
+            wire = self.logged_on()
+            wire.ask(before)
+            self.assertIn(wire.ask(b"\xb0\x6b")[0], [IGNORED, FAILURE])
+            self.assertEqual(wire.reply(), b"")
+
     def test_a_failure_lasts_until_reset(self) -> None:
         wire = self.logged_on()
         for wrong in [COMMIT, PULL, HELLO, b"\xb0\x99", b"\xb3\x10\xd2\xff\xff\xff\xff"]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import unittest
 from typing import Any
 
@@ -55,7 +56,38 @@ class History(Case):
             slow: Any = "CREATE (:Note) WITH 1 AS x " + ENDLESS + "RETURN sum(a + c)"
             with self.fails(*timed_out):
                 session.run(slow).consume()
+            long: Any = "RETURN 1 // " + "x" * 70_000
+            with session.begin_transaction() as transaction:
+                transaction.run(long).consume()
+                transaction.run("CREATE (:Note)").consume()
+                with self.fails("ClientError.Request.Invalid", "at most 64 KiB"):
+                    transaction.run(long)
         self.assertEqual(one(driver, "MATCH (n:Note) RETURN count(n)"), 2)
+
+    def test_waiting_for_another_process_is_not_writing(self) -> None:
+        driver = self.connect(self.serve("--allow-writes"))
+        holder = self.connect(self.serve("--db", os.path.join("home", "store"))).session()
+        transaction = holder.begin_transaction()
+        transaction.run("CREATE (:Note)").consume()
+        threading.Timer(5.5, transaction.commit).start()
+        with driver.session() as session:
+            count: Any = "CREATE (:Note) WITH 1 AS x MATCH (n:Note) RETURN count(n)"
+            self.assertEqual(session.run(count).value(), [2])
+
+    def test_a_write_whose_rows_are_withheld_says_that_it_was_committed(self) -> None:
+        with self.connect(self.serve("--allow-writes")).session(fetch_size=1) as session:
+            rows = session.run("UNWIND [1, 2] AS i CREATE (:Note) RETURN i")
+            rows.peek()
+            self.chronicle("forget", "--app", "Bank", "--yes")
+            with self.fails("DatabaseError.Statement.ExecutionFailed", "were committed"):
+                list(rows)
+
+    def test_a_result_is_logged_while_it_is_open(self) -> None:
+        with self.connect(self.serve()).session(fetch_size=1) as session:
+            session.run("MATCH (f:frame) RETURN f.text").peek()
+            self.eventually(
+                lambda: "frame 1" in self.chronicle("access").replace("frames", "frame")
+            )
 
     def test_the_servers_token_is_the_password(self) -> None:
         self.environment["CHRONICLE_TOKEN"] = "sesame"

@@ -5,6 +5,7 @@ import itertools
 import os
 import subprocess
 import sys
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -168,6 +169,24 @@ class Statements(Case):
                 for row in session.run("UNWIND range(5000, 0, -1) AS i RETURN 1 / i"):
                     seen.append(row)
             self.assertGreater(len(seen), 1000)
+
+    def test_a_result_that_is_left_unread_keeps_its_warnings_and_its_profile(self) -> None:
+        query: Any = "UNWIND range(1, 5000) AS i OPTIONAL MATCH (n:Nope) RETURN i"
+        with self.driver.session() as session:
+            self.assertEqual(len(session.run(query).consume().metadata["notifications"]), 1)
+            self.assertIn("[5000 rows", str(session.run("PROFILE " + query).consume().profile))
+
+    def test_a_row_that_repeats_a_large_node_is_within_the_memory_limit(self) -> None:
+        self.driver.execute_query("CREATE ({text: $text})", text="x" * 1_000_000)
+        with self.fails("ClientError.General.TransactionOutOfMemoryError", "a row is larger"):
+            one(self.driver, "MATCH (n) RETURN [i IN range(1, 100000) | n]")
+
+    def test_a_timeout_does_not_fail_a_statement_that_has_committed(self) -> None:
+        query = neo4j.Query("UNWIND [1, 2, 3] AS i CREATE () RETURN i", timeout=3)
+        with self.driver.session(fetch_size=1) as session:
+            result = session.run(query)
+            time.sleep(3.3)
+            self.assertEqual(result.value(), [1, 2, 3])
 
     def test_a_dropped_connection_rolls_back_and_stops_its_statement(self) -> None:
         subprocess.run([sys.executable, "-c", ABANDONS, self.url], check=True)

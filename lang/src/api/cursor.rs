@@ -10,7 +10,7 @@ use std::time::Duration;
 use chronicle_engine::{Map, Value};
 
 use super::worker::{self, Command, Link, Reply};
-use crate::{Database, Options, Result, Rows};
+use crate::{Database, Options, Result, Rows, Warning};
 
 impl Database {
     /// Starts one statement, and returns a cursor over its rows.
@@ -62,6 +62,7 @@ pub struct Cursor {
     thread: Option<JoinHandle<()>>,
     part: Arc<Rows>,
     given: usize,
+    early_warnings: Vec<Warning>,
     /// This is set once the statement has ended. `part` then holds its last rows and its summary.
     end: Option<Result<()>>,
 }
@@ -76,8 +77,11 @@ impl Cursor {
     ) -> Result<Self> {
         let (job, replies) = link.submit(text, parameters, options, true);
         let (replies, part) = (Mutex::new(replies), Arc::default());
-        let mut cursor = Self { link, job, replies, thread, part, given: 0, end: None };
+        let early_warnings = Vec::new();
+        let mut cursor =
+            Self { link, job, replies, thread, part, given: 0, early_warnings, end: None };
         cursor.receive()?;
+        cursor.early_warnings.clone_from(&cursor.part.warnings);
         Ok(cursor)
     }
 
@@ -92,11 +96,12 @@ impl Cursor {
         Ok(Rows { rows: Vec::new(), described: Default::default(), ..last })
     }
 
-    /// Works like [`Self::finish`] if the statement has ended. Otherwise it stops the statement,
-    /// which can only be one that reads, and returns an empty result.
+    /// Works like [`Self::finish`] if the statement has succeeded. Otherwise it stops the statement,
+    /// which can only be one that reads, and returns just the warnings that its plan had.
     #[doc(hidden)]
-    pub fn abandon(self) -> Result<Rows> {
-        if self.end.is_some() { self.finish() } else { Ok(Rows::default()) }
+    pub fn abandon(mut self) -> Rows {
+        let early = Rows { warnings: std::mem::take(&mut self.early_warnings), ..Rows::default() };
+        if self.end.is_some() { self.finish().unwrap_or(early) } else { early }
     }
 
     /// Hands the remaining parts to `each`, except for the last, which it returns.

@@ -32,9 +32,12 @@ impl<'c> Output<'c> {
         Self { result, consumer }
     }
 
-    /// Tells the consumer the columns.
+    /// Tells the consumer the columns, and the warnings so far.
     pub fn start(&mut self, budget: &Budget) -> Result<()> {
-        self.send(Rows::default(), budget)
+        if self.consumer.is_none() {
+            return Ok(());
+        }
+        self.send(Rows { warnings: self.result.warnings.clone(), ..Rows::default() }, budget)
     }
 
     pub fn add(&mut self, executor: &Executor, batch: &mut Batch) -> Flow {

@@ -64,7 +64,6 @@ pub(crate) fn define(
     Ok(stats)
 }
 
-/// Creates an index or a constraint. Returns false if there is nothing to create.
 pub(crate) fn effect_of(definition: &Statement) -> Effect {
     use ast::IndexKind::{Key, NotNull, Typed, Unique};
     let is_constraint = match &definition.kind {
@@ -76,6 +75,7 @@ pub(crate) fn effect_of(definition: &Statement) -> Effect {
     Effect::Defines { is_constraint }
 }
 
+/// Creates an index or a constraint. Returns false if there is nothing to create.
 fn create(tx: &mut WriteTx, definition: &IndexDefinition, evaluate: Evaluate) -> Result<bool> {
     let wanted = &Wanted::new(tx, definition, evaluate)?;
     let index = |tx, kind| indexes::create(tx, wanted, kind, evaluate);

@@ -8,6 +8,7 @@
 
 mod entry;
 mod files;
+mod open_entry;
 mod queue;
 
 use anyhow::Result;
@@ -21,7 +22,8 @@ use serde::{Deserialize, Serialize};
 use super::arguments::{Paging, Period};
 use crate::terminal;
 pub use entry::{Entry, FramesRead, Outcome, cited_frames, describe_arguments};
-pub use queue::{AccessLog, OpenEntry};
+pub use open_entry::OpenEntry;
+pub use queue::AccessLog;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct AccessArgs {

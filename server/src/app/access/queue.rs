@@ -14,10 +14,9 @@ use anyhow::Result;
 use chronicle_capture::home::settings::Settings;
 use chronicle_capture::home::{Home, HomeFile};
 use chronicle_capture::privacy::Rules;
-use chronicle_lang::Watcher;
 use jiff::Timestamp;
 
-use super::{Entry, FramesRead, Outcome, files};
+use super::{Entry, files};
 
 /// A batch collects entries for this long.
 const BATCH: Duration = Duration::from_millis(200);
@@ -140,37 +139,6 @@ impl AccessLog {
             }
         }
         files::append(&self.home, &entries)
-    }
-}
-
-/// The entry of a statement that is still running. Dropping it adds it to the log.
-pub struct OpenEntry {
-    pub outcome: Outcome,
-    pub bytes: usize,
-    entry: Entry,
-    frames_read: FramesRead,
-    began: Instant,
-    log: Arc<AccessLog>,
-}
-
-impl OpenEntry {
-    pub fn new(log: Arc<AccessLog>, entry: Entry) -> Self {
-        let (frames_read, began) = (FramesRead::default(), Instant::now());
-        Self { outcome: entry.outcome, bytes: 0, entry, frames_read, began, log }
-    }
-
-    /// Returns a watcher that notes the frames which the statement reads.
-    pub fn watcher(&self) -> Watcher {
-        self.frames_read.watcher()
-    }
-}
-
-impl Drop for OpenEntry {
-    fn drop(&mut self) {
-        let bytes = (self.outcome == Outcome::Answered || self.bytes > 0).then_some(self.bytes);
-        let mut entry = Entry { outcome: self.outcome, bytes, ..self.entry.clone() };
-        entry.set_frames(self.frames_read.take());
-        self.log.add(self.began, entry);
     }
 }
 

@@ -14,25 +14,27 @@ use rustc_hash::FxHashMap;
 const SECOND: i64 = 1_000_000_000;
 const SECONDS_PER_DAY: i64 = 86_400;
 
-/// Writes a row as a list of its values.
-pub fn row(out: &mut BytesMut, row: &Row) {
-    Encoder { out, row: Some(row) }.list(row);
+/// Writes a row as a list of its values. It stops early once `out` has more than `limit` bytes.
+pub fn row(out: &mut BytesMut, row: &Row, limit: usize) {
+    Encoder { out, row: Some(row), limit }.list(row);
 }
 
 /// Writes a value that holds no node or relationship.
 pub fn plain(out: &mut BytesMut, value: &Value) {
-    Encoder { out, row: None }.value(value);
+    Encoder { out, row: None, limit: usize::MAX }.value(value);
 }
 
 struct Encoder<'e> {
     out: &'e mut BytesMut,
     /// This has the labels and the properties of the nodes and relationships.
     row: Option<&'e Row>,
+    limit: usize,
 }
 
 impl Encoder<'_> {
     fn value(&mut self, value: &Value) {
         match value {
+            _ if self.out.len() > self.limit => {}
             Value::Bool(value) => encode_bool(self.out, *value),
             Value::Int(value) => encode_int(self.out, *value),
             Value::Float(value) => encode_float(self.out, *value),
@@ -71,7 +73,11 @@ impl Encoder<'_> {
 
     fn each<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
         self.size(marker::TINY_LIST_NIBBLE, marker::LIST_8, items.len());
-        items.iter().for_each(|item| write(self, item));
+        for item in items {
+            if self.out.len() <= self.limit {
+                write(self, item);
+            }
+        }
     }
 
     fn list(&mut self, items: &[Value]) {

@@ -17,6 +17,8 @@ pub const TERMINATED: &str = "Neo.ClientError.Transaction.Terminated";
 pub const TIMED_OUT: &str = "Neo.ClientError.Transaction.TransactionTimedOut";
 pub const CLIENT_TIMED_OUT: &str =
     "Neo.ClientError.Transaction.TransactionTimedOutClientConfiguration";
+pub const OUT_OF_MEMORY: &str = "Neo.ClientError.General.TransactionOutOfMemoryError";
+pub const ROWS_LOST: &str = "Neo.DatabaseError.Statement.ExecutionFailed";
 pub const BUSY: &str = "Neo.TransientError.Transaction.LockAcquisitionTimeout";
 pub const OUTDATED: &str = "Neo.TransientError.Transaction.Outdated";
 pub const NO_ROOM: &str = "Neo.TransientError.Request.NoThreadsAvailable";
@@ -71,7 +73,7 @@ fn code(error: &Error) -> &'static str {
     if let Some(reason) = error.reason() {
         return match reason {
             Reason::TimeLimit => TIMED_OUT,
-            Reason::MemoryLimit => "Neo.ClientError.General.TransactionOutOfMemoryError",
+            Reason::MemoryLimit => OUT_OF_MEMORY,
             Reason::InsideTransaction => "Neo.DatabaseError.Transaction.TransactionStartFailed",
             Reason::Duplicate => "Neo.ClientError.Schema.EquivalentSchemaRuleAlreadyExists",
             Reason::NameTaken => "Neo.ClientError.Schema.IndexWithNameAlreadyExists",

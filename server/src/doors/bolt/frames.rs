@@ -9,8 +9,10 @@ use bytes::{Buf, BufMut, BytesMut};
 use chronicle_lang::{Row, Value};
 
 use super::encode;
-use super::failure::Failure;
+use super::failure::{self, Failure};
 
+/// A row holds a node once, but its record repeats the node wherever it stands.
+const RECORD_BYTES: usize = 256 << 20;
 /// An output keeps at most this much spare memory between messages.
 const KEPT_BYTES: usize = 256 << 10;
 
@@ -34,13 +36,29 @@ pub fn read_message(input: &mut impl Read, limit: usize) -> io::Result<Option<Ve
 }
 
 /// Collects the replies that have not been sent yet.
-#[derive(Default)]
 pub struct Output {
     chunks: BytesMut,
     message: BytesMut,
+    record_limit: usize,
+}
+
+/// A row would take more than this many bytes.
+pub struct TooLarge(usize);
+
+impl From<TooLarge> for Failure {
+    fn from(TooLarge(limit): TooLarge) -> Self {
+        let why = format!("a row is larger than {} KB; return less in each", limit >> 10);
+        Self::new(failure::OUT_OF_MEMORY, why)
+    }
 }
 
 impl Output {
+    /// `memory` is the limit of a statement, if the user has set one.
+    pub fn new(memory: Option<usize>) -> Self {
+        let record_limit = memory.map_or(RECORD_BYTES, |memory| memory.min(RECORD_BYTES));
+        Self { chunks: BytesMut::new(), message: BytesMut::new(), record_limit }
+    }
+
     pub fn success<'k>(&mut self, metadata: impl IntoIterator<Item = (&'k str, Value)>) {
         encode_struct_header(&mut self.message, sig::SUCCESS, 1);
         encode::plain(&mut self.message, &Value::map(metadata));
@@ -61,10 +79,14 @@ impl Output {
     }
 
     /// Returns the size of the record.
-    pub fn record(&mut self, row: &Row) -> usize {
+    pub fn record(&mut self, row: &Row) -> Result<usize, TooLarge> {
         encode_struct_header(&mut self.message, sig::RECORD, 1);
-        encode::row(&mut self.message, row);
-        self.end_message()
+        encode::row(&mut self.message, row, self.record_limit);
+        if self.message.len() > self.record_limit {
+            self.message.clear();
+            return Err(TooLarge(self.record_limit));
+        }
+        Ok(self.end_message())
     }
 
     fn end_message(&mut self) -> usize {
@@ -91,7 +113,7 @@ impl Output {
             Err(error) => return Err(error),
         }
         if self.chunks.is_empty() && self.message.capacity() > KEPT_BYTES {
-            *self = Self::default();
+            (self.chunks, self.message) = Default::default();
         }
         Ok(true)
     }

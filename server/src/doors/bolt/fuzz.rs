@@ -276,6 +276,6 @@ fn random_conversations_are_answered_or_fail_cleanly() {
         }
         cases += 1;
     }
-    println!("{cases} conversations, {records} records");
+    eprintln!("{cases} conversations, {records} records");
     assert!(records > cases / 4, "only {records} records were sent");
 }

@@ -3,7 +3,7 @@
 //! Each `connection` has two threads. One reads `frames` and decodes each `request`, so that it can
 //! stop a running statement when the client resets or leaves. The other runs the `session`, which
 //! answers the requests in order. A session has at most one `transaction`, which gets its database
-//! and its rights from the `source`. Writers take `turns`. The replies are made by `encode`,
+//! and its rights from the `source`. Writers take `turns`. The replies are made by `result`, `encode`,
 //! `summary` and `failure`.
 //!
 //! The crate `boltr` supplies PackStream, the format of the messages. Its own server is not used,
@@ -18,6 +18,7 @@ mod frames;
 #[cfg(test)]
 mod fuzz;
 mod request;
+mod result;
 mod session;
 mod source;
 mod summary;

@@ -189,8 +189,8 @@ fn muted(fields: &BoltDict) -> Muted {
     Muted { all, categories }
 }
 
-/// Any other name is refused, because a client would take it for a separate database. Tools ask
-/// `system` about the server.
+/// Any other name is refused, because a client would take it for a separate database. Tools send
+/// statements such as `SHOW DATABASES` to `system`.
 fn database(fields: &BoltDict) -> Result<&'static str, Failure> {
     if text(fields, "imp_user").is_some_and(|user| !user.is_empty()) {
         return Err(Failure::new(failure::FORBIDDEN, "there are no users to impersonate"));

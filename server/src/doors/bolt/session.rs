@@ -12,7 +12,7 @@ use super::frames::Output;
 use super::request::{Fetch, Muted, Request, Settings};
 use super::source::{Source, User};
 use super::summary::Metadata;
-use super::transaction::{Fetched, Transaction};
+use super::transaction::{Progress, Transaction};
 
 /// Drivers choose their behaviour by Neo4j's version, and some refuse any other product.
 const SERVER: &str = "Neo4j/5.26.0-chronicle";
@@ -57,7 +57,7 @@ enum State<'s> {
 
 impl<'s> Session<'s> {
     pub fn new(source: &'s Source, socket: &'s mut dyn Write, peer: Peer) -> Self {
-        let (output, state) = (Output::default(), State::Ready);
+        let (output, state) = (Output::new(source.limits.memory), State::Ready);
         Self { source, socket, output, peer, hello: None, user: None, state, is_closed: false }
     }
 
@@ -80,7 +80,7 @@ impl<'s> Session<'s> {
 
     /// Applies the limits for a client that has neither sent nor taken anything for this long.
     pub fn wait(&mut self, idle: Duration) -> io::Result<()> {
-        if let State::Open(transaction) = &self.state
+        if let State::Open(transaction) = &mut self.state
             && let Err(failure) = transaction.check(idle)
         {
             self.state = State::Expired(failure);
@@ -100,6 +100,8 @@ impl<'s> Session<'s> {
                 Ok(Metadata::new())
             }
             _ if matches!(self.state, State::Failed) => {
+                // Otherwise the client could go on with the rights that it meant to give up.
+                self.is_closed = matches!(request, Ok(Request::Logoff));
                 self.output.ignored();
                 return self.send();
             }
@@ -169,7 +171,12 @@ impl<'s> Session<'s> {
             }
             (Request::Rollback, State::Open(transaction)) if transaction.is_explicit => {}
             (Request::Rollback, State::Expired(_)) | (Request::Telemetry, State::Ready) => {}
-            (Request::Logoff, State::Ready) => self.user = None,
+            (Request::Logoff, state) => {
+                self.user = None;
+                if !matches!(state, State::Ready) {
+                    return Err(out_of_place(state));
+                }
+            }
             (Request::Route { address, database }, State::Ready) => {
                 let address = address.unwrap_or_else(|| self.peer.address.clone());
                 return Ok(vec![("rt", routing_table(&address, database))]);
@@ -198,10 +205,9 @@ impl<'s> Session<'s> {
                 return Ok(Err(out_of_place(std::mem::replace(&mut self.state, State::Failed))));
             };
             match transaction.fetch(&mut fetch, sends.then_some(&mut self.output)) {
-                Ok(Fetched::Some) => self.send()?,
-                Ok(Fetched::Enough) => return Ok(Ok(vec![("has_more", true.into())])),
-                Ok(Fetched::All(mut metadata)) => {
-                    if !transaction.is_explicit {
+                Ok(Progress::Send) => self.send()?,
+                Ok(Progress::Reply { mut metadata, has_ended }) => {
+                    if has_ended {
                         self.state = State::Ready;
                         metadata.push(("bookmark", BOOKMARK.into()));
                     }

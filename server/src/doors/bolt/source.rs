@@ -163,7 +163,7 @@ impl Source {
             now if now.profile != grant.profile => "the profile was changed",
             _ => return Ok(()),
         };
-        Err(Failure::new(failure::OUTDATED, format!("{why} during the transaction; run it again")))
+        Err(Failure::new(failure::OUTDATED, format!("{why} during the transaction")))
     }
 
     pub fn require_right_to_write(&self, user: &User) -> Result<(), Failure> {

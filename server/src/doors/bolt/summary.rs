@@ -73,14 +73,17 @@ fn notification(warning: &Warning, text: &str) -> Value {
     ])
 }
 
+pub fn is_profile(text: &str) -> bool {
+    chronicle_grammar::parse(text).is_ok_and(|statement| statement.mode == Mode::Profile)
+}
+
 /// The steps are given as text, in the field that Neo4j's own tools print.
 fn plan(steps: &str, columns: &[String], text: &str) -> (&'static str, Value) {
-    let is_profile = chronicle_grammar::parse(text).is_ok_and(|it| it.mode == Mode::Profile);
     let plan = Value::map([
         ("operatorType", "ProduceResults".into()),
         ("args", Value::map([("string-representation", steps.into())])),
         ("identifiers", columns.iter().map(String::as_str).collect()),
         ("children", Value::List([].into())),
     ]);
-    (if is_profile { "profile" } else { "plan" }, plan)
+    (if is_profile(text) { "profile" } else { "plan" }, plan)
 }

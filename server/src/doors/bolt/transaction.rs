@@ -1,4 +1,4 @@
-//! Runs the statements of one transaction, and hands out their rows.
+//! Runs the statements of one transaction, within its limits.
 //!
 //! Drivers do not say whether a transaction will write. So each statement first runs as a read of
 //! the latest commit, which holds up nobody. Only a statement that writes takes the store's one
@@ -10,14 +10,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use chronicle_lang::{
-    Cursor, Error, ErrorKind, Map, Options, OwnedTransaction, Reason, TransactionOptions, Value,
+    Cursor, Database, Error, ErrorKind, Map, Options, OwnedTransaction, Reason, TransactionOptions,
 };
 
 use super::failure::{self, Failure};
 use super::frames::Output;
 use super::request::{DATABASE, Fetch, Settings};
+use super::result::{FetchError, Fetched, OpenResult, millis_since};
 use super::source::{Grant, Source, User};
-use super::summary::{self, Metadata};
+use super::summary::Metadata;
 use super::turns::Turn;
 use crate::app::access::{OpenEntry, Outcome};
 
@@ -29,9 +30,9 @@ const WAIT: Duration = Duration::from_secs(120);
 /// times as much.
 const HISTORY_HOLD: Duration = Duration::from_secs(5);
 const OPEN_RESULTS: usize = 16;
-/// Rows are sent once they fill this many bytes, or once they have waited for `SEND_AFTER`.
-const SEND_BYTES: usize = 64 << 10;
-const SEND_AFTER: Duration = Duration::from_millis(100);
+/// A statement that runs while the history is held has at most this many bytes, because no time
+/// limit can stop it from being parsed.
+const HISTORY_TEXT_BYTES: usize = 64 << 10;
 
 /// Dropping this rolls the transaction back.
 pub struct Transaction<'s> {
@@ -46,6 +47,8 @@ pub struct Transaction<'s> {
     statements: i64,
     results: BTreeMap<i64, OpenResult>,
     writer: Option<Writer<'s>>,
+    /// A statement without `BEGIN` commits before its rows are fetched.
+    has_committed: bool,
 }
 
 struct Writer<'s> {
@@ -54,19 +57,11 @@ struct Writer<'s> {
     _turn: Turn<'s>,
 }
 
-struct OpenResult {
-    cursor: Cursor,
-    text: String,
-    began: Instant,
-    entry: Option<OpenEntry>,
-}
-
-pub enum Fetched {
+pub enum Progress {
     /// The output must be sent before the rest of the rows are fetched.
-    Some,
-    /// The client has the rows that it asked for, and there may be more.
-    Enough,
-    All(Metadata),
+    Send,
+    /// These fields end the reply. `has_ended` is true if the transaction has ended with its result.
+    Reply { metadata: Metadata, has_ended: bool },
 }
 
 impl<'s> Transaction<'s> {
@@ -90,22 +85,40 @@ impl<'s> Transaction<'s> {
             statements,
             results,
             writer,
+            has_committed: false,
         }
     }
 
-    /// Fails if the transaction must end, now that its client has been idle for this long.
-    pub fn check(&self, idle: Duration) -> Result<(), Failure> {
-        self.check_timeout()?;
+    /// Fails if the transaction must end, now that its client has been idle for this long. It also
+    /// brings the access log up to date.
+    pub fn check(&mut self, idle: Duration) -> Result<(), Failure> {
+        self.results.values_mut().flat_map(|it| &mut it.entry).for_each(OpenEntry::save_if_due);
+        self.check_limits(idle).map_err(|failure| self.after_commit(failure))
+    }
+
+    fn check_limits(&self, idle: Duration) -> Result<(), Failure> {
+        if !self.has_committed {
+            self.check_timeout()?;
+        }
         let held = self.writer.as_ref().map(|writer| writer.began.elapsed());
         if self.source.is_history() && held.is_some_and(|held| held >= HISTORY_HOLD) {
             return Err(held_too_long());
         }
         let limit = if held.is_some() { self.source.limits.idle_writer } else { IDLE_READER };
         if idle >= limit {
-            let why = format!("the transaction was idle for over {limit:?}, and was rolled back");
+            let why = format!("the transaction was idle for over {limit:?}");
             return Err(Failure::new(failure::TIMED_OUT, why));
         }
         self.grant.as_ref().map_or(Ok(()), |grant| self.source.confirm(&self.user, grant))
+    }
+
+    /// Makes sure that no client takes a committed statement for one that it may run again.
+    fn after_commit(&self, failure: Failure) -> Failure {
+        let why = "the statement's changes were committed, but its other rows cannot be given";
+        match self.has_committed {
+            true => Failure::new(failure::ROWS_LOST, format!("{why}: {}", failure.message)),
+            false => failure,
+        }
     }
 
     fn check_timeout(&self) -> Result<(), Failure> {
@@ -133,7 +146,7 @@ impl<'s> Transaction<'s> {
         let fields = cursor.columns().iter().map(String::as_str).collect();
         let mut metadata = vec![("fields", fields), ("t_first", millis_since(began))];
         metadata.extend(self.is_explicit.then_some(("qid", id.into())));
-        self.results.insert(id, OpenResult { cursor, text, began: Instant::now(), entry });
+        self.results.insert(id, OpenResult::new(cursor, text, entry));
         self.statements += 1;
         Ok(metadata)
     }
@@ -150,38 +163,66 @@ impl<'s> Transaction<'s> {
             return Err(Failure::new(failure::INVALID, why));
         }
         if let Some(writer) = &self.writer {
+            self.check_length(text)?;
             let cursor = writer.transaction.stream_with(text, parameters, &self.options(entry));
             return cursor.map_err(|error| self.failure(&error, text, Some(writer.began)));
         }
         let grant = self.grant.take().map_or_else(|| self.source.grant(&self.user), Ok)?;
         let db = self.grant.insert(grant).db.clone();
-        match db.stream_with(text, parameters, &Options { read_only: true, ..self.options(entry) })
-        {
+        let reading = Options { read_only: true, ..self.options(entry) };
+        match db.stream_with(text, parameters, &reading) {
             Err(error) if error.kind() == ErrorKind::ReadOnly => {}
             read => return read.map_err(|error| self.failure(&error, text, None)),
         }
-        let turn = self.wait_to_write()?;
-        let (began, hold) = (Instant::now(), self.source.is_history().then_some(HISTORY_HOLD));
-        if !self.is_explicit {
-            let mut options = self.options(entry);
-            options.timeout = options.timeout.into_iter().chain(hold).min();
-            let cursor = db.stream_with(text, parameters, &options);
-            return cursor.map_err(|error| self.failure(&error, text, Some(began)));
+        self.require_right_to_write()?;
+        self.check_length(text)?;
+        let writer = self.begin_writing(&db)?;
+        if self.is_explicit {
+            self.writer = Some(writer);
+            return self.start(text, parameters, entry);
         }
-        let transaction = db.begin_with(&TransactionOptions {
-            // `check` applies this limit.
-            idle_limit: Some(Duration::MAX),
-            wait_limit: Some(self.time_left().map_or(WAIT, |left| left.min(WAIT))),
-            cancel: Some(self.cancel.clone()),
-            time_limit: hold,
-            ..TransactionOptions::default()
-        });
-        let transaction = transaction.map_err(|error| match error.reason() {
-            Some(Reason::TimeLimit) => self.check_timeout().err().unwrap_or_else(waited_too_long),
-            _ => error.into(),
-        })?;
-        self.writer = Some(Writer { transaction, began: Instant::now(), _turn: turn });
-        self.start(text, parameters, entry)
+        let cursor = self.write_alone(&db, writer, text, parameters, self.options(entry))?;
+        self.has_committed = true;
+        Ok(cursor)
+    }
+
+    /// Runs and commits the one statement of a transaction without `BEGIN`.
+    fn write_alone(
+        &self,
+        db: &Database,
+        Writer { transaction, began, _turn }: Writer,
+        text: &str,
+        parameters: &Map,
+        mut options: Options,
+    ) -> Result<Cursor, Failure> {
+        let failed = |error| self.failure(&error, text, Some(began));
+        match transaction.stream_with(text, parameters, &options) {
+            Err(error) if error.reason() == Some(Reason::InsideTransaction) => drop(transaction),
+            cursor => {
+                return cursor.and_then(|it| transaction.commit().map(|()| it)).map_err(failed);
+            }
+        }
+        options.timeout = options.timeout.into_iter().chain(self.longest_hold()).min();
+        db.stream_with(text, parameters, &options).map_err(|error| {
+            let Failure { code, message } = failed(error);
+            Failure::new(code, format!("{message}\nThe batches before this error stay committed."))
+        })
+    }
+
+    fn longest_hold(&self) -> Option<Duration> {
+        self.source.is_history().then_some(HISTORY_HOLD)
+    }
+
+    fn check_length(&self, text: &str) -> Result<(), Failure> {
+        if !self.source.is_history() || text.len() <= HISTORY_TEXT_BYTES {
+            return Ok(());
+        }
+        let why = format!(
+            "in a transaction that writes to the history, a statement has at most {} KiB; send its \
+             data as parameters",
+            HISTORY_TEXT_BYTES >> 10
+        );
+        Err(Failure::new(failure::INVALID, why))
     }
 
     fn time_left(&self) -> Option<Duration> {
@@ -198,7 +239,7 @@ impl<'s> Transaction<'s> {
         }
     }
 
-    fn wait_to_write(&self) -> Result<Turn<'s>, Failure> {
+    fn require_right_to_write(&self) -> Result<(), Failure> {
         self.source.require_right_to_write(&self.user)?;
         if self.settings.read_only {
             let why = "this statement writes, and the transaction was begun for reading";
@@ -208,11 +249,30 @@ impl<'s> Transaction<'s> {
             let why = format!("only the database `{DATABASE}` can be written to");
             return Err(Failure::new(failure::FORBIDDEN, why));
         }
+        Ok(())
+    }
+
+    /// Waits for the other clients that write, and then for other processes.
+    fn begin_writing(&self, db: &Database) -> Result<Writer<'s>, Failure> {
         let began = Instant::now();
-        self.source.writers.take(self.source.is_history(), || {
+        let turn = self.source.writers.take(self.source.is_history(), || {
             self.check_cancelled()?;
             if began.elapsed() >= WAIT { Err(waited_too_long()) } else { self.check_timeout() }
-        })
+        })?;
+        let wait = WAIT.saturating_sub(began.elapsed());
+        let transaction = db.begin_with(&TransactionOptions {
+            // `check` applies this limit.
+            idle_limit: Some(Duration::MAX),
+            wait_limit: Some(self.time_left().map_or(wait, |left| left.min(wait))),
+            cancel: Some(self.cancel.clone()),
+            time_limit: self.longest_hold(),
+            ..TransactionOptions::default()
+        });
+        let transaction = transaction.map_err(|error| match error.reason() {
+            Some(Reason::TimeLimit) => self.check_timeout().err().unwrap_or_else(waited_too_long),
+            _ => error.into(),
+        })?;
+        Ok(Writer { transaction, began: Instant::now(), _turn: turn })
     }
 
     fn check_cancelled(&self) -> Result<(), Failure> {
@@ -240,38 +300,32 @@ impl<'s> Transaction<'s> {
     pub fn fetch(
         &mut self,
         fetch: &mut Fetch,
-        mut output: Option<&mut Output>,
-    ) -> Result<Fetched, Failure> {
+        output: Option<&mut Output>,
+    ) -> Result<Progress, Failure> {
         self.check_cancelled()?;
         self.check(Duration::ZERO)?;
         let id = fetch.result.unwrap_or(self.statements - 1);
         let missing = || Failure::new(failure::INVALID, "that statement has no rows left to fetch");
         let mut result = self.results.remove(&id).ok_or_else(missing)?;
-        let (began, writing) = (Instant::now(), self.writer.as_ref().map(|writer| writer.began));
-        let failed = |error, text: &str| self.failure(&error, text, writing);
-        // If nobody wants any of the rows, a read need not run to its end.
-        while output.is_some() || fetch.rows.is_some() {
-            let is_due = output.as_ref().is_some_and(|it| it.unsent_bytes() >= SEND_BYTES);
-            if fetch.rows == Some(0) || is_due || began.elapsed() >= SEND_AFTER {
-                self.results.insert(id, result);
-                return Ok(if fetch.rows == Some(0) { Fetched::Enough } else { Fetched::Some });
+        let fetched = result.fetch(&mut fetch.rows, output).map_err(|error| match error {
+            FetchError::Statement(error) => {
+                self.failure(&error, &result.text, self.writer.as_ref().map(|it| it.began))
             }
-            let Some(row) = result.cursor.next() else { break };
-            let row = row.map_err(|error| {
-                result.entry.iter_mut().for_each(|entry| entry.outcome = Outcome::Failed);
-                failed(error, &result.text)
-            })?;
-            let bytes = output.as_mut().map_or(0, |output| output.record(&row));
-            result.entry.iter_mut().for_each(|entry| entry.bytes += bytes);
-            fetch.rows = fetch.rows.map(|left| left - 1);
-        }
-        let ended = result.cursor.abandon().map_err(|error| failed(error, &result.text))?;
-        let mut metadata = summary::of(&ended, &result.text, &self.settings.muted);
-        metadata.extend([
-            ("t_last", millis_since(result.began)),
-            ("db", self.settings.database.into()),
-        ]);
-        Ok(Fetched::All(metadata))
+            FetchError::Row(too_large) => self.after_commit(too_large.into()),
+        })?;
+        let progress = match fetched {
+            Fetched::Some => Progress::Send,
+            Fetched::Enough => {
+                Progress::Reply { metadata: vec![("has_more", true.into())], has_ended: false }
+            }
+            Fetched::All => {
+                let mut metadata = result.close(&self.settings.muted);
+                metadata.push(("db", self.settings.database.into()));
+                return Ok(Progress::Reply { metadata, has_ended: !self.is_explicit });
+            }
+        };
+        self.results.insert(id, result);
+        Ok(progress)
     }
 
     pub fn commit(mut self) -> Result<(), Failure> {
@@ -280,10 +334,6 @@ impl<'s> Transaction<'s> {
         self.check(Duration::ZERO)?;
         transaction.commit().map_err(|error| self.failure(&error, "", Some(began)))
     }
-}
-
-fn millis_since(moment: Instant) -> Value {
-    Value::Int(moment.elapsed().as_millis() as i64)
 }
 
 fn held_too_long() -> Failure {
