@@ -61,6 +61,8 @@ pub use index::range::seek::Seek;
 pub use index::text;
 #[doc(hidden)]
 pub use index::vector;
+#[doc(hidden)]
+pub use layout::catalog::StandIn;
 pub use layout::catalog::{Catalog, Index, IndexKind};
 #[doc(hidden)]
 pub use layout::constraints::{Constraint, PropertyType, Requirement, Scalar};

@@ -123,6 +123,13 @@ pub trait Graph: sealed::Sealed {
         false
     }
 
+    /// Estimates how many entries of a range index have the same values, from a few keys at each of
+    /// its ends. It costs two seeks.
+    #[doc(hidden)]
+    fn entries_per_value(&self, _: &Index) -> Result<f64> {
+        Ok(1.0)
+    }
+
     /// Returns the best `limit` matches in a full-text index that `keep` accepts, ranked by BM25.
     ///
     /// A snapshot finds its own texts, with one exception. If the index holds over 32 MB of text,

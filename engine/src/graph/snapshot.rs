@@ -289,6 +289,10 @@ impl Graph for Snapshot {
         self.tx.data.header.get(Counter::Indexed(index.id)) == labelled.sum::<u64>()
     }
 
+    fn entries_per_value(&self, index: &crate::Index) -> Result<f64> {
+        crate::index::range::entries_per_value(&self.tx, index)
+    }
+
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {
         self.text_reader(index)?.search(query, limit, keep)
     }

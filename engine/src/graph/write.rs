@@ -254,6 +254,15 @@ impl WriteTx {
         life_cycle::create(&mut self.snapshot.tx, name, definition, labels, keys)
     }
 
+    /// Notes that a range index was asked for as another kind.
+    #[doc(hidden)]
+    pub fn mark_stand_in(&mut self, name: &str, kind: crate::StandIn) {
+        let indexes = Arc::make_mut(&mut self.snapshot.tx.catalog).indexes_mut();
+        for index in indexes.iter_mut().filter(|index| index.name == name) {
+            index.stand_in = Some(kind);
+        }
+    }
+
     pub fn drop_index(&mut self, name: &str) -> Result<()> {
         life_cycle::drop_index(&mut self.snapshot.tx, name)
     }

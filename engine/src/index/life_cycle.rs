@@ -64,7 +64,7 @@ pub(crate) fn create(
         id = id.wrapping_add(1);
     }
     let (name, labels, keys) = (name.into(), labels.into(), keys.into());
-    let mut index = Index { id, name, kind, labels, keys, vector: None, on_edges };
+    let mut index = Index { id, name, kind, labels, keys, vector: None, on_edges, stand_in: None };
     match kind {
         // The catch-up that follows the commit fills a deferred index.
         IndexKind::Range | IndexKind::Unique | IndexKind::FullText => {}

@@ -46,15 +46,6 @@ impl IndexKind {
             Self::Range | Self::FullText | Self::Vector => false,
         }
     }
-
-    /// Returns the name that a listing of indexes gives this kind.
-    pub fn type_name(self) -> &'static str {
-        match self {
-            Self::Range | Self::Unique => "RANGE",
-            Self::FullText => "FULLTEXT",
-            Self::Vector => "VECTOR",
-        }
-    }
 }
 
 /// How two vectors are compared. Both give a score from 0 to 1.
@@ -94,6 +85,16 @@ pub struct Index {
     pub(crate) vector: Option<Box<VectorOptions>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) on_edges: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stand_in: Option<StandIn>,
+}
+
+/// The kind of index that was asked for, where a range index does its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StandIn {
+    Text,
+    Point,
 }
 
 impl Index {
@@ -106,6 +107,23 @@ impl Index {
     #[doc(hidden)]
     pub fn is_on_edges(&self) -> bool {
         self.on_edges || self.vector().is_some_and(|options| options.on_edges)
+    }
+
+    #[doc(hidden)]
+    pub fn stand_in(&self) -> Option<StandIn> {
+        self.stand_in
+    }
+
+    /// Returns the type that a listing of indexes gives this one.
+    #[doc(hidden)]
+    pub fn type_name(&self) -> &'static str {
+        match (self.kind, self.stand_in) {
+            (_, Some(StandIn::Text)) => "TEXT",
+            (_, Some(StandIn::Point)) => "POINT",
+            (IndexKind::Range | IndexKind::Unique, _) => "RANGE",
+            (IndexKind::FullText, _) => "FULLTEXT",
+            (IndexKind::Vector, _) => "VECTOR",
+        }
     }
 
     pub(crate) fn covers(&self, labels: &[Name]) -> bool {

@@ -31,9 +31,10 @@ impl Builder {
             Rule::QUERIES | Rule::QUERY => Some("db.queries"),
             Rule::PROCEDURES | Rule::PROCEDURE => Some("db.procedures"),
             Rule::FUNCTIONS | Rule::FUNCTION => Some("db.functions"),
+            Rule::DATABASES | Rule::DATABASE => Some("db.databases"),
             _ => None,
         });
-        let named = node.has(Rule::QUERY).then(|| dotted_name(node)).transpose()?;
+        let named = node.has(Rule::dotted_name).then(|| dotted_name(node)).transpose()?;
         let kinds =
             [Rule::RANGE, Rule::TEXT, Rule::POINT, Rule::FULLTEXT, Rule::LOOKUP, Rule::VECTOR];
         let kind = kinds.into_iter().find(|kind| node.has(*kind)).and_then(keyword);

@@ -5,7 +5,7 @@
 //! the owned ones. `statement` parses, binds, plans and runs one statement, and caches its plan.
 //! `parts` gathers its rows, `files` finds the files that it may read, and `commit` and `batches`
 //! give it transactions. `schema` runs the statements that define indexes, constraints and stored
-//! queries, which have no plan, and `vector_options` reads the options of one of them.
+//! queries, which have no plan.
 //! `warnings` points out names that the graph does not have.
 //!
 //! May use: `exec`, `plan`, `bind`, `rows`, `procedures`, `expr`, `host`, `budget`, `error`.
@@ -21,7 +21,6 @@ mod statement;
 #[cfg(test)]
 mod tests;
 mod transaction;
-mod vector_options;
 mod warnings;
 mod worker;
 

@@ -73,7 +73,7 @@ impl Prepared {
     pub fn writes(&self) -> bool {
         match self {
             Self::Query { mode, plan, .. } => *mode != Mode::Explain && plan.root.writes(),
-            Self::Definition(_) => true,
+            Self::Definition(statement) => statement.mode != Mode::Explain,
         }
     }
 
@@ -164,8 +164,8 @@ impl Request<'_> {
                 let plan = plan::plan(logical, graph, self.rewrites, &budget)?;
                 Ok(Prepared::Query { mode: statement.mode, plan, interface })
             }
-            _ if statement.mode == Mode::Run => Ok(Prepared::Definition(statement)),
-            _ => Err(Error::new(ErrorKind::SyntaxError, "only a query has a plan to show")
+            _ if statement.mode != Mode::Profile => Ok(Prepared::Definition(statement)),
+            _ => Err(Error::new(ErrorKind::SyntaxError, "only a query can be profiled")
                 .at(statement.span)),
         }
     }
@@ -194,8 +194,13 @@ impl Request<'_> {
         prepared: &Prepared,
         consumer: Option<Consumer>,
     ) -> Result<Rows> {
-        let Prepared::Query { mode, plan, interface } = prepared else {
-            return Ok(Rows::default());
+        let (mode, plan, interface) = match prepared {
+            Prepared::Query { mode, plan, interface } => (mode, plan, interface),
+            // A definition is only a read under `EXPLAIN`.
+            Prepared::Definition(statement) => {
+                let (plan, effect) = (Some("Define\n".into()), schema::effect_of(statement));
+                return Ok(Rows { plan, effect, ..Rows::default() });
+            }
         };
         let mut result = Rows { columns: interface.columns.clone(), ..Rows::default() };
         result.warnings = warnings(interface, self.visible(graph));

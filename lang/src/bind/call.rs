@@ -62,10 +62,7 @@ impl Binder<'_> {
                     .with_hint(format!("rename it: YIELD {column} AS other")));
             }
         }
-        let op = match self.vector_setter(&source, call.name.span)? {
-            Some(update) => LogicalOp::Update(vec![update]),
-            None => LogicalOp::Apply(source, join(&columns, call.optional)),
-        };
+        let op = LogicalOp::Apply(source, join(&columns, call.optional));
         operators.push(Operator::new(op, self.scope.width, &call.name.text));
         let column = |wanted: &str| Some(start + columns.iter().position(|(c, _)| c == wanted)?);
         let mut filters = Vec::from_iter(self.shown(&call.shown, column));

@@ -69,8 +69,14 @@ impl Binder<'_> {
                 Ty::ANY,
             ))
         } else if let Some(function) = GraphFunction::named(&name.text) {
-            check_count(name, arguments.len(), 1..=1)?;
+            let count = 1 + usize::from(function == GraphFunction::Property);
+            check_count(name, arguments.len(), count..=count)?;
             let (takes, gives) = match function {
+                GraphFunction::Property => {
+                    let of = self.typed(&arguments[0], HAS_PROPERTIES)?.0;
+                    let key = self.typed(&arguments[1], Types::STRING)?.0;
+                    return Ok((Expr::Index(Box::new([of, key])), Ty::ANY));
+                }
                 GraphFunction::Labels => (Types::NODE, Ty::list_of(Types::STRING)),
                 GraphFunction::Type => (Types::RELATIONSHIP, Ty::of(Types::STRING)),
                 GraphFunction::Keys => (HAS_PROPERTIES, Ty::list_of(Types::STRING)),

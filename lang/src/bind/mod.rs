@@ -28,7 +28,6 @@ mod sort_keys;
 mod subquery;
 mod traversal;
 mod update;
-mod vector_setters;
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;

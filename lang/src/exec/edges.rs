@@ -50,9 +50,9 @@ impl Executor<'_> {
         };
         match &plan.access {
             // A view may hide relationships or add its own, so the store's index does not fit it.
-            Access::Seek { index, equal, last, .. } if self.reads_store() => {
+            Access::Seek { .. } | Access::AnyOf(_) if self.reads_store() => {
                 let mut edges: Vec<Edge> = Vec::new();
-                for mut seek in self.seeks(index, equal, last, &out.row)? {
+                for mut seek in self.prepare_nodes(&plan.access, &out.row)?.seeks {
                     for fetch_size in fetch_sizes() {
                         self.snapshot.seek_edges(&mut seek, fetch_size, &mut edges)?;
                         let is_last = edges.len() < fetch_size;

@@ -175,7 +175,7 @@ impl Executor<'_> {
             (GraphFunction::Type, Value::Edge(edge)) => catalog.text(edge.kind).into(),
             (GraphFunction::Type, other) => return Err(expected("a relationship", other)),
             (GraphFunction::Keys, _) => self.properties(of)?.into_keys().collect(),
-            (GraphFunction::Properties, _) => self.properties(of)?.into(),
+            (GraphFunction::Properties | GraphFunction::Property, _) => self.properties(of)?.into(),
         })
     }
 }

@@ -16,6 +16,7 @@ mod csv;
 mod degrees;
 mod describe;
 mod edges;
+mod editor;
 mod entity;
 mod eval;
 mod expand;

@@ -20,8 +20,8 @@ type Each<'e> = &'e mut dyn FnMut(NodeId) -> Flow;
 
 #[derive(Default)]
 pub(super) struct Prepared {
-    seeks: Vec<Seek>,
-    ids: Vec<Value>,
+    pub seeks: Vec<Seek>,
+    ids: Vec<NodeId>,
     pub hashed: Option<Candidates>,
 }
 
@@ -62,7 +62,17 @@ impl Executor<'_> {
             Access::Seek { index, equal, last, .. } => {
                 prepared.seeks = self.seeks(index, equal, last, row)?
             }
-            Access::Ids(list) => prepared.ids = self.distinct_items(list, row)?,
+            Access::AnyOf(seeks) => {
+                for seek in seeks {
+                    prepared.seeks.extend(self.prepare_nodes(seek, row)?.seeks);
+                }
+            }
+            Access::Ids(list) => {
+                let ids = self.list(list, row)?.unwrap_or_default();
+                prepared.ids = ids.iter().filter_map(crate::functions::node_with_id).collect();
+                prepared.ids.sort_unstable();
+                prepared.ids.dedup();
+            }
             Access::Hashed(label, lookup) => {
                 prepared.hashed = self.candidates(lookup, &Labelled(self, label.as_ref()), row)?;
             }
@@ -91,13 +101,14 @@ impl Executor<'_> {
         match access {
             Access::Scan(label) | Access::Hashed(label, _) => self.scan_label(label.as_ref(), emit),
             Access::Ends(kinds, sides) => self.scan(self.label_of_ends(kinds, sides)?, emit),
-            Access::Ids(_) => ids.iter().try_for_each(|id| {
-                let id = id.as_float().filter(|id| *id >= 0.0 && id.fract() == 0.0);
-                match id.map(|id| NodeId(id as u64)) {
-                    Some(node) if self.graph.contains(node)? => emit(node),
-                    _ => Ok(()),
-                }
-            }),
+            Access::Ids(_) => ids
+                .into_iter()
+                .try_for_each(|node| if self.graph.contains(node)? { emit(node) } else { Ok(()) }),
+            Access::AnyOf(_) => {
+                let mut seen = rustc_hash::FxHashSet::default();
+                let once = &mut |node| if seen.insert(node) { emit(node) } else { Ok(()) };
+                seeks.into_iter().try_for_each(|seek| self.seek(seek, false, once))
+            }
             Access::Seek { descending, .. } => {
                 seeks.into_iter().try_for_each(|seek| self.seek(seek, *descending, emit))
             }
@@ -183,7 +194,7 @@ impl Executor<'_> {
         })
     }
 
-    pub(super) fn seeks(
+    fn seeks(
         &self,
         index: &Index,
         equal: &[Expr],

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use chronicle_engine::{Entity, Value};
 use rustc_hash::FxHashMap;
@@ -16,6 +17,9 @@ use super::{Batch, Executor};
 use crate::Result;
 use crate::budget::{Budget, address};
 use crate::expr::Expr;
+use crate::plan::Step;
+
+type Names = Vec<Arc<str>>;
 
 #[derive(Default)]
 pub(crate) struct Tables {
@@ -27,6 +31,8 @@ pub(crate) struct Tables {
     pub(super) rows: Kept<Option<Rc<Batch>>>,
     pub(super) results: Kept<Box<Results>>,
     pub(super) searches: Kept<Box<Search>>,
+    /// The steps with which procedures find nodes, by their labels and keys.
+    pub(super) finders: RefCell<FxHashMap<[Names; 2], Rc<Step>>>,
     /// This counts the writes.
     version: Cell<u64>,
     /// The bytes that count against the memory limit, and how many of them are no longer in use.
@@ -65,6 +71,7 @@ impl Tables {
     pub fn clear(&self) {
         self.version.set(self.version.get() + 1);
         self.hashed.take();
+        self.finders.take();
         self.changes.take();
         self.rows.0.take();
         self.stale.set(self.charged.get());

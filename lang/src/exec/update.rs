@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chronicle_engine::{Entity, Error as StoreError, Graph, Map, Name, NodeId, Value};
+use chronicle_engine::{Edge, Entity, Error as StoreError, Graph, Map, Name, NodeId, Value};
 
 use super::entity::{dynamic_labels, entity, expected, node_or_null};
 use super::{Bindings, Writer};
@@ -11,6 +11,25 @@ use crate::{Error, ErrorKind, Result};
 
 /// A new node or relationship counts as this many bytes of the memory limit, plus its properties.
 const ENTITY_BYTES: usize = 64;
+
+/// Fails if a property is null or NaN, because `MERGE` could never match it again.
+pub(super) fn require_mergeable(properties: &Map) -> Result<()> {
+    let is_unequal = |value: &Value| value.is_null() || value.as_float().is_some_and(f64::is_nan);
+    let Some((key, _)) = properties.iter().find(|(_, value)| is_unequal(value)) else {
+        return Ok(());
+    };
+    let message = format!("cannot MERGE on `{key}`, which is null or NaN");
+    Err(Error::new(ErrorKind::SemanticError, message)
+        .with_hint("merge on what identifies it, and SET the rest"))
+}
+
+pub(super) fn only_type(kinds: &[Key]) -> Result<&Key> {
+    let [only] = kinds else {
+        let message = format!("a new relationship needs exactly one type, not {}", kinds.len());
+        return Err(Error::new(ErrorKind::ArgumentError, message));
+    };
+    Ok(only)
+}
 
 impl Writer<'_> {
     pub(super) fn update(
@@ -27,28 +46,12 @@ impl Writer<'_> {
         match update {
             Update::CreateNode { slot, labels, properties, merging } => {
                 let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
-                let labels: Vec<Name> = labels.iter().map(|label| self.name(label)).collect();
-                let node = self.tx.create_node(&labels, &properties)?;
-                self.run.tables.note_change(node.into());
-                row[*slot] = node.into();
-                self.stats.nodes_created += 1;
-                self.stats.labels_added += labels.len() as u64;
+                row[*slot] = self.add_node(labels, properties)?.into();
             }
             Update::CreateEdge { slot, from, kind, to, properties, merging } => {
                 let properties = self.initial(properties.as_ref(), *merging, bindings, row)?;
-                let (from, to) = (self.end(&row[*from])?, self.end(&row[*to])?);
-                let kind = match &*self.labels(kind, bindings, row)? {
-                    [only] => self.name(only),
-                    all => {
-                        let message =
-                            format!("a new relationship needs exactly one type, not {}", all.len());
-                        return Err(Error::new(ErrorKind::ArgumentError, message));
-                    }
-                };
-                let edge = self.tx.create_edge(from, kind, to, &properties)?;
-                self.run.tables.note_change(edge.into());
-                row[*slot] = edge.into();
-                self.stats.relationships_created += 1;
+                let kind = self.labels(kind, bindings, row)?;
+                row[*slot] = self.add_edge([&row[*from], &row[*to]], &kind, properties)?.into();
             }
             Update::Let(slot, expr) => row[*slot] = eval(self, expr)?,
             Update::SetProperty { target, key, value } => {
@@ -71,21 +74,49 @@ impl Writer<'_> {
             }
             Update::SetLabel { target, label, present } => {
                 let Some(node) = node_or_null(&eval(self, target)?)? else { return Ok(()) };
-                self.target(&node.into())?;
-                let labels = self.labels(label, bindings, row)?;
-                self.run.tables.note_change(node.into());
-                for label in &*labels {
-                    self.run.budget.tick(1)?;
-                    if *present {
-                        let label = self.name(label);
-                        self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
-                    } else if let Some(label) = label.resolve(&**self.tx) {
-                        self.stats.labels_removed +=
-                            u64::from(self.tx.set_label(node, label, false)?);
-                    }
-                }
+                self.relabel(node, &self.labels(label, bindings, row)?, *present)?;
             }
             Update::Delete { target, detach } => self.delete(&eval(self, target)?, *detach)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_node(&mut self, labels: &[Key], properties: Map) -> Result<NodeId> {
+        let properties = self.of_new_entity(properties)?;
+        let labels: Vec<Name> = labels.iter().map(|label| self.name(label)).collect();
+        let node = self.tx.create_node(&labels, &properties)?;
+        self.run.tables.note_change(node.into());
+        self.stats.nodes_created += 1;
+        self.stats.labels_added += labels.len() as u64;
+        Ok(node)
+    }
+
+    pub(super) fn add_edge(
+        &mut self,
+        [from, to]: [&Value; 2],
+        kinds: &[Key],
+        properties: Map,
+    ) -> Result<Edge> {
+        let properties = self.of_new_entity(properties)?;
+        let (from, to) = (self.end(from)?, self.end(to)?);
+        let kind = self.name(only_type(kinds)?);
+        let edge = self.tx.create_edge(from, kind, to, &properties)?;
+        self.run.tables.note_change(edge.into());
+        self.stats.relationships_created += 1;
+        Ok(edge)
+    }
+
+    pub(super) fn relabel(&mut self, node: NodeId, labels: &[Key], present: bool) -> Result<()> {
+        self.target(&node.into())?;
+        self.run.tables.note_change(node.into());
+        for label in labels {
+            self.run.budget.tick(1)?;
+            if present {
+                let label = self.name(label);
+                self.stats.labels_added += u64::from(self.tx.set_label(node, label, true)?);
+            } else if let Some(label) = label.resolve(&**self.tx) {
+                self.stats.labels_removed += u64::from(self.tx.set_label(node, label, false)?);
+            }
         }
         Ok(())
     }
@@ -131,28 +162,28 @@ impl Writer<'_> {
     }
 
     fn initial(
-        &mut self,
+        &self,
         properties: Option<&Expr>,
         merging: bool,
         bindings: Bindings,
         row: &[Value],
-    ) -> Result<Vec<(Name, Value)>> {
-        self.run.budget.keep(ENTITY_BYTES)?;
-        let Some(properties) = properties else { return Ok(Vec::new()) };
+    ) -> Result<Map> {
+        let Some(properties) = properties else { return Ok(Map::new()) };
         let reader = self.reader(bindings);
-        let mut map = reader.properties(&reader.eval(properties, row)?)?;
-        let is_unequal =
-            |value: &Value| value.is_null() || value.as_float().is_some_and(f64::is_nan);
-        if merging && let Some((key, _)) = map.iter().find(|(_, value)| is_unequal(value)) {
-            let message = format!("cannot MERGE on `{key}`, which is null or NaN");
-            return Err(Error::new(ErrorKind::SemanticError, message)
-                .with_hint("merge on what identifies it, and SET the rest"));
+        let map = reader.properties(&reader.eval(properties, row)?)?;
+        if merging {
+            require_mergeable(&map)?;
         }
-        map.retain(|_, value| !value.is_null());
-        self.named(map)
+        Ok(map)
     }
 
-    fn set(&mut self, target: Entity, map: Map) -> Result<()> {
+    fn of_new_entity(&mut self, mut properties: Map) -> Result<Vec<(Name, Value)>> {
+        self.run.budget.keep(ENTITY_BYTES)?;
+        properties.retain(|_, value| !value.is_null());
+        self.named(properties)
+    }
+
+    pub(super) fn set(&mut self, target: Entity, map: Map) -> Result<()> {
         let properties = self.named(map)?;
         self.run.tables.note_change(target);
         Ok(self.tx.set_properties(target, &properties)?)

@@ -142,8 +142,17 @@ impl<'w> Writer<'w> {
                         self.rows(self.run.subplan(query.body), Bindings::new(&arguments))
                             .map_err(|e| e.in_query(&query.name, None))?
                     }
-                    // This is never reached, because procedures cannot write.
-                    Source::Procedure(..) | Source::Csv(_) => return Ok(()),
+                    Source::Procedure(procedure, formals, given) => {
+                        let reader = self.reader(bindings);
+                        let arguments =
+                            reader.arguments(procedure.name(), formals, given, input)?;
+                        let mut found = RowBuffer::new(&self.run.budget, Batch::default());
+                        let rows = procedure.edit(self, &arguments)?;
+                        rows.iter().try_for_each(|row| found.push(row))?;
+                        found
+                    }
+                    // This is never reached, because reading a file does not write.
+                    Source::Csv(_) => return Ok(()),
                 };
                 if *join == Join::Unit || (*join == Join::Optional && found.rows.len() == 0) {
                     return out.push(&row);

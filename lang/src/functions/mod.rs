@@ -28,6 +28,7 @@ pub use conversion::float_text;
 pub(crate) use points::point_from_map;
 pub use registry::{Function, all, find};
 pub(crate) use rounding::round;
+pub(crate) use scalars::node_with_id;
 pub(crate) use special::{AggregateFunction, GraphFunction, special_functions};
 pub use types::{Types, conforms};
 

@@ -71,6 +71,15 @@ fn identity(value: &Value) -> Option<(char, u64)> {
     value.as_node().map(|node| ('n', node.0)).or(edge(value).map(|edge| ('r', edge.id)))
 }
 
+/// Returns the node that would have this as its `id` or its `elementId`.
+pub(crate) fn node_with_id(id: &Value) -> Option<chronicle_engine::NodeId> {
+    let number = match id.as_str() {
+        Some(text) => text.strip_prefix("n:")?.parse().ok()?,
+        None => id.as_float().filter(|id| *id >= 0.0 && id.fract() == 0.0)? as u64,
+    };
+    Some(chronicle_engine::NodeId(number))
+}
+
 fn uuid() -> String {
     // `fastrand` has only 64 bits of state, so the random keys of the standard hasher add entropy
     // from the system.

@@ -24,6 +24,8 @@ pub(crate) enum GraphFunction {
     Type,
     Keys,
     Properties,
+    /// The binder makes this a subscript.
+    Property,
 }
 
 /// Each row gives a function, its signature and its description.
@@ -59,6 +61,16 @@ const GRAPH_FUNCTIONS: &[(GraphFunction, &str, &str)] = &[
         GraphFunction::Properties,
         "properties(map | node | relationship)",
         "The properties, as a map.",
+    ),
+    (
+        GraphFunction::Properties,
+        "apoc.any.properties(map | node | relationship)",
+        "The same as properties().",
+    ),
+    (
+        GraphFunction::Property,
+        "apoc.any.property(map | node | relationship, key)",
+        "The property with this key.",
     ),
     (GraphFunction::Type, "type(relationship)", "The type."),
 ];

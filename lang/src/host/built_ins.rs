@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use chronicle_engine::Value;
 
+use super::callable::WriterBody;
 use super::{Context, HostFunction, Procedure};
 use crate::Result;
 use crate::budget::Meter;
@@ -11,6 +12,9 @@ use crate::budget::Meter;
 /// The signature, the description and the body of a built-in procedure.
 pub(crate) type ProcedureDefinition =
     (&'static str, &'static str, fn(&Context, &[Value]) -> Result<Vec<Vec<Value>>>);
+
+/// The same for a built-in procedure that writes.
+pub(crate) type WriterDefinition = (&'static str, &'static str, WriterBody);
 
 /// The signature and the body of a built-in function.
 pub(crate) type FunctionDefinition = (&'static str, fn(&Meter, &[Value]) -> Result<Value>);
@@ -23,6 +27,7 @@ type TakesNull = bool;
 /// opened.
 pub(crate) struct BuiltIns {
     procedures: Vec<Entry<ProcedureDefinition, Procedure>>,
+    writers: Vec<Entry<WriterDefinition, Procedure>>,
     functions: Vec<Entry<(FunctionDefinition, TakesNull), HostFunction>>,
 }
 
@@ -51,6 +56,13 @@ impl Entry<ProcedureDefinition, Procedure> {
     }
 }
 
+impl Entry<WriterDefinition, Procedure> {
+    fn writer(&self) -> Arc<Procedure> {
+        let (signature, description, body) = self.definition;
+        self.get(|| Procedure::writing(signature, description, body))
+    }
+}
+
 impl Entry<(FunctionDefinition, TakesNull), HostFunction> {
     fn function(&self) -> Arc<HostFunction> {
         let ((signature, body), takes_null) = self.definition;
@@ -67,6 +79,7 @@ impl BuiltIns {
     /// for themselves.
     pub fn new(
         procedures: &[ProcedureDefinition],
+        writers: &[WriterDefinition],
         functions: &[FunctionDefinition],
         taking_null: &[FunctionDefinition],
     ) -> Self {
@@ -74,6 +87,7 @@ impl BuiltIns {
         let functions = functions.chain(taking_null.iter().map(|row| (*row, true)));
         Self {
             procedures: procedures.iter().map(|row| Entry::new(row.0, *row)).collect(),
+            writers: writers.iter().map(|row| Entry::new(row.0, *row)).collect(),
             functions: functions
                 .map(|(row, takes_null)| Entry::new(row.0, (row, takes_null)))
                 .collect(),
@@ -81,11 +95,12 @@ impl BuiltIns {
     }
 
     pub fn procedure(&self, name: &str) -> Option<Arc<Procedure>> {
-        self.procedures.iter().find(|entry| entry.name == name).map(Entry::procedure)
+        let reader = self.procedures.iter().find(|entry| entry.name == name).map(Entry::procedure);
+        reader.or_else(|| self.writers.iter().find(|entry| entry.name == name).map(Entry::writer))
     }
 
     pub fn procedures(&self) -> impl Iterator<Item = Arc<Procedure>> {
-        self.procedures.iter().map(Entry::procedure)
+        self.procedures.iter().map(Entry::procedure).chain(self.writers.iter().map(Entry::writer))
     }
 
     pub fn function(&self, name: &str) -> Option<Arc<HostFunction>> {

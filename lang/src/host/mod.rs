@@ -4,13 +4,14 @@
 //! The host is the program that embeds the database. [`Host`] holds what that program has
 //! registered, and falls back on the [`BuiltIns`] that it was given. This module defines the type
 //! of a procedure and resolves names, but implements no procedure. A procedure sees the query only
-//! through a [`Context`], so it knows nothing of plans or the executor.
+//! through a [`Context`], or an [`Editor`] if it writes, so it knows nothing of plans or the executor.
 //!
 //! May use: `budget`, `error`.
 
 mod built_ins;
 mod callable;
 mod context;
+mod editor;
 pub(crate) mod stored;
 mod watcher;
 
@@ -20,9 +21,10 @@ use std::sync::Arc;
 
 use chronicle_engine::{Change, Value, View, WriteTx};
 
-pub(crate) use built_ins::{BuiltIns, FunctionDefinition, ProcedureDefinition};
+pub(crate) use built_ins::{BuiltIns, FunctionDefinition, ProcedureDefinition, WriterDefinition};
 pub(crate) use callable::{HostFunction, Procedure};
 pub use context::Context;
+pub(crate) use editor::Editor;
 pub use watcher::Watcher;
 
 use crate::{Error, ErrorKind, Result};

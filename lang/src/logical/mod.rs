@@ -58,6 +58,7 @@ impl Operator {
                 plan.writes()
             }
             LogicalOp::Apply(Source::Stored(query, _), _) => query.writes,
+            LogicalOp::Apply(Source::Procedure(procedure, ..), _) => procedure.writes(),
             LogicalOp::Union(plans) => plans.iter().any(LogicalPlan::writes),
             _ => false,
         };

@@ -173,6 +173,7 @@ impl Access {
     fn add_exprs<'a>(&'a self, exprs: &mut Vec<&'a Expr>) {
         match self {
             Self::Scan(_) | Self::Ends(..) | Self::Ordered { .. } => {}
+            Self::AnyOf(seeks) => seeks.iter().for_each(|seek| seek.add_exprs(exprs)),
             Self::Ids(ids) => exprs.push(ids),
             Self::Hashed(_, lookup) => exprs.extend(&lookup.probes),
             Self::Seek { equal, last, .. } => {

@@ -83,7 +83,7 @@ fn name(op: &Op) -> &'static str {
         Op::Project(_) => "Project",
         Op::Unwind(..) => "Unwind",
         Op::Nodes(_, Access::Scan(_) | Access::Ends(..) | Access::Ordered { .. }) => "Scan",
-        Op::Nodes(_, Access::Ids(_) | Access::Seek { .. }) => "Seek",
+        Op::Nodes(_, Access::Ids(_) | Access::Seek { .. } | Access::AnyOf(_)) => "Seek",
         Op::Nodes(_, Access::Hashed(..)) => "HashJoin",
         Op::Edges(edges) if matches!(edges.access, Access::Hashed(..)) => "HashJoin",
         Op::Edges(_) => "Seek",

@@ -23,7 +23,8 @@ use crate::logical::{
     self, AggregateCall, LogicalOp, LogicalPlan, LogicalQuery, Operator, Pattern,
 };
 
-/// Plans a statement for the graph's current counts and indexes. It reads no nodes or edges.
+/// Plans a statement for the graph's current counts and indexes. It reads no nodes or edges, and
+/// only a few keys of an index.
 pub(crate) fn plan(
     query: LogicalQuery,
     graph: &dyn Graph,

@@ -9,6 +9,7 @@
 //! | `clauses` | Prepares each pattern, and joins consecutive ones. |
 //! | `join`, `partial`, `estimate` | Pick the order of a pattern's nodes and relationships. |
 //! | `start`, `access`, `hashing` | Find a first node or relationship, by index or hash table. |
+//! | `by_properties` | Does that for a procedure, while the statement runs. |
 //! | `rewrite` | Has the switch of every named rewrite, and makes the small ones. |
 //! | `intersect` | Closes cycles, and makes semi and anti joins. |
 //! | `count`, `parts`, `factors`, `zip` | Avoid listing what only an aggregate reads. |
@@ -19,6 +20,7 @@
 //! May use: `logical`, `rows`, `expr`, `functions`, `host`, `budget`, `error`.
 
 mod access;
+mod by_properties;
 mod clauses;
 mod count;
 mod dataflow;
@@ -39,6 +41,7 @@ mod warn;
 mod zip;
 
 pub(crate) use crate::logical::ShortestPath;
+pub(crate) use by_properties::find_by_properties;
 pub(crate) use explain::explain;
 pub(crate) use lower::plan;
 pub(crate) use rewrite::Rewrites;

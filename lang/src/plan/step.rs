@@ -140,7 +140,7 @@ pub(crate) enum Access {
     /// Finds at least the nodes that have edges of these types on these sides. It scans a label
     /// instead of all nodes, if the store's counts show that the label has all such edges.
     Ends(Vec<Key>, &'static [Side]),
-    /// Finds the nodes whose ids are in a list.
+    /// Finds the nodes whose ids or element ids are in a list.
     Ids(Expr),
     /// Works like a scan when it first runs, and then through a hash table of the nodes.
     Hashed(Option<Key>, Box<Lookup>),
@@ -150,6 +150,8 @@ pub(crate) enum Access {
         last: Probe,
         descending: bool,
     },
+    /// Finds what any of these seeks finds, and each only once.
+    AnyOf(Vec<Access>),
     /// Finds all nodes that have the index's label, in the order of the index. Nodes without the
     /// property are ordered as nulls.
     Ordered {
@@ -192,7 +194,7 @@ pub(crate) struct EdgeAccess {
     pub kinds: Vec<Key>,
     /// A scan lists the relationships on this side of the nodes that have this label.
     pub end: (Side, Option<Key>),
-    /// This is a seek or a hashed access.
+    /// This is a seek, several seeks or a hashed access.
     pub access: Access,
 }
 

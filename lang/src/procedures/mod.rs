@@ -1,8 +1,9 @@
 //! Implements the procedures that every database has, and the functions that go with them.
 //!
 //! `catalog` lists what a database holds. `text` searches, compares and quotes text. `vectors`
-//! searches vector indexes. `graph` ranks and groups nodes, and finds paths. `schema` describes a
-//! graph's labels, types and properties. `apoc` offers a part of Neo4j's library of that name.
+//! searches vector indexes, whose settings `vector_options` reads. `graph` ranks and groups nodes,
+//! and finds paths. `schema` describes a graph's labels, types and properties. `apoc` offers a part
+//! of Neo4j's library of that name.
 //! `time` reads and writes times as people do. `packing` fits lines into a number of bytes. All of
 //! them are general: the query that calls one decides which index to search, what to weigh and
 //! where to cut.
@@ -12,6 +13,9 @@
 //! loop whose length depends on the input or the graph, and `charge` for the memory that it
 //! accumulates. A pass over one string, a sort and a call into the store cannot be interrupted, so
 //! each of those is reported as a whole.
+//!
+//! A procedure that writes goes in a table `WRITERS`. It gets an [`Editor`](crate::host::Editor),
+//! which does that reporting for it.
 //!
 //! May use: `functions`, `temporal`, `host`, `budget`, `error`.
 
@@ -26,6 +30,7 @@ mod schema;
 mod tests;
 mod text;
 pub mod time;
+pub(crate) mod vector_options;
 mod vectors;
 
 use std::sync::LazyLock;
@@ -53,7 +58,13 @@ pub(crate) fn built_ins() -> &'static BuiltIns {
             apoc::PROCEDURES,
         ];
         let functions = [&[text::FUNCTIONS, time::FUNCTIONS], apoc::FUNCTIONS].concat();
-        BuiltIns::new(&procedures.concat(), &functions.concat(), &apoc::TAKING_NULL.concat())
+        let writers = [vectors::WRITERS, apoc::WRITERS].concat();
+        BuiltIns::new(
+            &procedures.concat(),
+            &writers,
+            &functions.concat(),
+            &apoc::TAKING_NULL.concat(),
+        )
     });
     &BUILT_INS
 }

@@ -36,9 +36,6 @@ fn case(name: &str) -> (Cost, &'static str) {
         "db.index.vector.queryNodes" => "'places', 1000, [1, 2], {}",
         "db.index.vector.queryRelationships" => "'roads', 1000, [1, 2], {}",
         "db.index.vector.vectorsOf" => "'places', COLLECT { MATCH (n:note) RETURN n }",
-        "db.create.setNodeVectorProperty" | "db.create.setRelationshipVectorProperty" => {
-            return (Cost::Constant, "null, 'place', [1]");
-        }
         "db.index.fulltext.queryNodes" => "'notes', 'common', {}",
         "db.index.fulltext.queryRelationships" => "'signs', '(common AND comon~)', {}",
         "text.search" => "'notes', 'common', {limit: 1000}",
@@ -61,10 +58,12 @@ fn case(name: &str) -> (Cost, &'static str) {
         "text.snippet" => "text, 'absent', 200",
         "text.plain" | "text.code" | "text.quote" | "text.block" => "text, 1000000",
         "text.join" => "words, ' '",
+        "db.databases" => return (Cost::Constant, "null"),
+        "apoc.schema.properties.distinct" => "'note', 'place'",
         "dbms.components" => return (Cost::Constant, ""),
         "db.schema.visualization" | "db.schema.nodeTypeProperties" => "",
         "db.schema.relTypeProperties" | "apoc.meta.stats" => "",
-        "apoc.meta.schema" | "apoc.meta.data" => "{}",
+        "apoc.meta.schema" | "apoc.meta.data" | "apoc.meta.graph" | "apoc.schema.nodes" => "{}",
         _ if name.starts_with("apoc.") => return apoc_case(&name["apoc.".len()..]),
         "time.format" => "datetime(), text",
         _ => panic!("`{name}` needs large arguments here, to show that it keeps to the budget"),
@@ -124,6 +123,13 @@ fn apoc_case(name: &str) -> (Cost, &'static str) {
     (Cost::TimeAndMemory, arguments)
 }
 
+/// Returns the names of the built-ins that only read. The executor keeps the others to the budget.
+fn readers() -> impl Iterator<Item = String> {
+    let procedures = built_ins().procedures().filter(|procedure| !procedure.writes());
+    let functions = built_ins().functions().map(|function| function.name().into());
+    procedures.map(|procedure| procedure.name().into()).chain(functions)
+}
+
 /// Returns a graph and a host with a hundred of everything that a procedure can list.
 fn large_database() -> Result<(Database, Host)> {
     let (db, none, mut host) = (Database::in_memory()?, Map::new(), Host::new(built_ins()));
@@ -167,8 +173,7 @@ fn every_built_in_keeps_to_the_budget() -> Result<()> {
     let inputs =
         Map::from([("words".into(), words.into_iter().collect()), ("text".into(), text.into())]);
 
-    let procedures = built_ins().procedures().map(|procedure| procedure.name().to_owned());
-    for name in procedures.chain(built_ins().functions().map(|function| function.name().into())) {
+    for name in readers() {
         let (cost, arguments) = case(&name);
         let query = format!(
             "MATCH (hub:hub) WITH hub, $words AS words, $text AS text RETURN [{arguments}]"
@@ -227,8 +232,7 @@ fn hard_cases(name: &str) -> &'static [&'static str] {
 fn no_built_in_does_much_more_than_four_times_the_work_for_four_times_the_input() -> Result<()> {
     let (db, host) = large_database()?;
     let snapshot = &db.store().snapshot()?;
-    let procedures = built_ins().procedures().map(|procedure| procedure.name().to_owned());
-    for name in procedures.chain(built_ins().functions().map(|function| function.name().into())) {
+    for name in readers() {
         for arguments in hard_cases(&name).iter().chain([&case(&name).1]) {
             let work = |size: usize| -> Result<usize> {
                 let query = format!(
@@ -312,7 +316,8 @@ fn algorithms_and_schemas_of_a_view_are_those_of_a_graph_that_holds_no_more() ->
     let in_view = Options { view: Some(("shown".into(), Vec::new())), ..Options::default() };
     let whole = "graph.globalPagerank graph.components graph.strongComponents graph.louvain \
         graph.betweenness graph.similarity db.schema.visualization db.schema.nodeTypeProperties \
-        db.schema.relTypeProperties apoc.meta.schema apoc.meta.data apoc.meta.stats";
+        db.schema.relTypeProperties apoc.meta.schema apoc.meta.data apoc.meta.stats \
+        apoc.meta.graph";
     let from_a_node = ["graph.shortestPaths", "apoc.path.subgraphNodes"]
         .map(|name| format!("MATCH (n:b) CALL {name}(n) YIELD node RETURN node"));
     for query in whole.split(' ').map(|name| format!("CALL {name}()")).chain(from_a_node) {

@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 use std::ops::Bound;
 
-use chronicle_engine::vector::{self, Neighbour, VectorQuery};
-use chronicle_engine::{Entity, Index, NodeId, Seek};
+use chronicle_engine::vector::{self, Neighbour, Similarity, VectorOptions, VectorQuery};
+use chronicle_engine::{Entity, Graph, Index, Name, NodeId, Seek};
 
-use super::ProcedureRows;
 use super::arguments::{Fields, invalid, list, size, string};
 use super::text::filter::{Between, between, filter};
-use crate::host::{Context, ProcedureDefinition};
-use crate::{Error, Result, Value};
+use super::{ProcedureRows, vector_options};
+use crate::host::{Context, Editor, ProcedureDefinition, WriterDefinition};
+use crate::{Error, ErrorKind, Reason, Result, Value};
 
 /// A range index narrows a search if `between` leaves fewer of its nodes than this.
 const FEW_NODES: usize = 32_768;
@@ -38,18 +38,71 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
         "The vector that an index has for each of these nodes. A node without one is left out.",
         vectors_of,
     ),
-    // A procedure cannot write, so the binder turns a call of these two into a `SET`.
+];
+
+pub(super) const WRITERS: &[WriterDefinition] = &[
     (
-        "db.create.setNodeVectorProperty(node :: NODE, key :: STRING, vector :: LIST)",
+        "db.create.setNodeVectorProperty(node :: NODE, key :: STRING NOT NULL, vector)",
         "Sets a property of a node to a vector of 32-bit floats.",
-        |_, _| Ok(Vec::new()),
+        set_vector,
     ),
     (
-        "db.create.setRelationshipVectorProperty(relationship :: RELATIONSHIP, key :: STRING, vector :: LIST)",
+        "db.create.setRelationshipVectorProperty(relationship :: RELATIONSHIP, \
+         key :: STRING NOT NULL, vector)",
         "Sets a property of a relationship to a vector of 32-bit floats.",
-        |_, _| Ok(Vec::new()),
+        set_vector,
+    ),
+    (
+        "db.index.vector.createNodeIndex(indexName :: STRING NOT NULL, label :: STRING NOT NULL, \
+         propertyKey :: STRING NOT NULL, vectorDimension :: INTEGER NOT NULL, \
+         vectorSimilarityFunction :: STRING NOT NULL)",
+        "Creates a vector index of nodes, as CREATE VECTOR INDEX does.",
+        create_node_index,
     ),
 ];
+
+/// Checks a vector, and stores it rounded to 32-bit floats as Neo4j does.
+fn set_vector(editor: &mut dyn Editor, arguments: &[Value]) -> Result<ProcedureRows> {
+    let target = match arguments[0] {
+        Value::Node(node) => Entity::Node(node),
+        Value::Edge(edge) => Entity::Edge(edge),
+        _ => return Ok(Vec::new()),
+    };
+    let items = arguments[2].as_list();
+    let vector: Option<Vec<f64>> = items.and_then(|it| it.iter().map(Value::as_float).collect());
+    let vector = vector.ok_or_else(|| invalid("a vector is a list of numbers"))?;
+    let any_index = VectorOptions { similarity: Similarity::Euclidean, ..Default::default() };
+    if let Some(fault) = any_index.fault_of(&vector) {
+        return Err(invalid(fault));
+    }
+    let rounded = vector.into_iter().map(|number| f64::from(number as f32)).collect();
+    editor.set_properties(target, [(string(&arguments[1]).into(), rounded)].into())?;
+    Ok(Vec::new())
+}
+
+fn create_node_index(editor: &mut dyn Editor, arguments: &[Value]) -> Result<ProcedureRows> {
+    let [name, label, key] = [0, 1, 2].map(|at| string(&arguments[at]));
+    if [name, label, key].contains(&"") {
+        return Err(invalid("the name, the label and the key of an index cannot be empty"));
+    }
+    let settings = [
+        ("vector.dimensions", arguments[3].clone()),
+        ("vector.similarity_function", arguments[4].clone()),
+    ];
+    let options =
+        vector_options::read(&Value::map([("indexConfig", Value::map(settings))]), false)?;
+    let catalog = editor.graph().catalog();
+    let is_only = |names: &[Name], text| catalog.find(text).is_some_and(|name| names == [name]);
+    let twin = catalog.indexes().iter().find(|it| {
+        let is_of_nodes = it.vector().is_some() && !it.is_on_edges();
+        is_of_nodes && is_only(&it.labels, label) && is_only(&it.keys, key)
+    });
+    if let Some(twin) = twin {
+        let message = format!("this index already exists, as `{}`", twin.name);
+        return Err(Error::new(ErrorKind::SemanticError, message).because(Reason::Duplicate));
+    }
+    editor.create_vector_index(name, [label, key], options).map(|()| Vec::new())
+}
 
 /// Finds a vector index that covers nodes, or else one that covers relationships.
 fn index<'c>(context: &'c Context, name: &Value, on_edges: bool) -> Result<&'c Index> {

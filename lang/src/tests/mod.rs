@@ -10,6 +10,7 @@ mod reference;
 mod scripts;
 mod shapes;
 mod traversals;
+mod writing_procedures;
 
 use crate::{Database, Map, Result, Rows};
 

@@ -125,6 +125,31 @@ pub(super) fn check(tx: &Transaction, index: &Index) -> Result<()> {
     }
 }
 
+/// Estimates how many entries of an index have the same values, from the keys at its two ends.
+pub(crate) fn entries_per_value(tx: &Transaction, index: &Index) -> Result<f64> {
+    const VALUES_AT_EACH_END: u32 = 8;
+    const KEYS_AT_EACH_END: u32 = 256;
+    let (all, mut total_keys, mut total_values) = (Seek::equal(index, &[]), 0, 0);
+    for descending in [false, true] {
+        let (mut keys, mut values, mut last) = (0, 0, Vec::new());
+        tx.table.scan(&all.from, &all.to, descending, |key, _| {
+            let own = split_key(key)?.0;
+            if own != last {
+                if values == VALUES_AT_EACH_END {
+                    return Ok(false);
+                }
+                own.clone_into(&mut last);
+                values += 1;
+            }
+            keys += 1;
+            Ok(keys < KEYS_AT_EACH_END)
+        })?;
+        total_keys += keys;
+        total_values += values;
+    }
+    Ok(f64::from(total_keys) / f64::from(total_values.max(1)))
+}
+
 /// Returns the edge with this id, if a full-text index of edges has it.
 pub(super) fn listed_edge(tx: &Transaction, index: &Index, id: u64) -> Result<Option<Edge>> {
     let key = seek::listing_key(index, id);

@@ -1,10 +1,10 @@
 //! Creates and drops indexes. It also has what indexes and constraints share: their names.
 
-use chronicle_engine::{Catalog, Graph, Index, IndexKind, Value, WriteTx};
+use chronicle_engine::{Catalog, Graph, Index, IndexKind, StandIn, Value, WriteTx};
 use chronicle_grammar::ast::{self, IndexDefinition, Name};
 
 use super::{Evaluate, refused};
-use crate::api::vector_options;
+use crate::procedures::vector_options;
 use crate::{Error, ErrorKind, Reason, Result};
 
 /// Reads the name of an index or a constraint from a parameter.
@@ -117,11 +117,15 @@ pub(super) fn create(
         None => Some(vector_options::read(&Value::Null, on_edges)?),
     };
     // Queries refer to a full-text index by name, so an identical one under a new name is allowed.
-    // Neo4j also lets a text or point index stand beside the range index that it would be here.
-    let may_repeat = kind == IndexKind::FullText
-        || matches!(wanted.definition.kind, ast::IndexKind::Text | ast::IndexKind::Point);
+    let may_repeat = kind == IndexKind::FullText;
+    let stand_in = match wanted.definition.kind {
+        ast::IndexKind::Text => Some(StandIn::Text),
+        ast::IndexKind::Point => Some(StandIn::Point),
+        _ => None,
+    };
     let is_twin = |index: &&Index| {
         wanted.is_like(index, kind)
+            && index.stand_in() == stand_in
             && (!may_repeat
                 || wanted.given_name.as_ref().is_none_or(|name| name.text == index.name))
     };
@@ -132,6 +136,9 @@ pub(super) fn create(
     match vector {
         Some(options) => tx.create_vector_index(&name, wanted.labels[0], &wanted.keys, options)?,
         None => wanted.create_index(tx, &name, kind)?,
+    }
+    if let Some(stand_in) = stand_in {
+        tx.mark_stand_in(&name, stand_in);
     }
     Ok(true)
 }

@@ -2,7 +2,7 @@
 //!
 //! `indexes` creates indexes, and drops both those and constraints. `constraints` creates the latter.
 //!
-//! May use: `vector_options`.
+//! May use: nothing.
 
 mod constraints;
 mod indexes;

@@ -1,5 +1,5 @@
-//! Implements the most used functions of APOC, which is Neo4j's library of extensions, and two of
-//! its procedures for paths. They follow APOC in what they give for null and for empty lists.
+//! Implements the most used functions of APOC, which is Neo4j's library of extensions, and its
+//! procedures for paths and for writing. They follow APOC in what they give for null and for empty lists.
 //!
 //! Each file has the table of one family of names. `java_format`, `java_regex` and `java_time` read
 //! the patterns that APOC takes from Java.
@@ -18,8 +18,10 @@ mod path;
 #[cfg(test)]
 mod tests;
 mod text;
+mod write;
 
 pub(super) use path::PROCEDURES;
+pub(super) use write::WRITERS;
 
 use crate::budget::Meter;
 use crate::host::FunctionDefinition;

@@ -94,7 +94,7 @@ fn create_index(catalog: &Catalog, index: &Index) -> Option<String> {
     } else if index.kind == IndexKind::FullText {
         return Some(format!("CREATE FULLTEXT INDEX {head} ON EACH [{properties}]"));
     }
-    let statement = format!("CREATE {} INDEX {head} ON ({properties})", index.kind.type_name());
+    let statement = format!("CREATE {} INDEX {head} ON ({properties})", index.type_name());
     let Some(vector) = index.vector() else { return Some(statement) };
     let settings = settings(index).map(|(key, value)| match value.as_int() {
         Some(number) => format!("`{key}`: {number}"),
@@ -106,15 +106,18 @@ fn create_index(catalog: &Catalog, index: &Index) -> Option<String> {
 
 pub(super) fn indexes(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let catalog = context.catalog();
-    let is_wanted =
-        |index: &&Index| arguments[0].as_str().is_none_or(|it| it == index.kind.type_name());
+    let is_wanted = |index: &&Index| arguments[0].as_str().is_none_or(|it| it == index.type_name());
     let rows = catalog.indexes().iter().filter(is_wanted).map(|index| {
-        let head = [&*index.name, "ONLINE", index.kind.type_name()].map(Value::from);
+        let head = [&*index.name, "ONLINE", index.type_name()].map(Value::from);
         let tail = [
             index.kind.is_unique().then_some(&*index.name).into(),
             Value::map([("indexConfig", Value::map(settings(index)))]),
             100.0.into(),
             create_index(catalog, index).into(),
+            format!("{}-1.0", index.type_name().to_lowercase()).into(),
+            "".into(),
+            Value::Null,
+            Value::Null,
         ];
         [&head[..], &Subject::of(catalog, index).columns(), &tail].concat()
     });

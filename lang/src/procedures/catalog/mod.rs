@@ -32,11 +32,17 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
         "The constraints.",
         indexes::constraints,
     ),
+    (
+        "db.databases(name :: STRING = null) :: (name, type, aliases, access, role, writer, \
+         requestedStatus, currentStatus, statusMessage, default, home, constituents)",
+        "The one database, under the name by which Neo4j's tools ask for it.",
+        databases,
+    ),
     ("db.functions() :: (name, signature, description)", "The functions.", functions),
     (
         "db.indexes(indexType :: STRING = null) \
          :: (name, state, type, entityType, labelsOrTypes, properties, owningConstraint, options, \
-         populationPercent, createStatement)",
+         populationPercent, createStatement, indexProvider, failureMessage, lastRead, readCount)",
         "The indexes, or those of one type.",
         indexes::indexes,
     ),
@@ -76,6 +82,16 @@ fn names(
         texts.extend(wanted(name)?.then_some(text));
     }
     sorted(context, texts.into_iter().map(|text| vec![text.into()]))
+}
+
+fn databases(_: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
+    const NAME: &str = "neo4j";
+    let (none, yes) = (|| Value::from(Vec::new()), || Value::from(true));
+    let head =
+        [NAME.into(), "standard".into(), none(), "read-write".into(), "primary".into(), yes()];
+    let tail = ["online".into(), "online".into(), "".into(), yes(), yes(), none()];
+    let is_wanted = arguments[0].as_str().is_none_or(|name| name.eq_ignore_ascii_case(NAME));
+    Ok(Vec::from_iter(is_wanted.then(|| [head, tail].concat())))
 }
 
 fn labels(context: &Context, _: &[Value]) -> Result<ProcedureRows> {

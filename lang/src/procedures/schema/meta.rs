@@ -31,14 +31,18 @@ struct Ends {
 
 type Descriptions = BTreeMap<Text, Description>;
 
-/// Describes the labels and the relationship types.
-fn describe(context: &Context, config: &Value) -> Result<(Descriptions, Descriptions)> {
+fn sample<'c>(context: &'c Context<'c>, config: &Value) -> Result<Survey<'c>> {
     let options = Fields::only(config, &["sample", "maxRels"])?;
     let limit = |key, default| -> Result<usize> {
         let given = options.get(key, "an integer", Value::as_int)?.unwrap_or(default);
         Ok(usize::try_from(given).ok().filter(|given| *given > 0).unwrap_or(usize::MAX))
     };
-    let survey = Survey::of_sample(context, limit("sample", 1000)?, limit("maxRels", 100)?)?;
+    Survey::of_sample(context, limit("sample", 1000)?, limit("maxRels", 100)?)
+}
+
+/// Describes the labels and the relationship types.
+fn describe(context: &Context, config: &Value) -> Result<(Descriptions, Descriptions)> {
+    let survey = sample(context, config)?;
     let mut labels = Descriptions::new();
     let mut found: BTreeMap<(Text, Text), Property> = BTreeMap::new();
     for (set, shape) in survey.label_sets() {
@@ -184,6 +188,20 @@ pub fn data(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
     let mut rows = context.meter.rows(of_properties.into_iter().flatten().chain(of_edges))?;
     rows.sort();
     Ok(rows)
+}
+
+pub fn graph(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
+    let node = |(label, (_, nodes)): (Text, _)| {
+        Ok(Value::map([("name", label.into()), ("count", count(nodes))]))
+    };
+    let nodes = context.meter.list(label_counts(context)?.into_iter().map(node))?;
+    let (types, patterns) = (type_counts(context)?, sample(context, &arguments[0])?.patterns()?);
+    let relationships = patterns.into_keys().filter_map(|(start, kind, end)| {
+        let total = ("count", count(types.get(&kind)?.1));
+        let texts = [("start", start?), ("type", kind), ("end", end?)];
+        Some(Ok(Value::map(texts.map(|(key, text)| (key, text.into())).into_iter().chain([total]))))
+    });
+    Ok(vec![vec![nodes, context.meter.list(relationships)?]])
 }
 
 pub fn stats(context: &Context, _: &[Value]) -> Result<ProcedureRows> {

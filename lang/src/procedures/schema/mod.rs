@@ -1,10 +1,11 @@
 //! Defines the procedures that describe what a graph holds, in the shapes that Neo4j's tools read.
 //!
 //! `survey` reads the graph. `neo4j` and `meta` make the rows of `db.schema.*` and `apoc.meta.*`
-//! from it. They read only the graph that the query reads.
+//! from it, and `indexed` those of `apoc.schema.*`. They read only the graph that the query reads.
 //!
 //! May use: `arguments`, `scan`.
 
+mod indexed;
 mod meta;
 mod neo4j;
 mod survey;
@@ -40,6 +41,22 @@ pub(super) const PROCEDURES: &[ProcedureDefinition] = &[
          type, array, other, otherLabels, elementType)",
         "A row for each property and relationship type of each label. Options: sample, maxRels",
         meta::data,
+    ),
+    (
+        "apoc.meta.graph(config :: MAP = {}) :: (nodes :: LIST<MAP>, relationships :: LIST<MAP>)",
+        "The labels, and the types between them that a sample shows. Options: sample, maxRels",
+        meta::graph,
+    ),
+    (
+        "apoc.schema.nodes(config :: MAP = {}) :: (name, label, properties, status, type, failure, \
+         populationProgress, size, valuesSelectivity, userDescription)",
+        "The indexes and the constraints of nodes. Options: labels, excludeLabels",
+        indexed::nodes,
+    ),
+    (
+        "apoc.schema.properties.distinct(label :: STRING, key :: STRING) :: (value :: LIST)",
+        "The different values that the nodes of a label have for a property.",
+        indexed::distinct,
     ),
     (
         "apoc.meta.stats() :: (labelCount, relTypeCount, propertyKeyCount, nodeCount, relCount, \

@@ -8,7 +8,7 @@ use chronicle_engine::{Edge, Entity, Index};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reading::Reading;
-use super::{Clause, Target};
+use super::{Clause, Target, Words};
 use crate::Result;
 use crate::host::Context;
 use crate::procedures::text::metered;
@@ -22,15 +22,32 @@ pub(super) fn best(
     clauses: &[Clause],
     limit: usize,
 ) -> Result<Vec<(Entity, f32)>> {
-    let search = Search { context, index, shown: RefCell::default() };
+    let deferred = clauses.iter().filter_map(|clause| match &clause.target {
+        Target::Words(words) if clause.occur == Occur::Must && clause.reads_texts() => Some(words),
+        _ => None,
+    });
+    let search = Search { context, index, deferred: deferred.collect(), shown: RefCell::default() };
     if let Some(query) = as_one_query(clauses) {
         return search.hits(&query, limit, &|_| Ok(true));
     }
     let mut hits = Vec::from_iter(search.group(clauses, None)?);
     context.meter.tick(hits.len())?;
     hits.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    hits.truncate(limit);
-    Ok(hits)
+    let readings = search.deferred.iter().map(|words| Reading::new(context, index, words));
+    let (readings, mut best) = (readings.collect::<Result<Vec<_>>>()?, Vec::new());
+    'hits: for hit in hits {
+        if best.len() == limit {
+            break;
+        }
+        for reading in &readings {
+            context.check()?;
+            if !reading.finds(hit.0)? {
+                continue 'hits;
+            }
+        }
+        best.push(hit);
+    }
+    Ok(best)
 }
 
 fn as_one_query(clauses: &[Clause]) -> Option<TextQuery> {
@@ -57,6 +74,8 @@ impl Clause {
 struct Search<'s> {
     context: &'s Context<'s>,
     index: &'s Index,
+    /// Every match needs these words, so their texts are read last, and only for the best hits.
+    deferred: Vec<&'s Words>,
     /// These are edges that the query's graph is known to have.
     shown: RefCell<FxHashSet<u64>>,
 }
@@ -100,7 +119,8 @@ impl Search<'_> {
             Target::Group(clauses) => self.group(clauses, among)?,
             Target::Words(words) if clause.reads_texts() => {
                 let reading = Reading::new(self.context, self.index, words)?;
-                self.all(&reading.candidates(), among, &|of| reading.finds(of))?
+                let is_deferred = self.deferred.iter().any(|it| std::ptr::eq(*it, words));
+                self.all(&reading.candidates(), among, &|of| Ok(is_deferred || reading.finds(of)?))?
             }
             Target::Words(words) => {
                 self.all(&TextQuery(vec![words.phrase.clone()]), among, &|_| Ok(true))?

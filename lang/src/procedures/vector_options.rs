@@ -2,7 +2,7 @@
 
 use chronicle_engine::vector::{MAX_DIMENSIONS, Similarity, VectorOptions};
 
-use crate::procedures::arguments::Fields;
+use super::arguments::Fields;
 use crate::{Result, Value};
 
 /// The last three tune the index that Neo4j builds, and mean nothing to this one.
@@ -14,7 +14,7 @@ const SETTINGS: [&str; 5] = [
     "vector.quantization.enabled",
 ];
 
-pub(super) fn read(options: &Value, on_edges: bool) -> Result<VectorOptions> {
+pub(crate) fn read(options: &Value, on_edges: bool) -> Result<VectorOptions> {
     let as_map = |value| Value::as_map(value).map(|_| value);
     let all = Value::map([("OPTIONS", options.clone())]);
     let options = Fields(&all).get("OPTIONS", "a map", as_map)?.unwrap_or(&Value::Null);
