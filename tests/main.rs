@@ -13,6 +13,7 @@ mod load_csv;
 mod maintenance;
 mod meaning;
 mod models;
+mod neo4j_clients;
 mod query;
 mod recording;
 mod release;
