@@ -57,11 +57,11 @@ class History(Case):
             with self.fails(*timed_out):
                 session.run(slow).consume()
             long: Any = "RETURN 1 // " + "x" * 70_000
-            with session.begin_transaction() as transaction:
-                transaction.run(long).consume()
-                transaction.run("CREATE (:Note)").consume()
-                with self.fails("ClientError.Request.Invalid", "at most 64 KiB"):
-                    transaction.run(long)
+            transaction = session.begin_transaction()
+            transaction.run(long).consume()
+            transaction.run("CREATE (:Note)").consume()
+            with self.fails("ClientError.Request.Invalid", "at most 64 KiB"):
+                transaction.run(long)
         self.assertEqual(one(driver, "MATCH (n:Note) RETURN count(n)"), 2)
 
     def test_waiting_for_another_process_is_not_writing(self) -> None:
