@@ -2,6 +2,7 @@
 """Makes the files of a release. docs/publishing.md says how they are published.
 
     .ci/release.py archive [BINARY]    one system's archive; builds the binary if none is given
+    .ci/release.py wheel               one system's Python wheel; .ci/wheel installs maturin for it
     .ci/release.py assemble            from the archives: the MCPB bundle, server.json, the
                                        install scripts and SHA256SUMS
     .ci/release.py crates [--publish]  packages the crates of the last commit; a warning is an error
@@ -33,6 +34,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 PLUGIN = ROOT / ".claude-plugin/plugin"
+PYTHON = ROOT / "server/python"
 BUNDLE = "chronicle.mcpb"
 NOTICES = "THIRD-PARTY.txt"
 APP = "Chronicle.app"
@@ -217,6 +219,22 @@ def archive(out: Path, binary: Path | None, system: str, with_notices: bool) -> 
     print(path)
 
 
+def wheel(out: Path, target: str | None) -> None:
+    # maturin packs the licences that it finds beside pyproject.toml.
+    licences = {
+        PYTHON / "LICENSE": (ROOT / "LICENSE").read_bytes(),
+        PYTHON / f"LICENSE-{NOTICES}": notices(),
+    }
+    command = ["maturin", "build", "--locked", "--release", "--strip", "--out", str(out.resolve())]
+    try:
+        for path, text in licences.items():
+            path.write_bytes(text)
+        subprocess.run(command + (["--target", target] if target else []), cwd=PYTHON, check=True)
+    finally:
+        for path in licences:
+            path.unlink(missing_ok=True)
+
+
 def bundle(out: Path, repository: str) -> Files:
     files = {"LICENSE": (ROOT / "LICENSE").read_bytes()}
     entries = {}
@@ -293,7 +311,8 @@ def crates(repository: str, publish: bool) -> None:
             manifest = manifest.replace("[package]\n", f'[package]\nrepository = "{repository}"\n')
             (folder / "Cargo.toml").write_bytes(manifest.encode())
             (folder / "LICENSE").write_bytes((ROOT / "LICENSE").read_bytes())
-        cargo = ["cargo", "package", "--workspace", "--locked", "--no-verify", "--color=never"]
+        chosen = ["--workspace", "--exclude=chronicle-python", "--locked"]
+        cargo = ["cargo", "package", *chosen, "--no-verify", "--color=never"]
         packaged = subprocess.run(
             cargo, cwd=scratch, stderr=subprocess.PIPE, text=True, check=False
         )
@@ -302,7 +321,7 @@ def crates(repository: str, publish: bool) -> None:
         if packaged.returncode or re.search(r"(?m)^warning: (?!spurious)", packaged.stderr):
             sys.exit("release: the crates do not package cleanly")
         if publish:
-            subprocess.run(["cargo", "publish", "--workspace", "--locked"], cwd=scratch, check=True)
+            subprocess.run(["cargo", "publish", *chosen], cwd=scratch, check=True)
 
 
 def main() -> None:
@@ -311,12 +330,14 @@ def main() -> None:
     )
     commands = parser.add_subparsers(dest="command", required=True)
     one, whole, source = (commands.add_parser(name) for name in ("archive", "assemble", "crates"))
+    python = commands.add_parser("wheel")
+    python.add_argument("--target", help="the system to build for, as maturin names it")
     one.add_argument("binary", type=Path, nargs="?")
     one.add_argument("--system", choices=list(SYSTEMS), default=this_system())
     one.add_argument("--no-notices", action="store_true", help="leave out the libraries' licences")
     whole.add_argument("--tag", help="fail unless this names the version")
     source.add_argument("--publish", action="store_true", help="then upload them to crates.io")
-    for command in (one, whole):
+    for command in (one, python, whole):
         command.add_argument("--out", type=Path, default=TARGET / "dist")
     for command in (whole, source):
         command.add_argument(
@@ -326,6 +347,8 @@ def main() -> None:
     try:
         if options.command == "archive":
             archive(options.out, options.binary, options.system, not options.no_notices)
+        elif options.command == "wheel":
+            wheel(options.out, options.target)
         elif options.command == "assemble":
             assemble(options.out, options.repository, options.tag)
         else:

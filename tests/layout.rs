@@ -321,9 +321,10 @@ fn faults(source: &Path, order: &[&str]) -> Vec<String> {
 #[test]
 fn every_crate_imports_one_way_and_as_its_front_pages_say() {
     let page = fs::read_to_string(repository().join("docs/architecture.md")).unwrap();
-    let faults = ["grammar", "server/encoder", "engine", "lang", "capture", "server"].map(|name| {
+    let all = ["grammar", "server/encoder", "engine", "lang", "capture", "server", "server/python"];
+    let faults = all.map(|name| {
         let order = listed(&page, name);
-        let is_small = matches!(name, "grammar" | "server/encoder");
+        let is_small = matches!(name, "grammar" | "server/encoder" | "server/python");
         assert!(is_small || !order.is_empty(), "the module map has no table for {name}");
         (name, faults(&repository().join(name).join("src"), &order))
     });

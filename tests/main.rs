@@ -12,6 +12,7 @@ mod load_csv;
 mod maintenance;
 mod meaning;
 mod models;
+mod python;
 mod query;
 mod recording;
 mod release;

@@ -1,6 +1,6 @@
 name: Release
 
-# A tag gives a draft release. Run by hand, it only builds the archives.
+# A tag gives a draft release. Run by hand, it only builds the archives and the wheels.
 on:
   push:
     tags: ['v*']
@@ -26,7 +26,7 @@ jobs:
           - { system: windows-x86_64, os: windows-latest }
     runs-on: ${{ matrix.os }}
     container: ${{ matrix.container }}
-    timeout-minutes: 90
+    timeout-minutes: 150
     steps:
       - uses: actions/checkout@v5
       - if: runner.os != 'Linux'
@@ -59,6 +59,13 @@ jobs:
         run: |
           "$BINARY" demo
           "$BINARY" context 'finish the Acme export' | grep -F export.ts
+      - name: Build the Python wheel, and run the example with it
+        run: |
+          case $RUNNER_OS in
+            macOS) MACOSX_DEPLOYMENT_TARGET=11.0 .ci/wheel "$BINARY" universal2-apple-darwin ;;
+            Windows) RUSTFLAGS='-C target-feature=+crt-static' .ci/wheel "$BINARY" ;;
+            *) .ci/wheel "$BINARY" ;;
+          esac
       - name: Import the publisher's certificate, if there is one
         if: runner.os == 'macOS'
         env:

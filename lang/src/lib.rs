@@ -51,7 +51,7 @@
 //! | `temporal` | Builds, parses and subtracts Cypher's dates, times and durations. |
 //! | `host` | Says what a procedure is, and which procedure, function or view a name means. |
 //! | `procedures` | Implements the built-in procedures for the catalog, text, graphs and times. |
-//! | [`bulk`] | Loads CSV files without a query. |
+//! | [`bulk`] | Loads CSV files and tables without a query. |
 //! | `rows`, `error` | Define what a statement returns, and read and write rows as text. |
 //!
 //! Imports between these modules run one way, and the front page of each says which it may use.
@@ -76,6 +76,8 @@ mod tests;
 pub use api::{
     Cursor, Database, FileAccess, Options, OwnedTransaction, Row, Transaction, TransactionOptions,
 };
+#[doc(hidden)]
+pub use budget::on_pulse;
 pub use chronicle_engine::{Edge, Key, Map, NodeId, Path, Temporal, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
@@ -83,4 +85,8 @@ pub use host::Context;
 pub use host::Watcher;
 #[doc(hidden)]
 pub use procedures::{arguments, quoting, time};
+#[doc(hidden)]
+pub use rows::column::{Cells, Column};
 pub use rows::{Rows, Stats, Warning, value_from_json};
+#[doc(hidden)]
+pub use temporal::from_counts;

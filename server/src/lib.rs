@@ -8,6 +8,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
+//! | `embedding` | Opens a history or a plain database for the Python package in `python/`. |
 //! | `doors` | Translates the command line, the REPL, MCP and HTTP into calls. |
 //! | `ops` | Declares each operation once, for every door. |
 //! | `app` | Does the work of each operation. It reads through the stored queries in `queries/`. |
@@ -27,6 +28,7 @@
 mod app;
 mod caller;
 mod doors;
+pub mod embedding;
 mod json_file;
 mod models;
 mod ops;

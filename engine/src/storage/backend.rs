@@ -20,7 +20,7 @@ use super::encryption::pages::{self, EncryptedPages};
 use super::encryption::{CurrentEncryption, Encryption};
 use super::locks::{self, FileLock};
 use super::range_locks::PollingLocks;
-use super::replace::database_path;
+use super::replace::{database_path, old_path};
 use super::unmapped::UnmappedDirectory;
 
 /// The size of redb's page cache. Its default is 1 GiB, and every process has its own cache.
@@ -90,6 +90,12 @@ impl Backend {
 
     pub fn encryption(&self) -> io::Result<Encryption> {
         (self.encryption)()
+    }
+
+    /// Whether `folder` holds a store, even one whose file is just being replaced.
+    pub fn holds_store(folder: &Path) -> bool {
+        let file = database_path(folder);
+        file.exists() || old_path(folder).exists() || file.exists()
     }
 
     /// Whether the store in `folder` exists and is encrypted. This needs no key.

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::fs::{File, Metadata, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
 use std::time::{Duration, SystemTime};
 use std::{process, thread};
@@ -55,6 +56,8 @@ static INTRODUCTION: OnceLock<Introduction> = OnceLock::new();
 
 /// The files that this process has locked. It is `None` while no thread renews them.
 static HELD: Mutex<Option<Vec<Weak<File>>>> = Mutex::new(None);
+/// The process that `HELD` belongs to. A forked child inherits the list, but not the thread.
+static HOLDER: AtomicU32 = AtomicU32::new(0);
 
 /// Sets the command by which other processes name this one, in place of the program's file name. It
 /// is written to disk, so it must hold no arguments. `announce` receives a sentence about each long
@@ -116,9 +119,13 @@ impl FileLock {
 
     fn held(file: Arc<File>) -> FileLock {
         // The lock works without the note, which a full disk has no room for.
-        let note = format!("{} {}\n", process::id(), introduction().0);
+        let id = process::id();
+        let note = format!("{id} {}\n", introduction().0);
         let _ = (&*file).rewind().and_then(|()| (&*file).write_all(note.as_bytes()));
         let mut held = lock(&HELD);
+        if HOLDER.swap(id, Ordering::Relaxed) != id {
+            *held = None;
+        }
         if held.is_none() && thread::Builder::new().name("heartbeat".into()).spawn(beat).is_ok() {
             *held = Some(Vec::new());
         }

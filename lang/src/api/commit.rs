@@ -25,14 +25,17 @@ struct Turn<'t>(&'t Turns);
 
 impl Turns {
     fn take(&self, limits: &Budget) -> Result<Turn<'_>> {
-        let mut is_taken = self.is_taken.lock().unwrap_or_else(PoisonError::into_inner);
-        while *is_taken {
+        let mut patience = Duration::ZERO;
+        loop {
+            let is_taken = self.is_taken.lock().unwrap_or_else(PoisonError::into_inner);
+            let waited = self.freed.wait_timeout_while(is_taken, patience, |is_taken| *is_taken);
+            if !std::mem::replace(&mut *waited.unwrap_or_else(PoisonError::into_inner).0, true) {
+                return Ok(Turn(self));
+            }
+            // The mutex is free here, because the check may run the host's code.
             limits.check().map_err(|limit| after_waiting(&limit, "another transaction is open"))?;
-            is_taken =
-                self.freed.wait_timeout(is_taken, STEP).unwrap_or_else(PoisonError::into_inner).0;
+            patience = STEP;
         }
-        *is_taken = true;
-        Ok(Turn(self))
     }
 }
 

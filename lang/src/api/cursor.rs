@@ -10,6 +10,7 @@ use std::time::Duration;
 use chronicle_engine::{Map, Value};
 
 use super::worker::{self, Command, Link, Reply};
+use crate::budget::receive;
 use crate::{Database, Options, Result, Rows};
 
 impl Database {
@@ -85,6 +86,12 @@ impl Cursor {
         &self.part.columns
     }
 
+    /// Whether the next row has been computed already, so that taking it does not wait.
+    #[doc(hidden)]
+    pub fn has_row_ready(&self) -> bool {
+        self.given < self.part.rows.len()
+    }
+
     /// Runs the statement to its end, and returns its counts of changes, its warnings and its plan.
     /// The rows that have not been taken are dropped, so the result has none.
     pub fn finish(self) -> Result<Rows> {
@@ -109,7 +116,7 @@ impl Cursor {
     }
 
     fn receive(&mut self) -> Result<()> {
-        let reply = self.replies.get_mut().unwrap_or_else(PoisonError::into_inner).recv();
+        let reply = receive(self.replies.get_mut().unwrap_or_else(PoisonError::into_inner));
         let part = match reply.unwrap_or_else(|_| Reply::End(Err(self.link.ended()))) {
             Reply::Part(part) => part,
             Reply::End(last) => {
@@ -167,6 +174,12 @@ impl Row {
     /// Returns the value in the column of this name.
     pub fn value(&self, column: &str) -> Option<&Value> {
         self.get(self.part.columns.iter().position(|name| name == column)?)
+    }
+
+    /// Returns the part of the result that has this row's labels and properties.
+    #[doc(hidden)]
+    pub fn part(&self) -> &Rows {
+        &self.part
     }
 
     /// Works like [`Rows::labels`], for a value of this row.

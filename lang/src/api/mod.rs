@@ -6,15 +6,16 @@
 //! `parts` gathers its rows, `files` finds the files that it may read, and `commit` and `batches`
 //! give it transactions. `schema` runs the statements that define indexes, constraints and stored
 //! queries, which have no plan, and `vector_options` reads the options of one of them.
-//! `warnings` points out names that the graph does not have.
+//! `warnings` points out names that the graph does not have, and `loading` writes a table.
 //!
-//! May use: `exec`, `plan`, `bind`, `rows`, `procedures`, `expr`, `host`, `budget`, `error`.
+//! May use: `bulk`, `exec`, `plan`, `bind`, `rows`, `procedures`, `expr`, `host`, `budget`, `error`.
 
 mod batches;
 mod commit;
 mod cursor;
 mod database;
 mod files;
+mod loading;
 mod parts;
 mod schema;
 mod statement;

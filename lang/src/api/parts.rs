@@ -4,7 +4,7 @@ use chronicle_engine::Value;
 
 use crate::budget::Budget;
 use crate::exec::{Batch, Executor, Flow};
-use crate::{Result, Rows};
+use crate::{Column, Result, Rows};
 
 /// A part is handed on once it holds this many bytes, or an eighth of the memory that is left.
 const PART_BYTES: usize = 1 << 20;
@@ -42,6 +42,9 @@ impl<'c> Output<'c> {
         if self.result.columns.is_empty() {
             return Ok(());
         }
+        if let Some(columns) = &mut self.result.by_column {
+            return add_to_columns(columns, executor, batch);
+        }
         let (mut part, mut bytes) = (Rows::default(), 0);
         for at in 0..batch.len() {
             let row = take_row(batch, at);
@@ -68,6 +71,24 @@ impl<'c> Output<'c> {
         }
         budget.check()
     }
+}
+
+fn add_to_columns(columns: &mut [Column], executor: &Executor, batch: &Batch) -> Flow {
+    let budget = &executor.run.budget;
+    for row in batch.rows() {
+        let mut bytes = 0;
+        for (column, value) in columns.iter_mut().zip(row) {
+            bytes += match column.push(value) {
+                Some(bytes) => bytes,
+                None => {
+                    executor.describe(std::slice::from_ref(value))?;
+                    budget.full_size(value)?
+                }
+            };
+        }
+        budget.keep(bytes)?;
+    }
+    Ok(())
 }
 
 /// Adds a batch to a result that is returned whole.

@@ -48,6 +48,10 @@ pub struct Options {
     pub view: Option<(String, Vec<Value>)>,
     #[doc(hidden)]
     pub watcher: Option<Watcher>,
+    /// If this is true, a read that is not streamed keeps its values for [`Rows::take_columns`], and
+    /// makes no rows.
+    #[doc(hidden)]
+    pub by_column: bool,
     #[doc(hidden)]
     pub _more: (),
 }
@@ -206,6 +210,9 @@ impl Request<'_> {
         }
         let run = self.start(plan, *mode, self.options.budget(false));
         let arguments = self.arguments(interface, &run.budget)?;
+        if self.options.by_column && consumer.is_none() {
+            result.by_column = Some(vec![Default::default(); result.columns.len()]);
+        }
         let mut output = Output::new(result, consumer);
         let mut work = |executor: &Executor| {
             executor.in_statement_view(&plan.root, |executor, plan| {
@@ -267,9 +274,9 @@ impl Request<'_> {
         let (logical, interface) =
             bind::bind(self.context(budget), graph, graph.catalog(), &query, self.text)?;
         let plan = plan::plan(logical, graph, self.rewrites, budget)?;
-        let rows =
-            self.read(graph, &Prepared::Query { mode: Mode::Run, plan, interface }, None)?.rows;
-        Ok(rows.into_iter().flatten().next().unwrap_or_default())
+        let prepared = Prepared::Query { mode: Mode::Run, plan, interface };
+        let columns = self.read(graph, &prepared, None)?.take_columns();
+        Ok(columns.first().filter(|it| it.rows() > 0).map_or(Value::Null, |it| it.value(0)))
     }
 
     /// Returns the values of the parameters, in the order in which the plan numbers them.

@@ -9,8 +9,11 @@ use std::time::Duration;
 
 use chronicle_engine::{Map, WriteTx};
 
+use super::loading::only_reading;
 use super::parts::Consumer;
 use super::worker::{self, Command, Inbox, Job, Link, Reply};
+use crate::budget::receive;
+use crate::bulk::Table;
 use crate::exec::transactions;
 use crate::{Cursor, Database, Error, Options, Result, Rows};
 
@@ -69,6 +72,9 @@ impl Database {
                 let graph = database.store().snapshot()?;
                 let _ = began.send(());
                 return serve(&mut inbox, |job, consumer| {
+                    if job.table.is_some() {
+                        return (Err(only_reading()), None);
+                    }
                     let options = Options { read_only, ..job.options.clone() };
                     let request = database.request(&job.text, &job.parameters, &options);
                     let prepared = request.prepare(&graph);
@@ -79,13 +85,16 @@ impl Database {
                 let _ = began.send(());
                 let mut open = Transaction { database: &database, tx, failure: None };
                 serve(&mut inbox, |job, consumer| {
-                    let rows = open.run(&job.text, &job.parameters, &job.options, consumer);
+                    let rows = match &job.table {
+                        Some(table) => open.load(table, &job.options),
+                        None => open.run(&job.text, &job.parameters, &job.options, consumer),
+                    };
                     (rows, open.failure.clone())
                 })
             })
         })?;
         let mut transaction = OwnedTransaction { link, thread: Some(thread) };
-        if has_begun.recv().is_err() {
+        if receive(&has_begun).is_err() {
             transaction.end(Command::Rollback)?;
         }
         Ok(transaction)
@@ -136,6 +145,12 @@ impl Transaction<'_> {
     /// Runs one statement as [`Self::query`] does, with the given limits and settings.
     pub fn query_with(&mut self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
         self.run(text, parameters, options, None)
+    }
+
+    fn load(&mut self, table: &Table, options: &Options) -> Result<Rows> {
+        self.database
+            .load_in(self.tx, table, &options.budget(true))
+            .inspect_err(|error| self.failure = Some(error.clone()))
     }
 
     fn run(
@@ -197,7 +212,17 @@ impl OwnedTransaction {
 
     /// Runs one statement as [`Self::query`] does, with the given limits and settings.
     pub fn query_with(&self, text: &str, parameters: &Map, options: &Options) -> Result<Rows> {
-        match self.link.submit(text, parameters, options, false).1.recv() {
+        self.result(&self.link.submit(text, parameters, options, false).1)
+    }
+
+    /// Works like [`Database::load`], in this transaction.
+    #[doc(hidden)]
+    pub fn load(&self, table: Table, options: &Options) -> Result<Rows> {
+        self.result(&self.link.submit_table(table, options))
+    }
+
+    fn result(&self, replies: &mpsc::Receiver<Reply>) -> Result<Rows> {
+        match receive(replies) {
             Ok(Reply::End(result)) => result,
             _ => Err(self.link.ended()),
         }

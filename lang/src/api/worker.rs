@@ -12,6 +12,7 @@ use std::time::Duration;
 use chronicle_engine::Map;
 
 use super::parts::{Consumer, Next};
+use crate::bulk::Table;
 use crate::{Error, ErrorKind, Options, Result, Rows};
 
 pub(super) enum Command {
@@ -30,6 +31,8 @@ pub(super) struct Job {
     pub text: String,
     pub parameters: Map,
     pub options: Options,
+    /// If this is set, it is loaded in place of running a statement.
+    pub table: Option<Table>,
     pub replies: Sender<Reply>,
     number: u64,
     streams: bool,
@@ -62,10 +65,25 @@ impl Link {
         options: &Options,
         streams: bool,
     ) -> (u64, Receiver<Reply>) {
+        self.submit_job(text, parameters, None, options, streams)
+    }
+
+    pub fn submit_table(&self, table: Table, options: &Options) -> Receiver<Reply> {
+        self.submit_job("", &Map::new(), Some(table), options, false).1
+    }
+
+    fn submit_job(
+        &self,
+        text: &str,
+        parameters: &Map,
+        table: Option<Table>,
+        options: &Options,
+        streams: bool,
+    ) -> (u64, Receiver<Reply>) {
         static JOBS: AtomicU64 = AtomicU64::new(0);
         let (number, (replies, receiver)) = (JOBS.fetch_add(1, Ordering::Relaxed), mpsc::channel());
         let (text, parameters, options) = (text.into(), parameters.clone(), options.clone());
-        let job = Job { text, parameters, options, replies, number, streams };
+        let job = Job { text, parameters, options, table, replies, number, streams };
         self.send(Command::Run(Box::new(job)));
         (number, receiver)
     }

@@ -4,11 +4,13 @@
 //! Measuring every value would cost more than creating it, so the executor only adds up the bytes
 //! that it allocates. Each time that sum grows by a sixteenth of the limit, the steps that hold
 //! values measure them. A procedure or function reports through a [`Meter`] instead.
+//! `pulse` lets the embedding program act at each check of the limits.
 //!
 //! May use: `error`.
 
 mod memory;
 mod meter;
+mod pulse;
 mod stack;
 
 use std::cell::{Cell, RefCell};
@@ -20,6 +22,8 @@ use chronicle_engine::{Edge, Value};
 
 pub(crate) use memory::{Reservation, SizeCounter};
 pub(crate) use meter::Meter;
+pub use pulse::on_pulse;
+pub(crate) use pulse::receive;
 pub(crate) use stack::with_stack;
 
 use crate::{Error, ErrorKind, Result};
@@ -95,6 +99,7 @@ impl Budget {
     #[cold]
     pub fn check(&self) -> Result<()> {
         self.earlier_work.set(self.earlier_work.get().saturating_add(self.work.take()));
+        pulse::pulse();
         if self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Error::new(ErrorKind::Cancelled, "the query was cancelled"));
         }

@@ -1,15 +1,17 @@
 //! Loads CSV files with plain or neo4j-admin headers, in one transaction.
 //!
 //! A load makes one pass over each file, and keeps the id of every node in memory. One thread reads
-//! the files while the calling thread writes the graph.
+//! the files while the calling thread writes the graph. `table` loads rows that are already in
+//! memory instead.
 //!
-//! May use: `rows`, `temporal`, `error`.
+//! May use: `rows`, `temporal`, `budget`, `error`.
 
 mod cell;
 mod csv_file;
 mod header;
 mod input;
 mod rows;
+mod table;
 
 use std::path::Path;
 use std::sync::mpsc;
@@ -22,6 +24,8 @@ use csv_file::CsvFile;
 #[doc(hidden)]
 pub use input::{Content, Group, Settings};
 use rows::{Item, Reader, RowBatch};
+#[doc(hidden)]
+pub use table::{End, Table, Target};
 
 /// The reader may be this many batches ahead of the writer, which pauses now and then while the
 /// store merges its writes.

@@ -2,10 +2,11 @@
 //! warnings.
 //!
 //! `json` converts values to and from JSON, and `text` writes them as Cypher does. `csv` reads
-//! the rows of a CSV file.
+//! the rows of a CSV file, and `column` holds a result column by column.
 //!
 //! May use: `functions`, `error`.
 
+pub(crate) mod column;
 pub(crate) mod csv;
 mod json;
 mod text;
@@ -17,6 +18,7 @@ use chronicle_engine::{Entity, Map, Value};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use column::Column;
 pub use json::value_from_json;
 
 /// The result of one statement.
@@ -34,6 +36,8 @@ pub struct Rows {
     /// The plan as text, last step first. It is set only for `EXPLAIN` and `PROFILE`.
     pub plan: Option<String>,
     pub(crate) described: FxHashMap<Entity, Details>,
+    /// If this is set, it receives the values in place of `rows`.
+    pub(crate) by_column: Option<Vec<Column>>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +57,17 @@ impl Rows {
     /// Returns `None` for any other value.
     pub fn properties<'r>(&'r self, value: &'r Value) -> Option<&'r Map> {
         self.details(value).map(|details| &*details.properties).or(value.as_map())
+    }
+
+    /// Takes the values out of the result, column by column.
+    #[doc(hidden)]
+    pub fn take_columns(&mut self) -> Vec<Column> {
+        let empty = || vec![Column::default(); self.columns.len()];
+        let mut columns = self.by_column.take().unwrap_or_else(empty);
+        for row in std::mem::take(&mut self.rows) {
+            columns.iter_mut().zip(&row).for_each(|(column, value)| _ = column.push(value));
+        }
+        columns
     }
 
     fn details(&self, value: &Value) -> Option<&Details> {

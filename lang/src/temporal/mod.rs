@@ -12,6 +12,7 @@ mod calendar;
 mod construct;
 pub(crate) mod duration;
 mod fields;
+pub mod from_counts;
 mod moment;
 mod text;
 mod zone;

@@ -8,6 +8,9 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 use super::{DAY, SECOND, excerpt, invalid};
 use crate::Result;
 
+/// An offset from UTC is at most this many seconds.
+pub(super) const MAX_OFFSET: i64 = 18 * 3600;
+
 #[derive(Clone)]
 pub(super) enum Zone {
     /// An offset in seconds east of UTC.
@@ -95,7 +98,7 @@ pub(super) fn parse_offset(text: &str) -> Option<i32> {
     };
     let [hours, minutes, seconds] = super::text::clock(rest)?.map(|part| part.unwrap_or(0));
     let size = (hours * 60 + minutes) * 60 + seconds;
-    (minutes < 60 && seconds < 60 && size <= 18 * 3600).then_some(sign * size as i32)
+    (minutes < 60 && seconds < 60 && size <= MAX_OFFSET).then_some(sign * size as i32)
 }
 
 /// Formats an offset as `Z` or as in `+01:00`. Seconds are shown only if they are not zero.

@@ -9,5 +9,5 @@
 pub mod cli;
 mod http;
 mod mcp;
-mod query;
+pub mod query;
 mod repl;

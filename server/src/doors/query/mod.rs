@@ -22,7 +22,7 @@ pub use script::{Runner, Script, read_script};
 use crate::app::{Core, reserved_names};
 
 /// This value of `--db` selects a database in memory rather than a folder.
-const IN_MEMORY: &str = ":memory:";
+pub const IN_MEMORY: &str = ":memory:";
 
 /// Opens, or creates, a graph database with no recording schema.
 pub fn open_plain(folder: &Path) -> Result<Database> {

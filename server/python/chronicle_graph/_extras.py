@@ -1,0 +1,14 @@
+"""Imports the optional packages."""
+
+import importlib
+from typing import Any
+
+
+def need(package: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(package)
+    except ModuleNotFoundError as error:
+        if error.name != package:
+            raise
+        message = f"this needs {package}: run `pip install 'chronicle-graph[{extra}]'`"
+        raise ModuleNotFoundError(message, name=package) from None

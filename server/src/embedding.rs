@@ -1,0 +1,53 @@
+//! Opens the databases that the Python package offers.
+//!
+//! May use: `doors`, `app`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use chronicle_capture::home::{Home, HomeFile};
+use chronicle_engine::Backend;
+use chronicle_lang::{Database, FileAccess};
+
+use crate::app::Core;
+use crate::doors::query::{IN_MEMORY, open_plain};
+
+/// An open database, and the folder of its store with links resolved. One in memory has no folder.
+pub type Opened = (Database, Option<PathBuf>);
+
+/// Opens a plain database. It is created if it does not exist, unless the caller will only read.
+pub fn open_database(folder: &Path, read_only: bool) -> Result<Opened> {
+    if folder.as_os_str().is_empty() {
+        bail!("the path of the database is empty");
+    } else if folder == IN_MEMORY {
+        return Ok((reading_files(open_plain(folder)?, read_only), None));
+    } else if Backend::holds_store(&Home::at(folder).path(HomeFile::Store)) {
+        bail!("{} is the home folder of a history: use `open_history`", folder.display());
+    } else if read_only && !Backend::holds_store(folder) {
+        bail!("there is no database in {}", folder.display());
+    }
+    Ok((reading_files(open_plain(folder)?, read_only), folder.canonicalize().ok()))
+}
+
+/// Opens the history in `home`, or the user's, with its stored queries and the hooks that guard it.
+/// It is created if it does not exist, unless the caller will only read.
+pub fn open_history(home: Option<&Path>, read_only: bool) -> Result<Opened> {
+    let home = match home {
+        Some(folder) => Home::at(std::path::absolute(folder)?),
+        None => Home::from_env()?,
+    };
+    let store = home.path(HomeFile::Store);
+    if read_only && !Backend::holds_store(&store) {
+        bail!(
+            "there is no history in {}: run `chronicle record`, or `chronicle demo` for made-up data",
+            home.display()
+        );
+    }
+    Ok((reading_files(Core::open(&home)?.db().clone(), read_only), store.canonicalize().ok()))
+}
+
+/// A program that opens a database only for reading may be running someone else's statements.
+fn reading_files(mut db: Database, read_only: bool) -> Database {
+    db.set_file_access(if read_only { FileAccess::Denied } else { FileAccess::Anywhere });
+    db
+}
