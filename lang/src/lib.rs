@@ -79,12 +79,16 @@ pub use api::{
 #[doc(hidden)]
 pub use budget::on_pulse;
 pub use chronicle_engine::{Edge, Key, Map, NodeId, Path, Temporal, Value};
+#[doc(hidden)]
+pub use error::Reason;
 pub use error::{Error, ErrorKind, Result};
 pub use host::Context;
 #[doc(hidden)]
 pub use host::Watcher;
 #[doc(hidden)]
 pub use procedures::{arguments, quoting, time};
+#[doc(hidden)]
+pub use rows::Effect;
 #[doc(hidden)]
 pub use rows::column::{Cells, Column};
 pub use rows::{Rows, Stats, Warning, value_from_json};

@@ -26,7 +26,7 @@ pub use pulse::on_pulse;
 pub(crate) use pulse::receive;
 pub(crate) use stack::with_stack;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Reason, Result};
 
 /// Lists and maps may be nested at most this deep.
 const MAX_VALUE_DEPTH: usize = 256;
@@ -108,6 +108,7 @@ impl Budget {
                 let message = format!("the query ran past its time limit of {time:?}");
                 let advice = self.advice.as_deref().unwrap_or("narrow it");
                 Err(Error::new(ErrorKind::LimitExceeded, message)
+                    .because(Reason::TimeLimit)
                     .with_hint(format!("{advice}, or raise the limit")))
             }
             _ => Ok(()),
@@ -222,6 +223,7 @@ impl Budget {
         };
         let message = format!("the query needs more than its memory limit of {size} {unit}");
         Error::new(ErrorKind::LimitExceeded, message)
+            .because(Reason::MemoryLimit)
             .with_hint("add a LIMIT, collect or write less at once, or raise the limit")
     }
 }

@@ -35,9 +35,23 @@ pub struct Rows {
     pub warnings: Vec<Warning>,
     /// The plan as text, last step first. It is set only for `EXPLAIN` and `PROFILE`.
     pub plan: Option<String>,
+    #[doc(hidden)]
+    pub effect: Effect,
     pub(crate) described: FxHashMap<Entity, Details>,
     /// If this is set, it receives the values in place of `rows`.
     pub(crate) by_column: Option<Vec<Column>>,
+}
+
+/// Says what a statement is able to change. For `EXPLAIN`, it is that of the explained statement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effect {
+    #[default]
+    Reads,
+    Writes,
+    /// It creates or drops an index, a constraint or a stored query.
+    Defines {
+        is_constraint: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
