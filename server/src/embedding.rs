@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use chronicle_capture::home::{Home, HomeFile};
+use chronicle_capture::home::{Home, HomeFile, encryption};
 use chronicle_engine::Backend;
 use chronicle_lang::{Database, FileAccess};
 
@@ -43,6 +43,8 @@ pub fn open_history(home: Option<&Path>, read_only: bool) -> Result<Opened> {
             home.display()
         );
     }
+    // The caller may have set a passphrase since the last attempt.
+    encryption::seek_keys_again();
     Ok((reading_files(Core::open(&home)?.db().clone(), read_only), store.canonicalize().ok()))
 }
 

@@ -62,7 +62,7 @@ def test_a_load_keeps_the_historys_rules(demo):
         db.load_nodes(pd.DataFrame({"name": ["mine"]}), "tag")
         pair = pd.DataFrame({"tag": ["mine"], "frame": [1], "person": ["Maya Chen"]})
         ends = {"start": ("frame", "frame", "id"), "end": ("person", "person", "name")}
-        db.load_relationships(pair, "about", **ends)
+        db.load_relationships(pair, "related_to", **ends)
         with pytest.raises(cg.ConstraintError):
             db.load_relationships(pair, "shows", **ends)
         with pytest.raises(cg.ConstraintError):
@@ -70,7 +70,7 @@ def test_a_load_keeps_the_historys_rules(demo):
         with pytest.raises(cg.ConstraintError), db.transaction() as tx:
             tx.load_nodes(pd.DataFrame({"text": ["forged"]}), "frame")
         assert db.query(FRAMES).rows == [(before,)]
-    assert b"mine" in chronicle("query", "MATCH ()-[a:about]->() RETURN a.tag")
+    assert b"mine" in chronicle("query", "MATCH ()-[a:related_to]->() RETURN a.tag")
 
 
 def test_forget_goes_ahead_and_is_seen_while_python_reads(demo):

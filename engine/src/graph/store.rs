@@ -176,8 +176,14 @@ impl Store {
     /// another thread.
     #[doc(hidden)]
     pub fn tune_for_server(&self, cache_bytes: usize) {
-        self.caches().pools.set_limit(cache_bytes);
+        self.set_cache_limit(cache_bytes);
         self.0.repairs_in_background.store(true, Ordering::Relaxed);
+    }
+
+    /// Sets how much of the blocks and chunks that it has read this process may keep.
+    #[doc(hidden)]
+    pub fn set_cache_limit(&self, bytes: usize) {
+        self.caches().pools.set_limit(bytes);
     }
 
     /// Closes the file and frees the caches, unless the store has been used since the last call. A

@@ -75,18 +75,19 @@ impl<'c> Output<'c> {
 
 fn add_to_columns(columns: &mut [Column], executor: &Executor, batch: &Batch) -> Flow {
     let budget = &executor.run.budget;
-    for row in batch.rows() {
-        let mut bytes = 0;
-        for (column, value) in columns.iter_mut().zip(row) {
-            bytes += match column.push(value) {
-                Some(bytes) => bytes,
-                None => {
-                    executor.describe(std::slice::from_ref(value))?;
-                    budget.full_size(value)?
-                }
-            };
+    for (slot, column) in columns.iter_mut().enumerate() {
+        let mut values = batch.column(slot);
+        loop {
+            let (bytes, other) = column.extend(&mut values, budget.available());
+            budget.keep(bytes)?;
+            let Some(value) = other else { break };
+            if let Some(bytes) = column.push(value) {
+                budget.keep(bytes)?;
+            } else {
+                executor.describe(std::slice::from_ref(value))?;
+                budget.keep(budget.full_size(value)?)?;
+            }
         }
-        budget.keep(bytes)?;
     }
     Ok(())
 }

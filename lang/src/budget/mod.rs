@@ -151,7 +151,8 @@ impl Budget {
         Ok(value)
     }
 
-    fn note(&self, value: &Value) -> Result<()> {
+    /// Works like [`Self::made`] for a value that is already in its place.
+    pub fn note(&self, value: &Value) -> Result<()> {
         let bytes = own_bytes(value);
         self.allocated.set(self.allocated.get().wrapping_add(bytes));
         self.tick(bytes / 256)

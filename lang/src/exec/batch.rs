@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 const MAX_ROWS: usize = 1024;
 /// A batch is also passed on once this many bytes have been allocated while filling it.
-const MAX_BYTES: usize = 1 << 20;
+pub(super) const MAX_BYTES: usize = 1 << 20;
 
 /// The reason why a step stopped producing rows early.
 pub(crate) enum Halt {
@@ -51,6 +51,14 @@ impl Batch {
         Self { len: 1, ..Self::default() }
     }
 
+    pub fn of_nulls(len: usize, width: usize) -> Self {
+        Self {
+            width,
+            len,
+            values: std::iter::repeat_with(|| Value::Null).take(len * width).collect(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -65,6 +73,17 @@ impl Batch {
 
     pub fn row_mut(&mut self, at: usize) -> &mut [Value] {
         &mut self.values[at * self.width..][..self.width]
+    }
+
+    /// Returns the value in one slot of each row.
+    #[inline]
+    pub fn column(&self, slot: usize) -> impl Iterator<Item = &Value> {
+        self.values.chunks_exact(self.width.max(1)).map(move |row| &row[slot])
+    }
+
+    #[inline]
+    pub fn column_mut(&mut self, slot: usize) -> impl Iterator<Item = &mut Value> {
+        self.values.chunks_exact_mut(self.width.max(1)).map(move |row| &mut row[slot])
     }
 
     pub fn push(&mut self, row: &[Value]) {

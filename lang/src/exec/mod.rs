@@ -30,6 +30,7 @@ mod once;
 mod parallel;
 mod paths;
 mod profile;
+mod project;
 mod run;
 mod shortest;
 mod sort;
@@ -202,6 +203,9 @@ impl<'c> Executor<'c> {
             _ => {
                 let rows = if takes_all(states) { usize::MAX } else { input.len() };
                 let next = &mut |batch: &mut Batch| self.push(steps, states, batch, sink);
+                if self.project_by_column(step, input, next)? {
+                    return Ok(());
+                }
                 let (mut out, mut edges) = (Out::new(self, step, rows, next), Vec::new());
                 for at in 0..input.len() {
                     if matches!((&step.op, &*state), (Op::Limit(_), State::Left(0))) {

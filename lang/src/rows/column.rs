@@ -55,23 +55,43 @@ impl Column {
         }
     }
 
-    /// Adds a value. Returns the bytes that this took, or `None` if it is kept as a [`Value`].
+    /// Adds values for as long as they have the column's own plain type, and have taken no more than
+    /// `room` bytes. Returns the bytes that they took, and the first value that it did not add.
     #[inline]
+    pub(crate) fn extend<'v>(
+        &mut self,
+        values: &mut impl Iterator<Item = &'v Value>,
+        room: usize,
+    ) -> (usize, Option<&'v Value>) {
+        let (mut rows, mut text_bytes) = (0, 0);
+        let mut is_left = |added: Option<()>| added.map(|()| rows += 1).is_none();
+        let other = match &mut self.cells {
+            Cells::Bool(all) => values.find(|it| is_left(it.as_bool().map(|it| all.push(it)))),
+            Cells::Int(all) => values.find(|it| is_left(it.as_int().map(|it| all.push(it)))),
+            Cells::Float(all) => values.find(|it| {
+                is_left(
+                    if let Value::Float(it) = it { Some(*it) } else { None }.map(|it| all.push(it)),
+                )
+            }),
+            Cells::Str(text, at) => values.find(|it| {
+                is_left(it.as_str().filter(|_| text_bytes <= room).map(|it| {
+                    text.push_str(it);
+                    at.push(text.len() as i64);
+                    text_bytes += it.len();
+                }))
+            }),
+            Cells::Null | Cells::Any(_) => values.next(),
+        };
+        self.len += rows;
+        (rows * size_of::<i64>() + text_bytes, other)
+    }
+
+    /// Adds a value. Returns the bytes that this took, or `None` if it is kept as a [`Value`].
     pub(crate) fn push(&mut self, value: &Value) -> Option<usize> {
-        let mut bytes = size_of::<i64>();
-        match (&mut self.cells, value) {
-            (Cells::Bool(all), Value::Bool(value)) => all.push(*value),
-            (Cells::Int(all), Value::Int(value)) => all.push(*value),
-            (Cells::Float(all), Value::Float(value)) => all.push(*value),
-            (Cells::Str(text, at), Value::Str(value)) => {
-                text.push_str(value);
-                at.push(text.len() as i64);
-                bytes += value.len();
-            }
-            _ => return self.push_other(value),
+        match self.extend(&mut std::iter::once(value), usize::MAX) {
+            (bytes, None) => Some(bytes),
+            _ => self.push_other(value),
         }
-        self.len += 1;
-        Some(bytes)
     }
 
     fn push_other(&mut self, value: &Value) -> Option<usize> {

@@ -6,7 +6,6 @@ still the same value when it is passed back.
 """
 
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -48,12 +47,10 @@ class ExactTimedelta(Exact, timedelta):
     pass
 
 
-@lru_cache(maxsize=1024)
 def fixed(offset: int | None) -> tzinfo | None:
     return None if offset is None else timezone(timedelta(seconds=offset)) if offset else UTC
 
 
-@lru_cache(maxsize=1024)
 def named(zone: str) -> tzinfo | None:
     try:
         return ZoneInfo(zone)

@@ -24,6 +24,8 @@ use crate::{calls, errors, from_python};
 
 /// A transaction on a history holds up the recorder, so it may be idle only for this long.
 const IDLE_IN_A_HISTORY: Duration = Duration::from_secs(60);
+/// An analysis reads whole graphs again and again, so it gets a larger cache than a command does.
+const CACHE_BYTES: usize = 1 << 30;
 const REST_AFTER: Duration = Duration::from_secs(20);
 
 /// Opens the database in the folder `path`, and creates it unless `read_only` is true.
@@ -113,6 +115,7 @@ impl Children {
 
 impl Database {
     fn new((db, folder): embedding::Opened, options: Options, idle_limit: Duration) -> Self {
+        db.store().set_cache_limit(CACHE_BYTES);
         let handle = Handle::new(Arc::new(db), Arc::default(), "the database is closed");
         Self {
             handle,

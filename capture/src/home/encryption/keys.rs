@@ -33,6 +33,11 @@ pub fn ask_with(ask: fn(&str) -> Option<String>) {
     ASK.get_or_init(|| ask);
 }
 
+/// Lets the next use of a home seek its key at once, even if that has just failed.
+pub fn seek_keys_again() {
+    found().retain(|_, outcome| outcome.is_ok());
+}
+
 fn found() -> MutexGuard<'static, Found> {
     FOUND.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::if_present;
 use super::registry::HomeFile;
-pub use keys::{KeyChoice, KeyInfo, KeySource, ask_with, given_recovery_key};
+pub use keys::{KeyChoice, KeyInfo, KeySource, ask_with, given_recovery_key, seek_keys_again};
 pub use recovery::{RECOVERY_KEY_VARIABLE, recovery_key};
 
 const VERSION: u32 = 1;
