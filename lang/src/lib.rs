@@ -88,9 +88,9 @@ pub use host::Watcher;
 #[doc(hidden)]
 pub use procedures::{arguments, quoting, time};
 #[doc(hidden)]
-pub use rows::Effect;
-#[doc(hidden)]
 pub use rows::column::{Cells, Column};
+#[doc(hidden)]
+pub use rows::{Category, Effect};
 pub use rows::{Rows, Stats, Warning, value_from_json};
 #[doc(hidden)]
 pub use temporal::from_counts;
