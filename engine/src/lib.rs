@@ -74,6 +74,8 @@ pub use storage::encryption::stream::{DecryptingReader, EncryptingWriter};
 #[doc(hidden)]
 pub use storage::locks;
 #[doc(hidden)]
+pub use value::Entities;
+#[doc(hidden)]
 pub use value::number::Number;
 pub use value::point::{Crs, Point};
 pub use value::temporal::{Duration, Temporal};

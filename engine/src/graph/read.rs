@@ -3,7 +3,8 @@
 use crate::text::{Hit, TextQuery};
 use crate::vector::{Neighbour, VectorQuery};
 use crate::{
-    Catalog, Direction, Edge, Entity, Index, Keep, Map, Name, NodeId, Number, Result, Seek, Value,
+    Catalog, Direction, Edge, Entities, Entity, Index, Keep, Map, Name, NodeId, Number, Result,
+    Seek, Value,
 };
 
 /// Only Chronicle's own crates implement [`Graph`], so adding a method to it breaks no other crate.
@@ -36,6 +37,24 @@ pub trait Graph: sealed::Sealed {
     #[doc(hidden)]
     fn number(&self, _of: &Value, _key: Name) -> Number {
         Number::NONE
+    }
+
+    /// Appends what [`Graph::number`] gives for each entity, at less cost.
+    #[doc(hidden)]
+    fn numbers(&self, of: Entities, key: Name, into: &mut Vec<Number>) {
+        let number = |of: Value| self.number(&of, key);
+        match of {
+            Entities::Nodes(nodes) => into.extend(nodes.iter().map(|it| number((*it).into()))),
+            Entities::Edges(edges) => into.extend(edges.iter().map(|it| number((*it).into()))),
+        }
+    }
+
+    /// Appends for each entity whether its property equals `text`, without building a value. For
+    /// anything but a short string, and on any failure, it appends `None`. The caller must then ask
+    /// [`Graph::property`].
+    #[doc(hidden)]
+    fn equal_texts(&self, of: Entities, _key: Name, _text: &str, into: &mut Vec<Option<bool>>) {
+        into.resize(into.len() + of.len(), None);
     }
 
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>>;
@@ -82,6 +101,23 @@ pub trait Graph: sealed::Sealed {
             None => self.expand(node, direction, kind, into)?,
         }
         Ok(true)
+    }
+
+    /// Appends the edges of the first of `nodes` as [`Graph::expand_few`] does without a limit, and
+    /// may go on to some of the next. After each node, it pushes the length of `into` to `ends`.
+    #[doc(hidden)]
+    fn expand_each(
+        &self,
+        nodes: &[NodeId],
+        way: (Direction, Option<Name>, Option<Name>),
+        into: &mut Vec<Edge>,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        if let Some(node) = nodes.first() {
+            self.expand_few(*node, way, usize::MAX, into)?;
+            ends.push(into.len());
+        }
+        Ok(())
     }
 
     /// Appends the edges of one type from one node to another. It costs one seek, however many

@@ -4,16 +4,19 @@ use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader, UsedSearchers};
 use crate::layout::adjacency::Adjacency;
 use crate::layout::adjacency::chunk::Link;
-use crate::layout::codec::Cell;
+use crate::layout::codec::{Cell, short_text};
 use crate::layout::records::block::Field;
 use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, prefix_end};
 use crate::vector::{Neighbour, VectorQuery};
 use crate::{
-    Catalog, Direction, Edge, Entity, Error, Graph, Keep, Name, NodeId, Number, Result, Seek,
-    Store, Value,
+    Catalog, Direction, Edge, Entities, Entity, Error, Graph, Keep, Name, NodeId, Number, Result,
+    Seek, Store, Value,
 };
+
+/// [`Graph::expand_each`] begins no further node once it has this many edges.
+const ENOUGH_EDGES: usize = 512;
 
 /// A store as of one commit. The file cannot reuse freed pages while a snapshot is held, so drop it
 /// soon.
@@ -108,7 +111,7 @@ impl Snapshot {
 
     /// Appends the edges of the links in a range, if `keep` accepts their other ends. It stops
     /// after `limit` links, and returns whether it has seen them all.
-    #[inline]
+    #[inline(always)]
     fn links(
         &self,
         direction: Direction,
@@ -135,9 +138,41 @@ impl Snapshot {
         )?;
         Ok(limit > 0)
     }
+
+    /// Appends what `read` makes of one property of each entity. After a failure, it gives `read`
+    /// no cell.
+    #[inline]
+    fn cells<T: Clone>(
+        &self,
+        of: Entities,
+        key: Name,
+        into: &mut Vec<T>,
+        read: impl Fn(Option<Cell>) -> T,
+    ) {
+        let (Transaction { table, data, .. }, end) = (&self.tx, into.len() + of.len());
+        into.reserve(of.len());
+        let (field, push) = (Field::of(key), |cell: Option<Cell>| into.push(read(cell)));
+        let outcome = match of {
+            Entities::Nodes(all) => data.nodes.cells(table, (all, |it: &NodeId| it.0), field, push),
+            Entities::Edges(all) => data.edges.cells(table, (all, |it: &Edge| it.id), field, push),
+        };
+        if outcome.is_err() {
+            into.resize(end, read(None));
+        }
+    }
+}
+
+#[inline(always)]
+fn number_in(cell: Option<Cell>) -> Number {
+    match cell {
+        Some(Cell::Int(int)) => int.into(),
+        Some(Cell::Float(bits)) => f64::from_bits(bits).into(),
+        _ => Number::NONE,
+    }
 }
 
 /// Returns the first and the last link that a node could have of one type, or of any type.
+#[inline(always)]
 fn links_of(node: NodeId, kind: Option<Name>) -> (Link, Link) {
     let from = Link { owner: node.0, kind: kind.map_or(0, |k| k.0), ..Link::default() };
     (from, Link { owner: node.0, kind: kind.map_or(u32::MAX, |k| k.0), ..Link::MAX })
@@ -170,14 +205,16 @@ impl Graph for Snapshot {
             Value::Edge(edge) => (&self.tx.data.edges, edge.id),
             _ => return Number::NONE,
         };
-        let number = records.cell(&self.tx.table, id, Field::of(key), |cell| {
-            Ok(match cell {
-                Some(Cell::Int(int)) => int.into(),
-                Some(Cell::Float(bits)) => f64::from_bits(bits).into(),
-                _ => Number::NONE,
-            })
-        });
+        let number = records.cell(&self.tx.table, id, Field::of(key), |cell| Ok(number_in(cell)));
         number.unwrap_or(Number::NONE)
+    }
+
+    fn numbers(&self, of: Entities, key: Name, into: &mut Vec<Number>) {
+        self.cells(of, key, into, number_in);
+    }
+
+    fn equal_texts(&self, of: Entities, key: Name, text: &str, into: &mut Vec<Option<bool>>) {
+        self.cells(of, key, into, |cell| Some(short_text(cell?)? == text.as_bytes()));
     }
 
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>> {
@@ -200,7 +237,7 @@ impl Graph for Snapshot {
         kind: Option<Name>,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        self.links(direction, links_of(node, kind), usize::MAX, into, |_| true).map(drop)
+        self.expand_few(node, (direction, kind, None), usize::MAX, into).map(drop)
     }
 
     fn expand_to(
@@ -231,14 +268,40 @@ impl Graph for Snapshot {
             limit,
             into,
             #[inline(always)]
-            |other| {
-                bitmap.has(&self.tx.table, other).unwrap_or_else(|error| {
-                    outcome = Err(error);
-                    false
-                })
-            },
+            |other| bitmap.keeps(&self.tx.table, other, &mut outcome),
         )?;
         outcome.map(|()| is_whole)
+    }
+
+    fn expand_each(
+        &self,
+        nodes: &[NodeId],
+        (direction, kind, label): (Direction, Option<Name>, Option<Name>),
+        into: &mut Vec<Edge>,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let count = self.adjacency(direction).warm(nodes.iter().map(|node| node.0));
+        let mut bitmap = label.map(|label| self.tx.data.labels.of(Some(label)));
+        let (enough, mut outcome) = (into.len() + ENOUGH_EDGES, Ok(()));
+        for node in &nodes[..count] {
+            let links = links_of(*node, kind);
+            match &mut bitmap {
+                Some(bitmap) => self.links(
+                    direction,
+                    links,
+                    usize::MAX,
+                    into,
+                    #[inline(always)]
+                    |other| bitmap.keeps(&self.tx.table, other, &mut outcome),
+                )?,
+                None => self.links(direction, links, usize::MAX, into, |_| true)?,
+            };
+            ends.push(into.len());
+            if into.len() >= enough {
+                break;
+            }
+        }
+        outcome
     }
 
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {

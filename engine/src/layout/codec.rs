@@ -146,6 +146,13 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Value> {
     }
 }
 
+/// Returns the UTF-8 of a string that is stored in its cell, without checking it.
+#[inline]
+pub(crate) fn short_text(cell: Cell<'_>) -> Option<&[u8]> {
+    let Cell::Other([STR, text @ ..]) = cell else { return None };
+    Reader(text).slice().ok()
+}
+
 fn decode_list(items: &[u8]) -> Result<Value> {
     let (mut reader, mut list) = (Reader(items), Vec::new());
     while !reader.is_empty() {

@@ -5,6 +5,7 @@
 //! at the same time share their blocks and chunks through [`Pools`].
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::adjacency::chunk::Link;
@@ -108,11 +109,22 @@ impl Decoded {
     /// Returns the structures of the commit that `table` shows. It reuses whatever is still valid
     /// in `cached`, which may be from any other commit.
     pub(super) fn refresh(cached: Option<Self>, table: &Table) -> Result<Self> {
+        let known = table.known_commit();
+        let cached = match cached {
+            Some(cached) if known.and_then(OnceLock::get) == Some(&cached.header.commit) => {
+                return Ok(cached);
+            }
+            other => other,
+        };
         let decoded = table.get(&[Keyspace::Header as u8], |header| match cached {
             Some(cached) if cached.header.commit == Header::commit_of(header)? => Ok(cached),
             cached => Self::replay(cached, Header::decode(header)?, table),
         })?;
-        decoded.ok_or_else(|| Error::damaged("its first record is missing"))
+        let decoded = decoded.ok_or_else(|| Error::damaged("its first record is missing"))?;
+        if let Some(known) = known {
+            known.get_or_init(|| decoded.header.commit);
+        }
+        Ok(decoded)
     }
 
     /// Makes a transaction on `table` share what it reads with the others, or at least count it.

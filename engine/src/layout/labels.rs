@@ -53,7 +53,7 @@ pub(crate) struct Bitmap<'m> {
 }
 
 impl Bitmap<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn has(&mut self, table: &Table, node: NodeId) -> Result<bool> {
         let (number, (byte, mask)) = (node.0 / PER_PAGE, bit(node));
         let page = match self.pages.get(number as usize) {
@@ -64,7 +64,17 @@ impl Bitmap<'_> {
         Ok(page.get(byte).is_some_and(|bits| bits & mask != 0))
     }
 
+    /// Works like [`Self::has`], but leaves a failure in `outcome` and then returns false.
+    #[inline(always)]
+    pub fn keeps(&mut self, table: &Table, node: NodeId, outcome: &mut Result<()>) -> bool {
+        self.has(table, node).unwrap_or_else(|error| {
+            *outcome = Err(error);
+            false
+        })
+    }
+
     /// Returns a page, and reads it if necessary. The page must start below `self.end`.
+    #[inline(never)]
     fn page(&mut self, table: &Table, number: u64) -> Result<&mut Vec<u8>> {
         let (at, set) = (number as usize, self.set);
         if at > MAX_PAGES {

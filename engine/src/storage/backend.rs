@@ -18,6 +18,7 @@ use super::encryption::directory::EncryptedDirectory;
 use super::encryption::key::Key;
 use super::encryption::pages::{self, EncryptedPages};
 use super::encryption::{CurrentEncryption, Encryption};
+use super::last_read::LastRead;
 use super::locks::{self, FileLock};
 use super::range_locks::PollingLocks;
 use super::replace::database_path;
@@ -122,7 +123,7 @@ impl Backend {
 
     /// Creates an empty redb file, in place of any file that is there.
     pub(crate) fn create_database(&self, path: &Path) -> Result<Database, DatabaseError> {
-        self.create_pages(path)?.into_database(path, Checksums::Skip)
+        builder(Checksums::Skip).create_with_backend(self.create_pages(path)?.polling(path))
     }
 
     /// Creates an empty redb database that has no file.
@@ -132,30 +133,24 @@ impl Backend {
 
     /// Opens an existing redb file for writing, and repairs it if its last writer crashed. This
     /// waits for any write transaction of another process.
-    pub(crate) fn open_database(
+    pub(super) fn open_database(
         &self,
         path: &Path,
         checksums: Checksums,
-    ) -> Result<Database, DatabaseError> {
-        self.open_pages(path, File::options().read(true).write(true))?
-            .into_database(path, checksums)
+    ) -> Result<(LastRead, Database), DatabaseError> {
+        let pages = self.open_pages(path, File::options().read(true).write(true))?.polling(path);
+        Ok((LastRead::new(pages.clone()), builder(checksums).create_with_backend(pages)?))
     }
 
     /// Opens an existing redb file for reading. If the file needs repair, this fails with
     /// [`DatabaseError::RepairAborted`].
-    pub(crate) fn open_database_read_only(
+    pub(super) fn open_database_read_only(
         &self,
         path: &Path,
         checksums: Checksums,
-    ) -> Result<ReadOnlyDatabase, DatabaseError> {
-        match self.open_pages(path, File::options().read(true))? {
-            Pages::Plain(pages) => {
-                builder(checksums).open_read_only_with_backend(PollingLocks::new(pages, path))
-            }
-            Pages::Encrypted(pages) => {
-                builder(checksums).open_read_only_with_backend(PollingLocks::new(*pages, path))
-            }
-        }
+    ) -> Result<(LastRead, ReadOnlyDatabase), DatabaseError> {
+        let pages = self.open_pages(path, File::options().read(true))?.polling(path);
+        Ok((LastRead::new(pages.clone()), builder(checksums).open_read_only_with_backend(pages)?))
     }
 
     pub(super) fn create_pages(&self, path: &Path) -> io::Result<Pages> {
@@ -230,14 +225,10 @@ impl Backend {
 }
 
 impl Pages {
-    fn into_database(self, path: &Path, checksums: Checksums) -> Result<Database, DatabaseError> {
+    fn polling(self, path: &Path) -> PollingLocks {
         match self {
-            Self::Plain(pages) => {
-                builder(checksums).create_with_backend(PollingLocks::new(pages, path))
-            }
-            Self::Encrypted(pages) => {
-                builder(checksums).create_with_backend(PollingLocks::new(*pages, path))
-            }
+            Self::Plain(pages) => PollingLocks::new(pages, path),
+            Self::Encrypted(pages) => PollingLocks::new(*pages, path),
         }
     }
 }

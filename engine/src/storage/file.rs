@@ -9,6 +9,7 @@ use redb::{Database, DatabaseError, ReadOnlyDatabase};
 use super::backend::{Backend, Checksums};
 use super::cache::lock;
 use super::header::Header;
+use super::last_read::LastRead;
 use super::locks::{self, FileLock};
 use super::panics::{CatchOnDrop, catch_redb_panic};
 use super::replace::{Replacement, database_path, old_path};
@@ -30,11 +31,13 @@ pub(crate) struct StoreFile {
 /// file read-only, and opens it again for writing at its first write.
 #[derive(Clone)]
 enum Handle {
-    Reading(Arc<ReadOnlyDatabase>),
+    Reading(Arc<(LastRead, ReadOnlyDatabase)>),
     Writing(Arc<Writable>),
 }
 
 struct Writable {
+    /// A store in memory has no locks to save.
+    last_read: Option<LastRead>,
     database: CatchOnDrop<Database>,
     writer_lock: Option<PathBuf>,
     /// Closing the database writes to its file. This field is dropped after that, so that the lock
@@ -43,9 +46,10 @@ struct Writable {
 }
 
 impl Writable {
-    fn new(database: Database, folder: Option<&Path>) -> Arc<Self> {
+    fn new(last_read: Option<LastRead>, database: Database, folder: Option<&Path>) -> Arc<Self> {
         let writer_lock = folder.map(|folder| folder.join(locks::WRITER));
-        Arc::new(Self { database: CatchOnDrop::new(database), writer_lock, while_closing: None })
+        let database = CatchOnDrop::new(database);
+        Arc::new(Self { last_read, database, writer_lock, while_closing: None })
     }
 }
 
@@ -102,7 +106,7 @@ impl StoreFile {
         let mut table = Table::begin_write(&database)?;
         write_first_header(&mut table)?;
         table.commit()?;
-        let handle = Mutex::new(Some(Handle::Writing(Writable::new(database, None))));
+        let handle = Mutex::new(Some(Handle::Writing(Writable::new(None, database, None))));
         Ok(Self { backend, folder: None, handle, in_use: Arc::default() })
     }
 
@@ -117,8 +121,11 @@ impl StoreFile {
     pub fn begin_read(&self) -> Result<(Table, FileGuard)> {
         let mut guard = self.guard();
         let table = match guard.handle.insert(self.reader()?) {
-            Handle::Reading(database) => Table::begin_read(&**database)?,
-            Handle::Writing(writable) => Table::begin_read(&*writable.database)?,
+            Handle::Reading(readable) => readable.0.begin(&readable.1)?,
+            Handle::Writing(writable) => match &writable.last_read {
+                Some(last_read) => last_read.begin(&*writable.database)?,
+                None => Table::begin_read(&*writable.database)?,
+            },
         };
         Ok((table, guard))
     }
@@ -128,7 +135,9 @@ impl StoreFile {
         // redb's own lock neither names its holder nor lets a waiter give up, so this comes first.
         let turn = self.folder().map(|folder| self.backend.lock(&folder.join(locks::WRITER)));
         let (turn, guard) = (turn.transpose()?, self.guard());
-        Ok((Table::begin_write_holding(&self.writer()?.database, turn)?, guard))
+        let writable = self.writer()?;
+        writable.last_read.iter().for_each(LastRead::release);
+        Ok((Table::begin_write_holding(&writable.database, turn)?, guard))
     }
 
     /// Closes the file. The next transaction opens it again.
@@ -151,6 +160,15 @@ impl StoreFile {
 
     pub fn is_open(&self) -> bool {
         lock(&self.handle).is_some()
+    }
+
+    #[cfg(test)]
+    pub fn keeps_a_read(&self) -> bool {
+        match &*lock(&self.handle) {
+            Some(Handle::Reading(readable)) => readable.0.is_kept(),
+            Some(Handle::Writing(writable)) => writable.last_read.iter().any(LastRead::is_kept),
+            None => false,
+        }
     }
 
     /// Verifies the checksum of every page that holds data. Ordinary reads do not verify them.
@@ -194,9 +212,9 @@ impl StoreFile {
         }
         let path = self.existing_path()?;
         // Opening may wait. The mutex is not held meanwhile, so this process can go on reading.
-        let database =
+        let (last_read, database) =
             catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
-        let database = Writable::new(database, self.folder());
+        let database = Writable::new(Some(last_read), database, self.folder());
         let replaced = lock(&self.handle).replace(Handle::Writing(Arc::clone(&database)));
         drop(replaced);
         Ok(database)

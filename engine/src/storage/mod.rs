@@ -5,6 +5,7 @@
 //!   written at once. No other code reads or writes a file's contents.
 //! - [`encryption`] defines what those contents look like when they are encrypted.
 //! - [`file`](mod@file) holds this process's handle on the redb file, and starts transactions.
+//!   [`last_read`] lets one read transaction serve several snapshots.
 //! - [`table`] is the one table of byte keys and values, and [`bytes`] encodes the numbers in it.
 //! - [`header`] is the record that holds the format version and the counters.
 //! - [`locks`] makes processes take turns, and names the one that the others wait for.
@@ -26,6 +27,7 @@ pub(crate) mod encryption;
 pub(crate) mod file;
 pub(crate) mod header;
 pub(crate) mod held_files;
+mod last_read;
 pub mod locks;
 pub(crate) mod log;
 pub(crate) mod migrate;

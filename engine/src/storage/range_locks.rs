@@ -6,6 +6,8 @@
 use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use redb::{BackendError, StorageBackend};
 
@@ -13,16 +15,31 @@ use super::locks;
 
 type Outcome<T> = Result<T, BackendError>;
 
-/// Passes every call on to `pages`, but waits for a lock by polling.
-#[derive(Debug)]
-pub(super) struct PollingLocks<P> {
-    pages: P,
+/// Passes every call on to `pages`, but waits for a lock by polling. Clones share the open file.
+#[derive(Clone, Debug)]
+pub(super) struct PollingLocks {
+    pages: Arc<dyn StorageBackend>,
     writer_lock: PathBuf,
+    /// After a failure, redb refuses everything until the file is opened again.
+    has_failed: Arc<AtomicBool>,
 }
 
-impl<P> PollingLocks<P> {
-    pub fn new(pages: P, file: &Path) -> Self {
-        Self { pages, writer_lock: file.with_file_name(locks::WRITER) }
+impl PollingLocks {
+    pub fn new(pages: impl StorageBackend, file: &Path) -> Self {
+        let writer_lock = file.with_file_name(locks::WRITER);
+        Self { pages: Arc::new(pages), writer_lock, has_failed: Arc::default() }
+    }
+
+    /// Returns the first bytes of the file without taking a lock, or `None` if they cannot be read
+    /// or one of redb's reads or writes has failed.
+    pub fn peek<const N: usize>(&self) -> Option<[u8; N]> {
+        let mut bytes = [0; N];
+        self.pages.read(0, &mut bytes).ok()?;
+        (!self.has_failed.load(Ordering::SeqCst)).then_some(bytes)
+    }
+
+    fn noting_failure<T>(&self, outcome: Outcome<T>) -> Outcome<T> {
+        outcome.inspect_err(|_| self.has_failed.store(true, Ordering::SeqCst))
     }
 
     fn poll(&self, attempt: impl Fn() -> Outcome<bool>) -> Outcome<()> {
@@ -36,7 +53,7 @@ impl<P> PollingLocks<P> {
     }
 }
 
-impl<P: StorageBackend> StorageBackend for PollingLocks<P> {
+impl StorageBackend for PollingLocks {
     fn lock_range(&self, start: Bound<u64>, end: Bound<u64>) -> Outcome<()> {
         self.poll(|| self.pages.try_lock_range(start, end))
     }
@@ -46,23 +63,23 @@ impl<P: StorageBackend> StorageBackend for PollingLocks<P> {
     }
 
     fn len(&self) -> Outcome<u64> {
-        self.pages.len()
+        self.noting_failure(self.pages.len())
     }
 
     fn set_len(&self, len: u64) -> Outcome<()> {
-        self.pages.set_len(len)
+        self.noting_failure(self.pages.set_len(len))
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Outcome<()> {
-        self.pages.read(offset, out)
+        self.noting_failure(self.pages.read(offset, out))
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Outcome<()> {
-        self.pages.write(offset, data)
+        self.noting_failure(self.pages.write(offset, data))
     }
 
     fn sync_data(&self) -> Outcome<()> {
-        self.pages.sync_data()
+        self.noting_failure(self.pages.sync_data())
     }
 
     fn close(&self) -> Outcome<()> {

@@ -93,7 +93,7 @@ impl<'f> Replacement<'f> {
     /// Puts the new file in place if the old file is retired, and deletes the new file otherwise.
     pub fn recover(&self) -> Result<()> {
         let path = database_path(self.folder);
-        let database =
+        let (_, database) =
             catch_redb_panic(|| Ok(self.backend.open_database(&path, Checksums::Skip)?))?;
         let database = CatchOnDrop::new(database);
         // If the read fails, the new file must stay, because it may be the only intact copy.

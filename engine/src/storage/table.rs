@@ -1,6 +1,7 @@
 //! The one redb table that holds everything. A single type serves both read and write transactions.
 
 use std::ops::Bound;
+use std::sync::{Arc, OnceLock};
 
 use redb::{CursorError, Database, ReadableDatabase, ReadableTable, TableDefinition};
 
@@ -69,14 +70,28 @@ self_cell::self_cell! {
     }
 }
 
+/// A read transaction, which several snapshots may share.
+pub(crate) struct Reading {
+    table: redb::ReadOnlyTable<Bytes, Bytes>,
+    /// This is the stamp of the commit that it shows, once a snapshot has read that.
+    commit: OnceLock<u64>,
+}
+
+impl Reading {
+    pub(super) fn begin(database: &impl ReadableDatabase) -> Result<Arc<Self>> {
+        let table = catch_redb_panic(|| Ok(database.begin_read()?.open_table(TABLE)?))?;
+        Ok(Arc::new(Self { table, commit: OnceLock::new() }))
+    }
+}
+
 pub(crate) enum Table {
-    Read(Box<redb::ReadOnlyTable<Bytes, Bytes>>),
+    Read(Arc<Reading>),
     Write(CatchOnDrop<Writing>),
 }
 
 impl Table {
     pub fn begin_read(database: &impl ReadableDatabase) -> Result<Self> {
-        catch_redb_panic(|| Ok(Self::Read(Box::new(database.begin_read()?.open_table(TABLE)?))))
+        Reading::begin(database).map(Self::Read)
     }
 
     /// Starts a write transaction, after waiting for any other writer.
@@ -97,13 +112,18 @@ impl Table {
         matches!(self, Self::Read(_))
     }
 
+    /// Returns where a read transaction keeps the stamp of its commit.
+    pub fn known_commit(&self) -> Option<&OnceLock<u64>> {
+        if let Self::Read(read) = self { Some(&read.commit) } else { None }
+    }
+
     /// Looks up a key with one seek. `read` borrows the value from redb's page cache.
     pub fn get<T>(&self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
         let finish = |found: Option<redb::AccessGuard<'_, Bytes>>| {
             found.map(|found| read(catch_redb_panic(|| Ok(found.value()))?)).transpose()
         };
         match self {
-            Self::Read(table) => finish(catch_redb_panic(|| Ok(table.get(key)?))?),
+            Self::Read(read) => finish(catch_redb_panic(|| Ok(read.table.get(key)?))?),
             Self::Write(cell) => {
                 cell.with_dependent(|_, table| finish(catch_redb_panic(|| Ok(table.get(key)?))?))
             }
@@ -135,7 +155,7 @@ impl Table {
             Ok(())
         };
         match self {
-            Self::Read(table) => walk(catch_redb_panic(|| Ok(table.range(bounds)?))?),
+            Self::Read(read) => walk(catch_redb_panic(|| Ok(read.table.range(bounds)?))?),
             Self::Write(cell) => {
                 cell.with_dependent(|_, table| walk(catch_redb_panic(|| Ok(table.range(bounds)?))?))
             }

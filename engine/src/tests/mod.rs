@@ -1,6 +1,7 @@
 //! Compares the store with a simple model, and tests each of its promises.
 
 mod backend;
+mod batches;
 mod columns;
 mod constraints;
 mod damage;
@@ -8,6 +9,7 @@ mod edge_indexes;
 mod encryption;
 mod erase;
 mod fixture;
+mod last_read;
 mod long_values;
 mod model;
 mod order;

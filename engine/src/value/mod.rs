@@ -218,6 +218,23 @@ impl Entity {
     }
 }
 
+/// Several nodes or several edges, for reading one property of them all.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Entities<'e> {
+    Nodes(&'e [NodeId]),
+    Edges(&'e [Edge]),
+}
+
+impl Entities<'_> {
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::Nodes(nodes) => nodes.len(),
+            Self::Edges(edges) => edges.len(),
+        }
+    }
+}
+
 impl From<NodeId> for Entity {
     fn from(node: NodeId) -> Self {
         Self::Node(node)

@@ -58,6 +58,9 @@ impl Accumulator {
             }
             (AggregateFunction::Min, Value::Int(least), Some(int), _) => *least = int.min(*least),
             (AggregateFunction::Max, Value::Int(most), Some(int), _) => *most = int.max(*most),
+            (AggregateFunction::Min, Value::Float(least), None, Some(float)) if float >= *least => {
+            }
+            (AggregateFunction::Max, Value::Float(most), None, Some(float)) if float <= *most => {}
             _ => return false,
         }
         *count += 1;

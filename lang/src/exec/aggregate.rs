@@ -12,8 +12,11 @@ use super::count::weight;
 use super::{Batch, Executor, Flow, Out};
 use crate::Result;
 use crate::budget::{Reservation, address};
-use crate::functions::AggregateFunction;
+use crate::functions::AggregateFunction::{Avg, Count, Max, Min, Sum};
 use crate::plan::Aggregation;
+
+/// The first batch makes room for at most this many groups.
+const FIRST_GROUPS: usize = 100;
 
 /// Holds the groups of one aggregation. They are emitted in the order in which they first appeared.
 pub(super) struct Groups<'c> {
@@ -56,6 +59,12 @@ impl<'c> Groups<'c> {
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
         let (mut key, mut groups) = (Vec::new(), Vec::with_capacity(batch.len()));
         let mut latest = (None, 0);
+        if self.keys.is_empty() {
+            let room = batch.len().min(FIRST_GROUPS);
+            self.keys.reserve(room);
+            self.of_node.reserve(self.plan.keyed_by.map_or(0, |_| room));
+            self.accumulators.reserve(room * self.plan.aggregates.len());
+        }
         for row in batch.rows() {
             let node = self.plan.keyed_by.and_then(|slot| row[slot].as_node());
             if node.is_none() || node != latest.0 {
@@ -73,8 +82,7 @@ impl<'c> Groups<'c> {
     fn add_copies(&mut self, which: usize, batch: &Batch, groups: &[usize]) -> Result<()> {
         let (executor, plan) = (self.executor, self.plan);
         let aggregate = &plan.aggregates[which];
-        let is_extreme =
-            matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max);
+        let is_extreme = matches!(aggregate.function, Min | Max);
         if plan.weights.is_empty() || aggregate.distinct || is_extreme {
             return Ok(());
         }
@@ -104,10 +112,23 @@ impl<'c> Groups<'c> {
         let (mut latest, mut number, mut value) = (None, Number::NONE, Value::Null);
         let mut is_numeric = !aggregate.distinct && aggregate.arguments.len() == 1;
         let mut previous = None;
-        for (row, at) in batch.rows().zip(places) {
+        let numbers = match (aggregate.function, batch.rows().next()) {
+            (Sum | Avg | Min | Max, Some(first))
+                if is_numeric && !executor.number(argument, first).is_none() =>
+            {
+                executor.numbers(argument, aggregate.depends_on, batch)
+            }
+            _ => Vec::new(),
+        };
+        for (index, at) in places.enumerate() {
+            let ready = numbers.get(index).copied();
+            if ready.is_some_and(|it| self.accumulators[at].add_number(aggregate.function, it)) {
+                continue;
+            }
+            let row = batch.row(index);
             if aggregate.distinct
                 && let Some(node) = argument.as_slot().and_then(|slot| row[slot].as_node())
-                && aggregate.function == AggregateFunction::Count
+                && aggregate.function == Count
             {
                 if previous.replace((at, node)) != Some((at, node)) && self.is_new(at, &node.into())
                 {
@@ -119,7 +140,10 @@ impl<'c> Groups<'c> {
             let node = aggregate.depends_on.and_then(|slot| row[slot].as_node());
             if node.is_none() || node != latest {
                 latest = node;
-                number = if is_numeric { executor.number(argument, row) } else { Number::NONE };
+                number = match ready {
+                    None if is_numeric => executor.number(argument, row),
+                    ready => ready.unwrap_or(Number::NONE),
+                };
                 if number.is_none() {
                     value = executor.eval(argument, row)?;
                     is_numeric &= value.is_null();
@@ -129,9 +153,7 @@ impl<'c> Groups<'c> {
                 continue;
             }
             let value = number.value().unwrap_or_else(|| value.clone());
-            if aggregate.distinct
-                || matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max)
-            {
+            if aggregate.distinct || matches!(aggregate.function, Min | Max) {
                 executor.run.budget.touch(std::slice::from_ref(&value))?;
             }
             if value.is_null() || (aggregate.distinct && !self.is_new(at, &value)) {
@@ -230,7 +252,7 @@ impl<'c> Groups<'c> {
                 out.row
                     .push(self.executor.run.budget.built(accumulator.finish(aggregate.function)?)?);
             }
-            out.emit()?;
+            out.emit_last()?;
         }
         out.flush()
     }

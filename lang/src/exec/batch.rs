@@ -4,6 +4,7 @@ use chronicle_engine::Value;
 
 use super::Executor;
 use crate::budget::{Budget, Reservation, SizeCounter, VALUE_BYTES};
+use crate::expr::Condition;
 use crate::plan::Step;
 use crate::{Error, Result};
 
@@ -37,6 +38,28 @@ pub(crate) fn into_result(flow: Flow) -> Result<()> {
     if let Err(Halt::Failed(error)) = flow { Err(error) } else { Ok(()) }
 }
 
+/// Returns true only if dropping the value does nothing. Most values in a batch are such, and this
+/// test is far cheaper than the call that drops one.
+#[inline(always)]
+fn is_plain(value: &Value) -> bool {
+    matches!(value, Value::Null | Value::Int(_) | Value::Float(_) | Value::Node(_) | Value::Edge(_))
+}
+
+/// Assigns to a slot of a row.
+#[inline(always)]
+pub(super) fn put(slot: &mut Value, value: Value) {
+    if !is_plain(slot) {
+        *slot = Value::Null;
+    }
+    std::mem::forget(std::mem::replace(slot, value));
+}
+
+#[inline]
+fn clear(values: &mut Vec<Value>) {
+    values.iter_mut().filter(|value| !is_plain(value)).for_each(|value| *value = Value::Null);
+    values.drain(..).for_each(std::mem::forget);
+}
+
 /// Holds rows of equal width, one after another in a single vector.
 #[derive(Default)]
 pub(crate) struct Batch {
@@ -59,10 +82,12 @@ impl Batch {
         (0..self.len).map(|at| self.row(at))
     }
 
+    #[inline]
     pub fn row(&self, at: usize) -> &[Value] {
         &self.values[at * self.width..][..self.width]
     }
 
+    #[inline]
     pub fn row_mut(&mut self, at: usize) -> &mut [Value] {
         &mut self.values[at * self.width..][..self.width]
     }
@@ -80,7 +105,7 @@ impl Batch {
     }
 
     fn clear(&mut self) {
-        self.values.clear();
+        clear(&mut self.values);
         self.len = 0;
     }
 }
@@ -136,14 +161,85 @@ impl<'o> Out<'o> {
     /// Moves an input row into `row`, with room for the slots that the step fills.
     #[inline]
     pub fn take(&mut self, input: &mut [Value]) {
-        self.row.clear();
+        clear(&mut self.row);
         self.row.extend(input.iter_mut().map(std::mem::take));
-        self.row.resize(self.step.width, Value::Null);
+        self.row.resize_with(self.step.width, Value::default);
     }
 
     #[inline]
     pub fn emit(&mut self) -> Flow {
         if self.passes()? { self.send() } else { Ok(()) }
+    }
+
+    /// Works like [`Self::emit`], but may move the values out of `row`.
+    #[inline]
+    pub fn emit_last(&mut self) -> Flow {
+        if !self.passes()? {
+            return Ok(());
+        }
+        self.begin_row(self.row.len());
+        self.batch.values.append(&mut self.row);
+        self.end_row()
+    }
+
+    pub fn filters(&self) -> &'o [Condition] {
+        &self.step.filters
+    }
+
+    /// Emits `row` once for each item, after `fill` has put the item into it. The items are known to
+    /// pass this many of the first filters.
+    #[inline]
+    pub fn emit_each<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        passed: usize,
+        fill: impl Fn(&mut [Value], T),
+    ) -> Flow {
+        let filters = &self.filters()[passed..];
+        if filters.is_empty() {
+            let row = std::mem::take(&mut self.row);
+            let flow = self.send_each(&row, items, fill);
+            self.row = row;
+            return flow;
+        }
+        for item in items {
+            fill(&mut self.row, item);
+            self.executor.run.budget.tick(1)?;
+            if self.executor.all_hold(filters.iter().map(|filter| &filter.expr), &self.row)? {
+                self.send()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Emits a copy of `input` for each item, which `fill` puts into it. It applies no filter.
+    #[inline]
+    pub fn send_each<T>(
+        &mut self,
+        input: &[Value],
+        items: impl IntoIterator<Item = T>,
+        fill: impl Fn(&mut [Value], T),
+    ) -> Flow {
+        let width = self.step.width;
+        let input = input.get(..width).unwrap_or(input);
+        for item in items {
+            self.executor.run.budget.tick(1)?;
+            self.begin_row(width);
+            let (start, values) = (self.batch.values.len(), &mut self.batch.values);
+            values.extend((0..width).map(|_| Value::Null));
+            let row = &mut values[start..];
+            for (slot, value) in row.iter_mut().zip(input) {
+                match value {
+                    Value::Null => {}
+                    Value::Node(node) => put(slot, Value::Node(*node)),
+                    Value::Edge(edge) => put(slot, Value::Edge(*edge)),
+                    other => put(slot, other.clone()),
+                }
+            }
+            fill(row, item);
+            self.end_row()?;
+        }
+        Ok(())
     }
 
     /// Lends `row` to `fill`, with a callback that emits it.
@@ -169,12 +265,30 @@ impl<'o> Out<'o> {
     /// Emits `row` without applying the step's filters.
     #[inline]
     pub fn send(&mut self) -> Flow {
-        if self.batch.len == 0 {
-            self.batch
-                .values
-                .reserve((self.room.min(32) * self.row.len()).min(MAX_BYTES / VALUE_BYTES));
+        self.begin_row(self.row.len());
+        self.batch.values.extend_from_slice(&self.row);
+        self.end_row()
+    }
+
+    #[inline(always)]
+    fn begin_row(&mut self, width: usize) {
+        self.batch.width = width;
+        if self.batch.values.capacity() - self.batch.values.len() < width {
+            self.grow();
         }
-        self.batch.push(&self.row);
+    }
+
+    /// Makes room for a few rows at first, and then for many, so that little is copied.
+    #[inline(never)]
+    fn grow(&mut self) {
+        let Batch { width, len, values } = &mut self.batch;
+        let rows = self.room.saturating_sub(*len).clamp(1, (*len * 15).max(16));
+        values.reserve((rows * *width).min(MAX_BYTES / VALUE_BYTES));
+    }
+
+    #[inline(always)]
+    fn end_row(&mut self) -> Flow {
+        self.batch.len += 1;
         let made = self.executor.run.budget.allocated().wrapping_sub(self.flushed_at);
         let is_heavy = made + size_of_val(&self.batch.values[..]) > MAX_BYTES;
         if self.batch.len >= self.room || is_heavy { self.flush() } else { Ok(()) }

@@ -1,17 +1,37 @@
 //! Follows one relationship of a pattern from a node.
 
-use chronicle_engine::{Direction as Side, Edge, NodeId, Value};
+use chronicle_engine::{Direction as Side, Edge, Name, NodeId, Value};
 use chronicle_grammar::ast::{Direction, Length};
 
 use rustc_hash::FxHashSet;
 
 use super::batch::Visit;
+use super::columns::{MIN_ROWS, put_edge};
 use super::entity::{edges_in, node_or_null};
-use super::{Executor, Flow, Out};
+use super::{Batch, Executor, Flow, Halt, Out};
 use crate::Result;
-use crate::plan::{Hop, Walk};
+use crate::expr::Key;
+use crate::plan::{Hop, Op, Step, Walk};
 
 pub(super) const ONE_HOP: Length = Length { min: 1, max: Some(1) };
+
+/// The side and the type of the edges to follow, and the label that their far ends must have.
+pub(super) type Way = (Side, Option<Name>, Option<Name>);
+
+/// The edges of some nodes, one list after another, and where each list ends.
+#[derive(Default)]
+pub(super) struct EdgeLists {
+    pub edges: Vec<Edge>,
+    pub ends: Vec<usize>,
+}
+
+impl EdgeLists {
+    pub fn iter(&self) -> impl Iterator<Item = &[Edge]> {
+        self.ends
+            .iter()
+            .scan(0, |start, end| Some(&self.edges[std::mem::replace(start, *end)..*end]))
+    }
+}
 
 /// Returns whether an earlier relationship of the same match has used this edge.
 #[inline]
@@ -45,13 +65,78 @@ impl Executor<'_> {
             (_, Some(length), _) => self.all_trails(hop, from, to, length, out),
             (_, None, _) => {
                 self.edges(hop, hop.direction, from, to, &out.row, edges)?;
-                edges.iter().try_for_each(|edge| {
-                    out.row[hop.edge] = Value::Edge(*edge);
-                    out.row[hop.to] = Value::Node(edge.other(from));
-                    out.emit()
-                })
+                self.emit_edges(hop, from, edges, out)
             }
         }
+    }
+
+    /// Runs a step for all its input at once, if it follows one plain relationship. Returns whether
+    /// it did.
+    pub(super) fn expand_batch(
+        &self,
+        step: &Step,
+        input: &mut Batch,
+        out: &mut Out,
+    ) -> Result<bool, Halt> {
+        let Op::Expand(hop, Walk::All) = &step.op else { return Ok(false) };
+        let is_simple = input.len() >= MIN_ROWS && hop.length.is_none() && hop.meets.is_empty();
+        let Some(way) = is_simple.then(|| self.one_way(hop)).flatten() else { return Ok(false) };
+        let mut nodes = Vec::with_capacity(input.len());
+        nodes.extend(input.rows().map_while(|row| row[hop.from].as_node()));
+        if nodes.len() < input.len() {
+            return Ok(false);
+        }
+        let (mut lists, mut unused, mut done) = (EdgeLists::default(), Vec::new(), 0);
+        while done < nodes.len() {
+            self.list_edges_of(&nodes[done..], way, &mut lists)?;
+            for edges in lists.iter() {
+                let (from, row) = (nodes[done], input.row_mut(done));
+                done += 1;
+                let edges = edges.iter().filter(|edge| !is_used(hop, edge, row));
+                if step.filters.is_empty() {
+                    out.send_each(row, edges, |row, edge| put_edge(hop, from, row, edge))?;
+                    continue;
+                }
+                unused.clear();
+                unused.extend(edges);
+                out.take(row);
+                self.emit_edges(hop, from, &unused, out)?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Returns the way of a hop, if one list of the graph has all its edges and they have no
+    /// condition.
+    pub(super) fn one_way(&self, hop: &Hop) -> Option<Way> {
+        let side = match hop.direction {
+            Direction::Right => Side::Out,
+            Direction::Left => Side::In,
+            Direction::Either => return None,
+        };
+        let resolve =
+            |key: Option<&Key>| key.map_or(Some(None), |it| it.resolve(self.graph).map(Some));
+        let has_conditions = !(hop.each_edge.is_empty() && hop.each_node.is_empty());
+        if hop.to_is_bound || hop.kinds.len() > 1 || has_conditions {
+            return None;
+        }
+        Some((side, resolve(hop.kinds.first())?, resolve(hop.to_label.as_ref())?))
+    }
+
+    /// Fills `lists` with the edges of the first of `nodes`, and perhaps of some more.
+    pub(super) fn list_edges_of(
+        &self,
+        nodes: &[NodeId],
+        way: Way,
+        lists: &mut EdgeLists,
+    ) -> Result<()> {
+        let EdgeLists { edges, ends } = lists;
+        edges.clear();
+        ends.clear();
+        ends.reserve(nodes.len().min(32));
+        edges.reserve(ends.capacity() * 2);
+        self.graph.expand_each(nodes, way, edges, ends)?;
+        self.run.budget.tick(ends.len() + edges.len())
     }
 
     /// Fills `edges` with the edges that the hop may follow from `node`. If `to` is given, it keeps

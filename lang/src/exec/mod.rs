@@ -11,6 +11,7 @@ mod accumulator;
 mod aggregate;
 mod batch;
 mod call;
+mod columns;
 mod count;
 mod csv;
 mod degrees;
@@ -203,7 +204,8 @@ impl<'c> Executor<'c> {
                 let rows = if takes_all(states) { usize::MAX } else { input.len() };
                 let next = &mut |batch: &mut Batch| self.push(steps, states, batch, sink);
                 let (mut out, mut edges) = (Out::new(self, step, rows, next), Vec::new());
-                for at in 0..input.len() {
+                let is_done = self.expand_batch(step, input, &mut out)?;
+                for at in 0..if is_done { 0 } else { input.len() } {
                     if matches!((&step.op, &*state), (Op::Limit(_), State::Left(0))) {
                         break;
                     }
@@ -230,7 +232,7 @@ impl<'c> Executor<'c> {
         match &step.op {
             Op::Project(exprs) => {
                 self.eval_into(exprs, input, &mut out.row)?;
-                return out.emit();
+                return out.emit_last();
             }
             Op::Apply(source, join) => return self.apply(source, *join, step.width, input, out),
             _ => out.take(input),
@@ -240,7 +242,7 @@ impl<'c> Executor<'c> {
                 for (slot, expr) in exprs {
                     out.row[*slot] = self.eval(expr, &out.row)?;
                 }
-                out.emit()
+                out.emit_last()
             }
             (Op::Unwind(list, slot), _) => self.unwind(list, *slot, out),
             (Op::Nodes(slot, access), _) => self.nodes(*slot, access, out),
@@ -277,7 +279,7 @@ impl<'c> Executor<'c> {
             }
             (Op::Limit(_), State::Left(left)) => {
                 *left -= 1;
-                out.emit()
+                out.emit_last()
             }
             (_, State::Seen(state)) => {
                 let (seen, reservation) = &mut **state;
@@ -290,9 +292,9 @@ impl<'c> Executor<'c> {
                     size.bytes += seen.capacity() * 40;
                     size.add(seen.iter().flatten());
                 })?;
-                out.emit()
+                out.emit_last()
             }
-            _ => out.emit(),
+            _ => out.emit_last(),
         }
     }
 
@@ -408,6 +410,6 @@ fn takes_all(states: &[State]) -> bool {
 fn forward(batch: &mut Batch, out: &mut Out) -> Flow {
     (0..batch.len()).try_for_each(|at| {
         out.take(batch.row_mut(at));
-        out.emit()
+        out.emit_last()
     })
 }

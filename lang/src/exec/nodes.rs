@@ -4,6 +4,7 @@ use std::ops::Bound;
 
 use chronicle_engine::{Direction as Side, Entity, Index, Name, NodeId, Seek, Value};
 
+use super::columns::{MAX_CANDIDATES, MIN_ROWS};
 use super::hash_join::{Candidates, Population, Visit};
 use super::{Executor, Flow, Out};
 use crate::Result;
@@ -49,10 +50,23 @@ impl Executor<'_> {
         if let (Access::Hashed(_, lookup), Some(found)) = (access, &found.hashed) {
             return self.emit_candidates(lookup, found, out);
         }
+        // The first nodes are emitted at once, in case the query needs no more. After that, as many
+        // may wait to be filtered together as have been emitted.
+        let (mut waiting, mut emitted) = (Vec::new(), 0);
         self.each_node(access, found, &mut |node| {
-            out.row[slot] = Value::Node(node);
-            out.emit()
-        })
+            if emitted < MIN_ROWS {
+                emitted += 1;
+                return self.emit_nodes(slot, &[node], out);
+            }
+            waiting.push(node);
+            if waiting.len() >= emitted.min(MAX_CANDIDATES) {
+                self.emit_nodes(slot, &waiting, out)?;
+                emitted += waiting.len();
+                waiting.clear();
+            }
+            Ok(())
+        })?;
+        self.emit_nodes(slot, &waiting, out)
     }
 
     /// Evaluates what an access takes from the row.

@@ -12,7 +12,7 @@ use crate::expr::{Callee, Expr};
 use crate::functions::operators;
 
 /// Deeper expressions use the normal evaluator, which guards against stack overflow.
-const MAX_DEPTH: u8 = 8;
+pub(super) const MAX_DEPTH: u8 = 8;
 
 impl Executor<'_> {
     #[inline]
@@ -21,7 +21,7 @@ impl Executor<'_> {
     }
 
     #[inline(always)]
-    fn number_within(&self, expr: &Expr, row: &[Value], depth: u8) -> Number {
+    pub(super) fn number_within(&self, expr: &Expr, row: &[Value], depth: u8) -> Number {
         match expr {
             Expr::Property(of, key) => match (&**of, key.name) {
                 (Expr::Slot(slot), Some(name)) => self.graph.number(&row[*slot], name),
@@ -73,22 +73,28 @@ impl Executor<'_> {
         // The right side goes first because it is usually a constant. If it is not a number, the
         // left side need not be read.
         let b = self.number(right, row);
-        let y = b.as_float()?;
-        let a = self.number(left, row);
-        let order = match (a.as_int(), b.as_int()) {
-            (Some(a), Some(b)) => a.cmp(&b),
-            (None, None) => a.as_float()?.partial_cmp(&y)?,
-            // Converting an integer to a float can make unequal numbers equal, but cannot reverse
-            // their order.
-            _ => a.as_float()?.partial_cmp(&y).filter(|order| order.is_ne())?,
-        };
-        Some(match op {
-            ComparisonOp::Equal => order == Ordering::Equal,
-            ComparisonOp::NotEqual => order != Ordering::Equal,
-            ComparisonOp::Less => order == Ordering::Less,
-            ComparisonOp::LessOrEqual => order != Ordering::Greater,
-            ComparisonOp::Greater => order == Ordering::Greater,
-            ComparisonOp::GreaterOrEqual => order != Ordering::Less,
-        })
+        b.as_float()?;
+        compare(self.number(left, row), op, b)
     }
+}
+
+/// Returns the result of a comparison, unless a side is no number or rounding may have decided it.
+#[inline(always)]
+pub(super) fn compare(a: Number, op: ComparisonOp, b: Number) -> Option<bool> {
+    let y = b.as_float()?;
+    let order = match (a.as_int(), b.as_int()) {
+        (Some(a), Some(b)) => a.cmp(&b),
+        (None, None) => a.as_float()?.partial_cmp(&y)?,
+        // Converting an integer to a float can make unequal numbers equal, but cannot reverse
+        // their order.
+        _ => a.as_float()?.partial_cmp(&y).filter(|order| order.is_ne())?,
+    };
+    Some(match op {
+        ComparisonOp::Equal => order == Ordering::Equal,
+        ComparisonOp::NotEqual => order != Ordering::Equal,
+        ComparisonOp::Less => order == Ordering::Less,
+        ComparisonOp::LessOrEqual => order != Ordering::Greater,
+        ComparisonOp::Greater => order == Ordering::Greater,
+        ComparisonOp::GreaterOrEqual => order != Ordering::Less,
+    })
 }

@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TrySendError};
 use std::thread;
 use std::time::Duration;
 
-use chronicle_engine::{NodeId, Value};
+use chronicle_engine::NodeId;
 
 use super::workers::{Job, Morsel, Queue, Reply};
 use super::{Batch, Executor, Flow, Halt, Out, Sink, State, takes_all};
@@ -248,10 +248,7 @@ impl Executor<'_> {
         let mut out = Out::new(self, &steps[0], first_batch, next);
         out.take(&mut []);
         self.run.as_step(&steps[0], || {
-            for node in nodes {
-                out.row[slot] = Value::Node(*node);
-                out.emit()?;
-            }
+            self.emit_nodes(slot, nodes, &mut out)?;
             out.flush()
         })
     }

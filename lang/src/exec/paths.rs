@@ -1,11 +1,14 @@
 //! Matches variable-length relationships, either by listing every path or by finding only the nodes
 //! where paths end.
 
+use std::collections::hash_map::Entry;
+
 use chronicle_engine::{Edge, NodeId, Value};
 use chronicle_grammar::ast::{Direction, Length};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Executor, Flow, Halt, Out};
+use super::expand::EdgeLists;
+use super::{Executor, Flow, Out};
 use crate::plan::Hop;
 
 impl Executor<'_> {
@@ -82,47 +85,59 @@ impl Executor<'_> {
         out: &mut Out,
     ) -> Flow {
         let max = length.max.unwrap_or(u64::MAX);
-        let arrive = |node: NodeId, out: &mut Out| -> Result<bool, Halt> {
-            if to.is_none_or(|to| to == node) {
-                out.row[hop.to] = node.into();
-                out.emit()?;
-            }
-            Ok(to == Some(node))
-        };
+        let is_wanted = |node: NodeId| to.is_none_or(|to| to == node);
         let mut came_back = length.min == 0;
-        if came_back && arrive(from, out)? {
-            return Ok(());
+        if came_back && is_wanted(from) {
+            self.emit_nodes(hop.to, &[from], out)?;
+            if to.is_some() {
+                return Ok(());
+            }
         }
         // This maps each node to its distance and to the first edge of the path that reached it.
         let mut seen: FxHashMap<NodeId, (u64, Option<u64>)> =
             FxHashMap::from_iter([(from, (0, None))]);
-        let (mut queue, mut edges) = (std::collections::VecDeque::from([from]), Vec::new());
-        while let Some(node) = queue.pop_front() {
-            let (distance, branch) = seen[&node];
-            if distance >= max {
-                break;
+        let way = self.one_way(hop).filter(|_| hop.apart_from.is_empty());
+        let (mut queue, mut lists, mut reached) = (vec![from], EdgeLists::default(), Vec::new());
+        let (mut done, mut level_end, mut distance) = (0, 1, 0);
+        while done < level_end && distance < max {
+            if let Some(way) = way {
+                self.list_edges_of(&queue[done..level_end], way, &mut lists)?;
+            } else {
+                self.edges(hop, hop.direction, queue[done], None, &out.row, &mut lists.edges)?;
+                lists.ends.clear();
+                lists.ends.push(lists.edges.len());
             }
-            self.edges(hop, hop.direction, node, None, &out.row, &mut edges)?;
-            for edge in &edges {
-                let (next, branch) = (edge.other(node), branch.or(Some(edge.id)));
-                let Some(&(other_distance, other_branch)) = seen.get(&next) else {
-                    seen.insert(next, (distance + 1, branch));
-                    queue.push_back(next);
-                    if arrive(next, out)? {
-                        return Ok(());
-                    }
-                    continue;
-                };
-                let closes_cycle = match next == from {
-                    true => node == from || branch != Some(edge.id),
-                    false => hop.direction == Direction::Either && other_branch != branch,
-                };
-                if !came_back && closes_cycle && distance + 1 + other_distance <= max {
-                    came_back = true;
-                    if arrive(from, out)? {
-                        return Ok(());
+            for edges in lists.iter() {
+                let (node, branch) = (queue[done], seen[&queue[done]].1);
+                done += 1;
+                for edge in edges {
+                    let (next, branch) = (edge.other(node), branch.or(Some(edge.id)));
+                    let (other_distance, other_branch) = match seen.entry(next) {
+                        Entry::Occupied(entry) => *entry.get(),
+                        Entry::Vacant(entry) => {
+                            entry.insert((distance + 1, branch));
+                            queue.push(next);
+                            reached.extend(is_wanted(next).then_some(next));
+                            continue;
+                        }
+                    };
+                    let closes_cycle = match next == from {
+                        true => node == from || branch != Some(edge.id),
+                        false => hop.direction == Direction::Either && other_branch != branch,
+                    };
+                    if !came_back && closes_cycle && distance + 1 + other_distance <= max {
+                        came_back = true;
+                        reached.extend(is_wanted(from).then_some(from));
                     }
                 }
+            }
+            self.emit_nodes(hop.to, &reached, out)?;
+            if to.is_some() && !reached.is_empty() {
+                break;
+            }
+            reached.clear();
+            if done == level_end {
+                (level_end, distance) = (queue.len(), distance + 1);
             }
         }
         Ok(())

@@ -166,7 +166,8 @@ impl Executor<'_> {
                 Some(search) => search.reuse((from, to)),
                 None => Box::new(Search::new(hop, (from, to))),
             };
-            let middle = self.meet(hop, &mut search, max, None, &out.row)?;
+            let needs_all = wanted.all || (wanted.filters_first && !out.filters().is_empty());
+            let middle = self.meet(hop, &mut search, (max, needs_all), None, &out.row)?;
             let least = search.length(&middle);
             if least.is_some_and(|least| least >= length.min) {
                 into_result(search.paths(&middle, &mut |edges| offer(edges, out)))?;
@@ -208,8 +209,13 @@ impl Executor<'_> {
         self.edges(hop, hop.direction, node, None, &out.row, &mut firsts)?;
         for first in firsts.into_iter().filter(|_| max > 0) {
             let mut search = Search::new(hop, (first.other(node), node));
-            let middle =
-                self.meet(hop, &mut search, least.unwrap_or(max) - 1, Some(first), &out.row)?;
+            let middle = self.meet(
+                hop,
+                &mut search,
+                (least.unwrap_or(max) - 1, true),
+                Some(first),
+                &out.row,
+            )?;
             let Some(length) = search.length(&middle).map(|rest| rest + 1) else { continue };
             if least.replace(length) != Some(length) {
                 best.clear();
@@ -225,12 +231,13 @@ impl Executor<'_> {
     }
 
     /// Expands the half with the smaller frontier until the two meet, and returns the nodes where
-    /// they do. There are none if no path of at most `max` edges avoids `barred`.
+    /// they do. There are none if no path of at most `max` edges avoids `barred`. Unless it
+    /// `needs_all` the shortest paths, it may stop at the first.
     fn meet(
         &self,
         hop: &Hop,
         Search([a, b]): &mut Search,
-        max: u64,
+        (max, needs_all): (u64, bool),
         barred: Option<Edge>,
         row: &[Value],
     ) -> Result<Vec<NodeId>> {
@@ -258,7 +265,11 @@ impl Executor<'_> {
             near.spared = near.spared.saturating_sub(near.frontier.len());
             far.spared += if far.is_kept { near.frontier.len() } else { 0 };
             for node in std::mem::take(&mut near.frontier) {
+                if !(middle.is_empty() || needs_all || near.is_kept) {
+                    break;
+                }
                 self.edges(hop, near.direction, node, None, row, &mut edges)?;
+                near.seen.reserve(edges.len());
                 for edge in edges.iter().filter(|edge| barred != Some(**edge)) {
                     let next = edge.other(node);
                     let touches = far.seen.contains_key(&next);

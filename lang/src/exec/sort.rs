@@ -75,13 +75,16 @@ impl<'c> Sorter<'c> {
         // by comparing one float.
         let prefixes: Vec<f64> = match self.sort.top.is_empty() {
             true => vec![f64::NAN; batch.len()],
-            false => batch
-                .rows()
-                .map(|row| self.sort_prefix(self.executor.number(&self.sort.keys[0].0, row)))
-                .collect(),
+            false => {
+                let key = &self.sort.keys[0].0;
+                let keys = self.executor.numbers(key, key.as_property().map(|it| it.0), batch);
+                keys.iter().map(|key| self.sort_prefix(*key)).collect()
+            }
         };
-        let mut known: Vec<f64> =
-            prefixes.iter().copied().filter(|sort_prefix| !sort_prefix.is_nan()).collect();
+        // A row that has already lost need not be ranked.
+        let (mut known, bound) = (prefixes.clone(), self.bound());
+        known
+            .retain(|sort_prefix| *sort_prefix <= bound || bound.is_nan() && !sort_prefix.is_nan());
         let cut = match known.len() > self.wanted {
             true => *known.select_nth_unstable_by(self.wanted - 1, f64::total_cmp).1,
             false => f64::INFINITY,
@@ -159,7 +162,7 @@ impl<'c> Sorter<'c> {
         self.trim()?;
         for mut entry in std::mem::take(&mut self.entries) {
             out.take(&mut entry[self.sort.keys.len()..]);
-            out.emit()?;
+            out.emit_last()?;
         }
         out.flush()
     }

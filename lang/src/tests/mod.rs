@@ -1,5 +1,6 @@
 //! Tests the language through its public interface.
 
+mod columns;
 mod equivalence;
 mod fuzz;
 mod host;

@@ -77,6 +77,9 @@ impl Seek {
     /// of its own type.
     pub fn range(index: &Index, equal: &[Value], low: Bound<&Value>, high: Bound<&Value>) -> Self {
         let mut seek = Self::equal(index, equal);
+        if matches!((low, high), (Bound::Unbounded, Bound::Unbounded)) {
+            return seek;
+        }
         let base = seek.from.clone();
         for (bound, is_low) in [(low, true), (high, false)] {
             let (Bound::Included(value) | Bound::Excluded(value)) = bound else { continue };

@@ -54,6 +54,13 @@ impl Column {
         }
     }
 
+    #[inline(always)]
+    fn get(self, bytes: &[u8], at: usize) -> u64 {
+        let start = self.start as usize + at * self.width as usize;
+        let word = bytes.get(start..start + 8).and_then(<[u8]>::first_chunk).unwrap_or(&[0; 8]);
+        self.least.wrapping_add(u64::from_le_bytes(*word) & self.mask)
+    }
+
     /// Reads the column of `count` numbers that `reader` is at, in a chunk of `length` bytes.
     fn read(reader: &mut Reader, count: usize, length: usize) -> Result<Self> {
         let (least, width) = (reader.uint()?, u32::from(reader.byte()?));
@@ -134,18 +141,31 @@ impl Chunk {
     }
 
     /// Visits the links in `from..=to`. It stops and returns false as soon as `visit` does.
-    #[inline]
+    #[inline(always)]
     pub fn visit(&self, from: Link, to: Link, visit: &mut impl FnMut(Link) -> bool) -> bool {
-        self.runs(from, to, |owner, kind, mut places| {
-            places.all(|at| {
-                visit(Link {
-                    owner,
-                    kind,
-                    other: self.get(self.others, at),
-                    edge: self.get(self.edges, at),
-                })
-            })
-        })
+        let (bytes, others, edges) = (&self.bytes[..], self.others, self.edges);
+        self.runs(
+            from,
+            to,
+            #[inline(always)]
+            |owner, kind, places| {
+                for at in places {
+                    let (other, edge) = (others.get(bytes, at), edges.get(bytes, at));
+                    if !visit(Link { owner, kind, other, edge }) {
+                        return false;
+                    }
+                }
+                true
+            },
+        )
+    }
+
+    /// Loads the runs, and the links that lie this share of the way through the chunk.
+    #[inline]
+    pub fn touch(&self, share: f32) -> u64 {
+        let at = (self.links as f32 * share) as usize;
+        let runs = self.get(self.owners, 0) ^ self.get(self.ends, 0);
+        runs ^ self.get(self.others, at) ^ self.get(self.edges, at)
     }
 
     /// Counts the links in `from..=to`, without reading them.
@@ -160,7 +180,7 @@ impl Chunk {
 
     /// Visits the parts of runs that lie in `from..=to`, each with its owner and type. It stops and
     /// returns false as soon as `visit` does.
-    #[inline]
+    #[inline(always)]
     fn runs(
         &self,
         from: Link,
@@ -203,9 +223,7 @@ impl Chunk {
 
     #[inline(always)]
     fn get(&self, column: Column, at: usize) -> u64 {
-        let start = column.start as usize + at * column.width as usize;
-        let word = self.bytes.get(start..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; 8]);
-        column.least.wrapping_add(u64::from_le_bytes(*word) & column.mask)
+        column.get(&self.bytes, at)
     }
 }
 

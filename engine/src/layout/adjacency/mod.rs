@@ -7,134 +7,21 @@
 //!
 //! May use: no sibling module.
 
+mod cache;
 pub(crate) mod chunk;
 pub(crate) mod pending;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use crate::Result;
+pub(crate) use crate::layout::adjacency::cache::CachedChunk;
+use crate::layout::adjacency::cache::{Cache, key};
 use crate::layout::adjacency::chunk::{Chunk, Link};
 use crate::layout::adjacency::pending::PendingLinks;
-use crate::storage::bytes::Reader;
-use crate::storage::pool::{Member, Pool};
+use crate::storage::pool::Pool;
 use crate::storage::table::{Keyspace, Table};
 
 const CHUNK_LINKS: usize = 192;
-const OWNERS_PER_HINT: u64 = 4;
-const HINTS_PER_CHUNK: usize = 16;
-
-fn key(keyspace: Keyspace, link: Link) -> Vec<u8> {
-    let [owner, other, edge] = [link.owner, link.other, link.edge].map(u64::to_be_bytes);
-    keyspace.key(&[&owner, &link.kind.to_be_bytes(), &other, &edge])
-}
-
-fn from_key(key: &[u8]) -> Result<Link> {
-    let mut reader = Reader(key);
-    reader.byte()?;
-    Ok(Link {
-        owner: u64::from_be_bytes(reader.array()?),
-        kind: u32::from_be_bytes(reader.array()?),
-        other: u64::from_be_bytes(reader.array()?),
-        edge: u64::from_be_bytes(reader.array()?),
-    })
-}
-
-/// A chunk that is known to hold every stored link in `low..=high`.
-#[derive(Clone, Default)]
-pub(crate) struct CachedChunk {
-    low: Link,
-    high: Link,
-    chunk: Chunk,
-}
-
-impl CachedChunk {
-    /// Reads the chunk that `link` belongs in, with one seek.
-    fn read(table: &Table, keyspace: Keyspace, link: Link) -> Result<Self> {
-        let mut found = Self { low: link, high: Link::MAX, chunk: Chunk::default() };
-        table.scan(&key(keyspace, link), &[keyspace as u8 + 1], false, |key, bytes| {
-            (found.high, found.chunk) = (from_key(key)?, Chunk::decode(bytes)?);
-            found.low = found.chunk.first().map_or(link, |first| first.min(link));
-            Ok(false)
-        })?;
-        Ok(found)
-    }
-
-    fn size(&self) -> usize {
-        size_of::<Self>() + self.chunk.size()
-    }
-
-    #[inline]
-    fn holds(&self, link: Link) -> bool {
-        self.low <= link && link <= self.high
-    }
-}
-
-#[derive(Default)]
-struct Cache {
-    chunks: Vec<Option<CachedChunk>>,
-    /// This maps each chunk's upper bound to its place in `chunks`.
-    by_high: BTreeMap<Link, u32>,
-    recent: usize,
-    /// For a few consecutive owners, this has the place of the chunk that was last found for one of
-    /// them. Trying that first is several times faster than searching `by_high`.
-    hints: Vec<u32>,
-    pool: Member<Link, CachedChunk>,
-}
-
-impl Cache {
-    /// Returns the chunk that `link` belongs in.
-    #[inline]
-    fn find(&mut self, table: &Table, keyspace: Keyspace, link: Link) -> Result<&CachedChunk> {
-        if !self.has(self.recent, link) {
-            let slot = (link.owner / OWNERS_PER_HINT) as usize & self.hints.len().wrapping_sub(1);
-            self.recent = self.hints.get(slot).map_or(0, |at| *at as usize);
-            if !self.has(self.recent, link) {
-                self.recent = self.fetch(table, keyspace, link)?;
-                self.hints.get_mut(slot).into_iter().for_each(|hint| *hint = self.recent as u32);
-            }
-        }
-        Ok(self.chunks[self.recent].get_or_insert_default())
-    }
-
-    #[inline]
-    fn has(&self, at: usize, link: Link) -> bool {
-        matches!(self.chunks.get(at), Some(Some(cached)) if cached.holds(link))
-    }
-
-    fn fetch(&mut self, table: &Table, keyspace: Keyspace, link: Link) -> Result<usize> {
-        let known = self.by_high.range(link..).next().map(|(_, at)| *at as usize);
-        if let Some(at) = known.filter(|at| self.has(*at, link)) {
-            return Ok(at);
-        }
-        if self.pool.must_drop_entries() {
-            self.chunks.clear();
-            self.by_high.clear();
-        }
-        let cached = match self.pool.find(&link, |_, it| it.holds(link).then(|| it.size())) {
-            Some(shared) => shared,
-            None => {
-                let cached = CachedChunk::read(table, keyspace, link)?;
-                self.pool.add(cached.high, &cached, cached.size());
-                cached
-            }
-        };
-        self.evict(cached.high);
-        self.by_high.insert(cached.high, self.chunks.len() as u32);
-        self.chunks.push(Some(cached));
-        if self.hints.len() < self.chunks.len() * HINTS_PER_CHUNK {
-            self.hints = vec![0; (self.chunks.len() * HINTS_PER_CHUNK).next_power_of_two()];
-        }
-        Ok(self.chunks.len() - 1)
-    }
-
-    fn evict(&mut self, high: Link) {
-        if let Some(old) = self.by_high.remove(&high).and_then(|at| self.chunks[at as usize].take())
-        {
-            self.pool.resize(old.chunk.size(), 0);
-        }
-    }
-}
 
 pub(crate) struct Adjacency {
     keyspace: Keyspace,
@@ -153,7 +40,7 @@ impl Adjacency {
 
     /// Visits the links in `from..=to` in order, for as long as `visit` returns true. It costs one
     /// seek for each chunk that is not cached.
-    #[inline]
+    #[inline(always)]
     pub fn range(
         &self,
         table: &Table,
@@ -165,6 +52,12 @@ impl Adjacency {
             return self.stored(table, from, to, &mut visit);
         }
         self.changed(table, from, to, &mut visit)
+    }
+
+    /// Brings the cached links of the first few owners into the processor's cache, and returns how
+    /// many owners that were.
+    pub fn warm(&self, owners: impl Iterator<Item = u64>) -> usize {
+        self.cache.borrow().warm(owners)
     }
 
     /// Counts the links in `from..=to`. Unless some have changed, it reads no link.
@@ -209,7 +102,7 @@ impl Adjacency {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn stored(
         &self,
         table: &Table,
@@ -217,12 +110,18 @@ impl Adjacency {
         to: Link,
         visit: &mut impl FnMut(Link) -> bool,
     ) -> Result<()> {
-        self.chunks(table, from, to, |chunk, from| chunk.visit(from, to, visit))
+        self.chunks(
+            table,
+            from,
+            to,
+            #[inline(always)]
+            |chunk, from| chunk.visit(from, to, visit),
+        )
     }
 
     /// Visits the chunks that hold `from..=to`, each with the first link that is left, for as long as
     /// `visit` returns true.
-    #[inline]
+    #[inline(always)]
     fn chunks(
         &self,
         table: &Table,

@@ -86,7 +86,7 @@ fn malformed() -> Error {
 
 /// A column's header, and the block's bytes from the start of that column on.
 #[derive(Clone, Copy)]
-struct Column<'b>(ColumnHeader, &'b [u8]);
+pub(super) struct Column<'b>(ColumnHeader, &'b [u8]);
 
 impl<'b> Column<'b> {
     #[inline(always)]
@@ -99,7 +99,7 @@ impl<'b> Column<'b> {
     }
 
     #[inline(always)]
-    fn get(self, row: u64) -> Result<Option<Cell<'b>>> {
+    pub fn get(self, row: u64) -> Result<Option<Cell<'b>>> {
         if self.0.present >> row & 1 == 0 {
             return Ok(None);
         }
@@ -124,6 +124,12 @@ impl<'b> Column<'b> {
                 codec::cell(cells.get(start as usize..number as usize).ok_or_else(malformed)?)?
             }
         })
+    }
+
+    /// Loads the bytes in which a row's number is likely to lie.
+    #[inline(always)]
+    pub fn touch(self, row: u64) -> u8 {
+        self.1.get(row as usize * usize::from(self.0.width)).copied().unwrap_or(0)
     }
 
     fn is_valid(self) -> bool {
@@ -183,8 +189,23 @@ impl Block {
         fields.map(|(at, field)| (Field(u32::from_le_bytes(*field)), self.column(at)))
     }
 
+    /// Loads the bytes in which [`Self::find`] begins to search.
+    #[inline(always)]
+    pub fn touch(&self) -> u8 {
+        let byte = |at: usize| self.bytes.get(at).copied().unwrap_or(0);
+        byte(0) ^ byte(64) ^ byte(128)
+    }
+
     #[inline(always)]
     pub fn get(&self, row: u64, field: Field) -> Result<Option<Cell<'_>>> {
+        match self.find(field) {
+            Some(column) => column.get(row),
+            None => Ok(None),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, field: Field) -> Option<Column<'_>> {
         let (fields, number) = (self.fields(), |field: &[u8; 4]| u32::from_le_bytes(*field));
         // For a few fields a linear search is faster, because the processor predicts its branches
         // and need not wait for memory.
@@ -192,7 +213,7 @@ impl Block {
             ..=32 => fields.iter().position(|other| number(other) == field.0),
             _ => fields.binary_search_by_key(&field.0, number).ok(),
         };
-        at.map_or(Ok(None), |at| self.column(at).get(row))
+        Some(self.column(at?))
     }
 
     /// Visits a row's cells in order of field.

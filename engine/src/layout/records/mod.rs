@@ -11,6 +11,7 @@ pub(crate) mod record;
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
+use std::hint::black_box;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,6 +30,9 @@ const PENDING_CELLS: usize = 400_000;
 const GROUP: u64 = 16;
 /// One seek costs about as much as reading this many consecutive bytes.
 const SEEK_BYTES: usize = 8 << 10;
+
+/// A read of many records asks the memory for this many of them at a time.
+const WARMED_RECORDS: usize = 64;
 
 /// A record's cells in order of field. A record with no cells is not stored.
 type Row = Box<[(Field, Stored)]>;
@@ -78,6 +82,23 @@ impl Cache {
         Ok(&self.blocks[&number])
     }
 
+    /// Brings one field of some records into the processor's cache. Reading a cell takes three loads
+    /// that each wait for the one before. Here the loads of different blocks overlap.
+    #[inline]
+    fn warm(&self, ids: impl Iterator<Item = u64>, field: Field) {
+        let (mut blocks, mut count, mut last) = ([None; WARMED_RECORDS], 0, u64::MAX);
+        for id in ids {
+            if std::mem::replace(&mut last, id / ROWS) != id / ROWS {
+                blocks[count] = self.blocks.get(&(id / ROWS)).map(|block| (block, id % ROWS));
+                count += 1;
+            }
+        }
+        let blocks = || blocks[..count].iter().flatten();
+        black_box(blocks().fold(0, |bits, (block, _)| bits ^ block.touch()));
+        let cells = blocks().filter_map(|(block, row)| Some(block.find(field)?.touch(*row)));
+        black_box(cells.fold(0, |bits, byte| bits ^ byte));
+    }
+
     /// Makes room for a block, and returns true if another transaction has already read it.
     fn take_shared(&mut self, number: u64) -> bool {
         if self.pool.must_drop_entries() {
@@ -103,6 +124,12 @@ impl Cache {
             }
         })
     }
+}
+
+#[inline]
+fn cell_of(row: &Row, field: Field) -> Option<Cell<'_>> {
+    let at = row.binary_search_by_key(&field, |(field, _)| *field);
+    at.ok().map(|at| row[at].1.cell())
 }
 
 fn shared(pool: &mut Member<u64, Block>, number: u64) -> Option<Block> {
@@ -139,8 +166,7 @@ impl Records {
     ) -> Result<T> {
         let mut cache = self.cache.borrow_mut();
         let cell = if let Some(row) = self.pending.get(&id) {
-            let at = row.binary_search_by_key(&field, |(field, _)| *field);
-            at.ok().map(|at| row[at].1.cell())
+            cell_of(row, field)
         } else {
             let block = match cache.blocks.get(&(id / ROWS)) {
                 Some(block) => block,
@@ -149,6 +175,37 @@ impl Records {
             block.get(id % ROWS, field)?
         };
         read(cell)
+    }
+
+    /// Passes one cell of each of several records to `read`. It finds the column only once for
+    /// consecutive records of one block.
+    #[inline]
+    pub fn cells<T>(
+        &self,
+        table: &Table,
+        (records, id): (&[T], impl Fn(&T) -> u64),
+        field: Field,
+        mut read: impl FnMut(Option<Cell>),
+    ) -> Result<()> {
+        let mut cache = self.cache.borrow_mut();
+        for piece in records.chunks(WARMED_RECORDS) {
+            cache.warm(piece.iter().map(&id), field);
+            for run in piece.chunk_by(|a, b| id(a) / ROWS == id(b) / ROWS) {
+                let number = id(&run[0]) / ROWS;
+                let column = match cache.blocks.get(&number) {
+                    Some(block) => block.find(field),
+                    None => cache.fetch(table, number)?.find(field),
+                };
+                for id in run.iter().map(&id) {
+                    read(match (self.pending.get(&id), column) {
+                        (Some(row), _) => cell_of(row, field),
+                        (None, Some(column)) => column.get(id % ROWS)?,
+                        (None, None) => None,
+                    });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Visits a record's cells in order of field.
