@@ -4,7 +4,7 @@ use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader, UsedSearchers};
 use crate::layout::adjacency::Adjacency;
 use crate::layout::adjacency::chunk::Link;
-use crate::layout::codec::{Cell, short_text};
+use crate::layout::codec::{self, Cell, short_text};
 use crate::layout::records::block::Field;
 use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
@@ -97,6 +97,33 @@ impl Snapshot {
         }
     }
 
+    /// Reads one property of each entity into the next of `places`, which must all hold null.
+    ///
+    /// It returns false if a property has over 128 bytes, or cannot be read. The caller must then ask
+    /// [`Graph::property`] for each, and so can count their size as it goes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn short_properties<'v>(
+        &self,
+        of: Entities,
+        key: Name,
+        mut places: impl Iterator<Item = &'v mut Value>,
+    ) -> bool {
+        // A null needs no dropping, and the call that would find that out costs more than the read.
+        let put = |place: &mut Value, value| std::mem::forget(std::mem::replace(place, value));
+        let mut is_whole = true;
+        let outcome = self.each_cell(of, key, |cell| match (places.next(), cell) {
+            (Some(place), Some(Cell::Int(int))) => put(place, Value::Int(int)),
+            (Some(place), Some(Cell::Float(bits))) => put(place, f64::from_bits(bits).into()),
+            (Some(place), Some(Cell::Other(bytes))) => match codec::decode(bytes) {
+                Ok(value) => put(place, value),
+                Err(_) => is_whole = false,
+            },
+            (_, cell) => is_whole &= cell.is_none(),
+        });
+        is_whole && outcome.is_ok()
+    }
+
     /// Counts the edges that [`Graph::expand`] would list. It costs one step for each chunk of them.
     #[doc(hidden)]
     pub fn degree(&self, node: NodeId, direction: Direction, kind: Option<Name>) -> Result<usize> {
@@ -149,15 +176,19 @@ impl Snapshot {
         into: &mut Vec<T>,
         read: impl Fn(Option<Cell>) -> T,
     ) {
-        let (Transaction { table, data, .. }, end) = (&self.tx, into.len() + of.len());
+        let end = into.len() + of.len();
         into.reserve(of.len());
-        let (field, push) = (Field::of(key), |cell: Option<Cell>| into.push(read(cell)));
-        let outcome = match of {
-            Entities::Nodes(all) => data.nodes.cells(table, (all, |it: &NodeId| it.0), field, push),
-            Entities::Edges(all) => data.edges.cells(table, (all, |it: &Edge| it.id), field, push),
-        };
-        if outcome.is_err() {
+        if self.each_cell(of, key, |cell| into.push(read(cell))).is_err() {
             into.resize(end, read(None));
+        }
+    }
+
+    #[inline(always)]
+    fn each_cell(&self, of: Entities, key: Name, read: impl FnMut(Option<Cell>)) -> Result<()> {
+        let (Transaction { table, data, .. }, field) = (&self.tx, Field::of(key));
+        match of {
+            Entities::Nodes(all) => data.nodes.cells(table, (all, |it: &NodeId| it.0), field, read),
+            Entities::Edges(all) => data.edges.cells(table, (all, |it: &Edge| it.id), field, read),
         }
     }
 }

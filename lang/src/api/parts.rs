@@ -73,7 +73,7 @@ impl<'c> Output<'c> {
     }
 }
 
-fn add_to_columns(columns: &mut [Column], executor: &Executor, batch: &Batch) -> Flow {
+fn add_to_columns(columns: &mut [Column], executor: &Executor, batch: &mut Batch) -> Flow {
     let budget = &executor.run.budget;
     for (slot, column) in columns.iter_mut().enumerate() {
         let mut values = batch.column(slot);
@@ -89,6 +89,7 @@ fn add_to_columns(columns: &mut [Column], executor: &Executor, batch: &Batch) ->
             }
         }
     }
+    batch.clear();
     Ok(())
 }
 

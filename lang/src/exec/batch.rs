@@ -123,7 +123,7 @@ impl Batch {
         self.push(row);
     }
 
-    fn clear(&mut self) {
+    pub fn clear(&mut self) {
         clear(&mut self.values);
         self.len = 0;
     }

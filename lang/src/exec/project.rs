@@ -1,16 +1,14 @@
 //! Projects a batch one column at a time, if the projection only passes on variables and reads their
 //! properties. The store keeps records by column, so that finds each column once for many rows.
 
-use chronicle_engine::Value;
+use chronicle_engine::{Entities, Name, Value};
 
 use super::batch::MAX_BYTES;
+use super::columns::MIN_ROWS;
 use super::{Batch, Executor, Halt, Sink};
 use crate::budget::VALUE_BYTES;
-use crate::expr::Expr;
+use crate::expr::{Expr, Slot};
 use crate::plan::{Op, Step};
-
-/// Fewer rows than this are projected as quickly one by one. Tests have small graphs.
-const MIN_ROWS: usize = if cfg!(test) { 2 } else { 8 };
 
 impl Executor<'_> {
     /// Runs `step` on all of `input` if it can. Otherwise it passes nothing on, and returns false.
@@ -22,43 +20,29 @@ impl Executor<'_> {
         next: Sink,
     ) -> Result<bool, Halt> {
         let (Op::Project(exprs), run) = (&step.op, self.run) else { return Ok(false) };
-        let is_plain = |expr: &Expr| match expr {
-            Expr::Property(of, _) => matches!(**of, Expr::Slot(_)),
-            other => matches!(other, Expr::Slot(_)),
-        };
         let is_fit = input.len() >= MIN_ROWS
             && step.filters.is_empty()
-            && (1..=MAX_BYTES / VALUE_BYTES).contains(&(input.len() * exprs.len()))
-            && exprs.iter().all(is_plain)
+            && input.len() * exprs.len() * VALUE_BYTES <= MAX_BYTES.min(run.budget.available() / 8)
+            && exprs.iter().all(|expr| expr.as_slot().is_some() || expr.as_property().is_some())
+            && exprs.iter().any(|expr| expr.as_property().is_some())
             && self.reads_store()
             && !(run.writes || run.profile.is_some() || run.watch.is_set());
-        if is_fit { self.columns(exprs, input, next) } else { Ok(false) }
+        if is_fit { self.project_columns(exprs, input, next) } else { Ok(false) }
     }
 
-    fn columns(&self, exprs: &[Expr], input: &Batch, next: Sink) -> Result<bool, Halt> {
+    fn project_columns(&self, exprs: &[Expr], input: &Batch, next: Sink) -> Result<bool, Halt> {
         let (budget, mut output) = (&self.run.budget, Batch::of_nulls(input.len(), exprs.len()));
         let before = budget.allocated();
         for (at, expr) in exprs.iter().enumerate() {
-            match expr {
-                Expr::Slot(slot) => {
-                    output
-                        .column_mut(at)
-                        .zip(input.column(*slot))
-                        .for_each(|(a, b)| *a = b.clone());
+            if let Some((slot, key)) = expr.as_property() {
+                let read = |key| self.read_column((input, slot), key, output.column_mut(at));
+                if !key.resolve(self.graph).is_some_and(read) {
+                    return Ok(false);
                 }
-                Expr::Property(of, key) if let Expr::Slot(slot) = **of => {
-                    let pairs = input.column(slot).zip(output.column_mut(at));
-                    let Some(key) = key.resolve(self.graph) else { return Ok(false) };
-                    if !self.snapshot.short_properties(key, pairs)? {
-                        return Ok(false);
-                    }
-                    let is_number =
-                        |value: &&Value| matches!(value, Value::Int(_) | Value::Float(_));
-                    for value in output.column(at).filter(|value| !is_number(value)) {
-                        budget.note(value)?;
-                    }
-                }
-                _ => return Ok(false),
+                let is_number = |value: &&Value| matches!(value, Value::Int(_) | Value::Float(_));
+                output.column(at).filter(|it| !is_number(it)).try_for_each(|it| budget.note(it))?;
+            } else if let Some(slot) = expr.as_slot() {
+                output.column_mut(at).zip(input.column(slot)).for_each(|(a, b)| *a = b.clone());
             }
             // The memory that is left may hold only smaller batches.
             if budget.allocated().wrapping_sub(before) > budget.available() / 8 {
@@ -68,7 +52,27 @@ impl Executor<'_> {
         let own = input.len() * exprs.len() * VALUE_BYTES;
         budget.tick(input.len())?;
         let _held = budget.hold(own + budget.allocated().wrapping_sub(before))?;
-        next(&mut output).map(|()| true)
+        next(&mut output)?;
+        output.clear();
+        Ok(true)
+    }
+
+    /// Reads a property of the value in one slot of each row, if those are all nodes or all edges.
+    fn read_column<'v>(
+        &self,
+        (input, slot): (&Batch, Slot),
+        key: Name,
+        places: impl Iterator<Item = &'v mut Value>,
+    ) -> bool {
+        let mut nodes = Vec::with_capacity(input.len());
+        nodes.extend(input.column(slot).map_while(Value::as_node));
+        if nodes.len() == input.len() {
+            return self.snapshot.short_properties(Entities::Nodes(&nodes), key, places);
+        }
+        let edge = |value: &Value| if let Value::Edge(edge) = value { Some(*edge) } else { None };
+        let edges: Vec<_> = input.column(slot).map_while(edge).collect();
+        edges.len() == input.len()
+            && self.snapshot.short_properties(Entities::Edges(&edges), key, places)
     }
 }
 
