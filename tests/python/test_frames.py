@@ -184,7 +184,7 @@ def test_anything_with_an_arrow_stream_loads(db):
     class Source:
         def __arrow_c_stream__(self, requested_schema=None):
             columns = {
-                "word": pa.array(["a"]).dictionary_encode(),
+                "word": pa.DictionaryArray.from_arrays([0], pa.array(["a"], pa.string_view())),
                 "view": pa.array(["b"], pa.string_view()),
                 "clock": pa.array([time(8)], pa.time32("s")),
                 "day": pa.array([date(1969, 1, 1)], pa.date64()),

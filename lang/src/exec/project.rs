@@ -115,7 +115,7 @@ mod tests {
                     let options = Options { by_column, ..Options::default() };
                     let text = format!("{start} RETURN {items}");
                     let columns = db.query_with(&text, &Map::new(), &options)?.take_columns();
-                    crate::Result::Ok(format!("{columns:?}"))
+                    Ok::<_, crate::Error>(format!("{columns:?}"))
                 };
                 let by_row = run("coalesce(x.a), x, coalesce(x.b)", false)?;
                 assert!(run("x.a, x, x.b", true)? == by_row, "{start}");

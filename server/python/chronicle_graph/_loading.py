@@ -68,7 +68,7 @@ def arrow_cells(column: Any) -> list[Any]:
     def each(convert: Any, cells: Any) -> list[Any]:
         return [None if cell is None else convert(cell) for cell in cells.to_pylist()]
 
-    if types.is_dictionary(kind):
+    if types.is_dictionary(kind) and types.is_temporal(kind.value_type):
         return arrow_cells(column.cast(kind.value_type))
     if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
         if types.is_temporal(kind.value_type):

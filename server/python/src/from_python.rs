@@ -192,8 +192,8 @@ pub fn key(object: &Bound<'_, PyAny>) -> Result<Arc<str>, Refusal> {
 
 /// Reads the `Counts` of `_times.py`.
 fn temporal(counts: &Bound<'_, PyAny>) -> Result<Temporal, Refusal> {
-    let fields: PyResult<(Bound<'_, PyString>, i128, Option<i64>, Option<String>, i64, i64)> =
-        counts.extract();
+    type Fields<'py> = (Bound<'py, PyString>, i128, Option<i64>, Option<String>, i64, i64);
+    let fields: PyResult<Fields> = counts.extract();
     let (kind, nanos, offset, zone, months, days) =
         fields.map_err(|_| invalid("a part of this time is too large, or not a whole number"))?;
     Ok(match (kind.to_str()?, offset) {

@@ -18,6 +18,7 @@ use crate::table::{self, EndArgument, Labels};
 use crate::{calls, errors, from_python};
 
 type Begun = Arc<Handle<OwnedTransaction>>;
+type Writing = (Place, Weak<Handle<OwnedTransaction>>);
 type Begin = dyn Fn(Python<'_>) -> PyResult<Begun> + Send + Sync;
 
 /// Identifies a store, which several handles may have open.
@@ -29,7 +30,7 @@ pub enum Place {
 
 thread_local! {
     /// The transactions that this thread has begun for writing.
-    static WRITING: RefCell<Vec<(Place, Weak<Handle<OwnedTransaction>>)>> =
+    static WRITING: RefCell<Vec<Writing>> =
         const { RefCell::new(Vec::new()) };
 }
 
