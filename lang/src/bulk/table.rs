@@ -10,6 +10,8 @@ use crate::{Error, ErrorKind, Result, Rows, Stats};
 
 /// Writing one row counts as this many units of work.
 const ROW_WORK: usize = 8;
+/// One seek in an index costs about as much as scanning this many nodes.
+const NODES_PER_SEEK: u64 = 8;
 const NODES_PER_SCAN: usize = 4096;
 
 /// Rows that become nodes or relationships. A column becomes a property of the same name, unless it
@@ -97,7 +99,7 @@ impl Table {
 struct Finder<'t> {
     end: &'t End,
     cells: &'t [Value],
-    /// Without an index, `known` holds every node from the start.
+    /// Unless an index is used, `known` holds every node from the start.
     index: Option<Index>,
     /// A value that several nodes have leads to `None`.
     known: FxHashMap<Value, Option<NodeId>>,
@@ -115,7 +117,9 @@ impl<'t> Finder<'t> {
         let Some((label, key)) = catalog.find(&end.label).zip(catalog.find(&end.key)) else {
             return Ok(finder);
         };
-        finder.index = catalog.index_on(label, key).cloned();
+        let is_few =
+            (table.rows as u64).saturating_mul(NODES_PER_SEEK) < tx.node_count(Some(label))?;
+        finder.index = catalog.index_on(label, key).filter(|_| is_few).cloned();
         let (mut nodes, mut from) = (Vec::new(), finder.index.is_none().then_some(NodeId(0)));
         while let Some(first) = from {
             tx.scan(Some(label), first, NODES_PER_SCAN, &mut nodes)?;
