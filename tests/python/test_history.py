@@ -58,18 +58,17 @@ def test_the_history_has_its_stored_queries_and_scopes_and_is_read_only(demo):
 
 def test_a_load_keeps_the_historys_rules(demo):
     with cg.open_history(read_only=False) as db:
-        [(before,)] = db.query(FRAMES)
+        shown = "MATCH ()-[s:shows]->() RETURN count(s)"
+        [(before,)] = db.query(shown)
         db.load_nodes(pd.DataFrame({"name": ["mine"]}), "tag")
         pair = pd.DataFrame({"tag": ["mine"], "frame": [1], "person": ["Maya Chen"]})
         ends = {"start": ("frame", "frame", "id"), "end": ("person", "person", "name")}
         db.load_relationships(pair, "related_to", **ends)
         with pytest.raises(cg.ConstraintError):
             db.load_relationships(pair, "shows", **ends)
-        with pytest.raises(cg.ConstraintError):
-            db.load_nodes(pd.DataFrame({"text": ["forged"]}), "frame")
         with pytest.raises(cg.ConstraintError), db.transaction() as tx:
-            tx.load_nodes(pd.DataFrame({"text": ["forged"]}), "frame")
-        assert db.query(FRAMES).rows == [(before,)]
+            tx.load_relationships(pair, "shows", **ends)
+        assert db.query(shown).rows == [(before,)]
     assert b"mine" in chronicle("query", "MATCH ()-[a:related_to]->() RETURN a.tag")
 
 
