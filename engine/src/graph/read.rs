@@ -124,6 +124,22 @@ pub trait Graph: sealed::Sealed {
     /// other edges the nodes have.
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()>;
 
+    /// Works like [`Graph::between`], for the edges on one side of `node`. It is faster if the same
+    /// node is asked about many others, because it searches that node's own list.
+    #[doc(hidden)]
+    fn edges_with(
+        &self,
+        node: NodeId,
+        (direction, kind): (Direction, Name),
+        other: NodeId,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        match direction {
+            Direction::Out => self.between(node, kind, other, into),
+            Direction::In => self.between(other, kind, node, into),
+        }
+    }
+
     /// Appends up to `limit` nodes that have a label, or any nodes, in order of id from `from` on.
     fn scan(
         &self,

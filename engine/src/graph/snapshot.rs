@@ -305,9 +305,19 @@ impl Graph for Snapshot {
     }
 
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {
-        let first = Link { owner: from.0, kind: kind.0, other: to.0, edge: 0 };
+        self.edges_with(from, (Direction::Out, kind), to, into)
+    }
+
+    fn edges_with(
+        &self,
+        node: NodeId,
+        (direction, kind): (Direction, Name),
+        other: NodeId,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let first = Link { owner: node.0, kind: kind.0, other: other.0, edge: 0 };
         let last = Link { edge: u64::MAX, ..first };
-        self.links(Direction::Out, (first, last), usize::MAX, into, |_| true).map(drop)
+        self.links(direction, (first, last), usize::MAX, into, |_| true).map(drop)
     }
 
     fn scan(

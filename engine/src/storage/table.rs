@@ -56,6 +56,18 @@ fn read_only() -> Error {
     Error::Io("a snapshot cannot be written to".into())
 }
 
+/// Returns a cursor at the start of `from..to`, or at its end.
+fn cursor<'t>(
+    table: &'t impl ReadableTable<Bytes, Bytes>,
+    (from, to): (&[u8], &[u8]),
+    at_end: bool,
+) -> Result<redb::Cursor<'t, Bytes, Bytes>> {
+    catch_redb_panic(|| match at_end {
+        true => Ok(table.upper_bound(Bound::Excluded(to))?),
+        false => Ok(table.lower_bound(Bound::Included(from))?),
+    })
+}
+
 /// The fields are dropped in order, so the transaction ends before the next writer's turn begins.
 pub(crate) struct Turn {
     transaction: redb::WriteTransaction,
@@ -141,23 +153,22 @@ impl Table {
         if from >= to {
             return Ok(());
         }
-        let bounds = (Bound::Included(from), Bound::Excluded(to));
         // `visit` runs between the guarded calls, so that a panic in it is not taken for damage.
-        let mut walk = |mut range: redb::Range<'_, Bytes, Bytes>| {
-            let mut next =
-                || Ok(if reverse { range.next_back() } else { range.next() }.transpose()?);
-            while let Some((key, value)) = catch_redb_panic(&mut next)? {
+        let mut walk = |mut cursor: redb::Cursor<'_, Bytes, Bytes>| {
+            let mut next = || Ok(if reverse { cursor.prev() } else { cursor.next() }?);
+            while let Some((key, value)) = &catch_redb_panic(&mut next)? {
                 let (key, value) = catch_redb_panic(|| Ok((key.value(), value.value())))?;
-                if !visit(key, value)? {
+                let is_within = if reverse { key >= from } else { key < to };
+                if !(is_within && visit(key, value)?) {
                     break;
                 }
             }
             Ok(())
         };
         match self {
-            Self::Read(read) => walk(catch_redb_panic(|| Ok(read.table.range(bounds)?))?),
+            Self::Read(read) => walk(cursor(&read.table, (from, to), reverse)?),
             Self::Write(cell) => {
-                cell.with_dependent(|_, table| walk(catch_redb_panic(|| Ok(table.range(bounds)?))?))
+                cell.with_dependent(|_, table| walk(cursor(table, (from, to), reverse)?))
             }
         }
     }

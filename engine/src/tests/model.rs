@@ -134,6 +134,10 @@ impl Model {
                 |e| Edge { id: edge.id, ..*e } == *edge,
                 |into| graph.between(edge.from, edge.kind, edge.to, into),
             )?;
+            self.expect_edges(
+                |e| Edge { id: edge.id, ..*e } == *edge,
+                |into| graph.edges_with(edge.to, (Direction::In, edge.kind), edge.from, into),
+            )?;
         }
         for name in NAMES.map(Some).into_iter().chain([None]) {
             let labelled =

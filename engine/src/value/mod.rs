@@ -168,6 +168,7 @@ impl Value {
 macro_rules! value_from {
     ($($source:ty => $variant:ident),* $(,)?) => {$(
         impl From<$source> for Value {
+            #[inline]
             fn from(value: $source) -> Self {
                 Self::$variant(value.into())
             }

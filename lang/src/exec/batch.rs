@@ -8,7 +8,7 @@ use crate::expr::Condition;
 use crate::plan::Step;
 use crate::{Error, Result};
 
-const MAX_ROWS: usize = 1024;
+pub(super) const MAX_ROWS: usize = 1024;
 /// A batch is also passed on once this many bytes have been allocated while filling it.
 const MAX_BYTES: usize = 1 << 20;
 
@@ -45,13 +45,14 @@ fn is_plain(value: &Value) -> bool {
     matches!(value, Value::Null | Value::Int(_) | Value::Float(_) | Value::Node(_) | Value::Edge(_))
 }
 
-/// Assigns to a slot of a row.
+/// Assigns to a slot of a row. The value is made only after the old one is dropped, which lets the
+/// compiler build it in place. Copying a value that was just built stalls the processor.
 #[inline(always)]
-pub(super) fn put(slot: &mut Value, value: Value) {
+pub(super) fn put(slot: &mut Value, value: impl Into<Value>) {
     if !is_plain(slot) {
         *slot = Value::Null;
     }
-    std::mem::forget(std::mem::replace(slot, value));
+    std::mem::forget(std::mem::replace(slot, value.into()));
 }
 
 #[inline]
@@ -138,8 +139,10 @@ pub(super) struct Out<'o> {
     pub row: Vec<Value>,
     executor: &'o Executor<'o>,
     step: &'o Step,
+    filters: &'o [Condition],
     batch: Batch,
     room: usize,
+    max_room: usize,
     flushed_at: usize,
     next: Sink<'o>,
 }
@@ -151,10 +154,20 @@ impl<'o> Out<'o> {
             row: Vec::with_capacity(step.width),
             executor,
             step,
+            filters: &step.filters,
             batch: Batch::default(),
             room,
+            max_room: MAX_ROWS,
             flushed_at,
             next,
+        }
+    }
+
+    /// Gives every batch this many rows, if a number is given.
+    #[inline]
+    pub fn set_batch_rows(&mut self, rows: Option<usize>) {
+        if let Some(rows) = rows {
+            (self.room, self.max_room) = (rows, rows);
         }
     }
 
@@ -182,8 +195,14 @@ impl<'o> Out<'o> {
         self.end_row()
     }
 
+    /// Returns the filters that the rows must still pass.
     pub fn filters(&self) -> &'o [Condition] {
-        &self.step.filters
+        self.filters
+    }
+
+    /// Leaves out this many of the step's first filters, which the next rows are known to pass.
+    pub fn pass_unchecked(&mut self, count: usize) {
+        self.filters = &self.step.filters[count..];
     }
 
     /// Emits `row` once for each item, after `fill` has put the item into it. The items are known to
@@ -195,7 +214,7 @@ impl<'o> Out<'o> {
         passed: usize,
         fill: impl Fn(&mut [Value], T),
     ) -> Flow {
-        let filters = &self.filters()[passed..];
+        let filters = &self.filters[passed..];
         if filters.is_empty() {
             let row = std::mem::take(&mut self.row);
             let flow = self.send_each(&row, items, fill);
@@ -231,8 +250,8 @@ impl<'o> Out<'o> {
             for (slot, value) in row.iter_mut().zip(input) {
                 match value {
                     Value::Null => {}
-                    Value::Node(node) => put(slot, Value::Node(*node)),
-                    Value::Edge(edge) => put(slot, Value::Edge(*edge)),
+                    Value::Node(node) => put(slot, *node),
+                    Value::Edge(edge) => put(slot, *edge),
                     other => put(slot, other.clone()),
                 }
             }
@@ -259,7 +278,7 @@ impl<'o> Out<'o> {
     #[inline]
     pub fn passes(&self) -> Result<bool> {
         self.executor.run.budget.tick(1)?;
-        self.executor.all_hold(self.step.filters.iter().map(|filter| &filter.expr), &self.row)
+        self.executor.all_hold(self.filters.iter().map(|filter| &filter.expr), &self.row)
     }
 
     /// Emits `row` without applying the step's filters.
@@ -317,7 +336,7 @@ impl<'o> Out<'o> {
         let flow = (self.next)(&mut self.batch);
         drop(held);
         self.batch.clear();
-        self.room = (self.room * 4).min(MAX_ROWS);
+        self.room = (self.room * 4).min(self.max_room);
         self.flushed_at = self.executor.run.budget.allocated();
         flow
     }

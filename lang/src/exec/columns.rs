@@ -103,14 +103,14 @@ fn is_worth_sifting(count: usize, out: &Out) -> bool {
 /// Puts an edge and its far end into a row.
 #[inline(always)]
 pub(super) fn put_edge(hop: &Hop, from: NodeId, row: &mut [Value], edge: &Edge) {
-    put(&mut row[hop.edge], Value::Edge(*edge));
-    put(&mut row[hop.to], Value::Node(edge.other(from)));
+    put(&mut row[hop.edge], *edge);
+    put(&mut row[hop.to], edge.other(from));
 }
 
 impl Executor<'_> {
     /// Emits the row once with each of these nodes in `slot`.
     pub(super) fn emit_nodes(&self, slot: Slot, nodes: &[NodeId], out: &mut Out) -> Flow {
-        let fill = |row: &mut [Value], node: &NodeId| put(&mut row[slot], Value::Node(*node));
+        let fill = |row: &mut [Value], node: &NodeId| put(&mut row[slot], *node);
         if !is_worth_sifting(nodes.len(), out) {
             return out.emit_each(nodes, 0, fill);
         }

@@ -193,13 +193,10 @@ impl Executor<'_> {
         for kind in named.chain(hop.kinds.is_empty().then_some(None)) {
             for (side, barred) in [(Side::Out, Direction::Left), (Side::In, Direction::Right)] {
                 let before = edges.len();
-                match (kind, to, side) {
+                match (kind, to) {
                     _ if direction == barred => continue,
-                    (Some(kind), Some(to), Side::Out) => {
-                        self.graph.between(node, kind, to, edges)?
-                    }
-                    (Some(kind), Some(to), Side::In) => {
-                        self.graph.between(to, kind, node, edges)?
+                    (Some(kind), Some(to)) => {
+                        self.graph.edges_with(node, (side, kind), to, edges)?
                     }
                     _ => {
                         is_whole &=

@@ -21,6 +21,7 @@ mod entity;
 mod eval;
 mod expand;
 mod hash_join;
+mod implied;
 mod intersect;
 mod membership;
 mod neighbours;
@@ -105,6 +106,8 @@ enum State<'c> {
     Sorter(Box<sort::Sorter<'c>>),
     Lists(Box<intersect::Intersection<'c>>),
     Counter(Box<count::Counter<'c>>),
+    /// This follows the states of some first steps, and holds the [`batch_rows`] of the others.
+    Later(Option<usize>),
 }
 
 impl State<'_> {
@@ -155,14 +158,14 @@ impl<'c> Executor<'c> {
         for (at, step) in steps.iter().enumerate() {
             let state = std::mem::replace(&mut states[at], State::None);
             let rows = match state {
-                State::Groups(_) | State::Sorter(_) if takes_all(&states[at + 1..]) => usize::MAX,
-                State::Groups(_) | State::Sorter(_) => 1,
+                State::Groups(_) | State::Sorter(_) => batch_rows(&states[at + 1..]),
                 _ => continue,
             };
             let next = &mut |batch: &mut Batch| {
                 self.push(&steps[at + 1..], &mut states[at + 1..], batch, sink)
             };
-            let mut out = Out::new(self, step, rows, next);
+            let mut out = Out::new(self, step, 1, next);
+            out.set_batch_rows(rows);
             into_result(match state {
                 State::Groups(groups) => self.run.as_step(step, || groups.finish(&mut out)),
                 State::Sorter(sorter) => self.run.as_step(step, || sorter.finish(&mut out)),
@@ -201,9 +204,10 @@ impl<'c> Executor<'c> {
             State::Groups(groups) => Ok(groups.add(input)?),
             State::Sorter(sorter) => sorter.add(input),
             _ => {
-                let rows = if takes_all(states) { usize::MAX } else { input.len() };
+                let rows = batch_rows(states);
                 let next = &mut |batch: &mut Batch| self.push(steps, states, batch, sink);
-                let (mut out, mut edges) = (Out::new(self, step, rows, next), Vec::new());
+                let (mut out, mut edges) = (Out::new(self, step, input.len(), next), Vec::new());
+                out.set_batch_rows(rows);
                 let is_done = self.expand_batch(step, input, &mut out)?;
                 for at in 0..if is_done { 0 } else { input.len() } {
                     if matches!((&step.op, &*state), (Op::Limit(_), State::Left(0))) {
@@ -245,7 +249,10 @@ impl<'c> Executor<'c> {
                 out.emit_last()
             }
             (Op::Unwind(list, slot), _) => self.unwind(list, *slot, out),
-            (Op::Nodes(slot, access), _) => self.nodes(*slot, access, out),
+            (Op::Nodes(slot, access), _) => {
+                out.pass_unchecked(self.implied_filters(step, &out.row));
+                self.nodes(*slot, access, out)
+            }
             (Op::Edges(access), _) => self.find_edges(access, out),
             (Op::Count(plan), State::Counter(counter)) => self.count_matches(plan, counter, out),
             (Op::Zip(branches), _) => self.zip(branches, out),
@@ -397,14 +404,19 @@ impl<'c> Executor<'c> {
     }
 }
 
-/// Returns whether the steps with these states will consume every row. If so, there is no reason to
-/// start with small batches.
-fn takes_all(states: &[State]) -> bool {
-    match states.iter().find(|state| state.can_stop() || matches!(state, State::Groups(_))) {
-        Some(State::Groups(_)) => true,
-        Some(State::Sorter(sorter)) => sorter.reads_all(),
-        _ => false,
-    }
+/// Returns the best size of a batch, if the steps with these states will consume every row. There is
+/// then no reason to start with small batches.
+fn batch_rows(states: &[State]) -> Option<usize> {
+    /// This many rows stay in the processor's cache until they are aggregated.
+    const GROUPED_ROWS: usize = 256;
+    states.iter().find_map(|state| match state {
+        State::Groups(_) => Some(Some(GROUPED_ROWS)),
+        // The more rows a sort sees at once, the more it can reject by their first key.
+        State::Sorter(sorter) => Some(sorter.reads_all().then_some(batch::MAX_ROWS)),
+        State::Left(_) => Some(None),
+        State::Later(rows) => Some(*rows),
+        _ => None,
+    })?
 }
 
 fn forward(batch: &mut Batch, out: &mut Out) -> Flow {

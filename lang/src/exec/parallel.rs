@@ -14,7 +14,7 @@ use std::time::Duration;
 use chronicle_engine::NodeId;
 
 use super::workers::{Job, Morsel, Queue, Reply};
-use super::{Batch, Executor, Flow, Halt, Out, Sink, State, takes_all};
+use super::{Batch, Executor, Flow, Halt, Out, Sink, State, batch_rows};
 use crate::budget::is_limit;
 use crate::expr::Slot;
 use crate::plan::{Op, Plan, Step};
@@ -113,7 +113,7 @@ impl Leader<'_, '_> {
             return self.work_until((self.workers + 1) * MORSELS_AHEAD);
         }
         // A reader that takes rows as they come gets its first one early.
-        let first_batch = if takes_all(states) { nodes.len() } else { 1 };
+        let first_batch = if batch_rows(states).is_some() { nodes.len() } else { 1 };
         let before = executor.run.budget.total_work();
         executor.morsel(job.steps, job.slot, self.states, (nodes, first_batch), &mut |batch| {
             executor.push(steps, states, batch, *sink)
@@ -185,7 +185,7 @@ impl Executor<'_> {
             && self.bindings.is_outermost()
             && self.reads_store()
             && !(run.writes || run.is_shared.get() || run.profile.is_some() || run.watch.is_set())
-            && (takes_all(states) || !states.iter().any(State::can_stop))
+            && (batch_rows(states).is_some() || !states.iter().any(State::can_stop))
     }
 
     /// Runs the steps of a plan for all its starting nodes.
@@ -195,6 +195,8 @@ impl Executor<'_> {
         };
         let (shared, steps) = plan.steps.split_at(plan.parallel_steps);
         let (shared_states, states) = states.split_at_mut(plan.parallel_steps);
+        let taken = shared_states.iter_mut().map(|state| std::mem::replace(state, State::None));
+        let shared_states = &mut Vec::from_iter(taken.chain([State::Later(batch_rows(states))]));
         let job = &Job {
             host: self.run.host,
             subplans: self.run.subplans,
@@ -247,6 +249,7 @@ impl Executor<'_> {
         let next = &mut |batch: &mut Batch| self.push(&steps[1..], &mut states[1..], batch, sink);
         let mut out = Out::new(self, &steps[0], first_batch, next);
         out.take(&mut []);
+        out.pass_unchecked(self.implied_filters(&steps[0], &[]));
         self.run.as_step(&steps[0], || {
             self.emit_nodes(slot, nodes, &mut out)?;
             out.flush()

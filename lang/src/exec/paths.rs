@@ -107,6 +107,7 @@ impl Executor<'_> {
                 lists.ends.clear();
                 lists.ends.push(lists.edges.len());
             }
+            seen.reserve(lists.edges.len().min(4 * seen.len()));
             for edges in lists.iter() {
                 let (node, branch) = (queue[done], seen[&queue[done]].1);
                 done += 1;

@@ -132,8 +132,8 @@ pub(crate) enum Op {
     Merge(Box<Merge>),
 }
 
-/// A way to find nodes. It may find extra ones, because the conditions that it was chosen for are
-/// still checked afterwards.
+/// A way to find nodes. It may find extra ones, because the conditions that it was chosen for stay
+/// among the step's filters.
 #[derive(Clone)]
 pub(crate) enum Access {
     Scan(Option<Key>),

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 
-use super::equivalence::pick;
+use super::equivalence::{answer, pick};
 use super::{database, lines, run};
 use crate::Database;
+use crate::plan::Rewrites;
 
 const NUMBERS: &[&str] = &["0", "1", "2", "-3", "1.0", "2.5", "0.0 / 0.0", "9007199254740993"];
 const OTHERS: &[&str] = &["null", "'a'", "'ab'", "''", "true", "[1]", "9007199254740992.0"];
@@ -74,7 +75,7 @@ fn filters_sums_and_sort_keys_agree_with_the_general_evaluator() {
     for seed in 0..4 {
         let rng = &mut Rng::with_seed(seed);
         // With no rewrite of the order, both forms meet their rows and their errors in one order.
-        let db = graph(rng).with_rewrites(crate::plan::Rewrites::from_bits(!0b10));
+        let db = graph(rng).with_rewrites(Rewrites::from_bits(!0b10));
         for _ in 0..100 {
             let text = query(rng);
             let [fast, general] = ["(", "coalesce("].map(|open| {
@@ -92,7 +93,7 @@ fn filters_sums_and_sort_keys_agree_with_the_general_evaluator() {
 #[test]
 fn expanding_many_rows_agrees_with_walking_from_each() {
     let db = graph(&mut Rng::with_seed(0));
-    let rows = |text: String| super::equivalence::answer(&db, &text);
+    let rows = |text: String| answer(&db, &text);
     for (left, right) in [("-", "->"), ("<-", "-")] {
         for end in ["(c)", "(c:A)", "(c) WHERE c.n > 0 AND c:B AND c.s <> 'a'"] {
             let start = format!("MATCH (a)<-[:R]-(b){left}");
@@ -106,4 +107,31 @@ fn expanding_many_rows_agrees_with_walking_from_each() {
             assert_eq!(rows(format!("{paths} RETURN DISTINCT id(a), id(c)")), walked, "{paths}");
         }
     }
+}
+
+#[test]
+fn a_seek_leaves_out_only_the_filters_that_its_index_has_checked() {
+    let (plain, indexed) = (graph(&mut Rng::with_seed(1)), graph(&mut Rng::with_seed(1)));
+    for keys in ["n.n", "n.x", "n.s, n.x"] {
+        run(&indexed, &format!("CREATE INDEX FOR (n:A) ON ({keys})")).unwrap();
+    }
+    let (rng, mut answered) = (&mut Rng::with_seed(2), 0);
+    for _ in 0..400 {
+        let key = pick(rng, &["n", "x"]);
+        let condition = |rng: &mut Rng| {
+            let operand = if rng.u8(..4) == 0 { "v" } else { value(rng) };
+            format!("a.{key} {} {operand}", pick(rng, &["=", "<", "<=", ">", ">="]))
+        };
+        let conditions: Vec<_> = (0..rng.u8(1..4)).map(|_| condition(rng)).collect();
+        let text = format!(
+            "{} MATCH (a:A{}) WHERE {} RETURN id(a), count(*)",
+            pick(rng, &["UNWIND [1, 'a', 0.0 / 0.0, null, 2] AS v", "WITH 0 AS v"]),
+            pick(rng, &["", "", " {s: 'a'}"]),
+            conditions.join(" AND ")
+        );
+        let expected = answer(&plain, &text);
+        assert_eq!(answer(&indexed, &text), expected, "{text}");
+        answered += usize::from(!expected.is_empty());
+    }
+    assert!(answered > 60, "{answered}");
 }

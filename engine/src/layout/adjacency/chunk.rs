@@ -212,7 +212,10 @@ impl Chunk {
                 start = partition_point(start, end, |at| link_key(at) < (from.other, from.edge));
             }
             if (Link { owner, kind, ..Link::MAX }) > to {
-                end = partition_point(start, end, |at| link_key(at) <= (to.other, to.edge));
+                // Two nodes seldom have more than one edge of a type.
+                let is_within = |at| link_key(at) <= (to.other, to.edge);
+                let is_short = start + 1 < end && !is_within(start + 1);
+                end = partition_point(start, if is_short { start + 1 } else { end }, is_within);
             }
             if !visit(owner, kind, start..end) {
                 return false;
