@@ -3,7 +3,8 @@
 //! Each `connection` has two threads. One reads `frames` and decodes each `request`, so that it can
 //! stop a running statement when the client resets or leaves. The other runs the `session`, which
 //! answers the requests in order. A session has at most one `transaction`, which gets its database
-//! and its rights from the `source`.
+//! and its rights from the `source`. Writers take `turns`. The replies are made by `encode`,
+//! `summary` and `failure`.
 //!
 //! The crate `boltr` supplies PackStream, the format of the messages. Its own server is not used,
 //! because it hands over each result whole.
@@ -30,7 +31,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use source::{Limits, Source, Target};
+use source::Source;
+pub use source::{Limits, Target};
 
 use crate::setup::address;
 use crate::terminal;
@@ -53,7 +55,8 @@ pub struct Server {
 impl Server {
     pub fn bind(host: &str, port: u16, target: Target, limits: Limits) -> Result<Self> {
         let address = address::resolve(host, port)?;
-        let source = Arc::new(Source::open(target, limits, address.ip())?);
+        let token = address::variable("CHRONICLE_TOKEN")?;
+        let source = Arc::new(Source::open(target, limits, token, address.ip())?);
         Ok(Self { listener: address::listen(address, "`chronicle bolt` or by Neo4j")?, source })
     }
 
