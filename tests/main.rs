@@ -14,6 +14,7 @@ mod maintenance;
 mod meaning;
 mod models;
 mod neo4j_clients;
+mod python;
 mod query;
 mod recording;
 mod release;

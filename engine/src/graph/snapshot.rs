@@ -4,16 +4,19 @@ use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader, UsedSearchers};
 use crate::layout::adjacency::Adjacency;
 use crate::layout::adjacency::chunk::Link;
-use crate::layout::codec::Cell;
+use crate::layout::codec::{self, Cell, short_text};
 use crate::layout::records::block::Field;
 use crate::layout::transaction::Transaction;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, prefix_end};
 use crate::vector::{Neighbour, VectorQuery};
 use crate::{
-    Catalog, Direction, Edge, Entity, Error, Graph, Keep, Name, NodeId, Number, Result, Seek,
-    Store, Value,
+    Catalog, Direction, Edge, Entities, Entity, Error, Graph, Keep, Name, NodeId, Number, Result,
+    Seek, Store, Value,
 };
+
+/// [`Graph::expand_each`] begins no further node once it has this many edges.
+const ENOUGH_EDGES: usize = 512;
 
 /// A store as of one commit. The file cannot reuse freed pages while a snapshot is held, so drop it
 /// soon.
@@ -94,6 +97,33 @@ impl Snapshot {
         }
     }
 
+    /// Reads one property of each entity into the next of `places`, which must all hold null.
+    ///
+    /// It returns false if a property has over 128 bytes, or cannot be read. The caller must then ask
+    /// [`Graph::property`] for each, and so can count their size as it goes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn short_properties<'v>(
+        &self,
+        of: Entities,
+        key: Name,
+        mut places: impl Iterator<Item = &'v mut Value>,
+    ) -> bool {
+        // A null needs no dropping, and the call that would find that out costs more than the read.
+        let put = |place: &mut Value, value| std::mem::forget(std::mem::replace(place, value));
+        let mut is_whole = true;
+        let outcome = self.each_cell(of, key, |cell| match (places.next(), cell) {
+            (Some(place), Some(Cell::Int(int))) => put(place, Value::Int(int)),
+            (Some(place), Some(Cell::Float(bits))) => put(place, f64::from_bits(bits).into()),
+            (Some(place), Some(Cell::Other(bytes))) => match codec::decode(bytes) {
+                Ok(value) => put(place, value),
+                Err(_) => is_whole = false,
+            },
+            (_, cell) => is_whole &= cell.is_none(),
+        });
+        is_whole && outcome.is_ok()
+    }
+
     /// Counts the edges that [`Graph::expand`] would list. It costs one step for each chunk of them.
     #[doc(hidden)]
     pub fn degree(&self, node: NodeId, direction: Direction, kind: Option<Name>) -> Result<usize> {
@@ -108,7 +138,7 @@ impl Snapshot {
 
     /// Appends the edges of the links in a range, if `keep` accepts their other ends. It stops
     /// after `limit` links, and returns whether it has seen them all.
-    #[inline]
+    #[inline(always)]
     fn links(
         &self,
         direction: Direction,
@@ -135,9 +165,45 @@ impl Snapshot {
         )?;
         Ok(limit > 0)
     }
+
+    /// Appends what `read` makes of one property of each entity. After a failure, it gives `read`
+    /// no cell.
+    #[inline]
+    fn cells<T: Clone>(
+        &self,
+        of: Entities,
+        key: Name,
+        into: &mut Vec<T>,
+        read: impl Fn(Option<Cell>) -> T,
+    ) {
+        let end = into.len() + of.len();
+        into.reserve(of.len());
+        if self.each_cell(of, key, |cell| into.push(read(cell))).is_err() {
+            into.resize(end, read(None));
+        }
+    }
+
+    #[inline(always)]
+    fn each_cell(&self, of: Entities, key: Name, read: impl FnMut(Option<Cell>)) -> Result<()> {
+        let (Transaction { table, data, .. }, field) = (&self.tx, Field::of(key));
+        match of {
+            Entities::Nodes(all) => data.nodes.cells(table, (all, |it: &NodeId| it.0), field, read),
+            Entities::Edges(all) => data.edges.cells(table, (all, |it: &Edge| it.id), field, read),
+        }
+    }
+}
+
+#[inline(always)]
+fn number_in(cell: Option<Cell>) -> Number {
+    match cell {
+        Some(Cell::Int(int)) => int.into(),
+        Some(Cell::Float(bits)) => f64::from_bits(bits).into(),
+        _ => Number::NONE,
+    }
 }
 
 /// Returns the first and the last link that a node could have of one type, or of any type.
+#[inline(always)]
 fn links_of(node: NodeId, kind: Option<Name>) -> (Link, Link) {
     let from = Link { owner: node.0, kind: kind.map_or(0, |k| k.0), ..Link::default() };
     (from, Link { owner: node.0, kind: kind.map_or(u32::MAX, |k| k.0), ..Link::MAX })
@@ -170,14 +236,16 @@ impl Graph for Snapshot {
             Value::Edge(edge) => (&self.tx.data.edges, edge.id),
             _ => return Number::NONE,
         };
-        let number = records.cell(&self.tx.table, id, Field::of(key), |cell| {
-            Ok(match cell {
-                Some(Cell::Int(int)) => int.into(),
-                Some(Cell::Float(bits)) => f64::from_bits(bits).into(),
-                _ => Number::NONE,
-            })
-        });
+        let number = records.cell(&self.tx.table, id, Field::of(key), |cell| Ok(number_in(cell)));
         number.unwrap_or(Number::NONE)
+    }
+
+    fn numbers(&self, of: Entities, key: Name, into: &mut Vec<Number>) {
+        self.cells(of, key, into, number_in);
+    }
+
+    fn equal_texts(&self, of: Entities, key: Name, text: &str, into: &mut Vec<Option<bool>>) {
+        self.cells(of, key, into, |cell| Some(short_text(cell?)? == text.as_bytes()));
     }
 
     fn properties(&self, of: Entity) -> Result<Vec<(Name, Value)>> {
@@ -200,7 +268,7 @@ impl Graph for Snapshot {
         kind: Option<Name>,
         into: &mut Vec<Edge>,
     ) -> Result<()> {
-        self.links(direction, links_of(node, kind), usize::MAX, into, |_| true).map(drop)
+        self.expand_few(node, (direction, kind, None), usize::MAX, into).map(drop)
     }
 
     fn expand_to(
@@ -231,20 +299,56 @@ impl Graph for Snapshot {
             limit,
             into,
             #[inline(always)]
-            |other| {
-                bitmap.has(&self.tx.table, other).unwrap_or_else(|error| {
-                    outcome = Err(error);
-                    false
-                })
-            },
+            |other| bitmap.keeps(&self.tx.table, other, &mut outcome),
         )?;
         outcome.map(|()| is_whole)
     }
 
+    fn expand_each(
+        &self,
+        nodes: &[NodeId],
+        (direction, kind, label): (Direction, Option<Name>, Option<Name>),
+        into: &mut Vec<Edge>,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let count = self.adjacency(direction).warm(nodes.iter().map(|node| node.0));
+        let mut bitmap = label.map(|label| self.tx.data.labels.of(Some(label)));
+        let (enough, mut outcome) = (into.len() + ENOUGH_EDGES, Ok(()));
+        for node in &nodes[..count] {
+            let links = links_of(*node, kind);
+            match &mut bitmap {
+                Some(bitmap) => self.links(
+                    direction,
+                    links,
+                    usize::MAX,
+                    into,
+                    #[inline(always)]
+                    |other| bitmap.keeps(&self.tx.table, other, &mut outcome),
+                )?,
+                None => self.links(direction, links, usize::MAX, into, |_| true)?,
+            };
+            ends.push(into.len());
+            if into.len() >= enough {
+                break;
+            }
+        }
+        outcome
+    }
+
     fn between(&self, from: NodeId, kind: Name, to: NodeId, into: &mut Vec<Edge>) -> Result<()> {
-        let first = Link { owner: from.0, kind: kind.0, other: to.0, edge: 0 };
+        self.edges_with(from, (Direction::Out, kind), to, into)
+    }
+
+    fn edges_with(
+        &self,
+        node: NodeId,
+        (direction, kind): (Direction, Name),
+        other: NodeId,
+        into: &mut Vec<Edge>,
+    ) -> Result<()> {
+        let first = Link { owner: node.0, kind: kind.0, other: other.0, edge: 0 };
         let last = Link { edge: u64::MAX, ..first };
-        self.links(Direction::Out, (first, last), usize::MAX, into, |_| true).map(drop)
+        self.links(direction, (first, last), usize::MAX, into, |_| true).map(drop)
     }
 
     fn scan(

@@ -168,6 +168,7 @@ impl Value {
 macro_rules! value_from {
     ($($source:ty => $variant:ident),* $(,)?) => {$(
         impl From<$source> for Value {
+            #[inline]
             fn from(value: $source) -> Self {
                 Self::$variant(value.into())
             }
@@ -214,6 +215,23 @@ impl Entity {
         match self {
             Self::Node(node) => format!("node {}", node.0),
             Self::Edge(edge) => format!("relationship {}", edge.id),
+        }
+    }
+}
+
+/// Several nodes or several edges, for reading one property of them all.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Entities<'e> {
+    Nodes(&'e [NodeId]),
+    Edges(&'e [Edge]),
+}
+
+impl Entities<'_> {
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::Nodes(nodes) => nodes.len(),
+            Self::Edges(edges) => edges.len(),
         }
     }
 }

@@ -4,7 +4,7 @@ use chronicle_engine::Value;
 
 use crate::budget::Budget;
 use crate::exec::{Batch, Executor, Flow};
-use crate::{Result, Rows};
+use crate::{Column, Result, Rows};
 
 /// A part is handed on once it holds this many bytes, or an eighth of the memory that is left.
 const PART_BYTES: usize = 1 << 20;
@@ -45,6 +45,9 @@ impl<'c> Output<'c> {
         if self.result.columns.is_empty() {
             return Ok(());
         }
+        if let Some(columns) = &mut self.result.by_column {
+            return add_to_columns(columns, executor, batch);
+        }
         let (mut part, mut bytes) = (Rows::default(), 0);
         for at in 0..batch.len() {
             let row = take_row(batch, at);
@@ -71,6 +74,26 @@ impl<'c> Output<'c> {
         }
         budget.check()
     }
+}
+
+fn add_to_columns(columns: &mut [Column], executor: &Executor, batch: &mut Batch) -> Flow {
+    let budget = &executor.run.budget;
+    for (slot, column) in columns.iter_mut().enumerate() {
+        let mut values = batch.column(slot);
+        loop {
+            let (bytes, other) = column.extend(&mut values, budget.available());
+            budget.keep(bytes)?;
+            let Some(value) = other else { break };
+            if let Some(bytes) = column.push(value) {
+                budget.keep(bytes)?;
+            } else {
+                executor.describe(std::slice::from_ref(value))?;
+                budget.keep(budget.full_size(value)?)?;
+            }
+        }
+    }
+    batch.clear();
+    Ok(())
 }
 
 /// Adds a batch to a result that is returned whole.

@@ -11,5 +11,5 @@ mod bolt;
 pub mod cli;
 mod http;
 mod mcp;
-mod query;
+pub mod query;
 mod repl;
