@@ -1,6 +1,6 @@
 """Charts a week of your history: the hours that you spent in each app, day by day.
 
-pip install 'chronicle-graph[pandas]' matplotlib
+pip install './server/python[pandas]' matplotlib
 python chart_week.py [week.png] [--until 2025-03-14]
 
 The week ends with the last day on which anything was recorded, unless you name another.

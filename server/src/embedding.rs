@@ -10,7 +10,7 @@ use chronicle_engine::Backend;
 use chronicle_lang::{Database, FileAccess};
 
 use crate::app::Core;
-use crate::doors::query::{IN_MEMORY, open_plain};
+use crate::doors::query::{IN_MEMORY, open_plain_only};
 
 /// An open database, and the folder of its store with links resolved. One in memory has no folder.
 pub type Opened = (Database, Option<PathBuf>);
@@ -19,14 +19,13 @@ pub type Opened = (Database, Option<PathBuf>);
 pub fn open_database(folder: &Path, read_only: bool) -> Result<Opened> {
     if folder.as_os_str().is_empty() {
         bail!("the path of the database is empty");
-    } else if folder == IN_MEMORY {
-        return Ok((reading_files(open_plain(folder)?, read_only), None));
-    } else if Backend::holds_store(&Home::at(folder).path(HomeFile::Store)) {
-        bail!("{} is the home folder of a history: use `open_history`", folder.display());
-    } else if read_only && !Backend::holds_store(folder) {
+    }
+    let is_home = Backend::holds_store(&Home::at(folder).path(HomeFile::Store));
+    if read_only && folder != IN_MEMORY && !is_home && !Backend::holds_store(folder) {
         bail!("there is no database in {}", folder.display());
     }
-    Ok((reading_files(open_plain(folder)?, read_only), folder.canonicalize().ok()))
+    let db = reading_files(open_plain_only(folder, "use `open_history`")?, read_only);
+    Ok((db, folder.canonicalize().ok().filter(|_| folder != IN_MEMORY)))
 }
 
 /// Opens the history in `home`, or the user's, with its stored queries and the hooks that guard it.
@@ -37,7 +36,10 @@ pub fn open_history(home: Option<&Path>, read_only: bool) -> Result<Opened> {
         None => Home::from_env()?,
     };
     let store = home.path(HomeFile::Store);
-    if read_only && !Backend::holds_store(&store) {
+    let exists = Backend::holds_store(&store);
+    if !exists && Backend::holds_store(Path::new(home.as_os_str())) {
+        bail!("{} holds a database, and is no home folder: use `open`", home.display());
+    } else if read_only && !exists {
         bail!(
             "there is no history in {}: run `chronicle record`, or `chronicle demo` for made-up data",
             home.display()

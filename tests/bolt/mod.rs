@@ -54,6 +54,9 @@ fn a_server_that_cannot_start_says_why() {
         let arguments = [&["bolt", "--host", "0.0.0.0", "--port", "0"], target].concat();
         assert_has(&sandbox.fails(&arguments), "set CHRONICLE_TOKEN");
     }
+    for history in ["chronicle", "chronicle/store"] {
+        assert_has(&sandbox.fails(&["bolt", "--port", "0", "--db", history]), "holds a history");
+    }
     let mut server = Bolt::start(&sandbox, &["--db", ":memory:"]);
     let port = server.url.rsplit(':').next().unwrap();
     assert_has(&sandbox.fails(&["bolt", "--db", ":memory:", "--port", port]), "is taken");

@@ -2,7 +2,8 @@
 
 import json
 import os
-import threading
+import pathlib
+import subprocess
 import unittest
 from typing import Any
 
@@ -66,13 +67,14 @@ class History(Case):
 
     def test_waiting_for_another_process_is_not_writing(self) -> None:
         driver = self.connect(self.serve("--allow-writes"))
-        holder = self.connect(self.serve("--db", os.path.join("home", "store"))).session()
-        transaction = holder.begin_transaction()
-        transaction.run("CREATE (:Note)").consume()
-        threading.Timer(5.5, transaction.commit).start()
+        slow = "CREATE (:Note) WITH 1 AS x " + ENDLESS + "RETURN sum(a + c)"
+        holder = ["chronicle", "query", "--timeout", "7s", slow]
+        self.enterContext(subprocess.Popen(holder, env=self.environment))
+        lock = pathlib.Path(self.folder, "home", "store", "writer.lock")
+        self.eventually(lambda: "query" in lock.read_text())
         with driver.session() as session:
             count: Any = "CREATE (:Note) WITH 1 AS x MATCH (n:Note) RETURN count(n)"
-            self.assertEqual(session.run(count).value(), [2])
+            self.assertEqual(session.run(count).value(), [1])
 
     def test_a_write_whose_rows_are_withheld_says_that_it_was_committed(self) -> None:
         with self.connect(self.serve("--allow-writes")).session(fetch_size=1) as session:

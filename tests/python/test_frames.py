@@ -38,7 +38,7 @@ def stored(db):
         ("null, 'é', ''", "str", "large_string"),
         ("null, null", "object", "null"),
         ("", "object", "null"),
-        ("date('2024-05-01'), null", "datetime64[ms]", "date32[day]"),
+        ("date('2024-05-01'), null", "date32[day][pyarrow]", "date32[day]"),
         ("localdatetime('1500-05-01T08:00')", "datetime64[us]", "timestamp[us]"),
         ("datetime('2024-05-01T08:00Z'), null", "datetime64[us, UTC]", "timestamp[us, tz=UTC]"),
         (
@@ -259,7 +259,26 @@ def test_loads_in_a_transaction_stand_or_fall_together(db):
 def test_a_missing_package_is_named(db, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     result = db.query("RETURN date('2024-05-01')")
-    for convert, extra in [(result.to_pandas, "pandas"), (result.to_arrow, "arrow")]:
-        with pytest.raises(ImportError, match=rf"pip install 'chronicle-graph\[{extra}\]'"):
+    for convert in [result.to_pandas, result.to_arrow]:
+        with pytest.raises(ImportError, match="pip install pyarrow"):
             convert()
     assert result.rows == [(date(2024, 5, 1),)]
+
+
+def test_a_frame_and_its_columns_are_parameters_that_match_what_they_came_from(db):
+    db.query("CREATE (:d {day: date('2020-01-01'), s: 'a'}), (:d {day: date('2020-01-02')})")
+    frame = db.query("MATCH (n:d) RETURN n.day AS day, n.s AS s ORDER BY day").to_pandas()
+    assert len(db.query("MATCH (n:d) WHERE n.day IN $days RETURN n", {"days": frame.day})) == 2
+    rows = [{"day": date(2020, 1, 1), "s": "a"}, {"day": date(2020, 1, 2), "s": None}]
+    given = {"frame": frame, "column": frame.s}
+    assert db.query("RETURN $frame, $column", given).rows == [(rows, ["a", None])]
+
+
+def test_a_named_index_is_not_lost_and_a_series_is_no_frame(db):
+    sums = pd.DataFrame({"k": [1, 1], "n": [2, 3]}).groupby("k").sum()
+    with pytest.raises(cg.DataError, match="index `k` would be lost"):
+        db.load_nodes(sums, "sum")
+    with pytest.raises(TypeError, match="Series"):
+        db.load_nodes(sums.n, "sum")
+    db.load_nodes(sums.reset_index(), "sum")
+    assert stored(db) == [{"k": 1, "n": 5}]

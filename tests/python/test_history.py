@@ -110,3 +110,14 @@ def test_the_example_explains_a_missing_or_empty_history():
         assert done.returncode == 1 and "chronicle demo" in done.stderr
         assert "Traceback" not in done.stderr
         cg.open_history(read_only=False).close()
+
+
+def test_a_history_and_a_database_are_not_taken_for_each_other(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    cg.open_history("~/history", read_only=False).close()
+    cg.open("~/plain").close()
+    for path in ["history", "history/store"]:
+        with pytest.raises(cg.StorageError, match="use `open_history`"):
+            cg.open(path)
+    with pytest.raises(cg.StorageError, match="use `open`"):
+        cg.open_history("plain", read_only=False)

@@ -142,6 +142,17 @@ def test_ctrl_c_leaves_other_threads_alone_and_close_stops_their_streams(db):
         assert isinstance(reading.exception(), cg.UsageError)
 
 
+def test_close_stops_a_write_on_another_thread():
+    db = cg.open("folder")
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(db.query, WRITE)
+        with pytest.raises(TimeoutError):
+            writing.result(0.3)
+        db.close()
+        assert isinstance(writing.exception(), cg.UsageError)
+    assert count(cg.open("folder")) == 0
+
+
 def test_threads_share_a_database_a_transaction_and_a_stream(any_db):
     db = any_db
     db.query("CREATE (:counter {n: 0})")

@@ -127,7 +127,7 @@ def test_a_transaction_commits_or_rolls_back(any_db):
 
 
 def test_a_failed_write_is_never_committed_in_part(db):
-    with pytest.raises(cg.DataError, match="rolled back after an error"), db.transaction() as tx:
+    with pytest.raises(cg.UsageError, match="rolled back after an error"), db.transaction() as tx:
         tx.query("CREATE ()")
         with pytest.raises(cg.QueryError):
             tx.query("CREATE (")

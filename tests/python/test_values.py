@@ -183,7 +183,8 @@ def test_any_time_that_is_passed_back_is_the_same_value(db):
         assert db.query("RETURN [it IN $all | toString(it)]", {"all": times}).rows == [(texts,)]
         elapsed = times[0] - datetime(1970, 1, 1, tzinfo=UTC)
         assert elapsed == timedelta(seconds=fields["epochSeconds"], microseconds=nanos // 1000)
-        assert repr(pickle.loads(pickle.dumps(times))) == repr(times)
+        copied = {"all": pickle.loads(pickle.dumps(times))}
+        assert db.query("RETURN [it IN $all | toString(it)]", copied).rows == [(texts,)]
 
 
 def test_nanoseconds_come_in_from_pandas(db):

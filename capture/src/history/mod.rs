@@ -75,6 +75,7 @@ pub use pattern::Pattern;
 #[doc(hidden)]
 pub use schema::indexes::VECTOR_INDEX;
 pub use schema::indexes::needs_index;
+pub use schema::is_history;
 #[doc(hidden)]
 pub use vectors::{average_vector, vector_model};
 pub use views::lookup::{find, similar};

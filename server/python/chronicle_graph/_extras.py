@@ -4,11 +4,11 @@ import importlib
 from typing import Any
 
 
-def need(package: str, extra: str) -> Any:
+def need(package: str) -> Any:
     try:
         return importlib.import_module(package)
     except ModuleNotFoundError as error:
         if error.name != package:
             raise
-        message = f"this needs {package}: run `pip install 'chronicle-graph[{extra}]'`"
+        message = f"this needs {package}: run `pip install {package}`"
         raise ModuleNotFoundError(message, name=package) from None

@@ -18,24 +18,26 @@ MAX_DEPTH = 60
 
 
 def to_pandas(result: Result) -> Any:
-    pandas, arrow = need("pandas", "pandas"), need("pyarrow", "pandas")
-    numpy = need("numpy", "pandas")
+    pandas, arrow = need("pandas"), need("pyarrow")
+    numpy = need("numpy")
     # pandas would otherwise turn integers with gaps into floats, and booleans into objects.
     with_gaps = {arrow.int64(): pandas.Int64Dtype(), arrow.bool_(): pandas.BooleanDtype()}
+    # It would also turn dates into datetimes, which equal no date when they are passed back.
+    exact = {arrow.date32(): pandas.ArrowDtype(arrow.date32())}
     columns = {}
     for index, name in enumerate(result.columns):
         if (array := result._array(index)) is None:
             objects = numpy.fromiter(result._objects(index), dtype=object, count=len(result))
             columns[name] = pandas.Series(objects, dtype=object, copy=False)
         else:
-            mapper = with_gaps.get if array.null_count else None
+            mapper = (with_gaps | exact if array.null_count else exact).get
             # The copy can be written to, which the result's own memory cannot.
-            columns[name] = array.to_pandas(types_mapper=mapper, date_as_object=False).copy()
+            columns[name] = array.to_pandas(types_mapper=mapper).copy()
     return pandas.DataFrame(columns, copy=False)
 
 
 def to_arrow(result: Result) -> Any:
-    arrow, columns = need("pyarrow", "arrow"), {}
+    arrow, columns = need("pyarrow"), {}
     for index, name in enumerate(result.columns):
         if (array := result._array(index)) is None:
             try:

@@ -6,8 +6,7 @@ from typing import Any
 
 from ._errors import DataError
 from ._extras import need
-from ._plain import NANOS_IN
-from ._times import Counts, from_length
+from ._times import NANOS_IN, Counts, from_length
 
 # Other threads and Ctrl-C get a turn after each column of a batch.
 BATCH_ROWS = 16_384
@@ -19,13 +18,22 @@ Batch = tuple[int, list[list[Any]]]
 def read(frame: Any) -> tuple[list[Any], Iterator[Batch]]:
     """Returns the names of the columns, and the batches."""
     if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
+        if named := [name for name in frame.index.names if name not in (None, *frame.columns)]:
+            raise DataError(
+                f"the frame's index `{named[0]}` would be lost: call `reset_index()` to load it, "
+                "or `reset_index(drop=True)`"
+            )
         return list(frame.columns), pandas_batches(frame)
     if not hasattr(frame, "__arrow_c_stream__"):
         raise TypeError(
             "a frame must be a pandas DataFrame or have the Arrow C stream interface, "
             f"and a `{type(frame).__name__}` is neither"
         )
-    reader = need("pyarrow", "arrow").RecordBatchReader.from_stream(frame)
+    arrow = need("pyarrow")
+    try:
+        reader = arrow.RecordBatchReader.from_stream(frame)
+    except arrow.ArrowInvalid as error:
+        raise TypeError(f"a `{type(frame).__name__}` is no table of columns") from error
     return reader.schema.names, arrow_batches(reader)
 
 
@@ -38,7 +46,7 @@ def pandas_batches(frame: Any) -> Iterator[Batch]:
 def pandas_cells(column: Any) -> list[Any]:
     """Whatever pandas takes as missing becomes None, and that includes NaN."""
     if column.dtype.kind in "mM":
-        return arrow_cells(need("pyarrow", "pandas").array(column))
+        return arrow_cells(need("pyarrow").array(column))
     cells: list[Any] = column.tolist()
     for row in column.isna().to_numpy().nonzero()[0].tolist():
         cells[row] = None

@@ -6,19 +6,9 @@ from datetime import date, time, timedelta
 from enum import Enum
 from typing import Any
 
-from ._times import DAY, SECOND, Counts, counts_of, from_length, offset_of, zone_of
+from ._loading import pandas_cells
+from ._times import NANOS_IN, Counts, counts_of, from_length, offset_of, zone_of
 from ._values import Duration, Node, Path, Point, Relationship
-
-NANOS_IN = {
-    "W": 7 * DAY,
-    "D": DAY,
-    "h": 3600 * SECOND,
-    "m": 60 * SECOND,
-    "s": SECOND,
-    "ms": 10**6,
-    "us": 1000,
-    "ns": 1,
-}
 
 
 def plain(value: Any) -> object:
@@ -33,7 +23,12 @@ def plain(value: Any) -> object:
         if isinstance(value, pandas.Timedelta):
             return from_length(nanos_in(value.to_timedelta64()))
         if isinstance(value, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
-            return value.tolist()
+            return pandas_cells(pandas.Series(value))
+        if isinstance(value, pandas.DataFrame):
+            if not value.columns.is_unique:
+                raise ValueError("the frame has two columns of one name")
+            rows = zip(*(pandas_cells(column) for _, column in value.items()), strict=True)
+            return [dict(zip(value.columns, row, strict=True)) for row in rows]
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic | numpy.ndarray):
         return from_numpy(numpy, value)
     if isinstance(value, date | time | timedelta | Duration):

@@ -6,13 +6,23 @@ still the same value when it is passed back.
 """
 
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ._values import Duration
 
 SECOND = 10**9
 DAY = 86_400 * SECOND
+NANOS_IN = {
+    "W": 7 * DAY,
+    "D": DAY,
+    "h": 3600 * SECOND,
+    "m": 60 * SECOND,
+    "s": SECOND,
+    "ms": 10**6,
+    "us": 1000,
+    "ns": 1,
+}
 EPOCH = date(1970, 1, 1).toordinal()
 LAST_DAY = date.max.toordinal()
 
@@ -33,6 +43,10 @@ class Counts(NamedTuple):
 class Exact:
     # Arithmetic makes instances that have none.
     counts: Counts | None = None
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """Python's times pickle only their own fields."""
+        return *super().__reduce_ex__(protocol)[:2], vars(self)
 
 
 class ExactDatetime(Exact, datetime):

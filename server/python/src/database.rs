@@ -3,7 +3,7 @@
 //! May use: `transaction`, `stream`, `result`, `table`, `from_python`, `handle`, `calls`, `errors`.
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::handle::{Close, Handle};
+use crate::handle::{Close, Handle, Running};
 use crate::result::QueryResult;
 use crate::stream::Stream;
 use crate::table::{self, EndArgument, Labels};
@@ -41,7 +41,7 @@ pub fn open(
     timeout: Option<f64>,
     memory: Option<usize>,
 ) -> PyResult<Database> {
-    let options = options(read_only, timeout, memory)?;
+    let (options, path) = (options(read_only, timeout, memory)?, expand_user(py, path)?);
     let opened = calls::run(py, &Arc::default(), || embedding::open_database(&path, read_only))?;
     let opened = opened.map_err(|error| errors::storage(format!("{error:#}")))?;
     Ok(Database::new(opened, options, Duration::MAX))
@@ -60,6 +60,7 @@ pub fn open_history(
     memory: Option<usize>,
 ) -> PyResult<Database> {
     let options = options(read_only, timeout, memory)?;
+    let home = home.map(|home| expand_user(py, home)).transpose()?;
     let open = || embedding::open_history(home.as_deref(), read_only);
     let opened = calls::run(py, &Arc::default(), open)?;
     let opened = opened.map_err(|error| errors::storage(format!("{error:#}")))?;
@@ -81,6 +82,10 @@ fn rest_when_idle(history: Weak<lang::Database>) {
     });
 }
 
+fn expand_user(py: Python<'_>, path: PathBuf) -> PyResult<PathBuf> {
+    py.import("os.path")?.call_method1("expanduser", (path.as_os_str(),))?.extract()
+}
+
 fn options(read_only: bool, timeout: Option<f64>, memory: Option<usize>) -> PyResult<Options> {
     let timeout = Some(from_python::time_limit(timeout)?.unwrap_or(Duration::MAX));
     if memory == Some(0) {
@@ -98,6 +103,7 @@ pub struct Database {
     idle_limit: Duration,
     /// The streams and transactions, which close with the database.
     children: Children,
+    running: Running,
 }
 
 #[derive(Default)]
@@ -123,6 +129,7 @@ impl Database {
             options,
             idle_limit,
             children: Children::default(),
+            running: Running::default(),
         }
     }
 
@@ -146,7 +153,16 @@ impl Database {
             cancel: Some(Arc::clone(cancel)),
             ..self.options.clone()
         };
-        calls::run(py, cancel, move || work(&db, &options))?.map_err(|error| match error.kind() {
+        let listed = self.running.list(cancel);
+        // `close` may have come before the call was listed.
+        if !self.handle.is_open() {
+            cancel.store(true, Ordering::Relaxed);
+        }
+        let outcome = calls::run(py, cancel, move || {
+            let (_listed, db) = (listed, db);
+            work(&db, &options)
+        });
+        outcome?.map_err(|error| match error.kind() {
             ErrorKind::ReadOnly if self.options.read_only => {
                 errors::failed(&error.with_hint("open it with `read_only=False`"), text)
             }
@@ -250,12 +266,20 @@ impl Database {
         self.load(frame, table::relationships(r#type, start, end))
     }
 
-    /// Closes the database and its streams, and rolls back its open transactions.
+    /// Closes the database and its streams, stops its statements, and rolls back its transactions.
     fn close(&self, py: Python<'_>) {
+        let was_open = self.handle.is_open();
         self.handle.close(py);
+        if was_open {
+            self.running.cancel();
+        }
         let all =
             std::mem::take(&mut *self.children.0.lock().unwrap_or_else(PoisonError::into_inner));
         all.iter().filter_map(Weak::upgrade).for_each(|child| child.close(py));
+        // A signal's handler cannot wait for the call that it has interrupted.
+        if was_open && !calls::is_nested() {
+            py.detach(|| self.running.wait());
+        }
     }
 
     fn __enter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {

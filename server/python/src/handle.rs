@@ -4,13 +4,16 @@
 //! May use: `calls`, `errors`.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 
 use crate::{calls, errors};
+
+/// A thread that waits for another one's call looks this often.
+const POLL: Duration = Duration::from_micros(200);
 
 /// The number of forks between the first process and this one.
 static FORKS: AtomicU64 = AtomicU64::new(0);
@@ -32,6 +35,41 @@ pub fn watch_forks(module: &Bound<'_, PyModule>) -> PyResult<()> {
 pub trait Close: Send + Sync {
     /// Stops any call that is under way, and lets go of what is held.
     fn close(&self, py: Python<'_>);
+}
+
+/// Lists the calls that are under way on one database, by the flags that cancel them.
+#[derive(Default)]
+pub struct Running(Mutex<Vec<Arc<AtomicBool>>>);
+
+/// Dropping this takes a call off the list.
+pub struct Listed<'r>(&'r Running, &'r Arc<AtomicBool>);
+
+impl Running {
+    fn flags(&self) -> MutexGuard<'_, Vec<Arc<AtomicBool>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn list<'r>(&'r self, cancel: &'r Arc<AtomicBool>) -> Listed<'r> {
+        self.flags().push(Arc::clone(cancel));
+        Listed(self, cancel)
+    }
+
+    pub fn cancel(&self) {
+        self.flags().iter().for_each(|flag| flag.store(true, Ordering::Relaxed));
+    }
+
+    /// Waits until every call has ended. The caller must not hold the GIL.
+    pub fn wait(&self) {
+        while !self.flags().is_empty() {
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+impl Drop for Listed<'_> {
+    fn drop(&mut self) {
+        self.0.flags().retain(|flag| !Arc::ptr_eq(flag, self.1));
+    }
 }
 
 pub struct Handle<T: Send> {
@@ -79,7 +117,7 @@ impl<T: Send> Handle<T> {
                 return held;
             }
             calls::check_signals();
-            std::thread::sleep(Duration::from_micros(200));
+            std::thread::sleep(POLL);
         }
     }
 

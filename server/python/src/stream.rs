@@ -75,7 +75,7 @@ impl Stream {
         }
     }
 
-    /// Stops the statement. Reading every row, or dropping the stream, does that too.
+    /// Stops a statement that reads. Reading every row, or dropping the stream, does that too.
     fn close(&self, py: Python<'_>) {
         self.handle.close(py);
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use chronicle_lang::bulk::Target;
-use chronicle_lang::{Database, Options, OwnedTransaction, Rows, TransactionOptions};
+use chronicle_lang::{Database, Error, Options, OwnedTransaction, Rows, TransactionOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -53,6 +53,12 @@ pub fn would_wait_for_itself() -> PyErr {
         "this thread has a transaction open, and any other write would wait for it forever: \
          write through that transaction",
     )
+}
+
+/// A transaction that had been rolled back before a call gives its own kind of error, so that nobody
+/// takes that for a failure of the call alone.
+fn failed(error: &Error, text: &str, was_open: bool) -> PyErr {
+    if was_open { errors::failed(error, text) } else { errors::usage(error.message()) }
 }
 
 pub fn begin(
@@ -112,8 +118,11 @@ impl Transaction {
             cancel: Some(Arc::clone(&begun.closed)),
             ..self.options.clone()
         };
-        let rows = begun.call(py, move |tx| Some(work(tx.as_ref()?, &options)))?;
-        QueryResult::new(py, rows.map_err(|error| errors::failed(&error, text))?, text)
+        let (was_open, rows) = begun.call(py, move |tx| {
+            let tx = tx.as_ref()?;
+            Some((tx.is_open(), work(tx, &options)))
+        })?;
+        QueryResult::new(py, rows.map_err(|error| failed(&error, text, was_open))?, text)
     }
 
     fn load(&self, frame: &Bound<'_, PyAny>, target: Target) -> PyResult<QueryResult> {
@@ -176,8 +185,9 @@ impl Transaction {
             begun.close(py);
             return Ok(());
         }
-        let outcome = begun.call(py, |tx| Some(tx.take()?.commit()));
+        let outcome = begun.call(py, |tx| tx.take().map(|tx| (tx.is_open(), tx.commit())));
         begun.close(py);
-        outcome?.map_err(|error| errors::failed(&error, ""))
+        let (was_open, outcome) = outcome?;
+        outcome.map_err(|error| failed(&error, "", was_open))
     }
 }

@@ -258,6 +258,11 @@ pub fn version(graph: &Snapshot) -> Result<Option<u32>> {
     }
 }
 
+/// Whether a store is that of a history, and not a plain database.
+pub fn is_history(graph: &Snapshot) -> Result<bool> {
+    Ok(VERSIONS.get(graph, [])?.is_some())
+}
+
 /// Returns the counter that every `forget` advances.
 pub fn epoch(graph: &Snapshot) -> Result<u64> {
     Ok(EPOCHS.get(graph, [])?.unwrap_or(0))

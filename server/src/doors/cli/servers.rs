@@ -63,7 +63,10 @@ pub struct Bolt {
 impl Bolt {
     pub fn run(self) -> Result<()> {
         let (target, service) = match &self.db {
-            Some(folder) => (bolt::Target::Plain(Box::new(query::open_plain(folder)?)), None),
+            Some(folder) => {
+                let db = query::open_plain_only(folder, "to serve it, leave out --db")?;
+                (bolt::Target::Plain(Box::new(db)), None)
+            }
             None => {
                 let (service, allows_writes) =
                     (Service::new(Home::from_env()?, false), self.allow_writes);

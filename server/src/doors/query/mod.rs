@@ -11,8 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use chronicle_capture::history::is_history;
 use chronicle_capture::home::{Home, HomeFile};
+use chronicle_engine::Backend;
 use chronicle_lang::{Database, FileAccess};
 
 pub use batch::run_batch;
@@ -28,6 +30,16 @@ pub const IN_MEMORY: &str = ":memory:";
 pub fn open_plain(folder: &Path) -> Result<Database> {
     let mut db = if folder == IN_MEMORY { Database::in_memory()? } else { Database::open(folder)? };
     db.reserve_names(reserved_names::in_any_database);
+    Ok(db)
+}
+
+/// Works like [`open_plain`], but refuses a history, whose rules a plain database would not keep.
+/// `advice` says how to open that.
+pub fn open_plain_only(folder: &Path, advice: &str) -> Result<Database> {
+    let refusal = || format!("{} holds a history: {advice}", folder.display());
+    ensure!(!Backend::holds_store(&Home::at(folder).path(HomeFile::Store)), refusal());
+    let db = open_plain(folder)?;
+    ensure!(!is_history(&db.store().snapshot()?)?, refusal());
     Ok(db)
 }
 
