@@ -1,5 +1,9 @@
 //! Reads a store as it was at one commit.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Mutex;
+
 use crate::index::range::seek::split_key;
 use crate::index::text::{Hit, TextQuery, TextReader, UsedSearchers};
 use crate::layout::adjacency::Adjacency;
@@ -7,6 +11,7 @@ use crate::layout::adjacency::chunk::Link;
 use crate::layout::codec::{self, Cell, short_text};
 use crate::layout::records::block::Field;
 use crate::layout::transaction::Transaction;
+use crate::storage::cache::lock;
 use crate::storage::header::Counter;
 use crate::storage::table::{Keyspace, prefix_end};
 use crate::vector::{Neighbour, VectorQuery};
@@ -24,6 +29,8 @@ pub struct Snapshot {
     pub(crate) tx: Transaction,
     pub(super) store: Store,
     searchers: UsedSearchers,
+    /// The planner asks for these many times. The key is an index's id and its number of entries.
+    entries_per_value: Mutex<BTreeMap<(u32, u64), f64>>,
 }
 
 /// Builds a key of a side table. A zero ends the table's name, so that the keys of one table never
@@ -34,7 +41,12 @@ pub(super) fn side_key(table: &str, key: &[u8]) -> Vec<u8> {
 
 impl Snapshot {
     pub(super) fn new(store: &Store, tx: Transaction) -> Self {
-        Self { tx, store: store.clone(), searchers: UsedSearchers::default() }
+        Self {
+            tx,
+            store: store.clone(),
+            searchers: UsedSearchers::default(),
+            entries_per_value: Mutex::default(),
+        }
     }
 
     /// Returns a value from a side table. Side tables hold bytes that the host program keeps beside
@@ -394,7 +406,13 @@ impl Graph for Snapshot {
     }
 
     fn entries_per_value(&self, index: &crate::Index) -> Result<f64> {
-        crate::index::range::entries_per_value(&self.tx, index)
+        let key = (index.id, self.tx.data.header.get(Counter::Indexed(index.id)));
+        Ok(match lock(&self.entries_per_value).entry(key) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                *new.insert(crate::index::range::entries_per_value(&self.tx, index)?)
+            }
+        })
     }
 
     fn search(&self, index: &str, query: &TextQuery, limit: usize, keep: Keep) -> Result<Vec<Hit>> {

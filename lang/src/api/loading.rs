@@ -11,9 +11,7 @@ impl Database {
     #[doc(hidden)]
     pub fn load(&self, table: &Table, options: &Options) -> Result<Rows> {
         self.require_whole_graph()?;
-        if options.read_only {
-            return Err(only_reading());
-        }
+        require_writing(options)?;
         let budget = options.budget(true);
         self.commit(options.budget(true), |tx| self.load_in(tx, table, &budget))
     }
@@ -24,6 +22,10 @@ impl Database {
             .with_hooks(tx, &mut |tx| table.write(tx, budget).map(|stats| result.stats = stats))?;
         budget.check().map(|()| result)
     }
+}
+
+pub(super) fn require_writing(options: &Options) -> Result<()> {
+    if options.read_only || options.view.is_some() { Err(only_reading()) } else { Ok(()) }
 }
 
 pub(super) fn only_reading() -> Error {

@@ -154,6 +154,7 @@ impl Transaction<'_> {
     }
 
     fn load(&mut self, table: &Table, options: &Options) -> Result<Rows> {
+        super::loading::require_writing(options)?;
         self.database
             .load_in(self.tx, table, &options.budget(true))
             .inspect_err(|error| self.failure = Some(error.clone()))

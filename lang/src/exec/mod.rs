@@ -213,8 +213,10 @@ impl<'c> Executor<'c> {
                 }
                 let (mut out, mut edges) = (Out::new(self, step, input.len(), next), Vec::new());
                 out.set_batch_rows(rows);
-                let is_done = self.expand_batch(step, input, &mut out)?;
-                for at in 0..if is_done { 0 } else { input.len() } {
+                if self.expand_batch(step, input, &mut out)? {
+                    return out.flush();
+                }
+                for at in 0..input.len() {
                     if matches!((&step.op, &*state), (Op::Limit(_), State::Left(0))) {
                         break;
                     }

@@ -7,7 +7,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use chronicle_engine::{Number, Value};
 use rustc_hash::FxHashSet;
 
-use super::batch::MAX_ROWS;
 use super::{Batch, Executor, Flow, Halt, Out};
 use crate::budget::Reservation;
 use crate::plan::Sort;
@@ -161,10 +160,6 @@ impl<'c> Sorter<'c> {
 
     pub fn finish(mut self, out: &mut Out) -> Flow {
         self.trim()?;
-        // The `LIMIT` that follows takes all these rows, so small batches would save nothing.
-        if !self.sort.top.is_empty() {
-            out.set_batch_rows(Some(self.entries.len().clamp(1, MAX_ROWS)));
-        }
         for mut entry in std::mem::take(&mut self.entries) {
             out.take(&mut entry[self.sort.keys.len()..]);
             out.emit_last()?;

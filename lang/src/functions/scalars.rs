@@ -74,7 +74,10 @@ fn identity(value: &Value) -> Option<(char, u64)> {
 /// Returns the node that would have this as its `id` or its `elementId`.
 pub(crate) fn node_with_id(id: &Value) -> Option<chronicle_engine::NodeId> {
     let number = match id.as_str() {
-        Some(text) => text.strip_prefix("n:")?.parse().ok()?,
+        Some(text) => {
+            let digits = text.strip_prefix("n:")?;
+            digits.parse().ok().filter(|number: &u64| number.to_string() == digits)?
+        }
         None => id.as_float().filter(|id| *id >= 0.0 && id.fract() == 0.0)? as u64,
     };
     Some(chronicle_engine::NodeId(number))

@@ -125,7 +125,8 @@ pub(super) fn check(tx: &Transaction, index: &Index) -> Result<()> {
     }
 }
 
-/// Estimates how many entries of an index have the same values, from the keys at its two ends.
+/// Estimates how many entries of an index have the same values, from the keys at its two ends. It
+/// reads few keys, so the estimate is never over 256.
 pub(crate) fn entries_per_value(tx: &Transaction, index: &Index) -> Result<f64> {
     const VALUES_AT_EACH_END: u32 = 8;
     const KEYS_AT_EACH_END: u32 = 256;
