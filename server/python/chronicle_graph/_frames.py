@@ -31,8 +31,10 @@ def to_pandas(result: Result) -> Any:
             columns[name] = pandas.Series(objects, dtype=object, copy=False)
         else:
             mapper = (with_gaps | exact if array.null_count else exact).get
+            # A table passes its strings on as they are, where an array makes an object of each.
+            series = arrow.table({"cells": array}).to_pandas(types_mapper=mapper)["cells"]
             # The copy can be written to, which the result's own memory cannot.
-            columns[name] = array.to_pandas(types_mapper=mapper).copy()
+            columns[name] = series.copy()
     return pandas.DataFrame(columns, copy=False)
 
 
