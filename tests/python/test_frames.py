@@ -282,3 +282,9 @@ def test_a_named_index_is_not_lost_and_a_series_is_no_frame(db):
         db.load_nodes(sums.n, "sum")
     db.load_nodes(sums.reset_index(), "sum")
     assert stored(db) == [{"k": 1, "n": 5}]
+
+
+def test_any_frame_that_can_be_loaded_is_a_parameter(db):
+    assert db.query("RETURN $rows", {"rows": pa.table({"k": [1]})}).rows == [([{"k": 1}],)]
+    with pytest.raises(cg.DataError, match="index `k` would be lost"):
+        db.query("RETURN $rows", {"rows": pd.DataFrame({"k": [1], "n": [2]}).set_index("k")})

@@ -6,7 +6,7 @@ from datetime import date, time, timedelta
 from enum import Enum
 from typing import Any
 
-from ._loading import pandas_cells
+from ._loading import pandas_cells, read
 from ._times import NANOS_IN, Counts, counts_of, from_length, offset_of, zone_of
 from ._values import Duration, Node, Path, Point, Relationship
 
@@ -24,11 +24,12 @@ def plain(value: Any) -> object:
             return from_length(nanos_in(value.to_timedelta64()))
         if isinstance(value, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
             return pandas_cells(pandas.Series(value))
-        if isinstance(value, pandas.DataFrame):
-            if not value.columns.is_unique:
-                raise ValueError("the frame has two columns of one name")
-            rows = zip(*(pandas_cells(column) for _, column in value.items()), strict=True)
-            return [dict(zip(value.columns, row, strict=True)) for row in rows]
+    if is_frame(value):
+        names, batches = read(value)
+        if len(set(names)) < len(names):
+            raise ValueError("the frame has two columns of one name")
+        rows = (row for _, columns in batches for row in zip(*columns, strict=True))
+        return [dict(zip(names, row, strict=True)) for row in rows]
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic | numpy.ndarray):
         return from_numpy(numpy, value)
     if isinstance(value, date | time | timedelta | Duration):
@@ -48,6 +49,11 @@ def plain(value: Any) -> object:
     if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray | memoryview):
         return list(value)
     raise refusal(value)
+
+
+def is_frame(value: object) -> bool:
+    """A single column may have the Arrow C stream interface too, but it has no `columns`."""
+    return hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")
 
 
 def refusal(value: object) -> ValueError:
