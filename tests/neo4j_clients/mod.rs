@@ -3,10 +3,8 @@
 //! Each has a Python script that does the client's jobs and asserts the results. A script that
 //! needs a model starts the one in `mock_model.py`.
 
-use std::path::Path;
-
 use crate::support::bolt::Bolt;
-use crate::support::{CHRONICLE, Sandbox, assert_has, repository, succeeds};
+use crate::support::{Sandbox, assert_has, repository, succeeds, tool};
 
 const PASSWORD: &str = "a-password-for-this-test";
 
@@ -31,10 +29,7 @@ fn run(script: &str, content: &str, last_step: &str) {
         }
     };
     let server = Bolt::spawn(server.env("CHRONICLE_TOKEN", PASSWORD));
-    let tools = Path::new(CHRONICLE).parent().unwrap().with_file_name("tools");
-    let python = tools.join("neo4j-clients/bin/python");
-    assert!(python.exists(), "{} is missing: `./dev test` installs it", python.display());
-    let mut client = sandbox.program(python);
+    let mut client = sandbox.program(tool("neo4j-clients/bin/python"));
     client.envs(OFFLINE).arg("-B").arg(repository().join("tests/neo4j_clients").join(script));
     let output = client.args([&server.url, PASSWORD, content]).output().unwrap();
     assert_has(&succeeds(output), &format!("passed {last_step}"));

@@ -6,16 +6,11 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::Path;
 
-use crate::support::{CHRONICLE, Sandbox, repository};
+use crate::support::{CHRONICLE, Sandbox, repository, tool};
 
 /// Runs Python with the package laid out as it is in a wheel.
 fn python(arguments: &[&str]) {
-    let tools = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("tools");
-    let program = tools.join("python-package/bin/python");
-    assert!(program.exists(), "{} is missing: run `./dev test`", program.display());
-
     let sandbox = Sandbox::new();
     let (site, package) = (sandbox.path().join("site"), "chronicle_graph");
     fs::create_dir_all(site.join(package)).unwrap();
@@ -27,7 +22,7 @@ fn python(arguments: &[&str]) {
     let library = std::env::current_exe().unwrap().with_file_name(library);
     symlink(library, site.join(package).join("_native.abi3.so")).unwrap();
 
-    let mut command = sandbox.program(program);
+    let mut command = sandbox.program(tool("python-package/bin/python"));
     command.env("PYTHONPATH", site).env("PYTHONDONTWRITEBYTECODE", "1");
     let output = command.env("CHRONICLE_BIN", CHRONICLE).args(arguments).output().unwrap();
     let said = [output.stdout, output.stderr].concat();
