@@ -2,6 +2,7 @@
 //!
 //! May use: nothing else in this crate.
 
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,13 +47,15 @@ pub struct Client {
     pub profile: Option<String>,
     /// This names the MCP resource or prompt that the client asked for.
     pub via: Option<String>,
+    /// The client's times are read and written in this zone, or else in the machine's.
+    pub zone: Option<TimeZone>,
 }
 
 impl Client {
     pub fn new(door: Door, name: &str, profile: Option<String>) -> Self {
         let name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or("unnamed");
         let name = name.chars().take(NAME_CHARACTERS).collect::<String>();
-        Self { door, name: name.replace(char::is_control, " "), profile, via: None }
+        Self { door, name: name.replace(char::is_control, " "), profile, via: None, zone: None }
     }
 
     pub fn caller(&self) -> Caller {

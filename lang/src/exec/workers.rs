@@ -14,6 +14,7 @@ use crate::budget::Budget;
 use crate::expr::Slot;
 use crate::host::Host;
 use crate::plan::{Plan, Step};
+use crate::temporal::local;
 
 const MAX_THREADS: usize = 8;
 
@@ -87,7 +88,9 @@ impl Job<'_> {
     /// Starts a worker for each further core, and returns how many have started.
     pub fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> usize {
         let start = |_| {
-            thread::Builder::new().name("query".into()).spawn_scoped(scope, || self.serve()).ok()
+            let zone = local::zone();
+            let serve = || local::in_zone(zone, || self.serve());
+            thread::Builder::new().name("query".into()).spawn_scoped(scope, serve).ok()
         };
         (1..*THREADS).filter_map(start).count()
     }

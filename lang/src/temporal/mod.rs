@@ -13,6 +13,7 @@ mod construct;
 pub(crate) mod duration;
 mod fields;
 pub mod from_counts;
+pub mod local;
 mod moment;
 mod text;
 mod zone;

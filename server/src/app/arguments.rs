@@ -4,7 +4,6 @@
 use std::ops::Range;
 
 use chronicle_lang::{Value, quoting, time};
-use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -42,7 +41,7 @@ impl Period {
 
     /// Returns the start and the end, each as a datetime or null.
     pub fn bounds(&self) -> Result<(Value, Value), Refusal> {
-        let now = ZonedDateTime::now();
+        let now = time::now();
         let read = |text: Option<&str>, bound| {
             let moment = text.map(|text| time::moment(text, bound, &now).ok_or(text)).transpose();
             moment.map_err(|text| {

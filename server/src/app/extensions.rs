@@ -163,7 +163,7 @@ fn scope(map: &Value) -> Result<Scope> {
             Value::List(ids) if !ids.is_empty() => ids.iter().map(id).collect(),
             one => Some(vec![id(one)?]),
         })?;
-    let now = jiff::ZonedDateTime::now();
+    let now = time::now();
     let moment = |key, bound| {
         fields.get(key, "a datetime, a date, or words such as '2h ago'", |value| match value {
             Value::Str(text) => time::moment(text, bound, &now),

@@ -11,7 +11,6 @@ use chronicle_capture::notification;
 use chronicle_capture::recorder::{self, SessionOptions};
 use chronicle_lang::time;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -197,7 +196,7 @@ impl Display for PauseResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str("Paused until ")?;
         if let Some(until) = self.until {
-            let local = until.to_zoned_datetime(TimeZone::system());
+            let local = until.to_zoned_datetime(time::zone());
             write!(f, "{}, or ", local.strftime("%Y-%m-%d %H:%M:%S %:z"))?;
         }
         f.write_str("`chronicle resume`.")

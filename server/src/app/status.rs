@@ -20,6 +20,10 @@ pub struct Status {
     pub home: PathBuf,
     /// Identifies the process that is capturing the screen.
     pub capture_pid: Option<u32>,
+    /// Names this machine's time zone, which schedules and agents use. A zone with no name is null.
+    pub time_zone: Option<String>,
+    /// This machine's clock is this many seconds ahead of UTC.
+    pub utc_offset: i32,
     pub paused: bool,
     pub paused_until: Option<String>,
     #[schemars(with = "Vec<columns::Session>")]
@@ -42,6 +46,7 @@ impl Core {
         let pause = recorder::paused(&self.home, Timestamp::now());
         let count = |row: Row| (page::cell(&row, "label"), row["nodes"].as_u64().unwrap_or(0));
         let models = crate::models::status(&self.home, &self.history)?;
+        let clock = jiff::ZonedDateTime::now();
         Ok(Status {
             models: models.sends,
             // A provider's error may quote what it was sent.
@@ -50,6 +55,8 @@ impl Core {
             capture_pid: recorder::capturing(&self.home),
             encryption: encryption::status(&self.home)?,
             meaning: self.meaning_status()?,
+            time_zone: clock.time_zone().iana_name().map(str::to_owned),
+            utc_offset: clock.offset().seconds(),
             paused: pause.is_some(),
             paused_until: pause.and_then(|pause| pause.until).map(time::local),
             running_sessions: self.rows("list_sessions", [("running", true.into())])?,

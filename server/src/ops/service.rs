@@ -9,7 +9,7 @@ use anyhow::Result;
 use chronicle_capture::home::Home;
 use chronicle_capture::home::profiles::{self, Profile};
 use chronicle_engine::locks::{self, Patience};
-use chronicle_lang::{Options, Watcher};
+use chronicle_lang::{Options, Watcher, time};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
@@ -113,6 +113,7 @@ impl Service {
     ) -> Result<T, Failure> {
         let cancel = CancelOnDrop(Arc::default());
         let server = Some((self.clone(), cancel.0.clone()));
+        let zone = client.zone.clone().unwrap_or_else(time::zone);
         let (home, client) = (self.home.clone(), Some(client));
         let call = Call { home, client, server, frames_read: FramesRead::default() };
         let mut slots = [self.slots.clone().acquire_owned().await.ok(), None];
@@ -132,7 +133,7 @@ impl Service {
         let done = tokio::task::spawn_blocking(move || {
             // Only the kind of a failure is logged, because its message may quote screen text.
             tracing::debug!("a call began");
-            locks::observe(step_aside, || work(&call))
+            locks::observe(step_aside, || time::in_zone(zone, || work(&call)))
                 .inspect_err(|failure| tracing::debug!("a call failed: {:?}", failure.cause))
         });
         turn.during(done).await.unwrap_or_else(|_| {

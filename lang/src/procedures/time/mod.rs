@@ -1,5 +1,5 @@
 //! Defines the procedure and the functions `time.*`, which read and write times as people do, in
-//! the machine's time zone.
+//! the local time zone.
 //!
 //! `time_words` finds the words about time in a sentence, `dates` joins them into dates, and
 //! `periods` works out the period that they name. Cypher's own dates and times are in `temporal`.
@@ -11,13 +11,14 @@ mod periods;
 mod time_words;
 
 use crate::{Result, Temporal, Value};
-use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::ProcedureRows;
 use super::arguments::{invalid, string};
 use crate::budget::Meter;
 use crate::host::{Context, FunctionDefinition, ProcedureDefinition};
+#[doc(hidden)]
+pub use crate::temporal::local::{in_zone, now, zone};
 
 /// Only this much of a request is read. A time phrase comes near the start, and the other words are
 /// needed only for their first keywords.
@@ -46,13 +47,13 @@ pub(super) const FUNCTIONS: &[FunctionDefinition] = &[
     // Formats a local time as in `Tue 04 Aug 14:02`, or as in `Mon 08 May 2023 13:56` if it is not
     // in the current year.
     ("time.stamp(moment :: ZONED DATETIME) :: STRING", |_, arguments| {
-        Ok(stamp(&zoned(&arguments[0])?, ZonedDateTime::now().year()).into())
+        Ok(stamp(&zoned(&arguments[0])?, now().year()).into())
     }),
     // Formats two local times as in `Mon 02 Mar 09:00-09:45`. It shows the year if that is not the
     // current one.
     ("time.span(start :: ZONED DATETIME, end :: ZONED DATETIME) :: STRING", |_, arguments| {
         let (start, end) = (zoned(&arguments[0])?, zoned(&arguments[1])?);
-        Ok(span(&start, &end, ZonedDateTime::now().year()).into())
+        Ok(span(&start, &end, now().year()).into())
     }),
     // Formats a rounded length of time, as in `1h 20m`.
     ("time.length(seconds :: FLOAT) :: STRING", |_, arguments| {
@@ -74,12 +75,12 @@ pub fn timestamp(value: &Value) -> Option<Timestamp> {
 fn zoned(value: &Value) -> Result<ZonedDateTime> {
     let moment =
         timestamp(value).ok_or_else(|| invalid("expected a datetime in the years ±9999"))?;
-    Ok(moment.to_zoned_datetime(TimeZone::system()))
+    Ok(moment.to_zoned_datetime(zone()))
 }
 
 /// Formats a timestamp as RFC 3339 in local time.
 pub fn local(moment: Timestamp) -> String {
-    moment.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+    moment.to_zoned_datetime(zone()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
 }
 
 fn stamp(moment: &ZonedDateTime, this_year: i16) -> String {
@@ -112,7 +113,7 @@ pub fn length(seconds: f64) -> String {
 }
 
 fn period(context: &Context, arguments: &[Value]) -> Result<ProcedureRows> {
-    let now = if arguments[1].is_null() { ZonedDateTime::now() } else { zoned(&arguments[1])? };
+    let now = if arguments[1].is_null() { now() } else { zoned(&arguments[1])? };
     let text = string(&arguments[0]);
     let sentence = &text[..text.floor_char_boundary(MAX_SENTENCE_BYTES)];
     let reading = periods::read(sentence, &now, context.meter)?;

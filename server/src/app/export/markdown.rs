@@ -7,7 +7,6 @@
 use std::io::{self, Write};
 
 use chronicle_lang::{Value, quoting, time};
-use jiff::tz::TimeZone;
 
 use super::{Item, Writer, to_json};
 
@@ -79,7 +78,7 @@ impl Markdown {
 
     fn evidence(&mut self, item: &Item, label: &str, out: &mut dyn Write) -> io::Result<()> {
         let moment = field(item, "ts").and_then(time::timestamp).unwrap_or_default();
-        let moment = moment.to_zoned_datetime(TimeZone::system());
+        let moment = moment.to_zoned_datetime(time::zone());
         self.head("Timeline", moment.strftime("%A %F (UTC%:z)").to_string(), out)?;
         let id = field(item, "id").and_then(Value::as_int).map(|id| format!(" {id}"));
         write!(out, "- {} {label}{}", moment.strftime("%T"), id.unwrap_or_default())?;

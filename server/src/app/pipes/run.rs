@@ -39,7 +39,10 @@ impl Core {
         std::fs::create_dir_all(super::files::folder(&self.home))?;
         let (started, epoch) = (Instant::now(), State::load(&self.home)?.epoch);
         let limits = Options { memory: Some(MEMORY_BYTES), ..self.options.clone() };
-        let produced = self.with_options(limits).with_long_timeout().produce(pipe, due);
+        // The output is the same whether the schedule or a caller in another zone started the run.
+        let produced = time::in_zone(due.time_zone().clone(), || {
+            self.with_options(limits).with_long_timeout().produce(pipe, due)
+        });
         State::update(&self.home, |state| {
             // If the pipe was deleted during the run, its result must not be recorded.
             self.pipe_source(name)?;

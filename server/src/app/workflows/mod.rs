@@ -17,7 +17,6 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use chronicle_lang::{quoting, time};
-use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +87,7 @@ impl Core {
         let scope = context.map(|id| self.context_scope(id)).transpose()?;
         let rows =
             self.with_long_timeout().call("workflow_frames", [("scope", scope.into())])?.rows;
-        let (mut recordings, zone) = (BTreeMap::<_, Vec<_>>::new(), TimeZone::system());
+        let (mut recordings, zone) = (BTreeMap::<_, Vec<_>>::new(), time::zone());
         for frame in rows.iter().rev().filter_map(|row| FrameRow::read(row)) {
             // Frames that were captured outside sessions count as one recording for each day.
             let day = frame.session.is_none().then(|| zone.to_datetime(frame.ts).date());

@@ -11,6 +11,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use chronicle_capture::home::Home;
+use jiff::tz::TimeZone;
 use url::{Host, Url};
 
 use super::{refusal, tokens, ui};
@@ -21,6 +22,10 @@ use crate::setup::address::{SET_A_TOKEN, is_exposed, public_url, variable};
 /// The web UI sends this header, which keeps its own requests out of the access log. It means
 /// nothing over MCP or with a profile's token.
 const WEB_UI: &str = "x-chronicle-ui";
+
+/// This header names the time zone in which a REST call reads and writes local times.
+const TIME_ZONE: &str = "x-chronicle-time-zone";
+const UNKNOWN_ZONE: &str = "X-Chronicle-Time-Zone must name a time zone, such as Europe/Berlin";
 
 /// This type does not implement `Debug`, so that the token cannot reach a log.
 pub struct Guard {
@@ -99,7 +104,14 @@ impl Guard {
         }
         let is_ui = profile.is_none() && request.headers().contains_key(WEB_UI);
         let door = if is_ui { Door::Web } else { Door::Rest };
-        Ok(Some(Client::new(door, all(header::USER_AGENT).next().unwrap_or(""), profile)))
+        let named = request.headers().get(TIME_ZONE);
+        let zone = named.and_then(|name| TimeZone::get(name.to_str().ok()?).ok());
+        // A browser's user cannot correct the name, and must not be locked out by it.
+        if named.is_some() && zone.is_none() && !is_ui {
+            return Err((StatusCode::BAD_REQUEST, UNKNOWN_ZONE));
+        }
+        let client = Client::new(door, all(header::USER_AGENT).next().unwrap_or(""), profile);
+        Ok(Some(Client { zone, ..client }))
     }
 
     fn knows_host(&self, authority: &str) -> bool {
