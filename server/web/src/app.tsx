@@ -10,9 +10,15 @@ import { ContextPage } from "./pages/context/page";
 import { Contexts } from "./pages/contexts";
 import { Home } from "./pages/home/page";
 import { Integrations } from "./pages/integrations";
+import { DocumentPage } from "./pages/library/document";
+import { EntityPage } from "./pages/library/entity";
+import { Library } from "./pages/library/page";
+import { Pack } from "./pages/pack/page";
+import { Past } from "./pages/past/page";
 import { Query } from "./pages/query/page";
 import { Record } from "./pages/record";
 import { Reference } from "./pages/reference";
+import { Search } from "./pages/search/page";
 import { Settings } from "./pages/settings/page";
 import { Unlock } from "./pages/unlock";
 import { Workflows } from "./pages/workflows/page";
@@ -30,6 +36,18 @@ function Page({ path, status }: { path: string[]; status: Status }) {
   switch (page) {
     case "":
       return <Home status={status} />;
+    case "search":
+      return <Search />;
+    case "library":
+      return <Library />;
+    case "document":
+      return <DocumentPage />;
+    case "entity":
+      return <EntityPage />;
+    case "pack":
+      return <Pack />;
+    case "past":
+      return <Past />;
     case "record":
       return <Record status={status} />;
     case "contexts":
@@ -63,10 +81,10 @@ function Page({ path, status }: { path: string[]; status: Status }) {
 }
 
 export function App() {
-  const { path } = useRoute();
+  const { path, params } = useRoute();
   const [now, error, isLocked] = [useStore(status), useStore(statusError), useStore(locked)];
   const main = useRef<HTMLElement>(null);
-  const page = path.slice(0, path[0] === "contexts" ? 2 : 1).join("/");
+  const page = [path[0], path[0] === "contexts" ? path[1] : params.get("id")].join("/");
   const shown = useRef(page);
   useEffect(() => {
     if (shown.current === page) return;

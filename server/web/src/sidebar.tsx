@@ -1,7 +1,9 @@
 import {
   CircleDot,
+  Eye,
   House,
   Layers,
+  Library,
   Menu,
   MessageCircleQuestion,
   Plug,
@@ -13,6 +15,7 @@ import {
 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Status } from "./api/status";
+import { searchLink } from "./lib/links";
 import { go, link } from "./lib/router";
 import { useStore } from "./lib/store";
 import { themeChoice } from "./lib/theme";
@@ -22,15 +25,26 @@ import { Segments, submitting } from "./ui/fields";
 
 const PAGES = [
   ["", "Home", House],
+  ["search", "Search", Search],
+  ["library", "Library", Library],
   ["record", "Record", CircleDot],
   ["contexts", "Contexts", Layers],
   ["ask", "Ask", MessageCircleQuestion],
+  ["pack", "What agents see", Eye],
   ["query", "Query", SquareTerminal],
   ["workflows", "Workflows", Repeat],
   ["integrations", "Integrations", Plug],
   ["agents", "Agents", ShieldCheck],
   ["settings", "Settings", Settings],
 ] as const;
+
+/** These pages are not in the list, and belong under another that is. */
+const SECTIONS: Record<string, string> = {
+  document: "library",
+  entity: "library",
+  past: "integrations",
+  reference: "integrations",
+};
 
 const THEMES = [
   ["", "Auto"],
@@ -52,7 +66,7 @@ function SearchBox({ onSearch }: { onSearch(): void }) {
     return () => removeEventListener("keydown", shortcut);
   }, []);
   function search(): void {
-    go(link("/contexts/all/search", { q: input.current?.value.trim() }));
+    go(searchLink(input.current?.value.trim() ?? ""));
     input.current?.form?.reset();
     onSearch();
   }
@@ -88,7 +102,7 @@ export function Sidebar({ page, status }: { page: string; status?: Status }) {
             key={path}
             class="item"
             href={link(`/${path}`)}
-            aria-current={path === page ? "page" : undefined}
+            aria-current={path === (SECTIONS[page] ?? page) ? "page" : undefined}
             onClick={close}
           >
             <Icon />

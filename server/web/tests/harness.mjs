@@ -20,6 +20,10 @@ export const CHRONICLE = process.env.CHRONICLE_BIN ?? join(target, "debug", "chr
 /** In milliseconds. It only turns a hang into a failure. */
 const PATIENCE = Number(process.env.WEB_PATIENCE ?? 90_000);
 
+/** The two clocks differ, and neither is UTC, so a time on the wrong one shows. */
+export const SERVER_ZONE = "America/Los_Angeles";
+export const BROWSER_ZONE = "Asia/Kolkata";
+
 function findBrowser() {
   const folders = process.env.PATH.split(delimiter);
   const found = [
@@ -54,7 +58,7 @@ export async function serve(variables = {}, desktop = false) {
   const env = {
     PATH: process.env.PATH,
     HOME: folder,
-    TZ: "UTC",
+    TZ: SERVER_ZONE,
     CHRONICLE_HOME: home,
     DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(folder, "no-bus")}`,
     ...variables,
@@ -116,7 +120,7 @@ export async function visit(browser, server, options = {}) {
   const context = await browser.newContext({
     viewport: { width: 1360, height: 900 },
     locale: "en-GB",
-    timezoneId: server.env.TZ,
+    timezoneId: BROWSER_ZONE,
     reducedMotion: "reduce",
     permissions: ["clipboard-read", "clipboard-write"],
     ...options,

@@ -44,7 +44,7 @@ suite("Home", (test) => {
       await page.goBack();
       await shows("Time by app", "Code 20m");
     },
-    { variables: { CHRONICLE_DEMO: "0", TZ: "America/Los_Angeles" } },
+    { variables: { CHRONICLE_DEMO: "0", TZ: "UTC" }, view: { timezoneId: "America/Los_Angeles" } },
   );
 
   test("pauses and resumes, and follows what another process does", async ({ page, server }) => {

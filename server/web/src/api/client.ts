@@ -1,6 +1,8 @@
 // The page reads and changes everything through this file, which calls Chronicle's public REST API.
 import { save } from "../lib/files";
+import { timeZone } from "../lib/format";
 import { type Params, queryString } from "../lib/router";
+import type { ErrorReply, QueryResult, Routes } from "./schema";
 import { headersWith, onUnauthorized, token } from "./token";
 
 export class ApiError extends Error {
@@ -14,69 +16,96 @@ export class ApiError extends Error {
   }
 }
 
-async function send(path: string, init: RequestInit): Promise<Response> {
+type Method = keyof Routes;
+type Path<M extends Method> = keyof Routes[M] & string;
+
+/** This is what a route returns. */
+export type Reply<M extends Method, P extends Path<M>> = Routes[M][P] extends { reply: infer R }
+  ? R
+  : never;
+
+/** These are a route's arguments, whether they go in its path, its query string or its body. */
+export type Input<M extends Method, P extends Path<M>> = Routes[M][P] extends { input: infer I }
+  ? { [Name in keyof I]: undefined extends I[Name] ? I[Name] | null : I[Name] }
+  : never;
+
+interface Sending {
+  signal?: AbortSignal;
+  /** The request goes on if the page is closed. */
+  keepalive?: boolean;
+  /** Times are read and written on the server's clock, as for an agent, and not on the browser's. */
+  onServerClock?: boolean;
+}
+
+async function send(
+  method: Method,
+  route: string,
+  input: object,
+  { onServerClock, ...init }: Sending = {},
+): Promise<Response> {
+  const rest: Params = { ...input };
+  const path = route.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = encodeURIComponent(String(rest[name]));
+    delete rest[name];
+    return value;
+  });
   const headers = headersWith(token.get());
-  const response = await fetch(`.${path}`, { ...init, headers }).catch((error) => {
+  if (!onServerClock) headers["X-Chronicle-Time-Zone"] = timeZone();
+  const [query, body] = method === "post" ? ["", JSON.stringify(rest)] : [queryString(rest)];
+  const request = { ...init, method: method.toUpperCase(), headers, body };
+  const response = await fetch(`.${path}${query}`, request).catch((error) => {
     if (init.signal?.aborted) throw error;
     throw new ApiError("Offline", "Chronicle does not answer. Is `chronicle serve` running?");
   });
   if (response.ok) return response;
   if (response.status === 401) await onUnauthorized();
-  const { error } = await response.json().catch(() => ({}));
+  const { error }: Partial<ErrorReply> = await response.json().catch(() => ({}));
   const message = error?.message ?? `The server answered with status ${response.status}.`;
-  throw new ApiError(error?.kind ?? "Error", message, error?.span);
+  throw new ApiError(error?.kind ?? "Error", message, error?.span ?? undefined);
 }
 
-export async function get<T>(path: string, params: Params = {}, signal?: AbortSignal): Promise<T> {
-  return (await send(path + queryString(params), { signal })).json();
+function caller<M extends Method>(method: M) {
+  return async <P extends Path<M>>(
+    route: P,
+    input: Input<M, P>,
+    how?: AbortSignal | Sending,
+  ): Promise<Reply<M, P>> =>
+    (await send(method, route, input, how instanceof AbortSignal ? { signal: how } : how)).json();
 }
 
-export async function post<T>(path: string, body: object = {}, signal?: AbortSignal): Promise<T> {
-  return (await send(path, { method: "POST", body: JSON.stringify(body), signal })).json();
+export const get = caller("get");
+export const post = caller("post");
+export const remove = caller("delete");
+
+/** Saves a route's reply as a file. */
+export async function download<P extends Path<"get">>(
+  route: P,
+  input: Input<"get", P>,
+  name: string,
+): Promise<void> {
+  save(name, await (await send("get", route, input)).blob());
 }
 
-/** Works like `post`, but the request goes on if the page is closed. */
-export async function postAndFinish<T>(path: string, body: object): Promise<T> {
-  return (await send(path, { method: "POST", body: JSON.stringify(body), keepalive: true })).json();
+/** Returns the OpenAPI document, which does not describe itself. */
+export async function openApi<T>(signal: AbortSignal): Promise<T> {
+  return (await send("get", "/openapi.json", {}, { signal })).json();
 }
 
-export async function remove(path: string): Promise<void> {
-  await send(path, { method: "DELETE" });
-}
-
-export async function download(path: string, params: Params, name: string): Promise<void> {
-  save(name, await (await send(path + queryString(params), {})).blob());
-}
-
-export interface Answer {
-  columns: string[];
-  rows: unknown[][];
-  stats: Record<string, number>;
-  elapsed_ms: number;
-  warnings?: string[];
-  plan?: string;
-}
-
-export interface ExactAnswer extends Answer {
+export interface ExactAnswer extends QueryResult {
   /** This is the reply exactly as the server wrote it. */
   json: string;
 }
 
 /**
  * Runs a statement that the user wrote. An integer that is too large for a `number` becomes a
- * `bigint`, so that it is not rounded.
+ * `bigint`, so that it is not rounded. `params` is JSON as the user typed it.
  */
-export async function runStatement(body: object, signal: AbortSignal): Promise<ExactAnswer> {
-  const json = await (
-    await send("/query", { method: "POST", body: JSON.stringify(body), signal })
-  ).text();
+export async function runStatement(
+  input: Omit<Input<"post", "/query">, "params"> & { params: string },
+  signal: AbortSignal,
+): Promise<ExactAnswer> {
+  const json = await (await send("post", "/query", input, { signal })).text();
   const revive = (_: string, value: unknown, { source = "" } = {}) =>
     /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value;
   return { ...JSON.parse(json, revive), json };
-}
-
-export interface Page<T> {
-  rows: T[];
-  total: number;
-  next_offset: number | null;
 }

@@ -1,55 +1,15 @@
-/** A scope selects part of the history. It is the argument of `USE scope(...)`. */
-export interface Scope {
-  session: number[] | null;
-  from: string | null;
-  to: string | null;
-  /** A task's scope lists the ids of its screens, meetings and memories. */
-  sources?: string[];
-}
+import type { Reply } from "./client";
 
-export interface ContextSummary {
-  id: string;
-  kind: "all" | "recording" | "recordings" | "range" | "task";
-  name: string;
-  saved: boolean;
-  task: string | null;
-  sessions: number[];
-  since: string | null;
-  until: string | null;
-  running: boolean;
-  start: string | null;
-  end: string | null;
-  secs: number | null;
-  frames: number | null;
-}
+export type { Context as ContextSummary, ContextFile, Preset, Scope } from "./schema";
+
+/** This is a context with its scope, which is the argument of `USE scope(...)`. */
+export type Context = Reply<"get", "/contexts/{context}">;
 
 /** An extent has the fields that limit a read to one context. */
-export interface Extent {
-  scope: Scope;
-  start: string | null;
-  end: string | null;
-}
-
-export interface Context extends ContextSummary, Extent {
-  /** This names the context file that suits the context best. */
-  preset: string;
-}
+export type Extent = Pick<Context, "scope" | "start" | "end">;
 
 export const EVERYTHING: Extent = {
   scope: { session: null, from: null, to: null },
   start: null,
   end: null,
 };
-
-export interface Preset {
-  name: string;
-  title: string;
-  about: string;
-}
-
-export interface ContextFile {
-  filename: string;
-  markdown: string;
-  model: string | null;
-  fallback: string | null;
-}

@@ -1,8 +1,9 @@
 // The UI reads the history by calling the stored queries in `server/queries/`. It writes no Cypher of
 // its own, except to list the catalog for the Query page.
-import { type Answer, post } from "./client";
+import { post } from "./client";
+import type { QueryResult } from "./schema";
 
-function named<T>({ columns, rows }: Answer): T[] {
+function named<T>({ columns, rows }: QueryResult): T[] {
   return rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])) as T);
 }
 
@@ -11,7 +12,7 @@ function named<T>({ columns, rows }: Answer): T[] {
  * is left out takes its default. Each row is returned as an object with a key for each column.
  */
 export async function call<T>(name: string, params: object, signal?: AbortSignal): Promise<T[]> {
-  return named(await post<Answer>(`/queries/${name}`, { params }, signal));
+  return named(await post("/queries/{name}", { name, params: { ...params } }, signal));
 }
 
 type Listing =
@@ -19,7 +20,7 @@ type Listing =
 
 /** Lists part of the database's catalog as the user's own statements see it. */
 export async function catalog<T>(listing: Listing, signal: AbortSignal): Promise<T[]> {
-  return named(await post<Answer>("/query", { query: `CALL db.${listing}()` }, signal));
+  return named(await post("/query", { query: `CALL db.${listing}()` }, signal));
 }
 
 /** Removes an entity from the graph, as an edit that can be undone. Its evidence stays. */

@@ -1,37 +1,10 @@
 import { changed } from "../lib/load";
 import { store } from "../lib/store";
 import { get } from "./client";
+import type { Session, Status } from "./schema";
 import { locked } from "./token";
 
-export interface Session {
-  id: number;
-  label: string | null;
-  start: string;
-  end: string | null;
-  running: boolean;
-  secs: number;
-  frames: number;
-}
-
-export interface Status {
-  home: string;
-  capture_pid: number | null;
-  paused: boolean;
-  paused_until: string | null;
-  running_sessions: Session[];
-  first_frame: string | null;
-  last_frame: string | null;
-  gap_since: string | null;
-  gap_cause: string | null;
-  counts: Record<string, number | undefined>;
-  encryption: {
-    on: boolean;
-    state: "off" | "on" | "encrypting" | "decrypting";
-    key: "keychain" | "key_file" | "passphrase" | null;
-  };
-  /** These sentences say what is sent to a model, and when. */
-  models?: string[];
-}
+export type { Session, Status };
 
 export const status = store<Status | undefined>(undefined);
 
@@ -46,7 +19,7 @@ let latestRequest = 0;
 export async function refreshStatus(): Promise<void> {
   const [request, before] = [++latestRequest, status.get()];
   try {
-    const now = await get<Status>("/status");
+    const now = await get("/status", {});
     if (request !== latestRequest) return;
     // A command or an agent may have started, ended or deleted a recording.
     const sessionsKey = (it: Status) =>
@@ -84,4 +57,11 @@ export function sessionName({ id, label }: Pick<Session, "id" | "label">): strin
  */
 export function latestMinute(now: Status): string | undefined {
   return now.last_frame?.slice(0, 16);
+}
+
+/** Names the server's time zone if its clock now differs from the browser's. */
+export function otherClock({ time_zone, utc_offset }: Status): string | undefined {
+  if (utc_offset === -60 * new Date().getTimezoneOffset()) return undefined;
+  const ahead = new Date(Math.abs(utc_offset) * 1000).toISOString().slice(11, 16);
+  return time_zone ?? `UTC${utc_offset < 0 ? "-" : "+"}${ahead}`;
 }

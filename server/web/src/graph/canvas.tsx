@@ -52,8 +52,8 @@ export function GraphCanvas(props: CanvasProps) {
       </div>
       <div class="zoom">
         <small class="grow">{hint}</small>
-        <Button icon={Plus} label="Zoom in" onClick={() => network?.zoom(1.3)} />
-        <Button icon={Minus} label="Zoom out" onClick={() => network?.zoom(1 / 1.3)} />
+        <Button icon={Plus} label="Zoom in" repeats onClick={() => network?.zoom(1.3)} />
+        <Button icon={Minus} label="Zoom out" repeats onClick={() => network?.zoom(1 / 1.3)} />
         <Button icon={Maximize} label="Show all" onClick={() => network?.zoom()} />
       </div>
     </div>

@@ -22,7 +22,7 @@ interface Editing {
 }
 
 function undo(edit: number): Promise<void> {
-  return post("/graph/undo", { edit }).then(changed);
+  return post("/graph/undo", { edit: String(edit) }).then(changed);
 }
 
 function done(text: string, node: string | null, edit?: number): void {
@@ -34,7 +34,7 @@ function done(text: string, node: string | null, edit?: number): void {
 export function RenameDialog({ entity, onClose }: Editing) {
   const [name, setName] = useState(entity.name);
   async function rename(): Promise<void> {
-    const { edit } = await post<{ edit: number }>("/graph/rename", { id: entity.id, name });
+    const { edit } = await post("/graph/rename", { id: entity.id, name });
     done(`Renamed ${entity.name}.`, entity.id, edit);
   }
   return (
@@ -60,7 +60,7 @@ export function MergeDialog({ entity, onClose }: Editing) {
     .slice(0, 6);
   const into = others.find(({ id }) => id === chosen);
   async function merge(): Promise<void> {
-    const { edit } = await post<{ edit: number }>("/graph/merge", {
+    const { edit } = await post("/graph/merge", {
       from: entity.id,
       into: chosen,
     });

@@ -151,9 +151,7 @@ function RefineButton({ context }: { context: Context }) {
   const [model, action] = [useLoad(modelStatus).data, useAction()];
   if (!model?.enabled || !["all", "recording"].includes(context.kind)) return null;
   async function refine(): Promise<void> {
-    toast(
-      (await post<{ message: string }>("/graph/tune", { session: context.sessions[0] })).message,
-    );
+    toast((await post("/graph/tune", { session: context.sessions[0] })).message);
     changed();
   }
   return (

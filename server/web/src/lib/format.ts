@@ -88,3 +88,13 @@ export function count(number: number, noun?: string, plural = `${noun}s`): strin
 export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
+
+/** Returns the name of the browser's time zone, such as `Europe/Berlin`. */
+export function timeZone(): string {
+  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+/** Reads the value of a number field. An empty field gives null. */
+export function typedNumber(text: string): number | null {
+  return text.trim() === "" ? null : Number(text);
+}

@@ -3,28 +3,19 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { post } from "../api/client";
 import { mainTopics } from "../api/graph";
 import { modelStatus } from "../api/models";
+import type { Answer } from "../api/schema";
 import { forgottenAt, type Status } from "../api/status";
 import { appColour } from "../lib/colours";
-import { when } from "../lib/format";
+import { typedNumber, when } from "../lib/format";
+import { frameLink } from "../lib/links";
 import { useAction, useLoad } from "../lib/load";
 import { link } from "../lib/router";
 import { store, useStore } from "../lib/store";
 import { Button, Card, CopyButton, Dot, joinDetails, PageHeader } from "../ui/basics";
 import { Input, Select, submitting } from "../ui/fields";
 import { FirstSteps } from "../ui/first-steps";
-import { frameLink } from "../ui/frame";
 import { Markdown } from "../ui/markdown";
 import { Loading, Message, Notice, Problem } from "../ui/states";
-
-interface Reply {
-  question: string;
-  answer: string | null;
-  provider: string | null;
-  model: string | null;
-  citations: { frame: number; time: string; app: string | null; title: string | null }[];
-  evidence: string;
-  error: string | null;
-}
 
 const PERIODS = [
   ["", "All history"],
@@ -37,7 +28,7 @@ const PERIODS = [
  * The last reply survives a visit to another page. The question is never put in the address, so no
  * link can trigger a call to a model.
  */
-const lastReply = store<Reply | undefined>(undefined);
+const lastReply = store<Answer | undefined>(undefined);
 forgottenAt.listeners.add(() => lastReply.set(undefined));
 
 export function Ask({ status }: { status: Status }) {
@@ -54,7 +45,9 @@ export function Ask({ status }: { status: Status }) {
   useEffect(() => form.current?.querySelector("input")?.focus(), []);
   function ask(text: string): void {
     setQuestion(text);
-    action.run(async () => lastReply.set(await post<Reply>("/ask", { question: text, minutes })));
+    action.run(async () =>
+      lastReply.set(await post("/ask", { question: text, minutes: typedNumber(minutes) })),
+    );
   }
   const to = models.data?.ask;
   return (
@@ -96,16 +89,16 @@ export function Ask({ status }: { status: Status }) {
           )}
         </form>
         <Problem error={action.error ?? models.error} />
-        {action.busy ? <Loading lines={5} /> : reply && <Answer reply={reply} />}
+        {action.busy ? <Loading lines={5} /> : reply && <Reply reply={reply} />}
       </div>
     </>
   );
 }
 
-function Answer({
+function Reply({
   reply: { question, answer, provider, model, citations, evidence, error },
 }: {
-  reply: Reply;
+  reply: Answer;
 }) {
   if (answer === null) {
     return (
@@ -139,7 +132,7 @@ function Answer({
               <a class="item" href={frameLink(frame)}>
                 <Dot colour={appColour(app ?? "Unknown")} />
                 <span class="clip grow">{title || app}</span>
-                <small>{joinDetails(`Frame ${frame}`, when(time))}</small>
+                <small>{joinDetails(`Frame ${frame}`, time && when(time))}</small>
               </a>
             </li>
           ))}

@@ -7,8 +7,7 @@ import {
   Plus,
 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { get, type Page } from "../api/client";
-import type { ContextSummary } from "../api/contexts";
+import { get } from "../api/client";
 import type { Status } from "../api/status";
 import { useLoad } from "../lib/load";
 import { link, useRoute } from "../lib/router";
@@ -30,10 +29,7 @@ const ICONS = {
 
 export function Contexts({ status }: { status: Status }) {
   const offset = Number(useRoute().params.get("offset")) || 0;
-  const loaded = useLoad(
-    (signal) => get<Page<ContextSummary>>("/contexts", { limit: PAGE, offset }, signal),
-    offset,
-  );
+  const loaded = useLoad((signal) => get("/contexts", { limit: PAGE, offset }, signal), offset);
   const [making, setMaking] = useState(false);
   const whole = {
     start: status.first_frame,
@@ -57,7 +53,7 @@ export function Contexts({ status }: { status: Status }) {
           <>
             <ul class="card list roomy">
               {page.rows.map((context) => {
-                const Icon = ICONS[context.kind];
+                const Icon = ICONS[context.kind as keyof typeof ICONS];
                 return (
                   <li key={context.id}>
                     <a class="item" href={link(`/contexts/${context.id}`)}>

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { profiles } from "../api/access";
 import { get } from "../api/client";
+import type { ClientSetup } from "../api/schema";
 import { token } from "../api/token";
 import { useLoad } from "../lib/load";
 import { go, here, link, useRoute } from "../lib/router";
@@ -9,16 +10,6 @@ import { ContextSelect } from "../ui/context-select";
 import { Exports } from "../ui/export";
 import { type Option, Select } from "../ui/fields";
 import { Await, Notice } from "../ui/states";
-
-interface Client {
-  name: string;
-  installable: boolean;
-  installed: boolean;
-  /** The client is set up with this profile. */
-  profile: string | null;
-  files: string[];
-  snippet: string;
-}
 
 const TITLES = new Map([
   ["claude-desktop", "Claude Desktop"],
@@ -42,7 +33,7 @@ export function Integrations() {
   const [wanted, profile] = [params.get("client"), params.get("profile") ?? ""];
   const [context, setContext] = useState("all");
   const loaded = useLoad(
-    (signal) => get<{ clients: Client[] }>("/clients", { url: location.origin, profile }, signal),
+    (signal) => get("/clients", { url: location.origin, profile }, signal),
     profile,
   );
   const named = (useLoad(profiles).data ?? []).map(
@@ -111,7 +102,7 @@ export function Integrations() {
   );
 }
 
-function SetUp({ client, profile }: { client: Client; profile: string }) {
+function SetUp({ client, profile }: { client: ClientSetup; profile: string }) {
   const { name, installable, installed, files, snippet } = client;
   const flag = profile ? ` --profile ${profile}` : "";
   const [file] = name === "claude-code" ? [] : files;

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { get, post } from "../api/client";
 import { sessionProgress } from "../api/history";
 import { refreshAll, type Session, type Status, sessionName } from "../api/status";
-import { count, length, sentence, stopwatch, when } from "../lib/format";
+import { count, length, sentence, stopwatch, typedNumber, when } from "../lib/format";
 import { useAction, useLoad, useNow } from "../lib/load";
 import { go, link } from "../lib/router";
 import { Button, Card, joinDetails, PageHeader } from "../ui/basics";
@@ -64,7 +64,9 @@ function Start({ status }: { status: Status }) {
   const action = useAction();
   const duration = choice === "other" ? other : choice;
   const start = () =>
-    post("/sessions", { label: label.trim(), duration, interval }).then(refreshAll);
+    post("/sessions", { label: label.trim(), duration, interval: typedNumber(interval) }).then(
+      refreshAll,
+    );
   return (
     <Card title="New recording">
       <form class="stack" onSubmit={submitting(() => action.run(start))}>
@@ -158,16 +160,9 @@ const VERDICTS = {
   failed: [CircleX, "bad", "Stops recording"],
 } as const;
 
-interface Check {
-  name: string;
-  status: keyof typeof VERDICTS;
-  detail: string;
-  fix: string | null;
-}
-
 function Doctor() {
   const [round, setRound] = useState(0);
-  const loaded = useLoad((signal) => get<{ checks: Check[] }>("/doctor", {}, signal), round);
+  const loaded = useLoad((signal) => get("/doctor", {}, signal), round);
   const again = (
     <Button icon={RefreshCw} onClick={() => setRound(round + 1)}>
       Check again

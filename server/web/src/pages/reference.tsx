@@ -1,4 +1,4 @@
-import { get } from "../api/client";
+import { openApi } from "../api/client";
 import { useLoad } from "../lib/load";
 import { link } from "../lib/router";
 import { PageHeader } from "../ui/basics";
@@ -23,7 +23,7 @@ interface OpenApi {
 
 /** Shows what `/docs` shows. A link to that page could carry the token only in its address. */
 export function Reference() {
-  const loaded = useLoad((signal) => get<OpenApi>("/openapi.json", {}, signal));
+  const loaded = useLoad(openApi<OpenApi>);
   return (
     <>
       <PageHeader title="API reference" about={loaded.data?.info.description}>

@@ -19,9 +19,11 @@ interface ButtonProps
   busy?: boolean;
   /** A button that shows only an icon needs this as its accessible name. */
   label?: string;
+  /** Each of several quick presses counts, as it should for a step or a zoom. */
+  repeats?: boolean;
 }
 
-export function Button({ icon: Icon, tone, busy, label, children, ...rest }: ButtonProps) {
+export function Button({ icon: Icon, tone, busy, label, repeats, children, ...rest }: ButtonProps) {
   return (
     <button
       type="button"
@@ -29,6 +31,7 @@ export function Button({ icon: Icon, tone, busy, label, children, ...rest }: But
       aria-label={label}
       title={label}
       aria-busy={busy}
+      data-repeats={repeats}
       {...rest}
     >
       {busy ? <span class="spinner" /> : Icon && <Icon />}

@@ -62,7 +62,7 @@ const PAUSES = [
 export function PauseButton({ status }: { status: Status }) {
   const [asking, setAsking] = useState(false);
   const [duration, setDuration] = useState("15m");
-  const resume = () => post("/resume").then(refreshAll, toastFailure);
+  const resume = () => post("/resume", {}).then(refreshAll, toastFailure);
   return (
     <>
       <Button

@@ -1,5 +1,4 @@
-import { get, type Page } from "../api/client";
-import type { ContextSummary } from "../api/contexts";
+import { get } from "../api/client";
 import { useLoad } from "../lib/load";
 import { type Option, Select } from "./fields";
 
@@ -10,9 +9,7 @@ interface ContextSelectProps {
 }
 
 export function ContextSelect(props: ContextSelectProps) {
-  const { data } = useLoad((signal) =>
-    get<Page<ContextSummary>>("/contexts", { limit: 100 }, signal),
-  );
+  const { data } = useLoad((signal) => get("/contexts", { limit: 100 }, signal));
   const known = data?.rows.map(({ id, name }): Option => [id, name]) ?? [["all", "All history"]];
   const options = known.some(([id]) => id === props.value)
     ? known

@@ -23,7 +23,7 @@ export function DayPicker({ day, extent }: { day: Span; extent?: Extent }) {
   });
   return (
     <>
-      <Button icon={ChevronLeft} label="Earlier day" {...step(around.data?.before)} />
+      <Button icon={ChevronLeft} label="Earlier day" repeats {...step(around.data?.before)} />
       <input
         type="date"
         aria-label="Day"
@@ -32,7 +32,7 @@ export function DayPicker({ day, extent }: { day: Span; extent?: Extent }) {
           parseDay(currentTarget.value) && choose(currentTarget.value)
         }
       />
-      <Button icon={ChevronRight} label="Later day" {...step(around.data?.after)} />
+      <Button icon={ChevronRight} label="Later day" repeats {...step(around.data?.after)} />
     </>
   );
 }

@@ -21,7 +21,7 @@ const recoveryKey = store<string | null>(null);
 export function EncryptButton() {
   const [asking, setAsking] = useState(false);
   async function turnOn(): Promise<void> {
-    recoveryKey.set((await post<{ recovery_key: string | null }>("/encryption/on")).recovery_key);
+    recoveryKey.set((await post("/encryption/on", {})).recovery_key);
     await refreshAll();
   }
   return (
@@ -62,7 +62,8 @@ export function EncryptionCard({ encryption: { on, state, key } }: Pick<Status, 
         </div>
       ) : on ? (
         <p>
-          {key && KEY_PLACES[key]} <code>chronicle encryption off</code> decrypts the history.
+          {key && KEY_PLACES[key as keyof typeof KEY_PLACES]} <code>chronicle encryption off</code>{" "}
+          decrypts the history.
         </p>
       ) : (
         <Notice tone="warn">

@@ -43,7 +43,7 @@ export function FirstSteps() {
           <Button
             tone="primary"
             busy={demo.busy}
-            onClick={() => demo.run(() => post("/demo").then(refreshAll))}
+            onClick={() => demo.run(() => post("/demo", {}).then(refreshAll))}
           >
             Load the demo
           </Button>

@@ -1,4 +1,5 @@
 import { post } from "../api/client";
+import type { ForgetResult } from "../api/schema";
 import { forgottenAt, refreshAll } from "../api/status";
 import { count, dayName, exactClock } from "../lib/format";
 import { useLoad } from "../lib/load";
@@ -17,36 +18,7 @@ export interface Selection {
   entity?: string;
 }
 
-interface Forgotten {
-  empty: boolean;
-  /** This request deletes exactly what the preview shows. */
-  confirm: object | null;
-  /** These are the times that the server understood. */
-  since: string | null;
-  until: string | null;
-  names: string[];
-  /** This counts the matching records that came after the preview, and so were kept. */
-  newer: number;
-  apps: Record<string, number>;
-  contexts: number;
-  pipes: string[];
-  outputs: number;
-  outputs_elsewhere: string[];
-  access_entries: number;
-  sessions: number[];
-  frames: number;
-  screenshots: number;
-  events: number;
-  utterances: number;
-  memories: number;
-  annotations: number;
-  repl_lines: number;
-  queries: string[];
-  first: string | null;
-  last: string | null;
-}
-
-function parts(gone: Forgotten): string[] {
+function parts(gone: ForgetResult): string[] {
   const counts = [
     count(gone.sessions.length, "whole recording"),
     count(gone.frames, "frame"),
@@ -68,7 +40,7 @@ function parts(gone: Forgotten): string[] {
 const moment = (time: string): string => `${dayName(time)}, ${exactClock(time)}`;
 
 /** Lists what the request was understood to mean, and the names of what goes. */
-function Details({ gone }: { gone: Forgotten }) {
+function Details({ gone }: { gone: ForgetResult }) {
   const apps = Object.entries(gone.apps).sort(([, a], [, b]) => b - a);
   const rows = [
     ["Since", gone.since && moment(gone.since)],
@@ -104,9 +76,9 @@ interface ForgetProps {
 
 /** Shows what would be deleted, and deletes it only when the user confirms. */
 export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetProps) {
-  const preview = useLoad((signal) => post<Forgotten>("/forget", selection, signal), selection);
+  const preview = useLoad((signal) => post("/forget", selection, signal), selection);
   async function forget(): Promise<void> {
-    const gone = await post<Forgotten>("/forget", preview.data?.confirm ?? {});
+    const gone = await post("/forget", preview.data?.confirm ?? {});
     forgottenAt.set(Date.now());
     onClose();
     onForgotten?.();

@@ -1,7 +1,9 @@
 // These components show one frame, either in the timeline or in the dialog that a citation opens.
+
 import { ChevronLeft, ChevronRight, History } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { get } from "../api/client";
+import type { Frame } from "../api/schema";
 import { appColour } from "../lib/colours";
 import { dayKey, dayName, exactClock, length } from "../lib/format";
 import { type Loaded, useLoad } from "../lib/load";
@@ -12,26 +14,8 @@ import { Segments } from "./fields";
 import { Highlighted } from "./highlight";
 import { Await } from "./states";
 
-interface Frame {
-  id: number;
-  time: string;
-  secs: number | null;
-  app: string | null;
-  title: string | null;
-  url: string | null;
-  text: string | null;
-  session: number | null;
-  previous: number | null;
-  next: number | null;
-  image: { base64: string; media_type: string } | null;
-}
-
-export function frameLink(id: number): string {
-  return here({ frame: id });
-}
-
 export function useFrame(id: number): Loaded<Frame> {
-  return useLoad((signal) => get<Frame>(`/frames/${id}`, { include_image: true }, signal), id);
+  return useLoad((signal) => get("/frames/{id}", { id, include_image: true }, signal), id);
 }
 
 export function Screen({ frame, words = "" }: { frame: Frame; words?: string }) {
@@ -100,12 +84,14 @@ function OpenFrame({ id }: { id: number }) {
               <Button
                 icon={ChevronLeft}
                 label="Previous frame"
+                repeats
                 disabled={frame.previous === null}
                 onClick={step(frame.previous)}
               />
               <Button
                 icon={ChevronRight}
                 label="Next frame"
+                repeats
                 disabled={frame.next === null}
                 onClick={step(frame.next)}
               />

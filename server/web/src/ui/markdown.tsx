@@ -4,7 +4,7 @@
 import { Lexer, type MarkedToken, type Token } from "marked";
 import { type ComponentChildren, Fragment, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { frameLink } from "./frame";
+import { frameLink } from "../lib/links";
 
 const CITATION = /(\bframes? \d+(?:(?:,| and)? \d+\b)*)/;
 

@@ -55,7 +55,9 @@ export function MeaningDownload({ model }: { model: LocalModel }) {
       <div class="row">
         <Button
           busy={action.busy}
-          onClick={() => action.run(() => post("/models/meaning/pull").then(changed))}
+          onClick={() =>
+            action.run(() => post("/models/{name}/pull", { name: "meaning" }).then(changed))
+          }
         >
           {verb}
         </Button>

@@ -15,10 +15,10 @@ export function Pager({ offset, size, total }: { offset: number; size: number; t
         {count(Math.min(offset + 1, total))}–{count(Math.min(offset + size, total))} of{" "}
         {count(total)}
       </small>
-      <Button disabled={offset === 0} onClick={turn(offset - size)}>
+      <Button repeats disabled={offset === 0} onClick={turn(offset - size)}>
         Previous
       </Button>
-      <Button disabled={offset + size >= total} onClick={turn(offset + size)}>
+      <Button repeats disabled={offset + size >= total} onClick={turn(offset + size)}>
         Next
       </Button>
     </nav>

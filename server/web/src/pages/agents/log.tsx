@@ -1,12 +1,13 @@
 import { RefreshCw, ScrollText } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { type AccessEntry, accessLog, profiles } from "../../api/access";
+import { accessLog, profiles } from "../../api/access";
+import type { Entry } from "../../api/schema";
 import { count, dayName, exactClock } from "../../lib/format";
+import { frameLink } from "../../lib/links";
 import { useLoad } from "../../lib/load";
 import { go, here, useRoute } from "../../lib/router";
 import { Badge, Button, Card, joinDetails } from "../../ui/basics";
 import { Input, type Option, Segments, Select } from "../../ui/fields";
-import { frameLink } from "../../ui/frame";
 import { Pager } from "../../ui/pager";
 import { Await, Empty, Notice } from "../../ui/states";
 
@@ -32,7 +33,11 @@ export function AccessLog() {
   const offset = Number(given("offset")) || 0;
   const filters = { client: given("client"), profile: given("profile"), refused: given("refused") };
   const loaded = useLoad(
-    (signal) => accessLog({ ...filters, offset, limit: PAGE_SIZE }, signal),
+    (signal) =>
+      accessLog(
+        { ...filters, refused: filters.refused === "true", offset, limit: PAGE_SIZE },
+        signal,
+      ),
     [filters, offset],
   );
   // The address may name a profile that has been removed, whose calls are still in the log.
@@ -88,7 +93,7 @@ export function AccessLog() {
   );
 }
 
-function Call({ entry }: { entry: AccessEntry }) {
+function Call({ entry }: { entry: Entry }) {
   const { time, client, door, profile, operation, via, asked, outcome, frames } = entry;
   const [all, setAll] = useState(false);
   const shown = all ? frames : frames.slice(0, FRAMES_SHOWN);

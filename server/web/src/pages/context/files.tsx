@@ -1,7 +1,7 @@
 import { Sparkles } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { get } from "../../api/client";
-import type { Context, ContextFile, Preset } from "../../api/contexts";
+import { get, type Input } from "../../api/client";
+import type { Context, ContextFile } from "../../api/contexts";
 import { modelStatus } from "../../api/models";
 import { useAction, useLoad } from "../../lib/load";
 import { here, useRoute } from "../../lib/router";
@@ -10,9 +10,11 @@ import { FileButtons } from "../../ui/file-buttons";
 import { Markdown } from "../../ui/markdown";
 import { Await, Message, Notice, Problem } from "../../ui/states";
 
+type Request = Input<"get", "/contexts/file">;
+
 export function Files({ context }: { context: Context }) {
   const chosen = useRoute().params.get("preset") ?? context.preset;
-  const presets = useLoad((signal) => get<Preset[]>("/contexts/presets", {}, signal));
+  const presets = useLoad((signal) => get("/contexts/presets", {}, signal));
   const title = presets.data?.find(({ name }) => name === chosen)?.title ?? "Context file";
   return (
     <div class="master">
@@ -33,7 +35,11 @@ export function Files({ context }: { context: Context }) {
           }
         </Await>
       </nav>
-      <Preview key={chosen} title={title} params={{ context: context.id, preset: chosen }} />
+      <Preview
+        key={chosen}
+        title={title}
+        params={{ context: context.id, preset: chosen as Request["preset"] }}
+      />
     </div>
   );
 }
@@ -42,19 +48,11 @@ export function Files({ context }: { context: Context }) {
  * Shows a context file. Viewing it sends nothing anywhere, and a model writes it only when the user
  * asks.
  */
-function Preview({
-  title,
-  params,
-}: {
-  title: string;
-  params: { context: string; preset: string };
-}) {
-  const compiled = useLoad((signal) =>
-    get<ContextFile>("/contexts/file", { ...params, offline: true }, signal),
-  );
+function Preview({ title, params }: { title: string; params: Request }) {
+  const compiled = useLoad((signal) => get("/contexts/file", { ...params, offline: true }, signal));
   const [written, setWritten] = useState<ContextFile>();
   const [model, action] = [useLoad(modelStatus).data, useAction()];
-  const write = () => get<ContextFile>("/contexts/file", params).then(setWritten);
+  const write = () => get("/contexts/file", params).then(setWritten);
   const file = written ?? compiled.data;
   const actions = file && (
     <>

@@ -2,29 +2,14 @@ import { Users } from "lucide-preact";
 import type { Context } from "../../api/contexts";
 import { entitiesById } from "../../api/graph";
 import { call } from "../../api/queries";
+import type { EventOrSpeech, Meeting } from "../../api/schema";
 import { labelColour } from "../../lib/colours";
 import { between, clock } from "../../lib/format";
+import { frameLink } from "../../lib/links";
 import { useLoad } from "../../lib/load";
 import { here, link, useRoute } from "../../lib/router";
 import { Card, Dot } from "../../ui/basics";
-import { frameLink } from "../../ui/frame";
 import { Await, Empty } from "../../ui/states";
-
-interface Meeting {
-  id: string;
-  name: string;
-  start: string;
-  end: string;
-  frames: number[] | null;
-  speakers: string[];
-  discussed: string[];
-}
-
-interface Utterance {
-  time: string;
-  source: string | null;
-  text: string;
-}
 
 export function Meetings({ context }: { context: Context }) {
   const wanted = useRoute().params.get("meeting");
@@ -75,7 +60,7 @@ function MeetingDetails({ meeting, graph }: { meeting: Meeting; graph: string })
   const loaded = useLoad((signal) =>
     Promise.all([
       entitiesById([...new Set([...speakers, ...discussed])], signal),
-      call<Utterance>("meeting_transcript", { id }, signal),
+      call<EventOrSpeech>("meeting_transcript", { id }, signal),
     ]),
   );
   const frame = meeting.frames?.[0];

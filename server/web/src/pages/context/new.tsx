@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
-import { get, type Page, post } from "../../api/client";
-import type { ContextSummary } from "../../api/contexts";
-import { type Session, sessionName } from "../../api/status";
+import { get, post } from "../../api/client";
+import { sessionName } from "../../api/status";
 import { between, dayKey } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, link } from "../../lib/router";
@@ -28,18 +27,16 @@ export function NewContext({ onClose }: { onClose(): void }) {
   const [since, setSince] = useState(`${dayKey(Date.now())}T00:00`);
   const [until, setUntil] = useState("");
   const [sessions, setSessions] = useState<number[]>([]);
-  const recent = useLoad((signal) =>
-    get<Page<{ topic: string }>>("/graph/tasks", { limit: 60 }, signal),
-  );
-  const topics = [...new Set(recent.data?.rows.map(({ topic }) => topic))].slice(0, 5);
-  const recordings = useLoad((signal) => get<Page<Session>>("/sessions", { limit: 100 }, signal));
+  const recent = useLoad((signal) => get("/graph/tasks", { limit: 60 }, signal));
+  const topics = [...new Set(recent.data?.rows.flatMap(({ topic }) => topic ?? []))].slice(0, 5);
+  const recordings = useLoad((signal) => get("/sessions", { limit: 100 }, signal));
   async function make(): Promise<void> {
     const parts = {
       task: { task },
       range: { since: instant(since), until: instant(until) },
       recordings: { sessions },
     };
-    const made = await post<ContextSummary>("/contexts", {
+    const made = await post("/contexts", {
       name: name.trim(),
       ...parts[source as keyof typeof parts],
     });

@@ -36,7 +36,7 @@ const TABS = [
 
 export function ContextPage({ id, tab, status }: { id: string; tab?: string; status: Status }) {
   const loaded = useLoad(
-    (signal) => get<Context>(`/contexts/${encodeURIComponent(id)}`, {}, signal),
+    (signal) => get("/contexts/{context}", { context: id }, signal),
     id,
     latestMinute(status),
   );
@@ -110,7 +110,7 @@ function Actions({ context }: { context: Context }) {
             verb="Delete"
             danger
             onClose={close}
-            onSubmit={() => remove(`/contexts/${context.id}`).then(leave)}
+            onSubmit={() => remove("/contexts/{context}", { context: context.id }).then(leave)}
           >
             <p>Only this saved context goes. The history in it stays.</p>
           </FormDialog>

@@ -124,14 +124,14 @@ function Player({
     <div class="stack">
       <Lanes frames={frames} day={day} at={current.start} onPick={seek} />
       <div class="transport">
-        <Button icon={StepBack} label="Previous frame" onClick={() => seek(index - 1)} />
+        <Button icon={StepBack} label="Previous frame" repeats onClick={() => seek(index - 1)} />
         <Button
           icon={playing ? Pause : Play}
           tone="primary"
           label={playing ? "Stop playing" : "Play"}
           onClick={play}
         />
-        <Button icon={StepForward} label="Next frame" onClick={() => seek(index + 1)} />
+        <Button icon={StepForward} label="Next frame" repeats onClick={() => seek(index + 1)} />
         <input
           type="range"
           aria-label="Frame"

@@ -1,5 +1,5 @@
 import { CircleDot } from "lucide-preact";
-import { get, type Page } from "../../api/client";
+import { get } from "../../api/client";
 import { type Highlight, highlights } from "../../api/history";
 import { latestMinute, type Session, type Status, sessionName } from "../../api/status";
 import { appColour } from "../../lib/colours";
@@ -11,7 +11,7 @@ import { Await, Empty } from "../../ui/states";
 
 export function Recordings({ status }: { status: Status }) {
   const loaded = useLoad(
-    (signal) => get<Page<Session>>("/sessions", { limit: 5 }, signal),
+    (signal) => get("/sessions", { limit: 5 }, signal),
     null,
     latestMinute(status),
   );

@@ -1,17 +1,18 @@
 import { Download } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Answer, ExactAnswer } from "../../api/client";
+import type { ExactAnswer } from "../../api/client";
 import { LABELS } from "../../api/graph";
+import type { QueryResult } from "../../api/schema";
 import { GraphCanvas } from "../../graph/canvas";
 import { size } from "../../graph/drawing";
 import { labelColour } from "../../lib/colours";
 import { save } from "../../lib/files";
 import { count, sentence } from "../../lib/format";
+import { frameLink } from "../../lib/links";
 import { link } from "../../lib/router";
 import { Button, Card, Dot, joinDetails } from "../../ui/basics";
 import { Dialog } from "../../ui/dialog";
 import { Segments } from "../../ui/fields";
-import { frameLink } from "../../ui/frame";
 import { Notice } from "../../ui/states";
 import type { Drawing } from "../../widgets/network";
 import {
@@ -86,7 +87,7 @@ function Table({
   answer: { columns, rows },
   onOpen,
 }: {
-  answer: Answer;
+  answer: QueryResult;
   onOpen(node: Node): void;
 }) {
   const [shown, setShown] = useState(ROWS_AT_ONCE);

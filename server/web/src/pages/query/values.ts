@@ -1,6 +1,6 @@
 // These functions handle the values of a result, which have the JSON form of
 // `chronicle query --format json`.
-import type { Answer } from "../../api/client";
+import type { QueryResult } from "../../api/schema";
 
 export interface Node {
   $node: number;
@@ -65,7 +65,7 @@ export function elements(rows: unknown): { nodes: Node[]; relationships: Relatio
   return { nodes: [...nodes.values()], relationships: [...relationships.values()] };
 }
 
-export function csv({ columns, rows }: Answer): string {
+export function csv({ columns, rows }: QueryResult): string {
   const cell = (value: unknown) => {
     if (value === null || isNumber(value)) return value ?? "";
     // A spreadsheet would run screen text that begins like a formula.

@@ -1,4 +1,4 @@
-import type { Provider } from "../../api/models";
+import type { Provider } from "../../api/schema";
 import { Badge, Button } from "../../ui/basics";
 import { Input, type Option, Select, Switch } from "../../ui/fields";
 import { List } from "./list";

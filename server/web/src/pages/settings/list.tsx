@@ -1,6 +1,7 @@
 import { X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { postAndFinish } from "../../api/client";
+import { post } from "../../api/client";
+import type { AddedEntry } from "../../api/schema";
 import { changed } from "../../lib/load";
 import { store, useStore } from "../../lib/store";
 import { Button } from "../../ui/basics";
@@ -8,15 +9,10 @@ import { Input } from "../../ui/fields";
 import { Problem } from "../../ui/states";
 import type { Setting } from "./sections";
 
-interface ListChange {
-  /** `apps` names the recorded apps that an entry matches. Only excluded apps have it. */
-  added: { entry: string; apps: string[] | null }[];
-}
-
 /** Text that is typed but not yet added is kept here, so that it survives a visit to another page. */
 const typed = store<Record<string, string>>({});
 
-function describe({ entry, apps }: ListChange["added"][number]): string {
+function describe({ entry, apps }: AddedEntry): string {
   if (!apps) return `Saved ${entry}.`;
   return `Saved ${entry}, which matches ${apps.join(", ") || "no app that has been recorded"}.`;
 }
@@ -31,7 +27,7 @@ export function List({ setting: { key, hint }, items }: { setting: Setting; item
   const type = (value: string) => typed.set({ ...typed.get(), [key]: value });
   async function change(body: { add: string } | { remove: string }): Promise<void> {
     try {
-      const { added } = await postAndFinish<ListChange>(`/settings/${key}`, body);
+      const { added } = await post("/settings/{key}", { key, ...body }, { keepalive: true });
       setState({ saved: added.map(describe) });
     } catch (error) {
       setState({ error: error as Error });

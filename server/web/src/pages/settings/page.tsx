@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { get, post } from "../../api/client";
 import { modelStatus } from "../../api/models";
+import type { RetentionPreview } from "../../api/schema";
 import { refreshAll, type Status } from "../../api/status";
 import { token } from "../../api/token";
 import { useAction, useLoad } from "../../lib/load";
@@ -15,7 +16,7 @@ import { toast } from "../../ui/toast";
 import { Control } from "./control";
 import { Forget } from "./forget";
 import { Redact } from "./redact";
-import { type Expiring, previewRetention, RetentionDialog } from "./retention";
+import { previewRetention, RetentionDialog } from "./retention";
 import { SECTIONS, type Section, type Value, type Values } from "./sections";
 import { Sent } from "./sent";
 
@@ -25,14 +26,14 @@ const unsaved = store<Values>({});
 export function Settings({ section: path, status }: { section?: string; status: Status }) {
   const section = SECTIONS.find((each) => each.path === path) ?? (SECTIONS[0] as Section);
   const [loaded, models] = [
-    useLoad((signal) => get<Values>("/settings", {}, signal)),
+    useLoad<Values>(async (signal) => ({ ...(await get("/settings", {}, signal)) })),
     useLoad(modelStatus),
   ];
   const [draft, action] = [useStore(unsaved), useAction()];
   // Fields keep their own text, such as a half-typed number, until this key changes.
   const [formKey, setFormKey] = useState(0);
   const [justSaved, setJustSaved] = useState<{ over?: Values; values: Values }>();
-  const [expiring, setExpiring] = useState<Expiring>();
+  const [expiring, setExpiring] = useState<RetentionPreview>();
   const saved = justSaved && justSaved.over === loaded.data ? justSaved.values : loaded.data;
 
   function change(key: string, value: Value): void {
@@ -46,7 +47,7 @@ export function Settings({ section: path, status }: { section?: string; status: 
     setFormKey(formKey + 1);
   }
   async function save(): Promise<void> {
-    setJustSaved({ over: loaded.data, values: await post<Values>("/settings", unsaved.get()) });
+    setJustSaved({ over: loaded.data, values: { ...(await post("/settings", unsaved.get())) } });
     discard();
     toast("Settings saved.");
     await refreshAll();

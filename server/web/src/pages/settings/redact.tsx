@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { post } from "../../api/client";
+import type { EvidenceCounts, RedactResult } from "../../api/schema";
 import { forgottenAt, refreshAll } from "../../api/status";
 import { count } from "../../lib/format";
 import { useLoad } from "../../lib/load";
@@ -8,36 +9,13 @@ import { FormDialog } from "../../ui/dialog";
 import { Await, Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 
-interface Evidence {
-  frames: number;
-  screenshots: number;
-  events: number;
-  utterances: number;
-  memories: number;
-  apps: Record<string, number>;
-}
-
-interface Redaction {
-  excluded: Evidence;
-  masked: Evidence;
-  annotations: number;
-  contexts: number;
-  repl_lines: number;
-  access_entries: number;
-  queries: string[];
-  pipes: string[];
-  outputs: number;
-  outputs_elsewhere: string[];
-  built_in_masks: boolean;
-}
-
 type Count = [number: number, noun: string, plural?: string];
 
 function listed(...counts: Count[]): string[] {
   return counts.filter(([number]) => number > 0).map((each) => count(...each));
 }
 
-function evidence({ frames, events, utterances, memories, apps }: Evidence): string[] {
+function evidence({ frames, events, utterances, memories, apps }: EvidenceCounts): string[] {
   const byApp = Object.entries(apps).map(([app, frames]) => `${app}: ${count(frames)}`);
   return [
     ...listed([frames, "frame"]).map((text) => `${text} (${byApp.join(", ")})`),
@@ -50,7 +28,7 @@ function evidence({ frames, events, utterances, memories, apps }: Evidence): str
 }
 
 /** Returns a sentence for each kind of change, and none if nothing changes. */
-function sentences(found: Redaction): string[] {
+function sentences(found: RedactResult): string[] {
   const kinds: [string, string[]][] = [
     ["It deletes what is excluded", evidence(found.excluded)],
     [
@@ -98,7 +76,7 @@ export function Redact() {
 }
 
 function RedactDialog({ onClose }: { onClose(): void }) {
-  const preview = useLoad((signal) => post<Redaction>("/redact", {}, signal));
+  const preview = useLoad((signal) => post("/redact", {}, signal));
   const changes = preview.data ? sentences(preview.data) : [];
   async function apply(): Promise<void> {
     await post("/redact", { yes: true });

@@ -1,4 +1,5 @@
 import { get } from "../../api/client";
+import type { RetentionPreview } from "../../api/schema";
 import { count, when } from "../../lib/format";
 import { FormDialog } from "../../ui/dialog";
 import { Notice } from "../../ui/states";
@@ -6,31 +7,20 @@ import type { Values } from "./sections";
 
 const LIMITS = ["screenshot_retention_days", "text_retention_days", "disk_cap_gb"];
 
-export interface Expiring {
-  empty: boolean;
-  screenshots: number;
-  last_screenshot: string | null;
-  frames: number;
-  events: number;
-  utterances: number;
-  last_text: string | null;
-  estimated: boolean;
-}
-
 /** Returns what saving these changes would delete, if anything. */
-export async function previewRetention(changes: Values): Promise<Expiring | undefined> {
+export async function previewRetention(changes: Values): Promise<RetentionPreview | undefined> {
   const limits = Object.entries(changes).filter(([key]) => LIMITS.includes(key));
   if (limits.length === 0) return undefined;
   // An empty field would restore a default, which may be shorter than the saved limit.
   if (limits.some(([, value]) => value === null))
     throw new Error("Each limit of time and size needs a number. 0 sets no limit.");
   const params = Object.fromEntries(limits.map(([key, value]) => [key, Number(value)]));
-  const preview = await get<Expiring>("/retention", params);
+  const preview = await get("/retention", params);
   return preview.empty ? undefined : preview;
 }
 
 interface RetentionProps {
-  expiring: Expiring;
+  expiring: RetentionPreview;
   onConfirm(): Promise<void>;
   onClose(): void;
 }

@@ -1,4 +1,4 @@
-import type { ModelStatus } from "../../api/models";
+import type { ModelStatus } from "../../api/schema";
 import { count, when } from "../../lib/format";
 import { Badge, Card, joinDetails } from "../../ui/basics";
 import { Message, Notice } from "../../ui/states";

@@ -1,31 +1,21 @@
 import { FileText, Repeat } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { get, type Page } from "../../api/client";
+import { get } from "../../api/client";
+import type { Workflow } from "../../api/schema";
 import { appColour } from "../../lib/colours";
 import { between, count, length, when } from "../../lib/format";
+import { frameLink } from "../../lib/links";
 import { useLoad } from "../../lib/load";
 import { link } from "../../lib/router";
 import { Button, Card, Dot, joinDetails, LinkButton, PageHeader } from "../../ui/basics";
 import { Dialog } from "../../ui/dialog";
 import { FileButtons } from "../../ui/file-buttons";
-import { frameLink } from "../../ui/frame";
 import { Markdown } from "../../ui/markdown";
 import { Await, Empty } from "../../ui/states";
 import { Pipes } from "./pipes";
 
-interface Workflow {
-  id: string;
-  name: string;
-  count: number;
-  recordings: number;
-  secs: number;
-  last: string;
-  steps: { app: string; title: string | null; varies: boolean; frame: number }[];
-  runs: { start: string; end: string; frames: number[] }[];
-}
-
 export function Workflows() {
-  const loaded = useLoad((signal) => get<Page<Workflow>>("/workflows", { limit: 20 }, signal));
+  const loaded = useLoad((signal) => get("/workflows", { limit: 20 }, signal));
   return (
     <>
       <PageHeader
@@ -112,9 +102,7 @@ function WorkflowItem({ workflow }: { workflow: Workflow }) {
 }
 
 function Steps({ workflow: { id, name }, onClose }: { workflow: Workflow; onClose(): void }) {
-  const loaded = useLoad((signal) =>
-    get<{ markdown: string; filename: string }>(`/workflows/${id}`, {}, signal),
-  );
+  const loaded = useLoad((signal) => get("/workflows/{id}", { id }, signal));
   return (
     <Dialog title={name} wide onClose={onClose}>
       <Await value={loaded} lines={8}>

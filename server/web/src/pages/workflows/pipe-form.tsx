@@ -1,11 +1,10 @@
 import { useState } from "preact/hooks";
 import { get, post } from "../../api/client";
-import type { Preset } from "../../api/contexts";
+import type { Pipe } from "../../api/schema";
 import { changed, useLoad } from "../../lib/load";
 import { ContextSelect } from "../../ui/context-select";
 import { FormDialog } from "../../ui/dialog";
 import { Field, Input, type Option, Segments, Select } from "../../ui/fields";
-import type { Pipe } from "./pipe";
 
 const SOURCES = [
   ["preset", "A context file"],
@@ -37,7 +36,7 @@ export function PipeForm({ pipe, onClose }: { pipe?: Pipe; onClose(): void }) {
   const set = (key: keyof typeof values) => (value: string) =>
     setValues((old) => ({ ...old, [key]: value }));
   const text = (key: keyof typeof values) => ({ value: values[key], onText: set(key) });
-  const presets = useLoad((signal) => get<Preset[]>("/contexts/presets", {}, signal)).data ?? [];
+  const presets = useLoad((signal) => get("/contexts/presets", {}, signal)).data ?? [];
   const files: Option[] = [
     ...presets.map(({ name, title }): Option => [name, title]),
     ["standup", "Stand-up note"],

@@ -1,6 +1,7 @@
 import { FileText, Pencil, Play, Plus, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { get, post, remove } from "../../api/client";
+import type { Pipe } from "../../api/schema";
 import { when } from "../../lib/format";
 import { changed, useAction, useLoad } from "../../lib/load";
 import { Badge, Button, Card, joinDetails } from "../../ui/basics";
@@ -10,11 +11,10 @@ import { FileButtons } from "../../ui/file-buttons";
 import { Markdown } from "../../ui/markdown";
 import { Await, Message, Notice, Problem } from "../../ui/states";
 import { toastFailure } from "../../ui/toast";
-import { type Pipe, pipePath } from "./pipe";
 import { PipeForm } from "./pipe-form";
 
 export function Pipes() {
-  const loaded = useLoad((signal) => get<{ rows: Pipe[] }>("/pipes", {}, signal));
+  const loaded = useLoad((signal) => get("/pipes", {}, signal));
   const [making, setMaking] = useState(false);
   const add = (
     <Button icon={Plus} onClick={() => setMaking(true)}>
@@ -47,7 +47,7 @@ function PipeRow({ pipe }: { pipe: Pipe }) {
   const close = () => setOpen(undefined);
   const action = useAction();
   async function run(): Promise<void> {
-    const ran = await post<Pipe>(`${pipePath(pipe)}/run`);
+    const ran = await post("/pipes/{name}/run", { name: pipe.name });
     changed();
     if (ran.last?.ok) setOpen("output");
   }
@@ -57,9 +57,9 @@ function PipeRow({ pipe }: { pipe: Pipe }) {
       <div class="row">
         <Switch
           label={`Run ${name} on schedule`}
-          on={pipe.enabled}
+          on={!!pipe.enabled}
           onSwitch={(enabled) =>
-            post(pipePath(pipe), { enabled }).catch(toastFailure).then(changed)
+            post("/pipes/{name}", { name: pipe.name, enabled }).catch(toastFailure).then(changed)
           }
         />
         <div class="grow pipe">
@@ -109,7 +109,7 @@ function PipeRow({ pipe }: { pipe: Pipe }) {
           verb="Delete"
           danger
           onClose={close}
-          onSubmit={() => remove(pipePath(pipe)).then(changed)}
+          onSubmit={() => remove("/pipes/{name}", { name: pipe.name }).then(changed)}
         >
           <p>The files that it has written stay.</p>
         </FormDialog>
@@ -119,9 +119,7 @@ function PipeRow({ pipe }: { pipe: Pipe }) {
 }
 
 function Output({ pipe, onClose }: { pipe: Pipe; onClose(): void }) {
-  const loaded = useLoad((signal) =>
-    get<Pipe & { text: string | null }>(pipePath(pipe), {}, signal),
-  );
+  const loaded = useLoad((signal) => get("/pipes/{name}", { name: pipe.name }, signal));
   return (
     <Dialog title={`Output of ${pipe.name}`} wide onClose={onClose}>
       <Await value={loaded} lines={8}>

@@ -1,0 +1,5 @@
+import { PageHeader } from "../../ui/basics";
+
+export function EntityPage() {
+  return <PageHeader title="Entity" />;
+}

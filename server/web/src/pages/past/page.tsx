@@ -1,0 +1,5 @@
+import { PageHeader } from "../../ui/basics";
+
+export function Past() {
+  return <PageHeader title="Import your past" />;
+}
