@@ -85,6 +85,8 @@ trait Writer: Send {
 pub struct Export {
     core: Core,
     pub format: Format,
+    /// A download gets this name.
+    pub filename: String,
     scope: Value,
     source: String,
 }
@@ -105,7 +107,10 @@ impl Export {
                 return Err(Refusal::Invalid(why.into()).into());
             }
         };
-        Ok(Self { core: core.clone(), format: args.format, scope, source })
+        let stem = args.within.context.as_deref().map(|id| core.context_file_stem(id));
+        let stem = stem.transpose()?.flatten().map(|stem| format!("-{stem}")).unwrap_or_default();
+        let filename = format!("chronicle{stem}.{}", Format::NAMES[args.format as usize]);
+        Ok(Self { core: core.clone(), format: args.format, filename, scope, source })
     }
 
     /// Writes the export to `out`. If a write fails, the original `io::Error` is returned.

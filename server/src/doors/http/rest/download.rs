@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
@@ -34,8 +35,19 @@ impl Write for ChunkWriter {
     }
 }
 
+/// Names the file in both ways of RFC 6266: in ASCII for clients such as curl, and in full.
+fn disposition(filename: &str) -> String {
+    let plain = filename.replace(|c: char| !c.is_ascii(), "_");
+    let full = utf8_percent_encode(filename, NON_ALPHANUMERIC);
+    match filename.is_ascii() {
+        true => format!("attachment; filename=\"{plain}\""),
+        false => format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{full}"),
+    }
+}
+
 pub(super) fn respond(service: Arc<Service>, client: Client, export: Export) -> Response {
     let (format, (sender, mut chunks)) = (export.format as usize, mpsc::channel(4));
+    let name = disposition(&export.filename);
     tokio::spawn(async move {
         let writer = ChunkWriter(sender.clone());
         if service.run(client, move |_| Ok(export.write(writer)?)).await.is_ok() {
@@ -50,7 +62,6 @@ pub(super) fn respond(service: Arc<Service>, client: Client, export: Export) -> 
             None => Some(Err(io::Error::other("the export failed"))),
         })
     });
-    let name = format!("attachment; filename=\"chronicle.{}\"", Format::NAMES[format]);
     let kind = format!("{}; charset=utf-8", Format::MEDIA_TYPES[format]);
     let headers = [(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, name)];
     (headers, Body::from_stream(body)).into_response()
