@@ -305,7 +305,7 @@ fn statement(random: &mut Rng) -> String {
     format!("{}{body}", pick(random, "||USE scope($scope) |USE scope($scope) |EXPLAIN |PROFILE "))
 }
 
-const FIXED: [&str; 16] = [
+const FIXED: [&str; 17] = [
     "SHOW INDEXES",
     "SHOW CONSTRAINTS",
     "CALL db.labels()",
@@ -315,6 +315,7 @@ const FIXED: [&str; 16] = [
     "CALL db.schema.nodeTypeProperties()",
     "CALL graph.globalPagerank() YIELD node, rank RETURN node.name, round(rank, 4)",
     "CALL history.edits()",
+    "CALL history.extracted_name('person:maya-chen')",
     "CALL graph.counts()",
     "CALL text.weigh('the taxes that Maya is exporting hang', ['evidence', 'screens'])",
     "CALL history.similar(0.1) YIELD one, other RETURN one.name, other.name",

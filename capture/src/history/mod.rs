@@ -78,6 +78,8 @@ pub use schema::indexes::needs_index;
 pub use schema::is_history;
 #[doc(hidden)]
 pub use vectors::{average_vector, vector_model};
+#[doc(hidden)]
+pub use views::lookup::extracted_name;
 pub use views::lookup::{find, similar};
 pub use views::scope::{Scope, scope};
 #[doc(hidden)]

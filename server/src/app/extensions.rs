@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use chronicle_capture::history::{self, History, Scope, ShareGraph};
+use chronicle_capture::history::{self, History, Op, Scope, ShareGraph};
 use chronicle_lang::arguments::{Fields, count, invalid, string};
 use chronicle_lang::{Context, Database, Error, ErrorKind, Result, Value, time};
 
@@ -60,7 +60,7 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
         },
     )?;
     db.register_procedure(
-        "history.edits() :: (id, text, author)",
+        "history.edits() :: (id, text, author, change)",
         "The edits in force; the author is `user` or `model`",
         |graph, _| {
             let (edits, patches) = match share(graph)? {
@@ -73,16 +73,30 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
             let mut all = BTreeMap::new();
             for edit in edits {
                 graph.check()?;
-                all.insert(edit.id, (edit.to_string(), "user"));
+                all.insert(edit.id, (edit.to_string(), "user", change(&edit.op)));
             }
             for (id, patch) in patches {
                 graph.check()?;
-                all.insert(id, (patch.to_string(), "model"));
+                let change = all.remove(&id).map_or(Value::Null, |(.., change)| change);
+                all.insert(id, (patch.to_string(), "model", change));
             }
-            let row = |(id, (text, author)): (u64, (String, &str))| {
-                vec![count(id as usize), text.into(), author.into()]
+            let row = |(id, (text, author, change)): (u64, (String, &str, Value))| {
+                vec![count(id as usize), text.into(), author.into(), change]
             };
             Ok(all.into_iter().map(row).collect())
+        },
+    )?;
+    db.register_procedure(
+        "history.extracted_name(id :: STRING) :: (name)",
+        "The name that a full id had before any edit; a profile that hides anything gets no row",
+        |graph, arguments| {
+            graph.check()?;
+            let name = match share(graph)? {
+                Some(_) => None,
+                None => history::extracted_name(graph.snapshot(), string(&arguments[0]))
+                    .map_err(failure)?,
+            };
+            Ok(name.into_iter().map(|name| vec![name.into()]).collect())
         },
     )?;
     db.register_procedure(
@@ -108,6 +122,19 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
             Ok(history::decayed(heat, now.as_millisecond(), half_life.hours()?).into())
         },
     )
+}
+
+/// Describes an edit that a user can make, with all that it takes to make it again.
+fn change(op: &Op) -> Value {
+    let (kind, entity, to) = match op {
+        Op::Merge { from, into } => ("merge", from, Some(into)),
+        Op::Rename { id, name } => ("rename", id, Some(name)),
+        Op::Drop { id } => ("remove", id, None),
+        Op::Separate { id } => ("separate", id, None),
+        _ => return Value::Null,
+    };
+    let to = to.map(|to| Value::from(&**to));
+    Value::map([("kind", kind.into()), ("entity", Value::from(&**entity)), ("to", to.into())])
 }
 
 /// Caches the stored half-life briefly. `decayed` runs once for each row, and reading the store
@@ -211,7 +238,7 @@ mod tests {
     fn arguments_for(name: &str) -> Option<&'static str> {
         Some(match name {
             "decayed" => return None,
-            "history.find" => "'person:maya-chen'",
+            "history.find" | "history.extracted_name" => "'person:maya-chen'",
             "history.passages" => "frame",
             "history.edits" | "history.average_vector" => "",
             "meaning.embed" => "'refund'",

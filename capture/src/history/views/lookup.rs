@@ -6,10 +6,10 @@ use chronicle_engine::{Graph, NodeId, Snapshot};
 use rustc_hash::FxHashMap;
 
 use crate::extract::text::{normalize, slug};
-use crate::extract::{Label, aliases};
+use crate::extract::{Entity, Label, aliases};
 use crate::history::fold::aggregate::Id;
 use crate::history::fold::resolver::Resolver;
-use crate::history::fold::sessions;
+use crate::history::fold::{sessions, shard};
 use crate::history::schema::Names;
 use crate::history::{Error, Result};
 
@@ -40,6 +40,20 @@ pub fn normalize_id(id: &str) -> Id {
         Some((Label::Symbol, _)) => normalize(id).into(),
         _ => id.into(),
     }
+}
+
+/// Returns the name under which a full id was last extracted, whatever edits have since renamed,
+/// merged or dropped it. It reads one shard.
+pub fn extracted_name(graph: &Snapshot, id: &str) -> Result<Option<String>> {
+    let (id, mut name) = (Id::from(id), None);
+    let Some(key) = Resolver::load(graph)?.entry(graph, &id)?.shards().last() else {
+        return Ok(None);
+    };
+    let is_it = |entity: &Entity| entity.id == id;
+    for entry in shard::load_where(graph, key, is_it)? {
+        entry.map(|entity| is_it(entity).then(|| name = Some(entity.name.to_string())));
+    }
+    Ok(name)
 }
 
 /// Returns the number in an id such as `session:3`.
