@@ -107,3 +107,72 @@ fn the_documented_queries_run_on_the_demo() {
         assert_ne!(sandbox.rows(query), json!([]), "{query}");
     }
 }
+
+/// Returns the quotes in the description of an entity, newest first.
+fn quotes(sandbox: &Sandbox, id: &str) -> Vec<String> {
+    let node = sandbox.json(&["graph", "node", id, "--json"]);
+    column(&json!({"rows": node["evidence"]}), "quote")
+}
+
+#[test]
+fn every_name_that_an_entity_has_had_finds_it_and_is_quoted() {
+    let chat = |minutes, channel: &str, text| {
+        frame(&minutes_ago(minutes), "Slack", &format!("{channel} (Channel) - Acme"), text)
+    };
+    let sandbox = imported([
+        chat(9, "billing", "Reviewer rota\nMaya O'Neil 10:12\nthe export is late"),
+        chat(8, "ops", "Reviewer rota\nLuis Ortega 10:14\nthe certificate is new"),
+    ]);
+    let find = |words| sandbox.json(&["graph", "find", words, "--label", "person", "--json"]);
+    let (maya, luis) = ("person:maya-oneil", "person:luis-ortega");
+    sandbox.ok(&["graph", "rename", maya, "Quentin Blake"]);
+    sandbox.ok(&["graph", "rename", maya, "The reviewer"]);
+    for words in ["O'Neil", "maya", "quent", "reviewer", maya] {
+        assert_eq!(column(&find(words), "name"), ["The reviewer"], "{words}");
+    }
+    assert_eq!(column(&find("maya"), "former_name"), ["Maya O'Neil"]);
+    assert_eq!(quotes(&sandbox, maya), ["Maya O'Neil 10:12 · the export is late"]);
+
+    sandbox.ok(&["graph", "merge", maya, luis]);
+    for words in ["o'neil maya", "Quentin Blake", "reviewer", "luis", maya] {
+        assert_eq!(column(&find(words), "id"), [luis], "{words}");
+    }
+    let both =
+        ["Luis Ortega 10:14 · the certificate is new", "Maya O'Neil 10:12 · the export is late"];
+    assert_eq!(quotes(&sandbox, maya), both);
+    assert_has(&sandbox.ok(&["graph", "node", luis]), "`Maya O'Neil`");
+
+    sandbox.ok(&["graph", "undo", maya]);
+    assert_eq!(column(&find("maya"), "id"), [maya]);
+    assert_eq!(quotes(&sandbox, luis), both[..1]);
+}
+
+#[test]
+fn a_rename_changes_only_the_name_in_a_context_file_and_in_the_time_of_projects() {
+    let sandbox = demo();
+    let read = || {
+        let things = "CALL file_things(COLLECT { MATCH (s:screen) RETURN s }, ['ticket']) \
+                      YIELD item RETURN item.line, item.spent, item.frames";
+        let projects = "CALL activity_summary() YIELD group, top WHERE group = 'project' \
+                        RETURN [entry IN top | [entry.id, entry.secs]]";
+        [things, projects].map(|query| sandbox.rows(query))
+    };
+    let before = read();
+    assert_has(&before[0].to_string(), "BILL-142");
+    assert_has(&before[1].to_string(), "project:billing");
+    sandbox.ok(&["graph", "rename", "ticket:bill-142", "The big one"]);
+    sandbox.ok(&["graph", "rename", "project:billing", "Money"]);
+    assert_eq!(read(), before);
+}
+
+#[test]
+fn speech_is_evidence() {
+    let sandbox = imported([json!({
+        "type": "utterance", "ts": minutes_ago(5), "duration": 4, "meeting": "Budget",
+        "speaker": "Petrova, Nadia (Finance)", "text": "We can afford two more servers.",
+    })]);
+    assert_eq!(quotes(&sandbox, "person:nadia-petrova"), ["We can afford two more servers."]);
+    assert_has(&sandbox.ok(&["graph", "node", "person:nadia-petrova"]), "- utterance 1 · ");
+    let said = "CALL person_passages('person:nadia-petrova') YIELD rows RETURN rows[0].text";
+    assert_eq!(sandbox.rows(said), json!([["We can afford two more servers."]]));
+}

@@ -124,6 +124,12 @@ impl History {
         &self.store
     }
 
+    /// Returns the id of the person whom a speaker's label names, such as `Chen, Maya (Acme)`.
+    #[doc(hidden)]
+    pub fn speaker_id(&self, label: &str) -> Option<Arc<str>> {
+        self.rules().read_speaker(label).map(|person| person.id)
+    }
+
     /// Reads the user's `extract.toml` and combines it with the built-in extraction tables. Returns
     /// `None` if there is no such file.
     fn own_rules(&self) -> Result<Option<Rules>> {

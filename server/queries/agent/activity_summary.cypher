@@ -15,9 +15,10 @@ CALL () {
   UNION ALL
   MATCH (n:topic) RETURN 3 AS place, 'topic' AS group, n.name AS name, n.id AS id, n.secs AS secs
   UNION ALL
-  MATCH (n:project)<-[shown:shows]-(where:window|page)
+  CALL known_names(COLLECT { MATCH (n:project) RETURN n }) YIELD entity AS n, names
+  MATCH (n)<-[shown:shows]-(where:window|page)
   WHERE where.kind IN ['coding', 'terminal', 'review', 'tickets', 'files']
-    AND text.holds(text.join([where.name, where.url], ' '), n.name)
+    AND any(name IN names WHERE text.holds(text.join([where.name, where.url], ' '), name))
   RETURN 4 AS place, 'project' AS group, n.name AS name, n.id AS id, sum(shown.secs) AS secs
 }
 WITH * WHERE secs > 0

@@ -40,5 +40,5 @@ RETURN document.id AS id, document.name AS name, document.app AS app, document.k
   [passage IN passages[start..start + $limit] | {
     text: passage.text, speaker: CASE WHEN passage.pinned IS NULL THEN passage.speaker END,
     time: time.local(passage.first), frame: passage.frame,
-    ocr: coalesce(passage.source = 'ocr', false), pinned: passage.pinned IS NOT NULL
+    ocr: coalesce(passage.source = 'ocr', false), pinned: passage.pinned IS NOT NULL, utterance: passage.utterance
   }] AS passages

@@ -10,17 +10,23 @@ DESCRIPTION 'The entities with these labels on the sources, those that were open
 AS
 UNWIND $sources AS source
 MATCH (source)-[:holds|discussed]->(thing)
-WHERE labels(thing)[0] IN $labels AND thing.name =~ $names
-WITH thing, source, source:screen AND CASE
-  WHEN thing:pr THEN source.name CONTAINS replace(replace(thing.name, 'PR ', '#'), 'MR ', '!')
+WHERE labels(thing)[0] IN $labels
+WITH thing, collect(source) AS sources
+WITH collect(thing) AS things, apoc.map.fromPairs(collect([elementId(thing), sources])) AS holders
+CALL known_names(things) YIELD entity AS thing, names
+WITH thing, names, holders[elementId(thing)] AS sources WHERE any(name IN names WHERE name =~ $names)
+UNWIND sources AS source
+WITH thing, names, source, source:screen AND CASE
+  WHEN thing:pr THEN any(name IN names WHERE source.name CONTAINS replace(replace(name, 'PR ', '#'), 'MR ', '!'))
   WHEN thing:project THEN source.kind IN ['coding', 'terminal', 'review']
-  ELSE source.name CONTAINS thing.name OR thing:search
+  ELSE any(name IN names WHERE source.name CONTAINS name) OR thing:search
 END AS own
 ORDER BY own DESC, source.last DESC
-WITH thing, head(collect(source)) AS best, max(own) AS own,
+WITH thing, names, head(collect(source)) AS best, max(own) AS own,
   sum(CASE WHEN own THEN source.secs ELSE 0 END) AS open, sum(source.secs) AS near
 ORDER BY open DESC, near DESC, thing.id LIMIT $limit
-WITH *, CASE WHEN best:screen THEN text.snippet(best.text, thing.name, 200) END AS line
+WITH *, coalesce(head([name IN names WHERE text.holds(best.text, name)]), thing.name) AS shown
+WITH *, CASE WHEN best:screen THEN text.snippet(best.text, shown, 200) END AS line
 RETURN {
   label: labels(thing)[0], name: thing.name, project: thing.project, line: line, place: best.name,
   url: CASE WHEN own THEN best.url END, spent: CASE WHEN own THEN time.length(open) END,

@@ -1,20 +1,17 @@
-// `frames` has one frame from each of the six latest screens that show the entity. `neighbours` has
-// up to 80 maps `{entity, relation}`, strongest first, and leaves out evidence and screens. If a short
-// id fits several entities, the query describes the first.
+// `neighbours` has up to 80 maps `{entity, relation}`, strongest first, and leaves out evidence and screens.
+// If a short id fits several entities, the query describes the first.
 CREATE QUERY entity_details($id :: STRING, $scope :: MAP = null)
-DESCRIPTION 'One entity, with recent frames that show it and the entities that are related to it'
+DESCRIPTION 'One entity, with its former names and the entities that are related to it'
 AS
 WITH COLLECT { CALL custom_edge_types() YIELD type RETURN type } AS custom
 CALL (custom) {
   USE scope($scope)
   CALL history.find($id) YIELD node
+  CALL known_names([node]) YIELD names
   RETURN node {
     .id, label: labels(node)[0], name: coalesce(node.name, node.id), secs: coalesce(node.secs, 0), .last,
     frames: coalesce(node.frames, []), .source, .traits
-  } AS entity, COLLECT {
-    MATCH (node)-[shown:holds|has_screen]-(:screen)
-    RETURN shown.frames[0] ORDER BY shown.last DESC LIMIT 6
-  } AS frames, COLLECT {
+  } AS entity, names[1..] AS former_names, COLLECT {
     CALL (node, custom) {
       // A busy entity has an edge for every frame that showed it. Naming the types avoids reading those.
       MATCH (node)-[edge:co_occurs|about|copied|discussed|done_in|has_passage|has_window|on_site|searched
@@ -39,4 +36,4 @@ CALL (custom) {
   } AS neighbours
   LIMIT 1
 }
-RETURN entity, frames, neighbours
+RETURN entity, former_names, neighbours

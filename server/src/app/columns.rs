@@ -70,6 +70,8 @@ pub struct FoundEntity {
     secs: Option<f64>,
     last_seen: Option<String>,
     frames: Option<Vec<u64>>,
+    /// The name that matched, if the entity has since been renamed or merged.
+    former_name: Option<String>,
 }
 
 #[derive(JsonSchema)]
@@ -86,6 +88,8 @@ pub struct EntityDetails {
     traits: Option<Vec<String>>,
     source: Option<String>,
     frames: Option<Vec<u64>>,
+    /// The other names that it has had, before renames and merges.
+    former_names: Vec<String>,
 }
 
 /// A neighbour is the entity at the other end of an edge.

@@ -56,6 +56,8 @@ struct Passage {
     frame: Option<u64>,
     ocr: bool,
     pinned: bool,
+    /// For speech, the first utterance of the passage.
+    utterance: Option<u64>,
 }
 
 /// A page ends early once it reaches this size, so that a reply to a model is never truncated.
@@ -93,7 +95,7 @@ impl Core {
 }
 
 /// Shortens an RFC 3339 time to its date, hour and minute.
-fn minute(time: &str) -> String {
+pub(super) fn minute(time: &str) -> String {
     time.get(..16).unwrap_or(time).replace('T', " ")
 }
 
@@ -120,7 +122,7 @@ impl Display for Document {
             writeln!(f, "\n{}", if self.total == 0 { "It showed no text." } else { "No more." })?;
         }
         let mut heading = String::new();
-        for Passage { text, speaker, time, frame, ocr, pinned } in &self.passages {
+        for Passage { text, speaker, time, frame, ocr, pinned, .. } in &self.passages {
             let frame = frame.map(|id| format!(" · frame {id}")).unwrap_or_default();
             let own = format!(
                 "{}{frame}{}{}",

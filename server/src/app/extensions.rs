@@ -28,17 +28,15 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
     db.register_procedure(
         "history.find(id :: STRING) :: (node)",
         "The entities that a full, short or merged-away id may mean",
-        |graph, arguments| {
-            let (id, mut rows) = (string(&arguments[0]), Vec::new());
-            let found = match share(graph)? {
-                Some(share) => share.find_entities(id),
-                None => history::find(graph.snapshot(), id).map_err(failure)?,
-            };
-            for node in found {
-                graph.check()?;
-                rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
-            }
-            Ok(rows)
+        |graph, arguments| find(graph, string(&arguments[0])),
+    )?;
+    let reader = history.clone();
+    db.register_procedure(
+        "history.speaker(label :: STRING) :: (node)",
+        "The person whom the speaker of an utterance or a passage stands for",
+        move |graph, arguments| match reader.speaker_id(string(&arguments[0])) {
+            Some(id) => find(graph, &id),
+            None => Ok(Vec::new()),
         },
     )?;
     db.register_procedure(
@@ -122,6 +120,20 @@ pub fn register(db: &mut Database, history: &History) -> Result<()> {
             Ok(history::decayed(heat, now.as_millisecond(), half_life.hours()?).into())
         },
     )
+}
+
+/// Returns a row for each entity in view that an id may mean.
+fn find(graph: &Context, id: &str) -> Result<Vec<Vec<Value>>> {
+    let found = match share(graph)? {
+        Some(share) => share.find_entities(id),
+        None => history::find(graph.snapshot(), id).map_err(failure)?,
+    };
+    let mut rows = Vec::new();
+    for node in found {
+        graph.check()?;
+        rows.extend(graph.contains(node)?.then(|| vec![node.into()]));
+    }
+    Ok(rows)
 }
 
 /// Describes an edit that a user can make, with all that it takes to make it again.
@@ -240,6 +252,7 @@ mod tests {
             "decayed" => return None,
             "history.find" | "history.extracted_name" => "'person:maya-chen'",
             "history.passages" => "frame",
+            "history.speaker" => "'Maya Chen'",
             "history.edits" | "history.average_vector" => "",
             "meaning.embed" => "'refund'",
             "history.similar" => "0.5",

@@ -6,15 +6,17 @@ use anyhow::Result;
 use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::arguments::{Paging, SessionArgs};
+use super::documents::minute;
 use super::page::{self, Page, Row};
 use super::{Core, columns};
 use crate::caller::Refusal;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct FindArgs {
-    /// Words of the name, or their beginnings.
+    /// Words of the name or of a former one, or their beginnings.
     query: String,
     /// Only one kind, such as file, person or ticket.
     label: Option<String>,
@@ -67,8 +69,29 @@ pub struct Entity {
     #[serde(flatten)]
     #[schemars(with = "columns::EntityDetails")]
     pub details: Row,
+    /// The newest evidence that shows or names it.
+    evidence: Vec<Quote>,
     pub neighbours: Page<columns::Neighbour>,
 }
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(rename = "EntityQuote")]
+struct Quote {
+    #[serde(rename = "type")]
+    #[schemars(extend("enum" = ["frame", "utterance", "event", "memory"]))]
+    kind: String,
+    id: u64,
+    time: String,
+    app: Option<String>,
+    /// The title of the window, or the name of the meeting.
+    title: Option<String>,
+    speaker: Option<String>,
+    /// A line that shows one of the entity's names, or what it said.
+    quote: Option<String>,
+}
+
+/// An entity's description quotes this many pieces of evidence.
+const QUOTES: u32 = 3;
 
 impl Core {
     pub fn summary(&self, session: Option<u64>) -> Result<Summary> {
@@ -108,8 +131,11 @@ impl Core {
                 return Err(Refusal::Invalid(format!("{id} could be {}", ids.join(" or "))).into());
             }
         };
+        let [id, scope] = parameters.clone();
+        let quotes = self.rows("entity_evidence", [id, scope, ("limit", QUOTES.into())])?;
+        let evidence = serde_json::from_value(quotes.into())?;
         let neighbours = self.page("entity_neighbours", parameters, arguments.paging)?;
-        Ok(Entity { details, neighbours })
+        Ok(Entity { details, evidence, neighbours })
     }
 
     pub fn merges(&self, arguments: &MergesArgs) -> Result<Page<columns::MergeEntry>> {
@@ -169,7 +195,7 @@ impl Display for Summary {
 }
 
 impl Entity {
-    /// Formats the entity's name and details, without its neighbours.
+    /// Formats the entity's name, details and evidence, without its neighbours.
     pub fn heading(&self) -> String {
         let mut lines = vec![format!("# {}", page::quoted(&self.details, "name"))];
         for column in [
@@ -192,7 +218,27 @@ impl Entity {
                 ));
             }
         }
+        let former = self.details.get("former_names").and_then(Value::as_array);
+        let former = former.into_iter().flatten().filter_map(Value::as_str);
+        let former: Vec<_> = former.map(|name| quoting::code(name, 200)).collect();
+        if !former.is_empty() {
+            lines.push(format!("- former names: {}", former.join(", ")));
+        }
+        if !self.evidence.is_empty() {
+            lines.push("\n## Evidence".into());
+        }
+        lines.extend(self.evidence.iter().map(|quote| format!("- {quote}")));
         lines.join("\n")
+    }
+}
+
+impl Display for Quote {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} · {}", self.kind, self.id, minute(&self.time))?;
+        let parts = [&self.title, &self.speaker, &self.quote].into_iter().flatten();
+        parts
+            .filter(|part| !part.is_empty())
+            .try_for_each(|part| write!(f, " · {}", quoting::code(part, 240)))
     }
 }
 

@@ -28,7 +28,7 @@ impl History {
         self.write(|fold| {
             let (from, into) = (only_entity(fold.tx, from)?, only_entity(fold.tx, into)?);
             if from == into {
-                return Err(Error::Refused(format!("both of these are {into} already")));
+                return Err(Error::Refused("these two are already the same entity".into()));
             }
             let label = |id: &Id| Label::of(id).map(|(label, _)| label);
             if let Some(label) = [label(&from), label(&into)]
@@ -84,7 +84,7 @@ impl Fold<'_> {
         let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
         if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
             return Err(Error::Refused(format!(
-                "the name of {id} must be text of 1 to {MAX_NAME_CHARS} characters"
+                "a name must be text of 1 to {MAX_NAME_CHARS} characters"
             )));
         }
         self.edit(Op::Rename { id, name: name.into() })
