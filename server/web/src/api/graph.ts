@@ -1,5 +1,7 @@
 import type { Extent } from "./contexts";
+import type { Paged } from "./documents";
 import { call } from "./queries";
+import type { EntityQuote } from "./schema";
 
 /** These are the labels of entities, with the most informative first. */
 export const LABELS = [
@@ -57,10 +59,12 @@ export async function overview(
   return graph ?? { entities: [], relations: [] };
 }
 
+/** A neighbourhood has at most this many neighbours. */
+export const MOST_NEIGHBOURS = 80;
+
 export interface Neighbourhood {
   centre: Entity;
-  /** This has one frame from each of the latest screens that show the entity. */
-  screenFrames: number[];
+  formerNames: string[];
   /** The strongest relation comes first. */
   neighbours: { entity: Entity; relation: Relation }[];
 }
@@ -70,20 +74,32 @@ export async function neighbourhood(
   id: string,
   signal: AbortSignal,
 ): Promise<Neighbourhood | null> {
-  type Row = { entity: Entity; frames: number[] } & Pick<Neighbourhood, "neighbours">;
+  type Row = { entity: Entity; former_names: string[] } & Pick<Neighbourhood, "neighbours">;
   const [row] = await call<Row>("entity_details", { id, scope }, signal);
-  return row ? { centre: row.entity, screenFrames: row.frames, neighbours: row.neighbours } : null;
+  if (!row) return null;
+  return { centre: row.entity, formerNames: row.former_names, neighbours: row.neighbours };
+}
+
+/** Returns the newest evidence that shows or names an entity, with one frame for each screen. */
+export async function evidence(
+  params: { id: string; scope?: Extent["scope"]; offset?: number; limit: number },
+  signal: AbortSignal,
+): Promise<Paged<EntityQuote>> {
+  const rows = await call<EntityQuote & { total: number }>("entity_evidence", params, signal);
+  return { total: rows[0]?.total ?? 0, rows };
 }
 
 export type EntitySummary = Pick<Entity, "id" | "label" | "name">;
 
-/** Returns the 30 entities whose ids or names best match some words. */
-export async function find(
+export const MOST_FOUND = 500;
+
+/** Returns the entities whose ids, names or former names match some words, best first. */
+export function find(
   { scope }: Extent,
   words: string,
   signal: AbortSignal,
-): Promise<EntitySummary[]> {
-  return (await call<EntitySummary>("find_entities", { query: words, scope }, signal)).slice(0, 30);
+): Promise<(EntitySummary & { former_name: string | null })[]> {
+  return call("find_entities", { query: words, scope }, signal);
 }
 
 export function entitiesById(ids: string[], signal: AbortSignal): Promise<EntitySummary[]> {

@@ -10,7 +10,7 @@ export function EntityRow({ entity, note }: { entity: EntitySummary; note: strin
       <a class="item" href={here({ node: entity.id })} title={entity.name}>
         <Dot colour={labelColour(entity.label)} />
         <span class="clip grow">{entity.name}</span>
-        <small>{note}</small>
+        <small class="clip note">{note}</small>
       </a>
     </li>
   );

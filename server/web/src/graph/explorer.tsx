@@ -4,7 +4,7 @@ import { ListRestart, Sparkles, Waypoints } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { post } from "../api/client";
 import type { Context } from "../api/contexts";
-import { find, type Graph, LABELS, neighbourhood, overview } from "../api/graph";
+import { find, type Graph, LABELS, MOST_FOUND, neighbourhood, overview } from "../api/graph";
 import { modelStatus } from "../api/models";
 import { labelColour } from "../lib/colours";
 import { length } from "../lib/format";
@@ -99,7 +99,7 @@ export function Explorer({ context }: { context: Context }) {
         </GraphCanvas>
         <aside aria-label="Entities" aria-busy={base.stale}>
           {selected ? (
-            <Inspector focus={focus} onExpand={expand} />
+            <Inspector context={context} focus={focus} onExpand={expand} />
           ) : (
             <Directory context={context} graph={graph} />
           )}
@@ -129,12 +129,15 @@ function Directory({ context, graph }: { context: Context; graph: Graph }) {
       <Problem error={found.error} />
       <ul class="list scroll grow">
         {found.data?.map((entity) => (
-          <EntityRow key={entity.id} entity={entity} note={labelName(entity.label)} />
+          <EntityRow key={entity.id} entity={entity} note={entity.former_name ? `was ${entity.former_name}` : labelName(entity.label)} />
         )) ??
           byTime.map((entity) => (
             <EntityRow key={entity.id} entity={entity} note={length(entity.secs)} />
           ))}
         {found.data?.length === 0 && <li class="muted item">No entity has that name.</li>}
+        {found.data?.length === MOST_FOUND && (
+          <li class="muted item">These are the first {MOST_FOUND}. Type more of the name.</li>
+        )}
       </ul>
       <div class="row">
         <Button icon={ListRestart} onClick={() => setShowEdits(true)}>

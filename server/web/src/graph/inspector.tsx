@@ -1,26 +1,27 @@
-import { Expand, Merge, Pencil, Trash2, X } from "lucide-preact";
+import { BookOpen, Expand, Merge, Pencil, Trash2, X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Neighbourhood } from "../api/graph";
-import { frameSnippets } from "../api/history";
+import type { Context } from "../api/contexts";
+import { evidence, MOST_NEIGHBOURS, type Neighbourhood } from "../api/graph";
 import { labelColour } from "../lib/colours";
-import { length, when } from "../lib/format";
-import { frameLink } from "../lib/links";
+import { count, length, when } from "../lib/format";
+import { entityLink } from "../lib/links";
 import { type Loaded, useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
-import { Badge, Button, Dot, joinDetails } from "../ui/basics";
-import { Highlighted } from "../ui/highlight";
+import { Badge, Button, Dot, joinDetails, LinkButton } from "../ui/basics";
 import { Await } from "../ui/states";
 import { ForgetEntityDialog, MergeDialog, RenameDialog } from "./edits";
 import { EntityRow } from "./entity-row";
-import { labelName } from "./labels";
+import { Quotes } from "./quotes";
+import { labelName, relationName } from "./labels";
 
 interface InspectorProps {
+  context: Context;
   focus: Loaded<Neighbourhood | null>;
   onExpand(id: string): void;
 }
 
 /** Shows one entity with its evidence, its relations and the buttons that correct it. */
-export function Inspector({ focus, onExpand }: InspectorProps) {
+export function Inspector({ context, focus, onExpand }: InspectorProps) {
   const [open, setOpen] = useState<"rename" | "merge" | "forget">();
   const close = () => setOpen(undefined);
   return (
@@ -36,7 +37,7 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
       <Await value={focus} lines={6}>
         {(found) => {
           if (!found) return <p class="muted">That entity is not in this context.</p>;
-          const { centre, screenFrames, neighbours } = found;
+          const { centre, formerNames, neighbours } = found;
           return (
             <>
               <header>
@@ -52,8 +53,12 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
                     centre.last !== null && `Last seen: ${when(centre.last)}`,
                   )}
                 </small>
+                {formerNames.length > 0 && <p class="muted">Also known as {formerNames.join(", ")}</p>}
                 {centre.traits && <p class="muted">{joinDetails(...[centre.traits].flat())}</p>}
               </header>
+              <LinkButton icon={BookOpen} href={entityLink(centre.id)}>
+                Open its page
+              </LinkButton>
               <div class="row">
                 <Button icon={Expand} onClick={() => onExpand(centre.id)}>
                   Expand
@@ -64,21 +69,20 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
               </div>
               <div class="scroll grow">
                 <h3 class="eyebrow">Evidence</h3>
-                <Evidence name={centre.name} frames={[...centre.frames, ...screenFrames]} />
+                <Evidence context={context} id={centre.id} names={[centre.name, ...formerNames]} />
                 {neighbours.length > 0 && <h3 class="eyebrow">Related</h3>}
                 <ul class="list">
                   {neighbours.map(({ entity, relation: { type, from } }) => (
                     <EntityRow
                       key={`${from} ${type} ${entity.id}`}
                       entity={entity}
-                      note={
-                        type === "co_occurs"
-                          ? "seen with"
-                          : `${from === centre.id ? "→" : "←"} ${type}`
-                      }
+                      note={relationName(type, from === centre.id)}
                     />
                   ))}
                 </ul>
+                {neighbours.length === MOST_NEIGHBOURS && (
+                  <small class="item">These are the {MOST_NEIGHBOURS} strongest relations.</small>
+                )}
               </div>
               {open === "rename" && <RenameDialog entity={centre} onClose={close} />}
               {open === "merge" && <MergeDialog entity={centre} onClose={close} />}
@@ -91,27 +95,20 @@ export function Inspector({ focus, onExpand }: InspectorProps) {
   );
 }
 
-function Evidence({ frames, name }: { frames: number[]; name: string }) {
-  const loaded = useLoad((signal) => frameSnippets(frames, name, signal), [frames, name]);
+function Evidence({ context, id, names }: { context: Context; id: string; names: string[] }) {
+  const loaded = useLoad((signal) => evidence({ id, scope: context.scope, limit: 6 }, signal), id);
   return (
     <Await value={loaded}>
-      {(found) => (
-        <ul class="list" aria-label="Evidence">
-          {found.map(({ id, start, app, title, snippet }) => (
-            <li key={id}>
-              <a class="item tall" href={frameLink(id)}>
-                <span class="clip">{title || app}</span>
-                {snippet && (
-                  <small class="quote">
-                    <Highlighted text={snippet} words={name} />
-                  </small>
-                )}
-                <small class="clip">{joinDetails(`Frame ${id}`, when(start))}</small>
-              </a>
-            </li>
-          ))}
-          {found.length === 0 && <li class="item muted">No stored frame shows it.</li>}
-        </ul>
+      {({ rows, total }) => (
+        <>
+          <Quotes quotes={rows} names={names} />
+          {total === 0 && <p class="item muted">Nothing that shows it is still stored.</p>}
+          {total > rows.length && (
+            <small class="item">
+              The newest {rows.length} of {count(total)}. Its page has the rest.
+            </small>
+          )}
+        </>
       )}
     </Await>
   );
