@@ -1,16 +1,16 @@
-// A real `chronicle serve` in a scratch home, and a real Chromium that fails a test on any
+// A real `chronicle serve` in a scratch home, and a real browser that fails a test on any
 // console error, policy violation or request that leaves the server.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const repository = fileURLToPath(new URL("../../../", import.meta.url));
 const target = process.env.CARGO_TARGET_DIR ?? join(repository, "target");
@@ -24,25 +24,45 @@ const PATIENCE = Number(process.env.WEB_PATIENCE ?? 90_000);
 export const SERVER_ZONE = "America/Los_Angeles";
 export const BROWSER_ZONE = "Asia/Kolkata";
 
-function findBrowser() {
+function findBrowser(variable, names, onMac) {
   const folders = process.env.PATH.split(delimiter);
   const found = [
-    process.env.CHROMIUM,
-    ...["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-      folders.map((folder) => join(folder, name)),
-    ),
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    process.env[variable],
+    ...names.flatMap((name) => folders.map((folder) => join(folder, name))),
+    `/Applications/${onMac}`,
   ].find((path) => path && existsSync(path));
-  assert(found, "found no Chromium or Chrome; set CHROMIUM to its path");
+  assert(found, `found no ${names[0]}; set ${variable} to its path`);
   return found;
 }
 
 export function launch() {
   return chromium.launch({
-    executablePath: findBrowser(),
+    executablePath: findBrowser(
+      "CHROMIUM",
+      ["chromium", "chromium-browser", "google-chrome"],
+      "Google Chrome.app/Contents/MacOS/Google Chrome",
+    ),
     args: ["--disable-gpu", "--disable-quic"],
     timeout: PATIENCE,
   });
+}
+
+/** Starts the installed Firefox, which Playwright drives through WebDriver BiDi. */
+export async function launchFirefox() {
+  // Firefox writes to the home folder even when it is given a profile.
+  const home = mkdtempSync(join(tmpdir(), "chronicle-firefox-"));
+  const browser = await firefox.launch({
+    channel: "moz-firefox",
+    executablePath: findBrowser(
+      "FIREFOX",
+      ["firefox", "firefox-esr"],
+      "Firefox.app/Contents/MacOS/firefox",
+    ),
+    env: { PATH: process.env.PATH, HOME: home },
+    timeout: PATIENCE,
+  });
+  process.once("exit", () => rmSync(home, { recursive: true, force: true }));
+  return browser;
 }
 
 /** A terminal with some text in it, for a recording to see. */
@@ -122,7 +142,7 @@ export async function visit(browser, server, options = {}) {
     locale: "en-GB",
     timezoneId: BROWSER_ZONE,
     reducedMotion: "reduce",
-    permissions: ["clipboard-read", "clipboard-write"],
+    permissions: browser.browserType() === chromium ? ["clipboard-read", "clipboard-write"] : [],
     ...options,
   });
   context.setDefaultTimeout(PATIENCE);

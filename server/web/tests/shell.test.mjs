@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { SCHEMA_FILE, typesOf } from "../types.mjs";
 import { EMPTY, suite } from "./suite.mjs";
 
 const PAGES = [
@@ -36,7 +38,9 @@ async function tour(page, check) {
 }
 
 suite("every page", (test) => {
-  test("has no serious accessibility fault, in light", ({ page }) => tour(page, page.accessible));
+  test("has no serious accessibility fault, in light", ({ page }) => tour(page, page.accessible), {
+    firefox: true,
+  });
 
   test(
     "has none in dark, and fits a phone",
@@ -95,6 +99,30 @@ suite("the shell", (test) => {
     await page.settled();
     assert.notEqual(await background(), light);
   });
+
+  test("a double click or a held Enter acts once", async ({ page }) => {
+    await page.open("#/settings/capture");
+    await page.field("Always on").dblclick();
+    assert.equal(await page.field("Always on").isChecked(), true);
+    const saves = [];
+    page.on("request", (request) => request.method() === "POST" && saves.push(request.url()));
+    await page.open("#/query");
+    await page.button("Run").focus();
+    saves.length = 0;
+    for (let press = 0; press < 3; press++) await page.keyboard.down("Enter");
+    await page.keyboard.up("Enter");
+    await page.settled();
+    assert.equal(saves.length, 1);
+  });
+
+  test(
+    "its types are those of the server's OpenAPI document",
+    async ({ server }) => {
+      const fresh = await typesOf(await server.api("/openapi.json"));
+      assert(readFileSync(SCHEMA_FILE, "utf8") === fresh, "run `./dev web types`");
+    },
+    EMPTY,
+  );
 
   test(
     "a narrow window has a menu",

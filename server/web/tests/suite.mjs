@@ -1,36 +1,37 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { after, before, describe, it } from "node:test";
-import { launch, serve, visit } from "./harness.mjs";
+import { after, describe, it } from "node:test";
+import { launch, launchFirefox, serve, visit } from "./harness.mjs";
 
 /**
  * Tests that share a browser. Each gets a server of its own, with the demo unless it says otherwise,
- * and must end with no fault on its page.
+ * and must end with no fault on its page. One with `firefox` runs again in Firefox.
  */
 export function suite(name, define) {
   describe(name, () => {
-    let browser;
-    before(async () => {
-      browser = await launch();
+    const browsers = new Map();
+    after(() => Promise.all([...browsers.values()].map((browser) => browser.close())));
+    async function run(start, body, { variables, desktop, model, view }) {
+      if (!browsers.has(start)) browsers.set(start, await start());
+      const mock = model && (await mockModel(model));
+      const server = await serve(
+        { CHRONICLE_DEMO: "1", ...mock?.variables, ...variables },
+        desktop,
+      );
+      const page = await visit(browsers.get(start), server, view);
+      try {
+        await body({ page, server, sent: mock?.sent });
+        assert.deepEqual(page.faults, []);
+      } finally {
+        mock?.close();
+        await page.context().close().finally(server.stop);
+      }
+    }
+    define((title, body, { skip, firefox, ...options } = {}) => {
+      it(title, { skip }, () => run(launch, body, options));
+      if (firefox) it(`${title}, in Firefox`, { skip }, () => run(launchFirefox, body, options));
     });
-    after(() => browser?.close());
-    define((title, body, { variables, desktop, model, view, skip } = {}) =>
-      it(title, { skip }, async () => {
-        const mock = model && (await mockModel(model));
-        const server = await serve(
-          { CHRONICLE_DEMO: "1", ...mock?.variables, ...variables },
-          desktop,
-        );
-        const page = await visit(browser, server, view);
-        try {
-          await body({ page, server, sent: mock?.sent });
-          assert.deepEqual(page.faults, []);
-        } finally {
-          mock?.close();
-          await page.context().close().finally(server.stop);
-        }
-      }));
   });
 }
 
