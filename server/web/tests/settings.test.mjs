@@ -33,7 +33,7 @@ suite("Settings", (test) => {
     await page.field("Size of a prompt").fill("1.5");
     page.expectFailure(/400.*settings/);
     await page.button("Save").click();
-    await page.sees("llm_prompt_tokens", page.getByRole("alert"));
+    await page.sees("“Size of a prompt” must be from 2000", page.getByRole("alert"));
     assert.equal((await server.api("/settings")).screenshots, true);
     await page.accessible();
 

@@ -2,6 +2,7 @@
 import { save } from "../lib/files";
 import { timeZone } from "../lib/format";
 import { type Params, queryString } from "../lib/router";
+import { plainRefusal } from "../lib/wording";
 import type { ErrorReply, QueryResult, Routes } from "./schema";
 import { headersWith, onUnauthorized, token } from "./token";
 
@@ -60,8 +61,8 @@ async function send(
   if (response.ok) return response;
   if (response.status === 401) await onUnauthorized();
   const { error }: Partial<ErrorReply> = await response.json().catch(() => ({}));
-  const message = error?.message ?? `The server answered with status ${response.status}.`;
-  throw new ApiError(error?.kind ?? "Error", message, error?.span ?? undefined);
+  if (!error) throw new ApiError("Error", `The server answered with status ${response.status}.`);
+  throw new ApiError(error.kind, plainRefusal(error.kind, error.message), error.span ?? undefined);
 }
 
 function caller<M extends Method>(method: M) {

@@ -2,7 +2,7 @@ import { openApi } from "../api/client";
 import { useLoad } from "../lib/load";
 import { link } from "../lib/router";
 import { PageHeader } from "../ui/basics";
-import { Await, Message } from "../ui/states";
+import { Await, WithCode } from "../ui/states";
 
 interface Schema {
   description?: string;
@@ -61,12 +61,12 @@ function RouteRow({ title, route }: { title: string; route: Route }) {
     <li class="call">
       <h2>{title}</h2>
       <p>
-        <Message text={route.description} />
+        <WithCode text={route.description} />
       </p>
       {[...(route.parameters ?? []), ...inBody].map(({ name, required, schema }) => (
         <p key={name} class="muted">
           <code>{name}</code> {required && "Required. "}
-          <Message text={schema.description ?? ""} />
+          <WithCode text={schema.description ?? ""} />
         </p>
       ))}
     </li>

@@ -2,6 +2,7 @@
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Loaded } from "../lib/load";
+import { inPlainWords } from "../lib/wording";
 import { Button, type Parent } from "./basics";
 
 export function Loading({ lines = 3 }: { lines?: number }) {
@@ -14,8 +15,13 @@ export function Loading({ lines = 3 }: { lines?: number }) {
   );
 }
 
-/** Shows a message from the server, and formats the text between backticks as code. */
+/** Shows a message from the server, in the words of the UI. */
 export function Message({ text }: { text: string }) {
+  return <WithCode text={inPlainWords(text)} />;
+}
+
+/** Formats the text between backticks as code. */
+export function WithCode({ text }: { text: string }) {
   return (
     <>{text.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</>
   );
@@ -43,7 +49,7 @@ export function Problem({ error, retry }: { error?: Error; retry?: () => void })
   if (!error) return null;
   return (
     <Notice tone="bad" action={retry && <Button onClick={retry}>Try again</Button>}>
-      <Message
+      <WithCode
         text={error.message.replace(
           /^[a-z]+ /,
           (word) => word.charAt(0).toUpperCase() + word.slice(1),

@@ -1,5 +1,6 @@
 import { X } from "lucide-preact";
 import { store, useStore } from "../lib/store";
+import { inPlainWords } from "../lib/wording";
 
 interface Toast {
   text: string;
@@ -28,7 +29,7 @@ export function Toasts() {
     <div class="toasts" role="status">
       {current && (
         <div class="toast">
-          <span>{current.text}</span>
+          <span>{inPlainWords(current.text)}</span>
           {current.undo && (
             <button type="button" onClick={undo}>
               Undo

@@ -1,8 +1,8 @@
 import type { Provider } from "../../api/schema";
+import type { Setting, Value, Values } from "../../lib/settings";
 import { Badge, Button } from "../../ui/basics";
 import { Input, type Option, Select, Switch } from "../../ui/fields";
 import { List } from "./list";
-import type { Setting, Value, Values } from "./sections";
 
 /** The server returns this text in place of a saved key. */
 const SAVED = "(saved)";

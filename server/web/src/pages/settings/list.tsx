@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { post } from "../../api/client";
 import type { AddedEntry } from "../../api/schema";
 import { changed } from "../../lib/load";
+import type { Setting } from "../../lib/settings";
 import { store, useStore } from "../../lib/store";
 import { Button } from "../../ui/basics";
 import { Input } from "../../ui/fields";
 import { Problem } from "../../ui/states";
-import type { Setting } from "./sections";
 
 /** Text that is typed but not yet added is kept here, so that it survives a visit to another page. */
 const typed = store<Record<string, string>>({});

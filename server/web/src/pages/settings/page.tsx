@@ -6,6 +6,7 @@ import { refreshAll, type Status } from "../../api/status";
 import { token } from "../../api/token";
 import { useAction, useLoad } from "../../lib/load";
 import { link } from "../../lib/router";
+import { SECTIONS, type Section, type Value, type Values } from "../../lib/settings";
 import { store, useStore } from "../../lib/store";
 import { Button, Card, PageHeader } from "../../ui/basics";
 import { EncryptionCard } from "../../ui/encryption";
@@ -17,7 +18,6 @@ import { Control } from "./control";
 import { Forget } from "./forget";
 import { Redact } from "./redact";
 import { previewRetention, RetentionDialog } from "./retention";
-import { SECTIONS, type Section, type Value, type Values } from "./sections";
 import { Sent } from "./sent";
 
 /** Unsaved changes are kept here, so that they survive a visit to another page. */

@@ -1,9 +1,9 @@
 import { get } from "../../api/client";
 import type { RetentionPreview } from "../../api/schema";
 import { count, when } from "../../lib/format";
+import type { Values } from "../../lib/settings";
 import { FormDialog } from "../../ui/dialog";
 import { Notice } from "../../ui/states";
-import type { Values } from "./sections";
 
 const LIMITS = ["screenshot_retention_days", "text_retention_days", "disk_cap_gb"];
 
