@@ -235,3 +235,33 @@ fn a_body_is_read_however_its_file_was_saved() {
         assert_eq!(server.send("POST", "/query", &[], &saved).json(200)["rows"], json!([[7]]));
     }
 }
+
+#[test]
+fn a_call_can_name_the_time_zone_of_its_local_times() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[("TZ", "America/Los_Angeles")]);
+    let frame = json!({"type": "frame", "ts": "2026-03-02T20:00:00Z", "duration": 60, "app": "Notes", "text": "ferry"});
+    server.send("POST", "/add", &[], &frame.to_string()).json(200);
+    let india = [("X-Chronicle-Time-Zone", "Asia/Kolkata")];
+    let day = "/search?query=ferry&since=2026-03-03&until=2026-03-03";
+    let found = server.send("GET", day, &india, "").json(200);
+    assert_eq!(found["rows"][0]["time"], "2026-03-03T01:30:00+05:30");
+    assert_eq!(server.get(day).json(200)["total"], 0);
+    assert_eq!(
+        server.send("GET", "/status", &india, "").json(200)["time_zone"],
+        "America/Los_Angeles"
+    );
+
+    // A large read is shared among threads, and each must use the caller's zone.
+    let create =
+        "UNWIND range(1, 50000) AS n CREATE (:Tick {at: datetime('2026-03-02T20:00:00Z')})";
+    server
+        .send("POST", "/query", &[], &json!({"query": create, "write": true}).to_string())
+        .json(200);
+    let count = "MATCH (t:Tick) WHERE time.local(t.at) ENDS WITH '+05:30' RETURN count(*)";
+    let counted = server.send("POST", "/query", &india, &json!({"query": count}).to_string());
+    assert_eq!(counted.json(200)["rows"], json!([[50000]]));
+
+    let unknown = server.send("GET", day, &[("X-Chronicle-Time-Zone", "Mars/Olympus")], "");
+    assert_has(&unknown.json(400).to_string(), "must name a time zone");
+}
