@@ -211,8 +211,13 @@ impl<A: DeserializeOwned + 'static, T: 'static> Declaration<A, T> {
 
     /// Offers it over MCP, with a reply that `render` makes from the result.
     pub fn tool_with(mut self, render: fn(&T) -> Result<Reply>) -> Self {
-        let run = self.run;
         self.operation.is_tool = true;
+        self.reply_with(render)
+    }
+
+    /// Has `render` make the reply from the result.
+    pub fn reply_with(mut self, render: fn(&T) -> Result<Reply>) -> Self {
+        let run = self.run;
         self.operation.handler =
             Box::new(move |call, arguments| render(&run(call, arguments.parse()?)?));
         self
