@@ -25,9 +25,9 @@ import { Workflows } from "./pages/workflows/page";
 import { Sidebar } from "./sidebar";
 import { LinkButton, PageHeader } from "./ui/basics";
 import { RecoveryKeyDialog } from "./ui/encryption";
-import { FrameDialog } from "./ui/frame";
 import { Empty, Loading, Problem } from "./ui/states";
 import { Toasts } from "./ui/toast";
+import { Viewer } from "./ui/viewer";
 
 function Page({ path, status }: { path: string[]; status: Status }) {
   const [fault, reset] = useErrorBoundary((error) => console.error(error));
@@ -103,7 +103,7 @@ export function App() {
       <main ref={main} tabIndex={-1}>
         <Problem error={error} retry={refreshStatus} />
         {now ? <Page key={page} path={path} status={now} /> : !error && <Loading />}
-        <FrameDialog />
+        <Viewer />
         <RecoveryKeyDialog />
       </main>
       <Toasts />
