@@ -1,7 +1,7 @@
 import { Search as SearchIcon, SearchX } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Context } from "../../api/contexts";
-import { type Hit, search } from "../../api/history";
+import { type Hit, search } from "../../api/search";
 import { appColour } from "../../lib/colours";
 import { count, when } from "../../lib/format";
 import { frameLink } from "../../lib/links";
