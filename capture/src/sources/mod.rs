@@ -9,3 +9,5 @@
 pub mod demo;
 pub mod import;
 pub(crate) mod screen;
+
+pub use screen::webp::thumbnail;

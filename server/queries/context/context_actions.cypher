@@ -6,7 +6,7 @@ UNWIND $actions AS entry
 WITH entry, entry.action AS action ORDER BY action.ts, id(action)
 RETURN {
   parent: CASE WHEN action.outcome = 'failed' AND NOT entry.earlier THEN 'open' ELSE 'actions' END,
-  score: entry.score, frames: [action.frame],
+  score: entry.score, frames: [action.frame], about: action,
   text: text.join(['- ' + text.join([
     time.stamp(action.ts) + ' ' + CASE action.kind
       WHEN 'command' THEN 'ran ' + text.code(action.text, 200) + coalesce(' in ' + text.code(action.directory, 80), '')

@@ -51,7 +51,7 @@ CALL (k, blocks) {
     OR any(s IN $sources WHERE s.source.text CONTAINS event.text))
   WITH event ORDER BY event.ts DESC LIMIT 3
   RETURN event.ts AS ts, {
-    parent: 'doing', score: k.thread,
+    parent: 'doing', score: k.thread, about: event,
     text: '- ' + time.stamp(event.ts)
       + CASE event.kind WHEN 'typed' THEN ' typed ' ELSE ' copied ' END + text.code(event.text, 120)
   } AS item

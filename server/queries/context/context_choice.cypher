@@ -2,7 +2,8 @@
 // `answered`, `matched` or `weak` if the task's words and meaning decided, `period` for an overview of a
 // time, and `latest` or `unmatched` if the query fell back on the latest work. `covered` is the largest share
 // of the task's words that a single match contains. `$wording` is the text whose meaning is searched for, if
-// that is not `$text`. `closest` has the passages that are quoted for their meaning alone.
+// that is not `$text`. `closest` has the passages that are quoted for their meaning alone. Each of
+// the `passages` and `actions` has `signals`, the [name, amount] pairs that gave it its score.
 CREATE QUERY context_choice(
   $text :: STRING,
   $period :: MAP = null,
@@ -121,24 +122,25 @@ WITH *, COLLECT {
   CALL (k, verdict, matches, sources, done) {
     UNWIND matches AS match
     WITH k, match WHERE match.node:action AND match.score >= k.outside_floor
-    RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score LIMIT 8
+    RETURN match.node AS action, match.earlier AS earlier, 1 + match.score AS score, 'match' AS signal LIMIT 8
     UNION ALL
     // If the task gives no subject, it may mean any command that failed in the last hour of work.
     WITH * WHERE verdict IN ['latest', 'unmatched']
     CALL () { MATCH (frame:frame) WHERE frame.ts <= $now RETURN frame ORDER BY frame.ts DESC LIMIT 1 }
     CALL latest_actions(null, $now, 40) YIELD action, open
     WITH action WHERE open AND action.ts > frame.ts - duration('PT1H')
-    RETURN action, false AS earlier, 1.0 AS score LIMIT 3
+    RETURN action, false AS earlier, 1.0 AS score, 'recent_failure' AS signal LIMIT 3
     UNION ALL
     WITH k, done, [source IN sources | source.document] AS own
     WITH k, [entry IN done WHERE entry.document IN own AND NOT entry.earlier][..12] AS latest
     UNWIND range(0, size(latest) - 1) AS age
     WITH k, latest[age] AS entry, age
     RETURN entry.action AS action, false AS earlier,
-      CASE WHEN entry.open THEN 2 WHEN entry.action.kind = 'command' THEN k.thread ELSE 1 END / sqrt(age + 1) AS score
+      CASE WHEN entry.open THEN 2 WHEN entry.action.kind = 'command' THEN k.thread ELSE 1 END / sqrt(age + 1) AS score,
+      'source' AS signal
   }
-  WITH action, earlier, max(score) AS score
-  RETURN {action: action, earlier: earlier, score: score}
+  WITH action, earlier, max(score) AS score, collect([signal, score]) AS signals
+  RETURN {action: action, earlier: earlier, score: score, signals: signals}
 } AS actions
 
 // 5. Score the passages. A terminal still shows the errors of a run that a later run replaced, so those
@@ -152,13 +154,13 @@ WITH *, COLLECT {
   [match IN matches | match.node] AS matched,
   COLLECT { UNWIND done AS entry WITH entry WHERE entry.earlier RETURN DISTINCT entry.document.id } AS rerun
 RETURN verdict, covered, matches, sources, actions, COLLECT {
-  CALL context_passages(matches, sources, k.floor, closest) YIELD passage, score
+  CALL context_passages(matches, sources, k.floor, closest) YIELD passage, score, signals
   WITH *, passage.document AS document, passage.text AS text, passage.first.epochSeconds AS second
   WITH *, document IN rerun AND (
     any(it IN replaced WHERE it.document = document AND any(line IN it.lines WHERE text CONTAINS line))
     OR any(run IN runs WHERE run.second = second AND text CONTAINS run.text)
   ) AS earlier
-  WITH passage, earlier,
+  WITH passage, earlier, signals,
     score * CASE WHEN earlier AND NOT passage IN matched THEN k.background ELSE 1 END AS score
-  RETURN {passage: passage, earlier: earlier, score: score} ORDER BY score DESC
+  RETURN {passage: passage, earlier: earlier, score: score, signals: signals} ORDER BY score DESC
 }[..CASE verdict WHEN 'answered' THEN k.answer_passages ELSE 400 END] AS passages, closest

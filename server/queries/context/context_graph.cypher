@@ -37,7 +37,7 @@ CALL (k, entries, things) {
   UNWIND range(0, size(entries) - 1) AS rank
   WITH rank, entries[rank] AS entry
   RETURN {
-    key: entry.thing.id, parent: 'graph', frames: entry.frames,
+    key: entry.thing.id, parent: 'graph', frames: entry.frames, about: entry.thing,
     score: CASE rank WHEN 0 THEN 1 ELSE k.thread / rank END,
     text: '- ' + entry.label + ' ' + text.code(entry.thing.name, 60) + ' (' + text.code(entry.thing.id, 200)
       + ') ' + time.length(entry.thing.secs)

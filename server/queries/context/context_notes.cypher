@@ -14,9 +14,9 @@ CALL () {
   RETURN DISTINCT thing.name AS word, false AS prefix LIMIT 8
 }
 CALL text.search('notes', word, {prefix: prefix, label: 'memory', limit: 10}) YIELD node AS memory
-WITH k, memory, count(*) AS words
+WITH k, memory, count(*) AS words, collect(DISTINCT word) AS found
 ORDER BY words DESC, memory.ts DESC LIMIT 3
 RETURN {
-  parent: 'notes', score: CASE WHEN words > 1 THEN 2 ELSE k.outside_floor END,
+  parent: 'notes', score: CASE WHEN words > 1 THEN 2 ELSE k.outside_floor END, about: memory, words: found,
   text: '- memory ' + toString(memory.id) + ', ' + time.stamp(memory.ts) + ': ' + text.code(memory.text, 400)
 } AS item

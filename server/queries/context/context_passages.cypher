@@ -1,5 +1,6 @@
 // Direct matches and the passages around them score highest. The sources add passages that share no word
 // with the task. `$scored` adds passages whose scores are already known, as {passage, score}.
+// `signals` says what the score is made of, as a list of [name, amount].
 CREATE QUERY context_passages($matches :: LIST<MAP>, $sources :: LIST<MAP>, $floor :: FLOAT, $scored :: LIST<MAP> = [])
 DESCRIPTION 'The passages that a pack offers, each with its score'
 AS
@@ -9,7 +10,7 @@ CALL (k) {
   // up.
   WITH k, [match IN $matches WHERE match.node:passage] AS matches
   CALL (k, matches) {
-    UNWIND matches AS match RETURN match.node AS passage, match.score AS score
+    UNWIND matches AS match RETURN match.node AS passage, match.score AS score, match.score AS own
     UNION ALL
     // Neighbours count because an answer often follows the line that has the words, and a discussion runs
     // over several passages.
@@ -17,15 +18,15 @@ CALL (k) {
     WITH k, match.node AS hit, match.score AS score WHERE score >= $floor
     WITH hit, score, CASE WHEN hit.utterance IS NULL THEN k.written ELSE k.spoken END AS around
     CALL passage_neighbours(hit, around.reach) YIELD passage, step
-    RETURN passage, score * around.neighbour * around.decay ^ step AS score
+    RETURN passage, score * around.neighbour * around.decay ^ step AS score, 0.0 AS own
   }
-  WITH passage, sum(score) AS score
-  WITH collect({passage: passage, score: score}) AS all, max(score) AS best
+  WITH passage, sum(score) AS score, sum(own) AS own
+  WITH collect({passage: passage, score: score, own: own}) AS all, max(score) AS best
   UNWIND all AS entry
-  WITH entry.passage AS passage, entry.score / best AS score WHERE score > $floor
-  RETURN passage, score
+  WITH entry.passage AS passage, entry.score / best AS score, entry.own / best AS own WHERE score > $floor
+  RETURN passage, score, [['match', own], ['neighbour', score - own]] AS signals
   UNION ALL
-  UNWIND $scored AS entry RETURN entry.passage AS passage, entry.score AS score
+  UNWIND $scored AS entry RETURN entry.passage AS passage, entry.score AS score, [['closest', entry.score]] AS signals
   UNION ALL
   // 2. Take up to 30 passages from each `place`, which is a source's document, or the source itself if it
   // has none.
@@ -63,9 +64,11 @@ CALL (k) {
   } AS passages
   // Each further passage is worth less, so that one long page cannot take all the room.
   UNWIND range(0, size(passages) - 1) AS rank
-  RETURN passages[rank] AS passage, max(weight / sqrt(rank + 1)) AS score
+  WITH passages[rank] AS passage, max(weight / sqrt(rank + 1)) AS score
+  RETURN passage, score, [['source', score]] AS signals
 }
-WITH passage, sum(score) AS score ORDER BY score DESC, id(passage) DESC LIMIT 400
+WITH passage, sum(score) AS score, collect(signals) AS signals ORDER BY score DESC, id(passage) DESC LIMIT 400
 // Text that appears in two documents is quoted only once.
-WITH passage.text AS text, passage.speaker AS speaker, head(collect(passage)) AS passage, max(score) AS score
-RETURN passage, score
+WITH passage.text AS text, passage.speaker AS speaker, head(collect(passage)) AS passage, max(score) AS score,
+  head(collect(signals)) AS signals
+RETURN passage, score, reduce(all = [], some IN signals | all + some) AS signals

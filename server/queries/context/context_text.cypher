@@ -9,7 +9,7 @@ CALL (k) {
   UNWIND range(0, size($shown) - 1) AS rank
   WITH k, rank, $shown[rank] AS passage
   RETURN {
-    parent: 'visible',
+    parent: 'visible', about: passage,
     score: k.outside_floor / (rank + 1) + coalesce([entry IN $passages WHERE entry.passage = passage][0].score, 0),
     text: text.block(coalesce(passage.speaker + ': ', '') + passage.text) + CASE passage.source WHEN 'ocr' THEN '\n(OCR)' ELSE '' END
   } AS item
@@ -36,7 +36,8 @@ CALL (k) {
   CALL (k, document, best, entries) {
     WITH *, CASE WHEN entries = [] THEN document.frames[0] END AS frame
     RETURN {
-      key: document.id, parent: 'frames', score: CASE WHEN entries = [] THEN best END, frames: [id IN [frame] WHERE id IS NOT NULL],
+      key: document.id, parent: 'frames', about: document,
+      score: CASE WHEN entries = [] THEN best END, frames: [id IN [frame] WHERE id IS NOT NULL],
       text: '### ' + text.join([
         CASE WHEN document.app IS NULL THEN 'Said in ' ELSE '' END + text.code(document.name, 110), text.code(document.app, 30),
         document.id, CASE WHEN entries = [] THEN time.stamp(document.last) END, 'frame ' + toString(frame)
@@ -53,7 +54,7 @@ CALL (k) {
     ], ' · ') AS citation, collect(entry) AS entries
     UNWIND [{key: document.id + citation, parent: document.id, text: citation, frames: [id IN [frame] WHERE id IS NOT NULL]}]
       + [entry IN entries | {
-        parent: document.id + citation, score: entry.score,
+        parent: document.id + citation, score: entry.score, about: entry.passage,
         text: text.block(coalesce(entry.passage.speaker + ': ', '') + entry.passage.text)
       }] AS item
     RETURN item

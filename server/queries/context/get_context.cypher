@@ -4,12 +4,15 @@
 //
 // The pack's opening lines score 3, and other lines that it should always have score 2. Lines that score up
 // to 1 compete with the quotes for the remaining room. The weights are in `context_settings`.
+//
+// `basis` is null unless `$explain` is true. It then has what `explain_context` needs to say why a line is there.
 CREATE QUERY get_context(
   $task :: STRING = '',
   $minutes :: INTEGER = null,
   $session :: INTEGER = null,
   $budget :: INTEGER = 2000,
-  $now :: ZONED DATETIME = datetime()
+  $now :: ZONED DATETIME = datetime(),
+  $explain :: BOOLEAN = false
 )
 DESCRIPTION 'The context pack for a task, as lines of Markdown within a budget of tokens'
 AS
@@ -91,11 +94,14 @@ CALL (rest, latest, scope, named, period, verdict, matches, closest, sources, pa
   }
   RETURN line AS item
 }
-WITH collect(item) AS items
+WITH collect(item) AS items, head(collect(CASE WHEN $explain AND item.key = 'title' THEN {
+  verdict: verdict, period: named, matches: matches, sources: sources, passages: passages, actions: actions
+} END)) AS choice
 
 // A token counts as 4 bytes. Some room is reserved for the last line, which says how many lines did not
 // fit.
 CALL budget.pack(items, 4 * $budget - 48) YIELD item, omitted
-WITH collect(item) AS kept, max(omitted) AS omitted
+WITH collect(item) AS kept, max(omitted) AS omitted, head(collect(choice)) AS choice
 UNWIND kept + [{text: '\n' + toString(omitted) + ' more lines did not fit the budget.'}][..sign(omitted)] AS item
-RETURN item.text AS text, coalesce(item.frames, []) AS frames
+RETURN item.text AS text, coalesce(item.frames, []) AS frames,
+  CASE WHEN $explain THEN {item: item, choice: choice} END AS basis

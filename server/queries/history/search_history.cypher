@@ -2,7 +2,8 @@
 // 'frame:12', the query lists the members of that group instead. With `$partial`, a result of fewer than
 // ten hits is followed by hits that lack some words, and `missing` lists those words. They alternate with
 // hits that are close in meaning, which have `by_meaning` set. `unread` estimates how many rows a greater
-// `$depth` would add.
+// `$depth` would add, and `capped` is true if there may be hits that no `$depth` would add. `$type` is a label
+// of evidence, and `$kind` is a frame's kind of work or an event's kind.
 CREATE QUERY search_history(
   $query :: STRING,
   $app :: STRING = null,
@@ -11,14 +12,17 @@ CREATE QUERY search_history(
   $session :: INTEGER = null,
   $depth :: INTEGER = 500,
   $partial :: BOOLEAN = false,
-  $like :: STRING = null
+  $like :: STRING = null,
+  $type :: STRING = null,
+  $kind :: STRING = null
 )
 DESCRIPTION 'The frames, events, utterances and memories that hold every word in some form, best first'
 AS
-WITH {contains: {app: $app}, equals: {session: $session}, between: {ts: [$since, $until]}} AS options
+WITH {label: $type, contains: {app: $app}, equals: {session: $session, kind: $kind}, between: {ts: [$since, $until]}} AS options
 WITH options, COLLECT {
-  CALL search_groups($query, options, CASE WHEN $like IS NULL THEN $depth ELSE 500 END) YIELD nodes, snippet, unread
-  RETURN {nodes: nodes, snippet: snippet, unread: unread, missing: [], by_meaning: false}
+  CALL search_groups($query, options, CASE WHEN $like IS NULL THEN $depth ELSE 500 END)
+  YIELD nodes, snippet, unread, capped
+  RETURN {nodes: nodes, snippet: snippet, unread: unread, capped: capped, missing: [], by_meaning: false}
 } AS whole
 WITH *, coalesce(whole[0].unread, 0) AS unread, [group IN whole | group.nodes[0]] AS known
 WITH unread, whole + COLLECT {
@@ -29,8 +33,9 @@ WITH unread, whole + COLLECT {
   } AS close
   WITH close, COLLECT {
     WITH * WHERE size(text.matches('', $query)) > 1
-    CALL search_groups($query, options {.*, partial: true}, 40, known + [group IN close | group.nodes[0]]) YIELD nodes, snippet
-    RETURN {nodes: nodes, snippet: snippet, by_meaning: false}
+    CALL search_groups($query, options {.*, partial: true}, 40, known + [group IN close | group.nodes[0]])
+    YIELD nodes, snippet, unread AS skipped, capped
+    RETURN {nodes: nodes, snippet: snippet, capped: capped OR skipped > 0, by_meaning: false}
   } AS partial
   UNWIND [close, partial] AS groups
   WITH COLLECT {
@@ -47,7 +52,7 @@ WITH unread, whole + COLLECT {
 CALL (groups, unread) {
   UNWIND CASE WHEN $like IS NULL THEN groups END AS group
   RETURN group.nodes[0] AS node, group.snippet AS snippet, size(group.nodes) AS copies, unread AS more,
-    group.missing AS missing, group.by_meaning AS by_meaning
+    group.missing AS missing, group.by_meaning AS by_meaning, group.capped AS capped
   UNION ALL
   UNWIND CASE WHEN $like IS NOT NULL THEN groups END AS group
   WITH group WHERE any(node IN group.nodes WHERE labels(node)[0] + ':' + toString(node.id) = $like)
@@ -55,9 +60,9 @@ CALL (groups, unread) {
   WITH group, node ORDER BY node.ts DESC, id(node) DESC LIMIT $depth
   CALL search_line(node, $query) YIELD snippet
   RETURN node, snippet, 1 AS copies, size(group.nodes[$depth..]) AS more, group.missing AS missing,
-    group.by_meaning AS by_meaning
+    group.by_meaning AS by_meaning, group.capped AS capped
 }
 RETURN labels(node)[0] AS type, node.id AS id, time.local(node.ts) AS time,
   text.plain(node.app, 60) AS app, text.plain(coalesce(node.title, node.meeting, node.kind), 160) AS title,
   text.plain(node.url, 200) AS url, text.plain(node.speaker, 60) AS speaker,
-  snippet, copies, more AS unread, missing, by_meaning
+  snippet, copies, more AS unread, missing, by_meaning, coalesce(capped, false) AS capped

@@ -1,9 +1,11 @@
-//! Reads one frame in full, with the events and speech around it.
+//! Reads one frame in full, with the events and speech around it, or only its thumbnail.
 
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use chronicle_capture::home::media::Image;
+use chronicle_capture::sources;
 use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,17 +53,46 @@ pub struct Screenshot {
     pub media_type: &'static str,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct ThumbnailArgs {
+    /// A frame id from another reply.
+    #[schemars(range(min = 0))]
+    id: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Thumbnail {
+    frame: i64,
+    /// This is null if the frame has no screenshot that can be read.
+    pub image: Option<Screenshot>,
+}
+
 impl Core {
-    pub fn frame(&self, &FrameArgs { id, include_image, offset }: &FrameArgs) -> Result<Frame> {
+    /// Returns a frame's row without its column `image`, and the screenshot if the caller may see it.
+    fn frame_row(&self, id: i64) -> Result<(Row, Option<Image<'_>>)> {
         let mut details = self.rows("get_frame", [("id", id.into())])?.pop().ok_or_else(|| {
             Refusal::NotFound(format!(
                 "there is no frame {id}; get_context and search_history give frame ids"
             ))
         })?;
-        let nearby = self.page("frame_surroundings", [("id", id.into())], 0..NEARBY)?;
         let name =
             details.remove("image").filter(|_| self.profile().is_none_or(|it| it.screenshots));
-        let screenshot = name.and_then(|name| self.home.media().find(name.as_str()?));
+        Ok((details, name.and_then(|name| self.home.media().find(name.as_str()?))))
+    }
+
+    /// Makes a thumbnail. It is never stored, so there is no copy for `forget` to miss.
+    pub fn thumbnail(&self, &ThumbnailArgs { id }: &ThumbnailArgs) -> Result<Thumbnail> {
+        let bytes = self.frame_row(id)?.1.map(|screenshot| screenshot.read()).transpose()?;
+        let image = bytes.and_then(|bytes| sources::thumbnail(&bytes)).map(|small| Screenshot {
+            base64: BASE64_STANDARD.encode(small),
+            media_type: "image/webp",
+        });
+        Ok(Thumbnail { frame: id, image })
+    }
+
+    pub fn frame(&self, &FrameArgs { id, include_image, offset }: &FrameArgs) -> Result<Frame> {
+        let (details, screenshot) = self.frame_row(id)?;
+        let nearby = self.page("frame_surroundings", [("id", id.into())], 0..NEARBY)?;
         let has_image = screenshot.is_some();
         let image = screenshot.filter(|_| include_image).map(|screenshot| {
             let media_type = screenshot.media_type;

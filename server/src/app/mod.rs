@@ -41,6 +41,7 @@ pub mod meaning;
 mod meetings;
 mod memories;
 mod pack;
+mod pack_reasons;
 pub mod page;
 pub mod pipes;
 mod profile;

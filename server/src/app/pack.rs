@@ -4,7 +4,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
-use chronicle_lang::Value;
+use chronicle_lang::{Rows, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,10 @@ use crate::caller::Refusal;
 pub(super) const DEFAULT_BUDGET: u32 = 2000;
 
 /// A smaller budget could not hold a pack's opening lines.
-const MIN_BUDGET: u32 = 100;
+pub(super) const MIN_BUDGET: u32 = 100;
+
+/// An agent may ask for at most this budget, which fits in one reply.
+pub(super) const MAX_TOOL_BUDGET: u32 = 7000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PackArgs {
@@ -27,7 +30,7 @@ pub struct PackArgs {
     /// The most tokens to return.
     #[serde(default = "constant::<DEFAULT_BUDGET>")]
     #[schemars(range(min = MIN_BUDGET, max = 1_000_000))]
-    #[schemars(extend("tool_maximum" = 7000, "value_name" = "TOKENS"))]
+    #[schemars(extend("tool_maximum" = MAX_TOOL_BUDGET, "value_name" = "TOKENS"))]
     pub budget: u32,
 }
 
@@ -71,19 +74,20 @@ impl Core {
             ("session", self.session(arguments.scope.recording.session)?),
             ("budget", budget.into()),
         ];
+        Ok(Pack::of(&arguments.task, budget, &self.call("get_context", parameters)?))
+    }
+}
+
+impl Pack {
+    /// Joins rows whose first two columns are a line and the frames that it cites.
+    pub(super) fn of(task: &str, budget: u32, lines: &Rows) -> Self {
         let (mut markdown, mut frames) = (String::new(), Vec::new());
-        for row in self.call("get_context", parameters)?.rows {
+        for row in &lines.rows {
             markdown.extend([row[0].as_str().unwrap_or_default(), "\n"]);
             frames.extend(row[1].as_list().unwrap_or_default().iter().filter_map(Value::as_int));
         }
         frames.sort_unstable();
         frames.dedup();
-        Ok(Pack {
-            task: arguments.task.clone(),
-            tokens: markdown.len().div_ceil(4),
-            markdown,
-            budget,
-            frames,
-        })
+        Self { task: task.into(), tokens: markdown.len().div_ceil(4), markdown, budget, frames }
     }
 }

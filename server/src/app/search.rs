@@ -18,6 +18,9 @@ use crate::caller::Refusal;
 const SPARE_HITS: i64 = 40;
 const MAX_QUERY_BYTES: usize = 1000;
 
+/// These columns describe the whole search.
+const NOT_OF_A_HIT: [&str; 2] = ["unread", "capped"];
+
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchArgs {
     /// Words, in any of their forms. Double quotes keep a phrase as it is.
@@ -76,7 +79,9 @@ impl Core {
             let column = rows.columns.iter().position(|column| column == "unread");
             let unread = column.and_then(|at| rows.rows.first()?[at].as_int()).unwrap_or(0);
             let mut page = Page::of(&rows, arguments.paging.into());
-            page.rows.iter_mut().for_each(|row| row.retain(|column, _| column != "unread"));
+            page.rows
+                .iter_mut()
+                .for_each(|row| row.retain(|column, _| !NOT_OF_A_HIT.contains(&&**column)));
             if unread == 0 || page.left_out > 0 {
                 page.estimated = unread > 0 && like.is_none();
                 page.total += unread as usize;

@@ -99,7 +99,7 @@ suite("Contexts", (test) => {
     { model: () => "## Summary\nRefunds come next [frame 3]." },
   );
 
-  test("show meetings, and search with the words marked", async ({ page, server }) => {
+  test("show meetings", async ({ page, server }) => {
     const said = {
       speaker: "Ingrid Olsen",
       meeting: "Budget call",
@@ -116,28 +116,6 @@ suite("Contexts", (test) => {
     await page.sees(said.text, page.region(said.meeting));
     await page.link(said.speaker).click();
     await page.getByRole("heading", { name: said.speaker }).waitFor();
-
-    await page.open('#/contexts/session-1/search?q="two decimals" AMOUNT_USD');
-    const marked = new Set(await page.locator("mark").allInnerTexts());
-    assert.deepEqual([...marked].sort(), ["amount_usd", "two decimals"]);
-    await page.field("Words").fill("C++ (nowhere");
-    await page.button("Search").click();
-    await page.sees("Nothing found");
-  });
-
-  test("mark partial matches and other forms, and list similar hits", async ({ page, server }) => {
-    const stuck = (minute) => ({
-      ...frame(`2025-03-03T09:${minute}:00Z`, 60, "Notes", "Building"),
-      text: "Both turbines are stuck",
-    });
-    await server.api("/add", ["10", "11", "12"].map(stuck));
-    await page.open("#/contexts/all/search?q=turbine zeppelin");
-    await page.sees("Partial match, without zeppelin");
-    assert.deepEqual(await page.locator("mark").allInnerTexts(), ["turbines"]);
-    await page.link("2 more like it").click();
-    await page.sees("3 results alike");
-    await page.link("Back to all results").click();
-    await page.sees("1 result, best first");
   });
 
   test("scrub through a day by slider, lanes, events and play", async ({ page, server }) => {

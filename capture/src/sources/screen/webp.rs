@@ -9,6 +9,9 @@ use libwebp_sys as sys;
 
 use super::picture::Picture;
 
+/// A thumbnail has at most this width and height, and always their ratio.
+const THUMBNAIL: (i32, i32) = (320, 200);
+
 /// Encodes a picture. Returns `None` if it is empty or too large for WebP.
 pub(super) fn encode(picture: &Picture) -> Option<Vec<u8>> {
     let sides = 1..=sys::WEBP_MAX_DIMENSION as usize;
@@ -40,12 +43,43 @@ pub(super) fn encode(picture: &Picture) -> Option<Vec<u8>> {
     }
 }
 
-pub(crate) fn decode(webp: &[u8]) -> Option<Picture> {
+/// Returns the width and the height, which are both positive.
+fn size(webp: &[u8]) -> Option<(i32, i32)> {
     let (mut width, mut height) = (0, 0);
     // SAFETY: The pointer and the length come from the same slice.
-    if unsafe { sys::WebPGetInfo(webp.as_ptr(), webp.len(), &mut width, &mut height) } == 0 {
-        return None;
-    }
+    let read = unsafe { sys::WebPGetInfo(webp.as_ptr(), webp.len(), &mut width, &mut height) };
+    (read != 0).then_some((width, height))
+}
+
+/// Returns a small WebP of the top left of a screenshot, or `None` if that is no valid WebP. The
+/// decoder scales each row as it goes, so the full picture is never in memory.
+pub fn thumbnail(webp: &[u8]) -> Option<Vec<u8>> {
+    let ((width, height), (wide, high)) = (size(webp)?, THUMBNAIL);
+    let mut config = sys::WebPDecoderConfig::new().ok()?;
+    let options = &mut config.options;
+    (options.use_cropping, options.use_scaling, options.bypass_filtering) = (1, 1, 1);
+    options.crop_width = width.min(height * wide / high);
+    options.crop_height = height.min(width * high / wide).max(1);
+    options.scaled_width = options.crop_width.min(wide);
+    options.scaled_height = options.crop_height.min(high);
+    let (width, height) = (options.scaled_width as usize, options.scaled_height as usize);
+    let mut bytes = vec![0; width * height * 3];
+    config.output.colorspace = sys::WEBP_CSP_MODE::MODE_RGB;
+    config.output.is_external_memory = 1;
+    config.output.u.RGBA = sys::WebPRGBABuffer {
+        rgba: bytes.as_mut_ptr(),
+        stride: width as i32 * 3,
+        size: bytes.len(),
+    };
+    // SAFETY: Each pointer comes from the same slice as its length, and the function fails rather
+    // than write past the end of `bytes`. The output is in `bytes`, so there is nothing to free.
+    let status = unsafe { sys::WebPDecode(webp.as_ptr(), webp.len(), &mut config) };
+    (status == sys::VP8StatusCode::VP8_STATUS_OK)
+        .then(|| encode(&Picture { width, height, bytes }))?
+}
+
+pub(crate) fn decode(webp: &[u8]) -> Option<Picture> {
+    let (width, height) = size(webp)?;
     let mut bytes = vec![0; width as usize * height as usize * 3];
     // SAFETY: Each pointer comes from the same slice as its length, and the function fails rather
     // than write past the end of `bytes`.
@@ -63,4 +97,27 @@ pub(crate) fn decode(webp: &[u8]) -> Option<Picture> {
         height: height as usize,
         bytes,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thumbnail_is_small_whatever_the_shape_and_damage_gives_none() {
+        let shapes = [
+            ((1920, 1080), (320, 200)),
+            ((400, 3000), (320, 200)),
+            ((3000, 100), (160, 100)),
+            ((1, 1), (1, 1)),
+        ];
+        for ((width, height), expected) in shapes {
+            let bytes = [200, 40, 40].repeat(width * height);
+            let webp = encode(&Picture { width, height, bytes }).unwrap();
+            let small = decode(&thumbnail(&webp).unwrap()).unwrap();
+            assert_eq!((small.width, small.height), expected);
+            assert!(small.bytes[0] > 180 && small.bytes[2] < 60, "{:?}", &small.bytes[..3]);
+            assert_eq!(thumbnail(&webp[..webp.len() / 2]), None);
+        }
+    }
 }

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use super::{NoArgs, Table};
 use crate::app::arguments::{Paging, ScopeArgs, SessionArgs};
 use crate::app::columns::{Session, TaskNode};
-use crate::app::frames::{Frame, FrameArgs};
+use crate::app::frames::{Frame, FrameArgs, Thumbnail};
 use crate::app::grants::Right;
 use crate::app::page::Page;
 use crate::caller::Caller;
 use crate::ops::Effect::Reads;
-use crate::ops::Method::Get;
+use crate::ops::Method::{Get, Post};
 use crate::ops::Permit::AnyProfile;
 use crate::ops::{Command, Operation, Reply};
 
@@ -33,6 +33,15 @@ pub(super) fn declare(table: &mut Table) {
         .permit(AnyProfile)
         .route(Get, "/context")
         .command(command, ToString::to_string),
+    );
+
+    let about = "The pack that get_context gives an agent, line by line, with the evidence of each \
+                 quote and the reasons why it was chosen. Its times are on the server's clock.";
+    table.add(
+        Operation::declare("explain_context", Reads, about, |call, args| {
+            call.core()?.explain_pack(&args)
+        })
+        .route(Post, "/context/explain"),
     );
 
     let about = "Finds words in screen text, events, transcripts and memories. Near-identical \
@@ -176,6 +185,19 @@ pub(super) fn declare(table: &mut Table) {
             Ok(Reply { image, frames, ..Reply::markdown(frame)? })
         })
         .route(Get, "/frames/{id}"),
+    );
+
+    let about = "The top left of a frame's screenshot, in at most 320 by 200 pixels.";
+    table.add(
+        Operation::declare("get_thumbnail", Reads, about, |call, args| {
+            call.require(Right::Screenshots)?;
+            call.core()?.thumbnail(&args)
+        })
+        .permit(AnyProfile)
+        .reply_with(|thumbnail: &Thumbnail| {
+            Ok(Reply { image: thumbnail.image.clone(), ..Reply::data(thumbnail)? })
+        })
+        .route(Get, "/frames/{id}/thumbnail"),
     );
 
     let about = "A recording as ordered steps to repeat: each app and page, and what was edited, \

@@ -38,6 +38,39 @@ export type ModelState = "off" | "missing" | "damaged" | "installed" | "unused";
  * via the `definition` "EncryptionState".
  */
 export type EncryptionState = ("off" | "on") | "encrypting" | "decrypting";
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "EvidenceType".
+ */
+export type EvidenceType = "frame" | "event" | "utterance" | "memory";
+/**
+ * Names something that adds to the score of a line.
+ *
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Signal".
+ */
+export type Signal =
+  | "words"
+  | "title"
+  | "sense"
+  | "meaning"
+  | "in_period"
+  | "neighbour"
+  | "thread"
+  | "similar_title"
+  | "latest"
+  | "overview"
+  | "on_screen"
+  | "still_open"
+  | "recent_failure"
+  | "note";
+/**
+ * Says how the content of a pack was chosen.
+ *
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Verdict".
+ */
+export type Verdict = "answered" | "matched" | "weak" | "period" | "latest" | "unmatched";
 
 export interface Routes {
   get: {
@@ -339,6 +372,15 @@ export interface Routes {
         format?: "json" | "markdown";
       };
       reply: Frame;
+    };
+    "/frames/{id}/thumbnail": {
+      input: {
+        /**
+         * A frame id from another reply.
+         */
+        id: number;
+      };
+      reply: Thumbnail;
     };
     "/graph": {
       input: {
@@ -680,6 +722,23 @@ export interface Routes {
         session?: number;
       };
       reply: Answer;
+    };
+    "/context/explain": {
+      input: {
+        /**
+         * The most tokens to return.
+         */
+        budget?: number;
+        /**
+         * Gives the pack of an agent that has this profile.
+         */
+        profile?: string;
+        /**
+         * The task, as an agent would give it.
+         */
+        task?: string;
+      };
+      reply: ExplainedPack;
     };
     "/contexts": {
       input: {
@@ -1588,6 +1647,17 @@ export interface EventOrSpeech {
   source: string | null;
   text: string | null;
   time: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Thumbnail".
+ */
+export interface Thumbnail {
+  frame: number;
+  /**
+   * This is null if the frame has no screenshot that can be read.
+   */
+  image: Screenshot | null;
 }
 /**
  * Summarises the knowledge graph.
@@ -2654,6 +2724,72 @@ export interface Citation {
   frame: number;
   time: string | null;
   title: string | null;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "ExplainedPack".
+ */
+export interface ExplainedPack {
+  budget: number;
+  /**
+   * Lists the ids of the frames that the pack cites.
+   */
+  frames: number[];
+  /**
+   * Their texts, each followed by a line break, make up `markdown`.
+   */
+  lines: PackLine[];
+  markdown: string;
+  task: string;
+  tokens: number;
+  verdict: Verdict;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PackLine".
+ */
+export interface PackLine {
+  /**
+   * Gives the evidence that the line quotes.
+   */
+  evidence: QuotedEvidence | null;
+  /**
+   * Lists the frames that the line cites.
+   */
+  frames: number[];
+  /**
+   * Says why the line was chosen, strongest reason first.
+   */
+  reasons: Reason[];
+  /**
+   * Names the section that the line is the heading of.
+   */
+  section: string | null;
+  /**
+   * Gives the id of the document or entity that the line names.
+   */
+  subject: string | null;
+  text: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "QuotedEvidence".
+ */
+export interface QuotedEvidence {
+  id: number;
+  quote: string;
+  type: EvidenceType;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Reason".
+ */
+export interface Reason {
+  signal: Signal;
+  /**
+   * Lists the words that the signal found, if it looks for words.
+   */
+  words: string[];
 }
 /**
  * Describes what a change did, with details for programs and a `message` for people.
