@@ -165,20 +165,3 @@ export async function sessionProgress(
   const [row] = await call<Row>("session_progress", { session }, signal);
   return row && { ...row, start: Date.parse(row.start), until: millis(row.until) };
 }
-
-export interface FrameSnippet {
-  id: number;
-  start: string;
-  app: string | null;
-  title: string | null;
-  snippet: string | null;
-}
-
-/** Returns frames by id, newest first, each with the line that shows `words`. Repeats are left out. */
-export function frameSnippets(
-  ids: number[],
-  words: string,
-  signal: AbortSignal,
-): Promise<FrameSnippet[]> {
-  return call("frame_snippets", { ids, query: words }, signal);
-}
