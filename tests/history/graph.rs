@@ -148,7 +148,7 @@ fn every_name_that_an_entity_has_had_finds_it_and_is_quoted() {
 }
 
 #[test]
-fn a_rename_changes_only_the_name_in_a_context_file_and_in_the_time_of_projects() {
+fn a_rename_changes_only_the_name_in_context_files_summaries_and_time_sheets() {
     let sandbox = demo();
     let read = || {
         let things = "CALL file_things(COLLECT { MATCH (s:screen) RETURN s }, ['ticket']) \
@@ -163,6 +163,8 @@ fn a_rename_changes_only_the_name_in_a_context_file_and_in_the_time_of_projects(
     sandbox.ok(&["graph", "rename", "ticket:bill-142", "The big one"]);
     sandbox.ok(&["graph", "rename", "project:billing", "Money"]);
     assert_eq!(read(), before);
+    let tickets = sandbox.rows("CALL time_sheet() YIELD tickets RETURN tickets");
+    assert_has(&tickets.to_string(), "The big one");
 }
 
 #[test]

@@ -23,7 +23,10 @@ WITH *, [s IN sources WHERE CASE size(customers)
 WITH *, [s IN sources WHERE s IN theirs OR s.kind = 'chat' AND EXISTS {
   UNWIND theirs AS ticket
   WITH ticket WHERE ticket.kind = 'tickets'
-  MATCH (ticket)-[:holds]->(person:person) WHERE s.name CONTAINS person.name
+  MATCH (ticket)-[:holds]->(person:person)
+  CALL known_names([person]) YIELD names
+  WITH names WHERE any(name IN names WHERE s.name CONTAINS name)
+  RETURN names
 }] AS theirs
 RETURN extent,
   [c IN customers | {

@@ -9,7 +9,10 @@ WITH *, [s IN sources WHERE s.kind IN ['chat', 'mail'] AND any(m IN meetings WHE
   s.last > m.first AND s.first < m.last + duration('P1D')
   AND EXISTS { (s)-[:holds]->(:person)-[:spoke_in]->(m) }
   AND s.first < m.last + duration(CASE WHEN EXISTS {
-    MATCH (person:person)-[:spoke_in]->(m) WHERE s.name CONTAINS person.name
+    MATCH (person:person)-[:spoke_in]->(m)
+    CALL known_names([person]) YIELD names
+    WITH names WHERE any(name IN names WHERE s.name CONTAINS name)
+    RETURN names
   } THEN 'P1D' ELSE 'PT30M' END))] AS later
 RETURN extent,
   COLLECT { CALL file_meetings(meetings, 4, 20) YIELD item RETURN item } AS meetings,

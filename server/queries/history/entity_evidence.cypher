@@ -1,4 +1,4 @@
-// The frames of one screen show much the same text, so only the newest of them is listed. `quote` is the line
+// The frames of one screen show much the same text, so only the last of them is listed. `quote` is the line
 // that shows a name that the entity has had. For anything but a frame it is otherwise the start of the text,
 // as when a person spoke. `total` counts the rows of all pages.
 CREATE QUERY entity_evidence($id :: STRING, $scope :: MAP = null, $offset :: INTEGER = 0, $limit :: INTEGER = 10)
@@ -10,11 +10,15 @@ WITH node LIMIT 1
 CALL known_names([node]) YIELD names
 WITH names, COLLECT {
   MATCH (node)-[:seen_in|captured]->(evidence)
-  WITH coalesce(evidence.screen, evidence) AS place, max([evidence.ts, evidence.id, evidence]) AS newest
-  RETURN newest[2] ORDER BY newest DESC
+  WITH evidence.screen AS screen, collect(evidence) AS group
+  UNWIND CASE WHEN screen IS NULL THEN group ELSE [apoc.coll.max(group)] END AS evidence
+  RETURN evidence
 } AS all
-UNWIND all[$offset..$offset + $limit] AS evidence
-WITH names, size(all) AS total, evidence, coalesce(evidence.content, evidence.text, '') AS text
+WITH names, size(all) AS total, COLLECT {
+  UNWIND all AS evidence RETURN evidence ORDER BY evidence.ts DESC, evidence DESC SKIP $offset LIMIT $limit
+} AS page
+UNWIND page AS evidence
+WITH names, total, evidence, coalesce(evidence.content, evidence.text, '') AS text
 RETURN labels(evidence)[0] AS type, evidence.id AS id, time.local(evidence.ts) AS time, evidence.app AS app,
   coalesce(evidence.subject, evidence.title, evidence.meeting) AS title, evidence.speaker AS speaker, coalesce(
     head(COLLECT { CALL naming_line(text, names) YIELD line RETURN line }),

@@ -6,15 +6,26 @@ AS
 CALL history.find($id) YIELD node
 CALL known_names([node]) YIELD names
 WITH node, names + [name IN names WHERE node:pr | replace(replace(name, 'PR ', '#'), 'MR ', '!')] AS names
-WITH COLLECT {
-  MATCH (node)-[:seen_in|captured]->(evidence)<-[:shown_in]-(document:document)
-  WITH document, sum(evidence.secs) AS secs, max(evidence.ts) AS last,
-    max(coalesce(evidence.source ENDS WITH '_history', false)) AS estimated
-  WITH *, node:app|window|page|site|screen|meeting|task|session
+CALL (node, names) {
+  MATCH (node:!app)-[:seen_in|captured]->(evidence)<-[:shown_in]-(document:document)
+  WITH document, sum(evidence.secs) AS secs, max(evidence.ts) AS last
+  RETURN document, secs, last, node:window|page|site|screen|meeting|task|session
     OR any(name IN names WHERE text.holds(text.join([document.name, document.url], ' '), name)) AS own
-  RETURN {document: document, secs: secs, last: last, estimated: estimated, own: own} ORDER BY own DESC, last DESC, document.id
-} AS all
-RETURN size(all) AS total, [row IN all[$offset..$offset + $limit] | {
-  id: row.document.id, label: 'document', name: row.document.name, app: row.document.app, kind: row.document.kind,
-  url: row.document.url, secs: row.secs, estimated: row.estimated, last: row.last, own: row.own
-}] AS rows
+  UNION ALL
+  // An app has far more frames than documents.
+  WITH [name IN names | toLower(name)] AS apps WHERE node:app
+  MATCH (document:document) WHERE toLower(toStringOrNull(document.app)) IN apps AND document.last IS NOT NULL
+  RETURN document, document.secs AS secs, document.last AS last, true AS own
+}
+WITH * ORDER BY own DESC, last DESC, document
+WITH node, collect([document, secs, last, own]) AS all
+RETURN size(all) AS total, COLLECT {
+  UNWIND all[$offset..$offset + $limit] AS row
+  WITH row, row[0] AS document
+  RETURN document {
+    .id, label: 'document', .name, .app, .kind, .url, secs: row[1], last: row[2], own: row[3], estimated: EXISTS {
+      MATCH (document)-[:shown_in]->(frame:frame) WHERE frame.source ENDS WITH '_history'
+      MATCH (node)-[:seen_in]->(frame)
+    }
+  }
+} AS rows

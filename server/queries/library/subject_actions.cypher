@@ -10,7 +10,9 @@ WITH subject, [name IN names | toLower(name)] AS names
 CALL (subject, names) {
   MATCH (subject:document)<-[:done_in]-(action:action) RETURN action
   UNION ALL
-  MATCH (subject:app|window|page|site|screen|meeting|task|session)-[:seen_in|captured]->(frame:frame)<-[:shown_in]-(document)
+  MATCH (subject:app), (action:action) WHERE toLower(toStringOrNull(action.app)) IN names RETURN action
+  UNION ALL
+  MATCH (subject:window|page|site|screen|meeting|task|session)-[:seen_in|captured]->(frame:frame)<-[:shown_in]-(document)
   WITH document, collect(frame.id) AS frames
   MATCH (document)<-[:done_in]-(action:action) WHERE action.frame IN frames
   RETURN action

@@ -82,6 +82,27 @@ suite("the graph", (test) => {
     { model: () => "Nothing to change." },
   );
 
+  test("quotes and finds an entity by its former names, and counts speech as evidence", async ({
+    page,
+    server,
+  }) => {
+    const text = "We can afford two more servers.";
+    const ts = "2025-03-03T09:00:00Z";
+    await server.api("/add", [{ type: "utterance", ts, speaker: "Ines Duarte", text }]);
+    await server.api("/graph/rename", { id: "person:luis-ortega", name: "The approver" });
+    await page.open("#/contexts/all/graph");
+    await page.field("Find an entity").fill("ortega");
+    await page.link("The approver was Luis Ortega").click();
+    const evidence = page.getByRole("list", { name: "Evidence" });
+    await page.sees("Waiting for a second review from Luis Ortega", evidence);
+    await page.sees("Luis Ortega", evidence.locator("mark"));
+    await page.link("Sprint review spoke in").waitFor();
+
+    await page.open("#/contexts/all/graph?node=person:ines-duarte");
+    await evidence.getByRole("link", { name: text }).click();
+    await page.sees(text, page.dialog);
+  });
+
   test("renames, merges and forgets, with undo", async ({ page, server }) => {
     const people = async () =>
       (await server.rows("MATCH (p:person) RETURN p.name ORDER BY p.name")).flat();

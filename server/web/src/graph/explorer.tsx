@@ -129,7 +129,11 @@ function Directory({ context, graph }: { context: Context; graph: Graph }) {
       <Problem error={found.error} />
       <ul class="list scroll grow">
         {found.data?.map((entity) => (
-          <EntityRow key={entity.id} entity={entity} note={entity.former_name ? `was ${entity.former_name}` : labelName(entity.label)} />
+          <EntityRow
+            key={entity.id}
+            entity={entity}
+            note={entity.former_name ? `was ${entity.former_name}` : labelName(entity.label)}
+          />
         )) ??
           byTime.map((entity) => (
             <EntityRow key={entity.id} entity={entity} note={length(entity.secs)} />

@@ -11,8 +11,8 @@ import { Badge, Button, Dot, joinDetails, LinkButton } from "../ui/basics";
 import { Await } from "../ui/states";
 import { ForgetEntityDialog, MergeDialog, RenameDialog } from "./edits";
 import { EntityRow } from "./entity-row";
-import { Quotes } from "./quotes";
 import { labelName, relationName } from "./labels";
+import { Quotes } from "./quotes";
 
 interface InspectorProps {
   context: Context;
@@ -53,7 +53,9 @@ export function Inspector({ context, focus, onExpand }: InspectorProps) {
                     centre.last !== null && `Last seen: ${when(centre.last)}`,
                   )}
                 </small>
-                {formerNames.length > 0 && <p class="muted">Also known as {formerNames.join(", ")}</p>}
+                {formerNames.length > 0 && (
+                  <p class="muted">Also known as {formerNames.join(", ")}</p>
+                )}
                 {centre.traits && <p class="muted">{joinDetails(...[centre.traits].flat())}</p>}
               </header>
               <LinkButton icon={BookOpen} href={entityLink(centre.id)}>

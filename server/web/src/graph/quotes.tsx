@@ -5,7 +5,12 @@ import { joinDetails } from "../ui/basics";
 import { Highlighted } from "../ui/highlight";
 import { phrases } from "./labels";
 
-export const EVIDENCE_NAMES = { frame: "Screen", utterance: "Speech", event: "Event", memory: "Note" };
+export const EVIDENCE_NAMES = {
+  frame: "Screen",
+  utterance: "Speech",
+  event: "Event",
+  memory: "Note",
+};
 
 /** Lists an entity's evidence, and marks every name that the entity has had. */
 export function Quotes({ quotes, names }: { quotes: EntityQuote[]; names: string[] }) {
@@ -17,7 +22,10 @@ export function Quotes({ quotes, names }: { quotes: EntityQuote[]; names: string
             <span class="clip">{title || app || EVIDENCE_NAMES[type]}</span>
             {quote && (
               <small class="quote">
-                <Highlighted text={speaker ? `${speaker}: ${quote}` : quote} words={phrases(names)} />
+                <Highlighted
+                  text={speaker ? `${speaker}: ${quote}` : quote}
+                  words={phrases(names)}
+                />
               </small>
             )}
             <small class="clip">

@@ -53,7 +53,10 @@ export function Actions({ subject, kind }: { subject: Subject; kind: ActionKind 
 function Cited({ lines, look }: { lines: CitedLine[]; look?: string }) {
   if (lines.length === 0) return null;
   return (
-    <Lines look={look} lines={lines.map(({ text, frame }) => ({ text, type: "frame", id: frame }))} />
+    <Lines
+      look={look}
+      lines={lines.map(({ text, frame }) => ({ text, type: "frame", id: frame }))}
+    />
   );
 }
 

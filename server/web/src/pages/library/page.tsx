@@ -46,7 +46,12 @@ export function Library() {
       />
       {isEmpty && <FirstSteps />}
       <div class="row shelf-filter">
-        <Segments label="Show" value={label} options={SHELVES} onChoose={(show) => change({ show })} />
+        <Segments
+          label="Show"
+          value={label}
+          options={SHELVES}
+          onChoose={(show) => change({ show })}
+        />
         <Input
           type="search"
           aria-label="Filter by name"
@@ -73,7 +78,9 @@ export function Library() {
         <Pages
           of={shelf}
           read={(offset, signal) => library({ ...shelf, offset }, signal)}
-          empty={shelf.query || shelf.kind ? `No ${things} match.` : `No ${things} have been seen yet.`}
+          empty={
+            shelf.query || shelf.kind ? `No ${things} match.` : `No ${things} have been seen yet.`
+          }
         >
           {({ rows }) => <Rows rows={rows} label={title} />}
         </Pages>

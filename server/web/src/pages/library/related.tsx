@@ -10,7 +10,16 @@ import { Await } from "../../ui/states";
 import { Pages } from "./paging";
 import { Rows } from "./rows";
 
-export const RELATED = ["meeting", "person", "project", "customer", "ticket", "pr", "file", "topic"];
+export const RELATED = [
+  "meeting",
+  "person",
+  "project",
+  "customer",
+  "ticket",
+  "pr",
+  "file",
+  "topic",
+];
 
 interface RelatedCardProps {
   id: string;
