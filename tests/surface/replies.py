@@ -166,6 +166,8 @@ def contexts(ask: Replies) -> None:
         ask.route("GET /contexts/{context}", context)
     ask.route("GET /contexts/presets")
     ask.both("contexts file", ["coding"], "GET /contexts/file", "preset=coding")
+    ask.command("contexts rename", first, "first")
+    ask.route("POST /contexts/{context}/rename", second, body={"name": "second"})
     ask.command("contexts delete", first)
     ask.route("DELETE /contexts/{context}", second)
     ask.command("workflows")

@@ -1,7 +1,7 @@
 //! Corrects the graph, by editing its entities or building it again.
 
 use anyhow::Result;
-use chronicle_capture::history::{self, Edit};
+use chronicle_capture::history::{self, Edit, Op};
 use chronicle_engine::Graph;
 use chronicle_lang::{Options, quoting};
 use schemars::JsonSchema;
@@ -75,7 +75,8 @@ impl Core {
         self.writer()?.rename(&arguments.id, &name).map(edited).map_err(refusal)
     }
 
-    pub fn remove_entity(&self, id: &str) -> Result<()> {
+    /// Removes an entity from the graph, and returns the number of that edit.
+    pub fn remove_entity(&self, id: &str) -> Result<Option<u64>> {
         self.require_right_to_write()?;
         let options = Options { read_only: false, ..self.options.clone() };
         let parameters = [("id".into(), id.into())].into();
@@ -84,7 +85,8 @@ impl Core {
             let why = format!("there is no entity {}", quoting::code(id, 200));
             return Err(Refusal::NotFound(why).into());
         }
-        Ok(())
+        let edits = history::edits(&self.history.store().snapshot()?)?;
+        Ok(edits.iter().rfind(|edit| edit.op == Op::Drop { id: id.into() }).map(|edit| edit.id))
     }
 
     pub fn undo(&self, arguments: &UndoArgs) -> Result<ChangeResult<GraphEdit>> {

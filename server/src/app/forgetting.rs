@@ -20,7 +20,7 @@ use crate::caller::Refusal;
 
 /// A summary names at most this many apps.
 const APPS_SHOWN: usize = 8;
-/// A summary lists at most this many names of an entity.
+/// A summary lists at most this many names of an entity, or of saved contexts.
 const NAMES_SHOWN: usize = 20;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -81,8 +81,10 @@ pub struct ForgetResult {
     /// Names the user's stored queries that contain the text.
     queries: Vec<String>,
     repl_lines: usize,
-    /// Counts the affected saved contexts.
+    /// Counts the saved contexts that go.
     contexts: usize,
+    /// Names those contexts.
+    context_names: Vec<String>,
     /// Counts the entries of the access log.
     access_entries: usize,
     #[serde(flatten)]
@@ -169,6 +171,7 @@ impl Core {
             queries,
             repl_lines: 0,
             contexts: 0,
+            context_names: Vec::new(),
             access_entries: 0,
             pipes: early,
         };
@@ -207,7 +210,8 @@ impl Core {
                 result.access_entries = access::forget(&self.home, selection, gone, delete)?;
             }
             Filter::Contexts => {
-                result.contexts = contexts::forget(&self.home, selection, &gone.sessions, delete)?;
+                let names = contexts::forget(&self.home, selection, &gone.sessions, delete)?;
+                (result.contexts, result.context_names) = (names.len(), names);
             }
             Filter::Pipes => {
                 result.pipes.merge(pipes::forget(&self.home, selection, gone, delete)?)
@@ -302,6 +306,12 @@ impl ForgetResult {
     }
 }
 
+fn listed(names: &[String]) -> String {
+    let shown = names.iter().take(NAMES_SHOWN).map(|name| quoting::code(name, 80));
+    let more = names.len().saturating_sub(NAMES_SHOWN);
+    shown.chain((more > 0).then(|| counted(more, "other"))).collect::<Vec<_>>().join(", ")
+}
+
 impl Display for ForgetResult {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match (self.empty, self.deleted) {
@@ -315,10 +325,10 @@ impl Display for ForgetResult {
             write!(f, "\nSelected:{}{}.", since.unwrap_or_default(), until.unwrap_or_default())?;
         }
         if !self.names.is_empty() {
-            let shown = self.names.iter().take(NAMES_SHOWN).map(|name| quoting::code(name, 80));
-            let more = self.names.len().saturating_sub(NAMES_SHOWN);
-            let names: Vec<_> = shown.chain((more > 0).then(|| counted(more, "other"))).collect();
-            write!(f, "\nNames that count: {}.", names.join(", "))?;
+            write!(f, "\nNames that count: {}.", listed(&self.names))?;
+        }
+        if !self.context_names.is_empty() {
+            write!(f, "\nSaved contexts: {}.", listed(&self.context_names))?;
         }
         if self.history.newer > 0 {
             let newer = counted(self.history.newer, "matching record");

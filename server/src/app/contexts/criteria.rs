@@ -135,7 +135,7 @@ impl Core {
     pub(super) fn mask_user_text(&self, what: &str, text: Option<&str>) -> Result<Option<String>> {
         let Some(text) = text else { return Ok(None) };
         if text.len() > MAX_TEXT_BYTES {
-            let why = format!("`{what}` must be at most {MAX_TEXT_BYTES} bytes");
+            let why = format!("the {what} is too long: it must be at most {MAX_TEXT_BYTES} bytes");
             return Err(Refusal::Invalid(why).into());
         }
         let line = self.rules()?.mask_text(&quoting::plain(text, MAX_TEXT_BYTES)).to_string();

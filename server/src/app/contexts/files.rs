@@ -89,7 +89,8 @@ impl Core {
         })?;
         let context = self.context_for(arguments)?;
         let id = (!context.id.is_empty()).then(|| context.id.clone());
-        let filename = format!("{}-{}.md", preset.name, id.as_deref().unwrap_or("context"));
+        let stem = if id.is_some() { context.file_stem() } else { "context".into() };
+        let filename = format!("{}-{stem}.md", preset.name);
         let attempt = match arguments.offline {
             true => Ok(None),
             false => self.write_with_model(preset, &context, Goal::File(preset)),

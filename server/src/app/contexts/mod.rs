@@ -36,6 +36,8 @@ use criteria::{Criteria, ResolvedCriteria};
 use saved::Saved;
 
 const ALL: &str = "all";
+/// A file's name takes at most this many characters from the name of its context.
+const MAX_STEM_CHARS: usize = 50;
 
 pub(super) struct Context {
     pub id: String,
@@ -55,6 +57,18 @@ impl Context {
         let criteria = Criteria { sessions: vec![session], ..Criteria::default() };
         let label = row["label"].as_str().map(String::from);
         Self { recording: Some(row), ..Self::new(format!("session-{session}"), label, criteria) }
+    }
+
+    /// Returns the part of a file's name that tells this context from others.
+    fn file_stem(&self) -> String {
+        let is_labelled = self.recording.as_ref().is_some_and(|row| row["label"].is_string());
+        let name: String = self.name.to_lowercase().chars().take(MAX_STEM_CHARS).collect();
+        let is_gap = |c: char| !c.is_alphanumeric();
+        let words: Vec<_> = name.split(is_gap).filter(|word| !word.is_empty()).collect();
+        match (is_labelled || self.id.starts_with(saved::PREFIX)) && !words.is_empty() {
+            true => words.join("-"),
+            false => self.id.clone(),
+        }
     }
 
     fn row(&self) -> Row {
@@ -138,6 +152,12 @@ impl Core {
         self.criteria_scope(self.find_context(id)?.criteria)
     }
 
+    /// Returns the part of a file's name that stands for a context, or `None` for all history.
+    pub(super) fn context_file_stem(&self, id: &str) -> Result<Option<String>> {
+        let context = self.find_context(id)?;
+        Ok((context.id != ALL).then(|| context.file_stem()))
+    }
+
     pub fn save_context(
         &self,
         arguments: &NewContextArgs,
@@ -148,8 +168,26 @@ impl Core {
             let why = "say what the context holds: a task, a range of time or some recordings";
             return Err(Refusal::Invalid(why.into()).into());
         }
+        if criteria.since.zip(criteria.until).is_some_and(|(since, until)| since >= until) {
+            let why = "the range of time is empty: it must end later than it begins";
+            return Err(Refusal::Invalid(why.into()).into());
+        }
         let name = self.mask_user_text("name", arguments.name.as_deref())?;
         self.describe_context(&Saved::update(&self.home, |saved| saved.add(name, criteria))?)
+    }
+
+    /// Renames a saved context. Without a name, it is named after its criteria again.
+    pub fn rename_context(
+        &self,
+        id: &str,
+        name: Option<&str>,
+    ) -> Result<RowOf<columns::ContextDetails>> {
+        self.require_no_profile("rename a context")?;
+        let (context, name) = (self.find_context(id)?, self.mask_user_text("name", name)?);
+        if !Saved::update(&self.home, |saved| Ok(saved.rename(&context.id, name)))? {
+            return Err(Refusal::Invalid("only a saved context can be renamed".into()).into());
+        }
+        self.describe_context(&context.id)
     }
 
     pub fn delete_context(&self, id: &str) -> Result<()> {

@@ -57,6 +57,12 @@ impl Saved {
         Ok(id(self.last))
     }
 
+    /// Renames a context, and returns whether it exists.
+    pub fn rename(&mut self, wanted: &str, name: Option<String>) -> bool {
+        let found = self.contexts.iter_mut().find(|(number, _)| id(**number) == wanted);
+        found.map(|(_, entry)| entry.name = name).is_some()
+    }
+
     /// Removes a context, and returns whether it existed.
     pub fn remove(&mut self, wanted: &str) -> bool {
         let before = self.contexts.len();
@@ -64,12 +70,13 @@ impl Saved {
         self.contexts.len() < before
     }
 
-    /// Returns how many contexts were deleted.
-    fn forget(&mut self, selection: &Selection, sessions: &[u64]) -> usize {
+    /// Returns the names of the contexts that were deleted.
+    fn forget(&mut self, selection: &Selection, sessions: &[u64]) -> Vec<String> {
         let Selection { session, from, to, app, matching, .. } = selection;
         let only_time = session.is_none() && app.is_none() && matching.is_none();
-        let before = self.contexts.len();
+        let mut gone = Vec::new();
         self.contexts.retain(|_, Entry { name, criteria }| {
+            let shown = name.clone().unwrap_or_else(|| criteria.name());
             let mut words = name.iter().chain(&criteria.task);
             let named = matching.as_ref().is_some_and(|text| words.any(|own| text.is_in(own)));
             let inside = only_time
@@ -78,15 +85,23 @@ impl Saved {
             // A context with no sessions left would mean all history, so it is deleted too.
             let had_sessions = !criteria.sessions.is_empty();
             criteria.sessions.retain(|session| !sessions.contains(session));
-            !(named || inside || had_sessions && criteria.sessions.is_empty())
+            let goes = named || inside || had_sessions && criteria.sessions.is_empty();
+            gone.extend(goes.then_some(shown));
+            !goes
         });
-        before - self.contexts.len()
+        gone
     }
 }
 
 /// Deletes the contexts that contain the selection's text or lie wholly within its time, and
-/// removes `sessions` from the others. If `delete` is false, it only counts them.
-pub fn forget(home: &Home, selection: &Selection, sessions: &[u64], delete: bool) -> Result<usize> {
+/// removes `sessions` from the others. Returns the names of those that go. If `delete` is false,
+/// it changes nothing.
+pub fn forget(
+    home: &Home,
+    selection: &Selection,
+    sessions: &[u64],
+    delete: bool,
+) -> Result<Vec<String>> {
     match delete {
         true => Saved::update(home, |saved| Ok(saved.forget(selection, sessions))),
         false => Ok(Saved::load(home)?.forget(selection, sessions)),

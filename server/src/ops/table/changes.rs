@@ -1,9 +1,9 @@
 //! Declares the operations that add to the history, correct it or delete from it.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{DeleteResult, NoArgs, Table};
+use super::{NoArgs, Table};
 use crate::app::arguments::ScopeArgs;
 use crate::app::forgetting::ForgetArgs;
 use crate::app::grants::Right;
@@ -16,6 +16,14 @@ use crate::ops::{Command, Interactive, Operation, Permit};
 struct RemoveArgs {
     /// An entity's full id.
     id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RemoveResult {
+    /// Gives the id of the entity.
+    deleted: String,
+    /// Gives the number by which the removal is undone. It is null for a node that a query created.
+    edit: Option<u64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,8 +83,8 @@ pub(super) fn declare(table: &mut Table) {
         "Removes an entity from the graph, as an edit that can be undone. Its evidence stays.";
     table.add(
         Operation::declare("remove", Overwrites, about, |call, args: RemoveArgs| {
-            call.core()?.remove_entity(&args.id)?;
-            Ok(DeleteResult { deleted: args.id })
+            let edit = call.core()?.remove_entity(&args.id)?;
+            Ok(RemoveResult { deleted: args.id, edit })
         })
         .route(Post, "/graph/remove"),
     );

@@ -19,6 +19,14 @@ struct ContextId {
     context: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct RenameContextArgs {
+    /// A saved context's id, such as `saved-1`, or its name.
+    context: String,
+    /// The new name. Without one, the context is named after what it holds.
+    name: Option<String>,
+}
+
 pub(super) fn declare(table: &mut Table) {
     let about = "All history, the saved contexts, and one context for each recording.";
     let help = "List all history, the saved contexts and the recordings (the default)";
@@ -73,6 +81,16 @@ pub(super) fn declare(table: &mut Table) {
                 ..file.text.markdown.clone().into()
             }
         }),
+    );
+
+    let about = "Gives a saved context another name. Its id stays.";
+    let command = Command::new("contexts rename CONTEXT NAME", "Give a saved context another name");
+    table.add(
+        Operation::declare("rename_context", Overwrites, about, |call, args: RenameContextArgs| {
+            call.core()?.rename_context(&args.context, args.name.as_deref())
+        })
+        .route(Post, "/contexts/{context}/rename")
+        .command(command, summarise),
     );
 
     let about = "Deletes a saved context. The history stays.";
