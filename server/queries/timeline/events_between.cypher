@@ -17,5 +17,5 @@ CALL (since, until) {
 }
 WITH n WHERE $sessions IS NULL OR n.session IN $sessions
 RETURN n.ts AS start, coalesce(n.kind, 'speech') AS kind, coalesce(n.speaker, n.app) AS source,
-  text.plain(n.text, 240) AS text
-ORDER BY start, n.id
+  text.plain(n.text, CASE WHEN n:utterance THEN 1000 ELSE 240 END) AS text, n.id AS id, coalesce(n.secs, 0) AS secs
+ORDER BY start, id

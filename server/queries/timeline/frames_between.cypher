@@ -20,5 +20,6 @@ CALL (since, until) {
   MATCH (frame:frame) WHERE frame.ts >= since AND frame.ts < until RETURN frame
 }
 WITH frame WHERE $sessions IS NULL OR frame.session IN $sessions
-RETURN frame.id AS id, frame.ts AS start, coalesce(frame.secs, 0) AS secs, frame.app AS app
+RETURN frame.id AS id, frame.ts AS start, coalesce(frame.secs, 0) AS secs, frame.app AS app,
+  coalesce(frame.source ENDS WITH '_history', false) AS estimated
 ORDER BY start, id

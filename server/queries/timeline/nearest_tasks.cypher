@@ -1,4 +1,4 @@
-// Task nodes stay when their frames expire, so this also finds the days that `nearest_frames` misses.
+// Task nodes stay when their frames expire, so this also finds the days that `nearest_evidence` misses.
 CREATE QUERY nearest_tasks($since :: STRING | ZONED DATETIME, $until :: STRING | ZONED DATETIME)
 DESCRIPTION 'When the last stretch of work before a range of time ended, and when the first one after it began'
 AS

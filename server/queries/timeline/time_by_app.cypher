@@ -3,7 +3,7 @@
 // Frames expire oldest first, so any expired time precedes a period's first remaining frame. Only that
 // stretch is read through a scope, which costs more than reading frames.
 CREATE QUERY time_by_app($periods :: LIST<MAP>)
-DESCRIPTION 'The time spent in each app during each of some periods, and how much of it has lost its frames to expiry'
+DESCRIPTION 'The time spent in each app during each of some periods, how much of it has lost its frames to expiry, and how much is estimated'
 AS
 UNWIND $periods AS period
 WITH datetime(period.from) AS since, datetime(period.to) AS until
@@ -21,16 +21,18 @@ CALL (since, until, from, to, earlier, bare) {
     UNION ALL
     RETURN earlier AS frame
   }
-  WITH frame.app AS app, frame.ts.epochMillis AS began, frame.secs * 1000 AS millis
-  RETURN app, false AS expired, CASE WHEN began + millis > to THEN to ELSE began + millis END
+  WITH frame.app AS app, frame.ts.epochMillis AS began, frame.secs * 1000 AS millis,
+    frame.source ENDS WITH '_history' AS estimated
+  RETURN app, false AS expired, estimated, CASE WHEN began + millis > to THEN to ELSE began + millis END
     - CASE WHEN began < from THEN from ELSE began END AS millis
   UNION ALL
   CALL (bare) {
     USE scope(bare)
     MATCH (app:app) RETURN app.name AS app, app.secs * 1000 AS millis
   }
-  RETURN app, true AS expired, millis
+  RETURN app, true AS expired, false AS estimated, millis
 }
 WITH * WHERE millis > 0
-WITH from, app, sum(millis) / 1000.0 AS secs, sum(CASE WHEN expired THEN millis ELSE 0 END) / 1000.0 AS expired_secs
-RETURN datetime({epochMillis: from}) AS start, app, secs, expired_secs
+WITH from, app, sum(millis) / 1000.0 AS secs, sum(CASE WHEN expired THEN millis ELSE 0 END) / 1000.0 AS expired_secs,
+  sum(CASE WHEN estimated THEN millis ELSE 0 END) / 1000.0 AS estimated_secs
+RETURN datetime({epochMillis: from}) AS start, app, secs, expired_secs, estimated_secs

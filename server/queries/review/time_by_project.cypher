@@ -1,0 +1,23 @@
+// A screen's time goes to the one project that its title or address names, so the rows add up to the time
+// recorded. A project that is only mentioned in the text gets none. A project's ids still match after it
+// has been renamed or merged. The rest has no `project`, and has one row for each `kind` of work.
+CREATE QUERY time_by_project($since :: STRING | ZONED DATETIME, $until :: STRING | ZONED DATETIME)
+DESCRIPTION 'The time spent on each project in a range of time, and the rest by kind of work, with the main windows of each'
+AS
+CALL time_by_screen($since, $until) YIELD screen AS id, secs, estimated_secs, last, frame
+OPTIONAL MATCH (screen:screen {id: id})
+WITH *, head(COLLECT {
+  MATCH (screen)-[held:holds]->(project:project)
+  WITH held, project, text.join([screen.name, screen.url], ' ') AS heading
+  WHERE any(name IN [project.name] + [id IN [project.id] + coalesce(project.aliases, []) | substring(id, 8)]
+    WHERE text.holds(heading, name))
+  RETURN project ORDER BY held.secs DESC, size(project.id) DESC, project.id LIMIT 1
+}) AS project
+WITH project, CASE WHEN project IS NULL THEN coalesce(screen.kind, 'other') END AS kind,
+  coalesce(screen.name, '') AS place, sum(secs) AS secs, sum(estimated_secs) AS estimated_secs, max([last, frame]) AS seen
+ORDER BY secs DESC, place
+WITH project, kind, sum(secs) AS secs, sum(estimated_secs) AS estimated_secs,
+  collect({name: place, secs: secs, last: seen[0], frame: seen[1]}) AS places
+RETURN project.id AS project, project.name AS name, kind, secs, estimated_secs, places[..5] AS places,
+  size(places[5..]) AS other_places
+ORDER BY project IS NULL, secs DESC, name, kind
