@@ -77,13 +77,15 @@ export const get = caller("get");
 export const post = caller("post");
 export const remove = caller("delete");
 
-/** Saves a route's reply as a file. */
+/** Saves a route's reply as a file, under the name that the server gives it. */
 export async function download<P extends Path<"get">>(
   route: P,
   input: Input<"get", P>,
-  name: string,
 ): Promise<void> {
-  save(name, await (await send("get", route, input)).blob());
+  const response = await send("get", route, input);
+  const header = response.headers.get("Content-Disposition") ?? "";
+  const [, plain = "chronicle", full] = /filename="(.*?)"(?:.*UTF-8''(.+))?/.exec(header) ?? [];
+  save(full ? decodeURIComponent(full) : plain, await response.blob());
 }
 
 /** Returns the OpenAPI document, which does not describe itself. */

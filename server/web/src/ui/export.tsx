@@ -18,20 +18,20 @@ export function Exports({ context }: { context: string }) {
     <div class="stack">
       <div class="tiles">
         {FORMATS.map(([format, name, use]) => {
-          const [params, file] = [{ context, format }, `chronicle.${format}`];
+          const params = { context, format };
           // A plain link streams the file to disk but cannot send the token, so with a token the
           // page fetches the file itself.
           const withToken = (event: Event) => {
             if (!token.get()) return;
             event.preventDefault();
-            action.run(() => download("/contexts/export", params, file));
+            action.run(() => download("/contexts/export", params));
           };
           return (
             <a
               key={format}
               class="tile"
               href={`contexts/export${queryString(params)}`}
-              download={file}
+              download
               onClick={withToken}
             >
               <Download />
