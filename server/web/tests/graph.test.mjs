@@ -98,7 +98,7 @@ suite("the graph", (test) => {
 
     await page.button("Merge").click();
     await page.field(/^Into/).fill("luis");
-    await page.dialog.getByRole("radio", { name: /person:luis/ }).check();
+    await page.dialog.getByRole("radio", { name: /^Luis Ortega Person/ }).check();
     await page.accessible();
     await confirm("Merge");
     await page.getByRole("heading", { name: "Luis Ortega" }).waitFor();
@@ -106,7 +106,7 @@ suite("the graph", (test) => {
     await page.button("Back to all entities").click();
     await page.button("Edits").click();
     await confirm("Undo");
-    await page.sees("None yet");
+    await page.sees("Undone", page.dialog);
     assert.deepEqual(await people(), before);
 
     await page.open("#/contexts/all/graph?node=person:luis-ortega");

@@ -95,13 +95,3 @@ export async function mainTopics(signal: AbortSignal): Promise<string[]> {
   const entities = await call<Pick<Entity, "id" | "name">>("main_entities", {}, signal);
   return entities.filter(({ id }) => id.startsWith("topic:")).map(({ name }) => name);
 }
-
-export interface Edit {
-  id: number;
-  text: string;
-}
-
-/** Returns the edits that are in force, newest first. */
-export function edits(limit: number, signal?: AbortSignal): Promise<Edit[]> {
-  return call("list_edits", { limit }, signal);
-}

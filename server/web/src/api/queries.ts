@@ -22,8 +22,3 @@ type Listing =
 export async function catalog<T>(listing: Listing, signal: AbortSignal): Promise<T[]> {
   return named(await post("/query", { query: `CALL db.${listing}()` }, signal));
 }
-
-/** Removes an entity from the graph, as an edit that can be undone. Its evidence stays. */
-export async function removeEntity(id: string): Promise<void> {
-  await post("/graph/remove", { id });
-}

@@ -1,18 +1,16 @@
 // These dialogs correct the graph. A correction applies to all history, whichever context it is
 // made in.
-import { Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { post } from "../api/client";
 import { EVERYTHING } from "../api/contexts";
-import { type Entity, type EntitySummary, edits, find } from "../api/graph";
-import { removeEntity } from "../api/queries";
-import { changed, useAction, useLoad } from "../lib/load";
+import { type Change, makeEdit, undoEdit } from "../api/edits";
+import { type Entity, type EntitySummary, find } from "../api/graph";
+import { useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
-import { Button } from "../ui/basics";
-import { Dialog, FormDialog } from "../ui/dialog";
+import { joinDetails } from "../ui/basics";
+import { FormDialog } from "../ui/dialog";
 import { Choice, Field, Input } from "../ui/fields";
 import { ForgetDialog } from "../ui/forget";
-import { Await, Problem } from "../ui/states";
+import { Problem } from "../ui/states";
 import { toast } from "../ui/toast";
 import { labelName } from "./labels";
 
@@ -21,26 +19,42 @@ interface Editing {
   onClose(): void;
 }
 
-function undo(edit: number): Promise<void> {
-  return post("/graph/undo", { edit: String(edit) }).then(changed);
+/** The server takes no longer name. */
+const MAX_NAME_LENGTH = 200;
+const MOST_MATCHES = 6;
+
+/** Makes an edit, and offers to undo it and then to redo it, as often as the user likes. */
+async function edit(change: Change, text: string, onMade?: () => void): Promise<void> {
+  const number = await makeEdit(change, onMade);
+  async function undo(made: number): Promise<void> {
+    await undoEdit(made);
+    toast(`Undone: ${text}`, { name: "Redo", run: () => edit(change, text) });
+  }
+  toast(text, number === null ? undefined : { name: "Undo", run: () => undo(number) });
 }
 
-function done(text: string, node: string | null, edit?: number): void {
-  go(here({ node }), "replace");
-  changed();
-  toast(text, edit === undefined ? undefined : () => undo(edit));
+const show = (node: string | null) => () => go(here({ node }), "replace");
+
+/** Returns what tells an entity from others of its name: its project, site or date, if it has one. */
+function placeOf({ id }: EntitySummary): string | undefined {
+  return /^\w+:(.+)\//.exec(id)?.[1];
 }
 
 export function RenameDialog({ entity, onClose }: Editing) {
   const [name, setName] = useState(entity.name);
-  async function rename(): Promise<void> {
-    const { edit } = await post("/graph/rename", { id: entity.id, name });
-    done(`Renamed ${entity.name}.`, entity.id, edit);
-  }
+  const to = name.trim();
+  const rename = () =>
+    edit({ kind: "rename", entity: entity.id, to }, `Renamed ${entity.name} to ${to}.`);
   return (
-    <FormDialog title={`Rename ${entity.name}`} verb="Rename" onClose={onClose} onSubmit={rename}>
+    <FormDialog
+      title={`Rename ${entity.name}`}
+      verb="Rename"
+      ready={to !== ""}
+      onClose={onClose}
+      onSubmit={rename}
+    >
       <Field label="Name" hint="The new name lasts through every rebuild.">
-        <Input required value={name} onText={setName} />
+        <Input required maxLength={MAX_NAME_LENGTH} value={name} onText={setName} />
       </Field>
     </FormDialog>
   );
@@ -54,18 +68,17 @@ export function MergeDialog({ entity, onClose }: Editing) {
     words,
   );
   const sameLabel = ({ label }: EntitySummary) => Number(label === entity.label);
-  const others = (found.data ?? [])
-    .filter(({ id }) => id !== entity.id)
-    .sort((a, b) => sameLabel(b) - sameLabel(a))
-    .slice(0, 6);
+  const matches = (found.data ?? [])
+    .filter(({ id, label }) => id !== entity.id && label !== "task")
+    .sort((a, b) => sameLabel(b) - sameLabel(a));
+  const others = matches.slice(0, MOST_MATCHES);
   const into = others.find(({ id }) => id === chosen);
-  async function merge(): Promise<void> {
-    const { edit } = await post("/graph/merge", {
-      from: entity.id,
-      into: chosen,
-    });
-    done(`Merged ${entity.name} into ${into?.name}.`, chosen, edit);
-  }
+  const merge = () =>
+    edit(
+      { kind: "merge", entity: entity.id, to: chosen },
+      `Merged ${entity.name} into ${into?.name}.`,
+      show(chosen),
+    );
   return (
     <FormDialog
       title={`Merge ${entity.name}`}
@@ -79,16 +92,19 @@ export function MergeDialog({ entity, onClose }: Editing) {
       </Field>
       <Problem error={found.error} />
       <fieldset class="choices" aria-label="Matches">
-        {others.map(({ id, name, label }) => (
+        {others.map((other) => (
           <Choice
-            key={id}
+            key={other.id}
             group="into"
-            title={name}
-            about={`${labelName(label)} · ${id}`}
-            on={id === chosen}
-            onSwitch={() => setChosen(id)}
+            title={other.name}
+            about={joinDetails(labelName(other.label), placeOf(other))}
+            on={other.id === chosen}
+            onSwitch={() => setChosen(other.id)}
           />
         ))}
+        {matches.length > others.length && (
+          <small>More match. Type more of the name to find them.</small>
+        )}
         {words.trim() && !found.stale && others.length === 0 && (
           <p class="muted">No other entity has that name.</p>
         )}
@@ -102,13 +118,12 @@ export function ForgetEntityDialog({ entity, onClose }: Editing) {
   const [confirming, setConfirming] = useState(false);
   const title = `Forget ${entity.name}`;
   if (confirming) {
-    const leave = () => go(here({ node: null }), "replace");
     return (
       <ForgetDialog
         title={title}
         selection={{ entity: entity.id }}
         onClose={onClose}
-        onForgotten={leave}
+        onForgotten={show(null)}
       />
     );
   }
@@ -117,8 +132,8 @@ export function ForgetEntityDialog({ entity, onClose }: Editing) {
       setConfirming(true);
       return false;
     }
-    await removeEntity(entity.id);
-    done(`Removed ${entity.name} from the graph.`, null, (await edits(1))[0]?.id);
+    const change = { kind: "remove", entity: entity.id, to: null } as const;
+    await edit(change, `Removed ${entity.name} from the graph.`, show(null));
   }
   return (
     <FormDialog
@@ -144,31 +159,5 @@ export function ForgetEntityDialog({ entity, onClose }: Editing) {
         />
       </fieldset>
     </FormDialog>
-  );
-}
-
-export function EditsDialog({ onClose }: { onClose(): void }) {
-  const [all, action] = [useLoad((signal) => edits(200, signal)), useAction()];
-  return (
-    <Dialog title="Edits to the graph" onClose={onClose}>
-      <Problem error={action.error} />
-      <Await value={all}>
-        {(found) => (
-          <ul class="ruled">
-            {found.map(({ id, text }) => (
-              <li key={id} class="line">
-                <span class="grow">{text}</span>
-                <Button icon={Undo2} onClick={() => action.run(() => undo(id))}>
-                  Undo
-                </Button>
-              </li>
-            ))}
-            {found.length === 0 && (
-              <li class="muted">None yet. Select an entity to rename, merge or forget it.</li>
-            )}
-          </ul>
-        )}
-      </Await>
-    </Dialog>
   );
 }

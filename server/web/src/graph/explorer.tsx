@@ -16,7 +16,7 @@ import { Await, Empty, Problem } from "../ui/states";
 import { toast, toastFailure } from "../ui/toast";
 import { GraphCanvas } from "./canvas";
 import { drawing, expanded } from "./drawing";
-import { EditsDialog } from "./edits";
+import { EditsDialog } from "./edit-log";
 import { EntityRow } from "./entity-row";
 import { Inspector } from "./inspector";
 import { labelName, labelPlural } from "./labels";

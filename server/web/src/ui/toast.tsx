@@ -1,17 +1,22 @@
 import { X } from "lucide-preact";
 import { store, useStore } from "../lib/store";
 
-interface Toast {
-  text: string;
-  undo?: () => Promise<unknown>;
+/** A toast can offer one next step, such as Undo. */
+interface Offer {
+  name: string;
+  run(): Promise<unknown>;
 }
 
-const shown = store<Toast | undefined>(undefined);
+const shown = store<{ text: string; offer?: Offer } | undefined>(undefined);
 
-export function toast(text: string, undo?: Toast["undo"]): void {
-  const mine = { text, undo };
+export function toast(text: string, offer?: Offer): void {
+  const mine = { text, offer };
   shown.set(mine);
-  setTimeout(() => shown.get() === mine && shown.set(undefined), undo ? 60_000 : 8000);
+  setTimeout(() => shown.get() === mine && dismissToast(), offer ? 60_000 : 8000);
+}
+
+export function dismissToast(): void {
+  shown.set(undefined);
 }
 
 export function toastFailure(error: Error): void {
@@ -20,21 +25,23 @@ export function toastFailure(error: Error): void {
 
 export function Toasts() {
   const current = useStore(shown);
-  const undo = () => {
-    shown.set(undefined);
-    current?.undo?.().then(() => toast("Undone."), toastFailure);
+  const accept = () => {
+    // The offer is taken from the store, so that a press before the next render finds none.
+    const offer = shown.get()?.offer;
+    dismissToast();
+    offer?.run().catch(toastFailure);
   };
   return (
     <div class="toasts" role="status">
       {current && (
         <div class="toast">
           <span>{current.text}</span>
-          {current.undo && (
-            <button type="button" onClick={undo}>
-              Undo
+          {current.offer && (
+            <button type="button" onClick={accept}>
+              {current.offer.name}
             </button>
           )}
-          <button type="button" aria-label="Dismiss" onClick={() => shown.set(undefined)}>
+          <button type="button" aria-label="Dismiss" onClick={dismissToast}>
             <X />
           </button>
         </div>
