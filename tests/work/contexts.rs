@@ -128,12 +128,30 @@ fn a_glance_within_other_work_does_not_bring_its_name() {
 }
 
 #[test]
+fn a_saved_context_is_renamed_and_names_its_files() {
+    let sandbox = with_demo();
+    sandbox.ok(&["contexts", "new", "Old", "--session", "1"]);
+    let rename =
+        |words: &[&str]| sandbox.json(&[&["contexts", "rename", "--json"], words].concat());
+    let renamed = rename(&["old", "../Mail dana@corp.example"]);
+    assert_eq!((&renamed["id"], &renamed["name"]), (&json!("saved-1"), &json!("../Mail [email]")));
+    let file = sandbox.json(&["contexts", "file", "coding", "--context", "saved-1", "--json"]);
+    assert_eq!(file["filename"], "coding-mail-email.md");
+    assert_eq!(rename(&["saved-1"])["name"], "Recording 1");
+}
+
+#[test]
 fn mistakes_are_named_and_save_nothing() {
     let sandbox = Sandbox::new();
     for (arguments, why) in [
         (&["new", "Empty"][..], "say what the context holds"),
         (&["new", "--session", "7"], "there is no session 7"),
         (&["new", "--since", "soonish"], "is not a time"),
+        (
+            &["new", "--since", "2026-03-02 09:00", "--until", "2026-03-02 09:00"],
+            "range of time is empty",
+        ),
+        (&["rename", "all", "Everything"], "only a saved context"),
         (&["new", "--task", "task:1999"], "there is no task"),
         (&["file", "--context", "saved-9"], "there is no context"),
         (&["file", "poetry"], "meeting-follow-up"),
@@ -154,7 +172,7 @@ fn saved_contexts_are_masked_backed_up_and_forgotten() {
 
     assert_has(&sandbox.fails(&["forget", "--matching", "falconry"]), "nothing was deleted");
     assert_has(&sandbox.ok(&["forget", "--matching", "falconry", "--yes"]), "1 saved context");
-    sandbox.ok(&["forget", "--session", "1", "--yes"]);
+    assert_has(&sandbox.ok(&["forget", "--session", "1", "--yes"]), "Saved contexts: `Quokka day`");
     assert!(traces(&sandbox, "falconry").is_empty() && traces(&sandbox, "quokka").is_empty());
 
     sandbox.ok(&["backup", "copy.tar"]);

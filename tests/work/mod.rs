@@ -6,6 +6,7 @@ mod files;
 #[cfg(unix)]
 mod osworld;
 mod pipes;
+mod review;
 mod workflows;
 
 use serde_json::{Value, json};

@@ -13,8 +13,19 @@ WITH *, head(COLLECT {
     WHERE text.holds(heading, name))
   RETURN project ORDER BY held.secs DESC, size(project.id) DESC, project.id LIMIT 1
 }) AS project
+WITH collect({screen: screen, project: project, secs: secs, estimated_secs: estimated_secs, seen: [last, frame]}) AS rows,
+  collect(DISTINCT project) AS projects
+UNWIND rows AS row
+// Only some folders make a project. Once one is known, a file in any folder of its name belongs to it.
+WITH row.screen AS screen, row.secs AS secs, row.estimated_secs AS estimated_secs, row.seen AS seen, coalesce(row.project,
+  CASE WHEN row.screen.kind IN ['coding', 'terminal'] AND row.screen.name CONTAINS '/' THEN head(COLLECT {
+    WITH split(replace(replace(toLower(row.screen.name), ')', '/'), ' - ', '/'), '/')[1..] AS folders
+    UNWIND projects AS project
+    WITH * WHERE toLower(project.name) IN folders OR substring(project.id, 8) IN folders
+    RETURN project ORDER BY size(project.id) DESC, project.id LIMIT 1
+  }) END) AS project
 WITH project, CASE WHEN project IS NULL THEN coalesce(screen.kind, 'other') END AS kind,
-  coalesce(screen.name, '') AS place, sum(secs) AS secs, sum(estimated_secs) AS estimated_secs, max([last, frame]) AS seen
+  coalesce(screen.name, '') AS place, sum(secs) AS secs, sum(estimated_secs) AS estimated_secs, max(seen) AS seen
 ORDER BY secs DESC, place
 WITH project, kind, sum(secs) AS secs, sum(estimated_secs) AS estimated_secs,
   collect({name: place, secs: secs, last: seen[0], frame: seen[1]}) AS places

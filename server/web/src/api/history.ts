@@ -1,6 +1,6 @@
 // These functions read evidence. The UI keeps times as epoch milliseconds, and the stored queries take
 // and return ISO 8601 text, so the conversion happens here.
-import type { Span } from "../lib/format";
+import { dayOf, type Span } from "../lib/format";
 import type { Extent } from "./contexts";
 import { call } from "./queries";
 
@@ -16,18 +16,22 @@ export interface AppTime {
   secs: number;
   /** This much of the time has lost its frames to the limits of age and size. */
   expiredSecs: number;
+  /** This much of the time is estimated from a browser's or a shell's history. */
+  estimatedSecs: number;
 }
 
 /** Returns the time in each app on each day. A frame that crosses midnight is split between the days. */
 export async function timeByApp(days: Span[], signal: AbortSignal): Promise<AppTime[]> {
   const periods = days.map(({ from, to }) => ({ from: iso(from), to: iso(to) }));
-  type Row = { start: string; app: string | null; secs: number; expired_secs: number };
+  type Totals = Record<"secs" | "expired_secs" | "estimated_secs", number>;
+  type Row = Totals & { start: string; app: string | null };
   const rows = await call<Row>("time_by_app", { periods }, signal);
-  return rows.map(({ start, app, secs, expired_secs }) => ({
+  return rows.map(({ start, app, secs, expired_secs, estimated_secs }) => ({
     day: Date.parse(start),
     app: app ?? "Unknown",
     secs,
     expiredSecs: expired_secs,
+    estimatedSecs: estimated_secs,
   }));
 }
 
@@ -44,22 +48,42 @@ function within(span: Span, { scope }: Extent) {
   };
 }
 
-export interface FrameSummary {
-  id: number;
+/** A stretch begins at `start`, in epoch milliseconds, and lasts for `secs`. */
+export interface Stretch {
   start: number;
   secs: number;
-  app: string;
 }
 
-/** Returns the frames of a span in order, including one that began earlier and lasts into it. */
+export const endOf = ({ start, secs }: Stretch): number => start + secs * 1000;
+
+/** Reads a row's time, and cuts off what lies outside the range that was asked for. */
+function clipped<T extends Serialised<Stretch, "start">>(
+  row: T,
+  { since, until }: ReturnType<typeof within>,
+): Omit<T, "start"> & Stretch {
+  const began = Date.parse(row.start);
+  const start = Math.max(began, Date.parse(since));
+  const end = Math.min(began + row.secs * 1000, Date.parse(until));
+  return { ...row, start, secs: (end - start) / 1000 };
+}
+
+export interface FrameSummary extends Stretch {
+  id: number;
+  app: string;
+  /** The length of a frame from a browser's or a shell's history is an estimate. */
+  estimated: boolean;
+}
+
+/** Returns the frames of a span in order, each only for its part within the span and the context. */
 export async function framesIn(
   span: Span,
   extent: Extent,
   signal: AbortSignal,
 ): Promise<FrameSummary[]> {
   type Row = Omit<Serialised<FrameSummary, "start">, "app"> & { app: string | null };
-  const rows = await call<Row>("frames_between", within(span, extent), signal);
-  return rows.map((row) => ({ ...row, start: Date.parse(row.start), app: row.app ?? "Unknown" }));
+  const range = within(span, extent);
+  const rows = await call<Row>("frames_between", range, signal);
+  return rows.map((row) => ({ ...clipped(row, range), app: row.app ?? "Unknown" }));
 }
 
 export interface Neighbours {
@@ -67,41 +91,44 @@ export interface Neighbours {
   after: number | null;
 }
 
-/** Works like `framesAround` for all history, but also finds work whose frames have expired. */
+/** Works like `evidenceAround` for all history, but also finds work whose frames have expired. */
 export async function workAround(span: Span, signal: AbortSignal): Promise<Neighbours> {
   const params = { since: iso(span.from), until: iso(span.to) };
   type Row = { before: string | null; after: string | null };
-  const [[frames], [tasks]] = await Promise.all([
-    call<Row>("nearest_frames", params, signal),
+  const [[evidence], [tasks]] = await Promise.all([
+    call<Row>("nearest_evidence", params, signal),
     call<Row>("nearest_tasks", params, signal),
   ]);
   // A task that ends at midnight belongs to the day before.
   const ended = tasks?.before ? Date.parse(tasks.before) - 1 : null;
-  const afters = [frames?.after, tasks?.after].flatMap((time) => millis(time) ?? []);
-  // Frames expire oldest first, so an earlier frame is always nearer than expired work.
+  const afters = [evidence?.after, tasks?.after].flatMap((time) => millis(time) ?? []);
+  // Evidence expires oldest first, so what is left of it is always nearer than expired work.
   return {
-    before: millis(frames?.before) ?? ended,
+    before: millis(evidence?.before) ?? ended,
     after: afters.length > 0 ? Math.min(...afters) : null,
   };
 }
 
-/** Returns when the last frame before a span began, and when the first frame after it began. */
-export async function framesAround(
+/** Returns the nearest moments before and after a span that have a frame, an event or speech. */
+export async function evidenceAround(
   span: Span,
   extent: Extent,
   signal: AbortSignal,
 ): Promise<Neighbours> {
-  const from = Date.parse(extent.start ?? "1970-01-01");
-  const to = Date.parse(extent.end ?? "3000-01-01") + 1000;
+  // The search for a recording's evidence must not run through the rest of the history.
+  const { start, end } = extent.scope.session ? extent : { start: null, end: null };
+  const from = start ? dayOf(start, -1).from : 0;
+  const to = end ? dayOf(end, 1).to : Date.parse("3000-01-01");
   const { since: earliest, until: latest, ...filters } = within({ from, to }, extent);
   const params = { since: iso(span.from), until: iso(span.to), earliest, latest, ...filters };
   type Row = { before: string | null; after: string | null };
-  const [row] = await call<Row>("nearest_frames", params, signal);
+  const [row] = await call<Row>("nearest_evidence", params, signal);
   return { before: millis(row?.before), after: millis(row?.after) };
 }
 
-export interface TimelineEvent {
-  start: number;
+export interface TimelineEvent extends Stretch {
+  /** This is the id of an utterance if `kind` is `speech`, and otherwise of an event. */
+  id: number;
   kind: string;
   source: string | null;
   text: string | null;
@@ -113,13 +140,12 @@ export async function eventsIn(
   extent: Extent,
   signal: AbortSignal,
 ): Promise<TimelineEvent[]> {
-  const rows = await call<Serialised<TimelineEvent, "start">>(
-    "events_between",
-    within(span, extent),
-    signal,
-  );
-  return rows.map((row) => ({ ...row, start: Date.parse(row.start) }));
+  const range = within(span, extent);
+  const rows = await call<Serialised<TimelineEvent, "start">>("events_between", range, signal);
+  return rows.map((row) => clipped(row, range));
 }
+
+export const isSpeech = ({ kind }: TimelineEvent): boolean => kind === "speech";
 
 export interface Task {
   id: string;
@@ -130,7 +156,7 @@ export interface Task {
   subject: string | null;
 }
 
-/** Returns the tasks that overlap a span. */
+/** Returns the tasks of a span, each only for its part within the span. */
 export async function tasksIn({ from, to }: Span, signal: AbortSignal): Promise<Task[]> {
   const params = { since: iso(from), until: iso(to) };
   const rows = await call<Serialised<Task, "start">>("tasks_between", params, signal);

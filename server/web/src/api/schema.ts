@@ -729,6 +729,42 @@ export interface Routes {
         until: string | null;
       };
     };
+    "/contexts/{context}/rename": {
+      input: {
+        /**
+         * A saved context's id, such as `saved-1`, or its name.
+         */
+        context: string;
+        /**
+         * The new name. Without one, the context is named after what it holds.
+         */
+        name?: string;
+      };
+      /**
+       * A context is a named part of the history.
+       */
+      reply: {
+        end: string | null;
+        frames: number | null;
+        id: string;
+        kind: string;
+        name: string;
+        /**
+         * Names the kind of context file that best suits this context.
+         */
+        preset: string;
+        running: boolean;
+        saved: boolean;
+        scope: Scope;
+        screens: string[] | null;
+        secs: number | null;
+        sessions: number[];
+        since: string | null;
+        start: string | null;
+        task: string | null;
+        until: string | null;
+      };
+    };
     "/demo": {
       input: {};
       reply: DemoResult;
@@ -811,7 +847,7 @@ export interface Routes {
          */
         id: string;
       };
-      reply: DeleteResult;
+      reply: RemoveResult;
     };
     "/graph/rename": {
       input: {
@@ -2715,7 +2751,11 @@ export interface ForgetResult {
    */
   confirm: Confirmation | null;
   /**
-   * Counts the affected saved contexts.
+   * Names those contexts.
+   */
+  context_names: string[];
+  /**
+   * Counts the saved contexts that go.
    */
   contexts: number;
   /**
@@ -2824,13 +2864,17 @@ export interface GraphEditResult {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
- * via the `definition` "DeleteResult".
+ * via the `definition` "RemoveResult".
  */
-export interface DeleteResult {
+export interface RemoveResult {
   /**
-   * Gives the id or name of what was deleted.
+   * Gives the id of the entity.
    */
   deleted: string;
+  /**
+   * Gives the number by which the removal is undone. It is null for a node that a query created.
+   */
+  edit: number | null;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -3119,6 +3163,16 @@ export interface AddedEntry {
    */
   apps: string[] | null;
   entry: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "DeleteResult".
+ */
+export interface DeleteResult {
+  /**
+   * Gives the id or name of what was deleted.
+   */
+  deleted: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema

@@ -1,4 +1,4 @@
-import { get } from "../api/client";
+import { allContexts } from "../api/contexts";
 import { useLoad } from "../lib/load";
 import { type Option, Select } from "./fields";
 
@@ -9,10 +9,10 @@ interface ContextSelectProps {
 }
 
 export function ContextSelect(props: ContextSelectProps) {
-  const { data } = useLoad((signal) => get("/contexts", { limit: 100 }, signal));
-  const known = data?.rows.map(({ id, name }): Option => [id, name]) ?? [["all", "All history"]];
+  const { data } = useLoad(allContexts);
+  const known = data?.map(({ id, name }): Option => [id, name]) ?? [["all", "All history"]];
   const options = known.some(([id]) => id === props.value)
     ? known
-    : [...known, [props.value, props.value] as const];
+    : [...known, [props.value, data ? "A deleted context" : "…"] as const];
   return <Select {...props} options={options} />;
 }

@@ -1,18 +1,18 @@
 import { ChevronLeft, ChevronRight } from "lucide-preact";
 import type { Extent } from "../api/contexts";
-import { framesAround, workAround } from "../api/history";
+import { evidenceAround, workAround } from "../api/history";
 import { dayKey, parseDay, type Span } from "../lib/format";
 import { useLoad } from "../lib/load";
 import { go, here } from "../lib/router";
 import { Button } from "./basics";
 
 /**
- * Chooses a day by setting `day=` in the address. The arrows skip days without frames in `extent`.
+ * Chooses a day by setting `day=` in the address. The arrows skip days with nothing in `extent`.
  * Without an extent, they also stop at days whose frames have expired.
  */
 export function DayPicker({ day, extent }: { day: Span; extent?: Extent }) {
   const around = useLoad(
-    (signal) => (extent ? framesAround(day, extent, signal) : workAround(day, signal)),
+    (signal) => (extent ? evidenceAround(day, extent, signal) : workAround(day, signal)),
     [day, extent?.scope],
   );
   const choose = (key: string) => go(here({ day: key, at: null }));

@@ -50,6 +50,7 @@ function Details({ gone }: { gone: ForgetResult }) {
     ["Last match", gone.last && moment(gone.last)],
     ["Apps", apps.map(([app, frames]) => `${app} (${count(frames)})`).join(", ")],
     ["Stored queries", gone.queries.join(", ")],
+    ["Saved contexts", gone.context_names.join(", ")],
     ["Pipes", gone.pipes.join(", ")],
   ];
   return (
@@ -85,7 +86,11 @@ export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetP
     const kept = gone.newer
       ? ` Kept ${count(gone.newer, "record")} that came after the preview.`
       : "";
-    toast(`Deleted ${parts(gone).join(", ") || "nothing"}.${kept}`);
+    const contexts = gone.context_names.map((name) => `“${name}”`).join(", ");
+    const along =
+      contexts &&
+      ` ${gone.contexts === 1 ? "The saved context was" : "The saved contexts were"} ${contexts}.`;
+    toast(`Deleted ${parts(gone).join(", ") || "nothing"}.${along}${kept}`);
     await refreshAll();
   }
   const ready = !preview.stale && !!preview.data && !preview.data.empty;

@@ -1,7 +1,7 @@
-// This component draws a day as one lane for each app.
+// This component draws a day as one lane for each app, and one for speech.
 import { useMemo } from "preact/hooks";
-import type { FrameSummary } from "../api/history";
-import { appColour, GREY } from "../lib/colours";
+import { endOf, type FrameSummary, type Stretch } from "../api/history";
+import { appColour, GREY, labelColour } from "../lib/colours";
 import { clock, length, type Span } from "../lib/format";
 import { Dot } from "./basics";
 
@@ -10,15 +10,12 @@ const STEPS = 1000;
 const MINUTE = 60_000;
 
 /**
- * Returns the part of the day that has frames, widened to round times, and the times to mark on its
- * axis.
+ * Returns the part of the day that has something in it, widened to round times, and the times to
+ * mark on its axis.
  */
-function axis(frames: FrameSummary[], day: Span): Span & { marks: number[] } {
-  const first = Math.max(day.from, frames[0]?.start ?? day.from);
-  const last = Math.min(
-    day.to,
-    frames.reduce((end, { start, secs }) => Math.max(end, start + secs * 1000), first + 1),
-  );
+function axis(all: Stretch[], day: Span): Span & { marks: number[] } {
+  const first = all[0]?.start ?? day.from;
+  const last = all.reduce((end, stretch) => Math.max(end, endOf(stretch)), first + 1);
   const step =
     MINUTE *
     ([1, 2, 5, 10, 15, 30, 60, 120, 180].find((minutes) => last - first <= 7 * minutes * MINUTE) ??
@@ -35,31 +32,43 @@ function axis(frames: FrameSummary[], day: Span): Span & { marks: number[] } {
 interface Lane {
   name: string;
   colour: string;
-  secs: number;
-  /**
-   * Positions run from 0 to STEPS. Frames less than a step apart are merged into one run, so that a
-   * long day needs few elements.
-   */
-  runs: [number, number][];
+  stretches: (Stretch & { estimated?: boolean })[];
 }
 
-function lanes(frames: FrameSummary[], { from, to }: Span, day: Span): Lane[] {
+const total = (stretches: Stretch[]) => stretches.reduce((sum, { secs }) => sum + secs, 0);
+
+function lanes(frames: FrameSummary[], speech: Stretch[]): Lane[] {
   const spent = new Map<string, number>();
   for (const { app, secs } of frames) spent.set(app, (spent.get(app) ?? 0) + secs);
   const apps = [...spent].sort((a, b) => b[1] - a[1]).map(([app]) => app);
   const named = apps.length > MOST_LANES ? apps.slice(0, MOST_LANES - 1) : apps;
-  const all: Lane[] = named.map((name) => ({ name, colour: appColour(name), secs: 0, runs: [] }));
-  if (named.length < apps.length) all.push({ name: "Other apps", colour: GREY, secs: 0, runs: [] });
+  const others = frames.filter(({ app }) => !named.includes(app));
+  return [
+    ...named.map((name) => ({
+      name,
+      colour: appColour(name),
+      stretches: frames.filter(({ app }) => app === name),
+    })),
+    { name: "Other apps", colour: GREY, stretches: others },
+    { name: "Speech", colour: labelColour("meeting"), stretches: speech },
+  ].filter(({ stretches }) => stretches.length > 0);
+}
+
+/**
+ * Returns an SVG path whose positions run from 0 to STEPS. Stretches less than a step apart are
+ * merged into one run, so that a long day needs a short path.
+ */
+function outline(stretches: Stretch[], { from, to }: Span): string {
   const place = (time: number) => ((time - from) / (to - from)) * STEPS;
-  for (const { app, start, secs } of frames) {
-    const lane = all.at(named.indexOf(app)) as Lane;
-    const [opens, closes] = [Math.max(start, day.from), Math.min(start + secs * 1000, day.to)];
-    const run = lane.runs.at(-1);
-    lane.secs += (closes - opens) / 1000;
-    if (run && place(opens) - run[1] < 1) run[1] = Math.max(run[1], place(closes));
-    else lane.runs.push([place(opens), place(closes)]);
+  const runs: [number, number][] = [];
+  for (const stretch of stretches) {
+    const [run, opens, closes] = [runs.at(-1), place(stretch.start), place(endOf(stretch))];
+    if (run && opens - run[1] < 1) run[1] = Math.max(run[1], closes);
+    else runs.push([opens, closes]);
   }
-  return all;
+  return runs
+    .map(([opens, closes]) => `M${opens} 0h${Math.max(1.5, closes - opens)}v1H${opens}z`)
+    .join("");
 }
 
 /** Returns the index of the last item that began by `time`, or 0 if none did. */
@@ -72,19 +81,39 @@ export function indexAt(items: { start: number }[], time: number): number {
 
 interface LanesProps {
   frames: FrameSummary[];
+  speech: Stretch[];
   day: Span;
   /** This is the time of the playhead. If it is given, dragging moves the playhead. */
   at?: number;
-  onPick(index: number): void;
+  /** A pick in a gap gives the start of what came before the gap. */
+  onPick(time: number): void;
 }
 
-export function Lanes({ frames, day, at, onPick }: LanesProps) {
-  const { from, to, marks } = useMemo(() => axis(frames, day), [frames, day.from]);
-  const rows = useMemo(() => lanes(frames, { from, to }, day), [frames, day.from]);
-  const left = (time: number) => `${Math.max(0, (100 * (time - from)) / (to - from))}%`;
+export function Lanes({ frames, speech, day, at, onPick }: LanesProps) {
+  const { all, from, to, marks, rows, estimated } = useMemo(() => {
+    const all = [...frames, ...speech].sort((a, b) => a.start - b.start);
+    const span = axis(all, day);
+    const rows = lanes(frames, speech).map(({ stretches, ...lane }) => ({
+      ...lane,
+      secs: total(stretches),
+      recorded: outline(
+        stretches.filter(({ estimated }) => !estimated),
+        span,
+      ),
+      estimated: outline(
+        stretches.filter(({ estimated }) => estimated),
+        span,
+      ),
+    }));
+    return { all, ...span, rows, estimated: total(frames.filter(({ estimated }) => estimated)) };
+  }, [frames, speech, day.from]);
+  const left = (time: number) =>
+    `${Math.min(100, Math.max(0, (100 * (time - from)) / (to - from)))}%`;
   const pick = (event: PointerEvent) => {
     const box = (event.currentTarget as HTMLElement).getBoundingClientRect();
-    onPick(indexAt(frames, from + ((event.clientX - box.left) / box.width) * (to - from)));
+    const time = Math.round(from + ((event.clientX - box.left) / box.width) * (to - from));
+    const isInside = all.some((stretch) => stretch.start <= time && time < endOf(stretch));
+    onPick(isInside ? time : (all[indexAt(all, time)]?.start ?? time));
   };
   const scrub = (event: PointerEvent) => {
     if (event.buttons !== 1) return;
@@ -112,20 +141,19 @@ export function Lanes({ frames, day, at, onPick }: LanesProps) {
             <small>{clock(time)}</small>
           </span>
         ))}
-        {rows.map(({ name, colour, runs }) => (
+        {rows.map(({ name, colour, recorded, estimated }) => (
           <svg key={name} viewBox={`0 0 ${STEPS} 1`} preserveAspectRatio="none" aria-hidden="true">
-            <path
-              fill={colour}
-              d={runs
-                .map(
-                  ([opens, closes]) => `M${opens} 0h${Math.max(1.5, closes - opens)}v1H${opens}z`,
-                )
-                .join("")}
-            />
+            <path fill={colour} d={recorded} />
+            <path fill={colour} d={estimated} class="estimated" />
           </svg>
         ))}
         {at !== undefined && <span class="playhead" style={{ left: left(at) }} />}
       </div>
+      {estimated >= 1 && (
+        <small class="footnote">
+          The pale parts, {length(estimated)} in all, are estimated from browser or shell history.
+        </small>
+      )}
     </div>
   );
 }

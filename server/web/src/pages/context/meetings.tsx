@@ -4,12 +4,15 @@ import { entitiesById } from "../../api/graph";
 import { call } from "../../api/queries";
 import type { EventOrSpeech, Meeting } from "../../api/schema";
 import { labelColour } from "../../lib/colours";
-import { between, clock } from "../../lib/format";
+import { between, clock, count } from "../../lib/format";
 import { frameLink } from "../../lib/links";
 import { useLoad } from "../../lib/load";
 import { here, link, useRoute } from "../../lib/router";
 import { Card, Dot } from "../../ui/basics";
 import { Await, Empty } from "../../ui/states";
+
+/** `list_meetings` returns no more than this. */
+const MOST_MEETINGS = 1000;
 
 export function Meetings({ context }: { context: Context }) {
   const wanted = useRoute().params.get("meeting");
@@ -42,12 +45,14 @@ export function Meetings({ context }: { context: Context }) {
                   <small>{between(start, end)}</small>
                 </a>
               ))}
+              {meetings.length === MOST_MEETINGS && (
+                <small class="item">
+                  These are the latest {count(MOST_MEETINGS)}. A context of an earlier range of time
+                  has the others.
+                </small>
+              )}
             </nav>
-            <MeetingDetails
-              key={chosen.id}
-              meeting={chosen}
-              graph={`/contexts/${context.id}/graph`}
-            />
+            <MeetingDetails key={chosen.id} meeting={chosen} path={`/contexts/${context.id}`} />
           </div>
         );
       }}
@@ -55,7 +60,7 @@ export function Meetings({ context }: { context: Context }) {
   );
 }
 
-function MeetingDetails({ meeting, graph }: { meeting: Meeting; graph: string }) {
+function MeetingDetails({ meeting, path }: { meeting: Meeting; path: string }) {
   const { id, name, start, end, speakers, discussed } = meeting;
   const loaded = useLoad((signal) =>
     Promise.all([
@@ -82,7 +87,7 @@ function MeetingDetails({ meeting, graph }: { meeting: Meeting; graph: string })
                       {entities
                         .filter(({ id }) => ids.includes(id))
                         .map(({ id, label, name }) => (
-                          <a key={id} class="chip" href={link(graph, { node: id })}>
+                          <a key={id} class="chip" href={link(`${path}/graph`, { node: id })}>
                             <Dot colour={labelColour(label)} />
                             <span class="clip">{name}</span>
                           </a>
@@ -101,7 +106,13 @@ function MeetingDetails({ meeting, graph }: { meeting: Meeting; graph: string })
               <ol class="transcript">
                 {transcript.map(({ time, source, text }, index) => (
                   <li key={index}>
-                    <small class="time">{clock(time)}</small>
+                    <a
+                      class="time"
+                      href={link(`${path}/timeline`, { at: time })}
+                      title="Show in the timeline"
+                    >
+                      <small>{clock(time)}</small>
+                    </a>
                     <p>
                       <strong>{source}</strong> {text}
                     </p>

@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import { get, post } from "../../api/client";
-import { sessionName } from "../../api/status";
-import { between, dayKey } from "../../lib/format";
+import { allContexts } from "../../api/contexts";
+import { dayKey } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, link } from "../../lib/router";
 import { FormDialog } from "../../ui/dialog";
 import { Choice, Field, Input, Segments } from "../../ui/fields";
-import { Await } from "../../ui/states";
+import { Await, Notice } from "../../ui/states";
+import { describe } from "./describe";
 
 const SOURCES = [
   ["task", "A task"],
@@ -29,7 +30,11 @@ export function NewContext({ onClose }: { onClose(): void }) {
   const [sessions, setSessions] = useState<number[]>([]);
   const recent = useLoad((signal) => get("/graph/tasks", { limit: 60 }, signal));
   const topics = [...new Set(recent.data?.rows.flatMap(({ topic }) => topic ?? []))].slice(0, 5);
-  const recordings = useLoad((signal) => get("/sessions", { limit: 100 }, signal));
+  const recordings = useLoad(async (signal) =>
+    (await allContexts(signal)).filter(({ kind }) => kind === "recording"),
+  );
+  const isBackwards = since !== "" && until !== "" && new Date(until) <= new Date(since);
+  const ready = { task: task.trim() !== "", range: !isBackwards, recordings: sessions.length > 0 };
   async function make(): Promise<void> {
     const parts = {
       task: { task },
@@ -46,7 +51,7 @@ export function NewContext({ onClose }: { onClose(): void }) {
     <FormDialog
       title="New context"
       verb="Create"
-      ready={source !== "recordings" || sessions.length > 0}
+      ready={ready[source as keyof typeof ready]}
       onClose={onClose}
       onSubmit={make}
     >
@@ -80,19 +85,24 @@ export function NewContext({ onClose }: { onClose(): void }) {
           </Field>
         </div>
       )}
+      {source === "range" && isBackwards && (
+        <Notice tone="warn">The range must end later than it begins.</Notice>
+      )}
       {source === "recordings" && (
         <Await value={recordings}>
-          {({ rows }) => (
+          {(rows) => (
             <fieldset class="choices scroll" aria-label="Recordings to include">
-              {rows.map((session) => (
+              {rows.map((recording) => (
                 <Choice
-                  key={session.id}
-                  title={sessionName(session)}
-                  about={between(session.start, session.end)}
-                  on={sessions.includes(session.id)}
+                  key={recording.id}
+                  title={recording.name}
+                  about={describe(recording)}
+                  on={recording.sessions.every((id) => sessions.includes(id))}
                   onSwitch={(on) =>
                     setSessions(
-                      on ? [...sessions, session.id] : sessions.filter((id) => id !== session.id),
+                      on
+                        ? [...sessions, ...recording.sessions]
+                        : sessions.filter((id) => !recording.sessions.includes(id)),
                     )
                   }
                 />

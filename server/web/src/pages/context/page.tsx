@@ -2,24 +2,27 @@ import {
   Download,
   FileText,
   History,
+  Pencil,
   Search as SearchIcon,
+  SearchX,
   Trash2,
   Users,
   Waypoints,
 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { get, remove } from "../../api/client";
+import { ApiError, get, post, remove } from "../../api/client";
 import type { Context } from "../../api/contexts";
 import { latestMinute, type Status } from "../../api/status";
 import { Explorer } from "../../graph/explorer";
-import { useLoad } from "../../lib/load";
+import { changed, useLoad } from "../../lib/load";
 import { go, link } from "../../lib/router";
-import { Badge, Button, PageHeader } from "../../ui/basics";
+import { Badge, Button, LinkButton, PageHeader } from "../../ui/basics";
 import { Dialog, FormDialog } from "../../ui/dialog";
 import { Exports } from "../../ui/export";
+import { Field, Input } from "../../ui/fields";
 import { FirstSteps } from "../../ui/first-steps";
 import { ForgetDialog } from "../../ui/forget";
-import { Await } from "../../ui/states";
+import { Await, Empty } from "../../ui/states";
 import { describe } from "./describe";
 import { Files } from "./files";
 import { Meetings } from "./meetings";
@@ -47,6 +50,20 @@ export function ContextPage({ id, tab, status }: { id: string; tab?: string; sta
       Contexts
     </a>
   );
+  if (loaded.error instanceof ApiError && loaded.error.kind === "NotFound") {
+    return (
+      <>
+        <PageHeader title="Context">{crumb}</PageHeader>
+        <Empty
+          icon={SearchX}
+          title="This context is not in your history"
+          actions={<LinkButton href={link("/contexts")}>See all contexts</LinkButton>}
+        >
+          It may have been deleted, or its recording forgotten.
+        </Empty>
+      </>
+    );
+  }
   return (
     <>
       {loaded.error && <PageHeader title="Context">{crumb}</PageHeader>}
@@ -81,7 +98,7 @@ export function ContextPage({ id, tab, status }: { id: string; tab?: string; sta
 }
 
 function Actions({ context }: { context: Context }) {
-  const [open, setOpen] = useState<"export" | "delete">();
+  const [open, setOpen] = useState<"export" | "rename" | "delete">();
   const close = () => setOpen(undefined);
   const leave = () => go(link("/contexts"), "replace");
   const title = `Delete ${context.name}`;
@@ -91,6 +108,9 @@ function Actions({ context }: { context: Context }) {
       <Button icon={Download} onClick={() => setOpen("export")}>
         Export
       </Button>
+      {context.saved && (
+        <Button icon={Pencil} label="Rename context" onClick={() => setOpen("rename")} />
+      )}
       {context.kind !== "all" && (
         <Button
           icon={Trash2}
@@ -103,6 +123,7 @@ function Actions({ context }: { context: Context }) {
           <Exports context={context.id} />
         </Dialog>
       )}
+      {open === "rename" && <RenameContext context={context} onClose={close} />}
       {open === "delete" &&
         (context.saved ? (
           <FormDialog
@@ -123,5 +144,20 @@ function Actions({ context }: { context: Context }) {
           />
         ))}
     </>
+  );
+}
+
+function RenameContext({ context, onClose }: { context: Context; onClose(): void }) {
+  const [name, setName] = useState(context.name);
+  async function rename(): Promise<void> {
+    await post("/contexts/{context}/rename", { context: context.id, name });
+    changed();
+  }
+  return (
+    <FormDialog title={`Rename ${context.name}`} verb="Rename" onClose={onClose} onSubmit={rename}>
+      <Field label="Name" hint="Without a name, it is called after what it holds.">
+        <Input value={name} onText={setName} />
+      </Field>
+    </FormDialog>
   );
 }

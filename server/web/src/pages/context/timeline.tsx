@@ -1,46 +1,31 @@
-// The timeline shows one day of a context, frame by frame.
+// The timeline shows one day of a context, frame by frame, with its events and speech.
 import { CalendarOff, Pause, Play, StepBack, StepForward } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Context } from "../../api/contexts";
-import { eventsIn, type FrameSummary, framesIn, type TimelineEvent } from "../../api/history";
 import {
-  clock,
-  count,
-  dayName,
-  dayOf,
-  exactClock,
-  parseDay,
-  type Span,
-  sentence,
-} from "../../lib/format";
+  eventsIn,
+  type FrameSummary,
+  framesIn,
+  isSpeech,
+  type TimelineEvent,
+} from "../../api/history";
+import { count, dayKey, dayName, dayOf, exactClock, parseDay, type Span } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, here, useRoute } from "../../lib/router";
 import { Button, Card, joinDetails } from "../../ui/basics";
 import { DayPicker } from "../../ui/day-picker";
 import { Screen, useFrame } from "../../ui/frame";
-import { indexAt, Lanes } from "../../ui/lanes";
+import { Lanes } from "../../ui/lanes";
 import { Await, Empty } from "../../ui/states";
-
-/** This many events are listed on each side of the playhead. */
-const EVENTS_AROUND = 40;
-
-const KINDS = new Map([
-  ["clipboard", "Copied"],
-  ["speech", "Said"],
-  ["app_switch", "Switched to"],
-  ["url_change", "Opened"],
-  ["idle_start", "Went away"],
-  ["idle_end", "Came back"],
-  ["session_start", "Recording began"],
-  ["session_stop", "Recording ended"],
-  ["gap_start", "Capture stopped"],
-  ["gap_end", "Capture went on"],
-]);
+import { EventList, WithoutFrame } from "./events";
+import { addressOf, locate, type Moment, momentAt, momentOfEvent, stepsOf, timeOf } from "./moment";
 
 export function Timeline({ context }: { context: Context }) {
   const { params } = useRoute();
-  const day =
-    parseDay(params.get("day")) ?? dayOf(context.end ? Date.parse(context.end) - 1000 : Date.now());
+  const at = params.get("at") ?? "";
+  const time = timeOf(at);
+  const latest = context.end ? Date.parse(context.end) - 1000 : Date.now();
+  const day = time === undefined ? (parseDay(params.get("day")) ?? dayOf(latest)) : dayOf(time);
   const loaded = useLoad(
     (signal) => Promise.all([framesIn(day, context, signal), eventsIn(day, context, signal)]),
     day,
@@ -50,17 +35,11 @@ export function Timeline({ context }: { context: Context }) {
     <Card title={dayName(day.from)} actions={<DayPicker day={day} extent={context} />}>
       <Await value={loaded} lines={12}>
         {([frames, events]) =>
-          frames.length > 0 ? (
-            <Player
-              key={day.from}
-              frames={frames}
-              events={events}
-              day={day}
-              at={Number(params.get("at"))}
-            />
+          frames.length + events.length > 0 ? (
+            <Player key={day.from} frames={frames} events={events} day={day} at={at} />
           ) : (
-            <Empty icon={CalendarOff} title="No frames on this day">
-              The arrows go to the nearest day that has some.
+            <Empty icon={CalendarOff} title="Nothing on this day">
+              The arrows go to the nearest day that has something.
             </Empty>
           )
         }
@@ -69,129 +48,129 @@ export function Timeline({ context }: { context: Context }) {
   );
 }
 
-function Player({
-  frames,
-  events,
-  day,
-  at,
-}: {
+interface PlayerProps {
   frames: FrameSummary[];
   events: TimelineEvent[];
   day: Span;
-  at: number;
-}) {
-  const [id, setId] = useState(at);
+  at: string;
+}
+
+function Player({ frames, events, day, at }: PlayerProps) {
+  const steps = useMemo(() => stepsOf(frames, events), [frames, events]);
+  const speech = useMemo(() => events.filter(isSpeech), [events]);
+  // Several events can share one address, so the one that the user chose is kept beside it.
+  const [place, setPlace] = useState<{ at: string; event?: TimelineEvent }>({ at });
   const [playing, setPlaying] = useState(false);
-  useLayoutEffect(() => setId(at), [at]);
-  const index = Math.max(
-    0,
-    frames.findIndex((frame) => frame.id === id),
-  );
-  const current = frames[index] as FrameSummary;
-  const last = frames.length - 1;
-  const seek = (to: number) => setId(frames[to]?.id ?? id);
+  useLayoutEffect(() => setPlace((before) => (before.at === at ? before : { at })), [at]);
+  const chosen = events.find(({ id, kind }) => id === place.event?.id && kind === place.event.kind);
+  const moment = chosen
+    ? momentOfEvent(chosen, frames)
+    : (locate(place.at, frames, events) ?? (steps[0] as Moment));
+  const show = (to?: Moment) => to && setPlace({ at: addressOf(to), event: to.event });
+
+  const index = stepIndex(steps, moment);
+  const last = steps.length - 1;
 
   function play(): void {
-    if (!playing && index === last) seek(0);
+    if (!playing && index === last) show(steps[0]);
     setPlaying(!playing);
   }
-
-  // The next frame is requested only after the last one has arrived. Otherwise, during scrubbing,
-  // each request would cancel the one before it and no frame would appear.
-  const [wanted, setWanted] = useState(current.id);
-  const frame = useFrame(wanted);
-  useEffect(() => {
-    if (!frame.stale) setWanted(current.id);
-  }, [frame.stale, current.id]);
 
   // Browsers limit how often the address may change.
   useEffect(() => {
     const page = location.hash;
-    const timer = setTimeout(
-      () => id && location.hash === page && go(here({ at: id }), "replace"),
-      400,
-    );
+    const write = () => go(here({ day: dayKey(day.from), at: place.at }), "replace");
+    const timer = setTimeout(() => place.at !== at && location.hash === page && write(), 400);
     return () => clearTimeout(timer);
-  }, [id]);
+  }, [place.at]);
 
   useEffect(() => {
     if (!playing) return;
-    const timer = setTimeout(() => (index < last ? seek(index + 1) : setPlaying(false)), 700);
+    const timer = setTimeout(
+      () => (index < last ? show(steps[index + 1]) : setPlaying(false)),
+      700,
+    );
     return () => clearTimeout(timer);
   });
 
   return (
     <div class="stack">
-      <Lanes frames={frames} day={day} at={current.start} onPick={seek} />
+      {frames.length + speech.length > 0 && (
+        <Lanes
+          frames={frames}
+          speech={speech}
+          day={day}
+          at={moment.time}
+          onPick={(time) => show(momentAt(time, frames, events))}
+        />
+      )}
       <div class="transport">
-        <Button icon={StepBack} label="Previous frame" repeats onClick={() => seek(index - 1)} />
+        <Button
+          icon={StepBack}
+          label="Previous frame"
+          repeats
+          onClick={() => show(steps[index - 1])}
+        />
         <Button
           icon={playing ? Pause : Play}
           tone="primary"
           label={playing ? "Stop playing" : "Play"}
           onClick={play}
         />
-        <Button icon={StepForward} label="Next frame" repeats onClick={() => seek(index + 1)} />
+        <Button
+          icon={StepForward}
+          label="Next frame"
+          repeats
+          onClick={() => show(steps[index + 1])}
+        />
         <input
           type="range"
           aria-label="Frame"
-          aria-valuetext={`${exactClock(current.start)}, ${current.app}`}
+          aria-valuetext={joinDetails(
+            exactClock(moment.time),
+            moment.frame?.app ?? moment.event?.source,
+          )}
           max={last}
           value={index}
-          onInput={(event) => seek(event.currentTarget.valueAsNumber)}
+          onInput={(event) => show(steps[event.currentTarget.valueAsNumber])}
         />
         <small>
-          {joinDetails(exactClock(current.start), `${count(index + 1)} of ${count(frames.length)}`)}
+          {joinDetails(exactClock(moment.time), `${count(index + 1)} of ${count(steps.length)}`)}
         </small>
       </div>
       <div class="stage">
-        <Await value={frame} keep lines={10}>
-          {(shown) => <Screen frame={shown} />}
-        </Await>
-        <EventList all={events} current={current} onPick={(time) => seek(indexAt(frames, time))} />
+        {moment.frame ? <FrameStage id={moment.frame.id} /> : <WithoutFrame moment={moment} />}
+        <EventList
+          all={events}
+          moment={moment}
+          onPick={(event) => show(momentOfEvent(event, frames))}
+        />
       </div>
     </div>
   );
 }
 
-function EventList({
-  all,
-  current,
-  onPick,
-}: {
-  all: TimelineEvent[];
-  current: FrameSummary;
-  onPick(time: number): void;
-}) {
-  const nearest = indexAt(all, current.start + current.secs * 1000 - 1);
-  const first = Math.max(0, nearest - EVENTS_AROUND);
-  const list = useRef<HTMLOListElement>(null);
-  useLayoutEffect(() => {
-    const row = list.current?.children[nearest - first] as HTMLElement | undefined;
-    if (row) list.current?.scrollTo(0, row.offsetTop - list.current.clientHeight / 2);
-  }, [nearest, first]);
+/** Returns the index of the step that is the moment or holds it, or else of the last before it. */
+function stepIndex(steps: Moment[], { time, frame, event }: Moment): number {
+  const ways: ((step: Moment) => unknown)[] = [
+    (step) => event && step.event === event,
+    (step) => frame && step.frame === frame,
+    (step) => step.time <= time,
+  ];
+  return ways.map((way) => steps.findLastIndex(way)).find((index) => index >= 0) ?? 0;
+}
+
+function FrameStage({ id }: { id: number }) {
+  // The next frame is requested only after the last one has arrived. Otherwise, during scrubbing,
+  // each request would cancel the one before it and no frame would appear.
+  const [wanted, setWanted] = useState(id);
+  const frame = useFrame(wanted);
+  useEffect(() => {
+    if (!frame.stale) setWanted(id);
+  }, [frame.stale, id]);
   return (
-    <aside aria-label="Events">
-      <h3 class="eyebrow">Events</h3>
-      <ol class="list scroll" ref={list}>
-        {all.slice(first, nearest + EVENTS_AROUND).map(({ start, kind, source, text }, index) => (
-          <li key={first + index}>
-            <button
-              type="button"
-              class="item top"
-              aria-current={first + index === nearest}
-              onClick={() => onPick(start)}
-            >
-              <small class="time">{clock(start)}</small>
-              <span class="grow">
-                {joinDetails(KINDS.get(kind) ?? sentence(kind), source)}
-                {text && <small class="quote">{text}</small>}
-              </span>
-            </button>
-          </li>
-        ))}
-        {all.length === 0 && <li class="muted">None on this day.</li>}
-      </ol>
-    </aside>
+    <Await value={frame} keep lines={10}>
+      {(shown) => <Screen frame={shown} />}
+    </Await>
   );
 }

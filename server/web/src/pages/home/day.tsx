@@ -1,13 +1,22 @@
 import { CalendarOff } from "lucide-preact";
+import { useMemo } from "preact/hooks";
 import { EVERYTHING } from "../../api/contexts";
-import { type AppTime, framesIn, type Task, tasksIn, timeByApp } from "../../api/history";
+import {
+  type AppTime,
+  eventsIn,
+  framesIn,
+  isSpeech,
+  type Task,
+  tasksIn,
+  timeByApp,
+} from "../../api/history";
 import { appColour } from "../../lib/colours";
 import { clock, count, dayKey, dayName, length, type Span, sentence } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, link } from "../../lib/router";
-import { Badge, Card, Dot } from "../../ui/basics";
+import { Badge, Card, Dot, joinDetails, LinkButton } from "../../ui/basics";
 import { DayPicker } from "../../ui/day-picker";
-import { indexAt, Lanes } from "../../ui/lanes";
+import { Lanes } from "../../ui/lanes";
 import { Await, Empty, Notice } from "../../ui/states";
 
 export function Day({ day, refresh }: { day: Span; refresh?: string }) {
@@ -17,31 +26,49 @@ export function Day({ day, refresh }: { day: Span; refresh?: string }) {
         framesIn(day, EVERYTHING, signal),
         tasksIn(day, signal),
         timeByApp([day], signal),
+        eventsIn(day, EVERYTHING, signal),
       ]),
     day,
     refresh,
   );
-  const [frames, tasks, times] = (!loaded.stale && loaded.data) || [[], [], []];
+  const [frames, tasks, times, events] = (!loaded.stale && loaded.data) || [[], [], [], []];
+  const speech = useMemo(() => events.filter(isSpeech), [events]);
   const expired = times.filter(({ expiredSecs }) => expiredSecs >= 1);
-  const timeline = (index: number) =>
-    link("/contexts/all/timeline", { day: dayKey(day.from), at: frames[index]?.id });
+  const timeline = (time: number) =>
+    link("/contexts/all/timeline", { day: dayKey(day.from), at: new Date(time).toISOString() });
   const hasFrames = (task: Task) =>
     expired.length === 0 || (frames[0]?.start ?? Infinity) <= task.start;
-  const about =
-    frames.length > 0
-      ? `${count(frames.length, "frame")} in ${count(tasks.length, "task")}`
-      : "\u00a0";
+  const about = joinDetails(
+    frames.length > 0 && `${count(frames.length, "frame")} in ${count(tasks.length, "task")}`,
+    speech.length > 0 && count(speech.length, "line of speech", "lines of speech"),
+  );
+  const hasLanes = frames.length + speech.length > 0;
   return (
-    <Card title={dayName(day.from)} about={about} actions={<DayPicker day={day} />}>
+    <Card title={dayName(day.from)} about={about || "\u00a0"} actions={<DayPicker day={day} />}>
       <Await value={loaded} lines={8}>
         {() =>
-          frames.length === 0 && expired.length === 0 ? (
-            <Empty icon={CalendarOff} title="Nothing was recorded on this day" />
+          !hasLanes && expired.length === 0 ? (
+            <Empty
+              icon={CalendarOff}
+              title={`${events[0] ? "No screen" : "Nothing"} was recorded on this day`}
+              actions={
+                events[0] && (
+                  <LinkButton href={timeline(events[0].start)}>
+                    See {count(events.length, "event")}
+                  </LinkButton>
+                )
+              }
+            />
           ) : (
             <>
               {expired.length > 0 && <Expired times={expired} />}
-              {frames.length > 0 && (
-                <Lanes frames={frames} day={day} onPick={(index) => go(timeline(index))} />
+              {hasLanes && (
+                <Lanes
+                  frames={frames}
+                  speech={speech}
+                  day={day}
+                  onPick={(time) => go(timeline(time))}
+                />
               )}
               <ul class="list scroll tasks" aria-label="Tasks">
                 {tasks.toReversed().map((task) => (
@@ -50,7 +77,7 @@ export function Day({ day, refresh }: { day: Span; refresh?: string }) {
                     task={task}
                     href={
                       hasFrames(task)
-                        ? timeline(indexAt(frames, task.start))
+                        ? timeline(task.start)
                         : link("/contexts/all/graph", { node: task.id })
                     }
                   />

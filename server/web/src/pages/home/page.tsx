@@ -9,8 +9,10 @@ import { captureState, PauseButton, StatusLight } from "../../ui/capture";
 import { FirstSteps } from "../../ui/first-steps";
 import { Loading, Message, Problem } from "../../ui/states";
 import { Day } from "./day";
+import { OpenWork } from "./open-work";
+import { Projects } from "./projects";
 import { Recordings } from "./recordings";
-import { Week } from "./week";
+import { Week, weekOf } from "./week";
 
 export function Home({ status }: { status: Status }) {
   const { params } = useRoute();
@@ -62,13 +64,18 @@ export function Home({ status }: { status: Status }) {
   // The page opens on the latest day with frames, so that it is not empty after a day off.
   const latest = dayOf(Math.min(Date.now(), end));
   const day = parseDay(params.get("day")) ?? latest;
+  const week = weekOf(day, latest);
   return (
     <>
       <PageHeader title="Your day" about={fullDate(day.from)} />
       {banner}
       <div class="home">
         <Day day={day} refresh={latestMinute(status)} />
-        <Week day={day} latest={latest} refresh={latestMinute(status)} />
+        <Week day={day} week={week} refresh={latestMinute(status)} />
+      </div>
+      <div class="review" key={week.from}>
+        <Projects week={week} refresh={latestMinute(status)} />
+        <OpenWork week={week} isPast={week.to <= latest.from} refresh={latestMinute(status)} />
       </div>
       <Recordings status={status} />
     </>

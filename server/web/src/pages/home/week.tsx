@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { type AppTime, timeByApp } from "../../api/history";
 import { appColour, GREY } from "../../lib/colours";
-import { dayKey, dayOf, length, monthDay, type Span, weekday } from "../../lib/format";
+import { dayKey, dayOf, length, type Span, weekday } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, here } from "../../lib/router";
 import { useStore } from "../../lib/store";
@@ -9,10 +9,9 @@ import { palette } from "../../lib/theme";
 import { Card, Dot, joinDetails } from "../../ui/basics";
 import { Await, Problem } from "../../ui/states";
 import type { Bars } from "../../widgets/chart";
+import { dates, sum, totalTime } from "./totals";
 
 const MOST_APPS = 6;
-
-const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
 
 function seriesOf(times: AppTime[], days: Span[]): Bars["series"] {
   const secs = (apps: string[]) =>
@@ -32,22 +31,31 @@ function seriesOf(times: AppTime[], days: Span[]): Bars["series"] {
 }
 
 /**
- * Shows the seven days that contain `day`. Weeks are counted back from the latest day with frames.
+ * Returns the seven days that contain `day`. Weeks are counted back from the latest day with frames,
+ * or from today if `day` is later than that, so that no week runs on into the future.
  */
-export function Week({ day, latest, refresh }: { day: Span; latest: Span; refresh?: string }) {
-  const weeks = Math.floor(Math.round((latest.from - day.from) / 86_400_000) / 7);
-  const days = useMemo(
-    () => [6, 5, 4, 3, 2, 1, 0].map((back) => dayOf(latest.from, -7 * weeks - back)),
-    [latest.from, weeks],
-  );
+export function weekOf(day: Span, latest: Span): Span {
+  const last = day.from <= latest.from ? latest : dayOf(Math.max(day.from, Date.now()));
+  const weeks = Math.floor(Math.round((last.from - day.from) / 86_400_000) / 7);
+  return { from: dayOf(last.from, -7 * weeks - 6).from, to: dayOf(last.from, -7 * weeks).to };
+}
+
+export function Week({ day, week, refresh }: { day: Span; week: Span; refresh?: string }) {
+  const days = useMemo(() => [0, 1, 2, 3, 4, 5, 6].map((n) => dayOf(week.from, n)), [week.from]);
   const loaded = useLoad(
-    async (signal) => seriesOf(await timeByApp(days, signal), days),
+    async (signal) => {
+      const times = await timeByApp(days, signal);
+      return {
+        series: seriesOf(times, days),
+        estimated: sum(times.map(({ estimatedSecs }) => estimatedSecs)),
+      };
+    },
     days,
     refresh,
   );
   const widget = useLoad(() => import("../../widgets/chart"));
   const [canvas, colours] = [useRef<HTMLCanvasElement>(null), useStore(palette)];
-  const series = loaded.stale ? undefined : loaded.data;
+  const { series, estimated = 0 } = (!loaded.stale && loaded.data) || {};
   useEffect(() => {
     if (!canvas.current || !series) return;
     return widget.data?.drawBars(canvas.current, {
@@ -58,12 +66,11 @@ export function Week({ day, latest, refresh }: { day: Span; latest: Span; refres
       onChoose: (bar) => go(here({ day: dayKey(days[bar]?.from ?? day.from) })),
     });
   }, [widget.data, series, days, day.from, colours]);
-  const dates = days.map(({ from }) => monthDay(from));
-  const total = series && `${length(sum(series.flatMap(({ secs }) => secs)))} recorded`;
+  const total = series && totalTime(sum(series.flatMap(({ secs }) => secs)), estimated);
   return (
-    <Card title="The week by app" about={joinDetails(`${dates[0]} – ${dates[6]}`, total)}>
+    <Card title="The week by app" about={joinDetails(dates(week), total)}>
       <Await value={loaded} lines={8}>
-        {(apps) => (
+        {({ series: apps }) => (
           <>
             <Problem error={widget.error} retry={widget.retry} />
             <div class="chart" aria-busy={widget.stale}>
