@@ -1,5 +1,6 @@
 import { X } from "lucide-preact";
 import { store, useStore } from "../lib/store";
+import { inPlainWords } from "../lib/wording";
 
 /** A toast can offer one next step, such as Undo. */
 interface Offer {
@@ -35,7 +36,7 @@ export function Toasts() {
     <div class="toasts" role="status">
       {current && (
         <div class="toast">
-          <span>{current.text}</span>
+          <span>{inPlainWords(current.text)}</span>
           {current.offer && (
             <button type="button" onClick={accept}>
               {current.offer.name}
