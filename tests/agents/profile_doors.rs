@@ -189,9 +189,10 @@ fn a_profiles_token_reaches_only_the_routes_that_read_through_its_view() {
     }
     open.retain(|route| !route.contains("/health") && !route.contains("/mcp"));
     open.sort();
-    let expected = "GET /activity, GET /context, GET /document, GET /fetch, GET /frames/{id}, GET /graph, \
-        GET /graph/find, GET /graph/node, GET /graph/tasks, GET /meetings, GET /search, GET /sessions, \
-        GET /sessions/{session_id}/steps, POST /queries/{name}, POST /query";
+    let expected = "GET /activity, GET /context, GET /document, GET /fetch, GET /frames/{id}, \
+        GET /frames/{id}/thumbnail, GET /graph, GET /graph/find, GET /graph/node, GET /graph/tasks, \
+        GET /meetings, GET /search, GET /sessions, GET /sessions/{session_id}/steps, \
+        POST /queries/{name}, POST /query";
     assert_eq!(open.join(", "), expected);
     for path in ["/docs", "/openapi.json", "/not/yet/a/route"] {
         with_token(&server, &token, "GET", path, Value::Null).json(403);

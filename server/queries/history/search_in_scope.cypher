@@ -1,8 +1,8 @@
 // This runs `search_history` with partial matches, and passes on every parameter but `$scope`.
 // `$since` and `$until` may also be ISO 8601 text. `forms` has the words of the search as the hit's
 // title and snippet spell them, so that a client can highlight them. Filtering by `$session`,
-// `$since` and `$until` is cheaper than building a `$scope` of the same frames. `screenshot` is true
-// for a frame that was stored with one.
+// `$since` and `$until` is cheaper than building a `$scope` of the same frames. Not every frame has a
+// screenshot, so `picture` is the id of the nearest that has one and shows the hit's screen.
 CREATE QUERY search_in_scope(
   $query :: STRING,
   $scope :: MAP = null,
@@ -23,4 +23,9 @@ YIELD type, id, time, app, title, url, speaker, snippet, copies, missing, by_mea
 RETURN type, id, time, app, title, url, speaker, snippet, copies, missing,
   [word IN text.matches(text.join([snippet, title], ' '), $query) WHERE word.found IS NOT NULL | word.found] AS forms,
   by_meaning, unread, capped,
-  type = 'frame' AND EXISTS { MATCH (frame:frame {id: id}) WHERE frame.image IS NOT NULL } AS screenshot
+  head(COLLECT {
+    MATCH (frame:frame {id: id}) WHERE type = 'frame'
+    WITH frame, frame.ts - duration('PT2M') AS from, frame.ts + duration('PT2M') AS to
+    MATCH (near:frame) WHERE near.ts >= from AND near.ts <= to AND near.screen = frame.screen AND near.image IS NOT NULL
+    RETURN near.id ORDER BY abs(near.id - frame.id), near.id LIMIT 1
+  }) AS picture

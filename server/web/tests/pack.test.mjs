@@ -87,7 +87,7 @@ suite("What agents see", (test) => {
       await server.api("/memories", { text: "A quince bruises easily" });
       await page.open("#/pack?task=quince harvest");
       await page.accessible();
-      assert.match((await reasons(page, "north wall"))[0], /^Has “quince” and “harvest”/);
+      assert.match((await reasons(page, "north wall"))[0], /^Matches “quince” and “harvest”/);
       assert.deepEqual(await reasons(page, "tall ladders"), [
         "Part of the work that best fits the task",
       ]);

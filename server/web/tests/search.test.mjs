@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { it } from "node:test";
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
 import { eventually } from "./harness.mjs";
 import { EMPTY, frame, HAS_DESKTOP, suite } from "./suite.mjs";
 
@@ -288,4 +291,29 @@ suite("The viewer", (test) => {
     },
     EMPTY,
   );
+});
+
+it("locates any stretch of a text, however it is wrapped, cut and prefixed", async () => {
+  const entryPoints = [fileURLToPath(new URL("../src/lib/locate.ts", import.meta.url))];
+  const [code] = buildSync({ entryPoints, format: "esm", write: false }).outputFiles;
+  const { locate } = await import(`data:text/javascript,${encodeURIComponent(code.text)}`);
+  let seed = 20;
+  const below = (limit) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % limit;
+  };
+  const alphabet = [..."abcdefghijklmnopqrstuvwxyzÉİß中文𠮷07"];
+  const word = () =>
+    Array.from({ length: 4 + below(5) }, () => alphabet[below(alphabet.length)]).join("");
+  for (let round = 0; round < 300; round++) {
+    const words = Array.from({ length: 200 }, word);
+    const spaced = words.map((it) => it + [" ", "\n", ", ", "  "][below(4)]);
+    const first = below(180);
+    const taken = words.slice(first, first + 16);
+    if (round % 2) taken.splice(6, 4, "…");
+    const [start, end] = locate(spaced.join(""), (round % 3 ? "" : "Ann: ") + taken.join(" "));
+    const offset = (index) => spaced.slice(0, index).join("").length;
+    assert(offset(first - 1) <= start || first === 0, `round ${round} starts early`);
+    assert(start <= offset(first) && offset(first + 15) < end && end <= offset(first + 17));
+  }
 });

@@ -47,7 +47,8 @@ export interface Hit {
   by_meaning: boolean;
   /** These are the words of the search, as the title and the snippet spell them. */
   forms: string[];
-  screenshot: boolean;
+  /** This frame has a screenshot of the hit's screen. */
+  picture: number | null;
 }
 
 export interface Hits {

@@ -40,7 +40,7 @@ export function Pack() {
     <>
       <PageHeader
         title="What agents see"
-        about="Type a task to read the pack that an agent gets for it, and why each quote is there."
+        about="The pack that an agent gets for a task, and why each quote is there. Click a quote to see where it came from."
       />
       {Object.values(now?.counts ?? {}).every((nodes) => !nodes) && <FirstSteps />}
       <div class="stack pack">

@@ -23,8 +23,8 @@ export const SECTION_RULES: Record<string, string> = {
 export function reasonText({ signal, words }: Reason): string {
   const list = new Intl.ListFormat("en").format(words.map((word) => `“${word}”`));
   return {
-    words: `Has ${list} from the task`,
-    title: `Its title or location has ${list}`,
+    words: `Matches ${list} in the task`,
+    title: `Its title or location matches ${list}`,
     sense: `Is the kind of action that ${list} asks about`,
     meaning: "Close to the task in meaning",
     in_period: "From the time that the task names",

@@ -32,7 +32,7 @@ export function Result({ hit, words: typed }: { hit: Hit; words: string }) {
       <a class="item" href={evidenceLink(type, id, snippet)}>
         <span class="thumbnail">
           <Icon />
-          {hit.screenshot && <Picture id={id} />}
+          {hit.picture !== null && <Picture key={hit.picture} id={hit.picture} />}
         </span>
         <span class="grow">
           <span class="row">
