@@ -170,7 +170,7 @@ fn a_rename_changes_only_the_name_in_context_files_summaries_and_time_sheets() {
 #[test]
 fn speech_is_evidence() {
     let sandbox = imported([json!({
-        "type": "utterance", "ts": minutes_ago(5), "duration": 4, "meeting": "Budget",
+        "type": "transcript", "ts": minutes_ago(5), "duration": 4, "meeting": "Budget",
         "speaker": "Petrova, Nadia (Finance)", "text": "We can afford two more servers.",
     })]);
     assert_eq!(quotes(&sandbox, "person:nadia-petrova"), ["We can afford two more servers."]);

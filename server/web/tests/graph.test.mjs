@@ -88,7 +88,7 @@ suite("the graph", (test) => {
   }) => {
     const text = "We can afford two more servers.";
     const ts = "2025-03-03T09:00:00Z";
-    await server.api("/add", [{ type: "utterance", ts, speaker: "Ines Duarte", text }]);
+    await server.api("/add", [{ type: "transcript", ts, speaker: "Ines Duarte", text }]);
     await server.api("/graph/rename", { id: "person:luis-ortega", name: "The approver" });
     await page.open("#/contexts/all/graph");
     await page.field("Find an entity").fill("ortega");

@@ -9,7 +9,7 @@ const MINUTE = 60_000;
 const at = (minutes) => new Date(Date.UTC(2025, 2, 3, 9) + minutes * MINUTE).toISOString();
 
 function speech(minutes, speaker, text) {
-  return { type: "utterance", ts: at(minutes), duration: 5, meeting: "Budget", speaker, text };
+  return { type: "transcript", ts: at(minutes), duration: 5, meeting: "Budget", speaker, text };
 }
 
 const tab = (page, name) =>
@@ -152,7 +152,10 @@ suite("the library", (test) => {
       ]);
       await page.open("#/entity?id=file:tides.py&show=edit");
       await page.accessible();
-      for (const [side, line, id] of [["del", before, 1], ["ins", after, 2]]) {
+      for (const [side, line, id] of [
+        ["del", before, 1],
+        ["ins", after, 2],
+      ]) {
         const link = page.locator(side).getByRole("link", { name: line, exact: true });
         assert.match(await link.getAttribute("href"), new RegExp(`frame=${id}&`));
         await opensAt(page, line, page.locator(side));

@@ -398,7 +398,7 @@ export interface Routes {
     "/graph/find": {
       input: {
         /**
-         * Words of the name, or their beginnings.
+         * Words of the name or of a former one, or their beginnings.
          */
         query: string;
         /**
@@ -1600,6 +1600,10 @@ export interface Passage {
    * When it was first seen.
    */
   time: string;
+  /**
+   * For speech, the first utterance of the passage.
+   */
+  utterance: number | null;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1786,6 +1790,10 @@ export interface FoundEntityPage {
  * via the `definition` "FoundEntity".
  */
 export interface FoundEntity {
+  /**
+   * The name that matched, if the entity has since been renamed or merged.
+   */
+  former_name: string | null;
   frames: number[] | null;
   id: string;
   label: string;
@@ -1839,7 +1847,15 @@ export interface MergeEntry {
 export interface Entity {
   activity: string | null;
   aliases: string[] | null;
+  /**
+   * The newest evidence that shows or names it.
+   */
+  evidence: EntityQuote[];
   first_seen: string | null;
+  /**
+   * The other names that it has had, before renames and merges.
+   */
+  former_names: string[];
   frames: number[] | null;
   id: string;
   label: string;
@@ -1850,6 +1866,25 @@ export interface Entity {
   source: string | null;
   traits: string[] | null;
   url: string | null;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "EntityQuote".
+ */
+export interface EntityQuote {
+  app: string | null;
+  id: number;
+  /**
+   * A line that shows one of the entity's names, or what it said.
+   */
+  quote: string | null;
+  speaker: string | null;
+  time: string;
+  /**
+   * The title of the window, or the name of the meeting.
+   */
+  title: string | null;
+  type: "frame" | "utterance" | "event" | "memory";
 }
 /**
  * Holds one page of a longer result, and says where the next page starts.
