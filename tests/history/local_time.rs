@@ -1,5 +1,8 @@
 //! Tests that days follow the local calendar.
 
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{assert_lacks, column, frame, imported};
@@ -60,4 +63,28 @@ fn the_pack_uses_the_local_clock_and_names_its_offset() {
     assert_has(&pack, "Thu 13 Aug 17:30-17:31");
     assert_has(&pack, "Lock the greenhouse");
     assert_lacks(&pack, "Water the ferns");
+}
+
+#[test]
+fn the_days_of_an_entity_split_random_frames_at_local_midnights() {
+    let zone = jiff::tz::TimeZone::get("America/Los_Angeles").unwrap();
+    let (mut random, mut frames) = (fastrand::Rng::with_seed(7), Vec::new());
+    let mut expected = BTreeMap::<String, f64>::new();
+    // The frames run through the day that has 25 hours, and some of them last for days.
+    let mut at: Timestamp = "2025-10-28T00:00Z".parse().unwrap();
+    for number in 0..60 {
+        let longest = random.choice([2, 60, 600, 3_000]).unwrap();
+        let minutes = random.i64(1..=longest);
+        let mut next = frame(&at.to_string(), "Notes", &format!("Shift {number}"), "");
+        next["duration"] = json!(minutes * 60);
+        frames.push(next);
+        for _ in 0..minutes {
+            *expected.entry(zone.to_datetime(at).date().to_string()).or_default() += 60.0;
+            at += SignedDuration::from_mins(1);
+        }
+        at += SignedDuration::from_mins(random.i64(0..30));
+    }
+    let query = "CALL subject_days('app:notes') YIELD day, secs RETURN day, secs ORDER BY day";
+    let days = json_in_los_angeles(&imported(frames), &["query", "--format", "json", query]);
+    assert_eq!(days["rows"], json!(Vec::from_iter(expected)));
 }

@@ -70,7 +70,7 @@ function Entry({ action, placed }: { action: Action; placed: boolean }) {
         {outcome && <Badge tone={tone}>{outcome}</Badge>}
         <small>{when(ts)}</small>
         {placed ? <DocumentName document={document} /> : directory && <small>{directory}</small>}
-        {source && <Badge>{source}</Badge>}
+        {source && <small>{source}</small>}
       </header>
       {kind === "edit" && (
         <div class="excerpt">

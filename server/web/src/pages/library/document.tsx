@@ -65,7 +65,7 @@ function PassageEntry({ passage, previous, person, look }: PassageProps) {
       {(speaker || isNewTime) && (
         <header>
           {speaker && <Speaker label={speaker} person={person} />}
-          {isNewTime && <small>{utterance ? when(time) : `Seen: ${when(time)}`}</small>}
+          {isNewTime && <small>{utterance ? when(time) : `First seen: ${when(time)}`}</small>}
         </header>
       )}
       <Lines lines={lines} look={pinned ? `${look} muted` : look} />
