@@ -56,7 +56,7 @@ struct Passage {
     frame: Option<u64>,
     ocr: bool,
     pinned: bool,
-    /// For speech, the first utterance of the passage.
+    /// For speech, the id of its utterance.
     utterance: Option<u64>,
 }
 

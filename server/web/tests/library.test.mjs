@@ -21,7 +21,7 @@ const texts = (locator, expected) =>
 /** Clicks a line, and checks that the viewer opens with that line marked. */
 async function opensAt(page, line, within = page) {
   await within.getByRole("link", { name: line }).first().click();
-  await page.sees(line, page.dialog.locator(".quoted"));
+  await page.sees(line, page.dialog.locator(".quoted, [aria-current]"));
   await page.keyboard.press("Escape");
   await page.dialog.waitFor({ state: "detached" });
 }
@@ -136,6 +136,24 @@ suite("the library", (test) => {
       await tab(page, "Commands 2").click();
       await page.sees("From shell history");
       await page.sees("Outcome not seen");
+    },
+    EMPTY,
+  );
+
+  test(
+    "says how much of the time has expired",
+    async ({ page, server }) => {
+      const edit = (ts, secs) => frame(ts, secs, "Code", "tides.py — harbour", "import math");
+      const recent = edit(new Date(Date.now() - 10 * MINUTE).toISOString(), 120);
+      await server.api("/add", [edit(at(0), 600)]);
+      await server.api("/settings", { text_retention_days: 30 });
+      await eventually(async () => {
+        await server.api("/add", [recent]);
+        assert.deepEqual(await server.rows("MATCH (f:frame) RETURN f.secs"), [[120]]);
+      });
+      await page.open("#/entity?id=project:harbour");
+      await page.sees("12m", page.region("Time spent"));
+      await page.sees("of which 10m has expired");
     },
     EMPTY,
   );

@@ -1601,7 +1601,7 @@ export interface Passage {
    */
   time: string;
   /**
-   * For speech, the first utterance of the passage.
+   * For speech, the id of its utterance.
    */
   utterance: number | null;
 }
