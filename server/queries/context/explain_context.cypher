@@ -56,7 +56,11 @@ WITH *, reduce(all = CASE item.parent WHEN 'visible' THEN [{signal: 'on_screen'}
   END
 ) + CASE
   WHEN item.parent = 'open' THEN [{signal: 'still_open'}]
-  WHEN node:memory THEN [{signal: 'note', words: item.words}]
+  // A memory is found by stems, which are given as it spells them.
+  WHEN node:memory THEN [{signal: 'note', words: [stem IN item.words | coalesce(head([
+    word IN split(replace(node.text, '\n', ' '), ' ') WHERE word =~ '\\p{L}{1,24}[.,;:!?]*' AND toLower(word) STARTS WITH stem
+    | rtrim(word, '.,;:!?')
+  ]), stem)]}]
   ELSE []
 END AS reasons, CASE
   WHEN item.parent = 'visible' THEN ['frame', visible]

@@ -91,7 +91,7 @@ suite("What agents see", (test) => {
       assert.deepEqual(await reasons(page, "tall ladders"), [
         "Part of the work that best fits the task",
       ]);
-      assert.match((await reasons(page, "bruises"))[0], /^Mentions “quinc/);
+      assert.match((await reasons(page, "bruises"))[0], /^Mentions “quince”/);
 
       await line(page, "north wall").getByRole("link").click();
       assert.equal(await page.dialog.locator("mark.quoted").innerText(), windows[0][2]);
