@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { it } from "node:test";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
-import { eventually } from "./harness.mjs";
+import { CHRONICLE, eventually } from "./harness.mjs";
 import { EMPTY, frame, HAS_DESKTOP, suite } from "./suite.mjs";
 
 const results = (page) => page.getByRole("list", { name: "Results" });
@@ -251,6 +254,19 @@ suite("The viewer", (test) => {
       await open("The plum harvest failed altogether");
       await page.sees("The quoted words are not in this frame’s text.");
       assert.equal(await quoted(page).count(), 0);
+    },
+    EMPTY,
+  );
+
+  test(
+    "says that the length of an imported command is an estimate",
+    async ({ page, server }) => {
+      const file = join(server.env.HOME, "zsh_history");
+      writeFileSync(file, ": 1772442000:0;cargo test\n: 1772442060:0;git push\n");
+      execFileSync(CHRONICLE, ["import", file], { env: server.env, stdio: "pipe" });
+      await page.open("#/search?q=cargo");
+      await hits(page).first().click();
+      await page.sees(/about \w+ \(estimated from shell history\)/, page.dialog);
     },
     EMPTY,
   );
