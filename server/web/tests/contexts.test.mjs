@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { eventually } from "./harness.mjs";
+import { BROWSER_ZONE, eventually } from "./harness.mjs";
 import { EMPTY, frame, suite } from "./suite.mjs";
 
 const said = (ts, text, speaker = "Ingrid Olsen") => ({
@@ -33,7 +33,7 @@ suite("Contexts", (test) => {
       await page.settled();
     }
     async function found(words) {
-      await page.link("Search").click();
+      await page.getByRole("navigation", { name: "Views" }).getByText("Search").click();
       await page.field("Words").fill(words);
       await page.keyboard.press("Enter");
       return page.getByRole("list", { name: "Results" }).innerText();
@@ -82,9 +82,10 @@ suite("Contexts", (test) => {
     assert.equal(await files.count(), 8);
     await files.filter({ hasText: /^Research/ }).click();
     await page.region("Research").waitFor();
-    const { filename, markdown } = await server.api(
-      "/contexts/file?preset=research&context=session-1",
-    );
+    const reply = await fetch(`${server.url}/contexts/file?preset=research&context=session-1`, {
+      headers: { "X-Chronicle-Time-Zone": BROWSER_ZONE },
+    });
+    const { filename, markdown } = await reply.json();
     assert.deepEqual(await page.download(page.button("Download")), {
       name: filename,
       text: markdown,
@@ -213,6 +214,8 @@ suite("Contexts", (test) => {
       await page.getByRole("heading", { name: "2025-03-03 09:30 to 2025-03-03 09:50" }).waitFor();
       await page.link("Timeline").click();
       assert.equal(await words(page.getByRole("list", { name: "Time by app" })), "Notes 20m");
+      await page.open("#/contexts/saved-1/timeline?at=2025-03-03T03:30:00Z");
+      await page.sees("Allotment", page.getByRole("figure"));
     },
     EMPTY,
   );

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
-import { BROWSER_ZONE, eventually } from "./harness.mjs";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { BROWSER_ZONE, CHRONICLE, eventually } from "./harness.mjs";
 import { EMPTY, frame, HAS_DESKTOP, suite } from "./suite.mjs";
 
 suite("Home", (test) => {
@@ -111,11 +114,11 @@ suite("Home", (test) => {
         await page.sees("8 Mar – 14 Mar · 1h 15m recorded", page.region(card));
       await shows(
         "Failed commands",
-        /^git push error: failed to push some refs ~\/src\/pottery · [^·]*9:00$/,
+        /^git push error: failed to push some refs [^·]*9:00 · ~\/src\/pottery$/,
       );
       await shows(
         "Follow-ups",
-        /^I will order the clay by Monday .* can you send the firing plan\? Ana Silva/,
+        /^I will order the clay by Monday .* can you send the firing plan\? [^·]*· Ana Silva/,
       );
       await page.getByText("The oven").first().click();
       await page.accessible();
@@ -136,6 +139,24 @@ suite("Home", (test) => {
       await shows("Projects", /^The oven 30m glaze 5m$/);
     },
     { ...EMPTY, firefox: true },
+  );
+
+  test(
+    "says how much of the time is estimated",
+    async ({ page, server }) => {
+      const [file, start] = [join(server.env.HOME, "history"), Date.UTC(2025, 2, 3, 9) / 1000];
+      writeFileSync(file, `: ${start}:0;cargo test\n: ${start + 60}:0;git push\n`);
+      execFileSync(CHRONICLE, ["import", file], { env: server.env, stdio: "pipe" });
+      const [[secs]] = await server.rows("MATCH (f:frame) RETURN sum(f.secs)");
+      const estimated = `${Math.round(secs / 60)}m`;
+      await server.api("/add", frame("2025-03-03T11:00:00Z", 3600, "Code", "fire.c — kiln"));
+      await page.open("");
+      for (const card of ["The week by app", "The week by project"])
+        await page.sees(`1h ${estimated}, of which ${estimated} is estimated`, page.region(card));
+      await page.sees(`~${estimated}`, page.getByRole("list", { name: "Outside projects" }));
+      await page.sees(`The pale parts, ${estimated} in all, are estimated`);
+    },
+    EMPTY,
   );
 
   test("pauses and resumes, and follows what another process does", async ({ page, server }) => {

@@ -59,7 +59,7 @@ export function EventList({ all, moment, onPick }: EventListProps) {
           <li key="earlier">
             <button
               type="button"
-              class="more"
+              class="show-more"
               onClick={() => setAdded({ at, before: before + MORE, after })}
             >
               Show earlier ({count(first)} more)
@@ -91,7 +91,7 @@ export function EventList({ all, moment, onPick }: EventListProps) {
           <li key="later">
             <button
               type="button"
-              class="more"
+              class="show-more"
               onClick={() => setAdded({ at, before, after: after + MORE })}
             >
               Show later ({count(all.length - end)} more)

@@ -57,7 +57,9 @@ export function locate(
   // A time without a fraction may have lost it, so it means whatever began within that second.
   const slack = at.includes(".") ? 0 : 999;
   const began = ({ start }: { start: number }) => time <= start && start <= time + slack;
-  return momentAt((events.find(began) ?? frames.find(began))?.start ?? time, frames, events);
+  const frame = frames.find(began);
+  const moment = momentAt((events.find(began) ?? frame)?.start ?? time, frames, events);
+  return { ...moment, frame: frame ?? moment.frame };
 }
 
 /**

@@ -22,7 +22,9 @@ import { addressOf, locate, type Moment, momentAt, momentOfEvent, stepsOf, timeO
 
 export function Timeline({ context }: { context: Context }) {
   const { params } = useRoute();
-  const at = params.get("at") ?? "";
+  const [asked, { from }] = [params.get("at") ?? "", context.scope];
+  // A link gives the start of a frame, which may lie before the context's range of time.
+  const at = from && (timeOf(asked) ?? Infinity) < Date.parse(from) ? from : asked;
   const time = timeOf(at);
   const latest = context.end ? Date.parse(context.end) - 1000 : Date.now();
   const day = time === undefined ? (parseDay(params.get("day")) ?? dayOf(latest)) : dayOf(time);

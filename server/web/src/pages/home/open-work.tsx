@@ -81,7 +81,7 @@ function Command({ run }: { run: OpenCommand }) {
             <span class="clip command">{run.command}</span>
           )}
           {error && <small class="clip command">{error}</small>}
-          <small class="clip">{joinDetails(run.place, when(run.time))}</small>
+          <small class="clip">{joinDetails(when(run.time), run.place)}</small>
         </span>
       </a>
     </li>
@@ -99,7 +99,7 @@ function FollowUpRow({ item }: { item: FollowUp }) {
         <CircleDashed />
         <span class="grow">
           <span class="quote">{item.text}</span>
-          <small class="clip">{joinDetails(item.by, item.place, when(item.time))}</small>
+          <small class="clip">{joinDetails(when(item.time), item.by, item.place)}</small>
         </span>
       </a>
     </li>

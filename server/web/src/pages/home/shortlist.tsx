@@ -22,7 +22,7 @@ export function Shortlist<T>({ label, items, most, children }: ShortlistProps<T>
       {isLong && (
         <button
           type="button"
-          class="more"
+          class="show-more"
           aria-expanded={isWhole}
           onClick={() => setWhole(!isWhole)}
         >
