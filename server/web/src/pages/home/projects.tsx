@@ -9,7 +9,7 @@ import { Await, Empty } from "../../ui/states";
 import { Shortlist } from "./shortlist";
 import { dates, sum, totalTime } from "./totals";
 
-const MOST_ROWS = 5;
+const MOST_ROWS = 7;
 
 const KINDS = new Map([
   ["meeting", "Meetings"],
