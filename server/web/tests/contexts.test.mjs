@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { BROWSER_ZONE, eventually } from "./harness.mjs";
 import { EMPTY, frame, suite } from "./suite.mjs";
 
-const said = (ts, text, speaker = "Ingrid Olsen") => ({
+const speech = (ts, text, speaker = "Ingrid Olsen") => ({
   type: "transcript",
   ts,
   duration: 5,
@@ -112,7 +112,7 @@ suite("Contexts", (test) => {
   );
 
   test("show meetings, and search with the words marked", async ({ page, server }) => {
-    const line = {
+    const said = {
       speaker: "Ingrid Olsen",
       meeting: "Budget call",
       text: "The audit moves to April",
@@ -121,13 +121,13 @@ suite("Contexts", (test) => {
       type: "transcript",
       ts: "2025-03-03T09:00:00Z",
       duration: 5,
-      ...line,
+      ...said,
     });
     await page.open("#/contexts/all/meetings");
     await page.link(/^Budget call/).click();
-    await page.sees(line.text, page.region(line.meeting));
-    await page.link(line.speaker).click();
-    await page.getByRole("heading", { name: line.speaker }).waitFor();
+    await page.sees(said.text, page.region(said.meeting));
+    await page.link(said.speaker).click();
+    await page.getByRole("heading", { name: said.speaker }).waitFor();
 
     await page.open('#/contexts/session-1/search?q="two decimals" AMOUNT_USD');
     const marked = new Set(await page.locator("mark").allInnerTexts());
@@ -251,9 +251,9 @@ suite("Contexts", (test) => {
       const during = (n) => new Date(Date.UTC(2025, 2, 3, 9, 0, 10 * n)).toISOString();
       await server.api("/add", [
         frame(during(0), 3600, "zoom.us", "Zoom Meeting"),
-        ...Array.from({ length: 250 }, (_, n) => said(during(n), `Remark ${n}.`)),
-        said("2025-03-05T09:00:00.400Z", "The audit moves to April"),
-        said("2025-03-05T09:01:00.400Z", "Then I book the room", "Tomas Okafor"),
+        ...Array.from({ length: 250 }, (_, n) => speech(during(n), `Remark ${n}.`)),
+        speech("2025-03-05T09:00:00.400Z", "The audit moves to April"),
+        speech("2025-03-05T09:01:00.400Z", "Then I book the room", "Tomas Okafor"),
         { type: "event", ts: "2025-03-07T09:00:00Z", kind: "clipboard", text: "a copied line" },
       ]);
       const list = page.getByRole("complementary", { name: "Events" });
