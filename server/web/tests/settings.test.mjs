@@ -252,7 +252,7 @@ suite("Integrations", (test) => {
 
     await page.field("Context to export").selectOption("session-1");
     const { name, text } = await page.download(page.link(/^Cypher/));
-    assert.equal(name, "chronicle.cypher");
+    assert.equal(name, "chronicle-demo-synthetic-data.cypher");
     assert.match(text, /Maya Chen/);
   });
 });
