@@ -62,11 +62,11 @@ const EVENT_NAMES: Record<string, string> = {
   app_switch: "Switch of app",
   window_focus: "Switch of window",
   url_change: "Switch of page",
-  idle_start: "Went idle",
+  idle_start: "Went away",
   idle_end: "Came back",
-  session_start: "Recording started",
-  session_stop: "Recording stopped",
-  gap_start: "Capture was interrupted",
+  session_start: "Recording began",
+  session_stop: "Recording ended",
+  gap_start: "Capture stopped",
   gap_end: "Capture went on",
 };
 
