@@ -101,6 +101,35 @@ fn the_forms_of_a_word_score_as_one_word() -> Result<()> {
 }
 
 #[test]
+fn a_filter_gives_the_best_of_what_it_keeps() -> Result<()> {
+    let (rng, store) = (&mut Rng::with_seed(5), Store::in_memory()?);
+    index(&store)?;
+    store.write(|tx| {
+        (0..2000).try_for_each(|_| {
+            let text = "red ".repeat(rng.usize(..6)) + &"green ".repeat(rng.usize(..30));
+            tx.create_node(&[NOTE], &[(TEXT, text.into())]).map(drop)
+        })
+    })?;
+    store.rebuild_text()?;
+    store.write(|tx| (0..50).try_for_each(|id| tx.delete_node(NodeId(id * 7)).map(drop)))?;
+    let graph = store.snapshot()?;
+    for words in ["red", "red green"] {
+        let query = TextQuery::words(Occur::Should, words);
+        let all = graph.search("notes", &query, usize::MAX, &|_| Ok(true))?;
+        for (every, limit) in [(2, 40), (7, 1), (7, 40), (90, 5), (90, 40), (5000, 40)] {
+            let keeps = |node: NodeId| node.0 % every == 1;
+            let found = graph.search("notes", &query, limit, &|node| Ok(keeps(node)))?;
+            let expected: Vec<_> = all.iter().filter(|hit| keeps(hit.node)).take(limit).collect();
+            assert_eq!(found.len(), expected.len(), "{words} {every} {limit}");
+            for (hit, expected) in found.iter().zip(expected) {
+                assert!(keeps(hit.node) && (hit.score - expected.score).abs() < 1e-5);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn search_agrees_with_the_graph() -> Result<()> {
     let (rng, folder) = (&mut Rng::with_seed(3), tempfile::tempdir()?);
     let peers = [Store::open(&folder)?, Store::open(&folder)?];

@@ -1,7 +1,10 @@
 //! Runs a query on the segments that one transaction sees, and scores them as one collection.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::{Arc, LazyLock};
 
+use ordered_float::OrderedFloat;
 use tantivy::collector::{Collector, TopDocs};
 use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query, Weight};
 use tantivy::schema::Field;
@@ -16,6 +19,9 @@ use crate::index::range::listed_edge;
 use crate::index::source::Transactions;
 use crate::layout::transaction::Transaction;
 use crate::{Edge, Error, Index, IndexKind, Keep, NodeId, Result};
+
+/// This many hits tell well enough what share of them a filter keeps.
+const SAMPLE: usize = 32;
 
 /// A node that matched, and its BM25 score.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,7 +126,7 @@ impl<'g> TextReader<'g> {
     }
 
     /// Returns the best hits of some segments. Whenever `keep` leaves too few, it searches again for
-    /// eight times as many.
+    /// eight times as many, unless so few are left that this would not be enough either.
     fn best(
         &self,
         segments: &[SeenSegment],
@@ -149,6 +155,9 @@ impl<'g> TextReader<'g> {
             if hits.len() == limit || top.len() < wanted || wanted == total {
                 return Ok(hits);
             }
+            if hits.len() < limit.div_ceil(4) && wanted >= SAMPLE {
+                return best_kept(segments, weight, limit, keep);
+            }
             wanted = wanted.saturating_mul(8).min(total);
         }
         Ok(Vec::new())
@@ -173,6 +182,45 @@ impl<'g> TextReader<'g> {
         }
         Ok((matching, total))
     }
+}
+
+/// Returns the best hits that `keep` accepts, in one pass. It asks `keep` about each match that would
+/// be among the best so far, in the order of the index, in which records are cheap to read.
+fn best_kept(
+    segments: &[SeenSegment],
+    weight: &dyn Weight,
+    limit: usize,
+    keep: Keep,
+) -> Result<Vec<Hit>> {
+    // The worst hit is on top. Among equal scores that is the later one, as in `TopDocs`.
+    let mut best = BinaryHeap::new();
+    let mut failure = None;
+    let mut threshold = f32::MIN;
+    for (at, (segment, stale)) in segments.iter().enumerate() {
+        weight.for_each_pruning(threshold, &segment.reader, &mut |document, score| {
+            let node = segment.nodes.first(document).map(NodeId);
+            let node = node.filter(|_| stale.binary_search(&document).is_err());
+            match node.map(|node| Ok((node, keep(node)?))) {
+                Some(Ok((node, true))) => {
+                    best.push((Reverse(OrderedFloat(score)), at, document, node));
+                    if best.len() > limit {
+                        best.pop();
+                    }
+                    if let Some((Reverse(worst), ..)) = best.peek().filter(|_| best.len() == limit)
+                    {
+                        threshold = worst.0;
+                    }
+                }
+                Some(Err(error)) => (failure, threshold) = (Some(error), f32::MAX),
+                _ => {}
+            }
+            threshold
+        })?;
+        if let Some(error) = failure {
+            return Err(error);
+        }
+    }
+    Ok(best.into_iter().map(|(Reverse(score), .., node)| Hit { node, score: score.0 }).collect())
 }
 
 impl Searchers {
