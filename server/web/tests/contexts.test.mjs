@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { eventually } from "./harness.mjs";
+import { BROWSER_ZONE, eventually } from "./harness.mjs";
 import { EMPTY, frame, suite } from "./suite.mjs";
 
-const said = (ts, text, speaker = "Ingrid Olsen") => ({
+const speech = (ts, text, speaker = "Ingrid Olsen") => ({
   type: "transcript",
   ts,
   duration: 5,
@@ -33,7 +33,7 @@ suite("Contexts", (test) => {
       await page.settled();
     }
     async function found(words) {
-      await page.link("Search").click();
+      await page.getByRole("navigation", { name: "Views" }).getByText("Search").click();
       await page.field("Words").fill(words);
       await page.keyboard.press("Enter");
       return page.getByRole("list", { name: "Results" }).innerText();
@@ -82,9 +82,10 @@ suite("Contexts", (test) => {
     assert.equal(await files.count(), 8);
     await files.filter({ hasText: /^Research/ }).click();
     await page.region("Research").waitFor();
-    const { filename, markdown } = await server.api(
-      "/contexts/file?preset=research&context=session-1",
-    );
+    const reply = await fetch(`${server.url}/contexts/file?preset=research&context=session-1`, {
+      headers: { "X-Chronicle-Time-Zone": BROWSER_ZONE },
+    });
+    const { filename, markdown } = await reply.json();
     assert.deepEqual(await page.download(page.button("Download")), {
       name: filename,
       text: markdown,
@@ -120,7 +121,7 @@ suite("Contexts", (test) => {
       type: "transcript",
       ts: "2025-03-03T09:00:00Z",
       duration: 5,
-      ...line,
+      ...said,
     });
     await page.open("#/contexts/all/meetings");
     await page.link(/^Budget call/).click();
@@ -191,6 +192,8 @@ suite("Contexts", (test) => {
       await page.getByRole("heading", { name: "2025-03-03 09:30 to 2025-03-03 09:50" }).waitFor();
       await page.link("Timeline").click();
       assert.equal(await words(page.getByRole("list", { name: "Time by app" })), "Notes 20m");
+      await page.open("#/contexts/saved-1/timeline?at=2025-03-03T03:30:00Z");
+      await page.sees("Allotment", page.getByRole("figure"));
     },
     EMPTY,
   );
@@ -226,9 +229,9 @@ suite("Contexts", (test) => {
       const during = (n) => new Date(Date.UTC(2025, 2, 3, 9, 0, 10 * n)).toISOString();
       await server.api("/add", [
         frame(during(0), 3600, "zoom.us", "Zoom Meeting"),
-        ...Array.from({ length: 250 }, (_, n) => said(during(n), `Remark ${n}.`)),
-        said("2025-03-05T09:00:00.400Z", "The audit moves to April"),
-        said("2025-03-05T09:01:00.400Z", "Then I book the room", "Tomas Okafor"),
+        ...Array.from({ length: 250 }, (_, n) => speech(during(n), `Remark ${n}.`)),
+        speech("2025-03-05T09:00:00.400Z", "The audit moves to April"),
+        speech("2025-03-05T09:01:00.400Z", "Then I book the room", "Tomas Okafor"),
         { type: "event", ts: "2025-03-07T09:00:00Z", kind: "clipboard", text: "a copied line" },
       ]);
       const list = page.getByRole("complementary", { name: "Events" });
