@@ -5,7 +5,11 @@ DESCRIPTION 'The entities that had a name with these words before a rename or a 
 AS
 WITH COLLECT {
   CALL () {
+    WITH apoc.text.replace(apoc.text.replace($query, "['’]", ''), '[^\\p{L}\\p{N}\\p{M}]', ' ') AS words
     CALL history.edits() YIELD change WHERE change.kind IN ['rename', 'merge']
+    // Most ids are made of the words of the first name, which rules out most edits without reading their names.
+    WITH * WHERE change.entity =~ '(page|pr|screen|task):.*' OR text.holds(change.entity, words)
+      OR text.holds(change.to, words) OR text.holds(change.to, $query)
     RETURN change.entity AS id
     UNION
     UNWIND ['person', 'topic', 'file', 'project', 'customer'] AS label
