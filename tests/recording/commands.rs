@@ -60,6 +60,22 @@ fn stopping_and_resuming_nothing_is_no_error() {
 }
 
 #[test]
+fn an_ocr_language_that_does_not_exist_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["config", "ocr_languages", "German, zh-TW", "eng+jpn"]);
+    for words in [&["English", "Germna"][..], &["--add", "Germna"]] {
+        let error = sandbox.fails(&[&["config", "ocr_languages"], words].concat());
+        assert_has(&error, "`Germna` is not a language");
+    }
+    let server = crate::agents::Server::start(&sandbox, &[]);
+    server.post("/settings", json!({"ocr_languages": ["Germna"]})).json(400);
+    assert_eq!(
+        sandbox.json(&["config", "ocr_languages", "--json"]),
+        json!(["German", "zh-TW", "eng+jpn"])
+    );
+}
+
+#[test]
 fn settings_are_kept_and_apply_to_imports() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["config", "excluded_apps", "Signal"]);

@@ -158,3 +158,13 @@ fn the_doctor_really_reads_the_window_and_stores_nothing() {
     }
     assert_eq!(desktop.sandbox.rows("MATCH (f:frame) RETURN f.id"), serde_json::json!([]));
 }
+
+#[test]
+fn a_language_is_read_by_its_name_and_a_missing_one_names_its_real_package() {
+    let desktop = Desktop::start();
+    desktop.terminal("Ledger", &[], "invoices are ready");
+    desktop.sandbox.ok(&["config", "ocr_languages", "English", "Faroese"]);
+    assert_has(&desktop.run(CHRONICLE, &["doctor"]), "apt install tesseract-ocr-fao`");
+    let _recorder = desktop.record();
+    desktop.frame("f.text CONTAINS 'invoices are ready'");
+}

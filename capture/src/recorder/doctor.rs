@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{control, unverified_browser};
 use crate::history::History;
 use crate::home::Home;
-use crate::home::settings::Settings;
+use crate::home::settings::{self, Settings};
 use crate::privacy::{Decision, Rules};
 use crate::sources::screen::CaptureError;
 use crate::sources::screen::Check;
@@ -57,6 +57,16 @@ pub fn doctor(home: &Home) -> Vec<Check> {
     };
     checks.push(Check::optional("recorder", recorder));
     checks
+}
+
+/// Call this before saving entries of the setting `key`. It refuses an OCR language that does not exist.
+#[doc(hidden)]
+pub fn check_languages(key: &str, typed: &[String]) -> crate::Result<()> {
+    if key.to_lowercase().replace('-', "_") != "ocr_languages" {
+        return Ok(());
+    }
+    let unknown = ocr::unknown_language(&settings::entries("ocr_languages", typed));
+    unknown.map_or(Ok(()), |why| Err(crate::Error::Setting(why)))
 }
 
 /// Describes what a recording with these settings will lack, as far as that can be known without

@@ -140,7 +140,7 @@ impl Settings {
         ("screenshots", "keep a picture of the focused window"),
         ("ocr", "read text from pixels where an app exposes none"),
         ("ocr_engine", "auto, system (macOS and Windows) or tesseract"),
-        ("ocr_languages", "languages by tesseract's names; empty follows your locale"),
+        ("ocr_languages", "languages, such as German or deu; empty follows your locale"),
         ("clipboard", "record copied text"),
         ("redaction", "mask addresses, keys, tokens, passwords, cards and ids"),
         ("always_on", "capture between sessions too"),

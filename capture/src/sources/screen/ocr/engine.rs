@@ -13,6 +13,8 @@ const ADD_TO_SYSTEM: &str = if cfg!(windows) {
     "set `ocr_languages`, or run `brew install tesseract tesseract-lang` for more languages"
 };
 
+pub(super) const SPELLINGS: &str = "a name such as German, or a code such as deu";
+
 /// The engine and the languages that the settings ask for.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Wish {
@@ -40,12 +42,18 @@ impl Wish {
         tesseract: impl Fn(&[String]) -> Result<Vec<String>, CaptureError>,
     ) -> Result<Choice, CaptureError> {
         let system = || {
-            let tags = system(&languages::tags(&self.languages))?;
-            self.served(true, |name| languages::tag(name).is_some_and(|tag| tags.contains(&tag)))
+            let codes = self.codes(&[]);
+            let tags = system(&languages::tags(&codes))?;
+            Choice::new(true, codes, |name| {
+                languages::tag(name).is_some_and(|tag| tags.contains(&tag))
+            })
         };
         let tesseract = || {
-            let names = tesseract(&self.languages)?;
-            self.served(false, |name| names.contains(name))
+            let mut all = self.codes(&[]);
+            let typed: Vec<_> = self.languages.iter().filter(|it| !all.contains(it)).collect();
+            all.extend(typed.into_iter().cloned());
+            let names = tesseract(&all)?;
+            Choice::new(false, self.codes(&names), |name| names.contains(name))
         };
         match self.engine {
             OcrEngine::System => system(),
@@ -62,14 +70,18 @@ impl Wish {
         }
     }
 
-    fn served(
-        &self,
-        is_system: bool,
-        reads: impl Fn(&String) -> bool,
-    ) -> Result<Choice, CaptureError> {
-        let (languages, missing) = self.languages.iter().cloned().partition(reads);
-        let choice = Choice { is_system, languages, missing };
-        choice.lack().filter(|_| choice.languages.is_empty()).map_or(Ok(choice), Err)
+    /// Returns tesseract's codes for the languages. A name that is `installed` stays as it is,
+    /// because the data for a whole script has a name such as `Latin`.
+    fn codes(&self, installed: &[String]) -> Vec<String> {
+        let mut codes = Vec::new();
+        for name in &self.languages {
+            let code = languages::code(name).filter(|_| !installed.contains(name));
+            let code = code.unwrap_or(name).to_owned();
+            if !codes.contains(&code) {
+                codes.push(code);
+            }
+        }
+        codes
     }
 }
 
@@ -82,13 +94,27 @@ pub(super) struct Choice {
 }
 
 impl Choice {
+    fn new(
+        is_system: bool,
+        wanted: Vec<String>,
+        reads: impl Fn(&String) -> bool,
+    ) -> Result<Choice, CaptureError> {
+        let (languages, missing) = wanted.into_iter().partition(reads);
+        let choice = Choice { is_system, languages, missing };
+        choice.lack().filter(|_| choice.languages.is_empty()).map_or(Ok(choice), Err)
+    }
+
     pub fn name(&self) -> &'static str {
         if self.is_system { SYSTEM_NAME } else { "tesseract" }
     }
 
     /// Returns an error that names the missing languages, if there are any.
     pub fn lack(&self) -> Option<CaptureError> {
-        let fix = match self.missing.first()?.replace('_', "-") {
+        let first = self.missing.first()?;
+        let fix = match first.replace('_', "-") {
+            _ if languages::code(first).is_none() => {
+                format!("replace `{first}` in `ocr_languages` with {SPELLINGS}")
+            }
             _ if self.is_system => ADD_TO_SYSTEM.into(),
             _ if cfg!(target_os = "macos") => {
                 "run `brew install tesseract-lang`, or set `ocr_languages`".into()

@@ -1,7 +1,7 @@
 //! Tells whether OCR works on this machine, and what it lacks.
 
-use super::engine::Wish;
-use super::{Reader, regions};
+use super::engine::{SPELLINGS, Wish};
+use super::{Reader, languages, regions, tesseract};
 use crate::home::settings::Settings;
 use crate::privacy::Rules;
 use crate::sources::screen::CaptureError;
@@ -33,6 +33,16 @@ pub(crate) fn shortcomings(settings: &Settings) -> Option<String> {
             Some(format!("windows that expose no text will be recorded without it: {failure}"))
         }
     }
+}
+
+/// Says what is wrong if one of the entries is neither a language nor data that tesseract has.
+pub(crate) fn unknown_language(entries: &[String]) -> Option<String> {
+    let is_installed = |name: &String| {
+        tesseract::installed(std::slice::from_ref(name)).is_ok_and(|found| !found.is_empty())
+    };
+    let mut names = languages::wanted(entries).into_iter().filter(|name| !name.is_empty());
+    let name = names.find(|name| languages::code(name).is_none() && !is_installed(name))?;
+    Some(format!("`{name:.60}` is not a language that OCR knows; write {SPELLINGS}"))
 }
 
 /// Draws the digits 1472, which an engine can read with the data of any language.

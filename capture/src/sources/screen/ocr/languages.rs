@@ -21,6 +21,18 @@ pub(super) fn wanted(setting: &[String]) -> Vec<String> {
     }
 }
 
+/// Returns tesseract's code for a language that is given by a code, a name or a locale, such as
+/// `deu`, `German` or `de-AT`.
+pub(super) fn code(typed: &str) -> Option<&'static str> {
+    let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let (wanted, lines) = (letters(typed), include_str!("languages.txt").lines().skip(1));
+    let mut named = lines.filter(|line| line.split(',').any(|name| letters(name) == wanted));
+    let locale = typed.to_lowercase();
+    let is_english = locale.split(['-', '_']).next() == Some("en");
+    let code = named.next().and_then(|line| line.split(',').next());
+    code.or_else(|| name(&locale)).or(is_english.then_some("eng"))
+}
+
 /// Returns at most two languages of the locales, because each costs time and memory. English is
 /// always added, for code and addresses.
 fn for_locales(locales: impl Iterator<Item = String>) -> Vec<String> {
@@ -61,6 +73,15 @@ pub(super) fn tags(names: &[String]) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_language_may_be_given_by_any_of_its_names() {
+        for typed in ["deu", "DEU", "German", "deutsch", "ger", "de", "de_AT"] {
+            assert_eq!(code(typed), Some("deu"), "{typed}");
+        }
+        let codes = ["Chinese (Traditional)", "chi-sim", "en-GB", "Germna", "eng_best"].map(code);
+        assert_eq!(codes, [Some("chi_tra"), Some("chi_sim"), Some("eng"), None, None]);
+    }
 
     #[test]
     fn languages_follow_the_locale() {

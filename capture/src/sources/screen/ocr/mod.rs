@@ -34,7 +34,7 @@ use super::picture::Rect;
 use crate::home::settings::Settings;
 use crate::privacy::Rules;
 use engine::{Engine, Wish};
-pub(crate) use health::{check, shortcomings};
+pub(crate) use health::{check, shortcomings, unknown_language};
 use recognition::{Piece, Recognition};
 use regions::Region;
 use spelling::Speller;
