@@ -4,6 +4,7 @@ use anyhow::Result;
 use chronicle_capture::home::settings::{ListChange, change_list};
 use chronicle_capture::home::{Home, HomeFile};
 use chronicle_capture::privacy::entry_matches_app;
+use chronicle_capture::recorder;
 use chronicle_lang::quoting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,7 @@ pub fn change(
     remove: &[String],
     core: impl FnOnce() -> Result<Core>,
 ) -> Result<ListResult> {
+    recorder::check_languages(key, add)?;
     let ListChange { key, entries, added, removed } = change_list(home, key, add, remove)?;
     Ok(ListResult { key: key.into(), entries, added: with_apps(home, key, added, core), removed })
 }

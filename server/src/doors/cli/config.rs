@@ -88,6 +88,7 @@ impl Config {
                 }
                 let texts = value.iter().map(|word| (key, &**word));
                 models::check_new_settings(home, texts, Caller::User)?;
+                chronicle_capture::recorder::check_languages(key, &value)?;
                 let before = Settings::load(home).and_then(|settings| settings.get(key));
                 let settings = Settings::set(home, key, &value)?;
                 if is_list {

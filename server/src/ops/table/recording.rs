@@ -129,5 +129,8 @@ fn start(call: &Call, args: StartArgs) -> Result<StartedSession> {
 fn change_settings(call: &Call, SettingsArgs { settings }: SettingsArgs) -> Result<Settings> {
     let texts = settings.iter().filter_map(|(key, value)| Some((&**key, value.as_str()?)));
     models::check_new_settings(call.home(), texts, call.caller())?;
+    for (key, list) in &settings {
+        recorder::check_languages(key, &Vec::deserialize(list).unwrap_or_default())?;
+    }
     Ok(Settings::update(call.home(), &settings)?)
 }
