@@ -132,6 +132,38 @@ fn a_session_deleted_while_it_is_recorded_stays_gone() {
 }
 
 #[test]
+fn a_window_that_stays_the_same_gets_a_new_frame_after_its_frame_is_forgotten() {
+    let desktop = desktop();
+    desktop.sandbox.ok(&["config", "screenshots", "on"]);
+    let _recorder = desktop.record_counting();
+    desktop.frame("f.text CONTAINS 'first words' AND f.image IS NOT NULL");
+    desktop.await_samples(4);
+    let before = jiff::Timestamp::now();
+    desktop.sandbox.ok(&["forget", "--app", "Mousepad", "--yes"]);
+    desktop.frame("f.text CONTAINS 'first words' AND f.image IS NOT NULL");
+    desktop.await_samples(2);
+    desktop.sandbox.ok(&["stop"]);
+    let frames = format!(
+        "MATCH (f:frame) RETURN min(f.ts) > datetime('{before}') - duration('PT1S'), sum(f.secs) > 0"
+    );
+    assert_eq!(desktop.sandbox.rows(&frames), json!([[true, true]]));
+}
+
+#[test]
+fn a_pause_that_is_over_is_not_reported_even_if_the_recorder_has_died() {
+    let desktop = desktop();
+    let recorder = desktop.record();
+    desktop.frame("f.text CONTAINS 'first words'");
+    desktop.sandbox.ok(&["pause"]);
+    desktop.event("e.kind = 'gap_start'");
+    assert_has(&desktop.sandbox.ok(&["status"]), "Gap: ");
+    signal("KILL", recorder.0.id());
+    desktop.sandbox.ok(&["resume"]);
+    let status = desktop.sandbox.ok(&["status"]);
+    assert!(!status.contains("paused"), "{status}");
+}
+
+#[test]
 fn settings_that_cannot_be_read_stop_capture_until_they_can() {
     let desktop = desktop();
     let _recorder = desktop.record();

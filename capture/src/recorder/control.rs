@@ -11,6 +11,10 @@ use super::spare_pause;
 use crate::home::{Home, HomeFile};
 use crate::{Error, Result};
 
+/// The cause of a gap begins with these words if the gap is a pause.
+#[doc(hidden)]
+pub const PAUSED_UNTIL: &str = "paused until";
+
 /// A break in capture that the user asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pause {

@@ -32,8 +32,8 @@ mod write_queue;
 
 pub use crate::sources::screen::{Check, Status};
 pub use capturer::{CaptureMode, Capturer};
-pub use control::{Pause, anyone_ready, capturing, gap, pause, paused, resume};
-pub use doctor::{doctor, install_extension, missing_extension, shortcomings};
+pub use control::{PAUSED_UNTIL, Pause, anyone_ready, capturing, gap, pause, paused, resume};
+pub use doctor::{check_languages, doctor, install_extension, missing_extension, shortcomings};
 pub use duration::parse_duration;
 pub use self_test::self_test;
 pub use sessions::{SessionOptions, start, stop};

@@ -43,6 +43,8 @@ pub(super) enum Message {
     Event(Option<u64>, Record),
     /// Ends the session after all earlier messages have been written.
     Stop(Session, Timestamp),
+    /// Says that a part of the history was erased, which may include the frame that is open.
+    Erased,
 }
 
 impl Message {
@@ -173,6 +175,8 @@ impl Pipeline {
             let intervals = sample.at.steady.saturating_sub(last).div_duration_f64(sample.interval);
             self.ocr_secs = (self.ocr_secs + intervals.min(1.0) * OCR_SECS_PER_INTERVAL)
                 .min(MAX_OCR_BUDGET_SECS);
+            // The start and the end of a gap do not wait for OCR, because the status reports them.
+            urgent = self.timeline.is_in_gap();
             match &mut sample.observation {
                 Observation::Window {
                     content: Some(Content { regions: Some(regions), .. }),
@@ -215,6 +219,7 @@ impl Pipeline {
                     .write_queue
                     .add(StoreChange::Append(session, vec![event]), &self.policy.rules),
                 Message::Stop(session, at) => self.write_queue.stop(session, at),
+                Message::Erased => self.timeline.start_afresh(),
             }
         }
         self.write_queue.write(&self.policy.settings);

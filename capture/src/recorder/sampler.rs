@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 
 use super::capturer::{CaptureMode, StopSignal, TICK};
-use super::control::{self, Heartbeat, Requests};
+use super::control::{self, Heartbeat, PAUSED_UNTIL, Requests};
 use super::processor::{Message, Processor};
 use super::sessions::close;
 use super::timeline::{self, ClockReading, Sample};
 use super::unverified_browser::Browsers;
 use crate::Result;
-use crate::history::{History, Session};
+use crate::history::{Epoch, History, Session};
 use crate::home::Home;
 use crate::home::settings::Settings;
 use crate::privacy::Rules;
@@ -42,6 +42,8 @@ struct RunningSession {
 pub(super) struct Sampler<'a> {
     home: &'a Home,
     history: History,
+    /// The history's epoch at the last sample.
+    epoch: Epoch,
     processor: Processor,
     watchdog: Watchdog,
     policy: Arc<Policy>,
@@ -73,6 +75,7 @@ impl Sampler<'_> {
         let mut sampler = Sampler {
             home,
             processor: Processor::spawn(home.clone(), history.clone(), gap.clone())?,
+            epoch: history.epoch()?,
             history,
             watchdog: Watchdog::for_recording(),
             policy: Arc::default(),
@@ -288,7 +291,13 @@ impl Sampler<'_> {
         let (at, policy) = (self.now(), self.policy.clone());
         let since = at.steady.saturating_sub(std::mem::replace(&mut self.last_sample, at.steady));
         let intervals = since.div_duration_f64(self.interval()).min(1.0);
-        let seen = self.watchdog.ask(move |observer| observer.look(&policy, intervals));
+        let afresh = self.notice_erasure();
+        let seen = self.watchdog.ask(move |observer| {
+            if afresh {
+                observer.read_afresh();
+            }
+            observer.look(&policy, intervals)
+        });
         *ready = seen
             .as_ref()
             .ok()
@@ -307,6 +316,17 @@ impl Sampler<'_> {
             self.watch();
         }
         worked
+    }
+
+    /// Returns whether anything has been forgotten since the last sample. The open frame may then be
+    /// gone, so the window needs a new one even if it has not changed.
+    fn notice_erasure(&mut self) -> bool {
+        let epoch = self.history.epoch().unwrap_or(self.epoch);
+        let is_new = std::mem::replace(&mut self.epoch, epoch) != epoch;
+        if is_new {
+            self.processor.send(Message::Erased);
+        }
+        is_new
     }
 
     /// Records a copy to the clipboard, and makes a sample due if the focus has moved.
@@ -361,9 +381,9 @@ impl Sampler<'_> {
 fn describe(pause: control::Pause) -> String {
     match pause.until {
         Some(until) => format!(
-            "paused until {}",
+            "{PAUSED_UNTIL} {}",
             until.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M %:z")
         ),
-        None => "paused until `chronicle resume`".into(),
+        None => format!("{PAUSED_UNTIL} `chronicle resume`"),
     }
 }

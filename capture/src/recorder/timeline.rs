@@ -72,6 +72,15 @@ impl Timeline {
         Timeline { gap, ..Timeline::default() }
     }
 
+    pub fn is_in_gap(&self) -> bool {
+        self.gap.is_some()
+    }
+
+    /// Makes the next sample begin a new frame, and name no window from before it.
+    pub fn start_afresh(&mut self) {
+        self.place = None;
+    }
+
     pub fn advance(&mut self, sample: Sample<FrameContent>) -> Vec<StoreChange> {
         let unbroken = self.pass_time(sample.at, sample.interval);
         let mut records = self.note_state(&sample);
@@ -99,7 +108,8 @@ impl Timeline {
             let old = &open.frame;
             let same = (&old.app, &old.window, &old.url, &old.text)
                 == (&new.app, &new.window, &new.url, &new.text);
-            same && unbroken && new.screenshot.is_none() && open.session == sample.session
+            let is_current = unbroken && self.place.is_some();
+            same && is_current && new.screenshot.is_none() && open.session == sample.session
         });
         let mut changes = Vec::new();
         if let Some(open) = &mut self.open {

@@ -35,6 +35,9 @@ pub struct Status {
     pub encryption: EncryptionStatus,
     /// Says whether search goes by meaning as well as by words.
     pub meaning: String,
+    /// Changes whenever anything is forgotten, so that a client can drop its own copies. It is null
+    /// for a profile that sees only a part of the history.
+    pub epoch: Option<String>,
 }
 
 impl Core {
@@ -53,9 +56,20 @@ impl Core {
             paused: pause.is_some(),
             paused_until: pause.and_then(|pause| pause.until).map(time::local),
             running_sessions: self.rows("list_sessions", [("running", true.into())])?,
-            span: self.rows("history_span", [])?.pop().unwrap_or_default(),
+            span: self.span(pause.is_some())?,
             counts: self.rows("graph_counts", [])?.into_iter().map(count).collect(),
+            epoch: Some(self.history.epoch()?.number().to_string()).filter(|_| !self.is_limited()),
         })
+    }
+
+    /// Returns the row of `history_span`, without the gap of a pause that is over. The recorder
+    /// closes that gap only with its next sample, and never if it has died.
+    fn span(&self, is_paused: bool) -> Result<Row> {
+        let mut span = self.rows("history_span", [])?.pop().unwrap_or_default();
+        if !is_paused && page::cell(&span, "gap_cause").starts_with(recorder::PAUSED_UNTIL) {
+            span.extend(["gap_since", "gap_cause"].map(|it| (it.into(), serde_json::Value::Null)));
+        }
+        Ok(span)
     }
 }
 

@@ -24,6 +24,11 @@ const MAX_REPLIES: usize = 512;
 pub struct Epoch(u64);
 
 impl Epoch {
+    #[doc(hidden)]
+    pub fn number(self) -> u64 {
+        self.0
+    }
+
     fn of(graph: &Snapshot) -> Result<Epoch> {
         epoch(graph).map(Epoch)
     }

@@ -92,6 +92,11 @@ impl Observer {
         &mut *self.probe
     }
 
+    /// Makes the next sample read the window in full, even if it has not changed.
+    pub fn read_afresh(&mut self) {
+        self.seen = None;
+    }
+
     /// Returns whether the focus has moved since the last sample, and has stayed there since the
     /// last call. The wait lets the window draw itself, and passes over windows on the way to it.
     pub fn focus_moved(&mut self) -> bool {
