@@ -250,6 +250,15 @@ pub struct Citation {
     title: Option<String>,
 }
 
+/// Describes an utterance that an answer cites.
+#[derive(JsonSchema)]
+pub struct CitedUtterance {
+    utterance: u64,
+    time: Option<String>,
+    speaker: Option<String>,
+    meeting: Option<String>,
+}
+
 /// A context is a named part of the history.
 #[derive(JsonSchema)]
 pub struct Context {

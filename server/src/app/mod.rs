@@ -22,6 +22,7 @@ mod activity;
 pub mod arguments;
 mod ask;
 mod changes;
+mod citations;
 pub mod columns;
 mod connector;
 pub mod contexts;
@@ -197,7 +198,8 @@ impl Core {
 
     /// Returns the model that is configured for this purpose, or `None` if models are off.
     fn model(&self, purpose: Purpose, keys: Keys) -> models::Result<Option<Model>> {
-        Model::open(&self.home, &self.history, purpose, keys)
+        let model = Model::open(&self.home, &self.history, purpose, keys)?;
+        Ok(model.map(|model| model.cancelled_by(self.options.cancel.clone())))
     }
 
     fn call<'k>(

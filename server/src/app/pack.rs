@@ -4,7 +4,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
-use chronicle_lang::Value;
+use chronicle_lang::{Rows, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +57,8 @@ impl Display for Pack {
 }
 
 impl Core {
-    pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
+    /// Calls `get_context`, or a query that has its first four parameters.
+    pub(super) fn pack_lines(&self, query: &str, arguments: &PackArgs) -> Result<Rows> {
         let budget = arguments.budget;
         // `ask` computes its budget from the model's prompt size, so that budget has not been
         // through the usual check of arguments.
@@ -71,8 +72,12 @@ impl Core {
             ("session", self.session(arguments.scope.recording.session)?),
             ("budget", budget.into()),
         ];
+        self.call(query, parameters)
+    }
+
+    pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
         let (mut markdown, mut frames) = (String::new(), Vec::new());
-        for row in self.call("get_context", parameters)?.rows {
+        for row in self.pack_lines("get_context", arguments)?.rows {
             markdown.extend([row[0].as_str().unwrap_or_default(), "\n"]);
             frames.extend(row[1].as_list().unwrap_or_default().iter().filter_map(Value::as_int));
         }
@@ -82,7 +87,7 @@ impl Core {
             task: arguments.task.clone(),
             tokens: markdown.len().div_ceil(4),
             markdown,
-            budget,
+            budget: arguments.budget,
             frames,
         })
     }
