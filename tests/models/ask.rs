@@ -52,3 +52,17 @@ fn without_an_answer_there_is_still_the_evidence() {
     assert_eq!(empty.json(&["graph", "tune"])["skipped"], true);
     assert_eq!(empty.mock.log().len(), 1);
 }
+
+#[test]
+fn speech_can_be_cited_too_but_only_what_was_shown() {
+    let fixture = Fixture::demo();
+    let said = "MATCH (u:utterance) WHERE u.text CONTAINS 'two approvals' RETURN u.id";
+    let id = fixture.sandbox.rows(said)[0][0].take();
+    fixture.mock.script([MockReply::text(&format!("Two, said Luis [Utterances {id} and 9999]."))]);
+    let answer =
+        fixture.json(&["ask", "how many approvals does anything that touches money need?"]);
+    assert_has(&fixture.prompts()[0], &format!("before ten. [utterance {id}]"));
+    let [cited] = &answer["cited_utterances"].as_array().unwrap()[..] else { panic!("{answer}") };
+    assert_eq!((&cited["utterance"], &cited["speaker"]), (&id, &json!("Luis Ortega")));
+    assert_has(answer["note"].as_str().unwrap(), "not shown (utterance 9999)");
+}

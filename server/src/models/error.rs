@@ -28,6 +28,8 @@ pub enum Error {
     DailyCap(u64),
     #[error("the model was turned off or changed during the call, so its reply was dropped")]
     TurnedOff,
+    #[error("the call to the model was cancelled")]
+    Cancelled,
     #[error(transparent)]
     History(#[from] history::Error),
     #[error(transparent)]

@@ -12,6 +12,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 use url::Url;
 
+use super::cancel::Cancel;
 use super::config::{ModelConfig, is_local};
 use super::{Error, Result};
 
@@ -39,6 +40,7 @@ pub struct HttpClient<'a> {
     /// This is called before every request, because the model may have been turned off since the
     /// last one.
     pub check_allowed: &'a dyn Fn() -> Result<()>,
+    pub cancel: &'a Cancel,
 }
 
 struct FailedAttempt {
@@ -55,20 +57,22 @@ impl HttpClient<'_> {
         url.set_path(&format!("{}{path}", self.config.base_url.path().trim_end_matches('/')));
         let mut retries = 0;
         loop {
+            self.cancel.check()?;
             (self.check_allowed)()?;
             let request = headers.iter().fold(
                 agent.post(url.as_str()).content_type("application/json"),
                 |request, (name, value)| request.header(*name, *value),
             );
-            let failure = match self.read(request.send(&body)) {
-                Ok(reply) => return Ok(reply),
-                Err(failure) => failure,
-            };
+            let failure =
+                match self.cancel.interrupting(&agent, || self.read(request.send(&body)))? {
+                    Ok(reply) => return Ok(reply),
+                    Err(failure) => failure,
+                };
             let wait = failure.asked_wait.unwrap_or(FIRST_WAIT * (1 << retries));
             if !failure.is_transient || retries == RETRIES || wait > LONGEST_WAIT {
                 return Err(failure.error);
             }
-            std::thread::sleep(wait);
+            self.cancel.sleep(wait)?;
             retries += 1;
         }
     }

@@ -12,6 +12,7 @@
 
 mod addresses;
 mod anthropic;
+mod cancel;
 mod config;
 mod daily_calls;
 mod error;
@@ -21,6 +22,9 @@ mod openai;
 mod provider;
 mod status;
 mod variables;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use chronicle_capture::history::{self, Epoch, History};
 use chronicle_capture::home::Home;
@@ -39,6 +43,7 @@ pub use status::{check, notice, status};
 
 use crate::caller::{Caller, Refusal};
 use addresses::Addresses;
+use cancel::Cancel;
 use config::ModelConfig;
 use http::HttpClient;
 use provider::Provider;
@@ -63,6 +68,7 @@ pub struct Model {
     rules: Rules,
     daily_calls: u64,
     reads_cache: bool,
+    cancel: Cancel,
 }
 
 impl Model {
@@ -86,12 +92,18 @@ impl Model {
             rules: Rules::new(&settings)?,
             daily_calls: settings.llm_daily_calls.ceil() as u64,
             reads_cache: true,
+            cancel: Cancel::default(),
         }))
     }
 
     /// Returns the same model, set to ignore cached replies.
     pub fn uncached(self) -> Model {
         Model { reads_cache: false, ..self }
+    }
+
+    /// Returns the same model, whose calls end as soon as `flag` is set.
+    pub fn cancelled_by(self, flag: Option<Arc<AtomicBool>>) -> Model {
+        Model { cancel: Cancel(flag), ..self }
     }
 
     pub fn name(&self) -> &str {
@@ -166,7 +178,11 @@ impl Model {
                 return Ok(known);
             }
             daily_calls::spend(&self.home, self.daily_calls)?;
-            let http = HttpClient { config: &self.config, check_allowed: &|| self.check_allowed() };
+            let http = HttpClient {
+                config: &self.config,
+                check_allowed: &|| self.check_allowed(),
+                cancel: &self.cancel,
+            };
             let reply = ask(&*(self.config.provider.connect)(http), &system, &user)?;
             self.check_allowed()?;
             let reply = history.cache_reply(self.epoch, &key, json!(reply), &self.rules)?;
@@ -195,6 +211,9 @@ impl Model {
     /// Stores an error for `chronicle status`. A failure to store it is ignored, because the caller
     /// receives the error anyway.
     fn note(&self, error: &Error) {
+        if matches!(error, Error::Cancelled) {
+            return;
+        }
         let note = json!({"message": error.to_string(), "at": time::local(Timestamp::now())});
         let _ = self.history.cache_reply(self.epoch, LAST_ERROR, note, &self.rules);
     }
