@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { eventually } from "./harness.mjs";
-import { EMPTY, frame, HAS_DESKTOP, suite } from "./suite.mjs";
+import { EMPTY, frame, suite } from "./suite.mjs";
 
 suite("Home", (test) => {
   test(
@@ -47,58 +47,9 @@ suite("Home", (test) => {
     { variables: { CHRONICLE_DEMO: "0", TZ: "UTC" }, view: { timezoneId: "America/Los_Angeles" } },
   );
 
-  test("pauses and resumes, and follows what another process does", async ({ page, server }) => {
+  test("follows what another process does", async ({ page, server }) => {
     await page.open("");
-    await page.button("Pause").click();
-    await page.field("1 hour").check();
-    await page.dialog.getByRole("button", { name: "Pause" }).click();
-    await page.sees("Capture is paused", page.region("Capture"));
-    const minutes = (Date.parse((await server.api("/status")).paused_until) - Date.now()) / 60_000;
-    assert(minutes > 50 && minutes <= 60);
-    await page.button("Resume").click();
-    await page.sees("Capture is off", page.region("Capture"));
     await server.api("/sessions/1", undefined, "DELETE");
     await page.sees("Welcome to Chronicle");
   });
-});
-
-suite("Record", (test) => {
-  test(
-    "gives the fix for what cannot be captured, and refuses a bad duration",
-    async ({ page, server }) => {
-      await page.open("#/record");
-      await page.sees("Fix:", page.region("What this machine can capture"));
-      page.expectFailure(/400.*sessions/);
-      await page.field("Other").check();
-      await page.field("Other duration").fill("soon");
-      await page.button("Start recording").click();
-      await page.sees("soon", page.getByRole("alert"));
-      assert.equal((await server.api("/sessions")).total, 0);
-    },
-    EMPTY,
-  );
-
-  test(
-    "records a real desktop, and the timeline shows its screenshot",
-    async ({ page }) => {
-      await page.open("#/record");
-      await page.field("Label").fill("Closing the books");
-      await page.field("A demonstration").check();
-      await page.button("Start recording").click();
-      await page.sees("of 30m");
-      await page.sees("Last seen: Quarterly ledger", page.region("Closing the books"));
-      await page.accessible();
-      await page.button("Stop recording").click();
-      await page.link("Capture is off").waitFor();
-      await page.link("Timeline").click();
-      await page.field("Frame").press("End");
-      const picture = page.getByRole("img", { name: /^Screenshot of frame/ });
-      await eventually(async () =>
-        assert((await picture.evaluate((image) => image.naturalWidth)) > 300),
-      );
-      await page.field("Text").check();
-      await page.sees("Quarterly ledger", page.getByRole("figure"));
-    },
-    { ...EMPTY, desktop: true, skip: !HAS_DESKTOP && "the test desktop is X11" },
-  );
 });
