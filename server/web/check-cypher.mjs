@@ -8,15 +8,13 @@ import { fileURLToPath } from "node:url";
 const CLAUSE =
   /\b(MATCH|RETURN|UNWIND|YIELD|WHERE|CALL|CREATE|MERGE|ORDER BY|DETACH DELETE)\b|\bUSE \w+\(/;
 
-/** These files hold the Query page's examples and the editor's keywords. */
-const EXEMPT_FILES = ["pages/query/examples.ts", "widgets/cypher.ts"];
+/** These files hold the Query page's examples, the statements that its forms write and its keywords. */
+const EXEMPT_FILES = ["pages/query/examples.ts", "pages/query/statements.ts", "widgets/cypher.ts"];
 
 /** These pieces of text are allowed, each in one file. */
 const EXEMPT_TEXT = {
   // The Query page lists the catalog with this statement.
   "api/queries.ts": ["`CALL db."],
-  // The Query page writes out the call that the user has filled in.
-  "pages/query/stored.tsx": ["return `CALL "],
   // Empty fields show these examples.
   "pages/workflows/pipe-form.tsx": ['placeholder="MATCH (a:app) RETURN a.name, a.secs"'],
   "widgets/editor.ts": ['placeholder("MATCH (f:file)-[:then]->(next) RETURN f.name, next.name")'],
