@@ -11,7 +11,10 @@ export const status = store<Status | undefined>(undefined);
 /** This holds the error if the last request for the status failed. */
 export const statusError = store<Error | undefined>(undefined);
 
-/** This holds the time of the page's last deletion, so that copies in memory can be dropped too. */
+/**
+ * This holds the time at which the page last learned of a deletion, by whichever process, so that
+ * copies in memory can be dropped too.
+ */
 export const forgottenAt = store(0);
 
 let latestRequest = 0;
@@ -22,10 +25,11 @@ export async function refreshStatus(): Promise<void> {
     const now = await get("/status", {});
     if (request !== latestRequest) return;
     // A command or an agent may have started, ended or deleted a recording.
-    const sessionsKey = (it: Status) =>
-      `${it.running_sessions.map(({ id }) => id)} ${it.counts.session}`;
+    const key = (it: Status) =>
+      `${it.running_sessions.map(({ id }) => id)} ${it.counts.session} ${it.epoch}`;
+    if (before && before.epoch !== now.epoch) forgottenAt.set(Date.now());
     if (JSON.stringify(now) !== JSON.stringify(before)) status.set(now);
-    if (before && (statusError.get() || sessionsKey(before) !== sessionsKey(now))) changed();
+    if (before && (statusError.get() || key(before) !== key(now))) changed();
     statusError.set(undefined);
   } catch (error) {
     if (request === latestRequest) statusError.set(error as Error);

@@ -2,11 +2,12 @@ import { CircleCheck, CircleDot, CircleX, RefreshCw, Square, TriangleAlert } fro
 import { useState } from "preact/hooks";
 import { get, post } from "../api/client";
 import { sessionProgress } from "../api/history";
-import { refreshAll, type Session, type Status, sessionName } from "../api/status";
-import { count, length, sentence, stopwatch, typedNumber, when } from "../lib/format";
+import { refreshAll, type Session, type Status, sessionName, statusError } from "../api/status";
+import { clock, count, length, sentence, stopwatch, typedNumber, when } from "../lib/format";
 import { useAction, useLoad, useNow } from "../lib/load";
 import { go, link } from "../lib/router";
-import { Button, Card, joinDetails, PageHeader } from "../ui/basics";
+import { useStore } from "../lib/store";
+import { Button, Card, joinDetails, LinkButton, PageHeader } from "../ui/basics";
 import { captureState, PauseButton, StatusLight } from "../ui/capture";
 import { Field, Input, Segments, submitting } from "../ui/fields";
 import { Await, Message, Notice, Problem } from "../ui/states";
@@ -23,8 +24,13 @@ const PACES = [
   ["1", "A demonstration"],
 ] as const;
 
+const RECENT_MILLIS = 3_600_000;
+/** Capture takes up to this long to begin, which is no cause for a warning. */
+const STARTING_MILLIS = 5000;
+
 export function Record({ status }: { status: Status }) {
   const { running_sessions: running, models = [] } = status;
+  const isOffline = useStore(statusError);
   return (
     <>
       <PageHeader
@@ -33,9 +39,23 @@ export function Record({ status }: { status: Status }) {
       />
       <div class="halves">
         <div class="stack">
-          {running.map((session) => (
-            <Progress key={session.id} session={session} status={status} />
-          ))}
+          <Ended />
+          {running.map((session) =>
+            isOffline ? (
+              <Card
+                key={session.id}
+                title={sessionName(session)}
+                about={`Started: ${when(session.start)}`}
+              >
+                <Notice tone="warn">
+                  This recording was running when Chronicle last answered, and may have stopped.
+                  What it had stored is kept.
+                </Notice>
+              </Card>
+            ) : (
+              <Progress key={session.id} session={session} status={status} />
+            ),
+          )}
           {running.length === 0 && <Start status={status} />}
           <Notice>
             <p>
@@ -53,6 +73,22 @@ export function Record({ status }: { status: Status }) {
         <Doctor />
       </div>
     </>
+  );
+}
+
+/** Tells of the latest recording if it ended in the last hour, whoever or whatever ended it. */
+function Ended() {
+  const [session] = useLoad((signal) => get("/sessions", { limit: 1 }, signal)).data?.rows ?? [];
+  if (!session?.end || Date.now() - Date.parse(session.end) > RECENT_MILLIS) return null;
+  const { id, start, end, frames } = session;
+  const lasted = length((Date.parse(end) - Date.parse(start)) / 1000);
+  return (
+    <div role="status">
+      <Notice action={<LinkButton href={link(`/contexts/session-${id}`)}>Open it</LinkButton>}>
+        <strong>{sessionName(session)}</strong> ended at {clock(end)}, after {lasted}, with{" "}
+        {count(frames, "frame")}.
+      </Notice>
+    </div>
   );
 }
 
@@ -137,7 +173,7 @@ function Progress({ session, status }: { session: Session; status: Status }) {
         <p class="muted clip">
           {joinDetails(count(frames, "frame"), title && `Last seen: ${title}`)}
         </p>
-        {capture.tone === "held" && (
+        {capture.tone === "held" && (status.paused || now - start > STARTING_MILLIS) && (
           <Notice tone="warn">
             {capture.title}. <Message text={capture.detail} />
           </Notice>

@@ -2,8 +2,9 @@
 import { Pause, Play } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { post } from "../api/client";
-import { refreshAll, type Status, sessionName } from "../api/status";
+import { refreshAll, type Status, sessionName, statusError } from "../api/status";
 import { when } from "../lib/format";
+import { useAction } from "../lib/load";
 import { Button } from "./basics";
 import { FormDialog } from "./dialog";
 import { Segments } from "./fields";
@@ -17,6 +18,10 @@ export interface CaptureState {
 
 export function captureState(status: Status): CaptureState {
   const [session] = status.running_sessions;
+  if (statusError.get()) {
+    const detail = "Chronicle does not answer, so this page cannot tell whether it is capturing.";
+    return { tone: "off", title: "No connection", detail };
+  }
   if (status.paused) {
     const until = status.paused_until ? when(status.paused_until) : "you resume";
     return {
@@ -31,6 +36,10 @@ export function captureState(status: Status): CaptureState {
       title: "Capture is off",
       detail: "Nothing is captured until you or your agent start a recording.",
     };
+  }
+  if (session && status.capture_pid === null) {
+    const detail = `${sessionName(session)} is open, but nothing is capturing the screen for it.`;
+    return { tone: "held", title: "Waiting for capture", detail };
   }
   if (status.gap_since) {
     const detail = `Nothing since ${when(status.gap_since)}: ${status.gap_cause}`;
@@ -62,11 +71,14 @@ const PAUSES = [
 export function PauseButton({ status }: { status: Status }) {
   const [asking, setAsking] = useState(false);
   const [duration, setDuration] = useState("15m");
-  const resume = () => post("/resume", {}).then(refreshAll, toastFailure);
+  const action = useAction();
+  const resume = () => action.run(() => post("/resume", {}).then(refreshAll, toastFailure));
+  if (captureState(status).tone === "off") return null;
   return (
     <>
       <Button
         icon={status.paused ? Play : Pause}
+        busy={action.busy}
         onClick={status.paused ? resume : () => setAsking(true)}
       >
         {status.paused ? "Resume" : "Pause"}
