@@ -1,11 +1,15 @@
 import assert from "node:assert/strict";
-import { eventually } from "./harness.mjs";
+import { eventually, overlaps } from "./harness.mjs";
 import { suite } from "./suite.mjs";
 
-async function run(page, query) {
+async function write(page, query) {
   await page.field("Cypher query").press("ControlOrMeta+a");
   await page.keyboard.type(query);
   await page.keyboard.press("Escape");
+}
+
+async function run(page, query) {
+  await write(page, query);
   await page.button("Run").click();
 }
 
@@ -93,7 +97,170 @@ suite("Query", (test) => {
     await page.field(/^\$budget/).fill("1500");
     await page.button("Run").click();
     await page.getByRole("cell", { name: "Task: finish Maya's Acme export" }).waitFor();
-    await page.link("Open in the editor").click();
-    await page.sees("null, null, 1500)", page.field("Cypher query"));
+    await page.button("Open in the editor").click();
+    await page.sees("($task, null, null, $budget)", page.field("Cypher query"));
+    await page.getByRole("cell", { name: "Task: finish Maya's Acme export" }).waitFor();
+  });
+
+  test("Enter starts a line, Tab completes, and a run closes the popup", async ({ page }) => {
+    await page.open("#/query");
+    const [editor, popup] = [page.field("Cypher query"), page.getByRole("listbox")];
+    await editor.press("ControlOrMeta+a");
+    await editor.pressSequentially("WITH 1 AS secs");
+    await page.keyboard.press("Enter");
+    await editor.pressSequentially("RETURN secs");
+    await popup.waitFor();
+    await page.keyboard.press("ControlOrMeta+Enter");
+    await page.sees("1 row", page.region("Result"));
+    assert.equal(await popup.count(), 0);
+    await page.keyboard.press("Control+Space");
+    await popup.waitFor();
+    await page.keyboard.press("Enter");
+    await editor.pressSequentially("LIMI");
+    await page.getByRole("option", { name: /^LIMIT/ }).waitFor();
+    // CodeMirror ignores keys for a moment after its popup opens.
+    await eventually(async () => {
+      await editor.press("Tab");
+      assert.equal(await editor.innerText(), "WITH 1 AS secs\nRETURN secs\nLIMIT");
+    });
+  });
+
+  test("keeps a draft in memory, until anything is forgotten", async ({ page, server }) => {
+    await page.open("#/query?q=RETURN+1");
+    const editor = page.field("Cypher query");
+    await write(page, "RETURN 'Maya Chen'");
+    await page.field("Parameters as JSON").fill('{"a": 1}');
+    await page.link("Ask").click();
+    await page.goBack();
+    await page.sees("Maya Chen", editor);
+    await page.link("Time in each app").click();
+    await page.link("Back to your draft").click();
+    await page.sees("Maya Chen", editor);
+    await page.link("Ask").click();
+    await page.link("Query").click();
+    await page.sees("Maya Chen", editor);
+    assert.equal(await page.field("Parameters as JSON").inputValue(), '{"a": 1}');
+    assert.doesNotMatch(
+      await page.evaluate(() => JSON.stringify([localStorage, sessionStorage])),
+      /Maya/,
+    );
+
+    await page.link("Time in each app").click();
+    await page.region("Result").waitFor();
+    await server.api("/forget", { matching: "Maya Chen", yes: true });
+    await page.link("Back to your draft").waitFor({ state: "detached" });
+    await page.region("Result").waitFor({ state: "detached" });
+  });
+
+  test(
+    "saves, edits, renames and deletes a query of one's own",
+    async ({ page, server }) => {
+      const own = () =>
+        server.rows(
+          "CALL db.queries() YIELD name, builtin, signature, description WHERE NOT builtin RETURN signature, description",
+        );
+      const save = () => page.dialog.getByRole("button", { name: "Save" });
+      await page.open("#/query");
+      await write(page, "RETURN $n + 1 AS next, '$price' AS unit");
+      await page.field("Parameters as JSON").fill('{"n": 1}');
+      await page.button("Save").click();
+      await page.field("Name").fill("get_context");
+      await page.sees("already a query of that name");
+      assert(await save().isDisabled());
+      await page.field("Name").fill("one more");
+      await page.field("Description").fill("Maya's (AS ever)");
+      await page.field("Default of $n").fill("41");
+      await page.accessible();
+      await save().click();
+      await page.region("one more").waitFor();
+      await page.button("Run").click();
+      await page.getByRole("cell", { name: "42" }).waitFor();
+
+      for (const name of ["one more", "two_more"]) {
+        await page.button("Edit").click();
+        await page.sees(/^RETURN \$n \+ \d AS next/, page.field("Cypher query"));
+        await write(page, "RETURN $n + 2 AS next");
+        await page.button("Save").click();
+        await page.field("Name").fill(name);
+        await save().click();
+        await page.sees("$n + 2", page.field(`Source of ${name}`));
+      }
+      assert.deepEqual(await own(), [["two_more($n :: INTEGER = 41)", "Maya's (AS ever)"]]);
+      await page.button("Delete").click();
+      await page.dialog.getByRole("button", { name: "Delete" }).click();
+      await page.link("two_more").waitFor({ state: "detached" });
+      assert.deepEqual(await own(), []);
+    },
+    { firefox: true },
+  );
+
+  test("sends a stored query's fields as typed values, on the browser's clock", async ({
+    page,
+    server,
+  }) => {
+    const query = `CREATE QUERY typed($count :: INTEGER, $twice = $count * 2, $note = '$count', $who = null,
+      $share :: FLOAT = 0, $since :: ZONED DATETIME = null, $day :: DATE = null, $long :: DURATION = null,
+      $on :: BOOLEAN = false, $names :: LIST<STRING> = [], $scope :: MAP = null)
+      AS RETURN [$count, $twice, $note, $who, $share, $since.epochSeconds, $day.month, $long.minutes, $on, $names, $scope] AS all`;
+    await server.api("/query", { query, write: true });
+    await page.open("#/query?stored=typed");
+    const field = (name) => page.field(new RegExp(`^\\$${name}`));
+    await field("count").fill("1,5");
+    await page.button("Run").click();
+    await page.sees("This must be a whole number", page.getByRole("alert"));
+    await page.accessible();
+    const typed = {
+      count: "1,000",
+      who: "Maya",
+      share: "2.5",
+      since: "2026-03-02T09:00",
+      day: "2026-03-02",
+      long: "1h 30m",
+      names: "O'Neil, Jo\nLuis",
+      scope: '{"a": 1}',
+    };
+    for (const [name, text] of Object.entries(typed)) await field(name).fill(text);
+    await field("on").selectOption("Yes");
+    await page.button("Run").click();
+    const since = Date.parse("2026-03-02T09:00+05:30") / 1000;
+    assert.equal(
+      await page.getByRole("cell").innerText(),
+      `[1000, 2000, "$count", "Maya", 2.5, ${since}, 3, 90, true, ["O'Neil, Jo", "Luis"], {a: 1}]`,
+    );
+  });
+
+  test("shows an edge's properties in the table and the CSV", async ({ page, server }) => {
+    await server.api("/query", {
+      query: "CREATE (:Note {name: 'a', n: 1})-[:cites {page: 7}]->(:Note)",
+      write: true,
+    });
+    await page.open("#/query?q=MATCH+(a:Note)-[c]->()+RETURN+a,c");
+    await page.field("Table").check();
+    await page.getByRole("cell", { name: "[:cites {page: 7}]" }).waitFor();
+    const { text } = await page.download(page.button("CSV"));
+    assert.equal(text.split("\r\n")[1], '"(:Note {n: 1, name: ""a""})","[:cites {page: 7}]"');
+  });
+
+  test("a graph of 100 nodes has legible names that do not overlap, and more on zooming in", async ({
+    page,
+    server,
+  }) => {
+    const query = `UNWIND range(0, 99) AS n CREATE (note:Note {name: 'A rather long name, number ' + toString(n)})
+      WITH collect(note) AS notes UNWIND range(1, 99) AS n WITH notes[n] AS a, notes[n / 4] AS b CREATE (a)-[:cites]->(b)`;
+    await server.api("/query", { query, write: true });
+    await page.open("#/query?q=MATCH+p=(:Note)-->()+RETURN+p");
+    const named = async () => {
+      await page.settled();
+      const labels = await page
+        .locator(".network")
+        .evaluate((host) => host._cyreg.cy.nodes().map((node) => node.style("label")));
+      return (await page.drawnNodes()).filter((_, index) => labels[index]);
+    };
+    const first = await named();
+    assert(first.length >= 30, `${first.length} names`);
+    assert(first.every(({ fontSize }) => fontSize > 10.5));
+    assert.equal(overlaps(first), 0);
+    for (let step = 0; step < 3; step++) await page.button("Zoom in").click();
+    assert.equal((await named()).length, 100);
   });
 });

@@ -30,6 +30,7 @@ export function GraphCanvas(props: CanvasProps) {
     const made = widget.data.createNetwork(host.current, {
       onSelect: (id) => latest.current.onSelect(id),
       onExpand: (id) => latest.current.onExpand?.(id),
+      onHover: (id) => latest.current.onHover?.(id),
     });
     setNetwork(made);
     return made.destroy;

@@ -90,6 +90,8 @@ export function completions(vocabulary: () => Word[]): CompletionSource {
       if (members.length > 0) return { from: from - owner.length - 1, options: members };
       return { from, options: offer("property") };
     }
+    // The user is making up a name after `AS`, and the editor knows no parameters.
+    if (/(\bAS\s+|\$)$/i.test(before) && !explicit) return null;
     if (!explicit && (word.length < 2 || /^\d/.test(word))) return null;
     const keywords = [...KEYWORDS].map((label) => ({ label, detail: "keyword", boost: 1 }));
     const inMap = /\{\s*$/.test(before);

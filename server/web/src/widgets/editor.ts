@@ -1,5 +1,11 @@
 // This file builds the query editor with CodeMirror.
-import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeCompletion,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
@@ -84,12 +90,19 @@ const replaceSelectionOnInput = EditorView.domEventHandlers({
   },
 });
 
+/** Accepts the selected completion, or else the first. */
+function complete(view: EditorView): boolean {
+  if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
+  return acceptCompletion(view);
+}
+
 /** Creates an editor in `host`. Without `editing`, it is read-only. */
 export function createEditor(host: HTMLElement, label: string, editing?: Editing): Editor {
   // In a shadow root, CodeMirror uses an adopted style sheet. Elsewhere it would need an inline
   // one, which the Content-Security-Policy refuses.
   const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
-  const run = () => {
+  const run = (view: EditorView) => {
+    closeCompletion(view);
     editing?.onRun();
     return true;
   };
@@ -106,9 +119,14 @@ export function createEditor(host: HTMLElement, label: string, editing?: Editing
           replaceSelectionOnInput,
           bracketMatching(),
           placeholder("MATCH (f:file)-[:then]->(next) RETURN f.name, next.name"),
-          autocompletion({ override: [completions(editing.vocabulary)], icons: false }),
+          // With nothing selected, Enter starts a new line instead of replacing a word.
+          autocompletion({
+            override: [completions(editing.vocabulary)],
+            icons: false,
+            selectOnOpen: false,
+          }),
           Prec.highest(keymap.of([{ key: "Mod-Enter", run }])),
-          keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
+          keymap.of([{ key: "Tab", run: complete }, ...defaultKeymap, ...historyKeymap]),
           EditorView.updateListener.of(({ docChanged, state }) => {
             if (docChanged) editing.onChange(state.doc.toString());
           }),

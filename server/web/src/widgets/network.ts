@@ -1,6 +1,7 @@
 // This file uses Cytoscape to draw a graph that can be dragged, zoomed and clicked.
 import cytoscape from "cytoscape";
 import type { Palette } from "../lib/theme";
+import { CAPTION_WIDTH, FONT_SIZE, placeCaptions } from "./captions";
 import { layOut } from "./layout";
 
 export interface Drawing {
@@ -19,6 +20,7 @@ export interface Drawing {
 export interface Handlers {
   onSelect(id: string | null): void;
   onExpand?(id: string): void;
+  onHover?(id: string | null): void;
 }
 
 export interface Network {
@@ -31,7 +33,10 @@ export interface Network {
 }
 
 const MARGIN = 20;
-const LABEL_WIDTH = 132;
+/** Nodes and their captions cover at most this share of the layout. */
+const DENSEST = 0.5;
+/** With more edges than this, they are drawn faintly so that the nodes stand out. */
+const MANY_EDGES = 120;
 
 function styles(palette: Palette, font: string): cytoscape.StylesheetJson {
   const backed = {
@@ -53,11 +58,11 @@ function styles(palette: Palette, font: string): cytoscape.StylesheetJson {
         "border-width": 2,
         "border-color": palette.surface,
         color: palette.text,
-        "font-size": 12,
+        "font-size": FONT_SIZE,
         "text-valign": "bottom",
         "text-margin-y": 3,
         "text-wrap": "ellipsis",
-        "text-max-width": `${LABEL_WIDTH}px`,
+        "text-max-width": `${CAPTION_WIDTH}px`,
         "text-events": "yes",
         "overlay-opacity": 0,
       },
@@ -78,10 +83,15 @@ function styles(palette: Palette, font: string): cytoscape.StylesheetJson {
       },
     },
     { selector: "edge[?directed]", style: { "target-arrow-shape": "triangle" } },
+    { selector: "edge.faint", style: { "line-opacity": 0.4, "arrow-scale": 0.6 } },
     { selector: "edge.named", style: { label: "data(name)" } },
     {
       selector: "edge.near",
-      style: { "line-color": palette.accent, "target-arrow-color": palette.accent },
+      style: {
+        "line-opacity": 1,
+        "line-color": palette.accent,
+        "target-arrow-color": palette.accent,
+      },
     },
     {
       selector: "node.chosen",
@@ -95,13 +105,22 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
   const cy = cytoscape({ container, minZoom: 0.2, maxZoom: 3, autounselectify: true });
   cy.on("tap", ({ target }) => handlers.onSelect(target === cy ? null : target.data("key")));
   cy.on("dbltap", "node", ({ target }) => handlers.onExpand?.(target.data("key")));
-  cy.on("mouseover mouseout", "node", ({ type }) => {
+  cy.on("mouseover mouseout", "node", ({ type, target }) => {
     container.style.cursor = type === "mouseover" ? "pointer" : "";
+    handlers.onHover?.(type === "mouseover" ? target.data("key") : null);
+  });
+  let frame = 0;
+  cy.on("zoom", () => {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(() => cy.destroyed() || placeCaptions(cy));
   });
 
   function fit(): void {
+    // Captions change with the zoom, so the graph is measured with those of full size.
+    placeCaptions(cy.zoom(1));
     cy.fit(undefined, MARGIN);
     if (cy.zoom() > 1) cy.zoom(1).center();
+    placeCaptions(cy);
   }
   cy.on("resize", fit);
 
@@ -113,7 +132,11 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
     // A small graph uses only part of the area, so that its nodes do not end up in the corners.
     const share = Math.min(1, Math.sqrt(boxes.length / 10));
     const room = (size: number) => Math.max(1, size - 2 * MARGIN) * share;
-    layOut(boxes, links, room(cy.width()), room(cy.height()));
+    const [width, height] = [room(cy.width()), room(cy.height())];
+    // A graph that would be too dense is laid out on a larger area of the same shape.
+    const covered = boxes.reduce((sum, box) => sum + box.width * box.height, 0);
+    const scale = Math.max(1, Math.sqrt(covered / (DENSEST * width * height)));
+    layOut(boxes, links, width * scale, height * scale);
     cy.batch(() => {
       for (const { node, x, y, height } of boxes) {
         node.position({ x, y: y - (height - node.outerHeight()) / 2 });
@@ -137,6 +160,7 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
           position: before.get(node.id),
         })),
       );
+      for (const node of cy.nodes()) node.data("captionWidth", node.boundingBox().w);
       const members = JSON.stringify([...indexes.keys()].sort());
       if (members !== drawn) {
         arrange(
@@ -148,6 +172,7 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
       drawn = members;
       cy.add(
         edges.map((edge, number) => ({
+          classes: edges.length > MANY_EDGES ? "faint" : "",
           data: {
             ...edge,
             id: `e${number}`,
@@ -160,17 +185,14 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
     select(id) {
       const chosen = cy.nodes().filter((node) => node.data("key") === id);
       cy.elements().removeClass("chosen near far named");
-      if (chosen.empty())
-        return void cy
-          .edges("[?directed]")
-          .toggleClass("named", cy.edges().length <= 15 && cy.width() > 500);
-      chosen
-        .addClass("chosen")
-        .connectedEdges()
-        .addClass("near")
-        .filter("[?directed]")
-        .toggleClass("named", chosen.degree() <= 8);
-      cy.elements().not(chosen.closedNeighborhood()).addClass("far");
+      if (chosen.empty()) {
+        cy.edges("[?directed]").toggleClass("named", cy.edges().length <= 15 && cy.width() > 500);
+      } else {
+        const near = chosen.addClass("chosen").connectedEdges().addClass("near");
+        near.filter("[?directed]").toggleClass("named", chosen.degree() <= 8);
+        cy.elements().not(chosen.closedNeighborhood()).addClass("far");
+      }
+      placeCaptions(cy);
     },
     paint: (palette) => void cy.style(styles(palette, "Inter, system-ui, sans-serif")),
     zoom(factor) {

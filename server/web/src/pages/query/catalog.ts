@@ -1,7 +1,13 @@
 // The Query page reads the database's catalog to complete names and to list the stored queries.
 import { catalog } from "../../api/queries";
 import type { Word } from "../../widgets/cypher";
-import type { Stored } from "./stored";
+import type { Definition } from "./statements";
+
+export interface Stored extends Definition {
+  signature: string;
+  builtin: boolean;
+  source: string;
+}
 
 /** Each entry gives a kind of word, the listing that has those words, and the column of their names. */
 const LISTINGS = [
@@ -23,9 +29,9 @@ export async function loadVocabulary(signal: AbortSignal): Promise<Word[]> {
   return (await Promise.all(lists)).flat();
 }
 
-/** Returns the user's own queries first, then `get_context`, and then the other built-in ones by name. */
+/** Returns `get_context` first, and then the other queries by name. */
 export async function loadStoredQueries(signal: AbortSignal): Promise<Stored[]> {
-  const rank = ({ builtin, name }: Stored) => 2 * Number(builtin) + Number(name !== "get_context");
+  const rank = ({ name }: Stored) => Number(name !== "get_context");
   const all = await catalog<Stored>("queries", signal);
   return all.sort((a, b) => rank(a) - rank(b) || Number(a.name > b.name) - Number(a.name < b.name));
 }

@@ -1,56 +1,23 @@
-import { Play, Square } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { ApiError, type ExactAnswer, runStatement } from "../../api/client";
-import { refreshAll } from "../../api/status";
+import { Play, Save, Square } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ApiError } from "../../api/client";
 import { useLoad } from "../../lib/load";
 import { go, link, useRoute } from "../../lib/router";
+import { useStore } from "../../lib/store";
 import { Button, PageHeader } from "../../ui/basics";
 import { Code } from "../../ui/code";
 import { Input, Switch, submitting } from "../../ui/fields";
 import { Await, Loading, Notice } from "../../ui/states";
 import type { Word } from "../../widgets/cypher";
-import type { Fault } from "../../widgets/editor";
-import { loadStoredQueries, loadVocabulary } from "./catalog";
+import { loadStoredQueries, loadVocabulary, type Stored } from "./catalog";
+import { type Draft, draft } from "./draft";
 import { EXAMPLES } from "./examples";
 import { Results } from "./results";
+import { useRunner } from "./runner";
+import { SaveDialog } from "./save";
 import { StoredQuery } from "./stored";
 
-interface Outcome {
-  running?: boolean;
-  answer?: ExactAnswer;
-  error?: Error;
-  fault?: Fault;
-}
-
-/** Runs one query at a time. Starting another or leaving the page cancels it, on the server too. */
-function useRunner() {
-  const [outcome, setOutcome] = useState<Outcome>({});
-  const current = useRef<AbortController>(null);
-  useEffect(() => () => current.current?.abort(), []);
-  function cancel(): void {
-    current.current?.abort();
-    setOutcome({});
-  }
-  async function run(query: string, params: string, write = false): Promise<void> {
-    cancel();
-    current.current = new AbortController();
-    const { signal } = current.current;
-    setOutcome({ running: true });
-    try {
-      // The parameters are sent as typed, because parsing them here would turn 1.0 into an integer
-      // and round a large integer.
-      const answer = await runStatement({ query, params: params.trim(), write }, signal);
-      if (!signal.aborted) setOutcome({ answer });
-      if (write) await refreshAll();
-    } catch (caught) {
-      const error = caught as Error;
-      const span = error instanceof ApiError && error.span;
-      const fault = span ? { span, message: error.message.split("\n")[0] ?? "" } : undefined;
-      if (!signal.aborted) setOutcome({ error, fault });
-    }
-  }
-  return { outcome, run, cancel };
-}
+const FIRST: Draft = { text: EXAMPLES[0].text, params: "", from: null };
 
 export function Query() {
   const { params: address } = useRoute();
@@ -59,36 +26,56 @@ export function Query() {
     address.get("params") ?? "",
     address.get("stored"),
   ];
-  const draft = useRef(linked ?? EXAMPLES[0].text);
-  const [text, setText] = useState(draft.current);
-  const [params, setParams] = useState(linkedParams);
+  const [written, setWritten] = useState<Draft>(FIRST);
+  // The editor may report a change and then ask for a run before the page has rendered again.
+  const latest = useRef(written);
+  const { text, params, editing } = written;
+  const kept = useStore(draft);
   const [write, setWrite] = useState(false);
+  const [saving, setSaving] = useState(false);
   const { outcome, run, cancel } = useRunner();
   const words = useLoad(loadVocabulary);
-  const stored = useLoad(loadStoredQueries);
+  // The list is read again for each name, so that a query that was just saved is never missed.
+  const stored = useLoad(loadStoredQueries, storedName);
 
-  // A link runs its query, but never with writes.
   const submitted = useRef("");
-  useEffect(() => {
+  const isArriving = useRef(true);
+  useLayoutEffect(() => {
+    // Coming back from another page, the user expects the editor as they left it.
+    const resumes = isArriving.current && kept?.from === linked && kept.text !== linked;
+    isArriving.current = false;
     if (submitted.current === location.hash) return;
     submitted.current = "";
     scrollTo(0, 0);
-    if (linked === null) return cancel();
-    edit(linked);
-    setParams(linkedParams);
     setWrite(false);
+    if (linked === null || resumes) {
+      show(kept ?? FIRST);
+      return cancel();
+    }
+    // A link runs its query, but never with writes.
+    const isDraft = kept?.text === linked && kept.params === linkedParams;
+    show(isDraft ? kept : { text: linked, params: linkedParams, from: linked });
     run(linked, linkedParams);
   }, [linked, linkedParams, storedName]);
 
-  function edit(next: string): void {
-    draft.current = next;
-    setText(next);
+  function show(next: Draft): void {
+    latest.current = next;
+    setWritten(next);
+  }
+  function edit(changes: Partial<Draft>): void {
+    show({ ...latest.current, from: linked, ...changes });
+    draft.set(latest.current);
   }
   function submit(): void {
-    submitted.current = link("/query", { q: draft.current, params });
+    const { text, params } = latest.current;
+    // A second press must not repeat a write that is still running.
+    if (write && outcome.running) return;
+    if (draft.get() === latest.current) edit({ from: text });
+    submitted.current = link("/query", { q: text, params });
     go(submitted.current);
-    run(draft.current, params, write);
+    run(text, params, write);
   }
+  const onChange = (text: string) => text === latest.current.text || edit({ text });
   const vocabulary = () => [
     ...(words.data ?? []),
     ...(stored.data ?? []).map(
@@ -104,15 +91,25 @@ export function Query() {
       />
       <div class="console">
         <div class="stack">
+          {storedName !== null && stored.data && !chosen && !stored.stale && (
+            <Notice tone="warn">There is no stored query called {storedName}.</Notice>
+          )}
+          {editing && !chosen && (
+            <Notice
+              action={<Button onClick={() => edit({ editing: undefined })}>Stop editing</Button>}
+            >
+              You are editing <code>{editing.name}</code>. It changes when you save.
+            </Notice>
+          )}
           {chosen ? (
-            <StoredQuery key={chosen.name} query={chosen} onRun={run} />
+            <StoredQuery key={chosen.source} query={chosen} onRun={run} />
           ) : (
             <form class="card editor" aria-label="Editor" onSubmit={submitting(submit)}>
               <Code
                 label="Cypher query"
                 text={text}
                 fault={outcome.fault}
-                editing={{ onChange: edit, onRun: submit, vocabulary }}
+                editing={{ onChange, onRun: submit, vocabulary }}
               />
               <footer>
                 <Input
@@ -121,13 +118,16 @@ export function Query() {
                   placeholder={'Parameters: {"name": "Maya"}'}
                   spellcheck={false}
                   value={params}
-                  onText={setParams}
+                  onText={(params) => edit({ params })}
                 />
                 {/* biome-ignore lint/a11y/noLabelWithoutControl: the switch is an input */}
                 <label class="line">
                   <Switch on={write} onSwitch={setWrite} />
                   Allow writes
                 </label>
+                <Button icon={Save} disabled={!text.trim()} onClick={() => setSaving(true)}>
+                  Save
+                </Button>
                 <Button
                   type="submit"
                   tone="primary"
@@ -155,7 +155,8 @@ export function Query() {
           {Object.keys(outcome).length === 0 && !chosen && (
             <p class="muted">
               <kbd>Ctrl</kbd> <kbd>Enter</kbd> runs the query, and <kbd>Ctrl</kbd> <kbd>Space</kbd>{" "}
-              completes labels, edges and functions. Return nodes to see them as a graph.
+              offers labels, edges and functions, which <kbd>Tab</kbd> accepts. Return nodes to see
+              them as a graph.
             </p>
           )}
           {chosen && (
@@ -165,6 +166,11 @@ export function Query() {
           )}
         </div>
         <nav class="list scroll" aria-label="Queries">
+          {kept && (chosen || kept !== written) && (
+            <a class="item" href={link("/query")}>
+              Back to your draft
+            </a>
+          )}
           <h2 class="eyebrow">Examples</h2>
           {EXAMPLES.map(({ name, text }) => (
             <a
@@ -176,24 +182,54 @@ export function Query() {
               {name}
             </a>
           ))}
-          <h2 class="eyebrow">Stored queries</h2>
-          <Await value={stored} lines={8}>
-            {(all) =>
-              all.map(({ name, description }) => (
-                <a
-                  key={name}
-                  class="item mono"
-                  href={link("/query", { stored: name })}
-                  title={description ?? undefined}
-                  aria-current={name === storedName ? "page" : undefined}
-                >
-                  <span class="clip">{name}</span>
-                </a>
-              ))
-            }
+          <Await value={stored} keep lines={8}>
+            {(all) => (
+              <>
+                <StoredList
+                  title="Your queries"
+                  queries={all.filter((it) => !it.builtin)}
+                  current={storedName}
+                />
+                <StoredList
+                  title="Built-in queries"
+                  queries={all.filter((it) => it.builtin)}
+                  current={storedName}
+                />
+              </>
+            )}
           </Await>
         </nav>
       </div>
+      {saving && (
+        <SaveDialog written={written} stored={stored.data ?? []} onClose={() => setSaving(false)} />
+      )}
+    </>
+  );
+}
+
+function StoredList({
+  title,
+  queries,
+  current,
+}: {
+  title: string;
+  queries: Stored[];
+  current: string | null;
+}) {
+  return (
+    <>
+      {queries.length > 0 && <h2 class="eyebrow">{title}</h2>}
+      {queries.map(({ name, description }) => (
+        <a
+          key={name}
+          class="item mono"
+          href={link("/query", { stored: name })}
+          title={description ?? undefined}
+          aria-current={name === current ? "page" : undefined}
+        >
+          <span class="clip">{name}</span>
+        </a>
+      ))}
     </>
   );
 }

@@ -3,31 +3,18 @@ import { useMemo, useState } from "preact/hooks";
 import type { ExactAnswer } from "../../api/client";
 import { LABELS } from "../../api/graph";
 import type { QueryResult } from "../../api/schema";
-import { GraphCanvas } from "../../graph/canvas";
-import { size } from "../../graph/drawing";
 import { labelColour } from "../../lib/colours";
 import { save } from "../../lib/files";
 import { count, sentence } from "../../lib/format";
-import { frameLink } from "../../lib/links";
-import { link } from "../../lib/router";
+import { documentLink, EVIDENCE, entityLink, evidenceLink } from "../../lib/links";
 import { Button, Card, Dot, joinDetails } from "../../ui/basics";
 import { Dialog } from "../../ui/dialog";
 import { Segments } from "../../ui/fields";
 import { Notice } from "../../ui/states";
-import type { Drawing } from "../../widgets/network";
-import {
-  csv,
-  elements,
-  isNode,
-  isNumber,
-  type Node,
-  nodeName,
-  type Relationship,
-  written,
-} from "./values";
+import { ResultGraph } from "./graph";
+import { csv, elements, isNode, isNumber, type Node, nodeName, written } from "./values";
 
 const ROWS_AT_ONCE = 100;
-const MOST_NODES = 100;
 const CELL_CHARACTERS = 600;
 
 export function Results({ answer }: { answer: ExactAnswer }) {
@@ -152,53 +139,9 @@ function Cell({ value, onOpen }: { value: unknown; onOpen(node: Node): void }) {
   return <span class={value === null ? "muted" : undefined}>{text}</span>;
 }
 
-function ResultGraph({
-  nodes,
-  relationships,
-  onOpen,
-}: {
-  nodes: Node[];
-  relationships: Relationship[];
-  onOpen(node: Node): void;
-}) {
-  const drawing = useMemo((): Drawing => {
-    const shown = nodes.slice(0, MOST_NODES);
-    const ids = new Set(shown.map(({ $node }) => $node));
-    const secs = ({ properties }: Node) => Math.max(0, Number(properties.secs) || 0);
-    const longest = Math.max(...shown.map(secs));
-    const between = relationships.filter(({ start, end }) => ids.has(start) && ids.has(end));
-    return {
-      nodes: shown.map((node) => ({
-        id: `${node.$node}`,
-        name: nodeName(node),
-        colour: labelColour(node.labels[0] ?? ""),
-        size: size(secs(node), longest),
-      })),
-      edges: between.slice(0, 5 * MOST_NODES).map(({ start, end, type }) => ({
-        source: `${start}`,
-        target: `${end}`,
-        name: type,
-        directed: true,
-        width: 1.5,
-      })),
-    };
-  }, [nodes, relationships]);
-  const open = (id: string | null) =>
-    nodes.filter(({ $node }) => `${$node}` === id).forEach(onOpen);
-  const isCut = drawing.nodes.length < nodes.length || drawing.edges.length < relationships.length;
-  const cut = `Showing ${drawing.nodes.length} of ${count(nodes.length, "node")} and ${drawing.edges.length} of ${count(relationships.length, "edge")}.`;
-  return (
-    <GraphCanvas
-      drawing={drawing}
-      selected={null}
-      hint={isCut ? cut : "Click a node for its properties."}
-      onSelect={open}
-    />
-  );
-}
-
 function NodeDialog({ node, onClose }: { node: Node; onClose(): void }) {
   const { labels, properties } = node;
+  const evidence = EVIDENCE.find((kind) => labels.includes(kind));
   return (
     <Dialog title={nodeName(node)} onClose={onClose}>
       <div class="stack">
@@ -212,11 +155,14 @@ function NodeDialog({ node, onClose }: { node: Node; onClose(): void }) {
             ),
           )}
         </dl>
-        {labels.includes("frame") && <a href={frameLink(Number(properties.id))}>Open the frame</a>}
+        {evidence && (
+          <a href={evidenceLink(evidence, Number(properties.id))}>Open the {evidence}</a>
+        )}
+        {labels.includes("document") && (
+          <a href={documentLink(String(properties.id))}>Open the document</a>
+        )}
         {labels.some((label) => LABELS.includes(label)) && (
-          <a href={link("/contexts/all/graph", { node: String(properties.id) })}>
-            Show in the graph
-          </a>
+          <a href={entityLink(String(properties.id))}>Open its page</a>
         )}
       </div>
     </Dialog>

@@ -13,6 +13,7 @@ export interface Relationship {
   type: string;
   start: number;
   end: number;
+  properties: Record<string, unknown>;
 }
 
 function has<T>(value: unknown, key: string, companion?: string): value is T {
@@ -32,24 +33,32 @@ export function nodeName({ properties: { name, title, id }, labels, $node }: Nod
   return String(name ?? title ?? `${labels[0] ?? "node"} ${id ?? $node}`);
 }
 
-/** Writes a value on one line. A string gets quotes only if it is nested in another value. */
-export function written(value: unknown, nested = false): string {
+/**
+ * Writes a value on one line. A string gets quotes only if it is nested in another value. A node is
+ * only named, unless it is wanted `whole`.
+ */
+export function written(value: unknown, whole = false, nested = false): string {
+  const inner = (item: unknown) => written(item, whole, true);
+  const listed = (properties: object) =>
+    Object.keys(properties).length > 0 ? ` ${inner(properties)}` : "";
   if (typeof value === "string") return nested ? JSON.stringify(value) : value;
   if (typeof value !== "object" || value === null) return String(value);
-  if (Array.isArray(value)) return `[${value.map((item) => written(item, true)).join(", ")}]`;
-  if (isNode(value))
-    return `(${value.labels.map((label) => `:${label}`).join("")} ${nodeName(value)})`;
-  if (isRelationship(value)) return `[:${value.type}]`;
+  if (Array.isArray(value)) return `[${value.map(inner).join(", ")}]`;
+  if (isNode(value)) {
+    const labels = value.labels.map((label) => `:${label}`).join("");
+    return `(${labels}${whole ? listed(value.properties) : ` ${nodeName(value)}`})`;
+  }
+  if (isRelationship(value)) return `[:${value.type}${listed(value.properties)}]`;
   if (has<{ $float: string }>(value, "$float")) return String(value.$float);
-  if (has<{ $point: unknown }>(value, "$point")) return `point(${written(value.$point, true)})`;
+  if (has<{ $point: unknown }>(value, "$point")) return `point(${inner(value.$point)})`;
   if (has<{ $path: unknown }>(value, "$path") && Array.isArray(value.$path)) {
     const step = (part: unknown, index: number, path: Node[]) => {
-      if (!isRelationship(part)) return written(part);
-      return part.start === path[index - 1]?.$node ? `-${written(part)}->` : `<-${written(part)}-`;
+      if (!isRelationship(part)) return inner(part);
+      return part.start === path[index - 1]?.$node ? `-${inner(part)}->` : `<-${inner(part)}-`;
     };
     return value.$path.map(step).join("");
   }
-  const entries = Object.entries(value).map(([key, item]) => `${key}: ${written(item, true)}`);
+  const entries = Object.entries(value).map(([key, item]) => `${key}: ${inner(item)}`);
   return `{${entries.join(", ")}}`;
 }
 
@@ -69,7 +78,7 @@ export function csv({ columns, rows }: QueryResult): string {
   const cell = (value: unknown) => {
     if (value === null || isNumber(value)) return value ?? "";
     // A spreadsheet would run screen text that begins like a formula.
-    const text = written(value).replace(/^\s*[=+\-@]/, "'$&");
+    const text = written(value, true).replace(/^\s*[=+\-@]/, "'$&");
     return `"${text.replaceAll('"', '""')}"`;
   };
   return [columns, ...rows].map((row) => `${row.map(cell).join(",")}\r\n`).join("");
