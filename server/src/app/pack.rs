@@ -15,7 +15,10 @@ use crate::caller::Refusal;
 pub(super) const DEFAULT_BUDGET: u32 = 2000;
 
 /// A smaller budget could not hold a pack's opening lines.
-const MIN_BUDGET: u32 = 100;
+pub(super) const MIN_BUDGET: u32 = 100;
+
+/// An agent may ask for at most this budget, which fits in one reply.
+pub(super) const MAX_TOOL_BUDGET: u32 = 7000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PackArgs {
@@ -27,7 +30,7 @@ pub struct PackArgs {
     /// The most tokens to return.
     #[serde(default = "constant::<DEFAULT_BUDGET>")]
     #[schemars(range(min = MIN_BUDGET, max = 1_000_000))]
-    #[schemars(extend("tool_maximum" = 7000, "value_name" = "TOKENS"))]
+    #[schemars(extend("tool_maximum" = MAX_TOOL_BUDGET, "value_name" = "TOKENS"))]
     pub budget: u32,
 }
 
@@ -57,6 +60,10 @@ impl Display for Pack {
 }
 
 impl Core {
+    pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
+        Ok(Pack::of(&arguments.task, arguments.budget, &self.pack_lines("get_context", arguments)?))
+    }
+
     /// Calls `get_context`, or a query that has its first four parameters.
     pub(super) fn pack_lines(&self, query: &str, arguments: &PackArgs) -> Result<Rows> {
         let budget = arguments.budget;
@@ -74,21 +81,18 @@ impl Core {
         ];
         self.call(query, parameters)
     }
+}
 
-    pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
+impl Pack {
+    /// Joins rows whose first two columns are a line and the frames that it cites.
+    pub(super) fn of(task: &str, budget: u32, lines: &Rows) -> Self {
         let (mut markdown, mut frames) = (String::new(), Vec::new());
-        for row in self.pack_lines("get_context", arguments)?.rows {
+        for row in &lines.rows {
             markdown.extend([row[0].as_str().unwrap_or_default(), "\n"]);
             frames.extend(row[1].as_list().unwrap_or_default().iter().filter_map(Value::as_int));
         }
         frames.sort_unstable();
         frames.dedup();
-        Ok(Pack {
-            task: arguments.task.clone(),
-            tokens: markdown.len().div_ceil(4),
-            markdown,
-            budget: arguments.budget,
-            frames,
-        })
+        Self { task: task.into(), tokens: markdown.len().div_ceil(4), markdown, budget, frames }
     }
 }
