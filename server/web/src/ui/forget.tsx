@@ -1,6 +1,6 @@
 import { post } from "../api/client";
 import type { ForgetResult } from "../api/schema";
-import { forgottenAt, refreshAll } from "../api/status";
+import { refreshAll } from "../api/status";
 import { count, dayName, exactClock } from "../lib/format";
 import { useLoad } from "../lib/load";
 import { FormDialog } from "./dialog";
@@ -79,7 +79,6 @@ export function ForgetDialog({ title, selection, onClose, onForgotten }: ForgetP
   const preview = useLoad((signal) => post("/forget", selection, signal), selection);
   async function forget(): Promise<void> {
     const gone = await post("/forget", preview.data?.confirm ?? {});
-    forgottenAt.set(Date.now());
     onClose();
     onForgotten?.();
     const kept = gone.newer

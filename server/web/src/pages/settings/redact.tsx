@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { post } from "../../api/client";
 import type { EvidenceCounts, RedactResult } from "../../api/schema";
-import { forgottenAt, refreshAll } from "../../api/status";
+import { refreshAll } from "../../api/status";
 import { count } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { Button, Card } from "../../ui/basics";
@@ -80,7 +80,6 @@ function RedactDialog({ onClose }: { onClose(): void }) {
   const changes = preview.data ? sentences(preview.data) : [];
   async function apply(): Promise<void> {
     await post("/redact", { yes: true });
-    forgottenAt.set(Date.now());
     onClose();
     toast("Your exclusions and masks now cover all that is stored.");
     await refreshAll();
