@@ -251,10 +251,19 @@ suite("Query", (test) => {
     await page.open("#/query?q=MATCH+p=(:Note)-->()+RETURN+p");
     const named = async () => {
       await page.settled();
-      const labels = await page
-        .locator(".network")
-        .evaluate((host) => host._cyreg.cy.nodes().map((node) => node.style("label")));
-      return (await page.drawnNodes()).filter((_, index) => labels[index]);
+      return page.locator(".network").evaluate(({ _cyreg: { cy } }) =>
+        cy
+          .nodes()
+          .filter((node) => node.style("label") !== "")
+          .map((node) => {
+            // Cytoscape pads a caption's box by a few pixels.
+            const { x1, x2, y1, y2 } = node.renderedBoundingBox({ includeNodes: false });
+            return {
+              box: { x1: x1 + 2, x2: x2 - 2, y1: y1 + 2, y2: y2 - 2 },
+              fontSize: node.numericStyle("font-size") * cy.zoom(),
+            };
+          }),
+      );
     };
     const first = await named();
     assert(first.length >= 30, `${first.length} names`);

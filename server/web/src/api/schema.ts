@@ -2478,6 +2478,11 @@ export interface Status {
     [k: string]: number;
   };
   encryption: EncryptionStatus;
+  /**
+   * Changes whenever anything is forgotten, so that a client can drop its own copies. It is null
+   * for a profile that sees only a part of the history.
+   */
+  epoch: string | null;
   first_frame: string | null;
   gap_cause: string | null;
   gap_since: string | null;
@@ -2700,6 +2705,10 @@ export interface Answer {
    */
   citations: Citation[];
   /**
+   * Lists the utterances that the answer cites, in the same way.
+   */
+  cited_utterances: CitedUtterance[];
+  /**
    * Says why the model gave no answer.
    */
   error: string | null;
@@ -2709,9 +2718,16 @@ export interface Answer {
    */
   frames: number[];
   model: string | null;
+  /**
+   * Warns of citations that are missing or made up, or says why no model was asked.
+   */
   note: string | null;
   provider: string | null;
   question: string;
+  /**
+   * Lists the ids of the utterances that the evidence names.
+   */
+  utterances: number[];
 }
 /**
  * Describes a frame that an answer cites.
@@ -2724,6 +2740,18 @@ export interface Citation {
   frame: number;
   time: string | null;
   title: string | null;
+}
+/**
+ * Describes an utterance that an answer cites.
+ *
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "CitedUtterance".
+ */
+export interface CitedUtterance {
+  meeting: string | null;
+  speaker: string | null;
+  time: string | null;
+  utterance: number;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema

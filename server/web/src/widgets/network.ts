@@ -1,7 +1,7 @@
 // This file uses Cytoscape to draw a graph that can be dragged, zoomed and clicked.
 import cytoscape from "cytoscape";
 import type { Palette } from "../lib/theme";
-import { CAPTION_WIDTH, FONT_SIZE, placeCaptions } from "./captions";
+import { CAPTION_STYLES, CAPTION_WIDTH, FONT_SIZE, placeCaptions } from "./captions";
 import { layOut } from "./layout";
 
 export interface Drawing {
@@ -33,8 +33,9 @@ export interface Network {
 }
 
 const MARGIN = 20;
-/** Nodes and their captions cover at most this share of the layout. */
-const DENSEST = 0.5;
+/** Once a graph has more than `MANY_NODES`, they and their captions cover at most this share of it. */
+const DENSEST = 0.38;
+const MANY_NODES = 40;
 /** With more edges than this, they are drawn faintly so that the nodes stand out. */
 const MANY_EDGES = 120;
 
@@ -83,7 +84,7 @@ function styles(palette: Palette, font: string): cytoscape.StylesheetJson {
       },
     },
     { selector: "edge[?directed]", style: { "target-arrow-shape": "triangle" } },
-    { selector: "edge.faint", style: { "line-opacity": 0.4, "arrow-scale": 0.6 } },
+    { selector: "edge.faint", style: { "line-opacity": 0.55, "arrow-scale": 0.6 } },
     { selector: "edge.named", style: { label: "data(name)" } },
     {
       selector: "edge.near",
@@ -97,6 +98,7 @@ function styles(palette: Palette, font: string): cytoscape.StylesheetJson {
       selector: "node.chosen",
       style: { "outline-width": 3, "outline-color": palette.accent, "font-weight": 600 },
     },
+    ...CAPTION_STYLES,
     { selector: ".far", style: { opacity: 0.35 } },
   ];
 }
@@ -135,7 +137,8 @@ export function createNetwork(container: HTMLElement, handlers: Handlers): Netwo
     const [width, height] = [room(cy.width()), room(cy.height())];
     // A graph that would be too dense is laid out on a larger area of the same shape.
     const covered = boxes.reduce((sum, box) => sum + box.width * box.height, 0);
-    const scale = Math.max(1, Math.sqrt(covered / (DENSEST * width * height)));
+    const wanted = boxes.length > MANY_NODES ? covered / DENSEST : 0;
+    const scale = Math.max(1, Math.sqrt(wanted / (width * height)));
     layOut(boxes, links, width * scale, height * scale);
     cy.batch(() => {
       for (const { node, x, y, height } of boxes) {

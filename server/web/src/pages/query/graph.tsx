@@ -63,17 +63,13 @@ export function ResultGraph({
       <GraphCanvas
         drawing={drawing}
         selected={hovered}
-        hint={
-          isCrowded
-            ? "Zoom in, or point at a node, for more names."
-            : "Click a node for its properties."
-        }
+        hint={isCrowded ? "Zoom in for more names." : "Click a node for its properties."}
         onSelect={open}
         onHover={setHovered}
       />
       <div class="row">
         {[...labels].sort().map((label) => (
-          <small key={label} class="line">
+          <small key={label} class="row tight">
             <Dot colour={labelColour(label)} />
             {label}
           </small>

@@ -61,6 +61,9 @@ export function SaveDialog({ written, stored, onClose }: SaveProps) {
   const name = typedName.trim();
   const replaces = name === editing?.name;
   const isTaken = !replaces && stored.some((query) => query.name === name);
+  const unused = editing?.parameters.filter(
+    (old) => !parameters.some((it) => it.name === old.name),
+  );
   async function save(): Promise<void> {
     const query = saveStatement({ name, description, tool, parameters }, text, replaces);
     await post("/query", { query, write: true });
@@ -110,6 +113,12 @@ export function SaveDialog({ written, stored, onClose }: SaveProps) {
           </Field>
         </div>
       ))}
+      {!!unused?.length && (
+        <Notice tone="warn">
+          The query does not use {unused.map((it) => `$${it.name}`).join(", ")}, so callers can no
+          longer pass {unused.length > 1 ? "them" : "it"}.
+        </Notice>
+      )}
       <Choice
         title="Offer it to agents"
         about="It becomes one of their tools."
