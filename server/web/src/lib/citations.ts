@@ -5,6 +5,8 @@ import type { EvidenceKind } from "./links";
 export interface Citation {
   kind: EvidenceKind;
   id: number;
+  /** This is the id as it was written. */
+  digits: string;
 }
 
 /** This matches a number with all that sticks to it, so that a time is not taken for an id. */
@@ -25,7 +27,7 @@ export function citations(text: string): (string | Citation)[] {
       if (!/^\d+([-–]\d+)?$/.test(number[0])) break;
       for (const { 0: digits, index } of number[0].matchAll(/\d+/g)) {
         const at = start + number.index + index;
-        parts.push(text.slice(done, at), { kind, id: Number(digits) });
+        parts.push(text.slice(done, at), { kind, id: Number(digits), digits });
         done = at + digits.length;
       }
       // In "frame 12, 3 tests failed", only the first number is an id.

@@ -18,13 +18,13 @@ function cited(text: string, trusts: Trust, before = ""): ComponentChildren {
   const [first, ...rest] = citations(before + text);
   return [String(first).slice(before.length), ...rest].map((part) => {
     if (typeof part === "string") return part;
-    const { kind, id } = part;
+    const { kind, id, digits } = part;
     const anchor = {
       class: "citation",
       href: evidenceLink(kind, id),
       "aria-label": `${kind} ${id}`,
     };
-    return trusts(part) ? h("a", anchor, id) : id;
+    return trusts(part) ? h("a", anchor, digits) : digits;
   });
 }
 
