@@ -10,6 +10,7 @@ use regex::{Captures, Regex};
 
 use super::Preset;
 use super::files::{CompiledFile, FileContent};
+use crate::app::citations;
 use crate::models::Model;
 
 const RULES: &str = "\
@@ -24,6 +25,10 @@ const FOLLOW_UPS: &str = "## Follow-ups";
 static CITATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i) ?[\[(]frames? ([0-9][0-9, ]*(?:(?:and|frames?)[0-9, ]*)*)[\])]")
         .expect("the pattern is valid")
+});
+
+static SPEECH_CITATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i) ?[\[(]utterances? [0-9][^\[\]()]*[\])]").expect("the pattern is valid")
 });
 
 /// Says what the model is asked to write.
@@ -55,7 +60,7 @@ pub(super) fn write(model: &Model, goal: Goal, compiled: &CompiledFile) -> Resul
     if uncited.get() {
         bail!("the model's reply cited none of the frames that it was given");
     }
-    let mut body = clean_reply(&reply?, &shown);
+    let mut body = clean_reply(&without_invented_speech(&reply?, evidence), &shown);
     let is_follow_ups =
         |line: &str| line.starts_with('#') && line.to_lowercase().contains("follow");
     if is_file && !body.lines().any(is_follow_ups) {
@@ -102,6 +107,16 @@ fn section<'t>(markdown: &'t str, heading: &str) -> &'t str {
     rest.find("\n## ").map_or(rest, |end| &rest[..end])
 }
 
+/// Removes the citations of speech that the model was not shown.
+fn without_invented_speech(reply: &str, evidence: &str) -> String {
+    let shown = citations::find(evidence).utterances;
+    let confirmed = |found: &Captures| -> String {
+        let ids = &citations::find(&found[0]).utterances & &shown;
+        ids.iter().map(|id| format!(" [utterance {id}]")).collect()
+    };
+    SPEECH_CITATION.replace_all(reply, confirmed).into_owned()
+}
+
 /// Removes a reply's title, its code fences and any citations of frames that the model was not
 /// shown, and escapes its images and HTML.
 fn clean_reply(reply: &str, shown: &BTreeSet<i64>) -> String {
@@ -140,6 +155,11 @@ mod tests {
         assert_eq!(
             clean_reply(reply, &BTreeSet::from([3, 4])),
             "One [frame 3]. Two.\n`Vec<T>` &lt;img src=x>\n!&#91;a](b)\nodd ' &lt;b>\n"
+        );
+        let reply = "Agreed (Utterances 3 and 9). Later [utterance 8].";
+        assert_eq!(
+            without_invented_speech(reply, "- `yes` [utterance 3]"),
+            "Agreed [utterance 3]. Later."
         );
         for line in ["[a](`) <img src=x> [b](`)", "http://a.example/`<img src=x>`", "[`]: `<b>"] {
             assert!(!escape_markup(line).contains(['<', '`']), "{line}");

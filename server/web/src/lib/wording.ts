@@ -13,6 +13,7 @@ const COMMANDS = new Map([
   ["forget", "“Forget” in Settings"],
   ["redact", "“Review what would change”"],
   ["graph undo", "“Edits” in the graph"],
+  ["models pull meaning", "“Download the model” in Settings"],
   ["pause", "“Pause”"],
   ["resume", "“Resume”"],
   ["stop", "“Stop recording” on the Record page"],
@@ -44,6 +45,8 @@ export function inPlainWords(message: string): string {
       return button ? `${run ? "use " : ""}${button}` : all;
     })
     .replace(/`([a-z_]+)`/g, (all, key: string) => SETTINGS.get(key) ?? all)
+    .replace("; `chronicle encryption on` encrypts", "; “Encryption” in Settings encrypts")
+    .replace(/(o)n `graph tune`/i, "$1n “Refine” in a graph")
     .replace(/; --force .*/, ".");
 }
 
