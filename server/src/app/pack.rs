@@ -61,6 +61,11 @@ impl Display for Pack {
 
 impl Core {
     pub fn pack(&self, arguments: &PackArgs) -> Result<Pack> {
+        Ok(Pack::of(&arguments.task, arguments.budget, &self.pack_lines("get_context", arguments)?))
+    }
+
+    /// Calls `get_context`, or a query that has its first four parameters.
+    pub(super) fn pack_lines(&self, query: &str, arguments: &PackArgs) -> Result<Rows> {
         let budget = arguments.budget;
         // `ask` computes its budget from the model's prompt size, so that budget has not been
         // through the usual check of arguments.
@@ -74,7 +79,7 @@ impl Core {
             ("session", self.session(arguments.scope.recording.session)?),
             ("budget", budget.into()),
         ];
-        Ok(Pack::of(&arguments.task, budget, &self.call("get_context", parameters)?))
+        self.call(query, parameters)
     }
 }
 
