@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 use regex::RegexBuilder;
 use serde::Deserialize;
 
-use super::probe::Focus;
-
 #[derive(Deserialize)]
 struct CallsFile {
     call: Vec<Call>,
@@ -33,20 +31,16 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-pub(super) fn is_call(focus: &Focus) -> bool {
+pub(crate) fn is_call(app: &str, title: &str, url: Option<&str>) -> bool {
     static BUILT_IN: LazyLock<CallsFile> = LazyLock::new(|| {
         toml::from_str(include_str!("calls.toml")).expect("the built-in table is valid")
     });
-    let title = focus.accessible_title.as_ref().unwrap_or(&focus.title);
     let finds = |pattern: &Option<Pattern>, text: &str| {
         pattern.as_ref().map(|pattern| pattern.0.is_match(text))
     };
     BUILT_IN.call.iter().any(|call| {
-        let found = [
-            finds(&call.app, &focus.app),
-            finds(&call.title, title),
-            finds(&call.url, focus.url.as_deref().unwrap_or("")),
-        ];
+        let found =
+            [finds(&call.app, app), finds(&call.title, title), finds(&call.url, url.unwrap_or(""))];
         !found.contains(&Some(false)) && finds(&call.except, title) != Some(true)
     })
 }
@@ -65,11 +59,7 @@ mod tests {
             ("Chat | Dana Lee | Microsoft Teams", false),
             ("Notes on the Zoom Meeting", false),
         ] {
-            assert_eq!(
-                is_call(&Focus { title: title.into(), ..Focus::default() }),
-                expected,
-                "{title}"
-            );
+            assert_eq!(is_call("", title, None), expected, "{title}");
         }
     }
 }

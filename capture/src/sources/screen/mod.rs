@@ -23,6 +23,7 @@ pub(crate) mod test_window;
 pub(crate) mod watchdog;
 pub(crate) mod webp;
 
+pub(crate) use calls::is_call;
 pub use check::{Check, Status};
 pub(crate) use error::CaptureError;
 pub(crate) use observation::Observation;

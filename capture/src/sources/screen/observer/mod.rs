@@ -147,7 +147,9 @@ impl Observer {
                     None => Observation::Hidden,
                 });
             };
-            if is_lock_screen(&focus.app, &focus.app_id) || (idle && !is_call(&focus)) {
+            let title = focus.accessible_title.as_ref().unwrap_or(&focus.title);
+            let has_left = idle && !is_call(&focus.app, title, focus.url.as_deref());
+            if is_lock_screen(&focus.app, &focus.app_id) || has_left {
                 return Ok(Observation::Away);
             }
             let decision = policy.rules.decision(&focus.window());
