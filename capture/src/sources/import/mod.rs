@@ -11,7 +11,7 @@
 //!
 //! The command line calls [`any`], so it needs no change.
 //!
-//! May use: no sibling module.
+//! May use: `screen`.
 
 mod activitywatch;
 mod batch;
@@ -81,6 +81,7 @@ impl Format {
     fn by_json_key(key: &str) -> Option<Format> {
         match key {
             "buckets" => Some(Self::ActivityWatch),
+            "database_id" => Some(Self::Screenpipe),
             "segments" => Some(Self::Whisper),
             "type" => Some(Self::Jsonl),
             _ => None,
