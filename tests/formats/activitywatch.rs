@@ -80,11 +80,12 @@ fn work_time_is_window_time_while_present() {
         "09:03:20 60.0 chrome.exe|Spec - Google Chrome|https://docs.example/spec?token=[token]|",
         "09:04:20 40.0 chrome.exe|Plan|https://docs.example/plan|",
         "09:07:00 30.0 OUTLOOK.EXE|Inbox - [email]||",
+        "09:07:30 10.0 Unknown|||",
     ];
     assert_eq!(frames(&sandbox), expected);
     for part in [
-        "5 frames",
-        "5 excluded",
+        "6 frames",
+        "4 excluded",
         "1 event of no length",
         "1 event while away",
         "1 event within another",
@@ -94,7 +95,7 @@ fn work_time_is_window_time_while_present() {
     }
 
     for bytes in resaved(&workday().replace(".000000+00:00", "").replace("02T09", "02 09")) {
-        assert_has(&succeeds(sandbox.pipe(&["import", "-"], bytes)), "5 already there");
+        assert_has(&succeeds(sandbox.pipe(&["import", "-"], bytes)), "6 already there");
     }
     assert_eq!(frames(&sandbox), expected);
 }
@@ -194,4 +195,100 @@ fn a_window_of_any_app_with_the_title_of_a_hidden_tab_is_skipped() {
         sandbox.rows("MATCH (f:frame) RETURN f.title ORDER BY f.ts"),
         json!([["Spec - Dia"], ["Clinic hours parser — billing"]])
     );
+}
+
+/// Imports the events of one machine, and returns the frames.
+fn import(windows: Vec<Value>, presence: Vec<Value>, tabs: Vec<Value>) -> Vec<String> {
+    let buckets = json!({
+        "aw-watcher-window_desk": bucket("currentwindow", "desk", windows),
+        "aw-watcher-afk_desk": bucket("afkstatus", "desk", presence),
+        "aw-watcher-web-chrome": bucket("web.tab.current", "unknown", tabs),
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("aw.json", json!({"buckets": buckets}).to_string());
+    sandbox.ok(&["import", "aw.json"]);
+    frames(&sandbox)
+}
+
+#[test]
+fn a_call_needs_no_input_but_ends_when_the_machine_sleeps() {
+    let windows = vec![
+        window(0, 2400, "zoom.us", "Zoom Meeting"),
+        window(2400, 600, "zoom.us", "Zoom Workplace"),
+        window(3000, 600, "chrome.exe", "Sync - Google Chrome"),
+        window(3600, 600, "Notes", "a"),
+        window(4200, 134 * 3600, "zoom.us", "Zoom Meeting"),
+    ];
+    let presence = vec![
+        status(0, 60, "not-afk"),
+        status(60, 4140, "afk"),
+        status(3400, 700, "hibernating"),
+        status(4200, 30, "not-afk"),
+    ];
+    let tabs = vec![tab(3000, 600, "https://meet.google.com/abc-defg-hij", "Sync")];
+    let expected = [
+        "09:00:00 2400.0 zoom.us|Zoom Meeting||",
+        "09:50:00 400.0 chrome.exe|Sync - Google Chrome|https://meet.google.com/abc-defg-hij|",
+        "10:10:00 30.0 zoom.us|Zoom Meeting||",
+    ];
+    assert_eq!(import(windows, presence, tabs), expected);
+}
+
+#[test]
+fn ordinary_events_within_one_that_lasts_for_days_are_kept() {
+    let windows = vec![
+        window(0, 134 * 3600, "Preview", "a.pdf"),
+        window(100, 50, "Code", "export.ts"),
+        window(151, 49, "Slack", "ops"),
+        window(201, 29, "Preview", "a.pdf"),
+        window(220, 40, "Notes", "milk"),
+    ];
+    let expected = [
+        "09:00:00 100.0 Preview|a.pdf||",
+        "09:01:40 50.0 Code|export.ts||",
+        "09:02:31 49.0 Slack|ops||",
+        "09:03:21 29.0 Preview|a.pdf||",
+        "09:03:50 30.0 Notes|milk||",
+        "09:04:20 40.0 Preview|a.pdf||",
+    ];
+    assert_eq!(import(windows, vec![status(0, 300, "not-afk")], vec![]), expected);
+}
+
+#[test]
+fn overlapping_windows_share_their_time_without_counting_any_twice() {
+    let mut random = fastrand::Rng::with_seed(5);
+    // All times are multiples of 10 s, so that no gap is taken for the watcher's own.
+    let spans: Vec<_> = (0..200).map(|_| (random.u32(..600), random.u32(1..12))).collect();
+    let windows = spans.iter().map(|(start, length)| {
+        window(start * 10, length * 10, "Notes", &random.u8(..5).to_string())
+    });
+    let frames = import(windows.collect(), vec![], vec![]);
+    let secs = frames.iter().map(|it| it.split(' ').nth(1).unwrap().parse::<f64>().unwrap());
+    let is_covered = |at: &u32| spans.iter().any(|(start, n)| (*start..start + n).contains(at));
+    assert_eq!(secs.sum::<f64>(), (0..700).filter(is_covered).count() as f64 * 10.0);
+}
+
+#[test]
+fn an_unknown_browser_gets_the_url_of_the_tab_in_its_title() {
+    let windows = vec![
+        window(0, 10, "Navigator", "Spec — Some Browser"),
+        window(10, 10, "Surf", "Spec"),
+        window(20, 10, "Code", "a.ts - Spec - Visual Studio Code"),
+        window(30, 10, "Notes", "Spec review"),
+        window(40, 10, "", ""),
+        window(50, 10, "Spotify.exe", "Spotify"),
+    ];
+    let tabs = vec![
+        tab(0, 50, "https://docs.example/spec", "Spec"),
+        tab(50, 10, "https://open.spotify.example/", "Spotify"),
+    ];
+    let expected = [
+        "09:00:00 10.0 Navigator|Spec — Some Browser|https://docs.example/spec|",
+        "09:00:10 10.0 Surf|Spec|https://docs.example/spec|",
+        "09:00:20 10.0 Code|a.ts - Spec - Visual Studio Code||",
+        "09:00:30 10.0 Notes|Spec review||",
+        "09:00:40 10.0 Unknown|||",
+        "09:00:50 10.0 Spotify.exe|Spotify||",
+    ];
+    assert_eq!(import(windows, vec![], tabs), expected);
 }

@@ -7,6 +7,7 @@
 //!
 //! May use: `batch`, `json`.
 
+mod front;
 mod hidden_tabs;
 mod spool;
 mod sweep;
@@ -48,6 +49,28 @@ struct Event {
     file: String,
     project: String,
     private: bool,
+    status: Status,
+}
+
+/// What an AFK watcher says about the user.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+enum Status {
+    Present,
+    /// There was no input, but the user may have been in a call.
+    #[default]
+    Idle,
+    /// The watcher gave another reason for the absence, such as `hibernating`.
+    Gone,
+}
+
+impl Status {
+    fn of(word: &str) -> Self {
+        match word.to_lowercase().replace(['-', '_', ' '], "").as_str() {
+            "notafk" => Self::Present,
+            "afk" | "" => Self::Idle,
+            _ => Self::Gone,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -117,8 +140,8 @@ pub fn import<P: FnMut(&Report)>(
         let presence = watched.then(|| spool.read(presence)).transpose()?;
         let (tabs, files) = (spool.read(tabs)?, spool.read(files)?);
         let hidden = HiddenTabs::new(rules, spool.read(tabs_again)?)?;
-        let mut timeline = Timeline::new(rules, &buckets, presence, tabs, hidden, files)?;
-        spool.read(windows)?.try_for_each(|window| timeline.add(&window?, batch))?;
+        let timeline = Timeline::new(rules, &buckets, presence, tabs, hidden, files)?;
+        timeline.import(spool.read(windows)?, batch)?;
     }
     Ok(())
 }
@@ -160,22 +183,19 @@ impl<P: FnMut(&Report)> json::Reader for Export<'_, '_, P> {
             return Ok(());
         }
         match event(value, number) {
-            Ok(Some(event)) if event.end > event.start => self.spool.push(&event)?,
+            Ok(event) if event.end > event.start => self.spool.push(&event)?,
             // A tab that was seen only once still tells that a window with its title is private.
-            Ok(Some(event)) if event.private && bucket.kind != WINDOWS => {
+            Ok(event) if event.private && bucket.kind != WINDOWS => {
                 self.spool.push(&Event { end: event.start + 1, ..event })?
             }
-            Ok(Some(_)) => bucket.without_length += 1,
-            Ok(None) => {}
+            Ok(_) => bucket.without_length += 1,
             Err(why) => self.batch.reject(self.batch.report.lines, why.into()),
         }
         Ok(())
     }
 }
 
-/// Parses an event. Returns `None` for time away. Only presence is kept, so presence wins where the
-/// two overlap.
-fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
+fn event(value: Value, bucket: usize) -> Result<Event, &'static str> {
     let mut fields = Fields::of(value);
     let micros = moment(&fields.text("timestamp"))
         .ok_or("`timestamp` must be a time from 1970 on, such as 2026-03-02T09:00:00Z")?;
@@ -189,7 +209,7 @@ fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
     let millis = |micros: i64| (micros + 500) / 1000;
     let mut data = Fields::of(fields.take("data"));
     let incognito = data.take("incognito");
-    let event = Event {
+    Ok(Event {
         start: millis(micros),
         end: millis(micros + (secs.max(0.0) * 1e6).round() as i64),
         bucket,
@@ -200,8 +220,8 @@ fn event(value: Value, bucket: usize) -> Result<Option<Event>, &'static str> {
         project: data.text("project"),
         private: incognito == true
             || incognito.as_str().is_some_and(|word| word.eq_ignore_ascii_case("true")),
-    };
-    Ok((!data.text("status").trim().eq_ignore_ascii_case("afk")).then_some(event))
+        status: Status::of(data.text("status").trim()),
+    })
 }
 
 /// Parses a time into microseconds since 1970. A time without an offset is UTC, which ActivityWatch

@@ -6,30 +6,38 @@
 
 use jiff::Timestamp;
 
+use super::front::{Front, MAX_OPEN, Window};
 use super::hidden_tabs::{HiddenTabs, is_title_of};
 use super::spool::Events;
 use super::sweep::Sweep;
-use super::{Bucket, Event};
+use super::{Bucket, Event, Status};
 use crate::privacy::{Rules, browser};
 use crate::record::{Frame, Record};
 use crate::sources::import::batch::Batch;
 use crate::sources::import::{Error, Report, UNKNOWN_APP};
+use crate::sources::screen::is_call;
 
-/// In a valid export, no more events than this overlap. The limit keeps a broken file from taking a
-/// long time.
-const MAX_OPEN: usize = 32;
+/// A window event that is longer than this is no call, but a window that was left open.
+const MAX_CALL_MILLIS: i64 = 12 * 3_600_000;
+
+/// A time in which one window event showed the same thing.
+struct Stretch {
+    window: usize,
+    start: i64,
+    end: i64,
+    frame: Frame,
+}
 
 pub struct Timeline<'s> {
     rules: &'s Rules,
     buckets: &'s [Bucket],
-    /// The times when the user was present, or `None` if the export has no AFK events for this
-    /// machine.
+    /// This is `None` if the export has no AFK events for this machine.
     presence: Option<Sweep<'s>>,
     tabs: Sweep<'s>,
     hidden: HiddenTabs<'s>,
     files: Sweep<'s>,
-    /// All time up to this moment has been accounted for.
-    done: i64,
+    /// The latest frame, which may still grow.
+    stretch: Option<Stretch>,
 }
 
 impl<'s> Timeline<'s> {
@@ -44,38 +52,67 @@ impl<'s> Timeline<'s> {
         let sweep = |events| Sweep::new(events, MAX_OPEN);
         let (presence, tabs, files) =
             (presence.map(sweep).transpose()?, sweep(tabs)?, sweep(files)?);
-        Ok(Self { rules, buckets, presence, tabs, hidden, files, done: 0 })
+        Ok(Self { rules, buckets, presence, tabs, hidden, files, stretch: None })
     }
 
-    /// Handles the next window event. It adds one frame for each stretch in which nothing about the
-    /// window changes.
-    pub fn add<P: FnMut(&Report)>(
-        &mut self,
-        window: &Event,
+    /// Adds one frame for each stretch in which nothing about the window in front changes.
+    pub fn import<P: FnMut(&Report)>(
+        mut self,
+        windows: Events,
         batch: &mut Batch<P>,
     ) -> Result<(), Error> {
-        let mut now = window.start.max(self.done);
-        if now >= window.end {
-            batch.skip("within another window event", 1);
-            return Ok(());
+        let mut front = Front::default();
+        let mut each = |window: &mut Window, from, to| self.follow(window, from, to, batch);
+        for window in windows {
+            front.push(window?, &mut each)?;
         }
-        self.done = window.end;
-        let has_hidden_title = self.hidden.include(&window.title, now, window.end)?;
-        let (mut stretch, mut counted) = (None::<(i64, Frame)>, false);
-        while now < window.end {
-            let mut until = window.end.min(self.tabs.advance(now)?).min(self.files.advance(now)?);
+        front.advance(i64::MAX, &mut each)?;
+        batch.skip("within another window event", front.covered);
+        batch.skip("while away", front.uncounted);
+        emit(self.stretch, batch)
+    }
+
+    /// Follows a window through a time in which it was in front.
+    fn follow<P: FnMut(&Report)>(
+        &mut self,
+        window: &mut Window,
+        mut now: i64,
+        end: i64,
+        batch: &mut Batch<P>,
+    ) -> Result<(), Error> {
+        window.has_hidden_title |= self.hidden.include(&window.event.title, now, end)?;
+        while now < end {
+            let mut until = end.min(self.tabs.advance(now)?).min(self.files.advance(now)?);
             if let Some(presence) = &mut self.presence {
                 until = until.min(presence.advance(now)?);
             }
-            let present = self.presence.as_ref().is_none_or(|presence| !presence.open.is_empty());
-            let shown = present.then(|| self.shown(window, has_hidden_title));
-            if shown.as_ref() != stretch.as_ref().map(|(_, frame)| frame) {
-                emit(std::mem::replace(&mut stretch, shown.map(|frame| (now, frame))), now, batch)?;
+            let frame = self.shown(&window.event, window.has_hidden_title);
+            if self.is_present(&window.event, &frame) {
+                window.is_counted = true;
+                let goes_on = |it: &&mut Stretch| {
+                    (it.window, it.end, &it.frame) == (window.number, now, &frame)
+                };
+                if let Some(stretch) = self.stretch.as_mut().filter(goes_on) {
+                    stretch.end = until;
+                } else {
+                    let next = Stretch { window: window.number, start: now, end: until, frame };
+                    emit(self.stretch.replace(next), batch)?;
+                }
             }
-            (now, counted) = (until, counted || present);
+            now = until;
         }
-        batch.skip("while away", usize::from(!counted));
-        emit(stretch, now, batch)
+        Ok(())
+    }
+
+    /// Returns whether the user is there at the current moment. Presence wins where statuses
+    /// overlap, and a call needs no input, as in live capture.
+    fn is_present(&self, window: &Event, frame: &Frame) -> bool {
+        let Some(presence) = &self.presence else { return true };
+        let says = |status| presence.open.iter().any(|event| event.status == status);
+        says(Status::Present)
+            || (!says(Status::Gone)
+                && window.end - window.start <= MAX_CALL_MILLIS
+                && is_call(&frame.app, &frame.window, frame.url.as_deref()))
     }
 
     /// Returns a frame, without its times, for what the window shows at the current moment.
@@ -83,11 +120,14 @@ impl<'s> Timeline<'s> {
         let mut frame = Frame {
             app: if window.app.is_empty() { UNKNOWN_APP.into() } else { window.app.clone() },
             window: window.title.clone(),
-            url: Some(window.url.clone()).filter(|url| !url.is_empty()),
-            // On macOS, an incognito window has neither app nor title.
-            private: window.private || (window.app.is_empty() && window.title.is_empty()),
+            private: window.private,
             ..Frame::default()
         };
+        // On macOS, an incognito window has neither app nor title, so only the time is kept.
+        if window.app.is_empty() && window.title.is_empty() {
+            return frame;
+        }
+        frame.url = Some(window.url.clone()).filter(|url| !url.is_empty());
         if browser(&window.app, "").is_some() {
             self.show_tab(&mut frame, has_hidden_title);
             return frame;
@@ -101,6 +141,8 @@ impl<'s> Timeline<'s> {
         let is_shown = |file: &&Event| names(&file.file) || names(&file.project);
         if let Some(file) = self.files.open.iter().rfind(is_shown) {
             frame.text = file.file.clone();
+        } else if let Some(tab) = self.tabs.open.iter().rfind(|tab| is_window_of(window, tab)) {
+            frame.url = frame.url.or(Some(tab.url.clone()).filter(|url| !url.is_empty()));
         }
         frame
     }
@@ -140,12 +182,21 @@ impl<'s> Timeline<'s> {
     }
 }
 
-fn emit<P: FnMut(&Report)>(
-    stretch: Option<(i64, Frame)>,
-    end: i64,
-    batch: &mut Batch<P>,
-) -> Result<(), Error> {
-    let Some((start, frame)) = stretch else { return Ok(()) };
+/// Whether the window of an app that may be no browser shows a tab. The tab's title must come first,
+/// as it does in every browser. A tab that is named like the app is only that app's web site.
+fn is_window_of(window: &Event, tab: &Event) -> bool {
+    let (title, page) = (window.title.trim(), tab.title.trim());
+    let is_whole = title.strip_prefix(page).is_some_and(|rest| {
+        rest.is_empty() || [" - ", " – ", " — "].iter().any(|dash| rest.starts_with(dash))
+    });
+    let app = window.app.to_lowercase();
+    is_title_of(title, page)
+        && (is_whole || !title.contains(page))
+        && app.trim_end_matches(".exe") != page.to_lowercase()
+}
+
+fn emit<P: FnMut(&Report)>(stretch: Option<Stretch>, batch: &mut Batch<P>) -> Result<(), Error> {
+    let Some(Stretch { start, end, frame, .. }) = stretch else { return Ok(()) };
     let ts = Timestamp::from_millisecond(start).unwrap_or(Timestamp::MAX);
     let bytes = frame.window.len() + frame.text.len() + frame.url.as_ref().map_or(0, String::len);
     batch.add(Record::Frame(Frame { ts, duration: (end - start) as f64 / 1000.0, ..frame }), bytes)
