@@ -4,6 +4,7 @@
 
 use rusqlite::{Connection, Row};
 
+use super::storage::Archive;
 use super::{SqliteTable, filled, moment, text};
 use crate::record::{Frame, Record, TextSource};
 use crate::sources::import::batch::Batch;
@@ -21,10 +22,17 @@ const LAST_SECS: f64 = 5.0;
 /// to be out of focus.
 const OTHER_MONITOR_SECS: f64 = 30.0;
 
-pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) -> Result<(), Error> {
+/// These columns have the same names in the table and in the archive.
+const TEXTS: [&str; 2] = ["full_text", "accessibility_text"];
+
+pub fn import<P: FnMut(&Report)>(
+    database: &Connection,
+    archive: &mut Archive,
+    batch: &mut Batch<P>,
+) -> Result<(), Error> {
     let (frames, ocr) =
         (SqliteTable::of(database, "frames")?, SqliteTable::of(database, "ocr_text")?);
-    let (all, one) = queries(&frames, &ocr);
+    let (all, one) = queries(database, &frames, &ocr)?;
     let any_focused = format!("SELECT EXISTS (SELECT 1 FROM ({all}) WHERE focused)");
     let knows_focus: bool = database.query_row(&any_focused, [], |row| row.get(0))?;
     let mut all = database.prepare(&format!("{all} ORDER BY 2, 1, 3"))?;
@@ -32,15 +40,20 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
 
     let (mut last, mut without_text) = (None::<(Frame, String)>, 0);
     while let Some(row) = rows.next()? {
-        let Some(ts) = moment(row, &frames, batch) else { continue };
+        let Some(ts) = moment(row, &frames, "timestamp", batch) else { continue };
         if knows_focus && row.get(3) == Ok(Some(false)) {
             batch.skip("of windows not in focus", 1);
             continue;
         }
         let ids: (i64, Option<i64>) = (row.get(0)?, row.get(2)?);
-        let (frame, monitor) = one.query_row(ids, |row| Ok((frame(row), text(row, 3))))?;
-        let frame = Frame { ts, ..frame };
-        without_text += usize::from(frame.text.is_empty());
+        let (frame, monitor) = one.query_row(ids, |row| {
+            let texts = match text(row, 8).as_str() {
+                "sealed" => archive.texts([9, 10].map(|at| text(row, at)), ids.0, TEXTS),
+                _ => Some([5, 6].map(|at| text(row, at))),
+            };
+            without_text += usize::from(texts.is_none());
+            Ok((Frame { ts, ..frame(row, texts.unwrap_or_default()) }, text(row, 3)))
+        })?;
 
         let gap = last.as_ref().map_or(0.0, |(last, _)| ts.duration_since(last.ts).as_secs_f64());
         let is_beside = last.as_ref().is_some_and(|(last, other)| {
@@ -54,10 +67,10 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
     }
     last.map_or(Ok(()), |(last, _)| add(last, LAST_SECS, batch))?;
 
-    if without_text > 0 && !SqliteTable::of(database, "frame_payloads")?.columns.is_empty() {
+    if without_text > 0 {
         batch.report.notes.push(format!(
-            "frames without text: {without_text}. screenpipe has moved text into Parquet files, \
-             which are not read"
+            "frames without text: {without_text}. Their text is archived in Parquet files that \
+             cannot be read"
         ));
     }
     Ok(())
@@ -66,7 +79,13 @@ pub fn import<P: FnMut(&Report)>(database: &Connection, batch: &mut Batch<P>) ->
 /// Returns two queries. The first lists the ids of every window of every frame, and the second
 /// fetches the content of one of them. Old databases have a row of `ocr_text` for each window, and
 /// keep the window's names only there.
-fn queries(frames: &SqliteTable, ocr: &SqliteTable) -> (String, String) {
+fn queries(
+    database: &Connection,
+    frames: &SqliteTable,
+    ocr: &SqliteTable,
+) -> Result<(String, String), Error> {
+    let payloads = SqliteTable::of(database, "frame_payloads")?;
+    let files = SqliteTable::of(database, "payload_files")?;
     let has_ocr = ocr.has("frame_id");
     let either =
         |column| format!("coalesce(nullif({}, ''), {})", frames.column(column), ocr.column(column));
@@ -78,18 +97,23 @@ fn queries(frames: &SqliteTable, ocr: &SqliteTable) -> (String, String) {
         ocr.joined("frame_id", "frames.id"),
     );
     let names = ["app_name", "window_name", "browser_url"].map(either).join(", ");
-    let own = ["device_name", "text_source", "full_text", "accessibility_text"];
+    let own = ["device_name", "text_source", TEXTS[0], TEXTS[1]];
     let one = format!(
-        "SELECT {names}, {}, {}, ?2 FROM frames {} WHERE frames.id = ?1",
+        "SELECT {names}, {}, {}, {}, {}, ?2 FROM frames {} {} {} WHERE frames.id = ?1",
         own.map(|column| frames.column(column)).join(", "),
         ocr.column("text"),
+        payloads.column("state"),
+        ["search_path", "search_checksum"].map(|column| files.column(column)).join(", "),
         if has_ocr { "LEFT JOIN ocr_text ON ocr_text.rowid = ?2" } else { "" },
+        payloads.joined("frame_id", "frames.id"),
+        files.joined("id", &payloads.column("file_id")),
     );
-    (all, one)
+    Ok((all, one))
 }
 
-fn frame(row: &Row) -> Frame {
-    let (text, is_exact) = match (filled(row, 5), filled(row, 6), filled(row, 7)) {
+fn frame(row: &Row, texts: [String; 2]) -> Frame {
+    let [full, tree] = texts.map(|text| Some(text).filter(|text| !text.is_empty()));
+    let (text, is_exact) = match (full, tree, filled(row, 7)) {
         (Some(full), ..) => (full, text(row, 4) == "accessibility"),
         (None, Some(tree), Some(ocr)) if tree != ocr => (bounded(tree + "\n" + &ocr), false),
         (None, Some(tree), _) => (tree, true),

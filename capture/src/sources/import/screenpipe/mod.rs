@@ -5,19 +5,24 @@
 //!
 //! May use: `batch`.
 
+mod echoes;
+mod events;
 mod frames;
 mod speech;
+mod storage;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 
 use super::batch::Batch;
 use super::{Error, LAST_MILLIS, Report};
 use crate::privacy::Rules;
-use crate::record::{self, Event, Frame, Record};
+use storage::Archive;
+
+const ARCHIVED: &str = "whose text is archived in a Parquet file that cannot be read";
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
@@ -30,29 +35,24 @@ pub fn import<P: FnMut(&Report)>(
     rules: &Rules,
     batch: &mut Batch<P>,
 ) -> Result<(), Error> {
-    let database = open(path)?;
+    let moved = storage::moved(path)?;
+    if let Some(moved) = &moved {
+        batch
+            .report
+            .notes
+            .push(format!("screenpipe has moved its database to {}", moved.display()));
+    }
+    let (database, mut archive) = storage::open(moved.as_deref().unwrap_or(path))?;
     // One transaction gives all queries the same snapshot, even if screenpipe is recording.
     database.execute_batch("BEGIN")?;
     if !SqliteTable::of(&database, "frames")?.has("timestamp") {
         return Err(Error::Format("this is a SQLite database, but not screenpipe's"));
     }
-    frames::import(&database, batch)?;
-    speech::import(&database, batch)?;
-    events(&database, rules, batch)
-}
-
-fn open(path: &Path) -> Result<Connection, Error> {
-    let path = path.canonicalize().map_err(Error::Open)?;
-    let Ok(mut address) = url::Url::from_file_path(&path) else {
-        return Err(Error::Format("a database must be a file"));
-    };
-    // SQLite creates a log beside the file even to read it, unless it is told that the file is
-    // immutable. That is safe to say if no log exists.
-    let mut log = path.into_os_string();
-    log.push("-wal");
-    address.set_query((!Path::new(&log).exists()).then_some("immutable=1"));
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    Ok(Connection::open_with_flags(address.as_str(), flags)?)
+    frames::import(&database, &mut archive, batch)?;
+    speech::import(&database, &mut archive, batch)?;
+    events::import(&database, &mut archive, rules, batch)?;
+    batch.report.notes.extend(archive.note());
+    Ok(())
 }
 
 /// A table that may be missing, or lack some columns.
@@ -94,6 +94,20 @@ impl SqliteTable {
             "".into()
         }
     }
+
+    /// Returns SQL for text columns that screenpipe may have archived, and for the join that it
+    /// needs. The texts are followed by the row's mask, and the path and checksum of its file.
+    fn archivable(
+        &self,
+        database: &Connection,
+        texts: &[(&str, u8)],
+    ) -> Result<(String, String), Error> {
+        let files = SqliteTable::of(database, "_bulk_files")?;
+        let own = texts.iter().map(|(name, _)| *name).chain(["_archive_mask"]);
+        let own = own.map(|name| self.column(name));
+        let all: Vec<_> = own.chain(["path", "checksum"].map(|name| files.column(name))).collect();
+        Ok((all.join(", "), files.joined("id", &self.column("_archive_file"))))
+    }
 }
 
 /// Returns the text in a column, or an empty string if it holds none. Invalid UTF-8 is replaced.
@@ -111,57 +125,34 @@ fn filled(row: &Row, column: usize) -> Option<String> {
 fn moment<P: FnMut(&Report)>(
     row: &Row,
     table: &SqliteTable,
+    column: &str,
     batch: &mut Batch<P>,
 ) -> Option<Timestamp> {
     batch.count();
     let millis = row.get(1).ok().filter(|millis| (0..=LAST_MILLIS).contains(millis));
     if millis.is_none() {
-        let why = format!("`{}.timestamp` must be a time from 1970 on", table.name);
+        let why = format!("`{}.{column}` must be a time from 1970 on", table.name);
         batch.reject(row.get::<_, u32>(0).unwrap_or(0) as usize, why);
     }
     Timestamp::from_millisecond(millis?).ok()
 }
 
-/// Imports clipboard events and changes of focus. Key presses, typed text and all other events are
-/// never fetched.
-fn events<P: FnMut(&Report)>(
-    database: &Connection,
-    rules: &Rules,
-    batch: &mut Batch<P>,
-) -> Result<(), Error> {
-    use record::kind::{APP_SWITCH, CLIPBOARD, WINDOW_FOCUS};
-    let table = SqliteTable::of(database, "ui_events")?;
-    if !table.has("event_type") {
-        return Ok(());
+/// Reads the texts that [`SqliteTable::archivable`] selected, which begin at column `first`. The
+/// row's id must be its first column. Returns `None` if one is archived and cannot be read.
+fn archivable<const N: usize>(
+    row: &Row,
+    first: usize,
+    texts: &[(&str, u8); N],
+    archive: &mut Archive,
+) -> Option<[String; N]> {
+    // A bit of the mask is set if the text is in the table, even if the archive has an older one.
+    let mask: i64 = row.get(first + N).unwrap_or(-1);
+    let is_here = |at: usize| mask >> texts[at].1 & 1 == 1;
+    let mut archived = std::array::from_fn(|_| String::new());
+    if !(0..N).all(is_here) {
+        let file = [1, 2].map(|column| text(row, first + N + column));
+        archived = archive.texts(file, row.get(0).ok()?, texts.map(|(name, _)| name))?;
     }
-    let wanted = format!("event_type IN ('{APP_SWITCH}', '{CLIPBOARD}', '{WINDOW_FOCUS}')");
-    let others = format!("SELECT count(*) FROM ui_events WHERE ({wanted}) IS NOT TRUE");
-    let others: i64 = database.query_row(&others, [], |row| row.get(0))?;
-    batch.skip("of keys, typed text and pointer input", others as usize);
-
-    let columns = ["event_type", "app_name", "window_title", "browser_url", "text_content"];
-    let mut query = database.prepare(&format!(
-        "SELECT rowid, {}, {} FROM ui_events WHERE {wanted}",
-        table.millis("timestamp"),
-        columns.map(|column| table.column(column)).join(", ")
-    ))?;
-    let mut rows = query.query([])?;
-    while let Some(row) = rows.next()? {
-        let Some(ts) = moment(row, &table, batch) else { continue };
-        let (app, window, url) = (text(row, 3), text(row, 4), filled(row, 5));
-        if rules.excludes(&Frame { app, window, url, ..Frame::default() }) {
-            batch.report.excluded += 1;
-            continue;
-        }
-        let kind = text(row, 2);
-        let column = match kind.as_str() {
-            APP_SWITCH => 3,
-            WINDOW_FOCUS => 4,
-            _ => 6,
-        };
-        let event = Event { ts, kind, text: text(row, column), app: filled(row, 3) };
-        let bytes = event.text.len();
-        batch.add(Record::Event(event), bytes)?;
-    }
-    Ok(())
+    (0..N).filter(|at| is_here(*at)).for_each(|at| archived[at] = text(row, first + at));
+    Some(archived)
 }
