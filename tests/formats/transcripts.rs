@@ -54,6 +54,42 @@ fn whispers_three_files_agree() {
 }
 
 #[test]
+fn rolling_captions_give_each_word_once() {
+    let cues = [
+        ("00.160", "02.000", " \nwe<00:00:00.400><c> ship</c><00:00:00.900><c> in</c>"),
+        ("02.000", "02.010", "we ship in\n "),
+        ("02.010", "04.000", "we ship in\nMay<00:00:02.500><c> no</c>"),
+        ("04.000", "04.010", "May no\n "),
+        ("04.010", "05.000", "May no\nMay<00:00:04.500><c> no</c>"),
+        ("05.000", "05.010", " \n "),
+        ("09.000", "10.000", " \n2026"),
+        ("10.000", "10.010", "2026\n "),
+    ];
+    let cues = cues.map(|(start, end, text)| {
+        format!("00:00:{start} --> 00:00:{end} align:start position:0%\n{text}\n\n")
+    });
+    let file = format!("WEBVTT\nKind: captions\nLanguage: en\n\n{}", cues.concat());
+    let expected = [
+        "10:00:00.16 1.84 talk||we ship in",
+        "10:00:02.01 1.99 talk||May no",
+        "10:00:04.01 0.99 talk||May no",
+        "10:00:09 1.0 talk||2026",
+    ];
+    assert_eq!(import("talk.vtt", &file), expected);
+    assert_eq!(import("talk.vtt", file.replace("\n \n", "\n\n").replace('\n', "\r\n")), expected);
+}
+
+#[test]
+fn a_cue_that_whisper_repeats_to_underline_each_word_is_one_utterance() {
+    let file = "1\n00:00:01,000 --> 00:00:01,400\n<u>Ship</u> it\n\n\
+        2\n00:00:01,400 --> 00:00:01,600\nShip it\n\n\
+        3\n00:00:01,600 --> 00:00:02,000\nShip <u>it</u>\n\n\
+        4\n00:00:02,000 --> 00:00:03,000\nNo.\n\n5\n00:00:03,000 --> 00:00:04,000\nNo.\n";
+    let expected = ["10:00:01 1.0 a||Ship it", "10:00:02 1.0 a||No.", "10:00:03 1.0 a||No."];
+    assert_eq!(import("a.srt", file), expected);
+}
+
+#[test]
 fn without_a_start_it_ended_when_the_file_was_saved() {
     let sandbox = Sandbox::new();
     let file = std::fs::File::options().write(true).open(sandbox.write("call.vtt", ZOOM)).unwrap();

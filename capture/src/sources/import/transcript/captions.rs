@@ -33,7 +33,7 @@ struct OpenCue {
 pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
     let (mut file, mut bytes) = (BufReader::new(file), Vec::new());
     let (mut open, mut held) = (None::<OpenCue>, None::<PendingLine>);
-    let (mut number, mut after_blank, mut in_comment) = (0, true, false);
+    let (mut number, mut after_blank, mut in_comment, mut has_ids) = (0, true, false, false);
     loop {
         number += 1;
         if !read_line(&mut file, &mut bytes).map_err(|cause| Error::Read { line: number, cause })? {
@@ -49,7 +49,11 @@ pub(super) fn read(file: impl Read, each: Each) -> Result<(), Error> {
         if line.is_empty() {
             in_comment = false;
         } else if is_timing(line) {
-            append(&mut open, held.take().filter(|held| !is_id(held, after_blank)));
+            // YouTube's cues have no ids, and may be a blank line followed by a spoken number.
+            let is_only_text =
+                after_blank && !has_ids && open.as_ref().is_some_and(|it| it.text.is_empty());
+            has_ids |= held.take_if(|held| !is_only_text && is_id(held, after_blank)).is_some();
+            append(&mut open, held.take());
             close(
                 open.replace(OpenCue { line: number, times: times(line), text: "".into() }),
                 each,
@@ -83,7 +87,7 @@ fn append(open: &mut Option<OpenCue>, held: Option<PendingLine>) {
     if let Some((open, held)) = open.as_mut().zip(held)
         && open.text.len() <= MAX_TEXT_BYTES
     {
-        open.text.extend([&held.line, " "]);
+        open.text.extend([&held.line, "\n"]);
     }
 }
 
@@ -99,20 +103,22 @@ fn close(open: Option<OpenCue>, each: Each) -> Result<(), Error> {
     }
     let names = VOICE.captures_iter(&text).map(|tag| tag.get(1).map_or("", |name| name.as_str()));
     let voices = std::iter::once("").chain(names).zip(VOICE.split(&text));
-    let voices = voices.map(|(name, words)| (plain(name), plain(words)));
+    let voices = voices.map(|(name, words)| (plain(name).replace('\n', " "), plain(words)));
     let voices: Vec<_> = voices.filter(|(_, words)| !words.is_empty()).collect();
     if voices.is_empty() {
         return each(line, Ok(Cue { start, end, ..Cue::default() }));
     }
     // The cue's time is divided among its voices, so that it is counted once.
     let (count, length) = (voices.len() as i64, end - start);
+    let is_underlined = text.contains("<u>");
     (0..).zip(voices).try_for_each(|(at, (speaker, text))| {
         let [start, end] = [at, at + 1].map(|at| start + length * at / count);
-        each(line, Ok(Cue { start, end, speaker, text }))
+        each(line, Ok(Cue { start, end, speaker, text, is_underlined }))
     })
 }
 
-/// Removes markup and resolves character references such as `&amp;`. A lone `<` is kept as text.
+/// Removes markup and empty lines, and resolves character references such as `&amp;`.
+/// A lone `<` is kept as text.
 fn plain(text: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         let tag = r"</?(?i:[biucv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<[0-9:.]+>|\{\\[^{}]*\}";
@@ -122,7 +128,8 @@ fn plain(text: &str) -> String {
         Some(name) => reference(name.as_str()).map_or(found[0].to_owned(), String::from),
         None => String::new(),
     });
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 fn reference(name: &str) -> Option<char> {
@@ -184,7 +191,9 @@ mod tests {
         let mut cues = Vec::new();
         let mut each = |line, cue: Result<Cue, &str>| {
             cues.push(match cue {
-                Ok(Cue { start, end, speaker, text }) => format!("{start}-{end} {speaker}|{text}"),
+                Ok(Cue { start, end, speaker, text, .. }) => {
+                    format!("{start}-{end} {speaker}|{text}")
+                }
                 Err(_) => format!("bad line {line}"),
             });
             Ok(())
@@ -225,7 +234,7 @@ mod tests {
             00:05.000 --> 00:06.000\n7\n\n00:06.000 --> 00:07.000\na --> b";
         let expected = [
             "1000-2000 Ana & Bo|Is x < 3?",
-            "2000-3000 Cy|It's 42",
+            "2000-3000 Cy|It's\n42",
             "bad line 16",
             "5000-6000 |7",
             "6000-7000 |a --> b",
@@ -238,7 +247,7 @@ mod tests {
         let file =
             "1\n00:00:01,000 --> 00:00:02,000\none\ntwo\n\n2\n00:00:02,000 --> 00:00:03,000\nx\n";
         for file in [file.into(), file.replace('\n', "\r\r\n"), file.replace("\n\n", "\n")] {
-            assert_eq!(cues(&file), ["1000-2000 |one two", "2000-3000 |x"], "{file:?}");
+            assert_eq!(cues(&file), ["1000-2000 |one\ntwo", "2000-3000 |x"], "{file:?}");
         }
     }
 }

@@ -4,6 +4,7 @@
 //! May use: `jsonl`, `batch`, `detect`, `json`.
 
 mod captions;
+mod rolling;
 mod speakers;
 mod whisper;
 
@@ -19,18 +20,21 @@ use super::detect::detect;
 use super::{Error, Format, LAST_MILLIS, Report};
 use crate::record::{Record, Transcript};
 pub use captions::is_timing;
+use rolling::Rolling;
 use speakers::Speakers;
 
 /// No recording lasts a week, so a later time must be in the wrong unit.
 const MAX_MILLIS: i64 = 7 * 86_400_000;
 
 /// One timed piece of a transcript. Times are in milliseconds from the start of the recording.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Cue {
     start: i64,
     end: i64,
     speaker: String,
     text: String,
+    /// Whether some of the words are underlined.
+    is_underlined: bool,
 }
 
 /// A callback that receives the line or number of each cue, and either the cue or the reason why it
@@ -59,22 +63,33 @@ pub fn import<P: FnMut(&Report)>(
     batch.report.notes.push(format!("it starts at {clock}, {source}"));
 
     let meeting = path.map(meeting_name).unwrap_or_default();
-    let store = |Cue { start: from, end, speaker, text }, batch: &mut Batch<P>| {
+    let store = |Cue { start: from, end, speaker, text, .. }, batch: &mut Batch<P>| {
         let ts = start.checked_add(SignedDuration::from_millis(from)).unwrap_or(start);
         let (duration, bytes) = ((end - from).max(0) as f64 / 1000.0, text.len());
         let cue = Transcript { ts, duration, speaker, meeting: meeting.clone(), text };
         batch.add(Record::Transcript(cue), bytes)
     };
-    let mut speakers = Speakers::default();
+    let (mut rolling, mut speakers) = (Rolling::default(), Speakers::default());
+    let mut add = |cue: Option<Cue>, batch: &mut Batch<P>| {
+        cue.into_iter().flat_map(|cue| speakers.push(cue)).try_for_each(|cue| store(cue, batch))
+    };
     read(file, batch.report.format, &mut |place, cue| {
         batch.count();
         match cue {
-            Ok(cue) if cue.text.is_empty() => batch.skip("without text", 1),
-            Ok(cue) => speakers.push(cue).into_iter().try_for_each(|cue| store(cue, batch))?,
+            Ok(cue) => {
+                batch.skip("without text", usize::from(cue.text.is_empty()));
+                let new = match batch.report.format {
+                    Format::Whisper => Some(cue).filter(|cue| !cue.text.is_empty()),
+                    _ => rolling.push(cue),
+                };
+                add(new, batch)?;
+            }
             Err(why) => batch.reject(place, why.into()),
         }
         Ok(())
     })?;
+    add(rolling.finish(), batch)?;
+    batch.skip("with only the words of the cue before", rolling.repeats);
     speakers.finish().into_iter().try_for_each(|cue| store(cue, batch))
 }
 
