@@ -108,25 +108,33 @@ impl Core {
 
     /// Returns a model's answer to a request about a context. If no model is set or the model
     /// fails, it returns the request followed by its evidence, which the user can paste into any
-    /// chat.
+    /// chat. The flag is true if the model failed.
     pub(in crate::app) fn answer_request(
         &self,
         request: &str,
         context: &Context,
-    ) -> Result<FileContent> {
+    ) -> Result<(FileContent, bool)> {
         let preset = &super::PRESETS[0];
         let failure = match self.write_with_model(preset, context, Goal::Request(request)) {
-            Ok(Some(text)) => return Ok(text),
+            Ok(Some(text)) => return Ok((text, false)),
             unwritten => unwritten.err(),
         };
         let evidence = self.compile(preset, context, true)?;
-        let why = match failure {
+        let why = match &failure {
             Some(error) => format!("{error:#}"),
             None if evidence.has_content => "no model is set".into(),
             None => "nothing was recorded".into(),
         };
-        let markdown = format!("{}\n\n{}", request.trim(), evidence.markdown);
-        Ok(FileContent { markdown, model: None, fallback: Some(why), frames: evidence.frames })
+        let (request, CompiledFile { markdown, frames, .. }) = (request.trim(), evidence);
+        let markdown = match failure {
+            Some(_) => format!(
+                "**The model did not answer:** {}. The request and its evidence follow.\n\n\
+                 {request}\n\n{markdown}",
+                quoting::code(&why, QUOTE_BYTES)
+            ),
+            None => format!("{request}\n\n**Not answered, because {why}.**\n\n{markdown}"),
+        };
+        Ok((FileContent { markdown, model: None, fallback: Some(why), frames }, failure.is_some()))
     }
 
     /// Asks the model to write the text. Returns `None` if no model is set or the context is empty.
