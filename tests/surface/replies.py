@@ -182,6 +182,8 @@ def pipes(ask: Replies) -> None:
         ask.command(f"pipes {verb}", "one")
     ask.route("POST /pipes/{name}/run", "two")
     ask.route("POST /pipes/{name}", "two", body={"enabled": True})
+    source = f'schedule = "{yearly}"\npreset = "general"'
+    ask.route("POST /pipes/{name}/source", "two", body={"source": source})
     ask.route("GET /pipes/{name}", "two")
     ask.command("pipes")
     ask.both("pipes list", [], "GET /pipes")

@@ -259,3 +259,59 @@ fn a_backup_holds_pipes_but_cannot_make_one_write_elsewhere() {
     assert_eq!(enabled_after_restoring(&other), [true, false]);
     assert_eq!(enabled_after_restoring(&sandbox), [true, true]);
 }
+
+#[test]
+fn a_heading_names_the_period_and_a_long_output_is_printed_whole() {
+    let sandbox = Sandbox::new();
+    import(&sandbox, &[frame("2020-03-02T09:00:00Z", 600, "Word", "Garden plan", "Plant beans")]);
+    sandbox.ok(&["contexts", "new", "Garden", "--since", "2020-01-01"]);
+    for (more, heading) in [
+        (&["--period", "2020-03-02"][..], "`Monday 02 March 2020`"),
+        (&["--period", "March 2020"], "`Sunday 01 March 2020 to Tuesday 31 March 2020`"),
+        (&["--period", "2020-03-02", "--context", "Garden"], "`Garden · Monday 02 March 2020`"),
+    ] {
+        add(&sandbox, "note", &[&["--preset", "general", "--replace"], more].concat());
+        assert_has(sandbox.ok(&["pipes", "run", "note"]).lines().next().unwrap(), heading);
+    }
+    add(&sandbox, "long", &["--query", "UNWIND range(1, 60000) AS n RETURN n", "--format", "csv"]);
+    assert_eq!(sandbox.ok(&["pipes", "run", "long"]).lines().last(), Some("60000"));
+}
+
+#[test]
+fn a_run_whose_model_fails_is_a_failure_and_its_file_says_so() {
+    let (sandbox, mock) = (with_demo(), Mock::start());
+    mock.script([MockReply::error(401, "invalid_api_key")]);
+    add(&sandbox, "review", &["--prompt", "Review my day"]);
+    let mut command = sandbox.command(&["pipes", "run", "review"]);
+    let output = command.envs(mock.variables()).output().unwrap();
+    assert_has(&crate::support::fails(output), "the model did not answer");
+    let last = last(&sandbox, "review");
+    assert_eq!(last["ok"], false);
+    let file = fs::read_to_string(last["path"].as_str().unwrap()).unwrap();
+    assert!(file.starts_with("**The model did not answer:**"), "{file}");
+    assert_has(&file, "Review my day");
+}
+
+#[test]
+fn a_program_may_change_when_a_pipe_writes_elsewhere_but_not_what() {
+    let sandbox = with_demo();
+    let file =
+        format!("# Mine\nschedule = '@yearly' # For now\nquery = '{COUNT}'\noutput = '~/a.md'\n");
+    let path = sandbox.write("chronicle/pipes/mine.toml", &file);
+    let server = Server::start(&sandbox, &[]);
+    let ran = server.post("/pipes/mine/run", json!({})).json(200);
+    assert_eq!((&ran["last_output"], &ran["text"]), (&json!("elsewhere"), &Value::Null));
+
+    let save = |query: &str, output: &str| {
+        let pipe = json!({"name": "mine", "replace": true, "schedule": "0 7 1 1 *", "query": query, "output": output});
+        server.post("/pipes", pipe)
+    };
+    save("RETURN 1", "~/a.md").json(400);
+    save(COUNT, "~/b.md").json(400);
+    server.post("/pipes/mine/source", json!({"source": file.replace("a.md", "b.md")})).json(400);
+    assert_eq!(save(COUNT, "~/a.md").json(200)["last"], ran["last"]);
+    assert_has(&fs::read_to_string(path).unwrap(), "# Mine\nschedule = \"0 7 1 1 *\" # For now\n");
+
+    let taken = ["pipes", "add", "standup", "--schedule", "@yearly", "--query", COUNT];
+    assert_has(&sandbox.fails(&taken), "there is a pipe `standup`");
+}

@@ -61,6 +61,10 @@ fn invalid<T>(why: impl Into<String>) -> Result<T, Refusal> {
     Err(Refusal::Invalid(why.into()))
 }
 
+fn known_format(name: &str) -> Option<&'static str> {
+    FORMATS.into_iter().find(|format| format.eq_ignore_ascii_case(name))
+}
+
 impl Definition {
     pub(super) fn parse(text: &str) -> Result<Self, Refusal> {
         toml::from_str(text).or_else(|error: toml::de::Error| {
@@ -75,7 +79,7 @@ impl Definition {
         let now = ZonedDateTime::now();
         Schedule::parse(&self.schedule)?;
         let is_table = matches!(self.job()?, Job::Query(_) | Job::TimeSheet);
-        if self.format.as_ref().is_some_and(|given| !given.eq_ignore_ascii_case(self.format())) {
+        if self.format.as_ref().is_some_and(|given| known_format(given).is_none()) {
             return invalid("`format` must be md, csv or json");
         }
         // This also applies when the format comes from the output's extension. A spreadsheet that
@@ -111,16 +115,38 @@ impl Definition {
         self.enabled != Some(false)
     }
 
-    /// Returns the format that was given, or else the one that the output's extension implies.
-    pub(super) fn format(&self) -> &'static str {
-        let extension = self.output.as_deref().and_then(|output| output.rsplit('.').next());
-        let given = self.format.as_deref().or(extension).unwrap_or_default();
-        let usual = if matches!(self.job(), Ok(Job::TimeSheet)) { "csv" } else { "md" };
-        FORMATS.into_iter().find(|format| format.eq_ignore_ascii_case(given)).unwrap_or(usual)
+    /// Returns the output without its extension and the format that this names, if it names one.
+    fn stem_and_format(&self) -> Option<(&str, &'static str)> {
+        let (stem, extension) = self.output.as_deref()?.rsplit_once('.')?;
+        Some((stem, known_format(extension)?))
     }
 
+    /// Returns the format that was given, or else the one that the output's extension names.
+    /// Markdown yields to the other two, because it is what a pipe has when nobody chose.
+    pub(super) fn format(&self) -> &'static str {
+        let given = self.format.as_deref().and_then(known_format);
+        let named = self.stem_and_format().map(|(_, format)| format);
+        let usual = if matches!(self.job(), Ok(Job::TimeSheet)) { "csv" } else { "md" };
+        given.filter(|format| *format != "md").or(named).or(given).unwrap_or(usual)
+    }
+
+    /// Returns the output's path. Its extension never names another format than the pipe's.
     pub(super) fn output(&self, name: &str) -> String {
-        self.output.clone().unwrap_or_else(|| format!("{name}/{{date}}.{}", self.format()))
+        let format = self.format();
+        match self.stem_and_format() {
+            Some((stem, named)) if named != format => format!("{stem}.{format}"),
+            _ => self.output.clone().unwrap_or_else(|| format!("{name}/{{date}}.{format}")),
+        }
+    }
+
+    /// Whether two definitions write the same text into the same file, whatever their schedules.
+    pub(super) fn writes_as(&self, other: &Self, name: &str) -> bool {
+        let parts = |it: &Self| {
+            let texts = [&it.query, &it.preset, &it.prompt, &it.period, &it.context];
+            let texts = texts.map(|text| text.as_deref().unwrap_or_default().trim().to_owned());
+            (texts, it.format(), it.output(name))
+        };
+        parts(self) == parts(other)
     }
 
     /// Returns the start and end of the pipe's period, for a run that is due at `due`.
@@ -161,6 +187,21 @@ mod tests {
         assert!(check("preset = 'coding'\noutput = 'a.txt'").is_ok());
         assert!(check("preset = 'coding'\noutput = 'a.CSV'").is_err());
         assert!(check("query = 'RETURN 1'\nformat = 'xml'").is_err());
+    }
+
+    #[test]
+    fn the_extension_and_the_format_agree() {
+        for (format, output, expected) in [
+            ("csv", "a.md", ("csv", "a.csv")),
+            ("md", "a.CSV", ("csv", "a.CSV")),
+            ("json", "a.csv", ("json", "a.json")),
+            ("csv", "a.txt", ("csv", "a.txt")),
+            ("md", "csv", ("md", "csv")),
+        ] {
+            let (format, output) = (Some(format.into()), Some(output.into()));
+            let pipe = Definition { format, output, ..Definition::default() };
+            assert_eq!((pipe.format(), pipe.output("a").as_str()), expected);
+        }
     }
 
     #[test]

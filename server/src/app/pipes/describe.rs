@@ -13,7 +13,8 @@ impl Display for PipeRun {
         match (&self.path, &self.fallback) {
             (Some(path), None) => write!(f, "Wrote {}", path.display()),
             (Some(path), Some(why)) => {
-                write!(f, "Wrote the prompt and its evidence to {}: {why}", path.display())
+                let failed = if self.ok { "" } else { "Failed. " };
+                write!(f, "{failed}Wrote the prompt and its evidence to {}: {why}", path.display())
             }
             (None, _) => write!(f, "Failed: {}", self.error.as_deref().unwrap_or_default()),
         }

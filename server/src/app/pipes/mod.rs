@@ -1,8 +1,8 @@
 //! Manages pipes. A pipe writes the result of a query, a preset or a prompt to a file on a
 //! schedule.
 //!
-//! `definition` parses a pipe, `scheduler` decides when it is due, `run` produces its text,
-//! `output` writes that, and `state` records the run.
+//! `definition` parses a pipe, `saving` stores it, `scheduler` decides when it is due, `run`
+//! produces its text, `output` writes that, and `state` records the run.
 //!
 //! A pipe starts no program and changes nothing in the history. Only a prompt calls a model.
 //!
@@ -13,14 +13,13 @@ mod describe;
 mod files;
 mod output;
 mod run;
+mod saving;
 mod schedule;
 mod scheduler;
 mod state;
 
-use std::time::Duration;
-
-use anyhow::Result;
-use chronicle_lang::{ErrorKind, Map, Options, Value, quoting, time};
+use anyhow::{Result, anyhow};
+use chronicle_lang::{quoting, time};
 use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,17 +31,12 @@ pub use state::PipeRun;
 pub(super) use state::{PipeTraces, forget, has_outputs, redact};
 
 use super::Core;
-use crate::caller::{Caller, Refusal};
+use super::contexts::Context;
+use crate::caller::Refusal;
 use crate::json_file::JsonFile;
-use definition::Job;
+use output::OutputPlace;
 use schedule::Schedule;
 use state::State;
-
-const MAX_PIPES: usize = 200;
-/// A new pipe's query runs for at most this long, to find out whether it writes.
-const TRIAL_TIMEOUT: Duration = Duration::from_secs(2);
-/// A reply includes at most this many bytes of a pipe's last output.
-const SHOWN_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Pipe {
@@ -51,12 +45,18 @@ pub struct Pipe {
     pub definition: Definition,
     /// This is true for a pipe that ships with Chronicle and has no file in the home folder yet.
     pub builtin: bool,
-    /// Describes the schedule in words.
+    /// This is true if Chronicle ships a pipe of this name, which deleting the file restores.
+    shipped: bool,
+    /// Describes the schedule in words, on the server's clock.
     pub when: Option<String>,
     pub next: Option<String>,
-    /// Says why the pipe's file cannot be used.
+    /// Says why the pipe cannot run.
     pub problem: Option<String>,
+    /// Holds the text of the pipe's file if that has a mistake.
+    source: Option<String>,
     pub last: Option<PipeRun>,
+    /// Says where the file of the last run is now.
+    last_output: Option<OutputPlace>,
     /// Holds the last output. It is null in a list of pipes.
     pub text: Option<String>,
 }
@@ -83,50 +83,9 @@ impl Core {
         self.pipe_source(name)?;
         let pipe = self.describe_pipe(name, &State::load(&self.home)?);
         let path = pipe.last.as_ref().and_then(|last| last.path.as_ref());
-        let path = path.filter(|path| path.is_file() && !path.is_symlink());
-        let mut text = path.map(|path| output::read(&self.home, path)).transpose()?.flatten();
-        text.iter_mut().for_each(|text| text.truncate(text.floor_char_boundary(SHOWN_BYTES)));
+        let path = path.filter(|_| pipe.last_output == Some(OutputPlace::Outputs));
+        let text = path.map(|path| output::read(&self.home, path)).transpose()?.flatten();
         Ok(Pipe { text, ..pipe })
-    }
-
-    /// Saves a pipe. Returns `None` if the name is taken and `replace` is false.
-    pub fn save_pipe(
-        &self,
-        name: &str,
-        pipe: &Definition,
-        replace: bool,
-        caller: Caller,
-    ) -> Result<Option<Pipe>> {
-        self.require_no_profile("use pipes")?;
-        files::check_name(name)?;
-        pipe.check(name)?;
-        if caller != Caller::User && output::is_elsewhere(&pipe.output(name)) {
-            let why = "a pipe made over HTTP writes only into the outputs folder: give a relative `output`";
-            return Err(Refusal::Invalid(why.into()).into());
-        }
-        let context = pipe.context.as_deref().map(|id| self.find_context(id)).transpose()?;
-        if let Job::Query(query) = pipe.job()? {
-            self.check_query(query)?;
-        }
-        let text =
-            toml::to_string(&Definition { context: context.map(|it| it.id), ..pipe.clone() })?;
-        let is_saved = State::update(&self.home, |state| {
-            let names = files::names(&self.home)?;
-            let is_there = files::path(&self.home, name).exists();
-            if text.len() > files::MAX_FILE_BYTES || !is_there && names.len() >= MAX_PIPES {
-                let why = format!(
-                    "there can be {MAX_PIPES} pipes of {} KiB each",
-                    files::MAX_FILE_BYTES >> 10
-                );
-                return Err(Refusal::Invalid(why).into());
-            }
-            if replace || !is_there {
-                files::write(&self.home, name, &text)?;
-                state.drop_pipe(name);
-            }
-            Ok(replace || !is_there)
-        })?;
-        is_saved.then(|| self.pipe(name)).transpose()
     }
 
     /// Turns a pipe on or off, keeping the comments and layout of its file.
@@ -185,40 +144,43 @@ impl Core {
     }
 
     fn describe_pipe(&self, name: &str, state: &State) -> Pipe {
-        let problem = self.valid_definition(name).err().map(|error| format!("{error:#}"));
-        let read = self.pipe_source(name).ok().and_then(|text| Definition::parse(&text).ok());
-        let pipe = read.unwrap_or_default();
+        let mistake = self.valid_definition(name).err().map(|error| format!("{error:#}"));
+        let source = self.pipe_source(name).ok();
+        let pipe =
+            source.as_ref().and_then(|text| Definition::parse(text).ok()).unwrap_or_default();
         let (schedule, enabled) =
-            (Schedule::parse(&pipe.schedule).ok(), pipe.is_enabled() && problem.is_none());
-        let next =
-            schedule.as_ref().filter(|_| enabled).and_then(|it| it.next(&ZonedDateTime::now()));
+            (Schedule::parse(&pipe.schedule).ok(), pipe.is_enabled() && mistake.is_none());
+        let source = source.filter(|_| mistake.is_some());
+        let problem = mistake.or_else(|| Some(format!("{:#}", self.pipe_context(&pipe).err()?)));
+        let next = schedule.as_ref().filter(|_| enabled && problem.is_none());
+        let next = next.and_then(|it| it.next(&ZonedDateTime::now()));
         let (output, format) = (Some(pipe.output(name)), Some(pipe.format().into()));
+        let last = state.last.get(name).cloned();
         Pipe {
             name: name.into(),
             definition: Definition { enabled: Some(enabled), output, format, ..pipe },
             builtin: !files::path(&self.home, name).exists(),
+            shipped: files::SHIPPED.iter().any(|(own, _)| *own == name),
             when: schedule.map(|schedule| schedule.describe()),
             next: next.map(|next| time::local(next.timestamp())),
             problem,
-            last: state.last.get(name).cloned(),
+            source,
+            last_output: last
+                .as_ref()
+                .and_then(|last| Some(output::place(&self.home, last.path.as_ref()?))),
+            last,
             text: None,
         }
     }
 
-    /// Checks a query when its pipe is saved. `EXPLAIN` finds every mistake except that the query
-    /// writes, so the query is also run briefly. Other errors in that run depend on the data, and
-    /// are ignored.
-    fn check_query(&self, query: &str) -> Result<(), Refusal> {
-        let parameters: Map = [("scope".into(), Value::Null)].into_iter().collect();
-        let attempt = |text: &str, timeout| {
-            let options = Options { read_only: true, timeout, ..self.options.clone() };
-            self.db.query_with(text, &parameters, &options).err()
-        };
-        let writes =
-            || attempt(query, Some(TRIAL_TIMEOUT)).filter(|it| it.kind() == ErrorKind::ReadOnly);
-        match attempt(&format!("EXPLAIN {query}"), None).or_else(writes) {
-            Some(error) => Err(Refusal::Invalid(format!("`query`: {}", error.message()))),
-            None => Ok(()),
-        }
+    fn pipe_context(&self, pipe: &Definition) -> Result<Context> {
+        self.find_context(pipe.context.as_deref().unwrap_or("all")).map_err(|error| {
+            match error.downcast_ref() {
+                Some(Refusal::NotFound(_)) => {
+                    anyhow!("its context no longer exists; edit the pipe and choose another")
+                }
+                _ => error,
+            }
+        })
     }
 }

@@ -11,12 +11,31 @@ use anyhow::{Context, Result, bail};
 use chronicle_capture::home::{Home, HomeFile};
 use chronicle_engine::Backend;
 use jiff::ZonedDateTime;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::caller::Refusal;
 
 const PLACEHOLDERS: [(&str, &str); 4] =
     [("{date}", "%F"), ("{time}", "%H%M"), ("{week}", "%G-W%V"), ("{month}", "%Y-%m")];
 const MAX_PATH_BYTES: usize = 1000;
+
+/// Only a file in `outputs` can be read through Chronicle.
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OutputPlace {
+    Outputs,
+    Elsewhere,
+    Gone,
+}
+
+pub(super) fn place(home: &Home, path: &Path) -> OutputPlace {
+    match path.starts_with(folder(home)) {
+        true if path.is_file() && !path.is_symlink() => OutputPlace::Outputs,
+        false if path.is_file() => OutputPlace::Elsewhere,
+        _ => OutputPlace::Gone,
+    }
+}
 
 pub(super) fn folder(home: &Home) -> PathBuf {
     home.path(HomeFile::PipeOutputs)
@@ -36,13 +55,13 @@ pub(super) fn fill(output: &str, due: &ZonedDateTime) -> Result<String, Refusal>
     let is_name =
         |part: &str| !(part.is_empty() || part.ends_with(['.', ' ']) || part.contains(['\\', ':']));
     let why = if filled.contains(['{', '}']) {
-        "`output` knows only {date}, {time}, {week} and {month}"
+        "the output's name knows only {date}, {time}, {week} and {month}"
     } else if filled.len() > MAX_PATH_BYTES || filled.contains(char::is_control) {
-        "`output` is too long, or has a control character"
+        "the output's name is too long, or has a control character"
     } else if filled.ends_with(['/', '\\']) {
-        "`output` must name a file, not a folder"
+        "the output must name a file, not a folder"
     } else if !is_elsewhere(&filled) && !filled.split('/').all(is_name) {
-        "`output` must stay inside the outputs folder: names with `/` between them, and no `..`"
+        "the output must stay inside the outputs folder: names with `/` between them, and no `..`"
     } else {
         return Ok(filled);
     };

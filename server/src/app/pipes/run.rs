@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 use chronicle_lang::{Map, Options, Rows, quoting, time};
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::definition::{Definition, Job};
 use super::output;
@@ -23,6 +24,8 @@ struct RunOutput {
     to: Timestamp,
     model: Option<String>,
     fallback: Option<String>,
+    /// This is set if the model failed, so that the text is not what was asked for.
+    error: Option<String>,
 }
 
 impl Core {
@@ -50,17 +53,21 @@ impl Core {
                 true => produced,
                 false => Err(anyhow!("something was forgotten during the run; run it again")),
             };
-            let written = produced.and_then(|RunOutput { text, from, to, model, fallback }| {
-                let filled = output::fill(&pipe.output(name), due)?;
-                let path = output::prepare(&self.home, &filled)?;
-                // The output is recorded before it is written, so that a crash cannot leave a file
-                // that `forget` does not know about.
-                state.outputs.insert(filled.clone(), OutputPeriod { pipe: name.into(), from, to });
-                state.save(&self.home)?;
-                output::write(&self.home, &filled, &path, &text)?;
-                let (path, bytes) = (Some(path), Some(text.len()));
-                Ok(PipeRun { ok: true, path, bytes, model, fallback, ..PipeRun::default() })
-            });
+            let written =
+                produced.and_then(|RunOutput { text, from, to, model, fallback, error }| {
+                    let filled = output::fill(&pipe.output(name), due)?;
+                    let path = output::prepare(&self.home, &filled)?;
+                    // The output is recorded before it is written, so that a crash cannot leave a file
+                    // that `forget` does not know about.
+                    state
+                        .outputs
+                        .insert(filled.clone(), OutputPeriod { pipe: name.into(), from, to });
+                    state.save(&self.home)?;
+                    output::write(&self.home, &filled, &path, &text)?;
+                    let (path, bytes) = (Some(path), Some(text.len()));
+                    let ok = error.is_none();
+                    Ok(PipeRun { ok, path, bytes, model, fallback, error, ..PipeRun::default() })
+                });
             let failed =
                 |error| PipeRun { error: Some(format!("{error:#}")), ..PipeRun::default() };
             let outcome = PipeRun {
@@ -75,18 +82,22 @@ impl Core {
     }
 
     fn produce(&self, pipe: &Definition, due: &ZonedDateTime) -> Result<RunOutput> {
-        let mut context = self.find_context(pipe.context.as_deref().unwrap_or("all"))?;
+        let mut context = self.pipe_context(pipe)?;
         if let Some([since, until]) = pipe.range(due)? {
             context.criteria = context.criteria.within(Some(since), Some(until));
-            if pipe.context.is_none() {
-                context.name = due.strftime("%A %d %B %Y").to_string();
-            }
+            let period = period_name([since, until], due.time_zone());
+            context.name = match context.id.as_str() {
+                "all" => period,
+                _ => format!("{} · {period}", context.name),
+            };
         }
-        let (job, mut model, mut fallback) = (pipe.job()?, None, None);
+        let (job, mut model, mut fallback, mut error) = (pipe.job()?, None, None, None);
         let text = match job {
             Job::File(preset) => self.compile(preset, &context, false)?.markdown,
             Job::Prompt(prompt) => {
-                let answer = self.answer_request(prompt, &context)?;
+                let (answer, has_failed) = self.answer_request(prompt, &context)?;
+                let failure = answer.fallback.as_ref().filter(|_| has_failed);
+                error = failure.map(|why| format!("the model did not answer: {why}"));
                 (model, fallback) = (answer.model, answer.fallback);
                 answer.markdown
             }
@@ -115,8 +126,29 @@ impl Core {
         let newest = self.rows("history_span", [("now", time::value(Timestamp::MAX))])?.pop();
         let newest = newest.and_then(|span| span["last_frame"].as_str()?.parse().ok());
         let now = Timestamp::now().max(newest.unwrap_or_default());
-        Ok(RunOutput { text, from, to: until.map_or(now, |until| until.min(now)), model, fallback })
+        Ok(RunOutput {
+            text,
+            from,
+            to: until.map_or(now, |until| until.min(now)),
+            model,
+            fallback,
+            error,
+        })
     }
+}
+
+/// Names a period by its first and last day, with the time of an end that is not midnight.
+fn period_name([start, end]: [Timestamp; 2], zone: &TimeZone) -> String {
+    let name = |bound: Timestamp, within: Timestamp| {
+        let (bound, day) = (bound.to_zoned_datetime(zone.clone()), zone.to_datetime(within));
+        match bound.start_of_day().is_ok_and(|midnight| midnight == bound) {
+            true => day.strftime("%A %d %B %Y").to_string(),
+            false => bound.strftime("%A %d %B %Y, %H:%M").to_string(),
+        }
+    };
+    let before_end = end.checked_sub(SignedDuration::from_secs(1)).unwrap_or(end);
+    let (first, last) = (name(start, start), name(end, before_end));
+    if first == last { first } else { format!("{first} to {last}") }
 }
 
 fn table(rows: &Rows, format: &str) -> Result<String> {

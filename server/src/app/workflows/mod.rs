@@ -27,6 +27,9 @@ use crate::caller::Refusal;
 use summary::Workflow;
 use visits::{FrameRow, VisitLog};
 
+/// Only this many of the latest frames are searched.
+const MAX_FRAMES: usize = 50_000;
+
 #[derive(Deserialize, JsonSchema)]
 pub struct WorkflowsArgs {
     #[serde(flatten)]
@@ -55,6 +58,8 @@ struct WorkflowSearch {
     recordings: usize,
     frames: usize,
     since: Option<String>,
+    /// This is true if there are earlier frames, which were not searched.
+    limited: bool,
 }
 
 impl Core {
@@ -85,8 +90,10 @@ impl Core {
 
     fn find_workflows(&self, context: Option<&str>) -> Result<(Vec<Workflow>, WorkflowSearch)> {
         let scope = context.map(|id| self.context_scope(id)).transpose()?;
-        let rows =
-            self.with_long_timeout().call("workflow_frames", [("scope", scope.into())])?.rows;
+        let arguments = [("scope", scope.into()), ("limit", (MAX_FRAMES as i64 + 1).into())];
+        let mut rows = self.with_long_timeout().call("workflow_frames", arguments)?.rows;
+        let limited = rows.len() > MAX_FRAMES;
+        rows.truncate(MAX_FRAMES);
         let (mut recordings, zone) = (BTreeMap::<_, Vec<_>>::new(), time::zone());
         for frame in rows.iter().rev().filter_map(|row| FrameRow::read(row)) {
             // Frames that were captured outside sessions count as one recording for each day.
@@ -99,12 +106,18 @@ impl Core {
         let mut found: Vec<_> = patterns.map(|runs| log.workflow(runs)).collect();
         found.sort_by(|one, other| other.total_secs.total_cmp(&one.total_secs));
         let since = recordings.iter().map(|frames| frames[0].ts).min().map(time::local);
-        Ok((found, WorkflowSearch { recordings: recordings.len(), frames: rows.len(), since }))
+        Ok((
+            found,
+            WorkflowSearch { recordings: recordings.len(), frames: rows.len(), since, limited },
+        ))
     }
 }
 
 impl Display for Workflows {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.searched.limited {
+            writeln!(f, "Only the latest {} were searched.", counted(MAX_FRAMES, "frame"))?;
+        }
         if self.page.total == 0 {
             return write!(
                 f,

@@ -31,6 +31,14 @@ struct SaveArgs {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct SourceArgs {
+    /// The pipe's name.
+    name: String,
+    /// The whole text of its file, in TOML.
+    source: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct EnableArgs {
     /// The pipe's name.
     name: String,
@@ -55,6 +63,14 @@ pub(super) fn declare(table: &mut Table) {
         Operation::declare("save_pipe", Overwrites, about, save)
             .route(Post, "/pipes")
             .command(command, scheduled),
+    );
+
+    let about = "Replaces the text of a pipe's file, to mend a mistake in it.";
+    table.add(
+        Operation::declare("save_pipe_source", Overwrites, about, |call, args: SourceArgs| {
+            call.core()?.save_pipe_source(&args.name, &args.source, call.caller())
+        })
+        .route(Post, "/pipes/{name}/source"),
     );
 
     let about = "Runs a pipe now. `last` says how it went.";
@@ -114,13 +130,15 @@ fn scheduled(pipe: &Pipe) -> String {
     format!("{pipe}\n{WHEN_PIPES_RUN}")
 }
 
-/// Prints what a run wrote, or only the error if it failed.
+/// Prints what a run wrote, if anything, and its error if it failed.
 fn output(pipe: &Pipe) -> Printed {
     let last = pipe.last.clone().unwrap_or_default();
-    match last.error {
-        Some(_) => Printed { failure: last.error, ..Printed::default() },
-        None => {
-            Printed { note: Some(last.to_string()), ..pipe.text.clone().unwrap_or_default().into() }
-        }
+    match last.path {
+        None => Printed { failure: last.error, ..Printed::default() },
+        Some(_) => Printed {
+            note: Some(last.to_string()),
+            failure: last.error,
+            ..pipe.text.clone().unwrap_or_default().into()
+        },
     }
 }

@@ -32,6 +32,13 @@ export type Meetings = MeetingPage | EventOrSpeechPage;
  */
 export type ModelState = "off" | "missing" | "damaged" | "installed" | "unused";
 /**
+ * Only a file in `outputs` can be read through Chronicle.
+ *
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "OutputPlace".
+ */
+export type OutputPlace = "outputs" | "elsewhere" | "gone";
+/**
  * Says how far the files of a home are encrypted.
  *
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -963,6 +970,19 @@ export interface Routes {
          * The pipe's name.
          */
         name: string;
+      };
+      reply: Pipe;
+    };
+    "/pipes/{name}/source": {
+      input: {
+        /**
+         * The pipe's name.
+         */
+        name: string;
+        /**
+         * The whole text of its file, in TOML.
+         */
+        source: string;
       };
       reply: Pipe;
     };
@@ -2039,6 +2059,10 @@ export interface Pipe {
    */
   format: ("md" | "csv" | "json") | null;
   last: PipeRun | null;
+  /**
+   * Says where the file of the last run is now.
+   */
+  last_output: OutputPlace | null;
   name: string;
   next: string | null;
   /**
@@ -2056,7 +2080,7 @@ export interface Pipe {
    */
   preset: string | null;
   /**
-   * Says why the pipe's file cannot be used.
+   * Says why the pipe cannot run.
    */
   problem: string | null;
   /**
@@ -2072,11 +2096,19 @@ export interface Pipe {
    */
   schedule: string;
   /**
+   * This is true if Chronicle ships a pipe of this name, which deleting the file restores.
+   */
+  shipped: boolean;
+  /**
+   * Holds the text of the pipe's file if that has a mistake.
+   */
+  source: string | null;
+  /**
    * Holds the last output. It is null in a list of pipes.
    */
   text: string | null;
   /**
-   * Describes the schedule in words.
+   * Describes the schedule in words, on the server's clock.
    */
   when: string | null;
 }
@@ -2536,6 +2568,10 @@ export interface WorkflowStep {
  */
 export interface WorkflowSearch {
   frames: number;
+  /**
+   * This is true if there are earlier frames, which were not searched.
+   */
+  limited: boolean;
   recordings: number;
   since: string | null;
 }
