@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { get } from "../../api/client";
 import type { Workflow } from "../../api/schema";
 import { appColour } from "../../lib/colours";
-import { between, count, length, when } from "../../lib/format";
+import { between, count, dayName, length, when } from "../../lib/format";
 import { frameLink } from "../../lib/links";
 import { useLoad } from "../../lib/load";
 import { link } from "../../lib/router";
@@ -14,8 +14,13 @@ import { Markdown } from "../../ui/markdown";
 import { Await, Empty } from "../../ui/states";
 import { Pipes } from "./pipes";
 
+const PAGE = 20;
+/** The server gives at most this many in one reply. */
+const MOST = 1000;
+
 export function Workflows() {
-  const loaded = useLoad((signal) => get("/workflows", { limit: 20 }, signal));
+  const [limit, setLimit] = useState(PAGE);
+  const loaded = useLoad((signal) => get("/workflows", { limit }, signal), limit);
   return (
     <>
       <PageHeader
@@ -23,25 +28,48 @@ export function Workflows() {
         about="Jobs that you repeat, and files that Chronicle writes for you on a schedule."
       />
       <Card title="Repeated work" about="The same steps, in the same order, in several recordings.">
-        <Await value={loaded} lines={4}>
-          {({ rows }) =>
-            rows.length === 0 ? (
-              <Empty
-                icon={Repeat}
-                title="Nothing repeats yet"
-                actions={<LinkButton href={link("/record")}>Start a recording</LinkButton>}
-              >
-                Record the same job twice or more. Its steps then appear here, ready to hand to an
-                agent.
-              </Empty>
-            ) : (
-              <ul class="ruled">
-                {rows.map((workflow) => (
-                  <WorkflowItem key={workflow.id} workflow={workflow} />
-                ))}
-              </ul>
-            )
-          }
+        <Await value={loaded} lines={4} keep>
+          {({ rows, total, searched }) => (
+            <>
+              {rows.length === 0 ? (
+                <Empty
+                  icon={Repeat}
+                  title="Nothing repeats yet"
+                  actions={<LinkButton href={link("/record")}>Start a recording</LinkButton>}
+                >
+                  Record the same job twice or more. Its steps then appear here, ready to hand to an
+                  agent.
+                </Empty>
+              ) : (
+                <ul class="ruled">
+                  {rows.map((workflow) => (
+                    <WorkflowItem key={workflow.id} workflow={workflow} />
+                  ))}
+                </ul>
+              )}
+              {rows.length < total && (
+                <div class="row">
+                  <small class="grow">
+                    Showing the {count(rows.length)} that took the most time, of {count(total)}.
+                  </small>
+                  {rows.length < MOST && (
+                    <Button
+                      busy={loaded.stale}
+                      onClick={() => setLimit(Math.min(rows.length * 5, MOST))}
+                    >
+                      Show more
+                    </Button>
+                  )}
+                </div>
+              )}
+              {searched.limited && searched.since && (
+                <small>
+                  Only the latest {count(searched.frames, "frame")} were searched, back to{" "}
+                  {dayName(searched.since)}.
+                </small>
+              )}
+            </>
+          )}
         </Await>
       </Card>
       <Pipes />
@@ -85,7 +113,9 @@ function WorkflowItem({ workflow }: { workflow: Workflow }) {
         ))}
       </ol>
       <details>
-        <summary>Latest runs</summary>
+        <summary>
+          {runs.length < workflow.count ? `The latest ${runs.length} runs` : "All runs"}
+        </summary>
         <ul class="list">
           {runs.map(({ start, end, frames: [first = 0] }) => (
             <li key={first}>
