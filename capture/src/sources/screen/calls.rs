@@ -35,6 +35,8 @@ pub(crate) fn is_call(app: &str, title: &str, url: Option<&str>) -> bool {
     static BUILT_IN: LazyLock<CallsFile> = LazyLock::new(|| {
         toml::from_str(include_str!("calls.toml")).expect("the built-in table is valid")
     });
+    // Some apps put no-break spaces into their titles.
+    let title = &title.replace('\u{a0}', " ");
     let finds = |pattern: &Option<Pattern>, text: &str| {
         pattern.as_ref().map(|pattern| pattern.0.is_match(text))
     };
@@ -53,6 +55,7 @@ mod tests {
     fn a_call_is_told_from_the_rest_of_its_app() {
         for (title, expected) in [
             ("Zoom Meeting", true),
+            ("Meet\u{a0}– Weekly sync", true),
             ("Meet - Weekly sync - Google Chrome", true),
             ("Weekly sync | Microsoft Teams", true),
             ("Zoom Cloud Meetings", false),

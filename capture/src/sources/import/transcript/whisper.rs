@@ -36,7 +36,8 @@ impl json::Reader for Segments<'_> {
             (millis <= MAX_MILLIS).then_some(millis.max(0))
         });
         // Tools that distinguish voices add a `speaker` field.
-        let [speaker, text] = ["speaker", "text"].map(|key| fields.text(key).trim().to_owned());
+        let [speaker, text] = ["speaker", "text"]
+            .map(|key| fields.text(key).replace('\u{a0}', " ").trim().to_owned());
         let cue =
             start.zip(end).map(|(start, end)| Cue { start, end, speaker, text, ..Cue::default() });
         (self.each)(self.count, cue.ok_or("`start` and `end` must be seconds, at most a week"))
